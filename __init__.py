@@ -1,0 +1,8 @@
+"""Reshape heightmap terrain under curves. Only the names in `__all__` are public."""
+
+from .core.edits import Area, Corridor
+from .core.errors import EarthworksError
+from .core.heightfield import Heightfield, apply_to_points
+from .core.volumes import volumes
+
+__all__ = ["Area", "Corridor", "EarthworksError", "Heightfield", "apply_to_points", "volumes"]

@@ -1,0 +1,1 @@
+"""Geometry, edits and heightfields, in numpy alone."""

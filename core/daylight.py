@@ -1,0 +1,105 @@
+"""Solve a bank against the terrain: where its slopes meet the ground, and where cut equals fill."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from .banks import Slopes
+from .grading import Grading
+from .rect import Rect
+from .survey import Survey
+
+#: The share of its limit up to which a bank that cannot meet the ground keeps its slope.
+_TRUE_SHARE = 0.75
+#: Ground this near a slope, in metres, has met it.
+_MET = 1e-4
+
+
+def daylighted(
+    grading: Grading, bank: Slopes, limit: float | None, survey: Survey
+) -> tuple[Slopes, tuple[str, ...]]:
+    """Return `bank` with its reach found, and a note if it never meets the ground.
+
+    The reach ends at the first ring around the footprint in which all the ground lies between the
+    slopes. Whatever stands beyond that ring, however steep, is not this edit's business.
+    """
+    grid = survey.ground.grid
+    ring = grid.diagonal
+    furthest = math.hypot(*Rect.enclosing([grading.footprint.bounds, grid.bounds]).size)
+    furthest = furthest + ring if limit is None else min(limit, furthest + ring)
+    reach = min(8 * ring, furthest)
+    while True:
+        trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), guards=())
+        clear, reached = _first_clear_ring(trial, bank, ring, survey)
+        if clear is not None:
+            return _within(bank, clear * ring, (clear + 1) * ring, limit), ()
+        if reach >= furthest:
+            break
+        reach = min(2.5 * reach, furthest)
+    if limit is not None and reached + 2 * ring > limit:
+        return _within(bank, limit, limit, limit), ("Its banks fade out at their limit",)
+    if not reached:
+        return _within(bank, 0.0, 0.0, limit), ()
+    note = "Its banks run off the terrain before they meet the ground. Steepen them or set a limit"
+    return _within(bank, reached + ring, reached + 2 * ring, limit), (note,)
+
+
+def unsurveyed(
+    grading: Grading, bank: Slopes, limit: float | None, height_range: tuple[float, float]
+) -> Slopes:
+    """Return `bank` with a reach that is enough for any ground within `height_range`."""
+    low, high = (0.0, 0.0) if grading.relative else height_range
+    lowest, highest = grading.footprint.height_range
+    reach = max((high - lowest) / bank.cut, (highest - low) / bank.fill, 0.0)
+    return _within(bank, reach, reach * 1.01, limit)
+
+
+def balancing_lift(grading: Grading, survey: Survey) -> float:
+    """The lift at which `grading` cuts as much as it fills."""
+    free = replace(grading, mode="both", strength=1.0)
+    readings = list(survey.readings(free))
+
+    def net(lift: float) -> float:
+        lifted = replace(free, lift=lift)
+        changes = (
+            (lifted.effect(r.cover, r.room, r.heights).after - r.heights, r) for r in readings
+        )
+        return sum(float(np.nansum(change * reading.areas)) for change, reading in changes)
+
+    # The net volume only rises with the lift, and nearly in a line: the secant method suits it.
+    last, lift = grading.lift + 1.0, grading.lift
+    last_net = net(last)
+    for _ in range(30):
+        now = net(lift)
+        if now == last_net or abs(lift - last) < 1e-6:
+            break
+        last, lift, last_net = lift, lift - now * (lift - last) / (now - last_net), now
+    return lift
+
+
+def _within(bank: Slopes, true_to: float, reach: float, limit: float | None) -> Slopes:
+    if limit is not None and reach >= limit:
+        true_to, reach = (true_to if true_to < limit else _TRUE_SHARE * limit), limit
+    return replace(bank, true_to=true_to, reach=reach)
+
+
+def _first_clear_ring(
+    trial: Grading, bank: Slopes, ring: float, survey: Survey
+) -> tuple[int | None, float]:
+    """The first whole ring that has ground and needs no grading, and the furthest ground seen."""
+    count = int(trial.bank.reach / ring) + 2
+    seen, moved = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
+    reached = 0.0
+    for cover, _, _, heights, areas in survey.readings(trial):
+        if not isinstance(cover.distance, np.ndarray):
+            continue
+        target = cover.height + trial.lift + (heights if trial.relative else 0.0)
+        change = bank.clamp(heights, target, cover.distance) - heights
+        wanted = {"both": np.abs(change), "cut": -change, "fill": change}[trial.mode]
+        rings = (cover.distance / ring).astype(np.intp)
+        seen[rings[areas > 0]] = True
+        moved[rings[wanted > _MET]] = True
+        reached = max(reached, float(cover.distance[areas > 0].max(initial=0)))
+    clear = np.flatnonzero((seen & ~moved)[: int(trial.bank.reach / ring + 1e-9)])
+    return (int(clear[0]) if len(clear) else None), reached

@@ -1,0 +1,31 @@
+"""Where a heightfield lies on a map."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class MapPosition:
+    """Ties a grid's samples to map coordinates, in float64.
+
+    With `transform` = (a, b, c, d, e, f), sample [row, col] lies at the map's
+    (a·col + b·row + c, d·col + e·row + f). Row 0 is the heightfield's first, the south.
+    """
+
+    transform: tuple[float, float, float, float, float, float]
+    #: "EPSG:4326", WKT, or None if the file did not say.
+    crs: str | None = None
+    #: The metres in one unit of the file's heights.
+    height_unit: float = 1.0
+    #: The value that stood for no data in the file.
+    no_data: float | None = None
+
+    def at(self, col: float, row: float) -> tuple[float, float]:
+        """The map coordinates of a place on the grid."""
+        a, b, c, d, e, f = self.transform
+        return a * col + b * row + c, d * col + e * row + f
+
+    def regridded(self, first: tuple[float, float], step: tuple[float, float]) -> "MapPosition":
+        """The position of a grid that starts at this one's (col, row) `first`, with cells `step` times as large."""
+        a, b, _, d, e, _ = self.transform
+        x, y = self.at(*first)
+        return replace(self, transform=(a * step[0], b * step[1], x, d * step[0], e * step[1], y))

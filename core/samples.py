@@ -1,0 +1,201 @@
+"""The places where heights are wanted: the nodes of a grid, or loose points.
+
+Both kinds answer the same few questions, so one kernel serves them, and a position gets the same
+bits from either. Samples are addressed by flat index.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Indices, Mask, portions, spans
+from .edges import Edges
+from .rect import NOWHERE, Rect
+
+#: A lattice is searched in blocks of this many samples a side.
+BLOCK = 8
+
+_CROSSINGS_AT_ONCE = 1 << 19
+
+
+class Bins(NamedTuple):
+    """A coarse grid of boxes that hold the samples."""
+
+    corner: tuple[float, float]
+    step: tuple[float, float]
+    #: From a box's first sample to its last, which is less than the step on a lattice.
+    extent: tuple[float, float]
+    wanted: Mask
+
+
+class Group(NamedTuple):
+    """Samples that are measured together. The last axis runs over units, which share edges."""
+
+    x: Floats
+    y: Floats
+    index: Indices
+    wanted: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Every combination of evenly spaced, rising `xs` and `ys`, row by row."""
+
+    xs: Floats
+    ys: Floats
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.ys), len(self.xs)
+
+    @property
+    def bounds(self) -> Rect:
+        if not all(self.shape):
+            return NOWHERE
+        return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
+
+    def positions(self, index: Indices) -> tuple[Floats, Floats]:
+        row, col = np.divmod(index, len(self.xs))
+        return self.xs[col], self.ys[row]
+
+    def crop(self, rect: Rect) -> tuple["Lattice", tuple[slice, slice]]:
+        """The samples in `rect`, and the key that picks them from an array of this shape."""
+        rows = slice(self.ys.searchsorted(rect.south), self.ys.searchsorted(rect.north, "right"))
+        cols = slice(self.xs.searchsorted(rect.west), self.xs.searchsorted(rect.east, "right"))
+        return Lattice(self.xs[cols], self.ys[rows]), (rows, cols)
+
+    def inside(self, edges: Edges) -> Mask:
+        """Which samples lie inside closed rings, by the even-odd rule: a scanline fill."""
+        size = len(self.ys) * len(self.xs)
+        inside = np.zeros(size, dtype=bool)
+        first, counts = edges.rows_crossed(self.ys)
+        for part in portions(counts, _CROSSINGS_AT_ONCE):
+            row = spans(first[part], counts[part])
+            edge = np.repeat(np.arange(part.start, part.stop), counts[part])
+            flips = row * len(self.xs) + self.xs.searchsorted(edges.crossing(edge, self.ys[row]))
+            # Every row is crossed an even number of times, so one run may go on into the next.
+            runs = np.diff(np.concatenate([[0], np.sort(flips), [size]]))
+            inside ^= np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+        return inside
+
+    def binned(self, wanted: Mask) -> "Blocks":
+        return Blocks(self, wanted)
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points in no order."""
+
+    x: Floats
+    y: Floats
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.x),)
+
+    @property
+    def bounds(self) -> Rect:
+        if not len(self.x):
+            return NOWHERE
+        return Rect(*(float(v) for v in (self.x.min(), self.y.min(), self.x.max(), self.y.max())))
+
+    def positions(self, index: Indices) -> tuple[Floats, Floats]:
+        return self.x[index], self.y[index]
+
+    def crop(self, rect: Rect) -> tuple["Cloud", Indices]:
+        """The samples in `rect`, and the key that picks them from an array of this shape."""
+        x, y = self.x, self.y
+        index = np.flatnonzero(
+            (x >= rect.west) & (x <= rect.east) & (y >= rect.south) & (y <= rect.north)
+        )
+        return Cloud(x[index], y[index]), index
+
+    def inside(self, edges: Edges) -> Mask:
+        """Which samples lie inside closed rings, by the even-odd rule."""
+        order = np.argsort(self.y, kind="stable")
+        x, y = self.x[order], self.y[order]
+        crossings = np.zeros(len(x), dtype=np.intp)
+        first, counts = edges.rows_crossed(y)
+        for part in portions(counts, _CROSSINGS_AT_ONCE):
+            point = spans(first[part], counts[part])
+            edge = np.repeat(np.arange(part.start, part.stop), counts[part])
+            passed = edges.crossing(edge, y[point]) <= x[point]
+            crossings += np.bincount(point[passed], minlength=len(x))
+        inside = np.empty(len(x), dtype=bool)
+        inside[order] = crossings % 2 == 1
+        return inside
+
+    def binned(self, wanted: Mask) -> "Buckets":
+        return Buckets(self, wanted)
+
+
+Samples = Lattice | Cloud
+
+
+class Blocks:
+    """A lattice in bins. A unit is a whole block, laid out so that x and y stay separate."""
+
+    unit_size = BLOCK * BLOCK
+
+    def __init__(self, lattice: Lattice, wanted: Mask) -> None:
+        self._lattice = lattice
+        rows, cols = lattice.shape
+        padded = np.zeros((-(-rows // BLOCK) * BLOCK, -(-cols // BLOCK) * BLOCK), dtype=bool)
+        padded[:rows, :cols] = wanted.reshape(rows, cols)
+        self._wanted = padded.reshape(-1, BLOCK, padded.shape[1] // BLOCK, BLOCK)
+        bounds = lattice.bounds
+        dx, dy = bounds.size[0] / max(cols - 1, 1), bounds.size[1] / max(rows - 1, 1)
+        self.bins = Bins(
+            (bounds.west, bounds.south),
+            (dx * BLOCK, dy * BLOCK),
+            (dx * (BLOCK - 1), dy * (BLOCK - 1)),
+            self._wanted.view(np.uint64).any(axis=1)[..., 0],  # a block's row is one 64-bit word
+        )
+
+    def units(self, rows: Indices, cols: Indices) -> tuple[Indices, Indices]:
+        """The units in some bins, and for each, which of those bins it is in."""
+        return rows * self.bins.wanted.shape[1] + cols, np.arange(len(rows))
+
+    def group(self, units: Indices) -> Group:
+        xs, ys = self._lattice.xs, self._lattice.ys
+        block_row, block_col = np.divmod(units, self.bins.wanted.shape[1])
+        step = np.arange(BLOCK)[:, None]
+        row = np.minimum(block_row * BLOCK + step, len(ys) - 1)[:, None]
+        col = np.minimum(block_col * BLOCK + step, len(xs) - 1)[None]
+        wanted = self._wanted[block_row, :, block_col, :].transpose(1, 2, 0)
+        return Group(xs[col], ys[row], row * len(xs) + col, wanted)
+
+
+class Buckets:
+    """A cloud in bins. A unit is one point."""
+
+    unit_size = 1
+    _POINTS_PER_BIN = 24
+
+    def __init__(self, cloud: Cloud, wanted: Mask) -> None:
+        self._cloud = cloud
+        self._index = np.flatnonzero(wanted)
+        bounds = cloud.bounds
+        width, height = bounds.size
+        count = len(cloud.x) / self._POINTS_PER_BIN
+        side = max(math.sqrt(width * height / count), max(width, height) / count, 1e-9)
+        shape = int(height / side) + 1, int(width / side) + 1
+        row = ((cloud.y[self._index] - bounds.south) / side).astype(np.intp)
+        col = ((cloud.x[self._index] - bounds.west) / side).astype(np.intp)
+        place = row * shape[1] + col
+        self._index = self._index[np.argsort(place, kind="stable")]
+        self._counts = np.bincount(place, minlength=shape[0] * shape[1]).reshape(shape)
+        self._starts = np.cumsum(self._counts).reshape(shape) - self._counts
+        self.bins = Bins((bounds.west, bounds.south), (side, side), (side, side), self._counts > 0)
+
+    def units(self, rows: Indices, cols: Indices) -> tuple[Indices, Indices]:
+        """The units in some bins, and for each, which of those bins it is in."""
+        counts = self._counts[rows, cols]
+        units = self._index[spans(self._starts[rows, cols], counts)]
+        return units, np.repeat(np.arange(len(rows)), counts)
+
+    def group(self, units: Indices) -> Group:
+        index = units[None, None]
+        return Group(self._cloud.x[index], self._cloud.y[index], index, np.ones(index.shape, bool))
