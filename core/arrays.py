@@ -1,6 +1,7 @@
 """Array types, and the check that users' coordinates pass on the way in."""
 
 import hashlib
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def portions(sizes: Indices, budget: int) -> list[slice]:
     """Cut a sequence into runs whose `sizes` add up to about `budget`, to bound memory."""
     cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // budget)) + 1
     bounds = [0, *cuts.tolist(), len(sizes)]
-    return [slice(start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)]
+    return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
 def fingerprint(*parts: Any) -> bytes:

@@ -108,7 +108,8 @@ class Edges:
     @cached_property
     def _table(self) -> tuple[Floats, Indices]:
         """Stations and the points that stand at them. A closed run goes round three times."""
-        stations, points = [], []
+        stations: list[Floats] = []
+        points: list[Indices] = []
         for run, start, stop in zip(
             self.runs, self._run_starts, self._run_starts[1:], strict=False
         ):

@@ -146,7 +146,7 @@ class Strip:
         height = value(Z)
         if self._tilted:
             fall = self.edges.value_at(ballot.station, self._points[:, CROSS_FALL])
-            height += near.kept(ballot.count(fall * ballot.across))
+            height += near.kept(ballot.tally(fall * ballot.across))
         if self._depth:
             half = np.maximum(value(HALF_WIDTH), ON_EDGE)
             out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0) / half

@@ -38,6 +38,8 @@ class Grading:
     strength: float = 1.0
     #: Whether later banks keep off the footprint.
     protected: bool = True
+    #: The name of the mask that it adds its weight to, if any.
+    mask: str = ""
     #: The earlier footprints that this bank keeps off.
     guards: tuple[Footprint, ...] = ()
 
@@ -49,7 +51,7 @@ class Grading:
     @cached_property
     def fingerprint(self) -> bytes:
         """Equal for gradings that do the same, guards apart."""
-        numbers = self.bank, self.lift, self.relative, self.mode, self.strength
+        numbers = self.bank, self.lift, self.relative, self.mode, self.strength, self.mask
         return fingerprint(self.footprint.fingerprint, numbers)
 
     def guards_near(self, rect: Rect) -> list[Footprint]:

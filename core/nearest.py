@@ -38,9 +38,9 @@ class Ballot(NamedTuple):
 
     def value(self, values: Floats) -> Floats:
         """The outcome for a quantity that is given at the line's points."""
-        return self.count(self.edges.value_at(self.station, values))
+        return self.tally(self.edges.value_at(self.station, values))
 
-    def count(self, votes: Floats) -> Floats:
+    def tally(self, votes: Floats) -> Floats:
         return _ordered_sum(self.share * votes)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from .arrays import LARGEST
 from .errors import EarthworksError
 
-Kind = Literal["length", "angle", "ratio", "choice", "flag"]
+Kind = Literal["length", "angle", "ratio", "choice", "flag", "text"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
 
 
@@ -48,6 +48,10 @@ class Option:
                 allowed = ", ".join(map(repr, self.choices))
                 raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
             return value.lower()
+        if self.kind == "text":
+            if not isinstance(value, str) or len(value.encode()) > 63:  # as Blender's names are
+                raise EarthworksError(f"{name} must be a name of up to 63 bytes, not {value!r}")
+            return value
         if self.kind == "flag":
             if not isinstance(value, bool | np.bool_):
                 raise EarthworksError(f"{name} must be True or False, not {value!r}")
@@ -96,7 +100,7 @@ class Options:
             "plane": "The plane that best fits the ground under the footprint",
             "balanced": "Level, at the height where cut equals fill, banks included",
             "follow": "The ground along the curve, smoothed",
-            "downhill": "The ground along the curve, smoothed, and never rising from the higher end",
+            "downhill": "The ground along the curve, smoothed, never rising from the higher end",
         })
     height: float | None = _option(
         "Height", "length", "Target", "A fixed height, in place of the curve's own")
@@ -144,6 +148,9 @@ class Options:
         "Strength", "ratio", "Mode", "How much of the change is made", default=1.0, low=0, high=1)
     protect: bool = _option(
         "Protect", "flag", "Mode", "Keep the banks of later edits off this footprint", default=True)
+    mask: str = _option(
+        "Mask", "text", "Mode",
+        "The name of a mask that holds this edit's weight. Several edits may share one", default="")
 
     def __post_init__(self) -> None:
         for name, option in options_of(type(self)).items():
@@ -247,7 +254,7 @@ def overridden(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[
 def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """Whether an option makes a difference, given the others of its edit."""
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
-    return {
+    conditions: dict[str, bool] = {
         "blend_width": not sloped,
         "profile": not sloped,
         "limit": sloped,
@@ -255,4 +262,5 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "smoothing": options["target"] in ("follow", "downhill"),
         "depth": options.get("section") != "flat" or "shore_width" in options,
         "shore_width": options["depth"] > 0,
-    }.get(name, name in options)
+    }
+    return name in options and conditions.get(name, True)

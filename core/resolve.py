@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from . import daylight, profiles
 from .arrays import Floats
 from .banks import Blend, Slopes
@@ -98,6 +100,7 @@ def _resolve_one(edit: Edit, survey: Survey, height_range: tuple[float, float]) 
         mode=edit.mode,
         strength=edit.strength,
         protected=edit.protect,
+        mask=edit.mask,
     )
     grading, bank_notes = _banked(edit, grading, survey, height_range)
     if edit.target == "balanced":
@@ -110,7 +113,7 @@ def _resolve_one(edit: Edit, survey: Survey, height_range: tuple[float, float]) 
                 break
         lifted = replace(grading, lift=grading.lift + edit.offset)
         grading, bank_notes = _banked(edit, lifted, survey, height_range)
-        lines = [line + (0, 0, grading.lift) for line in lines]
+        lines = [line + np.array([0, 0, grading.lift]) for line in lines]
     depends_on = Rect.enclosing([grading.bounds, survey.read_within])
     return Resolved(edit, grading, lines, notes + bank_notes, depends_on)
 

@@ -35,13 +35,16 @@ class Group(NamedTuple):
 
     x: Floats
     y: Floats
-    index: Indices
+    samples: Indices
     wanted: Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Every combination of evenly spaced, rising `xs` and `ys`, row by row."""
+    """Every combination of rising `xs` and `ys`, row by row.
+
+    They are evenly spaced, but for a last step that may be shorter.
+    """
 
     xs: Floats
     ys: Floats
@@ -145,14 +148,17 @@ class Blocks:
         padded = np.zeros((-(-rows // BLOCK) * BLOCK, -(-cols // BLOCK) * BLOCK), dtype=bool)
         padded[:rows, :cols] = wanted.reshape(rows, cols)
         self._wanted = padded.reshape(-1, BLOCK, padded.shape[1] // BLOCK, BLOCK)
-        bounds = lattice.bounds
-        dx, dy = bounds.size[0] / max(cols - 1, 1), bounds.size[1] / max(rows - 1, 1)
-        self.bins = Bins(
-            (bounds.west, bounds.south),
-            (dx * BLOCK, dy * BLOCK),
-            (dx * (BLOCK - 1), dy * (BLOCK - 1)),
-            self._wanted.view(np.uint64).any(axis=1)[..., 0],  # a block's row is one 64-bit word
-        )
+        corner, step, extent = zip(self._axis(lattice.xs), self._axis(lattice.ys), strict=True)
+        any_wanted = self._wanted.view(np.uint64).any(axis=1)  # a block's row is one 64-bit word
+        self.bins = Bins(corner, step, extent, np.asarray(any_wanted)[..., 0])
+
+    @staticmethod
+    def _axis(values: Floats) -> tuple[float, float, float]:
+        """Where the boxes start, their step and their extent, with room for a short last step."""
+        first, count = float(values[0]), len(values)
+        cell = float(values[-2] - first) / (count - 2) if count > 2 else float(values[-1] - first)
+        short = abs(first + cell * (count - 1) - float(values[-1]))
+        return first - short, cell * BLOCK, cell * (BLOCK - 1) + short
 
     def units(self, rows: Indices, cols: Indices) -> tuple[Indices, Indices]:
         """The units in some bins, and for each, which of those bins it is in."""
