@@ -4,5 +4,14 @@ from .core.edits import Area, Corridor
 from .core.errors import EarthworksError
 from .core.heightfield import Heightfield, apply_to_points
 from .core.volumes import volumes
+from .formats.heightmaps import read_heightmap
 
-__all__ = ["Area", "Corridor", "EarthworksError", "Heightfield", "apply_to_points", "volumes"]
+__all__ = [
+    "Area",
+    "Corridor",
+    "EarthworksError",
+    "Heightfield",
+    "apply_to_points",
+    "read_heightmap",
+    "volumes",
+]

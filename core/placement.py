@@ -18,14 +18,26 @@ class MapPosition:
     height_unit: float = 1.0
     #: The value that stood for no data in the file.
     no_data: float | None = None
+    #: A GeoTIFF's own description of its map, as JSON, to be written out as it came.
+    geo_keys: str | None = None
 
     def at(self, col: float, row: float) -> tuple[float, float]:
         """The map coordinates of a place on the grid."""
         a, b, c, d, e, f = self.transform
         return a * col + b * row + c, d * col + e * row + f
 
+    def place_of(self, x: float, y: float) -> tuple[float, float]:
+        """The (col, row) of map coordinates."""
+        a, b, c, d, e, f = self.transform
+        determinant = a * e - b * d
+        return (e * (x - c) - b * (y - f)) / determinant, (a * (y - f) - d * (x - c)) / determinant
+
+    def flipped(self, rows: int) -> "MapPosition":
+        """The position of the same samples with their `rows` rows in the opposite order."""
+        return self.regridded((0, rows - 1), (1, -1))
+
     def regridded(self, first: tuple[float, float], step: tuple[float, float]) -> "MapPosition":
-        """The position of a grid that starts at this one's (col, row) `first`, with cells `step` times as large."""
+        """The position of a grid from (col, row) `first`, with cells `step` times as large."""
         a, b, _, d, e, _ = self.transform
         x, y = self.at(*first)
         return replace(self, transform=(a * step[0], b * step[1], x, d * step[0], e * step[1], y))

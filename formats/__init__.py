@@ -1,0 +1,1 @@
+"""Files to and from the core's types. Nothing here needs Blender."""

@@ -1,0 +1,149 @@
+"""ESRI ASCII grids, with the CRS in a .prj file beside them."""
+
+import math
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Heights
+from ..core.errors import EarthworksError
+from ..core.placement import MapPosition
+from . import maps
+from .files import naming, read_text
+from .raster import Raster, require_room, require_sides, window_of_array
+
+_NO_DATA = -9999.0
+_LARGEST_FILE = 4 << 30
+_HEADER_LINE = re.compile(r"([a-z_]+)[\s=:]+(\S+)", re.IGNORECASE)
+_KEYS = {"ncols", "nrows", "cellsize", "dx", "dy", "nodata_value", "nodata"} | {
+    f"{axis}ll{place}" for axis in "xy" for place in ("corner", "center", "centre")
+}
+
+
+def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise EarthworksError("It is over the limit of 4 GB for text. Convert it to GeoTIFF")
+    # Spreadsheets put semicolons between fields, and pad short rows with them.
+    lines = read_text(path).replace(";", " ").rstrip("\x1a").splitlines()
+    header, start = _header(lines)
+    rows, cols = _count(header, "nrows"), _count(header, "ncols")
+    require_sides((rows, cols))
+    require_room((rows, cols))
+    dx, dy = (_entry(header, "cellsize", key) for key in ("dx", "dy"))
+    if not (dx > 0 and dy > 0):
+        raise EarthworksError(f"Its cellsize is {min(dx, dy):g}. Make it more than zero")
+    west, south = (
+        _entry(header, f"{axis}llcorner", f"{axis}llcenter", f"{axis}llcentre")
+        + (cell / 2 if f"{axis}llcorner" in header else 0)
+        for axis, cell in (("x", dx), ("y", dy))
+    )
+    crs = _crs_beside(path) if with_crs else None
+    values = _values(lines, start, (rows, cols))
+    return Raster(
+        (rows, cols),
+        values.dtype,
+        partial(window_of_array, values),
+        seekable=False,
+        no_data=header.get("nodata_value", header.get("nodata")),
+        position=MapPosition((dx, 0.0, west, 0.0, dy, south), crs).flipped(rows),
+        surveyed=True,
+    )
+
+
+def write_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: float) -> None:
+    """Write heights in units of `unit` metres, with the digits that give a float32 back."""
+    dx, b, _, d, dy, _ = position.transform
+    if b or d or dx < 0 or dy < 0:
+        raise EarthworksError("An ASCII grid cannot be rotated on its map. Write a GeoTIFF")
+    west, south = position.at(-0.5, -0.5)
+    cell = {"cellsize": dx} if math.isclose(dx, dy, rel_tol=1e-12) else {"dx": dx, "dy": dy}
+    header = {"ncols": heights.shape[1], "nrows": len(heights), "xllcorner": west}
+    header |= {"yllcorner": south, **cell, "NODATA_value": _NO_DATA}
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(f"{key} {value}\n" for key, value in header.items())
+        for row in heights[::-1]:
+            np.savetxt(file, np.nan_to_num(row[None] / unit, nan=_NO_DATA), fmt="%.9g")
+
+
+def _header(lines: list[str]) -> tuple[dict[str, float], int]:
+    """The header's numbers by key, and the index of the first line of heights."""
+    header: dict[str, float] = {}
+    for index, line in enumerate(lines):
+        if not line.strip():
+            continue
+        found = _HEADER_LINE.fullmatch(line.strip())
+        if not found or found[1].lower() not in _KEYS:
+            if not header:
+                raise EarthworksError(
+                    f"Line {index + 1} is {line[:30]!r}, where an ASCII grid has a header such as "
+                    "'ncols 100'. Remove the line, or export it as an ESRI ASCII grid"
+                )
+            return header, index
+        header[found[1].lower()] = _numbers(found[2], index)[0]
+    return header, len(lines)
+
+
+def _entry(header: dict[str, float], *keys: str) -> float:
+    for key in keys:
+        if key in header:
+            return header[key]
+    raise EarthworksError(f"Its header has no {keys[0]}. Add that line")
+
+
+def _count(header: dict[str, float], key: str) -> int:
+    if not _entry(header, key).is_integer():
+        raise EarthworksError(f"Its {key} is {header[key]:g}. Make it a whole number")
+    return int(header[key])
+
+
+def _numbers(line: str, index: int) -> list[float]:
+    try:
+        return list(map(float, line.replace(",", ".").split()))
+    except ValueError as error:
+        raise EarthworksError(
+            f"Line {index + 1} is not all numbers ({str(error)[:70]}). "
+            "Separate them with spaces, and do not group their digits"
+        ) from error
+
+
+def _values(lines: list[str], start: int, shape: tuple[int, int]) -> Heights:
+    """The heights, however they are wrapped into lines."""
+    body = lines[start:]
+    commas = next((index for index in range(start, len(lines)) if "," in lines[index]), None)
+    if commas is not None and _may_group_digits(body):
+        raise EarthworksError(
+            f"The commas in line {commas + 1} may mark decimals or thousands. "
+            "Write decimal points, and do not group digits"
+        )
+    with np.errstate(over="ignore"):  # a float64's lowest value is a usual mark for no data
+        rows = [np.array(_numbers(line, i), np.float32) for i, line in enumerate(body, start)]
+    count = sum(map(len, rows))
+    if count != shape[0] * shape[1]:
+        raise EarthworksError(
+            f"Its header promises {shape[1]:,} × {shape[0]:,} heights, but {count:,} follow. "
+            "Correct ncols and nrows, or fetch it again if it is cut short"
+        )
+    return np.concatenate(rows).reshape(shape)
+
+
+def _may_group_digits(lines: list[str]) -> bool:
+    """Whether 1,234 could be a thousand: no comma shows itself to be a decimal mark."""
+    decimal = re.compile(r",(?!\d{3}\b)|(?:\d{4}|\b0),")
+    if any(decimal.search(line) for line in lines):
+        return False
+    # Fixed decimals give every height a comma, and grouping only those from 1,000.
+    mixed = re.compile(r"\.|(?<!\S)-?\d{1,3}(?!\S)")
+    small = re.compile(r"(?<![\d,])\d{2,3},")
+    return any(map(mixed.search, lines)) or not any(map(small.search, lines))
+
+
+def _crs_beside(path: Path) -> str | None:
+    for prj in (path.with_suffix(".prj"), path.with_suffix(".PRJ")):
+        if prj.is_file():
+            with naming(prj):
+                crs = maps.crs_of(read_text(prj).strip())
+                code = crs.to_epsg()
+                return f"EPSG:{code}" if code else str(crs.to_wkt())
+    return None

@@ -1,0 +1,119 @@
+"""What all readers and writers share: refusals that name the file, and writes that are whole."""
+
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import EarthworksError
+
+PathLike = str | os.PathLike[str]
+
+#: How files begin, what they then are, and the suffixes that go with that.
+_SIGNATURES = (
+    ((b"\x89PNG",), "a PNG image", (".png",)),
+    ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "a TIFF image", (".tif", ".tiff")),
+    ((b"v/1\x01",), "an OpenEXR image", (".exr",)),
+    ((b"PK\x03\x04",), "a zip archive", (".zip",)),
+    ((b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"\xff\xd8\xff\xdb"), "a JPEG image", ()),
+    ((b"\x1f\x8b\x08\x00", b"\x1f\x8b\x08\x08"), "a gzip archive", ()),
+    ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), "a web page or XML", ()),
+    ((b"version https://git-lfs",), "a Git LFS pointer", ()),
+)
+
+
+class FileError(EarthworksError):
+    """A refusal that names its file already."""
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Put the file's name before any refusal within, and make the system's errors refusals."""
+    try:
+        yield
+    except FileError:
+        raise
+    except EarthworksError as error:
+        raise FileError(f"{path}: {error}") from error
+    except OSError as error:
+        raise FileError(
+            f"{path}: {error.strerror or error}. Check the path, its permissions and the disk"
+        ) from error
+    except MemoryError as error:
+        raise FileError(f"{path}: There is not enough memory. Crop or downsample it") from error
+
+
+def damaged(cause: object) -> EarthworksError:
+    said = " ".join(str(cause).split())[:200].rstrip(".")
+    return EarthworksError(f"The file is damaged or cut short ({said}). Export or fetch it again")
+
+
+def require_true_suffix(path: Path) -> None:
+    """Refuse a file that is empty, or that does not hold what its name says."""
+    with path.open("rb") as file:
+        start = file.read(32)
+    if not start:
+        raise EarthworksError("The file is empty. Export or fetch it again")
+    suffix = path.suffix.lower()
+    for signatures, kind, suffixes in _SIGNATURES:
+        if start.startswith(signatures) and suffix not in suffixes:
+            way_out = f"Rename it to {suffixes[0]}" if suffixes else "Get the data itself"
+            raise EarthworksError(f"This is {kind}, not a {suffix} file. {way_out}")
+    for signatures, kind, suffixes in _SIGNATURES:
+        if suffix in suffixes and not start.startswith(signatures):
+            raise EarthworksError(f"This is not {kind}. Give it the suffix of its real format")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except UnicodeDecodeError as error:
+        raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise EarthworksError(
+            f"This is not valid JSON ({error}). Mend or export it again"
+        ) from error
+
+
+def require_version(version: object, newest: int) -> None:
+    if version not in range(1, newest + 1):
+        raise EarthworksError(
+            f"It has format version {version!r}, and this Earthworks reads up to {newest}. "
+            "Update Earthworks"
+        )
+
+
+@contextmanager
+def replacing() -> Iterator[Callable[[Path], Path]]:
+    """Yield a function that gives a draft to write in place of each path.
+
+    The drafts take their places only once all are written, so a failed or interrupted job
+    leaves the files that were there.
+    """
+    drafts: dict[Path, Path] = {}
+
+    def draft_of(path: Path) -> Path:
+        if not path.parent.is_dir():
+            raise EarthworksError(f"There is no folder {path.parent}. Create it first")
+        if path.is_dir():
+            raise EarthworksError(f"{path.name} is a folder. Give the name of a file")
+        drafts[path] = path.with_name(f".{secrets.token_hex(6)}.part")
+        return drafts[path]
+
+    try:
+        yield draft_of
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

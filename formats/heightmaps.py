@@ -1,0 +1,162 @@
+"""Read a heightmap: one file, a set of tiles or a pyramid, whole or in part."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import as_numbers
+from ..core.errors import EarthworksError
+from ..core.grid import Grid, Ground
+from ..core.heightfield import Heightfield
+from ..core.placement import MapPosition
+from ..core.rect import Rect
+from ..core.resample import Resampled, moved_to
+from .files import PathLike, naming
+from .geotiff import spans_of
+from .raster import require_sides
+from .slippy import levels_in
+from .source import SUFFIXES, Hints, Source, open_file, require_count
+from .tile_sets import open_level, open_tiles
+
+__all__ = ["SUFFIXES", "HeightmapInfo", "describe", "open_heightmap", "read_heightmap", "reduced"]
+
+Paths = PathLike | Iterable[PathLike]
+
+
+@dataclass(frozen=True)
+class HeightmapInfo:
+    #: Rows and columns.
+    shape: tuple[int, int]
+    #: In metres. None if the file does not say.
+    cell_size: tuple[float, float] | None
+    #: The lowest and highest value: in metres if `in_metres`, and otherwise as stored.
+    value_range: tuple[float, float]
+    #: The values that a `height_range` gives the heights of.
+    full_range: tuple[float, float]
+    #: Whether the values are known to be real heights.
+    in_metres: bool
+    #: The number of samples with no data.
+    no_data: int
+    map_position: MapPosition | None
+    #: What was assumed, for the user to check.
+    notes: tuple[str, ...] = ()
+
+
+def read_heightmap(
+    path: Paths,
+    *,
+    cell_size: ArrayLike | None = None,
+    height_range: ArrayLike | None = None,
+    encoding: str | None = None,
+    height_unit: str | None = None,
+    crs: str | None = None,
+    width: int | None = None,
+    byte_order: str | None = None,
+    crop: ArrayLike | None = None,
+    downsample: int = 1,
+) -> Heightfield:
+    """Read a file, a list or folder of tiles, or the deepest level of a z/x/y pyramid.
+
+    Heights and cells come in metres, row 0 is the south, and no data is NaN. The options say
+    what the file does not, or override it:
+
+    - `cell_size`: one length or (dx, dy). It is 1 if nothing gives it.
+    - `height_range`: the heights of the lowest and highest value that the file's type holds
+      (0 and 255 or 65535; 0 and 1 for floats). Without it, the stored values are the heights.
+    - `encoding`: "terrain-rgb" or "terrarium", for heights stored as colours.
+    - `height_unit`: "m", "ft" or "us-ft".
+    - `crs`: the system of the file's map coordinates, such as "EPSG:32632".
+    - `width` and `byte_order` ("little" or "big"): for a RAW file.
+    - `crop`: (west, south, east, north), in the metres of the whole. The part keeps its place.
+    - `downsample`: make cells this many times as large, by averaging.
+    """
+    hints = Hints(
+        cell_size=cell_size,
+        height_range=height_range,
+        encoding=encoding,
+        height_unit=height_unit,
+        crs=crs,
+        width=width,
+        byte_order=byte_order,
+    )
+    return reduced(open_heightmap(path, hints), crop, downsample).loaded()
+
+
+def describe(path: Paths, **hints: Any) -> HeightmapInfo:
+    """Look a heightmap over. It takes `read_heightmap`'s options, but for crop and downsample."""
+    source = open_heightmap(path, Hints(**hints))
+    with naming(source.path):
+        require_sides(source.grid.shape)
+        low, high, no_data = np.nan, np.nan, 0
+        for window in spans_of(source.grid.shape) if source.seekable else [source.grid.whole]:
+            heights = source.read(window)
+            low = np.fmin(low, np.fmin.reduce(heights, axis=None))
+            high = np.fmax(high, np.fmax.reduce(heights, axis=None))
+            no_data += int(np.count_nonzero(np.isnan(heights)))
+        if np.isnan(low):
+            raise EarthworksError("Every sample is marked as no data. Choose another area")
+    return HeightmapInfo(
+        source.grid.shape,
+        source.grid.cell_size if source.sized else None,
+        (float(low), float(high)),
+        source.full_range,
+        source.in_metres,
+        no_data,
+        source.map_position,
+        source.notes,
+    )
+
+
+def open_heightmap(path: Paths, hints: Hints) -> Source:
+    """Open a heightmap as ground, reading no more of it than it takes to place it."""
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(each) for each in path]
+    if not paths:
+        raise EarthworksError("The list of heightmap files is empty. Give at least one")
+    if len(paths) == 1 and paths[0].is_dir():
+        with naming(paths[0]):
+            if levels := levels_in(paths[0]):
+                return open_level(levels[max(levels)], hints)
+            paths = [
+                each
+                for each in paths[0].iterdir()
+                if each.suffix.lower() in SUFFIXES and not each.name.startswith(".")
+            ]
+            if not paths:
+                raise EarthworksError(f"The folder has no tiles. They end in {', '.join(SUFFIXES)}")
+    return open_file(paths[0], hints) if len(paths) == 1 else open_tiles(paths, hints)
+
+
+def reduced(source: Source, crop: ArrayLike | None, downsample: int) -> Source:
+    """A part of `source`, or a coarser one, in the same frame."""
+    require_count("downsample", downsample, 1)
+    if crop is None and downsample == 1:
+        return source
+    old, window = source.grid, source.grid.whole
+    with naming(source.path):
+        if crop is not None:
+            sides = as_numbers(crop, "crop")
+            if sides.shape != (4,) or not (sides[:2] < sides[2:]).all():
+                raise EarthworksError(f"crop must be (west, south, east, north), not {crop!r}")
+            window = old.window_of(Rect(*sides.tolist()))
+        rows, cols = ((count - 1) // downsample + 1 for count in window.shape)
+        if min(rows, cols) < 2:
+            west, south, east, north = old.bounds
+            raise EarthworksError(
+                "Not one cell is left. Downsample less, or keep the crop within "
+                f"({west:g}, {south:g}, {east:g}, {north:g})"
+            )
+    cell_size = old.cell_size[0] * downsample, old.cell_size[1] * downsample
+    grid = Grid((rows, cols), cell_size, old.rect_of(window)[:2])
+    ground: Ground = source if source.seekable else source.loaded()
+    return replace(
+        source,
+        grid=grid,
+        map_position=moved_to(source.map_position, old, grid),
+        heights=Resampled(ground, grid).read,
+        seekable=True,
+    )

@@ -1,0 +1,105 @@
+"""PNG, TIFF and EXR pixels, through OpenImageIO."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import EarthworksError
+from ..core.grid import Window
+from .files import damaged
+from .libraries import library
+from .raster import Pixels, Raster, require_room, require_sides
+
+_TYPES = {"half": "f2", "float": "f4", "double": "f8", "int": "i4", "uint": "u4"} | {
+    name: name for name in ("uint8", "int8", "uint16", "int16")
+}
+_SIZE_LIMIT = "limits:imagesize_MB"
+_SAMPLES_AT_ONCE = 1 << 23
+
+
+def open_image(path: Path) -> Raster:
+    with _opened(path) as image:
+        spec = image.spec()
+        if str(spec.format) not in _TYPES or spec.deep or spec.depth > 1:
+            raise EarthworksError("Its samples are of an unusual type. Save it as 32-bit float")
+        seekable = image.format_name() != "png"
+        require_sides((spec.height, spec.width))
+        require_room((spec.tile_height, spec.tile_width) if seekable else (spec.height, spec.width))
+        dtype = np.dtype(_TYPES[str(spec.format)])
+        return Raster(
+            (spec.height, spec.width),
+            dtype,
+            partial(_pixels, path, dtype),
+            seekable=seekable,
+            alpha=spec.alpha_channel if 0 < spec.alpha_channel < 4 else None,
+        )
+
+
+def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] = "Y") -> None:
+    """Write (rows, cols) or (rows, cols, channels), top row first, as "png" or "exr"."""
+    oiio = library("OpenImageIO", "Writing an image")
+    rows, cols = pixels.shape[:2]
+    sample = next(name for name, code in _TYPES.items() if pixels.dtype == code)
+    spec = oiio.ImageSpec(cols, rows, len(channels), sample)
+    spec.channelnames = tuple(channels)
+    spec.attribute("oiio:UnassociatedAlpha", 1)
+    spec.attribute("DateTime", "1970:01:01 00:00:00")  # so that equal heights give equal bytes
+    shaped = np.broadcast_to(pixels.reshape(rows, cols, -1), (rows, cols, len(channels)))
+    image = oiio.ImageOutput.create(kind)
+    written = image.open(str(path), spec) and image.write_image(np.ascontiguousarray(shaped))
+    if not (image.close() and written):
+        raise OSError(" ".join(image.geterror().split()))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    oiio = library("OpenImageIO", "Reading an image")
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)  # or heights are multiplied by alpha
+    # The library refuses an image larger than memory, of which we may want only a window.
+    limit = oiio.get_int_attribute(_SIZE_LIMIT)
+    oiio.attribute(_SIZE_LIMIT, 0)
+    try:
+        image = oiio.ImageInput.open(str(path), config)
+    finally:
+        oiio.attribute(_SIZE_LIMIT, limit)
+    if image is None:
+        raise damaged(oiio.geterror())
+    try:
+        yield image
+    finally:
+        image.close()
+
+
+def _pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:
+    with _opened(path) as image:
+        spec = image.spec()
+        channels = min(spec.nchannels, 4)
+        # Only whole tiles, or whole rows, can be decoded.
+        tall, wide = spec.tile_height or 1, spec.tile_width or spec.width
+        left, right = window.left // wide * wide, min(-(-window.right // wide) * wide, spec.width)
+        end = min(-(-window.bottom // tall) * tall, spec.height)
+        step = max(_SAMPLES_AT_ONCE // (right - left) // tall, 1) * tall
+        pixels = np.empty((*window.shape, channels), dtype)
+        for top in range(window.top // tall * tall, end, step):
+            block = Window(top, min(top + step, end), left, right)
+            wanted = block.clipped(window)
+            pixels[wanted.within(window)] = _decoded(image, block, channels)[wanted.within(block)]
+        return pixels
+
+
+def _decoded(image: Any, block: Window, channels: int) -> Pixels:
+    spec = image.spec()
+    rows = spec.y + block.top, spec.y + block.bottom
+    if spec.tile_width:
+        cols = spec.x + block.left, spec.x + block.right
+        pixels = image.read_tiles(0, 0, *cols, *rows, 0, 1, 0, channels, spec.format)
+    else:
+        pixels = image.read_scanlines(0, 0, *rows, 0, 0, channels, spec.format)
+    if pixels is None or image.has_error:
+        raise damaged(image.geterror())
+    return np.asarray(pixels).reshape(*block.shape, channels)

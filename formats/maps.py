@@ -1,0 +1,149 @@
+"""Map coordinates: how large a cell is on the ground, and where points of other maps fall."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import LARGEST, Floats
+from ..core.errors import EarthworksError
+from ..core.placement import MapPosition
+from .libraries import library
+
+WGS84 = "EPSG:4326"
+WEB_MERCATOR = "EPSG:3857"
+HEIGHT_UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
+
+#: The equatorial radius and squared eccentricity of the WGS84 ellipsoid.
+_EARTH = 6378137.0, 6.69437999014e-3
+#: With no CRS, cells smaller than this are degrees, if the place could be a longitude and latitude.
+_LARGEST_GUESSED_DEGREES = 0.05
+
+
+class Measured(NamedTuple):
+    position: MapPosition
+    cell_size: tuple[float, float]
+    notes: tuple[str, ...] = ()
+
+
+def crs_of(text: str) -> Any:
+    """A pyproj CRS from a code such as "EPSG:32632", WKT or a PROJ string."""
+    pyproj = library("pyproj", "A map projection")
+    try:
+        return pyproj.CRS(text)
+    except (pyproj.exceptions.CRSError, UnicodeError) as error:
+        raise EarthworksError(
+            f"{text[:60]!r} is not a known CRS. Give a code such as EPSG:32632, or WKT"
+        ) from error
+
+
+def in_degrees(crs: str | None) -> bool:
+    return crs == WGS84 or (crs is not None and crs_of(crs).is_geographic)
+
+
+def linear_unit(crs: str | None) -> float:
+    """The metres in a unit of a projected CRS; 1 for any other."""
+    if crs is None or in_degrees(crs):
+        return 1.0
+    return float(crs_of(crs).axis_info[0].unit_conversion_factor)
+
+
+def vertical_unit(crs: str | None) -> float | None:
+    """The metres in a unit of height, if the CRS has a vertical part."""
+    axes = () if crs in (None, WGS84) else crs_of(crs).axis_info
+    return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
+
+
+def implied_height_unit(map_unit: float) -> float:
+    """The unit of heights that name none: feet on a map in feet, and metres on any other."""
+    return next((unit for unit in HEIGHT_UNITS.values() if abs(unit - map_unit) < 1e-8), 1.0)
+
+
+def measured(position: MapPosition, shape: tuple[int, int], unit: float | None) -> Measured:
+    """The size of a cell in the middle of a grid, in metres, and the position as it must be meant.
+
+    `unit` is the metres in a unit of the map, if that is known without a CRS.
+    """
+    a, b, _, d, e, _ = position.transform
+    cell = math.hypot(a, d), math.hypot(b, e)
+    if not (all(abs(each) < LARGEST for each in position.transform) and a * e - b * d):
+        raise EarthworksError("Its cells have no size, or no finite place. Export it again")
+    if abs(a * b + d * e) > 1e-3 * cell[0] * cell[1]:
+        raise EarthworksError("Its grid is sheared. Warp it to a north-up grid in a GIS first")
+    rows, cols = shape
+    corners = [position.at(col, row) for col in (0, cols - 1) for row in (0, rows - 1)]
+    on_globe = all(abs(x) <= 361 and abs(y) <= 90 + max(cell) / 2 for x, y in corners)
+    middle = position.at((cols - 1) / 2, (rows - 1) / 2)
+    notes: tuple[str, ...] = ()
+    if position.crs is None:
+        at_zero = any(math.hypot(*corner) <= max(cell) for corner in corners)
+        if unit is None and on_globe and not at_zero and max(cell) < _LARGEST_GUESSED_DEGREES:
+            position = replace(position, crs=WGS84)
+            notes = ("It has no CRS. Its coordinates are taken as longitude and latitude",)
+    elif in_degrees(position.crs) and (not on_globe or max(cell) >= 1):
+        position = replace(position, crs=None, geo_keys=None)
+        notes = ("Its CRS is in degrees, but its coordinates cannot be. They are taken as metres",)
+    elif not in_degrees(position.crs) and on_globe and max(cell) < 0.01:
+        position = replace(position, crs=WGS84, geo_keys=None)
+        notes = ("Its CRS is projected, but its coordinates are degrees. They are taken as such",)
+    east, north = _metres_per_unit(position.crs, middle) if position.crs else (unit or 1.0,) * 2
+    size = math.hypot(a * east, d * north), math.hypot(b * east, e * north)
+    return Measured(position, size, notes)
+
+
+def reprojected(points: Floats, source: str, target: str) -> Floats:
+    """Move (n, 2) points, east first, from one CRS to another. Infinite where that fails."""
+    if source == target:
+        return points
+    transformer, direction = (
+        # One transformer serves both ways, so that a round trip takes the same datum shift.
+        (_transformer(source, target), "FORWARD")
+        if source < target
+        else (_transformer(target, source), "INVERSE")
+    )
+    return np.column_stack(transformer.transform(*points.T.tolist(), direction=direction))
+
+
+def longitude_latitude(position: MapPosition, x: float, y: float) -> tuple[float, float] | None:
+    """The WGS84 degrees of map coordinates, or None if the map is unknown or does not reach."""
+    if position.crs is None:
+        return None
+    longitude, latitude = reprojected(np.array([[x, y]]), position.crs, WGS84)[0].tolist()
+    return (longitude, latitude) if math.isfinite(longitude + latitude) else None
+
+
+@lru_cache(maxsize=8)
+def _transformer(source: str, target: str) -> Any:
+    pyproj = library("pyproj", "A reprojection")
+    try:
+        return pyproj.Transformer.from_crs(crs_of(source), crs_of(target), always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise EarthworksError(
+            f"There is no way from {source[:40]!r} to {target[:40]!r}. Use one CRS for both"
+        ) from error
+
+
+def _metres_per_unit(crs: str, place: tuple[float, float]) -> tuple[float, float]:
+    """How far one unit of the map reaches on the ground at `place`, east and north."""
+    if in_degrees(crs):
+        radius, squared = _EARTH
+        if crs != WGS84:  # it may be another planet
+            ellipsoid = crs_of(crs).ellipsoid
+            radius = ellipsoid.semi_major_metre
+            squared = 1 - (ellipsoid.semi_minor_metre / radius) ** 2
+        latitude = math.radians(place[1])
+        w = math.sqrt(1 - squared * math.sin(latitude) ** 2)
+        parallel, meridian = radius * math.cos(latitude) / w, radius * (1 - squared) / w**3
+        return math.radians(parallel), math.radians(meridian)
+    unit, projection = linear_unit(crs), crs_of(crs).to_2d().coordinate_operation
+    method = projection.method_name if projection else ""
+    # Surveyors' projections are left as they are, so that a 1 m grid has 1 m cells.
+    if method.startswith(("Mercator", "Popular Visualisation", "Equidistant Cylindrical")):
+        proj = library("pyproj", "A map projection").Proj(crs_of(crs))
+        stretch = proj.get_factors(*proj(*place, inverse=True))
+        east, north = stretch.parallel_scale, stretch.meridional_scale
+        # A Mercator's cells stay exactly square.
+        return unit / east, unit / (north if method.startswith("Equidistant") else east)
+    return unit, unit

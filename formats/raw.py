@@ -1,0 +1,128 @@
+"""Files with no header: RAW, .r16, .r32 and SRTM's .hgt."""
+
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import EarthworksError
+from ..core.grid import Window
+from ..core.placement import MapPosition
+from .files import damaged
+from .maps import WGS84
+from .raster import Pixels, Raster, window_of_array
+
+_HGT_SIDES = {2 * side * side: side for side in (1201, 3601)}
+_HGT_TYPE = np.dtype(">i2")
+_HGT_VOID = -32768.0
+
+
+def open_raw(path: Path, width: int | None, byte_order: str | None) -> Raster:
+    code = "f4" if path.suffix.lower() == ".r32" else "u2"
+    dtype = np.dtype((">" if byte_order == "big" else "<") + code)
+    size = path.stat().st_size
+    cols = width or max(math.isqrt(size // dtype.itemsize), 1)
+    rows, spare = divmod(size, cols * dtype.itemsize)
+    if spare or (width is None and rows != cols):
+        raise EarthworksError(
+            f"{size:,} bytes are not {f'rows of {width}' if width else 'a square of'} "
+            f"{8 * dtype.itemsize}-bit samples. Give its width, or check that it is not cut short"
+        )
+    raster = Raster((rows, cols), dtype, partial(_rows, path, dtype, cols))
+    if byte_order is None and _looks_swapped(raster):
+        raise EarthworksError(
+            "It is noise when read as little-endian, and smooth as big-endian. "
+            "Give its byte_order, 'big' or 'little'"
+        )
+    return raster
+
+
+def open_hgt(path: Path) -> Raster:
+    side = _hgt_side(path.stat().st_size)
+    return _hgt(path.name, side, partial(_rows, path, _HGT_TYPE, side))
+
+
+def open_zipped_hgt(path: Path) -> Raster:
+    with _zipped_hgt(path) as (_, member):
+        side = _hgt_side(member.file_size)
+        return _hgt(Path(member.filename).name, side, partial(_unzipped, path, side))
+
+
+def _hgt_side(size: int) -> int:
+    if size not in _HGT_SIDES:
+        raise EarthworksError(
+            f"An .hgt tile has 1201² or 3601² samples of 2 bytes, but this has {size:,} bytes. "
+            "It is cut short or another format: fetch it again"
+        )
+    return _HGT_SIDES[size]
+
+
+def _hgt(name: str, side: int, pixels: partial[Pixels]) -> Raster:
+    found = re.search(r"([NS])([0-8]\d|90)_?([EW])([01]\d\d)", name.upper())
+    position = None
+    if found:
+        south = int(found[2]) * (1 if found[1] == "N" else -1)
+        west = int(found[4]) * (1 if found[3] == "E" else -1)
+        step = 1 / (side - 1)
+        position = MapPosition((step, 0.0, float(west), 0.0, -step, south + 1.0), WGS84)
+    return Raster(
+        (side, side), _HGT_TYPE, pixels, no_data=_HGT_VOID, position=position, surveyed=True
+    )
+
+
+@contextmanager
+def _zipped_hgt(path: Path) -> Iterator[tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            tiles = [
+                member
+                for member in archive.infolist()
+                # macOS adds a hidden twin of each file.
+                if member.filename.lower().endswith(".hgt") and Path(member.filename).name[0] != "."
+            ]
+            if len(tiles) != 1:
+                raise EarthworksError(
+                    f"A zip must hold one .hgt tile, but this has {len(tiles)}. Unpack it first"
+                )
+            yield archive, tiles[0]
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        raise damaged(error) from error
+
+
+def _unzipped(path: Path, side: int, window: Window) -> Pixels:
+    with _zipped_hgt(path) as (archive, member), archive.open(member) as file:
+        data = file.read(member.file_size)
+    if len(data) != member.file_size:
+        raise damaged("the tile is shorter than the zip says")
+    return window_of_array(np.frombuffer(data, _HGT_TYPE).reshape(side, side), window)
+
+
+def _rows(path: Path, dtype: np.dtype[Any], cols: int, window: Window) -> Pixels:
+    pixels = np.empty((*window.shape, 1), dtype)
+    with path.open("rb") as file:
+        for row, into in enumerate(pixels.view(np.uint8), start=window.top):
+            file.seek((row * cols + window.left) * dtype.itemsize)
+            if file.readinto(into.data) != into.size:
+                raise damaged(f"it ends in row {row}")
+    return pixels
+
+
+def _looks_swapped(raster: Raster) -> bool:
+    """Whether neighbours differ as random numbers do, but not with their bytes the other way."""
+    rows, cols = raster.shape
+    middle = raster.pixels(Window(rows // 2, min(rows // 2 + 8, rows), 0, cols))[..., 0]
+    if middle.size < 256 or cols < 2:
+        return False
+    words = middle.view(f"u{middle.itemsize}")
+    read, swapped = (
+        np.abs(np.diff(each / np.iinfo(words.dtype).max)).mean()
+        for each in (words, words.byteswap())
+    )
+    return bool(read > 0.1 and swapped < read / 8)

@@ -1,0 +1,80 @@
+"""The file beside an exported image, with what the image cannot hold: size, range and place."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ..core.arrays import as_numbers, as_points
+from ..core.errors import EarthworksError
+from ..core.grid import Grid
+from ..core.heightfield import as_cell_size
+from ..core.placement import MapPosition
+from .files import damaged, naming, parse_json, require_version
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    grid: Grid
+    #: The heights of the lowest and highest value that the file's type holds.
+    height_range: tuple[float, float]
+    south_first: bool
+    map_position: MapPosition | None
+
+    def text(self, engine: Mapping[str, str]) -> str:
+        """The file's contents, with the values to type into an engine."""
+        content = {
+            "earthworks": VERSION,
+            "rows": self.grid.shape[0],
+            "columns": self.grid.shape[1],
+            "cell_size": self.grid.cell_size,
+            "origin": self.grid.origin,
+            "height_range": self.height_range,
+            "first_row": "south" if self.south_first else "north",
+            "map_position": asdict(self.map_position) if self.map_position else None,
+            "engine": dict(engine),
+        }
+        return json.dumps(content, indent=2) + "\n"
+
+
+def sidecar_path(path: Path) -> Path:
+    return path.with_name(path.name + ".json")
+
+
+def read_sidecar(image: Path) -> Sidecar | None:
+    """None if there is no file beside `image`, or if it is another program's."""
+    path = sidecar_path(image)
+    if not path.is_file():
+        return None
+    with naming(path):
+        content = parse_json(path.read_bytes())
+        if not isinstance(content, dict) or "earthworks" not in content:
+            return None
+        require_version(content["earthworks"], VERSION)
+        try:
+            (x, y), (low, high) = as_points([content["origin"], content["height_range"]], "it")
+            shape = int(content["rows"]), int(content["columns"])
+            return Sidecar(
+                Grid(shape, as_cell_size(content["cell_size"]), (float(x), float(y))),
+                (float(low), float(high)),
+                content["first_row"] == "south",
+                _position(**content["map_position"]) if content["map_position"] else None,
+            )
+        except (ValueError, TypeError, KeyError, OverflowError) as error:
+            raise damaged(repr(error)) from error
+
+
+def _position(
+    transform: list[float],
+    crs: str | None,
+    height_unit: float,
+    no_data: float | None,
+    geo_keys: str | None,
+) -> MapPosition:
+    a, b, c, d, e, f = as_numbers(transform, "transform").tolist()
+    if not (a * e - b * d and isinstance(crs or "", str) and isinstance(geo_keys or "", str)):
+        raise EarthworksError("its map position is no position")
+    no_data = None if no_data is None else float(no_data)
+    return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data, geo_keys)

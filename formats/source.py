@@ -1,0 +1,228 @@
+"""One heightmap file, opened as ground in metres that is read a window at a time."""
+
+import numbers
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import LARGEST, Heights, as_numbers
+from ..core.errors import EarthworksError
+from ..core.grid import Grid, Window
+from ..core.heightfield import Heightfield, as_cell_size
+from ..core.placement import MapPosition
+from . import maps, slippy
+from .ascii_grid import open_ascii_grid
+from .files import naming, require_true_suffix
+from .geotiff import open_tiff
+from .images import open_image
+from .raster import Raster, require_room
+from .raw import open_hgt, open_raw, open_zipped_hgt
+from .sidecar import Sidecar, read_sidecar, sidecar_path
+from .values import ENCODINGS, FILLERS, Decoder
+
+SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".raw", ".r16", ".r32", ".hgt", ".zip", ".asc")
+BYTE_ORDERS = ("little", "big")
+
+_SAMPLES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the user knows of a file, which overrides what it says. See `read_heightmap`."""
+
+    cell_size: ArrayLike | None = None
+    height_range: ArrayLike | None = None
+    encoding: str | None = None
+    height_unit: str | None = None
+    crs: str | None = None
+    width: int | None = None
+    byte_order: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("encoding", self.encoding, ENCODINGS)
+        require_choice("height_unit", self.height_unit, maps.HEIGHT_UNITS)
+        require_choice("byte_order", self.byte_order, BYTE_ORDERS)
+        require_count("width", self.width, 1)
+        if self.crs is not None and not isinstance(self.crs, str):
+            raise EarthworksError(f"crs must be text such as 'EPSG:32632', not {self.crs!r}")
+        if self.height_range is not None and (self.encoding or self.height_unit):
+            raise EarthworksError(
+                "height_range and an encoding or height_unit both set the heights. Leave one out"
+            )
+
+
+@dataclass(frozen=True)
+class Source:
+    """Ground that stays in its files. It holds none open, and can be sent to another process."""
+
+    path: Path
+    grid: Grid
+    map_position: MapPosition | None
+    heights: Callable[[Window], Heights]
+    #: Whether a window costs less to read than the whole.
+    seekable: bool
+    #: Whether the cell size is known, and not just the default of 1.
+    sized: bool
+    #: Whether the grid is the one that a sidecar gives.
+    exported: bool
+    in_metres: bool
+    full_range: tuple[float, float]
+    #: What was assumed, for the user to check.
+    notes: tuple[str, ...] = ()
+
+    def read(self, window: Window) -> Heights:
+        with naming(self.path):
+            require_room(window.shape)
+            return self.heights(window)
+
+    def loaded(self) -> Heightfield:
+        heights, grid = self.read(self.grid.whole), self.grid
+        with naming(self.path):
+            if np.isnan(np.fmax.reduce(heights, axis=None)):
+                raise EarthworksError("Every sample is marked as no data. Choose another area")
+            return Heightfield(heights, grid.cell_size, grid.origin, map_position=self.map_position)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value is not None and value not in list(choices):
+        allowed = ", ".join(map(repr, choices))
+        raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
+
+
+def require_count(name: str, value: object, least: int) -> None:
+    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
+        raise EarthworksError(f"{name} must be a whole number from {least}, not {value!r}")
+
+
+def as_height_range(given: ArrayLike) -> tuple[float, float]:
+    ends = as_numbers(given, "height_range")
+    if ends.shape != (2,) or not -LARGEST < ends[0] < ends[1] < LARGEST:
+        raise EarthworksError(f"height_range must be (low, high) with low < high, not {given!r}")
+    return float(ends[0]), float(ends[1])
+
+
+def open_file(path: Path, hints: Hints) -> Source:
+    with naming(path):
+        if path.suffix.lower() not in SUFFIXES:
+            raise EarthworksError(f"This type of file is not read. Use {', '.join(SUFFIXES)}")
+        require_true_suffix(path)
+        sidecar = read_sidecar(path)
+        raster = _raster(path, hints, sidecar)
+        if sidecar and sidecar.grid.shape != raster.shape:
+            raise EarthworksError(
+                f"{sidecar_path(path).name} beside it is for a file of another size. Remove that"
+            )
+        grid, position, south_first, notes = _placed(raster, hints, sidecar)
+        unit, unit_notes = _height_unit(raster, hints, position)
+        decoder = _decoder(raster, hints, sidecar, unit)
+        if position and not sidecar:
+            with np.errstate(over="ignore"):
+                mark = np.float32(np.nan if raster.no_data is None else raster.no_data)
+            no_data = float(mark) if np.isfinite(mark) else None
+            position = replace(position, height_unit=unit, no_data=no_data)
+        return Source(
+            path,
+            grid,
+            position,
+            partial(_heights, raster, decoder, south_first),
+            seekable=raster.seekable,
+            sized=bool(sidecar or position or hints.cell_size is not None),
+            exported=sidecar is not None,
+            in_metres=bool(sidecar or raster.surveyed or hints.encoding),
+            full_range=raster.full_range,
+            notes=notes + unit_notes,
+        )
+
+
+def _raster(path: Path, hints: Hints, sidecar: Sidecar | None) -> Raster:
+    match path.suffix.lower():
+        case ".tif" | ".tiff":
+            return open_tiff(path)
+        case ".asc":
+            return open_ascii_grid(path, with_crs=hints.crs is None)
+        case ".hgt":
+            return open_hgt(path)
+        case ".zip":
+            return open_zipped_hgt(path)
+        case ".raw" | ".r16" | ".r32" if sidecar:
+            return open_raw(path, sidecar.grid.shape[1], hints.byte_order or "little")
+        case ".raw" | ".r16" | ".r32":
+            return open_raw(path, hints.width, hints.byte_order)
+    raster = open_image(path)
+    if hints.encoding and (address := slippy.address_of(path)):
+        return replace(raster, position=address.position(raster.shape))
+    return raster
+
+
+def _placed(
+    raster: Raster, hints: Hints, sidecar: Sidecar | None
+) -> tuple[Grid, MapPosition | None, bool, tuple[str, ...]]:
+    """The grid, its place on the map, whether the file's first row is the south, and notes."""
+    grid, south_first = Grid(raster.shape, (1.0, 1.0), (0.0, 0.0)), False
+    position = sidecar.map_position if sidecar else raster.position
+    notes: tuple[str, ...] = ()
+    if hints.crs is not None:
+        if position is None:
+            raise EarthworksError("It has no map coordinates for a crs to explain. Leave that out")
+        position = replace(position, crs=hints.crs, geo_keys=None)
+    if sidecar:
+        grid, south_first = sidecar.grid, sidecar.south_first
+    elif position:
+        a, b, _, d, e, _ = position.transform
+        south_first = a * e - b * d > 0
+        position = position if south_first else position.flipped(raster.shape[0])
+        position, cell_size, notes = maps.measured(position, raster.shape, raster.map_unit)
+        grid = replace(grid, cell_size=as_cell_size(cell_size))
+    if hints.cell_size is not None:
+        grid = replace(grid, cell_size=as_cell_size(hints.cell_size))
+    return grid, position, south_first, notes
+
+
+def _height_unit(
+    raster: Raster, hints: Hints, position: MapPosition | None
+) -> tuple[float, tuple[str, ...]]:
+    if hints.height_unit:
+        return maps.HEIGHT_UNITS[hints.height_unit], ()
+    if hints.height_range is not None or hints.encoding:
+        return 1.0, ()
+    crs = position.crs if position and raster.position else None
+    if stated := raster.height_unit or maps.vertical_unit(crs):
+        return stated, ()
+    unit = maps.implied_height_unit(maps.linear_unit(crs) if crs else raster.map_unit or 1.0)
+    return unit, () if unit == 1 else ("Its map is in feet, so its heights are taken as feet too",)
+
+
+def _decoder(raster: Raster, hints: Hints, sidecar: Sidecar | None, unit: float) -> Decoder:
+    voids = () if raster.no_data is None else (raster.no_data,)
+    height_range = sidecar.height_range if sidecar else None
+    if hints.height_range is not None:
+        height_range = as_height_range(hints.height_range)
+    lowest, highest = raster.full_range
+    if raster.dtype.kind == "f" or (raster.dtype.kind == "i" and height_range is None):
+        voids += FILLERS
+    if height_range is None:
+        if raster.surveyed and raster.dtype.kind != "f" and raster.dtype.itemsize > 1:
+            voids += (lowest, highest)
+        scaling = raster.scaling[0] * unit, raster.scaling[1] * unit
+    else:
+        step = (height_range[1] - height_range[0]) / (highest - lowest)
+        scaling = step, height_range[0] - lowest * step
+    return Decoder(scaling, () if hints.encoding else voids, hints.encoding, raster.alpha)
+
+
+def _heights(raster: Raster, decoder: Decoder, south_first: bool, window: Window) -> Heights:
+    if south_first:
+        pixels = raster.pixels(window)
+    else:
+        rows = raster.shape[0]
+        pixels = raster.pixels(window._replace(top=rows - window.bottom, bottom=rows - window.top))
+        pixels = pixels[::-1]
+    heights = np.empty(window.shape, np.float32)
+    step = max(_SAMPLES_AT_ONCE // window.shape[1], 1)
+    for row in range(0, len(heights), step):
+        heights[row : row + step] = decoder.heights(pixels[row : row + step])
+    return heights

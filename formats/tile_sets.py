@@ -1,0 +1,201 @@
+"""Several files as one terrain: placed by their coordinates, or by names such as hills_x0_y0."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Heights, Indices
+from ..core.errors import EarthworksError
+from ..core.grid import Grid, Window
+from . import maps
+from .files import FileError, naming
+from .slippy import Address
+from .source import Hints, Source, open_file
+
+_NAME = re.compile(r"(.*?)_?x(\d{1,6})_?y(\d{1,6})", re.IGNORECASE)
+#: How far a tile's samples may lie from the set's grid, in cells.
+_SLACK = 0.05
+_SEAMS_COMPARED = 8
+
+Place = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Mosaic:
+    #: Each tile's window in the whole, as a row of four.
+    windows: Indices
+    readers: Sequence[Callable[[Window], Heights]]
+
+    def read(self, window: Window) -> Heights:
+        heights = np.full(window.shape, np.nan, np.float32)
+        top, bottom, left, right = self.windows.T
+        met = (top < window.bottom) & (bottom > window.top)
+        for index in np.flatnonzero(met & (left < window.right) & (right > window.left)):
+            tile = Window(*self.windows[index].tolist())
+            part = tile.clipped(window)
+            rows, cols = part.within(tile)
+            own = self.readers[index](Window(rows.start, rows.stop, cols.start, cols.stop))
+            np.copyto(heights[part.within(window)], own, where=~np.isnan(own))
+        return heights
+
+
+def open_tiles(paths: Sequence[Path], hints: Hints) -> Source:
+    """Join tiles, in any order. Where none lies there is no data."""
+    tiles = [open_file(path, hints) for path in sorted(set(paths))]
+    first = tiles[0]
+    for tile in tiles:
+        if not tile.in_metres and tile.full_range != first.full_range:
+            raise _misfit(tile, first, "has another bit depth than")
+    if all(tile.map_position for tile in tiles):
+        corners = [_corner_on_map(tile, first) for tile in tiles]
+    elif hints.cell_size is None and len({tile.grid.origin for tile in tiles}) > 1:
+        corners = [_corner_by_origin(tile, first) for tile in tiles]
+    else:
+        corners = _corners_by_name(tiles)
+    windows = [
+        Window(row, row + tile.grid.shape[0], col, col + tile.grid.shape[1])
+        for (col, row), tile in zip(corners, tiles, strict=True)
+    ]
+    return _joined(first, windows, [tile.read for tile in tiles], hints)
+
+
+def open_level(tiles: Mapping[Address, Path], hints: Hints) -> Source:
+    """Join one level of a pyramid, opening only the tiles that are read."""
+    start, path = next(iter(tiles.items()))
+    if hints.encoding is None:
+        raise FileError(f"{path}: A z/x/y pyramid needs its encoding, 'terrain-rgb' or 'terrarium'")
+    first = open_file(path, hints)
+    rows, cols = first.grid.shape
+    corners = (((x - start.x) * cols, (start.y - y) * rows) for _, x, y in tiles)
+    windows = [Window(row, row + rows, col, col + cols) for col, row in corners]
+    readers = [partial(_read_like, first, path, hints) for path in tiles.values()]
+    return replace(_joined(first, windows, readers, hints), path=path.parents[1])
+
+
+def _read_like(first: Source, path: Path, hints: Hints, window: Window) -> Heights:
+    tile = open_file(path, hints)
+    if tile.grid.shape != first.grid.shape:
+        raise _misfit(tile, first, "has another size than")
+    return tile.read(window)
+
+
+def _joined(
+    first: Source,
+    windows: Sequence[Window],
+    readers: Sequence[Callable[[Window], Heights]],
+    hints: Hints,
+) -> Source:
+    """The whole, given the tiles' windows. `first` is the tile in the first of them."""
+    table = np.array(windows, dtype=np.intp)
+    top, left = int(table[:, 0].min()), int(table[:, 2].min())
+    table -= (top, top, left, left)
+    shape = int(table[:, 1].max()), int(table[:, 3].max())
+    col, row = left - windows[0].left, top - windows[0].top
+    (dx, dy), (x, y) = first.grid.cell_size, first.grid.origin
+    grid = Grid(shape, (dx, dy), (x + col * dx, y + row * dy) if first.exported else (0.0, 0.0))
+    position = first.map_position and first.map_position.regridded((col, row), (1, 1))
+    if position and position.crs and not first.exported and hints.cell_size is None:
+        with naming(first.path.parent):  # the middle of the whole is at another latitude
+            grid = replace(grid, cell_size=maps.measured(position, shape, None).cell_size)
+    return replace(
+        first,
+        path=first.path.parent,
+        grid=grid,
+        map_position=position,
+        heights=_Mosaic(table, readers).read,
+        seekable=True,
+    )
+
+
+def _misfit(tile: Source, first: Source, how: str) -> EarthworksError:
+    return FileError(f"{tile.path}: It {how} {first.path.name}. Give the tiles of one set only")
+
+
+def _corner_on_map(tile: Source, first: Source) -> Place:
+    own, theirs = tile.map_position, first.map_position
+    assert own is not None and theirs is not None
+    if own.crs != theirs.crs:
+        raise _misfit(tile, first, "has another CRS than")
+    rows, cols = tile.grid.shape
+    return _on_grid(
+        tile, first, theirs.place_of(*own.at(0, 0)), theirs.place_of(*own.at(cols, rows))
+    )
+
+
+def _corner_by_origin(tile: Source, first: Source) -> Place:
+    near = np.subtract(tile.grid.origin, first.grid.origin)
+    far = near + np.multiply(tile.grid.shape[::-1], tile.grid.cell_size)
+    return _on_grid(tile, first, near / first.grid.cell_size, far / first.grid.cell_size)
+
+
+def _on_grid(tile: Source, first: Source, near: ArrayLike, far: ArrayLike) -> Place:
+    """The (col, row) of a tile's first sample, if it and the far corner lie on the set's grid."""
+    corner = np.rint(near)
+    off = np.subtract([near, far], [corner, corner + tile.grid.shape[::-1]])
+    if not (np.abs(off).max() <= _SLACK and np.abs(corner).max() < 2**40):
+        raise _misfit(tile, first, "is not on the same grid as")
+    return int(corner[0]), int(corner[1])
+
+
+def _corners_by_name(tiles: Sequence[Source]) -> list[Place]:
+    named: dict[Place, Source] = {}
+    stems = set()
+    for tile in tiles:
+        found = _NAME.fullmatch(tile.path.stem)
+        if not found:
+            raise FileError(
+                f"{tile.path}: Nothing says where this tile lies. Name the tiles as in "
+                f"hills_x0_y0{tile.path.suffix}, or read one file at a time"
+            )
+        stems.add(found[1].lower())
+        if len(stems) > 1 or named.setdefault((int(found[2]), int(found[3])), tile) is not tile:
+            raise _misfit(tile, tiles[0], "is not of the same set as")
+    widths = {x: tile.grid.shape[1] for (x, _), tile in named.items()}
+    lengths = {y: tile.grid.shape[0] for (_, y), tile in named.items()}
+    for (x, y), tile in named.items():
+        if tile.grid.shape != (lengths[y], widths[x]):
+            raise _misfit(tile, tiles[0], "does not fit the rows and columns of")
+    across = _seam(named, (1, 0), "east")
+    down, up = _seam(named, (0, 1), "south"), _seam(named, (0, 1), "north")
+    # Programs disagree on which way y counts. It is southward unless the seams show otherwise.
+    northward = down is not None and up is not None and up < down / 2
+    steps = [step for step in (across, up if northward else down) if step is not None]
+    shared = not any(steps) if steps else tiles[0].grid.shape[1] % 2 == 1
+    lefts, tops = _starts(widths, shared), _starts(lengths, shared)
+    return [(lefts[x], tops[y] if northward else -tops[y] - lengths[y]) for x, y in named]
+
+
+def _starts(sizes: Mapping[int, int], shared: bool) -> dict[int, int]:
+    """Where each row or column of tiles begins. One that is missing is as large as the largest."""
+    starts, start, usual = {}, 0, max(sizes.values())
+    for index in range(min(sizes), max(sizes) + 1):
+        starts[index] = start
+        start += sizes.get(index, usual) - shared
+    return starts
+
+
+def _seam(named: Mapping[Place, Source], step: Place, side: str) -> float | None:
+    """The mean step in height if the next tile lies on that side. None if flat borders hide it."""
+    facing = {"east": "west", "south": "north", "north": "south"}[side]
+    pairs = (
+        np.stack([_border(tile, side), _border(named[x + step[0], y + step[1]], facing)])
+        for (x, y), tile in named.items()
+        if (x + step[0], y + step[1]) in named
+    )
+    known = (pair[:, ~np.isnan(pair).any(axis=0)] for pair in pairs)
+    telling = islice((pair for pair in known if pair.size and np.ptp(pair)), _SEAMS_COMPARED)
+    steps = [np.abs(one - other).mean() for one, other in telling]
+    return float(np.mean(steps)) if steps else None
+
+
+def _border(tile: Source, side: str) -> Heights:
+    rows, cols = tile.grid.shape
+    ends = {"west": {"right": 1}, "east": {"left": cols - 1}}
+    ends |= {"south": {"bottom": 1}, "north": {"top": rows - 1}}
+    return tile.read(tile.grid.whole._replace(**ends[side])).ravel()
