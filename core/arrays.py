@@ -53,7 +53,7 @@ def require_finite(points: Floats, name: str) -> None:
 def spans(starts: Indices, counts: Indices) -> Indices:
     """Concatenate `range(start, start + count)` for each start and count."""
     ends = np.cumsum(counts)
-    return np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts)
+    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts))
 
 
 def portions(sizes: Indices, budget: int) -> list[slice]:

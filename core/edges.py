@@ -79,7 +79,7 @@ class Edges:
 
     def crossing(self, edge: Indices, y: Floats) -> Floats:
         """The x at which each edge crosses its `y`."""
-        return self.x[edge] + (y - self.y[edge]) / self.uy[edge] * self.ux[edge]
+        return np.asarray(self.x[edge] + (y - self.y[edge]) / self.uy[edge] * self.ux[edge])
 
     @cached_property
     def narrowest(self) -> Floats:

@@ -107,7 +107,7 @@ def _as_heights(values: ArrayLike) -> Heights:
     try:
         with np.errstate(over="ignore"):  # what overflows is refused below
             if isinstance(values, np.ma.MaskedArray):
-                values = values.astype(np.float32).filled(np.nan)
+                values = np.ma.filled(values.astype(np.float32), np.nan)
             heights = np.asarray(values, dtype=np.float32)
     except (TypeError, ValueError) as error:
         raise EarthworksError(f"heights must be a table of numbers: {error}") from error

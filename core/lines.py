@@ -44,7 +44,7 @@ def simplified(points: Floats, tolerance: float = 1e-6) -> Floats:
     stations = stations_of(points)
     rates = np.diff(points, axis=0) / np.diff(stations)[:, None]
     bends = np.abs(np.diff(rates, axis=0)).max(axis=1, initial=0) * stations[-1] > tolerance
-    return points[np.concatenate([[True], bends, [True]])]
+    return np.compress(np.concatenate([[True], bends, [True]]), points, axis=0)
 
 
 def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:

@@ -77,7 +77,8 @@ class Nearby:
         if edges.even:
             return edges.widest[edge]
         part = np.clip(self._along / edges.length[edge], 0, 1)
-        return edges.half_start[edge] + part * (edges.half_end[edge] - edges.half_start[edge])
+        start, end = edges.half_start[edge], edges.half_end[edge]
+        return np.asarray(start + part * (end - start))
 
     @cached_property
     def _gap(self) -> Floats:

@@ -79,7 +79,7 @@ def pinned(stations: Floats, heights: Floats, ends: Floats, grade: float | None)
     """
     part = stations / stations[-1]
     start, end = np.nan_to_num(ends - heights[[0, -1]])
-    heights = heights + start * (1 - part) + end * part
+    heights = np.asarray(heights + start * (1 - part) + end * part)
     if grade is None:
         return heights
     if abs(ends[1] - ends[0]) > grade * stations[-1]:
