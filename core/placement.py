@@ -1,6 +1,11 @@
 """Where a heightfield lies on a map."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from .arrays import Floats
+
+Coordinate = TypeVar("Coordinate", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,12 @@ class MapPosition:
     #: A GeoTIFF's own description of its map, as JSON, to be written out as it came.
     geo_keys: str | None = None
 
-    def at(self, col: float, row: float) -> tuple[float, float]:
+    def at(self, col: Coordinate, row: Coordinate) -> tuple[Coordinate, Coordinate]:
         """The map coordinates of a place on the grid."""
         a, b, c, d, e, f = self.transform
         return a * col + b * row + c, d * col + e * row + f
 
-    def place_of(self, x: float, y: float) -> tuple[float, float]:
+    def place_of(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
         """The (col, row) of map coordinates."""
         a, b, c, d, e, f = self.transform
         determinant = a * e - b * d

@@ -143,7 +143,9 @@ def _crs_beside(path: Path) -> str | None:
     for prj in (path.with_suffix(".prj"), path.with_suffix(".PRJ")):
         if prj.is_file():
             with naming(prj):
-                crs = maps.crs_of(read_text(prj).strip())
+                if not (text := read_text(prj).strip()):
+                    return None
+                crs = maps.crs_of(text)
                 code = crs.to_epsg()
                 return f"EPSG:{code}" if code else str(crs.to_wkt())
     return None

@@ -107,7 +107,7 @@ def replacing() -> Iterator[Callable[[Path], Path]]:
             raise EarthworksError(f"There is no folder {path.parent}. Create it first")
         if path.is_dir():
             raise EarthworksError(f"{path.name} is a folder. Give the name of a file")
-        drafts[path] = path.with_name(f".{secrets.token_hex(6)}.part")
+        drafts[path] = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
         return drafts[path]
 
     try:

@@ -195,7 +195,7 @@ def _keys_of(position: MapPosition) -> dict[int, Any]:
     if code := crs.to_epsg():
         model, key = (2, _GEOGRAPHIC) if crs.is_geographic else (1, _PROJECTED)
         return {_MODEL: model, _RASTER_TYPE: 1, key: code}
-    return {_MODEL: _USER_DEFINED, _RASTER_TYPE: 1, _CITATION: _ESRI + crs.to_wkt("WKT1_ESRI")}
+    return {_MODEL: _USER_DEFINED, _RASTER_TYPE: 1, _CITATION: _ESRI + maps.esri_wkt(position.crs)}
 
 
 def _placement_tags(position: MapPosition, keys: Mapping[int, Any]) -> list[tuple[Any, ...]]:

@@ -53,6 +53,10 @@ def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] =
     written = image.open(str(path), spec) and image.write_image(np.ascontiguousarray(shaped))
     if not (image.close() and written):
         raise OSError(" ".join(image.geterror().split()))
+    try:  # the library does not notice a disk that fills up as the file is closed
+        _pixels(path, pixels.dtype, Window(rows - 1, rows, 0, cols))
+    except EarthworksError as error:
+        raise OSError("Only a part of it could be written") from error
 
 
 @contextmanager

@@ -39,6 +39,14 @@ def crs_of(text: str) -> Any:
         ) from error
 
 
+def esri_wkt(crs: str) -> str:
+    """The CRS as a .prj file has it."""
+    try:
+        return str(crs_of(crs).to_2d().to_wkt("WKT1_ESRI"))
+    except library("pyproj", "A map projection").exceptions.CRSError as error:
+        raise EarthworksError(f"The format cannot name this CRS ({error}). Use another") from error
+
+
 def in_degrees(crs: str | None) -> bool:
     return crs == WGS84 or (crs is not None and crs_of(crs).is_geographic)
 

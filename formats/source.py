@@ -197,7 +197,7 @@ def _height_unit(
 
 
 def _decoder(raster: Raster, hints: Hints, sidecar: Sidecar | None, unit: float) -> Decoder:
-    voids = () if raster.no_data is None else (raster.no_data,)
+    voids: tuple[float, ...] = () if raster.no_data is None else (raster.no_data,)
     height_range = sidecar.height_range if sidecar else None
     if hints.height_range is not None:
         height_range = as_height_range(hints.height_range)

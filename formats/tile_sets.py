@@ -36,7 +36,7 @@ class _Mosaic:
         heights = np.full(window.shape, np.nan, np.float32)
         top, bottom, left, right = self.windows.T
         met = (top < window.bottom) & (bottom > window.top)
-        for index in np.flatnonzero(met & (left < window.right) & (right > window.left)):
+        for index in np.flatnonzero(met & (left < window.right) & (right > window.left)).tolist():
             tile = Window(*self.windows[index].tolist())
             part = tile.clipped(window)
             rows, cols = part.within(tile)
@@ -137,7 +137,7 @@ def _corner_by_origin(tile: Source, first: Source) -> Place:
 def _on_grid(tile: Source, first: Source, near: ArrayLike, far: ArrayLike) -> Place:
     """The (col, row) of a tile's first sample, if it and the far corner lie on the set's grid."""
     corner = np.rint(near)
-    off = np.subtract([near, far], [corner, corner + tile.grid.shape[::-1]])
+    off = np.array([near, far]) - [corner, corner + tile.grid.shape[::-1]]
     if not (np.abs(off).max() <= _SLACK and np.abs(corner).max() < 2**40):
         raise _misfit(tile, first, "is not on the same grid as")
     return int(corner[0]), int(corner[1])

@@ -1,0 +1,111 @@
+"""Between a file's coordinates and the metres of the ground that they are to lie on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..core.arrays import Floats, as_points
+from ..core.errors import EarthworksError
+from ..core.grid import Grid
+from ..core.placement import MapPosition
+from . import maps
+
+
+class Placed(Protocol):
+    """Anything with a grid and a place on the map. Its heights are not needed."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    @property
+    def map_position(self) -> MapPosition | None: ...
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The least that is `Placed`."""
+
+    grid: Grid
+    map_position: MapPosition | None
+
+
+def placer(
+    points: Floats, crs: str | None, header: Mapping[str, Any], ground: Placed
+) -> Callable[[Floats], Floats]:
+    """A function that brings a file's (n, 2 or 3) points onto the ground; NaN where it cannot.
+
+    `points` are all that the file has, `crs` is what it names, and `header` is from `described`.
+    """
+    if not isinstance(getattr(ground, "grid", None), Grid):
+        raise EarthworksError(f"The ground must be a Heightfield, not a {type(ground).__name__}")
+    grid, position = ground.grid, ground.map_position
+    if "terrain" in header:
+        shift = _shift(header["terrain"], grid)
+        return lambda part: part + (*shift, 0)[: part.shape[1]]
+    could_be_degrees = bool((np.abs(points) <= (360, 90)).all())
+    if position is None:
+        tiny = len(points) > 1 and np.ptp(points, axis=0).max() < min(1, *grid.cell_size)
+        if crs or header or (could_be_degrees and tiny):
+            raise EarthworksError(
+                "Its coordinates are on a map, but the terrain has no map position. Read the "
+                "terrain from a GeoTIFF, .asc or .hgt, or give coordinates in its own metres"
+            )
+        return lambda part: part
+    # Projected coordinates are often saved with no CRS. They can only be meant as the ground's.
+    if could_be_degrees if crs is None else crs.upper().endswith("CRS84"):
+        crs = maps.WGS84
+    # GeoJSON's heights are metres, but on a map in feet they come in feet.
+    unit = 1.0 if header else maps.implied_height_unit(maps.linear_unit(crs or position.crs))
+
+    def place(part: Floats) -> Floats:
+        return np.column_stack([_from_map(part[:, :2], crs, grid, position), part[:, 2:] * unit])
+
+    return place
+
+
+def described(ground: Placed) -> dict[str, Any]:
+    """What a file must say for `placer` to undo `in_file`."""
+    if ground.map_position is None:
+        return {"terrain": {"origin": ground.grid.origin, "size": ground.grid.bounds.size}}
+    return {}
+
+
+def in_file(points: Floats, ground: Placed) -> Floats:
+    """(n, 2 or 3) points as longitude and latitude, or as near to that as the ground allows."""
+    grid, position = ground.grid, ground.map_position
+    if position is None:
+        return points
+    cols, rows = ((points[:, :2] - grid.origin) / grid.cell_size).T
+    on_map = np.column_stack(position.at(cols, rows))
+    if position.crs:
+        on_map = maps.reprojected(on_map, position.crs, maps.WGS84)
+    if not np.isfinite(on_map).all():
+        raise EarthworksError("An edit lies beyond the terrain's map. Move or remove it")
+    return np.column_stack([on_map, points[:, 2:]])
+
+
+def _shift(terrain: Any, grid: Grid) -> Floats:
+    """How far the terrain has moved since the file was written: Blender centres it."""
+    if not isinstance(terrain, dict):
+        raise EarthworksError("Its 'terrain' member is not an object. Export it again")
+    pairs = [terrain.get(key, ()) for key in ("origin", "size")]
+    origin, size = as_points(pairs, "its terrain")[:, :2]
+    shift = np.asarray(grid.origin - origin)
+    if shift.any() and not np.allclose(size, grid.bounds.size, rtol=0.01):
+        raise EarthworksError(
+            "Its edits are for a terrain of {:g} x {:g} m, and this one is {:g} x {:g} m. "
+            "Read the terrain with the same cell size".format(*size, *grid.bounds.size)
+        )
+    return shift
+
+
+def _from_map(points: Floats, crs: str | None, grid: Grid, position: MapPosition) -> Floats:
+    if crs and position.crs:
+        points = maps.reprojected(points, crs, position.crs)
+    x, y = np.where(np.isfinite(points), points, np.nan).T
+    if maps.in_degrees(position.crs):  # a grid may run from 0° to 360°, or across 180°
+        middle, _ = position.at(grid.shape[1] / 2, grid.shape[0] / 2)
+        x = x - 360 * np.rint((x - middle) / 360)
+    return np.asarray(np.column_stack(position.place_of(x, y)) * grid.cell_size + grid.origin)
