@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Heights
 from .nearest import ON_EDGE
 from .search import Horizon
+
+#: A bank that turns aside for a protected footprint may be this many times as steep as its own.
+_STEEPER = 1.5
 
 
 def ease(part: Floats) -> Floats:
@@ -22,24 +25,34 @@ class Blend:
     smooth: bool = False
 
     def shape(
-        self, ground: Floats, target: Floats | float, distance: Floats | float, room: Floats | float
+        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
     ) -> tuple[Floats, Floats | float]:
-        """Return the new heights and the edit's weight in them.
-
-        `room` is the distance by which the bank must be over: its reach, or less where a protected
-        footprint is in the way.
-        """
+        """Return the new heights and the edit's weight in them. For `free`, see `free_share`."""
         if self.reach == 0:
             return target + 0 * ground, 1.0
-        part = np.minimum(distance / np.maximum(room, ON_EDGE), 1)
+        room: Floats | float = max(self.reach, ON_EDGE)
+        if isinstance(free, np.ndarray):
+            room = np.maximum(room * free + distance * (1 - free), ON_EDGE)
+        part = np.asarray(distance / room)
         if self.smooth:
             part = ease(part)
         weight = 1 - part
         return target * weight + ground * part, weight
 
     def horizon(self, half_width: float, margin: float) -> Horizon:
-        """For smooth joins. An edge has no say in ground that its own bank does not reach."""
-        return _horizon(half_width, lambda nearest: np.full(nearest.shape, self.reach + margin))
+        """For smooth joins. An edge has no say in ground that its own bank does not reach.
+
+        It opens out fast, so that the difference between two stretches is spread over nearly all
+        the gap between them, and it closes in on the reach with no corner, which would show.
+        """
+
+        def horizon(nearest: Floats) -> Floats:
+            outside = np.maximum(nearest, 0)
+            wide = half_width / 2 + 12 * outside + ON_EDGE
+            left = np.maximum(self.reach + margin - outside, 0)
+            return _beyond(outside, half_width, wide * left / (wide + left))
+
+        return horizon
 
 
 @dataclass(frozen=True)
@@ -59,34 +72,51 @@ class Slopes:
         return np.asarray(np.minimum(np.maximum(ground, lowest), highest))
 
     def shape(
-        self, ground: Floats, target: Floats | float, distance: Floats | float, room: Floats | float
+        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
     ) -> tuple[Floats, Floats | float]:
         """As `Blend.shape`."""
-        clamped = self.clamp(ground, target, distance)
-        # Short of room, the fade starts earlier, so that it is never much steeper than it must be.
-        start = np.maximum(self.true_to - 2 * (self.reach - room), 0)
-        part = np.clip((distance - start) / np.maximum(room - start, ON_EDGE), 0, 1)
-        weight = (1 - part) * ((clamped != ground) | (distance == 0))
-        return np.where(weight > 0, clamped * (1 - part) + ground * part, ground), weight
+        change = self.clamp(ground, target, distance) - ground
+        faded = (distance - self.true_to) / max(self.reach - self.true_to, ON_EDGE)
+        weight = (1 - ease(np.clip(faded, 0, 1))) * ((change != 0) | (distance < ON_EDGE))
+        if isinstance(free, np.ndarray):
+            # Make no more of the change than can be undone on the way to the guard: at a steep
+            # slope or, in a narrow gap, at that of a straight ramp across it.
+            ahead = free * (self.reach - distance)
+            ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
+            most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
+            wanted = np.abs(change) * (1 - free * free)
+            weight *= np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
+        after = np.where(distance == 0, target + 0 * ground, ground + change * weight)
+        return np.where(weight > 0, after, ground), weight
 
     def horizon(self, half_width: float, margin: float) -> Horizon:
-        """For smooth joins. It leaves `reach` out, so that the search for the reach is stable."""
-        return _horizon(half_width, lambda nearest: 4 * (half_width + margin) + 1.5 * nearest)
+        """For smooth joins. It leaves `reach` out, so that the search for the reach is stable.
+
+        It is narrower than a blend's, to keep the slopes true where another stretch is far off.
+        """
+
+        def horizon(nearest: Floats) -> Floats:
+            outside = np.maximum(nearest, 0)
+            wide, near = 6 * outside, 4 * (half_width + margin) + outside + ON_EDGE
+            return _beyond(outside, half_width, half_width / 4 + wide * near / (wide + near))
+
+        return horizon
 
 
 Bank = Blend | Slopes
 
 
-def _horizon(half_width: float, furthest: Horizon) -> Horizon:
-    """Count edges up to three times as far as the nearest.
+def free_share(bank: Bank, distance: Floats | float, clearance: Heights) -> Floats:
+    """How much of the rest of its reach a bank can use, `clearance` away from a guard.
 
-    That spreads the difference between two stretches over the middle half of the gap, and leaves
-    the surface of each alone unless they all but touch.
+    It is 0 on the guard, and comes to 1 with no slope, so that it leaves no crease.
     """
+    share = np.minimum(clearance / np.maximum(bank.reach - distance, ON_EDGE), 1)
+    share[clearance < ON_EDGE] = 0
+    share[distance < ON_EDGE] = 1
+    return np.asarray(share + share * share * (1 - share))
 
-    def horizon(nearest: Floats) -> Floats:
-        outside = np.maximum(nearest, 0)
-        wide = np.minimum(half_width / 4 + 3 * outside, furthest(outside))
-        return np.asarray(np.maximum(wide, outside * 1.00001 + 1e-5))
 
-    return horizon
+def _beyond(outside: Floats, half_width: float, slack: Floats) -> Floats:
+    """A horizon `slack` past the nearest edge, which it takes in even when rounded to float32."""
+    return outside + slack + 1e-4 * (outside + half_width + ON_EDGE)

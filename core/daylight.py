@@ -21,6 +21,8 @@ def daylighted(
 ) -> tuple[Slopes, tuple[str, ...]]:
     """Return `bank` with its reach found, and a note if it never meets the ground.
 
+    The reach that it comes with is where the search starts, and makes no difference to the result.
+
     The reach ends at the first ring around the footprint in which all the ground lies between the
     slopes. Whatever stands beyond that ring, however steep, is not this edit's business.
     """
@@ -28,7 +30,7 @@ def daylighted(
     ring = grid.diagonal
     furthest = math.hypot(*Rect.enclosing([grading.footprint.bounds, grid.bounds]).size)
     furthest = furthest + ring if limit is None else min(limit, furthest + ring)
-    reach = min(8 * ring, furthest)
+    reach = min(bank.reach + ring if bank.reach else 8 * ring, furthest)
     while True:
         trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), guards=())
         clear, reached = _first_clear_ring(trial, bank, ring, survey)
@@ -36,7 +38,7 @@ def daylighted(
             return _within(bank, clear * ring, (clear + 1) * ring, limit), ()
         if reach >= furthest:
             break
-        reach = min(2.5 * reach, furthest)
+        reach = min(2 * reach + 4 * ring, furthest)
     if limit is not None and reached + 2 * ring > limit:
         return _within(bank, limit, limit, limit), ("Its banks fade out at their limit",)
     if not reached:
@@ -63,7 +65,7 @@ def balancing_lift(grading: Grading, survey: Survey) -> float:
     def net(lift: float) -> float:
         lifted = replace(free, lift=lift)
         changes = (
-            (lifted.effect(r.cover, r.room, r.heights).after - r.heights, r) for r in readings
+            (lifted.effect(r.cover, r.free, r.heights).after - r.heights, r) for r in readings
         )
         return sum(float(np.nansum(change * reading.areas)) for change, reading in changes)
 

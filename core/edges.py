@@ -7,13 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Mask
+from .rect import Rect
 
 #: A turn sharper than this ends a stretch: the line is not thought to run on around it.
 _CORNER = math.cos(math.radians(30.5))
 
 #: The distance in station between repeated points, so that each keeps its own height.
 _REPEAT = 1e-6
+
+#: Stations are whole multiples of `_TICK`, so that they add up exactly. In `Edges` they count from
+#: `_ZERO`, so that up to twice that they all round alike. Then lengthening a line at one place
+#: changes no bit of what is interpolated at another.
+_TICK, _ZERO = 2.0**-25, 2.0**26
+
+#: An edge shorter than this, in metres, is not nearer than its neighbour by more than rounding.
+_SPECK = 1e-5
 
 
 class Run(NamedTuple):
@@ -27,8 +36,14 @@ class Run(NamedTuple):
 
 def stations_of(points: Floats) -> Floats:
     """The horizontal distance along a line to each of its points, strictly rising."""
-    step = np.diff(points[:, :2], axis=0)
-    return np.concatenate([[0.0], np.cumsum(np.maximum(np.hypot(*step.T), _REPEAT))])
+    ticks = np.rint(np.maximum(_steps(points)[2], _REPEAT) / _TICK)
+    return np.concatenate([[0.0], np.cumsum(ticks) * _TICK])
+
+
+def _steps(points: Floats) -> tuple[Floats, Floats, Floats]:
+    """From each point to the next: east, north and the distance."""
+    east, north = points[1:, 0] - points[:-1, 0], points[1:, 1] - points[:-1, 1]
+    return east, north, np.sqrt(east * east + north * north)
 
 
 class Edges:
@@ -41,14 +56,13 @@ class Edges:
         self.runs = runs
         self.points = np.concatenate([run.points for run in runs])
         self._run_starts = np.cumsum([0, *(len(run.points) for run in runs)])
-        step = np.diff(self.points[:, :2], axis=0)
-        length = np.hypot(*step.T)
+        east, north, length = _steps(self.points)
         length[self._run_starts[1:-1] - 1] = 0
         #: The point that each edge starts from. Repeated points make no edge.
         self.first = np.flatnonzero(length)
         self.length = length[self.first]
         self.x, self.y = self.points[self.first, 0], self.points[self.first, 1]
-        self.ux, self.uy = (step[self.first, axis] / self.length for axis in (0, 1))
+        self.ux, self.uy = east[self.first] / self.length, north[self.first] / self.length
         half = np.zeros(len(self.points)) if half_widths is None else half_widths
         self.half_start, self.half_end = half[self.first], half[self.first + 1]
         self.widest = np.maximum(self.half_start, self.half_end)
@@ -72,6 +86,17 @@ class Edges:
         past += across * across
         return past
 
+    def outdone(self, edge: Indices, along: Floats, across: Floats, by: float) -> Mask:
+        """Whether a neighbour is nearer than each edge, for all within `by` of the positions.
+
+        That is so past the edge's end and past the start of the next, and likewise backwards.
+        """
+        ahead_cos, ahead_sin, back_cos, back_sin = self._turns.take(edge, axis=1)
+        past = along - self.length[edge]
+        ahead = np.minimum(past, past * ahead_cos + across * ahead_sin)
+        back = np.maximum(along, along * back_cos + across * back_sin)
+        return np.asarray((ahead > by) | (back < -by))
+
     def rows_crossed(self, ys: Floats) -> tuple[Indices, Indices]:
         """The first of the rising `ys` that each edge crosses, and how many it does."""
         start, end = ys.searchsorted(self.y), ys.searchsorted(self.points[self.first + 1, 1])
@@ -91,9 +116,22 @@ class Edges:
         return half
 
     @cached_property
+    def _turns(self) -> Floats:
+        """The cosine and sine from each edge to the next, then to the last. Zero with none."""
+        own = np.arange(len(self))
+        beside = np.array([own + 1, own - 1])
+        for run, part in self._edges_by_run:
+            first, last = part.start, part.stop - 1
+            beside[0, last], beside[1, first] = (first, last) if run.closed else (last, first)
+        real = (beside != own) & (self.length[beside] > _SPECK)
+        ux, uy = self.ux[beside] * real, self.uy[beside] * real
+        cos, sin = self.ux * ux + self.uy * uy, self.ux * uy - self.uy * ux
+        return np.array([cos[0], sin[0], cos[1], sin[1]])
+
+    @cached_property
     def _point_stations(self) -> Floats:
         """Each point's station, with room for a lap before and after every run."""
-        stations, start = [], 0.0
+        stations, start = [], _ZERO
         for run in self.runs:
             own = stations_of(run.points)
             stations.append(start + own[-1] + own)
@@ -104,6 +142,47 @@ class Edges:
     def station(self) -> Floats:
         """The station at which each edge starts."""
         return self._point_stations[self.first]
+
+    @cached_property
+    def _end_station(self) -> Floats:
+        return self._point_stations[self.first + 1]
+
+    @property
+    def rounds_alike(self) -> bool:
+        """Whether all stations do. Only lines of thousands of kilometres in all fail."""
+        return bool(self._point_stations[-1] < 1.5 * _ZERO)
+
+    @cached_property
+    def marked(self) -> Floats:
+        """The points, with a last column that tells where runs start and end, and how."""
+        marks = np.zeros(len(self.points))
+        marks[self._run_starts[:-1]] = [1 + run.closed + 2 * run.square[0] for run in self.runs]
+        marks[self._run_starts[1:] - 1] = [5 + run.closed + 2 * run.square[1] for run in self.runs]
+        return np.column_stack([self.points, marks])
+
+    def points_near(self, rect: Rect) -> Indices:
+        """The points at either end of every step whose bounds meet `rect`."""
+        x, y = self.points[:, 0], self.points[:, 1]
+        beyond = np.array([x < rect.west, y < rect.south, x > rect.east, y > rect.north])
+        meets = ~(beyond[:, :-1] & beyond[:, 1:]).any(axis=0)
+        return np.flatnonzero(np.append(meets, False) | np.append(False, meets))
+
+    def drift(self, marked: Mask, within: float) -> float:
+        """How far an edge, run on straight to a marked point's station, can be from that point.
+
+        Only edges that are `within` of the point along the line count, and not marked ones.
+        """
+        stations, points = self._table
+        stations, points = stations[marked[points]], points[marked[points]]
+        edge = np.flatnonzero(~(marked[self.first] & marked[self.first + 1]))
+        start, end, drift = self.station[edge], self._end_station[edge], 0.0
+        for found in stations.searchsorted(end), stations.searchsorted(start, "right") - 1:
+            found = found.clip(0, len(stations) - 1)
+            close = np.maximum(stations[found] - end, start - stations[found]) < within
+            along, across = self.project(edge[close], *self.points[points[found[close]], :2].T)
+            run_on = stations[found[close]] - start[close]
+            drift = max(drift, float(np.hypot(along - run_on, across).max(initial=0)))
+        return drift
 
     @cached_property
     def _table(self) -> tuple[Floats, Indices]:
@@ -136,9 +215,9 @@ class Edges:
         """Where each edge's stretch begins and ends, measured along the edge from its start."""
         back, ahead = np.empty(len(self)), np.empty(len(self))
         for run, own in self._edges_by_run:
-            ux, uy, station = self.ux[own], self.uy[own], self.station[own]
-            end = station[-1] + self.length[own][-1]
-            corners = station[ux * np.roll(ux, 1) + uy * np.roll(uy, 1) < _CORNER]
+            station = self.station[own]
+            end = self._end_station[own][-1]
+            corners = station[self._turns[2, own] < _CORNER]
             lap = end - station[0]
             if run.closed:
                 stops = [[station[0] - lap], corners - lap, corners, corners + lap, [end + lap]]
@@ -158,5 +237,5 @@ class Edges:
             if run.square[0]:
                 start[own] = station[0] - station
             if run.square[1]:
-                end[own] = station[-1] + self.length[own][-1] - station
+                end[own] = self._end_station[own][-1] - station
         return start, end

@@ -8,10 +8,12 @@ import numpy as np
 
 from .arrays import Floats, Indices, Mask, fingerprint
 from .banks import Bank, ease
+from .changes import changed_points
 from .edges import Edges, Run
 from .interior import Interior
 from .nearest import ON_EDGE, Nearby, nearby
 from .rect import Rect
+from .region import Region
 from .samples import Samples
 from .search import Horizon
 
@@ -28,6 +30,19 @@ class Cover(NamedTuple):
     #: The footprint's height at the sample, or at the place that the sample faces.
     height: Floats | float
     strength: Floats | float = 1.0
+
+    def listed(self) -> "Cover":
+        return self
+
+
+class Level(NamedTuple):
+    """The samples on a level footprint. There may be millions, so they are not listed."""
+
+    inside: Mask
+    height: float
+
+    def listed(self) -> Cover:
+        return Cover(np.flatnonzero(self.inside), 0.0, self.height)
 
 
 class Outline:
@@ -51,23 +66,44 @@ class Outline:
         self._level = float(self._z[0]) if self._z.min() == self._z.max() else None
         self.height_range = float(self._z.min()) - depth, float(self._z.max())
         self.bounds = Rect.around(self.edges.points).grown(margin + ON_EDGE)
-        self.fingerprint = fingerprint(*rings, margin, smooth, depth, shore_width)
+        self.region = Region.of([self.bounds])
+        self._settings = margin, smooth, depth, shore_width, self._level
 
     @cached_property
     def _interior(self) -> Interior:
         return Interior(self.edges)
 
-    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover]:
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self.edges.marked, self._settings)
+
+    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
+        """Footprints for which it is equal give `rect` the same covers."""
+        return self.fingerprint
+
+    def difference(self, other: "Footprint", bank: Bank) -> Region:
+        """Outside this, the two footprints give the same covers."""
+        if self.fingerprint == other.fingerprint:
+            return Region.of([])
+        if self._level is None or self._settings != other._settings:
+            return Region.joining([self.region, other.region]).grown(bank.reach)
+        # The edges that went and those that came make loops: only within them do sides change.
+        ours, theirs = changed_points(self.edges.marked, other.edges.marked)
+        moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))
+        return Region.of([moved.grown(max(self._margin + bank.reach, self._shore) + 2 * ON_EDGE)])
+
+    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover | Level]:
         """Yield every sample on the footprint or within the bank's reach, once."""
         inside = samples.inside(self.edges)
-        index = np.flatnonzero(inside)
         height: Floats | float
-        height = (
-            self._interior.at(*samples.positions(index)) if self._level is None else self._level
-        )
-        if self._depth:
-            height = height - self._depth * self._sunk(samples, inside)[index]
-        yield Cover(index, 0.0, height)
+        if self._level is not None and not self._depth:
+            yield Level(inside, self._level)
+        else:
+            index, level = np.flatnonzero(inside), self._level
+            height = self._interior.at(*samples.positions(index)) if level is None else level
+            if self._depth:
+                height = height - self._depth * self._sunk(samples, inside, index)
+            yield Cover(index, 0.0, height)
 
         reach = self._margin + max(bank.reach, ON_EDGE)
         varies = self._level is None and self._smooth
@@ -77,7 +113,10 @@ class Outline:
                 height = near.kept(near.ballot(horizon).value(self._z))
             else:
                 height = self._level
-            yield Cover(near.index, np.maximum(near.distance - self._margin, 0), height)
+            distance = near.distance
+            if self._margin:
+                distance = np.maximum(distance - self._margin, 0)
+            yield Cover(near.index, distance, height)
 
     def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
         """The distance from each wanted sample to the footprint; infinite past `reach`."""
@@ -86,9 +125,9 @@ class Outline:
         distance[inside] = 0
         return np.asarray(np.maximum(distance - self._margin, 0))
 
-    def _sunk(self, samples: Samples, inside: Mask) -> Floats:
+    def _sunk(self, samples: Samples, inside: Mask, index: Indices) -> Floats:
         shore = max(self._shore, ON_EDGE)
-        return ease(np.minimum(_distances(self.edges, samples, inside, shore) / shore, 1))
+        return ease(np.minimum(_distances(self.edges, samples, inside, shore)[index] / shore, 1))
 
 
 class Strip:
@@ -105,28 +144,76 @@ class Strip:
     ) -> None:
         points = np.concatenate([run.points for run in runs])
         self.edges = Edges(runs, points[:, HALF_WIDTH] + margin)
-        self._margin, self._smooth, self._section = margin, smooth, section
+        self._margin, self._section = margin, section
         self._depth = 0.0 if section == "flat" else depth
         self._points = points
-        self._varies = points.min(axis=0) != points.max(axis=0)
-        self._tilted = bool(points[:, CROSS_FALL].any())
-        widest = float(self.edges.widest.max())
-        swing = widest * float(np.abs(points[:, CROSS_FALL]).max()) + self._depth
-        self.height_range = float(points[:, Z].min()) - swing, float(points[:, Z].max()) + swing
-        self.bounds = Rect.around(points).grown(widest + ON_EDGE)
-        shapes = (part for run in runs for part in run)
-        self.fingerprint = fingerprint(*shapes, margin, smooth, section, depth)
+        columns = np.ascontiguousarray(points.T)
+        low, high = columns.min(axis=1).tolist(), columns.max(axis=1).tolist()
+        self._varies = [least != most for least, most in zip(low, high, strict=True)]
+        tilt = max(-low[CROSS_FALL], high[CROSS_FALL])
+        self._tilted = tilt > 0
+        self._plain = not (any(self._varies[Z:]) or self._tilted or self._depth)
+        self._smooth = smooth and not self._plain
+        self._widest: float = high[HALF_WIDTH] + margin
+        swing = self._widest * tilt + self._depth
+        self.height_range = low[Z] - swing, high[Z] + swing
+        within = self._widest + ON_EDGE
+        self.region = Region.joining(Region.along(run.points, within) for run in runs)
+        self.bounds = self.region.bounds
 
-    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover]:
+    @cached_property
+    def _settings(self) -> tuple[object, ...]:
+        """All that a sample's cover depends on, apart from the points near it."""
+        edges = self.edges
+        shape = self._margin, self._section, self._depth, self._widest, self._varies[Z:]
+        rounding = edges.rounds_alike or fingerprint(edges.marked)
+        return *shape, self._smooth, self._tilted, edges.squared_off, rounding
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self.edges.marked, self._settings)
+
+    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
+        """Footprints for which it is equal give `rect` the same covers."""
+        # An edge in sight votes for a place that is at most as far again.
+        near = self.edges.points_near(rect.grown(2 * self._sight(bank)))
+        return fingerprint(self.edges.marked[near], np.diff(near) > 1, self._settings)
+
+    def difference(self, other: "Footprint", bank: Bank) -> Region:
+        """Outside this, the two footprints give the same covers."""
+        if not isinstance(other, Strip) or self._settings != other._settings:
+            return Region.joining([self.region, other.region]).grown(bank.reach)
+        ours, theirs = changed_points(self.edges.marked, other.edges.marked)
+        if not ours.any():
+            return Region.of([])
+        # The edges that stay are the same in both, and so is their drift.
+        sight = self._sight(bank)
+        sight += self.edges.drift(ours, sight)
+        changed = Region.joining([*self._around(ours, sight), *other._around(theirs, sight)])
+        whole = Region.joining([self.region, other.region]).grown(bank.reach)
+        if len(changed.boxes) > 16 and ours.mean() > 0.5:
+            return whole
+        return Region.of(map(whole.within, changed))
+
+    def _around(self, marked: Mask, within: float) -> Iterator[Region]:
+        bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+        return (Region.along(self._points[start:stop], within) for start, stop in bounds)
+
+    def _horizon(self, bank: Bank) -> Horizon | None:
+        return bank.horizon(self._widest, 0.0) if self._smooth else None
+
+    def _sight(self, bank: Bank) -> float:
+        """How far from the centre line an edge can have a say, with room for rounding."""
+        reach, horizon = max(bank.reach, ON_EDGE), self._horizon(bank)
+        return 1.001 * (self._widest + (float(horizon(np.array(reach))) if horizon else reach))
+
+    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover | Level]:
         """Yield every sample on the footprint or within the bank's reach, once."""
-        plain = not (self._varies[Z:].any() or self._tilted or self._depth)
-        horizon = None
-        if self._smooth and not plain:
-            horizon = bank.horizon(float(self.edges.widest.max()), 0.0)
+        horizon = self._horizon(bank)
         everywhere = np.ones(samples.shape, dtype=bool).ravel()
         for near in nearby(self.edges, samples, everywhere, bank.reach, horizon):
             distance = np.maximum(near.distance, 0)
-            if plain:
+            if self._plain:
                 yield Cover(near.index, distance, float(self._points[0, Z]))
             else:
                 yield Cover(near.index, distance, *self._surface(near, horizon))
@@ -145,8 +232,8 @@ class Strip:
 
         height = value(Z)
         if self._tilted:
-            fall = self.edges.value_at(ballot.station, self._points[:, CROSS_FALL])
-            height += near.kept(ballot.tally(fall * ballot.across))
+            fall = ballot.votes(self._points[:, CROSS_FALL])
+            height += near.kept(ballot.tally(fall * near.offset))
         if self._depth:
             half = np.maximum(value(HALF_WIDTH), ON_EDGE)
             out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0) / half

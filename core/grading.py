@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Heights, Indices, Mask, fingerprint
-from .banks import Bank
-from .footprints import Cover, Footprint
+from .banks import Bank, Blend, free_share
+from .changes import unmatched
+from .footprints import Cover, Footprint, Level
 from .nearest import ON_EDGE
-from .rect import Rect
+from .rect import NOWHERE, Rect
+from .region import Region
 from .samples import Samples
 
 
@@ -44,54 +47,67 @@ class Grading:
     guards: tuple[Footprint, ...] = ()
 
     @cached_property
+    def region(self) -> Region:
+        """No height outside it changes."""
+        return self.footprint.region.grown(self.bank.reach)
+
+    @property
     def bounds(self) -> Rect:
-        """The method's R: no height outside it changes."""
-        return self.footprint.bounds.grown(self.bank.reach)
+        """The method's R."""
+        return self.region.bounds
 
     @cached_property
     def fingerprint(self) -> bytes:
         """Equal for gradings that do the same, guards apart."""
-        numbers = self.bank, self.lift, self.relative, self.mode, self.strength, self.mask
-        return fingerprint(self.footprint.fingerprint, numbers)
+        return fingerprint(self.footprint.fingerprint, self._settings)
 
-    def guards_near(self, rect: Rect) -> list[Footprint]:
-        """The guards that can make a difference within `rect`."""
-        around = rect.grown(self.bank.reach)
-        return [guard for guard in self.guards if guard.bounds.meets(around)]
+    def fingerprint_within(self, rect: Rect) -> bytes:
+        """Gradings for which it is equal do the same within `rect`."""
+        keep_off = Blend(self.bank.reach)
+        guards = (guard.fingerprint_within(rect, keep_off) for guard in self._guards_near(rect))
+        own = self.footprint.fingerprint_within(rect, self.bank)
+        return fingerprint(own, self._settings, *guards)
+
+    def difference(self, other: "Grading") -> Region:
+        """Outside this, the two gradings do the same."""
+        if self._settings != other._settings:
+            return Region.joining([self.region, other.region])
+        own = self.footprint.difference(other.footprint, self.bank)
+        if self.guards == other.guards:
+            return own
+        crowded = map(self.region.within, self._guards_difference(other))
+        return Region.joining([own, Region.of(crowded)])
 
     def apply(self, samples: Samples, heights: Heights) -> None:
         """Change `heights`, of the samples' shape, in place."""
-        part, key = samples.crop(self.bounds)
+        rect = self.region.within(samples.bounds)
+        if rect == NOWHERE:
+            return
+        part, key = samples.crop(rect)
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
-        for effect in self.effects(part, flat):
-            flat[effect.samples] = effect.after
+        outright = self.mode == "both" and self.strength == 1 and not self.relative
+        for cover, free in self._covers(part):
+            if isinstance(cover, Level) and outright:
+                np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
+            else:
+                effect = self._effect_on(flat, cover.listed(), free)
+                flat[effect.samples] = effect.after.astype(np.float32)
         heights[key] = block
 
     def effects(self, samples: Samples, heights: Heights) -> Iterator[Effect]:
         """Yield the change to each sample within reach, given flat `heights`."""
-        for cover, room in self.covers(samples):
-            yield self.effect(cover, room, heights[cover.samples].astype(np.float64))
+        return (self._effect_on(heights, cover, free) for cover, free in self.covers(samples))
 
     def covers(self, samples: Samples) -> Iterator[tuple[Cover, Floats | float]]:
-        """Yield the samples within reach, with the room that the bank has at each."""
-        if not all(samples.shape):
-            return
-        clearance = None
-        guards = self.guards_near(samples.bounds)
-        for cover in self.footprint.covers(samples, self.bank):
-            if not guards or not np.any(cover.distance):
-                yield cover, self.bank.reach
-                continue
-            if clearance is None:
-                clearance = self._clearance(samples, guards)
-            yield cover, np.minimum(cover.distance + clearance[cover.samples], self.bank.reach)
+        """Yield the samples within reach, with the share of the bank that guards leave free."""
+        return ((cover.listed(), free) for cover, free in self._covers(samples))
 
-    def effect(self, cover: Cover, room: Floats | float, before: Floats) -> Effect:
+    def effect(self, cover: Cover, free: Floats | float, before: Floats) -> Effect:
         target = cover.height + self.lift
         if self.relative:
             target = target + before
-        after, weight = self.bank.shape(before, target, cover.distance, room)
+        after, weight = self.bank.shape(before, target, cover.distance, free)
         if self.mode != "both":
             after = np.minimum(after, before) if self.mode == "cut" else np.maximum(after, before)
         strength = cover.strength * self.strength
@@ -99,14 +115,57 @@ class Grading:
             after, weight = after * strength + before * (1 - strength), weight * strength
         return Effect(cover.samples, before, after, weight, cover.distance < ON_EDGE)
 
-    def _clearance(self, samples: Samples, guards: list[Footprint]) -> Floats:
-        """The distance from each sample to the nearest guard, as far as it matters."""
-        clearance = np.full(samples.shape, np.inf)
+    @property
+    def _settings(self) -> tuple[object, ...]:
+        change = self.lift, self.relative, self.mode, self.strength
+        return self.bank, *change, self.protected, self.mask
+
+    def _effect_on(self, heights: Heights, cover: Cover, free: Floats | float) -> Effect:
+        return self.effect(cover, free, heights.take(cover.samples).astype(np.float64))
+
+    def _covers(self, samples: Samples) -> Iterator[tuple[Cover | Level, Floats | float]]:
+        if not all(samples.shape):
+            return
+        covers = self.footprint.covers(samples, self.bank)
+        guards = self._guards_near(samples.bounds)
+        if not guards:
+            yield from ((cover, 1.0) for cover in covers)
+            return
+        banks: list[Cover] = []
+        for cover in covers:
+            if isinstance(cover, Cover) and np.any(cover.distance):
+                banks.append(cover)
+            else:
+                yield cover, 1.0
+        clearance = self._clearance(samples, banks, guards)
+        for cover in banks:
+            yield cover, free_share(self.bank, cover.distance, clearance.take(cover.samples))
+
+    def _clearance(self, samples: Samples, banks: list[Cover], guards: list[Footprint]) -> Heights:
+        """The distance from the samples of `banks` to the nearest guard, as far as it matters."""
+        clearance = np.full(samples.shape, np.inf, dtype=np.float32)
+        wanted = np.zeros(samples.shape, dtype=bool)
+        for cover in banks:
+            wanted.put(cover.samples, True)
+        reach, bounds = self.bank.reach, samples.bounds
         for guard in guards:
-            part, key = samples.crop(guard.bounds.grown(self.bank.reach))
-            if all(part.shape):
-                wanted = np.ones(part.shape, dtype=bool).ravel()
-                distance = guard.distances(part, wanted, self.bank.reach).reshape(part.shape)
+            part, key = samples.crop(guard.region.within(bounds.grown(reach)).grown(reach))
+            if (own := wanted[key].ravel()).any():
+                distance = guard.distances(part, own, reach).reshape(part.shape)
                 clearance[key] = np.minimum(clearance[key], distance)
-        clearance[clearance < ON_EDGE] = 0
-        return clearance.ravel()
+        return clearance
+
+    def _guards_near(self, rect: Rect) -> list[Footprint]:
+        """The guards that can make a difference within `rect`."""
+        around = rect.grown(self.bank.reach)
+        near = (guard for guard in self.guards if guard.bounds.meets(around))
+        return [guard for guard in near if guard.region.within(around) != NOWHERE]
+
+    def _guards_difference(self, other: "Grading") -> Iterator[Rect]:
+        keys = ([guard.fingerprint for guard in each.guards] for each in (self, other))
+        for ours, theirs in unmatched(*keys):
+            for one, two in zip_longest(self.guards[ours], other.guards[theirs]):
+                if one and two:
+                    yield from one.difference(two, Blend(self.bank.reach))
+                else:
+                    yield from (one or two).region.grown(self.bank.reach)

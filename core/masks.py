@@ -32,7 +32,7 @@ def apply_with_masks(
         return masks
     before = heights.copy()
     for grading in stack.meeting(samples.bounds):
-        part, key = samples.crop(grading.bounds)
+        part, key = samples.crop(grading.region.within(samples.bounds))
         block = heights[key].flatten()
         weight, inside = np.zeros_like(block), np.zeros_like(block)
         for effect in grading.effects(part, block):

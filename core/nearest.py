@@ -7,6 +7,8 @@ instead, with a weight that falls to zero at the horizon, so the result is conti
 An edge votes for the station that the sample would face if the edge ran on. Along a straight
 stretch all edges name the same station, so the vote is exact there, up to the very ends; a plain
 weighted mean of heights would sag at the ends and round off every change of grade.
+
+Arrays of pairs have the axes (row, column, edge, unit).
 """
 
 from collections.abc import Iterator
@@ -27,21 +29,24 @@ _EDGE_AXIS = 2
 
 
 class Ballot(NamedTuple):
-    """What each edge says of each sample. The third axis runs over the edges."""
+    """What each edge says of each sample, and how much that counts."""
 
     edges: Edges
     station: Floats
-    #: How far the sample is to the left of the edge, at most its half-width.
-    across: Floats
-    #: Each edge's share, which adds up to one.
-    share: Floats
+    weight: Floats
+
+    def votes(self, values: Floats) -> Floats:
+        """Each edge's vote on a quantity that is given at the line's points."""
+        # Interpolation is three times as fast on neighbours, whose stations are close.
+        by_unit = self.edges.value_at(self.station.transpose(2, 3, 0, 1), values)
+        return by_unit.transpose(2, 3, 0, 1)
+
+    def tally(self, votes: Floats) -> Floats:
+        return _ordered_sum(self.weight * votes) / _ordered_sum(self.weight)
 
     def value(self, values: Floats) -> Floats:
         """The outcome for a quantity that is given at the line's points."""
-        return self.tally(self.edges.value_at(self.station, values))
-
-    def tally(self, votes: Floats) -> Floats:
-        return _ordered_sum(self.share * votes)
+        return self.tally(self.votes(values))
 
 
 class Nearby:
@@ -53,23 +58,29 @@ class Nearby:
         self._along, self._across = edges.project(batch.edge, x[:, :, None], y[:, :, None])
         self._squared = edges.squared_distance(batch.edge, self._along, self._across)
         if edges.even:
-            self._nearest = np.sqrt(self._squared.min(axis=_EDGE_AXIS)) - edges.widest[0]
+            self._nearest = np.sqrt(self._squared.min(axis=_EDGE_AXIS))
+            self._nearest -= edges.widest[0]
         else:
             self._nearest = self._gap.min(axis=_EDGE_AXIS)
         distance = self._square_ended() if edges.squared_off else self._nearest
-        self._keep = wanted & (distance < reach)
+        self._keep = np.flatnonzero((distance < reach) & wanted)
         #: The samples within reach, and their distance: negative within the half-width.
-        self.index, self.distance = index[self._keep], distance[self._keep]
+        self.index, self.distance = index.take(self._keep), distance.take(self._keep)
 
     def kept(self, values: Floats) -> Floats:
         """Pick, from one value for each sample of the batch, those that go with `index`."""
-        return values[self._keep]
+        return values.take(self._keep)
 
     @property
     def depth(self) -> Floats:
         """How far each sample of the batch is within the half-width, as if the ends were round."""
         depth: Floats = -self._nearest
         return depth
+
+    @property
+    def offset(self) -> Floats:
+        """How far each sample is to the left of each edge, at most the half-width."""
+        return np.asarray(np.minimum(np.maximum(self._across, -self._half), self._half))
 
     @cached_property
     def _half(self) -> Floats:
@@ -87,35 +98,60 @@ class Nearby:
 
     def _square_ended(self) -> Floats:
         start, end = (ends[self._batch.edge] for ends in self._edges.square_ends)
+        if not (np.isfinite(start).any() or np.isfinite(end).any()):
+            return self._nearest
         past = np.maximum(np.maximum(start - self._along, self._along - end), 0)
         beside = np.maximum(np.abs(self._across) - self._half, 0)
-        distance: Floats = np.maximum(self._gap, np.sqrt(past * past + beside * beside))
-        return np.asarray(distance.min(axis=_EDGE_AXIS))
+        squared_off = np.maximum(self._gap, np.sqrt(past * past + beside * beside))
+        return np.asarray(np.where(past > 0, squared_off, self._gap).min(axis=_EDGE_AXIS))
 
     def ballot(self, horizon: Horizon | None) -> Ballot:
         """Poll the edges within the horizon or, with none, only the nearest."""
-        edges, edge, along = self._edges, self._batch.edge, self._along
-        across = np.minimum(np.maximum(self._across, -self._half), self._half)
+        edges, edge = self._edges, self._batch.edge
         if horizon is None:
-            winner = self._gap.argmin(axis=_EDGE_AXIS)[:, :, None]
-            station = edges.station[edge] + np.clip(along, 0, edges.length[edge])
-            station, across = (np.take_along_axis(v, winner, _EDGE_AXIS) for v in (station, across))
-            return Ballot(edges, station, across, np.ones(station.shape))
+            rank = np.arange(len(edge))[:, None]
+            weight = 1.0 * (rank == self._gap.argmin(axis=_EDGE_AXIS)[:, :, None])
+            back, ahead = np.zeros(edge.shape), edges.length[edge]
+        else:
+            weight = self._weights(horizon)
+            back, ahead = (ends[edge] for ends in edges.stretch)
+        station = np.maximum(self._along, back)
+        np.minimum(station, ahead, out=station)
+        station += edges.station[edge]
+        return Ballot(edges, station, weight)
 
-        # An edge's weight is the integral of (radius² - distance²) over its part inside the
-        # horizon's circle, so it does not matter how finely the line is divided.
-        radius = horizon(self._nearest)[:, :, None] + self._half
-        chord_squared = np.maximum(radius * radius - self._across * self._across, 0)
-        chord = np.sqrt(chord_squared)
-        start, end = np.maximum(-along, -chord), np.minimum(edges.length[edge] - along, chord)
-        weight = np.maximum(chord_squared - (start * (start + end) + end * end) / 3, 0)
-        weight *= np.maximum(end - start, 0)
-        weight *= self._batch.real
-        # Samples out of reach may have no edge within the horizon. They are not kept.
-        weight /= np.maximum(_ordered_sum(weight), 1e-300)[:, :, None]
-        back, ahead = (ends[edge] for ends in edges.stretch)
-        station = edges.station[edge] + np.minimum(np.maximum(along, back), ahead)
-        return Ballot(edges, station, across, weight)
+    def _weights(self, horizon: Horizon) -> Floats:
+        """How much of the sample's view each edge fills, times its nearness.
+
+        The views of a stretch's edges add up to the same however finely it is divided. Nearness
+        goes as 1 / distance, which makes an even ramp between two stretches, and fades out at the
+        horizon. Weights need no precision, so they are worked out in float32.
+        """
+        edges, edge = self._edges, self._batch.edge
+        nearest = self._nearest[:, :, None]
+        scale = np.maximum(nearest, 0) + (edges.widest.max() + ON_EDGE)
+        scale_squared = (scale * scale).astype(np.float32)
+
+        def sine(along: Floats) -> Floats:
+            along = along.astype(np.float32)
+            slant = along * along
+            slant += scale_squared
+            along /= np.sqrt(slant, out=slant)
+            return along
+
+        weight = sine(self._along)
+        weight -= sine(self._along - edges.length[edge])
+        weight += 1e-6  # more than rounding can take away
+        gap = np.sqrt(self._squared.astype(np.float32))
+        gap -= self._half.astype(np.float32)
+        near = horizon(nearest).astype(np.float32) - gap
+        np.maximum(near, 0, out=near)
+        near *= self._batch.real
+        gap += (scale - nearest).astype(np.float32)
+        weight *= near
+        near /= gap
+        weight *= near
+        return weight.astype(np.float64)
 
 
 def nearby(

@@ -62,11 +62,15 @@ def within_grade(
         limited = within_grade(thrice, laps, grade, closed=False, cut_only=cut_only)
         return np.append(limited[count : 2 * count], limited[count])
 
+    def climbing(values: Floats, climb: Floats) -> Floats:
+        lowest = np.minimum.accumulate(values - climb)
+        # Heights that are within the grade keep their bits, wherever else the line has changed.
+        return np.where(lowest < values - climb, lowest + climb, values)
+
     def all_cut(values: Floats) -> Floats:
         climb = stations * grade
-        forward = np.minimum.accumulate(values - climb) + climb
-        backward = np.minimum.accumulate((values + climb)[::-1])[::-1] - climb
-        return np.asarray(np.minimum(forward, backward))
+        backward = climbing(values[::-1], -climb[::-1])[::-1]
+        return np.asarray(np.minimum(climbing(values, climb), backward))
 
     return all_cut(heights) if cut_only else (all_cut(heights) - all_cut(-heights)) / 2
 

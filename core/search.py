@@ -22,7 +22,7 @@ Horizon = Callable[[Floats], Floats]
 _FAN = 4
 _PAIRS_AT_ONCE = 1 << 13
 #: Sample-edge pairs in a batch: few enough that its arrays stay in the processor's cache.
-_BATCH = 1 << 15
+_BATCH = 30_000
 
 
 class Batch(NamedTuple):
@@ -71,6 +71,7 @@ def batches(
 class _Tree:
     def __init__(self, edges: Edges, bins: Bins, reach: float, horizon: Horizon | None) -> None:
         self.edges, self.bins, self.reach, self.horizon = edges, bins, reach, horizon
+        self.nearest_only = horizon is None and edges.even and not edges.squared_off
         #: For each level from the bins up, which boxes hold a wanted sample.
         self.wanted: list[Mask] = []
         wanted = bins.wanted
@@ -100,7 +101,7 @@ class _Tree:
         half = [((side - 1) * bins.step[axis] + bins.extent[axis]) / 2 for axis in (0, 1)]
         x = bins.corner[0] + half[0] + cols * (side * bins.step[0])
         y = bins.corner[1] + half[1] + rows * (side * bins.step[1])
-        radius = math.hypot(*half) * 1.0001 + 1e-6  # with room for rounding
+        radius = math.hypot(*half) * 1.001 + 1e-6  # with room for rounding
 
         along, across = edges.project(edge, x.repeat(counts, axis=2), y.repeat(counts, axis=2))
         distance = np.sqrt(edges.squared_distance(edge, along, across))
@@ -113,6 +114,8 @@ class _Tree:
         live = self.wanted[level][rows, cols]
         live &= np.minimum.reduceat(least, starts, axis=2) <= self.reach
         keep = least <= np.where(live, limit, -np.inf).repeat(counts, axis=2)
+        if self.nearest_only:
+            keep &= ~edges.outdone(edge, along, across, radius)
 
         kept = np.add.reduceat(keep, starts, axis=2, dtype=np.intp)
         row, col, parent = np.nonzero(kept)

@@ -1,63 +1,67 @@
 """Gradings in order: applying them, and finding where two stacks differ."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
-from .arrays import Heights, fingerprint
+from .arrays import Floats, Heights, fingerprint
+from .changes import unmatched
 from .grading import Grading
 from .grid import Grid, Ground, Window
-from .rect import Rect
+from .rect import NOWHERE, Rect
+from .region import Region
 from .samples import Samples
 
 
 class Stack:
-    """Gradings, each of which lies on top of those before it."""
+    """Gradings, each of which lies on top of those before it. None stands for an idle edit.
 
-    def __init__(self, gradings: Iterable[Grading] = ()) -> None:
-        #: It may be appended to.
-        self.gradings = list(gradings)
-        self._bounds = np.empty((16, 4))
-        self._indexed = 0
+    `bounds` holds each one's bounds as a row, for a caller that has them already.
+    """
+
+    def __init__(
+        self, gradings: Iterable[Grading | None] = (), bounds: Floats | None = None
+    ) -> None:
+        self._slots = list(gradings)
+        if bounds is None:
+            bounds = np.array([each.bounds if each else NOWHERE for each in self._slots])
+        self._bounds = bounds.reshape(-1, 4)
+
+    @cached_property
+    def gradings(self) -> list[Grading]:
+        return list(filter(None, self._slots))
 
     def meeting(self, rect: Rect) -> list[Grading]:
         """The gradings that reach into `rect`, in order."""
-        count = len(self.gradings)
-        if self._indexed < count:
-            if count > len(self._bounds):
-                self._bounds = np.resize(self._bounds, (2 * count, 4))
-            self._bounds[self._indexed : count] = [g.bounds for g in self.gradings[self._indexed :]]
-            self._indexed = count
-        return [self.gradings[index] for index in rect.among(self._bounds[:count])]
+        return [each for each in self._around(rect) if each.region.within(rect) != NOWHERE]
+
+    def near(self, region: Region) -> "Stack":
+        """A stack that does the same within `region`, with only the gradings that reach into it."""
+        return Stack(each for each in self._around(region.bounds) if each.region.meets(region))
 
     def apply(self, samples: Samples, heights: Heights) -> None:
         """Change `heights`, of the samples' shape, in place."""
-        for grading in self.meeting(samples.bounds):
+        for grading in self._around(samples.bounds):
             grading.apply(samples, heights)
 
     def fingerprint(self, rect: Rect) -> bytes:
-        """Equal for stacks that do the same within `rect`."""
-        return fingerprint(
-            *(
-                part.fingerprint
-                for grading in self.meeting(rect)
-                for part in (grading, *grading.guards_near(rect))
-            )
-        )
+        """Stacks with the same fingerprint do the same within `rect`.
+
+        Changes far from `rect` leave it alone. One just outside may alter it, to no effect.
+        """
+        return fingerprint(*(each.fingerprint_within(rect) for each in self.meeting(rect)))
 
     def differences(self, other: "Stack") -> Iterator[Rect]:
-        """Rectangles outside which the two stacks give the same heights."""
-        pairs = matches(*([g.fingerprint for g in stack.gradings] for stack in (self, other)))
-        for stack, same in ((self, set(pairs.values())), (other, pairs.keys())):
-            yield from (g.bounds for index, g in enumerate(stack.gradings) if index not in same)
-        for theirs, ours in pairs.items():
-            one, two = self.gradings[ours], other.gradings[theirs]
-            if one is not two:
-                first, second = ({g.fingerprint: g.bounds for g in s.guards} for s in (one, two))
-                for key in first.keys() ^ second.keys():
-                    yield (first | second)[key].grown(one.bank.reach).clipped(one.bounds)
+        """Rectangles outside which the two stacks give the same heights. They may overlap."""
+        for ours, theirs in unmatched(self.gradings, other.gradings):
+            for one, two in _paired(self.gradings[ours], other.gradings[theirs]):
+                yield from difference(one, two)
+
+    def _around(self, rect: Rect) -> Iterator[Grading]:
+        return filter(None, (self._slots[index] for index in rect.among(self._bounds).tolist()))
 
 
 @dataclass(frozen=True)
@@ -78,14 +82,20 @@ class Graded:
         return heights
 
 
-def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
-    """Map places in `new` to places in `old`, for equal items that keep their order."""
-    shared = min(len(old), len(new))
-    head = next((i for i in range(shared) if old[i] != new[i]), shared)
-    tail = next((i for i in range(shared - head) if old[-1 - i] != new[-1 - i]), shared - head)
-    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], False)
-    blocks = [(head + a, head + b, size) for a, b, size in middle.get_matching_blocks()]
-    pairs: dict[int, int] = {}
-    for a, b, size in [(0, 0, head), *blocks, (len(old) - tail, len(new) - tail, tail)]:
-        pairs.update(zip(range(b, b + size), range(a, a + size), strict=True))
-    return pairs
+def difference(one: Grading | None, two: Grading | None) -> Region:
+    """Where it matters which of two gradings, if any, has a place in a stack."""
+    if one and two:
+        return one.difference(two)
+    return Region.joining(each.region for each in (one, two) if each)
+
+
+def _paired(
+    ours: list[Grading], theirs: list[Grading]
+) -> Iterator[tuple[Grading | None, Grading | None]]:
+    """Pair gradings off in order, each with its equal if it has one."""
+    done = 0, 0
+    if len(ours) + len(theirs) > 2:
+        for one, two in unmatched(*([g.fingerprint for g in side] for side in (ours, theirs))):
+            yield from zip_longest(ours[done[0] : one.stop], theirs[done[1] : two.stop])
+            done = one.stop, two.stop
+    yield from zip_longest(ours[done[0] :], theirs[done[1] :])

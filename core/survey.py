@@ -1,5 +1,6 @@
 """Reading the terrain as earlier edits left it, for edits that depend on it."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from .errors import EarthworksError
 from .footprints import Cover
 from .grading import Grading
 from .grid import Ground, heights_at
-from .rect import NOWHERE, Rect
+from .region import Region
 from .samples import Cloud, Lattice
 from .stack import Graded, Stack
 
@@ -19,7 +20,7 @@ class Reading(NamedTuple):
     """Samples that a grading reaches, with the ground's height and area at each."""
 
     cover: Cover
-    room: Floats | float
+    free: Floats | float
     lattice: Lattice
     heights: Floats
     areas: Floats
@@ -30,7 +31,7 @@ class Survey:
 
     def __init__(self, ground: Ground | None, stack: Stack) -> None:
         self._ground, self.stack = ground, stack
-        self.read_within = NOWHERE
+        self.regions: list[Region] = []
 
     @property
     def has_ground(self) -> bool:
@@ -44,27 +45,29 @@ class Survey:
             )
         return self._ground
 
-    def heights_at(self, points: Floats) -> Floats:
-        """Heights at (n, 2+) points. Edits count at the very point, however coarse the grid."""
-        heights = heights_at(self.ground, points).astype(np.float32)
-        self.stack.apply(Cloud(points[:, 0], points[:, 1]), heights)
-        self._note(Rect.around(points).grown(self.ground.grid.diagonal))
+    def heights_along(self, line: Floats) -> Floats:
+        """Heights at a line's points. Edits count at the very point, however coarse the grid."""
+        region = Region.along(line, self.ground.grid.diagonal)
+        self.regions.append(region)
+        heights = heights_at(self.ground, line).astype(np.float32)
+        self.stack.near(region).apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
     def readings(self, grading: Grading) -> Iterator[Reading]:
         """Yield every sample that `grading` reaches. Those with no data have no area."""
-        grid = self.ground.grid
-        self._note(grading.bounds)
-        for window in grid.window_of(grading.bounds).pieces():
+        grid, region = self.ground.grid, grading.region
+        self.regions.append(region)
+        terrain = Graded(self.ground, self.stack.near(region))
+        for piece in grid.window_of(region.bounds).pieces():
+            window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
             lattice = grid.samples(window)
             covers = [each for each in grading.covers(lattice) if len(each[0].samples)]
             if not covers:
                 continue
-            heights = Graded(self.ground, self.stack).read(window).ravel()
-            areas = grid.areas(window).ravel() * ~np.isnan(heights)
-            for cover, room in covers:
-                own = heights[cover.samples].astype(np.float64)
-                yield Reading(cover, room, lattice, own, areas[cover.samples])
-
-    def _note(self, rect: Rect) -> None:
-        self.read_within = Rect.enclosing([self.read_within, rect])
+            heights = terrain.read(window)
+            inland = window.grown(1).clipped(grid.whole) == window.grown(1)
+            areas = None if inland else grid.areas(window)
+            for cover, free in covers:
+                own = heights.take(cover.samples).astype(np.float64)
+                area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
+                yield Reading(cover, free, lattice, own, area * ~np.isnan(own))

@@ -16,6 +16,7 @@ from .interior import Plane
 from .survey import Survey
 
 _FADE_WIDTHS = 3
+_FOLLOWING = ("follow", "downhill")
 _NO_GROUND = "There is no ground under it to take a height from"
 
 
@@ -30,7 +31,7 @@ class Shape(NamedTuple):
 
 def shape_of(edit: Edit, survey: Survey) -> Shape:
     paths = _paths(edit)
-    if edit.target in ("follow", "downhill"):
+    if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
     elif edit.target not in ("curve", "relative"):
         plane = _plane_under(edit, paths, survey)
@@ -76,7 +77,8 @@ def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
             depth=edit.depth,
             shore_width=edit.shore_width,
         )
-    path = lines.simplified(paths[0])
+    # The user's own points all stay, so that moving one changes no edge but the two beside it.
+    path = lines.simplified(paths[0]) if edit.target in _FOLLOWING else paths[0]
     if edit.ends == "fade" and not edit.closed:
         path = _faded(path, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
     square = edit.ends == "flat" and not edit.closed
@@ -102,7 +104,7 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     path = lines.with_points_at(path, [station for gap in gaps for station in gap])
     coarse, fine = lines.divided(path, max(cell, edit.smoothing / 16)), lines.divided(path, cell)
     stations, closed = stations_of(fine), _closed(edit)
-    heights = profiles.bridged(stations, survey.heights_at(fine), gaps)
+    heights = profiles.bridged(stations, survey.heights_along(fine), gaps)
     heights = profiles.smoothed(stations, heights, edit.smoothing, closed=closed)
     if edit.target == "downhill":
         heights = profiles.downhill(heights, closed=closed)
@@ -122,7 +124,7 @@ def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
     if len(samples) < 4:  # a footprint about the size of a cell: read along its lines as well
         cell = min(survey.ground.grid.cell_size)
         points = np.concatenate([lines.divided(path[:, :Z], cell / 2) for path in paths])
-        along = np.column_stack([points, survey.heights_at(points), np.ones(len(points))])
+        along = np.column_stack([points, survey.heights_along(points), np.ones(len(points))])
         samples = np.concatenate([samples, along[~np.isnan(along[:, Z])]])
     if not len(samples):
         return Plane(0, 0, np.nan, 0, 0)
@@ -144,7 +146,8 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
         )
     if edit.pin != "none" and not edit.closed:
         held = np.array([edit.pin != "end", edit.pin != "start"])
-        ends = np.where(held, survey.heights_at(path[[0, -1]]), np.nan)
+        ends = np.full(2, np.nan)
+        ends[held] = [survey.heights_along(end[None])[0] for end in path[[0, -1]][held]]
         if np.isnan(ends[held]).any():
             notes.append("A pinned end has no ground under it")
         heights = profiles.pinned(stations, heights, ends, grade)

@@ -1,0 +1,75 @@
+"""Parts of the plan that one rectangle would cover badly, such as a long diagonal road."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Floats
+from .edges import stations_of
+from .lines import divided
+from .rect import NOWHERE, Rect
+
+#: A line gets about this many rectangles at most.
+_MOST_LINKS = 128
+
+
+class Region:
+    """The union of some rectangles: the rows of `boxes`, as (west, south, east, north)."""
+
+    def __init__(self, boxes: Floats) -> None:
+        self.boxes = boxes
+
+    @classmethod
+    def of(cls, rects: Iterable[Rect]) -> "Region":
+        return cls(np.array([rect for rect in rects if rect != NOWHERE]).reshape(-1, 4))
+
+    @classmethod
+    def joining(cls, regions: Iterable["Region"]) -> "Region":
+        return cls(np.concatenate([np.empty((0, 4)), *(region.boxes for region in regions)]))
+
+    @classmethod
+    def along(cls, points: Floats, within: float) -> "Region":
+        """A chain of rectangles that holds all that is `within` of a line."""
+        if len(points) == 1:
+            return cls.of([Rect.around(points).grown(within)])
+        points, stations = points[:, :2], stations_of(points)
+        link = max(2 * within, stations[-1] / _MOST_LINKS)
+        if np.diff(stations).max() > link:
+            points = divided(points, link)
+            stations = stations_of(points)
+        starts = np.flatnonzero(np.diff(np.floor(stations[:-1] / link), prepend=-1))
+        low = np.minimum.reduceat(np.minimum(points[:-1], points[1:]), starts)
+        high = np.maximum.reduceat(np.maximum(points[:-1], points[1:]), starts)
+        return cls(np.hstack([low - within, high + within]))
+
+    def __iter__(self) -> Iterator[Rect]:
+        return map(Rect._make, self.boxes.tolist())
+
+    @cached_property
+    def bounds(self) -> Rect:
+        return _bounds(self.boxes)
+
+    def grown(self, by: float) -> "Region":
+        return Region(self.boxes + np.array([-by, -by, by, by]))
+
+    def within(self, rect: Rect) -> Rect:
+        """The bounds of the part that lies in `rect`; `NOWHERE` if none does."""
+        if len(self.boxes) == 1:
+            return self.bounds.clipped(rect)
+        return _bounds(self.boxes[rect.among(self.boxes)]).clipped(rect)
+
+    def meets(self, other: "Region") -> bool:
+        ours = self.boxes[other.bounds.among(self.boxes), None]
+        if not len(ours):
+            return False
+        theirs = other.boxes[self.bounds.among(other.boxes)]
+        overlap = (ours[..., :2] <= theirs[:, 2:]) & (ours[..., 2:] >= theirs[:, :2])
+        return bool((overlap[..., 0] & overlap[..., 1]).any())
+
+
+def _bounds(boxes: Floats) -> Rect:
+    if not len(boxes):
+        return NOWHERE
+    west, south, east, north = boxes.T.tolist()
+    return Rect(min(west), min(south), max(east), max(north))
