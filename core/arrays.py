@@ -58,6 +58,8 @@ def spans(starts: Indices, counts: Indices) -> Indices:
 
 def portions(sizes: Indices, budget: int) -> list[slice]:
     """Cut a sequence into runs whose `sizes` add up to about `budget`, to bound memory."""
+    if sizes.sum() <= budget:
+        return [slice(0, len(sizes))]
     cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // budget)) + 1
     bounds = [0, *cuts.tolist(), len(sizes)]
     return [slice(start, stop) for start, stop in pairwise(bounds)]

@@ -42,13 +42,13 @@ class Blend:
     def horizon(self, half_width: float, margin: float) -> Horizon:
         """For smooth joins. An edge has no say in ground that its own bank does not reach.
 
-        It opens out fast, so that the difference between two stretches is spread over nearly all
-        the gap between them, and it closes in on the reach with no corner, which would show.
+        It opens out with distance, so that the difference between two stretches is spread over the
+        gap between them, and it closes in on the reach with no corner, which would show.
         """
 
         def horizon(nearest: Floats) -> Floats:
             outside = np.maximum(nearest, 0)
-            wide = half_width / 2 + 12 * outside + ON_EDGE
+            wide = 1.5 * half_width + 3 * outside + ON_EDGE
             left = np.maximum(self.reach + margin - outside, 0)
             return _beyond(outside, half_width, wide * left / (wide + left))
 
@@ -97,8 +97,8 @@ class Slopes:
 
         def horizon(nearest: Floats) -> Floats:
             outside = np.maximum(nearest, 0)
-            wide, near = 6 * outside, 4 * (half_width + margin) + outside + ON_EDGE
-            return _beyond(outside, half_width, half_width / 4 + wide * near / (wide + near))
+            wide, near = 3 * outside, 4 * (half_width + margin) + outside + ON_EDGE
+            return _beyond(outside, half_width, half_width + wide * near / (wide + near))
 
         return horizon
 

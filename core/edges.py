@@ -79,7 +79,7 @@ class Edges:
         return dx * ux + dy * uy, dy * ux - dx * uy
 
     def squared_distance(self, edge: Indices, along: Floats, across: Floats) -> Floats:
-        past: Floats = np.maximum(along, 0.0)
+        past: Floats = np.maximum(along, np.zeros(edge.shape))  # twice as fast as with a scalar
         np.minimum(past, self.length[edge], out=past)
         past -= along
         past *= past
@@ -111,8 +111,7 @@ class Edges:
         """A half-width that each edge is sure to have all round."""
         half: Floats = np.minimum(self.half_start, self.half_end)
         if self.squared_off:
-            start, end = self.square_ends
-            half[(-start < self.widest) | (end - self.length < self.widest)] = 0
+            half[np.isfinite(self.square_ends[:, 2]).any(axis=0)] = 0
         return half
 
     @cached_property
@@ -124,8 +123,7 @@ class Edges:
             first, last = part.start, part.stop - 1
             beside[0, last], beside[1, first] = (first, last) if run.closed else (last, first)
         real = (beside != own) & (self.length[beside] > _SPECK)
-        ux, uy = self.ux[beside] * real, self.uy[beside] * real
-        cos, sin = self.ux * ux + self.uy * uy, self.ux * uy - self.uy * ux
+        cos, sin = self._turn(own, self.ux[beside] * real, self.uy[beside] * real)
         return np.array([cos[0], sin[0], cos[1], sin[1]])
 
     @cached_property
@@ -160,12 +158,19 @@ class Edges:
         marks[self._run_starts[1:] - 1] = [5 + run.closed + 2 * run.square[1] for run in self.runs]
         return np.column_stack([self.points, marks])
 
+    def meeting(self, rect: Rect) -> Indices:
+        """The edges whose bounds meet `rect`."""
+        return np.flatnonzero(self._steps_meeting(rect)[self.first])
+
     def points_near(self, rect: Rect) -> Indices:
-        """The points at either end of every step whose bounds meet `rect`."""
+        """The ends of those edges, and any repeats of them."""
+        meets = self._steps_meeting(rect)
+        return np.flatnonzero(np.append(meets, False) | np.append(False, meets))
+
+    def _steps_meeting(self, rect: Rect) -> Mask:
         x, y = self.points[:, 0], self.points[:, 1]
         beyond = np.array([x < rect.west, y < rect.south, x > rect.east, y > rect.north])
-        meets = ~(beyond[:, :-1] & beyond[:, 1:]).any(axis=0)
-        return np.flatnonzero(np.append(meets, False) | np.append(False, meets))
+        return np.asarray(~(beyond[:, :-1] & beyond[:, 1:]).any(axis=0))
 
     def drift(self, marked: Mask, within: float) -> float:
         """How far an edge, run on straight to a marked point's station, can be from that point.
@@ -229,13 +234,25 @@ class Edges:
         return back, ahead
 
     @cached_property
-    def square_ends(self) -> tuple[Floats, Floats]:
-        """Where each edge's run is cut off square, measured along the edge; else infinitely far."""
-        start, end = np.full(len(self), -np.inf), np.full(len(self), np.inf)
+    def square_ends(self) -> Floats:
+        """The square cuts that each edge's round caps would poke through, at its start and end.
+
+        Each is (cos, sin, offset): a position lies `along * cos + across * sin - offset` beyond it.
+        The offset is infinite with none.
+        """
+        cuts = np.zeros((2, 3, len(self)))
+        cuts[:, 2] = np.inf
         for run, own in self._edges_by_run:
-            station = self.station[own]
-            if run.square[0]:
-                start[own] = station[0] - station
-            if run.square[1]:
-                end[own] = self._end_station[own][-1] - station
-        return start, end
+            start, end = self.station[own], self._end_station[own]
+            for side in np.flatnonzero(run.square):
+                way = end[-1] - end if side else start - start[0]
+                edge = own.start + np.flatnonzero(way <= self.widest[own])
+                final, outward = (own.stop - 1, 1) if side else (own.start, -1)
+                cos, sin = self._turn(edge, outward * self.ux[final], outward * self.uy[final])
+                along, across = self.project(edge, *run.points[-side, :2])
+                cuts[side][:, edge] = cos, sin, along * cos + across * sin
+        return cuts
+
+    def _turn(self, edge: Indices, ux: Floats, uy: Floats) -> tuple[Floats, Floats]:
+        """The cosine and sine of the angle from each edge to a direction."""
+        return self.ux[edge] * ux + self.uy[edge] * uy, self.ux[edge] * uy - self.uy[edge] * ux

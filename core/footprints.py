@@ -15,7 +15,7 @@ from .nearest import ON_EDGE, Nearby, nearby
 from .rect import Rect
 from .region import Region
 from .samples import Samples
-from .search import Horizon
+from .search import Horizon, sight
 
 #: The columns of a strip's points. Cross fall is the rise to the left for each metre.
 X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
@@ -181,18 +181,18 @@ class Strip:
 
     def difference(self, other: "Footprint", bank: Bank) -> Region:
         """Outside this, the two footprints give the same covers."""
+        whole = Region.joining([self.region, other.region]).grown(bank.reach)
         if not isinstance(other, Strip) or self._settings != other._settings:
-            return Region.joining([self.region, other.region]).grown(bank.reach)
+            return whole
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         if not ours.any():
             return Region.of([])
-        # The edges that stay are the same in both, and so is their drift.
-        sight = self._sight(bank)
-        sight += self.edges.drift(ours, sight)
-        changed = Region.joining([*self._around(ours, sight), *other._around(theirs, sight)])
-        whole = Region.joining([self.region, other.region]).grown(bank.reach)
-        if len(changed.boxes) > 16 and ours.mean() > 0.5:
+        if ours.mean() > 0.75:
             return whole
+        # The edges that stay are the same in both, and so is their drift.
+        within = self._sight(bank)
+        within += self.edges.drift(ours, within) + self._widest * self.edges.squared_off
+        changed = Region.joining([*self._around(ours, within), *other._around(theirs, within)])
         return Region.of(map(whole.within, changed))
 
     def _around(self, marked: Mask, within: float) -> Iterator[Region]:
@@ -203,15 +203,12 @@ class Strip:
         return bank.horizon(self._widest, 0.0) if self._smooth else None
 
     def _sight(self, bank: Bank) -> float:
-        """How far from the centre line an edge can have a say, with room for rounding."""
-        reach, horizon = max(bank.reach, ON_EDGE), self._horizon(bank)
-        return 1.001 * (self._widest + (float(horizon(np.array(reach))) if horizon else reach))
+        return sight(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
 
     def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover | Level]:
         """Yield every sample on the footprint or within the bank's reach, once."""
         horizon = self._horizon(bank)
-        everywhere = np.ones(samples.shape, dtype=bool).ravel()
-        for near in nearby(self.edges, samples, everywhere, bank.reach, horizon):
+        for near in nearby(self.edges, samples, None, bank.reach, horizon):
             distance = np.maximum(near.distance, 0)
             if self._plain:
                 yield Cover(near.index, distance, float(self._points[0, Z]))

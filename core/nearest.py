@@ -52,18 +52,22 @@ class Ballot(NamedTuple):
 class Nearby:
     """A batch of samples, measured against its edges."""
 
-    def __init__(self, edges: Edges, batch: Batch, reach: float) -> None:
+    def __init__(self, edges: Edges, batch: Batch, wanted: Mask | None, reach: float) -> None:
         self._edges, self._batch = edges, batch
-        x, y, index, wanted = batch.group
+        x, y, index = batch.group
         self._along, self._across = edges.project(batch.edge, x[:, :, None], y[:, :, None])
         self._squared = edges.squared_distance(batch.edge, self._along, self._across)
         if edges.even:
             self._nearest = np.sqrt(self._squared.min(axis=_EDGE_AXIS))
-            self._nearest -= edges.widest[0]
+            if edges.widest[0]:
+                self._nearest -= edges.widest[0]
         else:
             self._nearest = self._gap.min(axis=_EDGE_AXIS)
         distance = self._square_ended() if edges.squared_off else self._nearest
-        self._keep = np.flatnonzero((distance < reach) & wanted)
+        within = distance < reach
+        if wanted is not None:
+            within &= wanted.take(index, mode="clip")
+        self._keep = np.flatnonzero(within)
         #: The samples within reach, and their distance: negative within the half-width.
         self.index, self.distance = index.take(self._keep), distance.take(self._keep)
 
@@ -97,10 +101,14 @@ class Nearby:
         return gap
 
     def _square_ended(self) -> Floats:
-        start, end = (ends[self._batch.edge] for ends in self._edges.square_ends)
-        if not (np.isfinite(start).any() or np.isfinite(end).any()):
+        edge, along = self._batch.edge, self._along
+        cuts = self._edges.square_ends[:, :, edge]
+        if np.isinf(cuts[:, 2]).all():
             return self._nearest
-        past = np.maximum(np.maximum(start - self._along, self._along - end), 0)
+        start, end = (along * cos + self._across * sin - offset for cos, sin, offset in cuts)
+        # A cut trims only an edge's cap, so that a sharp turn just before it takes no road away.
+        start, end = np.minimum(start, -along), np.minimum(end, along - self._edges.length[edge])
+        past = np.maximum(np.maximum(start, end), 0)
         beside = np.maximum(np.abs(self._across) - self._half, 0)
         squared_off = np.maximum(self._gap, np.sqrt(past * past + beside * beside))
         return np.asarray(np.where(past > 0, squared_off, self._gap).min(axis=_EDGE_AXIS))
@@ -145,7 +153,7 @@ class Nearby:
         gap = np.sqrt(self._squared.astype(np.float32))
         gap -= self._half.astype(np.float32)
         near = horizon(nearest).astype(np.float32) - gap
-        np.maximum(near, 0, out=near)
+        np.maximum(near, np.zeros(edge.shape, dtype=np.float32), out=near)
         near *= self._batch.real
         gap += (scale - nearest).astype(np.float32)
         weight *= near
@@ -155,12 +163,16 @@ class Nearby:
 
 
 def nearby(
-    edges: Edges, samples: Samples, wanted: Mask, reach: float, horizon: Horizon | None = None
+    edges: Edges,
+    samples: Samples,
+    wanted: Mask | None,
+    reach: float,
+    horizon: Horizon | None = None,
 ) -> Iterator[Nearby]:
-    """Measure the wanted samples that are within `reach` of the edges, or on them."""
+    """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        yield Nearby(edges, batch, reach)
+        yield Nearby(edges, batch, wanted, reach)
 
 
 def _ordered_sum(values: Floats) -> Floats:

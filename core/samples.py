@@ -31,12 +31,14 @@ class Bins(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Samples that are measured together. The last axis runs over units, which share edges."""
+    """Samples that are measured together. The last axis runs over units, which share edges.
+
+    Places that only fill up a unit are at NaN, and so never within reach.
+    """
 
     x: Floats
     y: Floats
     samples: Indices
-    wanted: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +81,11 @@ class Lattice:
             edge = np.repeat(np.arange(part.start, part.stop), counts[part])
             flips = row * len(self.xs) + self.xs.searchsorted(edges.crossing(edge, self.ys[row]))
             # Every row is crossed an even number of times, so one run may go on into the next.
-            runs = np.diff(np.concatenate([[0], np.sort(flips), [size]]))
-            inside ^= np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+            ends = np.concatenate([[0], np.sort(flips), [size]])
+            inside ^= np.repeat(np.arange(len(ends) - 1) % 2 == 1, ends[1:] - ends[:-1])
         return inside
 
-    def binned(self, wanted: Mask) -> "Blocks":
+    def binned(self, wanted: Mask | None) -> "Blocks":
         return Blocks(self, wanted)
 
 
@@ -130,7 +132,7 @@ class Cloud:
         inside[order] = crossings % 2 == 1
         return inside
 
-    def binned(self, wanted: Mask) -> "Buckets":
+    def binned(self, wanted: Mask | None) -> "Buckets":
         return Buckets(self, wanted)
 
 
@@ -142,15 +144,20 @@ class Blocks:
 
     unit_size = BLOCK * BLOCK
 
-    def __init__(self, lattice: Lattice, wanted: Mask) -> None:
-        self._lattice = lattice
+    def __init__(self, lattice: Lattice, wanted: Mask | None) -> None:
         rows, cols = lattice.shape
-        padded = np.zeros((-(-rows // BLOCK) * BLOCK, -(-cols // BLOCK) * BLOCK), dtype=bool)
-        padded[:rows, :cols] = wanted.reshape(rows, cols)
-        self._wanted = padded.reshape(-1, BLOCK, padded.shape[1] // BLOCK, BLOCK)
+        shape = -(-rows // BLOCK), -(-cols // BLOCK)
+        self._cols = cols
+        self._xs, self._ys = np.full(shape[1] * BLOCK, np.nan), np.full(shape[0] * BLOCK, np.nan)
+        self._xs[:cols], self._ys[:rows] = lattice.xs, lattice.ys
+        any_wanted = np.ones(shape, dtype=bool)
+        if wanted is not None:
+            padded = np.zeros((len(self._ys), len(self._xs)), dtype=bool)
+            padded[:rows, :cols] = wanted.reshape(rows, cols)
+            words = padded.view(np.uint64).reshape(shape[0], BLOCK, -1)  # a block's row is a word
+            any_wanted = np.bitwise_or.reduce(words, axis=1) != 0
         corner, step, extent = zip(self._axis(lattice.xs), self._axis(lattice.ys), strict=True)
-        any_wanted = self._wanted.view(np.uint64).any(axis=1)  # a block's row is one 64-bit word
-        self.bins = Bins(corner, step, extent, np.asarray(any_wanted)[..., 0])
+        self.bins = Bins(corner, step, extent, any_wanted)
 
     @staticmethod
     def _axis(values: Floats) -> tuple[float, float, float]:
@@ -165,13 +172,10 @@ class Blocks:
         return rows * self.bins.wanted.shape[1] + cols, np.arange(len(rows))
 
     def group(self, units: Indices) -> Group:
-        xs, ys = self._lattice.xs, self._lattice.ys
         block_row, block_col = np.divmod(units, self.bins.wanted.shape[1])
         step = np.arange(BLOCK)[:, None]
-        row = np.minimum(block_row * BLOCK + step, len(ys) - 1)[:, None]
-        col = np.minimum(block_col * BLOCK + step, len(xs) - 1)[None]
-        wanted = self._wanted[block_row, :, block_col, :].transpose(1, 2, 0)
-        return Group(xs[col], ys[row], row * len(xs) + col, wanted)
+        row, col = (block_row * BLOCK + step)[:, None], (block_col * BLOCK + step)[None]
+        return Group(self._xs.take(col), self._ys.take(row), row * self._cols + col)
 
 
 class Buckets:
@@ -180,9 +184,9 @@ class Buckets:
     unit_size = 1
     _POINTS_PER_BIN = 24
 
-    def __init__(self, cloud: Cloud, wanted: Mask) -> None:
+    def __init__(self, cloud: Cloud, wanted: Mask | None) -> None:
         self._cloud = cloud
-        self._index = np.flatnonzero(wanted)
+        self._index = np.arange(len(cloud.x)) if wanted is None else np.flatnonzero(wanted)
         bounds = cloud.bounds
         width, height = bounds.size
         count = len(cloud.x) / self._POINTS_PER_BIN
@@ -204,4 +208,4 @@ class Buckets:
 
     def group(self, units: Indices) -> Group:
         index = units[None, None]
-        return Group(self._cloud.x[index], self._cloud.y[index], index, np.ones(index.shape, bool))
+        return Group(self._cloud.x[index], self._cloud.y[index], index)

@@ -2,7 +2,7 @@
 
 Measuring every sample against every edge is exact and far too slow. Instead the samples are put in
 bins, and the bins in a tree of 4 x 4 boxes. Going down the tree, a box hands on only the edges
-that can be nearest somewhere within it, and a box out of reach of all edges is dropped. The test is
+that can matter somewhere within it, and a box out of reach of all edges is dropped. The tests are
 conservative, so the result is that of the full comparison, whatever the bins.
 """
 
@@ -20,9 +20,16 @@ from .samples import Bins, Group, Samples
 Horizon = Callable[[Floats], Floats]
 
 _FAN = 4
-_PAIRS_AT_ONCE = 1 << 13
+#: Box-edge pairs in a step of the search. Below this, numpy's cost is in its calls, not its work.
+_PAIRS = 1 << 14
 #: Sample-edge pairs in a batch: few enough that its arrays stay in the processor's cache.
-_BATCH = 30_000
+_BATCH = 50_000
+#: Repeated pairs that a batch may be filled up with, which cost about as much as one more batch.
+_PADDING = 8_000
+
+# glibc gives freed memory back to the system until it has seen a large block go. Faulting it in
+# again for every batch would take a third of the kernel's time. This block is never touched.
+np.empty(1 << 24, dtype=np.uint8)
 
 
 class Batch(NamedTuple):
@@ -44,17 +51,21 @@ class _Boxes(NamedTuple):
     edge: Indices
 
 
+def sight(edges: Edges, reach: float, horizon: Horizon | None) -> float:
+    """How far from itself an edge can matter, with room for rounding."""
+    furthest = float(horizon(np.array(reach))) if horizon else reach
+    return 1.001 * (float(edges.widest.max()) + furthest)
+
+
 def batches(
-    edges: Edges, samples: Samples, wanted: Mask, reach: float, horizon: Horizon | None = None
+    edges: Edges, samples: Samples, wanted: Mask | None, reach: float, horizon: Horizon | None
 ) -> Iterator[Batch]:
     """Yield each wanted sample that is within `reach` once, and some that are not."""
-    if not wanted.any():
+    near = edges.meeting(samples.bounds.grown(sight(edges, reach, horizon)))
+    if not len(near):
         return
     binned = samples.binned(wanted)
-    tree = _Tree(edges, binned.bins, reach, horizon)
-    origin = np.zeros(1, dtype=np.intp)
-    root = _Boxes(origin, origin, np.array([len(edges)]), np.arange(len(edges)))
-    for leaves in tree.leaves(root, len(tree.wanted) - 1):
+    for leaves in _Tree(edges, binned.bins, reach, horizon).leaves(near):
         units, leaf = binned.units(leaves.rows, leaves.cols)
         order = np.argsort(-leaves.counts[leaf], kind="stable")
         units, leaf = units[order], leaf[order]
@@ -62,7 +73,9 @@ def batches(
         done = 0
         while done < len(units):
             rank = np.arange(counts[done])[:, None]
-            part = slice(done, done + max(_BATCH // (len(rank) * binned.unit_size), 1))
+            most = max(_BATCH // (len(rank) * binned.unit_size), 1)
+            padding = np.cumsum(len(rank) - counts[done : done + most])
+            part = slice(done, done + padding.searchsorted(_PADDING // binned.unit_size))
             edge = leaves.edge[starts[part] + np.minimum(rank, counts[part] - 1)]
             yield Batch(binned.group(units[part]), edge, rank < counts[part])
             done = part.stop
@@ -72,56 +85,67 @@ class _Tree:
     def __init__(self, edges: Edges, bins: Bins, reach: float, horizon: Horizon | None) -> None:
         self.edges, self.bins, self.reach, self.horizon = edges, bins, reach, horizon
         self.nearest_only = horizon is None and edges.even and not edges.squared_off
-        #: For each level from the bins up, which boxes hold a wanted sample.
-        self.wanted: list[Mask] = []
-        wanted = bins.wanted
-        while not self.wanted or wanted.size > 1:
-            rows, cols = (-(-side // _FAN) for side in wanted.shape)
+
+    def leaves(self, edge: Indices) -> Iterator[_Boxes]:
+        """Share out some edges among the bins, starting as far down the tree as one step can."""
+        wanted = [self.bins.wanted]
+        while wanted[-1].size > max(_PAIRS // len(edge), _FAN * _FAN):
+            rows, cols = (-(-side // _FAN) for side in wanted[-1].shape)
             padded = np.zeros((rows * _FAN, cols * _FAN), dtype=bool)
-            padded[: wanted.shape[0], : wanted.shape[1]] = wanted
-            self.wanted.append(padded)
-            wanted = np.asarray(padded.reshape(rows, _FAN, cols, _FAN).any(axis=(1, 3)))
+            padded[: wanted[-1].shape[0], : wanted[-1].shape[1]] = wanted[-1]
+            columns = padded.view(np.uint32).reshape(rows, _FAN, cols)  # four flags to a word
+            wanted[-1:] = padded, np.asarray(columns.any(axis=1))
+        origin = np.zeros(1, dtype=np.intp)
+        root = _Boxes(origin, origin, np.array([len(edge)]), edge)
+        return self._descend(self._children(root, wanted, wanted[-1].shape), wanted[:-1])
 
-    def leaves(self, parents: _Boxes, level: int) -> Iterator[_Boxes]:
-        """Descend from `parents`, whose children are of `level`, to the bins."""
-        ends = np.cumsum(parents.counts)
-        for part in portions(parents.counts, _PAIRS_AT_ONCE):
-            counts = parents.counts[part]
-            edge = parents.edge[ends[part.start] - counts[0] : ends[part.stop - 1]]
-            some = _Boxes(parents.rows[part], parents.cols[part], counts, edge)
-            children = self._children(some, level)
-            if len(children.counts):
-                yield from self.leaves(children, level - 1) if level else [children]
+    def _descend(self, boxes: _Boxes, wanted: list[Mask]) -> Iterator[_Boxes]:
+        """`wanted` tells which boxes hold a wanted sample, from the bins up to below `boxes`."""
+        if not len(boxes.counts):
+            return
+        if not wanted:
+            yield boxes
+            return
+        ends = np.cumsum(boxes.counts)
+        for part in portions(boxes.counts, 2 * _PAIRS // (_FAN * _FAN)):
+            counts = boxes.counts[part]
+            edge = boxes.edge[ends[part.start] - counts[0] : ends[part.stop - 1]]
+            some = _Boxes(boxes.rows[part], boxes.cols[part], counts, edge)
+            yield from self._descend(self._children(some, wanted, (_FAN, _FAN)), wanted[:-1])
 
-    def _children(self, parents: _Boxes, level: int) -> _Boxes:
+    def _children(self, parents: _Boxes, wanted: list[Mask], fan: tuple[int, ...]) -> _Boxes:
         edges, bins, edge, counts = self.edges, self.bins, parents.edge, parents.counts
-        step = np.arange(_FAN)[:, None]
-        rows, cols = (parents.rows * _FAN + step)[:, None], (parents.cols * _FAN + step)[None]
-        side = _FAN**level
+        rows = (parents.rows * fan[0] + np.arange(fan[0])[:, None])[:, None]
+        cols = (parents.cols * fan[1] + np.arange(fan[1])[:, None])[None]
+        side = _FAN ** (len(wanted) - 1)
         half = [((side - 1) * bins.step[axis] + bins.extent[axis]) / 2 for axis in (0, 1)]
         x = bins.corner[0] + half[0] + cols * (side * bins.step[0])
         y = bins.corner[1] + half[1] + rows * (side * bins.step[1])
         radius = math.hypot(*half) * 1.001 + 1e-6  # with room for rounding
 
         along, across = edges.project(edge, x.repeat(counts, axis=2), y.repeat(counts, axis=2))
-        distance = np.sqrt(edges.squared_distance(edge, along, across))
+        least = np.sqrt(edges.squared_distance(edge, along, across))
         starts = np.cumsum(counts) - counts
-        least = distance - (edges.widest[edge] + radius)
-        most = np.minimum.reduceat(distance - edges.narrowest[edge], starts, axis=2) + radius
+        if edges.even and not edges.squared_off:
+            least -= edges.widest[0] + radius
+            nearest = np.minimum.reduceat(least, starts, axis=2)
+            most = nearest + 2 * radius
+        else:
+            most = np.minimum.reduceat(least - edges.narrowest[edge], starts, axis=2) + radius
+            least -= edges.widest[edge] + radius
+            nearest = np.minimum.reduceat(least, starts, axis=2)
         limit = np.minimum(most, self.reach)
         if self.horizon:
             limit = self.horizon(limit)
-        live = self.wanted[level][rows, cols]
-        live &= np.minimum.reduceat(least, starts, axis=2) <= self.reach
+        live = wanted[-1][rows, cols] & (nearest <= self.reach)
         keep = least <= np.where(live, limit, -np.inf).repeat(counts, axis=2)
         if self.nearest_only:
             keep &= ~edges.outdone(edge, along, across, radius)
 
-        kept = np.add.reduceat(keep, starts, axis=2, dtype=np.intp)
-        row, col, parent = np.nonzero(kept)
-        return _Boxes(
-            rows[row, 0, parent],
-            cols[0, col, parent],
-            kept[row, col, parent],
-            edge[np.flatnonzero(keep) % len(edge)],
-        )
+        # Pairs are kept in the order (row, column, parent, edge), so each child's are together.
+        child, pair = np.divmod(np.flatnonzero(keep), len(edge))
+        parent = np.repeat(np.arange(len(counts)), counts)[pair]
+        sizes = np.bincount(child * len(counts) + parent)
+        found = np.flatnonzero(sizes)
+        row, col, parent = np.unravel_index(found, live.shape)
+        return _Boxes(rows[row, 0, parent], cols[0, col, parent], sizes[found], edge[pair])

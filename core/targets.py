@@ -153,6 +153,9 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
         heights = profiles.pinned(stations, heights, ends, grade)
         if river:  # spreading the correction may have tipped level reaches uphill
             heights = np.maximum(profiles.downhill(heights, closed=False), heights[[0, -1]].min())
+    if grade is not None and edit.target in _FOLLOWING:
+        # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
+        heights = profiles.smoothed(stations, heights, edit.smoothing / 2, closed=edit.closed)
     if grade is not None and (needed := profiles.steepest(stations, heights)) > grade + 1e-6:
         notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
     path[:, Z] = heights

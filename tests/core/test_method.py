@@ -7,7 +7,6 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core import search
 from earthworks.core.edges import Edges
 from support import box, by_the_method, hills, positions, real_file, same_bits
 
@@ -160,4 +159,4 @@ def test_work_follows_the_band_and_the_few_edges_near_it(monkeypatch, loose):
 def test_no_step_holds_all_samples_against_all_edges(monkeypatch):
     area = ew.Area(wavy(4096), height=0.0, blend_width=50.0)
     sizes = count_pairs(monkeypatch, lambda: hills((601, 601)).apply([area]))
-    assert max(sizes) <= 16 * (search._PAIRS_AT_ONCE + 4096)
+    assert max(sizes) <= 64 * 4096

@@ -10,7 +10,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.grading import Grading
-from earthworks.core.rect import Rect
+from earthworks.core.rect import Rect, merged
 from earthworks.core.resolve import resolve, stack_of
 from earthworks.core.stack import Graded
 from support import box, hills, real_file, same_bits
@@ -28,7 +28,7 @@ class Live:
         last, before = stack_of(self.resolved), self.heights.copy()
         self.resolved = resolve(edits, self.ground, previous=self.resolved, changed=changed)
         stack, grid = stack_of(self.resolved), self.ground.grid
-        for rect in [*changed, *last.differences(stack)]:
+        for rect in merged([*changed, *last.differences(stack)]):
             window = grid.window_of(rect)
             self.heights[window.slices] = Graded(self.ground, stack).read(window)
         assert same_bits(self.heights, self.ground.apply(edits).heights)
