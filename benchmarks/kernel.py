@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 import earthworks as ew
+from earthworks.core.presets import PRESETS, Sizes
 from earthworks.core.rect import Rect, merged
 from earthworks.core.resolve import resolve, stack_of
 from earthworks.core.stack import Graded
@@ -18,6 +19,8 @@ from earthworks.core.stack import Graded
 SIDE = 4097
 BLEND = {"blend_width": 20.0}
 ANGLES = {"cut_angle": 45.0, "fill_angle": 33.0}
+SIZES = Sizes(blend=50.0, width=8.0, diagonal=2**0.5)
+ROAD = PRESETS["road"].options(SIZES)
 
 
 def height(x, y):
@@ -39,6 +42,15 @@ def winding(points, span):
 
 def outline(points, across, width):
     return lambda step: [ew.Area(wavy(points, across, step), height=120.0, blend_width=width)]
+
+
+def warped(step):
+    ring = wavy(64, 270, step)
+    return [ew.Area(np.column_stack([ring, height(*ring.T)]), blend_width=50.0)]
+
+
+def pad(step):
+    return [ew.Area(wavy(64, 270, step), **PRESETS["pad"].options(SIZES))]
 
 
 def road(bank):
@@ -113,8 +125,11 @@ def main(rounds):
         "The same among 1,000 other edits": among_others(standard),
         "The same with 1,024 points": outline(1024, 270, 50.0),
         "1,600 across, w = 100": outline(64, 1600, 100.0),
+        "The standard outline, Pad preset": pad,
+        "The standard outline, not planar": warped,
         "A 200-point road, blend": road(BLEND),
         "A 200-point road, angles": road(ANGLES),
+        "A 200-point road, Road preset": road(ROAD),
         "One point of it, blend": road_point(200, 1000, BLEND),
         "One point of it, angles": road_point(200, 1000, ANGLES),
         "One point of a 2,000-point road, blend": road_point(2000, 3800, BLEND),

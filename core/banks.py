@@ -75,19 +75,23 @@ class Slopes:
         self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
     ) -> tuple[Floats, Floats | float]:
         """As `Blend.shape`."""
-        change = self.clamp(ground, target, distance) - ground
-        faded = (distance - self.true_to) / max(self.reach - self.true_to, ON_EDGE)
-        weight = (1 - ease(np.clip(faded, 0, 1))) * ((change != 0) | (distance < ON_EDGE))
+        clamped = self.clamp(ground, target, distance)
+        made: Floats | float = 1.0
+        if np.max(distance, initial=0) > self.true_to:
+            past = np.maximum(distance - (self.true_to + ON_EDGE), 0)
+            made = 1 - ease(past / max(self.reach - self.true_to, ON_EDGE))
         if isinstance(free, np.ndarray):
             # Make no more of the change than can be undone on the way to the guard: at a steep
             # slope or, in a narrow gap, at that of a straight ramp across it.
             ahead = free * (self.reach - distance)
             ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
             most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
-            wanted = np.abs(change) * (1 - free * free)
-            weight *= np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
-        after = np.where(distance == 0, target + 0 * ground, ground + change * weight)
-        return np.where(weight > 0, after, ground), weight
+            wanted = np.abs(clamped - ground) * (1 - free * free)
+            made = made * np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
+        weight = made * ((clamped != ground) | (distance < ON_EDGE))
+        if isinstance(made, np.ndarray):
+            clamped = np.where(made < 1, clamped * made + ground * (1 - made), clamped)
+        return clamped, weight
 
     def horizon(self, half_width: float, margin: float) -> Horizon:
         """For smooth joins. It leaves `reach` out, so that the search for the reach is stable.

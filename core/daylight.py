@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .arrays import Floats, Mask
 from .banks import Slopes
 from .grading import Grading
 from .rect import Rect
@@ -14,6 +15,7 @@ from .survey import Survey
 _TRUE_SHARE = 0.75
 #: Ground this near a slope, in metres, has met it.
 _MET = 1e-4
+_WAY = {"cut": -1, "fill": 1}
 
 
 def daylighted(
@@ -33,7 +35,7 @@ def daylighted(
     reach = min(bank.reach + ring if bank.reach else 8 * ring, furthest)
     while True:
         trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), guards=())
-        clear, reached = _first_clear_ring(trial, bank, ring, survey)
+        clear, reached = _first_clear_ring(trial, bank, survey)
         if clear is not None:
             return _within(bank, clear * ring, (clear + 1) * ring, limit), ()
         if reach >= furthest:
@@ -87,21 +89,32 @@ def _within(bank: Slopes, true_to: float, reach: float, limit: float | None) -> 
 
 
 def _first_clear_ring(
-    trial: Grading, bank: Slopes, ring: float, survey: Survey
+    trial: Grading, bank: Slopes, survey: Survey, *, every: bool = False
 ) -> tuple[int | None, float]:
     """The first whole ring that has ground and needs no grading, and the furthest ground seen."""
-    count = int(trial.bank.reach / ring) + 2
-    seen, moved = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
+    ring = survey.ground.grid.diagonal
+    whole = int(trial.bank.reach / ring + 1e-9)
+    seen, moved = np.zeros(whole + 2, dtype=bool), np.zeros(whole + 2, dtype=bool)
     reached = 0.0
-    for cover, _, _, heights, areas in survey.readings(trial):
+
+    def known_to_move(near: Floats, far: Floats) -> Mask:
+        """One sample that moves is enough to rule out a ring."""
+        first, last = (np.clip(each / ring, 0, whole + 1).astype(np.intp) for each in (near, far))
+        still_before = np.append(0, np.cumsum(~moved))
+        return np.asarray(still_before[last + 1] == still_before[first])
+
+    for cover, _, _, heights, areas in survey.readings(trial, every=every, skip=known_to_move):
         if not isinstance(cover.distance, np.ndarray):
             continue
         target = cover.height + trial.lift + (heights if trial.relative else 0.0)
         change = bank.clamp(heights, target, cover.distance) - heights
-        wanted = {"both": np.abs(change), "cut": -change, "fill": change}[trial.mode]
+        wanted = np.abs(change) if trial.mode == "both" else change * _WAY[trial.mode]
         rings = (cover.distance / ring).astype(np.intp)
         seen[rings[areas > 0]] = True
         moved[rings[wanted > _MET]] = True
         reached = max(reached, float(cover.distance[areas > 0].max(initial=0)))
-    clear = np.flatnonzero((seen & ~moved)[: int(trial.bank.reach / ring + 1e-9)])
+    still = np.flatnonzero(~moved[:whole])
+    if not every and not (whole and seen[still[:1]].all()):  # has it no ground, or was it skipped?
+        return _first_clear_ring(trial, bank, survey, every=True)
+    clear = still[seen[still]]
     return (int(clear[0]) if len(clear) else None), reached

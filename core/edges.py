@@ -137,7 +137,7 @@ class Edges:
         return np.concatenate(stations)
 
     @cached_property
-    def station(self) -> Floats:
+    def _station(self) -> Floats:
         """The station at which each edge starts."""
         return self._point_stations[self.first]
 
@@ -180,7 +180,7 @@ class Edges:
         stations, points = self._table
         stations, points = stations[marked[points]], points[marked[points]]
         edge = np.flatnonzero(~(marked[self.first] & marked[self.first + 1]))
-        start, end, drift = self.station[edge], self._end_station[edge], 0.0
+        start, end, drift = self._station[edge], self._end_station[edge], 0.0
         for found in stations.searchsorted(end), stations.searchsorted(start, "right") - 1:
             found = found.clip(0, len(stations) - 1)
             close = np.maximum(stations[found] - end, start - stations[found]) < within
@@ -203,6 +203,21 @@ class Edges:
             points += [index[:-1], index, index[1:]] if run.closed else [index]
         return np.concatenate(stations), np.concatenate(points)
 
+    def facing(self, edge: Indices, along: Floats, *, run_on: bool) -> Floats:
+        """The station beside each position: on the edge, or on its stretch if it is to `run_on`."""
+        if run_on:
+            back, ahead = (ends[edge] for ends in self._stretch)
+        else:
+            back, ahead = np.zeros(edge.shape), self.length[edge]
+        station: Floats = np.maximum(along, back)
+        np.minimum(station, ahead, out=station)
+        station += self._station[edge]
+        return station
+
+    def steepest(self, values: Floats) -> float:
+        """How fast values that are given at the points can change with the station."""
+        return float((np.abs(np.diff(values)) / np.diff(self._point_stations)).max())
+
     def value_at(self, station: Floats, values: Floats) -> Floats:
         """Interpolate values that are given at the points."""
         stations, points = self._table
@@ -216,11 +231,11 @@ class Edges:
         return [(run, slice(start, stop)) for run, start, stop in own if stop > start]
 
     @cached_property
-    def stretch(self) -> tuple[Floats, Floats]:
+    def _stretch(self) -> tuple[Floats, Floats]:
         """Where each edge's stretch begins and ends, measured along the edge from its start."""
         back, ahead = np.empty(len(self)), np.empty(len(self))
         for run, own in self._edges_by_run:
-            station = self.station[own]
+            station = self._station[own]
             end = self._end_station[own][-1]
             corners = station[self._turns[2, own] < _CORNER]
             lap = end - station[0]
@@ -243,7 +258,7 @@ class Edges:
         cuts = np.zeros((2, 3, len(self)))
         cuts[:, 2] = np.inf
         for run, own in self._edges_by_run:
-            start, end = self.station[own], self._end_station[own]
+            start, end = self._station[own], self._end_station[own]
             for side in np.flatnonzero(run.square):
                 way = end[-1] - end if side else start - start[0]
                 edge = own.start + np.flatnonzero(way <= self.widest[own])

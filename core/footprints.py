@@ -16,6 +16,7 @@ from .rect import Rect
 from .region import Region
 from .samples import Samples
 from .search import Horizon, sight
+from .sieve import Clamp, Sieve
 
 #: The columns of a strip's points. Cross fall is the rise to the left for each metre.
 X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
@@ -92,8 +93,8 @@ class Outline:
         moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))
         return Region.of([moved.grown(max(self._margin + bank.reach, self._shore) + 2 * ON_EDGE)])
 
-    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover | Level]:
-        """Yield every sample on the footprint or within the bank's reach, once."""
+    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
+        """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""
         inside = samples.inside(self.edges)
         height: Floats | float
         if self._level is not None and not self._depth:
@@ -108,7 +109,8 @@ class Outline:
         reach = self._margin + max(bank.reach, ON_EDGE)
         varies = self._level is None and self._smooth
         horizon = bank.horizon(0.0, self._margin) if varies else None
-        for near in nearby(self.edges, samples, ~inside, reach, horizon):
+        sieve = Sieve(clamp, self.edges, self._z, varies, margin=self._margin) if clamp else None
+        for near in nearby(self.edges, samples, ~inside, reach, horizon, sieve):
             if self._level is None:
                 height = near.kept(near.ballot(horizon).value(self._z))
             else:
@@ -155,8 +157,13 @@ class Strip:
         self._plain = not (any(self._varies[Z:]) or self._tilted or self._depth)
         self._smooth = smooth and not self._plain
         self._widest: float = high[HALF_WIDTH] + margin
-        swing = self._widest * tilt + self._depth
-        self.height_range = low[Z] - swing, high[Z] + swing
+        # No crown falls more steeply than one in one, so that none plunges where it narrows.
+        self._least_half = 2 * self._depth if section == "crown" else ON_EDGE
+        sag = self._depth
+        if section == "crown" and depth:
+            sag *= 1 + 2 * margin / max(low[HALF_WIDTH], self._least_half)
+        self._swing = self._widest * tilt + sag
+        self.height_range = low[Z] - self._swing, high[Z] + self._swing
         within = self._widest + ON_EDGE
         self.region = Region.joining(Region.along(run.points, within) for run in runs)
         self.bounds = self.region.bounds
@@ -205,10 +212,12 @@ class Strip:
     def _sight(self, bank: Bank) -> float:
         return sight(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
 
-    def covers(self, samples: Samples, bank: Bank) -> Iterator[Cover | Level]:
-        """Yield every sample on the footprint or within the bank's reach, once."""
+    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
+        """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""
         horizon = self._horizon(bank)
-        for near in nearby(self.edges, samples, None, bank.reach, horizon):
+        z = self._points[:, Z]
+        sieve = Sieve(clamp, self.edges, z, self._smooth, swing=self._swing) if clamp else None
+        for near in nearby(self.edges, samples, None, bank.reach, horizon, sieve):
             distance = np.maximum(near.distance, 0)
             if self._plain:
                 yield Cover(near.index, distance, float(self._points[0, Z]))
@@ -232,8 +241,9 @@ class Strip:
             fall = ballot.votes(self._points[:, CROSS_FALL])
             height += near.kept(ballot.tally(fall * near.offset))
         if self._depth:
-            half = np.maximum(value(HALF_WIDTH), ON_EDGE)
-            out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0) / half
+            half = value(HALF_WIDTH)
+            out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0)
+            out /= np.maximum(half, self._least_half)
             height -= self._depth * _SECTIONS[self._section](out)
         return height, value(STRENGTH) if self._varies[STRENGTH] else 1.0
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Heights, Indices, Mask, fingerprint
-from .banks import Bank, Blend, free_share
+from .banks import Bank, Blend, Slopes, free_share
 from .changes import unmatched
 from .footprints import Cover, Footprint, Level
 from .nearest import ON_EDGE
 from .rect import NOWHERE, Rect
 from .region import Region
 from .samples import Samples
+from .sieve import Clamp, Skip
 
 
 class Effect(NamedTuple):
@@ -87,7 +88,7 @@ class Grading:
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
         outright = self.mode == "both" and self.strength == 1 and not self.relative
-        for cover, free in self._covers(part):
+        for cover, free in self._covers(part, flat):
             if isinstance(cover, Level) and outright:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
             else:
@@ -96,12 +97,19 @@ class Grading:
         heights[key] = block
 
     def effects(self, samples: Samples, heights: Heights) -> Iterator[Effect]:
-        """Yield the change to each sample within reach, given flat `heights`."""
-        return (self._effect_on(heights, cover, free) for cover, free in self.covers(samples))
+        """Yield the changes to flat `heights`. Samples where the weight is zero may be left out."""
+        for cover, free in self.covers(samples, heights):
+            yield self._effect_on(heights, cover, free)
 
-    def covers(self, samples: Samples) -> Iterator[tuple[Cover, Floats | float]]:
-        """Yield the samples within reach, with the share of the bank that guards leave free."""
-        return ((cover.listed(), free) for cover, free in self._covers(samples))
+    def covers(
+        self, samples: Samples, heights: Heights | None = None, skip: Skip | None = None
+    ) -> Iterator[tuple[Cover, Floats | float]]:
+        """Yield the samples within reach, with the share of the bank that guards leave free.
+
+        Given their flat `heights`, it may leave out some that already lie between the slopes, and
+        some at distances that the caller would `skip`.
+        """
+        return ((cover.listed(), free) for cover, free in self._covers(samples, heights, skip))
 
     def effect(self, cover: Cover, free: Floats | float, before: Floats) -> Effect:
         target = cover.height + self.lift
@@ -123,10 +131,15 @@ class Grading:
     def _effect_on(self, heights: Heights, cover: Cover, free: Floats | float) -> Effect:
         return self.effect(cover, free, heights.take(cover.samples).astype(np.float64))
 
-    def _covers(self, samples: Samples) -> Iterator[tuple[Cover | Level, Floats | float]]:
+    def _covers(
+        self, samples: Samples, heights: Heights | None, skip: Skip | None = None
+    ) -> Iterator[tuple[Cover | Level, Floats | float]]:
         if not all(samples.shape):
             return
-        covers = self.footprint.covers(samples, self.bank)
+        clamp = None
+        if isinstance(self.bank, Slopes) and heights is not None and not self.relative:
+            clamp = Clamp(heights, self.lift, self.bank.cut, self.bank.fill, skip)
+        covers = self.footprint.covers(samples, self.bank, clamp)
         guards = self._guards_near(samples.bounds)
         if not guards:
             yield from ((cover, 1.0) for cover in covers)

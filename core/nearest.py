@@ -21,6 +21,7 @@ from .arrays import Floats, Mask
 from .edges import Edges
 from .samples import Samples
 from .search import Batch, Horizon, batches
+from .sieve import Sieve
 
 #: Samples this near a footprint, in metres, are on it. Coordinates in the millions round by 1e-9.
 ON_EDGE = 1e-7
@@ -119,14 +120,9 @@ class Nearby:
         if horizon is None:
             rank = np.arange(len(edge))[:, None]
             weight = 1.0 * (rank == self._gap.argmin(axis=_EDGE_AXIS)[:, :, None])
-            back, ahead = np.zeros(edge.shape), edges.length[edge]
         else:
             weight = self._weights(horizon)
-            back, ahead = (ends[edge] for ends in edges.stretch)
-        station = np.maximum(self._along, back)
-        np.minimum(station, ahead, out=station)
-        station += edges.station[edge]
-        return Ballot(edges, station, weight)
+        return Ballot(edges, edges.facing(edge, self._along, run_on=bool(horizon)), weight)
 
     def _weights(self, horizon: Horizon) -> Floats:
         """How much of the sample's view each edge fills, times its nearness.
@@ -168,11 +164,14 @@ def nearby(
     wanted: Mask | None,
     reach: float,
     horizon: Horizon | None = None,
+    sieve: Sieve | None = None,
 ) -> Iterator[Nearby]:
     """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        yield Nearby(edges, batch, wanted, reach)
+        kept = batch.only(sieve(batch)) if sieve else batch
+        if kept.edge.size:
+            yield Nearby(edges, kept, wanted, reach)
 
 
 def _ordered_sum(values: Floats) -> Floats:

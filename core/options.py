@@ -97,7 +97,7 @@ class Options:
             "mean": "Level, at the mean height of the ground under the footprint",
             "lowest": "Level, at the lowest ground under the footprint",
             "highest": "Level, at the highest ground under the footprint",
-            "plane": "The plane that best fits the ground under the footprint",
+            "plane": "The plane that best fits the ground under it. A corridor stays level across",
             "balanced": "Level, at the height where cut equals fill, banks included",
             "follow": "The ground along the curve, smoothed",
             "downhill": "The ground along the curve, smoothed, never rising from the higher end",

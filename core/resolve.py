@@ -121,15 +121,15 @@ def resolve(
     has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
     reach that suits any heights within `height_range`.
     """
-    update = _Update(previous[:] if isinstance(previous, Resolution) else Resolution(previous))
-    update.adopt(list(edits))
+    last = previous if isinstance(previous, Resolution) else Resolution(previous)
+    update = _Update(last, list(edits))
     update.disturb(Region.of(changed), 0)
-    if ground is None:
-        update.due.update(index for index, edit in enumerate(edits) if edit.sloped)
+    if ground is None:  # the range of heights depends on all the edits below
+        update.due |= np.array([edit.sloped for edit in edits], dtype=bool)
     ranged = 0
-    while update.due:
-        index = min(update.due)
-        if ground is None:
+    while update.due.any():
+        index = int(update.due.argmax())
+        if ground is None and edits[index].sloped:
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
         update.redo(index, Survey(ground, update.results.below(index)), height_range)
@@ -143,16 +143,12 @@ def stack_of(resolved: Iterable[Resolved]) -> Stack:
 
 
 class _Update:
-    """Brings `results` up to date. Each stale one that is redone may make later ones stale."""
+    """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
-    def __init__(self, results: Resolution) -> None:
-        self.results = results
-        #: The places of the stale results, and of those among them whose edit is new.
-        self.due: set[int] = set()
-        self._new: set[int] = set()
-
-    def adopt(self, edits: list[Edit]) -> None:
+    def __init__(self, previous: Resolution, edits: list[Edit]) -> None:
         """Make a place for each edit. A new one starts from the grading that had its place."""
+        self.results = previous[:]
+        self._new = np.zeros(len(edits), dtype=bool)
         gone: list[tuple[Grading, int]] = []
         for old, new in unmatched(self.results._edits, edits):
             place = slice(new.start, new.start + old.stop - old.start)
@@ -160,24 +156,25 @@ class _Update:
             gone += [(grading, new.stop) for grading in gradings[count:] if grading]
             pairs = zip(edits[new], gradings + [None] * count, strict=False)
             self.results._splice(place, [Resolved(*pair, (), ()) for pair in pairs])
-            self._new.update(range(new.start, new.stop))
-        self.due |= self._new
+            self._new[new] = True
+        #: Which results are stale.
+        self.due = self._new.copy()
         for grading, start in gone:
             self.disturb(grading.region, start)
 
     def disturb(self, region: Region, start: int) -> None:
         """Note that the terrain has changed in `region`, for the results from `start` on."""
-        near = set(self.results._near(region.bounds, start)) - self.due
-        self.due.update(index for index in near if self.results[index].depends_on.meets(region))
+        for index in self.results._near(region.bounds, start):
+            self.due[index] = self.due[index] or self.results[index].depends_on.meets(region)
 
     def redo(self, index: int, survey: Survey, height_range: tuple[float, float]) -> None:
         old = self.results[index]
-        if index in self._new or old.surveyed or old.edit.sloped:
+        if self._new[index] or old.surveyed or old.edit.sloped:
             new = _resolve_one(old.edit, survey, height_range, old.grading)
         else:  # it takes nothing from the terrain but the footprints to keep off
             new = replace(old, grading=old.grading and _guarded(old.grading, survey.stack))
         self.results._put(index, new)
-        self.due.remove(index)
+        self.due[index] = False
         if self.results._near(Rect.enclosing([old.bounds, new.bounds]), index + 1):
             self.disturb(difference(old.grading, new.grading), index + 1)
 

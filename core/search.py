@@ -41,6 +41,12 @@ class Batch(NamedTuple):
     #: (k, n). False for the repeats.
     real: Mask
 
+    def only(self, units: Mask) -> "Batch":
+        x, y, samples, edge, real = (
+            each.compress(units, axis=-1) for each in (*self.group, self.edge, self.real)
+        )
+        return Batch(Group(x, y, samples), edge, real)
+
 
 class _Boxes(NamedTuple):
     """Boxes of one level of the tree. Box i has `counts[i]` edges, listed box by box."""
@@ -75,7 +81,7 @@ def batches(
             rank = np.arange(counts[done])[:, None]
             most = max(_BATCH // (len(rank) * binned.unit_size), 1)
             padding = np.cumsum(len(rank) - counts[done : done + most])
-            part = slice(done, done + padding.searchsorted(_PADDING // binned.unit_size))
+            part = slice(done, done + int(padding.searchsorted(_PADDING // binned.unit_size)))
             edge = leaves.edge[starts[part] + np.minimum(rank, counts[part] - 1)]
             yield Batch(binned.group(units[part]), edge, rank < counts[part])
             done = part.stop

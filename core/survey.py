@@ -13,6 +13,7 @@ from .grading import Grading
 from .grid import Ground, heights_at
 from .region import Region
 from .samples import Cloud, Lattice
+from .sieve import Skip
 from .stack import Graded, Stack
 
 
@@ -53,21 +54,24 @@ class Survey:
         self.stack.near(region).apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
-    def readings(self, grading: Grading) -> Iterator[Reading]:
-        """Yield every sample that `grading` reaches. Those with no data have no area."""
+    def readings(
+        self, grading: Grading, *, every: bool = True, skip: Skip | None = None
+    ) -> Iterator[Reading]:
+        """Yield the samples that `grading` reaches: `every` one, or at least those it changes.
+
+        Those with no data have no area. For `skip`, see `Grading.covers`.
+        """
         grid, region = self.ground.grid, grading.region
         self.regions.append(region)
         terrain = Graded(self.ground, self.stack.near(region))
         for piece in grid.window_of(region.bounds).pieces():
             window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
-            lattice = grid.samples(window)
-            covers = [each for each in grading.covers(lattice) if len(each[0].samples)]
-            if not covers:
+            if window.empty:
                 continue
-            heights = terrain.read(window)
+            lattice, heights = grid.samples(window), terrain.read(window).ravel()
             inland = window.grown(1).clipped(grid.whole) == window.grown(1)
             areas = None if inland else grid.areas(window)
-            for cover, free in covers:
+            for cover, free in grading.covers(lattice, None if every else heights, skip):
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
                 yield Reading(cover, free, lattice, own, area * ~np.isnan(own))

@@ -1,6 +1,7 @@
 """Banks, modes, masks and quantities against closed forms."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +10,11 @@ import shapely
 import earthworks as ew
 from earthworks.core import masks
 from earthworks.core.resolve import resolve, stack_of
+from earthworks.core.sieve import Sieve
 from earthworks.core.survey import Survey
 from earthworks.core.volumes import volumes_of
 from support import box, ground_from, hills, positions, same_bits
-from support.shapes import arc, at, largest_step
+from support.shapes import ORIGIN, arc, at, largest_step, random_edit
 
 SQUARE = box(40, 40, 60, 60)
 
@@ -55,6 +57,27 @@ def test_slopes_run_true_until_they_meet_the_ground(mode):
     assert np.array_equal(graded == ground.heights, expected == ground.heights)
     furthest = distance[expected != ground.heights].max()
     assert furthest < resolve([pad], ground)[0].grading.bank.reach < furthest + 3
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_passing_over_settled_ground_changes_no_bit(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    ground = hills((130, 130), 0.8, ORIGIN)
+    edit = replace(random_edit(rng), blend_width=0.0, cut_angle=70.0, fill_angle=55.0, limit=30.0)
+    sifted = ground.apply([edit]).heights
+    monkeypatch.setattr(Sieve, "__call__", lambda _, batch: np.ones(batch.edge.shape[1], bool))
+    assert same_bits(sifted, ground.apply([edit]).heights)
+
+
+def test_one_deep_cut_does_not_make_a_whole_road_costly():
+    ground = ground_from(lambda x, y: 40.0 * (np.hypot(x - 200, y - 200) < 60), 400, 1.0)
+    road = ew.Corridor([(0, 200, 1), (400, 200, 2)], width=6.0, cut_angle=45.0)
+    grading, samples = resolve([road], ground)[0].grading, ground.grid.samples(ground.grid.whole)
+    every, needed = (
+        sum(len(cover.samples) for cover, _ in grading.covers(samples, heights))
+        for heights in (None, ground.heights.ravel())
+    )
+    assert needed < 0.55 * every
 
 
 def test_a_pad_does_not_shave_a_far_peak():

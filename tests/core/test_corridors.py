@@ -109,6 +109,11 @@ def test_sections(section, drop):
     assert at(road, 50, y) == near(15 - 2 * drop(np.abs(y) / 5))
 
 
+def test_a_crown_does_not_plunge_where_the_road_narrows_to_nothing():
+    road = ew.Corridor(RAMP, width=8.0, radius=[0, 1], margin=2.0, section="crown", depth=0.2)
+    assert 8 <= at(road, 0, 1.9) < 10
+
+
 def test_a_gap_leaves_the_ground_and_the_rest_of_the_road():
     x, y = np.meshgrid(np.arange(0.25, 100), np.linspace(-3.9, 3.9, 9))
     heights = at(ew.Corridor(RAMP, width=8.0, gaps=[(30, 50), (45, 60), (90, 200)]), x, y)
