@@ -9,13 +9,15 @@ import numpy as np
 
 from ..core.arrays import Heights
 from ..core.errors import EarthworksError
+from ..core.grid import Window
 from ..core.placement import MapPosition
 from . import maps
 from .files import naming, read_text
-from .raster import Raster, require_room, require_sides, window_of_array
+from .raster import Pixels, Raster, require_room, require_sides, window_of_array
 
 _NO_DATA = -9999.0
 _LARGEST_FILE = 4 << 30
+_LONGEST_HEADER = 1 << 20
 _HEADER_LINE = re.compile(r"([a-z_]+)[\s=:]+(\S+)", re.IGNORECASE)
 _KEYS = {"ncols", "nrows", "cellsize", "dx", "dy", "nodata_value", "nodata"} | {
     f"{axis}ll{place}" for axis in "xy" for place in ("corner", "center", "centre")
@@ -25,9 +27,7 @@ _KEYS = {"ncols", "nrows", "cellsize", "dx", "dy", "nodata_value", "nodata"} | {
 def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
     if path.stat().st_size > _LARGEST_FILE:
         raise EarthworksError("It is over the limit of 4 GB for text. Convert it to GeoTIFF")
-    # Spreadsheets put semicolons between fields, and pad short rows with them.
-    lines = read_text(path).replace(";", " ").rstrip("\x1a").splitlines()
-    header, start = _header(lines)
+    header, _ = _header(_lines(path, _LONGEST_HEADER))
     rows, cols = _count(header, "nrows"), _count(header, "ncols")
     require_sides((rows, cols))
     require_room((rows, cols))
@@ -40,11 +40,10 @@ def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
         for axis, cell in (("x", dx), ("y", dy))
     )
     crs = _crs_beside(path) if with_crs else None
-    values = _values(lines, start, (rows, cols))
     return Raster(
         (rows, cols),
-        values.dtype,
-        partial(window_of_array, values),
+        np.dtype(np.float32),
+        partial(_pixels, path, (rows, cols)),
         seekable=False,
         no_data=header.get("nodata_value", header.get("nodata")),
         position=MapPosition((dx, 0.0, west, 0.0, dy, south), crs).flipped(rows),
@@ -65,6 +64,16 @@ def write_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: 
         file.writelines(f"{key} {value}\n" for key, value in header.items())
         for row in heights[::-1]:
             np.savetxt(file, np.nan_to_num(row[None] / unit, nan=_NO_DATA), fmt="%.9g")
+
+
+def _lines(path: Path, most: int = -1) -> list[str]:
+    # Spreadsheets put semicolons between fields, and pad short rows with them.
+    return read_text(path, most).replace(";", " ").rstrip("\x1a").splitlines()
+
+
+def _pixels(path: Path, shape: tuple[int, int], window: Window) -> Pixels:
+    lines = _lines(path)
+    return window_of_array(_values(lines, _header(lines)[1], shape), window)
 
 
 def _header(lines: list[str]) -> tuple[dict[str, float], int]:

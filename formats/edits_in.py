@@ -67,6 +67,8 @@ def read_edits_file(path: PathLike, ground: Placed, **defaults: Any) -> EditsFil
         if value is not None
     }
     with naming(path):
+        if path.suffix.lower() not in EDITS_SUFFIXES:
+            raise EarthworksError("Edits are read from GeoJSON. Export them as .geojson or .json")
         require_true_suffix(path)
         if path.stat().st_size > _LARGEST_FILE:
             raise EarthworksError("It is over the limit of 256 MB. Clip it to the terrain in a GIS")

@@ -17,15 +17,15 @@ from ..core.voids import filled
 from . import maps
 from .ascii_grid import write_ascii_grid
 from .engines import PRESETS, Preset, Range
-from .files import PathLike, naming, replacing
-from .geotiff import spans_of, write_geotiff
+from .files import PathLike, Progress, naming, quiet, replacing, require_place
+from .geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
+from .grounds import Extent, PlacedGround, Regridded, extent_of, part_of
 from .images import write_image
 from .layout import grid_for, tiles_of
 from .raster import Pixels
 from .sidecar import Sidecar, sidecar_path
 from .source import as_height_range, require_choice, require_count
 
-GEOTIFF_SUFFIXES = (".tif", ".tiff")
 _STEPPED = (".png", ".raw", ".r16")
 WRITTEN_SUFFIXES = (*_STEPPED, ".r32", ".exr", *GEOTIFF_SUFFIXES, ".asc")
 _MASK_SUFFIXES = (*_STEPPED, ".exr", *GEOTIFF_SUFFIXES)
@@ -47,6 +47,37 @@ class Export:
         return "\n".join(self.lines)
 
 
+@dataclass(frozen=True)
+class Format:
+    """The options of `write_heightmap`."""
+
+    preset: str | None = None
+    tile_size: int | None = None
+    height_range: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("preset", self.preset, PRESETS)
+        require_count("tile_size", self.tile_size, 2)
+        if self.height_range is not None:
+            as_height_range(self.height_range)
+
+    @property
+    def engine(self) -> Preset | None:
+        return PRESETS[self.preset] if self.preset else None
+
+    def grid_for(self, grid: Grid, path: Path) -> Grid:
+        """The grid that is written. Refuses what can be refused before any work is done."""
+        suffix, engine = path.suffix.lower(), self.engine
+        allowed = engine.suffixes if engine else WRITTEN_SUFFIXES
+        if suffix not in allowed:
+            what = f"A heightmap for {engine.label}" if engine else "A heightmap"
+            raise EarthworksError(f"{what} is written as {', '.join(allowed)}. Change the suffix")
+        if self.height_range is not None and suffix not in _STEPPED:
+            raise EarthworksError(f"{suffix} holds the heights themselves. Leave height_range out")
+        require_place(path)
+        return grid_for(grid, engine, self.tile_size)
+
+
 def write_heightmap(
     field: Heightfield,
     path: PathLike,
@@ -64,28 +95,31 @@ def write_heightmap(
     `preset` is "unreal", "unity" or "godot", and resamples if the engine needs another size.
     `tile_size` writes name_x0_y0 and so on, with that many samples a side and shared borders.
     """
-    path = Path(path)
-    suffix, engine = path.suffix.lower(), _preset(field, preset, tile_size)
+    _require_heightfield(field)
+    return write_ground(field, Path(path), Format(preset, tile_size, height_range))
+
+
+def write_ground(
+    ground: PlacedGround, path: Path, form: Format, progress: Progress = quiet
+) -> Export:
+    """`write_heightmap`, for ground that is held a file at a time unless it has voids to fill."""
+    suffix, engine = path.suffix.lower(), form.engine
     with naming(path):
-        require_writable(path, preset)
-        grid = grid_for(field.grid, engine, tile_size)
-        notes = []
-        if (engine or suffix in _STEPPED) and (voids := int(np.isnan(field.heights).sum())):
-            field = filled(field)
-            notes.append(f"Filled {voids:,} samples that had no data")
-        if engine and grid != field.grid:
-            notes.append(f"Resampled from {_size(field.grid)} for {engine.label}")
-            field = resampled(field, grid)
+        grid, notes, span = form.grid_for(ground.grid, path), [], (0.0, 1.0)
+        if engine or suffix in _STEPPED:
+            extent = extent_of(ground)
+            if extent.no_data:
+                ground = filled(part_of(ground, ground.grid.whole))
+                notes.append(f"Filled {extent.no_data:,} samples that had no data")
+        if engine and grid != ground.grid:
+            notes.append(f"Resampled from {_size(ground.grid)} for {engine.label}")
+            ground = Regridded(ground, grid)
         if suffix in _STEPPED:
-            low, high = span = _range(field.heights, height_range)
+            low, high = span = _range(extent, form.height_range)
             notes.append(f"Heights from {low:g} to {high:g} m, in steps of {_step(span)}")
-        elif height_range is None:
-            span = 0.0, 1.0
-        else:
-            raise EarthworksError(f"{suffix} holds the heights themselves. Leave height_range out")
-        if suffix == ".asc" and _ascii_unit(field) != 1:
+        if suffix == ".asc" and _ascii_unit(ground.map_position) != 1:
             notes.append("Heights are in feet, as the map is")
-        return _written(field, path, span, engine, tile_size, notes)
+        return _written(ground, path, span, engine, form.tile_size, notes, progress)
 
 
 def write_mask(
@@ -95,7 +129,8 @@ def write_mask(
 
     With the heightmap's `preset` and `tile_size` it gets that file's size, tiles and row order.
     """
-    path, engine = Path(path), _preset(mask, preset, tile_size)
+    _require_heightfield(mask)
+    path, engine = Path(path), Format(preset, tile_size).engine
     with naming(path):
         if path.suffix.lower() not in _MASK_SUFFIXES:
             raise EarthworksError(f"A mask is written as {', '.join(_MASK_SUFFIXES)}")
@@ -112,15 +147,12 @@ def write_mask(
             # An engine puts an image's bottom row at its south, where a RAW file has its first.
             raw = path.suffix.lower() in (".raw", ".r16")
             engine = replace(engine, settings=None, south_first=engine.south_first and raw)
-        return _written(mask, path, (0.0, 1.0), engine, tile_size, [])
+        return _written(mask, path, (0.0, 1.0), engine, tile_size, [], quiet)
 
 
-def require_writable(path: Path, preset: str | None) -> None:
-    """Refuse a suffix that is not written, or that the preset's engine does not read well."""
-    allowed = PRESETS[preset].suffixes if preset else WRITTEN_SUFFIXES
-    if path.suffix.lower() not in allowed:
-        what = f"A heightmap for {PRESETS[preset].label}" if preset else "A heightmap"
-        raise EarthworksError(f"{what} is written as {', '.join(allowed)}. Change the suffix")
+def wrote(what: str, grid: Grid) -> str:
+    """The first line of a report."""
+    return "Wrote {}: {}, {:g} x {:g} m apart".format(what, _size(grid), *grid.cell_size)
 
 
 def position_of(grid: Grid, position: MapPosition | None) -> MapPosition:
@@ -129,16 +161,13 @@ def position_of(grid: Grid, position: MapPosition | None) -> MapPosition:
     return position or MapPosition((dx, 0.0, x, 0.0, dy, y))
 
 
-def _preset(field: Heightfield, name: str | None, tile_size: int | None) -> Preset | None:
+def _require_heightfield(field: object) -> None:
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"Give a Heightfield and then a path, not a {type(field).__name__}")
-    require_choice("preset", name, PRESETS)
-    require_count("tile_size", tile_size, 2)
-    return PRESETS[name] if name else None
 
 
-def _range(heights: Heights, given: ArrayLike | None) -> Range:
-    lowest, highest = float(heights.min()), float(heights.max())
+def _range(extent: Extent, given: ArrayLike | None) -> Range:
+    lowest, highest, _ = extent
     if given is None:
         return lowest, highest if highest > lowest else lowest + 1
     low, high = as_height_range(given)
@@ -159,29 +188,23 @@ def _step(span: Range) -> str:
 
 
 def _written(
-    field: Heightfield,
+    ground: PlacedGround,
     path: Path,
     span: Range,
     engine: Preset | None,
     tile_size: int | None,
     notes: list[str],
+    progress: Progress,
 ) -> Export:
-    tiles = tiles_of(path, field.grid, tile_size, engine)
+    tiles = tiles_of(path, ground.grid, tile_size, engine)
     with replacing() as draft_of:
-        for target, window in tiles.items():
-            position = field.map_position
-            tile = Heightfield(
-                field.heights[window.slices],
-                field.cell_size,
-                field.grid.rect_of(window)[:2],
-                map_position=position and position.regridded((window.left, window.top), (1, 1)),
-            )
-            _write_file(tile, target, draft_of, span, engine)
+        for done, (target, window) in enumerate(tiles.items()):
+            progress("Writing", done, len(tiles))
+            _write_file(part_of(ground, window), target, draft_of, span, engine)
     first, window = next(iter(tiles.items()))
-    settings = _settings(engine, replace(field.grid, shape=window.shape), span, path)
+    settings = _settings(engine, replace(ground.grid, shape=window.shape), span, path)
     what = f"{len(tiles)} tiles, {first.name} and so on" if len(tiles) > 1 else first.name
-    dx, dy = field.cell_size
-    lines = [f"Wrote {what}: {_size(field.grid)}, {dx:g} x {dy:g} m apart", *notes]
+    lines = [wrote(what, ground.grid), *notes]
     lines += [f"{name}: {value}" for name, value in settings.items()]
     return Export(tuple(tiles), tuple(lines), settings)
 
@@ -200,10 +223,11 @@ def _write_file(
     suffix, grid = path.suffix.lower(), field.grid
     position = position_of(grid, field.map_position)
     if suffix in GEOTIFF_SUFFIXES:
-        write_geotiff(draft_of(path), grid.shape, position, map(field.read, spans_of(grid.shape)))
+        spans = (packed(field.read(span), position) for span in spans_of(grid.shape))
+        write_geotiff(draft_of(path), grid.shape, position, spans)
         return
     if suffix == ".asc":
-        write_ascii_grid(draft_of(path), field.heights, position, _ascii_unit(field))
+        write_ascii_grid(draft_of(path), field.heights, position, _ascii_unit(position))
         prj = path.with_suffix(".prj")
         if position.crs or prj.exists():  # an old one would put these heights in another place
             wkt = maps.esri_wkt(position.crs) if position.crs else ""
@@ -226,10 +250,9 @@ def _write_file(
     draft_of(sidecar_path(path)).write_text(text, encoding="utf-8")
 
 
-def _ascii_unit(field: Heightfield) -> float:
+def _ascii_unit(position: MapPosition | None) -> float:
     """The format cannot name a unit of height, so it takes the one that a reader will assume."""
-    crs = field.map_position.crs if field.map_position else None
-    return maps.implied_height_unit(maps.linear_unit(crs))
+    return maps.implied_height_unit(maps.linear_unit(position.crs if position else None))
 
 
 def _stepped(heights: Heights, span: Range) -> Pixels:

@@ -86,7 +86,4 @@ def _points(line: Any) -> Floats:
     positions = [_listed(position) for position in _listed(line)]
     # A fourth number is a measure. Heights count only if every point has one.
     size = 3 if all(len(each) > 2 and each[2] is not None for each in positions) else 2
-    try:
-        return as_points([position[:size] for position in positions], "its line")
-    except OverflowError as error:
-        raise EarthworksError(f"One of its coordinates is no position ({error})") from error
+    return as_points([position[:size] for position in positions], "its line")

@@ -1,6 +1,7 @@
 """What all readers and writers share: refusals that name the file, and writes that are whole."""
 
 import json
+import mmap
 import os
 import secrets
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from typing import Any
 from ..core.errors import EarthworksError
 
 PathLike = str | os.PathLike[str]
+#: Is told the name of a stage, how many of its steps are done, and how many there are.
+Progress = Callable[[str, int, int], None]
 
 #: How files begin, what they then are, and the suffixes that go with that.
 _SIGNATURES = (
@@ -46,6 +49,10 @@ def naming(path: PathLike) -> Iterator[None]:
         raise FileError(f"{path}: There is not enough memory. Crop or downsample it") from error
 
 
+def quiet(stage: str, done: int, total: int) -> None:
+    """The `Progress` of work that nobody watches."""
+
+
 def damaged(cause: object) -> EarthworksError:
     said = " ".join(str(cause).split())[:200].rstrip(".")
     return EarthworksError(f"The file is damaged or cut short ({said}). Export or fetch it again")
@@ -67,16 +74,24 @@ def require_true_suffix(path: Path) -> None:
             raise EarthworksError(f"This is not {kind}. Give it the suffix of its real format")
 
 
-def read_text(path: Path) -> str:
+def holds(path: Path, content: bytes) -> bool:
+    """Whether those bytes occur in a file that is not empty. It is searched from its end."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.rfind(content) >= 0
+
+
+def read_text(path: Path, most: int = -1) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(most)
     except UnicodeDecodeError as error:
         raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
 
 
 def parse_json(text: str | bytes) -> Any:
     try:
-        return json.loads(text)
+        # An integer too long for a float would overflow wherever it is used. Infinity is refused.
+        return json.loads(text, parse_int=lambda digits: (int, float)[len(digits) > 18](digits))
     except UnicodeDecodeError as error:
         raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
@@ -93,6 +108,14 @@ def require_version(version: object, newest: int) -> None:
         )
 
 
+def require_place(path: Path) -> None:
+    """Refuse a path at which no file can be written."""
+    if not path.parent.is_dir():
+        raise EarthworksError(f"There is no folder {path.parent}. Create it first")
+    if path.is_dir():
+        raise EarthworksError(f"{path.name} is a folder. Give the name of a file")
+
+
 @contextmanager
 def replacing() -> Iterator[Callable[[Path], Path]]:
     """Yield a function that gives a draft to write in place of each path.
@@ -103,10 +126,7 @@ def replacing() -> Iterator[Callable[[Path], Path]]:
     drafts: dict[Path, Path] = {}
 
     def draft_of(path: Path) -> Path:
-        if not path.parent.is_dir():
-            raise EarthworksError(f"There is no folder {path.parent}. Create it first")
-        if path.is_dir():
-            raise EarthworksError(f"{path.name} is a folder. Give the name of a file")
+        require_place(path)
         drafts[path] = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
         return drafts[path]
 

@@ -1,11 +1,10 @@
 """GeoTIFF's tags, through tifffile. OpenImageIO decodes the pixels."""
 
 import json
-import logging
 import math
-import mmap
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,11 +18,13 @@ from ..core.errors import EarthworksError
 from ..core.grid import Window
 from ..core.placement import MapPosition
 from . import maps
-from .files import damaged
+from .files import holds
 from .images import open_image
 from .libraries import library
 from .raster import Raster
+from .tiff_blocks import mended, opened
 
+GEOTIFF_SUFFIXES = (".tif", ".tiff")
 #: The side of the tiles that are written.
 TILE = 512
 
@@ -45,19 +46,9 @@ def open_tiff(path: Path) -> Raster:
     raster = open_image(path)
     if find_spec("tifffile") is None and not _mentions_a_map(path):
         return raster
-    tifffile = library("tifffile", "A GeoTIFF")
-    # It logs oddities of tags that are read below as they should be.
-    logger = logging.getLogger("tifffile")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        with tifffile.TiffFile(path) as tiff:
-            return _with_tags(raster, tiff.pages.first, tifffile.TIFF.GEO_KEYS.__members__)
-    except EarthworksError:
-        raise
-    except (ValueError, TypeError, LookupError, AttributeError, SyntaxError, struct.error) as error:
-        raise damaged(f"its tags make no sense: {error}") from error
-    finally:
-        logger.disabled = was_disabled
+    with opened(path) as tiff:
+        codes = library("tifffile", "A GeoTIFF").TIFF.GEO_KEYS.__members__
+        return mended(_with_tags(raster, tiff.pages.first, codes), path, tiff)
 
 
 def spans_of(shape: tuple[int, int]) -> list[Window]:
@@ -70,45 +61,51 @@ def spans_of(shape: tuple[int, int]) -> list[Window]:
     ]
 
 
+def packed(span: Heights, position: MapPosition) -> list[bytes]:
+    """The compressed tiles of one span. This is most of the work, and any process can do it."""
+    no_data, tiles = _no_data(position), []
+    for left in range(0, span.shape[1], TILE):
+        metres = span[::-1, left : left + TILE].astype(np.float64)
+        tile = (metres / position.height_unit).astype(np.float32)
+        # Ground that was graded to the very value must not become a hole.
+        tile[tile == no_data] = np.nextafter(no_data, np.float32(np.inf))
+        tile[np.isnan(tile)] = no_data
+        tiles.append(zlib.compress(np.pad(tile, [(0, TILE - n) for n in tile.shape]).data, 1))
+    return tiles
+
+
 def write_geotiff(
-    path: Path, shape: tuple[int, int], position: MapPosition, spans: Iterable[Heights]
+    path: Path, shape: tuple[int, int], position: MapPosition, spans: Iterable[list[bytes]]
 ) -> None:
-    """Write float32, given the heights in each of `spans_of(shape)`, one at a time."""
-    no_data = np.float32(math.nan if position.no_data is None else position.no_data)
-
-    def tiles() -> Iterator[Heights]:
-        for heights in spans:
-            for left in range(0, heights.shape[1], TILE):
-                metres = heights[::-1, left : left + TILE].astype(np.float64)
-                tile = (metres / position.height_unit).astype(np.float32)
-                # Ground that was graded to the very value must not become a hole.
-                tile[tile == no_data] = np.nextafter(no_data, np.float32(np.inf))
-                tile[np.isnan(tile)] = no_data
-                yield tile
-
+    """Write float32, given each of `spans_of(shape)` as `packed`, one at a time."""
     keys = _keys_of(position)
-    unit = next(name for name, size in _UNIT_NAMES.items() if _same(size, position.height_unit))
+    # Any other unit came from a vertical CRS, which the keys still name.
+    unit = next(
+        (name for name, size in _UNIT_NAMES.items() if _same(size, position.height_unit)), ""
+    )
     metadata = f'<Item name="UNITTYPE" sample="0" role="unittype">{unit}</Item>'
     tags = [
         *_placement_tags(position.flipped(shape[0]), keys),
         *_key_tags(keys),
         (_METADATA, "s", 0, f"<GDALMetadata>{metadata}</GDALMetadata>"),
-        (_NO_DATA, "s", 0, repr(float(no_data))),
+        (_NO_DATA, "s", 0, repr(float(_no_data(position)))),
     ]
     library("tifffile", "A GeoTIFF").imwrite(
         path,
-        tiles(),
+        (tile for span in spans for tile in span),
         shape=shape,
         dtype=np.float32,
         tile=(TILE, TILE),
         photometric="minisblack",
         compression="zlib",
-        compressionargs={"level": 1},
-        maxworkers=1,
         bigtiff=shape[0] * shape[1] > 9e8,
         metadata=None,
         extratags=tags,
     )
+
+
+def _no_data(position: MapPosition) -> np.float32:
+    return np.float32(math.nan if position.no_data is None else position.no_data)
 
 
 def _same(one: float, other: float) -> bool:
@@ -117,10 +114,12 @@ def _same(one: float, other: float) -> bool:
 
 def _mentions_a_map(path: Path) -> bool:
     """Whether the bytes that open a pixel scale or a matrix tag occur, to know what to ask for."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        layout = ("<" if data[:2] == b"II" else ">") + ("HHQ" if b"+" in data[:4] else "HHI")
-        entries = (_SCALE, 12, 3), (_MATRIX, 12, 16)
-        return any(data.find(struct.pack(layout, *entry)) >= 0 for entry in entries)
+    with path.open("rb") as file:
+        start = file.read(4)
+    layout = ("<" if start[:2] == b"II" else ">") + ("HHQ" if b"+" in start else "HHI")
+    return any(
+        holds(path, struct.pack(layout, *tag)) for tag in [(_SCALE, 12, 3), (_MATRIX, 12, 16)]
+    )
 
 
 def _with_tags(raster: Raster, page: Any, key_codes: Mapping[str, int]) -> Raster:
@@ -130,6 +129,7 @@ def _with_tags(raster: Raster, page: Any, key_codes: Mapping[str, int]) -> Raste
     band = {item.get("role"): item.text or "" for item in items if item.get("sample") == "0"}
     no_data = page.tags.valueof(_NO_DATA)
     position = _position(page.tags, keys)
+    parsed_keys(json.dumps(keys))
     height_unit = _UNITS.get(keys.get(_HEIGHT_UNIT, 0))
     height_unit = height_unit or _UNIT_NAMES.get(band.get("unittype", "").lower())
     if height_unit is None and 5700 <= keys.get(_VERTICAL, 0) < _USER_DEFINED:  # an EPSG code
@@ -183,9 +183,20 @@ def _crs(keys: Mapping[int, Any]) -> str | None:
     return maps.WGS84 if keys.get(_MODEL) == 2 else None
 
 
+def parsed_keys(geo_keys: str) -> dict[int, Any]:
+    """A position's keys by their codes. ValueError or TypeError if a file cannot hold them."""
+    keys = {int(code): value for code, value in dict(json.loads(geo_keys)).items()}
+    for code, value in keys.items():
+        numbers = np.ravel(0 if isinstance(value, str) else value).astype(float)
+        short = not isinstance(value, int) or 0 <= value < 1 << 16
+        if not (0 <= code < 1 << 16 and short and np.isfinite(numbers).all()):
+            raise ValueError(f"GeoTIFF key {code} cannot be {value!r}")
+    return keys
+
+
 def _keys_of(position: MapPosition) -> dict[int, Any]:
     if position.geo_keys:
-        keys = {int(code): value for code, value in json.loads(position.geo_keys).items()}
+        keys = parsed_keys(position.geo_keys)
         if not _same(_UNITS.get(keys.get(_HEIGHT_UNIT, 0), 0), position.height_unit):
             keys.pop(_HEIGHT_UNIT, None)
         return keys

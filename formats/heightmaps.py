@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import as_numbers
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Ground
+from ..core.grid import Grid
 from ..core.heightfield import Heightfield
 from ..core.placement import MapPosition
 from ..core.rect import Rect
-from ..core.resample import Resampled, moved_to
 from .files import PathLike, naming
-from .geotiff import spans_of
+from .grounds import Cached, Regridded, extent_of
 from .raster import require_sides
 from .slippy import levels_in
 from .source import SUFFIXES, Hints, Source, open_file, require_count
@@ -92,18 +91,13 @@ def describe(path: Paths, **hints: Any) -> HeightmapInfo:
     source = open_heightmap(path, Hints(**hints))
     with naming(source.path):
         require_sides(source.grid.shape)
-        low, high, no_data = np.nan, np.nan, 0
-        for window in spans_of(source.grid.shape) if source.seekable else [source.grid.whole]:
-            heights = source.read(window)
-            low = np.fmin(low, np.fmin.reduce(heights, axis=None))
-            high = np.fmax(high, np.fmax.reduce(heights, axis=None))
-            no_data += int(np.count_nonzero(np.isnan(heights)))
+        low, high, no_data = extent_of(source if source.seekable else source.loaded())
         if np.isnan(low):
             raise EarthworksError("Every sample is marked as no data. Choose another area")
     return HeightmapInfo(
         source.grid.shape,
         source.grid.cell_size if source.sized else None,
-        (float(low), float(high)),
+        (low, high),
         source.full_range,
         source.in_metres,
         no_data,
@@ -152,11 +146,7 @@ def reduced(source: Source, crop: ArrayLike | None, downsample: int) -> Source:
             )
     cell_size = old.cell_size[0] * downsample, old.cell_size[1] * downsample
     grid = Grid((rows, cols), cell_size, old.rect_of(window)[:2])
-    ground: Ground = source if source.seekable else source.loaded()
+    part = Regridded(source if source.seekable else Cached(source), grid)
     return replace(
-        source,
-        grid=grid,
-        map_position=moved_to(source.map_position, old, grid),
-        heights=Resampled(ground, grid).read,
-        seekable=True,
+        source, grid=grid, map_position=part.map_position, heights=part.read, seekable=True
     )

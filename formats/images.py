@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.errors import EarthworksError
 from ..core.grid import Window
-from .files import damaged
+from .files import damaged, holds
 from .libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
 
@@ -19,9 +19,13 @@ _TYPES = {"half": "f2", "float": "f4", "double": "f8", "int": "i4", "uint": "u4"
 }
 _SIZE_LIMIT = "limits:imagesize_MB"
 _SAMPLES_AT_ONCE = 1 << 23
+_PNG_END = b"IEND\xaeB`\x82"
 
 
 def open_image(path: Path) -> Raster:
+    # Left to find this out, the decoder would print its own complaint beside ours.
+    if path.suffix.lower() == ".png" and not holds(path, _PNG_END):
+        raise damaged("it has no end mark")
     with _opened(path) as image:
         spec = image.spec()
         if str(spec.format) not in _TYPES or spec.deep or spec.depth > 1:
@@ -100,6 +104,8 @@ def _decoded(image: Any, block: Window, channels: int) -> Pixels:
     spec = image.spec()
     rows = spec.y + block.top, spec.y + block.bottom
     if spec.tile_width:
+        if spec.get_int_attribute("oiio:BitsPerSample", 32) not in (8, 16, 32):  # see tiff_blocks
+            raise EarthworksError("Tiles of this bit depth need tifffile. Save it as 32-bit float")
         cols = spec.x + block.left, spec.x + block.right
         pixels = image.read_tiles(0, 0, *cols, *rows, 0, 1, 0, channels, spec.format)
     else:

@@ -7,7 +7,6 @@ from ..core.errors import EarthworksError
 from ..core.grid import Grid, Window
 from ..core.resample import stretched
 from .engines import Preset
-from .raster import require_room
 
 _MOST_TILES = 4096
 
@@ -28,7 +27,6 @@ def grid_for(grid: Grid, preset: Preset | None, tile_size: int | None) -> Grid:
         counts = (math.ceil((side - 1) / (tile_size - 1) - 0.05) for side in grid.shape)
         rows, cols = (max(count, 1) * (tile_size - 1) + 1 for count in counts)
         shape = rows, cols
-    require_room(shape)
     return grid if shape == grid.shape else stretched(grid, shape)
 
 

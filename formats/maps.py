@@ -39,6 +39,11 @@ def crs_of(text: str) -> Any:
         ) from error
 
 
+def name_of(crs: str) -> str:
+    """A code as it is, and the name in a longer description."""
+    return crs if len(crs) < 40 else str(crs_of(crs).name)
+
+
 def esri_wkt(crs: str) -> str:
     """The CRS as a .prj file has it."""
     try:

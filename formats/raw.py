@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ def open_raw(path: Path, width: int | None, byte_order: str | None) -> Raster:
             f"{size:,} bytes are not {f'rows of {width}' if width else 'a square of'} "
             f"{8 * dtype.itemsize}-bit samples. Give its width, or check that it is not cut short"
         )
-    raster = Raster((rows, cols), dtype, partial(_rows, path, dtype, cols))
+    raster = Raster((rows, cols), dtype, partial(raw_pixels, path, dtype, cols))
     if byte_order is None and _looks_swapped(raster):
         raise EarthworksError(
             "It is noise when read as little-endian, and smooth as big-endian. "
@@ -46,13 +47,14 @@ def open_raw(path: Path, width: int | None, byte_order: str | None) -> Raster:
 
 def open_hgt(path: Path) -> Raster:
     side = _hgt_side(path.stat().st_size)
-    return _hgt(path.name, side, partial(_rows, path, _HGT_TYPE, side))
+    return _hgt(path.name, side, partial(raw_pixels, path, _HGT_TYPE, side))
 
 
 def open_zipped_hgt(path: Path) -> Raster:
     with _zipped_hgt(path) as (_, member):
         side = _hgt_side(member.file_size)
-        return _hgt(Path(member.filename).name, side, partial(_unzipped, path, side))
+        raster = _hgt(Path(member.filename).name, side, partial(_unzipped, path, side))
+    return replace(raster, seekable=False)
 
 
 def _hgt_side(size: int) -> int:
@@ -104,7 +106,7 @@ def _unzipped(path: Path, side: int, window: Window) -> Pixels:
     return window_of_array(np.frombuffer(data, _HGT_TYPE).reshape(side, side), window)
 
 
-def _rows(path: Path, dtype: np.dtype[Any], cols: int, window: Window) -> Pixels:
+def raw_pixels(path: Path, dtype: np.dtype[Any], cols: int, window: Window) -> Pixels:
     pixels = np.empty((*window.shape, 1), dtype)
     with path.open("rb") as file:
         for row, into in enumerate(pixels.view(np.uint8), start=window.top):

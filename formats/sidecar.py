@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..core.arrays import as_numbers, as_points
 from ..core.errors import EarthworksError
 from ..core.grid import Grid
 from ..core.heightfield import as_cell_size
 from ..core.placement import MapPosition
 from .files import damaged, naming, parse_json, require_version
+from .geotiff import parsed_keys
 
 VERSION = 1
 
@@ -76,5 +79,8 @@ def _position(
     a, b, c, d, e, f = as_numbers(transform, "transform").tolist()
     if not (a * e - b * d and isinstance(crs or "", str) and isinstance(geo_keys or "", str)):
         raise EarthworksError("its map position is no position")
+    if not (1e-3 <= height_unit <= 1e3 and abs(no_data or 0) <= float(np.finfo(np.float32).max)):
+        raise EarthworksError("its unit of height or its mark for no data is out of range")
+    parsed_keys(geo_keys or "{}")
     no_data = None if no_data is None else float(no_data)
     return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data, geo_keys)

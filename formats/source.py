@@ -54,6 +54,10 @@ class Hints:
                 "height_range and an encoding or height_unit both set the heights. Leave one out"
             )
 
+    @property
+    def give_heights(self) -> bool:
+        return bool(self.encoding or self.height_unit) or self.height_range is not None
+
 
 @dataclass(frozen=True)
 class Source:
@@ -132,7 +136,7 @@ def open_file(path: Path, hints: Hints) -> Source:
             seekable=raster.seekable,
             sized=bool(sidecar or position or hints.cell_size is not None),
             exported=sidecar is not None,
-            in_metres=bool(sidecar or raster.surveyed or hints.encoding),
+            in_metres=bool(sidecar or raster.surveyed or hints.give_heights),
             full_range=raster.full_range,
             notes=notes + unit_notes,
         )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import rasterio
+from PIL import Image
 
 import earthworks as ew
 
@@ -46,3 +47,42 @@ def feature(kind, coordinates, **properties):
 def geojson(path, *features, **members):
     path.write_text(json.dumps({"type": "FeatureCollection", **members, "features": features}))
     return path
+
+
+def surface(x, y):
+    """Heights at Web Mercator coordinates."""
+    return 500 + 60 * np.sin(x / 700) * np.cos(y / 900)
+
+
+def pixel_centres(z, x, y, side):
+    """The Web Mercator coordinates of a tile's pixels, top row first."""
+    half = np.pi * 6378137
+    steps = (np.arange(side) + 0.5) / side
+    return np.meshgrid((x + steps) * 2 * half / 2**z - half, half - (y + steps) * 2 * half / 2**z)
+
+
+def decoded(path, encoding):
+    red, green, blue = np.asarray(Image.open(path), float)[..., :3].transpose(2, 0, 1)
+    if encoding == "terrarium":
+        return red * 256 + green + blue / 256 - 32768
+    return -10000 + 0.1 * (red * 65536 + green * 256 + blue)
+
+
+def pyramid(folder, encoding="terrarium", side=32):
+    """Tile 12/2140/1440, in the Alps, with two levels below it. Returns the paths by address."""
+    paths = {}
+    for depth in range(3):
+        for col, row in np.ndindex(2**depth, 2**depth):
+            z, x, y = 12 + depth, (2140 << depth) + col, (1440 << depth) + row
+            heights = surface(*pixel_centres(z, x, y, side))
+            counts = (heights + 32768) * 256 if encoding == "terrarium" else (heights + 10000) * 10
+            colours = np.rint(counts).astype(">u4")[..., None].view(np.uint8)[..., 1:]
+            paths[z, x, y] = folder / f"{z}/{x}/{y}.png"
+            paths[z, x, y].parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(colours).save(paths[z, x, y])
+    return paths
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

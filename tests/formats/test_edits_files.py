@@ -9,8 +9,9 @@ import shapely
 
 import earthworks as ew
 from earthworks.formats.edits_in import read_edits_file
-from formats.samples import feature, geojson, geotiff, stored
 from support import ROOT, box, hills, positions, real_file
+
+from .samples import feature, geojson, geotiff, stored
 
 TO_DEGREES = pyproj.Transformer.from_crs(32632, 4326, always_xy=True)
 SQUARE = [*box(20, 20, 60, 50), (20, 20)]

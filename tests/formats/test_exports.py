@@ -11,8 +11,9 @@ from PIL import Image
 
 import earthworks as ew
 from earthworks.formats import exports
-from formats.samples import geotiff, ramp, stored, with_void
 from support import hills, real_file, same_bits
+
+from .samples import contents, geotiff, ramp, stored, with_void
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -191,7 +192,7 @@ def test_equal_heights_give_equal_bytes(tmp_path, suffix):
 
 def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch):
     ew.write_heightmap(hills(), tmp_path / "t.png", tile_size=33)
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = contents(tmp_path)
     write_image, allowed = exports.write_image, iter(range(4))
 
     def interrupted(*arguments):
@@ -202,7 +203,7 @@ def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch)
     monkeypatch.setattr(exports, "write_image", interrupted)
     with pytest.raises(KeyboardInterrupt):
         ew.write_heightmap(ramp((81, 97)), tmp_path / "t.png", tile_size=33)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
@@ -211,7 +212,7 @@ def test_a_full_disk_leaves_the_file_whole(tmp_path, suffix):
     import resource
 
     ew.write_heightmap(ramp(), tmp_path / f"out{suffix}")
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = contents(tmp_path)
     noise = ew.Heightfield(np.random.default_rng(1).random((40, 40)))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
@@ -220,7 +221,7 @@ def test_a_full_disk_leaves_the_file_whole(tmp_path, suffix):
             ew.write_heightmap(noise, tmp_path / f"out{suffix}")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import earthworks as ew
 from earthworks.core.grid import Grid
 from earthworks.core.resample import resampled, stretched
 from earthworks.core.voids import filled
-from formats.samples import geotiff, ramp, with_void
 from support import ground_from, hills, same_bits
+
+from .samples import geotiff, ramp, with_void
 
 
 def test_a_void_in_a_saddle_is_filled_with_the_saddle():

@@ -1,0 +1,213 @@
+"""The command line: `earthworks`, and `blender --command earthworks`."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .core.errors import EarthworksError
+from .core.options import OPTIONS, Option
+from .formats import jobs, maps
+from .formats.engines import PRESETS
+from .formats.exports import WRITTEN_SUFFIXES, Format
+from .formats.heightmaps import HeightmapInfo, describe
+from .formats.source import BYTE_ORDERS, Hints
+from .formats.values import ENCODINGS
+from .formats.workers import hired
+
+_REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
+_UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. With no `argv`, the process's own is used."""
+    try:
+        given = parser().parse_args(argv)
+    except SystemExit as stop:  # which would end Blender too
+        return int(stop.code or 0)
+    try:
+        facts, lines = _info(given) if given.command == "info" else _job(given)
+    except EarthworksError as error:
+        print("earthworks:", *str(error).split(), file=sys.stderr)
+        return _REFUSED
+    except KeyboardInterrupt:
+        print("earthworks: Interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    print(json.dumps(facts, indent=2) if given.json else "\n".join(lines))
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_MISUSED, f"{self.prog}: {message}. See {self.prog} --help\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        "earthworks", description="Reshape heightmap terrain under curves.", allow_abbrev=False
+    )
+    commands = root.add_subparsers(dest="command", required=True)
+
+    def command(name: str, usage: str, help: str) -> argparse.ArgumentParser:
+        one = commands.add_parser(
+            name,
+            usage=f"%(prog)s {usage} [options]",
+            help=help,
+            description=help,
+            allow_abbrev=False,
+        )
+        one.add_argument(
+            "heightmap", nargs="+", type=Path, metavar="DEM",
+            help="a heightmap, its tiles, or a folder of tiles or with a z/x/y pyramid",
+        )  # fmt: skip
+        one.add_argument("--json", action="store_true", help="print the result as JSON")
+        _add_hints(one.add_argument_group("what the heightmap does not say, or says wrongly"))
+        return one
+
+    apply = command("apply", "DEM --edits FILE -o OUT", "Grade a heightmap; print cut and fill")
+    apply.add_argument("--edits", required=True, type=Path, metavar="FILE", help="GeoJSON")
+    apply.add_argument("--picture", type=Path, metavar="PNG", help="draw before and after")
+    _add_output(apply)
+    defaults = apply.add_argument_group("edits (a feature's earthworks property overrides these)")
+    for name, option in OPTIONS.items():
+        defaults.add_argument("--" + name.replace("_", "-"), **_argument(option))
+    convert = command("convert", "DEM -o OUT", "Write a heightmap in another format")
+    convert.set_defaults(edits=None, picture=None)
+    _add_output(convert)
+    command("info", "DEM", "Print a heightmap's size, heights and place")
+    return root
+
+
+# fmt: off
+def _add_hints(group: Any) -> None:
+    add = group.add_argument
+    add("--cell-size", nargs="+", type=float, metavar="METRES", help="one length, or dx and dy")
+    add("--height-range", nargs=2, type=float, metavar=("LOW", "HIGH"),
+        help="the heights of the lowest and highest value that the file's type holds")
+    add("--encoding", choices=ENCODINGS, help="for heights stored as colours")
+    add("--height-unit", choices=maps.HEIGHT_UNITS, help="the unit of the stored heights")
+    add("--crs", help="the system of its map coordinates, such as EPSG:32632")
+    add("--raw-width", type=int, metavar="SAMPLES", help="of a RAW file that is not square")
+    add("--byte-order", choices=BYTE_ORDERS, help="of a RAW file")
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("output").add_argument
+    add("-o", "--output", required=True, type=Path, metavar="OUT",
+        help=f"{', '.join(WRITTEN_SUFFIXES)}; or a folder, for a pyramid's changed tiles")
+    add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
+        help="keep this part, in metres from the south-west sample")
+    add("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
+    add("--preset", choices=PRESETS, help="suit a game engine, and print the values to type in")
+    add("--tile-size", type=int, metavar="SAMPLES", help="write tiles that share their borders")
+    add("--output-range", nargs=2, type=float, metavar=("LOW", "HIGH"),
+        help="the heights that a 16-bit file's 0 and 65535 stand for")
+    add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
+    add("--workers", type=int, metavar="N", help="in N local processes")
+    add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
+# fmt: on
+
+
+def _argument(option: Option) -> dict[str, Any]:
+    help = option.help.replace("%", "%%")
+    if option.default not in (None, ""):
+        help += f" (default: {option.default})"
+    if option.kind == "flag":
+        return {"help": help, "action": argparse.BooleanOptionalAction}
+    if option.kind == "choice":
+        return {"help": help, "choices": option.choices, "type": str.lower}
+    kind = str if option.kind == "text" else float
+    return {"help": help, "metavar": _UNITS[option.kind], "type": kind}
+
+
+def _hints(given: argparse.Namespace) -> dict[str, Any]:
+    named = vars(given) | {"width": given.raw_width}
+    if given.cell_size and len(given.cell_size) == 1:
+        named["cell_size"] = given.cell_size[0]
+    return {each.name: named[each.name] for each in fields(Hints)}
+
+
+class _Progress:
+    """Quiet on short work. A terminal gets one line that changes, and a log a line now and then."""
+
+    def __init__(self) -> None:
+        self._live, self._shown, self._due = sys.stderr.isatty(), False, time.monotonic() + 2
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() >= self._due:
+            self._due, self._shown = time.monotonic() + (0.2 if self._live else 5), True
+            line = f"{stage} {done / total:.0%}"
+            self._write(f"\r{line:20}" if self._live else f"{line}\n")
+
+    def clear(self) -> None:
+        if self._live and self._shown:
+            self._write(f"\r{'':20}\r")
+
+    def _write(self, text: str) -> None:
+        print(text, end="", file=sys.stderr, flush=True)
+
+
+def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    job = jobs.Job(
+        # A cluster's workers have working folders of their own.
+        heightmap=[path.absolute() if given.scheduler else path for path in given.heightmap],
+        hints=Hints(**_hints(given)),
+        crop=given.crop,
+        downsample=given.downsample,
+        edits=given.edits,
+        defaults={name: value for name, value in vars(given).items() if name in OPTIONS},
+        output=given.output,
+        form=Format(given.preset, given.tile_size, given.output_range),
+        picture=given.picture,
+    )
+    progress = _Progress()
+    try:
+        with hired(progress, given.workers, given.scheduler) as workers:
+            report = jobs.run(job, workers)
+    finally:
+        progress.clear()
+    read, export, moved = report.read, report.export, report.volumes
+    facts = {"files": list(map(str, export.paths)), "engine": export.settings}
+    lines = [*export.lines, *(f"Note: {note}" for note in report.notes)]
+    if not job.edits:
+        return facts | {"messages": lines}, lines
+    earth = {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}
+    counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": lines}
+    total = "Cut {:,.1f} m3, fill {:,.1f} m3, net {:+,.1f} m3, over {:,.1f} m2"
+    return earth | facts | counts, [read.summary, *lines, total.format(*earth.values())]
+
+
+def _info(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    info = describe(given.heightmap, **_hints(given))
+    (rows, cols), (low, high) = info.shape, info.value_range
+    place = _place(info)
+    size = {"columns": cols, "rows": rows, "cell_size": info.cell_size}
+    heights = {"min": low, "max": high, "in_metres": info.in_metres, "no_data": info.no_data}
+    facts = {**size, **heights, **place, "messages": info.notes}
+    lines = [f"Size: {cols} x {rows} samples", "Cells: not given; say with --cell-size"]
+    if info.cell_size:
+        dx, dy = info.cell_size
+        lines[1] = f"Cells: {dx:g} x {dy:g} m, over {dx * (cols - 1):g} x {dy * (rows - 1):g} m"
+    if info.in_metres:
+        lines.append(f"Heights: {low:g} to {high:g} m")
+    else:
+        lines.append("Values: {:g} to {:g} of {:g} to {:g}".format(low, high, *info.full_range))
+    lines.append(f"No data: {info.no_data:,} samples")
+    if position := info.map_position:
+        lines.append(f"CRS: {maps.name_of(position.crs) if position.crs else 'not given'}")
+        lines.append("South-west sample: {:.10g}, {:.10g}".format(*place["south_west"]))
+        lines.append("North-east sample: {:.10g}, {:.10g}".format(*place["north_east"]))
+    return facts, lines + [f"Note: {note}" for note in info.notes]
+
+
+def _place(info: HeightmapInfo) -> dict[str, Any]:
+    (rows, cols), position = info.shape, info.map_position
+    return {
+        "crs": position and position.crs,
+        "south_west": position and position.at(0, 0),
+        "north_east": position and position.at(cols - 1, rows - 1),
+    }

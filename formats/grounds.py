@@ -1,0 +1,93 @@
+"""Ground on a map that is read a window at a time, so that its size does not matter."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..core.arrays import Heights
+from ..core.grid import Grid, Ground, Window
+from ..core.heightfield import Heightfield
+from ..core.placement import MapPosition
+from ..core.resample import Resampled, moved_to
+from .frames import Placed
+from .geotiff import spans_of
+from .raster import require_room
+from .source import Source
+
+_BLOCK = 512
+_BLOCKS_KEPT = 96
+
+
+class PlacedGround(Placed, Ground, Protocol):
+    """A `Heightfield`, a `Source`, or one of the views here."""
+
+
+class Extent(NamedTuple):
+    """The lowest and highest height, NaN if there is none, and the count of samples with none."""
+
+    low: float
+    high: float
+    no_data: int
+
+
+def extent_of(ground: Ground) -> Extent:
+    low, high, no_data = np.nan, np.nan, 0
+    for window in spans_of(ground.grid.shape):
+        heights = ground.read(window)
+        low = np.fmin(low, np.fmin.reduce(heights, axis=None))
+        high = np.fmax(high, np.fmax.reduce(heights, axis=None))
+        no_data += int(np.count_nonzero(np.isnan(heights)))
+    return Extent(float(low), float(high), no_data)
+
+
+def part_of(ground: PlacedGround, window: Window) -> Heightfield:
+    """A window, in memory and in its place."""
+    require_room(window.shape)
+    grid, position = ground.grid, ground.map_position
+    return Heightfield(
+        ground.heights[window.slices] if isinstance(ground, Heightfield) else ground.read(window),
+        grid.cell_size,
+        grid.rect_of(window)[:2],
+        map_position=position and position.regridded((window.left, window.top), (1, 1)),
+    )
+
+
+@dataclass(frozen=True)
+class Regridded:
+    """Ground on another grid of the same frame."""
+
+    ground: PlacedGround
+    grid: Grid
+
+    @property
+    def map_position(self) -> MapPosition | None:
+        return moved_to(self.ground.map_position, self.ground.grid, self.grid)
+
+    def read(self, window: Window) -> Heights:
+        return Resampled(self.ground, self.grid).read(window)
+
+
+class Cached:
+    """A source that keeps what it last decoded: a road asks for thousands of small windows."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self.grid, self.map_position = source, source.grid, source.map_position
+        self._side = _BLOCK if source.seekable else max(source.grid.shape)
+        self._block = lru_cache(_BLOCKS_KEPT)(source.read)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cached, (self._source,)
+
+    def read(self, window: Window) -> Heights:
+        side, (rows, cols) = self._side, window.shape
+        if rows * cols > 4 * side * side:
+            return self._source.read(window)
+        heights = np.empty((rows, cols), np.float32)
+        for top in range(window.top // side * side, window.bottom, side):
+            for left in range(window.left // side * side, window.right, side):
+                block = Window(top, top + side, left, left + side).clipped(self.grid.whole)
+                part = block.clipped(window)
+                heights[part.within(window)] = self._block(block)[part.within(block)]
+        return heights

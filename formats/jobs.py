@@ -1,0 +1,161 @@
+"""A batch job: a heightmap and a file of edits in; a heightmap and its volumes out."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.edits import Edit
+from ..core.errors import EarthworksError
+from ..core.rect import Rect
+from ..core.resolve import Resolved, resolve, stack_of
+from ..core.stack import Stack
+from ..core.volumes import Volumes
+from . import maps
+from .edits_in import EditsFile, read_edits_file
+from .exports import WRITTEN_SUFFIXES, Export, Format
+from .files import naming, replacing
+from .grounds import Cached
+from .heightmaps import open_heightmap, reduced
+from .images import open_image, write_image
+from .pictures import before_and_after
+from .pyramids import Pyramid, write_changed
+from .raster import require_sides
+from .slippy import Address, levels_in
+from .source import Hints, Source
+from .streams import write_graded
+from .tile_sets import open_level
+from .workers import Workers
+
+_RESOLVED_AT_ONCE = 100
+#: The error in lengths, from the map's scale, that is worth a note.
+_STRETCH = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    heightmap: Sequence[Path]
+    hints: Hints = field(default_factory=Hints)
+    crop: ArrayLike | None = None
+    downsample: int = 1
+    #: With none, the job is a conversion.
+    edits: Path | None = None
+    #: Options for the features that do not give their own.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: A file; or for a pyramid a folder, which gets the tiles that change.
+    output: Path
+    form: Format = field(default_factory=Format)
+    picture: Path | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    read: EditsFile
+    export: Export
+    volumes: Volumes
+    #: What was assumed or could not be met.
+    notes: tuple[str, ...]
+
+
+def run(job: Job, workers: Workers) -> Report:
+    """Do a job. If it fails, the files that were there are left as they were."""
+    tiles = _tiles_to_rewrite(job)
+    if tiles:
+        deepest = max(tiles).z
+        whole = open_level({key: tiles[key] for key in tiles if key.z == deepest}, job.hints)
+        source = whole
+    else:
+        whole = open_heightmap(job.heightmap, job.hints)
+        source = reduced(whole, job.crop, job.downsample)
+        with naming(source.path):
+            require_sides(source.grid.shape)
+        with naming(job.output):
+            job.form.grid_for(source.grid, job.output)
+    read = read_edits_file(job.edits, whole, **job.defaults) if job.edits else EditsFile((), (), {})
+    with replacing() as draft_of:
+        draft = job.picture and draft_of(_picture_path(job.picture, job.output))
+        ground = Cached(source)
+        resolved = _resolved(read.edits, ground, workers)
+        stack = stack_of(resolved)
+        if job.picture and draft:  # first, since the output may take the ground's place
+            workers.progress("Drawing", 0, 1)
+            with naming(job.picture):
+                write_image(draft, "png", before_and_after(ground, stack), "RGB")
+        if tiles:
+            assert source.map_position and job.hints.encoding
+            shape = open_image(tiles[max(tiles)]).shape
+            pyramid = Pyramid(source.grid, source.map_position, deepest, shape, job.hints.encoding)
+            export, moved = write_changed(pyramid, tiles, stack, job.output, workers)
+        else:
+            spans = source if source.seekable else replace(source, heights=ground.read)
+            export, moved = write_graded(spans, stack, job.output, job.form, workers)
+    notes = [*source.notes, *_ground_notes(job, whole, stack), *_edit_notes(read, resolved)]
+    if read.edits and not moved.area:
+        notes.append("The edits change no sample. They may be narrower than a cell")
+    return Report(read, export, moved, tuple(notes))
+
+
+def _tiles_to_rewrite(job: Job) -> dict[Address, Path]:
+    """The tiles of the pyramid, if the job is to write some of them to a folder."""
+    if not job.edits or len(job.heightmap) != 1 or job.output.suffix.lower() in WRITTEN_SUFFIXES:
+        return {}
+    with naming(job.heightmap[0]):
+        levels = levels_in(job.heightmap[0])
+        if levels and (job.crop is not None or job.downsample != 1 or job.form != Format()):
+            raise EarthworksError(
+                "A pyramid's tiles are rewritten as they are. To crop, downsample, retile or use "
+                "a preset, write a file such as out.tif"
+            )
+    return {address: path for level in levels.values() for address, path in level.items()}
+
+
+def _picture_path(path: Path, output: Path) -> Path:
+    if path.suffix.lower() != ".png" or path.resolve() == output.resolve():
+        raise EarthworksError(f"{path}: The picture needs a .png file of its own. Change its name")
+    return path
+
+
+def _resolved(edits: Sequence[Edit], ground: Cached, workers: Workers) -> Sequence[Resolved]:
+    resolved: Sequence[Resolved] = ()
+    while len(resolved) < len(edits):
+        more = max(_RESOLVED_AT_ONCE, len(edits) // 20)
+        resolved = resolve(edits[: len(resolved) + more], ground, previous=resolved)
+        workers.progress("Surveying", len(resolved), len(edits))
+    return resolved
+
+
+def _edit_notes(read: EditsFile, resolved: Sequence[Resolved]) -> list[str]:
+    """Each note once, with the first edit that it is about."""
+    counts: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for name, each in zip(read.names, resolved, strict=True):
+        for note in each.notes:
+            counts[note] += 1
+            first.setdefault(note, name)
+    return [
+        f"{first[note]}{f' and {count - 1} more' * (count > 1)}: {note}"
+        for note, count in counts.items()
+    ]
+
+
+def _ground_notes(job: Job, source: Source, stack: Stack) -> list[str]:
+    """What would make lengths and volumes other than the user expects."""
+    grid, position, notes = source.grid, source.map_position, []
+    if not source.in_metres:
+        notes.append("Its stored values are taken as metres. A height range changes that")
+    if not source.sized:
+        notes.append("It has no cell size, so cells are taken as 1 m")
+    reach = Rect.enclosing(each.bounds for each in stack.gradings).clipped(grid.bounds)
+    if position and position.crs and job.hints.cell_size is None and reach.meets(grid.bounds):
+        middle = (np.add(reach[:2], reach[2:]) / 2 - grid.origin) / grid.cell_size
+        there = maps.measured(position.regridded(tuple(middle), (1, 1)), (1, 1), None).cell_size
+        if (stretch := np.abs(np.divide(grid.cell_size, there) - 1).max()) > _STRETCH:
+            notes.append(
+                f"Lengths are true in the middle of the terrain, and {stretch:.0%} off at the "
+                f"edits. A cell size of {there[0]:g} x {there[1]:g} makes them true there"
+            )
+    return notes

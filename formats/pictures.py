@@ -1,0 +1,48 @@
+"""A shaded picture of the ground before and after, to check a batch job by eye."""
+
+import numpy as np
+
+from ..core.arrays import Floats, Heights
+from ..core.grid import Grid, Ground
+from ..core.normals import grid_normals
+from ..core.rect import Rect
+from ..core.resample import Resampled
+from ..core.stack import Graded, Stack
+from .raster import Pixels
+
+_SIDE = 800
+_GAP = 8
+#: From the north-west and 45° up, as on maps.
+_SUN = np.array([-0.5, 0.5, 0.5**0.5])
+_CUT, _FILL, _NO_DATA = (1.0, 0.45, 0.35), (0.4, 0.65, 1.0), (0.15, 0.0, 0.2)
+
+
+def before_and_after(ground: Ground, stack: Stack) -> Pixels:
+    """RGB of the part that the edits reach, north up. On the right, cut is red and fill blue."""
+    grid = _framing(ground.grid, stack)
+    before, after = (
+        Resampled(each, grid).read(grid.whole) for each in (ground, Graded(ground, stack))
+    )
+    change = np.nan_to_num(after - before)[..., None]
+    # The root shows a shallow edit beside a deep one.
+    share = np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
+    tint = 1 + share * (np.where(change < 0, _CUT, _FILL) - 1)
+    gap = np.ones((grid.shape[0], _GAP, 3))
+    picture = np.hstack([_shaded(before, grid), gap, _shaded(after, grid) * tint])
+    return np.asarray(np.rint(255 * picture[::-1]), np.uint8)
+
+
+def _framing(grid: Grid, stack: Stack) -> Grid:
+    reach = Rect.enclosing(each.bounds for each in stack.meeting(grid.bounds)).clipped(grid.bounds)
+    view = grid.bounds
+    if reach.meets(view):
+        view = reach.grown(max(reach.size) / 8 + 8 * grid.diagonal).clipped(view)
+    cell = (max(view.size) or 1) / (_SIDE - 1)
+    rows, cols = Grid.covering(view, (cell, cell)).shape
+    return Grid((max(rows, 2), max(cols, 2)), (cell, cell), (view.west, view.south))
+
+
+def _shaded(heights: Heights, grid: Grid) -> Floats:
+    samples = grid.samples(grid.whole)
+    light = np.tensordot(_SUN, grid_normals(heights, samples.xs, samples.ys), 1).clip(0, 1)
+    return np.where(np.isnan(heights)[..., None], _NO_DATA, 0.15 + 0.85 * light[..., None])

@@ -1,0 +1,81 @@
+"""Grade and write a terrain a span at a time, so that memory does not grow with its size."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import numpy as np
+
+from ..core.arrays import Heights
+from ..core.grid import Grid, Ground, Window
+from ..core.heightfield import Heightfield
+from ..core.stack import Stack
+from ..core.volumes import Volumes, volumes
+from .exports import Export, Format, position_of, write_ground, wrote
+from .files import naming, replacing
+from .geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
+from .raw import raw_pixels
+from .source import Source
+from .workers import Workers
+
+Packed = TypeVar("Packed")
+
+
+def write_graded(
+    source: Source, stack: Stack, path: Path, form: Format, workers: Workers
+) -> tuple[Export, Volumes]:
+    """Write `source` under `stack`, and add up the earth that is moved."""
+    grid, spans, moved = source.grid, spans_of(source.grid.shape), [Volumes()]
+
+    def results(pack: Callable[[Heights], Packed]) -> Iterator[Packed]:
+        stage = "Grading" if stack.gradings else "Converting"
+        for result, earth in workers.run(stage, partial(_span, source, stack, pack), spans):
+            moved.append(earth)
+            yield result
+
+    with naming(path):
+        if path.suffix.lower() in GEOTIFF_SUFFIXES and form.tile_size is None:
+            position = position_of(grid, source.map_position)
+            with replacing() as draft_of:
+                tiles = results(partial(packed, position=position))
+                write_geotiff(draft_of(path), grid.shape, position, tiles)
+            return Export((path,), (wrote(path.name, grid),), {}), sum(moved, Volumes())
+        # Other formats need the range of heights first, or have tiles that cut across the spans.
+        with TemporaryDirectory(".part", ".", path.parent) as folder:
+            scratch, cols = Path(folder) / "heights", grid.shape[1]
+            with scratch.open("wb") as file:
+                for span, heights in zip(spans, results(np.asarray), strict=True):
+                    for row, values in enumerate(heights, start=span.top):
+                        file.seek((row * cols + span.left) * values.itemsize)
+                        file.write(values.tobytes())
+            stored = replace(source, heights=partial(_stored, scratch, cols), seekable=True)
+            return write_ground(stored, path, form, workers.progress), sum(moved, Volumes())
+
+
+def moved_in(grid: Grid, window: Window, before: Heights, after: Heights) -> Volumes:
+    """The earth moved in a window. Those of windows that cover the grid add up to the whole."""
+    # A sample on a heightfield's border counts half, so an unchanged one goes round the window.
+    outer = window.grown(1).clipped(grid.whole)
+    padded = np.zeros((2, *outer.shape), np.float32)
+    padded[(slice(None), *window.within(outer))] = before, after
+    return volumes(*(Heightfield(each, grid.cell_size) for each in padded))
+
+
+def _span(
+    ground: Ground, stack: Stack, pack: Callable[[Heights], Packed], span: Window
+) -> tuple[Packed, Volumes]:
+    grid, heights, moved = ground.grid, ground.read(span), Volumes()
+    for piece in span.pieces():
+        if stack.meeting(grid.rect_of(piece)):
+            after = heights[piece.within(span)]
+            before = after.copy()
+            stack.apply(grid.samples(piece), after)
+            moved += moved_in(grid, piece, before, after)
+    return pack(heights), moved
+
+
+def _stored(path: Path, cols: int, window: Window) -> Heights:
+    return raw_pixels(path, np.dtype(np.float32), cols, window)[..., 0]
