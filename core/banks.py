@@ -48,7 +48,9 @@ class Blend:
 
         def horizon(nearest: Floats) -> Floats:
             outside = np.maximum(nearest, 0)
-            wide = 1.5 * half_width + 3 * outside + ON_EDGE
+            # Gently by a road's side, or the crotch of a switchback would have a sharp shoulder.
+            opening = 2 + 10 * outside / (outside + (6 * half_width + ON_EDGE))
+            wide = opening * outside + (1.5 * half_width + ON_EDGE)
             left = np.maximum(self.reach + margin - outside, 0)
             return _beyond(outside, half_width, wide * left / (wide + left))
 

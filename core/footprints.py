@@ -264,8 +264,12 @@ def _u(out: Floats) -> Floats:
     return np.asarray(np.maximum(1 - out * out, 0))
 
 
+def _swale(out: Floats) -> Floats:
+    return _u(out) ** 2
+
+
 #: The share of its depth that a section lies below the line, from centre (0) to edge (1).
-_SECTIONS = {"crown": _crown, "v": _v, "u": _u}
+_SECTIONS = {"crown": _crown, "v": _v, "u": _u, "swale": _swale}
 
 
 def _distances(edges: Edges, samples: Samples, wanted: Mask, reach: float) -> Floats:

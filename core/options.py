@@ -195,6 +195,7 @@ class CorridorOptions(Options):
             "crown": "The centre on the line, and the edges lower by the depth",
             "v": "A channel with straight sides, its rims at the line's height",
             "u": "A channel with a round bed, its rims at the line's height",
+            "swale": "A channel with a round bed, whose rims are rounded too",
         })
     ends: str = _option(
         "Ends", "choice", "Footprint", "How an open corridor ends",

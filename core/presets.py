@@ -60,7 +60,7 @@ def _river(sizes: Sizes) -> dict[str, Any]:
         "target": "downhill",
         "smoothing": 4 * sizes.width,
         "width": 1.5 * sizes.width,
-        "section": "u",
+        "section": "swale",
         "depth": sizes.width / 4,
         "blend_width": 2 * sizes.width,
         "profile": "smooth",

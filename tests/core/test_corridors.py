@@ -101,6 +101,7 @@ def test_a_loop_is_the_same_wherever_it_closes(options):
         ("crown", lambda out: out**2),
         ("v", lambda out: 1 - out),
         ("u", lambda out: 1 - out**2),
+        ("swale", lambda out: (1 - out**2) ** 2),
     ],
 )
 def test_sections(section, drop):

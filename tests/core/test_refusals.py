@@ -61,3 +61,13 @@ def test_an_edit_off_the_grid_changes_nothing(options):
 def test_masked_heights_are_no_data():
     field = ew.Heightfield(np.ma.masked_equal([[1, -9999], [3, 4]], -9999))
     assert np.isnan(field.heights).tolist() == [[False, True], [False, False]]
+
+
+@pytest.mark.parametrize("bank", [{}, {"blend_width": 1e9}, {"cut_angle": 45.0, "limit": 0.0}])
+@pytest.mark.parametrize("size", [1e-9, 1e-3, 5.0, 1e8])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 9)])
+def test_extreme_sizes_give_heights_between_the_ground_and_the_target(bank, size, shape):
+    points = [(0, 0, 7), (size, 0, 9), (size, 0, 8), (0, 0, 7), (size / 2, size, 7)]
+    for edit in ew.Area(points, **bank), ew.Corridor(points, width=size, ends="flat", **bank):
+        heights = ew.Heightfield(np.full(shape, 6.0)).apply([edit]).heights
+        assert heights[0, 0] >= 7 and heights.min() >= 6 and heights.max() <= 9
