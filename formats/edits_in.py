@@ -160,7 +160,12 @@ def _own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
         raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
     options = {name.lower(): value for name, value in own.items()}
     require_known(options, LINE_SETTINGS)
-    return options
+    # Null switches off an option that can be off. For any other it is a table's empty cell.
+    return {
+        name: value
+        for name, value in options.items()
+        if value is not None or (name in OPTIONS and OPTIONS[name].optional)
+    }
 
 
 def _edit(

@@ -45,7 +45,7 @@ def hired(progress: Progress, count: int | None, scheduler: str | None) -> Itera
     if count is None and scheduler is None:
         yield Workers(progress)
         return
-    dask = library("distributed", "Running on Dask")
+    dask = _dask("distributed")
     with ExitStack() as stack:
         cluster = scheduler or stack.enter_context(local_cluster(count or 1))
         try:
@@ -67,14 +67,21 @@ def hired(progress: Progress, count: int | None, scheduler: str | None) -> Itera
 
 def local_cluster(count: int) -> Any:
     """Processes that listen on loopback only."""
-    return library("distributed", "Running on Dask").LocalCluster(
-        n_workers=count,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    distributed, dask = _dask("distributed"), _dask("dask")
+    # By default workers hand every freed array back to the system, and pay to get it again.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+        return distributed.LocalCluster(
+            n_workers=count,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+
+
+def _dask(module: str) -> Any:
+    return library(module, "Running on Dask", bundled=False)
 
 
 def _on_dask(

@@ -72,6 +72,13 @@ def test_heights_are_kept_unless_all_are_zero(tmp_path):
     assert [edit.target for edit in ew.read_edits(path, hills(), width=4.0)] == ["curve", "follow"]
 
 
+def test_null_leaves_the_default_unless_the_option_can_be_off(tmp_path):
+    own = {"width": None, "max_grade": None, "radius": None}
+    path = geojson(tmp_path / "a.json", feature("LineString", LINE, earthworks=own))
+    (road,) = ew.read_edits(path, hills(), width=4.0, max_grade=0.1)
+    assert (road.width, road.max_grade) == (4, None)
+
+
 def test_what_is_left_out_is_counted(tmp_path):
     path = geojson(
         tmp_path / "a.json",
