@@ -94,6 +94,7 @@ def _first_clear_ring(
     """The first whole ring that has ground and needs no grading, and the furthest ground seen."""
     ring = survey.ground.grid.diagonal
     whole = int(trial.bank.reach / ring + 1e-9)
+    every = every or not whole
     seen, moved = np.zeros(whole + 2, dtype=bool), np.zeros(whole + 2, dtype=bool)
     reached = 0.0
 
@@ -114,7 +115,7 @@ def _first_clear_ring(
         moved[rings[wanted > _MET]] = True
         reached = max(reached, float(cover.distance[areas > 0].max(initial=0)))
     still = np.flatnonzero(~moved[:whole])
-    if not every and not (whole and seen[still[:1]].all()):  # has it no ground, or was it skipped?
+    if not every and not seen[still[:1]].all():  # has it no ground, or was it skipped?
         return _first_clear_ring(trial, bank, survey, every=True)
     clear = still[seen[still]]
     return (int(clear[0]) if len(clear) else None), reached

@@ -27,6 +27,8 @@ from .sieve import Sieve
 ON_EDGE = 1e-7
 
 _EDGE_AXIS = 2
+#: Fewer pairs than this are measured sooner than they are sifted.
+_WORTH_SIFTING = 10_000
 
 
 class Ballot(NamedTuple):
@@ -169,7 +171,7 @@ def nearby(
     """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        kept = batch.only(sieve(batch)) if sieve else batch
+        kept = batch.only(sieve(batch)) if sieve and batch.pairs > _WORTH_SIFTING else batch
         if kept.edge.size:
             yield Nearby(edges, kept, wanted, reach)
 

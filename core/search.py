@@ -41,6 +41,10 @@ class Batch(NamedTuple):
     #: (k, n). False for the repeats.
     real: Mask
 
+    @property
+    def pairs(self) -> int:
+        return len(self.edge) * self.group.samples.size
+
     def only(self, units: Mask) -> "Batch":
         x, y, samples, edge, real = (
             each.compress(units, axis=-1) for each in (*self.group, self.edge, self.real)
