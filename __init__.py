@@ -1,10 +1,19 @@
 """Reshape heightmap terrain under curves. Only the names in `__all__` are public."""
 
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
 from .core.edits import Area, Corridor
 from .core.errors import EarthworksError
 from .core.heightfield import Heightfield, apply_to_points
 from .core.volumes import volumes
+from .formats.edits_in import read_edits
+from .formats.edits_out import write_edits
+from .formats.exports import write_heightmap, write_mask
 from .formats.heightmaps import read_heightmap
+
+if TYPE_CHECKING:
+    from .scene.terrain import Terrain as Terrain
 
 __all__ = [
     "Area",
@@ -12,6 +21,37 @@ __all__ = [
     "EarthworksError",
     "Heightfield",
     "apply_to_points",
+    "read_edits",
     "read_heightmap",
+    "register",
+    "unregister",
     "volumes",
+    "write_edits",
+    "write_heightmap",
+    "write_mask",
 ]
+
+# Blender is imported only when it is asked for, so that all the above works without it.
+if find_spec("bpy"):
+    __all__ += ["Terrain"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Terrain":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .scene.terrain import Terrain
+
+    return Terrain
+
+
+def register() -> None:
+    """Add the operators, panels and live update to Blender. Enabling the add-on does this."""
+    from . import addon
+
+    addon.register()
+
+
+def unregister() -> None:
+    from . import addon
+
+    addon.unregister()

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,11 @@ from .grid import Window
 
 #: Blender's cost for each update grows faster than the count of objects past about this.
 MOST_TILES = 256
+
+#: What it costs to start on a window, counted in samples.
+_CALL = 20_000
+_BATCH_SIDE = 1100
+_LARGEST_BATCH = 600_000
 
 
 class Node(NamedTuple):
@@ -121,14 +126,23 @@ class Tiling:
             ratios.append(1 << next(found, 0))
         return tuple(ratios)
 
-    def stitch(self, node: Node, heights: Heights, ratios: Sequence[int]) -> None:
-        """Lay a tile's borders on those of its coarser neighbours, so that no crack opens."""
+    def stitch(self, node: Node, heights: Heights, ratios: Sequence[int]) -> bool:
+        """Lay a tile's borders on its coarser neighbours', against cracks. True if any moved."""
+        moved = False
         rows, cols = self.indices(node.level, self.window(node))
-        borders = (heights[0], cols), (heights[-1], cols), (heights[:, 0], rows), (heights[:, -1], rows)
+        borders = (
+            (heights[0], cols),
+            (heights[-1], cols),
+            (heights[:, 0], rows),
+            (heights[:, -1], rows),
+        )
         for (border, along), ratio in zip(borders, ratios, strict=True):
             if ratio > 1:
                 shared = np.append(np.arange(0, len(along) - 1, ratio), len(along) - 1)
-                border[:] = np.interp(along, along[shared], border[shared])
+                laid = np.interp(along, along[shared], border[shared]).astype(np.float32)
+                moved |= not np.array_equal(border, laid)
+                border[:] = laid
+        return moved
 
     def _across(self, level: int) -> tuple[int, int]:
         rows, cols = (-(-(size - 1) // (self.side << level)) for size in self.shape)
@@ -143,6 +157,30 @@ class Tiling:
             for row in range(2 * node.row, min(2 * node.row + 2, rows))
             for col in range(2 * node.col, min(2 * node.col + 2, cols))
         ]
+
+
+def batched(windows: Iterable[Window]) -> list[Window]:
+    """Cover some windows with fewer, where one call costs less than the samples that it adds."""
+    batches: list[Window] = []
+    for window in windows:
+        for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
+            other = batches[index]
+            both = enclosing([window, other])
+            if _area(both) <= min(_area(window) + _area(other) + _CALL, _LARGEST_BATCH):
+                batches[index] = both
+                break
+        else:
+            batches.append(window)
+    return [piece for batch in batches for piece in batch.pieces(_BATCH_SIDE)]
+
+
+def enclosing(windows: Iterable[Window]) -> Window:
+    top, bottom, left, right = zip(*windows, strict=True)
+    return Window(min(top), max(bottom), min(left), max(right))
+
+
+def _area(window: Window) -> int:
+    return math.prod(window.shape)
 
 
 def _gap(one: Window, other: Window) -> float:

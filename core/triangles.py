@@ -60,11 +60,11 @@ def _interpolated(corners: Floats, points: Floats, slack: float) -> tuple[Indice
 
 
 def coincident(points: Floats, tolerance: float) -> Indices:
-    """Number (n, 2+) points so that those within `tolerance` on the plan share a number."""
+    """Number (n, k) points so that those within `tolerance` on every axis share a number."""
     labels = np.zeros(len(points), dtype=np.intp)
     # Splitting at gaps, unlike rounding, never parts two near points. The second pass over x
     # undoes chains through points that the pass over y has since taken away.
-    for axis in (0, 1, 0):
+    for axis in (*range(points.shape[1]), 0):
         order = np.lexsort((points[:, axis], labels))
         apart = (np.diff(labels[order]) > 0) | (np.diff(points[order, axis]) > tolerance)
         labels[order[1:]], labels[order[:1]] = np.cumsum(apart), 0

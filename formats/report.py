@@ -1,0 +1,34 @@
+"""Write a table of quantities as CSV."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..core.volumes import Volumes
+from .files import PathLike, naming, replacing
+
+
+def write_report(
+    rows: Iterable[tuple[str, Volumes]], path: PathLike, *, unit: str = "m", scale: float = 1.0
+) -> None:
+    """One row for each named edit, and their sum. `scale` is the units in one of the terrain's."""
+    listed = list(rows)
+    listed.append(("Total", sum((volumes for _, volumes in listed), Volumes())))
+    headings = [f"{name} ({unit}³)" for name in ("Cut", "Fill", "Net fill")]
+    # The byte-order mark is what makes Excel read UTF-8.
+    with (
+        naming(path),
+        replacing() as draft_of,
+        draft_of(Path(path)).open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["Edit", *headings, f"Area ({unit}²)"])
+        for name, moved in listed:
+            cubic = (volume * scale**3 for volume in (moved.cut, moved.fill, moved.net))
+            numbers = (float(f"{value:.8g}") for value in (*cubic, moved.area * scale**2))
+            writer.writerow([_as_text(name), *numbers])
+
+
+def _as_text(name: str) -> str:
+    """Spreadsheets run what starts like a formula, and convert what starts like a number or date."""
+    return name if name[:1].isalpha() else f"'{name}"

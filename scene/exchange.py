@@ -1,0 +1,117 @@
+"""Between files and terrains."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.errors import EarthworksError
+from ..core.heightfield import Heightfield
+from ..core.masks import CHANGE
+from ..formats import maps
+from ..formats.edits_in import read_edits_file
+from ..formats.edits_out import write_edits
+from ..formats.exports import write_heightmap, write_mask
+from ..formats.frames import Frame
+from ..formats.report import write_report
+from . import evaluation, quantities, sampling, stacking
+from .frames import transformed
+from .members import collection_of, curves_of, layer_of
+
+#: More curves than this slow every update of Blender's, unless their collection is excluded.
+MANY_CURVES = 100
+
+
+def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]]:
+    """Centre a heightfield on the origin or, if BlenderGIS has tied that to a map, place it by that."""
+    width, depth = field.grid.bounds.size
+    centred = replace(field, origin=(-width / 2, -depth / 2))
+    position, crs = field.map_position, str(scene.get("SRID", ""))
+    if not (position and position.crs and crs and "crs x" in scene and "crs y" in scene):
+        return centred, []
+    crs = f"EPSG:{crs}" if crs.isdigit() else crs
+    rows, cols = field.heights.shape
+    middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
+    x, y = maps.reprojected(middle, position.crs, crs)[0] - (scene["crs x"], scene["crs y"])
+    if maps.in_degrees(crs) or not np.isfinite(x + y):
+        return centred, [f"Centred it, since the scene's map ({crs}) cannot place it in metres"]
+    x, y = np.multiply((x, y), maps.linear_unit(crs))
+    return replace(field, origin=(x - width / 2, y - depth / 2)), [
+        "Placed by the BlenderGIS origin"
+    ]
+
+
+def map_coordinates(root: Object, point: Any) -> tuple[float, float] | None:
+    """Where a point of the world lies on the terrain's map, if it has one."""
+    surface = evaluation.of(root).surface
+    if surface is None or surface.map_position is None:
+        return None
+    plan = transformed(surface.frame.from_world, np.array([point]))[0, :2]
+    col, row = ((plan - surface.grid.origin) / surface.grid.cell_size).tolist()
+    return surface.map_position.at(col, row)
+
+
+def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
+    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
+    surface = evaluation.of(root).placed()
+    file = read_edits_file(path, Frame(surface.grid, surface.map_position), **defaults)
+    for mask in {edit.mask for edit in file.edits} - {""}:
+        surface.require_free(mask)
+    if not file.edits:
+        raise EarthworksError(f"{path.name} has no features")
+    collection = bpy.data.collections.new(path.stem)
+    stacking.add_shapes(root, file.edits, file.names, collection, {})
+    collection_of(root).children.link(collection)
+    if len(file.edits) <= MANY_CURVES:
+        return [file.summary]
+    _exclude(layer_of(root).layer_collection, collection)
+    return [f"{file.summary}. Their collection is excluded, for speed; they count all the same"]
+
+
+def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
+    for child in layer.children:
+        if child.collection == collection:
+            child.exclude = True
+        _exclude(child, collection)
+
+
+def export_edits(root: Object, path: Path) -> list[str]:
+    terrain = evaluation.of(root)
+    surface = terrain.settle()
+    curves = curves_of(root)
+    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
+    if not named:
+        raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
+    edits, names = zip(*named, strict=True)
+    write_edits(edits, path, Frame(surface.grid, surface.map_position), names=names)
+    left_out = len(curves) - len(set(names))
+    return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
+
+
+def export_heightmap(
+    root: Object, path: Path, cell_size: float | None, *, masks: bool, **layout: Any
+) -> list[str]:
+    """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
+    cell = (cell_size, cell_size) if cell_size else None
+    lines = list(
+        write_heightmap(sampling.heightfield(root, cell, graded=True), path, **layout).lines
+    )
+    for name, mask in sampling.masks(root, cell).items() if masks else ():
+        if name != CHANGE:
+            stem = bpy.path.clean_name(name.removeprefix("earthworks_"))
+            lines += write_mask(mask, path.with_name(f"{path.stem}_{stem}.png"), **layout).lines
+    return lines
+
+
+def export_report(root: Object, path: Path) -> None:
+    """Every edit's cut and fill, in the scene's metres or feet."""
+    terrain, units = evaluation.of(root), layer_of(root).id_data.unit_settings
+    terrain.settle()
+    rows = [(curve.name, quantities.of(terrain, curve).volumes) for curve in curves_of(root)]
+    unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
+    scale = 1.0 if units.system == "NONE" else units.scale_length
+    write_report(rows, path, unit=unit, scale=scale / metres)

@@ -1,0 +1,249 @@
+"""A created terrain: stored ground, shown by tiles that can be laid out anew at any time."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Palette
+
+from ..core.arrays import Floats, Heights, fingerprint
+from ..core.grid import Grid, Ground, Window, heights_at
+from ..core.rect import NOWHERE, Rect, merged
+from ..core.resample import Resampled
+from ..core.stack import Graded, Stack
+from ..core.tiling import Node, Tiling, batched, enclosing
+from . import grid_meshes, journal, meshes
+from .frames import Stance, current
+from .grid_meshes import Place
+from .ground import PlacedGround, StoredGround, heights_in
+from .surface import Surface, with_hand_work
+
+_UNSTITCHED = (1, 1, 1, 1)
+
+
+class _Work(NamedTuple):
+    place: Place
+    #: (rows, cols, 3), with x and y back on the grid.
+    positions: Heights
+    written: Heights
+
+
+class GridSurface(Surface[_Work]):
+    ground: PlacedGround
+
+    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
+        super().__init__(root)
+        self.stored = StoredGround(root.earthworks_terrain.ground)
+        self.map_position = self.stored.map_position
+        self.frame, self.ground = self.stored.placed(self._stance(depsgraph))
+        self.places = [Place.of(obj.data, self.grid.shape) for obj in self.tiles]
+        self._ratios: list[tuple[int, ...]] = []
+        #: Positions that were read to look for hand work, kept for the write that follows.
+        self._positions: dict[int, Heights] = {}
+        self._measure()
+
+    def _stance(self, depsgraph: Depsgraph | None) -> Stance:
+        return Stance.of(current(self.tiles[0] if self.tiles else self.root, depsgraph))
+
+    def _measure(self) -> None:
+        """Find each tile's bounds, and which of its sides meet coarser tiles."""
+        nodes = {place.node for place in self.places if place}
+        mixed = len({node.level for node in nodes}) > 1
+        self.bounds = np.tile(NOWHERE, (len(self.places), 1))
+        self._ratios = [_UNSTITCHED] * len(self.places)
+        for index, place in enumerate(self.places):
+            if place and len(self.tiles[index].data.vertices):
+                # A normal depends on the samples beside its own.
+                span = place.tiling.span(place.node).grown(1 << place.node.level)
+                self.bounds[index] = self.grid.rect_of(span)
+                if mixed:
+                    self._ratios[index] = place.tiling.coarser_sides(place.node, nodes)
+
+    @property
+    def extent(self) -> Rect:
+        return self.grid.bounds
+
+    @property
+    def version(self) -> bytes:
+        palette = self.stored.palette
+        return fingerprint(palette.session_uid, journal.date_of(palette), self._placement(0))
+
+    def ground_on(self, grid: Grid) -> Ground:
+        return Resampled(self.ground, grid)
+
+    def heights_at(self, points: Floats, stack: Stack) -> Floats:
+        return heights_at(Graded(self.ground, stack), points)
+
+    def _moved(self, depsgraph: Depsgraph | None) -> bool:
+        replaced = self.root.earthworks_terrain.ground != self.stored.palette
+        return replaced or self._stance(depsgraph) != self.ground.stance
+
+    def _identity(self, index: int) -> Any:
+        return self.places[index], self._ratios[index], journal.date_of(self.stored.palette)
+
+    def _placement(self, index: int) -> Any:
+        return self.ground.stance
+
+    def show(self, tiling: Tiling, nodes: Sequence[Node]) -> list[Rect]:
+        """Have the tiles show `nodes`. Return where hand work was taken from those reused."""
+        wanted, free = {Place(tiling, node) for node in nodes}, []
+        for index, place in enumerate(self.places):
+            if place in wanted:
+                wanted.remove(place)
+            else:
+                free.append(index)
+        changed = self.absorb(free, thorough=True)
+        free = [index for index in free if index not in self.refused]
+        ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
+        for index, place in zip_longest(free, ordered):
+            mesh = self.tiles[index].data
+            if place and grid_meshes.lay_out(mesh, place, self.stored):
+                self.unwritten.add(index)
+            elif not place and (self.places[index] or len(mesh.vertices)):
+                grid_meshes.clear(mesh)
+            self.places[index] = place
+            self._positions.pop(index, None)
+        before = self._ratios
+        self._measure()
+        self.unwritten |= {i for i, ratios in enumerate(before) if ratios != self._ratios[i]}
+        return changed
+
+    def _write(
+        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
+    ) -> None:
+        dirty = [window for window in map(self.grid.window_of, rects) if not window.empty]
+        levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
+        for index in sorted(indices):
+            if (place := self.places[index]) and len(self.tiles[index].data.vertices):
+                levels.setdefault((place.tiling, place.node.level), {})[index] = place
+        for (tiling, level), places in levels.items():
+            spans = {index: place.window for index, place in places.items()}
+            windows = [spans[index] for index in spans if index in self.unwritten]
+            for window in (tiling.at_level(each, level).grown(1) for each in dirty):
+                parts = (window.clipped(spans[i]) for i in spans if i not in self.unwritten)
+                if met := [part for part in parts if not part.empty]:
+                    windows.append(enclosing(met))
+            for window in batched(windows):
+                patch = grid_meshes.computed(
+                    self.ground,
+                    stack,
+                    tiling,
+                    level,
+                    window,
+                    masks=masks,
+                    normals=meshes.LIVE_NORMALS,
+                )
+                for index in (i for i in spans if not window.clipped(spans[i]).empty):
+                    mesh = self.tiles[index].data
+                    positions = self._positions.pop(index, None)
+                    if positions is None:
+                        positions = meshes.read(mesh, "position")
+                    grid_meshes.write_patch(
+                        mesh, places[index], patch, positions, self._ratios[index]
+                    )
+        self._positions.clear()
+
+    def shade(self, index: int, stack: Stack) -> None:
+        if place := self.places[index]:
+            where = place.tiling, place.node.level, place.window
+            patch = grid_meshes.computed(self.ground, stack, *where, normals=True)
+            grid_meshes.write_border_normals(self.tiles[index].data, patch)
+
+    def bake(self, stack: Stack) -> None:
+        self._own_ground()
+        heights, graded = self.stored.heights, Graded(self.ground, stack)
+        for piece in self.grid.whole.pieces():
+            if stack.meeting(self.grid.rect_of(piece)):
+                ground = heights[piece.slices]
+                ground[:] = self.ground.stance.to_local(graded.read(piece), ground)
+        journal.redate(self.stored.palette)
+
+    def _hand_work(self, index: int, thorough: bool) -> _Work | None:
+        mesh, place = self.tiles[index].data, self.places[index]
+        self._positions.pop(index, None)
+        if grid_meshes.shows_nothing(mesh):
+            return None
+        if place is None or place != Place.of(mesh, self.grid.shape):
+            self.refuse(index, "has been given another mesh")
+            return None
+        rows, cols = place.window.shape
+        if len(mesh.vertices) != rows * cols or meshes.WRITTEN not in mesh.attributes:
+            self.refuse(index, "has had vertices added or removed")
+            return None
+        flat = meshes.read(mesh, "position")
+        positions = flat.reshape(rows, cols, 3)
+        written = meshes.read(mesh, meshes.WRITTEN).reshape(rows, cols)
+        raised = not np.array_equal(positions[..., 2], written)
+        if not (raised or thorough):
+            if len(self._positions) < 16:
+                self._positions[index] = flat
+            return None
+        xs, ys = (axis.astype(np.float32) for axis in place.axes(self.stored))
+        shifted = (positions[..., 0] != xs) | (positions[..., 1] != ys[:, None])
+        if not np.isfinite(positions).all():
+            self.refuse(index, "has a vertex that is not at a finite position")
+        elif shifted.all():
+            self.refuse(index, "has been moved off its grid")
+        elif shifted.any() and not grid_meshes.has_own_faces(mesh):
+            self.refuse(index, "has had its vertices and faces rearranged")
+        elif raised or shifted.any():
+            if shifted.any():
+                positions[..., 0], positions[..., 1] = xs, ys[:, None]
+                self.notices.append("A created terrain keeps only heights, not sideways moves")
+            return _Work(place, positions, written)
+        return None
+
+    def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
+        self._own_ground()
+        self._positions.clear()
+        heights = self.stored.heights
+        moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
+        changes = [_changed_ground(heights, work) for work in moved]
+        for window, before, after in changes:
+            np.copyto(heights[window.slices], after, where=after != before)
+        reverse = partial(_put_back, heights.shape, [change[:2] for change in changes])
+        journal.record(self.stored.palette, (self.tiles[index].data for index in found), reverse)
+        for index, work in found.items():
+            meshes.write(self.tiles[index].data, meshes.WRITTEN, work.positions[..., 2])
+            meshes.write_positions(self.tiles[index].data, work.positions)
+        return merged(self.grid.rect_of(window) for window, _, _ in changes)
+
+    def _own_ground(self) -> None:
+        """A duplicated terrain shares its ground with the original until one of them changes it."""
+        palette = self.stored.palette
+        if palette.library or palette.users > len(self.tiles) + 1:
+            self.stored.palette = self.root.earthworks_terrain.ground = palette.copy()
+            self.stored.palette.use_fake_user = False
+            for obj in self.tiles:
+                obj.earthworks_tile.ground = self.stored.palette
+
+
+def _changed_ground(heights: Heights, work: _Work) -> tuple[Window, Heights, Heights]:
+    """The window of the ground that hand work changes, with its heights before and after."""
+    (tiling, node), now = work.place, work.positions[..., 2]
+    rows, cols = tiling.indices(node.level, work.place.window)
+    moved = now != work.written
+    (top, *_, bottom), (left, *_, right) = (
+        np.flatnonzero(moved.any(axis=axis))[[0, -1]].tolist() for axis in (1, 0)
+    )
+    around = Window(top, bottom + 1, left, right + 1).grown(1)
+    key = around.clipped(Window(0, len(rows), 0, len(cols))).slices
+    rows, cols = rows[key[0]], cols[key[1]]
+    window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
+    before = heights[window.slices].copy()
+    if not node.level:
+        return window, before, with_hand_work(before, work.written[key], now[key])
+    change = now[key] - work.written[key]
+    for known in (cols, rows):  # work on a coarse tile is spread over the samples between its own
+        every = np.arange(known[0], known[-1] + 1)
+        change = np.stack([np.interp(every, known, line) for line in change], axis=1)
+    return window, before, (before + change).astype(np.float32)
+
+
+def _put_back(
+    shape: tuple[int, ...], windows: Sequence[tuple[Window, Heights]], palette: Palette
+) -> None:
+    for window, before in windows:
+        heights_in(palette).reshape(shape)[window.slices] = before

@@ -1,0 +1,114 @@
+"""The handles that scripts hold. They look their objects up at each use, so undo does no harm."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..core.errors import EarthworksError
+from ..core.volumes import Volumes
+from . import evaluation, quantities, shapes, stacking
+from .evaluation import Evaluation
+from .members import collection_of, edit_root
+from .settings import CURVE_OPTIONS, read_options
+
+
+class Handle:
+    __slots__ = ("_name", "_uid")
+
+    def __init__(self, obj: Object) -> None:
+        self._name: str = obj.name
+        self._uid: int = obj.session_uid
+
+    def _object(self) -> Object:
+        obj = bpy.data.objects.get(self._name)
+        if obj is None or obj.session_uid != self._uid:
+            obj = next((obj for obj in bpy.data.objects if obj.session_uid == self._uid), None)
+        if obj is None:
+            raise EarthworksError(
+                f"'{self._name}' has been deleted, or another file has been opened. "
+                "Use Terrain.of to find a terrain again"
+            )
+        self._name = obj.name
+        return obj
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other._uid == self._uid
+
+    def __hash__(self) -> int:
+        return self._uid
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name!r}>"
+
+
+class TerrainEdit(Handle):
+    """An edit in a terrain's stack. Its options are attributes: `edit.blend_width = 30.0`.
+
+    Setting one unsets those that it rules out, as `cut_angle` does `blend_width`.
+    """
+
+    __slots__ = ()
+
+    @property
+    def curve(self) -> Object:
+        """The curve object, which holds the options."""
+        return self._object()
+
+    @property
+    def error(self) -> str | None:
+        """Why the edit is left out, if it is broken."""
+        return self._settled().outcome.error_of(self.curve)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is amiss with an edit that works, such as a grade that could not be held."""
+        return quantities.notes(self._settled(), self.curve)
+
+    @property
+    def volumes(self) -> Volumes:
+        """Its cut and fill, on the terrain that the edits before it leave."""
+        return quantities.of(self._settled(), self.curve).volumes
+
+    @property
+    def steepest_grade(self) -> float | None:
+        """A corridor's greatest rise over run; None for an area."""
+        return quantities.of(self._settled(), self.curve).steepest_grade
+
+    def centre_line(self) -> Object:
+        """Make a new curve of the line as it was solved, at the heights before `offset`."""
+        terrain, curve = self._settled(), self.curve
+        lines = []
+        for result in terrain.outcome.of(curve):
+            for points in result.lines:
+                closed = bool((points[0] == points[-1]).all())
+                raised = points[: len(points) - closed] - np.array([0, 0, result.edit.offset])
+                lines.append(shapes.line_through(raised, closed=closed))
+        if not lines:
+            raise EarthworksError(f"'{curve.name}' has no line while it is muted or broken")
+        to_world = terrain.placed().frame.to_world
+        line = shapes.new_curve(f"{curve.name[:50]} Centre Line", lines, to_world)
+        collection_of(terrain.root).objects.link(line)
+        return line
+
+    def _settled(self) -> Evaluation:
+        if (root := edit_root(self.curve)) is None:
+            raise EarthworksError(f"'{self._name}' is no longer an edit of a terrain")
+        terrain = evaluation.of(root)
+        terrain.settle()
+        return terrain
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in CURVE_OPTIONS:
+            raise AttributeError(f"An edit has no attribute or option {name!r}")
+        return read_options(self.curve)[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in Handle.__slots__:
+            super().__setattr__(name, value)
+        else:
+            stacking.change(self.curve, {name: value})
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *CURVE_OPTIONS]

@@ -1,0 +1,68 @@
+"""Take hand work out of the ground again when the user undoes it.
+
+Hand work reaches the ground just after Blender has recorded the undo step that made it. Undo then
+restores the worked mesh, but leaves alone whatever was the same in both steps: the ground, and the
+neighbours that share the mesh's border. So each such change is dated, on the mesh that caused it
+and on the data that it changed, and is reversed once the mesh has gone back to an earlier date.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import bpy
+from bpy.types import ID, Mesh
+
+#: When a mesh's hand work was last taken.
+_TAKEN = "earthworks_taken"
+#: When the ground in a data-block last changed.
+_DATE = "earthworks_date"
+
+
+class _Entry(NamedTuple):
+    date: float
+    earlier: float
+    holder: int
+    causes: tuple[int, ...]
+    reverse: Callable[[ID], None]
+
+
+_entries: deque[_Entry] = deque(maxlen=512)
+
+
+def date_of(holder: ID) -> float:
+    """Zero until the ground in `holder` changes, and different after every change."""
+    return float(holder.get(_DATE, 0.0))
+
+
+def redate(holder: ID) -> float:
+    holder[_DATE] = date = max(time.time(), date_of(holder) + 1e-3)
+    return date
+
+
+def record(holder: ID, causes: Iterable[Mesh], reverse: Callable[[ID], None]) -> None:
+    """Note that hand work on `causes` has changed `holder`. `reverse` must hold no data-block."""
+    earlier, date, meshes = date_of(holder), redate(holder), list(causes)
+    for mesh in meshes:
+        mesh[_TAKEN] = max(date, mesh.get(_TAKEN, 0.0))
+    uids = tuple(mesh.session_uid for mesh in meshes)
+    _entries.append(_Entry(date, earlier, holder.session_uid, uids, reverse))
+
+
+def follow_undo() -> None:
+    """Reverse the changes whose cause has been undone."""
+    if not _entries:
+        return
+    blocks = {block.session_uid: block for block in (*bpy.data.meshes, *bpy.data.palettes)}
+    for entry in reversed(_entries):
+        holder = blocks.get(entry.holder)
+        causes = (blocks[uid] for uid in entry.causes if uid in blocks)
+        undone = any(mesh.get(_TAKEN, 0.0) < entry.date for mesh in causes)
+        if undone and holder is not None and date_of(holder) == entry.date:
+            entry.reverse(holder)
+            holder[_DATE] = entry.earlier
+
+
+def clear() -> None:
+    _entries.clear()

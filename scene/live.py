@@ -1,0 +1,205 @@
+"""Follow Blender's events, and update the terrains that they concern."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Object, Scene
+
+from ..core.errors import EarthworksError
+from . import evaluation, journal, members
+from .evaluation import Evaluation, log
+from .surface import InHandError
+
+
+class _Watch:
+    def __init__(self) -> None:
+        #: Each scene's terrains, by its `session_uid`, until objects come or go.
+        self.terrains: dict[int, list[Evaluation]] = {}
+        #: The active object, as last seen.
+        self.active = 0
+        #: A render sets the terrain to its own frame, which the viewport must not undo.
+        self.rendering = False
+
+
+watch = _Watch()
+
+
+def terrains_in(scene: Scene) -> list[Evaluation]:
+    if (terrains := watch.terrains.get(scene.session_uid)) is None:
+        objects = scene.objects[:]
+        roots = members.roots_in(objects)
+        terrains = watch.terrains[scene.session_uid] = [evaluation.of(root) for root in roots]
+        for root in roots:
+            if not root.library:
+                members.enlist_copies(root, objects)
+    return terrains
+
+
+def restructured() -> None:
+    """Objects have come or gone."""
+    watch.terrains.clear()
+    if evaluation.known:
+        alive = {obj.session_uid: obj for obj in bpy.data.objects if obj.type == "EMPTY"}
+        for uid, terrain in list(evaluation.known.items()):
+            if uid in alive and members.is_root(alive[uid]):
+                evaluation.of(alive[uid]).doubt()
+            else:
+                terrain.forget_objects()
+                del evaluation.known[uid]
+
+
+def _run(scene: Scene, depsgraph: Depsgraph) -> None:
+    for terrain in () if evaluation.jobs else terrains_in(scene):
+        if terrain.pending and (watch.rendering or terrain.root.earthworks_terrain.live):
+            reporting(terrain, partial(terrain.run, depsgraph))
+            if terrain.readings.animated and not bpy.app.background:
+                _lock_interface(scene, terrain)
+
+
+def _lock_interface(scene: Scene, terrain: Evaluation) -> None:
+    """Blender may crash if meshes change during a render while its interface draws them."""
+    if not scene.render.use_lock_interface and not scene.library:
+        scene.render.use_lock_interface = True
+        log.info("Turned on Render > Lock Interface, since '%s' may be animated", terrain.root.name)
+
+
+def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
+    """Do work that has no caller to raise to. A failure shows in the panel, and is logged once."""
+    try:
+        work()
+    except Exception as error:
+        expected = isinstance(error, EarthworksError)
+        problem = str(error) if expected else f"The update failed: {error!r}"
+        if problem != terrain.problem and not isinstance(error, InHandError):
+            log.warning(problem, exc_info=not expected)
+        terrain.problem = problem
+
+
+@handlers.persistent
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.id_type_updated("COLLECTION"):
+        restructured()
+    if not terrains_in(scene) and not evaluation.known:
+        return
+    for update in depsgraph.updates:
+        if isinstance(block := update.id, Object):
+            uid, moved = block.original.session_uid, update.is_updated_transform
+            for terrain in evaluation.known.values():
+                terrain.notice(uid, geometry=update.is_updated_geometry, transform=moved)
+    if not watch.rendering:
+        _follow_selection(depsgraph.view_layer.objects.active)
+        _run(scene, depsgraph)
+
+
+def _follow_selection(active: Object | None) -> None:
+    uid = active.session_uid if active else 0
+    if uid != watch.active:
+        watch.active = uid
+        if active and (root := members.edit_root(active)) and not root.library:
+            members.activate(root, active)
+            evaluation.of(root).pending = True  # levels of detail follow the active edit
+
+
+@handlers.persistent
+def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    if watch.rendering and depsgraph.mode != "RENDER":
+        return
+    for terrain in terrains_in(scene):
+        terrain.frame_changed(rendering=watch.rendering)
+    _run(scene, depsgraph)
+    if watch.rendering:
+        _finish(scene)
+
+
+def _finish(scene: Scene) -> None:
+    for terrain in terrains_in(scene):
+        reporting(terrain, terrain.shade)
+
+
+@handlers.persistent
+def _before_render(*_: Any) -> None:
+    watch.rendering = True
+
+
+@handlers.persistent
+def _after_render(*_: Any) -> None:
+    watch.rendering = False
+    for terrain in evaluation.known.values():
+        terrain.frame_changed(rendering=True)
+
+
+@handlers.persistent
+def _before_save(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        for terrain in terrains_in(scene):
+            if terrain.pending and terrain.root.earthworks_terrain.live:
+                reporting(terrain, terrain.settle)
+            reporting(terrain, terrain.restamp)
+        _finish(scene)
+
+
+@handlers.persistent
+def _before_undo(*_: Any) -> None:
+    watch.terrains.clear()
+    for terrain in evaluation.known.values():
+        terrain.forget_objects()
+
+
+@handlers.persistent
+def _after_undo(*_: Any) -> None:
+    _before_undo()
+    journal.follow_undo()
+    restructured()
+    _catch_up()
+
+
+@handlers.persistent
+def _before_load(*_: Any) -> None:
+    watch.terrains.clear()
+    watch.rendering = False
+    evaluation.known.clear()
+    journal.clear()
+
+
+@handlers.persistent
+def _after_load(*_: Any) -> None:
+    _before_load()
+    _catch_up()
+
+
+def _catch_up() -> None:
+    """Blender reports no change if it has restored a tile and its curves from different times."""
+    scene = bpy.context.scene
+    if scene and terrains_in(scene):
+        _run(scene, bpy.context.evaluated_depsgraph_get())
+
+
+_HANDLERS = (
+    ("depsgraph_update_post", _after_update),
+    ("frame_change_post", _after_frame_change),
+    ("render_init", _before_render),
+    ("render_complete", _after_render),
+    ("render_cancel", _after_render),
+    ("save_pre", _before_save),
+    ("undo_pre", _before_undo),
+    ("redo_pre", _before_undo),
+    ("undo_post", _after_undo),
+    ("redo_post", _after_undo),
+    ("load_pre", _before_load),
+    ("load_post", _after_load),
+)
+
+
+def register() -> None:
+    for event, handler in _HANDLERS:
+        getattr(handlers, event).append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS:
+        if handler in (listed := getattr(handlers, event)):
+            listed.remove(handler)
+    _before_load()

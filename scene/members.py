@@ -1,0 +1,131 @@
+"""Which objects belong to which terrain."""
+
+from collections.abc import Iterable
+
+import bpy
+from bpy.types import Object, ViewLayer
+
+from .meshes import WRITTEN
+
+CURVE_TYPES = ("CURVE", "CURVES")
+
+
+def is_root(obj: Object) -> bool:
+    # Merely reading a group of properties would store an empty one on the object.
+    return bool(obj.is_property_set("earthworks_terrain") and obj.earthworks_terrain.version)
+
+
+def edit_root(obj: Object) -> Object | None:
+    """The root of the terrain that `obj` is an edit of."""
+    if obj.type in CURVE_TYPES and obj.is_property_set("earthworks"):
+        return obj.earthworks.terrain
+    return None
+
+
+def tile_root(obj: Object) -> Object | None:
+    """The root that `obj` names as its terrain. A copy of a tile names one too."""
+    if obj.type == "MESH" and obj.is_property_set("earthworks_tile"):
+        return obj.earthworks_tile.terrain
+    return None
+
+
+def root_of(obj: Object) -> Object | None:
+    """The terrain that a root, an edit's curve or a tile belongs to."""
+    if is_root(obj):
+        return obj
+    root = tile_root(obj)
+    if root is None:
+        return edit_root(obj)
+    listed = obj == root.earthworks_terrain.sculpt or obj in tiles_of(root)
+    return root if listed else None
+
+
+def is_orphan(obj: Object) -> bool:
+    """Whether `obj` is a tile whose root has been removed from the file."""
+    if obj.type != "MESH" or not obj.is_property_set("earthworks_tile"):
+        return False
+    return obj.earthworks_tile.terrain is None and WRITTEN in obj.data.attributes
+
+
+def roots_in(objects: Iterable[Object]) -> list[Object]:
+    """The terrains whose root or tiles are among `objects`."""
+    roots = dict.fromkeys(obj if is_root(obj) else tile_root(obj) for obj in objects)
+    return [root for root in roots if root is not None and is_root(root)]
+
+
+def in_scenes() -> set[int]:
+    """The objects that are in some scene. One deleted by hand lives on while we point to it."""
+    return {obj.session_uid for scene in bpy.data.scenes for obj in scene.objects}
+
+
+def tiles_of(root: Object) -> list[Object]:
+    """A terrain's tiles, deleted ones that live on included."""
+    listed = (member.object for member in root.earthworks_terrain.tiles)
+    return [obj for obj in listed if obj is not None and tile_root(obj) == root]
+
+
+def curves_of(root: Object) -> list[Object]:
+    """A terrain's edits, in order."""
+    present = in_scenes()
+    listed = (member.object for member in root.earthworks_terrain.stack)
+    curves = (obj for obj in listed if obj and obj.session_uid in present)
+    return [obj for obj in dict.fromkeys(curves) if edit_root(obj) == root]
+
+
+def set_members(members: bpy.types.bpy_prop_collection, objects: Iterable[Object]) -> None:
+    members.clear()
+    for obj in objects:
+        members.add().object = obj
+
+
+def set_stack(root: Object, curves: list[Object], active: Object | None = None) -> None:
+    """Store the stack anew, which also lets go of curves that were deleted."""
+    settings = root.earthworks_terrain
+    active = active or active_curve(root)
+    set_members(settings.stack, curves)
+    last = min(settings.active, len(curves) - 1)
+    settings.active = curves.index(active) if active in curves else last
+    root.update_tag(refresh={"OBJECT"})
+
+
+def activate(root: Object, curve: Object) -> None:
+    """Highlight a curve's row."""
+    for index, member in enumerate(root.earthworks_terrain.stack):
+        if member.object == curve:
+            root.earthworks_terrain.active = index
+
+
+def active_curve(root: Object) -> Object | None:
+    settings = root.earthworks_terrain
+    if not 0 <= settings.active < len(settings.stack):
+        return None
+    curve = settings.stack[settings.active].object
+    return curve if curve and edit_root(curve) == root and curve.users > 1 else None
+
+
+def enlist_copies(root: Object, objects: Iterable[Object]) -> None:
+    """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
+    stack = root.earthworks_terrain.stack
+    listed = {member.object for member in stack}
+    for obj in objects:
+        if obj not in listed and edit_root(obj) == root:
+            stack.add().object = obj
+
+
+def layer_of(root: Object) -> ViewLayer:
+    """The view layer to evaluate a terrain in: the current one, unless it lives elsewhere."""
+    tiles = root.earthworks_terrain.tiles
+    here = bpy.context.scene
+    for obj in (root, tiles[0].object if len(tiles) else None):
+        for scene in (here, *bpy.data.scenes) if obj else ():
+            if scene.objects.get(obj.name) == obj:
+                return bpy.context.view_layer if scene == here else scene.view_layers[0]
+    return bpy.context.view_layer
+
+
+def collection_of(root: Object) -> bpy.types.Collection:
+    """The collection that a terrain's new objects go in."""
+    own = root.earthworks_terrain.collection
+    if own and any(own in scene.collection.children_recursive for scene in bpy.data.scenes):
+        return own
+    return layer_of(root).id_data.collection

@@ -1,0 +1,168 @@
+"""Between curve objects and the core's edits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..core import lines as core_lines
+from ..core.arrays import Floats
+from ..core.edges import stations_of
+from ..core.edits import Area, Corridor, Edit
+from ..core.errors import EarthworksError
+from ..core.grid import Ground, heights_at
+from ..core.options import in_effect, options_of
+from . import meshes
+from .curves import LEFT_OUT_ATTRIBUTE, LEFT_OUT_WEIGHT, MARK, RADIUS, TILT, Line
+from .frames import transformed
+
+
+def is_area(line: Line, options: Mapping[str, Any]) -> bool:
+    return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
+
+
+def edits_from(lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any]) -> list[Edit]:
+    """One area for all the closed lines, then a corridor for each open one, mapped by `matrix`."""
+    if not lines:
+        raise EarthworksError("The curve has no points")
+    # A curve keeps a setting that another one overrules, so that switching back restores it.
+    given = {k: v for k, v in options.items() if k not in _OVERRULED or in_effect(k, options)}
+    rings = [transformed(matrix, line.points[:, :3]) for line in lines if is_area(line, options)]
+    edits: list[Edit] = []
+    if rings:
+        edits.append(Area(rings if len(rings) > 1 else rings[0], **_of_kind(Area, given)))
+    # Blender's tilt turns about the tangent and so raises the left, which a mirror swaps.
+    side = np.sign(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
+    for points, closed in (line for line in lines if not is_area(line, options)):
+        placed = transformed(matrix, points[:, :3])
+        edits.append(
+            Corridor(
+                placed,
+                closed=closed,
+                radius=points[:, RADIUS],
+                tilt=side * np.degrees(points[:, TILT]),
+                gaps=_gaps(placed, points[:, MARK] > 0.999, closed=closed),
+                **_of_kind(Corridor, given),
+            )
+        )
+    return edits
+
+
+_OVERRULED = ("blend_width", "height")
+
+
+def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in options_of(kind) if name in options}
+
+
+def _gaps(points: Floats, marked: Any, *, closed: bool) -> list[tuple[float, float]]:
+    """The stretches between marked points that follow one another."""
+    if not marked.any():
+        return []
+    if closed:
+        points, marked = core_lines.looped(points), np.append(marked, marked[0])
+    between = np.concatenate([[False], marked[:-1] & marked[1:], [False]])
+    ends = stations_of(points)[np.flatnonzero(np.diff(between))].reshape(-1, 2)
+    return [(start, end) for start, end in ends.tolist()]
+
+
+def lines_of(edit: Edit, ground: Ground) -> list[Line]:
+    """An edit's shape. Points without z lie at the edit's height, or else on the ground."""
+
+    def filled(points: Floats) -> Floats:
+        if points.shape[1] == 3:
+            return line_through(points, closed=False).points
+        heights = np.full(len(points), edit.height or 0.0)
+        if edit.height is None and not np.isnan(found := heights_at(ground, points)).all():
+            heights = np.nan_to_num(found, nan=np.nanmean(found))
+            if isinstance(edit, Area):
+                heights[:] = heights.mean()
+        return line_through(np.column_stack([points, heights]), closed=False).points
+
+    if isinstance(edit, Area):
+        return [Line(filled(ring), closed=True) for ring in edit.rings]
+    points = filled(edit.points)
+    points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
+    if edit.gaps:
+        points = core_lines.looped(points) if edit.closed else points
+        ends = sorted(station for gap in edit.gaps for station in gap)
+        # An unmarked point between two gaps keeps them apart.
+        between = [(a + b) / 2 for a, b in zip(ends[1::2], ends[2::2], strict=False)]
+        if edit.closed:
+            between.append((ends[-1] + stations_of(points)[-1]) / 2)
+        points = core_lines.with_points_at(points, ends + between)
+        stations = stations_of(points)
+        for start, end in edit.gaps:
+            points[(stations > start - 2e-4) & (stations < end + 2e-4), MARK] = 1
+        if edit.closed:
+            points[0, MARK] = max(points[0, MARK], points[-1, MARK])
+            points = points[:-1]
+    return [Line(points, edit.closed)]
+
+
+def line_through(points: Floats, *, closed: bool) -> Line:
+    """A line of (n, 3) points, with no radius, tilt or marks of its own."""
+    return Line(np.column_stack([points, np.tile([1.0, 0.0, 0.0], (len(points), 1))]), closed)
+
+
+def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
+    """A curve object of poly splines, in no collection yet, with its origin in their middle."""
+    data = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    obj = bpy.data.objects.new(name, data)
+    set_lines(obj, lines, to_world)
+    return obj
+
+
+def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
+    """Replace the splines of a curve that has no transform but its location."""
+    placed = [transformed(to_world, line.points[:, :3]) for line in lines]
+    every = np.concatenate(placed)
+    obj.location = (every.min(axis=0) + every.max(axis=0)) / 2
+    side = np.sign(np.linalg.det(to_world))
+    obj.data.splines.clear()
+    for (points, closed), world in zip(lines, placed, strict=True):
+        spline = obj.data.splines.new("POLY")
+        spline.points.add(len(points) - 1)
+        spline.use_cyclic_u = closed
+        columns: Iterable[tuple[str, Floats]] = (
+            ("co", np.column_stack([world - np.array(obj.location), np.ones(len(world))])),
+            ("radius", points[:, RADIUS]),
+            ("tilt", side * points[:, TILT]),
+            ("weight_softbody", np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0)),
+        )
+        for key, values in columns:
+            spline.points.foreach_set(key, values.astype(np.float32).ravel())
+
+
+def round_off(obj: Object) -> None:
+    """Turn a curve's poly splines into Bézier splines through the same points."""
+    for poly in obj.data.splines[:]:
+        spline = obj.data.splines.new("BEZIER")
+        spline.bezier_points.add(len(poly.points) - 1)
+        spline.use_cyclic_u = poly.use_cyclic_u
+        spline.bezier_points.foreach_set("co", meshes.gather(poly.points, "co", 4)[:, :3].ravel())
+        for point in spline.bezier_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+        obj.data.splines.remove(poly)
+
+
+def mark_left_out(obj: Object, *, left_out: bool) -> None:
+    """Mark a curve's selected points, so that the stretches between them are left out, or unmark."""
+    if obj.type == "CURVES":
+        data = obj.data
+        chosen = meshes.read(data, ".selection") > 0 if ".selection" in data.attributes else True
+        marks = np.zeros(len(data.points))
+        if LEFT_OUT_ATTRIBUTE in data.attributes:
+            marks = meshes.read(data, LEFT_OUT_ATTRIBUTE)
+        meshes.write(data, LEFT_OUT_ATTRIBUTE, np.where(chosen, left_out, marks))
+        data.update_tag()
+        return
+    selected = [point for spline in obj.data.splines for point in spline.points if point.select]
+    selected += [p for s in obj.data.splines for p in s.bezier_points if p.select_control_point]
+    if len(selected) < 1 + left_out:
+        raise EarthworksError("Select the points at both ends of the stretch, and those between")
+    for point in selected:
+        point.weight_softbody = LEFT_OUT_WEIGHT if left_out else 1.0

@@ -1,0 +1,96 @@
+"""An edit while it is being drawn: a real curve in the stack, which can vanish without trace."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..core.arrays import Floats
+from ..core.errors import EarthworksError
+from ..core.footprints import Outline
+from ..core.rays import first_hit
+from ..core.rect import Rect
+from ..core.samples import Lattice
+from ..core.survey import Survey
+from . import evaluation, reshaping, shapes, stacking
+from .frames import transformed
+from .members import collection_of
+from .settings import write_options
+
+
+class Sketch:
+    """It reads the terrain as it was before, so that the pen does not chase its own effect."""
+
+    def __init__(self, root: Object, preset: str | None, *, closed: bool) -> None:
+        terrain = evaluation.of(root)
+        self.root, self._preset, self._closed = root, preset, closed
+        self._surface = terrain.settle()
+        self._survey = Survey(self._surface.ground, terrain.outcome.stack)
+        low, high = reshaping.height_range(self._surface)
+        for grading in terrain.outcome.stack.gradings:
+            lowest, highest = np.add(grading.footprint.height_range, grading.lift)
+            if grading.relative:
+                lowest, highest = low + lowest, high + highest
+            low, high = min(low, lowest), max(high, highest)
+        self._range = low, high
+        self._active = root.earthworks_terrain.active
+        self.curve: Object | None = None
+
+    def hit(self, origin: Floats, direction: Floats) -> Floats | None:
+        """Where a ray of the world meets the terrain."""
+        frame = self._surface.frame
+        start = transformed(frame.from_world, origin[None])[0]
+        heading = frame.from_world[:3, :3] @ direction
+        found = first_hit(
+            start, heading, self._survey.heights_along, self._surface.extent, self._range
+        )
+        return None if found is None else transformed(frame.to_world, found[None])[0]
+
+    def draped(self, points: Floats) -> Floats:
+        """Points of the world, laid on the terrain where there is any."""
+        heights = self._survey.heights_along(transformed(self._surface.frame.from_world, points))
+        return np.column_stack([points[:, :2], np.where(np.isnan(heights), points[:, 2], heights)])
+
+    def show(self, points: Floats, *, smooth: bool = False) -> None:
+        """Make the edit follow (n, 3) points of the world. With too few, there is none."""
+        if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
+            self.discard()
+            return
+        if self._closed:
+            points = np.column_stack([points[:, :2], np.full(len(points), self._level(points))])
+        lines = [shapes.line_through(points, closed=self._closed)]
+        if self.curve is None:
+            name = (self._preset or ("area" if self._closed else "corridor")).title()
+            self.curve = shapes.new_curve(name, lines, np.eye(4))
+            self.curve.earthworks.owned = True
+            collection_of(self.root).objects.link(self.curve)
+            stacking.enlist(self.root, self.curve, {})
+        shapes.set_lines(self.curve, lines, np.eye(4))
+        if smooth:
+            shapes.round_off(self.curve)
+        write_options(self.curve, stacking.options_for(self._surface, self.curve, self._preset, {}))
+
+    def _level(self, ring: Floats) -> float:
+        """The mean height of the ground within a ring, from a few hundred samples."""
+        points = transformed(self._surface.frame.from_world, ring)
+        west, south, east, north = Rect.around(points)
+        lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
+        edges = Outline([points]).edges
+        x, y = lattice.positions(np.flatnonzero(lattice.inside(edges)))
+        heights = self._survey.heights_along(np.column_stack([x, y]) if len(x) else points)
+        known = heights[~np.isnan(heights)]
+        return float((known if len(known) else ring[:, 2]).mean())
+
+    def finish(self) -> Object:
+        """Leave the curve selected."""
+        if self.curve is None:
+            least = "An area needs three points" if self._closed else "A corridor needs two points"
+            raise EarthworksError(f"{least} that differ as seen from above")
+        bpy.context.view_layer.update()
+        self.root.earthworks_terrain.picked = self.root.earthworks_terrain.active
+        return self.curve
+
+    def discard(self) -> None:
+        if self.curve is not None:
+            stacking.remove(self.root, [self.curve])
+            self.root.earthworks_terrain.active = self._active
+            self.curve = None

@@ -1,0 +1,205 @@
+"""The API for scripts in Blender."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats, as_numbers, as_points
+from ..core.edits import Area, Corridor
+from ..core.errors import EarthworksError
+from ..core.heightfield import Heightfield, as_cell_size
+from ..core.rect import Rect
+from . import (
+    adopting,
+    creating,
+    evaluation,
+    registration,
+    repairing,
+    reshaping,
+    sampling,
+    splitting,
+    stacking,
+)
+from .evaluation import log
+from .frames import transformed
+from .handles import Handle, TerrainEdit
+from .members import curves_of, enlist_copies, is_orphan, layer_of, root_of, tiles_of
+
+
+class Terrain(Handle):
+    """Ground and a stack of edits, shown by mesh objects. Get one by `create`, `adopt` or `of`.
+
+    Coordinates are the world's. For ground that lay too far out for Blender, they are those that
+    it came with, and Blender's are those less `offset`.
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def create(
+        cls, ground: Heightfield, *, name: str = "Terrain", vertex_budget: int | None = None
+    ) -> "Terrain":
+        """Make tiles in the current scene, at the heightfield's own coordinates.
+
+        Ground with more samples than `vertex_budget` (20 million) shows at several levels of detail.
+        """
+        registration.register()
+        return cls(creating.create(ground, name, vertex_budget))
+
+    @classmethod
+    def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
+        """Make a terrain of mesh objects, in place. Modifiers that shape them go into the ground."""
+        registration.register()
+        root, notices = adopting.adopt(objects if np.iterable(objects) else [objects], name)
+        _tell(notices)
+        return cls(root)
+
+    @classmethod
+    def of(cls, obj: Object) -> "Terrain":
+        """The terrain that a tile, an edit's curve or a root belongs to."""
+        registration.register()
+        root = root_of(obj) if isinstance(obj, Object) else None
+        if root is None and isinstance(obj, Object) and is_orphan(obj):
+            root = repairing.new_root_for(obj)
+        if root is None:
+            name = getattr(obj, "name", obj)
+            raise EarthworksError(f"{name!r} is not a tile, an edit or the root of a terrain")
+        return cls(root)
+
+    @property
+    def root(self) -> Object:
+        """The empty that holds the terrain's settings. Moving it moves the tiles."""
+        return self._object()
+
+    @property
+    def tiles(self) -> list[Object]:
+        """The mesh objects."""
+        return tiles_of(self.root)
+
+    @property
+    def edits(self) -> list[TerrainEdit]:
+        """The stack, from the first to the one on top."""
+        enlist_copies(self.root, layer_of(self.root).id_data.objects)
+        return [TerrainEdit(curve) for curve in curves_of(self.root)]
+
+    @property
+    def offset(self) -> tuple[float, float]:
+        """What was taken off x and y to bring the ground near Blender's origin; mostly nothing."""
+        return evaluation.of(self.root).placed().frame.offset
+
+    def add_edit(
+        self, shape: Object | Area | Corridor, *, preset: str | None = None, **options: Any
+    ) -> TerrainEdit:
+        """Put a curve object on top of the stack as it is, or make one of an Area or a Corridor.
+
+        The options are theirs, with `footprint` and `mute`. A curve gets widths that suit the
+        terrain unless they are given, and can start from a `preset`: "pad", "road", "river",
+        "lake" or "plateau". The tiles follow at the next `update`, or Blender's own.
+        """
+        if not isinstance(shape, Area | Corridor):
+            stacking.add_curve(self.root, shape, preset, options)
+            return TerrainEdit(shape)
+        if preset is not None:
+            raise EarthworksError("An Area or a Corridor has its own options. Leave the preset out")
+        return TerrainEdit(stacking.add_shape(self.root, shape, options))
+
+    def remove_edit(self, edit: TerrainEdit | Object) -> None:
+        """Take an edit off the stack. Its curve is deleted only if Earthworks made it."""
+        stacking.remove(self.root, [self._curve(edit)])
+
+    def move_edit(self, edit: TerrainEdit | Object, index: int) -> None:
+        """Give an edit another place in the stack: 0 is the first, and -1 on top."""
+        stacking.move(self.root, self._curve(edit), index)
+
+    def _curve(self, edit: TerrainEdit | Object) -> Object:
+        curve = edit.curve if isinstance(edit, TerrainEdit) else edit
+        if curve not in curves_of(self.root):
+            name = getattr(curve, "name", curve)
+            raise EarthworksError(f"{name!r} is not an edit of '{self.root.name}'")
+        return curve
+
+    def update(self) -> None:
+        """Bring the tiles up to date. A broken edit is left out, with a warning."""
+        terrain = evaluation.of(self.root)
+        terrain.settle()
+        terrain.shade()
+        for uid, reading in terrain.readings.read.items():
+            if reading.error:
+                name = terrain.readings.curves[uid].name
+                warnings.warn(f"'{name}' is left out: {reading.error}", stacklevel=2)
+
+    def heightfield(
+        self, *, cell_size: ArrayLike | None = None, graded: bool = True
+    ) -> Heightfield:
+        """The heights at full resolution or at `cell_size`, with the edits or without.
+
+        Adopted meshes are sampled from above, and are NaN where there is none. A created terrain
+        that has been turned answers along its own axes.
+        """
+        cell = None if cell_size is None else as_cell_size(cell_size)
+        return sampling.heightfield(self.root, cell, graded=graded)
+
+    def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
+        """What the edits did at each sample of `heightfield`, by the name of the mask."""
+        return sampling.masks(self.root, None if cell_size is None else as_cell_size(cell_size))
+
+    def height_at(self, points: ArrayLike) -> Floats:
+        """The graded height at each (x, y); NaN off the terrain and where it has no data."""
+        plan = as_points(points, "the points")[:, :2] - self.offset
+        return sampling.heights_at(self.root, plan)
+
+    def show_detail(self, region: ArrayLike) -> None:
+        """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
+        settings, surface = self.root.earthworks_terrain, evaluation.of(self.root).placed()
+        settings.focus, settings.region = "REGION", surface.grid.window_of(self._rect(region))
+        self.update()
+
+    def bake(self) -> None:
+        """Fold the edits into the ground, and take them off the stack. Muted ones stay."""
+        reshaping.bake(self.root)
+
+    def resample(
+        self, *, cell_size: ArrayLike | None = None, crop: ArrayLike | None = None
+    ) -> None:
+        """Give the ground other cells, or keep only (west, south, east, north). The edits stay.
+
+        Adopted meshes are given back and hidden, and new tiles stand in their place.
+        """
+        cell = None if cell_size is None else as_cell_size(cell_size)
+        _tell(reshaping.resample(self.root, cell, None if crop is None else self._rect(crop)))
+
+    def _rect(self, sides: ArrayLike) -> Rect:
+        values = as_numbers(sides, "A region")
+        if values.shape != (4,) or not (values[:2] < values[2:]).all():
+            raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
+        frame = evaluation.of(self.root).placed().frame
+        corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
+        return Rect.around(transformed(frame.from_world, corners))
+
+    def split(self) -> None:
+        """Replace one large adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
+        _tell(splitting.split(self.root, None))
+
+    def join(self) -> Object:
+        """Make one welded copy of the graded tiles, for export."""
+        return splitting.join(self.root)
+
+    def release(self, *, keep_result: bool = False) -> None:
+        """End the terrain, and leave its meshes and curves.
+
+        Adopted meshes get their ground and modifiers back, unless `keep_result`.
+        """
+        _tell(reshaping.release(self.root, keep_result=keep_result))
+
+    def delete(self) -> None:
+        """Remove all that Earthworks made. The user's curves stay, and their meshes are released."""
+        reshaping.delete(self.root)
+
+
+def _tell(notices: Iterable[str]) -> None:
+    for notice in notices:
+        log.warning(notice)
