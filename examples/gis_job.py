@@ -21,7 +21,7 @@ folder.mkdir(parents=True, exist_ok=True)
 
 # A hillside of 400 x 300 m in UTM zone 32N, as a survey office would send it.
 y, x = np.mgrid[300:0:-2, 0:400:2]
-header = "ncols 200\nnrows 150\nxllcorner 680000\nyllcorner 5237000\ncellsize 2"
+header = "ncols 200\nnrows 150\nxllcorner 680055\nyllcorner 5237000\ncellsize 2"
 hillside = 600 + 0.15 * y + 6 * np.sin(x / 45) * np.cos(y / 60)
 np.savetxt(folder / "survey.asc", hillside, "%.2f", header=header, comments="")
 ew.write_heightmap(ew.read_heightmap(folder / "survey.asc", crs="EPSG:32632"), folder / "dem.tif")

@@ -75,12 +75,15 @@ def _opened(path: Path) -> Iterator[Any]:
         image = oiio.ImageInput.open(str(path), config)
     finally:
         oiio.attribute(_SIZE_LIMIT, limit)
-    if image is None:
-        raise damaged(oiio.geterror())
     try:
+        if image is None:
+            raise damaged(oiio.geterror())
         yield image
+    except UnicodeDecodeError as error:  # its message quotes bytes of the file
+        raise damaged("the decoder finds nonsense in it") from error
     finally:
-        image.close()
+        if image is not None:
+            image.close()
 
 
 def _pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:

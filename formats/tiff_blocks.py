@@ -57,8 +57,9 @@ def mended(raster: Raster, path: Path, tiff: Any) -> Raster:
     stretched = raster.surveyed and page.bitspersample not in (8, 16, 32, 64)
     if odd_depth or stretched or not all(page.databytecounts):
         with np.errstate(all="ignore"):  # the mark may be one that the type cannot hold
-            blank = np.array(raster.no_data or 0).astype(raster.dtype)
-        raster = replace(raster, pixels=partial(_pixels, path, 0, blank))
+            blank = np.full(min(page.shaped[-1], 4), raster.no_data or 0).astype(raster.dtype)
+        alpha = raster.alpha if (raster.alpha or 0) < len(blank) else None
+        raster = replace(raster, pixels=partial(_pixels, path, 0, blank), alpha=alpha)
     elif page.compression in _RARE_CODECS:
         try:
             raster.pixels(Window(0, 1, 0, 1))
@@ -70,7 +71,7 @@ def mended(raster: Raster, path: Path, tiff: Any) -> Raster:
     if page.samplesperpixel == 1:
         for index, other in enumerate(tiff.pages[:32]):
             if other.subfiletype == _MASK_OF_FULL_SIZE and other.shape == raster.shape:
-                mask = partial(_pixels, path, index, np.array(False))
+                mask = partial(_pixels, path, index, np.array([False]))
                 return replace(raster, pixels=partial(_with_alpha, raster.pixels, mask), alpha=1)
     return raster
 
@@ -82,8 +83,8 @@ def _with_alpha(
 
 
 def _pixels(path: Path, index: int, blank: Pixels, window: Window) -> Pixels:
-    """The first band of a page, with `blank` where it has no block."""
-    pixels = np.full((*window.shape, 1), blank)
+    """A page's pixels, each like `blank`, which stands where the page has no block."""
+    pixels = np.full((*window.shape, len(blank)), blank)
     with opened(path) as tiff:
         page = tiff.pages[index]
         tall, wide = page.tilelength or page.rowsperstrip, page.tilewidth or page.imagewidth
@@ -96,5 +97,5 @@ def _pixels(path: Path, index: int, blank: Pixels, window: Window) -> Pixels:
                     values = page.decode(tiff.filehandle.read(size), number)[0]
                     block = Window(row * tall, (row + 1) * tall, col * wide, (col + 1) * wide)
                     part = block.clipped(window)
-                    pixels[part.within(window)] = values[0, ..., :1][part.within(block)]
+                    pixels[part.within(window)] = values[0, ..., : len(blank)][part.within(block)]
     return pixels
