@@ -1,0 +1,66 @@
+"""Render the README's picture: a road cut into the Pyrenees, from the SRTM tile N42E001.
+
+python examples/mountain_road.py N42E001.hgt.zip [--output docs/images/road.jpg]
+"""
+
+import argparse
+from pathlib import Path
+
+import bpy
+import numpy as np
+from masks import dress
+from routing import route
+from staging import node, ramp, render, set_stage
+
+import earthworks as ew
+
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("dem", type=Path)
+parser.add_argument("--output", type=Path, default=Path("road.jpg"))
+parser.add_argument("--cell-size", type=float, default=2.0, metavar="METRES")
+parser.add_argument("--pixels", type=int, default=1400, metavar="WIDTH")
+given = parser.parse_args()
+
+#: The foot of a mountainside in Andorra, in metres from the tile's south-west corner.
+PLACE = np.array([53_800.0, 63_900.0])
+HAZE = 0.42, 0.54, 0.74, 1
+
+
+def refined(region, cell_size):
+    """A terrain of (west, south, east, north), with `PLACE` at the origin."""
+    part = ew.read_heightmap(given.dem, crop=np.tile(PLACE, 2) + region)
+    terrain = ew.Terrain.create(ew.Heightfield(part.heights, part.cell_size, part.origin - PLACE))
+    terrain.resample(cell_size=cell_size)
+    return terrain
+
+
+def add_haze(tree):
+    output = tree.nodes["Material Output"]
+    distance = node(tree, "ShaderNodeCameraData").outputs["View Distance"]
+    air = node(tree, "ShaderNodeEmission", {"Color": HAZE}).outputs[0]
+    surface = tree.nodes["Principled BSDF"].outputs[0]
+    inputs = {0: ramp(tree, distance, 700, 13_000), 1: surface, 2: air}
+    tree.links.new(node(tree, "ShaderNodeMixShader", inputs).outputs[0], output.inputs[0])
+
+
+bpy.ops.wm.read_factory_settings(use_empty=True)
+near = refined((-700, -900, 700, 300), given.cell_size)
+strip = refined((-230, -880, 230, 280), 2 * given.cell_size)
+line = route(strip.heightfield(), (-120, 150), (0, -760), step=7.0, grade=0.05)
+strip.delete()
+profile = {"target": "follow", "smoothing": 200.0, "offset": -2.5}
+banks = {"margin": 1.0, "cut_angle": 50.0, "fill_angle": 38.0, "limit": 70.0}
+near.add_edit(ew.Corridor(line, width=9.0, mask="road", **profile, **banks))
+
+# The distance is a coarser terrain, sunk out of sight where the fine one lies.
+far = refined((-1000, -4000, 6500, 5000), 10 * given.cell_size)
+hidden = [(-600, -780), (600, -780), (600, 200), (-600, 200)]
+far.add_edit(ew.Area(hidden, target="relative", offset=-60.0))
+
+dress(near)
+dress(far, metre=1.3)
+for material in bpy.data.materials:
+    add_haze(material.node_tree)
+target = np.array([0, -300, near.height_at([(0, -300)])[0]])
+set_stage(target + np.array([-720, 130, 215]), target + np.array([0, 40, 120]), lens=27)
+render(given.output, given.pixels, given.pixels * 9 // 16, samples=24)
