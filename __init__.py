@@ -11,6 +11,7 @@ from .formats.edits_in import read_edits
 from .formats.edits_out import write_edits
 from .formats.exports import write_heightmap, write_mask
 from .formats.heightmaps import read_heightmap
+from .formats.libraries import providers as _providers
 
 if TYPE_CHECKING:
     from .scene.terrain import Terrain as Terrain
@@ -31,9 +32,18 @@ __all__ = [
     "write_mask",
 ]
 
+
+def _expose_blenders_libraries() -> None:
+    import bpy
+
+    if bpy.app.version >= (4, 4):  # the bpy module has hidden them since
+        bpy.utils.expose_bundled_modules()
+
+
 # Blender is imported only when it is asked for, so that all the above works without it.
 if find_spec("bpy"):
     __all__ += ["Terrain"]
+    _providers["OpenImageIO"] = _expose_blenders_libraries
 
 
 def __getattr__(name: str) -> Any:

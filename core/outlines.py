@@ -1,4 +1,4 @@
-"""Trace outlines: around faces, and along a level of values on a grid."""
+"""Trace outlines: around some faces, and at a distance from a footprint."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, spans
+from .footprints import Footprint
+from .lines import divided, looped
+from .samples import Cloud
 
 
 def boundary_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Floats]:
@@ -32,14 +35,42 @@ def _corners(ring: Floats) -> Floats:
     return np.asarray(ring[np.abs(turn) > 1e-5 * np.hypot(*ahead.T) * np.hypot(*behind.T)])
 
 
-def contour(points: Floats, values: Floats, level: float) -> Floats:
-    """Where (rows, cols) `values` cross a level, as (n, 2, k) segments among (rows, cols, k) points."""
-    index = np.arange(values.size).reshape(values.shape)
-    low, high = index[:-1, :-1].ravel(), index[1:, 1:].ravel()
-    triangles = np.concatenate([[low, low + 1, high], [low, high, high - 1]], axis=1).T
-    flat, places = values.ravel() - level, points.reshape(values.size, -1)
-    above = flat[triangles] > 0
-    crossed = above != np.roll(above, -1, axis=1)
-    start, end = triangles[crossed], np.roll(triangles, -1, axis=1)[crossed]
-    part = (flat[start] / (flat[start] - flat[end]))[:, None]
-    return (places[start] + part * (places[end] - places[start])).reshape(-1, 2, places.shape[1])
+def traced(footprint: Footprint, line: Floats, half_width: float, distance: float) -> Floats:
+    """Segments, as (n, 2, 2), that run at `distance` from a footprint, beside one of its lines.
+
+    `half_width` is the furthest that the footprint extends from the line.
+    """
+    plan = line[np.append(True, np.diff(line[:, :2], axis=0).any(axis=1)), :2]
+    length = float(np.hypot(*np.diff(plan, axis=0).T).sum())
+    plan = divided(plan, max((half_width + distance) / 4, length / 400))
+    laps = [plan, plan[::-1]] if (plan[0] == plan[-1]).all() else [np.vstack([plan, plan[-2::-1]])]
+    slack = 1e-3 * (half_width + distance) + 1e-4 * length
+    out = half_width + distance + slack
+
+    def measured(points: Floats) -> Floats:
+        everywhere = np.ones(len(points), dtype=bool)
+        return footprint.distances(Cloud(*points.T.copy()), everywhere, 2 * out)
+
+    segments = []
+    for lap in laps:
+        bases, normals = _fanned(lap)
+        # Step out too far, then back by what is over: the footprint may be narrower here.
+        over = np.minimum(measured(bases + normals * out), out) - distance - slack
+        points = bases + normals * (out - np.maximum(over, 0))[:, None]
+        sound = np.abs(measured(points) - distance - slack) < slack / 2 + 0.02 * distance
+        pairs = np.stack([points[:-1], points[1:]], axis=1)
+        segments.append(pairs[sound[:-1] & sound[1:]])
+    return np.concatenate(segments)
+
+
+def _fanned(lap: Floats) -> tuple[Floats, Floats]:
+    """Points around a closed line with their normals to the left, fanned out at each corner."""
+    east, north = np.diff(lap, axis=0).T
+    heading = np.arctan2(north, east)
+    arriving = np.roll(heading, 1)
+    turn = (heading - arriving + np.pi + 1e-6) % (2 * np.pi) - np.pi  # a U-turn goes clockwise
+    counts = np.ceil(np.abs(turn) / 0.2).astype(np.intp) + 1
+    point = np.repeat(np.arange(len(counts)), counts)
+    part = spans(np.zeros_like(counts), counts) / np.maximum(counts - 1, 1)[point]
+    angle = arriving[point] + turn[point] * part
+    return looped(lap[point]), looped(np.column_stack([-np.sin(angle), np.cos(angle)]))

@@ -1,4 +1,4 @@
-"""Sample splines as Blender draws them. Control points are (n, k): x, y, z and values that follow."""
+"""Sample splines as Blender draws them. Control points are (n, k): x, y, z and other values."""
 
 import numpy as np
 
@@ -78,10 +78,7 @@ def _knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezier: bo
     """The knots for `count` points, those that a closed spline repeats included."""
     index = np.arange(count + order)
     repeats = order - 1 if as_bezier else 1
-    if to_ends:
-        head = order - closed
-    else:
-        head = min(2, repeats) if as_bezier else 1
+    head = order - closed if to_ends else min(2, repeats)
     knots = np.maximum(index - head + repeats, 0) // repeats
     if closed:
         period = count - order + 1

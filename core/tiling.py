@@ -117,7 +117,7 @@ class Tiling:
         return sorted(done)
 
     def coarser_sides(self, node: Node, shown: set[Node]) -> tuple[int, ...]:
-        """For south, north, west and east: how many of a tile's cells one of the neighbour's spans."""
+        """For south, north, west and east: how many of a tile's cells a neighbour's spans."""
         ratios = []
         for row, col in ((-1, 0), (1, 0), (0, -1), (0, 1)):
             row, col = node.row + row, node.col + col

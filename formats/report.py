@@ -30,5 +30,5 @@ def write_report(
 
 
 def _as_text(name: str) -> str:
-    """Spreadsheets run what starts like a formula, and convert what starts like a number or date."""
+    """Spreadsheets run what starts like a formula, and convert what starts like a number."""
     return name if name[:1].isalpha() else f"'{name}"

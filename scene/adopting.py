@@ -22,7 +22,7 @@ _DRESSING = {
 
 @evaluation.undisturbed()
 def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, list[str]]:
-    """Return the root of a new terrain, and what the user should know. A refusal changes nothing."""
+    """Return a new terrain's root, and what the user should know. A refusal changes nothing."""
     tiles = list(dict.fromkeys(objects))
     if not tiles:
         raise EarthworksError("There is no mesh to make a terrain of. Give at least one")
@@ -156,7 +156,7 @@ def _take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[s
         settings.original, obj.data = mesh, mesh.copy()
         notices.append("Set custom normals aside; Release Terrain brings them back")
     elif mesh.library or mesh.users - mesh.use_fake_user > 1:
-        obj.data = mesh.copy()
+        settings.original, obj.data = mesh, mesh.copy()
         notices.append("Made a copy of mesh data that was shared or linked")
     meshes.clear_normals(obj.data)
     meshes.make_plain(obj.data)

@@ -26,12 +26,12 @@ class Request(NamedTuple):
 
     tiling: Tiling
     windows: tuple[Window, ...] | None
-    count: int
+    most: int
 
     def nodes(self) -> list[Node]:
         if self.windows is None:
             return self.tiling.nodes(0)
-        return self.tiling.refined(self.windows, self.count)
+        return self.tiling.refined(self.windows, self.most)
 
     def met_by(self, surface: GridSurface) -> bool:
         """Whether every wanted window is at full resolution already."""
@@ -101,7 +101,7 @@ def wants_other_count(root: Object, shape: tuple[int, int]) -> bool:
 
 
 def provide_tiles(root: Object) -> None:
-    """Give a terrain as many tile objects as its budget calls for. Hand work must be taken first."""
+    """Give a terrain as many tiles as its budget calls for. Hand work must be taken first."""
     settings, tiles = root.earthworks_terrain, tiles_of(root)
     shape = StoredGround(settings.ground).grid.shape
     tiling, count = _viewport_tiling(root, shape)

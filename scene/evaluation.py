@@ -68,8 +68,7 @@ class Outcome:
 
     def below(self, result: Resolved) -> Stack:
         """The edits under one."""
-        results = list(self.resolved)
-        return stack_of(results[: results.index(result)])
+        return stack_of(self.resolved[: self.resolved.index(result)])
 
 
 class Evaluation:
@@ -79,7 +78,7 @@ class Evaluation:
         self.root = root
         self.readings = Readings()
         self.outcome = Outcome([], {}, standard_masks=False)
-        self._surface: Surface[Any] | None = None
+        self._surface: Surface | None = None
         #: The version of the ground that `outcome` was resolved on, while that is of any use.
         self._version: bytes | None = None
         self._shown: detail.Request | None = None
@@ -93,9 +92,11 @@ class Evaluation:
         #: Why the last live update failed, and what the last ones had to tell.
         self.problem: str | None = None
         self.notices: list[str] = []
+        #: Figures of earlier outcomes.
+        self.last_figures: dict[Any, Any] = {}
 
     @property
-    def surface(self) -> Surface[Any] | None:
+    def surface(self) -> Surface | None:
         """The surface of the last update, while it holds."""
         return self._surface
 
@@ -131,7 +132,7 @@ class Evaluation:
             self.readings.stale |= self.readings.animated & self.readings.curves.keys()
             self.pending = True
 
-    def placed(self) -> Surface[Any]:
+    def placed(self) -> Surface:
         """The surface, to ask where it lies. Unlike `settle`, this mostly takes no time."""
         require_editable(self.root)
         if self._surface is None or self._surface.outdated(None):
@@ -139,7 +140,7 @@ class Evaluation:
         return self._surface
 
     @undisturbed()
-    def settle(self, *, within: Rect | None = None) -> Surface[Any]:
+    def settle(self, *, within: Rect | None = None) -> Surface:
         """Update now, for a caller that is not a handler. Look for hand work `within` a place."""
         layer = layer_of(self.root)
         self.doubt(curves=True)
@@ -151,7 +152,7 @@ class Evaluation:
         return surface
 
     @undisturbed()
-    def run(self, depsgraph: Depsgraph) -> Surface[Any]:
+    def run(self, depsgraph: Depsgraph) -> Surface:
         require_editable(self.root)
         surface = self._current_surface(depsgraph)
         self.pending = True
@@ -190,7 +191,7 @@ class Evaluation:
         surface.notices.clear()
         return surface
 
-    def _current_surface(self, depsgraph: Depsgraph) -> Surface[Any]:
+    def _current_surface(self, depsgraph: Depsgraph) -> Surface:
         surface, root = self._surface, self.root
         if self.unsure:
             self.readings.relist(root)
@@ -198,16 +199,16 @@ class Evaluation:
                 surface = None
         if surface is None:
             surface = self._new_surface(depsgraph)
-        if self.unsure and isinstance(surface, GridSurface):
-            if detail.wants_other_count(root, surface.grid.shape):
-                self._changed += surface.absorb(range(len(surface.tiles)), thorough=True)
-                surface.require_all_tiles()
-                detail.provide_tiles(root)
-                surface = self._new_surface(depsgraph)
+        created = isinstance(surface, GridSurface)
+        if self.unsure and created and detail.wants_other_count(root, surface.grid.shape):
+            self._changed += surface.absorb(range(len(surface.tiles)), thorough=True)
+            surface.require_all_tiles()
+            detail.provide_tiles(root)
+            surface = self._new_surface(depsgraph)
         self.unsure = False
         return surface
 
-    def _new_surface(self, depsgraph: Depsgraph) -> Surface[Any]:
+    def _new_surface(self, depsgraph: Depsgraph) -> Surface:
         self._surface = self._shown = None
         kind = GridSurface if self.root.earthworks_terrain.ground else MeshSurface
         self._surface = surface = kind(self.root, depsgraph)
@@ -217,13 +218,13 @@ class Evaluation:
         self.readings.stale |= self.readings.curves.keys()
         return surface
 
-    def _resolved(self, surface: Surface[Any]) -> Outcome:
+    def _resolved(self, surface: Surface) -> Outcome:
         previous = self.outcome.resolved if self._version else ()
         edits, standard = self.readings.edits, bool(self.root.earthworks_terrain.masks)
         resolved = resolve(edits, surface.ground, previous=previous, changed=self._changed)
         return Outcome(resolved, self.readings.read, standard_masks=standard)
 
-    def _arrange(self, surface: Surface[Any], outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
+    def _arrange(self, surface: Surface, outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
         """Show the levels of detail that are wanted. Return where that took up hand work."""
         if not isinstance(surface, GridSurface) or self.root.earthworks_terrain.sculpt:
             return []

@@ -1,6 +1,6 @@
 """Between files and terrains."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,16 @@ from bpy.types import Object, Scene
 from ..core.errors import EarthworksError
 from ..core.heightfield import Heightfield
 from ..core.masks import CHANGE
+from ..core.presets import Sizes
+from ..core.voids import filled
 from ..formats import maps
 from ..formats.edits_in import read_edits_file
 from ..formats.edits_out import write_edits
 from ..formats.exports import write_heightmap, write_mask
 from ..formats.frames import Frame
+from ..formats.heightmaps import HeightmapInfo, read_heightmap
 from ..formats.report import write_report
-from . import evaluation, quantities, sampling, stacking
+from . import creating, evaluation, quantities, sampling, stacking
 from .frames import transformed
 from .members import collection_of, curves_of, layer_of
 
@@ -27,7 +30,7 @@ MANY_CURVES = 100
 
 
 def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]]:
-    """Centre a heightfield on the origin or, if BlenderGIS has tied that to a map, place it by that."""
+    """Centre a heightfield on the origin, unless BlenderGIS has tied that to a map."""
     width, depth = field.grid.bounds.size
     centred = replace(field, origin=(-width / 2, -depth / 2))
     position, crs = field.map_position, str(scene.get("SRID", ""))
@@ -115,3 +118,41 @@ def export_report(root: Object, path: Path) -> None:
     unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
     scale = 1.0 if units.system == "NONE" else units.scale_length
     write_report(rows, path, unit=unit, scale=scale / metres)
+
+
+def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | None]:
+    """A width for a file with none, and a height range unless its values look like metres."""
+    (low, high), (black, white) = info.value_range, info.full_range
+    cells = info.shape[1] - 1
+    width = info.cell_size[0] * cells if info.cell_size else float(cells)
+    if info.in_metres or (white != 255 and 2 < high < 9000):
+        return (width if info.cell_size else max(width, 10.0 * round(high - low, -1))), None
+    relief = width / 6 * (white - black) / ((high - low) or 1)
+    return width, (0.0, float(f"{relief:.2g}"))
+
+
+def import_heightmap(
+    paths: Sequence[Path], scene: Scene, *, fill_voids: bool, **options: Any
+) -> tuple[Object, list[str]]:
+    """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
+    field = read_heightmap(paths, **options)
+    voids = int(np.count_nonzero(np.isnan(field.heights)))
+    field, notices = positioned(filled(field) if voids and fill_voids else field, scene)
+    name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
+    root = creating.create(field, name or "Terrain")
+    (rows, cols), (width, depth) = field.heights.shape, field.grid.bounds.size
+    told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
+    if voids:
+        told += f"; {voids:,} with no data are {'filled' if fill_voids else 'holes'}"
+    return root, [*notices, told]
+
+
+def suggested_options(root: Object) -> dict[str, float]:
+    """For the features of a map, which are real roads and buildings whatever the terrain's size."""
+    grid = evaluation.of(root).placed().grid
+    width = min(8.0, Sizes.suiting(grid, 0.0).width)
+    return {
+        "width": width,
+        "blend_width": max(2 * width, round(grid.diagonal)),
+        "smoothing": 10 * width,
+    }

@@ -76,7 +76,7 @@ class Stance:
         return (heights.astype(np.float64) * self.scale + self.lift).astype(np.float32)
 
     def to_local(self, graded: Heights, ground: Heights) -> Heights:
-        """Bring graded heights back from the world. Where they are `ground`'s, they keep its bits."""
+        """Bring graded heights back from the world. Those that are `ground`'s keep its bits."""
         if (self.scale, self.lift) == (1, 0):
             return graded
         local = ((graded.astype(np.float64) - self.lift) / self.scale).astype(np.float32)

@@ -30,7 +30,7 @@ class _Work(NamedTuple):
     written: Heights
 
 
-class GridSurface(Surface[_Work]):
+class GridSurface(Surface):
     ground: PlacedGround
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:

@@ -63,7 +63,7 @@ def _offset(grid: Grid) -> tuple[float, float]:
 
 def heights_in(palette: Palette) -> Heights:
     """A writable view of the flat heights. It is Blender's memory: use it and let it go."""
-    return np.asarray(memoryview(palette["heights"]))
+    return np.frombuffer(palette["heights"], dtype=np.float32)
 
 
 class StoredGround:

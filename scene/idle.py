@@ -5,7 +5,7 @@ from functools import partial
 import bpy
 from bpy.types import Window
 
-from . import detail, live, quantities, sculpting
+from . import detail, guides, live, quantities, sculpting
 from .evaluation import Evaluation, Outcome
 from .grid_surface import GridSurface
 from .members import active_curve
@@ -61,14 +61,18 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
     if terrain.pending or terrain.shade(most=1):
         return
     curve = active_curve(root)
-    if curve and quantities.known(terrain, curve) is None:
+    coloured = root.earthworks_terrain.show_cut_fill
+    figures = len(terrain.outcome.figures)
+    if curve:
         quantities.of(terrain, curve)
+    if curve and coloured:
+        guides.work_out_cut_fill(terrain, curve)
+    if len(terrain.outcome.figures) > figures:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
 
 
-@bpy.app.handlers.persistent
 def _after_undo(*_: object) -> None:
     _sculpting.clear()
 
@@ -76,7 +80,7 @@ def _after_undo(*_: object) -> None:
 def register() -> None:
     if not bpy.app.background:
         bpy.app.timers.register(_tick, persistent=True)
-        bpy.app.handlers.undo_post.append(_after_undo)
+        bpy.app.handlers.undo_post.append(bpy.app.handlers.persistent(_after_undo))
 
 
 def unregister() -> None:

@@ -78,7 +78,6 @@ def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
         terrain.problem = problem
 
 
-@handlers.persistent
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.id_type_updated("COLLECTION"):
         restructured()
@@ -103,7 +102,6 @@ def _follow_selection(active: Object | None) -> None:
             evaluation.of(root).pending = True  # levels of detail follow the active edit
 
 
-@handlers.persistent
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if watch.rendering and depsgraph.mode != "RENDER":
         return
@@ -119,19 +117,16 @@ def _finish(scene: Scene) -> None:
         reporting(terrain, terrain.shade)
 
 
-@handlers.persistent
 def _before_render(*_: Any) -> None:
     watch.rendering = True
 
 
-@handlers.persistent
 def _after_render(*_: Any) -> None:
     watch.rendering = False
     for terrain in evaluation.known.values():
         terrain.frame_changed(rendering=True)
 
 
-@handlers.persistent
 def _before_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         for terrain in terrains_in(scene):
@@ -141,14 +136,12 @@ def _before_save(*_: Any) -> None:
         _finish(scene)
 
 
-@handlers.persistent
 def _before_undo(*_: Any) -> None:
     watch.terrains.clear()
     for terrain in evaluation.known.values():
         terrain.forget_objects()
 
 
-@handlers.persistent
 def _after_undo(*_: Any) -> None:
     _before_undo()
     journal.follow_undo()
@@ -156,7 +149,6 @@ def _after_undo(*_: Any) -> None:
     _catch_up()
 
 
-@handlers.persistent
 def _before_load(*_: Any) -> None:
     watch.terrains.clear()
     watch.rendering = False
@@ -164,7 +156,6 @@ def _before_load(*_: Any) -> None:
     journal.clear()
 
 
-@handlers.persistent
 def _after_load(*_: Any) -> None:
     _before_load()
     _catch_up()
@@ -195,7 +186,7 @@ _HANDLERS = (
 
 def register() -> None:
     for event, handler in _HANDLERS:
-        getattr(handlers, event).append(handler)
+        getattr(handlers, event).append(handlers.persistent(handler))
 
 
 def unregister() -> None:

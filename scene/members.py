@@ -100,7 +100,12 @@ def active_curve(root: Object) -> Object | None:
     if not 0 <= settings.active < len(settings.stack):
         return None
     curve = settings.stack[settings.active].object
-    return curve if curve and edit_root(curve) == root and curve.users > 1 else None
+    return curve if is_listed(curve, root) else None
+
+
+def is_listed(curve: Object | None, root: Object) -> bool:
+    """A quick test of a stack's member. One that was deleted by hand has no user but the stack."""
+    return curve is not None and edit_root(curve) == root and bool(curve.users > 1)
 
 
 def enlist_copies(root: Object, objects: Iterable[Object]) -> None:
@@ -116,8 +121,8 @@ def layer_of(root: Object) -> ViewLayer:
     """The view layer to evaluate a terrain in: the current one, unless it lives elsewhere."""
     tiles = root.earthworks_terrain.tiles
     here = bpy.context.scene
-    for obj in (root, tiles[0].object if len(tiles) else None):
-        for scene in (here, *bpy.data.scenes) if obj else ():
+    for obj in filter(None, [root, *(member.object for member in tiles[:1])]):
+        for scene in (here, *bpy.data.scenes):
             if scene.objects.get(obj.name) == obj:
                 return bpy.context.view_layer if scene == here else scene.view_layers[0]
     return bpy.context.view_layer

@@ -31,7 +31,7 @@ class _Work(NamedTuple):
     written: Heights
 
 
-class MeshSurface(Surface[_Work]):
+class MeshSurface(Surface):
     frame = Frame()
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:

@@ -39,7 +39,7 @@ def read(data: Any, name: str) -> NDArray[Any]:
     """An attribute of a mesh or of curves, as a new array."""
     attribute = data.attributes[name]
     key, dtype, shape = _LAYOUTS[attribute.data_type]
-    values = np.empty((len(attribute.data), *shape), dtype=dtype)
+    values: NDArray[Any] = np.empty((len(attribute.data), *shape), dtype=dtype)
     attribute.data.foreach_get(key, values.reshape(-1))
     return values
 
@@ -150,7 +150,7 @@ def make_grid(mesh: Mesh, shape: tuple[int, int], known: Mask | None = None) -> 
         whole = known.ravel()[corners].all(axis=-1)
         corners, sides = corners[whole], sides[whole]
         used = np.bincount(sides.ravel(), minlength=len(edges)) > 0
-        edges, sides = edges[used], (np.cumsum(used) - 1)[sides]
+        edges, sides = edges[used], (np.cumsum(used, dtype=np.int32) - 1)[sides]
 
     mesh.clear_geometry()
     mesh.vertices.add(vertex.size)

@@ -42,31 +42,39 @@ def root_under(points: Floats) -> Object | None:
     return min(found)[-1] if found else None
 
 
+def root_for(objects: Sequence[Object]) -> Object | None:
+    return root_under(np.array([world_matrix(obj)[:3, 3] for obj in objects]))
+
+
 def move_up(obj: Object, by: float) -> None:
     """Raise an object in the world, whatever its parent."""
     above = world_matrix(obj)[:3, :3] @ np.linalg.pinv(np.array(obj.matrix_basis)[:3, :3])
     obj.location += Vector(np.linalg.pinv(above) @ (0, 0, by) if obj.parent else (0, 0, by))
 
 
-def lift_needed(root: Object, curve: Object) -> float:
-    """How far to raise a curve onto the ground, if it lies wholly outside its range of heights."""
-    points = points_of(curve)
+def lifts_needed(root: Object, curves: Sequence[Object]) -> list[float]:
+    """How far to raise each curve that lies wholly outside the ground's range of heights."""
     low, high = reshaping.height_range(evaluation.of(root).placed())
-    if not len(points) or low == high or (points[:, 2].max() >= low and points[:, 2].min() <= high):
-        return 0.0
-    gaps = sampling.heights_at(root, points) - points[:, 2]
-    known = gaps[~np.isnan(gaps)]
-    return float(known.mean() if len(known) else (low + high) / 2 - points[:, 2].mean())
+    lifts = []
+    for points in map(points_of, curves):
+        if points[:, 2].max() >= low and points[:, 2].min() <= high:
+            lifts.append(0.0)
+            continue
+        gaps = sampling.heights_at(root, points) - points[:, 2]
+        known = gaps[~np.isnan(gaps)]
+        lifts.append(float(known.mean() if len(known) else (low + high) / 2 - points[:, 2].mean()))
+    return lifts
 
 
 def _shape(obj: Object) -> tuple[Floats, Any]:
     """What an object shows, as vertices in the world and triangles. For an empty, its origin."""
-    vertices, triangles = [], [np.empty((0, 3), dtype=np.intp)]
+    vertices: list[Floats] = []
+    triangles = [np.empty((0, 3), dtype=np.intp)]
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         owner = instance.parent if instance.is_instance else instance.object
         data = instance.object.data
         if owner.original == obj and isinstance(data, bpy.types.Mesh) and len(data.vertices):
-            triangles.append(meshes.triangles(data) + sum(map(len, vertices)))
+            triangles.append(meshes.triangles(data) + sum(len(each) for each in vertices))
             matrix = np.array(instance.matrix_world)
             vertices.append(transformed(matrix, meshes.read(data, "position")))
     return np.concatenate(vertices or [world_matrix(obj)[None, :3, 3]]), np.concatenate(triangles)
@@ -85,7 +93,7 @@ def footprint(obj: Object) -> list[Floats]:
     ]
     if 0 < len(flat) <= _MOST_TRIANGLES:
         used, faces = np.unique(flat, return_inverse=True)
-        listed = plan[used].tolist(), [], faces.reshape(-1, 3).tolist()
+        listed: Any = plan[used].tolist(), [], faces.reshape(-1, 3).tolist()
         points, _, faces, _, _, sources = geometry.delaunay_2d_cdt(*listed, 0, 1e-5 * size, True)
         covered = [face for face, source in zip(faces, sources, strict=True) if source]
         rings = boundary_rings(np.array(points, dtype=np.float64), covered)

@@ -29,6 +29,11 @@ def known(terrain: Evaluation, curve: Object) -> Quantities | None:
     return terrain.outcome.figures.get(curve.session_uid)
 
 
+def last_known(terrain: Evaluation, curve: Object) -> Quantities | None:
+    """A curve's quantities as they were last worked out, to show while it is dragged."""
+    return terrain.last_figures.get(curve.session_uid)
+
+
 def of(terrain: Evaluation, curve: Object) -> Quantities:
     """A curve's quantities, on the terrain that the edits before it leave."""
     if found := known(terrain, curve):
@@ -42,14 +47,14 @@ def of(terrain: Evaluation, curve: Object) -> Quantities:
     needed = min(map(_breadth, results), default=0.0) / FEWEST_CELLS
     coarse = 0 < needed < 0.999 * max(surface.grid.cell_size)
     found = Quantities(total, max(grades, default=None), needed if coarse else None)
-    outcome.figures[curve.session_uid] = found
+    outcome.figures[curve.session_uid] = terrain.last_figures[curve.session_uid] = found
     return found
 
 
 def _breadth(result: Resolved) -> float:
     edit = result.edit
     if isinstance(edit, Corridor):
-        return edit.width * float(np.max(edit.radius)) or edit.blend_width
+        return edit.width * float(np.asarray(edit.radius).max()) or edit.blend_width
     return min(Rect.around(np.concatenate(edit.rings)).size) + 2 * edit.margin
 
 

@@ -1,6 +1,6 @@
 """A terrain's curves as the core's edits, read again only when they may have changed."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import Depsgraph, Object
 
@@ -40,7 +40,7 @@ class Readings:
         self.stale = (self.stale | (self.curves.keys() - known.keys())) & self.curves.keys()
         self.animated &= self.curves.keys()
 
-    def refresh(self, surface: Surface[Any], depsgraph: Depsgraph) -> None:
+    def refresh(self, surface: Surface, depsgraph: Depsgraph) -> None:
         for uid in list(self.stale):
             curve = self.curves[uid]
             self.read[uid] = _read(curve, self.read[uid], surface, depsgraph)
@@ -49,7 +49,7 @@ class Readings:
         self.edits = [edit for reading in self.read.values() for edit in reading.edits]
 
 
-def _read(curve: Object, last: Reading, surface: Surface[Any], depsgraph: Depsgraph) -> Reading:
+def _read(curve: Object, last: Reading, surface: Surface, depsgraph: Depsgraph) -> Reading:
     obj = current(curve, depsgraph)
     options = read_options(obj)
     if options["mute"]:

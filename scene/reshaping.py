@@ -1,7 +1,5 @@
 """Change a terrain as a whole: bake, resample, resize, release and delete."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -33,7 +31,7 @@ from .surface import Surface
 EVERYWHERE = Rect(-np.inf, -np.inf, np.inf, np.inf)
 
 
-def whole(root: Object) -> tuple[Evaluation, Surface[Any]]:
+def whole(root: Object) -> tuple[Evaluation, Surface]:
     """A terrain brought up to date, with all its hand work taken into the ground."""
     if sculpting.open_mesh(root):
         raise EarthworksError(f"'{root.name}' is open for sculpting. Finish that first")
@@ -89,7 +87,8 @@ def _regrid(surface: GridSurface, grid: Grid) -> list[str]:
     stored, old = surface.stored, surface.grid
     scale = np.divide(stored.grid.cell_size, old.cell_size)
     origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
-    own = Grid(grid.shape, tuple((grid.cell_size * scale).tolist()), tuple(origin.tolist()))
+    cell_size = np.multiply(grid.cell_size, scale)
+    own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
     field = Heightfield(
         Resampled(stored, own).read(own.whole),
         own.cell_size,
@@ -105,7 +104,7 @@ def _regrid(surface: GridSurface, grid: Grid) -> list[str]:
     return [f"The new tiles do not have {', '.join(lost)}"] if lost else []
 
 
-def _replace_meshes(surface: Surface[Any], grid: Grid) -> list[str]:
+def _replace_meshes(surface: Surface, grid: Grid) -> list[str]:
     """An adopted terrain becomes a created one. The user's meshes are given back, and hidden."""
     root, heights = surface.root, surface.ground_on(grid).read(grid.whole)
     palette = ground.store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
@@ -125,7 +124,7 @@ def _replace_meshes(surface: Surface[Any], grid: Grid) -> list[str]:
     return notices
 
 
-def height_range(surface: Surface[Any]) -> tuple[float, float]:
+def height_range(surface: Surface) -> tuple[float, float]:
     """The ground's lowest and highest."""
     low = high = np.nan
     for heights in map(surface.ground.read, surface.grid.whole.pieces()):
@@ -181,7 +180,7 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
     if isinstance(surface, GridSurface):
         if detail.has_levels(root, surface.grid.shape):
             raise EarthworksError(
-                f"'{root.name}' shows only part of its ground in full. Raise its vertex budget first"
+                f"'{root.name}' shows only part of its ground. Raise its vertex budget first"
             )
         for obj in surface.tiles:
             meshes.make_plain(obj.data)

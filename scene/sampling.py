@@ -1,7 +1,5 @@
 """Read a terrain's heights and masks at full resolution, whatever its tiles show."""
 
-from typing import Any
-
 import numpy as np
 from bpy.types import Object
 
@@ -20,7 +18,7 @@ from .surface import Surface
 Cell = tuple[float, float]
 
 
-def _ground(surface: Surface[Any], cell_size: Cell | None) -> Ground:
+def _ground(surface: Surface, cell_size: Cell | None) -> Ground:
     if cell_size is None or cell_size == surface.grid.cell_size:
         return surface.ground
     grid = Grid.covering(surface.extent, cell_size)
@@ -28,7 +26,7 @@ def _ground(surface: Surface[Any], cell_size: Cell | None) -> Ground:
     return surface.ground_on(grid)
 
 
-def _field(surface: Surface[Any], grid: Grid, heights: Heights) -> Heightfield:
+def _field(surface: Surface, grid: Grid, heights: Heights) -> Heightfield:
     position = moved_to(surface.map_position, surface.grid, grid)
     return Heightfield(heights, grid.cell_size, grid.origin, map_position=position)
 

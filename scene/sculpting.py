@@ -5,7 +5,6 @@ which the next update takes into the ground like any other.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
@@ -30,7 +29,7 @@ def open_mesh(root: Object) -> Object | None:
     return root.earthworks_terrain.sculpt
 
 
-def weld(surface: Surface[Any]) -> float:
+def weld(surface: Surface) -> float:
     """The distance within which the border vertices of tiles are one."""
     return 4e-6 * float(np.abs(np.subtract(surface.extent, surface.frame.offset * 2)).max())
 

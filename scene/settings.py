@@ -54,8 +54,8 @@ def switch_of(name: str) -> str:
     return f"use_{name}"
 
 
-def as_property(option: Option, **more: Any) -> Any:
-    """The Blender property that holds an option."""
+def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
+    """The Blender property that holds an option. Unless `clamped`, only its slider has limits."""
     more |= {"name": option.label, "description": option.help}
     if option.kind == "choice":
         items = [(key.upper(), key.title(), help) for key, help in option.choices.items()]
@@ -68,9 +68,8 @@ def as_property(option: Option, **more: Any) -> Any:
     low, high, default = (to_stored(option, v) for v in (option.low, option.high, default))
     subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
     soft_max = min(high, 1.0) if option.kind == "ratio" else high
-    return FloatProperty(
-        default=default, min=low, max=high, soft_max=soft_max, subtype=subtype, precision=3, **more
-    )
+    more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
+    return FloatProperty(default=default, subtype=subtype, precision=3, **more)
 
 
 def to_stored(option: Option, value: Any) -> Any:
@@ -79,12 +78,14 @@ def to_stored(option: Option, value: Any) -> Any:
     return value.upper() if option.kind == "choice" else value
 
 
-def from_stored(option: Option, value: Any) -> Any:
+def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
     if option.kind == "choice":
         return value.lower()
     if option.kind == "angle":
         value = round(math.degrees(value), 5)  # so that float32 gives 45°, not 45.000001°
-    return min(max(value, option.low), option.high) if isinstance(value, float) else value
+    if clamped and isinstance(value, float):  # a limit itself may round outward
+        return min(max(value, option.low), option.high)
+    return value
 
 
 def _with_options(group: type) -> type:
@@ -217,8 +218,8 @@ _ON_OBJECTS = {
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
-    for name, cls in _ON_OBJECTS.items():
-        setattr(Object, name, PointerProperty(type=cls))
+    for name, group in _ON_OBJECTS.items():
+        setattr(Object, name, PointerProperty(type=group))
 
 
 def unregister() -> None:

@@ -150,7 +150,7 @@ def round_off(obj: Object) -> None:
 
 
 def mark_left_out(obj: Object, *, left_out: bool) -> None:
-    """Mark a curve's selected points, so that the stretches between them are left out, or unmark."""
+    """Mark or unmark a curve's selected points. Stretches between marks are left out."""
     if obj.type == "CURVES":
         data = obj.data
         chosen = meshes.read(data, ".selection") > 0 if ".selection" in data.attributes else True

@@ -1,5 +1,7 @@
 """An edit while it is being drawn: a real curve in the stack, which can vanish without trace."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -16,13 +18,17 @@ from .frames import transformed
 from .members import collection_of
 from .settings import write_options
 
+#: The points that are being drawn, in the world, for the overlay to show.
+pen: list[Floats] = []
+
 
 class Sketch:
     """It reads the terrain as it was before, so that the pen does not chase its own effect."""
 
-    def __init__(self, root: Object, preset: str | None, *, closed: bool) -> None:
+    def __init__(self, root: Object, shape: str, preset: str | None) -> None:
+        """`shape` is POLYGON, LINE, or RECTANGLE or CIRCLE, which are pulled between two points."""
         terrain = evaluation.of(root)
-        self.root, self._preset, self._closed = root, preset, closed
+        self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
         self._surface = terrain.settle()
         self._survey = Survey(self._surface.ground, terrain.outcome.stack)
         low, high = reshaping.height_range(self._surface)
@@ -35,39 +41,50 @@ class Sketch:
         self._active = root.earthworks_terrain.active
         self.curve: Object | None = None
 
-    def hit(self, origin: Floats, direction: Floats) -> Floats | None:
-        """Where a ray of the world meets the terrain."""
-        frame = self._surface.frame
+    def hit(self, origin: Floats, direction: Floats, beyond: float | None) -> Floats | None:
+        """Where a ray of the world meets the terrain or, past its edge, the level `beyond`."""
+        frame, extent = self._surface.frame, self._surface.extent
         start = transformed(frame.from_world, origin[None])[0]
         heading = frame.from_world[:3, :3] @ direction
-        found = first_hit(
-            start, heading, self._survey.heights_along, self._surface.extent, self._range
-        )
+        found = first_hit(start, heading, self._survey.heights_along, extent, self._range)
+        if found is None and beyond is not None and (beyond - start[2]) * heading[2] > 0:
+            found = start + heading * (beyond - start[2]) / heading[2]
+            if not Rect.around(found[None]).meets(extent.grown(max(extent.size))):
+                return None
         return None if found is None else transformed(frame.to_world, found[None])[0]
 
-    def draped(self, points: Floats) -> Floats:
-        """Points of the world, laid on the terrain where there is any."""
-        heights = self._survey.heights_along(transformed(self._surface.frame.from_world, points))
-        return np.column_stack([points[:, :2], np.where(np.isnan(heights), points[:, 2], heights)])
+    def _outline(self, drawn: Sequence[Floats]) -> Floats:
+        if self._shape in ("POLYGON", "LINE") or len(drawn) < 2:
+            return np.array(drawn).reshape(-1, 3)
+        first, last = drawn[0], drawn[-1]
+        if self._shape == "RECTANGLE":
+            return np.where([(1, 1, 1), (0, 1, 1), (0, 0, 1), (1, 0, 1)], first, last)
+        angles = np.arange(8) * np.pi / 4
+        ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        return np.asarray(first + ring * np.hypot(*(last - first)[:2]))
 
-    def show(self, points: Floats, *, smooth: bool = False) -> None:
-        """Make the edit follow (n, 3) points of the world. With too few, there is none."""
+    def show(self, drawn: Sequence[Floats]) -> None:
+        """Make the edit follow points of the world. With too few, there is none."""
+        points = self._outline(drawn)
         if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
             self.discard()
             return
         if self._closed:
-            points = np.column_stack([points[:, :2], np.full(len(points), self._level(points))])
+            points[:, 2] = self._level(points)
         lines = [shapes.line_through(points, closed=self._closed)]
         if self.curve is None:
             name = (self._preset or ("area" if self._closed else "corridor")).title()
             self.curve = shapes.new_curve(name, lines, np.eye(4))
-            self.curve.earthworks.owned = True
             collection_of(self.root).objects.link(self.curve)
             stacking.enlist(self.root, self.curve, {})
+            self.curve.earthworks.owned = True
         shapes.set_lines(self.curve, lines, np.eye(4))
-        if smooth:
+        if self._shape in ("LINE", "CIRCLE"):
             shapes.round_off(self.curve)
-        write_options(self.curve, stacking.options_for(self._surface, self.curve, self._preset, {}))
+        footprint = {"footprint": "auto"} if not self._closed else {}
+        write_options(
+            self.curve, stacking.options_for(self._surface, self.curve, self._preset, footprint)
+        )
 
     def _level(self, ring: Floats) -> float:
         """The mean height of the ground within a ring, from a few hundred samples."""

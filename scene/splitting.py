@@ -8,6 +8,11 @@ from .grid_surface import GridSurface
 from .members import collection_of, set_members
 
 
+def require_faces(obj: Object) -> None:
+    if len(obj.data.polygons) < 2 and not any(each.show_viewport for each in obj.modifiers):
+        raise EarthworksError(f"'{obj.name}' has too few faces to split. Subdivide it first")
+
+
 @evaluation.undisturbed()
 def split(root: Object, across: int | None) -> list[str]:
     """Replace an adopted terrain's mesh with tiles. The mesh is given back, and hidden."""
@@ -16,8 +21,7 @@ def split(root: Object, across: int | None) -> list[str]:
     if isinstance(surface, GridSurface) or len(surface.tiles) > 1:
         raise EarthworksError(f"'{root.name}' is in tiles already")
     (source,) = surface.tiles
-    if len(source.data.polygons) < 2:
-        raise EarthworksError(f"'{source.name}' has too few faces to split. Subdivide it first")
+    require_faces(source)
     masks, taken = meshes.owned_masks(source.data), source.earthworks_tile.modifiers.keys()
     parts, tiles = list(joining.parts_of(source.data, across)), []
     for number, mesh in enumerate(parts, 1):

@@ -35,7 +35,7 @@ def _require_consistent(options: Mapping[str, Any]) -> None:
 
 
 def options_for(
-    surface: Surface[Any], curve: Object, preset: str | None, given: Mapping[str, Any]
+    surface: Surface, curve: Object, preset: str | None, given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """All the options of a new edit: those given, over a preset's, over widths that suit."""
     given = checked({name: value for name, value in given.items() if value is not None})
@@ -54,7 +54,7 @@ def options_for(
     return overridden(options, given)
 
 
-def edits_of(surface: Surface[Any], curve: Object, options: Mapping[str, Any]) -> list[Edit]:
+def edits_of(surface: Surface, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """What a curve would be with some options. A refusal names it."""
     try:
         lines = read_lines(curve, layer_of(surface.root).depsgraph)
@@ -71,7 +71,7 @@ def require_curve(curve: Any) -> None:
         raise EarthworksError(f"'{curve.name}' is linked. Make it local first")
 
 
-def require_addable(surface: Surface[Any], curve: Object, options: Mapping[str, Any]) -> None:
+def require_addable(surface: Surface, curve: Object, options: Mapping[str, Any]) -> None:
     if (root := edit_root(curve)) and curve in curves_of(root):
         raise EarthworksError(f"'{curve.name}' is an edit of '{root.name}' already")
     edits = edits_of(surface, curve, options)
@@ -80,7 +80,7 @@ def require_addable(surface: Surface[Any], curve: Object, options: Mapping[str, 
     _require_on_terrain(surface, edits, f"'{curve.name}'")
 
 
-def _require_on_terrain(surface: Surface[Any], edits: Sequence[Edit], name: str) -> None:
+def _require_on_terrain(surface: Surface, edits: Sequence[Edit], name: str) -> None:
     lines = (edit.rings if isinstance(edit, Area) else [edit.points] for edit in edits)
     if any(Rect.around(line).meets(surface.extent) for each in lines for line in each):
         return
@@ -153,7 +153,7 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
     write_options(curve, {k: v for k, v in overridden(now, given).items() if v != now[k]})
 
 
-def apply_preset(root: Object, curve: Object, preset: str) -> None:
+def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
     kept = {name: value for name, value in read_options(curve).items() if name in ("mute", "mask")}
     write_options(curve, options_for(evaluation.of(root).placed(), curve, preset, kept))
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -22,18 +22,19 @@ _STAMP = "earthworks_stamp"
 #: On a mesh: set while its border normals are behind its heights.
 UNSHADED = "earthworks_unshaded"
 
-Work = TypeVar("Work")
+#: The hand work that is found on a tile, in whatever form its kind of surface likes. A generic
+#: class would sit in `typing`'s cache and keep bpy from shutting down cleanly.
+Work = Any
 
 
 class InHandError(EarthworksError):
     """A tile is open in a mode where Blender holds its vertices, so the update has to wait."""
 
 
-class Surface(ABC, Generic[Work]):
+class Surface(ABC):
     """A terrain's tiles and ground. It holds objects, so it must not outlive an undo or a load.
 
-    Tiles go by their index in `tiles`. `Work` is the hand work that is found on one.
-    """
+    Tiles go by their index in `tiles`."""
 
     frame: Frame
     ground: Ground

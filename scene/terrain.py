@@ -45,14 +45,14 @@ class Terrain(Handle):
     ) -> "Terrain":
         """Make tiles in the current scene, at the heightfield's own coordinates.
 
-        Ground with more samples than `vertex_budget` (20 million) shows at several levels of detail.
+        Ground with more samples than `vertex_budget` (20 million) gets levels of detail.
         """
         registration.register()
         return cls(creating.create(ground, name, vertex_budget))
 
     @classmethod
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
-        """Make a terrain of mesh objects, in place. Modifiers that shape them go into the ground."""
+        """Make a terrain of mesh objects, in place. Shaping modifiers go into the ground."""
         registration.register()
         root, notices = adopting.adopt(objects if np.iterable(objects) else [objects], name)
         _tell(notices)
@@ -181,7 +181,7 @@ class Terrain(Handle):
         return Rect.around(transformed(frame.from_world, corners))
 
     def split(self) -> None:
-        """Replace one large adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
+        """Replace one adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
         _tell(splitting.split(self.root, None))
 
     def join(self) -> Object:
@@ -196,7 +196,7 @@ class Terrain(Handle):
         _tell(reshaping.release(self.root, keep_result=keep_result))
 
     def delete(self) -> None:
-        """Remove all that Earthworks made. The user's curves stay, and their meshes are released."""
+        """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
         reshaping.delete(self.root)
 
 

@@ -1,0 +1,1 @@
+"""Operators. Each gathers input, makes one call into `scene`, and reports."""

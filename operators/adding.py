@@ -1,0 +1,159 @@
+"""Operators that put edits on the stack."""
+
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Object
+
+from ..core.errors import EarthworksError
+from ..core.options import in_effect
+from ..scene import adding, placing, selection
+from ..scene.members import CURVE_TYPES, root_of
+from ..scene.settings import (
+    CURVE_OPTIONS,
+    as_property,
+    from_stored,
+    read_options,
+    switch_of,
+    to_stored,
+)
+from .base import PLAIN, PRESET_ITEMS, Job, TerrainJob, preset_of
+
+_UNSAVED = {"SKIP_SAVE"}
+_SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
+
+
+def _with_options(cls: type) -> type:
+    for name, option in CURVE_OPTIONS.items():
+        # Blender would clamp a script's negative width to zero, and say nothing.
+        cls.__annotations__[name] = as_property(option, clamped=False, options=_UNSAVED)
+        if option.optional:
+            cls.__annotations__[switch_of(name)] = BoolProperty(
+                name=f"Use {option.label}", description=option.help, options=_UNSAVED
+            )
+    return cls
+
+
+@_with_options
+class AddEdit(Job):
+    """Reshape the terrain under the selected curves. Selected meshes become the terrain"""
+
+    bl_idname = "earthworks.add_edit"
+    bl_label = "Add Edit"
+
+    preset: EnumProperty(
+        name="Preset",
+        description="Options to start from",
+        items=[PLAIN, *PRESET_ITEMS],
+        options=_UNSAVED,
+    )
+    lift: BoolProperty(
+        name="Lift onto Ground",
+        description="Move a curve that is wholly above or below the terrain onto the ground",
+        default=True,
+    )
+    #: The preset that the options shown in the redo panel came from.
+    shown: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not any(obj.type in CURVE_TYPES for obj in context.selected_objects):
+            raise EarthworksError("No curve is selected. Select a pad's outline or a road's line")
+
+    def _given(self) -> dict[str, Any]:
+        if self.shown not in ("", self.preset):
+            return {}
+        is_set, given = self.properties.is_property_set, {}
+        for name, option in CURVE_OPTIONS.items():
+            switch = switch_of(name)
+            if getattr(self, switch) if option.optional and is_set(switch) else is_set(name):
+                given[name] = from_stored(option, getattr(self, name), clamped=False)
+            elif self.shown:
+                given[name] = None
+        overruled = [
+            name for name in ("blend_width", "height") if self.shown and not in_effect(name, given)
+        ]
+        return {name: value for name, value in given.items() if name not in overruled}
+
+    def run(self, context: Context) -> list[str]:
+        objects, preset = context.selected_objects, preset_of(self.preset)
+        curves, notices = adding.add(objects, preset, self._given(), lift=self.lift)
+        selection.select_only(context, curves)
+        for name, value in read_options(curves[0]).items():
+            option = CURVE_OPTIONS[name]
+            if option.optional:
+                setattr(self, switch_of(name), value is not None)
+            if value is not None:
+                setattr(self, name, to_stored(option, value))
+        self.shown = self.preset
+        return notices
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split = True
+        layout.prop(self, "preset")
+        sloped = self.use_cut_angle or self.use_fill_angle
+        for name in _SHOWN:
+            if name != "blend_width" if sloped else not name.endswith("_angle"):
+                layout.prop(self, name)
+        layout.prop(self, "lift")
+
+
+def _things(context: Context) -> list[Object]:
+    """The selected objects that are no part of a terrain."""
+    return [obj for obj in context.selected_objects if not root_of(obj)]
+
+
+class PadUnderObjects(TerrainJob):
+    """Give each selected object a pad of its footprint, at its base, that follows it"""
+
+    bl_idname = "earthworks.pad_under_objects"
+    bl_label = "Pad Under Objects"
+
+    margin: FloatProperty(
+        name="Margin",
+        description="How far the pads extend past the walls",
+        subtype="DISTANCE",
+        min=0,
+        options=_UNSAVED,
+    )
+    blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not _things(context):
+            raise EarthworksError("Select the buildings that need pads")
+
+    def run(self, context: Context) -> None:
+        names = filter(self.properties.is_property_set, ("margin", "blend_width"))
+        things = _things(context)
+        root = placing.root_for(things) or self.root(context)
+        pad, *_ = placing.pad_under(root, things, {name: getattr(self, name) for name in names})
+        self.margin, self.blend_width = pad.earthworks.margin, pad.earthworks.blend_width
+
+
+class DropToGround(TerrainJob):
+    """Stand the selected objects on the terrain"""
+
+    bl_idname = "earthworks.drop_to_ground"
+    bl_label = "Drop to Ground"
+
+    @staticmethod
+    def _objects(context: Context) -> list[Object]:
+        return [o for o in context.selected_objects if o.type in CURVE_TYPES or not root_of(o)]
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not cls._objects(context):
+            raise EarthworksError("Select the objects to stand on the terrain")
+
+    def run(self, context: Context) -> list[str]:
+        objects = self._objects(context)
+        missed = placing.drop(placing.root_for(objects) or self.root(context), objects)
+        return [f"'{obj.name}' is off the terrain, and stays where it is" for obj in missed[:3]]
+
+
+CLASSES = (AddEdit, PadUnderObjects, DropToGround)

@@ -1,0 +1,78 @@
+"""What the operators share: reporting refusals, and saying why a button is grey."""
+
+from collections.abc import Iterable
+
+from bpy.types import Context, Object, Operator
+
+from ..core.errors import EarthworksError
+from ..core.presets import PRESETS
+from ..scene import selection
+from ..scene.settings import require_editable
+
+PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
+PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"
+
+
+def preset_of(item: str) -> str | None:
+    return None if item == PLAIN[0] else item.lower()
+
+
+class Job(Operator):
+    """`run` does the work and returns what to tell the user; `require` refuses to start."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    #: The modes in which it runs. Empty for any.
+    modes: tuple[str, ...] = ("OBJECT",)
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        if cls.modes and context.mode not in cls.modes:
+            raise EarthworksError("Go back to Object Mode first")
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        try:
+            cls.require(context)
+        except EarthworksError as error:
+            cls.poll_message_set(str(error))
+            return False
+        return True
+
+    def run(self, context: Context) -> Iterable[str] | None:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            notices = self.run(context)
+        except EarthworksError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if told := ". ".join(notices or ()):
+            self.report({"INFO"}, told)
+        return {"FINISHED"}
+
+
+class TerrainJob(Job):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        require_editable(cls.root(context))
+
+    @staticmethod
+    def root(context: Context) -> Object:
+        if (root := selection.root(context)) is None:
+            raise EarthworksError("The scene has no terrain. Import a heightmap, or adopt a mesh")
+        return root
+
+
+class EditJob(TerrainJob):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        cls.curve(context)
+
+    @staticmethod
+    def curve(context: Context) -> Object:
+        if (curve := selection.curve(context)) is None:
+            raise EarthworksError("No edit is active. Pick one in the stack")
+        return curve

@@ -1,0 +1,176 @@
+"""Draw an edit on the terrain, with the ground changing as the pen moves."""
+
+import numpy as np
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatVectorProperty
+from bpy.types import Context, Event, PropertyGroup
+from bpy_extras import view3d_utils
+from mathutils import Vector
+
+from ..core.arrays import Floats
+from ..core.errors import EarthworksError
+from ..scene import selection, sketching
+from ..scene.sketching import Sketch
+from .base import PLAIN, PRESET_ITEMS, TerrainJob, preset_of
+
+#: In pixels: how near the first point a click ends the shape, and the spacing of a freehand line.
+_NEAR, _STRIDE = 12, 14
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
+_CLICKED = (
+    "Click: Add Point  |  Drag: Freehand  |  Backspace: Take Back  |  Enter: Finish  |  Esc: Cancel"
+)
+_PULLED = "Drag: Size  |  Release or Click: Finish  |  Esc: Cancel"
+
+
+class DrawnPoint(PropertyGroup):
+    position: FloatVectorProperty()
+
+
+class Draw(TerrainJob):
+    """Draw an edit on the terrain's surface"""
+
+    bl_idname = "earthworks.draw"
+    bl_label = "Draw Edit"
+
+    shape: EnumProperty(
+        name="Shape",
+        description="What to draw",
+        items=[
+            ("POLYGON", "Area", "Click the corners of an area, or drag around it", "MESH_DATA", 0),
+            ("RECTANGLE", "Rectangle", "Pull from corner to corner", "MESH_PLANE", 1),
+            ("CIRCLE", "Circle", "Pull from the centre", "MESH_CIRCLE", 2),
+            ("LINE", "Corridor", "Click along a road or river, or drag", "CURVE_DATA", 3),
+        ],
+    )
+    preset: EnumProperty(
+        name="Preset", description="Options to start from", items=[PLAIN, *PRESET_ITEMS]
+    )
+    points: CollectionProperty(type=DrawnPoint, options={"HIDDEN", "SKIP_SAVE"})
+    pressed: BoolProperty(
+        description="The pen is down already, as when a tool starts this",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    def run(self, context: Context) -> None:
+        sketch = Sketch(self.root(context), self.shape, preset_of(self.preset))
+        sketch.show([np.array(point.position) for point in self.points])
+        sketch.finish()
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if context.area.type != "VIEW_3D":
+            self.report({"ERROR"}, "Draw in a 3D viewport")
+            return {"CANCELLED"}
+        self._region = next(region for region in context.area.regions if region.type == "WINDOW")
+        self._pulled = self.shape in ("RECTANGLE", "CIRCLE")
+        self._points: list[Floats] = []
+        #: While the pen is down: where its last point went on screen, and where its stroke began.
+        self._down: Vector | None = None
+        self._stroke = 0
+        try:
+            self._sketch = self._sketch_under(context, event)
+        except EarthworksError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if self.pressed and (self._press(event) or not self._points):
+            return {"CANCELLED", "PASS_THROUGH"}
+        context.workspace.status_text_set(_PULLED if self._pulled else _CLICKED)
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _sketch_under(self, context: Context, event: Event) -> Sketch:
+        """On the active terrain, unless the pen has come down on another."""
+        active = self.root(context)
+        others = [root for root in selection.roots(context) if root != active and not root.library]
+        for root in [active, *others, active] if self.pressed and others else [active]:
+            self._sketch = Sketch(root, self.shape, preset_of(self.preset))
+            if self._hit(event) is not None:
+                break
+        return self._sketch
+
+    def _mouse(self, event: Event) -> Vector:
+        return Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
+
+    def _hit(self, event: Event) -> Floats | None:
+        view = self._region, self._region.data, self._mouse(event)
+        origin, direction = (
+            view3d_utils.region_2d_to_origin_3d(*view),
+            view3d_utils.region_2d_to_vector_3d(*view),
+        )
+        beyond = self._points[-1][2] if self._points else None
+        return self._sketch.hit(np.array(origin), np.array(direction), beyond)
+
+    def _is_near(self, point: Floats, event: Event) -> bool:
+        seen = view3d_utils.location_3d_to_region_2d(self._region, self._region.data, point)
+        return bool(seen and (seen - self._mouse(event)).length < _NEAR)
+
+    def _press(self, event: Event) -> bool:
+        """Put the pen down. Return whether that ends the shape."""
+        points = self._points
+        if len(points) > 1 and self._is_near(points[-1 if self.shape == "LINE" else 0], event):
+            return len(points) > 2 or self.shape == "LINE"
+        if (hit := self._hit(event)) is not None:
+            self._down, self._stroke = self._mouse(event), len(points)
+            points.append(hit)
+        return self._pulled and len(points) == 2
+
+    def _release(self, event: Event) -> bool:
+        """Lift the pen. A shape that was made in one stroke ends with it."""
+        down, self._down = self._down, None
+        if down is None or self._stroke:
+            return False
+        if self._pulled and (down - self._mouse(event)).length > _NEAR:
+            return self._press(event)
+        return len(self._points) > 2
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        kind, pressed = event.type, event.value == "PRESS"
+        if kind in ("ESC", "RIGHTMOUSE") and pressed:
+            self.cancel(context)
+            return {"CANCELLED"}
+        done = kind in ("RET", "NUMPAD_ENTER", "SPACE") and pressed
+        if not done and (kind.startswith(_NAVIGATION) or (event.alt and kind == "LEFTMOUSE")):
+            return {"PASS_THROUGH"}
+        if kind == "LEFTMOUSE":
+            done = self._release(event) if event.value == "RELEASE" else self._press(event)
+        elif kind == "BACK_SPACE" and pressed:
+            del self._points[-1:]
+        elif kind != "MOUSEMOVE" and not done:
+            return {"RUNNING_MODAL"}
+        hit = None if done or not self._points else self._hit(event)
+        stride = self._down is not None and (self._mouse(event) - self._down).length > _STRIDE
+        if hit is not None and stride and not self._pulled:
+            self._points.append(hit)
+            self._down = self._mouse(event)
+        ahead = [] if hit is None or self._is_near(self._points[-1], event) else [hit]
+        sketching.pen[:] = self._points + ahead
+        self._sketch.show(sketching.pen)
+        context.area.tag_redraw()
+        return self._finish(context) if done else {"RUNNING_MODAL"}
+
+    def _finish(self, context: Context) -> set[str]:
+        self._put_away(context)
+        for point in self._points:
+            self.points.add().position = point
+        try:
+            self._sketch.finish()
+        except EarthworksError as error:
+            self.report({"WARNING"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def cancel(self, context: Context) -> None:
+        self._sketch.discard()
+        self._put_away(context)
+
+    def _put_away(self, context: Context) -> None:
+        sketching.pen.clear()
+        context.workspace.status_text_set(None)
+        context.window.cursor_modal_restore()
+        self._region.tag_redraw()
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split = True
+        self.layout.prop(self, "preset")
+
+
+CLASSES = (DrawnPoint, Draw)

@@ -1,0 +1,125 @@
+"""File > Export."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Event
+
+from ..formats.edits_in import EDITS_SUFFIXES
+from ..formats.engines import PRESETS
+from ..formats.exports import WRITTEN_SUFFIXES
+from ..scene import exchange
+from .base import TerrainJob
+from .importing import globs
+
+
+class _Export(TerrainJob):
+    bl_options = {"REGISTER"}
+    suffixes: tuple[str, ...] = ()
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    @property
+    def path(self) -> Path:
+        return Path(bpy.path.abspath(self.filepath))
+
+    def _allowed(self) -> tuple[str, ...]:
+        return self.suffixes
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not self.filepath:
+            self.filepath = bpy.path.clean_name(self.root(context).name) + self._allowed()[0]
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """The file browser calls this to have the name's suffix put right."""
+        if self.path.suffix.lower() in self._allowed() or self.filepath.endswith(("/", "\\")):
+            return False
+        stem = self.path.stem if self.path.suffix.lower() in self.suffixes else self.path.name
+        self.filepath = str(self.path.with_name(stem + self._allowed()[0]))
+        return True
+
+
+class ExportHeightmap(_Export):
+    """Write the graded terrain at full resolution. The name's suffix chooses the format"""
+
+    bl_idname = "earthworks.export_heightmap"
+    bl_label = "Export Heightmap"
+    suffixes = WRITTEN_SUFFIXES
+
+    filter_glob: globs(WRITTEN_SUFFIXES)
+    preset: EnumProperty(
+        name="For",
+        description="The engine whose size, row order and range to use",
+        items=[
+            ("NONE", "Any Program", f"As it is, as {', '.join(WRITTEN_SUFFIXES)}"),
+            *((key.upper(), each.label, ", ".join(each.suffixes)) for key, each in PRESETS.items()),
+        ],
+    )
+    cell_size: FloatProperty(
+        name="Cell Size",
+        description="The distance between samples. Zero keeps the terrain's own",
+        subtype="DISTANCE",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
+    tile_size: IntProperty(
+        name="Tile Size",
+        description="Write tiles of this many samples a side. Zero is one file",
+        min=0,
+    )
+    masks: BoolProperty(name="Masks", description="Write the edits' masks beside it, as images")
+
+    def _allowed(self) -> tuple[str, ...]:
+        return self.suffixes if self.preset == "NONE" else PRESETS[self.preset.lower()].suffixes
+
+    def run(self, context: Context) -> list[str]:
+        lines = exchange.export_heightmap(
+            self.root(context),
+            self.path,
+            self.cell_size or None,
+            masks=self.masks,
+            preset=None if self.preset == "NONE" else self.preset.lower(),
+            tile_size=self.tile_size or None,
+        )
+        if self.preset != "NONE" and self.options.is_invoke:
+
+            def draw(menu: bpy.types.UIPopupMenu, context: Context) -> None:
+                for line in lines:
+                    menu.layout.label(text=line)
+
+            context.window_manager.popup_menu(draw, title="Values for the engine", icon="INFO")
+        return lines
+
+
+class ExportEdits(_Export):
+    """Write the edits with all their options as GeoJSON, to run in a batch or to import again"""
+
+    bl_idname = "earthworks.export_edits"
+    bl_label = "Export Edits"
+    suffixes = EDITS_SUFFIXES
+
+    filter_glob: globs(EDITS_SUFFIXES)
+
+    def run(self, context: Context) -> list[str]:
+        return exchange.export_edits(self.root(context), self.path)
+
+
+class ExportReport(_Export):
+    """Write every edit's cut, fill, net volume and area as CSV"""
+
+    bl_idname = "earthworks.export_report"
+    bl_label = "Export Cut and Fill"
+    suffixes = (".csv",)
+
+    filter_glob: globs(suffixes)
+
+    def run(self, context: Context) -> list[str]:
+        exchange.export_report(self.root(context), self.path)
+        return [f"Wrote {self.path.name}"]
+
+
+CLASSES = (ExportHeightmap, ExportEdits, ExportReport)

@@ -1,0 +1,275 @@
+"""File > Import, and dropping files on the viewport."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+from bpy.types import Context, Event, FileHandler, OperatorFileListElement
+
+from ..core.errors import EarthworksError
+from ..formats.edits_in import EDITS_SUFFIXES
+from ..formats.heightmaps import SUFFIXES, describe
+from ..scene import exchange, framing, selection
+from ..scene.settings import CURVE_OPTIONS, as_property
+from .base import Job, TerrainJob
+
+_UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
+_AUTO = "AUTO", "Automatic", "As the file says"
+
+
+def globs(suffixes: tuple[str, ...]) -> Any:
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+
+
+class ImportHeightmap(Job):
+    """Make a terrain of a heightmap, or of a set of tiles"""
+
+    bl_idname = "earthworks.import_heightmap"
+    bl_label = "Import Heightmap"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
+    directory: StringProperty(subtype="DIR_PATH", options=_HIDDEN)
+    files: CollectionProperty(type=OperatorFileListElement, options=_HIDDEN)
+    filter_glob: globs(SUFFIXES)
+    #: Set while the file browser is open, after which the scale may have to be asked for.
+    browsing: BoolProperty(options=_HIDDEN)
+
+    width: FloatProperty(
+        name="Width",
+        description="The terrain's size from west to east. Zero takes the file's own",
+        subtype="DISTANCE",
+        min=0,
+        options=_UNSAVED,
+    )
+    use_height_range: BoolProperty(
+        name="Scale Heights",
+        description="Without this, the file's values are the heights",
+        options=_UNSAVED,
+    )
+    height_range: FloatVectorProperty(
+        name="Black, White",
+        description="The heights of the lowest and highest value that the file can hold",
+        size=2,
+        unit="LENGTH",
+        default=(0.0, 100.0),
+        options=_UNSAVED,
+    )
+    fill_voids: BoolProperty(
+        name="Fill Voids", description="Fill smoothly where there is no data, and leave no hole"
+    )
+    downsample: IntProperty(
+        name="Downsample",
+        description="Make cells this many times as large",
+        default=1,
+        min=1,
+        options=_UNSAVED,
+    )
+    crop: FloatVectorProperty(
+        name="Crop",
+        description="The part to keep, as shares of the whole: west, south, east and north",
+        size=4,
+        default=(0, 0, 1, 1),
+        min=0,
+        max=1,
+        options=_UNSAVED,
+    )
+    encoding: EnumProperty(
+        name="Encoding",
+        description="How heights are stored as colours",
+        items=[
+            _AUTO,
+            ("TERRAIN_RGB", "Terrain-RGB", "Mapbox tiles"),
+            ("TERRARIUM", "Terrarium", "Mapzen and AWS tiles"),
+        ],
+        options=_UNSAVED,
+    )
+    height_unit: EnumProperty(
+        name="Height Unit",
+        description="The unit of the file's heights",
+        items=[_AUTO, ("M", "Metres", ""), ("FT", "Feet", ""), ("US_FT", "US Survey Feet", "")],
+        options=_UNSAVED,
+    )
+    crs: StringProperty(
+        name="CRS",
+        description="The file's map, such as EPSG:32632, if it does not say",
+        options=_UNSAVED,
+    )
+    raw_width: IntProperty(
+        name="RAW Columns", description="For a RAW file that is not square", min=0, options=_UNSAVED
+    )
+    big_endian: BoolProperty(
+        name="RAW Big-Endian", description="For a RAW file in Mac byte order", options=_UNSAVED
+    )
+
+    def _paths(self) -> list[Path]:
+        names = [each.name for each in self.files if each.name]
+        if not (names or self.filepath):
+            raise EarthworksError("No file was chosen. Give a filepath")
+        folder = Path(bpy.path.abspath(self.directory))
+        return [folder / name for name in names] or [Path(bpy.path.abspath(self.filepath))]
+
+    def _hints(self) -> dict[str, Any]:
+        named = {name: getattr(self, name) for name in ("encoding", "height_unit")}
+        hints = {k: v.lower().replace("_", "-") for k, v in named.items() if v != "AUTO"}
+        order = "big" if self.big_endian else None
+        return hints | {
+            "crs": self.crs or None,
+            "width": self.raw_width or None,
+            "byte_order": order,
+        }
+
+    def _look(self) -> tuple[Any, bool]:
+        """Describe the file, suggest the scale, and say whether the file lacks one."""
+        info = describe(self._paths(), **self._hints())
+        width, heights = exchange.suggested_scale(info)
+        is_set = self.properties.is_property_set
+        if not self.width and not info.cell_size:
+            self.width = width
+        if not is_set("use_height_range"):
+            self.use_height_range = is_set("height_range") or bool(heights)
+            if heights and not is_set("height_range"):
+                self.height_range = heights
+        return info, not (info.cell_size and info.in_metres)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not (self.filepath or self.files):
+            self.browsing = True
+            context.window_manager.fileselect_add(self)
+            return {"RUNNING_MODAL"}
+        try:
+            info, unknown = self._look()
+            self._asking = "The file does not give its scale. Its values are {:g} to {:g}".format(
+                *info.value_range
+            )
+        except EarthworksError as error:
+            self._asking, unknown = str(error), True  # an option in the dialog may put it right
+        if unknown:
+            return set(
+                context.window_manager.invoke_props_dialog(self, width=420, confirm_text="Import")
+            )
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        if not self.browsing:
+            self._asking = ""
+            return super().execute(context)
+        names = (name for name in self.__annotations__ if name not in ("browsing", "files"))
+        given = {
+            name: getattr(self, name) for name in filter(self.properties.is_property_set, names)
+        }
+        if not self.use_height_range:
+            given.pop("use_height_range", None)
+        files = [{"name": each.name} for each in self.files]
+        bpy.ops.earthworks.import_heightmap("INVOKE_DEFAULT", True, files=files, **given)
+        return {"CANCELLED"}  # the second call is the one to undo
+
+    def run(self, context: Context) -> list[str]:
+        info, _ = self._look()
+        rows, cols = info.shape
+        dx, dy = info.cell_size or (1.0, 1.0)
+        scale = self.width / (dx * (cols - 1)) if self.width else 1.0
+        size = dx * scale * (cols - 1), dy * scale * (rows - 1)
+        whole = tuple(self.crop) == (0, 0, 1, 1)
+        root, notices = exchange.import_heightmap(
+            self._paths(),
+            context.scene,
+            fill_voids=self.fill_voids,
+            cell_size=(dx * scale, dy * scale) if self.width else None,
+            height_range=tuple(self.height_range) if self.use_height_range else None,
+            crop=None
+            if whole
+            else [share * side for share, side in zip(self.crop, size * 2, strict=True)],
+            downsample=self.downsample,
+            **self._hints(),
+        )
+        selection.select_only(context, [root])
+        if context.screen and not self.options.is_repeat:
+            framing.frame(root, context.screen)
+        return [*info.notes, *notices]
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for line in textwrap.wrap(getattr(self, "_asking", ""), 68):
+            layout.label(text=line)
+        if not self.browsing:
+            layout.prop(self, "width")
+            layout.prop(self, "use_height_range")
+            row = layout.row(align=True)
+            row.enabled = self.use_height_range
+            row.prop(self, "height_range")
+        layout.prop(self, "fill_voids")
+        layout.prop(self, "downsample")
+        crop = layout.column(align=True)
+        for index, side in enumerate(("Crop West", "South", "East", "North")):
+            crop.prop(self, "crop", index=index, text=side, slider=True)
+        for name in ("encoding", "height_unit", "crs", "raw_width", "big_endian"):
+            layout.prop(self, name)
+
+
+class ImportEdits(TerrainJob):
+    """Add a GeoJSON file's polygons and lines to the terrain, as areas and corridors"""
+
+    bl_idname = "earthworks.import_edits"
+    bl_label = "Import Edits"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
+    filter_glob: globs(EDITS_SUFFIXES)
+    width: as_property(CURVE_OPTIONS["width"], options=_UNSAVED)
+    blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
+    smoothing: as_property(CURVE_OPTIONS["smoothing"], options=_UNSAVED)
+
+    def _defaults(self, context: Context) -> dict[str, float]:
+        for name, value in exchange.suggested_options(self.root(context)).items():
+            if not self.properties.is_property_set(name):
+                setattr(self, name, value)
+        return {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self._defaults(context)
+        if self.filepath:
+            return set(context.window_manager.invoke_props_dialog(self, confirm_text="Import"))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Context) -> list[str]:
+        path = Path(bpy.path.abspath(self.filepath))
+        return exchange.import_edits(self.root(context), path, self._defaults(context))
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        for name in ("width", "blend_width", "smoothing"):
+            self.layout.prop(self, name)
+
+
+class _Dropped(FileHandler):
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+class DroppedHeightmap(_Dropped):
+    bl_idname = "EARTHWORKS_FH_heightmap"
+    bl_label = "Heightmap"
+    bl_import_operator = ImportHeightmap.bl_idname
+    bl_file_extensions = ";".join(SUFFIXES)
+
+
+class DroppedEdits(_Dropped):
+    bl_idname = "EARTHWORKS_FH_edits"
+    bl_label = "Terrain Edits"
+    bl_import_operator = ImportEdits.bl_idname
+    bl_file_extensions = ";".join(EDITS_SUFFIXES)
+
+
+CLASSES = (ImportHeightmap, ImportEdits, DroppedHeightmap, DroppedEdits)

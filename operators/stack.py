@@ -1,0 +1,170 @@
+"""Operators on the active edit."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
+from bpy.types import Context, Event
+from bpy_extras import view3d_utils
+from mathutils import Vector, geometry
+
+from ..core.errors import EarthworksError
+from ..scene import placing, selection, shapes, stacking
+from ..scene.handles import TerrainEdit
+from ..scene.members import curves_of, edit_root
+from ..scene.settings import CURVE_OPTIONS
+from .base import PLAIN, PRESET_ITEMS, EditJob, Job, preset_of
+
+
+class RemoveEdit(EditJob):
+    """Take the active edit off the stack, and give the ground back. A curve of your own stays"""
+
+    bl_idname = "earthworks.remove_edit"
+    bl_label = "Remove Edit"
+
+    def run(self, context: Context) -> None:
+        stacking.remove(self.root(context), [self.curve(context)])
+
+
+class MoveEdit(EditJob):
+    """Move the active edit in the stack. Later edits lie on top"""
+
+    bl_idname = "earthworks.move_edit"
+    bl_label = "Move Edit"
+    modes = ()
+
+    direction: EnumProperty(
+        name="Direction",
+        description="Which way to move it in the list",
+        items=[("UP", "Up", "Apply it earlier"), ("DOWN", "Down", "Apply it later")],
+    )
+
+    def run(self, context: Context) -> None:
+        root, curve = self.root(context), self.curve(context)
+        index = curves_of(root).index(curve) + (1 if self.direction == "DOWN" else -1)
+        stacking.move(root, curve, max(index, 0))
+
+
+class DuplicateEdit(EditJob):
+    """Make a second edit like the active one"""
+
+    bl_idname = "earthworks.duplicate_edit"
+    bl_label = "Duplicate Edit"
+
+    def run(self, context: Context) -> None:
+        copy = stacking.duplicate(self.root(context), self.curve(context))
+        selection.select_only(context, [copy])
+
+
+class ApplyPreset(EditJob):
+    """Replace the active edit's options with a preset's, sized to suit the terrain"""
+
+    bl_idname = "earthworks.apply_preset"
+    bl_label = "Apply Preset"
+    modes = ()
+
+    preset: EnumProperty(
+        name="Preset", description="The options to set", items=[PLAIN, *PRESET_ITEMS]
+    )
+
+    def run(self, context: Context) -> None:
+        stacking.apply_preset(self.root(context), self.curve(context), preset_of(self.preset))
+
+
+class CentreLine(EditJob):
+    """Make a curve of the active edit's line at its solved heights, to build a road mesh on"""
+
+    bl_idname = "earthworks.centre_line"
+    bl_label = "Make Centre Line"
+
+    def run(self, context: Context) -> None:
+        selection.select_only(context, [TerrainEdit(self.curve(context)).centre_line()])
+
+
+class LeaveOut(Job):
+    """Leave the ground alone between the selected points of a corridor, for a bridge or tunnel"""
+
+    bl_idname = "earthworks.leave_out"
+    bl_label = "Leave Out Stretch"
+    modes = ()
+
+    left_out: BoolProperty(
+        name="Leave Out", description="Turn this off to grade the stretch again", default=True
+    )
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        if not (context.edit_object and edit_root(context.edit_object)):
+            raise EarthworksError("Select points of an edit's curve in Edit Mode")
+
+    def run(self, context: Context) -> None:
+        shapes.mark_left_out(context.edit_object, left_out=self.left_out)
+
+
+class Slide(EditJob):
+    """Drag to change it. Hold Shift to go slowly"""
+
+    bl_idname = "earthworks.slide"
+    bl_label = "Adjust Edit"
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
+
+    option: EnumProperty(
+        name="Option",
+        description="What the drag changes",
+        items=[
+            *(
+                (name, CURVE_OPTIONS[name].label, "")
+                for name in ("blend_width", "height", "offset")
+            ),
+            ("location", "Height", ""),
+        ],
+    )
+    origin: FloatVectorProperty(description="A point on the line of the drag")
+    direction: FloatVectorProperty(description="The direction of the drag")
+
+    def _along(self, context: Context, event: Event) -> float:
+        view = context.region, context.region_data, (event.mouse_region_x, event.mouse_region_y)
+        eye = view3d_utils.region_2d_to_origin_3d(*view)
+        sight = view3d_utils.region_2d_to_vector_3d(*view) * (eye - Vector(self.origin)).length
+        origin, direction = Vector(self.origin), Vector(self.direction)
+        nearest = geometry.intersect_line_line(
+            origin, origin + direction * sight.length, eye, eye + sight
+        )
+        return float((nearest[0] - origin).dot(direction)) if nearest else self._last
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self._curve, self._last, self._moved = self.curve(context), 0.0, 0.0
+        self._location = self._curve.location.copy()
+        self._start = getattr(self._curve.earthworks, self.option, 0.0)
+        self._last = self._along(context, event)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        cancelled = event.type in ("ESC", "RIGHTMOUSE")
+        if event.type == "MOUSEMOVE":
+            along = self._along(context, event)
+            self._moved += (along - self._last) * (0.1 if event.shift else 1.0)
+            self._last = along
+        if cancelled or event.type == "MOUSEMOVE":
+            self._set(0.0 if cancelled else self._moved)
+            units = context.scene.unit_settings
+            change = bpy.utils.units.to_string(
+                units.system, "LENGTH", self._moved * units.scale_length
+            )
+            context.area.header_text_set(f"Change: {change}")
+        if cancelled or (event.type == "LEFTMOUSE" and event.value == "RELEASE"):
+            context.area.header_text_set(None)
+            return {"CANCELLED" if cancelled else "FINISHED"}
+        return {"RUNNING_MODAL"}
+
+    def _set(self, moved: float) -> None:
+        if self.option == "location":
+            self._curve.location = self._location
+            placing.move_up(self._curve, moved)
+        else:
+            setattr(self._curve.earthworks, self.option, self._start + moved)
+
+    def run(self, context: Context) -> None:
+        raise EarthworksError("This is dragged by a gizmo. In a script, set the edit's option")
+
+
+CLASSES = (RemoveEdit, MoveEdit, DuplicateEdit, ApplyPreset, CentreLine, LeaveOut, Slide)

@@ -1,0 +1,1 @@
+"""Panels, menus, gizmos and overlays. They draw what `scene` knows, and change nothing."""

@@ -1,0 +1,82 @@
+"""The terrain's own panel: its size, its place on the map, and what can be done to all of it."""
+
+from bpy.types import Context, Menu, Object, UILayout
+
+from ..core.errors import EarthworksError
+from ..formats import maps
+from ..scene import detail, exchange, selection
+from ..scene.grid_surface import GridSurface
+from .widgets import Sidebar, figure, known, measure, paragraph
+
+
+class TerrainMenu(Menu):
+    bl_idname = "EARTHWORKS_MT_terrain"
+    bl_label = "More"
+
+    def draw(self, context: Context) -> None:
+        groups = (("split", "join"), ("import_heightmap", "adopt"), ("repair", "release", "delete"))
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for number, group in enumerate(groups):
+            if number:
+                self.layout.separator()
+            for name in group:
+                self.layout.operator(f"earthworks.{name}")
+
+
+class TerrainPanel(Sidebar):
+    bl_idname = "EARTHWORKS_PT_terrain"
+    bl_label = "Terrain"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return selection.root(context) is not None
+
+    def draw(self, context: Context) -> None:
+        layout, root = self.layout, selection.root(context)
+        terrain = known(root)
+        if root is None or terrain is None:
+            return
+        settings, surface = root.earthworks_terrain, terrain.surface
+        column = layout.column(align=True)
+        if surface:
+            figure(column, "Size", " x ".join(measure(context, s) for s in surface.extent.size))
+        if isinstance(surface, GridSurface):
+            figure(column, "Cells", " x ".join(measure(context, s) for s in surface.grid.cell_size))
+            _draw_cursor(column, context, root, surface)
+        buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for name in ("sculpt", "bake", "resample", "resize"):
+            buttons.operator(f"earthworks.{name}", text=name.title())
+        buttons.operator("earthworks.export_heightmap", text="Export")
+        buttons.menu(TerrainMenu.bl_idname)
+
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(settings, "masks")
+        if isinstance(surface, GridSurface):
+            layout.prop(settings, "vertex_budget")
+            if detail.has_levels(root, surface.grid.shape):
+                layout.prop(settings, "render_budget")
+                layout.prop(settings, "focus")
+
+
+def _draw_cursor(layout: UILayout, context: Context, root: Object, surface: GridSurface) -> None:
+    cursor, position = context.scene.cursor.location, surface.map_position
+    place = exchange.map_coordinates(root, cursor)
+    if position is None or place is None:
+        return
+    layout.separator()
+    layout.label(text="3D Cursor on the Map")
+    try:
+        degrees = maps.longitude_latitude(position, *place)
+    except EarthworksError as error:
+        paragraph(layout, context, str(error))
+        degrees = None
+    if degrees != place:
+        figure(layout, "Easting", f"{place[0]:.10g}")
+        figure(layout, "Northing", f"{place[1]:.10g}")
+    if degrees:
+        figure(layout, "Longitude", f"{degrees[0]:.6f}°")
+        figure(layout, "Latitude", f"{degrees[1]:.6f}°")
+    figure(layout, "Elevation", measure(context, cursor.z))
+
+
+CLASSES = (TerrainMenu, TerrainPanel)

@@ -1,0 +1,44 @@
+"""What the panels share."""
+
+import textwrap
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..scene import evaluation
+from ..scene.evaluation import Evaluation
+
+
+class Sidebar(Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Earthworks"
+
+
+def known(root: Object | None) -> Evaluation | None:
+    return evaluation.known.get(root.session_uid) if root else None
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO") -> None:
+    """Text that wraps to the sidebar's width, which a label does not."""
+    columns = context.region.width / (6.4 * context.preferences.system.ui_scale) - 13
+    column = layout.column(align=True)
+    column.alert, column.scale_y = icon == "ERROR", 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(int(columns), 12))):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def figure(layout: UILayout, label: str, text: str) -> None:
+    row = layout.split(factor=0.4)
+    left = row.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    row.label(text=text)
+
+
+def measure(context: Context, value: float, power: int = 1) -> str:
+    """A length, area or volume in the scene's units."""
+    units = context.scene.unit_settings
+    if units.system == "NONE":
+        return f"{value:,.6g}"
+    unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
+    value *= (units.scale_length / metres) ** power
+    digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{digits} {unit}{' ²³'[power - 1]}".strip()

@@ -1,0 +1,33 @@
+"""Which terrain and which edit the interface is about. Safe to ask while drawing."""
+
+from bpy.types import Context, Object
+
+from . import live
+from .members import active_curve, is_root, root_of, roots_in
+
+
+def roots(context: Context) -> list[Object]:
+    known = live.watch.terrains.get(context.scene.session_uid)
+    return roots_in(context.scene.objects) if known is None else [each.root for each in known]
+
+
+def root(context: Context) -> Object | None:
+    """The terrain of the active object, or of the selection, or else the scene's last."""
+    for obj in (context.view_layer.objects.active, *context.view_layer.objects.selected[:8]):
+        if obj and (found := root_of(obj)) and is_root(found):
+            return found
+    return next(reversed(roots(context)), None)
+
+
+def curve(context: Context) -> Object | None:
+    found = root(context)
+    return active_curve(found) if found else None
+
+
+def select_only(context: Context, objects: list[Object]) -> None:
+    context.view_layer.update()
+    for obj in context.view_layer.objects.selected[:]:
+        obj.select_set(False)
+    for obj in (obj for obj in objects if obj.visible_get()):
+        obj.select_set(True)
+        context.view_layer.objects.active = obj
