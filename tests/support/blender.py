@@ -1,0 +1,206 @@
+"""Make things in Blender, and read back what its meshes hold."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import bpy
+import numpy as np
+
+import earthworks as ew
+from support import hills
+
+#: 3 x 3 tiles, of which the last row and column are narrow.
+TILED = (261, 271)
+
+
+def live():
+    """Let Blender update, as it does after every action in the interface."""
+    bpy.context.view_layer.update()
+
+
+def linked(name, data=None):
+    obj = bpy.data.objects.new(name, data)
+    bpy.context.scene.collection.objects.link(obj)
+    return obj
+
+
+def add_spline(data, points, *, closed=True, kind="POLY"):
+    spline = data.splines.new(kind)
+    if kind == "BEZIER":
+        spline.bezier_points.add(len(points) - 1)
+        for point, co in zip(spline.bezier_points, points, strict=True):
+            point.co = co
+            point.handle_left_type = point.handle_right_type = "AUTO"
+    else:
+        spline.points.add(len(points) - 1)
+        for point, co in zip(spline.points, points, strict=True):
+            point.co = *co, 1
+    spline.use_cyclic_u = closed
+    return spline
+
+
+def curve(points, *, closed=True, kind="POLY", name="Curve"):
+    data = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    add_spline(data, points, closed=closed, kind=kind)
+    return linked(name, data)
+
+
+def grid_mesh(field, name="Ground"):
+    """A user's own smooth mesh of a heightfield."""
+    rows, cols = np.indices(field.heights.shape)
+    (x, y), (dx, dy) = field.origin, field.cell_size
+    points = np.stack([x + cols * dx, y + rows * dy, field.heights], axis=-1).reshape(-1, 3)
+    index = np.arange(rows.size).reshape(rows.shape)
+    faces = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1)
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(points.tolist(), [], faces.reshape(-1, 4).tolist(), shade_flat=False)
+    return linked(name, mesh)
+
+
+def grid_tiles(field):
+    """A heightfield as four such meshes, which share their borders."""
+    (rows, cols), (dx, dy) = field.heights.shape, field.cell_size
+    return [
+        grid_mesh(ew.Heightfield(field.heights[south:north, west:east], (dx, dy), origin))
+        for south, north in ((0, rows // 2 + 1), (rows // 2, rows))
+        for west, east in ((0, cols // 2 + 1), (cols // 2, cols))
+        for origin in [np.add(field.origin, (west * dx, south * dy))]
+    ]
+
+
+def terrain_of(kind):
+    """Hills, and a terrain of them in several tiles: "created", "adopted" or "levels"."""
+    if kind == "adopted":
+        ground = hills((41, 49), 3.0)
+        return ground, ew.Terrain.adopt(grid_tiles(ground))
+    if kind == "levels":
+        ground = hills((161, 193), 0.75)
+        return ground, ew.Terrain.create(ground, vertex_budget=10_000)
+    ground = hills((41, 145), (1.0, 3.0))
+    return ground, ew.Terrain.create(ground)
+
+
+def attribute(mesh, name):
+    data = mesh.attributes[name].data
+    vector = mesh.attributes[name].data_type == "FLOAT_VECTOR"
+    values = np.empty(len(data) * (3 if vector else 1), np.float32)
+    data.foreach_get("vector" if vector else "value", values)
+    return values.reshape(-1, 3) if vector else values
+
+
+def local(obj):
+    return attribute(obj.data, "position") if len(obj.data.vertices) else np.empty((0, 3), "f")
+
+
+def world(obj):
+    matrix = np.array(obj.matrix_world, dtype=np.float64)
+    return local(obj) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def vertices(objects):
+    return np.concatenate([world(obj) for obj in objects])
+
+
+def set_local(obj, positions):
+    obj.data.attributes["position"].data.foreach_set("vector", positions.ravel())
+    obj.data.update()
+
+
+def raise_around(obj, centre, radius, by):
+    """Move the vertices near a place up, as a user's script would."""
+    positions = local(obj)
+    near = np.hypot(*(world(obj)[:, :2] - centre).T) <= radius
+    if near.any():
+        positions[near, 2] += by
+        set_local(obj, positions)
+
+
+def places(points, field):
+    """The rows and columns of a heightfield at which points lie."""
+    place = (points[:, :2] - field.origin) / field.cell_size
+    np.testing.assert_allclose(place, np.rint(place), atol=1e-2)
+    return tuple(np.rint(place).astype(int).T[::-1])
+
+
+def assert_shows(terrain, field, atol=1e-3):
+    """Every vertex has the field's height, but for those laid on a coarser neighbour's border."""
+    shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
+    shown = [points for points in shown if len(points)]
+    if sum(map(len, shown)) < field.heights.size:
+        shown = [points[~on_border(points)] for points in shown]
+    points = np.concatenate(shown)
+    wanted = field.heights[places(points, field)]
+    known = ~np.isnan(wanted)
+    np.testing.assert_allclose(points[known, 2], wanted[known], atol=atol, rtol=0)
+
+
+def on_border(points):
+    plan = points[:, :2]
+    return ((plan == plan.min(axis=0)) | (plan == plan.max(axis=0))).any(axis=1)
+
+
+def corner_normals(obj):
+    """For each face corner, where it is and its normal for shading, in the world."""
+    mesh = obj.data
+    normals, index = np.empty(len(mesh.loops) * 3, "f"), np.empty(len(mesh.loops), "i")
+    mesh.corner_normals.foreach_get("vector", normals)
+    mesh.loops.foreach_get("vertex_index", index)
+    normals = normals.reshape(-1, 3) @ np.linalg.inv(np.array(obj.matrix_world)[:3, :3])
+    return world(obj)[index], normals / np.linalg.norm(normals, axis=1, keepdims=True)
+
+
+def corner_uvs(obj):
+    """For each face corner, where it is in the world and its UV."""
+    mesh = obj.data
+    uvs, index = np.empty(len(mesh.loops) * 2, "f"), np.empty(len(mesh.loops), "i")
+    mesh.uv_layers[0].uv.foreach_get("vector", uvs)
+    mesh.loops.foreach_get("vertex_index", index)
+    return world(obj)[index], uvs.reshape(-1, 2)
+
+
+def assert_no_seam(objects):
+    """Corners in one place on the plan have one height and one normal."""
+    values = np.concatenate([np.hstack(corner_normals(obj)) for obj in objects])
+    plan = np.round(values[:, 0], 2) + 1j * np.round(values[:, 1], 2)
+    _, first, same = np.unique(plan, return_index=True, return_inverse=True)
+    np.testing.assert_allclose(values[:, 2], values[first[same], 2], atol=1e-4)
+    np.testing.assert_allclose(values[:, 3:], values[first[same], 3:], atol=0.02)
+
+
+def select(*objects):
+    live()
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0]
+
+
+def mode(obj, name):
+    if bpy.context.mode == "OBJECT":
+        select(obj)
+    bpy.ops.object.mode_set(mode=name)
+
+
+def save(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
+
+
+def reopen(path):
+    save(path)
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+
+
+def in_new_process(script, *arguments):
+    """Run a script in a Blender of its own, which must exit cleanly. Return what it printed."""
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=os.environ,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    return done.stdout
