@@ -1,0 +1,195 @@
+"""Time drags in Blender, beside Geometry Nodes: `python benchmarks/drag.py [CASE ...]`.
+
+A step is timed from moving the curve to the end of `view_layer.update()`. From Blender 4.5 on that
+includes the normals. Each case has a file to itself. A ratio is printed if both its cases ran.
+`size.py` measures memory, and `kernel.py` the array core.
+"""
+
+import argparse
+import math
+from functools import cache, partial
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+import peer
+import shapes
+import timing
+
+import earthworks as ew
+
+SIDE, LEVEL = 4097, 120.0
+#: Metres by which the peer and Earthworks may differ. The peer computes in float32 throughout.
+TOLERANCE = 0.002
+
+hills = cache(shapes.hills)
+
+
+class Outline(NamedTuple):
+    points: int = 64
+    across: float = 270.0
+    width: float = 50.0
+
+    def curve(self, side):
+        """A closed curve over the corner of four tiles, in the middle of the terrain."""
+        data = bpy.data.curves.new("Outline", "CURVE")
+        data.dimensions = "3D"
+        spline = data.splines.new("POLY")
+        spline.points.add(self.points - 1)
+        spline.use_cyclic_u = True
+        for point, (x, y) in zip(spline.points, shapes.ring(self.points, self.across), strict=True):
+            point.co = x, y, 0, 1
+        curve = bpy.data.objects.new("Outline", data)
+        curve.location = side // 2 - 47.7, side // 2 - 47.7, LEVEL
+        bpy.context.scene.collection.objects.link(curve)
+        bpy.context.view_layer.objects.active = curve
+        return curve
+
+    def check(self, tiles, curve):
+        """Hold what the meshes show against the array API, so that all cases do the same job."""
+        ring = shapes.ring(self.points, self.across) + curve.location[:2]
+        expected = hills(SIDE).apply(ew.Area(ring, height=LEVEL, blend_width=self.width))
+        error = timing.departure(tiles, expected)
+        if not error < TOLERANCE:
+            raise RuntimeError(f"The heights are wrong by {error} m")
+        return f"heights within {error:.0e} m"
+
+
+STANDARD, DENSE, WIDE = Outline(), Outline(points=1024), Outline(across=1600.0, width=100.0)
+
+
+def with_outline(outline, side=SIDE, others=0):
+    terrain = ew.Terrain.create(hills(side))
+    corners = np.array([(0, 0), (12, 0), (12, 9), (0, 9)])
+    for index in range(others):
+        place = 50 + 40 * (index % 100), 50 + 40 * (index // 100)
+        terrain.add_edit(ew.Area(corners + place, height=100.0, blend_width=8.0))
+    curve = outline.curve(side)
+    terrain.add_edit(curve, blend_width=outline.width)
+    if others:
+        terrain.move_edit(curve, others // 2)
+    terrain.update()
+    return terrain, curve
+
+
+def drag(name, steps, outline=STANDARD, side=SIDE, others=0):
+    terrain, curve = with_outline(outline, side, others)
+    move = timing.circling(curve)
+    times = timing.timed(move, steps)
+    tiles = timing.changed_by(move, steps, terrain.tiles)
+    note = f"{len(tiles)} of {len(terrain.tiles)} tiles"
+    if side == SIDE and not others:
+        note += f", {outline.check(terrain.tiles, curve)}"
+    yield name, times, note
+    yield f"{name}: floor", timing.floor(move, tiles, steps), ""
+
+
+def with_nodes(name, steps, outline=STANDARD, skip_tiles=True):
+    terrain = ew.Terrain.create(hills(SIDE))
+    tiles, curve = terrain.tiles, outline.curve(SIDE)
+    terrain.release()
+    peer.flatten(tiles, curve, outline.width, skip_tiles=skip_tiles)
+    with timing.without_handlers():
+        times = timing.timed(timing.circling(curve), steps)
+        yield name, times, f"{len(tiles)} tiles, {outline.check(tiles, curve)}"
+
+
+def road(name, steps, whole):
+    terrain = ew.Terrain.create(hills(SIDE))
+    line = shapes.winding(2000, 3800)
+    curve = terrain.add_edit(ew.Corridor(line, width=8.0, blend_width=20.0)).curve
+    terrain.update()
+    point = curve.data.splines[0].points[len(line) // 2]
+    start = point.co.x
+
+    def move_point(step):
+        point.co.x = start + 0.3 + math.sin(step) / 4
+
+    move = timing.circling(curve) if whole else move_point
+    times = timing.timed(move, steps)
+    tiles = timing.changed_by(move, steps, terrain.tiles)
+    yield name, times, f"{len(tiles)} of {len(terrain.tiles)} tiles"
+    yield f"{name}: floor", timing.floor(move, tiles, steps), ""
+
+
+def unrelated(name, steps):
+    with_outline(STANDARD)
+    bpy.ops.mesh.primitive_cube_add()
+    run = timing.updating(timing.circling(bpy.context.object))
+    run(-1)
+    watched, bare = [], []
+    for step in range(0, 40 * steps, 2):  # in turns, since the difference is small
+        watched.append(timing.clocked(run, step))
+        with timing.without_handlers():
+            bare.append(timing.clocked(run, step + 1))
+    yield name, watched, ""
+    yield f"{name}: floor", bare, "without the add-on's handler"
+
+
+def undo(name, steps):
+    _, curve = with_outline(STANDARD)
+    run, steps = timing.updating(timing.circling(curve)), min(steps, 10)
+    yield f"{name}: first push", [timing.clocked(bpy.ops.ed.undo_push)], "once for each file"
+    pushes = []
+    for step in range(1, steps + 1):
+        run(step)
+        pushes.append(timing.clocked(bpy.ops.ed.undo_push))
+    yield f"{name}: push", pushes, "when a drag ends"
+    back = timing.updating(lambda _: bpy.ops.ed.undo())
+    yield name, [timing.clocked(back, step) for step in range(steps)], "Ctrl+Z, with the update"
+
+
+CASES = {
+    "standard": drag,
+    "peer": with_nodes,
+    "peer-every-tile": partial(with_nodes, skip_tiles=False),
+    "small": partial(drag, side=2049),
+    "huge": partial(drag, side=16385),
+    "crowd": partial(drag, others=1000),
+    "dense": partial(drag, outline=DENSE),
+    "wide": partial(drag, outline=WIDE),
+    "wide-peer": partial(with_nodes, outline=WIDE),
+    "unrelated": unrelated,
+    "road-point": partial(road, whole=False),
+    "road-whole": partial(road, whole=True),
+    "undo": undo,
+}
+#: What is compared, the two rows whose medians are divided, and the aim.
+RATIOS = [
+    ("Geometry Nodes / the standard drag", "peer", "standard", "15 or more"),
+    ("The same, if it looks at every tile", "peer-every-tile", "standard", ""),
+    ("16385 / 2049 samples a side", "huge", "small", "1.5 or less"),
+    ("1,000 other edits / none, above the floor", "crowd: own", "standard: own", "1.5 or less"),
+    ("1,024 points / 64", "dense", "standard", "3 or less"),
+    ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", "15 or more"),
+    ("An unrelated object, with / without", "unrelated", "unrelated: floor", "under 1.05"),
+    ("A point of a 2,000-point road / standard", "road-point", "standard", "2 or less"),
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--steps", type=int, default=30)
+    given = parser.parse_args()
+    if unknown := set(given.cases) - set(CASES):
+        parser.error(f"{', '.join(unknown)}: the cases are {', '.join(CASES)}")
+
+    print(f"Blender {bpy.app.version_string}, numpy {np.__version__}")
+    print(f"{'':20}{'median ms':>10}{'95th':>10}")
+    medians = {}
+    for case in given.cases or CASES:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        for name, times, note in CASES[case](case, given.steps):
+            medians[name], slow = np.percentile(times, [50, 95])
+            print(f"{name:20}{medians[name]:10.2f}{slow:10.2f}  {note}", flush=True)
+        if f"{case}: floor" in medians:
+            medians[f"{case}: own"] = medians[case] - medians[f"{case}: floor"]
+
+    print()
+    for label, one, other, aim in RATIOS:
+        if one in medians and other in medians:
+            print(f"{label:44}{medians[one] / medians[other]:7.2f}  {aim and 'aim: ' + aim}")
+
+
+main()

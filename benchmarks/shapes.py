@@ -1,0 +1,31 @@
+"""The ground and the curves that are timed. Cells are one metre."""
+
+import numpy as np
+
+import earthworks as ew
+
+
+def height(x, y):
+    return 100 + 30 * np.sin(x / 170) * np.cos(y / 130) + 4 * np.sin(x / 23 + y / 31)
+
+
+def hills(side):
+    """Computed a row at a time, so that the peak of memory is the array itself."""
+    axis, heights = np.arange(side, dtype=np.float32), np.empty((side, side), np.float32)
+    for row, y in zip(heights, axis, strict=True):
+        row[:] = height(axis, y)
+    return ew.Heightfield(heights)
+
+
+def ring(points, across):
+    """A wavy outline around the origin."""
+    angles = np.linspace(0, 2 * np.pi, points, endpoint=False)
+    radii = across / 2 * (8 + np.sin(5 * angles)) / 8.5
+    return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def winding(points, span):
+    """A diagonal road that keeps to the large hills and cuts through the small ones."""
+    along = np.linspace(0, span, points)
+    x, y = 100 + along + 40 * np.sin(along / 90), 100 + along - 40 * np.sin(along / 90)
+    return np.column_stack([x, y, 100 + 30 * np.sin(x / 170) * np.cos(y / 130)])
