@@ -53,9 +53,14 @@ def nurbs(
     to_ends: bool,
     as_bezier: bool,
 ) -> Floats:
-    """Sample a rational B-spline. The flags are Blender's Cyclic, Endpoint and Bezier."""
-    order = min(order, len(points))
+    """Sample a rational B-spline. The flags are Blender's Cyclic, Endpoint and Bezier.
+
+    Where the count of points does not suit the order, Blender draws straight lines between them.
+    """
     degree = order - 1
+    odd = len(points) % degree if closed else len(points) == order and not to_ends
+    if len(points) < order or (as_bezier and odd):
+        return points
     count = len(points) + degree * closed
     knots = _knots(count, order, closed=closed, to_ends=to_ends, as_bezier=as_bezier)
     steps = resolution * (len(points) - (not closed))
@@ -76,13 +81,13 @@ def nurbs(
 
 def _knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezier: bool) -> Floats:
     """The knots for `count` points, those that a closed spline repeats included."""
-    index = np.arange(count + order)
     repeats = order - 1 if as_bezier else 1
-    head = order - closed if to_ends else min(2, repeats)
-    knots = np.maximum(index - head + repeats, 0) // repeats
+    head = order if to_ends else min(2, repeats)
+    knots = np.maximum(np.arange(count + order) - head + repeats, 0) // repeats
     if closed:
+        if to_ends:
+            knots[1:] += 1
         period = count - order + 1
-        knots[period + 1 :] = 0
         for place in range(period + 1, len(knots)):
             knots[place] = knots[period] + knots[place - period]
     elif to_ends:

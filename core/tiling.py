@@ -161,17 +161,17 @@ class Tiling:
 
 def batched(windows: Iterable[Window]) -> list[Window]:
     """Cover some windows with fewer, where one call costs less than the samples that it adds."""
-    batches: list[Window] = []
+    batches: list[tuple[Window, int]] = []  # each with the count of samples wanted in it
     for window in windows:
         for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
-            other = batches[index]
-            both = enclosing([window, other])
-            if _area(both) <= min(_area(window) + _area(other) + _CALL, _LARGEST_BATCH):
-                batches[index] = both
+            other, wanted = batches[index]
+            both, wanted = enclosing([window, other]), wanted + _area(window)
+            if _area(both) <= min(wanted + _CALL, _LARGEST_BATCH):
+                batches[index] = both, wanted
                 break
         else:
-            batches.append(window)
-    return [piece for batch in batches for piece in batch.pieces(_BATCH_SIDE)]
+            batches.append((window, _area(window)))
+    return [piece for batch, _ in batches for piece in batch.pieces(_BATCH_SIDE)]
 
 
 def enclosing(windows: Iterable[Window]) -> Window:

@@ -26,15 +26,14 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
     tiles = list(dict.fromkeys(objects))
     if not tiles:
         raise EarthworksError("There is no mesh to make a terrain of. Give at least one")
+    creating.require_name(name or "")
     for obj in tiles:
         _require_adoptable(obj)
     shaping = [_shaping(obj) for obj in tiles]
     grounds = _grounds(tiles, shaping)
 
     home = next((c for c in tiles[0].users_collection if not c.library), bpy.context.collection)
-    own = home != bpy.context.scene.collection
     root = creating.new_root(name or f"{tiles[0].name[:54]} Terrain", home)
-    root.earthworks_terrain.collection = home if own else None
     notices = []
     for obj, modifiers, mesh in zip(tiles, shaping, grounds, strict=True):
         notices += _take_over(obj, modifiers, mesh)

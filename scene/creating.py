@@ -1,6 +1,7 @@
 """Make a terrain from a heightfield, and delete one."""
 
 import bpy
+import numpy as np
 from bpy.types import Material, Object
 from mathutils import Matrix
 
@@ -9,15 +10,21 @@ from ..core.heightfield import Heightfield
 from . import detail, evaluation, ground, live
 from .frames import world_matrix
 from .members import tiles_of
-from .settings import FORMAT_VERSION
+from .settings import FORMAT_VERSION, LEAST_BUDGET
 
 _EARTH = 0.36, 0.33, 0.26, 1.0
+
+
+def require_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise EarthworksError(f"A terrain's name must be text, not {name!r}")
 
 
 def new_root(name: str, collection: bpy.types.Collection) -> Object:
     root = bpy.data.objects.new(name, None)
     root.earthworks_terrain.version = FORMAT_VERSION
-    root.earthworks_terrain.collection = collection
+    if not collection.is_embedded_data:  # nothing may point to a scene's own collection
+        root.earthworks_terrain.collection = collection
     collection.objects.link(root)
     live.restructured()
     return root
@@ -27,6 +34,14 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> O
     """Return the root of a new terrain in the current scene."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
+    require_name(name)
+    if vertex_budget is not None and not (
+        isinstance(vertex_budget, int | np.integer) and LEAST_BUDGET <= vertex_budget < 2**31
+    ):
+        raise EarthworksError(
+            f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
+            f"not {vertex_budget!r}"
+        )
     palette = ground.store(field)
     collection = bpy.data.collections.new(name)
     bpy.context.scene.collection.children.link(collection)

@@ -25,6 +25,8 @@ from ..core.options import OPTIONS, Option
 
 #: Raise it, with a migration, when what is stored changes its meaning.
 FORMAT_VERSION = 1
+#: Fewer vertices than this leave no room for a tile at full resolution.
+LEAST_BUDGET = 10_000
 
 FOOTPRINT = Option(
     "Footprint",
@@ -176,7 +178,7 @@ class TerrainSettings(PropertyGroup):
         name="Vertex Budget",
         description="A terrain with more samples than this shows at several levels of detail",
         default=20_000_000,
-        min=10_000,
+        min=LEAST_BUDGET,
         update=_tag,
         options=set(),
     )
@@ -184,7 +186,7 @@ class TerrainSettings(PropertyGroup):
         name="Render Budget",
         description="The most vertices that a terrain with levels of detail has in a render",
         default=20_000_000,
-        min=10_000,
+        min=LEAST_BUDGET,
         options=set(),
     )
     focus: EnumProperty(

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core import lines as core_lines
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Mask
 from ..core.edges import stations_of
 from ..core.edits import Area, Corridor, Edit
 from ..core.errors import EarthworksError
@@ -57,7 +57,7 @@ def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in options_of(kind) if name in options}
 
 
-def _gaps(points: Floats, marked: Any, *, closed: bool) -> list[tuple[float, float]]:
+def _gaps(points: Floats, marked: Mask, *, closed: bool) -> list[tuple[float, float]]:
     """The stretches between marked points that follow one another."""
     if not marked.any():
         return []
@@ -85,21 +85,30 @@ def lines_of(edit: Edit, ground: Ground) -> list[Line]:
         return [Line(filled(ring), closed=True) for ring in edit.rings]
     points = filled(edit.points)
     points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
-    if edit.gaps:
-        points = core_lines.looped(points) if edit.closed else points
-        ends = sorted(station for gap in edit.gaps for station in gap)
-        # An unmarked point between two gaps keeps them apart.
-        between = [(a + b) / 2 for a, b in zip(ends[1::2], ends[2::2], strict=False)]
-        if edit.closed:
-            between.append((ends[-1] + stations_of(points)[-1]) / 2)
-        points = core_lines.with_points_at(points, ends + between)
-        stations = stations_of(points)
-        for start, end in edit.gaps:
-            points[(stations > start - 2e-4) & (stations < end + 2e-4), MARK] = 1
-        if edit.closed:
-            points[0, MARK] = max(points[0, MARK], points[-1, MARK])
-            points = points[:-1]
+    if edit.gaps and edit.closed:
+        points = _with_gaps(core_lines.looped(points), edit.gaps, closed=True)[:-1]
+    elif edit.gaps:
+        points = _with_gaps(points, edit.gaps, closed=False)
     return [Line(points, edit.closed)]
+
+
+def _with_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: bool) -> Floats:
+    """A line with points at the ends of its gaps, and those and the ones between them marked."""
+
+    def in_gap(stations: Floats) -> Mask:
+        return np.any([(stations > a - 2e-4) & (stations < b + 2e-4) for a, b in gaps], axis=0)
+
+    points = core_lines.with_points_at(points, [station for gap in gaps for station in gap])
+    stations = stations_of(points)
+    marked, middles = in_gap(stations), (stations[:-1] + stations[1:]) / 2
+    if closed:
+        marked[[0, -1]] = marked[0] or marked[-1]
+    points[:, MARK] = marked
+    # An edge that is kept between two gaps needs an unmarked point, or it would join them.
+    kept = np.flatnonzero(marked[:-1] & marked[1:] & ~in_gap(middles))
+    apart = (points[kept] + points[kept + 1]) / 2
+    apart[:, MARK] = 0
+    return np.insert(points, kept + 1, apart, axis=0)
 
 
 def line_through(points: Floats, *, closed: bool) -> Line:

@@ -114,14 +114,22 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     enlist(root, curve, options)
 
 
+def _options_of(edit: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
+    looped = not isinstance(edit, Area) and edit.closed
+    own = edit.options | {"footprint": "corridor" if looped else "auto"}
+    return overridden(DEFAULTS | own, given)
+
+
 def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
     """Make a curve of an Area or a Corridor, and add it."""
     surface = evaluation.of(root).placed()
     given = checked(given)
     _require_consistent(given)
-    _require_on_terrain(surface, [edit], f"The {type(edit).__name__.lower()}")
-    if mask := given.get("mask", edit.mask):
-        surface.require_free(mask)
+    options = _options_of(edit, given)
+    edits = shapes.edits_from(shapes.lines_of(edit, surface.ground), np.eye(4), options)
+    _require_on_terrain(surface, edits, f"The {type(edit).__name__.lower()}")
+    if options["mask"]:
+        surface.require_free(options["mask"])
     return add_shapes(root, [edit], [type(edit).__name__], collection_of(root), given)[0]
 
 
@@ -138,9 +146,7 @@ def add_shapes(
         curve = shapes.new_curve(name, lines, surface.frame.to_world)
         curve.earthworks.owned = True
         collection.objects.link(curve)
-        looped = not isinstance(edit, Area) and edit.closed
-        own = edit.options | {"footprint": "corridor" if looped else "auto"}
-        enlist(root, curve, overridden(own, given))
+        enlist(root, curve, _options_of(edit, given))
         curves.append(curve)
     return curves
 
@@ -175,8 +181,10 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
 
 def move(root: Object, curve: Object, index: int) -> None:
     require_editable(root)
+    if not isinstance(index, int | np.integer):
+        raise EarthworksError(f"A place in the stack is a whole number, not {index!r}")
     curves = [each for each in curves_of(root) if each != curve]
-    curves.insert(index if index >= 0 else len(curves) + 1 + index, curve)
+    curves.insert(index if index >= 0 else max(len(curves) + 1 + index, 0), curve)
     set_stack(root, curves)
     evaluation.of(root).doubt()
 

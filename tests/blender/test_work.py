@@ -1,0 +1,123 @@
+"""An edit costs what it touches: these count tiles and samples, never time."""
+
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+import pytest
+import shapely
+
+import earthworks as ew
+from earthworks.core.stack import Stack
+from earthworks.scene import meshes
+from support import box, hills
+from support.blender import assert_shows, curve, linked, live, local, select, terrain_of
+
+pytestmark = pytest.mark.skipif(not meshes.LIVE_NORMALS, reason="Large tiles are slow to shade")
+
+
+@dataclass
+class Work:
+    read: set = field(default_factory=set)
+    written: set = field(default_factory=set)
+    tagged: set = field(default_factory=set)
+    samples: int = 0
+
+
+@pytest.fixture
+def work_of_update(monkeypatch):
+    """Let Blender update, and count what the real functions do meanwhile."""
+
+    def measure():
+        work, read, write, apply = Work(), meshes.read, meshes.write, Stack.apply
+
+        def counted(stack, samples, heights):
+            work.samples += heights.size
+            apply(stack, samples, heights)
+
+        def note(scene, depsgraph):
+            changed = (update.id for update in depsgraph.updates if update.is_updated_geometry)
+            work.tagged |= {block.name for block in changed if isinstance(block, bpy.types.Mesh)}
+
+        with monkeypatch.context() as patch:
+            patch.setattr(meshes, "read", lambda m, *a: work.read.add(m.name) or read(m, *a))
+            patch.setattr(meshes, "write", lambda m, *a: work.written.add(m.name) or write(m, *a))
+            patch.setattr(Stack, "apply", counted)
+            bpy.app.handlers.depsgraph_update_post.append(note)
+            live()
+            bpy.app.handlers.depsgraph_update_post.remove(note)
+        return work
+
+    return measure
+
+
+def meeting(terrain, shape):
+    boxes = {obj.data.name: local(obj)[:, :2] for obj in terrain.tiles}
+    return {k for k, v in boxes.items() if shape.intersects(shapely.box(*v.min(0), *v.max(0)))}
+
+
+@pytest.fixture
+def large():
+    ground = hills((1025, 1025))
+    return ground, ew.Terrain.create(ground)
+
+
+def test_a_move_touches_only_the_old_and_new_rectangles(large, work_of_update):
+    _, terrain = large
+    pad = terrain.add_edit(curve(box(100, 40, 160, 90, 130)), blend_width=10.0).curve
+    terrain.add_edit(ew.Area(box(400, 400, 500, 500), target="mean", blend_width=10.0))
+    live()
+    pad.location = 700, 700, 0
+    work = work_of_update()
+    wanted = meeting(terrain, shapely.box(90, 30, 170, 100) | shapely.box(790, 730, 870, 800))
+    assert len(wanted) == 4
+    assert work.read == work.written == wanted >= work.tagged
+    assert 2 * 80 * 70 < work.samples < 2 * 90 * 80
+
+
+def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large, work_of_update):
+    ground, terrain = large
+    along = np.linspace(20, 1000, 400)
+    line = np.column_stack([along, along + 8 * np.sin(along / 30), 130 + along / 50])
+    road = terrain.add_edit(curve(line, closed=False), width=6.0, blend_width=8.0).curve
+    live()
+    road.location.z = 1
+    work = work_of_update()
+    assert work.read <= meeting(terrain, shapely.LineString(line[:, :2]).buffer(50))
+    assert 8 <= len(work.written) <= 22
+    assert work.samples < ground.heights.size / 3
+
+    road.data.splines[0].points[170].co.y += 3
+    work = work_of_update()
+    assert work.read == work.written == meeting(terrain, shapely.Point(line[170, :2]))
+    assert 0 < work.samples < 100**2
+    line[170, 1] += 3
+    assert_shows(terrain, ground.apply(ew.Corridor(line, width=6.0, blend_width=8.0, offset=1.0)))
+
+
+@pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
+def test_unrelated_changes_do_no_work(kind, work_of_update):
+    _, terrain = terrain_of(kind)
+    pad = terrain.add_edit(ew.Area(box(10, 10, 30, 30), target="mean", blend_width=5.0)).curve
+    other = linked("Other")
+    live()
+    for change in (
+        lambda: setattr(other, "location", (1, 2, 3)),
+        lambda: linked("New"),
+        lambda: bpy.data.objects.remove(other),
+        lambda: setattr(pad, "name", "Renamed"),
+        lambda: pad.data.update_tag(),
+        lambda: pad.select_set(True),
+    ):
+        change()
+        assert work_of_update() == Work()
+
+
+def test_an_adopted_tile_out_of_reach_is_left_alone(work_of_update):
+    _, terrain = terrain_of("adopted")
+    pad = terrain.add_edit(curve(box(10, 10, 30, 30, 130)), blend_width=5.0).curve
+    select(pad)
+    pad.location.x = 5
+    work = work_of_update()
+    assert work.read == work.written == {terrain.tiles[0].data.name}
+    assert 0 < work.samples < 200
