@@ -18,7 +18,7 @@ parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("dem", type=Path)
 parser.add_argument("--output", type=Path, default=Path("road.jpg"))
 parser.add_argument("--cell-size", type=float, default=2.0, metavar="METRES")
-parser.add_argument("--pixels", type=int, default=1400, metavar="WIDTH")
+parser.add_argument("--pixels", type=int, default=1200, metavar="WIDTH")
 given = parser.parse_args()
 
 #: The foot of a mountainside in Andorra, in metres from the tile's south-west corner.
@@ -44,13 +44,13 @@ def add_haze(tree):
 
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
-near = refined((-700, -900, 700, 300), given.cell_size)
+near = refined((-750, -950, 750, 420), given.cell_size)
 strip = refined((-230, -880, 230, 280), 2 * given.cell_size)
 line = route(strip.heightfield(), (-120, 150), (0, -760), step=7.0, grade=0.05)
 strip.delete()
-profile = {"target": "follow", "smoothing": 200.0, "offset": -2.5}
+profile = {"target": "follow", "smoothing": 200.0, "offset": -1.5}
 banks = {"margin": 1.0, "cut_angle": 50.0, "fill_angle": 38.0, "limit": 70.0}
-near.add_edit(ew.Corridor(line, width=9.0, mask="road", **profile, **banks))
+near.add_edit(ew.Corridor(line, width=10.0, mask="road", **profile, **banks))
 
 # The distance is a coarser terrain, sunk out of sight where the fine one lies.
 far = refined((-1000, -4000, 6500, 5000), 10 * given.cell_size)
@@ -62,5 +62,5 @@ dress(far, metre=1.3)
 for material in bpy.data.materials:
     add_haze(material.node_tree)
 target = np.array([0, -300, near.height_at([(0, -300)])[0]])
-set_stage(target + np.array([-720, 130, 215]), target + np.array([0, 40, 120]), lens=27)
-render(given.output, given.pixels, given.pixels * 9 // 16, samples=24)
+set_stage(target + np.array([-680, 130, 290]), target + np.array([0, 40, 125]), lens=26)
+render(given.output, given.pixels, given.pixels * 9 // 16, samples=8)

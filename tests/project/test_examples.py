@@ -1,0 +1,71 @@
+"""The examples, each in a process of its own and at a small size."""
+
+import json
+import re
+import sys
+
+import numpy as np
+import pytest
+import rasterio
+
+import earthworks as ew
+from support import ROOT, hills, real_file
+
+pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+
+
+@pytest.fixture
+def example(run, tmp_path):
+    def example(name, *arguments, status=0):
+        script = ROOT / "examples" / f"{name}.py"
+        return run(sys.executable, script, *arguments, cwd=tmp_path, status=status)
+
+    return example
+
+
+def colours(path):
+    with rasterio.open(path) as image:
+        return image.read((1, 2, 3)).astype(int)
+
+
+@pytest.mark.parametrize("heightmap", [(), ("hills.png",)], ids=["generated", "from a file"])
+def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
+    ew.write_heightmap(hills(cell_size=3.0), tmp_path / "hills.png")
+    said = example("demo", *heightmap, "--samples", 193, "--pixels", 80)
+    assert re.findall(r"^(\w+): cut [1-9]", said, re.MULTILINE) == ["Lake", "Pad", "Road"]
+    red, _, blue = colours(tmp_path / "output/demo.png")
+    before, after = np.hsplit((blue > red + 40) & (red < 100), 2)
+    assert after.sum() > before.sum() + 50
+    assert (tmp_path / "output/demo.blend").stat().st_size > 100_000
+
+
+def test_the_demo_names_a_file_that_it_cannot_read(example):
+    assert "missing.png" in example("demo", "missing.png", status=1)
+
+
+def test_masks_put_soil_and_rock_among_the_green(example, tmp_path):
+    example("masks", "--pixels", 96)
+    red, green, _ = colours(tmp_path / "output/masks.png")
+    assert 0.1 < (red > green).mean() < 0.5
+
+
+def test_the_mountain_road_renders(example, tmp_path):
+    example("mountain_road", real_file("hgt/N42E001.hgt.zip"), "--cell-size", 8, "--pixels", 64)
+    picture = colours(tmp_path / "road.jpg")
+    assert picture.shape == (3, 36, 64) and picture.std() > 10
+
+
+def test_a_seed_gives_the_same_scene_and_leaves_nothing_behind(example, tmp_path):
+    said = example("scene_generator", "--samples", 129, "--count", 4, "--output", "all")
+    example("scene_generator", "--samples", 129, "--count", 1, "--seed", 3, "--output", "one")
+
+    def files(folder):
+        return {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
+
+    assert files("all/0003") == files("one/0003") != files("all/0002")
+    counts = re.findall(r"(\d+) data-blocks", said)
+    assert counts == counts[:1] * 5
+
+    heights = ew.read_heightmap(tmp_path / "one/0003/heights.png")
+    places = np.array([each["location"] for each in json.loads(files("one/0003")["objects.json"])])
+    assert np.abs(heights.height_at(places) - places[:, 2]).max() < 0.01

@@ -1,0 +1,84 @@
+"""Imports point one way, and only the layers that face Blender know of it."""
+
+import ast
+import graphlib
+import subprocess
+import sys
+import tomllib
+from importlib.util import resolve_name
+
+import pytest
+
+from support import ROOT
+
+BLENDER = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils"}
+#: What each layer may import, besides itself, numpy and the standard library.
+ALLOWED = {
+    "core": set(),
+    "formats": {"core"},
+    "cli": {"formats", "core"},
+    "scene": {"formats", "core", *BLENDER},
+    "operators": {"scene", "formats", "core", *BLENDER},
+    "panels": {"operators", "scene", "formats", "core", *BLENDER},
+    "addon": {"panels", "operators", "scene", "cli", "formats", "core", *BLENDER},
+    "__init__": {"addon", "scene", "formats", "core", "bpy"},
+}
+PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"][
+    "packages"
+]
+MODULES = {
+    f"{package}.{path.stem}": path
+    for package in PACKAGES
+    for path in sorted(ROOT.joinpath(*package.split(".")[1:]).glob("*.py"))
+}
+
+
+def imports_of(module):
+    """The full name of each module that one imports, anywhere in its code."""
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            # Installed as an extension, the package has another name.
+            assert node.level or not base.startswith("earthworks"), f"{module} names the package"
+            for alias in node.names:
+                names = f"{base}.{alias.name}", f"{base}.{alias.name}.__init__", f"{base}.__init__"
+                yield next((name for name in names if name in MODULES), base)
+
+
+def layer_of(module):
+    return module.removeprefix("earthworks.").split(".")[0]
+
+
+def test_every_layer_is_packaged_and_has_a_rule():
+    folders = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+    assert {layer_of(module) for module in MODULES} == set(ALLOWED) >= folders
+
+
+@pytest.mark.parametrize("layer", ALLOWED)
+def test_a_layer_imports_only_from_below(layer):
+    allowed = {layer, "numpy", *ALLOWED[layer], *sys.stdlib_module_names}
+    wrong = [
+        f"{module} imports {name}"
+        for module in MODULES
+        if layer_of(module) == layer
+        for name in imports_of(module)
+        if layer_of(name) not in allowed
+    ]
+    assert not wrong
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: set(imports_of(module)) & MODULES.keys() for module in MODULES}
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_the_package_and_its_command_load_nothing_but_numpy():
+    script = (
+        "import sys; before = set(sys.modules); import earthworks.cli;"
+        "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split()
+    others = {name for name in loaded if not name.startswith(("_", "cython"))}
+    assert others - sys.stdlib_module_names == {"earthworks", "numpy"}
