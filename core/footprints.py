@@ -86,7 +86,8 @@ class Outline:
         """Outside this, the two footprints give the same covers."""
         if self.fingerprint == other.fingerprint:
             return Region.of([])
-        if self._level is None or self._settings != other._settings:
+        apart = not self.bounds.meets(other.bounds)
+        if self._level is None or self._settings != other._settings or apart:
             return Region.joining([self.region, other.region]).grown(bank.reach)
         # The edges that went and those that came make loops: only within them do sides change.
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)

@@ -58,7 +58,7 @@ def nurbs(
     Where the count of points does not suit the order, Blender draws straight lines between them.
     """
     degree = order - 1
-    odd = len(points) % degree if closed else len(points) == order and not to_ends
+    odd = (closed and len(points) % degree) or (len(points) == order and not to_ends)
     if len(points) < order or (as_bezier and odd):
         return points
     count = len(points) + degree * closed

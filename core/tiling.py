@@ -99,7 +99,7 @@ class Tiling:
 
         def urgency(node: Node) -> tuple[float, int, int, Node]:
             span, size = self.span(node), self.side << node.level
-            gaps = [_gap(span, window) / size for window in wanted] or [0.0]
+            gaps = [max(_gap(span, window) / size, -0.25) for window in wanted] or [0.0]
             nearest = min(gaps)
             # Coarse tiles go first as far as neighbours would otherwise differ by many levels.
             return nearest - 0.1 * node.level, gaps.index(nearest), -node.level, node
@@ -184,7 +184,7 @@ def _area(window: Window) -> int:
 
 
 def _gap(one: Window, other: Window) -> float:
-    return math.hypot(
-        max(one.top - other.bottom + 1, other.top - one.bottom + 1, 0),
-        max(one.left - other.right + 1, other.left - one.right + 1, 0),
-    )
+    """The cells between two windows: zero if they only share a border, and -inf if they overlap."""
+    rows = max(one.top - other.bottom, other.top - one.bottom) + 1
+    cols = max(one.left - other.right, other.left - one.right) + 1
+    return -math.inf if max(rows, cols) < 0 else math.hypot(max(rows, 0), max(cols, 0))

@@ -18,6 +18,8 @@ _DRESSING = {
     "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "WEIGHTED_NORMAL",
     "WIREFRAME", "FLUID", "DATA_TRANSFER", "NORMAL_EDIT",
 }  # fmt: skip
+#: On a mesh that stands in for the user's: its `look_of` when it was adopted.
+_LOOK = "earthworks_look"
 
 
 @evaluation.undisturbed()
@@ -163,6 +165,8 @@ def _take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[s
     for attribute in (meshes.GROUND, meshes.WRITTEN):
         meshes.write(obj.data, attribute, heights)
     settings.locks = obj.lock_location
+    if settings.original:
+        obj.data[_LOOK] = meshes.look_of(obj)
     return notices
 
 
@@ -178,7 +182,7 @@ def enrol(obj: Object, root: Object) -> None:
 def give_back(obj: Object, *, keep_result: bool) -> list[str]:
     """Make an adopted mesh the user's again: as it was, or with the edits in it."""
     settings, mesh, notices = obj.earthworks_tile, obj.data, []
-    worked = bool(journal.date_of(mesh))
+    worked = journal.date_of(mesh) or (_LOOK in mesh and mesh[_LOOK] != meshes.look_of(obj))
     if not keep_result:
         if meshes.GROUND in mesh.attributes and len(mesh.vertices):
             positions = meshes.read(mesh, "position")
@@ -194,7 +198,9 @@ def give_back(obj: Object, *, keep_result: bool) -> list[str]:
                 modifier.show_viewport, modifier.show_render = True, taken.show_render
         if worked:
             mesh.use_fake_user = True
-            notices.append(f"The sculpted or baked ground is kept as the mesh '{mesh.name}'")
+            notices.append(
+                f"The sculpted, painted or baked ground is kept as the mesh '{mesh.name}'"
+            )
     obj.lock_location = settings.locks
     obj.property_unset("earthworks_tile")
     return notices

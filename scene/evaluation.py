@@ -195,12 +195,13 @@ class Evaluation:
         surface, root = self._surface, self.root
         if self.unsure:
             self.readings.relist(root)
-            if surface and surface.outdated(depsgraph):
+            if surface and surface.outdated(depsgraph, self._suspects):
                 surface = None
         if surface is None:
             surface = self._new_surface(depsgraph)
         created = isinstance(surface, GridSurface)
-        if self.unsure and created and detail.wants_other_count(root, surface.grid.shape):
+        free = self.unsure and not root.earthworks_terrain.sculpt
+        if free and created and detail.wants_other_count(root, surface.grid.shape):
             self._changed += surface.absorb(range(len(surface.tiles)), thorough=True)
             surface.require_all_tiles()
             detail.provide_tiles(root)

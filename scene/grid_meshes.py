@@ -115,8 +115,7 @@ def write_patch(
     if max(ratios) > 1:
         changed |= place.tiling.stitch(place.node, heights, ratios)
     if changed:
-        meshes.write_positions(mesh, positions)
-        meshes.write(mesh, meshes.WRITTEN, heights)
+        meshes.write_output(mesh, positions)
 
     touched = False
     for name, values in patch.masks.items():
@@ -193,17 +192,18 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     unstamp(mesh)
     heights = _sampled(stored, place.tiling, place.node.level, place.window)
     known = ~np.isnan(heights)
+    mesh.pop(_PLACE, None)  # should this fail halfway, the mesh is a spare
     if not known.any():
         clear(mesh)
-    mesh[_PLACE] = [place.tiling.side, *place.node]
-    if not known.any():
+        mesh[_PLACE] = [place.tiling.side, *place.node]
         return False
     _set_grid(mesh, place.window.shape, None if known.all() else known)
     xs, ys = place.axes(stored)
     positions = np.empty((*heights.shape, 3), np.float32)
     positions[..., 0], positions[..., 1] = xs, ys[:, None]
     positions[..., 2] = np.where(known, heights, stored.lowest)
-    meshes.write(mesh, meshes.WRITTEN, positions[..., 2])
+    meshes.write_output(mesh, positions)
+    mesh[_PLACE] = [place.tiling.side, *place.node]
 
     corner, size = np.subtract(stored.grid.origin, stored.offset), stored.grid.bounds.size
     if len(mesh.loops):
@@ -215,7 +215,6 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     mesh.use_auto_texspace = False
     mesh.texspace_location = *(corner + np.divide(size, 2)), stored.lowest + max(size) / 2
     mesh.texspace_size = size[0] / 2, size[1] / 2, max(size) / 2
-    meshes.write_positions(mesh, positions)
     return True
 
 

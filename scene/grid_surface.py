@@ -1,6 +1,7 @@
 """A created terrain: stored ground, shown by tiles that can be laid out anew at any time."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -14,11 +15,11 @@ from ..core.rect import NOWHERE, Rect, merged
 from ..core.resample import Resampled
 from ..core.stack import Graded, Stack
 from ..core.tiling import Node, Tiling, batched, enclosing
-from . import grid_meshes, journal, meshes
+from . import applied, grid_meshes, journal, meshes
 from .frames import Stance, current
 from .grid_meshes import Place
 from .ground import PlacedGround, StoredGround, heights_in
-from .surface import Surface, with_hand_work
+from .surface import Surface, unstamp, with_hand_work
 
 _UNSTITCHED = (1, 1, 1, 1)
 
@@ -34,18 +35,29 @@ class GridSurface(Surface):
     ground: PlacedGround
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
-        super().__init__(root)
+        super().__init__(root, depsgraph)
         self.stored = StoredGround(root.earthworks_terrain.ground)
         self.map_position = self.stored.map_position
-        self.frame, self.ground = self.stored.placed(self._stance(depsgraph))
-        self.places = [Place.of(obj.data, self.grid.shape) for obj in self.tiles]
+        self.places = [Place.of(obj.data, self.stored.grid.shape) for obj in self.tiles]
+        self._take_back_applied_transforms()
+        # A tile that has been pulled out of line must not take the ground along.
+        stances = self.stances or [Stance.of(current(root, depsgraph))]
+        ((stance, _),) = Counter(stances).most_common(1)
+        self._leader = [stances.index(stance)] if self.tiles else []
+        self.frame, self.ground = self.stored.placed(stance)
         self._ratios: list[tuple[int, ...]] = []
         #: Positions that were read to look for hand work, kept for the write that follows.
         self._positions: dict[int, Heights] = {}
         self._measure()
 
-    def _stance(self, depsgraph: Depsgraph | None) -> Stance:
-        return Stance.of(current(self.tiles[0] if self.tiles else self.root, depsgraph))
+    def _take_back_applied_transforms(self) -> None:
+        for index, (obj, place) in enumerate(zip(self.tiles, self.places, strict=True)):
+            stance = self.stances[index]
+            before = applied.earlier_stance(obj.data, stance)
+            if place and before and applied.take_back(obj, place.axes(self.stored), before, stance):
+                unstamp(obj.data)
+                self.stances[index] = Stance.of(obj)
+                self.notices.append("A created terrain's tiles keep their transform and origin")
 
     def _measure(self) -> None:
         """Find each tile's bounds, and which of its sides meet coarser tiles."""
@@ -76,9 +88,8 @@ class GridSurface(Surface):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return heights_at(Graded(self.ground, stack), points)
 
-    def _moved(self, depsgraph: Depsgraph | None) -> bool:
-        replaced = self.root.earthworks_terrain.ground != self.stored.palette
-        return replaced or self._stance(depsgraph) != self.ground.stance
+    def _leaders(self) -> Iterable[int]:
+        return self._leader
 
     def _identity(self, index: int) -> Any:
         return self.places[index], self._ratios[index], journal.date_of(self.stored.palette)
@@ -95,6 +106,10 @@ class GridSurface(Surface):
             else:
                 free.append(index)
         changed = self.absorb(free, thorough=True)
+        for index in set(free) - self.refused.keys():
+            mesh = self.tiles[index].data
+            if len(mesh.vertices) and not grid_meshes.has_own_faces(mesh):
+                self.refuse(index, "has had its faces changed")
         free = [index for index in free if index not in self.refused]
         ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
         for index, place in zip_longest(free, ordered):
@@ -201,12 +216,17 @@ class GridSurface(Surface):
         heights = self.stored.heights
         moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
         changes = [_changed_ground(heights, work) for work in moved]
+        taken = [
+            meshes.prepared(self.tiles[index].data, meshes.WRITTEN, work.positions[..., 2])
+            for index, work in found.items()
+        ]
         for window, before, after in changes:
             np.copyto(heights[window.slices], after, where=after != before)
+        for finish in taken:  # nothing may fail in between, or the work would count twice
+            finish()
         reverse = partial(_put_back, heights.shape, [change[:2] for change in changes])
         journal.record(self.stored.palette, (self.tiles[index].data for index in found), reverse)
         for index, work in found.items():
-            meshes.write(self.tiles[index].data, meshes.WRITTEN, work.positions[..., 2])
             meshes.write_positions(self.tiles[index].data, work.positions)
         return merged(self.grid.rect_of(window) for window, _, _ in changes)
 

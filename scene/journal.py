@@ -54,7 +54,8 @@ def follow_undo() -> None:
     """Reverse the changes whose cause has been undone."""
     if not _entries:
         return
-    blocks = {block.session_uid: block for block in (*bpy.data.meshes, *bpy.data.palettes)}
+    data = bpy.data
+    blocks = {each.session_uid: each for each in (*data.meshes, *data.palettes, *data.objects)}
     for entry in reversed(_entries):
         holder = blocks.get(entry.holder)
         causes = (blocks[uid] for uid in entry.causes if uid in blocks)

@@ -9,8 +9,10 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import EarthworksError
-from . import evaluation, journal, members
+from . import evaluation, journal, members, rendering
 from .evaluation import Evaluation, log
+from .readings import may_move
+from .settings import is_editable
 from .surface import InHandError
 
 
@@ -18,6 +20,8 @@ class _Watch:
     def __init__(self) -> None:
         #: Each scene's terrains, by its `session_uid`, until objects come or go.
         self.terrains: dict[int, list[Evaluation]] = {}
+        #: How many objects the file had, as last seen.
+        self.objects = 0
         #: The active object, as last seen.
         self.active = 0
         #: A render sets the terrain to its own frame, which the viewport must not undo.
@@ -33,8 +37,7 @@ def terrains_in(scene: Scene) -> list[Evaluation]:
         roots = members.roots_in(objects)
         terrains = watch.terrains[scene.session_uid] = [evaluation.of(root) for root in roots]
         for root in roots:
-            if not root.library:
-                members.enlist_copies(root, objects)
+            members.enlist_copies(root, objects)
     return terrains
 
 
@@ -73,13 +76,17 @@ def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
     except Exception as error:
         expected = isinstance(error, EarthworksError)
         problem = str(error) if expected else f"The update failed: {error!r}"
-        if problem != terrain.problem and not isinstance(error, InHandError):
+        ordinary = isinstance(error, InHandError) or (expected and terrain.root.library)
+        if problem != terrain.problem and not ordinary:
             log.warning(problem, exc_info=not expected)
         terrain.problem = problem
 
 
-def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
-    if depsgraph.id_type_updated("COLLECTION"):
+def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Tell the terrains what has changed."""
+    # Only the count gives away an object that was removed from another scene.
+    if depsgraph.id_type_updated("COLLECTION") or watch.objects != len(bpy.data.objects):
+        watch.objects = len(bpy.data.objects)
         restructured()
     if not terrains_in(scene) and not evaluation.known:
         return
@@ -88,6 +95,10 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
             uid, moved = block.original.session_uid, update.is_updated_transform
             for terrain in evaluation.known.values():
                 terrain.notice(uid, geometry=update.is_updated_geometry, transform=moved)
+
+
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    _listen(scene, depsgraph)
     if not watch.rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
         _run(scene, depsgraph)
@@ -97,7 +108,7 @@ def _follow_selection(active: Object | None) -> None:
     uid = active.session_uid if active else 0
     if uid != watch.active:
         watch.active = uid
-        if active and (root := members.edit_root(active)) and not root.library:
+        if active and (root := members.edit_root(active)) and is_editable(root):
             members.activate(root, active)
             evaluation.of(root).pending = True  # levels of detail follow the active edit
 
@@ -105,6 +116,7 @@ def _follow_selection(active: Object | None) -> None:
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if watch.rendering and depsgraph.mode != "RENDER":
         return
+    _listen(scene, depsgraph)  # what a script changed before `frame_set` is reported only here
     for terrain in terrains_in(scene):
         terrain.frame_changed(rendering=watch.rendering)
     _run(scene, depsgraph)
@@ -117,12 +129,15 @@ def _finish(scene: Scene) -> None:
         reporting(terrain, terrain.shade)
 
 
-def _before_render(*_: Any) -> None:
+def _before_render(scene: Scene, *_: Any) -> None:
     watch.rendering = True
+    curves = (curve for each in terrains_in(scene) for curve in members.curves_of(each.root))
+    rendering.depend_on(scene, list(filter(may_move, curves)))
 
 
-def _after_render(*_: Any) -> None:
+def _after_render(scene: Scene, *_: Any) -> None:
     watch.rendering = False
+    rendering.let_go(scene)
     for terrain in evaluation.known.values():
         terrain.frame_changed(rendering=True)
 

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Object, ViewLayer
 
 from .meshes import WRITTEN
+from .settings import is_editable
 
 CURVE_TYPES = ("CURVE", "CURVES")
 
@@ -110,6 +111,8 @@ def is_listed(curve: Object | None, root: Object) -> bool:
 
 def enlist_copies(root: Object, objects: Iterable[Object]) -> None:
     """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
+    if not is_editable(root):
+        return
     stack = root.earthworks_terrain.stack
     listed = {member.object for member in stack}
     for obj in objects:

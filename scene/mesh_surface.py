@@ -1,7 +1,7 @@
 """An adopted terrain: the user's own meshes, each of which carries its ground as an attribute."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -15,15 +15,12 @@ from ..core.masks import apply_with_masks
 from ..core.rect import Rect, merged
 from ..core.stack import Stack
 from ..core.triangles import heights_on
-from . import journal, meshes
-from .frames import Frame, Stance, current, transformed
+from . import applied, journal, meshes
+from .frames import Frame, transformed
 from .mesh_ground import MeshGround, Sheet
 from .mesh_seams import MeshSeams
 from .meshes import GROUND, WRITTEN
-from .surface import InHandError, Surface, unstamp, with_hand_work
-
-#: On a mesh: its object's Z scale and height when it was last written.
-_STANCE = "earthworks_stance"
+from .surface import Surface, require_out_of_hand, unstamp, with_hand_work
 
 
 class _Work(NamedTuple):
@@ -35,15 +32,14 @@ class MeshSurface(Surface):
     frame = Frame()
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
-        super().__init__(root)
+        super().__init__(root, depsgraph)
         if not self.tiles:
             raise EarthworksError(f"The meshes of '{root.name}' have been deleted")
-        for obj in self.tiles:
-            if obj.data.is_editmode:
-                raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
-        self.sheets = [Sheet(obj, Stance.of(current(obj, depsgraph))) for obj in self.tiles]
-        for sheet in self.sheets:
-            _follow_applied_transform(sheet)
+        for obj, stance in zip(self.tiles, self.stances, strict=True):
+            require_out_of_hand(obj)
+            if before := applied.earlier_stance(obj.data, stance):
+                applied.take_into_ground(obj.data, before, stance)
+        self.sheets = list(map(Sheet, self.tiles, self.stances))
         self._measure()
 
     def _measure(self) -> None:
@@ -73,8 +69,8 @@ class MeshSurface(Surface):
             heights = np.fmax(heights, heights_on(vertices, sheet.triangles, points, sheet.slack))
         return heights
 
-    def _moved(self, depsgraph: Depsgraph | None) -> bool:
-        return any(Stance.of(current(s.obj, depsgraph)) != s.stance for s in self.sheets)
+    def _leaders(self) -> Iterable[int]:
+        return range(len(self.tiles))
 
     def _identity(self, index: int) -> Any:
         return self.sheets[index].checksum, len(self._seams.seams.vertices[index])
@@ -115,8 +111,6 @@ class MeshSurface(Surface):
             self.refuse(index, "has no vertices left")
         elif not (GROUND in mesh.attributes and WRITTEN in mesh.attributes):
             self.refuse(index, "has been remeshed or given another mesh")
-        elif mesh.shape_keys:
-            self.refuse(index, "has been given shape keys")
         else:
             positions, written = meshes.read(mesh, "position"), meshes.read(mesh, WRITTEN)
             same = sheet.has_counts() and np.array_equal(positions[:, 2], written)
@@ -149,9 +143,9 @@ class MeshSurface(Surface):
         for index, (positions, written) in works.items():
             old = self.sheets[index]
             mesh = old.mesh
-            meshes.write(mesh, GROUND, with_hand_work(old.ground(), written, positions[:, 2]))
-            meshes.write(mesh, WRITTEN, positions[:, 2])
-            meshes.write_positions(mesh, positions)
+            now = positions[:, 2]
+            ground = with_hand_work(old.ground(), written, now)
+            meshes.write_together(mesh, {"position": positions, GROUND: ground, WRITTEN: now})
             if index in found:
                 journal.redate(mesh)
             self.sheets[index] = Sheet(old.obj, old.stance)
@@ -187,29 +181,11 @@ def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Seque
             after[key] = stance.to_local(heights, ground[key])
     for name, mask in values.items():
         meshes.write(mesh, name, mask)
-    mesh[_STANCE] = stance.scale, stance.lift
     moved = not np.array_equal(before, after)
     if moved:
         positions = meshes.read(mesh, "position")
         positions[:, 2] = after
-        meshes.write_positions(mesh, positions)
-        meshes.write(mesh, WRITTEN, after)
+        meshes.write_output(mesh, positions)
     elif masks:
         mesh.update()
     return moved
-
-
-def _follow_applied_transform(sheet: Sheet) -> None:
-    """Object > Apply and Set Origin move every vertex, yet they are not hand work."""
-    mesh, stance = sheet.mesh, sheet.stance
-    scale, lift = mesh.get(_STANCE, (stance.scale, stance.lift))
-    if (scale, lift) == (stance.scale, stance.lift) or WRITTEN not in mesh.attributes:
-        return
-    mesh[_STANCE] = stance.scale, stance.lift
-    now, written = meshes.read(mesh, "position")[:, 2], meshes.read(mesh, WRITTEN)
-    world = written.astype(np.float64) * scale + lift
-    slack = 1e-5 * (np.abs(world).max() + abs(lift) + abs(stance.lift))
-    if not np.array_equal(now, written) and np.abs(stance.to_world(now) - world).max() <= slack:
-        under = (sheet.ground().astype(np.float64) - written) * (scale / stance.scale)
-        meshes.write(mesh, GROUND, now + under)
-        meshes.write(mesh, WRITTEN, now)

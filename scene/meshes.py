@@ -4,7 +4,8 @@ It goes through attributes and flat arrays of the stored type, which Blender cop
 `vertices.foreach_set("co")` is over a hundred times slower.
 """
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -12,7 +13,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ..core.arrays import Heights, Indices, Mask
+from ..core.arrays import Heights, Indices, Mask, fingerprint
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
 WRITTEN = ".earthworks_written"
@@ -32,6 +33,8 @@ _LAYOUTS = {
     "FLOAT2": ("vector", np.float32, (2,)),
     "INT32_2D": ("value", np.int32, (2,)),
     "FLOAT_VECTOR": ("vector", np.float32, (3,)),
+    "FLOAT_COLOR": ("color", np.float32, (4,)),
+    "BYTE_COLOR": ("color", np.float32, (4,)),
 }
 
 
@@ -48,9 +51,27 @@ def write(
     data: Any, name: str, values: NDArray[Any], kind: str = "FLOAT", domain: str = "POINT"
 ) -> None:
     """Set an attribute, which is made with that kind and domain if it is missing."""
+    prepared(data, name, values, kind, domain)()
+
+
+def prepared(
+    data: Any, name: str, values: NDArray[Any], kind: str = "FLOAT", domain: str = "POINT"
+) -> Callable[[], None]:
+    """All of `write` that can fail. Calling the result does the rest."""
     attribute = data.attributes.get(name) or data.attributes.new(name, kind, domain)
     key, dtype, _ = _LAYOUTS[attribute.data_type]
-    attribute.data.foreach_set(key, np.ascontiguousarray(values, dtype=dtype).reshape(-1))
+    flat = np.ascontiguousarray(values, dtype=dtype).reshape(-1)
+    # Looked up again, since making another attribute may move this one.
+    return lambda: data.attributes[name].data.foreach_set(key, flat)
+
+
+def write_together(mesh: Mesh, attributes: Mapping[str, NDArray[Any]]) -> None:
+    """Set all of some attributes or none: heights without `WRITTEN` would pass for hand work."""
+    for finish in [prepared(mesh, name, values) for name, values in attributes.items()]:
+        finish()
+    if (positions := attributes.get("position")) is not None:
+        mesh.vertices[0].co = positions.reshape(-1, 3)[0]  # or the bounds stay stale, before 5.0
+        mesh.update()
 
 
 def remove(mesh: Mesh, *names: str) -> None:
@@ -67,9 +88,13 @@ def gather(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> ND
 
 
 def write_positions(mesh: Mesh, positions: Heights) -> None:
-    write(mesh, "position", positions)
-    mesh.vertices[0].co = positions.reshape(-1, 3)[0]  # before 5.0 the bounds stay stale otherwise
-    mesh.update()
+    """Move the vertices as a user might."""
+    write_together(mesh, {"position": positions})
+
+
+def write_output(mesh: Mesh, positions: Heights) -> None:
+    """Move the vertices, and note that their heights are not hand work."""
+    write_together(mesh, {"position": positions, WRITTEN: positions[..., 2]})
 
 
 def owned_masks(mesh: Mesh) -> list[str]:
@@ -99,6 +124,16 @@ def painted(obj: Object) -> list[str]:
     names = (attribute.name for attribute in obj.data.attributes)
     listed = [name for name in names if name not in own and not name.startswith((".", "sharp_"))]
     return listed + [group.name for group in obj.vertex_groups]
+
+
+def look_of(obj: Object) -> str:
+    """A digest that changes when a mesh is painted or unwrapped, or is given other materials."""
+    mesh = obj.data
+    names = sorted({*painted(obj), *mesh.uv_layers.keys()})
+    attributes = filter(None, map(mesh.attributes.get, names))
+    sums = [zlib.crc32(read(mesh, a.name).data) for a in attributes if a.data_type in _LAYOUTS]
+    materials = [material and material.name for material in mesh.materials]
+    return fingerprint(tuple(names), tuple(sums), tuple(materials)).hex()
 
 
 def make_plain(mesh: Mesh) -> None:

@@ -15,6 +15,7 @@ from .members import (
     set_members,
     tiles_of,
 )
+from .settings import require_editable
 
 
 def is_damaged(root: Object) -> bool:
@@ -23,7 +24,8 @@ def is_damaged(root: Object) -> bool:
     if surface is None:
         return False
     missing = settings.ground and len(surface.tiles) < settings.tile_count
-    return bool(missing or surface.refused or not root.users_collection)
+    deleted = any(obj.users < 2 for obj in surface.tiles)  # the root's list is their one user
+    return bool(missing or deleted or surface.refused or not root.users_collection)
 
 
 def new_root_for(tile: Object) -> Object:
@@ -47,6 +49,7 @@ def new_root_for(tile: Object) -> Object:
 @evaluation.undisturbed()
 def repair(root: Object) -> list[str]:
     """Return what the user should know. Nothing that they made is thrown away."""
+    require_editable(root)
     present, notices = in_scenes(), []
     for obj in (root, *tiles_of(root)):
         if obj.session_uid not in present:

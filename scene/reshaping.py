@@ -196,17 +196,17 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
 
 
 @evaluation.undisturbed()
-def delete(root: Object) -> None:
+def delete(root: Object) -> list[str]:
     """Remove what Earthworks made. The user's curves stay, and their meshes are given back."""
+    tiles = tiles_of(root)
     if root.earthworks_terrain.ground:
-        sculpt = sculpting.open_mesh(root)
-        _end(root, [*tiles_of(root), *([sculpt] if sculpt else [])])
-        return
-    if tiles := tiles_of(root):
+        _end(root, [*tiles, *filter(None, [sculpting.open_mesh(root)])])
+        return []
+    if tiles:
         whole(root)
-    for obj in tiles:
-        adopting.give_back(obj, keep_result=False)
+    notices = [notice for obj in tiles for notice in adopting.give_back(obj, keep_result=False)]
     _end(root, [])
+    return notices
 
 
 def _end(root: Object, doomed: list[Object]) -> None:

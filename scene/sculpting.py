@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
@@ -21,7 +21,10 @@ from .members import collection_of, set_members
 from .surface import Surface
 
 _REST = ".earthworks_rest"
-_COUNT = "earthworks_vertices"
+#: On the open mesh: its count of vertices and its `look_of`, when it was opened.
+_COUNT, _LOOK = "earthworks_vertices", "earthworks_look"
+#: On a tile: its heights when the sculpting began. Edits may change them meanwhile.
+_BEGUN = ".earthworks_begun"
 
 
 def open_mesh(root: Object) -> Object | None:
@@ -47,11 +50,13 @@ def begin(root: Object, chosen: Sequence[Object]) -> Object:
     tiles = tiles or surface.tiles
     obj = joining.joined(tiles, f"{root.name[:55]} Sculpt", weld(surface))
     meshes.write(obj.data, _REST, meshes.read(obj.data, "position"), "FLOAT_VECTOR")
-    obj.data[_COUNT] = len(obj.data.vertices)
+    obj.data[_COUNT], obj.data[_LOOK] = len(obj.data.vertices), meshes.look_of(obj)
     obj.earthworks_tile.terrain, obj.lock_location = root, (True, True, True)
     collection_of(root).objects.link(obj)
     for tile in tiles:
         tile.hide_viewport = True
+        if len(tile.data.vertices):
+            meshes.write(tile.data, _BEGUN, meshes.read(tile.data, "position")[:, 2])
     set_members(settings.sculpted, tiles)
     settings.sculpt = obj
     return obj
@@ -89,11 +94,30 @@ def finish(root: Object) -> None:
         _write_back(obj, tiles, weld(surface), heights_only=isinstance(surface, GridSurface))
     for tile in tiles:
         tile.hide_viewport = False
+        meshes.remove(tile.data, _BEGUN)
     settings.sculpted.clear()
-    if obj:
-        bpy.data.batch_remove([obj, obj.data])
+    kept = _put_away(obj) if obj else []
     surface = terrain.settle()
+    surface.notices += kept
     terrain.settle(within=surface.extent)
+
+
+def _put_away(obj: Object) -> list[str]:
+    """Remove the sculpting object. Its mesh stays if it has what the tiles cannot take."""
+    mesh = obj.data
+    plain = _is_intact(mesh) and mesh.get(_LOOK) == meshes.look_of(obj)
+    bpy.data.batch_remove([obj, mesh] if plain else [obj])
+    if plain:
+        return []
+    meshes.remove(mesh, _REST)
+    meshes.make_plain(mesh)
+    mesh.use_fake_user = True
+    return [f"The tiles take only shape. New faces and paint are kept in the mesh '{mesh.name}'"]
+
+
+def _is_intact(mesh: Mesh) -> bool:
+    """Whether the mesh has the vertices that it was opened with."""
+    return bool(_REST in mesh.attributes and mesh.get(_COUNT) == len(mesh.vertices))
 
 
 def _write_back(obj: Object, tiles: Sequence[Object], near: float, *, heights_only: bool) -> None:
@@ -101,13 +125,15 @@ def _write_back(obj: Object, tiles: Sequence[Object], near: float, *, heights_on
     now = transformed(matrix, meshes.read(mesh, "position"))
     if not np.isfinite(now).all():
         raise EarthworksError(f"'{obj.name}' has a vertex that is not at a finite position")
-    intact = _REST in mesh.attributes and mesh.get(_COUNT) == len(now)
+    intact = _is_intact(mesh)
     rest = transformed(matrix, meshes.read(mesh, _REST)) if intact else now
     moved = np.flatnonzero((now != rest).any(axis=1))
     triangles = None
-    for tile in tiles:
+    for tile in (tile for tile in tiles if _BEGUN in tile.data.attributes):
         placed, positions = world_matrix(tile), meshes.read(tile.data, "position")
-        points = transformed(placed, positions)
+        points = transformed(
+            placed, np.column_stack([positions[:, :2], meshes.read(tile.data, _BEGUN)])
+        )
         moves = _matched(points, rest[moved], (now - rest)[moved], near)
         # Where vertices have slid or been remeshed, the height of the new surface keeps its look.
         lost = moves[:, :2].any(axis=1) & heights_only if intact else np.ones(len(points), bool)

@@ -252,6 +252,11 @@ def write_options(curve: Object, options: Mapping[str, Any]) -> None:
             setattr(curve.earthworks, name, to_stored(option, value))
 
 
+def is_editable(root: Object) -> bool:
+    linked = root.library or root.override_library
+    return bool(not linked and root.earthworks_terrain.version <= FORMAT_VERSION)
+
+
 def require_editable(root: Object) -> None:
     """Refuse a terrain that this version must leave as it is."""
     version = root.earthworks_terrain.version

@@ -153,6 +153,8 @@ def add_shapes(
 
 def change(curve: Object, given: Mapping[str, Any]) -> None:
     """Set some options, and unset those that they rule out."""
+    if root := edit_root(curve):
+        require_editable(root)
     given = checked(given)
     _require_consistent(given)
     now = read_options(curve)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
@@ -14,8 +15,8 @@ from ..core.placement import MapPosition
 from ..core.rect import Rect
 from ..core.stack import Stack
 from . import meshes
-from .frames import Frame
-from .members import tiles_of
+from .frames import Frame, Stance, current
+from .members import root_of, tiles_of
 
 #: On a mesh: a digest of all that its heights were computed from. Undo restores it with them.
 _STAMP = "earthworks_stamp"
@@ -42,9 +43,11 @@ class Surface(ABC):
     #: (n, 4): for each tile, the rectangle in which a change of height concerns it.
     bounds: Floats
 
-    def __init__(self, root: Object) -> None:
-        self.root = root
-        self._list_tiles()
+    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
+        self.root, self.tiles, self._listed = root, tiles_of(root), _members(root)
+        self.index = {obj.session_uid: index for index, obj in enumerate(self.tiles)}
+        self.stances = [Stance.of(current(obj, depsgraph)) for obj in self.tiles]
+        _own_meshes(self.tiles)
         #: The tiles that are left as they are, each with the reason.
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.
@@ -52,18 +55,12 @@ class Surface(ABC):
         #: What the user has yet to be told.
         self.notices: list[str] = []
 
-    def _list_tiles(self) -> None:
-        self.tiles = tiles_of(self.root)
-        self.index = {obj.session_uid: index for index, obj in enumerate(self.tiles)}
-        self._listed = self._members()
-
-    def _members(self) -> list[int | None]:
-        listed = (member.object for member in self.root.earthworks_terrain.tiles)
-        return [obj and obj.session_uid for obj in listed]
-
-    def outdated(self, depsgraph: Depsgraph | None) -> bool:
+    def outdated(self, depsgraph: Depsgraph | None, suspects: Iterable[int] = ()) -> bool:
         """Whether tiles have come, gone or moved, so that a new surface is needed."""
-        return self._members() != self._listed or self._moved(depsgraph)
+        return _members(self.root) != self._listed or any(
+            Stance.of(current(self.tiles[index], depsgraph)) != self.stances[index]
+            for index in {*self._leaders(), *suspects}
+        )
 
     def meeting(self, rects: Iterable[Rect]) -> set[int]:
         found = {index for rect in rects for index in rect.among(self.bounds).tolist()}
@@ -80,12 +77,13 @@ class Surface(ABC):
         while queue:
             index = queue.pop()
             obj = self.tiles[index]
-            if obj.mode in ("EDIT", "SCULPT") or obj.data.is_editmode:
-                raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
+            require_out_of_hand(obj)
             if index in self.refused and not thorough:
                 continue
             self.refused.pop(index, None)
-            if (work := self._hand_work(index, thorough)) is not None:
+            if obj.data.shape_keys:
+                self.refuse(index, "has been given shape keys")
+            elif (work := self._hand_work(index, thorough)) is not None:
                 found[index] = work
                 # Work on a shared border is on both tiles, and must count once.
                 beside = self.meeting([Rect(*self.bounds[index])]) - seen
@@ -171,7 +169,8 @@ class Surface(ABC):
         """Make the ground what `stack`, which the tiles show, makes of it."""
 
     @abstractmethod
-    def _moved(self, depsgraph: Depsgraph | None) -> bool: ...
+    def _leaders(self) -> Iterable[int]:
+        """The tiles whose transforms say where the ground lies."""
 
     @abstractmethod
     def _identity(self, index: int) -> Any:
@@ -195,6 +194,25 @@ class Surface(ABC):
     @property
     def grid(self) -> Grid:
         return self.ground.grid
+
+
+def _members(root: Object) -> list[int | None]:
+    settings = root.earthworks_terrain
+    listed = [settings.ground, *(member.object for member in settings.tiles)]
+    return [block and block.session_uid for block in listed]
+
+
+def _own_meshes(tiles: Sequence[Object]) -> None:
+    """Duplicate Linked leaves two terrains with the same meshes, and each would write to them."""
+    for obj in (obj for obj in tiles if obj.data.users > 1):
+        sharing = (other for other in bpy.data.objects if other.data == obj.data and other != obj)
+        if any(map(root_of, sharing)):
+            obj.data = obj.data.copy()
+
+
+def require_out_of_hand(obj: Object) -> None:
+    if obj.mode in ("EDIT", "SCULPT") or obj.data.is_editmode:
+        raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
 
 
 def unstamp(mesh: Mesh) -> None:

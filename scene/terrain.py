@@ -197,7 +197,7 @@ class Terrain(Handle):
 
     def delete(self) -> None:
         """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
-        reshaping.delete(self.root)
+        _tell(reshaping.delete(self.root))
 
 
 def _tell(notices: Iterable[str]) -> None:

@@ -137,7 +137,9 @@ def test_bad_input_is_named_and_changes_nothing(scene):
         "preset must": lambda: terrain.add_edit(ring, preset="moat"),
         "misses": lambda: terrain.add_edit(curve(box(900, 0, 910, 10, 0))),
         "area misses": lambda: terrain.add_edit(ew.Area(box(900, 0, 910, 10, 0))),
-        "needs a width|Give a width": lambda: terrain.add_edit(PAD, footprint="corridor", blend_width=0),
+        "needs a width|Give a width": lambda: terrain.add_edit(
+            PAD, footprint="corridor", blend_width=0
+        ),
         "already": lambda: terrain.add_edit(edit.curve),
         "in use": lambda: terrain.add_edit(ring, mask="position"),
         "not an edit": lambda: terrain.remove_edit(ring),

@@ -29,7 +29,7 @@ def work_of_update(monkeypatch):
     """Let Blender update, and count what the real functions do meanwhile."""
 
     def measure():
-        work, read, write, apply = Work(), meshes.read, meshes.write, Stack.apply
+        work, read, write, apply = Work(), meshes.read, meshes.prepared, Stack.apply
 
         def counted(stack, samples, heights):
             work.samples += heights.size
@@ -41,7 +41,9 @@ def work_of_update(monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(meshes, "read", lambda m, *a: work.read.add(m.name) or read(m, *a))
-            patch.setattr(meshes, "write", lambda m, *a: work.written.add(m.name) or write(m, *a))
+            patch.setattr(
+                meshes, "prepared", lambda m, *a: work.written.add(m.name) or write(m, *a)
+            )
             patch.setattr(Stack, "apply", counted)
             bpy.app.handlers.depsgraph_update_post.append(note)
             live()

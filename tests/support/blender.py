@@ -204,3 +204,32 @@ def in_new_process(script, *arguments):
     )
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     return done.stdout
+
+
+def push_undo():
+    """Record an undo step. `bpy.ops` would let Blender update first, which the interface does not."""
+    from _bpy import ops
+
+    ops.call("ed.undo_push", {"message": "Step"})
+
+
+def render(folder, place, frames):
+    """Render an animation with Cycles, and return the height that it shows at a place, by frame."""
+    scene = bpy.context.scene
+    material = bpy.data.materials.new("Height")
+    if material.node_tree is None:
+        material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    position = nodes.new("ShaderNodeNewGeometry").outputs["Position"]
+    links.new(position, nodes["Material Output"].inputs["Surface"])
+    material.cycles.emission_sampling = "NONE"
+    bpy.context.view_layer.material_override = material
+    scene.camera = linked("Camera", bpy.data.cameras.new("Camera"))
+    scene.camera.location = *place, 500
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 0.01
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 4
+    scene.render.image_settings.file_format = "OPEN_EXR"
+    scene.render.filepath, scene.frame_end = f"{folder}/", frames
+    bpy.ops.render.render(animation=True)
+    return [bpy.data.images.load(str(path)).pixels[2] for path in sorted(folder.glob("*.exr"))]

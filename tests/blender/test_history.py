@@ -1,0 +1,195 @@
+"""Any history leaves meshes equal to a fresh evaluation, and the ground intact.
+
+Set EARTHWORKS_HISTORIES to the number of seeds for a long run.
+"""
+
+import os
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+import pytest
+
+import earthworks as ew
+from support import box
+from support.blender import (
+    assert_shows,
+    curve,
+    live,
+    local,
+    places,
+    push_undo,
+    reopen,
+    select,
+    set_local,
+    terrain_of,
+    world,
+)
+
+OPTIONS = [
+    {"blend_width": 9.0},
+    {"blend_width": 14.0, "target": "mean", "offset": 3.0},
+    {"cut_angle": 50.0, "limit": 15.0},
+    {"blend_width": 6.0, "target": "relative", "offset": -4.0, "mask": "sunk"},
+]
+
+
+@dataclass(frozen=True)
+class Edit:
+    name: str
+    points: np.ndarray
+    options: dict
+    closed: bool
+    mute: bool = False
+    #: Whether a driver raises it by a metre a frame.
+    rises: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the file should hold, kept without Blender."""
+
+    ground: ew.Heightfield
+    edits: tuple = ()
+    frame: int = 1
+
+    def graded(self):
+        shapes = []
+        for edit in (edit for edit in self.edits if not edit.mute):
+            points = edit.points + np.array([0, 0, self.frame * edit.rises])
+            if edit.closed:
+                shapes.append(ew.Area(points, **edit.options))
+            else:
+                shapes.append(ew.Corridor(points, width=7.0, **edit.options))
+        return self.ground.apply(shapes)
+
+    def swapped(self, old, *new):
+        edits = (each for edit in self.edits for each in (new if edit is old else [edit]))
+        return replace(self, edits=tuple(edits))
+
+
+def terrain():
+    return ew.Terrain.of(bpy.data.objects["Root"])
+
+
+def add(model, rng):
+    x, y, z = rng.integers((0, 0, 85), (120, 100, 135)) + 0.25
+    closed, options = bool(rng.random() < 0.6), OPTIONS[rng.integers(len(OPTIONS))]
+    points = np.array(box(x, y, x + 24, y + 18, z))[: 3 + closed]
+    obj, rises = curve(points, closed=closed), bool(rng.random() < 0.3)
+    terrain().add_edit(obj, width=7.0, **options)
+    if rises:
+        obj.driver_add("delta_location", 2).driver.expression = "frame"
+    edit = Edit(obj.name, points, options, closed, rises=rises)
+    return replace(model, edits=(*model.edits, edit))
+
+
+def sculpt(model, rng):
+    """Raise some vertices of a tile that is at full resolution, or none if there is none."""
+    cell, heights = model.ground.cell_size[0], model.ground.heights.copy()
+    fine = [obj for obj in terrain().tiles if cell in np.diff(local(obj)[:2, 0])]
+    if fine:
+        obj = fine[rng.integers(len(fine))]
+        positions = local(obj)
+        near = np.hypot(*(positions - rng.choice(positions))[:, :2].T) < 10
+        positions[near, 2] += 2
+        heights[places(world(obj)[near], model.ground)] += 2
+        set_local(obj, positions)
+    return replace(model, ground=replace(model.ground, heights=heights))
+
+
+def bake(model, rng):
+    terrain().bake()
+    return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
+
+
+def change_frame(model, rng):
+    bpy.context.scene.frame_set(frame := int(rng.integers(1, 9)))
+    return replace(model, frame=frame)
+
+
+def move(model, rng, edit, obj):
+    shift = rng.integers(-20, 20, 3)
+    obj.location = np.add(obj.location, shift)
+    return model.swapped(edit, replace(edit, points=edit.points + shift))
+
+
+def reshape(model, rng, edit, obj):
+    points, shift = edit.points.copy(), rng.integers(-5, 5)
+    points[0, 0] += shift
+    obj.data.splines[0].points[0].co.x += shift
+    return model.swapped(edit, replace(edit, points=points))
+
+
+def reorder(model, rng, edit, obj):
+    index, edits = int(rng.integers(len(model.edits))), model.swapped(edit).edits
+    terrain().move_edit(obj, index)
+    return replace(model, edits=(*edits[:index], edit, *edits[index:]))
+
+
+def mute(model, rng, edit, obj):
+    obj.earthworks.mute = not edit.mute
+    return model.swapped(edit, replace(edit, mute=not edit.mute))
+
+
+def duplicate(model, rng, edit, obj):
+    select(obj)
+    bpy.ops.object.duplicate()
+    return replace(model, edits=(*model.edits, replace(edit, name=bpy.context.object.name)))
+
+
+def rename(model, rng, edit, obj):
+    obj.name = f"Edit {rng.integers(10**9)}"
+    return model.swapped(edit, replace(edit, name=obj.name))
+
+
+def delete(model, rng, edit, obj):
+    if rng.random() < 0.5:
+        select(obj)
+        bpy.ops.object.delete()
+    else:
+        bpy.data.objects.remove(obj)
+    return model.swapped(edit)
+
+
+ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame]
+ON_EDIT = [move, move, reshape, reorder, mute, duplicate, rename, delete]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
+@pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
+def test_any_history(kind, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    ground, made = terrain_of(kind)
+    made.root.name = "Root"
+    push_undo()
+    steps, at = [Model(ground)], 0
+    for _ in range(60):
+        model, chance = steps[at], rng.random()
+        if chance < 0.25 and at:
+            print("undo")
+            bpy.ops.ed.undo()
+            at -= 1
+        elif chance < 0.45 and at < len(steps) - 1:
+            print("redo")
+            bpy.ops.ed.redo()
+            at += 1
+        elif chance > 0.97 or at > 25:  # Blender keeps 32 steps
+            print("reopen")
+            reopen(tmp_path / "history.blend")
+            push_undo()
+            steps, at = [model], 0
+        else:
+            action = rng.choice(ON_TERRAIN + ON_EDIT * bool(model.edits))
+            print(action.__name__)
+            edits = [model.edits[rng.integers(len(model.edits))]] if action in ON_EDIT else []
+            model = action(model, rng, *edits, *(bpy.data.objects[e.name] for e in edits))
+            steps[at + 1 :], at = [model], at + 1
+            if rng.random() < 0.3:  # the interface records the step first; a script updates first
+                live()
+            push_undo()
+        live()
+        assert_shows(terrain(), steps[at].graded(), atol=5e-3)
+        assert [edit.curve.name for edit in terrain().edits] == [e.name for e in steps[at].edits]
+    bare = terrain().heightfield(graded=False)
+    np.testing.assert_allclose(bare.heights, steps[at].ground.heights, atol=5e-3)
