@@ -44,7 +44,7 @@ def traced(footprint: Footprint, line: Floats, half_width: float, distance: floa
     length = float(np.hypot(*np.diff(plan, axis=0).T).sum())
     plan = divided(plan, max((half_width + distance) / 4, length / 400))
     laps = [plan, plan[::-1]] if (plan[0] == plan[-1]).all() else [np.vstack([plan, plan[-2::-1]])]
-    slack = 1e-3 * (half_width + distance) + 1e-4 * length
+    slack = 1e-2 * (half_width + distance) + 1e-4 * length
     out = half_width + distance + slack
 
     def measured(points: Floats) -> Floats:
@@ -69,8 +69,8 @@ def _fanned(lap: Floats) -> tuple[Floats, Floats]:
     heading = np.arctan2(north, east)
     arriving = np.roll(heading, 1)
     turn = (heading - arriving + np.pi + 1e-6) % (2 * np.pi) - np.pi  # a U-turn goes clockwise
-    counts = np.ceil(np.abs(turn) / 0.2).astype(np.intp) + 1
+    counts = (np.abs(turn) / 0.15).astype(np.intp) + 1
     point = np.repeat(np.arange(len(counts)), counts)
-    part = spans(np.zeros_like(counts), counts) / np.maximum(counts - 1, 1)[point]
+    part = (spans(np.zeros_like(counts), counts) + 0.5) / counts[point]
     angle = arriving[point] + turn[point] * part
     return looped(lap[point]), looped(np.column_stack([-np.sin(angle), np.cos(angle)]))

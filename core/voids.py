@@ -57,7 +57,7 @@ def _halved(heights: Heights) -> Heights:
 
 
 def _doubled(coarse: Heights, shape: tuple[int, ...]) -> Heights:
-    fine = np.pad(coarse, 1, mode="edge").repeat(2, axis=0).repeat(2, axis=1)
+    fine: Heights | Floats = np.pad(coarse, 1, mode="edge").repeat(2, axis=0).repeat(2, axis=1)
     fine = (fine[1:-3] + 2 * fine[2:-2] + fine[3:-1]) / 4
     fine = (fine[:, 1:-3] + 2 * fine[:, 2:-2] + fine[:, 3:-1]) / 4
     return np.asarray(fine[: shape[0], : shape[1]], np.float32)

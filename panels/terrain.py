@@ -1,11 +1,13 @@
 """The terrain's own panel: its size, its place on the map, and what can be done to all of it."""
 
-from bpy.types import Context, Menu, Object, UILayout
+from bpy.types import Context, Menu, UILayout
 
 from ..core.errors import EarthworksError
+from ..core.placement import MapPosition
 from ..formats import maps
 from ..scene import detail, exchange, selection
 from ..scene.grid_surface import GridSurface
+from ..scene.surface import Surface
 from .widgets import Sidebar, figure, known, measure, paragraph
 
 
@@ -42,7 +44,8 @@ class TerrainPanel(Sidebar):
             figure(column, "Size", " x ".join(measure(context, s) for s in surface.extent.size))
         if isinstance(surface, GridSurface):
             figure(column, "Cells", " x ".join(measure(context, s) for s in surface.grid.cell_size))
-            _draw_cursor(column, context, root, surface)
+        if surface and (position := exchange.map_position(surface, context.scene)):
+            _draw_cursor(column, context, surface, position)
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("sculpt", "bake", "resample", "resize"):
             buttons.operator(f"earthworks.{name}", text=name.title())
@@ -50,6 +53,7 @@ class TerrainPanel(Sidebar):
         buttons.menu(TerrainMenu.bl_idname)
 
         layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
         layout.prop(settings, "masks")
         if isinstance(surface, GridSurface):
             layout.prop(settings, "vertex_budget")
@@ -58,11 +62,11 @@ class TerrainPanel(Sidebar):
                 layout.prop(settings, "focus")
 
 
-def _draw_cursor(layout: UILayout, context: Context, root: Object, surface: GridSurface) -> None:
-    cursor, position = context.scene.cursor.location, surface.map_position
-    place = exchange.map_coordinates(root, cursor)
-    if position is None or place is None:
-        return
+def _draw_cursor(
+    layout: UILayout, context: Context, surface: Surface, position: MapPosition
+) -> None:
+    cursor = context.scene.cursor.location
+    place = exchange.map_coordinates(surface, position, cursor)
     layout.separator()
     layout.label(text="3D Cursor on the Map")
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -12,7 +12,9 @@ from bpy.types import Object, Scene
 from ..core.errors import EarthworksError
 from ..core.heightfield import Heightfield
 from ..core.masks import CHANGE
+from ..core.placement import MapPosition
 from ..core.presets import Sizes
+from ..core.resample import moved_to
 from ..core.voids import filled
 from ..formats import maps
 from ..formats.edits_in import read_edits_file
@@ -24,44 +26,67 @@ from ..formats.report import write_report
 from . import creating, evaluation, quantities, sampling, stacking
 from .frames import transformed
 from .members import collection_of, curves_of, layer_of
+from .surface import Surface
 
 #: More curves than this slow every update of Blender's, unless their collection is excluded.
 MANY_CURVES = 100
+
+
+class _SceneMap(NamedTuple):
+    """The map that BlenderGIS has tied a scene to: its CRS, and the coordinates of the origin."""
+
+    crs: str
+    origin: tuple[float, float]
+
+    @classmethod
+    def of(cls, scene: Scene) -> "_SceneMap | None":
+        if not all(key in scene for key in ("SRID", "crs x", "crs y")):
+            return None
+        crs = str(scene["SRID"])
+        return cls(f"EPSG:{crs}" if crs.isdigit() else crs, (scene["crs x"], scene["crs y"]))
 
 
 def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]]:
     """Centre a heightfield on the origin, unless BlenderGIS has tied that to a map."""
     width, depth = field.grid.bounds.size
     centred = replace(field, origin=(-width / 2, -depth / 2))
-    position, crs = field.map_position, str(scene.get("SRID", ""))
-    if not (position and position.crs and crs and "crs x" in scene and "crs y" in scene):
+    position, tied = field.map_position, _SceneMap.of(scene)
+    if not (position and position.crs and tied):
         return centred, []
-    crs = f"EPSG:{crs}" if crs.isdigit() else crs
     rows, cols = field.heights.shape
     middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
-    x, y = maps.reprojected(middle, position.crs, crs)[0] - (scene["crs x"], scene["crs y"])
-    if maps.in_degrees(crs) or not np.isfinite(x + y):
-        return centred, [f"Centred it, since the scene's map ({crs}) cannot place it in metres"]
-    x, y = np.multiply((x, y), maps.linear_unit(crs))
-    return replace(field, origin=(x - width / 2, y - depth / 2)), [
-        "Placed by the BlenderGIS origin"
-    ]
+    x, y = maps.reprojected(middle, position.crs, tied.crs)[0] - tied.origin
+    if maps.in_degrees(tied.crs) or not np.isfinite(x + y):
+        return centred, [f"Centred it, since the scene's map ({tied.crs}) cannot place it"]
+    x, y = np.multiply((x, y), maps.linear_unit(tied.crs))
+    placed = replace(field, origin=(x - width / 2, y - depth / 2))
+    return placed, ["Placed by the BlenderGIS origin"]
 
 
-def map_coordinates(root: Object, point: Any) -> tuple[float, float] | None:
-    """Where a point of the world lies on the terrain's map, if it has one."""
-    surface = evaluation.of(root).surface
-    if surface is None or surface.map_position is None:
-        return None
+def map_position(surface: Surface, scene: Scene) -> MapPosition | None:
+    """Where a terrain lies on a map: by its file or, for adopted meshes, by BlenderGIS."""
+    tied = _SceneMap.of(scene)
+    if surface.map_position or not tied or surface.root.earthworks_terrain.ground:
+        return surface.map_position
+    (dx, dy), (x, y) = surface.grid.cell_size, np.add(surface.grid.origin, tied.origin).tolist()
+    return MapPosition((dx, 0.0, x, 0.0, dy, y), tied.crs)
+
+
+def map_coordinates(surface: Surface, position: MapPosition, point: Any) -> tuple[float, float]:
+    """Where a point of the world lies on a terrain's map."""
     plan = transformed(surface.frame.from_world, np.array([point]))[0, :2]
     col, row = ((plan - surface.grid.origin) / surface.grid.cell_size).tolist()
-    return surface.map_position.at(col, row)
+    return position.at(col, row)
+
+
+def _frame(surface: Surface) -> Frame:
+    return Frame(surface.grid, map_position(surface, layer_of(surface.root).id_data))
 
 
 def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
     """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
     surface = evaluation.of(root).placed()
-    file = read_edits_file(path, Frame(surface.grid, surface.map_position), **defaults)
+    file = read_edits_file(path, _frame(surface), **defaults)
     for mask in {edit.mask for edit in file.edits} - {""}:
         surface.require_free(mask)
     if not file.edits:
@@ -90,7 +115,7 @@ def export_edits(root: Object, path: Path) -> list[str]:
     if not named:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
-    write_edits(edits, path, Frame(surface.grid, surface.map_position), names=names)
+    write_edits(edits, path, _frame(surface), names=names)
     left_out = len(curves) - len(set(names))
     return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 
@@ -100,9 +125,12 @@ def export_heightmap(
 ) -> list[str]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
-    lines = list(
-        write_heightmap(sampling.heightfield(root, cell, graded=True), path, **layout).lines
+    field, frame = (
+        sampling.heightfield(root, cell, graded=True),
+        _frame(evaluation.of(root).placed()),
     )
+    field = replace(field, map_position=moved_to(frame.map_position, frame.grid, field.grid))
+    lines = list(write_heightmap(field, path, **layout).lines)
     for name, mask in sampling.masks(root, cell).items() if masks else ():
         if name != CHANGE:
             stem = bpy.path.clean_name(name.removeprefix("earthworks_"))

@@ -20,6 +20,7 @@ def frame(root: Object, screen: Screen) -> None:
         view.clip_end = max(view.clip_end, 8 * size)
         # The depth buffer has only so many steps between the two.
         view.clip_start = max(view.clip_start, view.clip_end / 1e5)
+        view.shading.show_object_outline = False  # which would draw a line around every tile
         region = view.region_3d
         region.view_location = transformed(surface.frame.to_world, middle)[0]
         region.view_distance = 1.1 * size * view.lens / 50

@@ -1,0 +1,158 @@
+"""File > Import and File > Export."""
+
+import csv
+import json
+
+import bpy
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+from PIL import Image
+
+import earthworks as ew
+from earthworks.scene import evaluation, exchange
+from support import box, hills, real_file
+from support.blender import assert_shows, curve, grid_mesh, live, reopen, vertices
+
+ops = bpy.ops.earthworks
+UTM = rasterio.Affine(2, 0, 500_000.25, 0, -2, 5_200_000.5)
+
+
+def imported(path, **options):
+    assert ops.import_heightmap(filepath=str(path), **options) == {"FINISHED"}
+    return ew.Terrain.of(bpy.context.active_object)
+
+
+@pytest.fixture
+def geotiff(tmp_path):
+    heights = hills().heights.copy()
+    heights[20:24, 30:35] = -9999
+    layout = {"width": 97, "height": 81, "count": 1, "dtype": "float32", "nodata": -9999}
+    with rasterio.open(tmp_path / "dem.tif", "w", crs="EPSG:32632", transform=UTM, **layout) as out:
+        out.write(heights, 1)
+    return tmp_path / "dem.tif"
+
+
+def on_map(terrain, point):
+    surface = evaluation.of(terrain.root).placed()
+    position = exchange.map_position(surface, bpy.context.scene)
+    return exchange.map_coordinates(surface, position, point)
+
+
+def test_a_geotiff_comes_centred_and_goes_back_to_its_place(geotiff, tmp_path):
+    terrain = imported(geotiff)
+    points = vertices(terrain.tiles)
+    assert (points.min(axis=0)[:2] == -points.max(axis=0)[:2]).all()
+    assert points[:, 2].min() > 80, "a void is no pit"
+    reopen(tmp_path / "saved.blend")
+    terrain = ew.Terrain.of(bpy.data.objects["dem"])
+    assert on_map(terrain, (0, 0, 0)) == pytest.approx(rasterio.transform.xy(UTM, 40, 48), abs=1e-6)
+    ops.export_heightmap(filepath=str(tmp_path / "out.tif"))
+    with rasterio.open(geotiff) as source, rasterio.open(tmp_path / "out.tif") as out:
+        assert (out.crs, out.transform) == (source.crs, source.transform)
+        np.testing.assert_array_equal(out.read(1), source.read(1))
+
+
+def test_voids_are_holes_or_filled(geotiff):
+    faces = [
+        sum(len(tile.data.polygons) for tile in imported(geotiff, fill_voids=fill).tiles)
+        for fill in (False, True)
+    ]
+    assert faces == [96 * 80 - 5 * 6, 96 * 80]
+
+
+def test_import_crops_and_downsamples(geotiff):
+    field = imported(geotiff, crop=(0.5, 0, 1, 0.5), downsample=2).heightfield()
+    assert field.heights.shape == (21, 25)
+
+
+def test_a_picture_gets_the_scale_that_is_given_or_a_likely_one(tmp_path):
+    grey = (np.indices((40, 61))[1] * 255 // 60).astype(np.uint8)
+    Image.fromarray(grey).save(tmp_path / "ramp.png")
+    field = imported(tmp_path / "ramp.png", width=600, height_range=(10, 110)).heightfield()
+    assert field.cell_size == (10, 10)
+    np.testing.assert_allclose(field.heights, 10 + grey / 2.55, atol=1e-3)
+    assert np.ptp(imported(tmp_path / "ramp.png").heightfield().heights) == pytest.approx(10)
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.png", b""), ("b.tif", b"text"), ("c.hgt", None)])
+def test_an_unreadable_file_is_named_and_changes_nothing(tmp_path, name, content):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(RuntimeError, match=name):
+        ops.import_heightmap(filepath=str(tmp_path / name))
+    assert not (bpy.data.objects or bpy.data.collections or bpy.data.palettes)
+
+
+def tie_scene(x, y):
+    for key, value in {"SRID": "EPSG:32632", "crs x": x, "crs y": y}.items():
+        bpy.context.scene[key] = value
+
+
+def test_the_blendergis_origin_places_an_import(geotiff):
+    tie_scene(500_000.0, 5_200_000.0)
+    assert on_map(imported(geotiff), (10, -20, 0)) == pytest.approx((500_010, 5_199_980), abs=0.05)
+
+
+def test_the_blendergis_origin_places_features_on_an_adopted_mesh(tmp_path):
+    tie_scene(500_000.0, 5_200_000.0)
+    terrain = ew.Terrain.adopt([grid_mesh(hills())])
+    to_degrees = pyproj.Transformer.from_crs(32632, 4326, always_xy=True).transform
+    ring = [(*to_degrees(500_000 + x, 5_200_000 + y), 150) for x, y in box(20, 20, 40, 50)]
+    polygon = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
+    (tmp_path / "pad.json").write_text(json.dumps(polygon))
+    ops.import_edits(filepath=str(tmp_path / "pad.json"), blend_width=0.0)
+    assert (terrain.height_at([(21, 21), (39, 49), (19, 21), (39, 51)]) == 150).tolist() == [
+        1,
+        1,
+        0,
+        0,
+    ]
+
+
+def test_exported_edits_run_without_blender_and_import_again(geotiff, tmp_path):
+    terrain = imported(geotiff)
+    terrain.add_edit(curve(box(-40, -30, 0, 10, 104)), preset="lake")
+    road = curve([(-80, 50, 90), (0, 30, 100), (80, 60, 110)], closed=False, kind="BEZIER")
+    terrain.add_edit(road, preset="road")
+    ops.export_edits(filepath=str(tmp_path / "edits.geojson"))
+    graded, ground = terrain.heightfield().heights, ew.read_heightmap(geotiff)
+    batch = ground.apply(ew.read_edits(tmp_path / "edits.geojson", ground))
+    np.testing.assert_allclose(batch.heights, graded, atol=2e-3)
+    again = imported(geotiff)
+    ops.import_edits(filepath=str(tmp_path / "edits.geojson"))
+    np.testing.assert_allclose(again.heightfield().heights, graded, atol=2e-3)
+
+
+def test_an_engine_export_brings_its_masks(tmp_path):
+    terrain = ew.Terrain.adopt([grid_mesh(hills((65, 65)))])
+    terrain.add_edit(ew.Area(box(10, 40, 20, 50), height=150.0, mask="yard"))
+    ops.export_heightmap(filepath=str(tmp_path / "land.raw"), preset="UNITY", masks=True)
+    assert np.fromfile(tmp_path / "land.raw", "<u2").reshape(65, 65)[45, 15] == 65535
+    yard = np.asarray(Image.open(tmp_path / "land_yard.png"))
+    assert (yard[64 - 45, 15], np.count_nonzero(yard)) == (65535, 121)
+
+
+def test_the_report_keeps_names_as_text_and_uses_the_scenes_units(tmp_path):
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41))))
+    for name, west in [('=HYPERLINK("x"),1', 4.5), ("Pad", 24.5)]:
+        terrain.add_edit(ew.Area(box(west, 4.5, west + 10, 14.5), height=2.0)).curve.name = name
+    bpy.context.scene.unit_settings.system = "IMPERIAL"
+    ops.export_report(filepath=str(tmp_path / "report.csv"))
+    with (tmp_path / "report.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    assert [row[0] for row in rows] == ["Edit", '\'=HYPERLINK("x"),1', "Pad", "Total"]
+    assert float(rows[3][2]) == pytest.approx(400 / 0.3048**3)
+
+
+def test_real_roads_are_imported_out_of_the_way_and_stay_live():
+    terrain = imported(real_file("hgt/N42E001.hgt.zip"), crop=(0.4, 0.4, 0.8, 0.7))
+    ops.import_edits(filepath=str(real_file("vector/andorra_roads.geojson")))
+    assert len(terrain.edits) > 350
+    assert not any(obj.type == "CURVE" for obj in bpy.context.view_layer.objects)
+    before = vertices(terrain.tiles)
+    max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
+    live()
+    assert (vertices(terrain.tiles) - before).max() > 10
+    assert_shows(terrain, terrain.heightfield(), atol=1e-2)

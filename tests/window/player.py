@@ -1,0 +1,39 @@
+"""Runs inside Blender: enables the add-on, and steps a scenario between redraws."""
+
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+
+script, name, *arguments = sys.argv[sys.argv.index("--") + 1 :]
+sys.path.insert(0, str(Path(__file__).parent))
+sys.dont_write_bytecode = True
+bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.smooth_view = 0
+bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.system.viewport_aa = "OFF"
+bpy.context.preferences.use_preferences_save = False
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.earthworks")
+steps = runpy.run_path(script)[name](*arguments)
+
+
+def step():
+    try:
+        return next(steps) or 0.02
+    except StopIteration:
+        print("PLAYED", flush=True)
+        bpy.context.preferences.view.use_save_prompt = False
+        with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+            bpy.ops.wm.quit_blender()
+        return None
+    except Exception:
+        traceback.print_exc()
+        Path("failure.xwd").write_bytes(Path("Xvfb_screen0").read_bytes())
+        sys.stderr.flush()
+        os._exit(1)
+
+
+bpy.app.timers.register(step, first_interval=0.5, persistent=True)
