@@ -17,6 +17,7 @@ from routing import route
 from staging import add_object, new_material, render, set_stage
 
 import earthworks as ew
+from earthworks.core.voids import filled
 
 #: The generated ground's side, in metres. On other ground the edits are scaled to match.
 SIDE = 1200.0
@@ -50,9 +51,8 @@ def middle_of(path):
     rows, cols = size = np.round(side / cell).astype(int) + 1
     top, left = (shape - size) // 2
     heights = whole.heights[top : top + rows, left : left + cols]
-    if not np.isfinite(heights).any():
-        sys.exit(f"The middle of {path} has no data. Choose another heightmap")
-    relief = np.nanmax(heights) - np.nanmin(heights)
+    heights = filled(ew.Heightfield(heights, whole.cell_size)).heights
+    relief = np.ptp(heights)
     if whole.map_position is None and relief and not 0.02 < relief / side < 0.4:
         print(f"{path} does not seem to be in metres: its heights are scaled to suit its width")
         heights = heights * (0.22 * side / relief)
@@ -69,10 +69,6 @@ def sites(ground, metre):
     """A low place for the lake, and a high and fairly level one for the pad, well apart."""
     places = metre * np.mgrid[300:901:40, 300:901:40].reshape(2, -1).T
     around = np.array([ground.height_at(blob(place, 70 * metre, 2)) for place in places])
-    known = np.isfinite(around).all(axis=1) & np.isfinite(ground.height_at(places))
-    if not known.any():
-        sys.exit("The middle of the heightmap has too many voids for a lake. Choose another")
-    places, around = places[known], around[known]
     lake = places[around.max(axis=1).argmin()]
     merit = around.mean(axis=1) - 6 * around.std(axis=1)
     apart = np.abs(np.hypot(*(places - lake).T) / metre - 450) < 40
@@ -82,7 +78,7 @@ def sites(ground, metre):
 def add_lake(terrain, centre, metre):
     shore = blob(centre, 125 * metre, 3)
     island = blob(centre + metre * np.array([25, 5]), 42 * metre, 2)
-    level = np.nanmin(terrain.height_at([*shore, *island])) - 2 * metre
+    level = terrain.height_at([*shore, *island]).min() - 2 * metre
     bed = {"depth": 10 * metre, "shore_width": 25 * metre}
     bank = {"blend_width": 28 * metre, "profile": "smooth", "mask": "lake"}
     edit = terrain.add_edit(ew.Area(shore, holes=[island], height=level, **bed, **bank))
@@ -144,7 +140,6 @@ def main(heightmap, output, samples, pixels):
         render(before, pixels, pixels * 4 // 5, caption="Before")
         level = add_lake(terrain, lake, metre)
         landings = blob(lake, 150 * metre, 3)
-        landings = landings[np.isfinite(terrain.height_at(landings))]
         add_pad_and_road(terrain, landings[(landings @ toward).argmax()], pad, level, metre)
         terrain.update()
         render(after, pixels, pixels * 4 // 5, caption="After")
