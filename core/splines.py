@@ -52,10 +52,12 @@ def nurbs(
     closed: bool,
     to_ends: bool,
     as_bezier: bool,
+    by_span: bool,
 ) -> Floats:
     """Sample a rational B-spline. The flags are Blender's Cyclic, Endpoint and Bezier.
 
     Where the count of points does not suit the order, Blender draws straight lines between them.
+    `resolution` is the count of samples for each point, or `by_span` for each span between knots.
     """
     degree = order - 1
     odd = (closed and len(points) % degree) or (len(points) == order and not to_ends)
@@ -63,9 +65,12 @@ def nurbs(
         return points
     count = len(points) + degree * closed
     knots = _knots(count, order, closed=closed, to_ends=to_ends, as_bezier=as_bezier)
+    start, end = knots[degree], knots[count]
     steps = resolution * (len(points) - (not closed))
-    u = np.linspace(knots[degree], knots[count], max(steps, 2), endpoint=not closed)
-    last = knots.searchsorted(knots[count]) - 1
+    if by_span:  # every span is one long
+        steps = resolution * int(end - start) + (not closed)
+    u = np.linspace(start, end, max(steps, 2), endpoint=not closed)
+    last = knots.searchsorted(end) - 1
     span = np.clip(knots.searchsorted(u, "right") - 1, degree, max(last, degree))
 
     # De Boor's algorithm, on points counted from the first so that constant values stay exact.

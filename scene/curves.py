@@ -1,6 +1,7 @@
 """Read curve objects as lines of points."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,6 +19,8 @@ RADIUS, TILT, MARK = 3, 4, 5
 #: Points of a legacy curve have no attributes, so this soft-body weight marks them as left out.
 LEFT_OUT_WEIGHT = 100.0
 LEFT_OUT_ATTRIBUTE = "earthworks_left_out"
+
+_nurbs = partial(splines.nurbs, by_span=bpy.app.version >= (5, 0))
 
 
 class Line(NamedTuple):
@@ -93,9 +96,7 @@ def _spline_lines(curve: bpy.types.Curve, name: str, *, straight: bool) -> Itera
             points = _bezier(points, left, right, resolution, closed=closed, straight=straight)
         elif spline.type == "NURBS":
             flags = {"to_ends": spline.use_endpoint_u, "as_bezier": spline.use_bezier_u}
-            points = splines.nurbs(
-                points, co[:, 3], spline.order_u, resolution, closed=closed, **flags
-            )
+            points = _nurbs(points, co[:, 3], spline.order_u, resolution, closed=closed, **flags)
         if curve.dimensions == "2D":
             points[:, 2] = 0
         yield Line(points, closed)
@@ -136,7 +137,7 @@ def _attribute_lines(data: bpy.types.Curves, name: str) -> Iterator[Line]:
             )
         elif kind == "NURBS":
             flags = {"to_ends": knots in (1, 3), "as_bezier": knots in (2, 3)}
-            points = splines.nurbs(points, weights[own], order, resolution, closed=closed, **flags)
+            points = _nurbs(points, weights[own], order, resolution, closed=closed, **flags)
         yield Line(points, closed)
 
 

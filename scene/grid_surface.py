@@ -110,6 +110,8 @@ class GridSurface(Surface):
             mesh = self.tiles[index].data
             if len(mesh.vertices) and not grid_meshes.has_own_faces(mesh):
                 self.refuse(index, "has had its faces changed")
+            elif painted := ", ".join(meshes.painted(self.tiles[index])):
+                self.notices.append(f"{painted} will not stay in place as levels of detail change")
         free = [index for index in free if index not in self.refused]
         ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
         for index, place in zip_longest(free, ordered):

@@ -60,7 +60,7 @@ def prepared(
     """All of `write` that can fail. Calling the result does the rest."""
     attribute = data.attributes.get(name) or data.attributes.new(name, kind, domain)
     key, dtype, _ = _LAYOUTS[attribute.data_type]
-    flat = np.ascontiguousarray(values, dtype=dtype).reshape(-1)
+    flat: NDArray[Any] = np.ascontiguousarray(values, dtype=dtype).reshape(-1)
     # Looked up again, since making another attribute may move this one.
     return lambda: data.attributes[name].data.foreach_set(key, flat)
 

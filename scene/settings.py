@@ -22,6 +22,7 @@ from bpy.types import Object, PropertyGroup
 
 from ..core.errors import EarthworksError
 from ..core.options import OPTIONS, Option
+from .callbacks import pick, picked, tag
 
 #: Raise it, with a migration, when what is stored changes its meaning.
 FORMAT_VERSION = 1
@@ -44,11 +45,6 @@ MUTE = Option("Mute", "Leave this edit out", "flag", "Mode", default=False)
 
 #: All that can be set on a curve: the core's options, and those that only Blender needs.
 CURVE_OPTIONS = {"footprint": FOOTPRINT, **OPTIONS, "mute": MUTE}
-
-
-def _tag(self: PropertyGroup, context: bpy.types.Context) -> None:
-    # A property that a script sets does not reach the depsgraph by itself.
-    self.id_data.update_tag(refresh={"OBJECT"})
 
 
 def switch_of(name: str) -> str:
@@ -92,10 +88,10 @@ def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
 
 def _with_options(group: type) -> type:
     for name, option in CURVE_OPTIONS.items():
-        group.__annotations__[name] = as_property(option, update=_tag)
+        group.__annotations__[name] = as_property(option, update=tag)
         if option.optional:
             group.__annotations__[switch_of(name)] = BoolProperty(
-                name=f"Use {option.label}", description=option.help, update=_tag
+                name=f"Use {option.label}", description=option.help, update=tag
             )
     return group
 
@@ -133,17 +129,6 @@ class TileSettings(PropertyGroup):
     locks: bpy.props.BoolVectorProperty(size=3)
 
 
-def _pick(self: PropertyGroup, index: int) -> None:
-    """Picking a row of the stack selects its curve, as picking it in the viewport would."""
-    self.active = index
-    curve, layer = self.stack[index].object, bpy.context.view_layer
-    if curve and bpy.context.mode == "OBJECT" and curve.visible_get():
-        for obj in layer.objects.selected[:]:
-            obj.select_set(False)
-        curve.select_set(True)
-        layer.objects.active = curve
-
-
 class TerrainSettings(PropertyGroup):
     """On a terrain's root, as `earthworks_terrain`."""
 
@@ -151,7 +136,7 @@ class TerrainSettings(PropertyGroup):
     tiles: CollectionProperty(type=Member)
     stack: CollectionProperty(type=Member)
     active: IntProperty(options=set())
-    picked: IntProperty(name="Active Edit", get=lambda self: self.active, set=_pick, options=set())
+    picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())
     #: How many tiles a created terrain was given. Fewer are listed if the user deleted some.
     tile_count: IntProperty(options=set())
     #: Where a created terrain's ground is; see `ground.py`. An adopted terrain has none.
@@ -164,14 +149,14 @@ class TerrainSettings(PropertyGroup):
         name="Live",
         description="Update the terrain as its edits change",
         default=True,
-        update=_tag,
+        update=tag,
         options=set(),
     )
     masks: BoolProperty(
         name="Mask Attributes",
         description="Keep earthworks_weight, earthworks_inside and earthworks_change on the "
         "vertices, for shaders and Geometry Nodes",
-        update=_tag,
+        update=tag,
         options=set(),
     )
     vertex_budget: IntProperty(
@@ -179,7 +164,7 @@ class TerrainSettings(PropertyGroup):
         description="A terrain with more samples than this shows at several levels of detail",
         default=20_000_000,
         min=LEAST_BUDGET,
-        update=_tag,
+        update=tag,
         options=set(),
     )
     render_budget: IntProperty(

@@ -6,7 +6,7 @@ import pytest
 
 import earthworks as ew
 from support import box
-from support.blender import assert_shows, curve, linked, live, render, terrain_of
+from support.blender import assert_shows, curve, linked, live, render, terrain_of, vertices
 
 RING = box(20, 20, 50, 50, 130)
 
@@ -102,3 +102,14 @@ def test_changes_made_just_before_a_change_of_frame_count():
     bpy.data.objects.remove(removed)
     bpy.context.scene.frame_set(2)
     assert_shows(terrain, ground.apply(ew.Area(np.add(RING, (30, 0, 0)), blend_width=9.0)))
+
+
+@pytest.mark.parametrize("rise", RISES)
+def test_playback_with_the_curve_hidden(rise):
+    _, terrain = terrain_of("created")
+    pad = terrain.add_edit(curve(RING), blend_width=9.0).curve
+    RISES[rise](pad)
+    live()
+    pad.hide_set(True)
+    bpy.context.scene.frame_set(3)
+    assert vertices(terrain.tiles)[:, 2].max() == 150

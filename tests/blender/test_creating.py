@@ -7,7 +7,6 @@ import pytest
 import earthworks as ew
 from support import box, by_the_method, hills, positions, same_bits
 from support.blender import (
-    TILED,
     assert_no_seam,
     assert_shows,
     corner_normals,
@@ -48,7 +47,7 @@ def test_the_method_holds_across_tiles_and_far_from_the_origin(origin):
 
 
 def test_voids_have_no_faces_and_do_not_spread():
-    heights = hills((20, TILED[1])).heights.copy()
+    heights = hills((20, 271)).heights.copy()
     heights[5:9, 20:30] = heights[:, 256:] = np.nan
     ground = ew.Heightfield(heights)
     pad = ew.Area(box(10, 2, 260, 7), height=90.0, blend_width=4.0)

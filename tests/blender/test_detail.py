@@ -170,8 +170,28 @@ def test_a_render_has_its_detail_around_the_camera(terrain, tmp_path):
 
     bpy.app.handlers.render_post.append(note)
     (depth,) = render(tmp_path, (450, 350), frames=1)
+    bpy.app.handlers.render_post.remove(note)
     assert cells == [1]
     assert depth == pytest.approx(GROUND.heights[350, 450], abs=0.3)
     live()
     assert cell_at(terrain, (104, 104)) == 1
     assert_shows(terrain, GROUND.apply(PAD))
+
+
+def test_a_still_has_its_detail_around_the_camera_too(terrain, tmp_path):
+    terrain.show_detail((0, 0, 9, 9))
+    render(tmp_path, (450, 350), frames=1)
+    live()
+    assert cell_at(terrain, (450, 350)) > 1
+    bpy.context.scene.render.filepath = str(tmp_path / "still.exr")
+    bpy.context.scene.camera.location.xy = 451, 351
+    bpy.ops.render.render(write_still=True)
+    height = bpy.data.images.load(str(tmp_path / "still.exr")).pixels[2]
+    assert height == pytest.approx(GROUND.heights[351, 451], abs=0.1)
+
+
+def test_the_user_is_told_that_paint_does_not_stay_in_place(terrain, caplog):
+    terrain.show_detail((0, 0, 9, 9))
+    tile_at(terrain, (3, 3)).data.color_attributes.new("Moss", "FLOAT_COLOR", "POINT")
+    terrain.show_detail((500, 390, 510, 399))
+    assert "Moss" in caplog.text

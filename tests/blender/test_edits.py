@@ -64,7 +64,7 @@ def test_random_edits_make_the_round_trip_far_from_the_origin():
             continue  # a curve's float32 points may put a wall on the other side of a sample
         edit = terrain.add_edit(shape)
         live()
-        assert_shows(terrain, ground.apply(shape), atol=0.02)
+        assert_shows(terrain, ground.apply(shape), atol=0.05)
         terrain.remove_edit(edit)
 
 

@@ -43,9 +43,10 @@ def assert_dressed(obj):
     np.testing.assert_allclose(uvs, corners[:, :2], atol=1e-4)
     assert mesh.uv_layers[0].active_render
     np.testing.assert_allclose(attribute(mesh, "wet"), world(obj)[:, 0], atol=1e-4)
-    assert [bool(v.groups and v.groups[0].weight) for v in mesh.vertices] == [
-        *(world(obj)[:, 0] > 50)
-    ]
+    weights = [sum(group.weight for group in vertex.groups) for vertex in mesh.vertices]
+    if bpy.app.version < (4, 5) and not obj.vertex_groups:  # where joining makes it an attribute
+        weights = attribute(mesh, "East")
+    assert np.array_equal(weights, world(obj)[:, 0] > 50)
     for face in mesh.polygons:
         material = mesh.materials[face.material_index]
         assert material == bpy.data.materials["East" if face.center.x > 50 else "West"]

@@ -1,6 +1,5 @@
 """Make things in Blender, and read back what its meshes hold."""
 
-import os
 import subprocess
 import sys
 import textwrap
@@ -9,10 +8,8 @@ import bpy
 import numpy as np
 
 import earthworks as ew
+from earthworks.scene import evaluation
 from support import hills
-
-#: 3 x 3 tiles, of which the last row and column are narrow.
-TILED = (261, 271)
 
 
 def live():
@@ -199,7 +196,6 @@ def in_new_process(script, *arguments):
         capture_output=True,
         text=True,
         timeout=120,
-        env=os.environ,
         check=False,
     )
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
@@ -207,10 +203,10 @@ def in_new_process(script, *arguments):
 
 
 def push_undo():
-    """Record an undo step. `bpy.ops` would let Blender update first, which the interface does not."""
-    from _bpy import ops
-
-    ops.call("ed.undo_push", {"message": "Step"})
+    """Record an undo step as the interface does: before the terrain has followed the change."""
+    with evaluation.undisturbed():
+        bpy.ops.ed.undo_push(message="Step")
+    bpy.context.scene.update_tag()
 
 
 def render(folder, place, frames):

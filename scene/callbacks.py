@@ -1,0 +1,32 @@
+"""The functions that stored properties call.
+
+Blender 4.2 never lets go of these, nor therefore of this module's globals. If those led to `bpy`,
+it would not be shut down when Python exits, and would crash. So it is not imported up here.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import bpy
+
+
+def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+    """A property that a script sets does not reach the depsgraph by itself."""
+    group.id_data.update_tag(refresh={"OBJECT"})
+
+
+def picked(terrain: "bpy.types.PropertyGroup") -> int:
+    return int(terrain.active)
+
+
+def pick(terrain: "bpy.types.PropertyGroup", index: int) -> None:
+    """Picking a row of the stack selects its curve, as picking it in the viewport would."""
+    from bpy import context
+
+    terrain.active = index
+    curve, layer = terrain.stack[index].object, context.view_layer
+    if curve and context.mode == "OBJECT" and curve.visible_get():
+        for obj in layer.objects.selected[:]:
+            obj.select_set(False)
+        curve.select_set(True)
+        layer.objects.active = curve

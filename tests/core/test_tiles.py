@@ -1,0 +1,39 @@
+"""Cutting a grid into tiles, at one level of detail or several."""
+
+import numpy as np
+import pytest
+
+from earthworks.core.grid import Window
+from earthworks.core.tiling import MOST_TILES, Node, Tiling, batched
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (1025, 1025), (4097, 4097), (3, 70_000), (4400, 4400)])
+def test_the_count_of_tiles_is_bounded(shape):
+    assert 1 <= Tiling.full(shape).count(0) <= MOST_TILES
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(seed):
+    rng = np.random.default_rng(seed)
+    shape, most = tuple(rng.integers(200, 3000, 2).tolist()), int(rng.integers(34, 257))
+    tiling, (row, col) = Tiling(shape, 16), (int(rng.integers(size - 2)) for size in shape)
+    nodes = tiling.refined([Window(row, row + 2, col, col + 2)], most)
+    assert len(nodes) <= most
+    levels = np.full([-(-(size - 1) // 16) for size in shape], -1)
+    for level, top, left in nodes:
+        block = levels[top << level : top + 1 << level, left << level : left + 1 << level]
+        assert (block == -1).all()
+        block[:] = level
+    assert levels.min() >= 0
+    assert max(np.abs(np.diff(levels, axis=axis)).max() for axis in (0, 1)) <= 4
+    assert most < 80 or Node(0, row // 16, col // 16) in nodes
+
+
+def test_batches_cover_a_diagonal_without_its_bounds():
+    windows = [Window(at, at + 40, at, at + 40) for at in range(0, 2000, 20)]
+    covered = np.zeros((2020, 2020), dtype=bool)
+    for batch in (batches := batched(windows)):
+        covered[batch.slices] = True
+    assert all(covered[window.slices].all() for window in windows)
+    assert len(batches) < 20
+    assert covered.mean() < 0.15
