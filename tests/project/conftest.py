@@ -7,7 +7,7 @@ import pytest
 def run():
     """Run a program to its end, which a hang in Blender's exit would prevent. Return its output."""
 
-    def run(*command, cwd, env=None, status=0):
+    def run(*command, cwd, env=None, statuses=(0,)):
         done = subprocess.run(
             [str(part) for part in command],
             cwd=cwd,
@@ -19,7 +19,7 @@ def run():
             errors="replace",
             timeout=240,
         )
-        assert done.returncode == status, done.stdout
+        assert done.returncode in statuses, done.stdout
         # Blender prints what goes wrong in a handler, and carries on.
         assert "Traceback" not in done.stdout, done.stdout
         return done.stdout

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import sys
 import zipfile
 from functools import partial
@@ -44,8 +45,8 @@ class Profile:
         self.blender(*EXTENSION, "install-file", "--repo", "user_default", "--enable", archive)
         return self
 
-    def earthworks(self, line, status=0):
-        return self.blender("--command", "earthworks", *line.split(), status=status)
+    def earthworks(self, line, **options):
+        return self.blender("--command", "earthworks", *line.split(), **options)
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +103,7 @@ def test_the_command_grades_a_heightmap(profile):
 
 
 def test_without_wheels_a_geotiff_says_what_it_needs(plain):
-    said = plain.earthworks("info dem.tif", status=1)
+    said = plain.earthworks("info dem.tif", statuses=[1])
     assert "tifffile" in said and "release zip" in said
 
 
@@ -110,10 +111,14 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
     ring = box(11.3840, 47.2632, 11.3850, 47.2637)
     yard = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
     (released.folder / "yard.geojson").write_text(json.dumps(yard))
-    released.earthworks("apply dem.tif --edits yard.geojson --height 603 -o graded.tif")
+    line = "apply dem.tif --edits yard.geojson --height 603 -o graded.tif"
+    said = released.earthworks(line, statuses=[0, -signal.SIGSEGV])
+    assert "Cut 0.0 m3, fill" in said  # the command's last line
     with rasterio.open(released.folder / "graded.tif") as graded:
         assert graded.crs.to_epsg() == 32632
         assert np.unique(graded.read()).tolist() == [600, 603]
+    if "crash.txt" in said:
+        pytest.xfail("Debian's Blender often crashes as it unloads OpenImageIO after a GeoTIFF job")
 
 
 def test_the_scene_generator_runs_in_the_background(plain):

@@ -16,9 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreference
 
 @pytest.fixture
 def example(run, tmp_path):
-    def example(name, *arguments, status=0):
+    def example(name, *arguments, **options):
         script = ROOT / "examples" / f"{name}.py"
-        return run(sys.executable, script, *arguments, cwd=tmp_path, status=status)
+        return run(sys.executable, script, *arguments, cwd=tmp_path, **options)
 
     return example
 
@@ -40,7 +40,7 @@ def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
 
 
 def test_the_demo_names_a_file_that_it_cannot_read(example):
-    assert "missing.png" in example("demo", "missing.png", status=1)
+    assert "missing.png" in example("demo", "missing.png", statuses=[1])
 
 
 def test_masks_put_soil_and_rock_among_the_green(example, tmp_path):
