@@ -54,6 +54,7 @@ class AddEdit(Job):
     )
     #: The preset that the options shown in the redo panel came from.
     shown: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    only_areas: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def require(cls, context: Context) -> None:
@@ -86,7 +87,7 @@ class AddEdit(Job):
                 setattr(self, switch_of(name), value is not None)
             if value is not None:
                 setattr(self, name, to_stored(option, value))
-        self.shown = self.preset
+        self.shown, self.only_areas = self.preset, not any(map(adding.has_corridor, curves))
         return notices
 
     def draw(self, context: Context) -> None:
@@ -94,7 +95,7 @@ class AddEdit(Job):
         layout.use_property_split = True
         layout.prop(self, "preset")
         sloped = self.use_cut_angle or self.use_fill_angle
-        for name in _SHOWN:
+        for name in _SHOWN[self.only_areas :]:
             if name != "blend_width" if sloped else not name.endswith("_angle"):
                 layout.prop(self, name)
         layout.prop(self, "lift")

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ..core.edits import Corridor
 from ..core.errors import EarthworksError
 from . import adopting, evaluation, placing, repairing, reshaping, stacking
 from .members import CURVE_TYPES, edit_root, is_orphan, root_of
@@ -23,6 +24,12 @@ def terrain_among(objects: Sequence[Object]) -> Object | None:
     if not roots and (orphan := next(filter(is_orphan, others), None)):
         return repairing.new_root_for(orphan)
     return roots[0] if roots else None
+
+
+def has_corridor(curve: Object) -> bool:
+    root = edit_root(curve)
+    results = evaluation.of(root).outcome.of(curve) if root else []
+    return any(isinstance(each.edit, Corridor) for each in results)
 
 
 @evaluation.undisturbed()

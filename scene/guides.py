@@ -7,12 +7,14 @@ from bpy.types import Object
 
 from ..core.arrays import Floats, Heights
 from ..core.edits import Corridor
+from ..core.grid import heights_at
 from ..core.outlines import traced
+from ..core.stack import Graded
 from ..core.survey import Survey
 from .evaluation import Evaluation
 from .frames import transformed
 
-_MOST_CELLS = 200_000
+_MOST_CELLS = 100_000
 
 
 class Guides(NamedTuple):
@@ -77,26 +79,25 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> None:
     outcome, surface = terrain.outcome, terrain.surface
     if surface is None or cut_fill(terrain, curve):
         return
-    found = [np.empty((0, 4))]
+    found = [np.empty((0, 3))]
     for result in outcome.of(curve):
         if grading := result.grading:
-            for cover, free, lattice, heights, _ in Survey(
-                surface.ground, outcome.below(result)
-            ).readings(grading):
-                after = grading.effect(cover, free, heights).after
-                found.append(
-                    np.column_stack([*lattice.positions(cover.samples), after, after - heights])
-                )
+            readings = Survey(surface.ground, outcome.below(result)).readings(grading)
+            for cover, free, lattice, heights, _ in readings:
+                change = grading.effect(cover, free, heights).after - heights
+                found.append(np.column_stack([*lattice.positions(cover.samples), change]))
     samples, grid = np.concatenate(found), surface.grid
+    samples = samples[np.abs(samples[:, 2]) > 1e-3 * min(grid.cell_size)]
     step = int(np.sqrt(len(samples) / _MOST_CELLS)) + 1
     places = np.rint((samples[:, :2] - grid.origin) / grid.cell_size)
     samples = samples[(places % step == 0).all(axis=1)]
-    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-    square = square * np.append(grid.cell_size, 0) * step / 2
-    least = 1e-3 * min(grid.cell_size)
+
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
+    plan = (samples[:, None, :2] + square).reshape(-1, 2)
+    heights = heights_at(Graded(surface.ground, outcome.stack), plan)
+    corners = transformed(surface.frame.to_world, np.column_stack([plan, heights]))
+    triangles = corners.astype(np.float32).reshape(-1, 4, 3)[:, [0, 1, 2, 0, 2, 3]]
+    on_ground = ~np.isnan(heights.reshape(-1, 4)).any(axis=1)
     outcome.figures["cut and fill", curve.session_uid] = tuple(
-        transformed(
-            surface.frame.to_world, (samples[chosen, None, :3] + square).reshape(-1, 3)
-        ).astype("f")
-        for chosen in (samples[:, 3] < -least, samples[:, 3] > least)
+        triangles[on_ground & (samples[:, 2] * sign > 0)].reshape(-1, 3) for sign in (-1, 1)
     )

@@ -1,0 +1,105 @@
+"""Make the manual's pictures in docs/images.
+
+python tools/pictures.py renders                  # needs bpy and Pillow
+BLENDER=blender python tools/pictures.py window   # needs xvfb-run and ImageMagick too
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+from PIL import Image
+
+import earthworks as ew
+
+ROOT = Path(__file__).resolve().parents[1]
+IMAGES = ROOT / "docs" / "images"
+SIZE = 520, 360
+
+PAD = [(35, 35), (85, 35), (85, 80), (35, 80)]
+_turn = np.linspace(-np.pi / 2, np.pi / 2, 25)
+_bend = np.column_stack([85 + 10 * np.cos(_turn), 60 + 10 * np.sin(_turn), 12 + _turn / 2])
+HAIRPIN = [(10, 50, 5), *_bend, (10, 70, 19)]
+_along = np.linspace(0, 130, 120)
+RIVER = np.column_stack([60 + 18 * np.sin(_along / 16), _along - 5])
+_around = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+SHORE = 60 + (30 + 4 * np.sin(3 * _around))[:, None] * np.c_[np.cos(_around), np.sin(_around)]
+
+
+def houses(**options):
+    plot = np.array([(0, 0), (30, 0), (30, 16), (0, 16)])
+    corners = [(45, 20 + 25 * row) for row in range(3)]
+    return [ew.Area(plot + at, target="mean", blend_width=16.0, **options) for at in corners]
+
+
+RIVER_OPTIONS = {"target": "downhill", "smoothing": 30.0, "section": "swale", "depth": 2.5}
+SMOOTH = {"blend_width": 14.0, "profile": "smooth"}
+#: Each picture's frames, from left to right.
+SHEETS = {
+    "banks": [
+        ew.Area(PAD, target="mean", blend_width=14.0),
+        ew.Area(PAD, target="mean", **SMOOTH),
+        ew.Area(PAD, target="mean", cut_angle=45.0, fill_angle=30.0),
+    ],
+    "joins": [
+        ew.Corridor(HAIRPIN, width=6.0, blend_width=16.0, joins=joins)
+        for joins in ("nearest", "smooth")
+    ],
+    "protect": [houses(protect=False), houses()],
+    "water": [
+        ew.Corridor(RIVER, width=12.0, **RIVER_OPTIONS, **SMOOTH),
+        ew.Area(SHORE, target="lowest", depth=5.0, shore_width=18.0, **SMOOTH),
+    ],
+}
+#: Each screenshot's script and scenario among the window tests, and its name there.
+SCREENSHOTS = {
+    "drawing": ("drawing", "clicking_an_area", "drawn"),
+    "cut-and-fill": ("drawing", "every_shape", "shapes"),
+}
+
+
+def render(edits, folder):
+    """A hillside with some edits, from close up, under a low sun."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    y, x = np.indices((481, 481)) / 4
+    hillside = ew.Heightfield(0.2 * y + 1.5 * np.sin(x / 13) * np.cos(y / 17), 0.25)
+    ew.Terrain.create(hillside.apply(edits))
+    scene = bpy.context.scene
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.world.color = 0.16, 0.19, 0.25
+    bpy.ops.object.light_add(type="SUN", rotation=np.radians([63, 0, -125]))
+    bpy.context.object.data.energy = 5
+    bpy.ops.object.camera_add(location=(5, -55, 95), rotation=np.radians([56, 0, -26]))
+    scene.camera = bpy.context.object
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 16, False
+    scene.render.resolution_x, scene.render.resolution_y = SIZE
+    scene.render.filepath = str(folder / "frame.png")
+    bpy.ops.render.render(write_still=True)
+    return Image.open(scene.render.filepath).convert("RGB")
+
+
+def renders(folder):
+    for name, frames in SHEETS.items():
+        sheet = Image.new("RGB", ((SIZE[0] + 6) * len(frames) - 6, SIZE[1]), "white")
+        for number, edits in enumerate(frames):
+            sheet.paste(render(edits, folder), ((SIZE[0] + 6) * number, 0))
+        sheet.save(IMAGES / f"{name}.jpg", quality=85)
+
+
+def window(folder):
+    sys.path.insert(0, str(ROOT / "tests"))
+    from support.window import play
+
+    for name, (script, scenario, shot) in SCREENSHOTS.items():
+        play(ROOT / "tests" / "window" / "scenarios" / f"{script}.py", scenario, folder)
+        Image.open(folder / f"{shot}.png").convert("RGB").save(IMAGES / f"{name}.jpg", quality=82)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("which", choices=["renders", "window"])
+    with tempfile.TemporaryDirectory() as scratch:
+        {"renders": renders, "window": window}[parser.parse_args().which](Path(scratch))
