@@ -106,6 +106,12 @@ class Evaluation:
         self.readings.curves.clear()
         self.doubt()
 
+    def restructured(self) -> None:
+        """Hear that objects have come or gone. A paused terrain too must let go of removed ones."""
+        if self._surface and not self._surface.has_same_members():
+            self.forget_objects()
+        self.doubt()
+
     def doubt(self, *, curves: bool = False) -> None:
         self.pending = self.unsure = True
         if curves:

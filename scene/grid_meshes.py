@@ -1,6 +1,5 @@
 """The meshes of a created terrain: laying one out for a place on the grid, and patching it."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -170,12 +169,7 @@ def _set_grid(mesh: Mesh, shape: tuple[int, int], known: Mask | None) -> None:
     wanted = fingerprint(shape, known).hex()
     if mesh.get(_GRID) != wanted or not has_own_faces(mesh):
         meshes.make_grid(mesh, shape, known)
-        mesh[_GRID], mesh[_FACES] = wanted, _faces(mesh)
-
-
-def _faces(mesh: Mesh) -> str:
-    checksum = zlib.crc32(meshes.read(mesh, ".corner_vert").data) if len(mesh.loops) else 0
-    return f"{len(mesh.vertices)} {checksum}"
+        mesh[_GRID], mesh[_FACES] = wanted, meshes.topology(mesh)
 
 
 def shows_nothing(mesh: Mesh) -> bool:
@@ -184,7 +178,7 @@ def shows_nothing(mesh: Mesh) -> bool:
 
 
 def has_own_faces(mesh: Mesh) -> bool:
-    return bool(mesh.get(_FACES) == _faces(mesh))
+    return bool(mesh.get(_FACES) == meshes.topology(mesh))
 
 
 def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:

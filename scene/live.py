@@ -48,7 +48,7 @@ def restructured() -> None:
         alive = {obj.session_uid: obj for obj in bpy.data.objects if obj.type == "EMPTY"}
         for uid, terrain in list(evaluation.known.items()):
             if uid in alive and members.is_root(alive[uid]):
-                evaluation.of(alive[uid]).doubt()
+                evaluation.of(alive[uid]).restructured()
             else:
                 terrain.forget_objects()
                 del evaluation.known[uid]

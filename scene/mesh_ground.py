@@ -11,7 +11,7 @@ from ..core.arrays import Floats, Heights, Indices
 from ..core.grid import Grid, Window
 from ..core.rect import Rect
 from ..core.samples import Cloud
-from ..core.triangles import grid_through, heights_on
+from ..core.triangles import coincident, grid_through, heights_on
 from . import meshes
 from .frames import Stance, transformed
 from .ground import require_size
@@ -20,11 +20,12 @@ _POINTS_AT_ONCE = 1 << 19
 
 
 class Sheet:
-    """One mesh's plan. It holds until vertices are added, removed or moved sideways."""
+    """One mesh's plan. It holds until vertices are rearranged or moved sideways."""
 
     def __init__(self, obj: Object, stance: Stance) -> None:
         self.obj, self.stance = obj, stance
         self._counts = len(self.mesh.vertices), len(self.mesh.loops)
+        self._topology = meshes.topology(self.mesh)
         positions = np.nan_to_num(self._positions(), nan=0.0, posinf=0.0, neginf=0.0)
         #: (n, 2), in the mesh's own coordinates.
         self.plan = positions[:, :2].copy()
@@ -45,6 +46,10 @@ class Sheet:
     def has_counts(self) -> bool:
         return self._counts == (len(self.mesh.vertices), len(self.mesh.loops))
 
+    def has_topology(self) -> bool:
+        """Whether indices still mean the same vertices. Unlike `has_counts`, it reads the faces."""
+        return self._topology == meshes.topology(self.mesh)
+
     def ground(self) -> Heights:
         """The heights without the edits, in the mesh's own coordinates."""
         if meshes.GROUND in self.mesh.attributes:
@@ -56,8 +61,15 @@ class Sheet:
         return np.column_stack([self.cloud.x, self.cloud.y, self.stance.to_world(self.ground())])
 
     def moves(self, positions: Heights, written: Heights) -> Floats:
-        """How far hand work has taken each vertex, in the world."""
-        local = positions.astype(np.float64) - np.column_stack([self.plan, written])
+        """How far hand work has taken each vertex of the plan, in the world."""
+        if self.has_topology():
+            local = positions.astype(np.float64) - np.column_stack([self.plan, written])
+        else:  # a vertex is known by its place; of several there, the one that has moved least
+            rises, count = positions[:, 2] - written.astype(np.float64), len(self.plan)
+            labels = coincident(np.concatenate([self.plan, positions[:, :2]]).astype(float), 0.0)
+            order, by_label = np.argsort(-np.abs(rises)), np.zeros((labels.max() + 1, 3))
+            by_label[labels[count:][order], 2] = rises[order]
+            local = by_label[labels[:count]]
         return np.asarray(local @ self.stance.matrix[:3, :3].T)
 
     @cached_property

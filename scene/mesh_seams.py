@@ -42,7 +42,7 @@ class MeshSeams:
             if index in moves:
                 lacking = lacking - moves[index][seams.vertices[index]]
             behind = np.abs(lacking).max(axis=1, initial=0) > (sheet.slack if index in moves else 0)
-            if behind.any() and sheet.has_counts() and index not in excepted:
+            if behind.any() and index not in excepted and sheet.has_topology():
                 local = lacking[behind] @ np.linalg.inv(sheet.stance.matrix[:3, :3]).T
                 followers[index] = seams.vertices[index][behind], local
         return followers

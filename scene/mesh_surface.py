@@ -114,7 +114,9 @@ class MeshSurface(Surface):
         else:
             positions, written = meshes.read(mesh, "position"), meshes.read(mesh, WRITTEN)
             same = sheet.has_counts() and np.array_equal(positions[:, 2], written)
-            if same and (not thorough or np.array_equal(positions[:, :2], sheet.plan)):
+            if same and thorough:
+                same = np.array_equal(positions[:, :2], sheet.plan) and sheet.has_topology()
+            if same:
                 return None
             if np.isfinite(positions).all():
                 return _Work(positions, written)
@@ -124,11 +126,7 @@ class MeshSurface(Surface):
     def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
         works = dict(found)
         causes = [self.sheets[index].mesh for index in found]
-        moves = {
-            i: self.sheets[i].moves(*work)
-            for i, work in found.items()
-            if self.sheets[i].has_counts()
-        }
+        moves = {index: self.sheets[index].moves(*work) for index, work in found.items()}
         for index, (vertices, move) in self._seams.followers(moves, self.refused.keys()).items():
             mesh = self.sheets[index].mesh
             if index not in works:

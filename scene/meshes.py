@@ -151,6 +151,12 @@ def evaluated(obj: Object) -> Mesh:
     )
 
 
+def topology(mesh: Mesh) -> str:
+    """A checksum that changes when vertices or faces are added, removed or put in another order."""
+    checksum = zlib.crc32(read(mesh, ".corner_vert").data) if len(mesh.loops) else 0
+    return f"{len(mesh.vertices)} {checksum}"
+
+
 def triangles(mesh: Mesh) -> Indices:
     return gather(mesh.loop_triangles, "vertices", 3, np.int32).astype(np.intp)
 

@@ -5,7 +5,17 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.triangles import heights_on
-from . import adopting, creating, detail, evaluation, grid_meshes, meshes, reshaping, stacking
+from . import (
+    adopting,
+    creating,
+    detail,
+    evaluation,
+    grid_meshes,
+    meshes,
+    reshaping,
+    sculpting,
+    stacking,
+)
 from .grid_surface import GridSurface
 from .members import (
     CURVE_TYPES,
@@ -25,7 +35,8 @@ def is_damaged(root: Object) -> bool:
         return False
     missing = settings.ground and len(surface.tiles) < settings.tile_count
     deleted = any(obj.users < 2 for obj in surface.tiles)  # the root's list is their one user
-    return bool(missing or deleted or surface.refused or not root.users_collection)
+    lost = missing or deleted or not root.users_collection or sculpting.is_abandoned(root)
+    return bool(lost or surface.refused)
 
 
 def new_root_for(tile: Object) -> Object:
@@ -54,6 +65,8 @@ def repair(root: Object) -> list[str]:
     for obj in (root, *tiles_of(root)):
         if obj.session_uid not in present:
             collection_of(root).objects.link(obj)
+    if sculpting.is_abandoned(root):
+        sculpting.finish(root)
     terrain, surface = reshaping.whole(root)
     for index in sorted(surface.refused):
         if isinstance(surface, GridSurface):

@@ -32,6 +32,11 @@ def open_mesh(root: Object) -> Object | None:
     return root.earthworks_terrain.sculpt
 
 
+def is_abandoned(root: Object) -> bool:
+    """Whether the open mesh has been removed from the file, which leaves its tiles hidden."""
+    return bool(root.earthworks_terrain.sculpted) and open_mesh(root) is None
+
+
 def weld(surface: Surface) -> float:
     """The distance within which the border vertices of tiles are one."""
     return 4e-6 * float(np.abs(np.subtract(surface.extent, surface.frame.offset * 2)).max())
@@ -42,6 +47,8 @@ def begin(root: Object, chosen: Sequence[Object]) -> Object:
     settings, terrain = root.earthworks_terrain, evaluation.of(root)
     if open_mesh(root):
         raise EarthworksError(f"'{root.name}' is open for sculpting already. Finish that first")
+    if is_abandoned(root):
+        finish(root)
     surface = terrain.settle()
     surface.require_all_tiles()
     tiles = [obj for obj in chosen if obj.session_uid in surface.index]

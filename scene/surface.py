@@ -55,9 +55,13 @@ class Surface(ABC):
         #: What the user has yet to be told.
         self.notices: list[str] = []
 
+    def has_same_members(self) -> bool:
+        """If not, `tiles` may hold objects that are no longer in the file."""
+        return _members(self.root) == self._listed
+
     def outdated(self, depsgraph: Depsgraph | None, suspects: Iterable[int] = ()) -> bool:
         """Whether tiles have come, gone or moved, so that a new surface is needed."""
-        return _members(self.root) != self._listed or any(
+        return not self.has_same_members() or any(
             Stance.of(current(self.tiles[index], depsgraph)) != self.stances[index]
             for index in {*self._leaders(), *suspects}
         )

@@ -7,14 +7,14 @@ import pytest
 
 import earthworks as ew
 
-if not find_spec("bpy"):
+if find_spec("bpy"):
+    import bpy  # first, since bmesh and mathutils come with it
+else:
     collect_ignore_glob = ["test_*.py"]
 
 
 @pytest.fixture(autouse=True)
 def empty_file():
-    import bpy
-
     ew.register()  # does nothing the second time
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 

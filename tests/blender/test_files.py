@@ -13,6 +13,7 @@ from support.blender import (
     in_new_process,
     linked,
     live,
+    mode,
     raise_around,
     reopen,
     save,
@@ -81,6 +82,29 @@ def test_removing_a_tile_from_the_file(scene):
     assert_alive(terrain, ground)
     if terrain.root.earthworks_terrain.ground:
         assert len(vertices(terrain.tiles)) > ground.heights.size
+
+
+def test_removing_a_tile_of_a_paused_terrain_is_quiet(scene, capfd):
+    ground, terrain = scene
+    terrain.root.earthworks_terrain.live = False
+    bpy.data.objects.remove(terrain.tiles[0])
+    bpy.context.scene.frame_set(2)
+    repairing.is_damaged(terrain.root)  # as the panel asks
+    assert "Error" not in capfd.readouterr().err
+    terrain.root.earthworks_terrain.live = True
+    assert_alive(terrain, ground)
+
+
+def test_saving_in_sculpt_mode_keeps_the_work(scene, tmp_path):
+    ground, terrain = scene
+    mode(terrain.tiles[0], "SCULPT")
+    raise_around(terrain.tiles[0], (9, 9), 0.1, 5)
+    terrain.edits[0].mute = True
+    reopen(tmp_path / "saved.blend")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    graded = found().heightfield()
+    assert (graded.heights - ground.heights).sum() == pytest.approx(5)
+    assert_shows(found(), graded)
 
 
 def test_removing_the_root_from_the_file(scene, tmp_path):

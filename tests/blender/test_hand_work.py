@@ -17,6 +17,7 @@ from support.blender import (
     mode,
     push_undo,
     raise_around,
+    select,
     set_local,
     terrain_of,
     world,
@@ -125,6 +126,55 @@ def test_an_adopted_mesh_takes_up_new_vertices():
     edit.mute = True
     live()
     np.testing.assert_allclose(world(terrain.tiles[0]), bare, atol=0.06)
+
+
+@pytest.mark.parametrize("change", ["shuffle", "subdivide"])
+def test_an_adopted_border_stays_closed_when_the_vertices_are_rearranged(change):
+    ground, terrain = terrain_of("adopted")
+    tile = terrain.tiles[0]
+    mode(tile, "EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    if change == "shuffle":
+        bpy.ops.mesh.sort_elements(type="RANDOMIZE", elements={"VERT"})
+    else:
+        bpy.ops.mesh.subdivide()
+    mesh = bmesh.from_edit_mesh(tile.data)
+    next(v for v in mesh.verts if v.co[:2] == BORDER["adopted"]).co.z += 5
+    mode(tile, "OBJECT")
+    live()
+    wanted = with_mound(ground, BORDER["adopted"], 0.1, 5)
+    for points in map(world, terrain.tiles[1:]):
+        np.testing.assert_allclose(points[:, 2], wanted.height_at(points), atol=1e-4)
+
+
+def test_tiles_joined_by_hand_can_be_repaired(scene):
+    ground, terrain, edit = scene
+    select(*terrain.tiles)
+    bpy.ops.object.join()
+    repairing.repair(terrain.root)
+    edit.mute = True
+    live()
+    assert_shows(terrain, ground)
+
+
+def test_tiles_come_back_if_the_sculpting_mesh_is_removed(scene):
+    _, terrain, _ = scene
+    bpy.data.objects.remove(sculpting.begin(terrain.root, []))
+    live()
+    assert repairing.is_damaged(terrain.root)
+    repairing.repair(terrain.root)
+    assert all(tile.visible_get() for tile in terrain.tiles)
+
+
+def test_flat_shading_is_not_hidden_by_our_normals(scene):
+    _, terrain, _ = scene
+    select(*terrain.tiles)
+    bpy.ops.object.shade_flat()
+    terrain.update()
+    assert not any(tile.data.has_custom_normals for tile in terrain.tiles)
+    bpy.ops.object.shade_smooth()
+    terrain.update()
+    assert_no_seam(terrain.tiles)
 
 
 def test_a_remodelled_created_tile_is_left_alone_until_it_is_repaired(caplog):
