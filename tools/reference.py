@@ -10,9 +10,9 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "options.md"
 OPENING = """# Options
 
 The keyword arguments of `Area`, `Corridor` and `Terrain.add_edit`, the keys of a feature's
-`earthworks` property, the command line's flags and the panel's fields. Lengths are metres and angles
-degrees; operators take radians, and choices in capitals. A curve in Blender also has `footprint`
-(`auto`, `area` or `corridor`) and `mute`. `tools/reference.py` writes this page.
+`earthworks` property, the command line's flags and the panel's fields. Lengths are metres and
+angles degrees; operators take radians, and choices in capitals. A curve in Blender also has
+`footprint` (`auto`, `area` or `corridor`) and `mute`. `tools/reference.py` writes this page.
 """
 
 

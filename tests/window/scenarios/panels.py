@@ -1,0 +1,63 @@
+"""A panel that fails prints a traceback, which fails the scenario."""
+
+import bpy
+import hands
+import numpy as np
+from hands import ew
+
+
+def troubles_and_every_menu():
+    terrain, _ = yield from hands.hills()
+    yield from hands.sidebar()
+    square = np.array([(0, 0), (30, 0), (30, 30), (0, 30)])
+    broken = terrain.add_edit(ew.Area(square, height=60.0))
+    broken.curve.data.splines[0].points[1].co.x = np.nan
+    terrain.add_edit(ew.Area(square - 80, height=60.0)).mute = True
+    line = [(-100, 50, 40), (0, 60, 40), (100, 120, 40)]
+    narrow = terrain.add_edit(ew.Corridor(line, width=3.0, pin="both", max_grade=0.001))
+    terrain.root.earthworks_terrain.picked = 2
+    yield 2.0
+    yield from hands.screenshot("troubles")
+    assert "finite" in broken.error
+    assert "grade" in narrow.notes[0]
+    ours = ["EARTHWORKS_MT_object", "EARTHWORKS_MT_edit", "EARTHWORKS_MT_terrain"]
+    for name in [*ours, "TOPBAR_MT_file_import", "TOPBAR_MT_file_export"]:
+        hands.call(bpy.ops.wm.call_menu, name=name)
+        yield from hands.frames()
+        yield from hands.key("ESC")
+    for operator in (bpy.ops.earthworks.resize, bpy.ops.earthworks.resample):
+        hands.call(operator, "INVOKE_DEFAULT")
+        yield from hands.frames()
+        yield from hands.key("RET")
+    assert len(terrain.edits) == 3
+
+    bpy.ops.preferences.addon_disable(module=ew.__name__)
+    yield from hands.frames(4)
+    bpy.ops.preferences.addon_enable(module=ew.__name__)
+    narrow.pin, narrow.offset = "none", 500.0
+    yield from hands.frames(4)
+    assert max(vertex.co.z for tile in terrain.tiles for vertex in tile.data.vertices) > 500
+
+
+def detail_follows_the_view():
+    hands.empty_scene()
+    y, x = np.indices((1025, 1025))
+    ew.write_heightmap(
+        ew.Heightfield(30 * np.sin(x / 60) * np.cos(y / 45) + np.sin(x / 2)), "a.asc"
+    )
+    terrain = ew.Terrain.create(ew.read_heightmap("a.asc"), vertex_budget=40_000)
+    yield from hands.sidebar()
+
+    def is_fine_at(x, y):
+        for tile in (tile for tile in terrain.tiles if tile.data.vertices):
+            first, second, last = (tile.data.vertices[index].co for index in (0, 1, -1))
+            if first.x <= x <= last.x and first.y <= y <= last.y:
+                return second.x - first.x == 1
+        return False
+
+    for here, there in [((200, 200), (800, 700)), ((800, 700), (200, 200))]:
+        yield from hands.look((*here, 0), 350)
+        yield from hands.until(lambda here=here: is_fine_at(*here))
+        assert not is_fine_at(*there)
+    yield 3.0
+    yield from hands.screenshot("detail")
