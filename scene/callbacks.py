@@ -15,6 +15,15 @@ def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     group.id_data.update_tag(refresh={"OBJECT"})
 
 
+def rebudget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+    """Tiles must come and go before Blender records the undo step, not in the update after it."""
+    from . import evaluation, live
+
+    if terrain.tile_count:
+        updated = evaluation.of(terrain.id_data)
+        live.reporting(updated, updated.settle)
+
+
 def picked(terrain: "bpy.types.PropertyGroup") -> int:
     return int(terrain.active)
 

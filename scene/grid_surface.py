@@ -169,7 +169,6 @@ class GridSurface(Surface):
             grid_meshes.write_border_normals(self.tiles[index].data, patch)
 
     def bake(self, stack: Stack) -> None:
-        self._own_ground()
         heights, graded = self.stored.heights, Graded(self.ground, stack)
         for piece in self.grid.whole.pieces():
             if stack.meeting(self.grid.rect_of(piece)):
@@ -213,7 +212,6 @@ class GridSurface(Surface):
         return None
 
     def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
-        self._own_ground()
         self._positions.clear()
         heights = self.stored.heights
         moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
@@ -231,15 +229,6 @@ class GridSurface(Surface):
         for index, work in found.items():
             meshes.write_positions(self.tiles[index].data, work.positions)
         return merged(self.grid.rect_of(window) for window, _, _ in changes)
-
-    def _own_ground(self) -> None:
-        """A duplicated terrain shares its ground with the original until one of them changes it."""
-        palette = self.stored.palette
-        if palette.library or palette.users > len(self.tiles) + 1:
-            self.stored.palette = self.root.earthworks_terrain.ground = palette.copy()
-            self.stored.palette.use_fake_user = False
-            for obj in self.tiles:
-                obj.earthworks_tile.ground = self.stored.palette
 
 
 def _changed_ground(heights: Heights, work: _Work) -> tuple[Window, Heights, Heights]:

@@ -9,7 +9,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import EarthworksError
-from . import evaluation, journal, members, rendering
+from . import duplicates, evaluation, journal, members, rendering
 from .evaluation import Evaluation, log
 from .readings import may_move
 from .settings import is_editable
@@ -33,11 +33,12 @@ watch = _Watch()
 
 def terrains_in(scene: Scene) -> list[Evaluation]:
     if (terrains := watch.terrains.get(scene.session_uid)) is None:
+        duplicates.separate_terrains()
         objects = scene.objects[:]
         roots = members.roots_in(objects)
         terrains = watch.terrains[scene.session_uid] = [evaluation.of(root) for root in roots]
         for root in roots:
-            members.enlist_copies(root, objects)
+            duplicates.enlist_curves(root, objects)
     return terrains
 
 
@@ -151,14 +152,20 @@ def _before_save(*_: Any) -> None:
         _finish(scene)
 
 
-def _before_undo(*_: Any) -> None:
+def _forget_objects() -> None:
     watch.terrains.clear()
     for terrain in evaluation.known.values():
         terrain.forget_objects()
 
 
+def _before_undo(*_: Any) -> None:
+    _forget_objects()
+    duplicates.before_undo()
+
+
 def _after_undo(*_: Any) -> None:
-    _before_undo()
+    _forget_objects()
+    duplicates.after_undo()
     journal.follow_undo()
     restructured()
     _catch_up()
@@ -169,6 +176,7 @@ def _before_load(*_: Any) -> None:
     watch.rendering = False
     evaluation.known.clear()
     journal.clear()
+    duplicates.clear()
 
 
 def _after_load(*_: Any) -> None:

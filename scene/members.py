@@ -6,7 +6,6 @@ import bpy
 from bpy.types import Object, ViewLayer
 
 from .meshes import WRITTEN
-from .settings import is_editable
 
 CURVE_TYPES = ("CURVE", "CURVES")
 
@@ -107,17 +106,6 @@ def active_curve(root: Object) -> Object | None:
 def is_listed(curve: Object | None, root: Object) -> bool:
     """A quick test of a stack's member. One that was deleted by hand has no user but the stack."""
     return curve is not None and edit_root(curve) == root and bool(curve.users > 1)
-
-
-def enlist_copies(root: Object, objects: Iterable[Object]) -> None:
-    """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
-    if not is_editable(root):
-        return
-    stack = root.earthworks_terrain.stack
-    listed = {member.object for member in stack}
-    for obj in objects:
-        if obj not in listed and edit_root(obj) == root:
-            stack.add().object = obj
 
 
 def layer_of(root: Object) -> ViewLayer:

@@ -22,7 +22,7 @@ from bpy.types import Object, PropertyGroup
 
 from ..core.errors import EarthworksError
 from ..core.options import OPTIONS, Option
-from .callbacks import pick, picked, tag
+from .callbacks import pick, picked, rebudget, tag
 
 #: Raise it, with a migration, when what is stored changes its meaning.
 FORMAT_VERSION = 1
@@ -164,7 +164,7 @@ class TerrainSettings(PropertyGroup):
         description="A terrain with more samples than this shows at several levels of detail",
         default=20_000_000,
         min=LEAST_BUDGET,
-        update=tag,
+        update=rebudget,
         options=set(),
     )
     render_budget: IntProperty(

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
@@ -16,7 +15,7 @@ from ..core.rect import Rect
 from ..core.stack import Stack
 from . import meshes
 from .frames import Frame, Stance, current
-from .members import root_of, tiles_of
+from .members import tiles_of
 
 #: On a mesh: a digest of all that its heights were computed from. Undo restores it with them.
 _STAMP = "earthworks_stamp"
@@ -47,7 +46,6 @@ class Surface(ABC):
         self.root, self.tiles, self._listed = root, tiles_of(root), _members(root)
         self.index = {obj.session_uid: index for index, obj in enumerate(self.tiles)}
         self.stances = [Stance.of(current(obj, depsgraph)) for obj in self.tiles]
-        _own_meshes(self.tiles)
         #: The tiles that are left as they are, each with the reason.
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.
@@ -204,14 +202,6 @@ def _members(root: Object) -> list[int | None]:
     settings = root.earthworks_terrain
     listed = [settings.ground, *(member.object for member in settings.tiles)]
     return [block and block.session_uid for block in listed]
-
-
-def _own_meshes(tiles: Sequence[Object]) -> None:
-    """Duplicate Linked leaves two terrains with the same meshes, and each would write to them."""
-    for obj in (obj for obj in tiles if obj.data.users > 1):
-        sharing = (other for other in bpy.data.objects if other.data == obj.data and other != obj)
-        if any(map(root_of, sharing)):
-            obj.data = obj.data.copy()
 
 
 def require_out_of_hand(obj: Object) -> None:

@@ -16,6 +16,7 @@ from ..core.rect import Rect
 from . import (
     adopting,
     creating,
+    duplicates,
     evaluation,
     registration,
     repairing,
@@ -27,7 +28,7 @@ from . import (
 from .evaluation import log
 from .frames import transformed
 from .handles import Handle, TerrainEdit
-from .members import curves_of, enlist_copies, is_orphan, layer_of, root_of, tiles_of
+from .members import curves_of, is_orphan, layer_of, root_of, tiles_of
 
 
 class Terrain(Handle):
@@ -83,7 +84,7 @@ class Terrain(Handle):
     @property
     def edits(self) -> list[TerrainEdit]:
         """The stack, from the first to the one on top."""
-        enlist_copies(self.root, layer_of(self.root).id_data.objects)
+        duplicates.enlist_curves(self.root, layer_of(self.root).id_data.objects)
         return [TerrainEdit(curve) for curve in curves_of(self.root)]
 
     @property

@@ -103,6 +103,15 @@ def bake(model, rng):
     return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
 
 
+def rebudget(model, rng):
+    terrain().root.earthworks_terrain.vertex_budget = int(rng.choice([10_000, 12_000, 14_000]))
+    return model
+
+
+def idle(model, rng):
+    return model
+
+
 def change_frame(model, rng):
     bpy.context.scene.frame_set(frame := int(rng.integers(1, 9)))
     return replace(model, frame=frame)
@@ -152,7 +161,7 @@ def delete(model, rng, edit, obj):
     return model.swapped(edit)
 
 
-ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame]
+ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
 ON_EDIT = [move, move, reshape, reorder, mute, duplicate, rename, delete]
 
 

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import evaluation, reshaping, sculpting
+from earthworks.scene import duplicates, evaluation, reshaping, sculpting
+from earthworks.scene.live import restructured
 from support import box
 from support.blender import (
     assert_shows,
     curve,
     live,
     mode,
+    push_idle_steps,
     push_undo,
     raise_around,
     select,
@@ -32,8 +34,8 @@ def apply_transforms(terrain):
         bpy.ops.object.transform_apply()
 
 
-def set_budget(terrain):
-    terrain.root.earthworks_terrain.vertex_budget = 1_000_000
+def set_budget(terrain, budget):
+    terrain.root.earthworks_terrain.vertex_budget = budget
 
 
 CHANGES = {
@@ -42,7 +44,8 @@ CHANGES = {
     "resize": lambda terrain: reshaping.resize(terrain.root, (200, 100), (0, 40)),
     "sculpt": sculpt,
     "apply": apply_transforms,
-    "budget": set_budget,
+    "larger budget": lambda terrain: set_budget(terrain, 1_000_000),
+    "more tiles": lambda terrain: set_budget(terrain, 20_000),
 }
 
 
@@ -53,6 +56,7 @@ def state_of(terrain):
 def assert_state(terrain, state):
     live()
     assert_shows(terrain, state[1])
+    assert all(obj.visible_get() for obj in terrain.tiles)
     for now, wanted in zip(state_of(terrain), state, strict=True):
         np.testing.assert_allclose(now.heights, wanted.heights, atol=1e-3)
 
@@ -65,7 +69,7 @@ def test_a_change_can_be_undone_and_redone(kind, change):
     terrain.add_edit(curve(RING), blend_width=9.0)
     select(*terrain.tiles, terrain.root)
     before = state_of(terrain)
-    push_undo()
+    push_idle_steps()
     CHANGES[change](terrain)
     push_undo()
     after = state_of(terrain)
@@ -74,6 +78,55 @@ def test_a_change_can_be_undone_and_redone(kind, change):
         assert_state(terrain, before)
         bpy.ops.ed.redo()
         assert_state(terrain, after)
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_hand_work_on_a_duplicate_can_be_undone(linked):
+    ground, terrain = terrain_of("created")
+    select(*terrain.tiles, terrain.root)
+    push_undo()
+    with evaluation.undisturbed():
+        bpy.ops.object.duplicate(linked=linked)
+    push_undo()
+    push_idle_steps()
+    copy = ew.Terrain.of(bpy.context.object)
+    raise_around(copy.tiles[0], (9, 9), 0.1, 5)
+    push_undo()
+    worked = state_of(copy)
+    bpy.ops.ed.undo()
+    for each in copy, terrain:
+        assert_state(each, (ground, ground))
+    bpy.ops.ed.redo()
+    assert_state(copy, worked)
+    for _ in range(4):
+        bpy.ops.ed.undo()
+    assert len(bpy.data.palettes) == 1
+    assert_state(terrain, (ground, ground))
+
+
+def test_duplicating_a_curve_can_be_undone_and_keeps_its_place_in_the_stack(monkeypatch):
+    ground, terrain = terrain_of("created")
+    first = terrain.add_edit(curve(RING))
+    select(first.curve)
+    push_idle_steps()
+    with monkeypatch.context() as patch:  # the interface records the step before any handler runs
+        patch.setattr(duplicates, "enlist_curves", lambda *_: None)
+        bpy.ops.object.duplicate()
+        bpy.context.object.location.z = 5
+        push_undo()
+    restructured()
+    live()
+    bpy.ops.ed.undo()
+    assert [m.object for m in terrain.root.earthworks_terrain.stack if m.object] == [first.curve]
+    assert_shows(terrain, ground.apply(ew.Area(RING, blend_width=first.blend_width)))
+    bpy.ops.ed.redo()
+    terrain.add_edit(ew.Area(RING))
+    edits = terrain.edits
+    assert len(edits) == 3
+    push_idle_steps()
+    push_idle_steps()
+    bpy.ops.ed.undo()
+    assert terrain.edits == edits
 
 
 @pytest.mark.parametrize("kind", ["created", "adopted"])

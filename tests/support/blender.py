@@ -1,5 +1,6 @@
 """Make things in Blender, and read back what its meshes hold."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -196,6 +197,7 @@ def in_new_process(script, *arguments):
         capture_output=True,
         text=True,
         timeout=120,
+        env={k: v for k, v in os.environ.items() if k != "OCIO"},  # which our own bpy has set
         check=False,
     )
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
@@ -207,6 +209,13 @@ def push_undo():
     with evaluation.undisturbed():
         bpy.ops.ed.undo_push(message="Step")
     bpy.context.scene.update_tag()
+
+
+def push_idle_steps():
+    """Blender restores what changed in the last step or two, which would hide a fault in undo."""
+    for _ in range(2):
+        live()
+        push_undo()
 
 
 def render(folder, place, frames):
