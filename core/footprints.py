@@ -14,12 +14,15 @@ from .interior import Interior
 from .nearest import ON_EDGE, Nearby, nearby
 from .rect import Rect
 from .region import Region
-from .samples import Samples
+from .samples import Lattice, Samples
 from .search import Horizon, sight
 from .sieve import Clamp, Sieve
 
 #: The columns of a strip's points. Cross fall is the rise to the left for each metre.
 X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
+
+#: A level outline this many reaches across changes only along its rim, found on a coarse grid.
+_WIDE, _RIM_CELLS = 10, 16
 
 
 class Cover(NamedTuple):
@@ -92,7 +95,22 @@ class Outline:
         # The edges that went and those that came make loops: only within them do sides change.
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))
-        return Region.of([moved.grown(max(self._margin + bank.reach, self._shore) + 2 * ON_EDGE)])
+        reach = max(self._margin + bank.reach, self._shore) + 2 * ON_EDGE
+        if min(moved.size) > _WIDE * reach and isinstance(other, Outline):
+            return self._rim(other, moved.grown(reach), reach)
+        return Region.of([moved.grown(reach)])
+
+    def _rim(self, other: "Outline", rect: Rect, reach: float) -> Region:
+        """The parts of `rect` that are neither well inside both outlines nor out of their reach."""
+        cell = np.divide(rect.size, _RIM_CELLS)
+        steps = np.arange(_RIM_CELLS) + 0.5
+        centres = Lattice(rect.west + steps * cell[0], rect.south + steps * cell[1])
+        radius, every = 0.501 * float(np.hypot(*cell)), np.ones(_RIM_CELLS**2, dtype=bool)
+        inside = [centres.inside(each.edges) for each in (self, other)]
+        gaps = (_distances(each.edges, centres, every, reach + radius) for each in (self, other))
+        clear = np.minimum(*gaps) > radius + np.where(inside[0], self._shore, reach)
+        marked = ~(clear & (inside[0] == inside[1]))
+        return Region.of_cells(rect, marked.reshape(centres.shape)).grown(ON_EDGE)
 
     def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
         """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""

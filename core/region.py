@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Mask
 from .edges import stations_of
 from .lines import divided
 from .rect import NOWHERE, Rect
@@ -42,6 +42,13 @@ class Region:
         low = np.minimum.reduceat(np.minimum(points[:-1], points[1:]), starts)
         high = np.maximum.reduceat(np.maximum(points[:-1], points[1:]), starts)
         return cls(np.hstack([low - within, high + within]))
+
+    @classmethod
+    def of_cells(cls, rect: Rect, marked: Mask) -> "Region":
+        """The marked cells of a grid over `rect`, whose row 0 is the south."""
+        row, col = np.nonzero(np.diff(marked, axis=1, prepend=False, append=False))
+        runs = np.column_stack([col[::2], row[::2], col[1::2], row[::2] + 1])
+        return cls(runs * np.tile(np.divide(rect.size, marked.shape[::-1]), 2) + rect[:2] * 2)
 
     def __iter__(self) -> Iterator[Rect]:
         return map(Rect._make, self.boxes.tolist())

@@ -145,6 +145,22 @@ def test_moving_one_point_of_a_level_outline_changes_one_corner():
     assert differences(old, new) == [pytest.approx(Rect(480, -25, 540, 20))]
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_moving_a_wide_outline_changes_only_its_rim(seed):
+    random, ground = np.random.default_rng(seed), hills((200, 200))
+    turn = np.linspace(0, 2 * np.pi, 9, endpoint=False)
+    ring = 100 + random.uniform(70, 95, (9, 1)) * np.column_stack([np.cos(turn), np.sin(turn)])
+    options = [{"blend_width": 5.0}, {"margin": 2.0}, {"depth": 3.0, "shore_width": 6.0}][seed % 3]
+    step = random.uniform(-1, 1, 2) * (2, 60)[seed > 5]
+    old, new = ([ew.Area(each, height=130.0, **options)] for each in (ring, ring + step))
+    before, after = ground.apply(old).heights, ground.apply(new).heights
+    covered = np.zeros(before.shape, dtype=bool)
+    for rect in stack_of(resolve(old, ground)).differences(stack_of(resolve(new, ground))):
+        covered[ground.grid.window_of(rect).slices] = True
+    assert covered[before != after].all()
+    assert not covered[tuple((100 + step / 2).astype(int)[::-1])]
+
+
 @pytest.mark.parametrize("points", [diagonal(), diagonal()[[0, -1]]], ids=["dense", "one edge"])
 def test_a_long_road_changes_a_chain_of_small_rectangles(points):
     here, there = [road(points)], [road(points + np.array([9, 0, 0]))]
