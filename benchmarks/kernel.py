@@ -9,6 +9,8 @@ import time
 
 import numpy as np
 import shapely
+from shapes import height, winding
+from shapes import ring as ring_of
 
 import earthworks as ew
 from earthworks.core.presets import PRESETS, Sizes
@@ -23,21 +25,8 @@ SIZES = Sizes(blend=50.0, width=8.0, diagonal=2**0.5)
 ROAD = PRESETS["road"].options(SIZES)
 
 
-def height(x, y):
-    return 100 + 30 * np.sin(x / 170) * np.cos(y / 130) + 4 * np.sin(x / 23 + y / 31)
-
-
 def wavy(points, across, step):
-    angles = np.linspace(0, 2 * np.pi, points, endpoint=False)
-    radii = across / 2 * (8 + np.sin(5 * angles)) / 8.5
-    return 2000.3 + 1.7 * step + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def winding(points, span):
-    """A diagonal road that keeps to the large hills and cuts through the small ones."""
-    along = np.linspace(0, span, points)
-    x, y = 100 + along + 40 * np.sin(along / 90), 100 + along - 40 * np.sin(along / 90)
-    return np.column_stack([x, y, 100 + 30 * np.sin(x / 170) * np.cos(y / 130)])
+    return 2000.3 + 1.7 * step + ring_of(points, across)
 
 
 def outline(points, across, width):

@@ -17,7 +17,6 @@ from routing import route
 from staging import add_object, new_material, render, set_stage
 
 import earthworks as ew
-from earthworks.core.voids import filled
 
 #: The generated ground's side, in metres. On other ground the edits are scaled to match.
 SIDE = 1200.0
@@ -45,13 +44,12 @@ def mountains(samples):
 
 def middle_of(path):
     """A square from the middle of a heightmap, 3 km across if it has the samples for that."""
-    whole = ew.read_heightmap(path)
+    whole = ew.read_heightmap(path, fill_voids=True)
     cell, shape = np.array(whole.cell_size[::-1]), np.array(whole.heights.shape)
     side = min(max(3000, 48 * cell.max()), *((shape - 1) * cell))
     rows, cols = size = np.round(side / cell).astype(int) + 1
     top, left = (shape - size) // 2
     heights = whole.heights[top : top + rows, left : left + cols]
-    heights = filled(ew.Heightfield(heights, whole.cell_size)).heights
     relief = np.ptp(heights)
     if whole.map_position is None and relief and not 0.02 < relief / side < 0.4:
         print(f"{path} does not seem to be in metres: its heights are scaled to suit its width")

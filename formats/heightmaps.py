@@ -15,6 +15,7 @@ from ..core.grid import Grid
 from ..core.heightfield import Heightfield
 from ..core.placement import MapPosition
 from ..core.rect import Rect
+from ..core.voids import filled
 from .files import PathLike, naming
 from .grounds import Cached, Regridded, extent_of
 from .raster import require_sides
@@ -58,6 +59,7 @@ def read_heightmap(
     byte_order: str | None = None,
     crop: ArrayLike | None = None,
     downsample: int = 1,
+    fill_voids: bool = False,
 ) -> Heightfield:
     """Read a file, a list or folder of tiles, or the deepest level of a z/x/y pyramid.
 
@@ -73,6 +75,7 @@ def read_heightmap(
     - `width` and `byte_order` ("little" or "big"): for a RAW file.
     - `crop`: (west, south, east, north), in the metres of the whole. The part keeps its place.
     - `downsample`: make cells this many times as large, by averaging.
+    - `fill_voids`: fill smoothly where there is no data.
     """
     hints = Hints(
         cell_size=cell_size,
@@ -83,11 +86,12 @@ def read_heightmap(
         width=width,
         byte_order=byte_order,
     )
-    return reduced(open_heightmap(path, hints), crop, downsample).loaded()
+    field = reduced(open_heightmap(path, hints), crop, downsample).loaded()
+    return filled(field) if fill_voids else field
 
 
 def describe(path: Paths, **hints: Any) -> HeightmapInfo:
-    """Look a heightmap over. It takes `read_heightmap`'s options, but for crop and downsample."""
+    """Look a heightmap over. It takes those options of `read_heightmap` that describe a file."""
     source = open_heightmap(path, Hints(**hints))
     with naming(source.path):
         require_sides(source.grid.shape)

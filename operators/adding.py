@@ -16,6 +16,7 @@ from ..scene.settings import (
     read_options,
     switch_of,
     to_stored,
+    with_options,
 )
 from .base import PLAIN, PRESET_ITEMS, Job, TerrainJob, preset_of
 
@@ -23,18 +24,8 @@ _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
 
 
-def _with_options(cls: type) -> type:
-    for name, option in CURVE_OPTIONS.items():
-        # Blender would clamp a script's negative width to zero, and say nothing.
-        cls.__annotations__[name] = as_property(option, clamped=False, options=_UNSAVED)
-        if option.optional:
-            cls.__annotations__[switch_of(name)] = BoolProperty(
-                name=f"Use {option.label}", description=option.help, options=_UNSAVED
-            )
-    return cls
-
-
-@_with_options
+# Not clamped, or Blender would turn a script's negative width into zero and say nothing.
+@with_options(clamped=False, options=_UNSAVED)
 class AddEdit(Job):
     """Reshape the terrain under the selected curves. Selected meshes become the terrain"""
 

@@ -15,7 +15,6 @@ from ..core.masks import CHANGE
 from ..core.placement import MapPosition
 from ..core.presets import Sizes
 from ..core.resample import moved_to
-from ..core.voids import filled
 from ..formats import maps
 from ..formats.edits_in import read_edits_file
 from ..formats.edits_out import write_edits
@@ -160,18 +159,17 @@ def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | N
 
 
 def import_heightmap(
-    paths: Sequence[Path], scene: Scene, *, fill_voids: bool, **options: Any
+    paths: Sequence[Path], scene: Scene, **options: Any
 ) -> tuple[Object, list[str]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
-    field = read_heightmap(paths, **options)
+    field, notices = positioned(read_heightmap(paths, **options), scene)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
-    field, notices = positioned(filled(field) if voids and fill_voids else field, scene)
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
     root = creating.create(field, name or "Terrain")
     (rows, cols), (width, depth) = field.heights.shape, field.grid.bounds.size
     told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
     if voids:
-        told += f"; {voids:,} with no data are {'filled' if fill_voids else 'holes'}"
+        told += f"; {voids:,} with no data are holes"
     return root, [*notices, told]
 
 

@@ -5,7 +5,7 @@ the root bring everything along on append; the pointers back tell a copy from a 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import bpy
@@ -86,17 +86,22 @@ def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
     return value
 
 
-def _with_options(group: type) -> type:
-    for name, option in CURVE_OPTIONS.items():
-        group.__annotations__[name] = as_property(option, update=tag)
-        if option.optional:
-            group.__annotations__[switch_of(name)] = BoolProperty(
-                name=f"Use {option.label}", description=option.help, update=tag
-            )
-    return group
+def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]:
+    """Give a class a property for each of a curve's options. `more` goes to every property."""
+
+    def decorate(cls: type) -> type:
+        for name, option in CURVE_OPTIONS.items():
+            cls.__annotations__[name] = as_property(option, clamped=clamped, **more)
+            if option.optional:
+                cls.__annotations__[switch_of(name)] = BoolProperty(
+                    name=f"Use {option.label}", description=option.help, **more
+                )
+        return cls
+
+    return decorate
 
 
-@_with_options
+@with_options(update=tag)
 class EditSettings(PropertyGroup):
     """On a curve, as `earthworks`."""
 

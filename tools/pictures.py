@@ -70,7 +70,7 @@ def render(edits, folder):
     scene = bpy.context.scene
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.color = 0.16, 0.19, 0.25
-    bpy.ops.object.light_add(type="SUN", rotation=np.radians([63, 0, -125]))
+    bpy.ops.object.light_add(type="SUN", rotation=np.radians([60, 0, -100]))
     bpy.context.object.data.energy = 5
     bpy.ops.object.camera_add(location=(5, -55, 95), rotation=np.radians([56, 0, -26]))
     scene.camera = bpy.context.object
