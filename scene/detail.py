@@ -105,7 +105,9 @@ def provide_tiles(root: Object) -> None:
     settings, tiles = root.earthworks_terrain, tiles_of(root)
     shape = StoredGround(settings.ground).grid.shape
     tiling, count = _viewport_tiling(root, shape)
-    bpy.data.batch_remove([block for obj in tiles[count:] for block in (obj, obj.data)])
+    spare = [obj.data for obj in tiles[count:]]
+    bpy.data.batch_remove(tiles[count:])
+    bpy.data.batch_remove([mesh for mesh in spare if not mesh.users])
     tiles = tiles[:count]
     if len(tiles) < count:
         template, collection = grid_meshes.new_mesh(root.name, tiling.side), collection_of(root)

@@ -101,6 +101,9 @@ def _regrid(surface: GridSurface, grid: Grid) -> list[str]:
     if not stored.palette.users:
         bpy.data.palettes.remove(stored.palette)
     lost = sorted({name for obj in surface.tiles for name in meshes.painted(obj)})
+    shown = (obj.data for obj in surface.tiles if len(obj.data.vertices))
+    if not all(map(grid_meshes.has_own_faces, shown)):
+        lost.append("your changes to their faces")
     return [f"The new tiles do not have {', '.join(lost)}"] if lost else []
 
 

@@ -13,6 +13,7 @@ from support.blender import (
     attribute,
     corner_uvs,
     grid_mesh,
+    linked,
     live,
     local,
     terrain_of,
@@ -101,6 +102,16 @@ def test_resampling_crops_and_refines_and_keeps_the_edits(kind):
     live()
     assert_shows(terrain, bare)
     assert len(bpy.data.palettes) == 1
+
+
+def test_resampling_tells_what_the_new_tiles_lack_and_spares_the_users_objects(caplog):
+    _, terrain = terrain_of("created")
+    terrain.tiles[0].data.color_attributes.new("Moss", "FLOAT_COLOR", "POINT")
+    terrain.tiles[0].data.flip_normals()
+    twin = linked("Twin", terrain.tiles[1].data)
+    terrain.resample(cell_size=6)
+    assert "do not have Moss, your changes to their faces" in caplog.text
+    assert twin.data.vertices
 
 
 @pytest.mark.parametrize("kind", ["created", "adopted"])
