@@ -279,8 +279,8 @@ class Delete(TerrainJob):
     def invoke(self, context: Context, event: Event) -> set[str]:
         return set(context.window_manager.invoke_confirm(self, event))
 
-    def run(self, context: Context) -> None:
-        reshaping.delete(self.root(context))
+    def run(self, context: Context) -> list[str]:
+        return reshaping.delete(self.root(context))
 
 
 CLASSES = (
