@@ -1,4 +1,4 @@
-"""The meshes of a created terrain: laying one out for a place on the grid, and patching it."""
+"""The meshes of a created terrain: laying one out for a place, and computing its patches."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -100,53 +100,6 @@ def computed(
     )
 
 
-def write_patch(
-    mesh: Mesh, place: Place, patch: Patch, positions: Heights, ratios: Sequence[int]
-) -> None:
-    """Write a patch's part of a tile, given its (n, 3) positions, unless nothing would change."""
-    window = place.window
-    part = patch.window.clipped(window)
-    source, target = part.within(patch.window), part.within(window)
-    heights = positions.reshape(*window.shape, 3)[..., 2]
-    changed = not np.array_equal(heights[target], patch.heights[source])
-    if changed:
-        heights[target] = patch.heights[source]
-    if max(ratios) > 1:
-        changed |= place.tiling.stitch(place.node, heights, ratios)
-    if changed:
-        meshes.write_output(mesh, positions)
-
-    touched = False
-    for name, values in patch.masks.items():
-        mask = meshes.read(mesh, name).reshape(window.shape)
-        if not np.array_equal(mask[target], values[source]):
-            mask[target], touched = values[source], True
-            meshes.write(mesh, name, mask)
-    if patch.normals is None:
-        if part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
-            mesh[UNSHADED] = True
-    elif meshes.is_smooth(mesh):
-        touched |= _patch_normals(mesh, window, target, patch.normals[:, *source], changed)
-    else:
-        meshes.clear_normals(mesh)
-    if touched and not changed:
-        mesh.update()
-
-
-def _patch_normals(
-    mesh: Mesh, window: Window, target: tuple[slice, slice], new: Heights, changed: bool
-) -> bool:
-    stored = meshes.read_normals(mesh)
-    normals = np.zeros((*window.shape, 3), np.float32) if stored is None else stored
-    part = normals.reshape(*window.shape, 3)[target].transpose(2, 0, 1)
-    if not changed and np.array_equal(part, new):
-        return False
-    for axis in range(3):
-        part[axis] = new[axis]
-    meshes.write_normals(mesh, normals)
-    return True
-
-
 def write_border_normals(mesh: Mesh, patch: Patch) -> None:
     """Let a tile's normals catch up with a patch of its whole window."""
     border = np.ones(patch.heights.shape, dtype=bool)
@@ -196,7 +149,7 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     positions = np.empty((*heights.shape, 3), np.float32)
     positions[..., 0], positions[..., 1] = xs, ys[:, None]
     positions[..., 2] = np.where(known, heights, stored.lowest)
-    meshes.write_output(mesh, positions)
+    meshes.write_output(mesh, positions, positions[..., 2])
     mesh[_PLACE] = [place.tiling.side, *place.node]
 
     corner, size = np.subtract(stored.grid.origin, stored.offset), stored.grid.bounds.size

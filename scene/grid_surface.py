@@ -17,11 +17,13 @@ from ..core.stack import Graded, Stack
 from ..core.tiling import Node, Tiling, batched, enclosing
 from . import applied, grid_meshes, journal, meshes
 from .frames import Stance, current
+from .grid_canvas import Canvas
 from .grid_meshes import Place
 from .ground import PlacedGround, StoredGround, heights_in
 from .surface import Surface, unstamp, with_hand_work
 
 _UNSTITCHED = (1, 1, 1, 1)
+_MOST_CANVASES = 64
 
 
 class _Work(NamedTuple):
@@ -46,8 +48,8 @@ class GridSurface(Surface):
         self._leader = [stances.index(stance)] if self.tiles else []
         self.frame, self.ground = self.stored.placed(stance)
         self._ratios: list[tuple[int, ...]] = []
-        #: Positions that were read to look for hand work, kept for the write that follows.
-        self._positions: dict[int, Heights] = {}
+        #: The tiles of the last write, most of which a drag will write again.
+        self._canvases: dict[int, Canvas] = {}
         self._measure()
 
     def _take_back_applied_transforms(self) -> None:
@@ -121,7 +123,7 @@ class GridSurface(Surface):
             elif not place and (self.places[index] or len(mesh.vertices)):
                 grid_meshes.clear(mesh)
             self.places[index] = place
-            self._positions.pop(index, None)
+            self._canvases.pop(index, None)
         before = self._ratios
         self._measure()
         self.unwritten |= {i for i, ratios in enumerate(before) if ratios != self._ratios[i]}
@@ -142,25 +144,39 @@ class GridSurface(Surface):
                 parts = (window.clipped(spans[i]) for i in spans if i not in self.unwritten)
                 if met := [part for part in parts if not part.empty]:
                     windows.append(enclosing(met))
-            for window in batched(windows):
-                patch = grid_meshes.computed(
-                    self.ground,
-                    stack,
-                    tiling,
-                    level,
-                    window,
-                    masks=masks,
-                    normals=meshes.LIVE_NORMALS,
-                )
-                for index in (i for i in spans if not window.clipped(spans[i]).empty):
+            self._paint(places, batched(windows), stack, masks, keep=len(indices) <= _MOST_CANVASES)
+        self._canvases = {i: each for i, each in self._canvases.items() if i in indices}
+
+    def _paint(
+        self,
+        places: Mapping[int, Place],
+        windows: Sequence[Window],
+        stack: Stack,
+        masks: Sequence[str],
+        *,
+        keep: bool,
+    ) -> None:
+        """Compute windows of one level, and write each tile when the last that it meets is done."""
+        spans = {index: place.window for index, place in places.items()}
+        met = [[i for i in spans if not window.clipped(spans[i]).empty] for window in windows]
+        last = {index: window for window, own in zip(windows, met, strict=True) for index in own}
+        tiling, node = next(iter(places.values()))
+        for window, own in zip(windows, met, strict=True):
+            where = tiling, node.level, window
+            patch = grid_meshes.computed(
+                self.ground, stack, *where, masks=masks, normals=meshes.LIVE_NORMALS
+            )
+            for index in own:
+                if index not in self._canvases:
                     mesh = self.tiles[index].data
-                    positions = self._positions.pop(index, None)
-                    if positions is None:
-                        positions = meshes.read(mesh, "position")
-                    grid_meshes.write_patch(
-                        mesh, places[index], patch, positions, self._ratios[index]
+                    self._canvases[index] = Canvas(
+                        mesh, places[index], meshes.read(mesh, "position")
                     )
-        self._positions.clear()
+                self._canvases[index].paint(patch)
+                if last[index] is window:
+                    self._canvases[index].write(self._ratios[index])
+                    if not keep:
+                        del self._canvases[index]
 
     def shade(self, index: int, stack: Stack) -> None:
         if place := self.places[index]:
@@ -178,7 +194,7 @@ class GridSurface(Surface):
 
     def _hand_work(self, index: int, thorough: bool) -> _Work | None:
         mesh, place = self.tiles[index].data, self.places[index]
-        self._positions.pop(index, None)
+        canvas = self._canvases.pop(index, None)
         if grid_meshes.shows_nothing(mesh):
             return None
         if place is None or place != Place.of(mesh, self.grid.shape):
@@ -189,12 +205,13 @@ class GridSurface(Surface):
             self.refuse(index, "has had vertices added or removed")
             return None
         flat = meshes.read(mesh, "position")
+        if canvas and not thorough and canvas.holds(flat):
+            self._canvases[index] = canvas
+            return None
         positions = flat.reshape(rows, cols, 3)
         written = meshes.read(mesh, meshes.WRITTEN).reshape(rows, cols)
         raised = not np.array_equal(positions[..., 2], written)
         if not (raised or thorough):
-            if len(self._positions) < 16:
-                self._positions[index] = flat
             return None
         xs, ys = (axis.astype(np.float32) for axis in place.axes(self.stored))
         shifted = (positions[..., 0] != xs) | (positions[..., 1] != ys[:, None])
@@ -212,7 +229,7 @@ class GridSurface(Surface):
         return None
 
     def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
-        self._positions.clear()
+        self._canvases.clear()
         heights = self.stored.heights
         moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
         changes = [_changed_ground(heights, work) for work in moved]

@@ -183,7 +183,7 @@ def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Seque
     if moved:
         positions = meshes.read(mesh, "position")
         positions[:, 2] = after
-        meshes.write_output(mesh, positions)
+        meshes.write_output(mesh, positions, after)
     elif masks:
         mesh.update()
     return moved

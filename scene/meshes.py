@@ -92,9 +92,9 @@ def write_positions(mesh: Mesh, positions: Heights) -> None:
     write_together(mesh, {"position": positions})
 
 
-def write_output(mesh: Mesh, positions: Heights) -> None:
-    """Move the vertices, and note that their heights are not hand work."""
-    write_together(mesh, {"position": positions, WRITTEN: positions[..., 2]})
+def write_output(mesh: Mesh, positions: Heights, heights: Heights) -> None:
+    """Move the vertices, and note that their `heights` are not hand work."""
+    write_together(mesh, {"position": positions, WRITTEN: heights})
 
 
 def owned_masks(mesh: Mesh) -> list[str]:
