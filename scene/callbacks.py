@@ -4,10 +4,15 @@ Blender 4.2 never lets go of these, nor therefore of this module's globals. If t
 it would not be shut down when Python exits, and would crash. So it is not imported up here.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 if TYPE_CHECKING:
     import bpy
+
+#: Who is told the root of a terrain whose vertex budget has changed. Held weakly, for that reason.
+budget_listeners: "WeakSet[Callable[[bpy.types.Object], None]]" = WeakSet()
 
 
 def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
@@ -16,12 +21,8 @@ def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
 
 
 def rebudget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
-    """Tiles must come and go before Blender records the undo step, not in the update after it."""
-    from . import evaluation, live
-
-    if terrain.tile_count:
-        updated = evaluation.of(terrain.id_data)
-        live.reporting(updated, updated.settle)
+    for listener in budget_listeners if terrain.tile_count else ():
+        listener(terrain.id_data)
 
 
 def picked(terrain: "bpy.types.PropertyGroup") -> int:

@@ -9,7 +9,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import EarthworksError
-from . import duplicates, evaluation, journal, members, rendering
+from . import callbacks, duplicates, evaluation, journal, members, rendering
 from .evaluation import Evaluation, log
 from .readings import may_move
 from .settings import is_editable
@@ -114,6 +114,12 @@ def _follow_selection(active: Object | None) -> None:
             evaluation.of(root).pending = True  # levels of detail follow the active edit
 
 
+def _after_budget_change(root: Object) -> None:
+    """Tiles must come and go before Blender records the undo step, not in the update after it."""
+    terrain = evaluation.of(root)
+    reporting(terrain, terrain.settle)
+
+
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if watch.rendering and depsgraph.mode != "RENDER":
         return
@@ -210,10 +216,12 @@ _HANDLERS = (
 def register() -> None:
     for event, handler in _HANDLERS:
         getattr(handlers, event).append(handlers.persistent(handler))
+    callbacks.budget_listeners.add(_after_budget_change)
 
 
 def unregister() -> None:
     for event, handler in _HANDLERS:
         if handler in (listed := getattr(handlers, event)):
             listed.remove(handler)
+    callbacks.budget_listeners.clear()
     _before_load()
