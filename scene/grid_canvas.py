@@ -12,10 +12,10 @@ from .surface import UNSHADED
 
 
 class Canvas:
-    def __init__(self, mesh: Mesh, place: Place, positions: Heights) -> None:
-        """`positions` are the mesh's, as (n, 3), and hold no hand work."""
+    def __init__(self, mesh: Mesh, place: Place) -> None:
+        """The mesh's hand work must have been taken."""
         self._mesh, self._place, self._window = mesh, place, place.window
-        self._positions = positions.reshape(*self._window.shape, 3)
+        self._positions = meshes.read(mesh, "position").reshape(*self._window.shape, 3)
         self._heights = self._positions[..., 2].copy()
         self._normals: Heights | None = None
         self._moved = self._turned = False

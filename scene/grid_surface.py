@@ -23,6 +23,7 @@ from .ground import PlacedGround, StoredGround, heights_in
 from .surface import Surface, unstamp, with_hand_work
 
 _UNSTITCHED = (1, 1, 1, 1)
+#: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
 _MOST_CANVASES = 64
 
 
@@ -168,10 +169,7 @@ class GridSurface(Surface):
             )
             for index in own:
                 if index not in self._canvases:
-                    mesh = self.tiles[index].data
-                    self._canvases[index] = Canvas(
-                        mesh, places[index], meshes.read(mesh, "position")
-                    )
+                    self._canvases[index] = Canvas(self.tiles[index].data, places[index])
                 self._canvases[index].paint(patch)
                 if last[index] is window:
                     self._canvases[index].write(self._ratios[index])
