@@ -64,10 +64,12 @@ class Grading:
 
     def fingerprint_within(self, rect: Rect) -> bytes:
         """Gradings for which it is equal do the same within `rect`."""
-        keep_off = Blend(self.bank.reach)
-        guards = (guard.fingerprint_within(rect, keep_off) for guard in self._guards_near(rect))
-        own = self.footprint.fingerprint_within(rect, self.bank)
-        return fingerprint(own, self._settings, *guards)
+        if rect not in self._fingerprints:
+            keep_off = Blend(self.bank.reach)
+            guards = (guard.fingerprint_within(rect, keep_off) for guard in self._guards_near(rect))
+            own = self.footprint.fingerprint_within(rect, self.bank)
+            self._fingerprints[rect] = fingerprint(own, self._settings, *guards)
+        return self._fingerprints[rect]
 
     def difference(self, other: "Grading") -> Region:
         """Outside this, the two gradings do the same."""
@@ -122,6 +124,11 @@ class Grading:
         if isinstance(strength, np.ndarray) or strength != 1:
             after, weight = after * strength + before * (1 - strength), weight * strength
         return Effect(cover.samples, before, after, weight, cover.distance < ON_EDGE)
+
+    @cached_property
+    def _fingerprints(self) -> dict[Rect, bytes]:
+        """Each step of a drag asks again for the same tiles, of every grading on them."""
+        return {}
 
     @property
     def _settings(self) -> tuple[object, ...]:

@@ -238,3 +238,12 @@ def test_edits_elsewhere_add_no_work(change):
         return lines_run(update)
 
     assert work(400) <= work(4)
+
+
+def test_a_tile_is_stamped_again_without_another_look_at_unchanged_edits():
+    pads = [ew.Area(box(12 * n, 0, 12 * n + 9, 9), height=90.0, blend_width=50.0) for n in range(9)]
+    stack, fresh = (stack_of(resolve(pads, None)) for _ in range(2))
+    tile, beside = Rect(0, 0, 256, 256), Rect(-256, 0, 0, 256)
+    first, again = (lines_run(lambda: stack.fingerprint(tile)) for _ in range(2))
+    assert again < first / 3
+    assert stack.fingerprint(beside) == fresh.fingerprint(beside) != stack.fingerprint(tile)
