@@ -20,15 +20,13 @@ import numpy as np
 from .arrays import Floats, Mask
 from .edges import Edges
 from .samples import Samples
-from .search import Batch, Horizon, batches
+from .search import FEW_PAIRS, Batch, Horizon, batches
 from .sieve import Sieve
 
 #: Samples this near a footprint, in metres, are on it. Coordinates in the millions round by 1e-9.
 ON_EDGE = 1e-7
 
 _EDGE_AXIS = 2
-#: Fewer pairs than this are measured sooner than they are sifted.
-_WORTH_SIFTING = 10_000
 
 
 class Ballot(NamedTuple):
@@ -171,7 +169,7 @@ def nearby(
     """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        kept = batch.only(sieve(batch)) if sieve and batch.pairs > _WORTH_SIFTING else batch
+        kept = batch.only(sieve(batch)) if sieve and batch.pairs > FEW_PAIRS else batch
         if kept.edge.size:
             yield Nearby(edges, kept, wanted, reach)
 

@@ -6,6 +6,7 @@ bits from either. Samples are addressed by flat index.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Lattice:
     def shape(self) -> tuple[int, ...]:
         return len(self.ys), len(self.xs)
 
-    @property
+    @cached_property
     def bounds(self) -> Rect:
         if not all(self.shape):
             return NOWHERE
@@ -100,7 +101,7 @@ class Cloud:
     def shape(self) -> tuple[int, ...]:
         return (len(self.x),)
 
-    @property
+    @cached_property
     def bounds(self) -> Rect:
         if not len(self.x):
             return NOWHERE

@@ -24,6 +24,8 @@ _FAN = 4
 _PAIRS = 1 << 14
 #: Sample-edge pairs in a batch: few enough that its arrays stay in the processor's cache.
 _BATCH = 50_000
+#: No more sample-edge pairs than this are measured sooner than they are sorted out.
+FEW_PAIRS = 10_000
 #: Repeated pairs that a batch may be filled up with, which cost about as much as one more batch.
 _PADDING = 8_000
 
@@ -36,9 +38,9 @@ class Batch(NamedTuple):
     """A group of samples and, for each of its n units, k edges in rising order."""
 
     group: Group
-    #: (k, n). A unit with fewer than k edges repeats its last.
+    #: (k, n), or (k, 1) for a few pairs. A unit with fewer than k edges repeats its last.
     edge: Indices
-    #: (k, n). False for the repeats.
+    #: False for the repeats.
     real: Mask
 
     @property
@@ -71,8 +73,16 @@ def batches(
     edges: Edges, samples: Samples, wanted: Mask | None, reach: float, horizon: Horizon | None
 ) -> Iterator[Batch]:
     """Yield each wanted sample that is within `reach` once, and some that are not."""
-    near = edges.meeting(samples.bounds.grown(sight(edges, reach, horizon)))
-    if not len(near):
+    count = math.prod(samples.shape) if wanted is None else int(np.count_nonzero(wanted))
+    near = np.arange(len(edges))
+    if count * len(near) > FEW_PAIRS:
+        near = edges.meeting(samples.bounds.grown(sight(edges, reach, horizon)))
+    if not count * len(near):
+        return
+    if count * len(near) <= FEW_PAIRS:
+        index = (np.arange(count) if wanted is None else np.flatnonzero(wanted))[None, None]
+        every = np.ones((len(near), 1), dtype=bool)
+        yield Batch(Group(*samples.positions(index), index), near[:, None], every)
         return
     binned = samples.binned(wanted)
     for leaves in _Tree(edges, binned.bins, reach, horizon).leaves(near):

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core import masks, nearest
+from earthworks.core import masks, nearest, search
 from earthworks.core.resolve import resolve, stack_of
 from earthworks.core.sieve import Sieve
 from earthworks.core.survey import Survey
@@ -64,7 +64,8 @@ def test_passing_over_settled_ground_changes_no_bit(monkeypatch, seed):
     rng = np.random.default_rng(seed)
     ground = hills((130, 130), 0.8, ORIGIN)
     edit = replace(random_edit(rng), blend_width=0.0, cut_angle=70.0, fill_angle=55.0, limit=30.0)
-    monkeypatch.setattr(nearest, "_WORTH_SIFTING", 0)
+    for module in nearest, search:
+        monkeypatch.setattr(module, "FEW_PAIRS", 0)
     sifted = ground.apply([edit]).heights
     monkeypatch.setattr(Sieve, "__call__", lambda _, batch: np.ones(batch.edge.shape[1], bool))
     assert same_bits(sifted, ground.apply([edit]).heights)
