@@ -85,8 +85,10 @@ def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
 
 def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
     """Tell the terrains what has changed."""
+    # Moving an object updates its collections too. Linking or unlinking one also updates the scene.
+    relinked = depsgraph.id_type_updated("COLLECTION") and depsgraph.id_type_updated("SCENE")
     # Only the count gives away an object that was removed from another scene.
-    if depsgraph.id_type_updated("COLLECTION") or watch.objects != len(bpy.data.objects):
+    if relinked or watch.objects != len(bpy.data.objects):
         watch.objects = len(bpy.data.objects)
         restructured()
     if not terrains_in(scene) and not evaluation.known:
