@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from bpy.types import Depsgraph, Object
+from mathutils import Matrix
 
 from ..core.arrays import Floats, Heights
 from ..core.errors import EarthworksError
@@ -26,11 +27,15 @@ def world_matrix(obj: Object) -> Floats:
     parent = obj.parent
     plainly_parented = parent is None or (obj.parent_type == "OBJECT" and parent.type != "CURVE")
     if obj.constraints or obj.rigid_body or not plainly_parented:
-        return np.array(obj.matrix_world, dtype=np.float64)
-    own = np.array(obj.matrix_basis, dtype=np.float64)
+        return _as_array(obj.matrix_world)
+    own = _as_array(obj.matrix_basis)
     if parent is None:
         return own
-    return np.asarray(world_matrix(parent) @ np.array(obj.matrix_parent_inverse) @ own)
+    return np.asarray(world_matrix(parent) @ _as_array(obj.matrix_parent_inverse) @ own)
+
+
+def _as_array(matrix: Matrix) -> Floats:
+    return np.array([row[:] for row in matrix[:]])  # four times as fast as from the matrix itself
 
 
 def transformed(matrix: Floats, points: Floats | Heights) -> Floats:

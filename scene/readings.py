@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 from bpy.types import Depsgraph, Object
 
-from ..core.arrays import fingerprint
 from ..core.edits import Edit
 from ..core.errors import EarthworksError
 from .curves import read_lines
 from .frames import current, world_matrix
 from .members import curves_of
-from .settings import read_options
+from .settings import read_options, stored_options
 from .shapes import edits_from
 from .surface import Surface
 
 
 class Reading(NamedTuple):
-    signature: bytes
+    #: All that the edits were made from.
+    signature: object = None
     #: The same objects for as long as the curve is the same, which tells `resolve` to keep them.
     edits: tuple[Edit, ...] = ()
     error: str | None = None
@@ -36,7 +36,7 @@ class Readings:
 
     def relist(self, root: Object) -> None:
         known, self.curves = self.curves, {obj.session_uid: obj for obj in curves_of(root)}
-        self.read = {uid: self.read.get(uid, Reading(b"")) for uid in self.curves}
+        self.read = {uid: self.read.get(uid) or Reading() for uid in self.curves}
         self.stale = (self.stale | (self.curves.keys() - known.keys())) & self.curves.keys()
         self.animated &= self.curves.keys()
 
@@ -51,20 +51,22 @@ class Readings:
 
 def _read(curve: Object, last: Reading, surface: Surface, depsgraph: Depsgraph) -> Reading:
     obj = current(curve, depsgraph)
-    options = read_options(obj)
-    if options["mute"]:
-        return Reading(b"")
+    stored = obj.earthworks
+    if stored.mute:
+        return Reading()
     try:
         lines = read_lines(obj, depsgraph)
         matrix = surface.frame.from_world @ world_matrix(obj)
-        signature = fingerprint(matrix, options, *(part for line in lines for part in line))
+        shape = [(points.tobytes(), closed) for points, closed in lines]
+        signature = stored_options(stored), matrix.tobytes(), shape
         if signature == last.signature:
             return last
+        options = read_options(obj)
         if options["mask"]:
             surface.require_free(options["mask"])
         return Reading(signature, tuple(edits_from(lines, matrix, options)))
     except EarthworksError as error:
-        return Reading(b"", error=str(error))
+        return Reading(error=str(error))
 
 
 def may_move(obj: Object) -> bool:

@@ -6,6 +6,7 @@ the root bring everything along on append; the pointers back tell a copy from a 
 
 import math
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -219,6 +220,11 @@ def unregister() -> None:
         delattr(Object, name)
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)
+
+
+_SWITCHES = [switch_of(name) for name, option in CURVE_OPTIONS.items() if option.optional]
+#: The options in an `EditSettings` as they are stored, which is quick to get and to compare.
+stored_options = attrgetter(*CURVE_OPTIONS, *_SWITCHES)
 
 
 def read_options(curve: Object) -> dict[str, Any]:
