@@ -1,5 +1,6 @@
 """The ground that an edit covers, with its finished heights as plain numbers."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from .edges import Edges, Run
 from .interior import Interior
 from .nearest import ON_EDGE, Nearby, nearby
 from .rect import Rect
-from .region import Region
+from .region import NOTHING, Region
 from .samples import Lattice, Samples
 from .search import Horizon, sight
 from .sieve import Clamp, Sieve
@@ -88,7 +89,7 @@ class Outline:
     def difference(self, other: "Footprint", bank: Bank) -> Region:
         """Outside this, the two footprints give the same covers."""
         if self.fingerprint == other.fingerprint:
-            return Region.of([])
+            return NOTHING
         apart = not self.bounds.meets(other.bounds)
         if self._level is None or self._settings != other._settings or apart:
             return Region.joining([self.region, other.region]).grown(bank.reach)
@@ -114,7 +115,7 @@ class Outline:
 
     def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
         """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""
-        inside = samples.inside(self.edges)
+        inside = self._inside(samples)
         height: Floats | float
         if self._level is not None and not self._depth:
             yield Level(inside, self._level)
@@ -141,10 +142,15 @@ class Outline:
 
     def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
         """The distance from each wanted sample to the footprint; infinite past `reach`."""
-        inside = samples.inside(self.edges)
+        inside = self._inside(samples)
         distance = _distances(self.edges, samples, wanted & ~inside, reach + self._margin)
         distance[inside] = 0
         return np.asarray(np.maximum(distance - self._margin, 0))
+
+    def _inside(self, samples: Samples) -> Mask:
+        if self.bounds.meets(samples.bounds):
+            return samples.inside(self.edges)
+        return np.zeros(math.prod(samples.shape), dtype=bool)
 
     def _sunk(self, samples: Samples, inside: Mask, index: Indices) -> Floats:
         shore = max(self._shore, ON_EDGE)
@@ -212,14 +218,14 @@ class Strip:
             return whole
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         if not ours.any():
-            return Region.of([])
+            return NOTHING
         if ours.mean() > 0.75:
             return whole
         # The edges that stay are the same in both, and so is their drift.
         within = self._sight(bank)
         within += self.edges.drift(ours, within) + self._widest * self.edges.squared_off
         changed = Region.joining([*self._around(ours, within), *other._around(theirs, within)])
-        return Region.of(map(whole.within, changed))
+        return changed.trimmed(whole)
 
     def _around(self, marked: Mask, within: float) -> Iterator[Region]:
         bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)

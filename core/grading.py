@@ -1,7 +1,7 @@
 """A resolved edit: plain numbers, and a pure function of position and ground height."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -42,6 +42,8 @@ class Grading:
     strength: float = 1.0
     #: Whether later banks keep off the footprint.
     protected: bool = True
+    #: Whether other independent edits leave its bank out when they take their heights.
+    independent: bool = False
     #: The name of the mask that it adds its weight to, if any.
     mask: str = ""
     #: The earlier footprints that this bank keeps off.
@@ -56,6 +58,16 @@ class Grading:
     def bounds(self) -> Rect:
         """The method's R."""
         return self.region.bounds
+
+    @property
+    def guard(self) -> Footprint | None:
+        """What later banks keep off."""
+        return self.footprint if self.protected and self.strength else None
+
+    @property
+    def apart(self) -> "Grading":
+        """What an independent edit sees of it."""
+        return self._unbanked if self.independent else self
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -78,8 +90,8 @@ class Grading:
         own = self.footprint.difference(other.footprint, self.bank)
         if self.guards == other.guards:
             return own
-        crowded = map(self.region.within, self._guards_difference(other))
-        return Region.joining([own, Region.of(crowded)])
+        crowded = Region.joining(self._guards_difference(other)).trimmed(self.region)
+        return Region.joining([own, crowded])
 
     def apply(self, samples: Samples, heights: Heights) -> None:
         """Change `heights`, of the samples' shape, in place."""
@@ -87,6 +99,8 @@ class Grading:
         if rect == NOWHERE:
             return
         part, key = samples.crop(rect)
+        if not all(part.shape):
+            return
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
         outright = self.mode == "both" and self.strength == 1 and not self.relative
@@ -124,6 +138,10 @@ class Grading:
         if isinstance(strength, np.ndarray) or strength != 1:
             after, weight = after * strength + before * (1 - strength), weight * strength
         return Effect(cover.samples, before, after, weight, cover.distance < ON_EDGE)
+
+    @cached_property
+    def _unbanked(self) -> "Grading":
+        return replace(self, bank=Blend(0.0), guards=())
 
     @cached_property
     def _fingerprints(self) -> dict[Rect, bytes]:
@@ -178,14 +196,13 @@ class Grading:
     def _guards_near(self, rect: Rect) -> list[Footprint]:
         """The guards that can make a difference within `rect`."""
         around = rect.grown(self.bank.reach)
-        near = (guard for guard in self.guards if guard.bounds.meets(around))
-        return [guard for guard in near if guard.region.within(around) != NOWHERE]
+        return [guard for guard in self.guards if guard.region.reaches(around)]
 
-    def _guards_difference(self, other: "Grading") -> Iterator[Rect]:
+    def _guards_difference(self, other: "Grading") -> Iterator[Region]:
         keys = ([guard.fingerprint for guard in each.guards] for each in (self, other))
         for ours, theirs in unmatched(*keys):
             for one, two in zip_longest(self.guards[ours], other.guards[theirs]):
                 if one and two:
-                    yield from one.difference(two, Blend(self.bank.reach))
+                    yield one.difference(two, Blend(self.bank.reach))
                 else:
-                    yield from (one or two).region.grown(self.bank.reach)
+                    yield (one or two).region.grown(self.bank.reach)

@@ -109,6 +109,10 @@ class Options:
     smoothing: float = _option(
         "Smoothing", "length", "Target", "The length over which followed ground is averaged",
         default=0.0, low=0)
+    independent: bool = _option(
+        "Independent", "flag", "Target",
+        "Take no heights from the banks of other independent edits, as suits a town's buildings",
+        default=False)
     blend_width: float = _option(
         "Blend Width", "length", "Bank",
         "The distance over which the ground blends back. Zero is a hard edge",

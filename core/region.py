@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Mask
+from .arrays import Floats, Indices, Mask
 from .edges import stations_of
 from .lines import divided
 from .rect import NOWHERE, Rect
@@ -29,12 +29,12 @@ class Region:
         return cls(np.concatenate([np.empty((0, 4)), *(region.boxes for region in regions)]))
 
     @classmethod
-    def along(cls, points: Floats, within: float) -> "Region":
-        """A chain of rectangles that holds all that is `within` of a line."""
+    def along(cls, points: Floats, within: float, link: float = 0.0) -> "Region":
+        """A chain of rectangles, no shorter than `link`, with all that is `within` of a line."""
         if len(points) == 1:
             return cls.of([Rect.around(points).grown(within)])
         points, stations = points[:, :2], stations_of(points)
-        link = max(2 * within, stations[-1] / _MOST_LINKS)
+        link = max(link, 2 * within, stations[-1] / _MOST_LINKS)
         if np.diff(stations).max() > link:
             points = divided(points, link)
             stations = stations_of(points)
@@ -62,17 +62,42 @@ class Region:
 
     def within(self, rect: Rect) -> Rect:
         """The bounds of the part that lies in `rect`; `NOWHERE` if none does."""
-        if len(self.boxes) == 1:
+        if len(self.boxes) == 1 or rect.holds(self.bounds):
             return self.bounds.clipped(rect)
         return _bounds(self.boxes[rect.among(self.boxes)]).clipped(rect)
 
+    def trimmed(self, to: "Region") -> "Region":
+        """Each rectangle cut down to the bounds of the part of `to` that lies in it."""
+        own, other = np.nonzero(_overlap(self.boxes[:, None], to.boxes))
+        ours, theirs = self.boxes[own], to.boxes[other]
+        starts = np.flatnonzero(np.diff(own, prepend=-1))
+        low = np.minimum.reduceat(np.maximum(ours, theirs)[:, :2], starts)
+        high = np.maximum.reduceat(np.minimum(ours, theirs)[:, 2:], starts)
+        return Region(np.hstack([low, high]))
+
+    def reaches(self, rect: Rect) -> bool:
+        return rect.meets(self.bounds) and (len(self.boxes) == 1 or self.within(rect) != NOWHERE)
+
+    def among(self, rects: Floats) -> Indices:
+        """Which rows of an (n, 4) array of rectangles meet it."""
+        near = self.bounds.among(rects)
+        return near[_overlap(rects[near, None], self.boxes).any(axis=1)]
+
     def meets(self, other: "Region") -> bool:
-        ours = self.boxes[other.bounds.among(self.boxes), None]
-        if not len(ours):
+        if not self.bounds.meets(other.bounds):
             return False
-        theirs = other.boxes[self.bounds.among(other.boxes)]
-        overlap = (ours[..., :2] <= theirs[:, 2:]) & (ours[..., 2:] >= theirs[:, :2])
-        return bool((overlap[..., 0] & overlap[..., 1]).any())
+        if len(self.boxes) == len(other.boxes) == 1:
+            return True
+        return len(self.among(other.boxes)) > 0
+
+
+NOTHING = Region.of([])
+
+
+def _overlap(ours: Floats, theirs: Floats) -> Mask:
+    """Whether rectangles meet, for arrays of them that broadcast together."""
+    each_way = (ours[..., :2] <= theirs[..., 2:]) & (ours[..., 2:] >= theirs[..., :2])
+    return np.asarray(each_way[..., 0] & each_way[..., 1])
 
 
 def _bounds(boxes: Floats) -> Rect:

@@ -1,56 +1,24 @@
 """Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import overload
 
 import numpy as np
 
-from . import daylight, profiles
-from .arrays import Floats
-from .banks import Blend, Slopes
+from .arrays import Mask
 from .changes import unmatched
-from .edges import stations_of
 from .edits import Edit
 from .grading import Grading
 from .grid import Ground
 from .rect import NOWHERE, Rect
-from .region import Region
+from .region import NOTHING, Region
+from .solve import Resolved, guarded, solve
 from .stack import Stack, difference
-from .survey import Survey
-from .targets import shape_of
 
-
-@dataclass(frozen=True, eq=False)
-class Resolved:
-    """What came of one edit."""
-
-    edit: Edit
-    #: None if the edit does nothing.
-    grading: Grading | None
-    #: The rings or the centre line as solved, with (x, y, z) points.
-    lines: Sequence[Floats]
-    #: What the user should know, such as a limit that could not be met.
-    notes: tuple[str, ...]
-    #: Where the terrain was read to get this.
-    surveyed: tuple[Region, ...] = ()
-
-    @property
-    def bounds(self) -> Rect:
-        return self.grading.bounds if self.grading else NOWHERE
-
-    @cached_property
-    def depends_on(self) -> Region:
-        """Changes to the ground or to earlier edits within this make the result stale."""
-        own = [self.grading.region] if self.grading else []
-        return Region.joining([*own, *self.surveyed])
-
-    @property
-    def steepest_grade(self) -> float:
-        grades = (profiles.steepest(stations_of(line), line[:, 2]) for line in self.lines)
-        return max(grades, default=0.0)
+#: The places that a result has: the one that it changes, and the two that it was read from.
+_GRADED, _SURVEYED, _SURVEYED_APART = _PLACES = range(3)
 
 
 class Resolution(Sequence[Resolved]):
@@ -63,8 +31,8 @@ class Resolution(Sequence[Resolved]):
         self._results = list(results)
         self._edits = [each.edit for each in self._results]
         self._gradings = [each.grading for each in self._results]
-        #: For each result, its bounds and those of what it depends on.
-        self._rects = np.array([_rects(each) for each in self._results]).reshape(-1, 2, 4)
+        #: For each result, the bounds of its places.
+        self._rects = np.reshape([_rects(each) for each in self._results], (-1, len(_PLACES), 4))
 
     def __len__(self) -> int:
         return len(self._results)
@@ -90,21 +58,21 @@ class Resolution(Sequence[Resolved]):
 
     def below(self, index: int) -> Stack:
         """The stack that the edit at `index` lies on."""
-        return Stack(self._gradings[:index], self._rects[:index, 0])
+        return Stack(self._gradings[:index], self._rects[:index, _GRADED])
 
     def _splice(self, place: slice, results: list[Resolved]) -> None:
         self._results[place], self._edits[place] = results, [each.edit for each in results]
         self._gradings[place] = [each.grading for each in results]
-        rects = np.full((len(results), 2, 4), NOWHERE)
+        rects = np.full((len(results), len(_PLACES), 4), NOWHERE)
         self._rects = np.concatenate([self._rects[: place.start], rects, self._rects[place.stop :]])
 
     def _put(self, index: int, result: Resolved) -> None:
         self._results[index], self._gradings[index] = result, result.grading
         self._rects[index] = _rects(result)
 
-    def _near(self, rect: Rect, start: int) -> list[int]:
-        """The results from `start` on that may depend on something in `rect`."""
-        return [start + index for index in rect.among(self._rects[start:, 1]).tolist()]
+    def _near(self, place: int, rect: Rect, start: int) -> list[int]:
+        """The results from `start` on whose `place` may meet `rect`."""
+        return [start + index for index in rect.among(self._rects[start:, place]).tolist()]
 
 
 def resolve(
@@ -122,17 +90,17 @@ def resolve(
     reach that suits any heights within `height_range`.
     """
     last = previous if isinstance(previous, Resolution) else Resolution(previous)
-    update = _Update(last, list(edits))
-    update.disturb(Region.of(changed), 0)
+    update = _Update(last, list(edits), ground)
     if ground is None:  # the range of heights depends on all the edits below
-        update.due |= np.array([edit.sloped for edit in edits], dtype=bool)
+        update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
+    else:  # a sample counts in all the cells around it
+        update.ground_changed(Region.of(changed).grown(ground.grid.diagonal))
     ranged = 0
-    while update.due.any():
-        index = int(update.due.argmax())
+    for index in update.due():
         if ground is None and edits[index].sloped:
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
-        update.redo(index, Survey(ground, update.results.below(index)), height_range)
+        update.redo(index, height_range)
     return update.results
 
 
@@ -145,10 +113,11 @@ def stack_of(resolved: Iterable[Resolved]) -> Stack:
 class _Update:
     """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
-    def __init__(self, previous: Resolution, edits: list[Edit]) -> None:
+    def __init__(self, previous: Resolution, edits: list[Edit], ground: Ground | None) -> None:
         """Make a place for each edit. A new one starts from the grading that had its place."""
-        self.results = previous[:]
-        self._new = np.zeros(len(edits), dtype=bool)
+        self.results, self._ground = previous[:], ground
+        #: Which results must be solved again, and which only need their guards listed again.
+        self.stale, self._unguarded = np.zeros((2, len(edits)), dtype=bool)
         gone: list[tuple[Grading, int]] = []
         for old, new in unmatched(self.results._edits, edits):
             place = slice(new.start, new.start + old.stop - old.start)
@@ -156,31 +125,56 @@ class _Update:
             gone += [(grading, new.stop) for grading in gradings[count:] if grading]
             pairs = zip(edits[new], gradings + [None] * count, strict=False)
             self.results._splice(place, [Resolved(*pair, (), ()) for pair in pairs])
-            self._new[new] = True
-        #: Which results are stale.
-        self.due = self._new.copy()
+            self.stale[new] = True
         for grading, start in gone:
-            self.disturb(grading.region, start)
+            self._pass_on(grading, None, start)
 
-    def disturb(self, region: Region, start: int) -> None:
-        """Note that the terrain has changed in `region`, for the results from `start` on."""
-        for index in self.results._near(region.bounds, start):
-            self.due[index] = self.due[index] or self.results[index].depends_on.meets(region)
+    def due(self) -> Iterator[int]:
+        """The results to redo, in order, with those that redoing them adds."""
+        while (due := self.stale | self._unguarded).any():
+            yield int(due.argmax())
 
-    def redo(self, index: int, survey: Survey, height_range: tuple[float, float]) -> None:
-        old = self.results[index]
-        if self._new[index] or old.surveyed or old.edit.sloped:
-            new = _resolve_one(old.edit, survey, height_range, old.grading)
-        else:  # it takes nothing from the terrain but the footprints to keep off
-            new = replace(old, grading=old.grading and _guarded(old.grading, survey.stack))
+    def redo(self, index: int, height_range: tuple[float, float]) -> None:
+        old, below = self.results[index], self.results.below(index)
+        if self.stale[index]:
+            new = solve(old.edit, self._ground, below, height_range, old.grading)
+        else:
+            new = replace(old, grading=old.grading and guarded(old.grading, below))
         self.results._put(index, new)
-        self.due[index] = False
-        if self.results._near(Rect.enclosing([old.bounds, new.bounds]), index + 1):
-            self.disturb(difference(old.grading, new.grading), index + 1)
+        self.stale[index] = self._unguarded[index] = False
+        self._pass_on(old.grading, new.grading, index + 1)
+
+    def ground_changed(self, region: Region) -> None:
+        for place in _SURVEYED, _SURVEYED_APART:
+            for index in self.results._near(place, region.bounds, 0):
+                self.stale[index] |= _places(self.results[index])[place].meets(region)
+
+    def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
+        """Mark the results from `start` on that one grading in place of another matters to."""
+        if old is new:
+            return
+        self._mark(self.stale, _SURVEYED, old, new, start)
+        self._mark(self.stale, _SURVEYED_APART, old and old.apart, new and new.apart, start)
+        if (old and old.guard) is not (new and new.guard):
+            self._mark(self._unguarded, _GRADED, old, new, start)
+
+    def _mark(
+        self, marks: Mask, place: int, old: Grading | None, new: Grading | None, start: int
+    ) -> None:
+        """Mark the results whose `place` meets the difference between two gradings."""
+        bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
+        near = [index for index in self.results._near(place, bounds, start) if not marks[index]]
+        region = difference(old, new) if near else NOTHING
+        marks[near] = [_places(self.results[index])[place].meets(region) for index in near]
 
 
-def _rects(result: Resolved) -> tuple[Rect, Rect]:
-    return result.bounds, result.depends_on.bounds if result.surveyed else result.bounds
+def _places(result: Resolved) -> tuple[Region, Region, Region]:
+    graded = result.grading.region if result.grading else NOTHING
+    return graded, result.surveyed, result.surveyed_apart
+
+
+def _rects(result: Resolved) -> list[Rect]:
+    return [region.bounds for region in _places(result)]
 
 
 def _widened(height_range: tuple[float, float], stack: Stack) -> tuple[float, float]:
@@ -192,56 +186,3 @@ def _widened(height_range: tuple[float, float], stack: Stack) -> tuple[float, fl
             low, high = lowest + low, highest + high
         lowest, highest = min(lowest, low), max(highest, high)
     return lowest, highest
-
-
-def _resolve_one(
-    edit: Edit, survey: Survey, height_range: tuple[float, float], last: Grading | None
-) -> Resolved:
-    """`last` is only a hint of how far the bank will reach. It has no say in the result."""
-    footprint, lines, notes = shape_of(edit, survey)
-    if footprint is None:
-        return Resolved(edit, None, lines, notes, tuple(survey.regions))
-    grading = Grading(
-        footprint,
-        Blend(edit.blend_width, smooth=edit.profile == "smooth"),
-        relative=edit.target == "relative",
-        mode=edit.mode,
-        strength=edit.strength,
-        protected=edit.protect,
-        mask=edit.mask,
-    )
-
-    def banked(grading: Grading, likely: float) -> tuple[Grading, tuple[str, ...]]:
-        said: tuple[str, ...] = ()
-        if angles := [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]:
-            cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
-            bank = Slopes(cut, fill, likely, likely)
-            if survey.has_ground:
-                bank, said = daylight.daylighted(grading, bank, edit.limit, survey)
-            else:
-                bank = daylight.unsurveyed(grading, bank, edit.limit, height_range)
-            grading = replace(grading, bank=bank)
-        return _guarded(grading, survey.stack), said
-
-    grading, bank_notes = banked(grading, last.bank.reach if last else 0.0)
-    if edit.target == "balanced":
-        # A sloped bank's reach depends on the height and the height on the bank: go round again.
-        for _ in range(4):
-            bank = grading.bank
-            lifted = replace(grading, lift=daylight.balancing_lift(grading, survey))
-            grading, bank_notes = banked(lifted, bank.reach)
-            if grading.bank == bank:
-                break
-        if edit.offset:
-            lifted = replace(grading, lift=grading.lift + edit.offset)
-            grading, bank_notes = banked(lifted, grading.bank.reach)
-        lines = [line + np.array([0, 0, grading.lift]) for line in lines]
-    return Resolved(edit, grading, lines, notes + bank_notes, tuple(survey.regions))
-
-
-def _guarded(grading: Grading, below: Stack) -> Grading:
-    """Give `grading` the footprints that its bank keeps off."""
-    near = below.near(grading.region).gradings if grading.bank.reach else []
-    footprints = (each.footprint for each in near if each.protected and each.strength)
-    guards = tuple(each for each in footprints if each.region.meets(grading.region))
-    return grading if guards == grading.guards else replace(grading, guards=guards)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays import Floats, Heights, fingerprint
 from .changes import unmatched
+from .footprints import Footprint
 from .grading import Grading
 from .grid import Grid, Ground, Window
 from .rect import NOWHERE, Rect
@@ -36,11 +37,20 @@ class Stack:
 
     def meeting(self, rect: Rect) -> list[Grading]:
         """The gradings that reach into `rect`, in order."""
-        return [each for each in self._around(rect) if each.region.within(rect) != NOWHERE]
+        return [each for each in self._around(rect) if each.region.reaches(rect)]
 
-    def near(self, region: Region) -> "Stack":
-        """A stack that does the same within `region`, with only the gradings that reach into it."""
-        return Stack(each for each in self._around(region.bounds) if each.region.meets(region))
+    def near(self, region: Region, *, apart: bool = False) -> "Stack":
+        """A stack that does the same within `region`, with only the gradings that reach into it.
+
+        With `apart`, it is the stack as an independent edit sees it.
+        """
+        seen = (each.apart if apart else each for each in self._around(region.bounds))
+        return Stack(each for each in seen if each.region.meets(region))
+
+    def guards(self, region: Region) -> tuple[Footprint, ...]:
+        """The protected footprints that reach into `region`."""
+        guards = (each.guard for each in self._around(region.bounds))
+        return tuple(each for each in guards if each and each.region.meets(region))
 
     def apply(self, samples: Samples, heights: Heights) -> None:
         """Change `heights`, of the samples' shape, in place."""
@@ -51,8 +61,10 @@ class Stack:
         """Stacks with the same fingerprint do the same within `rect`.
 
         Changes far from `rect` leave it alone. One just outside may alter it, to no effect.
+        It is empty if no grading reaches into `rect`.
         """
-        return fingerprint(*(each.fingerprint_within(rect) for each in self.meeting(rect)))
+        own = b"".join(each.fingerprint_within(rect) for each in self.meeting(rect))
+        return own and fingerprint(own)
 
     def differences(self, other: "Stack") -> Iterator[Rect]:
         """Rectangles outside which the two stacks give the same heights. They may overlap."""

@@ -28,11 +28,19 @@ class Reading(NamedTuple):
 
 
 class Survey:
-    """Reads `ground` under `stack`, and remembers where, to know when the answers go stale."""
+    """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
 
-    def __init__(self, ground: Ground | None, stack: Stack) -> None:
-        self._ground, self.stack = ground, stack
-        self.regions: list[Region] = []
+    With `apart`, it reads the terrain as an independent edit sees it.
+    """
+
+    def __init__(self, ground: Ground | None, stack: Stack, *, apart: bool = False) -> None:
+        self._ground, self._stack, self._apart = ground, stack, apart
+        self._regions: list[Region] = []
+
+    @property
+    def region(self) -> Region:
+        """Where the stack has been read. The ground has been, up to a cell further."""
+        return Region.joining(self._regions)
 
     @property
     def has_ground(self) -> bool:
@@ -48,10 +56,9 @@ class Survey:
 
     def heights_along(self, line: Floats) -> Floats:
         """Heights at a line's points. Edits count at the very point, however coarse the grid."""
-        region = Region.along(line, self.ground.grid.diagonal)
-        self.regions.append(region)
+        stack = self._visit(Region.along(line, 0.0, link=self.ground.grid.diagonal))
         heights = heights_at(self.ground, line).astype(np.float32)
-        self.stack.near(region).apply(Cloud(line[:, 0], line[:, 1]), heights)
+        stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
     def readings(
@@ -62,8 +69,7 @@ class Survey:
         Those with no data have no area. For `skip`, see `Grading.covers`.
         """
         grid, region = self.ground.grid, grading.region
-        self.regions.append(region)
-        terrain = Graded(self.ground, self.stack.near(region))
+        terrain = Graded(self.ground, self._visit(region))
         for piece in grid.window_of(region.bounds).pieces():
             window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
             if window.empty:
@@ -75,3 +81,8 @@ class Survey:
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
                 yield Reading(cover, free, lattice, own, area * ~np.isnan(own))
+
+    def _visit(self, region: Region) -> Stack:
+        """Note that `region` is read, and return the gradings there."""
+        self._regions.append(region)
+        return self._stack.near(region, apart=self._apart)

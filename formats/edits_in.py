@@ -32,7 +32,7 @@ _NO = ("", "no", "none", "false", "f", "0", "0.0")
 @dataclass(frozen=True)
 class EditsFile:
     edits: tuple[Edit, ...]
-    #: For each edit, its feature's name, or else the file's and a number.
+    #: For each edit, its feature's name, or else its number.
     names: tuple[str, ...]
     #: How many features were left out, by the reason.
     skipped: Mapping[str, int]
@@ -51,8 +51,8 @@ def read_edits(path: PathLike, ground: Placed, **defaults: Any) -> list[Edit]:
     """Read a GeoJSON file's polygons and lines as edits, in the frame of `ground`.
 
     `defaults` are options of `Area` and `Corridor`, which a feature's `earthworks` property
-    overrides. With no heights, an area is levelled at the ground's mean and a corridor follows
-    the ground. Points, bridges, tunnels and features off the terrain are left out.
+    overrides. With no heights, an area is `independent` and levelled at the ground's mean, and a
+    corridor follows the ground. Points, bridges, tunnels and features off the terrain are left out.
     """
     return list(read_edits_file(path, ground, **defaults).edits)
 
@@ -90,7 +90,7 @@ def read_edits_file(path: PathLike, ground: Placed, **defaults: Any) -> EditsFil
                 skipped[_OFF] += 1
             else:
                 edits.append(edit)
-                names.append(_name(features[index]) or f"{path.stem} {index + 1}")
+                names.append(_name(features[index]) or f"Feature {index + 1}")
         result = EditsFile(tuple(edits), tuple(names), dict(skipped))
         if skipped and not edits:
             raise EarthworksError(f"{result.summary}. {_advice(skipped, ground)}")
@@ -184,8 +184,12 @@ def _edit(
     # Converters write z = 0 for no height, which would dig down to the sea.
     has_heights = all(part.shape[1] == 3 for part in parts) and any(p[:, 2].any() for p in parts)
     chosen = own.get("target") or defaults.get("target")
-    if not (has_heights or chosen or options.get("height") is not None):
-        options["target"] = "mean" if shape.is_area else "follow"
+    if not (has_heights or options.get("height") is not None):
+        if not chosen:
+            options["target"] = "mean" if shape.is_area else "follow"
+        if shape.is_area and "target" not in own:
+            # Or each building of a town would be pulled towards the level of those before it.
+            options.setdefault("independent", True)
     if any(_distinct(part) < 2 + shape.is_area for part in parts):
         return "with too few points"
     if shape.is_area:

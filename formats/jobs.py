@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from ..core.edits import Edit
 from ..core.errors import EarthworksError
 from ..core.rect import Rect
-from ..core.resolve import Resolved, resolve, stack_of
+from ..core.resolve import resolve, stack_of
+from ..core.solve import Resolved
 from ..core.stack import Stack
 from ..core.volumes import Volumes
 from . import maps

@@ -11,7 +11,8 @@ from bpy.types import Depsgraph, Object
 
 from ..core import masks as core_masks
 from ..core.rect import Rect
-from ..core.resolve import Resolved, resolve, stack_of
+from ..core.resolve import resolve, stack_of
+from ..core.solve import Resolved
 from ..core.stack import Stack
 from . import detail
 from .grid_surface import GridSurface

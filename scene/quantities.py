@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..core.edits import Corridor
+from ..core.edits import Corridor, Edit
 from ..core.rect import Rect
-from ..core.resolve import Resolved
 from ..core.survey import Survey
 from ..core.volumes import Volumes, volumes_of
 from .evaluation import Evaluation
@@ -44,15 +43,14 @@ def of(terrain: Evaluation, curve: Object) -> Quantities:
         if result.grading:
             total += volumes_of(result.grading, Survey(surface.ground, outcome.below(result)))
     grades = [each.steepest_grade for each in results if isinstance(each.edit, Corridor)]
-    needed = min(map(_breadth, results), default=0.0) / FEWEST_CELLS
+    needed = min((breadth(each.edit) for each in results), default=0.0) / FEWEST_CELLS
     coarse = 0 < needed < 0.999 * max(surface.grid.cell_size)
     found = Quantities(total, max(grades, default=None), needed if coarse else None)
     outcome.figures[curve.session_uid] = terrain.last_figures[curve.session_uid] = found
     return found
 
 
-def _breadth(result: Resolved) -> float:
-    edit = result.edit
+def breadth(edit: Edit) -> float:
     if isinstance(edit, Corridor):
         return edit.width * float(np.asarray(edit.radius).max()) or edit.blend_width
     return min(Rect.around(np.concatenate(edit.rings)).size) + 2 * edit.margin

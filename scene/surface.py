@@ -12,6 +12,7 @@ from ..core.errors import EarthworksError
 from ..core.grid import Grid, Ground
 from ..core.placement import MapPosition
 from ..core.rect import Rect
+from ..core.region import Region
 from ..core.stack import Stack
 from . import meshes
 from .frames import Frame, Stance, current
@@ -65,7 +66,7 @@ class Surface(ABC):
         )
 
     def meeting(self, rects: Iterable[Rect]) -> set[int]:
-        found = {index for rect in rects for index in rect.among(self.bounds).tolist()}
+        found = Region.of(rects).among(self.bounds).tolist()
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
     def absorb(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
@@ -105,8 +106,8 @@ class Surface(ABC):
 
     def stamp(self, index: int, stack: Stack, masks: Sequence[str]) -> str:
         """What a tile's stamp is if it shows `stack`."""
-        rect = Rect(*self.bounds[index])
-        edits = (self._placement(index), stack.fingerprint(rect)) if stack.meeting(rect) else ()
+        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()))
+        edits = (self._placement(index), graded) if graded else ()
         shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.tiles[index].data)
         return fingerprint(self._identity(index), shading, tuple(masks), *edits).hex()
 

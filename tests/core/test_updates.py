@@ -50,6 +50,24 @@ def test_replacing_moving_and_removing_edits(seed):
         live.check_update(edits)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_changing_edits_of_which_some_are_independent(seed):
+    rng = np.random.default_rng(seed)
+
+    def another():
+        target = rng.choice(["mean", "highest", "follow", "balanced"])
+        flags = {"independent": rng.random() < 0.7, "protect": rng.random() < 0.7}
+        return replace(random_edit(rng), target=target, **flags)
+
+    edits = [another() for _ in range(4)]
+    live = Live(hills((41, 49), 2.0, ORIGIN), edits)
+    for _ in range(3):
+        index = rng.integers(len(edits) - 1)
+        flipped = replace(edits[index], independent=not edits[index].independent)
+        edits[index : index + 1] = [[flipped], [another()], [another()], []][rng.integers(4)]
+        live.check_update(edits)
+
+
 def nudged(points, rng):
     """Move, raise, add or drop a point, often at an end."""
     index = rng.choice([0, len(points) - 1, *rng.integers(len(points), size=4)])
@@ -100,6 +118,16 @@ def test_a_change_to_the_ground_reaches_the_edits_that_read_it():
     live = Live(ground, edits)
     ground.heights[20:23, 20:23] += 50
     live.check_update(edits, changed=[Rect(20, 20, 22, 22)])
+
+
+@pytest.mark.parametrize("independent", [False, True])
+def test_a_change_to_a_cells_corner_reaches_an_edit_inside_the_cell(independent):
+    ground = hills((9, 9), 50.0)
+    edits = [ew.Area(box(110, 110, 120, 120), target="mean", blend_width=60.0)]
+    edits = [replace(edits[0], independent=independent)]
+    live = Live(ground, edits)
+    ground.heights[3, 3] += 50
+    live.check_update(edits, changed=[Rect(150, 150, 150, 150)])
 
 
 def test_switching_protection_off_frees_later_banks():

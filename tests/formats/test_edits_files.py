@@ -72,6 +72,24 @@ def test_heights_are_kept_unless_all_are_zero(tmp_path):
     assert [edit.target for edit in ew.read_edits(path, hills(), width=4.0)] == ["curve", "follow"]
 
 
+@pytest.mark.parametrize(
+    ("own", "defaults", "independent"),
+    [
+        ({}, {}, True),
+        ({"blend_width": 3}, {"target": "lowest"}, True),
+        ({}, {"independent": False}, False),
+        ({"independent": False}, {}, False),
+        ({"target": "mean"}, {}, False),
+        ({"height": 90}, {}, False),
+    ],
+)
+def test_the_areas_of_a_map_are_independent(tmp_path, own, defaults, independent):
+    features = feature("Polygon", [SQUARE], earthworks=own), feature("LineString", LINE)
+    path = geojson(tmp_path / "a.json", *features)
+    area, road = ew.read_edits(path, hills(), width=4.0, **defaults)
+    assert (area.independent, road.independent) == (independent, False)
+
+
 def test_null_leaves_the_default_unless_the_option_can_be_off(tmp_path):
     own = {"width": None, "max_grade": None, "radius": None}
     path = geojson(tmp_path / "a.json", feature("LineString", LINE, earthworks=own))

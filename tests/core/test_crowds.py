@@ -1,0 +1,79 @@
+"""Many small edits whose banks overlap, as a town's buildings do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.core import resolve as resolving
+from earthworks.core import search
+from earthworks.core.resolve import resolve
+from support import box, hills, same_bits
+from support.shapes import ORIGIN, random_edit
+
+
+def hillside(cell=1.0):
+    """It rises by one metre in two, to the east."""
+    return ew.Heightfield(np.indices((round(200 / cell) + 1,) * 2)[1] * cell / 2, cell)
+
+
+def house(x, y=50, **options):
+    options = {"target": "mean", "blend_width": 40.0, "independent": True} | options
+    return ew.Area(box(x - 4, y - 4, x + 4, y + 4), **options)
+
+
+def levels(edits, ground):
+    return [each.lines[0][0, 2] for each in resolve(edits, ground)]
+
+
+@pytest.mark.parametrize(("cell", "error"), [(1.0, 1e-5), (50.0, 0.5)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_independent_houses_stand_on_the_ground_in_any_order(cell, error, order):
+    places = np.arange(20, 180, 12)[::order]
+    found = levels([house(x, 70) for x in places], hillside(cell))
+    np.testing.assert_allclose(found, places / 2, atol=error)
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(False, False), (True, False), (False, True)])
+def test_a_bank_counts_unless_both_are_independent(lower, upper):
+    x = np.arange(66, 75)
+    share = (x - 54) / 40
+    edits = [house(50, independent=lower), house(70, independent=upper)]
+    assert levels(edits, hillside())[1] == pytest.approx(np.mean(25 * (1 - share) + x / 2 * share))
+
+
+def test_a_house_stands_on_the_footprint_of_an_independent_site():
+    site = ew.Area(box(20, 20, 180, 80), target="mean", blend_width=10.0, independent=True)
+    assert levels([site, house(30)], hillside()) == pytest.approx([50, 50])
+
+
+def test_an_independent_house_balances_against_the_real_terrain():
+    ground, first = hillside(), house(50)
+    before = ground.apply(first)
+    moved = ew.volumes(before, ground.apply([first, house(70, target="balanced")]))
+    assert moved.cut == pytest.approx(moved.fill, rel=1e-3) and moved.cut > 100
+
+
+@pytest.mark.parametrize("cell", [1.0, 50.0])
+def test_moving_one_house_solves_no_other_again(monkeypatch, cell):
+    ground = hillside(cell)
+    town = [house(x, y) for x in range(20, 100, 16) for y in range(20, 100, 16)]
+    last, solved, solve = resolve(town, ground), [], resolving.solve
+    town[0] = house(22, 21)
+    monkeypatch.setattr(resolving, "solve", lambda e, *more: solved.append(e) or solve(e, *more))
+    resolved = resolve(town, ground, previous=last)
+    assert solved == town[:1]
+    assert resolved[0].grading.footprint in resolved[1].grading.guards
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_measuring_a_few_samples_against_every_edge_changes_no_bit(monkeypatch, seed):
+    rng, ground = np.random.default_rng(seed), hills((21, 25), 4.0, ORIGIN)
+    edits = [replace(random_edit(rng), target="curve") for _ in range(3)]
+    with monkeypatch.context() as patch:
+        patch.setattr(search._Tree, "leaves", lambda *_: pytest.fail("They were sorted out"))
+        outright = ground.apply(edits).heights
+    monkeypatch.setattr(search, "FEW_PAIRS", 0)
+    assert same_bits(outright, ground.apply(edits).heights)
+    assert not same_bits(outright, ground.heights)
