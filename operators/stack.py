@@ -54,6 +54,16 @@ class DuplicateEdit(EditJob):
         selection.select_only(context, [copy])
 
 
+class ShowCurve(EditJob):
+    """Select the active edit's curve, bringing it out of an excluded collection by itself"""
+
+    bl_idname = "earthworks.show_curve"
+    bl_label = "Show Curve"
+
+    def run(self, context: Context) -> None:
+        selection.bring_out(context, self.curve(context))
+
+
 class ApplyPreset(EditJob):
     """Replace the active edit's options with a preset's, sized to suit the terrain"""
 
@@ -167,4 +177,4 @@ class Slide(EditJob):
         raise EarthworksError("This is dragged by a gizmo. In a script, set the edit's option")
 
 
-CLASSES = (RemoveEdit, MoveEdit, DuplicateEdit, ApplyPreset, CentreLine, LeaveOut, Slide)
+CLASSES = (RemoveEdit, MoveEdit, DuplicateEdit, ShowCurve, ApplyPreset, CentreLine, LeaveOut, Slide)

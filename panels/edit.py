@@ -30,6 +30,8 @@ class EditPanel(_OfEdit):
         terrain = known(selection.root(context))
         if curve is None or terrain is None:
             return
+        if selection.is_excluded(context, curve):
+            layout.operator("earthworks.show_curve", icon="RESTRICT_SELECT_OFF")
         if error := terrain.outcome.error_of(curve):
             paragraph(layout, context, error, "ERROR")
         for note in quantities.notes(terrain, curve):

@@ -93,10 +93,13 @@ def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[
     collection = bpy.data.collections.new(path.stem)
     stacking.add_shapes(root, file.edits, file.names, collection, {})
     collection_of(root).children.link(collection)
-    if len(file.edits) <= MANY_CURVES:
-        return [file.summary]
-    _exclude(layer_of(root).layer_collection, collection)
-    return [f"{file.summary}. Their collection is excluded, for speed; they count all the same"]
+    told, cell = [file.summary], min(surface.grid.cell_size)
+    if len(file.edits) > MANY_CURVES:
+        _exclude(layer_of(root).layer_collection, collection)
+        told.append("Their collection is excluded, for speed; they count all the same")
+    if narrow := sum(quantities.breadth(edit) < cell for edit in file.edits):
+        told.append(f"Cells of {cell:.3g} m are too large to show {narrow}: use Resample")
+    return told
 
 
 def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
@@ -177,8 +180,4 @@ def suggested_options(root: Object) -> dict[str, float]:
     """For the features of a map, which are real roads and buildings whatever the terrain's size."""
     grid = evaluation.of(root).placed().grid
     width = min(8.0, Sizes.suiting(grid, 0.0).width)
-    return {
-        "width": width,
-        "blend_width": max(2 * width, round(grid.diagonal)),
-        "smoothing": 10 * width,
-    }
+    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

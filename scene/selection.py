@@ -24,6 +24,17 @@ def curve(context: Context) -> Object | None:
     return active_curve(found) if found else None
 
 
+def is_excluded(context: Context, obj: Object) -> bool:
+    return bool(context.view_layer.objects.get(obj.name) != obj)
+
+
+def bring_out(context: Context, obj: Object) -> None:
+    """Select one object of an excluded collection. The rest stay out of Blender's updates."""
+    if is_excluded(context, obj):
+        context.scene.collection.objects.link(obj)
+    select_only(context, [obj])
+
+
 def select_only(context: Context, objects: list[Object]) -> None:
     context.view_layer.update()
     for obj in context.view_layer.objects.selected[:]:

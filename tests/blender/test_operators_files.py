@@ -12,8 +12,8 @@ from PIL import Image
 
 import earthworks as ew
 from earthworks.scene import evaluation, exchange
-from support import box, hills, real_file
-from support.blender import assert_shows, curve, grid_mesh, live, reopen, vertices
+from support import box, hills
+from support.blender import curve, grid_mesh, reopen, vertices
 
 ops = bpy.ops.earthworks
 UTM = rasterio.Affine(2, 0, 500_000.25, 0, -2, 5_200_000.5)
@@ -144,15 +144,3 @@ def test_the_report_keeps_names_as_text_and_uses_the_scenes_units(tmp_path):
         rows = list(csv.reader(file))
     assert [row[0] for row in rows] == ["Edit", '\'=HYPERLINK("x"),1', "Pad", "Total"]
     assert float(rows[3][2]) == pytest.approx(400 / 0.3048**3)
-
-
-def test_real_roads_are_imported_out_of_the_way_and_stay_live():
-    terrain = imported(real_file("hgt/N42E001.hgt.zip"), crop=(0.4, 0.4, 0.8, 0.7))
-    ops.import_edits(filepath=str(real_file("vector/andorra_roads.geojson")))
-    assert len(terrain.edits) > 350
-    assert not any(obj.type == "CURVE" for obj in bpy.context.view_layer.objects)
-    before = vertices(terrain.tiles)
-    max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
-    live()
-    assert (vertices(terrain.tiles) - before).max() > 10
-    assert_shows(terrain, terrain.heightfield(), atol=1e-2)

@@ -122,3 +122,47 @@ def a_displaced_grid_and_the_redo_panel():
     yield from hands.undo()
     assert bpy.data.objects["Grid"].modifiers[0].show_viewport
     assert len(bpy.data.objects) == 2
+
+
+def _a_town():
+    """A heightmap and 120 houses on it."""
+    y, x = np.indices((121, 121))
+    ground = ew.Heightfield(x / 2 + 6 * np.sin(y / 14), 2.0)
+    ew.write_heightmap(ground, "hillside.asc")
+    square = np.array([(0, 0), (9, 0), (9, 9), (0, 9)])
+    places = [(x, y) for y in range(40, 220, 18) for x in range(10, 226, 18)]
+    houses = [ew.Area(square + place, target="mean", blend_width=9.0) for place in places]
+    ew.write_edits(houses, "town.geojson", ground)
+    return Path("hillside.asc").resolve(), Path("town.geojson").resolve()
+
+
+def a_town_and_one_of_its_houses(*paths):
+    hands.empty_scene()
+    heightmap, features = paths or _a_town()
+    hands.call(bpy.ops.earthworks.import_heightmap, filepath=str(heightmap))
+    terrain = ew.Terrain.of(bpy.context.view_layer.objects.active)
+    yield from hands.sidebar()
+    yield from hands.move((500, 600))
+    hands.call(bpy.ops.earthworks.import_edits, "INVOKE_DEFAULT", filepath=str(features))
+    yield from hands.key("RET")
+    yield from hands.until(lambda: terrain.edits)
+    terrain.root.earthworks_terrain.picked = index = len(terrain.edits) // 2 + 6
+    house = terrain.edits[index].curve
+    yield from hands.look(house.location, 250)
+    yield from hands.screenshot("town")
+
+    hands.call(bpy.ops.earthworks.show_curve)
+    x, y, z = house.location
+    yield from hands.move((x, y, z))
+    yield from hands.key("G")
+    yield from hands.key("Z", shift=True)
+    yield from hands.move((x + 20, y - 110, z), steps=2)
+    assert house.location.y < y - 100
+    (x, y, _), depsgraph = house.location, bpy.context.evaluated_depsgraph_get()
+    west, east = (
+        bpy.context.scene.ray_cast(depsgraph, (x + step, y, 1e4), (0, 0, -1))[1].z
+        for step in (-1, 1)
+    )
+    assert west > 0 and abs(east - west) < 0.01, "it is level before the drag is over"
+    yield from hands.key("LEFTMOUSE")
+    yield from hands.screenshot("moved")
