@@ -12,6 +12,7 @@ from .arrays import Floats, Heights, Indices, Mask, fingerprint
 from .banks import Bank, Blend, Slopes, free_share
 from .changes import unmatched
 from .footprints import Cover, Footprint, Level
+from .guards import clearance
 from .nearest import ON_EDGE
 from .rect import NOWHERE, Rect
 from .region import Region
@@ -175,23 +176,16 @@ class Grading:
                 banks.append(cover)
             else:
                 yield cover, 1.0
-        clearance = self._clearance(samples, banks, guards)
-        for cover in banks:
-            yield cover, free_share(self.bank, cover.distance, clearance.take(cover.samples))
-
-    def _clearance(self, samples: Samples, banks: list[Cover], guards: list[Footprint]) -> Heights:
-        """The distance from the samples of `banks` to the nearest guard, as far as it matters."""
-        clearance = np.full(samples.shape, np.inf, dtype=np.float32)
         wanted = np.zeros(samples.shape, dtype=bool)
         for cover in banks:
-            wanted.put(cover.samples, True)
-        reach, bounds = self.bank.reach, samples.bounds
-        for guard in guards:
-            part, key = samples.crop(guard.region.within(bounds.grown(reach)).grown(reach))
-            if (own := wanted[key].ravel()).any():
-                distance = guard.distances(part, own, reach).reshape(part.shape)
-                clearance[key] = np.minimum(clearance[key], distance)
-        return clearance
+            wanted.put(cover.samples, self._moves(cover, clamp.ground) if clamp else True)
+        room = clearance(guards, samples, wanted, self.bank.reach)
+        for cover in banks:
+            yield cover, free_share(self.bank, cover.distance, room.take(cover.samples))
+
+    def _moves(self, cover: Cover, heights: Heights) -> Mask:
+        """Which samples it would move if nothing were in its way."""
+        return np.asarray(self._effect_on(heights, cover, 1.0).weight != 0)
 
     def _guards_near(self, rect: Rect) -> list[Footprint]:
         """The guards that can make a difference within `rect`."""

@@ -53,6 +53,12 @@ class Window(NamedTuple):
             min(self.right, to.right),
         )
 
+    def blocks(self, side: int, whole: "Window") -> Iterator["Window"]:
+        """Those of `whole.pieces(side)` that it meets, for a `whole` that starts at zero."""
+        for top in range(self.top // side * side, self.bottom, side):
+            for left in range(self.left // side * side, self.right, side):
+                yield Window(top, top + side, left, left + side).clipped(whole)
+
     def pieces(self, side: int = WORK_SIDE) -> Iterator["Window"]:
         """Cover the window with smaller ones that do not overlap."""
         for top in range(self.top, self.bottom, side):

@@ -1,6 +1,6 @@
 """Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import overload
@@ -16,6 +16,7 @@ from .rect import NOWHERE, Rect
 from .region import NOTHING, Region
 from .solve import Resolved, guarded, solve
 from .stack import Stack, difference
+from .worksite import Worksite
 
 #: The places that a result has: the one that it changes, and the two that it was read from.
 _GRADED, _SURVEYED, _SURVEYED_APART = _PLACES = range(3)
@@ -82,12 +83,13 @@ def resolve(
     previous: Sequence[Resolved] = (),
     changed: Iterable[Rect] = (),
     height_range: tuple[float, float] = (0.0, 0.0),
+    progress: Callable[[int, int], None] | None = None,
 ) -> Resolution:
     """Resolve each edit on the terrain that those before it leave.
 
     Results in `previous` are used again, for the same edit objects, unless something under them
     has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
-    reach that suits any heights within `height_range`.
+    reach that suits any heights within `height_range`. `progress` hears how many of all are done.
     """
     last = previous if isinstance(previous, Resolution) else Resolution(previous)
     update = _Update(last, list(edits), ground)
@@ -101,6 +103,8 @@ def resolve(
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
         update.redo(index, height_range)
+        if progress:
+            progress(index + 1, len(edits))
     return update.results
 
 
@@ -115,7 +119,7 @@ class _Update:
 
     def __init__(self, previous: Resolution, edits: list[Edit], ground: Ground | None) -> None:
         """Make a place for each edit. A new one starts from the grading that had its place."""
-        self.results, self._ground = previous[:], ground
+        self.results, self._site = previous[:], None if ground is None else Worksite(ground)
         #: Which results must be solved again, and which only need their guards listed again.
         self.stale, self._unguarded = np.zeros((2, len(edits)), dtype=bool)
         gone: list[tuple[Grading, int]] = []
@@ -137,7 +141,7 @@ class _Update:
     def redo(self, index: int, height_range: tuple[float, float]) -> None:
         old, below = self.results[index], self.results.below(index)
         if self.stale[index]:
-            new = solve(old.edit, self._ground, below, height_range, old.grading)
+            new = solve(old.edit, self._site, below, height_range, old.grading)
         else:
             new = replace(old, grading=old.grading and guarded(old.grading, below))
         self.results._put(index, new)

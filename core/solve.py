@@ -12,12 +12,12 @@ from .banks import Blend, Slopes
 from .edges import stations_of
 from .edits import Edit
 from .grading import Grading
-from .grid import Ground
 from .rect import NOWHERE, Rect
 from .region import NOTHING, Region
 from .stack import Stack
 from .survey import Survey
 from .targets import shape_of
+from .worksite import Worksite
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +48,14 @@ class Resolved:
 
 def solve(
     edit: Edit,
-    ground: Ground | None,
+    site: Worksite | None,
     below: Stack,
     height_range: tuple[float, float],
     last: Grading | None,
 ) -> Resolved:
     """`last` is only a hint of how far the bank will reach. It has no say in the result."""
-    survey, apart = Survey(ground, below), Survey(ground, below, apart=True)
+    ground = site.ground if site else None
+    survey, apart = Survey(ground, below, site=site), Survey(ground, below, apart=True)
     footprint, lines, notes = shape_of(edit, apart if edit.independent else survey)
     if footprint is None:
         return Resolved(edit, None, lines, notes, survey.region, apart.region)

@@ -28,12 +28,25 @@ class Stack:
     ) -> None:
         self._slots = list(gradings)
         if bounds is None:
-            bounds = np.array([each.bounds if each else NOWHERE for each in self._slots])
+            sides = (side for each in self._slots for side in (each.bounds if each else NOWHERE))
+            bounds = np.fromiter(sides, np.float64)
         self._bounds = bounds.reshape(-1, 4)
 
     @cached_property
     def gradings(self) -> list[Grading]:
         return list(filter(None, self._slots))
+
+    @property
+    def depth(self) -> int:
+        """How many edits it stands for, idle ones included."""
+        return len(self._slots)
+
+    def after(self, depth: int) -> "Stack":
+        return Stack(self._slots[depth:], self._bounds[depth:])
+
+    def count_around(self, rect: Rect) -> int:
+        """How many gradings have bounds that meet `rect`."""
+        return len(rect.among(self._bounds))
 
     def meeting(self, rect: Rect) -> list[Grading]:
         """The gradings that reach into `rect`, in order."""

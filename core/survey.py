@@ -1,20 +1,22 @@
 """Reading the terrain as earlier edits left it, for edits that depend on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Heights
 from .errors import EarthworksError
 from .footprints import Cover
 from .grading import Grading
-from .grid import Ground, heights_at
+from .grid import Ground, Window, heights_at
 from .region import Region
 from .samples import Cloud, Lattice
 from .sieve import Skip
 from .stack import Graded, Stack
+from .worksite import Worksite
 
 
 class Reading(NamedTuple):
@@ -30,11 +32,18 @@ class Reading(NamedTuple):
 class Survey:
     """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
 
-    With `apart`, it reads the terrain as an independent edit sees it.
+    With `apart`, it reads the terrain as an independent edit sees it. A `site` only saves work.
     """
 
-    def __init__(self, ground: Ground | None, stack: Stack, *, apart: bool = False) -> None:
-        self._ground, self._stack, self._apart = ground, stack, apart
+    def __init__(
+        self,
+        ground: Ground | None,
+        stack: Stack,
+        *,
+        apart: bool = False,
+        site: Worksite | None = None,
+    ) -> None:
+        self._ground, self._stack, self._apart, self._site = ground, stack, apart, site
         self._regions: list[Region] = []
 
     @property
@@ -69,18 +78,24 @@ class Survey:
         Those with no data have no area. For `skip`, see `Grading.covers`.
         """
         grid, region = self.ground.grid, grading.region
-        terrain = Graded(self.ground, self._visit(region))
+        read = self._reader(region)
         for piece in grid.window_of(region.bounds).pieces():
             window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
             if window.empty:
                 continue
-            lattice, heights = grid.samples(window), terrain.read(window).ravel()
+            lattice, heights = grid.samples(window), read(window).ravel()
             inland = window.grown(1).clipped(grid.whole) == window.grown(1)
             areas = None if inland else grid.areas(window)
             for cover, free in grading.covers(lattice, None if every else heights, skip):
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
                 yield Reading(cover, free, lattice, own, area * ~np.isnan(own))
+
+    def _reader(self, region: Region) -> Callable[[Window], Heights]:
+        if self._site and self._site.suits(self.ground.grid.window_of(region.bounds), self._stack):
+            self._regions.append(region)
+            return partial(self._site.read, stack=self._stack)
+        return Graded(self.ground, self._visit(region)).read
 
     def _visit(self, region: Region) -> Stack:
         """Note that `region` is read, and return the gradings there."""

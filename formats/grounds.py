@@ -85,9 +85,7 @@ class Cached:
         if rows * cols > 4 * side * side:
             return self._source.read(window)
         heights = np.empty((rows, cols), np.float32)
-        for top in range(window.top // side * side, window.bottom, side):
-            for left in range(window.left // side * side, window.right, side):
-                block = Window(top, top + side, left, left + side).clipped(self.grid.whole)
-                part = block.clipped(window)
-                heights[part.within(window)] = self._block(block)[part.within(block)]
+        for block in window.blocks(side, self.grid.whole):
+            part = block.clipped(window)
+            heights[part.within(window)] = self._block(block)[part.within(block)]
         return heights

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.edits import Edit
 from ..core.errors import EarthworksError
 from ..core.rect import Rect
 from ..core.resolve import resolve, stack_of
@@ -32,7 +32,6 @@ from .streams import write_graded
 from .tile_sets import open_level
 from .workers import Workers
 
-_RESOLVED_AT_ONCE = 100
 #: The error in lengths, from the map's scale, that is worth a note.
 _STRETCH = 0.01
 
@@ -80,7 +79,7 @@ def run(job: Job, workers: Workers) -> Report:
     with replacing() as draft_of:
         draft = job.picture and draft_of(_picture_path(job.picture, job.output))
         ground = Cached(source)
-        resolved = _resolved(read.edits, ground, workers)
+        resolved = resolve(read.edits, ground, progress=partial(workers.progress, "Surveying"))
         stack = stack_of(resolved)
         if job.picture and draft:  # first, since the output may take the ground's place
             workers.progress("Drawing", 0, 1)
@@ -118,15 +117,6 @@ def _picture_path(path: Path, output: Path) -> Path:
     if path.suffix.lower() != ".png" or path.resolve() == output.resolve():
         raise EarthworksError(f"{path}: The picture needs a .png file of its own. Change its name")
     return path
-
-
-def _resolved(edits: Sequence[Edit], ground: Cached, workers: Workers) -> Sequence[Resolved]:
-    resolved: Sequence[Resolved] = ()
-    while len(resolved) < len(edits):
-        more = max(_RESOLVED_AT_ONCE, len(edits) // 20)
-        resolved = resolve(edits[: len(resolved) + more], ground, previous=resolved)
-        workers.progress("Surveying", len(resolved), len(edits))
-    return resolved
 
 
 def _edit_notes(read: EditsFile, resolved: Sequence[Resolved]) -> list[str]:

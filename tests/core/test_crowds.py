@@ -1,14 +1,18 @@
 """Many small edits whose banks overlap, as a town's buildings do."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 import earthworks as ew
+from earthworks.core import guards, search, worksite
 from earthworks.core import resolve as resolving
-from earthworks.core import search
+from earthworks.core.grading import Grading
 from earthworks.core.resolve import resolve
+from earthworks.core.samples import Cloud
 from support import box, hills, same_bits
 from support.shapes import ORIGIN, random_edit
 
@@ -65,6 +69,56 @@ def test_moving_one_house_solves_no_other_again(monkeypatch, cell):
     resolved = resolve(town, ground, previous=last)
     assert solved == town[:1]
     assert resolved[0].grading.footprint in resolved[1].grading.guards
+
+
+def sloped_town(side):
+    places = range(20, 20 + 12 * side, 12)
+    return [house(x, y, blend_width=0.0, cut_angle=40.0) for x in places for y in places]
+
+
+def test_a_crowd_is_not_applied_anew_for_each_bank_that_is_solved_on_it(monkeypatch):
+    applied, apply = [], Grading.apply
+    monkeypatch.setattr(Grading, "apply", lambda *given: applied.append(1) or apply(*given))
+    resolve(sloped_town(8), hillside(20.0))
+    assert len(applied) < 64 * 3
+
+
+def test_slopes_look_for_guards_only_where_they_move_the_ground(monkeypatch):
+    ground, town = hillside(2.0), sloped_town(3)
+    sparing = ground.apply(town).heights
+    assert not same_bits(sparing, ground.apply([replace(e, protect=False) for e in town]).heights)
+    monkeypatch.setattr(Grading, "_moves", lambda *_: True)
+    assert same_bits(sparing, ground.apply(town).heights)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_keeping_graded_blocks_changes_no_bit(monkeypatch, seed):
+    rng, ground = np.random.default_rng(seed), hills((50, 70), 2.0, ORIGIN)
+    edits = [random_edit(rng) for _ in range(8)]
+    monkeypatch.setattr(worksite, "_CROWD", math.inf)
+    direct = ground.apply(edits).heights
+    monkeypatch.setattr(worksite, "_CROWD", 0)
+    monkeypatch.setattr(worksite, "_MOST_BLOCKS", (2, 99)[seed % 2])
+    assert same_bits(direct, ground.apply(edits).heights)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_nearest_of_many_guards_is_found_without_measuring_all(seed):
+    rng = np.random.default_rng(seed)
+    rings = rng.uniform(0, 200, (60, 1, 2)) + rng.uniform(-8, 8, (60, 3, 2))
+    edits = [ew.Area(ring, height=0.0) for ring in rings[:30]]
+    edits += [ew.Corridor(line, height=0.0, width=4.0) for line in rings[30:]]
+    shapes = [
+        *shapely.polygons(rings[:30]),
+        *shapely.buffer(shapely.linestrings(rings[30:]), 2, quad_segs=99),
+    ]
+    footprints = [each.grading.footprint for each in resolve(edits, None)]
+    x, y = rng.uniform(50, 150, (2, 6))
+    wanted = np.ones(6, dtype=bool)
+    found = guards.clearance(footprints, Cloud(x, y), wanted, 300.0)
+    expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+    assert len(guards._contenders(footprints, Cloud(x, y), wanted)) < 25
 
 
 @pytest.mark.parametrize("seed", range(12))

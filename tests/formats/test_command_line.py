@@ -127,7 +127,7 @@ def test_long_work_shows_progress_apart_from_the_result(run, monkeypatch):
     clock = itertools.count(step=10)
     monkeypatch.setattr(cli.time, "monotonic", lambda: next(clock))
     _, out, err = run(f"{APPLY} --json")
-    assert err == "Surveying 100%\nGrading 100%\n"
+    assert err == "Surveying 50%\nSurveying 100%\nGrading 100%\n"
     assert json.loads(out)["fill"] == 1200
 
 
