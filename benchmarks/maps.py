@@ -28,8 +28,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("heightmap")
     parser.add_argument("geojson")
-    parser.add_argument("--blend-width", type=float, default=16.0)
+    parser.add_argument("--blend-width", type=float)
     given = parser.parse_args()
+    options = {} if given.blend_width is None else {"blend_width": given.blend_width}
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     ew.register()
@@ -37,7 +38,7 @@ def main():
     terrain = ew.Terrain.of(bpy.context.active_object)
 
     def bring_in():
-        bpy.ops.earthworks.import_edits(filepath=given.geojson, blend_width=given.blend_width)
+        bpy.ops.earthworks.import_edits(filepath=given.geojson, **options)
         terrain.update()
 
     seconds, edits = timing.clocked(bring_in) / 1000, terrain.edits

@@ -1,7 +1,7 @@
 """Where a regular grid's samples lie, and windows on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -52,12 +52,6 @@ class Window(NamedTuple):
             max(self.left, to.left),
             min(self.right, to.right),
         )
-
-    def blocks(self, side: int, whole: "Window") -> Iterator["Window"]:
-        """Those of `whole.pieces(side)` that it meets, for a `whole` that starts at zero."""
-        for top in range(self.top // side * side, self.bottom, side):
-            for left in range(self.left // side * side, self.right, side):
-                yield Window(top, top + side, left, left + side).clipped(whole)
 
     def pieces(self, side: int = WORK_SIDE) -> Iterator["Window"]:
         """Cover the window with smaller ones that do not overlap."""
@@ -124,6 +118,16 @@ class Grid:
             self.origin[0] + np.arange(window.left, window.right) * self.cell_size[0],
             self.origin[1] + np.arange(window.top, window.bottom) * self.cell_size[1],
         )
+
+    def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
+        """A window's heights, from those of `whole.pieces(side)` that it meets."""
+        heights = np.empty(window.shape, dtype=np.float32)
+        for top in range(window.top // side * side, window.bottom, side):
+            for left in range(window.left // side * side, window.right, side):
+                block = Window(top, top + side, left, left + side).clipped(self.whole)
+                part = block.clipped(window)
+                heights[part.within(window)] = read(block)[part.within(block)]
+        return heights
 
     def areas(self, window: Window) -> Floats:
         """The ground that each sample stands for: a cell, or half of one on the grid's border."""

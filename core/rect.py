@@ -45,14 +45,6 @@ class Rect(NamedTuple):
             and other.south <= self.north
         )
 
-    def holds(self, other: "Rect") -> bool:
-        return (
-            self.west <= other.west
-            and other.east <= self.east
-            and self.south <= other.south
-            and other.north <= self.north
-        )
-
     def clipped(self, to: "Rect") -> "Rect":
         if not self.meets(to):
             return NOWHERE

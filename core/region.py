@@ -62,8 +62,9 @@ class Region:
 
     def within(self, rect: Rect) -> Rect:
         """The bounds of the part that lies in `rect`; `NOWHERE` if none does."""
-        if len(self.boxes) == 1 or rect.holds(self.bounds):
-            return self.bounds.clipped(rect)
+        clipped = self.bounds.clipped(rect)
+        if len(self.boxes) == 1 or clipped == self.bounds:
+            return clipped
         return _bounds(self.boxes[rect.among(self.boxes)]).clipped(rect)
 
     def trimmed(self, to: "Region") -> "Region":

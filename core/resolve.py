@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import overload
 
 import numpy as np
@@ -122,6 +122,8 @@ class _Update:
         self.results, self._site = previous[:], None if ground is None else Worksite(ground)
         #: Which results must be solved again, and which only need their guards listed again.
         self.stale, self._unguarded = np.zeros((2, len(edits)), dtype=bool)
+        # `_pass_on` asks about the same two gradings for each kind of place.
+        self._difference = lru_cache(2)(difference)
         gone: list[tuple[Grading, int]] = []
         for old, new in unmatched(self.results._edits, edits):
             place = slice(new.start, new.start + old.stop - old.start)
@@ -168,7 +170,7 @@ class _Update:
         """Mark the results whose `place` meets the difference between two gradings."""
         bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
         near = [index for index in self.results._near(place, bounds, start) if not marks[index]]
-        region = difference(old, new) if near else NOTHING
+        region = self._difference(old, new) if near else NOTHING
         marks[near] = [_places(self.results[index])[place].meets(region) for index in near]
 
 

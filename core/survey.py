@@ -32,7 +32,7 @@ class Reading(NamedTuple):
 class Survey:
     """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
 
-    With `apart`, it reads the terrain as an independent edit sees it. A `site` only saves work.
+    Give `apart` to read the terrain as an independent edit sees it, or else a `site` to save work.
     """
 
     def __init__(

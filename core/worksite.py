@@ -1,6 +1,6 @@
 """The terrain in the middle of a resolve, as the edits that are done so far leave it."""
 
-import numpy as np
+from functools import partial
 
 from .arrays import Heights
 from .grid import Ground, Window
@@ -30,11 +30,7 @@ class Worksite:
     def read(self, window: Window, stack: Stack) -> Heights:
         if len(self._blocks) > _MOST_BLOCKS:
             self._blocks.clear()
-        heights = np.empty(window.shape, dtype=np.float32)
-        for block in window.blocks(_SIDE, self.ground.grid.whole):
-            part = block.clipped(window)
-            heights[part.within(window)] = self._graded(block, stack)[part.within(block)]
-        return heights
+        return self.ground.grid.stitched(window, _SIDE, partial(self._graded, stack=stack))
 
     def _graded(self, block: Window, stack: Stack) -> Heights:
         heights, done = self._blocks.get(block) or (self.ground.read(block), 0)

@@ -84,8 +84,4 @@ class Cached:
         side, (rows, cols) = self._side, window.shape
         if rows * cols > 4 * side * side:
             return self._source.read(window)
-        heights = np.empty((rows, cols), np.float32)
-        for block in window.blocks(side, self.grid.whole):
-            part = block.clipped(window)
-            heights[part.within(window)] = self._block(block)[part.within(block)]
-        return heights
+        return self.grid.stitched(window, side, self._block)
