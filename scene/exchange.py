@@ -27,7 +27,7 @@ from .frames import transformed
 from .members import collection_of, curves_of, layer_of
 from .surface import Surface
 
-#: More curves than this slow every update of Blender's, unless their collection is excluded.
+#: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
 
 

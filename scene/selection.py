@@ -29,7 +29,7 @@ def is_excluded(context: Context, obj: Object) -> bool:
 
 
 def bring_out(context: Context, obj: Object) -> None:
-    """Select one object of an excluded collection. The rest stay out of Blender's updates."""
+    """Select one object of an excluded collection. The rest stay out of the view layer."""
     if is_excluded(context, obj):
         context.scene.collection.objects.link(obj)
     select_only(context, [obj])
