@@ -3,10 +3,10 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from .core.edits import Area, Corridor
+from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError
-from .core.heightfield import Heightfield, apply_to_points
-from .core.volumes import volumes
+from .core.terrain.heightfield import Heightfield, apply_to_points
+from .core.terrain.volumes import volumes
 from .formats.edits_in import read_edits
 from .formats.edits_out import write_edits
 from .formats.exports import write_heightmap, write_mask

@@ -9,8 +9,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
-from .core.options import OPTIONS, Option
 from .formats import jobs, maps
 from .formats.engines import PRESETS
 from .formats.exports import WRITTEN_SUFFIXES, Format

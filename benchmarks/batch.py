@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import earthworks as ew
-from earthworks.core.placement import MapPosition
-from earthworks.core.resolve import resolve, stack_of
+from earthworks.core.field.map_position import MapPosition
+from earthworks.core.resolve.stack import resolve, stack_of
 from earthworks.formats.geotiff import packed, spans_of, write_geotiff
 from earthworks.formats.grounds import Cached
 from earthworks.formats.heightmaps import open_heightmap

@@ -13,10 +13,10 @@ from shapes import height, winding
 from shapes import ring as ring_of
 
 import earthworks as ew
-from earthworks.core.presets import PRESETS, Sizes
-from earthworks.core.rect import Rect, merged
-from earthworks.core.resolve import resolve, stack_of
-from earthworks.core.stack import Graded
+from earthworks.core.apply.stack import Graded
+from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.geometry.rect import Rect, merged
+from earthworks.core.resolve.stack import resolve, stack_of
 
 SIDE = 4097
 BLEND = {"blend_width": 20.0}

@@ -1,1 +1,4 @@
-"""Geometry, edits and heightfields, in numpy alone."""
+"""Edits and heightfields, in numpy alone. Each room imports only from those before it:
+
+geometry, field, edits, kernel, apply, resolve, terrain.
+"""

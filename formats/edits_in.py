@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.edits import Area, Corridor, Edit
+from ..core.edits.options import OPTIONS, options_of, overridden, require_known
+from ..core.edits.shapes import Area, Corridor, Edit
 from ..core.errors import EarthworksError
-from ..core.options import OPTIONS, options_of, overridden, require_known
-from ..core.rect import Rect
+from ..core.geometry.rect import Rect
 from .features import Shape, crs_in, features_in, shapes_in, without_repeat
 from .files import PathLike, naming, parse_json, require_true_suffix, require_version
 from .frames import Placed, placer

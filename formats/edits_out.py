@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.edits import Area, Corridor, Edit, as_edits
+from ..core.edits.shapes import Area, Corridor, Edit, as_edits
 from ..core.errors import EarthworksError
-from ..core.rect import Rect
+from ..core.geometry.rect import Rect
 from .edits_in import EDITS_SUFFIXES, VERSION
 from .files import PathLike, naming, replacing
 from .frames import Placed, described, in_file

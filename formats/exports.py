@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Heights
 from ..core.errors import EarthworksError
-from ..core.grid import Grid
-from ..core.heightfield import Heightfield
-from ..core.placement import MapPosition
-from ..core.resample import resampled
-from ..core.voids import filled
+from ..core.field.grid import Grid
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.resample import resampled
+from ..core.terrain.voids import filled
 from . import maps
 from .ascii_grid import write_ascii_grid
 from .engines import PRESETS, Preset, Range

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..core.arrays import Floats, as_points
 from ..core.errors import EarthworksError
-from ..core.grid import Grid
-from ..core.placement import MapPosition
+from ..core.field.grid import Grid
+from ..core.field.map_position import MapPosition
 from . import maps
 
 

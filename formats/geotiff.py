@@ -15,8 +15,8 @@ import numpy as np
 
 from ..core.arrays import Heights
 from ..core.errors import EarthworksError
-from ..core.grid import Window
-from ..core.placement import MapPosition
+from ..core.field.grid import Window
+from ..core.field.map_position import MapPosition
 from . import maps
 from .files import holds
 from .images import open_image

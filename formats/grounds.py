@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..core.arrays import Heights
-from ..core.grid import Grid, Ground, Window
-from ..core.heightfield import Heightfield
-from ..core.placement import MapPosition
-from ..core.resample import Resampled, moved_to
+from ..core.field.grid import Grid, Ground, Window
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.resample import Resampled, moved_to
 from .frames import Placed
 from .geotiff import spans_of
 from .raster import require_room

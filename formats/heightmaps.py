@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import as_numbers
 from ..core.errors import EarthworksError
-from ..core.grid import Grid
-from ..core.heightfield import Heightfield
-from ..core.placement import MapPosition
-from ..core.rect import Rect
-from ..core.voids import filled
+from ..core.field.grid import Grid
+from ..core.field.map_position import MapPosition
+from ..core.geometry.rect import Rect
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.voids import filled
 from .files import PathLike, naming
 from .grounds import Cached, Regridded, extent_of
 from .raster import require_sides

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.apply.stack import Stack
 from ..core.errors import EarthworksError
-from ..core.rect import Rect
-from ..core.resolve import resolve, stack_of
-from ..core.solve import Resolved
-from ..core.stack import Stack
-from ..core.volumes import Volumes
+from ..core.geometry.rect import Rect
+from ..core.resolve.edit import Resolved
+from ..core.resolve.stack import resolve, stack_of
+from ..core.terrain.volumes import Volumes
 from . import maps
 from .edits_in import EditsFile, read_edits_file
 from .exports import WRITTEN_SUFFIXES, Export, Format

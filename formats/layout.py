@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Window
-from ..core.resample import stretched
+from ..core.field.grid import Grid, Window
+from ..core.terrain.resample import stretched
 from .engines import Preset
 
 _MOST_TILES = 4096

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import LARGEST, Floats
 from ..core.errors import EarthworksError
-from ..core.placement import MapPosition
+from ..core.field.map_position import MapPosition
 from .libraries import library
 
 WGS84 = "EPSG:4326"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ..core.apply.stack import Graded, Stack
 from ..core.arrays import Floats, Heights
-from ..core.grid import Grid, Ground
-from ..core.normals import grid_normals
-from ..core.rect import Rect
-from ..core.resample import Resampled
-from ..core.stack import Graded, Stack
+from ..core.field.grid import Grid, Ground
+from ..core.field.normals import grid_normals
+from ..core.geometry.rect import Rect
+from ..core.terrain.resample import Resampled
 from .raster import Pixels
 
 _SIDE = 800

@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from ..core.apply.stack import Stack
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Window
-from ..core.placement import MapPosition
-from ..core.stack import Stack
-from ..core.volumes import Volumes
+from ..core.field.grid import Grid, Window
+from ..core.field.map_position import MapPosition
+from ..core.terrain.volumes import Volumes
 from .exports import Export
 from .files import damaged, naming, parse_json, replacing, require_true_suffix, require_version
 from .images import open_image, write_image

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import EarthworksError
-from ..core.grid import Window
-from ..core.placement import MapPosition
+from ..core.field.grid import Window
+from ..core.field.map_position import MapPosition
 
 Pixels = NDArray[Any]
 

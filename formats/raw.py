@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import EarthworksError
-from ..core.grid import Window
-from ..core.placement import MapPosition
+from ..core.field.grid import Window
+from ..core.field.map_position import MapPosition
 from .files import damaged
 from .maps import WGS84
 from .raster import Pixels, Raster, window_of_array

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.volumes import Volumes
+from ..core.terrain.volumes import Volumes
 from .files import PathLike, naming, replacing
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..core.arrays import as_numbers, as_points
 from ..core.errors import EarthworksError
-from ..core.grid import Grid
-from ..core.heightfield import as_cell_size
-from ..core.placement import MapPosition
+from ..core.field.grid import Grid
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import as_cell_size
 from .files import damaged, naming, parse_json, require_version
 from .geotiff import parsed_keys
 

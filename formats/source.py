@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import LARGEST, Heights, as_numbers
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Window
-from ..core.heightfield import Heightfield, as_cell_size
-from ..core.placement import MapPosition
+from ..core.field.grid import Grid, Window
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import Heightfield, as_cell_size
 from . import maps, slippy
 from .ascii_grid import open_ascii_grid
 from .files import naming, require_true_suffix

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..core.apply.stack import Stack
 from ..core.arrays import Heights
-from ..core.grid import Grid, Ground, Window
-from ..core.heightfield import Heightfield
-from ..core.stack import Stack
-from ..core.volumes import Volumes, volumes
+from ..core.field.grid import Grid, Ground, Window
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.volumes import Volumes, volumes
 from .exports import Export, Format, position_of, write_ground, wrote
 from .files import naming, replacing
 from .geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import EarthworksError
-from ..core.grid import Window
+from ..core.field.grid import Window
 from .files import damaged
 from .libraries import library
 from .raster import Pixels, Raster, require_room

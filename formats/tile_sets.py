@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Heights, Indices
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Window
+from ..core.field.grid import Grid, Window
 from . import maps
 from .files import FileError, naming
 from .slippy import Address

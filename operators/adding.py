@@ -5,8 +5,8 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Object
 
+from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
-from ..core.options import in_effect
 from ..scene import adding, placing, selection
 from ..scene.members import CURVE_TYPES, root_of
 from ..scene.settings import (

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bpy.types import Context, Object, Operator
 
+from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
-from ..core.presets import PRESETS
 from ..scene import selection
 from ..scene.settings import require_editable
 

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
-from ..core.rect import Rect
+from ..core.geometry.rect import Rect
 from ..scene import (
     adding,
     adopting,

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from bpy.types import Context, Object, UILayout
 
-from ..core.edits import Area, Corridor
-from ..core.options import Part, in_effect, options_of
+from ..core.edits.options import Part, in_effect, options_of
+from ..core.edits.shapes import Area, Corridor
 from ..scene import quantities, selection
 from ..scene.settings import CURVE_OPTIONS, read_options, switch_of
 from .widgets import Sidebar, figure, known, measure, paragraph

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, GizmoGroup
 from mathutils import Matrix, Vector
 
-from ..core.options import in_effect
+from ..core.edits.options import in_effect
 from ..scene import guides
 from ..scene.members import edit_root
 from ..scene.settings import read_options

@@ -3,7 +3,7 @@
 from bpy.types import Context, Menu, UILayout
 
 from ..core.errors import EarthworksError
-from ..core.placement import MapPosition
+from ..core.field.map_position import MapPosition
 from ..formats import maps
 from ..scene import detail, exchange, selection
 from ..scene.grid_surface import GridSurface

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core.edits import Corridor
+from ..core.edits.shapes import Corridor
 from ..core.errors import EarthworksError
 from . import adopting, evaluation, placing, repairing, reshaping, stacking
 from .members import CURVE_TYPES, edit_root, is_orphan, root_of

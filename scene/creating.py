@@ -6,7 +6,7 @@ from bpy.types import Material, Object
 from mathutils import Matrix
 
 from ..core.errors import EarthworksError
-from ..core.heightfield import Heightfield
+from ..core.terrain.heightfield import Heightfield
 from . import detail, evaluation, ground, live
 from .frames import world_matrix
 from .members import tiles_of

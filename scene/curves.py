@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ..core import splines
 from ..core.arrays import Floats, require_finite
 from ..core.errors import EarthworksError
+from ..core.geometry import splines
 from . import meshes
 
 #: The columns that follow x, y and z. Tilt is in radians; a mark is 1 on a point that is left out.

@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ..core.grid import Window
-from ..core.rect import Rect
-from ..core.tiling import MOST_TILES, Node, Tiling
+from ..core.field.grid import Window
+from ..core.field.tiling import MOST_TILES, Node, Tiling
+from ..core.geometry.rect import Rect
 from . import grid_meshes
 from .frames import current, transformed, world_matrix
 from .grid_surface import GridSurface

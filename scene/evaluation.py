@@ -9,11 +9,11 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object
 
-from ..core import masks as core_masks
-from ..core.rect import Rect
-from ..core.resolve import resolve, stack_of
-from ..core.solve import Resolved
-from ..core.stack import Stack
+from ..core.apply import masks as core_masks
+from ..core.apply.stack import Stack
+from ..core.geometry.rect import Rect
+from ..core.resolve.edit import Resolved
+from ..core.resolve.stack import resolve, stack_of
 from . import detail
 from .grid_surface import GridSurface
 from .members import active_curve, layer_of

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..core.apply.masks import CHANGE
+from ..core.edits.presets import Sizes
 from ..core.errors import EarthworksError
-from ..core.heightfield import Heightfield
-from ..core.masks import CHANGE
-from ..core.placement import MapPosition
-from ..core.presets import Sizes
-from ..core.resample import moved_to
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.resample import moved_to
 from ..formats import maps
 from ..formats.edits_in import read_edits_file
 from ..formats.edits_out import write_edits

@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
+from ..core.apply.masks import apply_with_masks
+from ..core.apply.stack import Stack
 from ..core.arrays import Floats, Heights, Mask, fingerprint
-from ..core.grid import Window
-from ..core.masks import apply_with_masks
-from ..core.normals import grid_normals
-from ..core.samples import Lattice
-from ..core.stack import Stack
-from ..core.tiling import Node, Tiling
+from ..core.field.grid import Window
+from ..core.field.normals import grid_normals
+from ..core.field.samples import Lattice
+from ..core.field.tiling import Node, Tiling
 from . import meshes
 from .ground import PlacedGround, StoredGround
 from .surface import UNSHADED, unstamp

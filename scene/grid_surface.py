@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Depsgraph, Object, Palette
 
+from ..core.apply.stack import Graded, Stack
 from ..core.arrays import Floats, Heights, fingerprint
-from ..core.grid import Grid, Ground, Window, heights_at
-from ..core.rect import NOWHERE, Rect, merged
-from ..core.resample import Resampled
-from ..core.stack import Graded, Stack
-from ..core.tiling import Node, Tiling, batched, enclosing
+from ..core.field.grid import Grid, Ground, Window, heights_at
+from ..core.field.tiling import Node, Tiling, batched, enclosing
+from ..core.geometry.rect import NOWHERE, Rect, merged
+from ..core.terrain.resample import Resampled
 from . import applied, grid_meshes, journal, meshes
 from .frames import Stance, current
 from .grid_canvas import Canvas

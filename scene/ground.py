@@ -14,9 +14,9 @@ from bpy.types import Palette
 
 from ..core.arrays import Heights
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Window
-from ..core.heightfield import Heightfield
-from ..core.placement import MapPosition
+from ..core.field.grid import Grid, Window
+from ..core.field.map_position import MapPosition
+from ..core.terrain.heightfield import Heightfield
 from .frames import Frame, Stance
 
 #: An ID property holds less than 2 GB.

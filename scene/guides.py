@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
+from ..core.apply.contours import traced
+from ..core.apply.stack import Graded
 from ..core.arrays import Floats, Heights
-from ..core.edits import Corridor
-from ..core.grid import heights_at
-from ..core.outlines import traced
-from ..core.stack import Graded
-from ..core.survey import Survey
+from ..core.edits.shapes import Corridor
+from ..core.field.grid import heights_at
+from ..core.resolve.survey import Survey
 from .evaluation import Evaluation
 from .frames import transformed
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.errors import EarthworksError
-from ..core.volumes import Volumes
+from ..core.terrain.volumes import Volumes
 from . import evaluation, quantities, shapes, stacking
 from .evaluation import Evaluation
 from .members import collection_of, edit_root

@@ -15,7 +15,7 @@ from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 from ..core.errors import EarthworksError
-from ..core.tiling import MOST_TILES
+from ..core.field.tiling import MOST_TILES
 from . import meshes
 from .frames import world_matrix
 

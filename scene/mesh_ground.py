@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..core.arrays import Floats, Heights, Indices
-from ..core.grid import Grid, Window
-from ..core.rect import Rect
-from ..core.samples import Cloud
-from ..core.triangles import coincident, grid_through, heights_on
+from ..core.field.grid import Grid, Window
+from ..core.field.samples import Cloud
+from ..core.geometry.rect import Rect
+from ..core.geometry.triangles import coincident, grid_through, heights_on
 from . import meshes
 from .frames import Stance, transformed
 from .ground import require_size

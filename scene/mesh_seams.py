@@ -5,8 +5,8 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 import numpy as np
 
 from ..core.arrays import Floats, Indices
-from ..core.normals import corner_normals
-from ..core.seams import Seams
+from ..core.field.normals import corner_normals
+from ..core.geometry.seams import Seams
 from . import meshes
 from .frames import transformed
 from .mesh_ground import Sheet

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
+from ..core.apply.masks import apply_with_masks
+from ..core.apply.stack import Stack
 from ..core.arrays import Floats, Heights, Indices, fingerprint
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Ground
-from ..core.masks import apply_with_masks
-from ..core.rect import Rect, merged
-from ..core.stack import Stack
-from ..core.triangles import heights_on
+from ..core.field.grid import Grid, Ground
+from ..core.geometry.rect import Rect, merged
+from ..core.geometry.triangles import heights_on
 from . import applied, journal, meshes
 from .frames import Frame, transformed
 from .mesh_ground import MeshGround, Sheet

@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix, Vector, geometry
 
+from ..core.apply.contours import boundary_rings
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..core.outlines import boundary_rings
-from ..core.rect import Rect
+from ..core.geometry.rect import Rect
 from . import evaluation, live, meshes, reshaping, sampling, shapes, stacking
 from .curves import read_lines
 from .frames import transformed, world_matrix

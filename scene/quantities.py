@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..core.edits import Corridor, Edit
-from ..core.rect import Rect
-from ..core.survey import Survey
-from ..core.volumes import Volumes, volumes_of
+from ..core.edits.shapes import Corridor, Edit
+from ..core.geometry.rect import Rect
+from ..core.resolve.survey import Survey
+from ..core.terrain.volumes import Volumes, volumes_of
 from .evaluation import Evaluation
 
 #: An edit needs about this many cells across to show its shape.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bpy.types import Depsgraph, Object
 
-from ..core.edits import Edit
+from ..core.edits.shapes import Edit
 from ..core.errors import EarthworksError
 from .curves import read_lines
 from .frames import current, world_matrix

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core.triangles import heights_on
+from ..core.geometry.triangles import heights_on
 from . import (
     adopting,
     creating,
@@ -17,14 +17,7 @@ from . import (
     stacking,
 )
 from .grid_surface import GridSurface
-from .members import (
-    CURVE_TYPES,
-    collection_of,
-    in_scenes,
-    is_orphan,
-    set_members,
-    tiles_of,
-)
+from .members import CURVE_TYPES, collection_of, in_scenes, is_orphan, set_members, tiles_of
 from .settings import require_editable
 
 

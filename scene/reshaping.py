@@ -6,10 +6,10 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ..core.errors import EarthworksError
-from ..core.grid import Grid
-from ..core.heightfield import Heightfield
-from ..core.rect import Rect
-from ..core.resample import Resampled, moved_to
+from ..core.field.grid import Grid
+from ..core.geometry.rect import Rect
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.resample import Resampled, moved_to
 from . import (
     adopting,
     creating,

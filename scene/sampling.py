@@ -3,13 +3,13 @@
 import numpy as np
 from bpy.types import Object
 
-from ..core import masks as core_masks
+from ..core.apply import masks as core_masks
+from ..core.apply.stack import Graded
 from ..core.arrays import Floats, Heights
-from ..core.grid import Grid, Ground
-from ..core.heightfield import Heightfield
-from ..core.rect import Rect
-from ..core.resample import moved_to
-from ..core.stack import Graded
+from ..core.field.grid import Grid, Ground
+from ..core.geometry.rect import Rect
+from ..core.terrain.heightfield import Heightfield
+from ..core.terrain.resample import moved_to
 from . import evaluation, reshaping
 from .frames import transformed
 from .ground import require_size

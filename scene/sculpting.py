@@ -12,8 +12,8 @@ from bpy.types import Mesh, Object
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..core.rect import Rect
-from ..core.triangles import coincident, heights_on
+from ..core.geometry.rect import Rect
+from ..core.geometry.triangles import coincident, heights_on
 from . import detail, evaluation, joining, meshes
 from .frames import transformed, world_matrix
 from .grid_surface import GridSurface

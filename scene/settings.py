@@ -21,8 +21,8 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
+from ..core.edits.options import OPTIONS, Option
 from ..core.errors import EarthworksError
-from ..core.options import OPTIONS, Option
 from .callbacks import pick, picked, rebudget, tag
 
 #: Raise it, with a migration, when what is stored changes its meaning.

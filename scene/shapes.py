@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core import lines as core_lines
 from ..core.arrays import Floats, Mask
-from ..core.edges import stations_of
-from ..core.edits import Area, Corridor, Edit
+from ..core.edits.options import in_effect, options_of
+from ..core.edits.shapes import Area, Corridor, Edit
 from ..core.errors import EarthworksError
-from ..core.grid import Ground, heights_at
-from ..core.options import in_effect, options_of
+from ..core.field.grid import Ground, heights_at
+from ..core.geometry import lines as core_lines
+from ..core.geometry.edges import stations_of
 from . import meshes
 from .curves import LEFT_OUT_ATTRIBUTE, LEFT_OUT_WEIGHT, MARK, RADIUS, TILT, Line
 from .frames import transformed

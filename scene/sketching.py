@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ..core.apply.footprints import Outline
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..core.footprints import Outline
-from ..core.rays import first_hit
-from ..core.rect import Rect
-from ..core.samples import Lattice
-from ..core.survey import Survey
+from ..core.field.samples import Lattice
+from ..core.geometry.rays import first_hit
+from ..core.geometry.rect import Rect
+from ..core.resolve.survey import Survey
 from . import evaluation, reshaping, shapes, stacking
 from .frames import transformed
 from .members import collection_of

@@ -7,12 +7,12 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core.edits import Area, Edit
+from ..core.edits.options import overridden, require_known
+from ..core.edits.presets import PRESETS, Sizes, plain
+from ..core.edits.shapes import Area, Edit
 from ..core.errors import EarthworksError
-from ..core.options import overridden, require_known
-from ..core.presets import PRESETS, Sizes, plain
-from ..core.rect import Rect
-from ..core.resolve import resolve
+from ..core.geometry.rect import Rect
+from ..core.resolve.stack import resolve
 from . import evaluation, shapes
 from .curves import read_lines
 from .frames import transformed, world_matrix

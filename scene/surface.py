@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
+from ..core.apply.stack import Stack
 from ..core.arrays import Floats, Heights, fingerprint
 from ..core.errors import EarthworksError
-from ..core.grid import Grid, Ground
-from ..core.placement import MapPosition
-from ..core.rect import Rect
-from ..core.region import Region
-from ..core.stack import Stack
+from ..core.field.grid import Grid, Ground
+from ..core.field.map_position import MapPosition
+from ..core.geometry.rect import Rect
+from ..core.geometry.region import Region
 from . import meshes
 from .frames import Frame, Stance, current
 from .members import tiles_of

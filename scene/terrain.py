@@ -9,10 +9,10 @@ from bpy.types import Object
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, as_numbers, as_points
-from ..core.edits import Area, Corridor
+from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError
-from ..core.heightfield import Heightfield, as_cell_size
-from ..core.rect import Rect
+from ..core.geometry.rect import Rect
+from ..core.terrain.heightfield import Heightfield, as_cell_size
 from . import (
     adopting,
     creating,

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from earthworks import Area, Corridor
-from earthworks.core.options import OPTIONS, Part, options_of
+from earthworks.core.edits.options import OPTIONS, Part, options_of
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "options.md"
 OPENING = """# Options

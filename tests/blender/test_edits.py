@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.options import OPTIONS
-from earthworks.core.presets import PRESETS
+from earthworks.core.edits.options import OPTIONS
+from earthworks.core.edits.presets import PRESETS
 from support import box, ground_from, hills
 from support.blender import (
     assert_shows,

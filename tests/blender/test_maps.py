@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core import resolve
-from earthworks.core.grading import Grading
+from earthworks.core.apply.grading import Grading
+from earthworks.core.resolve import stack
 from earthworks.scene import members, readings
 from support import box, real_file
 from support.blender import assert_shows, live, reopen, vertices

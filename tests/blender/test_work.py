@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.stack import Stack
+from earthworks.core.apply.stack import Stack
 from earthworks.scene import meshes
 from support import box, hills
 from support.blender import assert_shows, curve, linked, live, local, select, terrain_of

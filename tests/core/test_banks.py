@@ -8,11 +8,12 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core import masks, nearest, search
-from earthworks.core.resolve import resolve, stack_of
-from earthworks.core.sieve import Sieve
-from earthworks.core.survey import Survey
-from earthworks.core.volumes import volumes_of
+from earthworks.core.apply import masks
+from earthworks.core.kernel import nearest, search
+from earthworks.core.kernel.cull import Sieve
+from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.resolve.survey import Survey
+from earthworks.core.terrain.volumes import volumes_of
 from support import box, ground_from, hills, positions, same_bits
 from support.shapes import ORIGIN, arc, at, largest_step, random_edit
 

@@ -5,9 +5,9 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.edges import stations_of
-from earthworks.core.presets import PRESETS, Sizes
-from earthworks.core.resolve import resolve
+from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.geometry.edges import stations_of
+from earthworks.core.resolve.stack import resolve
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at, climbing
 

@@ -8,11 +8,13 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core import guards, search, worksite
-from earthworks.core import resolve as resolving
-from earthworks.core.grading import Grading
-from earthworks.core.resolve import resolve
-from earthworks.core.samples import Cloud
+from earthworks.core.apply import protection
+from earthworks.core.apply.grading import Grading
+from earthworks.core.field.samples import Cloud
+from earthworks.core.kernel import search
+from earthworks.core.resolve import graded_blocks
+from earthworks.core.resolve import stack as resolving
+from earthworks.core.resolve.stack import resolve
 from support import box, hills, same_bits
 from support.shapes import ORIGIN, random_edit
 
@@ -115,10 +117,10 @@ def test_the_nearest_of_many_guards_is_found_without_measuring_all(seed):
     footprints = [each.grading.footprint for each in resolve(edits, None)]
     x, y = rng.uniform(50, 150, (2, 6))
     wanted = np.ones(6, dtype=bool)
-    found = guards.clearance(footprints, Cloud(x, y), wanted, 300.0)
+    found = protection.clearance(footprints, Cloud(x, y), wanted, 300.0)
     expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    assert len(guards._contenders(footprints, Cloud(x, y), wanted)) < 25
+    assert len(protection._contenders(footprints, Cloud(x, y), wanted)) < 25
 
 
 @pytest.mark.parametrize("seed", range(12))

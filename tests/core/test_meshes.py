@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from earthworks.core import splines
-from earthworks.core.normals import grid_normals
-from earthworks.core.seams import Seams
-from earthworks.core.triangles import grid_through, heights_on
+from earthworks.core.field.normals import grid_normals
+from earthworks.core.geometry import splines
+from earthworks.core.geometry.seams import Seams
+from earthworks.core.geometry.triangles import grid_through, heights_on
 
 SQUARE = np.array([(0, 0), (10, 0), (10, 10), (0, 10)], dtype=float)
 

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.edges import Edges
+from earthworks.core.geometry.edges import Edges
 from support import box, by_the_method, hills, positions, real_file, same_bits
 
 MILLIMETRE = 1e-3

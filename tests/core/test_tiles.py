@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from earthworks.core.grid import Window
-from earthworks.core.tiling import MOST_TILES, Node, Tiling, batched
+from earthworks.core.field.grid import Window
+from earthworks.core.field.tiling import MOST_TILES, Node, Tiling, batched
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (1025, 1025), (4097, 4097), (3, 70_000), (4400, 4400)])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.resolve import resolve, stack_of
-from earthworks.core.stack import Graded
+from earthworks.core.apply.stack import Graded
+from earthworks.core.resolve.stack import resolve, stack_of
 from support import hills, positions, same_bits
 from support.shapes import ORIGIN, random_edit
 

@@ -9,10 +9,10 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.grading import Grading
-from earthworks.core.rect import Rect, merged
-from earthworks.core.resolve import resolve, stack_of
-from earthworks.core.stack import Graded
+from earthworks.core.apply.grading import Grading
+from earthworks.core.apply.stack import Graded
+from earthworks.core.geometry.rect import Rect, merged
+from earthworks.core.resolve.stack import resolve, stack_of
 from support import box, hills, real_file, same_bits
 from support.shapes import BANKS, ORIGIN, random_edit
 

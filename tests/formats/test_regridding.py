@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.grid import Grid
-from earthworks.core.resample import resampled, stretched
-from earthworks.core.voids import filled
+from earthworks.core.field.grid import Grid
+from earthworks.core.terrain.resample import resampled, stretched
+from earthworks.core.terrain.voids import filled
 from support import ground_from, hills, same_bits
 
 from .samples import geotiff, ramp, with_void

@@ -1,0 +1,128 @@
+"""How the ground gets from a footprint's height back to its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Heights
+from ..kernel.nearest import ON_EDGE
+from ..kernel.search import Horizon
+
+#: A bank that turns aside for a protected footprint may be this many times as steep as its own.
+_STEEPER = 1.5
+
+
+def ease(part: Floats) -> Floats:
+    """Go from 0 to 1 with no slope at either end."""
+    return part * part * (3 - 2 * part)
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The method's bank: h = h2 (1 - λ) + h1 λ, with λ = d / w."""
+
+    reach: float
+    smooth: bool = False
+
+    def shape(
+        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
+    ) -> tuple[Floats, Floats | float]:
+        """Return the new heights and the edit's weight in them. For `free`, see `free_share`."""
+        if self.reach == 0:
+            return target + 0 * ground, 1.0
+        room: Floats | float = max(self.reach, ON_EDGE)
+        if isinstance(free, np.ndarray):
+            room = np.maximum(room * free + distance * (1 - free), ON_EDGE)
+        part = np.asarray(distance / room)
+        if self.smooth:
+            part = ease(part)
+        weight = 1 - part
+        return target * weight + ground * part, weight
+
+    def horizon(self, half_width: float, margin: float) -> Horizon:
+        """For smooth joins. An edge has no say in ground that its own bank does not reach.
+
+        It opens out with distance, so that the difference between two stretches is spread over the
+        gap between them, and it closes in on the reach with no corner, which would show.
+        """
+
+        def horizon(nearest: Floats) -> Floats:
+            outside = np.maximum(nearest, 0)
+            # Gently by a road's side, or the crotch of a switchback would have a sharp shoulder.
+            opening = 2 + 10 * outside / (outside + (6 * half_width + ON_EDGE))
+            wide = opening * outside + (1.5 * half_width + ON_EDGE)
+            left = np.maximum(self.reach + margin - outside, 0)
+            return _beyond(outside, half_width, wide * left / (wide + left))
+
+        return horizon
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """Ground clamped between a cut slope and a fill slope, given as rise over run.
+
+    The slopes are true out to `true_to`, and fade from there to nothing at `reach`.
+    """
+
+    cut: float
+    fill: float
+    true_to: float
+    reach: float
+
+    def clamp(self, ground: Floats, target: Floats | float, distance: Floats | float) -> Floats:
+        lowest, highest = target - distance * self.fill, target + distance * self.cut
+        return np.asarray(np.minimum(np.maximum(ground, lowest), highest))
+
+    def shape(
+        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
+    ) -> tuple[Floats, Floats | float]:
+        """As `Blend.shape`."""
+        clamped = self.clamp(ground, target, distance)
+        made: Floats | float = 1.0
+        if np.max(distance, initial=0) > self.true_to:
+            past = np.maximum(distance - (self.true_to + ON_EDGE), 0)
+            made = 1 - ease(past / max(self.reach - self.true_to, ON_EDGE))
+        if isinstance(free, np.ndarray):
+            # Make no more of the change than can be undone on the way to the guard: at a steep
+            # slope or, in a narrow gap, at that of a straight ramp across it.
+            ahead = free * (self.reach - distance)
+            ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
+            most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
+            wanted = np.abs(clamped - ground) * (1 - free * free)
+            made = made * np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
+        weight = made * ((clamped != ground) | (distance < ON_EDGE))
+        if isinstance(made, np.ndarray):
+            clamped = np.where(made < 1, clamped * made + ground * (1 - made), clamped)
+        return clamped, weight
+
+    def horizon(self, half_width: float, margin: float) -> Horizon:
+        """For smooth joins. It leaves `reach` out, so that the search for the reach is stable.
+
+        It is narrower than a blend's, to keep the slopes true where another stretch is far off.
+        """
+
+        def horizon(nearest: Floats) -> Floats:
+            outside = np.maximum(nearest, 0)
+            wide, near = 3 * outside, 4 * (half_width + margin) + outside + ON_EDGE
+            return _beyond(outside, half_width, half_width + wide * near / (wide + near))
+
+        return horizon
+
+
+Bank = Blend | Slopes
+
+
+def free_share(bank: Bank, distance: Floats | float, clearance: Heights) -> Floats:
+    """How much of the rest of its reach a bank can use, `clearance` away from a guard.
+
+    It is 0 on the guard, and comes to 1 with no slope, so that it leaves no crease.
+    """
+    share = np.minimum(clearance / np.maximum(bank.reach - distance, ON_EDGE), 1)
+    share[clearance < ON_EDGE] = 0
+    share[distance < ON_EDGE] = 1
+    return np.asarray(share + share * share * (1 - share))
+
+
+def _beyond(outside: Floats, half_width: float, slack: Floats) -> Floats:
+    """A horizon `slack` past the nearest edge, which it takes in even when rounded to float32."""
+    return outside + slack + 1e-4 * (outside + half_width + ON_EDGE)

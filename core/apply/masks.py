@@ -1,0 +1,47 @@
+"""What the edits did at each sample, for shaders, scattering and exports."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..arrays import Heights
+from ..field.samples import Samples
+from .stack import Stack
+
+#: From 1 on a footprint to 0 where its bank ends; the greatest over all edits.
+WEIGHT = "earthworks_weight"
+#: 1 on a footprint, else 0.
+INSIDE = "earthworks_inside"
+#: The graded height less the ground's, in metres: negative in cuts.
+CHANGE = "earthworks_change"
+STANDARD = (WEIGHT, INSIDE, CHANGE)
+
+
+def named_in(stack: Stack) -> list[str]:
+    """The masks that the stack's edits ask for."""
+    return sorted({grading.mask for grading in stack.gradings} - {"", *STANDARD})
+
+
+def apply_with_masks(
+    stack: Stack, samples: Samples, heights: Heights, names: Iterable[str]
+) -> dict[str, Heights]:
+    """Do as `stack.apply`, and return the masks of those names."""
+    masks = {name: np.zeros(heights.shape, dtype=np.float32) for name in names}
+    if not masks:
+        stack.apply(samples, heights)
+        return masks
+    before = heights.copy()
+    for grading in stack.meeting(samples.bounds):
+        part, key = samples.crop(grading.region.within(samples.bounds))
+        block = heights[key].flatten()
+        weight, inside = np.zeros_like(block), np.zeros_like(block)
+        for effect in grading.effects(part, block):
+            block[effect.samples] = effect.after
+            weight[effect.samples], inside[effect.samples] = effect.weight, effect.on_footprint
+        heights[key] = block.reshape(part.shape)
+        for name, values in {grading.mask: weight, WEIGHT: weight, INSIDE: inside}.items():
+            if name in masks:
+                masks[name][key] = np.maximum(masks[name][key], values.reshape(part.shape))
+    if CHANGE in masks:
+        masks[CHANGE] = np.nan_to_num(heights - before)
+    return masks

@@ -1,0 +1,271 @@
+"""Every option of an edit, declared once.
+
+The keyword arguments of the API, the Blender properties, the panel, the edits files and the
+reference in the manual all follow from the fields here.
+"""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from ..arrays import LARGEST
+from ..errors import EarthworksError
+
+Kind = Literal["length", "angle", "ratio", "choice", "flag", "text"]
+Part = Literal["Footprint", "Target", "Bank", "Mode"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """What an option means and which values it takes."""
+
+    label: str
+    help: str
+    kind: Kind
+    part: Part
+    default: Any = None
+    low: float = -LARGEST
+    high: float = LARGEST
+    #: Each choice's meaning. Files store a choice by its position: add new ones at the end.
+    choices: Mapping[str, str] = field(default_factory=dict)
+    #: What the interface offers when an option that may be None is switched on.
+    suggested: float = 0.0
+
+    @property
+    def optional(self) -> bool:
+        return self.default is None
+
+    def checked(self, name: str, value: Any) -> Any:
+        """Return `value` in its plain form, or refuse it."""
+        if value is None:
+            return self.default
+        if self.kind == "choice":
+            if not isinstance(value, str) or value.lower() not in self.choices:
+                allowed = ", ".join(map(repr, self.choices))
+                raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
+            return value.lower()
+        if self.kind == "text":
+            if not isinstance(value, str) or len(value.encode()) > 63:  # as Blender's names are
+                raise EarthworksError(f"{name} must be a name of up to 63 bytes, not {value!r}")
+            return value
+        if self.kind == "flag":
+            if not isinstance(value, bool | np.bool_):
+                raise EarthworksError(f"{name} must be True or False, not {value!r}")
+            return bool(value)
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            raise EarthworksError(f"{name} must be a number, not {value!r}")
+        number = float(value)
+        if not math.isfinite(number):
+            raise EarthworksError(f"{name} must be a finite number, not {number}")
+        if number < 0 == self.low:
+            raise EarthworksError(f"{name} must not be negative, but is {number:g}")
+        if not self.low <= number <= self.high:
+            raise EarthworksError(
+                f"{name} must be from {self.low:g} to {self.high:g}, not {number:g}"
+            )
+        return number
+
+
+def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
+    if kind == "choice":
+        more["default"] = next(iter(more["choices"]))
+    option = Option(label, help, kind, part, **more)
+    return field(default=option.default, metadata={"option": option})
+
+
+# fmt: off
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Options:
+    """The options that every edit has. Lengths are metres and angles degrees."""
+
+    margin: float = _option(
+        "Margin", "length", "Footprint", "Grow the footprint by this much on every side",
+        default=0.0, low=0)
+    depth: float = _option(
+        "Depth", "length", "Footprint",
+        "How far the middle of an area or channel, or the edge of a crown, lies below the target",
+        default=0.0, low=0)
+    target: str = _option(
+        "Target", "choice", "Target", "Where the footprint's heights come from",
+        choices={
+            "curve": "The curve's own heights, or the fixed height if there is one",
+            "relative": "The ground itself, raised or sunk by the offset, with its detail kept",
+            "mean": "Level, at the mean height of the ground under the footprint",
+            "lowest": "Level, at the lowest ground under the footprint",
+            "highest": "Level, at the highest ground under the footprint",
+            "plane": "The plane that best fits the ground under it. A corridor stays level across",
+            "balanced": "Level, at the height where cut equals fill, banks included",
+            "follow": "The ground along the curve, smoothed",
+            "downhill": "The ground along the curve, smoothed, never rising from the higher end",
+        })
+    height: float | None = _option(
+        "Height", "length", "Target", "A fixed height, in place of the curve's own")
+    offset: float = _option(
+        "Offset", "length", "Target", "Raise or lower the target by this much", default=0.0)
+    smoothing: float = _option(
+        "Smoothing", "length", "Target", "The length over which followed ground is averaged",
+        default=0.0, low=0)
+    independent: bool = _option(
+        "Independent", "flag", "Target",
+        "Take no heights from the banks of other independent edits, as suits a town's buildings",
+        default=False)
+    blend_width: float = _option(
+        "Blend Width", "length", "Bank",
+        "The distance over which the ground blends back. Zero is a hard edge",
+        default=0.0, low=0)
+    profile: str = _option(
+        "Profile", "choice", "Bank", "The shape of the blend",
+        choices={
+            "linear": "Even from edge to edge",
+            "smooth": "With no crease at either end",
+        })
+    cut_angle: float | None = _option(
+        "Cut Angle", "angle", "Bank",
+        "The slope of banks that rise to higher ground, in place of a blend width",
+        low=0.5, high=89.9, suggested=45.0)
+    fill_angle: float | None = _option(
+        "Fill Angle", "angle", "Bank",
+        "The slope of banks that fall to lower ground, in place of a blend width",
+        low=0.5, high=89.9, suggested=33.0)
+    limit: float | None = _option(
+        "Limit", "length", "Bank",
+        "The distance at which sloped banks have faded out, if they have not met the ground",
+        low=0, suggested=50.0)
+    joins: str = _option(
+        "Joins", "choice", "Bank", "What happens between stretches of different height",
+        choices={
+            "smooth": "Blend between them, with no wall",
+            "nearest": "Take the nearest one's height, which leaves a wall halfway",
+        })
+    mode: str = _option(
+        "Mode", "choice", "Mode", "Which way the ground may move",
+        choices={
+            "both": "Lower and raise the ground",
+            "cut": "Only lower the ground",
+            "fill": "Only raise the ground",
+        })
+    strength: float = _option(
+        "Strength", "ratio", "Mode", "How much of the change is made", default=1.0, low=0, high=1)
+    protect: bool = _option(
+        "Protect", "flag", "Mode", "Keep the banks of later edits off this footprint", default=True)
+    mask: str = _option(
+        "Mask", "text", "Mode",
+        "The name of a mask that holds this edit's weight. Several edits may share one", default="")
+
+    def __post_init__(self) -> None:
+        for name, option in options_of(type(self)).items():
+            object.__setattr__(self, name, option.checked(name, getattr(self, name)))
+        if self.sloped and self.blend_width:
+            raise EarthworksError(
+                "A bank has a blend_width, or a cut_angle and fill_angle, not both. Leave one out"
+            )
+        if self.height is not None and self.target != "curve":
+            raise EarthworksError(
+                f"height and target={self.target!r} both set the height. Leave one out; "
+                "offset raises or lowers a target"
+            )
+
+    @property
+    def sloped(self) -> bool:
+        """Whether the bank is given by angles. One angle alone serves for both."""
+        return self.cut_angle is not None or self.fill_angle is not None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option's value, by name."""
+        return {name: getattr(self, name) for name in options_of(type(self))}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AreaOptions(Options):
+    shore_width: float = _option(
+        "Shore Width", "length", "Footprint",
+        "The distance from the outline at which an area reaches its depth", default=0.0, low=0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CorridorOptions(Options):
+    width: float = _option(
+        "Width", "length", "Footprint", "A corridor's full width, which a point's radius scales",
+        default=0.0, low=0)
+    section: str = _option(
+        "Section", "choice", "Footprint", "A corridor's shape from side to side",
+        choices={
+            "flat": "Level across",
+            "crown": "The centre on the line, and the edges lower by the depth",
+            "v": "A channel with straight sides, its rims at the line's height",
+            "u": "A channel with a round bed, its rims at the line's height",
+            "swale": "A channel with a round bed, whose rims are rounded too",
+        })
+    ends: str = _option(
+        "Ends", "choice", "Footprint", "How an open corridor ends",
+        choices={
+            "round": "In a half circle",
+            "flat": "Square, at the end point",
+            "fade": "By fading into the ground over three widths",
+        })
+    max_grade: float | None = _option(
+        "Max Grade", "ratio", "Target", "The steepest that a corridor climbs, as rise over run",
+        low=0, high=100, suggested=0.1)
+    pin: str = _option(
+        "Pin", "choice", "Target",
+        "Which ends of a corridor meet the terrain, as earlier edits left it",
+        choices={
+            "none": "Neither end",
+            "start": "The first point",
+            "end": "The last point",
+            "both": "Both ends",
+        })
+# fmt: on
+
+
+def options_of(kind: type[Options]) -> dict[str, Option]:
+    """The options that a kind of edit takes, by name."""
+    return {each.name: each.metadata["option"] for each in fields(kind) if each.metadata}
+
+
+OPTIONS = options_of(CorridorOptions) | options_of(AreaOptions)
+
+
+def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:
+    """Refuse a name that is no option of any edit, nor one of `also`."""
+    known = {*OPTIONS, *also}
+    for name in names:
+        if name not in known:
+            raise EarthworksError(
+                f"{name!r} is not an option. There are: {', '.join(sorted(known))}"
+            )
+
+
+def overridden(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `options` over `defaults`, dropping the defaults that they rule out."""
+    given = {name for name, value in options.items() if value is not None}
+    dropped = set()
+    if given & {"cut_angle", "fill_angle"}:
+        dropped |= {"blend_width"}
+    elif "blend_width" in given:
+        dropped |= {"cut_angle", "fill_angle"}
+    if "height" in given:
+        dropped |= {"target"}
+    elif "target" in given and str(options["target"]).lower() != "curve":
+        dropped |= {"height"}
+    return {**defaults, **{name: OPTIONS[name].default for name in dropped}, **options}
+
+
+def in_effect(name: str, options: Mapping[str, Any]) -> bool:
+    """Whether an option makes a difference, given the others of its edit."""
+    sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
+    conditions: dict[str, bool] = {
+        "blend_width": not sloped,
+        "profile": not sloped,
+        "limit": sloped,
+        "height": options["target"] == "curve",
+        "smoothing": options["target"] in ("follow", "downhill"),
+        "depth": options.get("section") != "flat" or "shore_width" in options,
+        "shore_width": options["depth"] > 0,
+    }
+    return name in options and conditions.get(name, True)

@@ -1,0 +1,90 @@
+"""Options to start from, sized to suit the terrain."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..field.grid import Grid
+
+
+class Sizes(NamedTuple):
+    """Lengths that look right on a terrain, whether it is 2 m or 20 km across."""
+
+    blend: float
+    width: float
+    diagonal: float
+
+    @classmethod
+    def suiting(cls, grid: Grid, extent: float) -> "Sizes":
+        """For a shape `extent` metres across."""
+        side, cell = max(grid.bounds.size), max(grid.cell_size)
+        blend = max(min(0.4 * extent, 0.05 * side), min(3 * cell, 0.2 * side))
+        width = max(min(0.01 * side, 8.0), min(4 * cell, 0.2 * side))
+        return cls(_rounded(blend), _rounded(width), grid.diagonal)
+
+
+class Preset(NamedTuple):
+    label: str
+    help: str
+    #: "area" or "corridor".
+    footprint: str
+    options: Callable[[Sizes], dict[str, Any]]
+
+
+def plain(sizes: Sizes, *, corridor: bool) -> dict[str, Any]:
+    """The widths of an edit that was given none."""
+    blend = min(sizes.blend, 3 * sizes.width) if corridor else sizes.blend
+    return {"blend_width": blend, "width": sizes.width}
+
+
+def _pad(sizes: Sizes) -> dict[str, Any]:
+    return {"target": "balanced", "cut_angle": 45.0, "fill_angle": 33.0, "limit": 3 * sizes.blend}
+
+
+def _road(sizes: Sizes) -> dict[str, Any]:
+    # The margin keeps every triangle under the road on its surface; the offset covers the sags.
+    return {
+        "target": "follow",
+        "smoothing": 10 * sizes.width,
+        "max_grade": 0.12,
+        "margin": sizes.diagonal,
+        "offset": -sizes.width / 160,
+        "cut_angle": 50.0,
+        "fill_angle": 38.0,
+        "limit": 6 * sizes.width,
+    }
+
+
+def _river(sizes: Sizes) -> dict[str, Any]:
+    return {
+        "target": "downhill",
+        "smoothing": 4 * sizes.width,
+        "width": 1.5 * sizes.width,
+        "section": "swale",
+        "depth": sizes.width / 4,
+        "blend_width": 2 * sizes.width,
+        "profile": "smooth",
+    }
+
+
+def _lake(sizes: Sizes) -> dict[str, Any]:
+    return {"depth": sizes.blend / 5, "shore_width": sizes.blend * 0.75, "profile": "smooth"}
+
+
+def _plateau(sizes: Sizes) -> dict[str, Any]:
+    # Unprotected, so that pads and roads on top of it get their banks.
+    return {"target": "highest", "mode": "fill", "profile": "smooth", "protect": False}
+
+
+PRESETS = {
+    "pad": Preset("Pad", "Level ground where cut equals fill, with sloped banks", "area", _pad),
+    "road": Preset("Road", "Follows the ground, smoothed, at up to 12%", "corridor", _road),
+    "river": Preset("River", "A round channel that only runs downhill", "corridor", _river),
+    "lake": Preset("Lake", "The outline is the shore, at water level", "area", _lake),
+    "plateau": Preset("Plateau", "Raised level with the highest ground in it", "area", _plateau),
+}
+
+
+def _rounded(length: float) -> float:
+    """To two figures, as a person would type it."""
+    return round(length, 1 - math.floor(math.log10(length)))

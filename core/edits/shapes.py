@@ -1,0 +1,141 @@
+"""Edits as users give them: a shape and its options."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import LARGEST, Floats, as_numbers, as_points
+from ..errors import EarthworksError
+from .options import AreaOptions, CorridorOptions, Options
+
+
+@dataclass(frozen=True, eq=False)
+class Area(AreaOptions):
+    """The ground inside an outline takes a target height.
+
+    `outline` is a ring of (x, y) or (x, y, z) points, or a list of rings. Rings may wind either
+    way, repeat points and cross: a place is inside if an odd number of rings, `holes` among them,
+    enclose it. Points without z need a `height` or a `target`.
+
+    >>> Area([(0, 0), (40, 0), (40, 30)], height=120.0, blend_width=20.0).rings[0].shape
+    (3, 2)
+    """
+
+    outline: ArrayLike | Sequence[ArrayLike] = field(repr=False)
+    _: KW_ONLY
+    holes: Sequence[ArrayLike] = field(default=(), repr=False)
+    #: The outline's rings and then the holes, as read-only arrays.
+    rings: tuple[Floats, ...] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        outer, holes = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
+        if not outer:
+            raise EarthworksError("The outline has no points. An area needs at least three")
+        for ring in outer + holes:
+            _require_heights(ring, self)
+        _set(self, outline=outer, holes=holes, rings=outer + holes)
+
+
+@dataclass(frozen=True, eq=False)
+class Corridor(CorridorOptions):
+    """The ground along a line takes the line's heights, level across its `width`.
+
+    `line` has (x, y) or (x, y, z) points; points without z need a `height` or a `target`.
+    `radius` scales the width and `tilt` raises the left side, in degrees: each is one number, or
+    one for each point. `gaps` lists stretches to leave out, for bridges and tunnels, as
+    (from, to) in metres along the line on the plan.
+
+    >>> Corridor([(0, 0, 10), (100, 0, 15)], width=8.0, gaps=[(40, 60)]).points.shape
+    (2, 3)
+    """
+
+    line: ArrayLike = field(repr=False)
+    _: KW_ONLY
+    closed: bool = False
+    radius: ArrayLike = field(default=1.0, repr=False)
+    tilt: ArrayLike = field(default=0.0, repr=False)
+    gaps: Sequence[tuple[float, float]] = ()
+    #: The line, as a read-only array.
+    points: Floats = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        points = _distinct(as_points(self.line, "the line"), 2, "the line")
+        _require_heights(points, self)
+        if not (self.width or self.margin or self.blend_width or self.sloped):
+            raise EarthworksError("A corridor with no width and no bank does nothing. Give a width")
+        gaps = as_numbers(self.gaps, "gaps")
+        if gaps.size and (gaps.shape[1:] != (2,) or not (gaps[:, 0] < gaps[:, 1]).all()):
+            raise EarthworksError(
+                f"gaps must be (from, to) pairs with from < to, not {self.gaps!r}"
+            )
+        _set(
+            self,
+            line=points,
+            points=points,
+            closed=bool(self.closed),
+            radius=_per_point(self.radius, "radius", len(points), 0, LARGEST),
+            tilt=_per_point(self.tilt, "tilt", len(points), -85, 85),
+            gaps=tuple(map(tuple, gaps.tolist())),
+        )
+
+
+Edit = Area | Corridor
+
+
+def as_edits(edits: Any) -> list[Edit]:
+    """Check that `edits` is an edit, or several."""
+    listed = list(edits) if np.iterable(edits) else [edits]
+    for edit in listed:
+        if not isinstance(edit, Area | Corridor):
+            raise EarthworksError(f"An edit is an Area or a Corridor, not a {type(edit).__name__}")
+    return listed
+
+
+def _set(edit: Edit, **values: Any) -> None:
+    for name, value in values.items():
+        object.__setattr__(edit, name, value)
+
+
+def _rings(given: Any, name: str) -> tuple[Floats, ...]:
+    if not np.iterable(given):
+        raise EarthworksError(f"{name.capitalize()} must be a list of points, not {given!r}")
+    listed = given if isinstance(given, np.ndarray) else list(given)
+    if not len(listed):
+        return ()
+    if as_numbers(listed[0], name).ndim < 2:
+        return (_distinct(as_points(listed, name), 3, name),)
+    names = (f"ring {index} of {name}" for index in range(len(listed)))
+    return tuple(_distinct(as_points(ring, n), 3, n) for ring, n in zip(listed, names, strict=True))
+
+
+def _distinct(points: Floats, least: int, name: str) -> Floats:
+    """Return `points`, read-only, if at least `least` of them differ on the plan."""
+    others = points
+    for found in range(least):
+        if not len(others):
+            raise EarthworksError(
+                f"{name.capitalize()} needs at least {('two', 'three')[least - 2]} points that "
+                f"differ as seen from above, but has {found}"
+            )
+        others = others[(others[:, 0] != others[0, 0]) | (others[:, 1] != others[0, 1])]
+    points.flags.writeable = False
+    return points
+
+
+def _require_heights(points: Floats, options: Options) -> None:
+    if points.shape[1] == 2 and options.height is None and options.target == "curve":
+        raise EarthworksError("The points have no z. Give (x, y, z) points, a height or a target")
+
+
+def _per_point(given: ArrayLike, name: str, count: int, low: float, high: float) -> Floats:
+    values = as_numbers(given, name)
+    if values.shape not in ((), (count,)):
+        raise EarthworksError(f"{name} must be one number, or one for each of the {count} points")
+    if not ((values >= low) & (values <= high)).all():
+        raise EarthworksError(f"{name} must be from {low:g} to {high:g} at every point")
+    return np.broadcast_to(values, count)

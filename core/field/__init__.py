@@ -1,0 +1,1 @@
+"""Where heights lie: grids, windows on them, loose points, tiles and the place on a map."""

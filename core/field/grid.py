@@ -1,0 +1,183 @@
+"""Where a regular grid's samples lie, and windows on it."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..arrays import Floats, Heights
+from ..geometry.rect import Rect
+from .samples import Lattice
+
+#: The side of the windows that long jobs work in, in samples. It bounds their memory.
+WORK_SIDE = 768
+
+
+class Window(NamedTuple):
+    """Rows `top` to `bottom` and columns `left` to `right` of an array, the ends excluded."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return max(self.bottom - self.top, 0), max(self.right - self.left, 0)
+
+    @property
+    def empty(self) -> bool:
+        return self.bottom <= self.top or self.right <= self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def within(self, outer: "Window") -> tuple[slice, slice]:
+        """The slices that pick this window from an array that holds `outer`."""
+        return (
+            slice(self.top - outer.top, self.bottom - outer.top),
+            slice(self.left - outer.left, self.right - outer.left),
+        )
+
+    def grown(self, by: int) -> "Window":
+        return Window(self.top - by, self.bottom + by, self.left - by, self.right + by)
+
+    def clipped(self, to: "Window") -> "Window":
+        return Window(
+            max(self.top, to.top),
+            min(self.bottom, to.bottom),
+            max(self.left, to.left),
+            min(self.right, to.right),
+        )
+
+    def pieces(self, side: int = WORK_SIDE) -> Iterator["Window"]:
+        """Cover the window with smaller ones that do not overlap."""
+        for top in range(self.top, self.bottom, side):
+            for left in range(self.left, self.right, side):
+                yield Window(top, top + side, left, left + side).clipped(self)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Sample [row, col] lies at `origin + (col, row) * cell_size`: row 0 is the south."""
+
+    shape: tuple[int, int]
+    cell_size: tuple[float, float]
+    origin: tuple[float, float]
+
+    @classmethod
+    def covering(cls, rect: Rect, cell_size: tuple[float, float]) -> "Grid":
+        """The grid that starts at the south-west corner of `rect` and stays within it."""
+        # A thousandth of a cell forgives extents that were measured on float32 vertices.
+        cols, rows = (
+            int(span / cell + 1e-3) + 1 for span, cell in zip(rect.size, cell_size, strict=True)
+        )
+        return cls((rows, cols), cell_size, (rect.west, rect.south))
+
+    @property
+    def whole(self) -> Window:
+        return Window(0, self.shape[0], 0, self.shape[1])
+
+    @property
+    def bounds(self) -> Rect:
+        return self.rect_of(self.whole)
+
+    @property
+    def diagonal(self) -> float:
+        """The length of a cell's diagonal."""
+        return math.hypot(*self.cell_size)
+
+    def rect_of(self, window: Window) -> Rect:
+        (x, y), (dx, dy) = self.origin, self.cell_size
+        return Rect(
+            x + window.left * dx,
+            y + window.top * dy,
+            x + (window.right - 1) * dx,
+            y + (window.bottom - 1) * dy,
+        )
+
+    def window_of(self, rect: Rect) -> Window:
+        """The samples that lie in `rect`, with any that rounding could put there."""
+        if not rect.meets(self.bounds):
+            return Window(0, 0, 0, 0)
+        rect = rect.clipped(self.bounds)
+        (x, y), (dx, dy) = self.origin, self.cell_size
+        return Window(
+            math.ceil((rect.south - y) / dy - 1e-3),
+            math.floor((rect.north - y) / dy + 1e-3) + 1,
+            math.ceil((rect.west - x) / dx - 1e-3),
+            math.floor((rect.east - x) / dx + 1e-3) + 1,
+        ).clipped(self.whole)
+
+    def samples(self, window: Window) -> Lattice:
+        """The positions in a window. A sample gets the same bits in every window that holds it."""
+        return Lattice(
+            self.origin[0] + np.arange(window.left, window.right) * self.cell_size[0],
+            self.origin[1] + np.arange(window.top, window.bottom) * self.cell_size[1],
+        )
+
+    def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
+        """A window's heights, from those of `whole.pieces(side)` that it meets."""
+        heights = np.empty(window.shape, dtype=np.float32)
+        for top in range(window.top // side * side, window.bottom, side):
+            for left in range(window.left // side * side, window.right, side):
+                block = Window(top, top + side, left, left + side).clipped(self.whole)
+                part = block.clipped(window)
+                heights[part.within(window)] = read(block)[part.within(block)]
+        return heights
+
+    def areas(self, window: Window) -> Floats:
+        """The ground that each sample stands for: a cell, or half of one on the grid's border."""
+        rows, cols = np.arange(window.top, window.bottom), np.arange(window.left, window.right)
+        dy = np.where((rows == 0) | (rows == self.shape[0] - 1), 0.5, 1.0) * self.cell_size[1]
+        dx = np.where((cols == 0) | (cols == self.shape[1] - 1), 0.5, 1.0) * self.cell_size[0]
+        return np.outer(dy, dx)
+
+
+class Ground(Protocol):
+    """Heights on a grid that can be read a window at a time, wherever they are kept."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    def read(self, window: Window) -> Heights:
+        """Return a new array, which the caller may change."""
+
+
+def heights_at(ground: Ground, points: Floats) -> Floats:
+    """Interpolate heights at (n, 2+) points. NaN off the grid and in cells with no data.
+
+    Each cell is two triangles that share its south-west to north-east diagonal. That is how
+    Blender draws a tile, so an object stood at this height touches the mesh.
+    """
+    grid = ground.grid
+    last = np.array(grid.shape[::-1]) - 1
+    position = (points[:, :2] - grid.origin) / grid.cell_size
+    on_grid = np.flatnonzero(((position > -1e-3) & (position < last + 1e-3)).all(axis=1))
+    position = np.clip(position[on_grid], 0, last)
+    cell = np.minimum(position.astype(np.intp), np.maximum(last - 1, 0))
+    result = np.full(len(points), np.nan)
+    # Points are grouped by place, so that a long road reads strips and not its whole bounds.
+    place = (cell // 128) @ np.array([1, last[0] + 1])
+    order = np.argsort(place, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1) if len(order) else []:
+        (left, top), (right, bottom) = cell[group].min(axis=0), cell[group].max(axis=0) + 2
+        heights = ground.read(
+            Window(int(top), int(bottom), int(left), int(right)).clipped(grid.whole)
+        )
+        col, row = (cell[group] - (left, top)).T
+        u, v = (position[group] - cell[group]).T
+        corners = (
+            (row, col, 1 - np.maximum(u, v)),
+            (row + (v > u), col + (v <= u), np.abs(u - v)),
+            (row + 1, col + 1, np.minimum(u, v)),
+        )
+        total = np.zeros(len(group))
+        for rows, cols, weight in corners:
+            counts = weight > 1e-9  # so that a void does not spread to the samples beside it
+            total[counts] += heights[rows[counts], cols[counts]] * weight[counts]
+        result[on_grid[group]] = total
+    return result

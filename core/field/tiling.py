@@ -1,0 +1,190 @@
+"""Cut a grid into tiles: all at full resolution, or a quadtree that is fine only where asked."""
+
+import heapq
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Heights, Indices
+from .grid import Window
+
+#: Blender's cost for each update grows faster than the count of objects past about this.
+MOST_TILES = 256
+
+#: What it costs to start on a window, counted in samples.
+_CALL = 20_000
+_BATCH_SIDE = 1100
+_LARGEST_BATCH = 600_000
+
+
+class Node(NamedTuple):
+    """A tile's place. At `level` it shows every 2**level-th sample."""
+
+    level: int
+    row: int
+    col: int
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """Tiles of `side` cells over a grid of `shape` samples. Neighbours share their border."""
+
+    shape: tuple[int, int]
+    side: int
+
+    @classmethod
+    def full(cls, shape: tuple[int, int]) -> "Tiling":
+        """The tiling in which to show the whole grid at full resolution."""
+        side = 128
+        while cls(shape, side).count(0) > (MOST_TILES if side > 128 else MOST_TILES // 4):
+            side *= 2
+        return cls(shape, side)
+
+    @classmethod
+    def within(cls, shape: tuple[int, int], vertices: int, largest: int) -> "Tiling":
+        """The tiling whose full count of tiles has at most `vertices`, as far as that can be."""
+        side = largest
+        while side > 16 and MOST_TILES * (side + 1) ** 2 > vertices:
+            side //= 2
+        return cls(shape, side)
+
+    def whole(self, level: int) -> Window:
+        """All the samples of a level. The grid's last row and column are in every level."""
+        rows, cols = (-(-(size - 1) >> level) + 1 if level else size for size in self.shape)
+        return Window(0, rows, 0, cols)
+
+    def count(self, level: int) -> int:
+        return math.prod(self._across(level))
+
+    def nodes(self, level: int) -> list[Node]:
+        rows, cols = self._across(level)
+        return [Node(level, row, col) for row in range(rows) for col in range(cols)]
+
+    def window(self, node: Node) -> Window:
+        """A tile's samples, among those of its level."""
+        top, left = node.row * self.side, node.col * self.side
+        window = Window(top, top + self.side + 1, left, left + self.side + 1)
+        return window.clipped(self.whole(node.level))
+
+    def indices(self, level: int, window: Window) -> tuple[Indices, Indices]:
+        """The grid's rows and columns that a window of a level shows."""
+        return (
+            np.minimum(np.arange(window.top, window.bottom) << level, self.shape[0] - 1),
+            np.minimum(np.arange(window.left, window.right) << level, self.shape[1] - 1),
+        )
+
+    def span(self, node: Node) -> Window:
+        """The window of the grid that a tile lies over."""
+        size = self.side << node.level
+        top, left = node.row * size, node.col * size
+        return Window(top, top + size + 1, left, left + size + 1).clipped(self.whole(0))
+
+    def at_level(self, window: Window, level: int) -> Window:
+        """The samples of a level that lie in a window of the grid, or just around it."""
+        bottom, right = (-(-(end - 1) >> level) + 1 for end in (window.bottom, window.right))
+        return Window(window.top >> level, bottom, window.left >> level, right)
+
+    def refined(self, wanted: Sequence[Window], most: int = MOST_TILES) -> list[Node]:
+        """At most `most` tiles that cover the grid, finest in the wanted windows.
+
+        Tiles split in order of their distance from a window, counted in their own size, so detail
+        falls off evenly. Where not all can be had, earlier windows go first.
+        """
+        top = 0
+        while self.count(top) > 1:
+            top += 1
+
+        def urgency(node: Node) -> tuple[float, int, int, Node]:
+            span, size = self.span(node), self.side << node.level
+            gaps = [max(_gap(span, window) / size, -0.25) for window in wanted] or [0.0]
+            nearest = min(gaps)
+            # Coarse tiles go first as far as neighbours would otherwise differ by many levels.
+            return nearest - 0.1 * node.level, gaps.index(nearest), -node.level, node
+
+        done: list[Node] = []
+        queue = [urgency(Node(top, 0, 0))]
+        while queue:
+            node = heapq.heappop(queue)[-1]
+            children = self._children(node)
+            if not children or len(done) + len(queue) + len(children) > most:
+                done.append(node)
+                continue
+            for child in children:
+                heapq.heappush(queue, urgency(child))
+        return sorted(done)
+
+    def coarser_sides(self, node: Node, shown: set[Node]) -> tuple[int, ...]:
+        """For south, north, west and east: how many of a tile's cells a neighbour's spans."""
+        ratios = []
+        for row, col in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+            row, col = node.row + row, node.col + col
+            ups = range(1, self.side.bit_length())
+            found = (up for up in ups if Node(node.level + up, row >> up, col >> up) in shown)
+            ratios.append(1 << next(found, 0))
+        return tuple(ratios)
+
+    def stitch(self, node: Node, heights: Heights, ratios: Sequence[int]) -> bool:
+        """Lay a tile's borders on its coarser neighbours', against cracks. True if any moved."""
+        moved = False
+        rows, cols = self.indices(node.level, self.window(node))
+        borders = (
+            (heights[0], cols),
+            (heights[-1], cols),
+            (heights[:, 0], rows),
+            (heights[:, -1], rows),
+        )
+        for (border, along), ratio in zip(borders, ratios, strict=True):
+            if ratio > 1:
+                shared = np.append(np.arange(0, len(along) - 1, ratio), len(along) - 1)
+                laid = np.interp(along, along[shared], border[shared]).astype(np.float32)
+                moved |= not np.array_equal(border, laid)
+                border[:] = laid
+        return moved
+
+    def _across(self, level: int) -> tuple[int, int]:
+        rows, cols = (-(-(size - 1) // (self.side << level)) for size in self.shape)
+        return rows, cols
+
+    def _children(self, node: Node) -> list[Node]:
+        if not node.level:
+            return []
+        rows, cols = self._across(node.level - 1)
+        return [
+            Node(node.level - 1, row, col)
+            for row in range(2 * node.row, min(2 * node.row + 2, rows))
+            for col in range(2 * node.col, min(2 * node.col + 2, cols))
+        ]
+
+
+def batched(windows: Iterable[Window]) -> list[Window]:
+    """Cover some windows with fewer, where one call costs less than the samples that it adds."""
+    batches: list[tuple[Window, int]] = []  # each with the count of samples wanted in it
+    for window in windows:
+        for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
+            other, wanted = batches[index]
+            both, wanted = enclosing([window, other]), wanted + _area(window)
+            if _area(both) <= min(wanted + _CALL, _LARGEST_BATCH):
+                batches[index] = both, wanted
+                break
+        else:
+            batches.append((window, _area(window)))
+    return [piece for batch, _ in batches for piece in batch.pieces(_BATCH_SIDE)]
+
+
+def enclosing(windows: Iterable[Window]) -> Window:
+    top, bottom, left, right = zip(*windows, strict=True)
+    return Window(min(top), max(bottom), min(left), max(right))
+
+
+def _area(window: Window) -> int:
+    return math.prod(window.shape)
+
+
+def _gap(one: Window, other: Window) -> float:
+    """The cells between two windows: zero if they only share a border, and -inf if they overlap."""
+    rows = max(one.top - other.bottom, other.top - one.bottom) + 1
+    cols = max(one.left - other.right, other.left - one.right) + 1
+    return -math.inf if max(rows, cols) < 0 else math.hypot(max(rows, 0), max(cols, 0))

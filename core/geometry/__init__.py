@@ -1,0 +1,1 @@
+"""Rectangles, lines, splines and triangles on the plan. Nothing here knows of terrain."""

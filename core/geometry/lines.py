@@ -1,0 +1,75 @@
+"""Lines as (n, k) arrays: x, y, and whatever else varies along them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, spans
+from .edges import Run, stations_of
+
+#: A line is never divided into more pieces than this, however fine the grid.
+_MOST_PIECES = 20_000
+
+
+def looped(points: Floats) -> Floats:
+    """The line with its first point again at the end."""
+    return np.concatenate([points, points[:1]])
+
+
+def at_stations(points: Floats, wanted: Floats) -> Floats:
+    """Interpolate every column at some distances along the line."""
+    stations = stations_of(points)
+    return np.column_stack([np.interp(wanted, stations, column) for column in points.T])
+
+
+def divided(points: Floats, spacing: float) -> Floats:
+    """The same line with points added, so that none is further than `spacing` from the next."""
+    lengths = np.diff(stations_of(points))
+    counts = np.ceil(lengths / max(spacing, lengths.sum() / _MOST_PIECES)).astype(np.intp)
+    edge = np.repeat(np.arange(len(counts)), counts)
+    part = (spans(np.zeros_like(counts), counts) / counts[edge])[:, None]
+    return np.concatenate([points[edge] + part * (points[edge + 1] - points[edge]), points[-1:]])
+
+
+def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
+    """The same line with a point at each of some distances along it."""
+    stations = stations_of(points)
+    new = np.array([s for s in sorted(set(wanted)) if 0 < s < stations[-1]])
+    new = new[np.abs(new[:, None] - stations).min(axis=1) > 1e-4]
+    return np.insert(points, stations.searchsorted(new), at_stations(points, new), axis=0)
+
+
+def simplified(points: Floats, tolerance: float = 1e-6) -> Floats:
+    """Drop the points that lie on a straight line between their neighbours, in every column."""
+    stations = stations_of(points)
+    rates = np.diff(points, axis=0) / np.diff(stations)[:, None]
+    bends = np.abs(np.diff(rates, axis=0)).max(axis=1, initial=0) * stations[-1] > tolerance
+    return np.compress(np.concatenate([[True], bends, [True]]), points, axis=0)
+
+
+def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
+    """The parts of a line that `gaps` leave, cut off square at each gap."""
+    if not gaps:
+        return [line]
+    points = with_points_at(line.points, [station for gap in gaps for station in gap])
+    stations = stations_of(points)
+    middles = (stations[:-1] + stations[1:]) / 2
+    kept = ~np.any([(middles > start) & (middles < end) for start, end in gaps], axis=0)
+    if kept.all():
+        return [line]
+    if line.closed:  # start in a gap, so that no run is cut where the loop closes
+        turn = int(np.argmin(kept))
+        points, kept = looped(np.roll(points[:-1], -turn, axis=0)), np.roll(kept, -turn)
+    bounds = np.flatnonzero(np.diff(np.concatenate([[False], kept, [False]]))).reshape(-1, 2)
+    return [
+        Run(
+            points[start : stop + 1],
+            closed=False,
+            square=(
+                bool(start > 0 or line.square[0]),
+                bool(stop < len(kept) or line.closed or line.square[1]),
+            ),
+        )
+        for start, stop in bounds
+        if np.ptp(points[start : stop + 1, :2], axis=0).any()
+    ]

@@ -1,0 +1,108 @@
+"""Parts of the plan that one rectangle would cover badly, such as a long diagonal road."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Mask
+from .edges import stations_of
+from .lines import divided
+from .rect import NOWHERE, Rect
+
+#: A line gets about this many rectangles at most.
+_MOST_LINKS = 128
+
+
+class Region:
+    """The union of some rectangles: the rows of `boxes`, as (west, south, east, north)."""
+
+    def __init__(self, boxes: Floats) -> None:
+        self.boxes = boxes
+
+    @classmethod
+    def of(cls, rects: Iterable[Rect]) -> "Region":
+        return cls(np.array([rect for rect in rects if rect != NOWHERE]).reshape(-1, 4))
+
+    @classmethod
+    def joining(cls, regions: Iterable["Region"]) -> "Region":
+        return cls(np.concatenate([np.empty((0, 4)), *(region.boxes for region in regions)]))
+
+    @classmethod
+    def along(cls, points: Floats, within: float, link: float = 0.0) -> "Region":
+        """A chain of rectangles, no shorter than `link`, with all that is `within` of a line."""
+        if len(points) == 1:
+            return cls.of([Rect.around(points).grown(within)])
+        points, stations = points[:, :2], stations_of(points)
+        link = max(link, 2 * within, stations[-1] / _MOST_LINKS)
+        if np.diff(stations).max() > link:
+            points = divided(points, link)
+            stations = stations_of(points)
+        starts = np.flatnonzero(np.diff(np.floor(stations[:-1] / link), prepend=-1))
+        low = np.minimum.reduceat(np.minimum(points[:-1], points[1:]), starts)
+        high = np.maximum.reduceat(np.maximum(points[:-1], points[1:]), starts)
+        return cls(np.hstack([low - within, high + within]))
+
+    @classmethod
+    def of_cells(cls, rect: Rect, marked: Mask) -> "Region":
+        """The marked cells of a grid over `rect`, whose row 0 is the south."""
+        row, col = np.nonzero(np.diff(marked, axis=1, prepend=False, append=False))
+        runs = np.column_stack([col[::2], row[::2], col[1::2], row[::2] + 1])
+        return cls(runs * np.tile(np.divide(rect.size, marked.shape[::-1]), 2) + rect[:2] * 2)
+
+    def __iter__(self) -> Iterator[Rect]:
+        return map(Rect._make, self.boxes.tolist())
+
+    @cached_property
+    def bounds(self) -> Rect:
+        return _bounds(self.boxes)
+
+    def grown(self, by: float) -> "Region":
+        return Region(self.boxes + np.array([-by, -by, by, by]))
+
+    def within(self, rect: Rect) -> Rect:
+        """The bounds of the part that lies in `rect`; `NOWHERE` if none does."""
+        clipped = self.bounds.clipped(rect)
+        if len(self.boxes) == 1 or clipped == self.bounds:
+            return clipped
+        return _bounds(self.boxes[rect.among(self.boxes)]).clipped(rect)
+
+    def trimmed(self, to: "Region") -> "Region":
+        """Each rectangle cut down to the bounds of the part of `to` that lies in it."""
+        own, other = np.nonzero(_overlap(self.boxes[:, None], to.boxes))
+        ours, theirs = self.boxes[own], to.boxes[other]
+        starts = np.flatnonzero(np.diff(own, prepend=-1))
+        low = np.minimum.reduceat(np.maximum(ours, theirs)[:, :2], starts)
+        high = np.maximum.reduceat(np.minimum(ours, theirs)[:, 2:], starts)
+        return Region(np.hstack([low, high]))
+
+    def reaches(self, rect: Rect) -> bool:
+        return rect.meets(self.bounds) and (len(self.boxes) == 1 or self.within(rect) != NOWHERE)
+
+    def among(self, rects: Floats) -> Indices:
+        """Which rows of an (n, 4) array of rectangles meet it."""
+        near = self.bounds.among(rects)
+        return near[_overlap(rects[near, None], self.boxes).any(axis=1)]
+
+    def meets(self, other: "Region") -> bool:
+        if not self.bounds.meets(other.bounds):
+            return False
+        if len(self.boxes) == len(other.boxes) == 1:
+            return True
+        return len(self.among(other.boxes)) > 0
+
+
+NOTHING = Region.of([])
+
+
+def _overlap(ours: Floats, theirs: Floats) -> Mask:
+    """Whether rectangles meet, for arrays of them that broadcast together."""
+    each_way = (ours[..., :2] <= theirs[..., 2:]) & (ours[..., 2:] >= theirs[..., :2])
+    return np.asarray(each_way[..., 0] & each_way[..., 1])
+
+
+def _bounds(boxes: Floats) -> Rect:
+    if not len(boxes):
+        return NOWHERE
+    west, south, east, north = boxes.T.tolist()
+    return Rect(min(west), min(south), max(east), max(north))

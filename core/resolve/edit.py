@@ -1,0 +1,104 @@
+"""Turn one edit into a grading, on the terrain that the edits before it leave."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..apply.banks import Blend, Slopes
+from ..apply.grading import Grading
+from ..apply.stack import Stack
+from ..arrays import Floats
+from ..edits.shapes import Edit
+from ..geometry.edges import stations_of
+from ..geometry.rect import NOWHERE, Rect
+from ..geometry.region import NOTHING, Region
+from . import daylight, grade_line
+from .graded_blocks import Worksite
+from .survey import Survey
+from .targets import shape_of
+
+
+@dataclass(frozen=True, eq=False)
+class Resolved:
+    """What came of one edit."""
+
+    edit: Edit
+    #: None if the edit does nothing.
+    grading: Grading | None
+    #: The rings or the centre line as solved, with (x, y, z) points.
+    lines: Sequence[Floats]
+    #: What the user should know, such as a limit that could not be met.
+    notes: tuple[str, ...]
+    #: Where the terrain was read to get this.
+    surveyed: Region = NOTHING
+    #: Where it was read as an independent edit sees it.
+    surveyed_apart: Region = NOTHING
+
+    @property
+    def bounds(self) -> Rect:
+        return self.grading.bounds if self.grading else NOWHERE
+
+    @property
+    def steepest_grade(self) -> float:
+        grades = (grade_line.steepest(stations_of(line), line[:, 2]) for line in self.lines)
+        return max(grades, default=0.0)
+
+
+def solve(
+    edit: Edit,
+    site: Worksite | None,
+    below: Stack,
+    height_range: tuple[float, float],
+    last: Grading | None,
+) -> Resolved:
+    """`last` is only a hint of how far the bank will reach. It has no say in the result."""
+    ground = site.ground if site else None
+    survey, apart = Survey(ground, below, site=site), Survey(ground, below, apart=True)
+    footprint, lines, notes = shape_of(edit, apart if edit.independent else survey)
+    if footprint is None:
+        return Resolved(edit, None, lines, notes, survey.region, apart.region)
+    grading = Grading(
+        footprint,
+        Blend(edit.blend_width, smooth=edit.profile == "smooth"),
+        relative=edit.target == "relative",
+        mode=edit.mode,
+        strength=edit.strength,
+        protected=edit.protect,
+        independent=edit.independent,
+        mask=edit.mask,
+    )
+
+    def banked(grading: Grading, likely: float) -> tuple[Grading, tuple[str, ...]]:
+        said: tuple[str, ...] = ()
+        if angles := [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]:
+            cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
+            bank = Slopes(cut, fill, likely, likely)
+            if survey.has_ground:
+                bank, said = daylight.daylighted(grading, bank, edit.limit, survey)
+            else:
+                bank = daylight.unsurveyed(grading, bank, edit.limit, height_range)
+            grading = replace(grading, bank=bank)
+        return guarded(grading, below), said
+
+    grading, bank_notes = banked(grading, last.bank.reach if last else 0.0)
+    if edit.target == "balanced":
+        # A sloped bank's reach depends on the height and the height on the bank: go round again.
+        for _ in range(4):
+            bank = grading.bank
+            lifted = replace(grading, lift=daylight.balancing_lift(grading, survey))
+            grading, bank_notes = banked(lifted, bank.reach)
+            if grading.bank == bank:
+                break
+        if edit.offset:
+            lifted = replace(grading, lift=grading.lift + edit.offset)
+            grading, bank_notes = banked(lifted, grading.bank.reach)
+        lines = [line + np.array([0, 0, grading.lift]) for line in lines]
+    return Resolved(edit, grading, lines, notes + bank_notes, survey.region, apart.region)
+
+
+def guarded(grading: Grading, below: Stack) -> Grading:
+    """Give `grading` the footprints that its bank keeps off."""
+    guards = below.guards(grading.region) if grading.bank.reach else ()
+    return grading if guards == grading.guards else replace(grading, guards=guards)

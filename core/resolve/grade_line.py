@@ -1,0 +1,101 @@
+"""Heights along a line: following the ground, within a grade, downhill, pinned at the ends."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def bridged(stations: Floats, heights: Floats, gaps: Sequence[tuple[float, float]]) -> Floats:
+    """Run straight across gaps and missing heights. With no heights at all they stay NaN."""
+    known = ~np.isnan(heights)
+    if not known.any():
+        return heights
+    on_ground = known.copy()
+    for start, end in gaps:
+        on_ground &= (stations <= start + 1e-4) | (stations >= end - 1e-4)
+    if on_ground.any():
+        known = on_ground
+    return np.asarray(np.interp(stations, stations[known], heights[known]))
+
+
+def smoothed(stations: Floats, heights: Floats, length: float, *, closed: bool) -> Floats:
+    """Average heights over `length`, weighted towards the middle. A constant grade is kept."""
+    total = stations[-1]
+    count = int(np.clip(4 * len(stations), 64, 100_000))
+    # Two passes of a moving average, each over half the length, on evenly spaced heights.
+    side = min(round(length / 4 / total * count), count // 2)
+    if side < 1:
+        return heights
+    even = np.linspace(0, total, count + 1)
+    values = np.interp(even, stations, heights)
+    if closed:
+        values = np.pad(values[:-1], (2 * side, 2 * side + 1), mode="wrap")
+    else:
+        values = np.pad(values, 2 * side, mode="reflect", reflect_type="odd")
+    for _ in range(2):
+        sums = np.concatenate([[0.0], np.cumsum(values)])
+        values = (sums[2 * side + 1 :] - sums[: -2 * side - 1]) / (2 * side + 1)
+    return np.asarray(np.interp(stations, even, values))
+
+
+def downhill(heights: Floats, *, closed: bool) -> Floats:
+    """Cut through every rise on the way from the higher end. A loop can only be level."""
+    if closed:
+        return np.full(len(heights), heights.min())
+    step = 1 if heights[0] >= heights[-1] else -1
+    return np.asarray(np.minimum.accumulate(heights[::step])[::step])
+
+
+def within_grade(
+    stations: Floats, heights: Floats, grade: float, *, closed: bool, cut_only: bool = False
+) -> Floats:
+    """The profile no steeper than `grade` whose greatest departure from `heights` is least.
+
+    That is the mean of the highest such profile that is all cut and the lowest that is all fill.
+    """
+    if closed:
+        count, lap = len(stations) - 1, stations[-1]
+        thrice = np.concatenate([stations[:-1] - lap, stations[:-1], stations + lap])
+        laps = np.concatenate([heights[:-1], heights[:-1], heights])
+        limited = within_grade(thrice, laps, grade, closed=False, cut_only=cut_only)
+        return np.append(limited[count : 2 * count], limited[count])
+
+    def climbing(values: Floats, climb: Floats) -> Floats:
+        lowest = np.minimum.accumulate(values - climb)
+        # Heights that are within the grade keep their bits, wherever else the line has changed.
+        return np.where(lowest < values - climb, lowest + climb, values)
+
+    def all_cut(values: Floats) -> Floats:
+        climb = stations * grade
+        backward = climbing(values[::-1], -climb[::-1])[::-1]
+        return np.asarray(np.minimum(climbing(values, climb), backward))
+
+    return all_cut(heights) if cut_only else (all_cut(heights) - all_cut(-heights)) / 2
+
+
+def pinned(stations: Floats, heights: Floats, ends: Floats, grade: float | None) -> Floats:
+    """Bring the ends to the two heights in `ends`, where they are not NaN.
+
+    The correction is spread over the whole line. The pins win over a grade that they rule out:
+    the line is then one even ramp, which is the least steep that it can be.
+    """
+    part = stations / stations[-1]
+    start, end = np.nan_to_num(ends - heights[[0, -1]])
+    heights = np.asarray(heights + start * (1 - part) + end * part)
+    if grade is None:
+        return heights
+    if abs(ends[1] - ends[0]) > grade * stations[-1]:
+        return np.asarray(ends[0] * (1 - part) + ends[1] * part)
+    heights = within_grade(stations, heights, grade, closed=False)
+    for height, run in zip(ends, (stations, stations[-1] - stations), strict=True):
+        if not np.isnan(height):
+            heights = np.clip(heights, height - run * grade, height + run * grade)
+    return heights
+
+
+def steepest(stations: Floats, heights: Floats) -> float:
+    """The greatest rise over run, leaving out steps between repeated points."""
+    run = np.diff(stations)
+    return float((np.abs(np.diff(heights)) / run)[run > 1e-4].max(initial=0))

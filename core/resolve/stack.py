@@ -1,0 +1,194 @@
+"""Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import overload
+
+import numpy as np
+
+from ..apply.grading import Grading
+from ..apply.stack import Stack, difference
+from ..arrays import Mask
+from ..edits.shapes import Edit
+from ..field.grid import Ground
+from ..geometry.diff import unmatched
+from ..geometry.rect import NOWHERE, Rect
+from ..geometry.region import NOTHING, Region
+from .edit import Resolved, guarded, solve
+from .graded_blocks import Worksite
+
+#: The places that a result has: the one that it changes, and the two that it was read from.
+_GRADED, _SURVEYED, _SURVEYED_APART = _PLACES = range(3)
+
+
+class Resolution(Sequence[Resolved]):
+    """The result of each edit, indexed so that an update need not look at those it leaves alone.
+
+    Only `resolve` changes one, while it makes it.
+    """
+
+    def __init__(self, results: Iterable[Resolved] = ()) -> None:
+        self._results = list(results)
+        self._edits = [each.edit for each in self._results]
+        self._gradings = [each.grading for each in self._results]
+        #: For each result, the bounds of its places.
+        self._rects = np.reshape([_rects(each) for each in self._results], (-1, len(_PLACES), 4))
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __iter__(self) -> Iterator[Resolved]:
+        return iter(self._results)
+
+    @overload
+    def __getitem__(self, index: int) -> Resolved: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Resolution": ...
+    def __getitem__(self, index: int | slice) -> "Resolved | Resolution":
+        if not isinstance(index, slice):
+            return self._results[index]
+        part = Resolution()
+        part._results, part._edits = self._results[index], self._edits[index]
+        part._gradings, part._rects = self._gradings[index], self._rects[index].copy()
+        return part
+
+    @cached_property
+    def stack(self) -> Stack:
+        return self.below(len(self))
+
+    def below(self, index: int) -> Stack:
+        """The stack that the edit at `index` lies on."""
+        return Stack(self._gradings[:index], self._rects[:index, _GRADED])
+
+    def _splice(self, place: slice, results: list[Resolved]) -> None:
+        self._results[place], self._edits[place] = results, [each.edit for each in results]
+        self._gradings[place] = [each.grading for each in results]
+        rects = np.full((len(results), len(_PLACES), 4), NOWHERE)
+        self._rects = np.concatenate([self._rects[: place.start], rects, self._rects[place.stop :]])
+
+    def _put(self, index: int, result: Resolved) -> None:
+        self._results[index], self._gradings[index] = result, result.grading
+        self._rects[index] = _rects(result)
+
+    def _near(self, place: int, rect: Rect, start: int) -> list[int]:
+        """The results from `start` on whose `place` may meet `rect`."""
+        return [start + index for index in rect.among(self._rects[start:, place]).tolist()]
+
+
+def resolve(
+    edits: Sequence[Edit],
+    ground: Ground | None,
+    *,
+    previous: Sequence[Resolved] = (),
+    changed: Iterable[Rect] = (),
+    height_range: tuple[float, float] = (0.0, 0.0),
+    progress: Callable[[int, int], None] | None = None,
+) -> Resolution:
+    """Resolve each edit on the terrain that those before it leave.
+
+    Results in `previous` are used again, for the same edit objects, unless something under them
+    has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
+    reach that suits any heights within `height_range`. `progress` hears how many of all are done.
+    """
+    last = previous if isinstance(previous, Resolution) else Resolution(previous)
+    update = _Update(last, list(edits), ground)
+    if ground is None:  # the range of heights depends on all the edits below
+        update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
+    else:  # a sample counts in all the cells around it
+        update.ground_changed(Region.of(changed).grown(ground.grid.diagonal))
+    ranged = 0
+    for index in update.due():
+        if ground is None and edits[index].sloped:
+            height_range = _widened(height_range, update.results[ranged:index].stack)
+            ranged = index
+        update.redo(index, height_range)
+        if progress:
+            progress(index + 1, len(edits))
+    return update.results
+
+
+def stack_of(resolved: Iterable[Resolved]) -> Stack:
+    if isinstance(resolved, Resolution):
+        return resolved.stack
+    return Stack(each.grading for each in resolved)
+
+
+class _Update:
+    """Brings results up to date. Each stale one that is redone may make later ones stale."""
+
+    def __init__(self, previous: Resolution, edits: list[Edit], ground: Ground | None) -> None:
+        """Make a place for each edit. A new one starts from the grading that had its place."""
+        self.results, self._site = previous[:], None if ground is None else Worksite(ground)
+        #: Which results must be solved again, and which only need their guards listed again.
+        self.stale, self._unguarded = np.zeros((2, len(edits)), dtype=bool)
+        # `_pass_on` asks about the same two gradings for each kind of place.
+        self._difference = lru_cache(2)(difference)
+        gone: list[tuple[Grading, int]] = []
+        for old, new in unmatched(self.results._edits, edits):
+            place = slice(new.start, new.start + old.stop - old.start)
+            gradings, count = self.results._gradings[place], new.stop - new.start
+            gone += [(grading, new.stop) for grading in gradings[count:] if grading]
+            pairs = zip(edits[new], gradings + [None] * count, strict=False)
+            self.results._splice(place, [Resolved(*pair, (), ()) for pair in pairs])
+            self.stale[new] = True
+        for grading, start in gone:
+            self._pass_on(grading, None, start)
+
+    def due(self) -> Iterator[int]:
+        """The results to redo, in order, with those that redoing them adds."""
+        while (due := self.stale | self._unguarded).any():
+            yield int(due.argmax())
+
+    def redo(self, index: int, height_range: tuple[float, float]) -> None:
+        old, below = self.results[index], self.results.below(index)
+        if self.stale[index]:
+            new = solve(old.edit, self._site, below, height_range, old.grading)
+        else:
+            new = replace(old, grading=old.grading and guarded(old.grading, below))
+        self.results._put(index, new)
+        self.stale[index] = self._unguarded[index] = False
+        self._pass_on(old.grading, new.grading, index + 1)
+
+    def ground_changed(self, region: Region) -> None:
+        for place in _SURVEYED, _SURVEYED_APART:
+            for index in self.results._near(place, region.bounds, 0):
+                self.stale[index] |= _places(self.results[index])[place].meets(region)
+
+    def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
+        """Mark the results from `start` on that one grading in place of another matters to."""
+        if old is new:
+            return
+        self._mark(self.stale, _SURVEYED, old, new, start)
+        self._mark(self.stale, _SURVEYED_APART, old and old.apart, new and new.apart, start)
+        if (old and old.guard) is not (new and new.guard):
+            self._mark(self._unguarded, _GRADED, old, new, start)
+
+    def _mark(
+        self, marks: Mask, place: int, old: Grading | None, new: Grading | None, start: int
+    ) -> None:
+        """Mark the results whose `place` meets the difference between two gradings."""
+        bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
+        near = [index for index in self.results._near(place, bounds, start) if not marks[index]]
+        region = self._difference(old, new) if near else NOTHING
+        marks[near] = [_places(self.results[index])[place].meets(region) for index in near]
+
+
+def _places(result: Resolved) -> tuple[Region, Region, Region]:
+    graded = result.grading.region if result.grading else NOTHING
+    return graded, result.surveyed, result.surveyed_apart
+
+
+def _rects(result: Resolved) -> list[Rect]:
+    return [region.bounds for region in _places(result)]
+
+
+def _widened(height_range: tuple[float, float], stack: Stack) -> tuple[float, float]:
+    """The range that heights within `height_range` can have after `stack`."""
+    lowest, highest = height_range
+    for grading in stack.gradings:
+        low, high = grading.footprint.height_range
+        if grading.relative:
+            low, high = lowest + low, highest + high
+        lowest, highest = min(lowest, low), max(highest, high)
+    return lowest, highest

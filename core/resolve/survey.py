@@ -1,0 +1,103 @@
+"""Reading the terrain as earlier edits left it, for edits that depend on it."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..apply.footprints import Cover
+from ..apply.grading import Grading
+from ..apply.stack import Graded, Stack
+from ..arrays import Floats, Heights
+from ..errors import EarthworksError
+from ..field.grid import Ground, Window, heights_at
+from ..field.samples import Cloud, Lattice
+from ..geometry.region import Region
+from ..kernel.cull import Skip
+from .graded_blocks import Worksite
+
+
+class Reading(NamedTuple):
+    """Samples that a grading reaches, with the ground's height and area at each."""
+
+    cover: Cover
+    free: Floats | float
+    lattice: Lattice
+    heights: Floats
+    areas: Floats
+
+
+class Survey:
+    """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
+
+    Give `apart` to read the terrain as an independent edit sees it, or else a `site` to save work.
+    """
+
+    def __init__(
+        self,
+        ground: Ground | None,
+        stack: Stack,
+        *,
+        apart: bool = False,
+        site: Worksite | None = None,
+    ) -> None:
+        self._ground, self._stack, self._apart, self._site = ground, stack, apart, site
+        self._regions: list[Region] = []
+
+    @property
+    def region(self) -> Region:
+        """Where the stack has been read. The ground has been, up to a cell further."""
+        return Region.joining(self._regions)
+
+    @property
+    def has_ground(self) -> bool:
+        return self._ground is not None
+
+    @property
+    def ground(self) -> Ground:
+        if self._ground is None:
+            raise EarthworksError(
+                "An edit takes its heights from the ground (by its target or pin). Pass ground="
+            )
+        return self._ground
+
+    def heights_along(self, line: Floats) -> Floats:
+        """Heights at a line's points. Edits count at the very point, however coarse the grid."""
+        stack = self._visit(Region.along(line, 0.0, link=self.ground.grid.diagonal))
+        heights = heights_at(self.ground, line).astype(np.float32)
+        stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
+        return heights.astype(np.float64)
+
+    def readings(
+        self, grading: Grading, *, every: bool = True, skip: Skip | None = None
+    ) -> Iterator[Reading]:
+        """Yield the samples that `grading` reaches: `every` one, or at least those it changes.
+
+        Those with no data have no area. For `skip`, see `Grading.covers`.
+        """
+        grid, region = self.ground.grid, grading.region
+        read = self._reader(region)
+        for piece in grid.window_of(region.bounds).pieces():
+            window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
+            if window.empty:
+                continue
+            lattice, heights = grid.samples(window), read(window).ravel()
+            inland = window.grown(1).clipped(grid.whole) == window.grown(1)
+            areas = None if inland else grid.areas(window)
+            for cover, free in grading.covers(lattice, None if every else heights, skip):
+                own = heights.take(cover.samples).astype(np.float64)
+                area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
+                yield Reading(cover, free, lattice, own, area * ~np.isnan(own))
+
+    def _reader(self, region: Region) -> Callable[[Window], Heights]:
+        if self._site and self._site.suits(self.ground.grid.window_of(region.bounds), self._stack):
+            self._regions.append(region)
+            return partial(self._site.read, stack=self._stack)
+        return Graded(self.ground, self._visit(region)).read
+
+    def _visit(self, region: Region) -> Stack:
+        """Note that `region` is read, and return the gradings there."""
+        self._regions.append(region)
+        return self._stack.near(region, apart=self._apart)

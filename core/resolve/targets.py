@@ -1,0 +1,163 @@
+"""Give an edit's shape its finished heights, reading the ground where its target asks for that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..apply.banks import Blend
+from ..apply.footprints import CROSS_FALL, HALF_WIDTH, STRENGTH, Footprint, Outline, Strip, X, Y, Z
+from ..apply.grading import Grading
+from ..arrays import Floats
+from ..edits.shapes import Area, Corridor, Edit
+from ..geometry import lines
+from ..geometry.edges import Run, stations_of
+from ..kernel.interior import Plane
+from . import grade_line
+from .survey import Survey
+
+_FADE_WIDTHS = 3
+_FOLLOWING = ("follow", "downhill")
+_NO_GROUND = "There is no ground under it to take a height from"
+
+
+class Shape(NamedTuple):
+    """An edit's footprint, or None if it has none, and what there is to tell the user of it."""
+
+    footprint: Footprint | None
+    #: The rings or the centre line as solved, with (x, y, z) points.
+    lines: Sequence[Floats] = ()
+    notes: tuple[str, ...] = ()
+
+
+def shape_of(edit: Edit, survey: Survey) -> Shape:
+    paths = _paths(edit)
+    if edit.target in _FOLLOWING:
+        paths = [_followed(edit, path, survey) for path in paths]
+    elif edit.target not in ("curve", "relative"):
+        plane = _plane_under(edit, paths, survey)
+        for path in paths:
+            path[:, Z] = plane.at(path[:, X], path[:, Y])
+    if any(np.isnan(path[:, Z]).any() for path in paths):
+        return Shape(None, notes=(_NO_GROUND,))
+    if edit.target != "balanced":  # whose offset counts from a height that is found later
+        for path in paths:
+            path[:, Z] += edit.offset
+    notes: tuple[str, ...] = ()
+    if isinstance(edit, Corridor) and edit.target != "relative":
+        notes = _constrain(edit, paths[0], survey)
+    return Shape(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
+
+
+def _closed(edit: Edit) -> bool:
+    return isinstance(edit, Area) or edit.closed
+
+
+def _paths(edit: Edit) -> list[Floats]:
+    """The edit's lines with a strip's columns. Closed ones repeat their first point."""
+    paths = []
+    for points in edit.rings if isinstance(edit, Area) else [edit.points]:
+        path = np.zeros((len(points), STRENGTH + 1))
+        path[:, :Z], path[:, STRENGTH] = points[:, :Z], 1
+        if edit.target == "curve":
+            path[:, Z] = points[:, Z] if edit.height is None else edit.height
+        if isinstance(edit, Corridor):
+            path[:, HALF_WIDTH] = np.asarray(edit.radius) * (edit.width / 2)
+            path[:, CROSS_FALL] = np.tan(np.radians(edit.tilt))
+        paths.append(lines.looped(path) if _closed(edit) else path)
+    return paths
+
+
+def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
+    smooth = edit.joins == "smooth"
+    if isinstance(edit, Area):
+        return Outline(
+            [path[:-1, : Z + 1] for path in paths],
+            margin=edit.margin,
+            smooth=smooth,
+            depth=edit.depth,
+            shore_width=edit.shore_width,
+        )
+    # The user's own points all stay, so that moving one changes no edge but the two beside it.
+    path = lines.simplified(paths[0]) if edit.target in _FOLLOWING else paths[0]
+    if edit.ends == "fade" and not edit.closed:
+        path = _faded(path, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
+    square = edit.ends == "flat" and not edit.closed
+    runs = lines.runs_between(Run(path, edit.closed, (square, square)), edit.gaps)
+    if not runs:
+        return None
+    return Strip(runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth)
+
+
+def _faded(path: Floats, length: float) -> Floats:
+    total = stations_of(path)[-1]
+    length = min(length or total, total / 2)
+    path = lines.with_points_at(path, [length, total - length])
+    stations = stations_of(path)
+    path[:, STRENGTH] = np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
+    return path
+
+
+def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
+    gaps = edit.gaps if isinstance(edit, Corridor) else ()
+    # Smoothed ground needs fewer points, and every point is an edge for the kernel to measure.
+    cell = min(survey.ground.grid.cell_size)
+    path = lines.with_points_at(path, [station for gap in gaps for station in gap])
+    coarse, fine = lines.divided(path, max(cell, edit.smoothing / 16)), lines.divided(path, cell)
+    stations, closed = stations_of(fine), _closed(edit)
+    heights = grade_line.bridged(stations, survey.heights_along(fine), gaps)
+    heights = grade_line.smoothed(stations, heights, edit.smoothing, closed=closed)
+    if edit.target == "downhill":
+        heights = grade_line.downhill(heights, closed=closed)
+    coarse[:, Z] = np.interp(stations_of(coarse), stations, heights)
+    return coarse
+
+
+def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
+    """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
+    found = [np.empty((0, 4))]
+    if footprint := _footprint(edit, paths):
+        for reading in survey.readings(Grading(footprint, Blend(0.0))):
+            x, y = reading.lattice.positions(reading.cover.samples)
+            found.append(np.column_stack([x, y, reading.heights, reading.areas]))
+    samples = np.concatenate(found)
+    samples = samples[samples[:, 3] > 0]
+    if len(samples) < 4:  # a footprint about the size of a cell: read along its lines as well
+        cell = min(survey.ground.grid.cell_size)
+        points = np.concatenate([lines.divided(path[:, :Z], cell / 2) for path in paths])
+        along = np.column_stack([points, survey.heights_along(points), np.ones(len(points))])
+        samples = np.concatenate([samples, along[~np.isnan(along[:, Z])]])
+    if not len(samples):
+        return Plane(0, 0, np.nan, 0, 0)
+    x, y, z = samples[:, : Z + 1].T
+    if edit.target == "plane":
+        return Plane.fitted(x, y, z)
+    level = {"lowest": z.min(), "highest": z.max()}.get(edit.target, z.mean())
+    return Plane(0, 0, float(level), 0, 0)
+
+
+def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
+    """Hold a centre line to its grade and pins, in place. Return what could not be met."""
+    stations, heights, grade = stations_of(path), path[:, Z], edit.max_grade
+    river = edit.target == "downhill"
+    notes = []
+    if grade is not None:
+        heights = grade_line.within_grade(
+            stations, heights, grade, closed=edit.closed, cut_only=river
+        )
+    if edit.pin != "none" and not edit.closed:
+        held = np.array([edit.pin != "end", edit.pin != "start"])
+        ends = np.full(2, np.nan)
+        ends[held] = [survey.heights_along(end[None])[0] for end in path[[0, -1]][held]]
+        if np.isnan(ends[held]).any():
+            notes.append("A pinned end has no ground under it")
+        heights = grade_line.pinned(stations, heights, ends, grade)
+        if river:  # spreading the correction may have tipped level reaches uphill
+            heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
+    if grade is not None and edit.target in _FOLLOWING:
+        # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
+        heights = grade_line.smoothed(stations, heights, edit.smoothing / 2, closed=edit.closed)
+    if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
+        notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
+    path[:, Z] = heights
+    return tuple(notes)

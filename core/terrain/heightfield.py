@@ -1,0 +1,118 @@
+"""Heights on a regular grid, and the array API's verbs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..apply.stack import Graded
+from ..arrays import LARGEST, Floats, Heights, as_numbers, as_points, require_finite
+from ..edits.shapes import Edit, as_edits
+from ..errors import EarthworksError
+from ..field.grid import Grid, Window, heights_at
+from ..field.map_position import MapPosition
+from ..field.samples import Cloud
+from ..resolve.stack import resolve, stack_of
+
+_POINTS_AT_ONCE = 1 << 19
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Heightfield:
+    """Heights in metres: `heights[row, col]` lies at `origin + (col, row) * cell_size`.
+
+    Row 0 is the south. NaN means no data; it stays NaN and never spreads. `cell_size` is one
+    number or (dx, dy). A float32 array is used as it is, not copied, and is never written to.
+
+    >>> Heightfield([[0, 1], [2, 3]], cell_size=2.0).height_at([(1.0, 1.0)]).tolist()
+    [1.5]
+    """
+
+    heights: Heights
+    cell_size: tuple[float, float]
+    origin: tuple[float, float]
+    map_position: MapPosition | None
+
+    def __init__(
+        self,
+        heights: ArrayLike,
+        cell_size: ArrayLike = 1.0,
+        origin: ArrayLike = (0.0, 0.0),
+        *,
+        map_position: MapPosition | None = None,
+    ) -> None:
+        corner = as_numbers(origin, "origin")
+        if corner.shape != (2,) or not (np.abs(corner) < LARGEST).all():
+            raise EarthworksError(f"origin must be two finite numbers, (x, y), not {origin!r}")
+        object.__setattr__(self, "heights", _as_heights(heights))
+        object.__setattr__(self, "cell_size", as_cell_size(cell_size))
+        object.__setattr__(self, "origin", tuple(corner.tolist()))
+        object.__setattr__(self, "map_position", map_position)
+
+    @property
+    def grid(self) -> Grid:
+        rows, cols = self.heights.shape
+        return Grid((rows, cols), self.cell_size, self.origin)
+
+    def read(self, window: Window) -> Heights:
+        """A copy of the heights in a window."""
+        return self.heights[window.slices].copy()
+
+    def apply(self, edits: Edit | Iterable[Edit]) -> "Heightfield":
+        """Return a new heightfield with the edits made, later ones on top."""
+        stack = stack_of(resolve(as_edits(edits), self))
+        return replace(self, heights=Graded(self, stack).read(self.grid.whole))
+
+    def height_at(self, points: ArrayLike) -> Floats:
+        """The height of the surface at each (x, y); NaN off the grid and where there is no data."""
+        return heights_at(self, as_points(points, "the points"))
+
+
+def apply_to_points(
+    points: ArrayLike, edits: Edit | Iterable[Edit], *, ground: Heightfield | None = None
+) -> Heights:
+    """Return the z of (n, 3) points after the edits, as (n,) float32.
+
+    A point gets the same bits as a heightfield's sample in its place. Edits whose target or pin
+    depends on the ground need `ground`. Sloped banks use it to stop where they first meet the
+    ground; without it they clamp every point, however far away.
+    """
+    xyz = as_numbers(points, "points")
+    if xyz.shape == (0,):
+        xyz = xyz.reshape(0, 3)
+    if xyz.ndim != 2 or xyz.shape[1] != 3:
+        raise EarthworksError(f"points must have the shape (n, 3), not {xyz.shape}")
+    require_finite(xyz[:, :2], "the points")
+    heights = _as_heights(xyz[:, 2:]).ravel() if len(xyz) else np.empty(0, dtype=np.float32)
+    known = heights[~np.isnan(heights)]
+    height_range = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    stack = stack_of(resolve(as_edits(edits), ground, height_range=height_range))
+    for start in range(0, len(xyz), _POINTS_AT_ONCE):
+        part = slice(start, start + _POINTS_AT_ONCE)
+        stack.apply(Cloud(xyz[part, 0], xyz[part, 1]), heights[part])
+    return heights
+
+
+def as_cell_size(cell_size: ArrayLike) -> tuple[float, float]:
+    """Check one length or two, and return (dx, dy)."""
+    cell = as_numbers(cell_size, "cell_size")
+    if cell.shape not in ((), (2,)) or not ((cell > 0) & (cell < LARGEST)).all():
+        raise EarthworksError(f"cell_size must be a length above zero, or two, not {cell_size!r}")
+    dx, dy = np.broadcast_to(cell, 2).tolist()
+    return dx, dy
+
+
+def _as_heights(values: ArrayLike) -> Heights:
+    try:
+        with np.errstate(over="ignore"):  # what overflows is refused below
+            if isinstance(values, np.ma.MaskedArray):
+                values = np.ma.filled(values.astype(np.float32), np.nan)
+            heights = np.asarray(values, dtype=np.float32)
+    except (TypeError, ValueError) as error:
+        raise EarthworksError(f"heights must be a table of numbers: {error}") from error
+    if heights.ndim != 2 or not heights.size:
+        raise EarthworksError(f"heights must have rows and columns, not the shape {heights.shape}")
+    if np.isinf([np.fmin.reduce(heights, axis=None), np.fmax.reduce(heights, axis=None)]).any():
+        raise EarthworksError("Some heights are infinite. Use NaN where there is no data")
+    return heights

@@ -1,0 +1,163 @@
+"""Heights on another grid: cropped, refined or coarsened, one axis after the other.
+
+Refining uses a monotone cubic. Linear interpolation would leave a crease along every old grid
+line, and an ordinary cubic would ring beside a cliff, a shore or a pad. Coarsening averages the
+surface over each new cell, so that fine detail does not alias. Both give a plane back exactly.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Heights
+from ..field.grid import Grid, Ground, Window
+from ..field.map_position import MapPosition
+from .heightfield import Heightfield
+
+#: Cells are averaged from this many times the old size. Below it that would only blur.
+_AVERAGED_FROM = 1.5
+#: A new sample this near an old one, in cells, is that sample.
+_SNAP = 1e-6
+_SIDE = 1024
+
+
+def resampled(field: Heightfield, grid: Grid, *, smooth: bool = True) -> Heightfield:
+    """The heights at the samples of `grid`, which is in the heightfield's frame.
+
+    Where a new sample meets an old one, and cells do not grow, it keeps its bits. It is NaN off
+    the old grid, in a cell with a corner that is NaN, or if half of what it averages is NaN.
+    With `smooth=False` refining is linear.
+
+    >>> resampled(Heightfield([[0, 2], [0, 2]], 2.0), Grid((1, 3), (1.0, 1.0), (0, 0))).heights
+    array([[0., 1., 2.]], dtype=float32)
+    """
+    return Heightfield(
+        Resampled(field, grid, smooth).read(grid.whole),
+        grid.cell_size,
+        grid.origin,
+        map_position=moved_to(field.map_position, field.grid, grid),
+    )
+
+
+def moved_to(position: MapPosition | None, old: Grid, new: Grid) -> MapPosition | None:
+    """The map position of another grid in the same frame."""
+    col, row = (np.subtract(new.origin, old.origin) / old.cell_size).tolist()
+    across, along = np.divide(new.cell_size, old.cell_size).tolist()
+    return position and position.regridded((col, row), (across, along))
+
+
+def stretched(grid: Grid, shape: tuple[int, int]) -> Grid:
+    """The grid with `shape` samples between the same corners."""
+    (rows, cols), (dx, dy) = grid.shape, grid.cell_size
+    cell_size = dx * ((cols - 1) / (shape[1] - 1)), dy * ((rows - 1) / (shape[0] - 1))
+    return Grid(shape, cell_size, grid.origin)
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """Ground on another grid, computed as it is read."""
+
+    ground: Ground
+    grid: Grid
+    smooth: bool = True
+
+    def read(self, window: Window) -> Heights:
+        old = self.ground.grid
+        heights = np.empty(window.shape, np.float32)
+        growth = max(*np.divide(self.grid.cell_size, old.cell_size), 2)
+        for piece in window.pieces(max(int(2 * _SIDE / growth), 1)):
+            cols = _Axis.between(old, self.grid, 0, range(piece.left, piece.right))
+            rows = _Axis.between(old, self.grid, 1, range(piece.top, piece.bottom))
+            values = self.ground.read(Window(*rows.needed, *cols.needed))
+            across = cols.sampled(np.ascontiguousarray(values.T, np.float64), self.smooth)
+            heights[piece.within(window)] = rows.sampled(across.T.copy(), self.smooth)
+        return heights
+
+
+@dataclass(frozen=True)
+class _Axis:
+    #: The new samples, and the length of a new cell, counted in old cells.
+    places: Floats
+    step: float
+    last: int
+
+    @classmethod
+    def between(cls, old: Grid, new: Grid, axis: int, indices: range) -> "_Axis":
+        step = new.cell_size[axis] / old.cell_size[axis]
+        start = (new.origin[axis] - old.origin[axis]) / old.cell_size[axis]
+        places = start + np.array(indices) * step
+        places = np.where(np.abs(places - np.rint(places)) < _SNAP, np.rint(places), places)
+        return cls(places, step, old.shape[1 - axis] - 1)
+
+    @property
+    def needed(self) -> tuple[int, int]:
+        """The old samples to read, the end excluded."""
+        first, last = np.clip(self.places[[0, -1]], 0, self.last).tolist()
+        reach = self.step / 2 + 2
+        return max(math.floor(first - reach), 0), min(math.ceil(last + reach), self.last) + 1
+
+    def sampled(self, values: Floats, smooth: bool) -> Floats:
+        """Resample the rows of `values`, which are the `needed` ones."""
+        places = np.clip(self.places, 0, self.last)
+        if self.step < _AVERAGED_FROM:
+            result = _interpolated(values, places - self.needed[0], smooth)
+        else:
+            # The span narrows at the border, so that it stays centred on its sample.
+            half = np.clip(np.minimum(places, self.last - places), _SNAP, self.step / 2)
+            result = _averaged(values, places - self.needed[0], half)
+            on_border = np.flatnonzero(half == _SNAP)
+            result[on_border] = values[places[on_border].astype(np.intp) - self.needed[0]]
+        result[np.abs(places - self.places) > 1e-3 * max(self.step, 1)] = np.nan
+        return result
+
+
+def _interpolated(values: Floats, places: Floats, smooth: bool) -> Floats:
+    index = places.astype(np.intp)
+    result = values[index]
+    between = np.flatnonzero(places > index)
+    if len(between):
+        index, t = index[between], (places - index)[between, None]
+        rises = np.diff(values, axis=0)
+        rise = rises[index]
+        change = rise * t
+        if smooth:
+            slopes = _slopes(rises)
+            change += (
+                t * (1 - t) * ((1 - t) * (slopes[index] - rise) - t * (slopes[index + 1] - rise))
+            )
+        result[between] += change
+    return result
+
+
+def _slopes(rises: Floats) -> Floats:
+    """The slope at each sample, limited so that the cubic stays between its two ends."""
+    padded = np.pad(rises, ((1, 1), (0, 0)), constant_values=np.nan)
+    before, after = padded[:-1], padded[1:]
+    before, after = (
+        np.where(np.isnan(before), after, before),
+        np.where(np.isnan(after), before, after),
+    )
+    most = 3 * np.minimum(np.abs(before), np.abs(after)) * (before * after > 0)
+    return np.clip((before + after) / 2, -most, most)
+
+
+def _averaged(values: Floats, places: Floats, half: Floats) -> Floats:
+    """The mean of the line through the samples, within `half` of each place."""
+    known = ~np.isnan(values)
+    values = np.where(known, values, 0)
+    total, weights = np.zeros((2, len(places), values.shape[1]))
+    first = np.floor(places - half).astype(np.intp)
+    for offset in range(math.ceil(2 * half.max()) + 2):
+        index = first + offset
+        share = _under_hat(places + half - index) - _under_hat(places - half - index)
+        weight = (share / (2 * half))[:, None] * known.take(index, axis=0, mode="clip")
+        total += weight * values.take(index, axis=0, mode="clip")
+        weights += weight
+    return np.asarray(total / np.where(weights > 0.5, weights, np.nan))
+
+
+def _under_hat(x: Floats) -> Floats:
+    """The integral, from 0 to `x`, of a sample's weight in linear interpolation."""
+    x = np.clip(x, -1, 1)
+    return np.asarray(x - x * np.abs(x) / 2)

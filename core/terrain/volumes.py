@@ -1,0 +1,60 @@
+"""Cut and fill."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..apply.grading import Grading
+from ..arrays import Floats
+from ..errors import EarthworksError
+from ..resolve.survey import Survey
+from .heightfield import Heightfield
+
+
+@dataclass(frozen=True)
+class Volumes:
+    """Earth taken away and brought in, in cubic metres, and the plan area where any was."""
+
+    cut: float = 0.0
+    fill: float = 0.0
+    area: float = 0.0
+
+    @property
+    def net(self) -> float:
+        """Fill less cut: what must be brought in."""
+        return self.fill - self.cut
+
+    def __add__(self, other: "Volumes") -> "Volumes":
+        return Volumes(self.cut + other.cut, self.fill + other.fill, self.area + other.area)
+
+
+def volumes(before: Heightfield, after: Heightfield) -> Volumes:
+    """The earth moved between two heightfields on one grid. Samples with no data count nothing.
+
+    >>> volumes(Heightfield(np.zeros((3, 3)), 2.0), Heightfield(np.ones((3, 3)), 2.0))
+    Volumes(cut=0.0, fill=16.0, area=16.0)
+    """
+    grid = before.grid
+    if grid != after.grid:
+        raise EarthworksError(f"Volumes need heightfields on one grid, not {grid} and {after.grid}")
+    total = Volumes()
+    for window in grid.whole.pieces():
+        change = after.heights[window.slices].astype(np.float64) - before.heights[window.slices]
+        total += _volumes(change, grid.areas(window))
+    return total
+
+
+def volumes_of(grading: Grading, survey: Survey) -> Volumes:
+    """The earth that one grading moves, on the terrain that `survey` reads."""
+    total = Volumes()
+    for cover, free, _, heights, areas in survey.readings(grading, every=False):
+        after = grading.effect(cover, free, heights).after.astype(np.float32)
+        total += _volumes(after - heights, areas)
+    return total
+
+
+def _volumes(change: Floats, areas: Floats) -> Volumes:
+    moved = change * areas
+    lowered, raised = change < 0, change > 0
+    cut, fill = abs(float(moved[lowered].sum())), float(moved[raised].sum())
+    return Volumes(cut, fill, float(areas[lowered | raised].sum()))
