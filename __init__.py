@@ -7,11 +7,11 @@ from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
-from .formats.edits_in import read_edits
-from .formats.edits_out import write_edits
-from .formats.exports import write_heightmap, write_mask
-from .formats.heightmaps import read_heightmap
+from .formats.geojson.read import read_edits
+from .formats.geojson.write import write_edits
 from .formats.libraries import providers as _providers
+from .formats.reading.heightmaps import read_heightmap
+from .formats.writing.heightmaps import write_heightmap, write_mask
 
 if TYPE_CHECKING:
     from .scene.terrain import Terrain as Terrain

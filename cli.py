@@ -11,13 +11,14 @@ from typing import Any, NoReturn
 
 from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
-from .formats import jobs, maps
-from .formats.engines import PRESETS
-from .formats.exports import WRITTEN_SUFFIXES, Format
-from .formats.heightmaps import HeightmapInfo, describe
-from .formats.source import BYTE_ORDERS, Hints
-from .formats.values import ENCODINGS
-from .formats.workers import hired
+from .formats.batch import jobs
+from .formats.batch.workers import hired
+from .formats.codecs.values import ENCODINGS
+from .formats.geo import maps
+from .formats.reading.heightmaps import HeightmapInfo, describe
+from .formats.reading.source import BYTE_ORDERS, Hints
+from .formats.writing.engines import PRESETS
+from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
 
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
 _UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}

@@ -20,13 +20,13 @@ import numpy as np
 import earthworks as ew
 from earthworks.core.field.map_position import MapPosition
 from earthworks.core.resolve.stack import resolve, stack_of
-from earthworks.formats.geotiff import packed, spans_of, write_geotiff
-from earthworks.formats.grounds import Cached
-from earthworks.formats.heightmaps import open_heightmap
-from earthworks.formats.pyramids import Pyramid, as_png
-from earthworks.formats.slippy import Address, levels_in
-from earthworks.formats.source import Hints
-from earthworks.formats.values import encoded
+from earthworks.formats.batch.pyramids import Pyramid, as_png
+from earthworks.formats.codecs.geotiff import packed, spans_of, write_geotiff
+from earthworks.formats.codecs.values import encoded
+from earthworks.formats.geo.slippy import Address, levels_in
+from earthworks.formats.reading.heightmaps import open_heightmap
+from earthworks.formats.reading.source import Hints
+from earthworks.formats.reading.views import Cached
 
 TOP, TILE = Address(9, 267, 180), 256
 # getrusage would count this process's memory too, since the other is forked from it.

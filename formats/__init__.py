@@ -1,1 +1,4 @@
-"""Files to and from the core's types. Nothing here needs Blender."""
+"""Files to and from the core's types, with no Blender. Each room imports only from those before it:
+
+geo, codecs, reading, writing, geojson, batch.
+"""

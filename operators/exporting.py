@@ -6,9 +6,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..formats.edits_in import EDITS_SUFFIXES
-from ..formats.engines import PRESETS
-from ..formats.exports import WRITTEN_SUFFIXES
+from ..formats.geojson.read import EDITS_SUFFIXES
+from ..formats.writing.engines import PRESETS
+from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
 from ..scene import exchange
 from .base import TerrainJob
 from .importing import globs

@@ -17,8 +17,8 @@ from bpy.props import (
 from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from ..core.errors import EarthworksError
-from ..formats.edits_in import EDITS_SUFFIXES
-from ..formats.heightmaps import SUFFIXES, describe
+from ..formats.geojson.read import EDITS_SUFFIXES
+from ..formats.reading.heightmaps import SUFFIXES, describe
 from ..scene import exchange, framing, selection
 from ..scene.settings import CURVE_OPTIONS, as_property
 from .base import Job, TerrainJob

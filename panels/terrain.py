@@ -4,7 +4,7 @@ from bpy.types import Context, Menu, UILayout
 
 from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
-from ..formats import maps
+from ..formats.geo import maps
 from ..scene import detail, exchange, selection
 from ..scene.grid_surface import GridSurface
 from ..scene.surface import Surface

@@ -15,13 +15,13 @@ from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..core.terrain.heightfield import Heightfield
 from ..core.terrain.resample import moved_to
-from ..formats import maps
-from ..formats.edits_in import read_edits_file
-from ..formats.edits_out import write_edits
-from ..formats.exports import write_heightmap, write_mask
-from ..formats.frames import Frame
-from ..formats.heightmaps import HeightmapInfo, read_heightmap
+from ..formats.geo import maps
+from ..formats.geo.placing import Frame
+from ..formats.geojson.read import read_edits_file
+from ..formats.geojson.write import write_edits
+from ..formats.reading.heightmaps import HeightmapInfo, read_heightmap
 from ..formats.report import write_report
+from ..formats.writing.heightmaps import write_heightmap, write_mask
 from . import creating, evaluation, quantities, sampling, stacking
 from .frames import transformed
 from .members import collection_of, curves_of, layer_of

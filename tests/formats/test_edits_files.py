@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.formats.edits_in import read_edits_file
+from earthworks.formats.geojson.read import read_edits_file
 from support import ROOT, box, hills, positions, real_file
 
 from .samples import feature, geojson, geotiff, stored

@@ -10,7 +10,7 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
-from earthworks.formats import exports
+from earthworks.formats.writing import heightmaps
 from support import hills, real_file, same_bits
 
 from .samples import contents, geotiff, ramp, stored, with_void
@@ -26,7 +26,7 @@ def typed(export):
     return {name: float(text) for name, text in export.settings.items() if text[-1].isdigit()}
 
 
-@pytest.mark.parametrize("suffix", exports.WRITTEN_SUFFIXES)
+@pytest.mark.parametrize("suffix", heightmaps.WRITTEN_SUFFIXES)
 def test_an_export_reads_back_with_no_options(tmp_path, suffix):
     field = hills(cell_size=(2.0, 3.0))
     ew.write_heightmap(field, tmp_path / f"out{suffix}")
@@ -179,12 +179,12 @@ def test_a_mask_lies_on_its_heightmap(tmp_path):
     field = ramp((100, 100))
     mask = replace(field, heights=(field.heights - field.heights.min()) / np.ptp(field.heights))
     ew.write_heightmap(field, tmp_path / "heights.png", preset="unreal")
-    exports.write_mask(mask, tmp_path / "mask.png", preset="unreal")
+    heightmaps.write_mask(mask, tmp_path / "mask.png", preset="unreal")
     heights, weights = (np.array(Image.open(tmp_path / n)) for n in ("heights.png", "mask.png"))
     assert np.abs(heights.astype(int) - weights).max() <= 1
 
 
-@pytest.mark.parametrize("suffix", exports.WRITTEN_SUFFIXES)
+@pytest.mark.parametrize("suffix", heightmaps.WRITTEN_SUFFIXES)
 def test_equal_heights_give_equal_bytes(tmp_path, suffix):
     paths = [ew.write_heightmap(hills(), tmp_path / f"{n}{suffix}").paths[0] for n in "ab"]
     assert paths[0].read_bytes() == paths[1].read_bytes()
@@ -193,7 +193,7 @@ def test_equal_heights_give_equal_bytes(tmp_path, suffix):
 def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch):
     ew.write_heightmap(hills(), tmp_path / "t.png", tile_size=33)
     before = contents(tmp_path)
-    write_image, allowed = exports.write_image, iter(range(4))
+    write_image, allowed = heightmaps.write_image, iter(range(4))
 
     def interrupted(*arguments):
         write_image(*arguments)
@@ -207,7 +207,7 @@ def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
-@pytest.mark.parametrize("suffix", exports.WRITTEN_SUFFIXES)
+@pytest.mark.parametrize("suffix", heightmaps.WRITTEN_SUFFIXES)
 def test_a_full_disk_leaves_the_file_whole(tmp_path, suffix):
     import resource
 

@@ -12,10 +12,11 @@ import shapely
 from PIL import Image
 
 import earthworks as ew
-from earthworks.formats import images, jobs, workers
-from earthworks.formats.exports import Format
-from earthworks.formats.source import Hints
-from earthworks.formats.workers import Workers, hired
+from earthworks.formats.batch import jobs, workers
+from earthworks.formats.batch.workers import Workers, hired
+from earthworks.formats.codecs import images
+from earthworks.formats.reading.source import Hints
+from earthworks.formats.writing.heightmaps import Format
 from support import box, hills, same_bits
 
 from .samples import (

@@ -12,7 +12,7 @@ import tifffile
 from PIL import Image
 
 import earthworks as ew
-from earthworks.formats.heightmaps import describe
+from earthworks.formats.reading.heightmaps import describe
 from support import hills, same_bits
 
 from .samples import decoded, geotiff, pixel_centres, pyramid

@@ -6,7 +6,7 @@ import numpy as np
 import pyproj
 import pytest
 
-from earthworks.formats.heightmaps import describe, read_heightmap
+from earthworks.formats.reading.heightmaps import describe, read_heightmap
 from support import DATA, real_file
 
 TRUTH = json.loads((DATA / "truth.json").read_text()) if (DATA / "truth.json").exists() else {}

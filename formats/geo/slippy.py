@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.field.map_position import MapPosition
+from ...core.field.map_position import MapPosition
 from .maps import WEB_MERCATOR
 
 _EQUATOR = 2 * math.pi * 6378137

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..core.apply.stack import Graded, Stack
-from ..core.arrays import Floats, Heights
-from ..core.field.grid import Grid, Ground
-from ..core.field.normals import grid_normals
-from ..core.geometry.rect import Rect
-from ..core.terrain.resample import Resampled
-from .raster import Pixels
+from ...core.apply.stack import Graded, Stack
+from ...core.arrays import Floats, Heights
+from ...core.field.grid import Grid, Ground
+from ...core.field.normals import grid_normals
+from ...core.geometry.rect import Rect
+from ...core.terrain.resample import Resampled
+from ..codecs.raster import Pixels
 
 _SIDE = 800
 _GAP = 8

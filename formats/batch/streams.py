@@ -9,16 +9,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..core.apply.stack import Stack
-from ..core.arrays import Heights
-from ..core.field.grid import Grid, Ground, Window
-from ..core.terrain.heightfield import Heightfield
-from ..core.terrain.volumes import Volumes, volumes
-from .exports import Export, Format, position_of, write_ground, wrote
-from .files import naming, replacing
-from .geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
-from .raw import raw_pixels
-from .source import Source
+from ...core.apply.stack import Stack
+from ...core.arrays import Heights
+from ...core.field.grid import Grid, Ground, Window
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.volumes import Volumes, volumes
+from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
+from ..codecs.raw import raw_pixels
+from ..files import naming, replacing
+from ..reading.source import Source
+from ..writing.heightmaps import Export, Format, position_of, write_ground, wrote
 from .workers import Workers
 
 Packed = TypeVar("Packed")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, Heights
-from ..core.errors import EarthworksError
+from ...core.arrays import Floats, Heights
+from ...core.errors import EarthworksError
 from .raster import Pixels
 
 #: A height is 65536 R + 256 G + B times the first number, plus the second.

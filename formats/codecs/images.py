@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from .files import damaged, holds
-from .libraries import library
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ..files import damaged, holds
+from ..libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
 
 _TYPES = {"half": "f2", "float": "f4", "double": "f8", "int": "i4", "uint": "u4"} | {

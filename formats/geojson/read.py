@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.edits.options import OPTIONS, options_of, overridden, require_known
-from ..core.edits.shapes import Area, Corridor, Edit
-from ..core.errors import EarthworksError
-from ..core.geometry.rect import Rect
+from ...core.arrays import Floats
+from ...core.edits.options import OPTIONS, options_of, overridden, require_known
+from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.errors import EarthworksError
+from ...core.geometry.rect import Rect
+from ..files import PathLike, naming, parse_json, require_true_suffix, require_version
+from ..geo.placing import Placed, placer
 from .features import Shape, crs_in, features_in, shapes_in, without_repeat
-from .files import PathLike, naming, parse_json, require_true_suffix, require_version
-from .frames import Placed, placer
 
 VERSION = 1
 EDITS_SUFFIXES = (".geojson", ".json")

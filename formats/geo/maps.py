@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import LARGEST, Floats
-from ..core.errors import EarthworksError
-from ..core.field.map_position import MapPosition
-from .libraries import library
+from ...core.arrays import LARGEST, Floats
+from ...core.errors import EarthworksError
+from ...core.field.map_position import MapPosition
+from ..libraries import library
 
 WGS84 = "EPSG:4326"
 WEB_MERCATOR = "EPSG:3857"

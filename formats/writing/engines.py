@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..core.field.grid import Grid
+from ...core.field.grid import Grid
 
 Range = tuple[float, float]
 

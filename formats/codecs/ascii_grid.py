@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import Heights
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from ..core.field.map_position import MapPosition
-from . import maps
-from .files import naming, read_text
+from ...core.arrays import Heights
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ...core.field.map_position import MapPosition
+from ..files import naming, read_text
+from ..geo import maps
 from .raster import Pixels, Raster, require_room, require_sides, window_of_array
 
 _NO_DATA = -9999.0

@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import LARGEST, Heights, as_numbers
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid, Window
-from ..core.field.map_position import MapPosition
-from ..core.terrain.heightfield import Heightfield, as_cell_size
-from . import maps, slippy
-from .ascii_grid import open_ascii_grid
-from .files import naming, require_true_suffix
-from .geotiff import open_tiff
-from .images import open_image
-from .raster import Raster, require_room
-from .raw import open_hgt, open_raw, open_zipped_hgt
-from .sidecar import Sidecar, read_sidecar, sidecar_path
-from .values import ENCODINGS, FILLERS, Decoder
+from ...core.arrays import LARGEST, Heights, as_numbers
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Window
+from ...core.field.map_position import MapPosition
+from ...core.terrain.heightfield import Heightfield, as_cell_size
+from ..codecs.ascii_grid import open_ascii_grid
+from ..codecs.geotiff import open_tiff
+from ..codecs.images import open_image
+from ..codecs.raster import Raster, require_room
+from ..codecs.raw import open_hgt, open_raw, open_zipped_hgt
+from ..codecs.sidecar import Sidecar, read_sidecar, sidecar_path
+from ..codecs.values import ENCODINGS, FILLERS, Decoder
+from ..files import naming, require_true_suffix
+from ..geo import maps, slippy
 
 SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".raw", ".r16", ".r32", ".hgt", ".zip", ".asc")
 BYTE_ORDERS = ("little", "big")

@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.apply.stack import Stack
-from ..core.errors import EarthworksError
-from ..core.geometry.rect import Rect
-from ..core.resolve.edit import Resolved
-from ..core.resolve.stack import resolve, stack_of
-from ..core.terrain.volumes import Volumes
-from . import maps
-from .edits_in import EditsFile, read_edits_file
-from .exports import WRITTEN_SUFFIXES, Export, Format
-from .files import naming, replacing
-from .grounds import Cached
-from .heightmaps import open_heightmap, reduced
-from .images import open_image, write_image
-from .pictures import before_and_after
+from ...core.apply.stack import Stack
+from ...core.errors import EarthworksError
+from ...core.geometry.rect import Rect
+from ...core.resolve.edit import Resolved
+from ...core.resolve.stack import resolve, stack_of
+from ...core.terrain.volumes import Volumes
+from ..codecs.images import open_image, write_image
+from ..codecs.raster import require_sides
+from ..files import naming, replacing
+from ..geo import maps
+from ..geo.slippy import Address, levels_in
+from ..geojson.read import EditsFile, read_edits_file
+from ..reading.heightmaps import open_heightmap, reduced
+from ..reading.source import Hints, Source
+from ..reading.tile_sets import open_level
+from ..reading.views import Cached
+from ..writing.heightmaps import WRITTEN_SUFFIXES, Export, Format
+from ..writing.preview import before_and_after
 from .pyramids import Pyramid, write_changed
-from .raster import require_sides
-from .slippy import Address, levels_in
-from .source import Hints, Source
 from .streams import write_graded
-from .tile_sets import open_level
 from .workers import Workers
 
 #: The error in lengths, from the map's scale, that is worth a note.

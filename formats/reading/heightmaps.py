@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import as_numbers
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid
-from ..core.field.map_position import MapPosition
-from ..core.geometry.rect import Rect
-from ..core.terrain.heightfield import Heightfield
-from ..core.terrain.voids import filled
-from .files import PathLike, naming
-from .grounds import Cached, Regridded, extent_of
-from .raster import require_sides
-from .slippy import levels_in
+from ...core.arrays import as_numbers
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid
+from ...core.field.map_position import MapPosition
+from ...core.geometry.rect import Rect
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.voids import filled
+from ..codecs.raster import require_sides
+from ..files import PathLike, naming
+from ..geo.slippy import levels_in
 from .source import SUFFIXES, Hints, Source, open_file, require_count
 from .tile_sets import open_level, open_tiles
+from .views import Cached, Regridded, extent_of
 
 __all__ = ["SUFFIXES", "HeightmapInfo", "describe", "open_heightmap", "read_heightmap", "reduced"]
 

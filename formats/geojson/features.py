@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, as_points
-from ..core.errors import EarthworksError
+from ...core.arrays import Floats, as_points
+from ...core.errors import EarthworksError
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,24 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Heights
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid
-from ..core.field.map_position import MapPosition
-from ..core.terrain.heightfield import Heightfield
-from ..core.terrain.resample import resampled
-from ..core.terrain.voids import filled
-from . import maps
-from .ascii_grid import write_ascii_grid
+from ...core.arrays import Heights
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid
+from ...core.field.map_position import MapPosition
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.resample import resampled
+from ...core.terrain.voids import filled
+from ..codecs.ascii_grid import write_ascii_grid
+from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
+from ..codecs.images import write_image
+from ..codecs.raster import Pixels
+from ..codecs.sidecar import Sidecar, sidecar_path
+from ..files import PathLike, Progress, naming, quiet, replacing, require_place
+from ..geo import maps
+from ..reading.source import as_height_range, require_choice, require_count
+from ..reading.views import Extent, PlacedGround, Regridded, extent_of, part_of
 from .engines import PRESETS, Preset, Range
-from .files import PathLike, Progress, naming, quiet, replacing, require_place
-from .geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
-from .grounds import Extent, PlacedGround, Regridded, extent_of, part_of
-from .images import write_image
 from .layout import grid_for, tiles_of
-from .raster import Pixels
-from .sidecar import Sidecar, sidecar_path
-from .source import as_height_range, require_choice, require_count
 
 _STEPPED = (".png", ".raw", ".r16")
 WRITTEN_SUFFIXES = (*_STEPPED, ".r32", ".exr", *GEOTIFF_SUFFIXES, ".asc")

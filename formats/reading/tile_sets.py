@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Heights, Indices
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid, Window
-from . import maps
-from .files import FileError, naming
-from .slippy import Address
+from ...core.arrays import Heights, Indices
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Window
+from ..files import FileError, naming
+from ..geo import maps
+from ..geo.slippy import Address
 from .source import Hints, Source, open_file
 
 _NAME = re.compile(r"(.*?)_?x(\d{1,6})_?y(\d{1,6})", re.IGNORECASE)

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..core.arrays import Floats, as_points
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid
-from ..core.field.map_position import MapPosition
+from ...core.arrays import Floats, as_points
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid
+from ...core.field.map_position import MapPosition
 from . import maps
 
 

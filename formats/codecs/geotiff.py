@@ -13,14 +13,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..core.arrays import Heights
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from ..core.field.map_position import MapPosition
-from . import maps
-from .files import holds
+from ...core.arrays import Heights
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ...core.field.map_position import MapPosition
+from ..files import holds
+from ..geo import maps
+from ..libraries import library
 from .images import open_image
-from .libraries import library
 from .raster import Raster
 from .tiff_blocks import mended, opened
 

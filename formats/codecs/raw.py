@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from ..core.field.map_position import MapPosition
-from .files import damaged
-from .maps import WGS84
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ...core.field.map_position import MapPosition
+from ..files import damaged
+from ..geo.maps import WGS84
 from .raster import Pixels, Raster, window_of_array
 
 _HGT_SIDES = {2 * side * side: side for side in (1201, 3601)}

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..core.arrays import Heights
-from ..core.field.grid import Grid, Ground, Window
-from ..core.field.map_position import MapPosition
-from ..core.terrain.heightfield import Heightfield
-from ..core.terrain.resample import Resampled, moved_to
-from .frames import Placed
-from .geotiff import spans_of
-from .raster import require_room
+from ...core.arrays import Heights
+from ...core.field.grid import Grid, Ground, Window
+from ...core.field.map_position import MapPosition
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.resample import Resampled, moved_to
+from ..codecs.geotiff import spans_of
+from ..codecs.raster import require_room
+from ..geo.placing import Placed
 from .source import Source
 
 _BLOCK = 512

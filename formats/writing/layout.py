@@ -3,9 +3,9 @@
 import math
 from pathlib import Path
 
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid, Window
-from ..core.terrain.resample import stretched
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Window
+from ...core.terrain.resample import stretched
 from .engines import Preset
 
 _MOST_TILES = 4096

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from ..core.field.map_position import MapPosition
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ...core.field.map_position import MapPosition
 
 Pixels = NDArray[Any]
 

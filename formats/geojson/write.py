@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.edits.shapes import Area, Corridor, Edit, as_edits
-from ..core.errors import EarthworksError
-from ..core.geometry.rect import Rect
-from .edits_in import EDITS_SUFFIXES, VERSION
-from .files import PathLike, naming, replacing
-from .frames import Placed, described, in_file
+from ...core.arrays import Floats
+from ...core.edits.shapes import Area, Corridor, Edit, as_edits
+from ...core.errors import EarthworksError
+from ...core.geometry.rect import Rect
+from ..files import PathLike, naming, replacing
+from ..geo.placing import Placed, described, in_file
+from .read import EDITS_SUFFIXES, VERSION
 
 
 def write_edits(

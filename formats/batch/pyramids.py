@@ -13,18 +13,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..core.apply.stack import Stack
-from ..core.errors import EarthworksError
-from ..core.field.grid import Grid, Window
-from ..core.field.map_position import MapPosition
-from ..core.terrain.volumes import Volumes
-from .exports import Export
-from .files import damaged, naming, parse_json, replacing, require_true_suffix, require_version
-from .images import open_image, write_image
-from .raster import Pixels
-from .slippy import Address
+from ...core.apply.stack import Stack
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Window
+from ...core.field.map_position import MapPosition
+from ...core.terrain.volumes import Volumes
+from ..codecs.images import open_image, write_image
+from ..codecs.raster import Pixels
+from ..codecs.values import Decoder, encoded
+from ..files import damaged, naming, parse_json, replacing, require_true_suffix, require_version
+from ..geo.slippy import Address
+from ..writing.heightmaps import Export
 from .streams import moved_in
-from .values import Decoder, encoded
 from .workers import Workers
 
 #: The list, in the output folder, of the tiles that differ from the ground's.

@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import EarthworksError
-from ..core.field.grid import Window
-from .files import damaged
-from .libraries import library
+from ...core.errors import EarthworksError
+from ...core.field.grid import Window
+from ..files import damaged
+from ..libraries import library
 from .raster import Pixels, Raster, require_room
 
 _RARE_CODECS = {34887: "LERC", 34925: "LZMA", 50000: "ZSTD", 50001: "WebP", 50002: "JPEG XL"}

@@ -1,0 +1,1 @@
+"""Write heights, masks and previews, plain or as a game engine wants them."""
