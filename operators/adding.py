@@ -7,9 +7,9 @@ from bpy.types import Context, Object
 
 from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
-from ..scene import adding, placing, selection
-from ..scene.members import CURVE_TYPES, root_of
-from ..scene.settings import (
+from ..scene.actions import adding, placing, selection
+from ..scene.data.members import CURVE_TYPES, root_of
+from ..scene.data.settings import (
     CURVE_OPTIONS,
     as_property,
     from_stored,

@@ -6,8 +6,8 @@ from bpy.types import Context, Object, Operator
 
 from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
-from ..scene import selection
-from ..scene.settings import require_editable
+from ..scene.actions import selection
+from ..scene.data.settings import require_editable
 
 PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
 PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"

@@ -8,8 +8,8 @@ from mathutils import Vector
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..scene import selection, sketching
-from ..scene.sketching import Sketch
+from ..scene.actions import drawing, selection
+from ..scene.actions.drawing import Sketch
 from .base import PLAIN, PRESET_ITEMS, TerrainJob, preset_of
 
 #: In pixels: how near the first point a click ends the shape, and the spacing of a freehand line.
@@ -142,8 +142,8 @@ class Draw(TerrainJob):
             self._points.append(hit)
             self._down = self._mouse(event)
         ahead = [] if hit is None or self._is_near(self._points[-1], event) else [hit]
-        sketching.pen[:] = self._points + ahead
-        self._sketch.show(sketching.pen)
+        drawing.pen[:] = self._points + ahead
+        self._sketch.show(drawing.pen)
         context.area.tag_redraw()
         return self._finish(context) if done else {"RUNNING_MODAL"}
 
@@ -163,7 +163,7 @@ class Draw(TerrainJob):
         self._put_away(context)
 
     def _put_away(self, context: Context) -> None:
-        sketching.pen.clear()
+        drawing.pen.clear()
         context.workspace.status_text_set(None)
         context.window.cursor_modal_restore()
         self._region.tag_redraw()

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.writing.engines import PRESETS
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
-from ..scene import exchange
+from ..scene.actions import import_export
 from .base import TerrainJob
 from .importing import globs
 
@@ -77,7 +77,7 @@ class ExportHeightmap(_Export):
         return self.suffixes if self.preset == "NONE" else PRESETS[self.preset.lower()].suffixes
 
     def run(self, context: Context) -> list[str]:
-        lines = exchange.export_heightmap(
+        lines = import_export.export_heightmap(
             self.root(context),
             self.path,
             self.cell_size or None,
@@ -105,7 +105,7 @@ class ExportEdits(_Export):
     filter_glob: globs(EDITS_SUFFIXES)
 
     def run(self, context: Context) -> list[str]:
-        return exchange.export_edits(self.root(context), self.path)
+        return import_export.export_edits(self.root(context), self.path)
 
 
 class ExportReport(_Export):
@@ -118,7 +118,7 @@ class ExportReport(_Export):
     filter_glob: globs(suffixes)
 
     def run(self, context: Context) -> list[str]:
-        exchange.export_report(self.root(context), self.path)
+        import_export.export_report(self.root(context), self.path)
         return [f"Wrote {self.path.name}"]
 
 

@@ -19,8 +19,8 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 from ..core.errors import EarthworksError
 from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.reading.heightmaps import SUFFIXES, describe
-from ..scene import exchange, framing, selection
-from ..scene.settings import CURVE_OPTIONS, as_property
+from ..scene.actions import import_export, selection, viewing
+from ..scene.data.settings import CURVE_OPTIONS, as_property
 from .base import Job, TerrainJob
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
@@ -131,7 +131,7 @@ class ImportHeightmap(Job):
     def _look(self) -> tuple[Any, bool]:
         """Describe the file, suggest the scale, and say whether the file lacks one."""
         info = describe(self._paths(), **self._hints())
-        width, heights = exchange.suggested_scale(info)
+        width, heights = import_export.suggested_scale(info)
         is_set = self.properties.is_property_set
         if not self.width and not info.cell_size:
             self.width = width
@@ -180,7 +180,7 @@ class ImportHeightmap(Job):
         scale = self.width / (dx * (cols - 1)) if self.width else 1.0
         size = dx * scale * (cols - 1), dy * scale * (rows - 1)
         whole = tuple(self.crop) == (0, 0, 1, 1)
-        root, notices = exchange.import_heightmap(
+        root, notices = import_export.import_heightmap(
             self._paths(),
             context.scene,
             fill_voids=self.fill_voids,
@@ -194,7 +194,7 @@ class ImportHeightmap(Job):
         )
         selection.select_only(context, [root])
         if context.screen and not self.options.is_repeat:
-            framing.frame(root, context.screen)
+            viewing.frame(root, context.screen)
         return [*info.notes, *notices]
 
     def draw(self, context: Context) -> None:
@@ -230,7 +230,7 @@ class ImportEdits(TerrainJob):
     smoothing: as_property(CURVE_OPTIONS["smoothing"], options=_UNSAVED)
 
     def _defaults(self, context: Context) -> dict[str, float]:
-        for name, value in exchange.suggested_options(self.root(context)).items():
+        for name, value in import_export.suggested_options(self.root(context)).items():
             if not self.properties.is_property_set(name):
                 setattr(self, name, value)
         return {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
@@ -244,7 +244,7 @@ class ImportEdits(TerrainJob):
 
     def run(self, context: Context) -> list[str]:
         path = Path(bpy.path.abspath(self.filepath))
-        return exchange.import_edits(self.root(context), path, self._defaults(context))
+        return import_export.import_edits(self.root(context), path, self._defaults(context))
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False

@@ -7,10 +7,11 @@ from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
 from ..core.errors import EarthworksError
-from ..scene import placing, selection, shapes, stacking
+from ..scene.actions import placing, selection, stacking
+from ..scene.curves import build
+from ..scene.data.members import curves_of, edit_root
+from ..scene.data.settings import CURVE_OPTIONS
 from ..scene.handles import TerrainEdit
-from ..scene.members import curves_of, edit_root
-from ..scene.settings import CURVE_OPTIONS
 from .base import PLAIN, PRESET_ITEMS, EditJob, Job, preset_of
 
 
@@ -106,7 +107,7 @@ class LeaveOut(Job):
             raise EarthworksError("Select points of an edit's curve in Edit Mode")
 
     def run(self, context: Context) -> None:
-        shapes.mark_left_out(context.edit_object, left_out=self.left_out)
+        build.mark_left_out(context.edit_object, left_out=self.left_out)
 
 
 class Slide(EditJob):

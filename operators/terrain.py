@@ -7,18 +7,10 @@ from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
-from ..scene import (
-    adding,
-    adopting,
-    evaluation,
-    repairing,
-    reshaping,
-    sculpting,
-    selection,
-    splitting,
-)
-from ..scene.frames import transformed, world_matrix
-from ..scene.members import is_orphan, root_of
+from ..scene.actions import adding, adopting, repairing, reshaping, sculpting, selection, splitting
+from ..scene.data.members import is_orphan, root_of
+from ..scene.data.transforms import transformed, world_matrix
+from ..scene.update import evaluation
 from .base import Job, TerrainJob
 
 

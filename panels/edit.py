@@ -6,8 +6,9 @@ from bpy.types import Context, Object, UILayout
 
 from ..core.edits.options import Part, in_effect, options_of
 from ..core.edits.shapes import Area, Corridor
-from ..scene import quantities, selection
-from ..scene.settings import CURVE_OPTIONS, read_options, switch_of
+from ..scene.actions import selection
+from ..scene.data.settings import CURVE_OPTIONS, read_options, switch_of
+from ..scene.update import quantities
 from .widgets import Sidebar, figure, known, measure, paragraph
 
 

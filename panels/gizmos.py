@@ -6,9 +6,9 @@ from bpy.types import Context, GizmoGroup
 from mathutils import Matrix, Vector
 
 from ..core.edits.options import in_effect
-from ..scene import guides
-from ..scene.members import edit_root
-from ..scene.settings import read_options
+from ..scene.data.members import edit_root
+from ..scene.data.settings import read_options
+from ..scene.update import guides
 from .widgets import known
 
 

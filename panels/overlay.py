@@ -8,7 +8,8 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ..core.arrays import Heights
-from ..scene import guides, live, selection, sketching
+from ..scene.actions import drawing, selection
+from ..scene.update import guides, live
 from .widgets import known
 
 _OUTLINE, _REACH, _PEN = (1.0, 0.75, 0.2, 0.95), (1.0, 0.75, 0.2, 0.5), (1.0, 1.0, 1.0, 1.0)
@@ -30,11 +31,11 @@ def _draw() -> None:
         )
         for triangles, colour in zip(coloured or (), (_CUT, _FILL), strict=False):
             _triangles(triangles, colour)
-        if (curve.select_get() or sketching.pen) and (found := guides.of(terrain, curve)):
+        if (curve.select_get() or drawing.pen) and (found := guides.of(terrain, curve)):
             _lines(found.outline, _OUTLINE, 2.0)
             _lines(found.reach, _REACH, 1.5)
-    if sketching.pen:
-        _pen(np.array(sketching.pen, dtype=np.float32), context.region_data.view_distance / 250)
+    if drawing.pen:
+        _pen(np.array(drawing.pen, dtype=np.float32), context.region_data.view_distance / 250)
     gpu.state.blend_set("NONE")
 
 

@@ -5,9 +5,10 @@ from typing import Any
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
 from ..core.errors import EarthworksError
-from ..scene import quantities, repairing, selection
-from ..scene.members import is_listed, is_orphan
-from ..scene.settings import require_editable
+from ..scene.actions import repairing, selection
+from ..scene.data.members import is_listed, is_orphan
+from ..scene.data.settings import require_editable
+from ..scene.update import quantities
 from .widgets import Sidebar, known, paragraph
 
 

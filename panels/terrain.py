@@ -5,9 +5,10 @@ from bpy.types import Context, Menu, UILayout
 from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..formats.geo import maps
-from ..scene import detail, exchange, selection
-from ..scene.grid_surface import GridSurface
-from ..scene.surface import Surface
+from ..scene.actions import import_export, selection
+from ..scene.tiles.base import Surface
+from ..scene.tiles.created import detail
+from ..scene.tiles.created.tiles import GridSurface
 from .widgets import Sidebar, figure, known, measure, paragraph
 
 
@@ -44,7 +45,7 @@ class TerrainPanel(Sidebar):
             figure(column, "Size", " x ".join(measure(context, s) for s in surface.extent.size))
         if isinstance(surface, GridSurface):
             figure(column, "Cells", " x ".join(measure(context, s) for s in surface.grid.cell_size))
-        if surface and (position := exchange.map_position(surface, context.scene)):
+        if surface and (position := import_export.map_position(surface, context.scene)):
             _draw_cursor(column, context, surface, position)
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("sculpt", "bake", "resample", "resize"):
@@ -66,7 +67,7 @@ def _draw_cursor(
     layout: UILayout, context: Context, surface: Surface, position: MapPosition
 ) -> None:
     cursor = context.scene.cursor.location
-    place = exchange.map_coordinates(surface, position, cursor)
+    place = import_export.map_coordinates(surface, position, cursor)
     layout.separator()
     layout.label(text="3D Cursor on the Map")
     try:

@@ -4,8 +4,8 @@ import textwrap
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..scene import evaluation
-from ..scene.evaluation import Evaluation
+from ..scene.update import evaluation
+from ..scene.update.evaluation import Evaluation
 
 
 class Sidebar(Panel):

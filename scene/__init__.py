@@ -1,1 +1,4 @@
-"""Blender's data to and from core types: settings, curves, tiles and the live update."""
+"""Blender's data to and from the core's types. Each room imports only from those before it:
+
+data, curves, tiles, update, actions. On top are the scripting API and the idle work.
+"""

@@ -8,10 +8,12 @@ from bpy.types import Object
 
 from ..core.errors import EarthworksError
 from ..core.terrain.volumes import Volumes
-from . import evaluation, quantities, shapes, stacking
-from .evaluation import Evaluation
-from .members import collection_of, edit_root
-from .settings import CURVE_OPTIONS, read_options
+from .actions import stacking
+from .curves import build
+from .data.members import collection_of, edit_root
+from .data.settings import CURVE_OPTIONS, read_options
+from .update import evaluation, quantities
+from .update.evaluation import Evaluation
 
 
 class Handle:
@@ -84,11 +86,11 @@ class TerrainEdit(Handle):
             for points in result.lines:
                 closed = bool((points[0] == points[-1]).all())
                 raised = points[: len(points) - closed] - np.array([0, 0, result.edit.offset])
-                lines.append(shapes.line_through(raised, closed=closed))
+                lines.append(build.line_through(raised, closed=closed))
         if not lines:
             raise EarthworksError(f"'{curve.name}' has no line while it is muted or broken")
         to_world = terrain.placed().frame.to_world
-        line = shapes.new_curve(f"{curve.name[:50]} Centre Line", lines, to_world)
+        line = build.new_curve(f"{curve.name[:50]} Centre Line", lines, to_world)
         collection_of(terrain.root).objects.link(line)
         return line
 

@@ -5,10 +5,12 @@ from functools import partial
 import bpy
 from bpy.types import Window
 
-from . import detail, guides, live, quantities, sculpting
-from .evaluation import Evaluation, Outcome
-from .grid_surface import GridSurface
-from .members import active_curve
+from .actions import sculpting
+from .data.members import active_curve
+from .tiles.created import detail
+from .tiles.created.tiles import GridSurface
+from .update import guides, live, quantities
+from .update.evaluation import Evaluation, Outcome
 
 _SOON, _LATER = 0.02, 0.25
 

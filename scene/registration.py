@@ -4,7 +4,9 @@ import atexit
 
 import bpy
 
-from . import idle, live, settings
+from . import idle
+from .data import settings
+from .update import live
 
 _MODULES = (settings, live, idle)
 

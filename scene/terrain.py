@@ -13,22 +13,14 @@ from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
 from ..core.terrain.heightfield import Heightfield, as_cell_size
-from . import (
-    adopting,
-    creating,
-    duplicates,
-    evaluation,
-    registration,
-    repairing,
-    reshaping,
-    sampling,
-    splitting,
-    stacking,
-)
-from .evaluation import log
-from .frames import transformed
+from . import registration
+from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
+from .data import duplicates
+from .data.members import curves_of, is_orphan, layer_of, root_of, tiles_of
+from .data.transforms import transformed
 from .handles import Handle, TerrainEdit
-from .members import curves_of, is_orphan, layer_of, root_of, tiles_of
+from .update import evaluation
+from .update.evaluation import log
 
 
 class Terrain(Handle):
@@ -142,16 +134,16 @@ class Terrain(Handle):
         that has been turned answers along its own axes.
         """
         cell = None if cell_size is None else as_cell_size(cell_size)
-        return sampling.heightfield(self.root, cell, graded=graded)
+        return querying.heightfield(self.root, cell, graded=graded)
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        return sampling.masks(self.root, None if cell_size is None else as_cell_size(cell_size))
+        return querying.masks(self.root, None if cell_size is None else as_cell_size(cell_size))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
         plan = as_points(points, "the points")[:, :2] - self.offset
-        return sampling.heights_at(self.root, plan)
+        return querying.heights_at(self.root, plan)
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import sculpting
+from earthworks.scene.actions import sculpting
 from support import box, hills, same_bits
 from support.blender import (
     assert_shows,

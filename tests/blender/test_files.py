@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import evaluation, meshes, repairing
+from earthworks.scene.actions import repairing
+from earthworks.scene.data import meshes
+from earthworks.scene.update import evaluation
 from support import box, same_bits
 from support.blender import (
     assert_shows,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import repairing, sculpting
+from earthworks.scene.actions import repairing, sculpting
 from support import box, positions
 from support.blender import (
     assert_no_seam,

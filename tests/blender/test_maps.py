@@ -8,8 +8,9 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
-from earthworks.core.resolve import stack
-from earthworks.scene import members, readings
+from earthworks.core.resolve import stack as resolving
+from earthworks.scene.data import members
+from earthworks.scene.update import curve_cache
 from support import box, real_file
 from support.blender import assert_shows, live, reopen, vertices
 
@@ -80,7 +81,7 @@ def test_houses_lie_on_the_ground_and_one_can_be_brought_out_and_moved(tmp_path)
 def test_a_drag_inside_the_terrains_collection_does_not_list_the_stack_again(tmp_path, calls):
     terrain, _ = town(tmp_path)
     house = shown(terrain, 0)
-    listed, searched = calls(readings, "curves_of"), calls(members, "roots_in")
+    listed, searched = calls(curve_cache, "curves_of"), calls(members, "roots_in")
     before = vertices(terrain.tiles)
     house.location.y -= 4
     live()
@@ -104,7 +105,7 @@ def test_the_import_says_if_the_cells_are_too_large(tmp_path, capfd, cell):
 def test_real_roads_stay_live(calls):
     terrain = on_real_ground("N42E001.hgt.zip", "andorra_roads")
     assert len(terrain.edits) == 384 and not curves_in_view()
-    before, solved = vertices(terrain.tiles), calls(resolve, "solve")
+    before, solved = vertices(terrain.tiles), calls(resolving, "solve")
     max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
     live()
     assert (vertices(terrain.tiles) - before).max() > 10 and 0 < len(solved) < 10
@@ -112,7 +113,7 @@ def test_real_roads_stay_live(calls):
 
 
 def test_real_buildings_cost_in_step_with_their_number(calls):
-    solved, applied = calls(resolve, "solve"), calls(Grading, "_covers")
+    solved, applied = calls(resolving, "solve"), calls(Grading, "_covers")
     terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
     assert len(terrain.edits) == len(solved) == 966 and len(applied) < 4 * 966
     for index in range(0, 966, 160):

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.scene import evaluation, guides
+from earthworks.scene.update import evaluation, guides
 from support import box, by_the_method, hills, positions
 from support.blender import assert_shows, curve, grid_mesh, linked, live, local, mode, select
 

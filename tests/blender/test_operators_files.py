@@ -11,7 +11,8 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
-from earthworks.scene import evaluation, exchange
+from earthworks.scene.actions import import_export
+from earthworks.scene.update import evaluation
 from support import box, hills
 from support.blender import curve, grid_mesh, reopen, vertices
 
@@ -36,8 +37,8 @@ def geotiff(tmp_path):
 
 def on_map(terrain, point):
     surface = evaluation.of(terrain.root).placed()
-    position = exchange.map_position(surface, bpy.context.scene)
-    return exchange.map_coordinates(surface, position, point)
+    position = import_export.map_position(surface, bpy.context.scene)
+    return import_export.map_coordinates(surface, position, point)
 
 
 def test_a_geotiff_comes_centred_and_goes_back_to_its_place(geotiff, tmp_path):

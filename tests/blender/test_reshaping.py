@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import reshaping, splitting
+from earthworks.scene.actions import reshaping, splitting
 from support import box, hills, same_bits
 from support.blender import (
     assert_no_seam,

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene import duplicates, evaluation, reshaping, sculpting
-from earthworks.scene.live import restructured
+from earthworks.scene.actions import reshaping, sculpting
+from earthworks.scene.data import duplicates
+from earthworks.scene.update import evaluation
+from earthworks.scene.update.live import restructured
 from support import box
 from support.blender import (
     assert_shows,

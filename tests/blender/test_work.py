@@ -9,7 +9,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.apply.stack import Stack
-from earthworks.scene import meshes
+from earthworks.scene.data import meshes
 from support import box, hills
 from support.blender import assert_shows, curve, linked, live, local, select, terrain_of
 

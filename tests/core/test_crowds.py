@@ -97,10 +97,10 @@ def test_slopes_look_for_guards_only_where_they_move_the_ground(monkeypatch):
 def test_keeping_graded_blocks_changes_no_bit(monkeypatch, seed):
     rng, ground = np.random.default_rng(seed), hills((50, 70), 2.0, ORIGIN)
     edits = [random_edit(rng) for _ in range(8)]
-    monkeypatch.setattr(worksite, "_CROWD", math.inf)
+    monkeypatch.setattr(graded_blocks, "_CROWD", math.inf)
     direct = ground.apply(edits).heights
-    monkeypatch.setattr(worksite, "_CROWD", 0)
-    monkeypatch.setattr(worksite, "_MOST_BLOCKS", (2, 99)[seed % 2])
+    monkeypatch.setattr(graded_blocks, "_CROWD", 0)
+    monkeypatch.setattr(graded_blocks, "_MOST_BLOCKS", (2, 99)[seed % 2])
     assert same_bits(direct, ground.apply(edits).heights)
 
 

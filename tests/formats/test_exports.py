@@ -200,7 +200,7 @@ def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch)
         if next(allowed, None) is None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(exports, "write_image", interrupted)
+    monkeypatch.setattr(heightmaps, "write_image", interrupted)
     with pytest.raises(KeyboardInterrupt):
         ew.write_heightmap(ramp((81, 97)), tmp_path / "t.png", tile_size=33)
     assert contents(tmp_path) == before

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 import earthworks as ew
-from earthworks.scene import evaluation
+from earthworks.scene.update import evaluation
 from support import hills
 
 

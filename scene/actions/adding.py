@@ -1,0 +1,83 @@
+"""Add Edit on a selection: find or adopt the terrain, lift the curves onto it, and add them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.edits.shapes import Corridor
+from ...core.errors import EarthworksError
+from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
+from ..update import evaluation
+from . import adopting, placing, repairing, reshaping, stacking
+
+
+def terrain_among(objects: Sequence[Object]) -> Object | None:
+    """The terrain whose root or tiles are among some objects."""
+    others = [obj for obj in objects if obj.type not in CURVE_TYPES]
+    roots = [root for root in dict.fromkeys(map(root_of, others)) if root]
+    if len(roots) > 1:
+        raise EarthworksError(
+            f"Both '{roots[0].name}' and '{roots[1].name}' are selected. Choose one"
+        )
+    if not roots and (orphan := next(filter(is_orphan, others), None)):
+        return repairing.new_root_for(orphan)
+    return roots[0] if roots else None
+
+
+def has_corridor(curve: Object) -> bool:
+    root = edit_root(curve)
+    results = evaluation.of(root).outcome.of(curve) if root else []
+    return any(isinstance(each.edit, Corridor) for each in results)
+
+
+@evaluation.undisturbed()
+def add(
+    objects: Sequence[Object], preset: str | None, given: Mapping[str, Any], *, lift: bool
+) -> tuple[list[Object], list[str]]:
+    """Return the curves that were added, and what to tell the user. A refusal changes nothing."""
+    curves = [obj for obj in objects if obj.type in CURVE_TYPES]
+    if not curves:
+        raise EarthworksError("No curve is selected. Select the outline of a pad, or a road's line")
+    curves = [curve for curve in curves if not edit_root(curve)] or curves
+    for curve in curves:
+        stacking.require_curve(curve)
+    root, grounds = terrain_among(objects), [obj for obj in objects if obj.type == "MESH"]
+    if root is None and not grounds:
+        root = placing.root_under(np.concatenate([placing.points_of(curve) for curve in curves]))
+    if root:
+        return curves, _add_to(root, curves, preset, given, lift)
+    if not grounds:
+        raise EarthworksError(
+            f"There is no terrain under '{curves[0].name}'. Import a heightmap, or select the "
+            "meshes of your ground as well"
+        )
+    before = set(bpy.data.meshes)
+    root, notices = adopting.adopt(grounds)
+    try:
+        return curves, notices + _add_to(root, curves, preset, given, lift)
+    except EarthworksError:
+        reshaping.release(root, keep_result=False)
+        bpy.data.batch_remove(set(bpy.data.meshes) - before)
+        raise
+
+
+def _add_to(
+    root: Object, curves: Sequence[Object], preset: str | None, given: Mapping[str, Any], lift: bool
+) -> list[str]:
+    terrain = evaluation.of(root)
+    surface = terrain.placed()
+    options = [stacking.options_for(surface, curve, preset, given) for curve in curves]
+    for curve, own in zip(curves, options, strict=True):
+        stacking.require_addable(surface, curve, own)
+    lifts = placing.lifts_needed(root, curves) if lift else [0.0] * len(curves)
+    for curve, own, by in zip(curves, options, lifts, strict=True):
+        if by and curve.parent not in curves:
+            placing.move_up(curve, by)
+        stacking.enlist(root, curve, own)
+    terrain.settle()
+    return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][
+        :1
+    ]

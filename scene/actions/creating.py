@@ -1,0 +1,99 @@
+"""Make a terrain from a heightfield, and delete one."""
+
+import bpy
+import numpy as np
+from bpy.types import Material, Object
+from mathutils import Matrix
+
+from ...core.errors import EarthworksError
+from ...core.terrain.heightfield import Heightfield
+from ..data import ground
+from ..data.members import tiles_of
+from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
+from ..data.transforms import world_matrix
+from ..tiles.created import detail
+from ..update import evaluation, live
+
+_EARTH = 0.36, 0.33, 0.26, 1.0
+
+
+def require_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise EarthworksError(f"A terrain's name must be text, not {name!r}")
+
+
+def new_root(name: str, collection: bpy.types.Collection) -> Object:
+    root = bpy.data.objects.new(name, None)
+    root.earthworks_terrain.version = FORMAT_VERSION
+    if not collection.is_embedded_data:  # nothing may point to a scene's own collection
+        root.earthworks_terrain.collection = collection
+    collection.objects.link(root)
+    live.restructured()
+    return root
+
+
+def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> Object:
+    """Return the root of a new terrain in the current scene."""
+    if not isinstance(field, Heightfield):
+        raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
+    require_name(name)
+    if vertex_budget is not None and not (
+        isinstance(vertex_budget, int | np.integer) and LEAST_BUDGET <= vertex_budget < 2**31
+    ):
+        raise EarthworksError(
+            f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
+            f"not {vertex_budget!r}"
+        )
+    palette = ground.store(field)
+    collection = bpy.data.collections.new(name)
+    bpy.context.scene.collection.children.link(collection)
+    root = new_root(name, collection)
+    root.empty_display_size = max(field.grid.bounds.size) / 50
+    root.earthworks_terrain.ground = palette
+    if vertex_budget is not None:
+        root.earthworks_terrain.vertex_budget = vertex_budget
+    detail.provide_tiles(root)
+    material = _material(name)
+    for obj in tiles_of(root):
+        obj.data.materials.append(material)
+    terrain = evaluation.of(root)
+    terrain.settle()
+    terrain.shade()
+    return root
+
+
+def _material(name: str) -> Material:
+    material = bpy.data.materials.new(name)
+    material.diffuse_color, material.roughness = _EARTH, 0.9
+    if material.node_tree is None:
+        material.use_nodes = True
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = _EARTH
+    shader.inputs["Roughness"].default_value = 0.9
+    return material
+
+
+def remove_root(root: Object, doomed: list[Object]) -> None:
+    """Remove a root and some objects, with the data that only they used."""
+    settings = root.earthworks_terrain
+    collection, palette = settings.collection, settings.ground
+    data = {obj.data for obj in doomed}
+    materials = {material for block in data for material in block.materials if material}
+    for child in set(root.children) - set(doomed):
+        unparent(child)
+    evaluation.known.pop(root.session_uid, None)
+    bpy.data.batch_remove([root, *doomed])
+    for blocks in (data, materials, [palette] if palette else []):
+        bpy.data.batch_remove([block for block in blocks if not block.users])
+    if palette is not None and collection and not (collection.all_objects or collection.children):
+        bpy.data.collections.remove(collection)
+    live.restructured()
+
+
+def unparent(obj: Object) -> None:
+    """Clear an object's parent, and leave it where it is."""
+    above = Matrix(world_matrix(obj.parent).tolist()) @ obj.matrix_parent_inverse
+    obj.parent = None
+    obj.matrix_parent_inverse = Matrix()
+    if above != Matrix():
+        obj.matrix_basis = above @ obj.matrix_basis

@@ -1,0 +1,115 @@
+"""An edit while it is being drawn: a real curve in the stack, which can vanish without trace."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.apply.footprints import Outline
+from ...core.arrays import Floats
+from ...core.errors import EarthworksError
+from ...core.field.samples import Lattice
+from ...core.geometry.rays import first_hit
+from ...core.geometry.rect import Rect
+from ...core.resolve.survey import Survey
+from ..curves import build
+from ..data.members import collection_of
+from ..data.settings import write_options
+from ..data.transforms import transformed
+from ..update import evaluation
+from . import reshaping, stacking
+
+#: The points that are being drawn, in the world, for the overlay to show.
+pen: list[Floats] = []
+
+
+class Sketch:
+    """It reads the terrain as it was before, so that the pen does not chase its own effect."""
+
+    def __init__(self, root: Object, shape: str, preset: str | None) -> None:
+        """`shape` is POLYGON, LINE, or RECTANGLE or CIRCLE, which are pulled between two points."""
+        terrain = evaluation.of(root)
+        self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
+        self._surface = terrain.settle()
+        self._survey = Survey(self._surface.ground, terrain.outcome.stack)
+        low, high = reshaping.height_range(self._surface)
+        for grading in terrain.outcome.stack.gradings:
+            lowest, highest = np.add(grading.footprint.height_range, grading.lift)
+            if grading.relative:
+                lowest, highest = low + lowest, high + highest
+            low, high = min(low, lowest), max(high, highest)
+        self._range = low, high
+        self._active = root.earthworks_terrain.active
+        self.curve: Object | None = None
+
+    def hit(self, origin: Floats, direction: Floats, beyond: float | None) -> Floats | None:
+        """Where a ray of the world meets the terrain or, past its edge, the level `beyond`."""
+        frame, extent = self._surface.frame, self._surface.extent
+        start = transformed(frame.from_world, origin[None])[0]
+        heading = frame.from_world[:3, :3] @ direction
+        found = first_hit(start, heading, self._survey.heights_along, extent, self._range)
+        if found is None and beyond is not None and (beyond - start[2]) * heading[2] > 0:
+            found = start + heading * (beyond - start[2]) / heading[2]
+            if not Rect.around(found[None]).meets(extent.grown(max(extent.size))):
+                return None
+        return None if found is None else transformed(frame.to_world, found[None])[0]
+
+    def _outline(self, drawn: Sequence[Floats]) -> Floats:
+        if self._shape in ("POLYGON", "LINE") or len(drawn) < 2:
+            return np.array(drawn).reshape(-1, 3)
+        first, last = drawn[0], drawn[-1]
+        if self._shape == "RECTANGLE":
+            return np.where([(1, 1, 1), (0, 1, 1), (0, 0, 1), (1, 0, 1)], first, last)
+        angles = np.arange(8) * np.pi / 4
+        ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        return np.asarray(first + ring * np.hypot(*(last - first)[:2]))
+
+    def show(self, drawn: Sequence[Floats]) -> None:
+        """Make the edit follow points of the world. With too few, there is none."""
+        points = self._outline(drawn)
+        if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
+            self.discard()
+            return
+        if self._closed:
+            points[:, 2] = self._level(points)
+        lines = [build.line_through(points, closed=self._closed)]
+        if self.curve is None:
+            name = (self._preset or ("area" if self._closed else "corridor")).title()
+            self.curve = build.new_curve(name, lines, np.eye(4))
+            collection_of(self.root).objects.link(self.curve)
+            stacking.enlist(self.root, self.curve, {})
+            self.curve.earthworks.owned = True
+        build.set_lines(self.curve, lines, np.eye(4))
+        if self._shape in ("LINE", "CIRCLE"):
+            build.round_off(self.curve)
+        footprint = {"footprint": "auto"} if not self._closed else {}
+        write_options(
+            self.curve, stacking.options_for(self._surface, self.curve, self._preset, footprint)
+        )
+
+    def _level(self, ring: Floats) -> float:
+        """The mean height of the ground within a ring, from a few hundred samples."""
+        points = transformed(self._surface.frame.from_world, ring)
+        west, south, east, north = Rect.around(points)
+        lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
+        edges = Outline([points]).edges
+        x, y = lattice.positions(np.flatnonzero(lattice.inside(edges)))
+        heights = self._survey.heights_along(np.column_stack([x, y]) if len(x) else points)
+        known = heights[~np.isnan(heights)]
+        return float((known if len(known) else ring[:, 2]).mean())
+
+    def finish(self) -> Object:
+        """Leave the curve selected."""
+        if self.curve is None:
+            least = "An area needs three points" if self._closed else "A corridor needs two points"
+            raise EarthworksError(f"{least} that differ as seen from above")
+        bpy.context.view_layer.update()
+        self.root.earthworks_terrain.picked = self.root.earthworks_terrain.active
+        return self.curve
+
+    def discard(self) -> None:
+        if self.curve is not None:
+            stacking.remove(self.root, [self.curve])
+            self.root.earthworks_terrain.active = self._active
+            self.curve = None

@@ -1,0 +1,184 @@
+"""Between files and terrains."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.apply.masks import CHANGE
+from ...core.edits.presets import Sizes
+from ...core.errors import EarthworksError
+from ...core.field.map_position import MapPosition
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.resample import moved_to
+from ...formats.geo import maps
+from ...formats.geo.placing import Frame
+from ...formats.geojson.read import read_edits_file
+from ...formats.geojson.write import write_edits
+from ...formats.reading.heightmaps import HeightmapInfo, read_heightmap
+from ...formats.report import write_report
+from ...formats.writing.heightmaps import write_heightmap, write_mask
+from ..data.members import collection_of, curves_of, layer_of
+from ..data.transforms import transformed
+from ..tiles.base import Surface
+from ..update import evaluation, quantities
+from . import creating, querying, stacking
+
+#: More curves than this go in an excluded collection, so that Blender need not draw them.
+MANY_CURVES = 100
+
+
+class _SceneMap(NamedTuple):
+    """The map that BlenderGIS has tied a scene to: its CRS, and the coordinates of the origin."""
+
+    crs: str
+    origin: tuple[float, float]
+
+    @classmethod
+    def of(cls, scene: Scene) -> "_SceneMap | None":
+        if not all(key in scene for key in ("SRID", "crs x", "crs y")):
+            return None
+        crs = str(scene["SRID"])
+        return cls(f"EPSG:{crs}" if crs.isdigit() else crs, (scene["crs x"], scene["crs y"]))
+
+
+def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]]:
+    """Centre a heightfield on the origin, unless BlenderGIS has tied that to a map."""
+    width, depth = field.grid.bounds.size
+    centred = replace(field, origin=(-width / 2, -depth / 2))
+    position, tied = field.map_position, _SceneMap.of(scene)
+    if not (position and position.crs and tied):
+        return centred, []
+    rows, cols = field.heights.shape
+    middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
+    x, y = maps.reprojected(middle, position.crs, tied.crs)[0] - tied.origin
+    if maps.in_degrees(tied.crs) or not np.isfinite(x + y):
+        return centred, [f"Centred it, since the scene's map ({tied.crs}) cannot place it"]
+    x, y = np.multiply((x, y), maps.linear_unit(tied.crs))
+    placed = replace(field, origin=(x - width / 2, y - depth / 2))
+    return placed, ["Placed by the BlenderGIS origin"]
+
+
+def map_position(surface: Surface, scene: Scene) -> MapPosition | None:
+    """Where a terrain lies on a map: by its file or, for adopted meshes, by BlenderGIS."""
+    tied = _SceneMap.of(scene)
+    if surface.map_position or not tied or surface.root.earthworks_terrain.ground:
+        return surface.map_position
+    (dx, dy), (x, y) = surface.grid.cell_size, np.add(surface.grid.origin, tied.origin).tolist()
+    return MapPosition((dx, 0.0, x, 0.0, dy, y), tied.crs)
+
+
+def map_coordinates(surface: Surface, position: MapPosition, point: Any) -> tuple[float, float]:
+    """Where a point of the world lies on a terrain's map."""
+    plan = transformed(surface.frame.from_world, np.array([point]))[0, :2]
+    col, row = ((plan - surface.grid.origin) / surface.grid.cell_size).tolist()
+    return position.at(col, row)
+
+
+def _frame(surface: Surface) -> Frame:
+    return Frame(surface.grid, map_position(surface, layer_of(surface.root).id_data))
+
+
+def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
+    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
+    surface = evaluation.of(root).placed()
+    file = read_edits_file(path, _frame(surface), **defaults)
+    for mask in {edit.mask for edit in file.edits} - {""}:
+        surface.require_free(mask)
+    if not file.edits:
+        raise EarthworksError(f"{path.name} has no features")
+    collection = bpy.data.collections.new(path.stem)
+    stacking.add_shapes(root, file.edits, file.names, collection, {})
+    collection_of(root).children.link(collection)
+    told, cell = [file.summary], min(surface.grid.cell_size)
+    if len(file.edits) > MANY_CURVES:
+        _exclude(layer_of(root).layer_collection, collection)
+        told.append("Their collection is excluded, for speed; they count all the same")
+    if narrow := sum(quantities.breadth(edit) < cell for edit in file.edits):
+        told.append(f"Cells of {cell:.3g} m are too large to show {narrow}: use Resample")
+    return told
+
+
+def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
+    for child in layer.children:
+        if child.collection == collection:
+            child.exclude = True
+        _exclude(child, collection)
+
+
+def export_edits(root: Object, path: Path) -> list[str]:
+    terrain = evaluation.of(root)
+    surface = terrain.settle()
+    curves = curves_of(root)
+    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
+    if not named:
+        raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
+    edits, names = zip(*named, strict=True)
+    write_edits(edits, path, _frame(surface), names=names)
+    left_out = len(curves) - len(set(names))
+    return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
+
+
+def export_heightmap(
+    root: Object, path: Path, cell_size: float | None, *, masks: bool, **layout: Any
+) -> list[str]:
+    """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
+    cell = (cell_size, cell_size) if cell_size else None
+    field, frame = (
+        querying.heightfield(root, cell, graded=True),
+        _frame(evaluation.of(root).placed()),
+    )
+    field = replace(field, map_position=moved_to(frame.map_position, frame.grid, field.grid))
+    lines = list(write_heightmap(field, path, **layout).lines)
+    for name, mask in querying.masks(root, cell).items() if masks else ():
+        if name != CHANGE:
+            stem = bpy.path.clean_name(name.removeprefix("earthworks_"))
+            lines += write_mask(mask, path.with_name(f"{path.stem}_{stem}.png"), **layout).lines
+    return lines
+
+
+def export_report(root: Object, path: Path) -> None:
+    """Every edit's cut and fill, in the scene's metres or feet."""
+    terrain, units = evaluation.of(root), layer_of(root).id_data.unit_settings
+    terrain.settle()
+    rows = [(curve.name, quantities.of(terrain, curve).volumes) for curve in curves_of(root)]
+    unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
+    scale = 1.0 if units.system == "NONE" else units.scale_length
+    write_report(rows, path, unit=unit, scale=scale / metres)
+
+
+def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | None]:
+    """A width for a file with none, and a height range unless its values look like metres."""
+    (low, high), (black, white) = info.value_range, info.full_range
+    cells = info.shape[1] - 1
+    width = info.cell_size[0] * cells if info.cell_size else float(cells)
+    if info.in_metres or (white != 255 and 2 < high < 9000):
+        return (width if info.cell_size else max(width, 10.0 * round(high - low, -1))), None
+    relief = width / 6 * (white - black) / ((high - low) or 1)
+    return width, (0.0, float(f"{relief:.2g}"))
+
+
+def import_heightmap(
+    paths: Sequence[Path], scene: Scene, **options: Any
+) -> tuple[Object, list[str]]:
+    """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
+    field, notices = positioned(read_heightmap(paths, **options), scene)
+    voids = int(np.count_nonzero(np.isnan(field.heights)))
+    name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
+    root = creating.create(field, name or "Terrain")
+    (rows, cols), (width, depth) = field.heights.shape, field.grid.bounds.size
+    told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
+    if voids:
+        told += f"; {voids:,} with no data are holes"
+    return root, [*notices, told]
+
+
+def suggested_options(root: Object) -> dict[str, float]:
+    """For the features of a map, which are real roads and buildings whatever the terrain's size."""
+    grid = evaluation.of(root).placed().grid
+    width = min(8.0, Sizes.suiting(grid, 0.0).width)
+    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

@@ -1,0 +1,63 @@
+"""Split into Tiles and Join Tiles, for a terrain."""
+
+from bpy.types import Object
+
+from ...core.errors import EarthworksError
+from ..data import meshes
+from ..data.members import collection_of, set_members
+from ..tiles import joining
+from ..tiles.created import detail
+from ..tiles.created.tiles import GridSurface
+from ..update import evaluation
+from . import adopting, creating, reshaping, sculpting
+
+
+def require_faces(obj: Object) -> None:
+    if len(obj.data.polygons) < 2 and not any(each.show_viewport for each in obj.modifiers):
+        raise EarthworksError(f"'{obj.name}' has too few faces to split. Subdivide it first")
+
+
+@evaluation.undisturbed()
+def split(root: Object, across: int | None) -> list[str]:
+    """Replace an adopted terrain's mesh with tiles. The mesh is given back, and hidden."""
+    terrain, surface = reshaping.whole(root)
+    surface.require_all_tiles()
+    if isinstance(surface, GridSurface) or len(surface.tiles) > 1:
+        raise EarthworksError(f"'{root.name}' is in tiles already")
+    (source,) = surface.tiles
+    require_faces(source)
+    masks, taken = meshes.owned_masks(source.data), source.earthworks_tile.modifiers.keys()
+    parts, tiles = list(joining.parts_of(source.data, across)), []
+    for number, mesh in enumerate(parts, 1):
+        tile = source.copy()
+        tile.data = mesh
+        tile.name = mesh.name = f"{source.name[:48]} Tile {number:03}"
+        for modifier in [modifier for modifier in tile.modifiers if modifier.name in taken]:
+            tile.modifiers.remove(modifier)
+        tile.earthworks_tile.original = None
+        tile.earthworks_tile.modifiers.clear()
+        meshes.claim_masks(mesh, masks)
+        for collection in source.users_collection:
+            collection.objects.link(tile)
+        tiles.append(tile)
+    terrain.forget_objects()
+    notices = adopting.give_back(source, keep_result=False)
+    if source.parent == root:
+        creating.unparent(source)
+    source.hide_viewport = source.hide_render = True
+    set_members(root.earthworks_terrain.tiles, tiles)
+    reshaping.refresh(root)
+    return [f"Split into {len(tiles)} tiles. '{source.name}' is kept, hidden", *notices]
+
+
+def join(root: Object) -> Object:
+    """A welded copy of the graded terrain, which is no part of it."""
+    _, surface = reshaping.whole(root)
+    if isinstance(surface, GridSurface) and detail.has_levels(root, surface.grid.shape):
+        raise EarthworksError(
+            f"'{root.name}' has levels of detail, which do not weld. Raise its vertex budget, "
+            "resample it, or export a heightmap"
+        )
+    obj = joining.joined(surface.tiles, f"{root.name[:55]} Joined", sculpting.weld(surface))
+    collection_of(root).objects.link(obj)
+    return obj

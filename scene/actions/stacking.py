@@ -1,0 +1,206 @@
+"""Add edits to a terrain's stack, change them, and take them off."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.edits.options import overridden, require_known
+from ...core.edits.presets import PRESETS, Sizes, plain
+from ...core.edits.shapes import Area, Edit
+from ...core.errors import EarthworksError
+from ...core.geometry.rect import Rect
+from ...core.resolve.stack import resolve
+from ..curves import build
+from ..curves.edits import edits_from, is_area
+from ..curves.read import read_lines
+from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
+from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
+from ..data.transforms import transformed, world_matrix
+from ..tiles.base import Surface
+from ..update import evaluation
+
+DEFAULTS = {name: option.default for name, option in CURVE_OPTIONS.items()}
+
+
+def checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    require_known(options, CURVE_OPTIONS)
+    return {name: CURVE_OPTIONS[name].checked(name, value) for name, value in options.items()}
+
+
+def _require_consistent(options: Mapping[str, Any]) -> None:
+    """A curve may store options that rule each other out, but a call may not give them."""
+    names = "blend_width", "cut_angle", "fill_angle", "height", "target"
+    Area([(0, 0, 0), (1, 0, 0), (0, 1, 0)], **{k: options[k] for k in names if k in options})
+
+
+def options_for(
+    surface: Surface, curve: Object, preset: str | None, given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """All the options of a new edit: those given, over a preset's, over widths that suit."""
+    given = checked({name: value for name, value in given.items() if value is not None})
+    _require_consistent(given)
+    if preset is not None and preset not in PRESETS:
+        raise EarthworksError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
+    lines = read_lines(curve, layer_of(surface.root).depsgraph)
+    points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
+    extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
+    sizes = Sizes.suiting(surface.grid, extent)
+    corridor = not any(is_area(line, start | given) for line in lines)
+    options = start | plain(sizes, corridor=corridor)
+    if preset:
+        options = overridden(options, PRESETS[preset].options(sizes))
+    return overridden(options, given)
+
+
+def edits_of(surface: Surface, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
+    """What a curve would be with some options. A refusal names it."""
+    try:
+        lines = read_lines(curve, layer_of(surface.root).depsgraph)
+        return edits_from(lines, surface.frame.from_world @ world_matrix(curve), options)
+    except EarthworksError as error:
+        raise EarthworksError(f"'{curve.name}': {error}") from error
+
+
+def require_curve(curve: Any) -> None:
+    if not isinstance(curve, Object) or curve.type not in CURVE_TYPES:
+        what = f"'{curve.name}'" if isinstance(curve, Object) else f"A {type(curve).__name__}"
+        raise EarthworksError(f"{what} is not a curve. Give a curve object, an Area or a Corridor")
+    if curve.library:
+        raise EarthworksError(f"'{curve.name}' is linked. Make it local first")
+
+
+def require_addable(surface: Surface, curve: Object, options: Mapping[str, Any]) -> None:
+    if (root := edit_root(curve)) and curve in curves_of(root):
+        raise EarthworksError(f"'{curve.name}' is an edit of '{root.name}' already")
+    edits = edits_of(surface, curve, options)
+    if options["mask"]:
+        surface.require_free(options["mask"])
+    _require_on_terrain(surface, edits, f"'{curve.name}'")
+
+
+def _require_on_terrain(surface: Surface, edits: Sequence[Edit], name: str) -> None:
+    lines = (edit.rings if isinstance(edit, Area) else [edit.points] for edit in edits)
+    if any(Rect.around(line).meets(surface.extent) for each in lines for line in each):
+        return
+    if not any(each.bounds.meets(surface.extent) for each in resolve(edits, surface.ground)):
+        west, south, east, north = surface.extent
+        raise EarthworksError(
+            f"{name} misses '{surface.root.name}', which spans x {west:.7g} to {east:.7g} and "
+            f"y {south:.7g} to {north:.7g}. Move it over the terrain"
+        )
+
+
+def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
+    """Put a curve on top of the stack. The options have been checked."""
+    settings = root.earthworks_terrain
+    write_options(curve, options)
+    curve.earthworks.terrain, curve.earthworks.enlisted = root, True
+    curve.show_in_front = True
+    if not curve.users_collection:
+        collection_of(root).objects.link(curve)
+    settings.stack.add().object = curve
+    settings.active = len(settings.stack) - 1
+    root.update_tag(refresh={"OBJECT"})
+    evaluation.of(root).doubt()
+
+
+def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, Any]) -> None:
+    require_curve(curve)
+    surface = evaluation.of(root).placed()
+    options = options_for(surface, curve, preset, given)
+    require_addable(surface, curve, options)
+    enlist(root, curve, options)
+
+
+def _options_of(edit: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
+    looped = not isinstance(edit, Area) and edit.closed
+    own = edit.options | {"footprint": "corridor" if looped else "auto"}
+    return overridden(DEFAULTS | own, given)
+
+
+def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
+    """Make a curve of an Area or a Corridor, and add it."""
+    surface = evaluation.of(root).placed()
+    given = checked(given)
+    _require_consistent(given)
+    options = _options_of(edit, given)
+    edits = edits_from(build.lines_of(edit, surface.ground), np.eye(4), options)
+    _require_on_terrain(surface, edits, f"The {type(edit).__name__.lower()}")
+    if options["mask"]:
+        surface.require_free(options["mask"])
+    return add_shapes(root, [edit], [type(edit).__name__], collection_of(root), given)[0]
+
+
+def add_shapes(
+    root: Object,
+    edits: Sequence[Edit],
+    names: Sequence[str],
+    collection: bpy.types.Collection,
+    given: Mapping[str, Any],
+) -> list[Object]:
+    surface, curves = evaluation.of(root).placed(), []
+    for edit, name in zip(edits, names, strict=True):
+        lines = build.lines_of(edit, surface.ground)
+        curve = build.new_curve(name, lines, surface.frame.to_world)
+        curve.earthworks.owned = True
+        collection.objects.link(curve)
+        enlist(root, curve, _options_of(edit, given))
+        curves.append(curve)
+    return curves
+
+
+def change(curve: Object, given: Mapping[str, Any]) -> None:
+    """Set some options, and unset those that they rule out."""
+    if root := edit_root(curve):
+        require_editable(root)
+    given = checked(given)
+    _require_consistent(given)
+    now = read_options(curve)
+    write_options(curve, {k: v for k, v in overridden(now, given).items() if v != now[k]})
+
+
+def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
+    kept = {name: value for name, value in read_options(curve).items() if name in ("mute", "mask")}
+    write_options(curve, options_for(evaluation.of(root).placed(), curve, preset, kept))
+
+
+def remove(root: Object, curves: Sequence[Object]) -> None:
+    """Take edits off the stack. The user's curves stay, and keep their settings."""
+    require_editable(root)
+    gone = set(curves)
+    set_stack(root, [curve for curve in curves_of(root) if curve not in gone])
+    owned = [curve for curve in curves if curve.earthworks.owned and not curve.children]
+    for curve in curves:
+        curve.earthworks.terrain, curve.earthworks.enlisted = None, False
+        curve.show_in_front = False
+    data = {curve.data for curve in owned}
+    bpy.data.batch_remove(owned)
+    bpy.data.batch_remove([block for block in data if not block.users])
+    evaluation.of(root).doubt()
+
+
+def move(root: Object, curve: Object, index: int) -> None:
+    require_editable(root)
+    if not isinstance(index, int | np.integer):
+        raise EarthworksError(f"A place in the stack is a whole number, not {index!r}")
+    curves = [each for each in curves_of(root) if each != curve]
+    curves.insert(index if index >= 0 else max(len(curves) + 1 + index, 0), curve)
+    set_stack(root, curves)
+    evaluation.of(root).doubt()
+
+
+def duplicate(root: Object, curve: Object) -> Object:
+    """A second edit, just above the first."""
+    require_editable(root)
+    curves, copy = curves_of(root), curve.copy()
+    copy.data = curve.data.copy()
+    for collection in curve.users_collection:
+        collection.objects.link(copy)
+    curves.insert(curves.index(curve) + 1, copy)
+    set_stack(root, curves, copy)
+    evaluation.of(root).doubt()
+    return copy

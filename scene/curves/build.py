@@ -1,0 +1,126 @@
+"""Make curve objects, and change their points."""
+
+from collections.abc import Iterable, Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats, Mask
+from ...core.edits.shapes import Area, Edit
+from ...core.errors import EarthworksError
+from ...core.field.grid import Ground, heights_at
+from ...core.geometry import lines as core_lines
+from ...core.geometry.edges import stations_of
+from ..data import meshes
+from ..data.transforms import transformed
+from .read import LEFT_OUT_ATTRIBUTE, LEFT_OUT_WEIGHT, MARK, RADIUS, TILT, Line
+
+
+def lines_of(edit: Edit, ground: Ground) -> list[Line]:
+    """An edit's shape. Points without z lie at the edit's height, or else on the ground."""
+
+    def filled(points: Floats) -> Floats:
+        if points.shape[1] == 3:
+            return line_through(points, closed=False).points
+        heights = np.full(len(points), edit.height or 0.0)
+        if edit.height is None and not np.isnan(found := heights_at(ground, points)).all():
+            heights = np.nan_to_num(found, nan=np.nanmean(found))
+            if isinstance(edit, Area):
+                heights[:] = heights.mean()
+        return line_through(np.column_stack([points, heights]), closed=False).points
+
+    if isinstance(edit, Area):
+        return [Line(filled(ring), closed=True) for ring in edit.rings]
+    points = filled(edit.points)
+    points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
+    if edit.gaps and edit.closed:
+        points = _with_gaps(core_lines.looped(points), edit.gaps, closed=True)[:-1]
+    elif edit.gaps:
+        points = _with_gaps(points, edit.gaps, closed=False)
+    return [Line(points, edit.closed)]
+
+
+def _with_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: bool) -> Floats:
+    """A line with points at the ends of its gaps, and those and the ones between them marked."""
+
+    def in_gap(stations: Floats) -> Mask:
+        return np.any([(stations > a - 2e-4) & (stations < b + 2e-4) for a, b in gaps], axis=0)
+
+    points = core_lines.with_points_at(points, [station for gap in gaps for station in gap])
+    stations = stations_of(points)
+    marked, middles = in_gap(stations), (stations[:-1] + stations[1:]) / 2
+    if closed:
+        marked[[0, -1]] = marked[0] or marked[-1]
+    points[:, MARK] = marked
+    # An edge that is kept between two gaps needs an unmarked point, or it would join them.
+    kept = np.flatnonzero(marked[:-1] & marked[1:] & ~in_gap(middles))
+    apart = (points[kept] + points[kept + 1]) / 2
+    apart[:, MARK] = 0
+    return np.insert(points, kept + 1, apart, axis=0)
+
+
+def line_through(points: Floats, *, closed: bool) -> Line:
+    """A line of (n, 3) points, with no radius, tilt or marks of its own."""
+    return Line(np.column_stack([points, np.tile([1.0, 0.0, 0.0], (len(points), 1))]), closed)
+
+
+def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
+    """A curve object of poly splines, in no collection yet, with its origin in their middle."""
+    data = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    obj = bpy.data.objects.new(name, data)
+    set_lines(obj, lines, to_world)
+    return obj
+
+
+def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
+    """Replace the splines of a curve that has no transform but its location."""
+    placed = [transformed(to_world, line.points[:, :3]) for line in lines]
+    every = np.concatenate(placed)
+    obj.location = (every.min(axis=0) + every.max(axis=0)) / 2
+    side = np.sign(np.linalg.det(to_world))
+    obj.data.splines.clear()
+    for (points, closed), world in zip(lines, placed, strict=True):
+        spline = obj.data.splines.new("POLY")
+        spline.points.add(len(points) - 1)
+        spline.use_cyclic_u = closed
+        columns: Iterable[tuple[str, Floats]] = (
+            ("co", np.column_stack([world - np.array(obj.location), np.ones(len(world))])),
+            ("radius", points[:, RADIUS]),
+            ("tilt", side * points[:, TILT]),
+            ("weight_softbody", np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0)),
+        )
+        for key, values in columns:
+            spline.points.foreach_set(key, values.astype(np.float32).ravel())
+
+
+def round_off(obj: Object) -> None:
+    """Turn a curve's poly splines into Bézier splines through the same points."""
+    for poly in obj.data.splines[:]:
+        spline = obj.data.splines.new("BEZIER")
+        spline.bezier_points.add(len(poly.points) - 1)
+        spline.use_cyclic_u = poly.use_cyclic_u
+        spline.bezier_points.foreach_set("co", meshes.gather(poly.points, "co", 4)[:, :3].ravel())
+        for point in spline.bezier_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+        obj.data.splines.remove(poly)
+
+
+def mark_left_out(obj: Object, *, left_out: bool) -> None:
+    """Mark or unmark a curve's selected points. Stretches between marks are left out."""
+    if obj.type == "CURVES":
+        data = obj.data
+        chosen = meshes.read(data, ".selection") > 0 if ".selection" in data.attributes else True
+        marks = np.zeros(len(data.points))
+        if LEFT_OUT_ATTRIBUTE in data.attributes:
+            marks = meshes.read(data, LEFT_OUT_ATTRIBUTE)
+        meshes.write(data, LEFT_OUT_ATTRIBUTE, np.where(chosen, left_out, marks))
+        data.update_tag()
+        return
+    selected = [point for spline in obj.data.splines for point in spline.points if point.select]
+    selected += [p for s in obj.data.splines for p in s.bezier_points if p.select_control_point]
+    if len(selected) < 1 + left_out:
+        raise EarthworksError("Select the points at both ends of the stretch, and those between")
+    for point in selected:
+        point.weight_softbody = LEFT_OUT_WEIGHT if left_out else 1.0

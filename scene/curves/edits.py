@@ -1,0 +1,64 @@
+"""From a curve's lines and options to the core's edits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats, Mask
+from ...core.edits.options import in_effect, options_of
+from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.errors import EarthworksError
+from ...core.geometry import lines as core_lines
+from ...core.geometry.edges import stations_of
+from ..data.transforms import transformed
+from .read import MARK, RADIUS, TILT, Line
+
+
+def is_area(line: Line, options: Mapping[str, Any]) -> bool:
+    return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
+
+
+def edits_from(lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any]) -> list[Edit]:
+    """One area for all the closed lines, then a corridor for each open one, mapped by `matrix`."""
+    if not lines:
+        raise EarthworksError("The curve has no points")
+    # A curve keeps a setting that another one overrules, so that switching back restores it.
+    given = {k: v for k, v in options.items() if k not in _OVERRULED or in_effect(k, options)}
+    rings = [transformed(matrix, line.points[:, :3]) for line in lines if is_area(line, options)]
+    edits: list[Edit] = []
+    if rings:
+        edits.append(Area(rings if len(rings) > 1 else rings[0], **_of_kind(Area, given)))
+    # Blender's tilt turns about the tangent and so raises the left, which a mirror swaps.
+    side = np.sign(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
+    for points, closed in (line for line in lines if not is_area(line, options)):
+        placed = transformed(matrix, points[:, :3])
+        edits.append(
+            Corridor(
+                placed,
+                closed=closed,
+                radius=points[:, RADIUS],
+                tilt=side * np.degrees(points[:, TILT]),
+                gaps=_gaps(placed, points[:, MARK] > 0.999, closed=closed),
+                **_of_kind(Corridor, given),
+            )
+        )
+    return edits
+
+
+_OVERRULED = ("blend_width", "height")
+
+
+def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in options_of(kind) if name in options}
+
+
+def _gaps(points: Floats, marked: Mask, *, closed: bool) -> list[tuple[float, float]]:
+    """The stretches between marked points that follow one another."""
+    if not marked.any():
+        return []
+    if closed:
+        points, marked = core_lines.looped(points), np.append(marked, marked[0])
+    between = np.concatenate([[False], marked[:-1] & marked[1:], [False]])
+    ends = stations_of(points)[np.flatnonzero(np.diff(between))].reshape(-1, 2)
+    return [(start, end) for start, end in ends.tolist()]

@@ -1,0 +1,1 @@
+"""What a .blend file stores, and how it is read and written in bulk."""

@@ -1,0 +1,265 @@
+"""What is stored on objects in the .blend file.
+
+A terrain's root lists its tiles and its stack, and each of those points back. The pointers from
+the root bring everything along on append; the pointers back tell a copy from a member.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Object, PropertyGroup
+
+from ...core.edits.options import OPTIONS, Option
+from ...core.errors import EarthworksError
+from .callbacks import pick, picked, rebudget, tag
+
+#: Raise it, with a migration, when what is stored changes its meaning.
+FORMAT_VERSION = 1
+#: Fewer vertices than this leave no room for a tile at full resolution.
+LEAST_BUDGET = 10_000
+
+FOOTPRINT = Option(
+    "Footprint",
+    "Which ground a spline covers",
+    "choice",
+    "Footprint",
+    default="auto",
+    choices={
+        "auto": "A closed spline is an area, and an open one a corridor",
+        "area": "The ground inside the splines",
+        "corridor": "The ground along the splines",
+    },
+)
+MUTE = Option("Mute", "Leave this edit out", "flag", "Mode", default=False)
+
+#: All that can be set on a curve: the core's options, and those that only Blender needs.
+CURVE_OPTIONS = {"footprint": FOOTPRINT, **OPTIONS, "mute": MUTE}
+
+
+def switch_of(name: str) -> str:
+    """The property that says whether an option that may be None has a value."""
+    return f"use_{name}"
+
+
+def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
+    """The Blender property that holds an option. Unless `clamped`, only its slider has limits."""
+    more |= {"name": option.label, "description": option.help}
+    if option.kind == "choice":
+        items = [(key.upper(), key.title(), help) for key, help in option.choices.items()]
+        return EnumProperty(items=items, **more)
+    if option.kind == "flag":
+        return BoolProperty(default=option.default, **more)
+    if option.kind == "text":
+        return StringProperty(maxlen=64, **more)
+    default = option.suggested if option.optional else option.default
+    low, high, default = (to_stored(option, v) for v in (option.low, option.high, default))
+    subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
+    soft_max = min(high, 1.0) if option.kind == "ratio" else high
+    more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
+    return FloatProperty(default=default, subtype=subtype, precision=3, **more)
+
+
+def to_stored(option: Option, value: Any) -> Any:
+    if option.kind == "angle":
+        return math.radians(value)
+    return value.upper() if option.kind == "choice" else value
+
+
+def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
+    if option.kind == "choice":
+        return value.lower()
+    if option.kind == "angle":
+        value = round(math.degrees(value), 5)  # so that float32 gives 45°, not 45.000001°
+    if clamped and isinstance(value, float):  # a limit itself may round outward
+        return min(max(value, option.low), option.high)
+    return value
+
+
+def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]:
+    """Give a class a property for each of a curve's options. `more` goes to every property."""
+
+    def decorate(cls: type) -> type:
+        for name, option in CURVE_OPTIONS.items():
+            cls.__annotations__[name] = as_property(option, clamped=clamped, **more)
+            if option.optional:
+                cls.__annotations__[switch_of(name)] = BoolProperty(
+                    name=f"Use {option.label}", description=option.help, **more
+                )
+        return cls
+
+    return decorate
+
+
+@with_options(update=tag)
+class EditSettings(PropertyGroup):
+    """On a curve, as `earthworks`."""
+
+    terrain: PointerProperty(type=Object)
+    #: Whether Earthworks made the curve, so that removing the edit may delete it.
+    owned: BoolProperty()
+    #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
+    enlisted: BoolProperty()
+
+
+class Member(PropertyGroup):
+    object: PointerProperty(type=Object)
+
+
+class TakenModifier(PropertyGroup):
+    """A modifier, by name, that is switched off because its effect is in the ground."""
+
+    show_render: BoolProperty()
+
+
+class TileSettings(PropertyGroup):
+    """On a tile, as `earthworks_tile`."""
+
+    terrain: PointerProperty(type=Object)
+    #: Keeps a created terrain's ground in the file, should its root be deleted.
+    ground: PointerProperty(type=bpy.types.Palette)
+    # What it takes to undo an adoption:
+    original: PointerProperty(type=bpy.types.Mesh)
+    modifiers: CollectionProperty(type=TakenModifier)
+    locks: bpy.props.BoolVectorProperty(size=3)
+
+
+class TerrainSettings(PropertyGroup):
+    """On a terrain's root, as `earthworks_terrain`."""
+
+    version: IntProperty()
+    tiles: CollectionProperty(type=Member)
+    stack: CollectionProperty(type=Member)
+    active: IntProperty(options=set())
+    picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())
+    #: How many tiles a created terrain was given. Fewer are listed if the user deleted some.
+    tile_count: IntProperty(options=set())
+    #: Where a created terrain's ground is; see `ground.py`. An adopted terrain has none.
+    ground: PointerProperty(type=bpy.types.Palette)
+    collection: PointerProperty(type=bpy.types.Collection)
+    #: The joined mesh, while tiles are open in Sculpt Ground.
+    sculpt: PointerProperty(type=Object)
+    sculpted: CollectionProperty(type=Member)
+    live: BoolProperty(
+        name="Live",
+        description="Update the terrain as its edits change",
+        default=True,
+        update=tag,
+        options=set(),
+    )
+    masks: BoolProperty(
+        name="Mask Attributes",
+        description="Keep earthworks_weight, earthworks_inside and earthworks_change on the "
+        "vertices, for shaders and Geometry Nodes",
+        update=tag,
+        options=set(),
+    )
+    vertex_budget: IntProperty(
+        name="Vertex Budget",
+        description="A terrain with more samples than this shows at several levels of detail",
+        default=20_000_000,
+        min=LEAST_BUDGET,
+        update=rebudget,
+        options=set(),
+    )
+    render_budget: IntProperty(
+        name="Render Budget",
+        description="The most vertices that a terrain with levels of detail has in a render",
+        default=20_000_000,
+        min=LEAST_BUDGET,
+        options=set(),
+    )
+    focus: EnumProperty(
+        name="Detail",
+        description="Where full resolution is shown, besides around the active edit",
+        items=[
+            ("VIEW", "View", "Around the middle of the view"),
+            ("CAMERA", "Camera", "Around the scene's camera"),
+            ("SELECTION", "Selection", "Around the selected objects"),
+            ("REGION", "Fixed", "Where it is now, or where a script asked for it"),
+        ],
+        options=set(),
+    )
+    #: That place, as the top, bottom, left and right of a window of samples.
+    region: bpy.props.IntVectorProperty(size=4, options=set())
+    show_cut_fill: BoolProperty(
+        name="Cut and Fill",
+        description="Colour the active edit's cut red and its fill blue",
+        options=set(),
+    )
+
+
+CLASSES = (EditSettings, Member, TakenModifier, TileSettings, TerrainSettings)
+_ON_OBJECTS = {
+    "earthworks": EditSettings,
+    "earthworks_tile": TileSettings,
+    "earthworks_terrain": TerrainSettings,
+}
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for name, group in _ON_OBJECTS.items():
+        setattr(Object, name, PointerProperty(type=group))
+
+
+def unregister() -> None:
+    for name in _ON_OBJECTS:
+        delattr(Object, name)
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
+
+
+_SWITCHES = [switch_of(name) for name, option in CURVE_OPTIONS.items() if option.optional]
+#: The options in an `EditSettings` as they are stored, which is quick to get and to compare.
+stored_options = attrgetter(*CURVE_OPTIONS, *_SWITCHES)
+
+
+def read_options(curve: Object) -> dict[str, Any]:
+    """A curve's options, in the API's terms."""
+    stored = curve.earthworks
+    return {
+        name: None
+        if option.optional and not getattr(stored, switch_of(name))
+        else from_stored(option, getattr(stored, name))
+        for name, option in CURVE_OPTIONS.items()
+    }
+
+
+def write_options(curve: Object, options: Mapping[str, Any]) -> None:
+    """Store options that are given in the API's terms and have been checked."""
+    for name, value in options.items():
+        option = CURVE_OPTIONS[name]
+        if option.optional:
+            setattr(curve.earthworks, switch_of(name), value is not None)
+        if value is not None:
+            setattr(curve.earthworks, name, to_stored(option, value))
+
+
+def is_editable(root: Object) -> bool:
+    linked = root.library or root.override_library
+    return bool(not linked and root.earthworks_terrain.version <= FORMAT_VERSION)
+
+
+def require_editable(root: Object) -> None:
+    """Refuse a terrain that this version must leave as it is."""
+    version = root.earthworks_terrain.version
+    if version > FORMAT_VERSION:
+        raise EarthworksError(
+            f"'{root.name}' was saved by a newer Earthworks (format {version}). "
+            "Update the add-on to edit it"
+        )
+    if root.library or root.override_library:
+        raise EarthworksError(f"'{root.name}' is linked. Edit it in its own file, or append it")

@@ -1,0 +1,113 @@
+"""Between objects' own coordinates, the world, and the frame that a terrain is computed in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+from mathutils import Matrix
+
+from ...core.arrays import Floats, Heights
+from ...core.errors import EarthworksError
+
+_SQUARE = 1e-5
+
+
+def current(obj: Object, depsgraph: Depsgraph | None) -> Object:
+    """The object to read. In a render, animation reaches only the evaluated one."""
+    return obj.evaluated_get(depsgraph) if depsgraph and depsgraph.mode == "RENDER" else obj
+
+
+def world_matrix(obj: Object) -> Floats:
+    """An object's 4 x 4 matrix.
+
+    `matrix_world` is stale on a hidden object, and on any until the next update, so it is read
+    only where the matrix cannot be had from the object's own channels.
+    """
+    parent = obj.parent
+    plainly_parented = parent is None or (obj.parent_type == "OBJECT" and parent.type != "CURVE")
+    if obj.constraints or obj.rigid_body or not plainly_parented:
+        return _as_array(obj.matrix_world)
+    own = _as_array(obj.matrix_basis)
+    if parent is None:
+        return own
+    return np.asarray(world_matrix(parent) @ _as_array(obj.matrix_parent_inverse) @ own)
+
+
+def _as_array(matrix: Matrix) -> Floats:
+    return np.array([row[:] for row in matrix[:]])  # four times as fast as from the matrix itself
+
+
+def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
+    """Map (n, 3) points. Each sum is written out so that equal points give equal bits."""
+    x, y, z = np.asarray(points, dtype=np.float64).T
+    return np.stack([x * row[0] + y * row[1] + z * row[2] + row[3] for row in matrix[:3]], axis=1)
+
+
+@dataclass(frozen=True)
+class Stance:
+    """The transform of an upright object, whose heights do not mix with its plan."""
+
+    #: x, y and a translation, for each of the world's x and y.
+    plan: tuple[tuple[float, float, float], tuple[float, float, float]]
+    scale: float
+    lift: float
+
+    @classmethod
+    def of(cls, obj: Object) -> "Stance":
+        matrix = world_matrix(obj)
+        sizes = np.linalg.norm(matrix[:3, :3], axis=0)
+        if not np.isfinite(matrix).all() or sizes.min() < 1e-12:
+            raise EarthworksError(f"'{obj.name}' is scaled to nothing. Give it a scale")
+        axes = matrix[:3, :3] / sizes
+        if axes[2, 2] < 0 or max(np.abs(axes[2, :2]).max(), np.abs(axes[:2, 2]).max()) > _SQUARE:
+            raise EarthworksError(
+                f"'{obj.name}' is tilted, and a terrain can only be turned about Z. Clear the "
+                "tilt, or make it part of the mesh with Object > Apply > Rotation & Scale"
+            )
+        first, second = (tuple(matrix[row, [0, 1, 3]].tolist()) for row in (0, 1))
+        return cls((first, second), float(matrix[2, 2]), float(matrix[2, 3]))
+
+    @cached_property
+    def matrix(self) -> Floats:
+        matrix = np.eye(4)
+        matrix[:2, [0, 1, 3]], matrix[2, 2:] = self.plan, (self.scale, self.lift)
+        return matrix
+
+    def to_world(self, heights: Heights) -> Heights:
+        """The same heights in the world, as a new array."""
+        if (self.scale, self.lift) == (1, 0):
+            return heights.copy()
+        return (heights.astype(np.float64) * self.scale + self.lift).astype(np.float32)
+
+    def to_local(self, graded: Heights, ground: Heights) -> Heights:
+        """Bring graded heights back from the world. Those that are `ground`'s keep its bits."""
+        if (self.scale, self.lift) == (1, 0):
+            return graded
+        local = ((graded.astype(np.float64) - self.lift) / self.scale).astype(np.float32)
+        return np.where(graded == self.to_world(ground), ground, local)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The world, turned so that a terrain's grid runs along the axes, and moved by its offset.
+
+    Lengths and heights are the world's. For a terrain that is neither turned nor far out on a
+    map, the frame is the world itself.
+    """
+
+    #: The directions of the frame's x and y in the world.
+    axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
+    pivot: tuple[float, float] = (0.0, 0.0)
+    offset: tuple[float, float] = (0.0, 0.0)
+
+    @cached_property
+    def from_world(self) -> Floats:
+        matrix = np.eye(4)
+        matrix[:2, :2] = self.axes
+        matrix[:2, 3] = np.subtract(self.pivot, matrix[:2, :2] @ self.pivot) + self.offset
+        return matrix
+
+    @cached_property
+    def to_world(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.from_world))

@@ -1,0 +1,125 @@
+"""Adopted meshes as the core sees them: points on the plan, and ground on a grid."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ....core.arrays import Floats, Heights, Indices
+from ....core.field.grid import Grid, Window
+from ....core.field.samples import Cloud
+from ....core.geometry.rect import Rect
+from ....core.geometry.triangles import coincident, grid_through, heights_on
+from ...data import meshes
+from ...data.ground import require_size
+from ...data.transforms import Stance, transformed
+
+_POINTS_AT_ONCE = 1 << 19
+
+
+class Sheet:
+    """One mesh's plan. It holds until vertices are rearranged or moved sideways."""
+
+    def __init__(self, obj: Object, stance: Stance) -> None:
+        self.obj, self.stance = obj, stance
+        self._counts = len(self.mesh.vertices), len(self.mesh.loops)
+        self._topology = meshes.topology(self.mesh)
+        positions = np.nan_to_num(self._positions(), nan=0.0, posinf=0.0, neginf=0.0)
+        #: (n, 2), in the mesh's own coordinates.
+        self.plan = positions[:, :2].copy()
+        self.checksum = zlib.crc32(self.plan.data)
+        world = transformed(stance.matrix, positions)
+        self.cloud = Cloud(world[:, 0].copy(), world[:, 1].copy())
+        self.bounds = self.cloud.bounds
+        #: What float32 leaves uncertain of a position in the world.
+        self.slack = 1e-6 * float(np.abs(world).max(initial=1e-3))
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.obj.data
+
+    def _positions(self) -> Heights:
+        return meshes.read(self.mesh, "position") if self._counts[0] else np.empty((0, 3), "f")
+
+    def has_counts(self) -> bool:
+        return self._counts == (len(self.mesh.vertices), len(self.mesh.loops))
+
+    def has_topology(self) -> bool:
+        """Whether indices still mean the same vertices. Unlike `has_counts`, it reads the faces."""
+        return self._topology == meshes.topology(self.mesh)
+
+    def ground(self) -> Heights:
+        """The heights without the edits, in the mesh's own coordinates."""
+        if meshes.GROUND in self.mesh.attributes:
+            return meshes.read(self.mesh, meshes.GROUND)
+        return self._positions()[:, 2].copy()
+
+    def ground_points(self) -> Floats:
+        """The vertices without the edits, in the world."""
+        return np.column_stack([self.cloud.x, self.cloud.y, self.stance.to_world(self.ground())])
+
+    def moves(self, positions: Heights, written: Heights) -> Floats:
+        """How far hand work has taken each vertex of the plan, in the world."""
+        if self.has_topology():
+            local = positions.astype(np.float64) - np.column_stack([self.plan, written])
+        else:  # a vertex is known by its place; of several there, the one that has moved least
+            rises, count = positions[:, 2] - written.astype(np.float64), len(self.plan)
+            labels = coincident(np.concatenate([self.plan, positions[:, :2]]).astype(float), 0.0)
+            order, by_label = np.argsort(-np.abs(rises)), np.zeros((labels.max() + 1, 3))
+            by_label[labels[count:][order], 2] = rises[order]
+            local = by_label[labels[:count]]
+        return np.asarray(local @ self.stance.matrix[:3, :3].T)
+
+    @cached_property
+    def triangles(self) -> Indices:
+        return meshes.triangles(self.mesh)
+
+    def within(self, rect: Rect) -> Iterator[tuple[Cloud, Indices]]:
+        """The vertices in a rectangle, some at a time, with their indices."""
+        cloud, key = self.cloud.crop(rect)
+        for start in range(0, len(key), _POINTS_AT_ONCE):
+            part = slice(start, start + _POINTS_AT_ONCE)
+            yield Cloud(cloud.x[part], cloud.y[part]), key[part]
+
+
+class MeshGround:
+    """The meshes' ground on a grid, sampled when it is first read. Most edits never read it."""
+
+    def __init__(self, sheets: Sequence[Sheet], grid: Grid | None = None) -> None:
+        self._sheets, self._given = list(sheets), grid
+
+    @cached_property
+    def _fit(self) -> tuple[Grid, bool]:
+        if self._given:
+            return self._given, False
+        plans = [np.column_stack([sheet.cloud.x, sheet.cloud.y]) for sheet in self._sheets]
+        return grid_through(np.concatenate(plans))
+
+    @property
+    def grid(self) -> Grid:
+        return self._fit[0]
+
+    @cached_property
+    def _heights(self) -> Heights:
+        grid, regular = self._fit
+        require_size(grid.shape)
+        heights = np.full(grid.shape, np.nan, dtype=np.float32)
+        for sheet in self._sheets:
+            vertices = sheet.ground_points()
+            if regular:
+                order = np.argsort(vertices[:, 2])  # the topmost is written last
+                places = np.rint((vertices[order, :2] - grid.origin) / grid.cell_size)
+                heights[tuple(places.astype(np.intp).T[::-1])] = vertices[order, 2]
+                continue
+            for window in grid.window_of(sheet.bounds).pieces(1024):
+                lattice = grid.samples(window)
+                points = np.stack(np.meshgrid(lattice.xs, lattice.ys), axis=-1).reshape(-1, 2)
+                found = heights_on(vertices, sheet.triangles, points, sheet.slack)
+                part = heights[window.slices]
+                part[:] = np.fmax(part, found.reshape(window.shape))
+        return heights
+
+    def read(self, window: Window) -> Heights:
+        return self._heights[window.slices].copy()

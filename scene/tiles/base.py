@@ -1,0 +1,220 @@
+"""What the live update needs of a terrain's tiles, whether Earthworks made them or the user."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object
+
+from ...core.apply.stack import Stack
+from ...core.arrays import Floats, Heights, fingerprint
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Ground
+from ...core.field.map_position import MapPosition
+from ...core.geometry.rect import Rect
+from ...core.geometry.region import Region
+from ..data import meshes
+from ..data.members import tiles_of
+from ..data.transforms import Frame, Stance, current
+
+#: On a mesh: a digest of all that its heights were computed from. Undo restores it with them.
+_STAMP = "earthworks_stamp"
+#: On a mesh: set while its border normals are behind its heights.
+UNSHADED = "earthworks_unshaded"
+
+#: The hand work that is found on a tile, in whatever form its kind of surface likes. A generic
+#: class would sit in `typing`'s cache and keep bpy from shutting down cleanly.
+Work = Any
+
+
+class InHandError(EarthworksError):
+    """A tile is open in a mode where Blender holds its vertices, so the update has to wait."""
+
+
+class Surface(ABC):
+    """A terrain's tiles and ground. It holds objects, so it must not outlive an undo or a load.
+
+    Tiles go by their index in `tiles`."""
+
+    frame: Frame
+    ground: Ground
+    map_position: MapPosition | None = None
+    #: (n, 4): for each tile, the rectangle in which a change of height concerns it.
+    bounds: Floats
+
+    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
+        self.root, self.tiles, self._listed = root, tiles_of(root), _members(root)
+        self.index = {obj.session_uid: index for index, obj in enumerate(self.tiles)}
+        self.stances = [Stance.of(current(obj, depsgraph)) for obj in self.tiles]
+        #: The tiles that are left as they are, each with the reason.
+        self.refused: dict[int, str] = {}
+        #: The tiles that must be written whole.
+        self.unwritten: set[int] = set()
+        #: What the user has yet to be told.
+        self.notices: list[str] = []
+
+    def has_same_members(self) -> bool:
+        """If not, `tiles` may hold objects that are no longer in the file."""
+        return _members(self.root) == self._listed
+
+    def outdated(self, depsgraph: Depsgraph | None, suspects: Iterable[int] = ()) -> bool:
+        """Whether tiles have come, gone or moved, so that a new surface is needed."""
+        return not self.has_same_members() or any(
+            Stance.of(current(self.tiles[index], depsgraph)) != self.stances[index]
+            for index in {*self._leaders(), *suspects}
+        )
+
+    def meeting(self, rects: Iterable[Rect]) -> set[int]:
+        found = Region.of(rects).among(self.bounds).tolist()
+        return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
+
+    def absorb(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
+        """Add the hand work on some tiles to the ground, and return where that changed.
+
+        Without `thorough` only heights are compared, which is enough before overwriting them.
+        """
+        found: dict[int, Work] = {}
+        queue = set(indices)
+        seen = set(queue)
+        while queue:
+            index = queue.pop()
+            obj = self.tiles[index]
+            require_out_of_hand(obj)
+            if index in self.refused and not thorough:
+                continue
+            self.refused.pop(index, None)
+            if obj.data.shape_keys:
+                self.refuse(index, "has been given shape keys")
+            elif (work := self._hand_work(index, thorough)) is not None:
+                found[index] = work
+                # Work on a shared border is on both tiles, and must count once.
+                beside = self.meeting([Rect(*self.bounds[index])]) - seen
+                queue, seen = queue | beside, seen | beside
+        return self._take(found) if found else []
+
+    def refuse(self, index: int, cause: str) -> None:
+        self.refused[index] = (
+            f"'{self.tiles[index].name}' {cause}, so it no longer follows the edits. "
+            "Undo that, or use Repair Terrain"
+        )
+
+    def require_all_tiles(self) -> None:
+        """Refuse a job that would lose what the user has done to a refused tile."""
+        for reason in self.refused.values():
+            raise EarthworksError(reason)
+
+    def stamp(self, index: int, stack: Stack, masks: Sequence[str]) -> str:
+        """What a tile's stamp is if it shows `stack`."""
+        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()))
+        edits = (self._placement(index), graded) if graded else ()
+        shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.tiles[index].data)
+        return fingerprint(self._identity(index), shading, tuple(masks), *edits).hex()
+
+    def shows(self, index: int, stack: Stack, masks: Sequence[str]) -> bool:
+        return bool(self.tiles[index].data.get(_STAMP) == self.stamp(index, stack, masks))
+
+    def restamp(self, indices: Iterable[int], stack: Stack, masks: Sequence[str]) -> None:
+        for index in set(indices) - self.refused.keys():
+            self.tiles[index].data[_STAMP] = self.stamp(index, stack, masks)
+
+    def write(self, stack: Stack, rects: Sequence[Rect], masks: Sequence[str]) -> None:
+        """Bring the tiles up to date within `rects`, and the `unwritten` ones whole."""
+        indices = (self.meeting(rects) | self.unwritten) - self.refused.keys()
+        for index in indices:  # a tile that a failure leaves half written has no stamp
+            unstamp(self.tiles[index].data)
+            meshes.keep_masks(self.tiles[index].data, masks)
+        self._write(indices, stack, rects, masks)
+        self.unwritten.clear()
+        self.restamp(indices, stack, masks)
+
+    def require_free(self, mask: str) -> None:
+        """Refuse a mask's name that would overwrite an attribute of the user's."""
+        for obj in self.tiles:
+            taken = mask in obj.data.attributes or mask in obj.vertex_groups
+            if mask.startswith(".") or (taken and mask not in meshes.owned_masks(obj.data)):
+                raise EarthworksError(
+                    f"The mask's name, '{mask}', is in use on '{obj.name}'. Choose another"
+                )
+
+    def unshaded(self) -> list[int]:
+        """The tiles whose normals have yet to catch up. With `LIVE_NORMALS` there are none."""
+        return [
+            index
+            for index, obj in enumerate(() if meshes.LIVE_NORMALS else self.tiles)
+            if UNSHADED in obj.data and index not in self.refused and obj.mode == "OBJECT"
+        ]
+
+    @property
+    @abstractmethod
+    def extent(self) -> Rect:
+        """The bounds of the ground."""
+
+    @property
+    @abstractmethod
+    def version(self) -> bytes:
+        """Equal for surfaces with the same ground in the same place."""
+
+    @abstractmethod
+    def ground_on(self, grid: Grid) -> Ground:
+        """The ground on another grid of the frame."""
+
+    @abstractmethod
+    def heights_at(self, points: Floats, stack: Stack) -> Floats:
+        """The height of the graded surface at (n, 2+) points of the frame; NaN off it."""
+
+    @abstractmethod
+    def shade(self, index: int, stack: Stack) -> None:
+        """Let an unshaded tile's normals catch up."""
+
+    @abstractmethod
+    def bake(self, stack: Stack) -> None:
+        """Make the ground what `stack`, which the tiles show, makes of it."""
+
+    @abstractmethod
+    def _leaders(self) -> Iterable[int]:
+        """The tiles whose transforms say where the ground lies."""
+
+    @abstractmethod
+    def _identity(self, index: int) -> Any:
+        """Plain values that tell which ground a tile shows."""
+
+    @abstractmethod
+    def _placement(self, index: int) -> Any:
+        """Plain values that tell where a tile lies under the edits."""
+
+    @abstractmethod
+    def _hand_work(self, index: int, thorough: bool) -> Work | None: ...
+
+    @abstractmethod
+    def _take(self, found: Mapping[int, Work]) -> list[Rect]: ...
+
+    @abstractmethod
+    def _write(
+        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
+    ) -> None: ...
+
+    @property
+    def grid(self) -> Grid:
+        return self.ground.grid
+
+
+def _members(root: Object) -> list[int | None]:
+    settings = root.earthworks_terrain
+    listed = [settings.ground, *(member.object for member in settings.tiles)]
+    return [block and block.session_uid for block in listed]
+
+
+def require_out_of_hand(obj: Object) -> None:
+    if obj.mode in ("EDIT", "SCULPT") or obj.data.is_editmode:
+        raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
+
+
+def unstamp(mesh: Mesh) -> None:
+    mesh[_STAMP] = ""
+
+
+def with_hand_work(ground: Heights, written: Heights, now: Heights) -> Heights:
+    """The ground plus the difference. Where no edit lies, that is the mesh's height to the bit."""
+    added = (ground + (now.astype(np.float64) - written)).astype(np.float32)
+    return np.where(ground == written, now, added)

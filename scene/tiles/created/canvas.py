@@ -1,0 +1,72 @@
+"""A created tile's arrays: patched in memory, written once, and kept while a drag goes on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Mesh
+
+from ....core.arrays import Heights
+from ...data import meshes
+from ..base import UNSHADED
+from .layout import Patch, Place
+
+
+class Canvas:
+    def __init__(self, mesh: Mesh, place: Place) -> None:
+        """The mesh's hand work must have been taken."""
+        self._mesh, self._place, self._window = mesh, place, place.window
+        self._positions = meshes.read(mesh, "position").reshape(*self._window.shape, 3)
+        self._heights = self._positions[..., 2].copy()
+        self._normals: Heights | None = None
+        self._moved = self._turned = False
+        #: The masks that have been painted since the last write.
+        self._masks: dict[str, Heights] = {}
+
+    def holds(self, positions: Heights) -> bool:
+        return np.array_equal(positions.reshape(-1), self._positions.reshape(-1))
+
+    def paint(self, patch: Patch) -> None:
+        """Take the tile's part of a patch."""
+        mesh, window = self._mesh, self._window
+        part = patch.window.clipped(window)
+        source, target = part.within(patch.window), part.within(window)
+        if not np.array_equal(self._heights[target], patch.heights[source]):
+            self._heights[target] = self._positions[..., 2][target] = patch.heights[source]
+            self._moved = True
+        for name, values in patch.masks.items():
+            mask = self._masks[name] if name in self._masks else meshes.read(mesh, name)
+            if not np.array_equal(mask.reshape(window.shape)[target], values[source]):
+                mask.reshape(window.shape)[target], self._masks[name] = values[source], mask
+        if patch.normals is not None:
+            self._paint_normals(target, patch.normals[:, *source])
+        elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
+            mesh[UNSHADED] = True
+
+    def _paint_normals(self, target: tuple[slice, slice], new: Heights) -> None:
+        if self._normals is None:
+            stored = meshes.read_normals(self._mesh)
+            self._normals = np.zeros_like(self._positions) if stored is None else stored
+        part = self._normals.reshape(self._positions.shape)[target].transpose(2, 0, 1)
+        if self._moved or not np.array_equal(part, new):
+            for axis in range(3):
+                part[axis] = new[axis]
+            self._turned = True
+
+    def write(self, ratios: Sequence[int]) -> None:
+        """Write what has changed, if anything has. `ratios` are those of `Tiling.stitch`."""
+        mesh, (tiling, node) = self._mesh, self._place
+        if max(ratios) > 1 and tiling.stitch(node, self._heights, ratios):
+            self._positions[..., 2], self._moved = self._heights, True
+        for name, mask in self._masks.items():
+            meshes.write(mesh, name, mask)
+        if self._normals is not None and not meshes.is_smooth(mesh):
+            meshes.clear_normals(mesh)
+            self._normals, self._turned = None, False
+        if self._normals is not None and self._turned:
+            meshes.write_normals(mesh, self._normals)
+        if self._moved:
+            meshes.write_output(mesh, self._positions, self._heights)
+        elif self._turned or self._masks:
+            mesh.update()
+        self._moved = self._turned = False
+        self._masks.clear()

@@ -1,0 +1,157 @@
+"""Decide which tiles a created terrain shows: all of them, or detail only where it is wanted."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ....core.field.grid import Window
+from ....core.field.tiling import MOST_TILES, Node, Tiling
+from ....core.geometry.rect import Rect
+from ...data.ground import StoredGround
+from ...data.members import collection_of, set_members, tiles_of
+from ...data.transforms import current, transformed, world_matrix
+from . import layout
+from .tiles import GridSurface
+
+#: The largest tiles, in cells. Those of the viewport are saved in the file, and so are smaller.
+_VIEW_SIDE, _RENDER_SIDE = 128, 512
+
+
+class Request(NamedTuple):
+    """A tiling, and the windows to show at full resolution; None for the whole terrain."""
+
+    tiling: Tiling
+    windows: tuple[Window, ...] | None
+    most: int
+
+    def nodes(self) -> list[Node]:
+        if self.windows is None:
+            return self.tiling.nodes(0)
+        return self.tiling.refined(self.windows, self.most)
+
+    def met_by(self, surface: GridSurface) -> bool:
+        """Whether every wanted window is at full resolution already."""
+        side = self.tiling.side
+        shown = {place.node for place in surface.places if place and place.tiling == self.tiling}
+        return bool(self.windows) and all(
+            Node(0, row, col) in shown
+            for window in self.windows or ()
+            for row in range(window.top // side, (window.bottom - 2) // side + 1)
+            for col in range(window.left // side, (window.right - 2) // side + 1)
+        )
+
+
+def has_levels(root: Object, shape: tuple[int, int]) -> bool:
+    return bool(math.prod(shape) > root.earthworks_terrain.vertex_budget)
+
+
+def _viewport_tiling(root: Object, shape: tuple[int, int]) -> tuple[Tiling, int]:
+    """The tiling, and how many tiles it takes."""
+    if not has_levels(root, shape):
+        return Tiling.full(shape), Tiling.full(shape).count(0)
+    budget = root.earthworks_terrain.vertex_budget
+    tiling = Tiling.within(shape, budget, _VIEW_SIDE)
+    return tiling, min(MOST_TILES, budget // (tiling.side + 1) ** 2, tiling.count(0))
+
+
+def request(surface: GridSurface, active: Rect, depsgraph: Depsgraph) -> Request:
+    """What to show, given the bounds of the active edit."""
+    settings, grid, count = surface.root.earthworks_terrain, surface.grid, len(surface.tiles)
+    tiling, _ = _viewport_tiling(surface.root, grid.shape)
+    if not has_levels(surface.root, grid.shape):
+        return Request(tiling, None, count)
+    windows = [grid.window_of(active), Window(*settings.region)]
+    if depsgraph.mode == "RENDER":
+        tiling = Tiling.within(grid.shape, settings.render_budget, _RENDER_SIDE)
+        count = min(count, settings.render_budget // (tiling.side + 1) ** 2)
+        camera = depsgraph.scene_eval.camera
+        windows = [around(surface, [current(camera, depsgraph)])] if camera else []
+        windows += [Window(*settings.region)] * (settings.focus == "REGION")
+    return Request(tiling, tuple(_on_tiles(w, tiling) for w in windows if not w.empty), count)
+
+
+def _on_tiles(window: Window, tiling: Tiling) -> Window:
+    """Grow a window to whole tiles, so that a small move asks for nothing new."""
+    side = tiling.side
+    top, left = window.top // side * side, window.left // side * side
+    bottom, right = (-(-end // side) * side + 1 for end in (window.bottom, window.right))
+    return Window(top, bottom, left, right).clipped(tiling.whole(0))
+
+
+def around(surface: GridSurface, objects: Sequence[Object]) -> Window:
+    """The samples under some objects, or nearest to them."""
+    boxes = (transformed(world_matrix(obj), np.array(obj.bound_box)) for obj in objects)
+    return near(surface, np.concatenate([np.empty((0, 3)), *boxes]))
+
+
+def near(surface: GridSurface, points: np.typing.ArrayLike) -> Window:
+    """The samples under (n, 3) points of the world, or nearest to them."""
+    west, south, east, north = surface.extent
+    plan = transformed(surface.frame.from_world, np.asarray(points, dtype=np.float64))[:, :2]
+    rect = Rect.around(plan.clip((west, south), (east, north)))
+    return surface.grid.window_of(rect.grown(surface.grid.diagonal))
+
+
+def wants_other_count(root: Object, shape: tuple[int, int]) -> bool:
+    return bool(root.earthworks_terrain.tile_count != _viewport_tiling(root, shape)[1])
+
+
+def provide_tiles(root: Object) -> None:
+    """Give a terrain as many tiles as its budget calls for. Hand work must be taken first."""
+    settings, tiles = root.earthworks_terrain, tiles_of(root)
+    shape = StoredGround(settings.ground).grid.shape
+    tiling, count = _viewport_tiling(root, shape)
+    spare = [obj.data for obj in tiles[count:]]
+    bpy.data.batch_remove(tiles[count:])
+    bpy.data.batch_remove([mesh for mesh in spare if not mesh.users])
+    tiles = tiles[:count]
+    if len(tiles) < count:
+        template, collection = layout.new_mesh(root.name, tiling.side), collection_of(root)
+        for material in tiles[0].data.materials if tiles else ():
+            template.materials.append(material)
+        for number in range(len(tiles), count):
+            name = f"{root.name[:48]} Tile {number + 1:03}"
+            obj = tiles[0].copy() if tiles else bpy.data.objects.new(name, template)
+            obj.data = template.copy()
+            obj.name = obj.data.name = name
+            if not tiles:
+                obj.parent = root
+            obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
+            obj.earthworks_tile.terrain = root
+            collection.objects.link(obj)
+            tiles.append(obj)
+        bpy.data.meshes.remove(template)
+    for obj in tiles:
+        obj.earthworks_tile.ground = settings.ground
+    set_members(settings.tiles, tiles)
+    settings.tile_count = count
+
+
+def follow_focus(surface: GridSurface, window: bpy.types.Window) -> bool:
+    """Move the region of detail to the view, camera or selection. Return whether it moved."""
+    settings, scene = surface.root.earthworks_terrain, window.scene
+    if not has_levels(surface.root, surface.grid.shape) or surface.root.library:
+        return False
+    region = Window(0, 0, 0, 0)
+    if settings.focus == "VIEW":
+        views = [area for area in window.screen.areas if area.type == "VIEW_3D"]
+        if views:
+            view = max(views, key=lambda area: area.width * area.height).spaces[0].region_3d
+            if view.view_perspective == "CAMERA" and scene.camera:
+                region = around(surface, [scene.camera])
+            else:
+                region = near(surface, [view.view_location])
+    elif settings.focus == "CAMERA" and scene.camera:
+        region = around(surface, [scene.camera])
+    elif settings.focus == "SELECTION":
+        # Not tiles: a selected one would chase its own refinement.
+        selected = window.view_layer.objects.selected
+        region = around(surface, [obj for obj in selected if obj.session_uid not in surface.index])
+    if region.empty or region == Window(*settings.region):
+        return False
+    settings.region = region
+    return True

@@ -1,0 +1,172 @@
+"""The meshes of a created terrain: laying one out for a place, and computing its patches."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Mesh
+
+from ....core.apply.masks import apply_with_masks
+from ....core.apply.stack import Stack
+from ....core.arrays import Floats, Heights, Mask, fingerprint
+from ....core.field.grid import Window
+from ....core.field.normals import grid_normals
+from ....core.field.samples import Lattice
+from ....core.field.tiling import Node, Tiling
+from ...data import meshes
+from ...data.ground import PlacedGround, StoredGround
+from ..base import UNSHADED, unstamp
+
+_PLACE = "earthworks_place"
+#: Which grid the mesh was given, and a checksum of its faces as they were then.
+_GRID, _FACES = "earthworks_grid", "earthworks_faces"
+
+
+class Place(NamedTuple):
+    """The samples that a mesh shows. It is stored on the mesh, so undo keeps the two together."""
+
+    tiling: Tiling
+    node: Node
+
+    @classmethod
+    def of(cls, mesh: Mesh, shape: tuple[int, int]) -> "Place | None":
+        if _PLACE not in mesh:
+            return None
+        side, *node = mesh[_PLACE]
+        return cls(Tiling(shape, side), Node(*node))
+
+    @property
+    def window(self) -> Window:
+        return self.tiling.window(self.node)
+
+    def axes(self, stored: StoredGround) -> tuple[Floats, Floats]:
+        """The x of each column and the y of each row, in the tile's own coordinates."""
+        return _axes(stored, self.tiling, self.node.level, self.window)
+
+
+class Patch(NamedTuple):
+    """A window of one level, computed and ready to write, in the tiles' own coordinates."""
+
+    window: Window
+    heights: Heights
+    #: (3, rows, cols), if they were asked for.
+    normals: Heights | None
+    masks: Mapping[str, Heights]
+
+
+def _axes(
+    stored: StoredGround, tiling: Tiling, level: int, window: Window
+) -> tuple[Floats, Floats]:
+    rows, cols = tiling.indices(level, window)
+    (x, y), (dx, dy) = np.subtract(stored.grid.origin, stored.offset), stored.grid.cell_size
+    return x + cols * dx, y + rows * dy
+
+
+def _sampled(stored: StoredGround, tiling: Tiling, level: int, window: Window) -> Heights:
+    return stored.heights[np.ix_(*tiling.indices(level, window)) if level else window.slices]
+
+
+def computed(
+    ground: PlacedGround,
+    stack: Stack,
+    tiling: Tiling,
+    level: int,
+    window: Window,
+    *,
+    masks: Sequence[str] = (),
+    normals: bool,
+) -> Patch:
+    """Grade a window, and one sample around it so that normals agree from tile to tile."""
+    stored, grid = ground.stored, ground.grid
+    wider = window.grown(1).clipped(tiling.whole(level))
+    rows, cols = tiling.indices(level, wider)
+    lattice = Lattice(
+        grid.origin[0] + cols * grid.cell_size[0], grid.origin[1] + rows * grid.cell_size[1]
+    )
+    bare = _sampled(stored, tiling, level, wider)
+    heights = ground.stance.to_world(bare)
+    values = apply_with_masks(stack, lattice, heights, masks)
+    heights = ground.stance.to_local(heights, bare)
+    key = window.within(wider)
+    vectors = grid_normals(heights, *_axes(stored, tiling, level, wider)) if normals else None
+    if np.isnan(heights.min()):
+        heights = np.nan_to_num(heights, nan=stored.lowest)
+    return Patch(
+        window,
+        heights[key],
+        None if vectors is None else vectors[:, key[0], key[1]],
+        {name: mask[key] for name, mask in values.items()},
+    )
+
+
+def write_border_normals(mesh: Mesh, patch: Patch) -> None:
+    """Let a tile's normals catch up with a patch of its whole window."""
+    border = np.ones(patch.heights.shape, dtype=bool)
+    border[1:-1, 1:-1] = False
+    if patch.normals is not None and meshes.is_smooth(mesh):
+        meshes.write_border_normals(mesh, np.flatnonzero(border), patch.normals[:, border].T)
+    else:
+        meshes.clear_normals(mesh)
+    del mesh[UNSHADED]
+
+
+def new_mesh(name: str, side: int) -> Mesh:
+    """A whole tile's grid. Its copies share their faces in memory."""
+    mesh = bpy.data.meshes.new(name)
+    _set_grid(mesh, (side + 1, side + 1), None)
+    return mesh
+
+
+def _set_grid(mesh: Mesh, shape: tuple[int, int], known: Mask | None) -> None:
+    wanted = fingerprint(shape, known).hex()
+    if mesh.get(_GRID) != wanted or not has_own_faces(mesh):
+        meshes.make_grid(mesh, shape, known)
+        mesh[_GRID], mesh[_FACES] = wanted, meshes.topology(mesh)
+
+
+def shows_nothing(mesh: Mesh) -> bool:
+    """Whether a mesh is new, a spare, or at a place that is all void."""
+    return _PLACE not in mesh if _GRID in mesh else not len(mesh.vertices)
+
+
+def has_own_faces(mesh: Mesh) -> bool:
+    return bool(mesh.get(_FACES) == meshes.topology(mesh))
+
+
+def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
+    """Make a mesh show the bare ground of a place. Return False if it is all void, and empty."""
+    unstamp(mesh)
+    heights = _sampled(stored, place.tiling, place.node.level, place.window)
+    known = ~np.isnan(heights)
+    mesh.pop(_PLACE, None)  # should this fail halfway, the mesh is a spare
+    if not known.any():
+        clear(mesh)
+        mesh[_PLACE] = [place.tiling.side, *place.node]
+        return False
+    _set_grid(mesh, place.window.shape, None if known.all() else known)
+    xs, ys = place.axes(stored)
+    positions = np.empty((*heights.shape, 3), np.float32)
+    positions[..., 0], positions[..., 1] = xs, ys[:, None]
+    positions[..., 2] = np.where(known, heights, stored.lowest)
+    meshes.write_output(mesh, positions, positions[..., 2])
+    mesh[_PLACE] = [place.tiling.side, *place.node]
+
+    corner, size = np.subtract(stored.grid.origin, stored.offset), stored.grid.bounds.size
+    if len(mesh.loops):
+        uv = np.empty((*heights.shape, 2), np.float32)
+        uv[..., 0], uv[..., 1] = (xs - corner[0]) / size[0], (ys[:, None] - corner[1]) / size[1]
+        layer = mesh.uv_layers.get("UVMap") or mesh.uv_layers.new(name="UVMap", do_init=False)
+        meshes.write(mesh, layer.name, uv.reshape(-1, 2).take(meshes.read(mesh, ".corner_vert"), 0))
+    # One texture space for all, so that Generated coordinates run on from tile to tile.
+    mesh.use_auto_texspace = False
+    mesh.texspace_location = *(corner + np.divide(size, 2)), stored.lowest + max(size) / 2
+    mesh.texspace_size = size[0] / 2, size[1] / 2, max(size) / 2
+    return True
+
+
+def clear(mesh: Mesh) -> None:
+    """Make a mesh a spare, which shows nothing."""
+    mesh.clear_geometry()
+    for key in (_PLACE, _GRID, UNSHADED):
+        mesh.pop(key, None)

@@ -1,0 +1,120 @@
+"""Join tiles into one mesh, and split a mesh into tiles.
+
+Both go through a passing Geometry Nodes tree, which carries UVs, materials, vertex groups and
+every other attribute along.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+from mathutils import Matrix
+
+from ...core.errors import EarthworksError
+from ...core.field.tiling import MOST_TILES
+from ..data import meshes
+from ..data.transforms import world_matrix
+
+_PART = "earthworks_part"
+#: A tile of about this many vertices is quick to write, and few enough tiles are needed.
+_VERTICES_PER_TILE = 20_000
+
+
+@contextmanager
+def _workshop(meshes_in: Sequence[Mesh]) -> Iterator[tuple[Any, list[Object]]]:
+    """A node tree, and bare objects for some meshes, of which the first shows the tree's result."""
+    tree = bpy.data.node_groups.new("Earthworks", "GeometryNodeTree")
+    objects = [bpy.data.objects.new("Earthworks", mesh) for mesh in meshes_in]
+    try:
+        for side in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        objects[0].modifiers.new("Earthworks", "NODES").node_group = tree
+        bpy.context.scene.collection.objects.link(objects[0])
+        yield tree, objects
+    finally:
+        bpy.data.batch_remove([tree, *objects])
+
+
+def _node(tree: Any, kind: str, *inputs: Any) -> Any:
+    """A new node whose first inputs are linked to sockets or set to values."""
+    node = tree.nodes.new(kind)
+    for socket, value in zip(node.inputs, inputs, strict=False):
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, socket)
+        else:
+            socket.default_value = value
+    return node
+
+
+def joined(tiles: Sequence[Object], name: str, near: float) -> Object:
+    """One welded copy of some tiles, in no collection. Border vertices within `near` are merged."""
+    tiles = [obj for obj in tiles if len(obj.data.polygons)]
+    if not tiles:
+        raise EarthworksError("The tiles have no faces to join")
+    place = Matrix(world_matrix(tiles[0]).tolist())
+    with _workshop([obj.data for obj in tiles]) as (tree, objects):
+        parts = [_node(tree, "NodeGroupInput").outputs[0]]
+        for tile, obj in zip(tiles[1:], objects[1:], strict=True):
+            # Through a parent's inverse, the matrix keeps a shear that its channels would drop.
+            obj.parent = objects[0]
+            own = Matrix(world_matrix(tile).tolist())
+            obj.matrix_parent_inverse = Matrix() if own == place else place.inverted() @ own
+            info = _node(tree, "GeometryNodeObjectInfo", obj)
+            info.transform_space = "RELATIVE"
+            parts.append(info.outputs["Geometry"])
+        join = _node(tree, "GeometryNodeJoinGeometry")
+        for part in reversed(parts):
+            tree.links.new(part, join.inputs[0])
+        faces = _node(tree, "GeometryNodeInputMeshEdgeNeighbors").outputs[0]
+        single = _node(tree, "ShaderNodeMath", faces, 1.5)
+        single.operation = "LESS_THAN"
+        border = _node(tree, "GeometryNodeFieldOnDomain")
+        border.domain, border.data_type = "EDGE", "BOOLEAN"
+        tree.links.new(single.outputs[0], border.inputs[0])
+        merge = _node(tree, "GeometryNodeMergeByDistance", join.outputs[0], border.outputs[0])
+        merge.inputs["Distance"].default_value = near / max(place.to_scale())
+        _node(tree, "NodeGroupOutput", merge.outputs[0])
+        mesh = meshes.evaluated(objects[0])
+    meshes.make_plain(mesh)
+    meshes.clear_normals(mesh)
+    result = bpy.data.objects.new(name, mesh)
+    mesh.name, result.matrix_basis = name, place
+    return result
+
+
+def parts_of(mesh: Mesh, across: int | None) -> Iterator[Mesh]:
+    """Cut a mesh between its faces into a grid of meshes, `across` along its longer side."""
+    centres = meshes.gather(mesh.polygons, "center", 3)[:, :2]
+    size = np.maximum(np.ptp(centres, axis=0), 1e-30)
+    if across is None:
+        count = min(len(mesh.vertices) / _VERTICES_PER_TILE, MOST_TILES)
+        across = max(round(math.sqrt(count * size.max() / max(size.min(), size.max() / 16))), 2)
+    counts = np.maximum(np.rint(size / size.max() * across), 1)
+    place = np.minimum((centres - centres.min(axis=0)) / size * counts, counts - 1).astype(np.int32)
+    part = place[:, 1] * int(counts[0]) + place[:, 0]
+    source = mesh.copy()
+    meshes.write(source, _PART, part, "INT", "FACE")
+    try:
+        with _workshop([source]) as (tree, (obj,)):
+            number = _node(tree, "GeometryNodeInputNamedAttribute", _PART).outputs[0]
+            wanted = _node(tree, "ShaderNodeMath", number, 0.0, 0.5)
+            wanted.operation = "COMPARE"
+            whole = _node(tree, "NodeGroupInput").outputs[0]
+            separate = _node(tree, "GeometryNodeSeparateGeometry", whole, wanted.outputs[0])
+            separate.domain = "FACE"
+            _node(tree, "NodeGroupOutput", separate.outputs[0])
+            for each in np.unique(part).tolist():
+                wanted.inputs[1].default_value = each
+                piece = meshes.evaluated(obj)
+                meshes.remove(piece, _PART)
+                # Generated texture coordinates stay as they were on the whole.
+                piece.use_auto_texspace = False
+                piece.texspace_location = mesh.texspace_location
+                piece.texspace_size = mesh.texspace_size
+                yield piece
+    finally:
+        bpy.data.meshes.remove(source)

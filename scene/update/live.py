@@ -1,0 +1,230 @@
+"""Follow Blender's events, and update the terrains that they concern."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core.errors import EarthworksError
+from ..data import callbacks, duplicates, members, undo_journal
+from ..data.settings import is_editable
+from ..tiles.base import InHandError
+from . import evaluation, rendering
+from .curve_cache import may_move
+from .evaluation import Evaluation, log
+
+
+class _Watch:
+    def __init__(self) -> None:
+        #: Each scene's terrains, by its `session_uid`, until objects come or go.
+        self.terrains: dict[int, list[Evaluation]] = {}
+        #: How many objects the file had, as last seen.
+        self.objects = 0
+        #: The active object, as last seen.
+        self.active = 0
+        #: A render sets the terrain to its own frame, which the viewport must not undo.
+        self.rendering = False
+
+
+watch = _Watch()
+
+
+def terrains_in(scene: Scene) -> list[Evaluation]:
+    if (terrains := watch.terrains.get(scene.session_uid)) is None:
+        duplicates.separate_terrains()
+        objects = scene.objects[:]
+        roots = members.roots_in(objects)
+        terrains = watch.terrains[scene.session_uid] = [evaluation.of(root) for root in roots]
+        for root in roots:
+            duplicates.enlist_curves(root, objects)
+    return terrains
+
+
+def restructured() -> None:
+    """Objects have come or gone."""
+    watch.terrains.clear()
+    if evaluation.known:
+        alive = {obj.session_uid: obj for obj in bpy.data.objects if obj.type == "EMPTY"}
+        for uid, terrain in list(evaluation.known.items()):
+            if uid in alive and members.is_root(alive[uid]):
+                evaluation.of(alive[uid]).restructured()
+            else:
+                terrain.forget_objects()
+                del evaluation.known[uid]
+
+
+def _run(scene: Scene, depsgraph: Depsgraph) -> None:
+    for terrain in () if evaluation.jobs else terrains_in(scene):
+        if terrain.pending and (watch.rendering or terrain.root.earthworks_terrain.live):
+            reporting(terrain, partial(terrain.run, depsgraph))
+            if terrain.readings.animated and not bpy.app.background:
+                _lock_interface(scene, terrain)
+
+
+def _lock_interface(scene: Scene, terrain: Evaluation) -> None:
+    """Blender may crash if meshes change during a render while its interface draws them."""
+    if not scene.render.use_lock_interface and not scene.library:
+        scene.render.use_lock_interface = True
+        log.info("Turned on Render > Lock Interface, since '%s' may be animated", terrain.root.name)
+
+
+def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
+    """Do work that has no caller to raise to. A failure shows in the panel, and is logged once."""
+    try:
+        work()
+    except Exception as error:
+        expected = isinstance(error, EarthworksError)
+        problem = str(error) if expected else f"The update failed: {error!r}"
+        ordinary = isinstance(error, InHandError) or (expected and terrain.root.library)
+        if problem != terrain.problem and not ordinary:
+            log.warning(problem, exc_info=not expected)
+        terrain.problem = problem
+
+
+def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Tell the terrains what has changed."""
+    # Moving an object updates its collections too. Linking or unlinking one also updates the scene.
+    relinked = depsgraph.id_type_updated("COLLECTION") and depsgraph.id_type_updated("SCENE")
+    # Only the count gives away an object that was removed from another scene.
+    if relinked or watch.objects != len(bpy.data.objects):
+        watch.objects = len(bpy.data.objects)
+        restructured()
+    if not terrains_in(scene) and not evaluation.known:
+        return
+    for update in depsgraph.updates:
+        if isinstance(block := update.id, Object):
+            uid, moved = block.original.session_uid, update.is_updated_transform
+            for terrain in evaluation.known.values():
+                terrain.notice(uid, geometry=update.is_updated_geometry, transform=moved)
+
+
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    _listen(scene, depsgraph)
+    if not watch.rendering:
+        _follow_selection(depsgraph.view_layer.objects.active)
+        _run(scene, depsgraph)
+
+
+def _follow_selection(active: Object | None) -> None:
+    uid = active.session_uid if active else 0
+    if uid != watch.active:
+        watch.active = uid
+        if active and (root := members.edit_root(active)) and is_editable(root):
+            members.activate(root, active)
+            evaluation.of(root).pending = True  # levels of detail follow the active edit
+
+
+def _after_budget_change(root: Object) -> None:
+    """Tiles must come and go before Blender records the undo step, not in the update after it."""
+    terrain = evaluation.of(root)
+    reporting(terrain, terrain.settle)
+
+
+def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    if watch.rendering and depsgraph.mode != "RENDER":
+        return
+    _listen(scene, depsgraph)  # what a script changed before `frame_set` is reported only here
+    for terrain in terrains_in(scene):
+        terrain.frame_changed(rendering=watch.rendering)
+    _run(scene, depsgraph)
+    if watch.rendering:
+        _finish(scene)
+
+
+def _finish(scene: Scene) -> None:
+    for terrain in terrains_in(scene):
+        reporting(terrain, terrain.shade)
+
+
+def _before_render(scene: Scene, *_: Any) -> None:
+    watch.rendering = True
+    curves = (curve for each in terrains_in(scene) for curve in members.curves_of(each.root))
+    rendering.depend_on(scene, list(filter(may_move, curves)))
+
+
+def _after_render(scene: Scene, *_: Any) -> None:
+    watch.rendering = False
+    rendering.let_go(scene)
+    for terrain in evaluation.known.values():
+        terrain.frame_changed(rendering=True)
+
+
+def _before_save(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        for terrain in terrains_in(scene):
+            if terrain.pending and terrain.root.earthworks_terrain.live:
+                reporting(terrain, terrain.settle)
+            reporting(terrain, terrain.restamp)
+        _finish(scene)
+
+
+def _forget_objects() -> None:
+    watch.terrains.clear()
+    for terrain in evaluation.known.values():
+        terrain.forget_objects()
+
+
+def _before_undo(*_: Any) -> None:
+    _forget_objects()
+    duplicates.before_undo()
+
+
+def _after_undo(*_: Any) -> None:
+    _forget_objects()
+    duplicates.after_undo()
+    undo_journal.follow_undo()
+    restructured()
+    _catch_up()
+
+
+def _before_load(*_: Any) -> None:
+    watch.terrains.clear()
+    watch.rendering = False
+    evaluation.known.clear()
+    undo_journal.clear()
+    duplicates.clear()
+
+
+def _after_load(*_: Any) -> None:
+    _before_load()
+    _catch_up()
+
+
+def _catch_up() -> None:
+    """Blender reports no change if it has restored a tile and its curves from different times."""
+    scene = bpy.context.scene
+    if scene and terrains_in(scene):
+        _run(scene, bpy.context.evaluated_depsgraph_get())
+
+
+_HANDLERS = (
+    ("depsgraph_update_post", _after_update),
+    ("frame_change_post", _after_frame_change),
+    ("render_init", _before_render),
+    ("render_complete", _after_render),
+    ("render_cancel", _after_render),
+    ("save_pre", _before_save),
+    ("undo_pre", _before_undo),
+    ("redo_pre", _before_undo),
+    ("undo_post", _after_undo),
+    ("redo_post", _after_undo),
+    ("load_pre", _before_load),
+    ("load_post", _after_load),
+)
+
+
+def register() -> None:
+    for event, handler in _HANDLERS:
+        getattr(handlers, event).append(handlers.persistent(handler))
+    callbacks.budget_listeners.add(_after_budget_change)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS:
+        if handler in (listed := getattr(handlers, event)):
+            listed.remove(handler)
+    callbacks.budget_listeners.clear()
+    _before_load()
