@@ -1,53 +1,16 @@
-"""Array types, and the check that users' coordinates pass on the way in."""
+"""Array types, and a few things that numpy lacks."""
 
 import hashlib
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from .errors import EarthworksError
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Heights = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-
-#: No length or coordinate is larger, in metres. It keeps every power that we take finite.
-LARGEST = 1e12
-
-
-def as_numbers(values: ArrayLike, name: str) -> Floats:
-    """Return a float64 copy of `values`, which the user knows as `name`."""
-    try:
-        return np.array(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise EarthworksError(f"{name} must be numbers, in rows of one length: {error}") from error
-
-
-def as_points(values: ArrayLike, name: str) -> Floats:
-    """Return finite points as a new (n, 2) or (n, 3) array."""
-    points = as_numbers(values, name)
-    if points.shape == (0,):
-        return np.empty((0, 2))
-    if points.ndim != 2 or points.shape[1] not in (2, 3):
-        raise EarthworksError(
-            f"{name} must be a list of (x, y) or (x, y, z) points, not of shape {points.shape}"
-        )
-    require_finite(points, name)
-    return points
-
-
-def require_finite(points: Floats, name: str) -> None:
-    """Refuse (n, k) points of which one is NaN, infinite or absurdly far away."""
-    sound = np.abs(points) < LARGEST
-    if not sound.all():
-        index = int(np.argmin(sound.all(axis=1)))
-        raise EarthworksError(
-            f"Point {index} of {name} is not a finite position: {tuple(points[index].tolist())}. "
-            "Move or remove it"
-        )
 
 
 def spans(starts: Indices, counts: Indices) -> Indices:

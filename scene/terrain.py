@@ -8,11 +8,12 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, as_numbers, as_points
+from ..core.arrays import Floats
+from ..core.checks import as_cell_size, as_numbers, as_points
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
-from ..core.terrain.heightfield import Heightfield, as_cell_size
+from ..core.terrain.heightfield import Heightfield
 from . import registration
 from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
 from .data import duplicates

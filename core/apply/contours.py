@@ -1,8 +1,4 @@
-"""Trace outlines: around some faces, and at a distance from a footprint."""
-
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+"""Trace the line that runs at a given distance from a footprint."""
 
 import numpy as np
 
@@ -10,29 +6,6 @@ from ..arrays import Floats, spans
 from ..field.samples import Cloud
 from ..geometry.lines import divided, looped
 from .footprints import Footprint
-
-
-def boundary_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Floats]:
-    """The rings around some faces that wind one way and do not overlap, without needless points."""
-    sides = {side for face in faces for side in pairwise([*face, face[0]])}
-    onward: defaultdict[int, list[int]] = defaultdict(list)
-    for start, end in sorted(sides):
-        if (end, start) not in sides:
-            onward[start].append(end)
-    rings = []
-    for start in list(onward):
-        while onward[start]:
-            ring = [start]
-            while (end := onward[ring[-1]].pop()) != start:
-                ring.append(end)
-            rings.append(_corners(points[ring]))
-    return rings
-
-
-def _corners(ring: Floats) -> Floats:
-    ahead, behind = np.roll(ring, -1, axis=0) - ring, ring - np.roll(ring, 1, axis=0)
-    turn = behind[:, 0] * ahead[:, 1] - behind[:, 1] * ahead[:, 0]
-    return np.asarray(ring[np.abs(turn) > 1e-5 * np.hypot(*ahead.T) * np.hypot(*behind.T)])
 
 
 def traced(footprint: Footprint, line: Floats, half_width: float, distance: float) -> Floats:

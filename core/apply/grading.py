@@ -1,6 +1,6 @@
 """A resolved edit: plain numbers, and a pure function of position and ground height."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -16,7 +16,8 @@ from ..geometry.region import Region
 from ..kernel.cull import Clamp, Skip
 from ..kernel.nearest import ON_EDGE
 from .banks import Bank, Blend, Slopes, free_share
-from .footprints import Cover, Footprint, Level
+from .cover import Cover, Level
+from .footprints import Footprint
 from .protection import clearance
 
 
@@ -94,8 +95,17 @@ class Grading:
         crowded = Region.joining(self._guards_difference(other)).trimmed(self.region)
         return Region.joining([own, crowded])
 
-    def apply(self, samples: Samples, heights: Heights) -> None:
-        """Change `heights`, of the samples' shape, in place."""
+    def apply(
+        self,
+        samples: Samples,
+        heights: Heights,
+        weights: Sequence[Heights] = (),
+        inside: Sequence[Heights] = (),
+    ) -> None:
+        """Change `heights`, of the samples' shape, in place.
+
+        Masks of that shape are raised too: `weights` to its weight, `inside` to 1 on its footprint.
+        """
         rect = self.region.within(samples.bounds)
         if rect == NOWHERE:
             return
@@ -105,18 +115,21 @@ class Grading:
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
         outright = self.mode == "both" and self.strength == 1 and not self.relative
+        masked = np.zeros((2, flat.size), dtype=np.float32) if weights or inside else None
         for cover, free in self._covers(part, flat):
-            if isinstance(cover, Level) and outright:
+            if isinstance(cover, Level) and outright and masked is None:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
             else:
                 effect = self._effect_on(flat, cover.listed(), free)
                 flat[effect.samples] = effect.after.astype(np.float32)
+                if masked is not None:
+                    masked[0, effect.samples] = effect.weight
+                    masked[1, effect.samples] = effect.on_footprint
         heights[key] = block
-
-    def effects(self, samples: Samples, heights: Heights) -> Iterator[Effect]:
-        """Yield the changes to flat `heights`. Samples where the weight is zero may be left out."""
-        for cover, free in self.covers(samples, heights):
-            yield self._effect_on(heights, cover, free)
+        if masked is not None:
+            for masks, values in zip((weights, inside), masked, strict=True):
+                for mask in masks:
+                    mask[key] = np.maximum(mask[key], values.reshape(part.shape))
 
     def covers(
         self, samples: Samples, heights: Heights | None = None, skip: Skip | None = None

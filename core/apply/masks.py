@@ -32,16 +32,8 @@ def apply_with_masks(
         return masks
     before = heights.copy()
     for grading in stack.meeting(samples.bounds):
-        part, key = samples.crop(grading.region.within(samples.bounds))
-        block = heights[key].flatten()
-        weight, inside = np.zeros_like(block), np.zeros_like(block)
-        for effect in grading.effects(part, block):
-            block[effect.samples] = effect.after
-            weight[effect.samples], inside[effect.samples] = effect.weight, effect.on_footprint
-        heights[key] = block.reshape(part.shape)
-        for name, values in {grading.mask: weight, WEIGHT: weight, INSIDE: inside}.items():
-            if name in masks:
-                masks[name][key] = np.maximum(masks[name][key], values.reshape(part.shape))
+        weights = [masks[name] for name in {grading.mask, WEIGHT} & masks.keys()]
+        grading.apply(samples, heights, weights, [masks[INSIDE]] if INSIDE in masks else [])
     if CHANGE in masks:
         masks[CHANGE] = np.nan_to_num(heights - before)
     return masks

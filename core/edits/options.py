@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import LARGEST
+from ..checks import LARGEST
 from ..errors import EarthworksError
 
 Kind = Literal["length", "angle", "ratio", "choice", "flag", "text"]

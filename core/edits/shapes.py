@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import LARGEST, Floats, as_numbers, as_points
+from ..arrays import Floats
+from ..checks import LARGEST, as_numbers, as_points
 from ..errors import EarthworksError
 from .options import AreaOptions, CorridorOptions, Options
 

@@ -181,3 +181,20 @@ def heights_at(ground: Ground, points: Floats) -> Floats:
             total[counts] += heights[rows[counts], cols[counts]] * weight[counts]
         result[on_grid[group]] = total
     return result
+
+
+def grid_through(points: Floats) -> tuple[Grid, bool]:
+    """A grid about as dense as (n, 2+) points, and whether they all lie on its samples."""
+    bounds = Rect.around(points)
+    typical = math.sqrt(bounds.size[0] * bounds.size[1] / len(points))
+    counts, regular = [], True
+    for axis, (start, span) in enumerate(zip(bounds[:2], bounds.size, strict=True)):
+        count = int((np.diff(np.sort(points[:, axis])) > typical / 20).sum())
+        steps = (points[:, axis] - start) * (count / span)
+        regular &= count > 0 and bool(np.abs(steps - np.round(steps)).max() < 0.01)
+        counts.append(count)
+    regular &= counts[0] * counts[1] <= 16 * len(points)
+    if not regular:
+        counts = [max(round(span / typical), 1) for span in bounds.size]
+    cell = bounds.size[0] / counts[0], bounds.size[1] / counts[1]
+    return Grid((counts[1] + 1, counts[0] + 1), cell, (bounds.west, bounds.south)), regular

@@ -1,11 +1,13 @@
 """Questions about meshes as plain arrays."""
 
-import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Floats, Indices, portions, spans
-from ..field.grid import Grid
+from .point_bins import PointBins
 from .rect import Rect
 
 _PAIRS_AT_ONCE = 1 << 18
@@ -20,14 +22,9 @@ def heights_on(vertices: Floats, triangles: Indices, points: Floats, slack: floa
     if not len(points) or not len(triangles):
         return heights
     # Points go in square bins, and each triangle tries those in the bins that its bounds meet.
-    bounds = Rect.around(points)
-    corner, (width, height) = np.array(bounds[:2]), bounds.size
-    side = max(math.sqrt(width * height / len(points)), max(width, height) / len(points), slack)
-    bins = ((points[:, :2] - corner) / side).astype(np.intp)
-    shape = bins.max(axis=0) + 1
-    place = bins[:, 1] * shape[0] + bins[:, 0]
-    order = np.argsort(place)
-    starts = place[order].searchsorted(np.arange(shape.prod() + 1))
+    bins = PointBins(points[:, 0], points[:, 1], Rect.around(points), len(points), slack)
+    corner, side, order, starts = np.array(bins.corner), bins.side, bins.order, bins.starts
+    shape = bins.shape[::-1]
 
     plan = vertices[:, :2][triangles.T]
     low = np.floor((plan.min(axis=0) - slack - corner) / side).clip(0, shape).astype(np.intp)
@@ -71,18 +68,24 @@ def coincident(points: Floats, tolerance: float) -> Indices:
     return labels
 
 
-def grid_through(points: Floats) -> tuple[Grid, bool]:
-    """A grid about as dense as (n, 2+) points, and whether they all lie on its samples."""
-    bounds = Rect.around(points)
-    typical = math.sqrt(bounds.size[0] * bounds.size[1] / len(points))
-    counts, regular = [], True
-    for axis, (start, span) in enumerate(zip(bounds[:2], bounds.size, strict=True)):
-        count = int((np.diff(np.sort(points[:, axis])) > typical / 20).sum())
-        steps = (points[:, axis] - start) * (count / span)
-        regular &= count > 0 and bool(np.abs(steps - np.round(steps)).max() < 0.01)
-        counts.append(count)
-    regular &= counts[0] * counts[1] <= 16 * len(points)
-    if not regular:
-        counts = [max(round(span / typical), 1) for span in bounds.size]
-    cell = bounds.size[0] / counts[0], bounds.size[1] / counts[1]
-    return Grid((counts[1] + 1, counts[0] + 1), cell, (bounds.west, bounds.south)), regular
+def boundary_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Floats]:
+    """The rings around some faces that wind one way and do not overlap, without needless points."""
+    sides = {side for face in faces for side in pairwise([*face, face[0]])}
+    onward: defaultdict[int, list[int]] = defaultdict(list)
+    for start, end in sorted(sides):
+        if (end, start) not in sides:
+            onward[start].append(end)
+    rings = []
+    for start in list(onward):
+        while onward[start]:
+            ring = [start]
+            while (end := onward[ring[-1]].pop()) != start:
+                ring.append(end)
+            rings.append(_corners(points[ring]))
+    return rings
+
+
+def _corners(ring: Floats) -> Floats:
+    ahead, behind = np.roll(ring, -1, axis=0) - ring, ring - np.roll(ring, 1, axis=0)
+    turn = behind[:, 0] * ahead[:, 1] - behind[:, 1] * ahead[:, 0]
+    return np.asarray(ring[np.abs(turn) > 1e-5 * np.hypot(*ahead.T) * np.hypot(*behind.T)])

@@ -183,3 +183,11 @@ def _ordered_sum(values: Floats) -> Floats:
     for rank in range(1, values.shape[_EDGE_AXIS]):
         total += values[:, :, rank]
     return total
+
+
+def distances_to(edges: Edges, samples: Samples, wanted: Mask, reach: float) -> Floats:
+    """For each sample, its distance as `Nearby` has it; infinite if unwanted or past `reach`."""
+    distance = np.full(len(wanted), np.inf)
+    for near in nearby(edges, samples, wanted, reach):
+        distance[near.index] = near.distance
+    return distance

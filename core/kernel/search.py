@@ -8,13 +8,15 @@ conservative, so the result is that of the full comparison, whatever the bins.
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask, portions
-from ..field.samples import Bins, Group, Samples
+from ..field.samples import Samples
 from ..geometry.edges import Edges
+from .bins import Bins, Group, in_bins
 
 #: Given the distance to the nearest edge, the distance within which other edges count too.
 Horizon = Callable[[Floats], Floats]
@@ -28,10 +30,6 @@ _BATCH = 50_000
 FEW_PAIRS = 10_000
 #: Repeated pairs that a batch may be filled up with, which cost about as much as one more batch.
 _PADDING = 8_000
-
-# glibc gives freed memory back to the system until it has seen a large block go. Faulting it in
-# again for every batch would take a third of the kernel's time. This block is never touched.
-np.empty(1 << 24, dtype=np.uint8)
 
 
 class Batch(NamedTuple):
@@ -73,6 +71,7 @@ def batches(
     edges: Edges, samples: Samples, wanted: Mask | None, reach: float, horizon: Horizon | None
 ) -> Iterator[Batch]:
     """Yield each wanted sample that is within `reach` once, and some that are not."""
+    _keep_freed_memory()
     count = math.prod(samples.shape) if wanted is None else int(np.count_nonzero(wanted))
     near = np.arange(len(edges))
     if count * len(near) > FEW_PAIRS:
@@ -84,7 +83,7 @@ def batches(
         every = np.ones((len(near), 1), dtype=bool)
         yield Batch(Group(*samples.positions(index), index), near[:, None], every)
         return
-    binned = samples.binned(wanted)
+    binned = in_bins(samples, wanted)
     for leaves in _Tree(edges, binned.bins, reach, horizon).leaves(near):
         units, leaf = binned.units(leaves.rows, leaves.cols)
         order = np.argsort(-leaves.counts[leaf], kind="stable")
@@ -99,6 +98,16 @@ def batches(
             edge = leaves.edge[starts[part] + np.minimum(rank, counts[part] - 1)]
             yield Batch(binned.group(units[part]), edge, rank < counts[part])
             done = part.stop
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Have the C library keep the memory of freed arrays, to use for the next batch.
+
+    glibc hands it back to the system, and getting it again takes a third of the kernel's time.
+    It stops doing so for any size up to that of the largest block that it has seen freed.
+    """
+    np.empty(1 << 24, dtype=np.uint8)
 
 
 class _Tree:

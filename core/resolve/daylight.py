@@ -1,4 +1,4 @@
-"""Solve a bank against the terrain: where its slopes meet the ground, and where cut equals fill."""
+"""Find how far a sloped bank reaches before it meets the ground: its daylight line."""
 
 import math
 from dataclasses import replace
@@ -57,29 +57,6 @@ def unsurveyed(
     lowest, highest = grading.footprint.height_range
     reach = max((high - lowest) / bank.cut, (highest - low) / bank.fill, 0.0)
     return _within(bank, reach, reach * 1.01, limit)
-
-
-def balancing_lift(grading: Grading, survey: Survey) -> float:
-    """The lift at which `grading` cuts as much as it fills."""
-    free = replace(grading, mode="both", strength=1.0)
-    readings = list(survey.readings(free))
-
-    def net(lift: float) -> float:
-        lifted = replace(free, lift=lift)
-        changes = (
-            (lifted.effect(r.cover, r.free, r.heights).after - r.heights, r) for r in readings
-        )
-        return sum(float(np.nansum(change * reading.areas)) for change, reading in changes)
-
-    # The net volume only rises with the lift, and nearly in a line: the secant method suits it.
-    last, lift = grading.lift + 1.0, grading.lift
-    last_net = net(last)
-    for _ in range(30):
-        now = net(lift)
-        if now == last_net or abs(lift - last) < 1e-6:
-            break
-        last, lift, last_net = lift, lift - now * (lift - last) / (now - last_net), now
-    return lift
 
 
 def _within(bank: Slopes, true_to: float, reach: float, limit: float | None) -> Slopes:

@@ -15,6 +15,7 @@ from ..geometry.edges import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
 from . import daylight, grade_line
+from .balance import balanced
 from .graded_blocks import Worksite
 from .survey import Survey
 from .targets import shape_of
@@ -70,10 +71,11 @@ def solve(
         mask=edit.mask,
     )
 
-    def banked(grading: Grading, likely: float) -> tuple[Grading, tuple[str, ...]]:
+    def banked(grading: Grading, like: Grading | None) -> tuple[Grading, tuple[str, ...]]:
         said: tuple[str, ...] = ()
         if angles := [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]:
             cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
+            likely = like.bank.reach if like else 0.0
             bank = Slopes(cut, fill, likely, likely)
             if survey.has_ground:
                 bank, said = daylight.daylighted(grading, bank, edit.limit, survey)
@@ -82,18 +84,9 @@ def solve(
             grading = replace(grading, bank=bank)
         return guarded(grading, below), said
 
-    grading, bank_notes = banked(grading, last.bank.reach if last else 0.0)
+    grading, bank_notes = banked(grading, last)
     if edit.target == "balanced":
-        # A sloped bank's reach depends on the height and the height on the bank: go round again.
-        for _ in range(4):
-            bank = grading.bank
-            lifted = replace(grading, lift=daylight.balancing_lift(grading, survey))
-            grading, bank_notes = banked(lifted, bank.reach)
-            if grading.bank == bank:
-                break
-        if edit.offset:
-            lifted = replace(grading, lift=grading.lift + edit.offset)
-            grading, bank_notes = banked(lifted, grading.bank.reach)
+        grading, bank_notes = balanced(grading, edit.offset, lambda g: banked(g, g), survey)
         lines = [line + np.array([0, 0, grading.lift]) for line in lines]
     return Resolved(edit, grading, lines, notes + bank_notes, survey.region, apart.region)
 

@@ -1,6 +1,7 @@
 """The terrain in the middle of a resolve, as the edits that are done so far leave it."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from ..apply.stack import Stack
 from ..arrays import Heights
@@ -12,6 +13,13 @@ _SIDE, _MOST_BLOCKS = 32, 1 << 14
 _WIDEST, _CROWD = 256, 12
 
 
+@dataclass
+class _Block:
+    heights: Heights
+    #: How many of the stack's edits the heights show.
+    depth: int = 0
+
+
 class Worksite:
     """Keeps blocks of graded heights, so that a crowd is not applied anew for each of its edits.
 
@@ -20,20 +28,17 @@ class Worksite:
 
     def __init__(self, ground: Ground) -> None:
         self.ground = ground
-        #: Each block's heights, and how much of the stack they show.
-        self._blocks: dict[Window, tuple[Heights, int]] = {}
+        self._block = lru_cache(_MOST_BLOCKS)(lambda window: _Block(ground.read(window)))
 
     def suits(self, window: Window, stack: Stack) -> bool:
         rect = self.ground.grid.rect_of(window)
         return max(window.shape) <= _WIDEST and stack.count_around(rect) > _CROWD
 
     def read(self, window: Window, stack: Stack) -> Heights:
-        if len(self._blocks) > _MOST_BLOCKS:
-            self._blocks.clear()
         return self.ground.grid.stitched(window, _SIDE, partial(self._graded, stack=stack))
 
-    def _graded(self, block: Window, stack: Stack) -> Heights:
-        heights, done = self._blocks.get(block) or (self.ground.read(block), 0)
-        stack.after(done).apply(self.ground.grid.samples(block), heights)
-        self._blocks[block] = heights, stack.depth
-        return heights
+    def _graded(self, window: Window, stack: Stack) -> Heights:
+        block = self._block(window)
+        stack.after(block.depth).apply(self.ground.grid.samples(window), block.heights)
+        block.depth = stack.depth
+        return block.heights

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.footprints import Cover
+from ..apply.cover import Cover
 from ..apply.grading import Grading
 from ..apply.stack import Graded, Stack
 from ..arrays import Floats, Heights

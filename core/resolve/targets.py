@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..apply.area import Outline
 from ..apply.banks import Blend
-from ..apply.footprints import CROSS_FALL, HALF_WIDTH, STRENGTH, Footprint, Outline, Strip, X, Y, Z
+from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, Strip, X, Y, Z
+from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit

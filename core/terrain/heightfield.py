@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..apply.stack import Graded
-from ..arrays import LARGEST, Floats, Heights, as_numbers, as_points, require_finite
+from ..arrays import Floats, Heights
+from ..checks import LARGEST, as_cell_size, as_numbers, as_points, require_finite
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
 from ..field.grid import Grid, Window, heights_at
@@ -92,15 +93,6 @@ def apply_to_points(
         part = slice(start, start + _POINTS_AT_ONCE)
         stack.apply(Cloud(xyz[part, 0], xyz[part, 1]), heights[part])
     return heights
-
-
-def as_cell_size(cell_size: ArrayLike) -> tuple[float, float]:
-    """Check one length or two, and return (dx, dy)."""
-    cell = as_numbers(cell_size, "cell_size")
-    if cell.shape not in ((), (2,)) or not ((cell > 0) & (cell < LARGEST)).all():
-        raise EarthworksError(f"cell_size must be a length above zero, or two, not {cell_size!r}")
-    dx, dy = np.broadcast_to(cell, 2).tolist()
-    return dx, dy
 
 
 def _as_heights(values: ArrayLike) -> Heights:

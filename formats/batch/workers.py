@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from ...core.checks import require_count
 from ...core.errors import EarthworksError
 from ..files import Progress, quiet
 from ..libraries import library
-from ..reading.source import require_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import as_numbers, as_points
+from ...core.checks import as_cell_size, as_numbers, as_points
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
-from ...core.terrain.heightfield import as_cell_size
 from ..files import damaged, naming, parse_json, require_version
 from .geotiff import parsed_keys
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import LARGEST, Floats
+from ...core.arrays import Floats
+from ...core.checks import LARGEST
 from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
 from ..libraries import library

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...core.arrays import Floats, as_points
+from ...core.arrays import Floats
+from ...core.checks import as_points
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, as_points
+from ...core.arrays import Floats
+from ...core.checks import as_points
 from ...core.errors import EarthworksError
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core.arrays import as_numbers
+from ...core.checks import as_numbers, require_count
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
@@ -19,7 +19,7 @@ from ...core.terrain.voids import filled
 from ..codecs.raster import require_sides
 from ..files import PathLike, naming
 from ..geo.slippy import levels_in
-from .source import SUFFIXES, Hints, Source, open_file, require_count
+from .source import SUFFIXES, Hints, Source, open_file
 from .tile_sets import open_level, open_tiles
 from .views import Cached, Regridded, extent_of
 

@@ -1,7 +1,6 @@
 """One heightmap file, opened as ground in metres that is read a window at a time."""
 
-import numbers
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core.arrays import LARGEST, Heights, as_numbers
+from ...core.arrays import Heights
+from ...core.checks import as_cell_size, as_height_range, require_choice, require_count
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
-from ...core.terrain.heightfield import Heightfield, as_cell_size
+from ...core.terrain.heightfield import Heightfield
 from ..codecs.ascii_grid import open_ascii_grid
 from ..codecs.geotiff import open_tiff
 from ..codecs.images import open_image
@@ -89,24 +89,6 @@ class Source:
             if np.isnan(np.fmax.reduce(heights, axis=None)):
                 raise EarthworksError("Every sample is marked as no data. Choose another area")
             return Heightfield(heights, grid.cell_size, grid.origin, map_position=self.map_position)
-
-
-def require_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if value is not None and value not in list(choices):
-        allowed = ", ".join(map(repr, choices))
-        raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
-
-
-def require_count(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
-        raise EarthworksError(f"{name} must be a whole number from {least}, not {value!r}")
-
-
-def as_height_range(given: ArrayLike) -> tuple[float, float]:
-    ends = as_numbers(given, "height_range")
-    if ends.shape != (2,) or not -LARGEST < ends[0] < ends[1] < LARGEST:
-        raise EarthworksError(f"height_range must be (low, high) with low < high, not {given!r}")
-    return float(ends[0]), float(ends[1])
 
 
 def open_file(path: Path, hints: Hints) -> Source:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.arrays import Heights
+from ...core.checks import as_height_range, require_choice, require_count
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
@@ -21,7 +22,6 @@ from ..codecs.raster import Pixels
 from ..codecs.sidecar import Sidecar, sidecar_path
 from ..files import PathLike, Progress, naming, quiet, replacing, require_place
 from ..geo import maps
-from ..reading.source import as_height_range, require_choice, require_count
 from ..reading.views import Extent, PlacedGround, Regridded, extent_of, part_of
 from .engines import PRESETS, Preset, Range
 from .layout import grid_for, tiles_of

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply.footprints import Outline
+from ...core.apply.area import Outline
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice

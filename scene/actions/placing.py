@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix, Vector, geometry
 
-from ...core.apply.contours import boundary_rings
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
+from ...core.geometry.triangles import boundary_rings
 from ..curves import build
 from ..curves.read import read_lines
 from ..data import meshes

@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.arrays import Floats, require_finite
+from ...core.arrays import Floats
+from ...core.checks import require_finite
 from ...core.errors import EarthworksError
 from ...core.geometry import splines
 from ..data import meshes

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from earthworks.core.field.grid import grid_through
 from earthworks.core.field.normals import grid_normals
 from earthworks.core.geometry import splines
 from earthworks.core.geometry.seams import Seams
-from earthworks.core.geometry.triangles import grid_through, heights_on
+from earthworks.core.geometry.triangles import heights_on
 
 SQUARE = np.array([(0, 0), (10, 0), (10, 10), (0, 10)], dtype=float)
 

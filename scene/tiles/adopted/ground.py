@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ....core.arrays import Floats, Heights, Indices
-from ....core.field.grid import Grid, Window
+from ....core.field.grid import Grid, Window, grid_through
 from ....core.field.samples import Cloud
 from ....core.geometry.rect import Rect
-from ....core.geometry.triangles import coincident, grid_through, heights_on
+from ....core.geometry.triangles import coincident, heights_on
 from ...data import meshes
 from ...data.ground import require_size
 from ...data.transforms import Stance, transformed

@@ -1,0 +1,155 @@
+"""The ground that a corridor covers, with its finished heights as plain numbers."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Mask, fingerprint
+from ..field.samples import Samples
+from ..geometry.diff import changed_points
+from ..geometry.edges import Edges, Run
+from ..geometry.rect import Rect
+from ..geometry.region import NOTHING, Region
+from ..kernel.cull import Clamp, Sieve
+from ..kernel.nearest import ON_EDGE, Nearby, distances_to, nearby
+from ..kernel.search import Horizon, sight
+from .banks import Bank
+from .cover import Cover, Level
+from .footprints import Footprint
+
+#: The columns of a strip's points. Cross fall is the rise to the left for each metre.
+X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
+
+
+class Strip(Footprint):
+    """The ground within a half-width, plus `margin`, of some centre lines."""
+
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        *,
+        margin: float = 0.0,
+        smooth: bool = True,
+        section: str = "flat",
+        depth: float = 0.0,
+    ) -> None:
+        points = np.concatenate([run.points for run in runs])
+        self.edges = Edges(runs, points[:, HALF_WIDTH] + margin)
+        self._margin, self._section = margin, section
+        self._depth = 0.0 if section == "flat" else depth
+        self._points = points
+        columns = np.ascontiguousarray(points.T)
+        low, high = columns.min(axis=1).tolist(), columns.max(axis=1).tolist()
+        self._varies = [least != most for least, most in zip(low, high, strict=True)]
+        tilt = max(-low[CROSS_FALL], high[CROSS_FALL])
+        self._tilted = tilt > 0
+        self._plain = not (any(self._varies[Z:]) or self._tilted or self._depth)
+        self._smooth = smooth and not self._plain
+        self._widest: float = high[HALF_WIDTH] + margin
+        # No crown falls more steeply than one in one, so that none plunges where it narrows.
+        self._least_half = 2 * self._depth if section == "crown" else ON_EDGE
+        sag = self._depth
+        if section == "crown" and depth:
+            sag *= 1 + 2 * margin / max(low[HALF_WIDTH], self._least_half)
+        self._swing = self._widest * tilt + sag
+        self.height_range = low[Z] - self._swing, high[Z] + self._swing
+        within = self._widest + ON_EDGE
+        self.region = Region.joining(Region.along(run.points, within) for run in runs)
+        self.bounds = self.region.bounds
+
+    @cached_property
+    def _settings(self) -> tuple[object, ...]:
+        """All that a sample's cover depends on, apart from the points near it."""
+        edges = self.edges
+        shape = self._margin, self._section, self._depth, self._widest, self._varies[Z:]
+        rounding = edges.rounds_alike or fingerprint(edges.marked)
+        return *shape, self._smooth, self._tilted, edges.squared_off, rounding
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self.edges.marked, self._settings)
+
+    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
+        # An edge in sight votes for a place that is at most as far again.
+        near = self.edges.points_near(rect.grown(2 * self._sight(bank)))
+        return fingerprint(self.edges.marked[near], np.diff(near) > 1, self._settings)
+
+    def difference(self, other: Footprint, bank: Bank) -> Region:
+        whole = Region.joining([self.region, other.region]).grown(bank.reach)
+        if not isinstance(other, Strip) or self._settings != other._settings:
+            return whole
+        ours, theirs = changed_points(self.edges.marked, other.edges.marked)
+        if not ours.any():
+            return NOTHING
+        if ours.mean() > 0.75:
+            return whole
+        # The edges that stay are the same in both, and so is their drift.
+        within = self._sight(bank)
+        within += self.edges.drift(ours, within) + self._widest * self.edges.squared_off
+        changed = Region.joining([*self._around(ours, within), *other._around(theirs, within)])
+        return changed.trimmed(whole)
+
+    def _around(self, marked: Mask, within: float) -> Iterator[Region]:
+        bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+        return (Region.along(self._points[start:stop], within) for start, stop in bounds)
+
+    def _horizon(self, bank: Bank) -> Horizon | None:
+        return bank.horizon(self._widest, 0.0) if self._smooth else None
+
+    def _sight(self, bank: Bank) -> float:
+        return sight(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
+
+    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
+        horizon = self._horizon(bank)
+        z = self._points[:, Z]
+        sieve = Sieve(clamp, self.edges, z, self._smooth, swing=self._swing) if clamp else None
+        for near in nearby(self.edges, samples, None, bank.reach, horizon, sieve):
+            distance = np.maximum(near.distance, 0)
+            if self._plain:
+                yield Cover(near.index, distance, float(self._points[0, Z]))
+            else:
+                yield Cover(near.index, distance, *self._surface(near, horizon))
+
+    def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
+        return np.asarray(np.maximum(distances_to(self.edges, samples, wanted, reach), 0))
+
+    def _surface(self, near: Nearby, horizon: Horizon | None) -> tuple[Floats, Floats | float]:
+        ballot = near.ballot(horizon)
+
+        def value(column: int) -> Floats:
+            if self._varies[column]:
+                return near.kept(ballot.value(self._points[:, column]))
+            return np.full(len(near.index), self._points[0, column])
+
+        height = value(Z)
+        if self._tilted:
+            fall = ballot.votes(self._points[:, CROSS_FALL])
+            height += near.kept(ballot.tally(fall * near.offset))
+        if self._depth:
+            half = value(HALF_WIDTH)
+            out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0)
+            out /= np.maximum(half, self._least_half)
+            height -= self._depth * _SECTIONS[self._section](out)
+        return height, value(STRENGTH) if self._varies[STRENGTH] else 1.0
+
+
+def _crown(out: Floats) -> Floats:
+    # Through the margin it runs on straight, so that no triangle lifts over a road's edge.
+    return np.where(out < 1, out * out, 2 * out - 1)
+
+
+def _v(out: Floats) -> Floats:
+    return np.asarray(np.maximum(1 - out, 0))
+
+
+def _u(out: Floats) -> Floats:
+    return np.asarray(np.maximum(1 - out * out, 0))
+
+
+def _swale(out: Floats) -> Floats:
+    return _u(out) ** 2
+
+
+#: The share of its depth that a section lies below the line, from centre (0) to edge (1).
+_SECTIONS = {"crown": _crown, "v": _v, "u": _u, "swale": _swale}

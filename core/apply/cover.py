@@ -1,0 +1,31 @@
+"""What a footprint says of the samples that it or its bank reaches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Mask
+
+
+class Cover(NamedTuple):
+    """Some samples that a footprint or its bank reaches."""
+
+    samples: Indices
+    #: To the footprint: zero on it.
+    distance: Floats | float
+    #: The footprint's height at the sample, or at the place that the sample faces.
+    height: Floats | float
+    strength: Floats | float = 1.0
+
+    def listed(self) -> "Cover":
+        return self
+
+
+class Level(NamedTuple):
+    """The samples on a level footprint. There may be millions, so they are not listed."""
+
+    inside: Mask
+    height: float
+
+    def listed(self) -> Cover:
+        return Cover(np.flatnonzero(self.inside), 0.0, self.height)
