@@ -17,7 +17,7 @@ from .formats.codecs.values import ENCODINGS
 from .formats.geo import maps
 from .formats.reading.heightmaps import HeightmapInfo, describe
 from .formats.reading.source import BYTE_ORDERS, Hints
-from .formats.writing.engines import PRESETS
+from .formats.writing.engines import ENGINES
 from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
 
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
@@ -103,7 +103,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
         help="keep this part, in metres from the south-west sample")
     add("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
-    add("--preset", choices=PRESETS, help="suit a game engine, and print the values to type in")
+    add("--preset", choices=ENGINES, help="suit a game engine, and print the values to type in")
     add("--tile-size", type=int, metavar="SAMPLES", help="write tiles that share their borders")
     add("--output-range", nargs=2, type=float, metavar=("LOW", "HIGH"),
         help="the heights that a 16-bit file's 0 and 65535 stand for")

@@ -19,7 +19,7 @@ import numpy as np
 
 import earthworks as ew
 from earthworks.core.field.map_position import MapPosition
-from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.formats.batch.pyramids import Pyramid, as_png
 from earthworks.formats.codecs.geotiff import packed, spans_of, write_geotiff
 from earthworks.formats.codecs.values import encoded
@@ -94,7 +94,7 @@ def pyramid(folder, levels):
     # The same survey, kernel and encoder, on every tile.
     start = time.perf_counter()
     tiles = [tile for level in levels_in(root).values() for tile in level.items()]
-    stack = stack_of(resolve(ew.read_edits(site, source), Cached(source)))
+    stack = stack_of(resolve_stack(ew.read_edits(site, source), Cached(source)))
     frame = Pyramid(
         source.grid, source.map_position, TOP.z + levels - 1, (TILE, TILE), "terrain-rgb"
     )

@@ -16,7 +16,7 @@ import earthworks as ew
 from earthworks.core.apply.stack import Graded
 from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.geometry.rect import Rect, merged
-from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 
 SIDE = 4097
 BLEND = {"blend_width": 20.0}
@@ -67,11 +67,11 @@ def among_others(case):
 
 def drag(ground, case):
     """Return a function that makes one step, and recomputes what it changed."""
-    last = resolve(case(-1), ground)
+    last = resolve_stack(case(-1), ground)
 
     def run(step):
         nonlocal last
-        resolved = resolve(case(step), ground, previous=last)
+        resolved = resolve_stack(case(step), ground, previous=last)
         stack = stack_of(resolved)
         rects = list(stack_of(last).differences(stack))
         for rect in tile_by_tile(rects) if len(rects) > 8 else merged(rects):
@@ -106,7 +106,7 @@ def main(rounds):
     ground = ew.Heightfield(height(axis, axis[:, None]))
     standard = outline(64, 270, 50.0)
     window, expected = with_shapely(ground, 0)
-    graded = Graded(ground, stack_of(resolve(standard(0), ground))).read(window)
+    graded = Graded(ground, stack_of(resolve_stack(standard(0), ground))).read(window)
     print(f"Greatest departure from Shapely: {np.abs(graded - expected).max():.1e} m")
 
     cases = {

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Heights = NDArray[np.float32]
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+Flags = NDArray[np.bool_]
 
 
 def spans(starts: Indices, counts: Indices) -> Indices:

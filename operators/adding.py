@@ -18,7 +18,7 @@ from ..scene.data.settings import (
     to_stored,
     with_options,
 )
-from .base import PLAIN, PRESET_ITEMS, Job, TerrainJob, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, TerrainOperator, preset_of
 
 _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
@@ -26,7 +26,7 @@ _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
 
 # Not clamped, or Blender would turn a script's negative width into zero and say nothing.
 @with_options(clamped=False, options=_UNSAVED)
-class AddEdit(Job):
+class AddEdit(BaseOperator):
     """Reshape the terrain under the selected curves. Selected meshes become the terrain"""
 
     bl_idname = "earthworks.add_edit"
@@ -70,7 +70,7 @@ class AddEdit(Job):
 
     def run(self, context: Context) -> list[str]:
         objects, preset = context.selected_objects, preset_of(self.preset)
-        curves, notices = adding.add(objects, preset, self._given(), lift=self.lift)
+        curves, notes = adding.add(objects, preset, self._given(), lift=self.lift)
         selection.select_only(context, curves)
         for name, value in read_options(curves[0]).items():
             option = CURVE_OPTIONS[name]
@@ -79,7 +79,7 @@ class AddEdit(Job):
             if value is not None:
                 setattr(self, name, to_stored(option, value))
         self.shown, self.only_areas = self.preset, not any(map(adding.has_corridor, curves))
-        return notices
+        return notes
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -97,7 +97,7 @@ def _things(context: Context) -> list[Object]:
     return [obj for obj in context.selected_objects if not root_of(obj)]
 
 
-class PadUnderObjects(TerrainJob):
+class PadUnderObjects(TerrainOperator):
     """Give each selected object a pad of its footprint, at its base, that follows it"""
 
     bl_idname = "earthworks.pad_under_objects"
@@ -126,7 +126,7 @@ class PadUnderObjects(TerrainJob):
         self.margin, self.blend_width = pad.earthworks.margin, pad.earthworks.blend_width
 
 
-class DropToGround(TerrainJob):
+class DropToGround(TerrainOperator):
     """Stand the selected objects on the terrain"""
 
     bl_idname = "earthworks.drop_to_ground"

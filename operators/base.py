@@ -17,7 +17,7 @@ def preset_of(item: str) -> str | None:
     return None if item == PLAIN[0] else item.lower()
 
 
-class Job(Operator):
+class BaseOperator(Operator):
     """`run` does the work and returns what to tell the user; `require` refuses to start."""
 
     bl_options = {"REGISTER", "UNDO"}
@@ -43,16 +43,16 @@ class Job(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            notices = self.run(context)
+            notes = self.run(context)
         except EarthworksError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        if told := ". ".join(notices or ()):
+        if told := ". ".join(notes or ()):
             self.report({"INFO"}, told)
         return {"FINISHED"}
 
 
-class TerrainJob(Job):
+class TerrainOperator(BaseOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
@@ -65,7 +65,7 @@ class TerrainJob(Job):
         return root
 
 
-class EditJob(TerrainJob):
+class EditOperator(TerrainOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)

@@ -8,9 +8,10 @@ from mathutils import Vector
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..scene.actions import drawing, selection
-from ..scene.actions.drawing import Sketch
-from .base import PLAIN, PRESET_ITEMS, TerrainJob, preset_of
+from ..scene.actions import selection
+from ..scene.actions.drawing import Drawing
+from ..scene.update import state
+from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
 
 #: In pixels: how near the first point a click ends the shape, and the spacing of a freehand line.
 _NEAR, _STRIDE = 12, 14
@@ -25,7 +26,7 @@ class DrawnPoint(PropertyGroup):
     position: FloatVectorProperty()
 
 
-class Draw(TerrainJob):
+class Draw(TerrainOperator):
     """Draw an edit on the terrain's surface"""
 
     bl_idname = "earthworks.draw"
@@ -51,9 +52,9 @@ class Draw(TerrainJob):
     )
 
     def run(self, context: Context) -> None:
-        sketch = Sketch(self.root(context), self.shape, preset_of(self.preset))
-        sketch.show([np.array(point.position) for point in self.points])
-        sketch.finish()
+        edit = Drawing(self.root(context), self.shape, preset_of(self.preset))
+        edit.show([np.array(point.position) for point in self.points])
+        edit.finish()
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if context.area.type != "VIEW_3D":
@@ -66,7 +67,7 @@ class Draw(TerrainJob):
         self._down: Vector | None = None
         self._stroke = 0
         try:
-            self._sketch = self._sketch_under(context, event)
+            self._drawing = self._drawing_under(context, event)
         except EarthworksError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -77,15 +78,15 @@ class Draw(TerrainJob):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def _sketch_under(self, context: Context, event: Event) -> Sketch:
+    def _drawing_under(self, context: Context, event: Event) -> Drawing:
         """On the active terrain, unless the pen has come down on another."""
         active = self.root(context)
         others = [root for root in selection.roots(context) if root != active and not root.library]
         for root in [active, *others, active] if self.pressed and others else [active]:
-            self._sketch = Sketch(root, self.shape, preset_of(self.preset))
+            self._drawing = Drawing(root, self.shape, preset_of(self.preset))
             if self._hit(event) is not None:
                 break
-        return self._sketch
+        return self._drawing
 
     def _mouse(self, event: Event) -> Vector:
         return Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
@@ -97,7 +98,7 @@ class Draw(TerrainJob):
             view3d_utils.region_2d_to_vector_3d(*view),
         )
         beyond = self._points[-1][2] if self._points else None
-        return self._sketch.hit(np.array(origin), np.array(direction), beyond)
+        return self._drawing.hit(np.array(origin), np.array(direction), beyond)
 
     def _is_near(self, point: Floats, event: Event) -> bool:
         seen = view3d_utils.location_3d_to_region_2d(self._region, self._region.data, point)
@@ -142,8 +143,8 @@ class Draw(TerrainJob):
             self._points.append(hit)
             self._down = self._mouse(event)
         ahead = [] if hit is None or self._is_near(self._points[-1], event) else [hit]
-        drawing.pen[:] = self._points + ahead
-        self._sketch.show(drawing.pen)
+        state.current().pen[:] = self._points + ahead
+        self._drawing.show(state.current().pen)
         context.area.tag_redraw()
         return self._finish(context) if done else {"RUNNING_MODAL"}
 
@@ -152,18 +153,18 @@ class Draw(TerrainJob):
         for point in self._points:
             self.points.add().position = point
         try:
-            self._sketch.finish()
+            self._drawing.finish()
         except EarthworksError as error:
             self.report({"WARNING"}, str(error))
             return {"CANCELLED"}
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        self._sketch.discard()
+        self._drawing.discard()
         self._put_away(context)
 
     def _put_away(self, context: Context) -> None:
-        drawing.pen.clear()
+        state.current().pen.clear()
         context.workspace.status_text_set(None)
         context.window.cursor_modal_restore()
         self._region.tag_redraw()

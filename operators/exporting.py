@@ -7,14 +7,14 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Event
 
 from ..formats.geojson.read import EDITS_SUFFIXES
-from ..formats.writing.engines import PRESETS
+from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
 from ..scene.actions import import_export
-from .base import TerrainJob
+from .base import TerrainOperator
 from .importing import globs
 
 
-class _Export(TerrainJob):
+class _Export(TerrainOperator):
     bl_options = {"REGISTER"}
     suffixes: tuple[str, ...] = ()
 
@@ -56,7 +56,7 @@ class ExportHeightmap(_Export):
         description="The engine whose size, row order and range to use",
         items=[
             ("NONE", "Any Program", f"As it is, as {', '.join(WRITTEN_SUFFIXES)}"),
-            *((key.upper(), each.label, ", ".join(each.suffixes)) for key, each in PRESETS.items()),
+            *((key.upper(), each.label, ", ".join(each.suffixes)) for key, each in ENGINES.items()),
         ],
     )
     cell_size: FloatProperty(
@@ -74,7 +74,7 @@ class ExportHeightmap(_Export):
     masks: BoolProperty(name="Masks", description="Write the edits' masks beside it, as images")
 
     def _allowed(self) -> tuple[str, ...]:
-        return self.suffixes if self.preset == "NONE" else PRESETS[self.preset.lower()].suffixes
+        return self.suffixes if self.preset == "NONE" else ENGINES[self.preset.lower()].suffixes
 
     def run(self, context: Context) -> list[str]:
         lines = import_export.export_heightmap(

@@ -21,7 +21,7 @@ from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.reading.heightmaps import SUFFIXES, describe
 from ..scene.actions import import_export, selection, viewing
 from ..scene.data.settings import CURVE_OPTIONS, as_property
-from .base import Job, TerrainJob
+from .base import BaseOperator, TerrainOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
 _AUTO = "AUTO", "Automatic", "As the file says"
@@ -31,7 +31,7 @@ def globs(suffixes: tuple[str, ...]) -> Any:
     return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
 
 
-class ImportHeightmap(Job):
+class ImportHeightmap(BaseOperator):
     """Make a terrain of a heightmap, or of a set of tiles"""
 
     bl_idname = "earthworks.import_heightmap"
@@ -180,7 +180,7 @@ class ImportHeightmap(Job):
         scale = self.width / (dx * (cols - 1)) if self.width else 1.0
         size = dx * scale * (cols - 1), dy * scale * (rows - 1)
         whole = tuple(self.crop) == (0, 0, 1, 1)
-        root, notices = import_export.import_heightmap(
+        root, notes = import_export.import_heightmap(
             self._paths(),
             context.scene,
             fill_voids=self.fill_voids,
@@ -194,8 +194,8 @@ class ImportHeightmap(Job):
         )
         selection.select_only(context, [root])
         if context.screen and not self.options.is_repeat:
-            viewing.frame(root, context.screen)
-        return [*info.notes, *notices]
+            viewing.bring_into_view(root, context.screen)
+        return [*info.notes, *notes]
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -217,7 +217,7 @@ class ImportHeightmap(Job):
             layout.prop(self, name)
 
 
-class ImportEdits(TerrainJob):
+class ImportEdits(TerrainOperator):
     """Add a GeoJSON file's polygons and lines to the terrain, as areas and corridors"""
 
     bl_idname = "earthworks.import_edits"

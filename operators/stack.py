@@ -12,10 +12,10 @@ from ..scene.curves import build
 from ..scene.data.members import curves_of, edit_root
 from ..scene.data.settings import CURVE_OPTIONS
 from ..scene.handles import TerrainEdit
-from .base import PLAIN, PRESET_ITEMS, EditJob, Job, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, EditOperator, preset_of
 
 
-class RemoveEdit(EditJob):
+class RemoveEdit(EditOperator):
     """Take the active edit off the stack, and give the ground back. A curve of your own stays"""
 
     bl_idname = "earthworks.remove_edit"
@@ -25,7 +25,7 @@ class RemoveEdit(EditJob):
         stacking.remove(self.root(context), [self.curve(context)])
 
 
-class MoveEdit(EditJob):
+class MoveEdit(EditOperator):
     """Move the active edit in the stack. Later edits lie on top"""
 
     bl_idname = "earthworks.move_edit"
@@ -44,7 +44,7 @@ class MoveEdit(EditJob):
         stacking.move(root, curve, max(index, 0))
 
 
-class DuplicateEdit(EditJob):
+class DuplicateEdit(EditOperator):
     """Make a second edit like the active one"""
 
     bl_idname = "earthworks.duplicate_edit"
@@ -55,7 +55,7 @@ class DuplicateEdit(EditJob):
         selection.select_only(context, [copy])
 
 
-class ShowCurve(EditJob):
+class ShowCurve(EditOperator):
     """Select the active edit's curve, bringing it out of an excluded collection by itself"""
 
     bl_idname = "earthworks.show_curve"
@@ -65,7 +65,7 @@ class ShowCurve(EditJob):
         selection.bring_out(context, self.curve(context))
 
 
-class ApplyPreset(EditJob):
+class ApplyPreset(EditOperator):
     """Replace the active edit's options with a preset's, sized to suit the terrain"""
 
     bl_idname = "earthworks.apply_preset"
@@ -80,8 +80,8 @@ class ApplyPreset(EditJob):
         stacking.apply_preset(self.root(context), self.curve(context), preset_of(self.preset))
 
 
-class CentreLine(EditJob):
-    """Make a curve of the active edit's line at its solved heights, to build a road mesh on"""
+class CentreLine(EditOperator):
+    """Make a curve of the active edit's line at its finished heights, to build a road mesh on"""
 
     bl_idname = "earthworks.centre_line"
     bl_label = "Make Centre Line"
@@ -90,7 +90,7 @@ class CentreLine(EditJob):
         selection.select_only(context, [TerrainEdit(self.curve(context)).centre_line()])
 
 
-class LeaveOut(Job):
+class LeaveOut(BaseOperator):
     """Leave the ground alone between the selected points of a corridor, for a bridge or tunnel"""
 
     bl_idname = "earthworks.leave_out"
@@ -110,7 +110,7 @@ class LeaveOut(Job):
         build.mark_left_out(context.edit_object, left_out=self.left_out)
 
 
-class Slide(EditJob):
+class Slide(EditOperator):
     """Drag to change it. Hold Shift to go slowly"""
 
     bl_idname = "earthworks.slide"

@@ -10,15 +10,15 @@ from ..core.geometry.rect import Rect
 from ..scene.actions import adding, adopting, repairing, reshaping, sculpting, selection, splitting
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
-from ..scene.update import evaluation
-from .base import Job, TerrainJob
+from ..scene.update import state
+from .base import BaseOperator, TerrainOperator
 
 
 def _loose_meshes(context: Context) -> list[Object]:
     return [obj for obj in context.selected_objects if obj.type == "MESH" and not root_of(obj)]
 
 
-class Adopt(Job):
+class Adopt(BaseOperator):
     """Make a terrain of the selected meshes, in place"""
 
     bl_idname = "earthworks.adopt"
@@ -34,7 +34,7 @@ class Adopt(Job):
         return adopting.adopt(_loose_meshes(context))[1]
 
 
-class Update(TerrainJob):
+class Update(TerrainOperator):
     """Bring the terrain up to date with its edits"""
 
     bl_idname = "earthworks.update"
@@ -45,7 +45,7 @@ class Update(TerrainJob):
         reshaping.whole(self.root(context))[0].shade()
 
 
-class Bake(TerrainJob):
+class Bake(TerrainOperator):
     """Fold the edits into the ground, and take them off the stack. Muted ones stay"""
 
     bl_idname = "earthworks.bake"
@@ -56,7 +56,7 @@ class Bake(TerrainJob):
         return [f"Baked {count} edit{'s' * (count != 1)} into the ground"]
 
 
-class Resample(TerrainJob):
+class Resample(TerrainOperator):
     """Crop the ground, or give it finer or coarser cells. The edits stay"""
 
     bl_idname = "earthworks.resample"
@@ -83,38 +83,38 @@ class Resample(TerrainJob):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        surface = evaluation.of(self.root(context)).surface
-        if surface and not self.cell_size:
-            self.cell_size = min(surface.grid.cell_size)
+        tiles = state.evaluation_of(self.root(context)).tiles
+        if tiles and not self.cell_size:
+            self.cell_size = min(tiles.grid.cell_size)
         return set(context.window_manager.invoke_props_dialog(self))
 
     def _region(self, context: Context) -> Rect | None:
-        surface = evaluation.of(self.root(context)).surface
-        if self.crop == "NONE" or surface is None:
+        tiles = state.evaluation_of(self.root(context)).tiles
+        if self.crop == "NONE" or tiles is None:
             return None
-        to_frame, objects = surface.frame.from_world, context.selected_objects
+        to_frame, objects = tiles.frame.from_world, context.selected_objects
         boxes = [transformed(to_frame @ world_matrix(o), np.array(o.bound_box)) for o in objects]
         if not boxes:
             raise EarthworksError("Nothing is selected. Select what the crop should keep")
         return Rect.around(np.concatenate(boxes)).grown(self.margin)
 
     def draw(self, context: Context) -> None:
-        layout, surface = self.layout, evaluation.of(self.root(context)).surface
+        layout, tiles = self.layout, state.evaluation_of(self.root(context)).tiles
         layout.use_property_split = True
         for name in ("cell_size", "crop", "margin")[: 2 if self.crop == "NONE" else 3]:
             layout.prop(self, name)
-        if surface and self.cell_size and (self.crop == "NONE" or context.selected_objects):
-            size = (self._region(context) or surface.extent).clipped(surface.extent).size
+        if tiles and self.cell_size and (self.crop == "NONE" or context.selected_objects):
+            size = (self._region(context) or tiles.extent).clipped(tiles.extent).size
             cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in size)
             layout.label(text=f"About {cols:,} x {rows:,} samples")
 
     def run(self, context: Context) -> list[str]:
         cell = (self.cell_size, self.cell_size) if self.cell_size else None
-        evaluation.of(self.root(context)).placed()
+        state.evaluation_of(self.root(context)).placed()
         return reshaping.resample(self.root(context), cell, self._region(context))
 
 
-class Resize(TerrainJob):
+class Resize(TerrainOperator):
     """Set the terrain's real size and range of heights. Its curves go along"""
 
     bl_idname = "earthworks.resize"
@@ -143,9 +143,9 @@ class Resize(TerrainJob):
 
     def _fill_in(self, context: Context) -> tuple[float, float]:
         """Set what was not given to what it is, and return the range of heights as it is."""
-        surface = evaluation.of(self.root(context)).placed()
-        low, high = reshaping.height_range(surface)
-        for name, value in {"size": surface.extent.size, "lowest": low, "highest": high}.items():
+        tiles = state.evaluation_of(self.root(context)).placed()
+        low, high = reshaping.height_range(tiles)
+        for name, value in {"size": tiles.extent.size, "lowest": low, "highest": high}.items():
             if not self.properties.is_property_set(name):
                 setattr(self, name, value)
         return low, high
@@ -159,7 +159,7 @@ class Resize(TerrainJob):
         reshaping.resize(self.root(context), tuple(self.size), None if wanted == now else wanted)
 
 
-class Split(Job):
+class Split(BaseOperator):
     """Cut one large mesh into tiles, which are much faster to edit. The mesh is kept, hidden"""
 
     bl_idname = "earthworks.split"
@@ -175,20 +175,20 @@ class Split(Job):
         obj = context.view_layer.objects.active
         root = selection.root(context)
         if not (obj and obj.type == "MESH" and not root_of(obj)):
-            TerrainJob.require(context)
+            TerrainOperator.require(context)
             if root and (root.earthworks_terrain.ground or len(root.earthworks_terrain.tiles) > 1):
                 raise EarthworksError(f"'{root.name}' is in tiles already")
 
     def run(self, context: Context) -> list[str]:
         obj, root = context.view_layer.objects.active, selection.root(context)
-        notices: list[str] = []
+        notes: list[str] = []
         if obj and obj.type == "MESH" and not root_of(obj):
             splitting.require_faces(obj)
-            root, notices = adopting.adopt([obj])
-        return notices + splitting.split(root, self.across or None)
+            root, notes = adopting.adopt([obj])
+        return notes + splitting.split(root, self.across or None)
 
 
-class Join(TerrainJob):
+class Join(TerrainOperator):
     """Make one welded copy of the graded tiles, for export"""
 
     bl_idname = "earthworks.join"
@@ -198,7 +198,7 @@ class Join(TerrainJob):
         selection.select_only(context, [splitting.join(self.root(context))])
 
 
-class Sculpt(TerrainJob):
+class Sculpt(TerrainOperator):
     """Sculpt the selected tiles, or all, as one mesh. Leaving Sculpt Mode keeps the work"""
 
     bl_idname = "earthworks.sculpt"
@@ -210,7 +210,7 @@ class Sculpt(TerrainJob):
         bpy.ops.object.mode_set(mode="SCULPT")
 
 
-class FinishSculpt(TerrainJob):
+class FinishSculpt(TerrainOperator):
     """Write the sculpting to the ground, and show the tiles again"""
 
     bl_idname = "earthworks.finish_sculpt"
@@ -230,7 +230,7 @@ class FinishSculpt(TerrainJob):
         sculpting.finish(root)
 
 
-class Repair(Job):
+class Repair(BaseOperator):
     """Bring back deleted tiles or a deleted root, and take up tiles that were remodelled"""
 
     bl_idname = "earthworks.repair"
@@ -240,15 +240,15 @@ class Repair(Job):
     def require(cls, context: Context) -> None:
         super().require(context)
         if not any(map(is_orphan, context.selected_objects)):
-            TerrainJob.require(context)
+            TerrainOperator.require(context)
 
     def run(self, context: Context) -> list[str]:
         return repairing.repair(
-            adding.terrain_among(context.selected_objects) or TerrainJob.root(context)
+            adding.terrain_among(context.selected_objects) or TerrainOperator.root(context)
         )
 
 
-class Release(TerrainJob):
+class Release(TerrainOperator):
     """End the terrain and leave plain meshes. Adopted ones get their shape and modifiers back"""
 
     bl_idname = "earthworks.release"
@@ -262,7 +262,7 @@ class Release(TerrainJob):
         return reshaping.release(self.root(context), keep_result=self.keep_result)
 
 
-class Delete(TerrainJob):
+class Delete(TerrainOperator):
     """Remove the terrain and its ground. Your own curves and meshes stay"""
 
     bl_idname = "earthworks.delete"

@@ -8,8 +8,8 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ..core.arrays import Heights
-from ..scene.actions import drawing, selection
-from ..scene.update import guides, live
+from ..scene.actions import selection
+from ..scene.update import guides, state
 from .widgets import known
 
 _OUTLINE, _REACH, _PEN = (1.0, 0.75, 0.2, 0.95), (1.0, 0.75, 0.2, 0.5), (1.0, 1.0, 1.0, 1.0)
@@ -20,7 +20,7 @@ _handlers: list[Any] = []
 
 def _draw() -> None:
     context = bpy.context
-    if not context.space_data.overlay.show_overlays or live.watch.rendering:
+    if not context.space_data.overlay.show_overlays or state.current().rendering:
         return
     gpu.state.blend_set("ALPHA")
     root, curve = selection.root(context), selection.curve(context)
@@ -31,11 +31,13 @@ def _draw() -> None:
         )
         for triangles, colour in zip(coloured or (), (_CUT, _FILL), strict=False):
             _triangles(triangles, colour)
-        if (curve.select_get() or drawing.pen) and (found := guides.of(terrain, curve)):
+        if (curve.select_get() or state.current().pen) and (found := guides.of(terrain, curve)):
             _lines(found.outline, _OUTLINE, 2.0)
             _lines(found.reach, _REACH, 1.5)
-    if drawing.pen:
-        _pen(np.array(drawing.pen, dtype=np.float32), context.region_data.view_distance / 250)
+    if state.current().pen:
+        _pen(
+            np.array(state.current().pen, dtype=np.float32), context.region_data.view_distance / 250
+        )
     gpu.state.blend_set("NONE")
 
 

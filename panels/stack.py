@@ -111,8 +111,8 @@ class StackPanel(Sidebar):
             return
         if terrain.problem:
             paragraph(layout, context, terrain.problem, "ERROR")
-        for notice in terrain.notices[:3]:
-            paragraph(layout, context, notice)
+        for note in terrain.notes[:3]:
+            paragraph(layout, context, note)
         if repairing.is_damaged(root):
             layout.operator("earthworks.repair", icon="TOOL_SETTINGS")
 

@@ -6,9 +6,7 @@ from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..formats.geo import maps
 from ..scene.actions import import_export, selection
-from ..scene.tiles.base import Surface
-from ..scene.tiles.created import detail
-from ..scene.tiles.created.tiles import GridSurface
+from ..scene.tiles.base import Tiles
 from .widgets import Sidebar, figure, known, measure, paragraph
 
 
@@ -39,14 +37,14 @@ class TerrainPanel(Sidebar):
         terrain = known(root)
         if root is None or terrain is None:
             return
-        settings, surface = root.earthworks_terrain, terrain.surface
+        settings, tiles = root.earthworks_terrain, terrain.tiles
         column = layout.column(align=True)
-        if surface:
-            figure(column, "Size", " x ".join(measure(context, s) for s in surface.extent.size))
-        if isinstance(surface, GridSurface):
-            figure(column, "Cells", " x ".join(measure(context, s) for s in surface.grid.cell_size))
-        if surface and (position := import_export.map_position(surface, context.scene)):
-            _draw_cursor(column, context, surface, position)
+        if tiles:
+            figure(column, "Size", " x ".join(measure(context, s) for s in tiles.extent.size))
+        if tiles and tiles.created:
+            figure(column, "Cells", " x ".join(measure(context, s) for s in tiles.grid.cell_size))
+        if tiles and (position := import_export.map_position(tiles, context.scene)):
+            _draw_cursor(column, context, tiles, position)
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("sculpt", "bake", "resample", "resize"):
             buttons.operator(f"earthworks.{name}", text=name.title())
@@ -56,18 +54,16 @@ class TerrainPanel(Sidebar):
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
         layout.prop(settings, "masks")
-        if isinstance(surface, GridSurface):
+        if tiles and tiles.created:
             layout.prop(settings, "vertex_budget")
-            if detail.has_levels(root, surface.grid.shape):
+            if tiles.has_levels:
                 layout.prop(settings, "render_budget")
                 layout.prop(settings, "focus")
 
 
-def _draw_cursor(
-    layout: UILayout, context: Context, surface: Surface, position: MapPosition
-) -> None:
+def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: MapPosition) -> None:
     cursor = context.scene.cursor.location
-    place = import_export.map_coordinates(surface, position, cursor)
+    place = import_export.map_coordinates(tiles, position, cursor)
     layout.separator()
     layout.label(text="3D Cursor on the Map")
     try:

@@ -4,7 +4,7 @@ import textwrap
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..scene.update import evaluation
+from ..scene.update import state
 from ..scene.update.evaluation import Evaluation
 
 
@@ -13,7 +13,7 @@ class Sidebar(Panel):
 
 
 def known(root: Object | None) -> Evaluation | None:
-    return evaluation.known.get(root.session_uid) if root else None
+    return state.current().evaluations.get(root.session_uid) if root else None
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO") -> None:

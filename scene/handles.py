@@ -12,7 +12,7 @@ from .actions import stacking
 from .curves import build
 from .data.members import collection_of, edit_root
 from .data.settings import CURVE_OPTIONS, read_options
-from .update import evaluation, quantities
+from .update import quantities, state
 from .update.evaluation import Evaluation
 
 
@@ -61,26 +61,26 @@ class TerrainEdit(Handle):
     @property
     def error(self) -> str | None:
         """Why the edit is left out, if it is broken."""
-        return self._settled().outcome.error_of(self.curve)
+        return self._updated().outcome.error_of(self.curve)
 
     @property
     def notes(self) -> list[str]:
         """What is amiss with an edit that works, such as a grade that could not be held."""
-        return quantities.notes(self._settled(), self.curve)
+        return quantities.notes(self._updated(), self.curve)
 
     @property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return quantities.of(self._settled(), self.curve).volumes
+        return quantities.of(self._updated(), self.curve).volumes
 
     @property
     def steepest_grade(self) -> float | None:
         """A corridor's greatest rise over run; None for an area."""
-        return quantities.of(self._settled(), self.curve).steepest_grade
+        return quantities.of(self._updated(), self.curve).steepest_grade
 
     def centre_line(self) -> Object:
-        """Make a new curve of the line as it was solved, at the heights before `offset`."""
-        terrain, curve = self._settled(), self.curve
+        """Make a new curve of the line as it was resolved, at the heights before `offset`."""
+        terrain, curve = self._updated(), self.curve
         lines = []
         for result in terrain.outcome.of(curve):
             for points in result.lines:
@@ -94,11 +94,11 @@ class TerrainEdit(Handle):
         collection_of(terrain.root).objects.link(line)
         return line
 
-    def _settled(self) -> Evaluation:
+    def _updated(self) -> Evaluation:
         if (root := edit_root(self.curve)) is None:
             raise EarthworksError(f"'{self._name}' is no longer an edit of a terrain")
-        terrain = evaluation.of(root)
-        terrain.settle()
+        terrain = state.evaluation_of(root)
+        terrain.update_now()
         return terrain
 
     def __getattr__(self, name: str) -> Any:

@@ -16,11 +16,10 @@ from ..core.geometry.rect import Rect
 from ..core.terrain.heightfield import Heightfield
 from . import registration
 from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
-from .data import duplicates
 from .data.members import curves_of, is_orphan, layer_of, root_of, tiles_of
 from .data.transforms import transformed
 from .handles import Handle, TerrainEdit
-from .update import evaluation
+from .update import state
 from .update.evaluation import log
 
 
@@ -48,8 +47,8 @@ class Terrain(Handle):
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
         """Make a terrain of mesh objects, in place. Shaping modifiers go into the ground."""
         registration.register()
-        root, notices = adopting.adopt(objects if np.iterable(objects) else [objects], name)
-        _tell(notices)
+        root, notes = adopting.adopt(objects if np.iterable(objects) else [objects], name)
+        _tell(notes)
         return cls(root)
 
     @classmethod
@@ -77,13 +76,13 @@ class Terrain(Handle):
     @property
     def edits(self) -> list[TerrainEdit]:
         """The stack, from the first to the one on top."""
-        duplicates.enlist_curves(self.root, layer_of(self.root).id_data.objects)
+        state.current().copied_curves.enlist(self.root, layer_of(self.root).id_data.objects)
         return [TerrainEdit(curve) for curve in curves_of(self.root)]
 
     @property
     def offset(self) -> tuple[float, float]:
         """What was taken off x and y to bring the ground near Blender's origin; mostly nothing."""
-        return evaluation.of(self.root).placed().frame.offset
+        return state.evaluation_of(self.root).placed().frame.offset
 
     def add_edit(
         self, shape: Object | Area | Corridor, *, preset: str | None = None, **options: Any
@@ -118,13 +117,13 @@ class Terrain(Handle):
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""
-        terrain = evaluation.of(self.root)
-        terrain.settle()
+        terrain = state.evaluation_of(self.root)
+        terrain.update_now()
         terrain.shade()
-        for uid, reading in terrain.readings.read.items():
-            if reading.error:
-                name = terrain.readings.curves[uid].name
-                warnings.warn(f"'{name}' is left out: {reading.error}", stacklevel=2)
+        for uid, cached in terrain.curve_cache.read.items():
+            if cached.error:
+                name = terrain.curve_cache.curves[uid].name
+                warnings.warn(f"'{name}' is left out: {cached.error}", stacklevel=2)
 
     def heightfield(
         self, *, cell_size: ArrayLike | None = None, graded: bool = True
@@ -148,8 +147,8 @@ class Terrain(Handle):
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
-        settings, surface = self.root.earthworks_terrain, evaluation.of(self.root).placed()
-        settings.focus, settings.region = "REGION", surface.grid.window_of(self._rect(region))
+        settings, tiles = self.root.earthworks_terrain, state.evaluation_of(self.root).placed()
+        settings.focus, settings.region = "REGION", tiles.grid.window_of(self._rect(region))
         self.update()
 
     def bake(self) -> None:
@@ -170,7 +169,7 @@ class Terrain(Handle):
         values = as_numbers(sides, "A region")
         if values.shape != (4,) or not (values[:2] < values[2:]).all():
             raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
-        frame = evaluation.of(self.root).placed().frame
+        frame = state.evaluation_of(self.root).placed().frame
         corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
         return Rect.around(transformed(frame.from_world, corners))
 
@@ -194,6 +193,6 @@ class Terrain(Handle):
         _tell(reshaping.delete(self.root))
 
 
-def _tell(notices: Iterable[str]) -> None:
-    for notice in notices:
-        log.warning(notice)
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        log.warning(note)

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint
 from ..field.samples import Lattice, Samples
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.cull import Clamp, Sieve
+from ..kernel.cull import Clamp, Cull
 from ..kernel.interior import Interior
 from ..kernel.nearest import ON_EDGE, distances_to, nearby
 from .banks import Bank, ease
@@ -23,7 +23,7 @@ from .footprints import Footprint
 _WIDE, _RIM_CELLS = 10, 16
 
 
-class Outline(Footprint):
+class AreaFootprint(Footprint):
     """The inside of some rings, by the even-odd rule, grown by `margin`.
 
     It sinks by `depth` over `shore_width` from the rings, as a lake bed does.
@@ -61,7 +61,7 @@ class Outline(Footprint):
     def difference(self, other: Footprint, bank: Bank) -> Region:
         if self.fingerprint == other.fingerprint:
             return NOTHING
-        alike = isinstance(other, Outline) and self._settings == other._settings
+        alike = isinstance(other, AreaFootprint) and self._settings == other._settings
         if self._level is None or not alike or not self.bounds.meets(other.bounds):
             return Region.joining([self.region, other.region]).grown(bank.reach)
         # The edges that went and those that came make loops: only within them do sides change.
@@ -99,10 +99,10 @@ class Outline(Footprint):
         reach = self._margin + max(bank.reach, ON_EDGE)
         varies = self._level is None and self._smooth
         horizon = bank.horizon(0.0, self._margin) if varies else None
-        sieve = Sieve(clamp, self.edges, self._z, varies, margin=self._margin) if clamp else None
-        for near in nearby(self.edges, samples, ~inside, reach, horizon, sieve):
+        cull = Cull(clamp, self.edges, self._z, varies, margin=self._margin) if clamp else None
+        for near in nearby(self.edges, samples, ~inside, reach, horizon, cull):
             if self._level is None:
-                height = near.kept(near.ballot(horizon).value(self._z))
+                height = near.kept(near.weights(horizon).value(self._z))
             else:
                 height = self._level
             distance = near.distance
@@ -110,17 +110,17 @@ class Outline(Footprint):
                 distance = np.maximum(distance - self._margin, 0)
             yield Cover(near.index, distance, height)
 
-    def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
+    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
         inside = self._inside(samples)
         distance = distances_to(self.edges, samples, wanted & ~inside, reach + self._margin)
         distance[inside] = 0
         return np.asarray(np.maximum(distance - self._margin, 0))
 
-    def _inside(self, samples: Samples) -> Mask:
+    def _inside(self, samples: Samples) -> Flags:
         if self.bounds.meets(samples.bounds):
             return samples.inside(self.edges)
         return np.zeros(math.prod(samples.shape), dtype=bool)
 
-    def _sunk(self, samples: Samples, inside: Mask, index: Indices) -> Floats:
+    def _sunk(self, samples: Samples, inside: Flags, index: Indices) -> Floats:
         shore = max(self._shore, ON_EDGE)
         return ease(np.minimum(distances_to(self.edges, samples, inside, shore)[index] / shore, 1))

@@ -83,8 +83,8 @@ class Slopes:
             past = np.maximum(distance - (self.true_to + ON_EDGE), 0)
             made = 1 - ease(past / max(self.reach - self.true_to, ON_EDGE))
         if isinstance(free, np.ndarray):
-            # Make no more of the change than can be undone on the way to the guard: at a steep
-            # slope or, in a narrow gap, at that of a straight ramp across it.
+            # Make no more of the change than can be undone on the way to the protected footprint:
+            # at a steep slope or, in a narrow gap, at that of a straight ramp across it.
             ahead = free * (self.reach - distance)
             ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
             most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
@@ -112,13 +112,13 @@ class Slopes:
 Bank = Blend | Slopes
 
 
-def free_share(bank: Bank, distance: Floats | float, clearance: Heights) -> Floats:
-    """How much of the rest of its reach a bank can use, `clearance` away from a guard.
+def free_share(bank: Bank, distance: Floats | float, room: Heights) -> Floats:
+    """How much of the rest of its reach a bank can use, with `room` to a protected footprint.
 
-    It is 0 on the guard, and comes to 1 with no slope, so that it leaves no crease.
+    It is 0 on that footprint, and comes to 1 with no slope, so that it leaves no crease.
     """
-    share = np.minimum(clearance / np.maximum(bank.reach - distance, ON_EDGE), 1)
-    share[clearance < ON_EDGE] = 0
+    share = np.minimum(room / np.maximum(bank.reach - distance, ON_EDGE), 1)
+    share[room < ON_EDGE] = 0
     share[distance < ON_EDGE] = 1
     return np.asarray(share + share * share * (1 - share))
 

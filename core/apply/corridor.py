@@ -5,24 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Mask, fingerprint
+from ..arrays import Flags, Floats, fingerprint
 from ..field.samples import Samples
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.cull import Clamp, Sieve
+from ..kernel.cull import Clamp, Cull
 from ..kernel.nearest import ON_EDGE, Nearby, distances_to, nearby
-from ..kernel.search import Horizon, sight
+from ..kernel.search import Horizon, influence
 from .banks import Bank
 from .cover import Cover, Level
 from .footprints import Footprint
 
-#: The columns of a strip's points. Cross fall is the rise to the left for each metre.
+#: The columns of a corridor's points. Cross fall is the rise to the left for each metre.
 X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
 
 
-class Strip(Footprint):
+class CorridorFootprint(Footprint):
     """The ground within a half-width, plus `margin`, of some centre lines."""
 
     def __init__(
@@ -71,13 +71,13 @@ class Strip(Footprint):
         return fingerprint(self.edges.marked, self._settings)
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
-        # An edge in sight votes for a place that is at most as far again.
-        near = self.edges.points_near(rect.grown(2 * self._sight(bank)))
+        # An edge within that influence takes its height from a place at most as far again.
+        near = self.edges.points_near(rect.grown(2 * self._influence(bank)))
         return fingerprint(self.edges.marked[near], np.diff(near) > 1, self._settings)
 
     def difference(self, other: Footprint, bank: Bank) -> Region:
         whole = Region.joining([self.region, other.region]).grown(bank.reach)
-        if not isinstance(other, Strip) or self._settings != other._settings:
+        if not isinstance(other, CorridorFootprint) or self._settings != other._settings:
             return whole
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         if not ours.any():
@@ -85,47 +85,47 @@ class Strip(Footprint):
         if ours.mean() > 0.75:
             return whole
         # The edges that stay are the same in both, and so is their drift.
-        within = self._sight(bank)
+        within = self._influence(bank)
         within += self.edges.drift(ours, within) + self._widest * self.edges.squared_off
         changed = Region.joining([*self._around(ours, within), *other._around(theirs, within)])
         return changed.trimmed(whole)
 
-    def _around(self, marked: Mask, within: float) -> Iterator[Region]:
+    def _around(self, marked: Flags, within: float) -> Iterator[Region]:
         bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
         return (Region.along(self._points[start:stop], within) for start, stop in bounds)
 
     def _horizon(self, bank: Bank) -> Horizon | None:
         return bank.horizon(self._widest, 0.0) if self._smooth else None
 
-    def _sight(self, bank: Bank) -> float:
-        return sight(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
+    def _influence(self, bank: Bank) -> float:
+        return influence(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
 
     def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
         horizon = self._horizon(bank)
         z = self._points[:, Z]
-        sieve = Sieve(clamp, self.edges, z, self._smooth, swing=self._swing) if clamp else None
-        for near in nearby(self.edges, samples, None, bank.reach, horizon, sieve):
+        cull = Cull(clamp, self.edges, z, self._smooth, swing=self._swing) if clamp else None
+        for near in nearby(self.edges, samples, None, bank.reach, horizon, cull):
             distance = np.maximum(near.distance, 0)
             if self._plain:
                 yield Cover(near.index, distance, float(self._points[0, Z]))
             else:
-                yield Cover(near.index, distance, *self._surface(near, horizon))
+                yield Cover(near.index, distance, *self._across(near, horizon))
 
-    def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
+    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
         return np.asarray(np.maximum(distances_to(self.edges, samples, wanted, reach), 0))
 
-    def _surface(self, near: Nearby, horizon: Horizon | None) -> tuple[Floats, Floats | float]:
-        ballot = near.ballot(horizon)
+    def _across(self, near: Nearby, horizon: Horizon | None) -> tuple[Floats, Floats | float]:
+        weights = near.weights(horizon)
 
         def value(column: int) -> Floats:
             if self._varies[column]:
-                return near.kept(ballot.value(self._points[:, column]))
+                return near.kept(weights.value(self._points[:, column]))
             return np.full(len(near.index), self._points[0, column])
 
         height = value(Z)
         if self._tilted:
-            fall = ballot.votes(self._points[:, CROSS_FALL])
-            height += near.kept(ballot.tally(fall * near.offset))
+            fall = weights.of_edges(self._points[:, CROSS_FALL])
+            height += near.kept(weights.mean(fall * near.offset))
         if self._depth:
             half = value(HALF_WIDTH)
             out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0)

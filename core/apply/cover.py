@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Flags, Floats, Indices
 
 
 class Cover(NamedTuple):
@@ -24,7 +24,7 @@ class Cover(NamedTuple):
 class Level(NamedTuple):
     """The samples on a level footprint. There may be millions, so they are not listed."""
 
-    inside: Mask
+    inside: Flags
     height: float
 
     def listed(self) -> Cover:

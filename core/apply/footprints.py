@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from ..arrays import Floats, Mask
+from ..arrays import Flags, Floats
 from ..field.samples import Samples
 from ..geometry.edges import Edges
 from ..geometry.rect import Rect
@@ -39,5 +39,5 @@ class Footprint(ABC):
         """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""
 
     @abstractmethod
-    def distances(self, samples: Samples, wanted: Mask, reach: float) -> Floats:
+    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
         """The distance from each wanted sample to the footprint; infinite past `reach`."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices, Mask, fingerprint
+from ..arrays import Flags, Floats, Heights, Indices, fingerprint
 from ..field.samples import Samples
 from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
@@ -18,7 +18,7 @@ from ..kernel.nearest import ON_EDGE
 from .banks import Bank, Blend, Slopes, free_share
 from .cover import Cover, Level
 from .footprints import Footprint
-from .protection import clearance
+from .protection import distance_to_protected
 
 
 class Effect(NamedTuple):
@@ -29,7 +29,7 @@ class Effect(NamedTuple):
     after: Floats
     #: From 1 on the footprint to 0 where the bank ends.
     weight: Floats | float
-    on_footprint: Mask | bool
+    on_footprint: Flags | bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +43,13 @@ class Grading:
     mode: str = "both"
     strength: float = 1.0
     #: Whether later banks keep off the footprint.
-    protected: bool = True
+    protect: bool = True
     #: Whether other independent edits leave its bank out when they take their heights.
     independent: bool = False
     #: The name of the mask that it adds its weight to, if any.
     mask: str = ""
     #: The earlier footprints that this bank keeps off.
-    guards: tuple[Footprint, ...] = ()
+    keep_off: tuple[Footprint, ...] = ()
 
     @cached_property
     def region(self) -> Region:
@@ -62,27 +62,27 @@ class Grading:
         return self.region.bounds
 
     @property
-    def guard(self) -> Footprint | None:
+    def protected(self) -> Footprint | None:
         """What later banks keep off."""
-        return self.footprint if self.protected and self.strength else None
+        return self.footprint if self.protect and self.strength else None
 
     @property
-    def apart(self) -> "Grading":
+    def seen_by_independent(self) -> "Grading":
         """What an independent edit sees of it."""
         return self._unbanked if self.independent else self
 
     @cached_property
     def fingerprint(self) -> bytes:
-        """Equal for gradings that do the same, guards apart."""
+        """Equal for gradings that do the same, whatever they keep off."""
         return fingerprint(self.footprint.fingerprint, self._settings)
 
     def fingerprint_within(self, rect: Rect) -> bytes:
         """Gradings for which it is equal do the same within `rect`."""
         if rect not in self._fingerprints:
-            keep_off = Blend(self.bank.reach)
-            guards = (guard.fingerprint_within(rect, keep_off) for guard in self._guards_near(rect))
+            plain = Blend(self.bank.reach)
+            keep_off = (each.fingerprint_within(rect, plain) for each in self._keep_off_near(rect))
             own = self.footprint.fingerprint_within(rect, self.bank)
-            self._fingerprints[rect] = fingerprint(own, self._settings, *guards)
+            self._fingerprints[rect] = fingerprint(own, self._settings, *keep_off)
         return self._fingerprints[rect]
 
     def difference(self, other: "Grading") -> Region:
@@ -90,9 +90,9 @@ class Grading:
         if self._settings != other._settings:
             return Region.joining([self.region, other.region])
         own = self.footprint.difference(other.footprint, self.bank)
-        if self.guards == other.guards:
+        if self.keep_off == other.keep_off:
             return own
-        crowded = Region.joining(self._guards_difference(other)).trimmed(self.region)
+        crowded = Region.joining(self._keep_off_difference(other)).trimmed(self.region)
         return Region.joining([own, crowded])
 
     def apply(
@@ -134,7 +134,7 @@ class Grading:
     def covers(
         self, samples: Samples, heights: Heights | None = None, skip: Skip | None = None
     ) -> Iterator[tuple[Cover, Floats | float]]:
-        """Yield the samples within reach, with the share of the bank that guards leave free.
+        """Yield the samples within reach, with the share of the bank that it is free to use.
 
         Given their flat `heights`, it may leave out some that already lie between the slopes, and
         some at distances that the caller would `skip`.
@@ -155,17 +155,17 @@ class Grading:
 
     @cached_property
     def _unbanked(self) -> "Grading":
-        return replace(self, bank=Blend(0.0), guards=())
+        return replace(self, bank=Blend(0.0), keep_off=())
 
     @cached_property
     def _fingerprints(self) -> dict[Rect, bytes]:
-        """Each step of a drag asks again for the same tiles, of every grading on them."""
+        """What `fingerprint_within` has answered. Each step of a drag asks the same."""
         return {}
 
     @property
     def _settings(self) -> tuple[object, ...]:
         change = self.lift, self.relative, self.mode, self.strength
-        return self.bank, *change, self.protected, self.mask
+        return self.bank, *change, self.protect, self.mask
 
     def _effect_on(self, heights: Heights, cover: Cover, free: Floats | float) -> Effect:
         return self.effect(cover, free, heights.take(cover.samples).astype(np.float64))
@@ -179,8 +179,8 @@ class Grading:
         if isinstance(self.bank, Slopes) and heights is not None and not self.relative:
             clamp = Clamp(heights, self.lift, self.bank.cut, self.bank.fill, skip)
         covers = self.footprint.covers(samples, self.bank, clamp)
-        guards = self._guards_near(samples.bounds)
-        if not guards:
+        keep_off = self._keep_off_near(samples.bounds)
+        if not keep_off:
             yield from ((cover, 1.0) for cover in covers)
             return
         banks: list[Cover] = []
@@ -192,23 +192,23 @@ class Grading:
         wanted = np.zeros(samples.shape, dtype=bool)
         for cover in banks:
             wanted.put(cover.samples, self._moves(cover, clamp.ground) if clamp else True)
-        room = clearance(guards, samples, wanted, self.bank.reach)
+        room = distance_to_protected(keep_off, samples, wanted, self.bank.reach)
         for cover in banks:
             yield cover, free_share(self.bank, cover.distance, room.take(cover.samples))
 
-    def _moves(self, cover: Cover, heights: Heights) -> Mask:
+    def _moves(self, cover: Cover, heights: Heights) -> Flags:
         """Which samples it would move if nothing were in its way."""
         return np.asarray(self._effect_on(heights, cover, 1.0).weight != 0)
 
-    def _guards_near(self, rect: Rect) -> list[Footprint]:
-        """The guards that can make a difference within `rect`."""
+    def _keep_off_near(self, rect: Rect) -> list[Footprint]:
+        """Those of `keep_off` that can make a difference within `rect`."""
         around = rect.grown(self.bank.reach)
-        return [guard for guard in self.guards if guard.region.reaches(around)]
+        return [each for each in self.keep_off if each.region.reaches(around)]
 
-    def _guards_difference(self, other: "Grading") -> Iterator[Region]:
-        keys = ([guard.fingerprint for guard in each.guards] for each in (self, other))
+    def _keep_off_difference(self, other: "Grading") -> Iterator[Region]:
+        keys = ([each.fingerprint for each in grading.keep_off] for grading in (self, other))
         for ours, theirs in unmatched(*keys):
-            for one, two in zip_longest(self.guards[ours], other.guards[theirs]):
+            for one, two in zip_longest(self.keep_off[ours], other.keep_off[theirs]):
                 if one and two:
                     yield one.difference(two, Blend(self.bank.reach))
                 else:

@@ -52,18 +52,21 @@ class Stack:
         """The gradings that reach into `rect`, in order."""
         return [each for each in self._around(rect) if each.region.reaches(rect)]
 
-    def near(self, region: Region, *, apart: bool = False) -> "Stack":
+    def near(self, region: Region, *, independent: bool = False) -> "Stack":
         """A stack that does the same within `region`, with only the gradings that reach into it.
 
-        With `apart`, it is the stack as an independent edit sees it.
+        With `independent`, it is the stack as an independent edit sees it.
         """
-        seen = (each.apart if apart else each for each in self._around(region.bounds))
+        seen = (
+            each.seen_by_independent if independent else each
+            for each in self._around(region.bounds)
+        )
         return Stack(each for each in seen if each.region.meets(region))
 
-    def guards(self, region: Region) -> tuple[Footprint, ...]:
+    def protected_in(self, region: Region) -> tuple[Footprint, ...]:
         """The protected footprints that reach into `region`."""
-        guards = (each.guard for each in self._around(region.bounds))
-        return tuple(each for each in guards if each and each.region.meets(region))
+        protected = (each.protected for each in self._around(region.bounds))
+        return tuple(each for each in protected if each and each.region.meets(region))
 
     def apply(self, samples: Samples, heights: Heights) -> None:
         """Change `heights`, of the samples' shape, in place."""

@@ -61,7 +61,7 @@ class Option:
         number = float(value)
         if not math.isfinite(number):
             raise EarthworksError(f"{name} must be a finite number, not {number}")
-        if number < 0 == self.low:
+        if self.low == 0 and number < 0:
             raise EarthworksError(f"{name} must not be negative, but is {number:g}")
         if not self.low <= number <= self.high:
             raise EarthworksError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..checks import LARGEST, as_numbers, as_points
 from ..errors import EarthworksError
+from ..geometry.rect import Rect
 from .options import AreaOptions, CorridorOptions, Options
 
 
@@ -31,6 +32,10 @@ class Area(AreaOptions):
     #: The outline's rings and then the holes, as read-only arrays.
     rings: tuple[Floats, ...] = field(init=False, repr=False)
 
+    is_corridor: ClassVar[bool] = False
+    closed: ClassVar[bool] = True
+    gaps: ClassVar[tuple[tuple[float, float], ...]] = ()
+
     def __post_init__(self) -> None:
         super().__post_init__()
         outer, holes = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
@@ -39,6 +44,28 @@ class Area(AreaOptions):
         for ring in outer + holes:
             _require_heights(ring, self)
         _set(self, outline=outer, holes=holes, rings=outer + holes)
+
+    @property
+    def lines(self) -> tuple[Floats, ...]:
+        return self.rings
+
+    @property
+    def half_widths(self) -> Floats | float:
+        """How far the footprint extends from each point of the lines, without its margin."""
+        return 0.0
+
+    @property
+    def cross_falls(self) -> Floats | float:
+        """At each point of the lines, the rise to the left for each metre."""
+        return 0.0
+
+    @property
+    def breadth(self) -> float:
+        """How wide it is the narrow way, which says how fine the cells must be to show it."""
+        return (
+            min(Rect.around(np.concatenate([ring[:, :2] for ring in self.rings])).size)
+            + 2 * self.margin
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +90,8 @@ class Corridor(CorridorOptions):
     #: The line, as a read-only array.
     points: Floats = field(init=False, repr=False)
 
+    is_corridor: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         points = _distinct(as_points(self.line, "the line"), 2, "the line")
@@ -83,6 +112,22 @@ class Corridor(CorridorOptions):
             tilt=_per_point(self.tilt, "tilt", len(points), -85, 85),
             gaps=tuple(map(tuple, gaps.tolist())),
         )
+
+    @property
+    def lines(self) -> tuple[Floats, ...]:
+        return (self.points,)
+
+    @property
+    def half_widths(self) -> Floats | float:
+        return np.asarray(self.radius, dtype=np.float64) * (self.width / 2)
+
+    @property
+    def cross_falls(self) -> Floats | float:
+        return np.asarray(np.tan(np.radians(self.tilt)))
+
+    @property
+    def breadth(self) -> float:
+        return 2 * float(np.max(self.half_widths)) or self.blend_width
 
 
 Edit = Area | Corridor

@@ -16,48 +16,50 @@ WORK_SIDE = 768
 
 
 class Window(NamedTuple):
-    """Rows `top` to `bottom` and columns `left` to `right` of an array, the ends excluded."""
+    """Some rows and columns of an array, the stops excluded. A grid's first row is its south."""
 
-    top: int
-    bottom: int
-    left: int
-    right: int
+    row_start: int
+    row_stop: int
+    col_start: int
+    col_stop: int
 
     @property
     def shape(self) -> tuple[int, int]:
-        return max(self.bottom - self.top, 0), max(self.right - self.left, 0)
+        return max(self.row_stop - self.row_start, 0), max(self.col_stop - self.col_start, 0)
 
     @property
     def empty(self) -> bool:
-        return self.bottom <= self.top or self.right <= self.left
+        return self.row_stop <= self.row_start or self.col_stop <= self.col_start
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
+        return slice(self.row_start, self.row_stop), slice(self.col_start, self.col_stop)
 
     def within(self, outer: "Window") -> tuple[slice, slice]:
         """The slices that pick this window from an array that holds `outer`."""
         return (
-            slice(self.top - outer.top, self.bottom - outer.top),
-            slice(self.left - outer.left, self.right - outer.left),
+            slice(self.row_start - outer.row_start, self.row_stop - outer.row_start),
+            slice(self.col_start - outer.col_start, self.col_stop - outer.col_start),
         )
 
     def grown(self, by: int) -> "Window":
-        return Window(self.top - by, self.bottom + by, self.left - by, self.right + by)
+        return Window(
+            self.row_start - by, self.row_stop + by, self.col_start - by, self.col_stop + by
+        )
 
     def clipped(self, to: "Window") -> "Window":
         return Window(
-            max(self.top, to.top),
-            min(self.bottom, to.bottom),
-            max(self.left, to.left),
-            min(self.right, to.right),
+            max(self.row_start, to.row_start),
+            min(self.row_stop, to.row_stop),
+            max(self.col_start, to.col_start),
+            min(self.col_stop, to.col_stop),
         )
 
     def pieces(self, side: int = WORK_SIDE) -> Iterator["Window"]:
         """Cover the window with smaller ones that do not overlap."""
-        for top in range(self.top, self.bottom, side):
-            for left in range(self.left, self.right, side):
-                yield Window(top, top + side, left, left + side).clipped(self)
+        for row_start in range(self.row_start, self.row_stop, side):
+            for col_start in range(self.col_start, self.col_stop, side):
+                yield Window(row_start, row_start + side, col_start, col_start + side).clipped(self)
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,10 @@ class Grid:
     def rect_of(self, window: Window) -> Rect:
         (x, y), (dx, dy) = self.origin, self.cell_size
         return Rect(
-            x + window.left * dx,
-            y + window.top * dy,
-            x + (window.right - 1) * dx,
-            y + (window.bottom - 1) * dy,
+            x + window.col_start * dx,
+            y + window.row_start * dy,
+            x + (window.col_stop - 1) * dx,
+            y + (window.row_stop - 1) * dy,
         )
 
     def window_of(self, rect: Rect) -> Window:
@@ -115,23 +117,28 @@ class Grid:
     def samples(self, window: Window) -> Lattice:
         """The positions in a window. A sample gets the same bits in every window that holds it."""
         return Lattice(
-            self.origin[0] + np.arange(window.left, window.right) * self.cell_size[0],
-            self.origin[1] + np.arange(window.top, window.bottom) * self.cell_size[1],
+            self.origin[0] + np.arange(window.col_start, window.col_stop) * self.cell_size[0],
+            self.origin[1] + np.arange(window.row_start, window.row_stop) * self.cell_size[1],
         )
 
     def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
         """A window's heights, from those of `whole.pieces(side)` that it meets."""
         heights = np.empty(window.shape, dtype=np.float32)
-        for top in range(window.top // side * side, window.bottom, side):
-            for left in range(window.left // side * side, window.right, side):
-                block = Window(top, top + side, left, left + side).clipped(self.whole)
+        for row_start in range(window.row_start // side * side, window.row_stop, side):
+            for col_start in range(window.col_start // side * side, window.col_stop, side):
+                block = Window(row_start, row_start + side, col_start, col_start + side).clipped(
+                    self.whole
+                )
                 part = block.clipped(window)
                 heights[part.within(window)] = read(block)[part.within(block)]
         return heights
 
     def areas(self, window: Window) -> Floats:
         """The ground that each sample stands for: a cell, or half of one on the grid's border."""
-        rows, cols = np.arange(window.top, window.bottom), np.arange(window.left, window.right)
+        rows, cols = (
+            np.arange(window.row_start, window.row_stop),
+            np.arange(window.col_start, window.col_stop),
+        )
         dy = np.where((rows == 0) | (rows == self.shape[0] - 1), 0.5, 1.0) * self.cell_size[1]
         dx = np.where((cols == 0) | (cols == self.shape[1] - 1), 0.5, 1.0) * self.cell_size[0]
         return np.outer(dy, dx)
@@ -164,11 +171,14 @@ def heights_at(ground: Ground, points: Floats) -> Floats:
     place = (cell // 128) @ np.array([1, last[0] + 1])
     order = np.argsort(place, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1) if len(order) else []:
-        (left, top), (right, bottom) = cell[group].min(axis=0), cell[group].max(axis=0) + 2
-        heights = ground.read(
-            Window(int(top), int(bottom), int(left), int(right)).clipped(grid.whole)
+        (col_start, row_start), (col_stop, row_stop) = (
+            cell[group].min(axis=0),
+            cell[group].max(axis=0) + 2,
         )
-        col, row = (cell[group] - (left, top)).T
+        heights = ground.read(
+            Window(int(row_start), int(row_stop), int(col_start), int(col_stop)).clipped(grid.whole)
+        )
+        col, row = (cell[group] - (col_start, row_start)).T
         u, v = (position[group] - cell[group]).T
         corners = (
             (row, col, 1 - np.maximum(u, v)),

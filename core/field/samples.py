@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask, portions, spans
+from ..arrays import Flags, Floats, Indices, portions, spans
 from ..geometry.edges import Edges
 from ..geometry.rect import NOWHERE, Rect
 
@@ -46,7 +46,7 @@ class Lattice:
         cols = slice(self.xs.searchsorted(rect.west), self.xs.searchsorted(rect.east, "right"))
         return Lattice(self.xs[cols], self.ys[rows]), (rows, cols)
 
-    def inside(self, edges: Edges) -> Mask:
+    def inside(self, edges: Edges) -> Flags:
         """Which samples lie inside closed rings, by the even-odd rule: a scanline fill."""
         size = len(self.ys) * len(self.xs)
         inside = np.zeros(size, dtype=bool)
@@ -89,7 +89,7 @@ class Cloud:
         )
         return Cloud(x[index], y[index]), index
 
-    def inside(self, edges: Edges) -> Mask:
+    def inside(self, edges: Edges) -> Flags:
         """Which samples lie inside closed rings, by the even-odd rule."""
         order = np.argsort(self.y, kind="stable")
         x, y = self.x[order], self.y[order]

@@ -65,27 +65,31 @@ class Tiling:
 
     def window(self, node: Node) -> Window:
         """A tile's samples, among those of its level."""
-        top, left = node.row * self.side, node.col * self.side
-        window = Window(top, top + self.side + 1, left, left + self.side + 1)
+        row_start, col_start = node.row * self.side, node.col * self.side
+        window = Window(row_start, row_start + self.side + 1, col_start, col_start + self.side + 1)
         return window.clipped(self.whole(node.level))
 
     def indices(self, level: int, window: Window) -> tuple[Indices, Indices]:
         """The grid's rows and columns that a window of a level shows."""
         return (
-            np.minimum(np.arange(window.top, window.bottom) << level, self.shape[0] - 1),
-            np.minimum(np.arange(window.left, window.right) << level, self.shape[1] - 1),
+            np.minimum(np.arange(window.row_start, window.row_stop) << level, self.shape[0] - 1),
+            np.minimum(np.arange(window.col_start, window.col_stop) << level, self.shape[1] - 1),
         )
 
     def span(self, node: Node) -> Window:
         """The window of the grid that a tile lies over."""
         size = self.side << node.level
-        top, left = node.row * size, node.col * size
-        return Window(top, top + size + 1, left, left + size + 1).clipped(self.whole(0))
+        row_start, col_start = node.row * size, node.col * size
+        return Window(row_start, row_start + size + 1, col_start, col_start + size + 1).clipped(
+            self.whole(0)
+        )
 
     def at_level(self, window: Window, level: int) -> Window:
         """The samples of a level that lie in a window of the grid, or just around it."""
-        bottom, right = (-(-(end - 1) >> level) + 1 for end in (window.bottom, window.right))
-        return Window(window.top >> level, bottom, window.left >> level, right)
+        row_stop, col_stop = (
+            -(-(end - 1) >> level) + 1 for end in (window.row_stop, window.col_stop)
+        )
+        return Window(window.row_start >> level, row_stop, window.col_start >> level, col_stop)
 
     def refined(self, wanted: Sequence[Window], most: int = MOST_TILES) -> list[Node]:
         """At most `most` tiles that cover the grid, finest in the wanted windows.
@@ -93,9 +97,9 @@ class Tiling:
         Tiles split in order of their distance from a window, counted in their own size, so detail
         falls off evenly. Where not all can be had, earlier windows go first.
         """
-        top = 0
-        while self.count(top) > 1:
-            top += 1
+        coarsest = 0
+        while self.count(coarsest) > 1:
+            coarsest += 1
 
         def urgency(node: Node) -> tuple[float, int, int, Node]:
             span, size = self.span(node), self.side << node.level
@@ -105,7 +109,7 @@ class Tiling:
             return nearest - 0.1 * node.level, gaps.index(nearest), -node.level, node
 
         done: list[Node] = []
-        queue = [urgency(Node(top, 0, 0))]
+        queue = [urgency(Node(coarsest, 0, 0))]
         while queue:
             node = heapq.heappop(queue)[-1]
             children = self._children(node)
@@ -175,8 +179,8 @@ def batched(windows: Iterable[Window]) -> list[Window]:
 
 
 def enclosing(windows: Iterable[Window]) -> Window:
-    top, bottom, left, right = zip(*windows, strict=True)
-    return Window(min(top), max(bottom), min(left), max(right))
+    row_start, row_stop, col_start, col_stop = zip(*windows, strict=True)
+    return Window(min(row_start), max(row_stop), min(col_start), max(col_stop))
 
 
 def _area(window: Window) -> int:
@@ -185,6 +189,6 @@ def _area(window: Window) -> int:
 
 def _gap(one: Window, other: Window) -> float:
     """The cells between two windows: zero if they only share a border, and -inf if they overlap."""
-    rows = max(one.top - other.bottom, other.top - one.bottom) + 1
-    cols = max(one.left - other.right, other.left - one.right) + 1
+    rows = max(one.row_start - other.row_stop, other.row_start - one.row_stop) + 1
+    cols = max(one.col_start - other.col_stop, other.col_start - one.col_stop) + 1
     return -math.inf if max(rows, cols) < 0 else math.hypot(max(rows, 0), max(cols, 0))

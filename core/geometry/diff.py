@@ -7,7 +7,7 @@ from operator import ne
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Flags, Floats
 
 
 def unmatched(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, slice]]:
@@ -30,7 +30,7 @@ def unmatched(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[sl
     ]
 
 
-def changed_points(old: Floats, new: Floats) -> tuple[Mask, Mask]:
+def changed_points(old: Floats, new: Floats) -> tuple[Flags, Flags]:
     """For each of two lines, which points are the ends of an edge that the other does not have."""
     shared = min(len(old), len(new))
     differs = (old[:shared] != new[:shared]).any(axis=1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Flags, Floats, Indices
 from .rect import Rect
 
 #: A turn sharper than this ends a stretch: the line is not thought to run on around it.
@@ -16,9 +16,11 @@ _CORNER = math.cos(math.radians(30.5))
 #: The distance in station between repeated points, so that each keeps its own height.
 _REPEAT = 1e-6
 
-#: Stations are whole multiples of `_TICK`, so that they add up exactly. In `Edges` they count from
-#: `_ZERO`, so that up to twice that they all round alike. Then lengthening a line at one place
-#: changes no bit of what is interpolated at another.
+#: Lengthening a line at one place shifts all the stations after it. That must change no bit of the
+#: heights there, or a whole road would be recomputed for one point. So lengths are rounded to
+#: multiples of `_TICK`, which add up exactly, and `Edges` counts from `_ZERO`: every float64 from
+#: there to twice that has the same precision, so a position between two points rounds the same way
+#: wherever its stretch has been shifted to.
 _TICK, _ZERO = 2.0**-25, 2.0**26
 
 #: An edge shorter than this, in metres, is not nearer than its neighbour by more than rounding.
@@ -86,7 +88,7 @@ class Edges:
         past += across * across
         return past
 
-    def outdone(self, edge: Indices, along: Floats, across: Floats, by: float) -> Mask:
+    def outdone(self, edge: Indices, along: Floats, across: Floats, by: float) -> Flags:
         """Whether a neighbour is nearer than each edge, for all within `by` of the positions.
 
         That is so past the edge's end and past the start of the next, and likewise backwards.
@@ -167,12 +169,12 @@ class Edges:
         meets = self._steps_meeting(rect)
         return np.flatnonzero(np.append(meets, False) | np.append(False, meets))
 
-    def _steps_meeting(self, rect: Rect) -> Mask:
+    def _steps_meeting(self, rect: Rect) -> Flags:
         x, y = self.points[:, 0], self.points[:, 1]
         beyond = np.array([x < rect.west, y < rect.south, x > rect.east, y > rect.north])
         return np.asarray(~(beyond[:, :-1] & beyond[:, 1:]).any(axis=0))
 
-    def drift(self, marked: Mask, within: float) -> float:
+    def drift(self, marked: Flags, within: float) -> float:
         """How far an edge, run on straight to a marked point's station, can be from that point.
 
         Only edges that are `within` of the point along the line count, and not marked ones.

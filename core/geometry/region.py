@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Flags, Floats, Indices
 from .edges import stations_of
 from .lines import divided
 from .rect import NOWHERE, Rect
@@ -44,7 +44,7 @@ class Region:
         return cls(np.hstack([low - within, high + within]))
 
     @classmethod
-    def of_cells(cls, rect: Rect, marked: Mask) -> "Region":
+    def of_cells(cls, rect: Rect, marked: Flags) -> "Region":
         """The marked cells of a grid over `rect`, whose row 0 is the south."""
         row, col = np.nonzero(np.diff(marked, axis=1, prepend=False, append=False))
         runs = np.column_stack([col[::2], row[::2], col[1::2], row[::2] + 1])
@@ -95,7 +95,7 @@ class Region:
 NOTHING = Region.of([])
 
 
-def _overlap(ours: Floats, theirs: Floats) -> Mask:
+def _overlap(ours: Floats, theirs: Floats) -> Flags:
     """Whether rectangles meet, for arrays of them that broadcast together."""
     each_way = (ours[..., :2] <= theirs[..., 2:]) & (ours[..., 2:] >= theirs[..., :2])
     return np.asarray(each_way[..., 0] & each_way[..., 1])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask, spans
+from ..arrays import Flags, Floats, Indices, spans
 from ..field.samples import Cloud, Lattice, Samples
 from ..geometry.point_bins import PointBins
 
@@ -19,7 +19,7 @@ class Bins(NamedTuple):
     step: tuple[float, float]
     #: From a box's first sample to its last, which is less than the step on a lattice.
     extent: tuple[float, float]
-    wanted: Mask
+    wanted: Flags
 
 
 class Group(NamedTuple):
@@ -38,7 +38,7 @@ class Blocks:
 
     unit_size = BLOCK * BLOCK
 
-    def __init__(self, lattice: Lattice, wanted: Mask | None) -> None:
+    def __init__(self, lattice: Lattice, wanted: Flags | None) -> None:
         rows, cols = lattice.shape
         shape = -(-rows // BLOCK), -(-cols // BLOCK)
         self._cols = cols
@@ -78,7 +78,7 @@ class Buckets:
     unit_size = 1
     _POINTS_PER_BIN = 24
 
-    def __init__(self, cloud: Cloud, wanted: Mask | None) -> None:
+    def __init__(self, cloud: Cloud, wanted: Flags | None) -> None:
         index = np.arange(len(cloud.x)) if wanted is None else np.flatnonzero(wanted)
         count = len(cloud.x) / self._POINTS_PER_BIN
         self._points = points = PointBins(*cloud.positions(index), cloud.bounds, count, 1e-9)
@@ -98,5 +98,5 @@ class Buckets:
         return Group(self._cloud.x[index], self._cloud.y[index], index)
 
 
-def in_bins(samples: Samples, wanted: Mask | None) -> Blocks | Buckets:
+def in_bins(samples: Samples, wanted: Flags | None) -> Blocks | Buckets:
     return Blocks(samples, wanted) if isinstance(samples, Lattice) else Buckets(samples, wanted)

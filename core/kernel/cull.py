@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Mask
+from ..arrays import Flags, Floats, Heights
 from ..geometry.edges import Edges
 from .search import Batch
 
@@ -19,7 +19,7 @@ from .search import Batch
 _SURE = 1e-3
 
 #: Given the least and greatest distances of some units, which of them a caller has no use for.
-Skip = Callable[[Floats, Floats], Mask]
+Skip = Callable[[Floats, Floats], Flags]
 
 
 class Clamp(NamedTuple):
@@ -33,12 +33,12 @@ class Clamp(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sieve:
+class Cull:
     clamp: Clamp
     edges: Edges
     #: The height of each of the edges' points.
     z: Floats
-    #: Whether edges vote as if they ran on, which they do for smooth joins.
+    #: Whether edges count as if they ran on, which they do for smooth joins.
     run_on: bool
     #: How far from the edges' half-width the bank starts.
     margin: float = 0.0
@@ -49,7 +49,7 @@ class Sieve:
     def _grade(self) -> float:
         return self.edges.steepest(self.z)
 
-    def __call__(self, batch: Batch) -> Mask:
+    def __call__(self, batch: Batch) -> Flags:
         """Which of a batch's units may have a sample that is not between the slopes."""
         edges, edge, (xs, ys, index) = self.edges, batch.edge, batch.group
         west, east = xs[0, 0], np.fmax.reduce(xs[0])
@@ -58,13 +58,13 @@ class Sieve:
         along, across = edges.project(edge, (west + east) / 2, (south + north) / 2)
         away = np.sqrt(edges.squared_distance(edge, along, across)) - self.margin
         distance = (away - edges.widest[edge]).min(axis=0) - radius
-        votes = edges.value_at(edges.facing(edge, along, run_on=self.run_on), self.z)
-        doubt = self._grade * radius + (self.swing + _SURE)
+        heights_faced = edges.value_at(edges.facing(edge, along, run_on=self.run_on), self.z)
+        spread = self._grade * radius + (self.swing + _SURE)
 
         ground, lift, cut, fill, skip = self.clamp
         heights = ground.take(index.reshape(-1, len(radius)), mode="clip")
-        under = heights.max(axis=0) < votes.min(axis=0) + lift - doubt + distance * cut
-        over = heights.min(axis=0) > votes.max(axis=0) + lift + doubt - distance * fill
+        under = heights.max(axis=0) < heights_faced.min(axis=0) + lift - spread + distance * cut
+        over = heights.min(axis=0) > heights_faced.max(axis=0) + lift + spread - distance * fill
         settled = under & over
         if skip:
             furthest = (away - edges.narrowest[edge]).min(axis=0) + radius

@@ -1,12 +1,12 @@
 """Measure samples against their edges: how far away they are, and which place on them they face.
 
 The method takes the height at the nearest point. Where two stretches of different height are
-equally near, that jumps and leaves a wall. For smooth joins every edge within a horizon votes
-instead, with a weight that falls to zero at the horizon, so the result is continuous.
+equally near, that jumps and leaves a wall. For smooth joins the height is a weighted
+mean over all edges within a horizon. Weights fall to zero at the horizon, so it is continuous.
 
-An edge votes for the station that the sample would face if the edge ran on. Along a straight
-stretch all edges name the same station, so the vote is exact there, up to the very ends; a plain
-weighted mean of heights would sag at the ends and round off every change of grade.
+Each edge gives the height at the station that the sample would face if the edge ran on. Along a
+straight stretch that is the same station for all, so the mean is exact there, up to the very ends.
+A mean of the edges' own heights would sag at the ends and round off every change of grade.
 
 Arrays of pairs have the axes (row, column, edge, unit).
 """
@@ -17,10 +17,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Flags, Floats
 from ..field.samples import Samples
 from ..geometry.edges import Edges
-from .cull import Sieve
+from .cull import Cull
 from .search import FEW_PAIRS, Batch, Horizon, batches
 
 #: Samples this near a footprint, in metres, are on it. Coordinates in the millions round by 1e-9.
@@ -29,31 +29,31 @@ ON_EDGE = 1e-7
 _EDGE_AXIS = 2
 
 
-class Ballot(NamedTuple):
-    """What each edge says of each sample, and how much that counts."""
+class EdgeWeights(NamedTuple):
+    """For each sample and edge: the station that it faces, and how much that edge counts."""
 
     edges: Edges
     station: Floats
     weight: Floats
 
-    def votes(self, values: Floats) -> Floats:
-        """Each edge's vote on a quantity that is given at the line's points."""
+    def of_edges(self, values: Floats) -> Floats:
+        """A quantity that is given at the line's points, at each edge's station."""
         # Interpolation is three times as fast on neighbours, whose stations are close.
         by_unit = self.edges.value_at(self.station.transpose(2, 3, 0, 1), values)
         return by_unit.transpose(2, 3, 0, 1)
 
-    def tally(self, votes: Floats) -> Floats:
-        return _ordered_sum(self.weight * votes) / _ordered_sum(self.weight)
+    def mean(self, of_edges: Floats) -> Floats:
+        return _ordered_sum(self.weight * of_edges) / _ordered_sum(self.weight)
 
     def value(self, values: Floats) -> Floats:
-        """The outcome for a quantity that is given at the line's points."""
-        return self.tally(self.votes(values))
+        """The weighted mean of a quantity that is given at the line's points."""
+        return self.mean(self.of_edges(values))
 
 
 class Nearby:
     """A batch of samples, measured against its edges."""
 
-    def __init__(self, edges: Edges, batch: Batch, wanted: Mask | None, reach: float) -> None:
+    def __init__(self, edges: Edges, batch: Batch, wanted: Flags | None, reach: float) -> None:
         self._edges, self._batch = edges, batch
         x, y, index = batch.group
         self._along, self._across = edges.project(batch.edge, x[:, :, None], y[:, :, None])
@@ -114,17 +114,17 @@ class Nearby:
         squared_off = np.maximum(self._gap, np.sqrt(past * past + beside * beside))
         return np.asarray(np.where(past > 0, squared_off, self._gap).min(axis=_EDGE_AXIS))
 
-    def ballot(self, horizon: Horizon | None) -> Ballot:
-        """Poll the edges within the horizon or, with none, only the nearest."""
+    def weights(self, horizon: Horizon | None) -> EdgeWeights:
+        """Weigh the edges within the horizon or, with none, only the nearest."""
         edges, edge = self._edges, self._batch.edge
         if horizon is None:
             rank = np.arange(len(edge))[:, None]
             weight = 1.0 * (rank == self._gap.argmin(axis=_EDGE_AXIS)[:, :, None])
         else:
-            weight = self._weights(horizon)
-        return Ballot(edges, edges.facing(edge, self._along, run_on=bool(horizon)), weight)
+            weight = self._within_horizon(horizon)
+        return EdgeWeights(edges, edges.facing(edge, self._along, run_on=bool(horizon)), weight)
 
-    def _weights(self, horizon: Horizon) -> Floats:
+    def _within_horizon(self, horizon: Horizon) -> Floats:
         """How much of the sample's view each edge fills, times its nearness.
 
         The views of a stretch's edges add up to the same however finely it is divided. Nearness
@@ -161,15 +161,15 @@ class Nearby:
 def nearby(
     edges: Edges,
     samples: Samples,
-    wanted: Mask | None,
+    wanted: Flags | None,
     reach: float,
     horizon: Horizon | None = None,
-    sieve: Sieve | None = None,
+    cull: Cull | None = None,
 ) -> Iterator[Nearby]:
     """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        kept = batch.only(sieve(batch)) if sieve and batch.pairs > FEW_PAIRS else batch
+        kept = batch.only(cull(batch)) if cull and batch.pairs > FEW_PAIRS else batch
         if kept.edge.size:
             yield Nearby(edges, kept, wanted, reach)
 
@@ -185,7 +185,7 @@ def _ordered_sum(values: Floats) -> Floats:
     return total
 
 
-def distances_to(edges: Edges, samples: Samples, wanted: Mask, reach: float) -> Floats:
+def distances_to(edges: Edges, samples: Samples, wanted: Flags, reach: float) -> Floats:
     """For each sample, its distance as `Nearby` has it; infinite if unwanted or past `reach`."""
     distance = np.full(len(wanted), np.inf)
     for near in nearby(edges, samples, wanted, reach):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask, portions
+from ..arrays import Flags, Floats, Indices, portions
 from ..field.samples import Samples
 from ..geometry.edges import Edges
 from .bins import Bins, Group, in_bins
@@ -39,13 +39,13 @@ class Batch(NamedTuple):
     #: (k, n), or (k, 1) for a few pairs. A unit with fewer than k edges repeats its last.
     edge: Indices
     #: False for the repeats.
-    real: Mask
+    real: Flags
 
     @property
     def pairs(self) -> int:
         return len(self.edge) * self.group.samples.size
 
-    def only(self, units: Mask) -> "Batch":
+    def only(self, units: Flags) -> "Batch":
         x, y, samples, edge, real = (
             each.compress(units, axis=-1) for each in (*self.group, self.edge, self.real)
         )
@@ -61,21 +61,21 @@ class _Boxes(NamedTuple):
     edge: Indices
 
 
-def sight(edges: Edges, reach: float, horizon: Horizon | None) -> float:
+def influence(edges: Edges, reach: float, horizon: Horizon | None) -> float:
     """How far from itself an edge can matter, with room for rounding."""
     furthest = float(horizon(np.array(reach))) if horizon else reach
     return 1.001 * (float(edges.widest.max()) + furthest)
 
 
 def batches(
-    edges: Edges, samples: Samples, wanted: Mask | None, reach: float, horizon: Horizon | None
+    edges: Edges, samples: Samples, wanted: Flags | None, reach: float, horizon: Horizon | None
 ) -> Iterator[Batch]:
     """Yield each wanted sample that is within `reach` once, and some that are not."""
     _keep_freed_memory()
     count = math.prod(samples.shape) if wanted is None else int(np.count_nonzero(wanted))
     near = np.arange(len(edges))
     if count * len(near) > FEW_PAIRS:
-        near = edges.meeting(samples.bounds.grown(sight(edges, reach, horizon)))
+        near = edges.meeting(samples.bounds.grown(influence(edges, reach, horizon)))
     if not count * len(near):
         return
     if count * len(near) <= FEW_PAIRS:
@@ -128,7 +128,7 @@ class _Tree:
         root = _Boxes(origin, origin, np.array([len(edge)]), edge)
         return self._descend(self._children(root, wanted, wanted[-1].shape), wanted[:-1])
 
-    def _descend(self, boxes: _Boxes, wanted: list[Mask]) -> Iterator[_Boxes]:
+    def _descend(self, boxes: _Boxes, wanted: list[Flags]) -> Iterator[_Boxes]:
         """`wanted` tells which boxes hold a wanted sample, from the bins up to below `boxes`."""
         if not len(boxes.counts):
             return
@@ -142,7 +142,7 @@ class _Tree:
             some = _Boxes(boxes.rows[part], boxes.cols[part], counts, edge)
             yield from self._descend(self._children(some, wanted, (_FAN, _FAN)), wanted[:-1])
 
-    def _children(self, parents: _Boxes, wanted: list[Mask], fan: tuple[int, ...]) -> _Boxes:
+    def _children(self, parents: _Boxes, wanted: list[Flags], fan: tuple[int, ...]) -> _Boxes:
         edges, bins, edge, counts = self.edges, self.bins, parents.edge, parents.counts
         rows = (parents.rows * fan[0] + np.arange(fan[0])[:, None])[:, None]
         cols = (parents.cols * fan[1] + np.arange(fan[1])[:, None])[None]

@@ -30,14 +30,12 @@ def balanced(
 def _balancing_lift(grading: Grading, survey: Survey) -> float:
     """The lift at which `grading` cuts as much as it fills."""
     free = replace(grading, mode="both", strength=1.0)
-    readings = list(survey.readings(free))
+    under = list(survey.under(free))
 
     def net(lift: float) -> float:
         lifted = replace(free, lift=lift)
-        changes = (
-            (lifted.effect(r.cover, r.free, r.heights).after - r.heights, r) for r in readings
-        )
-        return sum(float(np.nansum(change * reading.areas)) for change, reading in changes)
+        changes = ((lifted.effect(r.cover, r.free, r.heights).after - r.heights, r) for r in under)
+        return sum(float(np.nansum(change * surveyed.areas)) for change, surveyed in changes)
 
     # The net volume only rises with the lift, and nearly in a line: the secant method suits it.
     last, lift = grading.lift + 1.0, grading.lift

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..apply.banks import Slopes
 from ..apply.grading import Grading
-from ..arrays import Floats, Mask
+from ..arrays import Flags, Floats
 from ..geometry.rect import Rect
 from .survey import Survey
 
@@ -34,7 +34,7 @@ def daylighted(
     furthest = furthest + ring if limit is None else min(limit, furthest + ring)
     reach = min(bank.reach + ring if bank.reach else 8 * ring, furthest)
     while True:
-        trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), guards=())
+        trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), keep_off=())
         clear, reached = _first_clear_ring(trial, bank, survey)
         if clear is not None:
             return _within(bank, clear * ring, (clear + 1) * ring, limit), ()
@@ -75,13 +75,13 @@ def _first_clear_ring(
     seen, moved = np.zeros(whole + 2, dtype=bool), np.zeros(whole + 2, dtype=bool)
     reached = 0.0
 
-    def known_to_move(near: Floats, far: Floats) -> Mask:
+    def known_to_move(near: Floats, far: Floats) -> Flags:
         """One sample that moves is enough to rule out a ring."""
         first, last = (np.clip(each / ring, 0, whole + 1).astype(np.intp) for each in (near, far))
         still_before = np.append(0, np.cumsum(~moved))
         return np.asarray(still_before[last + 1] == still_before[first])
 
-    for cover, _, _, heights, areas in survey.readings(trial, every=every, skip=known_to_move):
+    for cover, _, _, heights, areas in survey.under(trial, every=every, skip=known_to_move):
         if not isinstance(cover.distance, np.ndarray):
             continue
         target = cover.height + trial.lift + (heights if trial.relative else 0.0)

@@ -16,26 +16,26 @@ from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
 from . import daylight, grade_line
 from .balance import balanced
-from .graded_blocks import Worksite
+from .graded_blocks import GradedBlocks
 from .survey import Survey
-from .targets import shape_of
+from .targets import targeted
 
 
 @dataclass(frozen=True, eq=False)
-class Resolved:
+class ResolvedEdit:
     """What came of one edit."""
 
     edit: Edit
     #: None if the edit does nothing.
     grading: Grading | None
-    #: The rings or the centre line as solved, with (x, y, z) points.
+    #: The rings or the centre line as resolved, with (x, y, z) points.
     lines: Sequence[Floats]
     #: What the user should know, such as a limit that could not be met.
     notes: tuple[str, ...]
     #: Where the terrain was read to get this.
     surveyed: Region = NOTHING
     #: Where it was read as an independent edit sees it.
-    surveyed_apart: Region = NOTHING
+    surveyed_independently: Region = NOTHING
 
     @property
     def bounds(self) -> Rect:
@@ -47,26 +47,29 @@ class Resolved:
         return max(grades, default=0.0)
 
 
-def solve(
+def resolve_edit(
     edit: Edit,
-    site: Worksite | None,
+    blocks: GradedBlocks | None,
     below: Stack,
     height_range: tuple[float, float],
     last: Grading | None,
-) -> Resolved:
+) -> ResolvedEdit:
     """`last` is only a hint of how far the bank will reach. It has no say in the result."""
-    ground = site.ground if site else None
-    survey, apart = Survey(ground, below, site=site), Survey(ground, below, apart=True)
-    footprint, lines, notes = shape_of(edit, apart if edit.independent else survey)
+    ground = blocks.ground if blocks else None
+    survey, independent = (
+        Survey(ground, below, blocks=blocks),
+        Survey(ground, below, independent=True),
+    )
+    footprint, lines, notes = targeted(edit, independent if edit.independent else survey)
     if footprint is None:
-        return Resolved(edit, None, lines, notes, survey.region, apart.region)
+        return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
     grading = Grading(
         footprint,
         Blend(edit.blend_width, smooth=edit.profile == "smooth"),
         relative=edit.target == "relative",
         mode=edit.mode,
         strength=edit.strength,
-        protected=edit.protect,
+        protect=edit.protect,
         independent=edit.independent,
         mask=edit.mask,
     )
@@ -82,16 +85,16 @@ def solve(
             else:
                 bank = daylight.unsurveyed(grading, bank, edit.limit, height_range)
             grading = replace(grading, bank=bank)
-        return guarded(grading, below), said
+        return keeping_off(grading, below), said
 
     grading, bank_notes = banked(grading, last)
     if edit.target == "balanced":
         grading, bank_notes = balanced(grading, edit.offset, lambda g: banked(g, g), survey)
         lines = [line + np.array([0, 0, grading.lift]) for line in lines]
-    return Resolved(edit, grading, lines, notes + bank_notes, survey.region, apart.region)
+    return ResolvedEdit(edit, grading, lines, notes + bank_notes, survey.region, independent.region)
 
 
-def guarded(grading: Grading, below: Stack) -> Grading:
+def keeping_off(grading: Grading, below: Stack) -> Grading:
     """Give `grading` the footprints that its bank keeps off."""
-    guards = below.guards(grading.region) if grading.bank.reach else ()
-    return grading if guards == grading.guards else replace(grading, guards=guards)
+    keep_off = below.protected_in(grading.region) if grading.bank.reach else ()
+    return grading if keep_off == grading.keep_off else replace(grading, keep_off=keep_off)

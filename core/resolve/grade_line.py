@@ -1,4 +1,4 @@
-"""Heights along a line: following the ground, within a grade, downhill, pinned at the ends."""
+"""A corridor's heights along its length: smoothed, within a grade, downhill, or pinned."""
 
 from collections.abc import Sequence
 
@@ -51,9 +51,9 @@ def downhill(heights: Floats, *, closed: bool) -> Floats:
 def within_grade(
     stations: Floats, heights: Floats, grade: float, *, closed: bool, cut_only: bool = False
 ) -> Floats:
-    """The profile no steeper than `grade` whose greatest departure from `heights` is least.
+    """The line no steeper than `grade` whose greatest departure from `heights` is least.
 
-    That is the mean of the highest such profile that is all cut and the lowest that is all fill.
+    That is the mean of the highest such line that is all cut and the lowest that is all fill.
     """
     if closed:
         count, lap = len(stations) - 1, stations[-1]

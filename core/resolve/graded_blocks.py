@@ -20,7 +20,7 @@ class _Block:
     depth: int = 0
 
 
-class Worksite:
+class GradedBlocks:
     """Keeps blocks of graded heights, so that a crowd is not applied anew for each of its edits.
 
     Each stack that it is given must start with the one before.

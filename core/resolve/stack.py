@@ -9,26 +9,26 @@ import numpy as np
 
 from ..apply.grading import Grading
 from ..apply.stack import Stack, difference
-from ..arrays import Mask
+from ..arrays import Flags
 from ..edits.shapes import Edit
 from ..field.grid import Ground
 from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
-from .edit import Resolved, guarded, solve
-from .graded_blocks import Worksite
+from .edit import ResolvedEdit, keeping_off, resolve_edit
+from .graded_blocks import GradedBlocks
 
 #: The places that a result has: the one that it changes, and the two that it was read from.
-_GRADED, _SURVEYED, _SURVEYED_APART = _PLACES = range(3)
+_GRADED, _SURVEYED, _SURVEYED_INDEPENDENTLY = _PLACES = range(3)
 
 
-class Resolution(Sequence[Resolved]):
+class ResolvedStack(Sequence[ResolvedEdit]):
     """The result of each edit, indexed so that an update need not look at those it leaves alone.
 
-    Only `resolve` changes one, while it makes it.
+    Only `resolve_stack` changes one, while it makes it.
     """
 
-    def __init__(self, results: Iterable[Resolved] = ()) -> None:
+    def __init__(self, results: Iterable[ResolvedEdit] = ()) -> None:
         self._results = list(results)
         self._edits = [each.edit for each in self._results]
         self._gradings = [each.grading for each in self._results]
@@ -38,17 +38,17 @@ class Resolution(Sequence[Resolved]):
     def __len__(self) -> int:
         return len(self._results)
 
-    def __iter__(self) -> Iterator[Resolved]:
+    def __iter__(self) -> Iterator[ResolvedEdit]:
         return iter(self._results)
 
     @overload
-    def __getitem__(self, index: int) -> Resolved: ...
+    def __getitem__(self, index: int) -> ResolvedEdit: ...
     @overload
-    def __getitem__(self, index: slice) -> "Resolution": ...
-    def __getitem__(self, index: int | slice) -> "Resolved | Resolution":
+    def __getitem__(self, index: slice) -> "ResolvedStack": ...
+    def __getitem__(self, index: int | slice) -> "ResolvedEdit | ResolvedStack":
         if not isinstance(index, slice):
             return self._results[index]
-        part = Resolution()
+        part = ResolvedStack()
         part._results, part._edits = self._results[index], self._edits[index]
         part._gradings, part._rects = self._gradings[index], self._rects[index].copy()
         return part
@@ -61,13 +61,13 @@ class Resolution(Sequence[Resolved]):
         """The stack that the edit at `index` lies on."""
         return Stack(self._gradings[:index], self._rects[:index, _GRADED])
 
-    def _splice(self, place: slice, results: list[Resolved]) -> None:
+    def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
         self._results[place], self._edits[place] = results, [each.edit for each in results]
         self._gradings[place] = [each.grading for each in results]
         rects = np.full((len(results), len(_PLACES), 4), NOWHERE)
         self._rects = np.concatenate([self._rects[: place.start], rects, self._rects[place.stop :]])
 
-    def _put(self, index: int, result: Resolved) -> None:
+    def _put(self, index: int, result: ResolvedEdit) -> None:
         self._results[index], self._gradings[index] = result, result.grading
         self._rects[index] = _rects(result)
 
@@ -76,22 +76,22 @@ class Resolution(Sequence[Resolved]):
         return [start + index for index in rect.among(self._rects[start:, place]).tolist()]
 
 
-def resolve(
+def resolve_stack(
     edits: Sequence[Edit],
     ground: Ground | None,
     *,
-    previous: Sequence[Resolved] = (),
+    previous: Sequence[ResolvedEdit] = (),
     changed: Iterable[Rect] = (),
     height_range: tuple[float, float] = (0.0, 0.0),
     progress: Callable[[int, int], None] | None = None,
-) -> Resolution:
+) -> ResolvedStack:
     """Resolve each edit on the terrain that those before it leave.
 
     Results in `previous` are used again, for the same edit objects, unless something under them
     has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
     reach that suits any heights within `height_range`. `progress` hears how many of all are done.
     """
-    last = previous if isinstance(previous, Resolution) else Resolution(previous)
+    last = previous if isinstance(previous, ResolvedStack) else ResolvedStack(previous)
     update = _Update(last, list(edits), ground)
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
@@ -108,8 +108,8 @@ def resolve(
     return update.results
 
 
-def stack_of(resolved: Iterable[Resolved]) -> Stack:
-    if isinstance(resolved, Resolution):
+def stack_of(resolved: Iterable[ResolvedEdit]) -> Stack:
+    if isinstance(resolved, ResolvedStack):
         return resolved.stack
     return Stack(each.grading for each in resolved)
 
@@ -117,11 +117,11 @@ def stack_of(resolved: Iterable[Resolved]) -> Stack:
 class _Update:
     """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
-    def __init__(self, previous: Resolution, edits: list[Edit], ground: Ground | None) -> None:
+    def __init__(self, previous: ResolvedStack, edits: list[Edit], ground: Ground | None) -> None:
         """Make a place for each edit. A new one starts from the grading that had its place."""
-        self.results, self._site = previous[:], None if ground is None else Worksite(ground)
-        #: Which results must be solved again, and which only need their guards listed again.
-        self.stale, self._unguarded = np.zeros((2, len(edits)), dtype=bool)
+        self.results, self._blocks = previous[:], None if ground is None else GradedBlocks(ground)
+        #: Which results must be resolved again, and which only need `keep_off` listed again.
+        self.stale, self._relist = np.zeros((2, len(edits)), dtype=bool)
         # `_pass_on` asks about the same two gradings for each kind of place.
         self._difference = lru_cache(2)(difference)
         gone: list[tuple[Grading, int]] = []
@@ -130,28 +130,28 @@ class _Update:
             gradings, count = self.results._gradings[place], new.stop - new.start
             gone += [(grading, new.stop) for grading in gradings[count:] if grading]
             pairs = zip(edits[new], gradings + [None] * count, strict=False)
-            self.results._splice(place, [Resolved(*pair, (), ()) for pair in pairs])
+            self.results._splice(place, [ResolvedEdit(*pair, (), ()) for pair in pairs])
             self.stale[new] = True
         for grading, start in gone:
             self._pass_on(grading, None, start)
 
     def due(self) -> Iterator[int]:
         """The results to redo, in order, with those that redoing them adds."""
-        while (due := self.stale | self._unguarded).any():
+        while (due := self.stale | self._relist).any():
             yield int(due.argmax())
 
     def redo(self, index: int, height_range: tuple[float, float]) -> None:
         old, below = self.results[index], self.results.below(index)
         if self.stale[index]:
-            new = solve(old.edit, self._site, below, height_range, old.grading)
+            new = resolve_edit(old.edit, self._blocks, below, height_range, old.grading)
         else:
-            new = replace(old, grading=old.grading and guarded(old.grading, below))
+            new = replace(old, grading=old.grading and keeping_off(old.grading, below))
         self.results._put(index, new)
-        self.stale[index] = self._unguarded[index] = False
+        self.stale[index] = self._relist[index] = False
         self._pass_on(old.grading, new.grading, index + 1)
 
     def ground_changed(self, region: Region) -> None:
-        for place in _SURVEYED, _SURVEYED_APART:
+        for place in _SURVEYED, _SURVEYED_INDEPENDENTLY:
             for index in self.results._near(place, region.bounds, 0):
                 self.stale[index] |= _places(self.results[index])[place].meets(region)
 
@@ -160,12 +160,18 @@ class _Update:
         if old is new:
             return
         self._mark(self.stale, _SURVEYED, old, new, start)
-        self._mark(self.stale, _SURVEYED_APART, old and old.apart, new and new.apart, start)
-        if (old and old.guard) is not (new and new.guard):
-            self._mark(self._unguarded, _GRADED, old, new, start)
+        self._mark(
+            self.stale,
+            _SURVEYED_INDEPENDENTLY,
+            old and old.seen_by_independent,
+            new and new.seen_by_independent,
+            start,
+        )
+        if (old and old.protected) is not (new and new.protected):
+            self._mark(self._relist, _GRADED, old, new, start)
 
     def _mark(
-        self, marks: Mask, place: int, old: Grading | None, new: Grading | None, start: int
+        self, marks: Flags, place: int, old: Grading | None, new: Grading | None, start: int
     ) -> None:
         """Mark the results whose `place` meets the difference between two gradings."""
         bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
@@ -174,12 +180,12 @@ class _Update:
         marks[near] = [_places(self.results[index])[place].meets(region) for index in near]
 
 
-def _places(result: Resolved) -> tuple[Region, Region, Region]:
+def _places(result: ResolvedEdit) -> tuple[Region, Region, Region]:
     graded = result.grading.region if result.grading else NOTHING
-    return graded, result.surveyed, result.surveyed_apart
+    return graded, result.surveyed, result.surveyed_independently
 
 
-def _rects(result: Resolved) -> list[Rect]:
+def _rects(result: ResolvedEdit) -> list[Rect]:
     return [region.bounds for region in _places(result)]
 
 

@@ -16,10 +16,10 @@ from ..field.grid import Ground, Window, heights_at
 from ..field.samples import Cloud, Lattice
 from ..geometry.region import Region
 from ..kernel.cull import Skip
-from .graded_blocks import Worksite
+from .graded_blocks import GradedBlocks
 
 
-class Reading(NamedTuple):
+class Surveyed(NamedTuple):
     """Samples that a grading reaches, with the ground's height and area at each."""
 
     cover: Cover
@@ -32,7 +32,7 @@ class Reading(NamedTuple):
 class Survey:
     """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
 
-    Give `apart` to read the terrain as an independent edit sees it, or else a `site` to save work.
+    With `independent` it reads the terrain as such an edit sees it. Otherwise `blocks` save work.
     """
 
     def __init__(
@@ -40,10 +40,15 @@ class Survey:
         ground: Ground | None,
         stack: Stack,
         *,
-        apart: bool = False,
-        site: Worksite | None = None,
+        independent: bool = False,
+        blocks: GradedBlocks | None = None,
     ) -> None:
-        self._ground, self._stack, self._apart, self._site = ground, stack, apart, site
+        self._ground, self._stack, self._independent, self._blocks = (
+            ground,
+            stack,
+            independent,
+            blocks,
+        )
         self._regions: list[Region] = []
 
     @property
@@ -70,9 +75,9 @@ class Survey:
         stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
-    def readings(
+    def under(
         self, grading: Grading, *, every: bool = True, skip: Skip | None = None
-    ) -> Iterator[Reading]:
+    ) -> Iterator[Surveyed]:
         """Yield the samples that `grading` reaches: `every` one, or at least those it changes.
 
         Those with no data have no area. For `skip`, see `Grading.covers`.
@@ -89,15 +94,17 @@ class Survey:
             for cover, free in grading.covers(lattice, None if every else heights, skip):
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
-                yield Reading(cover, free, lattice, own, area * ~np.isnan(own))
+                yield Surveyed(cover, free, lattice, own, area * ~np.isnan(own))
 
     def _reader(self, region: Region) -> Callable[[Window], Heights]:
-        if self._site and self._site.suits(self.ground.grid.window_of(region.bounds), self._stack):
+        if self._blocks and self._blocks.suits(
+            self.ground.grid.window_of(region.bounds), self._stack
+        ):
             self._regions.append(region)
-            return partial(self._site.read, stack=self._stack)
+            return partial(self._blocks.read, stack=self._stack)
         return Graded(self.ground, self._visit(region)).read
 
     def _visit(self, region: Region) -> Stack:
         """Note that `region` is read, and return the gradings there."""
         self._regions.append(region)
-        return self._stack.near(region, apart=self._apart)
+        return self._stack.near(region, independent=self._independent)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.area import Outline
+from ..apply.area import AreaFootprint
 from ..apply.banks import Blend
-from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, Strip, X, Y, Z
+from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..arrays import Floats
@@ -23,16 +23,16 @@ _FOLLOWING = ("follow", "downhill")
 _NO_GROUND = "There is no ground under it to take a height from"
 
 
-class Shape(NamedTuple):
+class Targeted(NamedTuple):
     """An edit's footprint, or None if it has none, and what there is to tell the user of it."""
 
     footprint: Footprint | None
-    #: The rings or the centre line as solved, with (x, y, z) points.
+    #: The rings or the centre line as resolved, with (x, y, z) points.
     lines: Sequence[Floats] = ()
     notes: tuple[str, ...] = ()
 
 
-def shape_of(edit: Edit, survey: Survey) -> Shape:
+def targeted(edit: Edit, survey: Survey) -> Targeted:
     paths = _paths(edit)
     if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
@@ -41,39 +41,33 @@ def shape_of(edit: Edit, survey: Survey) -> Shape:
         for path in paths:
             path[:, Z] = plane.at(path[:, X], path[:, Y])
     if any(np.isnan(path[:, Z]).any() for path in paths):
-        return Shape(None, notes=(_NO_GROUND,))
+        return Targeted(None, notes=(_NO_GROUND,))
     if edit.target != "balanced":  # whose offset counts from a height that is found later
         for path in paths:
             path[:, Z] += edit.offset
     notes: tuple[str, ...] = ()
     if isinstance(edit, Corridor) and edit.target != "relative":
         notes = _constrain(edit, paths[0], survey)
-    return Shape(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
-
-
-def _closed(edit: Edit) -> bool:
-    return isinstance(edit, Area) or edit.closed
+    return Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
 
 
 def _paths(edit: Edit) -> list[Floats]:
-    """The edit's lines with a strip's columns. Closed ones repeat their first point."""
+    """The edit's lines with all of a corridor's columns. Closed ones repeat their first point."""
     paths = []
-    for points in edit.rings if isinstance(edit, Area) else [edit.points]:
+    for points in edit.lines:
         path = np.zeros((len(points), STRENGTH + 1))
         path[:, :Z], path[:, STRENGTH] = points[:, :Z], 1
         if edit.target == "curve":
             path[:, Z] = points[:, Z] if edit.height is None else edit.height
-        if isinstance(edit, Corridor):
-            path[:, HALF_WIDTH] = np.asarray(edit.radius) * (edit.width / 2)
-            path[:, CROSS_FALL] = np.tan(np.radians(edit.tilt))
-        paths.append(lines.looped(path) if _closed(edit) else path)
+        path[:, HALF_WIDTH], path[:, CROSS_FALL] = edit.half_widths, edit.cross_falls
+        paths.append(lines.looped(path) if edit.closed else path)
     return paths
 
 
 def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
     smooth = edit.joins == "smooth"
     if isinstance(edit, Area):
-        return Outline(
+        return AreaFootprint(
             [path[:-1, : Z + 1] for path in paths],
             margin=edit.margin,
             smooth=smooth,
@@ -88,7 +82,9 @@ def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
     runs = lines.runs_between(Run(path, edit.closed, (square, square)), edit.gaps)
     if not runs:
         return None
-    return Strip(runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth)
+    return CorridorFootprint(
+        runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth
+    )
 
 
 def _faded(path: Floats, length: float) -> Floats:
@@ -101,12 +97,12 @@ def _faded(path: Floats, length: float) -> Floats:
 
 
 def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
-    gaps = edit.gaps if isinstance(edit, Corridor) else ()
+    gaps = edit.gaps
     # Smoothed ground needs fewer points, and every point is an edge for the kernel to measure.
     cell = min(survey.ground.grid.cell_size)
     path = lines.with_points_at(path, [station for gap in gaps for station in gap])
     coarse, fine = lines.divided(path, max(cell, edit.smoothing / 16)), lines.divided(path, cell)
-    stations, closed = stations_of(fine), _closed(edit)
+    stations, closed = stations_of(fine), edit.closed
     heights = grade_line.bridged(stations, survey.heights_along(fine), gaps)
     heights = grade_line.smoothed(stations, heights, edit.smoothing, closed=closed)
     if edit.target == "downhill":
@@ -119,9 +115,9 @@ def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
     """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
     found = [np.empty((0, 4))]
     if footprint := _footprint(edit, paths):
-        for reading in survey.readings(Grading(footprint, Blend(0.0))):
-            x, y = reading.lattice.positions(reading.cover.samples)
-            found.append(np.column_stack([x, y, reading.heights, reading.areas]))
+        for surveyed in survey.under(Grading(footprint, Blend(0.0))):
+            x, y = surveyed.lattice.positions(surveyed.cover.samples)
+            found.append(np.column_stack([x, y, surveyed.heights, surveyed.areas]))
     samples = np.concatenate(found)
     samples = samples[samples[:, 3] > 0]
     if len(samples) < 4:  # a footprint about the size of a cell: read along its lines as well

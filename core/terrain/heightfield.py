@@ -14,7 +14,7 @@ from ..errors import EarthworksError
 from ..field.grid import Grid, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
-from ..resolve.stack import resolve, stack_of
+from ..resolve.stack import resolve_stack, stack_of
 
 _POINTS_AT_ONCE = 1 << 19
 
@@ -62,7 +62,7 @@ class Heightfield:
 
     def apply(self, edits: Edit | Iterable[Edit]) -> "Heightfield":
         """Return a new heightfield with the edits made, later ones on top."""
-        stack = stack_of(resolve(as_edits(edits), self))
+        stack = stack_of(resolve_stack(as_edits(edits), self))
         return replace(self, heights=Graded(self, stack).read(self.grid.whole))
 
     def height_at(self, points: ArrayLike) -> Floats:
@@ -88,7 +88,7 @@ def apply_to_points(
     heights = _as_heights(xyz[:, 2:]).ravel() if len(xyz) else np.empty(0, dtype=np.float32)
     known = heights[~np.isnan(heights)]
     height_range = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-    stack = stack_of(resolve(as_edits(edits), ground, height_range=height_range))
+    stack = stack_of(resolve_stack(as_edits(edits), ground, height_range=height_range))
     for start in range(0, len(xyz), _POINTS_AT_ONCE):
         part = slice(start, start + _POINTS_AT_ONCE)
         stack.apply(Cloud(xyz[part, 0], xyz[part, 1]), heights[part])

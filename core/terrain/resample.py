@@ -67,8 +67,8 @@ class Resampled:
         heights = np.empty(window.shape, np.float32)
         growth = max(*np.divide(self.grid.cell_size, old.cell_size), 2)
         for piece in window.pieces(max(int(2 * _SIDE / growth), 1)):
-            cols = _Axis.between(old, self.grid, 0, range(piece.left, piece.right))
-            rows = _Axis.between(old, self.grid, 1, range(piece.top, piece.bottom))
+            cols = _Axis.between(old, self.grid, 0, range(piece.col_start, piece.col_stop))
+            rows = _Axis.between(old, self.grid, 1, range(piece.row_start, piece.row_stop))
             values = self.ground.read(Window(*rows.needed, *cols.needed))
             across = cols.sampled(np.ascontiguousarray(values.T, np.float64), self.smooth)
             heights[piece.within(window)] = rows.sampled(across.T.copy(), self.smooth)

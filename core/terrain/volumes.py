@@ -47,7 +47,7 @@ def volumes(before: Heightfield, after: Heightfield) -> Volumes:
 def volumes_of(grading: Grading, survey: Survey) -> Volumes:
     """The earth that one grading moves, on the terrain that `survey` reads."""
     total = Volumes()
-    for cover, free, _, heights, areas in survey.readings(grading, every=False):
+    for cover, free, _, heights, areas in survey.under(grading, every=False):
         after = grading.effect(cover, free, heights).after.astype(np.float32)
         total += _volumes(after - heights, areas)
     return total

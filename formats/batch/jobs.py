@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ...core.resolve.edit import Resolved
-from ...core.resolve.stack import resolve, stack_of
+from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.stack import resolve_stack, stack_of
 from ...core.terrain.volumes import Volumes
 from ..codecs.images import open_image, write_image
 from ..codecs.raster import require_sides
@@ -79,7 +79,9 @@ def run(job: Job, workers: Workers) -> Report:
     with replacing() as draft_of:
         draft = job.picture and draft_of(_picture_path(job.picture, job.output))
         ground = Cached(source)
-        resolved = resolve(read.edits, ground, progress=partial(workers.progress, "Surveying"))
+        resolved = resolve_stack(
+            read.edits, ground, progress=partial(workers.progress, "Surveying")
+        )
         stack = stack_of(resolved)
         if job.picture and draft:  # first, since the output may take the ground's place
             workers.progress("Drawing", 0, 1)
@@ -119,7 +121,7 @@ def _picture_path(path: Path, output: Path) -> Path:
     return path
 
 
-def _edit_notes(read: EditsFile, resolved: Sequence[Resolved]) -> list[str]:
+def _edit_notes(read: EditsFile, resolved: Sequence[ResolvedEdit]) -> list[str]:
     """Each note once, with the first edit that it is about."""
     counts: Counter[str] = Counter()
     first: dict[str, str] = {}

@@ -48,8 +48,8 @@ def write_graded(
             scratch, cols = Path(folder) / "heights", grid.shape[1]
             with scratch.open("wb") as file:
                 for span, heights in zip(spans, results(np.asarray), strict=True):
-                    for row, values in enumerate(heights, start=span.top):
-                        file.seek((row * cols + span.left) * values.itemsize)
+                    for row, values in enumerate(heights, start=span.row_start):
+                        file.seek((row * cols + span.col_start) * values.itemsize)
                         file.write(values.tobytes())
             stored = replace(source, heights=partial(_stored, scratch, cols), seekable=True)
             return write_ground(stored, path, form, workers.progress), sum(moved, Volumes())

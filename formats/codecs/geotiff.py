@@ -55,17 +55,17 @@ def spans_of(shape: tuple[int, int]) -> list[Window]:
     """The windows that `write_geotiff` takes, in its order: runs of tiles, from the north."""
     rows, cols = shape
     return [
-        Window(max(bottom - TILE, 0), bottom, left, min(left + 16 * TILE, cols))
-        for bottom in range(rows, 0, -TILE)
-        for left in range(0, cols, 16 * TILE)
+        Window(max(row_stop - TILE, 0), row_stop, col_start, min(col_start + 16 * TILE, cols))
+        for row_stop in range(rows, 0, -TILE)
+        for col_start in range(0, cols, 16 * TILE)
     ]
 
 
 def packed(span: Heights, position: MapPosition) -> list[bytes]:
     """The compressed tiles of one span. This is most of the work, and any process can do it."""
     no_data, tiles = _no_data(position), []
-    for left in range(0, span.shape[1], TILE):
-        metres = span[::-1, left : left + TILE].astype(np.float64)
+    for col_start in range(0, span.shape[1], TILE):
+        metres = span[::-1, col_start : col_start + TILE].astype(np.float64)
         tile = (metres / position.height_unit).astype(np.float32)
         # Ground that was graded to the very value must not become a hole.
         tile[tile == no_data] = np.nextafter(no_data, np.float32(np.inf))

@@ -92,12 +92,15 @@ def _pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:
         channels = min(spec.nchannels, 4)
         # Only whole tiles, or whole rows, can be decoded.
         tall, wide = spec.tile_height or 1, spec.tile_width or spec.width
-        left, right = window.left // wide * wide, min(-(-window.right // wide) * wide, spec.width)
-        end = min(-(-window.bottom // tall) * tall, spec.height)
-        step = max(_SAMPLES_AT_ONCE // (right - left) // tall, 1) * tall
+        col_start, col_stop = (
+            window.col_start // wide * wide,
+            min(-(-window.col_stop // wide) * wide, spec.width),
+        )
+        end = min(-(-window.row_stop // tall) * tall, spec.height)
+        step = max(_SAMPLES_AT_ONCE // (col_stop - col_start) // tall, 1) * tall
         pixels = np.empty((*window.shape, channels), dtype)
-        for top in range(window.top // tall * tall, end, step):
-            block = Window(top, min(top + step, end), left, right)
+        for row_start in range(window.row_start // tall * tall, end, step):
+            block = Window(row_start, min(row_start + step, end), col_start, col_stop)
             wanted = block.clipped(window)
             pixels[wanted.within(window)] = _decoded(image, block, channels)[wanted.within(block)]
         return pixels
@@ -105,11 +108,11 @@ def _pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:
 
 def _decoded(image: Any, block: Window, channels: int) -> Pixels:
     spec = image.spec()
-    rows = spec.y + block.top, spec.y + block.bottom
+    rows = spec.y + block.row_start, spec.y + block.row_stop
     if spec.tile_width:
         if spec.get_int_attribute("oiio:BitsPerSample", 32) not in (8, 16, 32):  # see tiff_blocks
             raise EarthworksError("Tiles of this bit depth need tifffile. Save it as 32-bit float")
-        cols = spec.x + block.left, spec.x + block.right
+        cols = spec.x + block.col_start, spec.x + block.col_stop
         pixels = image.read_tiles(0, 0, *cols, *rows, 0, 1, 0, channels, spec.format)
     else:
         pixels = image.read_scanlines(0, 0, *rows, 0, 0, channels, spec.format)

@@ -109,8 +109,8 @@ def _unzipped(path: Path, side: int, window: Window) -> Pixels:
 def raw_pixels(path: Path, dtype: np.dtype[Any], cols: int, window: Window) -> Pixels:
     pixels = np.empty((*window.shape, 1), dtype)
     with path.open("rb") as file:
-        for row, into in enumerate(pixels.view(np.uint8), start=window.top):
-            file.seek((row * cols + window.left) * dtype.itemsize)
+        for row, into in enumerate(pixels.view(np.uint8), start=window.row_start):
+            file.seek((row * cols + window.col_start) * dtype.itemsize)
             if file.readinto(into.data) != into.size:
                 raise damaged(f"it ends in row {row}")
     return pixels

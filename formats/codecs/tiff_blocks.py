@@ -89,8 +89,8 @@ def _pixels(path: Path, index: int, blank: Pixels, window: Window) -> Pixels:
         page = tiff.pages[index]
         tall, wide = page.tilelength or page.rowsperstrip, page.tilewidth or page.imagewidth
         require_room((tall, wide))
-        for row in range(window.top // tall, -(-window.bottom // tall)):
-            for col in range(window.left // wide, -(-window.right // wide)):
+        for row in range(window.row_start // tall, -(-window.row_stop // tall)):
+            for col in range(window.col_start // wide, -(-window.col_stop // wide)):
                 number = row * -(-page.imagewidth // wide) + col
                 if size := page.databytecounts[number]:
                     tiff.filehandle.seek(page.dataoffsets[number])

@@ -14,7 +14,7 @@ from ...core.field.map_position import MapPosition
 from . import maps
 
 
-class Placed(Protocol):
+class Mapped(Protocol):
     """Anything with a grid and a place on the map. Its heights are not needed."""
 
     @property
@@ -25,15 +25,15 @@ class Placed(Protocol):
 
 
 @dataclass(frozen=True)
-class Frame:
-    """The least that is `Placed`."""
+class MappedGrid:
+    """The least that is `Mapped`."""
 
     grid: Grid
     map_position: MapPosition | None
 
 
 def placer(
-    points: Floats, crs: str | None, header: Mapping[str, Any], ground: Placed
+    points: Floats, crs: str | None, header: Mapping[str, Any], ground: Mapped
 ) -> Callable[[Floats], Floats]:
     """A function that brings a file's (n, 2 or 3) points onto the ground; NaN where it cannot.
 
@@ -66,14 +66,14 @@ def placer(
     return place
 
 
-def described(ground: Placed) -> dict[str, Any]:
+def described(ground: Mapped) -> dict[str, Any]:
     """What a file must say for `placer` to undo `in_file`."""
     if ground.map_position is None:
         return {"terrain": {"origin": ground.grid.origin, "size": ground.grid.bounds.size}}
     return {}
 
 
-def in_file(points: Floats, ground: Placed) -> Floats:
+def in_file(points: Floats, ground: Mapped) -> Floats:
     """(n, 2 or 3) points as longitude and latitude, or as near to that as the ground allows."""
     grid, position = ground.grid, ground.map_position
     if position is None:

@@ -12,7 +12,7 @@ from ...core.errors import EarthworksError
 
 
 @dataclass(frozen=True)
-class Shape:
+class Geometry:
     """One line, or the rings of one area, with (x, y) or (x, y, z) points."""
 
     is_area: bool
@@ -46,7 +46,7 @@ def crs_in(content: dict[str, Any]) -> str | None:
     raise EarthworksError("Its 'crs' has no name. Give one such as EPSG:32632, or export as WGS84")
 
 
-def shapes_in(geometry: Any) -> Iterator[Shape]:
+def shapes_in(geometry: Any) -> Iterator[Geometry]:
     """The lines and areas of a geometry. Points and empty geometries have none."""
     if geometry is None:
         return
@@ -57,14 +57,14 @@ def shapes_in(geometry: Any) -> Iterator[Shape]:
     if kind in ("linestring", "multilinestring"):
         members = _listed(geometry.get(key))
         lines = [members] if kind == "linestring" else members
-        yield from (Shape(False, [_points(line)]) for line in lines if line)
+        yield from (Geometry(False, [_points(line)]) for line in lines if line)
     elif kind in ("polygon", "multipolygon"):
         members = _listed(geometry.get(key))
         polygons = [_listed(each) for each in ([members] if kind == "polygon" else members) if each]
         outer = [_points(rings[0]) for rings in polygons]
         holes = [_points(ring) for rings in polygons for ring in rings[1:] if ring]
         if any(map(len, outer)):
-            yield Shape(True, outer + holes, len(holes))
+            yield Geometry(True, outer + holes, len(holes))
     elif kind == "geometrycollection":
         for member in _listed(geometry.get(key)):
             yield from shapes_in(member)

@@ -15,8 +15,8 @@ from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ..files import PathLike, naming, parse_json, require_true_suffix, require_version
-from ..geo.placing import Placed, placer
-from .features import Shape, crs_in, features_in, shapes_in, without_repeat
+from ..geo.placing import Mapped, placer
+from .features import Geometry, crs_in, features_in, shapes_in, without_repeat
 
 VERSION = 1
 EDITS_SUFFIXES = (".geojson", ".json")
@@ -40,14 +40,14 @@ class EditsFile:
     @property
     def summary(self) -> str:
         """One line for the user."""
-        areas = sum(isinstance(edit, Area) for edit in self.edits)
+        areas = sum(not edit.is_corridor for edit in self.edits)
         kinds = {"area": areas, "corridor": len(self.edits) - areas}
         read = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in kinds.items() if count]
         left_out = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
         return f"Read {' and '.join(read) or 'no edits'}" + (left_out and f"; left out {left_out}")
 
 
-def read_edits(path: PathLike, ground: Placed, **defaults: Any) -> list[Edit]:
+def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
     """Read a GeoJSON file's polygons and lines as edits, in the frame of `ground`.
 
     `defaults` are options of `Area` and `Corridor`, which a feature's `earthworks` property
@@ -57,7 +57,7 @@ def read_edits(path: PathLike, ground: Placed, **defaults: Any) -> list[Edit]:
     return list(read_edits_file(path, ground, **defaults).edits)
 
 
-def read_edits_file(path: PathLike, ground: Placed, **defaults: Any) -> EditsFile:
+def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFile:
     """`read_edits`, with the edits' names and what was left out."""
     path = Path(path)
     require_known(defaults, LINE_SETTINGS)
@@ -97,7 +97,7 @@ def read_edits_file(path: PathLike, ground: Placed, **defaults: Any) -> EditsFil
         return result
 
 
-def _advice(skipped: Mapping[str, int], ground: Placed) -> str:
+def _advice(skipped: Mapping[str, int], ground: Mapped) -> str:
     if _OFF not in skipped:
         return "Give a file with lines or polygons"
     if ground.map_position is None:
@@ -139,7 +139,9 @@ def _header(content: Mapping[str, Any]) -> Mapping[str, Any]:
     return header
 
 
-def _shapes(features: list[dict[str, Any]], skipped: Counter[str]) -> Iterator[tuple[int, Shape]]:
+def _shapes(
+    features: list[dict[str, Any]], skipped: Counter[str]
+) -> Iterator[tuple[int, Geometry]]:
     for index, feature in enumerate(features):
         properties = _properties(feature)
         if any(str(properties.get(key)).strip().lower() not in _NO for key in ("bridge", "tunnel")):
@@ -169,7 +171,7 @@ def _own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _edit(
-    shape: Shape,
+    shape: Geometry,
     place: Callable[[Floats], Floats],
     defaults: Mapping[str, Any],
     own: Mapping[str, Any],
@@ -209,8 +211,7 @@ def _distinct(points: Floats) -> int:
 
 def _reach(edit: Edit) -> Rect:
     """Where an edit may change the ground. A sloped bank with no limit is given its own size."""
-    parts = edit.rings if isinstance(edit, Area) else [edit.points]
-    bounds = Rect.enclosing(map(Rect.around, parts))
-    half_width = edit.width / 2 * np.asarray(edit.radius).max() if isinstance(edit, Corridor) else 0
+    bounds = Rect.enclosing(map(Rect.around, edit.lines))
+    half_width = float(np.max(edit.half_widths))
     bank = (edit.limit or max(bounds.size)) if edit.sloped else edit.blend_width
     return bounds.grown(half_width + edit.margin + bank)

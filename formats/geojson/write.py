@@ -12,14 +12,14 @@ from ...core.edits.shapes import Area, Corridor, Edit, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ..files import PathLike, naming, replacing
-from ..geo.placing import Placed, described, in_file
+from ..geo.placing import Mapped, described, in_file
 from .read import EDITS_SUFFIXES, VERSION
 
 
 def write_edits(
     edits: Edit | Iterable[Edit],
     path: PathLike,
-    ground: Placed,
+    ground: Mapped,
     *,
     names: Sequence[str] | None = None,
 ) -> None:
@@ -44,7 +44,7 @@ def write_edits(
             draft_of(path).write_text(f"{opening}\n{features}\n]}}\n", encoding="utf-8")
 
 
-def _feature(edit: Edit, name: str | None, ground: Placed) -> dict[str, Any]:
+def _feature(edit: Edit, name: str | None, ground: Mapped) -> dict[str, Any]:
     options = edit.options
     if isinstance(edit, Corridor):
         options |= {"closed": edit.closed, "gaps": edit.gaps}
@@ -68,7 +68,7 @@ def _per_point(given: Any) -> float | list[float]:
     return float(values[0]) if (values == values[0]).all() else list(map(float, values))
 
 
-def _line(points: Floats, closed: bool, ground: Placed) -> list[Any]:
+def _line(points: Floats, closed: bool, ground: Mapped) -> list[Any]:
     positions = list(in_file(points, ground).tolist())
     return positions + positions[:1] if closed else positions
 

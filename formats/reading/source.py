@@ -205,7 +205,9 @@ def _heights(raster: Raster, decoder: Decoder, south_first: bool, window: Window
         pixels = raster.pixels(window)
     else:
         rows = raster.shape[0]
-        pixels = raster.pixels(window._replace(top=rows - window.bottom, bottom=rows - window.top))
+        pixels = raster.pixels(
+            window._replace(row_start=rows - window.row_stop, row_stop=rows - window.row_start)
+        )
         pixels = pixels[::-1]
     heights = np.empty(window.shape, np.float32)
     step = max(_SAMPLES_AT_ONCE // window.shape[1], 1)

@@ -34,9 +34,11 @@ class _Mosaic:
 
     def read(self, window: Window) -> Heights:
         heights = np.full(window.shape, np.nan, np.float32)
-        top, bottom, left, right = self.windows.T
-        met = (top < window.bottom) & (bottom > window.top)
-        for index in np.flatnonzero(met & (left < window.right) & (right > window.left)).tolist():
+        row_start, row_stop, col_start, col_stop = self.windows.T
+        met = (row_start < window.row_stop) & (row_stop > window.row_start)
+        for index in np.flatnonzero(
+            met & (col_start < window.col_stop) & (col_stop > window.col_start)
+        ).tolist():
             tile = Window(*self.windows[index].tolist())
             part = tile.clipped(window)
             rows, cols = part.within(tile)
@@ -93,10 +95,10 @@ def _joined(
 ) -> Source:
     """The whole, given the tiles' windows. `first` is the tile in the first of them."""
     table = np.array(windows, dtype=np.intp)
-    top, left = int(table[:, 0].min()), int(table[:, 2].min())
-    table -= (top, top, left, left)
+    row_start, col_start = int(table[:, 0].min()), int(table[:, 2].min())
+    table -= (row_start, row_start, col_start, col_start)
     shape = int(table[:, 1].max()), int(table[:, 3].max())
-    col, row = left - windows[0].left, top - windows[0].top
+    col, row = col_start - windows[0].col_start, row_start - windows[0].row_start
     (dx, dy), (x, y) = first.grid.cell_size, first.grid.origin
     grid = Grid(shape, (dx, dy), (x + col * dx, y + row * dy) if first.exported else (0.0, 0.0))
     position = first.map_position and first.map_position.regridded((col, row), (1, 1))
@@ -196,6 +198,6 @@ def _seam(named: Mapping[Place, Source], step: Place, side: str) -> float | None
 
 def _border(tile: Source, side: str) -> Heights:
     rows, cols = tile.grid.shape
-    ends = {"west": {"right": 1}, "east": {"left": cols - 1}}
-    ends |= {"south": {"bottom": 1}, "north": {"top": rows - 1}}
+    ends = {"west": {"col_stop": 1}, "east": {"col_start": cols - 1}}
+    ends |= {"south": {"row_stop": 1}, "north": {"row_start": rows - 1}}
     return tile.read(tile.grid.whole._replace(**ends[side])).ravel()

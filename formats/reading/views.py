@@ -13,14 +13,14 @@ from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import Resampled, moved_to
 from ..codecs.geotiff import spans_of
 from ..codecs.raster import require_room
-from ..geo.placing import Placed
+from ..geo.placing import Mapped
 from .source import Source
 
 _BLOCK = 512
 _BLOCKS_KEPT = 96
 
 
-class PlacedGround(Placed, Ground, Protocol):
+class MappedGround(Mapped, Ground, Protocol):
     """A `Heightfield`, a `Source`, or one of the views here."""
 
 
@@ -42,7 +42,7 @@ def extent_of(ground: Ground) -> Extent:
     return Extent(float(low), float(high), no_data)
 
 
-def part_of(ground: PlacedGround, window: Window) -> Heightfield:
+def part_of(ground: MappedGround, window: Window) -> Heightfield:
     """A window, in memory and in its place."""
     require_room(window.shape)
     grid, position = ground.grid, ground.map_position
@@ -50,7 +50,7 @@ def part_of(ground: PlacedGround, window: Window) -> Heightfield:
         ground.heights[window.slices] if isinstance(ground, Heightfield) else ground.read(window),
         grid.cell_size,
         grid.rect_of(window)[:2],
-        map_position=position and position.regridded((window.left, window.top), (1, 1)),
+        map_position=position and position.regridded((window.col_start, window.row_start), (1, 1)),
     )
 
 
@@ -58,7 +58,7 @@ def part_of(ground: PlacedGround, window: Window) -> Heightfield:
 class Regridded:
     """Ground on another grid of the same frame."""
 
-    ground: PlacedGround
+    ground: MappedGround
     grid: Grid
 
     @property

@@ -9,7 +9,7 @@ Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Preset:
+class Engine:
     label: str
     #: The first is the usual one.
     suffixes: tuple[str, ...]
@@ -76,16 +76,16 @@ def _godot(grid: Grid, height_range: Range, suffix: str) -> dict[str, str]:
     return settings
 
 
-PRESETS = {
+ENGINES = {
     # Up to 4033 a side is a whole number of sections of 63 cells. 8129 needs sections of 127.
-    "unreal": Preset(
+    "unreal": Engine(
         "Unreal",
         (".png", ".r16"),
         _unreal,
         sides=(127, 253, 505, 1009, 2017, 4033, 8129),
         square_from=8129,
     ),
-    "unity": Preset(
+    "unity": Engine(
         "Unity",
         (".raw", ".r16"),
         _unity,
@@ -94,5 +94,5 @@ PRESETS = {
         south_first=True,
         sorts_tiles=True,
     ),
-    "godot": Preset("Godot's Terrain3D", (".exr", ".r16", ".raw"), _godot, square_cells=True),
+    "godot": Engine("Godot's Terrain3D", (".exr", ".r16", ".raw"), _godot, square_cells=True),
 }

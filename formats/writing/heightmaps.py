@@ -22,8 +22,8 @@ from ..codecs.raster import Pixels
 from ..codecs.sidecar import Sidecar, sidecar_path
 from ..files import PathLike, Progress, naming, quiet, replacing, require_place
 from ..geo import maps
-from ..reading.views import Extent, PlacedGround, Regridded, extent_of, part_of
-from .engines import PRESETS, Preset, Range
+from ..reading.views import Extent, MappedGround, Regridded, extent_of, part_of
+from .engines import ENGINES, Engine, Range
 from .layout import grid_for, tiles_of
 
 _STEPPED = (".png", ".raw", ".r16")
@@ -56,14 +56,14 @@ class Format:
     height_range: ArrayLike | None = None
 
     def __post_init__(self) -> None:
-        require_choice("preset", self.preset, PRESETS)
+        require_choice("preset", self.preset, ENGINES)
         require_count("tile_size", self.tile_size, 2)
         if self.height_range is not None:
             as_height_range(self.height_range)
 
     @property
-    def engine(self) -> Preset | None:
-        return PRESETS[self.preset] if self.preset else None
+    def engine(self) -> Engine | None:
+        return ENGINES[self.preset] if self.preset else None
 
     def grid_for(self, grid: Grid, path: Path) -> Grid:
         """The grid that is written. Refuses what can be refused before any work is done."""
@@ -100,7 +100,7 @@ def write_heightmap(
 
 
 def write_ground(
-    ground: PlacedGround, path: Path, form: Format, progress: Progress = quiet
+    ground: MappedGround, path: Path, form: Format, progress: Progress = quiet
 ) -> Export:
     """`write_heightmap`, for ground that is held a file at a time unless it has voids to fill."""
     suffix, engine = path.suffix.lower(), form.engine
@@ -188,10 +188,10 @@ def _step(span: Range) -> str:
 
 
 def _written(
-    ground: PlacedGround,
+    ground: MappedGround,
     path: Path,
     span: Range,
-    engine: Preset | None,
+    engine: Engine | None,
     tile_size: int | None,
     notes: list[str],
     progress: Progress,
@@ -209,7 +209,7 @@ def _written(
     return Export(tuple(tiles), tuple(lines), settings)
 
 
-def _settings(engine: Preset | None, grid: Grid, span: Range, path: Path) -> dict[str, str]:
+def _settings(engine: Engine | None, grid: Grid, span: Range, path: Path) -> dict[str, str]:
     return engine.settings(grid, span, path.suffix.lower()) if engine and engine.settings else {}
 
 
@@ -218,7 +218,7 @@ def _write_file(
     path: Path,
     draft_of: Callable[[Path], Path],
     span: Range,
-    engine: Preset | None,
+    engine: Engine | None,
 ) -> None:
     suffix, grid = path.suffix.lower(), field.grid
     position = position_of(grid, field.map_position)

@@ -6,24 +6,24 @@ from pathlib import Path
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.terrain.resample import stretched
-from .engines import Preset
+from .engines import Engine
 
 _MOST_TILES = 4096
 
 
-def grid_for(grid: Grid, preset: Preset | None, tile_size: int | None) -> Grid:
+def grid_for(grid: Grid, engine: Engine | None, tile_size: int | None) -> Grid:
     """`grid` itself if the engine allows it, or else the nearest that it does."""
-    if preset is None:
+    if engine is None:
         return grid
     if min(grid.shape) < 2:
-        raise EarthworksError(f"{preset.label} needs at least 2 × 2 samples. Export a larger area")
-    if preset.square_cells and not math.isclose(*grid.cell_size, rel_tol=1e-6):
+        raise EarthworksError(f"{engine.label} needs at least 2 × 2 samples. Export a larger area")
+    if engine.square_cells and not math.isclose(*grid.cell_size, rel_tol=1e-6):
         grid = Grid.covering(grid.bounds, (min(grid.cell_size),) * 2)
-    shape = preset.shape_for(grid.shape)
-    if preset.sides and tile_size:
-        if tile_size not in preset.sides:
-            sides = ", ".join(map(str, preset.sides))
-            raise EarthworksError(f"For {preset.label}, tile_size must be one of {sides}")
+    shape = engine.shape_for(grid.shape)
+    if engine.sides and tile_size:
+        if tile_size not in engine.sides:
+            sides = ", ".join(map(str, engine.sides))
+            raise EarthworksError(f"For {engine.label}, tile_size must be one of {sides}")
         counts = (math.ceil((side - 1) / (tile_size - 1) - 0.05) for side in grid.shape)
         rows, cols = (max(count, 1) * (tile_size - 1) + 1 for count in counts)
         shape = rows, cols
@@ -31,7 +31,7 @@ def grid_for(grid: Grid, preset: Preset | None, tile_size: int | None) -> Grid:
 
 
 def tiles_of(
-    path: Path, grid: Grid, tile_size: int | None, preset: Preset | None
+    path: Path, grid: Grid, tile_size: int | None, engine: Engine | None
 ) -> dict[Path, Window]:
     """Each file and its samples. Neighbours share a row or column."""
     if tile_size is None:
@@ -43,13 +43,15 @@ def tiles_of(
             f"That makes {len(tops) * len(lefts):,} tiles, over the limit of {_MOST_TILES:,}. "
             "Give a larger tile_size"
         )
-    sorts = preset is not None and preset.sorts_tiles
+    sorts = engine is not None and engine.sorts_tiles
     digits = len(str(max(len(tops), len(lefts)) - 1)) if sorts else 1
     tiles = {}
-    for x, left in enumerate(lefts):
+    for x, col_start in enumerate(lefts):
         for y, first in enumerate(tops):
-            top = first if sorts else rows - first - tile_size
-            window = Window(top, top + tile_size, left, min(left + tile_size, cols))
+            row_start = first if sorts else rows - first - tile_size
+            window = Window(
+                row_start, row_start + tile_size, col_start, min(col_start + tile_size, cols)
+            )
             name = f"{path.stem}_x{x:0{digits}}_y{y:0{digits}}{path.suffix}"
             tiles[path.with_name(name)] = window.clipped(grid.whole)
     return tiles

@@ -7,10 +7,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.edits.shapes import Corridor
 from ...core.errors import EarthworksError
 from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
-from ..update import evaluation
+from ..update import state
 from . import adopting, placing, repairing, reshaping, stacking
 
 
@@ -29,11 +28,11 @@ def terrain_among(objects: Sequence[Object]) -> Object | None:
 
 def has_corridor(curve: Object) -> bool:
     root = edit_root(curve)
-    results = evaluation.of(root).outcome.of(curve) if root else []
-    return any(isinstance(each.edit, Corridor) for each in results)
+    results = state.evaluation_of(root).outcome.of(curve) if root else []
+    return any(each.edit.is_corridor for each in results)
 
 
-@evaluation.undisturbed()
+@state.paused()
 def add(
     objects: Sequence[Object], preset: str | None, given: Mapping[str, Any], *, lift: bool
 ) -> tuple[list[Object], list[str]]:
@@ -55,9 +54,9 @@ def add(
             "meshes of your ground as well"
         )
     before = set(bpy.data.meshes)
-    root, notices = adopting.adopt(grounds)
+    root, notes = adopting.adopt(grounds)
     try:
-        return curves, notices + _add_to(root, curves, preset, given, lift)
+        return curves, notes + _add_to(root, curves, preset, given, lift)
     except EarthworksError:
         reshaping.release(root, keep_result=False)
         bpy.data.batch_remove(set(bpy.data.meshes) - before)
@@ -67,17 +66,17 @@ def add(
 def _add_to(
     root: Object, curves: Sequence[Object], preset: str | None, given: Mapping[str, Any], lift: bool
 ) -> list[str]:
-    terrain = evaluation.of(root)
-    surface = terrain.placed()
-    options = [stacking.options_for(surface, curve, preset, given) for curve in curves]
+    terrain = state.evaluation_of(root)
+    tiles = terrain.placed()
+    options = [stacking.options_for(tiles, curve, preset, given) for curve in curves]
     for curve, own in zip(curves, options, strict=True):
-        stacking.require_addable(surface, curve, own)
+        stacking.require_addable(tiles, curve, own)
     lifts = placing.lifts_needed(root, curves) if lift else [0.0] * len(curves)
     for curve, own, by in zip(curves, options, lifts, strict=True):
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
         stacking.enlist(root, curve, own)
-    terrain.settle()
+    terrain.update_now()
     return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][
         :1
     ]

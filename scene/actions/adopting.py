@@ -1,4 +1,4 @@
-"""Make a terrain of the user's own meshes, and give them back."""
+"""Make a terrain of the user's own meshes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,10 +8,11 @@ import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
 from ...core.errors import EarthworksError
-from ..data import meshes, undo_journal
+from ..data import meshes
 from ..data.members import root_of, set_members
-from ..data.transforms import Stance, transformed
-from ..update import evaluation
+from ..data.transforms import Upright, transformed
+from ..tiles.adopted import handover
+from ..update import state
 from . import creating
 
 #: Modifiers that add to a surface, or read it, without shaping the ground.
@@ -20,11 +21,9 @@ _DRESSING = {
     "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "WEIGHTED_NORMAL",
     "WIREFRAME", "FLUID", "DATA_TRANSFER", "NORMAL_EDIT",
 }  # fmt: skip
-#: On a mesh that stands in for the user's: its `look_of` when it was adopted.
-_LOOK = "earthworks_look"
 
 
-@evaluation.undisturbed()
+@state.paused()
 def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, list[str]]:
     """Return a new terrain's root, and what the user should know. A refusal changes nothing."""
     tiles = list(dict.fromkeys(objects))
@@ -38,15 +37,15 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
 
     home = next((c for c in tiles[0].users_collection if not c.library), bpy.context.collection)
     root = creating.new_root(name or f"{tiles[0].name[:54]} Terrain", home)
-    notices = []
+    notes = []
     for obj, modifiers, mesh in zip(tiles, shaping, grounds, strict=True):
-        notices += _take_over(obj, modifiers, mesh)
-        enrol(obj, root)
+        notes += handover.take_over(obj, modifiers, mesh)
+        handover.enrol(obj, root)
     set_members(root.earthworks_terrain.tiles, tiles)
-    terrain = evaluation.of(root)
-    terrain.settle()
+    terrain = state.evaluation_of(root)
+    terrain.update_now()
     terrain.shade()
-    return root, list(dict.fromkeys(notices))
+    return root, list(dict.fromkeys(notes))
 
 
 def _require_adoptable(obj: Object) -> None:
@@ -66,7 +65,7 @@ def _require_adoptable(obj: Object) -> None:
         raise EarthworksError(
             f"'{obj.name}' has a Multires modifier, whose levels would be lost. Apply it first"
         )
-    Stance.of(obj)
+    Upright.of(obj)
 
 
 def _shaping(obj: Object) -> list[Modifier]:
@@ -137,72 +136,6 @@ def _fault(obj: Object, mesh: Mesh) -> str | None:
     points = meshes.read(mesh, "position")
     if not np.isfinite(points).all():
         return "has a vertex that is not at a finite position. Move or delete it"
-    if not np.ptp(transformed(Stance.of(obj).matrix, points)[:, :2], axis=0).all():
+    if not np.ptp(transformed(Upright.of(obj).matrix, points)[:, :2], axis=0).all():
         return "covers no ground as seen from above. Lay it flat"
     return None
-
-
-def _take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[str]:
-    settings, notices = obj.earthworks_tile, []
-    settings.original = None
-    settings.modifiers.clear()
-    if modifiers:
-        mesh.name = f"{obj.data.name[:55]} Ground"
-        settings.original, obj.data = obj.data, mesh
-        for modifier in modifiers:
-            taken = settings.modifiers.add()
-            taken.name, taken.show_render = modifier.name, modifier.show_render
-            modifier.show_viewport = modifier.show_render = False
-        names = ", ".join(modifier.name for modifier in modifiers)
-        notices.append(f"Took {names} into the ground; Release Terrain brings modifiers back")
-    elif mesh.has_custom_normals:
-        settings.original, obj.data = mesh, mesh.copy()
-        notices.append("Set custom normals aside; Release Terrain brings them back")
-    elif mesh.library or mesh.users - mesh.use_fake_user > 1:
-        settings.original, obj.data = mesh, mesh.copy()
-        notices.append("Made a copy of mesh data that was shared or linked")
-    meshes.clear_normals(obj.data)
-    meshes.make_plain(obj.data)
-    heights = meshes.read(obj.data, "position")[:, 2]
-    for attribute in (meshes.GROUND, meshes.WRITTEN):
-        meshes.write(obj.data, attribute, heights)
-    settings.locks = obj.lock_location
-    if settings.original:
-        obj.data[_LOOK] = meshes.look_of(obj)
-    return notices
-
-
-def enrol(obj: Object, root: Object) -> None:
-    """Tie a mesh to a new root, so that a missed click cannot drag it but the root moves it."""
-    obj.earthworks_tile.terrain, obj.earthworks_tile.ground = root, None
-    obj.lock_location = True, True, True
-    if obj.parent is None:
-        obj.parent = root
-        obj.matrix_parent_inverse.identity()
-
-
-def give_back(obj: Object, *, keep_result: bool) -> list[str]:
-    """Make an adopted mesh the user's again: as it was, or with the edits in it."""
-    settings, mesh, notices = obj.earthworks_tile, obj.data, []
-    worked = undo_journal.date_of(mesh) or (_LOOK in mesh and mesh[_LOOK] != meshes.look_of(obj))
-    if not keep_result:
-        if meshes.GROUND in mesh.attributes and len(mesh.vertices):
-            positions = meshes.read(mesh, "position")
-            positions[:, 2] = meshes.read(mesh, meshes.GROUND)
-            meshes.write_positions(mesh, positions)
-        meshes.keep_masks(mesh, [])
-        meshes.clear_normals(mesh)
-    meshes.make_plain(mesh)
-    if settings.original and not keep_result:
-        obj.data = settings.original
-        for taken in settings.modifiers:
-            if modifier := obj.modifiers.get(taken.name):
-                modifier.show_viewport, modifier.show_render = True, taken.show_render
-        if worked:
-            mesh.use_fake_user = True
-            notices.append(
-                f"The sculpted, painted or baked ground is kept as the mesh '{mesh.name}'"
-            )
-    obj.lock_location = settings.locks
-    obj.property_unset("earthworks_tile")
-    return notices

@@ -3,16 +3,15 @@
 import bpy
 import numpy as np
 from bpy.types import Material, Object
-from mathutils import Matrix
 
 from ...core.errors import EarthworksError
 from ...core.terrain.heightfield import Heightfield
 from ..data import ground
 from ..data.members import tiles_of
 from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
-from ..data.transforms import world_matrix
+from ..data.transforms import unparent
 from ..tiles.created import detail
-from ..update import evaluation, live
+from ..update import live, state
 
 _EARTH = 0.36, 0.33, 0.26, 1.0
 
@@ -56,8 +55,8 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> O
     material = _material(name)
     for obj in tiles_of(root):
         obj.data.materials.append(material)
-    terrain = evaluation.of(root)
-    terrain.settle()
+    terrain = state.evaluation_of(root)
+    terrain.update_now()
     terrain.shade()
     return root
 
@@ -81,19 +80,10 @@ def remove_root(root: Object, doomed: list[Object]) -> None:
     materials = {material for block in data for material in block.materials if material}
     for child in set(root.children) - set(doomed):
         unparent(child)
-    evaluation.known.pop(root.session_uid, None)
+    state.current().evaluations.pop(root.session_uid, None)
     bpy.data.batch_remove([root, *doomed])
     for blocks in (data, materials, [palette] if palette else []):
         bpy.data.batch_remove([block for block in blocks if not block.users])
     if palette is not None and collection and not (collection.all_objects or collection.children):
         bpy.data.collections.remove(collection)
     live.restructured()
-
-
-def unparent(obj: Object) -> None:
-    """Clear an object's parent, and leave it where it is."""
-    above = Matrix(world_matrix(obj.parent).tolist()) @ obj.matrix_parent_inverse
-    obj.parent = None
-    obj.matrix_parent_inverse = Matrix()
-    if above != Matrix():
-        obj.matrix_basis = above @ obj.matrix_basis

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply.area import Outline
+from ...core.apply.area import AreaFootprint
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice
@@ -17,23 +17,20 @@ from ..curves import build
 from ..data.members import collection_of
 from ..data.settings import write_options
 from ..data.transforms import transformed
-from ..update import evaluation
+from ..update import state
 from . import reshaping, stacking
 
-#: The points that are being drawn, in the world, for the overlay to show.
-pen: list[Floats] = []
 
-
-class Sketch:
+class Drawing:
     """It reads the terrain as it was before, so that the pen does not chase its own effect."""
 
     def __init__(self, root: Object, shape: str, preset: str | None) -> None:
         """`shape` is POLYGON, LINE, or RECTANGLE or CIRCLE, which are pulled between two points."""
-        terrain = evaluation.of(root)
+        terrain = state.evaluation_of(root)
         self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
-        self._surface = terrain.settle()
-        self._survey = Survey(self._surface.ground, terrain.outcome.stack)
-        low, high = reshaping.height_range(self._surface)
+        self._tiles = terrain.update_now()
+        self._survey = Survey(self._tiles.ground, terrain.outcome.stack)
+        low, high = reshaping.height_range(self._tiles)
         for grading in terrain.outcome.stack.gradings:
             lowest, highest = np.add(grading.footprint.height_range, grading.lift)
             if grading.relative:
@@ -45,7 +42,7 @@ class Sketch:
 
     def hit(self, origin: Floats, direction: Floats, beyond: float | None) -> Floats | None:
         """Where a ray of the world meets the terrain or, past its edge, the level `beyond`."""
-        frame, extent = self._surface.frame, self._surface.extent
+        frame, extent = self._tiles.frame, self._tiles.extent
         start = transformed(frame.from_world, origin[None])[0]
         heading = frame.from_world[:3, :3] @ direction
         found = first_hit(start, heading, self._survey.heights_along, extent, self._range)
@@ -85,15 +82,15 @@ class Sketch:
             build.round_off(self.curve)
         footprint = {"footprint": "auto"} if not self._closed else {}
         write_options(
-            self.curve, stacking.options_for(self._surface, self.curve, self._preset, footprint)
+            self.curve, stacking.options_for(self._tiles, self.curve, self._preset, footprint)
         )
 
     def _level(self, ring: Floats) -> float:
         """The mean height of the ground within a ring, from a few hundred samples."""
-        points = transformed(self._surface.frame.from_world, ring)
+        points = transformed(self._tiles.frame.from_world, ring)
         west, south, east, north = Rect.around(points)
         lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
-        edges = Outline([points]).edges
+        edges = AreaFootprint([points]).edges
         x, y = lattice.positions(np.flatnonzero(lattice.inside(edges)))
         heights = self._survey.heights_along(np.column_stack([x, y]) if len(x) else points)
         known = heights[~np.isnan(heights)]

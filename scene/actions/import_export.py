@@ -16,7 +16,7 @@ from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ...formats.geo import maps
-from ...formats.geo.placing import Frame
+from ...formats.geo.placing import MappedGrid
 from ...formats.geojson.read import read_edits_file
 from ...formats.geojson.write import write_edits
 from ...formats.reading.heightmaps import HeightmapInfo, read_heightmap
@@ -24,8 +24,8 @@ from ...formats.report import write_report
 from ...formats.writing.heightmaps import write_heightmap, write_mask
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed
-from ..tiles.base import Surface
-from ..update import evaluation, quantities
+from ..tiles.base import Tiles
+from ..update import quantities, state
 from . import creating, querying, stacking
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
@@ -63,42 +63,42 @@ def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]
     return placed, ["Placed by the BlenderGIS origin"]
 
 
-def map_position(surface: Surface, scene: Scene) -> MapPosition | None:
+def map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
     """Where a terrain lies on a map: by its file or, for adopted meshes, by BlenderGIS."""
     tied = _SceneMap.of(scene)
-    if surface.map_position or not tied or surface.root.earthworks_terrain.ground:
-        return surface.map_position
-    (dx, dy), (x, y) = surface.grid.cell_size, np.add(surface.grid.origin, tied.origin).tolist()
+    if tiles.map_position or not tied or tiles.root.earthworks_terrain.ground:
+        return tiles.map_position
+    (dx, dy), (x, y) = tiles.grid.cell_size, np.add(tiles.grid.origin, tied.origin).tolist()
     return MapPosition((dx, 0.0, x, 0.0, dy, y), tied.crs)
 
 
-def map_coordinates(surface: Surface, position: MapPosition, point: Any) -> tuple[float, float]:
+def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[float, float]:
     """Where a point of the world lies on a terrain's map."""
-    plan = transformed(surface.frame.from_world, np.array([point]))[0, :2]
-    col, row = ((plan - surface.grid.origin) / surface.grid.cell_size).tolist()
+    plan = transformed(tiles.frame.from_world, np.array([point]))[0, :2]
+    col, row = ((plan - tiles.grid.origin) / tiles.grid.cell_size).tolist()
     return position.at(col, row)
 
 
-def _frame(surface: Surface) -> Frame:
-    return Frame(surface.grid, map_position(surface, layer_of(surface.root).id_data))
+def _mapped(tiles: Tiles) -> MappedGrid:
+    return MappedGrid(tiles.grid, map_position(tiles, layer_of(tiles.root).id_data))
 
 
 def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
     """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
-    surface = evaluation.of(root).placed()
-    file = read_edits_file(path, _frame(surface), **defaults)
+    tiles = state.evaluation_of(root).placed()
+    file = read_edits_file(path, _mapped(tiles), **defaults)
     for mask in {edit.mask for edit in file.edits} - {""}:
-        surface.require_free(mask)
+        tiles.require_free(mask)
     if not file.edits:
         raise EarthworksError(f"{path.name} has no features")
     collection = bpy.data.collections.new(path.stem)
     stacking.add_shapes(root, file.edits, file.names, collection, {})
     collection_of(root).children.link(collection)
-    told, cell = [file.summary], min(surface.grid.cell_size)
+    told, cell = [file.summary], min(tiles.grid.cell_size)
     if len(file.edits) > MANY_CURVES:
         _exclude(layer_of(root).layer_collection, collection)
         told.append("Their collection is excluded, for speed; they count all the same")
-    if narrow := sum(quantities.breadth(edit) < cell for edit in file.edits):
+    if narrow := sum(edit.breadth < cell for edit in file.edits):
         told.append(f"Cells of {cell:.3g} m are too large to show {narrow}: use Resample")
     return told
 
@@ -111,14 +111,14 @@ def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection)
 
 
 def export_edits(root: Object, path: Path) -> list[str]:
-    terrain = evaluation.of(root)
-    surface = terrain.settle()
+    terrain = state.evaluation_of(root)
+    tiles = terrain.update_now()
     curves = curves_of(root)
     named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
     if not named:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
-    write_edits(edits, path, _frame(surface), names=names)
+    write_edits(edits, path, _mapped(tiles), names=names)
     left_out = len(curves) - len(set(names))
     return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 
@@ -128,11 +128,11 @@ def export_heightmap(
 ) -> list[str]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
-    field, frame = (
+    field, mapped = (
         querying.heightfield(root, cell, graded=True),
-        _frame(evaluation.of(root).placed()),
+        _mapped(state.evaluation_of(root).placed()),
     )
-    field = replace(field, map_position=moved_to(frame.map_position, frame.grid, field.grid))
+    field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
     lines = list(write_heightmap(field, path, **layout).lines)
     for name, mask in querying.masks(root, cell).items() if masks else ():
         if name != CHANGE:
@@ -143,8 +143,8 @@ def export_heightmap(
 
 def export_report(root: Object, path: Path) -> None:
     """Every edit's cut and fill, in the scene's metres or feet."""
-    terrain, units = evaluation.of(root), layer_of(root).id_data.unit_settings
-    terrain.settle()
+    terrain, units = state.evaluation_of(root), layer_of(root).id_data.unit_settings
+    terrain.update_now()
     rows = [(curve.name, quantities.of(terrain, curve).volumes) for curve in curves_of(root)]
     unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
     scale = 1.0 if units.system == "NONE" else units.scale_length
@@ -166,7 +166,7 @@ def import_heightmap(
     paths: Sequence[Path], scene: Scene, **options: Any
 ) -> tuple[Object, list[str]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
-    field, notices = positioned(read_heightmap(paths, **options), scene)
+    field, notes = positioned(read_heightmap(paths, **options), scene)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
     root = creating.create(field, name or "Terrain")
@@ -174,11 +174,11 @@ def import_heightmap(
     told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
     if voids:
         told += f"; {voids:,} with no data are holes"
-    return root, [*notices, told]
+    return root, [*notes, told]
 
 
 def suggested_options(root: Object) -> dict[str, float]:
     """For the features of a map, which are real roads and buildings whatever the terrain's size."""
-    grid = evaluation.of(root).placed().grid
+    grid = state.evaluation_of(root).placed().grid
     width = min(8.0, Sizes.suiting(grid, 0.0).width)
     return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

@@ -17,7 +17,7 @@ from ..curves.read import read_lines
 from ..data import meshes
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed, world_matrix
-from ..update import evaluation, live
+from ..update import live, state
 from . import querying, reshaping, stacking
 
 #: A mesh with more faces than this gets its convex hull for a footprint.
@@ -38,8 +38,8 @@ def root_under(points: Floats) -> Object | None:
         return terrains[0].root
     found = []
     for terrain in (each for each in terrains if not each.root.library):
-        surface = terrain.placed()
-        if Rect.around(transformed(surface.frame.from_world, points)).meets(surface.extent):
+        tiles = terrain.placed()
+        if Rect.around(transformed(tiles.frame.from_world, points)).meets(tiles.extent):
             gaps = np.abs(querying.heights_at(terrain.root, points) - points[:, 2])
             found.append((np.nan_to_num(gaps, nan=1e30).min(), terrain.root.name, terrain.root))
     return min(found)[-1] if found else None
@@ -57,7 +57,7 @@ def move_up(obj: Object, by: float) -> None:
 
 def lifts_needed(root: Object, curves: Sequence[Object]) -> list[float]:
     """How far to raise each curve that lies wholly outside the ground's range of heights."""
-    low, high = reshaping.height_range(evaluation.of(root).placed())
+    low, high = reshaping.height_range(state.evaluation_of(root).placed())
     lifts = []
     for points in map(points_of, curves):
         if points[:, 2].max() >= low and points[:, 2].min() <= high:
@@ -111,16 +111,16 @@ def footprint(obj: Object) -> list[Floats]:
 
 def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) -> list[Object]:
     """Give each object a pad that follows it. If one cannot have a pad, none gets one."""
-    surface, curves = evaluation.of(root).placed(), []
+    tiles, curves = state.evaluation_of(root).placed(), []
     try:
         for obj in objects:
             lines = [build.line_through(ring, closed=True) for ring in footprint(obj)]
             curves.append(build.new_curve(f"{obj.name[:55]} Pad", lines, np.eye(4)))
-        options = [stacking.options_for(surface, curve, None, given) for curve in curves]
+        options = [stacking.options_for(tiles, curve, None, given) for curve in curves]
         for curve, own in zip(curves, options, strict=True):
             if "margin" not in given:  # so that no triangle under a wall slopes
-                own["margin"] = surface.grid.diagonal
-            stacking.require_addable(surface, curve, own)
+                own["margin"] = tiles.grid.diagonal
+            stacking.require_addable(tiles, curve, own)
     except EarthworksError:
         bpy.data.batch_remove([block for curve in curves for block in (curve, curve.data)])
         raise

@@ -12,49 +12,49 @@ from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ..data.ground import require_size
 from ..data.transforms import transformed
-from ..tiles.base import Surface
-from ..update import evaluation
+from ..tiles.base import Tiles
+from ..update import state
 from . import reshaping
 
 Cell = tuple[float, float]
 
 
-def _ground(surface: Surface, cell_size: Cell | None) -> Ground:
-    if cell_size is None or cell_size == surface.grid.cell_size:
-        return surface.ground
-    grid = Grid.covering(surface.extent, cell_size)
+def _ground(tiles: Tiles, cell_size: Cell | None) -> Ground:
+    if cell_size is None or cell_size == tiles.grid.cell_size:
+        return tiles.ground
+    grid = Grid.covering(tiles.extent, cell_size)
     require_size(grid.shape)
-    return surface.ground_on(grid)
+    return tiles.ground_on(grid)
 
 
-def _field(surface: Surface, grid: Grid, heights: Heights) -> Heightfield:
-    position = moved_to(surface.map_position, surface.grid, grid)
+def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
+    position = moved_to(tiles.map_position, tiles.grid, grid)
     return Heightfield(heights, grid.cell_size, grid.origin, map_position=position)
 
 
 def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Heightfield:
-    terrain, surface = reshaping.whole(root)
-    ground = _ground(surface, cell_size)
+    terrain, tiles = reshaping.whole(root)
+    ground = _ground(tiles, cell_size)
     source = Graded(ground, terrain.outcome.stack) if graded else ground
-    return _field(surface, ground.grid, source.read(ground.grid.whole))
+    return _field(tiles, ground.grid, source.read(ground.grid.whole))
 
 
 def masks(root: Object, cell_size: Cell | None) -> dict[str, Heightfield]:
-    terrain, surface = reshaping.whole(root)
-    ground, stack = _ground(surface, cell_size), terrain.outcome.stack
+    terrain, tiles = reshaping.whole(root)
+    ground, stack = _ground(tiles, cell_size), terrain.outcome.stack
     grid, names = ground.grid, [*core_masks.STANDARD, *core_masks.named_in(stack)]
     values = {name: np.zeros(grid.shape, dtype=np.float32) for name in names}
     for window in grid.whole.pieces():
         found = core_masks.apply_with_masks(stack, grid.samples(window), ground.read(window), names)
         for name, mask in found.items():
             values[name][window.slices] = mask
-    return {name: _field(surface, grid, mask) for name, mask in values.items()}
+    return {name: _field(tiles, grid, mask) for name, mask in values.items()}
 
 
 def heights_at(root: Object, plan: Floats) -> Floats:
     """The graded height at (n, 2+) points of the world."""
-    terrain = evaluation.of(root)
+    terrain = state.evaluation_of(root)
     flat = np.column_stack([plan[:, :2], np.zeros(len(plan))])
     points = transformed(terrain.placed().frame.from_world, flat)
-    surface = terrain.settle(within=Rect.around(points))
-    return surface.heights_at(points, terrain.outcome.stack)
+    tiles = terrain.update_now(within=Rect.around(points))
+    return tiles.heights_at(points, terrain.outcome.stack)

@@ -18,10 +18,9 @@ from ..data import meshes
 from ..data.members import collection_of, set_members
 from ..data.transforms import transformed, world_matrix
 from ..tiles import joining
-from ..tiles.base import Surface
+from ..tiles.base import Tiles
 from ..tiles.created import detail
-from ..tiles.created.tiles import GridSurface
-from ..update import evaluation
+from ..update import state
 
 _REST = ".earthworks_rest"
 #: On the open mesh: its count of vertices and its `look_of`, when it was opened.
@@ -40,76 +39,72 @@ def is_abandoned(root: Object) -> bool:
     return bool(root.earthworks_terrain.sculpted) and open_mesh(root) is None
 
 
-def weld(surface: Surface) -> float:
+def weld(tiles: Tiles) -> float:
     """The distance within which the border vertices of tiles are one."""
-    return 4e-6 * float(np.abs(np.subtract(surface.extent, surface.frame.offset * 2)).max())
+    return 4e-6 * float(np.abs(np.subtract(tiles.extent, tiles.frame.offset * 2)).max())
 
 
 def begin(root: Object, chosen: Sequence[Object]) -> Object:
     """Hide some tiles, or all if none is chosen, and return one mesh in their place."""
-    settings, terrain = root.earthworks_terrain, evaluation.of(root)
+    settings, terrain = root.earthworks_terrain, state.evaluation_of(root)
     if open_mesh(root):
         raise EarthworksError(f"'{root.name}' is open for sculpting already. Finish that first")
     if is_abandoned(root):
         finish(root)
-    surface = terrain.settle()
-    surface.require_all_tiles()
-    tiles = [obj for obj in chosen if obj.session_uid in surface.index]
-    if isinstance(surface, GridSurface) and detail.has_levels(root, surface.grid.shape):
-        tiles = _refined(surface, tiles)
-    tiles = tiles or surface.tiles
-    obj = joining.joined(tiles, f"{root.name[:55]} Sculpt", weld(surface))
+    tiles = terrain.update_now()
+    tiles.require_all_tiles()
+    objects = [obj for obj in chosen if obj.session_uid in tiles.index]
+    if tiles.has_levels:
+        objects = _refined(tiles, objects)
+    objects = objects or tiles.objects
+    obj = joining.joined(objects, f"{root.name[:55]} Sculpt", weld(tiles))
     meshes.write(obj.data, _REST, meshes.read(obj.data, "position"), "FLOAT_VECTOR")
     obj.data[_COUNT], obj.data[_LOOK] = len(obj.data.vertices), meshes.look_of(obj)
     obj.earthworks_tile.terrain, obj.lock_location = root, (True, True, True)
     collection_of(root).objects.link(obj)
-    for tile in tiles:
+    for tile in objects:
         tile.hide_viewport = True
         if len(tile.data.vertices):
             meshes.write(tile.data, _BEGUN, meshes.read(tile.data, "position")[:, 2])
-    set_members(settings.sculpted, tiles)
+    set_members(settings.sculpted, objects)
     settings.sculpt = obj
     return obj
 
 
-def _refined(surface: GridSurface, tiles: Sequence[Object]) -> list[Object]:
+def _refined(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
     """Show the ground under some tiles in full, as far as the budget goes, and return that part."""
-    settings = surface.root.earthworks_terrain
-    region = detail.around(surface, tiles) if tiles else None
+    settings = tiles.root.earthworks_terrain
+    region = detail.around(tiles, objects) if objects else None
     if region:
         settings.region = region
-    terrain = evaluation.of(surface.root)
-    terrain.settle()
-    wanted = surface.grid.rect_of(region.grown(-4)) if region else surface.extent
-    fine = (
-        i
-        for i in sorted(surface.meeting([wanted]))
-        if (p := surface.places[i]) and not p.node.level
-    )
-    if found := [surface.tiles[index] for index in fine]:
+    terrain = state.evaluation_of(tiles.root)
+    terrain.update_now()
+    wanted = tiles.grid.rect_of(region.grown(-4)) if region else tiles.extent
+    fine = (i for i in sorted(tiles.meeting([wanted])) if tiles.is_full_resolution(i))
+    if found := [tiles.objects[index] for index in fine]:
         return found
     raise EarthworksError("Those tiles could not be refined. Select fewer")
 
 
-@evaluation.undisturbed()
+@state.paused()
 def finish(root: Object) -> None:
     """Put the sculpting on the tiles, show them again, and remove the mesh."""
     settings, obj = root.earthworks_terrain, open_mesh(root)
-    terrain = evaluation.of(root)
-    tiles = [member.object for member in settings.sculpted if member.object]
+    terrain = state.evaluation_of(root)
+    objects = [member.object for member in settings.sculpted if member.object]
     if obj and obj.mode != "OBJECT":
         raise EarthworksError(f"'{obj.name}' is being sculpted. Go back to Object Mode")
     if obj and obj.users_collection and len(obj.data.polygons):
-        surface = terrain.settle()
-        _write_back(obj, tiles, weld(surface), heights_only=isinstance(surface, GridSurface))
-    for tile in tiles:
+        tiles = terrain.update_now()
+        _write_back(obj, objects, weld(tiles), heights_only=tiles.created)
+    for tile in objects:
         tile.hide_viewport = False
         meshes.remove(tile.data, _BEGUN)
     settings.sculpted.clear()
     kept = _put_away(obj) if obj else []
-    surface = terrain.settle()
-    surface.notices += kept
-    terrain.settle(within=surface.extent)
+    tiles = terrain.update_now()
+    tiles.notes += kept
+    terrain.update_now(within=tiles.extent)
 
 
 def _put_away(obj: Object) -> list[str]:

@@ -3,11 +3,11 @@
 from bpy.types import Context, Object
 
 from ..data.members import active_curve, is_root, root_of, roots_in
-from ..update import live
+from ..update import state
 
 
 def roots(context: Context) -> list[Object]:
-    known = live.watch.terrains.get(context.scene.session_uid)
+    known = state.current().in_scene.get(context.scene.session_uid)
     return roots_in(context.scene.objects) if known is None else [each.root for each in known]
 
 

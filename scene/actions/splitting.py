@@ -5,11 +5,11 @@ from bpy.types import Object
 from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.members import collection_of, set_members
+from ..data.transforms import unparent
 from ..tiles import joining
-from ..tiles.created import detail
-from ..tiles.created.tiles import GridSurface
-from ..update import evaluation
-from . import adopting, creating, reshaping, sculpting
+from ..tiles.adopted import handover
+from ..update import state
+from . import reshaping, sculpting
 
 
 def require_faces(obj: Object) -> None:
@@ -17,17 +17,17 @@ def require_faces(obj: Object) -> None:
         raise EarthworksError(f"'{obj.name}' has too few faces to split. Subdivide it first")
 
 
-@evaluation.undisturbed()
+@state.paused()
 def split(root: Object, across: int | None) -> list[str]:
     """Replace an adopted terrain's mesh with tiles. The mesh is given back, and hidden."""
-    terrain, surface = reshaping.whole(root)
-    surface.require_all_tiles()
-    if isinstance(surface, GridSurface) or len(surface.tiles) > 1:
+    terrain, tiles = reshaping.whole(root)
+    tiles.require_all_tiles()
+    if tiles.created or len(tiles.objects) > 1:
         raise EarthworksError(f"'{root.name}' is in tiles already")
-    (source,) = surface.tiles
+    (source,) = tiles.objects
     require_faces(source)
     masks, taken = meshes.owned_masks(source.data), source.earthworks_tile.modifiers.keys()
-    parts, tiles = list(joining.parts_of(source.data, across)), []
+    parts, objects = list(joining.parts_of(source.data, across)), []
     for number, mesh in enumerate(parts, 1):
         tile = source.copy()
         tile.data = mesh
@@ -39,25 +39,25 @@ def split(root: Object, across: int | None) -> list[str]:
         meshes.claim_masks(mesh, masks)
         for collection in source.users_collection:
             collection.objects.link(tile)
-        tiles.append(tile)
+        objects.append(tile)
     terrain.forget_objects()
-    notices = adopting.give_back(source, keep_result=False)
+    notes = handover.give_back(source, keep_result=False)
     if source.parent == root:
-        creating.unparent(source)
+        unparent(source)
     source.hide_viewport = source.hide_render = True
-    set_members(root.earthworks_terrain.tiles, tiles)
+    set_members(root.earthworks_terrain.tiles, objects)
     reshaping.refresh(root)
-    return [f"Split into {len(tiles)} tiles. '{source.name}' is kept, hidden", *notices]
+    return [f"Split into {len(objects)} tiles. '{source.name}' is kept, hidden", *notes]
 
 
 def join(root: Object) -> Object:
     """A welded copy of the graded terrain, which is no part of it."""
-    _, surface = reshaping.whole(root)
-    if isinstance(surface, GridSurface) and detail.has_levels(root, surface.grid.shape):
+    _, tiles = reshaping.whole(root)
+    if tiles.has_levels:
         raise EarthworksError(
             f"'{root.name}' has levels of detail, which do not weld. Raise its vertex budget, "
             "resample it, or export a heightmap"
         )
-    obj = joining.joined(surface.tiles, f"{root.name[:55]} Joined", sculpting.weld(surface))
+    obj = joining.joined(tiles.objects, f"{root.name[:55]} Joined", sculpting.weld(tiles))
     collection_of(root).objects.link(obj)
     return obj

@@ -12,15 +12,15 @@ from ...core.edits.presets import PRESETS, Sizes, plain
 from ...core.edits.shapes import Area, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ...core.resolve.stack import resolve
+from ...core.resolve.stack import resolve_stack
 from ..curves import build
 from ..curves.edits import edits_from, is_area
 from ..curves.read import read_lines
 from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
 from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
 from ..data.transforms import transformed, world_matrix
-from ..tiles.base import Surface
-from ..update import evaluation
+from ..tiles.base import Tiles
+from ..update import state
 
 DEFAULTS = {name: option.default for name, option in CURVE_OPTIONS.items()}
 
@@ -37,7 +37,7 @@ def _require_consistent(options: Mapping[str, Any]) -> None:
 
 
 def options_for(
-    surface: Surface, curve: Object, preset: str | None, given: Mapping[str, Any]
+    tiles: Tiles, curve: Object, preset: str | None, given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """All the options of a new edit: those given, over a preset's, over widths that suit."""
     given = checked({name: value for name, value in given.items() if value is not None})
@@ -45,10 +45,10 @@ def options_for(
     if preset is not None and preset not in PRESETS:
         raise EarthworksError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
-    lines = read_lines(curve, layer_of(surface.root).depsgraph)
+    lines = read_lines(curve, layer_of(tiles.root).depsgraph)
     points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
     extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
-    sizes = Sizes.suiting(surface.grid, extent)
+    sizes = Sizes.suiting(tiles.grid, extent)
     corridor = not any(is_area(line, start | given) for line in lines)
     options = start | plain(sizes, corridor=corridor)
     if preset:
@@ -56,11 +56,11 @@ def options_for(
     return overridden(options, given)
 
 
-def edits_of(surface: Surface, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
+def edits_of(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """What a curve would be with some options. A refusal names it."""
     try:
-        lines = read_lines(curve, layer_of(surface.root).depsgraph)
-        return edits_from(lines, surface.frame.from_world @ world_matrix(curve), options)
+        lines = read_lines(curve, layer_of(tiles.root).depsgraph)
+        return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:
         raise EarthworksError(f"'{curve.name}': {error}") from error
 
@@ -73,23 +73,22 @@ def require_curve(curve: Any) -> None:
         raise EarthworksError(f"'{curve.name}' is linked. Make it local first")
 
 
-def require_addable(surface: Surface, curve: Object, options: Mapping[str, Any]) -> None:
+def require_addable(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> None:
     if (root := edit_root(curve)) and curve in curves_of(root):
         raise EarthworksError(f"'{curve.name}' is an edit of '{root.name}' already")
-    edits = edits_of(surface, curve, options)
+    edits = edits_of(tiles, curve, options)
     if options["mask"]:
-        surface.require_free(options["mask"])
-    _require_on_terrain(surface, edits, f"'{curve.name}'")
+        tiles.require_free(options["mask"])
+    _require_on_terrain(tiles, edits, f"'{curve.name}'")
 
 
-def _require_on_terrain(surface: Surface, edits: Sequence[Edit], name: str) -> None:
-    lines = (edit.rings if isinstance(edit, Area) else [edit.points] for edit in edits)
-    if any(Rect.around(line).meets(surface.extent) for each in lines for line in each):
+def _require_on_terrain(tiles: Tiles, edits: Sequence[Edit], name: str) -> None:
+    if any(Rect.around(line).meets(tiles.extent) for edit in edits for line in edit.lines):
         return
-    if not any(each.bounds.meets(surface.extent) for each in resolve(edits, surface.ground)):
-        west, south, east, north = surface.extent
+    if not any(each.bounds.meets(tiles.extent) for each in resolve_stack(edits, tiles.ground)):
+        west, south, east, north = tiles.extent
         raise EarthworksError(
-            f"{name} misses '{surface.root.name}', which spans x {west:.7g} to {east:.7g} and "
+            f"{name} misses '{tiles.root.name}', which spans x {west:.7g} to {east:.7g} and "
             f"y {south:.7g} to {north:.7g}. Move it over the terrain"
         )
 
@@ -105,33 +104,33 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     settings.stack.add().object = curve
     settings.active = len(settings.stack) - 1
     root.update_tag(refresh={"OBJECT"})
-    evaluation.of(root).doubt()
+    state.evaluation_of(root).mark_stale()
 
 
 def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, Any]) -> None:
     require_curve(curve)
-    surface = evaluation.of(root).placed()
-    options = options_for(surface, curve, preset, given)
-    require_addable(surface, curve, options)
+    tiles = state.evaluation_of(root).placed()
+    options = options_for(tiles, curve, preset, given)
+    require_addable(tiles, curve, options)
     enlist(root, curve, options)
 
 
 def _options_of(edit: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
-    looped = not isinstance(edit, Area) and edit.closed
+    looped = edit.is_corridor and edit.closed
     own = edit.options | {"footprint": "corridor" if looped else "auto"}
     return overridden(DEFAULTS | own, given)
 
 
 def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
     """Make a curve of an Area or a Corridor, and add it."""
-    surface = evaluation.of(root).placed()
+    tiles = state.evaluation_of(root).placed()
     given = checked(given)
     _require_consistent(given)
     options = _options_of(edit, given)
-    edits = edits_from(build.lines_of(edit, surface.ground), np.eye(4), options)
-    _require_on_terrain(surface, edits, f"The {type(edit).__name__.lower()}")
+    edits = edits_from(build.lines_of(edit, tiles.ground), np.eye(4), options)
+    _require_on_terrain(tiles, edits, f"The {type(edit).__name__.lower()}")
     if options["mask"]:
-        surface.require_free(options["mask"])
+        tiles.require_free(options["mask"])
     return add_shapes(root, [edit], [type(edit).__name__], collection_of(root), given)[0]
 
 
@@ -142,10 +141,10 @@ def add_shapes(
     collection: bpy.types.Collection,
     given: Mapping[str, Any],
 ) -> list[Object]:
-    surface, curves = evaluation.of(root).placed(), []
+    tiles, curves = state.evaluation_of(root).placed(), []
     for edit, name in zip(edits, names, strict=True):
-        lines = build.lines_of(edit, surface.ground)
-        curve = build.new_curve(name, lines, surface.frame.to_world)
+        lines = build.lines_of(edit, tiles.ground)
+        curve = build.new_curve(name, lines, tiles.frame.to_world)
         curve.earthworks.owned = True
         collection.objects.link(curve)
         enlist(root, curve, _options_of(edit, given))
@@ -165,7 +164,7 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
 
 def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
     kept = {name: value for name, value in read_options(curve).items() if name in ("mute", "mask")}
-    write_options(curve, options_for(evaluation.of(root).placed(), curve, preset, kept))
+    write_options(curve, options_for(state.evaluation_of(root).placed(), curve, preset, kept))
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:
@@ -180,7 +179,7 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
     data = {curve.data for curve in owned}
     bpy.data.batch_remove(owned)
     bpy.data.batch_remove([block for block in data if not block.users])
-    evaluation.of(root).doubt()
+    state.evaluation_of(root).mark_stale()
 
 
 def move(root: Object, curve: Object, index: int) -> None:
@@ -190,7 +189,7 @@ def move(root: Object, curve: Object, index: int) -> None:
     curves = [each for each in curves_of(root) if each != curve]
     curves.insert(index if index >= 0 else max(len(curves) + 1 + index, 0), curve)
     set_stack(root, curves)
-    evaluation.of(root).doubt()
+    state.evaluation_of(root).mark_stale()
 
 
 def duplicate(root: Object, curve: Object) -> Object:
@@ -202,5 +201,5 @@ def duplicate(root: Object, curve: Object) -> Object:
         collection.objects.link(copy)
     curves.insert(curves.index(curve) + 1, copy)
     set_stack(root, curves, copy)
-    evaluation.of(root).doubt()
+    state.evaluation_of(root).mark_stale()
     return copy

@@ -7,23 +7,23 @@ from bpy.types import Object, Screen
 from mathutils import Euler
 
 from ..data.transforms import transformed
-from ..update import evaluation
+from ..update import state
 from . import reshaping
 
 
-def frame(root: Object, screen: Screen) -> None:
+def bring_into_view(root: Object, screen: Screen) -> None:
     """Turn a screen's 3D views on a terrain, with clipping distances that suit its size."""
-    surface = evaluation.of(root).placed()
-    (west, south, east, north), (low, high) = surface.extent, reshaping.height_range(surface)
+    tiles = state.evaluation_of(root).placed()
+    (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
-    size = math.hypot(*surface.extent.size, high - low)
+    size = math.hypot(*tiles.extent.size, high - low)
     for view in (area.spaces[0] for area in screen.areas if area.type == "VIEW_3D"):
         view.clip_end = max(view.clip_end, 8 * size)
         # The depth buffer has only so many steps between the two.
         view.clip_start = max(view.clip_start, view.clip_end / 1e5)
         view.shading.show_object_outline = False  # which would draw a line around every tile
         region = view.region_3d
-        region.view_location = transformed(surface.frame.to_world, middle)[0]
+        region.view_location = transformed(tiles.frame.to_world, middle)[0]
         region.view_distance = 1.1 * size * view.lens / 50
         if region.view_perspective == "CAMERA":
             region.view_perspective = "PERSP"

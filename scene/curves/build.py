@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Flags, Floats
 from ...core.edits.shapes import Area, Edit
 from ...core.errors import EarthworksError
 from ...core.field.grid import Ground, heights_at
@@ -26,7 +26,7 @@ def lines_of(edit: Edit, ground: Ground) -> list[Line]:
         heights = np.full(len(points), edit.height or 0.0)
         if edit.height is None and not np.isnan(found := heights_at(ground, points)).all():
             heights = np.nan_to_num(found, nan=np.nanmean(found))
-            if isinstance(edit, Area):
+            if not edit.is_corridor:
                 heights[:] = heights.mean()
         return line_through(np.column_stack([points, heights]), closed=False).points
 
@@ -44,7 +44,7 @@ def lines_of(edit: Edit, ground: Ground) -> list[Line]:
 def _with_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: bool) -> Floats:
     """A line with points at the ends of its gaps, and those and the ones between them marked."""
 
-    def in_gap(stations: Floats) -> Mask:
+    def in_gap(stations: Floats) -> Flags:
         return np.any([(stations > a - 2e-4) & (stations < b + 2e-4) for a, b in gaps], axis=0)
 
     points = core_lines.with_points_at(points, [station for gap in gaps for station in gap])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Flags, Floats
 from ...core.edits.options import in_effect, options_of
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
@@ -53,7 +53,7 @@ def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in options_of(kind) if name in options}
 
 
-def _gaps(points: Floats, marked: Mask, *, closed: bool) -> list[tuple[float, float]]:
+def _gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[float, float]]:
     """The stretches between marked points that follow one another."""
     if not marked.any():
         return []

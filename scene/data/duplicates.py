@@ -15,26 +15,11 @@ from bpy.types import ID, Object
 from .members import edit_root, is_root, tiles_of
 from .settings import is_editable
 
-#: The curves that were enlisted here, by `session_uid`.
-_enlisted: set[int] = set()
-#: While an undo runs: the root, place in the stack and curve of each that was let go.
-_loose: list[tuple[int, int, int]] = []
-
 
 def _roots() -> list[Object]:
     """The terrains that may be changed, oldest first."""
     roots = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and is_root(obj))
     return sorted(filter(is_editable, roots), key=attrgetter("session_uid"))
-
-
-def enlist_curves(root: Object, objects: Iterable[Object]) -> None:
-    """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
-    stack = root.earthworks_terrain.stack
-    listed = {member.object for member in stack}
-    for obj in objects if is_editable(root) else ():
-        if obj not in listed and edit_root(obj) == root:
-            stack.add().object = obj
-            _enlisted.add(obj.session_uid)
 
 
 def separate_terrains() -> None:
@@ -53,25 +38,35 @@ def separate_terrains() -> None:
         taken |= {settings.ground, *(obj.data for obj in tiles)}
 
 
-def before_undo() -> None:
-    for root in _roots() if _enlisted else ():
-        for index, member in enumerate(root.earthworks_terrain.stack):
-            if member.object and member.object.session_uid in _enlisted:
-                _loose.append((root.session_uid, index, member.object.session_uid))
-                member.object = None
+class CopiedCurves:
+    def __init__(self) -> None:
+        #: The curves that were enlisted here, by `session_uid`.
+        self._enlisted: set[int] = set()
+        #: While an undo runs: the root, place in the stack and curve of each that was let go.
+        self._loose: list[tuple[int, int, int]] = []
 
+    def enlist(self, root: Object, objects: Iterable[Object]) -> None:
+        """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
+        stack = root.earthworks_terrain.stack
+        listed = {member.object for member in stack}
+        for obj in objects if is_editable(root) else ():
+            if obj not in listed and edit_root(obj) == root:
+                stack.add().object = obj
+                self._enlisted.add(obj.session_uid)
 
-def after_undo() -> None:
-    objects = {obj.session_uid: obj for obj in bpy.data.objects} if _loose else {}
-    for root, index, curve in _loose:
-        if root in objects and curve in objects:
-            stack = objects[root].earthworks_terrain.stack
-            listed = [member.object for member in stack]
-            if listed[index : index + 1] == [None] and objects[curve] not in listed:
-                stack[index].object = objects[curve]
-    _loose.clear()
+    def before_undo(self) -> None:
+        for root in _roots() if self._enlisted else ():
+            for index, member in enumerate(root.earthworks_terrain.stack):
+                if member.object and member.object.session_uid in self._enlisted:
+                    self._loose.append((root.session_uid, index, member.object.session_uid))
+                    member.object = None
 
-
-def clear() -> None:
-    _enlisted.clear()
-    _loose.clear()
+    def after_undo(self) -> None:
+        objects = {obj.session_uid: obj for obj in bpy.data.objects} if self._loose else {}
+        for root, index, curve in self._loose:
+            if root in objects and curve in objects:
+                stack = objects[root].earthworks_terrain.stack
+                listed = [member.object for member in stack]
+                if listed[index : index + 1] == [None] and objects[curve] not in listed:
+                    stack[index].object = objects[curve]
+        self._loose.clear()

@@ -17,7 +17,7 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
-from .transforms import Frame, Stance
+from .transforms import Frame, Upright
 
 #: An ID property holds less than 2 GB.
 MOST_SAMPLES = 23_000**2
@@ -89,9 +89,9 @@ class StoredGround:
     def read(self, window: Window) -> Heights:
         return self.heights[window.slices].copy()
 
-    def placed(self, stance: Stance) -> tuple[Frame, "PlacedGround"]:
+    def placed(self, transform: Upright) -> tuple[Frame, "WorldGround"]:
         """The frame in which the grid runs along the axes, and the ground as it lies there."""
-        plan = np.array(stance.plan)
+        plan = np.array(transform.plan)
         scale, shift = np.hypot(*plan[:, :2]), plan[:, 2]
         first, second = (plan[:, :2] / scale).T.tolist()
         if abs(np.dot(first, second)) > 1e-4:
@@ -100,16 +100,16 @@ class StoredGround:
         cell_size = self.grid.cell_size * scale
         grid = Grid(self.grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
         frame = Frame((tuple(first), tuple(second)), tuple(shift.tolist()), self.offset)
-        return frame, PlacedGround(self, stance, grid)
+        return frame, WorldGround(self, transform, grid)
 
 
 @dataclass(frozen=True)
-class PlacedGround:
+class WorldGround:
     """Stored ground with the world's lengths and heights."""
 
     stored: StoredGround
-    stance: Stance
+    transform: Upright
     grid: Grid
 
     def read(self, window: Window) -> Heights:
-        return self.stance.to_world(self.stored.heights[window.slices])
+        return self.transform.to_world(self.stored.heights[window.slices])

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.arrays import Heights, Indices, Mask, fingerprint
+from ...core.arrays import Flags, Heights, Indices, fingerprint
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
 WRITTEN = ".earthworks_written"
@@ -127,7 +127,7 @@ def painted(obj: Object) -> list[str]:
 
 
 def look_of(obj: Object) -> str:
-    """A digest that changes when a mesh is painted or unwrapped, or is given other materials."""
+    """A fingerprint that changes when a mesh is painted, unwrapped or given other materials."""
     mesh = obj.data
     names = sorted({*painted(obj), *mesh.uv_layers.keys()})
     attributes = filter(None, map(mesh.attributes.get, names))
@@ -174,7 +174,7 @@ def border_corners(mesh: Mesh) -> Indices:
     return np.array(around, dtype=np.intp)
 
 
-def make_grid(mesh: Mesh, shape: tuple[int, int], known: Mask | None = None) -> None:
+def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) -> None:
     """Make `mesh` a smooth-shaded grid of quads, less those with a corner that is not `known`.
 
     Every vertex is there, row by row, whether or not a face uses it. Positions are left at zero.

@@ -191,7 +191,7 @@ class TerrainSettings(PropertyGroup):
         ],
         options=set(),
     )
-    #: That place, as the top, bottom, left and right of a window of samples.
+    #: That place, as a `Window` of samples.
     region: bpy.props.IntVectorProperty(size=4, options=set())
     show_cut_fill: BoolProperty(
         name="Cut and Fill",

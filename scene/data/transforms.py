@@ -45,7 +45,7 @@ def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
 
 
 @dataclass(frozen=True)
-class Stance:
+class Upright:
     """The transform of an upright object, whose heights do not mix with its plan."""
 
     #: x, y and a translation, for each of the world's x and y.
@@ -54,7 +54,7 @@ class Stance:
     lift: float
 
     @classmethod
-    def of(cls, obj: Object) -> "Stance":
+    def of(cls, obj: Object) -> "Upright":
         matrix = world_matrix(obj)
         sizes = np.linalg.norm(matrix[:3, :3], axis=0)
         if not np.isfinite(matrix).all() or sizes.min() < 1e-12:
@@ -111,3 +111,12 @@ class Frame:
     @cached_property
     def to_world(self) -> Floats:
         return np.asarray(np.linalg.inv(self.from_world))
+
+
+def unparent(obj: Object) -> None:
+    """Clear an object's parent, and leave it where it is."""
+    above = Matrix(world_matrix(obj.parent).tolist()) @ obj.matrix_parent_inverse
+    obj.parent = None
+    obj.matrix_parent_inverse = Matrix()
+    if above != Matrix():
+        obj.matrix_basis = above @ obj.matrix_basis

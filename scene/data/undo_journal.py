@@ -28,9 +28,6 @@ class _Entry(NamedTuple):
     reverse: Callable[[ID], None]
 
 
-_entries: deque[_Entry] = deque(maxlen=512)
-
-
 def date_of(holder: ID) -> float:
     """Zero until the ground in `holder` changes, and different after every change."""
     return float(holder.get(_DATE, 0.0))
@@ -41,29 +38,28 @@ def redate(holder: ID) -> float:
     return date
 
 
-def record(holder: ID, causes: Iterable[Mesh], reverse: Callable[[ID], None]) -> None:
-    """Note that hand work on `causes` has changed `holder`. `reverse` must hold no data-block."""
-    earlier, date, meshes = date_of(holder), redate(holder), list(causes)
-    for mesh in meshes:
-        mesh[_TAKEN] = max(date, mesh.get(_TAKEN, 0.0))
-    uids = tuple(mesh.session_uid for mesh in meshes)
-    _entries.append(_Entry(date, earlier, holder.session_uid, uids, reverse))
+class UndoJournal:
+    def __init__(self) -> None:
+        self._entries: deque[_Entry] = deque(maxlen=512)
 
+    def record(self, holder: ID, causes: Iterable[Mesh], reverse: Callable[[ID], None]) -> None:
+        """Note that hand work on `causes` changed `holder`. `reverse` must hold no data-block."""
+        earlier, date, meshes = date_of(holder), redate(holder), list(causes)
+        for mesh in meshes:
+            mesh[_TAKEN] = max(date, mesh.get(_TAKEN, 0.0))
+        uids = tuple(mesh.session_uid for mesh in meshes)
+        self._entries.append(_Entry(date, earlier, holder.session_uid, uids, reverse))
 
-def follow_undo() -> None:
-    """Reverse the changes whose cause has been undone."""
-    if not _entries:
-        return
-    data = bpy.data
-    blocks = {each.session_uid: each for each in (*data.meshes, *data.palettes, *data.objects)}
-    for entry in reversed(_entries):
-        holder = blocks.get(entry.holder)
-        causes = (blocks[uid] for uid in entry.causes if uid in blocks)
-        undone = any(mesh.get(_TAKEN, 0.0) < entry.date for mesh in causes)
-        if undone and holder is not None and date_of(holder) == entry.date:
-            entry.reverse(holder)
-            holder[_DATE] = entry.earlier
-
-
-def clear() -> None:
-    _entries.clear()
+    def follow_undo(self) -> None:
+        """Reverse the changes whose cause has been undone."""
+        if not self._entries:
+            return
+        data = bpy.data
+        blocks = {each.session_uid: each for each in (*data.meshes, *data.palettes, *data.objects)}
+        for entry in reversed(self._entries):
+            holder = blocks.get(entry.holder)
+            causes = (blocks[uid] for uid in entry.causes if uid in blocks)
+            undone = any(mesh.get(_TAKEN, 0.0) < entry.date for mesh in causes)
+            if undone and holder is not None and date_of(holder) == entry.date:
+                entry.reverse(holder)
+                holder[_DATE] = entry.earlier

@@ -10,37 +10,46 @@ from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 from ...core.arrays import Floats, Heights
-from ..data import meshes, undo_journal
+from ..data import meshes
 from ..data.meshes import GROUND, WRITTEN
-from ..data.transforms import Stance, transformed, world_matrix
+from ..data.transforms import Upright, transformed, world_matrix
+from ..data.undo_journal import UndoJournal
 
 #: On a mesh: how its object stood when it was last looked at.
-_STANCE = "earthworks_stance"
+_TRANSFORM = "earthworks_stance"
 
 
-def earlier_stance(mesh: Mesh, stance: Stance) -> Stance | None:
+def earlier_transform(mesh: Mesh, transform: Upright) -> Upright | None:
     """Note how a mesh's object stands. Return how it stood before, if that was otherwise."""
-    now = [*stance.plan[0], *stance.plan[1], stance.scale, stance.lift]
-    before = list(mesh.get(_STANCE, ()))
+    now = [*transform.plan[0], *transform.plan[1], transform.scale, transform.lift]
+    before = list(mesh.get(_TRANSFORM, ()))
     if before == now or mesh.is_editmode:
         return None
-    mesh[_STANCE] = now
+    mesh[_TRANSFORM] = now
     if not before or WRITTEN not in mesh.attributes or not len(mesh.vertices):
         return None
-    return Stance((tuple(before[:3]), tuple(before[3:6])), *before[6:])
+    return Upright((tuple(before[:3]), tuple(before[3:6])), *before[6:])
 
 
-def take_into_ground(mesh: Mesh, before: Stance, stance: Stance) -> None:
+def take_into_ground(mesh: Mesh, before: Upright, transform: Upright) -> None:
     """If a transform has been applied to an adopted mesh, apply it to its ground too."""
     now, written = meshes.read(mesh, "position")[:, 2], meshes.read(mesh, WRITTEN)
     if GROUND not in mesh.attributes or np.array_equal(now, written):
         return
-    if _agree(stance.to_world(now), before.to_world(written), before, stance):
-        under = (meshes.read(mesh, GROUND) - written.astype(float)) * (before.scale / stance.scale)
+    if _agree(transform.to_world(now), before.to_world(written), before, transform):
+        under = (meshes.read(mesh, GROUND) - written.astype(float)) * (
+            before.scale / transform.scale
+        )
         meshes.write_together(mesh, {GROUND: now + under, WRITTEN: now})
 
 
-def take_back(obj: Object, axes: tuple[Floats, Floats], before: Stance, stance: Stance) -> bool:
+def take_back(
+    obj: Object,
+    axes: tuple[Floats, Floats],
+    before: Upright,
+    transform: Upright,
+    journal: UndoJournal,
+) -> bool:
     """If a transform has been applied to a created tile, give it back to the object, and say so.
 
     The tile's vertices must stay on the stored grid, whose x and y are `axes`.
@@ -53,10 +62,10 @@ def take_back(obj: Object, axes: tuple[Floats, Floats], before: Stance, stance: 
     if np.array_equal(now, rest):
         return False
     if not _agree(
-        transformed(stance.matrix, now), transformed(before.matrix, rest), before, stance
+        transformed(transform.matrix, now), transformed(before.matrix, rest), before, transform
     ):
         return False
-    undo_journal.record(
+    journal.record(
         obj, [mesh], partial(_place, obj.matrix_parent_inverse.copy(), obj.matrix_basis.copy())
     )
     if obj.parent:
@@ -65,13 +74,15 @@ def take_back(obj: Object, axes: tuple[Floats, Floats], before: Stance, stance: 
     else:
         _place(Matrix(), Matrix(before.matrix.tolist()), obj)
     meshes.write_positions(mesh, rest)
-    earlier_stance(mesh, Stance.of(obj))
+    earlier_transform(mesh, Upright.of(obj))
     return True
 
 
-def _agree(one: Floats | Heights, other: Floats | Heights, *stances: Stance) -> bool:
+def _agree(one: Floats | Heights, other: Floats | Heights, *transforms: Upright) -> bool:
     """Whether places in the world are the same, but for the rounding of float32."""
-    size = np.abs(other).max() + sum(np.abs(stance.matrix[:3, 3]).max() for stance in stances)
+    size = np.abs(other).max() + sum(
+        np.abs(transform.matrix[:3, 3]).max() for transform in transforms
+    )
     return bool(np.abs(one - other).max() <= 1e-5 * size)
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
@@ -16,14 +17,15 @@ from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ..data import meshes
 from ..data.members import tiles_of
-from ..data.transforms import Frame, Stance, current
+from ..data.transforms import Frame, Upright, current
+from ..data.undo_journal import UndoJournal
 
-#: On a mesh: a digest of all that its heights were computed from. Undo restores it with them.
-_STAMP = "earthworks_stamp"
+#: On a mesh: a fingerprint of all that its heights were computed from. Undo restores it with them.
+_FINGERPRINT = "earthworks_stamp"
 #: On a mesh: set while its border normals are behind its heights.
 UNSHADED = "earthworks_unshaded"
 
-#: The hand work that is found on a tile, in whatever form its kind of surface likes. A generic
+#: The hand work that is found on a tile, in whatever form its kind likes. A generic
 #: class would sit in `typing`'s cache and keep bpy from shutting down cleanly.
 Work = Any
 
@@ -32,44 +34,47 @@ class InHandError(EarthworksError):
     """A tile is open in a mode where Blender holds its vertices, so the update has to wait."""
 
 
-class Surface(ABC):
+class Tiles(ABC):
     """A terrain's tiles and ground. It holds objects, so it must not outlive an undo or a load.
 
-    Tiles go by their index in `tiles`."""
+    Tiles go by their index in `objects`."""
 
     frame: Frame
     ground: Ground
     map_position: MapPosition | None = None
     #: (n, 4): for each tile, the rectangle in which a change of height concerns it.
     bounds: Floats
+    #: Whether Earthworks made the tiles. It then keeps only their heights, on a grid.
+    created: bool
 
-    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
-        self.root, self.tiles, self._listed = root, tiles_of(root), _members(root)
-        self.index = {obj.session_uid: index for index, obj in enumerate(self.tiles)}
-        self.stances = [Stance.of(current(obj, depsgraph)) for obj in self.tiles]
+    def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
+        self.root, self.objects, self._listed = root, tiles_of(root), _members(root)
+        self.journal = journal
+        self.index = {obj.session_uid: index for index, obj in enumerate(self.objects)}
+        self.transforms = [Upright.of(current(obj, depsgraph)) for obj in self.objects]
         #: The tiles that are left as they are, each with the reason.
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.
         self.unwritten: set[int] = set()
         #: What the user has yet to be told.
-        self.notices: list[str] = []
+        self.notes: list[str] = []
 
     def has_same_members(self) -> bool:
-        """If not, `tiles` may hold objects that are no longer in the file."""
+        """If not, `objects` may hold objects that are no longer in the file."""
         return _members(self.root) == self._listed
 
-    def outdated(self, depsgraph: Depsgraph | None, suspects: Iterable[int] = ()) -> bool:
-        """Whether tiles have come, gone or moved, so that a new surface is needed."""
+    def outdated(self, depsgraph: Depsgraph | None, touched: Iterable[int] = ()) -> bool:
+        """Whether tiles have come, gone or moved, so that this object no longer describes them."""
         return not self.has_same_members() or any(
-            Stance.of(current(self.tiles[index], depsgraph)) != self.stances[index]
-            for index in {*self._leaders(), *suspects}
+            Upright.of(current(self.objects[index], depsgraph)) != self.transforms[index]
+            for index in {*self._leaders(), *touched}
         )
 
     def meeting(self, rects: Iterable[Rect]) -> set[int]:
         found = Region.of(rects).among(self.bounds).tolist()
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
-    def absorb(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
+    def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
         """Add the hand work on some tiles to the ground, and return where that changed.
 
         Without `thorough` only heights are compared, which is enough before overwriting them.
@@ -79,7 +84,7 @@ class Surface(ABC):
         seen = set(queue)
         while queue:
             index = queue.pop()
-            obj = self.tiles[index]
+            obj = self.objects[index]
             require_out_of_hand(obj)
             if index in self.refused and not thorough:
                 continue
@@ -95,7 +100,7 @@ class Surface(ABC):
 
     def refuse(self, index: int, cause: str) -> None:
         self.refused[index] = (
-            f"'{self.tiles[index].name}' {cause}, so it no longer follows the edits. "
+            f"'{self.objects[index].name}' {cause}, so it no longer follows the edits. "
             "Undo that, or use Repair Terrain"
         )
 
@@ -104,33 +109,37 @@ class Surface(ABC):
         for reason in self.refused.values():
             raise EarthworksError(reason)
 
-    def stamp(self, index: int, stack: Stack, masks: Sequence[str]) -> str:
-        """What a tile's stamp is if it shows `stack`."""
+    def fingerprint(self, index: int, stack: Stack, masks: Sequence[str]) -> str:
+        """What a tile's fingerprint is if it shows `stack`."""
         graded = stack.fingerprint(Rect(*self.bounds[index].tolist()))
         edits = (self._placement(index), graded) if graded else ()
-        shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.tiles[index].data)
+        shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
         return fingerprint(self._identity(index), shading, tuple(masks), *edits).hex()
 
     def shows(self, index: int, stack: Stack, masks: Sequence[str]) -> bool:
-        return bool(self.tiles[index].data.get(_STAMP) == self.stamp(index, stack, masks))
+        return bool(
+            self.objects[index].data.get(_FINGERPRINT) == self.fingerprint(index, stack, masks)
+        )
 
-    def restamp(self, indices: Iterable[int], stack: Stack, masks: Sequence[str]) -> None:
+    def store_fingerprints(
+        self, indices: Iterable[int], stack: Stack, masks: Sequence[str]
+    ) -> None:
         for index in set(indices) - self.refused.keys():
-            self.tiles[index].data[_STAMP] = self.stamp(index, stack, masks)
+            self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)
 
     def write(self, stack: Stack, rects: Sequence[Rect], masks: Sequence[str]) -> None:
         """Bring the tiles up to date within `rects`, and the `unwritten` ones whole."""
         indices = (self.meeting(rects) | self.unwritten) - self.refused.keys()
-        for index in indices:  # a tile that a failure leaves half written has no stamp
-            unstamp(self.tiles[index].data)
-            meshes.keep_masks(self.tiles[index].data, masks)
+        for index in indices:  # a tile that a failure leaves half written has no fingerprint
+            clear_fingerprint(self.objects[index].data)
+            meshes.keep_masks(self.objects[index].data, masks)
         self._write(indices, stack, rects, masks)
         self.unwritten.clear()
-        self.restamp(indices, stack, masks)
+        self.store_fingerprints(indices, stack, masks)
 
     def require_free(self, mask: str) -> None:
         """Refuse a mask's name that would overwrite an attribute of the user's."""
-        for obj in self.tiles:
+        for obj in self.objects:
             taken = mask in obj.data.attributes or mask in obj.vertex_groups
             if mask.startswith(".") or (taken and mask not in meshes.owned_masks(obj.data)):
                 raise EarthworksError(
@@ -141,9 +150,30 @@ class Surface(ABC):
         """The tiles whose normals have yet to catch up. With `LIVE_NORMALS` there are none."""
         return [
             index
-            for index, obj in enumerate(() if meshes.LIVE_NORMALS else self.tiles)
+            for index, obj in enumerate(() if meshes.LIVE_NORMALS else self.objects)
             if UNSHADED in obj.data and index not in self.refused and obj.mode == "OBJECT"
         ]
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether the tiles show only part of the ground at full resolution."""
+        return False
+
+    @property
+    def off_budget(self) -> bool:
+        """Whether the vertex budget calls for another number of tiles."""
+        return False
+
+    def is_full_resolution(self, index: int) -> bool:
+        return True
+
+    def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
+        """Show the detail that the active edit's bounds call for. Return as `take_hand_work`."""
+        return []
+
+    def follow_focus(self, window: bpy.types.Window) -> bool:
+        """Move the region of detail to the view, camera or selection. Return whether it moved."""
+        return False
 
     @property
     @abstractmethod
@@ -153,7 +183,7 @@ class Surface(ABC):
     @property
     @abstractmethod
     def version(self) -> bytes:
-        """Equal for surfaces with the same ground in the same place."""
+        """Equal for tiles with the same ground in the same place."""
 
     @abstractmethod
     def ground_on(self, grid: Grid) -> Ground:
@@ -161,7 +191,7 @@ class Surface(ABC):
 
     @abstractmethod
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
-        """The height of the graded surface at (n, 2+) points of the frame; NaN off it."""
+        """The height of the graded terrain at (n, 2+) points of the frame; NaN off it."""
 
     @abstractmethod
     def shade(self, index: int, stack: Stack) -> None:
@@ -170,6 +200,18 @@ class Surface(ABC):
     @abstractmethod
     def bake(self, stack: Stack) -> None:
         """Make the ground what `stack`, which the tiles show, makes of it."""
+
+    @abstractmethod
+    def resample(self, grid: Grid) -> list[str]:
+        """Store the ground on another grid of the frame, for new tiles to show. Return notes."""
+
+    @abstractmethod
+    def repair(self, index: int) -> str:
+        """Put a refused tile right. Return a note."""
+
+    @abstractmethod
+    def release(self, *, keep_result: bool) -> list[str]:
+        """Make the tiles plain meshes. Return notes."""
 
     @abstractmethod
     def _leaders(self) -> Iterable[int]:
@@ -210,8 +252,8 @@ def require_out_of_hand(obj: Object) -> None:
         raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
 
 
-def unstamp(mesh: Mesh) -> None:
-    mesh[_STAMP] = ""
+def clear_fingerprint(mesh: Mesh) -> None:
+    mesh[_FINGERPRINT] = ""
 
 
 def with_hand_work(ground: Heights, written: Heights, now: Heights) -> Heights:

@@ -11,24 +11,24 @@ from ..curves.read import read_lines
 from ..data.members import curves_of
 from ..data.settings import read_options, stored_options
 from ..data.transforms import current, world_matrix
-from ..tiles.base import Surface
+from ..tiles.base import Tiles
 
 
-class Reading(NamedTuple):
+class CachedCurve(NamedTuple):
     #: All that the edits were made from.
-    signature: object = None
-    #: The same objects for as long as the curve is the same, which tells `resolve` to keep them.
+    source: object = None
+    #: The same objects while the curve is the same, which tells `resolve_stack` to keep them.
     edits: tuple[Edit, ...] = ()
     error: str | None = None
 
 
-class Readings:
+class CurveCache:
     """Curves go by their `session_uid`, which undo keeps."""
 
     def __init__(self) -> None:
         #: The stack's curves, in order. Emptied at an undo, when objects may be replaced.
         self.curves: dict[int, Object] = {}
-        self.read: dict[int, Reading] = {}
+        self.read: dict[int, CachedCurve] = {}
         #: The curves to read again, and those that a change of frame may alter.
         self.stale: set[int] = set()
         self.animated: set[int] = set()
@@ -36,37 +36,37 @@ class Readings:
 
     def relist(self, root: Object) -> None:
         known, self.curves = self.curves, {obj.session_uid: obj for obj in curves_of(root)}
-        self.read = {uid: self.read.get(uid) or Reading() for uid in self.curves}
+        self.read = {uid: self.read.get(uid) or CachedCurve() for uid in self.curves}
         self.stale = (self.stale | (self.curves.keys() - known.keys())) & self.curves.keys()
         self.animated &= self.curves.keys()
 
-    def refresh(self, surface: Surface, depsgraph: Depsgraph) -> None:
+    def refresh(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
         for uid in list(self.stale):
             curve = self.curves[uid]
-            self.read[uid] = _read(curve, self.read[uid], surface, depsgraph)
+            self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             self.stale.remove(uid)
-        self.edits = [edit for reading in self.read.values() for edit in reading.edits]
+        self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
 
-def _read(curve: Object, last: Reading, surface: Surface, depsgraph: Depsgraph) -> Reading:
+def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
     obj = current(curve, depsgraph)
     stored = obj.earthworks
     if stored.mute:
-        return Reading()
+        return CachedCurve()
     try:
         lines = read_lines(obj, depsgraph)
-        matrix = surface.frame.from_world @ world_matrix(obj)
+        matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(points.tobytes(), closed) for points, closed in lines]
-        signature = stored_options(stored), matrix.tobytes(), shape
-        if signature == last.signature:
+        source = stored_options(stored), matrix.tobytes(), shape
+        if source == last.source:
             return last
         options = read_options(obj)
         if options["mask"]:
-            surface.require_free(options["mask"])
-        return Reading(signature, tuple(edits_from(lines, matrix, options)))
+            tiles.require_free(options["mask"])
+        return CachedCurve(source, tuple(edits_from(lines, matrix, options)))
     except EarthworksError as error:
-        return Reading(error=str(error))
+        return CachedCurve(error=str(error))
 
 
 def may_move(obj: Object) -> bool:

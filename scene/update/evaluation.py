@@ -1,280 +1,215 @@
 """Bring a terrain's tiles up to date: read the curves, resolve, compare, and write what differs."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from itertools import accumulate, pairwise, starmap
-from typing import Any
 
 from bpy.types import Depsgraph, Object
 
-from ...core.apply import masks as core_masks
-from ...core.apply.stack import Stack
 from ...core.geometry.rect import Rect
-from ...core.resolve.edit import Resolved
-from ...core.resolve.stack import resolve, stack_of
+from ...core.resolve.stack import resolve_stack
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
-from ..tiles.adopted.tiles import MeshSurface
-from ..tiles.base import Surface
+from ..data.undo_journal import UndoJournal
+from ..tiles.adopted.tiles import AdoptedTiles
+from ..tiles.base import Tiles
 from ..tiles.created import detail
-from ..tiles.created.tiles import GridSurface
-from .curve_cache import Reading, Readings, may_move
+from ..tiles.created.tiles import CreatedTiles
+from .curve_cache import CurveCache, may_move
+from .outcome import Outcome, Quantities
+from .pause import Pause
 
 log = logging.getLogger("earthworks")
-
-
-#: One entry for each job that is under way. Blender may call the handlers in the middle of one.
-jobs: list[None] = []
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    """Keep the live update from starting on data that is half changed."""
-    jobs.append(None)
-    try:
-        yield
-    finally:
-        jobs.pop()
-
-
-class Outcome:
-    """What the tiles show. A new one takes its place with every change."""
-
-    def __init__(
-        self, resolved: Sequence[Resolved], read: Mapping[int, Reading], *, standard_masks: bool
-    ) -> None:
-        self.resolved = resolved
-        self.stack = stack_of(resolved)
-        self.masks = [*core_masks.STANDARD * standard_masks, *core_masks.named_in(self.stack)]
-        self._read = dict(read)
-        #: Figures that take time, by what asked for them.
-        self.figures: dict[Any, Any] = {}
-
-    @cached_property
-    def _spans(self) -> dict[int, range]:
-        """The places of each curve's edits in `resolved`."""
-        ends = accumulate((len(reading.edits) for reading in self._read.values()), initial=0)
-        return dict(zip(self._read, starmap(range, pairwise(ends)), strict=True))
-
-    def error_of(self, curve: Object) -> str | None:
-        """Why a curve is left out, if it is broken."""
-        reading = self._read.get(curve.session_uid)
-        return reading.error if reading else None
-
-    def of(self, curve: Object | None) -> list[Resolved]:
-        """What came of each of a curve's splines."""
-        return [self.resolved[i] for i in self._spans.get(curve.session_uid, ())] if curve else []
-
-    def below(self, result: Resolved) -> Stack:
-        """The edits under one."""
-        return stack_of(self.resolved[: self.resolved.index(result)])
 
 
 class Evaluation:
     """All that is remembered of one terrain between updates. None of it is saved."""
 
-    def __init__(self, root: Object) -> None:
-        self.root = root
-        self.readings = Readings()
+    def __init__(self, root: Object, journal: UndoJournal, pause: Pause) -> None:
+        self.root, self._journal, self._pause = root, journal, pause
+        self.curve_cache = CurveCache()
         self.outcome = Outcome([], {}, standard_masks=False)
-        self._surface: Surface | None = None
+        self._tiles: Tiles | None = None
         #: The version of the ground that `outcome` was resolved on, while that is of any use.
         self._version: bytes | None = None
-        self._shown: detail.Request | None = None
-        #: Whether there is anything to do, and whether that includes looking at the members.
-        self.pending = self.unsure = True
-        #: Tiles that may hold hand work, and those that may not show `outcome`.
-        self._suspects: set[int] = set()
-        self._unchecked: set[int] = set()
+        #: Whether there is anything to do.
+        self.pending = True
+        #: Whether the root's lists of tiles and curves, or the tiles' transforms, may have changed.
+        self.relist = True
+        #: The tiles that Blender has reported a change to, which may be hand work.
+        self._touched: set[int] = set()
+        #: The tiles whose stored fingerprint must be checked, since they may not show `outcome`.
+        self._maybe_stale: set[int] = set()
         #: Where the ground has changed since `outcome` was resolved.
         self._changed: list[Rect] = []
         #: Why the last live update failed, and what the last ones had to tell.
         self.problem: str | None = None
-        self.notices: list[str] = []
-        #: Figures of earlier outcomes.
-        self.last_figures: dict[Any, Any] = {}
+        self.notes: list[str] = []
+        #: Each curve's quantities as they were last worked out, maybe for an earlier outcome.
+        self.last_quantities: dict[int, Quantities] = {}
 
     @property
-    def surface(self) -> Surface | None:
-        """The surface of the last update, while it holds."""
-        return self._surface
+    def tiles(self) -> Tiles | None:
+        """The tiles of the last update, while they hold."""
+        return self._tiles
 
     def forget_objects(self) -> None:
         """Let go of Blender's data, and trust nothing of what it holds."""
-        self._surface = self._shown = None
-        self.readings.curves.clear()
-        self.doubt()
+        self._tiles = None
+        self.curve_cache.curves.clear()
+        self.mark_stale()
 
     def restructured(self) -> None:
         """Hear that objects have come or gone. A paused terrain too must let go of removed ones."""
-        if self._surface and not self._surface.has_same_members():
+        if self._tiles and not self._tiles.has_same_members():
             self.forget_objects()
-        self.doubt()
+        self.mark_stale()
 
-    def doubt(self, *, curves: bool = False) -> None:
-        self.pending = self.unsure = True
+    def mark_stale(self, *, curves: bool = False) -> None:
+        """Have the next update list the members again and, with `curves`, read every curve."""
+        self.pending = self.relist = True
         if curves:
-            self.readings.stale |= self.readings.curves.keys()
+            self.curve_cache.stale |= self.curve_cache.curves.keys()
 
-    def notice(self, uid: int, *, geometry: bool, transform: bool) -> None:
+    def object_changed(self, uid: int, *, geometry: bool, transform: bool) -> None:
         """Hear that an object has changed."""
-        if uid in self.readings.curves:
-            self.readings.stale.add(uid)
+        if uid in self.curve_cache.curves:
+            self.curve_cache.stale.add(uid)
             self.pending = True
-        elif self._surface and uid in self._surface.index:
+        elif self._tiles and uid in self._tiles.index:
             if geometry:
-                self._suspects.add(self._surface.index[uid])
-            self.pending, self.unsure = True, self.unsure or transform
+                self._touched.add(self._tiles.index[uid])
+            self.pending, self.relist = True, self.relist or transform
         elif uid == self.root.session_uid:
-            self.doubt()
+            self.mark_stale()
 
     def frame_changed(self, *, rendering: bool) -> None:
         """Blender does not say what animation has changed, so read all that it may have."""
-        tiles = self._surface.tiles[:1] if self._surface else []
+        tiles = self._tiles.objects[:1] if self._tiles else []
         if rendering or any(map(may_move, [self.root, *tiles])):
-            self.doubt()
-        if self.readings.animated:
-            self.readings.stale |= self.readings.animated & self.readings.curves.keys()
+            self.mark_stale()
+        if self.curve_cache.animated:
+            self.curve_cache.stale |= self.curve_cache.animated & self.curve_cache.curves.keys()
             self.pending = True
 
-    def placed(self) -> Surface:
-        """The surface, to ask where it lies. Unlike `settle`, this mostly takes no time."""
+    def placed(self) -> Tiles:
+        """The tiles, to ask where they lie. Unlike `update_now`, this mostly takes no time."""
         require_editable(self.root)
-        if self._surface is None or self._surface.outdated(None):
-            return self.settle()
-        return self._surface
+        if self._tiles is None or self._tiles.outdated(None):
+            return self.update_now()
+        return self._tiles
 
-    @undisturbed()
-    def settle(self, *, within: Rect | None = None) -> Surface:
+    def update_now(self, *, within: Rect | None = None) -> Tiles:
         """Update now, for a caller that is not a handler. Look for hand work `within` a place."""
         layer = layer_of(self.root)
-        self.doubt(curves=True)
-        layer.update()  # tells us what Blender knows to have changed, and evaluates modifiers
-        surface = self.run(layer.depsgraph)
-        if within and (found := surface.absorb(surface.meeting([within]))):
+        self.mark_stale(curves=True)
+        with self._pause:
+            layer.update()  # tells us what Blender knows to have changed, and evaluates modifiers
+        tiles = self.run(layer.depsgraph)
+        if within and (found := tiles.take_hand_work(tiles.meeting([within]))):
             self._changed += found
-            surface = self.run(layer.depsgraph)
-        return surface
+            tiles = self.run(layer.depsgraph)
+        return tiles
 
-    @undisturbed()
-    def run(self, depsgraph: Depsgraph) -> Surface:
+    def run(self, depsgraph: Depsgraph) -> Tiles:
+        with self._pause:
+            return self._run(depsgraph)
+
+    def _run(self, depsgraph: Depsgraph) -> Tiles:
         require_editable(self.root)
-        surface = self._current_surface(depsgraph)
+        tiles = self._current_tiles(depsgraph)
         self.pending = True
-        doubtful = self._unchecked | self._suspects
+        to_check = self._maybe_stale | self._touched
         last = self.outcome
-        self._unchecked = {i for i in doubtful if not surface.shows(i, last.stack, last.masks)}
-        self._changed += surface.absorb(self._suspects, thorough=True)
-        self._changed += surface.absorb(doubtful - self._suspects)
-        self._suspects.clear()
-        self.readings.refresh(surface, depsgraph)
+        self._maybe_stale = {i for i in to_check if not tiles.shows(i, last.stack, last.masks)}
+        self._changed += tiles.take_hand_work(self._touched, thorough=True)
+        self._changed += tiles.take_hand_work(to_check - self._touched)
+        self._touched.clear()
+        self.curve_cache.refresh(tiles, depsgraph)
 
         while True:
-            outcome = self._resolved(surface)
+            outcome = self._resolved(tiles)
             dirty = [*self._changed, *last.stack.differences(outcome.stack)]
-            found = self._arrange(surface, outcome, depsgraph)
+            found = self._arrange(tiles, outcome, depsgraph)
             if outcome.masks != last.masks:
-                self._unchecked = set(range(len(surface.tiles)))
+                self._maybe_stale = set(range(len(tiles.objects)))
             stale = (
-                i for i in self._unchecked if not surface.shows(i, outcome.stack, outcome.masks)
+                i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks)
             )
-            surface.unwritten.update(stale)
-            found += surface.absorb(surface.meeting(dirty) | surface.unwritten)
+            tiles.unwritten.update(stale)
+            found += tiles.take_hand_work(tiles.meeting(dirty) | tiles.unwritten)
             if not found:
                 break
             self._changed += found
 
-        self._surface = None  # if the write fails, the next update starts from the stamps
-        surface.write(outcome.stack, dirty, outcome.masks)
+        self._tiles = None  # if the write fails, the next update starts from the fingerprints
+        tiles.write(outcome.stack, dirty, outcome.masks)
         if self._changed:
-            surface.restamp(range(len(surface.tiles)), outcome.stack, outcome.masks)
-        self._surface, self._version = surface, surface.version
+            tiles.store_fingerprints(range(len(tiles.objects)), outcome.stack, outcome.masks)
+        self._tiles, self._version = tiles, tiles.version
         self.outcome, self._changed = outcome, []
-        self._unchecked.clear()
+        self._maybe_stale.clear()
         self.pending, self.problem = False, None
-        self._tell([*surface.notices, *surface.refused.values()])
-        surface.notices.clear()
-        return surface
+        self._tell([*tiles.notes, *tiles.refused.values()])
+        tiles.notes.clear()
+        return tiles
 
-    def _current_surface(self, depsgraph: Depsgraph) -> Surface:
-        surface, root = self._surface, self.root
-        if self.unsure:
-            self.readings.relist(root)
-            if surface and surface.outdated(depsgraph, self._suspects):
-                surface = None
-        if surface is None:
-            surface = self._new_surface(depsgraph)
-        created = isinstance(surface, GridSurface)
-        free = self.unsure and not root.earthworks_terrain.sculpt
-        if free and created and detail.wants_other_count(root, surface.grid.shape):
-            self._changed += surface.absorb(range(len(surface.tiles)), thorough=True)
-            surface.require_all_tiles()
+    def _current_tiles(self, depsgraph: Depsgraph) -> Tiles:
+        tiles, root = self._tiles, self.root
+        if self.relist:
+            self.curve_cache.relist(root)
+            if tiles and tiles.outdated(depsgraph, self._touched):
+                tiles = None
+        if tiles is None:
+            tiles = self._new_tiles(depsgraph)
+        if self.relist and not root.earthworks_terrain.sculpt and tiles.off_budget:
+            self._changed += tiles.take_hand_work(range(len(tiles.objects)), thorough=True)
+            tiles.require_all_tiles()
             detail.provide_tiles(root)
-            surface = self._new_surface(depsgraph)
-        self.unsure = False
-        return surface
+            tiles = self._new_tiles(depsgraph)
+        self.relist = False
+        return tiles
 
-    def _new_surface(self, depsgraph: Depsgraph) -> Surface:
-        self._surface = self._shown = None
-        kind = GridSurface if self.root.earthworks_terrain.ground else MeshSurface
-        self._surface = surface = kind(self.root, depsgraph)
-        if surface.version != self._version:
+    def _new_tiles(self, depsgraph: Depsgraph) -> Tiles:
+        self._tiles = None
+        kind = CreatedTiles if self.root.earthworks_terrain.ground else AdoptedTiles
+        self._tiles = tiles = kind(self.root, depsgraph, self._journal)
+        if tiles.version != self._version:
             self._version = None
-        self._suspects, self._unchecked = set(), set(range(len(surface.tiles)))
-        self.readings.stale |= self.readings.curves.keys()
-        return surface
+        self._touched, self._maybe_stale = set(), set(range(len(tiles.objects)))
+        self.curve_cache.stale |= self.curve_cache.curves.keys()
+        return tiles
 
-    def _resolved(self, surface: Surface) -> Outcome:
+    def _resolved(self, tiles: Tiles) -> Outcome:
         previous = self.outcome.resolved if self._version else ()
-        edits, standard = self.readings.edits, bool(self.root.earthworks_terrain.masks)
-        resolved = resolve(edits, surface.ground, previous=previous, changed=self._changed)
-        return Outcome(resolved, self.readings.read, standard_masks=standard)
+        edits, standard = self.curve_cache.edits, bool(self.root.earthworks_terrain.masks)
+        resolved = resolve_stack(edits, tiles.ground, previous=previous, changed=self._changed)
+        return Outcome(resolved, self.curve_cache.read, standard_masks=standard)
 
-    def _arrange(self, surface: Surface, outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
+    def _arrange(self, tiles: Tiles, outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
         """Show the levels of detail that are wanted. Return where that took up hand work."""
-        if not isinstance(surface, GridSurface) or self.root.earthworks_terrain.sculpt:
+        if self.root.earthworks_terrain.sculpt:
             return []
-        levels = detail.has_levels(self.root, surface.grid.shape)
-        active = outcome.of(active_curve(self.root)) if levels else []
-        request = detail.request(surface, Rect.enclosing(each.bounds for each in active), depsgraph)
-        if request == self._shown or (self._shown and request.met_by(surface)):
-            return []
-        found = surface.show(request.tiling, request.nodes())
-        self._shown = request
-        return found
+        active = outcome.of(active_curve(self.root)) if tiles.has_levels else []
+        return tiles.show_detail(Rect.enclosing(each.bounds for each in active), depsgraph)
 
-    def _tell(self, notices: list[str]) -> None:
-        for notice in dict.fromkeys(notices):
-            if notice not in self.notices:
-                log.warning(notice)
-        self.notices = list(dict.fromkeys(notices))
+    def _tell(self, notes: list[str]) -> None:
+        for note in dict.fromkeys(notes):
+            if note not in self.notes:
+                log.warning(note)
+        self.notes = list(dict.fromkeys(notes))
 
-    @undisturbed()
     def shade(self, most: int | None = None) -> bool:
         """Let normals catch up, where Blender is too slow to do so live. True if more remain."""
-        surface = self._surface
-        if surface is None or self.pending:
+        tiles = self._tiles
+        if tiles is None or self.pending:
             return False
-        behind = surface.unshaded()
-        for index in behind[:most]:
-            surface.shade(index, self.outcome.stack)
+        behind = tiles.unshaded()
+        with self._pause:
+            for index in behind[:most]:
+                tiles.shade(index, self.outcome.stack)
         return most is not None and len(behind) > most
 
-    def restamp(self) -> None:
+    def store_fingerprints(self) -> None:
         """Spare whoever opens the file from computing tiles that a long edit only passes by."""
-        if self._surface and not self.pending:
-            indices = range(len(self._surface.tiles))
-            self._surface.restamp(indices, self.outcome.stack, self.outcome.masks)
-
-
-#: By the root's `session_uid`.
-known: dict[int, Evaluation] = {}
-
-
-def of(root: Object) -> Evaluation:
-    if (evaluation := known.get(root.session_uid)) is None:
-        evaluation = known[root.session_uid] = Evaluation(root)
-    evaluation.root = root
-    return evaluation
+        if self._tiles and not self.pending:
+            indices = range(len(self._tiles.objects))
+            self._tiles.store_fingerprints(indices, self.outcome.stack, self.outcome.masks)

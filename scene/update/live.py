@@ -9,58 +9,47 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.errors import EarthworksError
-from ..data import callbacks, duplicates, members, undo_journal
+from ..data import callbacks, duplicates, members
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import evaluation, rendering
+from . import rendering, state
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
 
-class _Watch:
-    def __init__(self) -> None:
-        #: Each scene's terrains, by its `session_uid`, until objects come or go.
-        self.terrains: dict[int, list[Evaluation]] = {}
-        #: How many objects the file had, as last seen.
-        self.objects = 0
-        #: The active object, as last seen.
-        self.active = 0
-        #: A render sets the terrain to its own frame, which the viewport must not undo.
-        self.rendering = False
-
-
-watch = _Watch()
-
-
 def terrains_in(scene: Scene) -> list[Evaluation]:
-    if (terrains := watch.terrains.get(scene.session_uid)) is None:
+    if (terrains := state.current().in_scene.get(scene.session_uid)) is None:
         duplicates.separate_terrains()
         objects = scene.objects[:]
         roots = members.roots_in(objects)
-        terrains = watch.terrains[scene.session_uid] = [evaluation.of(root) for root in roots]
+        terrains = state.current().in_scene[scene.session_uid] = [
+            state.evaluation_of(root) for root in roots
+        ]
         for root in roots:
-            duplicates.enlist_curves(root, objects)
+            state.current().copied_curves.enlist(root, objects)
     return terrains
 
 
 def restructured() -> None:
     """Objects have come or gone."""
-    watch.terrains.clear()
-    if evaluation.known:
+    state.current().in_scene.clear()
+    if evaluations := state.current().evaluations:
         alive = {obj.session_uid: obj for obj in bpy.data.objects if obj.type == "EMPTY"}
-        for uid, terrain in list(evaluation.known.items()):
+        for uid, terrain in list(evaluations.items()):
             if uid in alive and members.is_root(alive[uid]):
-                evaluation.of(alive[uid]).restructured()
+                state.evaluation_of(alive[uid]).restructured()
             else:
                 terrain.forget_objects()
-                del evaluation.known[uid]
+                del evaluations[uid]
 
 
 def _run(scene: Scene, depsgraph: Depsgraph) -> None:
-    for terrain in () if evaluation.jobs else terrains_in(scene):
-        if terrain.pending and (watch.rendering or terrain.root.earthworks_terrain.live):
+    if state.current().pause.is_on:
+        return
+    for terrain in terrains_in(scene):
+        if terrain.pending and (state.current().rendering or terrain.root.earthworks_terrain.live):
             reporting(terrain, partial(terrain.run, depsgraph))
-            if terrain.readings.animated and not bpy.app.background:
+            if terrain.curve_cache.animated and not bpy.app.background:
                 _lock_interface(scene, terrain)
 
 
@@ -89,48 +78,48 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
     # Moving an object updates its collections too. Linking or unlinking one also updates the scene.
     relinked = depsgraph.id_type_updated("COLLECTION") and depsgraph.id_type_updated("SCENE")
     # Only the count gives away an object that was removed from another scene.
-    if relinked or watch.objects != len(bpy.data.objects):
-        watch.objects = len(bpy.data.objects)
+    if relinked or state.current().object_count != len(bpy.data.objects):
+        state.current().object_count = len(bpy.data.objects)
         restructured()
-    if not terrains_in(scene) and not evaluation.known:
+    if not terrains_in(scene) and not state.current().evaluations:
         return
     for update in depsgraph.updates:
         if isinstance(block := update.id, Object):
             uid, moved = block.original.session_uid, update.is_updated_transform
-            for terrain in evaluation.known.values():
-                terrain.notice(uid, geometry=update.is_updated_geometry, transform=moved)
+            for terrain in state.current().evaluations.values():
+                terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
 
 
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     _listen(scene, depsgraph)
-    if not watch.rendering:
+    if not state.current().rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
         _run(scene, depsgraph)
 
 
 def _follow_selection(active: Object | None) -> None:
     uid = active.session_uid if active else 0
-    if uid != watch.active:
-        watch.active = uid
+    if uid != state.current().active_object:
+        state.current().active_object = uid
         if active and (root := members.edit_root(active)) and is_editable(root):
             members.activate(root, active)
-            evaluation.of(root).pending = True  # levels of detail follow the active edit
+            state.evaluation_of(root).pending = True  # levels of detail follow the active edit
 
 
 def _after_budget_change(root: Object) -> None:
     """Tiles must come and go before Blender records the undo step, not in the update after it."""
-    terrain = evaluation.of(root)
-    reporting(terrain, terrain.settle)
+    terrain = state.evaluation_of(root)
+    reporting(terrain, terrain.update_now)
 
 
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
-    if watch.rendering and depsgraph.mode != "RENDER":
+    if state.current().rendering and depsgraph.mode != "RENDER":
         return
     _listen(scene, depsgraph)  # what a script changed before `frame_set` is reported only here
     for terrain in terrains_in(scene):
-        terrain.frame_changed(rendering=watch.rendering)
+        terrain.frame_changed(rendering=state.current().rendering)
     _run(scene, depsgraph)
-    if watch.rendering:
+    if state.current().rendering:
         _finish(scene)
 
 
@@ -140,15 +129,15 @@ def _finish(scene: Scene) -> None:
 
 
 def _before_render(scene: Scene, *_: Any) -> None:
-    watch.rendering = True
+    state.current().rendering = True
     curves = (curve for each in terrains_in(scene) for curve in members.curves_of(each.root))
     rendering.depend_on(scene, list(filter(may_move, curves)))
 
 
 def _after_render(scene: Scene, *_: Any) -> None:
-    watch.rendering = False
+    state.current().rendering = False
     rendering.let_go(scene)
-    for terrain in evaluation.known.values():
+    for terrain in state.current().evaluations.values():
         terrain.frame_changed(rendering=True)
 
 
@@ -156,40 +145,37 @@ def _before_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         for terrain in terrains_in(scene):
             if terrain.pending and terrain.root.earthworks_terrain.live:
-                reporting(terrain, terrain.settle)
-            reporting(terrain, terrain.restamp)
+                reporting(terrain, terrain.update_now)
+            reporting(terrain, terrain.store_fingerprints)
         _finish(scene)
 
 
 def _forget_objects() -> None:
-    watch.terrains.clear()
-    for terrain in evaluation.known.values():
+    state.current().in_scene.clear()
+    for terrain in state.current().evaluations.values():
         terrain.forget_objects()
 
 
 def _before_undo(*_: Any) -> None:
     _forget_objects()
-    duplicates.before_undo()
+    state.current().copied_curves.before_undo()
 
 
 def _after_undo(*_: Any) -> None:
     _forget_objects()
-    duplicates.after_undo()
-    undo_journal.follow_undo()
+    state.current().copied_curves.after_undo()
+    state.current().journal.follow_undo()
+    state.current().in_sculpt_mode.clear()
     restructured()
     _catch_up()
 
 
 def _before_load(*_: Any) -> None:
-    watch.terrains.clear()
-    watch.rendering = False
-    evaluation.known.clear()
-    undo_journal.clear()
-    duplicates.clear()
+    state.drop()
 
 
 def _after_load(*_: Any) -> None:
-    _before_load()
+    state.drop()
     _catch_up()
 
 
@@ -227,4 +213,4 @@ def unregister() -> None:
         if handler in (listed := getattr(handlers, event)):
             listed.remove(handler)
     callbacks.budget_listeners.clear()
-    _before_load()
+    state.drop()

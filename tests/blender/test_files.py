@@ -7,7 +7,7 @@ import pytest
 import earthworks as ew
 from earthworks.scene.actions import repairing
 from earthworks.scene.data import meshes
-from earthworks.scene.update import evaluation
+from earthworks.scene.update import state
 from support import box, same_bits
 from support.blender import (
     assert_shows,
@@ -135,7 +135,7 @@ def test_removing_everything_is_quiet(scene, caplog):
     linked("New")
     live()
     assert not caplog.text
-    assert not evaluation.known
+    assert not state.current().evaluations
 
 
 def test_removing_a_terrain_of_another_scene_is_quiet(scene, capfd):
@@ -146,7 +146,7 @@ def test_removing_a_terrain_of_another_scene_is_quiet(scene, capfd):
     other.location.x = 1
     live()
     assert "Error" not in capfd.readouterr().err
-    assert not evaluation.known
+    assert not state.current().evaluations
 
 
 def test_two_terrains_stay_apart(scene):

@@ -105,7 +105,7 @@ def test_the_import_says_if_the_cells_are_too_large(tmp_path, capfd, cell):
 def test_real_roads_stay_live(calls):
     terrain = on_real_ground("N42E001.hgt.zip", "andorra_roads")
     assert len(terrain.edits) == 384 and not curves_in_view()
-    before, solved = vertices(terrain.tiles), calls(resolving, "solve")
+    before, solved = vertices(terrain.tiles), calls(resolving, "resolve_edit")
     max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
     live()
     assert (vertices(terrain.tiles) - before).max() > 10 and 0 < len(solved) < 10
@@ -113,7 +113,7 @@ def test_real_roads_stay_live(calls):
 
 
 def test_real_buildings_cost_in_step_with_their_number(calls):
-    solved, applied = calls(resolving, "solve"), calls(Grading, "_covers")
+    solved, applied = calls(resolving, "resolve_edit"), calls(Grading, "_covers")
     terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
     assert len(terrain.edits) == len(solved) == 966 and len(applied) < 4 * 966
     for index in range(0, 966, 160):

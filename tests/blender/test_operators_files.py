@@ -12,7 +12,7 @@ from PIL import Image
 
 import earthworks as ew
 from earthworks.scene.actions import import_export
-from earthworks.scene.update import evaluation
+from earthworks.scene.update import state
 from support import box, hills
 from support.blender import curve, grid_mesh, reopen, vertices
 
@@ -36,9 +36,9 @@ def geotiff(tmp_path):
 
 
 def on_map(terrain, point):
-    surface = evaluation.of(terrain.root).placed()
-    position = import_export.map_position(surface, bpy.context.scene)
-    return import_export.map_coordinates(surface, position, point)
+    tiles = state.evaluation_of(terrain.root).placed()
+    position = import_export.map_position(tiles, bpy.context.scene)
+    return import_export.map_coordinates(tiles, position, point)
 
 
 def test_a_geotiff_comes_centred_and_goes_back_to_its_place(geotiff, tmp_path):

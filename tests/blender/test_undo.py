@@ -7,7 +7,7 @@ import pytest
 import earthworks as ew
 from earthworks.scene.actions import reshaping, sculpting
 from earthworks.scene.data import duplicates
-from earthworks.scene.update import evaluation
+from earthworks.scene.update import state
 from earthworks.scene.update.live import restructured
 from support import box
 from support.blender import (
@@ -32,7 +32,7 @@ def sculpt(terrain):
 
 def apply_transforms(terrain):
     select(*terrain.tiles, terrain.root)
-    with evaluation.undisturbed():
+    with state.paused():
         bpy.ops.object.transform_apply()
 
 
@@ -87,7 +87,7 @@ def test_hand_work_on_a_duplicate_can_be_undone(linked):
     ground, terrain = terrain_of("created")
     select(*terrain.tiles, terrain.root)
     push_undo()
-    with evaluation.undisturbed():
+    with state.paused():
         bpy.ops.object.duplicate(linked=linked)
     push_undo()
     push_idle_steps()
@@ -112,7 +112,7 @@ def test_duplicating_a_curve_can_be_undone_and_keeps_its_place_in_the_stack(monk
     select(first.curve)
     push_idle_steps()
     with monkeypatch.context() as patch:  # the interface records the step before any handler runs
-        patch.setattr(duplicates, "enlist_curves", lambda *_: None)
+        patch.setattr(duplicates.CopiedCurves, "enlist", lambda *_: None)
         bpy.ops.object.duplicate()
         bpy.context.object.location.z = 5
         push_undo()

@@ -10,8 +10,8 @@ import shapely
 import earthworks as ew
 from earthworks.core.apply import masks
 from earthworks.core.kernel import nearest, search
-from earthworks.core.kernel.cull import Sieve
-from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.kernel.cull import Cull
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.core.resolve.survey import Survey
 from earthworks.core.terrain.volumes import volumes_of
 from support import box, ground_from, hills, positions, same_bits
@@ -57,7 +57,7 @@ def test_slopes_run_true_until_they_meet_the_ground(mode):
     assert np.abs(graded - expected).max() < 1e-4
     assert np.array_equal(graded == ground.heights, expected == ground.heights)
     furthest = distance[expected != ground.heights].max()
-    assert furthest < resolve([pad], ground)[0].grading.bank.reach < furthest + 3
+    assert furthest < resolve_stack([pad], ground)[0].grading.bank.reach < furthest + 3
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -68,14 +68,17 @@ def test_passing_over_settled_ground_changes_no_bit(monkeypatch, seed):
     for module in nearest, search:
         monkeypatch.setattr(module, "FEW_PAIRS", 0)
     sifted = ground.apply([edit]).heights
-    monkeypatch.setattr(Sieve, "__call__", lambda _, batch: np.ones(batch.edge.shape[1], bool))
+    monkeypatch.setattr(Cull, "__call__", lambda _, batch: np.ones(batch.edge.shape[1], bool))
     assert same_bits(sifted, ground.apply([edit]).heights)
 
 
 def test_one_deep_cut_does_not_make_a_whole_road_costly():
     ground = ground_from(lambda x, y: 40.0 * (np.hypot(x - 200, y - 200) < 60), 400, 1.0)
     road = ew.Corridor([(0, 200, 1), (400, 200, 2)], width=6.0, cut_angle=45.0)
-    grading, samples = resolve([road], ground)[0].grading, ground.grid.samples(ground.grid.whole)
+    grading, samples = (
+        resolve_stack([road], ground)[0].grading,
+        ground.grid.samples(ground.grid.whole),
+    )
     every, needed = (
         sum(len(cover.samples) for cover, _ in grading.covers(samples, heights))
         for heights in (None, ground.heights.ravel())
@@ -102,13 +105,13 @@ def test_a_bank_that_cannot_meet_the_ground_fades_out_at_its_limit():
     assert same_bits(graded[distance >= 20], coarse.heights[distance >= 20])
     assert graded[25:41, 50] == pytest.approx(50 - np.arange(15, -1, -1) * tan(30))
     assert largest_step(graded) > 3.5 * largest_step(fine.apply([pad]).heights)
-    assert resolve([pad], coarse)[0].notes == ("Its banks fade out at their limit",)
+    assert resolve_stack([pad], coarse)[0].notes == ("Its banks fade out at their limit",)
 
 
 def test_a_bank_that_runs_off_the_terrain_says_so():
     ground = ground_from(lambda x, y: y, 100, 1.0)
     pad = ew.Area(SQUARE, height=50.0, fill_angle=30.0)
-    assert "run off the terrain" in resolve([pad], ground)[0].notes[0]
+    assert "run off the terrain" in resolve_stack([pad], ground)[0].notes[0]
     distance = distance_to(SQUARE, ground)
     expected = np.clip(ground.heights, 50 - distance * tan(30), 50 + distance * tan(30))
     assert np.abs(ground.apply([pad]).heights - expected).max() < 1e-4
@@ -154,7 +157,7 @@ def test_volumes_match_closed_forms(name):
     ground = level()
     moved = ew.volumes(ground, ground.apply([edit]))
     assert (moved.cut, moved.fill) == pytest.approx((max(-net, 0), max(net, 0)), rel=0.005)
-    own = volumes_of(resolve([edit], ground)[0].grading, Survey(ground, stack_of([])))
+    own = volumes_of(resolve_stack([edit], ground)[0].grading, Survey(ground, stack_of([])))
     assert (own.net, own.area) == pytest.approx((moved.net, moved.area))
 
 
@@ -163,7 +166,7 @@ def test_volumes_count_borders_once_and_voids_not_at_all():
     heights[5, 5] = np.nan
     ground = ew.Heightfield(heights, (2.0, 0.5))
     cover = ew.Area(box(-9, -9, 2000, 2000), height=-2.0)
-    own = volumes_of(resolve([cover], ground)[0].grading, Survey(ground, stack_of([])))
+    own = volumes_of(resolve_stack([cover], ground)[0].grading, Survey(ground, stack_of([])))
     assert own == ew.volumes(ground, ground.apply([cover]))
     assert (own.cut, own.fill, own.area) == (2 * (1600 * 500 - 1), 0, 1600 * 500 - 1)
 
@@ -171,7 +174,7 @@ def test_volumes_count_borders_once_and_voids_not_at_all():
 def test_an_edits_volumes_count_from_the_edits_below_it():
     ground = hills()
     edits = [ew.Area(box(x, 20, x + 30, 50), height=x + 70.0, blend_width=9.0) for x in (15, 40)]
-    resolved = resolve(edits, ground)
+    resolved = resolve_stack(edits, ground)
     own = volumes_of(resolved[1].grading, Survey(ground, stack_of(resolved[:1])))
     moved = ew.volumes(ground.apply(edits[:1]), ground.apply(edits))
     assert (own.cut, own.fill) == pytest.approx((moved.cut, moved.fill))
@@ -183,7 +186,7 @@ def test_masks():
         ew.Area(SQUARE, height=4.0, blend_width=10.0, mask="pads"),
         ew.Area(far, height=-2.0, fill_angle=45.0, strength=0.5),
     ]
-    stack, heights = stack_of(resolve(edits, ground)), ground.heights.copy()
+    stack, heights = stack_of(resolve_stack(edits, ground)), ground.heights.copy()
     assert masks.named_in(stack) == ["pads"]
     samples = ground.grid.samples(ground.grid.whole)
     found = masks.apply_with_masks(stack, samples, heights, [*masks.STANDARD, "pads"])

@@ -7,7 +7,7 @@ import shapely
 import earthworks as ew
 from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.geometry.edges import stations_of
-from earthworks.core.resolve.stack import resolve
+from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at, climbing
 
@@ -129,7 +129,7 @@ def test_a_gap_in_a_loop_leaves_no_break_where_it_closes():
 def test_a_followed_road_bridges_the_valley_in_its_gap():
     ground = ground_from(lambda x, y: 20 + x / 10 - 15 * (np.abs(x - 50) < 8), 100, 1.0)
     road = ew.Corridor([(5, 50), (95, 50)], width=4.0, target="follow", gaps=[(35, 55)])
-    (line,) = resolve([road], ground)[0].lines
+    (line,) = resolve_stack([road], ground)[0].lines
     assert line[:, 2] == near(20 + line[:, 0] / 10)
     assert ground.apply([road]).heights[50, 50] == ground.heights[50, 50]
 
@@ -146,7 +146,7 @@ def test_a_pinned_drive_meets_its_street_and_its_pad(pin):
 
 def test_a_pin_off_the_terrain_is_noted():
     road = ew.Corridor([(-50, 9, 1), (40, 9, 2)], width=3.0, pin="start")
-    assert resolve([road], hills())[0].notes == ("A pinned end has no ground under it",)
+    assert resolve_stack([road], hills())[0].notes == ("A pinned end has no ground under it",)
 
 
 def highest_poke(ground, road):
@@ -154,7 +154,7 @@ def highest_poke(ground, road):
 
     The last cell at either end is left out: the round ends are level, so the grade changes there.
     """
-    (line,) = resolve([road], ground)[0].lines
+    (line,) = resolve_stack([road], ground)[0].lines
     stations = stations_of(line)
     line = line[np.minimum(stations, stations[-1] - stations) > ground.grid.diagonal]
     graded = ground.apply([road])

@@ -14,7 +14,7 @@ from earthworks.core.field.samples import Cloud
 from earthworks.core.kernel import search
 from earthworks.core.resolve import graded_blocks
 from earthworks.core.resolve import stack as resolving
-from earthworks.core.resolve.stack import resolve
+from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills, same_bits
 from support.shapes import ORIGIN, random_edit
 
@@ -30,7 +30,7 @@ def house(x, y=50, **options):
 
 
 def levels(edits, ground):
-    return [each.lines[0][0, 2] for each in resolve(edits, ground)]
+    return [each.lines[0][0, 2] for each in resolve_stack(edits, ground)]
 
 
 @pytest.mark.parametrize(("cell", "error"), [(1.0, 1e-5), (50.0, 0.5)])
@@ -65,12 +65,14 @@ def test_an_independent_house_balances_against_the_real_terrain():
 def test_moving_one_house_solves_no_other_again(monkeypatch, cell):
     ground = hillside(cell)
     town = [house(x, y) for x in range(20, 100, 16) for y in range(20, 100, 16)]
-    last, solved, solve = resolve(town, ground), [], resolving.solve
+    last, solved, solve = resolve_stack(town, ground), [], resolving.resolve_edit
     town[0] = house(22, 21)
-    monkeypatch.setattr(resolving, "solve", lambda e, *more: solved.append(e) or solve(e, *more))
-    resolved = resolve(town, ground, previous=last)
+    monkeypatch.setattr(
+        resolving, "resolve_edit", lambda e, *more: solved.append(e) or solve(e, *more)
+    )
+    resolved = resolve_stack(town, ground, previous=last)
     assert solved == town[:1]
-    assert resolved[0].grading.footprint in resolved[1].grading.guards
+    assert resolved[0].grading.footprint in resolved[1].grading.keep_off
 
 
 def sloped_town(side):
@@ -81,7 +83,7 @@ def sloped_town(side):
 def test_a_crowd_is_not_applied_anew_for_each_bank_that_is_solved_on_it(monkeypatch):
     applied, apply = [], Grading.apply
     monkeypatch.setattr(Grading, "apply", lambda *given: applied.append(1) or apply(*given))
-    resolve(sloped_town(8), hillside(20.0))
+    resolve_stack(sloped_town(8), hillside(20.0))
     assert len(applied) < 64 * 3
 
 
@@ -114,10 +116,10 @@ def test_the_nearest_of_many_guards_is_found_without_measuring_all(seed):
         *shapely.polygons(rings[:30]),
         *shapely.buffer(shapely.linestrings(rings[30:]), 2, quad_segs=99),
     ]
-    footprints = [each.grading.footprint for each in resolve(edits, None)]
+    footprints = [each.grading.footprint for each in resolve_stack(edits, None)]
     x, y = rng.uniform(50, 150, (2, 6))
     wanted = np.ones(6, dtype=bool)
-    found = protection.clearance(footprints, Cloud(x, y), wanted, 300.0)
+    found = protection.distance_to_protected(footprints, Cloud(x, y), wanted, 300.0)
     expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
     np.testing.assert_allclose(found, expected, atol=1e-3)
     assert len(protection._contenders(footprints, Cloud(x, y), wanted)) < 25

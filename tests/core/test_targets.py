@@ -8,7 +8,7 @@ import earthworks as ew
 from earthworks.core.edits.options import overridden
 from earthworks.core.edits.presets import PRESETS, Sizes, plain
 from earthworks.core.geometry.edges import stations_of
-from earthworks.core.resolve.stack import resolve
+from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at
 
@@ -18,7 +18,7 @@ ACROSS = [(5, 40), (92, 40)]
 
 
 def solved(edit, ground):
-    (result,) = resolve([edit], ground)
+    (result,) = resolve_stack([edit], ground)
     return result, stations_of(result.lines[0]), result.lines[0][:, 2]
 
 
@@ -75,7 +75,7 @@ def test_a_target_follows_its_curve_and_the_edits_below():
     pad, moved = (ew.Area(box(x, 10, x + 10, 20), target="mean") for x in (10, 50))
     resolved, levels = (), []
     for edits in [pad], [moved], [plateau(3.0), moved], [plateau(7.0), moved], [moved]:
-        resolved = resolve(edits, ground, previous=resolved)
+        resolved = resolve_stack(edits, ground, previous=resolved)
         levels.append(resolved[-1].lines[0][0, 2])
     assert levels == pytest.approx([15, 55, 58, 62, 55])
 

@@ -20,8 +20,10 @@ def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(
     nodes = tiling.refined([Window(row, row + 2, col, col + 2)], most)
     assert len(nodes) <= most
     levels = np.full([-(-(size - 1) // 16) for size in shape], -1)
-    for level, top, left in nodes:
-        block = levels[top << level : top + 1 << level, left << level : left + 1 << level]
+    for level, row_start, col_start in nodes:
+        block = levels[
+            row_start << level : row_start + 1 << level, col_start << level : col_start + 1 << level
+        ]
         assert (block == -1).all()
         block[:] = level
     assert levels.min() >= 0

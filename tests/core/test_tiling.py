@@ -5,7 +5,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
-from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support import hills, positions, same_bits
 from support.shapes import ORIGIN, random_edit
 
@@ -18,7 +18,7 @@ def test_tiles_and_loose_points_agree_bit_for_bit(seed):
     whole = ground.apply(edits).heights
     assert not np.isnan(whole).any()
 
-    graded = Graded(ground, stack_of(resolve(edits, ground)))
+    graded = Graded(ground, stack_of(resolve_stack(edits, ground)))
     tiled = np.empty_like(whole)
     for window in ground.grid.whole.pieces(int(rng.integers(13, 50))):
         tiled[window.slices] = graded.read(window)

@@ -12,7 +12,7 @@ import earthworks as ew
 from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.stack import Graded
 from earthworks.core.geometry.rect import Rect, merged
-from earthworks.core.resolve.stack import resolve, stack_of
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support import box, hills, real_file, same_bits
 from support.shapes import BANKS, ORIGIN, random_edit
 
@@ -21,12 +21,12 @@ class Live:
     """Heights that are kept up to date by recomputing only the differences."""
 
     def __init__(self, ground, edits):
-        self.ground, self.resolved = ground, resolve(edits, ground)
+        self.ground, self.resolved = ground, resolve_stack(edits, ground)
         self.heights = ground.apply(edits).heights
 
     def check_update(self, edits, changed=()):
         last, before = stack_of(self.resolved), self.heights.copy()
-        self.resolved = resolve(edits, self.ground, previous=self.resolved, changed=changed)
+        self.resolved = resolve_stack(edits, self.ground, previous=self.resolved, changed=changed)
         stack, grid = stack_of(self.resolved), self.ground.grid
         for rect in merged([*changed, *last.differences(stack)]):
             window = grid.window_of(rect)
@@ -147,8 +147,8 @@ def road(points, **options):
 
 
 def differences(old, new):
-    last = resolve(old, None)
-    return list(stack_of(last).differences(stack_of(resolve(new, None, previous=last))))
+    last = resolve_stack(old, None)
+    return list(stack_of(last).differences(stack_of(resolve_stack(new, None, previous=last))))
 
 
 @pytest.mark.parametrize("options", [{}, {"max_grade": 0.9}, {"ends": "flat"}, {"closed": True}])
@@ -160,7 +160,7 @@ def test_moving_one_point_of_a_long_road_changes_one_stretch(options, winding):
     changed = Rect.enclosing(differences([road(points, **options)], [road(moved, **options)]))
     assert changed.meets(Rect.around(moved[700:701])) and max(changed.size) < 70
 
-    one, two = (stack_of(resolve([road(each, **options)], None)) for each in (points, moved))
+    one, two = (stack_of(resolve_stack([road(each, **options)], None)) for each in (points, moved))
     far = Rect.around(points[1500:1600])
     assert one.fingerprint(far) == two.fingerprint(far) != stack_of([]).fingerprint(far)
 
@@ -183,7 +183,9 @@ def test_moving_a_wide_outline_changes_only_its_rim(seed):
     old, new = ([ew.Area(each, height=130.0, **options)] for each in (ring, ring + step))
     before, after = ground.apply(old).heights, ground.apply(new).heights
     covered = np.zeros(before.shape, dtype=bool)
-    for rect in stack_of(resolve(old, ground)).differences(stack_of(resolve(new, ground))):
+    for rect in stack_of(resolve_stack(old, ground)).differences(
+        stack_of(resolve_stack(new, ground))
+    ):
         covered[ground.grid.window_of(rect).slices] = True
     assert covered[before != after].all()
     assert not covered[tuple((100 + step / 2).astype(int)[::-1])]
@@ -207,11 +209,11 @@ def test_neighbours_out_of_reach_cost_nothing(monkeypatch, road_first):
         drive = road(points, target="follow")
         return [drive, far] if road_first else [far, drive]
 
-    last = resolve(with_road(points), ground)
+    last = resolve_stack(with_road(points), ground)
     monkeypatch.setattr(Grading, "apply", lambda *_: pytest.fail("A neighbour was evaluated"))
-    resolved = resolve(with_road(points + 5), ground, previous=last)
+    resolved = resolve_stack(with_road(points + 5), ground, previous=last)
     assert resolved[road_first] is last[road_first]
-    assert not any(each.grading.guards for each in resolved)
+    assert not any(each.grading.keep_off for each in resolved)
 
 
 def test_real_roads_disturb_only_those_that_they_touch():
@@ -219,8 +221,8 @@ def test_real_roads_disturb_only_those_that_they_touch():
     lines = [np.array(each["geometry"]["coordinates"]) * (82e3, 111e3) for each in features]
     lines.sort(key=len, reverse=True)
     edits = [road(line, height=float(index)) for index, line in enumerate(lines)]
-    last = resolve(edits, None)
-    resolved = resolve([road(lines[0] + 1, height=0.0), *edits[1:]], None, previous=last)
+    last = resolve_stack(edits, None)
+    resolved = resolve_stack([road(lines[0] + 1, height=0.0), *edits[1:]], None, previous=last)
     gaps = shapely.distance(shapely.LineString(lines[0]), [*map(shapely.LineString, lines)])
     redone = np.array([new is not old for new, old in zip(resolved, last, strict=True)])
     assert redone[gaps < 28].all() and not redone[gaps > 200].any()
@@ -255,10 +257,10 @@ def test_edits_elsewhere_add_no_work(change):
         others = [pad(40 * index, 500) for index in range(count)]
         before, after = others[: count // 2], others[count // 2 :]
         old, new = [pad(20)] * (change != "add"), [pad(23)] * (change != "remove")
-        last = resolve(before + old + after, ground)
+        last = resolve_stack(before + old + after, ground)
 
         def update():
-            stack = stack_of(resolve(before + new + after, ground, previous=last))
+            stack = stack_of(resolve_stack(before + new + after, ground, previous=last))
             for rect in stack_of(last).differences(stack):
                 Graded(ground, stack).read(ground.grid.window_of(rect))
                 stack.fingerprint(rect)
@@ -270,7 +272,7 @@ def test_edits_elsewhere_add_no_work(change):
 
 def test_a_tile_is_stamped_again_without_another_look_at_unchanged_edits():
     pads = [ew.Area(box(12 * n, 0, 12 * n + 9, 9), height=90.0, blend_width=50.0) for n in range(9)]
-    stack, fresh = (stack_of(resolve(pads, None)) for _ in range(2))
+    stack, fresh = (stack_of(resolve_stack(pads, None)) for _ in range(2))
     tile, beside = Rect(0, 0, 256, 256), Rect(-256, 0, 0, 256)
     first, again = (lines_run(lambda: stack.fingerprint(tile)) for _ in range(2))
     assert again < first / 3

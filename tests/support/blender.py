@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 import earthworks as ew
-from earthworks.scene.update import evaluation
+from earthworks.scene.update import state
 from support import hills
 
 
@@ -206,7 +206,7 @@ def in_new_process(script, *arguments):
 
 def push_undo():
     """Record an undo step as the interface does: before the terrain has followed the change."""
-    with evaluation.undisturbed():
+    with state.paused():
         bpy.ops.ed.undo_push(message="Step")
     bpy.context.scene.update_tag()
 

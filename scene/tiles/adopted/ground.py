@@ -14,7 +14,7 @@ from ....core.geometry.rect import Rect
 from ....core.geometry.triangles import coincident, heights_on
 from ...data import meshes
 from ...data.ground import require_size
-from ...data.transforms import Stance, transformed
+from ...data.transforms import Upright, transformed
 
 _POINTS_AT_ONCE = 1 << 19
 
@@ -22,15 +22,15 @@ _POINTS_AT_ONCE = 1 << 19
 class Sheet:
     """One mesh's plan. It holds until vertices are rearranged or moved sideways."""
 
-    def __init__(self, obj: Object, stance: Stance) -> None:
-        self.obj, self.stance = obj, stance
+    def __init__(self, obj: Object, transform: Upright) -> None:
+        self.obj, self.transform = obj, transform
         self._counts = len(self.mesh.vertices), len(self.mesh.loops)
         self._topology = meshes.topology(self.mesh)
         positions = np.nan_to_num(self._positions(), nan=0.0, posinf=0.0, neginf=0.0)
         #: (n, 2), in the mesh's own coordinates.
         self.plan = positions[:, :2].copy()
         self.checksum = zlib.crc32(self.plan.data)
-        world = transformed(stance.matrix, positions)
+        world = transformed(transform.matrix, positions)
         self.cloud = Cloud(world[:, 0].copy(), world[:, 1].copy())
         self.bounds = self.cloud.bounds
         #: What float32 leaves uncertain of a position in the world.
@@ -58,7 +58,7 @@ class Sheet:
 
     def ground_points(self) -> Floats:
         """The vertices without the edits, in the world."""
-        return np.column_stack([self.cloud.x, self.cloud.y, self.stance.to_world(self.ground())])
+        return np.column_stack([self.cloud.x, self.cloud.y, self.transform.to_world(self.ground())])
 
     def moves(self, positions: Heights, written: Heights) -> Floats:
         """How far hand work has taken each vertex of the plan, in the world."""
@@ -70,7 +70,7 @@ class Sheet:
             order, by_label = np.argsort(-np.abs(rises)), np.zeros((labels.max() + 1, 3))
             by_label[labels[count:][order], 2] = rises[order]
             local = by_label[labels[:count]]
-        return np.asarray(local @ self.stance.matrix[:3, :3].T)
+        return np.asarray(local @ self.transform.matrix[:3, :3].T)
 
     @cached_property
     def triangles(self) -> Indices:

@@ -43,7 +43,7 @@ class MeshSeams:
                 lacking = lacking - moves[index][seams.vertices[index]]
             behind = np.abs(lacking).max(axis=1, initial=0) > (sheet.slack if index in moves else 0)
             if behind.any() and index not in excepted and sheet.has_topology():
-                local = lacking[behind] @ np.linalg.inv(sheet.stance.matrix[:3, :3]).T
+                local = lacking[behind] @ np.linalg.inv(sheet.transform.matrix[:3, :3]).T
                 followers[index] = seams.vertices[index][behind], local
         return followers
 
@@ -57,7 +57,7 @@ class MeshSeams:
         if len(vertices) and sheet.has_counts():
             corners = self._corners[index][:, np.isin(self._corners[index][0], vertices)]
             points = transformed(
-                sheet.stance.matrix, meshes.read(sheet.mesh, "position")[corners.ravel()]
+                sheet.transform.matrix, meshes.read(sheet.mesh, "position")[corners.ravel()]
             )
             normals = corner_normals(np.nan_to_num(points), np.arange(corners.size).reshape(3, -1))
             np.add.at(share, vertices.searchsorted(corners[0]), normals * _handedness(sheet))
@@ -84,7 +84,7 @@ class MeshSeams:
             for other, (labels, share) in enumerate(zip(seams.labels, self._shares, strict=True)):
                 if self._sheets[other].bounds.grown(4 * sheet.slack).meets(sheet.bounds):
                     np.add.at(total, labels, share)
-            local = total[seams.labels[index]] @ sheet.stance.matrix[:3, :3]
+            local = total[seams.labels[index]] @ sheet.transform.matrix[:3, :3]
             local /= np.maximum(np.linalg.norm(local, axis=1, keepdims=True), 1e-300)
             meshes.write_border_normals(sheet.mesh, seams.vertices[index], local)
         else:
@@ -95,4 +95,4 @@ class MeshSeams:
 
 def _handedness(sheet: Sheet) -> float:
     """A mirrored object's faces wind the other way round in the world."""
-    return float(np.sign(np.linalg.det(sheet.stance.matrix)))
+    return float(np.sign(np.linalg.det(sheet.transform.matrix)))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
+from mathutils import Matrix
 
 from ....core.apply.masks import apply_with_masks
 from ....core.apply.stack import Stack
@@ -15,11 +16,17 @@ from ....core.errors import EarthworksError
 from ....core.field.grid import Grid, Ground
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.triangles import heights_on
+from ....core.terrain.heightfield import Heightfield
 from ...data import meshes, undo_journal
+from ...data.ground import store
+from ...data.members import tiles_of
 from ...data.meshes import GROUND, WRITTEN
-from ...data.transforms import Frame, transformed
+from ...data.transforms import Frame, transformed, unparent, world_matrix
+from ...data.undo_journal import UndoJournal
 from .. import applied_transforms
-from ..base import Surface, require_out_of_hand, unstamp, with_hand_work
+from ..base import Tiles, clear_fingerprint, require_out_of_hand, with_hand_work
+from ..created import detail
+from . import handover
 from .ground import MeshGround, Sheet
 from .seams import MeshSeams
 
@@ -29,18 +36,19 @@ class _Work(NamedTuple):
     written: Heights
 
 
-class MeshSurface(Surface):
+class AdoptedTiles(Tiles):
     frame = Frame()
+    created = False
 
-    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
-        super().__init__(root, depsgraph)
-        if not self.tiles:
+    def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
+        super().__init__(root, depsgraph, journal)
+        if not self.objects:
             raise EarthworksError(f"The meshes of '{root.name}' have been deleted")
-        for obj, stance in zip(self.tiles, self.stances, strict=True):
+        for obj, transform in zip(self.objects, self.transforms, strict=True):
             require_out_of_hand(obj)
-            if before := applied_transforms.earlier_stance(obj.data, stance):
-                applied_transforms.take_into_ground(obj.data, before, stance)
-        self.sheets = list(map(Sheet, self.tiles, self.stances))
+            if before := applied_transforms.earlier_transform(obj.data, transform):
+                applied_transforms.take_into_ground(obj.data, before, transform)
+        self.sheets = list(map(Sheet, self.objects, self.transforms))
         self._measure()
 
     def _measure(self) -> None:
@@ -66,18 +74,18 @@ class MeshSurface(Surface):
         heights = np.full(len(points), np.nan)
         for index in self.meeting([Rect.around(points)]):
             sheet = self.sheets[index]
-            vertices = transformed(sheet.stance.matrix, meshes.read(sheet.mesh, "position"))
+            vertices = transformed(sheet.transform.matrix, meshes.read(sheet.mesh, "position"))
             heights = np.fmax(heights, heights_on(vertices, sheet.triangles, points, sheet.slack))
         return heights
 
     def _leaders(self) -> Iterable[int]:
-        return range(len(self.tiles))
+        return range(len(self.objects))
 
     def _identity(self, index: int) -> Any:
         return self.sheets[index].checksum, len(self._seams.seams.vertices[index])
 
     def _placement(self, index: int) -> Any:
-        return self.sheets[index].stance, self.sheets[index].checksum
+        return self.sheets[index].transform, self.sheets[index].checksum
 
     def _write(
         self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
@@ -104,6 +112,32 @@ class MeshSurface(Surface):
                 meshes.write(sheet.mesh, GROUND, meshes.read(sheet.mesh, WRITTEN))
                 undo_journal.redate(sheet.mesh)
         self._measure()
+
+    def resample(self, grid: Grid) -> list[str]:
+        """The terrain becomes a created one. The user's meshes are given back, and hidden."""
+        root, heights = self.root, self.ground_on(grid).read(grid.whole)
+        palette = store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
+        materials = [slot.material for slot in self.objects[0].material_slots][:1]
+        notes = ["Your meshes are hidden, and new tiles stand in their place"]
+        for obj in self.objects:
+            notes += handover.give_back(obj, keep_result=False)
+            if obj.parent == root:
+                unparent(obj)
+            obj.hide_viewport = obj.hide_render = True
+        root.earthworks_terrain.ground = palette
+        detail.provide_tiles(root)
+        for obj in tiles_of(root):
+            obj.matrix_parent_inverse = Matrix(world_matrix(root).tolist()).inverted()
+            for material in materials:
+                obj.data.materials.append(material)
+        return notes
+
+    def repair(self, index: int) -> str:
+        return handover.start_over(self.objects[index])
+
+    def release(self, *, keep_result: bool) -> list[str]:
+        notes = (handover.give_back(obj, keep_result=keep_result) for obj in self.objects)
+        return [note for each in notes for note in each]
 
     def _hand_work(self, index: int, thorough: bool) -> _Work | None:
         sheet = self.sheets[index]
@@ -133,7 +167,7 @@ class MeshSurface(Surface):
             if index not in works:
                 works[index] = _Work(meshes.read(mesh, "position"), meshes.read(mesh, WRITTEN))
                 before = [meshes.read(mesh, name)[vertices] for name in _RESTORED]
-                undo_journal.record(
+                self.journal.record(
                     mesh, causes, partial(_put_back, len(mesh.vertices), vertices, before)
                 )
             works[index].positions[vertices] += move
@@ -147,7 +181,7 @@ class MeshSurface(Surface):
             meshes.write_together(mesh, {"position": positions, GROUND: ground, WRITTEN: now})
             if index in found:
                 undo_journal.redate(mesh)
-            self.sheets[index] = Sheet(old.obj, old.stance)
+            self.sheets[index] = Sheet(old.obj, old.transform)
             self.unwritten.add(index)
             rects += [old.bounds, self.sheets[index].bounds]
         self._measure()
@@ -163,21 +197,21 @@ def _put_back(count: int, vertices: Indices, before: Sequence[Heights], mesh: Me
             every = meshes.read(mesh, name)
             every[vertices] = values
             meshes.write(mesh, name, every)
-        unstamp(mesh)
+        clear_fingerprint(mesh)
         mesh.update()
 
 
 def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Sequence[str]) -> bool:
     """Grade the vertices in some rectangles. Return whether any moved."""
-    mesh, stance = sheet.mesh, sheet.stance
+    mesh, transform = sheet.mesh, sheet.transform
     ground, before = sheet.ground(), meshes.read(mesh, WRITTEN)
     after, values = before.copy(), {name: meshes.read(mesh, name) for name in masks}
     for rect in rects:
         for cloud, key in sheet.within(rect):
-            heights = stance.to_world(ground[key])
+            heights = transform.to_world(ground[key])
             for name, mask in apply_with_masks(stack, cloud, heights, masks).items():
                 values[name][key] = mask
-            after[key] = stance.to_local(heights, ground[key])
+            after[key] = transform.to_local(heights, ground[key])
     for name, mask in values.items():
         meshes.write(mesh, name, mask)
     moved = not np.array_equal(before, after)

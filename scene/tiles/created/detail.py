@@ -14,8 +14,9 @@ from ....core.geometry.rect import Rect
 from ...data.ground import StoredGround
 from ...data.members import collection_of, set_members, tiles_of
 from ...data.transforms import current, transformed, world_matrix
+from ..base import Tiles
 from . import layout
-from .tiles import GridSurface
+from .layout import Place
 
 #: The largest tiles, in cells. Those of the viewport are saved in the file, and so are smaller.
 _VIEW_SIDE, _RENDER_SIDE = 128, 512
@@ -33,15 +34,15 @@ class Request(NamedTuple):
             return self.tiling.nodes(0)
         return self.tiling.refined(self.windows, self.most)
 
-    def met_by(self, surface: GridSurface) -> bool:
+    def met_by(self, places: Sequence[Place | None]) -> bool:
         """Whether every wanted window is at full resolution already."""
         side = self.tiling.side
-        shown = {place.node for place in surface.places if place and place.tiling == self.tiling}
+        shown = {place.node for place in places if place and place.tiling == self.tiling}
         return bool(self.windows) and all(
             Node(0, row, col) in shown
             for window in self.windows or ()
-            for row in range(window.top // side, (window.bottom - 2) // side + 1)
-            for col in range(window.left // side, (window.right - 2) // side + 1)
+            for row in range(window.row_start // side, (window.row_stop - 2) // side + 1)
+            for col in range(window.col_start // side, (window.col_stop - 2) // side + 1)
         )
 
 
@@ -58,18 +59,18 @@ def _viewport_tiling(root: Object, shape: tuple[int, int]) -> tuple[Tiling, int]
     return tiling, min(MOST_TILES, budget // (tiling.side + 1) ** 2, tiling.count(0))
 
 
-def request(surface: GridSurface, active: Rect, depsgraph: Depsgraph) -> Request:
+def request(tiles: Tiles, active: Rect, depsgraph: Depsgraph) -> Request:
     """What to show, given the bounds of the active edit."""
-    settings, grid, count = surface.root.earthworks_terrain, surface.grid, len(surface.tiles)
-    tiling, _ = _viewport_tiling(surface.root, grid.shape)
-    if not has_levels(surface.root, grid.shape):
+    settings, grid, count = tiles.root.earthworks_terrain, tiles.grid, len(tiles.objects)
+    tiling, _ = _viewport_tiling(tiles.root, grid.shape)
+    if not has_levels(tiles.root, grid.shape):
         return Request(tiling, None, count)
     windows = [grid.window_of(active), Window(*settings.region)]
     if depsgraph.mode == "RENDER":
         tiling = Tiling.within(grid.shape, settings.render_budget, _RENDER_SIDE)
         count = min(count, settings.render_budget // (tiling.side + 1) ** 2)
         camera = depsgraph.scene_eval.camera
-        windows = [around(surface, [current(camera, depsgraph)])] if camera else []
+        windows = [around(tiles, [current(camera, depsgraph)])] if camera else []
         windows += [Window(*settings.region)] * (settings.focus == "REGION")
     return Request(tiling, tuple(_on_tiles(w, tiling) for w in windows if not w.empty), count)
 
@@ -77,23 +78,23 @@ def request(surface: GridSurface, active: Rect, depsgraph: Depsgraph) -> Request
 def _on_tiles(window: Window, tiling: Tiling) -> Window:
     """Grow a window to whole tiles, so that a small move asks for nothing new."""
     side = tiling.side
-    top, left = window.top // side * side, window.left // side * side
-    bottom, right = (-(-end // side) * side + 1 for end in (window.bottom, window.right))
-    return Window(top, bottom, left, right).clipped(tiling.whole(0))
+    row_start, col_start = window.row_start // side * side, window.col_start // side * side
+    row_stop, col_stop = (-(-end // side) * side + 1 for end in (window.row_stop, window.col_stop))
+    return Window(row_start, row_stop, col_start, col_stop).clipped(tiling.whole(0))
 
 
-def around(surface: GridSurface, objects: Sequence[Object]) -> Window:
+def around(tiles: Tiles, objects: Sequence[Object]) -> Window:
     """The samples under some objects, or nearest to them."""
     boxes = (transformed(world_matrix(obj), np.array(obj.bound_box)) for obj in objects)
-    return near(surface, np.concatenate([np.empty((0, 3)), *boxes]))
+    return near(tiles, np.concatenate([np.empty((0, 3)), *boxes]))
 
 
-def near(surface: GridSurface, points: np.typing.ArrayLike) -> Window:
+def near(tiles: Tiles, points: np.typing.ArrayLike) -> Window:
     """The samples under (n, 3) points of the world, or nearest to them."""
-    west, south, east, north = surface.extent
-    plan = transformed(surface.frame.from_world, np.asarray(points, dtype=np.float64))[:, :2]
+    west, south, east, north = tiles.extent
+    plan = transformed(tiles.frame.from_world, np.asarray(points, dtype=np.float64))[:, :2]
     rect = Rect.around(plan.clip((west, south), (east, north)))
-    return surface.grid.window_of(rect.grown(surface.grid.diagonal))
+    return tiles.grid.window_of(rect.grown(tiles.grid.diagonal))
 
 
 def wants_other_count(root: Object, shape: tuple[int, int]) -> bool:
@@ -131,10 +132,10 @@ def provide_tiles(root: Object) -> None:
     settings.tile_count = count
 
 
-def follow_focus(surface: GridSurface, window: bpy.types.Window) -> bool:
+def follow_focus(tiles: Tiles, window: bpy.types.Window) -> bool:
     """Move the region of detail to the view, camera or selection. Return whether it moved."""
-    settings, scene = surface.root.earthworks_terrain, window.scene
-    if not has_levels(surface.root, surface.grid.shape) or surface.root.library:
+    settings, scene = tiles.root.earthworks_terrain, window.scene
+    if not has_levels(tiles.root, tiles.grid.shape) or tiles.root.library:
         return False
     region = Window(0, 0, 0, 0)
     if settings.focus == "VIEW":
@@ -142,15 +143,15 @@ def follow_focus(surface: GridSurface, window: bpy.types.Window) -> bool:
         if views:
             view = max(views, key=lambda area: area.width * area.height).spaces[0].region_3d
             if view.view_perspective == "CAMERA" and scene.camera:
-                region = around(surface, [scene.camera])
+                region = around(tiles, [scene.camera])
             else:
-                region = near(surface, [view.view_location])
+                region = near(tiles, [view.view_location])
     elif settings.focus == "CAMERA" and scene.camera:
-        region = around(surface, [scene.camera])
+        region = around(tiles, [scene.camera])
     elif settings.focus == "SELECTION":
         # Not tiles: a selected one would chase its own refinement.
         selected = window.view_layer.objects.selected
-        region = around(surface, [obj for obj in selected if obj.session_uid not in surface.index])
+        region = around(tiles, [obj for obj in selected if obj.session_uid not in tiles.index])
     if region.empty or region == Window(*settings.region):
         return False
     settings.region = region

@@ -9,14 +9,14 @@ from bpy.types import Mesh
 
 from ....core.apply.masks import apply_with_masks
 from ....core.apply.stack import Stack
-from ....core.arrays import Floats, Heights, Mask, fingerprint
+from ....core.arrays import Flags, Floats, Heights, fingerprint
 from ....core.field.grid import Window
 from ....core.field.normals import grid_normals
 from ....core.field.samples import Lattice
 from ....core.field.tiling import Node, Tiling
 from ...data import meshes
-from ...data.ground import PlacedGround, StoredGround
-from ..base import UNSHADED, unstamp
+from ...data.ground import StoredGround, WorldGround
+from ..base import UNSHADED, clear_fingerprint
 
 _PLACE = "earthworks_place"
 #: Which grid the mesh was given, and a checksum of its faces as they were then.
@@ -68,7 +68,7 @@ def _sampled(stored: StoredGround, tiling: Tiling, level: int, window: Window) -
 
 
 def computed(
-    ground: PlacedGround,
+    ground: WorldGround,
     stack: Stack,
     tiling: Tiling,
     level: int,
@@ -85,9 +85,9 @@ def computed(
         grid.origin[0] + cols * grid.cell_size[0], grid.origin[1] + rows * grid.cell_size[1]
     )
     bare = _sampled(stored, tiling, level, wider)
-    heights = ground.stance.to_world(bare)
+    heights = ground.transform.to_world(bare)
     values = apply_with_masks(stack, lattice, heights, masks)
-    heights = ground.stance.to_local(heights, bare)
+    heights = ground.transform.to_local(heights, bare)
     key = window.within(wider)
     vectors = grid_normals(heights, *_axes(stored, tiling, level, wider)) if normals else None
     if np.isnan(heights.min()):
@@ -118,7 +118,7 @@ def new_mesh(name: str, side: int) -> Mesh:
     return mesh
 
 
-def _set_grid(mesh: Mesh, shape: tuple[int, int], known: Mask | None) -> None:
+def _set_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None) -> None:
     wanted = fingerprint(shape, known).hex()
     if mesh.get(_GRID) != wanted or not has_own_faces(mesh):
         meshes.make_grid(mesh, shape, known)
@@ -136,7 +136,7 @@ def has_own_faces(mesh: Mesh) -> bool:
 
 def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     """Make a mesh show the bare ground of a place. Return False if it is all void, and empty."""
-    unstamp(mesh)
+    clear_fingerprint(mesh)
     heights = _sampled(stored, place.tiling, place.node.level, place.window)
     known = ~np.isnan(heights)
     mesh.pop(_PLACE, None)  # should this fail halfway, the mesh is a spare

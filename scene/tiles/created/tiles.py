@@ -4,69 +4,72 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Palette
+from bpy.types import Depsgraph, Object
 
 from ....core.apply.stack import Graded, Stack
-from ....core.arrays import Floats, Heights, fingerprint
+from ....core.arrays import Floats, fingerprint
+from ....core.errors import EarthworksError
 from ....core.field.grid import Grid, Ground, Window, heights_at
 from ....core.field.tiling import Node, Tiling, batched, enclosing
 from ....core.geometry.rect import NOWHERE, Rect, merged
-from ....core.terrain.resample import Resampled
+from ....core.terrain.heightfield import Heightfield
+from ....core.terrain.resample import Resampled, moved_to
 from ...data import meshes, undo_journal
-from ...data.ground import PlacedGround, StoredGround, heights_in
-from ...data.transforms import Stance, current
+from ...data.ground import StoredGround, WorldGround, store
+from ...data.transforms import Upright, current
+from ...data.undo_journal import UndoJournal
 from .. import applied_transforms
-from ..base import Surface, unstamp, with_hand_work
-from . import layout
+from ..base import Tiles, clear_fingerprint
+from . import detail, layout
 from .canvas import Canvas
+from .hand_work import HandWork, changed_ground, put_back
 from .layout import Place
+from .remodelled import set_aside
 
 _UNSTITCHED = (1, 1, 1, 1)
 #: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
 _MOST_CANVASES = 64
 
 
-class _Work(NamedTuple):
-    place: Place
-    #: (rows, cols, 3), with x and y back on the grid.
-    positions: Heights
-    written: Heights
+class CreatedTiles(Tiles):
+    ground: WorldGround
+    created = True
 
-
-class GridSurface(Surface):
-    ground: PlacedGround
-
-    def __init__(self, root: Object, depsgraph: Depsgraph | None) -> None:
-        super().__init__(root, depsgraph)
+    def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
+        super().__init__(root, depsgraph, journal)
         self.stored = StoredGround(root.earthworks_terrain.ground)
         self.map_position = self.stored.map_position
-        self.places = [Place.of(obj.data, self.stored.grid.shape) for obj in self.tiles]
+        self.places = [Place.of(obj.data, self.stored.grid.shape) for obj in self.objects]
         self._take_back_applied_transforms()
         # A tile that has been pulled out of line must not take the ground along.
-        stances = self.stances or [Stance.of(current(root, depsgraph))]
-        ((stance, _),) = Counter(stances).most_common(1)
-        self._leader = [stances.index(stance)] if self.tiles else []
-        self.frame, self.ground = self.stored.placed(stance)
+        transforms = self.transforms or [Upright.of(current(root, depsgraph))]
+        ((transform, _),) = Counter(transforms).most_common(1)
+        self._leader = [transforms.index(transform)] if self.objects else []
+        self.frame, self.ground = self.stored.placed(transform)
         self._ratios: list[tuple[int, ...]] = []
         #: The tiles of the last write, most of which a drag will write again.
         self._canvases: dict[int, Canvas] = {}
+        self._shown: detail.Request | None = None
         self._measure()
 
     def _take_back_applied_transforms(self) -> None:
-        for index, (obj, place) in enumerate(zip(self.tiles, self.places, strict=True)):
-            stance = self.stances[index]
-            before = applied_transforms.earlier_stance(obj.data, stance)
+        for index, (obj, place) in enumerate(zip(self.objects, self.places, strict=True)):
+            transform = self.transforms[index]
+            before = applied_transforms.earlier_transform(obj.data, transform)
             if (
                 place
                 and before
-                and applied_transforms.take_back(obj, place.axes(self.stored), before, stance)
+                and applied_transforms.take_back(
+                    obj, place.axes(self.stored), before, transform, self.journal
+                )
             ):
-                unstamp(obj.data)
-                self.stances[index] = Stance.of(obj)
-                self.notices.append("A created terrain's tiles keep their transform and origin")
+                clear_fingerprint(obj.data)
+                self.transforms[index] = Upright.of(obj)
+                self.notes.append("A created terrain's tiles keep their transform and origin")
 
     def _measure(self) -> None:
         """Find each tile's bounds, and which of its sides meet coarser tiles."""
@@ -75,7 +78,7 @@ class GridSurface(Surface):
         self.bounds = np.tile(NOWHERE, (len(self.places), 1))
         self._ratios = [_UNSTITCHED] * len(self.places)
         for index, place in enumerate(self.places):
-            if place and len(self.tiles[index].data.vertices):
+            if place and len(self.objects[index].data.vertices):
                 # A normal depends on the samples beside its own.
                 span = place.tiling.span(place.node).grown(1 << place.node.level)
                 self.bounds[index] = self.grid.rect_of(span)
@@ -104,9 +107,32 @@ class GridSurface(Surface):
         return self.places[index], self._ratios[index], undo_journal.date_of(self.stored.palette)
 
     def _placement(self, index: int) -> Any:
-        return self.ground.stance
+        return self.ground.transform
 
-    def show(self, tiling: Tiling, nodes: Sequence[Node]) -> list[Rect]:
+    @property
+    def has_levels(self) -> bool:
+        return detail.has_levels(self.root, self.grid.shape)
+
+    @property
+    def off_budget(self) -> bool:
+        return detail.wants_other_count(self.root, self.grid.shape)
+
+    def is_full_resolution(self, index: int) -> bool:
+        place = self.places[index]
+        return place is not None and not place.node.level
+
+    def follow_focus(self, window: bpy.types.Window) -> bool:
+        return detail.follow_focus(self, window)
+
+    def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
+        request = detail.request(self, active, depsgraph)
+        if request == self._shown or (self._shown and request.met_by(self.places)):
+            return []
+        changed = self._show(request.tiling, request.nodes())
+        self._shown = request
+        return changed
+
+    def _show(self, tiling: Tiling, nodes: Sequence[Node]) -> list[Rect]:
         """Have the tiles show `nodes`. Return where hand work was taken from those reused."""
         wanted, free = {Place(tiling, node) for node in nodes}, []
         for index, place in enumerate(self.places):
@@ -114,17 +140,17 @@ class GridSurface(Surface):
                 wanted.remove(place)
             else:
                 free.append(index)
-        changed = self.absorb(free, thorough=True)
+        changed = self.take_hand_work(free, thorough=True)
         for index in set(free) - self.refused.keys():
-            mesh = self.tiles[index].data
+            mesh = self.objects[index].data
             if len(mesh.vertices) and not layout.has_own_faces(mesh):
                 self.refuse(index, "has had its faces changed")
-            elif painted := ", ".join(meshes.painted(self.tiles[index])):
-                self.notices.append(f"{painted} will not stay in place as levels of detail change")
+            elif painted := ", ".join(meshes.painted(self.objects[index])):
+                self.notes.append(f"{painted} will not stay in place as levels of detail change")
         free = [index for index in free if index not in self.refused]
         ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
         for index, place in zip_longest(free, ordered):
-            mesh = self.tiles[index].data
+            mesh = self.objects[index].data
             if place and layout.lay_out(mesh, place, self.stored):
                 self.unwritten.add(index)
             elif not place and (self.places[index] or len(mesh.vertices)):
@@ -142,7 +168,7 @@ class GridSurface(Surface):
         dirty = [window for window in map(self.grid.window_of, rects) if not window.empty]
         levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
         for index in sorted(indices):
-            if (place := self.places[index]) and len(self.tiles[index].data.vertices):
+            if (place := self.places[index]) and len(self.objects[index].data.vertices):
                 levels.setdefault((place.tiling, place.node.level), {})[index] = place
         for (tiling, level), places in levels.items():
             spans = {index: place.window for index, place in places.items()}
@@ -175,7 +201,7 @@ class GridSurface(Surface):
             )
             for index in own:
                 if index not in self._canvases:
-                    self._canvases[index] = Canvas(self.tiles[index].data, places[index])
+                    self._canvases[index] = Canvas(self.objects[index].data, places[index])
                 self._canvases[index].paint(patch)
                 if last[index] is window:
                     self._canvases[index].write(self._ratios[index])
@@ -186,18 +212,55 @@ class GridSurface(Surface):
         if place := self.places[index]:
             where = place.tiling, place.node.level, place.window
             patch = layout.computed(self.ground, stack, *where, normals=True)
-            layout.write_border_normals(self.tiles[index].data, patch)
+            layout.write_border_normals(self.objects[index].data, patch)
 
     def bake(self, stack: Stack) -> None:
         heights, graded = self.stored.heights, Graded(self.ground, stack)
         for piece in self.grid.whole.pieces():
             if stack.meeting(self.grid.rect_of(piece)):
                 ground = heights[piece.slices]
-                ground[:] = self.ground.stance.to_local(graded.read(piece), ground)
+                ground[:] = self.ground.transform.to_local(graded.read(piece), ground)
         undo_journal.redate(self.stored.palette)
 
-    def _hand_work(self, index: int, thorough: bool) -> _Work | None:
-        mesh, place = self.tiles[index].data, self.places[index]
+    def resample(self, grid: Grid) -> list[str]:
+        stored, old = self.stored, self.grid
+        scale = np.divide(stored.grid.cell_size, old.cell_size)
+        origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
+        cell_size = np.multiply(grid.cell_size, scale)
+        own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
+        field = Heightfield(
+            Resampled(stored, own).read(own.whole),
+            own.cell_size,
+            own.origin,
+            map_position=moved_to(stored.map_position, stored.grid, own),
+        )
+        self.root.earthworks_terrain.ground = store(field, stored.offset)
+        for obj in self.objects:
+            obj.earthworks_tile.ground = None
+        if not stored.palette.users:
+            bpy.data.palettes.remove(stored.palette)
+        lost = sorted({name for obj in self.objects for name in meshes.painted(obj)})
+        shown = (obj.data for obj in self.objects if len(obj.data.vertices))
+        if not all(map(layout.has_own_faces, shown)):
+            lost.append("your changes to their faces")
+        return [f"The new tiles do not have {', '.join(lost)}"] if lost else []
+
+    def repair(self, index: int) -> str:
+        return set_aside(self.objects[index], self.places[index], self.stored)
+
+    def release(self, *, keep_result: bool) -> list[str]:
+        if self.has_levels:
+            raise EarthworksError(
+                f"'{self.root.name}' shows only part of its ground. Raise its vertex budget first"
+            )
+        for obj in self.objects:
+            meshes.make_plain(obj.data)
+            obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
+            obj.property_unset("earthworks_tile")
+        return []
+
+    def _hand_work(self, index: int, thorough: bool) -> HandWork | None:
+        mesh, place = self.objects[index].data, self.places[index]
         canvas = self._canvases.pop(index, None)
         if layout.shows_nothing(mesh):
             return None
@@ -228,56 +291,27 @@ class GridSurface(Surface):
         elif raised or shifted.any():
             if shifted.any():
                 positions[..., 0], positions[..., 1] = xs, ys[:, None]
-                self.notices.append("A created terrain keeps only heights, not sideways moves")
-            return _Work(place, positions, written)
+                self.notes.append("A created terrain keeps only heights, not sideways moves")
+            return HandWork(place, positions, written)
         return None
 
-    def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
+    def _take(self, found: Mapping[int, HandWork]) -> list[Rect]:
         self._canvases.clear()
         heights = self.stored.heights
         moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
-        changes = [_changed_ground(heights, work) for work in moved]
+        changes = [changed_ground(heights, work) for work in moved]
         taken = [
-            meshes.prepared(self.tiles[index].data, meshes.WRITTEN, work.positions[..., 2])
+            meshes.prepared(self.objects[index].data, meshes.WRITTEN, work.positions[..., 2])
             for index, work in found.items()
         ]
         for window, before, after in changes:
             np.copyto(heights[window.slices], after, where=after != before)
         for finish in taken:  # nothing may fail in between, or the work would count twice
             finish()
-        reverse = partial(_put_back, heights.shape, [change[:2] for change in changes])
-        undo_journal.record(
-            self.stored.palette, (self.tiles[index].data for index in found), reverse
+        reverse = partial(put_back, heights.shape, [change[:2] for change in changes])
+        self.journal.record(
+            self.stored.palette, (self.objects[index].data for index in found), reverse
         )
         for index, work in found.items():
-            meshes.write_positions(self.tiles[index].data, work.positions)
+            meshes.write_positions(self.objects[index].data, work.positions)
         return merged(self.grid.rect_of(window) for window, _, _ in changes)
-
-
-def _changed_ground(heights: Heights, work: _Work) -> tuple[Window, Heights, Heights]:
-    """The window of the ground that hand work changes, with its heights before and after."""
-    (tiling, node), now = work.place, work.positions[..., 2]
-    rows, cols = tiling.indices(node.level, work.place.window)
-    moved = now != work.written
-    (top, *_, bottom), (left, *_, right) = (
-        np.flatnonzero(moved.any(axis=axis))[[0, -1]].tolist() for axis in (1, 0)
-    )
-    around = Window(top, bottom + 1, left, right + 1).grown(1)
-    key = around.clipped(Window(0, len(rows), 0, len(cols))).slices
-    rows, cols = rows[key[0]], cols[key[1]]
-    window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
-    before = heights[window.slices].copy()
-    if not node.level:
-        return window, before, with_hand_work(before, work.written[key], now[key])
-    change = now[key] - work.written[key]
-    for known in (cols, rows):  # work on a coarse tile is spread over the samples between its own
-        every = np.arange(known[0], known[-1] + 1)
-        change = np.stack([np.interp(every, known, line) for line in change], axis=1)
-    return window, before, (before + change).astype(np.float32)
-
-
-def _put_back(
-    shape: tuple[int, ...], windows: Sequence[tuple[Window, Heights]], palette: Palette
-) -> None:
-    for window, before in windows:
-        heights_in(palette).reshape(shape)[window.slices] = before

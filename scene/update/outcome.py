@@ -1,0 +1,77 @@
+"""What a terrain's tiles show, and what has been worked out about it since."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise, starmap
+from typing import NamedTuple
+
+from bpy.types import Object
+
+from ...core.apply import masks as core_masks
+from ...core.apply.stack import Stack
+from ...core.arrays import Floats, Heights
+from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.stack import stack_of
+from ...core.terrain.volumes import Volumes
+from .curve_cache import CachedCurve
+
+
+class Quantities(NamedTuple):
+    volumes: Volumes
+    #: Rise over run, if the curve has a corridor.
+    steepest_grade: float | None
+    #: The size of cell that the edit needs, if the terrain's are too large.
+    needs_cells: float | None
+
+
+class Guides(NamedTuple):
+    #: The ends of segments, as (2n, 3): around the footprint, and where the bank ends.
+    outline: Heights
+    reach: Heights
+    #: Where the handles stand: in the middle, and on the footprint's edge facing `outward`.
+    middle: Floats
+    edge: Floats
+    outward: Floats
+
+
+class Outcome:
+    """What the tiles show. A new one takes its place with every change."""
+
+    def __init__(
+        self,
+        resolved: Sequence[ResolvedEdit],
+        read: Mapping[int, CachedCurve],
+        *,
+        standard_masks: bool,
+    ) -> None:
+        self.resolved = resolved
+        self.stack = stack_of(resolved)
+        self.masks = [
+            *(core_masks.STANDARD if standard_masks else ()),
+            *core_masks.named_in(self.stack),
+        ]
+        self._read = dict(read)
+        # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
+        self.quantities: dict[int, Quantities] = {}
+        self.guides: dict[int, Guides] = {}
+        #: Triangles over the cut, and over the fill.
+        self.cut_fill: dict[int, tuple[Heights, Heights]] = {}
+
+    @cached_property
+    def _spans(self) -> dict[int, range]:
+        """The places of each curve's edits in `resolved`."""
+        ends = accumulate((len(cached.edits) for cached in self._read.values()), initial=0)
+        return dict(zip(self._read, starmap(range, pairwise(ends)), strict=True))
+
+    def error_of(self, curve: Object) -> str | None:
+        """Why a curve is left out, if it is broken."""
+        cached = self._read.get(curve.session_uid)
+        return cached.error if cached else None
+
+    def of(self, curve: Object | None) -> list[ResolvedEdit]:
+        """What came of each of a curve's splines."""
+        return [self.resolved[i] for i in self._spans.get(curve.session_uid, ())] if curve else []
+
+    def below(self, result: ResolvedEdit) -> Stack:
+        """The edits under one."""
+        return stack_of(self.resolved[: self.resolved.index(result)])

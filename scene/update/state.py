@@ -1,0 +1,65 @@
+"""All that the add-on remembers while a file is open. None of it is saved.
+
+Data-blocks go by their `session_uid`, which undo keeps.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ..data.duplicates import CopiedCurves
+from ..data.undo_journal import UndoJournal
+from .evaluation import Evaluation
+from .outcome import Outcome
+from .pause import Pause
+
+
+@dataclass
+class State:
+    #: Each terrain's, by its root.
+    evaluations: dict[int, Evaluation] = field(default_factory=dict)
+    #: Those in each scene, until objects come or go.
+    in_scene: dict[int, list[Evaluation]] = field(default_factory=dict)
+    journal: UndoJournal = field(default_factory=UndoJournal)
+    copied_curves: CopiedCurves = field(default_factory=CopiedCurves)
+    pause: Pause = field(default_factory=Pause)
+    #: A render sets the terrain to its own frame, which the viewport must not undo.
+    rendering: bool = False
+    #: How many objects the file had at the last update, and which was active.
+    object_count: int = 0
+    active_object: int = 0
+    #: At the last idle tick: each terrain's outcome, and the meshes that were in Sculpt Mode.
+    idle_outcomes: dict[int, Outcome] = field(default_factory=dict)
+    in_sculpt_mode: set[int] = field(default_factory=set)
+    #: The points that are being drawn, in the world, for the overlay to show.
+    pen: list[Floats] = field(default_factory=list)
+
+
+@cache
+def current() -> State:
+    return State()
+
+
+def drop() -> None:
+    """Forget everything, when another file is opened or the add-on is disabled."""
+    current.cache_clear()
+
+
+def evaluation_of(root: Object) -> Evaluation:
+    state = current()
+    if root.session_uid not in state.evaluations:
+        state.evaluations[root.session_uid] = Evaluation(root, state.journal, state.pause)
+    evaluation = state.evaluations[root.session_uid]
+    evaluation.root = root
+    return evaluation
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Hold the live update for the length of a block or a function."""
+    with current().pause:
+        yield
