@@ -1,5 +1,8 @@
 """Nothing is lost by deleting, copying, saving, linking, or doing without the add-on."""
 
+import gc
+import weakref
+
 import bpy
 import numpy as np
 import pytest
@@ -147,6 +150,18 @@ def test_removing_a_terrain_of_another_scene_is_quiet(scene, capfd):
     live()
     assert "Error" not in capfd.readouterr().err
     assert not state.current().evaluations
+
+
+@pytest.mark.parametrize("event", ["load", "unregister"])
+def test_nothing_is_remembered_past_a_load_or_an_unregister(scene, event):
+    remembered = [
+        weakref.ref(state.current()),
+        *map(weakref.ref, state.current().evaluations.values()),
+    ]
+    assert len(remembered) == 2
+    ew.unregister() if event == "unregister" else bpy.ops.wm.read_homefile(use_empty=True)
+    gc.collect()
+    assert [each() for each in remembered] == [None, None]
 
 
 def test_two_terrains_stay_apart(scene):

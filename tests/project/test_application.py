@@ -94,6 +94,18 @@ def test_a_script_imports_a_heightmap_and_the_ground_follows_a_curve(profile):
     assert "The job is done" in profile.blender(*SCRIPT, "--python", job)
 
 
+def test_it_can_be_disabled_enabled_and_updated_in_place(plain, run, tmp_path):
+    with (
+        zipfile.ZipFile(plain.folder / "built.zip") as old,
+        zipfile.ZipFile(tmp_path / "newer.zip", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name) + b"IS_NEWER = True\n" * name.endswith("canvas.py"))
+    profile = Profile(run, tmp_path).install(plain.folder / "built.zip")
+    job = Path(__file__).with_name("updated_job.py")
+    assert "The job is done" in profile.blender(*SCRIPT, "--python", job, "--", new.filename)
+
+
 def test_the_command_grades_a_heightmap(profile):
     pad = ew.Area(box(9.5, 9.5, 29.5, 19.5), target="relative", offset=2.0)
     ground = ew.read_heightmap(profile.folder / "slope.png")

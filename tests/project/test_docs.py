@@ -40,3 +40,9 @@ def test_links_lead_to_files():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_source_files_that_the_manual_names_exist():
+    named = re.findall(r"`((?:core|formats|scene|tests|tools)/[\w/.]+)`", "".join(PAGES.values()))
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []

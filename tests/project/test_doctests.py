@@ -1,17 +1,20 @@
-"""The examples in the core's docstrings run, and give what they show."""
+"""The examples in docstrings run, and give what they show."""
 
 import doctest
 import importlib
-from pathlib import Path
 
 import pytest
 
-from earthworks import core
+from support.sources import MODULES
 
-SOURCES = sorted(Path(core.__file__).parent.glob("*.py"))
+WITH_EXAMPLES = [name for name, path in MODULES.items() if b">>>" in path.read_bytes()]
 
 
-@pytest.mark.parametrize("name", [each.stem for each in SOURCES if b">>>" in each.read_bytes()])
+def test_examples_are_found_inside_rooms():
+    assert "earthworks.core.terrain.heightfield" in WITH_EXAMPLES
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_examples(name):
-    failed, attempted = doctest.testmod(importlib.import_module(f"earthworks.core.{name}"))
+    failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted and not failed

@@ -4,12 +4,11 @@ import ast
 import graphlib
 import subprocess
 import sys
-import tomllib
 from importlib.util import resolve_name
 
 import pytest
 
-from support import ROOT
+from support.sources import MODULES, PACKAGES
 
 BLENDER = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils"}
 #: What each layer may import, besides itself, numpy and the standard library.
@@ -23,13 +22,12 @@ ALLOWED = {
     "addon": {"panels", "operators", "scene", "cli", "formats", "core", *BLENDER},
     "__init__": {"addon", "scene", "formats", "core", "bpy"},
 }
-PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"][
-    "packages"
-]
-MODULES = {
-    f"{package}.{path.stem}": path
-    for package in PACKAGES
-    for path in sorted(ROOT.joinpath(*package.split(".")[1:]).glob("*.py"))
+#: Within a folder, each room or module imports only from itself and from those before it.
+ORDER = {
+    "core": "errors arrays checks geometry field edits kernel apply resolve terrain",
+    "formats": "files libraries report geo codecs reading writing geojson batch",
+    "scene": "data curves tiles update actions idle registration handles terrain",
+    "scene.tiles": "base applied_transforms joining created adopted",
 }
 
 
@@ -51,9 +49,36 @@ def layer_of(module):
     return module.removeprefix("earthworks.").split(".")[0]
 
 
-def test_every_layer_is_packaged_and_has_a_rule():
-    folders = {path.parent.name for path in ROOT.glob("*/__init__.py")}
-    assert {layer_of(module) for module in MODULES} == set(ALLOWED) >= folders
+def room_of(module, folder):
+    """The room or module directly in `folder` that holds a module, if one does."""
+    prefix = f"earthworks.{folder}."
+    return module.removeprefix(prefix).split(".")[0] if module.startswith(prefix) else None
+
+
+def test_every_layer_and_room_has_a_rule():
+    assert {layer_of(module) for module in MODULES} == set(ALLOWED)
+    with_rooms = {name.rpartition(".")[0] for name in PACKAGES if name.count(".") > 1}
+    assert with_rooms == {f"earthworks.{folder}" for folder in ORDER}
+    for folder, order in ORDER.items():
+        assert {room_of(module, folder) for module in MODULES} == {*order.split(), "__init__", None}
+
+
+@pytest.mark.parametrize("package", sorted(PACKAGES))
+def test_a_room_says_what_it_holds(package):
+    assert ast.get_docstring(ast.parse(MODULES[f"{package}.__init__"].read_bytes()))
+
+
+@pytest.mark.parametrize("folder", ORDER)
+def test_a_room_imports_only_from_those_before_it(folder):
+    rank = {room: place for place, room in enumerate(["__init__", *ORDER[folder].split()])}
+    wrong = [
+        f"{module} imports {name}"
+        for module in MODULES
+        if room_of(module, folder)
+        for name in imports_of(module)
+        if rank.get(room_of(name, folder), 0) > rank[room_of(module, folder)]
+    ]
+    assert not wrong
 
 
 @pytest.mark.parametrize("layer", ALLOWED)

@@ -5,9 +5,11 @@ import tomllib
 import zipfile
 
 from support import ROOT
+from support.sources import MODULES, PACKAGES
 
 MANIFEST = tomllib.loads((ROOT / "blender_manifest.toml").read_text("utf-8"))
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+PROJECT = PYPROJECT["project"]
 
 
 def test_the_manifest_and_the_package_agree():
@@ -15,16 +17,13 @@ def test_the_manifest_and_the_package_agree():
     assert MANIFEST["license"] == [f"SPDX:{PROJECT['license']}"]
 
 
-def test_the_zip_holds_only_what_runs(run, tmp_path):
+def test_the_wheel_is_told_of_every_folder():
+    assert set(PYPROJECT["tool"]["setuptools"]["packages"]) == PACKAGES
+
+
+def test_the_zip_holds_all_that_runs_and_no_more(run, tmp_path):
     run(sys.executable, ROOT / "tools/release.py", "--platform", "--output", ".", cwd=tmp_path)
     with zipfile.ZipFile(tmp_path / f"earthworks-{MANIFEST['version']}.zip") as archive:
         names = archive.namelist()
-    layers = {"core", "formats", "operators", "panels", "scene"}
-    assert {name.split("/")[0] for name in names if name.endswith(".py")} == {
-        *layers,
-        *("__init__.py", "addon.py", "cli.py"),
-    }
-    assert {name for name in names if not name.endswith(".py")} == {
-        "LICENSE",
-        "blender_manifest.toml",
-    }
+    modules = {path.relative_to(ROOT).as_posix() for path in MODULES.values()}
+    assert set(names) == {*modules, "LICENSE", "blender_manifest.toml"}

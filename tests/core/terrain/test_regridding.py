@@ -8,8 +8,7 @@ from earthworks.core.field.grid import Grid
 from earthworks.core.terrain.resample import resampled, stretched
 from earthworks.core.terrain.voids import filled
 from support import ground_from, hills, same_bits
-
-from .samples import geotiff, ramp, with_void
+from support.files import geotiff, ramp, with_void
 
 
 def test_a_void_in_a_saddle_is_filled_with_the_saddle():

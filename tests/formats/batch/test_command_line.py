@@ -13,8 +13,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks import cli
 from support import ROOT, box
-
-from .samples import contents, feature, geojson, geotiff, pyramid, stored
+from support.files import contents, feature, geojson, geotiff, pyramid, stored
 
 READING = (
     "--json --cell-size --height-range --encoding --height-unit --crs --raw-width --byte-order"

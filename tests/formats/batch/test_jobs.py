@@ -18,8 +18,7 @@ from earthworks.formats.codecs import images
 from earthworks.formats.reading.source import Hints
 from earthworks.formats.writing.heightmaps import Format
 from support import box, hills, same_bits
-
-from .samples import (
+from support.files import (
     contents,
     decoded,
     feature,

@@ -10,8 +10,7 @@ import shapely
 import earthworks as ew
 from earthworks.formats.geojson.read import read_edits_file
 from support import ROOT, box, hills, positions, real_file
-
-from .samples import feature, geojson, geotiff, stored
+from support.files import feature, geojson, geotiff, stored
 
 TO_DEGREES = pyproj.Transformer.from_crs(32632, 4326, always_xy=True)
 SQUARE = [*box(20, 20, 60, 50), (20, 20)]

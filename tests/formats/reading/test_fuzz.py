@@ -12,8 +12,7 @@ import pytest
 
 import earthworks as ew
 from support import ROOT, box, hills
-
-from .samples import feature, geojson, geotiff, pyramid
+from support.files import feature, geojson, geotiff, pyramid
 
 ROUNDS = 120
 

@@ -14,8 +14,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks.formats.reading.heightmaps import describe
 from support import hills, same_bits
-
-from .samples import decoded, geotiff, pixel_centres, pyramid
+from support.files import decoded, geotiff, pixel_centres, pyramid
 
 GRID = (
     "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5200000\ncellsize 2.5\nNODATA_value -1\n"

@@ -12,8 +12,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks.formats.writing import heightmaps
 from support import hills, real_file, same_bits
-
-from .samples import contents, geotiff, ramp, stored, with_void
+from support.files import contents, geotiff, ramp, stored, with_void
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 

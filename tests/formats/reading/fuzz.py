@@ -1,6 +1,6 @@
 """Damage files at random and read them, under a cap on memory and time.
 
-    python tests/formats/fuzz.py FOLDER ROUNDS [SEED]
+    python tests/formats/reading/fuzz.py FOLDER ROUNDS [SEED]
 
 FOLDER has a folder for each case, with a file named `a` and its suffix, and any that go beside it.
 Every outcome must be a result or an EarthworksError. A file that fails is left as it was read.

@@ -1,0 +1,16 @@
+"""The package's modules, found on disk and not from any list that could leave one out."""
+
+from support import ROOT
+
+_NOT_SHIPPED = {"benchmarks", "build", "dist", "examples", "output", "tests", "tools"}
+_FOLDERS = [
+    path
+    for path in ROOT.iterdir()
+    if path.is_dir() and path.name not in _NOT_SHIPPED and not path.name.startswith(".")
+]
+#: By name, such as "earthworks.core.apply.banks" and "earthworks.core.__init__".
+MODULES = {
+    ".".join(["earthworks", *path.relative_to(ROOT).with_suffix("").parts]): path
+    for path in sorted([*ROOT.glob("*.py"), *(p for each in _FOLDERS for p in each.rglob("*.py"))])
+}
+PACKAGES = {name.rpartition(".")[0] for name in MODULES}
