@@ -97,6 +97,48 @@ def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large, wo
     assert_shows(terrain, ground.apply(ew.Corridor(line, width=6.0, blend_width=8.0, offset=1.0)))
 
 
+@pytest.mark.parametrize("preset", ["pad", "lake", "plateau", "road", "river"])
+def test_a_moved_preset_writes_only_the_tiles_that_it_leaves_and_enters(
+    large, work_of_update, preset
+):
+    _, terrain = large
+    shape = curve(box(40, 40, 80, 70, 100), closed=preset not in ("road", "river"))
+    terrain.add_edit(shape, preset=preset)
+    terrain.add_edit(curve([(20, 900, 0), (1000, 960, 0)], closed=False), preset="road")
+    live()
+    shape.location = 512, 256, 0
+    work = work_of_update()
+    near = shapely.box(40, 40, 80, 70) | shapely.box(552, 296, 592, 326)
+    assert meeting(terrain, near) <= work.written <= meeting(terrain, near.buffer(60))
+    assert work.samples < 3 * 160 * 150
+    assert_shows(terrain, terrain.heightfield())
+
+
+def test_one_point_of_a_road_with_sloped_banks_touches_only_what_is_near(large, work_of_update):
+    _, terrain = large
+    line = [(x, 320, 100 + x / 10) for x in range(20, 1001, 10)]
+    road = terrain.add_edit(curve(line, closed=False), preset="road", target="curve").curve
+    live()
+    road.data.splines[0].points[56].co.z -= 0.5
+    work = work_of_update()
+    near = shapely.Point(line[56][:2])
+    assert meeting(terrain, near) <= work.written <= work.read <= meeting(terrain, near.buffer(150))
+    assert 0 < work.samples < 250**2
+    assert_shows(terrain, terrain.heightfield())
+
+
+def test_a_pad_that_moves_beside_a_road_leaves_the_road_alone(large, work_of_update):
+    _, terrain = large
+    terrain.add_edit(curve([(20, 320, 0), (1000, 320, 0)], closed=False), preset="road")
+    pad = terrain.add_edit(curve(box(560, 330, 590, 350, 0)), preset="pad").curve
+    live()
+    pad.location.x = 5
+    work = work_of_update()
+    near = shapely.box(560, 330, 595, 350)
+    assert meeting(terrain, near) <= work.written <= meeting(terrain, near.buffer(60))
+    assert work.samples < 3 * 155 * 140
+
+
 @pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
 def test_unrelated_changes_do_no_work(kind, work_of_update):
     _, terrain = terrain_of(kind)
