@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.apply.grading import Grading
+from earthworks.core.geometry.edges import Edges
 from earthworks.core.resolve import stack as resolving
 from earthworks.scene.data import members
 from earthworks.scene.update import curve_cache
@@ -113,13 +113,13 @@ def test_real_roads_stay_live(calls):
 
 
 def test_real_buildings_cost_in_step_with_their_number(calls):
-    solved, applied = calls(resolving, "resolve_edit"), calls(Grading, "_covers")
+    solved, measured = calls(resolving, "resolve_edit"), calls(Edges, "squared_distance")
     terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
-    assert len(terrain.edits) == len(solved) == 966 and len(applied) < 4 * 966
+    assert len(terrain.edits) == len(solved) == 966 and len(measured) < 4 * 966
     for index in range(0, 966, 160):
         house = shown(terrain, index)
-        solved.clear(), applied.clear()
+        solved.clear(), measured.clear()
         house.location.x += 2
         live()
-        assert 0 < len(solved) < 20 and len(applied) < 200
+        assert 0 < len(solved) < 20 and len(measured) < 400
     assert_shows(terrain, terrain.heightfield(), atol=1e-2)

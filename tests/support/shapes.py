@@ -3,6 +3,9 @@
 import numpy as np
 
 import earthworks as ew
+from earthworks.core.apply.stack import Graded
+from earthworks.core.resolve.stack import resolve_stack, stack_of
+from support import same_bits
 
 ORIGIN = (412_345.678, 5_123_456.789)
 BANKS = [{}, {"blend_width": 9.0}, {"blend_width": 14.0, "profile": "smooth"}, {"cut_angle": 50.0}]
@@ -30,6 +33,17 @@ def at(edits, x, y, z=0.0, ground=None):
 def largest_step(heights):
     """The greatest difference between neighbouring samples."""
     return max(np.abs(np.diff(heights, axis=axis)).max() for axis in (0, 1))
+
+
+def assert_same_in_small_windows(ground, edits, rng):
+    """A few samples are measured against every edge, and so judge the short cuts taken for many."""
+    graded = Graded(ground, stack_of(resolve_stack(edits, ground)))
+    whole = graded.read(ground.grid.whole)
+    changed = whole != ground.heights
+    windows = [each for each in ground.grid.whole.pieces(12) if changed[each.grown(1).slices].any()]
+    assert windows
+    for index in rng.permutation(len(windows))[:30]:
+        assert same_bits(graded.read(windows[index]), whole[windows[index].slices])
 
 
 def random_edit(rng):

@@ -9,13 +9,11 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.apply import masks
-from earthworks.core.kernel import nearest, search
-from earthworks.core.kernel.cull import Cull
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.core.resolve.survey import Survey
 from earthworks.core.terrain.volumes import volumes_of
 from support import box, ground_from, hills, positions, same_bits
-from support.shapes import ORIGIN, arc, at, largest_step, random_edit
+from support.shapes import ORIGIN, arc, assert_same_in_small_windows, at, largest_step, random_edit
 
 SQUARE = box(40, 40, 60, 60)
 
@@ -61,15 +59,11 @@ def test_slopes_run_true_until_they_meet_the_ground(mode):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_passing_over_settled_ground_changes_no_bit(monkeypatch, seed):
+def test_passing_over_settled_ground_changes_no_bit(seed):
     rng = np.random.default_rng(seed)
-    ground = hills((130, 130), 0.8, ORIGIN)
+    ground = hills((260, 260), 0.4, ORIGIN)
     edit = replace(random_edit(rng), blend_width=0.0, cut_angle=70.0, fill_angle=55.0, limit=30.0)
-    for module in nearest, search:
-        monkeypatch.setattr(module, "FEW_PAIRS", 0)
-    sifted = ground.apply([edit]).heights
-    monkeypatch.setattr(Cull, "__call__", lambda _, batch: np.ones(batch.edge.shape[1], bool))
-    assert same_bits(sifted, ground.apply([edit]).heights)
+    assert_same_in_small_windows(ground, [edit], rng)
 
 
 def test_one_deep_cut_does_not_make_a_whole_road_costly():

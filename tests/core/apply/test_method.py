@@ -7,8 +7,8 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.geometry.edges import Edges
 from support import box, by_the_method, hills, positions, real_file, same_bits
+from support.work import pairs_measured
 
 MILLIMETRE = 1e-3
 
@@ -128,16 +128,9 @@ def test_a_warped_interior_is_continuous_and_meets_its_rings():
     assert heights[-1] == pytest.approx(20) and np.abs(np.diff(heights)).max() < 0.04
 
 
-def count_pairs(monkeypatch, job):
-    """How many sample-edge and box-edge distances a job measures."""
-    sizes, original = [], Edges.squared_distance
-
-    def counting(self, edge, along, across):
-        sizes.append(along.size)
-        return original(self, edge, along, across)
-
-    monkeypatch.setattr(Edges, "squared_distance", counting)
-    job()
+def count_pairs(job):
+    with pairs_measured() as sizes:
+        job()
     return sizes
 
 
@@ -148,15 +141,15 @@ def wavy(count):
 
 
 @pytest.mark.parametrize("loose", [False, True])
-def test_work_follows_the_band_and_the_few_edges_near_it(monkeypatch, loose):
+def test_work_follows_the_band_and_the_few_edges_near_it(loose):
     ground, area = hills((601, 601)), ew.Area(wavy(64), height=0.0, blend_width=50.0)
     band = shapely.Polygon(wavy(64)).buffer(50).area - shapely.Polygon(wavy(64)).area
     points = np.column_stack([v.ravel() for v in (*positions(ground), ground.heights)])
     job = (lambda: ew.apply_to_points(points, [area])) if loose else lambda: ground.apply([area])
-    assert band < sum(count_pairs(monkeypatch, job)) < 4.5 * band
+    assert band < sum(count_pairs(job)) < 4.5 * band
 
 
-def test_a_finely_divided_outline_is_exact_and_each_sample_meets_few_of_its_edges(monkeypatch):
+def test_a_finely_divided_outline_is_exact_and_each_sample_meets_few_of_its_edges():
     ground, area = hills((601, 601)), ew.Area(wavy(1024), height=0.0, blend_width=50.0)
     x, y, before, after = (
         each[::7, ::7]
@@ -164,10 +157,10 @@ def test_a_finely_divided_outline_is_exact_and_each_sample_meets_few_of_its_edge
     )
     assert np.abs(after - by_the_method(x, y, before, [wavy(1024)], 0.0, 50.0)).max() < MILLIMETRE
     band = shapely.Polygon(wavy(1024)).buffer(50).area - shapely.Polygon(wavy(1024)).area
-    assert sum(count_pairs(monkeypatch, lambda: ground.apply([area]))) < 20 * band
+    assert sum(count_pairs(lambda: ground.apply([area]))) < 20 * band
 
 
-def test_no_step_holds_all_samples_against_all_edges(monkeypatch):
+def test_no_step_holds_all_samples_against_all_edges():
     area = ew.Area(wavy(4096), height=0.0, blend_width=50.0)
-    sizes = count_pairs(monkeypatch, lambda: hills((601, 601)).apply([area]))
+    sizes = count_pairs(lambda: hills((601, 601)).apply([area]))
     assert max(sizes) <= 64 * 4096

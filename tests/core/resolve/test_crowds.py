@@ -1,7 +1,7 @@
 """Many small edits whose banks overlap, as a town's buildings do."""
 
-import math
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -11,12 +11,10 @@ import earthworks as ew
 from earthworks.core.apply import protection
 from earthworks.core.apply.grading import Grading
 from earthworks.core.field.samples import Cloud
-from earthworks.core.kernel import search
-from earthworks.core.resolve import graded_blocks
-from earthworks.core.resolve import stack as resolving
 from earthworks.core.resolve.stack import resolve_stack
-from support import box, hills, same_bits
-from support.shapes import ORIGIN, random_edit
+from support import box, hills, positions, same_bits
+from support.shapes import BANKS, ORIGIN, assert_same_in_small_windows, random_edit
+from support.work import pairs_measured
 
 
 def hillside(cell=1.0):
@@ -62,17 +60,15 @@ def test_an_independent_house_balances_against_the_real_terrain():
 
 
 @pytest.mark.parametrize("cell", [1.0, 50.0])
-def test_moving_one_house_solves_no_other_again(monkeypatch, cell):
+def test_moving_one_house_solves_no_other_again(cell):
     ground = hillside(cell)
     town = [house(x, y) for x in range(20, 100, 16) for y in range(20, 100, 16)]
-    last, solved, solve = resolve_stack(town, ground), [], resolving.resolve_edit
+    last = resolve_stack(town, ground)
     town[0] = house(22, 21)
-    monkeypatch.setattr(
-        resolving, "resolve_edit", lambda e, *more: solved.append(e) or solve(e, *more)
-    )
     resolved = resolve_stack(town, ground, previous=last)
-    assert solved == town[:1]
-    assert resolved[0].grading.footprint in resolved[1].grading.keep_off
+    old, new = ([each.grading.footprint for each in results] for results in (last, resolved))
+    assert [one is two for one, two in zip(old, new, strict=True)] == [False] + [True] * 24
+    assert new[0] in resolved[1].grading.keep_off
 
 
 def sloped_town(side):
@@ -87,27 +83,38 @@ def test_a_crowd_is_not_applied_anew_for_each_bank_that_is_solved_on_it(monkeypa
     assert len(applied) < 64 * 3
 
 
-def test_slopes_look_for_guards_only_where_they_move_the_ground(monkeypatch):
-    ground, town = hillside(2.0), sloped_town(3)
-    sparing = ground.apply(town).heights
-    assert not same_bits(sparing, ground.apply([replace(e, protect=False) for e in town]).heights)
-    monkeypatch.setattr(Grading, "_moves", lambda *_: True)
-    assert same_bits(sparing, ground.apply(town).heights)
+@pytest.mark.parametrize("order", [1, -1], ids=["filling", "cutting"])
+def test_slopes_keep_off_the_houses_before_them(order):
+    ground, town = hillside(), sloped_town(3)[::order]
+    x, y = positions(ground)
+
+    def floors(edits):
+        heights = ground.apply(edits).heights
+        return [heights[shapely.intersects_xy(shapely.Polygon(e.lines[0]), x, y)] for e in edits]
+
+    assert max(map(np.ptp, floors(town))) == 0
+    assert max(map(np.ptp, floors([replace(each, protect=False) for each in town]))) > 0.3
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_keeping_graded_blocks_changes_no_bit(monkeypatch, seed):
-    rng, ground = np.random.default_rng(seed), hills((50, 70), 2.0, ORIGIN)
-    edits = [random_edit(rng) for _ in range(8)]
-    monkeypatch.setattr(graded_blocks, "_CROWD", math.inf)
-    direct = ground.apply(edits).heights
-    monkeypatch.setattr(graded_blocks, "_CROWD", 0)
-    monkeypatch.setattr(graded_blocks, "_MOST_BLOCKS", (2, 99)[seed % 2])
-    assert same_bits(direct, ground.apply(edits).heights)
+def test_a_crowd_gives_the_bits_of_its_edits_made_one_by_one(seed):
+    rng, ground = np.random.default_rng(seed), hills((50, 70), 2.0)
+    plain = {"blend_width": 0.0, "protect": False, "independent": False}
+    crowd = [
+        house(*place, target=target, **plain | bank)
+        for place, bank, target in zip(
+            rng.uniform(45, 80, (30, 2)),
+            rng.choice(BANKS[1:], 30),
+            rng.choice(["mean", "highest", "plane", "balanced"], 30),
+            strict=True,
+        )
+    ]
+    one_by_one = reduce(ew.Heightfield.apply, crowd, ground)
+    assert same_bits(ground.apply(crowd).heights, one_by_one.heights)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_nearest_of_many_guards_is_found_without_measuring_all(seed):
+def test_the_nearest_of_many_protected_footprints_is_found_without_measuring_all(seed):
     rng = np.random.default_rng(seed)
     rings = rng.uniform(0, 200, (60, 1, 2)) + rng.uniform(-8, 8, (60, 3, 2))
     edits = [ew.Area(ring, height=0.0) for ring in rings[:30]]
@@ -119,19 +126,16 @@ def test_the_nearest_of_many_guards_is_found_without_measuring_all(seed):
     footprints = [each.grading.footprint for each in resolve_stack(edits, None)]
     x, y = rng.uniform(50, 150, (2, 6))
     wanted = np.ones(6, dtype=bool)
-    found = protection.distance_to_protected(footprints, Cloud(x, y), wanted, 300.0)
+    with pairs_measured() as sizes:
+        found = protection.distance_to_protected(footprints, Cloud(x, y), wanted, 300.0)
     expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    assert len(protection._contenders(footprints, Cloud(x, y), wanted)) < 25
+    edges = 30 * 3 + 30 * 2
+    assert sum(sizes) < 6 * edges / 2
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_measuring_a_few_samples_against_every_edge_changes_no_bit(monkeypatch, seed):
-    rng, ground = np.random.default_rng(seed), hills((21, 25), 4.0, ORIGIN)
+def test_a_few_samples_get_the_bits_that_they_have_among_many(seed):
+    rng, ground = np.random.default_rng(seed), hills((161, 193), 0.5, ORIGIN)
     edits = [replace(random_edit(rng), target="curve") for _ in range(3)]
-    with monkeypatch.context() as patch:
-        patch.setattr(search._Tree, "leaves", lambda *_: pytest.fail("They were sorted out"))
-        outright = ground.apply(edits).heights
-    monkeypatch.setattr(search, "FEW_PAIRS", 0)
-    assert same_bits(outright, ground.apply(edits).heights)
-    assert not same_bits(outright, ground.heights)
+    assert_same_in_small_windows(ground, edits, rng)

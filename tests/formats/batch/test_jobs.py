@@ -14,7 +14,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks.formats.batch import jobs, workers
 from earthworks.formats.batch.workers import Workers, hired
-from earthworks.formats.codecs import images
+from earthworks.formats.libraries import library
 from earthworks.formats.reading.source import Hints
 from earthworks.formats.writing.heightmaps import Format
 from support import box, hills, same_bits
@@ -92,15 +92,17 @@ def test_memory_does_not_grow_with_the_terrain(tmp_path, form):
 
 
 def test_a_road_does_not_decode_the_ground_again_and_again(job, monkeypatch):
-    decode, samples = images._decoded, []
+    reader = library("OpenImageIO", "This test").ImageInput
+    decode, samples = reader.read_tiles, []
 
-    def counted(image, block, channels):
-        samples.append(np.prod(block.shape))
-        return decode(image, block, channels)
+    def counted(*given):
+        pixels = decode(*given)
+        samples.append(pixels.size)
+        return pixels
 
-    monkeypatch.setattr(images, "_decoded", counted)
+    monkeypatch.setattr(reader, "read_tiles", counted)
     jobs.run(job, Workers())
-    assert sum(samples) <= 3 * 1100 * 90
+    assert 1100 * 90 <= sum(samples) <= 3 * 1100 * 90
 
 
 def test_an_interrupted_job_leaves_everything_as_it_was(job, tmp_path):
@@ -239,8 +241,9 @@ def test_dask_writes_the_same_bytes_when_its_workers_are_killed(job, tmp_path, c
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "_SECONDS_TO_CONNECT", 0.2)
+    distributed = pytest.importorskip("distributed")
+    connect = distributed.Client
+    monkeypatch.setattr(distributed, "Client", lambda at, timeout: connect(at, timeout=0.2))
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*silent.getsockname())
