@@ -1,6 +1,7 @@
 """The command line: `earthworks`, and `blender --command earthworks`."""
 
 import argparse
+import io
 import json
 import sys
 import time
@@ -26,6 +27,9 @@ _UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAM
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. With no `argv`, the process's own is used."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has an encoding with few letters. Standard error does this already.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         given = parser().parse_args(argv)
     except SystemExit as stop:  # which would end Blender too
@@ -177,7 +181,7 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     if not job.edits:
         return facts | {"messages": lines}, lines
     earth = {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}
-    counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": lines}
+    counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": [*read.notes, *lines]}
     total = "Cut {:,.1f} m3, fill {:,.1f} m3, net {:+,.1f} m3, over {:,.1f} m2"
     return earth | facts | counts, [read.summary, *lines, total.format(*earth.values())]
 

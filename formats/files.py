@@ -1,9 +1,8 @@
-"""What all readers and writers share: refusals that name the file, and writes that are whole."""
+"""What all readers and writers share: refusals that name the file and the cause."""
 
 import json
 import mmap
 import os
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,10 +30,20 @@ _SIGNATURES = (
 class FileError(EarthworksError):
     """A refusal that names its file already."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
+
+
+def printable(text: str) -> str:
+    """Spell out the bytes of a name that are not UTF-8, which neither Blender nor `print` takes."""
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
 
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Put the file's name before any refusal within, and make the system's errors refusals."""
+    if "\0" in str(path):
+        raise FileError(f"{str(path)!r}: A path cannot hold \\0. In a script, write / for each \\")
     try:
         yield
     except FileError:
@@ -106,34 +115,3 @@ def require_version(version: object, newest: int) -> None:
             f"It has format version {version!r}, and this Earthworks reads up to {newest}. "
             "Update Earthworks"
         )
-
-
-def require_place(path: Path) -> None:
-    """Refuse a path at which no file can be written."""
-    if not path.parent.is_dir():
-        raise EarthworksError(f"There is no folder {path.parent}. Create it first")
-    if path.is_dir():
-        raise EarthworksError(f"{path.name} is a folder. Give the name of a file")
-
-
-@contextmanager
-def replacing() -> Iterator[Callable[[Path], Path]]:
-    """Yield a function that gives a draft to write in place of each path.
-
-    The drafts take their places only once all are written, so a failed or interrupted job
-    leaves the files that were there.
-    """
-    drafts: dict[Path, Path] = {}
-
-    def draft_of(path: Path) -> Path:
-        require_place(path)
-        drafts[path] = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
-        return drafts[path]
-
-    try:
-        yield draft_of
-        for path, draft in drafts.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)

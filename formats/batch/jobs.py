@@ -1,5 +1,6 @@
 """A batch job: a heightmap and a file of edits in; a heightmap and its volumes out."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,9 +19,10 @@ from ...core.resolve.stack import resolve_stack, stack_of
 from ...core.terrain.volumes import Volumes
 from ..codecs.images import open_image, write_image
 from ..codecs.raster import require_sides
-from ..files import naming, replacing
+from ..drafts import replacing, require_place
+from ..files import naming
 from ..geo import maps
-from ..geo.slippy import Address, levels_in
+from ..geo.slippy import Address, address_of, levels_in
 from ..geojson.read import EditsFile, read_edits_file
 from ..reading.heightmaps import open_heightmap, reduced
 from ..reading.source import Hints, Source
@@ -76,14 +78,14 @@ def run(job: Job, workers: Workers) -> Report:
         with naming(job.output):
             job.form.grid_for(source.grid, job.output)
     read = read_edits_file(job.edits, whole, **job.defaults) if job.edits else EditsFile((), (), {})
-    with replacing() as draft_of:
-        draft = job.picture and draft_of(_picture_path(job.picture, job.output))
+    with replacing() as drafts:
+        draft = job.picture and drafts.of(_picture_path(job.picture, job))
         ground = Cached(source)
         resolved = resolve_stack(
             read.edits, ground, progress=partial(workers.progress, "Surveying")
         )
         stack = stack_of(resolved)
-        if job.picture and draft:  # first, since the output may take the ground's place
+        if job.picture and draft:
             workers.progress("Drawing", 0, 1)
             with naming(job.picture):
                 write_image(draft, "png", before_and_after(ground, stack), "RGB")
@@ -91,10 +93,10 @@ def run(job: Job, workers: Workers) -> Report:
             assert source.map_position and job.hints.encoding
             shape = open_image(tiles[max(tiles)]).shape
             pyramid = Pyramid(source.grid, source.map_position, deepest, shape, job.hints.encoding)
-            export, moved = write_changed(pyramid, tiles, stack, job.output, workers)
+            export, moved = write_changed(pyramid, tiles, stack, job.output, drafts, workers)
         else:
             spans = source if source.seekable else replace(source, heights=ground.read)
-            export, moved = write_graded(spans, stack, job.output, job.form, workers)
+            export, moved = write_graded(spans, stack, job.output, job.form, drafts, workers)
     notes = [*source.notes, *_ground_notes(job, whole, stack), *_edit_notes(read, resolved)]
     if read.edits and not moved.area:
         notes.append("The edits change no sample. They may be narrower than a cell")
@@ -115,9 +117,17 @@ def _tiles_to_rewrite(job: Job) -> dict[Address, Path]:
     return {address: path for level in levels.values() for address, path in level.items()}
 
 
-def _picture_path(path: Path, output: Path) -> Path:
-    if path.suffix.lower() != ".png" or path.resolve() == output.resolve():
-        raise EarthworksError(f"{path}: The picture needs a .png file of its own. Change its name")
+def _picture_path(path: Path, job: Job) -> Path:
+    require_place(path)
+    with naming(path):
+        own, *ground = (Path(os.path.realpath(each)) for each in (path, *job.heightmap))
+        # Among a folder's tiles it would replace one, or be taken for one by the next job.
+        beside_tiles = own.parent in ground and not levels_in(own.parent)
+        is_tile = beside_tiles or (address_of(own) and own.parents[2] in ground)
+        if is_tile or own in (*ground, Path(os.path.realpath(job.output))):
+            raise EarthworksError("The picture needs a file of its own, apart from the heightmaps")
+        if path.suffix.lower() != ".png":
+            raise EarthworksError("The picture needs a .png file. Change its name")
     return path
 
 

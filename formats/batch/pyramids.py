@@ -21,9 +21,11 @@ from ...core.terrain.volumes import Volumes
 from ..codecs.images import open_image, write_image
 from ..codecs.raster import Pixels
 from ..codecs.values import Decoder, encoded
-from ..files import damaged, naming, parse_json, replacing, require_true_suffix, require_version
+from ..drafts import Drafts
+from ..files import damaged, naming, parse_json, printable, require_true_suffix, require_version
 from ..geo.slippy import Address
 from ..writing.heightmaps import Export
+from ..writing.ownership import in_the_way
 from .streams import moved_in
 from .workers import Workers
 
@@ -79,24 +81,36 @@ def as_png(pixels: Pixels) -> bytes:
 
 
 def write_changed(
-    pyramid: Pyramid, tiles: Mapping[Address, Path], stack: Stack, folder: Path, workers: Workers
+    pyramid: Pyramid,
+    tiles: Mapping[Address, Path],
+    stack: Stack,
+    folder: Path,
+    drafts: Drafts,
+    workers: Workers,
 ) -> tuple[Export, Volumes]:
     """Write the tiles that `stack` changes into `folder`, which may be the pyramid's own.
 
     In any other folder, tiles that an earlier job changed and this one does not are put back.
+    A tile there that is neither an earlier job's nor a copy of the ground's is refused.
     """
     met = [tile for tile in tiles.items() if stack.meeting(pyramid.grid_of(tile[0]).bounds)]
     root = next(iter(tiles.values())).parents[2]
-    with naming(folder), replacing() as draft_of:
+    with naming(folder):
         folder.mkdir(exist_ok=True)
         in_place = folder.samefile(root)
         earlier = set() if in_place else _listed(folder / CHANGED) & tiles.keys()
         written: dict[Address, Path] = {}
 
         def write(address: Address, content: bytes) -> None:
-            written[address] = folder / tiles[address].relative_to(root)
-            written[address].parent.mkdir(parents=True, exist_ok=True)
-            draft_of(written[address]).write_bytes(content)
+            path = written[address] = folder / tiles[address].relative_to(root)
+            with naming(path):
+                known = address in earlier or not path.exists()
+                if not (known or path.read_bytes() == tiles[address].read_bytes()):
+                    raise in_the_way()
+                if not in_place and path.resolve() == tiles[address].resolve():
+                    raise EarthworksError("It is a link to the ground's own tile. Use a true copy")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts.of(path).write_bytes(content)
 
         total = Volumes()
         results = workers.run("Grading", partial(_rewritten, pyramid, stack), met)
@@ -109,9 +123,10 @@ def write_changed(
             write(address, tiles[address].read_bytes())
         if not in_place:
             listing = json.dumps({"earthworks": VERSION, "changed": changed})
-            draft_of(folder / CHANGED).write_text(listing + "\n", encoding="utf-8")
+            drafts.of(folder / CHANGED).write_text(listing + "\n", encoding="utf-8")
     levels = len({address.z for address in changed})
-    lines = [f"Wrote {len(changed):,} of {len(tiles):,} tiles, on {levels} levels, to {folder}"]
+    where = printable(str(folder))
+    lines = [f"Wrote {len(changed):,} of {len(tiles):,} tiles, on {levels} levels, to {where}"]
     if restored := len(written) - len(changed):
         lines.append(f"Put back {restored:,} tiles that the edits no longer change")
     return Export(tuple(written.values()), tuple(lines), {}), total

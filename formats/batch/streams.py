@@ -16,16 +16,18 @@ from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.volumes import Volumes, volumes
 from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
 from ..codecs.raw import raw_pixels
-from ..files import naming, replacing
+from ..drafts import Drafts
+from ..files import naming
 from ..reading.source import Source
-from ..writing.heightmaps import Export, Format, position_of, write_ground, wrote
+from ..writing.heightmaps import Export, Format, write_ground, wrote
+from ..writing.one_file import position_of
 from .workers import Workers
 
 Packed = TypeVar("Packed")
 
 
 def write_graded(
-    source: Source, stack: Stack, path: Path, form: Format, workers: Workers
+    source: Source, stack: Stack, path: Path, form: Format, drafts: Drafts, workers: Workers
 ) -> tuple[Export, Volumes]:
     """Write `source` under `stack`, and add up the earth that is moved."""
     grid, spans, moved = source.grid, spans_of(source.grid.shape), [Volumes()]
@@ -39,9 +41,8 @@ def write_graded(
     with naming(path):
         if path.suffix.lower() in GEOTIFF_SUFFIXES and form.tile_size is None:
             position = position_of(grid, source.map_position)
-            with replacing() as draft_of:
-                tiles = results(partial(packed, position=position))
-                write_geotiff(draft_of(path), grid.shape, position, tiles)
+            tiles = results(partial(packed, position=position))
+            write_geotiff(drafts.of(path), grid.shape, position, tiles)
             return Export((path,), (wrote(path.name, grid),), {}), sum(moved, Volumes())
         # Other formats need the range of heights first, or have tiles that cut across the spans.
         with TemporaryDirectory(".part", ".", path.parent) as folder:
@@ -52,7 +53,8 @@ def write_graded(
                         file.seek((row * cols + span.col_start) * values.itemsize)
                         file.write(values.tobytes())
             stored = replace(source, heights=partial(_stored, scratch, cols), seekable=True)
-            return write_ground(stored, path, form, workers.progress), sum(moved, Volumes())
+            export = write_ground(stored, path, form, drafts, workers.progress)
+            return export, sum(moved, Volumes())
 
 
 def moved_in(grid: Grid, window: Window, before: Heights, after: Heights) -> Volumes:

@@ -66,6 +66,12 @@ def write_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: 
             np.savetxt(file, np.nan_to_num(row[None] / unit, nan=_NO_DATA), fmt="%.9g")
 
 
+def prj_beside(path: Path) -> Path:
+    """The file that has a grid's CRS, or would have."""
+    lower, upper = path.with_suffix(".prj"), path.with_suffix(".PRJ")
+    return upper if upper.exists() and not lower.exists() else lower
+
+
 def _lines(path: Path, most: int = -1) -> list[str]:
     # Spreadsheets put semicolons between fields, and pad short rows with them.
     return read_text(path, most).replace(";", " ").rstrip("\x1a").splitlines()
@@ -149,12 +155,10 @@ def _may_group_digits(lines: list[str]) -> bool:
 
 
 def _crs_beside(path: Path) -> str | None:
-    for prj in (path.with_suffix(".prj"), path.with_suffix(".PRJ")):
-        if prj.is_file():
-            with naming(prj):
-                if not (text := read_text(prj).strip()):
-                    return None
-                crs = maps.crs_of(text)
-                code = crs.to_epsg()
-                return f"EPSG:{code}" if code else str(crs.to_wkt())
-    return None
+    prj = prj_beside(path)
+    with naming(prj):
+        if not (prj.is_file() and (text := read_text(prj).strip())):
+            return None
+        crs = maps.crs_of(text)
+        code = crs.to_epsg()
+        return f"EPSG:{code}" if code else str(crs.to_wkt())

@@ -34,6 +34,8 @@ _MODEL, _RASTER_TYPE, _GEOGRAPHIC, _PROJECTED, _CITATION = 1024, 1025, 2048, 307
 _MAP_UNIT, _VERTICAL, _HEIGHT_UNIT = 3076, 4096, 4099
 _PIXEL_IS_POINT, _USER_DEFINED = 2, 32767
 _ESRI = "ESRI PE String = "
+#: How the metadata that is written begins. GDAL, saving the file again, breaks it into lines.
+_OWN_METADATA = '<GDALMetadata><Item name="UNITTYPE" sample="0" role="unittype">'
 _UNITS = dict(zip((9001, 9002, 9003), maps.HEIGHT_UNITS.values(), strict=True))
 _UNIT_NAMES = (
     dict.fromkeys(("m", "metre", "meter", "metres", "meters"), _UNITS[9001])
@@ -83,11 +85,10 @@ def write_geotiff(
     unit = next(
         (name for name, size in _UNIT_NAMES.items() if _same(size, position.height_unit)), ""
     )
-    metadata = f'<Item name="UNITTYPE" sample="0" role="unittype">{unit}</Item>'
     tags = [
         *_placement_tags(position.flipped(shape[0]), keys),
         *_key_tags(keys),
-        (_METADATA, "s", 0, f"<GDALMetadata>{metadata}</GDALMetadata>"),
+        (_METADATA, "s", 0, f"{_OWN_METADATA}{unit}</Item></GDALMetadata>"),
         (_NO_DATA, "s", 0, repr(float(_no_data(position)))),
     ]
     library("tifffile", "A GeoTIFF").imwrite(
@@ -102,6 +103,18 @@ def write_geotiff(
         metadata=None,
         extratags=tags,
     )
+
+
+def is_own_geotiff(path: Path) -> bool:
+    """Whether it has the tags of `write_geotiff`, and ends where that left off."""
+    try:
+        with opened(path) as tiff:
+            page = tiff.pages.first
+            end = page.dataoffsets[-1] + page.databytecounts[-1]
+            marked = str(page.tags.valueof(_METADATA)).startswith(_OWN_METADATA)
+            return marked and page.software == "tifffile.py" and end == path.stat().st_size
+    except EarthworksError:  # what cannot be read proves nothing
+        return False
 
 
 def _no_data(position: MapPosition) -> np.float32:

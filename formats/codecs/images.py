@@ -1,5 +1,6 @@
 """PNG, TIFF and EXR pixels, through OpenImageIO."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -54,13 +55,26 @@ def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] =
     spec.attribute("DateTime", "1970:01:01 00:00:00")  # so that equal heights give equal bytes
     shaped = np.broadcast_to(pixels.reshape(rows, cols, -1), (rows, cols, len(channels)))
     image = oiio.ImageOutput.create(kind)
-    written = image.open(str(path), spec) and image.write_image(np.ascontiguousarray(shaped))
+    opened = image.open(_as_named(path), spec)
+    written = opened and image.write_image(np.ascontiguousarray(shaped))
     if not (image.close() and written):
-        raise OSError(" ".join(image.geterror().split()))
+        raise OSError(_complaint(image))
     try:  # the library does not notice a disk that fills up as the file is closed
         _pixels(path, pixels.dtype, Window(rows - 1, rows, 0, cols))
     except EarthworksError as error:
         raise OSError("Only a part of it could be written") from error
+
+
+def _as_named(path: Path) -> bytes:
+    """As text, the library takes only names that are UTF-8."""
+    return os.fsencode(path)
+
+
+def _complaint(image: Any) -> str:
+    try:
+        return " ".join(image.geterror().split())
+    except UnicodeDecodeError as error:  # it quotes such a name
+        return " ".join(error.object.decode(errors="replace").split())
 
 
 @contextmanager
@@ -72,7 +86,7 @@ def _opened(path: Path) -> Iterator[Any]:
     limit = oiio.get_int_attribute(_SIZE_LIMIT)
     oiio.attribute(_SIZE_LIMIT, 0)
     try:
-        image = oiio.ImageInput.open(str(path), config)
+        image = oiio.ImageInput.open(_as_named(path), config)
     finally:
         oiio.attribute(_SIZE_LIMIT, limit)
     try:

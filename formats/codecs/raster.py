@@ -40,6 +40,8 @@ class Raster:
     scaling: tuple[float, float] = (1.0, 0.0)
     #: Whether the values are known to be elevations, not shades of grey.
     surveyed: bool = False
+    #: What was assumed, for the user to check.
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_sides(self.shape)

@@ -1,4 +1,4 @@
-"""Files with no header: RAW, .r16, .r32 and SRTM's .hgt."""
+"""Files with no header: RAW, .r8, .r16, .r32 and SRTM's .hgt."""
 
 import math
 import re
@@ -19,22 +19,30 @@ from ...core.field.map_position import MapPosition
 from ..files import damaged
 from ..geo.maps import WGS84
 from .raster import Pixels, Raster, window_of_array
+from .raw_depth import raw_type
 
+_RAW_TYPES = {".r8": "u1", ".r16": "u2", ".r32": "f4"}
 _HGT_SIDES = {2 * side * side: side for side in (1201, 3601)}
 _HGT_TYPE = np.dtype(">i2")
 _HGT_VOID = -32768.0
 
 
-def open_raw(path: Path, width: int | None, byte_order: str | None) -> Raster:
-    code = "f4" if path.suffix.lower() == ".r32" else "u2"
-    dtype = np.dtype((">" if byte_order == "big" else "<") + code)
+def open_raw(path: Path, width: int | None, byte_order: str | None, *, own: bool = False) -> Raster:
+    """A file that is Earthworks' `own` is known to have 16 bits, unless its suffix says more."""
+    stated = _RAW_TYPES.get(path.suffix.lower(), "u2" if own else None)
+    dtype = np.dtype(stated) if stated else raw_type(path)
+    dtype = dtype.newbyteorder(">" if byte_order == "big" else "<")
     size = path.stat().st_size
     cols = width or max(math.isqrt(size // dtype.itemsize), 1)
     rows, spare = divmod(size, cols * dtype.itemsize)
+    could_be_8_bit = not stated and dtype.itemsize > 1 and size == (width or math.isqrt(size)) ** 2
     if spare or (width is None and rows != cols):
+        way_out = "Check its width, and" if width else "Give its width, or check"
+        if could_be_8_bit:
+            way_out = f"If it has 8 bits, rename it to .r8. If not: {way_out.lower()}"
         raise EarthworksError(
             f"{size:,} bytes are not {f'rows of {width}' if width else 'a square of'} "
-            f"{8 * dtype.itemsize}-bit samples. Give its width, or check that it is not cut short"
+            f"{8 * dtype.itemsize}-bit samples. {way_out} that it is not cut short"
         )
     raster = Raster((rows, cols), dtype, partial(raw_pixels, path, dtype, cols))
     if byte_order is None and _looks_swapped(raster):
@@ -42,6 +50,10 @@ def open_raw(path: Path, width: int | None, byte_order: str | None) -> Raster:
             "It is noise when read as little-endian, and smooth as big-endian. "
             "Give its byte_order, 'big' or 'little'"
         )
+    if could_be_8_bit:
+        return replace(raster, notes=("It is taken as 16-bit. If it has 8 bits, rename it to .r8",))
+    if not stated and dtype.itemsize == 1:
+        return replace(raster, notes=("It is taken as 8-bit. If it has 16, rename it to .r16",))
     return raster
 
 

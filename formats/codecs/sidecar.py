@@ -1,9 +1,14 @@
-"""The file beside an exported image, with what the image cannot hold: size, range and place."""
+"""The file beside an export, with what an image cannot hold: size, range and place.
 
+It also has a hash of each file that was written, by its suffix. An ASCII grid's has only those.
+"""
+
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +29,11 @@ class Sidecar:
     height_range: tuple[float, float]
     south_first: bool
     map_position: MapPosition | None
+    is_mask: bool = False
 
-    def text(self, engine: Mapping[str, str]) -> str:
-        """The file's contents, with the values to type into an engine."""
-        content = {
-            "earthworks": VERSION,
+    def members(self, engine: Mapping[str, str]) -> dict[str, Any]:
+        """What the file says, with the values to type into an engine."""
+        return {
             "rows": self.grid.shape[0],
             "columns": self.grid.shape[1],
             "cell_size": self.grid.cell_size,
@@ -36,24 +41,57 @@ class Sidecar:
             "height_range": self.height_range,
             "first_row": "south" if self.south_first else "north",
             "map_position": asdict(self.map_position) if self.map_position else None,
+            "mask": self.is_mask,
             "engine": dict(engine),
         }
-        return json.dumps(content, indent=2) + "\n"
+
+
+def sidecar_text(members: Mapping[str, Any], hashes: Mapping[str, str]) -> str:
+    return json.dumps({"earthworks": VERSION, **members, "sha256": hashes}, indent=2) + "\n"
+
+
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def sidecar_path(path: Path) -> Path:
     return path.with_name(path.name + ".json")
 
 
+def is_own_sidecar(image: Path) -> bool:
+    return _own_content(image) is not None
+
+
+def vouches_for(image: Path, file: Path) -> bool:
+    """Whether `file`, which is the image or a companion, is as it was written with the sidecar."""
+    content = _own_content(image)
+    if content is None or not file.is_file():
+        return False
+    if not isinstance(hashes := content.get("sha256"), dict):  # release 1.0 kept none
+        return file == image
+    return bool(hashes.get(file.suffix.lower()) == hash_of(file))
+
+
+def _own_content(image: Path) -> dict[str, Any] | None:
+    try:
+        return _content(sidecar_path(image))
+    except EarthworksError:  # what cannot be read proves nothing
+        return None
+
+
+def _content(path: Path) -> dict[str, Any] | None:
+    with naming(path):
+        content = parse_json(path.read_bytes()) if path.is_file() else None
+    return content if isinstance(content, dict) and "earthworks" in content else None
+
+
 def read_sidecar(image: Path) -> Sidecar | None:
-    """None if there is no file beside `image`, or if it is another program's."""
+    """None if there is no file beside `image` that describes it, or if it is another program's."""
     path = sidecar_path(image)
-    if not path.is_file():
+    if image.suffix.lower() == ".asc" or (content := _content(path)) is None:
         return None
     with naming(path):
-        content = parse_json(path.read_bytes())
-        if not isinstance(content, dict) or "earthworks" not in content:
-            return None
         require_version(content["earthworks"], VERSION)
         try:
             (x, y), (low, high) = as_points([content["origin"], content["height_range"]], "it")
@@ -63,6 +101,7 @@ def read_sidecar(image: Path) -> Sidecar | None:
                 (float(low), float(high)),
                 content["first_row"] == "south",
                 _position(**content["map_position"]) if content["map_position"] else None,
+                content.get("mask") is True,
             )
         except (ValueError, TypeError, KeyError, OverflowError) as error:
             raise damaged(repr(error)) from error

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
+from ..files import naming
 from .maps import WEB_MERCATOR
 
 _EQUATOR = 2 * math.pi * 6378137
@@ -40,7 +42,17 @@ def address_of(path: Path) -> Address | None:
 def levels_in(folder: Path) -> dict[int, dict[Address, Path]]:
     """The tiles of the pyramid in a folder, by level. Empty if it holds none."""
     levels: dict[int, dict[Address, Path]] = {}
-    for path in sorted(folder.glob("[0-9]*/[0-9]*/[0-9]*.[pP][nN][gG]")):
+    columns = (column for level in _numbered(folder) for column in _numbered(level))
+    for path in (path for column in columns for path in _numbered(column)):
         if address := address_of(path):
-            levels.setdefault(address.z, {})[address] = path
+            first = levels.setdefault(address.z, {}).setdefault(address, path)
+            if first != path:
+                raise EarthworksError(f"{first} and {path.name} are the same tile. Keep only one")
     return levels
+
+
+def _numbered(folder: Path) -> list[Path]:
+    """Not by `glob`, which passes over a folder that may not be entered, and leaves a hole."""
+    with naming(folder):
+        entries = folder.iterdir() if folder.is_dir() else ()
+        return sorted(each for each in entries if each.name[0].isdigit())

@@ -19,6 +19,8 @@ class Geometry:
     #: The line or the outer rings, and then the holes.
     parts: list[Floats]
     holes: int = 0
+    #: How many rings were dropped for having under three points. With no parts, all were.
+    dropped: int = 0
 
 
 def features_in(content: Any) -> list[dict[str, Any]]:
@@ -61,10 +63,9 @@ def shapes_in(geometry: Any) -> Iterator[Geometry]:
     elif kind in ("polygon", "multipolygon"):
         members = _listed(geometry.get(key))
         polygons = [_listed(each) for each in ([members] if kind == "polygon" else members) if each]
-        outer = [_points(rings[0]) for rings in polygons]
-        holes = [_points(ring) for rings in polygons for ring in rings[1:] if ring]
-        if any(map(len, outer)):
-            yield Geometry(True, outer + holes, len(holes))
+        rings = [[_points(ring or []) for ring in polygon] for polygon in polygons]
+        if any(len(polygon[0]) for polygon in rings):
+            yield _area(rings)
     elif kind == "geometrycollection":
         for member in _listed(geometry.get(key)):
             yield from shapes_in(member)
@@ -72,9 +73,22 @@ def shapes_in(geometry: Any) -> Iterator[Geometry]:
         raise EarthworksError(f"{geometry.get('type')!r} is not a GeoJSON geometry. Export GeoJSON")
 
 
+def distinct(points: Floats) -> int:
+    """How many of the points differ on the plan."""
+    return len(set(map(tuple, points[:, :2].tolist())))
+
+
 def without_repeat(ring: Floats) -> Floats:
     """A ring without the last point, if that only closes it."""
     return ring[:-1] if len(ring) > 1 and np.array_equal(ring[0], ring[-1]) else ring
+
+
+def _area(polygons: list[list[Floats]]) -> Geometry:
+    """Simplifying a coast shrinks its smallest islands to a line or a point, which are dropped."""
+    whole = [rings for rings in polygons if distinct(rings[0]) > 2]
+    outer = [rings[0] for rings in whole]
+    holes = [ring for rings in whole for ring in rings[1:] if distinct(ring) > 2]
+    return Geometry(True, outer + holes, len(holes), sum(map(len, polygons)) - len(outer + holes))
 
 
 def _listed(value: Any) -> list[Any]:

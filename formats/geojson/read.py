@@ -14,9 +14,9 @@ from ...core.edits.options import OPTIONS, options_of, overridden, require_known
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ..files import PathLike, naming, parse_json, require_true_suffix, require_version
+from ..files import PathLike, naming, parse_json, printable, require_true_suffix, require_version
 from ..geo.placing import Mapped, placer
-from .features import Geometry, crs_in, features_in, shapes_in, without_repeat
+from .features import Geometry, crs_in, distinct, features_in, shapes_in, without_repeat
 
 VERSION = 1
 EDITS_SUFFIXES = (".geojson", ".json")
@@ -36,6 +36,13 @@ class EditsFile:
     names: tuple[str, ...]
     #: How many features were left out, by the reason.
     skipped: Mapping[str, int]
+    #: How many rings of the areas were dropped for having under three points.
+    dropped: int = 0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        rings = f"{self.dropped} ring{'s' * (self.dropped != 1)}"
+        return (f"Dropped {rings} with under three points",) if self.dropped else ()
 
     @property
     def summary(self) -> str:
@@ -44,7 +51,8 @@ class EditsFile:
         kinds = {"area": areas, "corridor": len(self.edits) - areas}
         read = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in kinds.items() if count]
         left_out = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
-        return f"Read {' and '.join(read) or 'no edits'}" + (left_out and f"; left out {left_out}")
+        line = f"Read {' and '.join(read) or 'no edits'}" + (left_out and f"; left out {left_out}")
+        return ". ".join([line, *self.notes])
 
 
 def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
@@ -80,7 +88,7 @@ def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFil
         points = [part for _, shape in found for part in shape.parts] or [np.empty((0, 2))]
         everything = np.concatenate([each[:, :2] for each in points])
         place = placer(everything, crs_in(content), header, ground)
-        edits, names = [], []
+        edits, names, dropped = [], [], 0
         for index, shape in found:
             with _naming_feature(index, features[index]):
                 edit = _edit(shape, place, defaults, _own_options(features[index]))
@@ -90,8 +98,9 @@ def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFil
                 skipped[_OFF] += 1
             else:
                 edits.append(edit)
+                dropped += shape.dropped
                 names.append(_name(features[index]) or f"Feature {index + 1}")
-        result = EditsFile(tuple(edits), tuple(names), dict(skipped))
+        result = EditsFile(tuple(edits), tuple(names), dict(skipped), dropped)
         if skipped and not edits:
             raise EarthworksError(f"{result.summary}. {_advice(skipped, ground)}")
         return result
@@ -126,7 +135,7 @@ def _properties(feature: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _name(feature: Mapping[str, Any]) -> str:
-    return str(_properties(feature).get("name") or "")
+    return printable(str(_properties(feature).get("name") or ""))
 
 
 def _header(content: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -192,7 +201,7 @@ def _edit(
         if shape.is_area and "target" not in own:
             # Or each building of a town would be pulled towards the level of those before it.
             options.setdefault("independent", True)
-    if any(_distinct(part) < 2 + shape.is_area for part in parts):
+    if not parts or distinct(parts[0]) < 2:
         return "with too few points"
     if shape.is_area:
         rings = [without_repeat(part) for part in parts]
@@ -203,10 +212,6 @@ def _edit(
     if not isinstance(options["closed"], bool):
         raise EarthworksError(f"closed must be true or false, not {options['closed']!r}")
     return Corridor(line if options["closed"] else parts[0], **options)
-
-
-def _distinct(points: Floats) -> int:
-    return len(set(map(tuple, points[:, :2].tolist())))
 
 
 def _reach(edit: Edit) -> Rect:

@@ -11,7 +11,8 @@ from ...core.arrays import Floats
 from ...core.edits.shapes import Area, Corridor, Edit, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ..files import PathLike, naming, replacing
+from ..drafts import replacing
+from ..files import PathLike, naming
 from ..geo.placing import Mapped, described, in_file
 from .read import EDITS_SUFFIXES, VERSION
 
@@ -40,8 +41,8 @@ def write_edits(
             for index, edit in enumerate(listed)
         )
         opening = f'{{"type": "FeatureCollection", "earthworks": {header}, "features": ['
-        with replacing() as draft_of:
-            draft_of(path).write_text(f"{opening}\n{features}\n]}}\n", encoding="utf-8")
+        with replacing() as drafts:
+            drafts.of(path).write_text(f"{opening}\n{features}\n]}}\n", encoding="utf-8")
 
 
 def _feature(edit: Edit, name: str | None, ground: Mapped) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ...core.geometry.rect import Rect
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.voids import filled
 from ..codecs.raster import require_sides
+from ..codecs.sidecar import read_sidecar
 from ..files import PathLike, naming
 from ..geo.slippy import levels_in
 from .source import SUFFIXES, Hints, Source, open_file
@@ -115,18 +116,25 @@ def open_heightmap(path: Paths, hints: Hints) -> Source:
     paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(each) for each in path]
     if not paths:
         raise EarthworksError("The list of heightmap files is empty. Give at least one")
-    if len(paths) == 1 and paths[0].is_dir():
-        with naming(paths[0]):
+    with naming(paths[0]):
+        if len(paths) == 1 and paths[0].is_dir():
             if levels := levels_in(paths[0]):
                 return open_level(levels[max(levels)], hints)
-            paths = [
-                each
-                for each in paths[0].iterdir()
-                if each.suffix.lower() in SUFFIXES and not each.name.startswith(".")
-            ]
-            if not paths:
-                raise EarthworksError(f"The folder has no tiles. They end in {', '.join(SUFFIXES)}")
+            paths = _tiles_in(paths[0])
     return open_file(paths[0], hints) if len(paths) == 1 else open_tiles(paths, hints)
+
+
+def _tiles_in(folder: Path) -> list[Path]:
+    """The heightmaps in a folder, without the masks that were exported beside them."""
+    files = [
+        each
+        for each in folder.iterdir()
+        if each.suffix.lower() in SUFFIXES and not each.name.startswith(".")
+    ]
+    if not files:
+        raise EarthworksError(f"The folder has no tiles. They end in {', '.join(SUFFIXES)}")
+    heights = [each for each in files if not ((beside := read_sidecar(each)) and beside.is_mask)]
+    return heights or files
 
 
 def reduced(source: Source, crop: ArrayLike | None, downsample: int) -> Source:

@@ -24,7 +24,8 @@ from ..codecs.values import ENCODINGS, FILLERS, Decoder
 from ..files import naming, require_true_suffix
 from ..geo import maps, slippy
 
-SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".raw", ".r16", ".r32", ".hgt", ".zip", ".asc")
+_RAW_SUFFIXES = (".raw", ".r8", ".r16", ".r32")
+SUFFIXES = (".png", ".tif", ".tiff", ".exr", *_RAW_SUFFIXES, ".hgt", ".zip", ".asc")
 BYTE_ORDERS = ("little", "big")
 
 _SAMPLES_AT_ONCE = 1 << 20
@@ -75,6 +76,8 @@ class Source:
     exported: bool
     in_metres: bool
     full_range: tuple[float, float]
+    #: The metres between one stored value and the next. Zero for floats.
+    step: float
     #: What was assumed, for the user to check.
     notes: tuple[str, ...] = ()
 
@@ -120,7 +123,8 @@ def open_file(path: Path, hints: Hints) -> Source:
             exported=sidecar is not None,
             in_metres=bool(sidecar or raster.surveyed or hints.give_heights),
             full_range=raster.full_range,
-            notes=notes + unit_notes,
+            step=0.0 if raster.dtype.kind == "f" or hints.encoding else abs(decoder.scaling[0]),
+            notes=raster.notes + notes + unit_notes,
         )
 
 
@@ -134,9 +138,9 @@ def _raster(path: Path, hints: Hints, sidecar: Sidecar | None) -> Raster:
             return open_hgt(path)
         case ".zip":
             return open_zipped_hgt(path)
-        case ".raw" | ".r16" | ".r32" if sidecar:
-            return open_raw(path, sidecar.grid.shape[1], hints.byte_order or "little")
-        case ".raw" | ".r16" | ".r32":
+        case suffix if suffix in _RAW_SUFFIXES:
+            if sidecar:
+                return open_raw(path, sidecar.grid.shape[1], hints.byte_order or "little", own=True)
             return open_raw(path, hints.width, hints.byte_order)
     raster = open_image(path)
     if hints.encoding and (address := slippy.address_of(path)):

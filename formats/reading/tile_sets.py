@@ -16,6 +16,7 @@ from ...core.field.grid import Grid, Window
 from ..files import FileError, naming
 from ..geo import maps
 from ..geo.slippy import Address
+from .overlaps import checked_overlaps
 from .source import Hints, Source, open_file
 
 _NAME = re.compile(r"(.*?)_?x(\d{1,6})_?y(\d{1,6})", re.IGNORECASE)
@@ -64,7 +65,8 @@ def open_tiles(paths: Sequence[Path], hints: Hints) -> Source:
         Window(row, row + tile.grid.shape[0], col, col + tile.grid.shape[1])
         for (col, row), tile in zip(corners, tiles, strict=True)
     ]
-    return _joined(first, windows, [tile.read for tile in tiles], hints)
+    whole = _joined(first, windows, [tile.read for tile in tiles], hints)
+    return replace(whole, notes=whole.notes + checked_overlaps(tiles, windows))
 
 
 def open_level(tiles: Mapping[Address, Path], hints: Hints) -> Source:

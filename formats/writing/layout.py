@@ -1,6 +1,8 @@
 """The grid that an export is written on, and how it is cut into tiles."""
 
 import math
+import os
+import re
 from pathlib import Path
 
 from ...core.errors import EarthworksError
@@ -55,3 +57,12 @@ def tiles_of(
             name = f"{path.stem}_x{x:0{digits}}_y{y:0{digits}}{path.suffix}"
             tiles[path.with_name(name)] = window.clipped(grid.whole)
     return tiles
+
+
+def tiles_beside(path: Path) -> list[Path]:
+    """The files there are with the names that `tiles_of` gives, for any size of tile."""
+    stem, suffix = (re.escape(os.path.normcase(part)) for part in (path.stem, path.suffix))
+    name = re.compile(rf"{stem}_x\d+_y\d+{suffix}")
+    return sorted(
+        each for each in path.parent.iterdir() if name.fullmatch(os.path.normcase(each.name))
+    )

@@ -21,7 +21,7 @@ from ...formats.geojson.read import read_edits_file
 from ...formats.geojson.write import write_edits
 from ...formats.reading.heightmaps import HeightmapInfo, read_heightmap
 from ...formats.report import write_report
-from ...formats.writing.heightmaps import write_heightmap, write_mask
+from ...formats.writing.heightmaps import Format, write_with_masks
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
@@ -133,12 +133,12 @@ def export_heightmap(
         _mapped(state.evaluation_of(root).placed()),
     )
     field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
-    lines = list(write_heightmap(field, path, **layout).lines)
-    for name, mask in querying.masks(root, cell).items() if masks else ():
-        if name != CHANGE:
-            stem = bpy.path.clean_name(name.removeprefix("earthworks_"))
-            lines += write_mask(mask, path.with_name(f"{path.stem}_{stem}.png"), **layout).lines
-    return lines
+    beside = {
+        bpy.path.clean_name(name.removeprefix("earthworks_")): mask
+        for name, mask in (querying.masks(root, cell).items() if masks else ())
+        if name != CHANGE
+    }
+    return write_with_masks(field, beside, path, Format(**layout))
 
 
 def export_report(root: Object, path: Path) -> None:

@@ -25,7 +25,7 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": "errors arrays checks geometry field edits kernel apply resolve terrain",
-    "formats": "files libraries report geo codecs reading writing geojson batch",
+    "formats": "files drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
     "scene.tiles": "base applied_transforms joining created adopted",
 }

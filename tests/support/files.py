@@ -1,9 +1,13 @@
 """Small files for the tests, written and read by other programs' libraries."""
 
 import json
+import os
+import sys
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import rasterio
 from PIL import Image
 
@@ -11,6 +15,13 @@ import earthworks as ew
 
 #: 2 m cells in UTM zone 32N.
 UTM = (2, 0, 500_000, 0, -2, 5_200_000)
+#: "café" as old archives have it, which is not UTF-8.
+LATIN_1 = pytest.param(
+    "caf\udce9",
+    marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such names"),
+)
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and owners")
 
 
 def ramp(shape=(30, 40), cell_size=(1.0, 1.0)):
@@ -86,3 +97,12 @@ def pyramid(folder, encoding="terrarium", side=32):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@contextmanager
+def refused(folder, cause):
+    """Expect a refusal that leaves every file in `folder` as it was."""
+    before = contents(folder)
+    with pytest.raises(ew.EarthworksError, match=cause):
+        yield
+    assert contents(folder) == before

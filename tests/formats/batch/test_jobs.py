@@ -1,6 +1,7 @@
 """Batch jobs: streamed, on a pyramid, and on Dask."""
 
 import os
+import shutil
 import signal
 import socket
 import tracemalloc
@@ -25,7 +26,9 @@ from support.files import (
     geojson,
     geotiff,
     pixel_centres,
+    posix_only,
     pyramid,
+    refused,
     stored,
     with_void,
 )
@@ -173,6 +176,48 @@ def test_moving_an_edit_gives_a_pyramids_ground_back(tmp_path):
     for name in ("14/8560/5760.png", "14/8561/5761.png", "13/4280/2880.png"):
         assert out[name] == ground[name]
     assert out["13/4281/2881.png"] != ground["13/4281/2881.png"]
+
+
+def test_a_copy_of_the_pyramid_is_written_to_but_another_pyramid_is_not(tmp_path):
+    pyramid(tmp_path / "tiles")
+    pyramid(tmp_path / "other", "terrain-rgb")
+    job, _ = pad_on_pyramid(tmp_path, (8561, 5761))
+    shutil.copytree(tmp_path / "tiles", job.output)
+    assert len(jobs.run(job, Workers()).export.paths) == 6
+    with refused(tmp_path, r"1440\.png: The export would replace"):
+        jobs.run(replace(job, output=tmp_path / "other"), Workers())
+
+
+@posix_only
+def test_a_pyramids_ground_is_not_lost_through_links(tmp_path):
+    pyramid(tmp_path / "tiles")
+    job, _ = pad_on_pyramid(tmp_path, (8561, 5761))
+    shutil.copytree(tmp_path / "tiles", job.output, copy_function=os.symlink)
+    with refused(tmp_path, "link to the ground's own tile"):
+        jobs.run(job, Workers())
+
+
+def test_the_picture_does_not_take_the_grounds_place(job, tmp_path):
+    tile = pyramid(tmp_path / "tiles")[12, 2140, 1440]
+    (tmp_path / "set").mkdir()
+    (png,) = ew.write_heightmap(ew.read_heightmap(job.heightmap), tmp_path / "set/dem.png").paths
+    for wrong in (
+        replace(job, heightmap=[png], picture=png),
+        replace(job, heightmap=[png.parent], picture=png),
+        replace(pad_on_pyramid(tmp_path, (8561, 5761))[0], picture=tile),
+    ):
+        with refused(tmp_path, "The picture needs a file of its own"):
+            jobs.run(wrong, Workers())
+
+
+def test_the_picture_and_the_output_take_their_places_together(job, tmp_path):
+    def block(stage, done, total):
+        if stage == "Grading":
+            for draft in tmp_path.glob(".*.png"):
+                draft.unlink()
+
+    with refused(tmp_path, r"p\.png: "):
+        jobs.run(replace(job, picture=tmp_path / "p.png"), Workers(block))
 
 
 def test_a_tiles_transparent_pixels_stay_as_they_are(tmp_path):

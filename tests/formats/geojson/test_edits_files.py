@@ -115,6 +115,34 @@ def test_what_is_left_out_is_counted(tmp_path):
     )
 
 
+def test_rings_with_under_three_points_are_dropped_with_a_note(tmp_path):
+    outer, hole = box(20, 20, 60, 50, 7.0), box(30, 30, 40, 40, 7.0)
+    slivers = [[(25, 25), (26, 26), (25, 25)], [(22, 22)] * 4]
+    path = geojson(
+        tmp_path / "a.json", feature("MultiPolygon", [[slivers[0]], [outer, *slivers, hole]])
+    )
+    read = read_edits_file(path, hills())
+    assert np.array_equal(read.edits[0].rings, [outer, hole])
+    assert (read.edits[0].target, len(read.edits[0].holes)) == ("curve", 1)
+    assert read.summary == "Read 1 area. Dropped 3 rings with under three points"
+    with pytest.raises(ew.EarthworksError, match="1 with too few points"):
+        ew.read_edits(geojson(path, feature("Polygon", [slivers[0], hole])), hills())
+
+
+def test_a_real_coast_whose_islands_have_shrunk_to_nothing(tmp_path):
+    """Vector tiles snap a coast to their pixels, as here."""
+    exact = json.loads(real_file("vector/earcut_water.json").read_text())
+    rings = [(np.array(ring) // 48).tolist() for ring in exact]
+    whole = [ring for ring in rings if len(np.unique(ring, axis=0)) > 2]
+    assert 1 < len(whole) < len(rings)
+    ground = ew.Heightfield(np.ones((90, 90)), origin=(0.317, 0.583))
+    path = geojson(tmp_path / "a.json", feature("Polygon", rings))
+    read = read_edits_file(path, ground, height=0)
+    assert f"Dropped {len(rings) - len(whole)} rings" in read.summary
+    inside = [shapely.contains_xy(shapely.Polygon(ring), *positions(ground)) for ring in whole]
+    assert np.array_equal(ground.apply(read.edits).heights == 0, np.sum(inside, axis=0) % 2)
+
+
 @pytest.mark.parametrize("on_a_map", [True, False])
 def test_written_edits_come_back_with_every_setting(tmp_path, ground, on_a_map):
     ground = ground if on_a_map else hills(cell_size=2.0)

@@ -10,7 +10,7 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
-from earthworks.formats.writing import heightmaps
+from earthworks.formats.writing import heightmaps, one_file
 from support import hills, real_file, same_bits
 from support.files import contents, geotiff, ramp, stored, with_void
 
@@ -192,14 +192,14 @@ def test_equal_heights_give_equal_bytes(tmp_path, suffix):
 def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch):
     ew.write_heightmap(hills(), tmp_path / "t.png", tile_size=33)
     before = contents(tmp_path)
-    write_image, allowed = heightmaps.write_image, iter(range(4))
+    write_image, allowed = one_file.write_image, iter(range(4))
 
     def interrupted(*arguments):
         write_image(*arguments)
         if next(allowed, None) is None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(heightmaps, "write_image", interrupted)
+    monkeypatch.setattr(one_file, "write_image", interrupted)
     with pytest.raises(KeyboardInterrupt):
         ew.write_heightmap(ramp((81, 97)), tmp_path / "t.png", tile_size=33)
     assert contents(tmp_path) == before
