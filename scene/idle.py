@@ -7,7 +7,7 @@ from bpy.types import Window
 
 from .actions import sculpting
 from .data.members import active_curve
-from .update import guides, live, quantities, state
+from .update import guides, live, main_thread, quantities, state
 from .update.evaluation import Evaluation
 
 _SOON, _LATER = 0.02, 0.25
@@ -17,10 +17,17 @@ def _tick() -> float:
     windows = bpy.context.window_manager.windows
     if state.current().rendering or any(_in_hand(window) for window in windows):
         return _LATER
+    main_thread.run(_work)
+    terrains = (terrain for window in windows for terrain in live.terrains_in(window.scene))
+    busy = any(each.tiles and not each.pending and each.tiles.unshaded() for each in terrains)
+    return _SOON if busy else _LATER
+
+
+def _work() -> None:
     seen = state.current().idle_outcomes
-    last, busy = seen.copy(), False
+    last = seen.copy()
     seen.clear()
-    for window in windows:
+    for window in bpy.context.window_manager.windows:
         for terrain in list(live.terrains_in(window.scene)):
             uid = terrain.root.session_uid
             seen[uid] = terrain.outcome
@@ -28,13 +35,17 @@ def _tick() -> float:
                 live.reporting(terrain, partial(_finish_sculpting, terrain))
                 if last.get(uid) is terrain.outcome:
                     live.reporting(terrain, partial(_catch_up, terrain, window))
-            busy |= bool(terrain.tiles and not terrain.pending and terrain.tiles.unshaded())
-    return _SOON if busy else _LATER
 
 
 def _in_hand(window: Window) -> bool:
-    running = (operator.bl_idname for operator in window.modal_operators if operator)
-    return any(name.startswith(("TRANSFORM", "EARTHWORKS", "GIZMO", "VIEW3D")) for name in running)
+    return any(_is_a_drag(operator.bl_idname) for operator in window.modal_operators if operator)
+
+
+def _is_a_drag(name: str) -> bool:
+    """Only our operators count, and Blender's own. Other add-ons keep theirs running for hours."""
+    if bpy.types.Operator.bl_rna_get_subclass_py(name):
+        return name.startswith("EARTHWORKS_OT_")
+    return name.startswith(("TRANSFORM_OT_", "GIZMOGROUP_OT_", "VIEW3D_OT_"))
 
 
 def _finish_sculpting(terrain: Evaluation) -> None:

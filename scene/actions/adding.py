@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.errors import EarthworksError
+from ..curves import radii
 from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
 from ..update import state
 from . import adopting, placing, repairing, reshaping, stacking
@@ -75,6 +76,7 @@ def _add_to(
     for curve, own, by in zip(curves, options, lifts, strict=True):
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
+        radii.allow_for_earlier_scale(curve, by_script=False)
         stacking.enlist(root, curve, own)
     terrain.update_now()
     return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][

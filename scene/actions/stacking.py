@@ -13,7 +13,7 @@ from ...core.edits.shapes import Area, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
-from ..curves import build
+from ..curves import build, radii
 from ..curves.edits import edits_from, is_area
 from ..curves.read import read_lines
 from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
@@ -98,6 +98,7 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     settings = root.earthworks_terrain
     write_options(curve, options)
     curve.earthworks.terrain, curve.earthworks.enlisted = root, True
+    radii.follow_applied_scale(curve)
     curve.show_in_front = True
     if not curve.users_collection:
         collection_of(root).objects.link(curve)
@@ -112,6 +113,7 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, given)
     require_addable(tiles, curve, options)
+    radii.allow_for_earlier_scale(curve, by_script=True)
     enlist(root, curve, options)
 
 

@@ -19,7 +19,9 @@ def is_area(line: Line, options: Mapping[str, Any]) -> bool:
     return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
 
 
-def edits_from(lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any]) -> list[Edit]:
+def edits_from(
+    lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any], unit_radius: float = 1.0
+) -> list[Edit]:
     """One area for all the closed lines, then a corridor for each open one, mapped by `matrix`."""
     if not lines:
         raise EarthworksError("The curve has no points")
@@ -37,7 +39,7 @@ def edits_from(lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any]
             Corridor(
                 placed,
                 closed=closed,
-                radius=points[:, RADIUS],
+                radius=points[:, RADIUS] / unit_radius,
                 tilt=side * np.degrees(points[:, TILT]),
                 gaps=_gaps(placed, points[:, MARK] > 0.999, closed=closed),
                 **_of_kind(Corridor, given),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Modifier, Object
 
 from ...core.arrays import Floats
 from ...core.checks import require_finite
@@ -41,6 +41,18 @@ def read_lines(obj: Object, depsgraph: Depsgraph | None) -> list[Line]:
     return _deformed_lines(obj.evaluated_get(depsgraph), depsgraph)
 
 
+def line_modifiers(obj: Object) -> list[Modifier]:
+    """The modifiers that have a say in `read_lines`, unlike those that build a mesh on a curve."""
+    if obj.type == "CURVES" or _late_deformers(obj):
+        return list(obj.modifiers)
+    return [each for each in obj.modifiers if each.type != "NODES"]
+
+
+def _late_deformers(obj: Object) -> list[Modifier]:
+    late = (m for m in obj.modifiers if m.show_viewport and not m.use_apply_on_spline)
+    return [m for m in late if m.type in _LATE_DEFORMERS]
+
+
 def _deformed_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
     """`to_curve` has what moves control points; only the mesh has what moves the drawn line."""
     original = obj.original
@@ -52,9 +64,9 @@ def _deformed_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
             lines = list(_spline_lines(curve, obj.name, straight=False))
         finally:
             obj.to_curve_clear()
-    late = [m for m in original.modifiers if m.show_viewport and not m.use_apply_on_spline]
-    late = [m for m in late if m.type in _LATE_DEFORMERS]
-    if not late and original.mode != "EDIT":
+    late = _late_deformers(original)
+    built_on = any(m.show_viewport and m.type == "NODES" for m in original.modifiers)
+    if not late and (original.mode != "EDIT" or built_on):
         return lines
     try:
         mesh = obj.to_mesh()

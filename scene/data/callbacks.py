@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
 #: Who is told the root of a terrain whose vertex budget has changed. Held weakly, for that reason.
 budget_listeners: "WeakSet[Callable[[bpy.types.Object], None]]" = WeakSet()
+#: What `update/main_thread.py` is about to have done.
+to_do: list[Callable[[], None]] = []
+
+
+def do_work(_: "bpy.types.WindowManager") -> bool:
+    if to_do:
+        to_do.pop()()
+    return False
 
 
 def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:

@@ -111,6 +111,10 @@ class EditSettings(PropertyGroup):
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
     enlisted: BoolProperty()
+    #: The radius of a point at which a corridor has its plain width; see `curves/radii.py`.
+    unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
+    #: The object's scale along x, y and z, and its points' mean radius, when they were last read.
+    last_seen: bpy.props.FloatVectorProperty(size=4, options={"HIDDEN"})
 
 
 class Member(PropertyGroup):

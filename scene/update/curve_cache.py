@@ -6,7 +6,9 @@ from bpy.types import Depsgraph, Object
 
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
+from ..curves import radii
 from ..curves.edits import edits_from
+from ..curves.loops import require_no_loop
 from ..curves.read import read_lines
 from ..data.members import curves_of
 from ..data.settings import read_options, stored_options
@@ -43,28 +45,31 @@ class CurveCache:
     def refresh(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
         for uid in list(self.stale):
             curve = self.curves[uid]
-            self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
+            self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
             self.stale.remove(uid)
         self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
 
 def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
-    obj = current(curve, depsgraph)
+    radii.follow_applied_scale(curve)
+    obj, unit_radius = current(curve, depsgraph), curve.earthworks.unit_radius
     stored = obj.earthworks
     if stored.mute:
         return CachedCurve()
     try:
+        if curve.parent or may_move(curve):
+            require_no_loop(curve, tiles.root)
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(points.tobytes(), closed) for points, closed in lines]
-        source = stored_options(stored), matrix.tobytes(), shape
+        source = stored_options(stored), unit_radius, matrix.tobytes(), shape
         if source == last.source:
             return last
         options = read_options(obj)
         if options["mask"]:
             tiles.require_free(options["mask"])
-        return CachedCurve(source, tuple(edits_from(lines, matrix, options)))
+        return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius)))
     except EarthworksError as error:
         return CachedCurve(error=str(error))
 

@@ -9,10 +9,11 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.errors import EarthworksError
+from ..curves import radii
 from ..data import callbacks, duplicates, members
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import rendering, state
+from . import main_thread, rendering, state
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
@@ -86,6 +87,8 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
     for update in depsgraph.updates:
         if isinstance(block := update.id, Object):
             uid, moved = block.original.session_uid, update.is_updated_transform
+            if members.edit_root(block.original):  # even while its terrain is paused
+                radii.follow_applied_scale(block.original)
             for terrain in state.current().evaluations.values():
                 terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
 
@@ -113,14 +116,35 @@ def _after_budget_change(root: Object) -> None:
 
 
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
-    if state.current().rendering and depsgraph.mode != "RENDER":
-        return
+    if state.current().rendering:
+        state.current().posed_scenes.add(scene.session_uid)
     _listen(scene, depsgraph)  # what a script changed before `frame_set` is reported only here
     for terrain in terrains_in(scene):
         terrain.frame_changed(rendering=state.current().rendering)
     _run(scene, depsgraph)
     if state.current().rendering:
         _finish(scene)
+
+
+def _may_listen(*_: Any) -> bool:
+    """Another thread is not held up for a file with no terrain, nor in the midst of a render."""
+    now = state.current()
+    return main_thread.is_here() or (bool(now.evaluations) and not now.rendering)
+
+
+def _concerns_us(scene: Scene, depsgraph: Depsgraph) -> bool:
+    """A render poses the terrain once a frame, and not again for motion blur.
+
+    Tiles that changed places while the shutter is open would streak. And EEVEE holds the graphics
+    card by then, which the main thread may be waiting for, so it must not wait in turn.
+    """
+    if state.current().rendering:
+        return depsgraph.mode == "RENDER" and scene.session_uid not in state.current().posed_scenes
+    return _may_listen()
+
+
+def _before_rendered_frame(*_: Any) -> None:
+    state.current().posed_scenes.clear()
 
 
 def _finish(scene: Scene) -> None:
@@ -134,9 +158,10 @@ def _before_render(scene: Scene, *_: Any) -> None:
     rendering.depend_on(scene, list(filter(may_move, curves)))
 
 
-def _after_render(scene: Scene, *_: Any) -> None:
+def _after_render(*_: Any) -> None:
     state.current().rendering = False
-    rendering.let_go(scene)
+    for scene in bpy.data.scenes:  # the one that was rendered may have gone with its file
+        rendering.let_go(scene)
     for terrain in state.current().evaluations.values():
         terrain.frame_changed(rendering=True)
 
@@ -176,6 +201,8 @@ def _before_load(*_: Any) -> None:
 
 def _after_load(*_: Any) -> None:
     state.drop()
+    for curve in filter(members.edit_root, bpy.data.objects):
+        radii.follow_applied_scale(curve)
     _catch_up()
 
 
@@ -186,19 +213,31 @@ def _catch_up() -> None:
         _run(scene, bpy.context.evaluated_depsgraph_get())
 
 
+def _on_main_thread(
+    handler: Callable[..., None], *, when: Callable[..., bool] | None = None, wait: bool = True
+) -> Callable[..., None]:
+    def relay(first: Any, second: Any) -> None:
+        if when is None or when(first, second):
+            main_thread.run(partial(handler, first, second), wait=wait)
+
+    return relay
+
+
 _HANDLERS = (
-    ("depsgraph_update_post", _after_update),
-    ("frame_change_post", _after_frame_change),
-    ("render_init", _before_render),
-    ("render_complete", _after_render),
-    ("render_cancel", _after_render),
-    ("save_pre", _before_save),
-    ("undo_pre", _before_undo),
-    ("redo_pre", _before_undo),
-    ("undo_post", _after_undo),
-    ("redo_post", _after_undo),
-    ("load_pre", _before_load),
-    ("load_post", _after_load),
+    ("depsgraph_update_post", _on_main_thread(_after_update, when=_may_listen)),
+    ("frame_change_post", _on_main_thread(_after_frame_change, when=_concerns_us)),
+    ("render_init", _on_main_thread(_before_render)),
+    ("render_pre", _before_rendered_frame),
+    # To quit or to open a file, the main thread cancels a render and waits for it.
+    ("render_complete", _on_main_thread(_after_render, wait=False)),
+    ("render_cancel", _on_main_thread(_after_render, wait=False)),
+    ("save_pre", _on_main_thread(_before_save)),
+    ("undo_pre", _on_main_thread(_before_undo)),
+    ("redo_pre", _on_main_thread(_before_undo)),
+    ("undo_post", _on_main_thread(_after_undo)),
+    ("redo_post", _on_main_thread(_after_undo)),
+    ("load_pre", _on_main_thread(_before_load)),
+    ("load_post", _on_main_thread(_after_load)),
 )
 
 
@@ -206,9 +245,11 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(handlers, event).append(handlers.persistent(handler))
     callbacks.budget_listeners.add(_after_budget_change)
+    main_thread.register()
 
 
 def unregister() -> None:
+    main_thread.unregister()
     for event, handler in _HANDLERS:
         if handler in (listed := getattr(handlers, event)):
             listed.remove(handler)

@@ -29,6 +29,8 @@ class State:
     pause: Pause = field(default_factory=Pause)
     #: A render sets the terrain to its own frame, which the viewport must not undo.
     rendering: bool = False
+    #: The scenes whose terrains have been set to the frame that is being rendered.
+    posed_scenes: set[int] = field(default_factory=set)
     #: How many objects the file had at the last update, and which was active.
     object_count: int = 0
     active_object: int = 0

@@ -195,3 +195,22 @@ def test_the_user_is_told_that_paint_does_not_stay_in_place(terrain, caplog):
     tile_at(terrain, (3, 3)).data.color_attributes.new("Moss", "FLOAT_COLOR", "POINT")
     terrain.show_detail((500, 390, 510, 399))
     assert "Moss" in caplog.text
+
+
+def test_tiles_stay_in_their_places_while_the_shutter_is_open(terrain, tmp_path):
+    scene, layouts = bpy.context.scene, set()
+    terrain.root.earthworks_terrain.render_budget = 20_000
+    render(tmp_path, (50, 50), frames=1)
+    for frame, x in (0, -2000), (2, 2400):
+        scene.camera.location.x = x
+        scene.camera.keyframe_insert("location", frame=frame)
+    scene.render.use_motion_blur = True
+
+    def note(_, depsgraph):
+        if depsgraph.mode == "RENDER":
+            layouts.add(tuple(tuple(local(obj)[0]) for obj in shown(terrain)))
+
+    bpy.app.handlers.frame_change_post.append(note)
+    bpy.ops.render.render()
+    bpy.app.handlers.frame_change_post.remove(note)
+    assert len(layouts) == 1

@@ -20,7 +20,7 @@ bpy.ops.preferences.addon_enable(module="bl_ext.user_default.earthworks")
 steps = runpy.run_path(script)[name](*arguments)
 
 
-def step():
+def step(_):
     try:
         return next(steps) or 0.02
     except StopIteration:
@@ -28,7 +28,7 @@ def step():
         bpy.context.preferences.view.use_save_prompt = False
         with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
             bpy.ops.wm.quit_blender()
-        return None
+        return -1.0
     except Exception:
         traceback.print_exc()
         Path("failure.xwd").write_bytes(Path("Xvfb_screen0").read_bytes())
@@ -36,4 +36,11 @@ def step():
         os._exit(1)
 
 
-bpy.app.timers.register(step, first_interval=0.5, persistent=True)
+def timer():
+    pause = bpy.context.window_manager.step
+    return None if pause < 0 else pause
+
+
+# A render can leave Blender refusing a timer's changes, but never a property's.
+bpy.types.WindowManager.step = bpy.props.FloatProperty(get=step)
+bpy.app.timers.register(timer, first_interval=0.5, persistent=True)

@@ -1,0 +1,153 @@
+"""Find a way by which a terrain's shape leads back to one of its own curves.
+
+Such a curve would move with every update, and the terrain with it. Blender cannot see the loop,
+since the step from curves to tiles is ours, and it does not tell what depends on what. So this
+follows the references itself. It tells an object's place from its shape, because standing where a
+tile stands, as its child does, is harmless.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import bpy
+from bpy.types import ID, Collection, Modifier, NodeTree, Object
+
+from ...core.errors import EarthworksError
+from ..data.members import curves_of, root_of, tiles_of
+from .read import line_modifiers
+
+#: What is read of a data-block: its transform and settings, its geometry too, or an edit's line.
+Aspect = Literal["place", "shape", "line"]
+Reading = tuple[ID, Aspect]
+
+_CONSTRAINTS_ON_SHAPE = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP"}
+_MODIFIERS_ON_PLACE = {
+    "CAST", "DISPLACE", "HOOK", "MIRROR", "SCREW", "SIMPLE_DEFORM", "UV_PROJECT", "UV_WARP", "WARP",
+    "WAVE",
+}  # fmt: skip
+_PATHS_TO_SHAPE = "dimensions", "bound_box", "data.", "vertices", "attributes"
+
+
+def require_no_loop(curve: Object, root: Object) -> None:
+    came_from: dict[Reading, Reading | None] = {(curve, "line"): None}
+    queue = deque(came_from)
+    while queue:
+        block, aspect = reading = queue.popleft()
+        if aspect == "shape" and _is_tile(block, root):
+            names, step = [], came_from[reading]
+            while step:
+                names.append(step[0].name)
+                step = came_from[step]
+            between = [f"'{name}'" for name in dict.fromkeys(names[::-1]) if name != curve.name]
+            through = f" through {', '.join(between)}" if between else ""
+            raise EarthworksError(
+                f"The curve follows the shape of its own terrain ('{block.name}'){through}, so "
+                "each would move the other without end. Apply or remove that link. The Follow "
+                "target and Drop to Ground do the job safely"
+            )
+        for source in _sources(block, aspect):
+            if source[0] and source not in came_from:
+                came_from[source] = reading
+                queue.append(source)
+
+
+def _is_tile(block: ID, root: Object) -> bool:
+    if isinstance(block, Object):
+        return bool(block.type == "MESH" and root_of(block) == root)
+    return isinstance(block, bpy.types.Mesh) and any(obj.data == block for obj in tiles_of(root))
+
+
+def _sources(block: ID, aspect: Aspect) -> Iterator[Reading]:
+    """What something is worked out from. A reference may be empty."""
+    yield from _of_drivers(block)
+    if isinstance(block, Object):
+        yield from _of_place(block) if aspect == "place" else _of_shape(block, aspect)
+    elif isinstance(block, Collection) and aspect == "shape":
+        yield from ((obj, "shape") for obj in block.all_objects)
+    elif isinstance(block, NodeTree):
+        yield from _of_nodes(block)
+    elif aspect == "shape":
+        for name in ("shape_keys", "bevel_object", "taper_object"):
+            yield getattr(block, name, None), "shape"
+
+
+def _of_drivers(block: ID) -> Iterator[Reading]:
+    animation = getattr(block, "animation_data", None)
+    drivers = (each.driver for each in animation.drivers if not each.mute) if animation else ()
+    for variable in (variable for driver in drivers for variable in driver.variables):
+        for target in variable.targets:
+            shaped = variable.type == "SINGLE_PROP" and target.data_path.startswith(_PATHS_TO_SHAPE)
+            yield target.id, "shape" if shaped else "place"
+
+
+def _of_place(obj: Object) -> Iterator[Reading]:
+    if parent := obj.parent:
+        on_path = parent.type == "CURVE" and parent.data.use_path
+        yield parent, "shape" if on_path or obj.parent_type.startswith("VERTEX") else "place"
+    bones = obj.pose.bones if obj.pose else ()
+    for each in (each for owner in (obj, *bones) for each in owner.constraints):
+        if each.enabled and each.influence:
+            group = getattr(each, "subtarget", "")  # of a mesh's vertices
+            shaped = each.type in _CONSTRAINTS_ON_SHAPE or group
+            yield getattr(each, "target", None), "shape" if shaped else "place"
+            for owner in (each, *getattr(each, "targets", ())):
+                yield from ((block, "place") for block in _pointed_at(owner))
+
+
+def _of_shape(obj: Object, aspect: Aspect) -> Iterator[Reading]:
+    yield obj, "place"
+    if aspect == "line":
+        yield obj.data, "place"
+        yield getattr(obj.data, "shape_keys", None), "place"
+    else:
+        yield obj.data, "shape"
+        yield obj.instance_collection, "shape"
+    for each in line_modifiers(obj) if aspect == "line" else obj.modifiers:
+        if each.show_viewport or each.show_render:
+            read: Aspect = "place" if each.type in _MODIFIERS_ON_PLACE else "shape"
+            yield from ((block, read) for block in _pointed_at(each))
+            if each.type == "NODES" and each.node_group:
+                read = "shape" if _reads_geometry(each.node_group) else "place"
+                yield from ((value, read) for value in _inputs(each) if isinstance(value, ID))
+    if obj.type == "MESH" and (root := root_of(obj)):  # a tile of another terrain
+        yield from ((curve, "line") for curve in curves_of(root) if not curve.earthworks.mute)
+
+
+def _pointed_at(owner: Any) -> Iterator[ID]:
+    names = (each.identifier for each in owner.bl_rna.properties if each.type == "POINTER")
+    return (value for name in names if isinstance(value := getattr(owner, name), ID))
+
+
+def _inputs(modifier: Modifier) -> list[Any]:
+    """The values given to a Geometry Nodes modifier, which Blender 5.2 keeps in a new place."""
+    if bpy.app.version < (5, 2):
+        return list(modifier.values())
+    inputs = modifier.properties.inputs
+    sockets = (getattr(inputs, each.identifier) for each in inputs.bl_rna.properties)
+    return [getattr(socket, "value", None) for socket in sockets]
+
+
+def _of_nodes(tree: NodeTree) -> Iterator[Reading]:
+    read: Aspect = "shape" if _reads_geometry(tree) else "place"
+    for node in (node for node in tree.nodes if not node.mute):
+        own: Aspect = "place" if node.type == "OBJECT_INFO" and not _gives_geometry(node) else read
+        values = (
+            getattr(each, "default_value", None) for each in node.inputs if not each.is_linked
+        )
+        yield from ((each, own) for each in (*values, *_pointed_at(node)) if isinstance(each, ID))
+
+
+def _gives_geometry(node: bpy.types.Node) -> bool:
+    return any(each.type == "GEOMETRY" and each.is_linked for each in node.outputs)
+
+
+def _reads_geometry(tree: NodeTree) -> bool:
+    """Whether a node group takes the geometry of any object, and not only its place."""
+    return any(
+        _gives_geometry(node)
+        if node.type in ("OBJECT_INFO", "COLLECTION_INFO")
+        else node.type == "GROUP" and node.node_tree and _reads_geometry(node.node_tree)
+        for node in tree.nodes
+        if not node.mute
+    )

@@ -1,0 +1,60 @@
+"""Keep Apply Scale from changing a corridor's width.
+
+A point's radius scales the width, and the object's scale does not. But Apply Scale multiplies
+every radius, so that a bevel keeps its size. The radii are the user's and are left so. Instead a
+curve stores its `unit_radius`, the radius at which it has its plain width, and that is multiplied
+along with them.
+"""
+
+import math
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ..data import meshes
+
+_MOST_MEANT = 4.0
+
+
+def of(curve: Object) -> Floats:
+    """The radius of each control point."""
+    data = curve.data
+    if curve.type == "CURVES":
+        stored = "radius" in data.attributes and len(data.points)
+        return meshes.read(data, "radius").astype(np.float64) if stored else np.ones(1)
+    lists = (each.bezier_points if each.type == "BEZIER" else each.points for each in data.splines)
+    found = [meshes.gather(points, "radius") for points in lists]
+    return np.concatenate(found, dtype=np.float64) if found else np.ones(1)
+
+
+def shared(curve: Object) -> float | None:
+    """The radius that all points have, if they do."""
+    radii = of(curve)
+    return float(radii[0]) if radii[0] > 0 and np.ptp(radii) <= 1e-5 * radii[0] else None
+
+
+def allow_for_earlier_scale(curve: Object, *, by_script: bool) -> None:
+    """For a curve that is about to be added, such as an SVG that was scaled up to fit.
+
+    One radius on all points is all that an applied scale leaves behind. A script may also have
+    set it to change the width, and is taken to have done so up to a factor of `_MOST_MEANT`.
+    """
+    radius, stored = shared(curve), curve.earthworks
+    if radius and not stored.last_seen[3]:  # one that has been an edit knows its unit
+        meant = by_script and 1 / _MOST_MEANT <= radius <= _MOST_MEANT
+        stored.unit_radius = 1.0 if meant else radius
+
+
+def follow_applied_scale(curve: Object) -> None:
+    """Note a curve's scale and radii. If one has gone into the other since, allow for it."""
+    if curve.library:
+        return
+    stored = curve.earthworks
+    scale, radius = np.abs(curve.matrix_basis.to_scale()), float(of(curve).mean())
+    *last_scale, last_radius = stored.last_seen
+    if last_radius and scale.all() and not math.isclose(radius, last_radius, rel_tol=1e-5):
+        factor = math.hypot(*(last_scale / scale)) / math.sqrt(3)  # Blender's, for any scale
+        if math.isclose(radius, last_radius * factor, rel_tol=1e-4):
+            stored.unit_radius *= radius / last_radius
+    stored.last_seen = *scale, radius
