@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 import bpy
-from bpy.types import Object, ViewLayer
+from bpy.types import ID, Object, ViewLayer
 
+from ...core.errors import EarthworksError
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
@@ -62,6 +63,32 @@ def tiles_of(root: Object) -> list[Object]:
     """A terrain's tiles, deleted ones that live on included."""
     listed = (member.object for member in root.earthworks_terrain.tiles)
     return [obj for obj in listed if obj is not None and tile_root(obj) == root]
+
+
+def converted(root: Object) -> list[Object]:
+    """The objects that were tiles until they were converted to curves or the like."""
+    listed = (member.object for member in root.earthworks_terrain.tiles)
+    return [obj for obj in listed if obj is not None and obj.type != "MESH"]
+
+
+def require_local(root: Object) -> None:
+    """Refuse a terrain of which Make Local has left a part in a library, where it cannot change."""
+    settings = root.earthworks_terrain
+    tiles = [member.object for member in settings.tiles if member.object]
+    curves = [member.object for member in settings.stack if member.object]
+    parts: list[ID | None] = [*tiles, *curves, *(obj.data for obj in tiles), settings.ground]
+    for part in filter(None, parts):
+        if part.is_missing:
+            raise EarthworksError(
+                f"Part of '{root.name}' is in '{part.library.filepath}', which is missing. "
+                "Use File > External Data > Find Missing Files, and open this file again"
+            )
+        if part.library or part.override_library:
+            raise EarthworksError(
+                f"'{root.name}' is partly linked: '{part.name}' is in a library. Select its root, "
+                "tiles and curves, and use Object > Relations > Make Local > Selected Objects and "
+                "Data"
+            )
 
 
 def curves_of(root: Object) -> list[Object]:

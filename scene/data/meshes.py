@@ -6,8 +6,10 @@ It goes through attributes and flat arrays of the stored type, which Blender cop
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
@@ -19,6 +21,10 @@ from ...core.arrays import Flags, Heights, Indices, fingerprint
 WRITTEN = ".earthworks_written"
 #: An adopted mesh's heights without the edits.
 GROUND = ".earthworks_ground"
+#: The x and y that an adopted mesh's `WRITTEN` and `GROUND` go with.
+PLAN = ".earthworks_plan"
+#: True on a created tile's own vertices. Those that come from another mesh get False.
+OWN = ".earthworks_own"
 
 #: From 4.5 on, custom normals are a plain attribute, fast enough to write during a drag.
 LIVE_NORMALS = bpy.app.version >= (4, 5)
@@ -97,6 +103,14 @@ def write_output(mesh: Mesh, positions: Heights, heights: Heights) -> None:
     write_together(mesh, {"position": positions, WRITTEN: heights})
 
 
+def write_ground(mesh: Mesh, positions: Heights, ground: Heights) -> None:
+    """Give an adopted mesh its vertices and the ground under them, with no hand work left over."""
+    if PLAN not in mesh.attributes:
+        mesh.attributes.new(PLAN, "FLOAT2", "POINT")
+    shown = {"position": positions, PLAN: positions[:, :2], WRITTEN: positions[:, 2]}
+    write_together(mesh, shown | {GROUND: ground})
+
+
 def owned_masks(mesh: Mesh) -> list[str]:
     """The attributes that Earthworks keeps as masks, and so may overwrite and remove."""
     return list(mesh.get(_MASKS, "").splitlines())
@@ -138,7 +152,7 @@ def look_of(obj: Object) -> str:
 
 def make_plain(mesh: Mesh) -> None:
     """Take off what makes a mesh a tile. Its shape, normals and masks stay."""
-    remove(mesh, WRITTEN, GROUND)
+    remove(mesh, WRITTEN, GROUND, PLAN, OWN)
     for key in [key for key in mesh.keys() if key.startswith("earthworks_")]:  # noqa: SIM118
         del mesh[key]
 
@@ -161,6 +175,29 @@ def triangles(mesh: Mesh) -> Indices:
     return gather(mesh.loop_triangles, "vertices", 3, np.int32).astype(np.intp)
 
 
+def edges(mesh: Mesh) -> Indices:
+    return read(mesh, ".edge_verts").astype(np.intp) if mesh.edges else np.empty((0, 2), np.intp)
+
+
+def in_faces(mesh: Mesh) -> Flags:
+    """Which vertices some face uses."""
+    used = np.zeros(len(mesh.vertices), dtype=bool)
+    if len(mesh.loops):
+        used[read(mesh, ".corner_vert")] = True
+    return used
+
+
+def delete_vertices(mesh: Mesh, doomed: Flags) -> None:
+    if doomed.any():
+        editable = bmesh.new()
+        editable.from_mesh(mesh)
+        for vertex in list(compress(editable.verts, doomed)):
+            editable.verts.remove(vertex)
+        editable.to_mesh(mesh)
+        editable.free()
+        mesh.update()
+
+
 def border_corners(mesh: Mesh) -> Indices:
     """The face corners at the mesh's open border, as (3, n) rows of vertex, next and previous."""
     vertex, edge = read(mesh, ".corner_vert"), read(mesh, ".corner_edge")
@@ -177,7 +214,7 @@ def border_corners(mesh: Mesh) -> Indices:
 def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) -> None:
     """Make `mesh` a smooth-shaded grid of quads, less those with a corner that is not `known`.
 
-    Every vertex is there, row by row, whether or not a face uses it. Positions are left at zero.
+    Every vertex is there, row by row; those that no face uses are hidden. Positions are left zero.
     """
     rows, cols = shape
     vertex = np.arange(rows * cols, dtype=np.int32).reshape(shape)
@@ -204,6 +241,9 @@ def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) ->
         write(mesh, ".corner_vert", corners)
         write(mesh, ".corner_edge", sides)
     remove(mesh, ".select_vert", ".select_edge", ".select_poly", "sharp_face")
+    write(mesh, OWN, np.ones(vertex.size, dtype=bool), "BOOLEAN")
+    if known is not None:
+        write(mesh, ".hide_vert", ~in_faces(mesh), "BOOLEAN")
 
 
 def is_smooth(mesh: Mesh) -> bool:

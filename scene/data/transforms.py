@@ -44,6 +44,12 @@ def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
     return np.stack([x * row[0] + y * row[1] + z * row[2] + row[3] for row in matrix[:3]], axis=1)
 
 
+def is_upright(matrix: Floats) -> bool:
+    """Whether a matrix keeps up as up, and level as level."""
+    x, y, z = np.abs(matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0))
+    return bool(matrix[2, 2] > 0 and max(x[2], y[2], z[0], z[1]) <= _SQUARE)
+
+
 @dataclass(frozen=True)
 class Upright:
     """The transform of an upright object, whose heights do not mix with its plan."""
@@ -59,12 +65,17 @@ class Upright:
         sizes = np.linalg.norm(matrix[:3, :3], axis=0)
         if not np.isfinite(matrix).all() or sizes.min() < 1e-12:
             raise EarthworksError(f"'{obj.name}' is scaled to nothing. Give it a scale")
-        axes = matrix[:3, :3] / sizes
-        if axes[2, 2] < 0 or max(np.abs(axes[2, :2]).max(), np.abs(axes[:2, 2]).max()) > _SQUARE:
+        if not is_upright(matrix):
+            created = obj.is_property_set("earthworks_tile") and obj.earthworks_tile.ground
+            other = ", or make it part of the mesh with Object > Apply > Rotation & Scale"
             raise EarthworksError(
                 f"'{obj.name}' is tilted, and a terrain can only be turned about Z. Clear the "
-                "tilt, or make it part of the mesh with Object > Apply > Rotation & Scale"
+                f"tilt{'' if created else other}"
             )
+        return cls.from_matrix(matrix)
+
+    @classmethod
+    def from_matrix(cls, matrix: Floats) -> "Upright":
         first, second = (tuple(matrix[row, [0, 1, 3]].tolist()) for row in (0, 1))
         return cls((first, second), float(matrix[2, 2]), float(matrix[2, 3]))
 

@@ -1,7 +1,7 @@
 """What the live update needs of a terrain's tiles, whether Earthworks made them or the user."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -16,7 +16,7 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ..data import meshes
-from ..data.members import tiles_of
+from ..data.members import converted, require_local, tiles_of
 from ..data.transforms import Frame, Upright, current
 from ..data.undo_journal import UndoJournal
 
@@ -48,6 +48,7 @@ class Tiles(ABC):
     created: bool
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
+        require_local(root)
         self.root, self.objects, self._listed = root, tiles_of(root), _members(root)
         self.journal = journal
         self.index = {obj.session_uid: index for index, obj in enumerate(self.objects)}
@@ -57,16 +58,21 @@ class Tiles(ABC):
         #: The tiles that must be written whole.
         self.unwritten: set[int] = set()
         #: What the user has yet to be told.
-        self.notes: list[str] = []
+        self.notes = [
+            f"'{obj.name}' is no longer a mesh, so it is no longer a tile. Undo that to keep it one"
+            for obj in converted(root)
+        ]
 
     def has_same_members(self) -> bool:
         """If not, `objects` may hold objects that are no longer in the file."""
         return _members(self.root) == self._listed
 
-    def outdated(self, depsgraph: Depsgraph | None, touched: Iterable[int] = ()) -> bool:
+    def outdated(self, depsgraph: Depsgraph | None, touched: Collection[int] = ()) -> bool:
         """Whether tiles have come, gone or moved, so that this object no longer describes them."""
         return not self.has_same_members() or any(
-            Upright.of(current(self.objects[index], depsgraph)) != self.transforms[index]
+            self.objects[index].type != "MESH"
+            or Upright.of(current(self.objects[index], depsgraph)) != self.transforms[index]
+            or (index in touched and self._replaced(index))
             for index in {*self._leaders(), *touched}
         )
 
@@ -206,8 +212,8 @@ class Tiles(ABC):
         """Store the ground on another grid of the frame, for new tiles to show. Return notes."""
 
     @abstractmethod
-    def repair(self, index: int) -> str:
-        """Put a refused tile right. Return a note."""
+    def repair(self, index: int, stack: Stack) -> str:
+        """Put a refused tile right, which ought to show `stack`. Return a note."""
 
     @abstractmethod
     def release(self, *, keep_result: bool) -> list[str]:
@@ -216,6 +222,10 @@ class Tiles(ABC):
     @abstractmethod
     def _leaders(self) -> Iterable[int]:
         """The tiles whose transforms say where the ground lies."""
+
+    @abstractmethod
+    def _replaced(self, index: int) -> bool:
+        """Whether a change to a tile may be more than hand work. It must take no time."""
 
     @abstractmethod
     def _identity(self, index: int) -> Any:

@@ -27,7 +27,7 @@ ORDER = {
     "core": "errors arrays checks geometry field edits kernel apply resolve terrain",
     "formats": "files drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
-    "scene.tiles": "base applied_transforms joining created adopted",
+    "scene.tiles": "base stance keeping joining created adopted",
 }
 
 

@@ -20,13 +20,13 @@ from ....core.terrain.heightfield import Heightfield
 from ...data import meshes, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
-from ...data.meshes import GROUND, WRITTEN
+from ...data.meshes import GROUND, PLAN, WRITTEN
 from ...data.transforms import Frame, transformed, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
-from .. import applied_transforms
-from ..base import Tiles, clear_fingerprint, require_out_of_hand, with_hand_work
+from ..base import Tiles, clear_fingerprint, require_out_of_hand
 from ..created import detail
-from . import handover
+from . import carrying, handover
+from .carrying import Carried
 from .ground import MeshGround, Sheet
 from .seams import MeshSeams
 
@@ -44,10 +44,9 @@ class AdoptedTiles(Tiles):
         super().__init__(root, depsgraph, journal)
         if not self.objects:
             raise EarthworksError(f"The meshes of '{root.name}' have been deleted")
-        for obj, transform in zip(self.objects, self.transforms, strict=True):
+        for obj in self.objects:
             require_out_of_hand(obj)
-            if before := applied_transforms.earlier_transform(obj.data, transform):
-                applied_transforms.take_into_ground(obj.data, before, transform)
+        carrying.take_transforms([obj.data for obj in self.objects], self.transforms)
         self.sheets = list(map(Sheet, self.objects, self.transforms))
         self._measure()
 
@@ -80,6 +79,10 @@ class AdoptedTiles(Tiles):
 
     def _leaders(self) -> Iterable[int]:
         return range(len(self.objects))
+
+    def _replaced(self, index: int) -> bool:
+        """Another tile may have been joined into it, which leaves that in no collection."""
+        return not self.sheets[index].has_counts() and any(obj.users < 2 for obj in self.objects)
 
     def _identity(self, index: int) -> Any:
         return self.sheets[index].checksum, len(self._seams.seams.vertices[index])
@@ -132,7 +135,7 @@ class AdoptedTiles(Tiles):
                 obj.data.materials.append(material)
         return notes
 
-    def repair(self, index: int) -> str:
+    def repair(self, index: int, stack: Stack) -> str:
         return handover.start_over(self.objects[index])
 
     def release(self, *, keep_result: bool) -> list[str]:
@@ -159,28 +162,28 @@ class AdoptedTiles(Tiles):
         return None
 
     def _take(self, found: Mapping[int, _Work]) -> list[Rect]:
-        works = dict(found)
         causes = [self.sheets[index].mesh for index in found]
-        moves = {index: self.sheets[index].moves(*work) for index, work in found.items()}
-        for index, (vertices, move) in self._seams.followers(moves, self.refused.keys()).items():
+        results = dict(zip(found, carrying.carried(causes), strict=True))
+        apart = {index for index, result in results.items() if result.transformed}
+        moves = {i: self.sheets[i].moves(*work) for i, work in found.items() if i not in apart}
+        for index, (vertices, move) in self._seams.followers(
+            moves, {*self.refused, *apart}
+        ).items():
             mesh = self.sheets[index].mesh
-            if index not in works:
-                works[index] = _Work(meshes.read(mesh, "position"), meshes.read(mesh, WRITTEN))
+            if index not in results:
+                results[index] = Carried(meshes.read(mesh, "position"), meshes.read(mesh, GROUND))
                 before = [meshes.read(mesh, name)[vertices] for name in _RESTORED]
                 self.journal.record(
                     mesh, causes, partial(_put_back, len(mesh.vertices), vertices, before)
                 )
-            works[index].positions[vertices] += move
+            results[index].move(vertices, move)
 
         rects = []
-        for index, (positions, written) in works.items():
+        for index, result in results.items():
             old = self.sheets[index]
-            mesh = old.mesh
-            now = positions[:, 2]
-            ground = with_hand_work(old.ground(), written, now)
-            meshes.write_together(mesh, {"position": positions, GROUND: ground, WRITTEN: now})
+            result.write(old.mesh)
             if index in found:
-                undo_journal.redate(mesh)
+                undo_journal.redate(old.mesh)
             self.sheets[index] = Sheet(old.obj, old.transform)
             self.unwritten.add(index)
             rects += [old.bounds, self.sheets[index].bounds]
@@ -188,7 +191,7 @@ class AdoptedTiles(Tiles):
         return merged(rects)
 
 
-_RESTORED = ("position", GROUND, WRITTEN)
+_RESTORED = ("position", PLAN, GROUND, WRITTEN)
 
 
 def _put_back(count: int, vertices: Indices, before: Sequence[Heights], mesh: Mesh) -> None:

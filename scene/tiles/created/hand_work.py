@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Palette
+from bpy.types import Mesh, Palette
 
 from ....core.arrays import Heights
 from ....core.field.grid import Window
-from ...data.ground import heights_in
+from ....core.geometry import affine
+from ...data import meshes
+from ...data.ground import StoredGround, heights_in
 from ..base import with_hand_work
+from . import layout
 from .layout import Place
 
 
@@ -18,13 +21,43 @@ class HandWork(NamedTuple):
     #: (rows, cols, 3), with x and y back on the grid.
     positions: Heights
     written: Heights
+    #: Whether vertices had been moved sideways.
+    sideways: bool = False
+    #: What all the heights were multiplied by, as an applied scale does.
+    stretch: float = 1.0
+
+
+def found_on(mesh: Mesh, place: Place, now: Heights, stored: StoredGround) -> HandWork | str | None:
+    """The work on a mesh with all its vertices, or why it cannot be taken."""
+    shape, (xs, ys) = place.window.shape, (axis.astype(np.float32) for axis in place.axes(stored))
+    written, grid = meshes.read(mesh, meshes.WRITTEN).reshape(shape), now.reshape(*shape, 3)
+    shifted = ((grid[..., 0] != xs) | (grid[..., 1] != ys[:, None])).ravel()
+    if not shifted.any() and np.array_equal(grid[..., 2], written):
+        return None
+    if not np.isfinite(now).all():
+        return "has a vertex that is not at a finite position"
+    rest, used = layout.written_positions(mesh, place, stored), meshes.in_faces(mesh)
+    before, after = rest[used].astype(np.float64), now[used].astype(np.float64)
+    matrix = affine.transform_between(before, after)
+    whole = matrix if matrix is not None and affine.explains(matrix, before, after).all() else None
+    if shifted.any() and whole is not None and np.array_equal(whole, np.eye(4)):
+        return HandWork(place, rest.reshape(*shape, 3), written)  # turned, and turned back
+    if (used.any() and shifted[used].all()) or (
+        matrix is not None and not affine.keeps_plan(matrix)
+    ):
+        return "has been moved off its grid"
+    if shifted.any() and not layout.has_own_faces(mesh):
+        return "has had its vertices and faces rearranged"
+    positions = np.column_stack([rest[:, :2], now[:, 2]]).reshape(*shape, 3)
+    stretch = 1.0 if whole is None or abs(whole[2, 2] - 1) < 1e-6 else float(whole[2, 2])
+    return HandWork(place, positions, written, bool(shifted.any()), stretch)
 
 
 def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, Heights]:
     """The window of the ground that hand work changes, with its heights before and after."""
     (tiling, node), now = work.place, work.positions[..., 2]
     rows, cols = tiling.indices(node.level, work.place.window)
-    moved = now != work.written
+    moved = (now != work.written) | (work.stretch != 1)
     (row_start, *_, row_stop), (col_start, *_, col_stop) = (
         np.flatnonzero(moved.any(axis=axis))[[0, -1]].tolist() for axis in (1, 0)
     )
@@ -33,13 +66,14 @@ def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, H
     rows, cols = rows[key[0]], cols[key[1]]
     window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
     before = heights[window.slices].copy()
+    ground, written = (each * np.float32(work.stretch) for each in (before, work.written[key]))
     if not node.level:
-        return window, before, with_hand_work(before, work.written[key], now[key])
-    change = now[key] - work.written[key]
+        return window, before, with_hand_work(ground, written, now[key])
+    change = now[key] - written
     for known in (cols, rows):  # work on a coarse tile is spread over the samples between its own
         every = np.arange(known[0], known[-1] + 1)
         change = np.stack([np.interp(every, known, line) for line in change], axis=1)
-    return window, before, (before + change).astype(np.float32)
+    return window, before, (ground + change).astype(np.float32)
 
 
 def put_back(

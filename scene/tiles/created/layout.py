@@ -130,17 +130,28 @@ def shows_nothing(mesh: Mesh) -> bool:
     return _PLACE not in mesh if _GRID in mesh else not len(mesh.vertices)
 
 
+def is_all_loose(mesh: Mesh) -> bool:
+    """Whether an earlier version laid out vertices with no face, which Blender draws as dots."""
+    return not mesh.polygons and _GRID in mesh and has_own_faces(mesh)
+
+
+def written_positions(mesh: Mesh, place: Place, stored: StoredGround) -> Heights:
+    """Where the vertices of a mesh that shows a place were before any hand work, as (n, 3)."""
+    plan = (each.ravel() for each in np.meshgrid(*place.axes(stored)))
+    return np.stack([*plan, meshes.read(mesh, meshes.WRITTEN)], axis=1, dtype=np.float32)
+
+
 def has_own_faces(mesh: Mesh) -> bool:
     return bool(mesh.get(_FACES) == meshes.topology(mesh))
 
 
 def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
-    """Make a mesh show the bare ground of a place. Return False if it is all void, and empty."""
+    """Make a mesh show the bare ground of a place. Return False if it has no face, and is empty."""
     clear_fingerprint(mesh)
     heights = _sampled(stored, place.tiling, place.node.level, place.window)
     known = ~np.isnan(heights)
     mesh.pop(_PLACE, None)  # should this fail halfway, the mesh is a spare
-    if not known.any():
+    if not (known[:-1, :-1] & known[:-1, 1:] & known[1:, :-1] & known[1:, 1:]).any():
         clear(mesh)
         mesh[_PLACE] = [place.tiling.side, *place.node]
         return False
@@ -163,6 +174,12 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     mesh.texspace_location = *(corner + np.divide(size, 2)), stored.lowest + max(size) / 2
     mesh.texspace_size = size[0] / 2, size[1] / 2, max(size) / 2
     return True
+
+
+def drop_voids(mesh: Mesh) -> None:
+    """Delete the vertices that only keep a tile's grid whole, once it need not be."""
+    if has_own_faces(mesh):
+        meshes.delete_vertices(mesh, ~meshes.in_faces(mesh))
 
 
 def clear(mesh: Mesh) -> None:

@@ -2,37 +2,71 @@
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
+from ....core.apply.stack import Stack
+from ....core.arrays import Flags, Floats
+from ....core.geometry import affine
 from ....core.geometry.triangles import heights_on
+from ....core.terrain.heightfield import Heightfield
+from ....core.terrain.voids import filled
 from ...data import meshes
-from ...data.ground import StoredGround
-from ...data.members import collection_of
+from ...data.ground import StoredGround, WorldGround
+from ..keeping import keep_hidden
 from . import layout
 from .layout import Place
 
 
-def set_aside(obj: Object, place: Place | None, stored: StoredGround) -> str:
+def set_aside(obj: Object, place: Place | None, ground: WorldGround, stack: Stack) -> str:
     """Keep a remodelled tile as an object of its own, and take its heights into a fresh one."""
-    kept, changed = obj.copy(), obj.data
-    kept.name = f"{obj.name[:50]} Remodelled"
-    kept.property_unset("earthworks_tile")
-    kept.lock_location = kept.lock_rotation = kept.lock_scale = False, False, False
-    kept.hide_viewport = kept.hide_render = True
-    collection_of(obj.earthworks_tile.terrain).objects.link(kept)
+    note, changed = keep_hidden(obj), obj.data
     obj.data = fresh = bpy.data.meshes.new(obj.name)
     for material in changed.materials:
         fresh.materials.append(material)
-    laid = place and layout.lay_out(fresh, place, stored)
-    if laid and meshes.WRITTEN in changed.attributes and len(changed.polygons):
-        work = meshes.read(changed, "position").astype(np.float64)
-        work[:, 2] -= meshes.read(changed, meshes.WRITTEN)
+    if place and layout.lay_out(fresh, place, ground.stored) and _has_surface(changed):
+        where = place.tiling, place.node.level, place.window
+        graded = layout.computed(ground, stack, *where, normals=False).heights
         positions = meshes.read(fresh, "position")
-        if np.isfinite(work).all():
-            slack = 1e-6 * float(np.abs(positions).max())
-            found = heights_on(work, meshes.triangles(changed), positions.astype(np.float64), slack)
-            # Interpolation leaves a little noise on vertices that were added but not moved.
-            positions[:, 2] += np.where(np.abs(found) > 4 * slack, found, 0)
-            meshes.write_positions(fresh, positions)
+        samples = np.column_stack([positions[:, :2], graded.ravel()]).astype(np.float64)
+        now = _untransformed(changed, place, ground.stored)
+        positions[:, 2] += _rises(changed, now, samples, graded.shape)
+        meshes.write_positions(fresh, positions)
     meshes.make_plain(changed)
-    return f"Your changed mesh is kept, hidden, as '{kept.name}'"
+    return note
+
+
+def _has_surface(mesh: Mesh) -> bool:
+    carries = meshes.WRITTEN in mesh.attributes and len(mesh.polygons)
+    return bool(carries and np.isfinite(meshes.read(mesh, "position")).all())
+
+
+def _untransformed(mesh: Mesh, place: Place, stored: StoredGround) -> Floats:
+    """The vertices, less any transform that has taken them all off the grid."""
+    now = meshes.read(mesh, "position").astype(np.float64)
+    if layout.has_own_faces(mesh):
+        rest, used = layout.written_positions(mesh, place, stored), meshes.in_faces(mesh)
+        matrix = affine.transform_between(rest[used].astype(np.float64), now[used])
+        if matrix is not None and not affine.keeps_plan(matrix):
+            return affine.mapped(np.linalg.inv(matrix), now)
+    return now
+
+
+def _rises(mesh: Mesh, now: Floats, samples: Floats, shape: tuple[int, ...]) -> Floats:
+    """How far the mesh's top lies above what the tile showed, at each graded sample."""
+    written, triangles = meshes.read(mesh, meshes.WRITTEN), meshes.triangles(mesh)
+    slack = 1e-6 * float(np.abs(samples).max())
+    own = triangles[_own(mesh, now)[triangles].all(axis=1)]
+    shown = heights_on(np.column_stack([now[:, :2], written]), own, samples, slack)
+    # Where a Boolean has cut the tile's own faces away, it showed the graded ground. The edits may
+    # have changed since, by about as much there as all around.
+    behind = np.reshape(shown - samples[:, 2], shape)
+    behind[:] = 0 if np.isnan(behind).all() else filled(Heightfield(behind)).heights
+    rises = heights_on(now, triangles, samples, slack) - samples[:, 2] - behind.ravel()
+    # Interpolation leaves a little noise on vertices that were added but not moved.
+    return np.where(np.abs(rises) > 4 * slack, rises, 0)
+
+
+def _own(mesh: Mesh, now: Floats) -> Flags:
+    """Which vertices have a written height. Those from another mesh have zero in its place."""
+    marked = meshes.read(mesh, meshes.OWN) if meshes.OWN in mesh.attributes else now[:, 2] == 0
+    return np.asarray(marked | (meshes.read(mesh, meshes.WRITTEN) != 0))

@@ -22,9 +22,8 @@ from ...data import meshes, undo_journal
 from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
 from ...data.undo_journal import UndoJournal
-from .. import applied_transforms
-from ..base import Tiles, clear_fingerprint
-from . import detail, layout
+from ..base import Tiles
+from . import applied, detail, hand_work, layout
 from .canvas import Canvas
 from .hand_work import HandWork, changed_ground, put_back
 from .layout import Place
@@ -44,7 +43,7 @@ class CreatedTiles(Tiles):
         self.stored = StoredGround(root.earthworks_terrain.ground)
         self.map_position = self.stored.map_position
         self.places = [Place.of(obj.data, self.stored.grid.shape) for obj in self.objects]
-        self._take_back_applied_transforms()
+        applied.take_back(self, self.places, self.stored)
         # A tile that has been pulled out of line must not take the ground along.
         transforms = self.transforms or [Upright.of(current(root, depsgraph))]
         ((transform, _),) = Counter(transforms).most_common(1)
@@ -55,21 +54,6 @@ class CreatedTiles(Tiles):
         self._canvases: dict[int, Canvas] = {}
         self._shown: detail.Request | None = None
         self._measure()
-
-    def _take_back_applied_transforms(self) -> None:
-        for index, (obj, place) in enumerate(zip(self.objects, self.places, strict=True)):
-            transform = self.transforms[index]
-            before = applied_transforms.earlier_transform(obj.data, transform)
-            if (
-                place
-                and before
-                and applied_transforms.take_back(
-                    obj, place.axes(self.stored), before, transform, self.journal
-                )
-            ):
-                clear_fingerprint(obj.data)
-                self.transforms[index] = Upright.of(obj)
-                self.notes.append("A created terrain's tiles keep their transform and origin")
 
     def _measure(self) -> None:
         """Find each tile's bounds, and which of its sides meet coarser tiles."""
@@ -84,6 +68,7 @@ class CreatedTiles(Tiles):
                 self.bounds[index] = self.grid.rect_of(span)
                 if mixed:
                     self._ratios[index] = place.tiling.coarser_sides(place.node, nodes)
+        self._first_shown = int(np.argmax(self.bounds[:, 0] <= self.bounds[:, 2])) if nodes else 0
 
     @property
     def extent(self) -> Rect:
@@ -102,6 +87,12 @@ class CreatedTiles(Tiles):
 
     def _leaders(self) -> Iterable[int]:
         return self._leader
+
+    def _replaced(self, index: int) -> bool:
+        place = self.places[index]
+        if place is None or index != self._first_shown:  # a transform of the root moves them all
+            return False
+        return applied.is_off_grid(self, index, place, self.stored)
 
     def _identity(self, index: int) -> Any:
         return self.places[index], self._ratios[index], undo_journal.date_of(self.stored.palette)
@@ -136,7 +127,7 @@ class CreatedTiles(Tiles):
         """Have the tiles show `nodes`. Return where hand work was taken from those reused."""
         wanted, free = {Place(tiling, node) for node in nodes}, []
         for index, place in enumerate(self.places):
-            if place in wanted:
+            if place in wanted and not layout.is_all_loose(self.objects[index].data):
                 wanted.remove(place)
             else:
                 free.append(index)
@@ -245,8 +236,8 @@ class CreatedTiles(Tiles):
             lost.append("your changes to their faces")
         return [f"The new tiles do not have {', '.join(lost)}"] if lost else []
 
-    def repair(self, index: int) -> str:
-        return set_aside(self.objects[index], self.places[index], self.stored)
+    def repair(self, index: int, stack: Stack) -> str:
+        return set_aside(self.objects[index], self.places[index], self.ground, stack)
 
     def release(self, *, keep_result: bool) -> list[str]:
         if self.has_levels:
@@ -254,6 +245,7 @@ class CreatedTiles(Tiles):
                 f"'{self.root.name}' shows only part of its ground. Raise its vertex budget first"
             )
         for obj in self.objects:
+            layout.drop_voids(obj.data)
             meshes.make_plain(obj.data)
             obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
             obj.property_unset("earthworks_tile")
@@ -275,25 +267,15 @@ class CreatedTiles(Tiles):
         if canvas and not thorough and canvas.holds(flat):
             self._canvases[index] = canvas
             return None
-        positions = flat.reshape(rows, cols, 3)
-        written = meshes.read(mesh, meshes.WRITTEN).reshape(rows, cols)
-        raised = not np.array_equal(positions[..., 2], written)
-        if not (raised or thorough):
+        if not thorough and np.array_equal(flat[:, 2], meshes.read(mesh, meshes.WRITTEN)):
             return None
-        xs, ys = (axis.astype(np.float32) for axis in place.axes(self.stored))
-        shifted = (positions[..., 0] != xs) | (positions[..., 1] != ys[:, None])
-        if not np.isfinite(positions).all():
-            self.refuse(index, "has a vertex that is not at a finite position")
-        elif shifted.all():
-            self.refuse(index, "has been moved off its grid")
-        elif shifted.any() and not layout.has_own_faces(mesh):
-            self.refuse(index, "has had its vertices and faces rearranged")
-        elif raised or shifted.any():
-            if shifted.any():
-                positions[..., 0], positions[..., 1] = xs, ys[:, None]
-                self.notes.append("A created terrain keeps only heights, not sideways moves")
-            return HandWork(place, positions, written)
-        return None
+        work = hand_work.found_on(mesh, place, flat, self.stored)
+        if isinstance(work, str):
+            self.refuse(index, work)
+            return None
+        if work and work.sideways:
+            self.notes.append("A created terrain keeps only heights, not sideways moves")
+        return work
 
     def _take(self, found: Mapping[int, HandWork]) -> list[Rect]:
         self._canvases.clear()

@@ -1,0 +1,118 @@
+"""Find the transform that has moved some points, from where they were and where they are.
+
+A few of the points may have been moved otherwise too, so a plain least-squares fit will not do: it
+is repeated on the points that it suits best. The points are float32, which sets every tolerance.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+
+#: Any four points fit some transform, so a fit means nothing unless more agree with it.
+FEWEST = 8
+_MOST_FITTED = 2000
+#: What a few roundings to float32 do to a coordinate, as a share of its size.
+_ROUNDING = 1e-6
+_ROUNDS = 12
+
+
+def mapped(matrix: Floats, points: Floats) -> Floats:
+    """(n, 3) points under a 4 x 4 matrix."""
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def explains(matrix: Floats, before: Floats, after: Floats) -> Flags:
+    """Which of (n, 3) points a matrix takes from `before` to `after`, but for rounding."""
+    if not len(before):
+        return np.zeros(0, dtype=bool)
+    low, high = np.percentile(after[:: len(after) // _MOST_FITTED + 1], [10, 90], axis=0)
+    size = mapped(np.abs(matrix), np.abs(before)) + (high - low).max()
+    return np.asarray((np.abs(mapped(matrix, before) - after) <= _ROUNDING * size).all(axis=1))
+
+
+def keeps_plan(matrix: Floats) -> bool:
+    """Whether a matrix from `transform_between` changes nothing but heights."""
+    return np.array_equal(matrix[:2], np.eye(4)[:2])
+
+
+def transform_between(
+    before: Floats, after: Floats, guesses: Iterable[Floats] = ()
+) -> Floats | None:
+    """The 4 x 4 matrix that explains the most of (n, 3) points, if that is over half of them.
+
+    Of equals it is the identity, or else the first of the `guesses`. Those matter for points in
+    one plane, which do not show what became of the direction across it.
+
+    >>> cube = np.indices((2, 2, 2), dtype=float).reshape(3, -1).T
+    >>> transform_between(cube, cube * (1, 1, 3))[2, 2].round(6).item()
+    3.0
+    """
+    if len(before) > _MOST_FITTED:  # not by a stride, which may pick one column of a grid
+        some = np.random.default_rng(0).integers(len(before), size=_MOST_FITTED)
+        before, after = before[some], after[some]
+    if not len(before):
+        return None
+    candidates = [np.eye(4), *guesses]
+    if len(before) >= FEWEST and (fit := _fit_most(before, after)) is not None:
+        candidates.append(fit)
+    counts = [explains(each, before, after).sum() for each in candidates]
+    return candidates[np.argmax(counts)] if 2 * max(counts) > len(before) else None
+
+
+def is_flat(points: Floats) -> bool:
+    """Whether (n, 3) points lie in one plane."""
+    return _axes(points)[1] < 3
+
+
+def _fit_most(before: Floats, after: Floats) -> Floats | None:
+    best = np.arange(len(before))
+    for _ in range(_ROUNDS):
+        matrix = _fit(before[best], after[best])
+        if matrix is None:
+            return None
+        explained = explains(matrix, before, after)
+        if 2 * explained.sum() > len(before) and explained.sum() >= FEWEST:
+            return _fit(before[explained], after[explained])
+        errors = np.abs(mapped(matrix, before) - after).max(axis=1)
+        best = np.argsort(errors)[: len(before) // 2 + 1]
+    return None
+
+
+def _axes(points: Floats) -> tuple[Floats, int]:
+    """The directions in which points spread, widest first, and in how many they do at all."""
+    _, spreads, axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    noise = _ROUNDING * np.abs(axes) @ (np.abs(points).max(axis=0) + np.ptp(points, axis=0).max())
+    return axes, int((spreads > noise * len(points) ** 0.5).sum())
+
+
+def _fit(before: Floats, after: Floats) -> Floats | None:
+    """The least-squares transform. None if the points lie on a line, or have been flattened."""
+    axes, count = _axes(before)
+    if count < 2 or _axes(after)[1] < count:
+        return None
+    start, end = before.mean(axis=0), after.mean(axis=0)
+    images = np.linalg.lstsq((before - start) @ axes[:count].T, after - end, rcond=None)[0]
+    same_plan = np.array_equal(before[:, :2], after[:, :2])
+    if count == 2:
+        axes[2] = np.cross(*axes[:2])
+        up = np.array([0, 0, 1.0])
+        if same_plan and abs(axes[2, 2]) > _ROUNDING:
+            axes[2], across = up, up
+        else:
+            across = _across(images, axes[2])
+        images = np.vstack([images, across])
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.linalg.solve(axes, images).T
+    matrix[:3, 3] = end - matrix[:3, :3] @ start
+    if same_plan:
+        matrix[:2] = np.eye(4)[:2]
+    return matrix
+
+
+def _across(images: Floats, normal: Floats) -> Floats:
+    """Take it that a plane's normal was turned and scaled with it. One turned over was mirrored."""
+    turned = np.cross(*images)
+    area = np.linalg.norm(turned)
+    return np.asarray(turned / area**0.5 * (-1 if turned @ normal < -0.999 * area else 1))
