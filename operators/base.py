@@ -6,6 +6,7 @@ from bpy.types import Context, Object, Operator
 
 from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
+from ..formats.files import printable
 from ..scene.actions import selection
 from ..scene.data.settings import require_editable
 
@@ -45,10 +46,10 @@ class BaseOperator(Operator):
         try:
             notes = self.run(context)
         except EarthworksError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, printable(str(error)))
             return {"CANCELLED"}
         if told := ". ".join(notes or ()):
-            self.report({"INFO"}, told)
+            self.report({"INFO"}, printable(told))
         return {"FINISHED"}
 
 

@@ -20,7 +20,8 @@ class Area(AreaOptions):
 
     `outline` is a ring of (x, y) or (x, y, z) points, or a list of rings. Rings may wind either
     way, repeat points and cross: a place is inside if an odd number of rings, `holes` among them,
-    enclose it. Points without z need a `height` or a `target`.
+    enclose it. Points without z need a `height` or a `target`. A ring with under three points is
+    dropped with a note, unless no outline would be left.
 
     >>> Area([(0, 0), (40, 0), (40, 30)], height=120.0, blend_width=20.0).rings[0].shape
     (3, 2)
@@ -31,6 +32,8 @@ class Area(AreaOptions):
     holes: Sequence[ArrayLike] = field(default=(), repr=False)
     #: The outline's rings and then the holes, as read-only arrays.
     rings: tuple[Floats, ...] = field(init=False, repr=False)
+    #: What was done to the shape that was given.
+    notes: tuple[str, ...] = field(init=False, repr=False)
 
     is_corridor: ClassVar[bool] = False
     closed: ClassVar[bool] = True
@@ -38,11 +41,16 @@ class Area(AreaOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        outer, holes = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
-        if not outer:
+        given = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
+        if not given[0]:
             raise EarthworksError("The outline has no points. An area needs at least three")
+        outer, holes = (tuple(each for each in rings if _count(each, 3) == 3) for rings in given)
+        if not outer:
+            _distinct(given[0][0], 3, "the outline")
+        _set(self, notes=dropped_notes(sum(map(len, given)) - len(outer + holes)))
         for ring in outer + holes:
             _require_heights(ring, self)
+            ring.flags.writeable = False
         _set(self, outline=outer, holes=holes, rings=outer + holes)
 
     @property
@@ -91,6 +99,7 @@ class Corridor(CorridorOptions):
     points: Floats = field(init=False, repr=False)
 
     is_corridor: ClassVar[bool] = True
+    notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -142,6 +151,10 @@ def as_edits(edits: Any) -> list[Edit]:
     return listed
 
 
+def dropped_notes(count: int) -> tuple[str, ...]:
+    return (f"Dropped {count} ring{'s' * (count > 1)} with under three points",) if count else ()
+
+
 def _set(edit: Edit, **values: Any) -> None:
     for name, value in values.items():
         object.__setattr__(edit, name, value)
@@ -154,21 +167,26 @@ def _rings(given: Any, name: str) -> tuple[Floats, ...]:
     if not len(listed):
         return ()
     if as_numbers(listed[0], name).ndim < 2:
-        return (_distinct(as_points(listed, name), 3, name),)
-    names = (f"ring {index} of {name}" for index in range(len(listed)))
-    return tuple(_distinct(as_points(ring, n), 3, n) for ring, n in zip(listed, names, strict=True))
+        return (as_points(listed, name),)
+    return tuple(as_points(ring, f"ring {index} of {name}") for index, ring in enumerate(listed))
+
+
+def _count(points: Floats, most: int) -> int:
+    """How many of the points differ on the plan, counting no further than `most`."""
+    for found in range(most):
+        if not len(points):
+            return found
+        points = points[(points[:, 0] != points[0, 0]) | (points[:, 1] != points[0, 1])]
+    return most
 
 
 def _distinct(points: Floats, least: int, name: str) -> Floats:
     """Return `points`, read-only, if at least `least` of them differ on the plan."""
-    others = points
-    for found in range(least):
-        if not len(others):
-            raise EarthworksError(
-                f"{name.capitalize()} needs at least {('two', 'three')[least - 2]} points that "
-                f"differ as seen from above, but has {found}"
-            )
-        others = others[(others[:, 0] != others[0, 0]) | (others[:, 1] != others[0, 1])]
+    if (found := _count(points, least)) < least:
+        raise EarthworksError(
+            f"{name.capitalize()} needs at least {('two', 'three')[least - 2]} points that "
+            f"differ as seen from above, but has {found}"
+        )
     points.flags.writeable = False
     return points
 

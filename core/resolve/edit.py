@@ -61,6 +61,7 @@ def resolve_edit(
         Survey(ground, below, independent=True),
     )
     footprint, lines, notes = targeted(edit, independent if edit.independent else survey)
+    notes = edit.notes + notes
     if footprint is None:
         return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
     grading = Grading(

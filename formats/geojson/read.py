@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.edits.options import OPTIONS, options_of, overridden, require_known
-from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.edits.shapes import Area, Corridor, Edit, dropped_notes
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ..files import PathLike, naming, parse_json, printable, require_true_suffix, require_version
@@ -41,8 +41,7 @@ class EditsFile:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        rings = f"{self.dropped} ring{'s' * (self.dropped != 1)}"
-        return (f"Dropped {rings} with under three points",) if self.dropped else ()
+        return dropped_notes(self.dropped)
 
     @property
     def summary(self) -> str:

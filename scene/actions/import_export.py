@@ -15,6 +15,7 @@ from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
+from ...formats.files import printable
 from ...formats.geo import maps
 from ...formats.geo.placing import MappedGrid
 from ...formats.geojson.read import read_edits_file
@@ -91,7 +92,7 @@ def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[
         tiles.require_free(mask)
     if not file.edits:
         raise EarthworksError(f"{path.name} has no features")
-    collection = bpy.data.collections.new(path.stem)
+    collection = bpy.data.collections.new(printable(path.stem))
     stacking.add_shapes(root, file.edits, file.names, collection, {})
     collection_of(root).children.link(collection)
     told, cell = [file.summary], min(tiles.grid.cell_size)
@@ -169,7 +170,7 @@ def import_heightmap(
     field, notes = positioned(read_heightmap(paths, **options), scene)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
-    root = creating.create(field, name or "Terrain")
+    root = creating.create(field, printable(name) or "Terrain")
     (rows, cols), (width, depth) = field.heights.shape, field.grid.bounds.size
     told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
     if voids:

@@ -15,6 +15,7 @@ from earthworks.scene.actions import import_export
 from earthworks.scene.update import state
 from support import box, hills
 from support.blender import curve, grid_mesh, reopen, vertices
+from support.files import LATIN_1
 
 ops = bpy.ops.earthworks
 UTM = rasterio.Affine(2, 0, 500_000.25, 0, -2, 5_200_000.5)
@@ -145,3 +146,29 @@ def test_the_report_keeps_names_as_text_and_uses_the_scenes_units(tmp_path):
         rows = list(csv.reader(file))
     assert [row[0] for row in rows] == ["Edit", '\'=HYPERLINK("x"),1', "Pad", "Total"]
     assert float(rows[3][2]) == pytest.approx(400 / 0.3048**3)
+
+
+@pytest.mark.parametrize("name", ["Łódź", LATIN_1])
+def test_files_may_have_names_in_any_alphabet(tmp_path, name):
+    stem = tmp_path / name / name
+    stem.parent.mkdir()
+    ew.write_heightmap(hills((9, 9)), f"{stem}.png")
+    terrain = imported(f"{stem}.png")
+    terrain.add_edit(ew.Area(box(-2, -2, 2, 2), height=150.0))
+    ops.export_heightmap(filepath=f"{stem}.exr")
+    ops.export_report(filepath=f"{stem}.csv")
+    ops.export_edits(filepath=f"{stem}.json")
+    again = imported(f"{stem}.png")
+    ops.import_edits(filepath=f"{stem}.json")
+    assert np.array_equal(again.heightfield().heights, ew.read_heightmap(f"{stem}.exr").heights)
+    with pytest.raises(RuntimeError, match="No such file"):
+        imported(f"{stem}.tif")
+
+
+def test_a_report_is_not_written_over_a_blend_file(tmp_path):
+    ew.Terrain.create(hills((9, 9)))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "site.blend"))
+    saved = (tmp_path / "site.blend").read_bytes()
+    with pytest.raises(RuntimeError, match="not a report"):
+        ops.export_report(filepath=str(tmp_path / "site.blend"))
+    assert (tmp_path / "site.blend").read_bytes() == saved

@@ -79,10 +79,8 @@ def site(monkeypatch):
             ew.write_heightmap(ramp(), each / "a.asc")
             ew.write_edits(PAD, each / "a.json", ramp())
         # All that is imported when first needed, while it may still be read.
-        assert (
-            cli.main(["apply", "a.asc", "--edits", "a.json", "-o", "b.tif", "--picture", "b.png"])
-            == 0
-        )
+        line = "apply a.asc --edits a.json -o b.tif --picture b.png"
+        assert cli.main(line.split()) == 0
         ew.read_heightmap("tiles", encoding="terrarium")
         yield
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills
 
 SQUARE, LINE = box(0, 0, 9, 9, z=1.0), [(0, 0, 0), (9, 9, 1)]
@@ -56,6 +57,16 @@ def test_nothing_in_gives_nothing_out():
 def test_an_edit_off_the_grid_changes_nothing(options):
     area = ew.Area(box(900, 900, 950, 950, z=100.0), **options)
     assert np.array_equal(hills().apply([area]).heights, hills().heights)
+
+
+def test_rings_with_under_three_points_are_dropped_with_a_note():
+    hole, sliver = box(3, 3, 6, 6, z=1.0), [(1, 1), (2, 2), (1, 1)]
+    area = ew.Area([sliver, SQUARE], holes=[sliver, hole, [(7, 7)]])
+    assert np.array_equal(area.rings, [SQUARE, hole])
+    (resolved,) = resolve_stack([area], hills())
+    assert resolved.notes == ("Dropped 3 rings with under three points",)
+    with pytest.raises(ew.EarthworksError, match="three points"):
+        ew.Area([sliver, sliver], holes=[hole], height=0)
 
 
 def test_masked_heights_are_no_data():
