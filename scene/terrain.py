@@ -76,7 +76,7 @@ class Terrain(Handle):
     @property
     def edits(self) -> list[TerrainEdit]:
         """The stack, from the first to the one on top."""
-        state.current().copied_curves.enlist(self.root, layer_of(self.root).id_data.objects)
+        state.current().copies.enlist(self.root, layer_of(self.root).id_data.objects)
         return [TerrainEdit(curve) for curve in curves_of(self.root)]
 
     @property

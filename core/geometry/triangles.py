@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Indices, portions, spans
+from ..arrays import Flags, Floats, Indices, portions, spans
 from .point_bins import PointBins
 from .rect import Rect
 
@@ -54,6 +54,32 @@ def _interpolated(corners: Floats, points: Floats, slack: float) -> tuple[Indice
     hit = np.flatnonzero(inside & (np.abs(area) > slack * sides.max(axis=0)))
     shares = np.maximum(shares[:, hit] / area[hit], 0)
     return hit, (shares * corners[:, hit, 2]).sum(axis=0) / shares.sum(axis=0)
+
+
+def outliers(points: Floats) -> Flags:
+    """Which of (n, 2+) points lie further from nearly all the others than those are wide."""
+    if len(points) < 16:
+        return np.zeros(len(points), dtype=bool)
+    ranks = [len(points) // 50 + 1, -(len(points) // 50) - 2]
+    x, y = points[:, 0], points[:, 1]
+    (west, east), (south, north) = (np.partition(axis, ranks)[ranks] for axis in (x, y))
+    reach = max(east - west, north - south)
+    return np.asarray(
+        (x < west - reach) | (x > east + reach) | (y < south - reach) | (y > north + reach)
+    )
+
+
+def strays(vertices: Floats, triangles: Indices, far: Flags) -> Flags:
+    """Which of some far vertices are only the tips of spikes, and not corners of coarse ground."""
+    corners = far[triangles]
+    tips = far.copy()
+    tips[triangles[corners.all(axis=1)]] = False
+    spikes = triangles[tips[triangles].any(axis=1)]
+    a, b = (vertices[spikes[:, corner], :2] - vertices[spikes[:, 0], :2] for corner in (1, 2))
+    area = np.abs(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]).sum() / 2
+    # A spike is a sliver of the area that it adds to the bounds.
+    whole, rest = (np.prod(Rect.around(each).size) for each in (vertices, vertices[~tips]))
+    return np.asarray(tips & (area < (whole - rest) / 4))
 
 
 def coincident(points: Floats, tolerance: float) -> Indices:

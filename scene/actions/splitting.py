@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ...core.errors import EarthworksError
-from ..data import meshes
+from ..data import meshes, pieces
 from ..data.members import collection_of, set_members
 from ..data.transforms import unparent
 from ..tiles import joining
@@ -26,16 +26,13 @@ def split(root: Object, across: int | None) -> list[str]:
         raise EarthworksError(f"'{root.name}' is in tiles already")
     (source,) = tiles.objects
     require_faces(source)
-    masks, taken = meshes.owned_masks(source.data), source.earthworks_tile.modifiers.keys()
+    masks = meshes.owned_masks(source.data)
     parts, objects = list(joining.parts_of(source.data, across)), []
     for number, mesh in enumerate(parts, 1):
         tile = source.copy()
         tile.data = mesh
         tile.name = mesh.name = f"{source.name[:48]} Tile {number:03}"
-        for modifier in [modifier for modifier in tile.modifiers if modifier.name in taken]:
-            tile.modifiers.remove(modifier)
-        tile.earthworks_tile.original = None
-        tile.earthworks_tile.modifiers.clear()
+        pieces.make_piece(tile)
         meshes.claim_masks(mesh, masks)
         for collection in source.users_collection:
             collection.objects.link(tile)
@@ -59,5 +56,7 @@ def join(root: Object) -> Object:
             "resample it, or export a heightmap"
         )
     obj = joining.joined(tiles.objects, f"{root.name[:55]} Joined", sculpting.weld(tiles))
+    if tiles.created:
+        meshes.delete_vertices(obj.data, ~meshes.in_faces(obj.data))  # those of the voids
     collection_of(root).objects.link(obj)
     return obj

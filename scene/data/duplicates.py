@@ -1,19 +1,24 @@
-"""Make duplicated curves into edits, and duplicated terrains into terrains of their own.
+"""Make duplicated curves into edits, separated pieces into tiles, and copied terrains their own.
 
 This may happen just after Blender has recorded the undo step that made the copies. Undo leaves
 alone whatever was the same in both steps, so an older object that has since been pointed at a new
 data-block would point into freed memory. Hence only copies are given new data, at once, and a
-stack lets go of the curves that were enlisted here while an undo runs.
+root lets go of the objects that were enlisted here while an undo runs.
 """
 
 from collections.abc import Iterable
+from itertools import product
 from operator import attrgetter
 
 import bpy
 from bpy.types import ID, Object
 
-from .members import edit_root, is_root, tiles_of
+from . import pieces
+from .members import edit_root, is_root, tile_root, tiles_of
+from .meshes import PLAN
 from .settings import is_editable
+
+_LISTS = "stack", "tiles"
 
 
 def _roots() -> list[Object]:
@@ -27,46 +32,62 @@ def separate_terrains() -> None:
     taken: set[ID] = set()
     for root in _roots():
         settings, tiles = root.earthworks_terrain, tiles_of(root)
-        if settings.ground and (settings.ground in taken or settings.ground.library):
-            settings.ground = settings.ground.copy()
+        ground = settings.ground
+        # A copy of what stands in for a missing library's ground would cut the way back to it.
+        if ground and (ground in taken or ground.library) and not ground.is_missing:
+            settings.ground = ground.copy()
             settings.ground.use_fake_user = False
-            for obj in tiles:
+        for obj in tiles:
+            if obj.earthworks_tile.ground != settings.ground and not obj.library:
                 obj.earthworks_tile.ground = settings.ground
         for obj in tiles:
-            if obj.data in taken:
+            if obj.data in taken and not obj.data.library:
                 obj.data = obj.data.copy()
         taken |= {settings.ground, *(obj.data for obj in tiles)}
 
 
-class CopiedCurves:
+class Copies:
+    """The objects that Blender has copied from a terrain's, and that join its stack or tiles."""
+
     def __init__(self) -> None:
-        #: The curves that were enlisted here, by `session_uid`.
+        #: The objects that were enlisted here, by `session_uid`.
         self._enlisted: set[int] = set()
-        #: While an undo runs: the root, place in the stack and curve of each that was let go.
-        self._loose: list[tuple[int, int, int]] = []
+        #: While an undo runs: the root, list, place in it and object of each that was let go.
+        self._loose: list[tuple[int, str, int, int]] = []
 
     def enlist(self, root: Object, objects: Iterable[Object]) -> None:
-        """Put curves that name `root` but are not in its stack, as Shift+D leaves them, on top."""
-        stack = root.earthworks_terrain.stack
-        listed = {member.object for member in stack}
+        """List the curves that Shift+D has made, on top, and the pieces that Separate has."""
+        settings = root.earthworks_terrain
+        listed = {member.object for name in _LISTS for member in getattr(settings, name)}
         for obj in objects if is_editable(root) else ():
-            if obj not in listed and edit_root(obj) == root:
-                stack.add().object = obj
-                self._enlisted.add(obj.session_uid)
+            if obj in listed or obj.library:
+                continue
+            if edit_root(obj) == root:
+                self._add(settings.stack, obj)
+            elif tile_root(obj) == root and PLAN in obj.data.attributes and tiles_of(root):
+                if pieces.is_piece(obj, tiles_of(root)):
+                    pieces.make_piece(obj)
+                    self._add(settings.tiles, obj)
+                else:  # only a mesh, whatever becomes of the tile. It still carries its ground
+                    obj.property_unset("earthworks_tile")
+
+    def _add(self, members: bpy.types.bpy_prop_collection, obj: Object) -> None:
+        members.add().object = obj
+        self._enlisted.add(obj.session_uid)
 
     def before_undo(self) -> None:
-        for root in _roots() if self._enlisted else ():
-            for index, member in enumerate(root.earthworks_terrain.stack):
+        for root, name in product(_roots() if self._enlisted else (), _LISTS):
+            for index, member in enumerate(getattr(root.earthworks_terrain, name)):
                 if member.object and member.object.session_uid in self._enlisted:
-                    self._loose.append((root.session_uid, index, member.object.session_uid))
+                    self._loose.append((root.session_uid, name, index, member.object.session_uid))
                     member.object = None
 
     def after_undo(self) -> None:
         objects = {obj.session_uid: obj for obj in bpy.data.objects} if self._loose else {}
-        for root, index, curve in self._loose:
-            if root in objects and curve in objects:
-                stack = objects[root].earthworks_terrain.stack
-                listed = [member.object for member in stack]
-                if listed[index : index + 1] == [None] and objects[curve] not in listed:
-                    stack[index].object = objects[curve]
+        for root, name, index, uid in self._loose:
+            if root in objects and uid in objects:
+                members = getattr(objects[root].earthworks_terrain, name)
+                listed = [member.object for member in members]
+                if listed[index : index + 1] == [None] and objects[uid] not in listed:
+                    members[index].object = objects[uid]
         self._loose.clear()

@@ -9,6 +9,8 @@ from ...core.errors import EarthworksError
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
+#: On a tile that was joined into another, which has its ground for as long as it stays deleted.
+JOINED = "earthworks_joined"
 
 
 def is_root(obj: Object) -> bool:
@@ -62,7 +64,8 @@ def in_scenes() -> set[int]:
 def tiles_of(root: Object) -> list[Object]:
     """A terrain's tiles, deleted ones that live on included."""
     listed = (member.object for member in root.earthworks_terrain.tiles)
-    return [obj for obj in listed if obj is not None and tile_root(obj) == root]
+    tiles = (obj for obj in listed if obj is not None and tile_root(obj) == root)
+    return [obj for obj in tiles if JOINED not in obj or obj.users_collection]
 
 
 def converted(root: Object) -> list[Object]:

@@ -27,7 +27,7 @@ def terrains_in(scene: Scene) -> list[Evaluation]:
             state.evaluation_of(root) for root in roots
         ]
         for root in roots:
-            state.current().copied_curves.enlist(root, objects)
+            state.current().copies.enlist(root, objects)
     return terrains
 
 
@@ -183,12 +183,12 @@ def _forget_objects() -> None:
 
 def _before_undo(*_: Any) -> None:
     _forget_objects()
-    state.current().copied_curves.before_undo()
+    state.current().copies.before_undo()
 
 
 def _after_undo(*_: Any) -> None:
     _forget_objects()
-    state.current().copied_curves.after_undo()
+    state.current().copies.after_undo()
     state.current().journal.follow_undo()
     state.current().in_sculpt_mode.clear()
     restructured()

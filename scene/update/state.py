@@ -11,7 +11,7 @@ from functools import cache
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ..data.duplicates import CopiedCurves
+from ..data.duplicates import Copies
 from ..data.undo_journal import UndoJournal
 from .evaluation import Evaluation
 from .outcome import Outcome
@@ -25,7 +25,7 @@ class State:
     #: Those in each scene, until objects come or go.
     in_scene: dict[int, list[Evaluation]] = field(default_factory=dict)
     journal: UndoJournal = field(default_factory=UndoJournal)
-    copied_curves: CopiedCurves = field(default_factory=CopiedCurves)
+    copies: Copies = field(default_factory=Copies)
     pause: Pause = field(default_factory=Pause)
     #: A render sets the terrain to its own frame, which the viewport must not undo.
     rendering: bool = False

@@ -245,3 +245,47 @@ def test_work_on_ground_that_came_from_modifiers_is_kept(end, work, caplog):
     assert mesh.use_fake_user
     assert mesh.name in caplog.text
     assert mesh.vertices[50].co.z == 500 or "Paint" in mesh.attributes
+
+
+@pytest.mark.parametrize("place", [(1e6, 20, 0), (-3e5, 1e6, 50), (500.3, 20, 0)])
+@pytest.mark.parametrize("kind", ["loose", "spike", "no faces"])
+def test_a_stray_vertex_says_nothing_of_the_ground(kind, place):
+    ground = hills((31, 41))
+    obj = grid_mesh(ground)
+    if kind == "no faces":
+        points, obj.data = local(obj).tolist(), bpy.data.meshes.new("Points")
+        obj.data.from_pydata(points, [], [])
+    if kind != "spike":
+        obj.data.vertices.add(1)
+    obj.data.vertices[-1].co = place
+    obj.data.update()
+    terrain, pad = ew.Terrain.adopt(obj), ew.Area(RING, target="mean", blend_width=6.0)
+    edit = terrain.add_edit(pad)
+    field, wanted = terrain.heightfield(), ground.apply(pad)
+    assert (field.cell_size, field.heights.shape, edit.notes) == ((1, 1), (31, 41), [])
+    np.testing.assert_allclose(field.heights[:-1], wanted.heights[:-1], atol=1e-3)
+    assert terrain.height_at([(15.5, 15.5)]) == pytest.approx(wanted.heights[15, 15])
+
+
+def test_coarse_ground_around_a_dense_site_is_no_stray():
+    obj = own_mesh()
+    points, faces = local(obj).tolist(), [list(face.vertices) for face in obj.data.polygons]
+    inner, outer = [0, 40, 1270, 1230], [1271, 1272, 1273, 1274]
+    faces += [(inner[i - 1], outer[i - 1], outer[i], inner[i]) for i in range(4)]
+    obj.data = bpy.data.meshes.new("Site")
+    obj.data.from_pydata([*points, *box(-900, -900, 900, 900, 0)], [], faces)
+    field = ew.Terrain.adopt(obj).heightfield(cell_size=100)
+    assert field.heights.shape == (19, 19)
+    assert np.isfinite(field.heights).all()
+
+
+def test_a_mesh_with_no_faces_has_the_heights_between_its_vertices(caplog):
+    plan = np.concatenate([box(0, 0, 40, 40), np.random.default_rng(2).uniform(0, 40, (300, 2))])
+    mesh = bpy.data.meshes.new("Survey")
+    mesh.from_pydata(np.column_stack([plan, 100 + plan @ (0.25, 0.5)]).tolist(), [], [])
+    terrain = ew.Terrain.adopt(linked("Survey", mesh))
+    assert "has no faces" in caplog.text
+    assert terrain.height_at([(8, 20), (41, 0)]) == pytest.approx([112, np.nan], nan_ok=True)
+    rows, cols = np.indices((21, 21))
+    plane = terrain.heightfield(cell_size=2).heights
+    np.testing.assert_allclose(plane, 100 + cols / 2 + rows, atol=1e-3)

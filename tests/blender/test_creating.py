@@ -132,3 +132,32 @@ def test_delete_leaves_only_what_the_user_made():
     assert not (bpy.data.meshes or bpy.data.palettes or bpy.data.materials or bpy.data.collections)
     with pytest.raises(ew.EarthworksError, match="has been deleted"):
         terrain.update()
+
+
+def with_voids():
+    """Three tiles: one with a hole, one with samples but no whole cell, and one with nothing."""
+    heights = hills((9, 300)).heights.copy()
+    heights[2:5, 20:30] = heights[:, 129:] = np.nan
+    return ew.Terrain.create(ew.Heightfield(heights))
+
+
+def loose(obj):
+    used = {vertex for face in obj.data.polygons for vertex in face.vertices}
+    return {vertex.index for vertex in obj.data.vertices} - used
+
+
+def test_the_vertices_of_a_void_do_not_show():
+    """Blender draws them if the mesh has nothing else, and in Edit Mode unless they are hidden."""
+    holed, *others = with_voids().tiles
+    assert [len(obj.data.vertices) for obj in others] == [0, 0]
+    assert {vertex.index for vertex in holed.data.vertices if vertex.hide} == loose(holed)
+    assert len(loose(holed)) == 30
+
+
+def test_meshes_for_export_have_no_vertices_in_a_void():
+    terrain = with_voids()
+    holed, joined = terrain.tiles[0], terrain.join()
+    before = corner_normals(holed)
+    terrain.release()
+    assert not (loose(joined) or loose(holed))
+    np.testing.assert_allclose(corner_normals(holed), before, atol=0.02)

@@ -112,7 +112,7 @@ def test_duplicating_a_curve_can_be_undone_and_keeps_its_place_in_the_stack(monk
     select(first.curve)
     push_idle_steps()
     with monkeypatch.context() as patch:  # the interface records the step before any handler runs
-        patch.setattr(duplicates.CopiedCurves, "enlist", lambda *_: None)
+        patch.setattr(duplicates.Copies, "enlist", lambda *_: None)
         bpy.ops.object.duplicate()
         bpy.context.object.location.z = 5
         push_undo()

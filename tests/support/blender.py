@@ -238,3 +238,15 @@ def render(folder, place, frames):
     scene.render.filepath, scene.frame_end = f"{folder}/", frames
     bpy.ops.render.render(animation=True)
     return [bpy.data.images.load(str(path)).pixels[2] for path in sorted(folder.glob("*.exr"))]
+
+
+def cut_with_cube(obj, centre, size, solver="EXACT"):
+    """Apply a Boolean that takes a cube out of a mesh."""
+    bpy.ops.mesh.primitive_cube_add(size=size, location=centre)
+    cube, modifier = bpy.context.object, obj.modifiers.new("Pit", "BOOLEAN")
+    renamed = solver == "FAST" and bpy.app.version >= (5, 0)
+    modifier.object, modifier.solver = cube, "FLOAT" if renamed else solver
+    select(obj)
+    bpy.ops.object.modifier_apply(modifier="Pit")
+    bpy.data.objects.remove(cube)
+    live()

@@ -50,7 +50,7 @@ def take_transforms(tiles: Sequence[Mesh], transforms: Sequence[Upright]) -> Non
     for mesh, transform in zip(tiles, transforms, strict=True):
         before = earlier_transform(mesh, transform)
         guess = [np.linalg.inv(transform.matrix) @ before.matrix] if before else []
-        if is_sound(mesh):
+        if is_sound(mesh) and not mesh.shape_keys:
             _provide_plan(mesh, guess)
             if not np.array_equal(meshes.read(mesh, "position"), _written(mesh)):
                 changed.append(mesh)
@@ -62,12 +62,25 @@ def take_transforms(tiles: Sequence[Mesh], transforms: Sequence[Upright]) -> Non
             undo_journal.redate(mesh)
 
 
+def carries_ground(mesh: Mesh) -> bool:
+    return len(mesh.vertices) > 0 and GROUND in mesh.attributes
+
+
 def is_sound(mesh: Mesh) -> bool:
     """Whether a mesh carries ground that can be made to follow its vertices."""
-    carries = len(mesh.vertices) and GROUND in mesh.attributes and WRITTEN in mesh.attributes
-    return bool(
-        carries and not mesh.shape_keys and np.isfinite(meshes.read(mesh, "position")).all()
-    )
+    whole = carries_ground(mesh) and WRITTEN in mesh.attributes
+    return bool(whole and np.isfinite(meshes.read(mesh, "position")).all())
+
+
+def mend(mesh: Mesh) -> None:
+    """Make a mesh that carries ground sound. A vertex at no finite position goes back."""
+    positions = meshes.read(mesh, "position")
+    if WRITTEN not in mesh.attributes:
+        meshes.write(mesh, WRITTEN, positions[:, 2])
+    lost = ~np.isfinite(positions).all(axis=1)
+    if lost.any():
+        positions[lost] = np.nan_to_num(_written(mesh)[lost], posinf=0, neginf=0)
+        meshes.write_positions(mesh, positions)
 
 
 def carried(tiles: Sequence[Mesh], guesses: Sequence[Floats] = ()) -> list[Carried]:

@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 from bpy.types import Mesh, Object
+from mathutils.geometry import delaunay_2d_cdt
 
-from ....core.arrays import Floats, Heights, Indices
+from ....core.arrays import Flags, Floats, Heights, Indices
+from ....core.errors import EarthworksError
 from ....core.field.grid import Grid, Window, grid_through
 from ....core.field.samples import Cloud
-from ....core.geometry.rect import Rect
-from ....core.geometry.triangles import coincident, heights_on
+from ....core.geometry.rect import NOWHERE, Rect
+from ....core.geometry.triangles import coincident, heights_on, outliers, strays
 from ...data import meshes
 from ...data.ground import require_size
 from ...data.transforms import Upright, transformed
@@ -33,8 +35,20 @@ class Sheet:
         world = transformed(transform.matrix, positions)
         self.cloud = Cloud(world[:, 0].copy(), world[:, 1].copy())
         self.bounds = self.cloud.bounds
+        #: The vertices that are ground. The others are graded too, but say nothing of its size.
+        self.surface = self._surface(world)
+        self.extent = Rect.around(world[self.surface]) if self.surface.any() else NOWHERE
         #: What float32 leaves uncertain of a position in the world.
-        self.slack = 1e-6 * float(np.abs(world).max(initial=1e-3))
+        self.slack = 1e-6 * float(np.abs(world[self.surface]).max(initial=1e-3))
+
+    def _surface(self, world: Floats) -> Flags:
+        if not self.mesh.polygons:
+            far = outliers(world)
+            return ~far if far.sum() < 3 else np.ones(len(world), dtype=bool)
+        used = meshes.in_faces(self.mesh)
+        if (far := used & outliers(world)).any():
+            used &= ~strays(world, self.triangles, far)
+        return used
 
     @property
     def mesh(self) -> Mesh:
@@ -74,7 +88,13 @@ class Sheet:
 
     @cached_property
     def triangles(self) -> Indices:
-        return meshes.triangles(self.mesh)
+        """The mesh's own, or if it has no faces, those between its vertices on the plan."""
+        if self.mesh.polygons:
+            return meshes.triangles(self.mesh)
+        kept = np.flatnonzero(self.surface)
+        _, _, faces, sources, _, _ = delaunay_2d_cdt(self.plan[kept].tolist(), [], [], 0, 1e-9)
+        vertices = kept[[first for first, *_ in sources]]
+        return np.asarray(vertices[np.array(faces, dtype=np.intp).reshape(-1, 3)])
 
     def within(self, rect: Rect) -> Iterator[tuple[Cloud, Indices]]:
         """The vertices in a rectangle, some at a time, with their indices."""
@@ -94,8 +114,15 @@ class MeshGround:
     def _fit(self) -> tuple[Grid, bool]:
         if self._given:
             return self._given, False
-        plans = [np.column_stack([sheet.cloud.x, sheet.cloud.y]) for sheet in self._sheets]
-        return grid_through(np.concatenate(plans))
+        plans = (
+            np.column_stack([each.cloud.x, each.cloud.y])[each.surface] for each in self._sheets
+        )
+        points = np.concatenate(list(plans))
+        slack = max(sheet.slack for sheet in self._sheets)
+        if not len(points) or min(Rect.around(points).size) <= slack:
+            name = self._sheets[0].obj.name
+            raise EarthworksError(f"'{name}' covers no ground as seen from above. Lay it flat")
+        return grid_through(points)
 
     @property
     def grid(self) -> Grid:
@@ -109,6 +136,7 @@ class MeshGround:
         for sheet in self._sheets:
             vertices = sheet.ground_points()
             if regular:
+                vertices = vertices[sheet.surface]
                 order = np.argsort(vertices[:, 2])  # the topmost is written last
                 places = np.rint((vertices[order, :2] - grid.origin) / grid.cell_size)
                 heights[tuple(places.astype(np.intp).T[::-1])] = vertices[order, 2]

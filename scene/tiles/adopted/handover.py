@@ -6,9 +6,12 @@ import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
 from ...data import meshes, undo_journal
+from ...data.transforms import Upright
+from ..keeping import keep_hidden
+from . import carrying
 
-#: On a mesh that stands in for the user's: its `look_of` when it was adopted.
-_LOOK = "earthworks_look"
+#: On a mesh that stands in for the user's: its `look_of` and its `topology` when it was adopted.
+_LOOK, _FACES = "earthworks_look", "earthworks_faces"
 
 
 def take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[str]:
@@ -31,14 +34,40 @@ def take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[st
         settings.original, obj.data = mesh, mesh.copy()
         notes.append("Made a copy of mesh data that was shared or linked")
     meshes.clear_normals(obj.data)
-    meshes.make_plain(obj.data)
-    heights = meshes.read(obj.data, "position")[:, 2]
-    for attribute in (meshes.GROUND, meshes.WRITTEN):
-        meshes.write(obj.data, attribute, heights)
+    if _take_ground(obj):
+        notes.append(f"'{obj.name}' came from a terrain, and has its ground from there")
+    if not obj.data.polygons:
+        notes.append(f"'{obj.name}' has no faces, so its vertices are taken as surveyed points")
     settings.locks = obj.lock_location
     if settings.original:
-        obj.data[_LOOK] = meshes.look_of(obj)
+        obj.data[_LOOK], obj.data[_FACES] = meshes.look_of(obj), meshes.topology(obj.data)
     return notes
+
+
+def _take_ground(obj: Object) -> bool:
+    """Start a mesh afresh on the ground that it carries, if any. Return whether edits hid that."""
+    mesh = obj.data
+    positions = meshes.read(mesh, "position")
+    result = carrying.Carried(positions, positions[:, 2])
+    if carrying.carries_ground(mesh):
+        carrying.mend(mesh)
+        carrying.take_transforms([mesh], [Upright.of(obj)])
+        (result,) = carrying.carried([mesh])
+    masks = meshes.owned_masks(mesh)
+    meshes.make_plain(mesh)
+    meshes.claim_masks(mesh, masks)
+    result.write(mesh)
+    return not np.array_equal(result.ground, positions[:, 2])
+
+
+def _show_ground(mesh: Mesh) -> None:
+    """Take the edits out of a mesh, and out of the shape keys that were made while they showed."""
+    carrying.mend(mesh)
+    before, (result,) = meshes.read(mesh, "position"), carrying.carried([mesh])
+    after = np.column_stack([result.positions[:, :2], result.ground])
+    for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+        key.data.foreach_set("co", (meshes.gather(key.data, "co", 3) - before + after).ravel())
+    meshes.write_positions(mesh, after)
 
 
 def enrol(obj: Object, root: Object) -> None:
@@ -53,12 +82,12 @@ def enrol(obj: Object, root: Object) -> None:
 def give_back(obj: Object, *, keep_result: bool) -> list[str]:
     """Make an adopted mesh the user's again: as it was, or with the edits in it."""
     settings, mesh, notes = obj.earthworks_tile, obj.data, []
-    worked = undo_journal.date_of(mesh) or (_LOOK in mesh and mesh[_LOOK] != meshes.look_of(obj))
+    painted = _LOOK in mesh and mesh[_LOOK] != meshes.look_of(obj)
+    cut = _FACES in mesh and mesh[_FACES] != meshes.topology(mesh)
+    worked = undo_journal.date_of(mesh) or painted or cut or mesh.shape_keys
     if not keep_result:
-        if meshes.GROUND in mesh.attributes and len(mesh.vertices):
-            positions = meshes.read(mesh, "position")
-            positions[:, 2] = meshes.read(mesh, meshes.GROUND)
-            meshes.write_positions(mesh, positions)
+        if carrying.carries_ground(mesh):
+            _show_ground(mesh)
         meshes.keep_masks(mesh, [])
         meshes.clear_normals(mesh)
     meshes.make_plain(mesh)
@@ -76,13 +105,22 @@ def give_back(obj: Object, *, keep_result: bool) -> list[str]:
 
 
 def start_over(obj: Object) -> str:
-    """Take an adopted mesh's present shape as its ground, or let it go if it cannot be a tile."""
+    """Make a refused mesh a tile again, with all the ground that it still carries."""
     mesh = obj.data
-    heights = meshes.read(mesh, "position") if len(mesh.vertices) else np.full((1, 3), np.nan)
-    if mesh.shape_keys or not np.isfinite(heights).all():
-        give_back(obj, keep_result=True)
+    if not len(mesh.vertices):
+        give_back(obj, keep_result=False)
         return f"'{obj.name}' is no longer part of the terrain"
-    meshes.make_plain(mesh)
-    for attribute in (meshes.GROUND, meshes.WRITTEN):
-        meshes.write(mesh, attribute, heights[:, 2])
-    return f"The shape of '{obj.name}', with any edits that it showed, is now its ground"
+    note = f"'{obj.name}' follows the edits again"
+    if mesh.shape_keys or mesh.users - mesh.use_fake_user > 1:
+        if mesh.shape_keys:
+            note = f"{keep_hidden(obj)}, with its shape keys"
+        obj.data = mesh = mesh.copy()
+        obj.shape_key_clear()
+    if not carrying.carries_ground(mesh):
+        note = f"The shape of '{obj.name}', with any edits that it showed, is now its ground"
+        meshes.write_positions(
+            mesh, np.nan_to_num(meshes.read(mesh, "position"), posinf=0, neginf=0)
+        )
+    _take_ground(obj)
+    undo_journal.redate(mesh)
+    return note

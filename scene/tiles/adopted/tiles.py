@@ -17,7 +17,7 @@ from ....core.field.grid import Grid, Ground
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.triangles import heights_on
 from ....core.terrain.heightfield import Heightfield
-from ...data import meshes, undo_journal
+from ...data import meshes, pieces, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
 from ...data.meshes import GROUND, PLAN, WRITTEN
@@ -41,6 +41,7 @@ class AdoptedTiles(Tiles):
     created = False
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
+        pieces.note_joins(root)
         super().__init__(root, depsgraph, journal)
         if not self.objects:
             raise EarthworksError(f"The meshes of '{root.name}' have been deleted")
@@ -58,7 +59,7 @@ class AdoptedTiles(Tiles):
 
     @property
     def extent(self) -> Rect:
-        return Rect.enclosing(sheet.bounds for sheet in self.sheets)
+        return Rect.enclosing(sheet.extent for sheet in self.sheets)
 
     @cached_property
     def version(self) -> bytes:
@@ -82,7 +83,9 @@ class AdoptedTiles(Tiles):
 
     def _replaced(self, index: int) -> bool:
         """Another tile may have been joined into it, which leaves that in no collection."""
-        return not self.sheets[index].has_counts() and any(obj.users < 2 for obj in self.objects)
+        return not self.sheets[index].has_counts() and not all(
+            obj.users_collection for obj in self.objects
+        )
 
     def _identity(self, index: int) -> Any:
         return self.sheets[index].checksum, len(self._seams.seams.vertices[index])
