@@ -16,7 +16,16 @@ from ..core.geometry.rect import Rect
 from ..core.terrain.heightfield import Heightfield
 from . import registration
 from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
-from .data.members import curves_of, is_orphan, layer_of, root_of, tiles_of
+from .data.members import (
+    curves_of,
+    edit_root,
+    is_orphan,
+    layer_of,
+    require_found,
+    root_of,
+    tile_root,
+    tiles_of,
+)
 from .data.transforms import transformed
 from .handles import Handle, TerrainEdit
 from .update import state
@@ -55,6 +64,8 @@ class Terrain(Handle):
     def of(cls, obj: Object) -> "Terrain":
         """The terrain that a tile, an edit's curve or a root belongs to."""
         registration.register()
+        for part in (obj, edit_root(obj), tile_root(obj)) if isinstance(obj, Object) else ():
+            require_found(part)
         root = root_of(obj) if isinstance(obj, Object) else None
         if root is None and isinstance(obj, Object) and is_orphan(obj):
             root = repairing.new_root_for(obj)

@@ -55,5 +55,7 @@ def repair(root: Object) -> list[str]:
     terrain.forget_objects()
     if tiles.created:
         detail.provide_tiles(root)
+    else:
+        set_members(root.earthworks_terrain.tiles, tiles_of(root))
     reshaping.refresh(root)
     return notes

@@ -74,6 +74,15 @@ def converted(root: Object) -> list[Object]:
     return [obj for obj in listed if obj is not None and obj.type != "MESH"]
 
 
+def require_found(block: ID | None) -> None:
+    """Refuse what only stands in for a data-block of a library that could not be read."""
+    if block is not None and block.is_missing:
+        raise EarthworksError(
+            f"'{block.name}' is linked from '{block.library.filepath}', which is missing or no "
+            "longer has it. Relocate the library in the Outliner's Blender File view"
+        )
+
+
 def require_local(root: Object) -> None:
     """Refuse a terrain of which Make Local has left a part in a library, where it cannot change."""
     settings = root.earthworks_terrain
@@ -81,11 +90,7 @@ def require_local(root: Object) -> None:
     curves = [member.object for member in settings.stack if member.object]
     parts: list[ID | None] = [*tiles, *curves, *(obj.data for obj in tiles), settings.ground]
     for part in filter(None, parts):
-        if part.is_missing:
-            raise EarthworksError(
-                f"Part of '{root.name}' is in '{part.library.filepath}', which is missing. "
-                "Use File > External Data > Find Missing Files, and open this file again"
-            )
+        require_found(part)
         if part.library or part.override_library:
             raise EarthworksError(
                 f"'{root.name}' is partly linked: '{part.name}' is in a library. Select its root, "

@@ -70,6 +70,7 @@ def watched(how, folder=None):
         reopen(folder / "saved.blend")
     found().root.earthworks_terrain.live = True
     found().update()
+    live()
 
 
 def bare(terrain):
@@ -160,10 +161,10 @@ def test_a_mesh_of_format_1_has_no_plan_yet(seen):
 @pytest.mark.parametrize("scale", [(1, 1, 2), (2, 0.5, 3)])
 def test_a_created_terrain_that_is_scaled_unseen(kind, scale, how):
     ground, terrain = terrain_of(kind)
-    with_pad(terrain)
+    objects = [with_pad(terrain).root, *terrain.tiles]
     with watched(how):
-        terrain.root.scale, terrain.root.location = scale, (0, 0, -100)
-        select(terrain.root, *terrain.tiles)
+        objects[0].scale, objects[0].location = scale, (0, 0, -100)
+        select(*objects)
         bpy.ops.object.transform_apply()
     wanted = ew.Heightfield(
         ground.heights * scale[2] - 100, np.multiply(ground.cell_size, scale[:2])

@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 import earthworks as ew
 from support import box
 from support.blender import (
     assert_shows,
     curve,
+    editing,
     live,
     local,
     places,
@@ -84,14 +86,18 @@ def add(model, rng):
     return replace(model, edits=(*model.edits, edit))
 
 
+def _is_fine(obj, cell):
+    return not terrain().root.earthworks_terrain.ground or cell in np.diff(local(obj)[:2, 0])
+
+
 def sculpt(model, rng):
     """Raise some vertices of a tile that is at full resolution, or none if there is none."""
     cell, heights = model.ground.cell_size[0], model.ground.heights.copy()
-    fine = [obj for obj in terrain().tiles if cell in np.diff(local(obj)[:2, 0])]
+    fine = [obj for obj in terrain().tiles if _is_fine(obj, cell)]
     if fine:
         obj = fine[rng.integers(len(fine))]
         positions = local(obj)
-        near = np.hypot(*(positions - rng.choice(positions))[:, :2].T) < 10
+        near = np.hypot(*(positions - rng.choice(positions))[:, :2].T) < 10.1
         positions[near, 2] += 2
         heights[places(world(obj)[near], model.ground)] += 2
         set_local(obj, positions)
@@ -101,6 +107,61 @@ def sculpt(model, rng):
 def bake(model, rng):
     terrain().bake()
     return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
+
+
+def any_tile(rng):
+    tiles = [obj for obj in terrain().tiles if obj.data.polygons]
+    return tiles[rng.integers(len(tiles))]
+
+
+def tilt_and_back(model, rng):
+    """Apply a tilt to one tile or all, and then the opposite. The terrain may be paused."""
+    settings = terrain().root.earthworks_terrain
+    tiles = [any_tile(rng)] if rng.random() < 0.5 else terrain().tiles
+    settings.live, tilt = bool(rng.random() < 0.5), Matrix.Rotation(rng.uniform(0.3, 3), 4, "X")
+    for turn in tilt, tilt.inverted():
+        for obj in tiles:
+            obj.rotation_euler = turn.to_euler()
+        select(*tiles)
+        bpy.ops.object.transform_apply(location=False, scale=False)
+    settings.live = True
+    return model
+
+
+def set_origin(model, rng):
+    select(any_tile(rng))
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    return model
+
+
+def copy_tile(model, rng):
+    select(any_tile(rng))
+    bpy.ops.object.duplicate()
+    return model
+
+
+def add_shape_key_and_repair(model, rng):
+    any_tile(rng).shape_key_add()
+    select(terrain().root)
+    bpy.ops.earthworks.repair()
+    return model
+
+
+def separate(model, rng):
+    obj = any_tile(rng)
+    centres = [face.center.y for face in obj.data.polygons]
+    if np.ptp(centres) > 1:
+        middle = (min(centres) + max(centres)) / 2 + 0.1
+        with editing(obj, lambda x, y: y > middle):
+            bpy.ops.mesh.separate()
+    return model
+
+
+def join(model, rng):
+    if len(pair := list(dict.fromkeys([any_tile(rng), any_tile(rng)]))) > 1:
+        select(*pair)
+        bpy.ops.object.join()
+    return model
 
 
 def rebudget(model, rng):
@@ -128,6 +189,17 @@ def reshape(model, rng, edit, obj):
     points[0, 0] += shift
     obj.data.splines[0].points[0].co.x += shift
     return model.swapped(edit, replace(edit, points=points))
+
+
+def apply_scale(model, rng, edit, obj):
+    """The points end where they were, and Blender has multiplied their radii."""
+    scale = rng.choice([0.5, 4.0])
+    for point in obj.data.splines[0].points:
+        point.co.xyz /= scale
+    obj.scale = scale, scale, scale
+    select(obj)
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    return model
 
 
 def reorder(model, rng, edit, obj):
@@ -162,7 +234,9 @@ def delete(model, rng, edit, obj):
 
 
 ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
-ON_EDIT = [move, move, reshape, reorder, mute, duplicate, rename, delete]
+ON_TILES = [tilt_and_back, set_origin, copy_tile, add_shape_key_and_repair]
+ON_ADOPTED = [separate, separate, join, join]
+ON_EDIT = [move, move, reshape, apply_scale, reorder, mute, duplicate, rename, delete]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
@@ -172,6 +246,7 @@ def test_any_history(kind, seed, tmp_path):
     ground, made = terrain_of(kind)
     made.root.name = "Root"
     push_undo()
+    actions = ON_TERRAIN + ON_TILES + ON_ADOPTED * (kind == "adopted")
     steps, at = [Model(ground)], 0
     for _ in range(60):
         model, chance = steps[at], rng.random()
@@ -189,7 +264,7 @@ def test_any_history(kind, seed, tmp_path):
             push_undo()
             steps, at = [model], 0
         else:
-            action = rng.choice(ON_TERRAIN + ON_EDIT * bool(model.edits))
+            action = rng.choice(actions + ON_EDIT * bool(model.edits))
             print(action.__name__)
             edits = [model.edits[rng.integers(len(model.edits))]] if action in ON_EDIT else []
             model = action(model, rng, *edits, *(bpy.data.objects[e.name] for e in edits))

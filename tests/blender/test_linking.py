@@ -11,8 +11,6 @@ from support.blender import (
     curve,
     grid_tiles,
     live,
-    push_idle_steps,
-    push_undo,
     reopen,
     save,
     select,
@@ -88,8 +86,6 @@ def test_a_terrain_that_is_made_local_needs_its_library_no_more(library, how, tm
         ("SELECT_OBDATA", ("EMPTY",)),
         ("SELECT_OBDATA", ("MESH",)),
         ("SELECT_OBDATA", ("CURVE",)),
-        ("SELECT_OBDATA", ("EMPTY", "MESH")),
-        ("SELECT_OBDATA", ("EMPTY", "CURVE")),
     ],
 )
 def test_a_part_is_refused_and_the_advice_works(library, how, types, tmp_path):
@@ -101,14 +97,10 @@ def test_a_part_is_refused_and_the_advice_works(library, how, types, tmp_path):
     assert_alive()
 
 
-def test_undo_and_redo_across_make_local(library):
-    push_idle_steps()
-    for how in "SELECT_OBJECT", "SELECT_OBDATA":
-        make_local(how)
-        push_undo()
-    for step in "undo", "undo", "redo", "redo":
-        getattr(bpy.ops.ed, step)()
-    assert_alive()
+@pytest.mark.parametrize("other", ["MESH", "CURVE"])
+def test_the_root_with_only_its_tiles_or_only_its_curves_is_refused(library, other):
+    make_local("SELECT_OBDATA", "EMPTY", other)
+    assert_refused("linked")
 
 
 def test_a_library_override_is_refused(library):

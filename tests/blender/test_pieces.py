@@ -1,7 +1,5 @@
 """Whatever splits, joins, cuts or copies an adopted mesh leaves its ground usable."""
 
-from contextlib import contextmanager
-
 import bmesh
 import bpy
 import numpy as np
@@ -15,10 +13,10 @@ from support.blender import (
     assert_shows,
     curve,
     cut_with_cube,
+    editing,
     grid_mesh,
     live,
     local,
-    mode,
     push_idle_steps,
     push_undo,
     raise_around,
@@ -42,20 +40,6 @@ def adopted(*objects):
     terrain.add_edit(curve(RING, name="Pad"), blend_width=9.0)
     live()
     return terrain
-
-
-@contextmanager
-def editing(obj, chosen=lambda x, y: True):
-    """Edit Mode, with the faces selected whose centres are chosen."""
-    mode(obj, "EDIT")
-    bpy.ops.mesh.select_mode(type="FACE")
-    bpy.ops.mesh.select_all(action="DESELECT")
-    for face in bmesh.from_edit_mesh(obj.data).faces:
-        if chosen(*face.calc_center_median()[:2]):
-            face.select_set(True)
-    yield
-    mode(obj, "OBJECT")
-    live()
 
 
 def assert_alive(terrain, ground=GROUND):

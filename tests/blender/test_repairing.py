@@ -79,10 +79,11 @@ def test_an_emptied_mesh_gets_its_original_back():
 @pytest.mark.parametrize("under_edit", [False, True])
 def test_vertices_from_another_mesh_in_a_created_tile(how, lift, under_edit):
     """The lifts bring the ground, the pad or the pit's floor to zero, or below it."""
-    ground = ew.Heightfield(np.full((17, 21), 100.0 + lift), 3.0)
+    mesa = np.pad(np.full((11, 15), 100.0), 3, constant_values=70)  # a flat sheet has no inside
+    ground = ew.Heightfield(mesa + lift, 3.0)
     terrain = ew.Terrain.create(ground)
     if under_edit:
-        with_pad(terrain, box(14, 10, 44, 32, 104 + lift))
+        with_pad(terrain, box(20, 12, 40, 30, 104 + lift))
     tile, centre = terrain.tiles[0], (30, 21, 101 + 4 * under_edit + lift)
     if how == "join":
         bpy.ops.mesh.primitive_cube_add(size=10, location=centre)

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 
-import bpy
+import bpy  # isort: skip  # first, since bmesh comes with it
+import bmesh
 import numpy as np
 
 import earthworks as ew
@@ -249,4 +251,18 @@ def cut_with_cube(obj, centre, size, solver="EXACT"):
     select(obj)
     bpy.ops.object.modifier_apply(modifier="Pit")
     bpy.data.objects.remove(cube)
+    live()
+
+
+@contextmanager
+def editing(obj, chosen=lambda x, y: True):
+    """Edit Mode, with the faces selected whose centres are chosen."""
+    mode(obj, "EDIT")
+    bpy.ops.mesh.select_mode(type="FACE")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    for face in bmesh.from_edit_mesh(obj.data).faces:
+        if chosen(*face.calc_center_median()[:2]):
+            face.select_set(True)
+    yield
+    mode(obj, "OBJECT")
     live()

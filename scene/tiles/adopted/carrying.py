@@ -123,6 +123,7 @@ def _carried(
         if foreign.any():  # but so has one of our own that lay at the origin
             foreign &= ~affine.explains(matrix, rest, now)
 
+    foreign |= _borrowed(rest, now, unexplained)
     positions = now.astype(np.float32)
     result = with_hand_work(ground, rest[:, 2].astype(np.float32), positions[:, 2])
     under = now + up * graphs.spread(depth, ~foreign, edges)[:, None]
@@ -132,6 +133,15 @@ def _carried(
     aside = up[:, :2].any(axis=1)
     positions[aside] = under[aside]
     return Carried(positions, result, transformed)
+
+
+def _borrowed(rest: Floats, now: Floats, unexplained: Flags) -> Flags:
+    """The vertices that claim another's place, as the Exact Boolean makes those of its cutter."""
+    claims = unexplained & (rest[:, :2] != now[:, :2]).any(axis=1)
+    if claims.any():
+        places = rest[:, 0] + 1j * rest[:, 1]
+        claims[claims] = np.isin(places[claims], places[~unexplained])
+    return np.asarray(claims)
 
 
 def _parts(own: Flags, edited: Flags, unexplained: Flags, edges: Indices) -> Iterator[Indices]:

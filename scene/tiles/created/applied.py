@@ -75,6 +75,7 @@ def _unseen(tiles: Tiles, shown: dict[int, Place], stored: StoredGround) -> Upri
     if matrix is None or matrix is present or not is_upright(matrix):
         return None
     whole = affine.explains(matrix, rest, now).all()
+    matrix[np.abs(matrix) < 1e-6 * np.abs(matrix).max(axis=0)] = 0  # the fit's noise
     return Upright.from_matrix(matrix) if whole and not np.array_equal(matrix, present) else None
 
 

@@ -1,12 +1,12 @@
 """Hand work on a created tile, and what it does to the stored ground."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Mesh, Palette
 
-from ....core.arrays import Heights
+from ....core.arrays import Floats, Heights
 from ....core.field.grid import Window
 from ....core.geometry import affine
 from ...data import meshes
@@ -23,8 +23,8 @@ class HandWork(NamedTuple):
     written: Heights
     #: Whether vertices had been moved sideways.
     sideways: bool = False
-    #: What all the heights were multiplied by, as an applied scale does.
-    stretch: float = 1.0
+    #: The matrix that has stretched all the heights, as an applied scale does, if one has.
+    stretch: Floats | None = None
 
 
 def found_on(mesh: Mesh, place: Place, now: Heights, stored: StoredGround) -> HandWork | str | None:
@@ -49,15 +49,30 @@ def found_on(mesh: Mesh, place: Place, now: Heights, stored: StoredGround) -> Ha
     if shifted.any() and not layout.has_own_faces(mesh):
         return "has had its vertices and faces rearranged"
     positions = np.column_stack([rest[:, :2], now[:, 2]]).reshape(*shape, 3)
-    stretch = 1.0 if whole is None or abs(whole[2, 2] - 1) < 1e-6 else float(whole[2, 2])
+    stretch = whole if whole is not None and abs(whole[2, 2] - 1) > 1e-6 else None
     return HandWork(place, positions, written, bool(shifted.any()), stretch)
+
+
+def stretched_alike(works: Collection[HandWork]) -> list[HandWork]:
+    """A tile that an edit has levelled all over shows no stretch, but may share its fellows'."""
+    stretch = next((work.stretch for work in works if work.stretch is not None), None)
+
+    def shares(work: HandWork, stretch: Floats) -> bool:
+        after = work.positions.reshape(-1, 3).astype(np.float64)
+        before = np.column_stack([after[:, :2], work.written.ravel()])
+        return bool(affine.explains(stretch, before, after).all())
+
+    return [
+        work._replace(stretch=stretch) if stretch is not None and shares(work, stretch) else work
+        for work in works
+    ]
 
 
 def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, Heights]:
     """The window of the ground that hand work changes, with its heights before and after."""
     (tiling, node), now = work.place, work.positions[..., 2]
     rows, cols = tiling.indices(node.level, work.place.window)
-    moved = (now != work.written) | (work.stretch != 1)
+    moved = (now != work.written) | (work.stretch is not None)
     (row_start, *_, row_stop), (col_start, *_, col_stop) = (
         np.flatnonzero(moved.any(axis=axis))[[0, -1]].tolist() for axis in (1, 0)
     )
@@ -66,7 +81,8 @@ def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, H
     rows, cols = rows[key[0]], cols[key[1]]
     window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
     before = heights[window.slices].copy()
-    ground, written = (each * np.float32(work.stretch) for each in (before, work.written[key]))
+    scale = np.float32(1 if work.stretch is None else work.stretch[2, 2])
+    ground, written = (each * scale for each in (before, work.written[key]))
     if not node.level:
         return window, before, with_hand_work(ground, written, now[key])
     change = now[key] - written

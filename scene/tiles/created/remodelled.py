@@ -6,7 +6,7 @@ from bpy.types import Mesh, Object
 
 from ....core.apply.stack import Stack
 from ....core.arrays import Flags, Floats
-from ....core.geometry import affine
+from ....core.geometry import affine, graphs
 from ....core.geometry.triangles import heights_on
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.voids import filled
@@ -67,6 +67,15 @@ def _rises(mesh: Mesh, now: Floats, samples: Floats, shape: tuple[int, ...]) -> 
 
 
 def _own(mesh: Mesh, now: Floats) -> Flags:
-    """Which vertices have a written height. Those from another mesh have zero in its place."""
+    """Which vertices have a written height. Those from another mesh have zero in its place.
+
+    But the Exact Boolean gives its cutter's vertices the attributes of the tile's first ones. They
+    show as an island apart from the tile's largest, with no vertex at its written height.
+    """
+    written, edges = meshes.read(mesh, meshes.WRITTEN), meshes.edges(mesh)
     marked = meshes.read(mesh, meshes.OWN) if meshes.OWN in mesh.attributes else now[:, 2] == 0
-    return np.asarray(marked | (meshes.read(mesh, meshes.WRITTEN) != 0))
+    own = marked | (written != 0)
+    labels = graphs.islands(len(own), edges[own[edges].all(axis=1)])
+    real = np.bincount(labels, own & (now[:, 2] == written)) > 0
+    real[np.bincount(labels).argmax()] = True
+    return np.asarray(own & real[labels])

@@ -281,7 +281,7 @@ class CreatedTiles(Tiles):
         self._canvases.clear()
         heights = self.stored.heights
         moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
-        changes = [changed_ground(heights, work) for work in moved]
+        changes = [changed_ground(heights, work) for work in hand_work.stretched_alike(moved)]
         taken = [
             meshes.prepared(self.objects[index].data, meshes.WRITTEN, work.positions[..., 2])
             for index, work in found.items()
