@@ -1,21 +1,21 @@
 """Find the transform that has moved some points, from where they were and where they are.
 
 A few of the points may have been moved otherwise too, so a plain least-squares fit will not do: it
-is repeated on the points that it suits best. The points are float32, which sets every tolerance.
+is made on the half that agree best. The points are float32, which sets every tolerance.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Indices
 
 #: Any four points fit some transform, so a fit means nothing unless more agree with it.
 FEWEST = 8
-_MOST_FITTED = 2000
+_MOST_FITTED = 1000
 #: What a few roundings to float32 do to a coordinate, as a share of its size.
 _ROUNDING = 1e-6
-_ROUNDS = 12
+_HANDFULS = 64
 
 
 def mapped(matrix: Floats, points: Floats) -> Floats:
@@ -67,17 +67,23 @@ def is_flat(points: Floats) -> bool:
 
 
 def _fit_most(before: Floats, after: Floats) -> Floats | None:
-    best = np.arange(len(before))
-    for _ in range(_ROUNDS):
-        matrix = _fit(before[best], after[best])
-        if matrix is None:
-            return None
-        explained = explains(matrix, before, after)
-        if 2 * explained.sum() > len(before) and explained.sum() >= FEWEST:
-            return _fit(before[explained], after[explained])
-        errors = np.abs(mapped(matrix, before) - after).max(axis=1)
-        best = np.argsort(errors)[: len(before) // 2 + 1]
-    return None
+    matrix = _fit(before, after)
+    if matrix is None or explains(matrix, before, after).all():
+        return matrix
+    best = _likeliest_half(before, after)
+    if (matrix := _fit(before[best], after[best])) is None:
+        return None
+    explained = explains(matrix, before, after)
+    return _fit(before[explained], after[explained]) if explained.sum() >= FEWEST else None
+
+
+def _likeliest_half(before: Floats, after: Floats) -> Indices:
+    """Fit many handfuls of points. Return the half that suits the best of those fits best."""
+    rows = np.column_stack([before - before.mean(axis=0), np.ones(len(before))])
+    handfuls = np.random.default_rng(0).integers(len(before), size=(_HANDFULS, 5))
+    fits = np.linalg.pinv(rows[handfuls], _ROUNDING) @ after[handfuls]
+    errors = np.abs(rows @ fits - after).sum(axis=2)
+    return np.argsort(errors[np.median(errors, axis=1).argmin()])[: len(before) // 2 + 1]
 
 
 def _axes(points: Floats) -> tuple[Floats, int]:
