@@ -8,6 +8,7 @@ from earthworks.core.edits.options import OPTIONS
 from earthworks.core.edits.presets import PRESETS
 from support import box, ground_from, hills
 from support.blender import (
+    add_spline,
     assert_shows,
     attribute,
     curve,
@@ -17,6 +18,7 @@ from support.blender import (
     terrain_of,
     world,
 )
+from support.files import with_void
 from support.shapes import ORIGIN, random_edit
 
 LINE = [(10.25, 10.5, 104), (40.5, 30.25, 108), (45.25, 60.5, 112), (80.5, 65.25, 96)]
@@ -101,6 +103,16 @@ def test_volumes_match_a_square_embankment():
     assert edit.steepest_grade is None
 
 
+def test_the_volumes_of_a_curve_are_those_of_all_its_splines():
+    ground = ground_from(lambda x, y: 0.0, 40, 1.0)
+    terrain = ew.Terrain.create(ground)
+    roads = curve([(5, 10, 2), (35, 10, 2)], closed=False)
+    add_spline(roads.data, [(5, 30, -1), (35, 30, -1)], closed=False)
+    moved = terrain.add_edit(roads, width=4.0, blend_width=2.0).volumes
+    assert vars(moved) == pytest.approx(vars(ew.volumes(ground, terrain.heightfield())))
+    assert moved.fill == pytest.approx(2 * moved.cut) and moved.cut > 180
+
+
 def test_the_centre_line_lies_on_the_solved_road():
     terrain = ew.Terrain.create(hills())
     options = {"width": 6.0, "target": "follow", "max_grade": 0.05, "offset": -0.5}
@@ -130,3 +142,13 @@ def test_masks_are_attributes_and_arrays(kind):
     terrain.root.earthworks_terrain.masks, edit.mask = False, ""
     live()
     assert not any(name in obj.data.attributes for obj in terrain.tiles for name in masks)
+
+
+def test_a_void_puts_no_nan_into_the_attributes_that_shaders_read():
+    terrain = ew.Terrain.create(with_void(hills()))
+    terrain.root.earthworks_terrain.masks = True
+    terrain.add_edit(curve(box(15, 5, 40, 25, 130)), blend_width=5.0)
+    live()
+    for name in "earthworks_weight", "earthworks_inside", "earthworks_change":
+        values = np.concatenate([attribute(obj.data, name) for obj in terrain.tiles])
+        assert np.isfinite(values).all() and values.any()

@@ -191,3 +191,9 @@ def test_masks():
     assert found[masks.WEIGHT][two != 2] == pytest.approx(weight[two != 2])
     assert np.array_equal(found[masks.INSIDE], np.minimum(one, two) == 0)
     assert np.array_equal(found[masks.CHANGE], heights)
+
+
+def test_an_edit_of_no_strength_keeps_no_bank_off():
+    idle = ew.Area(box(10, 10, 40, 40), height=90.0, strength=0.0)
+    pad = ew.Area(box(44, 10, 70, 40), height=120.0, blend_width=15.0)
+    assert same_bits(hills().apply([idle, pad]).heights, hills().apply(pad).heights)

@@ -1,6 +1,7 @@
 """Triangles, normals, seams and splines, against closed forms."""
 
 import numpy as np
+import pytest
 
 from earthworks.core.field.grid import grid_through
 from earthworks.core.field.normals import grid_normals
@@ -55,3 +56,10 @@ def test_a_weighted_nurbs_is_a_circle():
 def test_a_catmull_rom_spline_runs_through_its_points():
     points = np.column_stack([SQUARE, [0, 1, 2, 3]])
     assert np.array_equal(splines.catmull_rom(points, 6, closed=True)[::6], points)
+
+
+def test_a_closed_catmull_rom_spline_is_as_round_at_its_start_as_elsewhere():
+    points = np.random.default_rng(0).uniform(-9, 9, (5, 3))
+    before, after, next_after = (np.roll(points, by, axis=0) for by in (1, -1, -2))
+    halfway = (9 * (points + after) - before - next_after) / 16
+    assert splines.catmull_rom(points, 2, closed=True)[1::2] == pytest.approx(halfway)

@@ -161,3 +161,18 @@ def test_presets_suit_small_and_large_terrains(name, side):
     change = ground.apply([from_preset(name, shape, ground)]).heights - ground.heights
     assert 0.03 < np.mean(change != 0) < 0.4
     assert 0.002 * side < np.abs(change).max() < 0.1 * side
+
+
+def test_a_river_that_is_held_to_a_grade_only_cuts():
+    ground = ground_from(lambda x, y: 100 - 4 * np.tanh((x - 50) / 3), 100, 1.0)
+    river = ew.Corridor(ACROSS, width=4.0, target="downhill", max_grade=0.2)
+    bed, before = (each.heights[40, 5:93] for each in (ground.apply(river), ground))
+    assert np.diff(bed).min() == pytest.approx(-0.2, abs=1e-3)
+    assert (bed - before).max() < 1e-3
+
+
+@pytest.mark.parametrize(("mode", "keep"), [("cut", np.minimum), ("fill", np.maximum)])
+def test_the_mode_does_not_move_a_balanced_level(mode, keep):
+    ground = hills()
+    both, one = (ground.apply(ew.Area(RING, target="balanced", mode=m)) for m in ("both", mode))
+    assert one.heights == pytest.approx(keep(both.heights, ground.heights), abs=1e-4)

@@ -7,15 +7,17 @@ import earthworks as ew
 from earthworks.core.field.grid import Grid
 from earthworks.core.terrain.resample import resampled, stretched
 from earthworks.core.terrain.voids import filled
-from support import ground_from, hills, same_bits
+from support import ground_from, hills, positions, same_bits
 from support.files import geotiff, ramp, with_void
 
 
-def test_a_void_in_a_saddle_is_filled_with_the_saddle():
-    saddle = ground_from(lambda x, y: ((x - 50) ** 2 - (y - 40) ** 2) / 100, 100, 1.0)
+@pytest.mark.parametrize("cell", [(1.0, 1.0), (0.5, 1.5)])
+def test_a_void_in_a_saddle_is_filled_with_the_saddle(cell):
+    x, y = positions(hills((101, 101), cell))
+    saddle = ew.Heightfield(((x - 50) ** 2 - (y - 40) ** 2) / 100, cell)
     heights = saddle.heights.copy()
     heights[20:70, 30:85] = np.nan
-    result = filled(ew.Heightfield(heights)).heights
+    result = filled(ew.Heightfield(heights, cell)).heights
     assert np.abs(result - saddle.heights).max() < 1e-3
     assert same_bits(result[:20], heights[:20])
 
