@@ -58,6 +58,12 @@ def road_point(points, span, bank):
     return edits
 
 
+def cut_angle(step):
+    return [
+        ew.Corridor(winding(200, 1000), width=8.0, **ROAD | {"cut_angle": 50 + 3 * np.sin(step)})
+    ]
+
+
 def among_others(case):
     corners = np.array([(0, 0), (12, 0), (12, 9), (0, 9)])
     places = [(50 + 40 * (index % 100), 50 + 40 * (index // 100)) for index in range(1000)]
@@ -122,6 +128,8 @@ def main(rounds):
         "One point of it, blend": road_point(200, 1000, BLEND),
         "One point of it, angles": road_point(200, 1000, ANGLES),
         "One point of a 2,000-point road, blend": road_point(2000, 3800, BLEND),
+        "The same, Road preset": road_point(2000, 3800, ROAD),
+        "The cut angle of the 200-point Road preset": cut_angle,
     }
     jobs = {name: drag(ground, case) for name, case in cases.items()}
     jobs["Standard, with Shapely"] = lambda step: with_shapely(ground, step)

@@ -1,7 +1,6 @@
 """The ground that an area covers, with its finished heights as plain numbers."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +11,9 @@ from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.cull import Clamp, Cull
 from ..kernel.interior import Interior
 from ..kernel.nearest import ON_EDGE, distances_to, nearby
 from .banks import Bank, ease
-from .cover import Cover, Level
 from .footprints import Footprint
 
 #: A level outline this many reaches across changes only along its rim, found on a coarse grid.
@@ -39,13 +36,14 @@ class AreaFootprint(Footprint):
         shore_width: float = 0.0,
     ) -> None:
         self.edges = Edges([Run(np.concatenate([ring, ring[:1]]), closed=True) for ring in rings])
-        self._margin, self._smooth, self._depth, self._shore = margin, smooth, depth, shore_width
+        self.half_width, self._smooth, self._depth, self._shore = margin, smooth, depth, shore_width
         self._z = self.edges.points[:, 2]
-        self._level = float(self._z[0]) if self._z.min() == self._z.max() else None
+        self._rim_level = float(self._z[0]) if self._z.min() == self._z.max() else None
+        self.level = None if depth else self._rim_level
         self.height_range = float(self._z.min()) - depth, float(self._z.max())
         self.bounds = Rect.around(self.edges.points).grown(margin + ON_EDGE)
         self.region = Region.of([self.bounds])
-        self._settings = margin, smooth, depth, shore_width, self._level
+        self._settings = margin, smooth, depth, shore_width, self._rim_level
 
     @cached_property
     def _interior(self) -> Interior:
@@ -55,19 +53,23 @@ class AreaFootprint(Footprint):
     def fingerprint(self) -> bytes:
         return fingerprint(self.edges.marked, self._settings)
 
+    @cached_property
+    def plan(self) -> bytes:
+        return fingerprint(self.edges.marked[:, [0, 1, -1]], "area", self.half_width)
+
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         return self.fingerprint
 
-    def difference(self, other: Footprint, bank: Bank) -> Region:
+    def _difference(self, other: Footprint, bank: Bank) -> Region:
         if self.fingerprint == other.fingerprint:
             return NOTHING
         alike = isinstance(other, AreaFootprint) and self._settings == other._settings
-        if self._level is None or not alike or not self.bounds.meets(other.bounds):
+        if self._rim_level is None or not alike or not self.bounds.meets(other.bounds):
             return Region.joining([self.region, other.region]).grown(bank.reach)
         # The edges that went and those that came make loops: only within them do sides change.
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))
-        reach = max(self._margin + bank.reach, self._shore) + 2 * ON_EDGE
+        reach = max(self.half_width + bank.reach, self._shore) + 2 * ON_EDGE
         if min(moved.size) > _WIDE * reach:
             return self._rim(other, moved.grown(reach), reach)
         return Region.of([moved.grown(reach)])
@@ -84,42 +86,41 @@ class AreaFootprint(Footprint):
         marked = ~(clear & (inside[0] == inside[1]))
         return Region.of_cells(rect, marked.reshape(centres.shape)).grown(ON_EDGE)
 
-    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
-        inside = self._inside(samples)
-        height: Floats | float
-        if self._level is not None and not self._depth:
-            yield Level(inside, self._level)
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
+        outside = ~self._inside(samples)
+        wanted = outside if wanted is None else wanted & outside
+        distance = distances_to(self.edges, samples, wanted, self.half_width + reach + ON_EDGE)
+        np.copyto(distance, 0, where=~outside)
+        if self.half_width:
+            distance -= self.half_width
+            np.maximum(distance, 0, out=distance)
+        return distance
+
+    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
+        wanted = np.zeros(samples.size, dtype=bool)
+        wanted[index] = True
+        inside = wanted & self._inside(samples)
+        within, heights = np.flatnonzero(inside), np.empty(samples.size)
+        if self._rim_level is None:
+            heights[within] = self._interior.at(*samples.positions(within))
+            horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
+            furthest = self.half_width + reach + ON_EDGE
+            for near in nearby(self.edges, samples, wanted & ~inside, furthest, horizon):
+                heights[near.index] = near.kept(near.weights(horizon).value(self._z))
         else:
-            index, level = np.flatnonzero(inside), self._level
-            height = self._interior.at(*samples.positions(index)) if level is None else level
-            if self._depth:
-                height = height - self._depth * self._sunk(samples, inside, index)
-            yield Cover(index, 0.0, height)
+            heights[index] = self._rim_level
+        if self._depth:
+            heights[within] -= self._depth * self._sunk(samples, inside, within)
+        return heights[None, index]
 
-        reach = self._margin + max(bank.reach, ON_EDGE)
-        varies = self._level is None and self._smooth
-        horizon = bank.horizon(0.0, self._margin) if varies else None
-        cull = Cull(clamp, self.edges, self._z, varies, margin=self._margin) if clamp else None
-        for near in nearby(self.edges, samples, ~inside, reach, horizon, cull):
-            if self._level is None:
-                height = near.kept(near.weights(horizon).value(self._z))
-            else:
-                height = self._level
-            distance = near.distance
-            if self._margin:
-                distance = np.maximum(distance - self._margin, 0)
-            yield Cover(near.index, distance, height)
-
-    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
-        inside = self._inside(samples)
-        distance = distances_to(self.edges, samples, wanted & ~inside, reach + self._margin)
-        distance[inside] = 0
-        return np.asarray(np.maximum(distance - self._margin, 0))
+    def heights_fingerprint(self, bank: Bank) -> bytes:
+        joined = self._smooth and self._rim_level is None
+        return self.fingerprint + (bank.horizon_fingerprint if joined else b"")
 
     def _inside(self, samples: Samples) -> Flags:
         if self.bounds.meets(samples.bounds):
             return samples.inside(self.edges)
-        return np.zeros(math.prod(samples.shape), dtype=bool)
+        return np.zeros(samples.size, dtype=bool)
 
     def _sunk(self, samples: Samples, inside: Flags, index: Indices) -> Floats:
         shore = max(self._shore, ON_EDGE)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Heights
+from ..arrays import Floats, Heights, fingerprint
 from ..kernel.nearest import ON_EDGE
 from ..kernel.search import Horizon
 
@@ -55,6 +55,14 @@ class Blend:
             return _beyond(outside, half_width, wide * left / (wide + left))
 
         return horizon
+
+    @property
+    def horizon_fingerprint(self) -> bytes:
+        return fingerprint(self.reach)
+
+    @property
+    def without_reach(self) -> "Blend":
+        return Blend(0.0, self.smooth)
 
 
 @dataclass(frozen=True)
@@ -107,6 +115,14 @@ class Slopes:
             return _beyond(outside, half_width, half_width + wide * near / (wide + near))
 
         return horizon
+
+    @property
+    def horizon_fingerprint(self) -> bytes:
+        return b""
+
+    @property
+    def without_reach(self) -> "Slopes":
+        return Slopes(self.cut, self.fill, 0.0, 0.0)
 
 
 Bank = Blend | Slopes

@@ -21,8 +21,7 @@ def traced(footprint: Footprint, line: Floats, half_width: float, distance: floa
     out = half_width + distance + slack
 
     def measured(points: Floats) -> Floats:
-        everywhere = np.ones(len(points), dtype=bool)
-        return footprint.distances(Cloud(*points.T.copy()), everywhere, 2 * out)
+        return footprint.distances(Cloud(*points.T.copy()), None, 2 * out)
 
     segments = []
     for lap in laps:

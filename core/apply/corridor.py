@@ -5,17 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint
 from ..field.samples import Samples
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.cull import Clamp, Cull
 from ..kernel.nearest import ON_EDGE, Nearby, distances_to, nearby
 from ..kernel.search import Horizon, influence
 from .banks import Bank
-from .cover import Cover, Level
 from .footprints import Footprint
 
 #: The columns of a corridor's points. Cross fall is the rise to the left for each metre.
@@ -24,6 +22,8 @@ X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
 
 class CorridorFootprint(Footprint):
     """The ground within a half-width, plus `margin`, of some centre lines."""
+
+    has_stretches = True
 
     def __init__(
         self,
@@ -44,17 +44,18 @@ class CorridorFootprint(Footprint):
         self._varies = [least != most for least, most in zip(low, high, strict=True)]
         tilt = max(-low[CROSS_FALL], high[CROSS_FALL])
         self._tilted = tilt > 0
-        self._plain = not (any(self._varies[Z:]) or self._tilted or self._depth)
-        self._smooth = smooth and not self._plain
-        self._widest: float = high[HALF_WIDTH] + margin
+        plain = not (any(self._varies[Z:]) or self._tilted or self._depth)
+        self.level, self._smooth = low[Z] if plain else None, smooth and not plain
+        self.layers = 2 if self._varies[STRENGTH] else 1
+        self.half_width = high[HALF_WIDTH] + margin
         # No crown falls more steeply than one in one, so that none plunges where it narrows.
         self._least_half = 2 * self._depth if section == "crown" else ON_EDGE
         sag = self._depth
         if section == "crown" and depth:
             sag *= 1 + 2 * margin / max(low[HALF_WIDTH], self._least_half)
-        self._swing = self._widest * tilt + sag
-        self.height_range = low[Z] - self._swing, high[Z] + self._swing
-        within = self._widest + ON_EDGE
+        swing = self.half_width * tilt + sag
+        self.height_range = low[Z] - swing, high[Z] + swing
+        within = self.half_width + ON_EDGE
         self.region = Region.joining(Region.along(run.points, within) for run in runs)
         self.bounds = self.region.bounds
 
@@ -62,7 +63,7 @@ class CorridorFootprint(Footprint):
     def _settings(self) -> tuple[object, ...]:
         """All that a sample's cover depends on, apart from the points near it."""
         edges = self.edges
-        shape = self._margin, self._section, self._depth, self._widest, self._varies[Z:]
+        shape = self._margin, self._section, self._depth, self.half_width, self._varies[Z:]
         rounding = edges.rounds_alike or fingerprint(edges.marked)
         return *shape, self._smooth, self._tilted, edges.squared_off, rounding
 
@@ -70,12 +71,16 @@ class CorridorFootprint(Footprint):
     def fingerprint(self) -> bytes:
         return fingerprint(self.edges.marked, self._settings)
 
+    @cached_property
+    def plan(self) -> bytes:
+        return fingerprint(self.edges.marked[:, [X, Y, HALF_WIDTH, -1]], self._margin)
+
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         # An edge within that influence takes its height from a place at most as far again.
         near = self.edges.points_near(rect.grown(2 * self._influence(bank)))
         return fingerprint(self.edges.marked[near], np.diff(near) > 1, self._settings)
 
-    def difference(self, other: Footprint, bank: Bank) -> Region:
+    def _difference(self, other: Footprint, bank: Bank) -> Region:
         whole = Region.joining([self.region, other.region]).grown(bank.reach)
         if not isinstance(other, CorridorFootprint) or self._settings != other._settings:
             return whole
@@ -86,7 +91,7 @@ class CorridorFootprint(Footprint):
             return whole
         # The edges that stay are the same in both, and so is their drift.
         within = self._influence(bank)
-        within += self.edges.drift(ours, within) + self._widest * self.edges.squared_off
+        within += self.edges.drift(ours, within) + self.half_width * self.edges.squared_off
         changed = Region.joining([*self._around(ours, within), *other._around(theirs, within)])
         return changed.trimmed(whole)
 
@@ -95,26 +100,28 @@ class CorridorFootprint(Footprint):
         return (Region.along(self._points[start:stop], within) for start, stop in bounds)
 
     def _horizon(self, bank: Bank) -> Horizon | None:
-        return bank.horizon(self._widest, 0.0) if self._smooth else None
+        return bank.horizon(self.half_width, 0.0) if self._smooth else None
 
     def _influence(self, bank: Bank) -> float:
         return influence(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
 
-    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
-        horizon = self._horizon(bank)
-        z = self._points[:, Z]
-        cull = Cull(clamp, self.edges, z, self._smooth, swing=self._swing) if clamp else None
-        for near in nearby(self.edges, samples, None, bank.reach, horizon, cull):
-            distance = np.maximum(near.distance, 0)
-            if self._plain:
-                yield Cover(near.index, distance, float(self._points[0, Z]))
-            else:
-                yield Cover(near.index, distance, *self._across(near, horizon))
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
+        distance = distances_to(self.edges, samples, wanted, reach + ON_EDGE)
+        return np.maximum(distance, 0, out=distance)
 
-    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
-        return np.asarray(np.maximum(distances_to(self.edges, samples, wanted, reach), 0))
+    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
+        wanted = np.zeros(samples.size, dtype=bool)
+        wanted[index] = True
+        horizon, values = self._horizon(bank), np.empty((self.layers, samples.size))
+        for near in nearby(self.edges, samples, wanted, reach + ON_EDGE, horizon):
+            for layer, found in zip(values, self._across(near, horizon), strict=True):
+                layer[near.index] = found
+        return values[:, index]
 
-    def _across(self, near: Nearby, horizon: Horizon | None) -> tuple[Floats, Floats | float]:
+    def heights_fingerprint(self, bank: Bank) -> bytes:
+        return self.fingerprint + (bank.horizon_fingerprint if self._smooth else b"")
+
+    def _across(self, near: Nearby, horizon: Horizon | None) -> list[Floats]:
         weights = near.weights(horizon)
 
         def value(column: int) -> Floats:
@@ -131,7 +138,7 @@ class CorridorFootprint(Footprint):
             out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0)
             out /= np.maximum(half, self._least_half)
             height -= self._depth * _SECTIONS[self._section](out)
-        return height, value(STRENGTH) if self._varies[STRENGTH] else 1.0
+        return [height, value(STRENGTH)] if self._varies[STRENGTH] else [height]
 
 
 def _crown(out: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What a footprint says of the samples that it or its bank reaches."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ class Cover(NamedTuple):
 
     def listed(self) -> "Cover":
         return self
+
+    def only(self, chosen: Flags) -> "Cover":
+        index = np.flatnonzero(chosen)
+        parts: list[Any] = [
+            each.take(index) if isinstance(each, np.ndarray) else each for each in self
+        ]
+        return Cover(*parts)
 
 
 class Level(NamedTuple):

@@ -1,16 +1,13 @@
 """What a grading needs of the ground that an edit covers, whatever its kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Indices
 from ..field.samples import Samples
 from ..geometry.edges import Edges
 from ..geometry.rect import Rect
-from ..geometry.region import Region
-from ..kernel.cull import Clamp
+from ..geometry.region import NOTHING, Region
 from .banks import Bank
-from .cover import Cover, Level
 
 
 class Footprint(ABC):
@@ -20,6 +17,19 @@ class Footprint(ABC):
     region: Region
     #: Its lowest and highest.
     height_range: tuple[float, float]
+    #: Its one height, if it has the same everywhere.
+    level: float | None
+    #: The furthest that it extends outward from its edges.
+    half_width: float
+    layers = 1
+    #: Whether each stretch of it gives a sloped bank a reach of its own.
+    has_stretches = False
+    _last_difference: tuple[object, Region] = None, NOTHING
+
+    @property
+    @abstractmethod
+    def plan(self) -> bytes:
+        """Equal for footprints that give the same `distances`, whatever their heights."""
 
     @property
     @abstractmethod
@@ -30,14 +40,30 @@ class Footprint(ABC):
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         """Footprints for which it is equal give `rect` the same covers."""
 
-    @abstractmethod
     def difference(self, other: "Footprint", bank: Bank) -> Region:
         """Outside this, the two footprints give the same covers."""
+        key = other.fingerprint, bank
+        if self._last_difference[0] != key:  # every bank that keeps off it asks the same
+            self._last_difference = key, self._difference(other, bank)
+        return self._last_difference[1]
 
     @abstractmethod
-    def covers(self, samples: Samples, bank: Bank, clamp: Clamp | None) -> Iterator[Cover | Level]:
-        """Yield each sample on it or within reach once, less some that `clamp` leaves alone."""
+    def _difference(self, other: "Footprint", bank: Bank) -> Region: ...
 
     @abstractmethod
-    def distances(self, samples: Samples, wanted: Flags, reach: float) -> Floats:
-        """The distance from each wanted sample to the footprint; infinite past `reach`."""
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
+        """The distance from each sample to the footprint, which is zero on it.
+
+        It may be infinite for a sample that is further than `reach`, or is not `wanted`.
+        """
+
+    @abstractmethod
+    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
+        """The footprint's height at some samples within `reach`, or at the place that they face.
+
+        That is the first of `layers` rows. A second is the edit's strength there.
+        """
+
+    @abstractmethod
+    def heights_fingerprint(self, bank: Bank) -> bytes:
+        """Equal for footprints and banks that give the same `heights`."""

@@ -1,10 +1,10 @@
 """A resolved edit: plain numbers, and a pure function of position and ground height."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from ..field.samples import Samples
 from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
-from ..kernel.cull import Clamp, Skip
 from ..kernel.nearest import ON_EDGE
-from .banks import Bank, Blend, Slopes, free_share
+from .banks import Bank, Blend, free_share
 from .cover import Cover, Level
 from .footprints import Footprint
-from .protection import distance_to_protected
+from .measures import Measures
+from .protection import Protection
+from .reaches import Reaches
 
 
 class Effect(NamedTuple):
@@ -50,10 +51,15 @@ class Grading:
     mask: str = ""
     #: The earlier footprints that this bank keeps off.
     keep_off: tuple[Footprint, ...] = ()
+    #: If the bank's reach differs from stretch to stretch. `bank.reach` is then the greatest.
+    reaches: Reaches | None = None
+    measures: Measures = field(default_factory=Measures)
 
     @cached_property
     def region(self) -> Region:
         """No height outside it changes."""
+        if self.reaches:
+            return self.reaches.around(self.footprint.region)
         return self.footprint.region.grown(self.bank.reach)
 
     @property
@@ -74,35 +80,45 @@ class Grading:
     @cached_property
     def fingerprint(self) -> bytes:
         """Equal for gradings that do the same, whatever they keep off."""
-        return fingerprint(self.footprint.fingerprint, self._settings)
+        return fingerprint(
+            self.footprint.fingerprint, self._settings, self.reaches and self.reaches.table
+        )
 
     def fingerprint_within(self, rect: Rect) -> bytes:
         """Gradings for which it is equal do the same within `rect`."""
         if rect not in self._fingerprints:
             plain = Blend(self.bank.reach)
-            keep_off = (each.fingerprint_within(rect, plain) for each in self._keep_off_near(rect))
-            own = self.footprint.fingerprint_within(rect, self.bank)
-            self._fingerprints[rect] = fingerprint(own, self._settings, *keep_off)
+            parts = [each.fingerprint_within(rect, plain) for each in self._keep_off_near(rect)]
+            bank = self.bank
+            if self.reaches:  # a bank turns aside by its greatest reach, wherever that is
+                parts += [self.reaches.fingerprint_within(rect), fingerprint(parts and bank.reach)]
+                bank = replace(bank, reach=self.reaches.furthest_in(rect))
+            own = self.footprint.fingerprint_within(rect, bank)
+            self._fingerprints[rect] = fingerprint(own, self._settings, *parts)
         return self._fingerprints[rect]
 
     def difference(self, other: "Grading") -> Region:
         """Outside this, the two gradings do the same."""
+        both = Region.joining([self.region, other.region])
         if self._settings != other._settings:
-            return Region.joining([self.region, other.region])
-        own = self.footprint.difference(other.footprint, self.bank)
-        if self.keep_off == other.keep_off:
+            return both
+        widest = max(self.bank, other.bank, key=lambda bank: bank.reach)
+        own = self.footprint.difference(other.footprint, widest)
+        if self.reaches and other.reaches:
+            own = Region.joining([own, self.reaches.difference(other.reaches)]).trimmed(both)
+        if self.keep_off == other.keep_off and self.bank == other.bank:
             return own
-        crowded = Region.joining(self._keep_off_difference(other)).trimmed(self.region)
-        return Region.joining([own, crowded])
+        return Region.joining([own, Region.joining(self._keep_off_difference(other)).trimmed(both)])
 
     def apply(
         self,
         samples: Samples,
         heights: Heights,
+        protection: Protection,
         weights: Sequence[Heights] = (),
         inside: Sequence[Heights] = (),
     ) -> None:
-        """Change `heights`, of the samples' shape, in place.
+        """Change `heights`, of the samples' shape, in place. `protection` is of those samples.
 
         Masks of that shape are raised too: `weights` to its weight, `inside` to 1 on its footprint.
         """
@@ -110,36 +126,43 @@ class Grading:
         if rect == NOWHERE:
             return
         part, key = samples.crop(rect)
-        if not all(part.shape):
+        if not part.size:
             return
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
-        outright = self.mode == "both" and self.strength == 1 and not self.relative
         masked = np.zeros((2, flat.size), dtype=np.float32) if weights or inside else None
-        for cover, free in self._covers(part, flat):
+        outright = self.mode == "both" and self.strength == 1 and not self.relative
+        for cover, free in self._covers(part, protection, key):
             if isinstance(cover, Level) and outright and masked is None:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
-            else:
-                effect = self._effect_on(flat, cover.listed(), free)
-                flat[effect.samples] = effect.after.astype(np.float32)
-                if masked is not None:
-                    masked[0, effect.samples] = effect.weight
-                    masked[1, effect.samples] = effect.on_footprint
+                continue
+            listed = cover.listed()
+            effect = self.effect(listed, free, flat.take(listed.samples).astype(np.float64))
+            flat[effect.samples] = effect.after.astype(np.float32)
+            if masked is not None:
+                masked[0, effect.samples] = effect.weight
+                masked[1, effect.samples] = effect.on_footprint
         heights[key] = block
         if masked is not None:
             for masks, values in zip((weights, inside), masked, strict=True):
                 for mask in masks:
                     mask[key] = np.maximum(mask[key], values.reshape(part.shape))
 
-    def covers(
-        self, samples: Samples, heights: Heights | None = None, skip: Skip | None = None
-    ) -> Iterator[tuple[Cover, Floats | float]]:
-        """Yield the samples within reach, with the share of the bank that it is free to use.
+    def covers(self, samples: Samples) -> Iterator[tuple[Cover, Floats | float]]:
+        """Yield the samples on the footprint, and then those of its bank.
 
-        Given their flat `heights`, it may leave out some that already lie between the slopes, and
-        some at distances that the caller would `skip`.
+        With each comes the share of its reach that the bank is free to use.
         """
-        return ((cover.listed(), free) for cover, free in self._covers(samples, heights, skip))
+        for cover, free in self._covers(samples, Protection(samples), ...):
+            yield cover.listed(), free
+
+    def cover(self, samples: Samples, index: Indices, distance: Floats) -> Cover:
+        """What the footprint says of some samples, which are at those distances from it."""
+        if self.footprint.level is not None:
+            return Cover(index, distance, self.footprint.level)
+        furthest = float(distance.max())
+        values = self.measures.heights(self.footprint, samples, index, furthest, self.bank)
+        return Cover(index, distance, *values)
 
     def effect(self, cover: Cover, free: Floats | float, before: Floats) -> Effect:
         target = cover.height + self.lift
@@ -155,7 +178,7 @@ class Grading:
 
     @cached_property
     def _unbanked(self) -> "Grading":
-        return replace(self, bank=Blend(0.0), keep_off=())
+        return replace(self, bank=Blend(0.0), keep_off=(), reaches=None)
 
     @cached_property
     def _fingerprints(self) -> dict[Rect, bytes]:
@@ -165,40 +188,41 @@ class Grading:
     @property
     def _settings(self) -> tuple[object, ...]:
         change = self.lift, self.relative, self.mode, self.strength
-        return self.bank, *change, self.protect, self.mask
-
-    def _effect_on(self, heights: Heights, cover: Cover, free: Floats | float) -> Effect:
-        return self.effect(cover, free, heights.take(cover.samples).astype(np.float64))
+        bank = self.bank.without_reach if self.reaches else self.bank
+        return bank, *change, self.protect, self.mask
 
     def _covers(
-        self, samples: Samples, heights: Heights | None, skip: Skip | None = None
+        self, samples: Samples, protection: Protection, key: Any
     ) -> Iterator[tuple[Cover | Level, Floats | float]]:
-        if not all(samples.shape):
+        """`key` picks the samples from those of `protection`."""
+        reach = self.reaches.furthest_in(samples.bounds) if self.reaches else self.bank.reach
+        reach = max(reach, ON_EDGE)
+        distances = self.measures.distances(self.footprint, samples, reach)
+        wanted = distances < reach
+        if (level := self.footprint.level) is not None:
+            on = distances == 0
+            wanted ^= on
+            yield Level(on, level), 1.0
+        index = np.flatnonzero(wanted)
+        distance, share = distances.take(index), None
+        if self.reaches and len(index):
+            share = self.reaches.share(*samples.positions(index), distance)
+            reached = share > 0
+            index, distance, share = index[reached], distance[reached], share[reached]
+        if not len(index):
             return
-        clamp = None
-        if isinstance(self.bank, Slopes) and heights is not None and not self.relative:
-            clamp = Clamp(heights, self.lift, self.bank.cut, self.bank.fill, skip)
-        covers = self.footprint.covers(samples, self.bank, clamp)
-        keep_off = self._keep_off_near(samples.bounds)
-        if not keep_off:
-            yield from ((cover, 1.0) for cover in covers)
-            return
-        banks: list[Cover] = []
-        for cover in covers:
-            if isinstance(cover, Cover) and np.any(cover.distance):
-                banks.append(cover)
-            else:
-                yield cover, 1.0
-        wanted = np.zeros(samples.shape, dtype=bool)
-        for cover in banks:
-            wanted.put(cover.samples, self._moves(cover, clamp.ground) if clamp else True)
-        room = distance_to_protected(keep_off, samples, wanted, self.bank.reach)
-        for cover in banks:
+        cover = self.cover(samples, index, distance)
+        if share is not None:
+            cover = cover._replace(strength=cover.strength * share)
+        if level is None:
+            on = distance == 0
+            yield cover.only(on)._replace(distance=0.0), 1.0
+            cover = cover.only(~on)
+        if len(cover.samples) and (keep_off := self._keep_off_near(samples.bounds)):
+            room = protection.room(keep_off, self.bank.reach, self.measures)[key]
             yield cover, free_share(self.bank, cover.distance, room.take(cover.samples))
-
-    def _moves(self, cover: Cover, heights: Heights) -> Flags:
-        """Which samples it would move if nothing were in its way."""
-        return np.asarray(self._effect_on(heights, cover, 1.0).weight != 0)
+        elif len(cover.samples):
+            yield cover, 1.0
 
     def _keep_off_near(self, rect: Rect) -> list[Footprint]:
         """Those of `keep_off` that can make a difference within `rect`."""
@@ -206,6 +230,10 @@ class Grading:
         return [each for each in self.keep_off if each.region.reaches(around)]
 
     def _keep_off_difference(self, other: "Grading") -> Iterator[Region]:
+        if self.bank != other.bank:
+            reach = max(self.bank.reach, other.bank.reach)
+            yield from (each.region.grown(reach) for each in (*self.keep_off, *other.keep_off))
+            return
         keys = ([each.fingerprint for each in grading.keep_off] for grading in (self, other))
         for ours, theirs in unmatched(*keys):
             for one, two in zip_longest(self.keep_off[ours], other.keep_off[theirs]):

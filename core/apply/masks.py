@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Heights
 from ..field.samples import Samples
+from .protection import Protection
 from .stack import Stack
 
 #: From 1 on a footprint to 0 where its bank ends; the greatest over all edits.
@@ -30,10 +31,11 @@ def apply_with_masks(
     if not masks:
         stack.apply(samples, heights)
         return masks
-    before = heights.copy()
+    before, protection = heights.copy(), Protection(samples)
+    inside = [masks[INSIDE]] if INSIDE in masks else []
     for grading in stack.meeting(samples.bounds):
         weights = [masks[name] for name in {grading.mask, WEIGHT} & masks.keys()]
-        grading.apply(samples, heights, weights, [masks[INSIDE]] if INSIDE in masks else [])
+        grading.apply(samples, heights, protection, weights, inside)
     if CHANGE in masks:
         masks[CHANGE] = np.nan_to_num(heights - before)
     return masks

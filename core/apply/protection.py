@@ -1,42 +1,39 @@
-"""How far samples are from the protected footprints that a bank keeps off."""
+"""How far samples are from the protected footprints that banks keep off."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Flags, Heights
+from ..arrays import Heights
 from ..field.samples import Samples
 from .footprints import Footprint
-
-#: More than a few footprints are thinned out beforehand, up to this many footprint-sample pairs.
-_FEW, _MOST_PAIRS = 4, 50_000
+from .measures import Measures
 
 
-def distance_to_protected(
-    protected: Sequence[Footprint], samples: Samples, wanted: Flags, reach: float
-) -> Heights:
-    """The distance from the `wanted` samples to the nearest footprint; infinite past `reach`."""
-    nearest = np.full(samples.shape, np.inf, dtype=np.float32)
-    around = samples.bounds.grown(reach)
-    for footprint in _contenders(protected, samples, wanted):
-        part, key = samples.crop(footprint.region.within(around).grown(reach))
-        if (own := wanted[key].ravel()).any():
-            distance = footprint.distances(part, own, reach).reshape(part.shape)
-            nearest[key] = np.minimum(nearest[key], distance)
-    return nearest
+class Protection:
+    """For some samples, the distance to the nearest footprint so far, as a stack is applied.
 
+    A bank keeps off every protected footprint below it, so what one bank has measured serves all
+    later ones, and a heap of edits costs in step with their number. So the banks of one stack must
+    all name the same version of a footprint.
+    """
 
-def _contenders(
-    protected: Sequence[Footprint], samples: Samples, wanted: Flags
-) -> Sequence[Footprint]:
-    """Leave out those whose bounds are further, from every sample, than a point of another."""
-    pairs = len(protected) * np.count_nonzero(wanted)
-    if len(protected) <= _FEW or pairs > _MOST_PAIRS:
-        return protected if pairs else ()
-    x, y = samples.positions(np.flatnonzero(wanted))
-    table = np.array([(*each.bounds, each.edges.x[0], each.edges.y[0]) for each in protected])
-    west, south, east, north, point_x, point_y = table.T[:, :, None]
-    least = np.hypot(x - x.clip(west, east), y - y.clip(south, north))
-    most = np.hypot(x - point_x, y - point_y).min(axis=0)
-    return list(compress(protected, (least <= most).any(axis=1)))
+    def __init__(self, samples: Samples) -> None:
+        self._samples = samples
+        self._nearest: Heights | None = None
+        #: How far out from each footprint its distances have been taken in.
+        self._taken: dict[Footprint, float] = {}
+
+    def room(self, keep_off: Iterable[Footprint], reach: float, measures: Measures) -> Heights:
+        """The distances, in the samples' shape. Those past `reach` may be infinite."""
+        samples = self._samples
+        if self._nearest is None:
+            self._nearest = np.full(samples.shape, np.inf, dtype=np.float32)
+        around = samples.bounds.grown(reach)
+        for footprint in [each for each in keep_off if self._taken.get(each, -1.0) < reach]:
+            self._taken[footprint] = reach
+            part, key = samples.crop(footprint.region.within(around).grown(reach))
+            if part.size:
+                distance = measures.distances(footprint, part, reach).reshape(part.shape)
+                self._nearest[key] = np.minimum(self._nearest[key], distance)
+        return self._nearest

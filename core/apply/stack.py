@@ -15,6 +15,7 @@ from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from .footprints import Footprint
 from .grading import Grading
+from .protection import Protection
 
 
 class Stack:
@@ -68,10 +69,16 @@ class Stack:
         protected = (each.protected for each in self._around(region.bounds))
         return tuple(each for each in protected if each and each.region.meets(region))
 
-    def apply(self, samples: Samples, heights: Heights) -> None:
-        """Change `heights`, of the samples' shape, in place."""
+    def apply(
+        self, samples: Samples, heights: Heights, protection: Protection | None = None
+    ) -> None:
+        """Change `heights`, of the samples' shape, in place.
+
+        To go on from the edits below this stack, give the `protection` that they were applied with.
+        """
+        protection = protection or Protection(samples)
         for grading in self._around(samples.bounds):
-            grading.apply(samples, heights)
+            grading.apply(samples, heights, protection)
 
     def fingerprint(self, rect: Rect) -> bytes:
         """Stacks with the same fingerprint do the same within `rect`.

@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Heights
+from ..arrays import Floats, Heights, Indices
 from ..geometry.rect import Rect
-from .samples import Lattice
+from .samples import Lattice, Samples
 
 #: The side of the windows that long jobs work in, in samples. It bounds their memory.
 WORK_SIDE = 768
@@ -41,6 +41,9 @@ class Window(NamedTuple):
             slice(self.row_start - outer.row_start, self.row_stop - outer.row_start),
             slice(self.col_start - outer.col_start, self.col_stop - outer.col_start),
         )
+
+    def holds(self, other: "Window") -> bool:
+        return other.clipped(self) == other
 
     def grown(self, by: int) -> "Window":
         return Window(
@@ -121,6 +124,17 @@ class Grid:
             self.origin[1] + np.arange(window.row_start, window.row_stop) * self.cell_size[1],
         )
 
+    def window_under(self, samples: Samples) -> Window | None:
+        """The window whose samples are just those, if there is one."""
+        if not isinstance(samples, Lattice):
+            return None
+        (x, y), (dx, dy), (rows, cols) = self.origin, self.cell_size, samples.shape
+        row, col = round((samples.bounds.south - y) / dy), round((samples.bounds.west - x) / dx)
+        window = Window(row, row + rows, col, col + cols)
+        own = self.samples(window)
+        same = own.xs.tobytes() == samples.xs.tobytes() and own.ys.tobytes() == samples.ys.tobytes()
+        return window if same else None
+
     def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
         """A window's heights, from those of `whole.pieces(side)` that it meets."""
         heights = np.empty(window.shape, dtype=np.float32)
@@ -166,31 +180,28 @@ def heights_at(ground: Ground, points: Floats) -> Floats:
     on_grid = np.flatnonzero(((position > -1e-3) & (position < last + 1e-3)).all(axis=1))
     position = np.clip(position[on_grid], 0, last)
     cell = np.minimum(position.astype(np.intp), np.maximum(last - 1, 0))
+    (u, v), (col, row) = (position - cell).T, cell.T
+    rows, cols = np.array([row, row + (v > u), row + 1]), np.array([col, col + (v <= u), col + 1])
+    weights = np.array([1 - np.maximum(u, v), np.abs(u - v), np.minimum(u, v)])
+    corners = _read_at(ground, np.minimum(rows, last[1]), np.minimum(cols, last[0]))
+    # A corner with no weight is left out, so that a void does not spread to the samples beside it.
+    first, second, third = np.where(weights > 1e-9, corners * weights, 0)
     result = np.full(len(points), np.nan)
-    # Points are grouped by place, so that a long road reads strips and not its whole bounds.
-    place = (cell // 128) @ np.array([1, last[0] + 1])
+    result[on_grid] = first + second + third
+    return result
+
+
+def _read_at(ground: Ground, rows: Indices, cols: Indices) -> Heights:
+    """The heights of (3, n) samples: the corners of n triangles, from south-west to north-east."""
+    heights = np.empty(rows.shape, dtype=np.float32)
+    # They are read by place, so that a long road reads strips and not its whole bounds.
+    place = rows[0] // 128 * ground.grid.shape[1] + cols[0] // 128
     order = np.argsort(place, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1) if len(order) else []:
-        (col_start, row_start), (col_stop, row_stop) = (
-            cell[group].min(axis=0),
-            cell[group].max(axis=0) + 2,
-        )
-        heights = ground.read(
-            Window(int(row_start), int(row_stop), int(col_start), int(col_stop)).clipped(grid.whole)
-        )
-        col, row = (cell[group] - (col_start, row_start)).T
-        u, v = (position[group] - cell[group]).T
-        corners = (
-            (row, col, 1 - np.maximum(u, v)),
-            (row + (v > u), col + (v <= u), np.abs(u - v)),
-            (row + 1, col + 1, np.minimum(u, v)),
-        )
-        total = np.zeros(len(group))
-        for rows, cols, weight in corners:
-            counts = weight > 1e-9  # so that a void does not spread to the samples beside it
-            total[counts] += heights[rows[counts], cols[counts]] * weight[counts]
-        result[on_grid[group]] = total
-    return result
+        row, col = rows.take(group, axis=1), cols.take(group, axis=1)
+        window = Window(int(row.min()), int(row.max()) + 1, int(col.min()), int(col.max()) + 1)
+        heights[:, group] = ground.read(window)[row - window.row_start, col - window.col_start]
+    return heights
 
 
 def grid_through(points: Floats) -> tuple[Grid, bool]:

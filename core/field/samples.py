@@ -30,6 +30,10 @@ class Lattice:
     def shape(self) -> tuple[int, ...]:
         return len(self.ys), len(self.xs)
 
+    @property
+    def size(self) -> int:
+        return len(self.ys) * len(self.xs)
+
     @cached_property
     def bounds(self) -> Rect:
         if not all(self.shape):
@@ -48,7 +52,7 @@ class Lattice:
 
     def inside(self, edges: Edges) -> Flags:
         """Which samples lie inside closed rings, by the even-odd rule: a scanline fill."""
-        size = len(self.ys) * len(self.xs)
+        size = self.size
         inside = np.zeros(size, dtype=bool)
         first, counts = edges.rows_crossed(self.ys)
         for part in portions(counts, _CROSSINGS_AT_ONCE):
@@ -71,6 +75,10 @@ class Cloud:
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.x),)
+
+    @property
+    def size(self) -> int:
+        return len(self.x)
 
     @cached_property
     def bounds(self) -> Rect:

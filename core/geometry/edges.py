@@ -38,8 +38,12 @@ class Run(NamedTuple):
 
 def stations_of(points: Floats) -> Floats:
     """The horizontal distance along a line to each of its points, strictly rising."""
-    ticks = np.rint(np.maximum(_steps(points)[2], _REPEAT) / _TICK)
-    return np.concatenate([[0.0], np.cumsum(ticks) * _TICK])
+    return np.concatenate([[0.0], np.cumsum(in_ticks(np.maximum(_steps(points)[2], _REPEAT)))])
+
+
+def in_ticks(lengths: Floats | float) -> Floats:
+    """Lengths rounded so that they add up exactly, as stations do."""
+    return np.asarray(np.rint(np.divide(lengths, _TICK)) * _TICK)
 
 
 def _steps(points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -215,10 +219,6 @@ class Edges:
         np.minimum(station, ahead, out=station)
         station += self._station[edge]
         return station
-
-    def steepest(self, values: Floats) -> float:
-        """How fast values that are given at the points can change with the station."""
-        return float((np.abs(np.diff(values)) / np.diff(self._point_stations)).max())
 
     def value_at(self, station: Floats, values: Floats) -> Floats:
         """Interpolate values that are given at the points."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, spans
-from .edges import Run, stations_of
+from ..arrays import Floats, Indices, spans
+from .edges import Run, in_ticks, stations_of
 
 #: A line is never divided into more pieces than this, however fine the grid.
 _MOST_PIECES = 20_000
@@ -24,11 +24,24 @@ def at_stations(points: Floats, wanted: Floats) -> Floats:
 
 def divided(points: Floats, spacing: float) -> Floats:
     """The same line with points added, so that none is further than `spacing` from the next."""
-    lengths = np.diff(stations_of(points))
+    edge, part = _divisions(np.diff(stations_of(points)), spacing)
+    start = points.take(edge, axis=0)
+    between = start + part[:, None] * (points.take(edge + 1, axis=0) - start)
+    return np.concatenate([between, points[-1:]])
+
+
+def divided_stations(stations: Floats, spacing: float) -> Floats:
+    """The stations of a line once it is `divided`. Its own points keep theirs to the bit."""
+    lengths = np.diff(stations)
+    edge, part = _divisions(lengths, spacing)
+    return np.append(stations[edge] + in_ticks(part * lengths[edge]), stations[-1])
+
+
+def _divisions(lengths: Floats, spacing: float) -> tuple[Indices, Floats]:
+    """For each new point, its edge and how far along that it lies, from 0 to 1."""
     counts = np.ceil(lengths / max(spacing, lengths.sum() / _MOST_PIECES)).astype(np.intp)
     edge = np.repeat(np.arange(len(counts)), counts)
-    part = (spans(np.zeros_like(counts), counts) / counts[edge])[:, None]
-    return np.concatenate([points[edge] + part * (points[edge + 1] - points[edge]), points[-1:]])
+    return edge, spans(np.zeros_like(counts), counts) / counts[edge]
 
 
 def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:

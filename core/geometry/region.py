@@ -12,6 +12,7 @@ from .rect import NOWHERE, Rect
 
 #: A line gets about this many rectangles at most.
 _MOST_LINKS = 128
+_OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
 
 
 class Region:
@@ -57,8 +58,9 @@ class Region:
     def bounds(self) -> Rect:
         return _bounds(self.boxes)
 
-    def grown(self, by: float) -> "Region":
-        return Region(self.boxes + np.array([-by, -by, by, by]))
+    def grown(self, by: Floats | float) -> "Region":
+        """Grow every rectangle by one length, or each by its own."""
+        return Region(self.boxes + np.multiply.outer(by, _OUTWARD))
 
     def within(self, rect: Rect) -> Rect:
         """The bounds of the part that lies in `rect`; `NOWHERE` if none does."""

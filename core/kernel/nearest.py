@@ -20,8 +20,7 @@ import numpy as np
 from ..arrays import Flags, Floats
 from ..field.samples import Samples
 from ..geometry.edges import Edges
-from .cull import Cull
-from .search import FEW_PAIRS, Batch, Horizon, batches
+from .search import Batch, Horizon, batches
 
 #: Samples this near a footprint, in metres, are on it. Coordinates in the millions round by 1e-9.
 ON_EDGE = 1e-7
@@ -164,14 +163,11 @@ def nearby(
     wanted: Flags | None,
     reach: float,
     horizon: Horizon | None = None,
-    cull: Cull | None = None,
 ) -> Iterator[Nearby]:
     """Measure the samples within `reach` of the edges or on them: all, or those `wanted`."""
     reach = max(reach, ON_EDGE)
     for batch in batches(edges, samples, wanted, reach, horizon):
-        kept = batch.only(cull(batch)) if cull and batch.pairs > FEW_PAIRS else batch
-        if kept.edge.size:
-            yield Nearby(edges, kept, wanted, reach)
+        yield Nearby(edges, batch, wanted, reach)
 
 
 def _ordered_sum(values: Floats) -> Floats:
@@ -185,9 +181,9 @@ def _ordered_sum(values: Floats) -> Floats:
     return total
 
 
-def distances_to(edges: Edges, samples: Samples, wanted: Flags, reach: float) -> Floats:
+def distances_to(edges: Edges, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
     """For each sample, its distance as `Nearby` has it; infinite if unwanted or past `reach`."""
-    distance = np.full(len(wanted), np.inf)
+    distance = np.full(samples.size, np.inf)
     for near in nearby(edges, samples, wanted, reach):
         distance[near.index] = near.distance
     return distance

@@ -41,16 +41,6 @@ class Batch(NamedTuple):
     #: False for the repeats.
     real: Flags
 
-    @property
-    def pairs(self) -> int:
-        return len(self.edge) * self.group.samples.size
-
-    def only(self, units: Flags) -> "Batch":
-        x, y, samples, edge, real = (
-            each.compress(units, axis=-1) for each in (*self.group, self.edge, self.real)
-        )
-        return Batch(Group(x, y, samples), edge, real)
-
 
 class _Boxes(NamedTuple):
     """Boxes of one level of the tree. Box i has `counts[i]` edges, listed box by box."""

@@ -6,43 +6,59 @@ from dataclasses import replace
 import numpy as np
 
 from ..apply.grading import Grading
-from .survey import Survey
+from ..steps import Steps
+from .survey import Survey, Surveyed
 
-#: Gives a grading the bank that suits its height, and says what is amiss with that bank.
-Banking = Callable[[Grading], tuple[Grading, tuple[str, ...]]]
+#: Gives a grading the bank that suits its height.
+Banking = Callable[[Grading], Steps[Grading]]
 
 _MOST_ROUNDS = 4
 
 
-def balanced(
-    grading: Grading, offset: float, banked: Banking, survey: Survey
-) -> tuple[Grading, tuple[str, ...]]:
+def balanced(grading: Grading, offset: float, banked: Banking, survey: Survey) -> Steps[Grading]:
     """Lift a grading that has its bank until cut equals fill, and then by `offset`."""
     # A sloped bank's reach depends on the height and the height on the bank: go round again.
     for _ in range(_MOST_ROUNDS):
-        bank = grading.bank
-        grading, notes = banked(replace(grading, lift=_balancing_lift(grading, survey)))
-        if grading.bank == bank:
+        before = replace(grading, lift=(yield from _balancing_lift(grading, survey)))
+        grading = yield from banked(before)
+        if grading.fingerprint == before.fingerprint:
             break
-    return banked(replace(grading, lift=grading.lift + offset)) if offset else (grading, notes)
+    if offset:
+        grading = yield from banked(replace(grading, lift=grading.lift + offset))
+    return grading
 
 
-def _balancing_lift(grading: Grading, survey: Survey) -> float:
-    """The lift at which `grading` cuts as much as it fills."""
+def _balancing_lift(grading: Grading, survey: Survey) -> Steps[float]:
     free = replace(grading, mode="both", strength=1.0)
-    under = list(survey.under(free))
+    # On the footprint the net volume is `base + area * lift`. Only the banks need adding up again.
+    base = area = 0.0
+    banks: list[Surveyed] = []
+    for part in survey.under(free):
+        cover = part.cover
+        if isinstance(cover.distance, np.ndarray):
+            banks.append(part._replace(heights=np.nan_to_num(part.heights)))
+        else:
+            areas = part.areas * cover.strength
+            base += float(np.nansum((cover.height - part.heights) * areas))
+            area += float(areas.sum())
+        yield
 
-    def net(lift: float) -> float:
-        lifted = replace(free, lift=lift)
-        changes = ((lifted.effect(r.cover, r.free, r.heights).after - r.heights, r) for r in under)
-        return sum(float(np.nansum(change * surveyed.areas)) for change, surveyed in changes)
+    def net(lift: float) -> Steps[float]:
+        lifted, total = replace(free, lift=lift), base + area * lift
+        for cover, free_share, _, heights, areas in banks:
+            after = lifted.effect(cover, free_share, heights).after
+            total += float(((after - heights) * areas).sum())
+            yield
+        return total
 
     # The net volume only rises with the lift, and nearly in a line: the secant method suits it.
     last, lift = grading.lift + 1.0, grading.lift
-    last_net = net(last)
+    last_net = yield from net(last)
     for _ in range(30):
-        now = net(lift)
-        if now == last_net or abs(lift - last) < 1e-6:
+        now = yield from net(lift)
+        if now == last_net:
             break
         last, lift, last_net = lift, lift - now * (lift - last) / (now - last_net), now
+        if abs(lift - last) < 1e-5:
+            break
     return lift

@@ -1,52 +1,95 @@
-"""Find how far a sloped bank reaches before it meets the ground: its daylight line."""
+"""Find how far a sloped bank reaches before it meets the ground: its daylight line.
+
+The reach ends at the first ring around the footprint in which all the ground lies between the
+slopes. Whatever stands beyond that ring, however steep, is not this edit's business.
+"""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..apply.banks import Slopes
 from ..apply.grading import Grading
-from ..arrays import Flags, Floats
+from ..apply.reaches import Reaches
+from ..arrays import Flags, Floats, Indices
+from ..field.grid import Grid
 from ..geometry.rect import Rect
+from ..geometry.region import NOTHING, Region
+from ..steps import Steps
+from .rings import SQUARE, Rings, Stretches, looked_at
 from .survey import Survey
 
 #: The share of its limit up to which a bank that cannot meet the ground keeps its slope.
 _TRUE_SHARE = 0.75
-#: Ground this near a slope, in metres, has met it.
-_MET = 1e-4
-_WAY = {"cut": -1, "fill": 1}
+#: How many rings are looked at first, with nothing to go by.
+_FIRST_RINGS = 8
+#: What became of a stretch's bank.
+_MET, _RAN_OFF, _NO_GROUND, _AT_LIMIT = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Daylight:
+    """What a search found. The next one starts from it, which makes no difference to its result."""
+
+    grading: Grading
+    limit: float | None
+    stretches: Stretches
+    #: For each stretch: the ring at which the search ended, and why.
+    ring: Indices
+    ending: Indices
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if (self.ending == _AT_LIMIT).any():
+            return ("Its banks fade out at their limit",)
+        if (self.ending == _RAN_OFF).any() and not (self.ending == _MET).any():
+            return (
+                "Its banks run off the terrain before they meet the ground. "
+                "Steepen them or set a limit",
+            )
+        return ()
 
 
 def daylighted(
-    grading: Grading, bank: Slopes, limit: float | None, survey: Survey
-) -> tuple[Slopes, tuple[str, ...]]:
-    """Return `bank` with its reach found, and a note if it never meets the ground.
+    grading: Grading,
+    bank: Slopes,
+    limit: float | None,
+    survey: Survey,
+    last: Daylight | None = None,
+    disturbed: Region = NOTHING,
+) -> Steps[Daylight]:
+    """Give `grading` the slopes of `bank`, with their reach.
 
-    The reach that it comes with is where the search starts, and makes no difference to the result.
-
-    The reach ends at the first ring around the footprint in which all the ground lies between the
-    slopes. Whatever stands beyond that ring, however steep, is not this edit's business.
+    `disturbed` is where the terrain has changed since `last` was found.
     """
-    grid = survey.ground.grid
-    ring = grid.diagonal
+    grid, grading = survey.ground.grid, replace(grading, bank=bank, keep_off=(), reaches=None)
+    stretches = Stretches.of(grading.footprint, grid)
     furthest = math.hypot(*Rect.enclosing([grading.footprint.bounds, grid.bounds]).size)
-    furthest = furthest + ring if limit is None else min(limit, furthest + ring)
-    reach = min(bank.reach + ring if bank.reach else 8 * ring, furthest)
-    while True:
-        trial = replace(grading, bank=replace(bank, true_to=reach, reach=reach), keep_off=())
-        clear, reached = _first_clear_ring(trial, bank, survey)
-        if clear is not None:
-            return _within(bank, clear * ring, (clear + 1) * ring, limit), ()
-        if reach >= furthest:
-            break
-        reach = min(2 * reach + 4 * ring, furthest)
-    if limit is not None and reached + 2 * ring > limit:
-        return _within(bank, limit, limit, limit), ("Its banks fade out at their limit",)
-    if not reached:
-        return _within(bank, 0.0, 0.0, limit), ()
-    note = "Its banks run off the terrain before they meet the ground. Steepen them or set a limit"
-    return _within(bank, reached + ring, reached + 2 * ring, limit), (note,)
+    limited = limit is not None and limit < furthest + grid.diagonal
+    furthest = limit if limit is not None and limited else furthest + 2 * grid.diagonal
+    most = int(furthest / grid.diagonal + 1e-9)
+    ring, ending = _kept(grading, limit, stretches, last, disturbed, grid)
+    counts = _first_counts(stretches, last, grid)
+    while len(open_ := np.flatnonzero(ring < 0)):
+        some, looked = stretches.only(open_), np.clip(counts[open_], 1, max(most, 1))
+        rings = yield from looked_at(grading, bank, some, looked, survey)
+        ring[open_], ending[open_] = _ended(rings, some, looked, most, limited, grid)
+        counts[open_] = 2 * looked + 4
+    survey.include(grading.footprint.region.grown((ring.max() + 1) * grid.diagonal))
+
+    rings_true = np.where(ending == _NO_GROUND, 0, ring)
+    true_to = rings_true * grid.diagonal
+    reach = np.where(ending == _NO_GROUND, 0, rings_true + 1) * grid.diagonal
+    if limit is not None:
+        # If any stretch fades at the limit, so do all that come near it, or they would stand proud.
+        fades = (ending == _AT_LIMIT) | (true_to >= limit)
+        fades |= fades.any() & (reach > _TRUE_SHARE * limit)
+        true_to = np.where(fades, _TRUE_SHARE * limit, true_to)
+        reach = np.where(fades, limit, np.minimum(reach, limit))
+    return Daylight(
+        _reaching(grading, bank, stretches, true_to, reach, grid), limit, stretches, ring, ending
+    )
 
 
 def unsurveyed(
@@ -56,43 +99,81 @@ def unsurveyed(
     low, high = (0.0, 0.0) if grading.relative else height_range
     lowest, highest = grading.footprint.height_range
     reach = max((high - lowest) / bank.cut, (highest - low) / bank.fill, 0.0)
-    return _within(bank, reach, reach * 1.01, limit)
+    if limit is not None and reach * 1.01 >= limit:
+        return replace(bank, true_to=reach if reach < limit else _TRUE_SHARE * limit, reach=limit)
+    return replace(bank, true_to=reach, reach=reach * 1.01)
 
 
-def _within(bank: Slopes, true_to: float, reach: float, limit: float | None) -> Slopes:
-    if limit is not None and reach >= limit:
-        true_to, reach = (true_to if true_to < limit else _TRUE_SHARE * limit), limit
-    return replace(bank, true_to=true_to, reach=reach)
+def _reaching(
+    grading: Grading, bank: Slopes, stretches: Stretches, true_to: Floats, reach: Floats, grid: Grid
+) -> Grading:
+    furthest = float(reach.max())
+    if not grading.footprint.has_stretches:
+        return replace(grading, bank=replace(bank, true_to=float(true_to[0]), reach=furthest))
+    side = SQUARE * grid.cell_size[0], SQUARE * grid.cell_size[1]
+    table = np.column_stack([stretches.middles, true_to, reach])
+    return replace(
+        grading,
+        bank=replace(bank, true_to=furthest, reach=furthest),
+        reaches=Reaches(grid.origin, side, stretches.slack, table),
+    )
 
 
-def _first_clear_ring(
-    trial: Grading, bank: Slopes, survey: Survey, *, every: bool = False
-) -> tuple[int | None, float]:
-    """The first whole ring that has ground and needs no grading, and the furthest ground seen."""
-    ring = survey.ground.grid.diagonal
-    whole = int(trial.bank.reach / ring + 1e-9)
-    every = every or not whole
-    seen, moved = np.zeros(whole + 2, dtype=bool), np.zeros(whole + 2, dtype=bool)
-    reached = 0.0
+def _ended(
+    rings: Rings, stretches: Stretches, counts: Indices, most: int, limited: bool, grid: Grid
+) -> tuple[Indices, Indices]:
+    """For each stretch, the ring at which the search ends and why; -1 if it must look further."""
+    number, every = np.arange(rings.ground.shape[1]), np.arange(len(counts))
+    had_ground: Flags = np.logical_or.accumulate(rings.ground, axis=1)
+    # A stretch that lies off the terrain has no ground in its first rings, yet may reach it.
+    corners = np.reshape(grid.bounds, (2, 2))
+    off = np.hypot(*(stretches.middles - stretches.middles.clip(*corners)).T)
+    on_the_way = ~had_ground & (number * grid.diagonal <= (off + stretches.slack)[:, None])
+    goes_on = rings.moved | (~rings.ground & (rings.void | on_the_way))
+    ends = ~goes_on & (number < np.minimum(counts, most)[:, None])
+    ring, found = ends.argmax(axis=1), ends.any(axis=1)
+    ending = np.where(rings.ground[every, ring], _MET, _RAN_OFF)
+    ending[~found] = _AT_LIMIT if limited else _RAN_OFF
+    ring = np.where(found, ring, np.where(counts >= most, most, -1))
+    ending[~had_ground[every, np.minimum(ring, number[-1])]] = _NO_GROUND
+    return ring, ending
 
-    def known_to_move(near: Floats, far: Floats) -> Flags:
-        """One sample that moves is enough to rule out a ring."""
-        first, last = (np.clip(each / ring, 0, whole + 1).astype(np.intp) for each in (near, far))
-        still_before = np.append(0, np.cumsum(~moved))
-        return np.asarray(still_before[last + 1] == still_before[first])
 
-    for cover, _, _, heights, areas in survey.under(trial, every=every, skip=known_to_move):
-        if not isinstance(cover.distance, np.ndarray):
-            continue
-        target = cover.height + trial.lift + (heights if trial.relative else 0.0)
-        change = bank.clamp(heights, target, cover.distance) - heights
-        wanted = np.abs(change) if trial.mode == "both" else change * _WAY[trial.mode]
-        rings = (cover.distance / ring).astype(np.intp)
-        seen[rings[areas > 0]] = True
-        moved[rings[wanted > _MET]] = True
-        reached = max(reached, float(cover.distance[areas > 0].max(initial=0)))
-    still = np.flatnonzero(~moved[:whole])
-    if not every and not seen[still[:1]].all():  # has it no ground, or was it skipped?
-        return _first_clear_ring(trial, bank, survey, every=True)
-    clear = still[seen[still]]
-    return (int(clear[0]) if len(clear) else None), reached
+def _first_counts(stretches: Stretches, last: Daylight | None, grid: Grid) -> Indices:
+    """How many rings to look at first: one more than the bank reached there before."""
+    reach = np.full(len(stretches.middles), last.grading.bank.reach if last else 0.0)
+    if last and last.grading.reaches:
+        reach = last.grading.reaches.at(
+            *stretches.middles.clip(*np.reshape(last.grading.bounds, (2, 2))).T
+        )[1]
+    return np.where(reach > 0, np.ceil(reach / grid.diagonal) + 1, _FIRST_RINGS).astype(np.intp)
+
+
+def _kept(
+    grading: Grading,
+    limit: float | None,
+    stretches: Stretches,
+    last: Daylight | None,
+    disturbed: Region,
+    grid: Grid,
+) -> tuple[Indices, Indices]:
+    """As `_ended`, for the stretches near which nothing has changed since the last search."""
+    ring, ending = np.full((2, len(stretches.middles)), -1)
+
+    def settings(each: Grading, limit: float | None, slack: float) -> tuple[object, ...]:
+        return each.bank.without_reach, each.lift, each.relative, each.mode, limit, slack
+
+    if last is None or not last.grading.reaches:
+        return ring, ending
+    old = last.grading
+    if settings(old, last.limit, last.stretches.slack) != settings(grading, limit, stretches.slack):
+        return ring, ending
+    looked = replace(old.bank, reach=float(last.ring.max() + 1) * grid.diagonal)
+    changed = Region.joining([grading.footprint.difference(old.footprint, looked), disturbed])
+    holds = np.ones(len(last.ring), dtype=bool)
+    holds[changed.among(last.stretches.region(last.ring + 1, grid).boxes)] = False
+    now, before = (each.middles @ (1, 1j) for each in (stretches, last.stretches))
+    _, ours, theirs = np.intersect1d(now, before, assume_unique=True, return_indices=True)
+    ours, theirs = ours[holds[theirs]], theirs[holds[theirs]]
+    ring[ours], ending[ours] = last.ring[theirs], last.ending[theirs]
+    return ring, ending

@@ -8,14 +8,17 @@ import numpy as np
 
 from ..apply.banks import Blend, Slopes
 from ..apply.grading import Grading
+from ..apply.measures import Measures
 from ..apply.stack import Stack
 from ..arrays import Floats
 from ..edits.shapes import Edit
 from ..geometry.edges import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
-from . import daylight, grade_line
+from ..steps import Steps
+from . import grade_line
 from .balance import balanced
+from .daylight import Daylight, daylighted, unsurveyed
 from .graded_blocks import GradedBlocks
 from .survey import Survey
 from .targets import targeted
@@ -36,6 +39,8 @@ class ResolvedEdit:
     surveyed: Region = NOTHING
     #: Where it was read as an independent edit sees it.
     surveyed_independently: Region = NOTHING
+    #: How a sloped bank's reach was found.
+    daylight: Daylight | None = None
 
     @property
     def bounds(self) -> Rect:
@@ -47,52 +52,66 @@ class ResolvedEdit:
         return max(grades, default=0.0)
 
 
+@dataclass(frozen=True)
+class Site:
+    """What all the edits of a stack are resolved with."""
+
+    #: None if there is no ground.
+    blocks: GradedBlocks | None
+    measures: Measures
+
+
 def resolve_edit(
     edit: Edit,
-    blocks: GradedBlocks | None,
+    site: Site,
     below: Stack,
     height_range: tuple[float, float],
-    last: Grading | None,
-) -> ResolvedEdit:
-    """`last` is only a hint of how far the bank will reach. It has no say in the result."""
-    ground = blocks.ground if blocks else None
-    survey, independent = (
-        Survey(ground, below, blocks=blocks),
-        Survey(ground, below, independent=True),
-    )
-    footprint, lines, notes = targeted(edit, independent if edit.independent else survey)
+    last: Daylight | None = None,
+    disturbed: Region = NOTHING,
+) -> Steps[ResolvedEdit]:
+    """For `last` and `disturbed`, which only save work, see `daylighted`."""
+    ground = site.blocks.ground if site.blocks else None
+    survey = Survey(ground, below, blocks=site.blocks)
+    independent = Survey(ground, below, independent=True)
+    read = independent if edit.independent else survey
+    footprint, lines, notes = yield from targeted(edit, read, site.measures)
     notes = edit.notes + notes
     if footprint is None:
         return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
-    grading = Grading(
-        footprint,
-        Blend(edit.blend_width, smooth=edit.profile == "smooth"),
-        relative=edit.target == "relative",
-        mode=edit.mode,
-        strength=edit.strength,
-        protect=edit.protect,
-        independent=edit.independent,
-        mask=edit.mask,
-    )
+    angles = [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]
+    daylight = None
 
-    def banked(grading: Grading, like: Grading | None) -> tuple[Grading, tuple[str, ...]]:
-        said: tuple[str, ...] = ()
-        if angles := [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]:
+    def banked(grading: Grading) -> Steps[Grading]:
+        nonlocal daylight
+        if angles:
             cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
-            likely = like.bank.reach if like else 0.0
-            bank = Slopes(cut, fill, likely, likely)
-            if survey.has_ground:
-                bank, said = daylight.daylighted(grading, bank, edit.limit, survey)
+            bank = Slopes(cut, fill, 0.0, 0.0)
+            if ground is None:
+                grading = replace(grading, bank=unsurveyed(grading, bank, edit.limit, height_range))
             else:
-                bank = daylight.unsurveyed(grading, bank, edit.limit, height_range)
-            grading = replace(grading, bank=bank)
-        return keeping_off(grading, below), said
+                known = (daylight, NOTHING) if daylight else (last, disturbed)
+                daylight = yield from daylighted(grading, bank, edit.limit, survey, *known)
+                grading = daylight.grading
+        return keeping_off(grading, below)
 
-    grading, bank_notes = banked(grading, last)
+    grading = yield from banked(
+        Grading(
+            footprint,
+            Blend(edit.blend_width, smooth=edit.profile == "smooth"),
+            relative=edit.target == "relative",
+            mode=edit.mode,
+            strength=edit.strength,
+            protect=edit.protect,
+            independent=edit.independent,
+            mask=edit.mask,
+            measures=site.measures,
+        )
+    )
     if edit.target == "balanced":
-        grading, bank_notes = balanced(grading, edit.offset, lambda g: banked(g, g), survey)
+        grading = yield from balanced(grading, edit.offset, banked, survey)
         lines = [line + np.array([0, 0, grading.lift]) for line in lines]
-    return ResolvedEdit(edit, grading, lines, notes + bank_notes, survey.region, independent.region)
+    notes += daylight.notes if daylight else ()
+    return ResolvedEdit(edit, grading, lines, notes, survey.region, independent.region, daylight)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

@@ -1,4 +1,4 @@
-"""A corridor's heights along its length: smoothed, within a grade, downhill, or pinned."""
+"""A corridor's heights along its length: within a grade, downhill, or pinned."""
 
 from collections.abc import Sequence
 
@@ -18,26 +18,6 @@ def bridged(stations: Floats, heights: Floats, gaps: Sequence[tuple[float, float
     if on_ground.any():
         known = on_ground
     return np.asarray(np.interp(stations, stations[known], heights[known]))
-
-
-def smoothed(stations: Floats, heights: Floats, length: float, *, closed: bool) -> Floats:
-    """Average heights over `length`, weighted towards the middle. A constant grade is kept."""
-    total = stations[-1]
-    count = int(np.clip(4 * len(stations), 64, 100_000))
-    # Two passes of a moving average, each over half the length, on evenly spaced heights.
-    side = min(round(length / 4 / total * count), count // 2)
-    if side < 1:
-        return heights
-    even = np.linspace(0, total, count + 1)
-    values = np.interp(even, stations, heights)
-    if closed:
-        values = np.pad(values[:-1], (2 * side, 2 * side + 1), mode="wrap")
-    else:
-        values = np.pad(values, 2 * side, mode="reflect", reflect_type="odd")
-    for _ in range(2):
-        sums = np.concatenate([[0.0], np.cumsum(values)])
-        values = (sums[2 * side + 1 :] - sums[: -2 * side - 1]) / (2 * side + 1)
-    return np.asarray(np.interp(stations, even, values))
 
 
 def downhill(heights: Floats, *, closed: bool) -> Floats:
@@ -62,15 +42,17 @@ def within_grade(
         limited = within_grade(thrice, laps, grade, closed=False, cut_only=cut_only)
         return np.append(limited[count : 2 * count], limited[count])
 
-    def climbing(values: Floats, climb: Floats) -> Floats:
-        lowest = np.minimum.accumulate(values - climb)
-        # Heights that are within the grade keep their bits, wherever else the line has changed.
-        return np.where(lowest < values - climb, lowest + climb, values)
+    def climbing(values: Floats, stations: Floats) -> Floats:
+        above = values - stations * grade
+        holds = above <= np.minimum.accumulate(above)
+        # Counted from the point that holds each one down, so that it keeps its bits wherever else
+        # the line has changed.
+        source = np.maximum.accumulate(np.arange(len(values)) * holds)
+        return np.asarray(values[source] + (stations - stations[source]) * grade)
 
     def all_cut(values: Floats) -> Floats:
-        climb = stations * grade
-        backward = climbing(values[::-1], -climb[::-1])[::-1]
-        return np.asarray(np.minimum(climbing(values, climb), backward))
+        backward = climbing(values[::-1], -stations[::-1])[::-1]
+        return np.asarray(np.minimum(climbing(values, stations), backward))
 
     return all_cut(heights) if cut_only else (all_cut(heights) - all_cut(-heights)) / 2
 

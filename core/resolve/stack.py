@@ -1,21 +1,23 @@
 """Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
 from ..apply.grading import Grading
+from ..apply.measures import Measures
 from ..apply.stack import Stack, difference
-from ..arrays import Flags
 from ..edits.shapes import Edit
 from ..field.grid import Ground
 from ..geometry.diff import unmatched
-from ..geometry.rect import NOWHERE, Rect
+from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from .edit import ResolvedEdit, keeping_off, resolve_edit
+from ..steps import Steps, finished
+from .edit import ResolvedEdit, Site, keeping_off, resolve_edit
 from .graded_blocks import GradedBlocks
 
 #: The places that a result has: the one that it changes, and the two that it was read from.
@@ -25,12 +27,13 @@ _GRADED, _SURVEYED, _SURVEYED_INDEPENDENTLY = _PLACES = range(3)
 class ResolvedStack(Sequence[ResolvedEdit]):
     """The result of each edit, indexed so that an update need not look at those it leaves alone.
 
-    Only `resolve_stack` changes one, while it makes it.
+    Only `resolving` changes one, while it makes it.
     """
 
     def __init__(self, results: Iterable[ResolvedEdit] = ()) -> None:
         self._results = list(results)
         self._edits = [each.edit for each in self._results]
+        self.measures = Measures()
         self._gradings = [each.grading for each in self._results]
         #: For each result, the bounds of its places.
         self._rects = np.reshape([_rects(each) for each in self._results], (-1, len(_PLACES), 4))
@@ -49,6 +52,7 @@ class ResolvedStack(Sequence[ResolvedEdit]):
         if not isinstance(index, slice):
             return self._results[index]
         part = ResolvedStack()
+        part.measures = self.measures
         part._results, part._edits = self._results[index], self._edits[index]
         part._gradings, part._rects = self._gradings[index], self._rects[index].copy()
         return part
@@ -64,7 +68,7 @@ class ResolvedStack(Sequence[ResolvedEdit]):
     def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
         self._results[place], self._edits[place] = results, [each.edit for each in results]
         self._gradings[place] = [each.grading for each in results]
-        rects = np.full((len(results), len(_PLACES), 4), NOWHERE)
+        rects = np.reshape([_rects(each) for each in results], (-1, len(_PLACES), 4))
         self._rects = np.concatenate([self._rects[: place.start], rects, self._rects[place.stop :]])
 
     def _put(self, index: int, result: ResolvedEdit) -> None:
@@ -76,7 +80,12 @@ class ResolvedStack(Sequence[ResolvedEdit]):
         return [start + index for index in rect.among(self._rects[start:, place]).tolist()]
 
 
-def resolve_stack(
+def resolve_stack(edits: Sequence[Edit], ground: Ground | None, **more: Any) -> ResolvedStack:
+    """Do all of `resolving` at once."""
+    return finished(resolving(edits, ground, **more))
+
+
+def resolving(
     edits: Sequence[Edit],
     ground: Ground | None,
     *,
@@ -84,7 +93,7 @@ def resolve_stack(
     changed: Iterable[Rect] = (),
     height_range: tuple[float, float] = (0.0, 0.0),
     progress: Callable[[int, int], None] | None = None,
-) -> ResolvedStack:
+) -> Steps[ResolvedStack]:
     """Resolve each edit on the terrain that those before it leave.
 
     Results in `previous` are used again, for the same edit objects, unless something under them
@@ -102,7 +111,8 @@ def resolve_stack(
         if ground is None and edits[index].sloped:
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
-        update.redo(index, height_range)
+        yield from update.redo(index, height_range)
+        yield
         if progress:
             progress(index + 1, len(edits))
     return update.results
@@ -118,8 +128,13 @@ class _Update:
     """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
     def __init__(self, previous: ResolvedStack, edits: list[Edit], ground: Ground | None) -> None:
-        """Make a place for each edit. A new one starts from the grading that had its place."""
-        self.results, self._blocks = previous[:], None if ground is None else GradedBlocks(ground)
+        """Make a place for each edit. A new one starts from the result that had its place."""
+        self.results, grid = previous[:], ground.grid if ground else None
+        if self.results.measures.grid != grid:
+            self.results.measures = Measures(grid)
+        self._site = Site(GradedBlocks(ground) if ground else None, self.results.measures)
+        #: For each result, where the terrain that it has read has changed.
+        self._disturbed: defaultdict[int, list[Region]] = defaultdict(list)
         #: Which results must be resolved again, and which only need `keep_off` listed again.
         self.stale, self._relist = np.zeros((2, len(edits)), dtype=bool)
         # `_pass_on` asks about the same two gradings for each kind of place.
@@ -127,10 +142,13 @@ class _Update:
         gone: list[tuple[Grading, int]] = []
         for old, new in unmatched(self.results._edits, edits):
             place = slice(new.start, new.start + old.stop - old.start)
-            gradings, count = self.results._gradings[place], new.stop - new.start
-            gone += [(grading, new.stop) for grading in gradings[count:] if grading]
-            pairs = zip(edits[new], gradings + [None] * count, strict=False)
-            self.results._splice(place, [ResolvedEdit(*pair, (), ()) for pair in pairs])
+            results, count = self.results._results[place], new.stop - new.start
+            gone += [(each.grading, new.stop) for each in results[count:] if each.grading]
+            kept = [
+                replace(each, edit=edit) for each, edit in zip(results, edits[new], strict=False)
+            ]
+            added = [ResolvedEdit(edit, None, (), ()) for edit in edits[new][len(kept) :]]
+            self.results._splice(place, kept + added)
             self.stale[new] = True
         for grading, start in gone:
             self._pass_on(grading, None, start)
@@ -140,10 +158,13 @@ class _Update:
         while (due := self.stale | self._relist).any():
             yield int(due.argmax())
 
-    def redo(self, index: int, height_range: tuple[float, float]) -> None:
+    def redo(self, index: int, height_range: tuple[float, float]) -> Steps[None]:
         old, below = self.results[index], self.results.below(index)
         if self.stale[index]:
-            new = resolve_edit(old.edit, self._blocks, below, height_range, old.grading)
+            same_grid = old.grading and old.grading.measures is self._site.measures
+            known = old.daylight if same_grid else None, Region.joining(self._disturbed[index])
+            new = yield from resolve_edit(old.edit, self._site, below, height_range, *known)
+            self._site.measures.supersede(*(_measured(each.grading) for each in (old, new)))
         else:
             new = replace(old, grading=old.grading and keeping_off(old.grading, below))
         self.results._put(index, new)
@@ -154,30 +175,38 @@ class _Update:
         for place in _SURVEYED, _SURVEYED_INDEPENDENTLY:
             for index in self.results._near(place, region.bounds, 0):
                 self.stale[index] |= _places(self.results[index])[place].meets(region)
+                self._disturbed[index].append(region)
 
     def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
         """Mark the results from `start` on that one grading in place of another matters to."""
         if old is new:
             return
-        self._mark(self.stale, _SURVEYED, old, new, start)
-        self._mark(
-            self.stale,
-            _SURVEYED_INDEPENDENTLY,
-            old and old.seen_by_independent,
-            new and new.seen_by_independent,
-            start,
-        )
-        if (old and old.protected) is not (new and new.protected):
-            self._mark(self._relist, _GRADED, old, new, start)
+        self._mark_stale(_SURVEYED, old, new, start)
+        seen, now_seen = (each.seen_by_independent if each else None for each in (old, new))
+        self._mark_stale(_SURVEYED_INDEPENDENTLY, seen, now_seen, start)
+        before, after = (each.protected if each else None for each in (old, new))
+        if before is not after:
+            # Even banks far from what changed must let go of the old one: see `Protection`.
+            region = Region.joining(each.region for each in (before, after) if each)
+            for index in self.results._near(_GRADED, region.bounds, start):
+                self._relist[index] |= _places(self.results[index])[_GRADED].meets(region)
 
-    def _mark(
-        self, marks: Flags, place: int, old: Grading | None, new: Grading | None, start: int
-    ) -> None:
+    def _mark_stale(self, place: int, old: Grading | None, new: Grading | None, start: int) -> None:
         """Mark the results whose `place` meets the difference between two gradings."""
         bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
-        near = [index for index in self.results._near(place, bounds, start) if not marks[index]]
-        region = self._difference(old, new) if near else NOTHING
-        marks[near] = [_places(self.results[index])[place].meets(region) for index in near]
+        for index in self.results._near(place, bounds, start):
+            result = self.results[index]
+            if place == _SURVEYED and result.daylight:
+                self._disturbed[index].append(self._difference(old, new))
+            if not self.stale[index]:
+                self.stale[index] = _places(result)[place].meets(self._difference(old, new))
+
+
+def _measured(grading: Grading | None) -> set[bytes]:
+    """What a grading's measures are kept under."""
+    if grading is None:
+        return set()
+    return {grading.footprint.plan, grading.footprint.heights_fingerprint(grading.bank)}
 
 
 def _places(result: ResolvedEdit) -> tuple[Region, Region, Region]:

@@ -15,8 +15,10 @@ from ..errors import EarthworksError
 from ..field.grid import Ground, Window, heights_at
 from ..field.samples import Cloud, Lattice
 from ..geometry.region import Region
-from ..kernel.cull import Skip
 from .graded_blocks import GradedBlocks
+
+#: The side of the windows that are read, along a line and otherwise. Each is one step of work.
+_SIDE, _COMPACT_SIDE = 288, 448
 
 
 class Surveyed(NamedTuple):
@@ -75,26 +77,30 @@ class Survey:
         stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
-    def under(
-        self, grading: Grading, *, every: bool = True, skip: Skip | None = None
-    ) -> Iterator[Surveyed]:
-        """Yield the samples that `grading` reaches: `every` one, or at least those it changes.
-
-        Those with no data have no area. For `skip`, see `Grading.covers`.
-        """
-        grid, region = self.ground.grid, grading.region
-        read = self._reader(region)
-        for piece in grid.window_of(region.bounds).pieces():
-            window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
-            if window.empty:
-                continue
-            lattice, heights = grid.samples(window), read(window).ravel()
-            inland = window.grown(1).clipped(grid.whole) == window.grown(1)
-            areas = None if inland else grid.areas(window)
-            for cover, free in grading.covers(lattice, None if every else heights, skip):
+    def under(self, grading: Grading) -> Iterator[Surveyed]:
+        """Yield the samples that `grading` reaches. Those with no data have no area."""
+        grid = self.ground.grid
+        for window, heights in self.windows(grading.region):
+            lattice = grid.samples(window)
+            areas = None if grid.whole.holds(window.grown(1)) else grid.areas(window)
+            for cover, free in grading.covers(lattice):
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
                 yield Surveyed(cover, free, lattice, own, area * ~np.isnan(own))
+
+    def windows(self, region: Region) -> Iterator[tuple[Window, Heights]]:
+        """Yield windows that cover a region and do not overlap, each with its heights."""
+        grid, read = self.ground.grid, self._reader(region)
+        whole = grid.window_of(region.bounds)
+        side = _SIDE if len(region.boxes) > 1 else _COMPACT_SIDE
+        for piece in whole.pieces(side):
+            window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
+            if not window.empty:
+                yield window, read(window)
+
+    def include(self, region: Region) -> None:
+        """Count a region as read, since something that was found there earlier is used again."""
+        self._regions.append(region)
 
     def _reader(self, region: Region) -> Callable[[Window], Heights]:
         if self._blocks and self._blocks.suits(

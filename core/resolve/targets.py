@@ -6,16 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..apply.area import AreaFootprint
-from ..apply.banks import Blend
 from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
 from ..apply.footprints import Footprint
-from ..apply.grading import Grading
+from ..apply.measures import Measures
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit
 from ..geometry import lines
 from ..geometry.edges import Run, stations_of
 from ..kernel.interior import Plane
+from ..kernel.nearest import ON_EDGE
+from ..steps import Steps
 from . import grade_line
+from .smoothing import smoothed
 from .survey import Survey
 
 _FADE_WIDTHS = 3
@@ -32,12 +34,12 @@ class Targeted(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def targeted(edit: Edit, survey: Survey) -> Targeted:
+def targeted(edit: Edit, survey: Survey, measures: Measures) -> Steps[Targeted]:
     paths = _paths(edit)
     if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
     elif edit.target not in ("curve", "relative"):
-        plane = _plane_under(edit, paths, survey)
+        plane = yield from _plane_under(edit, paths, survey, measures)
         for path in paths:
             path[:, Z] = plane.at(path[:, X], path[:, Y])
     if any(np.isnan(path[:, Z]).any() for path in paths):
@@ -101,36 +103,47 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     # Smoothed ground needs fewer points, and every point is an edge for the kernel to measure.
     cell = min(survey.ground.grid.cell_size)
     path = lines.with_points_at(path, [station for gap in gaps for station in gap])
-    coarse, fine = lines.divided(path, max(cell, edit.smoothing / 16)), lines.divided(path, cell)
-    stations, closed = stations_of(fine), edit.closed
+    spacing, own, closed = max(cell, edit.smoothing / 16), stations_of(path), edit.closed
+    coarse, fine = lines.divided(path, spacing), lines.divided(path[:, :Z], cell)
+    stations = lines.divided_stations(own, cell)
     heights = grade_line.bridged(stations, survey.heights_along(fine), gaps)
-    heights = grade_line.smoothed(stations, heights, edit.smoothing, closed=closed)
+    heights = smoothed(stations, heights, edit.smoothing, closed=closed)
     if edit.target == "downhill":
         heights = grade_line.downhill(heights, closed=closed)
-    coarse[:, Z] = np.interp(stations_of(coarse), stations, heights)
+    coarse[:, Z] = np.interp(lines.divided_stations(own, spacing), stations, heights)
     return coarse
 
 
-def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
+def _plane_under(
+    edit: Edit, paths: Sequence[Floats], survey: Survey, measures: Measures
+) -> Steps[Plane]:
     """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
-    found = [np.empty((0, 4))]
+    # Positions take longer to list than heights, and only a plane needs them.
+    places, heights = [np.empty((0, 2))], [np.empty(0)]
     if footprint := _footprint(edit, paths):
-        for surveyed in survey.under(Grading(footprint, Blend(0.0))):
-            x, y = surveyed.lattice.positions(surveyed.cover.samples)
-            found.append(np.column_stack([x, y, surveyed.heights, surveyed.areas]))
-    samples = np.concatenate(found)
-    samples = samples[samples[:, 3] > 0]
-    if len(samples) < 4:  # a footprint about the size of a cell: read along its lines as well
+        grid = survey.ground.grid
+        for window, ground in survey.windows(footprint.region):
+            lattice = grid.samples(window)
+            on = measures.distances(footprint, lattice, ON_EDGE) < ON_EDGE
+            on &= ~np.isnan(ground.ravel())
+            heights.append(ground.ravel()[on].astype(np.float64))
+            if edit.target == "plane":
+                places.append(np.column_stack(lattice.positions(np.flatnonzero(on))))
+            yield
+    if sum(map(len, heights)) < 4:  # a footprint about the size of a cell: read its lines as well
         cell = min(survey.ground.grid.cell_size)
         points = np.concatenate([lines.divided(path[:, :Z], cell / 2) for path in paths])
-        along = np.column_stack([points, survey.heights_along(points), np.ones(len(points))])
-        samples = np.concatenate([samples, along[~np.isnan(along[:, Z])]])
-    if not len(samples):
+        along = survey.heights_along(points)
+        places.append(points[~np.isnan(along)])
+        heights.append(along[~np.isnan(along)])
+    if not len(z := np.concatenate(heights)):
         return Plane(0, 0, np.nan, 0, 0)
-    x, y, z = samples[:, : Z + 1].T
     if edit.target == "plane":
+        x, y = np.concatenate(places).T
         return Plane.fitted(x, y, z)
-    level = {"lowest": z.min(), "highest": z.max()}.get(edit.target, z.mean())
+    level = (
+        z.min() if edit.target == "lowest" else z.max() if edit.target == "highest" else z.mean()
+    )
     return Plane(0, 0, float(level), 0, 0)
 
 
@@ -154,7 +167,7 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
             heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
     if grade is not None and edit.target in _FOLLOWING:
         # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
-        heights = grade_line.smoothed(stations, heights, edit.smoothing / 2, closed=edit.closed)
+        heights = smoothed(stations, heights, edit.smoothing / 2, closed=edit.closed)
     if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
         notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
     path[:, Z] = heights

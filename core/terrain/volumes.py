@@ -8,6 +8,7 @@ from ..apply.grading import Grading
 from ..arrays import Floats
 from ..errors import EarthworksError
 from ..resolve.survey import Survey
+from ..steps import Steps
 from .heightfield import Heightfield
 
 
@@ -44,12 +45,13 @@ def volumes(before: Heightfield, after: Heightfield) -> Volumes:
     return total
 
 
-def volumes_of(grading: Grading, survey: Survey) -> Volumes:
+def volumes_of(grading: Grading, survey: Survey) -> Steps[Volumes]:
     """The earth that one grading moves, on the terrain that `survey` reads."""
     total = Volumes()
-    for cover, free, _, heights, areas in survey.under(grading, every=False):
+    for cover, free, _, heights, areas in survey.under(grading):
         after = grading.effect(cover, free, heights).after.astype(np.float32)
         total += _volumes(after - heights, areas)
+        yield
     return total
 
 

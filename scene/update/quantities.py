@@ -3,6 +3,7 @@
 from bpy.types import Object
 
 from ...core.resolve.survey import Survey
+from ...core.steps import finished
 from ...core.terrain.volumes import Volumes, volumes_of
 from .evaluation import Evaluation
 from .outcome import Quantities
@@ -29,7 +30,9 @@ def of(terrain: Evaluation, curve: Object) -> Quantities:
     results, total = outcome.of(curve), Volumes()
     for result in results:
         if result.grading:
-            total += volumes_of(result.grading, Survey(tiles.ground, outcome.below(result)))
+            total += finished(
+                volumes_of(result.grading, Survey(tiles.ground, outcome.below(result)))
+            )
     grades = [each.steepest_grade for each in results if each.edit.is_corridor]
     needed = min((each.edit.breadth for each in results), default=0.0) / FEWEST_CELLS
     coarse = 0 < needed < 0.999 * max(tiles.grid.cell_size)

@@ -24,7 +24,7 @@ ALLOWED = {
 }
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
-    "core": "errors arrays checks geometry field edits kernel apply resolve terrain",
+    "core": "errors arrays checks steps geometry field edits kernel apply resolve terrain",
     "formats": "files drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",

@@ -11,6 +11,7 @@ import earthworks as ew
 from earthworks.core.apply import masks
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.core.resolve.survey import Survey
+from earthworks.core.steps import finished
 from earthworks.core.terrain.volumes import volumes_of
 from support import box, ground_from, hills, positions, same_bits
 from support.shapes import ORIGIN, arc, assert_same_in_small_windows, at, largest_step, random_edit
@@ -59,25 +60,11 @@ def test_slopes_run_true_until_they_meet_the_ground(mode):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_passing_over_settled_ground_changes_no_bit(seed):
+def test_sloped_banks_have_the_same_bits_in_any_window(seed):
     rng = np.random.default_rng(seed)
     ground = hills((260, 260), 0.4, ORIGIN)
     edit = replace(random_edit(rng), blend_width=0.0, cut_angle=70.0, fill_angle=55.0, limit=30.0)
     assert_same_in_small_windows(ground, [edit], rng)
-
-
-def test_one_deep_cut_does_not_make_a_whole_road_costly():
-    ground = ground_from(lambda x, y: 40.0 * (np.hypot(x - 200, y - 200) < 60), 400, 1.0)
-    road = ew.Corridor([(0, 200, 1), (400, 200, 2)], width=6.0, cut_angle=45.0)
-    grading, samples = (
-        resolve_stack([road], ground)[0].grading,
-        ground.grid.samples(ground.grid.whole),
-    )
-    every, needed = (
-        sum(len(cover.samples) for cover, _ in grading.covers(samples, heights))
-        for heights in (None, ground.heights.ravel())
-    )
-    assert needed < 0.55 * every
 
 
 def test_a_pad_does_not_shave_a_far_peak():
@@ -151,7 +138,9 @@ def test_volumes_match_closed_forms(name):
     ground = level()
     moved = ew.volumes(ground, ground.apply([edit]))
     assert (moved.cut, moved.fill) == pytest.approx((max(-net, 0), max(net, 0)), rel=0.005)
-    own = volumes_of(resolve_stack([edit], ground)[0].grading, Survey(ground, stack_of([])))
+    own = finished(
+        volumes_of(resolve_stack([edit], ground)[0].grading, Survey(ground, stack_of([])))
+    )
     assert (own.net, own.area) == pytest.approx((moved.net, moved.area))
 
 
@@ -160,7 +149,9 @@ def test_volumes_count_borders_once_and_voids_not_at_all():
     heights[5, 5] = np.nan
     ground = ew.Heightfield(heights, (2.0, 0.5))
     cover = ew.Area(box(-9, -9, 2000, 2000), height=-2.0)
-    own = volumes_of(resolve_stack([cover], ground)[0].grading, Survey(ground, stack_of([])))
+    own = finished(
+        volumes_of(resolve_stack([cover], ground)[0].grading, Survey(ground, stack_of([])))
+    )
     assert own == ew.volumes(ground, ground.apply([cover]))
     assert (own.cut, own.fill, own.area) == (2 * (1600 * 500 - 1), 0, 1600 * 500 - 1)
 
@@ -169,7 +160,7 @@ def test_an_edits_volumes_count_from_the_edits_below_it():
     ground = hills()
     edits = [ew.Area(box(x, 20, x + 30, 50), height=x + 70.0, blend_width=9.0) for x in (15, 40)]
     resolved = resolve_stack(edits, ground)
-    own = volumes_of(resolved[1].grading, Survey(ground, stack_of(resolved[:1])))
+    own = finished(volumes_of(resolved[1].grading, Survey(ground, stack_of(resolved[:1]))))
     moved = ew.volumes(ground.apply(edits[:1]), ground.apply(edits))
     assert (own.cut, own.fill) == pytest.approx((moved.cut, moved.fill))
 

@@ -8,8 +8,9 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply import protection
 from earthworks.core.apply.grading import Grading
+from earthworks.core.apply.measures import Measures
+from earthworks.core.apply.protection import Protection
 from earthworks.core.field.samples import Cloud
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills, positions, same_bits
@@ -114,7 +115,7 @@ def test_a_crowd_gives_the_bits_of_its_edits_made_one_by_one(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_nearest_of_many_protected_footprints_is_found_without_measuring_all(seed):
+def test_the_nearest_of_many_protected_footprints_is_found_and_measured_once(seed):
     rng = np.random.default_rng(seed)
     rings = rng.uniform(0, 200, (60, 1, 2)) + rng.uniform(-8, 8, (60, 3, 2))
     edits = [ew.Area(ring, height=0.0) for ring in rings[:30]]
@@ -125,13 +126,14 @@ def test_the_nearest_of_many_protected_footprints_is_found_without_measuring_all
     ]
     footprints = [each.grading.footprint for each in resolve_stack(edits, None)]
     x, y = rng.uniform(50, 150, (2, 6))
-    wanted = np.ones(6, dtype=bool)
-    with pairs_measured() as sizes:
-        found = protection.distance_to_protected(footprints, Cloud(x, y), wanted, 300.0)
+    protection = Protection(Cloud(x, y))
+    protection.room(footprints[:40], 20.0, Measures())
+    found = protection.room(footprints, 300.0, Measures())
     expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    edges = 30 * 3 + 30 * 2
-    assert sum(sizes) < 6 * edges / 2
+    with pairs_measured() as sizes:
+        protection.room(footprints, 250.0, Measures())
+    assert not sizes
 
 
 @pytest.mark.parametrize("seed", range(12))
