@@ -1,5 +1,7 @@
 """Operators that put edits on the stack."""
 
+import json
+import math
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
@@ -7,7 +9,7 @@ from bpy.types import Context, Object
 
 from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
-from ..scene.actions import adding, placing, selection
+from ..scene.actions import adding, placing, selection, sizing
 from ..scene.data.members import CURVE_TYPES, root_of
 from ..scene.data.settings import (
     CURVE_OPTIONS,
@@ -22,6 +24,16 @@ from .base import PLAIN, PRESET_ITEMS, BaseOperator, TerrainOperator, preset_of
 
 _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
+
+
+def _typed(given: dict[str, Any], chosen: str) -> dict[str, Any]:
+    """Redo gives back every value that it shows. Leave out the sizes still as `chosen`."""
+    sizes = json.loads(chosen or "{}")
+    return {
+        name: value
+        for name, value in given.items()
+        if not (value and name in sizes and math.isclose(value, sizes[name], rel_tol=1e-6))
+    }
 
 
 # Not clamped, or Blender would turn a script's negative width into zero and say nothing.
@@ -45,6 +57,7 @@ class AddEdit(BaseOperator):
     )
     #: The preset that the options shown in the redo panel came from.
     shown: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    chosen: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
     only_areas: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
@@ -66,7 +79,7 @@ class AddEdit(BaseOperator):
         overruled = [
             name for name in ("blend_width", "height") if self.shown and not in_effect(name, given)
         ]
-        return {name: value for name, value in given.items() if name not in overruled}
+        return _typed({k: v for k, v in given.items() if k not in overruled}, self.chosen)
 
     def run(self, context: Context) -> list[str]:
         objects, preset = context.selected_objects, preset_of(self.preset)
@@ -79,6 +92,7 @@ class AddEdit(BaseOperator):
             if value is not None:
                 setattr(self, name, to_stored(option, value))
         self.shown, self.only_areas = self.preset, not any(map(adding.has_corridor, curves))
+        self.chosen = json.dumps(sizing.chosen(curves[0]))
         return notes
 
     def draw(self, context: Context) -> None:
@@ -111,6 +125,7 @@ class PadUnderObjects(TerrainOperator):
         options=_UNSAVED,
     )
     blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
+    chosen: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def require(cls, context: Context) -> None:
@@ -122,7 +137,9 @@ class PadUnderObjects(TerrainOperator):
         names = filter(self.properties.is_property_set, ("margin", "blend_width"))
         things = _things(context)
         root = placing.root_for(things) or self.root(context)
-        pad, *_ = placing.pad_under(root, things, {name: getattr(self, name) for name in names})
+        given = _typed({name: getattr(self, name) for name in names}, self.chosen)
+        pad, *_ = placing.pad_under(root, things, given)
+        self.chosen = json.dumps(sizing.chosen(pad))
         self.margin, self.blend_width = pad.earthworks.margin, pad.earthworks.blend_width
 
 

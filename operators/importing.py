@@ -20,6 +20,7 @@ from ..core.errors import EarthworksError
 from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.reading.heightmaps import SUFFIXES, describe
 from ..scene.actions import import_export, selection, viewing
+from ..scene.data import units
 from ..scene.data.settings import CURVE_OPTIONS, as_property
 from .base import BaseOperator, TerrainOperator
 
@@ -128,17 +129,19 @@ class ImportHeightmap(BaseOperator):
             "byte_order": order,
         }
 
-    def _look(self) -> tuple[Any, bool]:
+    def _look(self, context: Context) -> tuple[Any, bool]:
         """Describe the file, suggest the scale, and say whether the file lacks one."""
         info = describe(self._paths(), **self._hints())
         width, heights = import_export.suggested_scale(info)
-        is_set = self.properties.is_property_set
+        is_set, metres = self.properties.is_property_set, units.metres_in(context.scene)
         if not self.width and not info.cell_size:
-            self.width = width
-        if not is_set("use_height_range"):
+            self.width = width / metres
+        if is_set("use_height_range"):
+            heights = None
+        else:
             self.use_height_range = is_set("height_range") or bool(heights)
-            if heights and not is_set("height_range"):
-                self.height_range = heights
+        if not is_set("height_range"):
+            self.height_range = [each / metres for each in heights or (0.0, 100.0)]
         return info, not (info.cell_size and info.in_metres)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -147,7 +150,7 @@ class ImportHeightmap(BaseOperator):
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         try:
-            info, unknown = self._look()
+            info, unknown = self._look(context)
             self._asking = "The file does not give its scale. Its values are {:g} to {:g}".format(
                 *info.value_range
             )
@@ -174,10 +177,12 @@ class ImportHeightmap(BaseOperator):
         return {"CANCELLED"}  # the second call is the one to undo
 
     def run(self, context: Context) -> list[str]:
-        info, _ = self._look()
+        info, _ = self._look(context)
+        metres = units.metres_in(context.scene)
+        heights = [each * metres for each in self.height_range]
         rows, cols = info.shape
         dx, dy = info.cell_size or (1.0, 1.0)
-        scale = self.width / (dx * (cols - 1)) if self.width else 1.0
+        scale = self.width * metres / (dx * (cols - 1)) if self.width else 1.0
         size = dx * scale * (cols - 1), dy * scale * (rows - 1)
         whole = tuple(self.crop) == (0, 0, 1, 1)
         root, notes = import_export.import_heightmap(
@@ -185,7 +190,7 @@ class ImportHeightmap(BaseOperator):
             context.scene,
             fill_voids=self.fill_voids,
             cell_size=(dx * scale, dy * scale) if self.width else None,
-            height_range=tuple(self.height_range) if self.use_height_range else None,
+            height_range=heights if self.use_height_range else None,
             crop=None
             if whole
             else [share * side for share, side in zip(self.crop, size * 2, strict=True)],

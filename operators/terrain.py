@@ -154,9 +154,10 @@ class Resize(TerrainOperator):
         self._fill_in(context)
         return set(context.window_manager.invoke_props_dialog(self))
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> list[str]:
         now, wanted = self._fill_in(context), (self.lowest, self.highest)
-        reshaping.resize(self.root(context), tuple(self.size), None if wanted == now else wanted)
+        heights = None if wanted == now else wanted
+        return reshaping.resize(self.root(context), tuple(self.size), heights)
 
 
 class Split(BaseOperator):

@@ -39,7 +39,6 @@ class EditPanel(_OfEdit):
             paragraph(layout, context, note)
         found = quantities.last_known(terrain, curve)
         if found and found.needs_cells:
-            paragraph(layout, context, "It is under three cells wide, too few to show its shape")
             button = layout.operator("earthworks.resample", text="Resample Finer", icon="MESH_GRID")
             button.cell_size = float(f"{found.needs_cells * 0.95:.2g}")
 

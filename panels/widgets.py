@@ -4,6 +4,7 @@ import textwrap
 
 from bpy.types import Context, Object, Panel, UILayout
 
+from ..scene.data import units
 from ..scene.update import state
 from ..scene.update.evaluation import Evaluation
 
@@ -35,10 +36,4 @@ def figure(layout: UILayout, label: str, text: str) -> None:
 
 def measure(context: Context, value: float, power: int = 1) -> str:
     """A length, area or volume in the scene's units."""
-    units = context.scene.unit_settings
-    if units.system == "NONE":
-        return f"{value:,.6g}"
-    unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
-    value *= (units.scale_length / metres) ** power
-    digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"{digits} {unit}{' ²³'[power - 1]}".strip()
+    return units.measure(context.scene, value, power)

@@ -3,14 +3,12 @@
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
 from ..core.errors import EarthworksError
 from ..core.terrain.volumes import Volumes
-from .actions import stacking
-from .curves import build
-from .data.members import collection_of, edit_root
+from .actions import centre_lines, stacking
+from .data.members import edit_root
 from .data.settings import CURVE_OPTIONS, read_options
 from .update import quantities, state
 from .update.evaluation import Evaluation
@@ -65,34 +63,24 @@ class TerrainEdit(Handle):
 
     @property
     def notes(self) -> list[str]:
-        """What is amiss with an edit that works, such as a grade that could not be held."""
-        return quantities.notes(self._updated(), self.curve)
+        """What is amiss with an edit that works, such as a mesh too coarse to show it."""
+        terrain = self._updated()
+        quantities.of(terrain, self.curve)
+        return quantities.notes(terrain, self.curve)
 
     @property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return quantities.of(self._updated(), self.curve).volumes
+        return quantities.volumes(self._updated(), self.curve)
 
     @property
     def steepest_grade(self) -> float | None:
         """A corridor's greatest rise over run; None for an area."""
-        return quantities.of(self._updated(), self.curve).steepest_grade
+        return quantities.steepest_grade(self._updated(), self.curve)
 
     def centre_line(self) -> Object:
-        """Make a new curve of the line as it was resolved, at the heights before `offset`."""
-        terrain, curve = self._updated(), self.curve
-        lines = []
-        for result in terrain.outcome.of(curve):
-            for points in result.lines:
-                closed = bool((points[0] == points[-1]).all())
-                raised = points[: len(points) - closed] - np.array([0, 0, result.edit.offset])
-                lines.append(build.line_through(raised, closed=closed))
-        if not lines:
-            raise EarthworksError(f"'{curve.name}' has no line while it is muted or broken")
-        to_world = terrain.placed().frame.to_world
-        line = build.new_curve(f"{curve.name[:50]} Centre Line", lines, to_world)
-        collection_of(terrain.root).objects.link(line)
-        return line
+        """Make a curve of the resolved line before `offset`, with its radius and tilt."""
+        return centre_lines.make(self._updated(), self.curve)
 
     def _updated(self) -> Evaluation:
         if (root := edit_root(self.curve)) is None:

@@ -15,12 +15,17 @@ class Sizes(NamedTuple):
     diagonal: float
 
     @classmethod
-    def suiting(cls, grid: Grid, extent: float) -> "Sizes":
-        """For a shape `extent` metres across."""
-        side, cell = max(grid.bounds.size), max(grid.cell_size)
+    def suiting(
+        cls, grid: Grid, extent: float, *, side: float = 0.0, metre: float = 1.0
+    ) -> "Sizes":
+        """For a shape `extent` across, in a unit of which a metre has `metre`.
+
+        `side` is the terrain's longer one, if the grid is only a part of it.
+        """
+        side, cell = side or max(grid.bounds.size), max(grid.cell_size)
         blend = max(min(0.4 * extent, 0.05 * side), min(3 * cell, 0.2 * side))
-        width = max(min(0.01 * side, 8.0), min(4 * cell, 0.2 * side))
-        return cls(_rounded(blend), _rounded(width), grid.diagonal)
+        width = max(min(0.01 * side, 8.0 * metre), min(4 * cell, 0.2 * side))
+        return cls(_rounded(blend / metre) * metre, _rounded(width / metre) * metre, grid.diagonal)
 
 
 class Preset(NamedTuple):

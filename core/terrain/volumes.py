@@ -41,7 +41,7 @@ def volumes(before: Heightfield, after: Heightfield) -> Volumes:
     total = Volumes()
     for window in grid.whole.pieces():
         change = after.heights[window.slices].astype(np.float64) - before.heights[window.slices]
-        total += _volumes(change, grid.areas(window))
+        total += summed(change, grid.areas(window))
     return total
 
 
@@ -50,12 +50,13 @@ def volumes_of(grading: Grading, survey: Survey) -> Steps[Volumes]:
     total = Volumes()
     for cover, free, _, heights, areas in survey.under(grading):
         after = grading.effect(cover, free, heights).after.astype(np.float32)
-        total += _volumes(after - heights, areas)
+        total += summed(after - heights, areas)
         yield
     return total
 
 
-def _volumes(change: Floats, areas: Floats) -> Volumes:
+def summed(change: Floats, areas: Floats) -> Volumes:
+    """The earth moved by changes of height at samples that stand for some areas."""
     moved = change * areas
     lowered, raised = change < 0, change > 0
     cut, fill = abs(float(moved[lowered].sum())), float(moved[raised].sum())

@@ -11,7 +11,7 @@ from ...core.errors import EarthworksError
 from ..curves import radii
 from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
 from ..update import state
-from . import adopting, placing, repairing, reshaping, stacking
+from . import adopting, placing, repairing, reshaping, sizing, stacking
 
 
 def terrain_among(objects: Sequence[Object]) -> Object | None:
@@ -77,6 +77,7 @@ def _add_to(
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
         radii.allow_for_earlier_scale(curve, by_script=False)
+        sizing.remember(tiles, curve, preset, given, own)
         stacking.enlist(root, curve, own)
     terrain.update_now()
     return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][

@@ -15,10 +15,10 @@ from ...core.geometry.rect import Rect
 from ...core.resolve.survey import Survey
 from ..curves import build
 from ..data.members import collection_of
-from ..data.settings import write_options
+from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
 from ..update import state
-from . import reshaping, stacking
+from . import reshaping, sizing, stacking
 
 
 class Drawing:
@@ -101,6 +101,7 @@ class Drawing:
         if self.curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
             raise EarthworksError(f"{least} that differ as seen from above")
+        sizing.remember(self._tiles, self.curve, self._preset, {}, read_options(self.curve))
         bpy.context.view_layer.update()
         self.root.earthworks_terrain.picked = self.root.earthworks_terrain.active
         return self.curve

@@ -23,6 +23,7 @@ from ...formats.geojson.write import write_edits
 from ...formats.reading.heightmaps import HeightmapInfo, read_heightmap
 from ...formats.report import write_report
 from ...formats.writing.heightmaps import Format, write_with_masks
+from ..data import units
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
@@ -81,26 +82,35 @@ def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[fl
 
 
 def _mapped(tiles: Tiles) -> MappedGrid:
-    return MappedGrid(tiles.grid, map_position(tiles, layer_of(tiles.root).id_data))
+    """A terrain as files see it, in metres."""
+    grid = units.scaled_grid(tiles.grid, _metres(tiles.root))
+    return MappedGrid(grid, map_position(tiles, units.scene_of(tiles.root)))
+
+
+def _metres(root: Object) -> float:
+    return units.metres_in(units.scene_of(root))
 
 
 def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
     """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
     tiles = state.evaluation_of(root).placed()
-    file = read_edits_file(path, _mapped(tiles), **defaults)
+    metres = _metres(root)
+    file = read_edits_file(path, _mapped(tiles), **units.scaled_options(defaults, metres))
+    edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
     for mask in {edit.mask for edit in file.edits} - {""}:
         tiles.require_free(mask)
     if not file.edits:
         raise EarthworksError(f"{path.name} has no features")
     collection = bpy.data.collections.new(printable(path.stem))
-    stacking.add_shapes(root, file.edits, file.names, collection, {})
+    stacking.add_shapes(root, edits, file.names, collection, {})
     collection_of(root).children.link(collection)
     told, cell = [file.summary], min(tiles.grid.cell_size)
     if len(file.edits) > MANY_CURVES:
         _exclude(layer_of(root).layer_collection, collection)
         told.append("Their collection is excluded, for speed; they count all the same")
-    if narrow := sum(edit.breadth < cell for edit in file.edits):
-        told.append(f"Cells of {cell:.3g} m are too large to show {narrow}: use Resample")
+    if narrow := sum(edit.breadth < cell for edit in edits):
+        cells = units.measure(units.scene_of(root), cell)
+        told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
     return told
 
 
@@ -119,7 +129,10 @@ def export_edits(root: Object, path: Path) -> list[str]:
     if not named:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
-    write_edits(edits, path, _mapped(tiles), names=names)
+    metres = _metres(root)
+    write_edits(
+        [units.scaled_edit(edit, metres) for edit in edits], path, _mapped(tiles), names=names
+    )
     left_out = len(curves) - len(set(names))
     return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 
@@ -129,31 +142,33 @@ def export_heightmap(
 ) -> list[str]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
-    field, mapped = (
-        querying.heightfield(root, cell, graded=True),
-        _mapped(state.evaluation_of(root).placed()),
-    )
+    metres = _metres(root)
+    field = units.scaled_field(querying.heightfield(root, cell, graded=True), metres)
+    mapped = _mapped(state.evaluation_of(root).placed())
     field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
     beside = {
-        bpy.path.clean_name(name.removeprefix("earthworks_")): mask
+        _file_name(name): units.scaled_field(mask, metres, heights=False)
         for name, mask in (querying.masks(root, cell).items() if masks else ())
         if name != CHANGE
     }
     return write_with_masks(field, beside, path, Format(**layout))
 
 
+def _file_name(mask: str) -> str:
+    return str(bpy.path.clean_name(mask.removeprefix("earthworks_")))
+
+
 def export_report(root: Object, path: Path) -> None:
     """Every edit's cut and fill, in the scene's metres or feet."""
-    terrain, units = state.evaluation_of(root), layer_of(root).id_data.unit_settings
+    terrain = state.evaluation_of(root)
     terrain.update_now()
-    rows = [(curve.name, quantities.of(terrain, curve).volumes) for curve in curves_of(root)]
-    unit, metres = ("ft", 0.3048) if units.system == "IMPERIAL" else ("m", 1.0)
-    scale = 1.0 if units.system == "NONE" else units.scale_length
-    write_report(rows, path, unit=unit, scale=scale / metres)
+    rows = [(curve.name, quantities.volumes(terrain, curve)) for curve in curves_of(root)]
+    unit, scale = units.shown_in(units.scene_of(root))
+    write_report(rows, path, unit=unit, scale=scale)
 
 
 def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | None]:
-    """A width for a file with none, and a height range unless its values look like metres."""
+    """A width for a file with none, and a height range unless its values are heights, in metres."""
     (low, high), (black, white) = info.value_range, info.full_range
     cells = info.shape[1] - 1
     width = info.cell_size[0] * cells if info.cell_size else float(cells)
@@ -168,11 +183,13 @@ def import_heightmap(
 ) -> tuple[Object, list[str]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
     field, notes = positioned(read_heightmap(paths, **options), scene)
+    field = units.scaled_field(field, 1 / units.metres_in(scene))
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
     root = creating.create(field, printable(name) or "Terrain")
-    (rows, cols), (width, depth) = field.heights.shape, field.grid.bounds.size
-    told = f"Imported {cols} x {rows} samples, {width:,.6g} x {depth:,.6g} m"
+    rows, cols = field.heights.shape
+    size = " x ".join(units.measure(scene, side) for side in field.grid.bounds.size)
+    told = f"Imported {cols} x {rows} samples, {size}"
     if voids:
         told += f"; {voids:,} with no data are holes"
     return root, [*notes, told]
@@ -181,5 +198,6 @@ def import_heightmap(
 def suggested_options(root: Object) -> dict[str, float]:
     """For the features of a map, which are real roads and buildings whatever the terrain's size."""
     grid = state.evaluation_of(root).placed().grid
-    width = min(8.0, Sizes.suiting(grid, 0.0).width)
+    metre = 1 / _metres(root)
+    width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
     return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

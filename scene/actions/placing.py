@@ -13,12 +13,12 @@ from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.geometry.triangles import boundary_rings
 from ..curves import build
-from ..curves.read import read_lines
 from ..data import meshes
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed, world_matrix
 from ..update import live, state
-from . import querying, reshaping, stacking
+from . import querying, reshaping, sizing, stacking
+from .reading import lines_now
 
 #: A mesh with more faces than this gets its convex hull for a footprint.
 _MOST_TRIANGLES = 4000
@@ -26,7 +26,7 @@ _MOST_TRIANGLES = 4000
 
 def points_of(curve: Object) -> Floats:
     """A curve's points in the world, as (n, 3)."""
-    lines = read_lines(curve, bpy.context.view_layer.depsgraph)
+    lines = lines_now(curve, bpy.context.view_layer)
     own = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
     return transformed(world_matrix(curve), own)
 
@@ -129,6 +129,7 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
         curve.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj)).tolist())
         curve.earthworks.owned = True
         collection_of(root).objects.link(curve)
+        sizing.remember(tiles, curve, None, given, own)
         stacking.enlist(root, curve, own)
     return curves
 

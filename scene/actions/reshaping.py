@@ -16,7 +16,7 @@ from ..tiles.base import Tiles
 from ..tiles.created import detail, layout
 from ..update import state
 from ..update.evaluation import Evaluation
-from . import creating, sculpting, stacking
+from . import creating, sculpting, sizing, stacking
 
 EVERYWHERE = Rect(-np.inf, -np.inf, np.inf, np.inf)
 
@@ -66,6 +66,13 @@ def resample(root: Object, cell_size: tuple[float, float] | None, crop: Rect | N
     for obj in tiles_of(root):
         layout.clear(obj.data)
     root.earthworks_terrain.region = 0, 0, 0, 0
+    return notes + _resized(root, old)
+
+
+def _resized(root: Object, old: Grid, stretch: float = 1.0) -> list[str]:
+    """Update a terrain that has a new grid, with sizes that suit it."""
+    state.evaluation_of(root).forget_objects()
+    notes = sizing.choose_again(state.evaluation_of(root).placed(), old, stretch)
     refresh(root)
     return notes
 
@@ -82,10 +89,10 @@ def height_range(tiles: Tiles) -> tuple[float, float]:
 @state.paused()
 def resize(
     root: Object, size: tuple[float, float] | None, heights: tuple[float, float] | None
-) -> None:
+) -> list[str]:
     """Scale a terrain about its middle by its root, which loses nothing. Its curves go along."""
     _, tiles = whole(root)
-    extent, (low, high) = tiles.extent, height_range(tiles)
+    old, extent, (low, high) = tiles.grid, tiles.extent, height_range(tiles)
     if heights and (heights[0] >= heights[1] or low == high):
         raise EarthworksError("A height range runs from low to high, and level ground has none")
     stretch = np.eye(4)
@@ -105,7 +112,7 @@ def resize(
     for curve in curves:
         if (height := read_options(curve)["height"]) is not None:
             write_options(curve, {"height": height * stretch[2, 2] + stretch[2, 3]})
-    refresh(root)
+    return _resized(root, old, max(size) / max(extent.size) if size else 1.0)
 
 
 def _has_ancestor(obj: Object, among: set[Object]) -> bool:

@@ -8,19 +8,20 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.edits.options import overridden, require_known
-from ...core.edits.presets import PRESETS, Sizes, plain
+from ...core.edits.presets import PRESETS
 from ...core.edits.shapes import Area, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
 from ..curves import build, radii
-from ..curves.edits import edits_from, is_area
-from ..curves.read import read_lines
+from ..curves.edits import edits_from
 from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
 from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
-from ..data.transforms import transformed, world_matrix
+from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
 from ..update import state
+from . import sizing
+from .reading import lines_now
 
 DEFAULTS = {name: option.default for name, option in CURVE_OPTIONS.items()}
 
@@ -45,21 +46,14 @@ def options_for(
     if preset is not None and preset not in PRESETS:
         raise EarthworksError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
-    lines = read_lines(curve, layer_of(tiles.root).depsgraph)
-    points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
-    extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
-    sizes = Sizes.suiting(tiles.grid, extent)
-    corridor = not any(is_area(line, start | given) for line in lines)
-    options = start | plain(sizes, corridor=corridor)
-    if preset:
-        options = overridden(options, PRESETS[preset].options(sizes))
-    return overridden(options, given)
+    choice = sizing.Choice.suiting(tiles, curve, preset, (start | given)["footprint"])
+    return overridden(start | choice.options(tiles), given)
 
 
 def edits_of(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """What a curve would be with some options. A refusal names it."""
     try:
-        lines = read_lines(curve, layer_of(tiles.root).depsgraph)
+        lines = lines_now(curve, layer_of(tiles.root))
         return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:
         raise EarthworksError(f"'{curve.name}': {error}") from error
@@ -114,6 +108,7 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     options = options_for(tiles, curve, preset, given)
     require_addable(tiles, curve, options)
     radii.allow_for_earlier_scale(curve, by_script=True)
+    sizing.remember(tiles, curve, preset, given, options)
     enlist(root, curve, options)
 
 
@@ -150,6 +145,7 @@ def add_shapes(
         curve.earthworks.owned = True
         collection.objects.link(curve)
         enlist(root, curve, _options_of(edit, given))
+        sizing.remember_none(curve)
         curves.append(curve)
     return curves
 
@@ -162,11 +158,15 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
     _require_consistent(given)
     now = read_options(curve)
     write_options(curve, {k: v for k, v in overridden(now, given).items() if v != now[k]})
+    sizing.forget(curve, given)
 
 
 def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
     kept = {name: value for name, value in read_options(curve).items() if name in ("mute", "mask")}
-    write_options(curve, options_for(state.evaluation_of(root).placed(), curve, preset, kept))
+    tiles = state.evaluation_of(root).placed()
+    options = options_for(tiles, curve, preset, kept)
+    sizing.remember(tiles, curve, preset, kept, options)
+    write_options(curve, options)
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:

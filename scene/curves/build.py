@@ -68,7 +68,8 @@ def line_through(points: Floats, *, closed: bool) -> Line:
 def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
     """A curve object of poly splines, in no collection yet, with its origin in their middle."""
     data = bpy.data.curves.new(name, "CURVE")
-    data.dimensions = "3D"
+    # With Blender's usual twist, what is swept along a line that climbs and turns rolls over.
+    data.dimensions, data.twist_mode = "3D", "Z_UP"
     obj = bpy.data.objects.new(name, data)
     set_lines(obj, lines, to_world)
     return obj

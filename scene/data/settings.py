@@ -111,6 +111,8 @@ class EditSettings(PropertyGroup):
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
     enlisted: BoolProperty()
+    #: How its sizes were chosen, as JSON; see `actions/sizing.py`.
+    choice: StringProperty(options={"HIDDEN"})
     #: The radius of a point at which a corridor has its plain width; see `curves/radii.py`.
     unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
     #: The object's scale along x, y and z, and its points' mean radius, when they were last read.

@@ -22,6 +22,8 @@ class Quantities(NamedTuple):
     steepest_grade: float | None
     #: The size of cell that the edit needs, if the terrain's are too large.
     needs_cells: float | None
+    #: What the mesh is too coarse to show.
+    notes: tuple[str, ...]
 
 
 class Guides(NamedTuple):
@@ -71,6 +73,10 @@ class Outcome:
     def of(self, curve: Object | None) -> list[ResolvedEdit]:
         """What came of each of a curve's splines."""
         return [self.resolved[i] for i in self._spans.get(curve.session_uid, ())] if curve else []
+
+    def curve_of(self, result: ResolvedEdit) -> int:
+        place = self.resolved.index(result)
+        return next(uid for uid, span in self._spans.items() if place in span)
 
     def below(self, result: ResolvedEdit) -> Stack:
         """The edits under one."""

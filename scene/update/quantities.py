@@ -1,10 +1,22 @@
 """What there is to tell of each edit: its cut and fill, its grade, and what is amiss."""
 
+from collections.abc import Iterator
+
+import numpy as np
 from bpy.types import Object
 
+from ...core.apply.grading import Grading
+from ...core.apply.protection import Protection
+from ...core.apply.stack import Stack
+from ...core.edits.shapes import Corridor
+from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ...core.steps import finished
-from ...core.terrain.volumes import Volumes, volumes_of
+from ...core.terrain.volumes import Volumes, summed, volumes_of
+from ..data import units
+from ..tiles.adopted.tiles import AdoptedTiles
+from ..tiles.base import Tiles
+from . import coarseness
 from .evaluation import Evaluation
 from .outcome import Quantities
 
@@ -26,25 +38,81 @@ def of(terrain: Evaluation, curve: Object) -> Quantities:
     """A curve's quantities, on the terrain that the edits before it leave."""
     if found := known(terrain, curve):
         return found
-    outcome, tiles = terrain.outcome, terrain.tiles or terrain.update_now()
-    results, total = outcome.of(curve), Volumes()
-    for result in results:
-        if result.grading:
-            total += finished(
-                volumes_of(result.grading, Survey(tiles.ground, outcome.below(result)))
-            )
-    grades = [each.steepest_grade for each in results if each.edit.is_corridor]
-    needed = min((each.edit.breadth for each in results), default=0.0) / FEWEST_CELLS
-    coarse = 0 < needed < 0.999 * max(tiles.grid.cell_size)
-    found = Quantities(total, max(grades, default=None), needed if coarse else None)
-    outcome.quantities[curve.session_uid] = terrain.last_quantities[curve.session_uid] = found
+    tiles = terrain.tiles or terrain.update_now()
+    moved, needed, told = volumes(terrain, curve), [], []
+    for result in (each for each in terrain.outcome.of(curve) if each.bounds.meets(tiles.extent)):
+        cell, breadth = coarseness.cell_under(tiles, result), result.edit.breadth
+        if 0 < breadth / FEWEST_CELLS < 0.999 * cell:
+            needed.append(breadth / FEWEST_CELLS)
+            told.append("It is under three cells wide, too few to show its shape")
+        for name, other in _buried(terrain, tiles, result, cell):
+            needed.append(min(other.edit.breadth / FEWEST_CELLS or cell, cell / 2))
+            told.append(f"It buries part of '{name}': the cells are too large to keep them apart")
+    if needed and not moved.area:
+        told.append("It moves no vertex")
+    found = Quantities(moved, steepest_grade(terrain, curve), min(needed, default=None), (*told,))
+    terrain.outcome.quantities[curve.session_uid] = found
+    terrain.last_quantities[curve.session_uid] = found
     return found
 
 
+def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
+    corridors = (each for each in terrain.outcome.of(curve) if each.edit.is_corridor)
+    return max((each.steepest_grade for each in corridors), default=None)
+
+
+def volumes(terrain: Evaluation, curve: Object) -> Volumes:
+    """The earth that a curve moves, as the vertices show it at full resolution."""
+    if found := known(terrain, curve):
+        return found.volumes
+    tiles, total = terrain.tiles or terrain.update_now(), Volumes()
+    for result in terrain.outcome.of(curve):
+        if result.grading and isinstance(tiles, AdoptedTiles):
+            total += _on_meshes(tiles, result.grading, terrain.outcome.below(result))
+        elif result.grading:
+            survey = Survey(tiles.ground, terrain.outcome.below(result))
+            total += finished(volumes_of(result.grading, survey))
+    return total
+
+
+def _on_meshes(tiles: AdoptedTiles, grading: Grading, below: Stack) -> Volumes:
+    """The grid that is fitted to a user's meshes may have samples where they have no vertex."""
+    total = Volumes()
+    for sheet in (tiles.sheets[index] for index in tiles.meeting([grading.bounds])):
+        ground = sheet.transform.to_world(sheet.ground())
+        for cloud, key in sheet.within(grading.bounds):
+            before, protection = ground[key], Protection(cloud)
+            below.apply(cloud, before, protection)
+            after = before.copy()
+            grading.apply(cloud, after, protection)
+            total += summed(after.astype(np.float64) - before, sheet.vertex_areas[key])
+    return total
+
+
+def _buried(
+    terrain: Evaluation, tiles: Tiles, result: ResolvedEdit, cell: float
+) -> Iterator[tuple[str, ResolvedEdit]]:
+    outcome, below = terrain.outcome, terrain.outcome.below(result)
+    around = result.bounds.grown(2 * cell)
+    for earlier in outcome.resolved[: outcome.resolved.index(result)]:
+        if earlier.bounds.meets(around) and coarseness.buries(tiles, result, earlier, below, cell):
+            yield terrain.curve_cache.curves[outcome.curve_of(earlier)].name, earlier
+
+
 def notes(terrain: Evaluation, curve: Object) -> list[str]:
-    """What the user should know of an edit that works. It takes no time."""
+    """What the user should know of an edit that works.
+
+    It takes no time, and so has what the mesh cannot show only as `of` last worked that out.
+    """
     results, tiles = terrain.outcome.of(curve), terrain.tiles
     found = [note for result in results for note in result.notes]
     if results and tiles and not any(each.bounds.meets(tiles.extent) for each in results):
         found.append("It misses the terrain")
+    for edit in (each.edit for each in results):
+        radius = np.asarray(edit.radius if isinstance(edit, Corridor) else 1.0)
+        if np.ptp(radius) < 1e-4 * radius.max() and abs(radius.max() - 1) > 0.01:
+            wide = units.measure(units.scene_of(terrain.root), edit.breadth)
+            found.append(f"The radius of its points (Alt S) makes it {wide} wide")
+    if results and (last := last_known(terrain, curve)):
+        found += last.notes
     return list(dict.fromkeys(found))

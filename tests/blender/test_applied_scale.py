@@ -41,7 +41,8 @@ def test_the_width_stays(terrain, kind, scale, is_live):
     edit.curve.rotation_euler.z = np.pi
     for _ in range(2):
         apply_scale(edit.curve, scale)
-    assert (width(terrain), edit.notes) == (4.5, [])
+    assert width(terrain) == 4.5
+    assert not any("radius" in note for note in edit.notes)
 
 
 def test_a_scale_that_leaves_the_radii_alone(terrain):

@@ -118,6 +118,15 @@ def test_a_deforming_modifier_counts(terrain, ground, kind, on_spline):
     assert_pad(terrain, ground, drawn(obj))
 
 
+def test_a_curve_that_blender_has_yet_to_evaluate(terrain, ground):
+    obj = curve(WAVY)
+    cast = obj.modifiers.new("Cast", "CAST")
+    live()
+    cast.factor = 0.6
+    terrain.add_edit(obj, blend_width=8.0)
+    assert_pad(terrain, ground, drawn(obj))
+
+
 def test_a_modifier_that_cannot_be_followed_is_named(terrain):
     obj = curve(WAVY)
     obj.data.bevel_depth = 1

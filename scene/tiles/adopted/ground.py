@@ -96,6 +96,28 @@ class Sheet:
         vertices = kept[[first for first, *_ in sources]]
         return np.asarray(vertices[np.array(faces, dtype=np.intp).reshape(-1, 3)])
 
+    @cached_property
+    def triangle_bounds(self) -> Floats:
+        """(n, 4): west, south, east and north."""
+        plan = np.column_stack([self.cloud.x, self.cloud.y])[self.triangles.T]
+        return np.hstack([plan.min(axis=0), plan.max(axis=0)])
+
+    @cached_property
+    def triangle_areas(self) -> Floats:
+        """On the plan. Those of an underside have none, so that no ground counts twice."""
+        x, y = self.cloud.x[self.triangles.T], self.cloud.y[self.triangles.T]
+        areas = ((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
+        areas *= np.sign(np.linalg.det(self.transform.matrix))
+        areas *= self.surface[self.triangles].all(axis=1)
+        upside_down = areas.sum() < -1e-3 * np.abs(areas).sum()
+        return np.asarray(np.maximum(-areas if upside_down else areas, 0))
+
+    @cached_property
+    def vertex_areas(self) -> Floats:
+        """Each vertex has a third of each of its triangles."""
+        thirds = np.repeat(self.triangle_areas / 3, 3)
+        return np.asarray(np.bincount(self.triangles.ravel(), thirds, len(self.plan)), np.float64)
+
     def within(self, rect: Rect) -> Iterator[tuple[Cloud, Indices]]:
         """The vertices in a rectangle, some at a time, with their indices."""
         cloud, key = self.cloud.crop(rect)

@@ -61,3 +61,21 @@ def detail_follows_the_view():
         assert not is_fine_at(*there)
     yield 3.0
     yield from hands.screenshot("detail")
+
+
+def redoing_sets_only_what_was_changed():
+    hands.empty_scene()
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41)), 5.0))
+    hands.call(bpy.ops.curve.primitive_nurbs_path_add, radius=40, location=(100, 100, 0))
+    hands.call(bpy.ops.earthworks.add_edit, preset="ROAD")
+    yield from hands.frames()
+    bpy.context.window_manager.operators[-1].properties.width = 6.0
+    with bpy.context.temp_override(window=hands.window(), area=hands.area(), region=hands.region()):
+        bpy.ops.ed.undo_redo()
+    yield from hands.look((100, 100, 0), 250)
+    yield from hands.sidebar()
+    (edit,) = terrain.edits
+    assert edit.width == 6
+    yield from hands.screenshot("coarse")
+    terrain.resample(cell_size=2.0)
+    assert (edit.width, round(edit.margin, 2)) == (6, 2.83)

@@ -1,0 +1,74 @@
+"""Between Blender units, which scripts and stored settings use, and the metres of files."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.edits.options import OPTIONS
+from ...core.edits.shapes import Area, Edit
+from ...core.field.grid import Grid
+from ...core.terrain.heightfield import Heightfield
+from .members import layer_of
+
+
+def scene_of(root: Object) -> Scene:
+    return layer_of(root).id_data
+
+
+def metres_in(scene: Scene) -> float:
+    """The metres in one Blender unit."""
+    units = scene.unit_settings
+    # Rounded, so that float32 gives 0.01 and not 0.00999999977.
+    return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
+
+
+def shown_in(scene: Scene) -> tuple[str, float]:
+    """The unit that figures are given in, and how many of it make one Blender unit."""
+    if scene.unit_settings.system == "IMPERIAL":
+        return "ft", metres_in(scene) / 0.3048
+    return "m", metres_in(scene)
+
+
+def measure(scene: Scene, value: float, power: int = 1) -> str:
+    """A length, area or volume in Blender units, as text in the scene's."""
+    if scene.unit_settings.system == "NONE":
+        return f"{value:,.6g}"
+    unit, scale = shown_in(scene)
+    value *= scale**power
+    digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{digits} {unit}{' ²³'[power - 1]}".strip()
+
+
+def scaled_grid(grid: Grid, by: float) -> Grid:
+    (dx, dy), (x, y) = grid.cell_size, grid.origin
+    return Grid(grid.shape, (dx * by, dy * by), (x * by, y * by))
+
+
+def scaled_field(field: Heightfield, by: float, *, heights: bool = True) -> Heightfield:
+    """A map position goes by rows and columns, and so holds."""
+    if by == 1:
+        return field
+    grid = scaled_grid(field.grid, by)
+    values = field.heights * np.float32(by) if heights else field.heights
+    return replace(field, heights=values, cell_size=grid.cell_size, origin=grid.origin)
+
+
+def scaled_options(options: Mapping[str, Any], by: float) -> dict[str, Any]:
+    return {
+        name: value * by if OPTIONS[name].kind == "length" and value else value
+        for name, value in options.items()
+    }
+
+
+def scaled_edit(edit: Edit, by: float) -> Edit:
+    if by == 1:
+        return edit
+    options, lines = scaled_options(edit.options, by), [line * by for line in edit.lines]
+    if isinstance(edit, Area):
+        outer = len(lines) - len(edit.holes)
+        return Area(lines[:outer], holes=lines[outer:], **options)
+    gaps = [(start * by, end * by) for start, end in edit.gaps]
+    return replace(edit, line=lines[0], gaps=gaps, **options)
