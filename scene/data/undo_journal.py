@@ -14,6 +14,8 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID, Mesh
 
+from .meshes import WRITTEN
+
 #: When a mesh's hand work was last taken.
 _TAKEN = "earthworks_taken"
 #: When the ground in a data-block last changed.
@@ -59,7 +61,9 @@ class UndoJournal:
         for entry in reversed(self._entries):
             holder = blocks.get(entry.holder)
             causes = (blocks[uid] for uid in entry.causes if uid in blocks)
-            undone = any(mesh.get(_TAKEN, 0.0) < entry.date for mesh in causes)
+            # A mesh that has been made plain has lost its date, but not by undo.
+            tiles = (mesh for mesh in causes if mesh.is_editmode or WRITTEN in mesh.attributes)
+            undone = any(mesh.get(_TAKEN, 0.0) < entry.date for mesh in tiles)
             if undone and holder is not None and date_of(holder) == entry.date:
                 entry.reverse(holder)
                 holder[_DATE] = entry.earlier

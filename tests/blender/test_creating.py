@@ -15,6 +15,8 @@ from support.blender import (
     live,
     local,
     places,
+    reopen,
+    set_local,
     terrain_of,
     vertices,
 )
@@ -152,6 +154,18 @@ def test_the_vertices_of_a_void_do_not_show():
     assert [len(obj.data.vertices) for obj in others] == [0, 0]
     assert {vertex.index for vertex in holed.data.vertices if vertex.hide} == loose(holed)
     assert len(loose(holed)) == 30
+
+
+def test_loose_vertices_that_an_earlier_version_saved_are_cleared(tmp_path):
+    terrain = with_voids()
+    name, mesh = terrain.root.name, terrain.tiles[1].data
+    mesh.vertices.add(9 * 129)
+    mesh["earthworks_grid"], mesh["earthworks_faces"] = "any", f"{9 * 129} 0"
+    rows, cols = np.indices((9, 129)).reshape(2, -1)
+    set_local(terrain.tiles[1], np.stack([cols + 128, rows, 0 * rows], axis=1, dtype="f"))
+    mesh.attributes.new(".earthworks_written", "FLOAT", "POINT")
+    reopen(tmp_path / "saved.blend")
+    assert not ew.Terrain.of(bpy.data.objects[name]).tiles[1].data.vertices
 
 
 def test_meshes_for_export_have_no_vertices_in_a_void():

@@ -14,6 +14,8 @@ from support.blender import (
     grid_mesh,
     live,
     local,
+    push_idle_steps,
+    raise_around,
     reopen,
     select,
     terrain_of,
@@ -120,3 +122,18 @@ def test_the_others_go_on_when_a_tile_is_converted_to_a_curve(kind, reopened, ca
     caplog.clear()
     terrain.bake()
     assert not caplog.text
+
+
+@pytest.mark.parametrize("kind", ["created", "adopted"])
+def test_an_undo_after_a_repair_leaves_earlier_hand_work_alone(kind):
+    _, terrain = terrain_of(kind)
+    tile = terrain.tiles[0]
+    raise_around(tile, (local(tile)[:, 0].max(), 30), 7.5, 5)
+    worked = terrain.heightfield()
+    tile.data.vertices[0].co.x = np.nan
+    tile.data.update()
+    repairing.repair(terrain.root)
+    push_idle_steps()
+    bpy.ops.ed.undo()
+    assert_shows(terrain, worked)
+    assert same_bits(terrain.heightfield().heights, worked.heights)

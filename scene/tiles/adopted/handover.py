@@ -7,6 +7,7 @@ from bpy.types import Mesh, Modifier, Object
 
 from ...data import meshes, undo_journal
 from ...data.transforms import Upright
+from ..base import clear_fingerprint
 from ..keeping import keep_hidden
 from . import carrying
 
@@ -34,7 +35,11 @@ def take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[st
         settings.original, obj.data = mesh, mesh.copy()
         notes.append("Made a copy of mesh data that was shared or linked")
     meshes.clear_normals(obj.data)
-    if _take_ground(obj):
+    found, masks = _ground_of(obj), meshes.owned_masks(obj.data)
+    meshes.make_plain(obj.data)
+    meshes.claim_masks(obj.data, masks)
+    found.write(obj.data)
+    if not np.array_equal(found.ground, found.positions[:, 2]):
         notes.append(f"'{obj.name}' came from a terrain, and has its ground from there")
     if not obj.data.polygons:
         notes.append(f"'{obj.name}' has no faces, so its vertices are taken as surveyed points")
@@ -44,20 +49,15 @@ def take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[st
     return notes
 
 
-def _take_ground(obj: Object) -> bool:
-    """Start a mesh afresh on the ground that it carries, if any. Return whether edits hid that."""
+def _ground_of(obj: Object) -> carrying.Carried:
+    """The ground that a mesh carries, or else its shape."""
     mesh = obj.data
-    positions = meshes.read(mesh, "position")
-    result = carrying.Carried(positions, positions[:, 2])
-    if carrying.carries_ground(mesh):
-        carrying.mend(mesh)
-        carrying.take_transforms([mesh], [Upright.of(obj)])
-        (result,) = carrying.carried([mesh])
-    masks = meshes.owned_masks(mesh)
-    meshes.make_plain(mesh)
-    meshes.claim_masks(mesh, masks)
-    result.write(mesh)
-    return not np.array_equal(result.ground, positions[:, 2])
+    if not carrying.carries_ground(mesh):
+        positions = np.nan_to_num(meshes.read(mesh, "position"), posinf=0, neginf=0)
+        return carrying.Carried(positions, positions[:, 2])
+    carrying.mend(mesh)
+    carrying.take_transforms([mesh], [Upright.of(obj)])
+    return carrying.carried([mesh])[0]
 
 
 def _show_ground(mesh: Mesh) -> None:
@@ -118,9 +118,7 @@ def start_over(obj: Object) -> str:
         obj.shape_key_clear()
     if not carrying.carries_ground(mesh):
         note = f"The shape of '{obj.name}', with any edits that it showed, is now its ground"
-        meshes.write_positions(
-            mesh, np.nan_to_num(meshes.read(mesh, "position"), posinf=0, neginf=0)
-        )
-    _take_ground(obj)
+    _ground_of(obj).write(mesh)
+    clear_fingerprint(mesh)
     undo_journal.redate(mesh)
     return note
