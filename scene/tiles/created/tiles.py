@@ -54,6 +54,9 @@ class CreatedTiles(Tiles):
         self._canvases: dict[int, Canvas] = {}
         self._shown: detail.Request | None = None
         self._measure()
+        #: The tiles to check for sideways moves, as one has been seen that is no transform.
+        moved = self.objects and self._replaced(self._first_shown)
+        self._suspect = set(range(len(self.objects))) if moved else set()
 
     def _measure(self) -> None:
         """Find each tile's bounds, and which of its sides meet coarser tiles."""
@@ -254,6 +257,9 @@ class CreatedTiles(Tiles):
     def _hand_work(self, index: int, thorough: bool) -> HandWork | None:
         mesh, place = self.objects[index].data, self.places[index]
         canvas = self._canvases.pop(index, None)
+        if index in self._suspect:
+            thorough = True
+            self._suspect.remove(index)
         if layout.shows_nothing(mesh):
             return None
         if place is None or place != Place.of(mesh, self.grid.shape):
