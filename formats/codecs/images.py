@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
-from ..files import damaged, holds
+from ..files import damaged, holds, printable
 from ..libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
 
@@ -65,9 +65,10 @@ def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] =
         raise OSError("Only a part of it could be written") from error
 
 
-def _as_named(path: Path) -> bytes:
-    """As text, the library takes only names that are UTF-8."""
-    return os.fsencode(path)
+def _as_named(path: Path) -> str | bytes:
+    """As text, the library takes only names that are UTF-8. Its newest takes no bytes at all."""
+    name = str(path)
+    return name if printable(name) == name else os.fsencode(path)
 
 
 def _complaint(image: Any) -> str:
