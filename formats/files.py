@@ -110,6 +110,8 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def require_version(version: object, newest: int) -> None:
+    if not isinstance(version, int | float):
+        raise damaged(f"its version {version!r} is not a whole number")
     if version not in range(1, newest + 1):
         raise EarthworksError(
             f"It has format version {version!r}, and this Earthworks reads up to {newest}. "

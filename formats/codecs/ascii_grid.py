@@ -73,8 +73,9 @@ def prj_beside(path: Path) -> Path:
 
 
 def _lines(path: Path, most: int = -1) -> list[str]:
-    # Spreadsheets put semicolons between fields, and pad short rows with them.
-    return read_text(path, most).replace(";", " ").rstrip("\x1a").splitlines()
+    # Spreadsheets put semicolons between fields, pad short rows with them, and quote them.
+    text = read_text(path, most).replace(";", " ").replace('"', " ").replace("−", "-")
+    return text.rstrip("\x1a").splitlines()
 
 
 def _pixels(path: Path, shape: tuple[int, int], window: Window) -> Pixels:
@@ -90,6 +91,11 @@ def _header(lines: list[str]) -> tuple[dict[str, float], int]:
             continue
         found = _HEADER_LINE.fullmatch(line.strip())
         if not found or found[1].lower() not in _KEYS:
+            if line.split()[0].lower() in _KEYS:
+                raise EarthworksError(
+                    f"Line {index + 1} is {line[:30]!r}, but needs one number after its key. "
+                    "Do not group digits"
+                )
             if not header:
                 raise EarthworksError(
                     f"Line {index + 1} is {line[:30]!r}, where an ASCII grid has a header such as "
@@ -117,23 +123,33 @@ def _numbers(line: str, index: int) -> list[float]:
     try:
         return list(map(float, line.replace(",", ".").split()))
     except ValueError as error:
+        wrong = next(word for word in line.split() if not _is_number(word))
         raise EarthworksError(
-            f"Line {index + 1} is not all numbers ({str(error)[:70]}). "
+            f"Line {index + 1} is not all numbers: it has {wrong[:30]!r}. "
             "Separate them with spaces, and do not group their digits"
         ) from error
+
+
+def _is_number(word: str) -> bool:
+    try:
+        float(word.replace(",", "."))
+    except ValueError:
+        return False
+    return True
 
 
 def _values(lines: list[str], start: int, shape: tuple[int, int]) -> Heights:
     """The heights, however they are wrapped into lines."""
     body = lines[start:]
-    commas = next((index for index in range(start, len(lines)) if "," in lines[index]), None)
-    if commas is not None and _may_group_digits(body):
+    with np.errstate(over="ignore"):  # a float64's lowest value is a usual mark for no data
+        rows = [np.array(_numbers(line, i), np.float32) for i, line in enumerate(body, start)]
+    commas = next((index for index, line in enumerate(lines) if "," in line), None)
+    in_header = [line for line in lines[:start] if "," in line]
+    if commas is not None and _may_group_digits(in_header + body):
         raise EarthworksError(
             f"The commas in line {commas + 1} may mark decimals or thousands. "
             "Write decimal points, and do not group digits"
         )
-    with np.errstate(over="ignore"):  # a float64's lowest value is a usual mark for no data
-        rows = [np.array(_numbers(line, i), np.float32) for i, line in enumerate(body, start)]
     count = sum(map(len, rows))
     if count != shape[0] * shape[1]:
         raise EarthworksError(

@@ -103,8 +103,10 @@ def read_sidecar(image: Path) -> Sidecar | None:
                 _position(**content["map_position"]) if content["map_position"] else None,
                 content.get("mask") is True,
             )
-        except (ValueError, TypeError, KeyError, OverflowError) as error:
-            raise damaged(repr(error)) from error
+        except KeyError as error:
+            raise damaged(f"it has no {error}") from error
+        except (ValueError, TypeError, OverflowError) as error:
+            raise damaged(error) from error
 
 
 def _position(

@@ -134,7 +134,9 @@ def _properties(feature: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _name(feature: Mapping[str, Any]) -> str:
-    return printable(str(_properties(feature).get("name") or ""))
+    """On one line, and without the NULs that pad a database's text. Blender refuses those."""
+    name = str(_properties(feature).get("name") or "")
+    return printable(" ".join(name.replace("\0", " ").split()))
 
 
 def _header(content: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -96,6 +96,12 @@ def test_null_leaves_the_default_unless_the_option_can_be_off(tmp_path):
     assert (road.width, road.max_grade) == (4, None)
 
 
+@pytest.mark.parametrize("name", ["Mill\nLane", "Mill Lane\0\0", " Mill\tLane ", "Mill\xa0Lane"])
+def test_a_name_is_one_line_of_text(tmp_path, name):
+    path = geojson(tmp_path / "a.json", feature("LineString", LINE, name=name))
+    assert read_edits_file(path, hills(), width=4.0).names == ("Mill Lane",)
+
+
 def test_what_is_left_out_is_counted(tmp_path):
     path = geojson(
         tmp_path / "a.json",
@@ -202,6 +208,7 @@ def test_a_file_of_format_version_1_means_what_it_did():
         ('{"type": "LineString", "coordinates": [[1, 2], [3, NaN]]}', "not a finite position"),
         ('{"type": "LineString", "coordinates": [[1, 2], [3, 4]]}', "longitude comes before"),
         ('{"type": "FeatureCollection", "earthworks": {"version": 2}, "features": []}', "Update"),
+        ('{"type": "Feature", "earthworks": {"version": "1"}}', "'1' is not a whole number"),
         (json.dumps(feature("LineString", LINE, earthworks={"wdth": 1})), "'wdth' is not an"),
     ],
 )

@@ -37,6 +37,8 @@ VALUES = np.arange(1, 13).reshape(3, 4)
         GRID.replace("-1\n4 ", "-1 4\n").rstrip(),
         GRID.replace("xllcorner 500000", "xllcenter 500001.25"),
         GRID.replace("-1", "nan"),
+        GRID.replace("-", "−"),
+        '"' + GRID.rstrip().replace(" ", '"\t"').replace("\n", '"\n"') + '"',
     ],
 )
 def test_an_ascii_grid_reads_the_same_however_it_is_typed(tmp_path, text):
@@ -51,6 +53,9 @@ def test_an_ascii_grid_reads_the_same_however_it_is_typed(tmp_path, text):
     [
         ("a.asc", GRID[:-3].encode(), "promises 3 × 2 heights, but 5 follow"),
         ("a.asc", GRID.replace("1005.5", "1,005").encode(), "decimals or thousands"),
+        ("a.asc", GRID.replace("500000", "500,000").encode(), "line 3 may mark decimals"),
+        ("a.asc", GRID.replace("500000", "500 000").encode(), "Line 3 .* needs one number"),
+        ("a.asc", GRID.replace("1005.5", "1,005.5").encode(), "Line 8 .* '1,005.5'"),
         ("a.asc", GRID.replace("2.25", "n/a").encode(), "Line 7 is not all numbers"),
         ("a.asc", GRID.replace("cellsize 2.5\n", "").encode(), "no cellsize"),
         ("a.asc", GRID.encode("utf-16"), "not UTF-8"),
