@@ -60,9 +60,9 @@ def outliers(points: Floats) -> Flags:
     """Which of (n, 2+) points lie further from nearly all the others than those are wide."""
     if len(points) < 16:
         return np.zeros(len(points), dtype=bool)
-    ranks = [len(points) // 50 + 1, -(len(points) // 50) - 2]
     x, y = points[:, 0], points[:, 1]
-    (west, east), (south, north) = (np.partition(axis, ranks)[ranks] for axis in (x, y))
+    some = np.sort(points[np.linspace(0, len(x) - 1, min(len(x), 997)).astype(np.intp), :2], axis=0)
+    (west, south), (east, north) = some[[len(some) // 50 + 1, -(len(some) // 50) - 2]]
     reach = max(east - west, north - south)
     return np.asarray(
         (x < west - reach) | (x > east + reach) | (y < south - reach) | (y > north + reach)

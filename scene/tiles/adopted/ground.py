@@ -12,7 +12,7 @@ from ....core.arrays import Flags, Floats, Heights, Indices
 from ....core.errors import EarthworksError
 from ....core.field.grid import Grid, Window, grid_through
 from ....core.field.samples import Cloud
-from ....core.geometry.rect import NOWHERE, Rect
+from ....core.geometry.rect import Rect
 from ....core.geometry.triangles import coincident, heights_on, outliers, strays
 from ...data import meshes
 from ...data.ground import require_size
@@ -37,9 +37,10 @@ class Sheet:
         self.bounds = self.cloud.bounds
         #: The vertices that are ground. The others are graded too, but say nothing of its size.
         self.surface = self._surface(world)
-        self.extent = Rect.around(world[self.surface]) if self.surface.any() else NOWHERE
+        ground = world if self.surface.all() else world[self.surface]
+        self.extent = self.bounds if ground is world else Rect.around(ground)
         #: What float32 leaves uncertain of a position in the world.
-        self.slack = 1e-6 * float(np.abs(world[self.surface]).max(initial=1e-3))
+        self.slack = 1e-6 * float(np.abs(ground).max(initial=1e-3))
 
     def _surface(self, world: Floats) -> Flags:
         if not self.mesh.polygons:
