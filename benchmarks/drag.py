@@ -22,28 +22,24 @@ SIDE, LEVEL = 4097, 120.0
 #: Metres by which the peer and Earthworks may differ. The peer computes in float32 throughout.
 TOLERANCE = 0.002
 
-hills = cache(shapes.hills)
+
+@cache
+def hills(side):
+    return ew.Heightfield(shapes.hills(side))
 
 
 class Outline(NamedTuple):
     points: int = 64
     across: float = 270.0
     width: float = 50.0
+    level: bool = True
+    preset: str | None = None
 
     def curve(self, side):
         """A closed curve over the corner of four tiles, in the middle of the terrain."""
-        data = bpy.data.curves.new("Outline", "CURVE")
-        data.dimensions = "3D"
-        spline = data.splines.new("POLY")
-        spline.points.add(self.points - 1)
-        spline.use_cyclic_u = True
-        for point, (x, y) in zip(spline.points, shapes.ring(self.points, self.across), strict=True):
-            point.co = x, y, 0, 1
-        curve = bpy.data.objects.new("Outline", data)
-        curve.location = side // 2 - 47.7, side // 2 - 47.7, LEVEL
-        bpy.context.scene.collection.objects.link(curve)
-        bpy.context.view_layer.objects.active = curve
-        return curve
+        ring = shapes.ring(self.points, self.across) + (side // 2 - 47.7)
+        heights = np.full(self.points, LEVEL) if self.level else shapes.height(*ring.T)
+        return shapes.curve(np.column_stack([ring, heights]), closed=True)
 
     def check(self, tiles, curve):
         """Hold what the meshes show against the array API, so that all cases do the same job."""
@@ -65,7 +61,8 @@ def with_outline(outline, side=SIDE, others=0):
         place = 50 + 40 * (index % 100), 50 + 40 * (index // 100)
         terrain.add_edit(ew.Area(corners + place, height=100.0, blend_width=8.0))
     curve = outline.curve(side)
-    terrain.add_edit(curve, blend_width=outline.width)
+    bank = {"preset": outline.preset} if outline.preset else {"blend_width": outline.width}
+    terrain.add_edit(curve, **bank)
     if others:
         terrain.move_edit(curve, others // 2)
     terrain.update()
@@ -78,7 +75,7 @@ def drag(name, steps, outline=STANDARD, side=SIDE, others=0):
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
     note = f"{len(tiles)} of {len(terrain.tiles)} tiles"
-    if side == SIDE and not others:
+    if side == SIDE and not others and outline.level and not outline.preset:
         note += f", {outline.check(terrain.tiles, curve)}"
     yield name, times, note
     yield f"{name}: floor", timing.floor(move, tiles, steps), ""
@@ -94,22 +91,37 @@ def with_nodes(name, steps, outline=STANDARD, skip_tiles=True):
         yield name, times, f"{len(tiles)} tiles, {outline.check(tiles, curve)}"
 
 
-def road(name, steps, whole):
+def road(name, steps, what, points=2000, span=3800, preset=None):
+    """Drag the `whole` road, one `point`, or its cut `angle`."""
     terrain = ew.Terrain.create(hills(SIDE))
-    line = shapes.winding(2000, 3800)
-    curve = terrain.add_edit(ew.Corridor(line, width=8.0, blend_width=20.0)).curve
+    curve = shapes.curve(shapes.winding(points, span), closed=False)
+    terrain.add_edit(curve, width=8.0, **{"preset": preset} if preset else {"blend_width": 20.0})
     terrain.update()
-    point = curve.data.splines[0].points[len(line) // 2]
+    point = curve.data.splines[0].points[points // 2]
     start = point.co.x
 
     def move_point(step):
         point.co.x = start + 0.3 + math.sin(step) / 4
 
-    move = timing.circling(curve) if whole else move_point
+    def steepen(step):
+        curve.earthworks.cut_angle = math.radians(50 + 3 * math.sin(step))
+
+    move = {"whole": timing.circling(curve), "point": move_point, "angle": steepen}[what]
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
     yield name, times, f"{len(tiles)} of {len(terrain.tiles)} tiles"
     yield f"{name}: floor", timing.floor(move, tiles, steps), ""
+
+
+def query(name, steps):
+    terrain, _ = with_outline(STANDARD, others=1000)
+    ground, place = terrain.heightfield(), [(3000.0, 3000.0)]
+    yield name, [timing.clocked(terrain.height_at, place) for _ in range(steps)], "1,000 edits"
+    yield (
+        f"{name}: floor",
+        [timing.clocked(ground.height_at, place) for _ in range(steps)],
+        "an array",
+    )
 
 
 def unrelated(name, steps):
@@ -137,6 +149,10 @@ def undo(name, steps):
     yield f"{name}: push", pushes, "when a drag ends"
     back = timing.updating(lambda _: bpy.ops.ed.undo())
     yield name, [timing.clocked(back, step) for step in range(steps)], "Ctrl+Z, with the update"
+    for _ in range(steps):
+        bpy.ops.ed.redo()
+    ew.unregister()
+    yield f"{name}: floor", [timing.clocked(back, step) for step in range(steps)], "no add-on"
 
 
 CASES = {
@@ -150,20 +166,30 @@ CASES = {
     "wide": partial(drag, outline=WIDE),
     "wide-peer": partial(with_nodes, outline=WIDE),
     "unrelated": unrelated,
-    "road-point": partial(road, whole=False),
-    "road-whole": partial(road, whole=True),
+    "pad": partial(drag, outline=Outline(preset="pad")),
+    "not-planar": partial(drag, outline=Outline(level=False)),
+    "blend-point": partial(road, what="point"),
+    "road-point": partial(road, what="point", preset="road"),
+    "road-angle": partial(road, what="angle", points=200, span=1000, preset="road"),
+    "road-whole": partial(road, what="whole", points=200, span=1000, preset="road"),
+    "height-at": query,
     "undo": undo,
 }
-#: What is compared, the two rows whose medians are divided, and the aim.
+#: What is compared, the two rows whose medians are divided, and the aim. P is the peer's drag.
 RATIOS = [
-    ("Geometry Nodes / the standard drag", "peer", "standard", "15 or more"),
-    ("The same, if it looks at every tile", "peer-every-tile", "standard", ""),
-    ("16385 / 2049 samples a side", "huge", "small", "1.5 or less"),
-    ("1,000 other edits / none, above the floor", "crowd: own", "standard: own", "1.5 or less"),
-    ("1,024 points / 64", "dense", "standard", "3 or less"),
-    ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", "15 or more"),
-    ("An unrelated object, with / without", "unrelated", "unrelated: floor", "under 1.05"),
-    ("A point of a 2,000-point road / standard", "road-point", "standard", "2 or less"),
+    ("The standard drag, in P", "standard", "peer", "0.17"),
+    ("With the Pad preset", "pad", "peer", "0.33"),
+    ("Not planar", "not-planar", "peer", "0.5"),
+    ("One point of a 2,000-point Road", "road-point", "peer", "0.5"),
+    ("The cut angle of a 200-point Road", "road-angle", "peer", "0.5"),
+    ("That road, moved whole", "road-whole", "peer", "1.2"),
+    ("Ctrl+Z, above the floor", "undo: own", "peer", ""),
+    ("Geometry Nodes on every tile / standard", "peer-every-tile", "standard", ""),
+    ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", ""),
+    ("16385 / 2049 samples a side", "huge", "small", "1.5"),
+    ("1,000 other edits / none, above the floor", "crowd: own", "standard: own", "1.5"),
+    ("1,024 points / 64", "dense", "standard", "3"),
+    ("An unrelated object, with / without", "unrelated", "unrelated: floor", "1.05"),
 ]
 
 
@@ -189,7 +215,9 @@ def main():
     print()
     for label, one, other, aim in RATIOS:
         if one in medians and other in medians:
-            print(f"{label:44}{medians[one] / medians[other]:7.2f}  {aim and 'aim: ' + aim}")
+            print(
+                f"{label:44}{medians[one] / medians[other]:7.2f}  {aim and 'aim: at most ' + aim}"
+            )
 
 
 main()

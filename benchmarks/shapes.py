@@ -2,8 +2,6 @@
 
 import numpy as np
 
-import earthworks as ew
-
 
 def height(x, y):
     return 100 + 30 * np.sin(x / 170) * np.cos(y / 130) + 4 * np.sin(x / 23 + y / 31)
@@ -14,7 +12,7 @@ def hills(side):
     axis, heights = np.arange(side, dtype=np.float32), np.empty((side, side), np.float32)
     for row, y in zip(heights, axis, strict=True):
         row[:] = height(axis, y)
-    return ew.Heightfield(heights)
+    return heights
 
 
 def ring(points, across):
@@ -29,3 +27,21 @@ def winding(points, span):
     along = np.linspace(0, span, points)
     x, y = 100 + along + 40 * np.sin(along / 90), 100 + along - 40 * np.sin(along / 90)
     return np.column_stack([x, y, 100 + 30 * np.sin(x / 170) * np.cos(y / 130)])
+
+
+def curve(points, *, closed):
+    """A curve object through (n, 3) points, with its origin at their mean."""
+    import bpy
+
+    data = bpy.data.curves.new("Curve", "CURVE")
+    data.dimensions = "3D"
+    spline = data.splines.new("POLY")
+    spline.points.add(len(points) - 1)
+    spline.use_cyclic_u = closed
+    obj = bpy.data.objects.new("Curve", data)
+    obj.location = np.mean(points, axis=0)
+    for point, place in zip(spline.points, points - np.array(obj.location), strict=True):
+        point.co = *place, 1
+    bpy.context.scene.collection.objects.link(obj)
+    bpy.context.view_layer.objects.active = obj
+    return obj

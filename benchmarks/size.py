@@ -23,7 +23,7 @@ def peak():
 
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
-ground = hills(int(sys.argv[1]) if len(sys.argv) > 1 else 16385)
+ground = ew.Heightfield(hills(int(sys.argv[1]) if len(sys.argv) > 1 else 16385))
 raw, before = ground.heights.nbytes / 1e9, peak()
 print(f"Blender {bpy.app.version_string}, {len(ground.heights)} samples a side: {raw:.2f} GB")
 seconds = clocked(ew.Terrain.create, ground) / 1000

@@ -1,6 +1,10 @@
-"""Time the standard drag in the real window: `BLENDER=blender python benchmarks/window.py`.
+"""Time drags in the real window: `BLENDER=blender python benchmarks/window.py [CASE ...]`.
 
-It runs under Xvfb, where drawing is in software, so the update and the whole frame are timed apart.
+A step is the depsgraph's update with its handlers, plus the add-on's overlay and gizmos. A slice is
+one call of its idle timer, until the exact ground, the guides and the volumes are there.
+
+Under Xvfb, Blender draws in software, which says nothing of a real screen. So that is left out: the
+tiles show as bounds, and the time in the graphics card's own `draw` is not counted.
 """
 
 import sys
@@ -9,38 +13,166 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+CASES = ("standard", "pad", "road", "road-point", "road-slider", "wide", "wide-gizmo", "town")
+SIDE, STEPS = 4097, 30
 
 
-def drag():
+class Clock:
+    """Adds up time, from one `lap` to the next."""
+
+    def __init__(self):
+        self._sum = self._started = 0.0
+
+    def start(self, *_):
+        self._started = time.perf_counter()
+
+    def stop(self, *_):
+        self._sum += time.perf_counter() - self._started
+
+    def around(self, function, sign=1):
+        def timed(*arguments):
+            start = time.perf_counter()
+            result = function(*arguments)
+            self._sum += sign * (time.perf_counter() - start)
+            return result
+
+        return timed
+
+    def lap(self):
+        milliseconds, self._sum = 1000 * self._sum, 0.0
+        return milliseconds
+
+
+def watched():
+    """Return a clock on all that a step does. The idle timer is left for the caller to run."""
+    import bpy
+    from bl_ext.user_default.earthworks.panels import drafts, gizmos, overlay
+    from bl_ext.user_default.earthworks.scene import idle
+
+    clock = Clock()
+    bpy.app.handlers.depsgraph_update_pre.insert(0, clock.start)
+    bpy.app.handlers.depsgraph_update_post.append(clock.stop)
+    overlay.unregister()
+    overlay.draw, drafts.present = clock.around(overlay.draw), clock.around(drafts.present, -1)
+    overlay.register()
+    prepare = clock.around(gizmos.EditGizmos.draw_prepare)
+    gizmos.EditGizmos.draw_prepare = lambda self, context: prepare(self, context)
+    idle.unregister()
+    return clock
+
+
+def edit_for(case, terrain):
+    import hands
+    import numpy as np
+    import shapes
+
+    ew, middle = hands.ew, SIDE // 2 - 47.7
+    if case.startswith("road"):
+        line = shapes.winding(330, 1680) + np.array([1100, 1100, 0])  # 2.5 km
+        return terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
+    if case == "town":
+        house, options = np.array([(0, 0), (12, 0), (12, 9), (0, 9)]), {"independent": True}
+        places = [(1700 + 22 * (index % 32), 1700 + 20 * (index // 32)) for index in range(966)]
+        houses = [
+            ew.Area(house + each, target="mean", blend_width=16.0, **options) for each in places
+        ]
+        return [terrain.add_edit(each) for each in houses][495]
+    across, width = (1600.0, 100.0) if case.startswith("wide") else (270.0, 50.0)
+    ring = np.column_stack([shapes.ring(64, across) + middle, np.full(64, 120.0)])
+    options = {"preset": "pad"} if case == "pad" else {"blend_width": width}
+    return terrain.add_edit(shapes.curve(ring, closed=True), **options)
+
+
+def moves(case, curve):
+    """Start a drag. Return a function that makes one step of it, and one that ends it."""
+    import bpy
+    import hands
+
+    def mouse(step):
+        hands.mouse[0] += 2
+        hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
+
+    def slider(step):  # as a panel does: set the value, and leave the rest to Blender
+        curve.earthworks.cut_angle += 0.004
+
+    def release(kind):
+        for value in "PRESS", "RELEASE":
+            hands.window().event_simulate(kind, value, x=hands.mouse[0], y=hands.mouse[1])
+
+    if case == "road-slider":
+        return slider, lambda: None
+    if case == "wide-gizmo":
+        line = {"origin": (SIDE / 2, SIDE / 2, 120), "direction": (1, 0, 0)}
+        hands.call(bpy.ops.earthworks.slide, "INVOKE_DEFAULT", option="blend_width", **line)
+        return mouse, lambda: release("LEFTMOUSE")
+    if case == "road-point":
+        hands.call(bpy.ops.object.mode_set, mode="EDIT")
+        for index, point in enumerate(curve.data.splines[0].points):
+            point.select = index == 165
+    hands.call(bpy.ops.transform.translate, "INVOKE_DEFAULT", constraint_axis=(True, False, False))
+    return mouse, lambda: release("RET")
+
+
+def drags(*cases):
     """A scenario, which runs inside Blender."""
+    sys.path.insert(0, str(HERE))
     import bpy
     import hands
     import numpy as np
+    import peer
+    import shapes
+    import timing
+    from bl_ext.user_default.earthworks.scene import idle
 
-    y, x = np.indices((1025, 1025))
+    ew = hands.ew
     hands.empty_scene()
-    terrain = hands.ew.Terrain.create(hands.ew.Heightfield(100 + 30 * np.sin(x / 90 + y / 70)))
-    turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    ring = 480 + (125 + 10 * np.sin(5 * turn))[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-    terrain.add_edit(hands.ew.Area(ring, height=120.0, blend_width=50.0))
-    terrain.update()
-    terrain.root.earthworks_terrain.picked = 0
-    yield from hands.look((480, 480, 120), 900)
-    yield from hands.move((600, 450))
-    yield from hands.key("G")
+    bpy.context.preferences.edit.undo_steps = 0
+    ground = ew.Heightfield(shapes.hills(SIDE))
 
-    starts, ends, handlers = [], [], bpy.app.handlers
-    handlers.depsgraph_update_pre.insert(0, lambda *_: starts.append(time.perf_counter()))
-    handlers.depsgraph_update_post.append(lambda *_: ends.append((starts[-1], time.perf_counter())))
-    frames = []
-    for step in range(30):
-        start = time.perf_counter()
-        yield from hands.move((603 + 3 * step, 450))
-        frames.append(time.perf_counter() - start)
-    for name, times in {"update": [end - start for start, end in ends], "frame": frames}.items():
-        median, slow = 1000 * np.percentile(times, [50, 95])
-        print(f"Blender {bpy.app.version_string} {name}: {median:.1f} ms, 95th {slow:.1f}")
-    yield from hands.key("ESC")
+    terrain = ew.Terrain.create(ground)
+    tiles, curve = terrain.tiles, edit_for("standard", terrain).curve
+    terrain.remove_edit(curve)
+    terrain.release()
+    peer.flatten(tiles, curve, 50.0, skip_tiles=True)
+    unit = np.median(timing.timed(timing.circling(curve), STEPS))
+    print(f"FIGURE Blender {bpy.app.version_string}: P is {unit:.0f} ms")
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+
+    terrain, clock = ew.Terrain.create(ground), watched()
+    for tile in terrain.tiles:
+        tile.display_type = "BOUNDS"
+    for case in cases:
+        curve = edit_for(case, terrain).curve
+        terrain.update()
+        terrain.root.earthworks_terrain.picked = [each.curve for each in terrain.edits].index(curve)
+        near = case in ("standard", "pad", "town", "road-point")
+        yield from hands.look((2040, 2040, 120), 700 if near else 3000)
+        yield from hands.move((700, 450))
+        while idle.tick() < 0.1:
+            yield
+        move, end = moves(case, curve)
+        yield from hands.frames()
+        steps, drafted = [], 0
+        for step in range(STEPS):
+            clock.lap()
+            move(step)
+            yield from hands.frames()
+            steps.append(clock.lap())
+            drafted += bool(hands.draft())
+        end()
+        yield 0.3
+        slices, wait = [], 0.0
+        while wait < 0.1:
+            start, wait = time.perf_counter(), idle.tick()
+            slices.append(1000 * (time.perf_counter() - start))
+        (median, slow), longest = np.percentile(steps, [50, 90]), max(slices)
+        print(
+            f"FIGURE {case:12} step {median:5.1f} ms, 90th {slow:5.1f} = {slow / unit:.2f} P,",
+            f"longest {max(steps):4.0f}; {drafted:2} of {STEPS} drafts;",
+            f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P",
+        )
+        hands.call(bpy.ops.object.mode_set, mode="OBJECT")
+        bpy.data.batch_remove([each.curve for each in terrain.edits])
 
 
 if __name__ == "__main__":
@@ -48,5 +180,7 @@ if __name__ == "__main__":
     from support.window import play
 
     with tempfile.TemporaryDirectory() as folder:
-        lines = play(__file__, "drag", folder).splitlines()
-    print(*(line for line in lines if "95th" in line), sep="\n")
+        said = play(__file__, "drags", folder, *sys.argv[1:] or CASES, timeout=1200)
+    for line in said.splitlines():
+        if line.startswith("FIGURE "):
+            print(line.removeprefix("FIGURE "))

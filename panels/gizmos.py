@@ -37,7 +37,7 @@ class EditGizmos(GizmoGroup):
     def draw_prepare(self, context: Context) -> None:
         curve = context.active_object
         terrain = known(edit_root(curve))
-        found = guides.of(terrain, curve) if terrain else None
+        found = guides.following(terrain, curve) if terrain else None
         options = read_options(curve)
         self.height[0].hide = found is None
         self.width[0].hide = found is None or not in_effect("blend_width", options)

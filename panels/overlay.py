@@ -1,44 +1,68 @@
-"""Draw the active edit's outline, reach, cut and fill, and the points under the pen."""
+"""Draw drafts, the active edit's outline, reach, cut and fill, and the points under the pen."""
 
 from typing import Any
 
 import bpy
 import gpu
 import numpy as np
+from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
 from ..core.arrays import Heights
 from ..scene.actions import selection
 from ..scene.update import guides, state
+from ..scene.update.drafts import Draft
+from . import drafts
 from .widgets import known
 
-_OUTLINE, _REACH, _PEN = (1.0, 0.75, 0.2, 0.95), (1.0, 0.75, 0.2, 0.5), (1.0, 1.0, 1.0, 1.0)
+_GUIDES, _PEN = (1.0, 0.75, 0.2), (1.0, 1.0, 1.0, 1.0)
+#: How much is left of guides that have yet to be traced again.
+_OUTDATED = 0.4
 _CUT, _FILL = (0.9, 0.1, 0.08, 0.4), (0.1, 0.35, 1.0, 0.4)
 
 _handlers: list[Any] = []
 
 
-def _draw() -> None:
+def draw() -> None:
     context = bpy.context
-    if not context.space_data.overlay.show_overlays or state.current().rendering:
+    if state.current().rendering:
+        return
+    for draft in _drafts(context):
+        drafts.draw(draft, context)
+    if not context.space_data.overlay.show_overlays:
         return
     gpu.state.blend_set("ALPHA")
+    for draft in _drafts(context):
+        _lines(draft.lines, _PEN, 1.5)
     root, curve = selection.root(context), selection.curve(context)
     terrain = known(root)
     if root and terrain and curve:
-        coloured = (
-            guides.cut_fill(terrain, curve) if root.earthworks_terrain.show_cut_fill else None
-        )
-        for triangles, colour in zip(coloured or (), (_CUT, _FILL), strict=False):
-            _triangles(triangles, colour)
-        if (curve.select_get() or state.current().pen) and (found := guides.of(terrain, curve)):
-            _lines(found.outline, _OUTLINE, 2.0)
-            _lines(found.reach, _REACH, 1.5)
+        if root.earthworks_terrain.show_cut_fill and not terrain.draft:
+            for triangles, colour in zip(
+                guides.cut_fill(terrain, curve) or (), (_CUT, _FILL), strict=False
+            ):
+                _triangles(triangles, colour)
+        if (curve.select_get() or state.current().pen) and (
+            found := guides.following(terrain, curve)
+        ):
+            fade = 1.0 if guides.known(terrain, curve) else _OUTDATED
+            _lines(found.outline, (*_GUIDES, 0.95 * fade), 2.0)
+            _lines(found.reach, (*_GUIDES, 0.5 * fade), 1.5)
     if state.current().pen:
         _pen(
             np.array(state.current().pen, dtype=np.float32), context.region_data.view_distance / 250
         )
     gpu.state.blend_set("NONE")
+
+
+def _drafts(context: Context) -> list[Draft]:
+    terrains = state.current().in_scene.get(context.scene.session_uid, ())
+    return [each.draft for each in terrains if each.draft]
+
+
+def _label() -> None:
+    if _drafts(bpy.context):
+        drafts.label(bpy.context)
 
 
 def _pen(points: Heights, size: float) -> None:
@@ -67,7 +91,8 @@ def _batch(shader: Any, kind: str, points: Heights, colour: tuple[float, ...]) -
 
 def register() -> None:
     if not bpy.app.background:
-        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+        for handler, when in (draw, "POST_VIEW"), (_label, "POST_PIXEL"):
+            _handlers.append(bpy.types.SpaceView3D.draw_handler_add(handler, (), "WINDOW", when))
 
 
 def unregister() -> None:

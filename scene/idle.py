@@ -3,38 +3,54 @@
 from functools import partial
 
 import bpy
-from bpy.types import Window
+from bpy.types import Object, Window
 
+from ..core.steps import Steps
 from .actions import sculpting
 from .data.members import active_curve
-from .update import guides, live, main_thread, quantities, state
+from .update import guides, live, main_thread, pacing, quantities, state
 from .update.evaluation import Evaluation
 
-_SOON, _LATER = 0.02, 0.25
+#: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
+_AT_ONCE, _SOON, _LATER = 0.001, 0.05, 0.2
 
 
-def _tick() -> float:
-    windows = bpy.context.window_manager.windows
-    if state.current().rendering or any(_in_hand(window) for window in windows):
+def tick() -> float:
+    now = state.current()
+    if now.rendering:
         return _LATER
+    now.next_tick = _LATER
     main_thread.run(_work)
-    terrains = (terrain for window in windows for terrain in live.terrains_in(window.scene))
-    busy = any(each.tiles and not each.pending and each.tiles.unshaded() for each in terrains)
-    return _SOON if busy else _LATER
+    return now.next_tick
 
 
 def _work() -> None:
-    seen = state.current().idle_outcomes
-    last = seen.copy()
+    windows, seen = bpy.context.window_manager.windows, state.current().idle_outcomes
+    last, in_hand = seen.copy(), any(map(_in_hand, windows))
     seen.clear()
-    for window in bpy.context.window_manager.windows:
+    for window in windows:
         for terrain in list(live.terrains_in(window.scene)):
             uid = terrain.root.session_uid
             seen[uid] = terrain.outcome
             with bpy.context.temp_override(window=window):
-                live.reporting(terrain, partial(_finish_sculpting, terrain))
-                if last.get(uid) is terrain.outcome:
+                if terrain.draft:
+                    live.reporting(terrain, partial(_finish_draft, terrain, window))
+                elif last.get(uid) is not terrain.outcome:
+                    _tick_within(_SOON)
+                elif not in_hand:
+                    live.reporting(terrain, partial(_finish_sculpting, terrain))
                     live.reporting(terrain, partial(_catch_up, terrain, window))
+
+
+def _tick_within(seconds: float) -> None:
+    state.current().next_tick = min(state.current().next_tick, seconds)
+
+
+def _finish_draft(terrain: Evaluation, window: Window) -> None:
+    pacing.finish_slice(terrain, window.view_layer)
+    _tick_within(_AT_ONCE if terrain.job else _SOON)
+    if not terrain.draft:
+        _redraw(window)
 
 
 def _in_hand(window: Window) -> bool:
@@ -65,25 +81,41 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
         terrain.pending = True
     if terrain.pending and root.earthworks_terrain.live and not terrain.problem:
         terrain.run(window.view_layer.depsgraph)
-    if terrain.pending or terrain.shade(most=1):
+    if terrain.pending:
         return
-    if (curve := active_curve(root)) is None:
-        return
-    uncoloured = root.earthworks_terrain.show_cut_fill and not guides.cut_fill(terrain, curve)
-    if uncoloured or not quantities.known(terrain, curve):
-        quantities.of(terrain, curve)
-        if uncoloured:
-            guides.work_out_cut_fill(terrain, curve)
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+    if terrain.shade(most=1):
+        _tick_within(_AT_ONCE)
+    elif curve := active_curve(root):
+        wanted = terrain.outcome, curve.session_uid, root.earthworks_terrain.show_cut_fill
+        if terrain.figuring is None or terrain.figuring[0] != wanted:
+            terrain.figuring = wanted, _figures(terrain, curve)
+        if not pacing.advance(terrain.figuring[1], pacing.SLICE):
+            _tick_within(_AT_ONCE)
+
+
+def _figures(terrain: Evaluation, curve: Object) -> Steps[None]:
+    """Work out what the overlay and the panel show of an edit."""
+    if not guides.known(terrain, curve):
+        yield from guides.work_out(terrain, curve)
+        _redraw(bpy.context.window)
+    if not quantities.known(terrain, curve):
+        yield from quantities.work_out(terrain, curve)
+    if terrain.root.earthworks_terrain.show_cut_fill and not guides.cut_fill(terrain, curve):
+        yield from guides.work_out_cut_fill(terrain, curve)
+    _redraw(bpy.context.window)
+
+
+def _redraw(window: Window) -> None:
+    for area in window.screen.areas:
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
 
 
 def register() -> None:
     if not bpy.app.background:
-        bpy.app.timers.register(_tick, persistent=True)
+        bpy.app.timers.register(tick, persistent=True)
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)

@@ -1,38 +1,52 @@
-"""Trace the line that runs at a given distance from a footprint."""
+"""Trace the edge of a footprint, and the line where its bank ends."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..arrays import Floats, spans
 from ..field.samples import Cloud
 from ..geometry.lines import divided, looped
+from ..steps import Steps
 from .footprints import Footprint
+from .grading import Grading
+
+POINTS_A_STEP = 400
 
 
-def traced(footprint: Footprint, line: Floats, half_width: float, distance: float) -> Floats:
-    """Segments, as (n, 2, 2), that run at `distance` from a footprint, beside one of its lines.
-
-    `half_width` is the furthest that the footprint extends from the line.
-    """
+def traced(grading: Grading, line: Floats, *, of_bank: bool) -> Steps[Floats]:
+    """Segments, as (n, 2, 2), along a footprint's edge or its bank's, beside one of its lines."""
+    footprint, reach = grading.footprint, grading.bank.reach * of_bank
     plan = line[np.append(True, np.diff(line[:, :2], axis=0).any(axis=1)), :2]
     length = float(np.hypot(*np.diff(plan, axis=0).T).sum())
-    plan = divided(plan, max((half_width + distance) / 4, length / 400))
+    plan = divided(plan, max((footprint.half_width + reach) / 4, length / 400))
     laps = [plan, plan[::-1]] if (plan[0] == plan[-1]).all() else [np.vstack([plan, plan[-2::-1]])]
-    slack = 1e-2 * (half_width + distance) + 1e-4 * length
-    out = half_width + distance + slack
-
-    def measured(points: Floats) -> Floats:
-        return footprint.distances(Cloud(*points.T.copy()), None, 2 * out)
-
-    segments = []
-    for lap in laps:
-        bases, normals = _fanned(lap)
+    slack = 1e-2 * (footprint.half_width + reach) + 1e-4 * length
+    segments = [np.empty((0, 2, 2))]
+    for bases, normals in (part for lap in laps for part in _in_parts(*_fanned(lap))):
+        distance = np.full(len(bases), reach)
+        if of_bank and grading.reaches:
+            distance = grading.reaches.at(*bases.T)[1]
+        out = footprint.half_width + distance + slack
         # Step out too far, then back by what is over: the footprint may be narrower here.
-        over = np.minimum(measured(bases + normals * out), out) - distance - slack
-        points = bases + normals * (out - np.maximum(over, 0))[:, None]
-        sound = np.abs(measured(points) - distance - slack) < slack / 2 + 0.02 * distance
-        pairs = np.stack([points[:-1], points[1:]], axis=1)
-        segments.append(pairs[sound[:-1] & sound[1:]])
+        over = np.minimum(_distances(footprint, bases + normals * out[:, None], out), out)
+        points = bases + normals * (out - np.maximum(over - distance - slack, 0))[:, None]
+        off = np.abs(_distances(footprint, points, out) - distance - slack)
+        sound = off < slack / 2 + 0.02 * distance
+        segments.append(np.stack([points[:-1], points[1:]], axis=1)[sound[:-1] & sound[1:]])
+        yield
     return np.concatenate(segments)
+
+
+def _distances(footprint: Footprint, points: Floats, about: Floats) -> Floats:
+    return footprint.distances(Cloud(*points.T.copy()), None, 2 * float(about.max()))
+
+
+def _in_parts(bases: Floats, normals: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Each part starts with the point that the last one ended with."""
+    for start in range(0, len(bases) - 1, POINTS_A_STEP):
+        part = slice(start, start + POINTS_A_STEP + 1)
+        yield bases[part], normals[part]
 
 
 def _fanned(lap: Floats) -> tuple[Floats, Floats]:

@@ -58,6 +58,11 @@ class Region:
     def bounds(self) -> Rect:
         return _bounds(self.boxes)
 
+    @property
+    def area(self) -> float:
+        """That of all its rectangles, overlaps and all."""
+        return float((self.boxes[:, 2:] - self.boxes[:, :2]).prod(axis=1).sum())
+
     def grown(self, by: Floats | float) -> "Region":
         """Grow every rectangle by one length, or each by its own."""
         return Region(self.boxes + np.multiply.outer(by, _OUTWARD))

@@ -133,14 +133,17 @@ class Tiles(ABC):
         for index in set(indices) - self.refused.keys():
             self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)
 
-    def write(self, stack: Stack, rects: Sequence[Rect], masks: Sequence[str]) -> None:
-        """Bring the tiles up to date within `rects`, and the `unwritten` ones whole."""
-        indices = (self.meeting(rects) | self.unwritten) - self.refused.keys()
+    def write(
+        self, indices: Iterable[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
+    ) -> None:
+        """Bring some tiles up to date within `rects`, and the `unwritten` ones whole."""
+        indices = set(indices)
+        unwritten, indices = self.unwritten - indices, indices - self.refused.keys()
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
             clear_fingerprint(self.objects[index].data)
             meshes.keep_masks(self.objects[index].data, masks)
         self._write(indices, stack, rects, masks)
-        self.unwritten.clear()
+        self.unwritten = unwritten
         self.store_fingerprints(indices, stack, masks)
 
     def require_free(self, mask: str) -> None:

@@ -56,7 +56,7 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
     obj, unit_radius = current(curve, depsgraph), curve.earthworks.unit_radius
     stored = obj.earthworks
     if stored.mute:
-        return CachedCurve()
+        return last if last == CachedCurve() else CachedCurve()
     try:
         if curve.parent or may_move(curve):
             require_no_loop(curve, tiles.root)

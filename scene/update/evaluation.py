@@ -1,11 +1,13 @@
 """Bring a terrain's tiles up to date: read the curves, resolve, compare, and write what differs."""
 
 import logging
+import math
 
 from bpy.types import Depsgraph, Object
 
 from ...core.geometry.rect import Rect
-from ...core.resolve.stack import resolve_stack
+from ...core.resolve.stack import resolving
+from ...core.steps import Steps, finished
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..data.undo_journal import UndoJournal
@@ -14,7 +16,8 @@ from ..tiles.base import Tiles
 from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
 from .curve_cache import CurveCache, may_move
-from .outcome import Outcome, Quantities
+from .drafts import Draft
+from .outcome import Guides, Outcome, Quantities
 from .pause import Pause
 
 log = logging.getLogger("earthworks")
@@ -40,11 +43,26 @@ class Evaluation:
         self._maybe_stale: set[int] = set()
         #: Where the ground has changed since `outcome` was resolved.
         self._changed: list[Rect] = []
+        #: Whether it has changed since the tiles that it did not concern got their fingerprints.
+        self._ground_is_newer = False
+        #: The tiles that have yet to be written for `outcome`, and where they differ from it.
+        self.behind: set[int] = set()
+        self._dirty: list[Rect] = []
+        #: In the interface: what stands in for tiles until `job` has brought them up to date.
+        self.draft: Draft | None = None
+        self.job: Steps[Tiles] | None = None
+        #: The idle work on the active edit's figures, after what it is for.
+        self.figuring: tuple[object, Steps[None]] | None = None
+        #: The curves whose last change took too long to follow the hand.
+        self.slow: set[int] = set()
+        #: While this is set, the changes that Blender reports to tiles are our own.
+        self.writing = False
         #: Why the last live update failed, and what the last ones had to tell.
         self.problem: str | None = None
         self.notes: list[str] = []
-        #: Each curve's quantities as they were last worked out, maybe for an earlier outcome.
+        #: Each curve's quantities and guides as last worked out, maybe for an earlier outcome.
         self.last_quantities: dict[int, Quantities] = {}
+        self.last_guides: dict[int, Guides] = {}
 
     @property
     def tiles(self) -> Tiles | None:
@@ -53,7 +71,8 @@ class Evaluation:
 
     def forget_objects(self) -> None:
         """Let go of Blender's data, and trust nothing of what it holds."""
-        self._tiles = None
+        self.end_draft()
+        self._tiles = self.figuring = None
         self.curve_cache.curves.clear()
         self.mark_stale()
 
@@ -66,6 +85,7 @@ class Evaluation:
     def mark_stale(self, *, curves: bool = False) -> None:
         """Have the next update list the members again and, with `curves`, read every curve."""
         self.pending = self.relist = True
+        self.job = None
         if curves:
             self.curve_cache.stale |= self.curve_cache.curves.keys()
 
@@ -73,8 +93,11 @@ class Evaluation:
         """Hear that an object has changed."""
         if uid in self.curve_cache.curves:
             self.curve_cache.stale.add(uid)
-            self.pending = True
+            self.pending, self.job = True, None
         elif self._tiles and uid in self._tiles.index:
+            if self.writing:
+                return
+            self.job = None
             if geometry:
                 self._touched.add(self._tiles.index[uid])
             self.pending, self.relist = True, self.relist or transform
@@ -88,7 +111,7 @@ class Evaluation:
             self.mark_stale()
         if self.curve_cache.animated:
             self.curve_cache.stale |= self.curve_cache.animated & self.curve_cache.curves.keys()
-            self.pending = True
+            self.pending, self.job = True, None
 
     def placed(self) -> Tiles:
         """The tiles, to ask where they lie. Unlike `update_now`, this mostly takes no time."""
@@ -110,47 +133,100 @@ class Evaluation:
         return tiles
 
     def run(self, depsgraph: Depsgraph) -> Tiles:
-        with self._pause:
-            return self._run(depsgraph)
+        """Bring the tiles up to date, all at once."""
+        self.job = None
+        try:
+            with self._pause:
+                return finished(self.steps(depsgraph))
+        finally:
+            self.end_draft()
 
-    def _run(self, depsgraph: Depsgraph) -> Tiles:
+    def end_draft(self) -> None:
+        draft, self.draft = self.draft, None
+        if draft:
+            draft.end()
+
+    @property
+    def moved_curves(self) -> set[int]:
+        """The curves that `outcome` is behind; none if it is behind the ground as well."""
+        read, shown = self.curve_cache.read, self.outcome.read
+        if self._changed or not self._version:
+            return set()
+        moved = {uid for uid, cached in read.items() if shown.get(uid) is not cached}
+        return moved | (shown.keys() - read.keys())
+
+    def steps(self, depsgraph: Depsgraph, most_vertices: float = math.inf) -> Steps[Tiles]:
+        """The update, with the live update paused. It may be dropped between any two steps.
+
+        The first step reads the curves. One that writes tiles takes about `most_vertices`.
+        """
         require_editable(self.root)
         tiles = self._current_tiles(depsgraph)
-        self.pending = True
-        to_check = self._maybe_stale | self._touched
-        last = self.outcome
+        self.pending, self.figuring = True, None
+        to_check, last = self._maybe_stale | self._touched, self.outcome
         self._maybe_stale = {i for i in to_check if not tiles.shows(i, last.stack, last.masks)}
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
         self._changed += tiles.take_hand_work(to_check - self._touched)
         self._touched.clear()
         self.curve_cache.refresh(tiles, depsgraph)
-
+        yield
         while True:
-            outcome = self._resolved(tiles)
-            dirty = [*self._changed, *last.stack.differences(outcome.stack)]
-            found = self._arrange(tiles, outcome, depsgraph)
-            if outcome.masks != last.masks:
-                self._maybe_stale = set(range(len(tiles.objects)))
-            stale = (
-                i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks)
-            )
-            tiles.unwritten.update(stale)
-            found += tiles.take_hand_work(tiles.meeting(dirty) | tiles.unwritten)
-            if not found:
+            yield from self._resolve(tiles, depsgraph)
+            yield from self._write(tiles, most_vertices)
+            if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
-            self._changed += found
-
-        self._tiles = None  # if the write fails, the next update starts from the fingerprints
-        tiles.write(outcome.stack, dirty, outcome.masks)
-        if self._changed:
-            tiles.store_fingerprints(range(len(tiles.objects)), outcome.stack, outcome.masks)
-        self._tiles, self._version = tiles, tiles.version
-        self.outcome, self._changed = outcome, []
-        self._maybe_stale.clear()
-        self.pending, self.problem = False, None
+        if self._ground_is_newer:
+            tiles.store_fingerprints(
+                range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
+            )
+        self._ground_is_newer, self.pending, self.problem = False, False, None
         self._tell([*tiles.notes, *tiles.refused.values()])
         tiles.notes.clear()
         return tiles
+
+    def _resolve(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+        """Find the new outcome, and the tiles that do not show it."""
+        last, read = self.outcome, self.curve_cache.read
+        resolved = yield from resolving(
+            self.curve_cache.edits,
+            tiles.ground,
+            previous=last.resolved if self._version else (),
+            changed=self._changed,
+        )
+        outcome = Outcome(resolved, read, standard_masks=bool(self.root.earthworks_terrain.masks))
+        dirty = [*self._changed, *last.stack.differences(outcome.stack)]
+        self._ground_is_newer |= bool(self._changed)
+        version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
+        if outcome.masks != last.masks:
+            self._maybe_stale = set(range(len(tiles.objects)))
+        stale = (i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks))
+        tiles.unwritten.update(stale)
+        self._maybe_stale.clear()
+        self.behind |= tiles.meeting(dirty)
+        self._dirty += dirty
+        self.outcome, self._version, self._changed = outcome, version, found
+
+    def _write(self, tiles: Tiles, most_vertices: float) -> Steps[None]:
+        """Write the tiles that are behind, until hand work is found on one."""
+        while not self._changed and (self.behind or tiles.unwritten):
+            # One that has just been laid out shows bare ground, which must not be seen.
+            group, vertices = set(tiles.unwritten), 0
+            for index in sorted(self.behind):
+                vertices += len(tiles.objects[index].data.vertices)
+                if vertices > most_vertices and group:
+                    break
+                group.add(index)
+            self._changed += tiles.take_hand_work(group)
+            if self._changed:
+                return
+            self._tiles = None  # if the write fails, the next update starts from the fingerprints
+            tiles.write(group, self.outcome.stack, self._dirty, self.outcome.masks)
+            self._tiles = tiles
+            self.behind -= group
+            if self.behind:
+                yield
+        if not self.behind:
+            self._dirty = []
 
     def _current_tiles(self, depsgraph: Depsgraph) -> Tiles:
         tiles, root = self._tiles, self.root
@@ -169,7 +245,8 @@ class Evaluation:
         return tiles
 
     def _new_tiles(self, depsgraph: Depsgraph) -> Tiles:
-        self._tiles = None
+        self.end_draft()
+        self._tiles, self.behind, self._dirty = None, set(), []
         kind = CreatedTiles if self.root.earthworks_terrain.ground else AdoptedTiles
         self._tiles = tiles = kind(self.root, depsgraph, self._journal)
         if tiles.version != self._version:
@@ -177,12 +254,6 @@ class Evaluation:
         self._touched, self._maybe_stale = set(), set(range(len(tiles.objects)))
         self.curve_cache.stale |= self.curve_cache.curves.keys()
         return tiles
-
-    def _resolved(self, tiles: Tiles) -> Outcome:
-        previous = self.outcome.resolved if self._version else ()
-        edits, standard = self.curve_cache.edits, bool(self.root.earthworks_terrain.masks)
-        resolved = resolve_stack(edits, tiles.ground, previous=previous, changed=self._changed)
-        return Outcome(resolved, self.curve_cache.read, standard_masks=standard)
 
     def _arrange(self, tiles: Tiles, outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
         """Show the levels of detail that are wanted. Return where that took up hand work."""

@@ -1,36 +1,56 @@
-"""What the viewport draws of the active edit, in the world. Each is worked out once per change."""
+"""What the viewport draws of the active edit, in the world, worked out when the hand is still."""
+
+import math
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply.contours import traced
+from ...core.apply.contours import POINTS_A_STEP, traced
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.field.grid import heights_at
 from ...core.resolve.survey import Survey
-from ..data.transforms import transformed
+from ...core.steps import Steps
+from ..data.transforms import transformed, world_matrix
 from .evaluation import Evaluation
 from .outcome import Guides
 
-_MOST_CELLS = 100_000
+_MOST_CELLS, _CELLS_A_STEP = 100_000, 10_000
 
 
-def of(terrain: Evaluation, curve: Object) -> Guides | None:
+def known(terrain: Evaluation, curve: Object) -> Guides | None:
+    """A curve's guides, if they have been worked out since the last change."""
+    return None if terrain.pending else terrain.outcome.guides.get(curve.session_uid)
+
+
+def following(terrain: Evaluation, curve: Object) -> Guides | None:
+    """A curve's last guides, carried along as far as the curve has been moved since."""
+    guides = terrain.last_guides.get(curve.session_uid)
+    matrix = world_matrix(curve)
+    if guides is None or np.array_equal(matrix, guides.matrix):
+        return guides
+    moved = matrix @ np.linalg.pinv(guides.matrix)
+    outline, reach = (transformed(moved, each).astype(np.float32) for each in guides[:2])
+    middle, edge = transformed(moved, np.array([guides.middle, guides.edge]))
+    return Guides(outline, reach, middle, edge, guides.outward, matrix)
+
+
+def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome, tiles, key = terrain.outcome, terrain.tiles, curve.session_uid
     results = [each for each in outcome.of(curve) if each.grading]
-    if tiles is None or terrain.pending or not results:
-        return None
-    if key in outcome.guides:
-        return outcome.guides[key]
+    if tiles is None or not results:
+        terrain.last_guides.pop(key, None)
+        return
     survey, to_world = Survey(tiles.ground, outcome.stack), tiles.frame.to_world
     drawn: tuple[list[Floats], list[Floats]] = [np.empty((0, 3))], [np.empty((0, 3))]
-    for edit, grading, lines in ((r.edit, r.grading, r.lines) for r in results if r.grading):
-        half = edit.margin + float(np.max(edit.half_widths))
-        for into, distance in zip(drawn, (0.0, grading.bank.reach), strict=True):
-            for line in lines:
-                if len(plan := traced(grading.footprint, line, half, distance).reshape(-1, 2)):
-                    heights = np.nan_to_num(survey.heights_along(plan), nan=line[:, 2].mean())
-                    into.append(np.column_stack([plan, heights]))
+    for grading, line in ((r.grading, line) for r in results if r.grading for line in r.lines):
+        for into, of_bank in zip(drawn, (False, True), strict=True):
+            plan = (yield from traced(grading, line, of_bank=of_bank)).reshape(-1, 2)
+            for start in range(0, len(plan), POINTS_A_STEP):
+                part = plan[start : start + POINTS_A_STEP]
+                heights = np.nan_to_num(survey.heights_along(part), nan=line[:, 2].mean())
+                into.append(np.column_stack([part, heights]))
+                yield
     outline, reach = (transformed(to_world, np.concatenate(each)) for each in drawn)
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
@@ -39,9 +59,9 @@ def of(terrain: Evaluation, curve: Object) -> Guides | None:
     middle[2] = np.nan_to_num(survey.heights_along(middle[None])[0], nan=middle[2])
     middle = transformed(to_world, middle[None])[0]
     edge, outward = _handle(outline, middle, along=results[0].edit.is_corridor)
-    guides = Guides(outline.astype(np.float32), reach.astype(np.float32), middle, edge, outward)
-    outcome.guides[key] = guides
-    return guides
+    lines = outline.astype(np.float32), reach.astype(np.float32)
+    guides = Guides(*lines, middle, edge, outward, world_matrix(curve))
+    outcome.guides[key] = terrain.last_guides[key] = guides
 
 
 def _handle(outline: Floats, middle: Floats, *, along: bool) -> tuple[Floats, Floats]:
@@ -61,30 +81,35 @@ def cut_fill(terrain: Evaluation, curve: Object) -> tuple[Heights, Heights] | No
     return terrain.outcome.cut_fill.get(curve.session_uid)
 
 
-def work_out_cut_fill(terrain: Evaluation, curve: Object) -> None:
+def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome, tiles = terrain.outcome, terrain.tiles
-    if tiles is None or cut_fill(terrain, curve):
+    if tiles is None:
         return
-    found = [np.empty((0, 3))]
-    for result in outcome.of(curve):
-        if grading := result.grading:
-            readings = Survey(tiles.ground, outcome.below(result)).under(grading)
-            for cover, free, lattice, heights, _ in readings:
-                change = grading.effect(cover, free, heights).after - heights
-                found.append(np.column_stack([*lattice.positions(cover.samples), change]))
-    samples, grid = np.concatenate(found), tiles.grid
-    samples = samples[np.abs(samples[:, 2]) > 1e-3 * min(grid.cell_size)]
-    step = int(np.sqrt(len(samples) / _MOST_CELLS)) + 1
-    places = np.rint((samples[:, :2] - grid.origin) / grid.cell_size)
-    samples = samples[(places % step == 0).all(axis=1)]
-
+    grid, found = tiles.grid, [np.empty((0, 4, 4))]
+    results = [(each, each.grading) for each in outcome.of(curve) if each.grading]
+    cells = sum(grading.region.area for _, grading in results) / math.prod(grid.cell_size)
+    step = int(np.sqrt(min(cells, math.prod(grid.shape)) / _MOST_CELLS)) + 1
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
-    plan = (samples[:, None, :2] + square).reshape(-1, 2)
-    heights = heights_at(Graded(tiles.ground, outcome.stack), plan)
-    corners = transformed(tiles.frame.to_world, np.column_stack([plan, heights]))
-    triangles = corners.astype(np.float32).reshape(-1, 4, 3)[:, [0, 1, 2, 0, 2, 3]]
-    on_ground = ~np.isnan(heights.reshape(-1, 4)).any(axis=1)
+    for result, grading in results:
+        survey = Survey(tiles.ground, outcome.below(result))
+        for cover, free, lattice, heights, _ in survey.under(grading):
+            change = grading.effect(cover, free, heights).after - heights
+            middles = np.column_stack(lattice.positions(cover.samples))
+            places = np.rint((middles - grid.origin) / grid.cell_size).astype(np.intp)
+            kept = ~(places % step).any(axis=1) & (np.abs(change) > 1e-3 * min(grid.cell_size))
+            middles, change = middles[kept], change[kept]
+            yield
+            for start in range(0, len(change), _CELLS_A_STEP):
+                part = slice(start, start + _CELLS_A_STEP)
+                plan = (middles[part, None] + square).reshape(-1, 2)
+                z = heights_at(Graded(tiles.ground, outcome.stack), plan)
+                corners = transformed(tiles.frame.to_world, np.column_stack([plan, z]))
+                found.append(np.column_stack([corners, change[part].repeat(4)]).reshape(-1, 4, 4))
+                yield
+    squares = np.concatenate(found, dtype=np.float32)
+    squares = squares[~np.isnan(squares[..., 2]).any(axis=1)]
     cut, fill = (
-        triangles[on_ground & (samples[:, 2] * sign > 0)].reshape(-1, 3) for sign in (-1, 1)
+        squares[squares[:, 0, 3] * sign > 0][:, [0, 1, 2, 0, 2, 3], :3].reshape(-1, 3)
+        for sign in (-1, 1)
     )
-    outcome.cut_fill[curve.session_uid] = cut, fill
+    outcome.cut_fill[curve.session_uid] = np.ascontiguousarray(cut), np.ascontiguousarray(fill)

@@ -1,5 +1,6 @@
 """Follow Blender's events, and update the terrains that they concern."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from ..curves import radii
 from ..data import callbacks, duplicates, members
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import main_thread, rendering, state
+from . import main_thread, pacing, rendering, state
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
@@ -44,12 +45,13 @@ def restructured() -> None:
                 del evaluations[uid]
 
 
-def _run(scene: Scene, depsgraph: Depsgraph) -> None:
+def _run(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool = False) -> None:
     if state.current().pause.is_on:
         return
     for terrain in terrains_in(scene):
         if terrain.pending and (state.current().rendering or terrain.root.earthworks_terrain.live):
-            reporting(terrain, partial(terrain.run, depsgraph))
+            work = pacing.follow_hand if by_hand else Evaluation.run
+            reporting(terrain, partial(work, terrain, depsgraph))
             if terrain.curve_cache.animated and not bpy.app.background:
                 _lock_interface(scene, terrain)
 
@@ -71,7 +73,8 @@ def reporting(terrain: Evaluation, work: Callable[[], object]) -> None:
         ordinary = isinstance(error, InHandError) or (expected and terrain.root.library)
         if problem != terrain.problem and not ordinary:
             log.warning(problem, exc_info=not expected)
-        terrain.problem = problem
+        terrain.problem, terrain.job = problem, None
+        terrain.end_draft()
 
 
 def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
@@ -93,11 +96,22 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
                 terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
 
 
-def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+def _hear_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    # Blender's event loop calls with no Python frame beneath. A script always leaves one, and may
+    # read the tiles as soon as its update returns; so may an exporter with a depsgraph of its own.
+    frame = inspect.currentframe()
+    from_events = frame is not None and frame.f_back is None and not bpy.app.background
+    if _may_listen():
+        here = from_events and main_thread.is_here()
+        by_hand = here and depsgraph == bpy.context.view_layer.depsgraph
+        main_thread.run(partial(_after_update, scene, depsgraph, by_hand=by_hand))
+
+
+def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
     _listen(scene, depsgraph)
     if not state.current().rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
-        _run(scene, depsgraph)
+        _run(scene, depsgraph, by_hand=by_hand)
 
 
 def _follow_selection(active: Object | None) -> None:
@@ -126,7 +140,7 @@ def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
         _finish(scene)
 
 
-def _may_listen(*_: Any) -> bool:
+def _may_listen() -> bool:
     """Another thread is not held up for a file with no terrain, nor in the midst of a render."""
     now = state.current()
     return main_thread.is_here() or (bool(now.evaluations) and not now.rendering)
@@ -224,7 +238,7 @@ def _on_main_thread(
 
 
 _HANDLERS = (
-    ("depsgraph_update_post", _on_main_thread(_after_update, when=_may_listen)),
+    ("depsgraph_update_post", _hear_update),
     ("frame_change_post", _on_main_thread(_after_frame_change, when=_concerns_us)),
     ("render_init", _on_main_thread(_before_render)),
     ("render_pre", _before_rendered_frame),
@@ -254,4 +268,5 @@ def unregister() -> None:
         if handler in (listed := getattr(handlers, event)):
             listed.remove(handler)
     callbacks.budget_listeners.clear()
+    _forget_objects()
     state.drop()

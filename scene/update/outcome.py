@@ -34,6 +34,8 @@ class Guides(NamedTuple):
     middle: Floats
     edge: Floats
     outward: Floats
+    #: The curve's matrix at the time.
+    matrix: Floats
 
 
 class Outcome:
@@ -52,7 +54,7 @@ class Outcome:
             *(core_masks.STANDARD if standard_masks else ()),
             *core_masks.named_in(self.stack),
         ]
-        self._read = dict(read)
+        self.read = dict(read)
         # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
         self.quantities: dict[int, Quantities] = {}
         self.guides: dict[int, Guides] = {}
@@ -62,17 +64,20 @@ class Outcome:
     @cached_property
     def _spans(self) -> dict[int, range]:
         """The places of each curve's edits in `resolved`."""
-        ends = accumulate((len(cached.edits) for cached in self._read.values()), initial=0)
-        return dict(zip(self._read, starmap(range, pairwise(ends)), strict=True))
+        ends = accumulate((len(cached.edits) for cached in self.read.values()), initial=0)
+        return dict(zip(self.read, starmap(range, pairwise(ends)), strict=True))
 
     def error_of(self, curve: Object) -> str | None:
         """Why a curve is left out, if it is broken."""
-        cached = self._read.get(curve.session_uid)
+        cached = self.read.get(curve.session_uid)
         return cached.error if cached else None
 
     def of(self, curve: Object | None) -> list[ResolvedEdit]:
         """What came of each of a curve's splines."""
-        return [self.resolved[i] for i in self._spans.get(curve.session_uid, ())] if curve else []
+        return self.of_uid(curve.session_uid) if curve else []
+
+    def of_uid(self, uid: int) -> list[ResolvedEdit]:
+        return [self.resolved[index] for index in self._spans.get(uid, ())]
 
     def curve_of(self, result: ResolvedEdit) -> int:
         place = self.resolved.index(result)

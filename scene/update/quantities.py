@@ -1,7 +1,5 @@
 """What there is to tell of each edit: its cut and fill, its grade, and what is amiss."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from bpy.types import Object
 
@@ -11,7 +9,7 @@ from ...core.apply.stack import Stack
 from ...core.edits.shapes import Corridor
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
-from ...core.steps import finished
+from ...core.steps import Steps, finished
 from ...core.terrain.volumes import Volumes, summed, volumes_of
 from ..data import units
 from ..tiles.adopted.tiles import AdoptedTiles
@@ -36,16 +34,18 @@ def last_known(terrain: Evaluation, curve: Object) -> Quantities | None:
 
 def of(terrain: Evaluation, curve: Object) -> Quantities:
     """A curve's quantities, on the terrain that the edits before it leave."""
-    if found := known(terrain, curve):
-        return found
-    tiles = terrain.tiles or terrain.update_now()
-    moved, needed, told = volumes(terrain, curve), [], []
+    return known(terrain, curve) or finished(work_out(terrain, curve))
+
+
+def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
+    tiles, needed, told = terrain.tiles or terrain.update_now(), [], []
+    moved = yield from _volumes(terrain, tiles, curve)
     for result in (each for each in terrain.outcome.of(curve) if each.bounds.meets(tiles.extent)):
         cell, breadth = coarseness.cell_under(tiles, result), result.edit.breadth
         if 0 < breadth / FEWEST_CELLS < 0.999 * cell:
             needed.append(breadth / FEWEST_CELLS)
             told.append("It is under three cells wide, too few to show its shape")
-        for name, other in _buried(terrain, tiles, result, cell):
+        for name, other in (yield from _buried(terrain, tiles, result, cell)):
             needed.append(min(other.edit.breadth / FEWEST_CELLS or cell, cell / 2))
             told.append(f"It buries part of '{name}': the cells are too large to keep them apart")
     if needed and not moved.area:
@@ -65,17 +65,21 @@ def volumes(terrain: Evaluation, curve: Object) -> Volumes:
     """The earth that a curve moves, as the vertices show it at full resolution."""
     if found := known(terrain, curve):
         return found.volumes
-    tiles, total = terrain.tiles or terrain.update_now(), Volumes()
+    return finished(_volumes(terrain, terrain.tiles or terrain.update_now(), curve))
+
+
+def _volumes(terrain: Evaluation, tiles: Tiles, curve: Object) -> Steps[Volumes]:
+    total = Volumes()
     for result in terrain.outcome.of(curve):
         if result.grading and isinstance(tiles, AdoptedTiles):
-            total += _on_meshes(tiles, result.grading, terrain.outcome.below(result))
+            total += yield from _on_meshes(tiles, result.grading, terrain.outcome.below(result))
         elif result.grading:
             survey = Survey(tiles.ground, terrain.outcome.below(result))
-            total += finished(volumes_of(result.grading, survey))
+            total += yield from volumes_of(result.grading, survey)
     return total
 
 
-def _on_meshes(tiles: AdoptedTiles, grading: Grading, below: Stack) -> Volumes:
+def _on_meshes(tiles: AdoptedTiles, grading: Grading, below: Stack) -> Steps[Volumes]:
     """The grid that is fitted to a user's meshes may have samples where they have no vertex."""
     total = Volumes()
     for sheet in (tiles.sheets[index] for index in tiles.meeting([grading.bounds])):
@@ -86,17 +90,21 @@ def _on_meshes(tiles: AdoptedTiles, grading: Grading, below: Stack) -> Volumes:
             after = before.copy()
             grading.apply(cloud, after, protection)
             total += summed(after.astype(np.float64) - before, sheet.vertex_areas[key])
+            yield
     return total
 
 
 def _buried(
     terrain: Evaluation, tiles: Tiles, result: ResolvedEdit, cell: float
-) -> Iterator[tuple[str, ResolvedEdit]]:
+) -> Steps[list[tuple[str, ResolvedEdit]]]:
     outcome, below = terrain.outcome, terrain.outcome.below(result)
-    around = result.bounds.grown(2 * cell)
+    around, buried = result.bounds.grown(2 * cell), []
     for earlier in outcome.resolved[: outcome.resolved.index(result)]:
-        if earlier.bounds.meets(around) and coarseness.buries(tiles, result, earlier, below, cell):
-            yield terrain.curve_cache.curves[outcome.curve_of(earlier)].name, earlier
+        if earlier.bounds.meets(around):
+            if coarseness.buries(tiles, result, earlier, below, cell):
+                buried.append((terrain.curve_cache.curves[outcome.curve_of(earlier)].name, earlier))
+            yield
+    return buried
 
 
 def notes(terrain: Evaluation, curve: Object) -> list[str]:

@@ -37,6 +37,8 @@ class State:
     #: At the last idle tick: each terrain's outcome, and the meshes that were in Sculpt Mode.
     idle_outcomes: dict[int, Outcome] = field(default_factory=dict)
     in_sculpt_mode: set[int] = field(default_factory=set)
+    #: Seconds until the next one.
+    next_tick: float = 0.0
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
 

@@ -1,0 +1,94 @@
+"""An edit too large to follow the hand exactly shows as a draft, which nothing else ever sees."""
+
+import bpy
+import hands
+import numpy as np
+from bl_ext.user_default.earthworks.scene.update import pacing
+
+ew = hands.ew
+
+
+def _hurry(kind, value, by=(0, 0), **keys):
+    """Send an event, and do not wait for the exact ground."""
+    hands.mouse[:] = np.add(hands.mouse, by).tolist()
+    hands.window().event_simulate(kind, value, x=hands.mouse[0], y=hands.mouse[1], **keys)
+    yield from hands.frames()
+
+
+def _bounds(terrain):
+    depsgraph = bpy.context.view_layer.depsgraph
+    return [
+        each for each in terrain.tiles if each.evaluated_get(depsgraph).display_type == "BOUNDS"
+    ]
+
+
+def drafts():
+    # However fast the machine, no step fits a frame, and the hand is never still for long enough.
+    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    terrain, ground = yield from hands.hills()
+    ring = [(-90, -70), (-20, -70), (-20, -10), (-90, -10)]
+    options = {"height": 62.0, "cut_angle": 45.0, "fill_angle": 33.0}
+    curve = terrain.add_edit(ew.Area(ring, **options)).curve
+    terrain.update()
+    terrain.root.earthworks_terrain.picked = 0
+    hands.call(bpy.ops.ed.undo_push, message="Pad")
+    before = hands.shown(terrain, ground)
+
+    def assert_exact():
+        wanted = ground.apply(ew.Area(hands.outline(terrain.edits[0].curve), **options)).heights
+        assert not hands.draft() and not _bounds(terrain)
+        np.testing.assert_allclose(hands.shown(terrain, ground), wanted, atol=1e-3)
+
+    def grab(end):
+        last = hands.shown(terrain, ground)
+        yield from _hurry("G", "PRESS")
+        yield from _hurry("G", "RELEASE")
+        for _ in range(2):
+            yield from _hurry("MOUSEMOVE", "NOTHING", (25, 8))
+        assert _bounds(terrain) and np.array_equal(hands.shown(terrain, ground), last)
+        assert {each.display_type for each in terrain.tiles} == {"TEXTURED"}
+        if end:
+            yield from _hurry(end, "PRESS")
+            yield from _hurry(end, "RELEASE")
+            assert hands.draft()
+
+    yield from grab(None)
+    x, y, z = hands.draft().mesh.positions.T + np.reshape([*ground.origin, 0], (3, 1))
+    wanted = ground.apply(ew.Area(hands.outline(curve), **options)).height_at(np.c_[x, y])
+    assert np.abs(z - wanted).mean() < 0.05 < np.abs(z - ground.height_at(np.c_[x, y])).mean()
+    yield from hands.screenshot("draft")
+
+    pacing.STILL = 0.1  # a pause in the middle of the drag
+    yield from hands.until(lambda: not hands.draft())
+    assert_exact()
+    yield from hands.screenshot("exact")
+    yield from hands.move((hands.mouse[0] + 9, hands.mouse[1]))
+    yield from hands.key("ESC")
+    assert np.array_equal(hands.shown(terrain, ground), before)
+
+    pacing.STILL = np.inf
+    yield from grab("RET")
+    yield from _hurry("Z", "PRESS", ctrl=True)
+    yield from _hurry("Z", "RELEASE", ctrl=True)
+    assert_exact()
+    assert np.array_equal(hands.shown(terrain, ground), before)
+
+    def by_script():
+        terrain.edits[0].curve.location.x += 3
+        bpy.context.view_layer.update()
+
+    def render():
+        scene = bpy.context.scene
+        scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+        scene.render.engine, scene.render.resolution_percentage = "BLENDER_WORKBENCH", 1
+        bpy.ops.render.render()
+
+    for ask in (
+        by_script,
+        lambda: terrain.height_at([(0, 0)]),
+        lambda: bpy.ops.wm.save_as_mainfile(filepath=bpy.app.tempdir + "draft.blend", copy=True),
+        render,
+    ):
+        yield from grab("RET")
+        ask()
+        assert_exact()
