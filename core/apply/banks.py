@@ -17,6 +17,12 @@ def ease(part: Floats) -> Floats:
     return part * part * (3 - 2 * part)
 
 
+def faded(distance: Floats, true_to: Floats | float, reach: Floats | float) -> Floats:
+    """How much of a sloped bank is made: all of it out to `true_to`, and none from `reach` on."""
+    past = np.maximum(distance - (true_to + ON_EDGE), 0)
+    return 1 - ease(np.minimum(past / np.maximum(reach - true_to, ON_EDGE), 1))
+
+
 @dataclass(frozen=True)
 class Blend:
     """The method's bank: h = h2 (1 - λ) + h1 λ, with λ = d / w."""
@@ -78,30 +84,35 @@ class Slopes:
     reach: float
 
     def clamp(self, ground: Floats, target: Floats | float, distance: Floats | float) -> Floats:
-        lowest, highest = target - distance * self.fill, target + distance * self.cut
-        return np.asarray(np.minimum(np.maximum(ground, lowest), highest))
+        clamped: Floats = np.maximum(ground, target - distance * self.fill)
+        return np.minimum(clamped, target + distance * self.cut, out=clamped)
 
     def shape(
         self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
     ) -> tuple[Floats, Floats | float]:
         """As `Blend.shape`."""
-        clamped = self.clamp(ground, target, distance)
-        made: Floats | float = 1.0
-        if np.max(distance, initial=0) > self.true_to:
-            past = np.maximum(distance - (self.true_to + ON_EDGE), 0)
-            made = 1 - ease(past / max(self.reach - self.true_to, ON_EDGE))
-        if isinstance(free, np.ndarray):
-            # Make no more of the change than can be undone on the way to the protected footprint:
+        after = self.clamp(ground, target, distance)
+        if not isinstance(distance, np.ndarray):
+            return after, 1.0
+        moved = after != ground
+        weight = (moved | (distance < ON_EDGE)).astype(np.float64)
+        # Most of a bank is made in full, so only the rest is worked on.
+        cut_short = np.flatnonzero(moved & ((distance > self.true_to) | (free < 1)))
+        if len(cut_short):
+            ground, target, distance, free, clamped = (
+                np.broadcast_to(each, moved.shape)[cut_short]
+                for each in (ground, target, distance, free, after)
+            )
+            made = faded(distance, self.true_to, self.reach)
+            # Make no more of the change than can be undone on the way to a protected footprint:
             # at a steep slope or, in a narrow gap, at that of a straight ramp across it.
             ahead = free * (self.reach - distance)
             ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
             most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
             wanted = np.abs(clamped - ground) * (1 - free * free)
-            made = made * np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
-        weight = made * ((clamped != ground) | (distance < ON_EDGE))
-        if isinstance(made, np.ndarray):
-            clamped = np.where(made < 1, clamped * made + ground * (1 - made), clamped)
-        return clamped, weight
+            made *= np.divide(most, wanted, out=np.ones(len(most)), where=wanted > most)
+            after[cut_short], weight[cut_short] = clamped * made + ground * (1 - made), made
+        return after, weight
 
     def horizon(self, half_width: float, margin: float) -> Horizon:
         """For smooth joins. It leaves `reach` out, so that the search for the reach is stable.

@@ -87,7 +87,7 @@ class Measures:
         if key not in self._pieces:
             return []
         pieces = self._pieces[key] = self._pieces.pop(key)
-        return [piece for piece in pieces if not piece.window.clipped(window).empty]
+        return [piece for piece in pieces if piece.window.meets(window)]
 
     def _keep(self, key: bytes, new: _Piece) -> None:
         older = self._pieces.get(key, [])[1 - _MOST_PIECES :]

@@ -16,8 +16,7 @@ import numpy as np
 from ..arrays import Floats, fingerprint, portions
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..kernel.nearest import ON_EDGE
-from .banks import ease
+from .banks import faded
 
 _PAIRS_AT_ONCE = 1 << 17
 
@@ -34,9 +33,7 @@ class Reaches:
 
     def share(self, x: Floats, y: Floats, distance: Floats) -> Floats:
         """How much of the bank is made at some places: 1 where it is true, 0 past its reach."""
-        true_to, reach = self.at(x, y)
-        past = np.maximum(distance - (true_to + ON_EDGE), 0)
-        return 1 - ease(np.minimum(past / np.maximum(reach - true_to, ON_EDGE), 1))
+        return faded(distance, *self.at(x, y))
 
     def at(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """At some places, how far the slopes are true, and their reach."""
@@ -49,12 +46,12 @@ class Reaches:
         needed[place] = True
         needed[1:] |= needed[:-1].copy()
         needed[cols:] |= needed[:-cols].copy()
-        corners, tables = np.flatnonzero(needed), np.empty((2, len(needed)))
+        corners, tables = np.flatnonzero(needed), np.zeros((2, len(needed)))
         tables[:, corners] = self._at_corners(corners % cols + west, corners // cols + south)
 
         def between(table: Floats) -> Floats:
-            sw, se, nw, ne = (table[step:].take(place) for step in (0, 1, cols, cols + 1))
-            low, high = sw + u * (se - sw), nw + u * (ne - nw)
+            rise = np.diff(table)
+            low, high = (table[s:].take(place) + u * rise[s:].take(place) for s in (0, cols))
             return np.asarray(low + v * (high - low))
 
         return between(tables[0]), between(tables[1])

@@ -45,6 +45,10 @@ class Window(NamedTuple):
     def holds(self, other: "Window") -> bool:
         return other.clipped(self) == other
 
+    def meets(self, other: "Window") -> bool:
+        rows = self.row_start < other.row_stop and other.row_start < self.row_stop
+        return rows and self.col_start < other.col_stop and other.col_start < self.col_stop
+
     def grown(self, by: int) -> "Window":
         return Window(
             self.row_start - by, self.row_stop + by, self.col_start - by, self.col_stop + by

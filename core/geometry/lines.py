@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Indices, spans
+from ..arrays import Flags, Floats, Indices, spans
 from .edges import Run, in_ticks, stations_of
 
 #: A line is never divided into more pieces than this, however fine the grid.
@@ -52,12 +52,12 @@ def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
     return np.insert(points, stations.searchsorted(new), at_stations(points, new), axis=0)
 
 
-def simplified(points: Floats, tolerance: float = 1e-6) -> Floats:
-    """Drop the points that lie on a straight line between their neighbours, in every column."""
+def bends(points: Floats, tolerance: float = 1e-6) -> Flags:
+    """Which points do not lie on a straight line between their neighbours, in every column."""
     stations = stations_of(points)
     rates = np.diff(points, axis=0) / np.diff(stations)[:, None]
-    bends = np.abs(np.diff(rates, axis=0)).max(axis=1, initial=0) * stations[-1] > tolerance
-    return np.compress(np.concatenate([[True], bends, [True]]), points, axis=0)
+    bent = np.abs(np.diff(rates, axis=0)).max(axis=1, initial=0) * stations[-1] > tolerance
+    return np.concatenate([[True], bent, [True]])
 
 
 def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:

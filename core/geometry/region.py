@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -23,7 +24,9 @@ class Region:
 
     @classmethod
     def of(cls, rects: Iterable[Rect]) -> "Region":
-        return cls(np.array([rect for rect in rects if rect != NOWHERE]).reshape(-1, 4))
+        return cls(
+            np.fromiter(chain.from_iterable(r for r in rects if r != NOWHERE), float).reshape(-1, 4)
+        )
 
     @classmethod
     def joining(cls, regions: Iterable["Region"]) -> "Region":

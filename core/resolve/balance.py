@@ -36,7 +36,7 @@ def _balancing_lift(grading: Grading, survey: Survey) -> Steps[float]:
     for part in survey.under(free):
         cover = part.cover
         if isinstance(cover.distance, np.ndarray):
-            banks.append(part._replace(heights=np.nan_to_num(part.heights)))
+            banks.append(part._replace(heights=np.where(part.areas, part.heights, 0.0)))
         else:
             areas = part.areas * cover.strength
             base += float(np.nansum((cover.height - part.heights) * areas))

@@ -16,6 +16,7 @@ from ..arrays import Flags, Floats, Indices
 from ..field.grid import Grid
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
+from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from .rings import SQUARE, Rings, Stretches, looked_at
 from .survey import Survey
@@ -38,6 +39,8 @@ class Daylight:
     #: For each stretch: the ring at which the search ended, and why.
     ring: Indices
     ending: Indices
+    #: How far out the next search should look at first.
+    next_look: float
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -87,8 +90,9 @@ def daylighted(
         fades |= fades.any() & (reach > _TRUE_SHARE * limit)
         true_to = np.where(fades, _TRUE_SHARE * limit, true_to)
         reach = np.where(fades, limit, np.minimum(reach, limit))
+    grading = _reaching(grading, bank, stretches, true_to, reach, grid)
     return Daylight(
-        _reaching(grading, bank, stretches, true_to, reach, grid), limit, stretches, ring, ending
+        grading, limit, stretches, ring, ending, (ring.max() + 3) * grid.diagonal + ON_EDGE
     )
 
 
@@ -141,12 +145,14 @@ def _ended(
 
 def _first_counts(stretches: Stretches, last: Daylight | None, grid: Grid) -> Indices:
     """How many rings to look at first: one more than the bank reached there before."""
-    reach = np.full(len(stretches.middles), last.grading.bank.reach if last else 0.0)
+    reach = np.full(len(stretches.middles), last.next_look - grid.diagonal if last else 0.0)
     if last and last.grading.reaches:
         reach = last.grading.reaches.at(
             *stretches.middles.clip(*np.reshape(last.grading.bounds, (2, 2))).T
         )[1]
-    return np.where(reach > 0, np.ceil(reach / grid.diagonal) + 1, _FIRST_RINGS).astype(np.intp)
+    return np.where(reach > 0, np.ceil(reach / grid.diagonal - 1e-3) + 1, _FIRST_RINGS).astype(
+        np.intp
+    )
 
 
 def _kept(

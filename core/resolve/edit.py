@@ -15,6 +15,7 @@ from ..edits.shapes import Edit
 from ..geometry.edges import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
+from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from . import grade_line
 from .balance import balanced
@@ -74,7 +75,8 @@ def resolve_edit(
     survey = Survey(ground, below, blocks=site.blocks)
     independent = Survey(ground, below, independent=True)
     read = independent if edit.independent else survey
-    footprint, lines, notes = yield from targeted(edit, read, site.measures)
+    likely = last.next_look if last and edit.sloped else edit.blend_width
+    footprint, lines, notes = yield from targeted(edit, read, site.measures, max(likely, ON_EDGE))
     notes = edit.notes + notes
     if footprint is None:
         return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
@@ -90,7 +92,10 @@ def resolve_edit(
                 grading = replace(grading, bank=unsurveyed(grading, bank, edit.limit, height_range))
             else:
                 known = (daylight, NOTHING) if daylight else (last, disturbed)
-                daylight = yield from daylighted(grading, bank, edit.limit, survey, *known)
+                found = yield from daylighted(grading, bank, edit.limit, survey, *known)
+                # Balancing looks at several heights, and the next time will do so again.
+                next_look = max(found.next_look, daylight.next_look if daylight else 0.0)
+                daylight = replace(found, next_look=next_look)
                 grading = daylight.grading
         return keeping_off(grading, below)
 

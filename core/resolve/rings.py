@@ -12,7 +12,7 @@ import numpy as np
 from ..apply.banks import Slopes
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
-from ..arrays import Flags, Floats, Heights, Indices, portions
+from ..arrays import Flags, Floats, Heights, Indices, spans
 from ..field.grid import Grid, Window
 from ..geometry.lines import divided
 from ..geometry.region import Region
@@ -23,7 +23,6 @@ from .survey import Survey
 SQUARE = 8
 #: Ground this near a slope, in metres, has met it.
 _MET = 1e-4
-_PAIRS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,8 @@ class Stretches:
         # A very long line is divided more coarsely than it was asked to be.
         step = max(float(np.hypot(*np.diff(line, axis=0).T).max()) for line in lines)
         squares = np.floor((np.concatenate(lines) - grid.origin) / side)
-        squares = np.unique(squares[:, 0] + 1j * squares[:, 1])
+        squares = squares[:, 0] + 1j * squares[:, 1]
+        squares = np.unique(squares[np.append(True, squares[1:] != squares[:-1])])
         middles = (np.column_stack([squares.real, squares.imag]) + 0.5) * side + grid.origin
         rings = SQUARE / 2 + np.ceil(step / grid.diagonal / 2)
         return cls(middles, footprint.half_width + float(rings) * grid.diagonal)
@@ -124,9 +124,12 @@ def _in_window(
     change = bank.clamp(ground, target + ground if grading.relative else target, distance) - ground
     moved = {"both": np.abs, "cut": np.negative, "fill": np.positive}[grading.mode](change) > _MET
     void = np.isnan(ground)
-    for table, flags in zip(found, (~void, void, moved), strict=True):
+    groups = (
+        (group[~void], group[void], group[moved]) if void.any() else (group, ring[:0], group[moved])
+    )
+    for table, some in zip(found, groups, strict=True):
         has = np.zeros(member.max() + 1, dtype=bool)
-        has[group[flags]] = True
+        has[some] = True
         hit = has.take(member)
         table[stretch[hit], member_ring[hit]] = True
     return found
@@ -149,14 +152,14 @@ def _grouped(
     present = np.zeros(group.max() + 1, dtype=bool)
     present[group] = True
     groups = np.flatnonzero(present)
-    square, rings = groups // depth, groups % depth + nearest
+    rings = groups % depth + nearest
+    square, starts, sizes = np.unique(groups // depth, return_index=True, return_counts=True)
     x = grid.origin[0] + (square % across + cols[0] + 0.5) * (SQUARE * grid.cell_size[0])
     y = grid.origin[1] + (square // across + rows[0] + 0.5) * (SQUARE * grid.cell_size[1])
-    radii, (middle_x, middle_y) = stretches.radii(rings + 1, grid), stretches.middles.T[:, :, None]
-    pairs = []
-    for part in portions(np.full(len(groups), len(counts)), _PAIRS_AT_ONCE):
-        has = (x[part] - middle_x) ** 2 + (y[part] - middle_y) ** 2 <= radii[part] ** 2
-        stretch, which = np.nonzero(has & (rings[part] < counts[:, None]))
-        pairs.append((stretch, which + part.start))
-    stretch, which = (np.concatenate(each) for each in zip(*pairs, strict=True))
-    return group, stretch, groups[which], rings[which]
+    middle_x, middle_y = stretches.middles.T[:, :, None]
+    squared = (x - middle_x) ** 2 + (y - middle_y) ** 2
+    stretch, near = np.nonzero(squared <= stretches.radii(counts, grid)[:, None] ** 2)
+    which, apart = spans(starts[near], sizes[near]), squared[stretch, near].repeat(sizes[near])
+    stretch, rings = stretch.repeat(sizes[near]), rings[which]
+    has = (rings < counts[stretch]) & (apart <= stretches.radii(rings + 1, grid) ** 2)
+    return group, stretch[has], groups[which[has]], rings[has]

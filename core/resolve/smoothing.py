@@ -23,17 +23,25 @@ _BITS = 5, 7, 9
 _UNIT = 2.0**-32
 
 
-def smoothed(stations: Floats, heights: Floats, length: float, *, closed: bool) -> Floats:
-    """Average heights over `length`, weighted towards the middle. A constant grade is kept."""
+def smoothed(
+    stations: Floats, heights: Floats, length: float, *, closed: bool
+) -> tuple[Floats, Floats]:
+    """Average heights over `length`, weighted towards the middle. A constant grade is kept.
+
+    Return the heights to use, and the evenly spaced average.
+    """
     even, width = _evenly_averaged(stations, heights, length, closed=closed)
     if width and width < stations[-1] and np.abs(heights).max() < 1e6:
         power = 2.0 ** math.floor(math.log2(length))
+        allowed, departure = min(_AGREE, _AGREE_SHARE * length), np.abs(even - heights).max()
         for bits in _BITS:
             plain = round(width / power * 2**bits) / 2**bits * power
+            if 2 * departure * abs(plain / width - 1) > 1.5 * allowed:
+                continue  # an average departs from its line about as the square of its width
             local = _averaged(stations, heights, float(in_ticks(plain / 2)), closed=closed)
-            if np.abs(local - even).max() <= min(_AGREE, _AGREE_SHARE * length):
-                return local
-    return even
+            if np.abs(local - even).max() <= allowed:
+                return local, even
+    return even, even
 
 
 def _evenly_averaged(

@@ -12,13 +12,13 @@ from ..apply.grading import Grading
 from ..apply.stack import Graded, Stack
 from ..arrays import Floats, Heights
 from ..errors import EarthworksError
-from ..field.grid import Ground, Window, heights_at
+from ..field.grid import Grid, Ground, Window, heights_at
 from ..field.samples import Cloud, Lattice
 from ..geometry.region import Region
 from .graded_blocks import GradedBlocks
 
 #: The side of the windows that are read, along a line and otherwise. Each is one step of work.
-_SIDE, _COMPACT_SIDE = 288, 448
+_SIDE, _COMPACT_SIDE = 288, 512
 
 
 class Surveyed(NamedTuple):
@@ -90,13 +90,8 @@ class Survey:
 
     def windows(self, region: Region) -> Iterator[tuple[Window, Heights]]:
         """Yield windows that cover a region and do not overlap, each with its heights."""
-        grid, read = self.ground.grid, self._reader(region)
-        whole = grid.window_of(region.bounds)
-        side = _SIDE if len(region.boxes) > 1 else _COMPACT_SIDE
-        for piece in whole.pieces(side):
-            window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
-            if not window.empty:
-                yield window, read(window)
+        read = self._reader(region)
+        return ((window, read(window)) for window in windows_over(region, self.ground.grid))
 
     def include(self, region: Region) -> None:
         """Count a region as read, since something that was found there earlier is used again."""
@@ -114,3 +109,11 @@ class Survey:
         """Note that `region` is read, and return the gradings there."""
         self._regions.append(region)
         return self._stack.near(region, independent=self._independent)
+
+
+def windows_over(region: Region, grid: Grid) -> Iterator[Window]:
+    side = _SIDE if len(region.boxes) > 1 else _COMPACT_SIDE
+    for piece in grid.window_of(region.bounds).pieces(side):
+        window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
+        if not window.empty:
+            yield window

@@ -18,8 +18,11 @@ from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from . import grade_line
 from .smoothing import smoothed
-from .survey import Survey
+from .survey import Survey, windows_over
 
+#: A last column for lines that follow the ground: their heights by the even average. Smooth joins
+#: depend a little on which points are dropped as needless, so format 1's heights decide that.
+_EVEN = STRENGTH + 1
 _FADE_WIDTHS = 3
 _FOLLOWING = ("follow", "downhill")
 _NO_GROUND = "There is no ground under it to take a height from"
@@ -34,12 +37,13 @@ class Targeted(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def targeted(edit: Edit, survey: Survey, measures: Measures) -> Steps[Targeted]:
+def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> Steps[Targeted]:
+    """`reach` is how far the bank is likely to go, which has no say in the result."""
     paths = _paths(edit)
     if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
     elif edit.target not in ("curve", "relative"):
-        plane = yield from _plane_under(edit, paths, survey, measures)
+        plane = yield from _plane_under(edit, paths, survey, measures, reach)
         for path in paths:
             path[:, Z] = plane.at(path[:, X], path[:, Y])
     if any(np.isnan(path[:, Z]).any() for path in paths):
@@ -57,7 +61,7 @@ def _paths(edit: Edit) -> list[Floats]:
     """The edit's lines with all of a corridor's columns. Closed ones repeat their first point."""
     paths = []
     for points in edit.lines:
-        path = np.zeros((len(points), STRENGTH + 1))
+        path = np.zeros((len(points), _EVEN + 1))
         path[:, :Z], path[:, STRENGTH] = points[:, :Z], 1
         if edit.target == "curve":
             path[:, Z] = points[:, Z] if edit.height is None else edit.height
@@ -77,7 +81,9 @@ def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
             shore_width=edit.shore_width,
         )
     # The user's own points all stay, so that moving one changes no edge but the two beside it.
-    path = lines.simplified(paths[0]) if edit.target in _FOLLOWING else paths[0]
+    path = paths[0][:, :_EVEN]
+    if edit.target in _FOLLOWING:
+        path = path[lines.bends(np.delete(paths[0], Z, axis=1))]
     if edit.ends == "fade" and not edit.closed:
         path = _faded(path, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
     square = edit.ends == "flat" and not edit.closed
@@ -107,21 +113,25 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     coarse, fine = lines.divided(path, spacing), lines.divided(path[:, :Z], cell)
     stations = lines.divided_stations(own, cell)
     heights = grade_line.bridged(stations, survey.heights_along(fine), gaps)
-    heights = smoothed(stations, heights, edit.smoothing, closed=closed)
-    if edit.target == "downhill":
-        heights = grade_line.downhill(heights, closed=closed)
-    coarse[:, Z] = np.interp(lines.divided_stations(own, spacing), stations, heights)
+    wanted = lines.divided_stations(own, spacing)
+    averages = smoothed(stations, heights, edit.smoothing, closed=closed)
+    for column, heights in zip((Z, _EVEN), averages, strict=True):
+        if edit.target == "downhill":
+            heights = grade_line.downhill(heights, closed=closed)
+        coarse[:, column] = np.interp(wanted, stations, heights)
     return coarse
 
 
 def _plane_under(
-    edit: Edit, paths: Sequence[Floats], survey: Survey, measures: Measures
+    edit: Edit, paths: Sequence[Floats], survey: Survey, measures: Measures, reach: float
 ) -> Steps[Plane]:
     """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
     # Positions take longer to list than heights, and only a plane needs them.
     places, heights = [np.empty((0, 2))], [np.empty(0)]
     if footprint := _footprint(edit, paths):
         grid = survey.ground.grid
+        if len(wider := list(windows_over(footprint.region.grown(reach), grid))) == 1:
+            measures.distances(footprint, grid.samples(wider[0]), reach)  # all in one pass
         for window, ground in survey.windows(footprint.region):
             lattice = grid.samples(window)
             on = measures.distances(footprint, lattice, ON_EDGE) < ON_EDGE
@@ -167,7 +177,9 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
             heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
     if grade is not None and edit.target in _FOLLOWING:
         # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
-        heights = smoothed(stations, heights, edit.smoothing / 2, closed=edit.closed)
+        heights, path[:, _EVEN] = smoothed(
+            stations, heights, edit.smoothing / 2, closed=edit.closed
+        )
     if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
         notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
     path[:, Z] = heights

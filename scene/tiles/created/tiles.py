@@ -14,8 +14,9 @@ from ....core.apply.stack import Graded, Stack
 from ....core.arrays import Floats, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.grid import Grid, Ground, Window, heights_at
-from ....core.field.tiling import Node, Tiling, batched, enclosing
+from ....core.field.tiling import Node, Tiling, batched
 from ....core.geometry.rect import NOWHERE, Rect, merged
+from ....core.geometry.region import Region
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
 from ...data import meshes, undo_journal
@@ -159,18 +160,20 @@ class CreatedTiles(Tiles):
     def _write(
         self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
     ) -> None:
-        dirty = [window for window in map(self.grid.window_of, rects) if not window.empty]
+        dirty = Region.of(rects)
         levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
         for index in sorted(indices):
             if (place := self.places[index]) and len(self.objects[index].data.vertices):
                 levels.setdefault((place.tiling, place.node.level), {})[index] = place
         for (tiling, level), places in levels.items():
-            spans = {index: place.window for index, place in places.items()}
-            windows = [spans[index] for index in spans if index in self.unwritten]
-            for window in (tiling.at_level(each, level).grown(1) for each in dirty):
-                parts = (window.clipped(spans[i]) for i in spans if i not in self.unwritten)
-                if met := [part for part in parts if not part.empty]:
-                    windows.append(enclosing(met))
+            windows = []
+            for index, place in places.items():
+                changed = self.grid.window_of(dirty.within(Rect(*self.bounds[index].tolist())))
+                if index in self.unwritten:
+                    windows.append(place.window)
+                elif not changed.empty:  # the normals beside it change too
+                    windows.append(tiling.at_level(changed, level).grown(1).clipped(place.window))
+            windows = [window for window in windows if not window.empty]
             self._paint(places, batched(windows), stack, masks, keep=len(indices) <= _MOST_CANVASES)
         self._canvases = {i: each for i, each in self._canvases.items() if i in indices}
 
@@ -185,7 +188,7 @@ class CreatedTiles(Tiles):
     ) -> None:
         """Compute windows of one level, and write each tile when the last that it meets is done."""
         spans = {index: place.window for index, place in places.items()}
-        met = [[i for i in spans if not window.clipped(spans[i]).empty] for window in windows]
+        met = [[i for i in spans if window.meets(spans[i])] for window in windows]
         last = {index: window for window, own in zip(windows, met, strict=True) for index in own}
         tiling, node = next(iter(places.values()))
         for window, own in zip(windows, met, strict=True):
