@@ -218,16 +218,16 @@ class Grading:
             on = distance == 0
             yield cover.only(on)._replace(distance=0.0), 1.0
             cover = cover.only(~on)
-        if len(cover.samples) and (keep_off := self._keep_off_near(samples.bounds)):
-            room = protection.room(keep_off, self.bank.reach, self.measures)[key]
+        if len(cover.samples) and any(self._keep_off_near(samples.bounds)):
+            room = protection.room(self.keep_off, self.bank.reach, self.measures)[key]
             yield cover, free_share(self.bank, cover.distance, room.take(cover.samples))
         elif len(cover.samples):
             yield cover, 1.0
 
-    def _keep_off_near(self, rect: Rect) -> list[Footprint]:
+    def _keep_off_near(self, rect: Rect) -> Iterator[Footprint]:
         """Those of `keep_off` that can make a difference within `rect`."""
         around = rect.grown(self.bank.reach)
-        return [each for each in self.keep_off if each.region.reaches(around)]
+        return (each for each in self.keep_off if each.region.reaches(around))
 
     def _keep_off_difference(self, other: "Grading") -> Iterator[Region]:
         if self.bank != other.bank:

@@ -15,10 +15,11 @@ from ..arrays import Floats
 from ..geometry.edges import in_ticks
 from ..geometry.lines import divided_stations
 
-#: How far the two averages may differ, in metres, and as a share of the length.
-_AGREE, _AGREE_SHARE = 0.007, 2e-4
+#: The two averages may differ by this share of the length, and by no more than this many metres.
+#: A Road is smoothed twice, the second time over half the length: 13 mm in all.
+_AGREE_SHARE, _AGREE = 1.1e-4, 0.009
 #: The plain widths to try are the exact one rounded to so many bits. Fewer change more seldom.
-_BITS = 5, 7, 9
+_BITS = range(3, 10)
 #: Sums are of whole multiples of this height, so that they are exact however long the line.
 _UNIT = 2.0**-32
 
@@ -36,7 +37,7 @@ def smoothed(
         allowed, departure = min(_AGREE, _AGREE_SHARE * length), np.abs(even - heights).max()
         for bits in _BITS:
             plain = round(width / power * 2**bits) / 2**bits * power
-            if 2 * departure * abs(plain / width - 1) > 1.5 * allowed:
+            if 2 * departure * abs(plain / width - 1) > allowed:
                 continue  # an average departs from its line about as the square of its width
             local = _averaged(stations, heights, float(in_ticks(plain / 2)), closed=closed)
             if np.abs(local - even).max() <= allowed:

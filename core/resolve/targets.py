@@ -175,6 +175,7 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
         heights = grade_line.pinned(stations, heights, ends, grade)
         if river:  # spreading the correction may have tipped level reaches uphill
             heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
+            path[:, _EVEN] = heights
     if grade is not None and edit.target in _FOLLOWING:
         # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
         heights, path[:, _EVEN] = smoothed(

@@ -57,15 +57,15 @@ def strip():
     return ew.Heightfield(20 * np.sin(x / 170) + 3 * np.sin(x / 23 + y / 31))
 
 
-@pytest.mark.parametrize("shift", [0.4, -1.0, 2.5])
-def test_one_point_of_a_road_changes_one_stretch_bit_for_bit(strip, shift):
+def test_one_point_of_a_road_changes_one_stretch_bit_for_bit(strip):
     with pairs_measured() as whole:
         last = resolve_stack([long_road()], strip)
-    with pairs_measured() as again:
-        now = resolve_stack([long_road(shift)], strip, previous=last)
-    changed = Rect.enclosing(last.stack.differences(now.stack))
-    assert changed.west < 1205 < changed.east < changed.west + 450
-    assert sum(again) < sum(whole) / 4
+    for shift in 0.4, -1.0, 2.5, 8.0:
+        with pairs_measured() as again:
+            now = resolve_stack([long_road(shift)], strip, previous=last)
+        changed = Rect.enclosing(last.stack.differences(now.stack))
+        assert changed.west < 1205 < changed.east < changed.west + 450
+        assert sum(again) < sum(whole) / 4
 
     before, after = (strip.apply(long_road(each)).heights for each in (0.0, shift))
     window = strip.grid.window_of(changed)
