@@ -153,8 +153,7 @@ class Terrain(Handle):
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
-        plan = as_points(points, "the points")[:, :2] - self.offset
-        return querying.heights_at(self.root, plan)
+        return querying.heights_at(self.root, as_points(points, "the points"), with_offset=True)
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""

@@ -51,10 +51,12 @@ def masks(root: Object, cell_size: Cell | None) -> dict[str, Heightfield]:
     return {name: _field(tiles, grid, mask) for name, mask in values.items()}
 
 
-def heights_at(root: Object, plan: Floats) -> Floats:
-    """The graded height at (n, 2+) points of the world."""
+def heights_at(root: Object, plan: Floats, *, with_offset: bool = False) -> Floats:
+    """The graded height at (n, 2+) points of the world, or of that plus the terrain's offset."""
     terrain = state.evaluation_of(root)
-    flat = np.column_stack([plan[:, :2], np.zeros(len(plan))])
-    points = transformed(terrain.placed().frame.from_world, flat)
-    tiles = terrain.update_now(within=Rect.around(points))
+    frame = terrain.update_now(quick=True).frame
+    flat = np.zeros((len(plan), 3))
+    flat[:, :2] = plan[:, :2] - (frame.offset if with_offset else (0, 0))
+    points = transformed(frame.from_world, flat)
+    tiles = terrain.find_hand_work(Rect.around(points))
     return tiles.heights_at(points, terrain.outcome.stack)

@@ -75,6 +75,13 @@ class Upright:
         return cls.from_matrix(matrix)
 
     @classmethod
+    def of_each(cls, objects: list[Object]) -> list["Upright"]:
+        """Tiles mostly share one transform, which is checked only once."""
+        keys = [world_matrix(obj).tobytes() for obj in objects]
+        found = {key: cls.of(obj) for key, obj in dict(zip(keys, objects, strict=True)).items()}
+        return [found[key] for key in keys]
+
+    @classmethod
     def from_matrix(cls, matrix: Floats) -> "Upright":
         first, second = (tuple(matrix[row, [0, 1, 3]].tolist()) for row in (0, 1))
         return cls((first, second), float(matrix[2, 2]), float(matrix[2, 3]))

@@ -52,7 +52,7 @@ class Tiles(ABC):
         self.root, self.objects, self._listed = root, tiles_of(root), _members(root)
         self.journal = journal
         self.index = {obj.session_uid: index for index, obj in enumerate(self.objects)}
-        self.transforms = [Upright.of(current(obj, depsgraph)) for obj in self.objects]
+        self.transforms = Upright.of_each([current(obj, depsgraph) for obj in self.objects])
         #: The tiles that are left as they are, each with the reason.
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.

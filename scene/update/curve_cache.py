@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import bpy
+import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.edits.shapes import Edit
@@ -10,10 +12,15 @@ from ..curves import radii
 from ..curves.edits import edits_from
 from ..curves.loops import require_no_loop
 from ..curves.read import read_lines
+from ..data import meshes
 from ..data.members import curves_of
 from ..data.settings import read_options, stored_options
 from ..data.transforms import current, world_matrix
 from ..tiles.base import Tiles
+
+#: Whether Blender reports a `foreach_set` on a curve's points. None does one on `bpy.data.objects`.
+_REPORTS_POINTS = bpy.app.version >= (4, 5)
+_CHANNELS = "location", "rotation_euler", "scale"
 
 
 class CachedCurve(NamedTuple):
@@ -35,6 +42,9 @@ class CurveCache:
         self.stale: set[int] = set()
         self.animated: set[int] = set()
         self.edits: list[Edit] = []
+        #: As last seen: the transforms of all objects, and each curve's points.
+        self._placed = np.empty((0, 0), dtype=np.float32)
+        self._points: dict[int, bytes] = {}
 
     def relist(self, root: Object) -> None:
         known, self.curves = self.curves, {obj.session_uid: obj for obj in curves_of(root)}
@@ -42,11 +52,31 @@ class CurveCache:
         self.stale = (self.stale | (self.curves.keys() - known.keys())) & self.curves.keys()
         self.animated &= self.curves.keys()
 
+    def find_unreported(self) -> bool:
+        """Mark the curves that `foreach_set` has changed unreported. Say whether any is stale."""
+        placed = np.hstack([meshes.gather(bpy.data.objects, name, 3) for name in _CHANNELS])
+        if placed.shape != self._placed.shape:
+            self.stale |= self.curves.keys()
+        else:
+            for index in np.flatnonzero((placed != self._placed).any(axis=1)).tolist():
+                obj = bpy.data.objects[index]
+                moved = (obj, *obj.children_recursive)
+                self.stale |= {each.session_uid for each in moved} & self.curves.keys()
+        self._placed = placed
+        if not _REPORTS_POINTS:
+            known = self._points.get
+            self.stale |= {
+                uid for uid, obj in self.curves.items() if _raw_points(obj) != known(uid)
+            }
+        return bool(self.stale)
+
     def refresh(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
         for uid in list(self.stale):
             curve = self.curves[uid]
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
+            if not _REPORTS_POINTS:
+                self._points[uid] = _raw_points(curve)
             self.stale.remove(uid)
         self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
@@ -72,6 +102,21 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius)))
     except EarthworksError as error:
         return CachedCurve(error=str(error))
+
+
+def _raw_points(curve: Object) -> bytes:
+    """A curve's control points as they are stored, which is far quicker than reading its lines."""
+    if curve.type == "CURVES":
+        names = (each.name for each in curve.data.attributes if each.data_type.startswith("FLOAT"))
+        return b"".join(meshes.read(curve.data, name).tobytes() for name in names)
+    columns = []
+    for spline in curve.data.splines:
+        bezier = spline.type == "BEZIER"
+        points = spline.bezier_points if bezier else spline.points
+        widths = {"co": 3, "handle_left": 3, "handle_right": 3} if bezier else {"co": 4}
+        for name, width in (widths | {"radius": 1, "tilt": 1, "weight_softbody": 1}).items():
+            columns.append(meshes.gather(points, name, width).tobytes())
+    return b"".join(columns)
 
 
 def may_move(obj: Object) -> bool:

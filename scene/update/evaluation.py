@@ -41,6 +41,8 @@ class Evaluation:
         self._touched: set[int] = set()
         #: The tiles whose stored fingerprint must be checked, since they may not show `outcome`.
         self._maybe_stale: set[int] = set()
+        #: During an undo, the objects whose data Blender reports it to have restored.
+        self._restored: set[int] | None = None
         #: Where the ground has changed since `outcome` was resolved.
         self._changed: list[Rect] = []
         #: Whether it has changed since the tiles that it did not concern got their fingerprints.
@@ -76,6 +78,12 @@ class Evaluation:
         self.curve_cache.curves.clear()
         self.mark_stale()
 
+    def before_undo(self) -> None:
+        """If all hand work has been taken, only a mesh that the undo restores can bring any."""
+        if self._tiles and not self.pending:
+            self._restored = set()
+        self.forget_objects()
+
     def restructured(self) -> None:
         """Hear that objects have come or gone. A paused terrain too must let go of removed ones."""
         if self._tiles and not self._tiles.has_same_members():
@@ -103,6 +111,8 @@ class Evaluation:
             self.pending, self.relist = True, self.relist or transform
         elif uid == self.root.session_uid:
             self.mark_stale()
+        elif geometry and self._restored is not None:
+            self._restored.add(uid)
 
     def frame_changed(self, *, rendering: bool) -> None:
         """Blender does not say what animation has changed, so read all that it may have."""
@@ -120,17 +130,32 @@ class Evaluation:
             return self.update_now()
         return self._tiles
 
-    def update_now(self, *, within: Rect | None = None) -> Tiles:
-        """Update now, for a caller that is not a handler. Look for hand work `within` a place."""
+    def update_now(self, *, within: Rect | None = None, quick: bool = False) -> Tiles:
+        """Update now, for a caller that is not a handler. Look for hand work `within` a place.
+
+        Unless `quick`, every curve is read again, whatever Blender has reported.
+        """
+        require_editable(self.root)
         layer = layer_of(self.root)
-        self.mark_stale(curves=True)
+        if not quick:
+            self.mark_stale(curves=True)
         with self._pause:
             layer.update()  # tells us what Blender knows to have changed, and evaluates modifiers
-        tiles = self.run(layer.depsgraph)
-        if within and (found := tiles.take_hand_work(tiles.meeting([within]))):
-            self._changed += found
+        if quick and self.curve_cache.find_unreported():
+            self.mark_stale()
+        tiles = self._tiles
+        if quick and tiles and tiles.outdated(layer.depsgraph):
+            self.mark_stale()
+        if self.pending or tiles is None:
             tiles = self.run(layer.depsgraph)
-        return tiles
+        return self.find_hand_work(within) if within else tiles
+
+    def find_hand_work(self, within: Rect) -> Tiles:
+        """Take any that Blender has not reported from the tiles at a place, and update for it."""
+        tiles = self._tiles or self.update_now()
+        with self._pause:
+            self._changed += tiles.take_hand_work(tiles.meeting([within]))
+        return self.run(layer_of(self.root).depsgraph) if self._changed else tiles
 
     def run(self, depsgraph: Depsgraph) -> Tiles:
         """Bring the tiles up to date, all at once."""
@@ -166,6 +191,9 @@ class Evaluation:
         to_check, last = self._maybe_stale | self._touched, self.outcome
         self._maybe_stale = {i for i in to_check if not tiles.shows(i, last.stack, last.masks)}
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
+        if (restored := self._restored) is not None:
+            to_check = self._maybe_stale | {tiles.index[u] for u in restored & tiles.index.keys()}
+            self._restored = None
         self._changed += tiles.take_hand_work(to_check - self._touched)
         self._touched.clear()
         self.curve_cache.refresh(tiles, depsgraph)

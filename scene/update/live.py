@@ -196,7 +196,9 @@ def _forget_objects() -> None:
 
 
 def _before_undo(*_: Any) -> None:
-    _forget_objects()
+    state.current().in_scene.clear()
+    for terrain in state.current().evaluations.values():
+        terrain.before_undo()
     state.current().copies.before_undo()
 
 

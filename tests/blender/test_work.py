@@ -11,7 +11,17 @@ import earthworks as ew
 from earthworks.core.apply.stack import Stack
 from earthworks.scene.data import meshes
 from support import box, hills
-from support.blender import assert_shows, curve, linked, live, local, select, terrain_of
+from support.blender import (
+    assert_shows,
+    curve,
+    linked,
+    live,
+    local,
+    push_idle_steps,
+    push_undo,
+    select,
+    terrain_of,
+)
 
 pytestmark = pytest.mark.skipif(not meshes.LIVE_NORMALS, reason="Large tiles are slow to shade")
 
@@ -165,3 +175,20 @@ def test_an_adopted_tile_out_of_reach_is_left_alone(work_of_update):
     work = work_of_update()
     assert work.read == work.written == {terrain.tiles[0].data.name}
     assert 0 < work.samples < 200
+
+
+def test_an_undo_reads_only_the_tiles_that_it_changes(large, monkeypatch):
+    ground, terrain = large
+    pad = terrain.add_edit(curve(box(300, 300, 340, 340, 130)), blend_width=10.0).curve
+    push_idle_steps()
+    pad.location.x = 5
+    push_undo()
+    live()
+    names, read = set(), meshes.read
+    monkeypatch.setattr(
+        meshes, "read", lambda mesh, *more: names.add(mesh.name) or read(mesh, *more)
+    )
+    bpy.ops.ed.undo()
+    live()
+    assert names == meeting(terrain, shapely.Point(320, 320))
+    assert_shows(terrain, ground.apply(ew.Area(box(300, 300, 340, 340, 130), blend_width=10.0)))

@@ -45,15 +45,15 @@ def test_a_bank_reaches_the_terrain_from_a_road_beside_it():
 
 
 def long_road(shift=0.0):
-    x = np.linspace(20, 2980, 1000)
+    x = np.linspace(20, 5000, 2000)
     points = np.column_stack([x, 100 + 30 * np.sin(x / 90)])
-    points[400, 1] += shift
+    points[476, 1] += shift
     return ew.Corridor(points, **ROAD)
 
 
 @pytest.fixture(scope="module")
 def strip():
-    y, x = np.indices((200, 3000))
+    y, x = np.indices((200, 5020))
     return ew.Heightfield(20 * np.sin(x / 170) + 3 * np.sin(x / 23 + y / 31))
 
 
