@@ -28,6 +28,16 @@ def portions(sizes: Indices, budget: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
+def ordered_sum(values: Floats) -> Floats:
+    """Add along the first axis one by one, so that zeros and other columns change no bit.
+
+    numpy does, unless that axis is the fastest in memory: then it pairs the terms up.
+    """
+    if values[0].size == 1:
+        return np.asarray(np.add.accumulate(values)[-1])
+    return np.asarray(np.add.reduce(np.ascontiguousarray(values)))
+
+
 def fingerprint(*parts: Any) -> bytes:
     """Hash arrays, bytes and plain values, the same in every process."""
     digest = hashlib.blake2b(digest_size=12)

@@ -4,18 +4,34 @@ The surface is the outline's best plane, plus what the outline departs from that
 inward with weight 1 / distance³ along the edges. So it is continuous, meets the outline, and is
 the plane itself when the outline is planar. Unlike a triangulation it has no creases and does not
 flip as points move; unlike mean value coordinates it stays finite where rings cross.
+
+The *pull* of some edges at a place is a pair: the sum of their weights, and of their weighted
+departures. That of far edges varies smoothly, so the outline's bounds are quartered again and
+again, and each square keeps the pull of the edges far from it as a polynomial. A sample is measured
+against only the edges near its square. The squares depend on the outline alone.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval, polyvander
 
-from ..arrays import Floats
+from ..arrays import Floats, Indices, ordered_sum
 from ..geometry.edges import Edges
+from ..geometry.rect import Rect
 
 #: An outline that departs from its plane by less than this, in metres, is planar.
 _PLANAR = 1e-4
-_SAMPLES_AT_ONCE = 1 << 13
+#: A square with no more edges near it than this is not quartered, nor one that is this deep.
+_FEW_EDGES, _DEEPEST = 96, 6
+#: An edge is far from a square if it is this many half-sides from its middle.
+_FAR = 3.0
+#: The places at which a square's polynomial is fitted, from side to side: Chebyshev's.
+_NODES = np.cos(np.pi * (np.arange(8) + 0.5) / 8)
+_FIT = np.linalg.inv(polyvander(_NODES, len(_NODES) - 1))
+#: Within about this share of an edge's length from it, float32 is not enough.
+_CLOSE = 1 / 30
+_POINTS_AT_ONCE, _SAMPLES_AT_ONCE, _PAIRS_AT_ONCE = 256, 1 << 13, 1 << 16
 
 
 class Plane(NamedTuple):
@@ -38,34 +54,120 @@ class Plane(NamedTuple):
 
 class Interior:
     def __init__(self, edges: Edges) -> None:
-        self._edges = edges
         x, y, z = edges.points.T
         self._plane = Plane.fitted(x, y, z)
-        self._rest = z - self._plane.at(x, y)
+        rest = z - self._plane.at(x, y)
+        self._root = None
+        if np.abs(rest).max() > _PLANAR:
+            bounds = Rect.around(edges.points)
+            middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
+            self._root = _Square(edges, rest, middle, max(bounds.size) / 2, np.arange(len(edges)))
 
     def at(self, x: Floats, y: Floats) -> Floats:
         heights = self._plane.at(x, y)
-        if np.abs(self._rest).max() > _PLANAR:
-            for start in range(0, len(x), _SAMPLES_AT_ONCE):
-                part = slice(start, start + _SAMPLES_AT_ONCE)
-                heights[part] += self._spread(x[part], y[part])
+        if self._root and len(x):
+            weights, departures = self._root.pull(x, y)
+            heights += departures / weights
         return heights
 
-    def _spread(self, x: Floats, y: Floats) -> Floats:
-        points, rest = self._edges.points, self._rest
 
-        def distance_to(point: int) -> Floats:
-            dx, dy = x - points[point, 0], y - points[point, 1]
-            return np.asarray(np.sqrt(dx * dx + dy * dy + 1e-24))
+class _Square:
+    def __init__(
+        self, edges: Edges, rest: Floats, middle: tuple[float, float], half: float, near: Indices
+    ) -> None:
+        self._edges, self._rest, self._near = edges, rest, near
+        self._middle, self._half, self._depth = middle, half, 0
+        #: The pull of all but the `near` edges: (power of y, power of x, 2).
+        self._far: Floats | None = None
+        self._quarters: dict[int, _Square] = {}
 
-        total, weights = np.zeros(len(x)), np.zeros(len(x))
-        reached, far = -1, x
-        for first, length in zip(self._edges.first.tolist(), self._edges.length, strict=True):
-            near = far if first == reached else distance_to(first)
-            reached, far = first + 1, distance_to(first + 1)
-            both = near + far
-            # Times `both`, this is half the integral of 1 / distance³ along the edge.
-            weight = length / (near * far * np.maximum(both * both - length * length, 1e-20))
-            weights += weight * both
-            total += weight * (rest[first] * far + rest[reached] * near)
-        return total / weights
+    def pull(self, x: Floats, y: Floats) -> Floats:
+        if len(self._near) <= _FEW_EDGES or self._depth == _DEEPEST:
+            return self._pull_with(self._near, x, y)
+        pull = np.empty((2, len(x)))
+        quarter = (x >= self._middle[0]) + np.uint8(2) * (y >= self._middle[1])
+        for which in range(4):
+            if len(index := np.flatnonzero(quarter == which)):
+                if which not in self._quarters:
+                    self._quarters[which] = self._quarter(which)
+                pull[:, index] = self._quarters[which].pull(x[index], y[index])
+        return pull
+
+    def _quarter(self, which: int) -> "_Square":
+        edges, near, half = self._edges, self._near, self._half / 2
+        x, y = self._middle + half * np.array([which % 2 * 2 - 1, which // 2 * 2 - 1])
+        far = edges.squared_distance(near, *edges.project(near, x, y)) > (_FAR * half) ** 2
+        square = _Square(edges, self._rest, (x, y), half, near[~far])
+        square._depth, count = self._depth + 1, len(_NODES)
+        nodes = np.tile(x + half * _NODES, count), np.repeat(y + half * _NODES, count)
+        pull = self._pull_with(near[far], *nodes).reshape(2, count, count)
+        square._far = (_FIT @ pull @ _FIT.T).transpose(1, 2, 0)
+        return square
+
+    def _pull_with(self, edge: Indices, x: Floats, y: Floats) -> Floats:
+        """The pull of the far edges, and of some near ones."""
+        edges, half = self._edges, self._half
+        x, y = (x - self._middle[0]) / half, (y - self._middle[1]) / half
+        pull = np.zeros((2, len(x)))
+        if len(edge):
+            first = edges.first[edge]
+            ends = np.union1d(first, first + 1)
+            length = np.zeros(len(ends))
+            length[ends.searchsorted(first)] = edges.length[edge] / half
+            plan = (edges.points[ends, :2] - self._middle) / half
+            chain = np.array([*plan.T, self._rest[ends], length])
+            pull = pull_of(chain.astype(np.float32), x, y)
+            if len(close := np.flatnonzero(pull[0] * (_CLOSE * length.max()) ** 2 > 1)):
+                pull[:, close] = pull_of(chain, x[close], y[close])
+            pull /= half * half
+        if self._far is not None:
+            pull += _polynomial(self._far, x, y)
+        return pull
+
+
+def pull_of(chain: Floats, x: Floats, y: Floats) -> Floats:
+    """The pull at some places of a chain of points, worked out in the chain's precision.
+
+    Its rows are x, y, the departure, and the length of the edge to the next point, if there is one.
+    """
+    pull, tiny = np.zeros((2, len(x))), np.finfo(chain.dtype).eps ** 2
+    x, y = x.astype(chain.dtype), y.astype(chain.dtype)
+    for first in range(0, chain.shape[1] - 1, _POINTS_AT_ONCE):
+        point_x, point_y, rest, length = chain[:, first : first + _POINTS_AT_ONCE + 1, None]
+        step, length = _PAIRS_AT_ONCE // len(rest), length[:-1]
+        for start in range(0, len(x), step):
+            part = slice(start, start + step)
+            distance, weight = x[part] - point_x, y[part] - point_y
+            distance *= distance
+            weight *= weight
+            distance += weight
+            distance += tiny
+            np.sqrt(distance, out=distance)
+            # Over the distance to each of an edge's ends, and added up, this is half the integral
+            # of 1 / distance³ along it.
+            share = distance[:-1] + distance[1:]
+            share *= share
+            share -= length * length
+            np.abs(share, out=share)
+            share += tiny
+            np.divide(length, share, out=share)
+            weight[0], weight[-1] = share[0], share[-1]
+            np.add(share[:-1], share[1:], out=weight[1:-1])
+            weight /= distance
+            pull[0, part] += ordered_sum(weight)
+            weight *= rest
+            pull[1, part] += ordered_sum(weight)
+    return pull
+
+
+def _polynomial(terms: Floats, x: Floats, y: Floats) -> Floats:
+    values = np.zeros((2, len(x)))
+    for start in range(0, len(x), _SAMPLES_AT_ONCE):
+        part = slice(start, start + _SAMPLES_AT_ONCE)
+        # A lattice's samples come row by row, and a row shares most of the work.
+        rows = np.flatnonzero(np.diff(y[part], prepend=np.inf))
+        counts, total = np.diff(rows, append=len(y[part])), values[:, part]
+        for term in polyval(y[part][rows], terms)[::-1]:
+            total *= x[part]
+            total += term.repeat(counts, axis=1)
+    return values
