@@ -19,6 +19,13 @@ def spans(starts: Indices, counts: Indices) -> Indices:
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts))
 
 
+def flagged(index: Indices, size: int) -> Flags:
+    """So many flags, of which those at `index` are set."""
+    flags = np.zeros(size, dtype=bool)
+    flags[index] = True
+    return flags
+
+
 def portions(sizes: Indices, budget: int) -> list[slice]:
     """Cut a sequence into runs whose `sizes` add up to about `budget`, to bound memory."""
     if sizes.sum() <= budget:

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint, flagged
 from ..field.samples import Lattice, Samples
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..kernel.interior import Interior
-from ..kernel.nearest import ON_EDGE, distances_to, nearby
+from ..kernel.joins import Joins
+from ..kernel.nearest import ON_EDGE, distances_to
 from .banks import Bank, ease
 from .footprints import Footprint
 
@@ -97,21 +98,18 @@ class AreaFootprint(Footprint):
         return distance
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        wanted = np.zeros(samples.size, dtype=bool)
-        wanted[index] = True
-        inside = wanted & self._inside(samples)
-        within, heights = np.flatnonzero(inside), np.empty(samples.size)
+        inside = self._inside(samples).take(index)
+        within, heights = index[inside], np.empty(len(index))
         if self._rim_level is None:
-            heights[within] = self._interior.at(*samples.positions(within))
+            heights[inside] = self._interior.at(*samples.positions(within))
             horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
-            furthest = self.half_width + reach + ON_EDGE
-            for near in nearby(self.edges, samples, wanted & ~inside, furthest, horizon):
-                heights[near.index] = near.kept(near.weights(horizon).value(self._z))
+            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(self._z)])
+            heights[~inside] = joins.at(samples, index[~inside], self.half_width + reach)[0]
         else:
-            heights[index] = self._rim_level
+            heights[:] = self._rim_level
         if self._depth:
-            heights[within] -= self._depth * self._sunk(samples, inside, within)
-        return heights[None, index]
+            heights[inside] -= self._depth * self._sunk(samples, within)
+        return heights[None]
 
     def heights_fingerprint(self, bank: Bank) -> bytes:
         joined = self._smooth and self._rim_level is None
@@ -122,6 +120,6 @@ class AreaFootprint(Footprint):
             return samples.inside(self.edges)
         return np.zeros(samples.size, dtype=bool)
 
-    def _sunk(self, samples: Samples, inside: Flags, index: Indices) -> Floats:
-        shore = max(self._shore, ON_EDGE)
-        return ease(np.minimum(distances_to(self.edges, samples, inside, shore)[index] / shore, 1))
+    def _sunk(self, samples: Samples, index: Indices) -> Floats:
+        shore, wanted = max(self._shore, ON_EDGE), flagged(index, samples.size)
+        return ease(np.minimum(distances_to(self.edges, samples, wanted, shore)[index] / shore, 1))

@@ -11,7 +11,8 @@ from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.nearest import ON_EDGE, Nearby, distances_to, nearby
+from ..kernel.joins import Facing, Joins
+from ..kernel.nearest import ON_EDGE, distances_to
 from ..kernel.search import Horizon, influence
 from .banks import Bank
 from .footprints import Footprint
@@ -110,32 +111,24 @@ class CorridorFootprint(Footprint):
         return np.maximum(distance, 0, out=distance)
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        wanted = np.zeros(samples.size, dtype=bool)
-        wanted[index] = True
-        horizon, values = self._horizon(bank), np.empty((self.layers, samples.size))
-        for near in nearby(self.edges, samples, wanted, reach + ON_EDGE, horizon):
-            for layer, found in zip(values, self._across(near, horizon), strict=True):
-                layer[near.index] = found
-        return values[:, index]
+        joins = Joins(self.edges, self._horizon(bank), self._across, self.layers)
+        return joins.at(samples, index, reach)
 
     def heights_fingerprint(self, bank: Bank) -> bytes:
         return self.fingerprint + (bank.horizon_fingerprint if self._smooth else b"")
 
-    def _across(self, near: Nearby, horizon: Horizon | None) -> list[Floats]:
-        weights = near.weights(horizon)
-
+    def _across(self, facing: Facing) -> list[Floats]:
         def value(column: int) -> Floats:
             if self._varies[column]:
-                return near.kept(weights.value(self._points[:, column]))
-            return np.full(len(near.index), self._points[0, column])
+                return facing.mean(self._points[:, column])
+            return np.full(facing.depth.shape, self._points[0, column])
 
         height = value(Z)
         if self._tilted:
-            fall = weights.of_edges(self._points[:, CROSS_FALL])
-            height += near.kept(weights.mean(fall * near.offset))
+            height += facing.mean(self._points[:, CROSS_FALL], facing.offset)
         if self._depth:
             half = value(HALF_WIDTH)
-            out = np.maximum(half + self._margin - np.maximum(near.kept(near.depth), 0), 0)
+            out = np.maximum(half + self._margin - np.maximum(facing.depth, 0), 0)
             out /= np.maximum(half, self._least_half)
             height -= self._depth * _SECTIONS[self._section](out)
         return [height, value(STRENGTH)] if self._varies[STRENGTH] else [height]

@@ -72,6 +72,7 @@ class Edges:
         half = np.zeros(len(self.points)) if half_widths is None else half_widths
         self.half_start, self.half_end = half[self.first], half[self.first + 1]
         self.widest = np.maximum(self.half_start, self.half_end)
+        self.greatest_half = float(self.widest.max(initial=0))
         self.even = bool(half.min() == half.max())
         self.squared_off = any(any(run.square) for run in runs)
 
@@ -85,12 +86,22 @@ class Edges:
         return dx * ux + dy * uy, dy * ux - dx * uy
 
     def squared_distance(self, edge: Indices, along: Floats, across: Floats) -> Floats:
-        past: Floats = np.maximum(along, np.zeros(edge.shape))  # twice as fast as with a scalar
-        np.minimum(past, self.length[edge], out=past)
+        """From positions that have been projected, in their precision."""
+        length = self.length[edge].astype(along.dtype, copy=False)
+        past: Floats = np.minimum(along, length)
+        np.maximum(past, np.zeros_like(length), out=past)  # twice as fast as with a scalar
         past -= along
         past *= past
         past += across * across
         return past
+
+    def half_width(self, edge: Indices, along: Floats) -> Floats:
+        """Each edge's half-width beside those positions."""
+        if self.even:
+            return self.widest[:1].astype(along.dtype)
+        start, end = self.half_start[edge], self.half_end[edge]
+        half = start + np.clip(along / self.length[edge], 0, 1) * (end - start)
+        return np.asarray(half, dtype=along.dtype)
 
     def outdone(self, edge: Indices, along: Floats, across: Floats, by: float) -> Flags:
         """Whether a neighbour is nearer than each edge, for all within `by` of the positions.
@@ -133,7 +144,7 @@ class Edges:
         return np.array([cos[0], sin[0], cos[1], sin[1]])
 
     @cached_property
-    def _point_stations(self) -> Floats:
+    def point_stations(self) -> Floats:
         """Each point's station, with room for a lap before and after every run."""
         stations, start = [], _ZERO
         for run in self.runs:
@@ -145,16 +156,16 @@ class Edges:
     @cached_property
     def _station(self) -> Floats:
         """The station at which each edge starts."""
-        return self._point_stations[self.first]
+        return self.point_stations[self.first]
 
     @cached_property
     def _end_station(self) -> Floats:
-        return self._point_stations[self.first + 1]
+        return self.point_stations[self.first + 1]
 
     @property
     def rounds_alike(self) -> bool:
         """Whether all stations do. Only lines of thousands of kilometres in all fail."""
-        return bool(self._point_stations[-1] < 1.5 * _ZERO)
+        return bool(self.point_stations[-1] < 1.5 * _ZERO)
 
     @cached_property
     def marked(self) -> Floats:
@@ -203,7 +214,7 @@ class Edges:
         for run, start, stop in zip(
             self.runs, self._run_starts, self._run_starts[1:], strict=False
         ):
-            own, index = self._point_stations[start:stop], np.arange(start, stop)
+            own, index = self.point_stations[start:stop], np.arange(start, stop)
             lap = own[-1] - own[0]
             stations += [own[:-1] - lap, own, own[1:] + lap] if run.closed else [own]
             points += [index[:-1], index, index[1:]] if run.closed else [index]

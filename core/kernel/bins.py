@@ -23,10 +23,7 @@ class Bins(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Samples that are measured together. The last axis runs over units, which share edges.
-
-    Places that only fill up a unit are at NaN, and so never within reach.
-    """
+    """Samples that are measured together: (row, column, unit). A unit's samples share edges."""
 
     x: Floats
     y: Floats
@@ -41,12 +38,10 @@ class Blocks:
     def __init__(self, lattice: Lattice, wanted: Flags | None) -> None:
         rows, cols = lattice.shape
         shape = -(-rows // BLOCK), -(-cols // BLOCK)
-        self._cols = cols
-        self._xs, self._ys = np.full(shape[1] * BLOCK, np.nan), np.full(shape[0] * BLOCK, np.nan)
-        self._xs[:cols], self._ys[:rows] = lattice.xs, lattice.ys
+        self._lattice = lattice
         any_wanted = np.ones(shape, dtype=bool)
         if wanted is not None:
-            padded = np.zeros((len(self._ys), len(self._xs)), dtype=bool)
+            padded = np.zeros((shape[0] * BLOCK, shape[1] * BLOCK), dtype=bool)
             padded[:rows, :cols] = wanted.reshape(rows, cols)
             words = padded.view(np.uint64).reshape(shape[0], BLOCK, -1)  # a block's row is a word
             any_wanted = np.bitwise_or.reduce(words, axis=1) != 0
@@ -67,9 +62,11 @@ class Blocks:
 
     def group(self, units: Indices) -> Group:
         block_row, block_col = np.divmod(units, self.bins.wanted.shape[1])
-        step = np.arange(BLOCK)[:, None]
-        row, col = (block_row * BLOCK + step)[:, None], (block_col * BLOCK + step)[None]
-        return Group(self._xs.take(col), self._ys.take(row), row * self._cols + col)
+        xs, ys, step = self._lattice.xs, self._lattice.ys, np.arange(BLOCK)[:, None]
+        # A block on the lattice's border is filled up with its last row or column.
+        row = np.minimum(block_row * BLOCK + step, len(ys) - 1)[:, None]
+        col = np.minimum(block_col * BLOCK + step, len(xs) - 1)[None]
+        return Group(xs.take(col), ys.take(row), row * len(xs) + col)
 
 
 class Buckets:

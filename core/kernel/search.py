@@ -38,8 +38,8 @@ class Batch(NamedTuple):
     group: Group
     #: (k, n), or (k, 1) for a few pairs. A unit with fewer than k edges repeats its last.
     edge: Indices
-    #: False for the repeats.
-    real: Flags
+    #: True for those repeats.
+    repeats: Flags
 
 
 class _Boxes(NamedTuple):
@@ -54,7 +54,7 @@ class _Boxes(NamedTuple):
 def influence(edges: Edges, reach: float, horizon: Horizon | None) -> float:
     """How far from itself an edge can matter, with room for rounding."""
     furthest = float(horizon(np.array(reach))) if horizon else reach
-    return 1.001 * (float(edges.widest.max()) + furthest)
+    return 1.001 * (edges.greatest_half + furthest)
 
 
 def batches(
@@ -70,8 +70,8 @@ def batches(
         return
     if count * len(near) <= FEW_PAIRS:
         index = (np.arange(count) if wanted is None else np.flatnonzero(wanted))[None, None]
-        every = np.ones((len(near), 1), dtype=bool)
-        yield Batch(Group(*samples.positions(index), index), near[:, None], every)
+        none = np.zeros((len(near), 1), dtype=bool)
+        yield Batch(Group(*samples.positions(index), index), near[:, None], none)
         return
     binned = in_bins(samples, wanted)
     for leaves in _Tree(edges, binned.bins, reach, horizon).leaves(near):
@@ -86,7 +86,7 @@ def batches(
             padding = np.cumsum(len(rank) - counts[done : done + most])
             part = slice(done, done + int(padding.searchsorted(_PADDING // binned.unit_size)))
             edge = leaves.edge[starts[part] + np.minimum(rank, counts[part] - 1)]
-            yield Batch(binned.group(units[part]), edge, rank < counts[part])
+            yield Batch(binned.group(units[part]), edge, rank >= counts[part])
             done = part.stop
 
 

@@ -1,0 +1,110 @@
+"""Find the place on a line that each sample faces, and what the line has there.
+
+The method takes the height at the nearest point. Where two stretches of different height are
+equally near, that jumps and leaves a wall. For smooth joins the height is a weighted
+mean over all edges within a horizon. Weights fall to zero at the horizon, so it is continuous.
+
+Each edge gives the height at the station that the sample would face if the edge ran on. Along a
+straight stretch that is the same station for all, so the mean is exact there, up to the very ends.
+A mean of the edges' own heights would sag at the ends and round off every change of grade.
+
+Arrays of pairs have the axes (edge, unit, row, column).
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Indices, flagged, ordered_sum
+from ..field.samples import Samples
+from ..geometry.edges import Edges
+from .nearest import ON_EDGE
+from .search import Batch, Horizon, batches
+
+#: Samples are projected with the units last, and weighed with them first: each is faster so.
+_BY_EDGE = 2, 3, 0, 1
+
+
+class Facing:
+    """A batch of samples, with the edges within the horizon weighed or, with none, the nearest."""
+
+    def __init__(self, edges: Edges, batch: Batch, horizon: Horizon | None) -> None:
+        (x, y, _), edge = batch.group, batch.edge
+        along, across = edges.project(edge, x[:, :, None], y[:, :, None])
+        station = edges.facing(edge, along, run_on=bool(horizon)).transpose(_BY_EDGE)
+        precision = np.float32 if horizon else np.float64  # weights need little
+        along, across = (each.transpose(_BY_EDGE).astype(precision, "C") for each in (along, across))
+        self._edges, edge = edges, edge[:, :, None, None]
+        self._across, self._half = across, edges.half_width(edge, along)
+        gap = edges.squared_distance(edge, along, across)
+        np.sqrt(gap, out=gap)
+        gap -= self._half
+        #: How far each sample is within the half-width, as if the ends were round.
+        self.depth: Floats = -gap.min(axis=0).astype(np.float64)
+        if horizon:
+            self._weight = self._weights(batch, horizon, along, gap).astype(np.float64)
+        else:
+            self._weight = 1.0 * (np.arange(len(edge)).reshape(-1, 1, 1, 1) == gap.argmin(axis=0))
+        self._station, self._total = station, ordered_sum(self._weight)
+
+    def mean(self, values: Floats, times: Floats | None = None) -> Floats:
+        """The mean of a quantity that is given at the line's points, `times` one for each pair."""
+        terms = self._edges.value_at(self._station, values)
+        terms *= self._weight
+        if times is not None:
+            terms *= times
+        return ordered_sum(terms) / self._total
+
+    @property
+    def offset(self) -> Floats:
+        """How far each sample is to the left of each edge, at most the half-width."""
+        return np.asarray(np.minimum(np.maximum(self._across, -self._half), self._half))
+
+    def _weights(self, batch: Batch, horizon: Horizon, along: Floats, gap: Floats) -> Floats:
+        """How much of the sample's view each edge fills, times its nearness. It uses up its arrays.
+
+        The views of a stretch's edges add up to the same however finely it is divided. Nearness
+        goes as 1 / distance, which makes an even ramp between two stretches, and fades out at the
+        horizon.
+        """
+        edges, nearest = self._edges, -self.depth
+        scale = np.maximum(nearest, 0) + (edges.greatest_half + ON_EDGE)
+        scale_squared, spare = np.square(scale, dtype=np.float32), np.empty_like(along)
+
+        def to_sine(along: Floats) -> Floats:
+            np.add(np.square(along, out=spare), scale_squared, out=spare)
+            return np.divide(along, np.sqrt(spare, out=spare), out=along)
+
+        end = along - edges.length[batch.edge[:, :, None, None]].astype(np.float32)
+        weight = to_sine(along)
+        weight -= to_sine(end)
+        weight += 1e-6  # more than rounding can take away
+        near = np.maximum(horizon(nearest).astype(np.float32), gap, out=end)
+        near -= gap
+        if batch.repeats.any():
+            near[batch.repeats] = 0
+        gap += (scale - nearest).astype(np.float32)
+        weight *= near
+        near /= gap
+        weight *= near
+        return weight
+
+
+class Joins(NamedTuple):
+    """A line, how its stretches are joined, and what is wanted of it."""
+
+    edges: Edges
+    horizon: Horizon | None
+    #: Gives so many `layers`, each with a value for every sample of a batch.
+    read: Callable[[Facing], Sequence[Floats]]
+    layers: int = 1
+
+    def at(self, samples: Samples, index: Indices, reach: float) -> Floats:
+        """The layers for some samples, all of which are within `reach`."""
+        wanted, values = flagged(index, samples.size), np.empty((self.layers, samples.size))
+        for batch in batches(self.edges, samples, wanted, reach + ON_EDGE, self.horizon):
+            found = self.read(Facing(self.edges, batch, self.horizon))
+            for layer, part in zip(values, found, strict=True):
+                layer[batch.group.samples] = part.transpose(1, 2, 0)
+        return values.take(index, axis=1)
