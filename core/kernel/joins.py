@@ -8,7 +8,8 @@ Each edge gives the height at the station that the sample would face if the edge
 straight stretch that is the same station for all, so the mean is exact there, up to the very ends.
 A mean of the edges' own heights would sag at the ends and round off every change of grade.
 
-Arrays of pairs have the axes (edge, unit, row, column).
+Arrays of pairs have the axes (edge, unit, row, column): with the units last, as for distances,
+a sample that sees hundreds of edges would leave numpy only short loops.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,20 +23,17 @@ from ..geometry.edges import Edges
 from .nearest import ON_EDGE
 from .search import Batch, Horizon, batches
 
-#: Samples are projected with the units last, and weighed with them first: each is faster so.
-_BY_EDGE = 2, 3, 0, 1
-
 
 class Facing:
     """A batch of samples, with the edges within the horizon weighed or, with none, the nearest."""
 
     def __init__(self, edges: Edges, batch: Batch, horizon: Horizon | None) -> None:
-        (x, y, _), edge = batch.group, batch.edge
-        along, across = edges.project(edge, x[:, :, None], y[:, :, None])
-        station = edges.facing(edge, along, run_on=bool(horizon)).transpose(_BY_EDGE)
-        precision = np.float32 if horizon else np.float64  # weights need little
-        along, across = (each.transpose(_BY_EDGE).astype(precision, "C") for each in (along, across))
-        self._edges, edge = edges, edge[:, :, None, None]
+        self._edges, edge = edges, batch.edge[:, :, None, None]
+        x, y = (np.ascontiguousarray(each.transpose(2, 0, 1)) for each in batch.group[:2])
+        along, across = edges.project(edge, x, y)
+        station = edges.facing(edge, along, run_on=bool(horizon))
+        if horizon:  # weights need no precision
+            along, across = along.astype(np.float32), across.astype(np.float32)
         self._across, self._half = across, edges.half_width(edge, along)
         gap = edges.squared_distance(edge, along, across)
         np.sqrt(gap, out=gap)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from earthworks.core.geometry.edges import Edges
+from earthworks.core.kernel import interior
 
 
 class CountingGround:
@@ -30,4 +31,18 @@ def pairs_measured():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Edges, "squared_distance", counting)
+        yield sizes
+
+
+@contextmanager
+def pairs_pulled():
+    """Yield a list that gets the number of place-point pairs of each step inside an outline."""
+    sizes, pull = [], interior.pull_of
+
+    def counting(chain, x, y):
+        sizes.append(chain.shape[1] * len(x))
+        return pull(chain, x, y)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(interior, "pull_of", counting)
         yield sizes
