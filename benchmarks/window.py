@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CASES = ("standard", "pad", "road", "road-point", "road-slider", "wide", "wide-gizmo", "town")
-SIDE, STEPS = 4097, 30
+SIDE, STEPS = 4097, 20
 
 
 class Clock:
@@ -144,7 +144,8 @@ def drags(*cases):
     for case in cases:
         curve = edit_for(case, terrain).curve
         terrain.update()
-        terrain.root.earthworks_terrain.picked = [each.curve for each in terrain.edits].index(curve)
+        settings = terrain.root.earthworks_terrain
+        settings.picked = [member.object for member in settings.stack].index(curve)
         near = case in ("standard", "pad", "town", "road-point")
         yield from hands.look((2040, 2040, 120), 700 if near else 3000)
         yield from hands.move((700, 450))

@@ -1,6 +1,6 @@
 """A resolved edit: plain numbers, and a pure function of position and ground height."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Heights, Indices, fingerprint
-from ..field.samples import Samples
+from ..field.samples import Lattice, Samples
 from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
@@ -20,6 +20,10 @@ from .footprints import Footprint
 from .measures import Measures
 from .protection import Protection
 from .reaches import Reaches
+
+#: Some samples, and the share of its reach that the bank is free to use at each.
+_Covered = tuple[Cover | Level, Floats | float]
+_FEW = 256
 
 
 class Effect(NamedTuple):
@@ -85,8 +89,11 @@ class Grading:
         )
 
     def fingerprint_within(self, rect: Rect) -> bytes:
-        """Gradings for which it is equal do the same within `rect`."""
-        if rect not in self._fingerprints:
+        """Equal for gradings that do the same within `rect`. Empty if it does nothing there."""
+        if (known := self._fingerprints.get(rect)) is not None:
+            return known
+        self._fingerprints[rect] = b""
+        if self.region.reaches(rect):
             plain = Blend(self.bank.reach)
             parts = [each.fingerprint_within(rect, plain) for each in self._keep_off_near(rect)]
             bank = self.bank
@@ -132,7 +139,7 @@ class Grading:
         flat = block.reshape(-1)
         masked = np.zeros((2, flat.size), dtype=np.float32) if weights or inside else None
         outright = self.mode == "both" and self.strength == 1 and not self.relative
-        for cover, free in self._covers(part, protection, key):
+        for cover, free in self._covers_again(part, protection, key):
             if isinstance(cover, Level) and outright and masked is None:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
                 continue
@@ -191,9 +198,23 @@ class Grading:
         bank = self.bank.without_reach if self.reaches else self.bank
         return bank, *change, self.protect, self.mask
 
-    def _covers(
+    @cached_property
+    def _last_covers(self) -> dict[object, list[_Covered]]:
+        return {}
+
+    def _covers_again(
         self, samples: Samples, protection: Protection, key: Any
-    ) -> Iterator[tuple[Cover | Level, Floats | float]]:
+    ) -> Iterable[_Covered]:
+        """`_covers`, kept if they are few: a drag in a town applies the same neighbours again."""
+        if samples.size > _FEW or not isinstance(samples, Lattice):
+            return self._covers(samples, protection, key)
+        place, kept = (samples.xs.tobytes(), samples.ys.tobytes()), self._last_covers
+        if place not in kept:
+            kept.clear()
+            kept[place] = list(self._covers(samples, protection, key))
+        return kept[place]
+
+    def _covers(self, samples: Samples, protection: Protection, key: Any) -> Iterator[_Covered]:
         """`key` picks the samples from those of `protection`."""
         reach = self.reaches.furthest_in(samples.bounds) if self.reaches else self.bank.reach
         reach = max(reach, ON_EDGE)
@@ -202,7 +223,8 @@ class Grading:
         if (level := self.footprint.level) is not None:
             on = distances == 0
             wanted ^= on
-            yield Level(on, level), 1.0
+            if on.any():
+                yield Level(on, level), 1.0
         index = np.flatnonzero(wanted)
         distance, share = distances.take(index), None
         if self.reaches and len(index):

@@ -86,7 +86,7 @@ class Stack:
         Changes far from `rect` leave it alone. One just outside may alter it, to no effect.
         It is empty if no grading reaches into `rect`.
         """
-        own = b"".join(each.fingerprint_within(rect) for each in self.meeting(rect))
+        own = b"".join([each.fingerprint_within(rect) for each in self._around(rect)])
         return own and fingerprint(own)
 
     def differences(self, other: "Stack") -> Iterator[Rect]:
