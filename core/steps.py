@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 Steps = Generator[None, None, Result]
 
 
-def finished(steps: Steps[Result]) -> Result:
+def finished(steps: Generator[object, None, Result]) -> Result:
     try:
         while True:
             next(steps)

@@ -46,8 +46,14 @@ class BaseOperator(Operator):
         try:
             notes = self.run(context)
         except EarthworksError as error:
-            self.report({"ERROR"}, printable(str(error)))
-            return {"CANCELLED"}
+            return self.refuse(error)
+        return self.tell(notes)
+
+    def refuse(self, error: EarthworksError) -> set[str]:
+        self.report({"ERROR"}, printable(str(error)))
+        return {"CANCELLED"}
+
+    def tell(self, notes: Iterable[str] | None) -> set[str]:
         if told := ". ".join(notes or ()):
             self.report({"INFO"}, printable(told))
         return {"FINISHED"}

@@ -6,15 +6,17 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..core.jobs import Job
 from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
 from ..scene.actions import import_export
 from .base import TerrainOperator
 from .importing import globs
+from .jobs import JobOperator
 
 
-class _Export(TerrainOperator):
+class _Export(JobOperator, TerrainOperator):
     bl_options = {"REGISTER"}
     suffixes: tuple[str, ...] = ()
 
@@ -76,8 +78,8 @@ class ExportHeightmap(_Export):
     def _allowed(self) -> tuple[str, ...]:
         return self.suffixes if self.preset == "NONE" else ENGINES[self.preset.lower()].suffixes
 
-    def run(self, context: Context) -> list[str]:
-        lines = import_export.export_heightmap(
+    def job(self, context: Context) -> Job[list[str]]:
+        lines = yield from import_export.export_heightmap(
             self.root(context),
             self.path,
             self.cell_size or None,
@@ -104,8 +106,8 @@ class ExportEdits(_Export):
 
     filter_glob: globs(EDITS_SUFFIXES)
 
-    def run(self, context: Context) -> list[str]:
-        return import_export.export_edits(self.root(context), self.path)
+    def job(self, context: Context) -> Job[list[str]]:
+        return (yield from import_export.export_edits(self.root(context), self.path))
 
 
 class ExportReport(_Export):
@@ -117,8 +119,8 @@ class ExportReport(_Export):
 
     filter_glob: globs(suffixes)
 
-    def run(self, context: Context) -> list[str]:
-        import_export.export_report(self.root(context), self.path)
+    def job(self, context: Context) -> Job[list[str]]:
+        yield from import_export.export_report(self.root(context), self.path)
         return [f"Wrote {self.path.name}"]
 
 

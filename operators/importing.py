@@ -17,12 +17,15 @@ from bpy.props import (
 from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from ..core.errors import EarthworksError
+from ..core.jobs import Job
+from ..core.steps import finished
 from ..formats.geojson.read import EDITS_SUFFIXES
-from ..formats.reading.heightmaps import SUFFIXES, describe
+from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
 from ..scene.actions import import_export, selection, viewing
 from ..scene.data import units
 from ..scene.data.settings import CURVE_OPTIONS, as_property
-from .base import BaseOperator, TerrainOperator
+from .base import TerrainOperator
+from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
 _AUTO = "AUTO", "Automatic", "As the file says"
@@ -32,7 +35,7 @@ def globs(suffixes: tuple[str, ...]) -> Any:
     return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
 
 
-class ImportHeightmap(BaseOperator):
+class ImportHeightmap(JobOperator):
     """Make a terrain of a heightmap, or of a set of tiles"""
 
     bl_idname = "earthworks.import_heightmap"
@@ -129,9 +132,9 @@ class ImportHeightmap(BaseOperator):
             "byte_order": order,
         }
 
-    def _look(self, context: Context) -> tuple[Any, bool]:
-        """Describe the file, suggest the scale, and say whether the file lacks one."""
-        info = describe(self._paths(), **self._hints())
+    def _look(self, context: Context) -> Job[HeightmapInfo]:
+        """Describe the file, and suggest the scale."""
+        info = yield from describing(self._paths(), **self._hints())
         width, heights = import_export.suggested_scale(info)
         is_set, metres = self.properties.is_property_set, units.metres_in(context.scene)
         if not self.width and not info.cell_size:
@@ -142,7 +145,7 @@ class ImportHeightmap(BaseOperator):
             self.use_height_range = is_set("height_range") or bool(heights)
         if not is_set("height_range"):
             self.height_range = [each / metres for each in heights or (0.0, 100.0)]
-        return info, not (info.cell_size and info.in_metres)
+        return info
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if not (self.filepath or self.files):
@@ -150,17 +153,20 @@ class ImportHeightmap(BaseOperator):
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         try:
-            info, unknown = self._look(context)
-            self._asking = "The file does not give its scale. Its values are {:g} to {:g}".format(
-                *info.value_range
-            )
+            self._asking = self._question(context)
         except EarthworksError as error:
-            self._asking, unknown = str(error), True  # an option in the dialog may put it right
-        if unknown:
+            self._asking = str(error)  # an option in the dialog may put it right
+        if self._asking:
             return set(
                 context.window_manager.invoke_props_dialog(self, width=420, confirm_text="Import")
             )
         return self.execute(context)
+
+    def _question(self, context: Context) -> str:
+        if gives_scale(self._paths(), **self._hints()):
+            return ""
+        low, high = finished(self._look(context)).value_range
+        return f"The file does not give its scale. Its values are {low:g} to {high:g}"
 
     def execute(self, context: Context) -> set[str]:
         if not self.browsing:
@@ -176,8 +182,8 @@ class ImportHeightmap(BaseOperator):
         bpy.ops.earthworks.import_heightmap("INVOKE_DEFAULT", True, files=files, **given)
         return {"CANCELLED"}  # the second call is the one to undo
 
-    def run(self, context: Context) -> list[str]:
-        info, _ = self._look(context)
+    def job(self, context: Context) -> Job[list[str]]:
+        info = yield from self._look(context)
         metres = units.metres_in(context.scene)
         heights = [each * metres for each in self.height_range]
         rows, cols = info.shape
@@ -185,7 +191,7 @@ class ImportHeightmap(BaseOperator):
         scale = self.width * metres / (dx * (cols - 1)) if self.width else 1.0
         size = dx * scale * (cols - 1), dy * scale * (rows - 1)
         whole = tuple(self.crop) == (0, 0, 1, 1)
-        root, notes = import_export.import_heightmap(
+        root, notes = yield from import_export.import_heightmap(
             self._paths(),
             context.scene,
             fill_voids=self.fill_voids,
@@ -222,7 +228,7 @@ class ImportHeightmap(BaseOperator):
             layout.prop(self, name)
 
 
-class ImportEdits(TerrainOperator):
+class ImportEdits(JobOperator, TerrainOperator):
     """Add a GeoJSON file's polygons and lines to the terrain, as areas and corridors"""
 
     bl_idname = "earthworks.import_edits"
@@ -247,9 +253,10 @@ class ImportEdits(TerrainOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Context) -> list[str]:
+    def job(self, context: Context) -> Job[list[str]]:
         path = Path(bpy.path.abspath(self.filepath))
-        return import_export.import_edits(self.root(context), path, self._defaults(context))
+        root, defaults = self.root(context), self._defaults(context)
+        return (yield from import_export.import_edits(root, path, defaults))
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False

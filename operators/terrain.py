@@ -7,11 +7,13 @@ from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
+from ..core.jobs import Job
 from ..scene.actions import adding, adopting, repairing, reshaping, sculpting, selection, splitting
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
 from ..scene.update import state
 from .base import BaseOperator, TerrainOperator
+from .jobs import JobOperator
 
 
 def _loose_meshes(context: Context) -> list[Object]:
@@ -45,18 +47,18 @@ class Update(TerrainOperator):
         reshaping.whole(self.root(context))[0].shade()
 
 
-class Bake(TerrainOperator):
+class Bake(JobOperator, TerrainOperator):
     """Fold the edits into the ground, and take them off the stack. Muted ones stay"""
 
     bl_idname = "earthworks.bake"
     bl_label = "Bake Edits"
 
-    def run(self, context: Context) -> list[str]:
-        count = reshaping.bake(self.root(context))
+    def job(self, context: Context) -> Job[list[str]]:
+        count = yield from reshaping.bake(self.root(context))
         return [f"Baked {count} edit{'s' * (count != 1)} into the ground"]
 
 
-class Resample(TerrainOperator):
+class Resample(JobOperator, TerrainOperator):
     """Crop the ground, or give it finer or coarser cells. The edits stay"""
 
     bl_idname = "earthworks.resample"
@@ -108,10 +110,10 @@ class Resample(TerrainOperator):
             cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in size)
             layout.label(text=f"About {cols:,} x {rows:,} samples")
 
-    def run(self, context: Context) -> list[str]:
+    def job(self, context: Context) -> Job[list[str]]:
         cell = (self.cell_size, self.cell_size) if self.cell_size else None
         state.evaluation_of(self.root(context)).placed()
-        return reshaping.resample(self.root(context), cell, self._region(context))
+        return (yield from reshaping.resample(self.root(context), cell, self._region(context)))
 
 
 class Resize(TerrainOperator):

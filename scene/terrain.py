@@ -13,6 +13,7 @@ from ..core.checks import as_cell_size, as_numbers, as_points
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
+from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
 from . import registration
 from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
@@ -50,7 +51,7 @@ class Terrain(Handle):
         Ground with more samples than `vertex_budget` (20 million) gets levels of detail.
         """
         registration.register()
-        return cls(creating.create(ground, name, vertex_budget))
+        return cls(finished(creating.create(ground, name, vertex_budget)))
 
     @classmethod
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
@@ -145,11 +146,12 @@ class Terrain(Handle):
         that has been turned answers along its own axes.
         """
         cell = None if cell_size is None else as_cell_size(cell_size)
-        return querying.heightfield(self.root, cell, graded=graded)
+        return finished(querying.heightfield(self.root, cell, graded=graded))
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        return querying.masks(self.root, None if cell_size is None else as_cell_size(cell_size))
+        cell = None if cell_size is None else as_cell_size(cell_size)
+        return finished(querying.masks(self.root, cell))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
@@ -163,7 +165,7 @@ class Terrain(Handle):
 
     def bake(self) -> None:
         """Fold the edits into the ground, and take them off the stack. Muted ones stay."""
-        reshaping.bake(self.root)
+        finished(reshaping.bake(self.root))
 
     def resample(
         self, *, cell_size: ArrayLike | None = None, crop: ArrayLike | None = None
@@ -173,7 +175,8 @@ class Terrain(Handle):
         Adopted meshes are given back and hidden, and new tiles stand in their place.
         """
         cell = None if cell_size is None else as_cell_size(cell_size)
-        _tell(reshaping.resample(self.root, cell, None if crop is None else self._rect(crop)))
+        rect = None if crop is None else self._rect(crop)
+        _tell(finished(reshaping.resample(self.root, cell, rect)))
 
     def _rect(self, sides: ArrayLike) -> Rect:
         values = as_numbers(sides, "A region")

@@ -12,6 +12,7 @@ import numpy as np
 from ...core.apply.stack import Stack
 from ...core.arrays import Heights
 from ...core.field.grid import Grid, Ground, Window
+from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.volumes import Volumes, volumes
 from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
@@ -19,7 +20,7 @@ from ..codecs.raw import raw_pixels
 from ..drafts import Drafts
 from ..files import naming
 from ..reading.source import Source
-from ..writing.heightmaps import Export, Format, write_ground, wrote
+from ..writing.heightmaps import Export, Format, writing_ground, wrote
 from ..writing.one_file import position_of
 from .workers import Workers
 
@@ -53,7 +54,7 @@ def write_graded(
                         file.seek((row * cols + span.col_start) * values.itemsize)
                         file.write(values.tobytes())
             stored = replace(source, heights=partial(_stored, scratch, cols), seekable=True)
-            export = write_ground(stored, path, form, drafts, workers.progress)
+            export = finished(writing_ground(stored, path, form, drafts, workers.progress))
             return export, sum(moved, Volumes())
 
 

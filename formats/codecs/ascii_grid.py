@@ -11,6 +11,7 @@ from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
 from ...core.field.map_position import MapPosition
+from ...core.jobs import Job, Stage
 from ..files import naming, read_text
 from ..geo import maps
 from .raster import Pixels, Raster, require_room, require_sides, window_of_array
@@ -51,7 +52,9 @@ def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
     )
 
 
-def write_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: float) -> None:
+def writing_ascii_grid(
+    path: Path, heights: Heights, position: MapPosition, unit: float
+) -> Job[None]:
     """Write heights in units of `unit` metres, with the digits that give a float32 back."""
     dx, b, _, d, dy, _ = position.transform
     if b or d or dx < 0 or dy < 0:
@@ -62,8 +65,9 @@ def write_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: 
     header |= {"yllcorner": south, **cell, "NODATA_value": _NO_DATA}
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines(f"{key} {value}\n" for key, value in header.items())
-        for row in heights[::-1]:
+        for done, row in enumerate(heights[::-1], 1):
             np.savetxt(file, np.nan_to_num(row[None] / unit, nan=_NO_DATA), fmt="%.9g")
+            yield Stage("Writing", done / len(heights))
 
 
 def prj_beside(path: Path) -> Path:

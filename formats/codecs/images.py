@@ -11,6 +11,8 @@ import numpy as np
 
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
+from ...core.jobs import Job, Stage
+from ...core.steps import finished
 from ..files import damaged, holds, printable
 from ..libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
@@ -20,6 +22,8 @@ _TYPES = {"half": "f2", "float": "f4", "double": "f8", "int": "i4", "uint": "u4"
 }
 _SIZE_LIMIT = "limits:imagesize_MB"
 _SAMPLES_AT_ONCE = 1 << 23
+#: A multiple of the rows that EXR packs together.
+_ROWS_WRITTEN = 64
 _PNG_END = b"IEND\xaeB`\x82"
 
 
@@ -46,6 +50,10 @@ def open_image(path: Path) -> Raster:
 
 def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] = "Y") -> None:
     """Write (rows, cols) or (rows, cols, channels), top row first, as "png" or "exr"."""
+    finished(writing_image(path, kind, pixels, channels))
+
+
+def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]) -> Job[None]:
     oiio = library("OpenImageIO", "Writing an image")
     rows, cols = pixels.shape[:2]
     sample = next(name for name, code in _TYPES.items() if pixels.dtype == code)
@@ -55,9 +63,15 @@ def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] =
     spec.attribute("DateTime", "1970:01:01 00:00:00")  # so that equal heights give equal bytes
     shaped = np.broadcast_to(pixels.reshape(rows, cols, -1), (rows, cols, len(channels)))
     image = oiio.ImageOutput.create(kind)
-    opened = image.open(_as_named(path), spec)
-    written = opened and image.write_image(np.ascontiguousarray(shaped))
-    if not (image.close() and written):
+    written = image.open(_as_named(path), spec)
+    try:
+        for start in range(0, rows, _ROWS_WRITTEN):
+            band = np.ascontiguousarray(shaped[start : start + _ROWS_WRITTEN])
+            written = written and image.write_scanlines(start, start + len(band), 0, band)
+            yield Stage("Writing", (start + len(band)) / rows)
+    finally:
+        closed = image.close()
+    if not (closed and written):
         raise OSError(_complaint(image))
     try:  # the library does not notice a disk that fills up as the file is closed
         _pixels(path, pixels.dtype, Window(rows - 1, rows, 0, cols))

@@ -14,6 +14,8 @@ from ...core.edits.options import OPTIONS, options_of, overridden, require_known
 from ...core.edits.shapes import Area, Corridor, Edit, dropped_notes
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
+from ...core.jobs import Job, Stage
+from ...core.steps import finished
 from ..files import PathLike, naming, parse_json, printable, require_true_suffix, require_version
 from ..geo.placing import Mapped, placer
 from .features import Geometry, crs_in, distinct, features_in, shapes_in, without_repeat
@@ -66,6 +68,10 @@ def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
 
 def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFile:
     """`read_edits`, with the edits' names and what was left out."""
+    return finished(reading_edits(path, ground, **defaults))
+
+
+def reading_edits(path: PathLike, ground: Mapped, **defaults: Any) -> Job[EditsFile]:
     path = Path(path)
     require_known(defaults, LINE_SETTINGS)
     defaults = {
@@ -89,6 +95,7 @@ def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFil
         place = placer(everything, crs_in(content), header, ground)
         edits, names, dropped = [], [], 0
         for index, shape in found:
+            yield Stage("Reading", index / len(features))
             with _naming_feature(index, features[index]):
                 edit = _edit(shape, place, defaults, _own_options(features[index]))
             if isinstance(edit, str):

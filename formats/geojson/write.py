@@ -11,6 +11,8 @@ from ...core.arrays import Floats
 from ...core.edits.shapes import Area, Corridor, Edit, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
+from ...core.jobs import Job, Stage
+from ...core.steps import finished
 from ..drafts import replacing
 from ..files import PathLike, naming
 from ..geo.placing import Mapped, described, in_file
@@ -29,17 +31,23 @@ def write_edits(
     Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
     or with no map its own metres. A failure leaves the file that was there.
     """
-    path, listed = Path(path), as_edits(edits)
+    finished(writing_edits(as_edits(edits), Path(path), ground, names))
+
+
+def writing_edits(
+    listed: Sequence[Edit], path: Path, ground: Mapped, names: Sequence[str] | None
+) -> Job[None]:
     with naming(path):
         if path.suffix.lower() not in EDITS_SUFFIXES:
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
         if names is not None and len(names) != len(listed):
             raise EarthworksError(f"There are {len(names)} names for {len(listed)} edits")
         header = json.dumps({"version": VERSION, **described(ground)})
-        features = ",\n".join(
-            json.dumps(_feature(edit, str(names[index]) if names else None, ground))
-            for index, edit in enumerate(listed)
-        )
+        lines = []
+        for index, edit in enumerate(listed):
+            lines.append(json.dumps(_feature(edit, str(names[index]) if names else None, ground)))
+            yield Stage("Writing", len(lines) / len(listed))
+        features = ",\n".join(lines)
         opening = f'{{"type": "FeatureCollection", "earthworks": {header}, "features": ['
         with replacing() as drafts:
             drafts.of(path).write_text(f"{opening}\n{features}\n]}}\n", encoding="utf-8")

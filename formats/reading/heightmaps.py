@@ -11,20 +11,34 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import as_numbers, require_count
 from ...core.errors import EarthworksError
+from ...core.field.gathering import gathering
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
+from ...core.jobs import Job, Stage
+from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.voids import filled
-from ..codecs.raster import require_sides
+from ..codecs.geotiff import spans_of
+from ..codecs.raster import require_room, require_sides
 from ..codecs.sidecar import read_sidecar
 from ..files import PathLike, naming
 from ..geo.slippy import levels_in
 from .source import SUFFIXES, Hints, Source, open_file
 from .tile_sets import open_level, open_tiles
-from .views import Cached, Regridded, extent_of
+from .views import Cached, Regridded, finding_extent
 
-__all__ = ["SUFFIXES", "HeightmapInfo", "describe", "open_heightmap", "read_heightmap", "reduced"]
+__all__ = [
+    "SUFFIXES",
+    "HeightmapInfo",
+    "describe",
+    "describing",
+    "gives_scale",
+    "open_heightmap",
+    "read_heightmap",
+    "reading_heightmap",
+    "reduced",
+]
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -91,12 +105,43 @@ def read_heightmap(
     return filled(field) if fill_voids else field
 
 
+def reading_heightmap(
+    path: Paths, *, crop: ArrayLike | None, downsample: int, fill_voids: bool, **hints: Any
+) -> Job[Heightfield]:
+    """`read_heightmap`, in as many steps as the file's format allows."""
+    source = reduced(open_heightmap(path, Hints(**hints)), crop, downsample)
+    whole = source.grid.whole
+    with naming(source.path):
+        require_room(whole.shape)
+        pieces = spans_of(whole.shape) if source.seekable else [whole]
+        yield Stage("Reading")
+        heights = yield from gathering(source, whole, "Reading", pieces)
+    field = replace(source, heights=lambda _: heights).loaded()
+    if fill_voids:
+        yield Stage("Filling voids")
+        field = filled(field)
+        yield Stage("Filling voids", 1.0)
+    return field
+
+
+def gives_scale(path: Paths, **hints: Any) -> bool:
+    """Whether both the cell size and real heights are known. It reads no heights."""
+    source = open_heightmap(path, Hints(**hints))
+    return source.sized and source.in_metres
+
+
 def describe(path: Paths, **hints: Any) -> HeightmapInfo:
     """Look a heightmap over. It takes those options of `read_heightmap` that describe a file."""
+    return finished(describing(path, **hints))
+
+
+def describing(path: Paths, **hints: Any) -> Job[HeightmapInfo]:
     source = open_heightmap(path, Hints(**hints))
     with naming(source.path):
         require_sides(source.grid.shape)
-        low, high, no_data = extent_of(source if source.seekable else source.loaded())
+        low, high, no_data = yield from finding_extent(
+            source if source.seekable else source.loaded()
+        )
         if np.isnan(low):
             raise EarthworksError("Every sample is marked as no data. Choose another area")
     return HeightmapInfo(

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ...core.arrays import Heights
+from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground, Window
 from ...core.field.map_position import MapPosition
+from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import Resampled, moved_to
 from ..codecs.geotiff import spans_of
@@ -32,22 +34,28 @@ class Extent(NamedTuple):
     no_data: int
 
 
-def extent_of(ground: Ground) -> Extent:
+def finding_extent(ground: Ground) -> Job[Extent]:
     low, high, no_data = np.nan, np.nan, 0
-    for window in spans_of(ground.grid.shape):
+    spans = spans_of(ground.grid.shape)
+    for done, window in enumerate(spans, 1):
         heights = ground.read(window)
         low = np.fmin(low, np.fmin.reduce(heights, axis=None))
         high = np.fmax(high, np.fmax.reduce(heights, axis=None))
         no_data += int(np.count_nonzero(np.isnan(heights)))
+        yield Stage("Finding the range of heights", done / len(spans))
     return Extent(float(low), float(high), no_data)
 
 
-def part_of(ground: MappedGround, window: Window) -> Heightfield:
+def part_of(ground: MappedGround, window: Window, stage: str) -> Job[Heightfield]:
     """A window, in memory and in its place."""
     require_room(window.shape)
     grid, position = ground.grid, ground.map_position
+    if isinstance(ground, Heightfield):
+        heights = ground.heights[window.slices]
+    else:
+        heights = yield from gathering(ground, window, stage)
     return Heightfield(
-        ground.heights[window.slices] if isinstance(ground, Heightfield) else ground.read(window),
+        heights,
         grid.cell_size,
         grid.rect_of(window)[:2],
         map_position=position and position.regridded((window.col_start, window.row_start), (1, 1)),
@@ -60,13 +68,14 @@ class Regridded:
 
     ground: MappedGround
     grid: Grid
+    smooth: bool = True
 
     @property
     def map_position(self) -> MapPosition | None:
         return moved_to(self.ground.map_position, self.ground.grid, self.grid)
 
     def read(self, window: Window) -> Heights:
-        return Resampled(self.ground, self.grid).read(window)
+        return Resampled(self.ground, self.grid, self.smooth).read(window)
 
 
 class Cached:

@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import as_height_range, require_choice, require_count
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid
+from ...core.field.grid import Grid, Window
+from ...core.jobs import Job, Stage, as_part
+from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
-from ...core.terrain.resample import resampled
 from ...core.terrain.voids import filled
 from ..codecs.geotiff import GEOTIFF_SUFFIXES
 from ..drafts import Drafts, replacing, require_place
 from ..files import PathLike, Progress, naming, printable, quiet
-from ..reading.views import Extent, MappedGround, Regridded, extent_of, part_of
+from ..reading.views import Extent, MappedGround, Regridded, finding_extent, part_of
 from .engines import ENGINES, Engine, Range
 from .layout import grid_for, tiles_beside, tiles_of
-from .one_file import STEPPED, STEPS, Storage, ascii_unit, write_file
+from .one_file import STEPPED, STEPS, Storage, ascii_unit, writing_file
 from .ownership import is_ours, remove_with_companions, require_ours
 
 WRITTEN_SUFFIXES = (*STEPPED, ".r32", ".exr", *GEOTIFF_SUFFIXES, ".asc")
@@ -93,34 +94,36 @@ def write_heightmap(
     """
     _require_heightfield(field)
     with replacing() as drafts:
-        return write_ground(field, Path(path), Format(preset, tile_size, height_range), drafts)
+        form = Format(preset, tile_size, height_range)
+        return finished(writing_ground(field, Path(path), form, drafts))
 
 
-def write_with_masks(
+def writing_with_masks(
     field: Heightfield, masks: Mapping[str, Heightfield], path: Path, form: Format
-) -> list[str]:
+) -> Job[list[str]]:
     """Write a heightmap, and each mask as name_mask.png: all or none. Return what to tell."""
     with replacing() as drafts:
-        lines = list(write_ground(field, path, form, drafts).lines)
+        lines = list((yield from writing_ground(field, path, form, drafts)).lines)
         for name, mask in masks.items():
             beside = path.with_name(f"{path.stem}_{name}.png")
             if form.tile_size is None:
                 require_ours(beside)
-            lines += _mask_written(mask, beside, form, drafts).lines
+            lines += (yield from _writing_mask(mask, beside, form, drafts)).lines
         return lines
 
 
-def write_ground(
+def writing_ground(
     ground: MappedGround, path: Path, form: Format, drafts: Drafts, progress: Progress = quiet
-) -> Export:
+) -> Job[Export]:
     """`write_heightmap`, for ground that is held a file at a time unless it has voids to fill."""
     suffix, engine = path.suffix.lower(), form.engine
     with naming(path):
         grid, notes, span = form.grid_for(ground.grid, path), [], (0.0, 1.0)
         if engine or suffix in STEPPED:
-            extent = extent_of(ground)
+            extent = yield from finding_extent(ground)
             if extent.no_data:
-                ground = filled(part_of(ground, ground.grid.whole))
+                yield Stage("Filling voids")
+                ground = filled((yield from part_of(ground, ground.grid.whole, "Reading")))
                 notes.append(f"Filled {extent.no_data:,} samples that had no data")
         if engine and grid != ground.grid:
             notes.append(f"Resampled from {_size(ground.grid)} for {engine.label}")
@@ -130,9 +133,8 @@ def write_ground(
             notes.append(f"Heights from {low:g} to {high:g} m, in steps of {_step(span)}")
         if suffix == ".asc" and ascii_unit(ground.map_position) != 1:
             notes.append("Heights are in feet, as the map is")
-        return _written(
-            ground, path, Storage(span, engine, form.tile_size), notes, drafts, progress
-        )
+        storage = Storage(span, engine, form.tile_size)
+        return (yield from _writing(ground, path, storage, notes, drafts, progress))
 
 
 def write_mask(
@@ -144,10 +146,10 @@ def write_mask(
     """
     _require_heightfield(mask)
     with replacing() as drafts:
-        return _mask_written(mask, Path(path), Format(preset, tile_size), drafts)
+        return finished(_writing_mask(mask, Path(path), Format(preset, tile_size), drafts))
 
 
-def _mask_written(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -> Export:
+def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -> Job[Export]:
     engine, tile_size = form.engine, form.tile_size
     with naming(path):
         if path.suffix.lower() not in _MASK_SUFFIXES:
@@ -160,14 +162,14 @@ def _mask_written(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -
         position = mask.map_position and replace(mask.map_position, height_unit=1.0, no_data=None)
         mask = replace(mask, heights=values.clip(0, 1), map_position=position)
         if (grid := grid_for(mask.grid, engine, tile_size)) != mask.grid:
-            mask = resampled(mask, grid, smooth=False)
+            mask = yield from part_of(Regridded(mask, grid, smooth=False), grid.whole, "Resampling")
         if engine:
             # An engine puts an image's bottom row at its south, where a RAW file has its first.
             raw = path.suffix.lower() in (".raw", ".r16")
             engine = replace(engine, settings=None, south_first=engine.south_first and raw)
         _require_places(path, tiles_of(path, grid, tile_size, engine))
         storage = Storage((0.0, 1.0), engine, tile_size, is_mask=True)
-        return _written(mask, path, storage, [], drafts, quiet)
+        return (yield from _writing(mask, path, storage, [], drafts, quiet))
 
 
 def wrote(what: str, grid: Grid) -> str:
@@ -208,18 +210,19 @@ def _step(span: Range) -> str:
     return f"{(span[1] - span[0]) / STEPS * 1000:.3g} mm"
 
 
-def _written(
+def _writing(
     ground: MappedGround,
     path: Path,
     storage: Storage,
     notes: list[str],
     drafts: Drafts,
     progress: Progress,
-) -> Export:
+) -> Job[Export]:
     tiles = tiles_of(path, ground.grid, storage.tile_size, storage.engine)
     for done, (target, window) in enumerate(tiles.items()):
         progress("Writing", done, len(tiles))
-        write_file(part_of(ground, window), target, storage, drafts)
+        job = _writing_part(ground, window, target, storage, drafts)
+        yield from as_part(job, f"Writing {printable(path.name)}", done, len(tiles))
     first, window = next(iter(tiles.items()))
     settings = storage.settings(replace(ground.grid, shape=window.shape), path)
     what = f"{len(tiles)} tiles, {first.name} and so on" if len(tiles) > 1 else first.name
@@ -228,6 +231,14 @@ def _written(
         lines += _cleared([each for each in tiles_beside(path) if each not in tiles], drafts)
     lines += [f"{name}: {value}" for name, value in settings.items()]
     return Export(tuple(tiles), tuple(lines), settings)
+
+
+def _writing_part(
+    ground: MappedGround, window: Window, path: Path, storage: Storage, drafts: Drafts
+) -> Job[None]:
+    field = yield from part_of(ground, window, "Reading")
+    yield from writing_file(field, path, storage, drafts)
+    yield Stage("Writing", 1.0)
 
 
 def _cleared(leftovers: list[Path], drafts: Drafts) -> list[str]:

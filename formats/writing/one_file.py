@@ -10,15 +10,17 @@ from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
+from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
-from ..codecs.ascii_grid import prj_beside, write_ascii_grid
-from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
-from ..codecs.images import write_image
+from ..codecs.ascii_grid import prj_beside, writing_ascii_grid
+from ..codecs.geotiff import GEOTIFF_SUFFIXES, TILE, packed, spans_of, write_geotiff
+from ..codecs.images import writing_image
 from ..codecs.raster import Pixels
 from ..codecs.sidecar import Sidecar, hash_of, is_own_sidecar, sidecar_path, sidecar_text
 from ..drafts import Drafts
 from ..files import naming
 from ..geo import maps
+from ..scratch import scratch
 from .engines import Engine, Range
 from .ownership import is_our_prj, require_our_sidecar
 
@@ -44,16 +46,14 @@ class Storage:
         return self.engine.settings(grid, self.span, path.suffix.lower())
 
 
-def write_file(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
+def writing_file(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
     with naming(path):
         if path.suffix.lower() in GEOTIFF_SUFFIXES:
-            shape, position = field.grid.shape, position_of(field.grid, field.map_position)
-            spans = (packed(field.read(span), position) for span in spans_of(shape))
-            write_geotiff(drafts.of(path), shape, position, spans)
+            yield from _writing_geotiff(field, drafts.of(path))
         elif path.suffix.lower() == ".asc":
-            _write_text(field, path, storage, drafts)
+            yield from _writing_text(field, path, storage, drafts)
         else:
-            _write_pixels(field, path, storage, drafts)
+            yield from _writing_pixels(field, path, storage, drafts)
 
 
 def position_of(grid: Grid, position: MapPosition | None) -> MapPosition:
@@ -67,10 +67,21 @@ def ascii_unit(position: MapPosition | None) -> float:
     return maps.implied_height_unit(maps.linear_unit(position.crs if position else None))
 
 
-def _write_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
+def _writing_geotiff(field: Heightfield, draft: Path) -> Job[None]:
+    """The library writes a file in one call, so the tiles are packed beforehand."""
+    shape, position = field.grid.shape, position_of(field.grid, field.map_position)
+    windows = [window for span in spans_of(shape) for window in span.pieces(TILE)]
+    with scratch() as tiles:
+        for done, window in enumerate(windows, 1):
+            tiles.add(*packed(field.read(window), position))
+            yield Stage("Writing", done / len(windows))
+        write_geotiff(draft, shape, position, ([tile] for tile in tiles))
+
+
+def _writing_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
     position = position_of(field.grid, field.map_position)
     prj, draft = _prj_draft(path, position.crs, drafts), drafts.of(path)
-    write_ascii_grid(draft, field.heights, position, ascii_unit(position))
+    yield from writing_ascii_grid(draft, field.heights, position, ascii_unit(position))
     if prj or storage.tile_size:
         _write_sidecar(path, {".asc": draft} | ({".prj": prj} if prj else {}), {}, drafts)
     elif is_own_sidecar(path):
@@ -97,14 +108,15 @@ def _prj_draft(grid: Path, crs: str | None, drafts: Drafts) -> Path | None:
         return None
 
 
-def _write_pixels(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
+def _writing_pixels(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
     suffix, engine, draft = path.suffix.lower(), storage.engine, drafts.of(path)
     south_first = engine is not None and engine.south_first
     heights = field.heights if south_first else field.heights[::-1]
     pixels = _stepped(heights, storage.span) if suffix in STEPPED else heights
     if suffix in (".png", ".exr"):
         # Terrain3D wants its EXR as RGB.
-        write_image(draft, suffix[1:], pixels, "RGB" if engine and suffix == ".exr" else "Y")
+        channels = "RGB" if engine and suffix == ".exr" else "Y"
+        yield from writing_image(draft, suffix[1:], pixels, channels)
     else:
         draft.write_bytes(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).data)
     sidecar = Sidecar(field.grid, storage.span, south_first, field.map_position, storage.is_mask)

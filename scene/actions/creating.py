@@ -1,16 +1,22 @@
 """Make a terrain from a heightfield, and delete one."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Material, Object, Palette
 
+from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
+from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ..data import ground
 from ..data.members import tiles_of
 from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
 from ..data.transforms import unparent
+from ..tiles.base import UNSHADED
 from ..tiles.created import detail
+from ..tiles.created.tiles import CreatedTiles
 from ..update import live, state
 
 _EARTH = 0.36, 0.33, 0.26, 1.0
@@ -31,7 +37,7 @@ def new_root(name: str, collection: bpy.types.Collection) -> Object:
     return root
 
 
-def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> Object:
+def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> Job[Object]:
     """Return the root of a new terrain in the current scene."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
@@ -43,22 +49,44 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> O
             f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
             f"not {vertex_budget!r}"
         )
-    palette = ground.store(field)
-    collection = bpy.data.collections.new(name)
-    bpy.context.scene.collection.children.link(collection)
-    root = new_root(name, collection)
+    root = yield from outside_scenes(ground.store(field), name, vertex_budget)
     root.empty_display_size = max(field.grid.bounds.size) / 50
-    root.earthworks_terrain.ground = palette
-    if vertex_budget is not None:
-        root.earthworks_terrain.vertex_budget = vertex_budget
-    detail.provide_tiles(root)
     material = _material(name)
     for obj in tiles_of(root):
         obj.data.materials.append(material)
-    terrain = state.evaluation_of(root)
-    terrain.update_now()
-    terrain.shade()
+    bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
+    live.restructured()
+    state.evaluation_of(root).update_now()
     return root
+
+
+def outside_scenes(
+    palette: Palette, name: str, vertex_budget: int | None, masks: Sequence[str] = ()
+) -> Job[Object]:
+    """Make a terrain whose collection is in no scene. If the job is closed, the palette goes too."""
+    collection = bpy.data.collections.new(name)
+    root = new_root(name, collection)
+    try:
+        root.earthworks_terrain.ground = palette
+        if vertex_budget is not None:
+            root.earthworks_terrain.vertex_budget = vertex_budget
+        detail.provide_tiles(root, collection)
+        yield from detail.laying_out(root)
+        yield from _showing_ground(CreatedTiles(root, None, state.current().journal), masks)
+    except BaseException:
+        remove_root(root, tiles_of(root))
+        raise
+    return root
+
+
+def _showing_ground(tiles: CreatedTiles, masks: Sequence[str]) -> Job[None]:
+    """Finish new tiles. Their fingerprints tell the first update to leave them alone."""
+    for index, obj in enumerate(tiles.objects):
+        tiles.unwritten.add(index)
+        tiles.write([index], Stack(), [], masks)
+        if UNSHADED in obj.data:
+            tiles.shade(index, Stack())
+        yield Stage("Shading tiles", (index + 1) / len(tiles.objects))
 
 
 def _material(name: str) -> Material:

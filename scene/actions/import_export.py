@@ -11,24 +11,26 @@ from bpy.types import Object, Scene
 
 from ...core.apply.masks import CHANGE
 from ...core.edits.presets import Sizes
+from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
+from ...core.jobs import Job, Stage, as_part, staged
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ...formats.files import printable
 from ...formats.geo import maps
 from ...formats.geo.placing import MappedGrid
-from ...formats.geojson.read import read_edits_file
-from ...formats.geojson.write import write_edits
-from ...formats.reading.heightmaps import HeightmapInfo, read_heightmap
+from ...formats.geojson.read import reading_edits
+from ...formats.geojson.write import writing_edits
+from ...formats.reading.heightmaps import HeightmapInfo, reading_heightmap
 from ...formats.report import write_report
-from ...formats.writing.heightmaps import Format, write_with_masks
+from ...formats.writing.heightmaps import Format, writing_with_masks
 from ..data import units
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from ..update import quantities, state
-from . import creating, querying, stacking
+from . import creating, querying, stacking, waiting
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
@@ -91,27 +93,43 @@ def _metres(root: Object) -> float:
     return units.metres_in(units.scene_of(root))
 
 
-def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> list[str]:
+def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> Job[list[str]]:
     """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
     tiles = state.evaluation_of(root).placed()
     metres = _metres(root)
-    file = read_edits_file(path, _mapped(tiles), **units.scaled_options(defaults, metres))
+    file = yield from reading_edits(path, _mapped(tiles), **units.scaled_options(defaults, metres))
     edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
     for mask in {edit.mask for edit in file.edits} - {""}:
         tiles.require_free(mask)
     if not file.edits:
         raise EarthworksError(f"{path.name} has no features")
-    collection = bpy.data.collections.new(printable(path.stem))
-    stacking.add_shapes(root, edits, file.names, collection, {})
-    collection_of(root).children.link(collection)
+    yield from _adding(tiles, edits, file.names, printable(path.stem))
     told, cell = [file.summary], min(tiles.grid.cell_size)
-    if len(file.edits) > MANY_CURVES:
-        _exclude(layer_of(root).layer_collection, collection)
+    if len(edits) > MANY_CURVES:
         told.append("Their collection is excluded, for speed; they count all the same")
     if narrow := sum(edit.breadth < cell for edit in edits):
         cells = units.measure(units.scene_of(root), cell)
         told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
     return told
+
+
+def _adding(tiles: Tiles, edits: Sequence[Edit], names: Sequence[str], title: str) -> Job[None]:
+    root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
+    try:
+        with stacking.on_trial(root, title) as collection:
+            for done, (edit, name) in enumerate(zip(edits, names, strict=True), 1):
+                stacking.enlist_shape(tiles, edit, name, collection, {})
+                yield Stage("Making curves", done / len(edits))
+            collection_of(root).children.link(collection)
+            if len(edits) > MANY_CURVES:
+                _exclude(layer_of(root).layer_collection, collection)
+            if grading := root.earthworks_terrain.live:
+                terrain.mark_stale()
+                yield from waiting.updating(terrain)
+    except GeneratorExit:
+        if grading:  # some tiles may show the edits already
+            terrain.update_now()
+        raise
 
 
 def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
@@ -121,8 +139,9 @@ def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection)
         _exclude(child, collection)
 
 
-def export_edits(root: Object, path: Path) -> list[str]:
+def export_edits(root: Object, path: Path) -> Job[list[str]]:
     terrain = state.evaluation_of(root)
+    yield from waiting.updating(terrain)
     tiles = terrain.update_now()
     curves = curves_of(root)
     named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
@@ -130,39 +149,45 @@ def export_edits(root: Object, path: Path) -> list[str]:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
     metres = _metres(root)
-    write_edits(
-        [units.scaled_edit(edit, metres) for edit in edits], path, _mapped(tiles), names=names
-    )
+    scaled = [units.scaled_edit(edit, metres) for edit in edits]
+    yield from writing_edits(scaled, path, _mapped(tiles), names)
     left_out = len(curves) - len(set(names))
     return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 
 
 def export_heightmap(
     root: Object, path: Path, cell_size: float | None, *, masks: bool, **layout: Any
-) -> list[str]:
+) -> Job[list[str]]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
     metres = _metres(root)
-    field = units.scaled_field(querying.heightfield(root, cell, graded=True), metres)
+    field = units.scaled_field((yield from querying.heightfield(root, cell, graded=True)), metres)
     mapped = _mapped(state.evaluation_of(root).placed())
     field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+    found = (yield from querying.masks(root, cell)) if masks else {}
     beside = {
         _file_name(name): units.scaled_field(mask, metres, heights=False)
-        for name, mask in (querying.masks(root, cell).items() if masks else ())
+        for name, mask in found.items()
         if name != CHANGE
     }
-    return write_with_masks(field, beside, path, Format(**layout))
+    del found  # which holds one more mask, as large as the terrain
+    return (yield from writing_with_masks(field, beside, path, Format(**layout)))
 
 
 def _file_name(mask: str) -> str:
     return str(bpy.path.clean_name(mask.removeprefix("earthworks_")))
 
 
-def export_report(root: Object, path: Path) -> None:
+def export_report(root: Object, path: Path) -> Job[None]:
     """Every edit's cut and fill, in the scene's metres or feet."""
     terrain = state.evaluation_of(root)
+    yield from waiting.updating(terrain)
     terrain.update_now()
-    rows = [(curve.name, quantities.volumes(terrain, curve)) for curve in curves_of(root)]
+    curves, rows = curves_of(root), []
+    for done, curve in enumerate(curves):
+        steps = quantities.measuring(terrain, curve)
+        moved = yield from as_part(staged(steps, Stage(""), 8), "Measuring", done, len(curves))
+        rows.append((curve.name, moved))
     unit, scale = units.shown_in(units.scene_of(root))
     write_report(rows, path, unit=unit, scale=scale)
 
@@ -180,13 +205,13 @@ def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | N
 
 def import_heightmap(
     paths: Sequence[Path], scene: Scene, **options: Any
-) -> tuple[Object, list[str]]:
+) -> Job[tuple[Object, list[str]]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
-    field, notes = positioned(read_heightmap(paths, **options), scene)
+    field, notes = positioned((yield from reading_heightmap(paths, **options)), scene)
     field = units.scaled_field(field, 1 / units.metres_in(scene))
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
-    root = creating.create(field, printable(name) or "Terrain")
+    root = yield from creating.create(field, printable(name) or "Terrain")
     rows, cols = field.heights.shape
     size = " x ".join(units.measure(scene, side) for side in field.grid.bounds.size)
     told = f"Imported {cols} x {rows} samples, {size}"

@@ -6,8 +6,10 @@ from bpy.types import Object
 from ...core.apply import masks as core_masks
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
+from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground
 from ...core.geometry.rect import Rect
+from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ..data.ground import require_size
@@ -32,22 +34,25 @@ def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
     return Heightfield(heights, grid.cell_size, grid.origin, map_position=position)
 
 
-def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Heightfield:
-    terrain, tiles = reshaping.whole(root)
+def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[Heightfield]:
+    terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
     source = Graded(ground, terrain.outcome.stack) if graded else ground
-    return _field(tiles, ground.grid, source.read(ground.grid.whole))
+    heights = yield from gathering(source, ground.grid.whole, "Working out heights")
+    return _field(tiles, ground.grid, heights)
 
 
-def masks(root: Object, cell_size: Cell | None) -> dict[str, Heightfield]:
-    terrain, tiles = reshaping.whole(root)
+def masks(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
+    terrain, tiles = yield from reshaping.making_whole(root)
     ground, stack = _ground(tiles, cell_size), terrain.outcome.stack
     grid, names = ground.grid, [*core_masks.STANDARD, *core_masks.named_in(stack)]
     values = {name: np.zeros(grid.shape, dtype=np.float32) for name in names}
-    for window in grid.whole.pieces():
+    pieces = list(grid.whole.pieces())
+    for done, window in enumerate(pieces, 1):
         found = core_masks.apply_with_masks(stack, grid.samples(window), ground.read(window), names)
         for name, mask in found.items():
             values[name][window.slices] = mask
+        yield Stage("Working out masks", done / len(pieces))
     return {name: _field(tiles, grid, mask) for name, mask in values.items()}
 
 

@@ -7,26 +7,40 @@ from mathutils import Matrix
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
-from ..data import ground
+from ...core.jobs import Job
+from ..data import ground, meshes
 from ..data.members import curves_of, tiles_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import world_matrix
 from ..tiles.adopted import handover
 from ..tiles.base import Tiles
-from ..tiles.created import detail, layout
+from ..tiles.created import detail
+from ..tiles.created.tiles import CreatedTiles
 from ..update import state
 from ..update.evaluation import Evaluation
-from . import creating, sculpting, sizing, stacking
+from ..update.outcome import Outcome
+from . import creating, sculpting, sizing, stacking, waiting
 
 EVERYWHERE = Rect(-np.inf, -np.inf, np.inf, np.inf)
 
 
 def whole(root: Object) -> tuple[Evaluation, Tiles]:
     """A terrain brought up to date, with all its hand work taken into the ground."""
-    if sculpting.open_mesh(root):
-        raise EarthworksError(f"'{root.name}' is open for sculpting. Finish that first")
+    _require_not_sculpted(root)
     terrain = state.evaluation_of(root)
     return terrain, terrain.update_now(within=EVERYWHERE)
+
+
+def making_whole(root: Object) -> Job[tuple[Evaluation, Tiles]]:
+    """`whole`, with what may be long done in steps first."""
+    _require_not_sculpted(root)
+    yield from waiting.updating(state.evaluation_of(root))
+    return whole(root)
+
+
+def _require_not_sculpted(root: Object) -> None:
+    if sculpting.open_mesh(root):
+        raise EarthworksError(f"'{root.name}' is open for sculpting. Finish that first")
 
 
 def refresh(root: Object) -> None:
@@ -37,44 +51,79 @@ def refresh(root: Object) -> None:
     terrain.shade()
 
 
-@state.paused()
-def bake(root: Object) -> int:
-    """Fold the edits into the ground, and return how many. Muted and broken ones stay."""
-    terrain, tiles = whole(root)
-    tiles.require_all_tiles()
-    curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
-    tiles.bake(terrain.outcome.stack)
-    stacking.remove(root, curves)
-    refresh(root)
-    return len(curves)
-
-
-@state.paused()
-def resample(root: Object, cell_size: tuple[float, float] | None, crop: Rect | None) -> list[str]:
-    """Put the ground on another grid, given in the terrain's frame. Return what to tell."""
-    terrain, tiles = whole(root)
-    tiles.require_all_tiles()
-    old = tiles.grid
-    window = old.window_of(crop or old.bounds)
-    if min(window.shape) < 2:
-        raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
-    grid = Grid.covering(old.rect_of(window), cell_size or old.cell_size)
-    ground.require_size(grid.shape)
-    notes = tiles.resample(grid)
+def _refreshing(root: Object) -> Job[None]:
+    """`refresh`, as the end of a job that has committed."""
+    terrain = state.evaluation_of(root)
     terrain.forget_objects()
-    detail.provide_tiles(root)
-    for obj in tiles_of(root):
-        layout.clear(obj.data)
-    root.earthworks_terrain.region = 0, 0, 0, 0
-    return notes + _resized(root, old)
+    yield from waiting.updating(terrain, committed=True)
+    yield from waiting.shading(terrain)
 
 
-def _resized(root: Object, old: Grid, stretch: float = 1.0) -> list[str]:
-    """Update a terrain that has a new grid, with sizes that suit it."""
-    state.evaluation_of(root).forget_objects()
-    notes = sizing.choose_again(state.evaluation_of(root).placed(), old, stretch)
-    refresh(root)
-    return notes
+def bake(root: Object) -> Job[int]:
+    """Fold the edits into the ground, and return how many. Muted and broken ones stay."""
+    with state.paused():
+        terrain, tiles = yield from making_whole(root)
+        tiles.require_all_tiles()
+        curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
+        yield from tiles.bake(terrain.outcome.stack)
+        stacking.remove(root, curves)
+        _show_no_edits(terrain, tiles)
+        yield from _refreshing(root)
+        return len(curves)
+
+
+def _show_no_edits(terrain: Evaluation, tiles: Tiles) -> None:
+    """Baked tiles have their heights already, and need only lose their masks."""
+    had_masks = bool(terrain.outcome.masks)
+    terrain.outcome = bare = Outcome([], {}, standard_masks=terrain.root.earthworks_terrain.masks)
+    for obj in tiles.objects if had_masks else ():
+        meshes.keep_masks(obj.data, ())
+        meshes.keep_masks(obj.data, bare.masks)
+        obj.data.update()
+    tiles.store_fingerprints(range(len(tiles.objects)), bare.stack, bare.masks)
+
+
+def resample(
+    root: Object, cell_size: tuple[float, float] | None, crop: Rect | None
+) -> Job[list[str]]:
+    """Put the ground on another grid, given in the terrain's frame. Return what to tell."""
+    with state.paused():
+        terrain, tiles = yield from making_whole(root)
+        tiles.require_all_tiles()
+        old, settings = tiles.grid, root.earthworks_terrain
+        window = old.window_of(crop or old.bounds)
+        if min(window.shape) < 2:
+            raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
+        grid = Grid.covering(old.rect_of(window), cell_size or old.cell_size)
+        ground.require_size(grid.shape)
+        palette = yield from tiles.resampled(grid)
+        donor = yield from creating.outside_scenes(
+            palette, ".Resampled", settings.vertex_budget, terrain.outcome.masks
+        )
+        try:
+            notes = tiles.resample(palette)
+            terrain.forget_objects()
+            detail.provide_tiles(root)
+            _exchange_meshes(root, donor)
+        finally:
+            creating.remove_root(donor, tiles_of(donor))
+        settings.region = 0, 0, 0, 0
+        # The edits' sizes come first, or the terrain would be graded twice.
+        placed = CreatedTiles(root, None, state.current().journal)
+        notes += sizing.choose_again(placed, old)
+        yield from _refreshing(root)
+        return notes
+
+
+def _exchange_meshes(root: Object, donor: Object) -> None:
+    """The tiles' objects stay, with all that the user has set on them, and so do the materials."""
+    for obj, other in zip(tiles_of(root), tiles_of(donor), strict=True):
+        old, new, name = obj.data, other.data, obj.data.name
+        for material in old.materials:
+            new.materials.append(material)
+        obj.data, other.data = new, old
+        old.name = f".{name}"
+        new.name = name
 
 
 def height_range(tiles: Tiles) -> tuple[float, float]:
@@ -112,7 +161,11 @@ def resize(
     for curve in curves:
         if (height := read_options(curve)["height"]) is not None:
             write_options(curve, {"height": height * stretch[2, 2] + stretch[2, 3]})
-    return _resized(root, old, max(size) / max(extent.size) if size else 1.0)
+    state.evaluation_of(root).forget_objects()
+    grown = max(size) / max(extent.size) if size else 1.0
+    notes = sizing.choose_again(state.evaluation_of(root).placed(), old, grown)
+    refresh(root)
+    return notes
 
 
 def _has_ancestor(obj: Object, among: set[Object]) -> bool:

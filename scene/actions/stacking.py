@@ -1,6 +1,7 @@
 """Add edits to a terrain's stack, change them, and take them off."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -128,26 +129,35 @@ def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
     _require_on_terrain(tiles, edits, f"The {type(edit).__name__.lower()}")
     if options["mask"]:
         tiles.require_free(options["mask"])
-    return add_shapes(root, [edit], [type(edit).__name__], collection_of(root), given)[0]
+    return enlist_shape(tiles, edit, type(edit).__name__, collection_of(root), given)
 
 
-def add_shapes(
-    root: Object,
-    edits: Sequence[Edit],
-    names: Sequence[str],
-    collection: bpy.types.Collection,
-    given: Mapping[str, Any],
-) -> list[Object]:
-    tiles, curves = state.evaluation_of(root).placed(), []
-    for edit, name in zip(edits, names, strict=True):
-        lines = build.lines_of(edit, tiles.ground)
-        curve = build.new_curve(name, lines, tiles.frame.to_world)
-        curve.earthworks.owned = True
-        collection.objects.link(curve)
-        enlist(root, curve, _options_of(edit, given))
-        sizing.remember_none(curve)
-        curves.append(curve)
-    return curves
+def enlist_shape(
+    tiles: Tiles, edit: Edit, name: str, collection: bpy.types.Collection, given: Mapping[str, Any]
+) -> Object:
+    """Put a new curve on top of the stack. The options have been checked."""
+    curve = build.new_curve(name, build.lines_of(edit, tiles.ground), tiles.frame.to_world)
+    curve.earthworks.owned = True
+    collection.objects.link(curve)
+    enlist(tiles.root, curve, _options_of(edit, given))
+    sizing.remember_none(curve)
+    return curve
+
+
+@contextmanager
+def on_trial(root: Object, name: str) -> Iterator[bpy.types.Collection]:
+    """A collection for new edits, which goes again with them unless the block comes to its end."""
+    settings, collection = root.earthworks_terrain, bpy.data.collections.new(name)
+    count, active = len(settings.stack), settings.active
+    try:
+        yield collection
+    except BaseException:
+        for index in reversed(range(count, len(settings.stack))):
+            settings.stack.remove(index)
+        settings.active, curves = active, collection.objects[:]
+        bpy.data.batch_remove([collection, *curves, *(curve.data for curve in curves)])
+        state.evaluation_of(root).mark_stale()
+        raise
 
 
 def change(curve: Object, given: Mapping[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object
+from bpy.types import Depsgraph, Mesh, Object, Palette
 
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights, fingerprint
@@ -15,6 +15,7 @@ from ...core.field.grid import Grid, Ground
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
+from ...core.jobs import Job
 from ..data import meshes
 from ..data.members import converted, require_local, tiles_of
 from ..data.transforms import Frame, Upright, current
@@ -207,12 +208,16 @@ class Tiles(ABC):
         """Let an unshaded tile's normals catch up."""
 
     @abstractmethod
-    def bake(self, stack: Stack) -> None:
-        """Make the ground what `stack`, which the tiles show, makes of it."""
+    def bake(self, stack: Stack) -> Job[None]:
+        """Make the ground what `stack`, which the tiles show, makes of it, in the last step."""
 
     @abstractmethod
-    def resample(self, grid: Grid) -> list[str]:
-        """Store the ground on another grid of the frame, for new tiles to show. Return notes."""
+    def resampled(self, grid: Grid) -> Job[Palette]:
+        """Store a copy of the ground on another grid of the frame, in the last step."""
+
+    @abstractmethod
+    def resample(self, palette: Palette) -> list[str]:
+        """Make what `resampled` gave the ground, for new tiles to show. Return notes."""
 
     @abstractmethod
     def repair(self, index: int, stack: Stack) -> str:

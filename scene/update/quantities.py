@@ -63,9 +63,13 @@ def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
 
 def volumes(terrain: Evaluation, curve: Object) -> Volumes:
     """The earth that a curve moves, as the vertices show it at full resolution."""
+    return finished(measuring(terrain, curve))
+
+
+def measuring(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
     if found := known(terrain, curve):
         return found.volumes
-    return finished(_volumes(terrain, terrain.tiles or terrain.update_now(), curve))
+    return (yield from _volumes(terrain, terrain.tiles or terrain.update_now(), curve))
 
 
 def _volumes(terrain: Evaluation, tiles: Tiles, curve: Object) -> Steps[Volumes]:

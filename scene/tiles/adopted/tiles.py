@@ -6,16 +6,18 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object
+from bpy.types import Depsgraph, Mesh, Object, Palette
 from mathutils import Matrix
 
 from ....core.apply.masks import apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
+from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.triangles import heights_on
+from ....core.jobs import Job, Stage
 from ....core.terrain.heightfield import Heightfield
 from ...data import meshes, pieces, undo_journal
 from ...data.ground import store
@@ -112,17 +114,21 @@ class AdoptedTiles(Tiles):
     def shade(self, index: int, stack: Stack) -> None:
         self._seams.shade(index)
 
-    def bake(self, stack: Stack) -> None:
+    def bake(self, stack: Stack) -> Job[None]:
+        yield Stage("Baking")  # the meshes hold the result already
         for index, sheet in enumerate(self.sheets):
             if index not in self.refused:
                 meshes.write(sheet.mesh, GROUND, meshes.read(sheet.mesh, WRITTEN))
                 undo_journal.redate(sheet.mesh)
         self._measure()
 
-    def resample(self, grid: Grid) -> list[str]:
+    def resampled(self, grid: Grid) -> Job[Palette]:
+        heights = yield from gathering(self.ground_on(grid), grid.whole, "Resampling")
+        return store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
+
+    def resample(self, palette: Palette) -> list[str]:
         """The terrain becomes a created one. The user's meshes are given back, and hidden."""
-        root, heights = self.root, self.ground_on(grid).read(grid.whole)
-        palette = store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
+        root = self.root
         materials = [slot.material for slot in self.objects[0].material_slots][:1]
         notes = ["Your meshes are hidden, and new tiles stand in their place"]
         for obj in self.objects:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Collection, Depsgraph, Object
 
 from ....core.field.grid import Window
 from ....core.field.tiling import MOST_TILES, Node, Tiling
 from ....core.geometry.rect import Rect
+from ....core.jobs import Job, Stage
 from ...data.ground import StoredGround
 from ...data.members import collection_of, set_members, tiles_of
 from ...data.transforms import current, transformed, world_matrix
@@ -101,7 +103,7 @@ def wants_other_count(root: Object, shape: tuple[int, int]) -> bool:
     return bool(root.earthworks_terrain.tile_count != _viewport_tiling(root, shape)[1])
 
 
-def provide_tiles(root: Object) -> None:
+def provide_tiles(root: Object, collection: Collection | None = None) -> None:
     """Give a terrain as many tiles as its budget calls for. Hand work must be taken first."""
     settings, tiles = root.earthworks_terrain, tiles_of(root)
     shape = StoredGround(settings.ground).grid.shape
@@ -111,7 +113,8 @@ def provide_tiles(root: Object) -> None:
     bpy.data.batch_remove([mesh for mesh in spare if not mesh.users])
     tiles = tiles[:count]
     if len(tiles) < count:
-        template, collection = layout.new_mesh(root.name, tiling.side), collection_of(root)
+        template = layout.new_mesh(root.name, tiling.side)
+        collection = collection or collection_of(root)
         for material in tiles[0].data.materials if tiles else ():
             template.materials.append(material)
         for number in range(len(tiles), count):
@@ -130,6 +133,19 @@ def provide_tiles(root: Object) -> None:
         obj.earthworks_tile.ground = settings.ground
     set_members(settings.tiles, tiles)
     settings.tile_count = count
+
+
+def laying_out(root: Object) -> Job[None]:
+    """Give a new terrain's tiles the places that they have while no detail is asked for."""
+    stored, tiles = StoredGround(root.earthworks_terrain.ground), tiles_of(root)
+    tiling, count = _viewport_tiling(root, stored.grid.shape)
+    nodes = Request(tiling, () if has_levels(root, stored.grid.shape) else None, count).nodes()
+    for done, (obj, node) in enumerate(zip_longest(tiles, sorted(nodes)[:count]), 1):
+        if node is None:
+            layout.clear(obj.data)
+        else:
+            layout.lay_out(obj.data, Place(tiling, node), stored)
+        yield Stage("Making tiles", done / count)
 
 
 def follow_focus(tiles: Tiles, window: bpy.types.Window) -> bool:

@@ -8,17 +8,20 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Palette
 
 from ....core.apply.stack import Graded, Stack
 from ....core.arrays import Floats, fingerprint
 from ....core.errors import EarthworksError
+from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
 from ....core.field.tiling import Node, Tiling, batched
 from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
+from ....core.jobs import Job, Stage
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
+from ....formats.scratch import scratch
 from ...data import meshes, undo_journal
 from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
@@ -211,31 +214,42 @@ class CreatedTiles(Tiles):
             patch = layout.computed(self.ground, stack, *where, normals=True)
             layout.write_border_normals(self.objects[index].data, patch)
 
-    def bake(self, stack: Stack) -> None:
-        heights, graded = self.stored.heights, Graded(self.ground, stack)
-        for piece in self.grid.whole.pieces():
-            if stack.meeting(self.grid.rect_of(piece)):
-                ground = heights[piece.slices]
-                ground[:] = self.ground.transform.to_local(graded.read(piece), ground)
+    def bake(self, stack: Stack) -> Job[None]:
+        graded, grid = Graded(self.ground, stack), self.grid
+        pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
+        with scratch() as baked:
+            for done, piece in enumerate(pieces, 1):
+                heights = self.ground.transform.to_local(
+                    graded.read(piece), self.stored.read(piece)
+                )
+                baked.add(heights.astype(np.float32).tobytes())
+                yield Stage("Baking", done / len(pieces))
+            for piece, block in zip(pieces, baked, strict=True):
+                heights = np.frombuffer(block, np.float32).reshape(piece.shape)
+                self.stored.heights[piece.slices] = heights
         undo_journal.redate(self.stored.palette)
 
-    def resample(self, grid: Grid) -> list[str]:
+    def resampled(self, grid: Grid) -> Job[Palette]:
         stored, old = self.stored, self.grid
         scale = np.divide(stored.grid.cell_size, old.cell_size)
         origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
         cell_size = np.multiply(grid.cell_size, scale)
         own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
+        heights = yield from gathering(Resampled(stored, own), own.whole, "Resampling")
         field = Heightfield(
-            Resampled(stored, own).read(own.whole),
+            heights,
             own.cell_size,
             own.origin,
             map_position=moved_to(stored.map_position, stored.grid, own),
         )
-        self.root.earthworks_terrain.ground = store(field, stored.offset)
+        return store(field, stored.offset)
+
+    def resample(self, palette: Palette) -> list[str]:
+        self.root.earthworks_terrain.ground = palette
         for obj in self.objects:
             obj.earthworks_tile.ground = None
-        if not stored.palette.users:
-            bpy.data.palettes.remove(stored.palette)
+        if not self.stored.palette.users:
+            bpy.data.palettes.remove(self.stored.palette)
         lost = sorted({name for obj in self.objects for name in meshes.painted(obj)})
         shown = (obj.data for obj in self.objects if len(obj.data.vertices))
         if not all(map(layout.has_own_faces, shown)):

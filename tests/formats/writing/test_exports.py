@@ -192,14 +192,14 @@ def test_equal_heights_give_equal_bytes(tmp_path, suffix):
 def test_an_interrupted_write_leaves_every_tile_as_it_was(tmp_path, monkeypatch):
     ew.write_heightmap(hills(), tmp_path / "t.png", tile_size=33)
     before = contents(tmp_path)
-    write_image, allowed = one_file.write_image, iter(range(4))
+    writing_image, allowed = one_file.writing_image, iter(range(4))
 
     def interrupted(*arguments):
-        write_image(*arguments)
+        yield from writing_image(*arguments)
         if next(allowed, None) is None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(one_file, "write_image", interrupted)
+    monkeypatch.setattr(one_file, "writing_image", interrupted)
     with pytest.raises(KeyboardInterrupt):
         ew.write_heightmap(ramp((81, 97)), tmp_path / "t.png", tile_size=33)
     assert contents(tmp_path) == before

@@ -12,8 +12,9 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
+from earthworks.core.steps import finished
 from earthworks.formats.report import write_report
-from earthworks.formats.writing.heightmaps import Format, write_with_masks
+from earthworks.formats.writing.heightmaps import Format, writing_with_masks
 from support import box, hills
 from support.files import contents, geotiff, posix_only, ramp, refused
 
@@ -135,10 +136,10 @@ def test_tiles_from_before_there_were_hashes_are_ours(tmp_path):
 def test_a_mask_does_not_replace_a_texture_and_then_nothing_is_written(tmp_path):
     masks = {"road": ew.Heightfield(np.eye(9))}
     for _ in range(2):
-        write_with_masks(hills((9, 9)), masks, tmp_path / "a.png", Format())
+        finished(writing_with_masks(hills((9, 9)), masks, tmp_path / "a.png", Format()))
     Image.new("RGB", (4, 4)).save(tmp_path / "a_road.png")
     with refused(tmp_path, r"a_road\.png: The export would replace"):
-        write_with_masks(ramp((9, 9)), masks, tmp_path / "a.png", Format())
+        finished(writing_with_masks(ramp((9, 9)), masks, tmp_path / "a.png", Format()))
 
 
 @pytest.mark.parametrize("name", WRITERS)
