@@ -63,7 +63,7 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> J
 def outside_scenes(
     palette: Palette, name: str, vertex_budget: int | None, masks: Sequence[str] = ()
 ) -> Job[Object]:
-    """Make a terrain whose collection is in no scene. If the job is closed, the palette goes too."""
+    """Make a terrain whose collection is in no scene. If the job is closed, the palette goes."""
     collection = bpy.data.collections.new(name)
     root = new_root(name, collection)
     try:

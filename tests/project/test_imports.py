@@ -24,8 +24,8 @@ ALLOWED = {
 }
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
-    "core": "errors arrays checks steps geometry field edits kernel apply resolve terrain",
-    "formats": "files drafts libraries report geo codecs reading writing geojson batch",
+    "core": "errors arrays checks steps jobs geometry field edits kernel apply resolve terrain",
+    "formats": "files scratch drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",
 }

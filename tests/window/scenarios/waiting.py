@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import bpy
+import hands
+import numpy as np
+from hands import ew
+
+
+def _busy():
+    return any(each.bl_idname.startswith("EARTHWORKS") for each in hands.window().modal_operators)
+
+
+def _names():
+    kinds = bpy.data.objects, bpy.data.meshes, bpy.data.collections, bpy.data.palettes
+    return [sorted(kind.keys()) for kind in kinds]
+
+
+def _resample(cell_size):
+    hands.call(bpy.ops.earthworks.resample, "INVOKE_DEFAULT", cell_size=cell_size)
+    yield from hands.frames(3)
+    yield from hands.key("RET")
+
+
+def esc_cancels_a_long_job():
+    terrain, ground = yield from hands.hills()
+    hands.call(bpy.ops.mesh.primitive_cube_add)
+    before = _names()
+    yield from _resample(0.04)
+    assert _busy()
+    yield from hands.undo()  # which must not get through
+    yield from hands.screenshot("progress")
+    assert _busy()
+    yield from hands.key("ESC")
+    assert not _busy() and _names() == before
+    np.testing.assert_array_equal(hands.shown(terrain, ground), ground.heights)
+    yield from hands.screenshot("cancelled")
+    yield from hands.undo()
+    assert "Cube" not in bpy.data.objects, "Esc left no undo step"
+
+
+def a_long_job_is_one_undo_step():
+    hands.empty_scene()
+    hands.call(bpy.ops.mesh.primitive_cube_add)
+    before, path = _names(), Path("large.exr").resolve()
+    ew.write_heightmap(ew.Heightfield(np.zeros((6000, 6000), np.float32)), path)
+    hands.call(
+        bpy.ops.earthworks.import_heightmap, "INVOKE_DEFAULT", filepath=str(path), downsample=20
+    )
+    assert _busy()
+    yield from hands.until(lambda: not _busy())
+    assert ew.Terrain.of(bpy.data.objects["large"]).heightfield().heights.shape == (300, 300)
+    yield from hands.screenshot("finished")
+
+    bpy.context.window_manager.operators[-1].downsample = 40  # as the redo panel does
+    with bpy.context.temp_override(window=hands.window(), area=hands.area(), region=hands.region()):
+        bpy.ops.ed.undo_redo()
+    assert not _busy() and len(bpy.data.palettes) == 1
+    assert ew.Terrain.of(bpy.data.objects["large"]).heightfield().heights.shape == (150, 150)
+    yield from hands.undo()
+    assert _names() == before
