@@ -127,7 +127,7 @@ class JobOperator(BaseOperator):
         self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
         self._interrupt = self._watched.interrupt
         for event in _INTERRUPTIONS:
-            getattr(bpy.app.handlers, event).append(self._interrupt)
+            getattr(bpy.app.handlers, event).insert(0, self._interrupt)
         context.window_manager.modal_handler_add(self)
         context.window.cursor_modal_set("WAIT")
         self._show(context)

@@ -23,9 +23,10 @@ def _resample(cell_size):
 
 def esc_cancels_a_long_job():
     terrain, ground = yield from hands.hills()
+    assert hands.call(bpy.ops.earthworks.bake, "INVOKE_DEFAULT") == {"FINISHED"}, "it is quick"
     hands.call(bpy.ops.mesh.primitive_cube_add)
     before = _names()
-    yield from _resample(0.04)
+    yield from _resample(0.03)
     assert _busy()
     yield from hands.undo()  # which must not get through
     yield from hands.screenshot("progress")
@@ -52,9 +53,8 @@ def a_long_job_is_one_undo_step():
     yield from hands.screenshot("finished")
 
     bpy.context.window_manager.operators[-1].downsample = 40  # as the redo panel does
-    with bpy.context.temp_override(window=hands.window(), area=hands.area(), region=hands.region()):
-        bpy.ops.ed.undo_redo()
-    assert not _busy() and len(bpy.data.palettes) == 1
+    hands.call(bpy.ops.ed.undo_redo)
+    assert not _busy() and "large.001" not in bpy.data.objects
     assert ew.Terrain.of(bpy.data.objects["large"]).heightfield().heights.shape == (150, 150)
     yield from hands.undo()
     assert _names() == before
