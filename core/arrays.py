@@ -19,6 +19,12 @@ def spans(starts: Indices, counts: Indices) -> Indices:
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts))
 
 
+def rows_and_cols(index: Indices, cols: int) -> tuple[Indices, Indices]:
+    """As `np.divmod`, in a third of its time."""
+    row = index // cols
+    return row, index - row * cols
+
+
 def flagged(index: Indices, size: int) -> Flags:
     """So many flags, of which those at `index` are set."""
     flags = np.zeros(size, dtype=bool)

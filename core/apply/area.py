@@ -42,7 +42,7 @@ class AreaFootprint(Footprint):
         self._rim_level = float(self._z[0]) if self._z.min() == self._z.max() else None
         self.level = None if depth else self._rim_level
         self.height_range = float(self._z.min()) - depth, float(self._z.max())
-        self.bounds = Rect.around(self.edges.points).grown(margin + ON_EDGE)
+        self.bounds = self.edges.bounds.grown(margin + ON_EDGE)
         self.region = Region.of([self.bounds])
         self._settings = margin, smooth, depth, shore_width, self._rim_level
 
@@ -103,7 +103,8 @@ class AreaFootprint(Footprint):
         if self._rim_level is None:
             heights[inside] = self._interior.at(*samples.positions(within))
             horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
-            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(self._z)])
+            z = self.edges.tabulated(self._z)
+            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(z)])
             heights[~inside] = joins.at(samples, index[~inside], self.half_width + reach)[0]
         else:
             heights[:] = self._rim_level

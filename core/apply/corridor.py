@@ -107,8 +107,7 @@ class CorridorFootprint(Footprint):
         return influence(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
 
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
-        distance = distances_to(self.edges, samples, wanted, reach + ON_EDGE)
-        return np.maximum(distance, 0, out=distance)
+        return distances_to(self.edges, samples, wanted, reach + ON_EDGE)
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
         joins = Joins(self.edges, self._horizon(bank), self._across, self.layers)
@@ -117,15 +116,19 @@ class CorridorFootprint(Footprint):
     def heights_fingerprint(self, bank: Bank) -> bytes:
         return self.fingerprint + (bank.horizon_fingerprint if self._smooth else b"")
 
+    @cached_property
+    def _columns(self) -> Floats:
+        return self.edges.tabulated(self._points.T)
+
     def _across(self, facing: Facing) -> list[Floats]:
         def value(column: int) -> Floats:
             if self._varies[column]:
-                return facing.mean(self._points[:, column])
+                return facing.mean(self._columns[column])
             return np.full(facing.depth.shape, self._points[0, column])
 
         height = value(Z)
         if self._tilted:
-            height += facing.mean(self._points[:, CROSS_FALL], facing.offset)
+            height += facing.mean(self._columns[CROSS_FALL], facing.offset)
         if self._depth:
             half = value(HALF_WIDTH)
             out = np.maximum(half + self._margin - np.maximum(facing.depth, 0), 0)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, portions, spans
+from ..arrays import Flags, Floats, Indices, portions, rows_and_cols, spans
 from ..geometry.edges import Edges
 from ..geometry.rect import NOWHERE, Rect
 
@@ -41,8 +41,8 @@ class Lattice:
         return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
 
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
-        row, col = np.divmod(index, len(self.xs))
-        return self.xs[col], self.ys[row]
+        row, col = rows_and_cols(index, len(self.xs))
+        return self.xs.take(col), self.ys.take(row)
 
     def crop(self, rect: Rect) -> tuple["Lattice", tuple[slice, slice]]:
         """The samples in `rect`, and the key that picks them from an array of this shape."""

@@ -124,6 +124,10 @@ class Edges:
         return np.asarray(self.x[edge] + (y - self.y[edge]) / self.uy[edge] * self.ux[edge])
 
     @cached_property
+    def bounds(self) -> Rect:
+        return Rect.around(self.points)
+
+    @cached_property
     def narrowest(self) -> Floats:
         """A half-width that each edge is sure to have all round."""
         half: Floats = np.minimum(self.half_start, self.half_end)
@@ -144,7 +148,7 @@ class Edges:
         return np.array([cos[0], sin[0], cos[1], sin[1]])
 
     @cached_property
-    def point_stations(self) -> Floats:
+    def _point_stations(self) -> Floats:
         """Each point's station, with room for a lap before and after every run."""
         stations, start = [], _ZERO
         for run in self.runs:
@@ -156,16 +160,16 @@ class Edges:
     @cached_property
     def _station(self) -> Floats:
         """The station at which each edge starts."""
-        return self.point_stations[self.first]
+        return self._point_stations[self.first]
 
     @cached_property
     def _end_station(self) -> Floats:
-        return self.point_stations[self.first + 1]
+        return self._point_stations[self.first + 1]
 
     @property
     def rounds_alike(self) -> bool:
         """Whether all stations do. Only lines of thousands of kilometres in all fail."""
-        return bool(self.point_stations[-1] < 1.5 * _ZERO)
+        return bool(self._point_stations[-1] < 1.5 * _ZERO)
 
     @cached_property
     def marked(self) -> Floats:
@@ -214,7 +218,7 @@ class Edges:
         for run, start, stop in zip(
             self.runs, self._run_starts, self._run_starts[1:], strict=False
         ):
-            own, index = self.point_stations[start:stop], np.arange(start, stop)
+            own, index = self._point_stations[start:stop], np.arange(start, stop)
             lap = own[-1] - own[0]
             stations += [own[:-1] - lap, own, own[1:] + lap] if run.closed else [own]
             points += [index[:-1], index, index[1:]] if run.closed else [index]
@@ -231,11 +235,12 @@ class Edges:
         station += self._station[edge]
         return station
 
-    def value_at(self, station: Floats, values: Floats) -> Floats:
-        """Interpolate values that are given at the points."""
-        stations, points = self._table
-        result: Floats = np.interp(station, stations, values[points])
-        return result
+    def tabulated(self, values: Floats) -> Floats:
+        """Values that are given at the points, along the last axis, laid out for `value_at`."""
+        return values.take(self._table[1], axis=-1)
+
+    def value_at(self, station: Floats, tabulated: Floats) -> Floats:
+        return np.asarray(np.interp(station, self._table[0], tabulated))
 
     @cached_property
     def _edges_by_run(self) -> list[tuple[Run, slice]]:

@@ -18,7 +18,6 @@ from numpy.polynomial.polynomial import polyval, polyvander
 
 from ..arrays import Floats, Indices, ordered_sum
 from ..geometry.edges import Edges
-from ..geometry.rect import Rect
 
 #: An outline that departs from its plane by less than this, in metres, is planar.
 _PLANAR = 1e-4
@@ -59,7 +58,7 @@ class Interior:
         rest = z - self._plane.at(x, y)
         self._root = None
         if np.abs(rest).max() > _PLANAR:
-            bounds = Rect.around(edges.points)
+            bounds = edges.bounds
             middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
             self._root = _Square(edges, rest, middle, max(bounds.size) / 2, np.arange(len(edges)))
 
@@ -111,10 +110,10 @@ class _Square:
         pull = np.zeros((2, len(x)))
         if len(edge):
             first = edges.first[edge]
-            ends = np.union1d(first, first + 1)
-            length = np.zeros(len(ends))
-            length[ends.searchsorted(first)] = edges.length[edge] / half
-            plan = (edges.points[ends, :2] - self._middle) / half
+            breaks = np.flatnonzero(np.append(first[1:] != first[:-1] + 1, True))
+            ends = np.insert(first, breaks + 1, first[breaks] + 1)
+            length = np.insert(edges.length[edge] / half, breaks + 1, 0)
+            plan = (edges.points.take(ends, axis=0)[:, :2] - self._middle) / half
             chain = np.array([*plan.T, self._rest[ends], length])
             pull = pull_of(chain.astype(np.float32), x, y)
             if len(close := np.flatnonzero(pull[0] * (_CLOSE * length.max()) ** 2 > 1)):

@@ -8,8 +8,7 @@ Each edge gives the height at the station that the sample would face if the edge
 straight stretch that is the same station for all, so the mean is exact there, up to the very ends.
 A mean of the edges' own heights would sag at the ends and round off every change of grade.
 
-Arrays of pairs have the axes (edge, unit, row, column): with the units last, as for distances,
-a sample that sees hundreds of edges would leave numpy only short loops.
+Arrays of pairs have the axes (edge, unit, row, column).
 """
 
 from collections.abc import Callable, Sequence
@@ -28,12 +27,12 @@ class Facing:
     """A batch of samples, with the edges within the horizon weighed or, with none, the nearest."""
 
     def __init__(self, edges: Edges, batch: Batch, horizon: Horizon | None) -> None:
-        self._edges, edge = edges, batch.edge[:, :, None, None]
-        x, y = (np.ascontiguousarray(each.transpose(2, 0, 1)) for each in batch.group[:2])
-        along, across = edges.project(edge, x, y)
-        station = edges.facing(edge, along, run_on=bool(horizon))
-        if horizon:  # weights need no precision
-            along, across = along.astype(np.float32), across.astype(np.float32)
+        (x, y, _), edge = batch.group, batch.edge
+        along, across = edges.project(edge, x[:, :, None], y[:, :, None])
+        station = _by_edge(edges.facing(edge, along, run_on=bool(horizon)), np.float64)
+        precision = np.float32 if horizon else np.float64  # weights need little
+        along, across = _by_edge(along, precision), _by_edge(across, precision)
+        self._edges, edge = edges, edge[:, :, None, None]
         self._across, self._half = across, edges.half_width(edge, along)
         gap = edges.squared_distance(edge, along, across)
         np.sqrt(gap, out=gap)
@@ -47,7 +46,7 @@ class Facing:
         self._station, self._total = station, ordered_sum(self._weight)
 
     def mean(self, values: Floats, times: Floats | None = None) -> Floats:
-        """The mean of a quantity that is given at the line's points, `times` one for each pair."""
+        """The mean of a quantity from `Edges.tabulated`, `times` a factor for each pair."""
         terms = self._edges.value_at(self._station, values)
         terms *= self._weight
         if times is not None:
@@ -87,6 +86,11 @@ class Facing:
         near /= gap
         weight *= near
         return weight
+
+
+def _by_edge(pairs: Floats, precision: type) -> Floats:
+    """Pairs are projected with their units last, and weighed with them first: each is faster so."""
+    return pairs.transpose(2, 3, 0, 1).astype(precision, order="C")
 
 
 class Joins(NamedTuple):

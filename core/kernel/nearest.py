@@ -15,7 +15,7 @@ ON_EDGE = 1e-7
 
 
 def distances_to(edges: Edges, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
-    """For each sample, its distance from the edges, which is negative within their half-width.
+    """For each sample, its distance beyond the half-width of the edges, or zero within it.
 
     It is infinite past `reach`, and may be if the sample is not `wanted`.
     """
@@ -23,6 +23,8 @@ def distances_to(edges: Edges, samples: Samples, wanted: Flags | None, reach: fl
     for (x, y, index), edge, _ in batches(edges, samples, wanted, reach, None):
         distance = _least(edges, edge, *edges.project(edge, x[:, :, None], y[:, :, None]))
         distance[distance >= reach] = np.inf
+        if edges.greatest_half:
+            distance[distance < 0] = 0
         distances[index] = distance
     return distances
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, portions
+from ..arrays import Flags, Floats, Indices, portions, rows_and_cols
 from ..field.samples import Samples
 from ..geometry.edges import Edges
 from .bins import Bins, Group, in_bins
@@ -162,7 +162,7 @@ class _Tree:
             keep &= ~edges.outdone(edge, along, across, radius)
 
         # Pairs are kept in the order (row, column, parent, edge), so each child's are together.
-        child, pair = np.divmod(np.flatnonzero(keep), len(edge))
+        child, pair = rows_and_cols(np.flatnonzero(keep), len(edge))
         parent = np.repeat(np.arange(len(counts)), counts)[pair]
         sizes = np.bincount(child * len(counts) + parent)
         found = np.flatnonzero(sizes)
