@@ -23,8 +23,9 @@ from ..geometry.edges import Edges
 _PLANAR = 1e-4
 #: A square with no more edges near it than this is not quartered, nor one that is this deep.
 _FEW_EDGES, _DEEPEST = 96, 6
-#: An edge is far from a square if it is this many half-sides from its middle.
-_FAR = 3.0
+#: An edge is far from a square if it is this many half-sides from its middle. The error is then a
+#: 100,000th of the departures, so for ones over `_HIGH` metres it must be further.
+_FAR, _HIGH = 3.0, 200.0
 #: The places at which a square's polynomial is fitted, from side to side: Chebyshev's.
 _NODES = np.cos(np.pi * (np.arange(8) + 0.5) / 8)
 _FIT = np.linalg.inv(polyvander(_NODES, len(_NODES) - 1))
@@ -60,7 +61,9 @@ class Interior:
         if np.abs(rest).max() > _PLANAR:
             bounds = edges.bounds
             middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
-            self._root = _Square(edges, rest, middle, max(bounds.size) / 2, np.arange(len(edges)))
+            far = _FAR * max(float(np.abs(rest).max()) / _HIGH, 1) ** (1 / len(_NODES))
+            half, every = max(bounds.size) / 2, np.arange(len(edges))
+            self._root = _Square(_Outline(edges, rest, far), middle, half, every)
 
     def at(self, x: Floats, y: Floats) -> Floats:
         heights = self._plane.at(x, y)
@@ -70,11 +73,19 @@ class Interior:
         return heights
 
 
+class _Outline(NamedTuple):
+    edges: Edges
+    #: Each point's departure from the plane.
+    rest: Floats
+    #: As `_FAR`.
+    far: float
+
+
 class _Square:
     def __init__(
-        self, edges: Edges, rest: Floats, middle: tuple[float, float], half: float, near: Indices
+        self, outline: _Outline, middle: tuple[float, float], half: float, near: Indices
     ) -> None:
-        self._edges, self._rest, self._near = edges, rest, near
+        self._outline, self._near = outline, near
         self._middle, self._half, self._depth = middle, half, 0
         #: The pull of all but the `near` edges: (power of y, power of x, 2).
         self._far: Floats | None = None
@@ -93,10 +104,10 @@ class _Square:
         return pull
 
     def _quarter(self, which: int) -> "_Square":
-        edges, near, half = self._edges, self._near, self._half / 2
+        (edges, _, apart), near, half = self._outline, self._near, self._half / 2
         x, y = self._middle + half * np.array([which % 2 * 2 - 1, which // 2 * 2 - 1])
-        far = edges.squared_distance(near, *edges.project(near, x, y)) > (_FAR * half) ** 2
-        square = _Square(edges, self._rest, (x, y), half, near[~far])
+        far = edges.squared_distance(near, *edges.project(near, x, y)) > (apart * half) ** 2
+        square = _Square(self._outline, (x, y), half, near[~far])
         square._depth, count = self._depth + 1, len(_NODES)
         nodes = np.tile(x + half * _NODES, count), np.repeat(y + half * _NODES, count)
         pull = self._pull_with(near[far], *nodes).reshape(2, count, count)
@@ -105,7 +116,7 @@ class _Square:
 
     def _pull_with(self, edge: Indices, x: Floats, y: Floats) -> Floats:
         """The pull of the far edges, and of some near ones."""
-        edges, half = self._edges, self._half
+        (edges, rest, _), half = self._outline, self._half
         x, y = (x - self._middle[0]) / half, (y - self._middle[1]) / half
         pull = np.zeros((2, len(x)))
         if len(edge):
@@ -114,7 +125,7 @@ class _Square:
             ends = np.insert(first, breaks + 1, first[breaks] + 1)
             length = np.insert(edges.length[edge] / half, breaks + 1, 0)
             plan = (edges.points.take(ends, axis=0)[:, :2] - self._middle) / half
-            chain = np.array([*plan.T, self._rest[ends], length])
+            chain = np.array([*plan.T, rest[ends], length])
             pull = pull_of(chain.astype(np.float32), x, y)
             if len(close := np.flatnonzero(pull[0] * (_CLOSE * length.max()) ** 2 > 1)):
                 pull[:, close] = pull_of(chain, x[close], y[close])

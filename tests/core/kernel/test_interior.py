@@ -70,3 +70,11 @@ def test_nor_do_many_rings(height, share):
     holes = [box(x, y, x + 9, y + 9, z=x * y % 7) for x, y in corners]
     area = ew.Area(box(2, 2, 398, 398, z=0.0), holes=holes, height=height, blend_width=5.0)
     assert work(area, 401) < 401**2 * 4 * len(holes) / share
+
+
+def test_an_outline_over_high_mountains_keeps_to_millimetres():
+    ring = warped(1500, 80)
+    x, y = np.random.default_rng(0).uniform(10, 118, (2, 1500)) * 80
+    inside = shapely.contains_xy(shapely.Polygon(ring).buffer(-200), x, y)
+    x, y = x[inside], y[inside]
+    assert at(ew.Area(ring), x, y) == pytest.approx(by_quadrature(ring, x, y, 4), abs=0.008)
