@@ -53,6 +53,8 @@ class Grading:
     independent: bool = False
     #: The name of the mask that it adds its weight to, if any.
     mask: str = ""
+    #: What the footprint is made of.
+    surface: str = "ground"
     #: The earlier footprints that this bank keeps off.
     keep_off: tuple[Footprint, ...] = ()
     #: If the bank's reach differs from stretch to stretch. `bank.reach` is then the greatest.
@@ -196,7 +198,7 @@ class Grading:
     def _settings(self) -> tuple[object, ...]:
         change = self.lift, self.relative, self.mode, self.strength
         bank = self.bank.without_reach if self.reaches else self.bank
-        return bank, *change, self.protect, self.mask
+        return bank, *change, self.protect, self.mask, self.surface
 
     @cached_property
     def _last_covers(self) -> dict[object, list[_Covered]]:

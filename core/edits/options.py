@@ -89,6 +89,13 @@ class Options:
         "Depth", "length", "Footprint",
         "How far the middle of an area or channel, or the edge of a crown, lies below the target",
         default=0.0, low=0)
+    surface: str = _option(
+        "Surface", "choice", "Footprint", "What the footprint is made of",
+        choices={
+            "ground": "Bare ground",
+            "road": "Paving",
+            "water": "Water, which rivers join and roads bridge. The target is its level",
+        })
     target: str = _option(
         "Target", "choice", "Target", "Where the footprint's heights come from",
         choices={
@@ -220,6 +227,13 @@ class CorridorOptions(Options):
             "end": "The last point",
             "both": "Both ends",
         })
+    meet: bool = _option(
+        "Meet", "flag", "Target",
+        "Ease into the earlier footprints that it ends on or crosses, and leave them as they are",
+        default=False)
+    clearance: float | None = _option(
+        "Clearance", "length", "Target",
+        "Bridge earlier water, at least this far above it", low=0, suggested=3.0)
 # fmt: on
 
 

@@ -49,7 +49,10 @@ def _pad(sizes: Sizes) -> dict[str, Any]:
 def _road(sizes: Sizes) -> dict[str, Any]:
     # The margin keeps every triangle under the road on its surface; the offset covers the sags.
     return {
+        "surface": "road",
         "target": "follow",
+        "meet": True,
+        "clearance": sizes.width * 3 / 8,
         "smoothing": 10 * sizes.width,
         "max_grade": 0.12,
         "margin": sizes.diagonal,
@@ -62,7 +65,9 @@ def _road(sizes: Sizes) -> dict[str, Any]:
 
 def _river(sizes: Sizes) -> dict[str, Any]:
     return {
+        "surface": "water",
         "target": "downhill",
+        "meet": True,
         "smoothing": 4 * sizes.width,
         "width": 1.5 * sizes.width,
         "section": "swale",
@@ -73,7 +78,8 @@ def _river(sizes: Sizes) -> dict[str, Any]:
 
 
 def _lake(sizes: Sizes) -> dict[str, Any]:
-    return {"depth": sizes.blend / 5, "shore_width": sizes.blend * 0.75, "profile": "smooth"}
+    bed = {"depth": sizes.blend / 5, "shore_width": sizes.blend * 0.75}
+    return {"surface": "water", **bed, "profile": "smooth"}
 
 
 def _plateau(sizes: Sizes) -> dict[str, Any]:

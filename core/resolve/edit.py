@@ -42,6 +42,8 @@ class ResolvedEdit:
     surveyed_independently: Region = NOTHING
     #: How a sloped bank's reach was found.
     daylight: Daylight | None = None
+    #: The stretches of the centre line that the notes speak of, with (x, y, z) points.
+    marks: Sequence[Floats] = ()
 
     @property
     def bounds(self) -> Rect:
@@ -76,7 +78,8 @@ def resolve_edit(
     independent = Survey(ground, below, independent=True)
     read = independent if edit.independent else survey
     likely = last.next_look if last and edit.sloped else edit.blend_width
-    footprint, lines, notes = yield from targeted(edit, read, site.measures, max(likely, ON_EDGE))
+    likely = max(likely, ON_EDGE)
+    footprint, lines, notes, marks = yield from targeted(edit, read, site.measures, likely)
     notes = edit.notes + notes
     if footprint is None:
         return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
@@ -109,6 +112,7 @@ def resolve_edit(
             protect=edit.protect,
             independent=edit.independent,
             mask=edit.mask,
+            surface=edit.surface,
             measures=site.measures,
         )
     )
@@ -116,7 +120,8 @@ def resolve_edit(
         grading = yield from balanced(grading, edit.offset, banked, survey)
         lines = [line + np.array([0, 0, grading.lift]) for line in lines]
     notes += daylight.notes if daylight else ()
-    return ResolvedEdit(edit, grading, lines, notes, survey.region, independent.region, daylight)
+    regions = survey.region, independent.region
+    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, marks)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

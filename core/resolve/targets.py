@@ -35,6 +35,8 @@ class Targeted(NamedTuple):
     #: The rings or the centre line as resolved, with (x, y, z) points.
     lines: Sequence[Floats] = ()
     notes: tuple[str, ...] = ()
+    #: The stretches of a centre line that the notes speak of.
+    marks: Sequence[Floats] = ()
 
 
 def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> Steps[Targeted]:
