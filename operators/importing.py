@@ -239,12 +239,25 @@ class ImportEdits(JobOperator, TerrainOperator):
     width: as_property(CURVE_OPTIONS["width"], options=_UNSAVED)
     blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
     smoothing: as_property(CURVE_OPTIONS["smoothing"], options=_UNSAVED)
+    file_widths: BoolProperty(
+        name="Widths from Map",
+        description="Use a line's width or lanes where the map gives them, and Width for the rest",
+        options=_UNSAVED,
+    )
+    max_grade: as_property(CURVE_OPTIONS["max_grade"], options=_UNSAVED)
+    use_max_grade: BoolProperty(name="Limit the Grade", options=_UNSAVED)
 
-    def _defaults(self, context: Context) -> dict[str, float]:
+    def _defaults(self, context: Context) -> dict[str, float | None]:
+        is_set = self.properties.is_property_set
+        if not is_set("file_widths"):  # settled before the width is filled in, for redo
+            self.file_widths = not is_set("width")
+        if not is_set("use_max_grade"):
+            self.use_max_grade = is_set("max_grade")
         for name, value in import_export.suggested_options(self.root(context)).items():
-            if not self.properties.is_property_set(name):
+            if not is_set(name):
                 setattr(self, name, value)
-        return {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
+        sizes = {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
+        return sizes | {"max_grade": self.max_grade if self.use_max_grade else None}
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         self._defaults(context)
@@ -256,12 +269,18 @@ class ImportEdits(JobOperator, TerrainOperator):
     def job(self, context: Context) -> Job[list[str]]:
         path = Path(bpy.path.abspath(self.filepath))
         root, defaults = self.root(context), self._defaults(context)
-        return (yield from import_export.import_edits(root, path, defaults))
+        job = import_export.import_edits(root, path, defaults, file_widths=self.file_widths)
+        return (yield from job)
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("width", "blend_width", "smoothing"):
+        for name in ("width", "file_widths", "blend_width", "smoothing"):
             self.layout.prop(self, name)
+        row = self.layout.row(heading="Max Grade", align=True)
+        row.prop(self, "use_max_grade", text="")
+        value = row.row()
+        value.active = self.use_max_grade
+        value.prop(self, "max_grade", text="")
 
 
 class _Dropped(FileHandler):

@@ -22,6 +22,19 @@ def at_stations(points: Floats, wanted: Floats) -> Floats:
     return np.column_stack([np.interp(wanted, stations, column) for column in points.T])
 
 
+def nearest_on(points: Floats, place: Floats) -> Floats:
+    """The point of a line that is nearest to a place on the plan, with all its columns.
+
+    >>> nearest_on(np.array([(0.0, 0, 10), (8, 0, 14)]), np.array([2.0, 5])).tolist()
+    [2.0, 0.0, 11.0]
+    """
+    steps, away = np.diff(points, axis=0), place[:2] - points[:-1, :2]
+    plan = steps[:, :2]
+    part = ((away * plan).sum(axis=1) / np.maximum((plan * plan).sum(axis=1), 1e-300)).clip(0, 1)
+    edge = np.argmin(np.square(away - part[:, None] * plan).sum(axis=1))
+    return np.asarray(points[edge] + part[edge] * steps[edge])
+
+
 def divided(points: Floats, spacing: float) -> Floats:
     """The same line with points added, so that none is further than `spacing` from the next."""
     edge, part = _divisions(np.diff(stations_of(points)), spacing)

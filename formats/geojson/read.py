@@ -1,34 +1,43 @@
 """Read edits from GeoJSON: polygons become areas, and lines corridors."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.edits.options import OPTIONS, options_of, overridden, require_known
-from ...core.edits.shapes import Area, Corridor, Edit, dropped_notes
+from ...core.edits.options import OPTIONS, require_known
+from ...core.edits.shapes import Corridor, Edit, dropped_notes
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
+from ...core.jobs import Job, Stage, staged
 from ...core.steps import finished
-from ..files import PathLike, naming, parse_json, printable, require_true_suffix, require_version
+from ..files import PathLike, naming, parse_json, require_true_suffix, require_version
 from ..geo.placing import Mapped, placer
-from .features import Geometry, crs_in, distinct, features_in, shapes_in, without_repeat
+from .chains import Piece
+from .features import Geometry, crs_in, distinct, features_in, shapes_in
+from .making import LINE_SETTINGS, edit_of, given_options, has_heights, map_options, own_options
+from .network import ways_of
+from .tags import Tags, tags_of
 
 VERSION = 1
 EDITS_SUFFIXES = (".geojson", ".json")
-#: What a corridor has beside its options.
-LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
 
 _LARGEST_FILE = 256 << 20
-_OFF = "off the terrain"
-#: OpenStreetMap's words for no, and those of the shapefiles made from it.
-_NO = ("", "no", "none", "false", "f", "0", "0.0")
+_OFF, _OFF_GROUND = "off the terrain", "on bridges or in tunnels"
+
+
+class _Given(NamedTuple):
+    """What all of a file's features are read with."""
+
+    defaults: Mapping[str, Any]
+    usual_width: float | None
+    #: Whether `write_edits` wrote the file, which is then taken as it is.
+    ours: bool
+    bounds: Rect
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,10 @@ class EditsFile:
     skipped: Mapping[str, int]
     #: How many rings of the areas were dropped for having under three points.
     dropped: int = 0
+    #: How many lines were joined to another that they continue.
+    joined: int = 0
+    #: How many bridges and tunnels became gaps.
+    gaps: int = 0
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -52,8 +65,12 @@ class EditsFile:
         kinds = {"area": areas, "corridor": len(self.edits) - areas}
         read = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in kinds.items() if count]
         left_out = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
-        line = f"Read {' and '.join(read) or 'no edits'}" + (left_out and f"; left out {left_out}")
-        return ". ".join([line, *self.notes])
+        line = f"Read {' and '.join(read) or 'no edits'}"
+        if self.joined:
+            line += f" from {kinds['corridor'] + self.joined} lines"
+        if self.gaps:
+            line += f", with gaps for {self.gaps} on bridges or in tunnels"
+        return ". ".join([line + (left_out and f"; left out {left_out}"), *self.notes])
 
 
 def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
@@ -61,7 +78,9 @@ def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
 
     `defaults` are options of `Area` and `Corridor`, which a feature's `earthworks` property
     overrides. With no heights, an area is `independent` and levelled at the ground's mean, and a
-    corridor follows the ground. Points, bridges, tunnels and features off the terrain are left out.
+    corridor follows the ground and has `meet`: lines that continue one another are joined, with
+    gaps for bridges and tunnels, and larger roads come first. Points and features off the terrain
+    are left out.
     """
     return list(read_edits_file(path, ground, **defaults).edits)
 
@@ -71,7 +90,10 @@ def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFil
     return finished(reading_edits(path, ground, **defaults))
 
 
-def reading_edits(path: PathLike, ground: Mapped, **defaults: Any) -> Job[EditsFile]:
+def reading_edits(
+    path: PathLike, ground: Mapped, usual_width: float | None = None, /, **defaults: Any
+) -> Job[EditsFile]:
+    """`usual_width` is for lines whose width neither `defaults` nor the file gives."""
     path = Path(path)
     require_known(defaults, LINE_SETTINGS)
     defaults = {
@@ -93,21 +115,25 @@ def reading_edits(path: PathLike, ground: Mapped, **defaults: Any) -> Job[EditsF
         points = [part for _, shape in found for part in shape.parts] or [np.empty((0, 2))]
         everything = np.concatenate([each[:, :2] for each in points])
         place = placer(everything, crs_in(content), header, ground)
-        edits, names, dropped = [], [], 0
+        given = _Given(defaults, usual_width, bool(header), ground.grid.bounds)
+        edits: list[Edit] = []
+        names, pieces, dropped = [], [], 0
         for index, shape in found:
             yield Stage("Reading", index / len(features))
             with _naming_feature(index, features[index]):
-                edit = _edit(shape, place, defaults, _own_options(features[index]))
-            if isinstance(edit, str):
-                skipped[edit] += 1
-            elif not header and not _reach(edit).meets(ground.grid.bounds):
-                skipped[_OFF] += 1
-            else:
-                edits.append(edit)
-                dropped += shape.dropped
-                names.append(_name(features[index]) or f"Feature {index + 1}")
-        result = EditsFile(tuple(edits), tuple(names), dict(skipped), dropped)
-        if skipped and not edits:
+                tags, own = tags_of(features[index]), own_options(features[index])
+                made = _edit(replace(shape, parts=list(map(place, shape.parts))), tags, own, given)
+            if isinstance(made, str):
+                skipped[made] += 1
+                continue
+            edit, in_network = made
+            if in_network and isinstance(edit, Corridor):
+                pieces.append(Piece(edit, tags, len(edits), (edit.surface, own)))
+            edits.append(edit)
+            dropped += shape.dropped
+            names.append(tags.name or f"Feature {index + 1}")
+        result = yield from _joined(EditsFile((*edits,), (*names,), skipped, dropped), pieces)
+        if result.skipped and not result.edits:
             raise EarthworksError(f"{result.summary}. {_advice(skipped, ground)}")
         return result
 
@@ -127,23 +153,8 @@ def _naming_feature(index: int, feature: Mapping[str, Any]) -> Iterator[None]:
     try:
         yield
     except EarthworksError as error:
-        name = _name(feature)
+        name = tags_of(feature).name
         raise EarthworksError(f"Feature {index + 1}{name and f' ({name!r})'}: {error}") from error
-
-
-def _properties(feature: Mapping[str, Any]) -> dict[str, Any]:
-    """By lower-case name: a trip through a shapefile or a database may have changed the case."""
-    given = feature.get("properties")
-    properties = dict(given) if isinstance(given, dict) else {}
-    if isinstance(tags := properties.get("tags"), dict):  # as some OpenStreetMap tools nest them
-        properties = tags | properties
-    return {key.lower(): value for key, value in properties.items()}
-
-
-def _name(feature: Mapping[str, Any]) -> str:
-    """On one line, and without the NULs that pad a database's text. Blender refuses those."""
-    name = str(_properties(feature).get("name") or "")
-    return printable(" ".join(name.replace("\0", " ").split()))
 
 
 def _header(content: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -160,10 +171,6 @@ def _shapes(
     features: list[dict[str, Any]], skipped: Counter[str]
 ) -> Iterator[tuple[int, Geometry]]:
     for index, feature in enumerate(features):
-        properties = _properties(feature)
-        if any(str(properties.get(key)).strip().lower() not in _NO for key in ("bridge", "tunnel")):
-            skipped["on bridges or in tunnels"] += 1
-            continue
         with _naming_feature(index, feature):
             shapes = list(shapes_in(feature.get("geometry")))
         if not shapes:
@@ -171,55 +178,44 @@ def _shapes(
         yield from ((index, shape) for shape in shapes)
 
 
-def _own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
-    own = _properties(feature).get("earthworks") or {}
-    if isinstance(own, str):  # a GIS keeps it in a text column
-        own = parse_json(own)
-    if not isinstance(own, dict):
-        raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
-    options = {name.lower(): value for name, value in own.items()}
-    require_known(options, LINE_SETTINGS)
-    # Null switches off an option that can be off. For any other it is a table's empty cell.
-    return {
-        name: value
-        for name, value in options.items()
-        if value is not None or (name in OPTIONS and OPTIONS[name].optional)
-    }
-
-
 def _edit(
-    shape: Geometry,
-    place: Callable[[Floats], Floats],
-    defaults: Mapping[str, Any],
-    own: Mapping[str, Any],
-) -> Edit | str:
-    """The edit, or the reason why the shape makes none."""
-    kind = Area if shape.is_area else Corridor
-    taken = {*options_of(kind), *(() if shape.is_area else LINE_SETTINGS)}
-    options = {name: value for name, value in overridden(defaults, own).items() if name in taken}
-    parts = [place(part) for part in shape.parts]
-    if any(np.isnan(part).any() for part in parts):
+    shape: Geometry, tags: Tags, own: Mapping[str, Any], given: _Given
+) -> tuple[Edit, bool] | str:
+    """The edit and whether it is a piece of a network, or the reason why the shape makes none."""
+    if any(np.isnan(part).any() for part in shape.parts):
         return _OFF
-    # Converters write z = 0 for no height, which would dig down to the sea.
-    has_heights = all(part.shape[1] == 3 for part in parts) and any(p[:, 2].any() for p in parts)
-    chosen = own.get("target") or defaults.get("target")
-    if not (has_heights or options.get("height") is not None):
-        if not chosen:
-            options["target"] = "mean" if shape.is_area else "follow"
-        if shape.is_area and "target" not in own:
-            # Or each building of a town would be pulled towards the level of those before it.
-            options.setdefault("independent", True)
-    if not parts or distinct(parts[0]) < 2:
+    options = given_options(shape, given.defaults, own)
+    mapped = not (given.ours or shape.is_area or has_heights(shape.parts, options))
+    if mapped:
+        options = map_options(tags, options["target"], given.usual_width) | options
+    elif not shape.is_area:
+        options.setdefault("width", given.usual_width)
+    in_network = mapped and options["meet"] is True and options.keys().isdisjoint(LINE_SETTINGS)
+    if tags.off_ground and not in_network:
+        return _OFF_GROUND
+    if not shape.parts or distinct(shape.parts[0]) < 2:
         return "with too few points"
-    if shape.is_area:
-        rings = [without_repeat(part) for part in parts]
-        outer = len(rings) - shape.holes
-        return Area(rings[:outer], holes=rings[outer:], **options)
-    line = without_repeat(parts[0])
-    options.setdefault("closed", len(line) < len(parts[0]) and len(line) > 2)
-    if not isinstance(options["closed"], bool):
-        raise EarthworksError(f"closed must be true or false, not {options['closed']!r}")
-    return Corridor(line if options["closed"] else parts[0], **options)
+    edit = edit_of(shape, options)
+    return (edit, in_network) if given.ours or _reach(edit).meets(given.bounds) else _OFF
+
+
+def _joined(file: EditsFile, pieces: Sequence[Piece]) -> Job[EditsFile]:
+    """Put whole roads in the places of their pieces. Every other edit keeps its own."""
+    ways = yield from staged(ways_of(pieces), Stage("Joining"), 2 * len(pieces) + 1)
+    placed = dict(enumerate(zip(file.edits, file.names, strict=True)))
+    named = [(way.edit, way.name or file.names[way.first.place]) for way in ways]
+    for piece in pieces:
+        del placed[piece.place]
+    placed |= zip(sorted(way.first.place for way in ways), named, strict=True)
+    used = [piece for way in ways for piece in way.pieces]
+    return replace(
+        file,
+        edits=tuple(placed[place][0] for place in sorted(placed)),
+        names=tuple(placed[place][1] for place in sorted(placed)),
+        skipped=dict(Counter(file.skipped) + Counter({_OFF_GROUND: len(pieces) - len(used)})),
+        joined=len(used) - len(ways),
+        gaps=sum(piece.tags.off_ground for piece in used),
+    )
 
 
 def _reach(edit: Edit) -> Rect:

@@ -93,11 +93,18 @@ def _metres(root: Object) -> float:
     return units.metres_in(units.scene_of(root))
 
 
-def import_edits(root: Object, path: Path, defaults: Mapping[str, Any]) -> Job[list[str]]:
-    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user."""
+def import_edits(
+    root: Object, path: Path, defaults: Mapping[str, Any], *, file_widths: bool = False
+) -> Job[list[str]]:
+    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user.
+
+    With `file_widths`, the width among `defaults` is only for lines of which the map gives none.
+    """
     tiles = state.evaluation_of(root).placed()
     metres = _metres(root)
-    file = yield from reading_edits(path, _mapped(tiles), **units.scaled_options(defaults, metres))
+    options = units.scaled_options(defaults, metres)
+    usual_width = options.pop("width") if file_widths else None
+    file = yield from reading_edits(path, _mapped(tiles), usual_width, **options)
     edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
     for mask in {edit.mask for edit in file.edits} - {""}:
         tiles.require_free(mask)

@@ -15,7 +15,7 @@ from earthworks.scene.actions import import_export
 from earthworks.scene.update import state
 from support import box, hills
 from support.blender import curve, grid_mesh, reopen, vertices
-from support.files import LATIN_1
+from support.files import LATIN_1, feature, geojson
 
 ops = bpy.ops.earthworks
 UTM = rasterio.Affine(2, 0, 500_000.25, 0, -2, 5_200_000.5)
@@ -172,3 +172,14 @@ def test_a_report_is_not_written_over_a_blend_file(tmp_path):
     with pytest.raises(RuntimeError, match="not a report"):
         ops.export_report(filepath=str(tmp_path / "site.blend"))
     assert (tmp_path / "site.blend").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("given", "widths"),
+    [({}, [14, 4]), ({"width": 5.0}, [5, 5]), ({"width": 5.0, "file_widths": True}, [14, 5])],
+)
+def test_a_maps_widths_are_used_unless_one_is_given(tmp_path, given, widths):
+    terrain = ew.Terrain.create(hills())
+    lines = [feature("LineString", [(9, y), (90, y)], lanes=n) for y, n in ((20, 4), (60, None))]
+    ops.import_edits(filepath=str(geojson(tmp_path / "map.json", *lines)), **given)
+    assert [edit.width for edit in terrain.edits] == widths

@@ -106,8 +106,8 @@ def test_what_is_left_out_is_counted(tmp_path):
     path = geojson(
         tmp_path / "a.json",
         feature("LineString", LINE, bridge="no", name="High Street"),
-        feature("LineString", LINE, bridge="viaduct"),
-        feature("LineString", LINE, TUNNEL="T"),
+        feature("LineString", SQUARE[:2], bridge="viaduct"),
+        feature("LineString", SQUARE[2:4], TUNNEL="T"),
         feature("Point", (1, 2)),
         {"type": "Feature", "geometry": None, "properties": None},
         feature("LineString", [(1, 1), (1, 1)]),
@@ -234,8 +234,8 @@ def test_degrees_need_ground_on_a_map(tmp_path):
 def test_real_features_are_all_accounted_for(dem, name, count):
     ground = ew.read_heightmap(real_file(dem))
     read = read_edits_file(real_file(name), ground, width=8.0, blend_width=20.0)
-    assert len(read.edits) + sum(read.skipped.values()) == count
-    assert len(read.edits) > 0.7 * count
+    assert len(read.edits) + read.joined + sum(read.skipped.values()) == count
+    assert len(read.edits) + read.joined > 0.9 * count
     graded = ground.apply(read.edits)
     assert np.array_equal(np.isnan(graded.heights), np.isnan(ground.heights))
     assert 0 < np.nanmax(np.abs(graded.heights - ground.heights)) < 100

@@ -1,0 +1,103 @@
+"""What a feature's properties say of it, in OpenStreetMap's words."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..files import printable
+
+#: In metres: a lane, and a road of which nothing is known.
+LANE, USUAL_WIDTH = 3.5, 8.0
+
+#: From the largest down. The slip roads of a class come just after it.
+_WATERWAYS = "river", "canal", "stream", "drain", "ditch"
+_HIGHWAYS = (
+    "motorway", "trunk", "primary", "secondary", "tertiary", "unclassified", "residential",
+    "living_street", "service", "track",
+)  # fmt: skip
+#: The words for no, and those of the shapefiles made from the map.
+_NO = ("", "no", "none", "false", "f", "0", "0.0")
+#: In metres. Anything wider is a slip of the pen, or in another unit.
+_WIDEST_ROAD, _WIDEST_RIVER = 100.0, 5000.0
+_NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
+_LENGTH = re.compile(rf"(?:~|ca\.?|approx\.?)? ?(?:{_NUMBER} ?[-\u2013] ?)?{_NUMBER} ?([a-z]*)\.?")
+_FEET_AND_INCHES = re.compile(rf"{_NUMBER} ?(?:'|ft) ?(?:{_NUMBER} ?(?:\"|''|in)?)?")
+_UNITS = {
+    **dict.fromkeys(("", "m", "meter", "meters", "metre", "metres"), 1.0),
+    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    "cm": 0.01,
+    "km": 1000.0,
+}
+
+
+class Tags(NamedTuple):
+    name: str
+    #: As the option of that name has it.
+    surface: str
+    #: Lines with a lower one take precedence: water, and then roads from the largest down.
+    rank: int
+    #: In metres, if it says.
+    width: float | None
+    #: Whether it is on a bridge or in a tunnel.
+    off_ground: bool
+    roundabout: bool
+
+
+def properties_of(feature: Mapping[str, Any]) -> dict[str, Any]:
+    """By lower-case name: a trip through a shapefile or a database may have changed the case."""
+    given = feature.get("properties")
+    properties = dict(given) if isinstance(given, dict) else {}
+    if isinstance(tags := properties.get("tags"), dict):  # as some OpenStreetMap tools nest them
+        properties = tags | properties
+    return {key.lower(): value for key, value in properties.items()}
+
+
+def tags_of(feature: Mapping[str, Any]) -> Tags:
+    properties = properties_of(feature)
+
+    def word(key: str) -> str:
+        text = str(properties.get(key)).replace("\0", "").strip().lower()
+        return "" if text in _NO else text
+
+    highway, waterway = word("highway"), word("waterway")
+    if waterway in ("dam", "weir"):
+        waterway = ""
+    surface = "road" if highway else "water" if waterway else "ground"
+    rank = 2 * _place(highway.removesuffix("_link"), _HIGHWAYS) + highway.endswith("_link")
+    if surface == "water":
+        rank = _place(waterway, _WATERWAYS) - len(_WATERWAYS) - 1
+    widest = _WIDEST_RIVER if surface == "water" else _WIDEST_ROAD
+    widths = _largest(word("width")), LANE * _largest(word("lanes"))
+    return Tags(
+        # On one line, and without the NULs that pad a database's text. Blender refuses those.
+        printable(" ".join(str(properties.get("name") or "").replace("\0", " ").split())),
+        surface,
+        rank,
+        next((width for width in widths if 0 < width <= widest), None),
+        off_ground=bool(word("bridge") or word("tunnel")),
+        roundabout=word("junction") in ("roundabout", "circular"),
+    )
+
+
+def _place(word: str, words: tuple[str, ...]) -> int:
+    return words.index(word) if word in words else len(words)
+
+
+def _largest(text: str) -> float:
+    """The largest of a list of lengths as people type them, in metres. Zero if there is none.
+
+    >>> [round(_largest(text), 2) for text in ("7.5 m", "7,5", "2;3", "4-6", "16'6\\"", "wide")]
+    [7.5, 7.5, 3.0, 5.0, 5.03, 0.0]
+    """
+    text = text.replace("\u2032", "'").replace("\u2033", '"').replace(", ", ";").replace(",", ".")
+    # Tools that merge ways write a list, which a table then holds as text.
+    parts = re.findall(r"[^\s'\"\[\];][^'\";\]]*", text) if text[:1] == "[" else text.split(";")
+    return max((_metres(" ".join(part.split())) for part in parts), default=0.0)
+
+
+def _metres(text: str) -> float:
+    if found := _FEET_AND_INCHES.fullmatch(text):
+        return (float(found[1]) + float(found[2] or 0) / 12) * _UNITS["ft"]
+    if found := _LENGTH.fullmatch(text):
+        return (float(found[1] or found[2]) + float(found[2])) / 2 * _UNITS.get(found[3], 0.0)
+    return 0.0

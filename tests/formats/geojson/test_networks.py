@@ -1,0 +1,247 @@
+"""A map's lines, read as whole roads in their order of precedence."""
+
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import shapely
+
+import earthworks as ew
+from earthworks.formats.geojson.read import read_edits_file
+from support import box, hills
+from support.files import feature, geojson
+
+GROUND = hills((201, 401))
+ROAD = {"blend_width": 16.0, "smoothing": 80.0, "max_grade": 0.08}
+
+
+def line(*points, **properties):
+    return feature("LineString", [list(map(float, each)) for each in points], **properties)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(*features, ground=GROUND, **options):
+        path = geojson(tmp_path / "map.geojson", *features)
+        return read_edits_file(path, ground, **ROAD | options)
+
+    return reading
+
+
+def ends(edit):
+    return sorted(map(tuple, edit.points[[0, -1], :2].tolist()))
+
+
+def widths_at(edit, *xs):
+    return np.interp(xs, edit.points[:, 0], edit.radius * edit.width)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_pieces_in_any_order_and_direction_give_the_unbroken_line(read, seed, closed):
+    random, turn = np.random.default_rng(seed), np.arange(24) * np.pi / 12
+    points = np.column_stack([200 + 150 * np.cos(turn), 100 + 70 * np.sin(turn)])
+    drawn = np.vstack([points, points[: int(closed)]])
+    cuts = [0, *np.sort(random.choice(np.arange(1, 23), 5, replace=False)), len(drawn) - 1]
+    pieces = [line(*drawn[a : b + 1][:: random.choice([-1, 1])]) for a, b in pairwise(cuts)]
+    file = read(*random.permutation(pieces), width=8.0)
+    assert file.summary == "Read 1 corridor from 6 lines"
+    whole = ew.Corridor(points, closed=closed, width=8.0, target="follow", meet=True, **ROAD)
+    assert file.edits[0].options == whole.options
+    expected = GROUND.apply(whole).heights
+    np.testing.assert_allclose(GROUND.apply(file.edits).heights, expected, atol=0.02)
+
+
+def test_ends_a_hair_apart_are_joined_and_others_are_not(read):
+    for apart, count in (0.011, 1), (0.5, 2):
+        pieces = line((20, 50), (100.005, 50)), line((100.005 + apart, 50), (200, 50))
+        assert len(read(*pieces, width=8.0).edits) == count
+
+
+def test_the_straightest_pairs_run_on_through_a_junction(read):
+    arms = (20, 100), (210, 190), (380, 120), (190, 10), (300, 20)
+    edits = read(*(line((200, 100), arm) for arm in arms), width=8.0).edits
+    assert sorted(map(ends, edits)) == [
+        [(20, 100), (380, 120)],
+        [(190, 10), (210, 190)],
+        [(200, 100), (300, 20)],
+    ]
+
+
+def test_a_road_keeps_to_its_class_or_name_round_a_corner(read):
+    main, track = {"highway": "primary", "name": "Main"}, {"highway": "track"}
+    west, north, east = (20, 100), (200, 190), (380, 100)
+    arms = line(west, (200, 100), **main), line((200, 100), east, **track)
+    file = read(*arms, line((200, 100), north, **main))
+    assert file.names == ("Main", "Feature 2")
+    assert ends(file.edits[0]) == [west, north]
+    assert len(read(*arms, line((200, 100), north, highway="primary")).edits) == 3
+
+
+def test_two_slip_roads_that_leave_one_point_of_a_road_stay_two(read):
+    main = line((20, 100), (200, 100), (380, 100))
+    slips = line((200, 100), (180, 190)), line((200, 100), (220, 190))
+    assert len(read(main, *slips, width=8.0).edits) == 3
+
+
+def test_a_roundabout_closes_though_its_arms_are_straighter_and_larger(read):
+    a, b, c, d = box(180, 80, 220, 120)
+    ring = {"highway": "tertiary", "junction": "roundabout"}
+    arms = line((20, 80), a, highway="primary"), line(c, (380, 120), highway="tertiary")
+    edits = read(*arms, line(a, b, c, **ring), line(c, d, a, **ring)).edits
+    assert [(edit.closed, len(edit.points)) for edit in edits] == [
+        (True, 4),
+        (False, 2),
+        (False, 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        line((100, 50, 90), (200, 50, 95)),
+        line((100, 50), (200, 50), earthworks={"width": 5}),
+        line((100, 50), (200, 50), earthworks={"gaps": [[10, 20]]}),
+        line((100, 50), (200, 50), waterway="river"),
+    ],
+)
+def test_lines_that_differ_are_not_joined(read, other):
+    assert len(read(line((20, 50), (100, 50)), other, width=8.0).edits) == 2
+
+
+@pytest.mark.parametrize("options", [{"meet": False}, {"target": "mean"}, {"height": 90.0}])
+def test_without_meet_each_line_stays_as_the_file_has_it(read, options):
+    file = read(
+        line((60, 50), (60, 150), highway="track"),
+        line((20, 50), (100, 50), highway="primary"),
+        line((100, 50), (200, 50), highway="primary"),
+        line((200, 50), (250, 50), highway="primary", bridge="yes"),
+        width=8.0,
+        **options,
+    )
+    assert file.names == ("Feature 1", "Feature 2", "Feature 3")
+    assert not any(edit.meet for edit in file.edits)
+    assert file.skipped == {"on bridges or in tunnels": 1}
+
+
+def test_our_own_files_are_taken_as_they_are(tmp_path):
+    lines = [(60, 50), (60, 150)], [(20, 50), (100, 50)], [(100, 50), (200, 50)]
+    path = tmp_path / "ours.geojson"
+    ew.write_edits([ew.Corridor(each, width=8.0, target="follow") for each in lines], path, GROUND)
+    content = json.loads(path.read_text())
+    for each in content["features"]:
+        each["properties"] = {"highway": "primary", "earthworks": {"width": 8, "target": "follow"}}
+    path.write_text(json.dumps(content))
+    edits = ew.read_edits(path, GROUND)
+    assert np.array_equal([edit.points for edit in edits], lines)
+    assert {(edit.meet, edit.surface, edit.clearance) for edit in edits} == {
+        (False, "ground", None)
+    }
+
+
+def test_the_profile_runs_on_over_a_bridge_and_through_a_tunnel(read):
+    x = np.indices((101, 401))[1]
+    heights = 100 + 0.03 * x - 30.0 * (abs(x - 120) < 15) + 40.0 * (abs(x - 250) < 25)
+    cuts, kinds = (20, 100, 140, 220, 280, 380), ({}, {"bridge": "yes"}, {}, {"tunnel": "T"}, {})
+    pieces = (line((a, 50), (b, 50), **k) for (a, b), k in zip(pairwise(cuts), kinds, strict=True))
+    ground = ew.Heightfield(heights)
+    file = read(*pieces, ground=ground, width=8.0, blend_width=3.0)
+    assert file.summary == "Read 1 corridor from 5 lines, with gaps for 2 on bridges or in tunnels"
+    np.testing.assert_allclose(file.edits[0].gaps, [(80, 120), (200, 260)], atol=1e-4)
+    np.testing.assert_allclose(ground.apply(file.edits).heights, heights, atol=0.01)
+
+
+def test_a_ring_that_starts_on_a_bridge_has_one_gap(read):
+    a, b, c, d = box(100, 50, 200, 150)
+    pieces = line(a, b, bridge="yes"), line(b, c, d), line(d, a, bridge="yes")
+    (ring,) = read(*pieces, width=8.0).edits
+    assert ring.closed
+    assert tuple(ring.points[0]) == b
+    np.testing.assert_allclose(ring.gaps, [(200, 400)], atol=1e-4)
+
+
+def test_a_bridge_keeps_a_landing_at_each_junction(read):
+    roads = [line((x, 20), (x, 100), (x, 180)) for x in (100, 300)]
+    link = line((100, 100), (200, 100), (300, 100), bridge="yes")
+    np.testing.assert_allclose(read(link, *roads, width=8.0).edits[-1].gaps, [(1, 199)], atol=1e-4)
+    edits = read(link, *roads, line((200, 100), (200, 180)), width=8.0).edits
+    np.testing.assert_allclose(edits[2].gaps, [(1, 99), (101, 199)], atol=1e-4)
+
+
+def test_a_tunnel_that_the_file_cuts_short_is_left_out(read):
+    file = read(line((20, 50), (100, 50)), line((100, 50), (200, 50), tunnel="yes"), width=8.0)
+    assert ends(file.edits[0]) == [(20, 50), (100, 50)]
+    assert file.summary == "Read 1 corridor; left out 1 on bridges or in tunnels"
+
+
+def test_water_and_larger_roads_go_first_and_other_edits_keep_their_places(read):
+    kinds = "footway", "residential", "primary_link", "primary", "motorway"
+    lines = [line((20, 20 * y), (90, 20 * y), highway=k, name=k) for y, k in enumerate(kinds, 1)]
+    lines.insert(2, feature("Polygon", [box(200, 20, 220, 40)], name="pad"))
+    lines.insert(4, line((200, 90, 95), (250, 90, 95), highway="motorway", name="surveyed"))
+    file = read(*lines, line((300, 20), (300, 90), waterway="stream", name="stream"))
+    order = "stream motorway pad primary surveyed primary_link residential footway"
+    assert file.names == tuple(order.split())
+    assert [edit.surface for edit in file.edits[:5]] == [
+        "water",
+        "road",
+        "ground",
+        "road",
+        "ground",
+    ]
+    assert [edit.meet for edit in file.edits if edit.is_corridor][:4] == [True, True, True, False]
+
+
+def test_among_equals_a_line_goes_before_those_that_end_on_it(read):
+    twig, branch = line((103, 120), (180, 120), name="c"), line((100, 50), (100, 190), name="b")
+    assert read(twig, branch, line((20, 50), (380, 50), name="a"), width=8.0).names == (*"abc",)
+
+
+def test_of_two_lines_that_end_on_each_other_the_longer_goes_first(read):
+    short = line((100, 50), (100, 100), (230, 100), name="short")
+    long = line((20, 50), (200, 50), (200, 100), name="long")
+    assert read(short, long, width=8.0).names == read(long, short, width=8.0).names
+    assert read(short, long, width=8.0).names == ("long", "short")
+
+
+@pytest.mark.parametrize(
+    ("properties", "width"),
+    [
+        *(({"width": each}, 7.5) for each in (7.5, "7.5", "7.5 m", "7,5", "7,5M", "~7.5 metres")),
+        *(({"width": each}, 7.5) for each in ("750 cm", "6;7.5", "7-8", ["6", "7.5"])),
+        *(({"width": each}, 7.62) for each in ("25 ft", "25'", "25 feet", "24'12\"")),
+        *(({"lanes": each}, 10.5) for each in (3, "3", "2;3", "2; 3", "['2', '3']")),
+        ({"WIDTH": "5", "lanes": "4"}, 5),
+        ({"width": "narrow", "lanes": "1"}, 3.5),
+        *(({"width": each}, 8) for each in (None, "", "0", -3, "700", "nan", "3 cars", {}, True)),
+    ],
+)
+def test_widths_as_people_type_them(read, properties, width):
+    road = line((20, 50), (100, 50), highway="primary", **properties)
+    assert read(road).edits[0].width == pytest.approx(width)
+    assert read(road, width=6.0).edits[0].width == 6
+
+
+def test_the_width_tapers_within_the_wider_piece(read):
+    cuts = pairwise((20, 150, 250, 380))
+    pieces = (line((a, 50), (b, 50), lanes=n) for (a, b), n in zip(cuts, (2, 4, 2), strict=True))
+    (road,) = read(*pieces).edits
+    assert road.width == 7
+    found = widths_at(road, 20, 150, 150 + 50 / 3, 200, 250, 380)
+    np.testing.assert_allclose(found, [7, 7, 10.5, 14, 7, 7], atol=1e-3)
+    assert shapely.LineString(road.points).length == pytest.approx(360)
+
+
+def test_a_bridge_that_gives_no_lanes_does_not_pinch_the_road(read):
+    wide, bridge = {"highway": "trunk", "lanes": 4}, {"highway": "trunk", "bridge": "yes"}
+    pieces = line((20, 50), (150, 50), **wide), line((250, 50), (380, 50), **wide)
+    (road,) = read(*pieces, line((150, 50), (250, 50), **bridge)).edits
+    assert (road.radius * road.width == 14).all()
+
+
+def test_a_joined_line_has_the_name_that_most_of_it_has(read):
+    names = "Bridge End", "", "High Street"
+    cuts = pairwise((20, 50, 250, 380))
+    pieces = (line((a, 50), (b, 50), name=name) for (a, b), name in zip(cuts, names, strict=True))
+    assert read(*pieces, width=8.0).names == ("High Street",)
