@@ -104,7 +104,7 @@ def test_the_import_says_if_the_cells_are_too_large(tmp_path, capfd, cell):
 
 def test_real_roads_stay_live(calls):
     terrain = on_real_ground("N42E001.hgt.zip", "andorra_roads")
-    assert len(terrain.edits) == 384 and not curves_in_view()
+    assert len(terrain.edits) == 179 and not curves_in_view()
     before, solved = vertices(terrain.tiles), calls(resolving, "resolve_edit")
     max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
     live()

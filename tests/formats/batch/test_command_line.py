@@ -23,7 +23,8 @@ WRITING = (
 )
 GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
---width --section --ends --max-grade --pin --shore-width --independent --no-independent"""
+--width --section --ends --max-grade --pin --shore-width --independent --no-independent
+--surface --meet --no-meet --clearance"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 APPLY = "apply dem.tif --edits pads.json -o out.tif"
 

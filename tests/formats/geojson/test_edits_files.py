@@ -116,8 +116,8 @@ def test_what_is_left_out_is_counted(tmp_path):
     read = read_edits_file(path, hills(), width=4.0)
     assert read.names == ("High Street",)
     assert read.summary == (
-        "Read 1 corridor; left out 2 on bridges or in tunnels, 2 with no line or polygon, "
-        "1 with too few points, 1 off the terrain"
+        "Read 1 corridor; left out 2 with no line or polygon, 1 with too few points, "
+        "1 off the terrain, 2 on bridges or in tunnels"
     )
 
 
