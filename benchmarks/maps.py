@@ -1,12 +1,13 @@
 """Import a map's features and drag some: `python benchmarks/maps.py HEIGHTMAP GEOJSON`.
 
-Edits from all through the stack are dragged in turn: among the others, then with those muted.
+Edits from all through the stack are dragged in turn. `drag.py` says what a step, the floor and P are.
 """
 
 import argparse
 
 import bpy
 import numpy as np
+import peer
 import timing
 
 import earthworks as ew
@@ -15,13 +16,23 @@ DRAGGED, STEPS = 25, 5
 
 
 def drag(terrain, index):
+    """The median step and its floor, and how many tiles it writes."""
     terrain.root.earthworks_terrain.picked = index
     bpy.ops.earthworks.show_curve()
     curve = bpy.context.active_object
-    start = curve.location.copy()
-    times = timing.timed(timing.circling(curve), STEPS)
+    start, move = curve.location.copy(), timing.circling(curve)
+    times = timing.timed(move, STEPS)
+    tiles = written_by(move, terrain.tiles)
+    floor = timing.floor(move, tiles, STEPS)
     curve.location = start
-    return np.median(times)
+    return np.median(times), np.median(floor), len(tiles)
+
+
+def written_by(move, tiles):
+    """A building that is smaller than a cell may move no vertex."""
+    before = timing.hashes(tiles)
+    timing.updating(move)(STEPS)
+    return timing.differing(tiles, before)
 
 
 def main():
@@ -34,6 +45,8 @@ def main():
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     ew.register()
+    unit = peer.unit(ew)
+    print(f"Blender {bpy.app.version_string}: P is {unit:.0f} ms")
     bpy.ops.earthworks.import_heightmap(filepath=given.heightmap)
     terrain = ew.Terrain.of(bpy.context.active_object)
 
@@ -44,16 +57,14 @@ def main():
     seconds, edits = timing.clocked(bring_in) / 1000, terrain.edits
     print(f"Imported {len(edits)} edits in {seconds:.1f} s")
     chosen = np.linspace(0, len(edits) - 1, DRAGGED).astype(int).tolist()
-    among, alone = [drag(terrain, index) for index in chosen], []
-    for edit in edits:
-        edit.mute = True
-    for index in chosen:
-        edits[index].mute = False
-        alone.append(drag(terrain, index))
-        edits[index].mute = True
-    for name, times in ("among the others", among), ("alone", alone):
-        print(f"A step {name}: median {np.median(times):.0f} ms, slowest edit {max(times):.0f} ms")
-    print(f"Among the others / alone: {np.median(among) / np.median(alone):.1f}")
+    steps, floors, tiles = np.array([drag(terrain, index) for index in chosen]).T
+    if not tiles.any():
+        raise RuntimeError("The terrain did not follow the curves, so the times mean nothing")
+    own = np.median(steps - floors)
+    print(f"{np.count_nonzero(tiles)} of the {DRAGGED} that were dragged moved a vertex")
+    print(f"A step: median {np.median(steps):.1f} ms, slowest edit {steps.max():.1f} ms")
+    print(f"The floor: {np.median(floors):.1f} ms")
+    print(f"Above the floor: {own:.1f} ms = {own / unit:.2f} P (aim, for a building: 0.25)")
 
 
 main()

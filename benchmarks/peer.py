@@ -6,6 +6,9 @@ is passed on without a look at its vertices. No normals are computed, which favo
 """
 
 import bpy
+import numpy as np
+import shapes
+import timing
 
 
 class _Group:
@@ -81,3 +84,19 @@ def flatten(tiles, curve, width, *, skip_tiles):
     group.add("NodeGroupOutput", result)
     for tile in tiles:
         tile.modifiers.new("Flatten", "NODES").node_group = group.tree
+
+
+def unit(ew, steps=30):
+    """P: the milliseconds that a step of the standard drag takes in the faster set-up.
+
+    `ew` is the add-on, which makes the tiles. The file must be empty, and is left so.
+    """
+    terrain = ew.Terrain.create(ew.Heightfield(shapes.hills(4097)))
+    ring = shapes.ring(64, 270.0) + (4097 // 2 - 47.7)
+    tiles, curve = terrain.tiles, shapes.curve(np.c_[ring, np.full(64, 120.0)], closed=True)
+    terrain.release()
+    flatten(tiles, curve, 50.0, skip_tiles=True)
+    with timing.without_handlers():
+        times = timing.timed(timing.circling(curve), steps)
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+    return np.median(times)

@@ -59,12 +59,20 @@ def vectors(mesh, name):
     return values
 
 
+def hashes(tiles):
+    return [hash(vectors(tile.data, "position").tobytes()) for tile in tiles]
+
+
+def differing(tiles, before):
+    """The tiles whose vertices have moved since they had those hashes."""
+    return [tile for tile, old, new in zip(tiles, before, hashes(tiles), strict=True) if old != new]
+
+
 def changed_by(move, step, tiles):
     """The tiles whose vertices one more step moves."""
-    before = [hash(vectors(tile.data, "position").tobytes()) for tile in tiles]
+    before = hashes(tiles)
     updating(move)(step)
-    after = [hash(vectors(tile.data, "position").tobytes()) for tile in tiles]
-    changed = [tile for tile, old, new in zip(tiles, before, after, strict=True) if old != new]
+    changed = differing(tiles, before)
     if not changed:
         raise RuntimeError("The terrain did not follow the curve, so the times mean nothing")
     return changed

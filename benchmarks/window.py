@@ -121,24 +121,15 @@ def drags(*cases):
     import numpy as np
     import peer
     import shapes
-    import timing
     from bl_ext.user_default.earthworks.scene import idle
 
     ew = hands.ew
     hands.empty_scene()
     bpy.context.preferences.edit.undo_steps = 0
-    ground = ew.Heightfield(shapes.hills(SIDE))
-
-    terrain = ew.Terrain.create(ground)
-    tiles, curve = terrain.tiles, edit_for("standard", terrain).curve
-    terrain.remove_edit(curve)
-    terrain.release()
-    peer.flatten(tiles, curve, 50.0, skip_tiles=True)
-    unit = np.median(timing.timed(timing.circling(curve), STEPS))
+    unit = peer.unit(ew)
     print(f"FIGURE Blender {bpy.app.version_string}: P is {unit:.0f} ms")
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
 
-    terrain, clock = ew.Terrain.create(ground), watched()
+    terrain, clock = ew.Terrain.create(ew.Heightfield(shapes.hills(SIDE))), watched()
     for tile in terrain.tiles:
         tile.display_type = "BOUNDS"
     for case in cases:
