@@ -1,6 +1,6 @@
 """Import a map's features and drag some: `python benchmarks/maps.py HEIGHTMAP GEOJSON`.
 
-Edits from all through the stack are dragged in turn. `drag.py` says what a step, the floor and P are.
+Edits from all through the stack are dragged in turn. Steps are timed as in `drag.py`.
 """
 
 import argparse

@@ -8,26 +8,29 @@ from ..arrays import Floats, Heights, Indices
 def grid_normals(heights: Heights, xs: Floats, ys: Floats) -> Heights:
     """Unit normals as (3, rows, cols), by central differences; one-sided at borders and voids."""
     normals = np.empty((3, *heights.shape), dtype=np.float32)
-    _fall(heights, xs, normals[0])
-    _fall(heights.T, ys, normals[1].T)
-    east, north, up = normals
+    # numpy is twice as fast on one long row. What wraps round is put right in `_fall`.
+    flat, (east, north, up) = heights.ravel(), normals.reshape(3, -1)
+    for out, step in (east, 1), (north, heights.shape[1]):
+        np.subtract(flat[: -2 * step], flat[2 * step :], out=out[step:-step])
+    voids = bool(np.isnan(flat.min()))
+    _fall(heights, xs, normals[0], voids)
+    _fall(heights.T, ys, normals[1].T, voids)
     np.multiply(east, east, out=up)
     up += north * north
     up += 1
     np.sqrt(up, out=up)
-    np.reciprocal(up, out=up)
+    np.divide(np.float32(1), up, out=up)
     east *= up
     north *= up
     return normals
 
 
-def _fall(heights: Heights, along: Floats, out: Heights) -> None:
-    """Fill `out` with how steeply the heights fall along the rows."""
-    np.subtract(heights[:, :-2], heights[:, 2:], out=out[:, 1:-1])
+def _fall(heights: Heights, along: Floats, out: Heights, voids: bool) -> None:
+    """Turn `out` from central differences into how steeply the heights fall along the rows."""
     out[:, 0], out[:, -1] = heights[:, 0] - heights[:, 1], heights[:, -2] - heights[:, -1]
-    run = np.concatenate([along[1:], along[-1:]]) - np.concatenate([along[:1], along[:-1]])
-    out *= (1 / run).astype(np.float32)
-    if np.isnan(out.sum()):
+    padded = np.concatenate([along[:1], along, along[-1:]])
+    out *= (1 / (padded[2:] - padded[:-2])).astype(np.float32)
+    if voids:
         steps = -np.diff(heights, axis=1) / np.diff(along)
         for side in (out[:, :-1], out[:, 1:]):
             np.copyto(side, steps, where=np.isnan(side), casting="same_kind")

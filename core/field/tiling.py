@@ -165,17 +165,24 @@ class Tiling:
 
 def batched(windows: Iterable[Window]) -> list[Window]:
     """Cover some windows with fewer, where one call costs less than the samples that it adds."""
-    batches: list[tuple[Window, int]] = []  # each with the count of samples wanted in it
-    for window in windows:
+    # The first pass makes rows of tiles, and the second joins the rows.
+    batches = _joined(_joined((window, _area(window)) for window in windows))
+    return [piece for batch, _ in batches for piece in batch.pieces(_BATCH_SIDE)]
+
+
+def _joined(windows: Iterable[tuple[Window, int]]) -> list[tuple[Window, int]]:
+    """Each window comes with the count of samples that are wanted in it."""
+    batches: list[tuple[Window, int]] = []
+    for window, own in windows:
         for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
             other, wanted = batches[index]
-            both, wanted = enclosing([window, other]), wanted + _area(window)
-            if _area(both) <= min(wanted + _CALL, _LARGEST_BATCH):
-                batches[index] = both, wanted
+            both = enclosing([window, other])
+            if _area(both) <= min(wanted + own + _CALL, _LARGEST_BATCH):
+                batches[index] = both, wanted + own
                 break
         else:
-            batches.append((window, _area(window)))
-    return [piece for batch, _ in batches for piece in batch.pieces(_BATCH_SIDE)]
+            batches.append((window, own))
+    return batches
 
 
 def enclosing(windows: Iterable[Window]) -> Window:

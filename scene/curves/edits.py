@@ -49,10 +49,11 @@ def edits_from(
 
 
 _OVERRULED = ("blend_width", "height")
+_NAMES = {kind: tuple(options_of(kind)) for kind in (Area, Corridor)}
 
 
 def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in options_of(kind) if name in options}
+    return {name: options[name] for name in _NAMES[kind] if name in options}
 
 
 def _gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[float, float]]:

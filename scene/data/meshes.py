@@ -53,6 +53,13 @@ def read(data: Any, name: str) -> NDArray[Any]:
     return values
 
 
+def position_bytes(mesh: Mesh) -> bytearray:
+    """The vertices as float32 in a bytearray, since two of those are the quickest to compare."""
+    found = bytearray(12 * len(mesh.vertices))
+    mesh.attributes["position"].data.foreach_get("vector", np.frombuffer(found, np.float32))
+    return found
+
+
 def write(
     data: Any, name: str, values: NDArray[Any], kind: str = "FLOAT", domain: str = "POINT"
 ) -> None:

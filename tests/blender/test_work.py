@@ -40,6 +40,7 @@ def work_of_update(monkeypatch):
 
     def measure():
         work, read, write, apply = Work(), meshes.read, meshes.prepared, Stack.apply
+        raw = meshes.position_bytes
 
         def counted(stack, samples, heights):
             work.samples += heights.size
@@ -54,6 +55,7 @@ def work_of_update(monkeypatch):
             patch.setattr(
                 meshes, "prepared", lambda m, *a: work.written.add(m.name) or write(m, *a)
             )
+            patch.setattr(meshes, "position_bytes", lambda m: work.read.add(m.name) or raw(m))
             patch.setattr(Stack, "apply", counted)
             bpy.app.handlers.depsgraph_update_post.append(note)
             live()

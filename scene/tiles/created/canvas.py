@@ -15,15 +15,17 @@ class Canvas:
     def __init__(self, mesh: Mesh, place: Place) -> None:
         """The mesh's hand work must have been taken."""
         self._mesh, self._place, self._window = mesh, place, place.window
-        self._positions = meshes.read(mesh, "position").reshape(*self._window.shape, 3)
+        self._bytes = meshes.position_bytes(mesh)
+        self._positions = np.frombuffer(self._bytes, np.float32).reshape(*self._window.shape, 3)
         self._heights = self._positions[..., 2].copy()
         self._normals: Heights | None = None
         self._moved = self._turned = False
         #: The masks that have been painted since the last write.
         self._masks: dict[str, Heights] = {}
 
-    def holds(self, positions: Heights) -> bool:
-        return np.array_equal(positions.reshape(-1), self._positions.reshape(-1))
+    def is_untouched(self) -> bool:
+        """Whether the mesh's vertices are where this left them."""
+        return meshes.position_bytes(self._mesh) == self._bytes
 
     def paint(self, patch: Patch) -> None:
         """Take the tile's part of a patch."""
@@ -37,8 +39,8 @@ class Canvas:
             mask = self._masks[name] if name in self._masks else meshes.read(mesh, name)
             if not np.array_equal(mask.reshape(window.shape)[target], values[source]):
                 mask.reshape(window.shape)[target], self._masks[name] = values[source], mask
-        if patch.normals is not None:
-            self._paint_normals(target, patch.normals[:, *source])
+        if meshes.LIVE_NORMALS:
+            self._paint_normals(target, patch.normals(part))
         elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
             mesh[UNSHADED] = True
 

@@ -1,5 +1,6 @@
 """The meshes of a created terrain: laying one out for a place, and computing its patches."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -50,9 +51,17 @@ class Patch(NamedTuple):
 
     window: Window
     heights: Heights
-    #: (3, rows, cols), if they were asked for.
-    normals: Heights | None
     masks: Mapping[str, Heights]
+    #: The window with one sample around it, so that normals agree from tile to tile.
+    wider: Window
+    #: Its heights, which are NaN in voids, and the x of its columns and the y of its rows.
+    relief: tuple[Heights, Floats, Floats]
+
+    def normals(self, part: Window) -> Heights:
+        """Those in a part of the window, as (3, rows, cols)."""
+        around, (heights, xs, ys) = part.grown(1).clipped(self.wider), self.relief
+        rows, cols = around.within(self.wider)
+        return grid_normals(heights[rows, cols], xs[cols], ys[rows])[:, *part.within(around)]
 
 
 def _axes(
@@ -73,11 +82,8 @@ def computed(
     tiling: Tiling,
     level: int,
     window: Window,
-    *,
     masks: Sequence[str] = (),
-    normals: bool,
 ) -> Patch:
-    """Grade a window, and one sample around it so that normals agree from tile to tile."""
     stored, grid = ground.stored, ground.grid
     wider = window.grown(1).clipped(tiling.whole(level))
     rows, cols = tiling.indices(level, wider)
@@ -88,24 +94,32 @@ def computed(
     heights = ground.transform.to_world(bare)
     values = apply_with_masks(stack, lattice, heights, masks)
     heights = ground.transform.to_local(heights, bare)
-    key = window.within(wider)
-    vectors = grid_normals(heights, *_axes(stored, tiling, level, wider)) if normals else None
-    if np.isnan(heights.min()):
-        heights = np.nan_to_num(heights, nan=stored.lowest)
-    return Patch(
-        window,
-        heights[key],
-        None if vectors is None else vectors[:, key[0], key[1]],
-        {name: mask[key] for name, mask in values.items()},
-    )
+    key, voids = window.within(wider), bool(np.isnan(heights.min()))
+    shown = np.nan_to_num(heights[key], nan=stored.lowest) if voids else heights[key]
+    relief = heights, *_axes(stored, tiling, level, wider)
+    return Patch(window, shown, {k: mask[key] for k, mask in values.items()}, wider, relief)
 
 
-def write_border_normals(mesh: Mesh, patch: Patch) -> None:
-    """Let a tile's normals catch up with a patch of its whole window."""
-    border = np.ones(patch.heights.shape, dtype=bool)
-    border[1:-1, 1:-1] = False
-    if patch.normals is not None and meshes.is_smooth(mesh):
-        meshes.write_border_normals(mesh, np.flatnonzero(border), patch.normals[:, border].T)
+def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) -> None:
+    """Let the normals on a tile's border catch up. Blender computes the others."""
+    if meshes.is_smooth(mesh):
+        window = place.window
+        south, north, west, east = window
+        numbers, vertices, normals = (
+            np.arange(math.prod(window.shape)).reshape(window.shape),
+            [],
+            [],
+        )
+        for side in (
+            Window(south, south + 1, west, east),
+            Window(north - 1, north, west, east),
+            Window(south, north, west, west + 1),
+            Window(south, north, east - 1, east),
+        ):
+            patch = computed(ground, stack, place.tiling, place.node.level, side)
+            vertices.append(numbers[side.within(window)].ravel())
+            normals.append(patch.normals(side).reshape(3, -1).T)
+        meshes.write_border_normals(mesh, np.concatenate(vertices), np.concatenate(normals))
     else:
         meshes.clear_normals(mesh)
     del mesh[UNSHADED]

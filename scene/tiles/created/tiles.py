@@ -195,10 +195,7 @@ class CreatedTiles(Tiles):
         last = {index: window for window, own in zip(windows, met, strict=True) for index in own}
         tiling, node = next(iter(places.values()))
         for window, own in zip(windows, met, strict=True):
-            where = tiling, node.level, window
-            patch = layout.computed(
-                self.ground, stack, *where, masks=masks, normals=meshes.LIVE_NORMALS
-            )
+            patch = layout.computed(self.ground, stack, tiling, node.level, window, masks)
             for index in own:
                 if index not in self._canvases:
                     self._canvases[index] = Canvas(self.objects[index].data, places[index])
@@ -210,9 +207,7 @@ class CreatedTiles(Tiles):
 
     def shade(self, index: int, stack: Stack) -> None:
         if place := self.places[index]:
-            where = place.tiling, place.node.level, place.window
-            patch = layout.computed(self.ground, stack, *where, normals=True)
-            layout.write_border_normals(self.objects[index].data, patch)
+            layout.shade_border(self.objects[index].data, place, self.ground, stack)
 
     def bake(self, stack: Stack) -> Job[None]:
         graded, grid = Graded(self.ground, stack), self.grid
@@ -286,10 +281,10 @@ class CreatedTiles(Tiles):
         if len(mesh.vertices) != rows * cols or meshes.WRITTEN not in mesh.attributes:
             self.refuse(index, "has had vertices added or removed")
             return None
-        flat = meshes.read(mesh, "position")
-        if canvas and not thorough and canvas.holds(flat):
+        if canvas and not thorough and canvas.is_untouched():
             self._canvases[index] = canvas
             return None
+        flat = meshes.read(mesh, "position")
         if not thorough and np.array_equal(flat[:, 2], meshes.read(mesh, meshes.WRITTEN)):
             return None
         work = hand_work.found_on(mesh, place, flat, self.stored)

@@ -31,6 +31,11 @@ def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(
     assert most < 80 or Node(0, row // 16, col // 16) in nodes
 
 
+def test_the_quarters_of_a_square_are_one_batch():
+    quarters = [Window(row, row + 200, col, col + 200) for row in (0, 200) for col in (0, 200)]
+    assert batched(quarters) == [Window(0, 400, 0, 400)]
+
+
 def test_batches_cover_a_diagonal_without_its_bounds():
     windows = [Window(at, at + 40, at, at + 40) for at in range(0, 2000, 20)]
     covered = np.zeros((2020, 2020), dtype=bool)
