@@ -17,6 +17,10 @@ class Cover(NamedTuple):
     height: Floats | float
     strength: Floats | float = 1.0
 
+    @property
+    def is_bank(self) -> bool:
+        return isinstance(self.distance, np.ndarray)
+
     def listed(self) -> "Cover":
         return self
 
@@ -33,6 +37,10 @@ class Level(NamedTuple):
 
     inside: Flags
     height: float
+
+    @property
+    def is_bank(self) -> bool:
+        return False
 
     def listed(self) -> Cover:
         return Cover(np.flatnonzero(self.inside), 0.0, self.height)

@@ -157,13 +157,12 @@ class Grading:
                 for mask in masks:
                     mask[key] = np.maximum(mask[key], values.reshape(part.shape))
 
-    def covers(self, samples: Samples) -> Iterator[tuple[Cover, Floats | float]]:
+    def covers(self, samples: Samples) -> Iterator[_Covered]:
         """Yield the samples on the footprint, and then those of its bank.
 
         With each comes the share of its reach that the bank is free to use.
         """
-        for cover, free in self._covers(samples, Protection(samples), ...):
-            yield cover.listed(), free
+        return self._covers(samples, Protection(samples), ...)
 
     def cover(self, samples: Samples, index: Indices, distance: Floats) -> Cover:
         """What the footprint says of some samples, which are at those distances from it."""
@@ -230,8 +229,8 @@ class Grading:
         index = np.flatnonzero(wanted)
         distance, share = distances.take(index), None
         if self.reaches and len(index):
-            share = self.reaches.share(*samples.positions(index), distance)
-            reached = share > 0
+            share = self.reaches.share(samples, index, distance)
+            reached = np.flatnonzero(share > 0)
             index, distance, share = index[reached], distance[reached], share[reached]
         if not len(index):
             return

@@ -33,8 +33,9 @@ class Measures:
 
     def __init__(self, grid: Grid | None = None) -> None:
         self.grid = grid
-        #: By a footprint's plan, or the fingerprint of its heights. The last was used last.
-        self._pieces: dict[bytes, list[_Piece]] = {}
+        #: Things and their sizes. Lists of pieces are kept by a footprint's plan, or by the
+        #: fingerprint of its heights. The last was used last.
+        self._kept: dict[object, tuple[Any, int]] = {}
         self.bytes = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,7 +56,7 @@ class Measures:
                 np.copyto(distance, footprint.distances(samples, wanted, reach), where=wanted)
         else:
             distance = footprint.distances(samples, None, reach)
-        self._keep(footprint.plan, _Piece(window, distance.reshape(1, *window.shape), reach))
+        self._add(footprint.plan, _Piece(window, distance.reshape(1, *window.shape), reach))
         return distance
 
     def heights(
@@ -71,45 +72,56 @@ class Measures:
         found = flat.take(index, axis=1)
         if len(missing := np.flatnonzero(np.isnan(found[0]))):
             new = footprint.heights(samples, index[missing], reach, bank)
-            found[:, missing] = flat[:, index[missing]] = new
-            self._keep(key, _Piece(window, values))
+            for layer, values_now in enumerate(new):
+                found[layer][missing] = flat[layer][index.take(missing)] = values_now
+            self._add(key, _Piece(window, values))
         return found
 
     def supersede(self, old: set[bytes], new: set[bytes]) -> None:
         """Drop what only a grading's last version needed, so that a drag reuses its memory."""
         for key in old - new:
-            self._forget(key)
+            self.take(key)
 
-    def _forget(self, key: bytes) -> None:
-        self.bytes -= sum(piece.values.nbytes for piece in self._pieces.pop(key, ()))
+    def keep(self, key: object, thing: Any, size: int) -> None:
+        """Keep anything of so many bytes, for as long as there is room."""
+        self.take(key)
+        if size <= MOST_BYTES:
+            while self.bytes + size > MOST_BYTES:
+                self.take(next(iter(self._kept)))
+            self._kept[key] = thing, size
+            self.bytes += size
+
+    def take(self, key: object) -> Any:
+        """Remove and return what is kept by a key, or None."""
+        thing, size = self._kept.pop(key, (None, 0))
+        self.bytes -= size
+        return thing
 
     def _meeting(self, key: bytes, window: Window) -> list[_Piece]:
-        if key not in self._pieces:
+        if key not in self._kept:
             return []
-        pieces = self._pieces[key] = self._pieces.pop(key)
+        pieces, _ = self._kept[key] = self._kept.pop(key)
         return [piece for piece in pieces if piece.window.meets(window)]
 
-    def _keep(self, key: bytes, new: _Piece) -> None:
-        older = self._pieces.get(key, [])[1 - _MOST_PIECES :]
+    def _add(self, key: bytes, new: _Piece) -> None:
+        older = (self.take(key) or [])[1 - _MOST_PIECES :]
         pieces = [p for p in older if p.reach > new.reach or not new.window.holds(p.window)] + [new]
-        self._forget(key)
         size = sum(piece.values.nbytes for piece in pieces)
         while size > MOST_BYTES:
             size -= pieces.pop(0).values.nbytes
-        while self.bytes + size > MOST_BYTES:
-            self._forget(next(iter(self._pieces)))
-        self._pieces[key] = pieces
-        self.bytes += size
+        self.keep(key, pieces, size)
 
 
 def _pasted(pieces: list[_Piece], window: Window, reach: float, layers: int = 1) -> Floats:
     """What some pieces know of a window, out to `reach`. The rest is NaN."""
     values = np.full((layers, *window.shape), np.nan)
-    for piece in pieces:
-        part = piece.window.clipped(window)
+    parts = [piece.window.clipped(window) for piece in pieces]
+    for count, (piece, part) in enumerate(zip(pieces, parts, strict=True)):
         known, into = piece.values[:, *part.within(piece.window)], values[:, *part.within(window)]
-        if piece.reach >= reach:
+        if piece.reach < reach:
+            np.copyto(into, known, where=known < np.inf)
+        elif any(map(part.meets, parts[:count])):
             np.fmin(into, known, out=into)
         else:
-            np.copyto(into, known, where=known < np.inf)
+            into[:] = known
     return values

@@ -13,7 +13,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, fingerprint, portions
+from ..arrays import Floats, Indices, fingerprint, portions
+from ..field.samples import Cloud, Samples
+from ..field.squares import Squares
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from .banks import faded
@@ -31,30 +33,25 @@ class Reaches:
     #: For each stretch: the x and y of that middle, how far its slopes are true, and their reach.
     table: Floats
 
-    def share(self, x: Floats, y: Floats, distance: Floats) -> Floats:
-        """How much of the bank is made at some places: 1 where it is true, 0 past its reach."""
-        return faded(distance, *self.at(x, y))
+    def share(self, samples: Samples, index: Indices, distance: Floats) -> Floats:
+        """How much of the bank is made at some samples: 1 where it is true, 0 past its reach."""
+        squares, corners = self._squares(samples, index)
+        true = distance <= corners[0].min(axis=(0, 1)).take(squares.which)
+        reached = distance < corners[1].max(axis=(0, 1)).take(squares.which)
+        share: Floats = true.astype(np.float64)
+        fading = np.flatnonzero(reached & ~true)
+        share[fading] = faded(distance.take(fading), *_between(corners, squares, fading))
+        return share
 
     def at(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """At some places, how far the slopes are true, and their reach."""
-        u, v = (x - self.origin[0]) / self.side[0], (y - self.origin[1]) / self.side[1]
-        col, row = np.floor(u), np.floor(v)
-        u, v, west, south = u - col, v - row, col.min(), row.min()
-        cols = int(col.max() - west) + 2
-        place = ((row - south) * cols + (col - west)).astype(np.intp)
-        needed = np.zeros(place.max() + cols + 2, dtype=bool)
-        needed[place] = True
-        needed[1:] |= needed[:-1].copy()
-        needed[cols:] |= needed[:-cols].copy()
-        corners, tables = np.flatnonzero(needed), np.zeros((2, len(needed)))
-        tables[:, corners] = self._at_corners(corners % cols + west, corners // cols + south)
+        every = np.arange(len(x))
+        squares, corners = self._squares(Cloud(x, y), every)
+        return _between(corners, squares, every)
 
-        def between(table: Floats) -> Floats:
-            rise = np.diff(table)
-            low, high = (table[s:].take(place) + u * rise[s:].take(place) for s in (0, cols))
-            return np.asarray(low + v * (high - low))
-
-        return between(tables[0]), between(tables[1])
+    def furthest_at(self, x: Floats, y: Floats) -> Floats:
+        """About the reach at some places, which is sooner found."""
+        return np.asarray(self._given(x, y)[1])
 
     def furthest_in(self, rect: Rect) -> float:
         """The greatest reach anywhere in a rectangle."""
@@ -62,10 +59,8 @@ class Reaches:
 
     def around(self, footprint: Region) -> Region:
         """The region of a footprint, each part of it grown as far as its bank may reach."""
-        boxes, reach = footprint.boxes[:, None], self.table[:, 3]
-        ours = self._region.grown(reach).boxes
-        meets = (boxes[..., 0] <= ours[:, 2]) & (boxes[..., 2] >= ours[:, 0])
-        meets &= (boxes[..., 1] <= ours[:, 3]) & (boxes[..., 3] >= ours[:, 1])
+        reach = self.table[:, 3]
+        meets = footprint.meetings(self._region.grown(reach))
         return footprint.grown((meets * reach).max(axis=1))
 
     def fingerprint_within(self, rect: Rect) -> bytes:
@@ -98,14 +93,27 @@ class Reaches:
         """For each stretch, where it makes any difference."""
         return Region(self.table[:, [0, 1, 0, 1]]).grown(self._radii[1] + max(self.side))
 
-    def _at_corners(self, col: Floats, row: Floats) -> Floats:
+    def _squares(self, samples: Samples, index: Indices) -> tuple[Squares, Floats]:
+        """Those of some samples, and what is given to their corners: (layer, row, col, square)."""
+        squares = Squares(samples, index, self.origin, self.side)
+        col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
         x, y = self.origin[0] + col * self.side[0], self.origin[1] + row * self.side[1]
+        return squares, self._given(x, y).take(corners, axis=1)
+
+    def _given(self, x: Floats, y: Floats) -> Floats:
+        """The most that the stretches give to some places, in two layers: true and reach."""
         values = np.empty((2, len(x)))
         for part in portions(np.full(len(x), len(self.table)), _PAIRS_AT_ONCE):
-            rect = Rect.around(np.column_stack([x[part], y[part]]))
-            near = rect.among(self._region.boxes)[:, None]
+            near = Cloud(x[part], y[part]).bounds.among(self._region.boxes)[:, None]
             squared = (x[part] - self.table[near, 0]) ** 2 + (y[part] - self.table[near, 1]) ** 2
             for layer, radius in enumerate(self._radii):
                 given = (squared <= radius[near] ** 2) * self.table[near, 2 + layer]
                 values[layer, part] = given.max(axis=0, initial=0)
         return values
+
+
+def _between(corners: Floats, squares: Squares, some: Indices) -> tuple[Floats, Floats]:
+    (u, v), own = squares.within(some), corners.take(squares.which.take(some), axis=3)
+    south, north = (own[:, row, 0] + u * (own[:, row, 1] - own[:, row, 0]) for row in (0, 1))
+    true_to, reach = south + v * (north - south)
+    return true_to, reach

@@ -40,8 +40,17 @@ class Lattice:
             return NOWHERE
         return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
 
+    @property
+    def axes(self) -> tuple[Floats, Floats]:
+        """The x and y that its samples have. What depends on one alone is worked out on these."""
+        return self.xs, self.ys
+
+    def on_axes(self, index: Indices) -> tuple[Indices, Indices]:
+        """Which of each of its `axes` some samples have."""
+        return rows_and_cols(index, len(self.xs))[::-1]
+
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
-        row, col = rows_and_cols(index, len(self.xs))
+        col, row = self.on_axes(index)
         return self.xs.take(col), self.ys.take(row)
 
     def crop(self, rect: Rect) -> tuple["Lattice", tuple[slice, slice]]:
@@ -85,6 +94,13 @@ class Cloud:
         if not len(self.x):
             return NOWHERE
         return Rect(*(float(v) for v in (self.x.min(), self.y.min(), self.x.max(), self.y.max())))
+
+    @property
+    def axes(self) -> tuple[Floats, Floats]:
+        return self.x, self.y
+
+    def on_axes(self, index: Indices) -> tuple[Indices, Indices]:
+        return index, index
 
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
         return self.x[index], self.y[index]

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices, rows_and_cols
 from .edges import stations_of
 from .lines import divided
 from .rect import NOWHERE, Rect
@@ -79,7 +79,7 @@ class Region:
 
     def trimmed(self, to: "Region") -> "Region":
         """Each rectangle cut down to the bounds of the part of `to` that lies in it."""
-        own, other = np.nonzero(_overlap(self.boxes[:, None], to.boxes))
+        own, other = rows_and_cols(np.flatnonzero(self.meetings(to)), len(to.boxes))
         ours, theirs = self.boxes[own], to.boxes[other]
         starts = np.flatnonzero(np.diff(own, prepend=-1))
         low = np.minimum.reduceat(np.maximum(ours, theirs)[:, :2], starts)
@@ -92,7 +92,13 @@ class Region:
     def among(self, rects: Floats) -> Indices:
         """Which rows of an (n, 4) array of rectangles meet it."""
         near = self.bounds.among(rects)
-        return near[_overlap(rects[near, None], self.boxes).any(axis=1)]
+        return near[self.meetings(Region(rects[near])).any(axis=0)]
+
+    def meetings(self, other: "Region") -> Flags:
+        """Whether each of its rectangles, by row, meets each of the other's, by column."""
+        ours, theirs = self.boxes.T[:, :, None], np.ascontiguousarray(other.boxes.T)
+        east_west = (ours[0] <= theirs[2]) & (ours[2] >= theirs[0])
+        return np.asarray(east_west & (ours[1] <= theirs[3]) & (ours[3] >= theirs[1]))
 
     def meets(self, other: "Region") -> bool:
         if not self.bounds.meets(other.bounds):
@@ -103,12 +109,6 @@ class Region:
 
 
 NOTHING = Region.of([])
-
-
-def _overlap(ours: Floats, theirs: Floats) -> Flags:
-    """Whether rectangles meet, for arrays of them that broadcast together."""
-    each_way = (ours[..., :2] <= theirs[..., 2:]) & (ours[..., 2:] >= theirs[..., :2])
-    return np.asarray(each_way[..., 0] & each_way[..., 1])
 
 
 def _bounds(boxes: Floats) -> Rect:

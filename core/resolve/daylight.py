@@ -18,7 +18,7 @@ from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
-from .rings import SQUARE, Rings, Stretches, looked_at
+from .rings import MOST_BYTES, SQUARE, Look, Rings, Stretches
 from .survey import Survey
 
 #: The share of its limit up to which a bank that cannot meet the ground keeps its slope.
@@ -41,6 +41,8 @@ class Daylight:
     ending: Indices
     #: How far out the next search should look at first.
     next_look: float
+    #: What its looks are kept by, among the measures.
+    looks_key: object
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -67,18 +69,30 @@ def daylighted(
     `disturbed` is where the terrain has changed since `last` was found.
     """
     grid, grading = survey.ground.grid, replace(grading, bank=bank, keep_off=(), reaches=None)
-    stretches = Stretches.of(grading.footprint, grid)
+    looks = _looks_kept(grading, limit, last, disturbed)
+    stretches = last.stretches if last and looks else Stretches.of(grading.footprint, grid)
     furthest = math.hypot(*Rect.enclosing([grading.footprint.bounds, grid.bounds]).size)
     limited = limit is not None and limit < furthest + grid.diagonal
     furthest = limit if limit is not None and limited else furthest + 2 * grid.diagonal
     most = int(furthest / grid.diagonal + 1e-9)
     ring, ending = _kept(grading, limit, stretches, last, disturbed, grid)
-    counts = _first_counts(stretches, last, grid)
+    counts = np.zeros(len(ring), dtype=np.intp)
+
+    def learn(look: Look, rings: Rings) -> None:
+        open_ = ring[look.which] < 0
+        found, which = _ended(rings, look, most, limited, grid), look.which[open_]
+        ring[which], ending[which] = (each[open_] for each in found)
+        counts[look.which] = 2 * look.counts + 4
+
+    for look in looks:
+        survey.include(look.region)
+        if (ring[look.which] < 0).any():
+            learn(look, look.again(grading, bank))
+    if len(new := np.flatnonzero((ring < 0) & (counts == 0))):
+        counts[new] = _first_counts(stretches.only(new), last, grid)
     while len(open_ := np.flatnonzero(ring < 0)):
-        some, looked = stretches.only(open_), np.clip(counts[open_], 1, max(most, 1))
-        rings = yield from looked_at(grading, bank, some, looked, survey)
-        ring[open_], ending[open_] = _ended(rings, some, looked, most, limited, grid)
-        counts[open_] = 2 * looked + 4
+        looks.append(Look(stretches, open_, np.clip(counts[open_], 1, max(most, 1)), grid))
+        learn(looks[-1], (yield from looks[-1].first(grading, bank, survey)))
     survey.include(grading.footprint.region.grown((ring.max() + 1) * grid.diagonal))
 
     rings_true = np.where(ending == _NO_GROUND, 0, ring)
@@ -91,9 +105,11 @@ def daylighted(
         true_to = np.where(fades, _TRUE_SHARE * limit, true_to)
         reach = np.where(fades, limit, np.minimum(reach, limit))
     grading = _reaching(grading, bank, stretches, true_to, reach, grid)
-    return Daylight(
-        grading, limit, stretches, ring, ending, (ring.max() + 3) * grid.diagonal + ON_EDGE
-    )
+    next_look = (ring.max() + 3) * grid.diagonal + ON_EDGE
+    found = Daylight(grading, limit, stretches, ring, ending, next_look, object())
+    if (size := sum(look.bytes for look in looks)) <= MOST_BYTES:
+        grading.measures.keep(found.looks_key, looks, size)
+    return found
 
 
 def unsurveyed(
@@ -124,9 +140,10 @@ def _reaching(
 
 
 def _ended(
-    rings: Rings, stretches: Stretches, counts: Indices, most: int, limited: bool, grid: Grid
+    rings: Rings, look: Look, most: int, limited: bool, grid: Grid
 ) -> tuple[Indices, Indices]:
     """For each stretch, the ring at which the search ends and why; -1 if it must look further."""
+    stretches, counts = look.stretches, look.counts
     number, every = np.arange(rings.ground.shape[1]), np.arange(len(counts))
     had_ground: Flags = np.logical_or.accumulate(rings.ground, axis=1)
     # A stretch that lies off the terrain has no ground in its first rings, yet may reach it.
@@ -147,12 +164,24 @@ def _first_counts(stretches: Stretches, last: Daylight | None, grid: Grid) -> In
     """How many rings to look at first: one more than the bank reached there before."""
     reach = np.full(len(stretches.middles), last.next_look - grid.diagonal if last else 0.0)
     if last and last.grading.reaches:
-        reach = last.grading.reaches.at(
-            *stretches.middles.clip(*np.reshape(last.grading.bounds, (2, 2))).T
-        )[1]
-    return np.where(reach > 0, np.ceil(reach / grid.diagonal - 1e-3) + 1, _FIRST_RINGS).astype(
-        np.intp
-    )
+        middles = stretches.middles.clip(*np.reshape(last.grading.bounds, (2, 2)))
+        reach = last.grading.reaches.furthest_at(*middles.T)
+    counts = np.where(reach > 0, np.ceil(reach / grid.diagonal - 1e-3) + 1, _FIRST_RINGS)
+    return counts.astype(np.intp)
+
+
+def _looks_kept(
+    grading: Grading, limit: float | None, last: Daylight | None, disturbed: Region
+) -> list[Look]:
+    """Those of the last search, if it looked at the same footprint on the same terrain."""
+
+    def seen(each: Grading, limit: float | None) -> tuple[object, ...]:
+        return each.footprint.fingerprint, each.relative, limit
+
+    looks: list[Look] = (last and grading.measures.take(last.looks_key)) or []
+    if not last or seen(last.grading, last.limit) != seen(grading, limit):
+        return []
+    return [] if any(look.region.meets(disturbed) for look in looks) else looks
 
 
 def _kept(

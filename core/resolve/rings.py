@@ -12,10 +12,10 @@ import numpy as np
 from ..apply.banks import Slopes
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
-from ..arrays import Flags, Floats, Heights, Indices, spans
+from ..arrays import Flags, Floats, Heights, Indices, flagged, rows_and_cols, spans
 from ..field.grid import Grid, Window
 from ..geometry.lines import divided
-from ..geometry.region import Region
+from ..geometry.region import NOTHING, Region
 from ..steps import Steps
 from .survey import Survey
 
@@ -23,6 +23,8 @@ from .survey import Survey
 SQUARE = 8
 #: Ground this near a slope, in metres, has met it.
 _MET = 1e-4
+#: The most that is kept of one edit's rings.
+MOST_BYTES = 16 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,97 +71,121 @@ class Rings(NamedTuple):
     moved: Flags
 
 
-def looked_at(
-    grading: Grading, bank: Slopes, stretches: Stretches, counts: Indices, survey: Survey
-) -> Steps[Rings]:
-    """The first so many rings of each stretch. The rest of its row is False."""
-    grid, footprint = survey.ground.grid, grading.footprint
-    rings = Rings(*np.zeros((3, len(counts), counts.max()), dtype=bool))
-    each = stretches.region(counts, grid)
-    region = footprint.region.grown(counts.max() * grid.diagonal)
-    for window, heights in survey.windows(region.trimmed(each)):
-        near = grid.rect_of(window).among(each.boxes)
-        if len(near):
-            found = _in_window(
-                grading, bank, stretches.only(near), counts[near], grid, window, heights
-            )
-            for table, part in zip(rings, found, strict=True):
-                table[near, : part.shape[1]] |= part
-        yield
-    return rings
+class _Seen(NamedTuple):
+    """The samples of a window that lie in rings, in groups that share a square and a ring."""
+
+    distance: Floats
+    #: Of the ground over the footprint's height, before any lift.
+    rise: Floats
+    group: Indices
+    #: Pairs of a group and a place that it counts in, in a table of stretches and rings.
+    member: Indices
+    place: Indices
+
+    def mark(self, table: Flags, samples: Flags) -> None:
+        """Set the stretches and rings that some samples are in."""
+        groups = flagged(self.group[samples], int(self.member.max()) + 1)
+        table.ravel()[self.place[groups.take(self.member)]] = True
+
+    def moved(self, grading: Grading, bank: Slopes) -> Flags:
+        cut = self.rise - self.distance * bank.cut > grading.lift + _MET
+        fill = self.rise + self.distance * bank.fill < grading.lift - _MET
+        return {"both": cut | fill, "cut": cut, "fill": fill}[grading.mode]
 
 
-def _in_window(
-    grading: Grading,
-    bank: Slopes,
-    stretches: Stretches,
-    counts: Indices,
-    grid: Grid,
-    window: Window,
-    heights: Heights,
-) -> Flags:
-    footprint, lattice, most = grading.footprint, grid.samples(window), int(counts.max())
-    found = np.zeros((3, len(counts), most), dtype=bool)
-    distances = grading.measures.distances(footprint, lattice, most * grid.diagonal)
-    wanted = distances < most * grid.diagonal
-    if not footprint.half_width:  # the inside of an outline is no part of its first ring
-        wanted &= distances > 0
-    index = np.flatnonzero(wanted)
-    distance = distances.take(index)
-    ring = np.minimum((distance / grid.diagonal).astype(np.intp), most - 1)
-    if footprint.has_stretches and len(index):
-        group, stretch, member, member_ring = _grouped(index, ring, stretches, counts, grid, window)
-        used = np.zeros(group.max() + 1, dtype=bool)
-        used[member] = True
-        kept = np.flatnonzero(used.take(group))
-        index, distance, group = index.take(kept), distance.take(kept), group.take(kept)
-    else:
-        group, stretch, member = ring, np.zeros(most, dtype=np.intp), np.arange(most)
-        member_ring = member
-    if not len(index):
-        return found
+class Look:
+    """The first so many rings of some stretches. Once made, it serves any slopes, lift and mode."""
 
-    ground = heights.take(index).astype(np.float64)
-    target = grading.cover(lattice, index, distance).height + grading.lift
-    change = bank.clamp(ground, target + ground if grading.relative else target, distance) - ground
-    moved = {"both": np.abs, "cut": np.negative, "fill": np.positive}[grading.mode](change) > _MET
-    void = np.isnan(ground)
-    groups = (
-        (group[~void], group[void], group[moved]) if void.any() else (group, ring[:0], group[moved])
-    )
-    for table, some in zip(found, groups, strict=True):
-        has = np.zeros(member.max() + 1, dtype=bool)
-        has[some] = True
-        hit = has.take(member)
-        table[stretch[hit], member_ring[hit]] = True
-    return found
+    def __init__(self, stretches: Stretches, which: Indices, counts: Indices, grid: Grid) -> None:
+        self.which, self.stretches, self.counts = which, stretches.only(which), counts
+        self._grid = grid
+        self._ground, self._void = np.zeros((2, len(counts), counts.max()), dtype=bool)
+        self._seen: list[_Seen] = []
+        #: What it takes to keep. Past `MOST_BYTES` it is not kept, and cannot be used again.
+        self.bytes = 0
+        self.region = NOTHING
 
+    def first(self, grading: Grading, bank: Slopes, survey: Survey) -> Steps[Rings]:
+        """Make it. The rest of a stretch's row is False."""
+        grid, moved = self._grid, np.zeros_like(self._ground)
+        each = self.stretches.region(self.counts, grid)
+        widest = grading.footprint.region.grown(self.counts.max() * grid.diagonal)
+        self.region = widest.trimmed(each)
+        for window, heights in survey.windows(self.region):
+            near = grid.rect_of(window).among(each.boxes)
+            if len(near) and (seen := self._in_window(grading, near, window, heights)):
+                void = np.isnan(seen.rise)
+                if void.any():
+                    seen.mark(self._void, void)
+                    seen.mark(self._ground, ~void)
+                else:
+                    self._ground.ravel()[seen.place] = True
+                seen.mark(moved, seen.moved(grading, bank))
+                self.bytes += sum(column.nbytes for column in seen)
+                self._seen = [*self._seen, seen] if self.bytes <= MOST_BYTES else []
+            yield
+        return Rings(self._ground, self._void, moved)
 
-def _grouped(
-    index: Indices, ring: Indices, stretches: Stretches, counts: Indices, grid: Grid, window: Window
-) -> tuple[Indices, Indices, Indices, Indices]:
-    """Group samples by square and ring, since there are far fewer groups than samples.
+    def again(self, grading: Grading, bank: Slopes) -> Rings:
+        """For the same footprint on the same terrain."""
+        moved = np.zeros_like(self._ground)
+        for seen in self._seen:
+            seen.mark(moved, seen.moved(grading, bank))
+        return Rings(self._ground, self._void, moved)
 
-    Return each sample's group, and for each group that a stretch has: both, and the group's ring.
-    """
-    rows = np.arange(window.row_start, window.row_stop) // SQUARE
-    cols = np.arange(window.col_start, window.col_stop) // SQUARE
-    across, nearest = cols[-1] - cols[0] + 1, ring.min()
-    depth = ring.max() - nearest + 1
-    row, col = np.divmod(index, len(cols))
-    group = ((rows - rows[0]) * across).take(row) + (cols - cols[0]).take(col)
-    group = group * depth + (ring - nearest)
-    present = np.zeros(group.max() + 1, dtype=bool)
-    present[group] = True
-    groups = np.flatnonzero(present)
-    rings = groups % depth + nearest
-    square, starts, sizes = np.unique(groups // depth, return_index=True, return_counts=True)
-    x = grid.origin[0] + (square % across + cols[0] + 0.5) * (SQUARE * grid.cell_size[0])
-    y = grid.origin[1] + (square // across + rows[0] + 0.5) * (SQUARE * grid.cell_size[1])
-    middle_x, middle_y = stretches.middles.T[:, :, None]
-    squared = (x - middle_x) ** 2 + (y - middle_y) ** 2
-    stretch, near = np.nonzero(squared <= stretches.radii(counts, grid)[:, None] ** 2)
-    which, apart = spans(starts[near], sizes[near]), squared[stretch, near].repeat(sizes[near])
-    stretch, rings = stretch.repeat(sizes[near]), rings[which]
-    has = (rings < counts[stretch]) & (apart <= stretches.radii(rings + 1, grid) ** 2)
-    return group, stretch[has], groups[which[has]], rings[has]
+    def _in_window(
+        self, grading: Grading, near: Indices, window: Window, heights: Heights
+    ) -> _Seen | None:
+        footprint, grid, most = grading.footprint, self._grid, int(self.counts[near].max())
+        lattice = grid.samples(window)
+        distances = grading.measures.distances(footprint, lattice, most * grid.diagonal)
+        wanted = distances < most * grid.diagonal
+        if not footprint.half_width:  # the inside of an outline is no part of its first ring
+            wanted &= distances > 0
+        if not len(index := np.flatnonzero(wanted)):
+            return None
+        distance = distances.take(index)
+        ring = np.minimum((distance / grid.diagonal).astype(np.intp), most - 1)
+        if footprint.has_stretches:
+            group, member, place = self._grouped(index, ring, near, window)
+            kept = np.flatnonzero(flagged(member, int(group.max()) + 1).take(group))
+            if not len(kept):
+                return None
+            index, distance, group = index.take(kept), distance.take(kept), group.take(kept)
+        else:
+            group, member = ring, np.flatnonzero(flagged(ring, most))
+            place = member
+        ground = heights.take(index).astype(np.float64)
+        rise = 0 * ground if grading.relative else ground
+        rise -= grading.cover(lattice, index, distance).height
+        return _Seen(distance, rise, group, member, place)
+
+    def _grouped(
+        self, index: Indices, ring: Indices, near: Indices, window: Window
+    ) -> tuple[Indices, Indices, Indices]:
+        """The groups of `_Seen`, of which there are far fewer than samples."""
+        grid, counts, width = self._grid, self.counts[near], self._ground.shape[1]
+        rows = np.arange(window.row_start, window.row_stop) // SQUARE
+        cols = np.arange(window.col_start, window.col_stop) // SQUARE
+        across, nearest = int(cols[-1] - cols[0]) + 1, int(ring.min())
+        depth = int(ring.max()) - nearest + 1
+        row, col = rows_and_cols(index, len(cols))
+        group = ((rows - rows[0]) * (across * depth) - nearest).take(row) + ring
+        group += ((cols - cols[0]) * depth).take(col)
+        groups = np.flatnonzero(flagged(group, group.max() + 1))
+        square, rings = rows_and_cols(groups, depth)
+        bounds = np.flatnonzero(np.concatenate([[True], square[1:] != square[:-1], [True]]))
+        starts, sizes = bounds[:-1], bounds[1:] - bounds[:-1]
+        row, col = rows_and_cols(square[starts], across)
+        x = grid.origin[0] + (col + (cols[0] + 0.5)) * (SQUARE * grid.cell_size[0])
+        y = grid.origin[1] + (row + (rows[0] + 0.5)) * (SQUARE * grid.cell_size[1])
+        middle_x, middle_y = self.stretches.middles[near].T[:, :, None]
+        squared = (x - middle_x) ** 2 + (y - middle_y) ** 2
+        radii_squared = self.stretches.radii(np.arange(width + 1), grid) ** 2
+        pairs = np.flatnonzero(squared <= radii_squared[counts, None])
+        stretch, square = rows_and_cols(pairs, len(x))
+        sizes = sizes[square]
+        which, apart = spans(starts[square], sizes), squared.take(pairs).repeat(sizes)
+        stretch, rings = stretch.repeat(sizes), rings[which] + nearest
+        has = np.flatnonzero((rings < counts[stretch]) & (apart <= radii_squared[rings + 1]))
+        return group, groups[which[has]], (near[stretch] * width + rings)[has]

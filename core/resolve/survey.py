@@ -77,13 +77,16 @@ class Survey:
         stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)
 
-    def under(self, grading: Grading) -> Iterator[Surveyed]:
+    def under(self, grading: Grading, *, only_bank: bool = False) -> Iterator[Surveyed]:
         """Yield the samples that `grading` reaches. Those with no data have no area."""
         grid = self.ground.grid
         for window, heights in self.windows(grading.region):
             lattice = grid.samples(window)
             areas = None if grid.whole.holds(window.grown(1)) else grid.areas(window)
-            for cover, free in grading.covers(lattice):
+            for covered, free in grading.covers(lattice):
+                if only_bank and not covered.is_bank:
+                    continue
+                cover = covered.listed()
                 own = heights.take(cover.samples).astype(np.float64)
                 area = math.prod(grid.cell_size) if areas is None else areas.take(cover.samples)
                 yield Surveyed(cover, free, lattice, own, area * ~np.isnan(own))
