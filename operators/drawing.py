@@ -1,25 +1,75 @@
 """Draw an edit on the terrain, with the ground changing as the pen moves."""
 
+from typing import Any
+
+import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatVectorProperty
-from bpy.types import Context, Event, PropertyGroup
+from bpy.types import Context, Event, Operator, PropertyGroup, Region
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..scene.actions import selection
+from ..scene.actions import selection, snapping
 from ..scene.actions.drawing import Drawing
 from ..scene.update import state
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
 
-#: In pixels: how near the first point a click ends the shape, and the spacing of a freehand line.
+TOOL = "earthworks.draw_tool"
+#: In pixels: how near a click snaps or ends the shape, and the spacing of a freehand line.
 _NEAR, _STRIDE = 12, 14
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
 _CLICKED = (
-    "Click: Add Point  |  Drag: Freehand  |  Backspace: Take Back  |  Enter: Finish  |  Esc: Cancel"
+    "Click: Add Point  |  Drag: Freehand  |  Ctrl: No Snapping  |  Backspace: Take Back  |  "
+    "Enter: Finish  |  Esc: Cancel"
 )
-_PULLED = "Drag: Size  |  Release or Click: Finish  |  Esc: Cancel"
+_PULLED = "Drag: Size  |  Ctrl: No Snapping  |  Release or Click: Finish  |  Esc: Cancel"
+
+
+def tool_settings(context: Context) -> Any:
+    """The shape and preset in the drawing tool's header, or None if another tool is in hand."""
+    tool = context.workspace.tools.from_space_view3d_mode(context.mode)
+    return tool.operator_properties(Draw.bl_idname) if tool and tool.idname == TOOL else None
+
+
+def _sight(region: Region, mouse: Vector) -> snapping.Sight:
+    (origin, direction), beside = (
+        np.array(
+            [
+                view3d_utils.region_2d_to_origin_3d(region, region.data, at),
+                view3d_utils.region_2d_to_vector_3d(region, region.data, at),
+            ]
+        )
+        for at in (mouse, mouse + Vector((_near(), 0)))
+    )
+    near, widening = np.linalg.norm(beside - (origin, direction), axis=1).tolist()
+    return snapping.Sight(origin, direction, near, widening)
+
+
+def _near() -> float:
+    return float(_NEAR * bpy.context.preferences.system.ui_scale)
+
+
+class Aim(Operator):
+    """Show where the drawing tool's first click would snap to"""
+
+    bl_idname = "earthworks.aim"
+    bl_label = "Aim"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        now, root, found = state.current(), selection.root(context), None
+        terrain = now.evaluations.get(root.session_uid) if root else None
+        chosen = tool_settings(context)
+        if chosen and terrain and terrain.tiles and not (terrain.pending or event.ctrl):
+            sight = _sight(context.region, Vector((event.mouse_region_x, event.mouse_region_y)))
+            drawn = chosen.shape, preset_of(chosen.preset)
+            found = snapping.snap(terrain.tiles, terrain.outcome, sight, *drawn)
+        if found or now.snap:
+            context.region.tag_redraw()
+        now.snap = found
+        return {"PASS_THROUGH"}
 
 
 class DrawnPoint(PropertyGroup):
@@ -91,25 +141,29 @@ class Draw(TerrainOperator):
     def _mouse(self, event: Event) -> Vector:
         return Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
 
-    def _hit(self, event: Event) -> Floats | None:
-        view = self._region, self._region.data, self._mouse(event)
-        origin, direction = (
-            view3d_utils.region_2d_to_origin_3d(*view),
-            view3d_utils.region_2d_to_vector_3d(*view),
-        )
+    def _hit(self, event: Event, *, snapped: bool = True) -> Floats | None:
+        """Where the pen would be put down. The overlay is told if that is by snapping."""
+        sight = _sight(self._region, self._mouse(event))
+        found = self._drawing.snap(sight) if snapped and not event.ctrl else None
+        state.current().snap = found
+        if found:
+            return found.point
         beyond = self._points[-1][2] if self._points else None
-        return self._drawing.hit(np.array(origin), np.array(direction), beyond)
+        return self._drawing.hit(sight.origin, sight.direction, beyond)
 
     def _is_near(self, point: Floats, event: Event) -> bool:
-        seen = view3d_utils.location_3d_to_region_2d(self._region, self._region.data, point)
-        return bool(seen and (seen - self._mouse(event)).length < _NEAR)
+        """Whether a point is seen near the mouse, or near where that snaps to."""
+        view, snap = (self._region, self._region.data), state.current().snap
+        seen = view3d_utils.location_3d_to_region_2d(*view, point)
+        pens = self._mouse(event), snap and view3d_utils.location_3d_to_region_2d(*view, snap.point)
+        return bool(seen and any(pen and (seen - pen).length < _NEAR for pen in pens))
 
     def _press(self, event: Event) -> bool:
         """Put the pen down. Return whether that ends the shape."""
-        points = self._points
+        points, hit = self._points, self._hit(event)
         if len(points) > 1 and self._is_near(points[-1 if self.shape == "LINE" else 0], event):
             return len(points) > 2 or self.shape == "LINE"
-        if (hit := self._hit(event)) is not None:
+        if hit is not None:
             self._down, self._stroke = self._mouse(event), len(points)
             points.append(hit)
         return self._pulled and len(points) == 2
@@ -117,11 +171,19 @@ class Draw(TerrainOperator):
     def _release(self, event: Event) -> bool:
         """Lift the pen. A shape that was made in one stroke ends with it."""
         down, self._down = self._down, None
+        if down is not None and self.shape == "LINE" and len(self._points) > self._stroke + 1:
+            self._snap_stroke(event)
         if down is None or self._stroke:
             return False
         if self._pulled and (down - self._mouse(event)).length > _NEAR:
             return self._press(event)
         return len(self._points) > 2
+
+    def _snap_stroke(self, event: Event) -> None:
+        """A freehand line snaps only at its ends, or it would cling to every road it crossed."""
+        hit = self._hit(event)
+        if hit is not None and state.current().snap:
+            self._points[-1] = hit
 
     def modal(self, context: Context, event: Event) -> set[str]:
         kind, pressed = event.type, event.value == "PRESS"
@@ -135,14 +197,15 @@ class Draw(TerrainOperator):
             done = self._release(event) if event.value == "RELEASE" else self._press(event)
         elif kind == "BACK_SPACE" and pressed:
             del self._points[-1:]
-        elif kind != "MOUSEMOVE" and not done:
+        elif kind not in ("MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL") and not done:
             return {"RUNNING_MODAL"}
-        hit = None if done or not self._points else self._hit(event)
         stride = self._down is not None and (self._mouse(event) - self._down).length > _STRIDE
-        if hit is not None and stride and not self._pulled:
+        if stride and not self._pulled and (hit := self._hit(event, snapped=False)) is not None:
             self._points.append(hit)
             self._down = self._mouse(event)
-        ahead = [] if hit is None or self._is_near(self._points[-1], event) else [hit]
+        hit = None if done else self._hit(event)
+        idle = not self._points or self._is_near(self._points[-1], event)
+        ahead = [] if hit is None or idle else [hit]
         state.current().pen[:] = self._points + ahead
         self._drawing.show(state.current().pen)
         context.area.tag_redraw()
@@ -165,6 +228,7 @@ class Draw(TerrainOperator):
 
     def _put_away(self, context: Context) -> None:
         state.current().pen.clear()
+        state.current().snap = None
         context.workspace.status_text_set(None)
         context.window.cursor_modal_restore()
         self._region.tag_redraw()
@@ -174,4 +238,4 @@ class Draw(TerrainOperator):
         self.layout.prop(self, "preset")
 
 
-CLASSES = (DrawnPoint, Draw)
+CLASSES = (Aim, DrawnPoint, Draw)

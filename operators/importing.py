@@ -245,7 +245,9 @@ class ImportEdits(JobOperator, TerrainOperator):
         options=_UNSAVED,
     )
     max_grade: as_property(CURVE_OPTIONS["max_grade"], options=_UNSAVED)
-    use_max_grade: BoolProperty(name="Limit the Grade", options=_UNSAVED)
+    use_max_grade: BoolProperty(
+        name="Use Max Grade", description="Hold the lines to a grade", options=_UNSAVED
+    )
 
     def _defaults(self, context: Context) -> dict[str, float | None]:
         is_set = self.properties.is_property_set

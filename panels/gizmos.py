@@ -6,6 +6,7 @@ from bpy.types import Context, GizmoGroup
 from mathutils import Matrix, Vector
 
 from ..core.edits.options import in_effect
+from ..operators.drawing import tool_settings
 from ..scene.data.members import edit_root
 from ..scene.data.settings import read_options
 from ..scene.update import guides
@@ -20,7 +21,9 @@ class EditGizmos(GizmoGroup):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        obj = context.active_object
+        obj, drawn = context.active_object, tool_settings(context)
+        if drawn and drawn.shape == "LINE":  # they stand just where a side road would start
+            return False
         return bool(context.mode == "OBJECT" and obj and obj.select_get() and edit_root(obj))
 
     def setup(self, context: Context) -> None:

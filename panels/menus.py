@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
 
+from ..operators.drawing import TOOL
+
 
 class ObjectMenu(Menu):
     bl_idname = "EARTHWORKS_MT_object"
@@ -23,7 +25,7 @@ class ObjectMenu(Menu):
 
 class DrawTool(WorkSpaceTool):
     bl_space_type, bl_context_mode = "VIEW_3D", "OBJECT"
-    bl_idname = "earthworks.draw_tool"
+    bl_idname = TOOL
     bl_label = "Draw Terrain Edit"
     bl_description = "Draw a pad, lake, road or river on the terrain"
     bl_icon = "ops.gpencil.primitive_polyline"
@@ -31,9 +33,10 @@ class DrawTool(WorkSpaceTool):
     bl_keymap = (
         (
             "earthworks.draw",
-            {"type": "LEFTMOUSE", "value": "PRESS"},
+            {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": -1},  # held or not
             {"properties": [("pressed", True)]},
         ),
+        ("earthworks.aim", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
     )
 
     @staticmethod

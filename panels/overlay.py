@@ -1,4 +1,4 @@
-"""Draw drafts, the active edit's outline, reach, cut and fill, and the points under the pen."""
+"""Draw drafts, the active edit's outline, reach, marks, cut and fill, and the pen."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ import bpy
 import gpu
 import numpy as np
 from bpy.types import Context
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
 from ..core.arrays import Heights
+from ..operators.drawing import tool_settings
 from ..scene.actions import selection
 from ..scene.update import guides, state
 from ..scene.update.drafts import Draft
@@ -16,6 +18,7 @@ from . import drafts
 from .widgets import known
 
 _GUIDES, _PEN = (1.0, 0.75, 0.2), (1.0, 1.0, 1.0, 1.0)
+_MARKS, _SNAP, _BACKING = (1.0, 0.05, 0.05), (0.1, 1.0, 0.6, 1.0), (0.0, 0.0, 0.0, 0.6)
 #: How much is left of guides that have yet to be traced again.
 _OUTDATED = 0.4
 _CUT, _FILL = (0.9, 0.1, 0.08, 0.4), (0.1, 0.35, 1.0, 0.4)
@@ -48,6 +51,8 @@ def draw() -> None:
             fade = 1.0 if guides.known(terrain, curve) else _OUTDATED
             _lines(found.outline, (*_GUIDES, 0.95 * fade), 2.0)
             _lines(found.reach, (*_GUIDES, 0.5 * fade), 1.5)
+        if curve.select_get() or state.current().pen:
+            _lines(guides.marks(terrain, curve), (*_MARKS, 1.0), 6.0)
     if state.current().pen:
         _pen(
             np.array(state.current().pen, dtype=np.float32), context.region_data.view_distance / 250
@@ -63,6 +68,24 @@ def _drafts(context: Context) -> list[Draft]:
 def _label() -> None:
     if _drafts(bpy.context):
         drafts.label(bpy.context)
+    _snap(bpy.context)
+
+
+def _snap(context: Context) -> None:
+    """A square on an end or a corner, and a circle on a line."""
+    snap = state.current().snap
+    if snap is None:
+        return
+    seen = location_3d_to_region_2d(context.region, context.region_data, snap.point)
+    if seen and (state.current().pen or tool_settings(context)):
+        sides, radius = (4, 12.0) if snap.corner else (24, 9.0)
+        turns = (np.arange(sides)[:, None] + (0.5, 1.5)).ravel() * 2 * np.pi / sides
+        ring = np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
+        ends = np.array((*seen, 0)) + ring * radius * context.preferences.system.ui_scale
+        gpu.state.blend_set("ALPHA")
+        for colour, width in (_BACKING, 5.0), (_SNAP, 2.5):
+            _lines(ends.astype(np.float32), colour, width)
+        gpu.state.blend_set("NONE")
 
 
 def _pen(points: Heights, size: float) -> None:

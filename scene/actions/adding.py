@@ -12,6 +12,7 @@ from ..curves import radii
 from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
 from ..update import state
 from . import adopting, placing, repairing, reshaping, sizing, stacking
+from .ordering import Order
 
 
 def terrain_among(objects: Sequence[Object]) -> Object | None:
@@ -73,12 +74,14 @@ def _add_to(
     for curve, own in zip(curves, options, strict=True):
         stacking.require_addable(tiles, curve, own)
     lifts = placing.lifts_needed(root, curves) if lift else [0.0] * len(curves)
+    order = Order(tiles)
     for curve, own, by in zip(curves, options, lifts, strict=True):
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
         radii.allow_for_earlier_scale(curve, by_script=False)
         sizing.remember(tiles, curve, preset, given, own)
         stacking.enlist(root, curve, own)
+        order.settle(curve)
     terrain.update_now()
     return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][
         :1

@@ -18,7 +18,8 @@ from ..data.members import collection_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
 from ..update import state
-from . import reshaping, sizing, stacking
+from . import reshaping, sizing, snapping, stacking
+from .ordering import Order
 
 
 class Drawing:
@@ -29,6 +30,7 @@ class Drawing:
         terrain = state.evaluation_of(root)
         self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
         self._tiles = terrain.update_now()
+        self._before, self._order = terrain.outcome, Order(self._tiles)
         self._survey = Survey(self._tiles.ground, terrain.outcome.stack)
         low, high = reshaping.height_range(self._tiles)
         for grading in terrain.outcome.stack.gradings:
@@ -51,6 +53,9 @@ class Drawing:
             if not Rect.around(found[None]).meets(extent.grown(max(extent.size))):
                 return None
         return None if found is None else transformed(frame.to_world, found[None])[0]
+
+    def snap(self, sight: snapping.Sight) -> state.Snap | None:
+        return snapping.snap(self._tiles, self._before, sight, self._shape, self._preset)
 
     def _outline(self, drawn: Sequence[Floats]) -> Floats:
         if self._shape in ("POLYGON", "LINE") or len(drawn) < 2:
@@ -84,6 +89,7 @@ class Drawing:
         write_options(
             self.curve, stacking.options_for(self._tiles, self.curve, self._preset, footprint)
         )
+        self._order.settle(self.curve, from_top=True)
 
     def _level(self, ring: Floats) -> float:
         """The mean height of the ground within a ring, from a few hundred samples."""

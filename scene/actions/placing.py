@@ -18,6 +18,7 @@ from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed, world_matrix
 from ..update import live, state
 from . import querying, reshaping, sizing, stacking
+from .ordering import Order
 from .reading import lines_now
 
 #: A mesh with more faces than this gets its convex hull for a footprint.
@@ -124,6 +125,7 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
     except EarthworksError:
         bpy.data.batch_remove([block for curve in curves for block in (curve, curve.data)])
         raise
+    order = Order(tiles)
     for obj, curve, own in zip(objects, curves, options, strict=True):
         curve.parent = obj
         curve.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj)).tolist())
@@ -131,6 +133,7 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
         collection_of(root).objects.link(curve)
         sizing.remember(tiles, curve, None, given, own)
         stacking.enlist(root, curve, own)
+        order.settle(curve)
     return curves
 
 

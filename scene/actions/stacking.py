@@ -22,6 +22,7 @@ from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
 from ..update import state
 from . import sizing
+from .ordering import Order
 from .reading import lines_now
 
 DEFAULTS = {name: option.default for name, option in CURVE_OPTIONS.items()}
@@ -111,6 +112,7 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     radii.allow_for_earlier_scale(curve, by_script=True)
     sizing.remember(tiles, curve, preset, given, options)
     enlist(root, curve, options)
+    Order(tiles).settle(curve)
 
 
 def _options_of(edit: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,7 +131,9 @@ def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
     _require_on_terrain(tiles, edits, f"The {type(edit).__name__.lower()}")
     if options["mask"]:
         tiles.require_free(options["mask"])
-    return enlist_shape(tiles, edit, type(edit).__name__, collection_of(root), given)
+    curve = enlist_shape(tiles, edit, type(edit).__name__, collection_of(root), given)
+    Order(tiles).settle(curve)
+    return curve
 
 
 def enlist_shape(
@@ -172,11 +176,14 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
 
 
 def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
-    kept = {name: value for name, value in read_options(curve).items() if name in ("mute", "mask")}
+    before = read_options(curve)
+    kept = {name: before[name] for name in ("mute", "mask")}
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, kept)
     sizing.remember(tiles, curve, preset, kept, options)
     write_options(curve, options)
+    if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
+        Order(tiles).settle_around(curve)
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:

@@ -35,6 +35,15 @@ def following(terrain: Evaluation, curve: Object) -> Guides | None:
     return Guides(outline, reach, middle, edge, guides.outward, matrix)
 
 
+def marks(terrain: Evaluation, curve: Object) -> Heights:
+    """The stretches that a curve's notes speak of, as the ends of segments. It takes no time."""
+    stretches = [line for result in terrain.outcome.of(curve) for line in result.marks]
+    if terrain.tiles is None or terrain.draft or not stretches:
+        return np.empty((0, 3), dtype=np.float32)
+    ends = np.concatenate([line.repeat(2, axis=0)[1:-1] for line in stretches])
+    return transformed(terrain.tiles.frame.to_world, ends).astype(np.float32)
+
+
 def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome, tiles, key = terrain.outcome, terrain.tiles, curve.session_uid
     results = [each for each in outcome.of(curve) if each.grading]

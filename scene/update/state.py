@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from bpy.types import Object
 
@@ -16,6 +17,14 @@ from ..data.undo_journal import UndoJournal
 from .evaluation import Evaluation
 from .outcome import Outcome
 from .pause import Pause
+
+
+class Snap(NamedTuple):
+    """Where in the world the pen would be put down."""
+
+    point: Floats
+    #: Whether that is a corner or an end, and not just a place along a line.
+    corner: bool
 
 
 @dataclass
@@ -41,6 +50,7 @@ class State:
     next_tick: float = 0.0
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
+    snap: Snap | None = None
 
 
 @cache

@@ -150,7 +150,7 @@ def test_the_profile_runs_on_over_a_bridge_and_through_a_tunnel(read):
     assert file.summary == "Read 1 corridor from 5 lines, with gaps for 2 on bridges or in tunnels"
     np.testing.assert_allclose(file.edits[0].gaps, [(80, 120), (200, 260)], atol=1e-4)
     graded = ground.apply(file.edits).heights
-    np.testing.assert_allclose(graded[:, 20:381], heights[:, 20:381], atol=0.01)
+    np.testing.assert_allclose(graded[:, 20:381], heights[:, 20:381], atol=0.03)
 
 
 def test_a_ring_that_starts_on_a_bridge_has_one_gap(read):

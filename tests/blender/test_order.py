@@ -1,0 +1,132 @@
+"""Where a new edit goes in the stack."""
+
+from itertools import permutations
+
+import bpy
+import pytest
+
+import earthworks as ew
+from support import box, hills
+from support.blender import curve, grid_mesh, select
+
+ops = bpy.ops.earthworks
+
+#: Each one's preset, points, and whether it is closed.
+LEVEL = {
+    "road": ("road", [(10, 100, 100), (150, 100, 100)], False),
+    "lane": ("road", [(60, 100, 100), (60, 190, 100)], False),
+    "pad": ("pad", box(150, 85, 180, 115, 100), True),
+    "far pad": ("pad", box(150, 150, 180, 180, 100), True),
+    "ring": ("road", box(45, 160, 75, 190, 100), True),
+    "river": ("river", [(100, 190, 100), (100, 50, 100)], False),
+    "lake": ("lake", box(80, 10, 120, 50, 95), True),
+    "plateau": ("plateau", box(70, 2, 130, 60, 100), True),
+}
+
+
+@pytest.fixture
+def terrain():
+    return ew.Terrain.create(hills((101, 101), 2.0))
+
+
+def shape(name):
+    return curve(LEVEL[name][1], closed=LEVEL[name][2], name=name)
+
+
+def by_script(terrain, name):
+    return terrain.add_edit(shape(name), preset=LEVEL[name][0])
+
+
+def by_button(terrain, name):
+    select(shape(name))
+    ops.add_edit(preset=LEVEL[name][0].upper())
+
+
+def by_pen(terrain, name):
+    preset, points, closed = LEVEL[name]
+    drawn = [{"name": "", "position": point} for point in points]
+    ops.draw(shape="POLYGON" if closed else "LINE", preset=preset.upper(), points=drawn)
+    bpy.context.active_object.name = name
+
+
+def by_preset(terrain, name):
+    select(terrain.add_edit(shape(name), protect=False).curve)
+    ops.apply_preset(preset=LEVEL[name][0].upper())
+
+
+def names(terrain):
+    return [edit.curve.name for edit in terrain.edits]
+
+
+@pytest.mark.parametrize("add", [by_script, by_button, by_pen, by_preset])
+@pytest.mark.parametrize("order", [*permutations(["lake", "river", "road"])], ids="-".join)
+def test_water_goes_below_roads_and_lakes_below_rivers(terrain, add, order):
+    for name in order:
+        add(terrain, name)
+    assert names(terrain) == ["lake", "river", "road"]
+    assert names(terrain)[terrain.root.earthworks_terrain.active] == order[-1]
+
+
+@pytest.mark.parametrize("add", [by_script, by_button, by_pen, by_preset])
+def test_a_pad_or_a_ring_goes_just_below_the_first_road_that_ends_on_it(terrain, add):
+    for name in "road", "lane", "far pad", "ring", "pad":
+        add(terrain, name)
+    assert names(terrain) == ["pad", "road", "ring", "lane", "far pad"]
+
+
+@pytest.mark.parametrize(("west", "place"), [(100, 0), (157, 0), (175, 1)])
+def test_a_road_may_end_inside_a_pad_or_just_short_of_it(terrain, west, place):
+    by_script(terrain, "road").width = 8.0
+    pad = terrain.add_edit(ew.Area(box(west, 60, 195, 140), target="mean"))
+    assert terrain.edits.index(pad) == place
+
+
+def test_a_road_is_taken_where_it_is_now(terrain):
+    road = by_script(terrain, "road")
+    terrain.update()
+    road.curve.location.y += 65
+    by_script(terrain, "pad"), by_script(terrain, "far pad")
+    assert names(terrain) == ["far pad", "road", "pad"]
+
+
+def test_a_buildings_pad_goes_below_its_drive(terrain):
+    by_script(terrain, "road")
+    select(grid_mesh(hills((3, 3), 10.0, (150, 90)), "House"))
+    ops.pad_under_objects()
+    assert names(terrain) == ["House Pad", "road"]
+
+
+def test_a_pond_stays_on_its_plateau(terrain):
+    for name in "road", "plateau", "lane", "lake":
+        by_script(terrain, name)
+    assert names(terrain) == ["road", "plateau", "lake", "lane"]
+    assert terrain.height_at([(100, 30)])[0] < 95
+
+
+def test_a_line_that_becomes_a_road_rises_over_the_water_and_its_pad(terrain):
+    line = terrain.add_edit(shape("road"))
+    for name in "lake", "far pad", "river", "pad":
+        by_script(terrain, name)
+    select(line.curve)
+    ops.apply_preset(preset="ROAD")
+    assert names(terrain) == ["lake", "river", "pad", "road", "far pad"]
+
+
+def test_the_users_own_order_outlasts_the_same_preset(terrain):
+    road, _ = by_script(terrain, "road"), by_script(terrain, "river")
+    terrain.move_edit(road, 0)
+    select(road.curve)
+    ops.apply_preset(preset="ROAD")
+    assert names(terrain) == ["road", "river"]
+
+
+def test_without_the_options_everything_goes_on_top(terrain):
+    for name in LEVEL:
+        terrain.add_edit(shape(name), target="follow")
+    assert names(terrain) == list(LEVEL)
+
+
+def test_a_broken_road_is_no_obstacle(terrain):
+    by_script(terrain, "road").curve.data.splines.clear()
+    by_script(terrain, "pad"), by_script(terrain, "river")
+    assert names(terrain) == ["river", "road", "pad"]

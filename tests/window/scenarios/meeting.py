@@ -1,0 +1,67 @@
+import bpy
+import hands
+import numpy as np
+from hands import on, state
+
+
+def _points(edit):
+    curve = edit.curve
+    return np.array([curve.matrix_world @ p.co for p in curve.data.splines[0].bezier_points])
+
+
+def _line(ground, *places):
+    for place in places:
+        yield from hands.click(place if len(place) == 3 else on(ground, *place))
+    yield from hands.key("RET")
+
+
+def _beside(terrain, x, y, pixels=(0, 7)):
+    """The pixel a little off where the terrain is seen at a place."""
+    seen = hands.on_screen((x, y, float(terrain.height_at([(x, y)])[0])))
+    return seen[0] + pixels[0], seen[1] + pixels[1]
+
+
+def snapping():
+    terrain, ground = yield from hands.hills()
+    yield from hands.sidebar()
+    yield from hands.use_tool(shape="LINE", preset="ROAD")
+    yield from _line(ground, (-130, -40), (60, -40))
+    (main,) = terrain.edits
+    start, end = _points(main)[:, :2]
+
+    def off_main(point):
+        (a, b), (c, d) = end - start, point[:2] - start
+        return abs(a * d - b * c) / np.hypot(a, b)
+
+    yield from hands.move(_beside(terrain, -40, -40))
+    assert not state.current().snap.corner, "the cue shows before the first click"
+    yield from hands.screenshot("on_a_road")
+    yield from hands.key("LEFTMOUSE")
+    yield from hands.move(_beside(terrain, *end, (5, 5)))
+    assert state.current().snap.corner
+    yield from hands.screenshot("on_an_end")
+    yield from _line(ground, (-30, 90))
+    assert off_main(_points(terrain.edits[1])[0]) < 0.01
+    assert state.current().snap is None
+
+    yield from hands.move(_beside(terrain, -100, -40))
+    yield from hands.key("LEFTMOUSE", ctrl=True)
+    yield from _line(ground, (-110, 60))
+    assert off_main(_points(terrain.edits[2])[0]) > 1, "Ctrl turns it off"
+
+    yield from hands.drag(on(ground, 20, -120), _beside(terrain, 20, -40, (0, -6)), steps=6)
+    stroke = _points(terrain.edits[3])
+    assert off_main(stroke[-1]) < 0.01 < off_main(stroke[-2])
+
+    yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
+    yield from hands.drag(on(ground, 62, -65), on(ground, 110, -15))
+    pad = bpy.context.view_layer.objects.active
+    assert [edit.curve for edit in terrain.edits[:2]] == [pad, main.curve]
+    yield from hands.use_tool(shape="LINE", preset="RIVER")
+    yield from hands.click(on(ground, -70, 100))
+    yield from hands.click(on(ground, -70, -120))
+    assert terrain.edits[1].surface == "water", "it is below the roads while it is drawn"
+    yield from hands.key("ESC")
+    assert [edit.surface for edit in terrain.edits] == ["ground", *["road"] * 4]
+    assert terrain.edits[terrain.root.earthworks_terrain.active].curve == pad
+    yield from hands.screenshot("level")
