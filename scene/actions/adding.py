@@ -74,7 +74,7 @@ def _add_to(
     for curve, own in zip(curves, options, strict=True):
         stacking.require_addable(tiles, curve, own)
     lifts = placing.lifts_needed(root, curves) if lift else [0.0] * len(curves)
-    order = Order(tiles)
+    order = Order(root)
     for curve, own, by in zip(curves, options, lifts, strict=True):
         if by and curve.parent not in curves:
             placing.move_up(curve, by)

@@ -30,7 +30,7 @@ class Drawing:
         terrain = state.evaluation_of(root)
         self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
         self._tiles = terrain.update_now()
-        self._before, self._order = terrain.outcome, Order(self._tiles)
+        self._before, self._order = terrain.outcome, Order(root)
         self._survey = Survey(self._tiles.ground, terrain.outcome.stack)
         low, high = reshaping.height_range(self._tiles)
         for grading in terrain.outcome.stack.gradings:

@@ -6,81 +6,114 @@ a pad or a roundabout goes below the roads that end on it. Whatever else is new 
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, ViewLayer
 
 from ...core.apply.area import AreaFootprint
 from ...core.arrays import Flags, Floats
-from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.field.samples import Cloud
 from ...core.geometry import lines
-from ...core.geometry.rect import Rect
-from ..curves.edits import edits_from
+from ...core.geometry.rect import NOWHERE, Rect
+from ..curves.edits import is_area
 from ..data.members import curves_of, layer_of, set_stack
-from ..data.settings import read_options
-from ..data.transforms import world_matrix
-from ..tiles.base import Tiles
+from ..data.transforms import transformed, world_matrix
 from ..update import state
 from .reading import lines_now
+
+
+class _Plan(NamedTuple):
+    """A curve's lines in the world, by what they make."""
+
+    rings: list[Floats]
+    loops: list[Floats]
+    open_lines: list[Floats]
 
 
 class _Member:
     """A curve of the stack as it is now, which the terrain may not show yet."""
 
-    def __init__(self, tiles: Tiles, curve: Object) -> None:
-        self._tiles, self.curve = tiles, curve
-        self.surface, self.meet = curve.earthworks.surface.lower(), curve.earthworks.meet
+    def __init__(self, layer: ViewLayer, curve: Object) -> None:
+        self._layer, self.curve, self._stored = layer, curve, curve.earthworks
+        self._surface = self._stored.surface
 
     @cached_property
-    def edits(self) -> list[Edit]:
-        curve, tiles = self.curve, self._tiles
+    def plan(self) -> _Plan:
+        plan, matrix = _Plan([], [], []), world_matrix(self.curve)
         try:
-            shape = lines_now(curve, layer_of(tiles.root))
-            matrix = tiles.frame.from_world @ world_matrix(curve)
-            return edits_from(shape, matrix, read_options(curve), curve.earthworks.unit_radius)
+            shape = lines_now(self.curve, self._layer)
         except EarthworksError:  # its row in the stack says why it is left out
-            return []
+            return plan
+        for line in (line for line in shape if len(line.points) > 1):
+            area = is_area(line, {"footprint": self._stored.footprint.lower()})
+            kind = plan.rings if area else plan.loops if line.closed else plan.open_lines
+            kind.append(transformed(matrix, line.points[:, :3]))
+        return plan
+
+    @cached_property
+    def _bounds(self) -> Rect:
+        return Rect.enclosing(map(Rect.around, self.plan.rings + self.plan.loops))
 
     def belongs_below(self, other: "_Member") -> bool:
-        if self.surface == "water" and other.surface == "road":
-            return True
-        if other.surface == "water":
-            if self.surface != "water":
+        if other._surface == "WATER":
+            if self._surface != "WATER":
                 return False
-            is_lake = not all(edit.is_corridor for edit in self.edits)
-            if is_lake and any(edit.is_corridor for edit in other.edits):
+            if self.plan.rings and (other.plan.open_lines or other.plan.loops):
                 return True
-        closed = [edit for edit in self.edits if edit.closed and edit.protect] if other.meet else []
-        return any(_ends_on(line, edit) for edit in closed for line in other.edits)
+        elif self._surface == "WATER" and other._surface == "ROAD":
+            return True
+        if not (other._stored.meet and self._stored.protect and self._bounds != NOWHERE):
+            return False
+        reach = other._stored.width + other._stored.margin + self._stored.margin
+        ends = (line[index] for line in other.plan.open_lines for index in (0, -1))
+        return any(self._is_at(end, reach) for end in ends)
 
-    def is_hidden_by(self, other: "_Member") -> bool:
-        points = np.concatenate([line for edit in self.edits for line in edit.lines])
-        return any(_inside(edit, points).mean() > 0.5 for edit in other.edits)
+    def _is_at(self, point: Floats, reach: float) -> bool:
+        """Whether an area or a loop lies within some distance of a point."""
+        x, y, _ = point.tolist()
+        half_width = self._stored.width / 2
+        if not self._bounds.grown(reach + half_width).meets(Rect(x, y, x, y)):
+            return False
+        return bool(self._encloses(point[None])[0]) or any(
+            np.hypot(*(lines.nearest_on(lines.looped(line), point) - point)[:2]) <= reach + more
+            for closed, more in ((self.plan.rings, 0.0), (self.plan.loops, half_width))
+            for line in closed
+        )
+
+    def _encloses(self, points: Floats) -> Flags:
+        if not (self.plan.rings and self._bounds.meets(Rect.around(points))):
+            return np.zeros(len(points), dtype=bool)
+        return Cloud(points[:, 0], points[:, 1]).inside(AreaFootprint(self.plan.rings).edges)
+
+    def hides(self, other: "_Member") -> bool:
+        """Whether its area encloses most of another curve."""
+        points = np.concatenate([np.empty((0, 3)), *chain(*other.plan)])
+        return 2 * np.count_nonzero(self._encloses(points)) > len(points)
 
 
 class Order:
     """It reads the other curves once, so it serves for as long as they stay as they are."""
 
-    def __init__(self, tiles: Tiles) -> None:
-        self._tiles = tiles
+    def __init__(self, root: Object) -> None:
+        self._root, self._layer = root, layer_of(root)
         self._members: dict[Object, _Member] = {}
 
     def settle(self, curve: Object, *, from_top: bool = False) -> None:
         """Move a curve down to just below the first that it belongs below, if there is one."""
-        root = self._tiles.root
-        stored = (each.object.earthworks for each in root.earthworks_terrain.stack if each.object)
-        if any(each.meet or each.surface != "GROUND" for each in stored):
+        listed = filter(None, (each.object for each in self._root.earthworks_terrain.stack))
+        if curve.earthworks.surface == "WATER" or any(each.earthworks.meet for each in listed):
             self._members.pop(curve, None)
-            curves = curves_of(root)
+            curves = curves_of(self._root)
             earlier = curves if from_top else curves[: curves.index(curve)]
             earlier = [each for each in earlier if each != curve]
             self._move(curves, curve, self._place(curve, earlier, earlier))
 
     def settle_around(self, curve: Object) -> None:
         """For a curve that has become another kind of thing: later ones may belong below it."""
-        curves = curves_of(self._tiles.root)
+        curves = curves_of(self._root)
         for later in curves[curves.index(curve) + 1 :]:
             self._move(curves, later, self._place(later, curves[: curves.index(later)], [curve]))
         self.settle(curve)
@@ -90,9 +123,9 @@ class Order:
         new, place, wanted = self._member(curve), len(earlier), set(tried)
         members = [self._member(each) for each in earlier]
         above = [each.curve in wanted and new.belongs_below(each) for each in members]
-        if any(above) and new.edits:
+        if any(above):
             for index in reversed(range(above.index(True), len(members))):
-                if new.is_hidden_by(members[index]):
+                if members[index].hides(new):
                     break
                 if above[index]:
                     place = index
@@ -100,34 +133,12 @@ class Order:
 
     def _member(self, curve: Object) -> _Member:
         if curve not in self._members:
-            self._members[curve] = _Member(self._tiles, curve)
+            self._members[curve] = _Member(self._layer, curve)
         return self._members[curve]
 
     def _move(self, curves: list[Object], curve: Object, place: int) -> None:
         if curves.index(curve) != place:
             curves.remove(curve)
             curves.insert(place, curve)
-            set_stack(self._tiles.root, curves)
-            state.evaluation_of(self._tiles.root).mark_stale()
-
-
-def _ends_on(line: Edit, other: Edit) -> bool:
-    """Whether a corridor ends on a closed edit, or within its own width of it."""
-    if line.closed:
-        return False
-    ends = line.lines[0][[0, -1]]
-    reach = line.breadth + line.margin + other.margin + float(np.max(other.half_widths))
-    near = [
-        np.hypot(*(lines.nearest_on(lines.looped(ring), end) - end)[:2]) <= reach
-        for ring in other.lines
-        for end in ends
-        if Rect.around(ring).grown(reach).meets(Rect.around(end[None]))
-    ]
-    return any(near) or bool(_inside(other, ends).any())
-
-
-def _inside(edit: Edit, points: Floats) -> Flags:
-    """Which points an area's outline encloses. A corridor has none."""
-    if edit.is_corridor or not any(Rect.around(r).meets(Rect.around(points)) for r in edit.lines):
-        return np.zeros(len(points), dtype=bool)
-    return Cloud(points[:, 0], points[:, 1]).inside(AreaFootprint(edit.lines).edges)
+            set_stack(self._root, curves)
+            state.evaluation_of(self._root).mark_stale()

@@ -125,7 +125,7 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
     except EarthworksError:
         bpy.data.batch_remove([block for curve in curves for block in (curve, curve.data)])
         raise
-    order = Order(tiles)
+    order = Order(root)
     for obj, curve, own in zip(objects, curves, options, strict=True):
         curve.parent = obj
         curve.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj)).tolist())

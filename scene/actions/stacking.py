@@ -112,7 +112,7 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     radii.allow_for_earlier_scale(curve, by_script=True)
     sizing.remember(tiles, curve, preset, given, options)
     enlist(root, curve, options)
-    Order(tiles).settle(curve)
+    Order(root).settle(curve)
 
 
 def _options_of(edit: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,7 +132,7 @@ def add_shape(root: Object, edit: Edit, given: Mapping[str, Any]) -> Object:
     if options["mask"]:
         tiles.require_free(options["mask"])
     curve = enlist_shape(tiles, edit, type(edit).__name__, collection_of(root), given)
-    Order(tiles).settle(curve)
+    Order(root).settle(curve)
     return curve
 
 
@@ -183,7 +183,7 @@ def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
     sizing.remember(tiles, curve, preset, kept, options)
     write_options(curve, options)
     if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
-        Order(tiles).settle_around(curve)
+        Order(root).settle_around(curve)
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:
