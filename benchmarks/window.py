@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-CASES = ("standard", "pad", "road", "road-point", "road-slider", "wide", "wide-gizmo", "town")
+CASES = "standard pad road road-point road-slider wide wide-gizmo town root".split()  # noqa: SIM905
 SIDE, STEPS = 4097, 20
 
 
@@ -67,7 +67,7 @@ def edit_for(case, terrain):
     import shapes
 
     ew, middle = hands.ew, SIDE // 2 - 47.7
-    if case.startswith("road"):
+    if case.startswith("road") or case == "root":
         line = shapes.winding(330, 1680) + np.array([1100, 1100, 0])  # 2.5 km
         return terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
     if case == "town":
@@ -105,6 +105,9 @@ def moves(case, curve):
         line = {"origin": (SIDE / 2, SIDE / 2, 120), "direction": (1, 0, 0)}
         hands.call(bpy.ops.earthworks.slide, "INVOKE_DEFAULT", option="blend_width", **line)
         return mouse, lambda: release("LEFTMOUSE")
+    if case == "root":
+        hands.call(bpy.ops.object.select_all, action="DESELECT")
+        curve.earthworks.terrain.select_set(True)
     if case == "road-point":
         hands.call(bpy.ops.object.mode_set, mode="EDIT")
         for index, point in enumerate(curve.data.splines[0].points):

@@ -15,8 +15,8 @@ _TINT = 0.92, 1.0, 1.15
 _LIGHTS = np.array(
     [(-0.35, 0.17, -0.92), (-0.41, 0.35, 0.84), (0.52, 0.83, 0.21), (0.62, -0.56, -0.54)]
 )
-_BRIGHTNESS = np.array([0.04, 0.68, 0.05, 0.12])
-_AMBIENT = 0.07
+_BRIGHTNESS = np.array([0.04, 0.72, 0.05, 0.12])
+_AMBIENT = 0.04
 
 
 def draw(draft: Draft, context: Context) -> None:

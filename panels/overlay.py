@@ -12,6 +12,7 @@ from gpu_extras.batch import batch_for_shader
 from ..core.arrays import Heights
 from ..operators.drawing import tool_settings
 from ..scene.actions import selection
+from ..scene.curves import selected
 from ..scene.update import guides, state
 from ..scene.update.drafts import Draft
 from . import drafts
@@ -19,6 +20,7 @@ from .widgets import known
 
 _GUIDES, _PEN = (1.0, 0.75, 0.2), (1.0, 1.0, 1.0, 1.0)
 _MARKS, _SNAP, _BACKING = (1.0, 0.05, 0.05), (0.1, 1.0, 0.6, 1.0), (0.0, 0.0, 0.0, 0.6)
+_SELECTED = 1.0, 0.5, 0.0, 1.0
 #: How much is left of guides that have yet to be traced again.
 _OUTDATED = 0.4
 _CUT, _FILL = (0.9, 0.1, 0.08, 0.4), (0.1, 0.35, 1.0, 0.4)
@@ -37,6 +39,8 @@ def draw() -> None:
     gpu.state.blend_set("ALPHA")
     for draft in _drafts(context):
         _lines(draft.lines, _PEN, 1.5)
+        for obj in context.objects_in_mode if draft.mesh else ():
+            _handles(selected.with_handles(obj).astype(np.float32), context)
     root, curve = selection.root(context), selection.curve(context)
     terrain = known(root)
     if root and terrain and curve:
@@ -88,11 +92,21 @@ def _snap(context: Context) -> None:
         gpu.state.blend_set("NONE")
 
 
+def _handles(points: Heights, context: Context) -> None:
+    """A draft covers Blender's own marks on the points that are in hand."""
+    _lines(points[:, [0, 1, 1, 2]].reshape(-1, 3), _SELECTED, 1.5)
+    _lines(_crosses(points.reshape(-1, 3), context.region_data.view_distance / 250), _SELECTED, 3.0)
+
+
+def _crosses(points: Heights, size: float) -> Heights:
+    arms = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0)], dtype=np.float32) * size
+    return (points[:, None] + arms).reshape(-1, 3)
+
+
 def _pen(points: Heights, size: float) -> None:
     """The line so far, with a small cross at each point."""
     _lines(np.stack([points[:-1], points[1:]], axis=1).reshape(-1, 3), _PEN, 1.0)
-    arms = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0)], dtype=np.float32) * size
-    _lines((points[:, None] + arms).reshape(-1, 3), _PEN, 2.5)
+    _lines(_crosses(points, size), _PEN, 2.5)
 
 
 def _lines(ends: Heights, colour: tuple[float, ...], width: float) -> None:

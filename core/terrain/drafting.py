@@ -1,119 +1,174 @@
 """A quick likeness of a terrain while some of its edits are dragged.
 
-It is the same edits, resolved and applied on every so many samples. The other edits are applied
-once, as if they all lay below, so a step costs the same however many they are.
+It is the same edits, roughly resolved and applied on every so many samples. The other edits are
+applied once, as if they all lay below, so a step costs the same however many they are.
 """
 
 import math
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..apply.banks import Blend
+from ..apply.grading import Grading
+from ..apply.measures import Measures
 from ..apply.stack import Graded, Stack
-from ..arrays import Heights, Indices
-from ..edits.shapes import Edit
+from ..arrays import Heights
+from ..edits.shapes import Corridor, Edit
 from ..field.coarse import Coarse
-from ..field.grid import Grid, Ground, Window
-from ..field.tiling import enclosing
-from ..geometry.rect import Rect
-from ..resolve.stack import ResolvedStack, resolve_stack
+from ..field.grid import Ground, Window
+from ..geometry.edges import stations_of
+from ..geometry.rect import NOWHERE, Rect
+from ..geometry.region import Region
+from ..resolve.edit import ResolvedEdit
+from ..resolve.rough import roughly
+from .draft_mesh import Cells, DraftMesh
 
 #: The side of a block in samples, and how many are kept for each stride: 16 MB.
 _SIDE, _MOST_BLOCKS = 64, 1024
+#: A block under more edits than this is quicker to copy from what is shown than to compute.
+_CROWD = 8
 #: The bounds of what is drawn may hold this many times the samples that are.
-_SPARSE = 6
+_SPARSE = 8
+#: About how many samples an edit is resolved on: under an area, and along a corridor.
+_UNDER, _ALONG = 8_000, 200
+#: How many later corridors follow the edits that they meet, and how many earlier ones are met.
+_MOST_FOLLOWERS, _MOST_MET = 4, 8
 
-
-class DraftMesh(NamedTuple):
-    #: (n, 3) each. Positions count from the origin of the grid, to suit float32.
-    positions: Heights
-    normals: Heights
-    #: (m, 3). The same array, for as long as the same cells are drawn.
-    triangles: NDArray[np.int32]
+#: Reads a window of the terrain as it was last resolved, if that is at hand.
+Shown = Callable[[Window], Heights | None]
 
 
 class _Still:
-    """Coarse ground with the edits that do not move."""
+    """Coarse ground with the edits that do not move. Those that do were in `vacated`."""
 
-    def __init__(self, ground: Ground, others: Stack, stride: int) -> None:
-        coarse = Coarse(ground, stride)
-        self.grid, self._block = coarse.grid, lru_cache(_MOST_BLOCKS)(Graded(coarse, others).read)
+    def __init__(self, ground: Coarse, others: Stack, shown: Shown, vacated: Region) -> None:
+        self.grid, self._stride = ground.grid, ground.stride
+        self._graded, self._shown, self._vacated = Graded(ground, others), shown, vacated
+        self._block = lru_cache(_MOST_BLOCKS)(self._computed)
 
     def read(self, window: Window) -> Heights:
         return self.grid.stitched(window, _SIDE, self._block)
 
+    def _computed(self, window: Window) -> Heights:
+        rect, stride = self.grid.rect_of(window), self._stride
+        south, north, west, east = (stride * side for side in window)
+        fine = Window(south, north - stride + 1, west, east - stride + 1)
+        if self._graded.stack.count_around(rect) <= _CROWD or (shown := self._shown(fine)) is None:
+            return self._graded.read(window)
+        heights = shown[::stride, ::stride].copy()
+        if not (part := self.grid.window_of(self._vacated.within(rect)).clipped(window)).empty:
+            heights[part.within(window)] = self._graded.read(part)
+        return heights
+
 
 class Drafter:
-    def __init__(self, ground: Ground, others: Stack) -> None:
-        self._grid = ground.grid
-        self._still = cache(lambda stride: _Still(ground, others, stride))
-        self._cells = lru_cache(1)(_Cells)
-        self._last: tuple[int, ResolvedStack] = 0, ResolvedStack()
+    """Edits go by their place among those that were last `resolved`."""
 
-    def resolve(self, edits: Sequence[Edit], samples: float) -> ResolvedStack:
-        """Resolve the edits that move, on about so many samples of the ground under them."""
-        stride, previous = self._last
-        area = sum(each.grading.region.area for each in previous if each.grading)
-        wanted = self._stride(area or sum(map(_likely_area, edits)), samples)
-        if not stride <= 2 * wanted <= 2 * stride:  # a stride is kept unless it is well off
-            stride, previous = wanted, ResolvedStack()
-        self._last = stride, resolve_stack(edits, self._still(stride), previous=previous)
-        return self._last[1]
+    def __init__(
+        self,
+        ground: Ground,
+        resolved: Sequence[ResolvedEdit],
+        dragged: Collection[int],
+        shown: Shown = lambda _: None,
+    ) -> None:
+        self._ground, self._resolved, self._shown = ground, resolved, shown
+        self._gradings = [each.grading for each in resolved]
+        self._footprints = np.reshape(
+            [each.footprint.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
+        )
+        #: Where the edits were that are now drafted.
+        self.vacated = Region.of([])
+        self._stills: dict[int, _Still] = {}
+        self._followers: list[int] = []
+        self._cells = lru_cache(1)(Cells)
+        self._measures: dict[object, Measures] = {}
+        for place in sorted(dragged):
+            self._take_out(place)
+        for place in sorted(dragged):
+            self._find_followers(place, resolved[place].grading)
+
+    def resolve(self, dragged: Sequence[tuple[int, Edit]]) -> Stack:
+        """Resolve the dragged edits, and the later corridors that meet them."""
+        followers = [(place, self._resolved[place].edit) for place in self._followers]
+        gradings: list[Grading | None] = []
+        for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
+            below = Stack([*self._met_by(place, edit), *gradings])
+            still, tolerance = (
+                self._still(self._survey_stride(edit)),
+                self._ground.grid.diagonal / 4,
+            )
+            gradings.append(roughly(edit, still, below, tolerance))
+            if (place, edit) in dragged:
+                self._find_followers(place, gradings[-1])
+        return Stack(gradings) if len(followers) == len(self._followers) else self.resolve(dragged)
 
     def mesh(self, stack: Stack, rects: Sequence[Rect], samples: float) -> DraftMesh:
-        """The terrain over some rectangles, with about so many vertices."""
+        """The terrain over some rectangles, with at most about so many vertices."""
         area = sum(math.prod(rect.size) for rect in rects)
-        stride = self._stride(max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE), samples)
-        still = self._still(stride)
+        area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
+        still = self._still(self._stride(math.sqrt(area / samples)))
+        # What is measured is kept for as long as a footprint stays, as it does under a slider.
+        keys = [(each.footprint.fingerprint, still.grid) for each in stack.gradings]
+        self._measures = {key: self._measures.get(key) or Measures(still.grid) for key in keys}
+        stack = Stack(
+            replace(each, measures=self._measures[key])
+            for each, key in zip(stack.gradings, keys, strict=True)
+        )
         cells = self._cells(still.grid, tuple(rects))
-        heights = Graded(still, stack).read(cells.window).ravel()
-        west, east, south, north = heights.take(cells.around)
-        positions, normals = cells.plan.copy(), np.empty_like(cells.plan)
-        positions[:, 2] = heights.take(cells.vertices)
-        rises = np.nan_to_num([(west - east) / cells.runs[0], (south - north) / cells.runs[1]])
-        normals[:, 2] = up = 1 / np.sqrt(1 + (rises * rises).sum(axis=0))
-        normals[:, 0], normals[:, 1] = rises * up
-        return DraftMesh(positions, normals, cells.triangles)
+        return cells.mesh(Graded(still, stack).read(cells.window))
 
-    def _stride(self, area: float, samples: float) -> int:
-        """The power of two that leaves an area at most so many samples, and the grid a few."""
-        area = min(area, math.prod(self._grid.bounds.size))
-        wanted = math.sqrt(area / math.prod(self._grid.cell_size) / samples)
-        most = int(math.log2(max((min(self._grid.shape) - 1) // 8, 1)))
+    def _take_out(self, place: int) -> None:
+        if grading := self._gradings[place]:
+            self.vacated = Region.joining([self.vacated, grading.region])
+        self._gradings[place], self._footprints[place] = None, NOWHERE
+        self._stills.clear()
+
+    def _find_followers(self, place: int, grading: Grading | None) -> None:
+        if grading and grading.protected:
+            for later, _ in self._touching(grading.footprint.region):
+                room = len(self._followers) < _MOST_FOLLOWERS
+                if room and later > place and _meets(self._resolved[later].edit):
+                    self._followers.append(later)
+                    self._take_out(later)
+
+    def _met_by(self, place: int, edit: Edit) -> list[Grading]:
+        """The earlier footprints that a corridor may meet. Their banks are in the ground."""
+        if not _meets(edit):
+            return []
+        near = self._touching(Region.along(edit.lines[0], 2 * edit.breadth + edit.margin))
+        met = [each for at, each in near if at < place and each.protected and not each.relative]
+        return [
+            replace(each, bank=Blend(0.0), reaches=None, keep_off=()) for each in met[:_MOST_MET]
+        ]
+
+    def _touching(self, region: Region) -> list[tuple[int, Grading]]:
+        """The edits that do not move whose footprints may meet a region."""
+        near = ((at, self._gradings[at]) for at in region.among(self._footprints).tolist())
+        return [(at, each) for at, each in near if each and each.footprint.region.meets(region)]
+
+    def _still(self, stride: int) -> _Still:
+        if stride not in self._stills:
+            coarse, others = Coarse(self._ground, stride), Stack(self._gradings)
+            self._stills[stride] = _Still(coarse, others, self._shown, self.vacated)
+        return self._stills[stride]
+
+    def _survey_stride(self, edit: Edit) -> int:
+        if edit.is_corridor and edit.target != "balanced":
+            return self._stride(float(stations_of(edit.lines[0])[-1]) / _ALONG)
+        rect = Rect.enclosing(map(Rect.around, edit.lines)).clipped(self._ground.grid.bounds)
+        return 1 if rect == NOWHERE else self._stride(math.sqrt(math.prod(rect.size) / _UNDER))
+
+    def _stride(self, spacing: float) -> int:
+        """The power of two that leaves samples at least so far apart, and the grid a few."""
+        grid = self._ground.grid
+        wanted = spacing / math.sqrt(math.prod(grid.cell_size))
+        most = int(math.log2(max((min(grid.shape) - 1) // 8, 1)))
         return 1 << min(math.ceil(math.log2(max(wanted, 1))), most)
 
 
-class _Cells:
-    """The cells of a grid that meet some rectangles, as a mesh on the plan."""
-
-    def __init__(self, grid: Grid, rects: tuple[Rect, ...]) -> None:
-        windows = [grid.window_of(rect.grown(0.99 * max(grid.cell_size))) for rect in rects]
-        self.window = enclosing(windows).grown(1).clipped(grid.whole)
-        rows, cols = self.window.shape
-        used = np.zeros((rows, cols), dtype=bool)
-        for window in windows:
-            used[window.within(self.window)] = True
-        self.vertices: Indices = np.flatnonzero(used)
-        row, col = np.divmod(self.vertices, cols)
-        steps = np.array([col > 0, col < cols - 1, row > 0, row < rows - 1])
-        #: Each vertex's neighbours to the west, east, south and north, and how far apart they lie.
-        self.around = self.vertices + steps * np.array([[-1], [1], [-cols], [cols]])
-        self.runs = (steps.reshape(2, 2, -1).sum(axis=1).T * grid.cell_size).T.astype(np.float32)
-        x, y = grid.samples(self.window).positions(self.vertices)
-        plan = x - grid.origin[0], y - grid.origin[1], np.zeros(len(x))
-        self.plan = np.stack(plan, axis=1, dtype=np.float32)
-        number = np.empty(used.shape, dtype=np.int32)
-        number[used] = np.arange(len(self.vertices))
-        whole = used[:-1, :-1] & used[:-1, 1:] & used[1:, 1:] & used[1:, :-1]
-        a, b = number[:-1, :-1][whole], number[1:, :-1][whole]
-        self.triangles = np.column_stack([a, a + 1, b + 1, a, b + 1, b]).reshape(-1, 3)
-
-
-def _likely_area(edit: Edit) -> float:
-    reach = edit.margin + float(np.max(edit.half_widths)) + (edit.limit or edit.blend_width)
-    if not edit.is_corridor:
-        return math.prod(Rect.enclosing(map(Rect.around, edit.lines)).grown(reach).size)
-    return 4 * reach * float(np.hypot(*np.diff(edit.lines[0][:, :2], axis=0).T).sum() + reach)
+def _meets(edit: Edit) -> bool:
+    return isinstance(edit, Corridor) and (edit.meet or edit.clearance is not None)

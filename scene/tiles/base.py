@@ -11,7 +11,7 @@ from bpy.types import Depsgraph, Mesh, Object, Palette
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights, fingerprint
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid, Ground
+from ...core.field.grid import Grid, Ground, Window
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
@@ -78,7 +78,9 @@ class Tiles(ABC):
         )
 
     def meeting(self, rects: Iterable[Rect]) -> set[int]:
-        found = Region.of(rects).among(self.bounds).tolist()
+        found = (
+            (rects if isinstance(rects, Region) else Region.of(rects)).among(self.bounds).tolist()
+        )
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
     def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
@@ -176,6 +178,10 @@ class Tiles(ABC):
 
     def is_full_resolution(self, index: int) -> bool:
         return True
+
+    def shown(self, window: Window, behind: Collection[int]) -> Heights | None:
+        """The heights last written in a window of the ground, if tiles not `behind` have them."""
+        return None
 
     def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
         """Show the detail that the active edit's bounds call for. Return as `take_hand_work`."""

@@ -5,27 +5,30 @@ of those tiles are made to show as bounds. So undo, saving, renders and exports 
 """
 
 import time
+from collections import deque
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Edit
 from ...core.geometry.lines import looped
 from ...core.geometry.rect import Rect
-from ...core.terrain.drafting import Drafter, DraftMesh
+from ...core.geometry.region import Region
+from ...core.terrain.draft_mesh import DraftMesh
+from ...core.terrain.drafting import Drafter
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 from .outcome import Outcome
 
-#: How many vertices are drawn, and how many samples are resolved on, at full effort.
-_VERTICES, _SURVEYED = 70_000, 30_000
-#: A draft that takes longer than this many seconds gets less effort, down to the least.
-_SECONDS, _LEAST_EFFORT = 0.022, 1 / 16
+#: How many vertices are drawn at most.
+_VERTICES = 100_000
+#: If the mesh takes longer than this many seconds, step after step, it gets a quarter of them.
+_SECONDS = 0.016
 #: Of more curves than this, the rest stay where they were until the hand is still.
 _MOST_CURVES = 16
 
@@ -46,10 +49,10 @@ class Draft:
         self.seconds = 0.0
         #: For whoever draws it: the triangles that the graphics card has, and its handle on them.
         self.uploaded: tuple[object, object] = None, None
-        self._drafter: Drafter | None = None
-        self._effort = 1.0
-        #: The tiles that show what has since been moved, by index.
-        self._outdated: set[int] = set()
+        #: With the outcome that it started from.
+        self._drafter: tuple[Outcome, Drafter] | None = None
+        self._vertices = _VERTICES
+        self._times: deque[float] = deque([0.0], maxlen=3)
         #: The tiles that it stands in for, by `session_uid`.
         self._hidden: set[int] = set()
 
@@ -63,21 +66,26 @@ class Draft:
         depsgraph: Depsgraph,
     ) -> None:
         """Show the `moved` curves as they have been `read`. Tiles not `behind` show `outcome`."""
-        started, fresh = time.perf_counter(), self._drafter is None or not moved <= self.curves
+        fresh = not moved <= self.curves
         self.curves |= moved
-        drafted = sorted(self.curves)[:_MOST_CURVES]
-        old = [each.grading for uid in drafted for each in outcome.of_uid(uid) if each.grading]
-        self._outdated |= behind | tiles.meeting(rect for each in old for rect in each.region)
-        if self._drafter is None or fresh:
-            others = Stack(each for each in outcome.stack.gradings if each not in old)
-            self._drafter = Drafter(tiles.ground, others)
-        edits = [edit for uid in drafted if uid in read for edit in read[uid].edits]
-        self.lines = transformed(tiles.frame.to_world, _segments(edits)).astype(np.float32)
-        stack = self._drafter.resolve(edits, self._effort * _SURVEYED).stack
-        under = tiles.meeting(rect for each in stack.gradings for rect in each.region)
-        shown = _in_view(tiles, sorted((self._outdated | under) - tiles.refused.keys()))
+        places = {uid: outcome.places_of(uid) for uid in sorted(self.curves)[:_MOST_CURVES]}
+        if fresh or self._drafter is None or self._drafter[0] is not outcome:
+            dragged = [place for span in places.values() for place in span]
+            at_hand = partial(tiles.shown, behind=set(behind))
+            self._drafter = outcome, Drafter(tiles.ground, outcome.resolved, dragged, at_hand)
+        drafter = self._drafter[1]
+        edits = [(places[u].start, edit) for u in places if u in read for edit in read[u].edits]
+        lines = _segments(edit for _, edit in edits)
+        self.lines = transformed(tiles.frame.to_world, lines).astype(np.float32)
+        stack = drafter.resolve(edits)
+        changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
+        shown = _in_view(tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys()))
         rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]
-        self.mesh = self._drafter.mesh(stack, rects, self._effort * _VERTICES) if rects else None
+        started = time.perf_counter()
+        self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
+        self._times.append(time.perf_counter() - started)
+        if min(self._times) > _SECONDS:
+            self._vertices = _VERTICES // 4
         self.matrix = tiles.frame.to_world.copy()
         self.matrix[:, 3] = self.matrix @ (*tiles.grid.origin, 0, 1)
         objects = [tiles.objects[index] for index in shown]
@@ -87,8 +95,6 @@ class Draft:
         _show_as_they_are((tiles.objects[tiles.index[u]] for u in self._hidden - uids), depsgraph)
         self._hidden = uids
         self.hide(tiles, depsgraph)
-        if not fresh:
-            self._pace(time.perf_counter() - started)
         self.changed = time.monotonic()
 
     def hide(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
@@ -96,19 +102,14 @@ class Draft:
         for uid in self._hidden:
             _display(tiles.objects[tiles.index[uid]], "BOUNDS", depsgraph)
 
-    def end(self) -> None:
-        """It holds no object, so this is safe whatever has been deleted or undone."""
+    def clear(self) -> None:
+        """Show the tiles again. This is safe whatever has been deleted or undone."""
         objects = [obj for obj in bpy.data.objects if obj.session_uid in self._hidden]
         for scene in bpy.data.scenes:
             for layer in scene.view_layers:
                 if layer.depsgraph:
                     _show_as_they_are(objects, layer.depsgraph)
-
-    def _pace(self, seconds: float) -> None:
-        if seconds > _SECONDS:
-            self._effort = max(self._effort / 2, _LEAST_EFFORT)
-        elif seconds < _SECONDS / 4:
-            self._effort = min(self._effort * 2, 1.0)
+        self.mesh, self.lines, self._drafter, self._hidden = None, self.lines[:0], None, set()
 
 
 def _segments(edits: Iterable[Edit]) -> Floats:

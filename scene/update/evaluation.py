@@ -15,6 +15,7 @@ from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
+from .backlog import Backlog
 from .curve_cache import CurveCache, may_move
 from .drafts import Draft
 from .outcome import Guides, Outcome, Quantities
@@ -47,16 +48,16 @@ class Evaluation:
         self._changed: list[Rect] = []
         #: Whether it has changed since the tiles that it did not concern got their fingerprints.
         self._ground_is_newer = False
-        #: The tiles that have yet to be written for `outcome`, and where they differ from it.
-        self.behind: set[int] = set()
-        self._dirty: list[Rect] = []
+        self.backlog = Backlog()
         #: In the interface: what stands in for tiles until `job` has brought them up to date.
         self.draft: Draft | None = None
         self.job: Steps[Tiles] | None = None
         #: The idle work on the active edit's figures, after what it is for.
         self.figuring: tuple[object, Steps[None]] | None = None
-        #: The curves whose last change took too long to follow the hand.
+        #: The curves, or the root, whose last change took too long to follow the hand.
         self.slow: set[int] = set()
+        #: Whether Blender has reported a move of the root since the curves were last read.
+        self.root_moved = False
         #: While this is set, the changes that Blender reports to tiles are our own.
         self.writing = False
         #: Why the last live update failed, and what the last ones had to tell.
@@ -110,6 +111,7 @@ class Evaluation:
                 self._touched.add(self._tiles.index[uid])
             self.pending, self.relist = True, self.relist or transform
         elif uid == self.root.session_uid:
+            self.root_moved |= transform
             self.mark_stale()
         elif geometry and self._restored is not None:
             self._restored.add(uid)
@@ -169,7 +171,7 @@ class Evaluation:
     def end_draft(self) -> None:
         draft, self.draft = self.draft, None
         if draft:
-            draft.end()
+            draft.clear()
 
     @property
     def moved_curves(self) -> set[int]:
@@ -187,7 +189,7 @@ class Evaluation:
         """
         require_editable(self.root)
         tiles = self._current_tiles(depsgraph)
-        self.pending, self.figuring = True, None
+        self.pending, self.figuring, self.root_moved = True, None, False
         to_check, last = self._maybe_stale | self._touched, self.outcome
         self._maybe_stale = {i for i in to_check if not tiles.shows(i, last.stack, last.masks)}
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
@@ -228,33 +230,21 @@ class Evaluation:
         if outcome.masks != last.masks:
             self._maybe_stale = set(range(len(tiles.objects)))
         stale = (i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks))
-        tiles.unwritten.update(stale)
+        self.backlog.add(tiles, dirty, stale)
         self._maybe_stale.clear()
-        self.behind |= tiles.meeting(dirty)
-        self._dirty += dirty
         self.outcome, self._version, self._changed = outcome, version, found
 
     def _write(self, tiles: Tiles, most_vertices: float) -> Steps[None]:
         """Write the tiles that are behind, until hand work is found on one."""
-        while not self._changed and (self.behind or tiles.unwritten):
-            # One that has just been laid out shows bare ground, which must not be seen.
-            group, vertices = set(tiles.unwritten), 0
-            for index in sorted(self.behind):
-                vertices += len(tiles.objects[index].data.vertices)
-                if vertices > most_vertices and group:
-                    break
-                group.add(index)
+        while not self._changed and (group := self.backlog.next_group(tiles, most_vertices)):
             self._changed += tiles.take_hand_work(group)
             if self._changed:
                 return
             self._tiles = None  # if the write fails, the next update starts from the fingerprints
-            tiles.write(group, self.outcome.stack, self._dirty, self.outcome.masks)
+            self.backlog.write(tiles, group, self.outcome)
             self._tiles = tiles
-            self.behind -= group
-            if self.behind:
+            if self.backlog.indices:
                 yield
-        if not self.behind:
-            self._dirty = []
 
     def _current_tiles(self, depsgraph: Depsgraph) -> Tiles:
         tiles, root = self._tiles, self.root
@@ -273,8 +263,9 @@ class Evaluation:
         return tiles
 
     def _new_tiles(self, depsgraph: Depsgraph) -> Tiles:
-        self.end_draft()
-        self._tiles, self.behind, self._dirty = None, set(), []
+        if self.draft:
+            self.draft.clear()
+        self._tiles, self.backlog = None, Backlog()
         kind = CreatedTiles if self.root.earthworks_terrain.ground else AdoptedTiles
         self._tiles = tiles = kind(self.root, depsgraph, self._journal)
         if tiles.version != self._version:

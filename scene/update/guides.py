@@ -15,7 +15,7 @@ from ..data.transforms import transformed, world_matrix
 from .evaluation import Evaluation
 from .outcome import Guides
 
-_MOST_CELLS, _CELLS_A_STEP = 100_000, 10_000
+_MOST_CELLS, _CELLS_A_STEP = 100_000, 2_500
 
 
 def known(terrain: Evaluation, curve: Object) -> Guides | None:

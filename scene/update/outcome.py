@@ -74,10 +74,11 @@ class Outcome:
 
     def of(self, curve: Object | None) -> list[ResolvedEdit]:
         """What came of each of a curve's splines."""
-        return self.of_uid(curve.session_uid) if curve else []
+        return [self.resolved[at] for at in self.places_of(curve.session_uid)] if curve else []
 
-    def of_uid(self, uid: int) -> list[ResolvedEdit]:
-        return [self.resolved[index] for index in self._spans.get(uid, ())]
+    def places_of(self, uid: int) -> range:
+        """Where a curve's edits are in `resolved`. A new curve's would go on top."""
+        return self._spans.get(uid, range(len(self.resolved), len(self.resolved)))
 
     def curve_of(self, result: ResolvedEdit) -> int:
         place = self.resolved.index(result)

@@ -10,7 +10,7 @@ from .drafts import Draft
 from .evaluation import Evaluation
 
 #: Seconds of our own work in a step of a drag, and in a slice of what follows it.
-FRAME, SLICE = 0.025, 0.02
+FRAME, SLICE = 0.02, 0.012
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
 #: How many vertices are written at once, in a step of a drag and in a slice.
@@ -18,26 +18,45 @@ _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
 
 def advance(steps: Steps[object], seconds: float) -> bool:
-    """Take steps until the time is up. Return whether they are all done."""
-    end = time.perf_counter() + seconds
-    return all(time.perf_counter() < end for _ in steps)
+    """Take steps while another as long as the last would fit the time. Say if they are all done."""
+    last = time.perf_counter()
+    end = last + seconds
+    for _ in steps:
+        now = time.perf_counter()
+        if now + (now - last) > end:
+            return False
+        last = now
+    return True
 
 
 @state.paused()
 def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     started, terrain.job = time.perf_counter(), None
+    carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
+    root = {terrain.root.session_uid} if carried else set()
+    if root and (terrain.draft or root <= terrain.slow):
+        _hold(terrain, root)
+        return
     steps = terrain.steps(depsgraph, _IN_FRAME)
     next(steps)
-    tiles, moved = terrain.tiles, terrain.moved_curves
+    tiles, moved = terrain.tiles, root or terrain.moved_curves
     if tiles is None or not (moved or terrain.draft):
         finished(steps)
-        return
-    if not (terrain.draft or moved <= terrain.slow) and advance(steps, FRAME):
+    elif not (terrain.draft or moved <= terrain.slow) and advance(steps, FRAME):
         terrain.slow = moved if time.perf_counter() - started > FRAME else set()
-        return
-    terrain.draft = terrain.draft or Draft()
-    read = terrain.curve_cache.read
-    terrain.draft.show(tiles, terrain.outcome, terrain.behind, read, moved, depsgraph)
+    elif root:
+        _hold(terrain, root)
+    else:
+        terrain.draft = terrain.draft or Draft()
+        read, behind = terrain.curve_cache.read, terrain.backlog.indices
+        terrain.draft.show(tiles, terrain.outcome, behind, read, moved, depsgraph)
+
+
+def _hold(terrain: Evaluation, root: set[int]) -> None:
+    """While the whole terrain is moved, its own tiles are the draft: they go along as they are."""
+    draft = terrain.draft = terrain.draft or Draft()
+    draft.clear()
+    draft.curves, draft.changed = root, time.monotonic()
 
 
 @state.paused()

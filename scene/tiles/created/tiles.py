@@ -1,7 +1,7 @@
 """A created terrain: stored ground, shown by tiles that can be laid out anew at any time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Palette
 
 from ....core.apply.stack import Graded, Stack
-from ....core.arrays import Floats, fingerprint
+from ....core.arrays import Floats, Heights, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
@@ -118,6 +118,18 @@ class CreatedTiles(Tiles):
     def is_full_resolution(self, index: int) -> bool:
         place = self.places[index]
         return place is not None and not place.node.level
+
+    def shown(self, window: Window, behind: Collection[int]) -> Heights | None:
+        heights = self.stored.read(window)
+        for index in self.meeting([self.grid.rect_of(window)]):
+            place = self.places[index]
+            if not place or place.node.level or index in behind or index in self.refused:
+                return None
+            if not (part := place.window.clipped(window)).empty:
+                written = meshes.read(self.objects[index].data, meshes.WRITTEN)
+                own, into = written.reshape(place.window.shape), heights[part.within(window)]
+                np.copyto(into, own[part.within(place.window)], where=~np.isnan(into))
+        return self.ground.transform.to_world(heights)
 
     def follow_focus(self, window: bpy.types.Window) -> bool:
         return detail.follow_focus(self, window)

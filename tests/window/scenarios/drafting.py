@@ -92,3 +92,65 @@ def drafts():
         yield from grab("RET")
         ask()
         assert_exact()
+
+
+def roads_that_meet():
+    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    terrain, ground = yield from hands.hills()
+    bpy.ops.curve.primitive_bezier_curve_add()
+    main = bpy.context.object
+    for point, x in zip(main.data.splines[0].bezier_points, (-120, 120), strict=True):
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+        point.co, point.handle_left, point.handle_right = [
+            (x + d, -40 + d / 2, 60) for d in (0, -60, 60)
+        ]
+        point.select_control_point = point.select_left_handle = point.select_right_handle = x > 0
+    terrain.add_edit(main, preset="road", width=10.0)
+    options = {"target": "follow", "smoothing": 80.0, "cut_angle": 40.0, "meet": True}
+    terrain.add_edit(ew.Corridor([(30, -120), (0, 100)], width=8.0, **options))
+    terrain.update()
+    terrain.root.earthworks_terrain.picked = 0
+    hands.call(bpy.ops.object.mode_set, mode="EDIT")
+    yield from hands.until(lambda: not hands.draft())
+    yield from _hurry("G", "PRESS")
+    yield from _hurry("G", "RELEASE")
+    yield from _hurry("MOUSEMOVE", "NOTHING", (0, 50))
+    x, y, z = hands.draft().mesh.positions.T + np.reshape([*ground.origin, 0], (3, 1))
+    before = hands.shown(terrain, ground)
+    yield from hands.screenshot("draft")
+    pacing.STILL = 0.1
+    yield from hands.until(lambda: not hands.draft())
+    yield from hands.screenshot("exact")
+    wanted, stale = (
+        ew.Heightfield(each, ground.cell_size, ground.origin).height_at(np.c_[x, y])
+        for each in (hands.shown(terrain, ground), before)
+    )
+    assert np.abs(z - wanted).mean() < np.abs(stale - wanted).mean() / 4
+    yield from hands.key("RET")
+
+
+def the_root():
+    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    terrain, ground = yield from hands.hills()
+    ring = np.array([(-90, -70), (-20, -70), (-20, -10), (-90, -10)])
+    curve = terrain.add_edit(ew.Area(ring, height=62.0, blend_width=20.0)).curve
+    curve.parent = None
+    terrain.update()
+    before = hands.shown(terrain, ground)
+    hands.call(bpy.ops.object.select_all, action="DESELECT")
+    terrain.root.select_set(True)
+    bpy.context.view_layer.objects.active = terrain.root
+    yield from hands.frames()
+    for kind in "GX":
+        yield from _hurry(kind, "PRESS")
+        yield from _hurry(kind, "RELEASE")
+    for _ in range(3):
+        yield from _hurry("MOUSEMOVE", "NOTHING", (25, 0))
+    yield from _hurry("RET", "PRESS")
+    assert hands.draft() and not _bounds(terrain)
+    assert np.array_equal(hands.shown(terrain, ground), before)
+    pacing.STILL = 0.1
+    yield from hands.until(lambda: not hands.draft())
+    assert terrain.root.location.x > 10
+    wanted = ground.apply(ew.Area(ring - terrain.root.location[:2], height=62.0, blend_width=20.0))
+    np.testing.assert_allclose(hands.shown(terrain, ground), wanted.heights, atol=1e-3)

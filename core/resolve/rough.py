@@ -1,0 +1,77 @@
+"""Resolve an edit roughly and quickly, for a draft."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..apply.banks import Slopes
+from ..apply.grading import Grading
+from ..apply.measures import Measures
+from ..apply.stack import Stack
+from ..arrays import Floats
+from ..edits.shapes import Corridor, Edit
+from ..field.grid import Ground, heights_at
+from ..geometry.edges import stations_of
+from ..geometry.lines import at_stations
+from ..steps import finished
+from .edit import Site, keeping_off, resolve_edit
+from .graded_blocks import GradedBlocks
+
+#: A bank's reach is probed from this many places along a line, at this many distances.
+_PLACES, _DISTANCES = 48, 12
+#: It is true this many times as far as it was found to go, and then fades over as much again.
+_SPARE = 1.15
+_FEWEST_POINTS = 8
+
+
+def roughly(edit: Edit, ground: Ground, below: Stack, tolerance: float) -> Grading | None:
+    """A line may move by about `tolerance`. Sloped banks get one reach, found by a few probes."""
+    changes = _thinned(edit, tolerance) if isinstance(edit, Corridor) else {}
+    angles = [each for each in (edit.cut_angle, edit.fill_angle) if each is not None]
+    if probed := angles and edit.target != "balanced":
+        changes |= {"cut_angle": None, "fill_angle": None, "blend_width": tolerance}
+    site = Site(GradedBlocks(ground), Measures(ground.grid))
+    result = finished(resolve_edit(replace(edit, **changes), site, below, (0.0, 0.0)))
+    if result.grading is None or not probed:
+        return result.grading
+    cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
+    grading = result.grading
+    longest = max(result.lines, key=lambda line: float(stations_of(line)[-1]))
+    true_to = _SPARE * _reach(grading, Slopes(cut, fill, 0.0, 0.0), longest, ground, tolerance)
+    reach = min(_SPARE * true_to, edit.limit or math.inf)
+    bank = Slopes(cut, fill, min(true_to, reach / _SPARE), reach)
+    return keeping_off(replace(grading, bank=bank), below)
+
+
+def _thinned(edit: Corridor, tolerance: float) -> dict[str, Any]:
+    """A corridor's points, without those that its bends can do without."""
+    steps = np.diff(np.column_stack([edit.points, edit.half_widths]), axis=0)
+    lengths = np.maximum(np.linalg.norm(steps, axis=1), 1e-9)
+    turns = np.linalg.norm(np.diff(steps / lengths[:, None], axis=0), axis=1)
+    # A chord leaves its arc by an eighth of its length times its turn.
+    chords = np.cumsum(np.sqrt(turns * (lengths[:-1] + lengths[1:]) / (16 * tolerance)))
+    kept = np.concatenate([[True], np.diff(np.floor(chords), prepend=0) > 0, [True]])
+    if kept.sum() < _FEWEST_POINTS:
+        kept[:: max(len(kept) // _FEWEST_POINTS, 1)] = True
+    return {name: np.asarray(getattr(edit, name))[kept] for name in ("line", "radius", "tilt")}
+
+
+def _reach(grading: Grading, bank: Slopes, line: Floats, ground: Ground, least: float) -> float:
+    """How far the slopes go before they first meet the ground, on either side of a line."""
+    places = at_stations(line, np.linspace(0, stations_of(line)[-1], 2 * _PLACES + 1))
+    middles, (east, north) = places[1::2], np.diff(places[::2, :2], axis=0).T
+    left = np.column_stack([-north, east]) / np.maximum(np.hypot(east, north), 1e-9)[:, None]
+    rises = middles[:, 2] - (0 if grading.relative else heights_at(ground, middles))
+    # As far as it would go on level ground, and then some for a hillside.
+    level = np.nan_to_num(np.maximum(rises / bank.fill, -rises / bank.cut)).max()
+    if grading.relative:
+        return float(level) + least
+    beside = grading.footprint.half_width
+    distances = (level + beside + least) * np.geomspace(0.25, 6, _DISTANCES)[:, None, None]
+    probes = middles[:, :2] + (beside + distances)[..., None] * np.array([left, -left])
+    heights = heights_at(ground, probes.reshape(-1, 2)).reshape(probes.shape[:3])
+    goes_on = np.abs(bank.clamp(heights, middles[:, 2], distances) - heights) > 0
+    count = int(np.logical_and.accumulate(goes_on).sum(axis=0).max())
+    return float(distances.ravel()[min(count, _DISTANCES - 1)])

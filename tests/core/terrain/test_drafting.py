@@ -1,0 +1,99 @@
+"""A draft looks like the result, for a small share of the work."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.core.resolve.stack import resolve_stack
+from earthworks.core.terrain.drafting import Drafter
+from support import box, hills
+from support.work import pairs_measured
+
+BANKS = {"cut_angle": 45.0, "fill_angle": 33.0}
+ROAD = {"target": "follow", "width": 10.0, "smoothing": 80.0, "max_grade": 0.1, **BANKS}
+
+
+def winding(y, count=400):
+    x = np.linspace(40, 980, count)
+    return np.column_stack([x, y + 60 * np.sin(x / 80)])
+
+
+def drafted(ground, edits, place, moved, vertices=300_000, **more):
+    """The draft's (x, y, z), with one of some edits moved."""
+    drafter = Drafter(ground, resolve_stack(edits, ground), [place], **more)
+    drafter.mesh(drafter.resolve([(place, edits[place])]), [ground.grid.bounds], vertices)
+    return drafter.mesh(drafter.resolve([(place, moved)]), [ground.grid.bounds], vertices)
+
+
+def misfit(mesh, wanted, before):
+    """How far a draft lies from the result, as a share of how far the terrain did before."""
+    z, now = wanted.height_at(mesh.positions[:, :2]), mesh.positions[:, 2]
+    return np.abs(now - z).sum() / np.abs(before.height_at(mesh.positions[:, :2]) - z).sum()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda by: ew.Corridor(winding(500 + by), **ROAD),
+        lambda by: ew.Corridor(winding(500), offset=by / 4, **ROAD),
+        lambda by: ew.Corridor(winding(500 + by), height=120.0, width=8.0, blend_width=30.0),
+        lambda by: ew.Area(box(300 + by, 300, 500, 450), target="mean", **BANKS),
+        lambda by: ew.Area(box(300 + by, 300, 500, 450), target="balanced", **BANKS),
+        lambda by: ew.Area(box(300, 300, 500, 450), target="relative", offset=by / 4, **BANKS),
+    ],
+)
+def test_a_draft_lies_near_the_result(edit):
+    ground = hills((1025, 1025))
+    mesh = drafted(ground, [edit(0)], 0, edit(60))
+    assert misfit(mesh, ground.apply(edit(60)), ground.apply(edit(0))) < 0.1
+
+
+def test_normals_follow_the_heights_from_step_to_step():
+    ground = hills((257, 257))
+    pad, moved = (ew.Area(box(x, 80, x + 50, 150), height=140.0, **BANKS) for x in (60, 110))
+    mesh = drafted(ground, [pad], 0, moved)
+    north, east = np.gradient(mesh.positions[:, 2].reshape(257, 257))
+    wanted = np.stack([-east, -north, np.ones_like(east)], axis=-1).reshape(-1, 3)
+    wanted /= np.linalg.norm(wanted, axis=1, keepdims=True)
+    np.testing.assert_allclose(mesh.normals, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("start", [500, 100], ids=["crossed before", "crossed only now"])
+def test_a_later_road_that_meets_the_dragged_one_follows_it(start):
+    ground = hills((1025, 1025))
+    main, moved = (
+        ew.Corridor([(40, y), (980, y)], height=height, width=12.0, **BANKS)
+        for y, height in ((start, 100.0), (560, 135.0))
+    )
+    side = ew.Corridor([(500, 300), (500, 800)], **ROAD | {"meet": True, "max_grade": 0.3})
+    mesh = drafted(ground, [main, side], 0, moved)
+    x, y, z = mesh.positions.T
+    on_side = (x == 500) & (y > 300) & (y < 800)
+    wanted = ground.apply([moved, side]).height_at(mesh.positions[on_side, :2])
+    assert np.abs(z[on_side] - wanted).mean() < 0.5
+
+
+def test_a_long_road_takes_a_small_share_of_the_exact_work():
+    ground = hills((1025, 1025))
+    road, moved = (ew.Corridor(winding(y, 2000), **ROAD) for y in (500, 520))
+    drafter = Drafter(ground, resolve_stack([road], ground), [0])
+    with pairs_measured() as draft:
+        drafter.mesh(drafter.resolve([(0, moved)]), [ground.grid.bounds], 100_000)
+    with pairs_measured() as exact:
+        ground.apply(moved)
+    assert 0 < sum(draft) < sum(exact) / 20
+
+
+def test_a_town_is_copied_from_what_is_shown_and_not_graded_again():
+    ground = hills((257, 257))
+    corners = [(x, y) for x in range(10, 240, 16) for y in range(10, 240, 16)]
+    town = [ew.Area(box(x, y, x + 8, y + 8), height=120.0, blend_width=3.0) for x, y in corners]
+    moved, shown = replace(town[100], height=140.0), ground.apply(town)
+    with pairs_measured() as copying:
+        copied = drafted(ground, town, 100, moved, shown=shown.read)
+    with pairs_measured() as grading:
+        graded = drafted(ground, town, 100, moved)
+    assert np.array_equal(copied.positions, graded.positions)
+    assert sum(copying) < sum(grading) / 10
