@@ -91,7 +91,7 @@ class _Member:
     def hides(self, other: "_Member") -> bool:
         """Whether its area encloses most of another curve."""
         points = np.concatenate([np.empty((0, 3)), *chain(*other.plan)])
-        return 2 * np.count_nonzero(self._encloses(points)) > len(points)
+        return bool(2 * np.count_nonzero(self._encloses(points)) > len(points))
 
 
 class Order:
