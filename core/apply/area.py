@@ -58,6 +58,11 @@ class AreaFootprint(Footprint):
     def plan(self) -> bytes:
         return fingerprint(self.edges.marked[:, [0, 1, -1]], "area", self.half_width)
 
+    @cached_property
+    def rim(self) -> Footprint:
+        rings = [run.points[:-1] for run in self.edges.runs]
+        return AreaFootprint(rings, margin=self.half_width, smooth=self._smooth)
+
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         return self.fingerprint
 

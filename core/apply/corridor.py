@@ -1,7 +1,7 @@
 """The ground that a corridor covers, with its finished heights as plain numbers."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..arrays import Flags, Floats, Indices, fingerprint
 from ..field.samples import Samples
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
+from ..geometry.ends import end_facing, run_on, squared
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..kernel.joins import Facing, Joins
@@ -75,6 +76,28 @@ class CorridorFootprint(Footprint):
     @cached_property
     def plan(self) -> bytes:
         return fingerprint(self.edges.marked[:, [X, Y, HALF_WIDTH, -1]], self._margin)
+
+    @cached_property
+    def rim(self) -> Footprint:
+        return CorridorFootprint(self.edges.runs, margin=self._margin, smooth=self._smooth)
+
+    def continued(
+        self, point: Floats, heading: Floats, within: float
+    ) -> tuple[Footprint, Footprint] | None:
+        runs = list(self.edges.runs)
+        if (found := end_facing(runs, point, heading, within + self.half_width)) is None:
+            return None
+        index, side = found
+        changed = squared(runs[index], side), run_on(runs[index], side, 2 * within)
+        alike = partial(
+            CorridorFootprint,
+            margin=self._margin,
+            smooth=self._smooth,
+            section=self._section,
+            depth=self._depth,
+        )
+        square, longer = (alike([*runs[:index], run, *runs[index + 1 :]]) for run in changed)
+        return square, longer
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         # An edge within that influence takes its height from a place at most as far again.

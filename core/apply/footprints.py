@@ -36,6 +36,30 @@ class Footprint(ABC):
     def fingerprint(self) -> bytes:
         """Footprints for which it is equal give the same covers."""
 
+    @property
+    @abstractmethod
+    def rim(self) -> "Footprint":
+        """The same without its depth, which for water is the surface."""
+
+    @property
+    def plain(self) -> "Footprint":
+        """The same without its junctions."""
+        return self
+
+    @property
+    def shallow(self) -> "Footprint":
+        """The same, with junctions that take no account of those of the footprints they meet."""
+        return self
+
+    def continued(
+        self, point: Floats, heading: Floats, within: float
+    ) -> "tuple[Footprint, Footprint] | None":
+        """If a line that ends at `point`, with that heading, runs into an end of this one:
+
+        This footprint with that end cut off square, and with that end run on at its grade.
+        """
+        return None
+
     @abstractmethod
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         """Footprints for which it is equal give `rect` the same covers."""

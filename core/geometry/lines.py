@@ -65,6 +65,13 @@ def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
     return np.insert(points, stations.searchsorted(new), at_stations(points, new), axis=0)
 
 
+def between(points: Floats, start: float, end: float) -> Floats:
+    """The part of a line between two distances along it."""
+    points = with_points_at(points, [start, end])
+    stations = stations_of(points)
+    return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
+
+
 def bends(points: Floats, tolerance: float = 1e-6) -> Flags:
     """Which points do not lie on a straight line between their neighbours, in every column."""
     stations = stations_of(points)

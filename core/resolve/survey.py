@@ -96,6 +96,11 @@ class Survey:
         read = self._reader(region)
         return ((window, read(window)) for window in windows_over(region, self.ground.grid))
 
+    def protected_in(self, region: Region) -> list[Grading]:
+        """The gradings whose protected footprints reach into a region."""
+        gradings = self._visit(region).gradings
+        return [each for each in gradings if each.protected and each.protected.region.meets(region)]
+
     def include(self, region: Region) -> None:
         """Count a region as read, since something that was found there earlier is used again."""
         self._regions.append(region)

@@ -8,6 +8,7 @@ import numpy as np
 from ..apply.area import AreaFootprint
 from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
 from ..apply.footprints import Footprint
+from ..apply.junctions import JoinedFootprint
 from ..apply.measures import Measures
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit
@@ -17,6 +18,7 @@ from ..kernel.interior import Plane
 from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from . import grade_line
+from .meeting.corridor import afloat, meets, met
 from .smoothing import smoothed
 from .survey import Survey, windows_over
 
@@ -56,7 +58,18 @@ def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> St
     notes: tuple[str, ...] = ()
     if isinstance(edit, Corridor) and edit.target != "relative":
         notes = _constrain(edit, paths[0], survey)
+    if isinstance(edit, Corridor) and meets(edit) and edit.target != "balanced":
+        return _meeting(edit, paths[0], survey, notes)
     return Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
+
+
+def _meeting(edit: Corridor, path: Floats, survey: Survey, notes: tuple[str, ...]) -> Targeted:
+    line, (start, end), gaps, junctions, report = met(edit, _centre_line(edit, path), survey)
+    gaps = [(one - start, two - start) for one, two in gaps]
+    footprint = _corridor(edit, lines.between(line, start, end), gaps)
+    if footprint and junctions:
+        footprint = JoinedFootprint(footprint, junctions)
+    return Targeted(footprint, [line[:, : Z + 1]], (*notes, *report.notes), report.marks)
 
 
 def _paths(edit: Edit) -> list[Floats]:
@@ -73,25 +86,34 @@ def _paths(edit: Edit) -> list[Floats]:
 
 
 def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
-    smooth = edit.joins == "smooth"
     if isinstance(edit, Area):
         return AreaFootprint(
             [path[:-1, : Z + 1] for path in paths],
             margin=edit.margin,
-            smooth=smooth,
+            smooth=edit.joins == "smooth",
             depth=edit.depth,
             shore_width=edit.shore_width,
         )
-    # The user's own points all stay, so that moving one changes no edge but the two beside it.
-    path = paths[0][:, :_EVEN]
+    return _corridor(edit, _centre_line(edit, paths[0]), edit.gaps)
+
+
+def _centre_line(edit: Corridor, path: Floats) -> Floats:
     if edit.target in _FOLLOWING:
-        path = path[lines.bends(np.delete(paths[0], Z, axis=1))]
+        return path[lines.bends(np.delete(path, Z, axis=1)), :_EVEN]
+    # The user's own points all stay, so that moving one changes no edge but the two beside it.
+    return path[:, :_EVEN]
+
+
+def _corridor(
+    edit: Corridor, path: Floats, gaps: Sequence[tuple[float, float]]
+) -> Footprint | None:
     if edit.ends == "fade" and not edit.closed:
         path = _faded(path, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
     square = edit.ends == "flat" and not edit.closed
-    runs = lines.runs_between(Run(path, edit.closed, (square, square)), edit.gaps)
+    runs = lines.runs_between(Run(path, edit.closed, (square, square)), gaps)
     if not runs:
         return None
+    smooth = edit.joins == "smooth"
     return CorridorFootprint(
         runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth
     )
@@ -114,7 +136,10 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     spacing, own, closed = max(cell, edit.smoothing / 16), stations_of(path), edit.closed
     coarse, fine = lines.divided(path, spacing), lines.divided(path[:, :Z], cell)
     stations = lines.divided_stations(own, cell)
-    heights = grade_line.bridged(stations, survey.heights_along(fine), gaps)
+    heights = survey.heights_along(fine)
+    if isinstance(edit, Corridor):
+        heights = afloat(edit, fine, heights, survey)
+    heights = grade_line.bridged(stations, heights, gaps)
     wanted = lines.divided_stations(own, spacing)
     averages = smoothed(stations, heights, edit.smoothing, closed=closed)
     for column, heights in zip((Z, _EVEN), averages, strict=True):

@@ -82,6 +82,7 @@ def test_a_roads_margin_buries_the_road_beside_it(kind, cell, buried):
             preset="road",
             width=6.0,
             target="curve",
+            meet=False,
         )
         for name, y in lines.items()
     )

@@ -1,0 +1,212 @@
+"""A corridor's footprint where it meets earlier ones.
+
+Resolving has already laid the corridor in the surface that it meets, as nearly as a line with a
+cross fall can lie. What is left for here is to round the corners, to close the last centimetres at
+the earlier footprint's edge, and to leave that footprint as it is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Indices, fingerprint, flagged
+from ..field.samples import Samples
+from ..geometry.rect import Rect
+from ..geometry.region import Region
+from ..kernel.nearest import ON_EDGE
+from .area import AreaFootprint
+from .banks import Bank, ease
+from .footprints import Footprint
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """An earlier footprint, as a corridor meets it."""
+
+    #: One says where it lies and the other how high. They differ only where an end is continued.
+    plan: Footprint
+    shape: Footprint
+    #: Its own, which has a say in its smooth joins.
+    bank: Bank
+    lift: float = 0.0
+
+    def heights(self, samples: Samples, index: Indices, reach: float) -> Floats:
+        """At some samples within `reach`, or at the place that they face."""
+        if self.shape.level is not None:
+            return np.full(len(index), self.shape.level + self.lift)
+        return np.asarray(self.shape.heights(samples, index, reach, self.bank)[0] + self.lift)
+
+    def fingerprint_within(self, rect: Rect, reach: float) -> bytes:
+        bank = replace(self.bank, reach=max(self.bank.reach, reach))
+        parts = (each.fingerprint_within(rect, bank) for each in {self.plan: 0, self.shape: 0})
+        return fingerprint(*parts, self.bank.horizon_fingerprint, self.lift)
+
+
+@dataclass(frozen=True, eq=False)
+class Junction:
+    #: None where a corridor meets itself.
+    surface: Surface | None
+    #: Holds all of the corridor that is on the surface, and the corners.
+    core: Rect
+    #: The ground that the rounded corners add, and how far from either footprint it can lie.
+    corners: AreaFootprint | None = None
+    radius: float = 0.0
+    #: Within this distance of the surface, the corridor's heights go over into the surface's.
+    blend: float = 0.0
+    #: Whether the corridor may lower the surface, as a river does a bed. It never raises it.
+    cuts: bool = False
+
+    @cached_property
+    def reach(self) -> float:
+        """How far from the surface, and from the core, it changes heights."""
+        return max(2 * self.radius, self.blend, ON_EDGE)
+
+    @cached_property
+    def bounds(self) -> Rect:
+        return self.core.grown(self.reach)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        surface = self.surface and self.surface.fingerprint_within(self.bounds, self.reach)
+        sizes = self.core, self.radius, self.blend, self.cuts
+        return fingerprint(surface, self.corners and self.corners.plan, sizes)
+
+    def blend_in(self, own: Footprint, samples: Samples, index: Indices, values: Floats) -> None:
+        """Change the corridor's heights and strengths, at some samples within the bounds."""
+        if self.surface is None:
+            return
+        gap = self.surface.plan.distances(samples, flagged(index, samples.size), self.reach)[index]
+        near = np.flatnonzero(gap < self.reach)
+        index, gap = index[near], gap[near]
+        if not self.cuts:
+            values[1, near[gap < ON_EDGE]] = 0
+        if not (self.blend and len(near)):
+            return
+        weight = 1 - ease(np.minimum(gap / self.blend, 1))
+        if self.corners:
+            # Between the arms each has a say by its nearness, which spans the corners with no step.
+            beside = own.distances(samples, flagged(index, samples.size), self.reach)[index]
+            beside = np.minimum(beside, self.reach)
+            share = beside / (beside + gap + ON_EDGE) * self._fading(gap - self.radius, self.radius)
+            weight += (1 - weight) * share
+        x, y = samples.positions(index)
+        west, south, east, north = self.core
+        outside = np.hypot(x - x.clip(west, east), y - y.clip(south, north))
+        weight *= self._fading(outside, self.reach)
+        change = weight * (self.surface.heights(samples, index, self.reach) - values[0, near])
+        values[0, near] += np.minimum(change, 0) if self.cuts else change
+
+    @staticmethod
+    def _fading(distance: Floats, over: float) -> Floats:
+        return 1 - ease((distance / over).clip(0, 1))
+
+
+class JoinedFootprint(Footprint):
+    """A corridor's own footprint and its junctions, in the order of the stack."""
+
+    has_stretches = True
+    layers = 2
+    level = None
+
+    def __init__(self, own: Footprint, junctions: Sequence[Junction]) -> None:
+        self._own, self._junctions = own, junctions
+        self._corners = [each.corners for each in junctions if each.corners]
+        self.edges, self.half_width, self.height_range = own.edges, own.half_width, own.height_range
+        self.region = Region.joining(each.region for each in (own, *self._corners))
+        self.bounds = self.region.bounds
+        self._places = Region.of(each.bounds for each in junctions)
+        #: How much further than from the corners a sample can be from the corridor itself.
+        self._spread = 2 * max(each.radius for each in junctions)
+
+    @cached_property
+    def plan(self) -> bytes:
+        return fingerprint(*(each.plan for each in (self._own, *self._corners)))
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self._own.fingerprint, *(each.fingerprint for each in self._junctions))
+
+    @property
+    def rim(self) -> Footprint:
+        return self._own.rim
+
+    @property
+    def plain(self) -> Footprint:
+        return self._own
+
+    @cached_property
+    def shallow(self) -> Footprint:
+        def shallow(surface: Surface | None) -> Surface | None:
+            return surface and replace(surface, plan=surface.plan.plain, shape=surface.shape.plain)
+
+        return JoinedFootprint(
+            self._own, [replace(each, surface=shallow(each.surface)) for each in self._junctions]
+        )
+
+    def continued(
+        self, point: Floats, heading: Floats, within: float
+    ) -> tuple[Footprint, Footprint] | None:
+        if found := self._own.continued(point, heading, within):
+            square, longer = (JoinedFootprint(each, self._junctions) for each in found)
+            return square, longer
+        return None
+
+    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
+        near = [
+            self._junctions[index].fingerprint
+            for index in rect.grown(bank.reach).among(self._places.boxes)
+        ]
+        wider = replace(bank, reach=bank.reach + self._spread) if near else bank
+        return fingerprint(self._own.fingerprint_within(rect, wider), *near)
+
+    def _difference(self, other: Footprint, bank: Bank) -> Region:
+        whole = Region.joining([self.region, other.region]).grown(bank.reach)
+        if not isinstance(other, JoinedFootprint):
+            return whole
+        own = self._own.difference(other._own, bank)
+        # A corner takes heights from further along the corridor than its own banks do.
+        felt = own.grown(5 * max(self._spread, other._spread))
+        ours, theirs = ([each.fingerprint for each in side._junctions] for side in (self, other))
+        shared = set(ours) & set(theirs)
+        if [each for each in ours if each in shared] != [each for each in theirs if each in shared]:
+            return whole
+        changed = Region.of(
+            each.bounds
+            for each in (*self._junctions, *other._junctions)
+            if each.fingerprint not in shared or (each.corners and felt.reaches(each.core))
+        )
+        return Region.joining([own, changed.grown(bank.reach).trimmed(whole)])
+
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
+        distances = self._own.distances(samples, wanted, reach)
+        shaped = distances.reshape(samples.shape)
+        for corners in self._corners:
+            if (around := corners.bounds.grown(reach)).meets(samples.bounds):
+                part, key = samples.crop(around)
+                if part.size:
+                    some = None if wanted is None else wanted.reshape(samples.shape)[key].ravel()
+                    found = corners.distances(part, some, reach).reshape(part.shape)
+                    shaped[key] = np.minimum(shaped[key], found)
+        return distances
+
+    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
+        near = samples.bounds.grown(reach + ON_EDGE).among(self._places.boxes)
+        values = np.ones((2, len(index)))
+        spread = self._spread if len(near) else 0.0
+        values[: self._own.layers] = self._own.heights(samples, index, reach + spread, bank)
+        if len(near):
+            slots = np.full(samples.shape, -1)
+            slots.ravel()[index] = np.arange(len(index))
+            for junction in (self._junctions[each] for each in near):
+                part, key = samples.crop(junction.bounds)
+                slot = slots[key].ravel()
+                if len(within := np.flatnonzero(slot >= 0)):
+                    some = values[:, slot[within]]
+                    junction.blend_in(self._own, part, within, some)
+                    values[:, slot[within]] = some
+        return values
+
+    def heights_fingerprint(self, bank: Bank) -> bytes:
+        return self.fingerprint + self._own.heights_fingerprint(bank)

@@ -1,0 +1,270 @@
+"""Fit a corridor's finished line to the earlier footprints that it touches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...apply.area import AreaFootprint
+from ...apply.banks import Slopes
+from ...apply.corridor import HALF_WIDTH, CorridorFootprint, Z
+from ...apply.junctions import Junction, Surface
+from ...arrays import Floats, Indices
+from ...edits.shapes import Corridor
+from ...geometry.edges import Run, stations_of
+from ...geometry.rect import Rect
+from ...geometry.region import Region
+from ...kernel.nearest import ON_EDGE
+from ..survey import Survey
+from . import corners, ends, loops
+from .bridges import FURTHEST_BACK, Bridge, levels_at
+from .contacts import Contact, Other, cloud_of, contacts_with, heights_at
+from .course import CENTRE, Course
+from .holds import Holds
+from .report import Report
+
+#: The slope of an abutment that has no angle of its own.
+_ABUTMENT = 35.0
+
+
+class Met(NamedTuple):
+    line: Floats
+    #: The stations between which it has a footprint: an end deep in another needs none.
+    span: tuple[float, float]
+    gaps: Sequence[tuple[float, float]]
+    junctions: Sequence[Junction]
+    report: Report
+
+
+def meets(edit: Corridor) -> bool:
+    return (edit.meet or edit.clearance is not None) and edit.target != "relative"
+
+
+def afloat(edit: Corridor, points: Floats, heights: Floats, survey: Survey) -> Floats:
+    """Ground heights along a line, with the level in place of the bed of water that it minds."""
+    if not meets(edit) or (edit.surface != "water" and edit.clearance is None):
+        return heights
+    for grading in survey.protected_in(Region.along(points, 0.0)):
+        if (other := Other.of(grading)).is_water and other.is_true:
+            on = other.surface.plan.distances(cloud_of(points), None, ON_EDGE) < ON_EDGE
+            if on.any():
+                heights[on] = levels_at(other.surface, points[on], ON_EDGE)
+    return heights
+
+
+def met(edit: Corridor, line: Floats, survey: Survey) -> Met:
+    """`line` has all of a corridor's columns."""
+    size = float(line[:, HALF_WIDTH].max()) + edit.margin or _size_without_width(edit, line)
+    course = Course(line, edit.closed, edit.margin, size, tuple(edit.gaps))
+    gradings = survey.protected_in(Region.along(line, (2 * ends.NEAR + 1) * size))
+    joined, bridged = _sorted(edit, [Other.of(each) for each in gradings])
+    joined = [ends.continuing(each, course) for each in joined]
+    course = ends.brought_to(joined, course)
+    looped = edit.meet and edit.surface != "water" and loops.may_loop(course.line)
+    if looped:
+        course = _closed_up(course)
+    meeting = _Meeting(edit, course, survey)
+    for other in joined:
+        for contact in contacts_with(other, course, course.built):
+            meeting.join(contact)
+    if looped:
+        meeting.join_itself()
+    every = np.ones(len(course.stations), dtype=bool) if bridged else None
+    if every is not None:
+        meeting.bridge([each for other in bridged for each in contacts_with(other, course, every)])
+    return meeting.result()
+
+
+def _size_without_width(edit: Corridor, line: Floats) -> float:
+    return edit.blend_width / 4 or float(stations_of(line)[-1]) / 100
+
+
+def _sorted(edit: Corridor, others: Sequence[Other]) -> tuple[list[Other], list[Other]]:
+    """Those that the corridor joins, and those that it bridges. Water joins only water."""
+    bridged = [each for each in others if each.is_water and edit.clearance is not None]
+    joins = (each for each in others if edit.meet and each not in bridged)
+    return [each for each in joins if each.is_water or edit.surface != "water"], bridged
+
+
+def _own(course: Course, points: Floats, first: Indices) -> Other:
+    """The corridor's first pass through a place, as a footprint for the second to meet."""
+    run = Run(points[loops.within(course, first, 4)], closed=False)
+    footprint = CorridorFootprint([run], margin=course.margin)
+    return Other(Surface(footprint, footprint, Slopes(1, 1, 0, 0)), is_own=True)
+
+
+def _closed_up(course: Course) -> Course:
+    """Bring the ends onto the stretches of the corridor itself that they come back to."""
+    if course.closed:
+        return course
+    last, plan = len(course.stations) - 1, course
+    for first, second in loops.returns_of(plan):
+        if second.max() == last:
+            other = ends.continuing(_own(plan, plan.points, first), plan, [1])
+            course = ends.brought_to([other], course, [1])
+        elif first.min() == 0:
+            course = ends.brought_to([_own(plan, plan.points, second)], course, [0])
+    return course
+
+
+class _Meeting:
+    def __init__(self, edit: Corridor, course: Course, survey: Survey) -> None:
+        self._edit, self._course, self._survey = edit, course, survey
+        self._report = Report()
+        self._holds: Holds | None = None
+        self._junctions: list[Junction] = []
+        self._joined: list[Contact] = []
+        self._gaps = list(course.gaps)
+
+    @property
+    def holds(self) -> Holds:
+        self._holds = self._holds or Holds(self._edit, self._course)
+        return self._holds
+
+    def join(self, contact: Contact) -> None:
+        course, other, index = self._course, contact.other, contact.index
+        probes, reach = course.probes[:, index], 3 * course.size
+        cuts = self._edit.surface == "water"
+        if not other.is_true:
+            heights = self._terrain_on(contact)
+        else:
+            heights = (levels_at if cuts else heights_at)(other.surface, probes, reach)
+        apart = course.points[index, Z] - heights[CENTRE]
+        off = float(np.nan_to_num(apart[np.abs(apart).argmin()]))
+        if other.is_own and not contact.crosses:
+            return
+        if other.is_own and abs(off) > 2 * course.size:
+            self._report.passes_itself(course, index, off)
+        elif contact.crosses or abs(off) < course.size / 2:
+            self.holds.lay_on(index, heights, contact.distances)
+            self._joined.append(contact)
+            rings = [] if other.is_water else corners.rounded_corners(contact, course)
+            self._add(contact, rings if other.is_true else [], blend=other.is_true, cuts=cuts)
+        else:
+            self._report.overlaps(course, index, off)
+            self._add(contact, [], cuts=cuts)
+
+    def join_itself(self) -> None:
+        course = self._course
+        for first, second in loops.returns_of(course):
+            points, passed = self.holds.line(), loops.within(course, first, 4)
+            other = _own(course, points, first)
+            if first.min() == 0:
+                other = ends.continuing(other, course, [1])
+            allowed = (
+                loops.within(course, second, 6) & ~loops.within(course, first, 6) & course.built
+            )
+            count = len(self._joined)
+            for contact in contacts_with(other, course, allowed):
+                self.join(contact)
+            if len(self._joined) > count:
+                self.holds.fix(np.flatnonzero(passed), points[passed, Z])
+
+    def bridge(self, contacts: Sequence[Contact]) -> None:
+        edit, course, survey = self._edit, self._course, self._survey
+        clearance, bridges = edit.clearance or 0.0, []
+        for contact in contacts:
+            if not contact.crosses or not contact.other.is_true:
+                if course.built[contact.index].any():
+                    self._report.overlaps_water(course, contact.index)
+                    self._add(contact, [])
+                continue
+            bridge, heights = Bridge.at(contact, course), self.holds.line()[:, Z]
+            index = bridge.index
+            if not course.built[index].any() and heights[index].max() < bridge.level - clearance:
+                continue  # a tunnel under it
+            deck = min(bridge.lowest_deck(clearance, course, survey), self.holds.highest_at(index))
+            if heights[index].min() < deck:
+                self.holds.fix(
+                    index,
+                    np.interp(
+                        np.arange(len(index)),
+                        [0, len(index) - 1],
+                        np.maximum(heights[index[[0, -1]]], deck),
+                    ),
+                )
+            bridges.append(bridge)
+            self._watch(
+                contact, Rect.around(course.points[index]).grown(FURTHEST_BACK * course.size)
+            )
+        slope = math.tan(math.radians(edit.fill_angle or edit.cut_angle or _ABUTMENT))
+        heights = self.holds.line()[:, Z] if bridges else course.points[:, Z]
+        for bridge in bridges:
+            stations = course.stations[bridge.span(heights, slope, course, survey)]
+            start, end = float(stations[0]), float(stations[-1])
+            self._gaps += (
+                [(start, end)] if start < end else [(start, course.stations[-1]), (0.0, end)]
+            )
+            if (clear := float(heights[bridge.index].min()) - bridge.level) < 0.99 * clearance:
+                self._report.low_bridge(course, bridge.index, clear)
+
+    def result(self) -> Met:
+        course, line = self._course, self._course.line
+        span = 0.0, math.inf
+        if self._holds:
+            points = self._holds.line()
+            self._report.levels(course, points[:, Z], self._holds.held)
+            line, span = self._holds.thinned(points), self._span()
+        if self._edit.max_grade is not None and self._holds:
+            self._report.grades(line, self._edit.max_grade)
+        if self._edit.meet and not course.closed and self._survey.has_ground:
+            self._report.free_ends(line, self._free_sides(), self._gaps, course.size, self._survey)
+        return Met(line, span, self._gaps, self._junctions, self._report.placed(line))
+
+    def _free_sides(self) -> list[int]:
+        last = len(self._course.stations) - 1 if self._joined else 0
+        return [
+            side for side in (0, 1) if not any(side * last in each.index for each in self._joined)
+        ]
+
+    def _span(self) -> tuple[float, float]:
+        """An end's cap could poke out at the far side of what it ends on. So stop once on that."""
+        stations, span = self._course.stations, [0.0, math.inf]
+        trims = (
+            self._edit.ends == "round" and not self._course.closed and self._edit.surface != "water"
+        )
+        for contact in self._joined if trims else ():
+            inside = contact.index[(contact.distances < ON_EDGE).all(axis=0)]
+            starts, stops = contact.index[0] == 0, contact.index[-1] == len(stations) - 1
+            if len(inside) and starts and not stops:
+                span[0] = max(span[0], stations[inside[-1]])
+            if len(inside) and stops and not starts:
+                span[1] = min(span[1], stations[inside[0]])
+        return (span[0], span[1]) if span[0] < span[1] else (0.0, math.inf)
+
+    def _terrain_on(self, contact: Contact) -> Floats:
+        """The heights of a footprint that lies at other heights than its own."""
+        heights = np.full(contact.distances.shape, np.nan)
+        if self._survey.has_ground and contact.crosses:
+            on = contact.distances[CENTRE] < ON_EDGE
+            heights[:, on] = self._survey.heights_along(self._course.points[contact.index[on], :2])
+        return heights
+
+    def _add(
+        self, contact: Contact, rings: Sequence[Floats], *, blend: bool = False, cuts: bool = False
+    ) -> None:
+        course, other = self._course, contact.other
+        core = Rect.around(course.points[contact.index]).grown(course.size + course.step)
+        junction = Junction(
+            None if other.is_own else other.surface, core, blend=blend * course.size / 2, cuts=cuts
+        )
+        if rings:
+            rounded = AreaFootprint([np.column_stack([ring, 0 * ring[:, 0]]) for ring in rings])
+            core = Rect.enclosing([core, rounded.bounds])
+            junction = replace(
+                junction, core=core, corners=rounded, radius=corners.RADIUS * course.size
+            )
+        if rings or not other.is_own:
+            self._junctions.append(junction)
+        self._watch(contact, junction.bounds.grown(corners.LONGEST * course.size))
+
+    def _watch(self, contact: Contact, rect: Rect) -> None:
+        """Count as read all that the other footprint's heights within `rect` depend on."""
+        surface = contact.other.surface
+        if not contact.other.is_own:
+            horizon = surface.bank.horizon(surface.plan.half_width, 0.0)
+            self._survey.include(
+                Region.of([rect.grown(float(horizon(np.array(3 * self._course.size))))])
+            )

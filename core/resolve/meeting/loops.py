@@ -1,0 +1,68 @@
+"""Find where a corridor crosses, or closes on, an earlier stretch of itself."""
+
+import numpy as np
+
+from ...arrays import Flags, Floats, Indices, portions
+from .course import STEPS, Course
+from .ends import NEAR
+
+#: The shortest loop, in half-widths.
+_SHORTEST = 10
+#: Points are compared in chunks of so many, and only chunks that lie near one another.
+_CHUNK = 16
+
+
+def may_loop(line: Floats) -> bool:
+    """A line whose headings all lie within a half circle never comes back to itself."""
+    steps = np.diff(line[:, :2], axis=0)
+    east, north = steps[steps.any(axis=1)].T
+    return bool(np.ptp(np.unwrap(np.arctan2(north, east))) > np.pi)
+
+
+def returns_of(course: Course) -> list[tuple[Indices, Indices]]:
+    """For each place that the line comes back to, the points of its first and second pass."""
+    size, total = course.size, course.stations[-1]
+    index = np.unique(course.stations.searchsorted(np.append(np.arange(0, total, size), total)))
+    index = index[course.built[index]]
+    if len(index) < _SHORTEST:
+        return []
+    chunks = np.append(index, np.full(-len(index) % _CHUNK, index[-1])).reshape(-1, _CHUNK)
+    places = course.points[:, 0] + 1j * course.points[:, 1]
+    ends = np.zeros(len(places), dtype=bool)
+    ends[[0, -1]] = not course.closed
+    middles = places[chunks].mean(axis=1)
+    radii = np.abs(places[chunks] - middles[:, None]).max(axis=1) + (NEAR + 1) * size / 2
+    pairs = np.argwhere(np.triu(np.abs(middles[:, None] - middles) <= radii[:, None] + radii))
+    found = [np.empty((0, 2), dtype=np.intp)]
+    for part in portions(np.full(len(pairs), _CHUNK**2), 1 << 18):
+        one, two = np.broadcast_arrays(
+            chunks[pairs[part, 0], :, None], chunks[pairs[part, 1], None, :]
+        )
+        run = course.stations[two] - course.stations[one]
+        far = (np.minimum(run, total - run) if course.closed else run) > _SHORTEST * size
+        one, two = one[far], two[far]
+        close = (
+            np.abs(places[one] - places[two]) <= np.where(ends[one] | ends[two], NEAR + 1, 1) * size
+        )
+        found.append(np.column_stack([one[close], two[close]]))
+    return _gathered(np.concatenate(found))
+
+
+def _gathered(pairs: Indices) -> list[tuple[Indices, Indices]]:
+    """Group the pairs of points that follow one another on both passes."""
+    groups = [pairs] if len(pairs) else []
+    for column in 1, 0:
+        ordered = (group[np.argsort(group[:, column], kind="stable")] for group in groups)
+        groups = [
+            part
+            for group in ordered
+            for part in np.split(group, np.flatnonzero(np.diff(group[:, column]) > 4 * STEPS) + 1)
+        ]
+    return [(group[:, 0], group[:, 1]) for group in groups]
+
+
+def within(course: Course, index: Indices, sizes: float) -> Flags:
+    """The points from so many half-widths before some points to as far after them."""
+    stations, by = course.stations, sizes * course.size
+    start, end = stations[index.min()] - by, stations[index.max()] + by
+    return np.asarray((stations >= start) & (stations <= end))
