@@ -1,0 +1,168 @@
+"""Edits that meet: live, in files, and on the command line, with the array API's heights."""
+
+import bpy
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks import cli
+from earthworks.scene.update import guides, state
+from support import ROOT, box, ground_from
+from support.blender import add_spline, assert_shows, curve, live, reopen, vertices
+from support.files import feature, geojson
+
+ops = bpy.ops.earthworks
+
+GROUND = ground_from(lambda x, y: 50 + 0.16 * y + 0.03 * x + 2 * np.sin(x / 30), 240, 1.0)
+ROAD = {
+    "surface": "road", "target": "follow", "meet": True, "clearance": 3.0, "width": 8.0,
+    "smoothing": 80.0, "max_grade": 0.125, "cut_angle": 50.0, "fill_angle": 38.0, "limit": 48.0,
+}  # fmt: skip
+RIVER = {
+    "surface": "water", "target": "downhill", "meet": True, "width": 10.0, "smoothing": 32.0,
+    "section": "swale", "depth": 2.0, "blend_width": 12.0,
+}  # fmt: skip
+MAIN, SIDE = [(10, 100), (230, 100)], [(70, 100), (70, 230)]
+LEVEL = [
+    ew.Area(box(150, 10, 210, 45), surface="water", target="lowest", depth=3.0, shore_width=8.0),
+    ew.Corridor([(180, 230), (180, 40)], **RIVER),
+    ew.Corridor(MAIN, **ROAD),
+    ew.Corridor(SIDE, **ROAD),
+]
+
+
+def level(edits=LEVEL):
+    terrain = ew.Terrain.create(GROUND)
+    added = [terrain.add_edit(edit) for edit in edits]
+    live()
+    return terrain, added
+
+
+def assert_meets(terrain, main, x):
+    """The main road is as it would be alone, and the side road leaves it within its grade."""
+    along = [(x + step, main.points[0, 1]) for step in range(-12, 13)]
+    alone = GROUND.apply(main).height_at(along)
+    np.testing.assert_allclose(terrain.height_at(along), alone, atol=0.02)
+    side = terrain.height_at([(x, main.points[0, 1] + step) for step in range(60)])
+    assert np.abs(np.diff(side)).max() < 0.13
+
+
+def test_the_splines_of_one_curve_meet():
+    terrain = ew.Terrain.create(GROUND)
+    roads = curve([(*point, 0) for point in MAIN], closed=False)
+    add_spline(roads.data, [(*point, 0) for point in SIDE], closed=False)
+    terrain.add_edit(roads, **ROAD)
+    assert_meets(terrain, LEVEL[2], 70)
+
+
+def test_a_junction_stays_live_whichever_road_moves():
+    terrain, (*_, main, side) = level()
+    edits = list(LEVEL)
+    for edit, index, step in (side, 3, (16, 0)), (main, 2, (0, 4)), (main, 2, (0, -9)):
+        edit.curve.location.x += step[0]
+        edit.curve.location.y += step[1]
+        edits[index] = ew.Corridor(edits[index].points + step, **ROAD)
+        live()
+        assert_shows(terrain, GROUND.apply(edits))
+        assert_meets(terrain, edits[2], 86)
+    main.mute = True
+    live()
+    assert_shows(terrain, GROUND.apply(edits[:2] + edits[3:]))
+
+
+def test_a_bridge_follows_its_river():
+    terrain, (_, river, *_) = level()
+    river.curve.location.x -= 20
+    live()
+    moved = ew.Corridor(LEVEL[1].points - (20, 0), **RIVER)
+    assert_shows(terrain, GROUND.apply([LEVEL[0], moved, *LEVEL[2:]]))
+    bed = GROUND.apply([LEVEL[0], moved]).height_at([(160, 100)])
+    np.testing.assert_allclose(terrain.height_at([(160, 100)]), bed, atol=1e-3)
+
+
+def test_the_order_of_adding_makes_no_difference():
+    terrain, _ = level([LEVEL[2], LEVEL[1], LEVEL[3], LEVEL[0]])
+    assert_shows(terrain, GROUND.apply(LEVEL))
+
+
+def test_the_options_outlast_a_blend_file(tmp_path):
+    terrain, _ = level()
+    name, shown = terrain.root.name, vertices(terrain.tiles)
+    reopen(tmp_path / "level.blend")
+    terrain = ew.Terrain.of(bpy.data.objects[name])
+    found = [(edit.surface, edit.meet, edit.clearance) for edit in terrain.edits]
+    assert found == [("water", False, None), ("water", True, None), *[("road", True, 3)] * 2]
+    assert np.array_equal(vertices(terrain.tiles), shown)
+    np.testing.assert_allclose(
+        terrain.heightfield().heights, GROUND.apply(LEVEL).heights, atol=1e-3
+    )
+
+
+def test_exported_edits_give_the_same_heights_imported_and_on_the_command_line(tmp_path):
+    level()
+    edits, before, after = (str(tmp_path / name) for name in ("a.geojson", "in.tif", "out.tif"))
+    ops.export_edits(filepath=edits)
+    ew.write_heightmap(GROUND, before)
+    assert cli.main(["apply", before, "--edits", edits, "-o", after]) == 0
+    expected = GROUND.apply(LEVEL)
+    np.testing.assert_allclose(ew.read_heightmap(after).heights, expected.heights, atol=1e-3)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    terrain = ew.Terrain.create(GROUND)
+    ops.import_edits(filepath=edits)
+    assert_shows(terrain, expected)
+
+
+def test_a_map_gives_the_same_heights_everywhere(tmp_path):
+    def road(*points, **more):
+        return feature("LineString", points, highway="primary", **more)
+
+    path = geojson(
+        tmp_path / "map.geojson",
+        road(*SIDE, lanes=1),
+        road((10, 100), (120, 100), lanes=4),
+        road((150, 100), (120, 100), bridge="yes"),
+        road((150, 100), (230, 100), width="6 m"),
+    )
+    options = {"blend_width": 16.0, "smoothing": 80.0, "max_grade": 0.125}
+    expected = GROUND.apply(ew.read_edits(path, GROUND, **options))
+    terrain = ew.Terrain.create(GROUND)
+    ops.import_edits(filepath=str(path), **options)
+    assert_shows(terrain, expected)
+    before, after = (str(tmp_path / name) for name in ("in.tif", "out.tif"))
+    ew.write_heightmap(GROUND, before)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    assert cli.main(["apply", before, "--edits", str(path), "-o", after, *flags]) == 0
+    np.testing.assert_allclose(ew.read_heightmap(after).heights, expected.heights, atol=1e-3)
+
+
+def test_older_files_open_with_the_options_off():
+    bpy.ops.wm.open_mainfile(filepath=str(ROOT / "tests/fixtures/terrain_v1.blend"))
+    edits = ew.Terrain.of(bpy.data.objects["Created"]).edits
+    edits += ew.read_edits(ROOT / "tests/fixtures/edits_v1.geojson", GROUND)[1:2]
+    assert {(e.surface, e.meet, e.clearance) for e in edits} == {("ground", False, None)}
+
+
+def test_centre_lines_lie_on_the_road_and_over_the_water():
+    terrain, (*_, main, side) = level()
+    main, side = (
+        np.array([line.matrix_basis @ point.co.xyz for point in line.data.splines[0].points])
+        for line in (main.centre_line(), side.centre_line())
+    )
+    assert side[0, 2] == pytest.approx(np.interp(70, main[:, 0], main[:, 2]), abs=0.02)
+    on_land = np.vstack([side, main[np.abs(main[:, 0] - 180) > 30]])
+    np.testing.assert_allclose(on_land[:, 2], terrain.height_at(on_land[:, :2]), atol=0.03)
+    water = terrain.height_at([(180, 100)])[0] + RIVER["depth"]
+    assert np.interp(180, main[:, 0], main[:, 2]) >= water + 3 - 0.02
+
+
+def test_the_stretch_that_a_note_speaks_of_is_marked_where_the_terrain_is():
+    roads = [ew.Corridor([(10, y), (230, y)], **ROAD) for y in (40, 200)]
+    terrain, (low, _, link) = level([*roads, ew.Corridor([(70, 40), (70, 200)], **ROAD)])
+    for edit in terrain.edits:
+        edit.curve.parent = terrain.root
+    terrain.root.location.x = 1000
+    assert link.notes and not low.notes
+    evaluation = state.evaluation_of(terrain.root)
+    assert not len(guides.marks(evaluation, low.curve))
+    x, y, _ = guides.marks(evaluation, link.curve).T
+    assert np.allclose(x, 1070) and 40 <= y.min() < 100 < y.max() <= 200
