@@ -1,6 +1,6 @@
 """PNG, TIFF and EXR pixels, through OpenImageIO."""
 
-import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -63,7 +63,8 @@ def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]
     spec.attribute("DateTime", "1970:01:01 00:00:00")  # so that equal heights give equal bytes
     shaped = np.broadcast_to(pixels.reshape(rows, cols, -1), (rows, cols, len(channels)))
     image = oiio.ImageOutput.create(kind)
-    written = image.open(_as_named(path), spec)
+    with _as_named(path) as name:
+        written = image.open(name, spec)
     try:
         for start in range(0, rows, _ROWS_WRITTEN):
             band = np.ascontiguousarray(shaped[start : start + _ROWS_WRITTEN])
@@ -72,24 +73,23 @@ def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]
     finally:
         closed = image.close()
     if not (closed and written):
-        raise OSError(_complaint(image))
+        raise OSError(" ".join(image.geterror().split()))
     try:  # the library does not notice a disk that fills up as the file is closed
         _pixels(path, pixels.dtype, Window(rows - 1, rows, 0, cols))
     except EarthworksError as error:
         raise OSError("Only a part of it could be written") from error
 
 
-def _as_named(path: Path) -> str | bytes:
-    """As text, the library takes only names that are UTF-8. Its newest takes no bytes at all."""
-    name = str(path)
-    return name if printable(name) == name else os.fsencode(path)
-
-
-def _complaint(image: Any) -> str:
-    try:
-        return " ".join(image.geterror().split())
-    except UnicodeDecodeError as error:  # it quotes such a name
-        return " ".join(error.object.decode(errors="replace").split())
+@contextmanager
+def _as_named(path: Path) -> Iterator[str]:
+    """The library takes only names that are UTF-8, so it reaches any other through a link."""
+    if printable(str(path)) == str(path):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, printable(f"image{path.suffix}"))
+        link.symlink_to(path.absolute())
+        yield str(link)
 
 
 @contextmanager
@@ -99,20 +99,21 @@ def _opened(path: Path) -> Iterator[Any]:
     config.attribute("oiio:UnassociatedAlpha", 1)  # or heights are multiplied by alpha
     # The library refuses an image larger than memory, of which we may want only a window.
     limit = oiio.get_int_attribute(_SIZE_LIMIT)
-    oiio.attribute(_SIZE_LIMIT, 0)
-    try:
-        image = oiio.ImageInput.open(_as_named(path), config)
-    finally:
-        oiio.attribute(_SIZE_LIMIT, limit)
-    try:
-        if image is None:
-            raise damaged(oiio.geterror())
-        yield image
-    except UnicodeDecodeError as error:  # its message quotes bytes of the file
-        raise damaged("the decoder finds nonsense in it") from error
-    finally:
-        if image is not None:
-            image.close()
+    with _as_named(path) as name:  # a decoder may open its file again
+        oiio.attribute(_SIZE_LIMIT, 0)
+        try:
+            image = oiio.ImageInput.open(name, config)
+        finally:
+            oiio.attribute(_SIZE_LIMIT, limit)
+        try:
+            if image is None:
+                raise damaged(oiio.geterror())
+            yield image
+        except UnicodeDecodeError as error:  # its message quotes bytes of the file
+            raise damaged("the decoder finds nonsense in it") from error
+        finally:
+            if image is not None:
+                image.close()
 
 
 def _pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:
