@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError
+from .core.route.finding import find_route
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
 from .formats.geojson.read import read_edits
@@ -22,6 +23,7 @@ __all__ = [
     "EarthworksError",
     "Heightfield",
     "apply_to_points",
+    "find_route",
     "read_edits",
     "read_heightmap",
     "register",

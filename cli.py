@@ -12,7 +12,8 @@ from typing import Any, NoReturn
 
 from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
-from .formats.batch import jobs
+from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
+from .formats.batch import jobs, routes
 from .formats.batch.workers import hired
 from .formats.codecs.values import ENCODINGS
 from .formats.geo import maps
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # which would end Blender too
         return int(stop.code or 0)
     try:
-        facts, lines = _info(given) if given.command == "info" else _job(given)
+        facts, lines = {"info": _info, "route": _route}.get(given.command, _job)(given)
     except EarthworksError as error:
         print("earthworks:", *str(error).split(), file=sys.stderr)
         return _REFUSED
@@ -83,6 +84,7 @@ def parser() -> argparse.ArgumentParser:
     convert = command("convert", "DEM -o OUT", "Write a heightmap in another format")
     convert.set_defaults(edits=None, picture=None)
     _add_output(convert)
+    _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
     command("info", "DEM", "Print a heightmap's size, heights and place")
     return root
 
@@ -114,6 +116,18 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
     add("--workers", type=int, metavar="N", help="in N local processes")
     add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
+
+
+def _add_route(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--point", required=True, action="append", nargs=2, type=float, metavar=("X", "Y"),
+        help="a point to pass through, in metres from the south-west sample. Give two or more")
+    add("--max-grade", type=float, metavar="RATIO", help=f"rise over run (default: {MAX_GRADE})")
+    add("--min-radius", type=float, metavar="METRES", help=f"of bends (default: {MIN_RADIUS:g})")
+    add("--width", type=float, metavar="METRES", help="(default: 8, or half the radius if less)")
+    add("--edits", type=Path, metavar="FILE", help="edits that are there already, to go round")
+    add("-o", "--output", required=True, type=Path, metavar="OUT",
+        help="a .geojson file, which gets those edits and then the road")
 # fmt: on
 
 
@@ -184,6 +198,19 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": [*read.notes, *lines]}
     total = "Cut {:,.1f} m3, fill {:,.1f} m3, net {:+,.1f} m3, over {:,.1f} m2"
     return earth | facts | counts, [read.summary, *lines, total.format(*earth.values())]
+
+
+def _route(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    road, progress = Road.checked(given.max_grade, given.min_radius, given.width), _Progress()
+    try:
+        facts = routes.run(
+            given.heightmap, Hints(**_hints(given)), given.edits, given.point, road, given.output,
+            progress,
+        )  # fmt: skip
+    finally:
+        progress.clear()
+    line = "Route: {length:,.0f} m, at up to {steepest_grade:.1%}".format(**facts)
+    return facts, [*facts["messages"], line]
 
 
 def _info(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:

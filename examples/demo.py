@@ -13,7 +13,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 from masks import dress
-from routing import route
 from staging import add_object, new_material, render, set_stage
 
 import earthworks as ew
@@ -79,29 +78,29 @@ def add_lake(terrain, centre, metre):
     level = terrain.height_at([*shore, *island]).min() - 2 * metre
     bed = {"depth": 10 * metre, "shore_width": 25 * metre}
     bank = {"blend_width": 28 * metre, "profile": "smooth", "mask": "lake"}
-    edit = terrain.add_edit(ew.Area(shore, holes=[island], height=level, **bed, **bank))
-    edit.curve.name = "Lake"
+    lake = ew.Area(shore, holes=[island], height=level, **bed, **bank)
+    terrain.add_edit(lake).curve.name = "Lake"
 
     water = bpy.data.meshes.new("Water")
     water.from_pydata([(x, y, level - 0.5 * metre) for x, y in shore], [], [range(len(shore))])
     water.materials.append(new_material("Water", (0.01, 0.075, 0.11), roughness=0.15))
     add_object("Water", water)
-    return level
+    return lake
 
 
-def add_pad_and_road(terrain, start, centre, water_level, metre):
+def add_pad_and_road(terrain, start, centre, lake, metre):
     banks = {"cut_angle": 50, "fill_angle": 40, "limit": 70 * metre}
     outline = centre + metre * np.array([(-50, -32), (50, -32), (50, 32), (-50, 32)])
-    pad = terrain.add_edit(ew.Area(outline, target="balanced", **banks))
-    pad.curve.name = "Pad"
+    pad = ew.Area(outline, target="balanced", **banks)
+    terrain.add_edit(pad).curve.name = "Pad"
 
-    ground = terrain.heightfield()
-    line = route(ground, start, centre, step=9 * metre, grade=0.07, lowest=water_level + metre / 4)
-    arrival = (np.abs(line - centre) < metre * np.array([47, 29])).all(axis=1).argmax()
-    profile = {"target": "follow", "smoothing": 220 * metre, "pin": "end"}
-    road = ew.Corridor(line[: arrival + 1], width=11 * metre, mask="road", **profile, **banks)
-    road = terrain.add_edit(road)
-    road.curve.name = "Road"
+    limits = {"max_grade": 0.14, "min_radius": 22 * metre, "width": 11 * metre}
+    line = ew.find_route(
+        terrain.heightfield(graded=False), [start, centre], avoid=[lake, pad], **limits
+    )
+    arrival = (np.abs(line[:, :2] - centre) < metre * np.array([47, 29])).all(axis=1).argmax()
+    road = ew.Corridor(line[: arrival + 1], width=limits["width"], mask="road", **banks)
+    terrain.add_edit(road).curve.name = "Road"
 
 
 def side_by_side(paths, path):
@@ -136,9 +135,9 @@ def main(heightmap, output, samples, pixels):
     with tempfile.TemporaryDirectory() as folder:
         before, after = Path(folder, "before.png"), Path(folder, "after.png")
         render(before, pixels, pixels * 4 // 5, caption="Before")
-        level = add_lake(terrain, lake, metre)
+        water = add_lake(terrain, lake, metre)
         landings = blob(lake, 150 * metre, 3)
-        add_pad_and_road(terrain, landings[(landings @ toward).argmax()], pad, level, metre)
+        add_pad_and_road(terrain, landings[(landings @ toward).argmax()], pad, water, metre)
         terrain.update()
         render(after, pixels, pixels * 4 // 5, caption="After")
         side_by_side([before, after], output / "demo.png")

@@ -9,7 +9,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 from masks import dress
-from routing import route
 from staging import node, ramp, render, set_stage
 
 import earthworks as ew
@@ -46,11 +45,10 @@ def add_haze(tree):
 bpy.ops.wm.read_factory_settings(use_empty=True)
 near = refined((-750, -950, 750, 420), given.cell_size)
 strip = refined((-230, -880, 230, 280), 2 * given.cell_size)
-line = route(strip.heightfield(), (-120, 150), (0, -760), step=7.0, grade=0.05)
+line = ew.find_route(strip.heightfield(), [(-120, 150), (0, -760)], min_radius=18.0, width=10.0)
 strip.delete()
-profile = {"target": "follow", "smoothing": 200.0, "offset": -1.5}
 banks = {"margin": 1.0, "cut_angle": 50.0, "fill_angle": 38.0, "limit": 70.0}
-near.add_edit(ew.Corridor(line, width=10.0, mask="road", **profile, **banks))
+near.add_edit(ew.Corridor(line, width=10.0, mask="road", offset=-1.5, **banks))
 
 # The distance is a coarser terrain, sunk out of sight where the fine one lies.
 far = refined((-1000, -4000, 6500, 5000), 10 * given.cell_size)

@@ -17,6 +17,7 @@ class ObjectMenu(Menu):
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("earthworks.add_edit")
         layout.operator_menu_enum("earthworks.draw", "shape")
+        layout.operator("earthworks.find_route")
         layout.separator()
         for name in ("pad_under_objects", "drop_to_ground", "sculpt", "bake", "resample", "resize"):
             layout.operator(f"earthworks.{name}")

@@ -75,6 +75,21 @@ def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
     return obj
 
 
+def new_bezier(name: str, control: Floats, to_world: Floats, resolution: int) -> Object:
+    """As `new_curve`, of one smooth spline: (3, n, 3) points, left handles and right handles."""
+    obj = new_curve(name, [line_through(control[0], closed=False)], to_world)
+    obj.data.splines.clear()
+    spline = obj.data.splines.new("BEZIER")
+    spline.bezier_points.add(control.shape[1] - 1)
+    obj.data.resolution_u = spline.resolution_u = resolution
+    for point in spline.bezier_points:
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    for key, values in zip(("co", "handle_left", "handle_right"), control, strict=True):
+        own = transformed(to_world, values) - np.array(obj.location)
+        spline.bezier_points.foreach_set(key, own.astype(np.float32).ravel())
+    return obj
+
+
 def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
     """Replace the splines of a curve that has no transform but its location."""
     placed = [transformed(to_world, line.points[:, :3]) for line in lines]

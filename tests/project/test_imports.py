@@ -24,7 +24,9 @@ ALLOWED = {
 }
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
-    "core": "errors arrays checks steps jobs geometry field edits kernel apply resolve terrain",
+    "core": (
+        "errors arrays checks steps jobs geometry field edits kernel apply resolve terrain route"
+    ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets rings daylight "
     "balance edit rough stack",
     "formats": "files scratch drafts libraries report geo codecs reading writing geojson batch",

@@ -26,6 +26,7 @@ GRADING = """--edits --picture --margin --depth --target --height --offset --smo
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
 --surface --meet --no-meet --clearance"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
+FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
 APPLY = "apply dem.tif --edits pads.json -o out.tif"
 
 

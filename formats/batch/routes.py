@@ -1,0 +1,57 @@
+"""A batch job that finds a route: a heightmap and some points in; a file of edits out."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.edits.shapes import Corridor
+from ...core.geometry.edges import stations_of
+from ...core.resolve.stack import resolve_stack
+from ...core.route.alignment import line_of
+from ...core.route.faults import least_radius
+from ...core.route.finding import finding
+from ...core.route.road import Road
+from ..geojson.read import EditsFile, read_edits_file
+from ..geojson.write import write_edits
+from ..reading.heightmaps import open_heightmap
+from ..reading.source import Hints
+from ..reading.views import Cached
+
+
+def run(
+    heightmap: Sequence[Path],
+    hints: Hints,
+    edits: Path | None,
+    points: ArrayLike,
+    road: Road,
+    output: Path,
+    progress: Callable[[str, int, int], None],
+) -> dict[str, Any]:
+    """Write the `edits` that were there and then the road. Return the facts about it."""
+    source = open_heightmap(heightmap, hints)
+    read = read_edits_file(edits, source) if edits else EditsFile((), (), {})
+    ground = Cached(source)
+    below = resolve_stack(read.edits, ground)
+    job = finding(ground, below, np.add(points, ground.grid.origin), road)
+    try:
+        while True:
+            stage = next(job)
+            progress(stage.name, round(100 * stage.share), 100)
+    except StopIteration as stop:
+        line = line_of(stop.value)
+    every = [*read.edits, Corridor(line, **road.options(ground.grid))]
+    built = resolve_stack(every, ground, previous=below)[-1]
+    write_edits(every, output, source, names=[*read.names, "Route"])
+    radius, notes = least_radius(line), [*source.notes, *built.notes]
+    if not source.sized:
+        notes.append("It has no cell size, so cells are taken as 1 m")
+    return {
+        "files": [str(output)],
+        "length": float(stations_of(line)[-1]),
+        "steepest_grade": built.steepest_grade,
+        "least_radius": radius if np.isfinite(radius) else None,
+        "messages": [*([read.summary] if edits else []), *(f"Note: {note}" for note in notes)],
+    }
