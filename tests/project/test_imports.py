@@ -25,7 +25,8 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": (
-        "errors arrays checks steps jobs geometry field edits kernel apply resolve terrain route"
+        "errors arrays checks steps jobs geometry noise field edits kernel apply resolve terrain "
+        "route"
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets rings daylight "
     "balance edit rough stack",

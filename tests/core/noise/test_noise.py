@@ -1,0 +1,67 @@
+"""Noise and gullies, judged by differences, spectra and their bits."""
+
+import hashlib
+
+import numpy as np
+import pytest
+
+from earthworks.core.noise.erosion import DEEPEST, gullies
+from earthworks.core.noise.gradient import gradient_noise
+
+Y, X = np.indices((256, 256)) - 100.0
+USUAL = {"size": 40.0, "cell_size": 1.0, "seed": 1}
+
+
+def test_the_slope_of_noise_is_that_of_its_values():
+    x, y = np.random.default_rng(0).uniform(-500, 500, (2, 2000))
+    noise = gradient_noise(x, y, 50.0, 3)
+    for slope, (dx, dy) in (noise.east, (0.05, 0)), (noise.north, (0, 0.05)):
+        high, low = (gradient_noise(x + s * dx, y + s * dy, 50.0, 3).value for s in (1, -1))
+        np.testing.assert_allclose(slope, (high - low) / 0.1, atol=2e-5)
+    assert noise.value.std() > 0.15 and np.abs(noise.value).max() <= 1
+
+
+@pytest.mark.parametrize("degrees", [0, 30, 45, 90, 200])
+def test_gullies_run_downhill(degrees):
+    east, north = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    dy, dx = np.gradient(gullies(X, Y, (east, north), **USUAL, octaves=1))
+    assert (dx * north - dy * east).std() > 1.7 * (dx * east + dy * north).std()
+
+
+def test_depth_follows_the_slope_and_level_ground_is_left_alone():
+    steep = gullies(X, Y, (0.8, 0), **USUAL)
+    np.testing.assert_allclose(gullies(X, Y, (0.4, 0), **USUAL), steep / 2, atol=1e-3)
+    assert 0.6 < np.abs(steep).max() / (DEEPEST * 40 * 0.8) <= 1
+    assert abs(steep.mean()) < steep.std() / 10
+    assert not gullies(X, Y, (0, 0), **USUAL).any()
+    assert not gullies(X, Y, (1, 0), **USUAL, strength=0).any()
+
+
+def test_there_is_no_step_however_closely_one_looks():
+    x = np.arange(40_000) / 100
+    heights = gullies(x, 0.3 * x, (0.2, 1), **USUAL)
+    assert np.abs(np.diff(heights)).max() < 0.27 * np.abs(np.diff(heights[::4])).max()
+
+
+def test_what_is_finer_than_the_cells_fades_out():
+    depths = [gullies(X, Y, (1, 0), size=40, cell_size=cell, seed=1).std() for cell in (8, 12, 16)]
+    assert depths[0] > 2 * depths[1] > depths[2] == 0
+
+
+def test_seeds_and_places_have_nothing_in_common():
+    one = gullies(X, Y, (1, 0), size=8, cell_size=1, seed=1).ravel()
+    for x, seed in (X, 2), (X + 4096, 1), (X + 1e9, 1):
+        other = gullies(x, Y, (1, 0), size=8, cell_size=1, seed=seed).ravel()
+        assert abs(np.corrcoef(one, other)[0, 1]) < 0.1
+
+
+def test_a_place_gets_the_same_bits_in_any_company():
+    whole = gullies(X, Y, (X / 99, Y / 99), **USUAL)
+    for part in np.s_[3:70:3, 101:], np.s_[200, 7], np.s_[:0]:
+        x, y = X[part], Y[part]
+        assert np.array_equal(gullies(x, y, (x / 99, y / 99), **USUAL), whole[part])
+
+
+def test_every_platform_gets_the_same_bits():
+    arrays = gullies(X, Y, (X / 99, Y / 99), **USUAL), *gradient_noise(X[0], Y[:, 0], 9.0, 1)
+    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "6b63b6fd150d"
