@@ -86,7 +86,7 @@ def _carved(
     depth = np.sqrt(east * east + north * north) * strength
     for octave in octaves:
         per = 1 / np.sqrt(east * east + north * north + _F(1e-12))
-        across = np.asarray(north * per), np.asarray(-east * per)
+        across = np.asarray(north * per, _F), np.asarray(-east * per, _F)
         cos, sin = _stripes(octave.lattice, x, y, across)
         # Nearly a zigzag, from 1 where the cosine is 1 to -1 where it is -1.
         half, middle = cos * _F(0.5), _F(0.5) + octave.blunt
@@ -97,7 +97,7 @@ def _carved(
         lean = sin / np.sqrt(sin * sin * _F(0.6) + _F(0.4))
         tilt = lean * depth * free * octave.sides
         east, north = east + across[0] * tilt, north + across[1] * tilt
-        free = np.sqrt(free) * np.abs(lean)
+        free = free * (2 - free) * np.abs(lean)
     return heights * depth
 
 

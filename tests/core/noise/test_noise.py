@@ -64,4 +64,4 @@ def test_a_place_gets_the_same_bits_in_any_company():
 
 def test_every_platform_gets_the_same_bits():
     arrays = gullies(X, Y, (X / 99, Y / 99), **USUAL), *gradient_noise(X[0], Y[:, 0], 9.0, 1)
-    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "6b63b6fd150d"
+    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "60a2d11d6d95"
