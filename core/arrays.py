@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 Heights = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+#: Points or directions on the plan, as x + iy.
+Places = NDArray[np.complex128]
 
 
 def spans(starts: Indices, counts: Indices) -> Indices:

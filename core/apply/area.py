@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint, flagged
-from ..field.samples import Lattice, Samples
+from ..field.samples import Cloud, Lattice, Samples
+from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.rect import Rect
@@ -44,6 +45,7 @@ class AreaFootprint(Footprint):
         self.height_range = float(self._z.min()) - depth, float(self._z.max())
         self.bounds = self.edges.bounds.grown(margin + ON_EDGE)
         self.region = Region.of([self.bounds])
+        self._borders: dict[float, list[Border]] = {}
         self._settings = margin, smooth, depth, shore_width, self._rim_level
 
     @cached_property
@@ -62,6 +64,17 @@ class AreaFootprint(Footprint):
     def rim(self) -> Footprint:
         rings = [run.points[:-1] for run in self.edges.runs]
         return AreaFootprint(rings, margin=self.half_width, smooth=self._smooth)
+
+    def borders(self, step: float) -> list[Border]:
+        if step not in self._borders:  # each of its neighbours asks, at each step of a drag
+            self._borders[step] = []
+            for side in (
+                each for run in self.edges.runs for each in borders_of(run.points, 0, step)
+            ):
+                out = side.points + side.normals * (step / 64)
+                points, normals = side.only(~self._inside(Cloud(out.real.copy(), out.imag.copy())))
+                self._borders[step].append(Border(points + self.half_width * normals, normals))
+        return self._borders[step]
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         return self.fingerprint

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint
 from ..field.samples import Samples
+from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
 from ..geometry.ends import end_facing, run_on, squared
@@ -98,6 +99,11 @@ class CorridorFootprint(Footprint):
         )
         square, longer = (alike([*runs[:index], run, *runs[index + 1 :]]) for run in changed)
         return square, longer
+
+    def borders(self, step: float) -> list[Border]:
+        lines = (run.points for run in self.edges.runs)
+        halves = ((line, line[:, HALF_WIDTH] + self._margin) for line in lines)
+        return [side for each in halves for side in borders_of(*each, step)]
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         # An edge within that influence takes its height from a place at most as far again.

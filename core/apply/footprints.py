@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 from ..arrays import Flags, Floats, Indices
 from ..field.samples import Samples
+from ..geometry.borders import Border
 from ..geometry.edges import Edges
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
@@ -48,7 +49,7 @@ class Footprint(ABC):
 
     @property
     def shallow(self) -> "Footprint":
-        """The same, with junctions that take no account of those of the footprints they meet."""
+        """The same without infill, and with no account of the junctions of those that it meets."""
         return self
 
     def continued(
@@ -59,6 +60,10 @@ class Footprint(ABC):
         This footprint with that end cut off square, and with that end run on at its grade.
         """
         return None
+
+    @abstractmethod
+    def borders(self, step: float) -> list[Border]:
+        """Points about `step` apart along its edge. A corridor's ends have none."""
 
     @abstractmethod
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
@@ -78,7 +83,8 @@ class Footprint(ABC):
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         """The distance from each sample to the footprint, which is zero on it.
 
-        It may be infinite for a sample that is further than `reach`, or is not `wanted`.
+        It may be infinite for a sample that is further than `reach`, or is not `wanted`. Any finite
+        one must be true.
         """
 
     @abstractmethod

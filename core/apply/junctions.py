@@ -1,24 +1,29 @@
-"""A corridor's footprint where it meets earlier ones.
+"""A footprint where it meets earlier ones, or comes close to them.
 
-Resolving has already laid the corridor in the surface that it meets, as nearly as a line with a
+Resolving has already laid a corridor in the surface that it meets, as nearly as a line with a
 cross fall can lie. What is left for here is to round the corners, to close the last centimetres at
-the earlier footprint's edge, and to leave that footprint as it is.
+the earlier footprint's edge, to leave that footprint as it is, and to span narrow gaps with infill.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint, flagged
 from ..field.samples import Samples
+from ..geometry.borders import Border
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..kernel.nearest import ON_EDGE
 from .area import AreaFootprint
 from .banks import Bank, ease
 from .footprints import Footprint
+
+#: Infill is a bank and no part of the footprint. So it counts as this far off: just not on it.
+_INFILL = 2 * ON_EDGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,19 +49,31 @@ class Surface:
         return fingerprint(*parts, self.bank.horizon_fingerprint, self.lift)
 
 
+class Mouth(NamedTuple):
+    """An open end of infill, towards which the ramp gives way to the banks on either side."""
+
+    middle: complex
+    #: How far off the infill counts as being there, which falls to nothing over `length`.
+    distance: float
+    length: float
+
+
 @dataclass(frozen=True, eq=False)
 class Junction:
     #: None where a corridor meets itself.
     surface: Surface | None
     #: Holds all of the corridor that is on the surface, and the corners.
     core: Rect
-    #: The ground that the rounded corners add, and how far from either footprint it can lie.
+    #: The ground that rounded corners or infill add, and how far from either footprint it can lie.
     corners: AreaFootprint | None = None
     radius: float = 0.0
     #: Within this distance of the surface, the corridor's heights go over into the surface's.
     blend: float = 0.0
     #: Whether the corridor may lower the surface, as a river does a bed. It never raises it.
     cuts: bool = False
+    #: Whether the two only come close. The later one then keeps all of its own footprint.
+    infill: bool = False
+    mouths: tuple[Mouth, ...] = ()
 
     @cached_property
     def reach(self) -> float:
@@ -71,31 +88,57 @@ class Junction:
     def fingerprint(self) -> bytes:
         surface = self.surface and self.surface.fingerprint_within(self.bounds, self.reach)
         sizes = self.core, self.radius, self.blend, self.cuts
-        return fingerprint(surface, self.corners and self.corners.plan, sizes)
+        return fingerprint(surface, self.plan, sizes)
+
+    @cached_property
+    def plan(self) -> bytes:
+        return fingerprint(self.corners and self.corners.plan, self.infill, self.mouths)
+
+    def lessen(
+        self, distances: Floats, samples: Samples, wanted: Flags | None, reach: float
+    ) -> None:
+        """Take the corners or the infill into `distances`, which have the samples' shape."""
+        if self.corners is None:
+            return
+        part, key = samples.crop(self.corners.bounds.grown(reach))
+        if not part.size:
+            return
+        some = None if wanted is None else wanted.reshape(samples.shape)[key].ravel()
+        found = self.corners.distances(part, some, reach) + _INFILL * self.infill
+        for middle, distance, length in self.mouths:
+            x, y = part.positions(np.arange(part.size))
+            found += distance * self._fading(np.hypot(x - middle.real, y - middle.imag), length)
+        found[found > reach] = np.inf  # where the footprint itself may be nearer, and unmeasured
+        distances[key] = np.minimum(distances[key], found.reshape(part.shape))
 
     def blend_in(self, own: Footprint, samples: Samples, index: Indices, values: Floats) -> None:
-        """Change the corridor's heights and strengths, at some samples within the bounds."""
+        """Change the `values` of some samples within the bounds.
+
+        Their rows are the heights, the strengths, and the say that earlier junctions have had.
+        """
         if self.surface is None:
             return
         gap = self.surface.plan.distances(samples, flagged(index, samples.size), self.reach)[index]
         near = np.flatnonzero(gap < self.reach)
         index, gap = index[near], gap[near]
-        if not self.cuts:
+        if not (self.cuts or self.infill):
             values[1, near[gap < ON_EDGE]] = 0
-        if not (self.blend and len(near)):
+        if not ((self.blend or self.corners) and len(near)):
             return
-        weight = 1 - ease(np.minimum(gap / self.blend, 1))
-        if self.corners:
-            # Between the arms each has a say by its nearness, which spans the corners with no step.
-            beside = own.distances(samples, flagged(index, samples.size), self.reach)[index]
-            beside = np.minimum(beside, self.reach)
-            share = beside / (beside + gap + ON_EDGE) * self._fading(gap - self.radius, self.radius)
-            weight += (1 - weight) * share
         x, y = samples.positions(index)
         west, south, east, north = self.core
         outside = np.hypot(x - x.clip(west, east), y - y.clip(south, north))
-        weight *= self._fading(outside, self.reach)
-        change = weight * (self.surface.heights(samples, index, self.reach) - values[0, near])
+        within = self._fading(outside, self.reach)
+        weight = within * self._fading(gap, self.blend) if self.blend else np.zeros(len(near))
+        if self.corners:
+            # Between footprints each has a say by its nearness, which spans the gap with no step.
+            beside = own.distances(samples, flagged(index, samples.size), self.reach)[index]
+            beside = np.minimum(beside, self.reach)
+            say = within * self._fading(gap - self.radius, self.radius) / (gap + ON_EDGE)
+            values[2, near] += say
+            weight += (1 - weight) * say * beside / (1 + values[2, near] * beside)
+        reach = self.reach + self.radius * self.infill  # in a hairpin, the plan is the gap's
+        change = weight * (self.surface.heights(samples, index, reach) - values[0, near])
         values[0, near] += np.minimum(change, 0) if self.cuts else change
 
     @staticmethod
@@ -103,10 +146,13 @@ class Junction:
         return 1 - ease((distance / over).clip(0, 1))
 
 
-class JoinedFootprint(Footprint):
-    """A corridor's own footprint and its junctions, in the order of the stack."""
+def joined(own: Footprint, junctions: Sequence[Junction]) -> Footprint:
+    return JoinedFootprint(own, junctions) if junctions else own
 
-    has_stretches = True
+
+class JoinedFootprint(Footprint):
+    """An edit's own footprint and its junctions, in the order of the stack."""
+
     layers = 2
     level = None
 
@@ -114,6 +160,7 @@ class JoinedFootprint(Footprint):
         self._own, self._junctions = own, junctions
         self._corners = [each.corners for each in junctions if each.corners]
         self.edges, self.half_width, self.height_range = own.edges, own.half_width, own.height_range
+        self.has_stretches = own.has_stretches
         self.region = Region.joining(each.region for each in (own, *self._corners))
         self.bounds = self.region.bounds
         self._places = Region.of(each.bounds for each in junctions)
@@ -122,7 +169,7 @@ class JoinedFootprint(Footprint):
 
     @cached_property
     def plan(self) -> bytes:
-        return fingerprint(*(each.plan for each in (self._own, *self._corners)))
+        return fingerprint(self._own.plan, *(each.plan for each in self._junctions if each.corners))
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -141,9 +188,8 @@ class JoinedFootprint(Footprint):
         def shallow(surface: Surface | None) -> Surface | None:
             return surface and replace(surface, plan=surface.plan.plain, shape=surface.shape.plain)
 
-        return JoinedFootprint(
-            self._own, [replace(each, surface=shallow(each.surface)) for each in self._junctions]
-        )
+        met = (each for each in self._junctions if not each.infill)
+        return joined(self._own, [replace(each, surface=shallow(each.surface)) for each in met])
 
     def continued(
         self, point: Floats, heading: Floats, within: float
@@ -152,6 +198,9 @@ class JoinedFootprint(Footprint):
             square, longer = (JoinedFootprint(each, self._junctions) for each in found)
             return square, longer
         return None
+
+    def borders(self, step: float) -> list[Border]:
+        return self._own.borders(step)
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
         near = [
@@ -181,32 +230,31 @@ class JoinedFootprint(Footprint):
 
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         distances = self._own.distances(samples, wanted, reach)
-        shaped = distances.reshape(samples.shape)
-        for corners in self._corners:
-            if (around := corners.bounds.grown(reach)).meets(samples.bounds):
-                part, key = samples.crop(around)
-                if part.size:
-                    some = None if wanted is None else wanted.reshape(samples.shape)[key].ravel()
-                    found = corners.distances(part, some, reach).reshape(part.shape)
-                    shaped[key] = np.minimum(shaped[key], found)
+        for junction in self._near(samples, reach):
+            junction.lessen(distances.reshape(samples.shape), samples, wanted, reach)
         return distances
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        near = samples.bounds.grown(reach + ON_EDGE).among(self._places.boxes)
-        values = np.ones((2, len(index)))
+        near = self._near(samples, reach)
+        values = np.ones((3, len(index)))
+        values[2] = 0
         spread = self._spread if len(near) else 0.0
         values[: self._own.layers] = self._own.heights(samples, index, reach + spread, bank)
         if len(near):
             slots = np.full(samples.shape, -1)
             slots.ravel()[index] = np.arange(len(index))
-            for junction in (self._junctions[each] for each in near):
+            for junction in near:
                 part, key = samples.crop(junction.bounds)
                 slot = slots[key].ravel()
                 if len(within := np.flatnonzero(slot >= 0)):
                     some = values[:, slot[within]]
                     junction.blend_in(self._own, part, within, some)
                     values[:, slot[within]] = some
-        return values
+        return values[:2]
 
     def heights_fingerprint(self, bank: Bank) -> bytes:
         return self.fingerprint + self._own.heights_fingerprint(bank)
+
+    def _near(self, samples: Samples, reach: float) -> list[Junction]:
+        near = samples.bounds.grown(reach + ON_EDGE).among(self._places.boxes)
+        return [self._junctions[each] for each in near]

@@ -148,6 +148,10 @@ class Options:
             "smooth": "Blend between them, with no wall",
             "nearest": "Take the nearest one's height, which leaves a wall halfway",
         })
+    infill: float = _option(
+        "Infill", "length", "Bank",
+        "Ramp evenly across gaps up to this wide: to earlier footprints, and inside hairpins",
+        default=0.0, low=0)
     mode: str = _option(
         "Mode", "choice", "Mode", "Which way the ground may move",
         choices={
@@ -281,5 +285,6 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "smoothing": options["target"] in ("follow", "downhill"),
         "depth": options.get("section") != "flat" or "shore_width" in options,
         "shore_width": options["depth"] > 0,
+        **dict.fromkeys(("meet", "clearance", "infill"), options["target"] != "relative"),
     }
     return name in options and conditions.get(name, True)

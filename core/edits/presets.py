@@ -43,7 +43,8 @@ def plain(sizes: Sizes, *, corridor: bool) -> dict[str, Any]:
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
-    return {"target": "balanced", "cut_angle": 45.0, "fill_angle": 33.0, "limit": 3 * sizes.blend}
+    bank = {"cut_angle": 45.0, "fill_angle": 33.0, "limit": 3 * sizes.blend}
+    return {"target": "balanced", **bank, "infill": 1.5 * sizes.width}
 
 
 def _road(sizes: Sizes) -> dict[str, Any]:
@@ -60,6 +61,7 @@ def _road(sizes: Sizes) -> dict[str, Any]:
         "cut_angle": 50.0,
         "fill_angle": 38.0,
         "limit": 6 * sizes.width,
+        "infill": 3 * sizes.width,
     }
 
 

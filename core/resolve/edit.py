@@ -79,10 +79,10 @@ def resolve_edit(
     read = independent if edit.independent else survey
     likely = last.next_look if last and edit.sloped else edit.blend_width
     likely = max(likely, ON_EDGE)
-    footprint, lines, notes, marks = yield from targeted(edit, read, site.measures, likely)
-    notes = edit.notes + notes
-    if footprint is None:
-        return ResolvedEdit(edit, None, lines, notes, survey.region, independent.region)
+    target = yield from targeted(edit, read, site.measures, likely)
+    if target.footprint is None:
+        notes = edit.notes + target.notes
+        return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
     angles = [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]
     daylight = None
 
@@ -104,7 +104,7 @@ def resolve_edit(
 
     grading = yield from banked(
         Grading(
-            footprint,
+            target.footprint,
             Blend(edit.blend_width, smooth=edit.profile == "smooth"),
             relative=edit.target == "relative",
             mode=edit.mode,
@@ -117,11 +117,16 @@ def resolve_edit(
         )
     )
     if edit.target == "balanced":
-        grading = yield from balanced(grading, edit.offset, banked, survey)
-        lines = [line + np.array([0, 0, grading.lift]) for line in lines]
-    notes += daylight.notes if daylight else ()
+        # A lift takes the junctions along, away from what they meet. So make them again.
+        for _ in range(2 if target.lifted else 1):
+            grading = yield from balanced(grading, edit.offset, banked, survey)
+            if target.lifted and (again := target.lifted(grading.lift)).footprint:
+                target = again
+                grading = yield from banked(replace(grading, footprint=again.footprint, lift=0.0))
+    lines = [line + np.array([0, 0, grading.lift]) for line in target.lines]
+    notes = edit.notes + target.notes + (daylight.notes if daylight else ())
     regions = survey.region, independent.region
-    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, marks)
+    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, target.marks)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

@@ -1,6 +1,6 @@
 """Give an edit's shape its finished heights, reading the ground where its target asks for that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ..apply.area import AreaFootprint
 from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
 from ..apply.footprints import Footprint
-from ..apply.junctions import JoinedFootprint
+from ..apply.junctions import Junction, joined
 from ..apply.measures import Measures
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit
@@ -19,6 +19,7 @@ from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from . import grade_line
 from .meeting.corridor import afloat, meets, met
+from .meeting.infill import infill_of
 from .smoothing import smoothed
 from .survey import Survey, windows_over
 
@@ -39,6 +40,8 @@ class Targeted(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The stretches of a centre line that the notes speak of.
     marks: Sequence[Floats] = ()
+    #: Gives it again, higher by so much. None if it meets nothing, and so can be lifted as it is.
+    lifted: "Callable[[float], Targeted] | None" = None
 
 
 def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> Steps[Targeted]:
@@ -58,18 +61,31 @@ def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> St
     notes: tuple[str, ...] = ()
     if isinstance(edit, Corridor) and edit.target != "relative":
         notes = _constrain(edit, paths[0], survey)
-    if isinstance(edit, Corridor) and meets(edit) and edit.target != "balanced":
-        return _meeting(edit, paths[0], survey, notes)
-    return Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
+    return _placed(edit, paths, survey, notes)
 
 
-def _meeting(edit: Corridor, path: Floats, survey: Survey, notes: tuple[str, ...]) -> Targeted:
-    line, (start, end), gaps, junctions, report = met(edit, _centre_line(edit, path), survey)
-    gaps = [(one - start, two - start) for one, two in gaps]
-    footprint = _corridor(edit, lines.between(line, start, end), gaps)
-    if footprint and junctions:
-        footprint = JoinedFootprint(footprint, junctions)
-    return Targeted(footprint, [line[:, : Z + 1]], (*notes, *report.notes), report.marks)
+def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, ...]) -> Targeted:
+    """The footprint of paths that have their heights, joined to those that it meets."""
+    junctions: Sequence[Junction] = ()
+    if isinstance(edit, Corridor) and meets(edit):
+        line, (start, end), gaps, junctions, report = met(
+            edit, _centre_line(edit, paths[0]), survey
+        )
+        gaps = [(one - start, two - start) for one, two in gaps]
+        footprint = _corridor(edit, lines.between(line, start, end), gaps)
+        found = Targeted(footprint, [line[:, : Z + 1]], (*notes, *report.notes), report.marks)
+    else:
+        found = Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
+    if found.footprint is None:
+        return found
+    junctions = [*junctions, *infill_of(edit, found.footprint, survey)]
+
+    def lifted(by: float) -> Targeted:
+        return _placed(edit, [path + by * np.eye(_EVEN + 1)[Z] for path in paths], survey, notes)
+
+    footprint = joined(found.footprint, junctions)
+    meeting = isinstance(edit, Corridor) and meets(edit)
+    return found._replace(footprint=footprint, lifted=lifted if meeting or junctions else None)
 
 
 def _paths(edit: Edit) -> list[Floats]:

@@ -1,5 +1,7 @@
 """What there is to tell of each edit: its cut and fill, its grade, and what is amiss."""
 
+from functools import partial
+
 import numpy as np
 from bpy.types import Object
 
@@ -8,6 +10,7 @@ from ...core.apply.protection import Protection
 from ...core.apply.stack import Stack
 from ...core.edits.shapes import Corridor
 from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.meeting.notes import worded
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps, finished
 from ...core.terrain.volumes import Volumes, summed, volumes_of
@@ -117,14 +120,14 @@ def notes(terrain: Evaluation, curve: Object) -> list[str]:
     It takes no time, and so has what the mesh cannot show only as `of` last worked that out.
     """
     results, tiles = terrain.outcome.of(curve), terrain.tiles
-    found = [note for result in results for note in result.notes]
+    measure = partial(units.measure, units.scene_of(terrain.root))
+    found = [worded(note, measure) for result in results for note in result.notes]
     if results and tiles and not any(each.bounds.meets(tiles.extent) for each in results):
         found.append("It misses the terrain")
     for edit in (each.edit for each in results):
         radius = np.asarray(edit.radius if isinstance(edit, Corridor) else 1.0)
         if np.ptp(radius) < 1e-4 * radius.max() and abs(radius.max() - 1) > 0.01:
-            wide = units.measure(units.scene_of(terrain.root), edit.breadth)
-            found.append(f"The radius of its points (Alt S) makes it {wide} wide")
+            found.append(f"The radius of its points (Alt S) makes it {measure(edit.breadth)} wide")
     if results and (last := last_known(terrain, curve)):
         found += last.notes
     return list(dict.fromkeys(found))

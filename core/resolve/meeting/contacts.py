@@ -10,7 +10,10 @@ from ...apply.grading import Grading
 from ...apply.junctions import Surface
 from ...arrays import Flags, Floats, Indices
 from ...field.samples import Cloud
+from ...geometry.rect import Rect
+from ...geometry.region import Region
 from ...kernel.nearest import ON_EDGE
+from ..survey import Survey
 from .course import CENTRE, Course
 
 
@@ -91,3 +94,9 @@ def away_from(footprint: Footprint, points: Floats, reach: float) -> tuple[Float
     here, east, north = np.minimum(distances_at(footprint, points + nudges, reach), reach)
     angle = np.arctan2(north - here, east - here)
     return here, np.column_stack([np.cos(angle), np.sin(angle)])
+
+
+def watch(surface: Surface, rect: Rect, reach: float, survey: Survey) -> None:
+    """Count as read all that a surface's heights depend on, within `rect` and `reach` of it."""
+    horizon = surface.bank.horizon(surface.plan.half_width, 0.0)
+    survey.include(Region.of([rect.grown(float(horizon(np.array(reach))))]))

@@ -20,7 +20,7 @@ from ...kernel.nearest import ON_EDGE
 from ..survey import Survey
 from . import corners, ends, loops
 from .bridges import FURTHEST_BACK, Bridge, levels_at
-from .contacts import Contact, Other, cloud_of, contacts_with, heights_at
+from .contacts import Contact, Other, cloud_of, contacts_with, heights_at, watch
 from .course import CENTRE, Course
 from .holds import Holds
 from .report import Report
@@ -261,10 +261,5 @@ class _Meeting:
         self._watch(contact, junction.bounds.grown(corners.LONGEST * course.size))
 
     def _watch(self, contact: Contact, rect: Rect) -> None:
-        """Count as read all that the other footprint's heights within `rect` depend on."""
-        surface = contact.other.surface
         if not contact.other.is_own:
-            horizon = surface.bank.horizon(surface.plan.half_width, 0.0)
-            self._survey.include(
-                Region.of([rect.grown(float(horizon(np.array(3 * self._course.size))))])
-            )
+            watch(contact.other.surface, rect, 3 * self._course.size, self._survey)

@@ -1,0 +1,109 @@
+"""Points along the borders of shapes, and the places where two borders face one another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Indices, Places, portions, spans
+
+#: A border gets a point for each so many radians that it turns.
+_TURN = 0.35
+#: Two borders face one another if they open out by no more than this angle.
+_WEDGE = np.radians(60)
+#: Points are compared in chunks of so many, and only chunks that may face one another.
+_CHUNK = 16
+
+
+class Border(NamedTuple):
+    """Points in order along one side of a line."""
+
+    points: Places
+    #: Of length one, and away from the shape.
+    normals: Places
+
+    def only(self, chosen: Flags | Indices) -> "Border":
+        return Border(self.points[chosen], self.normals[chosen])
+
+
+def borders_of(line: Floats, halves: Floats | float, step: float) -> tuple[Border, Border]:
+    """The left and the right border of a line with half-widths, about `step` from point to point.
+
+    Round the outside of a corner the normals fan out.
+    """
+    table = np.column_stack([line[:, :2], np.broadcast_to(halves, len(line))])
+    edges = np.stack([table[:-1], table[1:]], axis=1)
+    edges = edges[(edges[:, 0, :2] != edges[:, 1, :2]).any(axis=1)]
+    along = (edges[:, 1, :2] - edges[:, 0, :2]) @ (1, 1j)
+    left = 1j * along / np.abs(along)
+    closed = (line[0, :2] == line[-1, :2]).all()
+    turns = np.angle(np.roll(left, -1) / left)
+    turns[-1] *= closed
+    # Each edge is divided, and then the corner at its end, if that is sharp or the last.
+    counts = np.column_stack([np.ceil(np.abs(along) / step), np.abs(turns) // _TURN]).astype(
+        np.intp
+    )
+    counts[-1, 1] += 1
+    piece = np.repeat(np.arange(counts.size), counts.ravel())
+    part = spans(np.zeros(counts.size, dtype=np.intp), counts.ravel()) / counts.ravel()[piece]
+    edge, corner = np.divmod(piece, 2)
+    start, end = edges[edge, 0], edges[edge, 1]
+    x, y, half = (start + np.maximum(part, corner)[:, None] * (end - start)).T
+    normals = left[edge] * np.exp(1j * turns[edge] * part * corner)
+    centres = x + 1j * y
+    return Border(centres + half * normals, normals), Border(centres - half * normals, -normals)
+
+
+def facing(border: Border, other: Border, width: float, slack: float) -> tuple[Floats, Indices]:
+    """For each point, the gap to the `other` border and the point there that it faces.
+
+    The gap is the diameter of the circle that touches both, so no two of these links cross. It is
+    infinite past `width`. Borders may overlap by `slack`, and still face one another.
+    """
+    gaps, faced = np.full(len(border.points), np.inf), np.zeros(len(border.points), dtype=np.intp)
+    if not len(gaps) or not len(other.points):
+        return gaps, faced
+    ours, theirs = _Chunks.of(border), _Chunks.of(other)
+    pairs = ours.pairs_with(theirs, width)
+    for part in portions(np.full(len(pairs), _CHUNK**2), 1 << 17):
+        one, two = np.broadcast_arrays(
+            ours.members[pairs[part, 0], :, None], theirs.members[pairs[part, 1], None, :]
+        )
+        normals, link = border.normals[one].conj(), other.points[two] - border.points[one]
+        ahead = (link * normals).real
+        gap = np.abs(link) ** 2 / np.maximum(ahead, slack)
+        faces = (other.normals[two] * normals).real <= -np.cos(_WEDGE)
+        faces &= (ahead >= -slack) & (gap <= width) & (gap < gaps[one])
+        order = np.argsort(gap[faces], kind="stable")
+        points, first = np.unique(one[faces][order], return_index=True)
+        gaps[points], faced[points] = gap[faces][order[first]], two[faces][order[first]]
+    return gaps, faced
+
+
+class _Chunks(NamedTuple):
+    members: Indices
+    middles: Places
+    radii: Floats
+    #: A normal of each, and the greatest angle between that and the rest.
+    normals: Places
+    spreads: Floats
+
+    @classmethod
+    def of(cls, border: Border) -> "_Chunks":
+        count = len(border.points)
+        index = np.minimum(np.arange(count + -count % _CHUNK), count - 1).reshape(-1, _CHUNK)
+        points, normals = border.only(index)
+        middles, usual = points.mean(axis=1), normals[:, _CHUNK // 2]
+        radii = np.abs(points - middles[:, None]).max(axis=1)
+        spreads = np.abs(np.angle(normals / usual[:, None])).max(axis=1)
+        return cls(index, middles, radii, usual, spreads)
+
+    def pairs_with(self, other: "_Chunks", width: float) -> Indices:
+        pairs = []
+        for part in portions(np.full(len(self.radii), len(other.radii)), 1 << 17):
+            apart = np.abs(self.middles[part, None] - other.middles) - other.radii
+            one, two = np.nonzero(apart <= self.radii[part, None] + width)
+            pairs.append(np.column_stack([np.arange(len(self.radii))[part][one], two]))
+        one, two = np.concatenate(pairs).T
+        wedge = np.abs(np.angle(-self.normals[one] / other.normals[two]))
+        may_face = wedge <= _WEDGE + self.spreads[one] + other.spreads[two]
+        return np.column_stack([one[may_face], two[may_face]])
