@@ -1,6 +1,7 @@
 """What a grading needs of the ground that an edit covers, whatever its kind."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from ..arrays import Flags, Floats, Indices
 from ..field.samples import Samples
@@ -25,6 +26,8 @@ class Footprint(ABC):
     layers = 1
     #: Whether each stretch of it gives a sloped bank a reach of its own.
     has_stretches = False
+    #: What junctions add to it, which may lie further from its edges than its half-width.
+    patches: "Sequence[Footprint]" = ()
     _last_difference: tuple[object, Region] = None, NOTHING
 
     @property

@@ -65,7 +65,7 @@ class Junction:
     #: Holds all of the corridor that is on the surface, and the corners.
     core: Rect
     #: The ground that rounded corners or infill add, and how far from either footprint it can lie.
-    corners: AreaFootprint | None = None
+    patch: AreaFootprint | None = None
     radius: float = 0.0
     #: Within this distance of the surface, the corridor's heights go over into the surface's.
     blend: float = 0.0
@@ -92,19 +92,19 @@ class Junction:
 
     @cached_property
     def plan(self) -> bytes:
-        return fingerprint(self.corners and self.corners.plan, self.infill, self.mouths)
+        return fingerprint(self.patch and self.patch.plan, self.infill, self.mouths)
 
     def lessen(
         self, distances: Floats, samples: Samples, wanted: Flags | None, reach: float
     ) -> None:
         """Take the corners or the infill into `distances`, which have the samples' shape."""
-        if self.corners is None:
+        if self.patch is None:
             return
-        part, key = samples.crop(self.corners.bounds.grown(reach))
+        part, key = samples.crop(self.patch.bounds.grown(reach))
         if not part.size:
             return
         some = None if wanted is None else wanted.reshape(samples.shape)[key].ravel()
-        found = self.corners.distances(part, some, reach) + _INFILL * self.infill
+        found = self.patch.distances(part, some, reach) + _INFILL * self.infill
         for middle, distance, length in self.mouths:
             x, y = part.positions(np.arange(part.size))
             found += distance * self._fading(np.hypot(x - middle.real, y - middle.imag), length)
@@ -123,14 +123,14 @@ class Junction:
         index, gap = index[near], gap[near]
         if not (self.cuts or self.infill):
             values[1, near[gap < ON_EDGE]] = 0
-        if not ((self.blend or self.corners) and len(near)):
+        if not ((self.blend or self.patch) and len(near)):
             return
         x, y = samples.positions(index)
         west, south, east, north = self.core
         outside = np.hypot(x - x.clip(west, east), y - y.clip(south, north))
         within = self._fading(outside, self.reach)
         weight = within * self._fading(gap, self.blend) if self.blend else np.zeros(len(near))
-        if self.corners:
+        if self.patch:
             # Between footprints each has a say by its nearness, which spans the gap with no step.
             beside = own.distances(samples, flagged(index, samples.size), self.reach)[index]
             beside = np.minimum(beside, self.reach)
@@ -158,10 +158,10 @@ class JoinedFootprint(Footprint):
 
     def __init__(self, own: Footprint, junctions: Sequence[Junction]) -> None:
         self._own, self._junctions = own, junctions
-        self._corners = [each.corners for each in junctions if each.corners]
+        self.patches = [each.patch for each in junctions if each.patch]
         self.edges, self.half_width, self.height_range = own.edges, own.half_width, own.height_range
         self.has_stretches = own.has_stretches
-        self.region = Region.joining(each.region for each in (own, *self._corners))
+        self.region = Region.joining(each.region for each in (own, *self.patches))
         self.bounds = self.region.bounds
         self._places = Region.of(each.bounds for each in junctions)
         #: How much further than from the corners a sample can be from the corridor itself.
@@ -169,7 +169,7 @@ class JoinedFootprint(Footprint):
 
     @cached_property
     def plan(self) -> bytes:
-        return fingerprint(self._own.plan, *(each.plan for each in self._junctions if each.corners))
+        return fingerprint(self._own.plan, *(each.plan for each in self._junctions if each.patch))
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -224,7 +224,7 @@ class JoinedFootprint(Footprint):
         changed = Region.of(
             each.bounds
             for each in (*self._junctions, *other._junctions)
-            if each.fingerprint not in shared or (each.corners and felt.reaches(each.core))
+            if each.fingerprint not in shared or (each.patch and felt.reaches(each.core))
         )
         return Region.joining([own, changed.grown(bank.reach).trimmed(whole)])
 

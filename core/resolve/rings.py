@@ -14,6 +14,7 @@ from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..arrays import Flags, Floats, Heights, Indices, flagged, rows_and_cols, spans
 from ..field.grid import Grid, Window
+from ..field.samples import Lattice
 from ..geometry.lines import divided
 from ..geometry.region import NOTHING, Region
 from ..steps import Steps
@@ -43,6 +44,7 @@ class Stretches:
         lines = [divided(run.points[:, :2], grid.diagonal) for run in footprint.edges.runs]
         # A very long line is divided more coarsely than it was asked to be.
         step = max(float(np.hypot(*np.diff(line, axis=0).T).max()) for line in lines)
+        lines += [_middles_on(patch, grid.origin, side) for patch in footprint.patches]
         squares = np.floor((np.concatenate(lines) - grid.origin) / side)
         squares = squares[:, 0] + 1j * squares[:, 1]
         squares = np.unique(squares[np.append(True, squares[1:] != squares[:-1])])
@@ -61,6 +63,19 @@ class Stretches:
         """For each stretch, where the samples of its first so many rings can lie."""
         radii = self.radii(counts + SQUARE // 2, grid)
         return Region(self.middles[:, [0, 1, 0, 1]]).grown(radii)
+
+
+def _middles_on(patch: Footprint, origin: tuple[float, float], side: Floats) -> Floats:
+    """The middles of the squares that a patch may lie in."""
+    first, last = np.floor((np.reshape(patch.bounds, (2, 2)) - origin) / side)
+    middles = Lattice(
+        *(
+            origin[axis] + np.arange(first[axis] + 0.5, last[axis] + 1) * side[axis]
+            for axis in (0, 1)
+        )
+    )
+    near = patch.distances(middles, None, float(np.hypot(*side)) / 2) < np.inf
+    return np.column_stack(middles.positions(np.flatnonzero(near)))
 
 
 class Rings(NamedTuple):

@@ -1,13 +1,13 @@
 """Carry a corridor over water: how high its deck must be, and where the abutments stand."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...apply.junctions import Surface
 from ...arrays import Floats, Indices
 from ..survey import Survey
-from .contacts import Contact, distances_at, heights_at
+from .contacts import Contact, distances_at, levels_at
 from .course import STEPS, Course
 
 #: An abutment stands back from the water by at most so many half-widths.
@@ -19,12 +19,14 @@ class Bridge:
     #: The corridor's points that are over the water.
     index: Indices
     water: Surface
+    #: The water's highest and lowest, under the deck.
     level: float
+    lowest: float
 
     @classmethod
     def at(cls, contact: Contact, course: Course) -> "Bridge":
         levels = levels_at(contact.other.surface, course.probes[:, contact.index], 3 * course.size)
-        return cls(contact.index, contact.other.surface, float(levels.max()))
+        return cls(contact.index, contact.other.surface, float(levels.max()), float(levels.min()))
 
     def lowest_deck(self, clearance: float, course: Course, survey: Survey) -> float:
         """Clear of the water and, on a slant across a steep valley, of the ground beside it."""
@@ -38,17 +40,13 @@ class Bridge:
         room = distances_at(self.water.plan, course.probes[:, index], reach).min(axis=0)
         deck = heights[index]
         ground = np.array([_highest(each, course, survey) for each in index])
-        spills = room * slope < deck - self.level
+        spills = room * slope < deck - self.lowest
         # The next point must be above the ground too, or the deck would be buried there.
         goes_on = np.logical_and.accumulate(spills[:, :-1] & (ground < deck)[:, 1:], axis=1)
         back, ahead = (
             each[1 : count + 1] for each, count in zip(index, goes_on.sum(axis=1), strict=True)
         )
         return np.concatenate([back[::-1], self.index, ahead])
-
-
-def levels_at(water: Surface, points: Floats, reach: float) -> Floats:
-    return heights_at(replace(water, shape=water.shape.rim), points, reach)
 
 
 def _highest(index: Indices, course: Course, survey: Survey) -> Floats:

@@ -1,7 +1,7 @@
 """Find where a corridor touches an earlier footprint."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -86,6 +86,11 @@ def heights_at(surface: Surface, points: Floats, reach: float) -> Floats:
     """At (..., 2) points that are all within `reach`."""
     cloud = cloud_of(points)
     return surface.heights(cloud, np.arange(cloud.size), reach).reshape(points.shape[:-1])
+
+
+def levels_at(water: Surface, points: Floats, reach: float) -> Floats:
+    """As `heights_at`, for the top of the water and not its bed."""
+    return heights_at(replace(water, shape=water.shape.rim), points, reach)
 
 
 def away_from(footprint: Footprint, points: Floats, reach: float) -> tuple[Floats, Floats]:

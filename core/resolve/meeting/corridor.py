@@ -19,8 +19,8 @@ from ...geometry.region import Region
 from ...kernel.nearest import ON_EDGE
 from ..survey import Survey
 from . import corners, ends, loops
-from .bridges import FURTHEST_BACK, Bridge, levels_at
-from .contacts import Contact, Other, cloud_of, contacts_with, heights_at, watch
+from .bridges import FURTHEST_BACK, Bridge
+from .contacts import Contact, Other, cloud_of, contacts_with, heights_at, levels_at, watch
 from .course import CENTRE, Course
 from .holds import Holds
 from .report import Report
@@ -62,6 +62,8 @@ def met(edit: Corridor, line: Floats, survey: Survey) -> Met:
     joined, bridged = _sorted(edit, [Other.of(each) for each in gradings])
     joined = [ends.continuing(each, course) for each in joined]
     course = ends.brought_to(joined, course)
+    if edit.surface == "water":
+        course = ends.run_out(joined, course, edit.depth)
     looped = edit.meet and edit.surface != "water" and loops.may_loop(course.line)
     if looped:
         course = _closed_up(course)
@@ -254,7 +256,7 @@ class _Meeting:
             rounded = AreaFootprint([np.column_stack([ring, 0 * ring[:, 0]]) for ring in rings])
             core = Rect.enclosing([core, rounded.bounds])
             junction = replace(
-                junction, core=core, corners=rounded, radius=corners.RADIUS * course.size
+                junction, core=core, patch=rounded, radius=corners.RADIUS * course.size
             )
         if rings or not other.is_own:
             self._junctions.append(junction)

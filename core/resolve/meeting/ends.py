@@ -10,7 +10,7 @@ from ...geometry import lines
 from ...geometry.edges import stations_of
 from ...geometry.ends import outward
 from ...kernel.nearest import ON_EDGE
-from .contacts import Other, away_from, distances_at
+from .contacts import Other, away_from, distances_at, heights_at, levels_at
 from .course import STEPS, Course
 
 #: "Just" is within so many half-widths.
@@ -41,6 +41,24 @@ def brought_to(others: Sequence[Other], course: Course, sides: Sequence[int] = (
             each for each in others if len(each.surface.plan.region.grown(reach).among(around))
         ]:
             course = _brought(near, course, side)
+    return course
+
+
+def run_out(waters: Sequence[Other], course: Course, depth: float) -> Course:
+    """Lead a channel that ends in shallow water on, until that is as deep or gets no deeper."""
+    runs = np.arange(2 * NEAR * STEPS + 1) * course.step
+    for side in () if course.closed else (0, 1):
+        heading = outward(course.line, side)[:2]
+        points, depths = course.line[-side, :2] + runs[:, None] * heading, np.zeros(len(runs))
+        for surface in (each.surface for each in waters):
+            on = np.logical_and.accumulate(distances_at(surface.plan, points, ON_EDGE) < ON_EDGE)
+            if on.any():
+                level, bed = (
+                    each(surface, points[on], ON_EDGE) for each in (levels_at, heights_at)
+                )
+                depths[on] = np.maximum(depths[on], level - bed)
+        if run := runs[np.minimum(depths, depth).round(3).argmax()]:
+            course = _extended(course, side, heading * run)
     return course
 
 

@@ -6,7 +6,7 @@ from ...apply.banks import ease
 from ...apply.corridor import CROSS_FALL, Z
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor
-from .course import CENTRE, LEFT, RIGHT, STEPS, Course
+from .course import CENTRE, LEFT, RIGHT, Course
 from .easing import distances_along, eased
 
 #: In half-widths: the length of a vertical curve, and that over which a cross-section twists.
@@ -96,7 +96,7 @@ class Holds:
         """A `line` without the points that it can do without."""
         course, free = self._course, np.isnan(self.held)
         changed = (points != course.points).any(axis=1)
-        needed = (course.ranks == 0) | (changed & (course.ranks % STEPS == 0))
+        needed = (course.ranks == 0) | (changed & (course.ranks % 2 == 0))
         needed[:-1] |= ~changed[:-1] & changed[1:] | ~free[:-1] & free[1:]
         needed[1:] |= ~changed[1:] & changed[:-1] | ~free[1:] & free[:-1]
         return np.asarray(points[needed])

@@ -84,7 +84,8 @@ def _every_point(faced: Indices, count: int) -> tuple[Indices, Indices]:
     steps = np.append((np.diff(faced) + count // 2) % count - count // 2, 0)
     counts = np.where(np.abs(steps) <= 2 * _STEPS, np.maximum(np.abs(steps), 1), 1)
     links = np.repeat(np.arange(len(faced)), counts)
-    return links, (faced[links] + np.sign(steps)[links] * spans(0 * counts, counts)) % count
+    far = faced[links] + np.sign(steps[links]) * spans(np.zeros(len(counts), np.intp), counts)
+    return links, np.asarray(far % count, dtype=np.intp)
 
 
 def _runs(marked: Flags, follows: Flags) -> list[Indices]:
@@ -95,7 +96,9 @@ def _runs(marked: Flags, follows: Flags) -> list[Indices]:
     return np.split(np.roll(index, -starts[0]), starts[1:] - starts[0])
 
 
-def _spanning(edit: Edit, own: Footprint, surface: Surface | None, ours: Places, theirs: Places) -> Junction | None:
+def _spanning(
+    edit: Edit, own: Footprint, surface: Surface | None, ours: Places, theirs: Places
+) -> Junction | None:
     ring = np.concatenate([ours, theirs[::-1]])
     ring = ring[ring != np.roll(ring, 1)]
     if len(ring) < 3:
