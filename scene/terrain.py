@@ -103,8 +103,8 @@ class Terrain(Handle):
 
         The options are theirs, with `footprint` and `mute`. A curve gets widths that suit the
         terrain unless they are given, and can start from a `preset`: "pad", "road", "river",
-        "lake" or "plateau". Water goes below the first road instead, and a pad below the first
-        corridor with `meet` that ends on it. The tiles follow at the next `update`, or Blender's
+        "lake" or "plateau". Water goes below the first road instead, and a pad or a road below the
+        corridors with `meet` that end on it. The tiles follow at the next `update`, or Blender's
         own.
         """
         if not isinstance(shape, Area | Corridor):

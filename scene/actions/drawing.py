@@ -14,7 +14,7 @@ from ...core.geometry.rays import first_hit
 from ...core.geometry.rect import Rect
 from ...core.resolve.survey import Survey
 from ..curves import build
-from ..data.members import collection_of
+from ..data.members import collection_of, curves_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
 from ..update import state
@@ -39,7 +39,7 @@ class Drawing:
                 lowest, highest = low + lowest, high + highest
             low, high = min(low, lowest), max(high, highest)
         self._range = low, high
-        self._active = root.earthworks_terrain.active
+        self._stack, self._active = curves_of(root), root.earthworks_terrain.active
         self.curve: Object | None = None
 
     def hit(self, origin: Floats, direction: Floats, beyond: float | None) -> Floats | None:
@@ -89,7 +89,7 @@ class Drawing:
         write_options(
             self.curve, stacking.options_for(self._tiles, self.curve, self._preset, footprint)
         )
-        self._order.settle(self.curve, from_top=True)
+        self._order.settle(self.curve, onto=self._stack)
 
     def _level(self, ring: Floats) -> float:
         """The mean height of the ground within a ring, from a few hundred samples."""
@@ -115,5 +115,6 @@ class Drawing:
     def discard(self) -> None:
         if self.curve is not None:
             stacking.remove(self.root, [self.curve])
+            self._order.store(self._stack)
             self.root.earthworks_terrain.active = self._active
             self.curve = None

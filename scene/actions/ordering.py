@@ -1,7 +1,8 @@
 """Find a new edit its place in the stack, so that a level can be drawn in any order.
 
 An edit meets or bridges only those before it. So water goes below roads, lakes go below rivers, and
-a pad or a roundabout goes below the roads that end on it. Whatever else is new stays on top.
+a pad or a roundabout goes below the roads that end on it. Whatever else is new stays on top,
+but for the side roads that end on it, which are lifted over it: each would hold it to a height.
 """
 
 from collections.abc import Iterable, Sequence
@@ -71,6 +72,27 @@ class _Member:
         ends = (line[index] for line in other.plan.open_lines for index in (0, -1))
         return any(self._is_at(end, reach) for end in ends)
 
+    @cached_property
+    def _span(self) -> Rect:
+        return Rect.enclosing(map(Rect.around, self.plan.open_lines))
+
+    def ends_on(self, other: "_Member", *, or_continues: bool = False) -> bool:
+        """Whether it ends on the side of another's open line, to meet it."""
+        ours, theirs = self._stored, other._stored
+        alike = (self._surface == "WATER") == (other._surface == "WATER")
+        if not (alike and ours.meet and theirs.meet and theirs.protect):
+            return False
+        reach = ours.width + theirs.width / 2 + ours.margin + theirs.margin
+        if not self._span.grown(reach).meets(other._span):
+            return False
+        return any(
+            np.hypot(*(lines.nearest_on(line, end) - end)[:2]) <= reach
+            and (or_continues or np.hypot(*(line[[0, -1]] - end).T[:2]).min() > reach)
+            for own in self.plan.open_lines
+            for end in own[[0, -1]]
+            for line in other.plan.open_lines
+        )
+
     def _is_at(self, point: Floats, reach: float) -> bool:
         """Whether an area or a loop lies within some distance of a point."""
         x, y, _ = point.tolist()
@@ -101,22 +123,50 @@ class Order:
         self._root, self._layer = root, layer_of(root)
         self._members: dict[Object, _Member] = {}
 
-    def settle(self, curve: Object, *, from_top: bool = False) -> None:
-        """Move a curve down to just below the first that it belongs below, if there is one."""
+    def settle(self, curve: Object, *, onto: Sequence[Object] | None = None) -> None:
+        """Put a curve below all that it belongs below. With `onto`, start on top of that stack."""
         listed = filter(None, (each.object for each in self._root.earthworks_terrain.stack))
         if curve.earthworks.surface == "WATER" or any(each.earthworks.meet for each in listed):
             self._members.pop(curve, None)
-            curves = curves_of(self._root)
-            earlier = curves if from_top else curves[: curves.index(curve)]
-            earlier = [each for each in earlier if each != curve]
-            self._move(curves, curve, self._place(curve, earlier, earlier))
+            curves = curves_of(self._root) if onto is None else [*onto, curve]
+            self.store(self._sorted(curves, curve, curves))
 
     def settle_around(self, curve: Object) -> None:
         """For a curve that has become another kind of thing: later ones may belong below it."""
         curves = curves_of(self._root)
         for later in curves[curves.index(curve) + 1 :]:
-            self._move(curves, later, self._place(later, curves[: curves.index(later)], [curve]))
-        self.settle(curve)
+            curves = self._sorted(curves, later, [curve])
+        self.store(self._sorted(curves, curve, curves))
+
+    def store(self, curves: list[Object]) -> None:
+        if curves != curves_of(self._root):
+            set_stack(self._root, curves)
+            state.evaluation_of(self._root).mark_stale()
+
+    def _sorted(self, curves: list[Object], curve: Object, tried: Sequence[Object]) -> list[Object]:
+        """The stack, with a curve below those of `tried` that it belongs below."""
+        index = curves.index(curve)
+        place = self._place(curve, curves[:index], tried)
+        lifted = self._side_roads(curve, curves[:place], tried)
+        below = [each for each in curves[:place] if each not in lifted]
+        above = [each for each in curves[:place] if each in lifted] + curves[place:index]
+        return [*below, curve, *above, *curves[index + 1 :]]
+
+    def _side_roads(
+        self, curve: Object, earlier: Sequence[Object], tried: Iterable[Object]
+    ) -> set[Object]:
+        """Those that end on a curve, with all that end on them, unless the curve does so too."""
+        new, wanted, found = self._member(curve), set(tried), set[Object]()
+        members = [self._member(each) for each in earlier]
+        for index, side in enumerate(members):
+            if side.curve in wanted and side.curve not in found and side.ends_on(new):
+                branch = [side]
+                for later in members[index + 1 :]:
+                    if any(later.ends_on(each, or_continues=True) for each in branch):
+                        branch.append(later)
+                if not any(map(new.ends_on, branch)):
+                    found.update(each.curve for each in branch)
+        return found
 
     def _place(self, curve: Object, earlier: Sequence[Object], tried: Iterable[Object]) -> int:
         """It never goes below an area that would hide it, as a plateau would the pond on it."""
@@ -135,10 +185,3 @@ class Order:
         if curve not in self._members:
             self._members[curve] = _Member(self._layer, curve)
         return self._members[curve]
-
-    def _move(self, curves: list[Object], curve: Object, place: int) -> None:
-        if curves.index(curve) != place:
-            curves.remove(curve)
-            curves.insert(place, curve)
-            set_stack(self._root, curves)
-            state.evaluation_of(self._root).mark_stale()

@@ -3,9 +3,11 @@
 from itertools import permutations
 
 import bpy
+import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.scene.actions.drawing import Drawing
 from support import box, hills
 from support.blender import curve, grid_mesh, select
 
@@ -15,6 +17,12 @@ ops = bpy.ops.earthworks
 LEVEL = {
     "road": ("road", [(10, 100, 100), (150, 100, 100)], False),
     "lane": ("road", [(60, 100, 100), (60, 190, 100)], False),
+    "alley": ("road", [(60, 140, 100), (20, 150, 100)], False),
+    "onward": ("road", [(150, 100, 100), (190, 120, 100)], False),
+    "crossing": ("road", [(30, 60, 100), (35, 125, 100)], False),
+    "hook": ("road", [(60, 130, 100), (130, 130, 100), (130, 100, 100)], False),
+    "bow": ("road", [(60, 130, 100), (110, 165, 100), (20, 195, 100), (60, 190, 100)], False),
+    "brook": ("river", [(40, 160, 100), (100, 130, 100)], False),
     "pad": ("pad", box(150, 85, 180, 115, 100), True),
     "far pad": ("pad", box(150, 150, 180, 180, 100), True),
     "ring": ("road", box(45, 160, 75, 190, 100), True),
@@ -72,6 +80,47 @@ def test_a_pad_or_a_ring_goes_just_below_the_first_road_that_ends_on_it(terrain,
     for name in "road", "lane", "far pad", "ring", "pad":
         add(terrain, name)
     assert names(terrain) == ["pad", "road", "ring", "lane", "far pad"]
+
+
+@pytest.mark.parametrize("add", [by_script, by_button, by_pen, by_preset])
+@pytest.mark.parametrize("order", [*permutations(["road", "lane", "alley"])], ids="-".join)
+def test_side_roads_go_above_the_roads_that_they_end_on(terrain, add, order):
+    for name in order:
+        add(terrain, name)
+    assert names(terrain) == ["road", "lane", "alley"]
+    assert names(terrain)[terrain.root.earthworks_terrain.active] == order[-1]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        ("lane pad river road", "river pad road lane"),
+        ("brook lane river", "river brook lane"),
+        ("crossing onward road", "crossing onward road"),
+        ("lane hook road", "road lane hook"),
+        ("lane bow", "lane bow"),
+    ],
+)
+def test_only_branches_are_lifted(terrain, drawn, expected):
+    for name in drawn.split():
+        by_script(terrain, name)
+    assert names(terrain) == expected.split()
+
+
+def test_of_two_roads_that_end_on_each_other_the_first_stays_first(terrain):
+    for points in [(20, 50), (150, 50), (150, 100)], [(190, 100), (60, 100), (60, 50)]:
+        last = terrain.add_edit(ew.Corridor(points, width=8.0, target="follow", meet=True))
+    assert terrain.edits[-1] == last
+
+
+def test_the_pen_puts_back_what_it_lifted(terrain):
+    by_script(terrain, "lane"), by_script(terrain, "crossing")
+    drawing, points = Drawing(terrain.root, "LINE", "road"), np.array(LEVEL["road"][1], float)
+    for leave in lambda: drawing.show(points - (0, 70, 0)), drawing.discard:
+        drawing.show(points)
+        assert names(terrain) == ["crossing", "Road", "lane"]
+        leave()
+        assert names(terrain)[:2] == ["lane", "crossing"]
 
 
 @pytest.mark.parametrize(("west", "place"), [(100, 0), (157, 0), (175, 1)])
