@@ -122,7 +122,7 @@ class AreaFootprint(Footprint):
             heights[inside] = self._interior.at(*samples.positions(within))
             horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
             z = self.edges.tabulated(self._z)
-            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(z)])
+            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(z)], cell=bank.cell)
             heights[~inside] = joins.at(samples, index[~inside], self.half_width + reach)[0]
         else:
             heights[:] = self._rim_level

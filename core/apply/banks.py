@@ -1,6 +1,6 @@
 """How the ground gets from a footprint's height back to its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Blend:
 
     reach: float
     smooth: bool = False
+    #: The size of the terrain's cells, if it is known. Smooth joins are interpolated by it.
+    cell: float = 0.0
 
     def shape(
         self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
@@ -64,11 +66,11 @@ class Blend:
 
     @property
     def horizon_fingerprint(self) -> bytes:
-        return fingerprint(self.reach)
+        return fingerprint(self.reach, self.cell)
 
     @property
     def without_reach(self) -> "Blend":
-        return Blend(0.0, self.smooth)
+        return replace(self, reach=0.0)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Slopes:
     fill: float
     true_to: float
     reach: float
+    #: As `Blend.cell`.
+    cell: float = 0.0
 
     def clamp(self, ground: Floats, target: Floats | float, distance: Floats | float) -> Floats:
         clamped: Floats = np.maximum(ground, target - distance * self.fill)
@@ -129,11 +133,11 @@ class Slopes:
 
     @property
     def horizon_fingerprint(self) -> bytes:
-        return b""
+        return fingerprint(self.cell)
 
     @property
     def without_reach(self) -> "Slopes":
-        return Slopes(self.cut, self.fill, 0.0, 0.0)
+        return replace(self, true_to=0.0, reach=0.0)
 
 
 Bank = Blend | Slopes

@@ -13,6 +13,7 @@ from ..geometry.edges import Edges, Run
 from ..geometry.ends import end_facing, run_on, squared
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
+from ..kernel.far import spread
 from ..kernel.joins import Facing, Joins
 from ..kernel.nearest import ON_EDGE, distances_to
 from ..kernel.search import Horizon, influence
@@ -133,13 +134,15 @@ class CorridorFootprint(Footprint):
         return bank.horizon(self.half_width, 0.0) if self._smooth else None
 
     def _influence(self, bank: Bank) -> float:
-        return influence(self.edges, max(bank.reach, ON_EDGE), self._horizon(bank))
+        reach = max(bank.reach, ON_EDGE)
+        nodes = spread(self.edges, reach, bank.cell) if self._smooth else 0.0
+        return influence(self.edges, reach + nodes, self._horizon(bank)) + nodes
 
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         return distances_to(self.edges, samples, wanted, reach + ON_EDGE)
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        joins = Joins(self.edges, self._horizon(bank), self._across, self.layers)
+        joins = Joins(self.edges, self._horizon(bank), self._across, self.layers, bank.cell)
         return joins.at(samples, index, reach)
 
     def heights_fingerprint(self, bank: Bank) -> bytes:

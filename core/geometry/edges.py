@@ -230,8 +230,9 @@ class Edges:
             back, ahead = (ends[edge] for ends in self._stretch)
         else:
             back, ahead = np.zeros(edge.shape), self.length[edge]
-        station: Floats = np.maximum(along, back)
-        np.minimum(station, ahead, out=station)
+        station: Floats = along.astype(np.float64)
+        if float(along.min()) < back.max() or float(along.max()) > ahead.min():
+            np.minimum(np.maximum(station, back, out=station), ahead, out=station)
         station += self._station[edge]
         return station
 

@@ -19,6 +19,7 @@ import numpy as np
 from ..arrays import Floats, Indices, flagged, ordered_sum
 from ..field.samples import Samples
 from ..geometry.edges import Edges
+from .far import interpolated
 from .nearest import ON_EDGE
 from .search import Batch, Horizon, batches
 
@@ -27,23 +28,25 @@ class Facing:
     """A batch of samples, with the edges within the horizon weighed or, with none, the nearest."""
 
     def __init__(self, edges: Edges, batch: Batch, horizon: Horizon | None) -> None:
-        (x, y, _), edge = batch.group, batch.edge
-        along, across = edges.project(edge, x[:, :, None], y[:, :, None])
-        station = _by_edge(edges.facing(edge, along, run_on=bool(horizon)), np.float64)
-        precision = np.float32 if horizon else np.float64  # weights need little
-        along, across = _by_edge(along, precision), _by_edge(across, precision)
-        self._edges, edge = edges, edge[:, :, None, None]
+        along, across = _projected(edges, batch, np.float32 if horizon else np.float64)
+        self._edges, edge = edges, batch.edge[:, :, None, None]
+        self._station = edges.facing(edge, along, run_on=bool(horizon))
         self._across, self._half = across, edges.half_width(edge, along)
         gap = edges.squared_distance(edge, along, across)
         np.sqrt(gap, out=gap)
-        gap -= self._half
-        #: How far each sample is within the half-width, as if the ends were round.
-        self.depth: Floats = -gap.min(axis=0).astype(np.float64)
+        if edges.greatest_half:
+            gap -= self._half
+        self._nearest = gap.min(axis=0)
         if horizon:
             self._weight = self._weights(batch, horizon, along, gap).astype(np.float64)
         else:
             self._weight = 1.0 * (np.arange(len(edge)).reshape(-1, 1, 1, 1) == gap.argmin(axis=0))
-        self._station, self._total = station, ordered_sum(self._weight)
+        self._total = ordered_sum(self._weight)
+
+    @property
+    def depth(self) -> Floats:
+        """How far each sample is within the half-width, as if the ends were round."""
+        return np.negative(self._nearest, dtype=np.float64)
 
     def mean(self, values: Floats, times: Floats | None = None) -> Floats:
         """The mean of a quantity from `Edges.tabulated`, `times` a factor for each pair."""
@@ -65,9 +68,9 @@ class Facing:
         goes as 1 / distance, which makes an even ramp between two stretches, and fades out at the
         horizon.
         """
-        edges, nearest = self._edges, -self.depth
+        edges, nearest = self._edges, self._nearest
         scale = np.maximum(nearest, 0) + (edges.greatest_half + ON_EDGE)
-        scale_squared, spare = np.square(scale, dtype=np.float32), np.empty_like(along)
+        scale_squared, spare = scale * scale, np.empty_like(along)
 
         def to_sine(along: Floats) -> Floats:
             np.add(np.square(along, out=spare), scale_squared, out=spare)
@@ -77,20 +80,30 @@ class Facing:
         weight = to_sine(along)
         weight -= to_sine(end)
         weight += 1e-6  # more than rounding can take away
-        near = np.maximum(horizon(nearest).astype(np.float32), gap, out=end)
+        near = np.maximum(horizon(nearest).astype(np.float32, copy=False), gap, out=end)
         near -= gap
         if batch.repeats.any():
             near[batch.repeats] = 0
-        gap += (scale - nearest).astype(np.float32)
+        gap += scale - nearest
         weight *= near
         near /= gap
         weight *= near
         return weight
 
 
-def _by_edge(pairs: Floats, precision: type) -> Floats:
-    """Pairs are projected with their units last, and weighed with them first: each is faster so."""
-    return pairs.transpose(2, 3, 0, 1).astype(precision, order="C")
+def _projected(edges: Edges, batch: Batch, precision: type) -> tuple[Floats, Floats]:
+    """As `Edges.project`. What x and y each add is found in float64, and only summed in less."""
+    (x, y, _), edge = batch.group, batch.edge
+    ux, uy = edges.ux[edge], edges.uy[edge]
+    dx, dy = x[0, :, None] - edges.x[edge], y - edges.y[edge]
+
+    def added(by_col: Floats, by_row: Floats) -> Floats:
+        by_col, by_row = (v.transpose(1, 2, 0).astype(precision, "C") for v in (by_col, by_row))
+        pairs: Floats = by_col[:, :, None].repeat(len(dy), axis=2)  # far faster than broadcasting
+        pairs += by_row[:, :, :, None].repeat(len(dx), axis=3)
+        return pairs
+
+    return added(dx * ux, dy * uy), added(dx * -uy, dy * ux)
 
 
 class Joins(NamedTuple):
@@ -101,9 +114,15 @@ class Joins(NamedTuple):
     #: Gives so many `layers`, each with a value for every sample of a batch.
     read: Callable[[Facing], Sequence[Floats]]
     layers: int = 1
+    #: The size of the terrain's cells, by which far samples are interpolated. With 0, none are.
+    cell: float = 0.0
 
     def at(self, samples: Samples, index: Indices, reach: float) -> Floats:
         """The layers for some samples, all of which are within `reach`."""
+        cell = self.cell if self.horizon else 0.0
+        return interpolated(self.edges, self._measured, samples, index, reach, cell)
+
+    def _measured(self, samples: Samples, index: Indices, reach: float) -> Floats:
         wanted, values = flagged(index, samples.size), np.empty((self.layers, samples.size))
         for batch in batches(self.edges, samples, wanted, reach + ON_EDGE, self.horizon):
             found = self.read(Facing(self.edges, batch, self.horizon))

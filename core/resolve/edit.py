@@ -84,13 +84,14 @@ def resolve_edit(
         notes = edit.notes + target.notes
         return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
     angles = [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]
+    cell = min(ground.grid.cell_size) if ground else 0.0
     daylight = None
 
     def banked(grading: Grading) -> Steps[Grading]:
         nonlocal daylight
         if angles:
             cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
-            bank = Slopes(cut, fill, 0.0, 0.0)
+            bank = Slopes(cut, fill, 0.0, 0.0, cell)
             if ground is None:
                 grading = replace(grading, bank=unsurveyed(grading, bank, edit.limit, height_range))
             else:
@@ -105,7 +106,7 @@ def resolve_edit(
     grading = yield from banked(
         Grading(
             target.footprint,
-            Blend(edit.blend_width, smooth=edit.profile == "smooth"),
+            Blend(edit.blend_width, smooth=edit.profile == "smooth", cell=cell),
             relative=edit.target == "relative",
             mode=edit.mode,
             strength=edit.strength,

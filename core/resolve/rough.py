@@ -41,7 +41,7 @@ def roughly(edit: Edit, ground: Ground, below: Stack, tolerance: float) -> Gradi
     longest = max(result.lines, key=lambda line: float(stations_of(line)[-1]))
     true_to = _SPARE * _reach(grading, Slopes(cut, fill, 0.0, 0.0), longest, ground, tolerance)
     reach = min(_SPARE * true_to, edit.limit or math.inf)
-    bank = Slopes(cut, fill, min(true_to, reach / _SPARE), reach)
+    bank = Slopes(cut, fill, min(true_to, reach / _SPARE), reach, grading.bank.cell)
     return keeping_off(replace(grading, bank=bank), below)
 
 

@@ -141,3 +141,23 @@ def test_a_few_samples_get_the_bits_that_they_have_among_many(seed):
     rng, ground = np.random.default_rng(seed), hills((161, 193), 0.5, ORIGIN)
     edits = [replace(random_edit(rng), target="curve") for _ in range(3)]
     assert_same_in_small_windows(ground, edits, rng)
+
+
+@pytest.mark.parametrize("bank", [{"blend_width": 10.0}, {"cut_angle": 60.0}], ids=str)
+def test_ten_times_the_overlapping_pads_are_at_most_fifteen_times_the_work(monkeypatch, bank):
+    ground, corners = hills((96, 96)), np.random.default_rng(0).uniform(20, 45, (100, 2))
+    pads = [ew.Area(box(x, y, x + 30, y + 30), target="mean", **bank) for x, y in corners]
+    graded, covers = [], Grading._covers
+
+    def counting(grading, samples, *more):
+        graded.append(samples.size)
+        return covers(grading, samples, *more)
+
+    def work(count):
+        graded.clear()
+        with pairs_measured() as pairs:
+            ground.apply(pads[:count])
+        return np.array([sum(graded), sum(pairs)])
+
+    monkeypatch.setattr(Grading, "_covers", counting)
+    assert (work(100) / work(10)).max() < 15
