@@ -91,11 +91,14 @@ def with_nodes(name, steps, outline=STANDARD, skip_tiles=True):
         yield name, times, f"{len(tiles)} tiles, {outline.check(tiles, curve)}"
 
 
-def road(name, steps, what, points=2000, span=3800, preset=None):
-    """Drag the `whole` road, one `point`, or its cut `angle`."""
-    terrain = ew.Terrain.create(hills(SIDE))
-    curve = shapes.curve(shapes.winding(points, span), closed=False)
+def road(name, steps, what, points=2000, span=3800, preset=None, side_road=False):
+    """Drag the `whole` road, one `point`, its cut `angle`, or the `side` road that crosses it."""
+    terrain, line = ew.Terrain.create(hills(SIDE)), shapes.winding(points, span)
+    curve = side = shapes.curve(line, closed=False)
     terrain.add_edit(curve, width=8.0, **{"preset": preset} if preset else {"blend_width": 20.0})
+    if side_road:
+        side = shapes.curve(shapes.crossing(line[points // 2]), closed=False)
+        terrain.add_edit(side, width=8.0, preset=preset)
     terrain.update()
     point = curve.data.splines[0].points[points // 2]
     start = point.co.x
@@ -106,7 +109,9 @@ def road(name, steps, what, points=2000, span=3800, preset=None):
     def steepen(step):
         curve.earthworks.cut_angle = math.radians(50 + 3 * math.sin(step))
 
-    move = {"whole": timing.circling(curve), "point": move_point, "angle": steepen}[what]
+    move = {"point": move_point, "angle": steepen}.get(what) or timing.circling(
+        side if what == "side" else curve
+    )
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
     yield name, times, f"{len(tiles)} of {len(terrain.tiles)} tiles"
@@ -172,6 +177,8 @@ CASES = {
     "road-point": partial(road, what="point", preset="road"),
     "road-angle": partial(road, what="angle", points=200, span=1000, preset="road"),
     "road-whole": partial(road, what="whole", points=200, span=1000, preset="road"),
+    "side-road": partial(road, what="side", preset="road", side_road=True),
+    "met-point": partial(road, what="point", preset="road", side_road=True),
     "height-at": query,
     "undo": undo,
 }
@@ -183,6 +190,8 @@ RATIOS = [
     ("One point of a 2,000-point Road", "road-point", "peer", "0.5"),
     ("The cut angle of a 200-point Road", "road-angle", "peer", "0.5"),
     ("That road, moved whole", "road-whole", "peer", "1.2"),
+    ("A side road that meets a Road, moved whole", "side-road", "peer", "1.2"),
+    ("One point of that Road, at the junction", "met-point", "peer", "0.5"),
     ("Ctrl+Z, above the floor", "undo: own", "peer", ""),
     ("Geometry Nodes on every tile / standard", "peer-every-tile", "standard", ""),
     ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", ""),

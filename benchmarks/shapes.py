@@ -29,6 +29,13 @@ def winding(points, span):
     return np.column_stack([x, y, 100 + 30 * np.sin(x / 170) * np.cos(y / 130)])
 
 
+def crossing(place):
+    """A side road 300 cells long, which ends just past a place on a `winding` road."""
+    along = np.linspace(-270, 30, 40) / np.sqrt(2)
+    x, y = place[0] + along, place[1] - along + 6 * np.sin(along / 30)
+    return np.column_stack([x, y, height(x, y)])
+
+
 def curve(points, *, closed):
     """A curve object through (n, 3) points, with its origin at their mean."""
     import bpy
