@@ -50,12 +50,18 @@ class Surface:
 
 
 class Mouth(NamedTuple):
-    """An open end of infill, towards which the ramp gives way to the banks on either side."""
+    """An open end of infill. Over `length` before it, the banks on either side rise from the ramp."""
 
-    middle: complex
-    #: How far off the infill counts as being there, which falls to nothing over `length`.
-    distance: float
+    one: complex
+    two: complex
     length: float
+
+    def share(self, x: Floats, y: Floats) -> Floats:
+        """How much of those banks stands at some places."""
+        link = self.two - self.one
+        x, y = x - self.one.real, y - self.one.imag
+        part = ((x * link.real + y * link.imag) / abs(link) ** 2).clip(0, 1)
+        return _fading(np.hypot(x - part * link.real, y - part * link.imag), self.length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +98,13 @@ class Junction:
 
     @cached_property
     def plan(self) -> bytes:
-        return fingerprint(self.patch and self.patch.plan, self.infill, self.mouths)
+        tapers = self.mouths and self.surface and (self.mouths, self.surface.plan.plan, self.radius)
+        return fingerprint(self.patch and self.patch.plan, self.infill, tapers)
 
     def lessen(
-        self, distances: Floats, samples: Samples, wanted: Flags | None, reach: float
+        self, own: Footprint, distances: Floats, samples: Samples, wanted: Flags | None, reach: float
     ) -> None:
-        """Take the corners or the infill into `distances`, which have the samples' shape."""
+        """Take the patch into `distances`, which have the samples' shape."""
         if self.patch is None:
             return
         part, key = samples.crop(self.patch.bounds.grown(reach))
@@ -105,9 +112,13 @@ class Junction:
             return
         some = None if wanted is None else wanted.reshape(samples.shape)[key].ravel()
         found = self.patch.distances(part, some, reach) + _INFILL * self.infill
-        for middle, distance, length in self.mouths:
-            x, y = part.positions(np.arange(part.size))
-            found += distance * self._fading(np.hypot(x - middle.real, y - middle.imag), length)
+        if self.mouths and self.surface and len(index := np.flatnonzero(found <= reach)):
+            share = np.max([each.share(*part.positions(index)) for each in self.mouths], axis=0)
+            index, share = index[share > 0], share[share > 0]
+            sides = [own] if self.surface.shape is own else [own, self.surface.plan]
+            some = flagged(index, part.size)
+            room = np.min([each.distances(part, some, self.radius)[index] for each in sides], axis=0)
+            found[index] += share * np.minimum(room, self.radius)
         found[found > reach] = np.inf  # where the footprint itself may be nearer, and unmeasured
         distances[key] = np.minimum(distances[key], found.reshape(part.shape))
 
@@ -128,22 +139,22 @@ class Junction:
         x, y = samples.positions(index)
         west, south, east, north = self.core
         outside = np.hypot(x - x.clip(west, east), y - y.clip(south, north))
-        within = self._fading(outside, self.reach)
-        weight = within * self._fading(gap, self.blend) if self.blend else np.zeros(len(near))
+        within = _fading(outside, self.reach)
+        weight = within * _fading(gap, self.blend) if self.blend else np.zeros(len(near))
         if self.patch:
             # Between footprints each has a say by its nearness, which spans the gap with no step.
             beside = own.distances(samples, flagged(index, samples.size), self.reach)[index]
             beside = np.minimum(beside, self.reach)
-            say = within * self._fading(gap - self.radius, self.radius) / (gap + ON_EDGE)
+            say = within * _fading(gap - self.radius, self.radius) / (gap + ON_EDGE)
             values[2, near] += say
             weight += (1 - weight) * say * beside / (1 + values[2, near] * beside)
         reach = self.reach + self.radius * self.infill  # in a hairpin, the plan is the gap's
         change = weight * (self.surface.heights(samples, index, reach) - values[0, near])
         values[0, near] += np.minimum(change, 0) if self.cuts else change
 
-    @staticmethod
-    def _fading(distance: Floats, over: float) -> Floats:
-        return 1 - ease((distance / over).clip(0, 1))
+
+def _fading(distance: Floats, over: float) -> Floats:
+    return 1 - ease((distance / over).clip(0, 1))
 
 
 def joined(own: Footprint, junctions: Sequence[Junction]) -> Footprint:
@@ -231,7 +242,7 @@ class JoinedFootprint(Footprint):
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         distances = self._own.distances(samples, wanted, reach)
         for junction in self._near(samples, reach):
-            junction.lessen(distances.reshape(samples.shape), samples, wanted, reach)
+            junction.lessen(self._own, distances.reshape(samples.shape), samples, wanted, reach)
         return distances
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:

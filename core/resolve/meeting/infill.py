@@ -20,7 +20,7 @@ from .contacts import Other, watch
 #: So many points along a border make up the widest gap.
 _STEPS = 8
 #: Beside a corridor, a ramp tapers from this share of the widest gap, if it opens out to that.
-_TAPERS, _OPEN = 0.55, 0.75
+_TAPERS, _OPEN = 0.35, 0.75
 
 
 def infill_of(edit: Edit, own: Footprint, survey: Survey) -> list[Junction]:
@@ -119,5 +119,5 @@ def _mouth(ours: Places, theirs: Places, width: float) -> Mouth | None:
     if gaps[0] < _OPEN * width:
         return None
     runs = np.abs(middles - middles[0])
-    length = runs[gaps <= _TAPERS * width].min(initial=min(0.75 * runs.max(), 2 * width))
-    return Mouth(complex(middles[0]), float(gaps[0]) / 2, max(float(length), width / _STEPS))
+    length = runs[gaps <= _TAPERS * width].min(initial=min(runs.max(), 3 * width))
+    return Mouth(complex(ours[0]), complex(theirs[0]), max(float(length), width / _STEPS))
