@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 import earthworks as ew
+from earthworks.core.edits.presets import PRESETS, Sizes
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
@@ -35,6 +36,32 @@ def houses(**options):
     return [ew.Area(plot + at, target="mean", blend_width=16.0, **options) for at in corners]
 
 
+def preset(name, shape, **options):
+    """At the sizes of a narrow road, to suit the small hillside."""
+    preset = PRESETS[name]
+    kind = ew.Area if preset.footprint == "area" else ew.Corridor
+    sizes = Sizes(blend=10.0, width=5.0, diagonal=0.36)
+    width = {"width": sizes.width} if kind is ew.Corridor else {}
+    return kind(shape, **width | preset.options(sizes) | options)
+
+
+def circle(x, y, radius):
+    return (x, y) + radius * np.c_[np.cos(_around), np.sin(_around)]
+
+
+JUNCTIONS = [
+    preset("road", circle(88, 58, 11), closed=True),
+    preset("road", [(0, 42), (77, 56)]),
+    preset("road", [(5, 68), (115, 12)]),
+    preset("road", [(62, 53), (58, 82)], width=4.0),
+    preset("road", [(99, 58), (120, 66)]),
+]
+WATERS = [
+    preset("lake", circle(55, 22, 17), height=3.5, blend_width=10.0),
+    preset("river", np.add(RIVER[20:] * (0.4, 1), (32, 8))),
+    preset("road", [(0, 62), (120, 66)]),
+]
+ROW = [np.array([(0, 0), (17, 0), (17, 22), (0, 22)]) + (16 + 23 * n, 42 + 3 * n) for n in range(4)]
 RIVER_OPTIONS = {"target": "downhill", "smoothing": 30.0, "section": "swale", "depth": 2.5}
 SMOOTH = {"blend_width": 14.0, "profile": "smooth"}
 #: Each picture's frames, from left to right.
@@ -49,6 +76,8 @@ SHEETS = {
         for joins in ("nearest", "smooth")
     ],
     "protect": [houses(protect=False), houses()],
+    "meeting": [JUNCTIONS, WATERS],
+    "infill": [[preset("pad", plot, infill=by) for plot in ROW] for by in (0.0, 8.0)],
     "water": [
         ew.Corridor(RIVER, width=12.0, **RIVER_OPTIONS, **SMOOTH),
         ew.Area(SHORE, target="lowest", depth=5.0, shore_width=18.0, **SMOOTH),

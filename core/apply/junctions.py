@@ -50,7 +50,7 @@ class Surface:
 
 
 class Mouth(NamedTuple):
-    """An open end of infill. Over `length` before it, the banks on either side rise from the ramp."""
+    """An open end of infill. Over `length` before it, the banks beside it rise from the ramp."""
 
     one: complex
     two: complex
@@ -93,8 +93,8 @@ class Junction:
     @cached_property
     def fingerprint(self) -> bytes:
         surface = self.surface and self.surface.fingerprint_within(self.bounds, self.reach)
-        sizes = self.core, self.radius, self.blend, self.cuts
-        return fingerprint(surface, self.plan, sizes)
+        sizes = self.core, self.radius, self.blend, self.cuts, self.infill, self.mouths
+        return fingerprint(surface, self.patch and self.patch.plan, sizes)
 
     @cached_property
     def plan(self) -> bytes:
@@ -102,7 +102,12 @@ class Junction:
         return fingerprint(self.patch and self.patch.plan, self.infill, tapers)
 
     def lessen(
-        self, own: Footprint, distances: Floats, samples: Samples, wanted: Flags | None, reach: float
+        self,
+        own: Footprint,
+        distances: Floats,
+        samples: Samples,
+        wanted: Flags | None,
+        reach: float,
     ) -> None:
         """Take the patch into `distances`, which have the samples' shape."""
         if self.patch is None:
@@ -117,7 +122,9 @@ class Junction:
             index, share = index[share > 0], share[share > 0]
             sides = [own] if self.surface.shape is own else [own, self.surface.plan]
             some = flagged(index, part.size)
-            room = np.min([each.distances(part, some, self.radius)[index] for each in sides], axis=0)
+            room = np.min(
+                [each.distances(part, some, self.radius)[index] for each in sides], axis=0
+            )
             found[index] += share * np.minimum(room, self.radius)
         found[found > reach] = np.inf  # where the footprint itself may be nearer, and unmeasured
         distances[key] = np.minimum(distances[key], found.reshape(part.shape))
