@@ -61,7 +61,7 @@ WATERS = [
     preset("river", np.add(RIVER[20:] * (0.4, 1), (32, 8))),
     preset("road", [(0, 62), (120, 66)]),
 ]
-ROW = [np.array([(0, 0), (17, 0), (17, 22), (0, 22)]) + (16 + 23 * n, 42 + 3 * n) for n in range(4)]
+ROW = [np.add([(0, 0), (17, 0), (17, 22), (0, 22)], (16 + 23 * n, 42 + 3 * n)) for n in range(4)]
 RIVER_OPTIONS = {"target": "downhill", "smoothing": 30.0, "section": "swale", "depth": 2.5}
 SMOOTH = {"blend_width": 14.0, "profile": "smooth"}
 #: Each picture's frames, from left to right.

@@ -67,7 +67,7 @@ def test_infill_is_bank_in_masks_and_counts_in_the_balance():
 @pytest.mark.parametrize("cell", [0.25, 2.0])
 def test_the_inside_of_a_hairpin_has_no_rib(cell):
     ground = ground_from(lambda x, y: 0.1 * y, 160, cell)
-    level, bare = (Level(ground, road(HAIRPIN, offset=-4.0, infill=by)) for by in (40.0, 0))
+    level, bare = (Level(ground, road(HAIRPIN, offset=-4.0, infill=by)) for by in (60.0, 0))
     for x in 60, 100, 125:
         assert spur(level, [(x, 100 - 9 - (130 - x) / 12), (x, 100 + 9 + (130 - x) / 12)]) < 0.05
     assert spur(bare, [(100, 89), (100, 111)]) > 2
