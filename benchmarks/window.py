@@ -1,7 +1,8 @@
 """Time drags in the real window: `BLENDER=blender python benchmarks/window.py [CASE ...]`.
 
 A step is the depsgraph's update with its handlers, plus the add-on's overlay and gizmos. A slice is
-one call of its idle timer, until the exact ground, the guides and the volumes are there.
+one call of its idle timer, until the exact ground, the guides and the volumes are there. The floor
+is the part of a step that is over before any handler is called.
 
 Under Xvfb, Blender draws in software, which says nothing of a real screen. So that is left out: the
 tiles show as bounds, and the time in the graphics card's own `draw` is not counted.
@@ -13,7 +14,20 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-CASES = "standard pad road road-point road-slider wide wide-gizmo town root".split()  # noqa: SIM905
+CASES = {
+    "standard": "G on the standard outline",
+    "pad": "G on that outline with the Pad preset",
+    "road": "G on a 2.5 km Road",
+    "road-point": "G on one of its points",
+    "road-slider": "Its cut angle",
+    "road-junctions": "G on that road, with six others that meet it",
+    "wide": "G on an outline 1,600 cells across",
+    "wide-gizmo": "Its blend width, by the gizmo",
+    "town": "G on one of 966 buildings",
+    "town-block": "G on 64 of them",
+    "town-whole": "G on them all",
+    "root": "G on the terrain, under the road",
+}
 SIDE, STEPS = 4097, 20
 
 
@@ -44,13 +58,14 @@ class Clock:
 
 
 def watched():
-    """Return a clock on all that a step does. The idle timer is left for the caller to run."""
+    """Return clocks on a step, and on its floor. The idle timer is left for the caller to run."""
     import bpy
     from bl_ext.user_default.earthworks.panels import drafts, gizmos, overlay
     from bl_ext.user_default.earthworks.scene import idle
 
-    clock = Clock()
-    bpy.app.handlers.depsgraph_update_pre.insert(0, clock.start)
+    clock, floor = Clock(), Clock()
+    bpy.app.handlers.depsgraph_update_pre[:0] = clock.start, floor.start
+    bpy.app.handlers.depsgraph_update_post.insert(0, floor.stop)
     bpy.app.handlers.depsgraph_update_post.append(clock.stop)
     overlay.unregister()
     overlay.draw, drafts.present = clock.around(overlay.draw), clock.around(drafts.present, -1)
@@ -58,7 +73,7 @@ def watched():
     prepare = clock.around(gizmos.EditGizmos.draw_prepare)
     gizmos.EditGizmos.draw_prepare = lambda self, context: prepare(self, context)
     idle.unregister()
-    return clock
+    return clock, floor
 
 
 def edit_for(case, terrain):
@@ -69,8 +84,12 @@ def edit_for(case, terrain):
     ew, middle = hands.ew, SIDE // 2 - 47.7
     if case.startswith("road") or case == "root":
         line = shapes.winding(330, 1680) + np.array([1100, 1100, 0])  # 2.5 km
-        return terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
-    if case == "town":
+        road = terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
+        for count, end in enumerate(line[40::50] if case == "road-junctions" else ()):
+            side = end + np.linspace((-60 * (count % 2), 60 * (count % 2), 0), (200, -200, 0), 12)
+            terrain.add_edit(shapes.curve(side, closed=False), preset="road", width=6.0)
+        return road
+    if case.startswith("town"):
         house, options = np.array([(0, 0), (12, 0), (12, 9), (0, 9)]), {"independent": True}
         places = [(1700 + 22 * (index % 32), 1700 + 20 * (index // 32)) for index in range(966)]
         houses = [
@@ -83,7 +102,7 @@ def edit_for(case, terrain):
     return terrain.add_edit(shapes.curve(ring, closed=True), **options)
 
 
-def moves(case, curve):
+def moves(case, terrain, curve):
     """Start a drag. Return a function that makes one step of it, and one that ends it."""
     import bpy
     import hands
@@ -107,7 +126,9 @@ def moves(case, curve):
         return mouse, lambda: release("LEFTMOUSE")
     if case == "root":
         hands.call(bpy.ops.object.select_all, action="DESELECT")
-        curve.earthworks.terrain.select_set(True)
+        terrain.root.select_set(True)
+    for edit in {"town-block": terrain.edits[448:512], "town-whole": terrain.edits}.get(case, ()):
+        edit.curve.select_set(True)
     if case == "road-point":
         hands.call(bpy.ops.object.mode_set, mode="EDIT")
         for index, point in enumerate(curve.data.splines[0].points):
@@ -132,7 +153,7 @@ def drags(*cases):
     unit = peer.unit(ew)
     print(f"FIGURE Blender {bpy.app.version_string}: P is {unit:.0f} ms")
 
-    terrain, clock = ew.Terrain.create(ew.Heightfield(shapes.hills(SIDE))), watched()
+    terrain, (clock, floor) = ew.Terrain.create(ew.Heightfield(shapes.hills(SIDE))), watched()
     for tile in terrain.tiles:
         tile.display_type = "BOUNDS"
     for case in cases:
@@ -140,19 +161,21 @@ def drags(*cases):
         terrain.update()
         settings = terrain.root.earthworks_terrain
         settings.picked = [member.object for member in settings.stack].index(curve)
-        near = case in ("standard", "pad", "town", "road-point")
+        near = case in ("standard", "pad", "road-point") or case.startswith("town")
         yield from hands.look((2040, 2040, 120), 700 if near else 3000)
         yield from hands.move((700, 450))
         while idle.tick() < 0.1:
             yield
-        move, end = moves(case, curve)
+        move, end = moves(case, terrain, curve)
         yield from hands.frames()
-        steps, drafted = [], 0
+        steps, floors, drafted = [], [], 0
         for step in range(STEPS):
             clock.lap()
+            floor.lap()
             move(step)
             yield from hands.frames()
             steps.append(clock.lap())
+            floors.append(floor.lap())
             drafted += bool(hands.draft())
         end()
         yield 0.3
@@ -162,8 +185,9 @@ def drags(*cases):
             slices.append(1000 * (time.perf_counter() - start))
         (median, slow), longest = np.percentile(steps, [50, 90]), max(slices)
         print(
-            f"FIGURE {case:12} step {median:5.1f} ms, 90th {slow:5.1f} = {slow / unit:.2f} P,",
-            f"longest {max(steps):4.0f}; {drafted:2} of {STEPS} drafts;",
+            f"FIGURE {case:14} step {median:5.1f} ms, 90th {slow:5.1f} = {slow / unit:.2f} P,",
+            f"longest {max(steps):4.0f}, floor {np.median(floors):4.1f};",
+            f"{drafted:2} of {STEPS} drafts;",
             f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P",
         )
         hands.call(bpy.ops.object.mode_set, mode="OBJECT")

@@ -8,7 +8,7 @@ from bpy.types import Object, Window
 from ..core.steps import Steps
 from .actions import sculpting
 from .data.members import active_curve
-from .update import guides, live, main_thread, pacing, quantities, state
+from .update import guides, live, main_thread, pacing, quantities, state, tripwire
 from .update.evaluation import Evaluation
 
 #: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
@@ -48,6 +48,7 @@ def _tick_within(seconds: float) -> None:
 
 def _finish_draft(terrain: Evaluation, window: Window) -> None:
     pacing.finish_slice(terrain, window.view_layer)
+    tripwire.arm()
     _tick_within(_AT_ONCE if terrain.job else _SOON)
     if not terrain.draft:
         _redraw(window)

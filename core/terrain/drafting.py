@@ -86,10 +86,15 @@ class Drafter:
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
         self._measures: dict[object, Measures] = {}
-        for place in sorted(dragged):
+        self._dragged, self._room = sorted(dragged), 0
+        for place in self._dragged:
             self._take_out(place)
-        for place in sorted(dragged):
-            self._find_followers(place, resolved[place].grading)
+
+    def allow_follower(self) -> None:
+        """Each costs about what a dragged edit does. Those with no room stay as they were."""
+        self._room = min(len(self._followers) + 1, _MOST_FOLLOWERS)
+        for place in self._dragged:
+            self._find_followers(place, self._resolved[place].grading)
 
     def resolve(self, dragged: Sequence[tuple[int, Edit]]) -> Stack:
         """Resolve the dragged edits, and the later corridors that meet them."""
@@ -128,9 +133,9 @@ class Drafter:
         self._stills.clear()
 
     def _find_followers(self, place: int, grading: Grading | None) -> None:
-        if grading and grading.protected:
+        if grading and grading.protected and len(self._followers) < self._room:
             for later, _ in self._touching(grading.footprint.region):
-                room = len(self._followers) < _MOST_FOLLOWERS
+                room = len(self._followers) < self._room
                 if room and later > place and _meets(self._resolved[later].edit):
                     self._followers.append(later)
                     self._take_out(later)

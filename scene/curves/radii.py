@@ -46,13 +46,15 @@ def allow_for_earlier_scale(curve: Object, *, by_script: bool) -> None:
         stored.unit_radius = 1.0 if meant else radius
 
 
-def follow_applied_scale(curve: Object) -> None:
+def follow_applied_scale(curve: Object, *, reshaped: bool = True) -> None:
     """Note a curve's scale and radii. If one has gone into the other since, allow for it."""
     if curve.library:
         return
     stored = curve.earthworks
-    scale, radius = np.abs(curve.matrix_basis.to_scale()), float(of(curve).mean())
-    *last_scale, last_radius = stored.last_seen
+    sizes, (*last_scale, last_radius) = curve.matrix_basis.to_scale(), stored.last_seen[:]
+    if last_radius and not reshaped and list(map(abs, sizes[:])) == last_scale:
+        return
+    scale, radius = np.abs(sizes), float(of(curve).mean())
     if last_radius and scale.all() and not math.isclose(radius, last_radius, rel_tol=1e-5):
         factor = math.hypot(*(last_scale / scale)) / math.sqrt(3)  # Blender's, for any scale
         if math.isclose(radius, last_radius * factor, rel_tol=1e-4):

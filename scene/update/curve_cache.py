@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
+from ...core.steps import Steps
 from ..curves import radii
 from ..curves.edits import edits_from
 from ..curves.loops import require_no_loop
@@ -70,8 +71,10 @@ class CurveCache:
             }
         return bool(self.stale)
 
-    def refresh(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
-        for uid in list(self.stale):
+    def refreshing(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+        for done, uid in enumerate(list(self.stale)):
+            if done:
+                yield
             curve = self.curves[uid]
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)

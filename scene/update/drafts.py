@@ -29,8 +29,8 @@ from .outcome import Outcome
 _VERTICES = 100_000
 #: If the mesh takes longer than this many seconds, step after step, it gets a quarter of them.
 _SECONDS = 0.016
-#: Of more curves than this, the rest stay where they were until the hand is still.
-_MOST_CURVES = 16
+#: One more road follows those that it meets whenever a step would then take no longer than this.
+FOLLOWING = 0.025
 
 
 class Draft:
@@ -68,7 +68,7 @@ class Draft:
         """Show the `moved` curves as they have been `read`. Tiles not `behind` show `outcome`."""
         fresh = not moved <= self.curves
         self.curves |= moved
-        places = {uid: outcome.places_of(uid) for uid in sorted(self.curves)[:_MOST_CURVES]}
+        places = {uid: outcome.places_of(uid) for uid in self.curves}
         if fresh or self._drafter is None or self._drafter[0] is not outcome:
             dragged = [place for span in places.values() for place in span]
             at_hand = partial(tiles.shown, behind=set(behind))
@@ -77,6 +77,7 @@ class Draft:
         edits = [(places[u].start, edit) for u in places if u in read for edit in read[u].edits]
         lines = _segments(edit for _, edit in edits)
         self.lines = transformed(tiles.frame.to_world, lines).astype(np.float32)
+        began = time.perf_counter()
         stack = drafter.resolve(edits)
         changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
         shown = _in_view(tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys()))
@@ -84,6 +85,9 @@ class Draft:
         started = time.perf_counter()
         self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
         self._times.append(time.perf_counter() - started)
+        count = max(len(stack.gradings), 1)
+        if (time.perf_counter() - began) * (count + 1) / count < FOLLOWING:
+            drafter.allow_follower()
         if min(self._times) > _SECONDS:
             self._vertices = _VERTICES // 4
         self.matrix = tiles.frame.to_world.copy()
@@ -104,7 +108,8 @@ class Draft:
 
     def clear(self) -> None:
         """Show the tiles again. This is safe whatever has been deleted or undone."""
-        objects = [obj for obj in bpy.data.objects if obj.session_uid in self._hidden]
+        every = bpy.data.objects if self._hidden else ()
+        objects = [obj for obj in every if obj.session_uid in self._hidden]
         for scene in bpy.data.scenes:
             for layer in scene.view_layers:
                 if layer.depsgraph:
@@ -139,6 +144,8 @@ def _in_view(tiles: Tiles, indices: list[int]) -> list[int]:
     for window in bpy.context.window_manager.windows:
         for area in (each for each in window.screen.areas if each.type == "VIEW_3D"):
             for region in (each for each in area.regions if each.type == "WINDOW"):
+                if region.data is None:  # it has yet to be drawn
+                    return indices
                 x, y, _, w = np.moveaxis(corners @ np.array(region.data.perspective_matrix).T, 2, 0)
                 seen |= ~np.array([x > w, x < -w, y > w, y < -w]).all(axis=2).any(axis=0)
     return [index for index, is_seen in zip(indices, seen, strict=True) if is_seen]

@@ -23,6 +23,13 @@ from .pause import Pause
 
 log = logging.getLogger("earthworks")
 
+_TILES_A_STEP, _RECTS_A_STEP = 16, 128
+
+
+def _batches(indices: set[int]) -> list[list[int]]:
+    ordered = sorted(indices)
+    return [ordered[at : at + _TILES_A_STEP] for at in range(0, len(ordered), _TILES_A_STEP)]
+
 
 class Evaluation:
     """All that is remembered of one terrain between updates. None of it is saved."""
@@ -36,6 +43,8 @@ class Evaluation:
         self._version: bytes | None = None
         #: Whether there is anything to do.
         self.pending = True
+        #: Whether any of that is news since the curves were last read.
+        self.heard = True
         #: Whether the root's lists of tiles and curves, or the tiles' transforms, may have changed.
         self.relist = True
         #: The tiles that Blender has reported a change to, which may be hand work.
@@ -91,10 +100,14 @@ class Evaluation:
             self.forget_objects()
         self.mark_stale()
 
+    def start_over(self) -> None:
+        """Hear of a change, which any work in progress knows nothing of."""
+        self.pending, self.heard, self.job = True, True, None
+
     def mark_stale(self, *, curves: bool = False) -> None:
         """Have the next update list the members again and, with `curves`, read every curve."""
-        self.pending = self.relist = True
-        self.job = None
+        self.start_over()
+        self.relist = True
         if curves:
             self.curve_cache.stale |= self.curve_cache.curves.keys()
 
@@ -102,14 +115,14 @@ class Evaluation:
         """Hear that an object has changed."""
         if uid in self.curve_cache.curves:
             self.curve_cache.stale.add(uid)
-            self.pending, self.job = True, None
+            self.start_over()
         elif self._tiles and uid in self._tiles.index:
             if self.writing:
                 return
-            self.job = None
+            self.start_over()
             if geometry:
                 self._touched.add(self._tiles.index[uid])
-            self.pending, self.relist = True, self.relist or transform
+            self.relist |= transform
         elif uid == self.root.session_uid:
             self.root_moved |= transform
             self.mark_stale()
@@ -123,7 +136,7 @@ class Evaluation:
             self.mark_stale()
         if self.curve_cache.animated:
             self.curve_cache.stale |= self.curve_cache.animated & self.curve_cache.curves.keys()
-            self.pending, self.job = True, None
+            self.start_over()
 
     def placed(self) -> Tiles:
         """The tiles, to ask where they lie. Unlike `update_now`, this mostly takes no time."""
@@ -185,21 +198,33 @@ class Evaluation:
     def steps(self, depsgraph: Depsgraph, most_vertices: float = math.inf) -> Steps[Tiles]:
         """The update, with the live update paused. It may be dropped between any two steps.
 
-        The first step reads the curves. One that writes tiles takes about `most_vertices`.
+        A step that writes tiles takes about `most_vertices`.
         """
+        tiles = yield from self.reading(depsgraph)
+        yield
+        return (yield from self.updating(tiles, depsgraph, most_vertices))
+
+    def reading(self, depsgraph: Depsgraph) -> Steps[Tiles]:
+        """The first part of `steps`: take hand work, and read the curves."""
         require_editable(self.root)
         tiles = self._current_tiles(depsgraph)
-        self.pending, self.figuring, self.root_moved = True, None, False
-        to_check, last = self._maybe_stale | self._touched, self.outcome
-        self._maybe_stale = {i for i in to_check if not tiles.shows(i, last.stack, last.masks)}
+        self.pending, self.figuring, self.root_moved, self.heard = True, None, False, False
+        to_check, last, stale = self._maybe_stale | self._touched, self.outcome, set[int]()
+        for some in _batches(to_check):
+            yield
+            stale |= {i for i in some if not tiles.shows(i, last.stack, last.masks)}
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
         if (restored := self._restored) is not None:
-            to_check = self._maybe_stale | {tiles.index[u] for u in restored & tiles.index.keys()}
-            self._restored = None
-        self._changed += tiles.take_hand_work(to_check - self._touched)
-        self._touched.clear()
-        self.curve_cache.refresh(tiles, depsgraph)
-        yield
+            to_check = stale | {tiles.index[u] for u in restored & tiles.index.keys()}
+        for some in _batches(to_check - self._touched):
+            yield
+            self._changed += tiles.take_hand_work(some)
+        self._maybe_stale, self._touched, self._restored = stale, set(), None
+        yield from self.curve_cache.refreshing(tiles, depsgraph)
+        return tiles
+
+    def updating(self, tiles: Tiles, depsgraph: Depsgraph, most_vertices: float) -> Steps[Tiles]:
+        """The rest: resolve, and write."""
         while True:
             yield from self._resolve(tiles, depsgraph)
             yield from self._write(tiles, most_vertices)
@@ -224,7 +249,11 @@ class Evaluation:
             changed=self._changed,
         )
         outcome = Outcome(resolved, read, standard_masks=bool(self.root.earthworks_terrain.masks))
-        dirty = [*self._changed, *last.stack.differences(outcome.stack)]
+        dirty = list(self._changed)
+        for rect in last.stack.differences(outcome.stack):
+            dirty.append(rect)
+            if not len(dirty) % _RECTS_A_STEP:
+                yield
         self._ground_is_newer |= bool(self._changed)
         version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
         if outcome.masks != last.masks:

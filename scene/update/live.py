@@ -14,7 +14,7 @@ from ..curves import radii
 from ..data import callbacks, duplicates, members
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import main_thread, pacing, rendering, state
+from . import main_thread, pacing, rendering, state, tripwire
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
@@ -91,7 +91,7 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
         if isinstance(block := update.id, Object):
             uid, moved = block.original.session_uid, update.is_updated_transform
             if members.edit_root(block.original):  # even while its terrain is paused
-                radii.follow_applied_scale(block.original)
+                radii.follow_applied_scale(block.original, reshaped=update.is_updated_geometry)
             for terrain in state.current().evaluations.values():
                 terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
 
@@ -112,6 +112,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
     if not state.current().rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
         _run(scene, depsgraph, by_hand=by_hand)
+        tripwire.arm_when_drawn()
 
 
 def _follow_selection(active: Object | None) -> None:
@@ -120,7 +121,7 @@ def _follow_selection(active: Object | None) -> None:
         state.current().active_object = uid
         if active and (root := members.edit_root(active)) and is_editable(root):
             members.activate(root, active)
-            state.evaluation_of(root).pending = True  # levels of detail follow the active edit
+            state.evaluation_of(root).start_over()  # levels of detail follow the active edit
 
 
 def _after_budget_change(root: Object) -> None:
@@ -262,9 +263,11 @@ def register() -> None:
         getattr(handlers, event).append(handlers.persistent(handler))
     callbacks.budget_listeners.add(_after_budget_change)
     main_thread.register()
+    tripwire.register()
 
 
 def unregister() -> None:
+    tripwire.unregister()
     main_thread.unregister()
     for event, handler in _HANDLERS:
         if handler in (listed := getattr(handlers, event)):

@@ -13,6 +13,8 @@ from .evaluation import Evaluation
 FRAME, SLICE = 0.02, 0.012
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
+#: More curves than this take too long even to read in a step of a drag.
+MOST_CURVES = 8
 #: How many vertices are written at once, in a step of a drag and in a slice.
 _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
@@ -31,32 +33,37 @@ def advance(steps: Steps[object], seconds: float) -> bool:
 
 @state.paused()
 def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
+    if terrain.draft and terrain.tiles and not terrain.heard:  # the change is no concern of ours
+        terrain.draft.hide(terrain.tiles, depsgraph)
+        return
     started, terrain.job = time.perf_counter(), None
     carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
     root = {terrain.root.session_uid} if carried else set()
-    if root and (terrain.draft or root <= terrain.slow):
+    if (root or len(terrain.curve_cache.stale) > MOST_CURVES) and (
+        terrain.draft or root & terrain.slow or not advance(terrain.reading(depsgraph), FRAME)
+    ):
         _hold(terrain, root)
         return
-    steps = terrain.steps(depsgraph, _IN_FRAME)
-    next(steps)
-    tiles, moved = terrain.tiles, root or terrain.moved_curves
-    if tiles is None or not (moved or terrain.draft):
+    tiles = finished(terrain.reading(depsgraph))
+    moved = root or terrain.moved_curves
+    steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
+    if not (moved or terrain.draft):
         finished(steps)
     elif not (terrain.draft or moved <= terrain.slow) and advance(steps, FRAME):
         terrain.slow = moved if time.perf_counter() - started > FRAME else set()
-    elif root:
-        _hold(terrain, root)
+    elif root or len(moved | (terrain.draft.curves if terrain.draft else moved)) > MOST_CURVES:
+        _hold(terrain, moved)
     else:
         terrain.draft = terrain.draft or Draft()
         read, behind = terrain.curve_cache.read, terrain.backlog.indices
         terrain.draft.show(tiles, terrain.outcome, behind, read, moved, depsgraph)
 
 
-def _hold(terrain: Evaluation, root: set[int]) -> None:
-    """While the whole terrain is moved, its own tiles are the draft: they go along as they are."""
+def _hold(terrain: Evaluation, moved: set[int]) -> None:
+    """While the whole terrain or a crowd of curves is moved, the tiles are their own draft."""
     draft = terrain.draft = terrain.draft or Draft()
     draft.clear()
-    draft.curves, draft.changed = root, time.monotonic()
+    draft.curves, draft.changed, terrain.heard = moved, time.monotonic(), False
 
 
 @state.paused()

@@ -27,7 +27,9 @@ def take_back(tiles: Tiles, places: Sequence[Place | None], stored: StoredGround
     if shown and not any(earlier) and is_off_grid(tiles, *next(iter(shown.items())), stored):
         earlier = [_unseen(tiles, shown, stored)] * len(places)
     for index, place in shown.items():
-        if (before := earlier[index]) is None:
+        if (before := earlier[index]) is None or not _corner_stayed(
+            tiles, index, before, place, stored
+        ):
             continue
         obj, rest = (
             tiles.objects[index],
@@ -50,6 +52,16 @@ def is_off_grid(tiles: Tiles, index: int, place: Place, stored: StoredGround) ->
     vertices = tiles.objects[index].data.vertices
     corners = np.array([axis[[0, -1]] for axis in place.axes(stored)], dtype=np.float32).T
     return len(vertices) > 0 and not np.array_equal(corners, [vertices[i].co[:2] for i in (0, -1)])
+
+
+def _corner_stayed(
+    tiles: Tiles, index: int, before: Upright, place: Place, stored: StoredGround
+) -> bool:
+    """Whether a tile's last vertex is where it was in the world. It takes no time."""
+    mesh, (xs, ys) = tiles.objects[index].data, place.axes(stored)
+    rest = xs[-1], ys[-1], mesh.attributes[meshes.WRITTEN].data[-1].value
+    points = np.array([[rest], [mesh.vertices[-1].co[:]]], dtype=np.float32)
+    return _agree(before, points[0], tiles.transforms[index], points[1])
 
 
 def _has_grid(tiles: Tiles, index: int, place: Place) -> bool:

@@ -23,6 +23,7 @@ def winding(y, count=400):
 def drafted(ground, edits, place, moved, vertices=300_000, **more):
     """The draft's (x, y, z), with one of some edits moved."""
     drafter = Drafter(ground, resolve_stack(edits, ground), [place], **more)
+    drafter.allow_follower()
     drafter.mesh(drafter.resolve([(place, edits[place])]), [ground.grid.bounds], vertices)
     return drafter.mesh(drafter.resolve([(place, moved)]), [ground.grid.bounds], vertices)
 

@@ -3,6 +3,7 @@
 import bpy
 import hands
 import numpy as np
+from bl_ext.user_default.earthworks.scene.update import drafts as drafting
 from bl_ext.user_default.earthworks.scene.update import pacing
 
 ew = hands.ew
@@ -85,6 +86,7 @@ def drafts():
 
     for ask in (
         by_script,
+        lambda: bpy.context.view_layer.update(),  # with nothing changed
         lambda: terrain.height_at([(0, 0)]),
         lambda: bpy.ops.wm.save_as_mainfile(filepath=bpy.app.tempdir + "draft.blend", copy=True),
         render,
@@ -95,7 +97,7 @@ def drafts():
 
 
 def roads_that_meet():
-    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    pacing.FRAME, pacing.STILL, drafting.FOLLOWING = 0.0, np.inf, np.inf
     terrain, ground = yield from hands.hills()
     bpy.ops.curve.primitive_bezier_curve_add()
     main = bpy.context.object
@@ -114,7 +116,8 @@ def roads_that_meet():
     yield from hands.until(lambda: not hands.draft())
     yield from _hurry("G", "PRESS")
     yield from _hurry("G", "RELEASE")
-    yield from _hurry("MOUSEMOVE", "NOTHING", (0, 50))
+    for _ in range(2):
+        yield from _hurry("MOUSEMOVE", "NOTHING", (0, 25))
     x, y, z = hands.draft().mesh.positions.T + np.reshape([*ground.origin, 0], (3, 1))
     before = hands.shown(terrain, ground)
     yield from hands.screenshot("draft")

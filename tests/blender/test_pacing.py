@@ -1,0 +1,110 @@
+"""What a step of a drag by hand, and a slice after it, may do. It counts work, never time."""
+
+from functools import partial
+
+import bpy
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.scene.data import meshes
+from earthworks.scene.update import curve_cache, live, pacing, state
+from support import box, hills
+from support.blender import assert_shows, curve, linked
+
+
+@pytest.fixture(autouse=True)
+def slow_machine(monkeypatch):
+    """No step fits a frame, and a slice is one step."""
+    for name in "FRAME", "SLICE", "STILL":
+        monkeypatch.setattr(pacing, name, 0.0)
+
+
+def by_hand():
+    """An update as Blender's event loop makes it."""
+    real = live._after_update
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(live, "_after_update", lambda *given, **_: real(*given, by_hand=True))
+        bpy.context.view_layer.update()
+
+
+def calls(owner, name, work):
+    """The first argument of each call that `work` makes to a function."""
+    made, real = [], getattr(owner, name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(owner, name, lambda first, *more: made.append(first) or real(first, *more))
+        work()
+    return made
+
+
+def slices(terrain):
+    evaluation = state.evaluation_of(terrain.root)
+    while evaluation.draft:
+        yield partial(pacing.finish_slice, evaluation, bpy.context.view_layer)
+
+
+def houses(east=0):
+    corners = [(x + east, y) for x in range(5, 80, 15) for y in range(5, 60, 15)]
+    return [ew.Area(box(x, y, x + 8, y + 8), target="mean", blend_width=5.0) for x, y in corners]
+
+
+@pytest.fixture
+def town():
+    ground = hills((70, 100))
+    terrain = ew.Terrain.create(ground)
+    curves = [terrain.add_edit(each).curve for each in houses()]
+    terrain.update()
+    return ground, terrain, curves
+
+
+def test_a_dragged_crowd_is_read_only_in_the_slices_after_it(town):
+    ground, terrain, curves = town
+    for most in 1, 0, 0:
+        for each in curves:
+            each.location.x += 2
+        assert len(calls(curve_cache, "read_lines", by_hand)) <= most
+    read = [len(calls(curve_cache, "read_lines", each)) for each in slices(terrain)]
+    assert max(read) == 1 and sum(read) == len(curves)
+    assert_shows(terrain, ground.apply(houses(6)))
+
+
+@pytest.mark.parametrize("after", range(0, 50, 7))
+def test_a_drag_may_interrupt_the_slices_anywhere(town, after):
+    ground, terrain, curves = town
+    for each in curves:
+        each.location.x += 4
+    by_hand()
+    for _, each in zip(range(after), slices(terrain), strict=False):
+        each()
+    curves[0].location.x -= 4
+    by_hand()
+    for each in slices(terrain):
+        each()
+    assert_shows(terrain, ground.apply([houses()[0], *houses(4)[1:]]))
+
+
+def test_an_unrelated_change_does_not_put_the_exact_ground_off(town):
+    ground, terrain, curves = town
+    other = linked("Other")
+    terrain.update()
+    curves[-1].location.x += 4
+    by_hand()
+    for count, each in enumerate(slices(terrain)):
+        each()
+        other.location.x += 1
+        by_hand()
+        assert count < 100
+    assert count > 1
+    assert_shows(terrain, ground.apply([*houses()[:-1], houses(4)[-1]]))
+
+
+@pytest.mark.skipif(not meshes.LIVE_NORMALS, reason="Large tiles are slow to shade")
+def test_no_step_or_slice_of_a_moved_root_reads_all_the_tiles():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((1025, 1025))))
+    terrain.add_edit(curve(box(300, 300, 340, 340, 9)), blend_width=10.0)
+    terrain.update()
+    terrain.root.location.x += 5
+    assert not calls(meshes, "read", by_hand)
+    read = [len(set(calls(meshes, "read", each))) for each in slices(terrain)]
+    assert 0 < max(read) <= len(terrain.tiles) / 4
+    assert terrain.height_at([(301, 320), (289, 320)]).tolist() == [9, 0]
