@@ -18,6 +18,7 @@ from ..geometry.region import NOTHING, Region
 from ..kernel.nearest import ON_EDGE
 from ..steps import Steps
 from . import grade_line
+from .aim import Aim
 from .balance import balanced
 from .daylight import Daylight, daylighted, unsurveyed
 from .graded_blocks import GradedBlocks
@@ -44,6 +45,7 @@ class ResolvedEdit:
     daylight: Daylight | None = None
     #: The stretches of the centre line that the notes speak of, with (x, y, z) points.
     marks: Sequence[Floats] = ()
+    aim: Aim | None = None
 
     @property
     def bounds(self) -> Rect:
@@ -71,15 +73,24 @@ def resolve_edit(
     height_range: tuple[float, float],
     last: Daylight | None = None,
     disturbed: Region = NOTHING,
+    aim: Aim | None = None,
 ) -> Steps[ResolvedEdit]:
-    """For `last` and `disturbed`, which only save work, see `daylighted`."""
+    """The last three only save work. For `last` and `disturbed`, see `daylighted`.
+
+    `aim` is that of the edit's last version, if the terrain under it has not changed since.
+    """
     ground = site.blocks.ground if site.blocks else None
     survey = Survey(ground, below, blocks=site.blocks)
     independent = Survey(ground, below, independent=True)
     read = independent if edit.independent else survey
     likely = last.next_look if last and edit.sloped else edit.blend_width
     likely = max(likely, ON_EDGE)
-    target = yield from targeted(edit, read, site.measures, likely)
+    if aim and aim.serves(edit, below):
+        target = aim.target
+        read.include(aim.surveyed)
+    else:
+        target = yield from targeted(edit, read, site.measures, likely)
+        aim = Aim(edit, target._replace(lifted=None), read.region)
     if target.footprint is None:
         notes = edit.notes + target.notes
         return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
@@ -127,7 +138,7 @@ def resolve_edit(
     lines = [line + np.array([0, 0, grading.lift]) for line in target.lines]
     notes = edit.notes + target.notes + (daylight.notes if daylight else ())
     regions = survey.region, independent.region
-    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, target.marks)
+    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, target.marks, aim)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

@@ -135,6 +135,8 @@ class _Update:
         self._site = Site(GradedBlocks(ground) if ground else None, self.results.measures)
         #: For each result, where the terrain that it has read has changed.
         self._disturbed: defaultdict[int, list[Region]] = defaultdict(list)
+        #: The results near which anything below has changed.
+        self._unsettled: set[int] = set()
         #: Which results must be resolved again, and which only need `keep_off` listed again.
         self.stale, self._relist = np.zeros((2, len(edits)), dtype=bool)
         # `_pass_on` asks about the same two gradings for each kind of place.
@@ -163,7 +165,8 @@ class _Update:
         if self.stale[index]:
             same_grid = old.grading and old.grading.measures is self._site.measures
             known = old.daylight if same_grid else None, Region.joining(self._disturbed[index])
-            new = yield from resolve_edit(old.edit, self._site, below, height_range, *known)
+            aim = old.aim if same_grid and index not in self._unsettled else None
+            new = yield from resolve_edit(old.edit, self._site, below, height_range, *known, aim)
             self._site.measures.supersede(*(_measured(each.grading) for each in (old, new)))
         else:
             new = replace(old, grading=old.grading and keeping_off(old.grading, below))
@@ -176,6 +179,7 @@ class _Update:
             for index in self.results._near(place, region.bounds, 0):
                 self.stale[index] |= _places(self.results[index])[place].meets(region)
                 self._disturbed[index].append(region)
+                self._unsettled.add(index)
 
     def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
         """Mark the results from `start` on that one grading in place of another matters to."""
@@ -196,6 +200,7 @@ class _Update:
         bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
         for index in self.results._near(place, bounds, start):
             result = self.results[index]
+            self._unsettled.add(index)
             if place == _SURVEYED and result.daylight:
                 self._disturbed[index].append(self._difference(old, new))
             if not self.stale[index]:

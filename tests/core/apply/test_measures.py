@@ -49,6 +49,26 @@ def test_a_slider_measures_nothing(edit, change):
     assert step([replace(edit, **change)], last)[1] <= first / 50
 
 
+def test_a_slider_of_the_bank_keeps_the_footprint_unless_the_terrain_under_it_changes():
+    def footprint(resolved):
+        return resolved[-1].grading.footprint
+
+    pad, steeper = ew.Area(box(90, 135, 110, 155), height=90.0), replace(ROAD, cut_angle=50.0)
+    last, _ = step([pad, ROAD])
+    assert footprint(step([pad, steeper], last)[0]) is footprint(last)
+    assert footprint(step([replace(pad, height=80.0), steeper], last)[0]) is not footprint(last)
+    later, _ = step([pad, steeper], last)
+    step([replace(pad, height=80.0), steeper], later)
+
+
+def test_the_angle_of_a_bank_moves_its_bridges_abutments():
+    river = ew.Corridor([(100, 0), (100, 200)], width=8.0, height=70.0, surface="water")
+    road = ew.Corridor([(0, 100), (200, 100)], width=8.0, height=130.0, clearance=3.0)
+    last, _ = step([river, replace(road, fill_angle=85.0)])
+    now, _ = step([river, replace(road, fill_angle=75.0)], last)
+    assert now[1].grading.footprint.plan != last[1].grading.footprint.plan
+
+
 def test_a_dragged_pad_measures_as_much_as_one_blend_does():
     last, _ = step([PAD])
     resolved, pad = step([replace(PAD, outline=RING + 0.7)], last)
