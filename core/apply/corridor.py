@@ -6,11 +6,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint
-from ..field.samples import Samples
+from ..field.samples import Cloud, Samples
 from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
-from ..geometry.ends import end_facing, run_on, squared
+from ..geometry.ends import end_facing, outward, run_on, squared
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..kernel.far import spread
@@ -99,6 +99,10 @@ class CorridorFootprint(Footprint):
             depth=self._depth,
         )
         square, longer = (alike([*runs[:index], run, *runs[index + 1 :]]) for run in changed)
+        end = runs[index].points
+        x, y = (end[-side, :2] + self.half_width / 2 * outward(end, side)[:2])[:, None]
+        if square.distances(Cloud(x, y), None, ON_EDGE)[0] < ON_EDGE:
+            return None  # the line has closed on itself there, so that is no free end
         return square, longer
 
     def borders(self, step: float) -> list[Border]:

@@ -37,6 +37,14 @@ def test_the_earlier_surface_stays_and_the_later_road_keeps_its_grade(name):
         assert np.abs(level.grades(edge.coords)[off[1:] | off[:-1]]).max() < 0.17
 
 
+def test_an_end_that_has_closed_on_its_own_road_is_not_gone_on_from():
+    loop = road((5, 58), *arc((100, 70), 12, np.arange(-90, 271, 10)))
+    line = [(190, 40), (110, 60)]
+    level = Level(hillside(), loop, road(*line))
+    assert np.abs(level.moved(0)).max() < 0.002
+    assert np.abs(level.grades(line)).max() < 0.127
+
+
 def test_without_meet_there_is_a_plug():
     assert Level(hillside(), MAIN, road(*CASES["T"][1], meet=False)).moved(0)[1] > 2
 
