@@ -46,6 +46,8 @@ class ResolvedEdit:
     #: The stretches of the centre line that the notes speak of, with (x, y, z) points.
     marks: Sequence[Floats] = ()
     aim: Aim | None = None
+    #: For each point of a centre line that meets others: its half-width and cross fall.
+    sections: Floats | None = None
 
     @property
     def bounds(self) -> Rect:
@@ -138,7 +140,8 @@ def resolve_edit(
     lines = [line + np.array([0, 0, grading.lift]) for line in target.lines]
     notes = edit.notes + target.notes + (daylight.notes if daylight else ())
     regions = survey.region, independent.region
-    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, target.marks, aim)
+    rest = daylight, target.marks, aim, target.sections
+    return ResolvedEdit(edit, grading, lines, notes, *regions, *rest)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

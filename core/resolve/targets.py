@@ -40,6 +40,8 @@ class Targeted(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The stretches of a centre line that the notes speak of.
     marks: Sequence[Floats] = ()
+    #: For each point of a centre line that meets others: its half-width and cross fall.
+    sections: Floats | None = None
     #: Gives it again, higher by so much. None if it meets nothing, and so can be lifted as it is.
     lifted: "Callable[[float], Targeted] | None" = None
 
@@ -73,7 +75,8 @@ def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, .
         )
         gaps = [(one - start, two - start) for one, two in gaps]
         footprint = _corridor(edit, lines.between(line, start, end), gaps)
-        found = Targeted(footprint, [line[:, : Z + 1]], (*notes, *report.notes), report.marks)
+        told, sections = (*notes, *report.notes), line[:, [HALF_WIDTH, CROSS_FALL]]
+        found = Targeted(footprint, [line[:, : Z + 1]], told, report.marks, sections)
     else:
         found = Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
     if found.footprint is None:

@@ -42,6 +42,9 @@ def _line(result: ResolvedEdit, points: Floats, survey: Survey) -> Line:
         drawn = np.column_stack([edit.points[:, :2], edit.radius, edit.cross_falls])
         drawn = core_lines.looped(drawn) if edit.closed else drawn
         line[:, RADIUS], falls = core_lines.at_stations(drawn, stations_of(points))[:, 2:].T
+        if result.sections is not None:  # a junction twists the line, and may lengthen it
+            halves, falls = result.sections.T
+            line[:, RADIUS] = 2 * halves / edit.width if edit.width else line[:, RADIUS]
         # Blender tilts about the line, which climbs, and a cross fall is level along it.
         heading = np.gradient(points, axis=0)
         run, length = np.hypot(*heading[:, :2].T), np.linalg.norm(heading, axis=1)

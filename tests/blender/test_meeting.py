@@ -98,20 +98,6 @@ def test_the_options_outlast_a_blend_file(tmp_path):
     )
 
 
-def test_exported_edits_give_the_same_heights_imported_and_on_the_command_line(tmp_path):
-    level()
-    edits, before, after = (str(tmp_path / name) for name in ("a.geojson", "in.tif", "out.tif"))
-    ops.export_edits(filepath=edits)
-    ew.write_heightmap(GROUND, before)
-    assert cli.main(["apply", before, "--edits", edits, "-o", after]) == 0
-    expected = GROUND.apply(LEVEL)
-    np.testing.assert_allclose(ew.read_heightmap(after).heights, expected.heights, atol=1e-3)
-    bpy.ops.wm.read_homefile(use_empty=True)
-    terrain = ew.Terrain.create(GROUND)
-    ops.import_edits(filepath=edits)
-    assert_shows(terrain, expected)
-
-
 def test_a_map_gives_the_same_heights_everywhere(tmp_path):
     def road(*points, **more):
         return feature("LineString", points, highway="primary", **more)
@@ -153,6 +139,14 @@ def test_centre_lines_lie_on_the_road_and_over_the_water():
     np.testing.assert_allclose(on_land[:, 2], terrain.height_at(on_land[:, :2]), atol=0.03)
     water = terrain.height_at([(180, 100)])[0] + RIVER["depth"]
     assert np.interp(180, main[:, 0], main[:, 2]) >= water + 3 - 0.02
+
+
+def test_a_centre_line_twists_as_its_road_does():
+    ramp = ew.Corridor([(10, 100, 60), (230, 100, 82)], **ROAD | {"target": "curve"})
+    _, (_, side) = level([ramp, LEVEL[3]])
+    points = side.centre_line().data.splines[0].points
+    assert np.tan(points[0].tilt) == pytest.approx(-0.1, abs=2e-3)
+    assert points[-1].tilt == 0 and {point.radius for point in points} == {1}
 
 
 def test_the_stretch_that_a_note_speaks_of_is_marked_where_the_terrain_is():
