@@ -1,6 +1,7 @@
 """A map's lines, read as whole roads in their order of precedence."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,8 +9,11 @@ import pytest
 import shapely
 
 import earthworks as ew
+from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.resolve import stack
+from earthworks.core.resolve.survey import Survey
 from earthworks.formats.geojson.read import read_edits_file
-from support import box, hills
+from support import box, hills, real_file
 from support.files import feature, geojson
 
 GROUND = hills((201, 401))
@@ -246,3 +250,55 @@ def test_a_joined_line_has_the_name_that_most_of_it_has(read):
     cuts = pairwise((20, 50, 250, 380))
     pieces = (line((a, 50), (b, 50), name=name) for (a, b), name in zip(cuts, names, strict=True))
     assert read(*pieces, width=8.0).names == ("High Street",)
+
+
+def test_a_road_in_pieces_has_no_step_at_its_joints(read):
+    ground = ew.Heightfield(100 + 8 * np.sin(np.indices((101, 401))[1] / 25))
+    pieces = (line((a, 50), (b, 50)) for a, b in pairwise((20, 118, 200, 275, 380)))
+    heights = ground.apply(read(*pieces, ground=ground, width=8.0).edits).heights
+    assert np.abs(np.diff(heights[50, 20:381])).max() < ROAD["max_grade"] + 1e-3
+
+
+@pytest.fixture(scope="module")
+def andorra():
+    """The ground, each line that lies on it, and the network as resolved with the Road preset."""
+    ground = ew.read_heightmap(real_file("hgt/N42E001.hgt.zip"), fill_voids=True)
+    path = real_file("vector/andorra_roads.geojson")
+    pieces = ew.read_edits(path, ground, width=8.0, meet=False)
+    edits = ew.read_edits(path, ground, **PRESETS["road"].options(Sizes(16.0, 8.0, 2**0.5)))
+    return ground, pieces, stack.resolve_stack(edits, ground)
+
+
+def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
+    ground, pieces, resolved = andorra
+    plans = [np.vstack([each.points, each.points[: int(each.closed)]])[:, :2] for each in pieces]
+    ends = [shapely.LineString(plan[::way]) for plan in plans for way in (1, -1)]
+    places = shapely.line_interpolate_point(np.array(ends)[:, None], np.arange(0, 25, 0.25))
+    heights = Survey(ground, resolved.stack).heights_along(shapely.get_coordinates(places))
+    steps = ~(np.abs(np.diff(heights.reshape(places.shape))) <= 0.15)
+    assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
+    marks = shapely.MultiLineString([mark for each in resolved for mark in each.marks])
+    assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()
+
+
+def test_a_real_road_is_over_its_grade_only_with_a_note(andorra):
+    steep = [each for each in andorra[2] if each.steepest_grade > 0.123]
+    assert len(steep) < 10 and all("climbs at" in " ".join(each.notes) for each in steep)
+
+
+def test_a_drag_solves_again_only_the_roads_that_a_change_reaches(andorra, monkeypatch):
+    ground, _, resolved = andorra
+    edits, solved, solve = [each.edit for each in resolved], [], stack.resolve_edit
+    monkeypatch.setattr(
+        stack, "resolve_edit", lambda *given: solved.append(given[0]) or solve(*given)
+    )
+    for index in range(0, len(edits), 30):
+        points = edits[index].points.copy()
+        points[len(points) // 2, :2] += 1
+        moved = [*edits[:index], replace(edits[index], line=points), *edits[index + 1 :]]
+        solved.clear()
+        stack.resolve_stack(moved, ground, previous=resolved)
+        assert solved[0] is moved[index] and len(solved) < 15
+        plans = [shapely.LineString(each.points) for each in solved]
+        for count, plan in enumerate(plans[1:], 1):  # a bank is looked for a cell or two out
+            assert shapely.distance(plan, plans[:count]).min() < 3 * ground.grid.diagonal
