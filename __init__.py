@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError
+from .core.landscape.generating import generate
 from .core.route.finding import find_route
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
@@ -24,6 +25,7 @@ __all__ = [
     "Heightfield",
     "apply_to_points",
     "find_route",
+    "generate",
     "read_edits",
     "read_heightmap",
     "register",

@@ -12,8 +12,10 @@ from typing import Any, NoReturn
 
 from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
+from .core.landscape.generating import KIND, SIZE
+from .core.landscape.kinds import KINDS
 from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
-from .formats.batch import jobs, routes
+from .formats.batch import jobs, new_ground, routes
 from .formats.batch.workers import hired
 from .formats.codecs.values import ENCODINGS
 from .formats.geo import maps
@@ -36,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # which would end Blender too
         return int(stop.code or 0)
     try:
-        facts, lines = {"info": _info, "route": _route}.get(given.command, _job)(given)
+        runs = {"info": _info, "route": _route, "generate": _generate}
+        facts, lines = runs.get(given.command, _job)(given)
     except EarthworksError as error:
         print("earthworks:", *str(error).split(), file=sys.stderr)
         return _REFUSED
@@ -58,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = root.add_subparsers(dest="command", required=True)
 
-    def command(name: str, usage: str, help: str) -> argparse.ArgumentParser:
+    def command(name: str, usage: str, help: str, *, reads: bool = True) -> argparse.ArgumentParser:
         one = commands.add_parser(
             name,
             usage=f"%(prog)s {usage} [options]",
@@ -66,11 +69,13 @@ def parser() -> argparse.ArgumentParser:
             description=help,
             allow_abbrev=False,
         )
+        one.add_argument("--json", action="store_true", help="print the result as JSON")
+        if not reads:
+            return one
         one.add_argument(
             "heightmap", nargs="+", type=Path, metavar="DEM",
             help="a heightmap, its tiles, or a folder of tiles or with a z/x/y pyramid",
         )  # fmt: skip
-        one.add_argument("--json", action="store_true", help="print the result as JSON")
         _add_hints(one.add_argument_group("what the heightmap does not say, or says wrongly"))
         return one
 
@@ -85,6 +90,7 @@ def parser() -> argparse.ArgumentParser:
     convert.set_defaults(edits=None, picture=None)
     _add_output(convert)
     _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
+    _add_generate(command("generate", "-o OUT", "Make ground from nothing", reads=False))
     command("info", "DEM", "Print a heightmap's size, heights and place")
     return root
 
@@ -109,13 +115,31 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
         help="keep this part, in metres from the south-west sample")
     add("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
+    _add_format(add)
+    add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
+    add("--workers", type=int, metavar="N", help="in N local processes")
+    add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
+
+
+def _add_format(add: Any) -> None:
     add("--preset", choices=ENGINES, help="suit a game engine, and print the values to type in")
     add("--tile-size", type=int, metavar="SAMPLES", help="write tiles that share their borders")
     add("--output-range", nargs=2, type=float, metavar=("LOW", "HIGH"),
         help="the heights that a 16-bit file's 0 and 65535 stand for")
-    add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
-    add("--workers", type=int, metavar="N", help="in N local processes")
-    add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
+
+
+def _add_generate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--kind", choices=KINDS, type=str.lower, default=KIND, help=f"(default: {KIND})")
+    add("--size", nargs="+", type=float, default=SIZE, metavar="METRES",
+        help=f"one length, or those from west to east and south to north (default: {SIZE:g})")
+    add("--cell-size", type=float, metavar="METRES",
+        help="(default: for 1025 samples a side, or the nearest that the preset takes)")
+    add("--height", type=float, metavar="METRES", help="(default: one that gives natural slopes)")
+    add("--seed", type=int, default=0, metavar="N", help="each gives another landscape")
+    add = command.add_argument_group("output").add_argument
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help=", ".join(WRITTEN_SUFFIXES))
+    _add_format(add)
 
 
 def _add_route(command: argparse.ArgumentParser) -> None:
@@ -211,6 +235,20 @@ def _route(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         progress.clear()
     line = "Route: {length:,.0f} m, at up to {steepest_grade:.1%}".format(**facts)
     return facts, [*facts["messages"], line]
+
+
+def _generate(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    form, progress = Format(given.preset, given.tile_size, given.output_range), _Progress()
+    try:
+        export = new_ground.run(
+            given.size, given.cell_size, given.kind, given.height, given.seed, given.output, form,
+            progress,
+        )  # fmt: skip
+    finally:
+        progress.clear()
+    lines = list(export.lines)
+    facts = {"files": list(map(str, export.paths)), "engine": export.settings, "messages": lines}
+    return facts, lines
 
 
 def _info(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:

@@ -68,7 +68,9 @@ class TerrainOperator(BaseOperator):
     @staticmethod
     def root(context: Context) -> Object:
         if (root := selection.root(context)) is None:
-            raise EarthworksError("The scene has no terrain. Import a heightmap, or adopt a mesh")
+            raise EarthworksError(
+                "The scene has no terrain. Press New Terrain, import a heightmap, or adopt a mesh"
+            )
         return root
 
 

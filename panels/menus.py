@@ -61,6 +61,12 @@ def _export(menu: Menu, context: Context) -> None:
     menu.layout.operator("earthworks.export_edits", text="Terrain Edits (.geojson)")
 
 
+def _add(menu: Menu, context: Context) -> None:
+    column = menu.layout.column()
+    column.operator_context = "INVOKE_DEFAULT"  # for its progress bar
+    column.operator_menu_enum("earthworks.new_terrain", "kind", text="Terrain", icon="RNDCURVE")
+
+
 def _object(menu: Menu, context: Context) -> None:
     menu.layout.menu(ObjectMenu.bl_idname)
 
@@ -69,6 +75,7 @@ CLASSES = (ObjectMenu,)
 _ENTRIES = {
     "TOPBAR_MT_file_import": _import,
     "TOPBAR_MT_file_export": _export,
+    "VIEW3D_MT_add": _add,
     "VIEW3D_MT_object": _object,
 }
 

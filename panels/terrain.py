@@ -15,7 +15,8 @@ class TerrainMenu(Menu):
     bl_label = "More"
 
     def draw(self, context: Context) -> None:
-        groups = (("split", "join"), ("import_heightmap", "adopt"), ("repair", "release", "delete"))
+        another = "new_terrain", "import_heightmap", "adopt"
+        groups = (("split", "join"), another, ("repair", "release", "delete"))
         self.layout.operator_context = "INVOKE_DEFAULT"
         for number, group in enumerate(groups):
             if number:

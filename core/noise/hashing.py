@@ -44,6 +44,12 @@ def signed(hashes: Hashes) -> Heights:
     return values
 
 
+def white_noise(key: int, rows: slice, cols: slice) -> Heights:
+    """Part of an endless table of numbers from -1 to 1 that have nothing to do with each other."""
+    row, col = (np.arange(each.start or 0, each.stop).astype(np.uint32) for each in (rows, cols))
+    return signed(stirred(col * _EAST + (row[:, None] * _NORTH + np.uint32(key))))
+
+
 class Lattice:
     """Squares of one size, turned and moved so that they line up with no grid and no other."""
 

@@ -1,6 +1,6 @@
 """A batch job that finds a route: a heightmap and some points in; a file of edits out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,13 @@ from ...core.route.alignment import line_of
 from ...core.route.faults import least_radius
 from ...core.route.finding import finding
 from ...core.route.road import Road
+from ..files import Progress
 from ..geojson.read import EditsFile, read_edits_file
 from ..geojson.write import write_edits
 from ..reading.heightmaps import open_heightmap
 from ..reading.source import Hints
 from ..reading.views import Cached
+from .progress import followed
 
 
 def run(
@@ -28,7 +30,7 @@ def run(
     points: ArrayLike,
     road: Road,
     output: Path,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
 ) -> dict[str, Any]:
     """Write the `edits` that were there and then the road. Return the facts about it."""
     source = open_heightmap(heightmap, hints)
@@ -36,12 +38,7 @@ def run(
     ground = Cached(source)
     below = resolve_stack(read.edits, ground)
     job = finding(ground, below, np.add(points, ground.grid.origin), road)
-    try:
-        while True:
-            stage = next(job)
-            progress(stage.name, round(100 * stage.share), 100)
-    except StopIteration as stop:
-        line = line_of(stop.value)
+    line = line_of(followed(job, progress))
     every = [*read.edits, Corridor(line, **road.options(ground.grid))]
     built = resolve_stack(every, ground, previous=below)[-1]
     write_edits(every, output, source, names=[*read.names, "Route"])

@@ -11,8 +11,11 @@ from ..update import state
 from . import reshaping
 
 
-def bring_into_view(root: Object, screen: Screen) -> None:
-    """Turn a screen's 3D views on a terrain, with clipping distances that suit its size."""
+def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) -> None:
+    """Turn a screen's 3D views on a terrain, with clipping distances that suit its size.
+
+    With `unless_near`, a view whose distance suits the terrain already is not moved.
+    """
     tiles = state.evaluation_of(root).placed()
     (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
@@ -22,9 +25,11 @@ def bring_into_view(root: Object, screen: Screen) -> None:
         # The depth buffer has only so many steps between the two.
         view.clip_start = max(view.clip_start, view.clip_end / 1e5)
         view.shading.show_object_outline = False  # which would draw a line around every tile
-        region = view.region_3d
+        region, distance = view.region_3d, 1.1 * size * view.lens / 50
+        if unless_near and 0.4 < region.view_distance / distance < 1.8:
+            continue
         region.view_location = transformed(tiles.frame.to_world, middle)[0]
-        region.view_distance = 1.1 * size * view.lens / 50
+        region.view_distance = distance
         if region.view_perspective == "CAMERA":
             region.view_perspective = "PERSP"
             region.view_rotation = Euler((math.radians(55), 0, 0)).to_quaternion()

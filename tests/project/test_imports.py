@@ -26,7 +26,7 @@ ALLOWED = {
 ORDER = {
     "core": (
         "errors arrays checks steps jobs geometry noise field edits kernel apply resolve terrain "
-        "route"
+        "route landscape"
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets rings daylight "
     "balance edit rough stack",

@@ -27,6 +27,10 @@ GRADING = """--edits --picture --margin --depth --target --height --offset --smo
 --surface --meet --no-meet --clearance"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
+FLAGS["generate"] = [
+    "--json --kind --size --cell-size --height --seed",
+    "-o --output --preset --tile-size --output-range",
+]
 APPLY = "apply dem.tif --edits pads.json -o out.tif"
 
 

@@ -1,0 +1,1 @@
+"""Ground from nothing: hills and mountains whose valleys join up and drain."""

@@ -1,0 +1,150 @@
+"""Generated ground, judged by a flood, by real mountains and by its bits."""
+
+import hashlib
+import heapq
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.core.landscape.drainage import Drainage
+from earthworks.core.landscape.kinds import LANDSCAPES
+from earthworks.core.landscape.relief import relief
+from earthworks.core.steps import finished
+from support import real_file
+from support.relief import slopes, spectrum
+
+
+@cache
+def made(kind, seed=0, cells=128):
+    return ew.generate(size=8000, cell_size=8000 / cells, kind=kind, seed=seed)
+
+
+def flooded(heights):
+    """The level to which each sample is under water, when every hollow is full."""
+    levels = np.pad(np.full(np.subtract(heights.shape, 2), np.nan), 1) + heights
+    shore = [(levels[row, col], row, col) for row, col in np.argwhere(~np.isnan(levels)).tolist()]
+    heapq.heapify(shore)
+    while shore:
+        level, row, col = heapq.heappop(shore)
+        for r in range(max(row - 1, 0), min(row + 2, len(heights))):
+            for c in range(max(col - 1, 0), min(col + 2, len(heights))):
+                if np.isnan(levels[r, c]):
+                    levels[r, c] = max(level, heights[r, c])
+                    heapq.heappush(shore, (levels[r, c], r, c))
+    return levels
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_sample_drains_to_the_border_through_its_neighbours(seed):
+    rng = np.random.default_rng(seed)
+    heights = rng.integers(0, 10 ** (seed + 1), (20, 20)).astype(float)  # with ties, and pits
+    drainage = Drainage(heights, np.ones((8, 20, 20), np.float32))
+    counts, lengths = np.zeros(400), np.zeros(400)
+    for start in range(400):
+        path = [start]
+        while (onward := drainage.onward[path[-1]]) != path[-1]:
+            assert onward not in path
+            path.append(onward)
+        places = np.column_stack(np.divmod(path, 20))
+        steps = np.diff(places, axis=0)
+        assert np.abs(steps).max(initial=1) == 1 and {0, 19} & set(places[-1])
+        counts[path] += 1
+        lengths[start] = np.hypot(*steps.T).sum()
+    assert np.array_equal(drainage.catchments(), counts)
+    np.testing.assert_allclose(drainage.summed(drainage.runs), lengths)
+
+
+@pytest.mark.parametrize("kind", ["hills", "mountains"])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_valleys_have_a_way_out(kind, seed):
+    heights = made(kind, seed).heights
+    assert (flooded(heights) - heights).max() < 0.02 * heights.max()
+
+
+@pytest.mark.parametrize(("kind", "low", "high"), [("hills", 4, 14), ("mountains", 19, 33)])
+def test_the_default_height_gives_slopes_of_its_kind(kind, low, high):
+    for seed in range(2):
+        assert low < np.median(slopes(made(kind, seed))) < high
+
+
+def test_mountains_have_the_slopes_and_the_spectrum_of_andorra():
+    place = 46000, 56000, 54000, 64000
+    real = ew.read_heightmap(real_file("hgt/N42E001.hgt.zip"), crop=place, fill_voids=True)
+    ours = [made("mountains", seed, 100) for seed in range(5)]
+    shares = [25, 50, 75, 95]
+    steep = np.percentile([slopes(each) for each in ours], shares)
+    assert np.abs(steep - np.percentile(slopes(real), shares)).max() < 5
+    lengths = [4000, 2000, 1000, 500, 250]
+    ratios = np.mean([spectrum(each, lengths) for each in ours], axis=0) / spectrum(real, lengths)
+    assert ratios.min() > 0.6 and ratios.max() < 1.6
+
+
+def test_a_seed_gives_one_landscape_at_any_cell_size_height_and_size():
+    coarse, fine = made("mountains"), made("mountains", 0, 256)
+    assert (fine.heights[::2, ::2] - coarse.heights).std() < 0.02 * coarse.heights.std()
+    small = ew.generate(size=32, cell_size=0.25, height=3)
+    np.testing.assert_allclose(small.heights, coarse.heights * 3 / coarse.heights.max(), atol=1e-5)
+    assert (small.heights.min(), small.heights.max()) == (0, 3)
+    assert (made("mountains", 1).heights - coarse.heights).std() > coarse.heights.std() / 2
+
+
+def test_an_oblong_is_the_middle_of_the_square():
+    oblong = ew.generate(size=(8000, 4000), cell_size=62.5).heights
+    assert np.ptp(made("mountains").heights[32:97] - oblong) < 1e-3
+
+
+def test_a_place_gets_the_same_bits_in_any_tile():
+    landscape, places = finished(relief(LANDSCAPES["mountains"], 5)), np.arange(90) / 4096 + 0.4
+    whole = landscape.heights(places, places, 1 / 4096)
+    assert np.array_equal(landscape.heights(places[7:], places[50:51], 1 / 4096), whole[50:51, 7:])
+
+
+@pytest.mark.parametrize(
+    ("kind", "digest"), [("hills", "b73080585f7b"), ("mountains", "e0d983b4ef41")]
+)
+def test_every_platform_gets_the_same_bits(kind, digest):
+    heights = ew.generate(size=(2048, 64), kind=kind, seed=2**40).heights
+    assert hashlib.sha256(heights.tobytes()).hexdigest()[:12] == digest
+
+
+def test_memory_besides_the_result_does_not_grow():
+    def extra(size):
+        tracemalloc.start()
+        heights = ew.generate(size=size, cell_size=1).heights
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak - heights.nbytes
+
+    assert extra((8192, 130)) < extra(130) + 1e6 < 40e6
+
+
+def test_flat_ground_and_the_least_ground():
+    flat = ew.generate(size=(100, 51), cell_size=2.5, kind="FLAT", height=7)
+    assert (flat.heights.shape, flat.cell_size) == ((21, 41), (2.5, 2.5))
+    assert (flat.heights == 7).all() and not ew.generate(kind="flat").heights.any()
+    assert ew.generate(size=1, cell_size=1, height=1).heights.max() == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"size": 0}, "size must be"),
+        ({"size": (1, 2, 3)}, "size must be"),
+        ({"size": np.nan}, "size must be"),
+        ({"size": "large"}, "size must be"),
+        ({"cell_size": 0}, "cell_size"),
+        ({"cell_size": 5000}, "less than one cell"),
+        ({"cell_size": 0.01}, "over the limit"),
+        ({"kind": "dunes"}, "'flat', 'hills', 'mountains'"),
+        ({"height": -1}, "height"),
+        ({"height": np.inf}, "height"),
+        ({"seed": 1.5}, "seed"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_refusals_name_the_cause(options, cause):
+    with pytest.raises(ew.EarthworksError, match=cause):
+        ew.generate(**options)

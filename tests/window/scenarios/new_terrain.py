@@ -1,0 +1,56 @@
+import bpy
+import hands
+import numpy as np
+
+
+def _terrain():
+    return hands.ew.Terrain.of(bpy.data.objects["Terrain"])
+
+
+def _redone(**changes):
+    """As the redo panel does it."""
+    for name, value in changes.items():
+        setattr(bpy.context.window_manager.operators[-1], name, value)
+    hands.call(bpy.ops.ed.undo_redo)
+    yield from hands.frames()
+
+
+def _assert_framed():
+    ground, region, view = _terrain().heightfield(), hands.region(), hands.area().spaces[0]
+    west, south = ground.origin
+    for corner in (west, south), (west, -south), (-west, south), (-west, -south):
+        x, y = hands.on_screen(hands.on(ground, *corner))
+        assert 0 < x - region.x < region.width and 0 < y - region.y < region.height
+    assert view.clip_end > view.region_3d.view_distance - 2 * west
+    assert view.region_3d.view_distance < -5 * west
+
+
+def a_terrain_from_the_add_menu():
+    hands.empty_scene()
+    yield from hands.sidebar()
+    yield from hands.screenshot("empty")
+    region = hands.region()
+    yield from hands.move((region.x + region.width // 3, region.y + region.height * 3 // 4))
+    yield from hands.key("A", shift=True)
+    yield from hands.frames(3)
+    yield from hands.key("UP_ARROW")
+    yield from hands.key("RIGHT_ARROW")
+    yield from hands.screenshot("menu")
+    yield from hands.key("M")
+    yield from hands.until(lambda: bpy.context.window_manager.operators[:])
+    yield from hands.frames()
+    _assert_framed()
+    mountains = _terrain().heightfield().heights
+    np.testing.assert_array_equal(mountains, hands.ew.generate().heights)
+    yield from hands.key("F9")
+    yield from hands.screenshot("mountains")
+    yield from hands.key("ESC")
+
+    yield from _redone(kind="HILLS", samples="257", size=300.0)
+    _assert_framed()
+    wanted = hands.ew.generate(kind="hills", size=300, cell_size=300 / 256)
+    np.testing.assert_array_equal(_terrain().heightfield().heights, wanted.heights)
+    yield from _redone(use_height=True, height=12.0, seed=1)
+    assert _terrain().heightfield().heights.max() == 12
+    yield from hands.undo()
+    assert "Terrain" not in bpy.data.objects
