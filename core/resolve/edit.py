@@ -140,8 +140,9 @@ def resolve_edit(
     lines = [line + np.array([0, 0, grading.lift]) for line in target.lines]
     notes = edit.notes + target.notes + (daylight.notes if daylight else ())
     regions = survey.region, independent.region
-    rest = daylight, target.marks, aim, target.sections
-    return ResolvedEdit(edit, grading, lines, notes, *regions, *rest)
+    return ResolvedEdit(
+        edit, grading, lines, notes, *regions, daylight, target.marks, aim, target.sections
+    )
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:
