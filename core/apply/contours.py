@@ -15,8 +15,11 @@ POINTS_A_STEP = 400
 
 
 def traced(grading: Grading, line: Floats, *, of_bank: bool) -> Steps[Floats]:
-    """Segments, as (n, 2, 2), along a footprint's edge or its bank's, beside one of its lines."""
-    footprint, reach = grading.footprint, grading.bank.reach * of_bank
+    """Segments, as (n, 2, 2), along a footprint's edge or its bank's, beside one of its lines.
+
+    They go straight on past the rounded corners of a junction.
+    """
+    footprint, reach = grading.footprint.plain, grading.bank.reach * of_bank
     plan = line[np.append(True, np.diff(line[:, :2], axis=0).any(axis=1)), :2]
     length = float(np.hypot(*np.diff(plan, axis=0).T).sum())
     plan = divided(plan, max((footprint.half_width + reach) / 4, length / 400))

@@ -1,6 +1,7 @@
 """What the viewport draws of the active edit, in the world, worked out when the hand is still."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
@@ -9,6 +10,7 @@ from ...core.apply.contours import POINTS_A_STEP, traced
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.field.grid import heights_at
+from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
@@ -52,7 +54,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         return
     survey, to_world = Survey(tiles.ground, outcome.stack), tiles.frame.to_world
     drawn: tuple[list[Floats], list[Floats]] = [np.empty((0, 3))], [np.empty((0, 3))]
-    for grading, line in ((r.grading, line) for r in results if r.grading for line in r.lines):
+    for grading, line in ((r.grading, line) for r in results if r.grading for line in _built(r)):
         for into, of_bank in zip(drawn, (False, True), strict=True):
             plan = (yield from traced(grading, line, of_bank=of_bank)).reshape(-1, 2)
             for start in range(0, len(plan), POINTS_A_STEP):
@@ -71,6 +73,13 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     lines = outline.astype(np.float32), reach.astype(np.float32)
     guides = Guides(*lines, middle, edge, outward, world_matrix(curve))
     outcome.guides[key] = terrain.last_guides[key] = guides
+
+
+def _built(result: ResolvedEdit) -> Sequence[Floats]:
+    """An edit's lines, without the stretches that are left out or lie deep in a junction."""
+    if result.grading and result.edit.is_corridor:
+        return [run.points[:, :3] for run in result.grading.footprint.edges.runs]
+    return result.lines
 
 
 def _handle(outline: Floats, middle: Floats, *, along: bool) -> tuple[Floats, Floats]:

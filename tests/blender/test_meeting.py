@@ -3,9 +3,11 @@
 import bpy
 import numpy as np
 import pytest
+import shapely
 
 import earthworks as ew
 from earthworks import cli
+from earthworks.core.steps import finished
 from earthworks.scene.update import guides, state
 from support import ROOT, box, ground_from
 from support.blender import add_spline, assert_shows, curve, live, reopen, vertices
@@ -147,6 +149,15 @@ def test_a_centre_line_twists_as_its_road_does():
     points = side.centre_line().data.splines[0].points
     assert np.tan(points[0].tilt) == pytest.approx(-0.1, abs=2e-3)
     assert points[-1].tilt == 0 and {point.radius for point in points} == {1}
+
+
+def test_the_outline_of_a_side_road_is_unbroken():
+    terrain, (*_, side) = level()
+    evaluation = state.evaluation_of(terrain.root)
+    finished(guides.work_out(evaluation, side.curve))
+    ends = guides.known(evaluation, side.curve).outline[:, :2]
+    (inside,) = shapely.polygonize(shapely.linestrings(ends.reshape(-1, 2, 2))).geoms
+    assert inside.contains(shapely.box(66.1, 104, 73.9, 230)) and inside.area < 8.3 * 136
 
 
 def test_the_stretch_that_a_note_speaks_of_is_marked_where_the_terrain_is():
