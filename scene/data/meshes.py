@@ -6,6 +6,7 @@ It goes through attributes and flat arrays of the stored type, which Blender cop
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -53,11 +54,19 @@ def read(data: Any, name: str) -> NDArray[Any]:
     return values
 
 
-def position_bytes(mesh: Mesh) -> bytearray:
-    """The vertices as float32 in a bytearray, since two of those are the quickest to compare."""
-    found = bytearray(12 * len(mesh.vertices))
+def position_bytes(mesh: Mesh, *, fleeting: bool = False) -> bytearray:
+    """The vertices as float32 in a bytearray, since two of those are the quickest to compare.
+
+    The next `fleeting` one overwrites the last. Clearing new memory costs more than the reading.
+    """
+    found = (_buffer if fleeting else bytearray)(12 * len(mesh.vertices))
     mesh.attributes["position"].data.foreach_get("vector", np.frombuffer(found, np.float32))
     return found
+
+
+@lru_cache(1)
+def _buffer(size: int) -> bytearray:
+    return bytearray(size)
 
 
 def write(

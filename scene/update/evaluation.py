@@ -270,7 +270,8 @@ class Evaluation:
             if self._changed:
                 return
             self._tiles = None  # if the write fails, the next update starts from the fingerprints
-            self.backlog.write(tiles, group, self.outcome)
+            if most_vertices == math.inf or not self.backlog.write_part(tiles, group, self.outcome):
+                self.backlog.write(tiles, group, self.outcome)
             self._tiles = tiles
             if self.backlog.indices:
                 yield

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.apply.grading import Grading
 from earthworks.scene.data import meshes
 from earthworks.scene.update import curve_cache, live, pacing, state
 from support import box, hills
@@ -81,6 +82,30 @@ def test_a_drag_may_interrupt_the_slices_anywhere(town, after):
     for each in slices(terrain):
         each()
     assert_shows(terrain, ground.apply([houses()[0], *houses(4)[1:]]))
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_tile_under_a_crowd_is_written_in_parts(undone):
+    ground, corners = hills((61, 61)), range(2, 60, 7)
+
+    def sheds(east):
+        plans = (box(x + east, y, x + east + 3, y + 3) for x in corners for y in corners)
+        return [ew.Area(plan, height=150.0, blend_width=1.0) for plan in plans]
+
+    terrain = ew.Terrain.create(ground)
+    curves = [terrain.add_edit(each).curve for each in sheds(0)]
+    terrain.update()
+    for each in curves:
+        each.location.x += 1
+    by_hand()
+    applied = []
+    for each in slices(terrain):
+        applied.append(len(calls(Grading, "apply", each)))
+        if undone and applied[-1]:  # as an undo does: only the fingerprints are left to go by
+            state.evaluation_of(terrain.root).forget_objects()
+            terrain.update()
+    assert 0 < max(applied) < len(curves) / 3
+    assert_shows(terrain, ground.apply(sheds(1)))
 
 
 def test_an_unrelated_change_does_not_put_the_exact_ground_off(town):

@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
+from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.stack import Stack
 from earthworks.scene.data import meshes
 from support import box, hills
@@ -38,7 +39,7 @@ class Work:
 def work_of_update(monkeypatch):
     """Let Blender update, and count what the real functions do meanwhile."""
 
-    def measure():
+    def measure(update=live):
         work, read, write, apply = Work(), meshes.read, meshes.prepared, Stack.apply
         raw = meshes.position_bytes
 
@@ -55,10 +56,12 @@ def work_of_update(monkeypatch):
             patch.setattr(
                 meshes, "prepared", lambda m, *a: work.written.add(m.name) or write(m, *a)
             )
-            patch.setattr(meshes, "position_bytes", lambda m: work.read.add(m.name) or raw(m))
+            patch.setattr(
+                meshes, "position_bytes", lambda m, **k: work.read.add(m.name) or raw(m, **k)
+            )
             patch.setattr(Stack, "apply", counted)
             bpy.app.handlers.depsgraph_update_post.append(note)
-            live()
+            update()
             bpy.app.handlers.depsgraph_update_post.remove(note)
         return work
 
@@ -194,3 +197,37 @@ def test_an_undo_reads_only_the_tiles_that_it_changes(large, monkeypatch):
     live()
     assert names == meeting(terrain, shapely.Point(320, 320))
     assert_shows(terrain, ground.apply(ew.Area(box(300, 300, 340, 340, 130), blend_width=10.0)))
+
+
+def test_a_building_in_a_town_grades_only_its_neighbours(monkeypatch):
+    terrain = ew.Terrain.create(hills((200, 200)))
+    corners = [(x, y) for x in range(5, 190, 16) for y in range(5, 190, 16)]
+    options = {"target": "mean", "blend_width": 6.0, "independent": True}
+    town = [terrain.add_edit(ew.Area(box(x, y, x + 8, y + 8), **options)) for x, y in corners]
+    live()
+    applied, apply = set(), Grading.apply
+    monkeypatch.setattr(
+        Grading, "apply", lambda own, *more: applied.add(own.bounds) or apply(own, *more)
+    )
+    town[65].curve.location.x += 1
+    live()
+    assert 0 < len(applied) <= 9
+
+
+def test_a_query_reads_one_tile_and_grades_only_around_its_point(large, work_of_update):
+    _, terrain = large
+    terrain.add_edit(curve(box(100, 100, 900, 900, 130)), blend_width=10.0)
+    live()
+    work = work_of_update(lambda: terrain.height_at([(300, 300)]))
+    assert work.read == meeting(terrain, shapely.Point(300, 300)) and not work.written
+    assert 0 < work.samples <= 16
+
+
+def test_a_move_among_levels_of_detail_costs_no_more_than_at_full_resolution(work_of_update):
+    terrain = ew.Terrain.create(hills((2049, 2049)), vertex_budget=1_000_000)
+    pad = terrain.add_edit(curve(box(830, 830, 890, 880, 130)), blend_width=10.0).curve
+    live()
+    pad.location.x = 2
+    work = work_of_update()
+    assert work.read == work.written <= meeting(terrain, shapely.box(820, 820, 902, 890))
+    assert 80 * 70 < work.samples < 90 * 80

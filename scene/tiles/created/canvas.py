@@ -25,7 +25,7 @@ class Canvas:
 
     def is_untouched(self) -> bool:
         """Whether the mesh's vertices are where this left them."""
-        return meshes.position_bytes(self._mesh) == self._bytes
+        return meshes.position_bytes(self._mesh, fleeting=True) == self._bytes
 
     def paint(self, patch: Patch) -> None:
         """Take the tile's part of a patch."""
