@@ -119,7 +119,7 @@ class AreaFootprint(Footprint):
         inside = self._inside(samples).take(index)
         within, heights = index[inside], np.empty(len(index))
         if self._rim_level is None:
-            heights[inside] = self._interior.at(*samples.positions(within))
+            heights[inside] = self._interior.at(samples, within, bank.cell)
             horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
             z = self.edges.tabulated(self._z)
             joins = Joins(self.edges, horizon, lambda facing: [facing.mean(z)], cell=bank.cell)
@@ -131,8 +131,9 @@ class AreaFootprint(Footprint):
         return heights[None]
 
     def heights_fingerprint(self, bank: Bank) -> bytes:
-        joined = self._smooth and self._rim_level is None
-        return self.fingerprint + (bank.horizon_fingerprint if joined else b"")
+        if self._rim_level is not None:
+            return self.fingerprint
+        return self.fingerprint + (bank.horizon_fingerprint if self._smooth else fingerprint(bank.cell))
 
     def _inside(self, samples: Samples) -> Flags:
         if self.bounds.meets(samples.bounds):

@@ -1,6 +1,6 @@
-"""Far from a line, work out its smooth joins at a few nodes only, and interpolate between them.
+"""Far from a line, work out a mean over its edges at a few nodes only, and interpolate.
 
-A sample weighs every edge within its horizon, so a wide bank would cost samples times edges. But
+In a wide bank or inside an outline a sample weighs most edges, which costs samples times edges. But
 the further out, the more slowly the mean varies. The plan is cut into squares of a few sizes, each
 with 5 x 5 nodes, and a sample goes by the largest square that is far enough from the line and
 whose nodes show no crease. The squares are the same for any samples.
@@ -8,6 +8,7 @@ whose nodes show no crease. The squares are the same for any samples.
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,45 +16,71 @@ from ..arrays import Flags, Floats, Indices
 from ..field.samples import Cloud, Lattice, Samples
 from ..field.squares import Squares
 from ..geometry.edges import Edges
+from .bins import BLOCK
 from .nearest import distances_to
 
 #: Gives (layers, n) values for n samples, all of which are within a reach.
 Measure = Callable[[Samples, Indices, float], Floats]
 
-#: The squares' sides in cells, and the steps from node to node that each is cut into.
-_SIDES, _STEPS = (64, 16, 8), 4
-#: A square is far if all of it is so many sides from the line, counting the half-width in full,
-#: and at least so many cells. So a bank of a common width is not interpolated at all.
-_FAR, _LEAST = 2, 54
-#: The greatest third difference of heights that is no crease: in metres, and in cells if less.
-#: Interpolation is then out by about as much at most. Any other layer is a share, from 0 to 1.
-_CREASE, _SHARE_CREASE = 0.015, 1e-4
+#: The steps from node to node that a square's side is cut into.
+_STEPS = 4
+#: As `Spacing.crease`, for any layer after the heights, which is a share from 0 to 1.
+_SHARE_CREASE = 1e-4
 _SAMPLES_AT_ONCE = 1 << 13
 
 
+class Spacing(NamedTuple):
+    """Which squares may be interpolated."""
+
+    #: In cells, largest first: a side, and how far all of the square must be from the line. A
+    #: half-width counts in full.
+    squares: tuple[tuple[int, int], ...]
+    #: The greatest third difference of heights that is no crease: in metres, and in cells if less.
+    #: Interpolation is then out by about as much at most.
+    crease: float
+
+    def within(self, room: float, cell: float) -> list[tuple[float, float]]:
+        """In metres, the `squares` that can hold a sample which is within `room` of the line."""
+        return [(side * cell, far * cell) for side, far in self.squares if 0 < far * cell <= room]
+
+
+#: Joins have small creases everywhere, so those of a bank of a common width are not interpolated.
+JOINS = Spacing(((64, 128), (16, 54), (8, 54)), 0.015)
+#: The inside of an outline has none, so the error is a small part of this.
+INSIDE = Spacing(((16, 4),), 0.02)
+
+
 def spread(edges: Edges, reach: float, cell: float) -> float:
-    """How far from a sample within `reach` the nodes that it goes by can lie."""
-    return math.sqrt(2) * max(_sides(edges, reach, cell), default=0.0)
+    """How far from a sample within `reach` the nodes that its joins go by can lie."""
+    squares = JOINS.within(reach + edges.greatest_half, cell)
+    return math.sqrt(2) * max((side for side, _ in squares), default=0.0)
 
 
 def interpolated(
-    edges: Edges, measure: Measure, samples: Samples, index: Indices, reach: float, cell: float
+    edges: Edges,
+    measure: Measure,
+    samples: Samples,
+    index: Indices,
+    *,
+    reach: float,
+    spacing: Spacing,
+    cell: float,
 ) -> Floats:
     """As `measure`, which is asked for as few places as will do. With no `cell`, it is for all."""
     parts: list[tuple[Indices, Floats]] = []
     left = np.arange(len(index))
-    for side in _sides(edges, reach, cell):
+    for side, away in spacing.within(reach + edges.greatest_half, cell):
         if not len(left):
             break
         squares = Squares(samples, index[left], (0.0, 0.0), (side, side))
         middles = Cloud((squares.col + 0.5) * side, (squares.row + 0.5) * side)
-        near = _far(side, cell) + 0.71 * side - edges.greatest_half
+        near = away + 0.71 * side - edges.greatest_half
         far = np.flatnonzero(distances_to(edges, middles, None, near) >= near)
         if not len(far):
             continue
         nodes = _at_nodes(measure, squares, far, side, reach + 2 * side)
         terms = _differences(_differences(nodes, 1), 2)
-        smooth = _is_smooth(nodes, _CREASE * min(cell, 1.0))
+        smooth = _is_smooth(nodes, spacing.crease * min(cell, 1.0))
         slots = np.full(len(squares.row), -1)
         slots[far[smooth]] = np.flatnonzero(smooth)
         slot = slots.take(squares.which)
@@ -62,21 +89,12 @@ def interpolated(
         left = left[slot < 0]
     if not parts:
         return measure(samples, index, reach)
-    parts.append((left, measure(*_aligned(samples, index[left], _SIDES[-1] * cell), reach)))
+    parts.append((left, measure(*_aligned(samples, index[left], BLOCK * cell), reach)))
     values = np.empty((len(parts[0][1]), len(index)))
     for where, part in parts:
-        values[:, where] = part
+        for layer, found in zip(values, part, strict=True):
+            layer[where] = found
     return values
-
-
-def _sides(edges: Edges, reach: float, cell: float) -> list[float]:
-    """Those of the squares that can be far, and yet hold a sample within `reach`."""
-    sides, room = (cells * cell for cells in _SIDES), reach + edges.greatest_half
-    return [side for side in sides if 0 < _far(side, cell) <= room]
-
-
-def _far(side: float, cell: float) -> float:
-    return max(_FAR * side, _LEAST * cell)
 
 
 def _at_nodes(
@@ -125,13 +143,18 @@ def _between(terms: Floats, square: Indices, u: Floats, v: Floats) -> Floats:
 
     def summed(terms: Floats, at: Floats) -> Floats:
         total: Floats = terms[..., _STEPS, :].copy()
+        at = at * _STEPS
         for order in reversed(range(_STEPS)):
-            total *= at * _STEPS - order
+            total *= at - order
             total += terms[..., order, :]
         return total
 
     values = np.empty((len(terms), len(square)))
     for start in range(0, len(square), _SAMPLES_AT_ONCE):
         part = slice(start, start + _SAMPLES_AT_ONCE)
-        values[:, part] = summed(summed(terms.take(square[part], axis=3), u[part]), v[part])
+        # A lattice's samples come row by row, and a square's row shares most of the work.
+        own, north = square[part], v[part]
+        first = np.flatnonzero(np.append(True, (own[1:] != own[:-1]) | (north[1:] != north[:-1])))
+        rows = summed(terms.take(own[first], axis=3).swapaxes(1, 2), north[first])
+        values[:, part] = summed(rows.repeat(np.diff(first, append=len(own)), axis=2), u[part])
     return values

@@ -17,7 +17,9 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval, polyvander
 
 from ..arrays import Floats, Indices, ordered_sum
+from ..field.samples import Samples
 from ..geometry.edges import Edges
+from .far import INSIDE, interpolated
 
 #: An outline that departs from its plane by less than this, in metres, is planar.
 _PLANAR = 1e-4
@@ -31,6 +33,8 @@ _NODES = np.cos(np.pi * (np.arange(8) + 0.5) / 8)
 _FIT = np.linalg.inv(polyvander(_NODES, len(_NODES) - 1))
 #: Within about this share of an edge's length from it, float32 is not enough.
 _CLOSE = 1 / 30
+#: An outline with less than so many cells from its middle to its side is not worth interpolating.
+_NARROW = 48
 _POINTS_AT_ONCE, _SAMPLES_AT_ONCE, _PAIRS_AT_ONCE = 256, 1 << 13, 1 << 16
 
 
@@ -57,7 +61,7 @@ class Interior:
         x, y, z = edges.points.T
         self._plane = Plane.fitted(x, y, z)
         rest = z - self._plane.at(x, y)
-        self._root = None
+        self._edges, self._root = edges, None
         if np.abs(rest).max() > _PLANAR:
             bounds = edges.bounds
             middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
@@ -65,12 +69,22 @@ class Interior:
             half, every = max(bounds.size) / 2, np.arange(len(edges))
             self._root = _Square(_Outline(edges, rest, far), middle, half, every)
 
-    def at(self, x: Floats, y: Floats) -> Floats:
+    def at(self, samples: Samples, index: Indices, cell: float) -> Floats:
+        """At some samples. For `cell`, see `interpolated`."""
+        edges, reach = self._edges, min(self._edges.bounds.size) / 2
+        if self._root is None or reach < _NARROW * cell:
+            cell = 0.0
+        return interpolated(
+            edges, self._measured, samples, index, reach=reach, spacing=INSIDE, cell=cell
+        )[0]
+
+    def _measured(self, samples: Samples, index: Indices, _reach: float) -> Floats:
+        x, y = samples.positions(index)
         heights = self._plane.at(x, y)
         if self._root and len(x):
             weights, departures = self._root.pull(x, y)
             heights += departures / weights
-        return heights
+        return heights[None]
 
 
 class _Outline(NamedTuple):

@@ -58,7 +58,7 @@ FAR = {
 def test_far_samples_are_interpolated_closely_for_a_part_of_the_work(name, monkeypatch):
     with pairs_measured() as few:
         heights = GROUND.apply(FAR[name]).heights
-    monkeypatch.setattr(far, "_SIDES", ())
+    monkeypatch.setattr(far.Spacing, "within", lambda *_: [])
     with pairs_measured() as every:
         exact = GROUND.apply(FAR[name]).heights
     assert 0 < np.abs(heights - exact).max() < 0.015
