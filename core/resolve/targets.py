@@ -159,12 +159,15 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     if isinstance(edit, Corridor):
         heights = afloat(edit, fine, heights, survey)
     heights = grade_line.bridged(stations, heights, gaps)
-    wanted = lines.divided_stations(own, spacing)
-    averages = smoothed(stations, heights, edit.smoothing, closed=closed)
-    for column, heights in zip((Z, _EVEN), averages, strict=True):
+    local, even = smoothed(stations, heights, edit.smoothing, closed=closed)
+    # Format 1 adds the stations up anew, and their rounding keeps a point beside a level reach.
+    for column, heights, wanted, given in (
+        (Z, local, lines.divided_stations(own, spacing), stations),
+        (_EVEN, even, stations_of(coarse), stations_of(fine)),
+    ):
         if edit.target == "downhill":
             heights = grade_line.downhill(heights, closed=closed)
-        coarse[:, column] = np.interp(wanted, stations, heights)
+        coarse[:, column] = np.interp(wanted, given, heights)
     return coarse
 
 

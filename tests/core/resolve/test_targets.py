@@ -176,3 +176,17 @@ def test_the_mode_does_not_move_a_balanced_level(mode, keep):
     ground = hills()
     both, one = (ground.apply(ew.Area(RING, target="balanced", mode=m)) for m in ("both", mode))
     assert one.heights == pytest.approx(keep(both.heights, ground.heights), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("count", "place", "height"),
+    [(20, (48, 16), 1055.637), (27, (51, 77), 1354.635), (30, (49, 248), 1930.540)],
+)
+def test_a_river_through_mountains_keeps_the_heights_of_format_1(count, place, height):
+    """They are those that its release gives, and hang on which points of a level reach are kept."""
+    y, x = np.indices((60, 300))
+    ground = ew.Heightfield(1500 + 600 * np.sin(x / 9) * np.cos(y / 13) + 3 * x, 90.0)
+    along = np.linspace(500, 26000, count)
+    line = np.column_stack([along, 2700 + 1500 * np.sin(along / 3000)])
+    river = ew.Corridor(line, width=500.0, blend_width=700.0, target="downhill", smoothing=1500.0)
+    assert ground.apply(river).heights[place] == pytest.approx(height, abs=0.02)
