@@ -133,7 +133,9 @@ class AreaFootprint(Footprint):
     def heights_fingerprint(self, bank: Bank) -> bytes:
         if self._rim_level is not None:
             return self.fingerprint
-        return self.fingerprint + (bank.horizon_fingerprint if self._smooth else fingerprint(bank.cell))
+        return self.fingerprint + (
+            bank.horizon_fingerprint if self._smooth else fingerprint(bank.cell)
+        )
 
     def _inside(self, samples: Samples) -> Flags:
         if self.bounds.meets(samples.bounds):

@@ -199,7 +199,7 @@ def _read_at(ground: Ground, rows: Indices, cols: Indices) -> Heights:
     """The heights of (3, n) samples: the corners of n triangles, from south-west to north-east."""
     heights = np.empty(rows.shape, dtype=np.float32)
     # They are read by place, so that a long road reads strips and not its whole bounds.
-    place = rows[0] // 128 * ground.grid.shape[1] + cols[0] // 128
+    place = rows[0] // 256 * ground.grid.shape[1] + cols[0] // 256
     order = np.argsort(place, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1) if len(order) else []:
         row, col = rows.take(group, axis=1), cols.take(group, axis=1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, Places, portions, spans
+from .lines import swing
 
 #: A border gets a point for each so many radians that it turns.
 _TURN = 0.35
@@ -51,6 +52,11 @@ def borders_of(line: Floats, halves: Floats | float, step: float) -> tuple[Borde
     normals = left[edge] * np.exp(1j * turns[edge] * part * corner)
     centres = x + 1j * y
     return Border(centres + half * normals, normals), Border(centres - half * normals, -normals)
+
+
+def may_face_itself(line: Floats) -> bool:
+    """Whether a line turns back far enough for one of its borders to."""
+    return bool(swing(line) > 0.999 * (np.pi - _WEDGE))
 
 
 def facing(border: Border, other: Border, width: float, slack: float) -> tuple[Floats, Indices]:

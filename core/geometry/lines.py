@@ -72,6 +72,18 @@ def between(points: Floats, start: float, end: float) -> Floats:
     return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
 
 
+def swing(points: Floats) -> float:
+    """The angle that holds all of a line's headings, in radians. A spiral's is over a full turn.
+
+    >>> round(np.degrees(swing(np.array([(0.0, 0), (9, 0), (9, 9), (0, 18)]))).item())
+    135
+    """
+    steps = np.diff(points[:, 0] + 1j * points[:, 1])
+    steps = steps[steps != 0]
+    headings = np.cumsum(np.angle(steps[1:] * steps[:-1].conj()))
+    return float(headings.max(initial=0) - headings.min(initial=0))
+
+
 def bends(points: Floats, tolerance: float = 1e-6) -> Flags:
     """Which points do not lie on a straight line between their neighbours, in every column."""
     stations = stations_of(points)

@@ -74,9 +74,10 @@ class Interior:
         edges, reach = self._edges, min(self._edges.bounds.size) / 2
         if self._root is None or reach < _NARROW * cell:
             cell = 0.0
-        return interpolated(
+        heights: Floats = interpolated(
             edges, self._measured, samples, index, reach=reach, spacing=INSIDE, cell=cell
         )[0]
+        return heights
 
     def _measured(self, samples: Samples, index: Indices, _reach: float) -> Floats:
         x, y = samples.positions(index)

@@ -120,7 +120,9 @@ class Joins(NamedTuple):
     def at(self, samples: Samples, index: Indices, reach: float) -> Floats:
         """The layers for some samples, all of which are within `reach`."""
         cell = self.cell if self.horizon else 0.0
-        return interpolated(self.edges, self._measured, samples, index, reach=reach, spacing=JOINS, cell=cell)
+        return interpolated(
+            self.edges, self._measured, samples, index, reach=reach, spacing=JOINS, cell=cell
+        )
 
     def _measured(self, samples: Samples, index: Indices, reach: float) -> Floats:
         wanted, values = flagged(index, samples.size), np.empty((self.layers, samples.size))

@@ -13,7 +13,7 @@ from ...apply.footprints import Footprint
 from ...apply.junctions import Junction, Mouth, Surface
 from ...arrays import Flags, Indices, Places, spans
 from ...edits.shapes import Edit
-from ...geometry.borders import Border, facing
+from ...geometry.borders import Border, facing, may_face_itself
 from ..survey import Survey
 from .contacts import Other, watch
 
@@ -30,13 +30,14 @@ def infill_of(edit: Edit, own: Footprint, survey: Survey) -> list[Junction]:
     width, step = edit.infill, edit.infill / _STEPS
     others = map(Other.of, survey.protected_in(own.region.grown(width)))
     surfaces = [each.surface for each in others if each.is_true and not each.is_water]
-    if not (surfaces or edit.is_corridor):
+    turns_back = edit.is_corridor and may_face_itself(own.edges.points)
+    if not (surfaces or turns_back):
         return []
     around = [(each, border) for each in surfaces for border in each.plan.borders(step)]
     junctions = []
     for border in own.borders(step):
         faced: list[tuple[Surface | None, Border]] = [*around]
-        if edit.is_corridor:
+        if turns_back:
             faced.append((None, border))
         for surface, ours, theirs in _gaps(border, faced, width):
             if junction := _spanning(edit, own, surface, ours, theirs):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Flags, Floats, Indices, portions
+from ...geometry.lines import swing
 from .course import STEPS, Course
 from .ends import NEAR
 
@@ -14,9 +15,7 @@ _CHUNK = 16
 
 def may_loop(line: Floats) -> bool:
     """A line whose headings all lie within a half circle never comes back to itself."""
-    steps = np.diff(line[:, :2], axis=0)
-    east, north = steps[steps.any(axis=1)].T
-    return bool(np.ptp(np.unwrap(np.arctan2(north, east))) > np.pi)
+    return swing(line) > np.pi
 
 
 def returns_of(course: Course) -> list[tuple[Indices, Indices]]:

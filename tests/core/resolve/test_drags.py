@@ -1,0 +1,72 @@
+"""What a step of each benchmarked drag costs, in pairs of a sample and an edge."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.core.apply.stack import Graded
+from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.geometry.rect import merged
+from earthworks.core.kernel import far
+from earthworks.core.resolve.stack import resolve_stack
+from support import ground_from
+from support.work import pairs_measured, pairs_pulled
+
+SIZES = Sizes(50.0, 8.0, 2**0.5)
+ROAD = {"width": 8.0, **PRESETS["road"].options(SIZES)}
+
+
+def height(x, y):
+    return 100 + 30 * np.sin(x / 170) * np.cos(y / 130) + 4 * np.sin(x / 23 + y / 31)
+
+
+GROUND = ground_from(height, 700, 1.0)
+ANGLES = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
+RING = 300.3 + 16 * (8 + np.sin(5 * ANGLES)) * np.hstack([np.cos(ANGLES), np.sin(ANGLES)])
+WARPED = np.column_stack([RING, height(*RING.T)])
+ALONG = np.linspace(0, 500, 100)[:, None]
+LINE = 100 + ALONG + 40 * np.sin(ALONG / 90) * (1, -1)
+SIDE_LINE = LINE[50] + np.linspace(-150, 20, 30)[:, None] * (0.7, -0.7)
+
+
+def pairs_of_step(before, after):
+    last = resolve_stack(before, GROUND)
+    Graded(GROUND, last.stack).read(GROUND.grid.whole)
+    with pairs_measured() as measured, pairs_pulled() as pulled:
+        now = resolve_stack(after, GROUND, previous=last)
+        for rect in merged(last.stack.differences(now.stack)):
+            Graded(GROUND, now.stack).read(GROUND.grid.window_of(rect))
+    return sum(measured) + sum(pulled)
+
+
+#: Each budget is about a quarter more than is needed.
+DRAGS = {
+    "standard": (ew.Area, RING, {"height": 120.0, "blend_width": 50.0}, 180_000),
+    "pad": (ew.Area, RING, PRESETS["pad"].options(SIZES), 150_000),
+    "not planar": (ew.Area, WARPED, {"blend_width": 50.0}, 2_300_000),
+    "road": (ew.Corridor, LINE, ROAD, 1_050_000),
+}
+
+
+@pytest.mark.parametrize("name", DRAGS)
+def test_an_edit_that_is_moved_whole_keeps_to_its_budget(name):
+    kind, points, options, budget = DRAGS[name]
+    assert 0 < pairs_of_step([kind(points, **options)], [kind(points + 1.5, **options)]) < budget
+
+
+def test_a_dragged_side_road_keeps_to_its_budget():
+    main, side = ew.Corridor(LINE, **ROAD), ew.Corridor(SIDE_LINE, **ROAD)
+    assert resolve_stack([main, side], GROUND)[1].grading.footprint.patches
+    moved = replace(side, line=SIDE_LINE + 1.5)
+    assert pairs_of_step([main, side], [main, moved]) < 620_000
+
+
+def test_the_inside_of_a_wide_outline_is_mostly_interpolated_to_two_millimetres(monkeypatch):
+    with pairs_pulled() as few:
+        heights = GROUND.apply(ew.Area(WARPED)).heights
+    monkeypatch.setattr(far.Spacing, "within", lambda *_: [])
+    with pairs_pulled() as every:
+        assert np.abs(GROUND.apply(ew.Area(WARPED)).heights - heights).max() < 2e-3
+    assert sum(few) < sum(every) / 2
