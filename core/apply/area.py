@@ -10,9 +10,10 @@ from ..field.samples import Cloud, Lattice, Samples
 from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
+from ..geometry.lines import thinned
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
-from ..kernel.interior import Interior
+from ..kernel.interior import Interior, Plane
 from ..kernel.joins import Joins
 from ..kernel.nearest import ON_EDGE, distances_to
 from .banks import Bank, ease
@@ -20,6 +21,8 @@ from .footprints import Footprint
 
 #: A level outline this many reaches across changes only along its rim, found on a coarse grid.
 _WIDE, _RIM_CELLS = 10, 16
+#: For its heights, an outline of more edges than this is thinned. It moves by so many metres.
+_FINE, _MOVES = 2000, 5e-4
 
 
 class AreaFootprint(Footprint):
@@ -46,11 +49,18 @@ class AreaFootprint(Footprint):
         self.bounds = self.edges.bounds.grown(margin + ON_EDGE)
         self.region = Region.of([self.bounds])
         self._borders: dict[float, list[Border]] = {}
+        self._interiors: dict[float, Interior] = {}
         self._settings = margin, smooth, depth, shore_width, self._rim_level
 
-    @cached_property
-    def _interior(self) -> Interior:
-        return Interior(self.edges)
+    def _interior(self, cell: float) -> Interior:
+        """Its `edges` are the outline's, without points that are far finer than the cells."""
+        if cell not in self._interiors:
+            edges, tolerance = self.edges, _MOVES * min(cell, 1.0)
+            if self._smooth and len(edges) > _FINE and np.median(edges.length) < cell / 4:
+                rings = (thinned(run.points, cell / 2, tolerance) for run in edges.runs)
+                edges = Edges([Run(ring, closed=True) for ring in rings])
+            self._interiors[cell] = Interior(edges, Plane.fitted(*self.edges.points.T))
+        return self._interiors[cell]
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -119,11 +129,13 @@ class AreaFootprint(Footprint):
         inside = self._inside(samples).take(index)
         within, heights = index[inside], np.empty(len(index))
         if self._rim_level is None:
-            heights[inside] = self._interior.at(samples, within, bank.cell)
+            interior = self._interior(bank.cell)
+            heights[inside] = interior.at(samples, within, bank.cell)
             horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
-            z = self.edges.tabulated(self._z)
-            joins = Joins(self.edges, horizon, lambda facing: [facing.mean(z)], cell=bank.cell)
-            heights[~inside] = joins.at(samples, index[~inside], self.half_width + reach)[0]
+            z = interior.edges.tabulated(interior.edges.points[:, 2])
+            joins = Joins(interior.edges, horizon, lambda facing: [facing.mean(z)], cell=bank.cell)
+            reach += self.half_width + 2 * _MOVES
+            heights[~inside] = joins.at(samples, index[~inside], reach)[0]
         else:
             heights[:] = self._rim_level
         if self._depth:

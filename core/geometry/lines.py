@@ -72,6 +72,16 @@ def between(points: Floats, start: float, end: float) -> Floats:
     return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
 
 
+def thinned(points: Floats, spacing: float, tolerance: float) -> Floats:
+    """The line with about one point in each `spacing`, where no column moves over `tolerance`."""
+    stations = stations_of(points)
+    kept = np.diff(np.floor(stations / spacing), prepend=-1) > 0
+    kept[-1] = True
+    chords = np.column_stack([np.interp(stations, stations[kept], each[kept]) for each in points.T])
+    off = np.maximum.reduceat(np.abs(chords - points).max(axis=1), np.flatnonzero(kept))
+    return np.asarray(points[kept | (off > tolerance)[np.cumsum(kept) - 1]])
+
+
 def swing(points: Floats) -> float:
     """The angle that holds all of a line's headings, in radians. A spiral's is over a full turn.
 

@@ -57,11 +57,11 @@ class Plane(NamedTuple):
 
 
 class Interior:
-    def __init__(self, edges: Edges) -> None:
+    def __init__(self, edges: Edges, plane: Plane) -> None:
         x, y, z = edges.points.T
-        self._plane = Plane.fitted(x, y, z)
+        self._plane = plane
         rest = z - self._plane.at(x, y)
-        self._edges, self._root = edges, None
+        self.edges, self._root = edges, None
         if np.abs(rest).max() > _PLANAR:
             bounds = edges.bounds
             middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
@@ -71,7 +71,7 @@ class Interior:
 
     def at(self, samples: Samples, index: Indices, cell: float) -> Floats:
         """At some samples. For `cell`, see `interpolated`."""
-        edges, reach = self._edges, min(self._edges.bounds.size) / 2
+        edges, reach = self.edges, min(self.edges.bounds.size) / 2
         if self._root is None or reach < _NARROW * cell:
             cell = 0.0
         heights: Floats = interpolated(

@@ -29,7 +29,7 @@ ORDER = {
         "route landscape"
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets rings daylight "
-    "balance edit rough stack",
+    "aim balance edit rough stack",
     "formats": "files scratch drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",
