@@ -20,6 +20,7 @@ from ...core.field.samples import Cloud
 from ...core.geometry import lines
 from ...core.geometry.rect import NOWHERE, Rect
 from ..curves.edits import is_area
+from ..curves.read import plain_ends
 from ..data.members import curves_of, layer_of, set_stack
 from ..data.transforms import transformed, world_matrix
 from ..update import state
@@ -58,6 +59,18 @@ class _Member:
     def _bounds(self) -> Rect:
         return Rect.enclosing(map(Rect.around, self.plan.rings + self.plan.loops))
 
+    @cached_property
+    def _span(self) -> Rect:
+        return Rect.enclosing(map(Rect.around, self.plan.open_lines))
+
+    @cached_property
+    def _ends(self) -> list[list[float]]:
+        """Those of its open lines. Each new road asks all the others, so this avoids `plan`."""
+        if self._stored.footprint == "AREA" or (ends := plain_ends(self.curve)) is None:
+            return [line[index].tolist() for line in self.plan.open_lines for index in (0, -1)]
+        matrix = world_matrix(self.curve)
+        return list((ends @ matrix[:3, :3].T + matrix[:3, 3]).tolist())
+
     def belongs_below(self, other: "_Member") -> bool:
         if other._surface == "WATER":
             if self._surface != "WATER":
@@ -69,12 +82,7 @@ class _Member:
         if not (other._stored.meet and self._stored.protect and self._bounds != NOWHERE):
             return False
         reach = other._stored.width + other._stored.margin + self._stored.margin
-        ends = (line[index] for line in other.plan.open_lines for index in (0, -1))
-        return any(self._is_at(end, reach) for end in ends)
-
-    @cached_property
-    def _span(self) -> Rect:
-        return Rect.enclosing(map(Rect.around, self.plan.open_lines))
+        return any(self._is_at(end, reach) for end in other._ends)
 
     def ends_on(self, other: "_Member", *, or_continues: bool = False) -> bool:
         """Whether it ends on the side of another's open line, to meet it."""
@@ -83,19 +91,18 @@ class _Member:
         if not (alike and ours.meet and theirs.meet and theirs.protect):
             return False
         reach = ours.width + theirs.width / 2 + ours.margin + theirs.margin
-        if not self._span.grown(reach).meets(other._span):
-            return False
+        around = other._span.grown(reach)
+        near = (np.array([x, y]) for x, y, _ in self._ends if around.meets(Rect(x, y, x, y)))
         return any(
-            np.hypot(*(lines.nearest_on(line, end) - end)[:2]) <= reach
-            and (or_continues or np.hypot(*(line[[0, -1]] - end).T[:2]).min() > reach)
-            for own in self.plan.open_lines
-            for end in own[[0, -1]]
+            np.hypot(*(lines.nearest_on(line, end)[:2] - end)) <= reach
+            and (or_continues or np.hypot(*(line[[0, -1], :2] - end).T).min() > reach)
+            for end in near
             for line in other.plan.open_lines
         )
 
-    def _is_at(self, point: Floats, reach: float) -> bool:
+    def _is_at(self, end: list[float], reach: float) -> bool:
         """Whether an area or a loop lies within some distance of a point."""
-        x, y, _ = point.tolist()
+        (x, y, _), point = end, np.array(end)
         half_width = self._stored.width / 2
         if not self._bounds.grown(reach + half_width).meets(Rect(x, y, x, y)):
             return False

@@ -41,6 +41,19 @@ def read_lines(obj: Object, depsgraph: Depsgraph | None) -> list[Line]:
     return _deformed_lines(obj.evaluated_get(depsgraph), depsgraph)
 
 
+def plain_ends(obj: Object) -> Floats | None:
+    """The (n, 3) ends of a curve's open splines. None if only `read_lines` can tell."""
+    if obj.type != "CURVE" or obj.modifiers or obj.data.shape_keys or obj.data.dimensions == "2D":
+        return None
+    ends = []
+    for spline in (spline for spline in obj.data.splines if not spline.use_cyclic_u):
+        if spline.type == "NURBS":
+            return None
+        if len(points := spline.bezier_points or spline.points) > 1:
+            ends += [points[0].co[:3], points[-1].co[:3]]
+    return np.array(ends, dtype=np.float64).reshape(-1, 3)
+
+
 def line_modifiers(obj: Object) -> list[Modifier]:
     """The modifiers that have a say in `read_lines`, unlike those that build a mesh on a curve."""
     if obj.type == "CURVES" or _late_deformers(obj):

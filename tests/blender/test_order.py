@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.scene.actions import ordering
 from earthworks.scene.actions.drawing import Drawing
 from support import box, hills
 from support.blender import curve, grid_mesh, select
@@ -173,6 +174,23 @@ def test_without_the_options_everything_goes_on_top(terrain):
     for name in LEVEL:
         terrain.add_edit(shape(name), target="follow")
     assert names(terrain) == list(LEVEL)
+
+
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER", "NURBS"])
+def test_a_side_road_of_any_kind_is_taken_where_its_end_is(terrain, kind):
+    lane = curve([(0, y, 100) for y in (-25, 0, 25, 50, 75)], closed=False, kind=kind, name="lane")
+    lane.location.xy = 60, 100 if kind == "NURBS" else 125  # which starts at its second point
+    terrain.add_edit(lane, preset="road")
+    by_script(terrain, "road")
+    assert names(terrain) == ["road", "lane"]
+
+
+def test_a_new_road_does_not_trace_the_roads_far_from_it(terrain, monkeypatch):
+    by_script(terrain, "alley"), by_script(terrain, "crossing")
+    traced, trace = [], ordering.lines_now
+    monkeypatch.setattr(ordering, "lines_now", lambda *a: traced.append(a[0].name) or trace(*a))
+    by_script(terrain, "onward")
+    assert traced == ["onward"]
 
 
 def test_a_broken_road_is_no_obstacle(terrain):
