@@ -40,8 +40,10 @@ def main():
     parser.add_argument("heightmap")
     parser.add_argument("geojson")
     parser.add_argument("--blend-width", type=float)
+    parser.add_argument("--max-grade", type=float)
     given = parser.parse_args()
-    options = {} if given.blend_width is None else {"blend_width": given.blend_width}
+    options = {"blend_width": given.blend_width, "max_grade": given.max_grade}
+    options = {name: value for name, value in options.items() if value is not None}
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     ew.register()
