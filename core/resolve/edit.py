@@ -93,6 +93,7 @@ def resolve_edit(
     else:
         target = yield from targeted(edit, read, site.measures, likely)
         aim = Aim(edit, target._replace(lifted=None), read.region)
+        yield
     if target.footprint is None:
         notes = edit.notes + target.notes
         return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)

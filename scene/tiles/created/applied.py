@@ -26,11 +26,20 @@ def take_back(tiles: Tiles, places: Sequence[Place | None], stored: StoredGround
     shown = {i: place for i, place in enumerate(places) if place and _has_grid(tiles, i, place)}
     if shown and not any(earlier) and is_off_grid(tiles, *next(iter(shown.items())), stored):
         earlier = [_unseen(tiles, shown, stored)] * len(places)
-    for index, place in shown.items():
-        if (before := earlier[index]) is None or not _corner_stayed(
-            tiles, index, before, place, stored
-        ):
-            continue
+    alike: dict[tuple[Upright, Upright], list[int]] = {}
+    for index in shown:
+        if stood := earlier[index]:
+            alike.setdefault((stood, tiles.transforms[index]), []).append(index)
+    # A plain move of the root takes every corner along, which a few tiles are enough to show.
+    applied = [
+        (index, shown[index], before)
+        for (before, _), own in alike.items()
+        if any(
+            _corner_stayed(tiles, i, before, shown[i], stored) for i in own[:: len(own) // 8 + 1]
+        )
+        for index in own
+    ]
+    for index, place, before in applied:
         obj, rest = (
             tiles.objects[index],
             written_positions(tiles.objects[index].data, place, stored),
