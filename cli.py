@@ -26,6 +26,7 @@ from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
 
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
 _UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
+_UNITS |= {"count": "N", "shape": "NAME|POINTS"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -163,7 +164,7 @@ def _argument(option: Option) -> dict[str, Any]:
         return {"help": help, "action": argparse.BooleanOptionalAction}
     if option.kind == "choice":
         return {"help": help, "choices": option.choices, "type": str.lower}
-    kind = str if option.kind == "text" else float
+    kind = {"text": str, "shape": str, "count": int}.get(option.kind, float)
     return {"help": help, "metavar": _UNITS[option.kind], "type": kind}
 
 

@@ -71,7 +71,7 @@ class AreaFootprint(Footprint):
         return fingerprint(self.edges.marked[:, [0, 1, -1]], "area", self.half_width)
 
     @cached_property
-    def rim(self) -> Footprint:
+    def rim(self) -> "AreaFootprint":
         rings = [run.points[:-1] for run in self.edges.runs]
         return AreaFootprint(rings, margin=self.half_width, smooth=self._smooth)
 

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Heights, fingerprint
+from ..edits.bank_shapes import Points
 from ..kernel.nearest import ON_EDGE
 from ..kernel.search import Horizon
+from .profiles import shaped
 
 #: A bank that turns aside for a protected footprint may be this many times as steep as its own.
 _STEEPER = 1.5
+#: A sloped bank has no one width. With any rounding, its drawn corners take this share of it.
+_CORNERS = 0.06
 
 
 def ease(part: Floats) -> Floats:
@@ -31,6 +35,8 @@ class Blend:
     smooth: bool = False
     #: The size of the terrain's cells, if it is known. Smooth joins are interpolated by it.
     cell: float = 0.0
+    rounding: float = 0.0
+    points: Points = ()
 
     def shape(
         self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
@@ -44,8 +50,10 @@ class Blend:
         part = np.asarray(distance / room)
         if self.smooth:
             part = ease(part)
+        if self.points or self.rounding:
+            part = shaped(part, self.points, self.rounding / self.reach)
         weight = 1 - part
-        return target * weight + ground * part, weight
+        return target * weight + ground * part, weight.clip(0, 1) if self.points else weight
 
     def horizon(self, half_width: float, margin: float) -> Horizon:
         """For smooth joins. An edge has no say in ground that its own bank does not reach.
@@ -86,10 +94,32 @@ class Slopes:
     reach: float
     #: As `Blend.cell`.
     cell: float = 0.0
+    rounding: float = 0.0
+    points: Points = ()
 
     def clamp(self, ground: Floats, target: Floats | float, distance: Floats | float) -> Floats:
-        clamped: Floats = np.maximum(ground, target - distance * self.fill)
-        return np.minimum(clamped, target + distance * self.cut, out=clamped)
+        run = self._run(distance)
+        clamped: Floats = np.maximum(ground, target - run * self.fill)
+        np.minimum(clamped, target + run * self.cut, out=clamped)
+        if self.rounding:  # a parabola takes the place of the crease where a slope meets the ground
+            rise, ease_by = ground - target, np.minimum(run, self.rounding / 2)
+            slope = np.where(rise > 0, self.cut, -self.fill)
+            near = np.maximum(ease_by - np.abs(rise / slope - run), 0)
+            clamped -= slope * near * near / (4 * ease_by + ON_EDGE)
+        return clamped
+
+    def clear_run(self, distance: Floats) -> Floats:
+        """Ground is left alone if it is no further from the target than a slope goes in this."""
+        if not self.rounding:
+            return distance
+        return np.asarray(np.maximum(self._run(distance) - self.rounding / 2, 0))
+
+    def _run(self, distance: Floats | float) -> Floats | float:
+        """A rounded slope starts level, and so lags by half the rounding."""
+        if not self.rounding:
+            return distance
+        curved = np.minimum(distance, self.rounding)
+        return np.asarray(curved * curved / (2 * self.rounding) + (distance - curved))
 
     def shape(
         self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
@@ -99,6 +129,12 @@ class Slopes:
         if not isinstance(distance, np.ndarray):
             return after, 1.0
         moved = after != ground
+        if self.points and len(index := np.flatnonzero(moved & (np.abs(ground - target) > 0))):
+            level = np.broadcast_to(target, moved.shape)[index]
+            rise, corners = ground[index] - level, _CORNERS if self.rounding else 0.0
+            after[index] = level + rise * shaped(
+                (after[index] - level) / rise, self.points, corners
+            )
         weight = (moved | (distance < ON_EDGE)).astype(np.float64)
         # Most of a bank is made in full, so only the rest is worked on.
         cut_short = np.flatnonzero(moved & ((distance > self.true_to) | (free < 1)))

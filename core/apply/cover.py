@@ -16,6 +16,8 @@ class Cover(NamedTuple):
     #: The footprint's height at the sample, or at the place that the sample faces.
     height: Floats | float
     strength: Floats | float = 1.0
+    #: The share of the sample's own height that is added to that, which keeps the ground's detail.
+    kept: Floats | float = 0.0
 
     @property
     def is_bank(self) -> bool:

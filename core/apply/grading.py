@@ -14,16 +14,20 @@ from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from ..kernel.nearest import ON_EDGE
-from .banks import Bank, Blend, free_share
+from .banks import Bank, Blend, ease, free_share
 from .cover import Cover, Level
+from .detail import Smoothed
 from .footprints import Footprint
 from .measures import Measures
 from .protection import Protection
 from .reaches import Reaches
+from .roughness import Roughness
 
 #: Some samples, and the share of its reach that the bank is free to use at each.
 _Covered = tuple[Cover | Level, Floats | float]
 _FEW = 256
+#: The ground's detail comes back over this share of a blend, from the footprint's edge.
+_DETAIL_ONSET = 0.2
 
 
 class Effect(NamedTuple):
@@ -59,6 +63,10 @@ class Grading:
     keep_off: tuple[Footprint, ...] = ()
     #: If the bank's reach differs from stretch to stretch. `bank.reach` is then the greatest.
     reaches: Reaches | None = None
+    roughness: Roughness | None = None
+    #: How much of the ground's detail the bank keeps: of what `smoothed` lacks.
+    detail: float = 0.0
+    smoothed: Smoothed | None = None
     measures: Measures = field(default_factory=Measures)
 
     @cached_property
@@ -86,9 +94,8 @@ class Grading:
     @cached_property
     def fingerprint(self) -> bytes:
         """Equal for gradings that do the same, whatever they keep off."""
-        return fingerprint(
-            self.footprint.fingerprint, self._settings, self.reaches and self.reaches.table
-        )
+        tables = self.reaches and self.reaches.table, self.smoothed and self.smoothed.means
+        return fingerprint(self.footprint.fingerprint, self._settings, *tables)
 
     def fingerprint_within(self, rect: Rect) -> bytes:
         """Equal for gradings that do the same within `rect`. Empty if it does nothing there."""
@@ -102,7 +109,9 @@ class Grading:
             if self.reaches:  # a bank turns aside by its greatest reach, wherever that is
                 parts += [self.reaches.fingerprint_within(rect), fingerprint(parts and bank.reach)]
                 bank = replace(bank, reach=self.reaches.furthest_in(rect))
-            own = self.footprint.fingerprint_within(rect, bank)
+            if self.smoothed:
+                parts.append(self.smoothed.fingerprint_within(rect))
+            own = self.footprint.fingerprint_within(rect, self._feeling(bank))
             self._fingerprints[rect] = fingerprint(own, self._settings, *parts)
         return self._fingerprints[rect]
 
@@ -112,7 +121,9 @@ class Grading:
         if self._settings != other._settings:
             return both
         widest = max(self.bank, other.bank, key=lambda bank: bank.reach)
-        own = self.footprint.difference(other.footprint, widest)
+        own = self.footprint.difference(other.footprint, self._feeling(widest))
+        if self.smoothed and other.smoothed:
+            own = Region.joining([own, self.smoothed.difference(other.smoothed).trimmed(both)])
         if self.reaches and other.reaches:
             own = Region.joining([own, self.reaches.difference(other.reaches)]).trimmed(both)
         if self.keep_off == other.keep_off and self.bank == other.bank:
@@ -176,6 +187,8 @@ class Grading:
         target = cover.height + self.lift
         if self.relative:
             target = target + before
+        elif isinstance(cover.kept, np.ndarray):
+            target = target + cover.kept * before
         after, weight = self.bank.shape(before, target, cover.distance, free)
         if self.mode != "both":
             after = np.minimum(after, before) if self.mode == "cut" else np.maximum(after, before)
@@ -197,7 +210,12 @@ class Grading:
     def _settings(self) -> tuple[object, ...]:
         change = self.lift, self.relative, self.mode, self.strength
         bank = self.bank.without_reach if self.reaches else self.bank
-        return bank, *change, self.protect, self.mask, self.surface
+        finish = self.roughness, self.detail, self.smoothed and self.smoothed.side
+        return bank, *change, *finish, self.protect, self.mask, self.surface
+
+    def _feeling(self, bank: Bank) -> Bank:
+        """A bank that reaches as far as the footprint has a say."""
+        return replace(bank, reach=bank.reach + self.roughness.margin) if self.roughness else bank
 
     @cached_property
     def _last_covers(self) -> dict[object, list[_Covered]]:
@@ -220,6 +238,8 @@ class Grading:
         reach = self.reaches.furthest_in(samples.bounds) if self.reaches else self.bank.reach
         reach = max(reach, ON_EDGE)
         distances = self.measures.distances(self.footprint, samples, reach)
+        if self.roughness and self.roughness.crest and self.bank.reach:  # it is all bank
+            distances = np.maximum(distances, 2 * ON_EDGE)
         wanted = distances < reach
         if (level := self.footprint.level) is not None:
             on = distances == 0
@@ -241,11 +261,26 @@ class Grading:
             on = distance == 0
             yield cover.only(on)._replace(distance=0.0), 1.0
             cover = cover.only(~on)
-        if len(cover.samples) and any(self._keep_off_near(samples.bounds)):
+        if not len(cover.samples):
+            return
+        free: Floats | float = 1.0
+        if any(self._keep_off_near(samples.bounds)):
             room = protection.room(self.keep_off, self.bank.reach, self.measures)[key]
-            yield cover, free_share(self.bank, cover.distance, room.take(cover.samples))
-        elif len(cover.samples):
-            yield cover, 1.0
+            free = free_share(self.bank, cover.distance, room.take(cover.samples))
+        yield self._finished(cover, samples) if self.bank.reach else cover, free
+
+    def _finished(self, bank: Cover, samples: Samples) -> Cover:
+        """Some samples of the bank, with its detail and its roughness."""
+        distance = np.asarray(bank.distance)
+        if self.smoothed:
+            smooth, trust = self.smoothed.at(*samples.positions(bank.samples))
+            onset = ease(np.minimum(distance / (_DETAIL_ONSET * self.bank.reach), 1))
+            kept = self.detail * trust * onset
+            bank = bank._replace(height=bank.height - kept * smooth, kept=kept)
+        if self.roughness:
+            worn = self.roughness.worn(self.footprint, self.bank, samples, bank.samples, distance)
+            bank = bank._replace(distance=worn)
+        return bank
 
     def _keep_off_near(self, rect: Rect) -> Iterator[Footprint]:
         """Those of `keep_off` that can make a difference within `rect`."""

@@ -182,8 +182,7 @@ class JoinedFootprint(Footprint):
         self.region = Region.joining(each.region for each in (own, *self.patches))
         self.bounds = self.region.bounds
         self._places = Region.of(each.bounds for each in junctions)
-        #: How much further than from the corners a sample can be from the corridor itself.
-        self._spread = 2 * max(each.radius for each in junctions)
+        self.spread = 2 * max(each.radius for each in junctions)
 
     @cached_property
     def plan(self) -> bytes:
@@ -225,7 +224,7 @@ class JoinedFootprint(Footprint):
             self._junctions[index].fingerprint
             for index in rect.grown(bank.reach).among(self._places.boxes)
         ]
-        wider = replace(bank, reach=bank.reach + self._spread) if near else bank
+        wider = replace(bank, reach=bank.reach + self.spread) if near else bank
         return fingerprint(self._own.fingerprint_within(rect, wider), *near)
 
     def _difference(self, other: Footprint, bank: Bank) -> Region:
@@ -234,7 +233,7 @@ class JoinedFootprint(Footprint):
             return whole
         own = self._own.difference(other._own, bank)
         # A corner takes heights from further along the corridor than its own banks do.
-        felt = own.grown(5 * max(self._spread, other._spread))
+        felt = own.grown(5 * max(self.spread, other.spread))
         ours, theirs = ([each.fingerprint for each in side._junctions] for side in (self, other))
         shared = set(ours) & set(theirs)
         if [each for each in ours if each in shared] != [each for each in theirs if each in shared]:
@@ -256,7 +255,7 @@ class JoinedFootprint(Footprint):
         near = self._near(samples, reach)
         values = np.ones((3, len(index)))
         values[2] = 0
-        spread = self._spread if len(near) else 0.0
+        spread = self.spread if len(near) else 0.0
         values[: self._own.layers] = self._own.heights(samples, index, reach + spread, bank)
         if len(near):
             slots = np.full(samples.shape, -1)

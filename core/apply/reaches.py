@@ -40,14 +40,15 @@ class Reaches:
         reached = distance < corners[1].max(axis=(0, 1)).take(squares.which)
         share: Floats = true.astype(np.float64)
         fading = np.flatnonzero(reached & ~true)
-        share[fading] = faded(distance.take(fading), *_between(corners, squares, fading))
+        share[fading] = faded(distance.take(fading), *squares.between(corners, fading))
         return share
 
     def at(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """At some places, how far the slopes are true, and their reach."""
         every = np.arange(len(x))
         squares, corners = self._squares(Cloud(x, y), every)
-        return _between(corners, squares, every)
+        true_to, reach = squares.between(corners, every)
+        return true_to, reach
 
     def furthest_at(self, x: Floats, y: Floats) -> Floats:
         """About the reach at some places, which is sooner found."""
@@ -110,10 +111,3 @@ class Reaches:
                 given = (squared <= radius[near] ** 2) * self.table[near, 2 + layer]
                 values[layer, part] = given.max(axis=0, initial=0)
         return values
-
-
-def _between(corners: Floats, squares: Squares, some: Indices) -> tuple[Floats, Floats]:
-    (u, v), own = squares.within(some), corners.take(squares.which.take(some), axis=3)
-    south, north = (own[:, row, 0] + u * (own[:, row, 1] - own[:, row, 0]) for row in (0, 1))
-    true_to, reach = south + v * (north - south)
-    return true_to, reach

@@ -14,8 +14,9 @@ import numpy as np
 
 from ..checks import LARGEST
 from ..errors import EarthworksError
+from . import bank_shapes
 
-Kind = Literal["length", "angle", "ratio", "choice", "flag", "text"]
+Kind = Literal["length", "angle", "ratio", "choice", "count", "flag", "text", "shape"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
 
 
@@ -52,6 +53,8 @@ class Option:
             if not isinstance(value, str) or len(value.encode()) > 63:  # as Blender's names are
                 raise EarthworksError(f"{name} must be a name of up to 63 bytes, not {value!r}")
             return value
+        if self.kind == "shape":
+            return bank_shapes.checked(name, value)
         if self.kind == "flag":
             if not isinstance(value, bool | np.bool_):
                 raise EarthworksError(f"{name} must be True or False, not {value!r}")
@@ -67,7 +70,9 @@ class Option:
             raise EarthworksError(
                 f"{name} must be from {self.low:g} to {self.high:g}, not {number:g}"
             )
-        return number
+        if self.kind == "count" and number % 1:
+            raise EarthworksError(f"{name} must be a whole number, not {number:g}")
+        return int(number) if self.kind == "count" else number
 
 
 def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
@@ -148,6 +153,27 @@ class Options:
             "smooth": "Blend between them, with no wall",
             "nearest": "Take the nearest one's height, which leaves a wall halfway",
         })
+    bank_shape: str | bank_shapes.Points = _option(  # noqa: RUF009  # as immutable as the rest
+        "Bank Shape", "shape", "Bank",
+        "A drawn profile, as points from (0, 0) to (1, 1), or one of "
+        + ", ".join(bank_shapes.READY), default="")
+    rounding: float = _option(
+        "Rounding", "length", "Bank", "The length over which a bank's crest and toe are rounded",
+        default=0.0, low=0)
+    roughness: float = _option(
+        "Roughness", "ratio", "Bank",
+        "Gullies, spurs and a wandering toe, in proportion to the bank's height",
+        default=0.0, low=0, high=1)
+    feature_size: float | None = _option(
+        "Feature Size", "length", "Bank",
+        "The spacing of the largest gullies, in place of one that suits the bank",
+        low=1e-3, suggested=20.0)
+    seed: int = _option(
+        "Seed", "count", "Bank", "Picks the pattern of the roughness", default=0, low=0,
+        high=2**31 - 1)
+    detail: float = _option(
+        "Detail", "ratio", "Bank", "How much of the ground's own fine detail a blend keeps",
+        default=0.0, low=0, high=1)
     infill: float = _option(
         "Infill", "length", "Bank",
         "Ramp evenly across gaps up to this wide: to earlier footprints, and inside hairpins",
@@ -196,6 +222,10 @@ class AreaOptions(Options):
     shore_width: float = _option(
         "Shore Width", "length", "Footprint",
         "The distance from the outline at which an area reaches its depth", default=0.0, low=0)
+    inward: bool = _option(
+        "Inward", "flag", "Footprint",
+        "The outline is the bank's foot. The footprint lies one blend width inside it or, with "
+        "none, is the innermost point", default=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -280,6 +310,9 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     conditions: dict[str, bool] = {
         "blend_width": not sloped,
         "profile": not sloped,
+        "detail": not sloped and options["target"] != "relative",
+        "feature_size": options["roughness"] > 0,
+        "seed": options["roughness"] > 0,
         "limit": sloped,
         "height": options["target"] == "curve",
         "smoothing": options["target"] in ("follow", "downhill"),

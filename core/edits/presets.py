@@ -13,6 +13,8 @@ class Sizes(NamedTuple):
     blend: float
     width: float
     diagonal: float
+    #: Of a landform: how far across its shape is, but no more than suits the terrain.
+    extent: float = 0.0
 
     @classmethod
     def suiting(
@@ -25,7 +27,9 @@ class Sizes(NamedTuple):
         side, cell = side or max(grid.bounds.size), max(grid.cell_size)
         blend = max(min(0.4 * extent, 0.05 * side), min(3 * cell, 0.2 * side))
         width = max(min(0.01 * side, 8.0 * metre), min(4 * cell, 0.2 * side))
-        return cls(_rounded(blend / metre) * metre, _rounded(width / metre) * metre, grid.diagonal)
+        extent = max(min(extent, 0.8 * side), min(20 * cell, side))
+        blend, width, extent = (_rounded(each / metre) * metre for each in (blend, width, extent))
+        return cls(blend, width, grid.diagonal, extent)
 
 
 class Preset(NamedTuple):
@@ -40,6 +44,11 @@ def plain(sizes: Sizes, *, corridor: bool) -> dict[str, Any]:
     """The widths of an edit that was given none."""
     blend = min(sizes.blend, 3 * sizes.width) if corridor else sizes.blend
     return {"blend_width": blend, "width": sizes.width}
+
+
+def natural(sizes: Sizes) -> dict[str, Any]:
+    """What a drawn edit starts with, unless its preset has its own."""
+    return {"rounding": max(0.4 * sizes.width, 2 * sizes.diagonal), "roughness": 0.3, "detail": 0.7}
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
@@ -89,12 +98,53 @@ def _plateau(sizes: Sizes) -> dict[str, Any]:
     return {"target": "highest", "mode": "fill", "profile": "smooth", "protect": False}
 
 
+def _mountain(sizes: Sizes) -> dict[str, Any]:
+    # It stands on what is there, so that mountains which overlap make a range with no crease.
+    shape = {"inward": True, "blend_width": 0.0, "bank_shape": "peak"}
+    return {
+        "target": "relative",
+        "offset": 0.2 * sizes.extent,
+        **shape,
+        **_rugged(0.28 * sizes.extent),
+    }
+
+
+def _ridge(sizes: Sizes) -> dict[str, Any]:
+    blend = 0.35 * sizes.extent
+    shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "detail": 0.7}
+    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(0.7 * blend)}
+
+
+def _canyon(sizes: Sizes) -> dict[str, Any]:
+    blend = 0.3 * sizes.extent
+    return {
+        "target": "downhill",
+        "smoothing": blend,
+        "offset": -0.4 * blend,
+        "mode": "cut",
+        "width": max(sizes.width, blend / 16),
+        "blend_width": blend,
+        "bank_shape": "strata",
+        "rounding": max(blend / 40, sizes.diagonal),
+        "detail": 0.5,
+        **_rugged(0.75 * blend),
+    }
+
+
+def _rugged(feature_size: float) -> dict[str, Any]:
+    # Unprotected, so that pads and roads on it get their banks.
+    return {"roughness": 0.8, "feature_size": feature_size, "protect": False}
+
+
 PRESETS = {
     "pad": Preset("Pad", "Level ground where cut equals fill, with sloped banks", "area", _pad),
     "road": Preset("Road", "Follows the ground, smoothed, at up to 12%", "corridor", _road),
     "river": Preset("River", "A round channel that only runs downhill", "corridor", _river),
     "lake": Preset("Lake", "The outline is the shore, at water level", "area", _lake),
     "plateau": Preset("Plateau", "Raised level with the highest ground in it", "area", _plateau),
+    "mountain": Preset("Mountain", "The outline is its foot", "area", _mountain),
+    "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
+    "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
 }
 
 

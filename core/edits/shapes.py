@@ -13,6 +13,9 @@ from ..errors import EarthworksError
 from ..geometry.rect import Rect
 from .options import AreaOptions, CorridorOptions, Options
 
+#: An x, a y, and a turn anticlockwise in degrees.
+Anchor = tuple[float, float, float]
+
 
 @dataclass(frozen=True, eq=False)
 class Area(AreaOptions):
@@ -21,7 +24,8 @@ class Area(AreaOptions):
     `outline` is a ring of (x, y) or (x, y, z) points, or a list of rings. Rings may wind either
     way, repeat points and cross: a place is inside if an odd number of rings, `holes` among them,
     enclose it. Points without z need a `height` or a `target`. A ring with under three points is
-    dropped with a note, unless no outline would be left.
+    dropped with a note, unless no outline would be left. The pattern of `roughness` is tied to the
+    first point, or to an `anchor` of (x, y, degrees).
 
     >>> Area([(0, 0), (40, 0), (40, 30)], height=120.0, blend_width=20.0).rings[0].shape
     (3, 2)
@@ -30,6 +34,7 @@ class Area(AreaOptions):
     outline: ArrayLike | Sequence[ArrayLike] = field(repr=False)
     _: KW_ONLY
     holes: Sequence[ArrayLike] = field(default=(), repr=False)
+    anchor: Anchor | None = field(default=None, repr=False)
     #: The outline's rings and then the holes, as read-only arrays.
     rings: tuple[Floats, ...] = field(init=False, repr=False)
     #: What was done to the shape that was given.
@@ -51,7 +56,7 @@ class Area(AreaOptions):
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False
-        _set(self, outline=outer, holes=holes, rings=outer + holes)
+        _set(self, outline=outer, holes=holes, rings=outer + holes, anchor=_anchor(self.anchor))
 
     @property
     def lines(self) -> tuple[Floats, ...]:
@@ -83,7 +88,7 @@ class Corridor(CorridorOptions):
     `line` has (x, y) or (x, y, z) points; points without z need a `height` or a `target`.
     `radius` scales the width and `tilt` raises the left side, in degrees: each is one number, or
     one for each point. `gaps` lists stretches to leave out, for bridges and tunnels, as
-    (from, to) in metres along the line on the plan.
+    (from, to) in metres along the line on the plan. `anchor` is as an `Area`'s.
 
     >>> Corridor([(0, 0, 10), (100, 0, 15)], width=8.0, gaps=[(40, 60)]).points.shape
     (2, 3)
@@ -95,6 +100,7 @@ class Corridor(CorridorOptions):
     radius: ArrayLike = field(default=1.0, repr=False)
     tilt: ArrayLike = field(default=0.0, repr=False)
     gaps: Sequence[tuple[float, float]] = ()
+    anchor: Anchor | None = field(default=None, repr=False)
     #: The line, as a read-only array.
     points: Floats = field(init=False, repr=False)
 
@@ -120,6 +126,7 @@ class Corridor(CorridorOptions):
             radius=_per_point(self.radius, "radius", len(points), 0, LARGEST),
             tilt=_per_point(self.tilt, "tilt", len(points), -85, 85),
             gaps=tuple(map(tuple, gaps.tolist())),
+            anchor=_anchor(self.anchor),
         )
 
     @property
@@ -151,6 +158,11 @@ def as_edits(edits: Any) -> list[Edit]:
     return listed
 
 
+def anchor_of(edit: Edit) -> Anchor:
+    x, y = edit.lines[0][0, :2].tolist()
+    return edit.anchor or (x, y, 0.0)
+
+
 def dropped_notes(count: int) -> tuple[str, ...]:
     return (f"Dropped {count} ring{'s' * (count > 1)} with under three points",) if count else ()
 
@@ -158,6 +170,18 @@ def dropped_notes(count: int) -> tuple[str, ...]:
 def _set(edit: Edit, **values: Any) -> None:
     for name, value in values.items():
         object.__setattr__(edit, name, value)
+
+
+def _anchor(given: Any) -> Anchor | None:
+    if given is None:
+        return None
+    values = as_numbers(given, "anchor")
+    if values.shape != (3,) or not (np.abs(values) < LARGEST).all():
+        raise EarthworksError(
+            f"anchor must be three finite numbers, (x, y, degrees), not {given!r}"
+        )
+    x, y, turn = values.tolist()
+    return x, y, turn
 
 
 def _rings(given: Any, name: str) -> tuple[Floats, ...]:

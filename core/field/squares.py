@@ -39,6 +39,12 @@ class Squares:
         )
         return u, v
 
+    def between(self, corners: Floats, some: Indices) -> Floats:
+        """Interpolate values with the axes (layer, row, column, square), at some of the samples."""
+        (u, v), own = self.within(some), corners.take(self.which.take(some), axis=3)
+        south, north = (own[:, row, 0] + u * (own[:, row, 1] - own[:, row, 0]) for row in (0, 1))
+        return np.asarray(south + v * (north - south))
+
     def nodes(self, some: Indices, steps: int) -> tuple[Floats, Floats, Indices]:
         """Cut the sides of some squares into so many steps. Neighbours share their nodes.
 

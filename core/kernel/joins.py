@@ -125,7 +125,7 @@ class Joins(NamedTuple):
         )
 
     def _measured(self, samples: Samples, index: Indices, reach: float) -> Floats:
-        wanted, values = flagged(index, samples.size), np.empty((self.layers, samples.size))
+        wanted, values = flagged(index, samples.size), np.full((self.layers, samples.size), np.nan)
         for batch in batches(self.edges, samples, wanted, reach + ON_EDGE, self.horizon):
             found = self.read(Facing(self.edges, batch, self.horizon))
             for layer, part in zip(values, found, strict=True):

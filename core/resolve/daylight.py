@@ -118,7 +118,7 @@ def unsurveyed(
     """Return `bank` with a reach that is enough for any ground within `height_range`."""
     low, high = (0.0, 0.0) if grading.relative else height_range
     lowest, highest = grading.footprint.height_range
-    reach = max((high - lowest) / bank.cut, (highest - low) / bank.fill, 0.0)
+    reach = max((high - lowest) / bank.cut, (highest - low) / bank.fill, 0.0) + bank.rounding
     if limit is not None and reach * 1.01 >= limit:
         return replace(bank, true_to=reach if reach < limit else _TRUE_SHARE * limit, reach=limit)
     return replace(bank, true_to=reach, reach=reach * 1.01)

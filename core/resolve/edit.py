@@ -1,12 +1,10 @@
 """Turn one edit into a grading, on the terrain that the edits before it leave."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..apply.banks import Blend, Slopes
 from ..apply.grading import Grading
 from ..apply.measures import Measures
 from ..apply.stack import Stack
@@ -21,6 +19,7 @@ from . import grade_line
 from .aim import Aim
 from .balance import balanced
 from .daylight import Daylight, daylighted, unsurveyed
+from .finish import blend_of, roughness_of, slopes_of, smoothed_under
 from .graded_blocks import GradedBlocks
 from .survey import Survey
 from .targets import targeted
@@ -97,15 +96,13 @@ def resolve_edit(
     if target.footprint is None:
         notes = edit.notes + target.notes
         return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
-    angles = [angle for angle in (edit.cut_angle, edit.fill_angle) if angle is not None]
     cell = min(ground.grid.cell_size) if ground else 0.0
+    blend, bank = blend_of(edit, target.footprint, cell), slopes_of(edit, cell)
     daylight = None
 
     def banked(grading: Grading) -> Steps[Grading]:
         nonlocal daylight
-        if angles:
-            cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
-            bank = Slopes(cut, fill, 0.0, 0.0, cell)
+        if bank:
             if ground is None:
                 grading = replace(grading, bank=unsurveyed(grading, bank, edit.limit, height_range))
             else:
@@ -115,12 +112,15 @@ def resolve_edit(
                 next_look = max(found.next_look, daylight.next_look if daylight else 0.0)
                 daylight = replace(found, next_look=next_look)
                 grading = daylight.grading
+        elif edit.detail and blend.reach and not grading.relative:
+            smoothed = yield from smoothed_under(grading.region, blend.reach, survey)
+            grading = replace(grading, detail=edit.detail, smoothed=smoothed)
         return keeping_off(grading, below)
 
     grading = yield from banked(
         Grading(
             target.footprint,
-            Blend(edit.blend_width, smooth=edit.profile == "smooth", cell=cell),
+            blend,
             relative=edit.target == "relative",
             mode=edit.mode,
             strength=edit.strength,
@@ -128,6 +128,7 @@ def resolve_edit(
             independent=edit.independent,
             mask=edit.mask,
             surface=edit.surface,
+            roughness=roughness_of(edit, blend, cell),
             measures=site.measures,
         )
     )

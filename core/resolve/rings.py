@@ -103,8 +103,9 @@ class _Seen(NamedTuple):
         table.ravel()[self.place[groups.take(self.member)]] = True
 
     def moved(self, grading: Grading, bank: Slopes) -> Flags:
-        cut = self.rise - self.distance * bank.cut > grading.lift + _MET
-        fill = self.rise + self.distance * bank.fill < grading.lift - _MET
+        run = bank.clear_run(self.distance)
+        cut = self.rise - run * bank.cut > grading.lift + _MET
+        fill = self.rise + run * bank.fill < grading.lift - _MET
         return {"both": cut | fill, "cut": cut, "fill": fill}[grading.mode]
 
 

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..apply.banks import Slopes
+from ..apply.banks import Blend, Slopes
 from ..apply.grading import Grading
 from ..apply.measures import Measures
 from ..apply.stack import Stack
 from ..arrays import Floats
-from ..edits.shapes import Corridor, Edit
+from ..edits.shapes import Area, Corridor, Edit
 from ..field.grid import Ground, heights_at
 from ..geometry.edges import stations_of
 from ..geometry.lines import at_stations
 from ..steps import finished
 from .edit import Site, keeping_off, resolve_edit
+from .finish import roughness_of, slopes_of
 from .graded_blocks import GradedBlocks
 
 #: A bank's reach is probed from this many places along a line, at this many distances.
@@ -29,19 +30,19 @@ _FEWEST_POINTS = 8
 def roughly(edit: Edit, ground: Ground, below: Stack, tolerance: float) -> Grading | None:
     """A line may move by about `tolerance`. Sloped banks get one reach, found by a few probes."""
     changes = _thinned(edit, tolerance) if isinstance(edit, Corridor) else {}
-    angles = [each for each in (edit.cut_angle, edit.fill_angle) if each is not None]
-    if probed := angles and edit.target != "balanced":
-        changes |= {"cut_angle": None, "fill_angle": None, "blend_width": tolerance}
+    slopes = slopes_of(edit, min(ground.grid.cell_size))
+    inward = isinstance(edit, Area) and edit.inward
+    if probed := slopes and edit.target != "balanced" and not inward:
+        changes |= {"cut_angle": None, "fill_angle": None, "blend_width": tolerance, "detail": 0.0}
     site = Site(GradedBlocks(ground), Measures(ground.grid))
     result = finished(resolve_edit(replace(edit, **changes), site, below, (0.0, 0.0)))
-    if result.grading is None or not probed:
+    if result.grading is None or slopes is None or not probed:
         return result.grading
-    cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
-    grading = result.grading
+    grading = replace(result.grading, roughness=roughness_of(edit, Blend(0.0), slopes.cell))
     longest = max(result.lines, key=lambda line: float(stations_of(line)[-1]))
-    true_to = _SPARE * _reach(grading, Slopes(cut, fill, 0.0, 0.0), longest, ground, tolerance)
+    true_to = _SPARE * _reach(grading, slopes, longest, ground, tolerance) + edit.rounding
     reach = min(_SPARE * true_to, edit.limit or math.inf)
-    bank = Slopes(cut, fill, min(true_to, reach / _SPARE), reach, grading.bank.cell)
+    bank = replace(slopes, true_to=min(true_to, reach / _SPARE), reach=reach)
     return keeping_off(replace(grading, bank=bank), below)
 
 

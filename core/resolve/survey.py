@@ -66,7 +66,7 @@ class Survey:
     def ground(self) -> Ground:
         if self._ground is None:
             raise EarthworksError(
-                "An edit takes its heights from the ground (by its target or pin). Pass ground="
+                "An edit takes heights from the ground (for target, pin or detail). Pass ground="
             )
         return self._ground
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..apply.area import AreaFootprint
 from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
 from ..apply.footprints import Footprint
+from ..apply.inward import InwardFootprint
 from ..apply.junctions import Junction, joined
 from ..apply.measures import Measures
 from ..arrays import Floats
@@ -81,6 +82,10 @@ def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, .
         found = Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
     if found.footprint is None:
         return found
+    if isinstance(edit, Area) and edit.inward and isinstance(found.footprint, AreaFootprint):
+        return found._replace(
+            footprint=InwardFootprint(found.footprint, edit.blend_width or np.inf)
+        )
     junctions = [*junctions, *infill_of(edit, found.footprint, survey)]
 
     def lifted(by: float) -> Targeted:

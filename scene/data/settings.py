@@ -21,6 +21,7 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
+from ...core.edits import bank_shapes
 from ...core.edits.options import OPTIONS, Option
 from ...core.errors import EarthworksError
 from .callbacks import pick, picked, rebudget, tag
@@ -63,6 +64,11 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
         return BoolProperty(default=option.default, **more)
     if option.kind == "text":
         return StringProperty(maxlen=64, **more)
+    if option.kind == "shape":
+        return StringProperty(**more)
+    if option.kind == "count":
+        limits = {"min": int(option.low), "max": int(option.high)} if clamped else {}
+        return IntProperty(default=option.default, soft_min=int(option.low), **limits, **more)
     default = option.suggested if option.optional else option.default
     low, high, default = (to_stored(option, v) for v in (option.low, option.high, default))
     subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
@@ -74,6 +80,8 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
 def to_stored(option: Option, value: Any) -> Any:
     if option.kind == "angle":
         return math.radians(value)
+    if option.kind == "shape":
+        return bank_shapes.as_text(value)
     return value.upper() if option.kind == "choice" else value
 
 

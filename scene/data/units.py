@@ -67,6 +67,8 @@ def scaled_edit(edit: Edit, by: float) -> Edit:
     if by == 1:
         return edit
     options, lines = scaled_options(edit.options, by), [line * by for line in edit.lines]
+    if edit.anchor:
+        options["anchor"] = edit.anchor[0] * by, edit.anchor[1] * by, edit.anchor[2]
     if isinstance(edit, Area):
         outer = len(lines) - len(edit.holes)
         return Area(lines[:outer], holes=lines[outer:], **options)

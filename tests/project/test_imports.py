@@ -28,8 +28,8 @@ ORDER = {
         "errors arrays checks steps jobs geometry noise field edits kernel apply resolve terrain "
         "route landscape"
     ),
-    "core.resolve": "grade_line smoothing graded_blocks survey meeting targets rings daylight "
-    "aim balance edit rough stack",
+    "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
+    "daylight aim balance edit rough stack",
     "formats": "files scratch drafts libraries report geo codecs reading writing geojson batch",
     "scene": "data curves tiles update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",

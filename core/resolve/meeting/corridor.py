@@ -116,7 +116,8 @@ class _Meeting:
         self._edit, self._course, self._survey = edit, course, survey
         self._report = Report()
         self._holds: Holds | None = None
-        self._junctions: list[Junction] = []
+        #: Each contact that needs a junction, and whether the corridor lies in that surface.
+        self._touched: list[tuple[Contact, bool]] = []
         self._joined: list[Contact] = []
         self._gaps = list(course.gaps)
 
@@ -142,11 +143,10 @@ class _Meeting:
         elif contact.crosses or abs(off) < course.size / 2:
             self.holds.lay_on(index, heights, contact.distances)
             self._joined.append(contact)
-            rings = [] if other.is_water else corners.rounded_corners(contact, course)
-            self._add(contact, rings if other.is_true else [], blend=other.is_true, cuts=cuts)
+            self._touched.append((contact, other.is_true))
         else:
             self._report.overlaps(course, index, off)
-            self._add(contact, [], cuts=cuts)
+            self._touched.append((contact, False))
 
     def join_itself(self) -> None:
         course = self._course
@@ -171,7 +171,7 @@ class _Meeting:
             if not contact.crosses or not contact.other.is_true:
                 if course.built[contact.index].any():
                     self._report.overlaps_water(course, contact.index)
-                    self._add(contact, [])
+                    self._touched.append((contact, False))
                 continue
             bridge, heights = Bridge.at(contact, course), self.holds.line()[:, Z]
             index = bridge.index
@@ -213,7 +213,10 @@ class _Meeting:
             self._report.grades(line, self._edit.max_grade)
         if self._edit.meet and not course.closed and self._survey.has_ground:
             self._report.free_ends(line, self._free_sides(), self._gaps, course.size, self._survey)
-        return Met(line, span, self._gaps, self._junctions, self._report.placed(line))
+        if len(self._gaps) > len(course.gaps):  # no corner is rounded out to a bridge
+            course = replace(course, gaps=tuple(self._gaps))
+        junctions = filter(None, (self._junction(course, *each) for each in self._touched))
+        return Met(line, span, self._gaps, list(junctions), self._report.placed(line))
 
     def _free_sides(self) -> list[int]:
         last = len(self._course.stations) - 1 if self._joined else 0
@@ -244,23 +247,17 @@ class _Meeting:
             heights[:, on] = self._survey.heights_along(self._course.points[contact.index[on], :2])
         return heights
 
-    def _add(
-        self, contact: Contact, rings: Sequence[Floats], *, blend: bool = False, cuts: bool = False
-    ) -> None:
-        course, other = self._course, contact.other
+    def _junction(self, course: Course, contact: Contact, joined: bool) -> Junction | None:
+        other, cuts = contact.other, self._edit.surface == "water"
         core = Rect.around(course.points[contact.index]).grown(course.size + course.step)
-        junction = Junction(
-            None if other.is_own else other.surface, core, blend=blend * course.size / 2, cuts=cuts
-        )
-        if rings:
+        surface = None if other.is_own else other.surface
+        junction = Junction(surface, core, blend=joined * course.size / 2, cuts=cuts)
+        if joined and not other.is_water and (rings := corners.rounded_corners(contact, course)):
             rounded = AreaFootprint([np.column_stack([ring, 0 * ring[:, 0]]) for ring in rings])
-            core = Rect.enclosing([core, rounded.bounds])
-            junction = replace(
-                junction, core=core, patch=rounded, radius=corners.RADIUS * course.size
-            )
-        if rings or not other.is_own:
-            self._junctions.append(junction)
+            core, radius = Rect.enclosing([core, rounded.bounds]), corners.RADIUS * course.size
+            junction = replace(junction, core=core, patch=rounded, radius=radius)
         self._watch(contact, junction.bounds.grown(corners.LONGEST * course.size))
+        return junction if surface or junction.patch else None
 
     def _watch(self, contact: Contact, rect: Rect) -> None:
         if not contact.other.is_own:

@@ -1,0 +1,160 @@
+"""Gullies, spurs and a wandering toe, for any bank.
+
+They are made by changing how far from the footprint each sample counts as being. So they are as
+deep as the bank is steep, whatever its shape. The footprint and all past the reach stay untouched.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Floats, Indices
+from ..edits.shapes import Anchor
+from ..field.samples import Cloud, Samples
+from ..field.squares import Squares
+from ..kernel.nearest import ON_EDGE
+from ..noise.erosion import gullies
+from ..noise.gradient import gradient_noise
+from ..noise.hashing import key_of
+from .banks import Bank, Slopes
+from .footprints import Footprint
+
+#: The way down is found at nodes that are this share of the feature size apart, or so many cells.
+_SPACING, _FEWEST_CELLS = 1 / 8, 3
+#: The gullies are half as deep as they get at this share of the feature size from the footprint.
+_ONSET = 0.22
+_OCTAVES = 6
+#: The gullies' strength at full roughness.
+_DEPTH = 1.35
+#: Against the feature size: how far spurs stand out, and the play in which they come to be held back.
+_SPURS, _SOFT = 0.14, 0.05
+#: Broad noise under the gullies: each octave's spacing against the feature size, and its height and
+#: its bend against that spacing. Only a crest needs more than the first.
+_SWELLS = (1.7, 0.3, 0.075), (0.65, 0.3, 0.045), (0.24, 0.2, 0.04)
+#: How far from zero the creases of that noise are rounded.
+_BLUNT = 0.06
+#: The furthest that a crest wanders, against the feature size.
+_ASIDE = 0.2
+_EAST, _NORTH = np.array([(-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)])
+
+
+@dataclass(frozen=True)
+class Roughness:
+    strength: float
+    size: float
+    seed: int
+    #: Features that cells of this size cannot show are left out.
+    cell: float
+    anchor: Anchor
+    #: A footprint that is only a "line" or a "point" has no ground to keep level. So the crest that
+    #: it makes may wander, and along a line it may rise and fall.
+    crest: Literal["", "line", "point"] = ""
+
+    @cached_property
+    def margin(self) -> float:
+        """How much further from a sample than its nearest edge the footprint has a say."""
+        return 3 * self._spacing + 2 * self._furthest_aside
+
+    def worn(
+        self, footprint: Footprint, bank: Bank, samples: Samples, index: Indices, distance: Floats
+    ) -> Floats:
+        """The distances that some samples of a bank count as being at."""
+        places, size = self._local(*samples.positions(index)), self.size
+        (x, y), reach = places.axes, float(distance.max()) + self.margin + footprint.spread
+        (swell, *tilt), aside = self._swells(x, y)
+        start, onset = distance, _ONSET * size
+        if self.crest:
+            places = Cloud(x + aside[0], y + aside[1])
+            start = footprint.distances(self._world(*places.axes), None, reach)
+        grown = self.strength * (start + (self.crest == "line") * 0.7 * onset) / (start + onset)
+        east, north = self._away(footprint, places, reach) + grown * np.array(tilt)
+        even = _DEPTH / np.sqrt(np.sqrt(east * east + north * north + 0.05))
+        pattern = gullies(
+            x,
+            y,
+            (east, north),
+            size=size,
+            cell_size=self.cell,
+            seed=self.seed,
+            strength=even,
+            octaves=_OCTAVES,
+        )
+        change, soft = grown * (pattern + swell), grown * (_SOFT * size)
+        if isinstance(bank, Slopes):  # whose reach was found for the plain slope
+            return np.minimum(
+                distance + _outward(start - distance + change + grown * (_SPURS * size), soft),
+                bank.reach,
+            )
+        # A spur never reaches the footprint's height, and is held back towards the end of the reach.
+        worn = np.where(
+            change > 0, start + change, start * start / (start + np.abs(change) + ON_EDGE)
+        )
+        change, toe = worn - distance, distance / bank.reach
+        worn += toe * toe * toe * (_outward(change, soft) - change)
+        return np.asarray(worn.clip(2 * ON_EDGE, bank.reach))
+
+    def _swells(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Bays and saddles with sharp heads between them, and their slope to the east and north.
+
+        With those comes a swirl that bends a crest aside.
+        """
+        swell, aside = np.zeros((3, len(x))), np.zeros((2, len(x)))
+        for number, (spacing, height, bend) in enumerate(_SWELLS[: None if self.crest else 1]):
+            size = spacing * self.size
+            seen = min(max(size / self.cell / 4 - 1, 0), 1)
+            value, east, north = gradient_noise(x, y, size, key_of(self.seed, _OCTAVES + number))
+            folded = np.sqrt(value * value + _BLUNT**2)
+            swell[0] += (folded - _BLUNT) * (seen * height * size)
+            swell[1:] += np.array([east, north]) * (value / folded * (seen * height * size))
+            aside += np.array([north, -east]) * (seen * bend * self.strength * size * size)
+        if self.crest:
+            most = self._furthest_aside
+            aside *= most / np.sqrt((aside * aside).sum(axis=0) + most * most)
+        return swell, aside
+
+    @cached_property
+    def _furthest_aside(self) -> float:
+        return _ASIDE * self.strength * self.size if self.crest else 0.0
+
+    @cached_property
+    def _spacing(self) -> float:
+        return max(_SPACING * self.size, _FEWEST_CELLS * self.cell)
+
+    @cached_property
+    def _turn(self) -> tuple[float, float]:
+        """Rounded, so that the last bit of a platform's sine has no say."""
+        angle = math.radians(self.anchor[2])
+        return round(math.cos(angle), 12), round(math.sin(angle), 12)
+
+    def _local(self, x: Floats, y: Floats) -> Cloud:
+        x, y, (cos, sin) = x - self.anchor[0], y - self.anchor[1], self._turn
+        return Cloud(x * cos + y * sin, y * cos - x * sin)
+
+    def _world(self, x: Floats, y: Floats) -> Cloud:
+        cos, sin = self._turn
+        return Cloud(self.anchor[0] + (x * cos - y * sin), self.anchor[1] + (y * cos + x * sin))
+
+    def _away(self, footprint: Footprint, places: Cloud, reach: float) -> Floats:
+        """The way from the footprint. It is smooth, and shrinks where two ways meet in a crease."""
+        side, every = self._spacing, np.arange(places.size)
+        squares = Squares(places, every, (0.0, 0.0), (side, side))
+        col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
+        # Each node has four neighbours at the middles of the squares around it, which it shares.
+        around = Cloud(
+            *(np.add.outer(by, each).ravel() for by, each in ((_EAST, col), (_NORTH, row)))
+        )
+        middles = Squares(around, np.arange(around.size), (0.0, 0.0), (1.0, 1.0))
+        world = self._world((middles.col + 0.5) * side, (middles.row + 0.5) * side)
+        found = footprint.plain.distances(world, None, reach).take(middles.which).reshape(4, -1)
+        south_west, south_east, north_west, north_east = found / (2 * side)
+        rising, falling = north_east - south_west, south_east - north_west
+        at_nodes = np.array([rising + falling, rising - falling])
+        return squares.between(at_nodes.take(corners, axis=1), every)
+
+
+def _outward(change: Floats, soft: Floats) -> Floats:
+    """No less than zero, with the corner rounded by `soft`."""
+    return np.asarray((change + np.sqrt(change * change + soft * soft)) / 2)
