@@ -39,11 +39,20 @@ class Blend:
     points: Points = ()
 
     def shape(
-        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
+        self,
+        ground: Floats,
+        target: Floats | float,
+        distance: Floats | float,
+        free: Floats | float,
+        worn: Floats | None = None,
     ) -> tuple[Floats, Floats | float]:
-        """Return the new heights and the edit's weight in them. For `free`, see `free_share`."""
+        """Return the new heights and the edit's weight in them.
+
+        For `free`, see `free_share`. A rough bank has its `worn` distances.
+        """
         if self.reach == 0:
             return target + 0 * ground, 1.0
+        distance = distance if worn is None else worn
         room: Floats | float = max(self.reach, ON_EDGE)
         if isinstance(free, np.ndarray):
             room = np.maximum(room * free + distance * (1 - free), ON_EDGE)
@@ -122,10 +131,15 @@ class Slopes:
         return np.asarray(curved * curved / (2 * self.rounding) + (distance - curved))
 
     def shape(
-        self, ground: Floats, target: Floats | float, distance: Floats | float, free: Floats | float
+        self,
+        ground: Floats,
+        target: Floats | float,
+        distance: Floats | float,
+        free: Floats | float,
+        worn: Floats | None = None,
     ) -> tuple[Floats, Floats | float]:
         """As `Blend.shape`."""
-        after = self.clamp(ground, target, distance)
+        after = self.clamp(ground, target, distance if worn is None else worn)
         if not isinstance(distance, np.ndarray):
             return after, 1.0
         moved = after != ground

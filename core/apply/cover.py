@@ -18,6 +18,8 @@ class Cover(NamedTuple):
     strength: Floats | float = 1.0
     #: The share of the sample's own height that is added to that, which keeps the ground's detail.
     kept: Floats | float = 0.0
+    #: On a rough bank, the distance that the sample counts as being at.
+    worn: Floats | None = None
 
     @property
     def is_bank(self) -> bool:

@@ -189,7 +189,7 @@ class Grading:
             target = target + before
         elif isinstance(cover.kept, np.ndarray):
             target = target + cover.kept * before
-        after, weight = self.bank.shape(before, target, cover.distance, free)
+        after, weight = self.bank.shape(before, target, cover.distance, free, cover.worn)
         if self.mode != "both":
             after = np.minimum(after, before) if self.mode == "cut" else np.maximum(after, before)
         strength = cover.strength * self.strength
@@ -279,7 +279,7 @@ class Grading:
             bank = bank._replace(height=bank.height - kept * smooth, kept=kept)
         if self.roughness:
             worn = self.roughness.worn(self.footprint, self.bank, samples, bank.samples, distance)
-            bank = bank._replace(distance=worn)
+            bank = bank._replace(worn=worn)
         return bank
 
     def _keep_off_near(self, rect: Rect) -> Iterator[Footprint]:

@@ -29,7 +29,7 @@ _ONSET = 0.22
 _OCTAVES = 6
 #: The gullies' strength at full roughness.
 _DEPTH = 1.35
-#: Against the feature size: how far spurs stand out, and the play in which they come to be held back.
+#: Against the feature size: how far spurs stand out, and how softly they are held back.
 _SPURS, _SOFT = 0.14, 0.05
 #: Broad noise under the gullies: each octave's spacing against the feature size, and its height and
 #: its bend against that spacing. Only a crest needs more than the first.
@@ -69,8 +69,9 @@ class Roughness:
         if self.crest:
             places = Cloud(x + aside[0], y + aside[1])
             start = footprint.distances(self._world(*places.axes), None, reach)
-        grown = self.strength * (start + (self.crest == "line") * 0.7 * onset) / (start + onset)
-        east, north = self._away(footprint, places, reach) + grown * np.array(tilt)
+        grown = self.strength * start / (start + onset)
+        swelling = self.strength if self.crest == "line" else grown
+        east, north = self._away(footprint, places, reach) + swelling * np.array(tilt)
         even = _DEPTH / np.sqrt(np.sqrt(east * east + north * north + 0.05))
         pattern = gullies(
             x,
@@ -82,13 +83,10 @@ class Roughness:
             strength=even,
             octaves=_OCTAVES,
         )
-        change, soft = grown * (pattern + swell), grown * (_SOFT * size)
+        change, soft = grown * pattern + swelling * swell, grown * (_SOFT * size)
         if isinstance(bank, Slopes):  # whose reach was found for the plain slope
-            return np.minimum(
-                distance + _outward(start - distance + change + grown * (_SPURS * size), soft),
-                bank.reach,
-            )
-        # A spur never reaches the footprint's height, and is held back towards the end of the reach.
+            return distance + _outward(start - distance + change + grown * (_SPURS * size), soft)
+        # A spur never reaches the footprint's height, and is held back near the reach.
         worn = np.where(
             change > 0, start + change, start * start / (start + np.abs(change) + ON_EDGE)
         )
