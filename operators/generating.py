@@ -30,6 +30,7 @@ class NewTerrain(JobOperator):
 
     kind: EnumProperty(
         name="Kind",
+        description="What the ground is like",
         items=[(key.upper(), key.title(), help) for key, help in KINDS.items()],
         default=KIND.upper(),
         options=_UNSAVED,

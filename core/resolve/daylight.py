@@ -46,7 +46,8 @@ class Daylight:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if (self.ending == _AT_LIMIT).any():
+        # Within a limit of under one cell there is no ring to tell.
+        if (self.ending == _AT_LIMIT).any() and self.ring.any():
             return ("Its banks fade out at their limit",)
         if (self.ending == _RAN_OFF).any() and not (self.ending == _MET).any():
             return (

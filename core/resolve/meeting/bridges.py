@@ -32,15 +32,20 @@ class Bridge:
         """Clear of the water and, on a slant across a steep valley, of the ground beside it."""
         return max(self.level + clearance, float(_highest(self.index, course, survey).max()))
 
-    def span(self, heights: Floats, slope: float, course: Course, survey: Survey) -> Indices:
-        """The points to leave out, so that banks of that slope end at the water's edge."""
+    def span(
+        self, heights: Floats, slope: float, lag: float, course: Course, survey: Survey
+    ) -> Indices:
+        """The points to leave out, so that banks of that slope end at the water's edge.
+
+        Rounding makes a bank longer by `lag`.
+        """
         ways = np.arange(FURTHEST_BACK * STEPS) * np.array([[-1], [1]])
         index = course.around(self.index[[0, -1], None] + ways)
         reach = (FURTHEST_BACK + 2) * course.size
         room = distances_at(self.water.plan, course.probes[:, index], reach).min(axis=0)
         deck = heights[index]
         ground = np.array([_highest(each, course, survey) for each in index])
-        spills = room * slope < deck - self.lowest
+        spills = (room - lag) * slope < deck - self.lowest
         # The next point must be above the ground too, or the deck would be buried there.
         goes_on = np.logical_and.accumulate(spills[:, :-1] & (ground < deck)[:, 1:], axis=1)
         back, ahead = (

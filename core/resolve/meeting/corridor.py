@@ -194,7 +194,7 @@ class _Meeting:
         slope = math.tan(math.radians(edit.fill_angle or edit.cut_angle or _ABUTMENT))
         heights = self.holds.line()[:, Z] if bridges else course.points[:, Z]
         for bridge in bridges:
-            stations = course.stations[bridge.span(heights, slope, course, survey)]
+            stations = course.stations[bridge.span(heights, slope, edit.rounding, course, survey)]
             start, end = float(stations[0]), float(stations[-1])
             self._gaps += (
                 [(start, end)] if start < end else [(start, course.stations[-1]), (0.0, end)]

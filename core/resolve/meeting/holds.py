@@ -11,6 +11,8 @@ from .easing import distances_along, eased
 
 #: In half-widths: the length of a vertical curve, and that over which a cross-section twists.
 _CURVE, _TWIST = 5, 4
+#: A bridge would sooner be low than climb more steeply than this, on average.
+_STEEPEST = 0.35
 
 
 class Holds:
@@ -40,14 +42,16 @@ class Holds:
         self._fixed[index] = heights
 
     def highest_at(self, index: Indices) -> float:
-        """How high some points can be raised, within the grade from what is held."""
-        held, stations, grade = self.held, self._course.stations, self._edit.max_grade
+        """How high some points can be raised from what is held. The grade limit may give way."""
+        held, stations = self.held, self._course.stations
         known = np.flatnonzero(~np.isnan(held))
         runs = np.maximum(
             stations[index].min() - stations[known], stations[known] - stations[index].max()
         )
         runs = np.maximum(runs - self._course.size, 0)
-        return float((held[known] + runs * (1.0 if grade is None else grade)).min(initial=np.inf))
+        return float(
+            (held[known] + runs * max(self._edit.max_grade or 0.0, _STEEPEST)).min(initial=np.inf)
+        )
 
     def line(self) -> Floats:
         """The course's points, with the heights and cross falls that meet all that is held."""

@@ -76,3 +76,10 @@ def test_a_tributary_joins_at_the_rivers_level_and_raises_no_bed():
         line_height(level, 0, (105, 100)), abs=0.15
     )
     assert np.diff(level.resolved[1].lines[0][:, 2]).max() <= 1e-9
+
+
+def test_a_bridge_keeps_its_clearance_sooner_than_the_grade():
+    low = road((170, 5), (170, 195), target="curve", height=5.0)
+    level = Level(GROUND, RIVER, low, road((5, 100), (170, 100)))
+    assert line_height(level, 2, (105, 100)) - line_height(level, 0, (105, 100)) >= 3 - 1e-6
+    assert "over the limit" in level.notes and "bridge" not in level.notes
