@@ -19,6 +19,8 @@ _HIGHWAYS = (
 _NO = ("", "no", "none", "false", "f", "0", "0.0")
 #: In metres. Anything wider is a slip of the pen, or in another unit.
 _WIDEST_ROAD, _WIDEST_RIVER = 100.0, 5000.0
+#: How GDAL, and so QGIS, keeps the tags that have no column: "bridge"=>"yes","lanes"=>"2".
+_PACKED = re.compile(r'"(bridge|tunnel|junction|lanes|width)"=>"([^"]*)"')
 _NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
 _LENGTH = re.compile(rf"(?:~|ca\.?|approx\.?)? ?(?:{_NUMBER} ?[-\u2013] ?)?{_NUMBER} ?([a-z]*)\.?")
 _FEET_AND_INCHES = re.compile(rf"{_NUMBER} ?(?:'|ft) ?(?:{_NUMBER} ?(?:\"|''|in)?)?")
@@ -54,6 +56,9 @@ def properties_of(feature: Mapping[str, Any]) -> dict[str, Any]:
 
 def tags_of(feature: Mapping[str, Any]) -> Tags:
     properties = properties_of(feature)
+    if isinstance(packed := properties.get("other_tags"), str):
+        own = {key: value for key, value in properties.items() if value is not None}
+        properties = dict(_PACKED.findall(packed)) | own
 
     def word(key: str) -> str:
         text = str(properties.get(key)).replace("\0", "").strip().lower()

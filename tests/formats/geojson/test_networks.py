@@ -217,6 +217,8 @@ def test_of_two_lines_that_end_on_each_other_the_longer_goes_first(read):
         *(({"width": each}, 7.5) for each in ("750 cm", "6;7.5", "7-8", ["6", "7.5"])),
         *(({"width": each}, 7.62) for each in ("25 ft", "25'", "25 feet", "24'12\"")),
         *(({"lanes": each}, 10.5) for each in (3, "3", "2;3", "2; 3", "['2', '3']")),
+        ({"other_tags": '"maxwidth"=>"2","lanes"=>"3","lanes:forward"=>"1"', "lanes": None}, 10.5),
+        ({"other_tags": '"width"=>"9"', "width": "5"}, 5),
         ({"WIDTH": "5", "lanes": "4"}, 5),
         ({"width": "narrow", "lanes": "1"}, 3.5),
         *(({"width": each}, 8) for each in (None, "", "0", -3, "700", "nan", "3 cars", {}, True)),
@@ -279,6 +281,14 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
     assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
     marks = shapely.MultiLineString([mark for each in resolved for mark in each.marks])
     assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()
+
+
+def test_real_roads_are_as_wide_as_their_lanes(andorra):
+    file = json.loads(real_file("vector/andorra_roads.geojson").read_text(encoding="utf-8"))
+    tags = [each["properties"] for each in file["features"]]
+    lanes = {3.5 * int(each["lanes"]) for each in tags if each.get("lanes")}
+    widths = {round(float((each.edit.radius * each.edit.width).max()), 3) for each in andorra[2]}
+    assert {8, 10.5} <= widths <= {8, *lanes}
 
 
 def test_a_real_road_is_over_its_grade_only_with_a_note(andorra):
