@@ -16,17 +16,17 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CASES = {
     "standard": "G on the standard outline",
-    "pad": "G on that outline with the Pad preset",
+    "pad": "G on the standard outline, with the Pad preset",
     "road": "G on a 2.5 km Road",
     "road-point": "G on one of its points",
     "road-slider": "Its cut angle",
-    "road-junctions": "G on that road, with six others that meet it",
+    "road-junctions": "G on a 2.5 km Road, with six others that meet it",
     "wide": "G on an outline 1,600 cells across",
     "wide-gizmo": "Its blend width, by the gizmo",
     "town": "G on one of 966 buildings",
-    "town-block": "G on 64 of them",
-    "town-whole": "G on them all",
-    "root": "G on the terrain, under the road",
+    "town-block": "G on 64 of those buildings",
+    "town-whole": "G on all 966",
+    "root": "G on the terrain, under a 2.5 km Road",
 }
 SIDE, STEPS = 4097, 20
 

@@ -18,7 +18,7 @@ def updating(terrain: Evaluation, *, committed: bool = False) -> Job[None]:
             terrain.job = None
             terrain.end_draft()
             steps = terrain.steps(layer.depsgraph, _VERTICES)
-            yield from staged(steps, stage, 4 + len(terrain.root.earthworks_terrain.stack))
+            yield from staged(steps, stage, 4 + 3 * len(terrain.root.earthworks_terrain.stack))
 
 
 def shading(terrain: Evaluation) -> Job[None]:

@@ -145,7 +145,7 @@ def a_town_and_one_of_its_houses(*paths):
     yield from hands.move((500, 600))
     hands.call(bpy.ops.earthworks.import_edits, "INVOKE_DEFAULT", filepath=str(features))
     yield from hands.key("RET")
-    yield from hands.until(lambda: terrain.edits)
+    yield from hands.until(lambda: terrain.edits and not hands.window().modal_operators, 200)
     terrain.root.earthworks_terrain.picked = index = len(terrain.edits) // 2 + 6
     house = terrain.edits[index].curve
     yield from hands.look(house.location, 250)
