@@ -34,6 +34,7 @@ class Outline(NamedTuple):
     width: float = 50.0
     level: bool = True
     preset: str | None = None
+    roughness: float = 0.0
 
     def curve(self, side):
         """A closed curve over the corner of four tiles, in the middle of the terrain."""
@@ -62,7 +63,7 @@ def with_outline(outline, side=SIDE, others=0):
         terrain.add_edit(ew.Area(corners + place, height=100.0, blend_width=8.0))
     curve = outline.curve(side)
     bank = {"preset": outline.preset} if outline.preset else {"blend_width": outline.width}
-    terrain.add_edit(curve, **bank)
+    terrain.add_edit(curve, **bank, **{"roughness": outline.roughness} if outline.roughness else {})
     if others:
         terrain.move_edit(curve, others // 2)
     terrain.update()
@@ -75,7 +76,7 @@ def drag(name, steps, outline=STANDARD, side=SIDE, others=0):
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
     note = f"{len(tiles)} of {len(terrain.tiles)} tiles"
-    if side == SIDE and not others and outline.level and not outline.preset:
+    if side == SIDE and not others and outline.level and not (outline.preset or outline.roughness):
         note += f", {outline.check(terrain.tiles, curve)}"
     yield name, times, note
     yield f"{name}: floor", timing.floor(move, tiles, steps), ""
@@ -173,6 +174,8 @@ CASES = {
     "unrelated": unrelated,
     "pad": partial(drag, outline=Outline(preset="pad")),
     "not-planar": partial(drag, outline=Outline(level=False)),
+    "rough": partial(drag, outline=Outline(roughness=0.6)),
+    "mountain": partial(drag, outline=Outline(preset="mountain")),
     "blend-point": partial(road, what="point"),
     "road-point": partial(road, what="point", preset="road"),
     "road-angle": partial(road, what="angle", points=200, span=1000, preset="road"),
@@ -187,6 +190,8 @@ RATIOS = [
     ("The standard drag, in P", "standard", "peer", "0.17"),
     ("With the Pad preset", "pad", "peer", "0.33"),
     ("Not planar", "not-planar", "peer", "0.5"),
+    ("With roughness", "rough", "peer", "1"),
+    ("With the Mountain preset", "mountain", "peer", ""),
     ("One point of a 2,000-point Road", "road-point", "peer", "0.5"),
     ("The cut angle of a 200-point Road", "road-angle", "peer", "0.5"),
     ("That road, moved whole", "road-whole", "peer", "1.2"),

@@ -11,14 +11,13 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Heights, Indices
 from ..edits.shapes import Anchor
 from ..field.samples import Cloud, Samples
 from ..field.squares import Squares
 from ..kernel.nearest import ON_EDGE
 from ..noise.erosion import gullies
-from ..noise.gradient import gradient_noise
-from ..noise.hashing import key_of
+from ..noise.swells import swells
 from .banks import Bank, Slopes
 from .footprints import Footprint
 
@@ -27,15 +26,12 @@ _SPACING, _FEWEST_CELLS = 1 / 8, 3
 #: The gullies are half as deep as they get at this share of the feature size from the footprint.
 _ONSET = 0.22
 _OCTAVES = 6
-#: The gullies' strength at full roughness.
-_DEPTH = 1.35
+#: The gullies' strength for each unit of roughness, and how many times more they have at the top.
+_DEPTH, _RAVINES = 1.3, 1.3
 #: Against the feature size: how far spurs stand out, and how softly they are held back.
-_SPURS, _SOFT = 0.14, 0.05
-#: Broad noise under the gullies: each octave's spacing against the feature size, and its height and
-#: its bend against that spacing. Only a crest needs more than the first.
-_SWELLS = (1.7, 0.3, 0.075), (0.65, 0.3, 0.045), (0.24, 0.2, 0.04)
-#: How far from zero the creases of that noise are rounded.
-_BLUNT = 0.06
+_SPURS, _SOFT = 0.1, 0.05
+#: Crags, and all but the broadest swells, come in between these strengths.
+_CALM, _RUGGED = 0.4, 0.65
 #: The furthest that a crest wanders, against the feature size.
 _ASIDE = 0.2
 _EAST, _NORTH = np.array([(-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)])
@@ -64,54 +60,48 @@ class Roughness:
         """The distances that some samples of a bank count as being at."""
         places, size = self._local(*samples.positions(index)), self.size
         (x, y), reach = places.axes, float(distance.max()) + self.margin + footprint.spread
-        (swell, *tilt), aside = self._swells(x, y)
-        start, onset = distance, _ONSET * size
+        fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
+        noise = swells(x, y, size=size, cell_size=self.cell, seed=self.seed, fine=fine)
+        start = distance
         if self.crest:
+            most, aside = self._furthest_aside, self.strength * noise.swirl
+            aside *= most / np.sqrt((aside * aside).sum(axis=0) + most * most)
             places = Cloud(x + aside[0], y + aside[1])
             start = footprint.distances(self._world(*places.axes), None, reach)
-        grown = self.strength * start / (start + onset)
+        grown = self.strength * start / (start + _ONSET * size)
         swelling = self.strength if self.crest == "line" else grown
-        east, north = self._away(footprint, places, reach) + swelling * np.array(tilt)
-        even = _DEPTH / np.sqrt(np.sqrt(east * east + north * north + 0.05))
-        pattern = gullies(
+        away = self._away(footprint, places, reach) + swelling * noise.slope
+        change = grown * self._gullies(x, y, away) + swelling * noise.broad
+        change += noise.crags * (self.strength * start / (start + _ONSET * size / 5))
+        soft = grown * (_SOFT * size)
+        if isinstance(bank, Slopes):  # whose reach was found for the plain slope
+            change += grown * (_SPURS * self._depth * size)
+            return distance + _outward(start - distance + change, soft)
+        # A spur never reaches the footprint's height, and is held back near the reach.
+        inward = start * start / (start + np.abs(change) + ON_EDGE)
+        worn, toe = np.where(change > 0, start + change, inward), distance / bank.reach
+        worn += toe * toe * toe * (_outward(worn - distance, soft) - (worn - distance))
+        return np.asarray(worn.clip(2 * ON_EDGE, bank.reach))
+
+    def _gullies(self, x: Floats, y: Floats, away: Floats) -> Heights:
+        east, north = away
+        # They fade where `away` shrinks, but only by its root, so that crests are not bare.
+        strength = self._depth / np.sqrt(np.sqrt(east * east + north * north + 0.05))
+        return gullies(
             x,
             y,
             (east, north),
-            size=size,
+            size=self.size,
             cell_size=self.cell,
             seed=self.seed,
-            strength=even,
+            strength=strength,
             octaves=_OCTAVES,
         )
-        change, soft = grown * pattern + swelling * swell, grown * (_SOFT * size)
-        if isinstance(bank, Slopes):  # whose reach was found for the plain slope
-            return distance + _outward(start - distance + change + grown * (_SPURS * size), soft)
-        # A spur never reaches the footprint's height, and is held back near the reach.
-        worn = np.where(
-            change > 0, start + change, start * start / (start + np.abs(change) + ON_EDGE)
-        )
-        change, toe = worn - distance, distance / bank.reach
-        worn += toe * toe * toe * (_outward(change, soft) - change)
-        return np.asarray(worn.clip(2 * ON_EDGE, bank.reach))
 
-    def _swells(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Bays and saddles with sharp heads between them, and their slope to the east and north.
-
-        With those comes a swirl that bends a crest aside.
-        """
-        swell, aside = np.zeros((3, len(x))), np.zeros((2, len(x)))
-        for number, (spacing, height, bend) in enumerate(_SWELLS[: None if self.crest else 1]):
-            size = spacing * self.size
-            seen = min(max(size / self.cell / 4 - 1, 0), 1)
-            value, east, north = gradient_noise(x, y, size, key_of(self.seed, _OCTAVES + number))
-            folded = np.sqrt(value * value + _BLUNT**2)
-            swell[0] += (folded - _BLUNT) * (seen * height * size)
-            swell[1:] += np.array([east, north]) * (value / folded * (seen * height * size))
-            aside += np.array([north, -east]) * (seen * bend * self.strength * size * size)
-        if self.crest:
-            most = self._furthest_aside
-            aside *= most / np.sqrt((aside * aside).sum(axis=0) + most * most)
-        return swell, aside
+    @cached_property
+    def _depth(self) -> float:
+        """Towards the top of the scale, gullies grow into side valleys."""
+        return _DEPTH * (1 + _RAVINES * self.strength * self.strength * self.strength)
 
     @cached_property
     def _furthest_aside(self) -> float:

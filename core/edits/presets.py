@@ -116,24 +116,25 @@ def _ridge(sizes: Sizes) -> dict[str, Any]:
 
 
 def _canyon(sizes: Sizes) -> dict[str, Any]:
-    blend = 0.3 * sizes.extent
+    blend = 0.36 * sizes.extent
     return {
         "target": "downhill",
         "smoothing": blend,
-        "offset": -0.4 * blend,
+        "offset": -0.3 * blend,
         "mode": "cut",
         "width": max(sizes.width, blend / 16),
         "blend_width": blend,
         "bank_shape": "strata",
         "rounding": max(blend / 40, sizes.diagonal),
         "detail": 0.5,
-        **_rugged(0.75 * blend),
+        **_rugged(0.6 * blend),
+        "roughness": 1.0,
     }
 
 
 def _rugged(feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
-    return {"roughness": 0.8, "feature_size": feature_size, "protect": False}
+    return {"roughness": 0.68, "feature_size": feature_size, "protect": False}
 
 
 PRESETS = {

@@ -90,7 +90,7 @@ def test_roughness_stays_on_the_bank_and_grows_with_it(bank):
     high, low = wear(**bank), wear(1.0, **bank)
     assert not high[(TO_SQUARE == 0) | (TO_SQUARE >= 40)].any()
     assert np.abs(high).max() > 2 and np.abs(low).max() < np.abs(high).max() / 8
-    assert max(np.abs(np.diff(high, axis=axis)).max() for axis in (0, 1)) < 2
+    assert max(np.abs(np.diff(high, axis=axis)).max() for axis in (0, 1)) < 3
 
 
 @pytest.mark.parametrize("bank", BANKS.values(), ids=BANKS)
