@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import bpy
 import hands
 import numpy as np
@@ -17,8 +19,20 @@ def _line(ground, *places):
 
 def _beside(terrain, x, y, pixels=(0, 7)):
     """The pixel a little off where the terrain is seen at a place."""
-    seen = hands.on_screen((x, y, float(terrain.height_at([(x, y)])[0])))
+    seen = hands.on_screen(_point(terrain, x, y))
     return seen[0] + pixels[0], seen[1] + pixels[1]
+
+
+def _point(terrain, x, y):
+    return x, y, float(terrain.height_at([(x, y)])[0])
+
+
+def _red_pixels(name):
+    """How many pixels of a screenshot have the marks' colour."""
+    data = Path(f"{name}.xwd").read_bytes()
+    header = np.frombuffer(data, ">u4", count=25)
+    blue, green, red, _ = np.frombuffer(data[-int(header[5] * header[12]) :], "u1").reshape(-1, 4).T
+    return int(((red > 240) & (green < 40) & (blue < 40)).sum())
 
 
 def snapping():
@@ -65,3 +79,34 @@ def snapping():
     assert [edit.surface for edit in terrain.edits] == ["ground", *["road"] * 4]
     assert terrain.edits[terrain.root.earthworks_terrain.active].curve == pad
     yield from hands.screenshot("level")
+
+
+def junctions():
+    terrain, ground = yield from hands.hills()
+    yield from hands.sidebar()
+    yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
+    yield from hands.drag(on(ground, 35, -25), on(ground, 80, 15))
+    (pad,) = terrain.edits
+    south = hands.outline(pad.curve)[:, 1].min()
+    yield from hands.use_tool(shape="LINE", preset="ROAD")
+    yield from hands.move(_beside(terrain, 58, south, (0, -5)))
+    assert not state.current().snap.corner
+    yield from hands.screenshot("on_a_pad")
+    yield from hands.key("LEFTMOUSE")
+    yield from _line(ground, (58, -75))
+    drive = terrain.edits[1]
+    start, end = _points(drive)[:, :2]
+    assert abs(start[1] - south) < 0.01
+
+    yield from _line(ground, (-120, -70), _point(terrain, *end), (130, -80))
+    assert terrain.edits[2] == drive, "the road that it ends on goes below it"
+    assert any("climbs at" in note for note in drive.notes)
+    with bpy.context.temp_override(window=hands.window()):
+        terrain.root.earthworks_terrain.picked = 2
+    yield from hands.look((58, -50, 35), 170)
+    yield from hands.screenshot("marked")
+    assert _red_pixels("marked") > 500
+    drive.max_grade = None
+    yield from hands.screenshot("unmarked")
+    assert not any("climbs at" in note for note in drive.notes)
+    assert _red_pixels("unmarked") < 50  # Blender has a few of its own
