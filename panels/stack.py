@@ -72,7 +72,7 @@ class StackPanel(Sidebar):
             paragraph(layout, context, "This tile's terrain has lost its root", "ERROR")
             layout.operator("earthworks.repair")
         if root is None:
-            layout.operator_menu_enum("earthworks.new_terrain", "kind", icon="RNDCURVE")
+            layout.operator("earthworks.new_terrain", icon="RNDCURVE")
             layout.operator("earthworks.import_heightmap", icon="IMPORT")
             paragraph(layout, context, "Or select a curve and the meshes of your own ground")
             layout.operator("earthworks.add_edit", icon="ADD")

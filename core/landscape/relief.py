@@ -18,11 +18,11 @@ _F = np.float32
 #: This much of the valleys' grid is left off on each side. Streams there run along its border.
 _RIM = 0.12
 #: The steepest slope between the valleys, for ground as high as it is wide.
-_STEEPEST = 6.5
+_STEEPEST = 6.0
 #: The spacing of the largest bumps; and in cells, that at which they have faded out.
 _LARGEST_BUMP, _LEAST_BUMP = 1 / 130, 0.82
 _WANDER = 0.5
-_VALLEYS, _RUGGED, _GULLIES, _BUMPS = range(4)
+_RUGGED, _VALLEYS, _GULLIES, _BUMPS = range(4)
 
 
 @dataclass(frozen=True)
@@ -107,15 +107,12 @@ def _slumped(heights: Floats, rise: float) -> Floats:
 
 def relief(kind: Kind, seed: int) -> Steps[Relief]:
     heights, rivers = yield from valleys(kind, key_of(seed, _VALLEYS))
-    heights, side = _worn(heights, kind.wear), len(heights)
-    rim = round(_RIM * side)
-    low, scale = (
-        heights[rim:-rim, rim:-rim].min(),
-        kind.height / np.ptp(heights[rim:-rim, rim:-rim]),
-    )
-    heights, rivers = (heights - low) * scale, (smoothed(rivers, 12) - low) * scale
+    side = len(heights)
+    kept = (slice(round(_RIM * side), -round(_RIM * side)),) * 2
     cell = 1 / ((side - 1) * (1 - 2 * _RIM))
-    heights = _slumped(heights, _STEEPEST * kind.height * cell)
+    heights = _worn(_slumped(heights, _STEEPEST * float(np.ptp(heights[kept])) * cell), kind.wear)
+    low, scale = heights[kept].min(), kind.height / np.ptp(heights[kept])
+    heights, rivers = (heights - low) * scale, (smoothed(rivers, 12) - low) * scale
     north, east = np.gradient(smoothed(heights, 2), -cell)
     steepness = smoothed(np.sqrt(east * east + north * north), 6)
     # High ground is bare and rugged. Low ground lies under its rubble.

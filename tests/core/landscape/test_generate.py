@@ -103,7 +103,7 @@ def test_a_place_gets_the_same_bits_in_any_tile():
 
 
 @pytest.mark.parametrize(
-    ("kind", "digest"), [("hills", "b73080585f7b"), ("mountains", "e0d983b4ef41")]
+    ("kind", "digest"), [("hills", "64693cc2dc54"), ("mountains", "0bf0f5058f69")]
 )
 def test_every_platform_gets_the_same_bits(kind, digest):
     heights = ew.generate(size=(2048, 64), kind=kind, seed=2**40).heights

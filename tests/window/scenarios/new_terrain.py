@@ -27,6 +27,7 @@ def _assert_framed():
 
 def a_terrain_from_the_add_menu():
     hands.empty_scene()
+    hands.call(bpy.ops.ed.undo_push, message="Empty")
     yield from hands.sidebar()
     yield from hands.screenshot("empty")
     region = hands.region()
@@ -36,7 +37,8 @@ def a_terrain_from_the_add_menu():
     yield from hands.key("UP_ARROW")
     yield from hands.key("RIGHT_ARROW")
     yield from hands.screenshot("menu")
-    yield from hands.key("M")
+    for key in "DOWN_ARROW", "DOWN_ARROW", "RET":
+        yield from hands.key(key)
     yield from hands.until(lambda: bpy.context.window_manager.operators[:])
     yield from hands.frames()
     _assert_framed()
