@@ -189,6 +189,7 @@ def drags(*cases):
             f"longest {max(steps):4.0f}, floor {np.median(floors):4.1f};",
             f"{drafted:2} of {STEPS} drafts;",
             f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P",
+            flush=True,
         )
         hands.call(bpy.ops.object.mode_set, mode="OBJECT")
         bpy.data.batch_remove([each.curve for each in terrain.edits])
