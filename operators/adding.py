@@ -20,7 +20,7 @@ from ..scene.data.settings import (
     to_stored,
     with_options,
 )
-from .base import PLAIN, PRESET_ITEMS, BaseOperator, TerrainOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, Natural, TerrainOperator, preset_of
 
 _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
@@ -38,7 +38,7 @@ def _typed(given: dict[str, Any], chosen: str) -> dict[str, Any]:
 
 # Not clamped, or Blender would turn a script's negative width into zero and say nothing.
 @with_options(clamped=False, options=_UNSAVED)
-class AddEdit(BaseOperator):
+class AddEdit(Natural, BaseOperator):
     """Reshape the terrain under the selected curves. Selected meshes become the terrain"""
 
     bl_idname = "earthworks.add_edit"
@@ -55,7 +55,7 @@ class AddEdit(BaseOperator):
         description="Move a curve that is wholly above or below the terrain onto the ground",
         default=True,
     )
-    #: The preset that the options shown in the redo panel came from.
+    #: The `_start` that the options shown in the redo panel came from.
     shown: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
     chosen: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
     only_areas: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
@@ -66,8 +66,11 @@ class AddEdit(BaseOperator):
         if not any(obj.type in CURVE_TYPES for obj in context.selected_objects):
             raise EarthworksError("No curve is selected. Select a pad's outline or a road's line")
 
+    def _start(self) -> str:
+        return str(self.preset + " natural" * self.is_natural())
+
     def _given(self) -> dict[str, Any]:
-        if self.shown not in ("", self.preset):
+        if self.shown not in ("", self._start()):
             return {}
         is_set, given = self.properties.is_property_set, {}
         for name, option in CURVE_OPTIONS.items():
@@ -79,11 +82,15 @@ class AddEdit(BaseOperator):
         overruled = [
             name for name in ("blend_width", "height") if self.shown and not in_effect(name, given)
         ]
+        if self.shown and self.natural:  # each curve has its own
+            overruled.append("seed")
         return _typed({k: v for k, v in given.items() if k not in overruled}, self.chosen)
 
     def run(self, context: Context) -> list[str]:
         objects, preset = context.selected_objects, preset_of(self.preset)
-        curves, notes = adding.add(objects, preset, self._given(), lift=self.lift)
+        curves, notes = adding.add(
+            objects, preset, self._given(), lift=self.lift, natural=self.is_natural()
+        )
         selection.select_only(context, curves)
         for name, value in read_options(curves[0]).items():
             option = CURVE_OPTIONS[name]
@@ -91,7 +98,7 @@ class AddEdit(BaseOperator):
                 setattr(self, switch_of(name), value is not None)
             if value is not None:
                 setattr(self, name, to_stored(option, value))
-        self.shown, self.only_areas = self.preset, not any(map(adding.has_corridor, curves))
+        self.shown, self.only_areas = self._start(), not any(map(adding.has_corridor, curves))
         self.chosen = json.dumps(sizing.chosen(curves[0]))
         return notes
 
@@ -103,6 +110,7 @@ class AddEdit(BaseOperator):
         for name in _SHOWN[self.only_areas :]:
             if name != "blend_width" if sloped else not name.endswith("_angle"):
                 layout.prop(self, name)
+        layout.prop(self, "natural")
         layout.prop(self, "lift")
 
 

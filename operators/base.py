@@ -1,8 +1,10 @@
 """What the operators share: reporting refusals, and saying why a button is grey."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from bpy.types import Context, Object, Operator
+from bpy.props import BoolProperty
+from bpy.types import Context, Event, Object, Operator
 
 from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
@@ -57,6 +59,28 @@ class BaseOperator(Operator):
         if told := ". ".join(notes or ()):
             self.report({"INFO"}, printable(told))
         return {"FINISHED"}
+
+
+class Natural:
+    """For an operator that sets an edit up. Banks look natural in the interface, and to a script
+    only if it asks.
+    """
+
+    natural: BoolProperty(
+        name="Natural",
+        description="Round and roughen the banks, and keep the ground's detail on them",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
+
+    def is_natural(self: Any, *, invoked: bool = False) -> bool:
+        """Settle it, so that the redo panel shows what was done and does the same again."""
+        self.natural = self.natural and (invoked or self.properties.is_property_set("natural"))
+        return bool(self.natural)
+
+    def invoke(self: Any, context: Context, event: Event) -> set[str]:
+        self.is_natural(invoked=True)
+        return set(self.execute(context))
 
 
 class TerrainOperator(BaseOperator):

@@ -5,18 +5,24 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatVectorProperty
-from bpy.types import Context, Event, Operator, PropertyGroup, Region
+from bpy.types import Context, Event, Object, Operator, PropertyGroup, Region
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
 from ..scene.actions import selection, snapping
-from ..scene.actions.drawing import Drawing
+from ..scene.actions.drawing import Drawing, shape_for
 from ..scene.update import state
-from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, Natural, TerrainOperator, preset_of
 
 TOOL = "earthworks.draw_tool"
+SHAPE_ITEMS = [
+    ("POLYGON", "Area", "Click the corners of an area, or drag around it", "MESH_DATA", 0),
+    ("RECTANGLE", "Rectangle", "Pull from corner to corner", "MESH_PLANE", 1),
+    ("CIRCLE", "Circle", "Pull from the centre", "MESH_CIRCLE", 2),
+    ("LINE", "Corridor", "Click along a road or river, or drag", "CURVE_DATA", 3),
+]
 #: In pixels: how near a click snaps or ends the shape, and the spacing of a freehand line.
 _NEAR, _STRIDE = 12, 14
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
@@ -76,7 +82,7 @@ class DrawnPoint(PropertyGroup):
     position: FloatVectorProperty()
 
 
-class Draw(TerrainOperator):
+class Draw(Natural, TerrainOperator):
     """Draw an edit on the terrain's surface"""
 
     bl_idname = "earthworks.draw"
@@ -85,12 +91,7 @@ class Draw(TerrainOperator):
     shape: EnumProperty(
         name="Shape",
         description="What to draw",
-        items=[
-            ("POLYGON", "Area", "Click the corners of an area, or drag around it", "MESH_DATA", 0),
-            ("RECTANGLE", "Rectangle", "Pull from corner to corner", "MESH_PLANE", 1),
-            ("CIRCLE", "Circle", "Pull from the centre", "MESH_CIRCLE", 2),
-            ("LINE", "Corridor", "Click along a road or river, or drag", "CURVE_DATA", 3),
-        ],
+        items=SHAPE_ITEMS,
     )
     preset: EnumProperty(
         name="Preset", description="Options to start from", items=[PLAIN, *PRESET_ITEMS]
@@ -101,8 +102,11 @@ class Draw(TerrainOperator):
         options={"HIDDEN", "SKIP_SAVE"},
     )
 
+    def _drawing_on(self, root: Object) -> Drawing:
+        return Drawing(root, self.shape, preset_of(self.preset), natural=self.is_natural())
+
     def run(self, context: Context) -> None:
-        edit = Drawing(self.root(context), self.shape, preset_of(self.preset))
+        edit = self._drawing_on(self.root(context))
         edit.show([np.array(point.position) for point in self.points])
         edit.finish()
 
@@ -111,6 +115,8 @@ class Draw(TerrainOperator):
             self.report({"ERROR"}, "Draw in a 3D viewport")
             return {"CANCELLED"}
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
+        self.is_natural(invoked=True)
+        self.shape = shape_for(self.shape, preset_of(self.preset))
         self._pulled = self.shape in ("RECTANGLE", "CIRCLE")
         self._points: list[Floats] = []
         #: While the pen is down: where its last point went on screen, and where its stroke began.
@@ -133,7 +139,7 @@ class Draw(TerrainOperator):
         active = self.root(context)
         others = [root for root in selection.roots(context) if root != active and not root.library]
         for root in [active, *others, active] if self.pressed and others else [active]:
-            self._drawing = Drawing(root, self.shape, preset_of(self.preset))
+            self._drawing = self._drawing_on(root)
             if self._hit(event) is not None:
                 break
         return self._drawing
@@ -236,6 +242,7 @@ class Draw(TerrainOperator):
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
         self.layout.prop(self, "preset")
+        self.layout.prop(self, "natural")
 
 
 CLASSES = (Aim, DrawnPoint, Draw)

@@ -6,13 +6,14 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
+from ..core.edits.bank_shapes import READY
 from ..core.errors import EarthworksError
 from ..scene.actions import placing, selection, stacking
 from ..scene.curves import build
 from ..scene.data.members import curves_of, edit_root
 from ..scene.data.settings import CURVE_OPTIONS
 from ..scene.handles import TerrainEdit
-from .base import PLAIN, PRESET_ITEMS, BaseOperator, EditOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, EditOperator, Natural, preset_of
 
 
 class RemoveEdit(EditOperator):
@@ -65,7 +66,7 @@ class ShowCurve(EditOperator):
         selection.bring_out(context, self.curve(context))
 
 
-class ApplyPreset(EditOperator):
+class ApplyPreset(Natural, EditOperator):
     """Replace the active edit's options with a preset's, sized to suit the terrain"""
 
     bl_idname = "earthworks.apply_preset"
@@ -77,7 +78,41 @@ class ApplyPreset(EditOperator):
     )
 
     def run(self, context: Context) -> None:
-        stacking.apply_preset(self.root(context), self.curve(context), preset_of(self.preset))
+        root, curve = self.root(context), self.curve(context)
+        stacking.apply_preset(root, curve, preset_of(self.preset), natural=self.is_natural())
+
+
+class SetBankShape(EditOperator):
+    """Give the active edit's bank a ready shape, which you can then draw on"""
+
+    bl_idname = "earthworks.set_bank_shape"
+    bl_label = "Set Bank Shape"
+    modes = ()
+
+    shape: EnumProperty(
+        name="Shape",
+        description="The bank's profile, from the footprint out to the ground",
+        items=[
+            ("NONE", "None", "No drawn shape"),
+            ("DRAWN", "Drawn", "A straight line, to draw your own from"),
+            *((name.upper(), name.title(), f"The ready shape '{name}'") for name in READY),
+        ],
+    )
+
+    def run(self, context: Context) -> None:
+        shape = {"NONE": "", "DRAWN": "0,0 0.5,0.5 1,1"}.get(self.shape, self.shape)
+        stacking.change(self.curve(context), {"bank_shape": shape})
+
+
+class RefineCurve(EditOperator):
+    """Raise the resolution of the active edit's curve until its banks show no facets"""
+
+    bl_idname = "earthworks.refine_curve"
+    bl_label = "Refine Curve"
+    modes = ()
+
+    def run(self, context: Context) -> None:
+        stacking.refine(self.root(context), self.curve(context))
 
 
 class CentreLine(EditOperator):
@@ -178,4 +213,15 @@ class Slide(EditOperator):
         raise EarthworksError("This is dragged by a gizmo. In a script, set the edit's option")
 
 
-CLASSES = (RemoveEdit, MoveEdit, DuplicateEdit, ShowCurve, ApplyPreset, CentreLine, LeaveOut, Slide)
+CLASSES = (
+    RemoveEdit,
+    MoveEdit,
+    DuplicateEdit,
+    ShowCurve,
+    ApplyPreset,
+    SetBankShape,
+    RefineCurve,
+    CentreLine,
+    LeaveOut,
+    Slide,
+)

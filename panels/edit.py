@@ -4,9 +4,11 @@ from typing import Any, get_args
 
 from bpy.types import Context, Object, UILayout
 
+from ..core.edits.bank_shapes import READY
 from ..core.edits.options import Part, in_effect, options_of
 from ..core.edits.shapes import Area, Corridor
 from ..scene.actions import selection
+from ..scene.data import shape_widget
 from ..scene.data.settings import CURVE_OPTIONS, read_options, switch_of
 from ..scene.update import quantities
 from .widgets import Sidebar, figure, known, measure, paragraph
@@ -41,6 +43,8 @@ class EditPanel(_OfEdit):
         if found and found.needs_cells:
             button = layout.operator("earthworks.resample", text="Resample Finer", icon="MESH_GRID")
             button.cell_size = float(f"{found.needs_cells * 0.95:.2g}")
+        if found and found.ribbed:
+            layout.operator("earthworks.refine_curve", icon="SPHERECURVE")
 
         options = read_options(curve)
         kinds = {type(each.edit) for each in terrain.outcome.of(curve)} or {Area, Corridor}
@@ -62,6 +66,9 @@ def _draw_part(layout: UILayout, curve: Object, part: str, options: dict[str, An
     for name, option in CURVE_OPTIONS.items():
         if option.part != part or not (name == "footprint" or in_effect(name, options)):
             continue
+        if option.kind == "shape":
+            _draw_shape(column, curve, option.label)
+            continue
         if not option.optional:
             column.prop(curve.earthworks, name)
             continue
@@ -72,6 +79,21 @@ def _draw_part(layout: UILayout, curve: Object, part: str, options: dict[str, An
         row.active = options[name] is not None
         row.prop(curve.earthworks, name, text="")
         outer.prop_decorator(curve.earthworks, name)
+
+
+def _draw_shape(layout: UILayout, curve: Object, label: str) -> None:
+    text = curve.earthworks.bank_shape
+    name = text.title() if text in READY else "Drawn" if text else "None"
+    row = layout.split(factor=0.4)
+    left = row.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    row.operator_menu_enum("earthworks.set_bank_shape", "shape", text=name)
+    if node := shape_widget.node_of(curve):
+        box = layout.column()
+        box.use_property_split = False
+        box.template_curve_mapping(node, "mapping")
+        layout.separator()
 
 
 class QuantitiesPanel(_OfEdit):

@@ -1,5 +1,6 @@
 """Handles in the viewport for the active edit's height and blend width."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bpy.types import Context, GizmoGroup
@@ -43,21 +44,25 @@ class EditGizmos(GizmoGroup):
         found = guides.following(terrain, curve) if terrain else None
         options = read_options(curve)
         self.height[0].hide = found is None
-        self.width[0].hide = found is None or not in_effect("blend_width", options)
+        # With no blend width, an inward area's bank runs to its summit, and has none to drag.
+        to_summit = options["inward"] and not options["blend_width"]
+        self.width[0].hide = found is None or to_summit or not in_effect("blend_width", options)
         if found:
-            fixed = "location" if options["height"] is None else "height"
-            _place(
-                *self.height,
-                fixed if options["target"] == "curve" else "offset",
-                found.middle,
-                (0, 0, 1),
-            )
+            raised = Vector(found.middle) + Vector((0, 0, options["offset"] - found.offset))
+            _place(*self.height, _height_option(options), raised, (0, 0, 1))
             _place(
                 *self.width,
                 "blend_width",
                 found.edge + found.outward * options["blend_width"],
                 found.outward,
             )
+
+
+def _height_option(options: Mapping[str, Any]) -> str:
+    """A ridge's line stays on the ground, where it was drawn, and its crest rises from it."""
+    if options["target"] != "curve" or (options["offset"] and not options["protect"]):
+        return "offset"
+    return "location" if options["height"] is None else "height"
 
 
 def _place(arrow: Any, drag: Any, option: str, origin: Any, direction: Any) -> None:

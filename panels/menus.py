@@ -5,7 +5,26 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
 
-from ..operators.drawing import TOOL
+from ..core.edits.presets import PRESETS
+from ..operators.base import PLAIN
+from ..operators.drawing import SHAPE_ITEMS, TOOL
+
+
+class DrawMenu(Menu):
+    bl_idname = "EARTHWORKS_MT_draw"
+    bl_label = "Draw Edit"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for shape, label, _, icon, _ in SHAPE_ITEMS:
+            button = layout.operator("earthworks.draw", text=label, icon=icon)
+            button.shape, button.preset = shape, PLAIN[0]
+        layout.separator()
+        for name, preset in PRESETS.items():
+            button = layout.operator("earthworks.draw", text=preset.label)
+            button.shape = "POLYGON" if preset.footprint == "area" else "LINE"
+            button.preset = name.upper()
 
 
 class ObjectMenu(Menu):
@@ -16,7 +35,7 @@ class ObjectMenu(Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("earthworks.add_edit")
-        layout.operator_menu_enum("earthworks.draw", "shape")
+        layout.menu(DrawMenu.bl_idname)
         layout.operator("earthworks.find_route")
         layout.separator()
         for name in ("pad_under_objects", "drop_to_ground", "sculpt", "bake", "resample", "resize"):
@@ -28,7 +47,7 @@ class DrawTool(WorkSpaceTool):
     bl_space_type, bl_context_mode = "VIEW_3D", "OBJECT"
     bl_idname = TOOL
     bl_label = "Draw Terrain Edit"
-    bl_description = "Draw a pad, lake, road or river on the terrain"
+    bl_description = "Draw a pad, lake, road, river or landform on the terrain"
     bl_icon = "ops.gpencil.primitive_polyline"
     bl_cursor = "CROSSHAIR"
     bl_keymap = (
@@ -45,6 +64,7 @@ class DrawTool(WorkSpaceTool):
         properties = tool.operator_properties("earthworks.draw")
         layout.prop(properties, "shape")
         layout.prop(properties, "preset")
+        layout.prop(properties, "natural")
 
 
 def _import(menu: Menu, context: Context) -> None:
@@ -64,6 +84,7 @@ def _export(menu: Menu, context: Context) -> None:
 def _add(menu: Menu, context: Context) -> None:
     column = menu.layout.column()
     column.operator_context = "INVOKE_DEFAULT"  # for its progress bar
+    column.menu(DrawMenu.bl_idname, text="Terrain Edit", icon="GREASEPENCIL")
     column.operator_menu_enum("earthworks.new_terrain", "kind", text="Terrain", icon="RNDCURVE")
 
 
@@ -71,7 +92,7 @@ def _object(menu: Menu, context: Context) -> None:
     menu.layout.menu(ObjectMenu.bl_idname)
 
 
-CLASSES = (ObjectMenu,)
+CLASSES = (DrawMenu, ObjectMenu)
 _ENTRIES = {
     "TOPBAR_MT_file_import": _import,
     "TOPBAR_MT_file_export": _export,

@@ -93,7 +93,7 @@ class StackPanel(Sidebar):
 
         row = layout.row(align=True)
         row.operator("earthworks.add_edit", icon="ADD")
-        row.operator_menu_enum("earthworks.draw", "shape", text="Draw", icon="GREASEPENCIL")
+        row.menu("EARTHWORKS_MT_draw", text="Draw", icon="GREASEPENCIL")
         layout.operator("earthworks.find_route", icon="TRACKING")
         row = layout.row()
         row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=4)

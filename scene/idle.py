@@ -1,13 +1,16 @@
 """Work that waits until the user's hand is still, so that it never slows a drag."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import bpy
 from bpy.types import Object, Window
 
 from ..core.steps import Steps
-from .actions import sculpting
+from .actions import sculpting, selection
+from .data import shape_widget
 from .data.members import active_curve
+from .data.settings import is_editable
 from .update import guides, live, main_thread, pacing, quantities, state, tripwire
 from .update.evaluation import Evaluation
 
@@ -28,6 +31,8 @@ def _work() -> None:
     windows, seen = bpy.context.window_manager.windows, state.current().idle_outcomes
     last, in_hand = seen.copy(), any(map(_in_hand, windows))
     seen.clear()
+    if windows:
+        _follow_widget(windows)
     for window in windows:
         for terrain in list(live.terrains_in(window.scene)):
             uid = terrain.root.session_uid
@@ -40,6 +45,20 @@ def _work() -> None:
                 elif not in_hand:
                     live.reporting(terrain, partial(_finish_sculpting, terrain))
                     live.reporting(terrain, partial(_catch_up, terrain, window))
+
+
+def _follow_widget(windows: Sequence[Window]) -> None:
+    """Blender tells nobody when a point of a curve widget is dragged."""
+    with bpy.context.temp_override(window=windows[0]):
+        root, curve = selection.root(bpy.context), selection.curve(bpy.context)
+    before = shape_widget.showing()
+    if change := shape_widget.follow(curve if root and is_editable(root) else None):
+        state.current().reshaped = change
+    if shape_widget.showing() != before:
+        for window in windows:
+            _redraw(window)
+    if shape_widget.showing():
+        _tick_within(_SOON)
 
 
 def _tick_within(seconds: float) -> None:
@@ -120,3 +139,4 @@ def register() -> None:
 def unregister() -> None:
     if bpy.app.timers.is_registered(tick):
         bpy.app.timers.unregister(tick)
+        shape_widget.remove()

@@ -307,17 +307,24 @@ def overridden(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[
 def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """Whether an option makes a difference, given the others of its edit."""
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
+    banked = bool(sloped or options["blend_width"] or options.get("inward"))
+    # A mountain's footprint is only a point, and a ridge's only a line.
+    summit = options.get("inward") and not options["blend_width"]
+    crest = "inward" not in options and not options.get("width")
     conditions: dict[str, bool] = {
+        **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
+        "section": not crest,
         "blend_width": not sloped,
-        "profile": not sloped,
-        "detail": not sloped and options["target"] != "relative",
-        "feature_size": options["roughness"] > 0,
-        "seed": options["roughness"] > 0,
+        "profile": banked and not sloped,
+        "detail": banked and not sloped and options["target"] != "relative",
+        "feature_size": banked and options["roughness"] > 0,
+        "seed": banked and options["roughness"] > 0,
         "limit": sloped,
         "height": options["target"] == "curve",
         "smoothing": options["target"] in ("follow", "downhill"),
-        "depth": options.get("section") != "flat" or "shore_width" in options,
-        "shore_width": options["depth"] > 0,
+        "depth": not (summit or crest)
+        and (options.get("section") != "flat" or "inward" in options),
+        "shore_width": not summit and options["depth"] > 0,
         **dict.fromkeys(("meet", "clearance", "infill"), options["target"] != "relative"),
     }
     return name in options and conditions.get(name, True)

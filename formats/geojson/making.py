@@ -1,6 +1,7 @@
 """Make an edit of one shape, from its feature's options and the user's."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core.arrays import Floats
@@ -13,6 +14,8 @@ from .tags import USUAL_WIDTH, Tags, properties_of
 
 #: What a corridor has beside its options.
 LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
+#: What a feature may give. Its anchor is counted from its first point.
+OWN_SETTINGS = (*LINE_SETTINGS, "anchor")
 
 
 def own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
@@ -22,7 +25,7 @@ def own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(own, dict):
         raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
     options = {name.lower(): value for name, value in own.items()}
-    require_known(options, LINE_SETTINGS)
+    require_known(options, OWN_SETTINGS)
     # Null switches off an option that can be off. For any other it is a table's empty cell.
     return {
         name: value
@@ -41,7 +44,9 @@ def given_options(
     shape: Geometry, defaults: Mapping[str, Any], own: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The options that the user and the feature give a shape, and a target if it needs one."""
-    taken = {*options_of(Area)} if shape.is_area else {*options_of(Corridor), *LINE_SETTINGS}
+    taken = (
+        {*options_of(Area), "anchor"} if shape.is_area else {*options_of(Corridor), *OWN_SETTINGS}
+    )
     options = {name: value for name, value in overridden(defaults, own).items() if name in taken}
     if not has_heights(shape.parts, options):
         if not (own.get("target") or defaults.get("target")):
@@ -62,6 +67,14 @@ def map_options(tags: Tags, target: Any, usual_width: float | None) -> dict[str,
 
 
 def edit_of(shape: Geometry, options: Mapping[str, Any]) -> Edit:
+    edit = _as_given(shape, options)
+    if edit.anchor is None:
+        return edit
+    (east, north, turn), (x, y) = edit.anchor, edit.lines[0][0, :2].tolist()
+    return replace(edit, anchor=(x + east, y + north, turn))
+
+
+def _as_given(shape: Geometry, options: Mapping[str, Any]) -> Edit:
     parts = shape.parts
     if shape.is_area:
         rings = [without_repeat(part) for part in parts]

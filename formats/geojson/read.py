@@ -19,7 +19,15 @@ from ..files import PathLike, naming, parse_json, require_true_suffix, require_v
 from ..geo.placing import Mapped, placer
 from .chains import Piece
 from .features import Geometry, crs_in, distinct, features_in, shapes_in
-from .making import LINE_SETTINGS, edit_of, given_options, has_heights, map_options, own_options
+from .making import (
+    LINE_SETTINGS,
+    OWN_SETTINGS,
+    edit_of,
+    given_options,
+    has_heights,
+    map_options,
+    own_options,
+)
 from .network import ways_of
 from .tags import Tags, tags_of
 
@@ -190,7 +198,7 @@ def _edit(
         options = map_options(tags, options["target"], given.usual_width) | options
     elif not shape.is_area:
         options.setdefault("width", given.usual_width)
-    in_network = mapped and options["meet"] is True and options.keys().isdisjoint(LINE_SETTINGS)
+    in_network = mapped and options["meet"] is True and options.keys().isdisjoint(OWN_SETTINGS)
     if tags.off_ground and not in_network:
         return _OFF_GROUND
     if not shape.parts or distinct(shape.parts[0]) < 2:

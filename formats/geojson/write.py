@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.edits.shapes import Area, Corridor, Edit, as_edits
+from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job, Stage
@@ -55,6 +55,8 @@ def writing_edits(
 
 def _feature(edit: Edit, name: str | None, ground: Mapped) -> dict[str, Any]:
     options = edit.options
+    if edit.roughness:  # from the first point, so that it holds wherever a GIS takes the shape
+        options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
     if isinstance(edit, Corridor):
         options |= {"closed": edit.closed, "gaps": edit.gaps}
         options |= {"radius": _per_point(edit.radius), "tilt": _per_point(edit.tilt)}

@@ -36,7 +36,12 @@ def has_corridor(curve: Object) -> bool:
 
 @state.paused()
 def add(
-    objects: Sequence[Object], preset: str | None, given: Mapping[str, Any], *, lift: bool
+    objects: Sequence[Object],
+    preset: str | None,
+    given: Mapping[str, Any],
+    *,
+    lift: bool,
+    natural: bool,
 ) -> tuple[list[Object], list[str]]:
     """Return the curves that were added, and what to tell the user. A refusal changes nothing."""
     curves = [obj for obj in objects if obj.type in CURVE_TYPES]
@@ -49,7 +54,7 @@ def add(
     if root is None and not grounds:
         root = placing.root_under(np.concatenate([placing.points_of(curve) for curve in curves]))
     if root:
-        return curves, _add_to(root, curves, preset, given, lift)
+        return curves, _add_to(root, curves, preset, given, lift, natural)
     if not grounds:
         raise EarthworksError(
             f"There is no terrain under '{curves[0].name}'. Import a heightmap, or select the "
@@ -58,7 +63,7 @@ def add(
     before = set(bpy.data.meshes)
     root, notes = adopting.adopt(grounds)
     try:
-        return curves, notes + _add_to(root, curves, preset, given, lift)
+        return curves, notes + _add_to(root, curves, preset, given, lift, natural)
     except EarthworksError:
         reshaping.release(root, keep_result=False)
         bpy.data.batch_remove(set(bpy.data.meshes) - before)
@@ -66,11 +71,18 @@ def add(
 
 
 def _add_to(
-    root: Object, curves: Sequence[Object], preset: str | None, given: Mapping[str, Any], lift: bool
+    root: Object,
+    curves: Sequence[Object],
+    preset: str | None,
+    given: Mapping[str, Any],
+    lift: bool,
+    natural: bool,
 ) -> list[str]:
     terrain = state.evaluation_of(root)
     tiles = terrain.placed()
-    options = [stacking.options_for(tiles, curve, preset, given) for curve in curves]
+    options = [
+        stacking.options_for(tiles, curve, preset, given, natural=natural) for curve in curves
+    ]
     for curve, own in zip(curves, options, strict=True):
         stacking.require_addable(tiles, curve, own)
     lifts = placing.lifts_needed(root, curves) if lift else [0.0] * len(curves)
@@ -79,7 +91,10 @@ def _add_to(
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
         radii.allow_for_earlier_scale(curve, by_script=False)
-        sizing.remember(tiles, curve, preset, given, own)
+        sizing.remember(tiles, curve, preset, given, own, natural=natural)
+        if natural and given.get("seed") is None:  # now that those before it have theirs
+            own["seed"] = stacking.own_seed(root, curve)
+        stacking.tie(tiles, curve)
         stacking.enlist(root, curve, own)
         order.settle(curve)
     terrain.update_now()

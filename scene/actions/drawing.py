@@ -13,7 +13,7 @@ from ...core.field.samples import Lattice
 from ...core.geometry.rays import first_hit
 from ...core.geometry.rect import Rect
 from ...core.resolve.survey import Survey
-from ..curves import build
+from ..curves import build, facets
 from ..data.members import collection_of, curves_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
@@ -21,13 +21,23 @@ from ..update import state
 from . import reshaping, sizing, snapping, stacking
 from .ordering import Order
 
+#: The presets that shape the land itself, whose lines have no corners.
+LANDFORMS = "mountain", "ridge", "canyon"
+
+
+def shape_for(shape: str, preset: str | None) -> str:
+    """A mountain needs an outline."""
+    return "POLYGON" if (shape, preset) == ("LINE", "mountain") else shape
+
 
 class Drawing:
     """It reads the terrain as it was before, so that the pen does not chase its own effect."""
 
-    def __init__(self, root: Object, shape: str, preset: str | None) -> None:
+    def __init__(
+        self, root: Object, shape: str, preset: str | None, *, natural: bool = False
+    ) -> None:
         """`shape` is POLYGON, LINE, or RECTANGLE or CIRCLE, which are pulled between two points."""
-        terrain = state.evaluation_of(root)
+        terrain, shape, self._natural = state.evaluation_of(root), shape_for(shape, preset), natural
         self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
         self._tiles = terrain.update_now()
         self._before, self._order = terrain.outcome, Order(root)
@@ -73,7 +83,7 @@ class Drawing:
         if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
             self.discard()
             return
-        if self._closed:
+        if self._closed and self._preset not in LANDFORMS:
             points[:, 2] = self._level(points)
         lines = [build.line_through(points, closed=self._closed)]
         if self.curve is None:
@@ -83,11 +93,17 @@ class Drawing:
             stacking.enlist(self.root, self.curve, {})
             self.curve.earthworks.owned = True
         build.set_lines(self.curve, lines, np.eye(4))
-        if self._shape in ("LINE", "CIRCLE"):
+        stacking.tie(self._tiles, self.curve, drawn[0])
+        if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS:
             build.round_off(self.curve)
+            if self._natural or self._preset in LANDFORMS:
+                facets.refine(self.curve, max(self._tiles.grid.cell_size))
         footprint = {"footprint": "auto"} if not self._closed else {}
         write_options(
-            self.curve, stacking.options_for(self._tiles, self.curve, self._preset, footprint)
+            self.curve,
+            stacking.options_for(
+                self._tiles, self.curve, self._preset, footprint, natural=self._natural
+            ),
         )
         self._order.settle(self.curve, onto=self._stack)
 
@@ -107,7 +123,14 @@ class Drawing:
         if self.curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
             raise EarthworksError(f"{least} that differ as seen from above")
-        sizing.remember(self._tiles, self.curve, self._preset, {}, read_options(self.curve))
+        sizing.remember(
+            self._tiles,
+            self.curve,
+            self._preset,
+            {},
+            read_options(self.curve),
+            natural=self._natural,
+        )
         bpy.context.view_layer.update()
         self.root.earthworks_terrain.picked = self.root.earthworks_terrain.active
         return self.curve

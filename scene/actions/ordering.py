@@ -1,8 +1,9 @@
 """Find a new edit its place in the stack, so that a level can be drawn in any order.
 
 An edit meets or bridges only those before it. So water goes below roads, lakes go below rivers, and
-a pad or a roundabout goes below the roads that end on it. Whatever else is new stays on top,
-but for the side roads that end on it, which are lifted over it: each would hold it to a height.
+a pad or a roundabout goes below the roads that end on it. A landform goes below all that is
+built, which then gets its banks on it. Whatever else is new stays on top, but for the side roads
+that end on it, which are lifted over it: each would hold it to a height.
 """
 
 from collections.abc import Iterable, Sequence
@@ -33,6 +34,11 @@ class _Plan(NamedTuple):
     rings: list[Floats]
     loops: list[Floats]
     open_lines: list[Floats]
+
+
+def _is_landform(curve: Object) -> bool:
+    stored = curve.earthworks
+    return bool(stored.roughness and stored.bank_shape and not stored.protect)
 
 
 class _Member:
@@ -72,6 +78,8 @@ class _Member:
         return list((ends @ matrix[:3, :3].T + matrix[:3, 3]).tolist())
 
     def belongs_below(self, other: "_Member") -> bool:
+        if _is_landform(self.curve):
+            return bool(other._stored.protect)
         if other._surface == "WATER":
             if self._surface != "WATER":
                 return False
@@ -133,7 +141,8 @@ class Order:
     def settle(self, curve: Object, *, onto: Sequence[Object] | None = None) -> None:
         """Put a curve below all that it belongs below. With `onto`, start on top of that stack."""
         listed = filter(None, (each.object for each in self._root.earthworks_terrain.stack))
-        if curve.earthworks.surface == "WATER" or any(each.earthworks.meet for each in listed):
+        sinks = curve.earthworks.surface == "WATER" or _is_landform(curve)
+        if sinks or any(each.earthworks.meet for each in listed):
             self._members.pop(curve, None)
             curves = curves_of(self._root) if onto is None else [*onto, curve]
             self.store(self._sorted(curves, curve, curves))

@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.edits.options import OPTIONS, overridden
-from ...core.edits.presets import PRESETS, Sizes, plain
+from ...core.edits.presets import PRESETS, Sizes, natural, plain
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
 from ..curves.edits import is_area
@@ -37,20 +37,25 @@ class Choice:
     extent: float = 0.0
     #: The sizes that were chosen, and not given.
     sizes: Mapping[str, float] = field(default_factory=dict)
+    #: Whether its banks were to look natural, as those made in the interface do.
+    natural: bool = False
 
     @classmethod
-    def suiting(cls, tiles: Tiles, curve: Object, preset: str | None, footprint: str) -> "Choice":
+    def suiting(
+        cls, tiles: Tiles, curve: Object, preset: str | None, footprint: str, *, natural: bool
+    ) -> "Choice":
         lines = lines_now(curve, layer_of(tiles.root))
         points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
         extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
         corridor = not any(is_area(line, {"footprint": footprint}) for line in lines)
-        return cls(preset, corridor, max(tiles.grid.bounds.size), extent)
+        return cls(preset, corridor, max(tiles.grid.bounds.size), extent, natural=natural)
 
     def options(self, tiles: Tiles) -> dict[str, Any]:
         metre = 1 / units.metres_in(units.scene_of(tiles.root))
         sizes = Sizes.suiting(tiles.grid, self.extent, side=self.side, metre=metre)
         own = PRESETS[self.preset].options(sizes) if self.preset else {}
-        return overridden(plain(sizes, corridor=self.corridor), own)
+        start = plain(sizes, corridor=self.corridor) | (natural(sizes) if self.natural else {})
+        return overridden(start, own)
 
     def lengths(self, tiles: Tiles) -> dict[str, float]:
         """The lengths among its options, and the margin that Pad Under Objects gives."""
@@ -64,9 +69,11 @@ def remember(
     preset: str | None,
     given: Mapping[str, Any],
     options: Mapping[str, Any],
+    *,
+    natural: bool = False,
 ) -> None:
     """Note which of the options that a curve is about to get were chosen, and not given."""
-    choice = Choice.suiting(tiles, curve, preset, options["footprint"])
+    choice = Choice.suiting(tiles, curve, preset, options["footprint"], natural=natural)
     sizes = {name: size for name, size in choice.lengths(tiles).items() if given.get(name) is None}
     _store(curve, replace(choice, sizes=_unchanged(sizes, options)))
 

@@ -8,17 +8,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.arrays import Floats
 from ...core.edits.options import overridden, require_known
 from ...core.edits.presets import PRESETS
-from ...core.edits.shapes import Area, Edit
+from ...core.edits.shapes import Area, Edit, anchor_of
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
-from ..curves import build, radii
+from ..curves import anchors, build, facets, radii
 from ..curves.edits import edits_from
 from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
 from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
-from ..data.transforms import world_matrix
+from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
 from ..update import state
 from . import sizing
@@ -40,16 +41,50 @@ def _require_consistent(options: Mapping[str, Any]) -> None:
 
 
 def options_for(
-    tiles: Tiles, curve: Object, preset: str | None, given: Mapping[str, Any]
+    tiles: Tiles,
+    curve: Object,
+    preset: str | None,
+    given: Mapping[str, Any],
+    *,
+    natural: bool = False,
 ) -> dict[str, Any]:
-    """All the options of a new edit: those given, over a preset's, over widths that suit."""
+    """All the options of a new edit: those given, over a preset's, over widths that suit.
+
+    A `natural` one has rounded and rough banks beneath those, and a seed of its own.
+    """
     given = checked({name: value for name, value in given.items() if value is not None})
     _require_consistent(given)
     if preset is not None and preset not in PRESETS:
         raise EarthworksError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
-    choice = sizing.Choice.suiting(tiles, curve, preset, (start | given)["footprint"])
+    choice = sizing.Choice.suiting(
+        tiles, curve, preset, (start | given)["footprint"], natural=natural
+    )
+    if natural:
+        start["seed"] = own_seed(tiles.root, curve)
     return overridden(start | choice.options(tiles), given)
+
+
+def own_seed(root: Object, curve: Object) -> int:
+    """The seed that a curve has been given, or else the first that no edit of the terrain has."""
+    if seed := curve.earthworks.seed:
+        return int(seed)
+    taken = {each.earthworks.seed for each in curves_of(root)}
+    return min(set(range(1, len(taken) + 2)) - taken)
+
+
+def tie(tiles: Tiles, curve: Object, point: Floats | None = None) -> None:
+    """Tie a curve's pattern to a point of the world. By default that is its first, as an `Area`'s
+    is, unless it has been an edit before.
+    """
+    matrix = tiles.frame.from_world @ world_matrix(curve)
+    if point is not None:
+        x, y, _ = transformed(tiles.frame.from_world, point[None])[0]
+    elif curve.earthworks.is_property_set("anchor"):
+        return
+    else:
+        x, y, _ = transformed(matrix, lines_now(curve, layer_of(tiles.root))[0].points[:1, :3])[0]
+    anchors.tie(curve, matrix, (x, y, 0.0))
 
 
 def edits_of(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
@@ -95,6 +130,7 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     write_options(curve, options)
     curve.earthworks.terrain, curve.earthworks.enlisted = root, True
     radii.follow_applied_scale(curve)
+    anchors.follow_applied_transform(curve)
     curve.show_in_front = True
     if not curve.users_collection:
         collection_of(root).objects.link(curve)
@@ -111,6 +147,7 @@ def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, 
     require_addable(tiles, curve, options)
     radii.allow_for_earlier_scale(curve, by_script=True)
     sizing.remember(tiles, curve, preset, given, options)
+    tie(tiles, curve)
     enlist(root, curve, options)
     Order(root).settle(curve)
 
@@ -143,6 +180,7 @@ def enlist_shape(
     curve = build.new_curve(name, build.lines_of(edit, tiles.ground), tiles.frame.to_world)
     curve.earthworks.owned = True
     collection.objects.link(curve)
+    anchors.tie(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(edit))
     enlist(tiles.root, curve, _options_of(edit, given))
     sizing.remember_none(curve)
     return curve
@@ -175,15 +213,22 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
     sizing.forget(curve, given)
 
 
-def apply_preset(root: Object, curve: Object, preset: str | None) -> None:
+def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bool) -> None:
     before = read_options(curve)
     kept = {name: before[name] for name in ("mute", "mask")}
     tiles = state.evaluation_of(root).placed()
-    options = options_for(tiles, curve, preset, kept)
-    sizing.remember(tiles, curve, preset, kept, options)
+    options = options_for(tiles, curve, preset, kept, natural=natural)
+    sizing.remember(tiles, curve, preset, kept, options, natural=natural)
     write_options(curve, options)
+    if natural and curve.earthworks.owned:
+        refine(root, curve)
     if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
         Order(root).settle_around(curve)
+
+
+def refine(root: Object, curve: Object) -> None:
+    """Give a curve's splines the resolution at which its banks show no facets."""
+    facets.refine(curve, max(state.evaluation_of(root).placed().grid.cell_size))
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:

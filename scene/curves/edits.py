@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Flags, Floats
 from ...core.edits.options import in_effect, options_of
-from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry import lines as core_lines
 from ...core.geometry.edges import stations_of
@@ -20,13 +20,18 @@ def is_area(line: Line, options: Mapping[str, Any]) -> bool:
 
 
 def edits_from(
-    lines: Sequence[Line], matrix: Floats, options: Mapping[str, Any], unit_radius: float = 1.0
+    lines: Sequence[Line],
+    matrix: Floats,
+    options: Mapping[str, Any],
+    unit_radius: float = 1.0,
+    anchor: Anchor | None = None,
 ) -> list[Edit]:
     """One area for all the closed lines, then a corridor for each open one, mapped by `matrix`."""
     if not lines:
         raise EarthworksError("The curve has no points")
     # A curve keeps a setting that another one overrules, so that switching back restores it.
     given = {k: v for k, v in options.items() if k not in _OVERRULED or in_effect(k, options)}
+    given["anchor"] = anchor
     rings = [transformed(matrix, line.points[:, :3]) for line in lines if is_area(line, options)]
     edits: list[Edit] = []
     if rings:
@@ -49,7 +54,7 @@ def edits_from(
 
 
 _OVERRULED = ("blend_width", "height")
-_NAMES = {kind: tuple(options_of(kind)) for kind in (Area, Corridor)}
+_NAMES = {kind: (*options_of(kind), "anchor") for kind in (Area, Corridor)}
 
 
 def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:

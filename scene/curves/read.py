@@ -41,6 +41,13 @@ def read_lines(obj: Object, depsgraph: Depsgraph | None) -> list[Line]:
     return _deformed_lines(obj.evaluated_get(depsgraph), depsgraph)
 
 
+def lines_at(obj: Object, resolution: int) -> list[Line]:
+    """The splines as they would be at another resolution, straight stretches too, unmodified."""
+    if obj.type == "CURVES":
+        return list(_attribute_lines(obj.data, obj.name, resolution))
+    return list(_spline_lines(obj.data, obj.name, resolution, straight=False))
+
+
 def plain_ends(obj: Object) -> Floats | None:
     """The (n, 3) ends of a curve's open splines. None if only `read_lines` can tell."""
     if obj.type != "CURVE" or obj.modifiers or obj.data.shape_keys or obj.data.dimensions == "2D":
@@ -105,7 +112,9 @@ _LATE_DEFORMERS = {
 }  # fmt: skip
 
 
-def _spline_lines(curve: bpy.types.Curve, name: str, *, straight: bool) -> Iterator[Line]:
+def _spline_lines(
+    curve: bpy.types.Curve, name: str, forced: int = 0, *, straight: bool
+) -> Iterator[Line]:
     for number, spline in enumerate(curve.splines):
         items = spline.bezier_points if spline.type == "BEZIER" else spline.points
         co = meshes.gather(items, "co", 3 if spline.type == "BEZIER" else 4).astype(np.float64)
@@ -114,7 +123,7 @@ def _spline_lines(curve: bpy.types.Curve, name: str, *, straight: bool) -> Itera
         )
         points = np.column_stack([co[:, :3], radius, tilt, weight == LEFT_OUT_WEIGHT])
         require_finite(points[:, :3], f"spline {number} of '{name}'")
-        closed, resolution = spline.use_cyclic_u, spline.resolution_u
+        closed, resolution = spline.use_cyclic_u, forced or spline.resolution_u
         if len(points) < 2:
             pass
         elif spline.type == "BEZIER":
@@ -128,7 +137,7 @@ def _spline_lines(curve: bpy.types.Curve, name: str, *, straight: bool) -> Itera
         yield Line(points, closed)
 
 
-def _attribute_lines(data: bpy.types.Curves, name: str) -> Iterator[Line]:
+def _attribute_lines(data: bpy.types.Curves, name: str, forced: int = 0) -> Iterator[Line]:
     def attribute(key: str, default: Any, count: int) -> Any:
         return meshes.read(data, key) if key in data.attributes else np.full(count, default)
 
@@ -150,8 +159,8 @@ def _attribute_lines(data: bpy.types.Curves, name: str) -> Iterator[Line]:
     }
     settings = zip(*(attribute(*item, count).tolist() for item in defaults.items()), strict=True)
     offsets = meshes.gather(data.curve_offset_data, "value", dtype=np.int32)
-    for index, (kind, closed, resolution, order, knots) in enumerate(settings):
-        own = slice(offsets[index], offsets[index + 1])
+    for index, (kind, closed, stored, order, knots) in enumerate(settings):
+        own, resolution = slice(offsets[index], offsets[index + 1]), forced or stored
         points, kind = every[own], ("CATMULL_ROM", "POLY", "BEZIER", "NURBS")[kind]
         if len(points) < 2:
             pass
@@ -159,7 +168,7 @@ def _attribute_lines(data: bpy.types.Curves, name: str) -> Iterator[Line]:
             points = splines.catmull_rom(points, resolution, closed=closed)
         elif kind == "BEZIER":
             points = _bezier(
-                points, left[own], right[own], resolution, closed=closed, straight=True
+                points, left[own], right[own], resolution, closed=closed, straight=not forced
             )
         elif kind == "NURBS":
             flags = {"to_ends": knots in (1, 3), "as_bezier": knots in (2, 3)}

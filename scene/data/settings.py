@@ -125,6 +125,11 @@ class EditSettings(PropertyGroup):
     unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
     #: The object's scale along x, y and z, and its points' mean radius, when they were last read.
     last_seen: bpy.props.FloatVectorProperty(size=4, options={"HIDDEN"})
+    #: What the pattern of its roughness is tied to, in its own space; see `curves/anchors.py`.
+    anchor: bpy.props.FloatVectorProperty(options={"HIDDEN"})
+    anchor_axis: bpy.props.FloatVectorProperty(default=(1, 0, 0), options={"HIDDEN"})
+    #: A rough curve's own matrix and three of its points, when they were last read.
+    last_placed: bpy.props.FloatVectorProperty(size=24, options={"HIDDEN"})
 
 
 class Member(PropertyGroup):

@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.steps import Steps
-from ..curves import radii
+from ..curves import anchors, radii
 from ..curves.edits import edits_from
 from ..curves.loops import require_no_loop
 from ..curves.read import read_lines
@@ -86,6 +86,7 @@ class CurveCache:
 
 def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
     radii.follow_applied_scale(curve)
+    anchors.follow_applied_transform(curve)
     obj, unit_radius = current(curve, depsgraph), curve.earthworks.unit_radius
     stored = obj.earthworks
     if stored.mute:
@@ -96,13 +97,14 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(points.tobytes(), closed) for points, closed in lines]
-        source = stored_options(stored), unit_radius, matrix.tobytes(), shape
+        anchor = anchors.of(curve, matrix) if stored.roughness else None
+        source = stored_options(stored), unit_radius, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
         options = read_options(obj)
         if options["mask"]:
             tiles.require_free(options["mask"])
-        return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius)))
+        return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius, anchor)))
     except EarthworksError as error:
         return CachedCurve(error=str(error))
 

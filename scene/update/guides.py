@@ -7,6 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.apply.contours import POINTS_A_STEP, traced
+from ...core.apply.grading import Grading
+from ...core.apply.inward import InwardFootprint
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.field.grid import heights_at
@@ -14,6 +16,7 @@ from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
+from . import inward_guides
 from .evaluation import Evaluation
 from .outcome import Guides
 
@@ -34,7 +37,7 @@ def following(terrain: Evaluation, curve: Object) -> Guides | None:
     moved = matrix @ np.linalg.pinv(guides.matrix)
     outline, reach = (transformed(moved, each).astype(np.float32) for each in guides[:2])
     middle, edge = transformed(moved, np.array([guides.middle, guides.edge]))
-    return Guides(outline, reach, middle, edge, guides.outward, matrix)
+    return Guides(outline, reach, middle, edge, guides.outward, matrix, guides.offset)
 
 
 def marks(terrain: Evaluation, curve: Object) -> Heights:
@@ -55,8 +58,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     survey, to_world = Survey(tiles.ground, outcome.stack), tiles.frame.to_world
     drawn: tuple[list[Floats], list[Floats]] = [np.empty((0, 3))], [np.empty((0, 3))]
     for grading, line in ((r.grading, line) for r in results if r.grading for line in _built(r)):
-        for into, of_bank in zip(drawn, (False, True), strict=True):
-            plan = (yield from traced(grading, line, of_bank=of_bank)).reshape(-1, 2)
+        for into, plan in zip(drawn, (yield from _plans(grading, line)), strict=True):
             for start in range(0, len(plan), POINTS_A_STEP):
                 part = plan[start : start + POINTS_A_STEP]
                 heights = np.nan_to_num(survey.heights_along(part), nan=line[:, 2].mean())
@@ -67,12 +69,32 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
     if results[0].edit.is_corridor:
         middle = (line[len(line) // 2] + line[(len(line) - 1) // 2]) / 2
+    footprint = results[0].grading.footprint if results[0].grading else None
+    inward = isinstance(footprint, InwardFootprint)
+    if isinstance(footprint, InwardFootprint):
+        middle[:2] = inward_guides.summit_of(footprint)
     middle[2] = np.nan_to_num(survey.heights_along(middle[None])[0], nan=middle[2])
     middle = transformed(to_world, middle[None])[0]
-    edge, outward = _handle(outline, middle, along=results[0].edit.is_corridor)
+    edge, outward = _handle(reach if inward else outline, middle, along=results[0].edit.is_corridor)
     lines = outline.astype(np.float32), reach.astype(np.float32)
-    guides = Guides(*lines, middle, edge, outward, world_matrix(curve))
+    guides = Guides(
+        *lines,
+        middle,
+        edge,
+        -outward if inward else outward,
+        world_matrix(curve),
+        results[0].edit.offset,
+    )
     outcome.guides[key] = terrain.last_guides[key] = guides
+
+
+def _plans(grading: Grading, line: Floats) -> Steps[tuple[Floats, Floats]]:
+    """The ends of segments on the plan: around the footprint, and where the bank ends."""
+    if isinstance(grading.footprint, InwardFootprint):
+        return (yield from inward_guides.plan_of(grading.footprint, line))
+    outline = yield from traced(grading, line, of_bank=False)
+    reach = yield from traced(grading, line, of_bank=True)
+    return outline.reshape(-1, 2), reach.reshape(-1, 2)
 
 
 def _built(result: ResolvedEdit) -> Sequence[Floats]:

@@ -10,8 +10,8 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.errors import EarthworksError
-from ..curves import radii
-from ..data import callbacks, duplicates, members
+from ..curves import anchors, radii
+from ..data import callbacks, duplicates, members, shape_widget
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
 from . import main_thread, pacing, rendering, state, tripwire
@@ -92,6 +92,7 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
             uid, moved = block.original.session_uid, update.is_updated_transform
             if members.edit_root(block.original):  # even while its terrain is paused
                 radii.follow_applied_scale(block.original, reshaped=update.is_updated_geometry)
+                anchors.follow_applied_transform(block.original)
             for terrain in state.current().evaluations.values():
                 terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
 
@@ -208,6 +209,9 @@ def _after_undo(*_: Any) -> None:
     state.current().copies.after_undo()
     state.current().journal.follow_undo()
     state.current().in_sculpt_mode.clear()
+    if last := state.current().reshaped:
+        shape_widget.follow_undo(last)
+        state.current().reshaped = None
     restructured()
     _catch_up()
 

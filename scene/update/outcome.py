@@ -24,18 +24,21 @@ class Quantities(NamedTuple):
     needs_cells: float | None
     #: What the mesh is too coarse to show.
     notes: tuple[str, ...]
+    #: Whether its banks show the facets of a coarse curve.
+    ribbed: bool
 
 
 class Guides(NamedTuple):
     #: The ends of segments, as (2n, 3): around the footprint, and where the bank ends.
     outline: Heights
     reach: Heights
-    #: Where the handles stand: in the middle, and on the footprint's edge facing `outward`.
+    #: Where the handles stand: in the middle, and where the blend starts from, going `outward`.
     middle: Floats
     edge: Floats
     outward: Floats
-    #: The curve's matrix at the time.
+    #: The curve's matrix at the time, and its offset.
     matrix: Floats
+    offset: float
 
 
 class Outcome:

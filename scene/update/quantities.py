@@ -14,6 +14,7 @@ from ...core.resolve.meeting.notes import worded
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps, finished
 from ...core.terrain.volumes import Volumes, summed, volumes_of
+from ..curves import facets
 from ..data import units
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
@@ -23,6 +24,8 @@ from .outcome import Quantities
 
 #: An edit needs about this many cells across to show its shape.
 FEWEST_CELLS = 3
+#: Banks show facets once they are this many cells wide, and the ground moves by so many on average.
+_WIDE, _TALL = 8, 1
 
 
 def known(terrain: Evaluation, curve: Object) -> Quantities | None:
@@ -53,10 +56,20 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
             told.append(f"It buries part of '{name}': the cells are too large to keep them apart")
     if needed and not moved.area:
         told.append("It moves no vertex")
-    found = Quantities(moved, steepest_grade(terrain, curve), min(needed, default=None), (*told,))
+    if ribbed := _is_ribbed(terrain, tiles, curve, moved):
+        told.append("Its curve has too low a resolution for so tall a bank, which shows as ribs")
+    grade = steepest_grade(terrain, curve)
+    found = Quantities(moved, grade, min(needed, default=None), (*told,), ribbed)
     terrain.outcome.quantities[curve.session_uid] = found
     terrain.last_quantities[curve.session_uid] = found
     return found
+
+
+def _is_ribbed(terrain: Evaluation, tiles: Tiles, curve: Object, moved: Volumes) -> bool:
+    cell, results = max(tiles.grid.cell_size), terrain.outcome.of(curve)
+    wide = any(each.grading and each.grading.bank.reach >= _WIDE * cell for each in results)
+    tall = moved.cut + moved.fill > _TALL * cell * moved.area
+    return wide and tall and facets.are_coarse(curve, cell)
 
 
 def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:

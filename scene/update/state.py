@@ -13,6 +13,7 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ..data.duplicates import Copies
+from ..data.shape_widget import Change
 from ..data.undo_journal import UndoJournal
 from .evaluation import Evaluation
 from .outcome import Outcome
@@ -51,6 +52,8 @@ class State:
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
     snap: Snap | None = None
+    #: The last thing that the bank shape's widget did, since the last undo.
+    reshaped: Change | None = None
 
 
 @cache

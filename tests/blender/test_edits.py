@@ -30,12 +30,17 @@ COMPANIONS = {
     "section": {"depth": 2.0},
     "shore_width": {"depth": 2.0},
     "depth": {"section": "v"},
+    "feature_size": {"roughness": 0.5},
+    "seed": {"roughness": 0.5},
 }
 
 
 def values_of(option):
     by_kind = {"length": [3.5], "angle": [35.0], "ratio": [0.125], "text": ["yard"]}
-    return [False] if option.kind == "flag" else by_kind.get(option.kind, list(option.choices)[1:])
+    by_kind |= {"count": [7], "shape": ["benches", "0.0,0.0 0.3,0.7 1.0,1.0"]}
+    if option.kind == "flag":
+        return [not option.default]
+    return by_kind.get(option.kind, list(option.choices)[1:])
 
 
 def test_every_option_makes_the_round_trip():
@@ -46,7 +51,7 @@ def test_every_option_makes_the_round_trip():
             options = COMPANIONS.get(name, {}) | {name: value}
             if not {"cut_angle", "fill_angle"} & options.keys():
                 options.setdefault("blend_width", 6.0)
-            if name == "shore_width":
+            if name in ("shore_width", "inward"):
                 shape = ew.Area(RING, **options)
             else:
                 shape = ew.Corridor(LINE, **{"width": 5.0} | options)

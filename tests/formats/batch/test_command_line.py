@@ -24,7 +24,8 @@ WRITING = (
 GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
---surface --meet --no-meet --clearance"""
+--surface --meet --no-meet --clearance
+--bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
 FLAGS["generate"] = [
@@ -178,3 +179,14 @@ def test_local_workers_in_a_process_with_no_blender(run, tmp_path):
     shared = (tmp_path / "out.tif").read_bytes()
     assert done.stdout == run(APPLY)[1]
     assert shared == (tmp_path / "out.tif").read_bytes()
+
+
+@pytest.mark.parametrize("shape", ["benches", "0,0;0.3,0.6;1,1"])
+def test_natural_banks_are_those_of_the_array_api(run, shape):
+    options = {"height": 115.0, "blend_width": 24.0, "rounding": 4.0, "roughness": 0.7, "seed": 3}
+    options |= {"feature_size": 20.0, "detail": 0.5, "bank_shape": shape}
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
+    assert run(f"{APPLY} {flags}")[0] == 0
+    ground = ew.read_heightmap("dem.tif")
+    wanted = ground.apply(ew.read_edits("pads.json", ground, **options))
+    np.testing.assert_array_equal(ew.read_heightmap("out.tif").heights, wanted.heights)

@@ -239,3 +239,16 @@ def test_real_features_are_all_accounted_for(dem, name, count):
     graded = ground.apply(read.edits)
     assert np.array_equal(np.isnan(graded.heights), np.isnan(ground.heights))
     assert 0 < np.nanmax(np.abs(graded.heights - ground.heights)) < 100
+
+
+@pytest.mark.parametrize("anchor", [None, (30.0, -45.0, 20.0)])
+def test_a_rough_edit_keeps_its_pattern_in_a_file_in_degrees(tmp_path, ground, anchor):
+    rough = {"roughness": 0.8, "seed": 3, "blend_width": 20.0, "anchor": anchor}
+    drawn = [(0, 0), (0.4, 0.7), (1, 1)]
+    edits = [
+        ew.Area([(20, 20, 9), (40, 22, 9), (30, 40, 9)], bank_shape=drawn, **rough),
+        ew.Corridor([(10, 70, 9), (70, 60, 9)], bank_shape="strata", **rough),
+    ]
+    ew.write_edits(edits, tmp_path / "rough.geojson", ground)
+    read = ew.read_edits(tmp_path / "rough.geojson", ground)
+    np.testing.assert_allclose(ground.apply(read).heights, ground.apply(edits).heights, atol=1e-3)

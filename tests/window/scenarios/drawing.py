@@ -9,7 +9,7 @@ CORNERS = [(-60, -40), (30, -55), (55, 30), (-40, 45)]
 def clicking_an_area():
     terrain, ground = yield from hands.hills()
     yield from hands.sidebar()
-    yield from hands.use_tool(shape="POLYGON")
+    yield from hands.use_tool(shape="POLYGON", natural=False)
     for corner in [*CORNERS[:3], (90, 90)]:
         yield from hands.click(on(ground, *corner))
     assert (shown(terrain, ground) != ground.heights).sum() > 1000, "it changes while drawn"

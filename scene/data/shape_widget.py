@@ -1,0 +1,127 @@
+"""Show an edit's bank shape in Blender's curve widget, and hear what the user does to it.
+
+An add-on cannot own such a curve, so a node in a hidden group lends its own. The group is only a
+view of the active edit's `bank_shape`: nothing points at it, so it is never saved. It notes what it
+last showed, and undo restores that along with the points.
+"""
+
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Node, NodeTree, Object
+
+from ...core.edits import bank_shapes
+from ...core.edits.bank_shapes import OVERSHOOT, Points
+from ...core.errors import EarthworksError
+
+_NAME = ".Earthworks Bank Shape"
+_DIGITS = 4
+#: How far the widget shows past 0 and 1, or past a shape that goes further.
+_ROOM = 0.15
+
+
+class Change(NamedTuple):
+    """What the widget did to a curve's text."""
+
+    curve: int
+    before: str
+    after: str
+
+
+def node_of(curve: Object) -> Node | None:
+    """The node whose `mapping` shows a curve's shape, once `follow` has made it."""
+    tree = _tree()
+    return tree.nodes[0] if tree and tree["curve"] == curve.session_uid else None
+
+
+def follow(curve: Object | None) -> Change | None:
+    """Give a curve what has been drawn in its widget, or else have the widget show its shape."""
+    tree = _tree()
+    if curve and tree and node_of(curve) and tree["text"] == curve.earthworks.bank_shape:
+        return _take(tree, curve) if _drawn(tree) != tree["drawn"] else None
+    if curve and (points := _points_of(curve)):
+        _show(tree or _new_tree(), curve, points)
+    else:
+        remove()
+    return None
+
+
+def follow_undo(last: Change) -> None:
+    """A click in the widget is recorded before its curve hears of it, so undo misses the curve."""
+    tree = _tree()
+    if tree and (tree["curve"], tree["text"]) == last[:2]:
+        for curve in (obj for obj in bpy.data.objects if obj.session_uid == last.curve):
+            if curve.earthworks.bank_shape == last.after:
+                curve.earthworks.bank_shape = last.before
+
+
+def showing() -> tuple[int, str] | None:
+    """The curve that the widget is for, and its text."""
+    tree = _tree()
+    return (tree["curve"], tree["text"]) if tree else None
+
+
+def remove() -> None:
+    if tree := _tree():
+        bpy.data.node_groups.remove(tree)
+
+
+def _tree() -> NodeTree | None:
+    return bpy.data.node_groups.get((_NAME, None))
+
+
+def _new_tree() -> NodeTree:
+    tree = bpy.data.node_groups.new(_NAME, "ShaderNodeTree")
+    tree.nodes.new("ShaderNodeFloatCurve")
+    return tree
+
+
+def _points_of(curve: Object) -> Points:
+    try:
+        return bank_shapes.points_of(bank_shapes.checked("", curve.earthworks.bank_shape))
+    except EarthworksError:  # the edit is left out, and its panel says why
+        return ()
+
+
+def _drawn(tree: NodeTree) -> str:
+    points = tree.nodes[0].mapping.curves[0].points
+    return repr([(point.location[:], point.handle_type) for point in points])
+
+
+def _show(tree: NodeTree, curve: Object, shape: Points) -> None:
+    mapping = tree.nodes[0].mapping
+    points, heights = mapping.curves[0].points, [y for _, y in shape]
+    mapping.clip_min_y = max(min(heights) - _ROOM, -OVERSHOOT)
+    mapping.clip_max_y = min(max(heights) + _ROOM, 1 + OVERSHOOT)
+    while len(points) > 2:
+        points.remove(points[1])
+    for x, y in shape[1:-1]:
+        points.new(x, y)
+    mapping.reset_view()
+    _tidy(tree)
+    tree["curve"], tree["text"] = curve.session_uid, curve.earthworks.bank_shape
+    tree["drawn"] = _drawn(tree)
+
+
+def _tidy(tree: NodeTree) -> None:
+    """Hold the widget to what a shape can be: straight lines, from corner to corner."""
+    mapping = tree.nodes[0].mapping
+    points = mapping.curves[0].points
+    points[0].location, points[-1].location = (0, 0), (1, 1)
+    for point in points:
+        point.handle_type = "VECTOR"
+    mapping.update()
+
+
+def _take(tree: NodeTree, curve: Object) -> Change:
+    _tidy(tree)
+    places = (point.location for point in tree.nodes[0].mapping.curves[0].points)
+    inner = {
+        round(x, _DIGITS): round(min(max(y, -OVERSHOOT), 1 + OVERSHOOT), _DIGITS) for x, y in places
+    }
+    kept = sorted((x, y) for x, y in inner.items() if 0 < x < 1)[: bank_shapes.MOST_POINTS - 2]
+    text = bank_shapes.as_text(((0.0, 0.0), *kept, (1.0, 1.0)))
+    change = Change(curve.session_uid, tree["text"], text)
+    curve.earthworks.bank_shape = tree["text"] = text
+    tree["drawn"] = _drawn(tree)
+    return change
