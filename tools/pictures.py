@@ -21,6 +21,7 @@ IMAGES = ROOT / "docs" / "images"
 SIZE = 520, 360
 
 PAD = [(35, 35), (85, 35), (85, 80), (35, 80)]
+PLOT = [(35, 30), (80, 30), (80, 60), (35, 60)]
 _turn = np.linspace(-np.pi / 2, np.pi / 2, 25)
 _bend = np.column_stack([85 + 10 * np.cos(_turn), 60 + 10 * np.sin(_turn), 12 + _turn / 2])
 HAIRPIN = [(10, 50, 5), *_bend, (10, 70, 19)]
@@ -70,6 +71,10 @@ SHEETS = {
         ew.Area(PAD, target="mean", blend_width=14.0),
         ew.Area(PAD, target="mean", **SMOOTH),
         ew.Area(PAD, target="mean", cut_angle=45.0, fill_angle=30.0),
+    ],
+    "finishes": [
+        ew.Area(PLOT, target="mean", offset=-9.0, cut_angle=35.0, **finish)
+        for finish in ({}, {"rounding": 2.0, "roughness": 0.45}, {"bank_shape": "benches"})
     ],
     "joins": [
         ew.Corridor(HAIRPIN, width=6.0, blend_width=16.0, joins=joins)
