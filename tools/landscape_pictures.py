@@ -1,7 +1,9 @@
 """Make the manual's pictures of generated ground. Needs bpy and Pillow.
 
 python tools/landscape_pictures.py kinds
-python tools/landscape_pictures.py beside --dem N42E001.hgt.zip   # prints their figures too
+python tools/landscape_pictures.py landforms
+python tools/landscape_pictures.py beside N42E001.hgt.zip   # these two print their figures too
+python tools/landscape_pictures.py landforms_beside TERRARIUM_11_385_803.png TIROL.asc
 """
 
 import argparse
@@ -14,6 +16,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import earthworks as ew
+from earthworks.core.edits.presets import PRESETS, Sizes
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "examples"), str(ROOT / "tests")]
@@ -45,6 +48,11 @@ def hillshade(ground, side):
     return image.resize((side, side), Image.BICUBIC).convert("RGB")
 
 
+def labelled(image, name):
+    ImageDraw.Draw(image).text((8, 6), name, "white", stroke_width=2, stroke_fill="black")
+    return image
+
+
 def save(name, rows):
     width = sum(frame.width + 6 for frame in rows[0]) - 6
     sheet = Image.new("RGB", (width, sum(row[0].height + 6 for row in rows) - 6), "white")
@@ -71,17 +79,85 @@ def beside(dem):
     grounds |= {f"Seed {seed}": ew.generate(size=8000, cell_size=80, seed=seed) for seed in (0, 1)}
     shades, views = [], []
     for name, ground in grounds.items():
-        shades.append(hillshade(ground, 360))
-        ImageDraw.Draw(shades[-1]).text((8, 6), name, "white", stroke_width=2, stroke_fill="black")
+        shades.append(labelled(hillshade(ground, 360), name))
         views.append(in_low_sun(ground, (0.1, -0.2, 0.55), (0.5, 0.5, 0.05), (360, 260), lens=50))
         figures = np.percentile(slopes(ground), [5, 25, 50, 75, 95])
         print(name, figures.round(), spectrum(ground, [4000, 2000, 1000, 500, 250]).round())
     save("beside-andorra", [shades, views])
 
 
+def preset(name, ground, shape, **options):
+    """An edit at the sizes that Blender would choose for it."""
+    chosen, sizes = PRESETS[name], Sizes.suiting(ground.grid, np.ptp(shape[:, :2], axis=0).max())
+    if chosen.footprint == "area":
+        return ew.Area(shape, **chosen.options(sizes) | options)
+    return ew.Corridor(shape, **{"width": sizes.width} | chosen.options(sizes) | options)
+
+
+def wavy(start, end, swing):
+    part = np.linspace(0, 1, 120)[:, None]
+    along = np.subtract(end, start)
+    return start + part * along + swing * np.sin(9 * part) * along[::-1] * (-1, 1)
+
+
+def lobed(middle, radius):
+    turn = np.linspace(0, 2 * np.pi, 180, endpoint=False)[:, None]
+    radii = radius * (1 + 0.08 * np.sin(3 * turn) + 0.1 * np.cos(2 * turn))
+    return middle + radii * np.hstack([np.cos(turn), np.sin(turn)])
+
+
+def landforms():
+    ground = ew.generate(size=2000, cell_size=2.5, kind="hills", height=70.0, seed=2)
+    crest = wavy((950, 1650), (1800, 1050), 0.05)
+    edits = [
+        preset("mountain", ground, lobed((620, 1350), 560), offset=330.0),
+        preset("ridge", ground, np.column_stack([crest, ground.height_at(crest)]), seed=1),
+        preset("canyon", ground, wavy((750, 250), (1800, 520), 0.04), seed=2),
+    ]
+    ground = ground.apply(edits)
+    route = ew.find_route(ground, [(250, 350), (950, 900), (1050, 1900)])
+    ground = ground.apply(preset("road", ground, route))
+    view = (0.02, -0.3, 0.5), (0.52, 0.46, 0.02), (1280, 680)
+    save("landforms", [[in_low_sun(ground, *view, lens=39)]])
+
+
+def landforms_beside(canyon_tile, face_grid):
+    """A canyon of the Grand Canyon's depth and width, and 800 m of a mountain's face."""
+    canyon = ew.read_heightmap(canyon_tile, encoding="terrarium")
+    side = canyon.cell_size[0] * 255
+    plain = ew.generate(size=side, cell_size=side / 255, kind="hills", height=200.0, seed=2)
+    sizes = {"offset": -1400.0, "blend_width": 7500.0, "feature_size": 4200.0, "width": 250.0}
+    sizes["roughness"] = 1.0
+    floor = preset("canyon", plain, wavy((0, side / 2), (side, side / 2), 0.05), **sizes)
+    hills = ew.generate(size=2400, cell_size=5.0, kind="hills", height=100.0)
+    mountain = hills.apply(preset("mountain", hills, lobed((1200, 1200), 1100), offset=750.0))
+    grounds = {
+        "Grand Canyon": canyon,
+        "Canyon preset": plain.apply(floor),
+        "Tyrol": ew.Heightfield(ew.read_heightmap(face_grid).heights[160:320, 270:110:-1], 5.0),
+        "Mountain preset": ew.Heightfield(mountain.heights[70:230, 70:230], 5.0),
+    }
+    shades, views = [], []
+    for name, ground in grounds.items():
+        fine = ground.cell_size[0] < 10
+        eye, target = (
+            ((-0.3, -1.0, 1.1), (0.45, 0.5, 0.4)) if fine else ((0.1, -0.2, 0.55), (0.5, 0.5, 0.05))
+        )
+        shades.append(labelled(hillshade(ground, 360), name))
+        views.append(in_low_sun(ground, eye, target, (360, 260), lens=50))
+        lengths = np.array([4000, 2000, 1000, 500, 250]) / (10 if fine else 1)
+        print(
+            name,
+            np.percentile(slopes(ground), [5, 25, 50, 75, 95]).round(),
+            spectrum(ground, lengths).round(1),
+        )
+    save("beside-landforms", [shades, views])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("which", choices=["kinds", "beside"])
-    parser.add_argument("--dem", type=Path, default="N42E001.hgt.zip", help="the SRTM tile")
+    pictures = {each.__name__: each for each in (kinds, beside, landforms, landforms_beside)}
+    parser.add_argument("which", choices=pictures)
+    parser.add_argument("files", nargs="*", type=Path, help="the real ground")
     given = parser.parse_args()
-    {"kinds": kinds, "beside": lambda: beside(given.dem)}[given.which]()
+    pictures[given.which](*given.files)

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Floats, Heights, Indices, ordered_sum
 from ..edits.shapes import Anchor
 from ..field.samples import Cloud, Samples
 from ..field.squares import Squares
@@ -35,6 +35,8 @@ _CALM, _RUGGED = 0.4, 0.65
 #: The furthest that a crest wanders, against the feature size.
 _ASIDE = 0.2
 _EAST, _NORTH = np.array([(-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)])
+#: What the four middles around a node count in its value, and in its slope east and north.
+_MEAN, _SLOPE = np.full((1, 4), 0.25), np.array([_EAST, _NORTH])
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,13 @@ class Roughness:
     #: A footprint that is only a "line" or a "point" has no ground to keep level. So the crest that
     #: it makes may wander, and along a line it may rise and fall.
     crest: Literal["", "line", "point"] = ""
+    #: The length over which such a crest is rounded.
+    rounding: float = 0.0
 
     @cached_property
     def margin(self) -> float:
         """How much further from a sample than its nearest edge the footprint has a say."""
-        return 3 * self._spacing + 2 * self._furthest_aside
+        return 3 * max(self._spacing, self._blunt) + 2 * self._furthest_aside
 
     def worn(
         self, footprint: Footprint, bank: Bank, samples: Samples, index: Indices, distance: Floats
@@ -67,10 +71,15 @@ class Roughness:
             most, aside = self._furthest_aside, self.strength * noise.swirl
             aside *= most / np.sqrt((aside * aside).sum(axis=0) + most * most)
             places = Cloud(x + aside[0], y + aside[1])
-            start = footprint.distances(self._world(*places.axes), None, reach)
+            if self.rounding:  # a sharp crest that crosses the grid would be a row of teeth
+                (start,) = self._smooth(footprint, places, self._blunt, reach, _MEAN)
+            else:
+                start = footprint.distances(self._world(*places.axes), None, reach)
         grown = self.strength * start / (start + _ONSET * size)
         swelling = self.strength if self.crest == "line" else grown
-        away = self._away(footprint, places, reach) + swelling * noise.slope
+        # The way from the footprint is smooth, and shrinks where two ways meet in a crease.
+        away = self._smooth(footprint, places, self._spacing, reach, _SLOPE / self._spacing)
+        away += swelling * noise.slope
         change = grown * self._gullies(x, y, away) + swelling * noise.broad
         change += noise.crags * (self.strength * start / (start + _ONSET * size / 5))
         soft = grown * (_SOFT * size)
@@ -112,6 +121,10 @@ class Roughness:
         return max(_SPACING * self.size, _FEWEST_CELLS * self.cell)
 
     @cached_property
+    def _blunt(self) -> float:
+        return max(self.rounding / 2, self.cell)
+
+    @cached_property
     def _turn(self) -> tuple[float, float]:
         """Rounded, so that the last bit of a platform's sine has no say."""
         angle = math.radians(self.anchor[2])
@@ -125,21 +138,18 @@ class Roughness:
         cos, sin = self._turn
         return Cloud(self.anchor[0] + (x * cos - y * sin), self.anchor[1] + (y * cos + x * sin))
 
-    def _away(self, footprint: Footprint, places: Cloud, reach: float) -> Floats:
-        """The way from the footprint. It is smooth, and shrinks where two ways meet in a crease."""
-        side, every = self._spacing, np.arange(places.size)
+    def _smooth(
+        self, footprint: Footprint, places: Cloud, side: float, reach: float, weights: Floats
+    ) -> Floats:
+        """Weighted sums of the distances around the nodes of a grid, interpolated."""
+        every = np.arange(places.size)
         squares = Squares(places, every, (0.0, 0.0), (side, side))
         col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
-        # Each node has four neighbours at the middles of the squares around it, which it shares.
-        around = Cloud(
-            *(np.add.outer(by, each).ravel() for by, each in ((_EAST, col), (_NORTH, row)))
-        )
+        around = Cloud(np.add.outer(_EAST, col).ravel(), np.add.outer(_NORTH, row).ravel())
         middles = Squares(around, np.arange(around.size), (0.0, 0.0), (1.0, 1.0))
         world = self._world((middles.col + 0.5) * side, (middles.row + 0.5) * side)
-        found = footprint.plain.distances(world, None, reach).take(middles.which).reshape(4, -1)
-        south_west, south_east, north_west, north_east = found / (2 * side)
-        rising, falling = north_east - south_west, south_east - north_west
-        at_nodes = np.array([rising + falling, rising - falling])
+        found = footprint.plain.distances(world, None, reach).take(middles.which).reshape(4, 1, -1)
+        at_nodes = ordered_sum(found * weights.T[:, :, None])
         return squares.between(at_nodes.take(corners, axis=1), every)
 
 

@@ -105,14 +105,14 @@ def _mountain(sizes: Sizes) -> dict[str, Any]:
         "target": "relative",
         "offset": 0.2 * sizes.extent,
         **shape,
-        **_rugged(0.28 * sizes.extent),
+        **_rugged(sizes, 0.28 * sizes.extent),
     }
 
 
 def _ridge(sizes: Sizes) -> dict[str, Any]:
     blend = 0.35 * sizes.extent
     shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "detail": 0.7}
-    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(0.7 * blend)}
+    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(sizes, 0.7 * blend)}
 
 
 def _canyon(sizes: Sizes) -> dict[str, Any]:
@@ -120,21 +120,22 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
     return {
         "target": "downhill",
         "smoothing": blend,
-        "offset": -0.3 * blend,
+        "offset": -0.26 * blend,
         "mode": "cut",
         "width": max(sizes.width, blend / 16),
         "blend_width": blend,
         "bank_shape": "strata",
-        "rounding": max(blend / 40, sizes.diagonal),
         "detail": 0.5,
-        **_rugged(0.6 * blend),
-        "roughness": 1.0,
+        **_rugged(sizes, 0.6 * blend),
+        "roughness": 0.9,
+        "rounding": max(blend / 40, 2 * sizes.diagonal),
     }
 
 
-def _rugged(feature_size: float) -> dict[str, Any]:
+def _rugged(sizes: Sizes, feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
-    return {"roughness": 0.68, "feature_size": feature_size, "protect": False}
+    finish = {"roughness": 0.68, "feature_size": feature_size, "rounding": 2 * sizes.diagonal}
+    return {**finish, "protect": False}
 
 
 PRESETS = {

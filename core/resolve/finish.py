@@ -50,7 +50,8 @@ def roughness_of(edit: Edit, blend: Blend, cell: float) -> Roughness | None:
     elif not (np.any(edit.half_widths) or edit.margin):
         crest = "line"
     cell = cell or _NO_CELLS * size
-    return Roughness(edit.roughness, size, edit.seed, cell, anchor_of(edit), crest)
+    rounding = edit.rounding if crest else 0.0
+    return Roughness(edit.roughness, size, edit.seed, cell, anchor_of(edit), crest, rounding)
 
 
 def smoothed_under(region: Region, width: float, survey: Survey) -> Steps[Smoothed]:

@@ -180,7 +180,7 @@ def test_an_inward_bank_runs_from_the_outline(width):
 def test_a_mountain_has_its_height_and_stays_in_its_outline():
     outline = arc((100, 100), 80, np.arange(0, 360, 4))
     heights = FLAT.apply(landform("mountain", outline, offset=40.0)).heights
-    assert 39 < heights.max() <= 40 and heights.min() == 0
+    assert 38 < heights.max() <= 40 and heights.min() == 0
     assert not heights[np.hypot(X - 100, Y - 100) >= 80].any()
     assert (
         max(np.abs(np.diff(heights, axis=axis)).max() for axis in (0, 1)) < 5
