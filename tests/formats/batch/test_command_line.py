@@ -24,7 +24,7 @@ WRITING = (
 GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
---surface --meet --no-meet --clearance
+--surface --meet --no-meet --clearance --infill
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]

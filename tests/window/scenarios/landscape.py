@@ -77,7 +77,7 @@ def a_landscape_from_nothing():
 
 
 def drawing_a_bank_shape():
-    terrain, ground = yield from hands.hills()
+    terrain, _ = yield from hands.hills()
     square = [(-30, -30, 75), (30, -30, 75), (30, 30, 75), (-30, 30, 75)]
     edit = terrain.add_edit(ew.Area(square, blend_width=70.0))
     yield from hands.sidebar()
