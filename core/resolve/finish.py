@@ -43,7 +43,7 @@ def roughness_of(edit: Edit, blend: Blend, cell: float) -> Roughness | None:
         return None
     # In whole powers of two, so that the pattern holds still while a width or a point is dragged.
     suited = ((edit.limit or 0.0) / 4 or edit.breadth / 2) if edit.sloped else blend.reach * 0.7
-    size = edit.feature_size or 2.0 ** math.floor(math.log2(max(suited, 4 * cell, 1e-3)) + 0.5)
+    size = edit.feature_size or 2.0 ** math.floor(math.log2(max(suited, 1e-3)) + 0.5)
     crest: Literal["", "line", "point"] = ""
     if isinstance(edit, Area):
         crest = "point" if edit.inward and not edit.blend_width else ""

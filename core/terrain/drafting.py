@@ -83,6 +83,8 @@ class Drafter:
         #: Where the edits were that are now drafted.
         self.vacated = Region.of([])
         self._stills: dict[int, _Still] = {}
+        #: The stride of the last mesh.
+        self._drawn = 0
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
         self._measures: dict[object, Measures] = {}
@@ -115,7 +117,12 @@ class Drafter:
         """The terrain over some rectangles, with at most about so many vertices."""
         area = sum(math.prod(rect.size) for rect in rects)
         area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
-        still = self._still(self._stride(math.sqrt(area / samples)))
+        stride = self._stride(math.sqrt(area / samples))
+        if stride not in self._stills and stride == 2 * self._drawn and self._drawn in self._stills:
+            # A slow draft goes on with fewer of the samples that it has already.
+            finer = Coarse(self._stills[self._drawn], 2)
+            self._stills[stride] = _Still(finer, Stack(), self._shown, self.vacated)
+        still, self._drawn = self._still(stride), stride
         # What is measured is kept for as long as a footprint stays, as it does under a slider.
         keys = [(each.footprint.fingerprint, still.grid) for each in stack.gradings]
         self._measures = {key: self._measures.get(key) or Measures(still.grid) for key in keys}
