@@ -71,6 +71,7 @@ def _road(sizes: Sizes) -> dict[str, Any]:
         "fill_angle": 38.0,
         "limit": 6 * sizes.width,
         "infill": 3 * sizes.width,
+        **_long_gullies(sizes),
     }
 
 
@@ -85,7 +86,13 @@ def _river(sizes: Sizes) -> dict[str, Any]:
         "depth": sizes.width / 4,
         "blend_width": 2 * sizes.width,
         "profile": "smooth",
+        **_long_gullies(sizes),
     }
+
+
+def _long_gullies(sizes: Sizes) -> dict[str, Any]:
+    # Should it be rough: gullies that suited so narrow a bank would be a comb along all its length.
+    return {"feature_size": 4 * sizes.width}
 
 
 def _lake(sizes: Sizes) -> dict[str, Any]:

@@ -96,8 +96,6 @@ class Drawing:
         stacking.tie(self._tiles, self.curve, drawn[0])
         if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS:
             build.round_off(self.curve)
-            if self._natural or self._preset in LANDFORMS:
-                facets.refine(self.curve, max(self._tiles.grid.cell_size))
         footprint = {"footprint": "auto"} if not self._closed else {}
         write_options(
             self.curve,
@@ -105,6 +103,8 @@ class Drawing:
                 self._tiles, self.curve, self._preset, footprint, natural=self._natural
             ),
         )
+        if self._natural or self._preset in LANDFORMS:
+            facets.refine(self.curve, max(self._tiles.grid.cell_size))
         self._order.settle(self.curve, onto=self._stack)
 
     def _level(self, ring: Floats) -> float:

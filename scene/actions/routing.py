@@ -17,7 +17,7 @@ from ...core.route.faults import least_radius
 from ...core.route.finding import finding
 from ...core.route.road import MAX_GRADE, Road
 from ...core.route.rough import waypoints
-from ..curves import build
+from ..curves import build, facets
 from ..data import meshes, units
 from ..data.members import CURVE_TYPES, collection_of, edit_root, layer_of
 from ..data.settings import read_options
@@ -89,6 +89,8 @@ def routing(
     curve.earthworks.owned = True
     collection_of(root).objects.link(curve)
     stacking.enlist(root, curve, _options(tiles, curve, road, guides))
+    if curve.earthworks.roughness:  # else it stays the very line that a script finds
+        facets.refine(curve, max(tiles.grid.cell_size))
     if rough and replaced:
         rough.earthworks.mute = True
     yield from waiting.updating(terrain, committed=True)

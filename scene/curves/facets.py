@@ -1,6 +1,6 @@
 """A smooth spline is graded as the straight edges that Blender draws. Each gives a bank a facet.
 
-They show as ribs unless they turn by little, or are no longer than the cells.
+They show as ribs unless they turn by little, or are only a few cells long.
 """
 
 import math
@@ -9,12 +9,17 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
+from ...core.edits.options import in_effect
 from ..data import meshes
+from ..data.settings import read_options
 from ..data.transforms import transformed, world_matrix
 from .read import lines_at
 
 #: The turn from one edge to the next that a low sun does not show.
 _UNSEEN = math.radians(2)
+#: Nor does it show an edge of a few cells, whatever it turns by: from the first number of them
+#: under a wide bank to the second under a narrow one. A bank `_WIDE` cells wide would allow one.
+_SHORT, _WIDE = (1.5, 3.0), 100
 #: Ribs are worth a note once the resolution is too low by this factor.
 _PLAIN_TO_SEE = 1.5
 #: The resolution at which bends are measured, and the highest that is ever asked for.
@@ -59,17 +64,24 @@ def _needed(curve: Object, cell: float) -> Floats:
     else:
         smooth = np.array([spline.type != "POLY" for spline in curve.data.splines], dtype=bool)
     needed, matrix = np.zeros(len(smooth)), world_matrix(curve)
+    short = _short_edge(curve, cell)
     for index, line in enumerate(lines_at(curve, _PROBE) if smooth.any() else ()):
         # A NURBS spline with too few points is drawn as a polygon.
         if smooth[index] and len(line.points) >= _PROBE:
-            needed[index] = _PROBE * _excess(transformed(matrix, line.points[:, :3]), cell)
+            needed[index] = _PROBE * _excess(transformed(matrix, line.points[:, :3]), short)
     return np.minimum(np.ceil(needed), _FINEST)
 
 
-def _excess(points: Floats, cell: float) -> float:
+def _short_edge(curve: Object, cell: float) -> float:
+    options = read_options(curve)
+    bank = options["blend_width" if in_effect("blend_width", options) else "limit"] or math.inf
+    return cell * float(np.clip(_WIDE * cell / bank, *_SHORT))
+
+
+def _excess(points: Floats, short: float) -> float:
     """How many times too coarse a line is at its worst bend."""
     edges = np.diff(points[:, 0] + 1j * points[:, 1])
     turns = np.abs(np.angle(edges[1:] * edges[:-1].conj()))
     # A real corner turns at one point, or at two if the samples cut across it. A bend goes on.
     bends = np.minimum(np.minimum(turns[:-2], turns[2:]), turns[1:-1])
-    return float(np.minimum(bends / _UNSEEN, np.abs(edges[2:-1]) / cell).max())
+    return float(np.minimum(bends / _UNSEEN, np.abs(edges[2:-1]) / short).max())

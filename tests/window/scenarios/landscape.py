@@ -1,16 +1,18 @@
 """From an empty file to a landscape, by the tools alone."""
 
+from pathlib import Path
+
 import bpy
 import hands
 import numpy as np
 from bl_ext.user_default.earthworks.scene.data import shape_widget
-from bl_ext.user_default.earthworks.scene.update import guides
+from bl_ext.user_default.earthworks.scene.update import guides, pacing
 from hands import ew, on, shown, state
 
 FOOT = [(-430, 60), (-210, -50), (10, 60), (40, 320), (-150, 440), (-400, 370)]
 CREST = [(40, 300), (190, 330), (310, 240), (420, 270)]
-FLOOR = [(-330, -330), (-100, -250), (120, -330), (380, -220)]
-ROAD = [(-470, -120), (-200, -20), (40, -30), (230, 90), (470, 40)]
+FLOOR = [(-150, -330), (0, -270), (150, -330), (310, -240)]
+ROAD = [(-470, -130), (-200, -10), (120, -110), (450, 60)]
 
 
 def _drawn(terrain, preset, shape, plan):
@@ -23,9 +25,14 @@ def _drawn(terrain, preset, shape, plan):
 
 def _guides(terrain, curve):
     evaluation = state.evaluation_of(terrain.root)
-    yield from hands.until(lambda: guides.known(evaluation, curve))
+
+    def current():
+        found = guides.known(evaluation, curve)
+        return found if found and found.offset == curve.earthworks.offset else None
+
     yield from hands.frames()
-    return guides.known(evaluation, curve)
+    yield from hands.until(current)
+    return current()
 
 
 def _pick(terrain, edit):
@@ -35,10 +42,13 @@ def _pick(terrain, edit):
 
 
 def a_landscape_from_nothing():
+    pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
     hands.call(bpy.ops.earthworks.new_terrain, kind="HILLS", size=1024.0, samples="513")
     terrain = ew.Terrain.of(bpy.data.objects["Terrain"])
     ground = terrain.heightfield()
+    overlay = hands.area().spaces[0].overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
     yield from hands.look((0, 0, 0), 1750, pitch=20)
     yield from _drawn(terrain, "MOUNTAIN", "POLYGON", FOOT)
     yield from _drawn(terrain, "RIDGE", "LINE", CREST)
@@ -47,37 +57,47 @@ def a_landscape_from_nothing():
     mountain, ridge, canyon, road = terrain.edits
     assert [edit.seed for edit in terrain.edits] == [1, 2, 3, 4] and road.roughness
     change = shown(terrain, ground) - ground.heights
-    assert change.max() > 70 and change.min() < -50
+    assert change.max() > 70 and change.min() < -30
 
     yield from hands.sidebar()
-    yield from hands.look((110, -20, 0), 1500, pitch=56, turn=12)
-    for edit in canyon, ridge, mountain:
+    yield from hands.look((150, -40, 0), 1600, pitch=48, turn=12)
+    for edit, way in (canyon, -1), (ridge, 1), (mountain, 4):
         found, before = (yield from _pick(terrain, edit)), edit.offset
-        yield from hands.screenshot(edit.curve.name)
         x, y = hands.on_screen(found.middle)
-        yield from hands.drag((x, y + 62), (x, y + 78), steps=2)
-        assert edit.offset > before + 10
+        yield from hands.drag((x, y + 62), (x, y + 62 + 12 * way), steps=1)
+        assert way * (edit.offset - before) > 10
         raised = (yield from _guides(terrain, edit.curve)).middle[2] - found.middle[2]
-        assert raised > 0.6 * (edit.offset - before)
+        assert 0.6 < raised / (edit.offset - before) < 1.2
 
     yield from hands.move((-200, 200, 100))
+    start = mountain.curve.location.x
     yield from hands.key("G")
     yield from hands.key("X")
-    for _ in range(3):
-        hands.mouse[0] += 8
-        hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
-        yield from hands.frames(1)
+    still, pacing.STILL = pacing.STILL, 60.0
+    hands.mouse[0] += 24
+    hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
+    yield from hands.until(hands.draft)
+    yield from hands.screenshot("draft")
+    pacing.STILL = still
     yield from hands.key("LEFTMOUSE")
+    assert mountain.curve.location.x > start + 15
     dragged = shown(terrain, ground)
     np.testing.assert_array_equal(dragged, terrain.heightfield().heights)
     yield from _guides(terrain, mountain.curve)
-    yield from hands.screenshot("landscape")
+    yield from hands.screenshot("dragged")
     yield from hands.undo()
     assert np.abs(shown(terrain, ground) - dragged).max() > 5
+    space = hands.area().spaces[0]
+    space.overlay.show_overlays = space.show_gizmo = space.show_region_ui = False
+    space.shading.light, space.shading.studio_light = "STUDIO", "outdoor.sl"
+    space.shading.use_world_space_lighting, space.shading.studiolight_rotate_z = True, 0.8
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("landscape.blend").resolve()))
+    yield from hands.look((0, -40, -20), 1350, pitch=55, turn=25)
+    yield from hands.screenshot("landscape")
 
 
 def drawing_a_bank_shape():
-    terrain, _ = yield from hands.hills()
+    terrain, ground = yield from hands.hills()
     square = [(-30, -30, 75), (30, -30, 75), (30, 30, 75), (-30, 30, 75)]
     edit = terrain.add_edit(ew.Area(square, blend_width=70.0))
     yield from hands.sidebar()
@@ -88,4 +108,23 @@ def drawing_a_bank_shape():
     yield from hands.move((side.x + 20, side.y + side.height // 2))
     for _ in range(3):
         yield from hands.key("PAGE_DOWN")
+    hands.call(bpy.ops.ed.undo_push, message="Pad")
+    straight = shown(terrain, ground)
+
+    x, y = side.x + side.width // 2 - 10, side.y + side.height - 100  # within the widget
+    yield from hands.move((x, y), steps=2)
+    yield from hands.send("LEFTMOUSE", "PRESS")
+    yield from hands.move((x - 50, y + 30), steps=3)
+    yield from hands.until(lambda: (straight - shown(terrain, ground)).max() > 5)
+    yield from hands.send("LEFTMOUSE", "RELEASE")
     yield from hands.screenshot("widget")
+    drawn = ground.apply(ew.Area(square, blend_width=70.0, bank_shape=edit.bank_shape)).heights
+    np.testing.assert_allclose(shown(terrain, ground), drawn, atol=1e-3)
+
+    yield from hands.move((500, 200))
+    for step, wanted in (hands.undo, straight), (hands.redo, drawn):
+        yield from step()
+        yield 0.5
+        np.testing.assert_allclose(shown(terrain, ground), wanted, atol=1e-3)
+    hands.call(bpy.ops.earthworks.remove_edit)
+    yield from hands.until(lambda: not bpy.data.node_groups)

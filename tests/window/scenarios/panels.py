@@ -20,7 +20,12 @@ def troubles_and_every_menu():
     yield from hands.screenshot("troubles")
     assert "finite" in broken.error
     assert "grade" in narrow.notes[0]
-    ours = ["EARTHWORKS_MT_object", "EARTHWORKS_MT_edit", "EARTHWORKS_MT_terrain"]
+    ours = [
+        "EARTHWORKS_MT_object",
+        "EARTHWORKS_MT_edit",
+        "EARTHWORKS_MT_terrain",
+        "EARTHWORKS_MT_draw",
+    ]
     for name in [*ours, "TOPBAR_MT_file_import", "TOPBAR_MT_file_export"]:
         hands.call(bpy.ops.wm.call_menu, name=name)
         yield from hands.frames()
