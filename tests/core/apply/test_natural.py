@@ -229,3 +229,17 @@ def test_any_history_and_any_window_give_the_same_bits(seed):
         live.check_update(edits)
     assert np.isfinite(live.heights).all()
     assert_same_in_small_windows(ground, edits, rng)
+
+
+def test_no_spur_ends_in_a_step_at_the_reach():
+    edit = ew.Area(SQUARE, height=40.0, blend_width=40.0, roughness=1.0)
+    heights = FLAT.apply(edit).heights
+    assert heights[TO_SQUARE > 39.5].max() < 1.5
+
+
+def test_a_moved_point_turns_gullies_beyond_its_own_bank():
+    line = np.column_stack([np.arange(5.0, 196, 5), np.full(39, 100.0), np.full(39, 9.0)])
+    options = {"width": 4.0, "blend_width": 8.0, "roughness": 0.5, "feature_size": 200.0}
+    live = Live(FLAT, [ew.Corridor(line, **options)])
+    line[20, 1] += 12
+    live.check_update([ew.Corridor(line, **options)])

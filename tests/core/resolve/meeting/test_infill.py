@@ -91,3 +91,18 @@ def test_gaps_are_the_circles_that_touch_both_borders():
     assert np.isinf(gaps[expected > 20.01]).all()
     narrow = (expected < 19.9) & (expected > 1)
     assert gaps[narrow] == pytest.approx(expected[narrow], abs=0.02)
+
+
+def test_a_ramp_is_made_however_far_its_middle_is_from_any_bank():
+    ground = ground_from(lambda x, y: 1.0 * (np.abs(y - 100) < 1), 150, 0.25)
+    level = Level(ground, road(HAIRPIN, target="curve", height=0.0, offset=0.0, infill=60.0))
+    assert level.at(along([(20, 100), (120, 100)])).max() < 1e-5
+
+
+def test_a_distance_near_a_mouth_is_true_whatever_the_reach():
+    ground = hillside(0.1)
+    footprint = Level(ground, road(HAIRPIN)).resolved[0].grading.footprint
+    near, far = (
+        footprint.distances(ground.grid.samples(ground.grid.whole), None, by) for by in (2, 30)
+    )
+    assert np.array_equal(near[np.isfinite(near)], far[np.isfinite(near)])

@@ -145,3 +145,8 @@ def test_a_balanced_corridor_meets_and_balances():
     assert np.abs(level.grades(side.points)).max() < 0.127
     moved = ew.volumes(ground.apply(MAIN), ground.apply([MAIN, side]))
     assert moved.cut == pytest.approx(moved.fill, rel=0.1)
+
+
+def test_a_road_whose_edge_overlaps_another_far_below_leaves_it_and_says_so():
+    level = Level(hillside(), MAIN, road(MAIN.points + np.array([0, 8]), offset=3.0))
+    assert level.moved(0) == (0, 0) and "overlaps an earlier edit" in level.notes
