@@ -15,6 +15,11 @@ Flags = NDArray[np.bool_]
 Places = NDArray[np.complex128]
 
 
+def directions(angles: Floats) -> Places:
+    """Of length one, at angles in radians. Not every C library has the complex exponential."""
+    return np.asarray(np.cos(angles) + 1j * np.sin(angles))
+
+
 def spans(starts: Indices, counts: Indices) -> Indices:
     """Concatenate `range(start, start + count)` for each start and count."""
     ends = np.cumsum(counts)

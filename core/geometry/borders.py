@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Places, portions, spans
+from ..arrays import Flags, Floats, Indices, Places, directions, portions, spans
 from .lines import swing
 
 #: A border gets a point for each so many radians that it turns.
@@ -49,7 +49,7 @@ def borders_of(line: Floats, halves: Floats | float, step: float) -> tuple[Borde
     edge, corner = np.divmod(piece, 2)
     start, end = edges[edge, 0], edges[edge, 1]
     x, y, half = (start + np.maximum(part, corner)[:, None] * (end - start)).T
-    normals = left[edge] * np.exp(1j * turns[edge] * part * corner)
+    normals = left[edge] * directions(turns[edge] * part * corner)
     centres = x + 1j * y
     return Border(centres + half * normals, normals), Border(centres - half * normals, -normals)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, directions
 from ..geometry import splines
 from ..geometry.edges import stations_of
 from .rules import Places
@@ -26,8 +26,8 @@ def controls(start: Floats, end: Floats) -> tuple[Places, Floats]:
     here, there = start[..., X] + 1j * start[..., Y], end[..., X] + 1j * end[..., Y]
     third = np.abs(there - here) / 3
     on, back = third * np.exp(start[..., ON]), third * np.exp(end[..., BACK])
-    out = here + on * np.exp(1j * start[..., HEADING])
-    home = there - back * np.exp(1j * end[..., HEADING])
+    out = here + on * directions(start[..., HEADING])
+    home = there - back * directions(end[..., HEADING])
     low, high = start[..., Z], end[..., Z]
     heights = low, low + on * start[..., GRADE], high - back * end[..., GRADE], high
     return np.stack([here, out, home, there], axis=-1), np.stack(heights, axis=-1)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, directions
 from ..checks import as_points
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
@@ -154,7 +154,7 @@ class _Task:
         for far, rect in (False, near), (True, near.grown(2 * max(near.size)).clipped(bounds)):
             survey = surveyed(self._ground, self._edits, self._obstacles, rect, self._stops, rules)
             site = yield from staged(survey, Stage("Surveying"), 20)
-            ring = self._stops[[0, -1], None] + 3 * rules.radius * np.exp(1j * np.arange(19))
+            ring = self._stops[[0, -1], None] + 3 * rules.radius * directions(np.arange(19.0))
             first, last = (
                 Lookup(site.grid, np.asarray(ring, complex)).of(site.steepness).mean(axis=1)
             )

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Floats, Heights, Indices, directions
 from ..jobs import Job, Stage
 from .outlook import Outlook
 from .rules import (
@@ -155,8 +155,8 @@ class Search:
         """The roads that go on: which tip each comes from, its new tip, and its outlook."""
         site, rules, step = self._site, self._rules, self._rules.step
         turns = _TURNS[:, None] * (step / self._radius)
-        chords = step * np.sinc(turns / math.tau) * np.exp(0.5j * turns)
-        places = tips["place"] + np.exp(1j * tips["heading"]) * chords
+        chords = step * np.sinc(turns / math.tau) * directions(turns / 2)
+        places = tips["place"] + directions(tips["heading"]) * chords
         lookup = Lookup(site.grid, places)
         ground = lookup.of(site.heights)
         z = ground.clip(tips["z"] - self._grade * step, tips["z"] + self._grade * step)
@@ -247,7 +247,7 @@ class Search:
         ends, away = tips[index], away[index]
         if slack or not len(index):
             return index, ends, ends["cost"]
-        bearing, length = np.angle(away * np.exp(-1j * ends["heading"])), np.abs(away)
+        bearing, length = np.angle(away * directions(-ends["heading"])), np.abs(away)
         sound = (np.abs(bearing) < 1) & (2 * np.abs(np.sin(bearing)) * self._radius <= length)
         sound &= Lookup(self._site.grid, place - away / 2).of(room) > -rules.width / 4
         ends["place"], ends["heading"] = place, ends["heading"] + 2 * bearing

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, directions
 from ...kernel.nearest import ON_EDGE
 from .contacts import Contact, away_from, distances_at
 from .course import CENTRE, LEFT, RIGHT, STEPS, Course
@@ -79,6 +79,7 @@ def _exits(contact: Contact) -> Iterator[tuple[int, int, int]]:
 def _arc(centre: Floats, start: Floats, end: Floats) -> Floats:
     """The shorter way round."""
     first, last = (complex(*(each - centre)) for each in (start, end))
-    turn = np.log(last / first)
-    points = first * np.exp(turn * np.linspace(0, 1, int(abs(turn.imag) / _ARC_STEP) + 3))
+    turn = float(np.angle(last / first))
+    part = np.linspace(0, 1, int(abs(turn) / _ARC_STEP) + 3)
+    points = first * abs(last / first) ** part * directions(turn * part)
     return np.asarray(centre + np.column_stack([points.real, points.imag]))

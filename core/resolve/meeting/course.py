@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...apply.corridor import HALF_WIDTH
-from ...arrays import Flags, Floats, Indices
+from ...arrays import Flags, Floats, Indices, directions
 from ...geometry import lines
 from ...geometry.edges import stations_of
 
@@ -60,7 +60,7 @@ class Course:
         around = stations + np.array([[-self.step], [self.step]])
         around = around % total if self.closed else around
         back, ahead = (np.interp(each, stations, self.points[:, :2] @ (1, 1j)) for each in around)
-        heading = np.exp(1j * np.angle(ahead - back))
+        heading = directions(np.angle(ahead - back))
         return np.column_stack([heading.real, heading.imag])
 
     @cached_property
