@@ -1,7 +1,5 @@
 """From an empty file to a landscape, by the tools alone."""
 
-from pathlib import Path
-
 import bpy
 import hands
 import numpy as np
@@ -44,7 +42,7 @@ def _pick(terrain, edit):
 def a_landscape_from_nothing():
     pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
-    hands.call(bpy.ops.earthworks.new_terrain, kind="HILLS", size=1024.0, samples="513")
+    hands.call(bpy.ops.earthworks.new_terrain, kind="HILLS", size=1024.0, samples="257")
     terrain = ew.Terrain.of(bpy.data.objects["Terrain"])
     ground = terrain.heightfield()
     overlay = hands.area().spaces[0].overlay
@@ -91,7 +89,6 @@ def a_landscape_from_nothing():
     space.overlay.show_overlays = space.show_gizmo = space.show_region_ui = False
     space.shading.light, space.shading.studio_light = "STUDIO", "outdoor.sl"
     space.shading.use_world_space_lighting, space.shading.studiolight_rotate_z = True, 0.8
-    bpy.ops.wm.save_as_mainfile(filepath=str(Path("landscape.blend").resolve()))
     yield from hands.look((0, -40, -20), 1350, pitch=55, turn=25)
     yield from hands.screenshot("landscape")
 
