@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint, flagged
-from ..field.samples import Samples
+from ..field.samples import Cloud, Samples
 from ..geometry.borders import Border
 from ..geometry.rect import Rect
 from ..geometry.region import Region
@@ -183,6 +183,10 @@ class JoinedFootprint(Footprint):
         self.bounds = self.region.bounds
         self._places = Region.of(each.bounds for each in junctions)
         self.spread = 2 * max(each.radius for each in junctions)
+        if self.patches:  # of which a part may lie further out, where the line has been cut short
+            x, y = np.concatenate([each.edges.points[:, :2] for each in self.patches]).T
+            furthest = own.distances(Cloud(x.copy(), y.copy()), None, sum(self.bounds.size)).max()
+            self.spread = max(self.spread, float(furthest) + self.spread / 2)
 
     @cached_property
     def plan(self) -> bytes:

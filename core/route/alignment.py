@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats, directions
+from ..arrays import Floats, Places, directions
 from ..geometry import splines
 from ..geometry.edges import stations_of
-from .rules import Places
 
 #: The columns of a knot. A handle's length is a third of its segment's chord, times e to the power
 #: of the value in BACK or ON. Both handles of a knot share its heading and its grade.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Places
 from ..geometry import lines
 from ..geometry.edges import stations_of
 from ..resolve.grade_line import steepest
-from .rules import Places, Rules
+from .rules import Rules
 from .site import Lookup, Site
 
 

@@ -4,7 +4,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Heights
+from ..arrays import Floats, Heights, Places
 from ..geometry.edges import stations_of
 from ..geometry.rect import Rect
 from ..jobs import Job, Stage, as_part, staged
@@ -14,7 +14,7 @@ from .alignment import Z, knots_along, track_of
 from .easing import eased
 from .faults import meets_itself
 from .outlook import outlook
-from .rules import Places, Rules
+from .rules import Rules
 from .search import Search
 from .site import Lookup, Site, around
 

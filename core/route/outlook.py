@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Heights
+from ..arrays import Floats, Heights, Places
 from ..field.grid import Grid
 from ..geometry.rect import Rect
 from ..steps import Steps
-from .rules import CROSSING_COST, HILLSIDE_COST, Places, Rules
+from .rules import CROSSING_COST, HILLSIDE_COST, Rules
 from .site import Lookup, Site, places_in, square_grid
 
 _MOST_NODES = 20_000

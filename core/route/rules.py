@@ -6,12 +6,6 @@ own. So a site at another scale gets the same route.
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-#: Places on the plan, as x + iy.
-Places = NDArray[np.complex128]
-
 #: A stretch that lies one width above or below the ground costs this many more of its length.
 DEPTH_COST = 10.0
 #: So does one along a slope of 45°, and one that bends at the least radius.

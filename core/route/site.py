@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Heights
+from ..arrays import Flags, Floats, Heights, Places
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import stack_of
 from ..steps import Steps
-from .rules import Places, Rules
+from .rules import Rules
 
 #: A site has about this many samples at most.
 _MOST_SAMPLES = 1_200_000

@@ -213,8 +213,10 @@ class _Meeting:
             self._report.grades(line, self._edit.max_grade)
         if self._edit.meet and not course.closed and self._survey.has_ground:
             self._report.free_ends(line, self._free_sides(), self._gaps, course.size, self._survey)
-        if len(self._gaps) > len(course.gaps):  # no corner is rounded out to a bridge
-            course = replace(course, gaps=tuple(self._gaps))
+        # No corner is rounded out to a bridge, or on a stretch that has been cut off.
+        left_out = (-math.inf, span[0] - 2 * course.size), (span[1] + 2 * course.size, math.inf)
+        if len(self._gaps) > len(course.gaps) or span != (0.0, math.inf):
+            course = replace(course, gaps=(*self._gaps, *left_out))
         junctions = filter(None, (self._junction(course, *each) for each in self._touched))
         return Met(line, span, self._gaps, list(junctions), self._report.placed(line))
 
