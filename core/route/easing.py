@@ -7,7 +7,7 @@ too, which is raised round by round where it is still broken (an augmented Lagra
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Places
 from ..steps import Steps
 from .alignment import BACK, GRADE, HEADING, ON, RESOLUTION, X, Y, Z, controls, line_of, sampled
 from .faults import fault_in, other_legs
@@ -18,7 +18,6 @@ from .rules import (
     HILLSIDE_COST,
     PAVED_COST,
     TURN_COST,
-    Places,
     Rules,
 )
 from .site import Lookup, Site

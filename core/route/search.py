@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Heights, Indices, directions
+from ..arrays import Floats, Heights, Indices, Places, directions
 from ..jobs import Job, Stage
 from .outlook import Outlook
 from .rules import (
@@ -24,7 +24,6 @@ from .rules import (
     HILLSIDE_COST,
     PAVED_COST,
     TURN_COST,
-    Places,
     Rules,
 )
 from .site import Lookup, Site
