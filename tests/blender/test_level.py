@@ -37,7 +37,7 @@ def draw(ground, names):
         shape, preset, points = LEVEL[name]
         places = [(*point, z) for point, z in zip(points, ground.height_at(points), strict=True)]
         drawn = [{"name": "", "position": place} for place in places]
-        ops.draw(shape=shape, preset=preset, points=drawn)
+        ops.draw(shape=shape, preset=preset, points=drawn, natural=True)
         bpy.context.active_object.name = name
     live()
     return terrain, {edit.curve.name: edit for edit in terrain.edits}

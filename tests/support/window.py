@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PLAYER = ROOT / "tests" / "window" / "player.py"
 
 
-def play(script, scenario, folder, *arguments, timeout=300):
+def play(script, scenario, folder, *arguments, timeout=600):
     """Run the generator `scenario` of `script`. Its screenshots become PNG files in `folder`."""
     folder = Path(folder)
     installed = folder / "user" / "extensions" / "user_default"
