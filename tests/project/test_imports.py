@@ -26,7 +26,7 @@ ALLOWED = {
 ORDER = {
     "core": (
         "errors arrays checks steps jobs geometry noise field edits kernel apply resolve terrain "
-        "route landscape"
+        "route landscape meshing"
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
     "daylight aim balance edit rough stack",

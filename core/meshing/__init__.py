@@ -1,0 +1,1 @@
+"""The surfaces of roads and water, as meshes in plain arrays."""
