@@ -7,20 +7,25 @@ from typing import Any
 
 from ..core.errors import EarthworksError
 
+#: The packages that the release zips bring: GDAL for vectors, PROJ, and GDAL for rasters.
+BUNDLED = ("pyogrio", "pyproj", "rasterio", "tifffile")
+
 _IN_BLENDER = ", or in Blender install the Earthworks release zip for your platform"
 
 #: For a library that its host keeps off the import path, what to call to have it put there.
 providers: dict[str, Callable[[], None]] = {}
 
 
-def library(name: str, purpose: str, *, bundled: bool = True) -> Any:
-    """Import a module, or say that `purpose` needs it and how to get it."""
+def library(name: str, purpose: str) -> Any:
+    """Import a module, such as "pyogrio.raw", or say that `purpose` needs its package."""
+    package = name.partition(".")[0]
     if name in providers and not find_spec(name):
         providers.pop(name)()
     try:
         return import_module(name)
     except ImportError as error:
+        in_blender = package in (*BUNDLED, "OpenImageIO")
         raise EarthworksError(
-            f"{purpose} needs the {name} package ({error}). "
-            f"Run `pip install {name}`{_IN_BLENDER if bundled else ', outside Blender'}"
+            f"{purpose} needs the {package} package ({error}). "
+            f"Run `pip install {package}`{_IN_BLENDER if in_blender else ', outside Blender'}"
         ) from error

@@ -81,7 +81,7 @@ def local_cluster(count: int) -> Any:
 
 
 def _dask(module: str) -> Any:
-    return library(module, "Running on Dask", bundled=False)
+    return library(module, "Running on Dask")
 
 
 def _on_dask(
