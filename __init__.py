@@ -9,8 +9,8 @@ from .core.landscape.generating import generate
 from .core.route.finding import find_route
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
-from .formats.geojson.read import read_edits
-from .formats.geojson.write import write_edits
+from .formats.edits.read import read_edits
+from .formats.edits.write import write_edits
 from .formats.libraries import providers as _providers
 from .formats.reading.heightmaps import read_heightmap
 from .formats.writing.heightmaps import write_heightmap, write_mask

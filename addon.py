@@ -6,14 +6,34 @@ from typing import Any
 import bpy
 
 from . import cli
-from .operators import adding, drawing, exporting, generating, importing, routing, stack, terrain
+from .operators import (
+    adding,
+    drawing,
+    exporting,
+    generating,
+    importing_edits,
+    importing_heightmaps,
+    routing,
+    stack,
+    terrain,
+)
 from .panels import edit as edit_panels
 from .panels import gizmos, menus, overlay
 from .panels import stack as stack_panels
 from .panels import terrain as terrain_panels
 from .scene import registration
 
-_OPERATORS = adding, drawing, exporting, generating, importing, routing, stack, terrain
+_OPERATORS = (
+    adding,
+    drawing,
+    exporting,
+    generating,
+    importing_edits,
+    importing_heightmaps,
+    routing,
+    stack,
+    terrain,
+)
 _PANELS = stack_panels, edit_panels, terrain_panels, menus, gizmos
 _CLASSES = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
 

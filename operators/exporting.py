@@ -7,12 +7,12 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Event
 
 from ..core.jobs import Job
-from ..formats.geojson.read import EDITS_SUFFIXES
+from ..formats.edits.read import EDITS_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
-from ..scene.actions import import_export
+from ..scene.actions import edits_files, import_export
 from .base import TerrainOperator
-from .importing import globs
+from .browsing import globs
 from .jobs import JobOperator
 
 
@@ -107,7 +107,7 @@ class ExportEdits(_Export):
     filter_glob: globs(EDITS_SUFFIXES)
 
     def job(self, context: Context) -> Job[list[str]]:
-        return (yield from import_export.export_edits(self.root(context), self.path))
+        return (yield from edits_files.export_edits(self.root(context), self.path))
 
 
 class ExportReport(_Export):

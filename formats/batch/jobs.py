@@ -20,10 +20,10 @@ from ...core.terrain.volumes import Volumes
 from ..codecs.images import open_image, write_image
 from ..codecs.raster import require_sides
 from ..drafts import replacing, require_place
+from ..edits.read import EditsFile, read_edits_file
 from ..files import naming
 from ..geo import maps
 from ..geo.slippy import Address, address_of, levels_in
-from ..geojson.read import EditsFile, read_edits_file
 from ..reading.heightmaps import open_heightmap, reduced
 from ..reading.source import Hints, Source
 from ..reading.tile_sets import open_level

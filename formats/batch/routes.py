@@ -14,9 +14,9 @@ from ...core.route.alignment import line_of
 from ...core.route.faults import least_radius
 from ...core.route.finding import finding
 from ...core.route.road import Road
+from ..edits.read import EditsFile, read_edits_file
+from ..edits.write import write_edits
 from ..files import Progress
-from ..geojson.read import EditsFile, read_edits_file
-from ..geojson.write import write_edits
 from ..reading.heightmaps import open_heightmap
 from ..reading.source import Hints
 from ..reading.views import Cached

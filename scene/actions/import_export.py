@@ -1,6 +1,6 @@
 """Between files and terrains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +10,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.apply.masks import CHANGE
-from ...core.edits.presets import Sizes
-from ...core.edits.shapes import Edit
-from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage, as_part, staged
 from ...core.terrain.heightfield import Heightfield
@@ -20,20 +17,15 @@ from ...core.terrain.resample import moved_to
 from ...formats.files import printable
 from ...formats.geo import maps
 from ...formats.geo.placing import MappedGrid
-from ...formats.geojson.read import reading_edits
-from ...formats.geojson.write import writing_edits
 from ...formats.reading.heightmaps import HeightmapInfo, reading_heightmap
 from ...formats.report import write_report
 from ...formats.writing.heightmaps import Format, writing_with_masks
 from ..data import units
-from ..data.members import collection_of, curves_of, layer_of
+from ..data.members import curves_of
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from ..update import quantities, state
-from . import creating, querying, stacking, waiting
-
-#: More curves than this go in an excluded collection, so that Blender need not draw them.
-MANY_CURVES = 100
+from . import creating, querying, waiting
 
 
 class _SceneMap(NamedTuple):
@@ -83,83 +75,14 @@ def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[fl
     return position.at(col, row)
 
 
-def _mapped(tiles: Tiles) -> MappedGrid:
+def mapped_grid(tiles: Tiles) -> MappedGrid:
     """A terrain as files see it, in metres."""
-    grid = units.scaled_grid(tiles.grid, _metres(tiles.root))
+    grid = units.scaled_grid(tiles.grid, metres_of(tiles.root))
     return MappedGrid(grid, map_position(tiles, units.scene_of(tiles.root)))
 
 
-def _metres(root: Object) -> float:
+def metres_of(root: Object) -> float:
     return units.metres_in(units.scene_of(root))
-
-
-def import_edits(
-    root: Object, path: Path, defaults: Mapping[str, Any], *, file_widths: bool = False
-) -> Job[list[str]]:
-    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user.
-
-    With `file_widths`, the width among `defaults` is only for lines of which the map gives none.
-    """
-    tiles = state.evaluation_of(root).placed()
-    metres = _metres(root)
-    options = units.scaled_options(defaults, metres)
-    usual_width = options.pop("width") if file_widths else None
-    file = yield from reading_edits(path, _mapped(tiles), usual_width, **options)
-    edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
-    for mask in {edit.mask for edit in file.edits} - {""}:
-        tiles.require_free(mask)
-    if not file.edits:
-        raise EarthworksError(f"{path.name} has no features")
-    yield from _adding(tiles, edits, file.names, printable(path.stem))
-    told, cell = [file.summary], min(tiles.grid.cell_size)
-    if len(edits) > MANY_CURVES:
-        told.append("Their collection is excluded, for speed; they count all the same")
-    if narrow := sum(edit.breadth < cell for edit in edits):
-        cells = units.measure(units.scene_of(root), cell)
-        told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
-    return told
-
-
-def _adding(tiles: Tiles, edits: Sequence[Edit], names: Sequence[str], title: str) -> Job[None]:
-    root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
-    try:
-        with stacking.on_trial(root, title) as collection:
-            for done, (edit, name) in enumerate(zip(edits, names, strict=True), 1):
-                stacking.enlist_shape(tiles, edit, name, collection, {})
-                yield Stage("Making curves", done / len(edits))
-            collection_of(root).children.link(collection)
-            if len(edits) > MANY_CURVES:
-                _exclude(layer_of(root).layer_collection, collection)
-            if grading := root.earthworks_terrain.live:
-                terrain.mark_stale()
-                yield from waiting.updating(terrain)
-    except GeneratorExit:
-        if grading:  # some tiles may show the edits already
-            terrain.update_now()
-        raise
-
-
-def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
-    for child in layer.children:
-        if child.collection == collection:
-            child.exclude = True
-        _exclude(child, collection)
-
-
-def export_edits(root: Object, path: Path) -> Job[list[str]]:
-    terrain = state.evaluation_of(root)
-    yield from waiting.updating(terrain)
-    tiles = terrain.update_now()
-    curves = curves_of(root)
-    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
-    if not named:
-        raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
-    edits, names = zip(*named, strict=True)
-    metres = _metres(root)
-    scaled = [units.scaled_edit(edit, metres) for edit in edits]
-    yield from writing_edits(scaled, path, _mapped(tiles), names)
-    left_out = len(curves) - len(set(names))
-    return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 
 
 def export_heightmap(
@@ -167,9 +90,9 @@ def export_heightmap(
 ) -> Job[list[str]]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
-    metres = _metres(root)
+    metres = metres_of(root)
     field = units.scaled_field((yield from querying.heightfield(root, cell, graded=True)), metres)
-    mapped = _mapped(state.evaluation_of(root).placed())
+    mapped = mapped_grid(state.evaluation_of(root).placed())
     field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
     found = (yield from querying.masks(root, cell)) if masks else {}
     beside = {
@@ -225,11 +148,3 @@ def import_heightmap(
     if voids:
         told += f"; {voids:,} with no data are holes"
     return root, [*notes, told]
-
-
-def suggested_options(root: Object) -> dict[str, float]:
-    """For the features of a map, which are real roads and buildings whatever the terrain's size."""
-    grid = state.evaluation_of(root).placed().grid
-    metre = 1 / _metres(root)
-    width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
-    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

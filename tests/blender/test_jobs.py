@@ -8,7 +8,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.steps import finished
-from earthworks.scene.actions import import_export, reshaping
+from earthworks.scene.actions import edits_files, import_export, reshaping
 from support import hills
 from support.blender import assert_shows, attribute, live, terrain_of
 from support.files import contents, feature, geojson
@@ -110,7 +110,7 @@ def _yards(folder, side=12):
 def test_import_edits(kind, tmp_path):
     terrain, path = graded(kind), _yards(tmp_path)
     stages = stages_at_which_it_cancels(
-        lambda: import_export.import_edits(terrain.root, path, {}), terrain, tmp_path
+        lambda: edits_files.import_edits(terrain.root, path, {}), terrain, tmp_path
     )
     assert stages == {"Reading", "Making curves", "Grading"} and len(terrain.edits) == 5
 
@@ -120,7 +120,7 @@ def test_tiles_that_show_imported_edits_already_go_back(tmp_path):
     terrain.add_edit(ew.Area(square(5, 5), height=3))
     terrain.update()
     before = everything(terrain, tmp_path)
-    job = import_export.import_edits(terrain.root, path, {"blend_width": 90})
+    job = edits_files.import_edits(terrain.root, path, {"blend_width": 90})
     tiles = terrain.tiles[0], terrain.tiles[-1]
     was = [attribute(tile.data, "position") for tile in tiles]
     for _ in job:
@@ -151,7 +151,7 @@ def test_export_heightmap(name, layout, tmp_path):
 
 @pytest.mark.parametrize(
     ("export", "name"),
-    [(import_export.export_edits, "a.geojson"), (import_export.export_report, "a.csv")],
+    [(edits_files.export_edits, "a.geojson"), (import_export.export_report, "a.csv")],
 )
 def test_other_exports(export, name, tmp_path):
     terrain, path = graded("created"), tmp_path / name

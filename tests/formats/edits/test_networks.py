@@ -12,7 +12,7 @@ import earthworks as ew
 from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.resolve import stack
 from earthworks.core.resolve.survey import Survey
-from earthworks.formats.geojson.read import read_edits_file
+from earthworks.formats.edits.read import read_edits_file
 from support import box, hills, real_file
 from support.files import feature, geojson
 

@@ -1,4 +1,4 @@
-"""File > Import, and dropping files on the viewport."""
+"""Import a heightmap, from the File menu or by dropping it on the viewport."""
 
 import textwrap
 from pathlib import Path
@@ -14,25 +14,19 @@ from bpy.props import (
     IntProperty,
     StringProperty,
 )
-from bpy.types import Context, Event, FileHandler, OperatorFileListElement
+from bpy.types import Context, Event, OperatorFileListElement
 
 from ..core.errors import EarthworksError
 from ..core.jobs import Job
 from ..core.steps import finished
-from ..formats.geojson.read import EDITS_SUFFIXES
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
 from ..scene.actions import import_export, selection, viewing
 from ..scene.data import units
-from ..scene.data.settings import CURVE_OPTIONS, as_property
-from .base import TerrainOperator
+from .browsing import Dropped, globs
 from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
 _AUTO = "AUTO", "Automatic", "As the file says"
-
-
-def globs(suffixes: tuple[str, ...]) -> Any:
-    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
 
 
 class ImportHeightmap(JobOperator):
@@ -228,81 +222,11 @@ class ImportHeightmap(JobOperator):
             layout.prop(self, name)
 
 
-class ImportEdits(JobOperator, TerrainOperator):
-    """Add a GeoJSON file's polygons and lines to the terrain, as areas and corridors"""
-
-    bl_idname = "earthworks.import_edits"
-    bl_label = "Import Edits"
-
-    filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
-    filter_glob: globs(EDITS_SUFFIXES)
-    width: as_property(CURVE_OPTIONS["width"], options=_UNSAVED)
-    blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
-    smoothing: as_property(CURVE_OPTIONS["smoothing"], options=_UNSAVED)
-    file_widths: BoolProperty(
-        name="Widths from Map",
-        description="Use a line's width or lanes where the map gives them, and Width for the rest",
-        options=_UNSAVED,
-    )
-    max_grade: as_property(CURVE_OPTIONS["max_grade"], options=_UNSAVED)
-    use_max_grade: BoolProperty(
-        name="Use Max Grade", description="Hold the lines to a grade", options=_UNSAVED
-    )
-
-    def _defaults(self, context: Context) -> dict[str, float | None]:
-        is_set = self.properties.is_property_set
-        if not is_set("file_widths"):  # settled before the width is filled in, for redo
-            self.file_widths = not is_set("width")
-        if not is_set("use_max_grade"):
-            self.use_max_grade = is_set("max_grade")
-        for name, value in import_export.suggested_options(self.root(context)).items():
-            if not is_set(name):
-                setattr(self, name, value)
-        sizes = {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
-        return sizes | {"max_grade": self.max_grade if self.use_max_grade else None}
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        self._defaults(context)
-        if self.filepath:
-            return set(context.window_manager.invoke_props_dialog(self, confirm_text="Import"))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def job(self, context: Context) -> Job[list[str]]:
-        path = Path(bpy.path.abspath(self.filepath))
-        root, defaults = self.root(context), self._defaults(context)
-        job = import_export.import_edits(root, path, defaults, file_widths=self.file_widths)
-        return (yield from job)
-
-    def draw(self, context: Context) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("width", "file_widths", "blend_width", "smoothing"):
-            self.layout.prop(self, name)
-        row = self.layout.row(heading="Max Grade", align=True)
-        row.prop(self, "use_max_grade", text="")
-        value = row.row()
-        value.active = self.use_max_grade
-        value.prop(self, "max_grade", text="")
-
-
-class _Dropped(FileHandler):
-    @classmethod
-    def poll_drop(cls, context: Context) -> bool:
-        return bool(context.area and context.area.type == "VIEW_3D")
-
-
-class DroppedHeightmap(_Dropped):
+class DroppedHeightmap(Dropped):
     bl_idname = "EARTHWORKS_FH_heightmap"
     bl_label = "Heightmap"
     bl_import_operator = ImportHeightmap.bl_idname
     bl_file_extensions = ";".join(SUFFIXES)
 
 
-class DroppedEdits(_Dropped):
-    bl_idname = "EARTHWORKS_FH_edits"
-    bl_label = "Terrain Edits"
-    bl_import_operator = ImportEdits.bl_idname
-    bl_file_extensions = ";".join(EDITS_SUFFIXES)
-
-
-CLASSES = (ImportHeightmap, ImportEdits, DroppedHeightmap, DroppedEdits)
+CLASSES = (ImportHeightmap, DroppedHeightmap)

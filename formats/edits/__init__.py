@@ -1,0 +1,1 @@
+"""Edits from the features of a vector file, and to GeoJSON."""

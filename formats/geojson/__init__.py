@@ -1,1 +1,0 @@
-"""Edits to and from GeoJSON."""

@@ -1,0 +1,102 @@
+"""Between vector files and a terrain's edits."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...core.edits.presets import Sizes
+from ...core.edits.shapes import Edit
+from ...core.errors import EarthworksError
+from ...core.jobs import Job, Stage
+from ...formats.edits.read import reading_edits
+from ...formats.edits.write import writing_edits
+from ...formats.files import printable
+from ..data import units
+from ..data.members import collection_of, curves_of, layer_of
+from ..tiles.base import Tiles
+from ..update import state
+from . import stacking, waiting
+from .import_export import mapped_grid, metres_of
+
+#: More curves than this go in an excluded collection, so that Blender need not draw them.
+MANY_CURVES = 100
+
+
+def import_edits(
+    root: Object, path: Path, defaults: Mapping[str, Any], *, file_widths: bool = False
+) -> Job[list[str]]:
+    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user.
+
+    With `file_widths`, the width among `defaults` is only for lines of which the map gives none.
+    """
+    tiles = state.evaluation_of(root).placed()
+    metres = metres_of(root)
+    options = units.scaled_options(defaults, metres)
+    usual_width = options.pop("width") if file_widths else None
+    file = yield from reading_edits(path, mapped_grid(tiles), usual_width, **options)
+    edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
+    for mask in {edit.mask for edit in file.edits} - {""}:
+        tiles.require_free(mask)
+    if not file.edits:
+        raise EarthworksError(f"{path.name} has no features")
+    yield from _adding(tiles, edits, file.names, printable(path.stem))
+    told, cell = [file.summary], min(tiles.grid.cell_size)
+    if len(edits) > MANY_CURVES:
+        told.append("Their collection is excluded, for speed; they count all the same")
+    if narrow := sum(edit.breadth < cell for edit in edits):
+        cells = units.measure(units.scene_of(root), cell)
+        told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
+    return told
+
+
+def _adding(tiles: Tiles, edits: Sequence[Edit], names: Sequence[str], title: str) -> Job[None]:
+    root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
+    try:
+        with stacking.on_trial(root, title) as collection:
+            for done, (edit, name) in enumerate(zip(edits, names, strict=True), 1):
+                stacking.enlist_shape(tiles, edit, name, collection, {})
+                yield Stage("Making curves", done / len(edits))
+            collection_of(root).children.link(collection)
+            if len(edits) > MANY_CURVES:
+                _exclude(layer_of(root).layer_collection, collection)
+            if grading := root.earthworks_terrain.live:
+                terrain.mark_stale()
+                yield from waiting.updating(terrain)
+    except GeneratorExit:
+        if grading:  # some tiles may show the edits already
+            terrain.update_now()
+        raise
+
+
+def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> None:
+    for child in layer.children:
+        if child.collection == collection:
+            child.exclude = True
+        _exclude(child, collection)
+
+
+def export_edits(root: Object, path: Path) -> Job[list[str]]:
+    terrain = state.evaluation_of(root)
+    yield from waiting.updating(terrain)
+    tiles = terrain.update_now()
+    curves = curves_of(root)
+    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
+    if not named:
+        raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
+    edits, names = zip(*named, strict=True)
+    metres = metres_of(root)
+    scaled = [units.scaled_edit(edit, metres) for edit in edits]
+    yield from writing_edits(scaled, path, mapped_grid(tiles), names)
+    left_out = len(curves) - len(set(names))
+    return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
+
+
+def suggested_options(root: Object) -> dict[str, float]:
+    """For the features of a map, which are real roads and buildings whatever the terrain's size."""
+    grid = state.evaluation_of(root).placed().grid
+    metre = 1 / metres_of(root)
+    width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
+    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
