@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Material, Object, Palette
+from bpy.types import Object, Palette
 
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
@@ -14,12 +14,13 @@ from ..data import ground
 from ..data.members import tiles_of
 from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
 from ..data.transforms import unparent
+from ..materials.nodes import new_material
 from ..tiles.base import UNSHADED
 from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
 from ..update import live, state
 
-_EARTH = 0.36, 0.33, 0.26, 1.0
+_EARTH = 0.36, 0.33, 0.26
 
 
 def require_name(name: object) -> None:
@@ -51,7 +52,7 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> J
         )
     root = yield from outside_scenes(ground.store(field), name, vertex_budget)
     root.empty_display_size = max(field.grid.bounds.size) / 50
-    material = _material(name)
+    material, _ = new_material(name, _EARTH, 0.9)
     for obj in tiles_of(root):
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
@@ -87,17 +88,6 @@ def _showing_ground(tiles: CreatedTiles, masks: Sequence[str]) -> Job[None]:
         if UNSHADED in obj.data:
             tiles.shade(index, Stack())
         yield Stage("Shading tiles", (index + 1) / len(tiles.objects))
-
-
-def _material(name: str) -> Material:
-    material = bpy.data.materials.new(name)
-    material.diffuse_color, material.roughness = _EARTH, 0.9
-    if material.node_tree is None:
-        material.use_nodes = True
-    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Base Color"].default_value = _EARTH
-    shader.inputs["Roughness"].default_value = 0.9
-    return material
 
 
 def remove_root(root: Object, doomed: list[Object]) -> None:

@@ -1,0 +1,1 @@
+"""Procedural materials for the ground, and for roads, water and walls."""

@@ -1,0 +1,106 @@
+"""Shader node trees in few words, laid out so that a person can read them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Material, Node, NodeSocket, NodeTree
+
+#: A socket to link, or a number, a vector or a colour.
+Input = Any
+_COLUMN, _GAP = 200, 30
+
+
+class Graph:
+    """Adds nodes to a tree. Most methods add one node, and return its output."""
+
+    def __init__(self, tree: NodeTree) -> None:
+        self.tree = tree
+
+    def add(self, kind: str, inputs: Mapping[Any, Input] | None = None, **settings: Any) -> Node:
+        """`inputs` go by name or by position."""
+        node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
+        for name, value in settings.items():
+            setattr(node, name, value)
+        self.feed(node, inputs or {})
+        return node
+
+    def feed(self, node: Node, inputs: Mapping[Any, Input]) -> None:
+        for key, value in inputs.items():
+            socket = node.inputs[key]
+            if isinstance(value, NodeSocket):
+                self.tree.links.new(value, socket)
+            else:
+                socket.default_value = (*value, 1)[:4] if socket.type == "RGBA" else value
+
+    def math(self, operation: str, *values: Input) -> NodeSocket:
+        return self.add("Math", dict(enumerate(values)), operation=operation, hide=True).outputs[0]
+
+    def times(self, one: Input, other: Input) -> NodeSocket:
+        return self.math("MULTIPLY", one, other)
+
+    def plus(self, value: Input, other: Input, times: Input = 1.0) -> NodeSocket:
+        """`value + other * times`."""
+        return self.math("MULTIPLY_ADD", other, times, value)
+
+    def vector(self, operation: str, one: Input, other: Input) -> NodeSocket:
+        inputs = {0: one, 3 if operation == "SCALE" else 1: other}
+        return self.add("VectorMath", inputs, operation=operation, hide=True).outputs[0]
+
+    def axes(self, vector: NodeSocket) -> Sequence[NodeSocket]:
+        return list(self.add("SeparateXYZ", {0: vector}, hide=True).outputs)
+
+    def ramp(
+        self, value: Input, low: Input, high: Input, start: Input = 0.0, end: Input = 1.0
+    ) -> NodeSocket:
+        """Goes from `start` to `end` as `value` goes from `low` to `high`, and no further."""
+        inputs = dict(enumerate((value, low, high, start, end)))
+        return self.add("MapRange", inputs, hide=True).outputs[0]
+
+    def mix(self, under: Input, over: Input, share: Input, how: str = "MIX") -> NodeSocket:
+        """Of colours."""
+        inputs = {0: share, 6: under, 7: over}
+        return self.add("Mix", inputs, data_type="RGBA", blend_type=how, hide=True).outputs[2]
+
+    def shaded(self, colour: Input, by: NodeSocket) -> NodeSocket:
+        """A colour times a number, or times another colour."""
+        return self.mix(colour, by, 1.0, "MULTIPLY")
+
+    def noise(
+        self, place: NodeSocket, size: float, detail: float = 2.0, roughness: float = 0.6
+    ) -> NodeSocket:
+        """Mostly from 0.3 to 0.7, with its largest features about `size` apart."""
+        inputs = {"Vector": place, "Scale": 1 / size, "Detail": detail, "Roughness": roughness}
+        return self.add("TexNoise", inputs, hide=True).outputs[0]
+
+    def attribute(self, name: str) -> NodeSocket:
+        return self.add("Attribute", attribute_name=name, label=name, hide=True).outputs[2]
+
+    def bump(self, height: Input, distance: Input, strength: Input = 1.0) -> NodeSocket:
+        inputs = {"Height": height, "Distance": distance, "Strength": strength}
+        return self.add("Bump", inputs, hide=True).outputs[0]
+
+    def arrange(self) -> None:
+        """Put each node in the column before the first that reads it."""
+        depths = dict.fromkeys((node.name for node in self.tree.nodes), 0)
+        links = [(link.from_node.name, link.to_node.name) for link in self.tree.links]
+        while late := [(one, two) for one, two in links if depths[one] <= depths[two]]:
+            for one, two in late:
+                depths[one] = max(depths[one], depths[two] + 1)
+        tops: dict[int, float] = {}
+        for node in self.tree.nodes:
+            depth = depths[node.name]
+            node.location = -_COLUMN * depth, -tops.setdefault(depth, 0)
+            tops[depth] += _GAP + 22 * (1 if node.hide else len(node.inputs) + len(node.outputs))
+            node.select = False
+
+
+def new_material(name: str, colour: Sequence[float], roughness: float) -> tuple[Material, Node]:
+    """A plain material, which looks alike in Solid view, and its Principled BSDF."""
+    material = bpy.data.materials.new(name)
+    material.diffuse_color, material.roughness = (*colour, 1), roughness
+    if material.node_tree is None:  # before Blender 5
+        material.use_nodes = True
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    Graph(material.node_tree).feed(shader, {"Base Color": colour, "Roughness": roughness})
+    return material, shader

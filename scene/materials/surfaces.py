@@ -1,0 +1,90 @@
+"""The materials that the meshes of roads, water and walls start with. They go by the UVs."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Material, NodeSocket
+
+from .nodes import Graph, Input, new_material
+
+_KEY = "earthworks_default"
+_ASPHALT, _WATER = (0.06, 0.06, 0.064), (0.012, 0.05, 0.06)
+_STONE, _GRAVEL = (0.3, 0.28, 0.25), (0.24, 0.22, 0.19)
+
+
+def default_material(kind: str, metre: float = 1.0) -> Material:
+    """The file's material for "road", "water", "wall" or "side": a road's skirt or deck.
+
+    It is made once, so what the user changes in it holds for later meshes too. `metre` is the
+    length that its patterns take for one.
+    """
+    key = f"{kind} {metre:.3g}"
+    for material in bpy.data.materials:
+        if material.get(_KEY) == key and not material.library:
+            return material
+    label, colour, roughness, build = _KINDS[kind]
+    material, shader = new_material(label, colour, roughness)
+    material[_KEY], graph = key, Graph(material.node_tree)
+    unit = graph.add("Value", label="Metre").outputs[0]
+    unit.default_value = metre
+    coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
+    place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
+    graph.feed(shader, build(graph, place, uv, unit))
+    graph.arrange()
+    return material
+
+
+def _road(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+    across, along, _ = graph.axes(uv)
+    out, grit = graph.math("ABSOLUTE", across), graph.noise(place, 0.03, 1)
+    stains = graph.noise(graph.vector("MULTIPLY", uv, (1, 0.08, 1)), 0.9, 3)
+    tone = graph.plus(graph.plus(stains, graph.noise(place, 9, 4)), grit)
+    colour = graph.shaded(_ASPHALT, graph.ramp(tone, 1.0, 2.0, 0.6, 1.4))
+    dashes = graph.math("LESS_THAN", graph.math("FLOORED_MODULO", along, 9.0), 4.0)
+    line = graph.times(graph.math("LESS_THAN", out, 0.08), dashes)
+    paint = graph.times(line, graph.ramp(tone, 1.1, 1.5, 0.4, 1.0))
+    return {
+        "Base Color": graph.mix(colour, (0.72, 0.72, 0.68), paint),
+        "Specular IOR Level": 0.25,
+        "Normal": graph.bump(grit, graph.times(metre, 0.004)),
+    }
+
+
+def _water(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+    ripples = graph.noise(place, 1.4, 3, 0.55)
+    # It runs white where it falls, in streaks along the flow.
+    upward = graph.axes(graph.add("NewGeometry").outputs["Normal"])[2]
+    streaks = graph.noise(graph.vector("MULTIPLY", uv, (1, 0.25, 1)), 0.9, 4, 0.7)
+    foam = graph.ramp(graph.plus(streaks, graph.ramp(upward, 1.0, 0.9), 0.3), 0.66, 0.85)
+    return {
+        "Base Color": graph.mix(_WATER, (0.6, 0.66, 0.68), foam),
+        "Roughness": graph.ramp(foam, 0.0, 1.0, 0.08, 0.6),
+        "IOR": 1.33,
+        "Normal": graph.bump(ripples, graph.times(metre, 0.06)),
+    }
+
+
+def _wall(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+    stones: dict[str, Input] = {"Color1": _STONE, "Color2": [0.55 * part for part in _STONE]}
+    stones |= {"Mortar": (0.07, 0.065, 0.06), "Mortar Size": 0.012, "Mortar Smooth": 0.5}
+    sizes = {"Vector": uv, "Scale": 1.0, "Brick Width": 0.9, "Row Height": 0.4}
+    colour, joints = graph.add("TexBrick", stones | sizes, squash=0.7, squash_frequency=3).outputs
+    weather = graph.noise(place, 2.5, 6, 0.7)
+    return {
+        "Base Color": graph.shaded(colour, graph.ramp(weather, 0.3, 0.7, 0.65, 1.3)),
+        "Specular IOR Level": 0.2,
+        "Normal": graph.bump(graph.plus(weather, joints, -0.25), graph.times(metre, 0.08)),
+    }
+
+
+def _side(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+    tone = graph.ramp(graph.noise(place, 1.5, 6, 0.8), 0.3, 0.7, 0.7, 1.3)
+    return {"Base Color": graph.shaded(_GRAVEL, tone), "Specular IOR Level": 0.2}
+
+
+_KINDS = {
+    "road": ("Road", _ASPHALT, 0.75, _road),
+    "water": ("Water", (0.03, 0.16, 0.24), 0.08, _water),
+    "wall": ("Wall", _STONE, 0.9, _wall),
+    "side": ("Road Side", _GRAVEL, 0.9, _side),
+}
