@@ -8,7 +8,16 @@ from bpy.types import Context, Event, Object
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
 from ..core.jobs import Job
-from ..scene.actions import adding, adopting, repairing, reshaping, sculpting, selection, splitting
+from ..scene.actions import (
+    adding,
+    adopting,
+    repairing,
+    reshaping,
+    sculpting,
+    selection,
+    splitting,
+    surfacing,
+)
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
 from ..scene.update import state
@@ -45,6 +54,16 @@ class Update(TerrainOperator):
 
     def run(self, context: Context) -> None:
         reshaping.whole(self.root(context))[0].shade()
+
+
+class AddSurfaces(JobOperator, TerrainOperator):
+    """Make meshes of the roads, water and walls, which follow their edits"""
+
+    bl_idname = "earthworks.add_surfaces"
+    bl_label = "Add Surfaces"
+
+    def job(self, context: Context) -> Job[list[str]]:
+        return surfacing.add(self.root(context))
 
 
 class Bake(JobOperator, TerrainOperator):
@@ -281,6 +300,7 @@ class Delete(TerrainOperator):
 CLASSES = (
     Adopt,
     Update,
+    AddSurfaces,
     Bake,
     Resample,
     Resize,

@@ -16,7 +16,16 @@ from ..core.geometry.rect import Rect
 from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
 from . import registration
-from .actions import adopting, creating, querying, repairing, reshaping, splitting, stacking
+from .actions import (
+    adopting,
+    creating,
+    querying,
+    repairing,
+    reshaping,
+    splitting,
+    stacking,
+    surfacing,
+)
 from .data.members import (
     curves_of,
     edit_root,
@@ -24,6 +33,7 @@ from .data.members import (
     layer_of,
     require_found,
     root_of,
+    surfaces_of,
     tile_root,
     tiles_of,
 )
@@ -92,6 +102,11 @@ class Terrain(Handle):
         return [TerrainEdit(curve) for curve in curves_of(self.root)]
 
     @property
+    def surfaces(self) -> dict[str, Object]:
+        """What `add_surfaces` made: the meshes "roads", "water" and "walls", and "centre_lines"."""
+        return surfaces_of(self.root)
+
+    @property
     def offset(self) -> tuple[float, float]:
         """What was taken off x and y to bring the ground near Blender's origin; mostly nothing."""
         return state.evaluation_of(self.root).placed().frame.offset
@@ -128,6 +143,15 @@ class Terrain(Handle):
             name = getattr(curve, "name", curve)
             raise EarthworksError(f"{name!r} is not an edit of '{self.root.name}'")
         return curve
+
+    def add_surfaces(self) -> dict[str, Object]:
+        """Make the objects that follow the edits, and return `surfaces`.
+
+        Called again, it brings back any that were deleted. One that was edited by hand stays as
+        a plain object, and a new one takes over its materials and modifiers.
+        """
+        _tell(finished(surfacing.add(self.root)))
+        return self.surfaces
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""

@@ -19,7 +19,7 @@ from ..tiles.created.tiles import CreatedTiles
 from ..update import state
 from ..update.evaluation import Evaluation
 from ..update.outcome import Outcome
-from . import creating, sculpting, sizing, stacking, waiting
+from . import creating, sculpting, sizing, stacking, surfacing, waiting
 
 EVERYWHERE = Rect(-np.inf, -np.inf, np.inf, np.inf)
 
@@ -66,6 +66,7 @@ def bake(root: Object) -> Job[int]:
         tiles.require_all_tiles()
         curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
         yield from tiles.bake(terrain.outcome.stack)
+        surfacing.keep_copies(root)
         stacking.remove(root, curves)
         _show_no_edits(terrain, tiles)
         yield from _refreshing(root)
@@ -185,6 +186,7 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
     notes = tiles.release(keep_result=keep_result)
     for curve in curves_of(root):
         curve.earthworks.owned = False
+    surfacing.end(root, keep=keep_result or tiles.created)
     _end(root, [])
     return notes
 
@@ -204,5 +206,6 @@ def delete(root: Object) -> list[str]:
 
 
 def _end(root: Object, doomed: list[Object]) -> None:
+    surfacing.end(root, keep=False)
     stacking.remove(root, curves_of(root))
     creating.remove_root(root, doomed)

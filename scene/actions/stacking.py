@@ -17,7 +17,15 @@ from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
 from ..curves import anchors, build, facets, radii
 from ..curves.edits import edits_from
-from ..data.members import CURVE_TYPES, collection_of, curves_of, edit_root, layer_of, set_stack
+from ..data.members import (
+    CURVE_TYPES,
+    collection_of,
+    curves_of,
+    edit_root,
+    layer_of,
+    set_stack,
+    surface_root,
+)
 from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
 from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
@@ -102,6 +110,8 @@ def require_curve(curve: Any) -> None:
         raise EarthworksError(f"{what} is not a curve. Give a curve object, an Area or a Corridor")
     if curve.library:
         raise EarthworksError(f"'{curve.name}' is linked. Make it local first")
+    if surface_root(curve):
+        raise EarthworksError(f"'{curve.name}' follows the edits, so it cannot be one. Use a copy")
 
 
 def require_addable(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> None:

@@ -92,17 +92,23 @@ def new_bezier(name: str, control: Floats, to_world: Floats, resolution: int) ->
 
 def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
     """Replace the splines of a curve that has no transform but its location."""
-    placed = [transformed(to_world, line.points[:, :3]) for line in lines]
-    every = np.concatenate(placed)
+    every = transformed(to_world, np.concatenate([line.points[:, :3] for line in lines]))
     obj.location = (every.min(axis=0) + every.max(axis=0)) / 2
-    side = np.sign(np.linalg.det(to_world))
-    obj.data.splines.clear()
-    for (points, closed), world in zip(lines, placed, strict=True):
-        spline = obj.data.splines.new("POLY")
+    matrix = to_world.copy()
+    matrix[:3, 3] -= obj.location
+    set_splines(obj.data, lines, matrix)
+
+
+def set_splines(data: bpy.types.Curve, lines: Sequence[Line], matrix: Floats) -> None:
+    """Replace a curve's splines with poly splines. `matrix` leads to the curve's own space."""
+    side = np.sign(np.linalg.det(matrix))
+    data.splines.clear()
+    for points, closed in lines:
+        spline = data.splines.new("POLY")
         spline.points.add(len(points) - 1)
         spline.use_cyclic_u = closed
         columns: Iterable[tuple[str, Floats]] = (
-            ("co", np.column_stack([world - np.array(obj.location), np.ones(len(world))])),
+            ("co", np.column_stack([transformed(matrix, points[:, :3]), np.ones(len(points))])),
             ("radius", points[:, RADIUS]),
             ("tilt", side * points[:, TILT]),
             ("weight_softbody", np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0)),

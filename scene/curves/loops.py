@@ -14,7 +14,7 @@ import bpy
 from bpy.types import ID, Collection, Modifier, NodeTree, Object
 
 from ...core.errors import EarthworksError
-from ..data.members import curves_of, root_of, tiles_of
+from ..data.members import curves_of, edit_root, root_of, tiles_of
 from .read import line_modifiers
 
 #: What is read of a data-block: its transform and settings, its geometry too, or an edit's line.
@@ -34,7 +34,7 @@ def require_no_loop(curve: Object, root: Object) -> None:
     queue = deque(came_from)
     while queue:
         block, aspect = reading = queue.popleft()
-        if aspect == "shape" and _is_tile(block, root):
+        if aspect == "shape" and _is_written(block, root):
             names, step = [], came_from[reading]
             while step:
                 names.append(step[0].name)
@@ -52,9 +52,10 @@ def require_no_loop(curve: Object, root: Object) -> None:
                 queue.append(source)
 
 
-def _is_tile(block: ID, root: Object) -> bool:
+def _is_written(block: ID, root: Object) -> bool:
+    """Whether it is one of the terrain's tiles or surfaces."""
     if isinstance(block, Object):
-        return bool(block.type == "MESH" and root_of(block) == root)
+        return bool(block != root and not edit_root(block) and root_of(block) == root)
     return isinstance(block, bpy.types.Mesh) and any(obj.data == block for obj in tiles_of(root))
 
 
@@ -110,7 +111,7 @@ def _of_shape(obj: Object, aspect: Aspect) -> Iterator[Reading]:
             if each.type == "NODES" and each.node_group:
                 read = "shape" if _reads_geometry(each.node_group) else "place"
                 yield from ((value, read) for value in _inputs(each) if isinstance(value, ID))
-    if obj.type == "MESH" and (root := root_of(obj)):  # a tile of another terrain
+    if (root := root_of(obj)) and _is_written(obj, root):  # by another terrain
         yield from ((curve, "line") for curve in curves_of(root) if not curve.earthworks.mute)
 
 

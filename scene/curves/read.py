@@ -180,3 +180,18 @@ def _bezier(points: Floats, left: Any, right: Any, resolution: int, **flags: boo
     return splines.bezier(
         points, left.astype(np.float64), right.astype(np.float64), resolution, **flags
     )
+
+
+def raw_points(curve: Object) -> bytes:
+    """A curve's control points as they are stored, which is far quicker than reading its lines."""
+    if curve.type == "CURVES":
+        names = (each.name for each in curve.data.attributes if each.data_type.startswith("FLOAT"))
+        return b"".join(meshes.read(curve.data, name).tobytes() for name in names)
+    columns = []
+    for spline in curve.data.splines:
+        bezier = spline.type == "BEZIER"
+        points = spline.bezier_points if bezier else spline.points
+        widths = {"co": 3, "handle_left": 3, "handle_right": 3} if bezier else {"co": 4}
+        for name, width in (widths | {"radius": 1, "tilt": 1, "weight_softbody": 1}).items():
+            columns.append(meshes.gather(points, name, width).tobytes())
+    return b"".join(columns)

@@ -14,7 +14,7 @@ import bpy
 from bpy.types import ID, Object
 
 from . import pieces
-from .members import edit_root, is_root, tile_root, tiles_of
+from .members import edit_root, is_root, surfaces_of, tile_root, tiles_of
 from .meshes import PLAN
 from .settings import is_editable
 
@@ -40,10 +40,11 @@ def separate_terrains() -> None:
         for obj in tiles:
             if obj.earthworks_tile.ground != settings.ground and not obj.library:
                 obj.earthworks_tile.ground = settings.ground
-        for obj in tiles:
+        shown = [*tiles, *surfaces_of(root).values()]
+        for obj in shown:
             if obj.data in taken and not obj.data.library:
                 obj.data = obj.data.copy()
-        taken |= {settings.ground, *(obj.data for obj in tiles)}
+        taken |= {settings.ground, *(obj.data for obj in shown)}
 
 
 class Copies:

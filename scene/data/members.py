@@ -9,6 +9,8 @@ from ...core.errors import EarthworksError
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
+#: The kinds of surface, and the type of object that each is.
+SURFACE_TYPES = {"roads": "MESH", "water": "MESH", "walls": "MESH", "centre_lines": "CURVE"}
 #: On a tile that was joined into another, which has its ground for as long as it stays deleted.
 JOINED = "earthworks_joined"
 
@@ -32,13 +34,30 @@ def tile_root(obj: Object) -> Object | None:
     return None
 
 
+def surface_root(obj: Object) -> Object | None:
+    """The root of the terrain that `obj` is a surface of. A copy of a surface is none."""
+    root = obj.earthworks_surface.terrain if obj.is_property_set("earthworks_surface") else None
+    return root if root and obj in surfaces_of(root).values() else None
+
+
+def surfaces_of(root: Object) -> dict[str, Object]:
+    """A terrain's surfaces by kind, without those that were deleted or converted."""
+    listed = ((member.name, member.object) for member in root.earthworks_terrain.surfaces)
+    return {
+        kind: obj
+        for kind, obj in listed
+        if obj and obj.type == SURFACE_TYPES.get(kind) and obj.earthworks_surface.terrain == root
+        if obj.users_collection
+    }
+
+
 def root_of(obj: Object) -> Object | None:
-    """The terrain that a root, an edit's curve or a tile belongs to."""
+    """The terrain that a root, an edit's curve, a tile or a surface belongs to."""
     if is_root(obj):
         return obj
     root = tile_root(obj)
     if root is None:
-        return edit_root(obj)
+        return edit_root(obj) or surface_root(obj)
     listed = obj == root.earthworks_terrain.sculpt or obj in tiles_of(root)
     return root if listed else None
 

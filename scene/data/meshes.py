@@ -166,6 +166,18 @@ def look_of(obj: Object) -> str:
     return fingerprint(tuple(names), tuple(sums), tuple(materials)).hex()
 
 
+def checksums(mesh: Mesh) -> list[tuple[str, int]]:
+    """Of the faces, and of each attribute that the user sees and that is not all zero."""
+    sums = []
+    for name in sorted(mesh.attributes.keys()):
+        if mesh.attributes[name].data_type not in _LAYOUTS:
+            sums += [(name, 0)] * (not name.startswith("."))
+        elif name == ".corner_vert" or not name.startswith("."):
+            values = read(mesh, name)
+            sums += [(name, zlib.crc32(values.data))] if values.any() else []
+    return sums
+
+
 def make_plain(mesh: Mesh) -> None:
     """Take off what makes a mesh a tile. Its shape, normals and masks stay."""
     remove(mesh, WRITTEN, GROUND, PLAN, OWN)

@@ -154,12 +154,20 @@ class TileSettings(PropertyGroup):
     locks: bpy.props.BoolVectorProperty(size=3)
 
 
+class SurfaceSettings(PropertyGroup):
+    """On a surface, as `earthworks_surface`."""
+
+    terrain: PointerProperty(type=Object)
+
+
 class TerrainSettings(PropertyGroup):
     """On a terrain's root, as `earthworks_terrain`."""
 
     version: IntProperty()
     tiles: CollectionProperty(type=Member)
     stack: CollectionProperty(type=Member)
+    #: The objects that follow the edits. Each member's name is its kind.
+    surfaces: CollectionProperty(type=Member)
     active: IntProperty(options=set())
     picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())
     #: How many tiles a created terrain was given. Fewer are listed if the user deleted some.
@@ -219,10 +227,11 @@ class TerrainSettings(PropertyGroup):
     )
 
 
-CLASSES = (EditSettings, Member, TakenModifier, TileSettings, TerrainSettings)
+CLASSES = (EditSettings, Member, TakenModifier, TileSettings, SurfaceSettings, TerrainSettings)
 _ON_OBJECTS = {
     "earthworks": EditSettings,
     "earthworks_tile": TileSettings,
+    "earthworks_surface": SurfaceSettings,
     "earthworks_terrain": TerrainSettings,
 }
 

@@ -12,7 +12,7 @@ from ...core.steps import Steps
 from ..curves import anchors, radii
 from ..curves.edits import edits_from
 from ..curves.loops import require_no_loop
-from ..curves.read import read_lines
+from ..curves.read import raw_points, read_lines
 from ..data import meshes
 from ..data.members import curves_of
 from ..data.settings import read_options, stored_options
@@ -66,9 +66,7 @@ class CurveCache:
         self._placed = placed
         if not _REPORTS_POINTS:
             known = self._points.get
-            self.stale |= {
-                uid for uid, obj in self.curves.items() if _raw_points(obj) != known(uid)
-            }
+            self.stale |= {uid for uid, obj in self.curves.items() if raw_points(obj) != known(uid)}
         return bool(self.stale)
 
     def refreshing(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
@@ -79,7 +77,7 @@ class CurveCache:
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
             if not _REPORTS_POINTS:
-                self._points[uid] = _raw_points(curve)
+                self._points[uid] = raw_points(curve)
             self.stale.remove(uid)
         self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
@@ -107,21 +105,6 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius, anchor)))
     except EarthworksError as error:
         return CachedCurve(error=str(error))
-
-
-def _raw_points(curve: Object) -> bytes:
-    """A curve's control points as they are stored, which is far quicker than reading its lines."""
-    if curve.type == "CURVES":
-        names = (each.name for each in curve.data.attributes if each.data_type.startswith("FLOAT"))
-        return b"".join(meshes.read(curve.data, name).tobytes() for name in names)
-    columns = []
-    for spline in curve.data.splines:
-        bezier = spline.type == "BEZIER"
-        points = spline.bezier_points if bezier else spline.points
-        widths = {"co": 3, "handle_left": 3, "handle_right": 3} if bezier else {"co": 4}
-        for name, width in (widths | {"radius": 1, "tilt": 1, "weight_softbody": 1}).items():
-            columns.append(meshes.gather(points, name, width).tobytes())
-    return b"".join(columns)
 
 
 def may_move(obj: Object) -> bool:

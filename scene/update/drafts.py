@@ -20,7 +20,9 @@ from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.terrain.draft_mesh import DraftMesh
 from ...core.terrain.drafting import Drafter
+from ..data.members import surfaces_of
 from ..data.transforms import transformed
+from ..outputs.surfaces import LiveSurfaces
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 from .outcome import Outcome
@@ -55,6 +57,8 @@ class Draft:
         self._times: deque[float] = deque([0.0], maxlen=3)
         #: The tiles that it stands in for, by `session_uid`.
         self._hidden: set[int] = set()
+        #: The surfaces that it would belie, which are hidden with them.
+        self._surfaces: set[int] = set()
 
     def show(
         self,
@@ -63,6 +67,7 @@ class Draft:
         behind: set[int],
         read: Mapping[int, CachedCurve],
         moved: set[int],
+        surfaces: LiveSurfaces,
         depsgraph: Depsgraph,
     ) -> None:
         """Show the `moved` curves as they have been `read`. Tiles not `behind` show `outcome`."""
@@ -98,6 +103,7 @@ class Draft:
         uids = {obj.session_uid for obj in objects}
         _show_as_they_are((tiles.objects[tiles.index[u]] for u in self._hidden - uids), depsgraph)
         self._hidden = uids
+        self._surfaces |= surfaces.meeting(changed)
         self.hide(tiles, depsgraph)
         self.changed = time.monotonic()
 
@@ -105,11 +111,14 @@ class Draft:
         """Do this again after writing tiles, since Blender then makes new evaluated copies."""
         for uid in self._hidden:
             _display(tiles.objects[tiles.index[uid]], "BOUNDS", depsgraph)
+        for obj in surfaces_of(tiles.root).values() if self._surfaces else ():
+            if obj.session_uid in self._surfaces:
+                _display(obj, "BOUNDS", depsgraph)
 
     def clear(self) -> None:
         """Show the tiles again. This is safe whatever has been deleted or undone."""
-        every = bpy.data.objects if self._hidden else ()
-        objects = [obj for obj in every if obj.session_uid in self._hidden]
+        hidden, self._surfaces = self._hidden | self._surfaces, set()
+        objects = [obj for obj in (bpy.data.objects if hidden else ()) if obj.session_uid in hidden]
         for scene in bpy.data.scenes:
             for layer in scene.view_layers:
                 if layer.depsgraph:

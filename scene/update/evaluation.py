@@ -11,6 +11,7 @@ from ...core.steps import Steps, finished
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..data.undo_journal import UndoJournal
+from ..outputs.surfaces import LiveSurfaces
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from ..tiles.created import detail
@@ -58,6 +59,7 @@ class Evaluation:
         #: Whether it has changed since the tiles that it did not concern got their fingerprints.
         self._ground_is_newer = False
         self.backlog = Backlog()
+        self.surfaces = LiveSurfaces()
         #: In the interface: what stands in for tiles until `job` has brought them up to date.
         self.draft: Draft | None = None
         self.job: Steps[Tiles] | None = None
@@ -86,6 +88,7 @@ class Evaluation:
         self.end_draft()
         self._tiles = self.figuring = None
         self.curve_cache.curves.clear()
+        self.surfaces.distrust()
         self.mark_stale()
 
     def before_undo(self) -> None:
@@ -123,6 +126,10 @@ class Evaluation:
             if geometry:
                 self._touched.add(self._tiles.index[uid])
             self.relist |= transform
+        elif uid in self.surfaces.uids:
+            if not self.writing:
+                self.surfaces.distrust(uid)
+                self.start_over()
         elif uid == self.root.session_uid:
             self.root_moved |= transform
             self.mark_stale()
@@ -230,12 +237,13 @@ class Evaluation:
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
+        told = yield from self.surfaces.updating(tiles, depsgraph)
         if self._ground_is_newer:
             tiles.store_fingerprints(
                 range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
             )
         self._ground_is_newer, self.pending, self.problem = False, False, None
-        self._tell([*tiles.notes, *tiles.refused.values()])
+        self._tell([*tiles.notes, *tiles.refused.values(), *told])
         tiles.notes.clear()
         return tiles
 
@@ -261,6 +269,7 @@ class Evaluation:
         stale = (i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks))
         self.backlog.add(tiles, dirty, stale)
         self._maybe_stale.clear()
+        self.surfaces.follow(resolved, tiles.ground, self._changed if self._version else None)
         self.outcome, self._version, self._changed = outcome, version, found
 
     def _write(self, tiles: Tiles, most_vertices: float) -> Steps[None]:

@@ -56,7 +56,7 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     else:
         terrain.draft = terrain.draft or Draft()
         read, behind = terrain.curve_cache.read, terrain.backlog.indices
-        terrain.draft.show(tiles, terrain.outcome, behind, read, moved, depsgraph)
+        terrain.draft.show(tiles, terrain.outcome, behind, read, moved, terrain.surfaces, depsgraph)
 
 
 def _hold(terrain: Evaluation, moved: set[int]) -> None:

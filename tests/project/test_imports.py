@@ -31,7 +31,7 @@ ORDER = {
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
     "daylight aim balance edit rough stack",
     "formats": "files scratch drafts libraries report geo codecs reading writing edits batch",
-    "scene": "data materials curves tiles update actions idle registration handles terrain",
+    "scene": "data materials curves tiles outputs update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",
 }
 

@@ -1,0 +1,114 @@
+"""Give a terrain its surfaces, and part with them."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.jobs import Job
+from ..data import units
+from ..data.members import SURFACE_TYPES, collection_of, layer_of, surfaces_of
+from ..data.settings import require_editable
+from ..materials.surfaces import default_material
+from ..outputs import objects
+from ..tiles.base import require_out_of_hand
+from ..update import state
+from . import waiting
+
+#: For each mesh: that of its tops, and that of its sides if they differ.
+_MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
+
+
+def add(root: Object) -> Job[list[str]]:
+    """Make those that are missing, and replace those edited by hand. Return what to tell."""
+    require_editable(root)
+    terrain, surfaces, told = state.evaluation_of(root), surfaces_of(root), []
+    for obj in surfaces.values():
+        require_out_of_hand(obj)
+    with state.paused():
+        terrain.mark_stale(curves=True)
+        yield from waiting.updating(terrain)  # a refusal, or Esc, leaves no new object
+        for kind in SURFACE_TYPES:
+            if kind not in surfaces:
+                surfaces[kind] = _new(root, kind)
+            elif objects.is_hand_edited(obj := surfaces[kind]):
+                told.append(f"What was edited by hand is kept as '{_copied(obj, 'Edited').name}'")
+                _empty(obj)
+        _enlist(root, surfaces)
+        terrain.surfaces.distrust()
+        terrain.mark_stale()
+        yield from waiting.updating(terrain, committed=True)
+    return told
+
+
+def _new(root: Object, kind: str) -> Object:
+    name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
+    metre = 1 / units.metres_in(units.scene_of(root))
+    if SURFACE_TYPES[kind] == "MESH":
+        data = bpy.data.meshes.new(name)
+        for material in _MATERIALS[kind]:
+            data.materials.append(default_material(material, metre))
+    else:
+        data = bpy.data.curves.new(name, "CURVE")
+        data.dimensions, data.twist_mode = "3D", "Z_UP"
+    obj = bpy.data.objects.new(name, data)
+    obj.earthworks_surface.terrain = root
+    if obj.active_material:  # Solid view shows this, while it colours the ground by its layers
+        obj.color = obj.active_material.diffuse_color
+    obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
+    objects.write(obj, [], np.eye(4))
+    collection_of(root).objects.link(obj)
+    layer = layer_of(root)
+    layer.update()
+    if obj.type == "CURVE" and obj.visible_get(view_layer=layer):
+        obj.hide_set(True, view_layer=layer)  # or it would take the clicks meant for the edits
+    return obj
+
+
+def _empty(obj: Object) -> None:
+    """It stays the object that the user's nodes and modifiers point to."""
+    obj.shape_key_clear()
+    if obj.type == "MESH":
+        obj.vertex_groups.clear()
+    objects.write(obj, [], np.eye(4))
+
+
+def _enlist(root: Object, surfaces: dict[str, Object]) -> None:
+    members = root.earthworks_terrain.surfaces
+    members.clear()
+    for kind in (kind for kind in SURFACE_TYPES if kind in surfaces):
+        member = members.add()
+        member.name, member.object = kind, surfaces[kind]
+
+
+def _copied(obj: Object, suffix: str) -> Object:
+    """A plain copy, beside it."""
+    copy = obj.copy()
+    copy.data = obj.data.copy()
+    copy.name = copy.data.name = f"{obj.name[:52]} {suffix}"
+    objects.make_plain(copy)
+    for collection in obj.users_collection:
+        collection.objects.link(copy)
+    return copy
+
+
+def keep_copies(root: Object) -> None:
+    """Keep what the surfaces show, before their edits are baked."""
+    for obj in surfaces_of(root).values():
+        if not (objects.is_empty(obj) or objects.is_hand_edited(obj)):
+            _copied(obj, "Baked")
+
+
+def end(root: Object, *, keep: bool) -> None:
+    """Remove the surfaces, or `keep` them as plain objects. Those edited by hand always stay."""
+    doomed = []
+    for obj in surfaces_of(root).values():
+        if objects.is_hand_edited(obj) or (keep and not objects.is_empty(obj)):
+            objects.make_plain(obj)
+        else:
+            doomed.append(obj)
+    _enlist(root, {})
+    data = {obj.data for obj in doomed}
+    materials = {material for block in data for material in block.materials if material}
+    bpy.data.batch_remove(doomed)
+    for blocks in data, materials:
+        bpy.data.batch_remove([block for block in blocks if not block.users])

@@ -1,0 +1,320 @@
+"""The objects that follow the edits, through all that a user does in Blender."""
+
+import bpy
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.core.meshing.surfaces import Surfaces
+from earthworks.scene.outputs import objects
+from earthworks.scene.update import state
+from support import box, ground_from
+from support.blender import (
+    curve,
+    editing,
+    in_new_process,
+    live,
+    local,
+    mode,
+    push_idle_steps,
+    push_undo,
+    render,
+    reopen,
+    save,
+    select,
+    set_local,
+    world,
+)
+
+
+def road(y, z=5.0):
+    return ew.Corridor([(20, y, z), (100, y, z)], width=6.0, blend_width=4.0, surface="road")
+
+
+def level():
+    """A road along y = 20 at a height of 5, and a lake at -1."""
+    made = ew.Terrain.create(ground_from(lambda x, y: 0 * x, 120, 2.0), name="Land")
+    made.add_edit(ew.Area(box(30, 80, 70, 110, -1), surface="water", depth=2.0, shore_width=8.0))
+    made.add_edit(road(20)).curve.name = "Road"
+    made.add_surfaces()
+    return made
+
+
+def terrain():
+    return ew.Terrain.of(bpy.data.objects["Land"])
+
+
+def middle(obj):
+    """The y and the top of a road that runs east."""
+    points = world(obj)
+    return pytest.approx(
+        ((points[:, 1].min() + points[:, 1].max()) / 2, points[:, 2].max()), abs=0.1
+    )
+
+
+def move_road(y, z=0.0):
+    bpy.data.objects["Road"].delta_location = 0, y, z
+
+
+def notes():
+    return " ".join(state.evaluation_of(terrain().root).notes)
+
+
+def test_they_follow_their_edits():
+    made = level()
+    assert list(made.surfaces) == ["roads", "water", "walls", "centre_lines"]
+    roads = made.surfaces["roads"]
+    assert middle(roads) == (20, 5)
+    assert not roads.data.validate() and roads.data.polygons[0].use_smooth
+    tops = [face for face in roads.data.polygons if face.material_index == 0]
+    assert min(face.normal.z for face in tops) > 0.99
+    assert 80 * 6 - 1 < sum(face.area for face in tops) < 80 * 6 + 9 * np.pi + 1
+    move_road(15, 2)
+    live()
+    assert middle(roads) == (35, 7)
+    made.edits[1].mute = True
+    live()
+    assert not roads.data.vertices and not made.surfaces["centre_lines"].data.splines
+
+
+def test_a_terrain_has_none_until_it_is_given_them():
+    made = ew.Terrain.create(ground_from(lambda x, y: 0 * x, 120, 2.0))
+    made.add_edit(road(20))
+    made.update()
+    assert made.surfaces == {}
+    select(made.root)
+    assert bpy.ops.earthworks.add_surfaces() == {"FINISHED"}
+    before = made.surfaces, len(bpy.data.objects)
+    assert (made.add_surfaces(), len(bpy.data.objects)) == before
+    assert ew.Terrain.of(made.surfaces["roads"]) == made
+
+
+def test_they_lie_on_a_terrain_that_is_turned_and_scaled():
+    made = level()
+    made.root.rotation_euler.z, made.root.scale = 0.1, (1.5, 1.2, 2)
+    made.surfaces["roads"].location, made.surfaces["roads"].scale = (3, 4, 5), (-1, 2, 1)
+    live()
+    roads = made.surfaces["roads"]
+    assert middle(roads) == (20, 5)
+    assert max(roads.data.polygons, key=lambda face: face.area).normal.z > 0.99
+
+
+def test_geometry_nodes_get_the_half_width_and_tilt():
+    made = level()
+    made.add_edit(
+        ew.Corridor([(20, 50, 1), (90, 50, 1)], width=4.0, radius=[1, 2], tilt=10.0, surface="road")
+    )
+    live()
+    first, second = made.surfaces["centre_lines"].data.splines
+    assert [first.points[end].radius for end in (0, -1)] == [3, 3]
+    assert [second.points[end].radius for end in (0, -1)] == pytest.approx([2, 4])
+    assert second.points[0].tilt == pytest.approx(np.radians(10), abs=1e-5)
+    assert second.points[-1].co[:3] == pytest.approx((90, 50, 1))
+    with pytest.raises(ew.EarthworksError, match="follows the edits"):
+        made.add_edit(made.surfaces["centre_lines"])
+
+
+@pytest.mark.parametrize("kind", ["roads", "centre_lines"])
+def test_a_curve_that_follows_a_surface_is_left_out(kind):
+    made = level()
+    edit = made.add_edit(curve(box(10, 40, 30, 60, 2)))
+    edit.curve.constraints.new("CLAMP_TO" if kind == "centre_lines" else "SHRINKWRAP")
+    edit.curve.constraints[0].target = made.surfaces[kind]
+    assert "follows the shape of its own terrain" in edit.error
+
+
+def test_materials_and_modifiers_stay():
+    roads = level().surfaces["roads"]
+    mine = bpy.data.materials.new("Cobbles")
+    roads.data.materials.clear()
+    roads.data.materials.append(mine)
+    roads.modifiers.new("Lift", "DISPLACE").direction = "Z"
+    move_road(15)
+    live()
+    assert list(roads.data.materials) == [mine] and not notes()
+    assert middle(roads.evaluated_get(bpy.context.evaluated_depsgraph_get())) == (35, 5.5)
+
+
+def test_a_change_meshes_only_what_it_touches(monkeypatch):
+    made = level()
+    for y in 40, 60:
+        made.add_edit(road(y))
+    live()
+    count, meshed, written = len(bpy.data.objects), [], []
+    meshes, write = Surfaces.meshes, objects.write
+    monkeypatch.setattr(Surfaces, "meshes", lambda s, i: meshed.append(i) or meshes(s, i))
+    monkeypatch.setattr(objects, "write", lambda o, *more: written.append(o) or write(o, *more))
+    made.update()
+    assert meshed == written == []
+    move_road(-3)
+    live()
+    assert meshed == [1]
+    assert written == [made.surfaces["roads"], made.surfaces["centre_lines"]]
+    assert len(bpy.data.objects) == count
+
+
+def moved_vertex(obj):
+    positions = local(obj)
+    positions[0, 2] += 0.01
+    set_local(obj, positions)
+
+
+def deleted_faces(obj):
+    with editing(obj, lambda x, y: y > 20):
+        bpy.ops.mesh.delete(type="ONLY_FACE")
+
+
+def unwrapped(obj):
+    obj.data.uv_layers[0].uv[0].vector.x += 1
+
+
+def painted(obj):
+    obj.data.color_attributes.new("Dirt", "BYTE_COLOR", "CORNER").data[0].color = 1, 0, 0, 1
+
+
+def weighted(obj):
+    obj.vertex_groups.new().add([0], 1.0, "ADD")
+
+
+def given_shape_key(obj):
+    obj.shape_key_add()
+
+
+@pytest.mark.parametrize(
+    "change", [moved_vertex, deleted_faces, unwrapped, painted, weighted, given_shape_key]
+)
+def test_hand_edits_are_kept(change):
+    made = level()
+    roads = made.surfaces["roads"]
+    change(roads)
+    mine = local(roads)
+    move_road(15)
+    live()
+    assert np.array_equal(local(roads), mine) and "'Land Roads' has been edited by hand" in notes()
+    assert made.add_surfaces()["roads"] == roads and middle(roads) == (35, 5) and not notes()
+    assert np.array_equal(local(bpy.data.objects["Land Roads Edited"]), mine)
+
+
+def test_a_centre_line_that_is_edited_by_hand_is_kept():
+    lines = level().surfaces["centre_lines"]
+    lines.data.splines[0].points[0].radius = 9
+    move_road(15)
+    live()
+    assert lines.data.splines[0].points[0].radius == 9 and "edited by hand" in notes()
+
+
+def test_a_visit_to_edit_mode_only_delays_it():
+    roads = level().surfaces["roads"]
+    mode(roads, "EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    move_road(15)
+    live()
+    assert "until it is back in Object Mode" in notes()
+    mode(roads, "OBJECT")
+    live()
+    assert middle(roads) == (35, 5) and not notes()
+
+
+def test_undo_and_redo():
+    ew.Terrain.create(ground_from(lambda x, y: 0 * x, 120, 2.0), name="Land").add_edit(
+        road(20)
+    ).curve.name = "Road"
+    push_undo()
+    terrain().add_surfaces()
+    push_undo()
+    move_road(15)
+    push_undo()
+    live()
+    moved_vertex(terrain().surfaces["roads"])
+    push_undo()
+    live()
+    assert "edited by hand" in notes()
+    for step, y in ("undo", 35), ("undo", 20), ("undo", None), ("redo", 20), ("redo", 35):
+        getattr(bpy.ops.ed, step)()
+        live()
+        assert not notes()
+        assert middle(terrain().surfaces["roads"]) == (y, 5) if y else not terrain().surfaces
+
+
+def test_a_copy_is_a_plain_mesh_and_a_deleted_one_stays_deleted():
+    made = level()
+    push_idle_steps()
+    select(made.surfaces["roads"])
+    bpy.ops.object.duplicate()
+    copy = bpy.context.object
+    select(made.surfaces["water"])
+    bpy.ops.object.delete()
+    bpy.data.objects.remove(made.surfaces["walls"])
+    move_road(15)
+    live()
+    assert (middle(copy), middle(made.surfaces["roads"])) == ((20, 5), (35, 5))
+    assert list(made.surfaces) == ["roads", "centre_lines"]
+    assert len(made.add_surfaces()) == 4
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_copy_of_the_terrain_has_its_own(linked):
+    made = level()
+    select(made.root, *made.tiles, *(edit.curve for edit in made.edits), made.surfaces["roads"])
+    bpy.ops.object.duplicate(linked=linked)
+    live()
+    other = ew.Terrain.of(bpy.context.object)
+    other.edits[1].curve.delta_location.y = 15
+    live()
+    assert list(other.surfaces) == ["roads"]
+    assert (middle(made.surfaces["roads"]), middle(other.surfaces["roads"])) == ((20, 5), (35, 5))
+
+
+def test_baking_leaves_copies():
+    made = level()
+    made.bake()
+    assert middle(bpy.data.objects["Land Roads Baked"]) == (20, 5)
+    assert "Land Walls Baked" not in bpy.data.objects and not made.surfaces["roads"].data.vertices
+    made.add_edit(road(50))
+    live()
+    assert middle(made.surfaces["roads"]) == (50, 5)
+
+
+def test_releasing_leaves_plain_meshes():
+    level().release()
+    assert middle(bpy.data.objects["Land Roads"]) == (20, 5)
+    assert not bpy.data.objects["Land Roads"].data.keys() and "Land Walls" not in bpy.data.objects
+
+
+def test_deleting_leaves_only_what_was_edited_by_hand():
+    level().delete()
+    assert not [*bpy.data.objects, *bpy.data.meshes, *bpy.data.curves, *bpy.data.materials]
+    moved_vertex(level().surfaces["roads"])
+    terrain().delete()
+    assert bpy.data.objects.keys() == ["Land Roads"]
+
+
+def test_a_saved_file_is_exact_and_needs_no_add_on(tmp_path, monkeypatch):
+    level()
+    move_road(15)
+    bpy.data.objects["Road"].earthworks.width = 8
+    save(tmp_path / "level.blend")
+    script = """
+        import bpy, os, sys
+        bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+        print("Tops at", *{round(v.co.y) for face in bpy.data.meshes["Land Roads"].polygons
+            for v in map(face.id_data.vertices.__getitem__, face.vertices)
+            if not face.material_index}, flush=True)
+        os._exit(0)
+    """
+    ys = list(
+        map(int, in_new_process(script, tmp_path / "level.blend").split("Tops at")[1].split())
+    )
+    assert (min(ys), max(ys)) == (31, 39)
+    with monkeypatch.context() as patched:
+        patched.delattr(objects, "write")  # which opening has no need of
+        reopen(tmp_path / "level.blend")
+    move_road(5)
+    live()
+    assert middle(terrain().surfaces["roads"]) == (25, 5) and not notes()
+
+
+def test_a_render_gets_them_at_each_frame(tmp_path):
+    level().surfaces["roads"].modifiers.new("Above the ground", "DISPLACE").direction = "Z"
+    bpy.data.objects["Road"].driver_add("delta_location", 2).driver.expression = "frame"
+    assert render(tmp_path, (60, 20), 2) == pytest.approx([6.5, 7.5], abs=0.1)
