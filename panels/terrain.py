@@ -55,6 +55,7 @@ class TerrainPanel(Sidebar):
 
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
+        layout.prop(settings, "layers")
         layout.prop(settings, "masks")
         if tiles and tiles.created:
             layout.prop(settings, "vertex_budget")

@@ -179,6 +179,14 @@ class Terrain(Handle):
         cell = None if cell_size is None else as_cell_size(cell_size)
         return finished(querying.masks(self.root, cell))
 
+    def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
+        """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
+
+        They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
+        """
+        cell = None if cell_size is None else as_cell_size(cell_size)
+        return finished(querying.layers(self.root, cell))
+
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
         return querying.heights_at(self.root, as_points(points, "the points"), with_offset=True)

@@ -125,6 +125,10 @@ class AreaFootprint(Footprint):
             np.maximum(distance, 0, out=distance)
         return distance
 
+    def signed_distances(self, samples: Samples, reach: float) -> Floats:
+        distance = distances_to(self.edges, samples, None, reach)
+        return np.negative(distance, out=distance, where=self._inside(samples))
+
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
         inside = self._inside(samples).take(index)
         within, heights = index[inside], np.empty(len(index))

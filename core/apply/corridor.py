@@ -17,6 +17,7 @@ from ..kernel.far import spread
 from ..kernel.joins import Facing, Joins
 from ..kernel.nearest import ON_EDGE, distances_to
 from ..kernel.search import Horizon, influence
+from ..kernel.signed import signed_distances
 from .banks import Bank
 from .footprints import Footprint
 
@@ -40,7 +41,7 @@ class CorridorFootprint(Footprint):
     ) -> None:
         points = np.concatenate([run.points for run in runs])
         self.edges = Edges(runs, points[:, HALF_WIDTH] + margin)
-        self._margin, self._section = margin, section
+        self.margin, self._section = margin, section
         self._depth = 0.0 if section == "flat" else depth
         self._points = points
         columns = np.ascontiguousarray(points.T)
@@ -67,7 +68,7 @@ class CorridorFootprint(Footprint):
     def _settings(self) -> tuple[object, ...]:
         """All that a sample's cover depends on, apart from the points near it."""
         edges = self.edges
-        shape = self._margin, self._section, self._depth, self.half_width, self._varies[Z:]
+        shape = self.margin, self._section, self._depth, self.half_width, self._varies[Z:]
         rounding = edges.rounds_alike or fingerprint(edges.marked)
         return *shape, self._smooth, self._tilted, edges.squared_off, rounding
 
@@ -77,11 +78,11 @@ class CorridorFootprint(Footprint):
 
     @cached_property
     def plan(self) -> bytes:
-        return fingerprint(self.edges.marked[:, [X, Y, HALF_WIDTH, -1]], self._margin)
+        return fingerprint(self.edges.marked[:, [X, Y, HALF_WIDTH, -1]], self.margin)
 
     @cached_property
     def rim(self) -> Footprint:
-        return CorridorFootprint(self.edges.runs, margin=self._margin, smooth=self._smooth)
+        return CorridorFootprint(self.edges.runs, margin=self.margin, smooth=self._smooth)
 
     def continued(
         self, point: Floats, heading: Floats, within: float
@@ -93,7 +94,7 @@ class CorridorFootprint(Footprint):
         changed = squared(runs[index], side), run_on(runs[index], side, 2 * within)
         alike = partial(
             CorridorFootprint,
-            margin=self._margin,
+            margin=self.margin,
             smooth=self._smooth,
             section=self._section,
             depth=self._depth,
@@ -107,7 +108,7 @@ class CorridorFootprint(Footprint):
 
     def borders(self, step: float) -> list[Border]:
         lines = (run.points for run in self.edges.runs)
-        halves = ((line, line[:, HALF_WIDTH] + self._margin) for line in lines)
+        halves = ((line, line[:, HALF_WIDTH] + self.margin) for line in lines)
         return [side for each in halves for side in borders_of(*each, step)]
 
     def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
@@ -145,6 +146,9 @@ class CorridorFootprint(Footprint):
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         return distances_to(self.edges, samples, wanted, reach + ON_EDGE)
 
+    def signed_distances(self, samples: Samples, reach: float) -> Floats:
+        return signed_distances(self.edges, samples, reach, self.margin)
+
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
         joins = Joins(self.edges, self._horizon(bank), self._across, self.layers, bank.cell)
         return joins.at(samples, index, reach)
@@ -167,7 +171,7 @@ class CorridorFootprint(Footprint):
             height += facing.mean(self._columns[CROSS_FALL], facing.offset)
         if self._depth:
             half = value(HALF_WIDTH)
-            out = np.maximum(half + self._margin - np.maximum(facing.depth, 0), 0)
+            out = np.maximum(half + self.margin - np.maximum(facing.depth, 0), 0)
             out /= np.maximum(half, self._least_half)
             height -= self._depth * _SECTIONS[self._section](out)
         return [height, value(STRENGTH)] if self._varies[STRENGTH] else [height]

@@ -23,6 +23,8 @@ class Footprint(ABC):
     level: float | None
     #: The furthest that it extends outward from its edges.
     half_width: float
+    #: How much of that is a corridor's margin.
+    margin = 0.0
     layers = 1
     #: Whether each stretch of it gives a sloped bank a reach of its own.
     has_stretches = False
@@ -91,6 +93,10 @@ class Footprint(ABC):
         It may be infinite for a sample that is further than `reach`, or is not `wanted`. Any finite
         one must be true.
         """
+
+    @abstractmethod
+    def signed_distances(self, samples: Samples, reach: float) -> Floats:
+        """To its edge without margin or infill, negative within. Past `reach`, maybe infinite."""
 
     @abstractmethod
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:

@@ -41,6 +41,15 @@ class Effect(NamedTuple):
     on_footprint: Flags | bool
 
 
+class Paint(NamedTuple):
+    """The paint layers of a footprint and of its bank. "" is cut or fill, by the change."""
+
+    footprint: str = ""
+    bank: str = ""
+    #: Whether the footprint leaves earlier ones their paint.
+    yields: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Grading:
     footprint: Footprint
@@ -59,6 +68,7 @@ class Grading:
     mask: str = ""
     #: What the footprint is made of.
     surface: str = "ground"
+    paint: Paint = field(default_factory=Paint)
     #: The earlier footprints that this bank keeps off.
     keep_off: tuple[Footprint, ...] = ()
     #: If the bank's reach differs from stretch to stretch. `bank.reach` is then the greatest.
@@ -211,7 +221,7 @@ class Grading:
         change = self.lift, self.relative, self.mode, self.strength
         bank = self.bank.without_reach if self.reaches else self.bank
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.side
-        return bank, *change, *finish, self.protect, self.mask, self.surface
+        return bank, *change, *finish, self.protect, self.mask, self.surface, self.paint
 
     def _feeling(self, bank: Bank) -> Bank:
         """A bank that reaches as far as the footprint has a say."""

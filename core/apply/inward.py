@@ -63,6 +63,9 @@ class InwardFootprint(Footprint):
         distances[~wanted | (distances > reach + ON_EDGE)] = np.inf
         return distances
 
+    def signed_distances(self, samples: Samples, reach: float) -> Floats:
+        return self._area.signed_distances(samples, reach + self.inset) + self.inset
+
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
         return self._area.heights(samples, index, reach, bank)
 

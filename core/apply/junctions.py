@@ -164,6 +164,31 @@ def _fading(distance: Floats, over: float) -> Floats:
     return 1 - ease((distance / over).clip(0, 1))
 
 
+def without_margin(ring: Floats, margin: float, radius: float) -> Floats:
+    """A rounded corner's ring between edges that lie `margin` further in.
+
+    The ring starts with its arc. Then it turns sharply into the other footprint, and goes on to
+    where the two edges cross.
+    """
+    points = ring[:, 0] + 1j * ring[:, 1]
+    steps = np.diff(points)
+    steps /= np.maximum(np.abs(steps), ON_EDGE)
+    last = int(np.argmax((steps[1:] * steps[:-1].conj()).real < 0.7)) + 1
+    side = 1j * np.sign((steps[last] * steps[last - 1].conj()).imag)
+    inward = side * np.concatenate(
+        [steps[:1], steps[: last - 1] + steps[1:last], steps[[last - 1]]]
+    )
+    inward /= np.maximum(np.abs(inward), ON_EDGE)
+    points[: last + 1] += margin * inward
+    points[last + 1] += margin * inward[-1]
+    # The crossing moves further the sharper the corner is, and then on, well into both.
+    both = (inward[0] + inward[-1]) / 2
+    size = max(abs(both), ON_EDGE)
+    depth = margin + abs(points[last + 1] - points[last]) / 2
+    points[last + 2] += both / size * min(depth / size, 2 * radius)
+    return np.column_stack([points.real, points.imag, ring[:, 2]])
+
+
 def joined(own: Footprint, junctions: Sequence[Junction]) -> Footprint:
     return JoinedFootprint(own, junctions) if junctions else own
 
@@ -254,6 +279,17 @@ class JoinedFootprint(Footprint):
         for junction in self._near(samples, reach):
             junction.lessen(self._own, distances.reshape(samples.shape), samples, wanted, reach)
         return distances
+
+    def signed_distances(self, samples: Samples, reach: float) -> Floats:
+        distances = self._own.signed_distances(samples, reach).reshape(samples.shape)
+        for junction in self._near(samples, reach):
+            if junction.patch and not junction.infill:
+                part, key = samples.crop(junction.patch.bounds.grown(reach))
+                for run in junction.patch.edges.runs if part.size else ():
+                    corner = without_margin(run.points[:-1], self._own.margin, junction.radius)
+                    found = AreaFootprint([corner]).signed_distances(part, reach)
+                    distances[key] = np.minimum(distances[key], found.reshape(part.shape))
+        return distances.ravel()
 
     def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
         near = self._near(samples, reach)

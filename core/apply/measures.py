@@ -5,11 +5,11 @@ and the banks of neighbours all ask for them, and a change of angle, mode or lif
 What is kept are the very numbers that measuring gives, so no result depends on what is kept.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Flags, Floats, Indices
 from ..field.grid import Grid, Window
 from ..field.samples import Samples
 from .banks import Bank
@@ -18,6 +18,15 @@ from .footprints import Footprint
 #: For all the footprints of a terrain. Those that were used longest ago are dropped first.
 MOST_BYTES = 96 << 20
 _MOST_PIECES = 128
+
+
+class Measured(Protocol):
+    """A footprint, or anything else that has distances like one."""
+
+    @property
+    def plan(self) -> bytes: ...
+
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats: ...
 
 
 class _Piece(NamedTuple):
@@ -41,7 +50,7 @@ class Measures:
     def __reduce__(self) -> tuple[Any, ...]:
         return Measures, (self.grid,)
 
-    def distances(self, footprint: Footprint, samples: Samples, reach: float) -> Floats:
+    def distances(self, footprint: Measured, samples: Samples, reach: float) -> Floats:
         """As `Footprint.distances`. The caller must not change them."""
         window = self.grid.window_under(samples) if self.grid else None
         if window is None:
@@ -119,7 +128,7 @@ def _pasted(pieces: list[_Piece], window: Window, reach: float, layers: int = 1)
     for count, (piece, part) in enumerate(zip(pieces, parts, strict=True)):
         known, into = piece.values[:, *part.within(piece.window)], values[:, *part.within(window)]
         if piece.reach < reach:
-            np.copyto(into, known, where=known < np.inf)
+            np.copyto(into, known, where=np.isfinite(known))
         elif any(map(part.meets, parts[:count])):
             np.fmin(into, known, out=into)
         else:

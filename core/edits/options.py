@@ -18,6 +18,8 @@ from . import bank_shapes
 
 Kind = Literal["length", "angle", "ratio", "choice", "count", "flag", "text", "shape"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
+#: What the name of a layer's attribute leaves for the layer's own.
+_LAYER_BYTES = 46
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,9 @@ class Option:
                 raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
             return value.lower()
         if self.kind == "text":
-            if not isinstance(value, str) or len(value.encode()) > 63:  # as Blender's names are
-                raise EarthworksError(f"{name} must be a name of up to 63 bytes, not {value!r}")
+            most = int(min(self.high, 63))  # as Blender's names are
+            if not isinstance(value, str) or len(value.encode()) > most or "\n" in value:
+                raise EarthworksError(f"{name} must be a name of up to {most} bytes, not {value!r}")
             return value
         if self.kind == "shape":
             return bank_shapes.checked(name, value)
@@ -101,6 +104,10 @@ class Options:
             "road": "Paving",
             "water": "Water, which rivers join and roads bridge. The target is its level",
         })
+    paint: str = _option(
+        "Paint", "text", "Footprint",
+        "The footprint's paint layer, in place of the one for its surface. Any name makes a layer",
+        default="", high=_LAYER_BYTES)
     target: str = _option(
         "Target", "choice", "Target", "Where the footprint's heights come from",
         choices={
@@ -178,6 +185,10 @@ class Options:
         "Infill", "length", "Bank",
         "Ramp evenly across gaps up to this wide: to earlier footprints, and inside hairpins",
         default=0.0, low=0)
+    bank_paint: str = _option(
+        "Bank Paint", "text", "Bank",
+        "The bank's paint layer, in place of cut and fill. With ground, it looks untouched",
+        default="", high=_LAYER_BYTES)
     mode: str = _option(
         "Mode", "choice", "Mode", "Which way the ground may move",
         choices={

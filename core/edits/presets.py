@@ -40,6 +40,10 @@ class Preset(NamedTuple):
     options: Callable[[Sizes], dict[str, Any]]
 
 
+#: For what should look as if nature had made it.
+_GRASSED = {"bank_paint": "ground"}
+
+
 def plain(sizes: Sizes, *, corridor: bool) -> dict[str, Any]:
     """The widths of an edit that was given none."""
     blend = min(sizes.blend, 3 * sizes.width) if corridor else sizes.blend
@@ -86,6 +90,7 @@ def _river(sizes: Sizes) -> dict[str, Any]:
         "depth": sizes.width / 4,
         "blend_width": 2 * sizes.width,
         "profile": "smooth",
+        **_GRASSED,
         **_long_gullies(sizes),
     }
 
@@ -97,12 +102,12 @@ def _long_gullies(sizes: Sizes) -> dict[str, Any]:
 
 def _lake(sizes: Sizes) -> dict[str, Any]:
     bed = {"depth": sizes.blend / 5, "shore_width": sizes.blend * 0.75}
-    return {"surface": "water", **bed, "profile": "smooth"}
+    return {"surface": "water", **bed, "profile": "smooth", **_GRASSED}
 
 
 def _plateau(sizes: Sizes) -> dict[str, Any]:
     # Unprotected, so that pads and roads on top of it get their banks.
-    return {"target": "highest", "mode": "fill", "profile": "smooth", "protect": False}
+    return {"target": "highest", "mode": "fill", "profile": "smooth", "protect": False, **_GRASSED}
 
 
 def _mountain(sizes: Sizes) -> dict[str, Any]:
@@ -142,7 +147,7 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
 def _rugged(sizes: Sizes, feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
     finish = {"roughness": 0.68, "feature_size": feature_size, "rounding": 2 * sizes.diagonal}
-    return {**finish, "protect": False}
+    return {**finish, "protect": False, **_GRASSED}
 
 
 PRESETS = {

@@ -13,6 +13,7 @@ from .targets import Targeted
 #: The options that have no say in a footprint, except that the angles place a bridge's abutments.
 _LATER = {"cut_angle", "fill_angle", "limit", "profile", "mode", "strength", "protect", "mask"}
 _LATER |= {"bank_shape", "rounding", "roughness", "feature_size", "seed", "detail", "anchor"}
+_LATER |= {"paint", "bank_paint"}
 
 
 class Aim(NamedTuple):

@@ -8,7 +8,9 @@ import numpy as np
 from ..apply.banks import Blend, Slopes
 from ..apply.detail import FELT, Smoothed
 from ..apply.footprints import Footprint
+from ..apply.grading import Paint
 from ..apply.inward import InwardFootprint
+from ..apply.layers import BED, ROAD
 from ..apply.roughness import Roughness
 from ..edits.bank_shapes import points_of
 from ..edits.shapes import Area, Edit, anchor_of
@@ -36,6 +38,11 @@ def slopes_of(edit: Edit, cell: float) -> Slopes | None:
         return None
     cut, fill = (math.tan(math.radians(angle)) for angle in (angles[0], angles[-1]))
     return Slopes(cut, fill, 0.0, 0.0, cell, edit.rounding, points_of(edit.bank_shape))
+
+
+def paint_of(edit: Edit) -> Paint:
+    usual = {"road": ROAD, "water": BED}.get(edit.surface, edit.bank_paint)
+    return Paint(edit.paint or usual, edit.bank_paint, not isinstance(edit, Area) and edit.meet)
 
 
 def roughness_of(edit: Edit, blend: Blend, cell: float) -> Roughness | None:

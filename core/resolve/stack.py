@@ -9,6 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from ..apply.grading import Grading
+from ..apply.layers import outline_key
 from ..apply.measures import Measures
 from ..apply.stack import Stack, difference
 from ..edits.shapes import Edit
@@ -211,7 +212,8 @@ def _measured(grading: Grading | None) -> set[bytes]:
     """What a grading's measures are kept under."""
     if grading is None:
         return set()
-    return {grading.footprint.plan, grading.footprint.heights_fingerprint(grading.bank)}
+    footprint = grading.footprint
+    return {footprint.plan, outline_key(footprint), footprint.heights_fingerprint(grading.bank)}
 
 
 def _places(result: ResolvedEdit) -> tuple[Region, Region, Region]:

@@ -15,6 +15,9 @@ from ..field.grid import Grid, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
 from ..resolve.stack import resolve_stack, stack_of
+from ..steps import finished
+from .painting import painting
+from .resample import Resampled, moved_to
 
 _POINTS_AT_ONCE = 1 << 19
 
@@ -64,6 +67,23 @@ class Heightfield:
         """Return a new heightfield with the edits made, later ones on top."""
         stack = stack_of(resolve_stack(as_edits(edits), self))
         return replace(self, heights=Graded(self, stack).read(self.grid.whole))
+
+    def layers(
+        self, edits: Edit | Iterable[Edit], *, cell_size: ArrayLike | None = None
+    ) -> "dict[str, Heightfield]":
+        """The paint layers that the edits give this ground, by name, as weights that sum to 1.
+
+        They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
+        """
+        stack, grid = stack_of(resolve_stack(as_edits(edits), self)), self.grid
+        if cell_size is not None:
+            grid = Grid.covering(grid.bounds, as_cell_size(cell_size))
+        found = finished(painting(self if grid == self.grid else Resampled(self, grid), stack))
+        position = moved_to(self.map_position, self.grid, grid)
+        return {
+            name: Heightfield(weights, grid.cell_size, grid.origin, map_position=position)
+            for name, weights in found.items()
+        }
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The height of the surface at each (x, y); NaN off the grid and where there is no data."""

@@ -6,14 +6,14 @@ surface over each new cell, so that fine detail does not alias. Both give a plan
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Heights
 from ..field.grid import Grid, Ground, Window
 from ..field.map_position import MapPosition
-from .heightfield import Heightfield
 
 #: Cells are averaged from this many times the old size. Below it that would only blur.
 _AVERAGED_FROM = 1.5
@@ -22,20 +22,22 @@ _SNAP = 1e-6
 _SIDE = 1024
 
 
-def resampled(field: Heightfield, grid: Grid, *, smooth: bool = True) -> Heightfield:
-    """The heights at the samples of `grid`, which is in the heightfield's frame.
+def resampled(field: Any, grid: Grid, *, smooth: bool = True) -> Any:
+    """A `Heightfield` at the samples of `grid`, which is in its frame.
 
     Where a new sample meets an old one, and cells do not grow, it keeps its bits. It is NaN off
     the old grid, in a cell with a corner that is NaN, or if half of what it averages is NaN.
     With `smooth=False` refining is linear.
 
+    >>> from earthworks import Heightfield
     >>> resampled(Heightfield([[0, 2], [0, 2]], 2.0), Grid((1, 3), (1.0, 1.0), (0, 0))).heights
     array([[0., 1., 2.]], dtype=float32)
     """
-    return Heightfield(
-        Resampled(field, grid, smooth).read(grid.whole),
-        grid.cell_size,
-        grid.origin,
+    return replace(
+        field,
+        heights=Resampled(field, grid, smooth).read(grid.whole),
+        cell_size=grid.cell_size,
+        origin=grid.origin,
         map_position=moved_to(field.map_position, field.grid, grid),
     )
 

@@ -1,11 +1,10 @@
 """Make a terrain from a heightfield, and delete one."""
 
-from collections.abc import Sequence
-
 import bpy
 import numpy as np
 from bpy.types import Object, Palette
 
+from ...core.apply.masks import NO_MASKS, Masks
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
@@ -62,7 +61,7 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> J
 
 
 def outside_scenes(
-    palette: Palette, name: str, vertex_budget: int | None, masks: Sequence[str] = ()
+    palette: Palette, name: str, vertex_budget: int | None, masks: Masks = NO_MASKS
 ) -> Job[Object]:
     """Make a terrain whose collection is in no scene. If the job is closed, the palette goes."""
     collection = bpy.data.collections.new(name)
@@ -80,7 +79,7 @@ def outside_scenes(
     return root
 
 
-def _showing_ground(tiles: CreatedTiles, masks: Sequence[str]) -> Job[None]:
+def _showing_ground(tiles: CreatedTiles, masks: Masks) -> Job[None]:
     """Finish new tiles. Their fingerprints tell the first update to leave them alone."""
     for index, obj in enumerate(tiles.objects):
         tiles.unwritten.add(index)

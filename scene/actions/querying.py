@@ -1,16 +1,17 @@
-"""Read a terrain's heights and masks at full resolution, whatever its tiles show."""
+"""Read a terrain's heights, masks and layers at full resolution, whatever its tiles show."""
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply import masks as core_masks
+from ...core.apply.masks import Masks
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
+from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.painting import masking, painting
 from ...core.terrain.resample import moved_to
 from ..data.ground import require_size
 from ..data.transforms import transformed
@@ -45,15 +46,15 @@ def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[He
 def masks(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground, stack = _ground(tiles, cell_size), terrain.outcome.stack
-    grid, names = ground.grid, [*core_masks.STANDARD, *core_masks.named_in(stack)]
-    values = {name: np.zeros(grid.shape, dtype=np.float32) for name in names}
-    pieces = list(grid.whole.pieces())
-    for done, window in enumerate(pieces, 1):
-        found = core_masks.apply_with_masks(stack, grid.samples(window), ground.read(window), names)
-        for name, mask in found.items():
-            values[name][window.slices] = mask
-        yield Stage("Working out masks", done / len(pieces))
-    return {name: _field(tiles, grid, mask) for name, mask in values.items()}
+    found = yield from masking(ground, stack, Masks.of(stack, standard=True), "Working out masks")
+    return {name: _field(tiles, ground.grid, mask) for name, mask in found.items()}
+
+
+def layers(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
+    terrain, tiles = yield from reshaping.making_whole(root)
+    ground = _ground(tiles, cell_size)
+    found = yield from painting(ground, terrain.outcome.stack)
+    return {name: _field(tiles, ground.grid, weights) for name, weights in found.items()}
 
 
 def heights_at(root: Object, plan: Floats, *, with_offset: bool = False) -> Floats:

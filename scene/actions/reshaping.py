@@ -76,10 +76,12 @@ def bake(root: Object) -> Job[int]:
 def _show_no_edits(terrain: Evaluation, tiles: Tiles) -> None:
     """Baked tiles have their heights already, and need only lose their masks."""
     had_masks = bool(terrain.outcome.masks)
-    terrain.outcome = bare = Outcome([], {}, standard_masks=terrain.root.earthworks_terrain.masks)
+    terrain.outcome = bare = Outcome([], {}, tiles)
+    if bare.masks.brush:  # paint is not all zeros, so the next update writes them
+        return
     for obj in tiles.objects if had_masks else ():
         meshes.keep_masks(obj.data, ())
-        meshes.keep_masks(obj.data, bare.masks)
+        meshes.keep_masks(obj.data, bare.masks.names)
         obj.data.update()
     tiles.store_fingerprints(range(len(tiles.objects)), bare.stack, bare.masks)
 

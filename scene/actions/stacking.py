@@ -225,7 +225,7 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
 
 def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bool) -> None:
     before = read_options(curve)
-    kept = {name: before[name] for name in ("mute", "mask")}
+    kept = {name: before[name] for name in ("mute", "mask", "paint")}
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, kept, natural=natural)
     sizing.remember(tiles, curve, preset, kept, options, natural=natural)

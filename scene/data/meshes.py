@@ -16,6 +16,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
+from ...core.apply.masks import COLOUR
 from ...core.arrays import Flags, Heights, Indices, fingerprint
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
@@ -145,7 +146,9 @@ def keep_masks(mesh: Mesh, names: Sequence[str]) -> None:
         mesh.update()
     for name in names:
         if name not in mesh.attributes:
-            mesh.attributes.new(name, "FLOAT", "POINT")
+            mesh.attributes.new(name, "FLOAT_COLOR" if name == COLOUR else "FLOAT", "POINT")
+    if COLOUR in names and mesh.color_attributes.active_color is None:  # the one in Solid view
+        mesh.color_attributes.active_color_name = COLOUR
 
 
 def painted(obj: Object) -> list[str]:

@@ -63,7 +63,7 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
     if option.kind == "flag":
         return BoolProperty(default=option.default, **more)
     if option.kind == "text":
-        return StringProperty(maxlen=64, **more)
+        return StringProperty(maxlen=int(min(option.high, 63)) + 1, **more)
     if option.kind == "shape":
         return StringProperty(**more)
     if option.kind == "count":
@@ -189,6 +189,12 @@ class TerrainSettings(PropertyGroup):
         name="Mask Attributes",
         description="Keep earthworks_weight, earthworks_inside and earthworks_change on the "
         "vertices, for shaders and Geometry Nodes",
+        update=tag,
+        options=set(),
+    )
+    layers: BoolProperty(
+        name="Paint Layers",
+        description="Keep the paint layers on the vertices, for materials and Geometry Nodes",
         update=tag,
         options=set(),
     )

@@ -8,6 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 
+from ...core.apply.layers import Brush
+from ...core.apply.masks import Masks
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights, fingerprint
 from ...core.errors import EarthworksError
@@ -118,33 +120,37 @@ class Tiles(ABC):
         for reason in self.refused.values():
             raise EarthworksError(reason)
 
-    def fingerprint(self, index: int, stack: Stack, masks: Sequence[str]) -> str:
-        """What a tile's fingerprint is if it shows `stack`."""
-        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()))
-        edits = (self._placement(index), graded) if graded else ()
-        shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
-        return fingerprint(self._identity(index), shading, tuple(masks), *edits).hex()
+    def masks_for(self, stack: Stack) -> Masks:
+        """Those that the tiles are to have as attributes."""
+        settings = self.root.earthworks_terrain
+        brush = Brush.suiting(self.grid) if settings.layers else None
+        return Masks.of(stack, standard=settings.masks, brush=brush)
 
-    def shows(self, index: int, stack: Stack, masks: Sequence[str]) -> bool:
+    def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
+        """What a tile's fingerprint is if it shows `stack`."""
+        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grown(masks.reach))
+        edits = (self._placement(index), graded, masks.brush) if graded else ()
+        shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
+        return fingerprint(self._identity(index), shading, masks.names, *edits).hex()
+
+    def shows(self, index: int, stack: Stack, masks: Masks) -> bool:
         return bool(
             self.objects[index].data.get(_FINGERPRINT) == self.fingerprint(index, stack, masks)
         )
 
-    def store_fingerprints(
-        self, indices: Iterable[int], stack: Stack, masks: Sequence[str]
-    ) -> None:
+    def store_fingerprints(self, indices: Iterable[int], stack: Stack, masks: Masks) -> None:
         for index in set(indices) - self.refused.keys():
             self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)
 
     def write(
-        self, indices: Iterable[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
+        self, indices: Iterable[int], stack: Stack, rects: Sequence[Rect], masks: Masks
     ) -> None:
         """Bring some tiles up to date within `rects`, and the `unwritten` ones whole."""
         indices = set(indices)
         unwritten, indices = self.unwritten - indices, indices - self.refused.keys()
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
             clear_fingerprint(self.objects[index].data)
-            meshes.keep_masks(self.objects[index].data, masks)
+            meshes.keep_masks(self.objects[index].data, masks.names)
         self._write(indices, stack, rects, masks)
         self.unwritten = unwritten
         self.store_fingerprints(indices, stack, masks)
@@ -257,7 +263,7 @@ class Tiles(ABC):
 
     @abstractmethod
     def _write(
-        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
+        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks
     ) -> None: ...
 
     @property

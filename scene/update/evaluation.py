@@ -38,7 +38,7 @@ class Evaluation:
     def __init__(self, root: Object, journal: UndoJournal, pause: Pause) -> None:
         self.root, self._journal, self._pause = root, journal, pause
         self.curve_cache = CurveCache()
-        self.outcome = Outcome([], {}, standard_masks=False)
+        self.outcome = Outcome([], {})
         self._tiles: Tiles | None = None
         #: The version of the ground that `outcome` was resolved on, while that is of any use.
         self._version: bytes | None = None
@@ -256,10 +256,10 @@ class Evaluation:
             previous=last.resolved if self._version else (),
             changed=self._changed,
         )
-        outcome = Outcome(resolved, read, standard_masks=bool(self.root.earthworks_terrain.masks))
+        outcome = Outcome(resolved, read, tiles)
         dirty = list(self._changed)
         for rect in last.stack.differences(outcome.stack):
-            dirty.append(rect)
+            dirty.append(rect.grown(outcome.masks.reach))
             if not len(dirty) % _RECTS_A_STEP:
                 yield
         self._ground_is_newer |= bool(self._changed)

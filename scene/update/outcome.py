@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from bpy.types import Object
 
-from ...core.apply import masks as core_masks
+from ...core.apply.masks import NO_MASKS
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.terrain.volumes import Volumes
+from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 
 
@@ -48,15 +49,11 @@ class Outcome:
         self,
         resolved: Sequence[ResolvedEdit],
         read: Mapping[int, CachedCurve],
-        *,
-        standard_masks: bool,
+        tiles: Tiles | None = None,
     ) -> None:
         self.resolved = resolved
         self.stack = stack_of(resolved)
-        self.masks = [
-            *(core_masks.STANDARD if standard_masks else ()),
-            *core_masks.named_in(self.stack),
-        ]
+        self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
         self.read = dict(read)
         # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
         self.quantities: dict[int, Quantities] = {}

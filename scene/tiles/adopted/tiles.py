@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 from mathutils import Matrix
 
-from ....core.apply.masks import apply_with_masks
+from ....core.apply.masks import Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
@@ -95,9 +95,7 @@ class AdoptedTiles(Tiles):
     def _placement(self, index: int) -> Any:
         return self.sheets[index].transform, self.sheets[index].checksum
 
-    def _write(
-        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
-    ) -> None:
+    def _write(self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks) -> None:
         self._seams.prepare()
         written = set(self.unwritten) & indices
         for index in indices:
@@ -213,7 +211,7 @@ def _put_back(count: int, vertices: Indices, before: Sequence[Heights], mesh: Me
         mesh.update()
 
 
-def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Sequence[str]) -> bool:
+def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Masks) -> bool:
     """Grade the vertices in some rectangles. Return whether any moved."""
     mesh, transform = sheet.mesh, sheet.transform
     ground, before = sheet.ground(), meshes.read(mesh, WRITTEN)

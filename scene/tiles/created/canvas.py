@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Mesh
 
+from ....core.apply.masks import is_paint
 from ....core.arrays import Heights
 from ...data import meshes
 from ..base import UNSHADED
@@ -37,8 +38,9 @@ class Canvas:
             self._moved = True
         for name, values in patch.masks.items():
             mask = self._masks[name] if name in self._masks else meshes.read(mesh, name)
-            if not np.array_equal(mask.reshape(window.shape)[target], values[source]):
-                mask.reshape(window.shape)[target], self._masks[name] = values[source], mask
+            mask = mask.reshape(*window.shape, *values.shape[2:])
+            if not np.array_equal(mask[target], values[source]):
+                mask[target], self._masks[name] = values[source], mask
         if meshes.LIVE_NORMALS:
             self._paint_normals(target, patch.normals(part))
         elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
@@ -60,6 +62,9 @@ class Canvas:
         if max(ratios) > 1 and tiling.stitch(node, self._heights, ratios):
             self._positions[..., 2], self._moved = self._heights, True
         for name, mask in self._masks.items():
+            if max(ratios) > 1 and is_paint(name):
+                for channel in np.moveaxis(np.atleast_3d(mask), 2, 0):
+                    tiling.stitch(node, channel, ratios)
             meshes.write(mesh, name, mask)
         if self._normals is not None and not meshes.is_smooth(mesh):
             meshes.clear_normals(mesh)

@@ -1,14 +1,14 @@
 """The meshes of a created terrain: laying one out for a place, and computing its patches."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ....core.apply.masks import apply_with_masks
+from ....core.apply.masks import NO_MASKS, Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Flags, Floats, Heights, fingerprint
 from ....core.field.grid import Window
@@ -82,7 +82,7 @@ def computed(
     tiling: Tiling,
     level: int,
     window: Window,
-    masks: Sequence[str] = (),
+    masks: Masks = NO_MASKS,
 ) -> Patch:
     stored, grid = ground.stored, ground.grid
     wider = window.grown(1).clipped(tiling.whole(level))

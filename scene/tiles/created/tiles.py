@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Palette
 
+from ....core.apply.masks import Masks
 from ....core.apply.stack import Graded, Stack
 from ....core.arrays import Floats, Heights, fingerprint
 from ....core.errors import EarthworksError
@@ -172,9 +173,7 @@ class CreatedTiles(Tiles):
         self.unwritten |= {i for i, ratios in enumerate(before) if ratios != self._ratios[i]}
         return changed
 
-    def _write(
-        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Sequence[str]
-    ) -> None:
+    def _write(self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks) -> None:
         dirty = Region.of(rects)
         levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
         for index in sorted(indices):
@@ -197,7 +196,7 @@ class CreatedTiles(Tiles):
         places: Mapping[int, Place],
         windows: Sequence[Window],
         stack: Stack,
-        masks: Sequence[str],
+        masks: Masks,
         *,
         keep: bool,
     ) -> None:

@@ -1,0 +1,198 @@
+"""Paint layers: what the ground is made of at each sample, as weights that sum to 1.
+
+Footprints lie on top, each layer's as one shape that is kept as a signed distance. So those of one
+layer join with no seam, and their edges are finer than a cell. Under them lie the banks, which are
+painted by how far they move the ground.
+"""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Heights
+from ..field.grid import Grid
+from ..field.samples import Samples
+from .footprints import Footprint
+from .grading import Grading
+from .stack import Stack
+
+GROUND, CUT, FILL, ROAD, BED = STANDARD = "ground", "cut", "fill", "road", "bed"
+#: These have no edge of their own. "" stands for cut or fill, whichever the ground has had.
+_PLAIN = "", GROUND, CUT, FILL
+
+Colour = tuple[float, float, float]
+_COLOURS: dict[str, Colour] = {
+    GROUND: (0.2, 0.29, 0.09),
+    CUT: (0.5, 0.43, 0.33),
+    FILL: (0.36, 0.25, 0.14),
+    ROAD: (0.09, 0.09, 0.1),
+    BED: (0.16, 0.24, 0.28),
+}
+_OTHERS = (0.5, 0.38, 0.17), (0.4, 0.16, 0.09), (0.45, 0.45, 0.43), (0.3, 0.24, 0.3)
+
+
+def colour_of(name: str) -> Colour:
+    """What a layer looks like in Solid view, as linear RGB."""
+    return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
+
+
+def names_in(stack: Stack) -> list[str]:
+    """The standard layers, and then those that the stack's edits name."""
+    named = {name for each in stack.gradings for name in (each.paint.footprint, each.paint.bank)}
+    return [*STANDARD, *sorted(named - {"", *STANDARD})]
+
+
+def with_edges(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name not in _PLAIN]
+
+
+class Brush(NamedTuple):
+    #: A footprint's weight goes from 1 to 0 over this length.
+    cell: float
+    #: How far to either side of an edge its distance is kept.
+    reach: float
+
+    @classmethod
+    def suiting(cls, grid: Grid) -> "Brush":
+        """It reaches far enough for a verge or a shore, and to all corners of a cell on an edge."""
+        cell = max(grid.cell_size)
+        reach = max(2 * cell, min(max(grid.bounds.size) / 100, 4.0))
+        # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
+        return cls(float(f"{cell:.3g}"), float(f"{reach:.2g}"))
+
+    @property
+    def depth(self) -> float:
+        """Ground that is moved this far up or down is all bare."""
+        return self.reach / 8
+
+
+class _Outline(NamedTuple):
+    """A footprint without its margin, as `Measures` keeps it."""
+
+    footprint: Footprint
+
+    @property
+    def plan(self) -> bytes:
+        return outline_key(self.footprint)
+
+    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
+        return self.footprint.signed_distances(samples, reach)
+
+
+def outline_key(footprint: Footprint) -> bytes:
+    """What a footprint's signed distances are kept under."""
+    return footprint.plan + b"outline"
+
+
+class Painting:
+    """The layers at some samples, as the gradings of a stack are applied one by one."""
+
+    def __init__(self, samples: Samples, brush: Brush) -> None:
+        self._samples, self._brush = samples, brush
+        #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
+        self._edges: dict[str, Heights] = {}
+        #: The weights of what lies under those. The rest is `GROUND`.
+        self._under: dict[str, Heights] = {}
+
+    def add(self, grading: Grading, key: Any, change: Heights) -> None:
+        """Paint a grading, which has made `change` to the samples that `key` picks."""
+        own, bank, _ = grading.paint
+        if own == bank == GROUND and not (self._edges or self._under):
+            return
+        if change.size:
+            change *= np.float32(1 / self._brush.depth)
+            cut, fill = np.fmin(np.fmax(-change, 0), 1), np.fmin(np.fmax(change, 0), 1)
+            moved = cut + fill
+            self._lay(key, moved, {bank: moved} if bank else {CUT: cut, FILL: fill})
+            for name in self._edges.keys() - {own}:  # what is dug up or buried is gone
+                edge = self._edges[name][key]
+                self._edges[name][key] = np.where(edge > 0.5, np.minimum(edge, 1 - moved), edge)
+        if grading.strength:
+            self._add_footprint(grading)
+
+    def _add_footprint(self, grading: Grading) -> None:
+        samples, (cell, reach) = self._samples, self._brush
+        footprint, (own, _, yields) = grading.footprint, grading.paint
+        part, key = samples.crop(footprint.region.within(samples.bounds.grown(reach)).grown(reach))
+        if not part.size:
+            return
+        if own in _PLAIN:
+            distance = grading.measures.distances(footprint, part, cell).reshape(part.shape)
+            self._strip(key, own, np.maximum(1 - distance / cell, 0).astype(np.float32))
+        others = {n: edge for n, edge in self._edges.items() if n != own and edge[key].any()}
+        if own in _PLAIN and not others:
+            return
+        distance = grading.measures.distances(_Outline(footprint), part, reach)
+        edge = (0.5 - distance / (2 * reach)).clip(0, 1).astype(np.float32).reshape(part.shape)
+        for name, other in others.items():
+            if not yields or name == BED:
+                other[key] = np.minimum(other[key], 1 - edge)
+        for other in others.values() if yields else ():
+            edge = np.minimum(edge, 1 - other[key])
+        if own not in _PLAIN:
+            whole = self._layer(self._edges, own)
+            whole[key] = np.maximum(whole[key], edge)
+
+    def _strip(self, key: Any, name: str, cover: Heights) -> None:
+        """Paint a footprint that has no edge of its own."""
+        if name:
+            self._lay(key, cover, {name: cover})
+            return
+        # Where it has hardly moved the ground it is bare too: half cut and half fill.
+        cut, fill = (self._layer(self._under, each)[key] for each in (CUT, FILL))
+        bare = cut + fill
+        share = np.maximum(cover - bare, 0) / np.maximum(1 - bare, np.float32(1e-6))
+        self._lay(key, share, dict.fromkeys((CUT, FILL), share / 2))
+
+    def _lay(self, key: Any, share: Heights, paints: dict[str, Heights]) -> None:
+        """Cover that share of what lies under the footprints with paints that add up to it."""
+        if self._under:
+            left = 1 - share
+            for weights in self._under.values():
+                weights[key] *= left
+        for name in paints.keys() - {GROUND}:
+            self._layer(self._under, name)[key] += paints[name]
+
+    def _layer(self, layers: dict[str, Heights], name: str) -> Heights:
+        if name not in layers:
+            layers[name] = self._blank()
+        return layers[name]
+
+    def _blank(self) -> Heights:
+        return np.zeros(self._samples.shape, dtype=np.float32)
+
+    def edge(self, name: str) -> Heights:
+        """Over 0.5 where a layer has the upper hand, in its footprints or on its banks."""
+        found = [each[name] for each in (self._edges, self._under) if name in each]
+        return np.maximum(*found) if len(found) == 2 else found[0] if found else self._blank()
+
+    def weights(self) -> dict[str, Heights]:
+        """By layer. One that has no weight at any of the samples may be left out."""
+        steep = np.float32(2 * self._brush.reach / self._brush.cell)
+        weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
+        under = dict(sorted(self._under.items()))
+        under[GROUND] = np.maximum(1 - sum(under.values(), self._blank()), 0)
+        if not weights:
+            return under
+        covered = sum(weights.values(), self._blank())
+        if len(weights) > 1:  # where three meet in a cell
+            weights = {name: each / np.maximum(covered, 1) for name, each in weights.items()}
+        left = np.maximum(1 - covered, 0)
+        for name, each in under.items():
+            weights[name] = weights[name] + each * left if name in weights else each * left
+        return weights
+
+
+def colours(weights: dict[str, Heights]) -> Heights:
+    """RGBA, on one more axis."""
+    mixed = np.empty((*weights[GROUND].shape, 4), dtype=np.float32)
+    names = sorted(weights.keys() - {GROUND})
+    for channel, base in enumerate(colour_of(GROUND)):
+        value: Any = np.float32(base)
+        for name in names:
+            value = value + weights[name] * np.float32(colour_of(name)[channel] - base)
+        mixed[..., channel] = value
+    mixed[..., 3] = 1
+    return mixed
