@@ -7,12 +7,14 @@ from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError
 from .core.landscape.generating import generate
 from .core.route.finding import find_route
+from .core.terrain.contours import contours
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
 from .formats.edits.read import read_edits
 from .formats.edits.write import write_edits
 from .formats.libraries import providers as _providers
 from .formats.reading.heightmaps import read_heightmap
+from .formats.writing.contours import write_contours
 from .formats.writing.heightmaps import write_heightmap, write_mask
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ __all__ = [
     "EarthworksError",
     "Heightfield",
     "apply_to_points",
+    "contours",
     "find_route",
     "generate",
     "read_edits",
@@ -31,6 +34,7 @@ __all__ = [
     "register",
     "unregister",
     "volumes",
+    "write_contours",
     "write_edits",
     "write_heightmap",
     "write_mask",

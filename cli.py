@@ -16,11 +16,13 @@ from .core.landscape.generating import KIND, SIZE
 from .core.landscape.kinds import KINDS
 from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
 from .formats.batch import jobs, new_ground, routes
+from .formats.batch.progress import followed
 from .formats.batch.workers import hired
 from .formats.codecs.values import ENCODINGS
 from .formats.geo import maps
-from .formats.reading.heightmaps import HeightmapInfo, describe
+from .formats.reading.heightmaps import HeightmapInfo, describe, open_heightmap
 from .formats.reading.source import BYTE_ORDERS, Hints
+from .formats.writing.contours import CONTOUR_SUFFIXES, writing_contours
 from .formats.writing.engines import ENGINES
 from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
 
@@ -39,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # which would end Blender too
         return int(stop.code or 0)
     try:
-        runs = {"info": _info, "route": _route, "generate": _generate}
+        runs = {"info": _info, "route": _route, "generate": _generate, "contours": _contours}
         facts, lines = runs.get(given.command, _job)(given)
     except EarthworksError as error:
         print("earthworks:", *str(error).split(), file=sys.stderr)
@@ -75,7 +77,8 @@ def parser() -> argparse.ArgumentParser:
             return one
         one.add_argument(
             "heightmap", nargs="+", type=Path, metavar="DEM",
-            help="a heightmap, its tiles, or a folder of tiles or with a z/x/y pyramid",
+            help="a heightmap, its tiles, a folder of tiles or with a z/x/y pyramid, or files of "
+            "points or contours",
         )  # fmt: skip
         _add_hints(one.add_argument_group("what the heightmap does not say, or says wrongly"))
         return one
@@ -92,6 +95,7 @@ def parser() -> argparse.ArgumentParser:
     _add_output(convert)
     _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
     _add_generate(command("generate", "-o OUT", "Make ground from nothing", reads=False))
+    _add_contours(command("contours", "DEM -o OUT", "Write contours for CAD or a GIS"))
     command("info", "DEM", "Print a heightmap's size, heights and place")
     return root
 
@@ -107,6 +111,8 @@ def _add_hints(group: Any) -> None:
     add("--crs", help="the system of its map coordinates, such as EPSG:32632")
     add("--raw-width", type=int, metavar="SAMPLES", help="of a RAW file that is not square")
     add("--byte-order", choices=BYTE_ORDERS, help="of a RAW file")
+    add("--columns", help="the order of a table of points, such as PNEZD; or a field of heights")
+    add("--layer", metavar="NAME", help="of a vector file of contours or points")
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
@@ -141,6 +147,12 @@ def _add_generate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("output").add_argument
     add("-o", "--output", required=True, type=Path, metavar="OUT", help=", ".join(WRITTEN_SUFFIXES))
     _add_format(add)
+
+
+def _add_contours(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--interval", type=float, metavar="METRES", help="(default: a round one that suits)")
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help=", ".join(CONTOUR_SUFFIXES))
 
 
 def _add_route(command: argparse.ArgumentParser) -> None:
@@ -250,6 +262,18 @@ def _generate(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     lines = list(export.lines)
     facts = {"files": list(map(str, export.paths)), "engine": export.settings, "messages": lines}
     return facts, lines
+
+
+def _contours(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    source, progress = open_heightmap(given.heightmap, Hints(**_hints(given))), _Progress()
+    try:
+        job = writing_contours(source.loaded(), given.output, given.interval)
+        count, interval = followed(job, progress)
+    finally:
+        progress.clear()
+    notes = [f"Note: {note}" for note in source.notes]
+    facts = {"files": [str(given.output)], "lines": count, "interval": interval, "messages": notes}
+    return facts, [*notes, f"Wrote {count:,} contours, {interval:g} m apart"]
 
 
 def _info(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:

@@ -24,6 +24,7 @@ from ..codecs.raster import require_room, require_sides
 from ..codecs.sidecar import read_sidecar
 from ..files import PathLike, naming
 from ..geo.slippy import levels_in
+from .points import holds_points, open_points
 from .source import SUFFIXES, Hints, Source, open_file
 from .tile_sets import open_level, open_tiles
 from .views import Cached, Regridded, finding_extent
@@ -72,6 +73,8 @@ def read_heightmap(
     crs: str | None = None,
     width: int | None = None,
     byte_order: str | None = None,
+    columns: str | None = None,
+    layer: str | None = None,
     crop: ArrayLike | None = None,
     downsample: int = 1,
     fill_voids: bool = False,
@@ -91,6 +94,12 @@ def read_heightmap(
     - `crop`: (west, south, east, north), in the metres of the whole. The part keeps its place.
     - `downsample`: make cells this many times as large, by averaging.
     - `fill_voids`: fill smoothly where there is no data.
+
+    To tables of points, and vector files of contours, ground is fitted, with cells of `cell_size`
+    or of a size that suits them:
+
+    - `columns`: a table's order, such as "PNEZD"; or the field with a vector file's heights.
+    - `layer`: the layer of a vector file to read. Without it, all are.
     """
     hints = Hints(
         cell_size=cell_size,
@@ -100,6 +109,8 @@ def read_heightmap(
         crs=crs,
         width=width,
         byte_order=byte_order,
+        columns=columns,
+        layer=layer,
     )
     field = reduced(open_heightmap(path, hints), crop, downsample).loaded()
     return filled(field) if fill_voids else field
@@ -161,6 +172,8 @@ def open_heightmap(path: Paths, hints: Hints) -> Source:
     paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(each) for each in path]
     if not paths:
         raise EarthworksError("The list of heightmap files is empty. Give at least one")
+    if holds_points(paths[0], hints):
+        return open_points(paths, hints).as_source()
     with naming(paths[0]):
         if len(paths) == 1 and paths[0].is_dir():
             if levels := levels_in(paths[0]):

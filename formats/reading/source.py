@@ -42,6 +42,8 @@ class Hints:
     crs: str | None = None
     width: int | None = None
     byte_order: str | None = None
+    columns: str | None = None
+    layer: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("encoding", self.encoding, ENCODINGS)

@@ -18,6 +18,7 @@ from support.files import contents, feature, geojson, geotiff, pyramid, stored
 READING = (
     "--json --cell-size --height-range --encoding --height-unit --crs --raw-width --byte-order"
 )
+READING += " --columns --layer"
 WRITING = (
     "-o --output --crop --downsample --preset --tile-size --output-range --workers --scheduler"
 )
@@ -29,6 +30,7 @@ GRADING = """--edits --picture --margin --depth --target --height --offset --smo
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
+FLAGS["contours"] = [READING, "--interval -o --output"]
 FLAGS["generate"] = [
     "--json --kind --size --cell-size --height --seed",
     "-o --output --preset --tile-size --output-range",

@@ -1,0 +1,233 @@
+"""A thin plate, bent through some points: the smoothest ground that passes through them.
+
+A membrane, as in `voids`, would hang from each point like a tent and lie flat inside a hill's top
+contour. A plate keeps its slope across the data. Alone it would swing far out where there are
+none, so it is also under tension, which levels it off over a given length.
+
+The heights minimise bending + stretching + the squared misses at the points. That is a banded
+linear system, solved by conjugate gradients. Relaxation alone would take steps in proportion to a
+gap's width to the fourth power, so each step is steered by the same problem on ever coarser grids
+(a multigrid cycle), and each grid starts from the solution of the one below.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..steps import Steps
+
+Values = NDArray[np.floating[Any]]
+
+#: A grid of so few samples is solved directly.
+_COARSEST = 150
+#: Relaxations before and after each visit to the coarser grid, and the share of the spectrum, from
+#: its top, that they leave to that grid.
+_SWEEPS, _LEFT = 2, 1 / 12
+_MOST_STEPS = 30
+#: So many samples of each band fit the processor's cache together.
+_AT_ONCE = 1 << 15
+
+
+class Plate(NamedTuple):
+    """What the plate is made of. Lengths are in cells."""
+
+    shape: tuple[int, int]
+    #: A cell's dy / dx.
+    aspect: float
+    #: Tension takes over from stiffness this far from the data.
+    slack: float
+    #: What a miss at a point costs, where bending one sample by as much costs about 20.
+    pull: float = 1000.0
+    #: East and north, as (2, rows, cols). Bending along it costs its length to the fourth more.
+    grain: Floats | None = None
+
+    def coarser(self) -> "Plate":
+        def mean(values: Floats) -> Floats:
+            return np.asarray((_halved(values, self.shape) / weights).reshape(shape))
+
+        shape = self.shape[0] // 2 + 1, self.shape[1] // 2 + 1
+        weights = _halved(np.ones(self.shape), self.shape)
+        grain = None if self.grain is None else np.array([mean(each) for each in self.grain])
+        return self._replace(shape=shape, slack=self.slack / 2, grain=grain)
+
+
+def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Steps[Floats]:
+    """The plate's heights, through `heights` at (n, 2) `places`, which are (col, row) on it.
+
+    It is done when a step moves no sample by more than `tolerance`.
+    """
+    levels = [_Level(plate, places, heights)]
+    while levels[0].size > _COARSEST:
+        yield
+        plate, places = plate.coarser(), places / 2
+        levels.insert(0, _Level(plate, places, heights))
+    coarsest = levels[0]
+    inverse = np.linalg.pinv([coarsest.times(each) for each in np.eye(coarsest.size)], 1e-13, True)
+    solution = inverse @ coarsest.load
+    for count, level in enumerate(levels[1:], 2):
+        guess = doubled(solution, level.shape)
+        solution = yield from _solving(levels[:count], inverse, guess, tolerance)
+    return np.asarray(solution.reshape(levels[-1].shape))
+
+
+class _Level:
+    """The linear system on one grid. Its samples are in one flat array, row by row."""
+
+    def __init__(self, plate: Plate, places: Floats, heights: Floats) -> None:
+        self.shape, aspect, slack, pull, grain = plate
+        self.size = self.shape[0] * self.shape[1]
+        #: The matrix is symmetric: `bands[k][i]` ties samples i and i + k.
+        self.bands: dict[int, Floats] = {}
+        self._add(aspect**2, {(0, -1): 1, (0, 0): -2, (0, 1): 1})
+        self._add(aspect**-2, {(-1, 0): 1, (0, 0): -2, (1, 0): 1})
+        self._add(2.0, {(0, 0): 1, (0, 1): -1, (1, 0): -1, (1, 1): 1})
+        self._add(aspect / slack**2, {(0, 0): 1, (0, 1): -1})
+        self._add(1 / aspect / slack**2, {(0, 0): 1, (1, 0): -1})
+        if grain is not None:
+            xx, yy, xy = grain[0] ** 2 * aspect, grain[1] ** 2 / aspect, grain[0] * grain[1]
+            # The twist is taken along the diagonal that is nearer to the grain.
+            up, down = np.maximum(xy, 0), np.maximum(-xy, 0)
+            xx, yy = xx - up - down, yy - up - down
+            half = {(0, 1): xx, (1, -1): down, (1, 0): yy, (1, 1): up}
+            other = {(-row, -col): each for (row, col), each in half.items()}
+            self._add(1.0, half | other | {(0, 0): -2 * (xx + yy + up + down)})
+        self.load = self._add_points(places, heights, pull)
+        #: The cycle only steers, so it can work in float32, which is twice as fast.
+        self.rough = {k: band.astype(np.float32) for k, band in self.bands.items()}
+        # Scaled by the sizes of its rows, the matrix has no eigenvalue above 1.
+        sizes = {k: np.abs(band) for k, band in self.rough.items()}
+        self.give = 1 / _product(sizes, np.ones(self.size, np.float32))
+
+    def _band(self, offset: int) -> Floats:
+        if offset not in self.bands:
+            self.bands[offset] = np.zeros(self.size)
+        return self.bands[offset]
+
+    def _add(self, cost: float, terms: Mapping[tuple[int, int], Floats | float]) -> None:
+        """The square of a weighted sum of neighbours, at each sample that has them all."""
+        (south, west), (north, east) = np.min(list(terms), axis=0), np.max(list(terms), axis=0)
+        rows, cols = self.shape
+        own = np.s_[-south : rows - north, -west : cols - east]
+        if rows <= north - south or cols <= east - west:
+            return
+        for (row, col), other in combinations_with_replacement(sorted(terms), 2):
+            band = self._band((other[0] - row) * cols + other[1] - col).reshape(self.shape)
+            tie = np.broadcast_to(cost * terms[row, col] * terms[other], self.shape)[own]
+            band[row - south : rows - north + row, col - west : cols - east + col] += tie
+
+    def _add_points(self, places: Floats, heights: Floats, cost: float) -> Floats:
+        """The squared misses, on the triangles that `heights_at` reads. Return the right side."""
+        rows, cols = self.shape
+        cell = np.minimum(places.astype(np.intp), (cols - 2, rows - 2))
+        (u, v), first = (places - cell).T, cell[:, 1] * cols + cell[:, 0]
+        shares = {
+            0: 1 - np.maximum(u, v),
+            1: np.maximum(u - v, 0),
+            cols: np.maximum(v - u, 0),
+            cols + 1: np.minimum(u, v),
+        }
+        # The points of one cell pull as hard together as one does alone.
+        pull = cost / np.bincount(first)[first]
+        for one, other in combinations_with_replacement(shares, 2):
+            tie = np.bincount(first + one, pull * shares[one] * shares[other], self.size)
+            self._band(other - one)[:] += tie
+        loads = (
+            np.bincount(first + k, pull * each * heights, self.size) for k, each in shares.items()
+        )
+        return np.asarray(sum(loads))
+
+    def times(self, values: Values) -> Values:
+        return _product(self.rough if values.dtype == np.float32 else self.bands, values)
+
+    def relaxed(self, load: Values) -> Values:
+        """The fine detail of the answer to a load, by Chebyshev's iteration."""
+        middle, half = (1 + _LEFT) / 2, (1 - _LEFT) / 2
+        step = self.give * load * (1 / middle)
+        answer, ratio = step.copy(), half / middle
+        for _ in range(_SWEEPS - 1):
+            last, ratio = ratio, 1 / (2 * middle / half - ratio)
+            step *= ratio * last
+            step += (load - self.times(answer)) * self.give * (2 * ratio / half)
+            answer += step
+        return answer
+
+
+def _product(bands: dict[int, Any], values: Values) -> Values:
+    size = len(values)
+    result: Values = np.empty_like(values)
+    for start in range(0, size, _AT_ONCE):
+        stop = min(start + _AT_ONCE, size)
+        result[start:stop] = bands[0][start:stop] * values[start:stop]
+        for k, band in bands.items():
+            if k and start < (end := min(stop, size - k)):
+                result[start:end] += band[start:end] * values[start + k : end + k]
+            if k and (first := max(start, k)) < stop:
+                result[first:stop] += band[first - k : stop - k] * values[first - k : stop - k]
+    return result
+
+
+def _solving(
+    levels: Sequence[_Level], inverse: Values, solution: Values, tolerance: float
+) -> Steps[Values]:
+    """Conjugate gradients on the last of the levels."""
+    level = levels[-1]
+    residual = level.load - level.times(solution)
+    direction, last = np.zeros(level.size), 1.0
+    for _ in range(_MOST_STEPS):
+        steered = _cycle(levels, inverse, residual.astype(np.float32))
+        size = float((residual * steered).sum())
+        if size <= 0:
+            break
+        direction, last = steered + direction * (size / last), size
+        effect = level.times(direction)
+        step = size / float((direction * effect).sum())
+        solution += step * direction
+        residual -= step * effect
+        yield
+        if step * np.abs(direction).max() <= tolerance:
+            break
+    return solution
+
+
+def _cycle(levels: Sequence[_Level], inverse: Values, load: Values) -> Values:
+    """Roughly the answer to a load."""
+    *coarser, level = levels
+    if not coarser:
+        return np.asarray(inverse @ load, np.float32)
+    answer = level.relaxed(load)
+    # Bending over cells twice as large costs a quarter as much.
+    left = 4 * _halved(load - level.times(answer), level.shape)
+    answer += doubled(_cycle(coarser, inverse, left), level.shape)
+    answer += level.relaxed(load - level.times(answer))
+    return answer
+
+
+def doubled(coarse: Values, shape: tuple[int, int]) -> Values:
+    """Values on the grid of `shape`, from the one below, by subdividing a cubic B-spline."""
+    values = coarse.reshape(shape[0] // 2 + 1, -1)
+    for count in shape:
+        fine = np.empty((2 * len(values) - 1, values.shape[1]), values.dtype)
+        fine[::2], fine[1::2] = values, (values[:-1] + values[1:]) / 2
+        fine[2:-1:2] += np.diff(values, 2, axis=0) / 8
+        values = fine[:count].T
+    return values.ravel()
+
+
+def _halved(fine: Values, shape: tuple[int, int]) -> Values:
+    """The transpose of `doubled`: it hands a load down to the grid below."""
+    values = fine.reshape(shape)
+    for count in shape:
+        if count % 2 == 0:
+            values = np.concatenate([values, np.zeros_like(values[:1])])
+        coarse, between, inner = values[::2].copy(), values[1::2] / 2, values[2:-1:2] / 8
+        coarse[:-1] += between
+        coarse[1:] += between
+        coarse[:-2] += inner
+        coarse[1:-1] -= 2 * inner
+        coarse[2:] += inner
+        values = coarse.T
+    return values.ravel()

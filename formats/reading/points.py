@@ -1,0 +1,135 @@
+"""Ground from files of scattered heights: tables of points, and vector files of contours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.arrays import Floats, Heights
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid, Window
+from ...core.field.map_position import MapPosition
+from ...core.geometry.rect import Rect
+from ...core.jobs import Job
+from ...core.steps import finished
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.scatter import Scatter, fitting
+from ..files import naming, require_true_suffix
+from ..geo import maps
+from .point_tables import FileHeights, could_be_degrees, read_table, starts_as_grid
+from .source import Hints, Source
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".pnt", ".xyz")
+
+
+@dataclass(frozen=True)
+class PointFiles:
+    """Scattered heights in metres from the grid's first sample, with no ground fitted yet."""
+
+    path: Path
+    scatter: Scatter
+    grid: Grid
+    map_position: MapPosition
+    #: What was assumed, for the user to check.
+    notes: tuple[str, ...]
+
+    def fitting(self) -> Job[Heightfield]:
+        with naming(self.path):
+            heights = yield from fitting(self.scatter, self.grid)
+        return Heightfield(heights, self.grid.cell_size, map_position=self.map_position)
+
+    def as_source(self) -> Source:
+        return Source(
+            self.path,
+            self.grid,
+            self.map_position,
+            self._heights,
+            seekable=False,
+            sized=True,
+            exported=False,
+            in_metres=True,
+            full_range=(0.0, 1.0),
+            step=0.0,
+            notes=self.notes,
+        )
+
+    def _heights(self, window: Window) -> Heights:
+        return finished(self.fitting()).read(window)
+
+
+def holds_points(path: Path, hints: Hints) -> bool:
+    """Whether ground has to be fitted to a file. A .xyz file in a grid's order is a heightmap."""
+    with naming(path):
+        if path.suffix.lower() == ".xyz":
+            return bool(hints.columns) or not starts_as_grid(path)
+        return path.suffix.lower() in TABLE_SUFFIXES
+
+
+def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
+    """Read some files as one. The first gives the map, and the units."""
+    with naming(paths[0]):
+        for name in ("columns", "layer"):
+            if not isinstance(given := getattr(hints, name), str | None):
+                raise EarthworksError(f"{name} must be text, not {given!r}")
+        for name in ("height_range", "encoding", "width", "byte_order"):
+            if getattr(hints, name) is not None:
+                raise EarthworksError(f"{name} does not apply to points or contours. Leave it out")
+    files = [_read(path, hints) for path in paths]
+    first = files[0]
+    with naming(paths[0]):
+        points = np.concatenate([_moved(each.points, each, first) for each in files])
+        segments = np.concatenate([_moved(each.segments, each, first) for each in files])
+        notes = tuple(dict.fromkeys(note for each in files for note in each.notes))
+        whole = first._replace(points=points, segments=segments, notes=notes)
+        return _gridded(paths[0], whole, hints)
+
+
+def _read(path: Path, hints: Hints) -> FileHeights:
+    """A file with its map and its unit of height settled."""
+    with naming(path):
+        require_true_suffix(path)
+        file = read_table(path, hints.columns)
+        crs, notes = hints.crs or file.crs, list(file.notes)
+        every = np.concatenate([file.points, file.segments.reshape(-1, 3)])
+        if crs is None and file.map_unit is None and could_be_degrees(every):
+            crs = maps.WGS84
+            notes.append("It has no CRS. Its coordinates are taken as longitude and latitude")
+        if maps.in_degrees(crs) and (np.abs(every[:, :2]) > (360, 90)).any():
+            raise EarthworksError(
+                "Its coordinates cannot be longitude and latitude. Check its columns and its CRS"
+            )
+        map_unit = maps.linear_unit(crs) if crs else file.map_unit
+        unit = maps.HEIGHT_UNITS.get(hints.height_unit or "") or file.height_unit
+        unit = unit or maps.vertical_unit(crs)
+        if unit is None:
+            unit = maps.implied_height_unit(map_unit or 1.0) if crs else map_unit or 1.0
+            notes += ["Its heights are taken to be in the unit of its plan"] * (unit != 1)
+        elif map_unit is None and unit != 1:
+            notes.append("Its plan is taken to be in the unit of its heights")
+        return file._replace(
+            crs=crs, map_unit=map_unit or unit, height_unit=unit, notes=tuple(notes)
+        )
+
+
+def _moved(points: Floats, file: FileHeights, onto: FileHeights) -> Floats:
+    """(..., 3) points of one file on the map of another, with their heights in metres."""
+    plan, heights = np.hsplit(points.reshape(-1, 3), [2])
+    if file.crs and onto.crs and len(plan):
+        plan = maps.reprojected(plan, file.crs, onto.crs)
+    return np.hstack([plan, heights * (file.height_unit or 1.0)]).reshape(points.shape)
+
+
+def _gridded(path: Path, file: FileHeights, hints: Hints) -> PointFiles:
+    # Checked as it stands, so that a refusal gives a point as the file has it.
+    bounds = Rect.around(Scatter.of(file.points, file.segments).corners)
+    x, y = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
+    half = MapPosition((0.5, 0.0, x, 0.0, 0.5, y), file.crs)  # a whole degree is too large a cell
+    metres = np.multiply(maps.measured(half, (1, 1), file.map_unit).cell_size, 2)
+    scale = np.array([*metres, 1.0])
+    grid = Scatter.of(file.points * scale, file.segments * scale).grid(hints.cell_size)
+    (dx, dy), (x, y) = (np.divide(each, metres).tolist() for each in (grid.cell_size, grid.origin))
+    position = MapPosition((dx, 0.0, x, 0.0, dy, y), file.crs, file.height_unit or 1.0)
+    corner = (*grid.origin, 0.0)
+    scatter = Scatter.of(file.points * scale - corner, file.segments * scale - corner)
+    return PointFiles(path, scatter, replace(grid, origin=(0.0, 0.0)), position, file.notes)

@@ -1,0 +1,131 @@
+"""Tables of points, as spreadsheets and instruments save them."""
+
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks import cli
+
+PLAN = np.random.default_rng(3).uniform(0, (60, 40), (30, 2)).round(2)
+UTM = 412_000, 5_611_000
+
+
+def slope(x, y):
+    return 1200 + 0.3 * x - 0.1 * y
+
+
+def table(row, *, above="", below="", corner=UTM, swap=("", "")):
+    rows = (
+        row.format(p=101 + index, e=x + corner[0], n=y + corner[1], z=slope(x, y))
+        for index, (x, y) in enumerate(PLAN)
+    )
+    return above + "\n".join(rows).translate(str.maketrans(*swap)) + "\n" + below
+
+
+def read(tmp_path, text, *, name="points.csv", encoding="utf-8", **options):
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    return ew.read_heightmap(tmp_path / name, **{"cell_size": 4.0} | options)
+
+
+def assert_is_the_slope(field, corner=UTM, unit=1.0):
+    rows, cols = np.indices(field.heights.shape)
+    x, y = field.map_position.at(cols, rows)
+    np.testing.assert_allclose(field.heights / unit, slope(x - corner[0], y - corner[1]), atol=0.01)
+    assert np.ptp(x) * unit == pytest.approx(field.grid.bounds.size[0]) and np.ptp(x) > 50
+
+
+GERMAN = ",.", ".,"
+FORMS = {
+    "bare": table("{e} {n} {z}"),
+    "aligned": table("{p:6} {e:14.3f} {n:14.3f} {z:9.3f} TOP OF BANK"),
+    "numbered": table("{p},{e},{n},{z},GND", above="Job 12, 3, 2024\n\n"),
+    "named": table("P{p}|{e}|{n}|{z}"),
+    "northing first": table("{p},{n},{e},{z}", above="Point,Northing,Easting,Elevation\n"),
+    "height first": table("{z}\t{e}\t{n}", above="Z\tPOINT_X\tPOINT_Y\n"),
+    "surveyors' axes": table("{n},{e},{z},1.8", above="N (m),E (m),Elev.,Height\n"),
+    "decimal commas": table("{e};{n};{z}", above="Aufmaß\nRechts;Hoch;Höhe\n", swap=GERMAN),
+    "decimal commas and spaces": table("{e} {n} {z}", above="# x y z\n", swap=GERMAN),
+    "thousands": table('"{e:,.2f}","{n:,.2f}","{z:,.3f}"', above="x,y,z\nm,m,m\n"),
+    "German thousands": table("{e:,.2f};{n:,.2f};{z:,.3f}", swap=GERMAN),
+    "gaps and sums": table(
+        "{p},{e},{n},{z}\n,,,",
+        above="id,x,y,z\n",
+        below="7,412001,5611001,\n8,412002,5611002,-9999\nid,x,y,z\nTotal,1e7,2e8,36000\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_ground_in_its_place(form, tmp_path):
+    assert_is_the_slope(read(tmp_path, FORMS[form]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_any_encoding_and_line_end_will_do(encoding, newline, tmp_path):
+    text = table("{n};{e};{z}", above="Hoch;Rechts;Höhe\n").replace("\n", newline)
+    assert_is_the_slope(read(tmp_path, text, encoding=encoding, name="a.txt"))
+
+
+@pytest.mark.parametrize(
+    ("row", "above", "corner", "columns"),
+    [
+        ("{p},{n},{e},{z}", "", (0, 0), "PNEZ"),
+        ("{p},{e},{n},{z}", "", (1000, 5000), "PENZ"),
+        ("{n} {e} {z}", "", UTM, "NEZ"),
+        ("{n},{e},{z}", "X,Y,H\n", UTM, "NEZ"),
+        ("{e},{n},{z}", "Y,X,Z\n", (0, 0), "ENZ"),
+    ],
+)
+def test_an_order_in_doubt_is_asked_for(row, above, corner, columns, tmp_path):
+    text = table(row, above=above, corner=corner)
+    with pytest.raises(ew.EarthworksError, match=f"Which is east.* {columns} "):
+        read(tmp_path, text, name="a.xyz")
+    assert_is_the_slope(read(tmp_path, text, name="a.xyz", columns=columns), corner)
+
+
+@pytest.mark.parametrize(
+    ("above", "options", "unit"),
+    [
+        ("E (ft),N (ft),Z (ft)\n", {}, 0.3048),
+        ("E,N,Z\n", {"height_unit": "ft"}, 0.3048),
+        ("E,N,Z\n", {"crs": "EPSG:2227"}, 1200 / 3937),
+    ],
+)
+def test_feet_become_metres(above, options, unit, tmp_path):
+    assert_is_the_slope(read(tmp_path, table("{e},{n},{z}", above=above), **options), unit=unit)
+
+
+def test_degrees_become_metres(tmp_path):
+    # At 60° north a degree is 55,800 m from west to east, and 111,412 m from south to north.
+    rows = (f"{60 + y / 111_412},{10 + x / 55_800},{slope(x, y)}" for x, y in PLAN)
+    field = read(tmp_path, "lat,lon,alt\n" + "\n".join(rows))
+    assert field.map_position.crs == "EPSG:4326"
+    np.testing.assert_allclose(np.diff(field.heights, axis=1), 4 * 0.3, atol=0.005)
+    np.testing.assert_allclose(np.diff(field.heights, axis=0), 4 * -0.1, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("Dear Sir,\nthe survey follows.", {}, "three numbers"),
+        (table("{e},{n},{z}", below="412001,5611001,12O0.5"), {}, "Line 31 has '12O0.5'"),
+        ("1,200\t15\t3\n1,300\t20\t4\n900\t70\t5", {}, "comma in 1,200"),
+        (FORMS["bare"], {"columns": "PNE"}, "one each of E, N and Z"),
+        (FORMS["bare"], {"columns": "PNEZ"}, "No row has numbers"),
+        (FORMS["bare"], {"height_range": (0, 9)}, "does not apply"),
+        (FORMS["bare"], {"crs": "EPSG:4326"}, "cannot be longitude"),
+    ],
+    ids=range(7),
+)
+def test_a_refusal_names_the_file_and_the_cause(text, options, cause, tmp_path):
+    with pytest.raises(ew.EarthworksError, match=f"points.csv.*{cause}"):
+        read(tmp_path, text, **options)
+
+
+def test_the_command_line_makes_a_heightmap_of_a_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text(table("{p},{n},{e},{z}"))
+    command = ["convert", "a.csv", "--cell-size", "2", "-o", "a.asc"]
+    assert (cli.main(command), cli.main([*command, "--columns", "PNEZ"])) == (1, 0)
+    assert_is_the_slope(ew.read_heightmap("a.asc"))
