@@ -83,6 +83,24 @@ class Natural:
         return set(self.execute(context))
 
 
+class Painted:
+    """For an operator that makes a terrain. It gets the material in the interface, and from a
+    script only if that asks.
+    """
+
+    material: BoolProperty(
+        name="Material",
+        description="Show grass, rock and what the edits make of the ground",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
+
+    def is_painted(self: Any) -> bool:
+        asked = self.options.is_invoke or self.properties.is_property_set("material")
+        self.material = self.material and asked
+        return bool(self.material)
+
+
 class TerrainOperator(BaseOperator):
     @classmethod
     def require(cls, context: Context) -> None:

@@ -9,6 +9,7 @@ from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
 from ..scene.actions import generating, selection, viewing
 from ..scene.data import units
+from .base import Painted
 from .jobs import JobOperator
 
 _UNSAVED = {"SKIP_SAVE"}
@@ -22,7 +23,7 @@ _SIDES = sorted(
 )
 
 
-class NewTerrain(JobOperator):
+class NewTerrain(Painted, JobOperator):
     """Make a terrain of flat ground, hills or mountains"""
 
     bl_idname = "earthworks.new_terrain"
@@ -99,7 +100,7 @@ class NewTerrain(JobOperator):
             grid = grid_of(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
         root, self.height, notes = yield from generating.new_terrain(
-            context.scene, grid, self.kind, height, self.seed
+            context.scene, grid, self.kind, height, self.seed, painted=self.is_painted()
         )
         self.cell_size = grid.cell_size[0]
         selection.select_only(context, [root])
@@ -124,6 +125,7 @@ class NewTerrain(JobOperator):
         row = layout.row()
         row.active = self.kind != "FLAT"
         row.prop(self, "seed")
+        layout.prop(self, "material")
 
 
 CLASSES = (NewTerrain,)

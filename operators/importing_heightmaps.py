@@ -22,6 +22,7 @@ from ..core.steps import finished
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
 from ..scene.actions import import_export, selection, viewing
 from ..scene.data import units
+from .base import Painted
 from .browsing import Dropped, globs
 from .jobs import JobOperator
 
@@ -29,7 +30,7 @@ _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
 _AUTO = "AUTO", "Automatic", "As the file says"
 
 
-class ImportHeightmap(JobOperator):
+class ImportHeightmap(Painted, JobOperator):
     """Make a terrain of a heightmap, or of a set of tiles"""
 
     bl_idname = "earthworks.import_heightmap"
@@ -188,6 +189,7 @@ class ImportHeightmap(JobOperator):
         root, notes = yield from import_export.import_heightmap(
             self._paths(),
             context.scene,
+            painted=self.is_painted(),
             fill_voids=self.fill_voids,
             cell_size=(dx * scale, dy * scale) if self.width else None,
             height_range=heights if self.use_height_range else None,
@@ -213,6 +215,7 @@ class ImportHeightmap(JobOperator):
             row = layout.row(align=True)
             row.enabled = self.use_height_range
             row.prop(self, "height_range")
+        layout.prop(self, "material")
         layout.prop(self, "fill_voids")
         layout.prop(self, "downsample")
         crop = layout.column(align=True)

@@ -11,12 +11,14 @@ from ..core.jobs import Job
 from ..scene.actions import (
     adding,
     adopting,
+    painting,
     repairing,
     reshaping,
     sculpting,
     selection,
     splitting,
     surfacing,
+    viewing,
 )
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
@@ -54,6 +56,35 @@ class Update(TerrainOperator):
 
     def run(self, context: Context) -> None:
         reshaping.whole(self.root(context))[0].shade()
+
+
+class AddMaterial(JobOperator, TerrainOperator):
+    """Show grass, rock, and the cut, fill, roads and beds that the edits make"""
+
+    bl_idname = "earthworks.add_material"
+    bl_label = "Add Material"
+
+    replace: BoolProperty(
+        name="Replace",
+        description="Take your own materials off the tiles. They stay in the file",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.replace or not (theirs := painting.users_materials(self.root(context))):
+            return self.execute(context)
+        self.replace, message = (
+            True,
+            f"Take '{theirs[0].name}' off the terrain? It stays in the file",
+        )
+        manager = context.window_manager
+        return set(manager.invoke_confirm(self, event, message=message, confirm_text="Replace"))
+
+    def job(self, context: Context) -> Job[list[str]]:
+        material = yield from painting.add_material(self.root(context), replace=self.replace)
+        if context.screen:
+            viewing.show_layers(context.screen)
+        return [f"The terrain has the material '{material.name}'"]
 
 
 class AddSurfaces(JobOperator, TerrainOperator):
@@ -300,6 +331,7 @@ class Delete(TerrainOperator):
 CLASSES = (
     Adopt,
     Update,
+    AddMaterial,
     AddSurfaces,
     Bake,
     Resample,

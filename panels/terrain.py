@@ -49,6 +49,7 @@ class TerrainPanel(Sidebar):
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("sculpt", "bake", "resample", "resize"):
             buttons.operator(f"earthworks.{name}", text=name.title())
+        buttons.operator("earthworks.add_material", text="Material")
         buttons.operator("earthworks.add_surfaces", text="Surfaces")
         buttons.operator("earthworks.export_heightmap", text="Export")
         buttons.menu(TerrainMenu.bl_idname)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Material, Object
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
@@ -19,6 +19,7 @@ from . import registration
 from .actions import (
     adopting,
     creating,
+    painting,
     querying,
     repairing,
     reshaping,
@@ -143,6 +144,13 @@ class Terrain(Handle):
             name = getattr(curve, "name", curve)
             raise EarthworksError(f"{name!r} is not an edit of '{self.root.name}'")
         return curve
+
+    def add_material(self, *, replace: bool = False) -> Material:
+        """Keep the paint layers on the tiles, and give those a material that shows them.
+
+        A material of your own is taken off only with `replace`, and then stays in the file.
+        """
+        return finished(painting.add_material(self.root, replace=replace))
 
     def add_surfaces(self) -> dict[str, Object]:
         """Make the objects that follow the edits, and return `surfaces`.

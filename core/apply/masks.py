@@ -49,6 +49,10 @@ class Masks:
         return len(self.names)
 
     @property
+    def layers(self) -> list[str]:
+        return [name.removeprefix(LAYER) for name in self.names if name.startswith(LAYER)]
+
+    @property
     def reach(self) -> float:
         """How far beyond a grading's region it can change them."""
         return self.brush.reach if self.brush else 0.0

@@ -4,22 +4,24 @@ import bpy
 import numpy as np
 from bpy.types import Object, Palette
 
+from ...core.apply.layers import Brush
 from ...core.apply.masks import NO_MASKS, Masks
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
-from ..data import ground
+from ..data import ground, units
 from ..data.members import tiles_of
 from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
 from ..data.transforms import unparent
+from ..materials.ground import GROUP_NODES, is_ours, new_ground
 from ..materials.nodes import new_material
 from ..tiles.base import UNSHADED
 from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
 from ..update import live, state
 
-_EARTH = 0.36, 0.33, 0.26
+EARTH = 0.36, 0.33, 0.26
 
 
 def require_name(name: object) -> None:
@@ -37,8 +39,10 @@ def new_root(name: str, collection: bpy.types.Collection) -> Object:
     return root
 
 
-def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> Job[Object]:
-    """Return the root of a new terrain in the current scene."""
+def create(
+    field: Heightfield, name: str, vertex_budget: int | None = None, *, painted: bool = False
+) -> Job[Object]:
+    """Return the root of a new terrain in the current scene: plain, or with its layers shown."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
     require_name(name)
@@ -49,9 +53,11 @@ def create(field: Heightfield, name: str, vertex_budget: int | None = None) -> J
             f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
             f"not {vertex_budget!r}"
         )
-    root = yield from outside_scenes(ground.store(field), name, vertex_budget)
-    root.empty_display_size = max(field.grid.bounds.size) / 50
-    material, _ = new_material(name, _EARTH, 0.9)
+    masks = Masks.of(Stack(), standard=False, brush=Brush.suiting(field.grid) if painted else None)
+    root = yield from outside_scenes(ground.store(field), name, vertex_budget, masks)
+    side, metre = max(field.grid.bounds.size), 1 / units.metres_in(bpy.context.scene)
+    root.empty_display_size, root.earthworks_terrain.layers = side / 50, painted
+    material = new_ground(name, side, metre) if painted else new_material(name, EARTH, 0.9)[0]
     for obj in tiles_of(root):
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
@@ -95,11 +101,13 @@ def remove_root(root: Object, doomed: list[Object]) -> None:
     collection, palette = settings.collection, settings.ground
     data = {obj.data for obj in doomed}
     materials = {material for block in data for material in block.materials if material}
+    nodes = (node for each in filter(is_ours, materials) for node in each.node_tree.nodes)
+    groups = {node.node_tree for node in nodes if node.name in GROUP_NODES} - {None}
     for child in set(root.children) - set(doomed):
         unparent(child)
     state.current().evaluations.pop(root.session_uid, None)
     bpy.data.batch_remove([root, *doomed])
-    for blocks in (data, materials, [palette] if palette else []):
+    for blocks in (data, materials, groups, [palette] if palette else []):
         bpy.data.batch_remove([block for block in blocks if not block.users])
     if palette is not None and collection and not (collection.all_objects or collection.children):
         bpy.data.collections.remove(collection)

@@ -134,14 +134,14 @@ def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | N
 
 
 def import_heightmap(
-    paths: Sequence[Path], scene: Scene, **options: Any
+    paths: Sequence[Path], scene: Scene, *, painted: bool = False, **options: Any
 ) -> Job[tuple[Object, list[str]]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
     field, notes = positioned((yield from reading_heightmap(paths, **options)), scene)
     field = units.scaled_field(field, 1 / units.metres_in(scene))
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
-    root = yield from creating.create(field, printable(name) or "Terrain")
+    root = yield from creating.create(field, printable(name) or "Terrain", painted=painted)
     rows, cols = field.heights.shape
     size = " x ".join(units.measure(scene, side) for side in field.grid.bounds.size)
     told = f"Imported {cols} x {rows} samples, {size}"

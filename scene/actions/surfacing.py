@@ -8,6 +8,7 @@ from ...core.jobs import Job
 from ..data import units
 from ..data.members import SURFACE_TYPES, collection_of, layer_of, surfaces_of
 from ..data.settings import require_editable
+from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs import objects
 from ..tiles.base import require_out_of_hand
@@ -42,7 +43,8 @@ def add(root: Object) -> Job[list[str]]:
 
 def _new(root: Object, kind: str) -> Object:
     name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
-    metre = 1 / units.metres_in(units.scene_of(root))
+    side = max(state.evaluation_of(root).placed().extent.size)
+    metre = metre_for(side, 1 / units.metres_in(units.scene_of(root)))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
         for material in _MATERIALS[kind]:

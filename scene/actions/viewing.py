@@ -3,12 +3,23 @@
 import math
 
 import numpy as np
-from bpy.types import Object, Screen
+from bpy.types import Object, Screen, SpaceView3D
 from mathutils import Euler
 
 from ..data.transforms import transformed
 from ..update import state
 from . import reshaping
+
+
+def _views(screen: Screen) -> list[SpaceView3D]:
+    return [area.spaces[0] for area in screen.areas if area.type == "VIEW_3D"]
+
+
+def show_layers(screen: Screen) -> None:
+    """Have Solid view colour the tiles by their layers, unless the user has chosen its colours."""
+    for view in _views(screen):
+        if view.shading.color_type == "MATERIAL":
+            view.shading.color_type = "VERTEX"
 
 
 def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) -> None:
@@ -20,7 +31,9 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
     (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
     size = math.hypot(*tiles.extent.size, high - low)
-    for view in (area.spaces[0] for area in screen.areas if area.type == "VIEW_3D"):
+    if root.earthworks_terrain.layers:
+        show_layers(screen)
+    for view in _views(screen):
         view.clip_end = max(view.clip_end, 8 * size)
         # The depth buffer has only so many steps between the two.
         view.clip_start = max(view.clip_start, view.clip_end / 1e5)

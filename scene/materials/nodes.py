@@ -8,7 +8,7 @@ from bpy.types import Material, Node, NodeSocket, NodeTree
 
 #: A socket to link, or a number, a vector or a colour.
 Input = Any
-_COLUMN, _GAP = 200, 30
+_GAP = 30
 
 
 class Graph:
@@ -80,7 +80,7 @@ class Graph:
         inputs = {"Height": height, "Distance": distance, "Strength": strength}
         return self.add("Bump", inputs, hide=True).outputs[0]
 
-    def arrange(self) -> None:
+    def arrange(self, column: int = 200) -> None:
         """Put each node in the column before the first that reads it."""
         depths = dict.fromkeys((node.name for node in self.tree.nodes), 0)
         links = [(link.from_node.name, link.to_node.name) for link in self.tree.links]
@@ -89,10 +89,43 @@ class Graph:
                 depths[one] = max(depths[one], depths[two] + 1)
         tops: dict[int, float] = {}
         for node in self.tree.nodes:
-            depth = depths[node.name]
-            node.location = -_COLUMN * depth, -tops.setdefault(depth, 0)
-            tops[depth] += _GAP + 22 * (1 if node.hide else len(node.inputs) + len(node.outputs))
+            depth, sockets = depths[node.name], [*node.inputs, *node.outputs]
+            for socket in sockets if node.type == "GROUP_INPUT" else ():
+                socket.hide = not socket.is_linked
+            node.location = -column * depth, -tops.setdefault(depth, 0)
+            tops[depth] += _GAP + 22 * (1 if node.hide else sum(not each.hide for each in sockets))
             node.select = False
+
+
+class Group(Graph):
+    """The tree of a node group."""
+
+    @classmethod
+    def new(cls, name: str) -> "Group":
+        group = cls(bpy.data.node_groups.new(name, "ShaderNodeTree"))
+        group.add("NodeGroupOutput")
+        return group
+
+    @property
+    def result(self) -> Node:
+        return next(node for node in self.tree.nodes if node.type == "GROUP_OUTPUT")
+
+    def input(
+        self, name: str, default: Input, help: str = "", low: float = 0.0, high: float = 1e9
+    ) -> NodeSocket:
+        """A number, a colour or, with no default, a shader."""
+        kind = "Shader" if default is None else "Float" if isinstance(default, float) else "Color"
+        socket = self.tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}")
+        socket.description = help
+        if kind == "Float":
+            socket.default_value, socket.min_value, socket.max_value = default, low, high
+        elif kind == "Color":
+            socket.default_value = *default, 1
+        return self.add("NodeGroupInput", label=name).outputs[name]
+
+    def output(self, name: str, shader: NodeSocket) -> None:
+        self.tree.interface.new_socket(name, in_out="OUTPUT", socket_type="NodeSocketShader")
+        self.tree.links.new(shader, self.result.inputs[name])
 
 
 def new_material(name: str, colour: Sequence[float], roughness: float) -> tuple[Material, Node]:

@@ -11,6 +11,7 @@ from ...core.steps import Steps, finished
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..data.undo_journal import UndoJournal
+from ..materials.ground import add_layers, is_ours
 from ..outputs.surfaces import LiveSurfaces
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
@@ -242,6 +243,9 @@ class Evaluation:
             tiles.store_fingerprints(
                 range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
             )
+        if self.outcome.masks.brush and tiles.objects:
+            for material in filter(is_ours, (s.material for s in tiles.objects[0].material_slots)):
+                add_layers(material, self.outcome.masks.layers)
         self._ground_is_newer, self.pending, self.problem = False, False, None
         self._tell([*tiles.notes, *tiles.refused.values(), *told])
         tiles.notes.clear()

@@ -1,0 +1,133 @@
+"""The ground's material: one group gives the layers their looks, and one lays them on the terrain.
+
+Between the two is a shader link for each layer, which the user can replace. All patterns go by the
+world's coordinates, and so run on from tile to tile.
+"""
+
+import math
+from collections.abc import Iterable
+
+from bpy.types import Material, Node, NodeSocket, NodeTree
+
+from ...core.apply.layers import BED, CUT, FILL, GROUND, ROAD, STANDARD, colour_of
+from ...core.apply.masks import EDGE, LAYER
+from .looks import add_soil, new_looks
+from .nodes import Graph, Group, Input, new_material
+
+#: On the material: the user's layers that it has been given sockets for, one on each line.
+_NAMED = "earthworks_layers"
+_LOOKS, _LAYERS = GROUP_NODES = "Looks", "Layers"
+#: The name of the noise that frays all edges.
+_FRAYING = "Fraying"
+#: A terrain that is less than so many metres across is taken for a model of one that is.
+_SMALLEST = 100.0
+
+
+def metre_for(side: float, metre: float) -> float:
+    """The length that patterns take for a metre, on a terrain with that longer side."""
+    return min(metre, side / _SMALLEST)
+
+
+def is_ours(material: Material | None) -> bool:
+    return material is not None and _NAMED in material
+
+
+def new_ground(name: str, side: float, metre: float) -> Material:
+    """For a terrain with that longer side, in units of which a metre has `metre`."""
+    material, plain = new_material(name, colour_of(GROUND), 0.9)
+    material[_NAMED], graph, metre = "", Graph(material.node_tree), metre_for(side, metre)
+    output = plain.outputs[0].links[0].to_node
+    graph.tree.nodes.remove(plain)
+    unit = graph.add("Value", label="Metre").outputs[0]
+    unit.default_value = metre
+    looks, layers = (
+        graph.add("Group", {"Metre": unit}, node_tree=tree, name=label, label=label, width=180)
+        for label, tree in ((_LOOKS, new_looks()), (_LAYERS, _new_layers()))
+    )
+    graph.feed(looks, {"Meadow Size": side / metre / 5})
+    graph.feed(layers, {socket.name: socket for socket in looks.outputs})
+    graph.feed(output, {"Surface": layers.outputs[0]})
+    graph.arrange(column=280)
+    return material
+
+
+def _new_layers() -> NodeTree:
+    group = Group.new("Ground Layers")
+    names = "Ground", "Rock", "Cut", "Fill", "Shore", "Bed", "Verge", "Road"
+    shaders = {name: group.input(name, None) for name in names}
+    metre = group.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
+    angle = group.input("Rock Angle", 42.0, "Rock shows on slopes of more degrees", 0.0, 90.0)
+    grown = group.input("Overgrowth", 0.35, "How much grass has come back on banks", 0.0, 1.0)
+    geometry = group.add("NewGeometry").outputs
+    place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
+    fraying = group.math("SUBTRACT", group.noise(place, 2.2, 6, 0.75), 0.5)
+    fraying.node.name = _FRAYING
+    patches = group.plus(group.math("SUBTRACT", group.noise(place, 18, 3), 0.5), fraying)
+    upward = group.axes(geometry["Normal"])[2]
+    slope = group.times(group.math("ARCCOSINE", group.math("MINIMUM", upward, 1.0)), 180 / math.pi)
+
+    # Each as a share of the three, so that a bank runs on to the very edge of a footprint.
+    ground, cut, fill = (group.attribute(LAYER + name) for name in (GROUND, CUT, FILL))
+    total = group.math("MAXIMUM", group.plus(group.plus(ground, cut), fill), 1e-3)
+    cut, fill = (group.math("DIVIDE", each, total) for each in (cut, fill))
+    bare = group.plus(group.plus(cut, fill), fraying, 1.1)
+    tufts = group.ramp(group.plus(patches, grown, 0.55), 0.27, 0.33)
+    tufts = group.times(tufts, group.ramp(slope, 2.0, 12.0))  # a pad stays clear
+    bare = group.times(group.ramp(bare, 0.42, 0.62), group.math("SUBTRACT", 1.0, tufts))
+    soil = _over(
+        group, shaders["Fill"], shaders["Cut"], group.ramp(group.plus(cut, fill, -1), -1, 1)
+    )
+    shader = _over(group, shaders["Ground"], soil, bare)
+
+    # A cutting lays rock bare sooner, and fill has none.
+    steep = group.plus(group.plus(group.plus(slope, patches, 36.0), cut, 4.0), fill, -30.0)
+    shader = _over(group, shader, shaders["Rock"], _past(group, steep, angle, 1.5))
+
+    for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.35):
+        edge = group.attribute(EDGE + name)
+        share = group.input(f"{border} Width", width, "As a share of the widest", 0.0, 1.0)
+        # In proportion to its width, so that far from the edge there is never any.
+        reach = group.times(share, group.plus(1.0, patches if name == BED else fraying, 4 * frayed))
+        start = group.math("MAXIMUM", group.plus(0.5, reach, -0.5), 0.04)
+        shader = _over(group, shader, shaders[border], _past(group, edge, start, 0.03))
+        own = _past(group, edge, 0.5, 0.06 if name == BED else 0.004)
+        shader = _over(group, shader, shaders[name.title()], own)
+    group.output("Shader", shader)
+    group.arrange()
+    return group.tree
+
+
+def _past(graph: Graph, value: Input, edge: Input, softness: float) -> NodeSocket:
+    return graph.ramp(graph.math("SUBTRACT", value, edge), -softness, softness)
+
+
+def _over(graph: Graph, under: NodeSocket, over: NodeSocket, share: NodeSocket) -> NodeSocket:
+    return graph.add("MixShader", {0: share, 1: under, 2: over}, hide=True).outputs[0]
+
+
+def add_layers(material: Material, names: Iterable[str]) -> None:
+    """Give one of our materials a socket for each of the user's layers that has never had one."""
+    had = material[_NAMED].splitlines()
+    new = [name for name in names if name not in (*STANDARD, *had)]
+    if not new or material.library:
+        return
+    looks, layers = map(material.node_tree.nodes.get, (_LOOKS, _LAYERS))
+    for name in new if _takes_layers(layers) else ():
+        group = Group(layers.node_tree)
+        label = f"Paint: {name}"
+        shader, result = group.input(label, None), group.result.inputs[0]
+        edge = group.plus(group.attribute(EDGE + name), group.tree.nodes[_FRAYING].outputs[0], 0.2)
+        laid = _over(group, result.links[0].from_socket, shader, _past(group, edge, 0.5, 0.015))
+        group.tree.links.new(laid, result)
+        group.arrange()
+        if looks and looks.node_tree:
+            add_soil(Group(looks.node_tree), label, colour_of(name))
+            looks.inputs[label].default_value = *colour_of(name), 1
+            material.node_tree.links.new(looks.outputs[label], layers.inputs[label])
+    material[_NAMED] = "\n".join([*had, *new])
+
+
+def _takes_layers(node: Node | None) -> bool:
+    """The user may have rebuilt the material, which is then left as it is."""
+    tree = node and node.node_tree
+    return bool(tree and _FRAYING in tree.nodes and Group(tree).result.inputs[0].links)
