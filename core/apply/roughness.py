@@ -5,9 +5,10 @@ deep as the bank is steep, whatever its shape. The footprint and all past the re
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,15 +18,19 @@ from ..field.samples import Cloud, Samples
 from ..field.squares import Squares
 from ..kernel.nearest import ON_EDGE
 from ..noise.erosion import gullies
-from ..noise.swells import swells
+from ..noise.hashing import blended, in_batches
+from ..noise.swells import Swells
 from .banks import Bank, Slopes
 from .footprints import Footprint
 
+_F = np.float32
 #: The way down is found at nodes that are this share of the feature size apart, or so many cells.
-_SPACING, _FEWEST_CELLS = 1 / 8, 3
+_SPACING, _FEWEST_CELLS = 1 / 6, 3
 #: The gullies are half as deep as they get at this share of the feature size from the footprint.
 _ONSET = 0.22
 _OCTAVES = 6
+#: So many octaves of the swells turn the gullies.
+_TURNING = 2
 #: The gullies' strength for each unit of roughness, and how many times more they have at the top.
 _DEPTH, _RAVINES = 1.3, 1.3
 #: Against the feature size: how far spurs stand out, and how softly they are held back.
@@ -64,38 +69,56 @@ class Roughness:
         """The distances that some samples of a bank count as being at."""
         places, size = self._local(*samples.positions(index)), self.size
         (x, y), reach = places.axes, float(distance.max()) + self.margin + footprint.spread
-        fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
-        noise = swells(x, y, size=size, cell_size=self.cell, seed=self.seed, fine=fine)
+
+        def measured(places: Cloud) -> Floats:
+            return footprint.plain.distances(self._world(*places.axes), None, reach)
+
+        def swollen(places: Cloud) -> Floats:
+            distance = measured(places)
+            broad = self._swells.heights(*places.axes, _TURNING)[0]
+            return np.asarray(distance + self._swelling(distance) * broad)
+
         start = distance
         if self.crest:
-            most, aside = self._furthest_aside, self.strength * noise.swirl
-            aside *= most / np.sqrt((aside * aside).sum(axis=0) + most * most)
+            most, aside = self._furthest_aside, self._swells.swirl(x, y) * _F(self.strength)
+            aside *= _F(most) / np.sqrt(aside[0] * aside[0] + aside[1] * aside[1] + _F(most * most))
             places = Cloud(x + aside[0], y + aside[1])
             if self.rounding:  # a sharp crest that crosses the grid would be a row of teeth
-                (start,) = self._smooth(footprint, places, self._blunt, reach, _MEAN)
+                (start,) = _smooth(measured, places, self._blunt, _MEAN)
             else:
                 start = footprint.distances(self._world(*places.axes), None, reach)
-        grown = self.strength * start / (start + _ONSET * size)
-        swelling = self.strength if self.crest == "line" else grown
         # The way from the footprint is smooth, and shrinks where two ways meet in a crease.
-        away = self._smooth(footprint, places, self._spacing, reach, _SLOPE / self._spacing)
-        away += swelling * noise.slope
-        change = grown * self._gullies(x, y, away) + swelling * noise.broad
-        change += noise.crags * (self.strength * start / (start + _ONSET * size / 5))
-        soft = grown * (_SOFT * size)
+        away = _smooth(swollen, places, self._spacing, _SLOPE / self._spacing)
+        start, plain = start.astype(_F), distance.astype(_F)
+        (broad, crags), grown = self._swells.heights(x, y), self._grown(start, _ONSET)
+        change = grown * self._gullies(x, y, away) + self._swelling(start) * broad
+        change += crags * self._grown(start, _ONSET / 5)
+        soft = grown * _F(_SOFT * size)
         if isinstance(bank, Slopes):  # whose reach was found for the plain slope
-            change += grown * (_SPURS * self._depth * size)
-            return distance + _outward(start - distance + change, soft)
+            change += grown * _F(_SPURS * self._depth * size)
+            return distance + _outward(start - plain + change, soft)
         # A spur never reaches the footprint's height, and is held back near the reach.
-        inward = start * start / (start + np.abs(change) + ON_EDGE)
-        worn, toe = np.where(change > 0, start + change, inward), distance / bank.reach
-        worn += toe * toe * toe * (_outward(worn - distance, soft) - (worn - distance))
-        return np.asarray(worn.clip(2 * ON_EDGE, bank.reach))
+        spur = (np.abs(change) - change) / 2
+        change += start - plain + spur * spur / (start + spur + _F(ON_EDGE))
+        toe = plain / _F(bank.reach)
+        change += toe * toe * toe * (_outward(change, soft) - change)
+        return np.asarray((distance + change).clip(2 * ON_EDGE, bank.reach))
 
-    def _gullies(self, x: Floats, y: Floats, away: Floats) -> Heights:
+    def _grown(self, distance: Any, onset: float) -> Any:
+        return _F(self.strength) * distance / (distance + _F(onset * self.size))
+
+    def _swelling(self, distance: Any) -> Any:
+        return _F(self.strength) if self.crest == "line" else self._grown(distance, _ONSET)
+
+    @cached_property
+    def _swells(self) -> Swells:
+        fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
+        return Swells(self.size, self.cell, self.seed, fine)
+
+    def _gullies(self, x: Floats, y: Floats, away: Heights) -> Heights:
         east, north = away
         # They fade where `away` shrinks, but only by its root, so that crests are not bare.
-        strength = self._depth / np.sqrt(np.sqrt(east * east + north * north + 0.05))
+        strength = _F(self._depth) / np.sqrt(np.sqrt(east * east + north * north + _F(0.05)))
         return gullies(
             x,
             y,
@@ -138,21 +161,27 @@ class Roughness:
         cos, sin = self._turn
         return Cloud(self.anchor[0] + (x * cos - y * sin), self.anchor[1] + (y * cos + x * sin))
 
-    def _smooth(
-        self, footprint: Footprint, places: Cloud, side: float, reach: float, weights: Floats
-    ) -> Floats:
-        """Weighted sums of the distances around the nodes of a grid, interpolated."""
-        every = np.arange(places.size)
-        squares = Squares(places, every, (0.0, 0.0), (side, side))
-        col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
-        around = Cloud(np.add.outer(_EAST, col).ravel(), np.add.outer(_NORTH, row).ravel())
-        middles = Squares(around, np.arange(around.size), (0.0, 0.0), (1.0, 1.0))
-        world = self._world((middles.col + 0.5) * side, (middles.row + 0.5) * side)
-        found = footprint.plain.distances(world, None, reach).take(middles.which).reshape(4, 1, -1)
-        at_nodes = ordered_sum(found * weights.T[:, :, None])
-        return squares.between(at_nodes.take(corners, axis=1), every)
+
+def _smooth(
+    measure: Callable[[Cloud], Floats], places: Cloud, side: float, weights: Floats
+) -> Heights:
+    """Weighted sums of what is measured around the nodes of a grid, interpolated."""
+    squares = Squares(places, np.arange(places.size), (0.0, 0.0), (side, side))
+    col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
+    around = Cloud(np.add.outer(_EAST, col).ravel(), np.add.outer(_NORTH, row).ravel())
+    middles = Squares(around, np.arange(around.size), (0.0, 0.0), (1.0, 1.0))
+    found = measure(Cloud((middles.col + 0.5) * side, (middles.row + 0.5) * side))
+    at_nodes = ordered_sum(found.take(middles.which).reshape(4, 1, -1) * weights.T[:, :, None])
+    table = at_nodes.astype(_F).take(corners.reshape(4, -1), axis=1).swapaxes(0, 1).copy()
+
+    def between(which: Indices, x: Floats, y: Floats) -> Heights:
+        within = np.array([x / side, y / side])
+        within -= np.floor(within)
+        return blended(table.take(which, axis=2, mode="wrap"), within.astype(_F))
+
+    return in_batches(between, squares.which, *places.axes)
 
 
-def _outward(change: Floats, soft: Floats) -> Floats:
+def _outward(change: Heights, soft: Heights) -> Heights:
     """No less than zero, with the corner rounded by `soft`."""
     return np.asarray((change + np.sqrt(change * change + soft * soft)) / 2)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Heights
 from ..noise.gradient import gradient_noise
-from ..noise.hashing import key_of, white_noise
+from ..noise.hashing import counted, key_of, white_noise
 from ..steps import Steps
 from .drainage import Drainage
 from .kinds import Kind
@@ -48,7 +48,7 @@ def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
 def noise_on(side: int, size: float, seed: int) -> Heights:
     """Smooth noise over a unit square."""
     y, x = np.indices((side, side)).reshape(2, -1) / (side - 1)
-    return gradient_noise(x, y, size, seed).value.reshape(side, side)
+    return gradient_noise(counted(x, y, size), 1.0, seed).reshape(side, side)
 
 
 def smoothed(values: Floats, times: int) -> Floats:

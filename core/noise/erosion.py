@@ -7,13 +7,14 @@ crests and floors, which so stay unbroken. Clay John, Felix Westin and Rune Skov
 published the idea.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Heights
-from .hashing import BATCH, Lattice, key_of
+from ..arrays import Heights
+from .hashing import Hashes, Lattice, blended, counted, in_batches, key_of
 
 _F = np.float32
 #: Each octave is this much finer than the last, and its sides are this much as steep.
@@ -25,7 +26,7 @@ DEEPEST = _SIDES / 4 / (1 - _STEEPER / _FINER)
 #: Stripes across one square of the lattice. With more, they would be long and parallel.
 _STRIPES = 0.8
 #: An octave fades in between these spacings, in cells.
-_UNSEEN, _SEEN = 2.5, 5.0
+_UNSEEN, _SEEN = 3.1, 4.2
 
 
 class _Octave(NamedTuple):
@@ -58,73 +59,92 @@ def gullies(
     """
     given = np.broadcast_arrays(x, y, *downhill, strength)
     kinds = np.float64, np.float64, _F, _F, _F
-    flat = [np.asarray(each, kind).ravel() for each, kind in zip(given, kinds, strict=True)]
-    heights = np.zeros(len(flat[0]), dtype=_F)
-    if seen := _octaves(size, cell_size, seed, octaves):
-        for start in range(0, len(heights), BATCH):
-            part = slice(start, start + BATCH)
-            heights[part] = _carved(seen, *(each[part] for each in flat))
-    return heights.reshape(given[0].shape)
+    x, y, *slope = (np.asarray(each, kind).ravel() for each, kind in zip(given, kinds, strict=True))
+    if not (seen := _octaves(size / cell_size, seed, octaves)):
+        return np.zeros(given[0].shape, dtype=_F)
+    heights = in_batches(partial(_carved, seen), counted(x, y, size), *slope)
+    return heights.reshape(given[0].shape) * _F(size)
 
 
-def _octaves(size: float, cell_size: float, seed: int, most: int) -> list[_Octave]:
-    octaves, sides = list[_Octave](), _SIDES
-    while len(octaves) < most and (cells := size / cell_size) > _UNSEEN:
+def _octaves(cells: float, seed: int, most: int) -> list[_Octave]:
+    """The first has a spacing of so many cells. Lengths are against that."""
+    octaves, share, sides = list[_Octave](), 1.0, _SIDES
+    while len(octaves) < most and cells > _UNSEEN:
         seen = min((cells - _UNSEEN) / (_SEEN - _UNSEEN), 1.0)
-        lattice = Lattice(size * _STRIPES, key_of(seed, len(octaves)))
+        lattice = Lattice(share * _STRIPES, key_of(seed, len(octaves)))
         blunt = 0.004 + 5 / (cells * cells)
-        octaves.append(_Octave(lattice, _F(sides), _F(seen * sides * size / 4), _F(blunt)))
-        size, sides = size / _FINER, sides * _STEEPER
+        octaves.append(_Octave(lattice, _F(sides), _F(seen * sides * share / 4), _F(blunt)))
+        cells, share, sides = cells / _FINER, share / _FINER, sides * _STEEPER
     return octaves
 
 
 def _carved(
-    octaves: list[_Octave], x: Floats, y: Floats, east: Heights, north: Heights, strength: Heights
+    octaves: list[_Octave], places: Hashes, east: Heights, north: Heights, strength: Heights
 ) -> Heights:
     # `level` is 1 on a crest and -1 on a floor. `free` is 0 on both, and 1 on the sides between.
-    heights, level, free = np.zeros(len(x), _F), np.zeros(len(x), _F), np.ones(len(x), _F)
-    depth = np.sqrt(east * east + north * north) * strength
+    (heights, level), free = np.zeros((2, len(east)), _F), np.ones(len(east), _F)
+    # Along the contour, and as long as the slope is steep.
+    contour = np.array([north, -east])
+    depth = _length(contour, 0.0) * strength
     for octave in octaves:
-        per = 1 / np.sqrt(east * east + north * north + _F(1e-12))
-        across = np.asarray(north * per, _F), np.asarray(-east * per, _F)
-        cos, sin = _stripes(octave.lattice, x, y, across)
+        across = np.asarray(contour / _length(contour, 1e-12), _F)
+        cos, sin = _stripes(octave.lattice, places, across)
         # Nearly a zigzag, from 1 where the cosine is 1 to -1 where it is -1.
-        half, middle = cos * _F(0.5), _F(0.5) + octave.blunt
-        level += free * (np.sqrt(middle + half) - np.sqrt(middle - half) - level)
+        cos *= _F(0.5)
+        middle = _F(0.5) + octave.blunt
+        zigzag = np.sqrt(middle + cos)
+        zigzag -= np.sqrt(middle - cos)
+        zigzag -= level
+        zigzag *= free
+        level += zigzag
         heights += level * octave.height
         if octave is octaves[-1]:
             break
-        lean = sin / np.sqrt(sin * sin * _F(0.6) + _F(0.4))
-        tilt = lean * depth * free * octave.sides
-        east, north = east + across[0] * tilt, north + across[1] * tilt
-        free = free * (2 - free) * np.abs(lean)
-    return heights * depth
+        sin /= np.sqrt(sin * sin * _F(0.6) + _F(0.4))
+        sin *= free
+        across *= sin * depth * octave.sides
+        contour[0] += across[1]
+        contour[1] -= across[0]
+        free = (2 - free) * np.abs(sin)
+    return np.asarray(heights * depth)
 
 
-def _stripes(lattice: Lattice, x: Floats, y: Floats, across: tuple[Heights, Heights]) -> Heights:
+def _length(vectors: Heights, more: float) -> Heights:
+    squares = vectors * vectors
+    total: Heights = squares[0] + squares[1]
+    total += _F(more)
+    return np.sqrt(total, out=total)
+
+
+def _stripes(lattice: Lattice, places: Hashes, across: Heights) -> Heights:
     """The cosine and sine of a phase that grows along `across`. Both shrink where stripes fork."""
-    phases, u, v = lattice.squares_at(x, y)
+    phases, within = lattice.squares_at(places)
+    # How much it grows along u, along v, and from the first corner to the place.
+    grows = np.empty((3, places.shape[1]), dtype=_F)
+    np.multiply(across, _F(lattice.cos * _STRIPES * 2**28), out=grows[:2])
+    aside = across * _F(lattice.sin * _STRIPES * 2**28)
+    grows[0] += aside[1]
+    grows[1] -= aside[0]
+    np.multiply(grows[:2], within, out=aside)
+    np.add(aside[0], aside[1], out=grows[2])
     # A phase has 32 bits to the turn, so it wraps round by itself.
-    cos, sin = _F(lattice.cos * _STRIPES * 2**28), _F(lattice.sin * _STRIPES * 2**28)
-    du, dv = across[0] * cos + across[1] * sin, across[1] * cos - across[0] * sin
-    steps = np.array([du * u + dv * v, du, dv]).astype(np.int32).view(np.uint32)
+    steps = grows.astype(np.int32).view(np.uint32)
     steps <<= np.uint32(4)
-    phases += steps[0]
-    phases[1::2] -= steps[1]
-    phases[2:] -= steps[2]
-    waves = np.empty((4, 2, len(x)), dtype=_F)
-    waves[:, 1] = phases.view(np.int32)
-    phases += np.uint32(2**30)
-    waves[:, 0] = phases.view(np.int32)
-    # Two arcs of a parabola stand in for the sine. They reach 1/4.
-    waves *= _F(2**-31)
-    arcs = np.abs(waves)
-    arcs *= waves
-    waves -= arcs
-    for low, high, t in (waves[:2], waves[2:], v), (waves[0], waves[1], u):
-        high -= low
-        high *= t * t * (3 - 2 * t)
-        low += high
-    blend = waves[0]
-    blend /= np.sqrt(blend[0] * blend[0] + blend[1] * blend[1] + _F(0.006))
-    return np.asarray(blend)
+    phases += steps[2]
+    phases[1::2] -= steps[0]
+    phases[2:] -= steps[1]
+    eased = within * _F(-2)
+    eased += _F(3)
+    eased *= within
+    eased *= within
+    blend = np.empty_like(within)
+    for wave in blend:
+        # Two arcs of a parabola stand in for the sine. They reach 2 ** 60.
+        angles = phases.view(np.int32).astype(_F)
+        arcs = np.abs(angles)
+        np.subtract(_F(2**31), arcs, out=arcs)
+        arcs *= angles
+        wave[:] = blended(arcs, eased)
+        phases -= np.uint32(2**30)
+    blend /= _length(blend, 0.096 * 2**120)
+    return blend

@@ -1,43 +1,30 @@
-"""Smooth noise, with its slope."""
-
-from typing import NamedTuple
+"""Smooth noise."""
 
 import numpy as np
 
-from ..arrays import Floats, Heights
-from .hashing import Lattice, key_of, signed
+from ..arrays import Heights
+from .hashing import Hashes, Lattice, blended, key_of
 
-_U = np.array([[0], [1], [0], [1]], dtype=np.float32)
-_V = np.array([[0], [0], [1], [1]], dtype=np.float32)
-
-
-class Noise(NamedTuple):
-    value: Heights
-    #: The rise for each unit of x and of y.
-    east: Heights
-    north: Heights
+_F = np.float32
 
 
-def gradient_noise(x: Floats, y: Floats, size: float, seed: int) -> Noise:
-    """Swells and hollows about `size` apart, within ±1, at places given as flat arrays."""
-    lattice = Lattice(size, key_of(seed))
-    hashes, u, v = lattice.squares_at(x, y)
-    along, across = signed(hashes), signed(hashes << np.uint32(10))
-    planes = along * (u - _U) + across * (v - _V)
-    (s, ds), (t, dt) = _eased(u), _eased(v)
-
-    def blended(corners: Heights) -> Heights:
-        south = corners[0] + (corners[1] - corners[0]) * s
-        return np.asarray(south + (corners[2] + (corners[3] - corners[2]) * s - south) * t)
-
-    twist = planes[0] - planes[1] - planes[2] + planes[3]
-    du = blended(along) + ds * (planes[1] - planes[0] + twist * t)
-    dv = blended(across) + dt * (planes[2] - planes[0] + twist * s)
-    a, b = np.float32(lattice.cos / size), np.float32(lattice.sin / size)
-    return Noise(blended(planes), du * a - dv * b, du * b + dv * a)
-
-
-def _eased(t: Heights) -> tuple[Heights, Heights]:
-    """From 0 to 1 with no slope or bend at either end; and its slope."""
-    hump = t * (1 - t)
-    return t * t * t * (10 + t * (6 * t - 15)), 30 * hump * hump
+def gradient_noise(places: Hashes, share: float, seed: int) -> Heights:
+    """Swells and hollows within ±1, about that share of the size apart that `counted` was given."""
+    hashes, within = Lattice(share, key_of(seed)).squares_at(places)
+    # Each corner has a plane through it, whose slopes are the two halves of its hash.
+    planes = hashes.view(np.int32).astype(_F)
+    hashes <<= np.uint32(16)
+    across, back = hashes.view(np.int32).astype(_F), within - _F(1)
+    planes[::2] *= within[0]
+    planes[1::2] *= back[0]
+    across[:2] *= within[1]
+    across[2:] *= back[1]
+    planes += across
+    # From 0 to 1 with no slope or bend at either end.
+    eased = within * _F(6)
+    eased -= _F(15)
+    eased *= within
+    eased += _F(10)
+    for _ in range(3):
+        eased *= within
+    return blended(planes, eased) * _F(2**-31)

@@ -7,18 +7,17 @@ import pytest
 
 from earthworks.core.noise.erosion import DEEPEST, gullies
 from earthworks.core.noise.gradient import gradient_noise
+from earthworks.core.noise.hashing import counted
 
 Y, X = np.indices((256, 256)) - 100.0
 USUAL = {"size": 40.0, "cell_size": 1.0, "seed": 1}
 
 
-def test_the_slope_of_noise_is_that_of_its_values():
-    x, y = np.random.default_rng(0).uniform(-500, 500, (2, 2000))
-    noise = gradient_noise(x, y, 50.0, 3)
-    for slope, (dx, dy) in (noise.east, (0.05, 0)), (noise.north, (0, 0.05)):
-        high, low = (gradient_noise(x + s * dx, y + s * dy, 50.0, 3).value for s in (1, -1))
-        np.testing.assert_allclose(slope, (high - low) / 0.1, atol=2e-5)
-    assert noise.value.std() > 0.15 and np.abs(noise.value).max() <= 1
+def test_noise_is_smooth_even_where_its_lattice_comes_round_again():
+    x = np.arange(60_000) / 2
+    noise = gradient_noise(counted(x, 0.7 * x, 50.0), 1.0, 3)
+    assert noise.std() > 0.15 and np.abs(noise).max() <= 1
+    assert np.abs(np.diff(noise, 2)).max() < 0.003
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 45, 90, 200])
@@ -44,7 +43,9 @@ def test_there_is_no_step_however_closely_one_looks():
 
 
 def test_what_is_finer_than_the_cells_fades_out():
-    depths = [gullies(X, Y, (1, 0), size=40, cell_size=cell, seed=1).std() for cell in (8, 12, 16)]
+    depths = [
+        gullies(X, Y, (1, 0), size=40, cell_size=cell, seed=1).std() for cell in (8, 11.5, 13)
+    ]
     assert depths[0] > 2 * depths[1] > depths[2] == 0
 
 
@@ -63,5 +64,8 @@ def test_a_place_gets_the_same_bits_in_any_company():
 
 
 def test_every_platform_gets_the_same_bits():
-    arrays = gullies(X, Y, (X / 99, Y / 99), **USUAL), *gradient_noise(X[0], Y[:, 0], 9.0, 1)
-    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "60a2d11d6d95"
+    arrays = (
+        gullies(X, Y, (X / 99, Y / 99), **USUAL),
+        gradient_noise(counted(X[0], Y[:, 0], 9.0), 1.0, 1),
+    )
+    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "382b9f6664a2"
