@@ -57,12 +57,12 @@ def _new_layers() -> NodeTree:
     shaders = {name: group.input(name, None) for name in names}
     metre = group.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
     angle = group.input("Rock Angle", 42.0, "Rock shows on slopes of more degrees", 0.0, 90.0)
-    grown = group.input("Overgrowth", 0.35, "How much grass has come back on banks", 0.0, 1.0)
+    grown = group.input("Overgrowth", 0.4, "How much grass has come back on banks", 0.0, 1.0)
     geometry = group.add("NewGeometry").outputs
     place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
-    fraying = group.math("SUBTRACT", group.noise(place, 2.2, 6, 0.75), 0.5)
+    fraying = group.math("SUBTRACT", group.flat_noise(place, 2.2, 4, 0.8), 0.5)
     fraying.node.name = _FRAYING
-    patches = group.plus(group.math("SUBTRACT", group.noise(place, 18, 3), 0.5), fraying)
+    patches = group.plus(group.math("SUBTRACT", group.flat_noise(place, 14, 2), 0.5), fraying)
     upward = group.axes(geometry["Normal"])[2]
     slope = group.times(group.math("ARCCOSINE", group.math("MINIMUM", upward, 1.0)), 180 / math.pi)
 
@@ -70,17 +70,17 @@ def _new_layers() -> NodeTree:
     ground, cut, fill = (group.attribute(LAYER + name) for name in (GROUND, CUT, FILL))
     total = group.math("MAXIMUM", group.plus(group.plus(ground, cut), fill), 1e-3)
     cut, fill = (group.math("DIVIDE", each, total) for each in (cut, fill))
-    bare = group.plus(group.plus(cut, fill), fraying, 1.1)
-    tufts = group.ramp(group.plus(patches, grown, 0.55), 0.27, 0.33)
+    bare = group.plus(group.plus(cut, fill), patches, 1.0)
+    tufts = group.ramp(group.plus(group.plus(patches, fraying, 0.7), grown, 0.9), 0.32, 0.58)
     tufts = group.times(tufts, group.ramp(slope, 2.0, 12.0))  # a pad stays clear
-    bare = group.times(group.ramp(bare, 0.42, 0.62), group.math("SUBTRACT", 1.0, tufts))
+    bare = group.times(group.ramp(bare, 0.45, 0.75), group.math("SUBTRACT", 1.0, tufts))
     soil = _over(
         group, shaders["Fill"], shaders["Cut"], group.ramp(group.plus(cut, fill, -1), -1, 1)
     )
     shader = _over(group, shaders["Ground"], soil, bare)
 
     # A cutting lays rock bare sooner, and fill has none.
-    steep = group.plus(group.plus(group.plus(slope, patches, 36.0), cut, 4.0), fill, -30.0)
+    steep = group.plus(group.plus(group.plus(slope, patches, 26.0), cut, 4.0), fill, -30.0)
     shader = _over(group, shader, shaders["Rock"], _past(group, steep, angle, 1.5))
 
     for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.35):

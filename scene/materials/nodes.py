@@ -73,6 +73,14 @@ class Graph:
         inputs = {"Vector": place, "Scale": 1 / size, "Detail": detail, "Roughness": roughness}
         return self.add("TexNoise", inputs, hide=True).outputs[0]
 
+    def flat_noise(
+        self, place: NodeSocket, size: float, detail: float = 2.0, roughness: float = 0.6
+    ) -> NodeSocket:
+        """As `noise`, but the same at any height, which takes half the time."""
+        noise = self.noise(place, size, detail, roughness)
+        noise.node.noise_dimensions = "2D"
+        return noise
+
     def attribute(self, name: str) -> NodeSocket:
         return self.add("Attribute", attribute_name=name, label=name, hide=True).outputs[2]
 
