@@ -18,10 +18,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import earthworks as ew
+from earthworks.core.field.grid import Grid
 from earthworks.core.field.map_position import MapPosition
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.formats.batch.pyramids import Pyramid, as_png
-from earthworks.formats.codecs.geotiff import packed, spans_of, write_geotiff
+from earthworks.formats.codecs.geotiff import geotiff_writer, spans_of
 from earthworks.formats.codecs.values import encoded
 from earthworks.formats.geo.slippy import Address, levels_in
 from earthworks.formats.reading.heightmaps import open_heightmap
@@ -66,8 +67,9 @@ def earthworks(*arguments):
 def stream(folder, side, workers):
     dem, site = folder / "dem.tif", folder / "site.json"
     position = MapPosition((1.0, 0.0, 500_000.5, 0.0, 1.0, 5_200_000.5), "EPSG:32632")
-    spans = (hills(*np.ogrid[each.slices][::-1]) for each in spans_of((side, side)))
-    write_geotiff(dem, (side, side), position, (packed(span, position) for span in spans))
+    with geotiff_writer(dem, Grid((side, side), (1.0, 1.0), (0.0, 0.0)), position) as write:
+        for span in spans_of((side, side)):
+            write(span, hills(*np.ogrid[span.slices][::-1]))
     write_site(site, open_heightmap(dem, Hints()))
     print(f"GeoTIFF of {side}², {4 * side**2 / 1e9:.2f} GB of heights")
     ways = {"one process": []} | ({f"{workers} workers": ["--workers", workers]} if workers else {})

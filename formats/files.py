@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ _SIGNATURES = (
     ((b"v/1\x01",), "an OpenEXR image", (".exr",)),
     ((b"PK\x03\x04",), "a zip archive", (".zip",)),
     ((b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"\xff\xd8\xff\xdb"), "a JPEG image", ()),
-    ((b"\x1f\x8b\x08\x00", b"\x1f\x8b\x08\x08"), "a gzip archive", ()),
+    ((b"\x1f\x8b\x08\x00", b"\x1f\x8b\x08\x08"), "a gzip archive", (".gz",)),
     ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), "a web page or XML", ()),
     ((b"version https://git-lfs",), "a Git LFS pointer", ()),
 )
@@ -83,10 +84,27 @@ def require_true_suffix(path: Path) -> None:
             raise EarthworksError(f"This is not {kind}. Give it the suffix of its real format")
 
 
-def holds(path: Path, content: bytes) -> bool:
+def beside(path: Path) -> Path | None:
+    """A companion file if it is there, also with its suffix in capitals."""
+    return next(filter(Path.is_file, (path, path.with_suffix(path.suffix.upper()))), None)
+
+
+@contextmanager
+def utf8_name(path: Path) -> Iterator[str]:
+    """Libraries take only names that are UTF-8, so they reach any other through a link."""
+    if printable(str(path)) == str(path):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, printable(f"file{path.suffix}"))
+        link.symlink_to(path.absolute())
+        yield str(link)
+
+
+def holds(path: Path, content: bytes, start: int = 0) -> bool:
     """Whether those bytes occur in a file that is not empty. It is searched from its end."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.rfind(content) >= 0
+        return data.rfind(content, start) >= 0
 
 
 def read_text(path: Path, most: int = -1) -> str:

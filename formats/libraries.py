@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import EarthworksError
 
 #: The packages that the release zips bring: GDAL for vectors, PROJ, and GDAL for rasters.
-BUNDLED = ("pyogrio", "pyproj", "rasterio", "tifffile")
+BUNDLED = ("pyogrio", "pyproj", "rasterio")
 
 _IN_BLENDER = ", or in Blender install the Earthworks release zip for your platform"
 

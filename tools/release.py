@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = ROOT / "blender_manifest.toml"
 
-BUNDLED = ["pyogrio", "pyproj", "rasterio", "tifffile"]
+BUNDLED = ["pyogrio", "pyproj", "rasterio"]
 #: pip's tags for each of Blender's platforms. A macOS tag admits wheels for older systems too.
 PLATFORMS = {
     "linux-x64": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],

@@ -25,7 +25,7 @@ BLENDERS = {
     (3, 13): {"newest": ["bpy"]},
 }
 #: What each command needs besides: the package's extras, and other packages.
-NEEDS = {"demo": ("", ["pyproj", "rasterio", "tifffile"]), "test": ("[test]", [])}
+NEEDS = {"demo": ("", ["pyproj", "rasterio"]), "test": ("[test]", [])}
 
 
 def environment(name, requirements):

@@ -77,6 +77,34 @@ class Resampled:
         return heights
 
 
+def sampled_at(ground: Ground, cols: Floats, rows: Floats) -> Floats:
+    """The heights at places that lie close together on a grid, but not in its rows and columns.
+
+    Beside a void, and up to half a cell off the grid, the nearest sample gives the height.
+    """
+    cols, rows = (np.where(np.abs(a - np.rint(a)) < _SNAP, np.rint(a), a) for a in (cols, rows))
+    col, row = np.floor(cols).astype(np.intp), np.floor(rows).astype(np.intp)
+    around = Window(int(row.min()) - 1, int(row.max()) + 3, int(col.min()) - 1, int(col.max()) + 3)
+    inside, values = around.clipped(ground.grid.whole), np.full(around.shape, np.nan)
+    if around.meets(ground.grid.whole):
+        values[inside.within(around)] = ground.read(inside)
+    stride = around.shape[1]
+    first = (row - row.min()) * stride + col - col.min()
+    lines = [
+        _between(values.take(np.add.outer(np.arange(4) + up * stride, first)), cols - col)
+        for up in range(4)
+    ]
+    return _between(np.array(lines), rows - row)
+
+
+def _between(four: Floats, t: Floats) -> Floats:
+    """The monotone cubic, a share `t` of the way from the second of four samples to the third."""
+    before, rise, after = np.diff(four, axis=0)
+    change = _change(t, rise, _slope(before, rise), _slope(rise, after))
+    nearest = np.where(t < 0.5, four[1], four[2])
+    return np.asarray(np.where(np.isnan(rise), nearest, four[1] + change))
+
+
 @dataclass(frozen=True)
 class _Axis:
     #: The new samples, and the length of a new cell, counted in old cells.
@@ -121,21 +149,22 @@ def _interpolated(values: Floats, places: Floats, smooth: bool) -> Floats:
     if len(between):
         index, t = index[between], (places - index)[between, None]
         rises = np.diff(values, axis=0)
-        rise = rises[index]
-        change = rise * t
         if smooth:
-            slopes = _slopes(rises)
-            change += (
-                t * (1 - t) * ((1 - t) * (slopes[index] - rise) - t * (slopes[index + 1] - rise))
-            )
-        result[between] += change
+            padded = np.pad(rises, ((1, 1), (0, 0)), constant_values=np.nan)
+            slopes = _slope(padded[:-1], padded[1:])
+            result[between] += _change(t, rises[index], slopes[index], slopes[index + 1])
+        else:
+            result[between] += rises[index] * t
     return result
 
 
-def _slopes(rises: Floats) -> Floats:
-    """The slope at each sample, limited so that the cubic stays between its two ends."""
-    padded = np.pad(rises, ((1, 1), (0, 0)), constant_values=np.nan)
-    before, after = padded[:-1], padded[1:]
+def _change(t: Floats, rise: Floats, first: Floats, last: Floats) -> Floats:
+    """How far a cubic with those slopes at its ends has risen, a share `t` of the way along."""
+    return np.asarray(rise * t + t * (1 - t) * ((1 - t) * (first - rise) - t * (last - rise)))
+
+
+def _slope(before: Floats, after: Floats) -> Floats:
+    """The slope at a sample between two rises, limited so that the cubic stays between its ends."""
     before, after = (
         np.where(np.isnan(before), after, before),
         np.where(np.isnan(after), before, after),

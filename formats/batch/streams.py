@@ -1,11 +1,10 @@
 """Grade and write a terrain a span at a time, so that memory does not grow with its size."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from ...core.field.grid import Grid, Ground, Window
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.volumes import Volumes, volumes
-from ..codecs.geotiff import GEOTIFF_SUFFIXES, packed, spans_of, write_geotiff
+from ..codecs.geotiff import GEOTIFF_SUFFIXES, geotiff_writer, spans_of
 from ..codecs.raw import raw_pixels
 from ..drafts import Drafts
 from ..files import naming
@@ -24,8 +23,6 @@ from ..writing.heightmaps import Export, Format, writing_ground, wrote
 from ..writing.one_file import position_of
 from .workers import Workers
 
-Packed = TypeVar("Packed")
-
 
 def write_graded(
     source: Source, stack: Stack, path: Path, form: Format, drafts: Drafts, workers: Workers
@@ -33,23 +30,24 @@ def write_graded(
     """Write `source` under `stack`, and add up the earth that is moved."""
     grid, spans, moved = source.grid, spans_of(source.grid.shape), [Volumes()]
 
-    def results(pack: Callable[[Heights], Packed]) -> Iterator[Packed]:
+    def results() -> Iterator[Heights]:
         stage = "Grading" if stack.gradings else "Converting"
-        for result, earth in workers.run(stage, partial(_span, source, stack, pack), spans):
+        for result, earth in workers.run(stage, partial(_span, source, stack), spans):
             moved.append(earth)
             yield result
 
     with naming(path):
         if path.suffix.lower() in GEOTIFF_SUFFIXES and form.tile_size is None:
             position = position_of(grid, source.map_position)
-            tiles = results(partial(packed, position=position))
-            write_geotiff(drafts.of(path), grid.shape, position, tiles)
+            with geotiff_writer(drafts.of(path), grid, position) as write:
+                for span, heights in zip(spans, results(), strict=True):
+                    write(span, heights)
             return Export((path,), (wrote(path.name, grid),), {}), sum(moved, Volumes())
         # Other formats need the range of heights first, or have tiles that cut across the spans.
         with TemporaryDirectory(".part", ".", path.parent) as folder:
             scratch, cols = Path(folder) / "heights", grid.shape[1]
             with scratch.open("wb") as file:
-                for span, heights in zip(spans, results(np.asarray), strict=True):
+                for span, heights in zip(spans, results(), strict=True):
                     for row, values in enumerate(heights, start=span.row_start):
                         file.seek((row * cols + span.col_start) * values.itemsize)
                         file.write(values.tobytes())
@@ -67,9 +65,7 @@ def moved_in(grid: Grid, window: Window, before: Heights, after: Heights) -> Vol
     return volumes(*(Heightfield(each, grid.cell_size) for each in padded))
 
 
-def _span(
-    ground: Ground, stack: Stack, pack: Callable[[Heights], Packed], span: Window
-) -> tuple[Packed, Volumes]:
+def _span(ground: Ground, stack: Stack, span: Window) -> tuple[Heights, Volumes]:
     grid, heights, moved = ground.grid, ground.read(span), Volumes()
     for piece in span.pieces():
         if stack.meeting(grid.rect_of(piece)):
@@ -77,7 +73,7 @@ def _span(
             before = after.copy()
             stack.apply(grid.samples(piece), after)
             moved += moved_in(grid, piece, before, after)
-    return pack(heights), moved
+    return heights, moved
 
 
 def _stored(path: Path, cols: int, window: Window) -> Heights:

@@ -12,8 +12,9 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Window
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage
-from ..files import naming, read_text
+from ..files import beside, naming, read_text
 from ..geo import maps
+from .gdal import crs_in
 from .raster import Pixels, Raster, require_room, require_sides, window_of_array
 
 _NO_DATA = -9999.0
@@ -25,7 +26,7 @@ _KEYS = {"ncols", "nrows", "cellsize", "dx", "dy", "nodata_value", "nodata"} | {
 }
 
 
-def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
+def open_ascii_grid(path: Path) -> Raster:
     if path.stat().st_size > _LARGEST_FILE:
         raise EarthworksError("It is over the limit of 4 GB for text. Convert it to GeoTIFF")
     header, _ = _header(_lines(path, _LONGEST_HEADER))
@@ -40,14 +41,13 @@ def open_ascii_grid(path: Path, *, with_crs: bool) -> Raster:
         + (cell / 2 if f"{axis}llcorner" in header else 0)
         for axis, cell in (("x", dx), ("y", dy))
     )
-    crs = _crs_beside(path) if with_crs else None
     return Raster(
         (rows, cols),
         np.dtype(np.float32),
         partial(_pixels, path, (rows, cols)),
         seekable=False,
         no_data=header.get("nodata_value", header.get("nodata")),
-        position=MapPosition((dx, 0.0, west, 0.0, dy, south), crs).flipped(rows),
+        position=MapPosition((dx, 0.0, west, 0.0, dy, south)).flipped(rows),
         surveyed=True,
     )
 
@@ -72,8 +72,7 @@ def writing_ascii_grid(
 
 def prj_beside(path: Path) -> Path:
     """The file that has a grid's CRS, or would have."""
-    lower, upper = path.with_suffix(".prj"), path.with_suffix(".PRJ")
-    return upper if upper.exists() and not lower.exists() else lower
+    return beside(path.with_suffix(".prj")) or path.with_suffix(".prj")
 
 
 def _lines(path: Path, most: int = -1) -> list[str]:
@@ -174,11 +173,17 @@ def _may_group_digits(lines: list[str]) -> bool:
     return any(map(mixed.search, lines)) or not any(map(small.search, lines))
 
 
-def _crs_beside(path: Path) -> str | None:
+def crs_beside(path: Path) -> tuple[str | None, float | None]:
+    """The CRS in a file's .prj, and the metres in a unit of height if it names that apart."""
     prj = prj_beside(path)
     with naming(prj):
-        if not (prj.is_file() and (text := read_text(prj).strip())):
-            return None
-        crs = maps.crs_of(text)
-        code = crs.to_epsg()
-        return f"EPSG:{code}" if code else str(crs.to_wkt())
+        if not (prj.is_file() and (text := prj.read_text("utf-8-sig", "replace").strip())):
+            return None, None
+        if not text.lower().startswith("projection"):
+            return maps.shortest(text, sure=70), None
+        # ArcInfo's older form, which GDAL knows.
+        grid = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n"
+        if not (crs := crs_in("AAIGrid", {"a.asc": grid, "a.prj": text.encode()})):
+            raise EarthworksError("Its projection is not known. Give the crs, such as EPSG:32632")
+        units = re.search(r"zunits\s+(?:(meters)|feet)", text, re.IGNORECASE)
+        return crs, units and (1.0 if units[1] else maps.HEIGHT_UNITS["ft"])

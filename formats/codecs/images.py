@@ -1,6 +1,5 @@
 """PNG, TIFF and EXR pixels, through OpenImageIO."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,7 +12,7 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Window
 from ...core.jobs import Job, Stage
 from ...core.steps import finished
-from ..files import damaged, holds, printable
+from ..files import damaged, holds, utf8_name
 from ..libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
 
@@ -63,7 +62,7 @@ def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]
     spec.attribute("DateTime", "1970:01:01 00:00:00")  # so that equal heights give equal bytes
     shaped = np.broadcast_to(pixels.reshape(rows, cols, -1), (rows, cols, len(channels)))
     image = oiio.ImageOutput.create(kind)
-    with _as_named(path) as name:
+    with utf8_name(path) as name:
         written = image.open(name, spec)
     try:
         for start in range(0, rows, _ROWS_WRITTEN):
@@ -81,25 +80,13 @@ def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]
 
 
 @contextmanager
-def _as_named(path: Path) -> Iterator[str]:
-    """The library takes only names that are UTF-8, so it reaches any other through a link."""
-    if printable(str(path)) == str(path):
-        yield str(path)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        link = Path(folder, printable(f"image{path.suffix}"))
-        link.symlink_to(path.absolute())
-        yield str(link)
-
-
-@contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     oiio = library("OpenImageIO", "Reading an image")
     config = oiio.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)  # or heights are multiplied by alpha
     # The library refuses an image larger than memory, of which we may want only a window.
     limit = oiio.get_int_attribute(_SIZE_LIMIT)
-    with _as_named(path) as name:  # a decoder may open its file again
+    with utf8_name(path) as name:  # a decoder may open its file again
         oiio.attribute(_SIZE_LIMIT, 0)
         try:
             image = oiio.ImageInput.open(name, config)
@@ -140,8 +127,9 @@ def _decoded(image: Any, block: Window, channels: int) -> Pixels:
     spec = image.spec()
     rows = spec.y + block.row_start, spec.y + block.row_stop
     if spec.tile_width:
-        if spec.get_int_attribute("oiio:BitsPerSample", 32) not in (8, 16, 32):  # see tiff_blocks
-            raise EarthworksError("Tiles of this bit depth need tifffile. Save it as 32-bit float")
+        # It would return uninitialised memory.
+        if spec.get_int_attribute("oiio:BitsPerSample", 32) not in (8, 16, 32):
+            raise EarthworksError("Tiles of this bit depth need rasterio. Save it as 32-bit float")
         cols = spec.x + block.col_start, spec.x + block.col_stop
         pixels = image.read_tiles(0, 0, *cols, *rows, 0, 1, 0, channels, spec.format)
     else:

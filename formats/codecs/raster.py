@@ -30,6 +30,8 @@ class Raster:
     #: The channel that is zero where there is no data.
     alpha: int | None = None
     no_data: float | None = None
+    #: Whether values such as -9999 stand for no data, even if the file does not say so.
+    has_fillers: bool = True
     #: Here row 0 is the file's first.
     position: MapPosition | None = None
     #: The metres in a unit of the map, if the file says so apart from its CRS.

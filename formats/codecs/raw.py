@@ -2,10 +2,6 @@
 
 import math
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,13 +14,15 @@ from ...core.field.grid import Window
 from ...core.field.map_position import MapPosition
 from ..files import damaged
 from ..geo.maps import WGS84
-from .raster import Pixels, Raster, window_of_array
+from .raster import Pixels, Raster
 from .raw_depth import raw_type
 
 _RAW_TYPES = {".r8": "u1", ".r16": "u2", ".r32": "f4"}
-_HGT_SIDES = {2 * side * side: side for side in (1201, 3601)}
+#: Rows and columns by bytes. Far from the equator, a tile may have half as many columns.
+_HGT_SHAPES = {
+    2 * rows * cols: (rows, cols) for rows in (1201, 3601, 7201) for cols in (rows, rows // 2 + 1)
+}
 _HGT_TYPE = np.dtype(">i2")
-_HGT_VOID = -32768.0
 
 
 def open_raw(path: Path, width: int | None, byte_order: str | None, *, own: bool = False) -> Raster:
@@ -58,64 +56,21 @@ def open_raw(path: Path, width: int | None, byte_order: str | None, *, own: bool
 
 
 def open_hgt(path: Path) -> Raster:
-    side = _hgt_side(path.stat().st_size)
-    return _hgt(path.name, side, partial(raw_pixels, path, _HGT_TYPE, side))
-
-
-def open_zipped_hgt(path: Path) -> Raster:
-    with _zipped_hgt(path) as (_, member):
-        side = _hgt_side(member.file_size)
-        raster = _hgt(Path(member.filename).name, side, partial(_unzipped, path, side))
-    return replace(raster, seekable=False)
-
-
-def _hgt_side(size: int) -> int:
-    if size not in _HGT_SIDES:
+    size = path.stat().st_size
+    if size not in _HGT_SHAPES:
         raise EarthworksError(
             f"An .hgt tile has 1201² or 3601² samples of 2 bytes, but this has {size:,} bytes. "
             "It is cut short or another format: fetch it again"
         )
-    return _HGT_SIDES[size]
-
-
-def _hgt(name: str, side: int, pixels: partial[Pixels]) -> Raster:
-    found = re.search(r"([NS])([0-8]\d|90)_?([EW])([01]\d\d)", name.upper())
-    position = None
-    if found:
+    (rows, cols), position = _HGT_SHAPES[size], None
+    if found := re.search(r"([NS])([0-8]\d|90)_?([EW])([01]\d\d)", path.name.upper()):
         south = int(found[2]) * (1 if found[1] == "N" else -1)
-        west = int(found[4]) * (1 if found[3] == "E" else -1)
-        step = 1 / (side - 1)
-        position = MapPosition((step, 0.0, float(west), 0.0, -step, south + 1.0), WGS84)
-    return Raster(
-        (side, side), _HGT_TYPE, pixels, no_data=_HGT_VOID, position=position, surveyed=True
-    )
-
-
-@contextmanager
-def _zipped_hgt(path: Path) -> Iterator[tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            tiles = [
-                member
-                for member in archive.infolist()
-                # macOS adds a hidden twin of each file.
-                if member.filename.lower().endswith(".hgt") and Path(member.filename).name[0] != "."
-            ]
-            if len(tiles) != 1:
-                raise EarthworksError(
-                    f"A zip must hold one .hgt tile, but this has {len(tiles)}. Unpack it first"
-                )
-            yield archive, tiles[0]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-        raise damaged(error) from error
-
-
-def _unzipped(path: Path, side: int, window: Window) -> Pixels:
-    with _zipped_hgt(path) as (archive, member), archive.open(member) as file:
-        data = file.read(member.file_size)
-    if len(data) != member.file_size:
-        raise damaged("the tile is shorter than the zip says")
-    return window_of_array(np.frombuffer(data, _HGT_TYPE).reshape(side, side), window)
+        west = float(found[4]) * (1 if found[3] == "E" else -1)
+        position = MapPosition(
+            (1 / (cols - 1), 0.0, west, 0.0, -1 / (rows - 1), south + 1.0), WGS84
+        )
+    pixels = partial(raw_pixels, path, _HGT_TYPE, cols)
+    return Raster((rows, cols), _HGT_TYPE, pixels, no_data=-32768, position=position, surveyed=True)
 
 
 def raw_pixels(path: Path, dtype: np.dtype[Any], cols: int, window: Window) -> Pixels:

@@ -17,7 +17,6 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
 from ..files import damaged, naming, parse_json, require_version
-from .geotiff import parsed_keys
 
 VERSION = 1
 
@@ -121,6 +120,5 @@ def _position(
         raise EarthworksError("its map position is no position")
     if not (1e-3 <= height_unit <= 1e3 and abs(no_data or 0) <= float(np.finfo(np.float32).max)):
         raise EarthworksError("its unit of height or its mark for no data is out of range")
-    parsed_keys(geo_keys or "{}")
     no_data = None if no_data is None else float(no_data)
     return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data, geo_keys)

@@ -40,6 +40,17 @@ def crs_of(text: str) -> Any:
         ) from error
 
 
+@lru_cache(maxsize=32)
+def shortest(crs: str, sure: int = 90) -> str:
+    """The CRS by its EPSG codes, if it is `sure` percent like theirs, or else as WKT."""
+    whole = crs_of(crs)
+    flat, *upright = whole.sub_crs_list or [whole]
+    if upright and upright[0].datum.name == "unknown":  # it says no more than a unit
+        whole, upright = flat, []
+    codes = [part.to_epsg(sure) for part in (flat, *upright)]
+    return f"EPSG:{'+'.join(map(str, codes))}" if all(codes) else str(whole.to_wkt())
+
+
 def name_of(crs: str) -> str:
     """A code as it is, and the name in a longer description."""
     return crs if len(crs) < 40 else str(crs_of(crs).name)
@@ -132,7 +143,8 @@ def longitude_latitude(position: MapPosition, x: float, y: float) -> tuple[float
 def _transformer(source: str, target: str) -> Any:
     pyproj = library("pyproj", "A reprojection")
     try:
-        return pyproj.Transformer.from_crs(crs_of(source), crs_of(target), always_xy=True)
+        ends = crs_of(source).to_2d(), crs_of(target).to_2d()
+        return pyproj.Transformer.from_crs(*ends, always_xy=True)
     except pyproj.exceptions.ProjError as error:
         raise EarthworksError(
             f"There is no way from {source[:40]!r} to {target[:40]!r}. Use one CRS for both"

@@ -24,9 +24,10 @@ from ..codecs.raster import require_room, require_sides
 from ..codecs.sidecar import read_sidecar
 from ..files import PathLike, naming
 from ..geo.slippy import levels_in
+from .archives import ARCHIVE_SUFFIXES, open_archive
 from .points import holds_points, open_points
-from .source import SUFFIXES, Hints, Source, open_file
-from .tile_sets import open_level, open_tiles
+from .source import FILE_SUFFIXES, Hints, Source, open_file
+from .tile_sets import joined_tiles, open_level
 from .views import Cached, Regridded, finding_extent
 
 __all__ = [
@@ -40,6 +41,8 @@ __all__ = [
     "reading_heightmap",
     "reduced",
 ]
+
+SUFFIXES = (*FILE_SUFFIXES, *ARCHIVE_SUFFIXES)
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -179,16 +182,24 @@ def open_heightmap(path: Paths, hints: Hints) -> Source:
             if levels := levels_in(paths[0]):
                 return open_level(levels[max(levels)], hints)
             paths = _tiles_in(paths[0])
-    return open_file(paths[0], hints) if len(paths) == 1 else open_tiles(paths, hints)
+    tiles = [tile for each in sorted(set(paths)) for tile in _opened(each, hints)]
+    return tiles[0] if len(tiles) == 1 else joined_tiles(tiles, hints)
+
+
+def _opened(path: Path, hints: Hints) -> list[Source]:
+    packed = path.suffix.lower() in ARCHIVE_SUFFIXES
+    return open_archive(path, hints) if packed else [open_file(path, hints)]
 
 
 def _tiles_in(folder: Path) -> list[Path]:
     """The heightmaps in a folder, without the masks that were exported beside them."""
-    files = [
-        each
+    kinds = {
+        each: Path(each.name.lower().removesuffix(".gz")).suffix
         for each in folder.iterdir()
-        if each.suffix.lower() in SUFFIXES and not each.name.startswith(".")
-    ]
+        if not each.name.startswith(".")
+    }
+    files = [each for each, kind in kinds.items() if kind in SUFFIXES]
+    files = [each for each in files if kinds[each] != ".xyz"] or files  # which may be a survey
     if not files:
         raise EarthworksError(f"The folder has no tiles. They end in {', '.join(SUFFIXES)}")
     heights = [each for each in files if not ((beside := read_sidecar(each)) and beside.is_mask)]

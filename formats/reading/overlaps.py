@@ -7,12 +7,15 @@ import numpy as np
 from ...core.field.grid import Window
 from ..codecs.geotiff import spans_of
 from ..files import FileError, printable
+from ..geo.warping import Warped
 from .source import Source
 
 #: In metres, on top of the rounding to a file's own steps.
 _TOLERANCE = 0.02
 #: Surveys are often cut with a collar of a few samples, in which neighbours may differ.
 _WIDEST_COLLAR = 32
+#: In metres, on top of a cell's length: trees and houses may be in one survey and not in another.
+_SURVEYS_APART = 20.0
 
 
 def checked_overlaps(tiles: Sequence[Source], windows: Sequence[Window]) -> tuple[str, ...]:
@@ -27,12 +30,31 @@ def checked_overlaps(tiles: Sequence[Source], windows: Sequence[Window]) -> tupl
             continue
         both = printable(f"{one.path.name} and {other.path.name}")
         if not collar:
-            raise FileError(
-                f"{one.path.parent}: {both} cover the same ground, and differ by {apart:.3g} m. "
-                "Give only the files that hold the heights you want"
-            )
+            raise _two_grounds(one, other, apart)
         notes = (f"{both} differ by {apart:.3g} m where they overlap. The second is used there",)
     return notes
+
+
+def require_same_ground(finest: Source, other: Source, warped: Warped, window: Window) -> None:
+    """Surveys on different grids differ, but not as a preview or a quality layer does."""
+    if not window.meets(finest.grid.whole):
+        return
+    shared = window.clipped(finest.grid.whole)
+    row, col = (shared.row_start + shared.row_stop) // 2, (shared.col_start + shared.col_stop) // 2
+    middle = Window(row, row, col, col).grown(128).clipped(shared)
+    apart = np.abs(finest.read(middle) - warped.read(middle))
+    known = apart[~np.isnan(apart)]
+    if known.size and (usual := float(np.median(known))) > _SURVEYS_APART + max(
+        other.grid.cell_size
+    ):
+        raise _two_grounds(finest, other, usual)
+
+
+def _two_grounds(one: Source, other: Source, apart: float) -> FileError:
+    return FileError(
+        f"{one.path.parent}: {one.path.name} and {other.path.name} cover the same ground, and "
+        f"differ by {apart:.3g} m. Give only the files that hold the heights you want"
+    )
 
 
 def _overlapping(windows: Sequence[Window]) -> Iterator[tuple[int, int]]:

@@ -85,15 +85,6 @@ def read_table(path: Path, columns: str | None) -> FileHeights:
     return FileHeights(points, NO_SEGMENTS, crs, unit_of(own[0]), unit_of(own[2]), tuple(notes))
 
 
-def starts_as_grid(path: Path) -> bool:
-    """Whether a table's first points step evenly along an axis."""
-    with path.open("rb") as file:
-        _, mark, opening = _layout(_text_of(file.read(4096)))
-    rows = [[_number(cell, mark) for cell in row[:2]] for row in opening if _is_data(row, mark)]
-    steps = np.diff(rows[:3], axis=0)
-    return len(steps) == 2 and np.allclose(*steps) and np.count_nonzero(steps[0]) == 1
-
-
 def _text_of(content: bytes) -> str:
     # Letters outside ASCII occur only in titles and remarks, so none needs to be right.
     return content.decode(json.detect_encoding(content), "replace").replace("\u2212", "-")

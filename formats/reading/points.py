@@ -15,9 +15,10 @@ from ...core.jobs import Job
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import Scatter, fitting
+from ..codecs.xyz import is_grid
 from ..files import naming, require_true_suffix
 from ..geo import maps
-from .point_tables import FileHeights, could_be_degrees, read_table, starts_as_grid
+from .point_tables import FileHeights, could_be_degrees, read_table
 from .source import Hints, Source
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".pnt", ".xyz")
@@ -59,10 +60,10 @@ class PointFiles:
 
 
 def holds_points(path: Path, hints: Hints) -> bool:
-    """Whether ground has to be fitted to a file. A .xyz file in a grid's order is a heightmap."""
+    """Whether ground has to be fitted to a file. A .xyz file that is a grid is a heightmap."""
     with naming(path):
         if path.suffix.lower() == ".xyz":
-            return bool(hints.columns) or not starts_as_grid(path)
+            return bool(hints.columns) or not is_grid(path)
         return path.suffix.lower() in TABLE_SUFFIXES
 
 

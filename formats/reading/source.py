@@ -1,8 +1,11 @@
 """One heightmap file, opened as ground in metres that is read a window at a time."""
 
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,21 +17,24 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
-from ..codecs.ascii_grid import open_ascii_grid
-from ..codecs.geotiff import open_tiff
+from ..codecs import gdal
+from ..codecs.ascii_grid import crs_beside, open_ascii_grid
 from ..codecs.images import open_image
 from ..codecs.raster import Raster, require_room
-from ..codecs.raw import open_hgt, open_raw, open_zipped_hgt
+from ..codecs.raw import open_hgt, open_raw
 from ..codecs.sidecar import Sidecar, read_sidecar, sidecar_path
 from ..codecs.values import ENCODINGS, FILLERS, Decoder
-from ..files import naming, require_true_suffix
+from ..codecs.xyz import open_xyz
+from ..files import beside, holds, naming, require_true_suffix
 from ..geo import maps, slippy
 
 _RAW_SUFFIXES = (".raw", ".r8", ".r16", ".r32")
-SUFFIXES = (".png", ".tif", ".tiff", ".exr", *_RAW_SUFFIXES, ".hgt", ".zip", ".asc")
+FILE_SUFFIXES = (".png", ".exr", *_RAW_SUFFIXES, ".hgt", ".asc", ".xyz", *gdal.DRIVERS)
 BYTE_ORDERS = ("little", "big")
 
 _SAMPLES_AT_ONCE = 1 << 20
+#: Ground that comes down to this height may well reach the sea.
+_SHORE = 20.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,16 +104,19 @@ class Source:
 
 def open_file(path: Path, hints: Hints) -> Source:
     with naming(path):
-        if path.suffix.lower() not in SUFFIXES:
-            raise EarthworksError(f"This type of file is not read. Use {', '.join(SUFFIXES)}")
+        if path.suffix.lower() not in FILE_SUFFIXES:
+            raise EarthworksError(f"This type of file is not read. Use {', '.join(FILE_SUFFIXES)}")
         require_true_suffix(path)
         sidecar = read_sidecar(path)
         raster = _raster(path, hints, sidecar)
+        raster = raster if hints.crs else _with_prj(raster, path)
         if sidecar and sidecar.grid.shape != raster.shape:
             raise EarthworksError(
                 f"{sidecar_path(path).name} beside it is for a file of another size. Remove that"
             )
         grid, position, south_first, notes = _placed(raster, hints, sidecar)
+        if hints.height_range is None and not hints.encoding:
+            raster = _with_zero_judged(raster)
         unit, unit_notes = _height_unit(raster, hints, position)
         decoder = _decoder(raster, hints, sidecar, unit)
         if position and not sidecar:
@@ -132,14 +141,16 @@ def open_file(path: Path, hints: Hints) -> Source:
 
 def _raster(path: Path, hints: Hints, sidecar: Sidecar | None) -> Raster:
     match path.suffix.lower():
-        case ".tif" | ".tiff":
-            return open_tiff(path)
+        case ".tif" | ".tiff" if not (find_spec("rasterio") or _mentions_a_map(path)):
+            pass
+        case suffix if suffix in gdal.DRIVERS:
+            return gdal.open_mapped(path, gdal.DRIVERS[suffix])
         case ".asc":
-            return open_ascii_grid(path, with_crs=hints.crs is None)
+            return open_ascii_grid(path)
+        case ".xyz":
+            return open_xyz(path)
         case ".hgt":
             return open_hgt(path)
-        case ".zip":
-            return open_zipped_hgt(path)
         case suffix if suffix in _RAW_SUFFIXES:
             if sidecar:
                 return open_raw(path, sidecar.grid.shape[1], hints.byte_order or "little", own=True)
@@ -147,7 +158,50 @@ def _raster(path: Path, hints: Hints, sidecar: Sidecar | None) -> Raster:
     raster = open_image(path)
     if hints.encoding and (address := slippy.address_of(path)):
         return replace(raster, position=address.position(raster.shape))
-    return raster
+    companions = Path(f"{path}.aux.xml"), *map(path.with_suffix, gdal.WORLD_FILES)
+    if sidecar or path.suffix.lower() == ".exr" or not (found := [*filter(beside, companions)]):
+        return raster
+    if not find_spec("rasterio"):
+        return replace(
+            raster, notes=(f"Its {found[0].suffix} file needs rasterio, and is ignored",)
+        )
+    mapped = gdal.open_mapped(path, ["PNG"])
+    return replace(raster, position=mapped.position, map_unit=mapped.map_unit)
+
+
+def _mentions_a_map(path: Path) -> bool:
+    """Whether the bytes that open a TIFF's tag for a pixel scale or a matrix occur."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    layout = ("<" if start[:2] == b"II" else ">") + ("HHQ" if b"+" in start else "HHI")
+    return any(holds(path, struct.pack(layout, *tag)) for tag in [(33550, 12, 3), (34264, 12, 16)])
+
+
+def _with_prj(raster: Raster, path: Path) -> Raster:
+    """A file with coordinates but no word of their map takes that from its .prj."""
+    if raster.position is None or raster.position.crs or raster.map_unit:
+        return raster
+    crs, unit = crs_beside(path)
+    position = replace(raster.position, crs=crs)
+    return replace(raster, position=position, height_unit=raster.height_unit or unit)
+
+
+def _with_zero_judged(raster: Raster) -> Raster:
+    """Unsigned heights that name no mark often use 0. It is the sea if the ground comes near it."""
+    unsigned = raster.surveyed and raster.dtype.kind == "u" and raster.dtype.itemsize > 1
+    if not unsigned or raster.no_data is not None:
+        return raster
+    (rows, cols), whole = raster.shape, Window(0, raster.shape[0], 0, raster.shape[1])
+    probes = [whole]
+    if rows * cols > _SAMPLES_AT_ONCE and raster.seekable:
+        places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
+        probes = [Window(row, row, col, col).grown(256).clipped(whole) for row, col in places]
+    values = np.concatenate([raster.pixels(probe)[..., 0].ravel() for probe in probes])
+    land = values[(values > 0) & (values < raster.full_range[1])]
+    if not land.size or land.min() * raster.scaling[0] <= _SHORE:
+        return raster
+    note = "Its zeros lie far below all other heights. They are taken as no data"
+    return replace(raster, no_data=0, notes=raster.notes + (note,) * (not values.all()))
 
 
 def _placed(
@@ -194,11 +248,12 @@ def _decoder(raster: Raster, hints: Hints, sidecar: Sidecar | None, unit: float)
     if hints.height_range is not None:
         height_range = as_height_range(hints.height_range)
     lowest, highest = raster.full_range
-    if raster.dtype.kind == "f" or (raster.dtype.kind == "i" and height_range is None):
+    kind = raster.dtype.kind if raster.has_fillers else None
+    if kind == "f" or (kind == "i" and height_range is None):
         voids += FILLERS
     if height_range is None:
-        if raster.surveyed and raster.dtype.kind != "f" and raster.dtype.itemsize > 1:
-            voids += (lowest, highest)
+        if raster.surveyed and kind in ("i", "u") and raster.dtype.itemsize > 1:
+            voids += (lowest, highest) if kind == "i" else (highest,)
         scaling = raster.scaling[0] * unit, raster.scaling[1] * unit
     else:
         step = (height_range[1] - height_range[0]) / (highest - lowest)

@@ -13,11 +13,14 @@ from numpy.typing import ArrayLike
 from ...core.arrays import Heights, Indices
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
-from ..files import FileError, naming
+from ...core.field.map_position import MapPosition
+from ..files import FileError, naming, printable
 from ..geo import maps
 from ..geo.slippy import Address
-from .overlaps import checked_overlaps
+from ..geo.warping import Warped, covered, places
+from .overlaps import checked_overlaps, require_same_ground
 from .source import Hints, Source, open_file
+from .views import Cached
 
 _NAME = re.compile(r"(.*?)_?x(\d{1,6})_?y(\d{1,6})", re.IGNORECASE)
 #: How far a tile's samples may lie from the set's grid, in cells.
@@ -48,25 +51,31 @@ class _Mosaic:
         return heights
 
 
-def open_tiles(paths: Sequence[Path], hints: Hints) -> Source:
+def joined_tiles(tiles: Sequence[Source], hints: Hints) -> Source:
     """Join tiles, in any order. Where none lies there is no data."""
-    tiles = [open_file(path, hints) for path in sorted(set(paths))]
     first = tiles[0]
     for tile in tiles:
         if not tile.in_metres and tile.full_range != first.full_range:
             raise _misfit(tile, first, "has another bit depth than")
     if all(tile.map_position for tile in tiles):
-        corners = [_corner_on_map(tile, first) for tile in tiles]
-    elif hints.cell_size is None and len({tile.grid.origin for tile in tiles}) > 1:
+        grids = _by_grid(tiles)
+        sets = [replace(_placed(own, at, hints), path=own[0].path) for own, at in grids]
+        return _merged(sets, hints)
+    if hints.cell_size is None and len({tile.grid.origin for tile in tiles}) > 1:
         corners = [_corner_by_origin(tile, first) for tile in tiles]
     else:
         corners = _corners_by_name(tiles)
+    return _placed(tiles, corners, hints)
+
+
+def _placed(tiles: Sequence[Source], corners: Sequence[Place], hints: Hints) -> Source:
     windows = [
         Window(row, row + tile.grid.shape[0], col, col + tile.grid.shape[1])
         for (col, row), tile in zip(corners, tiles, strict=True)
     ]
-    whole = _joined(first, windows, [tile.read for tile in tiles], hints)
-    return replace(whole, notes=whole.notes + checked_overlaps(tiles, windows))
+    whole = _joined(tiles[0], windows, [tile.read for tile in tiles], hints)
+    notes = whole.notes + checked_overlaps(tiles, windows)
+    return replace(whole, notes=notes, seekable=len(tiles) > 1 or tiles[0].seekable)
 
 
 def open_level(tiles: Mapping[Address, Path], hints: Hints) -> Source:
@@ -94,6 +103,8 @@ def _joined(
     windows: Sequence[Window],
     readers: Sequence[Callable[[Window], Heights]],
     hints: Hints,
+    *,
+    first_wins: bool = False,
 ) -> Source:
     """The whole, given the tiles' windows. `first` is the tile in the first of them."""
     table = np.array(windows, dtype=np.intp)
@@ -107,12 +118,13 @@ def _joined(
     if position and position.crs and not first.exported and hints.cell_size is None:
         with naming(first.path.parent):  # the middle of the whole is at another latitude
             grid = replace(grid, cell_size=maps.measured(position, shape, None).cell_size)
+    order = slice(None, None, -1 if first_wins else 1)
     return replace(
         first,
         path=first.path.parent,
         grid=grid,
         map_position=position,
-        heights=_Mosaic(table, readers).read,
+        heights=_Mosaic(table[order], readers[order]).read,
         seekable=True,
     )
 
@@ -121,29 +133,82 @@ def _misfit(tile: Source, first: Source, how: str) -> EarthworksError:
     return FileError(f"{tile.path}: It {how} {first.path.name}. Give the tiles of one set only")
 
 
-def _corner_on_map(tile: Source, first: Source) -> Place:
-    own, theirs = tile.map_position, first.map_position
-    assert own is not None and theirs is not None
+def _by_grid(tiles: Sequence[Source]) -> list[tuple[list[Source], list[Place]]]:
+    """The tiles that share each grid of a map, and their corners on it."""
+    grids: list[tuple[list[Source], list[Place]]] = []
+    for tile in tiles:
+        for own, corners in grids:
+            if (corner := _corner_on_map(tile, own[0])) is not None:
+                own.append(tile)
+                corners.append(corner)
+                break
+        else:
+            grids.append(([tile], [(0, 0)]))
+    return grids
+
+
+def _merged(sets: Sequence[Source], hints: Hints) -> Source:
+    """Sets of tiles on the grid of the finest, which is also used wherever they overlap."""
+    finest, *others = sorted(sets, key=_cell_area)
+    if not others:
+        return replace(finest, path=finest.path.parent)
+    target, windows, readers, notes = _position(finest), [finest.grid.whole], [finest.read], []
+    for other in others:
+        source = _position(other)
+        window = covered(other.grid.shape, source, target)
+        if window is None or bool(source.crs) != bool(target.crs):
+            raise _misfit(other, finest, "has another CRS than")
+        warped = Warped(Cached(other), source, target)
+        require_same_ground(finest, other, warped, window)
+        windows.append(window)
+        readers.append(partial(_read_from, warped, window))
+        notes += [each for each in other.notes if each not in finest.notes]
+    for other, window in zip(others, windows[1:], strict=True):
+        # A wrong CRS would put a tile hundreds of kilometres away.
+        met = sum(window.grown(2).meets(each) for each in windows)
+        if met < 2 and _position(other).crs != target.crs:
+            raise _misfit(other, finest, "has another CRS than, and lies apart from,")
+    note = f"The tiles lie on {len(sets)} grids. All are resampled to that of {finest.path.name}"
+    whole = _joined(finest, windows, readers, hints, first_wins=True)
+    return replace(whole, notes=(*whole.notes, *notes, printable(note)))
+
+
+def _cell_area(tiles: Source) -> float:
+    """To three digits, so that the first of equal grids is the one that is kept."""
+    return float(f"{tiles.grid.cell_size[0] * tiles.grid.cell_size[1]:.3g}")
+
+
+def _read_from(warped: Warped, tile: Window, window: Window) -> Heights:
+    up, right = tile.row_start, tile.col_start
+    return warped.read(Window(*np.add(window, (up, up, right, right)).tolist()))
+
+
+def _position(tile: Source) -> MapPosition:
+    assert tile.map_position is not None
+    return tile.map_position
+
+
+def _corner_on_map(tile: Source, first: Source) -> Place | None:
+    own, theirs, (rows, cols) = _position(tile), _position(first), tile.grid.shape
     if own.crs != theirs.crs:
-        raise _misfit(tile, first, "has another CRS than")
-    rows, cols = tile.grid.shape
-    return _on_grid(
-        tile, first, theirs.place_of(*own.at(0, 0)), theirs.place_of(*own.at(cols, rows))
-    )
+        return None
+    return _on_grid(tile, *places([(0, cols), (0, rows)], own, theirs).T)
 
 
 def _corner_by_origin(tile: Source, first: Source) -> Place:
     near = np.subtract(tile.grid.origin, first.grid.origin)
     far = near + np.multiply(tile.grid.shape[::-1], tile.grid.cell_size)
-    return _on_grid(tile, first, near / first.grid.cell_size, far / first.grid.cell_size)
+    if (corner := _on_grid(tile, near / first.grid.cell_size, far / first.grid.cell_size)) is None:
+        raise _misfit(tile, first, "is not on the same grid as")
+    return corner
 
 
-def _on_grid(tile: Source, first: Source, near: ArrayLike, far: ArrayLike) -> Place:
+def _on_grid(tile: Source, near: ArrayLike, far: ArrayLike) -> Place | None:
     """The (col, row) of a tile's first sample, if it and the far corner lie on the set's grid."""
     corner = np.rint(near)
     off = np.array([near, far]) - [corner, corner + tile.grid.shape[::-1]]
     if not (np.abs(off).max() <= _SLACK and np.abs(corner).max() < 2**40):
-        raise _misfit(tile, first, "is not on the same grid as")
+        return None
     return int(corner[0]), int(corner[1])
 
 

@@ -13,14 +13,13 @@ from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ..codecs.ascii_grid import prj_beside, writing_ascii_grid
-from ..codecs.geotiff import GEOTIFF_SUFFIXES, TILE, packed, spans_of, write_geotiff
+from ..codecs.geotiff import GEOTIFF_SUFFIXES, TILE, geotiff_writer, spans_of
 from ..codecs.images import writing_image
 from ..codecs.raster import Pixels
 from ..codecs.sidecar import Sidecar, hash_of, is_own_sidecar, sidecar_path, sidecar_text
 from ..drafts import Drafts
 from ..files import naming
 from ..geo import maps
-from ..scratch import scratch
 from .engines import Engine, Range
 from .ownership import is_our_prj, require_our_sidecar
 
@@ -68,14 +67,12 @@ def ascii_unit(position: MapPosition | None) -> float:
 
 
 def _writing_geotiff(field: Heightfield, draft: Path) -> Job[None]:
-    """The library writes a file in one call, so the tiles are packed beforehand."""
-    shape, position = field.grid.shape, position_of(field.grid, field.map_position)
-    windows = [window for span in spans_of(shape) for window in span.pieces(TILE)]
-    with scratch() as tiles:
+    grid = field.grid
+    windows = [window for span in spans_of(grid.shape) for window in span.pieces(TILE)]
+    with geotiff_writer(draft, grid, position_of(grid, field.map_position)) as write:
         for done, window in enumerate(windows, 1):
-            tiles.add(*packed(field.read(window), position))
+            write(window, field.read(window))
             yield Stage("Writing", done / len(windows))
-        write_geotiff(draft, shape, position, ([tile] for tile in tiles))
 
 
 def _writing_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:

@@ -116,7 +116,7 @@ def test_the_command_grades_a_heightmap(profile):
 
 def test_without_wheels_a_geotiff_says_what_it_needs(plain):
     said = plain.earthworks("info dem.tif", statuses=[1])
-    assert "tifffile" in said and "release zip" in said
+    assert "rasterio" in said and "release zip" in said
 
 
 def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):

@@ -15,7 +15,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks.formats.batch import jobs, workers
 from earthworks.formats.batch.workers import Workers, hired
-from earthworks.formats.libraries import library
+from earthworks.formats.codecs import gdal
 from earthworks.formats.reading.source import Hints
 from earthworks.formats.writing.heightmaps import Format
 from support import box, hills, same_bits
@@ -95,15 +95,14 @@ def test_memory_does_not_grow_with_the_terrain(tmp_path, form):
 
 
 def test_a_road_does_not_decode_the_ground_again_and_again(job, monkeypatch):
-    reader = library("OpenImageIO", "This test").ImageInput
-    decode, samples = reader.read_tiles, []
+    decode, samples = gdal._pixels, []
 
     def counted(*given):
         pixels = decode(*given)
         samples.append(pixels.size)
         return pixels
 
-    monkeypatch.setattr(reader, "read_tiles", counted)
+    monkeypatch.setattr(gdal, "_pixels", counted)
     jobs.run(job, Workers())
     assert 1100 * 90 <= sum(samples) <= 3 * 1100 * 90
 

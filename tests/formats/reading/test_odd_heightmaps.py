@@ -8,7 +8,6 @@ import zipfile
 import numpy as np
 import pytest
 import rasterio
-import tifffile
 from PIL import Image
 
 import earthworks as ew
@@ -69,7 +68,10 @@ def test_an_ascii_grid_reads_the_same_however_it_is_typed(tmp_path, text):
         ("a.raw", bytes(30), "Give its width"),
         ("N42E001.hgt", bytes(1000), "cut short"),
         ("a.zip", b"PK\x03\x04" + bytes(40), "damaged or cut short"),
-        ("a.dem", b"1", "not read. Use .png"),
+        ("a.vrt", b"1", "not read. Use .png"),
+        ("a.dem", b"1" * 2000, "not find it to be USGSDEM or EHdr"),
+        ("a.bil", bytes(8), "The .hdr that goes with it"),
+        ("a.hgt.gz", b"\x1f\x8b\x08\x00" + bytes(9), "damaged or cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -149,19 +151,18 @@ def test_no_data_that_is_not_a_value(tmp_path, how, layout):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "packing", "cause"),
+    ("dtype", "packing"),
     [
-        ("float32", {"compress": "zstd"}, "ZSTD compression. Save it with DEFLATE"),
-        ("float64", {"compress": "lzw", "tiled": True}, "needs the imagecodecs package"),
-        ("uint16", {"nbits": 12}, "needs the imagecodecs package"),
+        ("float32", {"compress": "zstd"}),
+        ("float32", {"compress": "lerc_deflate", "tiled": True}),
+        ("float64", {"compress": "lzw", "tiled": True, "predictor": 3}),
+        ("uint16", {"nbits": 12}),
+        ("float32", {"nbits": 16}),
     ],
 )
-def test_a_rare_packing_is_read_or_named(tmp_path, dtype, packing, cause):
+def test_a_rare_packing_is_read(tmp_path, dtype, packing):
     path = geotiff(tmp_path / "a.tif", VALUES.astype(dtype), **packing)
-    try:
-        assert np.array_equal(ew.read_heightmap(path).heights[::-1], VALUES)
-    except ew.EarthworksError as error:
-        assert cause in str(error)
+    assert np.array_equal(ew.read_heightmap(path).heights[::-1], VALUES)
 
 
 def test_a_bands_scale_and_unit_are_applied(tmp_path):
@@ -223,14 +224,13 @@ def test_a_pyramid_is_read_at_its_deepest_level(tmp_path):
     assert field.map_position.at(0, 0) == pytest.approx(south_west, abs=1e-6)
 
 
-@pytest.mark.parametrize("missing", ["tifffile", "pyproj", "OpenImageIO"])
+@pytest.mark.parametrize("missing", ["rasterio", "pyproj"])
 def test_a_missing_library_is_named_and_only_when_needed(tmp_path, monkeypatch, missing):
     mapped = geotiff(tmp_path / "a.tif", VALUES.astype("float32"))
-    tifffile.imwrite(tmp_path / "plain.tif", VALUES.astype("uint16"))
+    Image.fromarray(VALUES.astype("uint16")).save(tmp_path / "plain.tif")
     (tmp_path / "a.asc").write_text(GRID)
     monkeypatch.setitem(sys.modules, missing, None)
     with pytest.raises(ew.EarthworksError, match=f"needs the {missing} package"):
         ew.read_heightmap(mapped)
     ew.write_heightmap(ew.read_heightmap(tmp_path / "a.asc"), tmp_path / "a.r16")
-    if missing != "OpenImageIO":
-        assert np.array_equal(ew.read_heightmap(tmp_path / "plain.tif").heights[::-1], VALUES)
+    assert np.array_equal(ew.read_heightmap(tmp_path / "plain.tif").heights[::-1], VALUES)
