@@ -1,5 +1,6 @@
 """Import a heightmap, from the File menu or by dropping it on the viewport."""
 
+import math
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -190,6 +191,7 @@ class ImportHeightmap(Painted, JobOperator):
             self._paths(),
             context.scene,
             painted=self.is_painted(),
+            resized=not math.isclose(scale, 1),
             fill_voids=self.fill_voids,
             cell_size=(dx * scale, dy * scale) if self.width else None,
             height_range=heights if self.use_height_range else None,

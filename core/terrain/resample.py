@@ -80,7 +80,7 @@ class Resampled:
 def sampled_at(ground: Ground, cols: Floats, rows: Floats) -> Floats:
     """The heights at places that lie close together on a grid, but not in its rows and columns.
 
-    Beside a void, and up to half a cell off the grid, the nearest sample gives the height.
+    The ground runs straight on for half a cell, into a void and off the grid.
     """
     cols, rows = (np.where(np.abs(a - np.rint(a)) < _SNAP, np.rint(a), a) for a in (cols, rows))
     col, row = np.floor(cols).astype(np.intp), np.floor(rows).astype(np.intp)
@@ -101,7 +101,8 @@ def _between(four: Floats, t: Floats) -> Floats:
     """The monotone cubic, a share `t` of the way from the second of four samples to the third."""
     before, rise, after = np.diff(four, axis=0)
     change = _change(t, rise, _slope(before, rise), _slope(rise, after))
-    nearest = np.where(t < 0.5, four[1], four[2])
+    on, back = np.nan_to_num(before) * t, np.nan_to_num(after) * (1 - t)
+    nearest = np.where(t < 0.5, four[1] + on, four[2] - back)
     return np.asarray(np.where(np.isnan(rise), nearest, four[1] + change))
 
 

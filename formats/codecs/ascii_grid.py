@@ -180,7 +180,7 @@ def crs_beside(path: Path) -> tuple[str | None, float | None]:
         if not (prj.is_file() and (text := prj.read_text("utf-8-sig", "replace").strip())):
             return None, None
         if not text.lower().startswith("projection"):
-            return maps.shortest(text, sure=70), None
+            return maps.shortest(text), None
         # ArcInfo's older form, which GDAL knows.
         grid = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n"
         if not (crs := crs_in("AAIGrid", {"a.asc": grid, "a.prj": text.encode()})):

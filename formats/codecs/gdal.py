@@ -144,6 +144,10 @@ def open_mapped(path: Path, drivers: Sequence[str]) -> Raster:
             raise EarthworksError("Its samples are complex numbers. Give a file of heights")
         require_room(file.block_shapes[0])
         dtype, position, (crs, map_unit) = np.dtype(file.dtypes[0]), _position(file), _map_of(file)
+        # GDAL would pad these with zeros.
+        size = math.prod(file.shape) * file.count * dtype.itemsize
+        if file.driver in ("EHdr", "ENVI") and path.stat().st_size < size:
+            raise damaged(f"its header promises {size:,} bytes")
         colours = [each.name for each in file.colorinterp]
         picture = file.count > 2 and (colours[0] == "red" or dtype == np.uint8)
         bands = [1, 2, 3] if picture else [1]

@@ -29,6 +29,7 @@ class Measured(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=32)
 def crs_of(text: str) -> Any:
     """A pyproj CRS from a code such as "EPSG:32632", WKT or a PROJ string."""
     pyproj = library("pyproj", "A map projection")
@@ -41,13 +42,13 @@ def crs_of(text: str) -> Any:
 
 
 @lru_cache(maxsize=32)
-def shortest(crs: str, sure: int = 90) -> str:
-    """The CRS by its EPSG codes, if it is `sure` percent like theirs, or else as WKT."""
+def shortest(crs: str) -> str:
+    """The CRS by its EPSG codes, if it has any, or else as WKT."""
     whole = crs_of(crs)
     flat, *upright = whole.sub_crs_list or [whole]
     if upright and upright[0].datum.name == "unknown":  # it says no more than a unit
         whole, upright = flat, []
-    codes = [part.to_epsg(sure) for part in (flat, *upright)]
+    codes = [part.to_epsg() for part in (flat, *upright)]
     return f"EPSG:{'+'.join(map(str, codes))}" if all(codes) else str(whole.to_wkt())
 
 
@@ -122,6 +123,9 @@ def reprojected(points: Floats, source: str, target: str) -> Floats:
     """Move (n, 2) points, east first, from one CRS to another. Infinite where that fails."""
     if source == target:
         return points
+    # A map that is defined from WGS84 must get the datum shift that longitude and latitude get.
+    if WGS84 not in (source, target) and (crs_of(source).is_bound or crs_of(target).is_bound):
+        return reprojected(reprojected(points, source, WGS84), WGS84, target)
     transformer, direction = (
         # One transformer serves both ways, so that a round trip takes the same datum shift.
         (_transformer(source, target), "FORWARD")

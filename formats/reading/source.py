@@ -179,10 +179,13 @@ def _mentions_a_map(path: Path) -> bool:
 
 def _with_prj(raster: Raster, path: Path) -> Raster:
     """A file with coordinates but no word of their map takes that from its .prj."""
-    if raster.position is None or raster.position.crs or raster.map_unit:
+    # A .bt file's header has only a zone, and GDAL cannot open its .prj through a link.
+    if raster.position is None or (
+        (raster.position.crs or raster.map_unit) and path.suffix.lower() != ".bt"
+    ):
         return raster
     crs, unit = crs_beside(path)
-    position = replace(raster.position, crs=crs)
+    position = replace(raster.position, crs=crs or raster.position.crs)
     return replace(raster, position=position, height_unit=raster.height_unit or unit)
 
 

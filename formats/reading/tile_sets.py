@@ -158,7 +158,7 @@ def _merged(sets: Sequence[Source], hints: Hints) -> Source:
         window = covered(other.grid.shape, source, target)
         if window is None or bool(source.crs) != bool(target.crs):
             raise _misfit(other, finest, "has another CRS than")
-        warped = Warped(Cached(other), source, target)
+        warped = Warped(Cached(other), source, target, finest.grid)
         require_same_ground(finest, other, warped, window)
         windows.append(window)
         readers.append(partial(_read_from, warped, window))

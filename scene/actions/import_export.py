@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
@@ -12,10 +12,8 @@ from bpy.types import Object, Scene
 from ...core.apply.masks import CHANGE
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage, as_part, staged
-from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ...formats.files import printable
-from ...formats.geo import maps
 from ...formats.geo.placing import MappedGrid
 from ...formats.reading.heightmaps import HeightmapInfo, reading_heightmap
 from ...formats.report import write_report
@@ -26,46 +24,15 @@ from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from ..update import quantities, state
 from . import creating, querying, waiting
-
-
-class _SceneMap(NamedTuple):
-    """The map that BlenderGIS has tied a scene to: its CRS, and the coordinates of the origin."""
-
-    crs: str
-    origin: tuple[float, float]
-
-    @classmethod
-    def of(cls, scene: Scene) -> "_SceneMap | None":
-        if not all(key in scene for key in ("SRID", "crs x", "crs y")):
-            return None
-        crs = str(scene["SRID"])
-        return cls(f"EPSG:{crs}" if crs.isdigit() else crs, (scene["crs x"], scene["crs y"]))
-
-
-def positioned(field: Heightfield, scene: Scene) -> tuple[Heightfield, list[str]]:
-    """Centre a heightfield on the origin, unless BlenderGIS has tied that to a map."""
-    width, depth = field.grid.bounds.size
-    centred = replace(field, origin=(-width / 2, -depth / 2))
-    position, tied = field.map_position, _SceneMap.of(scene)
-    if not (position and position.crs and tied):
-        return centred, []
-    rows, cols = field.heights.shape
-    middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
-    x, y = maps.reprojected(middle, position.crs, tied.crs)[0] - tied.origin
-    if maps.in_degrees(tied.crs) or not np.isfinite(x + y):
-        return centred, [f"Centred it, since the scene's map ({tied.crs}) cannot place it"]
-    x, y = np.multiply((x, y), maps.linear_unit(tied.crs))
-    placed = replace(field, origin=(x - width / 2, y - depth / 2))
-    return placed, ["Placed by the BlenderGIS origin"]
+from .scene_map import SceneMap, positioned
 
 
 def map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
-    """Where a terrain lies on a map: by its file or, for adopted meshes, by BlenderGIS."""
-    tied = _SceneMap.of(scene)
+    """Where a terrain lies on a map: by its file or, for adopted meshes, by the scene's."""
+    tied = SceneMap.of(scene)
     if tiles.map_position or not tied or tiles.root.earthworks_terrain.ground:
         return tiles.map_position
-    (dx, dy), (x, y) = tiles.grid.cell_size, np.add(tiles.grid.origin, tied.origin).tolist()
-    return MapPosition((dx, 0.0, x, 0.0, dy, y), tied.crs)
+    return tied.position_of(tiles.grid)
 
 
 def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[float, float]:
@@ -134,14 +101,20 @@ def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | N
 
 
 def import_heightmap(
-    paths: Sequence[Path], scene: Scene, *, painted: bool = False, **options: Any
+    paths: Sequence[Path],
+    scene: Scene,
+    *,
+    painted: bool = False,
+    resized: bool = False,
+    **options: Any,
 ) -> Job[tuple[Object, list[str]]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
-    field, notes = positioned((yield from reading_heightmap(paths, **options)), scene)
-    field = units.scaled_field(field, 1 / units.metres_in(scene))
+    field = yield from reading_heightmap(paths, **options)
+    field, z, notes = yield from positioned(field, scene, resized=resized)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
     root = yield from creating.create(field, printable(name) or "Terrain", painted=painted)
+    root.location.z += z
     rows, cols = field.heights.shape
     size = " x ".join(units.measure(scene, side) for side in field.grid.bounds.size)
     told = f"Imported {cols} x {rows} samples, {size}"

@@ -1,0 +1,95 @@
+"""The map that BlenderGIS or Blosm has tied a scene to, and laying ground on it."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Scene
+
+from ...core.errors import EarthworksError
+from ...core.field.grid import Grid
+from ...core.field.map_position import MapPosition
+from ...core.jobs import Job
+from ...core.terrain.heightfield import Heightfield
+from ...formats.geo import maps, warping
+from ..data import units
+
+#: Blosm projects WGS84 degrees as if they were on a sphere. The null grid says so to PROJ.
+_BLOSM = "+proj=tmerc +lon_0={!r} +lat_0={!r} +R=6378137 +nadgrids=@null +type=crs"
+#: Coordinates with no CRS that come this near the scene's origin are taken to be on its map.
+_NEAR = 100_000
+
+
+class SceneMap(NamedTuple):
+    """Both add-ons make a unit of the map one Blender unit, whatever the scene's unit scale."""
+
+    owner: str
+    crs: str
+    #: The map coordinates of the scene's origin.
+    origin: tuple[float, float]
+
+    @classmethod
+    def of(cls, scene: Scene) -> "SceneMap | None":
+        x, y, lon, lat = (scene.get(key) for key in ("crs x", "crs y", "lon", "lat"))
+        if "SRID" in scene and _are_numbers(x, y):
+            crs = str(scene["SRID"])
+            return cls("BlenderGIS", f"EPSG:{crs}" if crs.isdigit() else crs, (x, y))
+        if _are_numbers(lon, lat) and abs(lon) <= 180 and abs(lat) <= 90:
+            return cls("Blosm", _BLOSM.format(lon, lat), (0.0, 0.0))
+        return None
+
+    def position_of(self, grid: Grid) -> MapPosition:
+        """Where a grid in the scene's coordinates lies on the map."""
+        (dx, dy), (x, y) = grid.cell_size, np.add(grid.origin, self.origin).tolist()
+        return MapPosition((dx, 0.0, x, 0.0, dy, y), self.crs)
+
+
+def _are_numbers(*values: object) -> bool:
+    return all(isinstance(each, int | float) and math.isfinite(each) for each in values)
+
+
+def positioned(
+    field: Heightfield, scene: Scene, *, resized: bool = False
+) -> Job[tuple[Heightfield, float, list[str]]]:
+    """Ground in metres as it is to lie in a scene, the Z to put it at, and what to tell.
+
+    It is centred, unless the scene is tied to a map. If the user has `resized` it, only its middle
+    goes to its place there.
+    """
+    field = units.scaled_field(field, 1 / units.metres_in(scene))
+    width, depth = field.grid.bounds.size
+    centred = replace(field, origin=(-width / 2, -depth / 2))
+    position, tied = field.map_position, SceneMap.of(scene)
+    if not (position and tied):
+        return centred, 0.0, []
+    (rows, cols), notes = field.heights.shape, [f"Placed by the {tied.owner} origin"]
+    middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
+    if position.crs is None:
+        if not math.dist(middle[0], tied.origin) < min(_NEAR, math.hypot(*tied.origin)):
+            return centred, 0.0, [f"Centred it, since it has no CRS for {tied.owner}'s map"]
+        field = replace(field, map_position=replace(position, crs=tied.crs))
+        notes.append("It has no CRS, and is taken to be on the scene's map")
+    try:
+        if maps.in_degrees(tied.crs):
+            raise EarthworksError("It is in degrees")
+        if resized:
+            x, y = maps.reprojected(middle, position.crs or tied.crs, tied.crs)[0]
+            placed = replace(field, origin=(x - width / 2, y - depth / 2))
+        else:
+            placed = yield from warping.laying_on(field, tied.crs)
+    except EarthworksError as error:
+        return centred, 0.0, [f"Centred it, since the scene's map cannot place it. {error}"]
+    if placed.map_position != field.map_position:
+        notes.append("Resampled to the scene's projection")
+    stretch = math.sqrt(math.prod(placed.cell_size) / math.prod(field.cell_size))
+    if abs(stretch - 1) > 0.02:
+        notes.append(f"On that map lengths are {stretch:.3g} times true, and heights are true")
+    origin = tuple(np.subtract(placed.origin, tied.origin).tolist())
+    return replace(placed, origin=origin), -_lowered_by(scene, tied), notes
+
+
+def _lowered_by(scene: Scene, tied: SceneMap) -> float:
+    """Blosm puts the lowest point of its terrain at zero, and its buildings on that terrain."""
+    offsets = (obj.get("height_offset") for obj in scene.objects if tied.owner == "Blosm")
+    return next(filter(_are_numbers, offsets), 0.0)
