@@ -19,6 +19,9 @@ from .formats.batch import jobs, new_ground, routes
 from .formats.batch.progress import followed
 from .formats.batch.workers import hired
 from .formats.codecs.values import ENCODINGS
+from .formats.edits.heights import HEIGHTS
+from .formats.edits.making import AREA_PRESETS, ARGUMENTS, LINE_PRESETS
+from .formats.features.files import VECTOR_SUFFIXES
 from .formats.geo import maps
 from .formats.reading.heightmaps import HeightmapInfo, describe, open_heightmap
 from .formats.reading.source import BYTE_ORDERS, Hints
@@ -84,9 +87,12 @@ def parser() -> argparse.ArgumentParser:
         return one
 
     apply = command("apply", "DEM --edits FILE -o OUT", "Grade a heightmap; print cut and fill")
-    apply.add_argument("--edits", required=True, type=Path, metavar="FILE", help="GeoJSON")
+    apply.add_argument(
+        "--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES)
+    )
     apply.add_argument("--picture", type=Path, metavar="PNG", help="draw before and after")
     _add_output(apply)
+    _add_reading(apply.add_argument_group("reading the edits"))
     defaults = apply.add_argument_group("edits (a feature's earthworks property overrides these)")
     for name, option in OPTIONS.items():
         defaults.add_argument("--" + name.replace("_", "-"), **_argument(option))
@@ -113,6 +119,18 @@ def _add_hints(group: Any) -> None:
     add("--byte-order", choices=BYTE_ORDERS, help="of a RAW file")
     add("--columns", help="the order of a table of points, such as PNEZD; or a field of heights")
     add("--layer", metavar="NAME", help="of a vector file of contours or points")
+
+
+def _add_reading(group: Any) -> None:
+    add = group.add_argument
+    add("--edits-layer", action="append", metavar="NAME", help="read this layer. Give it for each")
+    add("--edits-crs", metavar="CRS", help="the system of their coordinates, such as EPSG:32632")
+    add("--heights", choices=HEIGHTS, type=str.lower,
+        help="where they come from (default: the file, unless its heights are plainly wrong)")
+    add("--outlines", action=argparse.BooleanOptionalAction,
+        help="make areas of what lines enclose (default: for DXF)")
+    add("--line-preset", choices=LINE_PRESETS, type=str.lower, help="auto goes by a map's tags")
+    add("--area-preset", choices=AREA_PRESETS, type=str.lower, help="auto goes by a map's tags")
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
@@ -187,6 +205,11 @@ def _hints(given: argparse.Namespace) -> dict[str, Any]:
     return {each.name: named[each.name] for each in fields(Hints)}
 
 
+def _reading(given: argparse.Namespace) -> dict[str, Any]:
+    named = vars(given) | {"layer": given.edits_layer, "crs": given.edits_crs}
+    return {name: named[name] for name in (*ARGUMENTS, *OPTIONS)}
+
+
 class _Progress:
     """Quiet on short work. A terminal gets one line that changes, and a log a line now and then."""
 
@@ -215,7 +238,7 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         crop=given.crop,
         downsample=given.downsample,
         edits=given.edits,
-        defaults={name: value for name, value in vars(given).items() if name in OPTIONS},
+        defaults=_reading(given) if given.edits else {},
         output=given.output,
         form=Format(given.preset, given.tile_size, given.output_range),
         picture=given.picture,

@@ -1,4 +1,4 @@
 """Files to and from the core's types, with no Blender. Each room imports only from those before it:
 
-geo, codecs, reading, writing, edits, batch.
+geo, codecs, features, reading, writing, edits, batch.
 """

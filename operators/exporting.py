@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Event
 
 from ..core.jobs import Job
-from ..formats.edits.read import EDITS_SUFFIXES
+from ..formats.features.geojson import GEOJSON_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
 from ..scene.actions import edits_files, import_export
@@ -102,9 +102,9 @@ class ExportEdits(_Export):
 
     bl_idname = "earthworks.export_edits"
     bl_label = "Export Edits"
-    suffixes = EDITS_SUFFIXES
+    suffixes = GEOJSON_SUFFIXES
 
-    filter_glob: globs(EDITS_SUFFIXES)
+    filter_glob: globs(GEOJSON_SUFFIXES)
 
     def job(self, context: Context) -> Job[list[str]]:
         return (yield from edits_files.export_edits(self.root(context), self.path))

@@ -1,33 +1,90 @@
 """Import edits, from the File menu or by dropping a file on the viewport."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    StringProperty,
-)
-from bpy.types import Context, Event
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, PropertyGroup, UILayout, UIList
 
+from ..core.errors import EarthworksError
 from ..core.jobs import Job
-from ..formats.edits.read import EDITS_SUFFIXES
+from ..formats.edits.heights import HEIGHTS
+from ..formats.edits.making import AREA_PRESETS, LINE_PRESETS, Choices
+from ..formats.features.files import VECTOR_SUFFIXES, layers_in
+from ..formats.files import naming
 from ..scene.actions import edits_files
 from ..scene.data.settings import CURVE_OPTIONS, as_property
-from .base import TerrainOperator
+from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
 from .browsing import Dropped, globs
 from .jobs import JobOperator
 
-_UNSAVED = {"SKIP_SAVE"}
+_UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
+_OUTLINES = {"AUTO": None, "AREAS": True, "CORRIDORS": False}
+
+
+def _presets(name: str, names: tuple[str, ...], by_tags: str) -> Any:
+    own = [item for item in PRESET_ITEMS if item[0].lower() in names]
+    items = [PLAIN, ("AUTO", "By Tags", f"{by_tags}, and Plain for the rest"), *own]
+    return EnumProperty(
+        name=name, description="Options to start from", items=items, options=_UNSAVED
+    )
+
+
+class FileLayer(PropertyGroup):
+    use: BoolProperty(name="Use", description="Import this layer", default=True)
+
+
+class FileLayers(UIList):
+    bl_idname = "EARTHWORKS_UL_file_layers"
+
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: FileLayer, icon: int,
+        active_data: Any, active_property: str,
+    ) -> None:  # fmt: skip
+        layout.use_property_split = False
+        layout.prop(item, "use", text=item.name, translate=False)
 
 
 class ImportEdits(JobOperator, TerrainOperator):
-    """Add a GeoJSON file's polygons and lines to the terrain, as areas and corridors"""
+    """Add a map's or a drawing's polygons and lines to the terrain, as areas and corridors"""
 
     bl_idname = "earthworks.import_edits"
     bl_label = "Import Edits"
 
     filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
-    filter_glob: globs(EDITS_SUFFIXES)
+    filter_glob: globs(VECTOR_SUFFIXES)
+    #: Set while the file browser is open, after which the dialog lists the file's layers.
+    browsing: BoolProperty(options=_HIDDEN)
+    layers: CollectionProperty(type=FileLayer, options=_UNSAVED)
+    shown_layer: IntProperty(name="Layer", options=_HIDDEN)
+
+    line_preset: _presets("Lines", LINE_PRESETS, "Road for roads and railways, River for waterways")
+    area_preset: _presets("Polygons", AREA_PRESETS, "Lake for water")
+    heights: EnumProperty(
+        name="Heights",
+        description="Where the edits' heights come from",
+        items=[
+            (key.upper(), "Automatic" if key == "auto" else f"From {key.title()}", help)
+            for key, help in HEIGHTS.items()
+        ],
+        options=_UNSAVED,
+    )
+    outlines: EnumProperty(
+        name="Closed Lines",
+        description="What becomes of lines that enclose some ground, alone or end to end",
+        items=[
+            ("AUTO", "Automatic", "Areas in a DXF drawing, and corridors in any other file"),
+            ("AREAS", "Areas", "The ground inside them"),
+            ("CORRIDORS", "Corridors", "The ground along them"),
+        ],
+        options=_UNSAVED,
+    )
+    crs: StringProperty(
+        name="CRS",
+        description="The file's map, such as EPSG:32632, if it does not say",
+        options=_UNSAVED,
+    )
     width: as_property(CURVE_OPTIONS["width"], options=_UNSAVED)
     blend_width: as_property(CURVE_OPTIONS["blend_width"], options=_UNSAVED)
     smoothing: as_property(CURVE_OPTIONS["smoothing"], options=_UNSAVED)
@@ -40,48 +97,126 @@ class ImportEdits(JobOperator, TerrainOperator):
     use_max_grade: BoolProperty(
         name="Use Max Grade", description="Hold the lines to a grade", options=_UNSAVED
     )
+    margin: as_property(CURVE_OPTIONS["margin"], options=_UNSAVED)
+    use_margin: BoolProperty(
+        name="Use Margin",
+        description="Give every edit this margin. Without it, pads get a cell's diagonal, which "
+        "makes them level out to their corners",
+        options=_UNSAVED,
+    )
 
-    def _defaults(self, context: Context) -> dict[str, float | None]:
+    def _path(self) -> Path:
+        if not self.filepath:
+            raise EarthworksError("No file was chosen. Give a filepath")
+        return Path(bpy.path.abspath(self.filepath))
+
+    def _settle(self, context: Context) -> None:
+        """Fill in what was not given, so that the dialog shows it and redo does the same."""
         is_set = self.properties.is_property_set
-        if not is_set("file_widths"):  # settled before the width is filled in, for redo
+        if not is_set("file_widths"):
             self.file_widths = not is_set("width")
-        if not is_set("use_max_grade"):
-            self.use_max_grade = is_set("max_grade")
+        for name in ("max_grade", "margin"):
+            if not is_set(f"use_{name}"):
+                setattr(self, f"use_{name}", is_set(name))
         for name, value in edits_files.suggested_options(self.root(context)).items():
             if not is_set(name):
                 setattr(self, name, value)
-        sizes = {name: getattr(self, name) for name in ("width", "blend_width", "smoothing")}
-        return sizes | {"max_grade": self.max_grade if self.use_max_grade else None}
+
+    def _choices(self) -> Choices:
+        layers = [layer.name for layer in self.layers if layer.use]
+        if self.layers and not layers:
+            raise EarthworksError("No layer is ticked. Tick those to import")
+        return Choices(
+            layer=layers or None,
+            crs=self.crs.strip() or None,
+            heights=self.heights.lower(),
+            outlines=_OUTLINES[self.outlines],
+            line_preset=preset_of(self.line_preset),
+            area_preset=preset_of(self.area_preset),
+            defaults={
+                "width": None if self.file_widths else self.width,
+                "max_grade": self.max_grade if self.use_max_grade else None,
+                "margin": self.margin if self.use_margin else None,
+            },
+            plain={"blend_width": self.blend_width, "smoothing": self.smoothing},
+            usual_width=self.width,
+            margins=True,
+        )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self._defaults(context)
-        if self.filepath:
-            return set(context.window_manager.invoke_props_dialog(self, confirm_text="Import"))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        if not self.filepath:
+            self.browsing = True
+            context.window_manager.fileselect_add(self)
+            return {"RUNNING_MODAL"}
+        self._settle(context)
+        for name in ("line_preset", "area_preset"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, "AUTO")
+        try:
+            with naming(self._path()):
+                listed = {} if self.layers else layers_in(self._path())
+        except EarthworksError as error:
+            return self.refuse(error)
+        for name, usual in listed.items() if len(listed) > 1 else ():
+            layer = self.layers.add()
+            layer.name, layer.use = name, usual
+        manager = context.window_manager
+        return set(manager.invoke_props_dialog(self, width=340, confirm_text="Import"))
+
+    def execute(self, context: Context) -> set[str]:
+        if not (self.browsing and self.filepath):
+            return super().execute(context)
+        names = (name for name in self.__annotations__ if name not in ("browsing", "layers"))
+        given = {n: getattr(self, n) for n in filter(self.properties.is_property_set, names)}
+        try:
+            bpy.ops.earthworks.import_edits("INVOKE_DEFAULT", True, **given)
+        except RuntimeError as error:  # which is how a nested operator's refusal arrives
+            return self.refuse(EarthworksError(str(error).removeprefix("Error: ").strip()))
+        return {"CANCELLED"}  # the second call is the one to undo
 
     def job(self, context: Context) -> Job[list[str]]:
-        path = Path(bpy.path.abspath(self.filepath))
-        root, defaults = self.root(context), self._defaults(context)
-        job = edits_files.import_edits(root, path, defaults, file_widths=self.file_widths)
-        return (yield from job)
+        self._settle(context)
+        root = self.root(context)
+        return (yield from edits_files.import_edits(root, self._path(), self._choices()))
 
     def draw(self, context: Context) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("width", "file_widths", "blend_width", "smoothing"):
-            self.layout.prop(self, name)
-        row = self.layout.row(heading="Max Grade", align=True)
-        row.prop(self, "use_max_grade", text="")
-        value = row.row()
-        value.active = self.use_max_grade
-        value.prop(self, "max_grade", text="")
+        layout = self.layout
+        if self.browsing:
+            layout.label(text="Layers and presets come next")
+            return
+        if self.layers:
+            rows = min(len(self.layers), 8)
+            layout.label(text="Layers")
+            layout.template_list(
+                FileLayers.bl_idname, "", self, "layers", self, "shown_layer", rows=rows, maxrows=8
+            )
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("line_preset", "area_preset", "heights", "outlines"):
+            layout.prop(self, name)
+        layout.separator()
+        layout.prop(self, "width")
+        layout.prop(self, "file_widths")
+        plain_lines, plain_areas = (
+            preset in ("PLAIN", "AUTO") for preset in (self.line_preset, self.area_preset)
+        )
+        for name, used in ("blend_width", plain_lines or plain_areas), ("smoothing", plain_lines):
+            row = layout.row()
+            row.active = used
+            row.prop(self, name)
+        for name in ("max_grade", "margin"):
+            row = layout.row(heading=CURVE_OPTIONS[name].label, align=True)
+            row.prop(self, f"use_{name}", text="")
+            value = row.row()
+            value.active = getattr(self, f"use_{name}")
+            value.prop(self, name, text="")
+        layout.prop(self, "crs")
 
 
 class DroppedEdits(Dropped):
     bl_idname = "EARTHWORKS_FH_edits"
     bl_label = "Terrain Edits"
     bl_import_operator = ImportEdits.bl_idname
-    bl_file_extensions = ";".join(EDITS_SUFFIXES)
+    bl_file_extensions = ";".join(VECTOR_SUFFIXES)
 
 
-CLASSES = (ImportEdits, DroppedEdits)
+CLASSES = (FileLayer, FileLayers, ImportEdits, DroppedEdits)

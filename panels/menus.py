@@ -71,7 +71,9 @@ def _import(menu: Menu, context: Context) -> None:
     menu.layout.operator(
         "earthworks.import_heightmap", text="Heightmap Terrain (.png, .tif, .hgt, …)"
     )
-    menu.layout.operator("earthworks.import_edits", text="Terrain Edits (.geojson)")
+    menu.layout.operator(
+        "earthworks.import_edits", text="Terrain Edits (.geojson, .shp, .dxf, ...)"
+    )
 
 
 def _export(menu: Menu, context: Context) -> None:

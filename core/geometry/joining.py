@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Indices
 from .graphs import islands
 
 # An end is a number: 2 * line for the start and one more for the other, so `end ^ 1` is across.
@@ -72,6 +72,12 @@ def outlines(lines: Sequence[Floats], tolerance: float) -> tuple[list[Joined], l
     rings = sorted((ring for ring in inner if len(ring.points) > 2), key=lambda ring: ring.members)
     used = {index for ring in rings for index in ring.members}
     return rings, [index for index, twin in enumerate(twins) if twin not in used]
+
+
+def networks(lines: Sequence[Floats], tolerance: float) -> Indices:
+    """For each line, the first that can be reached from it by way of ends that meet."""
+    nodes = np.array(_nodes(lines, tolerance), dtype=np.intp)
+    return islands(len(lines), np.column_stack([np.arange(len(nodes)), nodes]) // 2)
 
 
 def _nodes(lines: Sequence[Floats], tolerance: float) -> list[int]:

@@ -20,7 +20,8 @@ from ...core.terrain.volumes import Volumes
 from ..codecs.images import open_image, write_image
 from ..codecs.raster import require_sides
 from ..drafts import replacing, require_place
-from ..edits.read import EditsFile, read_edits_file
+from ..edits.read import read_edits_file
+from ..edits.result import EditsFile
 from ..files import naming
 from ..geo import maps
 from ..geo.slippy import Address, address_of, levels_in
@@ -46,7 +47,7 @@ class Job:
     downsample: int = 1
     #: With none, the job is a conversion.
     edits: Path | None = None
-    #: Options for the features that do not give their own.
+    #: The keyword arguments of `read_edits`.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: A file; or for a pyramid a folder, which gets the tiles that change.
     output: Path
@@ -77,7 +78,7 @@ def run(job: Job, workers: Workers) -> Report:
             require_sides(source.grid.shape)
         with naming(job.output):
             job.form.grid_for(source.grid, job.output)
-    read = read_edits_file(job.edits, whole, **job.defaults) if job.edits else EditsFile((), (), {})
+    read = read_edits_file(job.edits, Cached(whole), **job.defaults) if job.edits else EditsFile()
     with replacing() as drafts:
         draft = job.picture and drafts.of(_picture_path(job.picture, job))
         ground = Cached(source)

@@ -14,7 +14,8 @@ from ...core.route.alignment import line_of
 from ...core.route.faults import least_radius
 from ...core.route.finding import finding
 from ...core.route.road import Road
-from ..edits.read import EditsFile, read_edits_file
+from ..edits.read import read_edits_file
+from ..edits.result import EditsFile
 from ..edits.write import write_edits
 from ..files import Progress
 from ..reading.heightmaps import open_heightmap
@@ -34,8 +35,8 @@ def run(
 ) -> dict[str, Any]:
     """Write the `edits` that were there and then the road. Return the facts about it."""
     source = open_heightmap(heightmap, hints)
-    read = read_edits_file(edits, source) if edits else EditsFile((), (), {})
     ground = Cached(source)
+    read = read_edits_file(edits, ground) if edits else EditsFile()
     below = resolve_stack(read.edits, ground)
     job = finding(ground, below, np.add(points, ground.grid.origin), road)
     line = line_of(followed(job, progress))

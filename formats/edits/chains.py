@@ -18,10 +18,11 @@ from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
 from ...core.geometry.edges import stations_of
 from ...core.steps import Steps
+from .shapes import SAME_PLACE
 from .tags import Tags
 
-#: In metres: ends as near as this are one node, and a heading is taken over this length.
-_SAME_PLACE, _HEADING_LENGTH = 0.02, 5.0
+#: In metres: a heading is taken over this length.
+_HEADING_LENGTH = 5.0
 #: In degrees: the sharpest turn by which a line runs on through a junction, and one of one name.
 _SHARPEST, _SHARPEST_BY_NAME = 50.0, 100.0
 #: More ends than this in one node are no junction, and would take long to pair.
@@ -72,11 +73,11 @@ class Chain(NamedTuple):
 
 
 def node_at(point: Floats) -> Node:
-    return round(point[0] / _SAME_PLACE), round(point[1] / _SAME_PLACE)
+    return round(point[0] / SAME_PLACE), round(point[1] / SAME_PLACE)
 
 
 def nodes_along(plan: Floats) -> list[Node]:
-    return list(map(tuple, np.rint(plan / _SAME_PLACE).astype(np.int64).tolist()))
+    return list(map(tuple, np.rint(plan / SAME_PLACE).astype(np.int64).tolist()))
 
 
 def around(node: Node) -> Iterator[Node]:

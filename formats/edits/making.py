@@ -1,25 +1,74 @@
-"""Make an edit of one shape, from its feature's options and the user's."""
+"""Make an edit of one shape, from its feature's options, the user's, and a preset's."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...core.arrays import Floats
+from ...core.checks import require_choice
 from ...core.edits.options import OPTIONS, options_of, overridden, require_known
+from ...core.edits.presets import PRESETS, Sizes, plain
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
+from ...core.field.grid import Grid
+from ..features.plain import Feature
 from ..files import parse_json
-from .features import Geometry, without_repeat
-from .tags import USUAL_WIDTH, Tags, properties_of
+from .heights import HEIGHTS
+from .shapes import Shape, without_repeat
+from .tags import USUAL_WIDTH, Tags
 
 #: What a corridor has beside its options.
 LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
 #: What a feature may give. Its anchor is counted from its first point.
 OWN_SETTINGS = (*LINE_SETTINGS, "anchor")
+#: "auto" gives a preset only to what is tagged as a road, a railway or water.
+LINE_PRESETS, AREA_PRESETS = (
+    ("auto", *(name for name, preset in PRESETS.items() if preset.footprint == footprint))
+    for footprint in ("corridor", "area")
+)
+
+#: The `Choices` that scripts and the command line give by name.
+ARGUMENTS = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset")
+
+_TAKEN = {True: {*options_of(Area), "anchor"}, False: {*options_of(Corridor), *OWN_SETTINGS}}
 
 
-def own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
-    own = properties_of(feature).get("earthworks") or {}
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """How the user wants a file read. The first are as `read_edits` has them."""
+
+    layer: Any = None
+    crs: str | None = None
+    heights: str = "auto"
+    outlines: bool | None = None
+    line_preset: str | None = None
+    area_preset: str | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: Beneath the defaults, for the shapes that have no preset.
+    plain: Mapping[str, Any] = field(default_factory=dict)
+    #: For lines whose width neither the defaults nor the file gives.
+    usual_width: float | None = None
+    #: Whether all dry areas with no heights get the margin that buildings do.
+    margins: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("heights", self.heights, HEIGHTS)
+        require_choice("line_preset", self.line_preset, LINE_PRESETS)
+        require_choice("area_preset", self.area_preset, AREA_PRESETS)
+        if self.outlines not in (None, True, False):
+            raise EarthworksError(f"outlines must be True, False or None, not {self.outlines!r}")
+        if not isinstance(self.crs, str | None):
+            raise EarthworksError(f"crs must be text such as 'EPSG:32632', not {self.crs!r}")
+        require_known(self.defaults, LINE_SETTINGS)
+        checked = {
+            name: OPTIONS[name].checked(name, value) if name in OPTIONS else value
+            for name, value in self.defaults.items()
+            if value is not None
+        }
+        object.__setattr__(self, "defaults", checked)
+
+
+def own_options(feature: Feature) -> dict[str, Any]:
+    own = feature.properties.get("earthworks") or {}
     if isinstance(own, str):  # a GIS keeps it in a text column
         own = parse_json(own)
     if not isinstance(own, dict):
@@ -34,39 +83,96 @@ def own_options(feature: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def has_heights(parts: Sequence[Floats], options: Mapping[str, Any]) -> bool:
-    """Converters write z = 0 for no height, which would dig down to the sea."""
-    with_z = all(part.shape[1] == 3 for part in parts) and any(p[:, 2].any() for p in parts)
-    return with_z or options.get("height") is not None
+def given_target(shape: Shape, choices: Choices) -> str | None:
+    """The target that the feature or the user names. A fixed height is "height"."""
+    given = overridden(choices.defaults, shape.own)
+    if given.get("height") is not None:
+        return "height"
+    target = shape.own.get("target") or choices.defaults.get("target")
+    return str(target).lower() if target else None
 
 
-def given_options(
-    shape: Geometry, defaults: Mapping[str, Any], own: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The options that the user and the feature give a shape, and a target if it needs one."""
-    taken = (
-        {*options_of(Area), "anchor"} if shape.is_area else {*options_of(Corridor), *OWN_SETTINGS}
-    )
-    options = {name: value for name, value in overridden(defaults, own).items() if name in taken}
-    if not has_heights(shape.parts, options):
-        if not (own.get("target") or defaults.get("target")):
-            options["target"] = "mean" if shape.is_area else "follow"
-        if shape.is_area and "target" not in own:
+def options_for(shape: Shape, choices: Choices, grid: Grid, *, ours: bool) -> dict[str, Any]:
+    """All that is known of a shape's edit. A file that is `ours` is taken as it is."""
+    preset = None if ours else _preset_for(shape, choices)
+    start = _preset_options(preset, shape, choices, grid) if preset else dict(choices.plain)
+    usual_width = start.pop("width", None) if preset in ("road", "river") else choices.usual_width
+    if not ours and has_fitted_margin(shape, choices):
+        # Where the cells are larger than the building, it would level the whole district.
+        start["margin"] = grid.diagonal * (grid.diagonal <= min(shape.bounds.size))
+    given = overridden(overridden(start, choices.defaults), shape.own)
+    options = {name: value for name, value in given.items() if name in _TAKEN[shape.is_area]}
+    on_ground = not has_heights(shape, choices)
+    if on_ground and not given_target(shape, choices):
+        options["target"] = start.get("target", "mean" if shape.is_area else "follow")
+    if shape.is_area:
+        if on_ground and "target" not in shape.own and preset != "mountain":
             # Or each building of a town would be pulled towards the level of those before it.
             options.setdefault("independent", True)
+    elif on_ground and not ours:
+        options = _map_options(shape.tags, options["target"], usual_width) | options
+    else:
+        options.setdefault("width", (preset and shape.tags.width) or usual_width)
     return options
 
 
-def map_options(tags: Tags, target: Any, usual_width: float | None) -> dict[str, Any]:
+def has_heights(shape: Shape, choices: Choices) -> bool:
+    return shape.has_heights or given_target(shape, choices) == "height"
+
+
+def has_fitted_margin(shape: Shape, choices: Choices) -> bool:
+    """Whether it is to be level out to its corners, which takes a margin of a cell's diagonal."""
+    if not shape.is_area or "margin" in {**choices.defaults, **shape.own}:
+        return False
+    if preset := _preset_for(shape, choices):
+        return preset == "pad"
+    levelled = not (shape.has_heights or shape.tags.surface == "water" or "target" in shape.own)
+    return shape.tags.building or (choices.margins and levelled)
+
+
+def _preset_for(shape: Shape, choices: Choices) -> str | None:
+    """A map's river is not paved, nor its houses flooded, for being in one file with the rest."""
+    tags, wet = shape.tags, shape.tags.surface == "water"
+    if shape.is_area:
+        preset = choices.area_preset
+        if preset in ("auto", "pad", "lake") and wet:
+            return "lake"
+        return None if preset == "auto" else "pad" if preset == "lake" and tags.building else preset
+    preset = choices.line_preset
+    if preset in ("auto", "road", "river") and (wet or tags.is_way):
+        return "river" if wet else "road"
+    return None if preset == "auto" else preset
+
+
+def _preset_options(preset: str, shape: Shape, choices: Choices, grid: Grid) -> dict[str, Any]:
+    """A map's roads and lakes have their real sizes, however large the terrain and its cells."""
+    extent = max(shape.bounds.size)
+    sizes = Sizes.suiting(grid, extent)
+    width = choices.defaults.get("width") or choices.usual_width or min(sizes.width, USUAL_WIDTH)
+    if preset in ("pad", "lake", "road", "river"):
+        blend = min(sizes.blend, 0.4 * extent, 6 * width) if shape.is_area else 3 * width
+        sizes = sizes._replace(blend=blend, width=width, diagonal=min(sizes.diagonal, width))
+    options = overridden(plain(sizes, corridor=not shape.is_area), PRESETS[preset].options(sizes))
+    options.setdefault("meet", False)
+    if preset == "river" and choices.usual_width:
+        options["width"] = choices.usual_width
+    if not shape.has_heights:
+        return options | ({"target": "lowest"} if preset == "lake" else {})
+    # The file has the levels and grades already.
+    unwanted = () if options.get("target") == "relative" else ("target", "max_grade")
+    return {name: value for name, value in options.items() if name not in unwanted}
+
+
+def _map_options(tags: Tags, target: Any, usual_width: float | None) -> dict[str, Any]:
     """What a map's line with no heights has, where neither the user nor the feature says."""
     width = tags.width or usual_width
-    if width is None and tags.surface != "ground":
+    if width is None and (tags.surface != "ground" or tags.is_way):
         width = USUAL_WIDTH
     follows = str(target).lower() in ("follow", "downhill")
     return {"meet": follows, "surface": tags.surface, "width": width}
 
 
-def edit_of(shape: Geometry, options: Mapping[str, Any]) -> Edit:
+def edit_of(shape: Shape, options: Mapping[str, Any]) -> Edit:
     edit = _as_given(shape, options)
     if edit.anchor is None:
         return edit
@@ -74,14 +180,13 @@ def edit_of(shape: Geometry, options: Mapping[str, Any]) -> Edit:
     return replace(edit, anchor=(x + east, y + north, turn))
 
 
-def _as_given(shape: Geometry, options: Mapping[str, Any]) -> Edit:
-    parts = shape.parts
+def _as_given(shape: Shape, options: Mapping[str, Any]) -> Edit:
     if shape.is_area:
-        rings = [without_repeat(part) for part in parts]
-        outer = len(rings) - shape.holes
-        return Area(rings[:outer], holes=rings[outer:], **options)
-    line = without_repeat(parts[0])
-    closed = options.get("closed", len(line) < len(parts[0]) and len(line) > 2)
+        polygons = [list(map(without_repeat, rings)) for rings in shape.polygons]
+        holes = [hole for rings in polygons for hole in rings[1:]]
+        return Area([rings[0] for rings in polygons], holes=holes, **options)
+    line = without_repeat(shape.line)
+    closed = options.get("closed", len(line) < len(shape.line) and len(line) > 2)
     if not isinstance(closed, bool):
         raise EarthworksError(f"closed must be true or false, not {closed!r}")
-    return Corridor(line if closed else parts[0], **{**options, "closed": closed})
+    return Corridor(line if closed else shape.line, **{**options, "closed": closed})

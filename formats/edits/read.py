@@ -1,225 +1,231 @@
-"""Read edits from GeoJSON: polygons become areas, and lines corridors."""
+"""Read edits from a vector file: polygons become areas, and lines corridors."""
 
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...core.edits.options import OPTIONS, require_known
-from ...core.edits.shapes import Corridor, Edit, dropped_notes
+from ...core.edits.shapes import Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job, Stage, staged
 from ...core.steps import finished
-from ..files import PathLike, naming, parse_json, require_true_suffix, require_version
-from ..geo.placing import Mapped, placer
+from ...core.terrain.heightfield import Heightfield
+from ..features.files import read_features
+from ..features.plain import Feature, FeatureFile
+from ..files import PathLike, naming, require_version
+from . import heights, making
 from .chains import Piece
-from .features import Geometry, crs_in, distinct, features_in, shapes_in
-from .making import (
-    LINE_SETTINGS,
-    OWN_SETTINGS,
-    edit_of,
-    given_options,
-    has_heights,
-    map_options,
-    own_options,
-)
+from .making import Choices
 from .network import ways_of
-from .tags import Tags, tags_of
+from .result import EditsFile
+from .shapes import Shape, apart, assembled, distinct, shapes_of
+from .site import Site, placed
+from .tags import tags_of
 
 VERSION = 1
-EDITS_SUFFIXES = (".geojson", ".json")
 
-_LARGEST_FILE = 256 << 20
 _OFF, _OFF_GROUND = "off the terrain", "on bridges or in tunnels"
 
 
-class _Given(NamedTuple):
-    """What all of a file's features are read with."""
+def read_edits(
+    path: PathLike,
+    ground: Heightfield,
+    *,
+    layer: str | Iterable[str] | None = None,
+    crs: str | None = None,
+    heights: str = "auto",
+    outlines: bool | None = None,
+    line_preset: str | None = None,
+    area_preset: str | None = None,
+    **defaults: Any,
+) -> list[Edit]:
+    """Read a vector file's polygons and lines as edits, in the frame of `ground`.
 
-    defaults: Mapping[str, Any]
-    usual_width: float | None
-    #: Whether `write_edits` wrote the file, which is then taken as it is.
-    ours: bool
-    bounds: Rect
+    `layer` is one name or several, and `crs` overrides the file's. `heights` come from the "file"
+    or the "ground"; "auto" takes the file's unless they are plainly wrong, and then warns. With
+    `outlines`, which DXF has by default, lines that enclose an area become one.
 
-
-@dataclass(frozen=True)
-class EditsFile:
-    edits: tuple[Edit, ...]
-    #: For each edit, its feature's name, or else its number.
-    names: tuple[str, ...]
-    #: How many features were left out, by the reason.
-    skipped: Mapping[str, int]
-    #: How many rings of the areas were dropped for having under three points.
-    dropped: int = 0
-    #: How many lines were joined to another that they continue.
-    joined: int = 0
-    #: How many bridges and tunnels became gaps.
-    gaps: int = 0
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return dropped_notes(self.dropped)
-
-    @property
-    def summary(self) -> str:
-        """One line for the user."""
-        areas = sum(not edit.is_corridor for edit in self.edits)
-        kinds = {"area": areas, "corridor": len(self.edits) - areas}
-        read = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in kinds.items() if count]
-        left_out = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
-        line = f"Read {' and '.join(read) or 'no edits'}"
-        if self.joined:
-            line += f" from {kinds['corridor'] + self.joined} lines"
-        if self.gaps:
-            line += f", with gaps for {self.gaps} on bridges or in tunnels"
-        return ". ".join([line + (left_out and f"; left out {left_out}"), *self.notes])
-
-
-def read_edits(path: PathLike, ground: Mapped, **defaults: Any) -> list[Edit]:
-    """Read a GeoJSON file's polygons and lines as edits, in the frame of `ground`.
-
-    `defaults` are options of `Area` and `Corridor`, which a feature's `earthworks` property
-    overrides. With no heights, an area is `independent` and levelled at the ground's mean, and a
-    corridor follows the ground and has `meet`: lines that continue one another are joined, with
-    gaps for bridges and tunnels, and larger roads come first. Points and features off the terrain
-    are left out.
+    `defaults` are options of `Area` and `Corridor`. They override the presets, and a feature's
+    `earthworks` property overrides them. With no heights, an area is `independent` and levelled at
+    the ground's mean, and a corridor follows the ground and has `meet`: lines that continue one
+    another are joined, with gaps for bridges and tunnels, and larger roads come first. Points and
+    features off the terrain are left out.
     """
-    return list(read_edits_file(path, ground, **defaults).edits)
+    presets = {"line_preset": line_preset, "area_preset": area_preset}
+    file = read_edits_file(
+        path,
+        ground,
+        layer=layer,
+        crs=crs,
+        heights=heights,
+        outlines=outlines,
+        **presets,
+        **defaults,
+    )
+    for doubt in file.doubts:
+        warnings.warn(f"{Path(path).name}: {doubt}", stacklevel=2)
+    return list(file.edits)
 
 
-def read_edits_file(path: PathLike, ground: Mapped, **defaults: Any) -> EditsFile:
+def read_edits_file(path: PathLike, ground: Any, **given: Any) -> EditsFile:
     """`read_edits`, with the edits' names and what was left out."""
-    return finished(reading_edits(path, ground, **defaults))
+    if not all(hasattr(ground, name) for name in ("grid", "map_position", "read")):
+        raise EarthworksError(f"The ground must be a Heightfield, not a {type(ground).__name__}")
+    own = {name: given.pop(name) for name in making.ARGUMENTS if given.get(name) is not None}
+    defaults = {name: value for name, value in given.items() if name not in making.ARGUMENTS}
+    site = Site(ground.grid, ground.map_position, ground.read)
+    return finished(reading_edits(Path(path), site, Choices(**own, defaults=defaults)))
 
 
-def reading_edits(
-    path: PathLike, ground: Mapped, usual_width: float | None = None, /, **defaults: Any
-) -> Job[EditsFile]:
-    """`usual_width` is for lines whose width neither `defaults` nor the file gives."""
-    path = Path(path)
-    require_known(defaults, LINE_SETTINGS)
-    defaults = {
-        name: OPTIONS[name].checked(name, value) if name in OPTIONS else value
-        for name, value in defaults.items()
-        if value is not None
-    }
+def reading_edits(path: Path, site: Site, choices: Choices) -> Job[EditsFile]:
     with naming(path):
-        if path.suffix.lower() not in EDITS_SUFFIXES:
-            raise EarthworksError("Edits are read from GeoJSON. Export them as .geojson or .json")
-        require_true_suffix(path)
-        if path.stat().st_size > _LARGEST_FILE:
-            raise EarthworksError("It is over the limit of 256 MB. Clip it to the terrain in a GIS")
-        content = parse_json(path.read_bytes())
-        features = features_in(content)
-        header = _header(content)
-        skipped: Counter[str] = Counter()
-        found = list(_shapes(features, skipped))
-        points = [part for _, shape in found for part in shape.parts] or [np.empty((0, 2))]
-        everything = np.concatenate([each[:, :2] for each in points])
-        place = placer(everything, crs_in(content), header, ground)
-        given = _Given(defaults, usual_width, bool(header), ground.grid.bounds)
-        edits: list[Edit] = []
-        names, pieces, dropped = [], [], 0
-        for index, shape in found:
-            yield Stage("Reading", index / len(features))
-            with _naming_feature(index, features[index]):
-                tags, own = tags_of(features[index]), own_options(features[index])
-                made = _edit(replace(shape, parts=list(map(place, shape.parts))), tags, own, given)
-            if isinstance(made, str):
-                skipped[made] += 1
-                continue
-            edit, in_network = made
-            if in_network and isinstance(edit, Corridor):
-                pieces.append(Piece(edit, tags, len(edits), (edit.surface, own)))
-            edits.append(edit)
-            dropped += shape.dropped
-            names.append(tags.name or f"Feature {index + 1}")
-        result = yield from _joined(EditsFile((*edits,), (*names,), skipped, dropped), pieces)
+        yield Stage("Reading")
+        file = read_features(path, choices.layer, lambda crs: site.surroundings(choices.crs or crs))
+        if file.header:
+            require_version(file.header.get("version"), VERSION)
+        file = replace(file, crs=choices.crs or file.crs)
+        skipped = +Counter({_OFF: file.beyond})
+        shapes, doubts = placed((yield from _shapes(file.features, skipped)), file, site)
+        shapes = list(_sound(shapes, skipped))
+        if not file.header:
+            shapes, more = _as_meant(shapes, file.kind, site, choices)
+            doubts = (*doubts, *more)
+        found = EditsFile(skipped=skipped, doubts=(*file.notes, *doubts))
+        result = yield from _edits(shapes, found, site, choices, ours=bool(file.header))
         if result.skipped and not result.edits:
-            raise EarthworksError(f"{result.summary}. {_advice(skipped, ground)}")
+            raise EarthworksError(f"{result.summary}. {_advice(result.skipped, file, site)}")
         return result
 
 
-def _advice(skipped: Mapping[str, int], ground: Mapped) -> str:
+def _shapes(features: Sequence[Feature], skipped: Counter[str]) -> Job[list[Shape]]:
+    shapes: list[Shape] = []
+    for done, feature in enumerate(features):
+        if feature.parts:
+            yield Stage("Reading", done / len(features) / 2)
+            with _naming(feature):
+                shapes += shapes_of(Shape(feature, tags_of(feature), making.own_options(feature)))
+    without = {each.number for each in features} - {shape.feature.number for shape in shapes}
+    skipped["with no line or polygon"] = len(without)
+    return shapes
+
+
+def _sound(shapes: Iterable[Shape], skipped: Counter[str]) -> Iterator[Shape]:
+    for shape in shapes:
+        if any(np.isnan(part).any() for part in shape.parts):
+            skipped[_OFF] += 1
+        elif not shape.is_area and distinct(shape.line) < 2:
+            skipped["with too few points"] += 1
+        else:
+            yield shape
+
+
+def _as_meant(
+    shapes: list[Shape], kind: str, site: Site, choices: Choices
+) -> tuple[list[Shape], list[str]]:
+    """Another program's shapes, with loose lines joined and only the heights that count."""
+    drawing = kind == ".dxf"
+    if drawing or choices.outlines:
+        shapes = assembled(shapes, outlines=choices.outlines is not False, chains=drawing)
+    auto, doubtful = choices.heights == "auto", []
+    for index, shape in enumerate(shapes):
+        if (target := making.given_target(shape, choices)) == "curve":
+            continue
+        meant = heights.is_meant(shape, kind) if auto else choices.heights == "file"
+        if not (meant and shape.has_heights):
+            shapes[index] = heights.draped(shape)
+        elif auto and not target and site.map_position:  # ground with no map has no datum to miss
+            doubtful.append(index)
+    checked, notes = heights.judged([shapes[index] for index in doubtful], site)
+    for index, shape in zip(doubtful, checked, strict=True):
+        shapes[index] = shape
+
+    def parts(shape: Shape) -> list[Shape]:
+        """Each polygon finds its own level, unless the feature says how they find one."""
+        whole = "target" in shape.own or making.has_heights(shape, choices)
+        return apart(shape) if shape.is_area and not whole else [shape]
+
+    return [part for shape in shapes for part in parts(shape)], notes
+
+
+def _edits(
+    shapes: Sequence[Shape], found: EditsFile, site: Site, choices: Choices, *, ours: bool
+) -> Job[EditsFile]:
+    made: dict[Edit, Shape] = {}
+    pieces, skipped = [], Counter(found.skipped)
+    for done, shape in enumerate(shapes):
+        yield Stage("Reading", 0.5 + done / len(shapes) / 2)
+        with _naming(shape.feature):
+            options = making.options_for(shape, choices, site.grid, ours=ours)
+            mapped = not (ours or shape.is_area or making.has_heights(shape, choices))
+            linked = mapped and options["meet"] is True
+            linked = linked and options.keys().isdisjoint(making.OWN_SETTINGS)
+            if shape.tags.off_ground and not linked:
+                skipped[_OFF_GROUND] += 1
+                continue
+            edit = making.edit_of(shape, options)
+        if not (ours or _reach(edit).meets(site.grid.bounds)):
+            skipped[_OFF] += 1
+            continue
+        if linked and isinstance(edit, Corridor):
+            settings = edit.surface, shape.own, shape.feature.layer
+            pieces.append(Piece(edit, shape.tags, len(made), settings))
+        made[edit] = shape
+    fitted = (edit for edit, shape in made.items() if making.has_fitted_margin(shape, choices))
+    file = replace(
+        found,
+        edits=tuple(made),
+        names=tuple(_name(shape.feature) for shape in made.values()),
+        skipped=skipped,
+        dropped=sum(shape.dropped for shape in made.values()),
+        layers=tuple({shape.feature.layer: None for shape in made.values()}),
+        fitted=frozenset(() if ours else fitted),
+    )
+    return (yield from _joined(file, pieces))
+
+
+def _name(feature: Feature) -> str:
+    return feature.name or f"{' '.join(feature.layer.split()) or 'Feature'} {feature.number}"
+
+
+def _advice(skipped: Mapping[str, int], file: FeatureFile, site: Site) -> str:
     if _OFF not in skipped:
         return "Give a file with lines or polygons"
-    if ground.map_position is None:
+    if site.map_position is None:
         return "The terrain has no map position, so give coordinates in its own metres"
-    if ground.map_position.crs is None:
+    if site.map_position.crs is None:
         return "The terrain's CRS is unknown: read it again with its crs"
+    if file.crs is None and file.kind != ".geojson":
+        return "It names no CRS, so it was taken to be on the terrain's map. Give its crs"
     return "Check that both show the same place, and that longitude comes before latitude"
 
 
 @contextmanager
-def _naming_feature(index: int, feature: Mapping[str, Any]) -> Iterator[None]:
+def _naming(feature: Feature) -> Iterator[None]:
     try:
         yield
     except EarthworksError as error:
-        name = tags_of(feature).name
-        raise EarthworksError(f"Feature {index + 1}{name and f' ({name!r})'}: {error}") from error
-
-
-def _header(content: Mapping[str, Any]) -> Mapping[str, Any]:
-    """What `write_edits` says of a file. Empty for the files of other programs."""
-    header = content.get("earthworks", {})
-    if not isinstance(header, dict):
-        raise EarthworksError("Its 'earthworks' member is not an object. Export it again")
-    if header:
-        require_version(header.get("version"), VERSION)
-    return header
-
-
-def _shapes(
-    features: list[dict[str, Any]], skipped: Counter[str]
-) -> Iterator[tuple[int, Geometry]]:
-    for index, feature in enumerate(features):
-        with _naming_feature(index, feature):
-            shapes = list(shapes_in(feature.get("geometry")))
-        if not shapes:
-            skipped["with no line or polygon"] += 1
-        yield from ((index, shape) for shape in shapes)
-
-
-def _edit(
-    shape: Geometry, tags: Tags, own: Mapping[str, Any], given: _Given
-) -> tuple[Edit, bool] | str:
-    """The edit and whether it is a piece of a network, or the reason why the shape makes none."""
-    if any(np.isnan(part).any() for part in shape.parts):
-        return _OFF
-    options = given_options(shape, given.defaults, own)
-    mapped = not (given.ours or shape.is_area or has_heights(shape.parts, options))
-    if mapped:
-        options = map_options(tags, options["target"], given.usual_width) | options
-    elif not shape.is_area:
-        options.setdefault("width", given.usual_width)
-    in_network = mapped and options["meet"] is True and options.keys().isdisjoint(OWN_SETTINGS)
-    if tags.off_ground and not in_network:
-        return _OFF_GROUND
-    if not shape.parts or distinct(shape.parts[0]) < 2:
-        return "with too few points"
-    edit = edit_of(shape, options)
-    return (edit, in_network) if given.ours or _reach(edit).meets(given.bounds) else _OFF
+        raise feature.refusal(error) from error
 
 
 def _joined(file: EditsFile, pieces: Sequence[Piece]) -> Job[EditsFile]:
     """Put whole roads in the places of their pieces. Every other edit keeps its own."""
     ways = yield from staged(ways_of(pieces), Stage("Joining"), 2 * len(pieces) + 1)
-    placed = dict(enumerate(zip(file.edits, file.names, strict=True)))
+    stack = dict(enumerate(zip(file.edits, file.names, strict=True)))
     named = [(way.edit, way.name or file.names[way.first.place]) for way in ways]
     for piece in pieces:
-        del placed[piece.place]
-    placed |= zip(sorted(way.first.place for way in ways), named, strict=True)
+        del stack[piece.place]
+    stack |= zip(sorted(way.first.place for way in ways), named, strict=True)
     used = [piece for way in ways for piece in way.pieces]
     return replace(
         file,
-        edits=tuple(placed[place][0] for place in sorted(placed)),
-        names=tuple(placed[place][1] for place in sorted(placed)),
+        edits=tuple(stack[place][0] for place in sorted(stack)),
+        names=tuple(stack[place][1] for place in sorted(stack)),
         skipped=dict(Counter(file.skipped) + Counter({_OFF_GROUND: len(pieces) - len(used)})),
         joined=len(used) - len(ways),
         gaps=sum(piece.tags.off_ground for piece in used),

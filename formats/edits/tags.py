@@ -1,10 +1,9 @@
 """What a feature's properties say of it, in OpenStreetMap's words."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..files import printable
+from ..features.plain import Feature
 
 #: In metres: a lane, and a road of which nothing is known.
 LANE, USUAL_WIDTH = 3.5, 8.0
@@ -19,8 +18,15 @@ _HIGHWAYS = (
 _NO = ("", "no", "none", "false", "f", "0", "0.0")
 #: In metres. Anything wider is a slip of the pen, or in another unit.
 _WIDEST_ROAD, _WIDEST_RIVER = 100.0, 5000.0
-#: How GDAL, and so QGIS, keeps the tags that have no column: "bridge"=>"yes","lanes"=>"2".
-_PACKED = re.compile(r'"(bridge|tunnel|junction|lanes|width)"=>"([^"]*)"')
+#: How GDAL, and so QGIS, keeps the tags that have no column: "bridge"=>"yes", or the same as JSON.
+_PACKED = re.compile(r'"([\w:]+)"\s*(?:=>|:)\s*"((?:[^"\\]|\\.)*)"')
+#: Tunnels that run on the ground, with only a building or a roof above.
+_ON_GROUND = ("building_passage", "avalanche_protector", "passage", "covered")
+#: The keys under which vector tiles, Overture and OpenStreetMap say it in other ways.
+_STRUCTURES = ("brunnel", "structure", "location", "man_made", "building", "road_flags")
+_ALOFT = re.compile(
+    r"(bridge|viaduct|tunnel|under(ground|water)|overhead|rooftop)$|.*\bis_(bridge|tunnel)\b"
+)
 _NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
 _LENGTH = re.compile(rf"(?:~|ca\.?|approx\.?)? ?(?:{_NUMBER} ?[-\u2013] ?)?{_NUMBER} ?([a-z]*)\.?")
 _FEET_AND_INCHES = re.compile(rf"{_NUMBER} ?(?:'|ft) ?(?:{_NUMBER} ?(?:\"|''|in)?)?")
@@ -43,44 +49,47 @@ class Tags(NamedTuple):
     #: Whether it is on a bridge or in a tunnel.
     off_ground: bool
     roundabout: bool
+    #: Whether it is a road or a railway.
+    is_way: bool
+    building: bool
 
 
-def properties_of(feature: Mapping[str, Any]) -> dict[str, Any]:
-    """By lower-case name: a trip through a shapefile or a database may have changed the case."""
-    given = feature.get("properties")
-    properties = dict(given) if isinstance(given, dict) else {}
-    if isinstance(tags := properties.get("tags"), dict):  # as some OpenStreetMap tools nest them
-        properties = tags | properties
-    return {key.lower(): value for key, value in properties.items()}
-
-
-def tags_of(feature: Mapping[str, Any]) -> Tags:
-    properties = properties_of(feature)
-    if isinstance(packed := properties.get("other_tags"), str):
-        own = {key: value for key, value in properties.items() if value is not None}
-        properties = dict(_PACKED.findall(packed)) | own
+def tags_of(feature: Feature) -> Tags:
+    properties = dict(feature.properties)
+    for key in ("other_tags", "all_tags", "tags"):
+        packed = properties.get(key)
+        if isinstance(packed, str | dict):
+            properties = (
+                dict(_PACKED.findall(packed) if isinstance(packed, str) else packed) | properties
+            )
 
     def word(key: str) -> str:
         text = str(properties.get(key)).replace("\0", "").strip().lower()
         return "" if text in _NO else text
 
-    highway, waterway = word("highway"), word("waterway")
+    kind = word("fclass")  # as Geofabrik's shapefiles have it
+    highway = word("highway") or kind * (re.sub(r"_link|_grade\d", "", kind) in _HIGHWAYS)
+    waterway = word("waterway") or kind * (kind in (*_WATERWAYS, "water", "reservoir", "riverbank"))
     if waterway in ("dam", "weir"):
         waterway = ""
-    surface = "road" if highway else "water" if waterway else "ground"
+    wet = waterway or word("natural") == "water" or word("landuse") in ("reservoir", "basin")
+    surface = "road" if highway else "water" if wet else "ground"
+    flags = "bridge", "tunnel", "is_bridge", "is_tunnel"
+    off_ground = any(word(key) not in ("", *_ON_GROUND) for key in flags)
     rank = 2 * _place(highway.removesuffix("_link"), _HIGHWAYS) + highway.endswith("_link")
     if surface == "water":
         rank = _place(waterway, _WATERWAYS) - len(_WATERWAYS) - 1
     widest = _WIDEST_RIVER if surface == "water" else _WIDEST_ROAD
     widths = _largest(word("width")), LANE * _largest(word("lanes"))
     return Tags(
-        # On one line, and without the NULs that pad a database's text. Blender refuses those.
-        printable(" ".join(str(properties.get("name") or "").replace("\0", " ").split())),
+        feature.name,
         surface,
         rank,
         next((width for width in widths if 0 < width <= widest), None),
-        off_ground=bool(word("bridge") or word("tunnel")),
+        off_ground=off_ground or any(_ALOFT.match(word(key)) for key in _STRUCTURES),
         roundabout=word("junction") in ("roundabout", "circular"),
+        is_way=bool(highway or word("railway") or kind == "rail"),
+        building=bool(word("building") or kind == "building"),
     )
 
 

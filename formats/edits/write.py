@@ -14,9 +14,10 @@ from ...core.geometry.rect import Rect
 from ...core.jobs import Job, Stage
 from ...core.steps import finished
 from ..drafts import replacing
+from ..features.geojson import GEOJSON_SUFFIXES
 from ..files import PathLike, naming
 from ..geo.placing import Mapped, described, in_file
-from .read import EDITS_SUFFIXES, VERSION
+from .read import VERSION
 
 
 def write_edits(
@@ -38,7 +39,7 @@ def writing_edits(
     listed: Sequence[Edit], path: Path, ground: Mapped, names: Sequence[str] | None
 ) -> Job[None]:
     with naming(path):
-        if path.suffix.lower() not in EDITS_SUFFIXES:
+        if path.suffix.lower() not in GEOJSON_SUFFIXES:
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
         if names is not None and len(names) != len(listed):
             raise EarthworksError(f"There are {len(names)} names for {len(listed)} edits")

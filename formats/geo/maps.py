@@ -87,6 +87,11 @@ def implied_height_unit(map_unit: float) -> float:
     return next((unit for unit in HEIGHT_UNITS.values() if abs(unit - map_unit) < 1e-8), 1.0)
 
 
+def height_unit_of(crs: str | None) -> float:
+    """The metres in a unit of the heights that go with a map's coordinates."""
+    return vertical_unit(crs) or implied_height_unit(linear_unit(crs))
+
+
 def measured(position: MapPosition, shape: tuple[int, int], unit: float | None) -> Measured:
     """The size of a cell in the middle of a grid, in metres, and the position as it must be meant.
 

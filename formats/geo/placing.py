@@ -39,8 +39,6 @@ def placer(
 
     `points` are all that the file has, `crs` is what it names, and `header` is from `described`.
     """
-    if not isinstance(getattr(ground, "grid", None), Grid):
-        raise EarthworksError(f"The ground must be a Heightfield, not a {type(ground).__name__}")
     grid, position = ground.grid, ground.map_position
     if "terrain" in header:
         shift = _shift(header["terrain"], grid)
@@ -58,7 +56,7 @@ def placer(
     if could_be_degrees if crs is None else crs.upper().endswith("CRS84"):
         crs = maps.WGS84
     # GeoJSON's heights are metres, but on a map in feet they come in feet.
-    unit = 1.0 if header else maps.implied_height_unit(maps.linear_unit(crs or position.crs))
+    unit = 1.0 if header else maps.height_unit_of(crs or position.crs)
 
     def place(part: Floats) -> Floats:
         return np.column_stack([_from_map(part[:, :2], crs, grid, position), part[:, 2:] * unit])

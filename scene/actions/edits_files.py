@@ -1,48 +1,59 @@
 """Between vector files and a terrain's edits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ...core.edits.presets import Sizes
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
+from ...formats.edits.making import Choices
 from ...formats.edits.read import reading_edits
+from ...formats.edits.site import Site
 from ...formats.edits.write import writing_edits
 from ...formats.files import printable
 from ..data import units
 from ..data.members import collection_of, curves_of, layer_of
 from ..tiles.base import Tiles
 from ..update import state
-from . import stacking, waiting
+from . import sizing, stacking, waiting
 from .import_export import mapped_grid, metres_of
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
 
 
-def import_edits(
-    root: Object, path: Path, defaults: Mapping[str, Any], *, file_widths: bool = False
-) -> Job[list[str]]:
-    """Add a GeoJSON file's edits, in a collection of their own. Return what to tell the user.
+def import_edits(root: Object, path: Path, choices: Choices) -> Job[list[str]]:
+    """Add a vector file's edits, in a collection of their own. Return what to tell the user.
 
-    With `file_widths`, the width among `defaults` is only for lines of which the map gives none.
+    The lengths among `choices` are in Blender units.
     """
     tiles = state.evaluation_of(root).placed()
-    metres = metres_of(root)
-    options = units.scaled_options(defaults, metres)
-    usual_width = options.pop("width") if file_widths else None
-    file = yield from reading_edits(path, mapped_grid(tiles), usual_width, **options)
+    metres, mapped, ground = metres_of(root), mapped_grid(tiles), tiles.ground
+    site = Site(
+        mapped.grid, mapped.map_position, lambda part: ground.read(part) * np.float32(metres)
+    )
+    in_metres = replace(
+        choices,
+        defaults=units.scaled_options(choices.defaults, metres),
+        plain=units.scaled_options(choices.plain, metres),
+        usual_width=choices.usual_width and choices.usual_width * metres,
+    )
+    file = yield from reading_edits(path, site, in_metres)
     edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
     for mask in {edit.mask for edit in file.edits} - {""}:
         tiles.require_free(mask)
     if not file.edits:
         raise EarthworksError(f"{path.name} has no features")
-    yield from _adding(tiles, edits, file.names, printable(path.stem))
+    fitted = [edit in file.fitted for edit in file.edits]
+    yield from _adding(
+        tiles, list(zip(edits, file.names, fitted, strict=True)), printable(path.stem)
+    )
     told, cell = [file.summary], min(tiles.grid.cell_size)
     if len(edits) > MANY_CURVES:
         told.append("Their collection is excluded, for speed; they count all the same")
@@ -52,12 +63,15 @@ def import_edits(
     return told
 
 
-def _adding(tiles: Tiles, edits: Sequence[Edit], names: Sequence[str], title: str) -> Job[None]:
+def _adding(tiles: Tiles, edits: Sequence[tuple[Edit, str, bool]], title: str) -> Job[None]:
+    """Each edit has its name, and whether its margin is to follow the size of the cells."""
     root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
     try:
         with stacking.on_trial(root, title) as collection:
-            for done, (edit, name) in enumerate(zip(edits, names, strict=True), 1):
-                stacking.enlist_shape(tiles, edit, name, collection, {})
+            for done, (edit, name, fitted) in enumerate(edits, 1):
+                curve = stacking.enlist_shape(tiles, edit, name, collection, {})
+                if fitted:
+                    sizing.remember_margin(curve)
                 yield Stage("Making curves", done / len(edits))
             collection_of(root).children.link(collection)
             if len(edits) > MANY_CURVES:
@@ -99,4 +113,5 @@ def suggested_options(root: Object) -> dict[str, float]:
     grid = state.evaluation_of(root).placed().grid
     metre = 1 / metres_of(root)
     width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
-    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
+    sizes = {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
+    return sizes | {"margin": min(grid.diagonal, width)}

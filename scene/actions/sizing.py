@@ -83,6 +83,11 @@ def remember_none(curve: Object) -> None:
     _store(curve, Choice())
 
 
+def remember_margin(curve: Object) -> None:
+    """Note that a curve came with all its sizes but the margin, which suits the cells."""
+    _store(curve, Choice(sizes={"margin": curve.earthworks.margin}))
+
+
 def forget(curve: Object, names: Collection[str]) -> None:
     """Note that the user has set some options."""
     if choice := _stored(curve):

@@ -30,7 +30,8 @@ ORDER = {
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
     "daylight aim balance edit rough stack",
-    "formats": "files scratch drafts libraries report geo codecs reading writing edits batch",
+    "formats": "files scratch drafts libraries report geo codecs features reading writing edits "
+    "batch",
     "scene": "data materials curves tiles outputs update actions idle registration handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",
 }

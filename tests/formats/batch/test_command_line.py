@@ -25,6 +25,7 @@ WRITING = (
 GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
 --paint --bank-paint
+--edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
 --surface --meet --no-meet --clearance --infill
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""

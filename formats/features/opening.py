@@ -1,0 +1,126 @@
+"""From a path to files that GDAL can open: unpacked, mended, and under names that it takes."""
+
+import shutil
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+
+from ...core.errors import EarthworksError
+from ..files import damaged, printable
+from . import osm
+from .gdal import FORMATS, require_format
+
+ARCHIVES = (".zip", ".kmz")
+#: A shapefile is several files, and any of them stands for it.
+SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+
+_LARGEST_UNPACKED = 4 << 30
+_BROKEN = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError
+
+
+def holds_features(path: Path) -> bool:
+    """Whether a zip archive has a vector file in it."""
+    with _archive(path) as archive:
+        return bool(_members(archive))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[list[tuple[str, Path]]]:
+    """The vector files at a path, each with its name. Copies last as long as the block."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        if path.suffix.lower() in ARCHIVES:
+            files = _unpacked(path, folder)
+        else:
+            files = [(printable(path.stem), _reachable(path.absolute(), folder))]
+        for index, (title, file) in enumerate(files):
+            if file.suffix.lower() == ".shp":
+                files[index] = title, _whole_shapefile(file, folder / f"mended{index}.shp")
+            elif file.suffix.lower() == ".osm":
+                require_format(file)
+                files[index] = title, osm.in_order(file, folder / f"sorted{index}.osm")
+        yield files
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except _BROKEN as error:
+        raise damaged(error) from error
+
+
+def _members(archive: zipfile.ZipFile) -> list[PureWindowsPath]:
+    """Those of the best format, since a download may have the same map in several."""
+    # macOS adds a hidden twin of each file.
+    paths = [each for each in map(PureWindowsPath, archive.namelist()) if each.name[:1] != "."]
+    kinds = ([each for each in paths if each.suffix.lower() == kind] for kind in FORMATS)
+    return next(filter(None, kinds), [each for each in paths if each.suffix.lower() == ".geojson"])
+
+
+def _unpacked(path: Path, folder: Path) -> list[tuple[str, Path]]:
+    with _archive(path) as archive:
+        if not (members := _members(archive)):
+            raise EarthworksError(f"It holds no vector file. They end in {', '.join(FORMATS)}")
+        entries = {PureWindowsPath(each.filename): each for each in archive.infolist()}
+        # Each goes by a number, so that no name in the archive says where it is written.
+        wanted = {
+            folder / f"{index}{suffix}": entries[member.with_suffix(suffix)]
+            for index, member in enumerate(members)
+            for suffix in _suffixes(member.suffix)
+            if member.with_suffix(suffix) in entries
+        }
+        if sum(entry.file_size for entry in wanted.values()) > _LARGEST_UNPACKED:
+            raise EarthworksError("It unpacks to over the limit of 4 GB. Unpack it first")
+        for target, entry in wanted.items():
+            with archive.open(entry) as packed, target.open("wb") as file:
+                shutil.copyfileobj(packed, file)
+    return [(each.stem, folder / f"{k}{each.suffix.lower()}") for k, each in enumerate(members)]
+
+
+def _suffixes(suffix: str) -> tuple[str, ...]:
+    return SHAPEFILE if suffix.lower() == ".shp" else (suffix.lower(),)
+
+
+def _reachable(path: Path, folder: Path) -> Path:
+    """pyogrio takes only UTF-8, and reads a path as a URL, in which some marks have a meaning."""
+    text = str(path)
+    if printable(text) == text and not any(mark in text for mark in "!?;\t\r\n"):
+        return path
+    return _copied(path, folder / f"0{path.suffix.lower()}")
+
+
+def _beside(path: Path, suffix: str) -> Path | None:
+    ways = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    return next(filter(Path.is_file, ways), None)
+
+
+def _copied(path: Path, copy: Path) -> Path:
+    shutil.copyfile(path, copy)
+    for suffix in _suffixes(path.suffix)[1:]:
+        if found := _beside(path, suffix):
+            shutil.copyfile(found, copy.with_suffix(suffix))
+    return copy
+
+
+def _whole_shapefile(path: Path, copy: Path) -> Path:
+    """GDAL gives no shape for a record that is cut off, and opens nothing without the index."""
+    require_format(path)
+    with path.open("rb") as file:
+        heading = file.read(100)
+        if len(heading) < 100 or 2 * int.from_bytes(heading[24:28], "big") > path.stat().st_size:
+            raise damaged("it is shorter than it says")
+        if _beside(path, ".shx"):
+            return path
+        index = bytearray()
+        while len(record := file.read(8)) == 8:
+            index += struct.pack(">I", file.tell() // 2 - 4) + record[4:]
+            file.seek(2 * int.from_bytes(record[4:], "big"), 1)
+    size = struct.pack(">I", 50 + len(index) // 2)
+    copy.with_suffix(".shx").write_bytes(heading[:24] + size + heading[28:] + index)
+    return _copied(path, copy)
