@@ -1,19 +1,32 @@
 """File > Export."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..core.errors import EarthworksError
 from ..core.jobs import Job
 from ..formats.features.geojson import GEOJSON_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
-from ..scene.actions import edits_files, import_export
+from ..scene.actions import edits_files, import_export, levels
 from .base import TerrainOperator
 from .browsing import globs
 from .jobs import JobOperator
+
+
+def _cell_size() -> Any:
+    return FloatProperty(
+        name="Cell Size",
+        description="The distance between samples. Zero keeps the terrain's own",
+        subtype="DISTANCE",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
 
 
 class _Export(JobOperator, TerrainOperator):
@@ -61,13 +74,7 @@ class ExportHeightmap(_Export):
             *((key.upper(), each.label, ", ".join(each.suffixes)) for key, each in ENGINES.items()),
         ],
     )
-    cell_size: FloatProperty(
-        name="Cell Size",
-        description="The distance between samples. Zero keeps the terrain's own",
-        subtype="DISTANCE",
-        min=0,
-        options={"SKIP_SAVE"},
-    )
+    cell_size: _cell_size()
     tile_size: IntProperty(
         name="Tile Size",
         description="Write tiles of this many samples a side. Zero is one file",
@@ -88,13 +95,49 @@ class ExportHeightmap(_Export):
             tile_size=self.tile_size or None,
         )
         if self.preset != "NONE" and self.options.is_invoke:
-
-            def draw(menu: bpy.types.UIPopupMenu, context: Context) -> None:
-                for line in lines:
-                    menu.layout.label(text=line)
-
-            context.window_manager.popup_menu(draw, title="Values for the engine", icon="INFO")
+            _show_values(context, lines)
         return lines
+
+
+def _show_values(context: Context, lines: Sequence[str]) -> None:
+    def draw(menu: bpy.types.UIPopupMenu, context: Context) -> None:
+        for line in lines:
+            menu.layout.label(text=line)
+
+    context.window_manager.popup_menu(draw, title="Values for the engine", icon="INFO")
+
+
+class ExportLevel(JobOperator, TerrainOperator):
+    """Write heights, paint layers, surfaces and the values to type in, for a game engine"""
+
+    bl_idname = "earthworks.export_level"
+    bl_label = "Export Level"
+    bl_options = {"REGISTER"}
+
+    directory: StringProperty(subtype="DIR_PATH")
+    filter_folder: BoolProperty(default=True, options={"HIDDEN"})
+    preset: EnumProperty(
+        name="For",
+        description="The engine whose sizes, axes and form of layers to use",
+        items=[(key.upper(), each.label, "") for key, each in ENGINES.items()],
+    )
+    cell_size: _cell_size()
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def job(self, context: Context) -> Job[list[str]]:
+        if not self.directory:
+            raise EarthworksError("Choose a folder to export to")
+        folder = Path(bpy.path.abspath(self.directory))
+        cell = (self.cell_size,) * 2 if self.cell_size else None
+        export = yield from levels.export_level(
+            self.root(context), folder, self.preset.lower(), cell
+        )
+        if self.options.is_invoke:
+            _show_values(context, export.lines)
+        return list(export.lines)
 
 
 class ExportEdits(_Export):
@@ -124,4 +167,4 @@ class ExportReport(_Export):
         return [f"Wrote {self.path.name}"]
 
 
-CLASSES = (ExportHeightmap, ExportEdits, ExportReport)
+CLASSES = (ExportHeightmap, ExportLevel, ExportEdits, ExportReport)

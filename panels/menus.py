@@ -80,6 +80,7 @@ def _export(menu: Menu, context: Context) -> None:
     menu.layout.operator(
         "earthworks.export_heightmap", text="Heightmap Terrain (.png, .tif, .r16, …)"
     )
+    menu.layout.operator("earthworks.export_level", text="Terrain Level (Unreal, Unity, Godot)")
     menu.layout.operator("earthworks.export_edits", text="Terrain Edits (.geojson)")
 
 

@@ -52,6 +52,7 @@ class TerrainPanel(Sidebar):
         buttons.operator("earthworks.add_material", text="Material")
         buttons.operator("earthworks.add_surfaces", text="Surfaces")
         buttons.operator("earthworks.export_heightmap", text="Export")
+        buttons.operator("earthworks.export_level", text="Export Level")
         buttons.menu(TerrainMenu.bl_idname)
 
         layout.use_property_split, layout.use_property_decorate = True, False

@@ -1,7 +1,9 @@
 """The API for scripts in Blender."""
 
+import os
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,13 @@ from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
 from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
+from ..formats.files import PathLike
+from ..formats.writing.heightmaps import Export
 from . import registration
 from .actions import (
     adopting,
     creating,
+    levels,
     painting,
     querying,
     repairing,
@@ -194,6 +199,18 @@ class Terrain(Handle):
         """
         cell = None if cell_size is None else as_cell_size(cell_size)
         return finished(querying.layers(self.root, cell))
+
+    def export_level(
+        self, folder: PathLike, *, preset: str, cell_size: ArrayLike | None = None
+    ) -> Export:
+        """Write heights, paint layers and surfaces for "unreal", "unity" or "godot".
+
+        The result prints as a report, and has the `paths` and the `settings` to type in.
+        """
+        if not isinstance(folder, str | os.PathLike):
+            raise EarthworksError(f"Give the path of a folder, not {folder!r}")
+        cell = None if cell_size is None else as_cell_size(cell_size)
+        return finished(levels.export_level(self.root, Path(folder), preset, cell))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""

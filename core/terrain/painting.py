@@ -9,7 +9,7 @@ from ..apply.masks import LAYER, Masks, apply_with_masks
 from ..apply.stack import Stack
 from ..arrays import Heights
 from ..errors import EarthworksError
-from ..field.grid import Ground
+from ..field.grid import Ground, Window
 from ..jobs import Job, Stage
 
 _MOST_SAMPLES = 1 << 29
@@ -30,9 +30,19 @@ def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[
     return values
 
 
+def _layers(ground: Ground, stack: Stack) -> Masks:
+    names = tuple(LAYER + name for name in layers.names_in(stack))
+    return Masks(names, layers.Brush.suiting(ground.grid))
+
+
 def painting(ground: Ground, stack: Stack) -> Job[dict[str, Heights]]:
     """The weights of the paint layers, by name."""
-    names = tuple(LAYER + name for name in layers.names_in(stack))
-    masks = Masks(names, layers.Brush.suiting(ground.grid))
-    found = yield from masking(ground, stack, masks, "Working out layers")
+    found = yield from masking(ground, stack, _layers(ground, stack), "Working out layers")
+    return {name.removeprefix(LAYER): weights for name, weights in found.items()}
+
+
+def weights_in(ground: Ground, stack: Stack, window: Window) -> dict[str, Heights]:
+    """The same, in a window."""
+    samples, heights = ground.grid.samples(window), ground.read(window)
+    found = apply_with_masks(stack, samples, heights, _layers(ground, stack))
     return {name.removeprefix(LAYER): weights for name, weights in found.items()}

@@ -6,6 +6,7 @@ surface over each new cell, so that fine detail does not alias. Both give a plan
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -104,6 +105,30 @@ def _between(four: Floats, t: Floats) -> Floats:
     on, back = np.nan_to_num(before) * t, np.nan_to_num(after) * (1 - t)
     nearest = np.where(t < 0.5, four[1] + on, four[2] - back)
     return np.asarray(np.where(np.isnan(rise), nearest, four[1] + change))
+
+
+def padded(ground_on: Callable[[Grid], Ground], old: Grid, grid: Grid) -> Ground:
+    """Ground on a grid that may go on past the `old` one's north and east, at its last heights."""
+    ends = np.subtract(old.bounds[2:], grid.origin) / grid.cell_size
+    cols, rows = np.minimum((ends + 1e-3).astype(np.intp) + 1, grid.shape[::-1]).tolist()
+    within = ground_on(replace(grid, shape=(rows, cols)))
+    return within if (rows, cols) == grid.shape else _Padded(within, grid)
+
+
+@dataclass(frozen=True)
+class _Padded:
+    ground: Ground
+    grid: Grid
+
+    def read(self, window: Window) -> Heights:
+        rows, cols = (
+            np.arange(part.start, part.stop).clip(0, count - 1)
+            for part, count in zip(window.slices, self.ground.grid.shape, strict=True)
+        )
+        heights = self.ground.read(
+            Window(*np.add([*rows[[0, -1]], *cols[[0, -1]]], (0, 1, 0, 1)).tolist())
+        )
+        return heights[np.ix_(rows - rows[0], cols - cols[0])]
 
 
 @dataclass(frozen=True)

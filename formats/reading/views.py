@@ -1,7 +1,7 @@
 """Ground on a map that is read a window at a time, so that its size does not matter."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +12,7 @@ from ...core.field.grid import Grid, Ground, Window
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
-from ...core.terrain.resample import Resampled, moved_to
+from ...core.terrain.resample import Resampled, moved_to, padded
 from ..codecs.geotiff import spans_of
 from ..codecs.raster import require_room
 from ..geo.placing import Mapped
@@ -64,7 +64,7 @@ def part_of(ground: MappedGround, window: Window, stage: str) -> Job[Heightfield
 
 @dataclass(frozen=True)
 class Regridded:
-    """Ground on another grid of the same frame."""
+    """Ground on another grid of the same frame, which may go on past its north and east."""
 
     ground: MappedGround
     grid: Grid
@@ -75,7 +75,8 @@ class Regridded:
         return moved_to(self.ground.map_position, self.ground.grid, self.grid)
 
     def read(self, window: Window) -> Heights:
-        return Resampled(self.ground, self.grid, self.smooth).read(window)
+        resampled = partial(Resampled, self.ground, smooth=self.smooth)
+        return padded(resampled, self.ground.grid, self.grid).read(window)
 
 
 class Cached:

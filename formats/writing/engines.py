@@ -1,5 +1,6 @@
 """What game engines want of a heightmap, and the values to type into them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -23,6 +24,19 @@ class Engine:
     south_first: bool = False
     #: Whether tiles count from the south, in the order of their names as text.
     sorts_tiles: bool = False
+    #: How many rows or columns two tiles share. With none, the engine takes all as one terrain.
+    shared: int = 1
+    #: Given the longer side, the cells that the shorter may be any whole number of.
+    block: Callable[[int], int] | None = None
+    #: The shortest and the longest cell, in metres, and the most samples along a side.
+    spacing: Range = (0.0, math.inf)
+    most: float = math.inf
+    #: The values that put a grid in its place. With none, its north-west corner is the origin.
+    position: Callable[[Grid], dict[str, str]] | None = None
+    #: glTF's x, y and z, chosen so that the importer agrees with the engine's terrain.
+    gltf_axes: tuple[tuple[int, int, int], ...] = ((1, 0, 0), (0, 0, 1), (0, -1, 0))
+    #: Whether layer maps have one sample less than the heights along each side.
+    layers_between: bool = False
 
     def side_for(self, samples: int) -> int:
         """The smallest side that loses next to no detail, or else the largest."""
@@ -35,6 +49,16 @@ class Engine:
         if self.square_from is not None and max(rows, cols) >= self.square_from:
             return max(rows, cols), max(rows, cols)
         return rows, cols
+
+
+def magnified(grid: Grid, engine: Engine) -> float:
+    """The power of ten by which a terrain has to be scaled for the engine to take its cells."""
+    cell, (least, most) = grid.cell_size[0], engine.spacing
+    if cell < least * (1 - 1e-9):
+        return float(10 ** math.ceil(math.log10(least / cell) - 1e-9))
+    return (
+        float(10 ** -math.ceil(math.log10(cell / most) - 1e-9)) if cell > most * (1 + 1e-9) else 1.0
+    )
 
 
 def _listed(*numbers: float) -> str:
@@ -54,6 +78,19 @@ def _unreal(grid: Grid, height_range: Range, suffix: str) -> dict[str, str]:
     }
 
 
+def _unreal_position(grid: Grid) -> dict[str, str]:
+    """A new landscape is centred on its location. Y runs south."""
+    west, south, east, north = grid.bounds
+    return {
+        "Location X": _listed(50 * (west + east)),
+        "Location Y": _listed(0 - 50 * (south + north)),
+    }
+
+
+def _unity_position(grid: Grid) -> dict[str, str]:
+    return {"Position X": _listed(grid.origin[0]), "Position Z": _listed(grid.origin[1])}
+
+
 def _unity(grid: Grid, height_range: Range, suffix: str) -> dict[str, str]:
     low, high = height_range
     width, length = grid.bounds.size
@@ -70,7 +107,15 @@ def _unity(grid: Grid, height_range: Range, suffix: str) -> dict[str, str]:
 
 
 def _godot(grid: Grid, height_range: Range, suffix: str) -> dict[str, str]:
-    settings = {"Vertex Spacing": _listed(grid.cell_size[0]), "Import Scale": "1"}
+    scale = magnified(grid, ENGINES["godot"])
+    # From the origin there is room for 16 regions along each axis.
+    region = max(256, 2 ** math.ceil(math.log2(max(grid.shape) / 16)))
+    settings = {
+        "Vertex Spacing": _listed(grid.cell_size[0] * scale),
+        "Region Size": str(region),
+        "Import Position": "0, 0",
+        "Import Scale": _listed(scale),
+    }
     if suffix != ".exr":
         settings |= {"R16 Range": _listed(*height_range), "R16 Size": _listed(*grid.shape[::-1])}
     return settings
@@ -84,6 +129,9 @@ ENGINES = {
         _unreal,
         sides=(127, 253, 505, 1009, 2017, 4033, 8129),
         square_from=8129,
+        shared=0,
+        block=lambda longer: 254 if longer > 4033 else 126,
+        position=_unreal_position,
     ),
     "unity": Engine(
         "Unity",
@@ -93,6 +141,16 @@ ENGINES = {
         square_from=0,
         south_first=True,
         sorts_tiles=True,
+        position=_unity_position,
+        gltf_axes=((-1, 0, 0), (0, 0, 1), (0, 1, 0)),  # its importers mirror x
+        layers_between=True,
     ),
-    "godot": Engine("Godot's Terrain3D", (".exr", ".r16", ".raw"), _godot, square_cells=True),
+    "godot": Engine(
+        "Godot's Terrain3D",
+        (".exr", ".r16", ".raw"),
+        _godot,
+        square_cells=True,
+        spacing=(0.25, 100.0),
+        most=16384,
+    ),
 }

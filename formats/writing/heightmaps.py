@@ -18,8 +18,8 @@ from ..codecs.geotiff import GEOTIFF_SUFFIXES
 from ..drafts import Drafts, replacing, require_place
 from ..files import PathLike, Progress, naming, printable, quiet
 from ..reading.views import Extent, MappedGround, Regridded, finding_extent, part_of
-from .engines import ENGINES, Engine, Range
-from .layout import grid_for, tiles_beside, tiles_of
+from .engines import ENGINES, Engine, Range, magnified
+from .layout import grid_for, resampling_notes, size_of, tiles_beside, tiles_of
 from .one_file import STEPPED, STEPS, Storage, ascii_unit, writing_file
 from .ownership import is_ours, remove_with_companions, require_ours
 
@@ -31,7 +31,7 @@ _MASK_SUFFIXES = (*STEPPED, ".exr", *GEOTIFF_SUFFIXES)
 class Export:
     """What was written. Printing it gives its `lines`."""
 
-    #: The heightmap files, without those beside them.
+    #: The heightmap files, without their sidecars. A level has its other files after them.
     paths: tuple[Path, ...]
     #: What the user should know, and then the settings.
     lines: tuple[str, ...]
@@ -89,8 +89,8 @@ def write_heightmap(
     no mark for no data, voids are filled. A failure leaves the files that were there.
 
     `preset` is "unreal", "unity" or "godot", and resamples if the engine needs another size.
-    `tile_size` writes name_x0_y0 and so on, with that many samples a side and shared borders,
-    and removes the other tiles of an earlier export under that name.
+    `tile_size` writes name_x0_y0 and so on, with that many samples a side and, but for Unreal,
+    shared borders. It removes the other tiles of an earlier export under that name.
     """
     _require_heightfield(field)
     with replacing() as drafts:
@@ -126,14 +126,22 @@ def writing_ground(
                 ground = filled((yield from part_of(ground, ground.grid.whole, "Reading")))
                 notes.append(f"Filled {extent.no_data:,} samples that had no data")
         if engine and grid != ground.grid:
-            notes.append(f"Resampled from {_size(ground.grid)} for {engine.label}")
+            notes += resampling_notes(ground.grid, grid, engine)
             ground = Regridded(ground, grid)
         if suffix in STEPPED:
             low, high = span = _range(extent, form.height_range)
             notes.append(f"Heights from {low:g} to {high:g} m, in steps of {_step(span)}")
         if suffix == ".asc" and ascii_unit(ground.map_position) != 1:
             notes.append("Heights are in feet, as the map is")
-        storage = Storage(span, engine, form.tile_size)
+        if engine and (scale := magnified(grid, engine)) != 1:
+            least, most = engine.spacing
+            notes.append(
+                f"{engine.label} takes cells of {least:g} to {most:g} m, so these values scale the "
+                f"terrain by {scale:g}. Resample it to keep its size"
+            )
+        if form.preset == "unity" and suffix != ".raw":
+            notes.append("Unity's dialog lists only files that end in .raw")
+        storage = Storage(span, engine, form.tile_size, whole=grid)
         return (yield from _writing(ground, path, storage, notes, drafts, progress))
 
 
@@ -174,7 +182,9 @@ def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -
 
 def wrote(what: str, grid: Grid) -> str:
     """The first line of a report."""
-    return "Wrote {}: {}, {:g} x {:g} m apart".format(printable(what), _size(grid), *grid.cell_size)
+    return "Wrote {}: {}, {:g} x {:g} m apart".format(
+        printable(what), size_of(grid), *grid.cell_size
+    )
 
 
 def _require_places(named: Path, files: Collection[Path]) -> None:
@@ -200,10 +210,6 @@ def _range(extent: Extent, given: ArrayLike | None) -> Range:
             f"The heights go from {lowest:g} to {highest:g} m, past the height_range. Widen it"
         )
     return low, high
-
-
-def _size(grid: Grid) -> str:
-    return f"{grid.shape[1]} x {grid.shape[0]} samples"
 
 
 def _step(span: Range) -> str:

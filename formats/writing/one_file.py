@@ -37,11 +37,15 @@ class Storage:
     engine: Engine | None
     tile_size: int | None
     is_mask: bool = False
+    #: The grid of all the tiles together.
+    whole: Grid | None = None
 
     def settings(self, grid: Grid, path: Path) -> dict[str, str]:
         """The values to type into the engine."""
         if not (self.engine and self.engine.settings):
             return {}
+        if self.whole and not self.engine.shared:
+            grid = self.whole
         return self.engine.settings(grid, self.span, path.suffix.lower())
 
 

@@ -16,7 +16,7 @@ from ..update import state
 from . import waiting
 
 #: For each mesh: that of its tops, and that of its sides if they differ.
-_MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
+MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
 
 
 def add(root: Object) -> Job[list[str]]:
@@ -47,7 +47,7 @@ def _new(root: Object, kind: str) -> Object:
     metre = metre_for(side, 1 / units.metres_in(units.scene_of(root)))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
-        for material in _MATERIALS[kind]:
+        for material in MATERIALS[kind]:
             data.materials.append(default_material(material, metre))
     else:
         data = bpy.data.curves.new(name, "CURVE")

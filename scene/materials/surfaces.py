@@ -34,6 +34,11 @@ def default_material(kind: str, metre: float = 1.0) -> Material:
     return material
 
 
+def plain_look(kind: str) -> tuple[str, tuple[float, float, float], float]:
+    """The name of a default material, and its colour and roughness with no pattern."""
+    return _KINDS[kind][:3]
+
+
 def _road(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
     across, along, _ = graph.axes(uv)
     out, grit = graph.math("ABSOLUTE", across), graph.noise(place, 0.03, 1)

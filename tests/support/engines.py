@@ -1,0 +1,91 @@
+"""An exported level as each engine would load it, by that engine's own formulas.
+
+Places are the engine's, in metres: two along the ground, and then up.
+"""
+
+import json
+import struct
+
+import numpy as np
+from PIL import Image
+
+import earthworks as ew
+
+
+def _exr(path):
+    import OpenImageIO
+
+    file = OpenImageIO.ImageInput.open(str(path))
+    pixels = file.read_image("float")[..., 0].copy()
+    file.close()
+    return pixels
+
+
+def read_glb(path):
+    """For each material's name: its triangles' corners, and their normals, in glTF's axes."""
+    raw = path.read_bytes()
+    (size,) = struct.unpack_from("<I", raw, 12)
+    content, data = json.loads(raw[20 : 20 + size]), raw[28 + size :]
+
+    def values(index, dtype):
+        view = content["bufferViews"][content["accessors"][index]["bufferView"]]
+        return np.frombuffer(data, dtype, view["byteLength"] // 4, view["byteOffset"])
+
+    return {
+        content["materials"][part["material"]]["name"]: [
+            values(part["attributes"][name], "<f4").reshape(-1, 3)[order].astype(float)
+            for name in ("POSITION", "NORMAL")
+        ]
+        for mesh in content["meshes"]
+        for part in mesh["primitives"]
+        for order in [values(part["indices"], "<u4").reshape(-1, 3)]
+    }
+
+
+def _splats(folder):
+    return np.concatenate([Image.open(each) for each in sorted(folder.glob("splat_*"))], axis=2)
+
+
+def unreal(folder, settings, names):
+    """X and Y. The image's rows go along Y, and the location is the landscape's middle."""
+    scale, middle = (
+        np.array([float(settings[f"{k} {a}"]) for a in "XYZ"]) for k in ("Scale", "Location")
+    )
+    values = np.array(Image.open(folder / "heights.png"), dtype=float)
+    corner = middle[:2] - scale[:2] * (np.array(values.shape[::-1]) - 1) / 2
+    heights = (middle[2] + (values - 32768) * scale[2] / 128) / 100
+    layers = np.dstack([Image.open(folder / f"layer_{name}.png") for name in names])
+    return (
+        ew.Heightfield(heights, scale[:2] / 100, corner / 100),
+        layers,
+        lambda p: p[..., [0, 2, 1]],
+    )
+
+
+def unity(folder, settings, names):
+    """X and Z. A RAW file's first row, and an image's last, are at the least Z."""
+    size, corner = (
+        np.array([float(settings[f"{k} {a}"]) for a in "XZY"]) for k in ("Terrain Size", "Position")
+    )
+    side = int(settings["Resolution"])
+    values = np.fromfile(folder / "heights.raw", "<u2").reshape(side, side)
+    field = ew.Heightfield(corner[2] + values / 65535 * size[2], size[:2] / (side - 1), corner[:2])
+    layers = _splats(folder)[::-1]
+    assert len(layers) == int(settings["Control Texture Resolution"]) == side - 1
+    return field, layers, lambda p: p[..., [0, 2, 1]] * (-1, 1, 1)
+
+
+def godot(folder, settings, names):
+    """X and Z. The image's rows go along Z from the import position."""
+    assert (settings["Import Position"], settings["Import Scale"]) == ("0, 0", "1")
+    field = ew.Heightfield(_exr(folder / "heights.exr"), float(settings["Vertex Spacing"]))
+    bits = _exr(folder / "control.exr").view(np.uint32)[..., None]
+    base, overlay, blend = bits >> 27 & 31, bits >> 22 & 31, (bits >> 14 & 255).astype(int)
+    texture = np.arange(len(names))
+    layers = (base == texture) * (255 - blend) + (overlay == texture) * blend
+    assert np.array_equal(layers.argmax(axis=2), _splats(folder).argmax(axis=2))
+    return field, layers, lambda p: p[..., [0, 2, 1]]
+
+
+#: Each gives the heights, the layers' bytes from corner to corner, and its importer's axes.
+ENGINES = {"unreal": unreal, "unity": unity, "godot": godot}
