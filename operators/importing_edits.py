@@ -56,7 +56,12 @@ class ImportEdits(JobOperator, TerrainOperator):
     filter_glob: globs(VECTOR_SUFFIXES)
     #: Set while the file browser is open, after which the dialog lists the file's layers.
     browsing: BoolProperty(options=_HIDDEN)
-    layers: CollectionProperty(type=FileLayer, options=_UNSAVED)
+    layers: CollectionProperty(
+        type=FileLayer,
+        name="Layers",
+        description="The layers to import. With none, the usual ones",
+        options=_UNSAVED,
+    )
     shown_layer: IntProperty(name="Layer", options=_HIDDEN)
 
     line_preset: _presets("Lines", LINE_PRESETS, "Road for roads and railways, River for waterways")
