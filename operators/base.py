@@ -83,9 +83,9 @@ class Natural:
         return set(self.execute(context))
 
 
-class Painted:
-    """For an operator that makes a terrain. It gets the material in the interface, and from a
-    script only if that asks.
+class Finished:
+    """For an operator that makes a terrain. It gets the material and the surfaces in the
+    interface, and from a script only if that asks.
     """
 
     material: BoolProperty(
@@ -94,11 +94,18 @@ class Painted:
         default=True,
         options={"SKIP_SAVE"},
     )
+    surfaces: BoolProperty(
+        name="Surfaces",
+        description="Give roads, water and walls meshes that follow their edits",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
 
-    def is_painted(self: Any) -> bool:
-        asked = self.options.is_invoke or self.properties.is_property_set("material")
-        self.material = self.material and asked
-        return bool(self.material)
+    def wants(self: Any, name: str) -> bool:
+        """Settle one of the two, so that the redo panel does the same again."""
+        if not (self.options.is_invoke or self.properties.is_property_set(name)):
+            setattr(self, name, False)
+        return bool(getattr(self, name))
 
 
 class TerrainOperator(BaseOperator):

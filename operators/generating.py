@@ -7,9 +7,9 @@ from ..core.jobs import Job
 from ..core.landscape.generating import CELLS, KIND, SIZE, grid_of
 from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
-from ..scene.actions import generating, selection, viewing
+from ..scene.actions import generating, selection, surfacing, viewing
 from ..scene.data import units
-from .base import Painted
+from .base import Finished
 from .jobs import JobOperator
 
 _UNSAVED = {"SKIP_SAVE"}
@@ -23,7 +23,7 @@ _SIDES = sorted(
 )
 
 
-class NewTerrain(Painted, JobOperator):
+class NewTerrain(Finished, JobOperator):
     """Make a terrain of flat ground, hills or mountains"""
 
     bl_idname = "earthworks.new_terrain"
@@ -100,9 +100,11 @@ class NewTerrain(Painted, JobOperator):
             grid = grid_of(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
         root, self.height, notes = yield from generating.new_terrain(
-            context.scene, grid, self.kind, height, self.seed, painted=self.is_painted()
+            context.scene, grid, self.kind, height, self.seed, painted=self.wants("material")
         )
         self.cell_size = grid.cell_size[0]
+        if self.wants("surfaces"):
+            surfacing.provide(root)
         selection.select_only(context, [root])
         if context.screen:
             # A new seed leaves the view where the user has put it.
@@ -126,6 +128,7 @@ class NewTerrain(Painted, JobOperator):
         row.active = self.kind != "FLAT"
         row.prop(self, "seed")
         layout.prop(self, "material")
+        layout.prop(self, "surfaces")
 
 
 CLASSES = (NewTerrain,)

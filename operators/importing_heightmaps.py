@@ -21,9 +21,9 @@ from ..core.errors import EarthworksError
 from ..core.jobs import Job
 from ..core.steps import finished
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
-from ..scene.actions import import_export, selection, viewing
+from ..scene.actions import import_export, selection, surfacing, viewing
 from ..scene.data import units
-from .base import Painted
+from .base import Finished
 from .browsing import Dropped, globs
 from .jobs import JobOperator
 
@@ -31,7 +31,7 @@ _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
 _AUTO = "AUTO", "Automatic", "As the file says"
 
 
-class ImportHeightmap(Painted, JobOperator):
+class ImportHeightmap(Finished, JobOperator):
     """Make a terrain of a heightmap, or of a set of tiles"""
 
     bl_idname = "earthworks.import_heightmap"
@@ -190,8 +190,8 @@ class ImportHeightmap(Painted, JobOperator):
         root, notes = yield from import_export.import_heightmap(
             self._paths(),
             context.scene,
-            painted=self.is_painted(),
             resized=not math.isclose(scale, 1),
+            painted=self.wants("material"),
             fill_voids=self.fill_voids,
             cell_size=(dx * scale, dy * scale) if self.width else None,
             height_range=heights if self.use_height_range else None,
@@ -201,6 +201,8 @@ class ImportHeightmap(Painted, JobOperator):
             downsample=self.downsample,
             **self._hints(),
         )
+        if self.wants("surfaces"):
+            surfacing.provide(root)
         selection.select_only(context, [root])
         if context.screen and not self.options.is_repeat:
             viewing.bring_into_view(root, context.screen)
@@ -218,6 +220,7 @@ class ImportHeightmap(Painted, JobOperator):
             row.enabled = self.use_height_range
             row.prop(self, "height_range")
         layout.prop(self, "material")
+        layout.prop(self, "surfaces")
         layout.prop(self, "fill_voids")
         layout.prop(self, "downsample")
         crop = layout.column(align=True)

@@ -160,8 +160,8 @@ class Terrain(Handle):
     def add_surfaces(self) -> dict[str, Object]:
         """Make the objects that follow the edits, and return `surfaces`.
 
-        Called again, it brings back any that were deleted. One that was edited by hand stays as
-        a plain object, and a new one takes over its materials and modifiers.
+        Called again, it brings back any that were deleted. One that was edited by hand follows
+        the edits again, and what it held is kept as a plain copy.
         """
         _tell(finished(surfacing.add(self.root)))
         return self.surfaces

@@ -1,6 +1,7 @@
 """How the ground gets from a footprint's height back to its own."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -191,6 +192,18 @@ class Slopes:
 
 
 Bank = Blend | Slopes
+
+
+class Walls(NamedTuple):
+    """The greatest height of a retaining wall at the footprint's edge, on each side."""
+
+    cut: float = 0.0
+    fill: float = 0.0
+
+    def start(self, ground: Floats, target: Floats | float, distance: Floats | float) -> Floats:
+        """The height that a bank starts from: as much nearer to the ground as a wall gets it."""
+        behind = distance >= ON_EDGE
+        return np.asarray(ground.clip(target - self.fill * behind, target + self.cut * behind))
 
 
 def free_share(bank: Bank, distance: Floats | float, room: Heights) -> Floats:

@@ -30,7 +30,9 @@ class Footprint(ABC):
     has_stretches = False
     #: What junctions add to it, which may lie further from its edges than its half-width.
     patches: "Sequence[Footprint]" = ()
-    #: How much further than from those a sample can be from the footprint's `plain` self.
+    #: The earlier footprints that it meets.
+    met: "Sequence[Footprint]" = ()
+    #: How much further than from its patches a sample can be from the footprint's `plain` self.
     spread = 0.0
     _last_difference: tuple[object, Region] = None, NOTHING
 

@@ -14,7 +14,7 @@ from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from ..kernel.nearest import ON_EDGE
-from .banks import Bank, Blend, ease, free_share
+from .banks import Bank, Blend, Walls, ease, free_share
 from .cover import Cover, Level
 from .detail import Smoothed
 from .footprints import Footprint
@@ -73,6 +73,7 @@ class Grading:
     keep_off: tuple[Footprint, ...] = ()
     #: If the bank's reach differs from stretch to stretch. `bank.reach` is then the greatest.
     reaches: Reaches | None = None
+    walls: Walls | None = None
     roughness: Roughness | None = None
     #: How much of the ground's detail the bank keeps: of what `smoothed` lacks.
     detail: float = 0.0
@@ -199,6 +200,8 @@ class Grading:
             target = target + before
         elif isinstance(cover.kept, np.ndarray):
             target = target + cover.kept * before
+        if self.walls and cover.is_bank:
+            target = self.walls.start(before, target, cover.distance)
         after, weight = self.bank.shape(before, target, cover.distance, free, cover.worn)
         if self.mode != "both":
             after = np.minimum(after, before) if self.mode == "cut" else np.maximum(after, before)
@@ -218,7 +221,7 @@ class Grading:
 
     @property
     def _settings(self) -> tuple[object, ...]:
-        change = self.lift, self.relative, self.mode, self.strength
+        change = self.lift, self.relative, self.mode, self.strength, *(self.walls or ())
         bank = self.bank.without_reach if self.reaches else self.bank
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.side
         return bank, *change, *finish, self.protect, self.mask, self.surface, self.paint

@@ -202,6 +202,7 @@ class JoinedFootprint(Footprint):
     def __init__(self, own: Footprint, junctions: Sequence[Junction]) -> None:
         self._own, self._junctions = own, junctions
         self.patches = [each.patch for each in junctions if each.patch]
+        self.met = [each.surface.plan for each in junctions if each.surface and not each.infill]
         self.edges, self.half_width, self.height_range = own.edges, own.half_width, own.height_range
         self.has_stretches = own.has_stretches
         self.region = Region.joining(each.region for each in (own, *self.patches))

@@ -154,6 +154,17 @@ class Options:
         "Limit", "length", "Bank",
         "The distance at which sloped banks have faded out, if they have not met the ground",
         low=0, suggested=50.0)
+    wall_height: float = _option(
+        "Wall Height", "length", "Bank",
+        "The first so much of the bank's height is a retaining wall, at the footprint's edge",
+        default=0.0, low=0)
+    wall_side: str = _option(
+        "Wall Side", "choice", "Bank", "Which banks start with a wall",
+        choices={
+            "both": "All of them",
+            "cut": "Those that rise to higher ground",
+            "fill": "Those that fall to lower ground",
+        })
     joins: str = _option(
         "Joins", "choice", "Bank", "What happens between stretches of different height",
         choices={
@@ -322,6 +333,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     # A mountain's footprint is only a point, and a ridge's only a line.
     summit = options.get("inward") and not options["blend_width"]
     crest = "inward" not in options and not options.get("width")
+    walled = not (summit or (crest and not options["margin"]))
     conditions: dict[str, bool] = {
         **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
         "section": not crest,
@@ -331,6 +343,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "feature_size": banked and options["roughness"] > 0,
         "seed": banked and options["roughness"] > 0,
         "limit": sloped,
+        "wall_height": walled,
+        "wall_side": walled and options["wall_height"] > 0,
         "height": options["target"] == "curve",
         "smoothing": options["target"] in ("follow", "downhill"),
         "depth": not (summit or crest)

@@ -14,6 +14,7 @@ from .targets import Targeted
 _LATER = {"cut_angle", "fill_angle", "limit", "profile", "mode", "strength", "protect", "mask"}
 _LATER |= {"bank_shape", "rounding", "roughness", "feature_size", "seed", "detail", "anchor"}
 _LATER |= {"paint", "bank_paint"}
+_LATER |= {"wall_height", "wall_side"}
 
 
 class Aim(NamedTuple):

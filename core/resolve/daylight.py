@@ -197,7 +197,15 @@ def _kept(
     ring, ending = np.full((2, len(stretches.middles)), -1)
 
     def settings(each: Grading, limit: float | None, slack: float) -> tuple[object, ...]:
-        return each.bank.without_reach, each.lift, each.relative, each.mode, limit, slack
+        return (
+            each.bank.without_reach,
+            each.lift,
+            each.relative,
+            each.mode,
+            each.walls,
+            limit,
+            slack,
+        )
 
     if last is None or not last.grading.reaches:
         return ring, ending

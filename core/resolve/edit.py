@@ -19,7 +19,7 @@ from . import grade_line
 from .aim import Aim
 from .balance import balanced
 from .daylight import Daylight, daylighted, unsurveyed
-from .finish import blend_of, paint_of, roughness_of, slopes_of, smoothed_under
+from .finish import blend_of, paint_of, roughness_of, slopes_of, smoothed_under, walls_of
 from .graded_blocks import GradedBlocks
 from .survey import Survey
 from .targets import targeted
@@ -129,6 +129,7 @@ def resolve_edit(
             mask=edit.mask,
             surface=edit.surface,
             paint=paint_of(edit),
+            walls=walls_of(edit),
             roughness=roughness_of(edit, blend, cell),
             measures=site.measures,
         )

@@ -1,11 +1,11 @@
-"""An edit's bank as plain numbers: its slopes or blend, its roughness and the ground's detail."""
+"""An edit's bank as plain numbers: its walls, slopes or blend, roughness and detail."""
 
 import math
 from typing import Literal
 
 import numpy as np
 
-from ..apply.banks import Blend, Slopes
+from ..apply.banks import Blend, Slopes, Walls
 from ..apply.detail import FELT, Smoothed
 from ..apply.footprints import Footprint
 from ..apply.grading import Paint
@@ -13,6 +13,7 @@ from ..apply.inward import InwardFootprint
 from ..apply.layers import BED, ROAD
 from ..apply.roughness import Roughness
 from ..edits.bank_shapes import points_of
+from ..edits.options import in_effect
 from ..edits.shapes import Area, Edit, anchor_of
 from ..geometry.region import Region
 from ..steps import Steps
@@ -43,6 +44,13 @@ def slopes_of(edit: Edit, cell: float) -> Slopes | None:
 def paint_of(edit: Edit) -> Paint:
     usual = {"road": ROAD, "water": BED}.get(edit.surface, edit.bank_paint)
     return Paint(edit.paint or usual, edit.bank_paint, not isinstance(edit, Area) and edit.meet)
+
+
+def walls_of(edit: Edit) -> Walls | None:
+    if not (edit.wall_height and in_effect("wall_height", edit.options)):
+        return None
+    sides = Walls._fields if edit.wall_side == "both" else [edit.wall_side]
+    return Walls(**dict.fromkeys(sides, edit.wall_height))
 
 
 def roughness_of(edit: Edit, blend: Blend, cell: float) -> Roughness | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.banks import Slopes
+from ..apply.banks import Slopes, Walls
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..arrays import Flags, Floats, Heights, Indices, flagged, rows_and_cols, spans
@@ -103,9 +103,9 @@ class _Seen(NamedTuple):
         table.ravel()[self.place[groups.take(self.member)]] = True
 
     def moved(self, grading: Grading, bank: Slopes) -> Flags:
-        run = bank.clear_run(self.distance)
-        cut = self.rise - run * bank.cut > grading.lift + _MET
-        fill = self.rise + run * bank.fill < grading.lift - _MET
+        run, walls = bank.clear_run(self.distance), grading.walls or Walls()
+        cut = self.rise - run * bank.cut > grading.lift + walls.cut + _MET
+        fill = self.rise + run * bank.fill < grading.lift - walls.fill - _MET
         return {"both": cut | fill, "cut": cut, "fill": fill}[grading.mode]
 
 

@@ -7,7 +7,7 @@ from bpy.types import Material, Object
 from ...core.errors import EarthworksError
 from ...core.jobs import Job
 from ..data import units
-from ..data.members import tiles_of
+from ..data.members import surfaces_of, tiles_of
 from ..data.settings import require_editable
 from ..materials import ground
 from ..update import state
@@ -54,6 +54,10 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
             if not obj.material_slots:
                 obj.data.materials.append(material)
             for slot in (each for each in obj.material_slots if not ground.is_ours(each.material)):
+                slot.material = material
+        walls = surfaces_of(root).get("walls")
+        for slot in walls.material_slots[1:2] if walls else ():  # that of the backfill
+            if slot.material in (None, *before):
                 slot.material = material
         for old in (each for each in before if not each.users):
             if old in theirs:

@@ -20,35 +20,45 @@ MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
 
 
 def add(root: Object) -> Job[list[str]]:
-    """Make those that are missing, and replace those edited by hand. Return what to tell."""
+    """`provide`, with the updates before and after it."""
     require_editable(root)
-    terrain, surfaces, told = state.evaluation_of(root), surfaces_of(root), []
-    for obj in surfaces.values():
+    terrain = state.evaluation_of(root)
+    for obj in surfaces_of(root).values():
         require_out_of_hand(obj)
     with state.paused():
         terrain.mark_stale(curves=True)
         yield from waiting.updating(terrain)  # a refusal, or Esc, leaves no new object
-        for kind in SURFACE_TYPES:
-            if kind not in surfaces:
-                surfaces[kind] = _new(root, kind)
-            elif objects.is_hand_edited(obj := surfaces[kind]):
-                told.append(f"What was edited by hand is kept as '{_copied(obj, 'Edited').name}'")
-                _empty(obj)
-        _enlist(root, surfaces)
-        terrain.surfaces.distrust()
-        terrain.mark_stale()
+        told = provide(root)
         yield from waiting.updating(terrain, committed=True)
+    return told
+
+
+@state.paused()
+def provide(root: Object) -> list[str]:
+    """Make those that are missing, and start again those edited by hand. Return what to tell."""
+    terrain, surfaces, told = state.evaluation_of(root), surfaces_of(root), []
+    for kind in SURFACE_TYPES:
+        if kind not in surfaces:
+            surfaces[kind] = _new(root, kind)
+        elif objects.is_hand_edited(obj := surfaces[kind]):
+            told.append(f"What was edited by hand is kept as '{_copied(obj, 'Edited').name}'")
+            _empty(obj)
+    _enlist(root, surfaces)
+    terrain.surfaces.distrust()
+    terrain.mark_stale()
     return told
 
 
 def _new(root: Object, kind: str) -> Object:
     name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
-    side = max(state.evaluation_of(root).placed().extent.size)
-    metre = metre_for(side, 1 / units.metres_in(units.scene_of(root)))
+    tiles = state.evaluation_of(root).placed()
+    metre = metre_for(max(tiles.extent.size), 1 / units.metres_in(units.scene_of(root)))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
         for material in MATERIALS[kind]:
             data.materials.append(default_material(material, metre))
+        if kind == "walls":  # whose backfill is to pass for ground
+            data.materials.append(tiles.objects[0].active_material if tiles.objects else None)
     else:
         data = bpy.data.curves.new(name, "CURVE")
         data.dimensions, data.twist_mode = "3D", "Z_UP"

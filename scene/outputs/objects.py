@@ -38,6 +38,8 @@ def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
     try:
         if obj.type == "MESH":
             _write_mesh(obj.data, Mesh.joining(shapes), matrix)
+            for name in parts[0].masks if parts else ():
+                meshes.write(obj.data, name, np.concatenate([part.masks[name] for part in parts]))
         else:
             build.set_splines(obj.data, shapes, matrix)
     finally:  # what a failure leaves is no work of the user's

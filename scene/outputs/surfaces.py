@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Depsgraph, Object
 
+from ...core.apply.masks import Masks
 from ...core.field.grid import Ground
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
@@ -37,12 +38,12 @@ class LiveSurfaces:
         self._edited = {k: v for k, v in self._edited.items() if uid not in (k, None)}
 
     def follow(
-        self, resolved: ResolvedStack, ground: Ground, changed: Sequence[Rect] | None
+        self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect] | None
     ) -> None:
         """Hear of a new outcome. `changed` is where the ground has; None if that is unknown."""
         if changed is None or not self.uids:
             self._parts = Parts()
-        self._parts.follow(resolved, ground, changed or ())
+        self._parts.follow(resolved, masks, ground, changed or ())
 
     def meeting(self, region: Region) -> set[int]:
         """Those that show something in a region."""

@@ -273,7 +273,8 @@ class Evaluation:
         stale = (i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks))
         self.backlog.add(tiles, dirty, stale)
         self._maybe_stale.clear()
-        self.surfaces.follow(resolved, tiles.ground, self._changed if self._version else None)
+        changed = self._changed if self._version else None
+        self.surfaces.follow(resolved, outcome.masks, tiles.ground, changed)
         self.outcome, self._version, self._changed = outcome, version, found
 
     def _write(self, tiles: Tiles, most_vertices: float) -> Steps[None]:

@@ -4,7 +4,7 @@ Set EARTHWORKS_HISTORIES to the number of seeds for a long run.
 """
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
@@ -12,6 +12,11 @@ import pytest
 from mathutils import Matrix
 
 import earthworks as ew
+from earthworks.core.meshing.mesh import Mesh
+from earthworks.core.resolve.stack import resolve_stack
+from earthworks.core.steps import finished
+from earthworks.scene.outputs.parts import Parts
+from earthworks.scene.update import state
 from support import box
 from support.blender import (
     assert_shows,
@@ -28,10 +33,13 @@ from support.blender import (
     world,
 )
 
+MESHES = ["roads", "water", "walls"]
 OPTIONS = [
     {"blend_width": 9.0},
     {"blend_width": 14.0, "target": "mean", "offset": 3.0},
     {"cut_angle": 50.0, "limit": 15.0},
+    {"cut_angle": 50.0, "limit": 15.0, "surface": "road", "wall_height": 2.0},
+    {"blend_width": 7.0, "surface": "water", "depth": 1.0},
     {"blend_width": 6.0, "target": "relative", "offset": -4.0, "mask": "sunk"},
 ]
 
@@ -54,6 +62,9 @@ class Model:
     ground: ew.Heightfield
     edits: tuple = ()
     frame: int = 1
+    #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
+    surfaces: frozenset = frozenset()
+    remodelled: dict = field(default_factory=dict)
 
     def graded(self):
         shapes = []
@@ -80,6 +91,7 @@ def add(model, rng):
     points = np.array(box(x, y, x + 24, y + 18, z))[: 3 + closed]
     obj, rises = curve(points, closed=closed), bool(rng.random() < 0.3)
     terrain().add_edit(obj, width=7.0, **options)
+    terrain().move_edit(obj, -1)  # water would go below the roads
     if rises:
         obj.driver_add("delta_location", 2).driver.expression = "frame"
     edit = Edit(obj.name, points, options, closed, rises=rises)
@@ -164,6 +176,52 @@ def join(model, rng):
     return model
 
 
+def add_surfaces(model, rng):
+    return replace(model, surfaces=frozenset(terrain().add_surfaces()), remodelled={})
+
+
+def delete_surface(model, rng):
+    kind = rng.choice(MESHES)
+    if obj := terrain().surfaces.get(kind):
+        select(obj)
+        bpy.ops.object.delete() if rng.random() < 0.5 else bpy.data.objects.remove(obj)
+    remodelled = {key: value for key, value in model.remodelled.items() if key != kind}
+    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
+
+
+def copy_surface(model, rng):
+    if obj := terrain().surfaces.get(rng.choice(MESHES)):
+        select(obj)
+        bpy.ops.object.duplicate()
+    return model
+
+
+def remodel_surface(model, rng):
+    kind = rng.choice(MESHES)
+    if not (obj := terrain().surfaces.get(kind)) or not obj.data.vertices:
+        return model
+    set_local(obj, local(obj) + 1)
+    remodelled = model.remodelled | {kind: local(obj)}
+    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
+
+
+def assert_surfaces(model):
+    """They are as a fresh start would mesh them, but for those edited by hand."""
+    surfaces, fresh = terrain().surfaces, Parts()
+    assert surfaces.keys() == model.surfaces | model.remodelled.keys()
+    for kind, positions in model.remodelled.items():
+        assert np.array_equal(local(surfaces[kind]), positions)
+    if surfaces:
+        evaluation = state.evaluation_of(terrain().root)
+        ground = evaluation.tiles.ground
+        resolved = resolve_stack(evaluation.curve_cache.edits, ground)
+        fresh.follow(resolved, evaluation.outcome.masks, ground, ())
+        finished(fresh.making(ground))
+    for kind in model.surfaces.intersection(MESHES):
+        wanted = Mesh.joining(part.shape for part in fresh.of_kind(kind)).vertices
+        assert np.array_equal(local(surfaces[kind]), wanted.astype(np.float32))
+
+
 def rebudget(model, rng):
     terrain().root.earthworks_terrain.vertex_budget = int(rng.choice([10_000, 12_000, 14_000]))
     return model
@@ -235,6 +293,7 @@ def delete(model, rng, edit, obj):
 
 ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
 ON_TILES = [tilt_and_back, set_origin, copy_tile, add_shape_key_and_repair]
+ON_SURFACES = [add_surfaces, add_surfaces, delete_surface, copy_surface, remodel_surface]
 ON_ADOPTED = [separate, separate, join, join]
 ON_EDIT = [move, move, reshape, apply_scale, reorder, mute, duplicate, rename, delete]
 
@@ -246,7 +305,7 @@ def test_any_history(kind, seed, tmp_path):
     ground, made = terrain_of(kind)
     made.root.name = "Root"
     push_undo()
-    actions = ON_TERRAIN + ON_TILES + ON_ADOPTED * (kind == "adopted")
+    actions = ON_TERRAIN + ON_TILES + ON_SURFACES + ON_ADOPTED * (kind == "adopted")
     steps, at = [Model(ground)], 0
     for _ in range(60):
         model, chance = steps[at], rng.random()
@@ -274,6 +333,7 @@ def test_any_history(kind, seed, tmp_path):
             push_undo()
         live()
         assert_shows(terrain(), steps[at].graded(), atol=5e-3)
+        assert_surfaces(steps[at])
         assert [edit.curve.name for edit in terrain().edits] == [e.name for e in steps[at].edits]
     bare = terrain().heightfield(graded=False)
     np.testing.assert_allclose(bare.heights, steps[at].ground.heights, atol=5e-3)

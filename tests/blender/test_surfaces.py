@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+import shapely
 
 import earthworks as ew
 from earthworks.core.meshing.surfaces import Surfaces
@@ -10,6 +11,7 @@ from earthworks.scene.outputs import objects
 from earthworks.scene.update import state
 from support import box, ground_from
 from support.blender import (
+    attribute,
     curve,
     editing,
     in_new_process,
@@ -121,6 +123,24 @@ def test_a_curve_that_follows_a_surface_is_left_out(kind):
     edit.curve.constraints.new("CLAMP_TO" if kind == "centre_lines" else "SHRINKWRAP")
     edit.curve.constraints[0].target = made.surfaces[kind]
     assert "follows the shape of its own terrain" in edit.error
+
+
+def test_a_walls_backfill_looks_like_the_ground():
+    made = level()
+    made.edits[1].wall_height = 2.0
+    walls, material = made.surfaces["walls"], made.add_material()
+    assert walls.data.materials[1] == material and not walls.data.validate()
+    assert world(walls)[:, 2].max() == pytest.approx(5, abs=0.05)
+    away = shapely.distance(shapely.LineString([(20, 20), (100, 20)]), shapely.points(world(walls)))
+    paint = attribute(walls.data, "earthworks_edge_road")
+    assert paint[away < 2.9].min() > 0.5 > paint[away > 3.1].max()
+
+
+def test_a_script_asks_for_them_on_a_new_terrain():
+    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2)
+    assert not ew.Terrain.of(bpy.context.object).surfaces
+    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2, surfaces=True)
+    assert len(ew.Terrain.of(bpy.context.object).surfaces) == 4
 
 
 def test_materials_and_modifiers_stay():

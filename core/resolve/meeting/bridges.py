@@ -37,7 +37,7 @@ class Bridge:
     ) -> Indices:
         """The points to leave out, so that banks of that slope end at the water's edge.
 
-        Rounding makes a bank longer by `lag`.
+        Rounding makes a bank longer by `lag`, and a wall shorter.
         """
         ways = np.arange(FURTHEST_BACK * STEPS) * np.array([[-1], [1]])
         index = course.around(self.index[[0, -1], None] + ways)

@@ -192,9 +192,10 @@ class _Meeting:
                 contact, Rect.around(course.points[index]).grown(FURTHEST_BACK * course.size)
             )
         slope = math.tan(math.radians(edit.fill_angle or edit.cut_angle or _ABUTMENT))
+        lag = edit.rounding - edit.wall_height * (edit.wall_side != "cut") / slope
         heights = self.holds.line()[:, Z] if bridges else course.points[:, Z]
         for bridge in bridges:
-            stations = course.stations[bridge.span(heights, slope, edit.rounding, course, survey)]
+            stations = course.stations[bridge.span(heights, slope, lag, course, survey)]
             start, end = float(stations[0]), float(stations[-1])
             self._gaps += (
                 [(start, end)] if start < end else [(start, course.stations[-1]), (0.0, end)]

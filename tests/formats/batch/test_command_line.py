@@ -27,7 +27,7 @@ GRADING = """--edits --picture --margin --depth --target --height --offset --smo
 --paint --bank-paint
 --edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
---surface --meet --no-meet --clearance --infill
+--surface --meet --no-meet --clearance --infill --wall-height --wall-side
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
