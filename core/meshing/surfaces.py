@@ -1,21 +1,42 @@
-"""The meshes of a stack's roads and water, and which of them a change touches."""
+"""The meshes of a stack's roads and water, and which of them a change touches.
 
-from collections.abc import Callable, Iterable
+An edit is meshed along with the faces of its neighbours that come near it. Both sides of a seam
+thus work out the same vertices, and neither needs the other's finished mesh.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
-from ..apply.corridor import CROSS_FALL, HALF_WIDTH, Z
-from ..arrays import Floats, Indices, directions, fingerprint
+from ..apply.corridor import HALF_WIDTH
+from ..apply.stack import Graded
+from ..arrays import Floats, fingerprint, flagged
 from ..field.grid import Ground
-from ..geometry.edges import stations_of
+from ..geometry.diff import changed_points, unmatched
 from ..geometry.rect import Rect
-from ..geometry.region import Region
+from ..geometry.region import NOTHING, Region
+from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import ResolvedStack
+from . import paving
+from .clearing import lowest_around
+from .convex import NEXT, near
+from .corners import LONGEST
+from .cutting import cut
 from .mesh import Mesh
+from .plans import Plans, has_surface, region_of
+from .ribbons import STATION, stationed
+from .sheet import WELD, Sheet
+from .triangulating import Triangulate
 
-#: Takes (n, 2) points and (m, 2) edges between them. Gives points, among which are those where
-#: edges cross, and anticlockwise (k, 3) triangles that fill their hull and cross no edge.
-Triangulate = Callable[[Floats, Indices], tuple[Floats, Indices]]
+#: The rim of water is this share of a cell's diagonal below the terrain.
+_UNDER = 1 / 100
+#: A corner's legs, and the rings of faces beyond, are within so many sizes and cell diagonals.
+_FELT, _CELLS = LONGEST + paving.RINGS + 1, 3
+#: The options that shape a mesh other than through the lines and the terrain.
+_SHAPING = "surface", "margin", "depth", "section", "ends", "meet", "target"
 
 
 class Surfaces:
@@ -26,41 +47,119 @@ class Surfaces:
 
     def meshes(self, index: int) -> dict[str, Mesh]:
         """Those of one edit, under "road" or "water". Most edits have none."""
-        result = self._resolved[index]
-        if not (result.grading and result.edit.is_corridor) or result.edit.surface == "ground":
+        own, surface = self._plans.sheet(index), self._resolved[index].edit.surface
+        if not len(own):
             return {}
-        ribbons = []
-        for run in result.grading.footprint.edges.runs:
-            line = run.points
-            centres = line[:, 0] + 1j * line[:, 1]
-            left = 1j * directions(np.angle(np.gradient(centres)))
-            out = line[:, HALF_WIDTH, None] * np.array([1.0, 0.0, -1.0])
-            plan = centres[:, None] + left[:, None] * out
-            z = line[:, Z, None] + line[:, CROSS_FALL, None] * out + result.grading.lift
-            uvs = np.stack(np.broadcast_arrays(-out, stations_of(line)[:, None]), axis=-1)
-            ribbons.append(Mesh.grid(np.stack([plan.real, plan.imag, z], axis=-1), uvs))
-        return {result.edit.surface: Mesh.joining(ribbons)}
+        paved = surface == "road"
+        near = self._plans.around(index, self._reach(index))
+        parts = [_beside(own, self._plans.sheet(each)) for each in near]
+        sheet = Sheet.joining([own, *parts])
+        terrain = Graded(self._ground, self._resolved.stack)
+        if paved:
+            sheet = paving.laid(sheet, terrain)
+        sheet = cut(sheet, index, self._triangulate, paving=paved)
+        if not (ours := sheet.edits == index).any():
+            return {}
+        if not paved:
+            return {surface: _tucked(sheet, terrain).only(ours).mesh()}
+        return {surface: Mesh.joining([sheet.only(ours).mesh(), *paving.sides_of(sheet, index)])}
 
     def fingerprint(self, index: int) -> bytes:
         """Equal, in any process, for edits that have the same meshes on the same ground."""
-        grading = self._resolved[index].grading
-        if grading is None or grading.surface == "ground":
+        if not has_surface(self._resolved[index]):
             return b""
-        near = self._resolved.stack.near(grading.footprint.region)
-        return fingerprint(grading.fingerprint, *(each.fingerprint for each in near.gradings))
+        reach = self._reach(index)
+        gradings = self._resolved.stack.near(self._plans.region(index).grown(reach)).gradings
+        near = sorted([index, *self._plans.around(index, reach)])
+        plans = (_pieces(self._resolved[each]) for each in near)
+        return fingerprint(near.index(index), *plans, *(each.fingerprint for each in gradings))
 
     def touched(self, previous: ResolvedStack, changed: Iterable[Rect] = ()) -> list[int]:
         """The edits whose meshes may differ from those that they had in `previous`.
 
         `changed` is where the ground has since then. All other edits are the same objects in both.
         """
-        region = Region.of([*self._resolved.stack.differences(previous.stack), *changed])
-        known = {id(each.edit) for each in previous}
-        return [
-            index
-            for index, each in enumerate(self._resolved)
-            if id(each.edit) not in known
-            or (
-                each.edit.surface != "ground" and each.grading and each.grading.region.meets(region)
-            )
-        ]
+        resolved, plans = self._resolved, self._plans
+        touched, regions = set(), [Region.of([*resolved.stack.differences(previous.stack), *changed])]
+        for old, new in unmatched(list(previous), list(resolved)):
+            places = range(new.start, new.stop)
+            for index, before in zip_longest(places, previous[old]):
+                after = None if index is None else resolved[index]
+                regions.append(moved := _moved(before, after))
+                if after and (len(moved.boxes) or not before or before.edit is not after.edit):
+                    touched.add(index)
+        region = Region.joining(regions)
+        furthest = _FELT * plans.greatest_size + _CELLS * self._ground.grid.diagonal
+        for index in set(region.grown(furthest).among(plans.extents).tolist()) - touched:
+            if region.grown(self._reach(index)).meets(plans.region(index)):
+                touched.add(index)
+        return sorted(touched)
+
+    @cached_property
+    def _plans(self) -> Plans:
+        return Plans(self._resolved, self._ground, self._triangulate)
+
+    def _reach(self, index: int) -> float:
+        """Nothing further from an edit's footprint has a say in its mesh."""
+        cells, plans = _CELLS * self._ground.grid.diagonal, self._plans
+        near = [index, *plans.around(index, _FELT * plans.greatest_size + cells)]
+        return _FELT * max(map(plans.size, near)) + cells
+
+
+def _pieces(result: ResolvedEdit | None) -> Floats:
+    """A row for each edge of an edit's lines, with all that shapes its faces there."""
+    if result is None or not has_surface(result):
+        return np.empty((0, 12))
+    edit, sections, pieces = result.edit, result.sections, []
+    size = result.half_width
+    whole = fingerprint(size, edit.closed, *(edit.options.get(name) for name in _SHAPING))
+    if sections is None:  # an outline is triangulated as a whole
+        whole = fingerprint(whole, *result.lines)
+    for line in result.lines:
+        table = stationed(line, np.zeros((len(line), 2)) if sections is None else sections)
+        starts, ends = table[:-1, STATION, None], table[1:, STATION, None]
+        gaps = np.clip(np.ravel(result.gaps), starts, ends) - starts
+        inner = (gaps * (gaps < ends - starts)).sum(axis=1)
+        aloft = (gaps[:, 1::2] - gaps[:, ::2]).sum(axis=1)
+        tag = np.full(len(aloft), int.from_bytes(whole[:6], "little"))
+        pieces.append(np.column_stack([table[:-1, :STATION], table[1:, :STATION], aloft + np.pi * inner, tag]))
+    return np.concatenate(pieces)
+
+
+def _moved(before: ResolvedEdit | None, after: ResolvedEdit | None) -> Region:
+    """Where the faces of two versions of an edit differ on the plan, or in their own heights."""
+    old, new = _pieces(before), _pieces(after)
+    both = [each for each in (before, after) if each and has_surface(each)]
+    if not (len(old) and len(new)):
+        return Region.joining(map(region_of, both))
+    ours, theirs = changed_points(old, new)
+    if not (ours.any() or theirs.any()):
+        return NOTHING
+    if not all(each.edit.is_corridor for each in both):
+        return Region.joining(map(region_of, both))
+    changed = np.concatenate([old[ours], new[theirs]])
+    ends = changed[:, [0, 1, STATION, STATION + 1]].reshape(-1, 2, 2)
+    half = changed[:, [HALF_WIDTH, STATION + HALF_WIDTH]].max() + max(each.edit.margin for each in both)
+    return Region(np.hstack([ends.min(axis=1), ends.max(axis=1)])).grown(half)
+
+
+def _beside(own: Sheet, other: Sheet) -> Sheet:
+    """The faces of `other` that may touch `own`, and those that their heights depend on."""
+    if not len(other):
+        return other
+    slack = WELD * max(own.sizes.max(), other.sizes.max())
+    chosen = flagged(near(own.corners, other.corners, slack)[1], len(other))
+    for _ in range(paving.RINGS):
+        chosen = flagged(other.faces[chosen], len(other.places))[other.faces.T].any(axis=0)
+    return other.only(chosen)
+
+
+def _tucked(sheet: Sheet, terrain: Graded) -> Sheet:
+    """Water, with its rim turned down wherever the terrain would not hide it."""
+    face, corner = sheet.border()
+    face, corner = face[~sheet.aloft[face]], corner[~sheet.aloft[face]]
+    rim = np.union1d(sheet.faces[face, corner], sheet.faces[face, np.take(NEXT, corner)])
+    heights = sheet.heights.copy()
+    under = lowest_around(terrain, sheet.places[rim]) - _UNDER * terrain.grid.diagonal
+    heights[rim] = np.fmin(heights[rim], under)
+    return replace(sheet, heights=heights)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,8 +46,20 @@ class ResolvedEdit:
     #: The stretches of the centre line that the notes speak of, with (x, y, z) points.
     marks: Sequence[Floats] = ()
     aim: Aim | None = None
-    #: For each point of a centre line that meets others: its half-width and cross fall.
+    #: For each point of a centre line: its half-width and cross fall.
     sections: Floats | None = None
+    #: The stretches of a centre line that are left out, bridges among them, as (from, to) along it.
+    gaps: Sequence[tuple[float, float]] = ()
+
+    @cached_property
+    def half_width(self) -> float:
+        """A corridor's greatest, without its margin."""
+        return 0.0 if self.sections is None else float(self.sections[:, 0].max())
+
+    @cached_property
+    def extent(self) -> Rect:
+        """The bounds of its lines, with their width and margin, and with what is left out."""
+        return Rect.enclosing(map(Rect.around, self.lines)).grown(self.half_width + self.edit.margin)
 
     @property
     def bounds(self) -> Rect:
@@ -95,7 +108,8 @@ def resolve_edit(
         yield
     if target.footprint is None:
         notes = edit.notes + target.notes
-        return ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
+        idle = ResolvedEdit(edit, None, target.lines, notes, survey.region, independent.region)
+        return replace(idle, sections=target.sections, gaps=target.gaps)
     cell = min(ground.grid.cell_size) if ground else 0.0
     blend, bank = blend_of(edit, target.footprint, cell), slopes_of(edit, cell)
     daylight = None
@@ -144,9 +158,8 @@ def resolve_edit(
     lines = [line + np.array([0, 0, grading.lift]) for line in target.lines]
     notes = edit.notes + target.notes + (daylight.notes if daylight else ())
     regions = survey.region, independent.region
-    return ResolvedEdit(
-        edit, grading, lines, notes, *regions, daylight, target.marks, aim, target.sections
-    )
+    course = target.sections, target.gaps
+    return ResolvedEdit(edit, grading, lines, notes, *regions, daylight, target.marks, aim, *course)
 
 
 def keeping_off(grading: Grading, below: Stack) -> Grading:

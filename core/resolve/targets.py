@@ -41,8 +41,10 @@ class Targeted(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The stretches of a centre line that the notes speak of.
     marks: Sequence[Floats] = ()
-    #: For each point of a centre line that meets others: its half-width and cross fall.
+    #: For each point of a centre line: its half-width and cross fall.
     sections: Floats | None = None
+    #: The stretches of a centre line that are left out, as (from, to) along it.
+    gaps: Sequence[tuple[float, float]] = ()
     #: Gives it again, higher by so much. None if it meets nothing, and so can be lifted as it is.
     lifted: "Callable[[float], Targeted] | None" = None
 
@@ -74,12 +76,14 @@ def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, .
         line, (start, end), gaps, junctions, report = met(
             edit, _centre_line(edit, paths[0]), survey
         )
-        gaps = [(one - start, two - start) for one, two in gaps]
-        footprint = _corridor(edit, lines.between(line, start, end), gaps)
+        shifted = [(one - start, two - start) for one, two in gaps]
+        footprint = _corridor(edit, lines.between(line, start, end), shifted)
         told, sections = (*notes, *report.notes), line[:, [HALF_WIDTH, CROSS_FALL]]
-        found = Targeted(footprint, [line[:, : Z + 1]], told, report.marks, sections)
+        found = Targeted(footprint, [line[:, : Z + 1]], told, report.marks, sections, gaps)
     else:
         found = Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
+        if isinstance(edit, Corridor):
+            found = found._replace(sections=paths[0][:, [HALF_WIDTH, CROSS_FALL]], gaps=edit.gaps)
     if found.footprint is None:
         return found
     if isinstance(edit, Area) and edit.inward and isinstance(found.footprint, AreaFootprint):

@@ -14,11 +14,11 @@ from .contacts import Contact, away_from, distances_at
 from .course import CENTRE, LEFT, RIGHT, STEPS, Course
 
 #: A square corner's radius, in half-widths. A sharper one has less, down to this share.
-RADIUS, _SHARPEST = 1.5, 0.2
+RADIUS, SHARPEST = 1.5, 0.2
 #: An arc starts no further from its corner than so many half-widths.
 LONGEST = 8
 #: Edges that meet more bluntly than this make no corner.
-_BLUNT = np.radians(160)
+BLUNT = np.radians(160)
 _ARC_STEP = np.radians(10)
 
 
@@ -34,7 +34,7 @@ def rounded_corners(contact: Contact, course: Course) -> list[Floats]:
     _, away = away_from(plan, course.probes[side, off], 2 * size)
     along, outward = course.headings[off] * way[:, None], course.normals[off] * out
     angle = np.arctan2(np.abs((away * along).sum(axis=1)), -(away * outward).sum(axis=1))
-    radius = RADIUS * size * np.tan(angle / 2).clip(_SHARPEST, 1)
+    radius = RADIUS * size * np.tan(angle / 2).clip(SHARPEST, 1)
 
     # Walk away from each corner, one radius out from the corridor's edge.
     index = course.around(first[:, None] + way[:, None] * np.arange(-STEPS, LONGEST * STEPS))
@@ -43,7 +43,7 @@ def rounded_corners(contact: Contact, course: Course) -> list[Floats]:
     spare = np.minimum(distances_at(plan, path, 3 * size), 3 * size) - radius[:, None]
     passes = (spare[:, :-1] < 0) & (spare[:, 1:] >= 0)
     passes &= np.logical_and.accumulate(course.built[index], axis=1)[:, 1:]
-    found = np.flatnonzero(passes.any(axis=1) & (angle < _BLUNT))
+    found = np.flatnonzero(passes.any(axis=1) & (angle < BLUNT))
     if not len(found):
         return []
     last = passes.argmax(axis=1)[found]

@@ -1,0 +1,155 @@
+"""Cut overlapping faces into one surface, in which neighbours share their vertices.
+
+Only faces that touch others are looked at, a cluster at a time. All their sides go into one
+triangulation, and each triangle goes to the first face that covers it. What each face is left with
+is then triangulated again, without the sides of the faces that it hides. A face that is left whole
+stays a quad.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Places, flagged, spans
+from ..geometry.graphs import islands
+from .convex import NEXT, covering, near, shares, touching
+from .sheet import WELD, Sheet, among
+from .triangulating import PRECISION, Triangulate, as_faces, solid, triangulated
+
+#: A face over a gap, or of water, passes another if they are this share of its size apart in height.
+_PASSES = 1 / 4
+
+
+def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> Sheet:
+    """Cut the clusters that one edit has a part in. Paving on the ground always makes one layer."""
+    sheet = sheet.taken(np.lexsort((sheet.edits, sheet.ranks)))
+    pairs = _pairs(sheet, paving=paving)
+    cluster, crowded = islands(len(sheet), pairs), flagged(pairs, len(sheet))
+    places, heights, parts = [sheet.places], [sheet.heights.copy()], [sheet.taken(~crowded)]
+    welded = np.arange(len(sheet.places))
+    for each in np.unique(cluster[crowded & (sheet.edits == edit)]):
+        whole = sheet.taken(cluster == each)
+        part, vertex = _cut(whole.only(np.arange(len(whole))), triangulate)
+        first = sum(map(len, places))
+        old = np.unique(whole.faces)
+        kept = flagged(part.faces, len(part.places))[vertex]
+        welded[old[kept]] = first + vertex[kept]
+        places.append(part.places)
+        heights.append(part.heights)
+        parts.append(part)
+    parts[0] = replace(parts[0], heights=heights[0])
+    joined = Sheet.joining(parts)
+    joined.faces[: len(parts[0])] = welded[parts[0].faces]
+    return joined
+
+
+def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
+    """The (n, 2) faces that touch, though they share no vertex."""
+    slack, corners = WELD * float(sheet.sizes.max()), sheet.corners
+    one, two = near(corners, corners, slack)
+    one, two = one[one < two], two[one < two]
+    ours, theirs = sheet.faces[one].T, sheet.faces[two].T
+    apart = (ours[:, None] != theirs).all(axis=(0, 1))
+    one, two = one[apart], two[apart]
+    heights = sheet.heights[sheet.faces.T]
+    low, high = heights.min(axis=0), heights.max(axis=0)
+    gap = np.maximum(low[one] - high[two], low[two] - high[one])
+    joins = gap < _PASSES * np.maximum(sheet.sizes[one], sheet.sizes[two])
+    if paving:
+        joins |= ~(sheet.aloft[one] | sheet.aloft[two])
+    pairs = np.column_stack([one, two])[joins]
+    return pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)]
+
+
+def _cut(sheet: Sheet, triangulate: Triangulate) -> tuple[Sheet, Indices]:
+    """Cut one cluster. Also give the vertex that each of its own has become."""
+    extent = float(np.abs(sheet.places - sheet.places[0]).max())
+    slack = max(WELD * float(sheet.sizes.min()), PRECISION * extent)
+    sides = np.column_stack([sheet.faces.ravel(), sheet.faces[:, NEXT].ravel()])
+    places, triangles, vertex = triangulated(sheet.places, sides, slack, triangulate)
+    owner = np.full(len(triangles), len(sheet))
+    np.minimum.at(owner, *covering(places[triangles].mean(axis=1), sheet.corners, slack))
+    covered, corners = owner < len(sheet), vertex[sheet.faces]
+    face, start, end = _outlines(triangles[covered], owner[covered], corners, len(places))
+    if not len(face):
+        return sheet.taken(face), np.arange(len(sheet.places))
+
+    # A vertex is as high as the highest face that meets there, so none dips towards the ground.
+    heights = np.full(len(places), -np.inf)
+    np.maximum.at(heights, start, _at(sheet, sheet.heights[sheet.faces], face, places[start]).real)
+    counts = np.bincount(face, minlength=len(sheet))
+    own = np.bincount(face, (corners[face] == start[:, None]).any(axis=1), len(sheet))
+    whole = (counts == own) & (counts == 3 + (sheet.faces[:, 2] != sheet.faces[:, 3]))
+    sheet_cut = replace(sheet, places=places, heights=heights, faces=corners)
+    if (left := ~whole[face]).any():
+        triangles, owner = _filled(places, face[left], start[left], end[left], slack, triangulate)
+        faces = as_faces(triangles)
+        uvs = _at(sheet, sheet.uvs, owner.repeat(4), places[faces].ravel()).reshape(-1, 4)
+        sheet_cut = sheet_cut.taken(np.append(np.flatnonzero(whole), owner))
+        sheet_cut.faces[whole.sum() :], sheet_cut.uvs[whole.sum() :] = faces, uvs
+        return sheet_cut, vertex
+    return sheet_cut.taken(whole), vertex
+
+
+def _at(sheet: Sheet, values: Floats | Places, face: Indices, places: Places) -> Places:
+    """Interpolate values that are given at the corners, at a place on each of some faces."""
+    return np.asarray((shares(sheet.corners[face], places) * values[face]).sum(axis=1))
+
+
+def _outlines(
+    triangles: Indices, owner: Indices, corners: Indices, count: int
+) -> tuple[Indices, Indices, Indices]:
+    """The sides round each face's triangles, anticlockwise: the face, the start and the end.
+
+    They run straight on through each vertex that only a hidden side has made.
+    """
+    face, start, end = owner.repeat(3), triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+    keys = (face * count + start) * count + end
+    outer = np.flatnonzero(~among((face * count + end) * count + start, keys))
+    outer = outer[np.argsort(keys[outer])]
+    face, start, end = face[outer], start[outer], end[outer]
+    links = np.unique(np.minimum(start, end) * count + np.maximum(start, end))
+    needed = np.bincount(np.concatenate(np.divmod(links, count)), minlength=count) != 2
+    needed[start[(corners[face] == start[:, None]).any(axis=1)]] = True
+    onward = (face * count + start).searchsorted(face * count + end).clip(max=len(face) - 1)
+    kept = last = np.flatnonzero(needed[start])
+    for _ in face:
+        if (done := needed[end[last]]).all():
+            break
+        last = np.where(done, last, onward[last])
+    return face[kept], start[kept], end[last]
+
+
+def _filled(
+    places: Places,
+    face: Indices,
+    start: Indices,
+    end: Indices,
+    slack: float,
+    triangulate: Triangulate,
+) -> tuple[Indices, Indices]:
+    """Triangles within the outlines of some faces, and the face of each."""
+    used, sides = np.unique(np.concatenate([start, end]), return_inverse=True)
+    found, triangles, vertex = triangulated(places[used], sides.reshape(2, -1).T, 0.0, triangulate)
+    old = np.full(len(found), -1)
+    old[vertex] = used
+    for new in np.flatnonzero(old < 0):  # where rounding has made two sides cross
+        old[new] = used[np.abs(places[used] - found[new]).argmin()]
+    triangles = old[triangles]
+    triangles = triangles[solid(places[triangles], slack)]
+    owner = _enclosing(places[triangles].mean(axis=1), places[start], places[end], face + 1) - 1
+    inside = among(owner + 1, face + 1)
+    return triangles[inside], owner[inside]
+
+
+def _enclosing(places: Places, starts: Places, ends: Places, labels: Indices) -> Indices:
+    """For each place, the sum of the labels of the anticlockwise outlines that it lies in."""
+    order = np.argsort(places.imag)
+    low, high = (places.imag[order].searchsorted(each.imag) for each in (starts, ends))
+    counts = np.abs(high - low)
+    place, side = order[spans(np.minimum(low, high), counts)], np.arange(len(low)).repeat(counts)
+    step = (ends - starts)[side]
+    link = places[place] - starts[side]
+    ahead = link.real < link.imag / step.imag * step.real
+    weights = ahead * np.sign(step.imag) * labels[side]
+    return np.bincount(place, weights, len(places)).astype(np.intp)
