@@ -1,6 +1,7 @@
 """Triangles that fill an outline: a paved pad, or a lake."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,9 +52,11 @@ def sides_of(rings: Sequence[Floats], size: float) -> list[Places]:
         ring = ring[np.append(True, np.diff(ring) != 0)]
         headings = unit(np.diff(ring))
         corners = np.flatnonzero(np.abs(np.angle(headings / np.roll(headings, 1))) > _CORNER)
-        stops = np.append(corners, corners[0] + len(headings)) if len(corners) else [0, len(headings)]
+        stops = (
+            np.append(corners, corners[0] + len(headings)) if len(corners) else [0, len(headings)]
+        )
         twice = np.append(ring[:-1], ring)
-        sides += [twice[start : stop + 1] for start, stop in zip(stops, stops[1:], strict=False)]
+        sides += [twice[start : stop + 1] for start, stop in pairwise(stops)]
     first, second = np.array([side[:2] for side in sides]).T
     left = cloud_at((first + second) / 2 + 1j * unit(second - first) * WELD * size).inside(edges)
     return [side if inside else side[::-1] for side, inside in zip(sides, left, strict=True)]

@@ -41,7 +41,7 @@ def lowest_around(terrain: Graded, places: Places) -> Floats:
     """The lowest corner of the cell that each place is in. NaN where there is no ground."""
     x, y = _in_cells(terrain, places)
     cols, rows = np.floor([x, y]).astype(np.intp)
-    found = _samples(terrain, cols + [[0], [1], [0], [1]], rows + [[0], [0], [1], [1]])
+    found = _samples(terrain, np.add.outer([0, 1, 0, 1], cols), np.add.outer([0, 0, 1, 1], rows))
     return np.asarray(np.fmin.reduce(found))
 
 
@@ -92,12 +92,12 @@ def _between(crossings: _Probes, cols: int, rows: int) -> _Probes:
     """The samples that lie between the places where faces' sides cross the rows."""
     row = crossings.face * (rows + 1) + np.rint(crossings.y).astype(np.intp)
     order = np.lexsort((crossings.x, row))
-    face, x, y, z = (each[order] for each in crossings)
+    face, x, y, z = _Probes._make(each[order] for each in crossings)
     first = np.flatnonzero(np.diff(row[order]) == 0)
     col, span = _whole_numbers(x[first], x[first + 1], 0, cols)
     one = first[span]
     part = (col - x[one]) / (x[one + 1] - x[one])
-    return _Probes(face[one], col + 0.0, y[one], z[one] + part * (z[one + 1] - z[one]))
+    return _Probes(face[one], col.astype(np.float64), y[one], z[one] + part * (z[one + 1] - z[one]))
 
 
 def _whole_numbers(one: Floats, two: Floats, low: int, high: int) -> tuple[Indices, Indices]:
@@ -118,7 +118,9 @@ def _ground(terrain: Graded, x: Floats, y: Floats) -> Floats:
     )
     u, v = x - col, y - row
     upper = v > u
-    a, b, c = _samples(terrain, np.array([col, col + ~upper, col + 1]), np.array([row, row + upper, row + 1]))
+    a, b, c = _samples(
+        terrain, np.array([col, col + ~upper, col + 1]), np.array([row, row + upper, row + 1])
+    )
     low, high = np.minimum(u, v), np.maximum(u, v)
     heights = a + high * (b - a) + low * (c - b)
     return np.where((low > -1e-6) & (high < 1 + 1e-6), heights, np.nan)

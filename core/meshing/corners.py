@@ -70,10 +70,14 @@ def _crossings(own: Sequence[Places], others: Sequence[Places]) -> Iterator[tupl
     places, stops = np.concatenate(sides), np.cumsum([len(side) for side in sides])
     side = np.repeat(np.arange(len(sides)), np.diff(stops, prepend=0))
     starts = np.flatnonzero(side[:-1] == side[1:])
-    ends = places[starts[:, None] + [0, 1]]
+    ends = places[np.add.outer(starts, [0, 1])]
     one, two = (starts[each] for each in near(ends[side[starts] < len(own)], ends, 0.0))
     one, two = one[two > one + 1], two[two > one + 1]
-    a, b, link = places[one + 1] - places[one], places[two + 1] - places[two], places[two] - places[one]
+    a, b, link = (
+        places[one + 1] - places[one],
+        places[two + 1] - places[two],
+        places[two] - places[one],
+    )
     turn = cross(a, b)
     ours, theirs = (cross(link, each) / np.where(turn, turn, np.nan) for each in (b, a))
     crosses = (ours >= 0) & (ours < 1) & (theirs >= 0) & (theirs < 1)
@@ -104,8 +108,8 @@ def _arcs(one: _Leg, two: _Leg, size: float, margin: float) -> Places:
     runs = np.interp(wanted, np.maximum.accumulate(radii), runs) * _SHORTER
 
     # A cubic that is all but a circle between straight legs, and touches curved ones too.
-    start, end, ahead, onward, turns = (each[:, None] for each in chords(runs))
-    handle = np.abs(end - start) / (3 * np.cos(turns.real / 4) ** 2)
+    start, end, ahead, onward, turns = chords(runs[:, None])
+    handle = np.abs(end - start) / (3 * np.cos(turns / 4) ** 2)
     t = np.linspace(0, 1, 2 * _HALF + 1)
     arcs = (1 - t) ** 2 * ((1 + 2 * t) * start + 3 * t * handle * ahead)
     arcs += t**2 * ((3 - 2 * t) * end - 3 * (1 - t) * handle * onward)

@@ -16,7 +16,7 @@ from .convex import NEXT, covering, near, shares, touching
 from .sheet import WELD, Sheet, among
 from .triangulating import PRECISION, Triangulate, as_faces, solid, triangulated
 
-#: A face over a gap, or of water, passes another if they are this share of its size apart in height.
+#: A deck or water passes another face if they are this share of its size apart in height.
 _PASSES = 1 / 4
 
 
@@ -58,7 +58,7 @@ def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
     if paving:
         joins |= ~(sheet.aloft[one] | sheet.aloft[two])
     pairs = np.column_stack([one, two])[joins]
-    return pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)]
+    return np.asarray(pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)])
 
 
 def _cut(sheet: Sheet, triangulate: Triangulate) -> tuple[Sheet, Indices]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..apply.corridor import HALF_WIDTH, Z
 from ..apply.junctions import Surface
-from ..arrays import Floats, Places, flagged
+from ..arrays import Places, flagged
 from ..edits.shapes import Corridor
 from ..field.grid import Ground
 from ..geometry import lines
@@ -49,8 +49,13 @@ class Plans:
     def __init__(self, resolved: ResolvedStack, ground: Ground, triangulate: Triangulate) -> None:
         self._resolved, self._ground, self._triangulate = resolved, ground, triangulate
         extents = (each.extent if has_surface(each) else NOWHERE for each in resolved)
-        self.extents = np.fromiter((side for each in extents for side in each), float).reshape(-1, 4)
-        self.sheet, self.region = cache(self._sheet), cache(lambda index: region_of(resolved[index]))
+        self.extents = np.fromiter((side for each in extents for side in each), float).reshape(
+            -1, 4
+        )
+        self.sheet, self.region = (
+            cache(self._sheet),
+            cache(lambda index: region_of(resolved[index])),
+        )
         self._drawn, self._fitted = cache(self._as_drawn), cache(self._as_fitted)
         self._filled, self.size = cache(self._as_filled), cache(self._size)
 
@@ -97,7 +102,7 @@ class Plans:
         return replace(sheet, edits=np.full(len(sheet), index))
 
     def _water(self, index: int) -> Sheet:
-        """It goes on under the shore for a cell's diagonal, since the grid's shore may lie there."""
+        """It goes on under the shore for a cell's diagonal, where the grid's shore may lie."""
         result, diagonal = self._resolved[index], self._ground.grid.diagonal
         edit, grading = result.edit, result.grading
         if isinstance(edit, Corridor):
@@ -153,7 +158,9 @@ class Plans:
             self._drawn(each).sheet if self._resolved[each].edit.is_corridor else self._filled(each)
             for each in earlier
         ]
-        faces = np.concatenate([each.corners[(each.ranks == BODY) & ~each.aloft] for each in sheets])
+        faces = np.concatenate(
+            [each.corners[(each.ranks == BODY) & ~each.aloft] for each in sheets]
+        )
         margin = max(self._resolved[each].edit.margin for each in earlier)
         for side in 0, 1:
             ribbon = _ended(ribbon, side, faces, margin)

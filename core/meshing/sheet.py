@@ -44,7 +44,7 @@ class Sheet:
     ) -> "Sheet":
         """From a UV for each vertex. Its faces are on the ground, and of edit 0."""
         none = np.zeros(len(faces), dtype=np.intp)
-        more = none, none + rank, none.astype(bool), none + size, none + 0.0
+        more = none, none + rank, none.astype(bool), np.full(len(faces), size), np.zeros(len(faces))
         return cls(places, heights, faces, uvs[faces], *more)
 
     @classmethod

@@ -80,7 +80,10 @@ class Surfaces:
         `changed` is where the ground has since then. All other edits are the same objects in both.
         """
         resolved, plans = self._resolved, self._plans
-        touched, regions = set(), [Region.of([*resolved.stack.differences(previous.stack), *changed])]
+        touched, regions = (
+            set(),
+            [Region.of([*resolved.stack.differences(previous.stack), *changed])],
+        )
         for old, new in unmatched(list(previous), list(resolved)):
             places = range(new.start, new.stop)
             for index, before in zip_longest(places, previous[old]):
@@ -122,7 +125,9 @@ def _pieces(result: ResolvedEdit | None) -> Floats:
         inner = (gaps * (gaps < ends - starts)).sum(axis=1)
         aloft = (gaps[:, 1::2] - gaps[:, ::2]).sum(axis=1)
         tag = np.full(len(aloft), int.from_bytes(whole[:6], "little"))
-        pieces.append(np.column_stack([table[:-1, :STATION], table[1:, :STATION], aloft + np.pi * inner, tag]))
+        pieces.append(
+            np.column_stack([table[:-1, :STATION], table[1:, :STATION], aloft + np.pi * inner, tag])
+        )
     return np.concatenate(pieces)
 
 
@@ -139,7 +144,9 @@ def _moved(before: ResolvedEdit | None, after: ResolvedEdit | None) -> Region:
         return Region.joining(map(region_of, both))
     changed = np.concatenate([old[ours], new[theirs]])
     ends = changed[:, [0, 1, STATION, STATION + 1]].reshape(-1, 2, 2)
-    half = changed[:, [HALF_WIDTH, STATION + HALF_WIDTH]].max() + max(each.edit.margin for each in both)
+    half = changed[:, [HALF_WIDTH, STATION + HALF_WIDTH]].max() + max(
+        each.edit.margin for each in both
+    )
     return Region(np.hstack([ends.min(axis=1), ends.max(axis=1)])).grown(half)
 
 

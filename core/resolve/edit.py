@@ -59,7 +59,9 @@ class ResolvedEdit:
     @cached_property
     def extent(self) -> Rect:
         """The bounds of its lines, with their width and margin, and with what is left out."""
-        return Rect.enclosing(map(Rect.around, self.lines)).grown(self.half_width + self.edit.margin)
+        return Rect.enclosing(map(Rect.around, self.lines)).grown(
+            self.half_width + self.edit.margin
+        )
 
     @property
     def bounds(self) -> Rect:

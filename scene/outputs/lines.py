@@ -24,13 +24,10 @@ def _line(result: ResolvedEdit, points: Floats, survey: Survey) -> Line:
         points = core_lines.divided(points, min(survey.ground.grid.cell_size))
         points[:, 2] += np.nan_to_num(survey.heights_along(points))
     line = build.line_through(points, closed=closed).points
-    if isinstance(edit, Corridor):
-        drawn = np.column_stack([edit.points[:, :2], edit.radius, edit.cross_falls])
-        drawn = core_lines.looped(drawn) if edit.closed else drawn
-        line[:, RADIUS], falls = core_lines.at_stations(drawn, stations_of(points))[:, 2:].T
-        if result.sections is not None:  # a junction twists the line, and may lengthen it
-            halves, falls = result.sections.T
-            line[:, RADIUS] = 2 * halves / edit.width if edit.width else line[:, RADIUS]
+    if isinstance(edit, Corridor) and result.sections is not None:
+        table = np.column_stack([result.lines[0][:, :2], result.sections])
+        halves, falls = core_lines.at_stations(table, stations_of(points))[:, 2:].T
+        line[:, RADIUS] = 2 * halves / edit.width if edit.width else line[:, RADIUS]
         # Blender tilts about the line, which climbs, and a cross fall is level along it.
         heading = np.gradient(points, axis=0)
         run, length = np.hypot(*heading[:, :2].T), np.linalg.norm(heading, axis=1)
