@@ -20,7 +20,8 @@ from ..resolve.stack import ResolvedStack
 from ..resolve.survey import Survey
 from . import areas
 from .convex import covering, unit
-from .corners import corners_of
+from .corners import LONGEST, corners_of
+from .paving import RINGS
 from .ribbons import STATION, Ribbon, stationed
 from .sheet import BARE, BODY, END, LAKE, Sheet
 from .triangulating import Triangulate
@@ -29,6 +30,10 @@ from .triangulating import Triangulate
 _FREEBOARD, _OF_DIAGONAL = 1 / 10, 1 / 40
 #: An end feels for paving so many times in each half-width, and this many half-widths either way.
 _STEPS, _FEELS = 4, 3
+#: So it may be led on, and its cap reach, this many half-widths.
+_LED_ON = 2.5
+#: A corner's legs, and the rings of faces beyond it, are within so many sizes.
+FELT = LONGEST + RINGS + 1
 
 
 def has_surface(result: ResolvedEdit) -> bool:
@@ -37,10 +42,13 @@ def has_surface(result: ResolvedEdit) -> bool:
 
 
 def region_of(result: ResolvedEdit) -> Region:
-    """Holds its footprint, with its gaps."""
+    """Holds its footprint, with its gaps and corners, and its ends as far as they may be led on."""
     if result.sections is None:
         return Region.of([result.extent])
-    return Region.along(result.lines[0], result.half_width + result.edit.margin)
+    line, half = result.lines[0], result.half_width + result.edit.margin
+    patches = result.grading.footprint.patches if result.grading else ()
+    ends = Region(line[[0, -1]][:, [0, 1, 0, 1]]).grown(_LED_ON * half)
+    return Region.joining([Region.along(line, half), ends, *(each.region for each in patches)])
 
 
 class Plans:
@@ -68,7 +76,7 @@ class Plans:
         region, surface = self.region(index).grown(reach), self._resolved[index].edit.surface
         return [
             other
-            for other in region.among(self.extents).tolist()
+            for other in region.grown(FELT * self.greatest_size).among(self.extents).tolist()
             if other != index
             and self._resolved[other].edit.surface == surface
             and self.region(other).meets(region)
@@ -167,8 +175,7 @@ class Plans:
         return ribbon
 
     def _earlier(self, index: int) -> list[int]:
-        near = self.around(index, _FEELS * self.size(index))
-        return [each for each in near if each < index and self.size(each)]
+        return [each for each in self.around(index, 0.0) if each < index and self.size(each)]
 
     def _sides(self, index: int) -> list[Places]:
         result = self._resolved[index]

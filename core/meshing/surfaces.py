@@ -23,18 +23,17 @@ from ..resolve.stack import ResolvedStack
 from . import paving
 from .clearing import lowest_around
 from .convex import NEXT, near
-from .corners import LONGEST
 from .cutting import cut
 from .mesh import Mesh
-from .plans import Plans, has_surface, region_of
+from .plans import FELT, Plans, has_surface, region_of
 from .ribbons import STATION, stationed
 from .sheet import WELD, Sheet
 from .triangulating import Triangulate
 
 #: The rim of water is this share of a cell's diagonal below the terrain.
 _UNDER = 1 / 100
-#: A corner's legs, and the rings of faces beyond, are within so many sizes and cell diagonals.
-_FELT, _CELLS = LONGEST + paving.RINGS + 1, 3
+#: Two shores' tucks, or a tuck and the cell that its rim is in, are so many diagonals wide.
+_CELLS = 2
 #: The options that shape a mesh other than through the lines and the terrain.
 _SHAPING = "surface", "margin", "depth", "section", "ends", "meet", "target"
 
@@ -51,7 +50,7 @@ class Surfaces:
         if not len(own):
             return {}
         paved = surface == "road"
-        near = self._plans.around(index, self._reach(index))
+        near = self._neighbours(index)
         parts = [_beside(own, self._plans.sheet(each)) for each in near]
         sheet = Sheet.joining([own, *parts])
         terrain = Graded(self._ground, self._resolved.stack)
@@ -92,7 +91,7 @@ class Surfaces:
                 if after and (len(moved.boxes) or not before or before.edit is not after.edit):
                     touched.add(index)
         region = Region.joining(regions)
-        furthest = _FELT * plans.greatest_size + _CELLS * self._ground.grid.diagonal
+        furthest = 2 * FELT * plans.greatest_size + _CELLS * self._ground.grid.diagonal
         for index in set(region.grown(furthest).among(plans.extents).tolist()) - touched:
             if region.grown(self._reach(index)).meets(plans.region(index)):
                 touched.add(index)
@@ -102,11 +101,13 @@ class Surfaces:
     def _plans(self) -> Plans:
         return Plans(self._resolved, self._ground, self._triangulate)
 
+    def _neighbours(self, index: int) -> list[int]:
+        return self._plans.around(index, _CELLS * self._ground.grid.diagonal)
+
     def _reach(self, index: int) -> float:
-        """Nothing further from an edit's footprint has a say in its mesh."""
-        cells, plans = _CELLS * self._ground.grid.diagonal, self._plans
-        near = [index, *plans.around(index, _FELT * plans.greatest_size + cells)]
-        return _FELT * max(map(plans.size, near)) + cells
+        """Nothing further from an edit's region has a say in its mesh."""
+        cells, near = _CELLS * self._ground.grid.diagonal, self._neighbours(index)
+        return cells + (FELT * max(map(self._plans.size, [index, *near])) if near else 0.0)
 
 
 def _pieces(result: ResolvedEdit | None) -> Floats:
