@@ -43,12 +43,13 @@ def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
         else:
             build.set_splines(obj.data, shapes, matrix)
     finally:  # what a failure leaves is no work of the user's
-        obj.data[_CHECKSUM] = _checksum(obj)
+        # Blender clears the faces' slots when the user removes a material.
+        obj.data[_CHECKSUM] = f"{_checksum(obj)} {_checksum(obj, but='material_index')}"
     obj.data[_STAMP] = stamp_of(parts, matrix)
 
 
 def is_hand_edited(obj: Object) -> bool:
-    return bool(obj.data.get(_CHECKSUM) != _checksum(obj))
+    return _checksum(obj) not in obj.data.get(_CHECKSUM, "")
 
 
 def is_empty(obj: Object) -> bool:
@@ -81,10 +82,11 @@ def _write_mesh(data: bpy.types.Mesh, mesh: Mesh, matrix: Floats) -> None:
     data.update()
 
 
-def _checksum(obj: Object) -> str:
+def _checksum(obj: Object, but: str = "") -> str:
     """Of all that a write would destroy. A visit to Edit Mode leaves it as it is."""
     keyed = obj.data.shape_keys is not None
     if obj.type == "MESH":
-        return fingerprint(meshes.checksums(obj.data), obj.vertex_groups.keys(), keyed).hex()
+        sums = [each for each in meshes.checksums(obj.data) if each[0] != but]
+        return fingerprint(sums, obj.vertex_groups.keys(), keyed).hex()
     splines = [(each.use_cyclic_u, each.material_index) for each in obj.data.splines]
     return fingerprint(zlib.crc32(raw_points(obj)), splines, keyed).hex()
