@@ -47,7 +47,8 @@ def region_of(result: ResolvedEdit) -> Region:
         return Region.of([result.extent])
     line, half = result.lines[0], result.half_width + result.edit.margin
     patches = result.grading.footprint.patches if result.grading else ()
-    ends = Region(line[[0, -1]][:, [0, 1, 0, 1]]).grown(_LED_ON * half)
+    meets = isinstance(result.edit, Corridor) and result.edit.meet
+    ends = Region(line[[0, -1]][:, [0, 1, 0, 1]]).grown(_LED_ON * half * meets)
     return Region.joining([Region.along(line, half), ends, *(each.region for each in patches)])
 
 
