@@ -157,3 +157,54 @@ def the_root():
     assert terrain.root.location.x > 10
     wanted = ground.apply(ew.Area(ring - terrain.root.location[:2], height=62.0, blend_width=20.0))
     np.testing.assert_allclose(hands.shown(terrain, ground), wanted.heights, atol=1e-3)
+
+
+def surfaces():
+    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    terrain, _ = yield from hands.hills()
+    shore = [(60, 70), (120, 70), (120, 120), (60, 120)]
+    terrain.add_edit(ew.Area(shore, height=38.0, depth=3.0, shore_width=12.0, surface="water"))
+    options = {"surface": "road", "margin": 2.9, "cut_angle": 45.0, "wall_height": 4.0}
+    terrain.add_edit(ew.Corridor([(-120, -60, 34), (90, -90, 30)], width=8.0, **options))
+    hands.call(bpy.ops.earthworks.add_material)
+    terrain.root.earthworks_terrain.picked = 1
+    hands.call(bpy.ops.earthworks.add_surfaces, "INVOKE_DEFAULT")
+    yield from hands.until(lambda: not hands.window().modal_operators)
+    yield from hands.sidebar()
+
+    def hidden():
+        copies = {
+            k: v.evaluated_get(bpy.context.view_layer.depsgraph)
+            for k, v in terrain.surfaces.items()
+        }
+        return {kind for kind, obj in copies.items() if obj.display_type == "BOUNDS"}
+
+    def lag():
+        """How far the road's mesh is from its curve."""
+        points = np.array([each.co for each in terrain.surfaces["roads"].data.vertices])
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        return np.hypot(*(middle - terrain.edits[1].curve.location)[:2])
+
+    def grab():
+        for value in "PRESS", "RELEASE":
+            yield from _hurry("G", value)
+        for _ in range(2):
+            yield from _hurry("MOUSEMOVE", "NOTHING", (0, 25))
+        assert hidden() >= {"roads", "walls"} and "water" not in hidden() and lag() > 5
+
+    yield from grab()
+    yield from hands.screenshot("draft")
+    pacing.STILL = 0.1
+    yield from hands.until(lambda: not hands.draft())
+    assert not hidden() and lag() < 0.5
+    yield from hands.key("RET")
+    yield from hands.screenshot("exact")
+    yield from hands.undo()
+    assert not hidden() and lag() < 0.5 and abs(terrain.edits[1].curve.location.y + 75) < 0.01
+
+    pacing.STILL = np.inf
+    yield from grab()
+    yield from _hurry("RET", "PRESS")
+    bpy.context.view_layer.update()
+    assert not hidden() and lag() < 0.5
+    assert not hands.state.evaluation_of(terrain.root).notes

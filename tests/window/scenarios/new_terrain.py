@@ -44,6 +44,7 @@ def a_terrain_from_the_add_menu():
     _assert_framed()
     mountains = _terrain().heightfield().heights
     np.testing.assert_array_equal(mountains, hands.ew.generate().heights)
+    assert len(_terrain().surfaces) == 4
     yield from hands.key("F9")
     yield from hands.screenshot("mountains")
     yield from hands.key("ESC")
