@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
+from ...core.apply.masks import NO_MASKS
 from ...core.arrays import Floats
 from ...core.field.grid import Grid, Ground
 from ...core.jobs import Job, Stage, staged
@@ -71,7 +72,7 @@ def _shown(root: Object, tiles: Tiles) -> list[Model]:
 def _made(terrain: Evaluation, tiles: Tiles) -> Job[list[Model]]:
     """The surfaces that it would have. Nothing is left of them in the file."""
     parts, models = Parts(), []
-    parts.follow(ResolvedStack(terrain.outcome.resolved), tiles.ground, ())
+    parts.follow(ResolvedStack(terrain.outcome.resolved), NO_MASKS, tiles.ground, ())
     yield from staged(parts.making(tiles.ground), Stage("Meshing"), terrain.outcome.stack.depth + 1)
     mesh = bpy.data.meshes.new(".Surface")
     obj = bpy.data.objects.new(mesh.name, mesh)

@@ -10,6 +10,7 @@ from ..data import units
 from ..data.members import surfaces_of, tiles_of
 from ..data.settings import require_editable
 from ..materials import ground
+from ..materials.surfaces import is_default
 from ..update import state
 from . import waiting
 from .creating import EARTH
@@ -57,7 +58,7 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
                 slot.material = material
         walls = surfaces_of(root).get("walls")
         for slot in walls.material_slots[1:2] if walls else ():  # that of the backfill
-            if slot.material in (None, *before):
+            if slot.material in before or is_default(slot.material):
                 slot.material = material
         for old in (each for each in before if not each.users):
             if old in theirs:

@@ -16,7 +16,7 @@ from ..update import state
 from . import waiting
 
 #: For each mesh: that of its tops, and that of its sides if they differ.
-MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
+MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall", "side")}
 
 
 def add(root: Object) -> Job[list[str]]:
@@ -55,10 +55,10 @@ def _new(root: Object, kind: str) -> Object:
     metre = metre_for(max(tiles.extent.size), 1 / units.metres_in(units.scene_of(root)))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
-        for material in MATERIALS[kind]:
-            data.materials.append(default_material(material, metre))
-        if kind == "walls":  # whose backfill is to pass for ground
-            data.materials.append(tiles.objects[0].active_material if tiles.objects else None)
+        # A wall's backfill is to pass for ground.
+        ground = tiles.objects[0].active_material if kind == "walls" and tiles.objects else None
+        for look in MATERIALS[kind]:
+            data.materials.append((look == "side" and ground) or default_material(look, metre))
     else:
         data = bpy.data.curves.new(name, "CURVE")
         data.dimensions, data.twist_mode = "3D", "Z_UP"

@@ -39,6 +39,10 @@ def plain_look(kind: str) -> tuple[str, tuple[float, float, float], float]:
     return _KINDS[kind][:3]
 
 
+def is_default(material: Material | None) -> bool:
+    return material is not None and _KEY in material
+
+
 def _road(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
     across, along, _ = graph.axes(uv)
     out, grit = graph.math("ABSOLUTE", across), graph.noise(place, 0.03, 1)
