@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Heights
+from ..arrays import Flags, Floats, Heights, rows_and_cols
 from ..field.grid import Grid
 from ..field.samples import Samples
 from .footprints import Footprint
@@ -103,8 +103,10 @@ class Painting:
             return
         if change.size:
             change *= np.float32(1 / self._brush.depth)
-            cut, fill = np.fmin(np.fmax(-change, 0), 1), np.fmin(np.fmax(change, 0), 1)
-            moved = cut + fill
+            np.copyto(change, 0, where=np.isnan(change))
+            moved = np.abs(change.clip(-1, 1, out=change))
+            fill = (moved + change) * np.float32(0.5)
+            cut = moved - fill
             self._lay(key, moved, {bank: moved} if bank else {CUT: cut, FILL: fill})
             for name in self._edges.keys() - {own}:  # what is dug up or buried is gone
                 edge = self._edges[name][key]
@@ -120,7 +122,8 @@ class Painting:
             return
         if own in _PLAIN:
             distance = grading.measures.distances(footprint, part, cell).reshape(part.shape)
-            self._strip(key, own, np.maximum(1 - distance / cell, 0).astype(np.float32))
+            cover = 1 - distance.astype(np.float32) * np.float32(1 / cell)
+            self._strip(key, own, cover.clip(0, 1, out=cover))
         others = {n: edge for n, edge in self._edges.items() if n != own and edge[key].any()}
         if own in _PLAIN and not others:
             return
@@ -143,8 +146,16 @@ class Painting:
         # Where it has hardly moved the ground it is bare too: half cut and half fill.
         cut, fill = (self._layer(self._under, each)[key] for each in (CUT, FILL))
         bare = cut + fill
-        share = np.maximum(cover - bare, 0) / np.maximum(1 - bare, np.float32(1e-6))
-        self._lay(key, share, dict.fromkeys((CUT, FILL), share / 2))
+        if not len(index := np.flatnonzero(cover > bare)):
+            return
+        bare = bare.take(index)
+        share = (cover.take(index) - bare) / (1 - bare)
+        if isinstance(key, tuple):  # of a lattice
+            rows, cols = rows_and_cols(index, cover.shape[1])
+            few: Any = rows + key[0].start, cols + key[1].start
+        else:
+            few = key[index]
+        self._lay(few, share, dict.fromkeys((CUT, FILL), share / 2))
 
     def _lay(self, key: Any, share: Heights, paints: dict[str, Heights]) -> None:
         """Cover that share of what lies under the footprints with paints that add up to it."""
@@ -173,7 +184,7 @@ class Painting:
         steep = np.float32(2 * self._brush.reach / self._brush.cell)
         weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
         under = dict(sorted(self._under.items()))
-        under[GROUND] = np.maximum(1 - sum(under.values(), self._blank()), 0)
+        under[GROUND] = _rest(under.values(), self._samples.shape)
         if not weights:
             return under
         covered = sum(weights.values(), self._blank())
@@ -185,14 +196,23 @@ class Painting:
         return weights
 
 
+def _rest(weights: Iterable[Heights], shape: tuple[int, ...]) -> Heights:
+    rest = np.ones(shape, dtype=np.float32)
+    for each in weights:
+        rest -= each
+    return rest.clip(0, 1, out=rest)
+
+
 def colours(weights: dict[str, Heights]) -> Heights:
-    """RGBA, on one more axis."""
-    mixed = np.empty((*weights[GROUND].shape, 4), dtype=np.float32)
-    names = sorted(weights.keys() - {GROUND})
-    for channel, base in enumerate(colour_of(GROUND)):
-        value: Any = np.float32(base)
-        for name in names:
-            value = value + weights[name] * np.float32(colour_of(name)[channel] - base)
-        mixed[..., channel] = value
-    mixed[..., 3] = 1
-    return mixed
+    """RGBA, on one more axis. All four channels are mixed at once, in the quarters of an integer."""
+
+    def packed(name: str) -> int:
+        channels = np.rint(np.multiply((*colour_of(name), 1), 255)).astype(np.uint16)
+        return int(channels.view(np.uint64)[0])
+
+    base, shape = packed(GROUND), weights[GROUND].shape
+    mixed = np.full(shape, 255 * base, dtype=np.uint64)
+    for name in weights.keys() - {GROUND}:
+        share = (weights[name] * np.float32(255)).astype(np.uint8)
+        mixed += share * np.full(1, (packed(name) - base) % 2**64, dtype=np.uint64)
+    return np.multiply(mixed.view(np.uint16).reshape(*shape, 4), 1 / 255**2, dtype=np.float32)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Mesh
 
-from ....core.apply.masks import is_paint
+from ....core.apply.masks import COLOUR, is_paint
 from ....core.arrays import Heights
 from ...data import meshes
 from ..base import UNSHADED
 from .layout import Patch, Place
+
+_Key = tuple[slice, slice]
 
 
 class Canvas:
@@ -21,8 +23,10 @@ class Canvas:
         self._heights = self._positions[..., 2].copy()
         self._normals: Heights | None = None
         self._moved = self._turned = False
-        #: The masks that have been painted since the last write.
-        self._masks: dict[str, Heights] = {}
+        #: The masks that have been read. One that is all zeros, as most layers are, is None.
+        self._masks: dict[str, Heights | None] = {}
+        #: Those that have been painted since the last write.
+        self._painted: dict[str, Heights] = {}
 
     def is_untouched(self) -> bool:
         """Whether the mesh's vertices are where this left them."""
@@ -36,17 +40,31 @@ class Canvas:
         if not np.array_equal(self._heights[target], patch.heights[source]):
             self._heights[target] = self._positions[..., 2][target] = patch.heights[source]
             self._moved = True
-        for name, values in patch.masks.items():
-            mask = self._masks[name] if name in self._masks else meshes.read(mesh, name)
-            mask = mask.reshape(*window.shape, *values.shape[2:])
-            if not np.array_equal(mask[target], values[source]):
-                mask[target], self._masks[name] = values[source], mask
+        self._paint_masks(patch, source, target)
         if meshes.LIVE_NORMALS:
             self._paint_normals(target, patch.normals(part))
         elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
             mesh[UNSHADED] = True
 
-    def _paint_normals(self, target: tuple[slice, slice], new: Heights) -> None:
+    def _paint_masks(self, patch: Patch, source: _Key, target: _Key) -> None:
+        if self._masks.keys() != patch.masks.keys():
+            read = {name: meshes.read(self._mesh, name) for name in patch.masks}
+            self._masks = {
+                name: each.reshape(self._heights.shape + each.shape[1:]) if each.any() else None
+                for name, each in read.items()
+            }
+        for name, values in patch.masks.items():
+            if (mask := self._masks[name]) is None:
+                if name in patch.blank or not values[source].any():
+                    continue
+                mask = np.zeros(self._heights.shape + values.shape[2:], dtype=np.float32)
+            # The colour comes last, and follows from the layers.
+            elif not self._painted if name == COLOUR else (mask[target] == values[source]).all():
+                continue
+            mask[target] = values[source]
+            self._masks[name] = self._painted[name] = mask
+
+    def _paint_normals(self, target: _Key, new: Heights) -> None:
         if self._normals is None:
             stored = meshes.read_normals(self._mesh)
             self._normals = np.zeros_like(self._positions) if stored is None else stored
@@ -61,7 +79,7 @@ class Canvas:
         mesh, (tiling, node) = self._mesh, self._place
         if max(ratios) > 1 and tiling.stitch(node, self._heights, ratios):
             self._positions[..., 2], self._moved = self._heights, True
-        for name, mask in self._masks.items():
+        for name, mask in self._painted.items():
             if max(ratios) > 1 and is_paint(name):
                 for channel in np.moveaxis(np.atleast_3d(mask), 2, 0):
                     tiling.stitch(node, channel, ratios)
@@ -73,7 +91,7 @@ class Canvas:
             meshes.write_normals(mesh, self._normals)
         if self._moved:
             meshes.write_output(mesh, self._positions, self._heights)
-        elif self._turned or self._masks:
+        elif self._turned or self._painted:
             mesh.update()
         self._moved = self._turned = False
-        self._masks.clear()
+        self._painted.clear()

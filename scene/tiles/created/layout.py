@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ....core.apply.masks import NO_MASKS, Masks, apply_with_masks
+from ....core.apply.masks import NO_MASKS, Masks, apply_with_masks, is_paint
 from ....core.apply.stack import Stack
 from ....core.arrays import Flags, Floats, Heights, fingerprint
 from ....core.field.grid import Window
@@ -56,6 +56,8 @@ class Patch(NamedTuple):
     wider: Window
     #: Its heights, which are NaN in voids, and the x of its columns and the y of its rows.
     relief: tuple[Heights, Floats, Floats]
+    #: The masks that are all zeros.
+    blank: set[str]
 
     def normals(self, part: Window) -> Heights:
         """Those in a part of the window, as (3, rows, cols)."""
@@ -97,7 +99,8 @@ def computed(
     key, voids = window.within(wider), bool(np.isnan(heights.min()))
     shown = np.nan_to_num(heights[key], nan=stored.lowest) if voids else heights[key]
     relief = heights, *_axes(stored, tiling, level, wider)
-    return Patch(window, shown, {k: mask[key] for k, mask in values.items()}, wider, relief)
+    blank = {name for name, mask in values.items() if is_paint(name) and not mask.max()}
+    return Patch(window, shown, {k: mask[key] for k, mask in values.items()}, wider, relief, blank)
 
 
 def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) -> None:

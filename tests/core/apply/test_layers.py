@@ -7,8 +7,8 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply.layers import Brush
-from earthworks.core.apply.masks import EDGE, Masks, apply_with_masks
+from earthworks.core.apply.layers import Brush, colour_of
+from earthworks.core.apply.masks import COLOUR, EDGE, LAYER, Masks, apply_with_masks
 from earthworks.core.field.samples import Cloud
 from earthworks.core.geometry.region import Region
 from earthworks.core.resolve.stack import resolve_stack, stack_of
@@ -196,3 +196,11 @@ def test_a_layer_needs_a_name_that_an_attribute_can_have(name):
 def test_too_many_samples_are_refused():
     with pytest.raises(ew.EarthworksError, match="larger cells"):
         FLAT.layers([], cell_size=1e-3)
+
+
+def test_the_colour_is_the_mean_of_the_layers_colours():
+    ground = hillside(0.12)
+    found = painted(ground, stack_of(resolve_stack(level(), ground)))
+    names = [name.removeprefix(LAYER) for name in found if name.startswith(LAYER)]
+    mean = sum(found[LAYER + name][..., None] * (*colour_of(name), 1) for name in names)
+    np.testing.assert_allclose(found[COLOUR], mean, atol=0.005)
