@@ -204,7 +204,7 @@ def _rest(weights: Iterable[Heights], shape: tuple[int, ...]) -> Heights:
 
 
 def colours(weights: dict[str, Heights]) -> Heights:
-    """RGBA, on one more axis. All four channels are mixed at once, in the quarters of an integer."""
+    """RGBA, on one more axis. The channels are mixed at once, in the quarters of an integer."""
 
     def packed(name: str) -> int:
         channels = np.rint(np.multiply((*colour_of(name), 1), 255)).astype(np.uint16)

@@ -46,7 +46,7 @@ def assert_road_on_ground(folder, export, preset):
     corners, normals = (imported(each) for each in read_glb(folder / "surfaces.glb")["Road"])
     points = np.concatenate([corners.mean(axis=1), corners.reshape(-1, 3)])
     above = points[:, 2] - field.height_at(points[:, :2])
-    assert above.min() > -0.05 and above.max() < 0.15
+    assert above.min() > -0.005 and above.max() < 0.15
     assert normals[..., 2].min() > 0.9
     assert (layers.sum(axis=2) == 255).all()
     cell = np.divide(field.grid.bounds.size, np.subtract(layers.shape[1::-1], 1))
