@@ -1,6 +1,6 @@
 """Make curve objects, and change their points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
@@ -101,20 +101,21 @@ def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
 
 def set_splines(data: bpy.types.Curve, lines: Sequence[Line], matrix: Floats) -> None:
     """Replace a curve's splines with poly splines. `matrix` leads to the curve's own space."""
-    side = np.sign(np.linalg.det(matrix))
     data.splines.clear()
-    for points, closed in lines:
-        spline = data.splines.new("POLY")
-        spline.points.add(len(points) - 1)
-        spline.use_cyclic_u = closed
-        columns: Iterable[tuple[str, Floats]] = (
-            ("co", np.column_stack([transformed(matrix, points[:, :3]), np.ones(len(points))])),
-            ("radius", points[:, RADIUS]),
-            ("tilt", side * points[:, TILT]),
-            ("weight_softbody", np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0)),
-        )
-        for key, values in columns:
-            spline.points.foreach_set(key, values.astype(np.float32).ravel())
+    points = np.concatenate([np.empty((0, MARK + 1)), *(line.points for line in lines)])
+    columns = {
+        "co": np.column_stack([transformed(matrix, points[:, :3]), np.ones(len(points))]),
+        "radius": points[:, RADIUS],
+        "tilt": np.sign(np.linalg.det(matrix)) * points[:, TILT],
+        "weight_softbody": np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0),
+    }
+    stored, end = {key: values.astype(np.float32) for key, values in columns.items()}, 0
+    for line in lines:
+        spline, start, end = data.splines.new("POLY"), end, end + len(line.points)
+        spline.points.add(end - start - 1)
+        spline.use_cyclic_u = line.closed
+        for key, values in stored.items():
+            spline.points.foreach_set(key, values[start:end].ravel())
 
 
 def round_off(obj: Object) -> None:

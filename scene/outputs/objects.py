@@ -43,13 +43,13 @@ def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
         else:
             build.set_splines(obj.data, shapes, matrix)
     finally:  # what a failure leaves is no work of the user's
-        # Blender clears the faces' slots when the user removes a material.
-        obj.data[_CHECKSUM] = f"{_checksum(obj)} {_checksum(obj, but='material_index')}"
+        obj.data[_CHECKSUM] = " ".join(_checksums(obj))
     obj.data[_STAMP] = stamp_of(parts, matrix)
 
 
 def is_hand_edited(obj: Object) -> bool:
-    return _checksum(obj) not in obj.data.get(_CHECKSUM, "")
+    """Removing a material, which has Blender clear the faces' slots, does not count."""
+    return _checksums(obj)[0] not in obj.data.get(_CHECKSUM, "")
 
 
 def is_empty(obj: Object) -> bool:
@@ -82,11 +82,15 @@ def _write_mesh(data: bpy.types.Mesh, mesh: Mesh, matrix: Floats) -> None:
     data.update()
 
 
-def _checksum(obj: Object, but: str = "") -> str:
-    """Of all that a write would destroy. A visit to Edit Mode leaves it as it is."""
+def _checksums(obj: Object) -> list[str]:
+    """Of all that a write would destroy and, for a mesh, of that less its faces' slots.
+
+    A visit to Edit Mode leaves them as they are.
+    """
     keyed = obj.data.shape_keys is not None
     if obj.type == "MESH":
-        sums = [each for each in meshes.checksums(obj.data) if each[0] != but]
-        return fingerprint(sums, obj.vertex_groups.keys(), keyed).hex()
+        sums, groups = meshes.checksums(obj.data), obj.vertex_groups.keys()
+        bare = [each for each in sums if each[0] != "material_index"]
+        return [fingerprint(each, groups, keyed).hex() for each in (sums, bare)]
     splines = [(each.use_cyclic_u, each.material_index) for each in obj.data.splines]
-    return fingerprint(zlib.crc32(raw_points(obj)), splines, keyed).hex()
+    return [fingerprint(zlib.crc32(raw_points(obj)), splines, keyed).hex()]

@@ -1,12 +1,11 @@
 """What each edit adds to the surfaces, kept until a change touches it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
-from ...core.apply.grading import Grading
 from ...core.apply.masks import COLOUR, NO_MASKS, Masks
 from ...core.arrays import Floats, Heights, Indices, fingerprint
 from ...core.edits.shapes import Corridor, Edit
@@ -15,6 +14,7 @@ from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.meshing import walls
 from ...core.meshing.mesh import Mesh
+from ...core.meshing.plans import has_surface, region_of
 from ...core.meshing.surfaces import Surfaces
 from ...core.resolve.stack import ResolvedStack
 from ...core.resolve.survey import Survey
@@ -28,6 +28,7 @@ _KIND_OF_SURFACE = {"road": "roads", "water": "water"}
 class Part(NamedTuple):
     """A mesh or a line in the terrain's frame."""
 
+    kind: str
     shape: Any
     #: A mesh's attributes, by name.
     masks: dict[str, Heights]
@@ -35,20 +36,16 @@ class Part(NamedTuple):
     region: Region
 
     @classmethod
-    def of(
-        cls, shape: Mesh | Line, grading: Grading, masks: dict[str, Heights] | None = None
-    ) -> "Part":
-        masks = masks or {}
+    def of(cls, kind: str, shape: Mesh | Line, masks: dict[str, Heights], region: Region) -> "Part":
         arrays = shape if isinstance(shape, Line) else vars(shape).values()
-        hashed = fingerprint(*arrays, *masks, *masks.values())
-        return cls(shape, masks, hashed, grading.footprint.region)
+        return cls(kind, shape, masks, fingerprint(*arrays, *masks, *masks.values()), region)
 
 
 class Parts:
     def __init__(self) -> None:
         self._resolved, self._masks = ResolvedStack(), NO_MASKS
-        #: For each edit that has been meshed, its parts with their kinds.
-        self._made: dict[Edit, list[tuple[str, Part]]] = {}
+        #: Those of each edit that has been meshed.
+        self._made: dict[Edit, list[Part]] = {}
 
     def follow(
         self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect]
@@ -56,42 +53,45 @@ class Parts:
         """Let go of what no longer holds. `changed` is where the ground has, since last time."""
         if self._made:
             touched = set(Surfaces(resolved, ground, _triangulate).touched(self._resolved, changed))
-            if walled := {
-                at: g for at, each in enumerate(resolved) if (g := each.grading) and g.walls
-            }:
-                dirty = Region.of([*resolved.stack.differences(self._resolved.stack), *changed])
-                dirty = dirty.grown(walls.FELT * ground.grid.diagonal + masks.reach)
-                repainted = masks != self._masks
-                touched |= {
-                    at
-                    for at, grading in walled.items()
-                    if repainted or grading.footprint.region.meets(dirty)
-                }
-            kept = (each.edit for index, each in enumerate(resolved) if index not in touched)
-            self._made = {edit: self._made[edit] for edit in kept if edit in self._made}
+            touched.update(self._touched_walls(resolved, masks, ground, changed))
+            self._keep(each.edit for index, each in enumerate(resolved) if index not in touched)
         self._resolved, self._masks = resolved, masks
+
+    def _touched_walls(
+        self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect]
+    ) -> list[int]:
+        gradings = enumerate(each.grading for each in resolved)
+        walled = {index: each.footprint for index, each in gradings if each and each.walls}
+        if not walled or masks != self._masks:
+            return list(walled)
+        dirty = Region.of([*resolved.stack.differences(self._resolved.stack), *changed])
+        dirty = dirty.grown(walls.FELT * ground.grid.diagonal + masks.reach)
+        return [index for index, footprint in walled.items() if footprint.region.meets(dirty)]
 
     def making(self, ground: Ground) -> Steps[None]:
         """Make those that are missing. What is made stays, should the steps be dropped."""
         surfaces = Surfaces(self._resolved, ground, _triangulate)
         for index, result in enumerate(self._resolved):
             edit, grading = result.edit, result.grading
-            if grading and (edit.surface != "ground" or grading.walls) and edit not in self._made:
-                yield
-                meshes = surfaces.meshes(index).items()
-                parts = [(_KIND_OF_SURFACE[k], Part.of(mesh, grading)) for k, mesh in meshes]
-                parts += [("centre_lines", Part.of(v, grading)) for v in self._lines(index, ground)]
-                if grading.walls:
-                    parts.append(("walls", (yield from self._walls(grading, ground))))
-                self._made[edit] = [(kind, part) for kind, part in parts if part.shape]
+            if edit in self._made or not (has_surface(result) or (grading and grading.walls)):
+                continue
+            yield
+            region, parts = region_of(result), []
+            for surface, mesh in surfaces.meshes(index).items():
+                parts.append(Part.of(_KIND_OF_SURFACE[surface], mesh, {}, region))
+            for line in self._lines(index, ground):
+                parts.append(Part.of("centre_lines", line, {}, region))
+            if grading and grading.walls:
+                mesh, places = yield from walls.meshing(grading, ground, self._resolved.stack)
+                # With the terrain's masks, its material can make the backfill pass for ground.
+                masks = yield from walls.masks_at(places, ground, self._resolved.stack, self._masks)
+                masks.pop(COLOUR, None)  # in Solid view a wall keeps its own colour
+                parts.append(Part.of("walls", mesh, masks, region))
+            self._made[edit] = [part for part in parts if part.shape]
+        self._keep(each.edit for each in self._resolved)
 
-    def _walls(self, grading: Grading, ground: Ground) -> Steps[Part]:
-        """They get the terrain's masks, so that its material can hide their backfill."""
-        stack = self._resolved.stack
-        mesh, places = yield from walls.meshing(grading, ground, stack)
-        masks = yield from walls.masks_at(places, ground, stack, self._masks)
-        masks.pop(COLOUR, None)  # in Solid view a wall keeps its own colour
-        return Part.of(mesh, grading, masks)
+    def _keep(self, edits: Iterable[Edit]) -> None:
+        self._made = {edit: self._made[edit] for edit in edits if edit in self._made}
 
     def _lines(self, index: int, ground: Ground) -> Iterator[Line]:
         """A road's. Roads differ in width, so the radius is half of it, as a length."""
@@ -102,9 +102,8 @@ class Parts:
                 yield line
 
     def of_kind(self, kind: str) -> list[Part]:
-        """In the order of the stack."""
-        made = (self._made.get(each.edit, ()) for each in self._resolved)
-        return [part for parts in made for own, part in parts if own == kind]
+        """In the order of the stack, once they have all been made."""
+        return [part for parts in self._made.values() for part in parts if part.kind == kind]
 
 
 def _triangulate(points: Floats, edges: Indices) -> tuple[Floats, Indices]:
