@@ -8,6 +8,7 @@ import bpy
 from . import cli
 from .operators import (
     adding,
+    contours,
     drawing,
     exporting,
     generating,
@@ -25,6 +26,7 @@ from .scene import registration
 
 _OPERATORS = (
     adding,
+    contours,
     drawing,
     exporting,
     generating,

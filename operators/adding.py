@@ -10,7 +10,7 @@ from bpy.types import Context, Object
 from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
 from ..scene.actions import adding, placing, selection, sizing
-from ..scene.data.members import CURVE_TYPES, root_of
+from ..scene.data.members import CURVE_TYPES, edit_root, root_of
 from ..scene.data.settings import (
     CURVE_OPTIONS,
     as_property,
@@ -39,7 +39,7 @@ def _typed(given: dict[str, Any], chosen: str) -> dict[str, Any]:
 # Not clamped, or Blender would turn a script's negative width into zero and say nothing.
 @with_options(clamped=False, options=_UNSAVED)
 class AddEdit(Natural, BaseOperator):
-    """Reshape the terrain under the selected curves. Selected meshes become the terrain"""
+    """Reshape the terrain under the selected outlines. With a curve, meshes become a terrain"""
 
     bl_idname = "earthworks.add_edit"
     bl_label = "Add Edit"
@@ -63,8 +63,7 @@ class AddEdit(Natural, BaseOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
-        if not any(obj.type in CURVE_TYPES for obj in context.selected_objects):
-            raise EarthworksError("No curve is selected. Select a pad's outline or a road's line")
+        adding.outlines_among(context.selected_objects)
 
     def _start(self) -> str:
         return str(self.preset + " natural" * self.is_natural())
@@ -110,6 +109,7 @@ class AddEdit(Natural, BaseOperator):
         for name in _SHOWN[self.only_areas :]:
             if name != "blend_width" if sloped else not name.endswith("_angle"):
                 layout.prop(self, name)
+        layout.prop(self, "evaluated")
         layout.prop(self, "natural")
         layout.prop(self, "lift")
 
@@ -159,7 +159,8 @@ class DropToGround(TerrainOperator):
 
     @staticmethod
     def _objects(context: Context) -> list[Object]:
-        return [o for o in context.selected_objects if o.type in CURVE_TYPES or not root_of(o)]
+        chosen = context.selected_objects
+        return [o for o in chosen if o.type in CURVE_TYPES or edit_root(o) or not root_of(o)]
 
     @classmethod
     def require(cls, context: Context) -> None:

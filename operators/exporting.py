@@ -29,7 +29,7 @@ def _cell_size() -> Any:
     )
 
 
-class _Export(JobOperator, TerrainOperator):
+class Export(JobOperator, TerrainOperator):
     bl_options = {"REGISTER"}
     suffixes: tuple[str, ...] = ()
 
@@ -58,7 +58,7 @@ class _Export(JobOperator, TerrainOperator):
         return True
 
 
-class ExportHeightmap(_Export):
+class ExportHeightmap(Export):
     """Write the graded terrain at full resolution. The name's suffix chooses the format"""
 
     bl_idname = "earthworks.export_heightmap"
@@ -140,7 +140,7 @@ class ExportLevel(JobOperator, TerrainOperator):
         return list(export.lines)
 
 
-class ExportEdits(_Export):
+class ExportEdits(Export):
     """Write the edits with all their options as GeoJSON, to run in a batch or to import again"""
 
     bl_idname = "earthworks.export_edits"
@@ -153,7 +153,7 @@ class ExportEdits(_Export):
         return (yield from edits_files.export_edits(self.root(context), self.path))
 
 
-class ExportReport(_Export):
+class ExportReport(Export):
     """Write every edit's cut, fill, net volume and area as CSV"""
 
     bl_idname = "earthworks.export_report"

@@ -13,7 +13,7 @@ from ..formats.edits.heights import HEIGHTS
 from ..formats.edits.making import AREA_PRESETS, LINE_PRESETS, Choices
 from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
-from ..scene.actions import edits_files
+from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
 from .browsing import Dropped, globs
@@ -222,6 +222,11 @@ class DroppedEdits(Dropped):
     bl_label = "Terrain Edits"
     bl_import_operator = ImportEdits.bl_idname
     bl_file_extensions = ";".join(VECTOR_SUFFIXES)
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        """With no terrain to edit, a vector file is taken for contours."""
+        return super().poll_drop(context) and bool(selection.roots(context))
 
 
 CLASSES = (FileLayer, FileLayers, ImportEdits, DroppedEdits)

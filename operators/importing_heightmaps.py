@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -21,14 +20,15 @@ from ..core.errors import EarthworksError
 from ..core.jobs import Job
 from ..core.steps import finished
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
+from ..formats.reading.points import holds_points
+from ..formats.reading.source import Hints
 from ..scene.actions import import_export, selection, surfacing, viewing
 from ..scene.data import units
 from .base import Finished
-from .browsing import Dropped, globs
+from .browsing import AUTO, HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs
 from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
-_AUTO = "AUTO", "Automatic", "As the file says"
 
 
 class ImportHeightmap(Finished, JobOperator):
@@ -87,7 +87,7 @@ class ImportHeightmap(Finished, JobOperator):
         name="Encoding",
         description="How heights are stored as colours",
         items=[
-            _AUTO,
+            AUTO,
             ("TERRAIN_RGB", "Terrain-RGB", "Mapbox tiles"),
             ("TERRARIUM", "Terrarium", "Mapzen and AWS tiles"),
         ],
@@ -96,7 +96,7 @@ class ImportHeightmap(Finished, JobOperator):
     height_unit: EnumProperty(
         name="Height Unit",
         description="The unit of the file's heights",
-        items=[_AUTO, ("M", "Metres", ""), ("FT", "Feet", ""), ("US_FT", "US Survey Feet", "")],
+        items=HEIGHT_UNIT_ITEMS,
         options=_UNSAVED,
     )
     crs: StringProperty(
@@ -111,13 +111,6 @@ class ImportHeightmap(Finished, JobOperator):
         name="RAW Big-Endian", description="For a RAW file in Mac byte order", options=_UNSAVED
     )
 
-    def _paths(self) -> list[Path]:
-        names = [each.name for each in self.files if each.name]
-        if not (names or self.filepath):
-            raise EarthworksError("No file was chosen. Give a filepath")
-        folder = Path(bpy.path.abspath(self.directory))
-        return [folder / name for name in names] or [Path(bpy.path.abspath(self.filepath))]
-
     def _hints(self) -> dict[str, Any]:
         named = {name: getattr(self, name) for name in ("encoding", "height_unit")}
         hints = {k: v.lower().replace("_", "-") for k, v in named.items() if v != "AUTO"}
@@ -130,7 +123,7 @@ class ImportHeightmap(Finished, JobOperator):
 
     def _look(self, context: Context) -> Job[HeightmapInfo]:
         """Describe the file, and suggest the scale."""
-        info = yield from describing(self._paths(), **self._hints())
+        info = yield from describing(chosen_paths(self), **self._hints())
         width, heights = import_export.suggested_scale(info)
         is_set, metres = self.properties.is_property_set, units.metres_in(context.scene)
         if not self.width and not info.cell_size:
@@ -149,6 +142,8 @@ class ImportHeightmap(Finished, JobOperator):
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         try:
+            if holds_points(chosen_paths(self)[0], Hints()):
+                return self._hand_on()
             self._asking = self._question(context)
         except EarthworksError as error:
             self._asking = str(error)  # an option in the dialog may put it right
@@ -158,8 +153,16 @@ class ImportHeightmap(Finished, JobOperator):
             )
         return self.execute(context)
 
+    def _hand_on(self) -> set[str]:
+        files = [{"name": each.name} for each in self.files]
+        given = {
+            name: getattr(self, name) for name in ("filepath", "directory", "crs", "height_unit")
+        }
+        bpy.ops.earthworks.import_points("INVOKE_DEFAULT", True, files=files, **given)
+        return {"CANCELLED"}  # that call is the one to undo
+
     def _question(self, context: Context) -> str:
-        if gives_scale(self._paths(), **self._hints()):
+        if gives_scale(chosen_paths(self), **self._hints()):
             return ""
         low, high = finished(self._look(context)).value_range
         return f"The file does not give its scale. Its values are {low:g} to {high:g}"
@@ -188,7 +191,7 @@ class ImportHeightmap(Finished, JobOperator):
         size = dx * scale * (cols - 1), dy * scale * (rows - 1)
         whole = tuple(self.crop) == (0, 0, 1, 1)
         root, notes = yield from import_export.import_heightmap(
-            self._paths(),
+            chosen_paths(self),
             context.scene,
             resized=not math.isclose(scale, 1),
             painted=self.wants("material"),

@@ -21,7 +21,7 @@ def _guides(context: Context) -> list[Object]:
         return sorted(chosen, key=lambda obj: obj.name)
     if chosen and chosen[0].type in CURVE_TYPES:
         return chosen
-    if not chosen and (curve := selection.curve(context)):
+    if not chosen and (curve := selection.curve(context)) and curve.type in CURVE_TYPES:
         return [curve]
     raise EarthworksError("Draw or select a rough line, or select two or more objects to join")
 

@@ -9,7 +9,7 @@ from mathutils import Vector, geometry
 from ..core.edits.bank_shapes import READY
 from ..core.errors import EarthworksError
 from ..scene.actions import placing, selection, stacking
-from ..scene.curves import build
+from ..scene.curves import build, outlines
 from ..scene.data.members import curves_of, edit_root
 from ..scene.data.settings import CURVE_OPTIONS
 from ..scene.handles import TerrainEdit
@@ -140,6 +140,10 @@ class LeaveOut(BaseOperator):
     def require(cls, context: Context) -> None:
         if not (context.edit_object and edit_root(context.edit_object)):
             raise EarthworksError("Select points of an edit's curve in Edit Mode")
+        if not outlines.has_splines(context.edit_object):
+            raise EarthworksError(
+                "Only a curve's own points can be left out. Delete the edges of that stretch"
+            )
 
     def run(self, context: Context) -> None:
         build.mark_left_out(context.edit_object, left_out=self.left_out)

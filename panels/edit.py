@@ -8,6 +8,7 @@ from ..core.edits.bank_shapes import READY
 from ..core.edits.options import Part, in_effect, options_of
 from ..core.edits.shapes import Area, Corridor
 from ..scene.actions import selection
+from ..scene.curves import outlines
 from ..scene.data import shape_widget
 from ..scene.data.settings import CURVE_OPTIONS, read_options, switch_of
 from ..scene.update import quantities
@@ -54,7 +55,7 @@ class EditPanel(_OfEdit):
             header.label(text=part)
             if body:
                 _draw_part(body, curve, part, own)
-        if context.edit_object == curve and Corridor in kinds:
+        if context.edit_object == curve and Corridor in kinds and outlines.has_splines(curve):
             row = layout.row(align=True)
             row.operator("earthworks.leave_out", text="Leave Out").left_out = True
             row.operator("earthworks.leave_out", text="Put Back").left_out = False
@@ -64,7 +65,9 @@ def _draw_part(layout: UILayout, curve: Object, part: str, options: dict[str, An
     layout.use_property_split = True
     column = layout.column()
     for name, option in CURVE_OPTIONS.items():
-        if option.part != part or not (name == "footprint" or in_effect(name, options)):
+        if option.part != part or not (
+            name in ("footprint", "evaluated") or in_effect(name, options)
+        ):
             continue
         if option.kind == "shape":
             _draw_shape(column, curve, option.label)

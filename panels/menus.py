@@ -72,6 +72,9 @@ def _import(menu: Menu, context: Context) -> None:
         "earthworks.import_heightmap", text="Heightmap Terrain (.png, .tif, .hgt, …)"
     )
     menu.layout.operator(
+        "earthworks.import_points", text="Terrain from Points or Contours (.csv, .dxf, .shp, …)"
+    )
+    menu.layout.operator(
         "earthworks.import_edits", text="Terrain Edits (.geojson, .shp, .dxf, ...)"
     )
 
@@ -81,6 +84,7 @@ def _export(menu: Menu, context: Context) -> None:
         "earthworks.export_heightmap", text="Heightmap Terrain (.png, .tif, .r16, …)"
     )
     menu.layout.operator("earthworks.export_level", text="Terrain Level (Unreal, Unity, Godot)")
+    menu.layout.operator("earthworks.export_contours", text="Terrain Contours (.dxf, .geojson)")
     menu.layout.operator("earthworks.export_edits", text="Terrain Edits (.geojson)")
 
 

@@ -15,8 +15,13 @@ class TerrainMenu(Menu):
     bl_label = "More"
 
     def draw(self, context: Context) -> None:
-        another = "new_terrain", "import_heightmap", "adopt"
-        groups = (("split", "join"), another, ("repair", "release", "delete"))
+        another = "new_terrain", "import_heightmap", "import_points", "fit_terrain", "adopt"
+        groups = (
+            ("split", "join"),
+            ("add_contours", "export_contours"),
+            another,
+            ("repair", "release", "delete"),
+        )
         self.layout.operator_context = "INVOKE_DEFAULT"
         for number, group in enumerate(groups):
             if number:

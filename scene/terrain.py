@@ -22,7 +22,9 @@ from ..formats.writing.heightmaps import Export
 from . import registration
 from .actions import (
     adopting,
+    contouring,
     creating,
+    fitting,
     levels,
     painting,
     querying,
@@ -78,6 +80,22 @@ class Terrain(Handle):
         return cls(root)
 
     @classmethod
+    def fit(
+        cls,
+        objects: Object | Iterable[Object],
+        *,
+        cell_size: ArrayLike | None = None,
+        name: str = "Terrain",
+    ) -> "Terrain":
+        """Make tiles that pass through contour curves and meshes' vertices, which stay as they are.
+
+        With no `cell_size`, one is chosen that suits them.
+        """
+        registration.register()
+        listed = list(objects) if np.iterable(objects) else [objects]
+        return cls.create(finished(fitting.ground_through(listed, cell_size)), name=name)
+
+    @classmethod
     def of(cls, obj: Object) -> "Terrain":
         """The terrain that a tile, an edit's curve or a root belongs to."""
         registration.register()
@@ -120,13 +138,13 @@ class Terrain(Handle):
     def add_edit(
         self, shape: Object | Area | Corridor, *, preset: str | None = None, **options: Any
     ) -> TerrainEdit:
-        """Put a curve object on top of the stack as it is, or make one of an Area or a Corridor.
+        """Put a curve, text or mesh on top of the stack, or make a curve of an Area or Corridor.
 
-        The options are theirs, with `footprint` and `mute`. A curve gets widths that suit the
-        terrain unless they are given, and can start from a `preset`: "pad", "road", "river",
-        "lake" or "plateau". Water goes below the first road instead, and a pad or a road below the
-        corridors with `meet` that end on it. The tiles follow at the next `update`, or Blender's
-        own.
+        The options are theirs, with `footprint`, `evaluated` and `mute`. An object gets widths that
+        suit the terrain unless they are given, and can start from a `preset`: "pad", "road",
+        "river", "lake" or "plateau". Water goes below the first road instead, and a pad or a road
+        below the corridors with `meet` that end on it. The tiles follow at the next `update`, or
+        Blender's own.
         """
         if not isinstance(shape, Area | Corridor):
             stacking.add_curve(self.root, shape, preset, options)
@@ -165,6 +183,10 @@ class Terrain(Handle):
         """
         _tell(finished(surfacing.add(self.root)))
         return self.surfaces
+
+    def add_contours(self, *, interval: float | None = None, graded: bool = True) -> Object:
+        """Make a curve of the contours as they are now, with the edits or without."""
+        return finished(contouring.add(self.root, interval, graded=graded))[0]
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""

@@ -96,6 +96,11 @@ def coincident(points: Floats, tolerance: float) -> Indices:
 
 def boundary_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Floats]:
     """The rings around some faces that wind one way and do not overlap, without needless points."""
+    return [_corners(points[loop]) for loop in boundary_loops(faces)]
+
+
+def boundary_loops(faces: Iterable[Sequence[int]]) -> list[list[int]]:
+    """The same rings, as the numbers of all their vertices."""
     sides = {side for face in faces for side in pairwise([*face, face[0]])}
     onward: defaultdict[int, list[int]] = defaultdict(list)
     for start, end in sorted(sides):
@@ -107,7 +112,7 @@ def boundary_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Float
             ring = [start]
             while (end := onward[ring[-1]].pop()) != start:
                 ring.append(end)
-            rings.append(_corners(points[ring]))
+            rings.append(ring)
     return rings
 
 

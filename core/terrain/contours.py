@@ -4,6 +4,7 @@ They are traced across the same two triangles a cell that Blender draws, so they
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,13 +44,13 @@ def round_below(length: float) -> float:
     return next(step for step in steps if step <= length * (1 + 1e-8))
 
 
-def interval_for(field: Heightfield, interval: float | None) -> float:
-    """The interval that was given, checked, or else one that suits the relief."""
+def interval_for(field: Heightfield, interval: float | None, unit: float = 1.0) -> float:
+    """The interval that was given, checked, or else one that suits, and is round × `unit`."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"Contours need a Heightfield, not a {type(field).__name__}")
     if interval is None:
         low, high = _range_of(field.heights)
-        return round_below(2.5 * (high - low) / _USUAL_LEVELS) if high > low else 1.0
+        return round_below(2.5 * (high - low) * unit / _USUAL_LEVELS) / unit if high > low else 1.0
     given = as_numbers(interval, "interval")
     if given.shape or not 1 / LARGEST < given < LARGEST:
         raise EarthworksError(f"interval must be a length above zero, not {interval!r}")
@@ -79,6 +80,13 @@ def tracing(field: Heightfield, interval: float | None) -> Job[list[Floats]]:
         active = active[last[active] > level]
         yield Stage("Tracing contours", taken / len(cells))
     return lines
+
+
+def require_some(lines: Sequence[Floats], interval: float) -> None:
+    if not lines:
+        raise EarthworksError(
+            f"The ground crosses no multiple of {interval:g}. Give a smaller interval"
+        )
 
 
 def _range_of(heights: Heights) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Ground from files of scattered heights: tables of points, and vector files of contours."""
 
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +17,10 @@ from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import Scatter, fitting
 from ..codecs.xyz import is_grid
+from ..features.files import VECTOR_SUFFIXES, holds_features
 from ..files import naming, require_true_suffix
 from ..geo import maps
+from .contour_files import read_contours
 from .point_tables import FileHeights, could_be_degrees, read_table
 from .source import Hints, Source
 
@@ -64,7 +67,9 @@ def holds_points(path: Path, hints: Hints) -> bool:
     with naming(path):
         if path.suffix.lower() == ".xyz":
             return bool(hints.columns) or not is_grid(path)
-        return path.suffix.lower() in TABLE_SUFFIXES
+        if path.suffix.lower() == ".zip":
+            return zipfile.is_zipfile(path) and holds_features(path)
+        return path.suffix.lower() in TABLE_SUFFIXES + VECTOR_SUFFIXES and not path.is_dir()
 
 
 def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
@@ -89,8 +94,11 @@ def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
 def _read(path: Path, hints: Hints) -> FileHeights:
     """A file with its map and its unit of height settled."""
     with naming(path):
-        require_true_suffix(path)
-        file = read_table(path, hints.columns)
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            require_true_suffix(path)
+            file = read_table(path, hints.columns)
+        else:
+            file = read_contours(path, hints.columns, hints.layer)
         crs, notes = hints.crs or file.crs, list(file.notes)
         every = np.concatenate([file.points, file.segments.reshape(-1, 3)])
         if crs is None and file.map_unit is None and could_be_degrees(every):

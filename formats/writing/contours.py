@@ -10,7 +10,7 @@ from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
 from ...core.steps import finished
-from ...core.terrain.contours import interval_for, tracing
+from ...core.terrain.contours import interval_for, require_some, tracing
 from ...core.terrain.heightfield import Heightfield
 from ..drafts import replacing, require_place
 from ..files import PathLike, naming
@@ -48,13 +48,6 @@ def writing_contours(
                 file.write(part)
                 yield Stage("Writing", done / (len(lines) + 1))
     return len(lines), interval
-
-
-def require_some(lines: Sequence[Floats], interval: float) -> None:
-    if not lines:
-        raise EarthworksError(
-            f"The ground crosses no multiple of {interval:g}. Give a smaller interval"
-        )
 
 
 def _is_index(line: Floats, interval: float) -> bool:

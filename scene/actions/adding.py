@@ -17,7 +17,7 @@ from .ordering import Order
 
 def terrain_among(objects: Sequence[Object]) -> Object | None:
     """The terrain whose root or tiles are among some objects."""
-    others = [obj for obj in objects if obj.type not in CURVE_TYPES]
+    others = [obj for obj in objects if obj.type not in CURVE_TYPES and not edit_root(obj)]
     roots = [root for root in dict.fromkeys(map(root_of, others)) if root]
     if len(roots) > 1:
         raise EarthworksError(
@@ -26,6 +26,17 @@ def terrain_among(objects: Sequence[Object]) -> Object | None:
     if not roots and (orphan := next(filter(is_orphan, others), None)):
         return repairing.new_root_for(orphan)
     return roots[0] if roots else None
+
+
+def outlines_among(objects: Sequence[Object]) -> list[Object]:
+    """The curves; or else the texts; or else the meshes, which beside those are the ground."""
+    for types in CURVE_TYPES, ("FONT",):
+        if found := [obj for obj in objects if obj.type in types]:
+            return [obj for obj in found if not edit_root(obj)] or found
+    meshes = [obj for obj in objects if obj.type == "MESH" and not is_orphan(obj)]
+    if found := [obj for obj in meshes if not root_of(obj)] or list(filter(edit_root, meshes)):
+        return found
+    raise EarthworksError("No curve is selected, nor text or a mesh. Select an outline or a line")
 
 
 def has_corridor(curve: Object) -> bool:
@@ -44,17 +55,32 @@ def add(
     natural: bool,
 ) -> tuple[list[Object], list[str]]:
     """Return the curves that were added, and what to tell the user. A refusal changes nothing."""
-    curves = [obj for obj in objects if obj.type in CURVE_TYPES]
-    if not curves:
-        raise EarthworksError("No curve is selected. Select the outline of a pad, or a road's line")
-    curves = [curve for curve in curves if not edit_root(curve)] or curves
+    curves = outlines_among(objects)
     for curve in curves:
         stacking.require_curve(curve)
-    root, grounds = terrain_among(objects), [obj for obj in objects if obj.type == "MESH"]
+    with stacking.read_as_given(curves, given):
+        return curves, _add(objects, curves, preset, given, lift, natural)
+
+
+def _add(
+    objects: Sequence[Object],
+    curves: Sequence[Object],
+    preset: str | None,
+    given: Mapping[str, Any],
+    lift: bool,
+    natural: bool,
+) -> list[str]:
+    others = [obj for obj in objects if obj not in curves and not edit_root(obj)]
+    root, grounds = terrain_among(objects), [obj for obj in others if obj.type == "MESH"]
     if root is None and not grounds:
         root = placing.root_under(np.concatenate([placing.points_of(curve) for curve in curves]))
     if root:
-        return curves, _add_to(root, curves, preset, given, lift, natural)
+        return _add_to(root, curves, preset, given, lift, natural)
+    if curves[0].type == "MESH":
+        raise EarthworksError(
+            f"No curve is selected, and there is no terrain under '{curves[0].name}'. If that is "
+            "your ground, select a curve as well, or adopt it"
+        )
     if not grounds:
         raise EarthworksError(
             f"There is no terrain under '{curves[0].name}'. Import a heightmap, or select the "
@@ -63,7 +89,7 @@ def add(
     before = set(bpy.data.meshes)
     root, notes = adopting.adopt(grounds)
     try:
-        return curves, notes + _add_to(root, curves, preset, given, lift, natural)
+        return notes + _add_to(root, curves, preset, given, lift, natural)
     except EarthworksError:
         reshaping.release(root, keep_result=False)
         bpy.data.batch_remove(set(bpy.data.meshes) - before)

@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 from ...core.apply.masks import CHANGE
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage, as_part, staged
+from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to
 from ...formats.files import printable
 from ...formats.geo.placing import MappedGrid
@@ -110,6 +111,13 @@ def import_heightmap(
 ) -> Job[tuple[Object, list[str]]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
     field = yield from reading_heightmap(paths, **options)
+    return (yield from terrain_of(field, paths, scene, painted=painted, resized=resized))
+
+
+def terrain_of(
+    field: Heightfield, paths: Sequence[Path], scene: Scene, *, painted: bool, resized: bool = False
+) -> Job[tuple[Object, list[str]]]:
+    """The same, of the ground that has been read from some files."""
     field, z, notes = yield from positioned(field, scene, resized=resized)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name

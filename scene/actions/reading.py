@@ -2,13 +2,18 @@
 
 from bpy.types import Object, ViewLayer
 
-from ..curves.read import Line, read_lines
+from ...core.errors import EarthworksError
+from ..curves.outlines import read_lines
+from ..curves.read import Line
 from ..update import state
 
 
 def lines_now(curve: Object, layer: ViewLayer) -> list[Line]:
-    """Only what modifiers and shape keys do is out of date until then, or missing altogether."""
-    if curve.modifiers or getattr(curve.data, "shape_keys", None):
+    """Only text, and what modifiers and shape keys do, is out of date until then, or missing."""
+    if curve.type == "FONT" or curve.modifiers or getattr(curve.data, "shape_keys", None):
         with state.paused():
             layer.update()
-    return read_lines(curve, layer.depsgraph)
+    try:
+        return read_lines(curve, layer.depsgraph)
+    except EarthworksError as error:
+        raise EarthworksError(f"'{curve.name}': {error}") from error

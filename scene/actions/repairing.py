@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Object
 
-from ..data.members import CURVE_TYPES, collection_of, in_scenes, is_orphan, set_members, tiles_of
+from ..data.members import collection_of, has_options, in_scenes, is_orphan, set_members, tiles_of
 from ..data.settings import require_editable
 from ..tiles.adopted import handover
 from ..tiles.created import detail
@@ -32,10 +32,8 @@ def new_root_for(tile: Object) -> Object:
         obj.earthworks_tile.ground = palette
     root.earthworks_terrain.ground, root.earthworks_terrain.tile_count = palette, len(tiles)
     set_members(root.earthworks_terrain.tiles, tiles)
-    curves = (obj for obj in objects if obj.type in CURVE_TYPES)
-    for curve in sorted(curves, key=lambda obj: obj.name):
-        stored = curve.earthworks if curve.is_property_set("earthworks") else None
-        if stored and stored.enlisted and stored.terrain is None:
+    for curve in sorted(filter(has_options, objects), key=lambda obj: obj.name):
+        if curve.earthworks.enlisted and curve.earthworks.terrain is None:
             stacking.enlist(root, curve, {})
     return root
 

@@ -16,13 +16,16 @@ from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
 from ..curves import anchors, build, facets, radii
-from ..curves.edits import edits_from
+from ..curves.edits import edits_from, joined
 from ..data.members import (
     CURVE_TYPES,
+    OUTLINE_TYPES,
     collection_of,
     curves_of,
     edit_root,
+    is_orphan,
     layer_of,
+    root_of,
     set_stack,
     surface_root,
 )
@@ -97,17 +100,21 @@ def tie(tiles: Tiles, curve: Object, point: Floats | None = None) -> None:
 
 def edits_of(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """What a curve would be with some options. A refusal names it."""
+    lines = joined(curve, lines_now(curve, layer_of(tiles.root)), options)
     try:
-        lines = lines_now(curve, layer_of(tiles.root))
         return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:
         raise EarthworksError(f"'{curve.name}': {error}") from error
 
 
 def require_curve(curve: Any) -> None:
-    if not isinstance(curve, Object) or curve.type not in CURVE_TYPES:
+    if not isinstance(curve, Object) or curve.type not in CURVE_TYPES + OUTLINE_TYPES:
         what = f"'{curve.name}'" if isinstance(curve, Object) else f"A {type(curve).__name__}"
-        raise EarthworksError(f"{what} is not a curve. Give a curve object, an Area or a Corridor")
+        raise EarthworksError(
+            f"{what} is not a curve. Give a curve, text or mesh object, an Area or a Corridor"
+        )
+    if curve.type == "MESH" and not edit_root(curve) and (root_of(curve) or is_orphan(curve)):
+        raise EarthworksError(f"'{curve.name}' is part of a terrain, and cannot be an edit too")
     if curve.library:
         raise EarthworksError(f"'{curve.name}' is linked. Make it local first")
     if surface_root(curve):
@@ -138,10 +145,14 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     """Put a curve on top of the stack. The options have been checked."""
     settings = root.earthworks_terrain
     write_options(curve, options)
+    if options:  # one that has only lost its root comes back as it was
+        curve.earthworks.added_as = curve.type
     curve.earthworks.terrain, curve.earthworks.enlisted = root, True
     radii.follow_applied_scale(curve)
     anchors.follow_applied_transform(curve)
     curve.show_in_front = True
+    if curve.type in OUTLINE_TYPES and curve.display_type == "TEXTURED":
+        curve.display_type = "WIRE"  # or its faces would hide the ground that they grade
     if not curve.users_collection:
         collection_of(root).objects.link(curve)
     settings.stack.add().object = curve
@@ -150,11 +161,30 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     state.evaluation_of(root).mark_stale()
 
 
+@contextmanager
+def read_as_given(curves: Sequence[Object], given: Mapping[str, Any]) -> Iterator[None]:
+    """Set `evaluated` ahead of the other options, which are chosen to suit the lines that it gives.
+
+    A refusal sets it back.
+    """
+    wanted = bool(checked({"evaluated": given.get("evaluated") or False})["evaluated"])
+    changed = [curve for curve in curves if curve.earthworks.evaluated != wanted]
+    try:
+        for curve in changed:
+            curve.earthworks.evaluated = wanted
+        yield
+    except EarthworksError:
+        for curve in changed:
+            curve.earthworks.evaluated = not wanted
+        raise
+
+
 def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, Any]) -> None:
     require_curve(curve)
     tiles = state.evaluation_of(root).placed()
-    options = options_for(tiles, curve, preset, given)
-    require_addable(tiles, curve, options)
+    with read_as_given([curve], given):
+        options = options_for(tiles, curve, preset, given)
+        require_addable(tiles, curve, options)
     radii.allow_for_earlier_scale(curve, by_script=True)
     sizing.remember(tiles, curve, preset, given, options)
     tie(tiles, curve)
@@ -225,7 +255,7 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
 
 def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bool) -> None:
     before = read_options(curve)
-    kept = {name: before[name] for name in ("mute", "mask", "paint")}
+    kept = {name: before[name] for name in ("mute", "evaluated", "mask", "paint")}
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, kept, natural=natural)
     sizing.remember(tiles, curve, preset, kept, options, natural=natural)
@@ -250,6 +280,8 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
     for curve in curves:
         curve.earthworks.terrain, curve.earthworks.enlisted = None, False
         curve.show_in_front = False
+        if curve.type in OUTLINE_TYPES and curve.display_type == "WIRE":
+            curve.display_type = "TEXTURED"
     data = {curve.data for curve in owned}
     bpy.data.batch_remove(owned)
     bpy.data.batch_remove([block for block in data if not block.users])

@@ -58,6 +58,10 @@ def _some_points(curve: Object) -> Floats | None:
     """The first, middle and last control points, if there are any."""
     if curve.type == "CURVES":
         points, name = curve.data.points, "position"
+    elif curve.type == "MESH":
+        points, name = curve.data.vertices, "co"
+    elif curve.type == "FONT":
+        return None
     else:
         spline = next(iter(curve.data.splines), None)
         points, name = (spline.bezier_points or spline.points) if spline else (), "co"

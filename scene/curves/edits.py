@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...core.arrays import Flags, Floats
 from ...core.edits.options import in_effect, options_of
@@ -11,12 +12,34 @@ from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry import lines as core_lines
 from ...core.geometry.edges import stations_of
+from ...core.geometry.joining import chains, outlines
+from ..data.members import predates_joining
 from ..data.transforms import transformed
 from .read import MARK, RADIUS, TILT, Line
+
+#: Ends meet if they are apart by this share of the size of all the lines.
+_JOINING = 1e-4
 
 
 def is_area(line: Line, options: Mapping[str, Any]) -> bool:
     return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
+
+
+def joined(curve: Object, lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
+    """An area's open lines as the outlines that they make end to end, as in a CAD file."""
+    loose = [line.points for line in lines if not line.closed and len(line.points)]
+    if options["footprint"] != "area" or len(loose) < 2 or predates_joining(curve):
+        return lines
+    tolerance = _JOINING * np.ptp(np.concatenate(loose)[:, :2], axis=0).max()
+    rings, rest = outlines(loose, tolerance)
+    # What encloses nothing is closed across its ends, as any open spline is, unless it is a tail.
+    corners = np.concatenate([np.empty((0, 2)), *(ring.points[:, :2] for ring in rings)])
+    for chain in chains([loose[index] for index in rest], tolerance):
+        gaps = np.linalg.norm(corners[:, None] - chain.points[[0, -1], :2], axis=2)
+        if len(chain.points) > 2 and not (gaps <= tolerance).any():
+            rings.append(chain)
+    closed = [line for line in lines if line.closed]
+    return closed + [Line(ring.points, closed=True) for ring in rings] or lines
 
 
 def edits_from(

@@ -10,7 +10,9 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ...core.edits.options import in_effect
+from ...core.errors import EarthworksError
 from ..data import meshes
+from ..data.members import CURVE_TYPES
 from ..data.settings import read_options
 from ..data.transforms import transformed, world_matrix
 from .read import lines_at
@@ -29,11 +31,15 @@ _POLY, _USUAL = 1, 12
 
 
 def are_coarse(curve: Object, cell: float) -> bool:
+    if curve.type not in CURVE_TYPES:
+        return False
     return bool((_needed(curve, cell) > _PLAIN_TO_SEE * _resolutions(curve)).any())
 
 
 def refine(curve: Object, cell: float) -> None:
     """Raise each spline's resolution as far as cells of that size need."""
+    if curve.type not in CURVE_TYPES:
+        raise EarthworksError(f"'{curve.name}' has no splines to refine")
     data, wanted = curve.data, np.maximum(_needed(curve, cell), _resolutions(curve))
     if curve.type == "CURVES":
         stored = data.attributes.get("resolution")

@@ -15,7 +15,7 @@ from bpy.types import ID, Collection, Modifier, NodeTree, Object
 
 from ...core.errors import EarthworksError
 from ..data.members import curves_of, edit_root, root_of, tiles_of
-from .read import line_modifiers
+from .outlines import counted_modifiers, is_evaluated
 
 #: What is read of a data-block: its transform and settings, its geometry too, or an edit's line.
 Aspect = Literal["place", "shape", "line"]
@@ -69,7 +69,7 @@ def _sources(block: ID, aspect: Aspect) -> Iterator[Reading]:
     elif isinstance(block, NodeTree):
         yield from _of_nodes(block)
     elif aspect == "shape":
-        for name in ("shape_keys", "bevel_object", "taper_object"):
+        for name in ("shape_keys", "bevel_object", "taper_object", "follow_curve"):
             yield getattr(block, name, None), "shape"
 
 
@@ -99,12 +99,13 @@ def _of_place(obj: Object) -> Iterator[Reading]:
 def _of_shape(obj: Object, aspect: Aspect) -> Iterator[Reading]:
     yield obj, "place"
     if aspect == "line":
-        yield obj.data, "place"
+        yield obj.data, "shape" if is_evaluated(obj) else "place"
+        yield getattr(obj.data, "follow_curve", None), "shape"
         yield getattr(obj.data, "shape_keys", None), "place"
     else:
         yield obj.data, "shape"
         yield obj.instance_collection, "shape"
-    for each in line_modifiers(obj) if aspect == "line" else obj.modifiers:
+    for each in counted_modifiers(obj) if aspect == "line" else obj.modifiers:
         if each.show_viewport or each.show_render:
             read: Aspect = "place" if each.type in _MODIFIERS_ON_PLACE else "shape"
             yield from ((block, read) for block in _pointed_at(each))

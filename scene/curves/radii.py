@@ -13,6 +13,7 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ..data import meshes
+from ..data.members import CURVE_TYPES
 
 _MOST_MEANT = 4.0
 
@@ -20,6 +21,8 @@ _MOST_MEANT = 4.0
 def of(curve: Object) -> Floats:
     """The radius of each control point."""
     data = curve.data
+    if curve.type not in CURVE_TYPES:
+        return np.ones(1)
     if curve.type == "CURVES":
         stored = "radius" in data.attributes and len(data.points)
         return meshes.read(data, "radius").astype(np.float64) if stored else np.ones(1)

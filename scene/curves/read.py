@@ -1,4 +1,4 @@
-"""Read curve objects as lines of points."""
+"""Read the splines of curve objects as lines of points."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,14 +30,14 @@ class Line(NamedTuple):
     closed: bool
 
 
-def read_lines(obj: Object, depsgraph: Depsgraph | None) -> list[Line]:
+def read_splines(obj: Object, depsgraph: Depsgraph | None) -> list[Line]:
     """The splines of a curve, as drawn but for bevels. Modifiers count if there is a depsgraph."""
     deformed = any(modifier.show_viewport for modifier in obj.modifiers)
     if obj.type == "CURVES":
         data = obj.evaluated_get(depsgraph).data if deformed and depsgraph else obj.data
         return list(_attribute_lines(data, obj.name))
     if not (depsgraph and (deformed or obj.data.shape_keys)):
-        return list(_spline_lines(obj.data, obj.name, straight=True))
+        return list(spline_lines(obj.data, obj.name, straight=True))
     return _deformed_lines(obj.evaluated_get(depsgraph), depsgraph)
 
 
@@ -45,11 +45,11 @@ def lines_at(obj: Object, resolution: int) -> list[Line]:
     """The splines as they would be at another resolution, straight stretches too, unmodified."""
     if obj.type == "CURVES":
         return list(_attribute_lines(obj.data, obj.name, resolution))
-    return list(_spline_lines(obj.data, obj.name, resolution, straight=False))
+    return list(spline_lines(obj.data, obj.name, resolution, straight=False))
 
 
 def plain_ends(obj: Object) -> Floats | None:
-    """The (n, 3) ends of a curve's open splines. None if only `read_lines` can tell."""
+    """The (n, 3) ends of a curve's open splines. None if only `read_splines` can tell."""
     if obj.type != "CURVE" or obj.modifiers or obj.data.shape_keys or obj.data.dimensions == "2D":
         return None
     ends = []
@@ -62,7 +62,7 @@ def plain_ends(obj: Object) -> Floats | None:
 
 
 def line_modifiers(obj: Object) -> list[Modifier]:
-    """The modifiers that have a say in `read_lines`, unlike those that build a mesh on a curve."""
+    """The modifiers that have a say in `read_splines`, unlike those that build a mesh on it."""
     if obj.type == "CURVES" or _late_deformers(obj):
         return list(obj.modifiers)
     return [each for each in obj.modifiers if each.type != "NODES"]
@@ -77,11 +77,11 @@ def _deformed_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
     """`to_curve` has what moves control points; only the mesh has what moves the drawn line."""
     original = obj.original
     if original.mode == "EDIT":  # where `to_curve` is stale
-        lines = list(_spline_lines(original.data, obj.name, straight=False))
+        lines = list(spline_lines(original.data, obj.name, straight=False))
     else:
         try:
             curve = obj.to_curve(depsgraph, apply_modifiers=True)
-            lines = list(_spline_lines(curve, obj.name, straight=False))
+            lines = list(spline_lines(curve, obj.name, straight=False))
         finally:
             obj.to_curve_clear()
     late = _late_deformers(original)
@@ -112,7 +112,7 @@ _LATE_DEFORMERS = {
 }  # fmt: skip
 
 
-def _spline_lines(
+def spline_lines(
     curve: bpy.types.Curve, name: str, forced: int = 0, *, straight: bool
 ) -> Iterator[Line]:
     for number, spline in enumerate(curve.splines):
@@ -184,6 +184,10 @@ def _bezier(points: Floats, left: Any, right: Any, resolution: int, **flags: boo
 
 def raw_points(curve: Object) -> bytes:
     """A curve's control points as they are stored, which is far quicker than reading its lines."""
+    if curve.type == "FONT":
+        return b""
+    if curve.type == "MESH":
+        return bytes(meshes.position_bytes(curve.data)) if len(curve.data.vertices) else b""
     if curve.type == "CURVES":
         names = (each.name for each in curve.data.attributes if each.data_type.startswith("FLOAT"))
         return b"".join(meshes.read(curve.data, name).tobytes() for name in names)

@@ -9,6 +9,8 @@ from ...core.errors import EarthworksError
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
+#: What else can be an edit. The code calls any edit's object its curve.
+OUTLINE_TYPES = ("FONT", "MESH")
 #: The kinds of surface, and the type of object that each is.
 SURFACE_TYPES = {"roads": "MESH", "water": "MESH", "walls": "MESH", "centre_lines": "CURVE"}
 #: On a tile that was joined into another, which has its ground for as long as it stays deleted.
@@ -22,9 +24,20 @@ def is_root(obj: Object) -> bool:
 
 def edit_root(obj: Object) -> Object | None:
     """The root of the terrain that `obj` is an edit of."""
-    if obj.type in CURVE_TYPES and obj.is_property_set("earthworks"):
-        return obj.earthworks.terrain
-    return None
+    return obj.earthworks.terrain if has_options(obj) else None
+
+
+def has_options(obj: Object) -> bool:
+    """Whether an object has been an edit. A curve that is converted to a mesh ceases to be one."""
+    if obj.type in CURVE_TYPES:
+        return bool(obj.is_property_set("earthworks"))
+    may_be = obj.type in OUTLINE_TYPES and obj.is_property_set("earthworks")
+    return bool(may_be and obj.earthworks.added_as in OUTLINE_TYPES)
+
+
+def predates_joining(curve: Object) -> bool:
+    """Whether it is from a file in which each open spline of an area was a ring of its own."""
+    return has_options(curve) and curve.earthworks.enlisted and not curve.earthworks.added_as
 
 
 def tile_root(obj: Object) -> Object | None:

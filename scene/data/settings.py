@@ -43,10 +43,17 @@ FOOTPRINT = Option(
         "corridor": "The ground along the splines",
     },
 )
+EVALUATED = Option(
+    "Evaluated",
+    "Take the object as its modifiers leave it: Array, Mirror, Geometry Nodes and the rest",
+    "flag",
+    "Footprint",
+    default=False,
+)
 MUTE = Option("Mute", "Leave this edit out", "flag", "Mode", default=False)
 
 #: All that can be set on a curve: the core's options, and those that only Blender needs.
-CURVE_OPTIONS = {"footprint": FOOTPRINT, **OPTIONS, "mute": MUTE}
+CURVE_OPTIONS = {"footprint": FOOTPRINT, "evaluated": EVALUATED, **OPTIONS, "mute": MUTE}
 
 
 def switch_of(name: str) -> str:
@@ -119,6 +126,8 @@ class EditSettings(PropertyGroup):
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
     enlisted: BoolProperty()
+    #: The object's type when it was added. Empty in files from before text and meshes could be.
+    added_as: StringProperty(options={"HIDDEN"})
     #: How its sizes were chosen, as JSON; see `actions/sizing.py`.
     choice: StringProperty(options={"HIDDEN"})
     #: The radius of a point at which a corridor has its plain width; see `curves/radii.py`.

@@ -10,9 +10,10 @@ from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.steps import Steps
 from ..curves import anchors, radii
-from ..curves.edits import edits_from
+from ..curves.edits import edits_from, joined
 from ..curves.loops import require_no_loop
-from ..curves.read import raw_points, read_lines
+from ..curves.outlines import read_lines
+from ..curves.read import raw_points
 from ..data import meshes
 from ..data.members import curves_of
 from ..data.settings import read_options, stored_options
@@ -22,6 +23,7 @@ from ..tiles.base import Tiles
 #: Whether Blender reports a `foreach_set` on a curve's points. None does one on `bpy.data.objects`.
 _REPORTS_POINTS = bpy.app.version >= (4, 5)
 _CHANNELS = "location", "rotation_euler", "scale"
+_MOVERS = "animation_data", "shape_keys", "follow_curve"
 
 
 class CachedCurve(NamedTuple):
@@ -102,7 +104,10 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         options = read_options(obj)
         if options["mask"]:
             tiles.require_free(options["mask"])
-        return CachedCurve(source, tuple(edits_from(lines, matrix, options, unit_radius, anchor)))
+        return CachedCurve(
+            source,
+            tuple(edits_from(joined(curve, lines, options), matrix, options, unit_radius, anchor)),
+        )
     except EarthworksError as error:
         return CachedCurve(error=str(error))
 
@@ -112,6 +117,6 @@ def may_move(obj: Object) -> bool:
     data = obj.data
     if obj.animation_data or obj.constraints or obj.modifiers or obj.rigid_body:
         return True
-    if data and (getattr(data, "animation_data", None) or getattr(data, "shape_keys", None)):
+    if data and any(getattr(data, name, None) for name in _MOVERS):
         return True
     return obj.parent is not None and may_move(obj.parent)

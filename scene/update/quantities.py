@@ -14,7 +14,7 @@ from ...core.resolve.meeting.notes import worded
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps, finished
 from ...core.terrain.volumes import Volumes, summed, volumes_of
-from ..curves import facets
+from ..curves import facets, outlines
 from ..data import units
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
@@ -141,6 +141,8 @@ def notes(terrain: Evaluation, curve: Object) -> list[str]:
         radius = np.asarray(edit.radius if isinstance(edit, Corridor) else 1.0)
         if np.ptp(radius) < 1e-4 * radius.max() and abs(radius.max() - 1) > 0.01:
             found.append(f"The radius of its points (Alt S) makes it {measure(edit.breadth)} wide")
+    if results:
+        found += outlines.notes(curve)
     if results and (last := last_known(terrain, curve)):
         found += last.notes
     return list(dict.fromkeys(found))

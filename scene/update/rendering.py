@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from bpy.types import Object, Scene
 
+from ..curves.outlines import is_evaluated
 from ..data.settings import CURVE_OPTIONS, switch_of
 
 _PROPERTY = "earthworks_rendered"
@@ -24,6 +25,9 @@ def depend_on(scene: Scene, curves: Sequence[Object]) -> None:
     for curve in curves:
         place = driver.variables.new()
         place.type, place.targets[0].id = "TRANSFORMS", curve
+        if is_evaluated(curve):  # reading anything of its data has its modifiers run
+            shape = driver.variables.new().targets[0]
+            shape.id, shape.data_path = curve, "data.users"
         for name in _SETTINGS if curve.animation_data else ():
             setting = driver.variables.new().targets[0]
             setting.id, setting.data_path = curve, f"earthworks.{name}"

@@ -9,7 +9,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.scene.curves import build
-from earthworks.scene.curves.read import read_lines
+from earthworks.scene.curves.outlines import read_lines
 from support import box, hills
 from support.blender import add_spline, assert_shows, attribute, curve, linked, live, mode, select
 

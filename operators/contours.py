@@ -1,0 +1,227 @@
+"""Ground from points and contours, in files or in the scene; and a terrain's own contours."""
+
+import textwrap
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Event, Object, OperatorFileListElement
+
+from ..core.errors import EarthworksError
+from ..core.jobs import Job, Stage
+from ..formats.features.files import VECTOR_SUFFIXES
+from ..formats.reading.points import TABLE_SUFFIXES, PointFiles, open_points
+from ..formats.reading.source import Hints
+from ..formats.writing.contours import CONTOUR_SUFFIXES
+from ..scene.actions import (
+    contouring,
+    creating,
+    fitting,
+    import_export,
+    selection,
+    surfacing,
+    viewing,
+)
+from ..scene.data import units
+from ..scene.data.members import root_of
+from .base import Finished, TerrainOperator
+from .browsing import HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs
+from .exporting import Export
+from .jobs import JobOperator
+
+_UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
+
+
+def _length(name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name,
+        description=f"{description}. Zero chooses one that suits",
+        subtype="DISTANCE",
+        min=0,
+        options=_UNSAVED,
+    )
+
+
+def _as_typed(length: float) -> float | None:
+    """A property holds float32, in which 0.1 is 0.100000001."""
+    return float(f"{length:.7g}") or None
+
+
+class ImportPoints(Finished, JobOperator):
+    """Fit a terrain to tables of points, or to files of contours and spot heights"""
+
+    bl_idname = "earthworks.import_points"
+    bl_label = "Import Points or Contours"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=_HIDDEN)
+    directory: StringProperty(subtype="DIR_PATH", options=_HIDDEN)
+    files: CollectionProperty(type=OperatorFileListElement, options=_HIDDEN)
+    filter_glob: globs(TABLE_SUFFIXES + VECTOR_SUFFIXES)
+    #: Set while the file browser is open, after which the columns may have to be asked for.
+    browsing: BoolProperty(options=_HIDDEN)
+
+    cell_size: _length("Cell Size", "The distance between samples")
+    columns: StringProperty(
+        name="Columns",
+        description="A table's order, such as PNEZD: point, north, east, height and description. "
+        "Or the field that has a vector file's heights",
+        options=_UNSAVED,
+    )
+    layer: StringProperty(
+        name="Layer", description="The one layer of a vector file to read", options=_UNSAVED
+    )
+    height_unit: EnumProperty(
+        name="Height Unit",
+        description="The unit of the file's heights",
+        items=HEIGHT_UNIT_ITEMS,
+        options=_UNSAVED,
+    )
+    crs: StringProperty(
+        name="CRS", description="The map of its coordinates, such as EPSG:32632", options=_UNSAVED
+    )
+
+    def _open(self, context: Context) -> PointFiles:
+        unit = self.height_unit.lower().replace("_", "-")
+        hints = Hints(
+            cell_size=_as_typed(self.cell_size * units.metres_in(context.scene)),
+            height_unit=None if unit == "auto" else unit,
+            **{name: getattr(self, name) or None for name in ("columns", "layer", "crs")},
+        )
+        return open_points(chosen_paths(self), hints)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not (self.filepath or self.files):
+            self.browsing = True
+            context.window_manager.fileselect_add(self)
+            return {"RUNNING_MODAL"}
+        try:
+            found = self._open(context)
+        except EarthworksError as error:  # an option in the dialog may put it right
+            self._asking = str(error).removeprefix(f"{chosen_paths(self)[0]}: ")
+        else:
+            width, length = found.grid.bounds.size
+            size = f"It covers {width:,.0f} x {length:,.0f} m"
+            cells = f"Cells of {found.grid.cell_size[0]:g} m" + " suit it" * (not self.cell_size)
+            self._asking = ". ".join([size, cells, *found.notes])
+        manager = context.window_manager
+        return set(manager.invoke_props_dialog(self, width=420, confirm_text="Import"))
+
+    def execute(self, context: Context) -> set[str]:
+        if not self.browsing:
+            self._asking = ""
+            return super().execute(context)
+        names = "filepath", "directory", "cell_size", "columns", "layer", "height_unit", "crs"
+        given = {name: getattr(self, name) for name in (*names, "material", "surfaces")}
+        files = [{"name": each.name} for each in self.files]
+        bpy.ops.earthworks.import_points("INVOKE_DEFAULT", True, files=files, **given)
+        return {"CANCELLED"}  # the second call is the one to undo
+
+    def job(self, context: Context) -> Job[list[str]]:
+        yield Stage("Reading")
+        found = self._open(context)
+        field = yield from found.fitting()
+        paths, painted = chosen_paths(self), self.wants("material")
+        root, notes = yield from import_export.terrain_of(
+            field, paths, context.scene, painted=painted
+        )
+        if self.wants("surfaces"):
+            surfacing.provide(root)
+        selection.select_only(context, [root])
+        if context.screen and not self.options.is_repeat:
+            viewing.bring_into_view(root, context.screen)
+        return [*found.notes, *notes]
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for line in textwrap.wrap(getattr(self, "_asking", ""), 68):
+            layout.label(text=line)
+        for name in ("cell_size", "columns", "layer", "height_unit", "crs", "material", "surfaces"):
+            layout.prop(self, name)
+
+
+class DroppedPoints(Dropped):
+    bl_idname = "EARTHWORKS_FH_points"
+    bl_label = "Terrain from Points"
+    bl_import_operator = ImportPoints.bl_idname
+    # A .xyz file goes to Import Heightmap, which hands it on unless it is a grid.
+    bl_file_extensions = ";".join(suffix for suffix in TABLE_SUFFIXES if suffix != ".xyz")
+
+
+class DroppedContours(Dropped):
+    bl_idname = "EARTHWORKS_FH_contours"
+    bl_label = "Terrain from Contours"
+    bl_import_operator = ImportPoints.bl_idname
+    bl_file_extensions = ";".join(suffix for suffix in VECTOR_SUFFIXES if suffix != ".zip")
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        """Once there is a terrain, a vector file is taken for edits to it."""
+        return super().poll_drop(context) and not selection.roots(context)
+
+
+class FitTerrain(Finished, JobOperator):
+    """Make a terrain that passes through the selected contour curves and mesh vertices"""
+
+    bl_idname = "earthworks.fit_terrain"
+    bl_label = "Terrain from Selection"
+
+    cell_size: _length("Cell Size", "The distance between samples")
+
+    @staticmethod
+    def _objects(context: Context) -> list[Object]:
+        return [o for o in context.selected_objects if o.type in fitting.TYPES and not root_of(o)]
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not cls._objects(context):
+            raise EarthworksError("Select curves at the heights of their contours, or a mesh")
+
+    def job(self, context: Context) -> Job[list[str]]:
+        field = yield from fitting.ground_through(self._objects(context), _as_typed(self.cell_size))
+        root = yield from creating.create(field, "Terrain", painted=self.wants("material"))
+        if self.wants("surfaces"):
+            surfacing.provide(root)
+        selection.select_only(context, [root])
+        (rows, cols), self.cell_size = field.heights.shape, field.cell_size[0]
+        apart = units.measure(context.scene, self.cell_size)
+        return [f"'{root.name}' has {cols} x {rows} samples, {apart} apart"]
+
+
+class _OfContours:
+    interval: _length("Interval", "The height from one contour to the next")
+    graded: BoolProperty(
+        name="With Edits", description="Trace the graded terrain, and not the ground", default=True
+    )
+
+
+class AddContours(_OfContours, JobOperator, TerrainOperator):
+    """Make a curve of the terrain's contours as they are now"""
+
+    bl_idname = "earthworks.add_contours"
+    bl_label = "Add Contours"
+
+    def job(self, context: Context) -> Job[list[str]]:
+        job = contouring.add(self.root(context), _as_typed(self.interval), graded=self.graded)
+        curve, self.interval = yield from job
+        selection.select_only(context, [curve])
+        apart = units.measure(context.scene, self.interval)
+        return [f"'{curve.name}' has {len(curve.data.splines):,} contours, {apart} apart"]
+
+
+class ExportContours(_OfContours, Export):
+    """Write the terrain's contours as DXF or GeoJSON. The name's suffix chooses the format"""
+
+    bl_idname = "earthworks.export_contours"
+    bl_label = "Export Contours"
+    suffixes = CONTOUR_SUFFIXES
+
+    filter_glob: globs(CONTOUR_SUFFIXES)
+
+    def job(self, context: Context) -> Job[list[str]]:
+        root, interval = self.root(context), _as_typed(self.interval)
+        return (yield from contouring.export(root, self.path, interval, graded=self.graded))
+
+
+CLASSES = (ImportPoints, DroppedPoints, DroppedContours, FitTerrain, AddContours, ExportContours)

@@ -1,0 +1,46 @@
+"""A terrain's contours, as a curve in the scene or as a file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bpy.types import Object
+
+from ...core.jobs import Job
+from ...core.terrain.contours import interval_for, require_some, tracing
+from ...core.terrain.resample import moved_to
+from ...formats.writing.contours import writing_contours
+from ..curves import build
+from ..data import units
+from ..data.members import collection_of
+from ..update import state
+from . import querying
+from .import_export import mapped_grid, metres_of
+
+
+def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Object, float]]:
+    """Return a new curve with a spline for each contour, and their interval."""
+    field = yield from querying.heightfield(root, None, graded=graded)
+    unit = units.shown_in(units.scene_of(root))[1]
+    interval = interval_for(field, interval, unit)
+    traced = yield from tracing(field, interval)
+    require_some(traced, interval)
+    lines = [
+        build.line_through(line[: len(line) - closed], closed=closed)
+        for line in traced
+        for closed in [bool((line[0] == line[-1]).all())]
+    ]
+    name = f"{root.name[:45]} {'Contours' if graded else 'Ground Contours'}"
+    curve = build.new_curve(name, lines, state.evaluation_of(root).placed().frame.to_world)
+    collection_of(root).objects.link(curve)
+    return curve, interval
+
+
+def export(root: Object, path: Path, interval: float | None, *, graded: bool) -> Job[list[str]]:
+    field = yield from querying.heightfield(root, None, graded=graded)
+    scene, metres = units.scene_of(root), metres_of(root)
+    interval = interval_for(field, interval, units.shown_in(scene)[1])
+    field = units.scaled_field(field, metres)
+    mapped = mapped_grid(state.evaluation_of(root).placed())
+    field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+    count, _ = yield from writing_contours(field, path, interval * metres)
+    return [f"Wrote {count:,} contours, {units.measure(scene, interval)} apart"]
