@@ -12,13 +12,12 @@ from ..apply.stack import Graded
 from ..arrays import Floats, Indices, Places, portions, spans
 from ..field.grid import heights_at
 from ..field.samples import Cloud
-from ..steps import Steps
 from .sheet import Sheet
 
 #: A face's sides, and the diagonal along which it is split.
 _STARTS, _ENDS = [0, 1, 2, 3, 0], [1, 2, 3, 0, 2]
 #: Samples are listed by square blocks of 2 to the power of this, and about so many at once.
-_BLOCK, _AT_ONCE = 4, 1 << 14
+_BLOCK, _AT_ONCE = 4, 1 << 18
 
 
 class _Probes(NamedTuple):
@@ -46,7 +45,7 @@ def lowest_around(terrain: Graded, places: Places) -> Floats:
     return np.asarray(np.fmin.reduce(found))
 
 
-def gaps_under(sheet: Sheet, terrain: Graded) -> Steps[tuple[Floats, Floats]]:
+def gaps_under(sheet: Sheet, terrain: Graded) -> tuple[Floats, Floats]:
     """The least and the most that each face is above the terrain. Infinite with none under it."""
     least, most = np.full(len(sheet), np.inf), np.full(len(sheet), -np.inf)
     x, y = _in_cells(terrain, sheet.corners.T)
@@ -58,7 +57,6 @@ def gaps_under(sheet: Sheet, terrain: Graded) -> Steps[tuple[Floats, Floats]]:
         known = np.flatnonzero(~np.isnan(gaps))
         np.minimum.at(least[part], probes.face[known], gaps[known])
         np.maximum.at(most[part], probes.face[known], gaps[known])
-        yield
     return least, most
 
 

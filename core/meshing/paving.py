@@ -19,7 +19,7 @@ _FLARE, _BURIED, _DECK = 1 / 16, 1 / 8, 1 / 4
 RINGS = 3
 
 
-def laid(sheet: Sheet, terrain: Graded) -> Steps[Sheet]:
+def laid(sheet: Sheet, terrain: Graded) -> Sheet:
     """Just above the terrain, and higher where its triangles would come through.
 
     Over a gap, and where there is no ground, a sheet keeps its own heights.
