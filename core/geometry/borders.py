@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Places, directions, portions, spans
+from ..arrays import Flags, Floats, Indices, Places, directions, spans
+from .chunks import SIZE, Chunks
 from .lines import swing
 
 #: A border gets a point for each so many radians that it turns.
 _TURN = 0.35
 #: Two borders face one another if they open out by no more than this angle.
 _WEDGE = np.radians(60)
-#: Points are compared in chunks of so many, and only chunks that may face one another.
-_CHUNK = 16
 
 
 class Border(NamedTuple):
@@ -68,48 +67,25 @@ def facing(border: Border, other: Border, width: float, slack: float) -> tuple[F
     gaps, faced = np.full(len(border.points), np.inf), np.zeros(len(border.points), dtype=np.intp)
     if not len(gaps) or not len(other.points):
         return gaps, faced
-    ours, theirs = _Chunks.of(border), _Chunks.of(other)
-    pairs = ours.pairs_with(theirs, width)
-    for part in portions(np.full(len(pairs), _CHUNK**2), 1 << 17):
-        one, two = np.broadcast_arrays(
-            ours.members[pairs[part, 0], :, None], theirs.members[pairs[part, 1], None, :]
-        )
+    ours, theirs = (Chunks(each.points, np.arange(len(each.points))) for each in (border, other))
+    first, second = ours.near(theirs, width)
+    (usual, spread), (other_usual, other_spread) = _headings(border, ours), _headings(other, theirs)
+    wedge = np.abs(np.angle(-usual[first] / other_usual[second]))
+    may_face = wedge <= _WEDGE + spread[first] + other_spread[second]
+    for one, two in ours.point_pairs(theirs, first[may_face], second[may_face]):
         normals, link = border.normals[one].conj(), other.points[two] - border.points[one]
         ahead = (link * normals).real
         gap = np.abs(link) ** 2 / np.maximum(ahead, slack)
         faces = (other.normals[two] * normals).real <= -np.cos(_WEDGE)
         faces &= (ahead >= -slack) & (gap <= width) & (gap < gaps[one])
         order = np.argsort(gap[faces], kind="stable")
-        points, first = np.unique(one[faces][order], return_index=True)
-        gaps[points], faced[points] = gap[faces][order[first]], two[faces][order[first]]
+        points, least = np.unique(one[faces][order], return_index=True)
+        gaps[points], faced[points] = gap[faces][order[least]], two[faces][order[least]]
     return gaps, faced
 
 
-class _Chunks(NamedTuple):
-    members: Indices
-    middles: Places
-    radii: Floats
-    #: A normal of each, and the greatest angle between that and the rest.
-    normals: Places
-    spreads: Floats
-
-    @classmethod
-    def of(cls, border: Border) -> "_Chunks":
-        count = len(border.points)
-        index = np.minimum(np.arange(count + -count % _CHUNK), count - 1).reshape(-1, _CHUNK)
-        points, normals = border.only(index)
-        middles, usual = points.mean(axis=1), normals[:, _CHUNK // 2]
-        radii = np.abs(points - middles[:, None]).max(axis=1)
-        spreads = np.abs(np.angle(normals / usual[:, None])).max(axis=1)
-        return cls(index, middles, radii, usual, spreads)
-
-    def pairs_with(self, other: "_Chunks", width: float) -> Indices:
-        pairs = []
-        for part in portions(np.full(len(self.radii), len(other.radii)), 1 << 17):
-            apart = np.abs(self.middles[part, None] - other.middles) - other.radii
-            one, two = np.nonzero(apart <= self.radii[part, None] + width)
-            pairs.append(np.column_stack([np.arange(len(self.radii))[part][one], two]))
-        one, two = np.concatenate(pairs).T
-        wedge = np.abs(np.angle(-self.normals[one] / other.normals[two]))
-        may_face = wedge <= _WEDGE + self.spreads[one] + other.spreads[two]
-        return np.column_stack([one[may_face], two[may_face]])
+def _headings(border: Border, chunks: Chunks) -> tuple[Places, Floats]:
+    """A normal of each chunk, and the greatest angle between that and the rest."""
+    normals = border.normals[chunks.members]
+    usual = normals[:, SIZE // 2]
+    return usual, np.abs(np.angle(normals / usual[:, None])).max(axis=1)

@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..apply.stack import Stack
+from ..edits.options import OPTIONS
 from ..edits.shapes import Edit
 from ..geometry.region import Region
 from .targets import Targeted
 
 #: The options that have no say in a footprint, except that the angles place a bridge's abutments.
-_LATER = {"cut_angle", "fill_angle", "limit", "profile", "mode", "strength", "protect", "mask"}
-_LATER |= {"bank_shape", "rounding", "roughness", "feature_size", "seed", "detail", "anchor"}
-_LATER |= {"paint", "bank_paint"}
-_LATER |= {"wall_height", "wall_side"}
+_LATER = {name for name, option in OPTIONS.items() if option.part in ("Bank", "Mode")}
+_LATER = _LATER - {"blend_width", "joins", "infill"} | {"anchor", "paint"}
 
 
 class Aim(NamedTuple):

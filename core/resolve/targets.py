@@ -96,8 +96,8 @@ def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, .
         return _placed(edit, [path + by * np.eye(_EVEN + 1)[Z] for path in paths], survey, notes)
 
     footprint = joined(found.footprint, junctions)
-    meeting = isinstance(edit, Corridor) and meets(edit)
-    return found._replace(footprint=footprint, lifted=lifted if meeting or junctions else None)
+    meeting = junctions or found.sections is not None
+    return found._replace(footprint=footprint, lifted=lifted if meeting else None)
 
 
 def _paths(edit: Edit) -> list[Floats]:

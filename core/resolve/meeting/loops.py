@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Indices, portions
+from ...arrays import Flags, Floats, Indices
+from ...geometry.chunks import Chunks
 from ...geometry.lines import swing
 from .course import STEPS, Course
 from .ends import NEAR
 
 #: The shortest loop, in half-widths.
 _SHORTEST = 10
-#: Points are compared in chunks of so many, and only chunks that lie near one another.
-_CHUNK = 16
 
 
 def may_loop(line: Floats) -> bool:
@@ -25,18 +24,13 @@ def returns_of(course: Course) -> list[tuple[Indices, Indices]]:
     index = index[course.built[index]]
     if len(index) < _SHORTEST:
         return []
-    chunks = np.append(index, np.full(-len(index) % _CHUNK, index[-1])).reshape(-1, _CHUNK)
     places = course.points[:, 0] + 1j * course.points[:, 1]
     ends = np.zeros(len(places), dtype=bool)
     ends[[0, -1]] = not course.closed
-    middles = places[chunks].mean(axis=1)
-    radii = np.abs(places[chunks] - middles[:, None]).max(axis=1) + (NEAR + 1) * size / 2
-    pairs = np.argwhere(np.triu(np.abs(middles[:, None] - middles) <= radii[:, None] + radii))
+    chunks = Chunks(places, index)
+    first, second = chunks.near(chunks, (NEAR + 1) * size)
     found = [np.empty((0, 2), dtype=np.intp)]
-    for part in portions(np.full(len(pairs), _CHUNK**2), 1 << 18):
-        one, two = np.broadcast_arrays(
-            chunks[pairs[part, 0], :, None], chunks[pairs[part, 1], None, :]
-        )
+    for one, two in chunks.point_pairs(chunks, first[first <= second], second[first <= second]):
         run = course.stations[two] - course.stations[one]
         far = (np.minimum(run, total - run) if course.closed else run) > _SHORTEST * size
         one, two = one[far], two[far]
