@@ -219,12 +219,13 @@ class Grading:
         """What `fingerprint_within` has answered. Each step of a drag asks the same."""
         return {}
 
-    @property
-    def _settings(self) -> tuple[object, ...]:
+    @cached_property
+    def _settings(self) -> bytes:
         change = self.lift, self.relative, self.mode, self.strength, *(self.walls or ())
         bank = self.bank.without_reach if self.reaches else self.bank
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.side
-        return bank, *change, *finish, self.protect, self.mask, self.surface, self.paint
+        marks = self.protect, self.mask, self.surface, self.paint
+        return fingerprint(bank, *change, *finish, *marks)
 
     def _feeling(self, bank: Bank) -> Bank:
         """A bank that reaches as far as the footprint has a say."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -68,6 +70,15 @@ class Window(NamedTuple):
             for col_start in range(self.col_start, self.col_stop, side):
                 yield Window(row_start, row_start + side, col_start, col_start + side).clipped(self)
 
+    def cut(self, count: int) -> list["Window"]:
+        """So many windows of about one size, side by side along its longer side."""
+        south, north, west, east = self
+        if north - south >= east - west:
+            rows = (south + (north - south) * part // count for part in range(count + 1))
+            return [Window(*span, west, east) for span in pairwise(rows)]
+        cols = (west + (east - west) * part // count for part in range(count + 1))
+        return [Window(south, north, *span) for span in pairwise(cols)]
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -86,11 +97,11 @@ class Grid:
         )
         return cls((rows, cols), cell_size, (rect.west, rect.south))
 
-    @property
+    @cached_property
     def whole(self) -> Window:
         return Window(0, self.shape[0], 0, self.shape[1])
 
-    @property
+    @cached_property
     def bounds(self) -> Rect:
         return self.rect_of(self.whole)
 

@@ -35,13 +35,17 @@ def smoothed(
     if width and width < stations[-1] and np.abs(heights).max() < 1e6:
         power = 2.0 ** math.floor(math.log2(length))
         allowed, departure = min(_AGREE, _AGREE_SHARE * length), np.abs(even - heights).max()
-        for bits in _BITS:
-            plain = round(width / power * 2**bits) / 2**bits * power
-            if 2 * departure * abs(plain / width - 1) > allowed:
-                continue  # an average departs from its line about as the square of its width
+        for plain in dict.fromkeys(round(width / power * 2**n) / 2**n * power for n in _BITS):
+            # An average departs from its line about as the square of its width.
+            by_width = 2 * departure * abs(plain / width - 1)
+            if by_width > allowed:
+                continue
             local = _averaged(stations, heights, float(in_ticks(plain / 2)), closed=closed)
-            if np.abs(local - even).max() <= allowed:
+            apart = np.abs(local - even).max()
+            if apart <= allowed:
                 return local, even
+            if apart > allowed + 2 * by_width:
+                break  # the points are too coarse, which no closer width will mend
     return even, even
 
 

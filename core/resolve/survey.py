@@ -17,8 +17,8 @@ from ..field.samples import Cloud, Lattice
 from ..geometry.region import Region
 from .graded_blocks import GradedBlocks
 
-#: The side of the windows that are read, along a line and otherwise. Each is one step of work.
-_SIDE, _COMPACT_SIDE = 288, 512
+#: The most samples in a window that is read, along a line and otherwise. Each is a step of work.
+_ALONG, _COMPACT = 300**2, 512**2
 
 
 class Surveyed(NamedTuple):
@@ -120,8 +120,17 @@ class Survey:
 
 
 def windows_over(region: Region, grid: Grid) -> Iterator[Window]:
-    side = _SIDE if len(region.boxes) > 1 else _COMPACT_SIDE
-    for piece in grid.window_of(region.bounds).pieces(side):
+    """Few windows of much the same size, since a small one costs nearly as much as a large one."""
+    most = _ALONG if len(region.boxes) > 1 else _COMPACT
+
+    def covering(piece: Window) -> Iterator[Window]:
         window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
-        if not window.empty:
+        if window.empty:
+            return
+        if math.prod(window.shape) <= most:
             yield window
+            return
+        for part in window.cut(math.ceil(max(window.shape) / math.sqrt(most))):
+            yield from covering(part)
+
+    return covering(grid.window_of(region.bounds))

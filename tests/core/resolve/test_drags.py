@@ -8,9 +8,12 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
 from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.field.grid import Grid
 from earthworks.core.geometry.rect import merged
+from earthworks.core.geometry.region import Region
 from earthworks.core.kernel import far
 from earthworks.core.resolve.stack import resolve_stack
+from earthworks.core.resolve.survey import windows_over
 from support import ground_from
 from support.work import pairs_measured, pairs_pulled
 
@@ -70,3 +73,15 @@ def test_the_inside_of_a_wide_outline_is_mostly_interpolated_to_two_millimetres(
     with pairs_pulled() as every:
         assert np.abs(GROUND.apply(ew.Area(WARPED)).heights - heights).max() < 2e-3
     assert sum(few) < sum(every) / 2
+
+
+def test_a_diagonal_road_is_surveyed_in_few_windows_with_no_slivers():
+    grid, line = Grid((4097, 4097), (1.0, 1.0), (0.0, 0.0)), 2 * LINE
+    region = Region.along(line, 20.0)
+    windows, covered = list(windows_over(region, grid)), np.zeros(grid.shape, dtype=np.uint8)
+    for window in windows:
+        covered[window.slices] += 1
+    assert covered.max() == 1
+    assert all(covered[grid.window_of(box).slices].all() for box in region)
+    assert len(windows) <= 7
+    assert min(min(window.shape) for window in windows) > 100
