@@ -23,6 +23,7 @@ from ..field.grid import Ground, Window
 from ..geometry.edges import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
+from ..resolve.aim import Aim
 from ..resolve.edit import ResolvedEdit
 from ..resolve.rough import roughly
 from .draft_mesh import Cells, DraftMesh
@@ -83,11 +84,11 @@ class Drafter:
         #: Where the edits were that are now drafted.
         self.vacated = Region.of([])
         self._stills: dict[int, _Still] = {}
-        #: The stride of the last mesh.
-        self._drawn = 0
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
         self._measures: dict[object, Measures] = {}
+        #: Under a slider for its bank, an edit keeps its footprint.
+        self._aims: dict[int, Aim | None] = {}
         self._dragged, self._room = sorted(dragged), 0
         for place in self._dragged:
             self._take_out(place)
@@ -108,7 +109,9 @@ class Drafter:
                 self._still(self._survey_stride(edit)),
                 self._ground.grid.diagonal / 4,
             )
-            gradings.append(roughly(edit, still, below, tolerance))
+            aim = None if gradings else self._aims.get(place)  # those before it may have moved
+            grading, self._aims[place] = roughly(edit, still, below, tolerance, aim)
+            gradings.append(grading)
             if (place, edit) in dragged:
                 self._find_followers(place, gradings[-1])
         return Stack(gradings) if len(followers) == len(self._followers) else self.resolve(dragged)
@@ -117,12 +120,7 @@ class Drafter:
         """The terrain over some rectangles, with at most about so many vertices."""
         area = sum(math.prod(rect.size) for rect in rects)
         area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
-        stride = self._stride(math.sqrt(area / samples))
-        if stride not in self._stills and stride == 2 * self._drawn and self._drawn in self._stills:
-            # A slow draft goes on with fewer of the samples that it has already.
-            finer = Coarse(self._stills[self._drawn], 2)
-            self._stills[stride] = _Still(finer, Stack(), self._shown, self.vacated)
-        still, self._drawn = self._still(stride), stride
+        still = self._still(self._stride(math.sqrt(area / samples)))
         # What is measured is kept for as long as a footprint stays, as it does under a slider.
         keys = [(each.footprint.fingerprint, still.grid) for each in stack.gradings]
         self._measures = {key: self._measures.get(key) or Measures(still.grid) for key in keys}
@@ -138,6 +136,7 @@ class Drafter:
             self.vacated = Region.joining([self.vacated, grading.region])
         self._gradings[place], self._footprints[place] = None, NOWHERE
         self._stills.clear()
+        self._aims.clear()
 
     def _find_followers(self, place: int, grading: Grading | None) -> None:
         if grading and grading.protected and len(self._followers) < self._room:

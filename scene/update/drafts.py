@@ -27,10 +27,10 @@ from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 from .outcome import Outcome
 
-#: How many vertices are drawn at most.
-_VERTICES = 100_000
-#: If the mesh takes longer than this many seconds, step after step, it gets a quarter of them.
-_SECONDS = 0.016
+#: The most vertices that are drawn: at first, and once the mesh has been `_QUICK` step after step.
+_COARSE, _FINE = 25_000, 100_000
+#: In seconds. A fine mesh takes about three times as long.
+_QUICK = 0.005
 #: One more road follows those that it meets whenever a step would then take no longer than this.
 FOLLOWING = 0.025
 
@@ -53,8 +53,8 @@ class Draft:
         self.uploaded: tuple[object, object] = None, None
         #: With the outcome that it started from.
         self._drafter: tuple[Outcome, Drafter] | None = None
-        self._vertices = _VERTICES
-        self._times: deque[float] = deque([0.0], maxlen=3)
+        self._vertices = _COARSE
+        self._times: deque[float] = deque([np.inf], maxlen=3)
         #: The tiles that it stands in for, by `session_uid`.
         self._hidden: set[int] = set()
         #: The surfaces that it would belie, which are hidden with them.
@@ -89,12 +89,12 @@ class Draft:
         rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]
         started = time.perf_counter()
         self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
-        self._times.append(time.perf_counter() - started)
+        self._times.append(time.perf_counter() - started if rects else np.inf)
         count = max(len(stack.gradings), 1)
         if (time.perf_counter() - began) * (count + 1) / count < FOLLOWING:
             drafter.allow_follower()
-        if min(self._times) > _SECONDS:
-            self._vertices = _VERTICES // 4
+        if max(self._times) < _QUICK:
+            self._vertices = _FINE
         self.matrix = tiles.frame.to_world.copy()
         self.matrix[:, 3] = self.matrix @ (*tiles.grid.origin, 0, 1)
         objects = [tiles.objects[index] for index in shown]

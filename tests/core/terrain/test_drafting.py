@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.apply.area import AreaFootprint
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.terrain.drafting import Drafter
 from support import box, hills
@@ -98,3 +99,24 @@ def test_a_town_is_copied_from_what_is_shown_and_not_graded_again():
         graded = drafted(ground, town, 100, moved)
     assert np.array_equal(copied.positions, graded.positions)
     assert sum(copying) < sum(grading) / 10
+
+
+def test_a_balanced_pad_is_measured_once_and_so_is_its_bank(monkeypatch):
+    ground, pad = hills((513, 513)), ew.Area(box(150, 150, 350, 300), target="balanced", **BANKS)
+    drafter, calls = Drafter(ground, resolve_stack([pad], ground), [0]), []
+    measure = AreaFootprint.distances
+    monkeypatch.setattr(AreaFootprint, "distances", lambda *a: calls.append(a) or measure(*a))
+    drafter.resolve([(0, pad)])
+    assert len(calls) == 2
+
+
+def test_a_slider_for_the_bank_keeps_the_footprint():
+    ground, road = hills((1025, 1025)), ew.Corridor(winding(500), **ROAD)
+    drafter = Drafter(ground, resolve_stack([road], ground), [0])
+    first, steeper, higher = (
+        drafter.resolve([(0, replace(road, **change))]).gradings[0]
+        for change in ({}, {"cut_angle": 60.0}, {"offset": 2.0})
+    )
+    assert steeper.footprint is first.footprint
+    assert steeper.bank.cut == pytest.approx(3**0.5)
+    assert higher.footprint.height_range == pytest.approx(np.add(first.footprint.height_range, 2))
