@@ -60,7 +60,7 @@ def _new_layers() -> NodeTree:
     grown = group.input("Overgrowth", 0.4, "How much grass has come back on banks", 0.0, 1.0)
     geometry = group.add("NewGeometry").outputs
     place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
-    fraying = group.math("SUBTRACT", group.flat_noise(place, 2.2, 4, 0.8), 0.5)
+    fraying = group.math("SUBTRACT", group.flat_noise(place, 2.2, 5, 0.85), 0.5)
     fraying.node.name = _FRAYING
     patches = group.plus(group.math("SUBTRACT", group.flat_noise(place, 14, 2), 0.5), fraying)
     upward = group.axes(geometry["Normal"])[2]
@@ -71,9 +71,9 @@ def _new_layers() -> NodeTree:
     total = group.math("MAXIMUM", group.plus(group.plus(ground, cut), fill), 1e-3)
     cut, fill = (group.math("DIVIDE", each, total) for each in (cut, fill))
     bare = group.plus(group.plus(cut, fill), patches, 1.0)
-    tufts = group.ramp(group.plus(group.plus(patches, fraying, 0.7), grown, 0.9), 0.32, 0.58)
+    tufts = group.ramp(group.plus(group.plus(patches, fraying, 0.7), grown, 0.9), 0.36, 0.5)
     tufts = group.times(tufts, group.ramp(slope, 2.0, 12.0))  # a pad stays clear
-    bare = group.times(group.ramp(bare, 0.45, 0.75), group.math("SUBTRACT", 1.0, tufts))
+    bare = group.times(group.ramp(bare, 0.5, 0.66), group.math("SUBTRACT", 1.0, tufts))
     soil = _over(
         group, shaders["Fill"], shaders["Cut"], group.ramp(group.plus(cut, fill, -1), -1, 1)
     )
@@ -83,13 +83,13 @@ def _new_layers() -> NodeTree:
     steep = group.plus(group.plus(group.plus(slope, patches, 26.0), cut, 4.0), fill, -30.0)
     shader = _over(group, shader, shaders["Rock"], _past(group, steep, angle, 1.5))
 
-    for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.35):
+    for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.6):
         edge = group.attribute(EDGE + name)
         share = group.input(f"{border} Width", width, "As a share of the widest", 0.0, 1.0)
         # In proportion to its width, so that far from the edge there is never any.
         reach = group.times(share, group.plus(1.0, patches if name == BED else fraying, 4 * frayed))
         start = group.math("MAXIMUM", group.plus(0.5, reach, -0.5), 0.04)
-        shader = _over(group, shader, shaders[border], _past(group, edge, start, 0.03))
+        shader = _over(group, shader, shaders[border], _past(group, edge, start, 0.012))
         own = _past(group, edge, 0.5, 0.06 if name == BED else 0.004)
         shader = _over(group, shader, shaders[name.title()], own)
     group.output("Shader", shader)

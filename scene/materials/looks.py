@@ -6,7 +6,7 @@ from bpy.types import NodeSocket, NodeTree
 
 from .nodes import Graph, Group, Input
 
-_GRASS, _DRY_GRASS, _ROCK = (0.055, 0.098, 0.022), (0.175, 0.168, 0.058), (0.22, 0.212, 0.195)
+_GRASS, _DRY_GRASS, _ROCK = (0.055, 0.098, 0.022), (0.175, 0.168, 0.058), (0.2, 0.193, 0.178)
 #: Each soil's colour, and its roughness.
 _SOILS = {
     "Cut": ((0.25, 0.21, 0.145), 0.9),
@@ -24,8 +24,7 @@ class _Site(NamedTuple):
     #: In metres.
     place: NodeSocket
     metre: NodeSocket
-    normal: NodeSocket
-    #: Its z.
+    #: The z of the normal.
     upward: NodeSocket
 
 
@@ -35,7 +34,7 @@ def new_looks() -> NodeTree:
     meadows = group.input("Meadow Size", 200.0, "The size of lush and dry patches, in metres", 1.0)
     geometry = group.add("NewGeometry").outputs
     place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
-    site = _Site(place, metre, geometry["Normal"], group.axes(geometry["Normal"])[2])
+    site = _Site(place, metre, group.axes(geometry["Normal"])[2])
     group.output("Ground", _matt(group, _grass(group, site, meadows)))
     group.output("Rock", _matt(group, _rock(group, site)))
     _soil(group, site)
@@ -64,7 +63,7 @@ def _grass(group: Group, site: _Site, meadows: NodeSocket) -> dict[str, Any]:
     lush, dry = group.input("Grass", _GRASS), group.input("Dry Grass", _DRY_GRASS)
     far = group.vector("SCALE", place, group.math("DIVIDE", 1.0, meadows))
     wide, patches = group.flat_noise(far, 1, 6, 0.62), group.flat_noise(place, 9, 3, 0.7)
-    tufts, blades = group.flat_noise(place, 0.6, 2, 0.7), group.flat_noise(place, 0.05, 0)
+    tufts, blades = group.flat_noise(place, 0.6, 2, 0.75), group.flat_noise(place, 0.07, 1, 0.9)
     dryness = group.plus(group.plus(wide, patches, 0.5), tufts, 0.3)
     dryness = group.plus(dryness, group.ramp(site.upward, 1.0, 0.75), 0.07)
     colour = group.mix(lush, dry, group.ramp(dryness, 0.76, 1.16))
@@ -72,43 +71,54 @@ def _grass(group: Group, site: _Site, meadows: NodeSocket) -> dict[str, Any]:
     clumps = group.flat_noise(place, 4, 2, 0.65)
     scrub = group.ramp(group.plus(group.plus(clumps, wide, -0.6), tufts, 0.2), 0.43, 0.5)
     colour = group.mix(colour, (0.45, 0.55, 0.5), scrub, "MULTIPLY")
-    colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 0.7), 0.5, 1.2, 0.65, 1.35))
+    colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 1.3), 0.85, 1.45, 0.5, 1.5))
     height = group.plus(tufts, clumps, 3.5)
     return {"Base Color": colour, "Normal": group.bump(height, group.times(site.metre, 0.11))}
 
 
 def _rock(group: Group, site: _Site) -> dict[str, Any]:
-    """Blocks of two sizes, each with its own tone and its own tilt."""
+    """Blocks of two sizes, each with its own tone and its own tilt, and cracks between them."""
     place, rock = site.place, group.input("Rock", _ROCK)
-    weather = group.noise(place, 5, 6, 0.7)
+    weather, grain = group.noise(place, 6, 4, 0.6), group.noise(place, 0.5, 3, 0.8)
     # Flattened and tilted a little, so that it lies in beds.
-    warped = group.vector("ADD", place, group.math("MULTIPLY", weather, 2.4))
-    inputs = {"Vector": warped, "Rotation": (0.25, 0.15, 0.0), "Scale": (1.7, 1.7, 1.0)}
+    warped = group.vector("ADD", place, group.math("MULTIPLY", weather, 2.2))
+    inputs = {"Vector": warped, "Rotation": (0.22, 0.12, 0.0), "Scale": (2.4, 2.4, 1.0)}
     bedded = group.add("Mapping", inputs, vector_type="TEXTURE", hide=True).outputs[0]
-    normal, tone = site.normal, weather
-    for size, share in (3.2, 0.8), (0.75, 0.6):
+    # Buttresses and ledges, which are all that shows from afar.
+    crags = group.noise(bedded, 9, 4, 0.6)
+    normal = group.bump(crags, group.times(site.metre, 5.0))
+    tone = group.plus(group.plus(crags, weather, 0.4), grain, 0.9)
+    open_ = group.ramp(grain, 0.3, 0.7)
+    for size, tilted, crack in (2.6, 0.75, 0.6), (0.7, 0.6, 0.3):
         inputs = {"Vector": bedded, "Scale": 1 / size}
-        blocks = group.add("TexVoronoi", inputs, distance="CHEBYCHEV", hide=True).outputs
-        tilt = group.vector("SUBTRACT", blocks[1], (0.5, 0.5, 0.5))
-        normal = group.vector("ADD", normal, group.vector("SCALE", tilt, share))
-        tone = group.plus(group.plus(tone, group.axes(tilt)[2], 0.14), blocks[0], -0.3 * share)
+        block, beside = (
+            group.add("TexVoronoi", inputs, feature=each, distance="CHEBYCHEV", hide=True).outputs
+            for each in ("F1", "F2")
+        )
+        tilt = group.vector("SUBTRACT", block[1], (0.5, 0.5, 0.5))
+        normal = group.vector("ADD", normal, group.vector("SCALE", tilt, tilted))
+        gap = group.ramp(group.plus(beside[0], block[0], -1.0), 0.0, 0.06, -crack, 0.0)
+        tone = group.plus(group.plus(tone, group.axes(tilt)[0], 0.1), gap, open_)
     # Water leaves rust and dark streaks down the faces.
-    stains = group.flat_noise(place, 14, 4, 0.7)
-    colour = group.mix(rock, (1.1, 0.9, 0.66), group.ramp(stains, 0.48, 0.66), "MULTIPLY")
-    colour = group.shaded(colour, group.ramp(group.plus(tone, stains, 0.4), 0.25, 0.75, 0.3, 1.45))
+    stains = group.flat_noise(place, 12, 4, 0.75)
+    colour = group.mix(rock, (1.05, 0.9, 0.7), group.ramp(stains, 0.45, 0.7), "MULTIPLY")
+    colour = group.shaded(colour, group.ramp(group.plus(tone, stains, 0.5), 0.85, 1.7, 0.12, 1.45))
     return {"Base Color": colour, "Normal": group.vector("NORMALIZE", normal, (0, 0, 0))}
 
 
 def _soil(graph: Graph, site: _Site) -> None:
     """Earth with grit in it and, on its slopes, stones."""
-    place, sloping = site.place, graph.ramp(site.upward, 0.99, 0.9, 0.15, 1.0)
-    earth, clods = graph.flat_noise(place, 11, 4, 0.7), graph.flat_noise(place, 0.9, 2, 0.65)
-    inputs = {"Vector": place, "Scale": 1.8}
-    cells = graph.add("TexVoronoi", inputs, voronoi_dimensions="2D", hide=True).outputs
-    sizes = graph.ramp(graph.plus(graph.axes(cells[1])[0], earth), 1.15, 1.7, 0.0, 0.45)
-    stones = graph.ramp(graph.plus(graph.times(sizes, sloping), cells[0], -1.0), 0.03, 0.08)
-    relief = graph.bump(clods, graph.times(graph.times(site.metre, 0.22), sloping))
-    tone = graph.plus(graph.plus(earth, clods, 0.45), graph.flat_noise(place, 0.04, 0), 0.3)
-    tint = graph.mix((0.58, 0.55, 0.5), (1.35, 1.38, 1.45), graph.ramp(tone, 0.6, 1.15))
-    tint = graph.mix(tint, (1.35, 1.6, 2.0), stones)
+    place, sloping = site.place, graph.ramp(site.upward, 0.99, 0.9, 0.3, 1.0)
+    earth, clods = graph.flat_noise(place, 11, 3, 0.7), graph.flat_noise(place, 0.8, 3, 0.75)
+    cells, grit = (
+        graph.add("TexVoronoi", {"Vector": place, "Scale": 1 / size}, hide=True).outputs
+        for size in (0.5, 0.06)
+    )
+    cells[0].node.voronoi_dimensions = grit[0].node.voronoi_dimensions = "2D"
+    sizes = graph.ramp(graph.plus(graph.axes(cells[1])[0], earth), 1.1, 1.7, 0.0, 0.45)
+    stones = graph.ramp(graph.plus(graph.times(sizes, sloping), cells[0], -1.0), 0.04, 0.07)
+    relief = graph.bump(clods, graph.times(graph.times(site.metre, 0.2), sloping))
+    tone = graph.plus(graph.plus(earth, clods, 0.6), graph.axes(grit[1])[0], 0.3)
+    tint = graph.mix((0.5, 0.47, 0.43), (1.4, 1.43, 1.5), graph.ramp(tone, 0.6, 1.3))
+    tint = graph.mix(tint, (1.3, 1.55, 2.0), stones)
     tint.node.name, relief.node.name = _TONE, _RELIEF

@@ -8,8 +8,8 @@ from bpy.types import Material, NodeSocket
 from .nodes import Graph, Input, new_material
 
 _KEY = "earthworks_default"
-_ASPHALT, _WATER = (0.06, 0.06, 0.064), (0.012, 0.05, 0.06)
-_STONE, _GRAVEL = (0.3, 0.28, 0.25), (0.24, 0.22, 0.19)
+_ASPHALT, _WATER = (0.055, 0.055, 0.058), (0.012, 0.05, 0.055)
+_STONE, _GRAVEL = (0.3, 0.28, 0.25), (0.21, 0.195, 0.165)
 
 
 def default_material(kind: str, metre: float = 1.0) -> Material:
@@ -45,31 +45,36 @@ def is_default(material: Material | None) -> bool:
 
 def _road(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
     across, along, _ = graph.axes(uv)
-    out, grit = graph.math("ABSOLUTE", across), graph.noise(place, 0.03, 1)
-    stains = graph.noise(graph.vector("MULTIPLY", uv, (1, 0.08, 1)), 0.9, 3)
-    tone = graph.plus(graph.plus(stains, graph.noise(place, 9, 4)), grit)
-    colour = graph.shaded(_ASPHALT, graph.ramp(tone, 1.0, 2.0, 0.6, 1.4))
+    out, grit = graph.math("ABSOLUTE", across), graph.flat_noise(place, 0.03, 1, 0.9)
+    # A pad's UVs are its x and y. It has no lanes.
+    plan = graph.vector("MULTIPLY", graph.vector("SUBTRACT", uv, place), (1, 1, 0))
+    lanes = graph.math(
+        "GREATER_THAN", graph.add("VectorMath", {0: plan}, operation="LENGTH").outputs[1], 0.01
+    )
+    stains = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.06, 1)), 0.8, 2)
+    tracks = graph.math("COSINE", graph.times(graph.math("MINIMUM", out, 3.6), 3.5))
+    wear = graph.times(graph.plus(graph.plus(-0.3, stains, 0.6), tracks, -0.05), lanes)
+    tone = graph.plus(graph.plus(wear, graph.flat_noise(place, 7, 4, 0.7), 0.8), grit)
+    colour = graph.shaded(_ASPHALT, graph.ramp(tone, 0.45, 1.35, 0.5, 1.5))
     dashes = graph.math("LESS_THAN", graph.math("FLOORED_MODULO", along, 9.0), 4.0)
-    line = graph.times(graph.math("LESS_THAN", out, 0.08), dashes)
-    paint = graph.times(line, graph.ramp(tone, 1.1, 1.5, 0.4, 1.0))
-    return {
-        "Base Color": graph.mix(colour, (0.72, 0.72, 0.68), paint),
-        "Specular IOR Level": 0.25,
-        "Normal": graph.bump(grit, graph.times(metre, 0.004)),
-    }
+    line = graph.times(graph.times(graph.math("LESS_THAN", out, 0.075), dashes), lanes)
+    paint = graph.times(line, graph.ramp(tone, 0.55, 0.9, 0.3, 1.0))
+    return {"Base Color": graph.mix(colour, (0.62, 0.62, 0.58), paint), "Specular IOR Level": 0.12}
 
 
 def _water(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
-    ripples = graph.noise(place, 1.4, 3, 0.55)
-    # It runs white where it falls, in streaks along the flow.
+    ripples = graph.flat_noise(place, 1.8, 2, 0.5)
+    # It runs white where it falls, in streaks along the flow and from pool to pool.
     upward = graph.axes(graph.add("NewGeometry").outputs["Normal"])[2]
-    streaks = graph.noise(graph.vector("MULTIPLY", uv, (1, 0.25, 1)), 0.9, 4, 0.7)
-    foam = graph.ramp(graph.plus(streaks, graph.ramp(upward, 1.0, 0.9), 0.3), 0.66, 0.85)
+    falls = graph.math("SQRT", graph.ramp(upward, 1.0, 0.9))
+    streaks = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.14, 1)), 0.7, 4, 0.75)
+    churn = graph.plus(graph.plus(streaks, graph.flat_noise(place, 9, 1), 0.6), falls, 0.42)
+    foam = graph.times(graph.ramp(churn, 1.05, 1.4), graph.ramp(falls, 0.02, 0.15))
     return {
-        "Base Color": graph.mix(_WATER, (0.6, 0.66, 0.68), foam),
-        "Roughness": graph.ramp(foam, 0.0, 1.0, 0.08, 0.6),
+        "Base Color": graph.mix(_WATER, (0.5, 0.56, 0.56), foam),
+        "Roughness": graph.ramp(foam, 0.0, 1.0, 0.07, 0.6),
         "IOR": 1.33,
-        "Normal": graph.bump(ripples, graph.times(metre, 0.06)),
+        "Normal": graph.bump(ripples, graph.times(metre, graph.ramp(falls, 0.0, 1.0, 0.025, 0.2))),
     }
 
 
@@ -87,7 +92,7 @@ def _wall(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) ->
 
 
 def _side(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
-    tone = graph.ramp(graph.noise(place, 1.5, 6, 0.8), 0.3, 0.7, 0.7, 1.3)
+    tone = graph.ramp(graph.noise(place, 0.8, 5, 0.9), 0.35, 0.65, 0.65, 1.35)
     return {"Base Color": graph.shaded(_GRAVEL, tone), "Specular IOR Level": 0.2}
 
 
