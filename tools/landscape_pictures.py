@@ -110,9 +110,9 @@ def landforms():
     ground = ew.generate(size=2000, cell_size=2.5, kind="hills", height=70.0, seed=2)
     crest = wavy((950, 1650), (1800, 1050), 0.05)
     edits = [
-        preset("mountain", ground, lobed((620, 1350), 560), offset=330.0),
+        preset("mountain", ground, lobed((620, 1350), 560)),
         preset("ridge", ground, np.column_stack([crest, ground.height_at(crest)]), seed=1),
-        preset("canyon", ground, wavy((750, 250), (1800, 520), 0.04), seed=2),
+        preset("canyon", ground, wavy((750, 330), (1750, 520), 0.04), seed=2),
     ]
     ground = ground.apply(edits)
     route = ew.find_route(ground, [(250, 350), (950, 900), (1050, 1900)])
@@ -126,8 +126,8 @@ def landforms_beside(canyon_tile, face_grid):
     canyon = ew.read_heightmap(canyon_tile, encoding="terrarium")
     side = canyon.cell_size[0] * 255
     plain = ew.generate(size=side, cell_size=side / 255, kind="hills", height=200.0, seed=2)
-    sizes = {"offset": -1400.0, "blend_width": 7500.0, "feature_size": 4200.0, "width": 250.0}
-    sizes["roughness"] = 1.0
+    sizes = {"offset": -1700.0, "blend_width": 9000.0, "feature_size": 3300.0, "width": 120.0}
+    sizes["rounding"] = 180.0
     floor = preset("canyon", plain, wavy((0, side / 2), (side, side / 2), 0.05), **sizes)
     hills = ew.generate(size=2400, cell_size=5.0, kind="hills", height=100.0)
     mountain = hills.apply(preset("mountain", hills, lobed((1200, 1200), 1100), offset=750.0))

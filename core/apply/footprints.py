@@ -61,6 +61,10 @@ class Footprint(ABC):
         """The same without infill, and with no account of the junctions of those that it meets."""
         return self
 
+    def beyond_edges(self, reach: float) -> float:
+        """How far outside its edges a bank of that reach can lie."""
+        return self.half_width + reach
+
     def continued(
         self, point: Floats, heading: Floats, within: float
     ) -> "tuple[Footprint, Footprint] | None":

@@ -42,6 +42,9 @@ class InwardFootprint(Footprint):
     def rim(self) -> Footprint:
         return InwardFootprint(self._area.rim, self._asked)
 
+    def beyond_edges(self, reach: float) -> float:
+        return self.half_width + reach - self.inset
+
     def borders(self, step: float) -> list[Border]:
         return []
 

@@ -4,16 +4,14 @@ They are made by changing how far from the footprint each sample counts as being
 deep as the bank is steep, whatever its shape. The footprint and all past the reach stay untouched.
 """
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Heights, Indices, ordered_sum
-from ..edits.shapes import Anchor
 from ..field.samples import Cloud, Samples
 from ..field.squares import Squares
 from ..kernel.nearest import ON_EDGE
@@ -21,7 +19,9 @@ from ..noise.erosion import gullies
 from ..noise.hashing import blended, in_batches
 from ..noise.swells import Swells
 from .banks import Bank, Slopes
+from .branching import Branching, Crest
 from .footprints import Footprint
+from .frames import Frame
 
 _F = np.float32
 #: The way down is found at nodes that are this share of the feature size apart, or so many cells.
@@ -39,6 +39,10 @@ _SPURS, _SOFT = 0.1, 0.05
 _CALM, _RUGGED = 0.4, 0.65
 #: The furthest that a crest wanders, against the feature size.
 _ASIDE = 0.2
+#: The spacing of the gullies in branching valleys, against their table's; and their strength.
+_RILLS, _FINE = 2.6, 0.7
+#: The share of the crags that a canyon has, and a mountain.
+_CRAGS = 1.0, 0.8
 _EAST, _NORTH = np.array([(-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)])
 #: What the four middles around a node count in its value, and in its slope east and north.
 _MEAN, _SLOPE = np.full((1, 4), 0.25), np.array([_EAST, _NORTH])
@@ -51,58 +55,96 @@ class Roughness:
     seed: int
     #: Features that cells of this size cannot show are left out.
     cell: float
-    anchor: Anchor
-    #: A footprint that is only a "line" or a "point" has no ground to keep level. So the crest that
-    #: it makes may wander, and along a line it may rise and fall.
-    crest: Literal["", "line", "point"] = ""
-    #: The length over which such a crest is rounded.
+    frame: Frame
+    crest: Crest = ""
+    #: The length over which a crest is rounded.
     rounding: float = 0.0
+    branching: Branching | None = None
 
     @cached_property
     def margin(self) -> float:
         """How much further from a sample than its nearest edge the footprint has a say."""
         return 3 * max(self._spacing, self._blunt) + 2 * self._furthest_aside
 
+    def branching_from(self, footprint: Footprint, reach: float) -> "Roughness":
+        """The same for a blend of that width, with valleys if it is rough enough."""
+        pattern = self.crest, self.strength, self._swells, self.frame
+        branching = Branching(footprint, footprint.plan, reach, *pattern)
+        return replace(self, branching=branching) if branching.share else self
+
     def worn(
         self, footprint: Footprint, bank: Bank, samples: Samples, index: Indices, distance: Floats
     ) -> Floats:
         """The distances that some samples of a bank count as being at."""
-        places, size = self._local(*samples.positions(index)), self.size
-        (x, y), reach = places.axes, float(distance.max()) + self.margin + footprint.spread
+        straight = self.frame.local(*samples.positions(index))
+        reach = float(distance.max()) + self.margin + footprint.spread
 
         def measured(places: Cloud) -> Floats:
-            return footprint.plain.distances(self._world(*places.axes), None, reach)
+            return footprint.plain.distances(self.frame.world(*places.axes), None, reach)
 
-        def swollen(places: Cloud) -> Floats:
-            distance = measured(places)
-            broad = self._swells.heights(*places.axes, _TURNING)[0]
-            return np.asarray(distance + self._swelling(distance) * broad)
-
-        start = distance
-        if self.crest:
-            most, aside = self._furthest_aside, self._swells.swirl(x, y) * _F(self.strength)
-            aside *= _F(most) / np.sqrt(aside[0] * aside[0] + aside[1] * aside[1] + _F(most * most))
-            places = Cloud(x + aside[0], y + aside[1])
+        plain = start = distance.astype(_F)
+        places = self._winding(straight, plain) if self.crest or self.branching else straight
+        share = _F(self.branching.share if self.branching else 0)
+        # The valleys of a mountain make its crests. Any other is where the footprint is.
+        if self.crest == "line" or (self.crest and share < 1):
             if self.rounding:  # a sharp crest that crosses the grid would be a row of teeth
                 (start,) = _smooth(measured, places, self._blunt, _MEAN)
             else:
-                start = footprint.distances(self._world(*places.axes), None, reach)
-        # The way from the footprint is smooth, and shrinks where two ways meet in a crease.
-        away = _smooth(swollen, places, self._spacing, _SLOPE / self._spacing)
-        start, plain = start.astype(_F), distance.astype(_F)
-        (broad, crags), grown = self._swells.heights(x, y), self._grown(start, _ONSET)
-        change = grown * self._gullies(x, y, away) + self._swelling(start) * broad
-        change += crags * self._grown(start, _ONSET / 5)
-        soft = grown * _F(_SOFT * size)
+                start = footprint.distances(self.frame.world(*places.axes), None, reach).astype(_F)
+        change = start - plain
+        if share < 1:
+            ways = self._ways(measured, places if self.crest else straight)
+            change += (1 - share) * self._gullied(straight, ways, start, bank)
+        if self.branching:
+            change += share * self._branched(self.branching, straight, places, start)
+        soft = self._grown(plain, _ONSET) * _F(_SOFT * self.size)
         if isinstance(bank, Slopes):  # whose reach was found for the plain slope
-            change += grown * _F(_SPURS * self._depth * size)
-            return distance + _outward(start - plain + change, soft)
-        # A spur never reaches the footprint's height, and is held back near the reach.
-        spur = (np.abs(change) - change) / 2
-        change += start - plain + spur * spur / (start + spur + _F(ON_EDGE))
+            return distance + _outward(change, soft)
+        # Spurs are held back near the reach. Valleys nearly keep within it by themselves.
         toe = plain / _F(bank.reach)
-        change += toe * toe * toe * (_outward(change, soft) - change)
+        toe *= toe * toe
+        if share:
+            toe *= 1 - share + share * toe * toe
+        change += toe * (_outward(change, soft) - change)
         return np.asarray((distance + change).clip(2 * ON_EDGE, bank.reach))
+
+    def _winding(self, places: Cloud, distance: Heights) -> Cloud:
+        """Push places about. Only a crest moves with them: any other footprint holds them still."""
+        most, aside = self._furthest_aside, self._swells.swirl(*places.axes) * _F(self.strength)
+        share = _F(most) / np.sqrt(aside[0] * aside[0] + aside[1] * aside[1] + _F(most * most))
+        aside *= share if self.crest else share * distance / (distance + _F(most / 2))
+        return Cloud(places.x + aside[0], places.y + aside[1])
+
+    def _ways(self, measured: Callable[[Cloud], Floats], places: Cloud) -> Heights:
+        """The way from the footprint. It is smooth, and shrinks where two meet in a crease."""
+
+        def swollen(nodes: Cloud) -> Floats:
+            distance = measured(nodes)
+            broad = self._swells.heights(*nodes.axes, _TURNING)[0]
+            return np.asarray(distance + self._swelling(distance) * broad)
+
+        return _smooth(swollen, places, self._spacing, _SLOPE / self._spacing)
+
+    def _gullied(self, places: Cloud, ways: Heights, start: Heights, bank: Bank) -> Heights:
+        (broad, crags), grown = self._swells.heights(*places.axes), self._grown(start, _ONSET)
+        change: Heights = grown * self._gullies(places, ways, self.size, self._depth)
+        change += self._swelling(start) * broad + crags * self._grown(start, _ONSET / 5)
+        if isinstance(bank, Slopes):
+            return np.asarray(change + grown * _F(_SPURS * self._depth * self.size))
+        # A spur never reaches the footprint's height.
+        spur = (np.abs(change) - change) / 2
+        return np.asarray(change + spur * spur / (start + spur + _F(ON_EDGE)))
+
+    def _branched(
+        self, branching: Branching, straight: Cloud, places: Cloud, start: Heights
+    ) -> Heights:
+        worn, east, north = branching.at(places)
+        worn += self._gullies(straight, np.array([east, north]), _RILLS * branching.finest, _FINE)
+        worn = branching.fitted(worn, start)
+        # Or every face would be as smooth as the next.
+        crags = self._swells.heights(*straight.axes)[1] * _F(_CRAGS[bool(self.crest)])
+        worn += crags * self._grown(np.maximum(worn, 0), _ONSET)
+        return np.asarray(worn - start)
 
     def _grown(self, distance: Any, onset: float) -> Any:
         return _F(self.strength) * distance / (distance + _F(onset * self.size))
@@ -115,15 +157,14 @@ class Roughness:
         fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
         return Swells(self.size, self.cell, self.seed, fine)
 
-    def _gullies(self, x: Floats, y: Floats, away: Heights) -> Heights:
-        east, north = away
-        # They fade where `away` shrinks, but only by its root, so that crests are not bare.
-        strength = _F(self._depth) / np.sqrt(np.sqrt(east * east + north * north + _F(0.05)))
+    def _gullies(self, places: Cloud, ways: Heights, size: float, depth: float) -> Heights:
+        east, north = ways
+        # They fade where the ways shrink, but only by the root, so that crests are not bare.
+        strength = _F(depth) / np.sqrt(np.sqrt(east * east + north * north + _F(0.05)))
         return gullies(
-            x,
-            y,
+            *places.axes,
             (east, north),
-            size=self.size,
+            size=size,
             cell_size=self.cell,
             seed=self.seed,
             strength=strength,
@@ -137,7 +178,7 @@ class Roughness:
 
     @cached_property
     def _furthest_aside(self) -> float:
-        return _ASIDE * self.strength * self.size if self.crest else 0.0
+        return _ASIDE * self.strength * self.size if self.crest or self.branching else 0.0
 
     @cached_property
     def _spacing(self) -> float:
@@ -146,20 +187,6 @@ class Roughness:
     @cached_property
     def _blunt(self) -> float:
         return max(self.rounding / 2, self.cell)
-
-    @cached_property
-    def _turn(self) -> tuple[float, float]:
-        """Rounded, so that the last bit of a platform's sine has no say."""
-        angle = math.radians(self.anchor[2])
-        return round(math.cos(angle), 12), round(math.sin(angle), 12)
-
-    def _local(self, x: Floats, y: Floats) -> Cloud:
-        x, y, (cos, sin) = x - self.anchor[0], y - self.anchor[1], self._turn
-        return Cloud(x * cos + y * sin, y * cos - x * sin)
-
-    def _world(self, x: Floats, y: Floats) -> Cloud:
-        cos, sin = self._turn
-        return Cloud(self.anchor[0] + (x * cos - y * sin), self.anchor[1] + (y * cos + x * sin))
 
 
 def _smooth(

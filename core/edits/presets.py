@@ -115,9 +115,9 @@ def _mountain(sizes: Sizes) -> dict[str, Any]:
     shape = {"inward": True, "blend_width": 0.0, "bank_shape": "peak"}
     return {
         "target": "relative",
-        "offset": 0.2 * sizes.extent,
+        "offset": 0.22 * sizes.extent,
         **shape,
-        **_rugged(sizes, 0.28 * sizes.extent),
+        **_rugged(sizes, 0.26 * sizes.extent),
     }
 
 
@@ -128,25 +128,26 @@ def _ridge(sizes: Sizes) -> dict[str, Any]:
 
 
 def _canyon(sizes: Sizes) -> dict[str, Any]:
-    blend = 0.36 * sizes.extent
+    blend = 0.42 * sizes.extent
     return {
         "target": "downhill",
         "smoothing": blend,
-        "offset": -0.26 * blend,
+        "offset": -0.22 * blend,
         "mode": "cut",
-        "width": max(sizes.width, blend / 16),
+        "width": max(sizes.width, blend / 20),
         "blend_width": blend,
         "bank_shape": "strata",
         "detail": 0.5,
-        **_rugged(sizes, 0.6 * blend),
-        "roughness": 0.9,
-        "rounding": max(blend / 40, 2 * sizes.diagonal),
+        **_rugged(sizes, 0.75 * blend),
+        "roughness": 1.0,
+        # Its walls are several times as steep as its blend, and so their corners that much sharper.
+        "rounding": max(blend / 60, 4 * sizes.diagonal),
     }
 
 
 def _rugged(sizes: Sizes, feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
-    finish = {"roughness": 0.68, "feature_size": feature_size, "rounding": 2 * sizes.diagonal}
+    finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": 2 * sizes.diagonal}
     return {**finish, "protect": False, **_GRASSED}
 
 

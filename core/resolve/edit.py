@@ -146,7 +146,7 @@ def resolve_edit(
             surface=edit.surface,
             paint=paint_of(edit),
             walls=walls_of(edit),
-            roughness=roughness_of(edit, blend, cell),
+            roughness=roughness_of(edit, target.footprint, blend, cell),
             measures=site.measures,
         )
     )

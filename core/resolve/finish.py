@@ -1,13 +1,14 @@
 """An edit's bank as plain numbers: its walls, slopes or blend, roughness and detail."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
 from ..apply.banks import Blend, Slopes, Walls
+from ..apply.branching import Crest
 from ..apply.detail import FELT, Smoothed
 from ..apply.footprints import Footprint
+from ..apply.frames import Frame
 from ..apply.grading import Paint
 from ..apply.inward import InwardFootprint
 from ..apply.layers import BED, ROAD
@@ -53,20 +54,22 @@ def walls_of(edit: Edit) -> Walls | None:
     return Walls(**dict.fromkeys(sides, edit.wall_height))
 
 
-def roughness_of(edit: Edit, blend: Blend, cell: float) -> Roughness | None:
+def roughness_of(edit: Edit, footprint: Footprint, blend: Blend, cell: float) -> Roughness | None:
     if not edit.roughness:
         return None
     # In whole powers of two, so that the pattern holds still while a width or a point is dragged.
     suited = ((edit.limit or 0.0) / 4 or edit.breadth / 2) if edit.sloped else blend.reach * 0.7
     size = edit.feature_size or 2.0 ** math.floor(math.log2(max(suited, 1e-3)) + 0.5)
-    crest: Literal["", "line", "point"] = ""
+    crest: Crest = ""
     if isinstance(edit, Area):
         crest = "point" if edit.inward and not edit.blend_width else ""
     elif not (np.any(edit.half_widths) or edit.margin):
         crest = "line"
     cell = cell or _NO_CELLS * size
     rounding = edit.rounding if crest else 0.0
-    return Roughness(edit.roughness, size, edit.seed, cell, anchor_of(edit), crest, rounding)
+    frame = Frame.at(anchor_of(edit))
+    rough = Roughness(edit.roughness, size, edit.seed, cell, frame, crest, rounding)
+    return rough if edit.sloped else rough.branching_from(footprint.plain, blend.reach)
 
 
 def smoothed_under(region: Region, width: float, survey: Survey) -> Steps[Smoothed]:

@@ -54,7 +54,7 @@ def roughly(
         bank = replace(slopes, true_to=min(true_to, reach / _SPARE), reach=reach)
         return keeping_off(replace(grading, bank=bank), below)
 
-    roughness = roughness_of(edit, Blend(0.0), slopes.cell)
+    roughness = roughness_of(edit, result.grading.footprint, Blend(0.0), slopes.cell)
     grading = sloped(replace(result.grading, roughness=roughness), slopes)
     if edit.target == "balanced":
         smooth = replace(grading, roughness=None)

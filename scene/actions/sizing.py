@@ -17,6 +17,7 @@ from ...core.edits.options import OPTIONS, overridden
 from ...core.edits.presets import PRESETS, Sizes, natural, plain
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
+from ..curves import facets
 from ..curves.edits import is_area
 from ..data import units
 from ..data.members import curves_of, layer_of
@@ -111,6 +112,8 @@ def choose_again(tiles: Tiles, old: Grid, stretch: float = 1.0) -> list[str]:
         after = {name: size for name, size in choice.lengths(tiles).items() if name in before}
         write_options(curve, after)
         _store(curve, replace(choice, sizes=after))
+        if curve.earthworks.owned and (choice.natural or curve.earthworks.roughness):
+            facets.refine(curve, max(tiles.grid.cell_size))
         changed += _unchanged(before, after) != before
     told = f"Chose new sizes for {changed} edit{'s' * (changed != 1)}; those that you set stay"
     return [told] if changed else []

@@ -10,6 +10,7 @@ import shapely
 import earthworks as ew
 from earthworks import addon
 from earthworks.core.steps import finished
+from earthworks.scene.curves import facets
 from earthworks.scene.data.settings import read_options
 from earthworks.scene.update import guides, state
 from support import box, hills, positions
@@ -223,6 +224,16 @@ def test_a_coarse_curve_under_a_tall_bank_is_noted_and_refined(kind):
     edit.blend_width = 20.0
     bpy.ops.earthworks.refine_curve()
     assert not edit.notes and roundness(terrain, 55) < before / 3
+
+
+def test_finer_cells_refine_the_curves_that_we_drew_and_no_others():
+    terrain = ew.Terrain.create(level(8.0))
+    ours = draw("ROAD", LINE, "LINE", natural=True)
+    bpy.ops.curve.primitive_bezier_circle_add(radius=20, location=(-40, 40, 5))
+    theirs = terrain.add_edit(bpy.context.object, blend_width=9.0, roughness=0.3).curve
+    assert facets.are_coarse(ours, 0.5) and facets.are_coarse(theirs, 0.5)
+    terrain.resample(cell_size=0.5)
+    assert not facets.are_coarse(ours, 0.5) and theirs.data.splines[0].resolution_u == 12
 
 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER"])

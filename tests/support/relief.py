@@ -1,5 +1,7 @@
 """Measure how rugged some ground is."""
 
+import heapq
+
 import numpy as np
 
 
@@ -7,6 +9,21 @@ def slopes(ground):
     """In degrees, where there is data."""
     rises = np.hypot(*np.gradient(ground.heights, *ground.cell_size[::-1]))
     return np.degrees(np.arctan(rises[np.isfinite(rises)]))
+
+
+def flooded(heights):
+    """The level to which each sample is under water, when every hollow is full."""
+    levels = np.pad(np.full(np.subtract(heights.shape, 2), np.nan), 1) + heights
+    shore = [(levels[row, col], row, col) for row, col in np.argwhere(~np.isnan(levels)).tolist()]
+    heapq.heapify(shore)
+    while shore:
+        level, row, col = heapq.heappop(shore)
+        for r in range(max(row - 1, 0), min(row + 2, len(heights))):
+            for c in range(max(col - 1, 0), min(col + 2, len(heights))):
+                if np.isnan(levels[r, c]):
+                    levels[r, c] = max(level, heights[r, c])
+                    heapq.heappush(shore, (levels[r, c], r, c))
+    return levels
 
 
 def spectrum(ground, lengths):

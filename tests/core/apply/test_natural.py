@@ -203,7 +203,7 @@ def test_a_canyon_has_a_level_floor():
 def finished(rng):
     edit = random_edit(rng)
     options = {
-        "roughness": rng.choice([0, 0.5, 1]),
+        "roughness": rng.choice([0, 0.5, 0.7, 1]),
         "feature_size": rng.choice([None, 12.0]),
         "rounding": rng.choice([0, 3.0]),
         "bank_shape": rng.choice(["", "", "ditch", "strata"]),

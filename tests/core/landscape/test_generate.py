@@ -1,7 +1,6 @@
 """Generated ground, judged by a flood, by real mountains and by its bits."""
 
 import hashlib
-import heapq
 import tracemalloc
 from functools import cache
 
@@ -14,27 +13,12 @@ from earthworks.core.landscape.kinds import LANDSCAPES
 from earthworks.core.landscape.relief import relief
 from earthworks.core.steps import finished
 from support import real_file
-from support.relief import slopes, spectrum
+from support.relief import flooded, slopes, spectrum
 
 
 @cache
 def made(kind, seed=0, cells=128):
     return ew.generate(size=8000, cell_size=8000 / cells, kind=kind, seed=seed)
-
-
-def flooded(heights):
-    """The level to which each sample is under water, when every hollow is full."""
-    levels = np.pad(np.full(np.subtract(heights.shape, 2), np.nan), 1) + heights
-    shore = [(levels[row, col], row, col) for row, col in np.argwhere(~np.isnan(levels)).tolist()]
-    heapq.heapify(shore)
-    while shore:
-        level, row, col = heapq.heappop(shore)
-        for r in range(max(row - 1, 0), min(row + 2, len(heights))):
-            for c in range(max(col - 1, 0), min(col + 2, len(heights))):
-                if np.isnan(levels[r, c]):
-                    levels[r, c] = max(level, heights[r, c])
-                    heapq.heappush(shore, (levels[r, c], r, c))
-    return levels
 
 
 @pytest.mark.parametrize("seed", range(4))
