@@ -15,6 +15,7 @@ from support.blender import (
     curve,
     editing,
     in_new_process,
+    linked,
     live,
     local,
     mode,
@@ -101,19 +102,40 @@ def test_they_lie_on_a_terrain_that_is_turned_and_scaled():
     assert max(roads.data.polygons, key=lambda face: face.area).normal.z > 0.99
 
 
-def test_geometry_nodes_get_the_half_width_and_tilt():
+def test_geometry_nodes_find_the_roads_edges_from_its_centre_line():
     made = level()
-    made.add_edit(
-        ew.Corridor([(20, 50, 1), (90, 50, 1)], width=4.0, radius=[1, 2], tilt=10.0, surface="road")
-    )
+    made.edits[1].mute = True
+    line = [(20, 50, 1), (90, 50, 1)]
+    made.add_edit(ew.Corridor(line, width=4.0, radius=[1, 2], tilt=10.0, surface="road"))
+    tree = bpy.data.node_groups.new("Fence", "GeometryNodeTree")
+    tree.interface.new_socket("Posts", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    names = "ObjectInfo", "InputNormal", "InputRadius", "SetPosition", "CurveToMesh"
+    lines, normal, radius, move, posts = (tree.nodes.new(f"GeometryNode{name}") for name in names)
+    scale, result = tree.nodes.new("ShaderNodeVectorMath"), tree.nodes.new("NodeGroupOutput")
+    lines.inputs[0].default_value, scale.operation = made.surfaces["centre_lines"], "SCALE"
+    for source, target in (
+        (lines.outputs["Geometry"], move.inputs[0]),
+        (normal.outputs[0], scale.inputs[0]),
+        (radius.outputs[0], scale.inputs["Scale"]),
+        (scale.outputs[0], move.inputs["Offset"]),
+        (move.outputs[0], posts.inputs[0]),
+        (posts.outputs[0], result.inputs[0]),
+    ):
+        tree.links.new(source, target)
+    fence = linked("Fence", bpy.data.meshes.new("Fence"))
+    fence.modifiers.new("Fence", "NODES").node_group = tree
+    made.edits[2].curve.location.y += 10
     live()
-    first, second = made.surfaces["centre_lines"].data.splines
-    assert [first.points[end].radius for end in (0, -1)] == [3, 3]
-    assert [second.points[end].radius for end in (0, -1)] == pytest.approx([2, 4])
-    assert second.points[0].tilt == pytest.approx(np.radians(10), abs=1e-5)
-    assert second.points[-1].co[:3] == pytest.approx((90, 50, 1))
-    with pytest.raises(ew.EarthworksError, match="follows the edits"):
-        made.add_edit(made.surfaces["centre_lines"])
+    ends = local(fence.evaluated_get(bpy.context.view_layer.depsgraph))[[0, -1]]
+    out = np.array([-2, -4]) * np.cos(np.radians(10))
+    np.testing.assert_allclose(ends[:, 1], 60 + out, atol=1e-3)
+    np.testing.assert_allclose(ends[:, 2], 1 + out * np.tan(np.radians(10)), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["roads", "centre_lines"])
+def test_a_surface_cannot_be_an_edit(kind):
+    with pytest.raises(ew.EarthworksError, match="cannot be"):
+        level().add_edit(terrain().surfaces[kind])
 
 
 @pytest.mark.parametrize("kind", ["roads", "centre_lines"])
@@ -272,11 +294,11 @@ def test_a_copy_is_a_plain_mesh_and_a_deleted_one_stays_deleted():
     assert len(made.add_surfaces()) == 4
 
 
-@pytest.mark.parametrize("linked", [False, True])
-def test_a_copy_of_the_terrain_has_its_own(linked):
+@pytest.mark.parametrize("sharing", [False, True])
+def test_a_copy_of_the_terrain_has_its_own(sharing):
     made = level()
     select(made.root, *made.tiles, *(edit.curve for edit in made.edits), made.surfaces["roads"])
-    bpy.ops.object.duplicate(linked=linked)
+    bpy.ops.object.duplicate(linked=sharing)
     live()
     other = ew.Terrain.of(bpy.context.object)
     other.edits[1].curve.delta_location.y = 15
