@@ -1,5 +1,6 @@
 """Libraries that only some files need, imported when such a file comes."""
 
+import sysconfig
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
@@ -24,6 +25,10 @@ def library(name: str, purpose: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
+        if package == "pyogrio" and sysconfig.get_platform() == "win-arm64":
+            raise EarthworksError(
+                f"{purpose} needs pyogrio, which is not made for Windows on Arm. Save it as GeoJSON"
+            ) from error
         in_blender = package in (*BUNDLED, "OpenImageIO")
         raise EarthworksError(
             f"{purpose} needs the {package} package ({error}). "

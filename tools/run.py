@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BLENDERS = {
     (3, 11): {
         "4.5": ["bpy==4.5.*", "numpy<2"],
-        "4.2": ["bpy==4.2.*", "numpy<2", "OpenImageIO"],  # the only wheel that does not bring it
+        # The only bpy that does not bring OpenImageIO; and the oldest wheels that any zip has.
+        "4.2": ["bpy==4.2.*", "numpy<2", "OpenImageIO", "pyproj==3.6.1", "rasterio==1.4.1"],
     },
     (3, 13): {"newest": ["bpy"]},
 }

@@ -62,13 +62,12 @@ def released(run, tmp_path_factory):
     """With the release zip for this application."""
     profile = Profile(run, tmp_path_factory.mktemp("released"))
     question = (
-        "import sys; from bl_pkg.cli.blender_ext import platform_from_this_system as platform;"
-        "print('Runs on', platform(), '%d.%d' % sys.version_info[:2])"
+        "from bl_pkg.cli.blender_ext import platform_from_this_system as platform;"
+        "print('Runs on', platform())"
     )
-    answer = profile.blender(*SCRIPT, "--python-expr", question)
-    platform, python = re.search(r"Runs on (\S+) ([\d.]+)", answer).groups()
-    run(*RELEASE, "--platform", platform, "--python", python, cwd=profile.folder)
-    return profile.install(next(profile.folder.glob(f"*-{platform}-python{python}.zip")))
+    platform = re.search(r"Runs on (\S+)", profile.blender(*SCRIPT, "--python-expr", question))[1]
+    run(*RELEASE, "--platform", platform, cwd=profile.folder)
+    return profile.install(next(profile.folder.glob(f"*-{platform}.zip")))
 
 
 @pytest.fixture(params=["plain", "released"])
@@ -131,6 +130,11 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
         assert np.unique(graded.read()).tolist() == [600, 603]
     if "crash.txt" in said:
         pytest.xfail("Debian's Blender often crashes as it unloads OpenImageIO after a GeoTIFF job")
+
+
+def test_the_wheels_load_only_when_needed_and_work_beside_blenders_libraries(released):
+    job = Path(__file__).with_name("bundled_job.py")
+    assert "The job is done" in released.blender(*SCRIPT, "--python", job)
 
 
 def test_the_scene_generator_runs_in_the_background(plain):
