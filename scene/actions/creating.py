@@ -57,7 +57,7 @@ def create(
     root = yield from outside_scenes(ground.store(field), name, vertex_budget, masks)
     side, metre = max(field.grid.bounds.size), 1 / units.metres_in(bpy.context.scene)
     root.empty_display_size, root.earthworks_terrain.layers = side / 50, painted
-    material = new_ground(name, side, metre) if painted else new_material(name, EARTH, 0.9)[0]
+    material = new_ground(name, field.grid, metre) if painted else new_material(name, EARTH, 0.9)[0]
     for obj in tiles_of(root):
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)

@@ -50,7 +50,7 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
         tiles = terrain.placed()
         before, metre = _materials(root), 1 / units.metres_in(units.scene_of(root))
         material = next(filter(ground.is_ours, before), None)
-        material = material or ground.new_ground(root.name, max(tiles.extent.size), metre)
+        material = material or ground.new_ground(root.name, tiles.grid, metre)
         for obj in tiles.objects:
             if not obj.material_slots:
                 obj.data.materials.append(material)

@@ -7,11 +7,13 @@ world's coordinates, and so run on from tile to tile.
 import math
 from collections.abc import Iterable
 
+import numpy as np
 from bpy.types import Material, Node, NodeSocket, NodeTree
 
 from ...core.apply.layers import BED, CUT, FILL, GROUND, ROAD, STANDARD, colour_of
 from ...core.apply.masks import EDGE, LAYER
-from .looks import add_soil, new_looks
+from ...core.field.grid import Grid
+from .looks import Site, add_soil, new_looks
 from .nodes import Graph, Group, Input, new_material
 
 #: On the material: the user's layers that it has been given sockets for, one on each line.
@@ -32,19 +34,24 @@ def is_ours(material: Material | None) -> bool:
     return material is not None and _NAMED in material
 
 
-def new_ground(name: str, side: float, metre: float) -> Material:
-    """For a terrain with that longer side, in units of which a metre has `metre`."""
+def new_ground(name: str, grid: Grid, metre: float) -> Material:
+    """For a terrain on that grid, in units of which a metre has `metre`."""
+    side = max(grid.bounds.size)
     material, plain = new_material(name, colour_of(GROUND), 0.9)
     material[_NAMED], graph, metre = "", Graph(material.node_tree), metre_for(side, metre)
     output = plain.outputs[0].links[0].to_node
     graph.tree.nodes.remove(plain)
-    unit = graph.add("Value", label="Metre").outputs[0]
-    unit.default_value = metre
+    sizes = {
+        label: graph.value(label, size)
+        for label, size in (("Metre", metre), ("Meadow Size", side / metre / 5))
+    }
     looks, layers = (
-        graph.add("Group", {"Metre": unit}, node_tree=tree, name=label, label=label, width=180)
+        graph.add("Group", sizes, node_tree=tree, name=label, label=label, width=180)
         for label, tree in ((_LOOKS, new_looks()), (_LAYERS, _new_layers()))
     )
-    graph.feed(looks, {"Meadow Size": side / metre / 5})
+    # Large cells smooth cliffs away, and leave gentler slopes in their place.
+    angle = np.interp(max(grid.cell_size) / metre, (2, 30, 90), (42, 37, 33))
+    graph.feed(layers, {"Rock Angle": round(angle)})
     graph.feed(layers, {socket.name: socket for socket in looks.outputs})
     graph.feed(output, {"Surface": layers.outputs[0]})
     graph.arrange(column=280)
@@ -55,15 +62,13 @@ def _new_layers() -> NodeTree:
     group = Group.new("Ground Layers")
     names = "Ground", "Rock", "Cut", "Fill", "Shore", "Bed", "Verge", "Road"
     shaders = {name: group.input(name, None) for name in names}
-    metre = group.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
+    site = Site.within(group)
     angle = group.input("Rock Angle", 42.0, "Rock shows on slopes of more degrees", 0.0, 90.0)
     grown = group.input("Overgrowth", 0.4, "How much grass has come back on banks", 0.0, 1.0)
-    geometry = group.add("NewGeometry").outputs
-    place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
+    place, upward = site.place, site.upward
     fraying = group.math("SUBTRACT", group.flat_noise(place, 2.2, 5, 0.85), 0.5)
     fraying.node.name = _FRAYING
     patches = group.plus(group.math("SUBTRACT", group.flat_noise(place, 14, 2), 0.5), fraying)
-    upward = group.axes(geometry["Normal"])[2]
     slope = group.times(group.math("ARCCOSINE", group.math("MINIMUM", upward, 1.0)), 180 / math.pi)
 
     # Each as a share of the three, so that a bank runs on to the very edge of a footprint.
@@ -80,7 +85,9 @@ def _new_layers() -> NodeTree:
     shader = _over(group, shaders["Ground"], soil, bare)
 
     # A cutting lays rock bare sooner, and fill has none.
-    steep = group.plus(group.plus(group.plus(slope, patches, 26.0), cut, 4.0), fill, -30.0)
+    outcrops = group.math("SUBTRACT", group.flat_noise(site.far, 0.1, 4, 0.7), 0.5)
+    steep = group.plus(group.plus(slope, patches, 14.0), outcrops, 30.0)
+    steep = group.plus(group.plus(steep, cut, 4.0), fill, -30.0)
     shader = _over(group, shader, shaders["Rock"], _past(group, steep, angle, 1.5))
 
     for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.6):

@@ -20,22 +20,37 @@ _SOILS = {
 _TONE, _RELIEF = "Soil Tone", "Soil Relief"
 
 
-class _Site(NamedTuple):
-    #: In metres.
-    place: NodeSocket
+class Site(NamedTuple):
+    """What the ground's patterns go by."""
+
     metre: NodeSocket
+    #: How many metres a meadow is across.
+    meadows: NodeSocket
+    #: The position in metres, and in meadows.
+    place: NodeSocket
+    far: NodeSocket
     #: The z of the normal.
     upward: NodeSocket
+    #: From the camera, in metres.
+    distance: NodeSocket
+
+    @classmethod
+    def within(cls, group: Group) -> "Site":
+        metre = group.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
+        meadows = group.input("Meadow Size", 200.0, "Of the largest patterns, in metres", 1.0)
+        geometry, camera = (
+            group.add(each, hide=True).outputs for each in ("NewGeometry", "CameraData")
+        )
+        place = group.vector("DIVIDE", geometry["Position"], metre)
+        far, upward = group.vector("DIVIDE", place, meadows), group.axes(geometry["Normal"])[2]
+        distance = group.math("DIVIDE", camera["View Distance"], metre)
+        return cls(metre, meadows, place, far, upward, distance)
 
 
 def new_looks() -> NodeTree:
     group = Group.new("Ground Looks")
-    metre = group.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
-    meadows = group.input("Meadow Size", 200.0, "The size of lush and dry patches, in metres", 1.0)
-    geometry = group.add("NewGeometry").outputs
-    place = group.vector("SCALE", geometry["Position"], group.math("DIVIDE", 1.0, metre))
-    site = _Site(place, metre, group.axes(geometry["Normal"])[2])
-    group.output("Ground", _matt(group, _grass(group, site, meadows)))
+    site = Site.within(group)
+    group.output("Ground", _matt(group, _grass(group, site)))
     group.output("Rock", _matt(group, _rock(group, site)))
     _soil(group, site)
     for label, (colour, roughness) in _SOILS.items():
@@ -58,25 +73,30 @@ def _matt(graph: Graph, inputs: dict[str, Any]) -> NodeSocket:
     return graph.add("BsdfPrincipled", inputs, hide=True).outputs[0]
 
 
-def _grass(group: Group, site: _Site, meadows: NodeSocket) -> dict[str, Any]:
-    place = site.place
+def _grass(group: Group, site: Site) -> dict[str, Any]:
     lush, dry = group.input("Grass", _GRASS), group.input("Dry Grass", _DRY_GRASS)
-    far = group.vector("SCALE", place, group.math("DIVIDE", 1.0, meadows))
-    wide, patches = group.flat_noise(far, 1, 6, 0.62), group.flat_noise(place, 9, 3, 0.7)
-    tufts, blades = group.flat_noise(place, 0.6, 2, 0.75), group.flat_noise(place, 0.07, 1, 0.9)
-    dryness = group.plus(group.plus(wide, patches, 0.5), tufts, 0.3)
+    wide, heath = group.flat_noise(site.far, 1, 2), group.flat_noise(site.far, 0.16, 5, 0.66)
+    clumps = _fine(group, site, 4, 2, 0.65)
+    tufts, blades = _fine(group, site, 0.6, 2, 0.75), _fine(group, site, 0.07, 1, 0.9)
+    dryness = group.plus(group.plus(wide, heath, -0.7), tufts, 0.3)
     dryness = group.plus(dryness, group.ramp(site.upward, 1.0, 0.75), 0.07)
-    colour = group.mix(lush, dry, group.ramp(dryness, 0.76, 1.16))
-    # Dark clumps of scrub, most of them where it is lush.
-    clumps = group.flat_noise(place, 4, 2, 0.65)
-    scrub = group.ramp(group.plus(group.plus(clumps, wide, -0.6), tufts, 0.2), 0.43, 0.5)
-    colour = group.mix(colour, (0.45, 0.55, 0.5), scrub, "MULTIPLY")
+    colour = group.mix(lush, dry, group.ramp(dryness, 0.13, 0.58))
+    # Dark stands of scrub, most of them where it is lush.
+    scrub = group.plus(group.plus(group.plus(heath, wide, -0.45), clumps, 0.55), tufts, 0.2)
+    scrub = group.ramp(scrub, 0.73, 0.77)
+    colour = group.mix(colour, (0.47, 0.55, 0.52), scrub, "MULTIPLY")
     colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 1.3), 0.85, 1.45, 0.5, 1.5))
-    height = group.plus(tufts, clumps, 3.5)
+    height = group.plus(group.plus(tufts, clumps, 3.5), heath, group.times(site.meadows, 0.1))
     return {"Base Color": colour, "Normal": group.bump(height, group.times(site.metre, 0.11))}
 
 
-def _rock(group: Group, site: _Site) -> dict[str, Any]:
+def _fine(graph: Graph, site: Site, size: float, detail: float, roughness: float) -> NodeSocket:
+    """Noise that evens out where it is too far off to be seen, and would only shimmer."""
+    noise = graph.math("SUBTRACT", graph.flat_noise(site.place, size, detail, roughness), 0.5)
+    return graph.plus(0.5, noise, graph.ramp(site.distance, 250 * size, 1200 * size, 1.0, 0.0))
+
+
+def _rock(group: Group, site: Site) -> dict[str, Any]:
     """Blocks of two sizes, each with its own tone and its own tilt, and cracks between them."""
     place, rock = site.place, group.input("Rock", _ROCK)
     weather, grain = group.noise(place, 6, 4, 0.6), group.noise(place, 0.5, 3, 0.8)
@@ -106,10 +126,10 @@ def _rock(group: Group, site: _Site) -> dict[str, Any]:
     return {"Base Color": colour, "Normal": group.vector("NORMALIZE", normal, (0, 0, 0))}
 
 
-def _soil(graph: Graph, site: _Site) -> None:
+def _soil(graph: Graph, site: Site) -> None:
     """Earth with grit in it and, on its slopes, stones."""
     place, sloping = site.place, graph.ramp(site.upward, 0.99, 0.9, 0.3, 1.0)
-    earth, clods = graph.flat_noise(place, 11, 3, 0.7), graph.flat_noise(place, 0.8, 3, 0.75)
+    earth, clods = graph.flat_noise(place, 11, 3, 0.7), _fine(graph, site, 0.8, 3, 0.75)
     cells, grit = (
         graph.add("TexVoronoi", {"Vector": place, "Scale": 1 / size}, hide=True).outputs
         for size in (0.5, 0.06)
@@ -118,7 +138,10 @@ def _soil(graph: Graph, site: _Site) -> None:
     sizes = graph.ramp(graph.plus(graph.axes(cells[1])[0], earth), 1.1, 1.7, 0.0, 0.45)
     stones = graph.ramp(graph.plus(graph.times(sizes, sloping), cells[0], -1.0), 0.04, 0.07)
     relief = graph.bump(clods, graph.times(graph.times(site.metre, 0.2), sloping))
-    tone = graph.plus(graph.plus(earth, clods, 0.6), graph.axes(grit[1])[0], 0.3)
-    tint = graph.mix((0.5, 0.47, 0.43), (1.4, 1.43, 1.5), graph.ramp(tone, 0.6, 1.3))
+    grit = graph.math("SUBTRACT", graph.axes(grit[1])[0], 0.5)
+    tone = graph.plus(
+        graph.plus(earth, clods, 0.6), grit, graph.ramp(site.distance, 15, 70, 0.3, 0)
+    )
+    tint = graph.mix((0.5, 0.47, 0.43), (1.4, 1.43, 1.5), graph.ramp(tone, 0.45, 1.15))
     tint = graph.mix(tint, (1.3, 1.55, 2.0), stones)
     tint.node.name, relief.node.name = _TONE, _RELIEF

@@ -33,6 +33,11 @@ class Graph:
             else:
                 socket.default_value = (*value, 1)[:4] if socket.type == "RGBA" else value
 
+    def value(self, label: str, number: float) -> NodeSocket:
+        socket = self.add("Value", label=label).outputs[0]
+        socket.default_value = number
+        return socket
+
     def math(self, operation: str, *values: Input) -> NodeSocket:
         return self.add("Math", dict(enumerate(values)), operation=operation, hide=True).outputs[0]
 

@@ -25,8 +25,7 @@ def default_material(kind: str, metre: float = 1.0) -> Material:
     label, colour, roughness, build = _KINDS[kind]
     material, shader = new_material(label, colour, roughness)
     material[_KEY], graph = key, Graph(material.node_tree)
-    unit = graph.add("Value", label="Metre").outputs[0]
-    unit.default_value = metre
+    unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
     graph.feed(shader, build(graph, place, uv, unit))
