@@ -2,7 +2,8 @@
 
 A step is the depsgraph's update with its handlers, plus the add-on's overlay and gizmos. A slice is
 one call of its idle timer, until the exact ground, the guides and the volumes are there. The floor
-is the part of a step that is over before any handler is called.
+is the part of a step that is over before any handler is called. A slice's floor is Blender's time
+to take one tile's normals, which before 4.5 cannot be split.
 
 Under Xvfb, Blender draws in software, which says nothing of a real screen. So that is left out: the
 tiles show as bounds, and the time in the graphics card's own `draw` is not counted.
@@ -21,6 +22,7 @@ CASES = {
     "road-point": "G on one of its points",
     "road-slider": "Its cut angle",
     "road-junctions": "G on a 2.5 km Road, with six others that meet it",
+    "road-level": "G on that Road and its six others, with the material and surfaces",
     "wide": "G on an outline 1,600 cells across",
     "wide-gizmo": "Its blend width, by the gizmo",
     "town": "G on one of 966 buildings",
@@ -85,7 +87,8 @@ def edit_for(case, terrain):
     if case.startswith("road") or case == "root":
         line = shapes.winding(330, 1680) + np.array([1100, 1100, 0])  # 2.5 km
         road = terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
-        for count, end in enumerate(line[40::50] if case == "road-junctions" else ()):
+        ends = line[40::50] if case in ("road-junctions", "road-level") else ()
+        for count, end in enumerate(ends):
             side = end + np.linspace((-60 * (count % 2), 60 * (count % 2), 0), (200, -200, 0), 12)
             terrain.add_edit(shapes.curve(side, closed=False), preset="road", width=6.0)
         return road
@@ -146,8 +149,10 @@ def drags(*cases):
     import peer
     import shapes
     from bl_ext.user_default.earthworks.scene import idle
+    from bl_ext.user_default.earthworks.scene.data import meshes
 
-    ew = hands.ew
+    ew, shading = hands.ew, Clock()
+    meshes.write_border_normals = shading.around(meshes.write_border_normals)
     hands.empty_scene()
     bpy.context.preferences.edit.undo_steps = 0
     unit = peer.unit(ew)
@@ -156,7 +161,10 @@ def drags(*cases):
     terrain, (clock, floor) = ew.Terrain.create(ew.Heightfield(shapes.hills(SIDE))), watched()
     for tile in terrain.tiles:
         tile.display_type = "BOUNDS"
-    for case in cases:
+    for case in sorted(cases, key="road-level".__eq__):  # last, as its material stays
+        if case == "road-level":
+            terrain.add_material()
+            terrain.add_surfaces()
         curve = edit_for(case, terrain).curve
         terrain.update()
         settings = terrain.root.earthworks_terrain
@@ -179,16 +187,20 @@ def drags(*cases):
             drafted += bool(hands.draft())
         end()
         yield 0.3
-        slices, wait = [], 0.0
+        slices, normals, wait = [], [], 0.0
+        shading.lap()
         while wait < 0.1:
             start, wait = time.perf_counter(), idle.tick()
             slices.append(1000 * (time.perf_counter() - start))
+            normals.append(shading.lap())
         (median, slow), longest = np.percentile(steps, [50, 90]), max(slices)
+        own = np.subtract(slices, normals)
         print(
             f"FIGURE {case:14} step {median:5.1f} ms, 90th {slow:5.1f} = {slow / unit:.2f} P,",
             f"longest {max(steps):4.0f}, floor {np.median(floors):4.1f};",
             f"{drafted:2} of {STEPS} drafts;",
-            f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P",
+            f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P,",
+            f"floor {max(normals):3.0f}, longest without that {max(own):3.0f}",
             flush=True,
         )
         hands.call(bpy.ops.object.mode_set, mode="OBJECT")
