@@ -14,7 +14,7 @@ from ..geometry.diff import unmatched
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from ..kernel.nearest import ON_EDGE
-from .banks import Bank, Blend, Walls, ease, free_share
+from .banks import Bank, Blend, Slopes, Walls, ease, free_share
 from .cover import Cover, Level
 from .detail import Smoothed
 from .footprints import Footprint
@@ -163,7 +163,7 @@ class Grading:
         flat = block.reshape(-1)
         masked = np.zeros((2, flat.size), dtype=np.float32) if weights or inside else None
         outright = self.mode == "both" and self.strength == 1 and not self.relative
-        for cover, free in self._covers_again(part, protection, key):
+        for cover, free in self._covers_again(part, protection, key, flat):
             if isinstance(cover, Level) and outright and masked is None:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
                 continue
@@ -236,19 +236,21 @@ class Grading:
         return {}
 
     def _covers_again(
-        self, samples: Samples, protection: Protection, key: Any
+        self, samples: Samples, protection: Protection, key: Any, ground: Heights
     ) -> Iterable[_Covered]:
         """`_covers`, kept if they are few: a drag in a town applies the same neighbours again."""
         if samples.size > _FEW or not isinstance(samples, Lattice):
-            return self._covers(samples, protection, key)
+            return self._covers(samples, protection, key, ground)
         place, kept = (samples.xs.tobytes(), samples.ys.tobytes()), self._last_covers
         if place not in kept:
             kept.clear()
             kept[place] = list(self._covers(samples, protection, key))
         return kept[place]
 
-    def _covers(self, samples: Samples, protection: Protection, key: Any) -> Iterator[_Covered]:
-        """`key` picks the samples from those of `protection`."""
+    def _covers(
+        self, samples: Samples, protection: Protection, key: Any, ground: Heights | None = None
+    ) -> Iterator[_Covered]:
+        """`key` picks the samples from those of `protection`. Those of one `ground` are fewer."""
         reach = self.reaches.furthest_in(samples.bounds) if self.reaches else self.bank.reach
         reach = max(reach, ON_EDGE)
         distances = self.measures.distances(self.footprint, samples, reach)
@@ -275,6 +277,10 @@ class Grading:
             on = distance == 0
             yield cover.only(on)._replace(distance=0.0), 1.0
             cover = cover.only(~on)
+        if ground is not None and self.roughness and isinstance(self.bank, Slopes):
+            # What a plain slope leaves alone, a rough one does too. That is most of a road's reach.
+            plain = self.effect(cover, 1.0, ground.take(cover.samples).astype(np.float64))
+            cover = cover.only((np.asarray(plain.weight) > 0) | plain.on_footprint)
         if not len(cover.samples):
             return
         free: Floats | float = 1.0

@@ -115,7 +115,7 @@ def _mountain(sizes: Sizes) -> dict[str, Any]:
     shape = {"inward": True, "blend_width": 0.0, "bank_shape": "peak"}
     return {
         "target": "relative",
-        "offset": 0.22 * sizes.extent,
+        "offset": 0.2 * sizes.extent,
         **shape,
         **_rugged(sizes, 0.26 * sizes.extent),
     }

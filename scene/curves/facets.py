@@ -22,6 +22,8 @@ _UNSEEN = math.radians(2)
 #: Nor does it show an edge of a few cells, whatever it turns by: from the first number of them
 #: under a wide bank to the second under a narrow one. A bank `_WIDE` cells wide would allow one.
 _SHORT, _WIDE = (1.5, 3.0), 100
+#: Gullies hide facets: a bank this rough or more may have edges so many times as long.
+_ROUGH, _HIDDEN = 0.3, 2.2
 #: Ribs are worth a note once the resolution is too low by this factor.
 _PLAIN_TO_SEE = 1.5
 #: The resolution at which bends are measured, and the highest that is ever asked for.
@@ -75,7 +77,8 @@ def _needed(curve: Object, cell: float) -> Floats:
         # A NURBS spline with too few points is drawn as a polygon.
         if smooth[index] and len(line.points) >= _PROBE:
             needed[index] = _PROBE * _excess(transformed(matrix, line.points[:, :3]), short)
-    return np.minimum(np.ceil(needed), _FINEST)
+    hidden = np.interp(curve.earthworks.roughness, (0, _ROUGH), (1, _HIDDEN))
+    return np.asarray(np.minimum(np.ceil(needed / hidden), _FINEST))
 
 
 def _short_edge(curve: Object, cell: float) -> float:

@@ -230,7 +230,7 @@ def test_finer_cells_refine_the_curves_that_we_drew_and_no_others():
     terrain = ew.Terrain.create(level(8.0))
     ours = draw("ROAD", LINE, "LINE", natural=True)
     bpy.ops.curve.primitive_bezier_circle_add(radius=20, location=(-40, 40, 5))
-    theirs = terrain.add_edit(bpy.context.object, blend_width=9.0, roughness=0.3).curve
+    theirs = terrain.add_edit(bpy.context.object, blend_width=9.0, roughness=0.02).curve
     assert facets.are_coarse(ours, 0.5) and facets.are_coarse(theirs, 0.5)
     terrain.resample(cell_size=0.5)
     assert not facets.are_coarse(ours, 0.5) and theirs.data.splines[0].resolution_u == 12
@@ -245,9 +245,13 @@ def test_real_corners_are_no_fault(kind):
     assert not terrain.add_edit(obj, blend_width=25.0).notes
 
 
-def test_a_drawn_curve_turns_too_little_at_each_edge_to_show():
+@pytest.mark.parametrize(("roughness", "most"), [(0.3, 5.0), (0.0, 2.5)])
+def test_a_drawn_curve_turns_too_little_at_each_edge_to_show(roughness, most):
     ew.Terrain.create(level(0.25)).root.earthworks_terrain.live = False
     obj = draw("PLAIN", [(-70, -60, 0), (0, 60, 0), (70, -60, 0)], "LINE", natural=True)
+    if obj.earthworks.roughness > roughness + 0.01:
+        obj.earthworks.roughness = roughness
+        facets.refine(obj, 0.25)
     live()
     edges = np.diff([complex(*vertex.co.xy) for vertex in obj.to_mesh().vertices])
-    assert 1 < np.degrees(np.abs(np.angle(edges[1:] / edges[:-1]))).max() < 2.5
+    assert most / 2 < np.degrees(np.abs(np.angle(edges[1:] / edges[:-1]))).max() < most

@@ -98,7 +98,9 @@ def test_the_table_is_bounded_and_a_new_height_does_not_make_it_again(monkeypatc
     assert len(made) == 1 and made[0] < 410_000
 
 
-def test_a_rough_bank_takes_six_octaves_in_batches_that_fit_the_cache(monkeypatch):
+@pytest.fixture
+def looked_up(monkeypatch):
+    """The number of places that each octave of noise is asked for."""
     looked_up, squares_at = [], Lattice.squares_at
 
     def counting(self, places):
@@ -106,7 +108,18 @@ def test_a_rough_bank_takes_six_octaves_in_batches_that_fit_the_cache(monkeypatc
         return squares_at(self, places)
 
     monkeypatch.setattr(Lattice, "squares_at", counting)
+    return looked_up
+
+
+def test_a_rough_bank_takes_six_octaves_in_batches_that_fit_the_cache(looked_up):
     ring = arc((100, 100), 48, np.arange(0, 360, 4))
     FLAT.apply(ew.Area(ring, height=30.0, blend_width=50.0, roughness=0.6))
     bank = np.pi * (98**2 - 48**2)
     assert 5 * bank < sum(looked_up) < 6.2 * bank and max(looked_up) <= 16384
+
+
+def test_a_rough_slope_takes_no_noise_where_it_leaves_the_ground_alone(looked_up):
+    ground = replace(FLAT, heights=(30.0 * (Y > 100)).astype(np.float32))
+    road = ew.Corridor([(0, 100, 0), (200, 100, 0)], width=4.0, cut_angle=45.0, roughness=0.3)
+    ground.apply(replace(road, feature_size=32.0))
+    assert 0 < max(looked_up) <= 201 * 30
