@@ -98,7 +98,7 @@ def reading_edits(path: Path, site: Site, choices: Choices) -> Job[EditsFile]:
             doubts = (*doubts, *more)
         found = EditsFile(skipped=skipped, doubts=(*file.notes, *doubts))
         result = yield from _edits(shapes, found, site, choices, ours=bool(file.header))
-        if result.skipped and not result.edits:
+        if (result.skipped or result.doubts) and not result.edits:
             raise EarthworksError(f"{result.summary}. {_advice(result.skipped, file, site)}")
         return result
 

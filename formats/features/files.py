@@ -37,10 +37,11 @@ def read_features(
             raise EarthworksError("GeoJSON has no layers. Leave the layer out")
         return read_geojson(path)
     with opened(path) as files:
-        kind, tables, notes = files[0][1].suffix.lower(), [], []
+        kind, tables = files[0][1].suffix.lower(), []
         if kind in GEOJSON_SUFFIXES:
             return read_features(_only(files), layer)
-        sources = list(_sources(files))
+        datasets = [(title, Dataset(file)) for title, file in files]
+        sources = list(_sources(datasets))
         if kind not in (".dxf", *_OSM):
             _require_among(chosen, [name for name, *_ in sources])
             sources = [each for each in sources if not chosen or each[0].casefold() in chosen]
@@ -48,7 +49,7 @@ def read_features(
         for name, source, own, _ in sources:
             tables.append(_table(name, source, own, first, wanted))
             first = max((feature.number + 1 for feature in tables[-1].features), default=first)
-            notes += source.warnings
+        notes = [note for _, dataset in datasets for note in dataset.notes]
         unit = drawings.unit_of(files[0][1]) if kind == ".dxf" else None
     crs = next((table.crs for table in tables if table.crs), None)
     features = [_moved(each, table.crs, crs) for table in tables for each in table.features]
@@ -59,7 +60,7 @@ def read_features(
     elif kind == ".dxf":
         _require_among(chosen, {feature.layer: None for feature in features})
     features = [each for each in features if not chosen or each.layer.casefold() in chosen]
-    told = tuple(f"GDAL warns: {note.rstrip('.')}" for note in list(dict.fromkeys(notes))[:3])
+    told = tuple(dict.fromkeys(notes))[:3]
     beyond = sum(table.beyond for table in tables)
     return FeatureFile(features, crs, kind, unit, beyond=beyond, notes=told)
 
@@ -75,7 +76,8 @@ def layers_in(path: Path) -> dict[str, bool]:
         if kind in (*_OSM, *GEOJSON_SUFFIXES):
             return dict(osm.THEMES) if kind in _OSM else {}
         if kind != ".dxf":
-            return {name: True for name, *_, shape in _sources(files) if "Point" not in shape}
+            sources = _sources([(title, Dataset(file)) for title, file in files])
+            return {name: True for name, *_, shape in sources if "Point" not in shape}
     return dict.fromkeys(sorted({f.layer for f in read_features(path).features if f.parts}), True)
 
 
@@ -111,14 +113,13 @@ def _require_among(chosen: dict[str, str], names: Collection[str]) -> None:
         raise EarthworksError(f"It has no layer {chosen[key]!r}. Its layers are {listed}")
 
 
-def _sources(files: list[tuple[str, Path]]) -> Iterator[tuple[str, Dataset, str, str]]:
+def _sources(files: list[tuple[str, Dataset]]) -> Iterator[tuple[str, Dataset, str, str]]:
     """Each layer's name for the user, its file, its name there, and its type of geometry."""
-    for title, file in files:
-        dataset = Dataset(file)
+    for title, dataset in files:
         for own, shape in dataset.layers():
             if own in osm.SOURCES if dataset.kind in _OSM else own not in _REPEATS:
                 # A layer with no name of its own has that of its file, which may be a copy.
-                yield title if own == file.stem else own, dataset, own, shape
+                yield title if own == dataset.stem else own, dataset, own, shape
 
 
 def _table(name: str, source: Dataset, own: str, first: int, wanted: Wanted | None) -> Table:

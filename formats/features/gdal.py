@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ..files import damaged
+from ..files import damaged, holds
 from ..libraries import library
 from .plain import Feature
 from .wkb import shaped
@@ -27,6 +27,8 @@ class Format(NamedTuple):
     drivers: tuple[str, ...]
     #: How it begins.
     start: bytes
+    #: How it ends. GDAL never returns from some drawings that are cut short.
+    end: tuple[bytes, ...] = ()
 
 
 def _xml(root: bytes) -> bytes:
@@ -39,7 +41,9 @@ FORMATS = {
     ".fgb": Format("FlatGeobuf", ("FlatGeobuf",), rb"fgb\x03"),
     ".pbf": Format("OpenStreetMap's PBF", ("OSM",), rb"....\x0a\x09OSMHeader"),
     ".osm": Format("OpenStreetMap's XML", ("OSM",), _xml(b"osm")),
-    ".dxf": Format("DXF", ("DXF",), rb"AutoCAD Binary DXF|\s*(999|0\s+SECTION)\s"),
+    ".dxf": Format(
+        "DXF", ("DXF",), rb"AutoCAD Binary DXF|\s*(999|0\s+SECTION)\s", (b"EOF", b"ENDSEC")
+    ),
     ".kml": Format("KML", ("LIBKML", "KML"), _xml(b"kml")),
     ".gpx": Format("GPX", ("GPX",), _xml(b"gpx")),
 }
@@ -82,11 +86,13 @@ class Dataset:
     """A file that has been found to be what its suffix says."""
 
     def __init__(self, path: Path) -> None:
-        self.kind, self._path = path.suffix.lower(), str(path)
+        self.kind, self.stem, self._path = path.suffix.lower(), path.stem, str(path)
         self._format = FORMATS[self.kind]
-        #: What GDAL has warned of.
-        self.warnings: list[str] = []
+        #: What the user should know, such as GDAL's warnings.
+        self.notes: list[str] = []
         require_format(path)
+        if self.kind == ".kml" and holds(path, b"NetworkLink>"):
+            self.notes.append("It links to other files, which are never fetched")
 
     def layers(self) -> list[tuple[str, str]]:
         """The name of each layer that has a geometry, and its type."""
@@ -142,12 +148,16 @@ class Dataset:
                 said = str(error).replace(self._path, Path(self._path).name)
                 raise damaged(said.partition("; It might help")[0]) from error
         said_too = (str(each.message) for each in caught if each.category is RuntimeWarning)
-        self.warnings += [text for text in said_too if not _HARMLESS.search(text)]
+        self.notes += [
+            f"GDAL warns: {text.rstrip('.')}" for text in said_too if not _HARMLESS.search(text)
+        ]
 
 
 def require_format(path: Path) -> None:
     with path.open("rb") as file:
         start = file.read(1 << 16)
+        file.seek(max(file.seek(0, os.SEEK_END) - 1024, 0))
+        end = file.read().rstrip(b" \t\r\n\0\x1a")
     if not start:
         raise EarthworksError("The file is empty. Export or fetch it again")
     expected = FORMATS[path.suffix.lower()]
@@ -155,6 +165,8 @@ def require_format(path: Path) -> None:
         raise EarthworksError("It points to data elsewhere, which is never fetched. Get the data")
     if not re.match(expected.start, start, re.DOTALL):
         raise _not(expected)
+    if expected.end and not end.endswith(expected.end):
+        raise damaged("its last line is missing")
 
 
 @contextmanager
