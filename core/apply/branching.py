@@ -36,7 +36,7 @@ _MOUTH, _WALL = 0.2, 3.2
 #: Those of a mountain's trunks and walls at its toe, and how much steeper they are at its crest.
 _TRUNKS, _FLANKS = (0.15, 1.0), (2.3, 0.7)
 #: A ridge's crest keeps this share of the dips that its valleys would give it.
-_DIPS = 0.45
+_DIPS = 0.35
 #: The half-width of a side canyon's floor, against the spacing of the largest.
 _FLOORS = 0.02
 #: How much of the broad swells the edge of a canyon's floor wanders by, and a mountain's toe.
