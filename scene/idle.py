@@ -103,14 +103,23 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
         terrain.run(window.view_layer.depsgraph)
     if terrain.pending:
         return
-    if terrain.shade(most=1):
+    if terrain.shade(most=1) or not (_figured(terrain) and _prepared(terrain)):
         _tick_within(_AT_ONCE)
-    elif curve := active_curve(root):
-        wanted = terrain.outcome, curve.session_uid, root.earthworks_terrain.show_cut_fill
-        if terrain.figuring is None or terrain.figuring[0] != wanted:
-            terrain.figuring = wanted, _figures(terrain, curve)
-        if not pacing.advance(terrain.figuring[1], pacing.SLICE):
-            _tick_within(_AT_ONCE)
+
+
+def _figured(terrain: Evaluation) -> bool:
+    """Do a slice of the work on the active edit's figures. Say if it is all done."""
+    if not (curve := active_curve(terrain.root)):
+        return True
+    wanted = terrain.outcome, curve.session_uid, terrain.root.earthworks_terrain.show_cut_fill
+    if terrain.figuring is None or terrain.figuring[0] != wanted:
+        terrain.figuring = wanted, _figures(terrain, curve)
+    return pacing.advance(terrain.figuring[1], pacing.SLICE)
+
+
+def _prepared(terrain: Evaluation) -> bool:
+    tiles = terrain.tiles
+    return not tiles or pacing.advance(terrain.surfaces.preparing(tiles.ground), pacing.SLICE)
 
 
 def _figures(terrain: Evaluation, curve: Object) -> Steps[None]:

@@ -15,11 +15,13 @@ from ...core.meshing.mesh import Mesh
 from ..curves import build
 from ..curves.read import raw_points
 from ..data import meshes
-from ..data.transforms import transformed
+from ..data.transforms import transformed, world_matrix
 from .parts import Part
 
 #: On the data: a hash of the parts that were written, and one of what Blender then held.
 _STAMP, _CHECKSUM = "earthworks_stamp", "earthworks_checksum"
+#: On the data too, from a save to the next write: a hash of what the parts were made from.
+_SOURCE = "earthworks_source"
 
 
 def stamp_of(parts: Sequence[Part], matrix: Floats) -> str:
@@ -34,7 +36,7 @@ def shows(obj: Object, stamp: str) -> bool:
 def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
     """Give it some parts. `matrix` leads from the terrain's frame to the object's own space."""
     shapes = [part.shape for part in parts]
-    obj.data[_STAMP] = ""
+    obj.data[_STAMP] = obj.data[_SOURCE] = ""
     try:
         if obj.type == "MESH":
             _write_mesh(obj.data, Mesh.joining(shapes), matrix)
@@ -45,6 +47,14 @@ def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
     finally:  # what a failure leaves is no work of the user's
         obj.data[_CHECKSUM] = " ".join(_checksums(obj))
     obj.data[_STAMP] = stamp_of(parts, matrix)
+
+
+def store_source(obj: Object, source: bytes) -> None:
+    obj.data[_SOURCE] = fingerprint(source, world_matrix(obj)).hex()
+
+
+def is_saved_from(obj: Object, source: bytes) -> bool:
+    return bool(obj.data.get(_SOURCE) == fingerprint(source, world_matrix(obj)).hex())
 
 
 def is_hand_edited(obj: Object) -> bool:
@@ -60,7 +70,7 @@ def make_plain(obj: Object) -> None:
     """Take off what makes it a surface."""
     obj.property_unset("earthworks_surface")
     obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
-    for key in _STAMP, _CHECKSUM:
+    for key in _STAMP, _CHECKSUM, _SOURCE:
         obj.data.pop(key, None)
 
 

@@ -47,6 +47,9 @@ class Parts:
         #: Those of each edit that has been meshed.
         self._made: dict[Edit, list[Part]] = {}
 
+    def are_for(self, resolved: ResolvedStack, masks: Masks) -> bool:
+        return masks == self._masks and list(resolved) == list(self._resolved)
+
     def follow(
         self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect]
     ) -> None:

@@ -138,6 +138,11 @@ class Tiles(ABC):
             self.objects[index].data.get(_FINGERPRINT) == self.fingerprint(index, stack, masks)
         )
 
+    @property
+    def stamps(self) -> list[str | None]:
+        """The fingerprints that the tiles have."""
+        return [obj.data.get(_FINGERPRINT) for obj in self.objects]
+
     def store_fingerprints(self, indices: Iterable[int], stack: Stack, masks: Masks) -> None:
         for index in set(indices) - self.refused.keys():
             self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)

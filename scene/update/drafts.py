@@ -58,7 +58,7 @@ class Draft:
         #: The tiles that it stands in for, by `session_uid`.
         self._hidden: set[int] = set()
         #: The surfaces that it would belie, which are hidden with them.
-        self._surfaces: set[int] = set()
+        self.surfaces: set[int] = set()
 
     def show(
         self,
@@ -103,7 +103,7 @@ class Draft:
         uids = {obj.session_uid for obj in objects}
         _show_as_they_are((tiles.objects[tiles.index[u]] for u in self._hidden - uids), depsgraph)
         self._hidden = uids
-        self._surfaces |= surfaces.meeting(changed)
+        self.surfaces |= surfaces.meeting(changed)
         self.hide(tiles, depsgraph)
         self.changed = time.monotonic()
 
@@ -111,13 +111,13 @@ class Draft:
         """Do this again after writing tiles, since Blender then makes new evaluated copies."""
         for uid in self._hidden:
             _display(tiles.objects[tiles.index[uid]], "BOUNDS", depsgraph)
-        for obj in surfaces_of(tiles.root).values() if self._surfaces else ():
-            if obj.session_uid in self._surfaces:
+        for obj in surfaces_of(tiles.root).values() if self.surfaces else ():
+            if obj.session_uid in self.surfaces:
                 _display(obj, "BOUNDS", depsgraph)
 
     def clear(self) -> None:
         """Show the tiles again. This is safe whatever has been deleted or undone."""
-        hidden, self._surfaces = self._hidden | self._surfaces, set()
+        hidden, self.surfaces = self._hidden | self.surfaces, set()
         objects = [obj for obj in (bpy.data.objects if hidden else ()) if obj.session_uid in hidden]
         for scene in bpy.data.scenes:
             for layer in scene.view_layers:

@@ -2,9 +2,11 @@
 
 import logging
 import math
+from functools import partial
 
 from bpy.types import Depsgraph, Object
 
+from ...core.arrays import fingerprint
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolving
 from ...core.steps import Steps, finished
@@ -238,7 +240,7 @@ class Evaluation:
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
-        told = yield from self.surfaces.updating(tiles, depsgraph)
+        told = yield from self.surfaces.updating(tiles, depsgraph, partial(self._source, tiles))
         if self._ground_is_newer:
             tiles.store_fingerprints(
                 range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
@@ -325,6 +327,10 @@ class Evaluation:
         active = outcome.of(active_curve(self.root)) if tiles.has_levels else []
         return tiles.show_detail(Rect.enclosing(each.bounds for each in active), depsgraph)
 
+    def _source(self, tiles: Tiles) -> bytes:
+        """A hash of the curves and of the tiles as written, the same in any process."""
+        return fingerprint(tiles.stamps, *(each.source for each in self.outcome.read.values()))
+
     def _tell(self, notes: list[str]) -> None:
         for note in dict.fromkeys(notes):
             if note not in self.notes:
@@ -347,3 +353,4 @@ class Evaluation:
         if self._tiles and not self.pending:
             indices = range(len(self._tiles.objects))
             self._tiles.store_fingerprints(indices, self.outcome.stack, self.outcome.masks)
+            self.surfaces.store_source(self.root, partial(self._source, self._tiles))

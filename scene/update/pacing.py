@@ -42,7 +42,7 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     if (root or len(terrain.curve_cache.stale) > MOST_CURVES) and (
         terrain.draft or root & terrain.slow or not advance(terrain.reading(depsgraph), FRAME)
     ):
-        _hold(terrain, root)
+        _hold(terrain, root, depsgraph)
         return
     tiles = finished(terrain.reading(depsgraph))
     moved = root or terrain.moved_curves
@@ -52,18 +52,21 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     elif not (terrain.draft or moved <= terrain.slow) and advance(steps, FRAME):
         terrain.slow = moved if time.perf_counter() - started > FRAME else set()
     elif root or len(moved | (terrain.draft.curves if terrain.draft else moved)) > MOST_CURVES:
-        _hold(terrain, moved)
+        _hold(terrain, moved, depsgraph)
     else:
         terrain.draft = terrain.draft or Draft()
         read, behind = terrain.curve_cache.read, terrain.backlog.indices
         terrain.draft.show(tiles, terrain.outcome, behind, read, moved, terrain.surfaces, depsgraph)
 
 
-def _hold(terrain: Evaluation, moved: set[int]) -> None:
+def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:
     """While the whole terrain or a crowd of curves is moved, the tiles are their own draft."""
     draft = terrain.draft = terrain.draft or Draft()
     draft.clear()
     draft.curves, draft.changed, terrain.heard = moved, time.monotonic(), False
+    if terrain.tiles and terrain.root.session_uid in moved:  # which leaves the surfaces behind
+        draft.surfaces = set(terrain.surfaces.uids)
+        draft.hide(terrain.tiles, depsgraph)
 
 
 @state.paused()

@@ -8,6 +8,7 @@ import shapely
 import earthworks as ew
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.scene.outputs import objects
+from earthworks.scene.outputs.parts import Parts
 from earthworks.scene.update import state
 from support import box, ground_from
 from support.blender import (
@@ -21,6 +22,7 @@ from support.blender import (
     mode,
     push_idle_steps,
     push_undo,
+    raise_around,
     render,
     reopen,
     save,
@@ -349,11 +351,37 @@ def test_a_saved_file_is_exact_and_needs_no_add_on(tmp_path, monkeypatch):
     )
     assert (min(ys), max(ys)) == (31, 39)
     with monkeypatch.context() as patched:
-        patched.delattr(objects, "write")  # which opening has no need of
-        reopen(tmp_path / "level.blend")
+        patched.delattr(Parts, "making")  # which opening has no need of
+        for _ in range(2):
+            reopen(tmp_path / "level.blend")
+            terrain().update()
     move_road(5)
     live()
     assert middle(terrain().surfaces["roads"]) == (25, 5) and not notes()
+
+
+@pytest.mark.parametrize("change", ["curve", "ground", "surface"])
+def test_what_was_changed_with_no_update_is_followed_on_opening(change, tmp_path):
+    made = level()
+    made.edits[1].target = "follow"
+    save(tmp_path / "level.blend")
+    bpy.app.handlers.save_pre[:], handlers = [], bpy.app.handlers.save_pre[:]
+    try:
+        with state.paused():
+            if change == "curve":
+                move_road(15)
+            elif change == "ground":
+                for tile in made.tiles:
+                    raise_around(tile, (60, 60), 200, 3)
+            else:
+                made.surfaces["roads"].location.z = 9
+            save(tmp_path / "level.blend")
+    finally:
+        bpy.app.handlers.save_pre[:] = handlers
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
+    live()
+    wanted = {"curve": (35, 0), "ground": (20, 3), "surface": (20, 0)}[change]
+    assert middle(terrain().surfaces["roads"]) == wanted
 
 
 def test_a_render_gets_them_at_each_frame(tmp_path):

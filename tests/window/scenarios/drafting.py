@@ -137,7 +137,8 @@ def the_root():
     terrain, ground = yield from hands.hills()
     ring = np.array([(-90, -70), (-20, -70), (-20, -10), (-90, -10)])
     curve = terrain.add_edit(ew.Area(ring, height=62.0, blend_width=20.0)).curve
-    curve.parent = None
+    curve.parent, curve.earthworks.surface = None, "ROAD"
+    roads = terrain.add_surfaces()["roads"]
     terrain.update()
     before = hands.shown(terrain, ground)
     hands.call(bpy.ops.object.select_all, action="DESELECT")
@@ -151,6 +152,7 @@ def the_root():
         yield from _hurry("MOUSEMOVE", "NOTHING", (25, 0))
     yield from _hurry("RET", "PRESS")
     assert hands.draft() and not _bounds(terrain)
+    assert roads.evaluated_get(bpy.context.view_layer.depsgraph).display_type == "BOUNDS"
     assert np.array_equal(hands.shown(terrain, ground), before)
     pacing.STILL = 0.1
     yield from hands.until(lambda: not hands.draft())
