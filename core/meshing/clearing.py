@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..apply.grading import Grading
 from ..apply.stack import Graded
 from ..arrays import Floats, Indices, Places, portions, spans
 from ..field.grid import heights_at
 from ..field.samples import Cloud
+from ..kernel.nearest import ON_EDGE
 from .sheet import Sheet
 
 #: A face's sides, and the diagonal along which it is split.
@@ -30,11 +32,40 @@ class _Probes(NamedTuple):
 
 
 def graded_at(terrain: Graded, places: Places) -> Floats:
-    """Edits count at the very place, however coarse the grid. NaN where there is no ground."""
-    points = np.column_stack([places.real, places.imag])
-    heights = heights_at(terrain.ground, points).astype(np.float32)
-    terrain.stack.apply(Cloud(*points.T.copy()), heights)
+    """Edits count at the very place, however coarse the grid. NaN where there is no ground.
+
+    Most places are on a footprint, which decides their height alone. So the stack is gone through
+    from the top, and only what is left over is given all the banks.
+    """
+    cloud = Cloud(places.real.copy(), places.imag.copy())
+    heights = heights_at(terrain.ground, np.column_stack(cloud.axes)).astype(np.float32)
+    left, sought = ~np.isnan(heights), ~np.isnan(heights)
+    for grading in reversed(terrain.stack.meeting(cloud.bounds)):
+        footprint = grading.footprint
+        part, index = cloud.crop(footprint.region.within(cloud.bounds))
+        if not sought[index].any():
+            continue
+        index = index[sought[index] & (footprint.distances(part, sought[index], ON_EDGE) < ON_EDGE)]
+        if not (len(index) and is_firm(grading)):
+            sought[index] = False
+            continue
+        on = Cloud(*cloud.positions(index))
+        cover = grading.cover(on, np.arange(len(index)), np.zeros(len(index)))
+        strength = np.broadcast_to(cover.strength, len(index))
+        settled = index[strength == 1]
+        heights[settled] = np.broadcast_to(cover.height + grading.lift, len(index))[strength == 1]
+        left[settled] = sought[index[strength > 0]] = False
+    if len(index := np.flatnonzero(left)):
+        rest = heights[index]
+        terrain.stack.apply(Cloud(*cloud.positions(index)), rest)
+        heights[index] = rest
     return heights.astype(np.float64)
+
+
+def is_firm(grading: Grading) -> bool:
+    """Whether the terrain on its footprint is at its heights, until a later one covers that."""
+    outright = grading.mode == "both" and grading.strength == 1 and not grading.relative
+    return outright and grading.protect
 
 
 def lowest_around(terrain: Graded, places: Places) -> Floats:

@@ -30,7 +30,7 @@ def areas(faces: Places) -> Floats:
 
 def near(ours: Places, theirs: Places, slack: float) -> tuple[Indices, Indices]:
     """The pairs of rows whose bounds are within `slack` of each other. Rows have any length."""
-    one, two = _bounds(ours, slack), _bounds(theirs, 0.0)
+    one, two = bounds_of(ours, slack), bounds_of(theirs, 0.0)
     if len(ours) * len(theirs) <= _FEW:
         first, second = np.nonzero(_meet(one[:, :, None], two[:, None]))
         return first, second
@@ -80,7 +80,8 @@ def _beyond(faces: Places, places: Places) -> Floats:
     return np.asarray(cross(places.T[:, None] - starts, sides).min(axis=0).max(axis=0))
 
 
-def _bounds(rows: Places, slack: float) -> Floats:
+def bounds_of(rows: Places, slack: float) -> Floats:
+    """(4, n): the west, south, east and north of each row of places."""
     x, y = np.ascontiguousarray(rows.real.T), np.ascontiguousarray(rows.imag.T)
     return np.array([x.min(0) - slack, y.min(0) - slack, x.max(0) + slack, y.max(0) + slack])
 

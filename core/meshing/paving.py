@@ -13,6 +13,8 @@ from .sheet import Sheet
 
 #: In shares of its size: how far paving lies above the footprint, and at least above the grid.
 _LIFT, _CLEAR = 1 / 80, 1 / 200
+#: What is left between those two is for the terrain's own bends, and for a face that is astray.
+EVEN = (_LIFT - _CLEAR) / 2
 #: How far a skirt goes out, and how far into the ground; and the thickness of a deck.
 _FLARE, _BURIED, _DECK = 1 / 16, 1 / 8, 1 / 4
 #: A vertex's height depends on so many rings of faces around it.
@@ -27,8 +29,11 @@ def laid(sheet: Sheet, terrain: Graded) -> Sheet:
     grounded = np.flatnonzero(flagged(sheet.faces[~sheet.aloft], len(sheet.places)))
     heights, found = sheet.heights.copy(), graded_at(terrain, sheet.places[grounded])
     heights[grounded] = np.where(np.isnan(found), heights[grounded], found)
+    astray = np.abs(heights - sheet.heights)[sheet.faces.T].max(axis=0) > EVEN * sheet.sizes
     sheet = replace(sheet, heights=heights + _LIFT * sheet.greatest_around(sheet.sizes))
-    least, most = gaps_under(sheet, terrain)
+    doubtful = astray | ~sheet.even
+    least, most = _LIFT * sheet.sizes, _LIFT * sheet.sizes
+    least[doubtful], most[doubtful] = gaps_under(sheet.taken(doubtful), terrain)
     short = np.maximum(_CLEAR * sheet.sizes - least, 0)
     short[sheet.aloft & (short > _DECK * sheet.sizes)] = 0  # a tunnel
     lifts = _eased(sheet, short)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..apply.corridor import HALF_WIDTH, Z
 from ..apply.junctions import Surface
-from ..arrays import Places, flagged
+from ..arrays import Flags, Places, flagged
 from ..edits.shapes import Corridor
 from ..field.grid import Ground
 from ..geometry import lines
@@ -19,15 +19,16 @@ from ..resolve.meeting.contacts import levels_at
 from ..resolve.stack import ResolvedStack
 from ..resolve.survey import Survey
 from . import areas
-from .convex import covering, unit
+from .clearing import is_firm
+from .convex import bounds_of, covering, unit
 from .corners import LONGEST, corners_of
-from .paving import RINGS
+from .paving import EVEN, RINGS
 from .ribbons import STATION, Ribbon, stationed
 from .sheet import BARE, BODY, END, LAKE, Sheet
 from .triangulating import Triangulate
 
 #: Water lies below its rim by this share of its depth, or of a cell's diagonal if that is less.
-_FREEBOARD, _OF_DIAGONAL = 1 / 10, 1 / 40
+_FREEBOARD = 1 / 12
 #: An end feels for paving so many times in each half-width, and this many half-widths either way.
 _STEPS, _FEELS = 4, 3
 #: So it may be led on, and its cap reach, this many half-widths.
@@ -103,12 +104,25 @@ class Plans:
             if grading and grading.footprint.patches:
                 sides = [side for each in self._earlier(index) for side in self._sides(each)]
                 corners = corners_of(ribbon, sides, grading.footprint, edit.margin)
-            sheet = Sheet.joining([ribbon.sheet, *corners])
+            sheet = Sheet.joining([replace(ribbon.sheet, even=self._even(index)), *corners])
         if edit.target == "relative" and len(sheet):  # whose heights count from the ground
             points = np.column_stack([sheet.places.real, sheet.places.imag])
             under = Survey(self._ground, self._resolved.below(index)).heights_along(points)
             sheet = replace(sheet, heights=sheet.heights + np.nan_to_num(under))
         return replace(sheet, edits=np.full(len(sheet), index))
+
+    def _even(self, index: int) -> Flags:
+        """The faces of a road whose samples are all on its own footprint, where that is smooth."""
+        result, ribbon = self._resolved[index], self._fitted(index)
+        diagonal = self._ground.grid.diagonal
+        roomy = (1 - 1e-6) * diagonal <= min(result.edit.margin, ribbon.size)
+        if not (roomy and result.grading and is_firm(result.grading) and len(ribbon.sheet)):
+            return ribbon.sheet.even
+        even = ribbon.even(diagonal, EVEN * ribbon.size)
+        later = self._resolved.stack.after(index + 1).near(self.region(index)).gradings
+        covered = Region.joining(each.footprint.region for each in later).grown(diagonal)
+        even[covered.among(bounds_of(ribbon.sheet.corners, 0.0).T)] = False
+        return even
 
     def _water(self, index: int) -> Sheet:
         """It goes on under the shore for a cell's diagonal, where the grid's shore may lie."""
@@ -132,7 +146,7 @@ class Plans:
                 surface = Surface(rim, rim, grading.bank, grading.lift)
                 sheet.heights[:] = levels_at(surface, points, 2 * diagonal + size)
         # With no depth there is no bed, and it lies on the ground like a puddle.
-        below = min(_FREEBOARD * depth, _OF_DIAGONAL * diagonal) or -_OF_DIAGONAL * diagonal
+        below = _FREEBOARD * (min(depth, diagonal) or -diagonal / 3)
         return replace(sheet, heights=sheet.heights - below)
 
     def _as_filled(self, index: int) -> Sheet:

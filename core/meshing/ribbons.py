@@ -78,6 +78,22 @@ class Ribbon:
             sides += [right[run[0] : run[-1] + 2], left[run[0] : run[-1] + 2][::-1]]
         return sides
 
+    def even(self, diagonal: float, tolerance: float) -> Flags:
+        """The faces over which a grid of cells with that diagonal would keep to `tolerance`."""
+        rows, (_, turns, broken) = self.rows, self._joints
+        stations, steps = rows[:, STATION], np.diff(rows, axis=0)
+        rises = (steps[:, Z, None] + steps[:, [CROSS_FALL]] * [-self.size, self.size]).T
+        grades = np.pad(rises / steps[:, STATION], [(0, 0), (1, 1)], "edge")
+        slopes = np.abs(grades[:, 1:]).max(axis=0) + np.abs(rows[:, CROSS_FALL])
+        bends = np.abs(np.diff(grades)).max(axis=0) + np.abs(turns) * slopes
+        errors = bends * (diagonal + self.size) / 4 + self.crown / (2 * self.lanes) ** 2
+        errors[1:] += np.abs(steps[:, CROSS_FALL]) * self.size / 4
+        ends = np.pad(self._aloft, 1, constant_values=True)
+        rough = stations[(errors > tolerance) | broken | ends[:-1] | ends[1:]]
+        along = self.sheet.uvs.imag.T
+        first = rough.searchsorted(along.min(axis=0) - diagonal)
+        return np.asarray(first == rough.searchsorted(along.max(axis=0) + diagonal))
+
     @cached_property
     def _centres(self) -> Places:
         return np.asarray(self.rows[:, 0] + 1j * self.rows[:, 1])

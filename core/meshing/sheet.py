@@ -30,6 +30,8 @@ class Sheet:
     ranks: Indices
     #: Whether it spans a gap.
     aloft: Flags
+    #: Whether the terrain can only be smooth under it, if its corners are at their own heights.
+    even: Flags
     #: Its corridor's greatest half-width, or the like for an area. All other lengths go by it.
     sizes: Floats
     #: How far the terrain lies below it at most, once it has been laid.
@@ -44,7 +46,14 @@ class Sheet:
     ) -> "Sheet":
         """From a UV for each vertex. Its faces are on the ground, and of edit 0."""
         none = np.zeros(len(faces), dtype=np.intp)
-        more = none, none + rank, none.astype(bool), np.full(len(faces), size), np.zeros(len(faces))
+        more = (
+            none,
+            none + rank,
+            none.astype(bool),
+            none.astype(bool),
+            np.full(len(faces), size),
+            np.zeros(len(faces)),
+        )
         return cls(places, heights, faces, uvs[faces], *more)
 
     @classmethod
