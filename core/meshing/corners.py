@@ -10,9 +10,10 @@ import numpy as np
 
 from ..apply.footprints import Footprint
 from ..arrays import Floats, Places
+from ..geometry.region import Region
 from ..resolve.meeting.corners import BLUNT, RADIUS, SHARPEST
 from .areas import cloud_at
-from .convex import cross, near, unit
+from .convex import bounds_of, cross, near, unit
 from .ribbons import STATION, Ribbon
 from .sheet import CORNER, Sheet
 from .triangulating import as_faces
@@ -47,11 +48,11 @@ def corners_of(
     ribbon: Ribbon, others: Sequence[Places], footprint: Footprint, margin: float
 ) -> list[Sheet]:
     """Those of a road, with itself and with the sides of `others`. `footprint` is its own."""
-    size, margin = ribbon.size, min(margin, ribbon.size / 2)
-    legs = list(_crossings(ribbon.sides, others))
+    patches, size = Region.of(each.bounds for each in footprint.patches), ribbon.size
+    legs = list(_crossings(ribbon.sides, others, patches.grown(size + margin)))
     if not legs:
         return []
-    tried = np.array([_arcs(*each, size, margin) for each in legs])
+    tried = np.array([_arcs(*each, size, min(margin, size / 2)) for each in legs])
     off = footprint.distances(cloud_at(tried[:, 0]), None, size).reshape(tried[:, 0].shape)
     # The ends of an arc are on the two edges, and may be on the other's footprint alone.
     fits = (off[..., _HALF - 1 : _HALF + 2] < size / 16).all(axis=-1)
@@ -62,7 +63,9 @@ def corners_of(
     ]
 
 
-def _crossings(own: Sequence[Places], others: Sequence[Places]) -> Iterator[tuple[_Leg, _Leg]]:
+def _crossings(
+    own: Sequence[Places], others: Sequence[Places], within: Region
+) -> Iterator[tuple[_Leg, _Leg]]:
     """The legs of each corner. From the first round to the second, anticlockwise, is unpaved."""
     sides = [*own, *others]
     if not own:
@@ -70,6 +73,7 @@ def _crossings(own: Sequence[Places], others: Sequence[Places]) -> Iterator[tupl
     places, stops = np.concatenate(sides), np.cumsum([len(side) for side in sides])
     side = np.repeat(np.arange(len(sides)), np.diff(stops, prepend=0))
     starts = np.flatnonzero(side[:-1] == side[1:])
+    starts = starts[within.among(bounds_of(places[np.add.outer(starts, [0, 1])], 0.0).T)]
     ends = places[np.add.outer(starts, [0, 1])]
     one, two = (starts[each] for each in near(ends[side[starts] < len(own)], ends, 0.0))
     one, two = one[two > one + 1], two[two > one + 1]
@@ -85,11 +89,19 @@ def _crossings(own: Sequence[Places], others: Sequence[Places]) -> Iterator[tupl
         corner = places[one[pair]] + ours[pair] * a[pair]
         # Going round the paving, one turns right at a corner.
         arrives, leaves = (one[pair], two[pair]) if turn[pair] < 0 else (two[pair], one[pair])
-        first = stops[side[arrives]] - len(sides[side[arrives]])
-        yield (
-            _Leg.of(corner, places[first : arrives + 1][::-1]),
-            _Leg.of(corner, places[leaves + 1 : stops[side[leaves]]]),
+        back, on = (
+            _onward(sides[side[each]], stops[side[each]] - each - 1, way)
+            for each, way in ((arrives, -1), (leaves, 1))
         )
+        yield _Leg.of(corner, back), _Leg.of(corner, on)
+
+
+def _onward(side: Places, left: int, way: int) -> Places:
+    """A side's places after the edge that has so many `left` after it, or back from that edge."""
+    after, before = side[len(side) - left :], side[: len(side) - left]
+    if abs(side[0] - side[-1]) < 1e-6 * abs(side[1] - side[0]):  # a loop
+        after = before = np.append(after, before[1:])
+    return after if way > 0 else before[::-1]
 
 
 def _arcs(one: _Leg, two: _Leg, size: float, margin: float) -> Places:

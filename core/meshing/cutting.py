@@ -1,11 +1,12 @@
 """Cut overlapping faces into one surface, in which neighbours share their vertices.
 
-Only faces that touch others are looked at, a cluster at a time. All their sides go into one
+Only faces that touch others are looked at, in clusters. All their sides go into one
 triangulation, and each triangle goes to the first face that covers it. What each face is left with
 is then triangulated again, without the sides of the faces that it hides. A face that is left whole
 stays a quad.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,29 +19,50 @@ from .triangulating import PRECISION, Triangulate, as_faces, solid, triangulated
 
 #: A deck or water passes another face if they are this share of its size apart in height.
 _PASSES = 1 / 4
+#: Clusters are sorted by width, in steps of this factor. A batch is at most so many sizes across,
+#: which keeps it precise enough.
+_WIDER, _BATCH = 3, 220
 
 
 def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> Sheet:
     """Cut the clusters that one edit has a part in. Paving on the ground always makes one layer."""
     sheet = sheet.taken(np.lexsort((sheet.edits, sheet.ranks)))
     pairs = _pairs(sheet, paving=paving)
-    cluster, crowded = islands(len(sheet), pairs), flagged(pairs, len(sheet))
-    places, heights, parts = [sheet.places], [sheet.heights.copy()], [sheet.taken(~crowded)]
-    welded = np.arange(len(sheet.places))
-    for each in np.unique(cluster[crowded & (sheet.edits == edit)]):
-        whole = sheet.taken(cluster == each)
-        part, vertex = _cut(whole.only(np.arange(len(whole))), triangulate)
-        first = sum(map(len, places))
-        old = np.unique(whole.faces)
+    crowded, faces = flagged(pairs, len(sheet)), sheet.faces
+    links = [faces[pairs, 0], *(faces[crowded][:, [0, corner]] for corner in (1, 2, 3))]
+    cluster = islands(len(sheet.places), np.concatenate(links))
+    ours = flagged(cluster[faces[crowded & (sheet.edits == edit), 0]], len(cluster))[cluster]
+    parts, welded = [sheet.taken(~crowded)], np.arange(len(cluster))
+    for vertices, shifts in _batches(
+        sheet.places, np.flatnonzero(ours), cluster, sheet.sizes.min()
+    ):
+        some = sheet.only(crowded & flagged(vertices, len(cluster))[faces[:, 0]])
+        part, vertex = _cut(some, shifts, triangulate)
         kept = flagged(part.faces, len(part.places))[vertex]
-        welded[old[kept]] = first + vertex[kept]
-        places.append(part.places)
-        heights.append(part.heights)
+        welded[vertices[kept]] = sum(len(each.places) for each in parts) + vertex[kept]
         parts.append(part)
-    parts[0] = replace(parts[0], heights=heights[0])
     joined = Sheet.joining(parts)
     joined.faces[: len(parts[0])] = welded[parts[0].faces]
     return joined
+
+
+def _batches(
+    places: Places, vertices: Indices, cluster: Indices, size: float
+) -> Iterator[tuple[Indices, Places]]:
+    """Rising vertices, and shifts that bring their clusters side by side, to be cut at one go."""
+    names, which = np.unique(cluster[vertices], return_inverse=True)
+    offsets = places[vertices] - places[names][which]
+    radii = np.zeros(len(names))
+    np.maximum.at(radii, which, np.abs(offsets) + size)
+    grades = np.ceil(np.log(radii / size) / np.log(_WIDER)).clip(2).astype(np.intp)
+    for grade in np.unique(grades):
+        side = 2 * size * _WIDER**grade
+        across = max(int(_BATCH * size / side), 1)
+        place = (np.cumsum(grades == grade) - 1)[which]
+        batch, slot = np.divmod(np.where(grades[which] == grade, place, -1), across**2)
+        homes = side * (slot % across + 1j * (slot // across)) - places[names][which]
+        for each in range(batch.max() + 1):
+            yield vertices[batch == each], homes[batch == each]
 
 
 def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
@@ -55,14 +77,15 @@ def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
     low, high = heights.min(axis=0), heights.max(axis=0)
     gap = np.maximum(low[one] - high[two], low[two] - high[one])
     joins = gap < _PASSES * np.maximum(sheet.sizes[one], sheet.sizes[two])
-    if paving:
-        joins |= ~(sheet.aloft[one] | sheet.aloft[two])
+    always = paving | (sheet.edits[one] == sheet.edits[two])
+    joins |= always & ~(sheet.aloft[one] | sheet.aloft[two])
     pairs = np.column_stack([one, two])[joins]
     return np.asarray(pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)])
 
 
-def _cut(sheet: Sheet, triangulate: Triangulate) -> tuple[Sheet, Indices]:
-    """Cut one cluster. Also give the vertex that each of its own has become."""
+def _cut(sheet: Sheet, shifts: Places, triangulate: Triangulate) -> tuple[Sheet, Indices]:
+    """Cut some clusters. Also give the vertex that each of their own has become."""
+    sheet = replace(sheet, places=sheet.places + shifts)
     extent = float(np.abs(sheet.places - sheet.places[0]).max())
     slack = max(WELD * float(sheet.sizes.min()), PRECISION * extent)
     sides = np.column_stack([sheet.faces.ravel(), sheet.faces[:, NEXT].ravel()])
@@ -77,10 +100,12 @@ def _cut(sheet: Sheet, triangulate: Triangulate) -> tuple[Sheet, Indices]:
     # A vertex is as high as the highest face that meets there, so none dips towards the ground.
     heights = np.full(len(places), -np.inf)
     np.maximum.at(heights, start, _at(sheet, sheet.heights[sheet.faces], face, places[start]).real)
+    back = np.zeros(len(places), dtype=np.complex128)
+    back[start] = places[start] - shifts[sheet.faces[face, 0]]
     counts = np.bincount(face, minlength=len(sheet))
     own = np.bincount(face, (corners[face] == start[:, None]).any(axis=1), len(sheet))
     whole = (counts == own) & (counts == 3 + (sheet.faces[:, 2] != sheet.faces[:, 3]))
-    sheet_cut = replace(sheet, places=places, heights=heights, faces=corners)
+    sheet_cut = replace(sheet, places=back, heights=heights, faces=corners)
     if (left := ~whole[face]).any():
         triangles, owner = _filled(places, face[left], start[left], end[left], slack, triangulate)
         faces = as_faces(triangles)
@@ -104,11 +129,16 @@ def _outlines(
     They run straight on through each vertex that only a hidden side has made.
     """
     face, start, end = owner.repeat(3), triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-    keys = (face * count + start) * count + end
-    outer = np.flatnonzero(~among((face * count + end) * count + start, keys))
-    outer = outer[np.argsort(keys[outer])]
-    face, start, end = face[outer], start[outer], end[outer]
-    links = np.unique(np.minimum(start, end) * count + np.maximum(start, end))
+    # Sides are added up, so that outlines close even where welding has turned a sliver over.
+    keys = (face * count + np.minimum(start, end)) * count + np.maximum(start, end)
+    keys, which = np.unique(keys, return_inverse=True)
+    sums = np.bincount(which, np.sign(end - start)).astype(np.intp)
+    keys, forward = keys.repeat(np.abs(sums)), (sums > 0).repeat(np.abs(sums))
+    links = np.unique(keys % count**2)
+    face, low, high = keys // count**2, keys // count % count, keys % count
+    start, end = np.where(forward, low, high), np.where(forward, high, low)
+    order = np.argsort(face * count + start, kind="stable")
+    face, start, end = face[order], start[order], end[order]
     needed = np.bincount(np.concatenate(np.divmod(links, count)), minlength=count) != 2
     needed[start[(corners[face] == start[:, None]).any(axis=1)]] = True
     onward = (face * count + start).searchsorted(face * count + end).clip(max=len(face) - 1)

@@ -65,14 +65,10 @@ def sides_of(sheet: Sheet, edit: int) -> list[Mesh]:
     under = sheet.only(own)
     heights = under.heights - _DECK * under.greatest_around(under.sizes)
     turned = np.where(under.is_triangle[:, None], [0, 2, 1, 1], [0, 3, 2, 1])
-    faces, uvs = (
-        np.take_along_axis(under.faces, turned, 1),
-        np.take_along_axis(under.uvs, turned, 1),
-    )
     return [
         skirt,
         _hung(deck, *deck.border(), _DECK * deck.sizes, edit, flare=0.0),
-        replace(under, heights=heights, faces=faces, uvs=uvs).mesh(side=True),
+        replace(under, heights=heights).reordered(turned).mesh(side=True),
     ]
 
 

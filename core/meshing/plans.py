@@ -12,7 +12,7 @@ from ..edits.shapes import Corridor
 from ..field.grid import Ground
 from ..geometry import lines
 from ..geometry.ends import outward
-from ..geometry.rect import NOWHERE
+from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from ..resolve.edit import ResolvedEdit
 from ..resolve.meeting.contacts import levels_at
@@ -215,6 +215,7 @@ def _ended(ribbon: Ribbon, side: int, faces: Places, margin: float) -> Ribbon:
     centres = points[:, 0] + 1j * points[:, 1]
     out = 1j * unit(np.gradient(centres)) * points[:, HALF_WIDTH]
     probes = np.concatenate([centres, centres + out, centres - out])
+    faces = faces[Rect.around(points).grown(size).among(bounds_of(faces, 0.0).T)]
     on = flagged(covering(probes, faces, 0.0)[0], len(probes)).reshape(3, -1)
     if not on[0, back:].any():
         return ribbon

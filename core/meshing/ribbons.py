@@ -1,8 +1,8 @@
 """A strip of quads along a line.
 
-Where the line turns gently, two strips share a row of vertices. Where that would fold a quad, each
-ends square and a fan fills the outside of the turn. They then overlap on the inside, and are cut
-like any other faces that do.
+Round a turn, the inner edge is mitred and the outer one goes round in short steps. Where a mitre
+would fold a quad, the strip ends square and starts again, and a fan fills the outside of the turn.
+The two then overlap on the inside, and are cut like any other faces that do.
 """
 
 from collections.abc import Sequence
@@ -20,8 +20,11 @@ from .sheet import BODY, END, Sheet
 
 #: After a corridor's first five columns: the distance along it.
 STATION = CROSS_FALL + 1
-#: No two strips share a row round a sharper turn, and no face of a fan is wider.
-_TURN = np.radians(15.5)
+#: An outer edge turns by no more than the first at a vertex. No turn over the second is mitred.
+_TURN, _MITRED = np.radians([15.5, 100])
+_STRAIGHT = np.radians(0.1)
+#: Mitres take no more than this share of an edge.
+_TAKEN = 0.9
 #: Points within this share of the half-width are one.
 _NEAR = 1 / 16
 #: Edges lie this share of the half-width within the footprint, so that rounding leaves them on it.
@@ -53,10 +56,22 @@ class Ribbon:
         stations = line[:, STATION]
         fixed = np.clip([stations[0], stations[-1], *np.ravel(self.gaps)], *stations[[0, -1]])
         own = stations[last]
+        close = np.diff(own, prepend=-np.inf) < step  # across the side of a cell
+        own = own[~close | np.roll(close, 1)]
         wanted = np.union1d(own[np.abs(own[:, None] - fixed).min(axis=1) > step], fixed)
         rows = np.column_stack([np.interp(wanted, stations, column) for column in line.T])
         moves = np.abs(np.diff(rows[:, :Z], axis=0)).max(axis=1) > step / 1000
-        return lines.divided(rows[np.append(True, moves)], self.size) if moves.any() else rows[:0]
+        if not moves.any():
+            return rows[:0]
+        rows = lines.divided(rows[np.append(True, moves)], self.size)
+        # Points at which it runs straight on keep clear of the mitres.
+        turns = np.abs(_turns(rows[:, 0] + 1j * rows[:, 1], closed=self.closed)[1])
+        stations, room = rows[:, STATION], self._mitres(rows, turns) / _TAKEN + step
+        needed = (turns > _STRAIGHT) | np.isin(stations, fixed)
+        needed[[0, -1]] = True
+        after = np.maximum.accumulate(np.where(needed, stations + room, -np.inf))
+        before = np.minimum.accumulate(np.where(needed, stations - room, np.inf)[::-1])[::-1]
+        return np.asarray(rows[needed | ((stations > after) & (stations < before))])
 
     @cached_property
     def sheet(self) -> Sheet:
@@ -69,13 +84,12 @@ class Ribbon:
         """The unbroken stretches of its edges that are on the ground, each with it on the left."""
         if not len(self.rows):
             return []
-        row, headings, first = self._sections
-        out = 1j * headings * self._halves[row]
-        first = first[~self._aloft]
-        runs = np.split(first, np.flatnonzero(np.diff(first) > 1) + 1) if len(first) else []
-        left, right, sides = self._centres[row] + out, self._centres[row] - out, []
-        for run in runs:
-            sides += [right[run[0] : run[-1] + 2], left[run[0] : run[-1] + 2][::-1]]
+        row, outward, _, first = self._sections
+        left, right = self._centres[row] + outward * self._halves[row]
+        first, sides = first[~self._aloft[row[first].clip(max=len(self._aloft) - 1)]], []
+        for run in np.split(first, np.flatnonzero(np.diff(first) > 1) + 1) if len(first) else []:
+            for side in right[run[0] : run[-1] + 2], left[run[0] : run[-1] + 2][::-1]:
+                sides.append(side[np.append(True, side[1:] != side[:-1])])
         return sides
 
     def even(self, diagonal: float, tolerance: float) -> Flags:
@@ -109,27 +123,41 @@ class Ribbon:
         starts, ends = np.reshape(self.gaps, (-1, 2)).T[:, :, None]
         return np.asarray(((middles > starts) & (middles < ends)).any(axis=0))
 
-    @cached_property
-    def _joints(self) -> tuple[Places, Floats, Flags]:
-        """For each row: the heading up to it, the turn there, and whether that is too sharp."""
-        steps = np.diff(self._centres)
-        ends = [-1, 0] if self.closed else [0, -1]
-        headings = unit(np.concatenate([steps[ends[:1]], steps, steps[ends[1:]]]))
-        turns = np.angle(headings[1:] * headings[:-1].conj())
-        taken = (self._halves + self.tuck) * np.sin(np.abs(turns) / 2)
-        folds = taken[:-1] + taken[1:] > 0.8 * np.abs(steps)
-        folds = np.concatenate([folds[ends[:1]], folds, folds[ends[1:]]])
-        broken = (np.abs(turns) > _TURN) | ((folds[:-1] | folds[1:]) & (np.abs(turns) > 1e-6))
-        return headings[:-1], turns, broken
+    def _mitres(self, rows: Floats, turns: Floats) -> Floats:
+        """How much each turn takes from the inner edge, on either side of it."""
+        return np.asarray((rows[:, HALF_WIDTH] + self.tuck) * np.tan(turns.clip(0, _MITRED) / 2))
 
     @cached_property
-    def _sections(self) -> tuple[Indices, Places, Indices]:
-        """The row and heading of each cross-section, and the one that each strip starts from."""
+    def _joints(self) -> tuple[Places, Floats, Flags]:
+        """For each row: the heading up to it, the turn there, and whether that has no mitre."""
+        before, turns = _turns(self._centres, closed=self.closed)
+        taken = np.array([self._mitres(self.rows, way * turns) for way in (1, -1)])
+        folds = taken[:, :-1] + taken[:, 1:] > _TAKEN * np.abs(np.diff(self._centres))
+        folds = np.pad(folds, [(0, 0), (1, 1)], "wrap")
+        folded = (folds[:, :-1] | folds[:, 1:]) & (taken > _WITHIN * self.size)
+        return before, turns, folded.any(axis=0) | (np.abs(turns) > _MITRED)
+
+    @cached_property
+    def _sections(self) -> tuple[Indices, Places, Floats, Indices]:
+        """The lines of vertices across it, of which a sharp turn has several.
+
+        For each: its row, the steps from there to the left and to the right for each metre of
+        width, and its angle from the middle of the turn. Then those that faces go on from.
+        """
         before, turns, broken = self._joints
-        row = np.repeat(np.arange(len(turns)), 1 + broken)
-        second = np.diff(row, prepend=-1) == 0
-        headings = before[row] * directions(turns[row] * np.where(broken[row], second, 0.5))
-        return row, headings, np.flatnonzero(np.diff(row))
+        steps = np.where(broken, 1, np.ceil(np.abs(turns) / _TURN) * (np.abs(turns) > _TURN))
+        counts = steps.astype(np.intp) + 1
+        # A closed line goes round its first turn when it comes back to it.
+        row, spoke = np.arange(len(turns)).repeat(counts), spans(0 * counts, counts)
+        row, spoke = row[counts[0] - 1 :], spoke[counts[0] - 1 :]
+        turn, square = turns[row], broken[row]
+        swing = turn * np.where(steps[row] > 0, spoke / steps[row].clip(1) - 0.5, 0)
+        outer = 1j * before[row] * directions(turn / 2 + swing)
+        mitre = 1j * before[row] * directions(turn / 2) / np.cos(turn * ~square / 2)
+        inner = np.where(square, outer, mitre)
+        outward = np.where(turn > 0, [inner, -outer], [outer, -inner])
+        first = np.flatnonzero((np.diff(row) > 0) | ~square[:-1])
+        return row, outward, swing * ~square, first
 
     def _across(self, row: Indices) -> Floats:
         """For some rows, how far each vertex from the centre outward lies from the line."""
@@ -143,21 +171,35 @@ class Ribbon:
         return np.asarray(rows[:, Z, None] + rows[:, CROSS_FALL, None] * left - crown)
 
     def _strips(self) -> Sheet:
-        row, headings, first = self._sections
+        row, outward, swing, first = self._sections
         out = self._across(row)
         right = np.column_stack([-out[:, :0:-1], out])
-        places = self._centres[row, None] - 1j * headings[:, None] * right
-        uvs = right + 1j * self.rows[row, STATION, None]
-        heights, count = self._heights(row, right, -right), right.shape[1]
+        places = np.abs(right) * np.where(right < 0, outward[0, :, None], outward[1, :, None])
+        places += self._centres[row, None]
+        _, turns, broken = self._joints
+        outer, count = right * turns[row, None] > 0, right.shape[1]
+        uvs = right + 1j * (self.rows[row, STATION, None] + outer * right * swing[:, None] / 2)
         faces = (first[:, None] * count + np.arange(count - 1)).reshape(-1, 1)
         faces = faces + np.array([0, 1, count + 1, count])
-        sheet = Sheet.of(places.ravel(), heights.ravel(), uvs.ravel(), faces, self.size, BODY)
+        heights = self._heights(row, right, -right).ravel()
+        sheet = Sheet.of(places.ravel(), heights, uvs.ravel(), faces, self.size, BODY)
         if self.tuck:
             sheet.ranks.reshape(-1, count - 1)[:, [0, -1]] = END
-        return replace(sheet, aloft=self._aloft.repeat(count - 1))
+
+        # Round a mitred turn only the outer vertices move on, so some quads are triangles.
+        index = np.arange(right.size).reshape(right.shape)
+        index = np.where(outer | broken[row, None], index, index[row.searchsorted(row)])
+        if self.closed and not broken[0]:
+            index = np.where(np.isin(index, index[-1]), index % count, index)
+        faces = index.ravel()[faces]
+        order = np.where((faces[:, 0] == faces[:, 3])[:, None], [0, 1, 2, 2], [0, 1, 2, 3])
+        order[faces[:, 1] == faces[:, 2]] = 0, 1, 3, 3
+        strips = np.append(self._aloft, self._aloft[0])
+        aloft = strips[row[first]] & strips[(row[first + 1] - 1).clip(0)]
+        return replace(sheet, faces=faces, aloft=aloft.repeat(count - 1)).reordered(order)
 
     def _fans(self) -> list[Sheet]:
-        """Round the ends, and the outside of each sharp turn. They open anticlockwise."""
+        """Round the ends, and the outside of each turn with no mitre. They open anticlockwise."""
         before, turns, broken = self._joints
         joints = np.flatnonzero(broken[:-1])
         ends = np.array([0, len(turns) - 1])[list(self.caps)]
@@ -188,6 +230,12 @@ class Ribbon:
         strip = row[fan[one]].clip(max=len(self._aloft) - 1)
         aloft = self._aloft[strip] & self._aloft[(row[fan[one]] - 1).clip(0)]
         return [replace(sheet, aloft=aloft.repeat(count - 1))]
+
+
+def _turns(centres: Places, *, closed: bool) -> tuple[Places, Floats]:
+    """For each point of a line: the heading up to it, and the angle by which it turns left."""
+    headings = np.pad(unit(np.diff(centres)), 1, "wrap" if closed else "edge")
+    return headings[:-1], np.angle(headings[1:] * headings[:-1].conj())
 
 
 def stationed(points: Floats, sections: Floats) -> Floats:

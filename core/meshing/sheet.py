@@ -99,6 +99,14 @@ class Sheet:
         faces = (np.cumsum(used) - 1)[part.faces]
         return replace(part, places=self.places[used], heights=self.heights[used], faces=faces)
 
+    def reordered(self, order: Indices) -> "Sheet":
+        """With the (n, 4) corners that `order` picks from each face."""
+        faces, uvs = (
+            np.take_along_axis(self.faces, order, 1),
+            np.take_along_axis(self.uvs, order, 1),
+        )
+        return replace(self, faces=faces, uvs=uvs)
+
     def without_specks(self) -> "Sheet":
         """Without faces that have no area, or are upside down."""
         return self.taken(areas(self.corners) > (WELD * self.sizes) ** 2)
