@@ -14,6 +14,7 @@ from ..arrays import Floats, Indices, Places, portions, spans
 from ..field.grid import heights_at
 from ..field.samples import Cloud
 from ..kernel.nearest import ON_EDGE
+from ..steps import Steps
 from .sheet import Sheet
 
 #: A face's sides, and the diagonal along which it is split.
@@ -76,13 +77,14 @@ def lowest_around(terrain: Graded, places: Places) -> Floats:
     return np.asarray(np.fmin.reduce(found))
 
 
-def gaps_under(sheet: Sheet, terrain: Graded) -> tuple[Floats, Floats]:
+def gaps_under(sheet: Sheet, terrain: Graded) -> Steps[tuple[Floats, Floats]]:
     """The least and the most that each face is above the terrain. Infinite with none under it."""
     least, most = np.full(len(sheet), np.inf), np.full(len(sheet), -np.inf)
     x, y = _in_cells(terrain, sheet.corners.T)
     z, (rows, cols) = sheet.heights[sheet.faces.T], terrain.grid.shape
     wide, long = np.ptp(x.clip(0, cols), axis=0), np.ptp(y.clip(0, rows), axis=0)
     for part in portions(((wide + 4) * (long + 4)).astype(np.intp), _AT_ONCE):
+        yield
         probes = _probes(x[:, part], y[:, part], z[:, part], cols, rows)
         gaps = probes.z - _ground(terrain, probes.x, probes.y)
         known = np.flatnonzero(~np.isnan(gaps))

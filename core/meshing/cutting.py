@@ -37,7 +37,7 @@ def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> S
         sheet.places, np.flatnonzero(ours), cluster, sheet.sizes.min()
     ):
         some = sheet.only(crowded & flagged(vertices, len(cluster))[faces[:, 0]])
-        part, vertex = _cut(some, shifts, triangulate)
+        part, vertex = _cut(some, shifts, triangulate, paving=paving)
         kept = flagged(part.faces, len(part.places))[vertex]
         welded[vertices[kept]] = sum(len(each.places) for each in parts) + vertex[kept]
         parts.append(part)
@@ -83,7 +83,9 @@ def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
     return np.asarray(pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)])
 
 
-def _cut(sheet: Sheet, shifts: Places, triangulate: Triangulate) -> tuple[Sheet, Indices]:
+def _cut(
+    sheet: Sheet, shifts: Places, triangulate: Triangulate, *, paving: bool
+) -> tuple[Sheet, Indices]:
     """Cut some clusters. Also give the vertex that each of their own has become."""
     sheet = replace(sheet, places=sheet.places + shifts)
     extent = float(np.abs(sheet.places - sheet.places[0]).max())
@@ -97,9 +99,13 @@ def _cut(sheet: Sheet, shifts: Places, triangulate: Triangulate) -> tuple[Sheet,
     if not len(face):
         return sheet.taken(face), np.arange(len(sheet.places))
 
-    # A vertex is as high as the highest face that meets there, so none dips towards the ground.
     heights = np.full(len(places), -np.inf)
-    np.maximum.at(heights, start, _at(sheet, sheet.heights[sheet.faces], face, places[start]).real)
+    found = _at(sheet, sheet.heights[sheet.faces], face, places[start]).real
+    if paving:  # the highest face has its way, so that none dips towards the ground
+        np.maximum.at(heights, start, found)
+    else:  # the first does, so that a lake stays level
+        vertices, first = np.unique(start, return_index=True)
+        heights[vertices] = found[first]
     back = np.zeros(len(places), dtype=np.complex128)
     back[start] = places[start] - shifts[sheet.faces[face, 0]]
     counts = np.bincount(face, minlength=len(sheet))

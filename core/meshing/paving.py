@@ -6,6 +6,7 @@ import numpy as np
 
 from ..apply.stack import Graded
 from ..arrays import Floats, Indices, flagged
+from ..steps import Steps
 from .clearing import gaps_under, graded_at
 from .convex import NEXT, unit
 from .mesh import Mesh
@@ -21,7 +22,7 @@ _FLARE, _BURIED, _DECK = 1 / 16, 1 / 8, 1 / 4
 RINGS = 3
 
 
-def laid(sheet: Sheet, terrain: Graded) -> Sheet:
+def laid(sheet: Sheet, terrain: Graded) -> Steps[Sheet]:
     """Just above the terrain, and higher where its triangles would come through.
 
     Over a gap, and where there is no ground, a sheet keeps its own heights.
@@ -33,7 +34,7 @@ def laid(sheet: Sheet, terrain: Graded) -> Sheet:
     sheet = replace(sheet, heights=heights + _LIFT * sheet.greatest_around(sheet.sizes))
     doubtful = astray | ~sheet.even
     least, most = _LIFT * sheet.sizes, _LIFT * sheet.sizes
-    least[doubtful], most[doubtful] = gaps_under(sheet.taken(doubtful), terrain)
+    least[doubtful], most[doubtful] = yield from gaps_under(sheet.taken(doubtful), terrain)
     short = np.maximum(_CLEAR * sheet.sizes - least, 0)
     short[sheet.aloft & (short > _DECK * sheet.sizes)] = 0  # a tunnel
     lifts = _eased(sheet, short)

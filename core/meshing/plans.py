@@ -42,6 +42,12 @@ def has_surface(result: ResolvedEdit) -> bool:
     return edit.surface != "ground" and bool(result.lines) and edit.strength > 0
 
 
+def flows_back(result: ResolvedEdit) -> bool:
+    """Whether it is water that was drawn uphill."""
+    line = result.lines[0]
+    return result.edit.surface == "water" and bool(line[0, Z] < line[-1, Z])
+
+
 def region_of(result: ResolvedEdit) -> Region:
     """Holds its footprint, with its gaps and corners, and its ends as far as they may be led on."""
     if result.sections is None:
@@ -130,6 +136,7 @@ class Plans:
         edit, grading = result.edit, result.grading
         if isinstance(edit, Corridor):
             ribbon = replace(self._drawn(index), lanes=1, crown=0.0, tuck=diagonal)
+            ribbon = ribbon.reversed() if flows_back(result) else ribbon
             sheet, depth = ribbon.sheet, edit.depth * (edit.section not in ("flat", "crown"))
         else:
             assert grading  # only a corridor can be left out whole

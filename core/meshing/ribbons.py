@@ -66,7 +66,7 @@ class Ribbon:
         rows = lines.divided(rows[np.append(True, moves)], self.size)
         # Points at which it runs straight on keep clear of the mitres.
         turns = np.abs(_turns(rows[:, 0] + 1j * rows[:, 1], closed=self.closed)[1])
-        stations, room = rows[:, STATION], self._mitres(rows, turns) / _TAKEN + step
+        stations, room = rows[:, STATION], 2 * self._mitres(rows, turns) + step
         needed = (turns > _STRAIGHT) | np.isin(stations, fixed)
         needed[[0, -1]] = True
         after = np.maximum.accumulate(np.where(needed, stations + room, -np.inf))
@@ -122,6 +122,12 @@ class Ribbon:
         middles = (self.rows[:-1, STATION] + self.rows[1:, STATION]) / 2
         starts, ends = np.reshape(self.gaps, (-1, 2)).T[:, :, None]
         return np.asarray(((middles > starts) & (middles < ends)).any(axis=0))
+
+    def reversed(self) -> "Ribbon":
+        line, end = self.line[::-1].copy(), self.line[-1, STATION]
+        line[:, CROSS_FALL], line[:, STATION] = -line[:, CROSS_FALL], end - line[:, STATION]
+        gaps = [(end - stop, end - start) for start, stop in self.gaps]
+        return replace(self, line=line, gaps=gaps, caps=self.caps[::-1])
 
     def _mitres(self, rows: Floats, turns: Floats) -> Floats:
         """How much each turn takes from the inner edge, on either side of it."""

@@ -20,12 +20,13 @@ from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import ResolvedStack
+from ..steps import Steps, finished
 from . import paving
 from .clearing import lowest_around
 from .convex import NEXT, near
 from .cutting import cut
 from .mesh import Mesh
-from .plans import FELT, Plans, has_surface, region_of
+from .plans import FELT, Plans, flows_back, has_surface, region_of
 from .ribbons import STATION, stationed
 from .sheet import WELD, Sheet
 from .triangulating import Triangulate
@@ -46,19 +47,25 @@ class Surfaces:
 
     def meshes(self, index: int) -> dict[str, Mesh]:
         """Those of one edit, under "road" or "water". Most edits have none."""
+        return finished(self.meshing(index))
+
+    def meshing(self, index: int) -> Steps[dict[str, Mesh]]:
+        """As `meshes`, in steps."""
         own, surface = self._plans.sheet(index), self._resolved[index].edit.surface
         if not len(own):
             return {}
-        paved = surface == "road"
-        near = self._neighbours(index)
-        parts = [_beside(own, self._plans.sheet(each)) for each in near]
-        sheet = Sheet.joining([own, *parts])
-        terrain = Graded(self._ground, self._resolved.stack)
-        if paved:
-            sheet = paving.laid(sheet, terrain)
+        sheets = []  # in the stack's order, so that both sides of a seam weld it alike
+        for each in sorted([index, *self._neighbours(index)]):
+            yield
+            sheets.append(own if each == index else _beside(own, self._plans.sheet(each)))
+        sheet, terrain = Sheet.joining(sheets), Graded(self._ground, self._resolved.stack)
+        if paved := surface == "road":
+            sheet = yield from paving.laid(sheet, terrain)
+        yield
         sheet = cut(sheet, index, self._triangulate, paving=paved)
         if not (ours := sheet.edits == index).any():
             return {}
+        yield
         if not paved:
             return {surface: _tucked(sheet, terrain).only(ours).mesh()}
         return {surface: Mesh.joining([sheet.only(ours).mesh(), *paving.sides_of(sheet, index)])}
@@ -116,7 +123,9 @@ def _pieces(result: ResolvedEdit | None) -> Floats:
         return np.empty((0, 12))
     edit, sections, pieces = result.edit, result.sections, []
     size = result.half_width
-    whole = fingerprint(size, edit.closed, *(edit.options.get(name) for name in _SHAPING))
+    whole = fingerprint(
+        size, edit.closed, flows_back(result), *(edit.options.get(name) for name in _SHAPING)
+    )
     if sections is None:  # an outline is triangulated as a whole
         whole = fingerprint(whole, *result.lines)
     for line in result.lines:

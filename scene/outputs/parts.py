@@ -80,7 +80,7 @@ class Parts:
                 continue
             yield
             region, parts = region_of(result), []
-            for surface, mesh in surfaces.meshes(index).items():
+            for surface, mesh in (yield from surfaces.meshing(index)).items():
                 parts.append(Part.of(_KIND_OF_SURFACE[surface], mesh, {}, region))
             for line in self._lines(index, ground):
                 parts.append(Part.of("centre_lines", line, {}, region))

@@ -21,7 +21,9 @@ def empty_file():
 
 
 def hill(cell=1.0):
-    return ground_from(lambda x, y: 0.15 * y + 0.04 * x + 2 * np.sin(x / 21) * np.cos(y / 27), 120, cell)
+    return ground_from(
+        lambda x, y: 0.15 * y + 0.04 * x + 2 * np.sin(x / 21) * np.cos(y / 27), 120, cell
+    )
 
 
 def paved(*points, **options):
@@ -42,7 +44,11 @@ CASES = {
     "crowned": [replace(MAIN, section="crown", depth=0.15), paved((60, 63), (66, 110))],
     "slanted crossroads": [MAIN, paved((15, 30), (105, 95))],
     "fork": [MAIN, paved((30, 61.2), (110, 95))],
-    "side by side": [MAIN, paved((10, 65), (60, 69), (110, 76)), paved((9, 40), (50, 58), (110, 40))],
+    "side by side": [
+        MAIN,
+        paved((10, 65), (60, 69), (110, 76)),
+        paved((9, 40), (50, 58), (110, 40)),
+    ],
     "roundabout": [
         paved(arc((50, 50), 18, np.arange(0, 360, 30)), closed=True),
         paved((68, 50), (110, 60)),
@@ -52,13 +58,17 @@ CASES = {
     "star": [paved((60, 60), end) for end in arc((60, 60), 50, [0, 90, 180, 240, 300])],
     "drive": [pad(box(30, 20, 80, 50), surface="road", margin=1.5), paved((55, 48), (65, 110))],
     "tight bend": [paved(*TIGHT)],
-    "zigzag": [paved((10, 10), (60, 15), (20, 30), (70, 60), (72, 61), (74, 58), (90, 70), (80, 99))],
+    "zigzag": [
+        paved((10, 10), (60, 15), (20, 30), (70, 60), (72, 61), (74, 58), (90, 70), (80, 99))
+    ],
 }
 
 
 def within_width(edits):
     shapes = (
-        (shapely.LinearRing if edit.closed else shapely.LineString)(edit.points).buffer(edit.width / 2)
+        (shapely.LinearRing if edit.closed else shapely.LineString)(edit.points).buffer(
+            edit.width / 2
+        )
         if edit.is_corridor
         else shapely.Polygon(edit.rings[0])
         for edit in edits
@@ -122,7 +132,9 @@ def test_the_ground_never_comes_through_and_the_skirt_is_in_it(cell, margin):
     # It hangs from all of the outline, and from no seam.
     on = shapely.contains_xy(meshed.plan, meshed.sides[..., 0], meshed.sides[..., 1])
     tops = meshed.sides[on.sum(axis=1) == 2][on[on.sum(axis=1) == 2]].reshape(-1, 2, 3)
-    assert shapely.length(shapely.linestrings(tops)).sum() == pytest.approx(meshed.plan.length, rel=1e-3)
+    assert shapely.length(shapely.linestrings(tops)).sum() == pytest.approx(
+        meshed.plan.length, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -185,8 +185,8 @@ def test_a_change_meshes_only_what_it_touches(monkeypatch):
         made.add_edit(road(y))
     live()
     count, meshed, written = len(bpy.data.objects), [], []
-    meshes, write = Surfaces.meshes, objects.write
-    monkeypatch.setattr(Surfaces, "meshes", lambda s, i: meshed.append(i) or meshes(s, i))
+    meshes, write = Surfaces.meshing, objects.write
+    monkeypatch.setattr(Surfaces, "meshing", lambda s, i: meshed.append(i) or meshes(s, i))
     monkeypatch.setattr(objects, "write", lambda o, *more: written.append(o) or write(o, *more))
     made.update()
     assert meshed == written == []

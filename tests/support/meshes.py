@@ -30,7 +30,11 @@ class Meshed:
         sides = self.mesh.sides.repeat(self.mesh.sizes - 2)
         triangles = self.mesh.vertices[self.mesh.corners[corners]]
         #: (n, 3, 3) corners, and the (n, 3, 2) UVs of the tops.
-        self.tops, self.sides, self.uvs = triangles[~sides], triangles[sides], self.mesh.uvs[corners[~sides]]
+        self.tops, self.sides, self.uvs = (
+            triangles[~sides],
+            triangles[sides],
+            self.mesh.uvs[corners[~sides]],
+        )
 
     @property
     def terrain(self):
