@@ -36,6 +36,8 @@ class Surface:
     #: Its own, which has a say in its smooth joins.
     bank: Bank
     lift: float = 0.0
+    #: Whether it is bare ground. A road has no paving to flare into there.
+    bare: bool = False
 
     def heights(self, samples: Samples, index: Indices, reach: float) -> Floats:
         """At some samples within `reach`, or at the place that they face."""
@@ -46,7 +48,7 @@ class Surface:
     def fingerprint_within(self, rect: Rect, reach: float) -> bytes:
         bank = replace(self.bank, reach=max(self.bank.reach, reach))
         parts = (each.fingerprint_within(rect, bank) for each in {self.plan: 0, self.shape: 0})
-        return fingerprint(*parts, self.bank.horizon_fingerprint, self.lift)
+        return fingerprint(*parts, self.bank.horizon_fingerprint, self.lift, self.bare)
 
 
 class Mouth(NamedTuple):
@@ -86,6 +88,11 @@ class Junction:
         """How far from the surface, and from the core, it changes heights."""
         return max(2 * self.radius, self.blend, ON_EDGE)
 
+    @property
+    def is_painted(self) -> bool:
+        """Whether the patch takes the paint of the corridor's footprint."""
+        return not (self.infill or (self.surface and self.surface.bare))
+
     @cached_property
     def bounds(self) -> Rect:
         return self.core.grown(self.reach)
@@ -99,7 +106,7 @@ class Junction:
     @cached_property
     def plan(self) -> bytes:
         tapers = self.mouths and self.surface and (self.mouths, self.surface.plan.plan, self.radius)
-        return fingerprint(self.patch and self.patch.plan, self.infill, tapers)
+        return fingerprint(self.patch and self.patch.plan, self.infill, self.is_painted, tapers)
 
     def lessen(
         self,
@@ -284,7 +291,7 @@ class JoinedFootprint(Footprint):
     def signed_distances(self, samples: Samples, reach: float) -> Floats:
         distances = self._own.signed_distances(samples, reach).reshape(samples.shape)
         for junction in self._near(samples, reach):
-            if junction.patch and not junction.infill:
+            if junction.patch and junction.is_painted:
                 part, key = samples.crop(junction.patch.bounds.grown(reach))
                 for run in junction.patch.edges.runs if part.size else ():
                     corner = without_margin(run.points[:-1], self._own.margin, junction.radius)

@@ -33,7 +33,8 @@ class Other:
         footprint = grading.footprint.shallow
         true = grading.mode == "both" and grading.strength == 1
         water = grading.surface == "water"
-        surface = Surface(footprint, footprint, grading.bank, grading.lift)
+        bare = not grading.paint.footprint
+        surface = Surface(footprint, footprint, grading.bank, grading.lift, bare)
         return cls(surface, water, (true or water) and not grading.relative)
 
 

@@ -122,6 +122,13 @@ def test_a_junction_has_round_corners_and_no_seam(end):
     assert edge.heights[within].min() > 0.5 + 0.15 / 4
 
 
+@pytest.mark.parametrize("surface", ["ground", "road"])
+def test_a_drive_flares_only_into_paving(surface):
+    edits = pad(box(60, 100, 140, 150), surface=surface), road((100, 20), (100, 100))
+    corner = edge_of("road", FLAT, edits).height_at([(105, 99)])[0]
+    assert (corner > 0.5) == (surface == "road")
+
+
 def test_cut_and_fill_lie_where_the_ground_has_moved():
     ground = hillside(0.3)
     edit = pad(box(70, 70, 130, 130))
