@@ -19,7 +19,7 @@ from . import maps
 
 #: Only every so many samples are projected. Between those, lines are as good as straight.
 _STRIDE = 16
-_SIDE = 256
+_SIDE = 128
 #: Samples that would lie further than this from their places on a map are resampled.
 _SLACK = 0.25
 

@@ -25,6 +25,7 @@ assert np.nanmax(ew.read_heightmap("warped.tif").heights) == 600
 Path("road.kml").write_text(ROAD)
 (road,) = ew.read_edits("road.kml", ew.read_heightmap("dem.tif"), width=4.0)
 assert abs(np.linalg.norm(road.line[1, :2] - road.line[0, :2]) - 161.2) < 0.5
+assert ew.read_heightmap("dem.tif").heights.max() == 600  # the two may share one GDAL
 
 for name in BUNDLED:
     assert ".local" in Path(sys.modules[name].__file__).parts, f"{name} is not the bundled one"

@@ -94,6 +94,13 @@ def test_memory_does_not_grow_with_the_terrain(tmp_path, form):
     assert peaks[1] < 1.2 * peaks[0]
 
 
+def test_a_stream_of_several_spans_has_the_bytes_of_one_write(tmp_path):
+    dem = geotiff(tmp_path / "dem.tif", np.add.outer(np.arange(520), np.arange(8200)).astype("f4"))
+    jobs.run(jobs.Job(heightmap=[dem], output=tmp_path / "streamed.tif"), Workers())
+    ew.write_heightmap(ew.read_heightmap(dem), tmp_path / "whole.tif")
+    assert (tmp_path / "streamed.tif").read_bytes() == (tmp_path / "whole.tif").read_bytes()
+
+
 def test_a_road_does_not_decode_the_ground_again_and_again(job, monkeypatch):
     decode, samples = gdal._pixels, []
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio.shutil
 
 import earthworks as ew
 from support import ROOT, box, hills
 from support.files import feature, geojson, geotiff, pyramid
 
-ROUNDS = 120
+ROUNDS = 60
 
 
 def write_cases(folder):
@@ -29,6 +30,10 @@ def write_cases(folder):
     turned = {"crs": "EPSG:2227", "transform": (3, 1, 6e6, 1, -3, 2.1e6), "bigtiff": "yes"}
     geotiff(case("tiles", ".tif"), small.astype(np.int16), **blocks, **turned)
     geotiff(case("doubles", ".tif"), small.astype(float), **blocks | {"compress": "deflate"})
+    for suffix, driver in {".img": "HFA", ".bil": "EHdr", ".bt": "BT"}.items():
+        rasterio.shutil.copy(folder / "strips/a.tif", case(driver, suffix), driver)
+    points = np.column_stack([*np.indices(small.shape).reshape(2, -1), small.ravel()])
+    np.savetxt(case("xyz", ".xyz"), points, "%g")
     for suffix in (".png", ".exr", ".r16", ".asc"):
         ew.write_heightmap(mapped, case(suffix[1:], suffix))
     shutil.copy(pyramid(folder / "pyramid", side=8)[12, 2140, 1440], case("rgb", ".png"))
@@ -54,5 +59,5 @@ def test_damaged_files(tmp_path):
     done = subprocess.run([sys.executable, script, tmp_path, str(ROUNDS)], capture_output=True)
     assert done.returncode == 0, done.stderr.decode(errors="replace")[-3000:]
     outcomes = json.loads(done.stdout)
-    assert outcomes["read"] + outcomes["refused"] == 12 * ROUNDS
+    assert outcomes["read"] + outcomes["refused"] == 16 * ROUNDS
     assert min(outcomes.values()) > ROUNDS

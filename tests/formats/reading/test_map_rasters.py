@@ -60,6 +60,8 @@ def test_samples_with_a_header_beside_them(tmp_path, suffix):
         (".flt", "EHdr", "EPSG:32632"),
         (".bt", "BT", "EPSG:32632"),
         (".sdat", "SAGA", "EPSG:32632"),
+        (".hf2", "HF2", "EPSG:32632"),
+        (".grd", "GSBG", None),
         (".grd", "GSAG", None),
         (".grd", "GS7BG", None),
     ],
@@ -78,6 +80,15 @@ def test_terragen_has_its_south_row_first_and_no_marks_for_no_data(tmp_path):
     field = ew.read_heightmap(tmp_path / "a.ter")
     np.testing.assert_allclose(field.heights, 10 * (50 + values * (64 / 65536)), rtol=1e-6)
     assert field.cell_size == (10, 10)
+
+
+def test_a_dted_cell(tmp_path):
+    values, step = np.add.outer(np.arange(121), 2 * np.arange(121)).astype("i2"), 1 / 120
+    place = {"crs": "EPSG:4326", "transform": (step, 0, 7 - step / 2, 0, -step, 44 + step / 2)}
+    rasterio.shutil.copy(geotiff(tmp_path / "a.tif", values, **place), tmp_path / "n43.dt0", "DTED")
+    field = ew.read_heightmap(tmp_path / "n43.dt0")
+    assert np.array_equal(field.heights[::-1], values)
+    assert field.map_position.at(0, 0) == pytest.approx((7, 43))
 
 
 def test_a_usgs_dem_in_feet(tmp_path):

@@ -11,6 +11,7 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
+from earthworks.formats.geo import maps
 from earthworks.formats.reading.heightmaps import describe
 from support import hills, same_bits
 from support.files import decoded, geotiff, pixel_centres, pyramid
@@ -230,6 +231,7 @@ def test_a_missing_library_is_named_and_only_when_needed(tmp_path, monkeypatch, 
     Image.fromarray(VALUES.astype("uint16")).save(tmp_path / "plain.tif")
     (tmp_path / "a.asc").write_text(GRID)
     monkeypatch.setitem(sys.modules, missing, None)
+    maps.crs_of.cache_clear()
     with pytest.raises(ew.EarthworksError, match=f"needs the {missing} package"):
         ew.read_heightmap(mapped)
     ew.write_heightmap(ew.read_heightmap(tmp_path / "a.asc"), tmp_path / "a.r16")

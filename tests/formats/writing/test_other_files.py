@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 from pathlib import Path
 
@@ -9,13 +10,14 @@ import numpy as np
 import pyproj
 import pytest
 import rasterio
+import rasterio.shutil
 from PIL import Image
 
 import earthworks as ew
 from earthworks.core.steps import finished
 from earthworks.formats.report import write_report
 from earthworks.formats.writing.heightmaps import Format, writing_with_masks
-from support import box, hills
+from support import ROOT, box, hills
 from support.files import contents, geotiff, posix_only, ramp, refused
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -114,6 +116,16 @@ def test_a_tile_that_was_changed_by_hand_is_neither_replaced_nor_removed(tmp_pat
     export = ew.write_heightmap(ramp((3, 9)), path, tile_size=5)
     assert tile.read_bytes() == by_hand
     assert f"Left {tile.name}, which may be yours" in str(export)
+
+
+def test_a_geotiff_of_release_1_0_is_ours_and_a_copy_by_gdal_is_not(tmp_path):
+    shutil.copy(ROOT / "tests/fixtures/tile_v1.tif", tmp_path / "t_x1_y0.tif")
+    assert (ew.read_heightmap(tmp_path / "t_x1_y0.tif").heights == 7).all()
+    ew.write_heightmap(hills((3, 9)), tmp_path / "t.tif", tile_size=3)
+    for source in ROOT / "tests/fixtures/tile_v1.tif", tmp_path / "t_x0_y0.tif":
+        rasterio.shutil.copy(source, tmp_path / "t_x1_y0.tif", tiled=True)
+        with refused(tmp_path, "t_x1_y0"):
+            ew.write_heightmap(hills((3, 9)), tmp_path / "t.tif", tile_size=3)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
