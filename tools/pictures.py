@@ -1,6 +1,7 @@
 """Make the manual's pictures in docs/images.
 
 python tools/pictures.py renders                  # needs bpy and Pillow
+python tools/pictures.py level                    # the same, and takes minutes
 BLENDER=blender python tools/pictures.py window   # needs xvfb-run and ImageMagick too
 """
 
@@ -10,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+import level
 import numpy as np
 from PIL import Image
 
@@ -133,7 +135,8 @@ def window(folder):
 
 
 if __name__ == "__main__":
+    makers = {"renders": renders, "level": lambda _: level.render_into(IMAGES), "window": window}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("which", choices=["renders", "window"])
+    parser.add_argument("which", choices=makers)
     with tempfile.TemporaryDirectory() as scratch:
-        {"renders": renders, "window": window}[parser.parse_args().which](Path(scratch))
+        makers[parser.parse_args().which](Path(scratch))

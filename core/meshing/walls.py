@@ -128,12 +128,11 @@ def _strips(
             key = slice(first, stop), slice(start, end + 1)
             yield Wall(Mesh.grid(points[key], uvs[key], side=first > 1), places[key])
     for end, way in zip(ends, (-1, 1), strict=False):
-        for first, stop in (1, 3), (2, 6):
-            rim = np.arange(first, stop)[::way], end
-            cap = np.array([points[rim], points[rim]])
-            cap[0, :, 2] = base[end]
-            uvs = _pairs(along[end] + way * np.abs(plan[rim] - plan[0, end]), cap[..., 2])
-            yield Wall(Mesh.grid(cap, uvs, side=first > 1), np.tile(places[rim], 2))
+        rim = np.arange(1, 6)[::way], end
+        cap = np.array([points[rim], points[rim]])
+        cap[0, :, 2] = base[end]
+        uvs = _pairs(along[end] + way * np.abs(plan[rim] - plan[0, end]), cap[..., 2])
+        yield Wall(Mesh.grid(cap, uvs), np.tile(places[rim], 2))
 
 
 def _pairs(u: Floats, v: Floats) -> Floats:
