@@ -53,23 +53,12 @@ def test_samples_with_a_header_beside_them(tmp_path, suffix):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "driver", "crs"),
-    [
-        (".img", "HFA", "EPSG:32632"),
-        (".img", "ENVI", "EPSG:32632"),
-        (".flt", "EHdr", "EPSG:32632"),
-        (".bt", "BT", "EPSG:32632"),
-        (".sdat", "SAGA", "EPSG:32632"),
-        (".hf2", "HF2", "EPSG:32632"),
-        (".grd", "GSBG", None),
-        (".grd", "GSAG", None),
-        (".grd", "GS7BG", None),
-    ],
+    "kind", ["img HFA", "img ENVI", "flt EHdr", "bt BT", "sdat SAGA", "hf2 HF2"]
 )
-def test_other_programs_grids(tmp_path, suffix, driver, crs):
-    path, source = tmp_path / f"a{suffix}", geotiff(tmp_path / "source.tif", HEIGHTS, crs=crs)
-    rasterio.shutil.copy(source, path, driver=driver)
-    assert_known(ew.read_heightmap(path), crs)
+def test_other_programs_grids(tmp_path, kind):
+    suffix, driver = kind.split()
+    rasterio.shutil.copy(geotiff(tmp_path / "b.tif", HEIGHTS), tmp_path / f"a.{suffix}", driver)
+    assert_known(ew.read_heightmap(tmp_path / f"a.{suffix}"))
 
 
 def test_terragen_has_its_south_row_first_and_no_marks_for_no_data(tmp_path):
@@ -80,6 +69,18 @@ def test_terragen_has_its_south_row_first_and_no_marks_for_no_data(tmp_path):
     field = ew.read_heightmap(tmp_path / "a.ter")
     np.testing.assert_allclose(field.heights, 10 * (50 + values * (64 / 65536)), rtol=1e-6)
     assert field.cell_size == (10, 10)
+
+
+def test_surfers_grids_have_their_south_row_first(tmp_path):
+    header = "DSAA\n8 6\n500001 500015\n5199989 5199999\n100 157"
+    np.savetxt(tmp_path / "a.grd", HEIGHTS[::-1], "%g", header=header, comments="")
+    packed = struct.pack("<4s2h6d", b"DSBB", 8, 6, 500001, 500015, 5199989, 5199999, 100, 157)
+    (tmp_path / "b.grd").write_bytes(packed + HEIGHTS[::-1].astype("<f4").tobytes())
+    packed = struct.pack("<4s2i4s3i", b"DSRB", 4, 1, b"GRID", 72, 6, 8)
+    packed += struct.pack("<8d4si", *SOUTH_WEST, 2, 2, 100, 157, 0, 1e38, b"DATA", 48 * 8)
+    (tmp_path / "c.grd").write_bytes(packed + HEIGHTS[::-1].astype("<f8").tobytes())
+    for name in "abc":
+        assert_known(ew.read_heightmap(tmp_path / f"{name}.grd"), None)
 
 
 def test_a_dted_cell(tmp_path):

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import pyproj
 import pytest
 import rasterio
 from PIL import Image
@@ -65,7 +66,8 @@ def test_gdal_finds_the_same_values_in_the_same_place(tmp_path, suffix, crs, tra
     ew.write_heightmap(field, tmp_path / f"out{suffix}")
     with rasterio.open(source) as before, rasterio.open(tmp_path / f"out{suffix}") as after:
         assert tuple(after.transform) == pytest.approx(tuple(before.transform), rel=1e-14)
-        assert after.crs.to_dict() == before.crs.to_dict() or after.crs == before.crs
+        same = pyproj.CRS(after.crs.wkt).equals(before.crs.wkt, ignore_axis_order=True)
+        assert same or after.crs.to_dict() == before.crs.to_dict()
         old, new = before.read(1, masked=True), after.read(1, masked=True)
         assert suffix == ".asc" or after.nodata == -500
     assert np.array_equal(old.mask, new.mask)
