@@ -25,7 +25,7 @@ from staging import render, set_stage  # noqa: E402
 from support.relief import slopes, spectrum  # noqa: E402
 
 
-def in_low_sun(ground, eye, target, size, lens):
+def in_low_sun(ground, eye, target, size, lens, sun_turn=-20):
     """The camera's place and its target are shares of the terrain's width."""
     bpy.ops.wm.read_homefile(use_empty=True)
     ew.Terrain.create(ew.Heightfield(ground.heights, ground.cell_size))
@@ -34,7 +34,7 @@ def in_low_sun(ground, eye, target, size, lens):
     set_stage(np.multiply(eye, width) + lowest, np.multiply(target, width) + lowest, lens=lens)
     sun = bpy.data.objects["Sun"]
     sun.rotation_euler.x, sun.data.energy = np.radians(68), 7
-    sun.rotation_euler.z -= np.radians(20)
+    sun.rotation_euler.z += np.radians(sun_turn)
     bpy.context.scene.world.node_tree.nodes["Background"].inputs["Strength"].default_value = 0.6
     with tempfile.TemporaryDirectory() as folder:
         render(Path(folder, "frame.png"), *size)
@@ -118,7 +118,7 @@ def landforms():
     route = ew.find_route(ground, [(250, 350), (950, 900), (1050, 1900)])
     ground = ground.apply(preset("road", ground, route))
     view = (0.02, -0.3, 0.5), (0.52, 0.46, 0.02), (1280, 680)
-    save("landforms", [[in_low_sun(ground, *view, lens=39)]])
+    save("landforms", [[in_low_sun(ground, *view, lens=39, sun_turn=18)]])
 
 
 def landforms_beside(canyon_tile, face_grid):

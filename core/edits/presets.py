@@ -132,16 +132,16 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
     return {
         "target": "downhill",
         "smoothing": blend,
-        "offset": -0.22 * blend,
+        "offset": -0.27 * blend,
         "mode": "cut",
         "width": max(sizes.width, blend / 20),
         "blend_width": blend,
         "bank_shape": "strata",
         "detail": 0.5,
-        **_rugged(sizes, 0.75 * blend),
+        **_rugged(sizes, blend),
         "roughness": 1.0,
         # Its walls are several times as steep as its blend, and so their corners that much sharper.
-        "rounding": max(blend / 60, 4 * sizes.diagonal),
+        "rounding": max(blend / 60, 3 * sizes.diagonal),
     }
 
 
