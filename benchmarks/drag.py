@@ -70,8 +70,10 @@ def with_outline(outline, side=SIDE, others=0):
     return terrain, curve
 
 
-def drag(name, steps, outline=STANDARD, side=SIDE, others=0):
+def drag(name, steps, outline=STANDARD, side=SIDE, others=0, painted=False):
     terrain, curve = with_outline(outline, side, others)
+    if painted:
+        terrain.add_material()
     move = timing.circling(curve)
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
@@ -163,6 +165,7 @@ def undo(name, steps):
 
 CASES = {
     "standard": drag,
+    "painted": partial(drag, painted=True),
     "peer": with_nodes,
     "peer-every-tile": partial(with_nodes, skip_tiles=False),
     "small": partial(drag, side=2049),
@@ -202,6 +205,7 @@ RATIOS = [
     ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", ""),
     ("16385 / 2049 samples a side", "huge", "small", "1.5"),
     ("1,000 other edits / none, above the floor", "crowd: own", "standard: own", "1.5"),
+    ("With paint layers / without", "painted", "standard", ""),
     ("1,024 points / 64", "dense", "standard", "3"),
     ("An unrelated object, with / without", "unrelated", "unrelated: floor", "1.05"),
 ]

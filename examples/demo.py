@@ -12,8 +12,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from masks import dress
-from staging import add_object, new_material, render, set_stage
+from forest import dress
+from staging import render, set_stage
 
 import earthworks as ew
 
@@ -76,15 +76,10 @@ def add_lake(terrain, centre, metre):
     shore = blob(centre, 125 * metre, 3)
     island = blob(centre + metre * np.array([25, 5]), 42 * metre, 2)
     level = terrain.height_at([*shore, *island]).min() - 2 * metre
-    bed = {"depth": 10 * metre, "shore_width": 25 * metre}
-    bank = {"blend_width": 28 * metre, "profile": "smooth", "mask": "lake"}
+    bed = {"surface": "water", "depth": 10 * metre, "shore_width": 25 * metre}
+    bank = {"blend_width": 28 * metre, "profile": "smooth", "bank_paint": "ground"}
     lake = ew.Area(shore, holes=[island], height=level, **bed, **bank)
     terrain.add_edit(lake).curve.name = "Lake"
-
-    water = bpy.data.meshes.new("Water")
-    water.from_pydata([(x, y, level - 0.5 * metre) for x, y in shore], [], [range(len(shore))])
-    water.materials.append(new_material("Water", (0.01, 0.075, 0.11), roughness=0.15))
-    add_object("Water", water)
     return lake
 
 
@@ -99,7 +94,8 @@ def add_pad_and_road(terrain, start, centre, lake, metre):
         terrain.heightfield(graded=False), [start, centre], avoid=[lake, pad], **limits
     )
     arrival = (np.abs(line[:, :2] - centre) < metre * np.array([47, 29])).all(axis=1).argmax()
-    road = ew.Corridor(line[: arrival + 1], width=limits["width"], mask="road", **banks)
+    paving = {"surface": "road", "width": limits["width"], "margin": 2.2 * metre}
+    road = ew.Corridor(line[: arrival + 1], **paving, **banks)
     terrain.add_edit(road).curve.name = "Road"
 
 

@@ -54,7 +54,7 @@ def set_stage(eye, target, *, lens=35.0):
     scene.camera = camera = add_object("Camera", bpy.data.cameras.new("Camera"))
     camera.location, camera.rotation_euler = eye, view.to_track_quat("-Z", "Y").to_euler()
     camera.data.lens = lens
-    camera.data.clip_start, camera.data.clip_end = view.length / 100, view.length * 100
+    camera.data.clip_start, camera.data.clip_end = view.length / 1000, 1e5
 
     sun = add_object("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.data.color = 4.6, (1.0, 0.92, 0.8)

@@ -20,6 +20,7 @@ def show_layers(screen: Screen) -> None:
     for view in _views(screen):
         if view.shading.color_type == "MATERIAL":
             view.shading.color_type = "VERTEX"
+            view.shading.show_specular_highlight = False  # with those colours, all is glossy
 
 
 def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) -> None:

@@ -1,20 +1,19 @@
 """The node group that gives each layer of the ground its look: grass, rock and bare soil."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import NodeSocket, NodeTree
 
 from .nodes import Graph, Group, Input
 
 _GRASS, _DRY_GRASS, _ROCK = (0.055, 0.098, 0.022), (0.175, 0.168, 0.058), (0.2, 0.193, 0.178)
-#: Each soil's colour, and its roughness.
 _SOILS = {
-    "Cut": ((0.25, 0.21, 0.145), 0.9),
-    "Fill": ((0.175, 0.135, 0.078), 0.9),
-    "Shore": ((0.2, 0.18, 0.125), 0.8),
-    "Bed": ((0.085, 0.08, 0.055), 0.5),
-    "Verge": ((0.22, 0.2, 0.16), 0.9),
-    "Road": ((0.06, 0.06, 0.064), 0.8),
+    "Cut": (0.25, 0.21, 0.145),
+    "Fill": (0.175, 0.135, 0.078),
+    "Shore": (0.2, 0.18, 0.125),
+    "Bed": (0.085, 0.08, 0.055),
+    "Verge": (0.22, 0.2, 0.16),
+    "Road": (0.06, 0.06, 0.064),
 }
 #: The nodes that every soil reads, by name.
 _TONE, _RELIEF = "Soil Tone", "Soil Relief"
@@ -50,30 +49,28 @@ class Site(NamedTuple):
 def new_looks() -> NodeTree:
     group = Group.new("Ground Looks")
     site = Site.within(group)
-    group.output("Ground", _matt(group, _grass(group, site)))
-    group.output("Rock", _matt(group, _rock(group, site)))
+    group.output("Ground", _grass(group, site))
+    group.output("Rock", _rock(group, site))
     _soil(group, site)
-    for label, (colour, roughness) in _SOILS.items():
-        add_soil(group, label, colour, roughness)
+    for label, colour in _SOILS.items():
+        add_soil(group, label, colour)
     return group.tree
 
 
-def add_soil(group: Group, label: str, colour: Input, roughness: float = 0.9) -> None:
+def add_soil(group: Group, label: str, colour: Input) -> None:
     """Add an input for its colour, and an output for its shader."""
     tone, relief = (group.tree.nodes[name] for name in (_TONE, _RELIEF))
     colour = group.shaded(group.input(label, colour), tone.outputs[2])
-    inputs = {"Base Color": colour, "Roughness": roughness, "Normal": relief.outputs[0]}
-    group.output(label, _matt(group, inputs))
+    group.output(label, _matt(group, colour, relief.outputs[0]))
     group.arrange()
 
 
-def _matt(graph: Graph, inputs: dict[str, Any]) -> NodeSocket:
+def _matt(graph: Graph, colour: NodeSocket, normal: NodeSocket) -> NodeSocket:
     """Ground that shone would turn grey at a low angle."""
-    inputs = {"Roughness": 0.9, "Specular IOR Level": 0.0} | inputs
-    return graph.add("BsdfPrincipled", inputs, hide=True).outputs[0]
+    return graph.add("BsdfDiffuse", {"Color": colour, "Normal": normal}, hide=True).outputs[0]
 
 
-def _grass(group: Group, site: Site) -> dict[str, Any]:
+def _grass(group: Group, site: Site) -> NodeSocket:
     lush, dry = group.input("Grass", _GRASS), group.input("Dry Grass", _DRY_GRASS)
     wide, heath = group.flat_noise(site.far, 1, 2), group.flat_noise(site.far, 0.16, 5, 0.66)
     clumps = _fine(group, site, 4, 2, 0.65)
@@ -87,27 +84,36 @@ def _grass(group: Group, site: Site) -> dict[str, Any]:
     colour = group.mix(colour, (0.47, 0.55, 0.52), scrub, "MULTIPLY")
     colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 1.3), 0.85, 1.45, 0.5, 1.5))
     height = group.plus(group.plus(tufts, clumps, 3.5), heath, group.times(site.meadows, 0.1))
-    return {"Base Color": colour, "Normal": group.bump(height, group.times(site.metre, 0.11))}
+    return _matt(group, colour, group.bump(height, group.times(site.metre, 0.11)))
+
+
+def _seen(graph: Graph, site: Site, size: float) -> NodeSocket:
+    """It falls to 0 where a pattern of that size is too far off, and would only shimmer."""
+    return graph.ramp(site.distance, 250 * size, 1200 * size, 1.0, 0.0)
+
+
+def _evened(graph: Graph, site: Site, noise: NodeSocket, size: float) -> NodeSocket:
+    return graph.plus(0.5, graph.math("SUBTRACT", noise, 0.5), _seen(graph, site, size))
 
 
 def _fine(graph: Graph, site: Site, size: float, detail: float, roughness: float) -> NodeSocket:
-    """Noise that evens out where it is too far off to be seen, and would only shimmer."""
-    noise = graph.math("SUBTRACT", graph.flat_noise(site.place, size, detail, roughness), 0.5)
-    return graph.plus(0.5, noise, graph.ramp(site.distance, 250 * size, 1200 * size, 1.0, 0.0))
+    return _evened(graph, site, graph.flat_noise(site.place, size, detail, roughness), size)
 
 
-def _rock(group: Group, site: Site) -> dict[str, Any]:
+def _rock(group: Group, site: Site) -> NodeSocket:
     """Blocks of two sizes, each with its own tone and its own tilt, and cracks between them."""
     place, rock = site.place, group.input("Rock", _ROCK)
-    weather, grain = group.noise(place, 6, 4, 0.6), group.noise(place, 0.5, 3, 0.8)
+    weather = group.noise(place, 6, 4, 0.6)
+    grain = _evened(group, site, group.noise(place, 0.5, 3, 0.8), 0.5)
     # Flattened and tilted a little, so that it lies in beds.
     warped = group.vector("ADD", place, group.math("MULTIPLY", weather, 2.2))
     inputs = {"Vector": warped, "Rotation": (0.22, 0.12, 0.0), "Scale": (2.4, 2.4, 1.0)}
     bedded = group.add("Mapping", inputs, vector_type="TEXTURE", hide=True).outputs[0]
     # Buttresses and ledges, which are all that shows from afar.
-    crags = group.noise(bedded, 9, 4, 0.6)
-    normal = group.bump(crags, group.times(site.metre, 5.0))
-    tone = group.plus(group.plus(crags, weather, 0.4), grain, 0.9)
+    large = group.math("MAXIMUM", group.times(site.meadows, 1 / 200), 1.0)
+    crags = group.noise(group.vector("DIVIDE", bedded, large), 9, 4, 0.6)
+    normal = group.bump(crags, group.times(group.times(site.metre, large), 5.0))
+    tone = group.plus(group.plus(crags, _evened(group, site, weather, 6), 0.4), grain, 0.9)
     open_ = group.ramp(grain, 0.3, 0.7)
     for size, tilted, crack in (2.6, 0.75, 0.6), (0.7, 0.6, 0.3):
         inputs = {"Vector": bedded, "Scale": 1 / size}
@@ -115,15 +121,16 @@ def _rock(group: Group, site: Site) -> dict[str, Any]:
             group.add("TexVoronoi", inputs, feature=each, distance="CHEBYCHEV", hide=True).outputs
             for each in ("F1", "F2")
         )
-        tilt = group.vector("SUBTRACT", block[1], (0.5, 0.5, 0.5))
+        seen = _seen(group, site, size)
+        tilt = group.vector("SCALE", group.vector("SUBTRACT", block[1], (0.5, 0.5, 0.5)), seen)
         normal = group.vector("ADD", normal, group.vector("SCALE", tilt, tilted))
         gap = group.ramp(group.plus(beside[0], block[0], -1.0), 0.0, 0.06, -crack, 0.0)
-        tone = group.plus(group.plus(tone, group.axes(tilt)[0], 0.1), gap, open_)
+        tone = group.plus(group.plus(tone, group.axes(tilt)[0], 0.1), gap, group.times(open_, seen))
     # Water leaves rust and dark streaks down the faces.
-    stains = group.flat_noise(place, 12, 4, 0.75)
+    stains = group.flat_noise(group.vector("DIVIDE", place, large), 12, 4, 0.7)
     colour = group.mix(rock, (1.05, 0.9, 0.7), group.ramp(stains, 0.45, 0.7), "MULTIPLY")
     colour = group.shaded(colour, group.ramp(group.plus(tone, stains, 0.5), 0.85, 1.7, 0.12, 1.45))
-    return {"Base Color": colour, "Normal": group.vector("NORMALIZE", normal, (0, 0, 0))}
+    return _matt(group, colour, group.vector("NORMALIZE", normal, (0, 0, 0)))
 
 
 def _soil(graph: Graph, site: Site) -> None:

@@ -43,9 +43,9 @@ def test_the_demo_names_a_file_that_it_cannot_read(example):
     assert "missing.png" in example("demo", "missing.png", statuses=[1])
 
 
-def test_masks_put_soil_and_rock_among_the_green(example, tmp_path):
-    example("masks", "--pixels", 96)
-    red, green, _ = colours(tmp_path / "output/masks.png")
+def test_the_forest_has_bare_pads_among_the_green(example, tmp_path):
+    example("forest", "--pixels", 96)
+    red, green, _ = colours(tmp_path / "output/forest.png")
     assert 0.1 < (red > green).mean() < 0.5
 
 
