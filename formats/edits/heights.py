@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Flags, Floats
 from ...core.field.grid import Ground, heights_at
-from ...core.geometry import joining
+from ...core.geometry import joining, lines
 from ...core.geometry.edges import stations_of
 from .shapes import SAME_PLACE, Shape
 
@@ -25,6 +25,8 @@ HEIGHTS = {
 _NEAR, _FAR = 5.0, 15.0
 #: An area counts from the ground if it is within the first of zero and over the second below.
 _LOW, _DEEP = 50.0, 100.0
+#: Where an outline's ground is sampled, as shares of its length.
+_ROUND = np.arange(16) / 16
 
 
 def draped(shape: Shape) -> Shape:
@@ -58,8 +60,8 @@ def judged(shapes: Sequence[Shape], ground: Ground) -> tuple[list[Shape], list[s
     far = np.abs(gaps) > _FAR
     # An embankment may be far from the ground between two lines that are not, so a network is one.
     network = np.arange(len(shapes))
-    if len(lines := np.flatnonzero(~is_area)):
-        network[lines] = lines[joining.networks([points[index] for index in lines], SAME_PLACE)]
+    if len(ways := np.flatnonzero(~is_area)):
+        network[ways] = ways[joining.networks([points[index] for index in ways], SAME_PLACE)]
     outvoted = np.bincount(network, np.where(far, counts, np.negative(counts)))[network] > 0
     wrong = np.where(is_area, is_low & (gaps < -_DEEP), outvoted)
     doubted = ~wrong & np.where(is_area, far, gaps != 0)
@@ -73,6 +75,23 @@ def judged(shapes: Sequence[Shape], ground: Ground) -> tuple[list[Shape], list[s
             side = "above" if gap > 0 else "below"
             notes.append(f"{words} {_named(shapes, order)}: {abs(gap):.0f} m {side} the ground")
     return [draped(each) if no else each for each, no in zip(result, wrong, strict=True)], notes
+
+
+def from_the_bottom(shapes: Sequence[Shape], chosen: Sequence[int], ground: Ground) -> list[Shape]:
+    """Sort some areas among their own places, lowest first.
+
+    Of two buildings that touch, the later has its level along their wall. If that is the higher,
+    the step is hidden in the lower; the other way round, the higher would hang in the air.
+    """
+    result = list(shapes)
+    if len(chosen) > 1:
+        rings = (lines.looped(shapes[index].parts[0]) for index in chosen)
+        around = [lines.at_stations(ring, stations_of(ring)[-1] * _ROUND) for ring in rings]
+        under = heights_at(ground, np.concatenate(around)).reshape(len(chosen), -1)
+        levels = np.nansum(under, axis=1) / np.maximum((~np.isnan(under)).sum(axis=1), 1)
+        for place, rank in zip(chosen, np.argsort(levels, kind="stable").tolist(), strict=True):
+            result[place] = shapes[chosen[rank]]
+    return result
 
 
 def _lost(heights: Floats, ground: Floats) -> Flags:

@@ -150,7 +150,13 @@ def _as_meant(
         whole = "target" in shape.own or making.has_heights(shape, choices)
         return apart(shape) if shape.is_area and not whole else [shape]
 
-    return [part for shape in shapes for part in parts(shape)], notes
+    shapes = [part for shape in shapes for part in parts(shape)]
+    houses = [
+        index
+        for index, shape in enumerate(shapes)
+        if shape.is_area and shape.tags.building and not making.has_heights(shape, choices)
+    ]
+    return heights.from_the_bottom(shapes, houses, site), notes
 
 
 def _edits(

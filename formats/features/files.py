@@ -116,8 +116,9 @@ def _require_among(chosen: dict[str, str], names: Collection[str]) -> None:
 def _sources(files: list[tuple[str, Dataset]]) -> Iterator[tuple[str, Dataset, str, str]]:
     """Each layer's name for the user, its file, its name there, and its type of geometry."""
     for title, dataset in files:
-        for own, shape in dataset.layers():
-            if own in osm.SOURCES if dataset.kind in _OSM else own not in _REPEATS:
+        listed = [(own, "") for own in osm.SOURCES] if dataset.kind in _OSM else dataset.layers()
+        for own, shape in listed:
+            if own not in _REPEATS:
                 # A layer with no name of its own has that of its file, which may be a copy.
                 yield title if own == dataset.stem else own, dataset, own, shape
 

@@ -14,6 +14,7 @@ import earthworks as ew
 from earthworks import cli
 from support import ROOT, box
 from support.files import contents, feature, geojson, geotiff, pyramid, stored
+from support.vectors import dxf, polyline
 
 READING = (
     "--json --cell-size --height-range --encoding --height-unit --crs --raw-width --byte-order"
@@ -53,6 +54,18 @@ def run(tmp_path, monkeypatch, capfd):
         feature("Point", (500_000, 5_199_930)),
     )
     return lambda line: (cli.main(line.split()), *capfd.readouterr())
+
+
+def test_a_drawings_layer_is_graded_with_a_preset(run, tmp_path):
+    pad = box(500_020, 5_199_960, 500_040, 5_199_980)
+    far = box(500_070, 5_199_920, 500_090, 5_199_940)
+    outlines = (polyline(*each, closed=True, elevation=103) for each in (("A", pad), ("B", far)))
+    dxf(tmp_path / "a.dxf", *outlines)
+    line = "apply dem.tif --edits a.dxf -o out.tif --edits-layer a --area-preset pad --margin 0"
+    assert run(line)[0] == 0
+    heights = stored(tmp_path / "out.tif")
+    assert (np.count_nonzero(heights == 103), heights[35, 40]) == (100, 100)
+    assert heights[15, 20] == pytest.approx(103 - np.tan(np.radians(33)), abs=0.01)
 
 
 @pytest.mark.parametrize("command", FLAGS)

@@ -143,6 +143,14 @@ def test_a_building_is_level_out_to_its_corners_unless_the_cells_cannot_show_it(
     assert read(house, ground=mapped(cell=30.0)).edits[0].margin == 0
 
 
+def test_of_buildings_that_touch_none_hangs_in_the_air(read):
+    row = [(81, y, 119, y + 20) for y in (101, 61, 81, 121)]
+    graded = GROUND.apply(read(*(polygon(*each, building="yes") for each in row)).edits)
+    for west, south, east, north in row:
+        floor, *corners = graded.height_at([(100, south + 9), *box(west, south, east, north)])
+        assert min(corners) == pytest.approx(floor, abs=1e-3)
+
+
 def test_presets_go_by_the_tags_and_under_the_users_options(read):
     def line(y, **tags):
         return feature("LineString", in_degrees([(10, y), (190, y)]), name=str(y), **tags)

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import bpy
@@ -134,6 +135,22 @@ def _a_town():
     houses = [ew.Area(square + place, target="mean", blend_width=9.0) for place in places]
     ew.write_edits(houses, "town.geojson", ground)
     return Path("hillside.asc").resolve(), Path("town.geojson").resolve()
+
+
+def a_dropped_map_gets_presets_by_its_tags():
+    hands.empty_scene()
+    terrain = ew.Terrain.create(ew.Heightfield(np.indices((101, 101))[0] / 5, 2.0))
+    hands.call(bpy.ops.ed.undo_push, message="Terrain")
+    line = {"type": "LineString", "coordinates": [[10, 20], [190, 60]]}
+    road = {"type": "Feature", "properties": {"highway": "primary"}, "geometry": line}
+    Path("road.geojson").write_text(json.dumps(road))
+    yield from hands.look((100, 100, 10), 350)
+    yield from hands.move((500, 600))
+    hands.call(bpy.ops.earthworks.import_edits, "INVOKE_DEFAULT", filepath="road.geojson")
+    yield from hands.screenshot("dialog")
+    yield from hands.key("RET")
+    yield from hands.until(lambda: terrain.edits and not hands.window().modal_operators, 200)
+    assert terrain.edits[0].sloped, "the dialog opens with presets by tags"
 
 
 def a_town_and_one_of_its_houses(*paths):

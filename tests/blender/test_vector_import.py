@@ -1,0 +1,58 @@
+"""The import of maps and drawings, as the operator does it."""
+
+import bpy
+import numpy as np
+import pytest
+from shapely import LineString, Polygon
+
+import earthworks as ew
+from support import box
+from support.files import feature, geojson
+from support.vectors import dxf, in_degrees, in_utm, mapped, polyline, table
+
+ops = bpy.ops.earthworks
+CORNERS = box(80.5, 81, 120.5, 119)
+
+
+@pytest.mark.parametrize(("given", "level"), [({}, True), ({"margin": 0.0}, False)])
+def test_a_pad_is_level_out_to_its_corners(tmp_path, given, level):
+    terrain = ew.Terrain.create(ew.Heightfield(np.indices((101, 101))[0] * 1.0, 2.0))
+    path = dxf(tmp_path / "a.dxf", polyline("Pad", CORNERS, closed=True))
+    ops.import_edits(filepath=str(path), **given)
+    assert np.allclose(terrain.height_at(CORNERS), 50, atol=1e-3) == level
+
+
+def test_a_buildings_margin_comes_with_cells_that_can_show_it(tmp_path):
+    terrain = ew.Terrain.create(ew.Heightfield(np.indices((6, 6))[0] * 20.0, 40.0))
+    ops.import_edits(filepath=str(geojson(tmp_path / "a.json", feature("Polygon", [CORNERS]))))
+    assert terrain.edits[0].margin == 0
+    ops.resample(cell_size=2.0)
+    assert np.ptp(terrain.height_at(CORNERS)) < 1e-3
+
+
+def test_layers_and_presets_are_chosen(tmp_path):
+    terrain = ew.Terrain.create(mapped())
+    path = table(tmp_path / "a.gpkg", [LineString(in_utm([(10, 20), (190, 20)]))], layer="Roads")
+    table(path, [Polygon(in_utm(CORNERS))], layer="Ponds")
+    table(path, [Polygon(in_utm(box(0, 0, 200, 200)))], layer="Parcels")
+    layers = [{"name": name, "use": name != "Parcels"} for name in ("Roads", "Ponds", "Parcels")]
+    ops.import_edits(filepath=str(path), layers=layers, line_preset="ROAD", area_preset="LAKE")
+    road, pond = terrain.edits
+    assert (road.surface, road.cut_angle, pond.surface) == ("road", 50, "water")
+    assert terrain.height_at([(100, 100)])[0] < 408.2 - 1
+    with pytest.raises(RuntimeError, match="No layer is ticked"):
+        ops.import_edits(filepath=str(path), layers=layers[2:])
+
+
+@pytest.mark.parametrize(
+    ("z", "heights", "level"), [(2, "AUTO", 410), (412, "AUTO", 412), (380, "FILE", 380)]
+)
+def test_heights_are_judged_in_metres_whatever_the_scenes_unit(tmp_path, capfd, z, heights, level):
+    bpy.context.scene.unit_settings.scale_length = 0.1
+    ew.write_heightmap(mapped(), tmp_path / "dem.tif")
+    ops.import_heightmap(filepath=str(tmp_path / "dem.tif"))
+    terrain = ew.Terrain.of(bpy.context.active_object)
+    line = feature("LineString", in_degrees([(20, 100, z), (180, 100, z)]))
+    ops.import_edits(filepath=str(geojson(tmp_path / "a.json", line)), heights=heights)
+    assert terrain.height_at([(0, 0)])[0] == pytest.approx(10 * level, abs=0.01)
+    assert ("Ignored the heights" in capfd.readouterr().out) == (z == 2)
