@@ -160,6 +160,25 @@ def test_a_walls_backfill_looks_like_the_ground():
     assert paint[away < 2.9].min() > 0.5 > paint[away > 3.1].max()
 
 
+def test_a_pads_wall_follows_the_ground_and_its_neighbours():
+    made = level()
+    made.add_edit(ew.Area(box(80, 50, 110, 70, 3), wall_height=4.0))
+
+    def on_its_north_side():
+        live()
+        x, y, _ = world(made.surfaces["walls"]).T
+        return int(((np.abs(x - 95) < 4) & (y > 65)).sum())
+
+    assert on_its_north_side()
+    made.add_edit(ew.Area(box(85, 68, 105, 90, 3)))
+    assert not on_its_north_side()
+    made.edits[-1].mute = True
+    assert on_its_north_side()
+    for tile in made.tiles:
+        raise_around(tile, (95, 70), 12, 3)
+    assert not on_its_north_side()
+
+
 def test_a_script_asks_for_them_on_a_new_terrain():
     bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2)
     assert not ew.Terrain.of(bpy.context.object).surfaces
