@@ -93,6 +93,7 @@ def _add(menu: Menu, context: Context) -> None:
     column.operator_context = "INVOKE_DEFAULT"  # for its progress bar
     column.menu(DrawMenu.bl_idname, text="Terrain Edit", icon="GREASEPENCIL")
     column.operator_menu_enum("earthworks.new_terrain", "kind", text="Terrain", icon="RNDCURVE")
+    column.operator("earthworks.fit_terrain", icon="RNDCURVE")
 
 
 def _object(menu: Menu, context: Context) -> None:

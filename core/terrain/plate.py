@@ -52,7 +52,10 @@ class Plate(NamedTuple):
         shape = self.shape[0] // 2 + 1, self.shape[1] // 2 + 1
         weights = _halved(np.ones(self.shape), self.shape)
         grain = None if self.grain is None else np.array([mean(each) for each in self.grain])
-        return self._replace(shape=shape, slack=self.slack / 2, grain=grain)
+        # Fine detail can give way to a point, so a coarse grid must not be held as hard.
+        # A grain stiffens it enough to bear that.
+        pull = min(self.pull, 100.0) if grain is None else self.pull
+        return Plate(shape, self.aspect, self.slack / 2, pull, grain)
 
 
 def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Steps[Floats]:
@@ -70,7 +73,8 @@ def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> 
     solution = inverse @ coarsest.load
     for count, level in enumerate(levels[1:], 2):
         guess = doubled(solution, level.shape)
-        solution = yield from _solving(levels[:count], inverse, guess, tolerance)
+        enough = tolerance * (1 if level is levels[-1] else 10)
+        solution = yield from _solving(levels[:count], inverse, guess, enough)
     return np.asarray(solution.reshape(levels[-1].shape))
 
 

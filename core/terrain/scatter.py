@@ -34,7 +34,7 @@ from .voids import filled
 MOST_SAMPLES = 3001**2
 #: With no cell size given, a grid has at least the first of these many samples if the data are
 #: loose, and at most the second.
-_USUAL_SAMPLES = 150**2, 1500**2
+_USUAL_SAMPLES = 200**2, 1200**2
 #: In gaps between the data: how far from them tension takes over.
 _SLACK = 3.0
 #: Between contours, bending down the slope costs this many times as much as across it.
@@ -119,7 +119,7 @@ class Scatter:
                 return own
         if cell_size is None:
             coarse, fine = (math.sqrt(math.prod(bounds.size) / each) for each in _USUAL_SAMPLES)
-            wanted = self.gap / (3 if len(self.segments) else 1.5)
+            wanted = self.gap / (5 if len(self.segments) else 1)  # lines crowd on steep ground
             cell_size = round_below(max(min(wanted, coarse), 2.5 * fine))
         cell = as_cell_size(cell_size)
         first = np.floor(np.divide(bounds[:2], cell) + 1e-6)

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, product, zip_longest
@@ -73,7 +74,7 @@ def read_table(path: Path, columns: str | None) -> FileHeights:
     points, skipped = _points(
         islice(enumerate(_rows(text, separator), 1), start, None), chosen, mark
     )
-    notes = [f"Left out {skipped:,} with no height"] * bool(skipped)
+    notes = [f"Left out {skipped:,} with a number missing"] * bool(skipped)
     if not columns:
         names = [_bare(headings[index]) for index in chosen] if named else []
         _require_east_first(points, names, chosen, data[0])
@@ -87,7 +88,8 @@ def read_table(path: Path, columns: str | None) -> FileHeights:
 
 def _text_of(content: bytes) -> str:
     # Letters outside ASCII occur only in titles and remarks, so none needs to be right.
-    return content.decode(json.detect_encoding(content), "replace").replace("\u2212", "-")
+    text = content.decode(json.detect_encoding(content), "replace")
+    return unicodedata.normalize("NFKC", text).replace("\u2212", "-")
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -231,25 +233,27 @@ def _by_values(data: Sequence[Row], mark: str) -> tuple[int, ...]:
 def _points(
     rows: Iterator[tuple[int, Row]], chosen: Sequence[int], mark: str
 ) -> tuple[Floats, int]:
-    """The points, and how many more have a place but no height."""
+    """The points, and how many more lack one of their numbers."""
     values: list[float] = []
+    east, north, up = chosen
     skipped, padding = 0, [""] * (max(chosen) + 1)
     for line, row in rows:
         row += padding[len(row) :]
         if _REMARK.match(row[0]):
             continue
-        point = [_number(row[index], mark) for index in chosen]
+        point = _number(row[east], mark), _number(row[north], mark), _number(row[up], mark)
         if math.isfinite(sum(point)) and point[2] not in _NO_HEIGHT:
             values += point
         elif len(wrong := [row[i] for i in chosen if not _count([row[i]], mark)]) < 2:
             if wrong and not _NO_VALUE.fullmatch(wrong[0].strip()):
-                if values:
+                if values or re.search(r"\d[.,]\d", " ".join(row)):  # else it is a title
                     raise EarthworksError(f"Line {line} has {wrong[0]!r} for a number. Correct it")
             else:
                 skipped += 1
     if not values:
-        east, north, up = (index + 1 for index in chosen)
-        raise EarthworksError(f"No row has numbers in columns {east}, {north} and {up}. Check them")
+        raise EarthworksError(
+            f"No row has numbers in columns {east + 1}, {north + 1} and {up + 1}. Check them"
+        )
     return np.reshape(values, (-1, 3)), skipped
 
 

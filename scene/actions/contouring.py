@@ -31,6 +31,7 @@ def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Obje
     ]
     name = f"{root.name[:45]} {'Contours' if graded else 'Ground Contours'}"
     curve = build.new_curve(name, lines, state.evaluation_of(root).placed().frame.to_world)
+    curve.show_in_front = True  # or the ground, in which it lies, would break it into dashes
     collection_of(root).objects.link(curve)
     return curve, interval
 

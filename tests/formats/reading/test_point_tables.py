@@ -39,6 +39,7 @@ FORMS = {
     "bare": table("{e} {n} {z}"),
     "aligned": table("{p:6} {e:14.3f} {n:14.3f} {z:9.3f} TOP OF BANK"),
     "numbered": table("{p},{e},{n},{z},GND", above="Job 12, 3, 2024\n\n"),
+    "full-width": table("{e},{n},{z}", swap=("1.", "\uff11\uff0e")),
     "named": table("P{p}|{e}|{n}|{z}"),
     "northing first": table("{p},{n},{e},{z}", above="Point,Northing,Easting,Elevation\n"),
     "height first": table("{z}\t{e}\t{n}", above="Z\tPOINT_X\tPOINT_Y\n"),
@@ -110,13 +111,14 @@ def test_degrees_become_metres(tmp_path):
     [
         ("Dear Sir,\nthe survey follows.", {}, "three numbers"),
         (table("{e},{n},{z}", below="412001,5611001,12O0.5"), {}, "Line 31 has '12O0.5'"),
+        (table("{e},{n},{z}", above="412001.5,ca. 5611001,1200\n"), {}, "Line 1 has 'ca. 56"),
         ("1,200\t15\t3\n1,300\t20\t4\n900\t70\t5", {}, "comma in 1,200"),
         (FORMS["bare"], {"columns": "PNE"}, "one each of E, N and Z"),
         (FORMS["bare"], {"columns": "PNEZ"}, "No row has numbers"),
         (FORMS["bare"], {"height_range": (0, 9)}, "does not apply"),
         (FORMS["bare"], {"crs": "EPSG:4326"}, "cannot be longitude"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_refusal_names_the_file_and_the_cause(text, options, cause, tmp_path):
     with pytest.raises(ew.EarthworksError, match=f"points.csv.*{cause}"):
