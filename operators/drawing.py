@@ -11,13 +11,14 @@ from mathutils import Vector
 
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
-from ..scene.actions import selection, snapping
-from ..scene.actions.drawing import Drawing, shape_for
+from ..scene.actions import selection, snapping, viewing
+from ..scene.actions.drawing import Drawing, furnish, shape_for
 from ..scene.update import state
 from .base import PLAIN, PRESET_ITEMS, Natural, TerrainOperator, preset_of
 
 TOOL = "earthworks.draw_tool"
-SHAPE_ITEMS = [
+_SHAPES = [
+    ("AUTO", "Automatic", "The shape that suits the preset", "SHADERFX", 4),
     ("POLYGON", "Area", "Click the corners of an area, or drag around it", "MESH_DATA", 0),
     ("RECTANGLE", "Rectangle", "Pull from corner to corner", "MESH_PLANE", 1),
     ("CIRCLE", "Circle", "Pull from the centre", "MESH_CIRCLE", 2),
@@ -31,6 +32,14 @@ _CLICKED = (
     "Enter: Finish  |  Esc: Cancel"
 )
 _PULLED = "Drag: Size  |  Ctrl: No Snapping  |  Release or Click: Finish  |  Esc: Cancel"
+
+#: What the viewport's header says while each shape is drawn.
+_HINTS = {
+    "POLYGON": "Click around it, and press Enter or double-click to finish",
+    "RECTANGLE": "Drag from one corner to the other",
+    "CIRCLE": "Drag from its centre",
+    "LINE": "Click along it, and press Enter or double-click to finish",
+}
 
 
 def tool_settings(context: Context) -> Any:
@@ -70,7 +79,8 @@ class Aim(Operator):
         chosen = tool_settings(context)
         if chosen and terrain and terrain.tiles and not (terrain.pending or event.ctrl):
             sight = _sight(context.region, Vector((event.mouse_region_x, event.mouse_region_y)))
-            drawn = chosen.shape, preset_of(chosen.preset)
+            preset = preset_of(chosen.preset)
+            drawn = shape_for(chosen.shape, preset), preset
             found = snapping.snap(terrain.tiles, terrain.outcome, sight, *drawn)
         if found or now.snap:
             context.region.tag_redraw()
@@ -91,31 +101,50 @@ class Draw(Natural, TerrainOperator):
     shape: EnumProperty(
         name="Shape",
         description="What to draw",
-        items=SHAPE_ITEMS,
+        items=_SHAPES,
+        default="AUTO",
     )
     preset: EnumProperty(
         name="Preset", description="Options to start from", items=[PLAIN, *PRESET_ITEMS]
     )
     points: CollectionProperty(type=DrawnPoint, options={"HIDDEN", "SKIP_SAVE"})
+    furnished: BoolProperty(
+        description="Turn on the terrain's material and surfaces, as the interface does",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
     pressed: BoolProperty(
         description="The pen is down already, as when a tool starts this",
         options={"HIDDEN", "SKIP_SAVE"},
     )
 
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        about = next(item[2] for item in (PLAIN, *PRESET_ITEMS) if item[0] == properties.preset)
+        return f"{about}.\n{_HINTS[shape_for(properties.shape, preset_of(properties.preset))]}"
+
     def _drawing_on(self, root: Object) -> Drawing:
         return Drawing(root, self.shape, preset_of(self.preset), natural=self.is_natural())
 
     def run(self, context: Context) -> None:
+        if not self.properties.is_property_set("shape"):  # as scripts have always had it
+            self.shape = "POLYGON"
         edit = self._drawing_on(self.root(context))
         edit.show([np.array(point.position) for point in self.points])
-        edit.finish()
+        self._keep(context, edit)
+
+    def _keep(self, context: Context, edit: Drawing) -> None:
+        curve, painted = edit.finish(), edit.root.earthworks_terrain.layers
+        if self.furnished:
+            furnish(edit.root, curve)
+        if edit.root.earthworks_terrain.layers != painted and context.screen:
+            viewing.show_layers(context.screen)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if context.area.type != "VIEW_3D":
             self.report({"ERROR"}, "Draw in a 3D viewport")
             return {"CANCELLED"}
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
-        self.is_natural(invoked=True)
+        self.furnished = self.is_natural(invoked=True)
         self.shape = shape_for(self.shape, preset_of(self.preset))
         self._pulled = self.shape in ("RECTANGLE", "CIRCLE")
         self._points: list[Floats] = []
@@ -130,6 +159,7 @@ class Draw(Natural, TerrainOperator):
         if self.pressed and (self._press(event) or not self._points):
             return {"CANCELLED", "PASS_THROUGH"}
         context.workspace.status_text_set(_PULLED if self._pulled else _CLICKED)
+        context.area.header_text_set(f"{self.preset.title()}: {_HINTS[self.shape]}")
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -164,10 +194,21 @@ class Draw(Natural, TerrainOperator):
         pens = self._mouse(event), snap and view3d_utils.location_3d_to_region_2d(*view, snap.point)
         return bool(seen and any(pen and (seen - pen).length < _NEAR for pen in pens))
 
+    def _is_on_buttons(self, context: Context, event: Event) -> bool:
+        """Whether the mouse is outside the view, or on one of the bars that lie over it."""
+        under = [
+            region
+            for region in context.area.regions
+            if 0 <= event.mouse_x - region.x < region.width
+            and 0 <= event.mouse_y - region.y < region.height
+        ]
+        return not under or any(region.type in ("UI", "HEADER") for region in under)
+
     def _press(self, event: Event) -> bool:
         """Put the pen down. Return whether that ends the shape."""
         points, hit = self._points, self._hit(event)
-        if len(points) > 1 and self._is_near(points[-1 if self.shape == "LINE" else 0], event):
+        ends = points[-1:] if self.shape == "LINE" else points[:1] + points[-1:]
+        if len(points) > 1 and any(self._is_near(point, event) for point in ends):
             return len(points) > 2 or self.shape == "LINE"
         if hit is not None:
             self._down, self._stroke = self._mouse(event), len(points)
@@ -199,6 +240,12 @@ class Draw(Natural, TerrainOperator):
         done = kind in ("RET", "NUMPAD_ENTER", "SPACE") and pressed
         if not done and (kind.startswith(_NAVIGATION) or (event.alt and kind == "LEFTMOUSE")):
             return {"PASS_THROUGH"}
+        if not done and self._down is None and self._is_on_buttons(context, event):
+            if kind == "LEFTMOUSE" and pressed:  # such as the next thing to draw
+                self._drawing.show(self._points)
+                return self._finish(context) | {"PASS_THROUGH"}
+            if kind == "MOUSEMOVE":
+                return {"PASS_THROUGH"}
         if kind == "LEFTMOUSE":
             done = self._release(event) if event.value == "RELEASE" else self._press(event)
         elif kind == "BACK_SPACE" and pressed:
@@ -219,13 +266,17 @@ class Draw(Natural, TerrainOperator):
 
     def _finish(self, context: Context) -> set[str]:
         self._put_away(context)
+        if not self._points:
+            return {"CANCELLED"}
         for point in self._points:
             self.points.add().position = point
         try:
-            self._drawing.finish()
+            self._keep(context, self._drawing)
         except EarthworksError as error:
             self.report({"WARNING"}, str(error))
             return {"CANCELLED"}
+        if tool_settings(context):  # or the next drag would draw, and not move what was drawn
+            bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
@@ -236,6 +287,8 @@ class Draw(Natural, TerrainOperator):
         state.current().pen.clear()
         state.current().snap = None
         context.workspace.status_text_set(None)
+        if context.area:  # which a closing window has lost
+            context.area.header_text_set(None)
         context.window.cursor_modal_restore()
         self._region.tag_redraw()
 

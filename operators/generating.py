@@ -4,7 +4,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 from ..core.jobs import Job
-from ..core.landscape.generating import CELLS, KIND, SIZE, grid_of
+from ..core.landscape.generating import grid_of
 from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
 from ..scene.actions import generating, selection, surfacing, viewing
@@ -14,6 +14,8 @@ from .jobs import JobOperator
 
 _UNSAVED = {"SKIP_SAVE"}
 _CUSTOM = "CUSTOM"
+#: A gentle valley that opens to the south, with cells fine enough for a road or a house.
+_KIND, _SEED, _SIZE, _CELLS = "HILLS", 3, 1024.0, 512
 #: The usual numbers of samples along a side, and the engine that takes each as it is.
 _SIDES = sorted(
     (side, engine.label)
@@ -32,15 +34,18 @@ class NewTerrain(Finished, JobOperator):
     kind: EnumProperty(
         name="Kind",
         description="What the ground is like",
-        items=[(key.upper(), key.title(), help) for key, help in KINDS.items()],
-        default=KIND.upper(),
+        items=sorted(  # with flat ground last, where nobody takes it for the usual choice
+            ((key.upper(), key.title(), KINDS[key], number) for number, key in enumerate(KINDS)),
+            key=lambda item: item[0] == "FLAT",
+        ),
+        default=_KIND,
         options=_UNSAVED,
     )
     size: FloatProperty(
         name="Size",
         description="The length of each side",
         subtype="DISTANCE",
-        default=SIZE,
+        default=_SIZE,
         soft_min=1,
         step=1000,
         options=_UNSAVED,
@@ -55,14 +60,14 @@ class NewTerrain(Finished, JobOperator):
                 for side, label in _SIDES
             ),
         ],
-        default=str(CELLS + 1),
+        default=str(_CELLS + 1),
         options=_UNSAVED,
     )
     cell_size: FloatProperty(
         name="Cell Size",
         description="The distance between two samples",
         subtype="DISTANCE",
-        default=SIZE / CELLS,
+        default=_SIZE / _CELLS,
         soft_min=0.01,
         options=_UNSAVED,
     )
@@ -80,13 +85,17 @@ class NewTerrain(Finished, JobOperator):
         options=_UNSAVED,
     )
     seed: IntProperty(
-        name="Seed", description="Each number gives another landscape", min=0, options=_UNSAVED
+        name="Seed",
+        description="Each number gives another landscape",
+        default=_SEED,
+        min=0,
+        options=_UNSAVED,
     )
 
     def _fill_in(self, context: Context) -> None:
         given = self.properties.is_property_set
         if not given("size"):
-            self.size = SIZE / units.metres_in(context.scene)
+            self.size = _SIZE / units.metres_in(context.scene)
         if not given("samples"):
             self.samples = _CUSTOM if given("cell_size") else self.samples
         if not given("use_height"):
@@ -109,6 +118,8 @@ class NewTerrain(Finished, JobOperator):
         if context.screen:
             # A new seed leaves the view where the user has put it.
             viewing.bring_into_view(root, context.screen, unless_near=self.options.is_repeat)
+            if self.options.is_invoke and context.area and context.area.type == "VIEW_3D":
+                viewing.open_sidebar(context.area)
         return notes
 
     def draw(self, context: Context) -> None:

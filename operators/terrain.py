@@ -12,18 +12,20 @@ from ..scene.actions import (
     adding,
     adopting,
     painting,
+    refining,
     repairing,
     reshaping,
     sculpting,
     selection,
     splitting,
+    staging,
     surfacing,
     viewing,
 )
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
 from ..scene.update import state
-from .base import BaseOperator, TerrainOperator
+from .base import BaseOperator, EditOperator, TerrainOperator
 from .jobs import JobOperator
 
 
@@ -164,6 +166,39 @@ class Resample(JobOperator, TerrainOperator):
         cell = (self.cell_size, self.cell_size) if self.cell_size else None
         state.evaluation_of(self.root(context)).placed()
         return (yield from reshaping.resample(self.root(context), cell, self._region(context)))
+
+
+class RefineGround(JobOperator, EditOperator):
+    """Give the ground cells that are fine enough for the active edit. Every edit stays"""
+
+    bl_idname = "earthworks.refine_ground"
+    bl_label = "Refine Ground"
+
+    def job(self, context: Context) -> Job[list[str]]:
+        root = self.root(context)
+        cropped, notes = yield from refining.refine(root, self.curve(context))
+        if cropped and context.screen:
+            viewing.bring_into_view(root, context.screen, unless_near=True)
+        return notes
+
+
+class RenderView(TerrainOperator):
+    """Render the edits as you see them now. A scene with no daylight gets a sun and a sky"""
+
+    bl_idname = "earthworks.render_view"
+    bl_label = "Render View"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not (context.area and context.area.type == "VIEW_3D"):
+            raise EarthworksError("Press this in a 3D viewport")
+
+    def run(self, context: Context) -> list[str]:
+        notes = staging.stage(self.root(context), context.scene, context.space_data)
+        bpy.ops.render.render("INVOKE_DEFAULT")
+        return notes
 
 
 class Resize(TerrainOperator):
@@ -335,6 +370,8 @@ CLASSES = (
     AddSurfaces,
     Bake,
     Resample,
+    RefineGround,
+    RenderView,
     Resize,
     Split,
     Join,

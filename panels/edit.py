@@ -41,9 +41,6 @@ class EditPanel(_OfEdit):
         for note in quantities.notes(terrain, curve):
             paragraph(layout, context, note)
         found = quantities.last_known(terrain, curve)
-        if found and found.needs_cells:
-            button = layout.operator("earthworks.resample", text="Resample Finer", icon="MESH_GRID")
-            button.cell_size = float(f"{found.needs_cells * 0.95:.2g}")
         if found and found.ribbed:
             layout.operator("earthworks.refine_curve", icon="SPHERECURVE")
 

@@ -5,9 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
 
-from ..core.edits.presets import PRESETS
-from ..operators.base import PLAIN
-from ..operators.drawing import SHAPE_ITEMS, TOOL
+from ..operators.drawing import TOOL
+from . import drawing
 
 
 class DrawMenu(Menu):
@@ -15,16 +14,7 @@ class DrawMenu(Menu):
     bl_label = "Draw Edit"
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
-        layout.operator_context = "INVOKE_DEFAULT"
-        for shape, label, _, icon, _ in SHAPE_ITEMS:
-            button = layout.operator("earthworks.draw", text=label, icon=icon)
-            button.shape, button.preset = shape, PLAIN[0]
-        layout.separator()
-        for name, preset in PRESETS.items():
-            button = layout.operator("earthworks.draw", text=preset.label)
-            button.shape = "POLYGON" if preset.footprint == "area" else "LINE"
-            button.preset = name.upper()
+        drawing.draw_buttons(self.layout)
 
 
 class ObjectMenu(Menu):
@@ -62,8 +52,8 @@ class DrawTool(WorkSpaceTool):
     @staticmethod
     def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
         properties = tool.operator_properties("earthworks.draw")
-        layout.prop(properties, "shape")
         layout.prop(properties, "preset")
+        layout.prop(properties, "shape")
         layout.prop(properties, "natural")
 
 

@@ -9,6 +9,7 @@ from ..scene.actions import repairing, selection
 from ..scene.data.members import is_listed, is_orphan
 from ..scene.data.settings import require_editable
 from ..scene.update import quantities
+from . import drawing
 from .widgets import Sidebar, known, paragraph
 
 
@@ -91,10 +92,7 @@ class StackPanel(Sidebar):
             layout.operator("earthworks.update", icon="FILE_REFRESH")
         self._draw_troubles(context, root)
 
-        row = layout.row(align=True)
-        row.operator("earthworks.add_edit", icon="ADD")
-        row.menu("EARTHWORKS_MT_draw", text="Draw", icon="GREASEPENCIL")
-        layout.operator("earthworks.find_route", icon="TRACKING")
+        drawing.draw_tools(layout, context, root)
         row = layout.row()
         row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=4)
         buttons = row.column(align=True)
@@ -104,6 +102,7 @@ class StackPanel(Sidebar):
         for direction in ("UP", "DOWN"):
             button = buttons.operator("earthworks.move_edit", text="", icon=f"TRIA_{direction}")
             button.direction = direction
+        layout.operator("earthworks.render_view", icon="RENDER_STILL")
 
     def _draw_troubles(self, context: Context, root: Object) -> None:
         layout, terrain = self.layout, known(root)

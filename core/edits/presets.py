@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from ..field.grid import Grid
 
+#: A road is this many metres wide, unless that is fewer than so many cells.
+ROAD_WIDTH, CELLS_ACROSS = 8.0, 4
+
 
 class Sizes(NamedTuple):
     """Lengths that look right on a terrain, whether it is 2 m or 20 km across."""
@@ -26,7 +29,7 @@ class Sizes(NamedTuple):
         """
         side, cell = side or max(grid.bounds.size), max(grid.cell_size)
         blend = max(min(0.4 * extent, 0.05 * side), min(3 * cell, 0.2 * side))
-        width = max(min(0.01 * side, 8.0 * metre), min(4 * cell, 0.2 * side))
+        width = max(min(0.01 * side, ROAD_WIDTH * metre), min(CELLS_ACROSS * cell, 0.2 * side))
         extent = max(min(extent, 0.8 * side), min(20 * cell, side))
         blend, width, extent = (_rounded(each / metre) * metre for each in (blend, width, extent))
         return cls(blend, width, grid.diagonal, extent)

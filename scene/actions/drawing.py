@@ -8,17 +8,19 @@ from bpy.types import Object
 
 from ...core.apply.area import AreaFootprint
 from ...core.arrays import Floats
+from ...core.edits.presets import PRESETS
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice
 from ...core.geometry.rays import first_hit
 from ...core.geometry.rect import Rect
 from ...core.resolve.survey import Survey
+from ...core.steps import finished
 from ..curves import build, facets
 from ..data.members import collection_of, curves_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
 from ..update import state
-from . import reshaping, sizing, snapping, stacking
+from . import painting, reshaping, sizing, snapping, stacking, surfacing
 from .ordering import Order
 
 #: The presets that shape the land itself, whose lines have no corners.
@@ -26,8 +28,25 @@ LANDFORMS = "mountain", "ridge", "canyon"
 
 
 def shape_for(shape: str, preset: str | None) -> str:
-    """A mountain needs an outline."""
+    """AUTO is the shape that suits the preset. A mountain needs an outline."""
+    if shape == "AUTO":
+        along = preset and PRESETS[preset].footprint == "corridor"
+        return "LINE" if along else "RECTANGLE" if preset == "pad" else "POLYGON"
     return "POLYGON" if (shape, preset) == ("LINE", "mountain") else shape
+
+
+def furnish(root: Object, curve: Object) -> None:
+    """Give a terrain the material, and the meshes that its first road or water needs.
+
+    Later edits leave it be, so that what the user has turned off stays off.
+    """
+    surface = read_options(curve)["surface"]
+    if sum(read_options(each)["surface"] == surface for each in curves_of(root)) > 1:
+        return
+    if not (root.earthworks_terrain.layers or painting.users_materials(root)):
+        finished(painting.add_material(root, replace=False))
+    if surface != "ground" and not root.earthworks_terrain.surfaces:
+        finished(surfacing.add(root))
 
 
 class Drawing:
@@ -94,7 +113,8 @@ class Drawing:
             self.curve.earthworks.owned = True
         build.set_lines(self.curve, lines, np.eye(4))
         stacking.tie(self._tiles, self.curve, drawn[0])
-        if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS:
+        shore = self._natural and self._preset == "lake"
+        if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS or shore:
             build.round_off(self.curve)
         footprint = {"footprint": "auto"} if not self._closed else {}
         write_options(

@@ -2,8 +2,9 @@
 
 import math
 
+import bpy
 import numpy as np
-from bpy.types import Object, Screen, SpaceView3D
+from bpy.types import Area, Object, Screen, SpaceView3D
 from mathutils import Euler
 
 from ..data.transforms import transformed
@@ -21,6 +22,20 @@ def show_layers(screen: Screen) -> None:
         if view.shading.color_type == "MATERIAL":
             view.shading.color_type = "VERTEX"
             view.shading.show_specular_highlight = False  # with those colours, all is glossy
+
+
+def open_sidebar(area: Area) -> None:
+    """Show a 3D view's Earthworks tab. Its tabs exist only once the sidebar has been drawn."""
+    area.spaces[0].show_region_ui = True
+
+    def pick_tab() -> None:
+        shown = (each for w in bpy.context.window_manager.windows for each in w.screen.areas)
+        for region in (region for each in shown if each == area for region in each.regions):
+            if region.type == "UI" and not region.is_property_readonly("active_panel_category"):
+                region.active_panel_category = "Earthworks"
+                region.tag_redraw()
+
+    bpy.app.timers.register(pick_tab, first_interval=0.2)
 
 
 def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) -> None:
@@ -44,6 +59,6 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
             continue
         region.view_location = transformed(tiles.frame.to_world, middle)[0]
         region.view_distance = distance
-        if region.view_perspective == "CAMERA":
-            region.view_perspective = "PERSP"
-            region.view_rotation = Euler((math.radians(55), 0, 0)).to_quaternion()
+        if region.view_perspective != "ORTHO":  # from the south, which lets it come closer
+            region.view_perspective, region.view_distance = "PERSP", 0.85 * distance
+            region.view_rotation = Euler((math.radians(58), 0, 0)).to_quaternion()

@@ -31,8 +31,8 @@ def test_an_engine_takes_its_size_without_resampling(samples, preset, tmp_path):
 def test_the_default_size_is_metres_at_any_unit_scale():
     bpy.context.scene.unit_settings.scale_length = 0.01
     ground = new(samples="257").heightfield()
-    assert ground.cell_size == pytest.approx((800, 800))
-    assert 30_000 < ground.heights.max() < 50_000
+    assert ground.cell_size == pytest.approx((400, 400))
+    assert 4_000 < ground.heights.max() < 7_000
 
 
 @pytest.mark.parametrize(

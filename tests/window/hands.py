@@ -11,6 +11,8 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 mouse = [700, 450]
+#: Where each button of the sidebar was last seen, by its Python command.
+_buttons = {}
 
 
 def window():
@@ -120,6 +122,28 @@ def sidebar():
     region("UI").active_panel_category = "Earthworks"
     region("UI").tag_redraw()
     yield from frames()
+
+
+def _command_under_mouse():
+    with bpy.context.temp_override(window=window(), area=area(), region=region("UI")):
+        if not bpy.ops.ui.copy_python_command_button.poll():
+            return ""
+        bpy.ops.ui.copy_python_command_button()
+    return bpy.context.window_manager.clipboard
+
+
+def press(words):
+    """Click the sidebar's button whose Python command has some words. It must be in sight."""
+    side = region("UI")
+    rows = range(side.y + side.height - 50, side.y, -19)
+    places = [(side.x + side.width * n // 10, y) for y in rows for n in (3, 6)]
+    for place in [*(at for command, at in _buttons.items() if words in command), *places]:
+        yield from move(place)
+        _buttons[command := _command_under_mouse()] = place
+        if words in command:
+            yield from key("LEFTMOUSE")
+            return
+    raise AssertionError(f"No button has {words}")
 
 
 def use_tool(**settings):

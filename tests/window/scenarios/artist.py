@@ -31,6 +31,7 @@ def _draw(ground, middle):
     yield from hands.key("RET")
     yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
     for x in (-200, -110, -20):
+        yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
         yield from hands.drag(at(x, 180), at(x + 50, 220), steps=1)
     yield from hands.use_tool(shape="CIRCLE", preset="LAKE")
     yield from hands.drag(at(60, -280), at(150, -280), steps=1)

@@ -12,6 +12,9 @@ def _points(edit):
 
 
 def _line(ground, *places):
+    """Go on with the road that is being drawn, or else start one."""
+    if not state.current().pen:
+        yield from hands.use_tool(shape="LINE", preset="ROAD")
     for place in places:
         yield from hands.click(place if len(place) == 3 else on(ground, *place))
     yield from hands.key("RET")
@@ -38,7 +41,6 @@ def _red_pixels(name):
 def snapping():
     terrain, ground = yield from hands.hills()
     yield from hands.sidebar()
-    yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from _line(ground, (-130, -40), (60, -40))
     (main,) = terrain.edits
     start, end = _points(main)[:, :2]
@@ -47,6 +49,7 @@ def snapping():
         (a, b), (c, d) = end - start, point[:2] - start
         return abs(a * d - b * c) / np.hypot(a, b)
 
+    yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, -40, -40))
     assert not state.current().snap.corner, "the cue shows before the first click"
     yield from hands.screenshot("on_a_road")
@@ -58,11 +61,13 @@ def snapping():
     assert off_main(_points(terrain.edits[1])[0]) < 0.01
     assert state.current().snap is None
 
+    yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, -100, -40))
     yield from hands.key("LEFTMOUSE", ctrl=True)
     yield from _line(ground, (-110, 60))
     assert off_main(_points(terrain.edits[2])[0]) > 1, "Ctrl turns it off"
 
+    yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.drag(on(ground, 20, -120), _beside(terrain, 20, -40, (0, -6)), steps=6)
     stroke = _points(terrain.edits[3])
     assert off_main(stroke[-1]) < 0.01 < off_main(stroke[-2])

@@ -37,13 +37,15 @@ def a_terrain_from_the_add_menu():
     yield from hands.key("UP_ARROW")
     yield from hands.key("RIGHT_ARROW")
     yield from hands.screenshot("menu")
-    for key in "DOWN_ARROW", "DOWN_ARROW", "RET":
+    for key in "DOWN_ARROW", "RET":
         yield from hands.key(key)
     yield from hands.until(lambda: bpy.context.window_manager.operators[:])
     yield from hands.frames()
     _assert_framed()
     mountains = _terrain().heightfield().heights
-    np.testing.assert_array_equal(mountains, hands.ew.generate().heights)
+    np.testing.assert_array_equal(
+        mountains, hands.ew.generate(size=1024, cell_size=2, seed=3).heights
+    )
     assert len(_terrain().surfaces) == 4
     yield from hands.key("F9")
     yield from hands.screenshot("mountains")
@@ -51,7 +53,7 @@ def a_terrain_from_the_add_menu():
 
     yield from _redone(kind="HILLS", samples="257", size=300.0)
     _assert_framed()
-    wanted = hands.ew.generate(kind="hills", size=300, cell_size=300 / 256)
+    wanted = hands.ew.generate(kind="hills", size=300, cell_size=300 / 256, seed=3)
     np.testing.assert_array_equal(_terrain().heightfield().heights, wanted.heights)
     yield from _redone(use_height=True, height=12.0, seed=1)
     assert _terrain().heightfield().heights.max() == 12
