@@ -14,6 +14,7 @@ from .operators import (
     generating,
     importing_edits,
     importing_heightmaps,
+    pointing,
     routing,
     stack,
     terrain,
@@ -32,6 +33,7 @@ _OPERATORS = (
     generating,
     importing_edits,
     importing_heightmaps,
+    pointing,
     routing,
     stack,
     terrain,
@@ -51,6 +53,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     menus.register()
     overlay.register()
+    pointing.register()
     _command.append(bpy.utils.register_cli_command("earthworks", cli.main))
     atexit.register(unregister)
 
@@ -59,6 +62,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if _command:
         bpy.utils.unregister_cli_command(_command.pop())
+        pointing.unregister()
         overlay.unregister()
         menus.unregister()
         for cls in reversed(_CLASSES):

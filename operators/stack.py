@@ -1,8 +1,8 @@
 """Operators on the active edit."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
-from bpy.types import Context, Event
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.types import Context, Event, OperatorProperties
 from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
@@ -162,13 +162,19 @@ class Slide(EditOperator):
         items=[
             *(
                 (name, CURVE_OPTIONS[name].label, "")
-                for name in ("blend_width", "height", "offset")
+                for name in ("blend_width", "height", "offset", "width")
             ),
             ("location", "Height", ""),
         ],
     )
     origin: FloatVectorProperty(description="A point on the line of the drag")
     direction: FloatVectorProperty(description="The direction of the drag")
+    gain: FloatProperty(description="The change for each unit that is dragged", default=1.0)
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        label = properties.bl_rna.properties["option"].enum_items[properties.option].name
+        return f"Drag to change the {label.lower()}. Hold Shift to go slowly"
 
     def _along(self, context: Context, event: Event) -> float:
         view = context.region, context.region_data, (event.mouse_region_x, event.mouse_region_y)
@@ -190,17 +196,17 @@ class Slide(EditOperator):
 
     def modal(self, context: Context, event: Event) -> set[str]:
         cancelled = event.type in ("ESC", "RIGHTMOUSE")
-        if event.type == "MOUSEMOVE":
-            along = self._along(context, event)
-            self._moved += (along - self._last) * (0.1 if event.shift else 1.0)
+        along = self._along(context, event) if event.type == "MOUSEMOVE" else self._last
+        # A gizmo that is held still goes on reporting moves, which would keep a draft up.
+        if cancelled or along != self._last:
+            self._moved += (along - self._last) * self.gain * (0.1 if event.shift else 1.0)
             self._last = along
-        if cancelled or event.type == "MOUSEMOVE":
             self._set(0.0 if cancelled else self._moved)
             units = context.scene.unit_settings
-            change = bpy.utils.units.to_string(
-                units.system, "LENGTH", self._moved * units.scale_length
-            )
-            context.area.header_text_set(f"Change: {change}")
+            value = getattr(self._curve.earthworks, self.option, self._moved) * units.scale_length
+            label = CURVE_OPTIONS[self.option].label if self.option in CURVE_OPTIONS else "Raise"
+            length = bpy.utils.units.to_string(units.system, "LENGTH", value)
+            context.area.header_text_set(f"{label}: {length}")
         if cancelled or (event.type == "LEFTMOUSE" and event.value == "RELEASE"):
             context.area.header_text_set(None)
             return {"CANCELLED" if cancelled else "FINISHED"}

@@ -1,17 +1,56 @@
-"""Handles in the viewport for the active edit's height and blend width."""
+"""Handles in the viewport for the active edit's points, height, width and blend width."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from bpy.types import Context, GizmoGroup
+import numpy as np
+from bpy.types import Context, Gizmo, GizmoGroup, Object
 from mathutils import Matrix, Vector
 
 from ..core.edits.options import in_effect
 from ..operators.drawing import tool_settings
+from ..scene.actions.pointing import Dots, Grip
+from ..scene.curves import points
 from ..scene.data.members import edit_root
-from ..scene.data.settings import read_options
-from ..scene.update import guides
+from ..scene.data.settings import is_editable, read_options
+from ..scene.update import guides, state
+from . import overlay
 from .widgets import known
+
+#: In pixels: the least spacing of dots, and how near the pointer takes a dot and the line.
+_SPACING, _ON_DOT, _ON_LINE = 20, 10, 6
+
+
+class PointsGizmo(Gizmo):
+    """All the points of a curve, or else its line, so that thousands need no more gizmos."""
+
+    bl_idname = "EARTHWORKS_GT_points"
+    __slots__ = ("dots", "drag", "grip", "on_line")
+
+    def setup(self) -> None:
+        self.dots: Dots | None = None
+        self.grip: Grip | None = None
+        self.on_line = False
+        self.drag = self.target_set_operator("earthworks.drag_point")
+
+    def test_select(self, context: Context, location: tuple[int, int]) -> int:
+        if self.dots is None:
+            return -1
+        near = self.dots.line_near if self.on_line else self.dots.point_near
+        reach = (_ON_LINE if self.on_line else _ON_DOT) * context.preferences.system.ui_scale
+        self.grip = near(np.array(location), reach)
+        if self.grip is None:
+            return -1
+        index, self.drag.part = divmod(self.grip.at, 1)
+        self.drag.spline, self.drag.index = self.grip.spline, int(index)
+        context.region.tag_redraw()
+        return 0
+
+    def draw(self, context: Context) -> None:
+        if self.dots and not self.on_line:
+            overlay.dots(self.dots.pixels, context)
+        if self.grip and self.is_highlight and not self.is_modal:
+            overlay.dots(self.grip.pixel[None], context, lit=True)
 
 
 class EditGizmos(GizmoGroup):
@@ -22,14 +61,21 @@ class EditGizmos(GizmoGroup):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        obj, drawn = context.active_object, tool_settings(context)
-        if drawn and drawn.shape == "LINE":  # they stand just where a side road would start
-            return False
-        return bool(context.mode == "OBJECT" and obj and obj.select_get() and edit_root(obj))
+        obj = context.active_object
+        root = edit_root(obj) if context.mode == "OBJECT" and obj and obj.select_get() else None
+        # With the pen in hand they would stand just where a side road starts.
+        return bool(
+            root and is_editable(root) and not (state.current().pen or tool_settings(context))
+        )
 
     def setup(self, context: Context) -> None:
+        # Where they overlap, the pointer takes the one that was made last.
+        self.line = self.gizmos.new(PointsGizmo.bl_idname)
         self.height = self._arrow((0.25, 0.55, 1.0), "NORMAL", 1.0)
-        self.width = self._arrow((1.0, 0.75, 0.2), "BOX", 0.4)
+        self.blend = self._arrow((1.0, 0.75, 0.2), "BOX", 0.4)
+        self.width = self._arrow((0.3, 0.95, 0.5), "BOX", 0.4)
+        self.points = self.gizmos.new(PointsGizmo.bl_idname)
+        self.line.on_line = self.line.use_draw_modal = self.points.use_draw_modal = True
 
     def _arrow(self, colour: tuple[float, ...], style: str, length: float) -> tuple[Any, Any]:
         arrow = self.gizmos.new("GIZMO_GT_arrow_3d")
@@ -40,22 +86,32 @@ class EditGizmos(GizmoGroup):
 
     def draw_prepare(self, context: Context) -> None:
         curve = context.active_object
+        self.line.dots = self.points.dots = _dots(curve, context)
         terrain = known(edit_root(curve))
         found = guides.following(terrain, curve) if terrain else None
+        for arrow, _ in self.height, self.blend, self.width:
+            arrow.hide = True
+        if found is None or self.line.is_modal or self.points.is_modal:
+            return
         options = read_options(curve)
-        self.height[0].hide = found is None
+        raised = Vector(found.middle) + Vector((0, 0, options["offset"] - found.offset))
+        _place(*self.height, _height_option(options), raised, (0, 0, 1))
         # With no blend width, an inward area's bank runs to its summit, and has none to drag.
         to_summit = options["inward"] and not options["blend_width"]
-        self.width[0].hide = found is None or to_summit or not in_effect("blend_width", options)
-        if found:
-            raised = Vector(found.middle) + Vector((0, 0, options["offset"] - found.offset))
-            _place(*self.height, _height_option(options), raised, (0, 0, 1))
-            _place(
-                *self.width,
-                "blend_width",
-                found.edge + found.outward * options["blend_width"],
-                found.outward,
-            )
+        if in_effect("blend_width", options) and not to_summit:
+            toe = found.edge + found.outward * options["blend_width"]
+            _place(*self.blend, "blend_width", toe, found.outward)
+        if radius := found.radius:
+            edge = found.middle - found.outward * radius * options["width"] / 2
+            _place(*self.width, "width", edge, -found.outward, gain=2 / radius)
+
+
+def _dots(curve: Object, context: Context) -> Dots | None:
+    if not points.are_plain(curve):
+        return None
+    region, view = context.region, np.array(context.region_data.perspective_matrix)
+    spacing = _SPACING * context.preferences.system.ui_scale
+    return Dots(curve, view, (region.width, region.height), spacing)
 
 
 def _height_option(options: Mapping[str, Any]) -> str:
@@ -65,10 +121,13 @@ def _height_option(options: Mapping[str, Any]) -> str:
     return "location" if options["height"] is None else "height"
 
 
-def _place(arrow: Any, drag: Any, option: str, origin: Any, direction: Any) -> None:
+def _place(
+    arrow: Any, drag: Any, option: str, origin: Any, direction: Any, gain: float = 1
+) -> None:
     turn = Vector(direction).to_track_quat("Z", "Y")
     arrow.matrix_basis = Matrix.LocRotScale(origin, turn, None)
-    drag.option, drag.origin, drag.direction = option, origin, direction
+    arrow.hide = False
+    drag.option, drag.origin, drag.direction, drag.gain = option, origin, direction, gain
 
 
-CLASSES = (EditGizmos,)
+CLASSES = (PointsGizmo, EditGizmos)

@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Context
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
-from ..core.arrays import Heights
+from ..core.arrays import Floats, Heights
 from ..operators.drawing import tool_settings
 from ..scene.actions import selection
 from ..scene.curves import selected
@@ -81,15 +82,38 @@ def _snap(context: Context) -> None:
     if snap is None:
         return
     seen = location_3d_to_region_2d(context.region, context.region_data, snap.point)
-    if seen and (state.current().pen or tool_settings(context)):
+    if seen and (state.current().pen or tool_settings(context) or context.window.modal_operators):
         sides, radius = (4, 12.0) if snap.corner else (24, 9.0)
-        turns = (np.arange(sides)[:, None] + (0.5, 1.5)).ravel() * 2 * np.pi / sides
-        ring = np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
-        ends = np.array((*seen, 0)) + ring * radius * context.preferences.system.ui_scale
+        ends = _rings(np.array([seen]), radius, sides).reshape(-1, 3)
         gpu.state.blend_set("ALPHA")
         for colour, width in (_BACKING, 5.0), (_SNAP, 2.5):
-            _lines(ends.astype(np.float32), colour, width)
+            _lines(ends, colour, width)
         gpu.state.blend_set("NONE")
+
+
+def dots(pixels: Floats, context: Context, *, lit: bool = False) -> None:
+    """Mark points that can be dragged. Gizmos call this, with the view's matrices in force."""
+    edges = _rings(pixels, 6.5 if lit else 4.5, 12)
+    middles = np.broadcast_to(edges.mean(axis=(1, 2), keepdims=True), edges.shape)[:, :, :1]
+    to_clip = Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal(
+        (2 / context.region.width, 2 / context.region.height, 1, 1)
+    )
+    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+        gpu.matrix.load_identity()
+        gpu.matrix.load_projection_matrix(to_clip)
+        gpu.state.blend_set("ALPHA")
+        fans = np.concatenate([middles, edges], axis=2).reshape(-1, 3)
+        _triangles(fans, _SELECTED if lit else _PEN)
+        _lines(edges.reshape(-1, 3), _BACKING, 1.5)
+        gpu.state.blend_set("NONE")
+
+
+def _rings(pixels: Floats, radius: float, sides: int) -> Heights:
+    """The edges of a polygon around each pixel, as (n, sides, 2, 3)."""
+    turns = (np.arange(sides)[:, None] + (0.5, 1.5)) * 2 * np.pi / sides
+    ring = np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=2)
+    middles = np.pad(pixels, ((0, 0), (0, 1)))[:, None, None]
+    return np.asarray(middles + ring * radius * bpy.context.preferences.system.ui_scale, np.float32)
 
 
 def _handles(points: Heights, context: Context) -> None:

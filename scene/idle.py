@@ -11,7 +11,7 @@ from .actions import sculpting, selection
 from .data import shape_widget
 from .data.members import active_curve
 from .data.settings import is_editable
-from .update import guides, live, main_thread, pacing, quantities, state, tripwire
+from .update import draping, guides, live, main_thread, pacing, quantities, state, tripwire
 from .update.evaluation import Evaluation
 
 #: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
@@ -33,6 +33,7 @@ def _work() -> None:
     seen.clear()
     if windows:
         _follow_widget(windows)
+        draping.let_go()
     for window in windows:
         for terrain in list(live.terrains_in(window.scene)):
             uid = terrain.root.session_uid

@@ -1,4 +1,4 @@
-"""Find the road, road end or pad that the pen is near."""
+"""Find what the pointer is over: the ground, a bridge, or a road, end or pad to snap to."""
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -9,12 +9,16 @@ import numpy as np
 from ...core.arrays import Floats, Indices
 from ...core.geometry import lines
 from ...core.geometry.edges import stations_of
+from ...core.geometry.rays import first_hit
+from ...core.geometry.rect import Rect
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
+from ..update import state
 from ..update.outcome import Outcome
 from ..update.state import Snap
+from . import reshaping
 
 #: An outline has a corner where it turns by over 30°.
 _CORNER = np.cos(np.radians(30))
@@ -39,13 +43,77 @@ class _Found(NamedTuple):
     point: Floats
 
 
+class Scenery:
+    """A terrain under some edits, as seen along rays of the world."""
+
+    def __init__(self, tiles: Tiles, outcome: Outcome) -> None:
+        self._tiles, self._outcome = tiles, outcome
+        self.survey = Survey(tiles.ground, outcome.stack)
+        low, high = _ground_range(tiles)
+        for grading in outcome.stack.gradings:
+            lowest, highest = np.add(grading.footprint.height_range, grading.lift)
+            if grading.relative:
+                lowest, highest = low + lowest, high + highest
+            low, high = min(low, lowest), max(high, highest)
+        self._range = low, high
+
+    def height_at(self, point: Floats) -> float:
+        placed = transformed(self._tiles.frame.from_world, point[None])
+        return float(self.survey.heights_along(placed)[0])
+
+    def hit(self, origin: Floats, direction: Floats, beyond: float | None = None) -> Floats | None:
+        """Where a ray meets the terrain or, past its edge, the level `beyond`."""
+        tiles = self._tiles
+        ray = _in_frame(Sight(origin, direction, 0, 0), tiles)[:2]
+        found = first_hit(*ray, self.survey.heights_along, tiles.extent, self._range)
+        if found is None:
+            return None if beyond is None else self.level_hit(origin, direction, beyond)
+        return np.asarray(transformed(tiles.frame.to_world, found[None])[0])
+
+    def level_hit(self, origin: Floats, direction: Floats, height: float) -> Floats | None:
+        """Where a ray meets a level, unless that is far out towards the horizon."""
+        if (height - origin[2]) * direction[2] <= 0:
+            return None
+        found, extent = origin + direction * (height - origin[2]) / direction[2], self._tiles.extent
+        place = Rect.around(transformed(self._tiles.frame.from_world, found[None]))
+        return found if place.meets(extent.grown(max(extent.size))) else None
+
+    def snap(self, sight: Sight, shape: str, preset: str | None) -> Snap | None:
+        return snap(self._tiles, self._outcome, sight, shape, preset)
+
+    def bridge(self, sight: Sight) -> ResolvedEdit | None:
+        """The corridor that is seen where it is left out of the ground."""
+        sight = _in_frame(sight, self._tiles)
+        for result in (each for each in reversed(self._outcome.resolved) if each.gaps):
+            line = result.lines[0]
+            rows = np.column_stack([_seen_along(line, sight)[0], stations_of(line), line])
+            station, point = np.split(lines.nearest_on(rows, np.zeros(2))[2:], [1])
+            in_gap = any(start < station[0] < end for start, end in result.gaps)
+            over = in_gap and _level_miss(point, sight) < result.half_width
+            if over and _is_seen(point, sight._replace(near=0.0, widening=0.0), self.survey):
+                return result
+        return None
+
+
+def _ground_range(tiles: Tiles) -> tuple[float, float]:
+    """The lowest and highest ground, which takes too long to find at every click."""
+    known = state.current().ground_ranges
+    if known.get(uid := tiles.root.session_uid, (None,))[0] != tiles.version:
+        known[uid] = tiles.version, reshaping.height_range(tiles)
+    return known[uid][1]
+
+
+def _in_frame(sight: Sight, tiles: Tiles) -> Sight:
+    to_frame = tiles.frame.from_world
+    origin = transformed(to_frame, sight.origin[None])[0]
+    return sight._replace(origin=origin, direction=to_frame[:3, :3] @ sight.direction)
+
+
 def snap(
     tiles: Tiles, outcome: Outcome, sight: Sight, shape: str, preset: str | None
 ) -> Snap | None:
     """Water snaps only to water, and the rest never does. An area keeps off a road's middle."""
-    to_frame = tiles.frame.from_world
-    origin = transformed(to_frame, sight.origin[None])[0]
-    sight = sight._replace(origin=origin, direction=to_frame[:3, :3] @ sight.direction)
+    sight = _in_frame(sight, tiles)
     results = [
         each
         for each in outcome.resolved

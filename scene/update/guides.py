@@ -11,12 +11,16 @@ from ...core.apply.grading import Grading
 from ...core.apply.inward import InwardFootprint
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
+from ...core.edits.shapes import Corridor
 from ...core.field.grid import heights_at
+from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import at_stations, nearest_on
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
 from . import inward_guides
+from .draping import takes_ground
 from .evaluation import Evaluation
 from .outcome import Guides
 
@@ -35,9 +39,11 @@ def following(terrain: Evaluation, curve: Object) -> Guides | None:
     if guides is None or np.array_equal(matrix, guides.matrix):
         return guides
     moved = matrix @ np.linalg.pinv(guides.matrix)
+    if takes_ground(curve):
+        moved[2] = 0, 0, 1, 0
     outline, reach = (transformed(moved, each).astype(np.float32) for each in guides[:2])
     middle, edge = transformed(moved, np.array([guides.middle, guides.edge]))
-    return Guides(outline, reach, middle, edge, guides.outward, matrix, guides.offset)
+    return guides._replace(outline=outline, reach=reach, middle=middle, edge=edge, matrix=matrix)
 
 
 def marks(terrain: Evaluation, curve: Object) -> Heights:
@@ -67,8 +73,11 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     outline, reach = (transformed(to_world, np.concatenate(each)) for each in drawn)
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
-    if results[0].edit.is_corridor:
-        middle = (line[len(line) // 2] + line[(len(line) - 1) // 2]) / 2
+    edit, radius = results[0].edit, 0.0
+    if isinstance(edit, Corridor):  # not on a bridge, which has no edge for a handle to stand on
+        run = max(_built(results[0]), key=lambda each: stations_of(each)[-1])
+        middle = at_stations(run, stations_of(run)[-1:] / 2)[0]
+        radius = float(nearest_on(np.column_stack([edit.points, edit.radius]), middle)[-1])
     footprint = results[0].grading.footprint if results[0].grading else None
     inward = isinstance(footprint, InwardFootprint)
     if isinstance(footprint, InwardFootprint):
@@ -84,6 +93,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         -outward if inward else outward,
         world_matrix(curve),
         results[0].edit.offset,
+        radius,
     )
     outcome.guides[key] = terrain.last_guides[key] = guides
 

@@ -14,7 +14,7 @@ from ..curves import anchors, radii
 from ..data import callbacks, duplicates, members, shape_widget
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import main_thread, pacing, rendering, state, tripwire
+from . import draping, main_thread, pacing, rendering, state, tripwire
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
@@ -112,6 +112,8 @@ def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
     _listen(scene, depsgraph)
     if not state.current().rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
+        if by_hand and not state.current().pause.is_on:
+            draping.follow(terrains_in(scene))
         _run(scene, depsgraph, by_hand=by_hand)
         tripwire.arm_when_drawn()
 
@@ -198,6 +200,7 @@ def _forget_objects() -> None:
 
 
 def _before_undo(*_: Any) -> None:
+    state.current().grabbed.clear()
     state.current().in_scene.clear()
     for terrain in state.current().evaluations.values():
         terrain.before_undo()

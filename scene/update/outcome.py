@@ -40,6 +40,8 @@ class Guides(NamedTuple):
     #: The curve's matrix at the time, and its offset.
     matrix: Floats
     offset: float
+    #: What scales a corridor's width at `middle`. Zero for an area.
+    radius: float
 
 
 class Outcome:
@@ -79,6 +81,12 @@ class Outcome:
     def places_of(self, uid: int) -> range:
         """Where a curve's edits are in `resolved`. A new curve's would go on top."""
         return self._spans.get(uid, range(len(self.resolved), len(self.resolved)))
+
+    def without(self, curve: Object) -> "Outcome":
+        """The other curves' edits, as they are now."""
+        own = self.places_of(curve.session_uid)
+        read = {uid: each for uid, each in self.read.items() if uid != curve.session_uid}
+        return Outcome([*self.resolved[: own.start], *self.resolved[own.stop :]], read)
 
     def curve_of(self, result: ResolvedEdit) -> int:
         place = self.resolved.index(result)

@@ -52,6 +52,11 @@ class State:
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
     snap: Snap | None = None
+    #: Each terrain's lowest and highest ground, after the version of the ground that has them.
+    ground_ranges: dict[int, tuple[bytes, tuple[float, float]]] = field(default_factory=dict)
+    #: The curves that are draped while Blender moves them, with their splines' places before that.
+    grabbed: dict[int, list[Floats]] = field(default_factory=dict)
+    done_before_grab: int = 0
     #: The last thing that the bank shape's widget did, since the last undo.
     reshaped: Change | None = None
 

@@ -46,7 +46,7 @@ def surface():
     moved = ew.volumes(hills(), hills())
     yield from (f"Volumes.{field.name}" for field in dataclasses.fields(moved))
     for name in dir(bpy.ops.earthworks):
-        if name != "slide":  # the gizmos' own
+        if name not in ("slide", "drag_point", "pick"):  # the pointer's own
             yield f"ops.{name}"
             yield from properties(f"ops.{name}", getattr(bpy.ops.earthworks, name).get_rna_type())
     for name in ("earthworks", "earthworks_tile", "earthworks_terrain"):

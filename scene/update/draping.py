@@ -1,0 +1,130 @@
+"""Keep an edit that takes its heights from the ground on the ground, while Blender moves it.
+
+Only the heights of its points change, which such an edit ignores. No script ever sets this off.
+"""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Object, Window
+from mathutils import Vector
+
+from ...core.arrays import Flags, Floats
+from ...core.resolve.survey import Survey
+from ..curves import points
+from ..data.transforms import world_matrix
+from . import state
+from .curve_cache import may_move
+from .evaluation import Evaluation
+from .pacing import MOST_CURVES
+
+#: The targets that are one level, which the curve then shows by lying level too.
+LEVEL = "MEAN", "LOWEST", "HIGHEST", "BALANCED"
+
+
+def takes_ground(curve: Object) -> bool:
+    return bool(curve.earthworks.target != "CURVE")
+
+
+def follow(terrains: Sequence[Evaluation]) -> None:
+    """Hear that the hand has changed something."""
+    if not any(map(_is_transforming, bpy.context.window_manager.windows)):
+        let_go()
+        return
+    for terrain in terrains:
+        cache = terrain.curve_cache
+        moved = [cache.curves[uid] for uid in cache.stale & cache.curves.keys()]
+        # A curve that moves with its terrain is on the ground as much as it was.
+        if not terrain.root.select_get():
+            for curve in filter(_may_drape, moved):
+                _grab(curve)
+                if len(moved) <= MOST_CURVES:
+                    drape(terrain, curve)
+
+
+def _is_transforming(window: Window) -> bool:
+    parts = (part for each in window.modal_operators if each for part in (each, *each.macros))
+    return any(part.bl_idname.startswith("TRANSFORM_OT_") for part in parts)
+
+
+def _may_drape(curve: Object) -> bool:
+    if not (curve.select_get() and takes_ground(curve) and points.are_plain(curve)):
+        return False
+    return curve.data.users == 1 and curve.data.dimensions == "3D" and not may_move(curve)
+
+
+def _last_done() -> int:
+    """Changes when an operator is confirmed, and not when it is cancelled."""
+    done = bpy.context.window_manager.operators
+    return int(done[-1].as_pointer()) if done else 0
+
+
+def _grab(curve: Object) -> None:
+    now = state.current()
+    if not now.grabbed:
+        now.done_before_grab = _last_done()
+    if curve.session_uid not in now.grabbed:
+        now.grabbed[curve.session_uid] = [points.places_of(each) for each in curve.data.splines]
+
+
+def let_go() -> None:
+    """Once a move is over, drape its curves for good, or as they were if it was cancelled."""
+    now = state.current()
+    if not now.grabbed or any(map(_is_transforming, bpy.context.window_manager.windows)):
+        return
+    for terrain in now.evaluations.values():
+        for uid in now.grabbed.keys() & terrain.curve_cache.curves.keys():
+            curve = terrain.curve_cache.curves[uid]
+            if _last_done() != now.done_before_grab:
+                drape(terrain, curve)
+                _bring_origin(curve, now.grabbed[uid])
+            elif curve.mode != "EDIT":  # where Blender puts the points back itself
+                for spline, places in zip(curve.data.splines, now.grabbed[uid], strict=False):
+                    points.set_places(spline, places)
+    now.grabbed.clear()
+
+
+def drape(terrain: Evaluation, curve: Object) -> None:
+    """Put a curve's points on the terrain of the other edits. In Edit Mode, its selected ones."""
+    if (tiles := terrain.tiles) is None:
+        return
+    survey = Survey(tiles.ground, terrain.outcome.without(curve).stack)
+    matrix = tiles.frame.from_world @ world_matrix(curve)
+    up, editing = np.linalg.pinv(matrix[:3, :3])[:, 2], curve.mode == "EDIT"
+    # From the points as they were grabbed, or those of a tilted curve would creep at each step.
+    grabbed = None if editing else state.current().grabbed.get(curve.session_uid)
+    for number, spline in enumerate(curve.data.splines):
+        places = grabbed[number] if grabbed else points.places_of(spline)
+        moved = points.selected(spline) if editing else np.ones(len(places), dtype=bool)
+        if moved.any():
+            placed, level = points.mapped(matrix, places), curve.earthworks.target in LEVEL
+            rises = _heights(placed, moved, survey, level=level) - placed[..., 2]
+            points.set_places(spline, places + (rises * moved[:, None])[..., None] * up)
+            if editing:  # Blender has just fitted them to a point in the air
+                points.fit_handles(spline)
+
+
+def _heights(places: Floats, moved: Flags, survey: Survey, *, level: bool) -> Floats:
+    """For each point and its handles, which stay in line. Off the terrain, as its neighbours."""
+    left, ground, right = survey.heights_along(places.reshape(-1, 3)).reshape(-1, 3).T
+    if not len(known := np.flatnonzero(~np.isnan(ground))):
+        return places[..., 2]
+    ground = np.interp(np.arange(len(ground)), known, ground[known])
+    if level:
+        height = ground.mean() if moved.all() else places[~moved, 1, 2].mean()
+        return np.full(places.shape[:2], height)
+    runs = np.linalg.norm(places[..., :2] - places[:, 1:2, :2], axis=2) * (-1, 0, 1)
+    slope = np.nan_to_num(right - left) / np.maximum(np.ptp(runs, axis=1), 1e-9)
+    return np.asarray(ground[:, None] + slope[:, None] * runs)
+
+
+def _bring_origin(curve: Object, grabbed: list[Floats]) -> None:
+    """Raise or lower the object's origin as its points have been, unless it carries others."""
+    if curve.mode == "EDIT" or curve.children:
+        return
+    draped = [points.places_of(spline) for spline in curve.data.splines]
+    shift = (np.concatenate(draped) - np.concatenate(grabbed))[:, 1].mean(axis=0)
+    curve.location += curve.matrix_basis.to_3x3() @ Vector(shift)
+    for spline, places in zip(curve.data.splines, draped, strict=True):
+        points.set_places(spline, places - shift)

@@ -1,0 +1,229 @@
+"""Picking an edit on the ground, dragging its points, and draping it."""
+
+import bpy
+import numpy as np
+import pytest
+import shapely
+from mathutils import Matrix
+
+import earthworks as ew
+from earthworks.scene.actions import picking, pointing
+from earthworks.scene.actions.snapping import Sight
+from earthworks.scene.curves import points
+from earthworks.scene.curves.read import raw_points, read_splines
+from earthworks.scene.update import draping, state
+from support import box
+from support.blender import add_spline, curve, live, mode, select
+
+LINE = [(20, 100), (70, 120), (120, 90), (170, 100)]
+
+
+def slope(x, y):
+    return 10 + 0.1 * x + 0.05 * y
+
+
+def on(*plan):
+    return [(x, y, slope(x, y)) for x, y in plan]
+
+
+@pytest.fixture
+def terrain():
+    y, x = np.indices((101, 101)) * 2.0
+    return ew.Terrain.create(ew.Heightfield(slope(x, y), 2.0))
+
+
+def added(terrain, places, *, kind="BEZIER", closed=False, **options):
+    obj = curve(places, closed=closed, kind=kind)
+    terrain.add_edit(obj, **{"width": 6.0, "blend_width": 5.0, **options})
+    terrain.update()
+    return obj
+
+
+def towards(x, y, z=None):
+    """From the south and above, with two metres counting as near."""
+    direction = np.array([0, 0.6, -0.8])
+    return Sight((x, y, slope(x, y) if z is None else z) - 200 * direction, direction, 2.0, 0.0)
+
+
+def placed(obj, spline=0):
+    live()
+    own = obj.data.splines[spline]
+    return np.array([obj.matrix_world @ p.co.xyz for p in own.bezier_points or own.points])
+
+
+def test_a_click_picks_the_last_edit_that_shapes_the_ground_there(terrain):
+    plateau = added(terrain, box(100, 20, 180, 80, 40), kind="POLY", closed=True, protect=False)
+    pad = added(terrain, box(120, 40, 140, 60, 42), kind="POLY", closed=True)
+    river = added(terrain, [(50, 10, 5), (50, 190, 5)], kind="POLY", surface="water")
+    road = terrain.add_edit(
+        ew.Corridor([(10, 150, 30), (90, 150, 30)], width=8.0, blend_width=4.0, gaps=[(25, 55)])
+    ).curve
+    terrain.update()
+    for place, wanted in [
+        ((130, 50, 42), pad),
+        ((142, 50, 41.2), pad),
+        ((160, 50, 40), plateau),
+        ((50, 60, 5), river),
+        ((20, 152, 30), road),
+        ((50, 152, 30), road),  # on the bridge
+        ((50, 160, 30), river),
+        ((150, 150), None),
+        ((900, 150), None),
+    ]:
+        assert picking.edit_under(state.evaluation_of(terrain.root), towards(*place)) == wanted
+
+
+def test_only_tiles_and_surfaces_give_way_to_the_edit(terrain):
+    road = added(terrain, on(*LINE), target="follow", surface="road")
+    surface, other = terrain.add_surfaces()["roads"], curve(on(*LINE))
+    live()
+    edits = picking.edits_under(bpy.context, towards(70, 120))
+    clicked = terrain.tiles[0], surface, None, other
+    assert [picking.meant(each, edits) for each in clicked] == [road, road, road, other]
+    road.hide_select = True
+    assert not picking.edits_under(bpy.context, towards(70, 120))
+
+
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER", "NURBS"])
+def test_a_point_rides_on_the_ground_whatever_the_transform(terrain, kind):
+    road = added(terrain, on(*LINE), kind=kind, target="follow")
+    matrix = Matrix.Translation((9, 4, 3)) @ Matrix.Rotation(1, 4, "Z") @ Matrix.Scale(2, 4)
+    road.data.transform(matrix.inverted())
+    road.matrix_world = matrix
+    pointing.Drag(road, 0, 1).to(towards(60, 170))
+    np.testing.assert_allclose(placed(road), on(LINE[0], (60, 170), *LINE[2:]), atol=0.01)
+
+
+def test_automatic_handles_are_as_on_a_new_curve_and_others_go_along(terrain):
+    road = added(terrain, on(*LINE), target="follow")
+    pointing.Drag(road, 0, 1).to(towards(60, 170))
+    fresh = curve(on(LINE[0], (60, 170), *LINE[2:]), closed=False, kind="BEZIER")
+    found, wanted = (points.places_of(each.data.splines[0]) for each in (road, fresh))
+    np.testing.assert_allclose(found, wanted, atol=0.01)
+    point = road.data.splines[0].bezier_points[1]
+    point.handle_left_type = point.handle_right_type = "ALIGNED"
+    arm = point.handle_right - point.co
+    pointing.Drag(road, 0, 1).to(towards(90, 40))
+    np.testing.assert_allclose(point.handle_right - point.co, arm, atol=1e-3)
+
+
+def test_heights_that_count_are_kept(terrain):
+    lake = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
+    pointing.Drag(lake, 0, 2).to(towards(90, 70, 15))
+    np.testing.assert_allclose(placed(lake)[2], (90, 70, 15), atol=1e-4)
+    dyke = added(terrain, np.add(on(*LINE), (0, 0, 4)), kind="POLY")
+    pointing.Drag(dyke, 0, 3).to(towards(150, 170, slope(150, 170) + 4))
+    np.testing.assert_allclose(placed(dyke)[3], (150, 170, slope(150, 170) + 4), atol=0.01)
+
+
+def test_a_point_snaps_to_other_edits_but_not_to_its_own(terrain):
+    added(terrain, on((20, 40), (170, 40)), kind="POLY")
+    road = added(terrain, on(*LINE), target="follow")
+    drag = pointing.Drag(road, 0, 0)
+    assert not drag.to(towards(80, 41)).corner
+    assert placed(road)[0, 1] == pytest.approx(40)
+    assert drag.to(towards(80, 45), snapped=False) is None
+    assert drag.to(towards(21, 101)) is None
+
+
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
+@pytest.mark.parametrize("at", [1, 1.3, 3.5])
+def test_cancelling_leaves_every_spline_as_it_was(terrain, kind, at):
+    ring = added(terrain, on(*LINE), kind=kind, closed=True, target="mean")
+    later = add_spline(ring.data, on((5, 5), (30, 5), (30, 30), (5, 30)), kind="NURBS")
+    later.order_u, later.resolution_u, later.points[1].radius = 3, 7, 2.0
+    before, lines = raw_points(ring), read_splines(ring, None)
+    drag = pointing.Drag(ring, 0, at)
+    drag.to(towards(60, 170))
+    assert raw_points(ring) != before
+    drag.cancel()
+    assert raw_points(ring) == before
+    for one, two in zip(read_splines(ring, None), lines, strict=True):
+        np.testing.assert_array_equal(one.points, two.points)
+    assert {p.handle_left_type for p in ring.data.splines[0].bezier_points} <= {"AUTO"}
+
+
+def test_a_new_point_keeps_the_shape_the_width_and_a_stretch_left_out(terrain):
+    road = added(terrain, on(*LINE))
+    road.data.splines[0].resolution_u = 64
+    for point, radius in zip(road.data.splines[0].bezier_points, (1, 1, 3, 1), strict=True):
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+        point.radius, point.weight_softbody = radius, 100 if radius == 3 else 1
+    before = shapely.LineString(read_splines(road, None)[0].points[:, :2])
+    pointing.Drag(road, 0, 2.25)
+    after = shapely.LineString(read_splines(road, None)[0].points[:, :2])
+    assert before.hausdorff_distance(after) < 0.02
+    found = [(p.radius, p.weight_softbody) for p in road.data.splines[0].bezier_points]
+    assert found == [(1, 1), (1, 1), (3, 100), (2.5, 1), (1, 1)]
+
+
+def test_points_are_removed_until_a_line_needs_them(terrain):
+    road = added(terrain, on(*LINE))
+    pointing.remove_point(road, 0, 1)
+    pointing.remove_point(road, 0, 2)
+    np.testing.assert_allclose(placed(road), on(LINE[0], LINE[2]))
+    with pytest.raises(ew.EarthworksError, match="needs two points"):
+        pointing.remove_point(road, 0, 0)
+
+
+def dots(obj, pixels_a_metre=5):
+    """From above, in a view of 1000 pixels with the origin in its corner."""
+    view = np.diag([pixels_a_metre / 500, pixels_a_metre / 500, 0, 1])
+    view[:2, 3] = -1
+    return pointing.Dots(obj, view, (1000, 1000), spacing=20)
+
+
+def test_the_pointer_finds_points_and_the_line_between_them():
+    seen = dots(curve(box(20, 20, 60, 60, 0)))
+    assert seen.point_near(np.array([303, 98]), 10)[:2] == (0, 1)
+    assert seen.point_near(np.array([200, 98]), 10) is None
+    assert seen.line_near(np.array([98, 150]), 6).at == pytest.approx(3.75)
+    assert seen.line_near(np.array([200, 200]), 6) is None
+
+
+def test_a_dense_line_offers_few_points_and_more_from_nearer():
+    x = np.linspace(1, 199, 2000)
+    line = curve(np.column_stack([x, 0 * x + 1, 0 * x]), closed=False)
+    assert 49 <= len(dots(line).pixels) <= 51
+    assert dots(line).point_near(np.array([995, 5]), 0.1).at == 1999
+    assert len(dots(line, 250).pixels) == (x <= 4).sum()
+    zigzag = curve(np.column_stack([x, np.arange(2000) % 2 * 50, 0 * x]))
+    assert len(dots(zigzag).pixels) == pointing.MOST_DOTS
+
+
+def test_a_hooked_curve_offers_no_points():
+    hooked = curve(on(*LINE))
+    assert points.are_plain(hooked)
+    hooked.modifiers.new("Hook", "HOOK")
+    assert not points.are_plain(hooked)
+
+
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
+def test_draping_changes_no_height_of_the_terrain(terrain, kind):
+    road = added(terrain, on(*LINE), kind=kind, target="follow", offset=-3.0)
+    road.location = 5, -30, 111
+    heights = terrain.heightfield().heights
+    draping.drape(state.evaluation_of(terrain.root), road)
+    np.testing.assert_allclose(placed(road), on(*np.add(LINE, (5, -30))), atol=1e-3)
+    np.testing.assert_array_equal(terrain.heightfield().heights, heights)
+
+
+def test_a_pad_is_draped_level(terrain):
+    pad = added(terrain, box(20, 20, 60, 60, 99), kind="POLY", closed=True, target="balanced")
+    draping.drape(state.evaluation_of(terrain.root), pad)
+    np.testing.assert_allclose(placed(pad)[:, 2], slope(40, 40), atol=1e-3)
+
+
+def test_in_edit_mode_only_selected_points_are_draped(terrain):
+    road = added(terrain, np.add(on(*LINE), (0, 0, 50)), kind="POLY", target="follow")
+    road.data.splines[0].points[1].select = True
+    mode(road, "EDIT")
+    draping.drape(state.evaluation_of(terrain.root), road)
+    np.testing.assert_allclose((placed(road) - on(*LINE))[:, 2], (50, 0, 50, 50), atol=1e-3)
+
+
+def test_a_script_moves_a_curve_where_it_says(terrain):
+    road = added(terrain, on(*LINE), target="follow")
+    select(road)
+    bpy.ops.transform.translate(value=(0, 0, 111))
+    np.testing.assert_allclose(placed(road), np.add(on(*LINE), (0, 0, 111)), atol=1e-3)
