@@ -38,7 +38,7 @@ def smoothed(
         for plain in dict.fromkeys(round(width / power * 2**n) / 2**n * power for n in _BITS):
             # An average departs from its line about as the square of its width.
             by_width = 2 * departure * abs(plain / width - 1)
-            if by_width > allowed:
+            if by_width > 1.5 * allowed:  # too far off to be worth trying
                 continue
             local = _averaged(stations, heights, float(in_ticks(plain / 2)), closed=closed)
             apart = np.abs(local - even).max()
