@@ -69,6 +69,11 @@ def is_firm(grading: Grading) -> bool:
     return outright and grading.protect
 
 
+def on_triangles(terrain: Graded, places: Places) -> Floats:
+    """The heights that the grid's own faces have. NaN where there is no ground."""
+    return _ground(terrain, *_in_cells(terrain, places))
+
+
 def lowest_around(terrain: Graded, places: Places) -> Floats:
     """The lowest corner of the cell that each place is in. NaN where there is no ground."""
     x, y = _in_cells(terrain, places)

@@ -16,12 +16,13 @@ import numpy as np
 
 from ..apply.grading import Grading
 from ..apply.masks import Masks, apply_with_masks
-from ..apply.stack import Stack
+from ..apply.stack import Graded, Stack
 from ..arrays import Flags, Floats, Heights, Indices, Places, portions
 from ..field.grid import Ground, heights_at
 from ..field.samples import Cloud
 from ..resolve.survey import Survey
 from ..steps import Steps
+from .clearing import on_triangles
 from .mesh import Mesh
 from .wall_plan import Band, bands_around
 
@@ -59,6 +60,9 @@ def meshing(grading: Grading, ground: Ground, stack: Stack) -> Steps[Wall]:
             probes = band.at(_PROBES, part).T.ravel()
             found = survey.heights_along(np.column_stack([probes.real, probes.imag]))
             heights[:, part] = found.reshape(-1, len(_PROBES)).T
+            # On a rise the grid's faces lie lower than that, and the backfill must run into them.
+            shown = on_triangles(Graded(ground, stack), band.at(_PROBES[[0, -1]], part))
+            heights[[0, -1], part] -= np.nan_to_num(heights[[0, -1], part] - shown).clip(0, half)
             yield
         # A mitre is not on the edge, so it goes by the stations beside it.
         corners, edge = band.turns != 0, heights[2:4]
@@ -110,6 +114,7 @@ def _strips(
     lift = np.full(len(run), _LIFT * half)
     lift[ends] = 0
     foot, _, low, top, behind, back = across[:, run] + lift
+    back -= lift  # or its edge would cast a line of shadow
     base = np.minimum.reduce([foot, low, top, back]) - half
     # The section: up the face, over the coping and the backfill, and down into the ground.
     outs = np.array([-1, -1, coping - 1, 0, 0.5, 1, 1])

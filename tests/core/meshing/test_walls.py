@@ -138,3 +138,13 @@ def test_there_is_none_where_there_is_no_step_or_no_ground():
     mesh = mesh_of(holed, ew.Area(ELL, height=40.0, **options))
     assert np.isfinite(mesh.vertices).all() and not (np.abs(mesh.vertices[:, 0] - 49) < 8).any()
     assert len(mesh) > 100
+
+
+@pytest.mark.parametrize("height", [-4.5, 4.5], ids=["cut", "fill"])
+def test_the_backfill_runs_into_the_ground_with_no_lip(height):
+    ground = ground_from(lambda x, y: 0.4 * np.sin(x / 2) * np.cos(y / 3), 100, 1.0)
+    edit = ew.Area(CIRCLE, height=height, cut_angle=50.0, wall_height=4.0)
+    corners, normals = triangles_of(mesh := mesh_of(ground, edit))
+    rear = corners[mesh.sides.repeat(2) & (np.abs(normals[:, 2]) < 1e-9)].reshape(-1, 3)
+    assert len(rear) > 500
+    assert (rear[:, 2] - ground.apply(edit).height_at(rear[:, :2])).max() < 0.01
