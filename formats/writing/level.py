@@ -76,7 +76,8 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         path = folder / f"heights{engine.suffixes[0]}"
         require_ours(path)
         export = yield from writing_ground(field, path, Format(preset), drafts)
-        settings = {**export.settings, **(engine.position(field.grid) if engine.position else {})}
+        place = engine.position(field.grid) if engine.position else {}
+        settings = _in_order({**export.settings, **place})
         lines = [*export.lines[: -len(export.settings)], *notes]
         del field, heights
 
@@ -116,6 +117,13 @@ def _grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
     if level.models and grid.diagonal > 1.1 * level.grid.diagonal:
         notes.append("The cells are larger than the terrain's. Widen the roads' margins to suit")
     return grid, notes
+
+
+def _in_order(settings: dict[str, str]) -> dict[str, str]:
+    """With the X, Y and Z of each value in a row, as an engine's fields are."""
+    values = [name.rstrip("XYZ") for name in settings]
+    names = sorted(settings, key=lambda name: (values.index(name.rstrip("XYZ")), name))
+    return {name: settings[name] for name in names}
 
 
 def _placed(model: Model, origin: Any, metres: float, engine: Engine) -> Model:

@@ -66,6 +66,8 @@ def test_the_road_lies_on_the_ground_and_on_its_paint(tmp_path, preset):
     wanted = {"unreal": (120, -102), "unity": (120, 102), "godot": (150, 50)}[preset]
     assert points[points[:, 0].argmax(), :2] == pytest.approx(wanted, abs=4.1)
     assert (tmp_path / "level/settings.txt").read_text("utf-8").strip() == str(export)
+    axes = "".join(name[-1] for name in export.settings if name[-2] == " ")
+    assert axes == ("" if preset == "godot" else "XYZXYZ")
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def godot(folder, settings, names):
     base, overlay, blend = bits >> 27 & 31, bits >> 22 & 31, (bits >> 14 & 255).astype(int)
     texture = np.arange(len(names))
     layers = (base == texture) * (255 - blend) + (overlay == texture) * blend
-    assert np.array_equal(layers.argmax(axis=2), _splats(folder).argmax(axis=2))
+    assert np.array_equal(base[..., 0], _splats(folder).argmax(axis=2))
     return field, layers, lambda p: p[..., [0, 2, 1]]
 
 
