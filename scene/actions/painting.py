@@ -65,6 +65,8 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
                 old.use_fake_user = True  # or saving would lose it
             else:
                 bpy.data.materials.remove(old)
+        if material not in before:  # the plain one had taken the name
+            material.name = root.name
         root.earthworks_terrain.layers = True
         terrain.mark_stale()
         yield from waiting.updating(terrain, committed=True)

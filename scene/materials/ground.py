@@ -60,7 +60,7 @@ def new_ground(name: str, grid: Grid, metre: float) -> Material:
 
 def _new_layers() -> NodeTree:
     group = Group.new("Ground Layers")
-    names = "Ground", "Rock", "Cut", "Fill", "Shore", "Bed", "Verge", "Road"
+    names = "Ground", "Scree", "Rock", "Cut", "Fill", "Shore", "Bed", "Verge", "Road"
     shaders = {name: group.input(name, None) for name in names}
     site = Site.within(group)
     angle = group.input("Rock Angle", 42.0, "Rock shows on slopes of more degrees", 0.0, 90.0)
@@ -82,12 +82,14 @@ def _new_layers() -> NodeTree:
     soil = _over(
         group, shaders["Fill"], shaders["Cut"], group.ramp(group.plus(cut, fill, -1), -1, 1)
     )
-    shader = _over(group, shaders["Ground"], soil, bare)
 
     # A cutting lays rock bare sooner, and fill has none.
     outcrops = group.math("SUBTRACT", group.flat_noise(site.far, 0.1, 4, 0.7), 0.5)
     steep = group.plus(group.plus(slope, patches, 14.0), outcrops, 30.0)
     steep = group.plus(group.plus(steep, cut, 4.0), fill, -30.0)
+    # Grass thins out into loose stones before the rock begins.
+    loose = _past(group, group.plus(group.plus(steep, 3.5), fraying, 14.0), angle, 5.0)
+    shader = _over(group, _over(group, shaders["Ground"], shaders["Scree"], loose), soil, bare)
     shader = _over(group, shader, shaders["Rock"], _past(group, steep, angle, 1.5))
 
     for name, border, width, frayed in (BED, "Shore", 0.4, 1.2), (ROAD, "Verge", 0.25, 0.6):

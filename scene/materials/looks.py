@@ -6,8 +6,9 @@ from bpy.types import NodeSocket, NodeTree
 
 from .nodes import Graph, Group, Input
 
-_GRASS, _DRY_GRASS, _ROCK = (0.055, 0.098, 0.022), (0.175, 0.168, 0.058), (0.2, 0.193, 0.178)
+_GRASS, _DRY_GRASS, _ROCK = (0.06, 0.088, 0.028), (0.185, 0.16, 0.072), (0.215, 0.203, 0.182)
 _SOILS = {
+    "Scree": (0.185, 0.17, 0.135),
     "Cut": (0.25, 0.21, 0.145),
     "Fill": (0.175, 0.135, 0.078),
     "Shore": (0.2, 0.18, 0.125),
@@ -79,12 +80,12 @@ def _grass(group: Group, site: Site) -> NodeSocket:
     dryness = group.plus(dryness, group.ramp(site.upward, 1.0, 0.75), 0.07)
     colour = group.mix(lush, dry, group.ramp(dryness, 0.13, 0.58))
     # Dark stands of scrub, most of them where it is lush.
-    scrub = group.plus(group.plus(group.plus(heath, wide, -0.45), clumps, 0.55), tufts, 0.2)
-    scrub = group.ramp(scrub, 0.73, 0.77)
-    colour = group.mix(colour, (0.47, 0.55, 0.52), scrub, "MULTIPLY")
-    colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 1.3), 0.85, 1.45, 0.5, 1.5))
+    scrub = group.plus(group.plus(group.plus(heath, wide, -0.45), clumps, 0.8), tufts, 0.4)
+    scrub = group.ramp(scrub, 0.91, 1.04)
+    colour = group.mix(colour, (0.5, 0.56, 0.55), scrub, "MULTIPLY")
+    colour = group.shaded(colour, group.ramp(group.plus(tufts, blades, 1.3), 0.85, 1.45, 0.6, 1.4))
     height = group.plus(group.plus(tufts, clumps, 3.5), heath, group.times(site.meadows, 0.1))
-    return _matt(group, colour, group.bump(height, group.times(site.metre, 0.11)))
+    return _matt(group, colour, group.bump(height, group.times(site.metre, 0.085)))
 
 
 def _seen(graph: Graph, site: Site, size: float) -> NodeSocket:
@@ -114,8 +115,9 @@ def _rock(group: Group, site: Site) -> NodeSocket:
     crags = group.noise(group.vector("DIVIDE", bedded, large), 9, 4, 0.6)
     normal = group.bump(crags, group.times(group.times(site.metre, large), 5.0))
     tone = group.plus(group.plus(crags, _evened(group, site, weather, 6), 0.4), grain, 0.9)
-    open_ = group.ramp(grain, 0.3, 0.7)
-    for size, tilted, crack in (2.6, 0.75, 0.6), (0.7, 0.6, 0.3):
+    # Cracks that were open all round each block would look like paving.
+    open_ = group.ramp(group.plus(group.noise(place, 1.7, 1), grain, 0.6), 0.78, 0.98)
+    for size, tilted, crack in (2.6, 0.6, 0.7), (0.7, 0.55, 0.35):
         inputs = {"Vector": bedded, "Scale": 1 / size}
         block, beside = (
             group.add("TexVoronoi", inputs, feature=each, distance="CHEBYCHEV", hide=True).outputs

@@ -77,6 +77,7 @@ def test_it_is_made_once_and_outlives_new_tiles_and_a_reopening(kind, tmp_path):
     _, terrain = terrain_of(kind)
     material = terrain.add_material()
     assert terrain.add_material() == material and list(bpy.data.materials) == [material]
+    assert material.name == terrain.root.name
     terrain.resample(cell_size=6.0)
     save(tmp_path / "level.blend")
     reopen(tmp_path / "level.blend")
@@ -108,7 +109,7 @@ def test_a_material_that_the_user_has_rebuilt_is_left_alone():
     nodes.remove(nodes["Layers"])
     terrain.add_edit(ew.Area(box(20, 20, 40, 40), height=0.0, paint="lawn"))
     terrain.update()
-    assert len(nodes["Looks"].outputs) == 8
+    assert len(nodes["Looks"].outputs) == 9
 
 
 def test_a_script_gets_a_plain_terrain_unless_it_asks():
