@@ -139,8 +139,11 @@ class Roughness:
         self, branching: Branching, straight: Cloud, places: Cloud, start: Heights
     ) -> Heights:
         worn, east, north = branching.at(places)
-        worn += self._gullies(straight, np.array([east, north]), _RILLS * branching.finest, _FINE)
+        size = _RILLS * branching.finest
+        rills = self._gullies(straight, np.array([east, north]), size, _FINE)
+        # They come after the fitting, which would plane them off the steepest walls.
         worn = branching.fitted(worn, start)
+        worn = worn + rills * (np.abs(worn) / (np.abs(worn) + _F(size / 2)))
         # Or every face would be as smooth as the next.
         crags = self._swells.heights(*straight.axes)[1] * _F(_CRAGS[bool(self.crest)])
         worn += crags * self._grown(np.maximum(worn, 0), _ONSET)

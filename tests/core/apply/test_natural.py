@@ -243,3 +243,29 @@ def test_a_moved_point_turns_gullies_beyond_its_own_bank():
     live = Live(FLAT, [ew.Corridor(line, **options)])
     line[20, 1] += 12
     live.check_update([ew.Corridor(line, **options)])
+
+
+def test_mountains_that_overlap_have_no_crease_where_they_meet():
+    feet = [arc((x, 100), 65, np.arange(0, 360, 2)) for x in (70, 130)]
+    smooth = [landform("mountain", foot, roughness=0.0) for foot in feet]
+    heights = FLAT.apply(smooth).heights
+    alone = [FLAT.apply(each).heights for each in smooth]
+    # Taking the higher of the two would leave one along the saddle.
+    bends = [np.diff(each[80:121, 92:109], 2).max() for each in (heights, np.maximum(*alone))]
+    assert bends[0] < bends[1] / 4 and heights[100, 100] > alone[0][100, 100]
+
+
+def test_a_pad_on_a_mountain_gets_its_banks():
+    mountain = landform("mountain", arc((100, 100), 90, np.arange(0, 360, 4)), offset=40.0)
+    pad = ew.Area(box(120, 90, 140, 110), target="mean", cut_angle=45.0)
+    on_it = FLAT.apply([mountain, pad]).heights
+    assert on_it == pytest.approx(FLAT.apply(mountain).apply(pad).heights, abs=1e-4)
+    assert np.abs(on_it - FLAT.apply(mountain).heights)[:, :119].max() > 1
+
+
+@pytest.mark.parametrize("bank", BANKS.values(), ids=BANKS)
+def test_layers_lie_where_a_rough_bank_has_moved_the_ground(bank):
+    finish = {"roughness": 0.8, "rounding": 4.0, "bank_shape": "benches", "detail": 1.0}
+    edit = ew.Area(SQUARE, height=25.0, **finish, **bank)
+    raised, fill = FLAT.apply(edit).heights, FLAT.layers(edit)["fill"].heights
+    assert (fill[raised > 0.5] == 1).all() and not fill[raised == 0].any()
