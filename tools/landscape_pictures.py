@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+import level
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -107,18 +108,20 @@ def lobed(middle, radius):
 
 
 def landforms():
-    ground = ew.generate(size=2000, cell_size=2.5, kind="hills", height=70.0, seed=2)
-    crest = wavy((950, 1650), (1800, 1050), 0.05)
-    edits = [
-        preset("mountain", ground, lobed((620, 1350), 560)),
-        preset("ridge", ground, np.column_stack([crest, ground.height_at(crest)]), seed=1),
-        preset("canyon", ground, wavy((750, 330), (1750, 520), 0.04), seed=2),
-    ]
-    ground = ground.apply(edits)
-    route = ew.find_route(ground, [(250, 350), (950, 900), (1050, 1900)])
-    ground = ground.apply(preset("road", ground, route))
-    view = (0.02, -0.3, 0.5), (0.52, 0.46, 0.02), (1280, 680)
-    save("landforms", [[in_low_sun(ground, *view, lens=39, sun_turn=18)]])
+    """From an empty file, with New Terrain and the pen."""
+    ew.register()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.earthworks.new_terrain(kind="HILLS", seed=2, material=True, surfaces=True)
+    terrain = ew.Terrain.of(bpy.context.object)
+    foot = [(-860, 120), (-420, -100), (20, 120), (80, 640), (-300, 880), (-800, 740)]
+    floor = [(-300, -760), (0, -640), (300, -760), (620, -580), (1000, -600)]
+    level.draw(terrain, "POLYGON", "MOUNTAIN", foot)
+    level.draw(terrain, "LINE", "RIDGE", [(80, 600), (380, 660), (620, 480), (940, 540)])
+    level.draw(terrain, "LINE", "CANYON", floor)
+    level.draw(terrain, "LINE", "ROAD", [(-900, -500), (-400, -20), (240, -100), (1000, 120)])
+    level.stage()
+    path = ROOT / "docs" / "images" / "landforms.jpg"
+    level.shoot(terrain, path, (420, -960, 520), (20, 100, -40), 240)
 
 
 def landforms_beside(canyon_tile, face_grid):
