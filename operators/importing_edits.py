@@ -14,7 +14,7 @@ from ..formats.edits.making import AREA_PRESETS, LINE_PRESETS, Choices
 from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
 from ..scene.actions import edits_files, selection
-from ..scene.data.settings import CURVE_OPTIONS, as_property
+from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
 from .browsing import Dropped, globs
 from .jobs import JobOperator
@@ -99,6 +99,7 @@ class ImportEdits(JobOperator, TerrainOperator):
         options=_UNSAVED,
     )
     max_grade: as_property(CURVE_OPTIONS["max_grade"], options=_UNSAVED)
+    grade_percent: percent_property()
     use_max_grade: BoolProperty(
         name="Use Max Grade", description="Hold the lines to a grade", options=_UNSAVED
     )
@@ -213,7 +214,7 @@ class ImportEdits(JobOperator, TerrainOperator):
             row.prop(self, f"use_{name}", text="")
             value = row.row()
             value.active = getattr(self, f"use_{name}")
-            value.prop(self, name, text="")
+            value.prop(self, "grade_percent" if name == "max_grade" else name, text="")
         layout.prop(self, "crs")
 
 

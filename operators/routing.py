@@ -8,6 +8,7 @@ from ..core.jobs import Job
 from ..core.route.road import MAX_GRADE, Road
 from ..scene.actions import placing, routing, selection
 from ..scene.data.members import CURVE_TYPES, edit_root, root_of
+from ..scene.data.settings import percent_property
 from .base import TerrainOperator
 from .jobs import JobOperator
 
@@ -36,12 +37,9 @@ class FindRoute(JobOperator, TerrainOperator):
         name="Max Grade",
         description="The steepest that the road climbs, as rise over run",
         default=MAX_GRADE,
-        soft_min=0.01,
-        soft_max=1,
-        step=1,
-        precision=3,
         options=_UNSAVED,
     )
+    grade_percent: percent_property()
     min_radius: FloatProperty(
         name="Min Radius",
         description="The radius of the tightest bend",
@@ -104,7 +102,7 @@ class FindRoute(JobOperator, TerrainOperator):
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
-        for name in Road._fields:
+        for name in ("grade_percent", "min_radius", "width"):
             self.layout.prop(self, name)
         if len(context.selected_objects) < 2:
             self.layout.prop(self, "through")

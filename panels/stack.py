@@ -54,6 +54,7 @@ class EditMenu(Menu):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator("earthworks.duplicate_edit", icon="DUPLICATE")
+        layout.operator("earthworks.copy_to_selected", icon="COPYDOWN")
         layout.operator("earthworks.centre_line", icon="CURVE_PATH")
         layout.separator()
         layout.operator("earthworks.pad_under_objects", icon="HOME")
@@ -94,7 +95,7 @@ class StackPanel(Sidebar):
 
         drawing.draw_tools(layout, context, root)
         row = layout.row()
-        row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=4)
+        row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=3)
         buttons = row.column(align=True)
         buttons.operator("earthworks.remove_edit", text="", icon="REMOVE")
         buttons.menu(EditMenu.bl_idname, text="", icon="DOWNARROW_HLT")

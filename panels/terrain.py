@@ -1,6 +1,6 @@
 """The terrain's own panel: its size, its place on the map, and what can be done to all of it."""
 
-from bpy.types import Context, Menu, UILayout
+from bpy.types import Context, Menu, Object, UILayout
 
 from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
@@ -43,16 +43,13 @@ class TerrainPanel(Sidebar):
         terrain = known(root)
         if root is None or terrain is None:
             return
-        settings, tiles = root.earthworks_terrain, terrain.tiles
-        column = layout.column(align=True)
+        tiles = terrain.tiles
         if tiles:
-            figure(column, "Size", " x ".join(measure(context, s) for s in tiles.extent.size))
-        if tiles and tiles.created:
-            figure(column, "Cells", " x ".join(measure(context, s) for s in tiles.grid.cell_size))
-        if tiles and (position := import_export.map_position(tiles, context.scene)):
-            _draw_cursor(column, context, tiles, position)
-        buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for name in ("sculpt", "bake", "resample", "resize"):
+            size = " x ".join(measure(context, side) for side in tiles.extent.size)
+            cells = dict.fromkeys(measure(context, side) for side in tiles.grid.cell_size)
+            layout.label(text=f"{size}, cells {' x '.join(cells)}" if tiles.created else size)
+        buttons = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+        for name in ("sculpt", "resample", "resize", "bake"):
             buttons.operator(f"earthworks.{name}", text=name.title())
         buttons.operator("earthworks.add_material", text="Material")
         buttons.operator("earthworks.add_surfaces", text="Surfaces")
@@ -60,22 +57,33 @@ class TerrainPanel(Sidebar):
         buttons.operator("earthworks.export_level", text="Export Level")
         buttons.menu(TerrainMenu.bl_idname)
 
-        layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
-        layout.prop(settings, "layers")
-        layout.prop(settings, "masks")
-        if tiles and tiles.created:
-            layout.prop(settings, "vertex_budget")
-            if tiles.has_levels:
-                layout.prop(settings, "render_budget")
-                layout.prop(settings, "focus")
+        if tiles and (position := import_export.map_position(tiles, context.scene)):
+            header, body = layout.panel("earthworks_map")
+            header.label(text="3D Cursor on the Map")
+            if body:
+                _draw_cursor(body.column(align=True), context, tiles, position)
+        header, body = layout.panel("earthworks_display", default_closed=True)
+        header.label(text="Display")
+        if body:
+            _draw_display(body, context, root, tiles)
+
+
+def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles | None) -> None:
+    settings = root.earthworks_terrain
+    layout.use_property_split, layout.use_property_decorate = True, False
+    layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
+    layout.prop(settings, "layers")
+    layout.prop(settings, "masks")
+    if tiles and tiles.created:
+        layout.prop(settings, "vertex_budget")
+        if tiles.has_levels:
+            layout.prop(settings, "render_budget")
+            layout.prop(settings, "focus")
 
 
 def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: MapPosition) -> None:
     cursor = context.scene.cursor.location
     place = import_export.map_coordinates(tiles, position, cursor)
-    layout.separator()
-    layout.label(text="3D Cursor on the Map")
     try:
         degrees = maps.longitude_latitude(position, *place)
     except EarthworksError as error:

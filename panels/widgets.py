@@ -26,12 +26,17 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO")
         column.label(text=line, icon="BLANK1" if number else icon)
 
 
-def figure(layout: UILayout, label: str, text: str) -> None:
+def labelled(layout: UILayout, label: str) -> UILayout:
+    """Room for one item, with a label where a property has its own."""
     row = layout.split(factor=0.4)
     left = row.row()
     left.alignment = "RIGHT"
     left.label(text=label)
-    row.label(text=text)
+    return row
+
+
+def figure(layout: UILayout, label: str, text: str) -> None:
+    labelled(layout, label).label(text=text)
 
 
 def measure(context: Context, value: float, power: int = 1) -> str:

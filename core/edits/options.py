@@ -124,7 +124,9 @@ class Options:
     height: float | None = _option(
         "Height", "length", "Target", "A fixed height, in place of the curve's own")
     offset: float = _option(
-        "Offset", "length", "Target", "Raise or lower the target by this much", default=0.0)
+        "Offset", "length", "Target",
+        "Raise or lower the target by this much. It is a mountain's height, and a canyon's depth",
+        default=0.0)
     smoothing: float = _option(
         "Smoothing", "length", "Target", "The length over which followed ground is averaged",
         default=0.0, low=0)
@@ -327,29 +329,41 @@ def overridden(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[
 
 
 def in_effect(name: str, options: Mapping[str, Any]) -> bool:
-    """Whether an option makes a difference, given the others of its edit."""
+    """Whether an option makes a difference, given the others of its edit.
+
+    `options` may also say that a corridor is `closed` or `tilted`.
+    """
+    corridor, target = "inward" not in options, options["target"]
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
     banked = bool(sloped or options["blend_width"] or options.get("inward"))
     # A mountain's footprint is only a point, and a ridge's only a line.
     summit = options.get("inward") and not options["blend_width"]
-    crest = "inward" not in options and not options.get("width")
+    crest = corridor and not options.get("width")
     walled = not (summit or (crest and not options["margin"]))
+    relative, looped = target == "relative", options.get("closed")
+    pinned = corridor and not (looped or relative) and options.get("pin") != "none"
+    fixed = target == "curve" and options.get("height") is not None
+    level = fixed or target in ("relative", "mean", "lowest", "highest", "balanced")
+    meeting = options.get("meet") or options.get("clearance") is not None
+    eased = pinned or (meeting and not relative)
     conditions: dict[str, bool] = {
         **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
-        "section": not crest,
+        "ends": not looped,
         "blend_width": not sloped,
         "profile": banked and not sloped,
-        "detail": banked and not sloped and options["target"] != "relative",
+        "detail": banked and not (sloped or relative),
         "feature_size": banked and options["roughness"] > 0,
         "seed": banked and options["roughness"] > 0,
         "limit": sloped,
         "wall_height": walled,
         "wall_side": walled and options["wall_height"] > 0,
-        "height": options["target"] == "curve",
-        "smoothing": options["target"] in ("follow", "downhill"),
-        "depth": not (summit or crest)
-        and (options.get("section") != "flat" or "inward" in options),
-        "shore_width": not summit and options["depth"] > 0,
-        **dict.fromkeys(("meet", "clearance", "infill"), options["target"] != "relative"),
+        "height": target == "curve",
+        "smoothing": target in ("follow", "downhill"),
+        "max_grade": eased or not level,
+        "pin": not (looped or relative),
+        "joins": bool(not level or eased or options.get("tilted") or options.get("ends") == "fade"),
+        "depth": options.get("section") != "flat",
+        "shore_width": options["depth"] > 0,
+        **dict.fromkeys(("meet", "clearance", "infill"), not relative),
     }
     return name in options and conditions.get(name, True)

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Object
 
-from ..data.members import active_curve, is_root, root_of, roots_in
+from ..data.members import active_curve, edit_root, is_root, root_of, roots_in
 from ..update import state
 
 
@@ -22,6 +22,12 @@ def root(context: Context) -> Object | None:
 def curve(context: Context) -> Object | None:
     found = root(context)
     return active_curve(found) if found else None
+
+
+def other_curves(context: Context) -> list[Object]:
+    """The selected edits, of any terrain, besides the active one."""
+    active = curve(context)
+    return [obj for obj in context.view_layer.objects.selected if obj != active and edit_root(obj)]
 
 
 def is_excluded(context: Context, obj: Object) -> bool:

@@ -89,6 +89,11 @@ def remember_margin(curve: Object) -> None:
     _store(curve, Choice(sizes={"margin": curve.earthworks.margin}))
 
 
+def copy(source: Object, curve: Object) -> None:
+    """Note that a curve has another's sizes, so that they are chosen again alike."""
+    curve.earthworks.choice = source.earthworks.choice
+
+
 def forget(curve: Object, names: Collection[str]) -> None:
     """Note that the user has set some options."""
     if choice := _stored(curve):

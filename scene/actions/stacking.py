@@ -254,13 +254,19 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
 
 
 def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bool) -> None:
-    before = read_options(curve)
-    kept = {name: before[name] for name in ("mute", "evaluated", "mask", "paint")}
+    now = read_options(curve)
+    kept = {name: now[name] for name in ("mute", "evaluated", "mask", "paint")}
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, kept, natural=natural)
     sizing.remember(tiles, curve, preset, kept, options, natural=natural)
+    replace_options(root, curve, options)
+
+
+def replace_options(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
+    """Make an edit another kind of thing, with the resolution and the place that suit it."""
+    before = read_options(curve)
     write_options(curve, options)
-    if natural and curve.earthworks.owned:
+    if options["roughness"] and curve.earthworks.owned and curve.type in CURVE_TYPES:
         refine(root, curve)
     if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
         Order(root).settle_around(curve)

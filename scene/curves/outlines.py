@@ -58,6 +58,10 @@ def is_evaluated(obj: Object) -> bool:
     """Whether an object is read as its modifiers leave it. A Curves object has no choice."""
     if obj.type == "CURVES" or not (obj.is_property_set("earthworks") and obj.earthworks.evaluated):
         return False
+    return is_modified(obj)
+
+
+def is_modified(obj: Object) -> bool:
     keyed = obj.type == "MESH" and obj.original.data.shape_keys
     return bool(keyed or any(modifier.show_viewport for modifier in obj.modifiers))
 

@@ -33,6 +33,14 @@ def rebudget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -
         listener(terrain.id_data)
 
 
+def grade_percent(owner: "bpy.types.bpy_struct") -> float:
+    return float(100 * owner.max_grade)
+
+
+def set_grade_percent(owner: "bpy.types.bpy_struct", value: float) -> None:
+    owner.max_grade = value / 100
+
+
 def picked(terrain: "bpy.types.PropertyGroup") -> int:
     return int(terrain.active)
 

@@ -24,7 +24,7 @@ from bpy.types import Object, PropertyGroup
 from ...core.edits import bank_shapes
 from ...core.edits.options import OPTIONS, Option
 from ...core.errors import EarthworksError
-from .callbacks import pick, picked, rebudget, tag
+from .callbacks import grade_percent, pick, picked, rebudget, set_grade_percent, tag
 
 #: Raise it, with a migration, when what is stored changes its meaning.
 FORMAT_VERSION = 1
@@ -81,7 +81,25 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
     subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
     soft_max = min(high, 1.0) if option.kind == "ratio" else high
     more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
-    return FloatProperty(default=default, subtype=subtype, precision=3, **more)
+    digits = 2 if option.high == 1 else 3
+    return FloatProperty(default=default, subtype=subtype, precision=digits, **more)
+
+
+def percent_property() -> Any:
+    """Shows its owner's `max_grade` as 12%, not 0.12. It stores nothing of its own."""
+    option = OPTIONS["max_grade"]
+    return FloatProperty(
+        name=option.label,
+        description=option.help,
+        subtype="PERCENTAGE",
+        min=0,
+        max=100 * option.high,
+        soft_max=50,
+        precision=1,
+        get=grade_percent,
+        set=set_grade_percent,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
 
 
 def to_stored(option: Option, value: Any) -> Any:
@@ -122,6 +140,7 @@ class EditSettings(PropertyGroup):
     """On a curve, as `earthworks`."""
 
     terrain: PointerProperty(type=Object)
+    grade_percent: percent_property()
     #: Whether Earthworks made the curve, so that removing the edit may delete it.
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.

@@ -13,6 +13,8 @@ from ...core.field.grid import Grid
 from ...core.terrain.heightfield import Heightfield
 from .members import layer_of
 
+_LENGTHS = {name for name, option in OPTIONS.items() if option.kind == "length"}
+
 
 def scene_of(root: Object) -> Scene:
     return layer_of(root).id_data
@@ -58,8 +60,7 @@ def scaled_field(field: Heightfield, by: float, *, heights: bool = True) -> Heig
 
 def scaled_options(options: Mapping[str, Any], by: float) -> dict[str, Any]:
     return {
-        name: value * by if OPTIONS[name].kind == "length" and value else value
-        for name, value in options.items()
+        name: value * by if name in _LENGTHS and value else value for name, value in options.items()
     }
 
 

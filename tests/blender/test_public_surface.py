@@ -22,7 +22,8 @@ MEMBERS = {
 def arguments(name, function):
     yield name
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        where = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else place
+        unplaced = {parameter.KEYWORD_ONLY: "keyword", parameter.VAR_KEYWORD: "any keyword"}
+        where = unplaced.get(parameter.kind, place)
         default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
         yield f"{name}({where}: {parameter.name}{default})"
 

@@ -146,6 +146,28 @@ def press(words):
     raise AssertionError(f"No button has {words}")
 
 
+def in_sidebar(across, down):
+    """The pixel so far from the sidebar's top left corner."""
+    side = region("UI")
+    return side.x + across, side.y + side.height - down
+
+
+def edit_panel():
+    """Fold the first panel, so that the edit's own starts at a known place."""
+    yield from sidebar()
+    yield from click(in_sidebar(100, 16))
+    yield 1.0
+
+
+def type_in(at, text):
+    """Click a field, type over what it holds, and confirm."""
+    yield from click(at)
+    for letter in text:
+        yield from send("A", "PRESS", unicode=letter)
+    yield from send("A", "RELEASE")
+    yield from key("RET")
+
+
 def use_tool(**settings):
     call(bpy.ops.wm.tool_set_by_id, name="earthworks.draw_tool")
     properties = window().workspace.tools.from_space_view3d_mode("OBJECT").operator_properties

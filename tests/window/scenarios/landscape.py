@@ -97,18 +97,19 @@ def drawing_a_bank_shape():
     terrain, ground = yield from hands.hills()
     square = [(-30, -30, 75), (30, -30, 75), (30, 30, 75), (-30, 30, 75)]
     edit = terrain.add_edit(ew.Area(square, blend_width=70.0))
-    yield from hands.sidebar()
+    yield from hands.edit_panel()
     yield from _pick(terrain, edit)
     hands.call(bpy.ops.earthworks.set_bank_shape, shape="DRAWN")
     yield from hands.until(lambda: shape_widget.node_of(edit.curve))
-    side = hands.region("UI")
-    yield from hands.move((side.x + 20, side.y + side.height // 2))
+    yield 1.0
+    yield from hands.click(hands.in_sidebar(100, 238))  # More Options
+    yield 1.0
     for _ in range(3):
         yield from hands.key("PAGE_DOWN")
     hands.call(bpy.ops.ed.undo_push, message="Pad")
     straight = shown(terrain, ground)
 
-    x, y = side.x + side.width // 2 - 10, side.y + side.height - 100  # within the widget
+    x, y = hands.in_sidebar(135, 100)  # within the widget
     yield from hands.move((x, y), steps=2)
     yield from hands.send("LEFTMOUSE", "PRESS")
     yield from hands.move((x - 50, y + 30), steps=3)

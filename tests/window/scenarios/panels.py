@@ -1,5 +1,7 @@
 """A panel that fails prints a traceback, which fails the scenario."""
 
+from pathlib import Path
+
 import bpy
 import hands
 import numpy as np
@@ -84,3 +86,71 @@ def redoing_sets_only_what_was_changed():
     yield from hands.screenshot("coarse")
     terrain.resample(cell_size=2.0)
     assert (edit.width, round(edit.margin, 2)) == (6, 2.83)
+
+
+def saving_a_preset_and_copying_to_selected():
+    terrain, _ = yield from hands.hills()
+    lines = ([(-100, y), (100, y)] for y in (-90, 0, 90))
+    first, second, third = (
+        terrain.add_edit(ew.Corridor(line, width=8.0, target="follow", blend_width=9.0))
+        for line in lines
+    )
+    stack, folder = terrain.root.earthworks_terrain, Path("user/scripts/presets/earthworks")
+
+    def in_presets(*places):
+        for place in (210, 44), *places:
+            yield from hands.move(hands.in_sidebar(*place), steps=2)
+            yield from hands.key("LEFTMOUSE")
+            yield 0.4
+
+    def leave():
+        yield from hands.move((400, 300), steps=2)
+        yield from hands.key("ESC")
+        yield 0.5
+
+    stack.picked = 0
+    yield from hands.edit_panel()
+    yield from in_presets((220, 125))  # Road
+    yield from leave()
+    yield from hands.type_in(hands.in_sidebar(210, 98), "7")  # Max Grade
+    assert abs(first.steepest_grade - 0.07) < 1e-3
+    yield from in_presets()
+    yield from hands.type_in(hands.in_sidebar(170, 284), "Lane 7%")
+    yield from hands.click(hands.in_sidebar(288, 284))  # +
+    yield from hands.screenshot("presets")
+    yield from leave()
+    assert len(list(folder.iterdir())) == 1
+
+    stack.picked = 1
+    hands.call(bpy.ops.ed.undo_push, message="Pick")
+    yield from in_presets((210, 279))
+    yield from leave()
+    assert abs(second.steepest_grade - 0.07) < 1e-3
+    yield from in_presets((288, 279))  # -
+    yield from leave()
+    assert not list(folder.iterdir())
+
+    third.curve.select_set(True)
+    hands.call(bpy.ops.ed.undo_push, message="Select")
+    yield from hands.screenshot("copy")
+    yield from hands.click(hands.in_sidebar(140, 75))
+    assert abs(third.steepest_grade - 0.07) < 1e-3
+    yield from leave()
+    yield from hands.undo()
+    assert third.steepest_grade > 0.2 and second.surface == "road"
+
+
+def a_roads_panels_fit_the_window():
+    terrain, _ = yield from hands.hills()
+    hands.call(bpy.ops.curve.primitive_nurbs_path_add, radius=50, location=(0, 0, 45))
+    hands.call(bpy.ops.earthworks.add_edit, preset="ROAD", natural=True)
+    assert not terrain.edits[0].notes
+    yield from hands.sidebar()
+    yield from hands.screenshot("road")
+    view = hands.region("UI").view2d
+    top = view.region_to_view(0, 0)[1]
+    yield from hands.move(hands.in_sidebar(20, 300))
+    for _ in range(3):
+        yield from hands.key("PAGE_DOWN")
+    # This window is 900 pixels high. It must fit one of 1000.
+    assert top - view.region_to_view(0, 0)[1] < 90
