@@ -10,7 +10,9 @@ from bpy.types import Context, Event, Object, OperatorFileListElement
 from ..core.errors import EarthworksError
 from ..core.jobs import Job, Stage
 from ..formats.features.files import VECTOR_SUFFIXES
-from ..formats.reading.points import TABLE_SUFFIXES, PointFiles, open_points
+from ..formats.reading.heightmaps import SUFFIXES
+from ..formats.reading.point_tables import TABLE_SUFFIXES
+from ..formats.reading.points import PointFiles, open_points
 from ..formats.reading.source import Hints
 from ..formats.writing.contours import CONTOUR_SUFFIXES
 from ..scene.actions import (
@@ -56,7 +58,7 @@ class ImportPoints(Finished, JobOperator):
     filepath: StringProperty(subtype="FILE_PATH", options=_HIDDEN)
     directory: StringProperty(subtype="DIR_PATH", options=_HIDDEN)
     files: CollectionProperty(type=OperatorFileListElement, options=_HIDDEN)
-    filter_glob: globs(TABLE_SUFFIXES + VECTOR_SUFFIXES)
+    filter_glob: globs((*TABLE_SUFFIXES, *VECTOR_SUFFIXES, ".gz"))
     #: Set while the file browser is open, after which the columns may have to be asked for.
     browsing: BoolProperty(options=_HIDDEN)
 
@@ -103,6 +105,8 @@ class ImportPoints(Finished, JobOperator):
             size = f"It covers {width:,.0f} x {length:,.0f} m"
             cells = f"Cells of {found.grid.cell_size[0]:g} m" + " suit it" * (not self.cell_size)
             self._asking = ". ".join([size, cells, *found.notes])
+        if chosen_paths(self)[0].suffix.lower() in VECTOR_SUFFIXES and not selection.roots(context):
+            self._asking += ". If it has roads or buildings, import their terrain first"
         manager = context.window_manager
         return set(manager.invoke_props_dialog(self, width=420, confirm_text="Import"))
 
@@ -144,8 +148,8 @@ class DroppedPoints(Dropped):
     bl_idname = "EARTHWORKS_FH_points"
     bl_label = "Terrain from Points"
     bl_import_operator = ImportPoints.bl_idname
-    # A .xyz file goes to Import Heightmap, which hands it on unless it is a grid.
-    bl_file_extensions = ";".join(suffix for suffix in TABLE_SUFFIXES if suffix != ".xyz")
+    # The others may be grids. They go to Import Heightmap, which hands them on if they are not.
+    bl_file_extensions = ";".join(each for each in TABLE_SUFFIXES if each not in SUFFIXES)
 
 
 class DroppedContours(Dropped):

@@ -1,11 +1,10 @@
 """Import edits, from the File menu or by dropping a file on the viewport."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, PropertyGroup, UILayout, UIList
+from bpy.types import Context, Event, OperatorFileListElement, PropertyGroup, UILayout, UIList
 
 from ..core.errors import EarthworksError
 from ..core.jobs import Job
@@ -16,7 +15,7 @@ from ..formats.files import naming
 from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
-from .browsing import Dropped, globs
+from .browsing import Dropped, chosen_paths, globs
 from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
@@ -53,6 +52,8 @@ class ImportEdits(JobOperator, TerrainOperator):
     bl_label = "Import Edits"
 
     filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
+    directory: StringProperty(subtype="DIR_PATH", options=_HIDDEN)
+    files: CollectionProperty(type=OperatorFileListElement, options=_HIDDEN)
     filter_glob: globs(VECTOR_SUFFIXES)
     #: Set while the file browser is open, after which the dialog lists the file's layers.
     browsing: BoolProperty(options=_HIDDEN)
@@ -111,11 +112,6 @@ class ImportEdits(JobOperator, TerrainOperator):
         options=_UNSAVED,
     )
 
-    def _path(self) -> Path:
-        if not self.filepath:
-            raise EarthworksError("No file was chosen. Give a filepath")
-        return Path(bpy.path.abspath(self.filepath))
-
     def _settle(self, context: Context) -> None:
         """Fill in what was not given, so that the dialog shows it and redo does the same."""
         is_set = self.properties.is_property_set
@@ -150,7 +146,7 @@ class ImportEdits(JobOperator, TerrainOperator):
         )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if not self.filepath:
+        if not (self.filepath or self.files):
             self.browsing = True
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
@@ -159,8 +155,9 @@ class ImportEdits(JobOperator, TerrainOperator):
             if not self.properties.is_property_set(name):
                 setattr(self, name, "AUTO")
         try:
-            with naming(self._path()):
-                listed = {} if self.layers else layers_in(self._path())
+            path, *more = chosen_paths(self)
+            with naming(path):
+                listed = {} if self.layers or more else layers_in(path)
         except EarthworksError as error:
             return self.refuse(error)
         for name, usual in listed.items() if len(listed) > 1 else ():
@@ -172,8 +169,9 @@ class ImportEdits(JobOperator, TerrainOperator):
     def execute(self, context: Context) -> set[str]:
         if not (self.browsing and self.filepath):
             return super().execute(context)
-        names = (name for name in self.__annotations__ if name not in ("browsing", "layers"))
+        names = self.__annotations__.keys() - {"browsing", "layers", "files"}
         given = {n: getattr(self, n) for n in filter(self.properties.is_property_set, names)}
+        given["files"] = [{"name": each.name} for each in self.files]
         try:
             bpy.ops.earthworks.import_edits("INVOKE_DEFAULT", True, **given)
         except RuntimeError as error:  # which is how a nested operator's refusal arrives
@@ -183,7 +181,7 @@ class ImportEdits(JobOperator, TerrainOperator):
     def job(self, context: Context) -> Job[list[str]]:
         self._settle(context)
         root = self.root(context)
-        return (yield from edits_files.import_edits(root, self._path(), self._choices()))
+        return (yield from edits_files.import_edits(root, chosen_paths(self), self._choices()))
 
     def draw(self, context: Context) -> None:
         layout = self.layout

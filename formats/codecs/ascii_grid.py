@@ -26,6 +26,14 @@ _KEYS = {"ncols", "nrows", "cellsize", "dx", "dy", "nodata_value", "nodata"} | {
 }
 
 
+def is_ascii_grid(path: Path) -> bool:
+    """Whether a .txt file is one. ArcGIS gives them that suffix."""
+    if path.suffix.lower() != ".txt":
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(rb"\W*n(cols|rows)\W+\d", file.read(64), re.IGNORECASE))
+
+
 def open_ascii_grid(path: Path) -> Raster:
     if path.stat().st_size > _LARGEST_FILE:
         raise EarthworksError("It is over the limit of 4 GB for text. Convert it to GeoTIFF")
@@ -102,7 +110,7 @@ def _header(lines: list[str]) -> tuple[dict[str, float], int]:
             if not header:
                 raise EarthworksError(
                     f"Line {index + 1} is {line[:30]!r}, where an ASCII grid has a header such as "
-                    "'ncols 100'. Remove the line, or export it as an ESRI ASCII grid"
+                    "'ncols 100'. Remove the line, or if it is a table of points rename it to .xyz"
                 )
             return header, index
         header[found[1].lower()] = _numbers(found[2], index)[0]

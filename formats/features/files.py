@@ -14,7 +14,6 @@ from . import drawings, osm
 from .gdal import FORMATS, Dataset, Table, Wanted
 from .geojson import GEOJSON_SUFFIXES, read_geojson
 from .opening import ARCHIVES, SHAPEFILE, opened
-from .opening import holds_features as holds_features
 from .plain import Feature, FeatureFile
 
 VECTOR_SUFFIXES = (*GEOJSON_SUFFIXES, *FORMATS, *ARCHIVES)

@@ -100,6 +100,11 @@ class Dataset:
             listed = pyogrio.list_layers(self._path).tolist()
         return [(name, kind) for name, kind in listed if kind]
 
+    def restore_index(self) -> None:
+        """Write the .shx that a shapefile lacks, beside it."""
+        with self._gdal(SHAPE_RESTORE_SHX="YES") as pyogrio:
+            pyogrio.list_layers(self._path)
+
     def read(self, layer: str, first: int, wanted: Wanted | None) -> Table:
         """A layer's features, numbered from `first`."""
         with self._gdal() as pyogrio:
@@ -135,8 +140,8 @@ class Dataset:
         return Table(features, crs, max(info["features"] - len(features), 0) if box else 0)
 
     @contextmanager
-    def _gdal(self) -> Iterator[Any]:
-        with offline() as pyogrio, warnings.catch_warnings(record=True) as caught:
+    def _gdal(self, **settings: str) -> Iterator[Any]:
+        with offline(**settings) as pyogrio, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
                 yield pyogrio
@@ -146,6 +151,10 @@ class Dataset:
                 ) from error
             except (RuntimeError, ValueError, IndexError, pyogrio._err.CPLE_BaseError) as error:
                 said = str(error).replace(self._path, Path(self._path).name)
+                if self.kind == ".gpkg" and holds(Path(self._path), b"tile_data BLOB"):
+                    raise EarthworksError(
+                        "Its features cannot be read. If it holds a raster, save that as GeoTIFF"
+                    ) from error
                 raise damaged(said.partition("; It might help")[0]) from error
         said_too = (str(each.message) for each in caught if each.category is RuntimeWarning)
         self.notes += [
@@ -170,10 +179,10 @@ def require_format(path: Path) -> None:
 
 
 @contextmanager
-def offline() -> Iterator[Any]:
+def offline(**more: str) -> Iterator[Any]:
     """The pyogrio module. Other add-ons may use it too, so its settings are put back after."""
     pyogrio = library("pyogrio", "A vector file other than GeoJSON")
-    settings = _SETTINGS | {"CPL_TMPDIR": gettempdir()}
+    settings = _SETTINGS | more | {"CPL_TMPDIR": gettempdir()}
     before = {name: pyogrio.get_gdal_config_option(name) for name in settings}
     exemptions = {name: os.environ.pop(name) for name in _EXEMPTIONS if name in os.environ}
     pyogrio.set_gdal_config_options(settings)

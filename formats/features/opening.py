@@ -1,7 +1,6 @@
 """From a path to files that GDAL can open: unpacked, mended, and under names that it takes."""
 
 import shutil
-import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 from ...core.errors import EarthworksError
 from ..files import damaged, printable
 from . import osm
-from .gdal import FORMATS, require_format
+from .gdal import FORMATS, Dataset, require_format
 
 ARCHIVES = (".zip", ".kmz")
 #: A shapefile is several files, and any of them stands for it.
@@ -20,12 +19,6 @@ SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 _LARGEST_UNPACKED = 4 << 30
 _BROKEN = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError
-
-
-def holds_features(path: Path) -> bool:
-    """Whether a zip archive has a vector file in it."""
-    with _archive(path) as archive:
-        return bool(_members(archive))
 
 
 @contextmanager
@@ -113,14 +106,9 @@ def _whole_shapefile(path: Path, copy: Path) -> Path:
     require_format(path)
     with path.open("rb") as file:
         heading = file.read(100)
-        if len(heading) < 100 or 2 * int.from_bytes(heading[24:28], "big") > path.stat().st_size:
-            raise damaged("it is shorter than it says")
-        if _beside(path, ".shx"):
-            return path
-        index = bytearray()
-        while len(record := file.read(8)) == 8:
-            index += struct.pack(">I", file.tell() // 2 - 4) + record[4:]
-            file.seek(2 * int.from_bytes(record[4:], "big"), 1)
-    size = struct.pack(">I", 50 + len(index) // 2)
-    copy.with_suffix(".shx").write_bytes(heading[:24] + size + heading[28:] + index)
-    return _copied(path, copy)
+    if len(heading) < 100 or 2 * int.from_bytes(heading[24:28], "big") > path.stat().st_size:
+        raise damaged("it is shorter than it says")
+    if _beside(path, ".shx"):
+        return path
+    Dataset(_copied(path, copy)).restore_index()
+    return copy

@@ -1,6 +1,7 @@
-"""Heightmaps in a zip or gzip archive. Each is unpacked for as long as it takes to read it."""
+"""Heightmaps and tables in a zip or gzip archive, each unpacked only while it is read."""
 
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from typing import IO
 from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
+from ..features.gdal import FORMATS
 from ..files import FileError, damaged, naming, require_true_suffix
+from .point_tables import TABLE_SUFFIXES
 from .source import FILE_SUFFIXES, Hints, Source, open_file
 
 ARCHIVE_SUFFIXES = (".zip", ".gz")
@@ -23,16 +26,27 @@ _LARGEST = 1 << 30
 _BROKEN = zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError, UnicodeError
 #: Beside a survey, these are previews, or the same heights again in a poorer form.
 _LESSER = (".png", ".raw", ".xyz")
+#: Only the first of these kinds that an archive has is read. SRTM's tiles come with layers such as
+#: .num, others with a shapefile of their outline, and anything with pictures and text.
+_KINDS = (
+    (".hgt",),
+    set(FILE_SUFFIXES) - set(_LESSER),
+    (".xyz",),
+    {*FORMATS, ".geojson"},
+    set(TABLE_SUFFIXES) - {".txt"},
+    _LESSER,
+    (".txt",),
+)
+_PASSED_OVER = re.compile(
+    r"\.|.*(read.?me|liesmich|licen[cs]e|metadat).*\.(txt|csv)$", re.IGNORECASE
+)
 
 
 def open_archive(path: Path, hints: Hints) -> list[Source]:
     """The heightmaps in an archive, at any depth."""
-    with naming(path), _refusing():
-        require_true_suffix(path)
-        members = _members(path)
-    tiles = []
+    members, tiles = members_of(path), []
     for member in members:
-        with _unpacked(path, member) as file:
+        with unpacked(path, member) as file:
             tile = open_file(file, hints)
         heights = partial(_heights, path, member, hints)
         shown = path / file.name if len(members) > 1 else path
@@ -40,18 +54,21 @@ def open_archive(path: Path, hints: Hints) -> list[Source]:
     return tiles
 
 
-def _members(path: Path) -> list[str]:
-    names = [path.stem]
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            # macOS adds a hidden twin of each file.
-            names = sorted(each for each in archive.namelist() if _plain(each).name[:1] != ".")
-    found = [each for each in names if _plain(each).suffix.lower() in FILE_SUFFIXES]
-    # SRTM's tiles come with layers such as .num, and with pictures.
-    for wanted in (".hgt",), set(FILE_SUFFIXES) - set(_LESSER), _LESSER:
-        if best := [each for each in found if _plain(each).suffix.lower() in wanted]:
-            return best
-    raise EarthworksError(f"It holds no heightmap. They end in {', '.join(FILE_SUFFIXES)}")
+def members_of(path: Path) -> list[str]:
+    """The names of the files in an archive that have its heights."""
+    with naming(path), _refusing():
+        require_true_suffix(path)
+        names = [path.stem]
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                # macOS adds a hidden twin of each file.
+                names = sorted(
+                    n for n in archive.namelist() if not _PASSED_OVER.match(_plain(n).name)
+                )
+        for kind in _KINDS:
+            if found := [each for each in names if _plain(each).suffix.lower() in kind]:
+                return found
+        raise EarthworksError(f"It holds no heightmap. They end in {', '.join(FILE_SUFFIXES)}")
 
 
 def _plain(member: str) -> Path:
@@ -60,7 +77,7 @@ def _plain(member: str) -> Path:
 
 
 def _heights(path: Path, member: str, hints: Hints, window: Window) -> Heights:
-    with _unpacked(path, member) as file:
+    with unpacked(path, member) as file:
         return open_file(file, hints).read(window)
 
 
@@ -73,7 +90,7 @@ def _refusing() -> Iterator[None]:
 
 
 @contextmanager
-def _unpacked(path: Path, member: str) -> Iterator[Path]:
+def unpacked(path: Path, member: str) -> Iterator[Path]:
     """A member as a file, with its companions beside it."""
     with naming(path), TemporaryDirectory() as folder:
         with _refusing():

@@ -42,7 +42,8 @@ __all__ = [
     "reduced",
 ]
 
-SUFFIXES = (*FILE_SUFFIXES, *ARCHIVE_SUFFIXES)
+_TILE_SUFFIXES = (*FILE_SUFFIXES, *ARCHIVE_SUFFIXES)
+SUFFIXES = (*_TILE_SUFFIXES, ".txt")
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -198,10 +199,10 @@ def _tiles_in(folder: Path) -> list[Path]:
         for each in folder.iterdir()
         if not each.name.startswith(".")
     }
-    files = [each for each, kind in kinds.items() if kind in SUFFIXES]
+    files = [each for each, kind in kinds.items() if kind in _TILE_SUFFIXES]
     files = [each for each in files if kinds[each] != ".xyz"] or files  # which may be a survey
     if not files:
-        raise EarthworksError(f"The folder has no tiles. They end in {', '.join(SUFFIXES)}")
+        raise EarthworksError(f"The folder has no tiles. They end in {', '.join(_TILE_SUFFIXES)}")
     heights = [each for each in files if not ((beside := read_sidecar(each)) and beside.is_mask)]
     return heights or files
 

@@ -19,6 +19,8 @@ from ...core.errors import EarthworksError
 from ...core.terrain.scatter import NO_SEGMENTS
 from ..geo import maps
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".pnt", ".xyz")
+
 #: What a heading may be, in lower case and without spaces or a unit, in order of preference.
 _HEIGHT = (
     "z|(ground|contour|ortho(metric)?)?(elev|elevation|ele)|el|rl|reducedlevel|h.e?he|cota|quota"
@@ -32,6 +34,8 @@ _UNITS = {"m": "m|meters?|metres?", "us-ft": "ft ?us|us ?(survey )?f(ee|oo)?t", 
 _SEPARATORS = "\t;|, "
 #: The layout is found from so many lines.
 _OPENING = 200
+#: A scanner's point has a place, an intensity, a colour and a normal.
+_MOST_NUMBERS = 12
 #: For each decimal mark, a number that may have its thousands set off.
 _NUMBERS = {
     mark: re.compile(
@@ -40,7 +44,10 @@ _NUMBERS = {
     for mark, other in (".,", ",.")
 }
 _NO_VALUE = re.compile(r"|-+|\u2013|\u2014|\?|#?n/?a|nan|null|none|no ?data", re.IGNORECASE)
-_REMARK = re.compile(r"#|//|(grand |sub)?totals?\b|sum(me)?\b|average\b", re.IGNORECASE)
+#: A spreadsheet's errors, such as #REF!, are no remarks.
+_REMARK = re.compile(
+    r"#(?![A-Z/0]+[!?]|N/A)|//|(grand |sub)?totals?\b|sum(me)?\b|average\b", re.IGNORECASE
+)
 #: Instruments write such a height for a point that has none.
 _NO_HEIGHT = -9999.0, -99999.0, -999.0, -32768.0
 
@@ -220,6 +227,11 @@ def _by_values(data: Sequence[Row], mark: str) -> tuple[int, ...]:
         [[_number(each, mark) for each in (row + [""] * width)[:width]] for row in data]
     )
     numeric = np.flatnonzero(np.isfinite(table).mean(axis=0) > 0.5).tolist()
+    if len(numeric) > _MOST_NUMBERS:
+        raise EarthworksError(
+            f"Its rows have {len(numeric)} numbers and no headings. If they are rows of heights, "
+            "give it an ASCII grid's header. If they are points, give columns"
+        )
     if len(numeric) > 3:
         first = table[:, numeric[0]]
         first = first[np.isfinite(first)]

@@ -1,7 +1,6 @@
 """Ground from files of scattered heights: tables of points, and vector files of contours."""
 
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,15 +15,15 @@ from ...core.jobs import Job
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import Scatter, fitting
+from ..codecs.ascii_grid import crs_beside, is_ascii_grid
 from ..codecs.xyz import is_grid
-from ..features.files import VECTOR_SUFFIXES, holds_features
+from ..features.files import VECTOR_SUFFIXES
 from ..files import naming, require_true_suffix
 from ..geo import maps
+from .archives import ARCHIVE_SUFFIXES, members_of, unpacked
 from .contour_files import read_contours
-from .point_tables import FileHeights, could_be_degrees, read_table
+from .point_tables import TABLE_SUFFIXES, FileHeights, could_be_degrees, read_table
 from .source import Hints, Source
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".pnt", ".xyz")
 
 
 @dataclass(frozen=True)
@@ -65,11 +64,20 @@ class PointFiles:
 def holds_points(path: Path, hints: Hints) -> bool:
     """Whether ground has to be fitted to a file. A .xyz file that is a grid is a heightmap."""
     with naming(path):
+        if path.is_dir():
+            return False
         if path.suffix.lower() == ".xyz":
             return bool(hints.columns) or not is_grid(path)
-        if path.suffix.lower() == ".zip":
-            return zipfile.is_zipfile(path) and holds_features(path)
-        return path.suffix.lower() in TABLE_SUFFIXES + VECTOR_SUFFIXES and not path.is_dir()
+        if path.suffix.lower() not in ARCHIVE_SUFFIXES:
+            return _ends_in(path, TABLE_SUFFIXES + VECTOR_SUFFIXES) and not is_ascii_grid(path)
+        if not _ends_in(first := members_of(path)[0], TABLE_SUFFIXES):
+            return _ends_in(first, VECTOR_SUFFIXES)
+        with unpacked(path, first) as file:
+            return holds_points(file, hints)
+
+
+def _ends_in(name: Path | str, suffixes: tuple[str, ...]) -> bool:
+    return Path(name).suffix.lower() in suffixes
 
 
 def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
@@ -81,7 +89,7 @@ def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
         for name in ("height_range", "encoding", "width", "byte_order"):
             if getattr(hints, name) is not None:
                 raise EarthworksError(f"{name} does not apply to points or contours. Leave it out")
-    files = [_read(path, hints) for path in paths]
+    files = [file for path in paths for file in _files_in(path, hints)]
     first = files[0]
     with naming(paths[0]):
         points = np.concatenate([_moved(each.points, each, first) for each in files])
@@ -91,12 +99,26 @@ def open_points(paths: Sequence[Path], hints: Hints) -> PointFiles:
         return _gridded(paths[0], whole, hints)
 
 
+def _files_in(path: Path, hints: Hints) -> Iterator[FileHeights]:
+    """The file, or the tables in an archive. Vector files are unpacked by their own reader."""
+    members = members_of(path) if _ends_in(path, ARCHIVE_SUFFIXES) else []
+    tables = [each for each in members if _ends_in(each, TABLE_SUFFIXES)]
+    for member in tables:
+        with unpacked(path, member) as file:
+            yield _read(file, hints)
+    if not tables:
+        yield _read(path, hints)
+
+
 def _read(path: Path, hints: Hints) -> FileHeights:
     """A file with its map and its unit of height settled."""
     with naming(path):
         if path.suffix.lower() in TABLE_SUFFIXES:
             require_true_suffix(path)
             file = read_table(path, hints.columns)
+            if not (hints.crs or file.crs):
+                named, upright = crs_beside(path)
+                file = file._replace(crs=named, height_unit=file.height_unit or upright)
         else:
             file = read_contours(path, hints.columns, hints.layer)
         crs, notes = hints.crs or file.crs, list(file.notes)

@@ -18,7 +18,7 @@ from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
 from ..codecs import gdal
-from ..codecs.ascii_grid import crs_beside, open_ascii_grid
+from ..codecs.ascii_grid import crs_beside, is_ascii_grid, open_ascii_grid
 from ..codecs.images import open_image
 from ..codecs.raster import Raster, require_room
 from ..codecs.raw import open_hgt, open_raw
@@ -104,8 +104,11 @@ class Source:
 
 def open_file(path: Path, hints: Hints) -> Source:
     with naming(path):
-        if path.suffix.lower() not in FILE_SUFFIXES:
-            raise EarthworksError(f"This type of file is not read. Use {', '.join(FILE_SUFFIXES)}")
+        if path.suffix.lower() not in FILE_SUFFIXES and not is_ascii_grid(path):
+            raise EarthworksError(
+                f"This type of file is not read. Use {', '.join(FILE_SUFFIXES)}, "
+                "or points in a .csv file"
+            )
         require_true_suffix(path)
         sidecar = read_sidecar(path)
         raster = _raster(path, hints, sidecar)
@@ -145,7 +148,7 @@ def _raster(path: Path, hints: Hints, sidecar: Sidecar | None) -> Raster:
             pass
         case suffix if suffix in gdal.DRIVERS:
             return gdal.open_mapped(path, gdal.DRIVERS[suffix])
-        case ".asc":
+        case ".asc" | ".txt":
             return open_ascii_grid(path)
         case ".xyz":
             return open_xyz(path)

@@ -28,8 +28,8 @@ from .import_export import mapped_grid, metres_of
 MANY_CURVES = 100
 
 
-def import_edits(root: Object, path: Path, choices: Choices) -> Job[list[str]]:
-    """Add a vector file's edits, in a collection of their own. Return what to tell the user.
+def import_edits(root: Object, paths: Sequence[Path], choices: Choices) -> Job[list[str]]:
+    """Add the edits of vector files, in a collection of their own. Return what to tell the user.
 
     The lengths among `choices` are in Blender units.
     """
@@ -44,20 +44,20 @@ def import_edits(root: Object, path: Path, choices: Choices) -> Job[list[str]]:
         plain=units.scaled_options(choices.plain, metres),
         usual_width=choices.usual_width and choices.usual_width * metres,
     )
-    file = yield from reading_edits(path, site, in_metres)
-    edits = [units.scaled_edit(edit, 1 / metres) for edit in file.edits]
-    for mask in {edit.mask for edit in file.edits} - {""}:
+    edits, told, cell = [], [], min(tiles.grid.cell_size)
+    for path in paths:
+        file = yield from reading_edits(path, site, in_metres)
+        if not file.edits:
+            raise EarthworksError(f"{path.name} has no features")
+        told.append(f"{printable(path.name)}: " * (len(paths) > 1) + file.summary)
+        for edit, name in zip(file.edits, file.names, strict=True):
+            edits.append((units.scaled_edit(edit, 1 / metres), name, edit in file.fitted))
+    for mask in {edit.mask for edit, *_ in edits} - {""}:
         tiles.require_free(mask)
-    if not file.edits:
-        raise EarthworksError(f"{path.name} has no features")
-    fitted = [edit in file.fitted for edit in file.edits]
-    yield from _adding(
-        tiles, list(zip(edits, file.names, fitted, strict=True)), printable(path.stem)
-    )
-    told, cell = [file.summary], min(tiles.grid.cell_size)
+    yield from _adding(tiles, edits, printable(paths[0].stem))
     if len(edits) > MANY_CURVES:
         told.append("Their collection is excluded, for speed; they count all the same")
-    if narrow := sum(edit.breadth < cell for edit in edits):
+    if narrow := sum(edit.breadth < cell for edit, *_ in edits):
         cells = units.measure(units.scene_of(root), cell)
         told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
     return told

@@ -111,7 +111,7 @@ def _yards(folder, side=12):
 def test_import_edits(kind, tmp_path):
     terrain, path = graded(kind), _yards(tmp_path)
     stages = stages_at_which_it_cancels(
-        lambda: edits_files.import_edits(terrain.root, path, Choices()), terrain, tmp_path
+        lambda: edits_files.import_edits(terrain.root, [path], Choices()), terrain, tmp_path
     )
     assert stages == {"Reading", "Making curves", "Grading"} and len(terrain.edits) == 5
 
@@ -121,7 +121,7 @@ def test_tiles_that_show_imported_edits_already_go_back(tmp_path):
     terrain.add_edit(ew.Area(square(5, 5), height=3))
     terrain.update()
     before = everything(terrain, tmp_path)
-    job = edits_files.import_edits(terrain.root, path, Choices(defaults={"blend_width": 90}))
+    job = edits_files.import_edits(terrain.root, [path], Choices(defaults={"blend_width": 90}))
     tiles = terrain.tiles[0], terrain.tiles[-1]
     was = [attribute(tile.data, "position") for tile in tiles]
     for _ in job:

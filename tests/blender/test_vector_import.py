@@ -30,6 +30,16 @@ def test_a_buildings_margin_comes_with_cells_that_can_show_it(tmp_path):
     assert np.ptp(terrain.height_at(CORNERS)) < 1e-3
 
 
+def test_files_that_are_dropped_together_are_all_read(tmp_path):
+    terrain = ew.Terrain.create(mapped())
+    table(tmp_path / "a.shp", [LineString(in_utm([(10, 20), (190, 20)]))])
+    geojson(tmp_path / "b.geojson", feature("Polygon", [in_degrees(CORNERS)]))
+    files = [{"name": "a.shp"}, {"name": "b.geojson"}]
+    ops.import_edits(directory=str(tmp_path), files=files)
+    assert len(terrain.edits) == 2
+    assert np.allclose(terrain.height_at(CORNERS), 410, atol=0.05)
+
+
 def test_layers_and_presets_are_chosen(tmp_path):
     terrain = ew.Terrain.create(mapped())
     path = table(tmp_path / "a.gpkg", [LineString(in_utm([(10, 20), (190, 20)]))], layer="Roads")

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pyproj
 import pytest
+import rasterio.shutil
 import shapely
 from shapely import LineString, Polygon
 
@@ -18,7 +19,7 @@ from earthworks.formats.features.plain import Feature
 from earthworks.formats.features.wkb import shaped
 from support import box
 from support import vectors as made
-from support.files import LATIN_1, feature, geojson
+from support.files import LATIN_1, feature, geojson, geotiff
 from support.vectors import in_degrees, in_utm, mapped, table, zipped
 
 GROUND = mapped()
@@ -208,6 +209,16 @@ def test_a_web_page_under_another_name_is_refused(tmp_path, name, cause):
     (tmp_path / name).write_text("<!DOCTYPE html><html>Please log in</html>")
     with pytest.raises(ew.EarthworksError, match=cause):
         ew.read_edits(tmp_path / name, GROUND)
+
+
+def test_a_raster_is_not_taken_for_features(tmp_path):
+    dem = geotiff(tmp_path / "a.tif", GROUND.heights[::-1])
+    outline = parts_of(shapefile(tmp_path / "b.shp"), "outline")
+    both = zipped(tmp_path / "a.zip", {"a.tif": dem} | outline)
+    assert np.array_equal(ew.read_heightmap(both).heights, GROUND.heights)
+    rasterio.shutil.copy(dem, tmp_path / "a.gpkg", "GPKG")
+    with pytest.raises(ew.EarthworksError, match="a raster, save that as GeoTIFF"):
+        ew.read_heightmap(tmp_path / "a.gpkg")
 
 
 def test_geojson_needs_only_numpy_and_the_rest_only_pyogrio(tmp_path):

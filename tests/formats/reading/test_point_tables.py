@@ -1,6 +1,10 @@
 """Tables of points, as spreadsheets and instruments save them."""
 
+import gzip
+import zipfile
+
 import numpy as np
+import pyproj
 import pytest
 
 import earthworks as ew
@@ -97,6 +101,32 @@ def test_feet_become_metres(above, options, unit, tmp_path):
     assert_is_the_slope(read(tmp_path, table("{e},{n},{z}", above=above), **options), unit=unit)
 
 
+def test_zipped_tables_are_one_ground_on_the_map_of_their_prj(tmp_path):
+    rows = FORMS["bare"].splitlines(keepends=True)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name, part in ("job/one", rows[:2]), ("job/two", rows[2:]):
+            archive.writestr(f"{name}.txt", "".join(["E N Z\n", *part]))
+            archive.writestr(f"{name}.prj", pyproj.CRS(32632).to_wkt("WKT1_ESRI"))
+        archive.writestr("ReadMe.txt", "Surveyed on 1 2 2024")
+    field = ew.read_heightmap(tmp_path / "a.zip", cell_size=4.0)
+    assert pyproj.CRS(field.map_position.crs).to_epsg() == 32632
+    assert_is_the_slope(field)
+
+
+def test_a_gzipped_xyz_may_be_scattered(tmp_path):
+    (tmp_path / "a.xyz.gz").write_bytes(gzip.compress(FORMS["bare"].encode()))
+    assert_is_the_slope(ew.read_heightmap(tmp_path / "a.xyz.gz", cell_size=4.0))
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.zip"])
+def test_a_txt_file_with_a_grids_header_is_that_grid(name, tmp_path):
+    text = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\n1 2 3\n4 5 6\n"
+    (tmp_path / "a.txt").write_text(text)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", text)
+    assert ew.read_heightmap(tmp_path / name).heights.tolist() == [[4, 5, 6], [1, 2, 3]]
+
+
 def test_degrees_become_metres(tmp_path):
     # At 60° north a degree is 55,800 m from west to east, and 111,412 m from south to north.
     rows = (f"{60 + y / 111_412},{10 + x / 55_800},{slope(x, y)}" for x, y in PLAN)
@@ -112,13 +142,15 @@ def test_degrees_become_metres(tmp_path):
         ("Dear Sir,\nthe survey follows.", {}, "three numbers"),
         (table("{e},{n},{z}", below="412001,5611001,12O0.5"), {}, "Line 31 has '12O0.5'"),
         (table("{e},{n},{z}", above="412001.5,ca. 5611001,1200\n"), {}, "Line 1 has 'ca. 56"),
+        (table("{e},{n},{z}", below="#REF!,5611001,1200"), {}, "Line 31 has '#REF!'"),
+        ("\n".join([" ".join("5" * 20)] * 20), {}, "20 numbers and no headings"),
         ("1,200\t15\t3\n1,300\t20\t4\n900\t70\t5", {}, "comma in 1,200"),
         (FORMS["bare"], {"columns": "PNE"}, "one each of E, N and Z"),
         (FORMS["bare"], {"columns": "PNEZ"}, "No row has numbers"),
         (FORMS["bare"], {"height_range": (0, 9)}, "does not apply"),
         (FORMS["bare"], {"crs": "EPSG:4326"}, "cannot be longitude"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_refusal_names_the_file_and_the_cause(text, options, cause, tmp_path):
     with pytest.raises(ew.EarthworksError, match=f"points.csv.*{cause}"):
