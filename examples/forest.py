@@ -10,9 +10,44 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from staging import new_material, node, product, ramp, render, set_stage
+from staging import render, set_stage
 
 import earthworks as ew
+
+
+def node(tree, kind, inputs=None, **settings):
+    """Add a node. Each of its `inputs`, by name or position, is a value or a socket to link."""
+    made = tree.nodes.new(kind)
+    made.location = 200 * len(tree.nodes), -150 * (len(tree.nodes) % 3)
+    for name, value in settings.items():
+        setattr(made, name, value)
+    for key, value in (inputs or {}).items():
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, made.inputs[key])
+        else:
+            made.inputs[key].default_value = value
+    return made
+
+
+def ramp(tree, value, low, high):
+    """A socket that goes from 0 to 1 as `value` goes from `low` to `high`."""
+    return node(tree, "ShaderNodeMapRange", {0: value, 1: low, 2: high}).outputs[0]
+
+
+def product(tree, one, other):
+    return node(tree, "ShaderNodeMath", {0: one, 1: other}, operation="MULTIPLY").outputs[0]
+
+
+def new_material(name, colour, roughness=0.9):
+    material = bpy.data.materials.new(name)
+    material.diffuse_color = *colour, 1
+    if material.node_tree is None:  # before Blender 5
+        material.use_nodes = True
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = *colour, 1
+    inputs["Roughness"].default_value = roughness
+    inputs["Specular IOR Level"].default_value = 1 - roughness
+    return material
 
 
 def forest(metre=1.0):

@@ -1,10 +1,11 @@
-"""Generate seeded scenes: a terrain with pads and roads, objects stood on it, and its masks.
+"""Generate seeded scenes: a valley with water, roads and pads, objects stood on it, and labels.
 
     python examples/scene_generator.py [--count 200] [--seed 0] [--output FOLDER]
     blender --background --python examples/scene_generator.py -- [the same options]
 
-Each scene gets a folder with its heights, its masks and its objects' places. The same seed gives
-the same bytes, whichever scenes came before it.
+Each scene gets a folder with its heights, its objects' places, a grey image of each paint layer,
+and labels.png, which has a colour for each thing as seen from above. The same seed gives the same
+bytes, whichever scenes came before it.
 """
 
 import argparse
@@ -15,42 +16,41 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-if "bl_ext.user_default.earthworks" in bpy.context.preferences.addons:
-    from bl_ext.user_default import earthworks as ew
-else:
-    import earthworks as ew
+# In the application, Earthworks is an extension, and a script's own folder is not searched.
+if (extension := "bl_ext.user_default.earthworks") in bpy.context.preferences.addons:
+    sys.modules["earthworks"] = sys.modules[extension]
+sys.path.insert(0, str(Path(__file__).parent))
 
-SIDE = 512.0
+from valley import Valley  # noqa: E402
 
+import earthworks as ew  # noqa: E402
 
-def hills(rng, samples):
-    y, x = np.mgrid[0 : SIDE : samples * 1j, 0 : SIDE : samples * 1j]
-    heights = np.full(x.shape, 100.0)
-    for length in (500, 330, 210, 130, 80, 50):
-        heading, phase = rng.uniform(0, 2 * np.pi, 2)
-        along = x * np.cos(heading) + y * np.sin(heading)
-        heights += length / 40 * np.sin(2 * np.pi * along / length + phase)
-    return ew.Heightfield(heights, SIDE / (samples - 1))
-
-
-def random_road(rng):
-    along = np.linspace(0, SIDE, 60)
-    across = np.linspace(*rng.uniform(80, SIDE - 80, 2), 60)
-    across += rng.uniform(10, 40) * np.sin(along / rng.uniform(40, 90))
-    line = rng.permutation([along, across]).T
-    options = {"target": "follow", "smoothing": 80.0, "max_grade": 0.12, "mask": "roads"}
-    return ew.Corridor(line, width=rng.uniform(6, 10), cut_angle=45.0, fill_angle=33.0, **options)
+SIDE = 800.0
+#: Each layer's image, and its colour among the labels.
+LABELS = {
+    "ground": ("ground.png", (110, 140, 80)),
+    "cut": ("cut.png", (200, 180, 130)),
+    "fill": ("fill.png", (170, 130, 90)),
+    "road": ("roads.png", (40, 40, 45)),
+    "bed": ("water.png", (50, 110, 190)),
+    "pad": ("pads.png", (235, 225, 205)),
+}
 
 
-def random_pad(rng, centre):
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * rng.uniform(10, 22, 2)
-    turn = rng.uniform(0, np.pi)
-    outline = centre + corners @ [(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))]
-    return ew.Area(outline, target="mean", blend_width=15.0, profile="smooth", mask="pads")
+def random_ground(rng, samples):
+    """A quarter of a landscape, so that its valleys are wide and run on past the border."""
+    kind, height = ("hills", (50, 150)) if rng.random() < 0.5 else ("mountains", (130, 300))
+    shape = {"kind": kind, "height": rng.uniform(*height), "seed": int(rng.integers(2**31))}
+    whole = ew.generate(size=2 * SIDE, cell_size=SIDE / (samples - 1), **shape)
+    quarters = [whole.heights[::dy, ::dx][:samples, :samples] for dy in (1, -1) for dx in (1, -1)]
+    lowest = min(quarters, key=lambda each: each[samples // 2].mean() + each[:, samples // 2].mean())
+    return ew.Heightfield(np.rot90(lowest, rng.integers(4)).copy(), whole.cell_size)
 
 
 def stand(terrain, name, plan, size):
     """Stand a pyramid on the graded ground at each (x, y). Return the objects."""
+    if not len(plan):
+        return []
     mesh = bpy.data.meshes.new(name)
     corners = size * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0), (0, 0, 2)])
     mesh.from_pydata(corners.tolist(), [], [(side, (side + 1) % 4, 4) for side in range(4)])
@@ -62,27 +62,44 @@ def stand(terrain, name, plan, size):
     return objects
 
 
+def write_labels(ground, edits, layers, path):
+    """The layers are the ground's, and show the river under a bridge. So lay the roads over it."""
+    strongest = np.argmax([layer.heights for layer in layers.values()], axis=0)
+    roads = [edit for edit in edits if edit.surface == "road"]
+    decks = [ew.Corridor(each.line, width=each.width, ends="flat", paint="road") for each in roads]
+    strongest[ground.layers(decks)["road"].heights > 0.5] = list(layers).index("road")
+    colours = np.array([(*LABELS[name][1], 255) for name in layers], dtype=np.float32) / 255
+    image = bpy.data.images.new("Labels", *strongest.shape[::-1])
+    image.pixels.foreach_set(colours[strongest].ravel())
+    image.save(filepath=str(path.resolve()))
+    bpy.data.images.remove(image)
+
+
 def generate(seed, folder, samples):
     """Build one scene, export it, and take it away again."""
     rng = np.random.default_rng(seed)
-    terrain = ew.Terrain.create(hills(rng, samples))
-    sites = rng.uniform(50, SIDE - 50, (rng.integers(3, 8), 2))
-    for _ in range(rng.integers(1, 4)):
-        terrain.add_edit(random_road(rng))
-    for site in sites:
-        terrain.add_edit(random_pad(rng, site))
-    terrain.update()
+    ground = random_ground(rng, samples)
+    wanted = {"width": rng.uniform(5.5, 8), "pads": rng.integers(1, 5), "lake": rng.random() < 0.6}
+    terrain, sites = ew.Terrain.create(ground), np.empty((0, 2))
+    edits = Valley(ground, rng, **wanted).edits
+    for name, edit in edits.items():
+        added = terrain.add_edit(edit)
+        if name.startswith("Pad"):
+            added.paint = "pad"
+            sites = np.vstack([sites, edit.rings[0].mean(axis=0)])
 
-    masks = terrain.masks()
-    spots = rng.uniform(0, SIDE, (60, 2))
-    spots = spots[masks["earthworks_weight"].height_at(spots) == 0]
+    layers = terrain.layers()
+    layers.setdefault("pad", ew.Heightfield(np.zeros_like(ground.heights), ground.cell_size))
+    spots = rng.uniform(0, SIDE, (200, 2))
+    spots = spots[layers["ground"].height_at(spots) > 0.99]
     objects = stand(terrain, "Hut", sites, 5.0) + stand(terrain, "Tree", spots, 2.0)
 
-    # The scene is whole here: this is the place to render or save it.
+    # The scene is whole here. To render it, call `add_material` and `add_surfaces` first.
     folder.mkdir(parents=True, exist_ok=True)
     ew.write_heightmap(terrain.heightfield(), folder / "heights.png")
-    for name in ("pads", "roads"):
-        ew.write_mask(masks[name], folder / f"{name}.png")
+    for name, layer in layers.items():
+        ew.write_mask(layer, folder / LABELS[name][0])
+    write_labels(ground, edits.values(), layers, folder / "labels.png")
     places = [{"kind": obj.data.name, "location": obj.location[:]} for obj in objects]
     (folder / "objects.json").write_text(json.dumps(places))
 
