@@ -62,7 +62,9 @@ def main(heightmap, output, samples, pixels, seed):
         terrain.resample(cell_size=side / (samples - 1))
     else:
         side, cell_size = SIDE, SIDE / (samples - 1)
-        terrain = ew.Terrain.create(ew.generate(size=side, cell_size=cell_size, height=420, seed=seed))
+        terrain = ew.Terrain.create(
+            ew.generate(size=side, cell_size=cell_size, height=420, seed=seed)
+        )
 
     width = WIDTH * side / SIDE
     valley = Valley(terrain.heightfield(), np.random.default_rng(seed), width=width, pads=3)

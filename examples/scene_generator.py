@@ -21,9 +21,9 @@ if (extension := "bl_ext.user_default.earthworks") in bpy.context.preferences.ad
     sys.modules["earthworks"] = sys.modules[extension]
 sys.path.insert(0, str(Path(__file__).parent))
 
-from valley import Valley  # noqa: E402
+from valley import Valley
 
-import earthworks as ew  # noqa: E402
+import earthworks as ew
 
 SIDE = 800.0
 #: Each layer's image, and its colour among the labels.
@@ -43,7 +43,9 @@ def random_ground(rng, samples):
     shape = {"kind": kind, "height": rng.uniform(*height), "seed": int(rng.integers(2**31))}
     whole = ew.generate(size=2 * SIDE, cell_size=SIDE / (samples - 1), **shape)
     quarters = [whole.heights[::dy, ::dx][:samples, :samples] for dy in (1, -1) for dx in (1, -1)]
-    lowest = min(quarters, key=lambda each: each[samples // 2].mean() + each[:, samples // 2].mean())
+    lowest = min(
+        quarters, key=lambda each: each[samples // 2].mean() + each[:, samples // 2].mean()
+    )
     return ew.Heightfield(np.rot90(lowest, rng.integers(4)).copy(), whole.cell_size)
 
 

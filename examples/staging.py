@@ -26,7 +26,11 @@ def set_stage(eye, target, *, lens=35.0, sun_turn=-68.0):
 
     sun = add_object("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.data.color = 7.8, (1.0, 0.82, 0.6)
-    sun.rotation_euler = math.radians(90 - SUN_HEIGHT), 0, camera.rotation_euler.z + math.radians(sun_turn)
+    sun.rotation_euler = (
+        math.radians(90 - SUN_HEIGHT),
+        0,
+        camera.rotation_euler.z + math.radians(sun_turn),
+    )
 
     scene.world = bpy.data.worlds.new("Sky")
     if scene.world.node_tree is None:

@@ -77,7 +77,9 @@ class Valley:
         axis = np.linspace(1e-4, 1 - 1e-4, LATTICE) * self.side
         self.places = (axis + 1j * axis[:, None]).ravel()
         self.heights = self.height_at(self.places)
-        around = self.height_at(self.places[:, None] + 3 * width * circle(8)) - self.heights[:, None]
+        around = (
+            self.height_at(self.places[:, None] + 3 * width * circle(8)) - self.heights[:, None]
+        )
         self.slopes = np.nanmax(np.abs(around), axis=1) / (3 * width)
         self.inland = np.minimum(xy(self.places), self.side - xy(self.places)).min(axis=1)
         self.edits, self.sights = {}, []
