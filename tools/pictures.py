@@ -94,6 +94,10 @@ SHEETS = {
 SCREENSHOTS = {
     "drawing": ("drawing", "clicking_an_area", "drawn"),
     "cut-and-fill": ("drawing", "every_shape", "shapes"),
+    **{
+        f"start-{step}": ("newcomer", "the_first_ten_minutes", step)
+        for step in ("new", "mountain", "road", "picked", "render")
+    },
 }
 
 
@@ -130,7 +134,8 @@ def window(folder):
     from support.window import play
 
     for name, (script, scenario, shot) in SCREENSHOTS.items():
-        play(ROOT / "tests" / "window" / "scenarios" / f"{script}.py", scenario, folder)
+        if not (folder / f"{shot}.png").exists():
+            play(ROOT / "tests" / "window" / "scenarios" / f"{script}.py", scenario, folder)
         Image.open(folder / f"{shot}.png").convert("RGB").save(IMAGES / f"{name}.jpg", quality=82)
 
 

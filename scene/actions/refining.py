@@ -9,6 +9,7 @@ from ...core.edits.presets import CELLS_ACROSS, ROAD_WIDTH
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job
+from ...core.resolve.edit import ResolvedEdit
 from ..data import units
 from ..update import quantities, state
 from ..update.evaluation import Evaluation
@@ -39,13 +40,19 @@ def offer(terrain: Evaluation, curve: Object) -> Offer | None:
         return None
     kept = whole = tiles.extent
     if math.prod(whole.size) / cell**2 > _UNCROPPED:
-        edits = (each.bounds for each in terrain.outcome.resolved if each.bounds.meets(whole))
+        edits = (_heart(each) for each in terrain.outcome.resolved if each.bounds.meets(whole))
         kept = Rect.enclosing(edits).grown(_ROOM * cell).clipped(whole)
         cell = max(cell, math.sqrt(math.prod(kept.size) / _MOST))
     cell = float(f"{cell:.2g}")
     if cell > 0.9 * max(tiles.grid.cell_size) and tiles.created:
         return None
     return Offer(cell, None if kept == whole else kept, kept.size)
+
+
+def _heart(result: ResolvedEdit) -> Rect:
+    """What a crop must keep. A landform is all bank; other banks shrink with the cells."""
+    edit = result.edit
+    return Rect.enclosing(map(Rect.around, edit.lines)) if edit.protect else result.bounds
 
 
 def _wanted_cell(terrain: Evaluation, curve: Object) -> float | None:
@@ -69,11 +76,11 @@ def worded(terrain: Evaluation, offer: Offer) -> str:
         for length in (max(tiles.grid.cell_size), offer.cell, *offer.size)
     )
     memory = float(f"{max(offer.megabytes, 1):.2g}")
-    told = (
-        f"Cells of {now} are too coarse for this edit. Cells of {cell} take about {memory:,.0f} MB"
-    )
+    told = f"Cells of {now} are too coarse for this. Cells of {cell} take {memory:,.0f} MB"
     if offer.crop:
-        told += f", if only the {' x '.join(size)} around your edits is kept. The rest is removed"
+        told += f". Only {' x '.join(size)} around your edits is kept"
+    if not tiles.created:
+        told += ". New tiles stand in for your meshes"
     return told
 
 

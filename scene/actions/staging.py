@@ -14,8 +14,8 @@ from ..update import state
 _CAMERA = "Terrain Camera"
 #: The viewport's lens goes with a sensor of this width, in millimetres.
 _SENSOR = 72.0
-#: The share of the frame that the edits fill.
-_FILLED = 0.9
+#: The share of the frame that the edits fill, and of its way to them that the camera may go.
+_FILLED, _CLOSEST = 0.9, 0.8
 #: The colour of the world that Blender starts with, and of the sky that takes its place.
 _GREY, _SKY = 0.0509, (0.26, 0.46, 0.9)
 
@@ -63,8 +63,9 @@ def _close_in(camera: Object, root: Object, scene: Scene) -> None:
     plans = [line[:, :2] for each in terrain.outcome.resolved for line in each.edit.lines]
     if not plans or camera.data.type != "PERSP":
         return
-    # The lines halved towards their middles find the summits.
-    plan = np.concatenate([*plans, *((each + each.mean(axis=0)) / 2 for each in plans)])
+    # Shrunk in steps towards its middle, an outline finds the summits within it.
+    shares = np.linspace(0, 1, 6)
+    plan = np.concatenate([(1 - by) * line + by * line.mean(0) for line in plans for by in shares])
     points = np.column_stack([plan, survey.heights_along(plan)])
     points = transformed(tiles.frame.to_world, points[np.isfinite(points[:, 2])])
     if not len(points):
@@ -77,7 +78,7 @@ def _close_in(camera: Object, root: Object, scene: Scene) -> None:
     spread = -seen[:, 2:] * slopes
     low, high = (seen[:, :2] + spread).min(axis=0), (seen[:, :2] - spread).max(axis=0)
     if (low > 0).all() and (high < 0).all():
-        ahead = min(((low - high) / 2 / slopes).min(), 0.8 * -seen[:, 2].max())
+        ahead = min(((low - high) / 2 / slopes).min(), _CLOSEST * -seen[:, 2].max())
         camera.location += Vector(turn @ (*(low + high) / 2, -ahead))
 
 
@@ -93,8 +94,8 @@ def _is_unlit(world: World | None) -> bool:
 def _add_daylight(scene: Scene) -> None:
     """A low sun from the camera's left shows the shape of the ground best."""
     sun = _added(scene, bpy.data.lights.new("Sun", "SUN"))
-    sun.data.energy, sun.data.color = 7.0, (1.0, 0.88, 0.7)
-    sun.rotation_euler = math.radians(60), 0, scene.camera.rotation_euler.z - math.radians(70)
+    sun.data.energy, sun.data.color = 9.0, (1.0, 0.88, 0.7)
+    sun.rotation_euler = math.radians(67), 0, scene.camera.rotation_euler.z - math.radians(75)
     scene.world = world = bpy.data.worlds.new("Sky")
     if world.node_tree is None:  # before Blender 5
         world.use_nodes = True

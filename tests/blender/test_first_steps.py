@@ -88,7 +88,7 @@ def test_a_large_one_is_cropped_around_every_edit(monkeypatch):
     pad = terrain.add_edit(ew.Area(np.add(BEND, (2900, 3400)), height=180.0, blend_width=10.0))
     road = draw(terrain, "ROAD", BEND + 3000, shape="AUTO")
     found = offer(terrain, road)
-    assert "The rest is removed" in refining.worded(state.evaluation_of(terrain.root), found)
+    assert "around your edits is kept" in refining.worded(state.evaluation_of(terrain.root), found)
     bpy.ops.earthworks.refine_ground()
     ground = terrain.heightfield()
     assert ground.cell_size == (2, 2) and road.width == 8 and not pad.notes

@@ -84,8 +84,9 @@ def redoing_sets_only_what_was_changed():
     (edit,) = terrain.edits
     assert edit.width == 6
     yield from hands.screenshot("coarse")
-    terrain.resample(cell_size=2.0)
-    assert (edit.width, round(edit.margin, 2)) == (6, 2.83)
+    yield from hands.press("refine_ground")
+    yield from hands.until(lambda: edit.margin < 3)
+    assert (edit.width, round(edit.margin, 2)) == (6, 2.69)
 
 
 def saving_a_preset_and_copying_to_selected():
