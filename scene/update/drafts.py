@@ -27,10 +27,10 @@ from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 from .outcome import Outcome
 
-#: The most vertices that are drawn: at first, and once the mesh has been `_QUICK` step after step.
+#: The most vertices that are drawn: at first, and once there has been time for more, step by step.
 _COARSE, _FINE = 25_000, 100_000
-#: In seconds. A fine mesh takes about three times as long.
-_QUICK = 0.005
+#: A fine mesh takes about so many times as long, and a step with it must fit so many seconds.
+_DEARER, _QUICK = 3, 0.013
 #: One more road follows those that it meets whenever a step would then take no longer than this.
 FOLLOWING = 0.025
 
@@ -89,7 +89,8 @@ class Draft:
         rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]
         started = time.perf_counter()
         self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
-        self._times.append(time.perf_counter() - started if rects else np.inf)
+        with_fine = started - began + _DEARER * (time.perf_counter() - started)
+        self._times.append(with_fine if rects else np.inf)
         count = max(len(stack.gradings), 1)
         if (time.perf_counter() - began) * (count + 1) / count < FOLLOWING:
             drafter.allow_follower()

@@ -10,7 +10,7 @@ from .drafts import Draft
 from .evaluation import Evaluation
 
 #: Seconds of our own work in a step of a drag, and in a slice of what follows it.
-FRAME, SLICE = 0.02, 0.012
+FRAME, SLICE = 0.016, 0.012
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
 #: More curves than this take too long even to read in a step of a drag.
