@@ -47,12 +47,14 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
     (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
     size = math.hypot(*tiles.extent.size, high - low)
+    nearest = min(size / 1000, min(tiles.grid.cell_size) / 2)
     if root.earthworks_terrain.layers:
         show_layers(screen)
     for view in _views(screen):
         view.clip_end = max(view.clip_end, 8 * size)
-        # The depth buffer has only so many steps between the two.
-        view.clip_start = max(view.clip_start, view.clip_end / 1e5)
+        # The depth buffer has only so many steps between the two, and the nearer the start, the
+        # coarser they are far away. There a road's paving would flicker through the ground.
+        view.clip_start = max(view.clip_start, view.clip_end / 1e5, nearest)
         view.shading.show_object_outline = False  # which would draw a line around every tile
         region, distance = view.region_3d, 1.1 * size * view.lens / 50
         if unless_near and 0.4 < region.view_distance / distance < 1.8:

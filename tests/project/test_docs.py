@@ -42,6 +42,20 @@ def test_links_lead_to_files():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_links_lead_to_headings():
+    def headings(path):
+        found = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in found}
+
+    links = [
+        ((ROOT / name).parent / target if target else ROOT / name, heading)
+        for name, page in PAGES.items()
+        for target, heading in re.findall(r"\]\(([\w./-]*)#([^)]*)\)", page)
+    ]
+    assert links
+    assert [link for link in links if link[1] not in headings(link[0])] == []
+
+
 def test_the_source_files_that_the_manual_names_exist():
     named = re.findall(r"`((?:core|formats|scene|tests|tools)/[\w/.]+)`", "".join(PAGES.values()))
     assert named

@@ -3,7 +3,7 @@
 import bpy
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.scene.update import pacing
+from bl_ext.user_default.earthworks.scene.update import pacing, quantities, state
 from hands import ew, on, shown
 
 FOOT = [(-400, 130), (-150, 70), (130, 190), (170, 400), (-130, 480), (-430, 400)]
@@ -27,6 +27,9 @@ def _new_terrain():
     yield from hands.until(lambda: bpy.context.window_manager.operators[:])
     yield from hands.until(lambda: hands.region("UI").active_panel_category == "Earthworks")
     yield from hands.screenshot("new")
+    space = hands.area().spaces[0]
+    depth_step = space.region_3d.view_distance**2 / space.clip_start / 2**24
+    assert depth_step < 0.1, "or paving flickers through the ground"
 
 
 def _draw(preset, plan, picture=None):
@@ -50,6 +53,7 @@ def _bend(terrain, road):
     point = road.data.splines[0].bezier_points[3]
     yield from hands.drag(road.matrix_world @ point.co, on(terrain.heightfield(), 150, -95), steps=1)
     assert abs((road.matrix_world @ point.co).y + 95) < 10
+    yield from hands.until(lambda: quantities.known(state.evaluation_of(terrain.root), road))
     yield from hands.screenshot("picked")
 
 
