@@ -238,13 +238,14 @@ class Valley:
         climb = np.abs(self.heights - self.height_at(nearest)) / length.clip(1e-9)
         free &= climb < 0.15 + np.median(self.slopes) / 4
         cost = self.slopes + climb + 2.5 * np.abs(self.places - self.sights[0]) / self.side
-        for _ in range(2):
+        for _ in range(4):
             site = self.best(free, cost)
             fork = forks[np.abs(forks - site).argmin()]
-            if free.any() and (drive := self.road([fork, site], 0.7 * width)):
+            if free.any() and (drive := self.road([fork, site], 0.8 * width)):
                 line, pad = evenly(places_of(drive), width), self.pad_at_end_of(drive)
                 edge = evenly(places_of(pad)[[0, 1, 2, 3, 0]], width)
-                clear = 6 < len(line) < 30 and apart(line[4:], taken).min() > 2 * width
+                direct = 6 < len(line) < min(30, 2 + 1.3 * abs(site - fork) / width)
+                clear = direct and apart(line[4:], taken).min() > 2 * width
                 if clear and apart(edge, np.append(taken, line[:-4])).min() > 2 * width:
                     self.edits |= {f"Pad {number}": pad, f"Drive {number}": drive}
                     self.sights += [fork, edge.mean()]
@@ -256,5 +257,4 @@ class Valley:
         deep, wide = self.rng.uniform((2.5, 1.5), (3.5, 2.4))
         corners = np.array([-1j * wide, deep - 1j * wide, deep + 1j * wide, 1j * wide]) - 0.1
         outline = end + corners * self.width * (end - before) / abs(end - before)
-        level, wall = drive.points[-1, 2], {"wall_height": 0.35 * self.width}
-        return ew.Area(xy(outline), height=level, **wall, **self.slopes_of_earth())
+        return ew.Area(xy(outline), height=drive.points[-1, 2], **self.slopes_of_earth())

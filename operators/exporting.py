@@ -114,7 +114,7 @@ class ExportLevel(JobOperator, TerrainOperator):
     bl_label = "Export Level"
     bl_options = {"REGISTER"}
 
-    directory: StringProperty(subtype="DIR_PATH")
+    directory: StringProperty(description="The folder to export to", subtype="DIR_PATH")
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
     preset: EnumProperty(
         name="For",

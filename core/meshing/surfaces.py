@@ -28,7 +28,7 @@ from .cutting import cut
 from .mesh import Mesh
 from .plans import FELT, Plans, flows_back, has_surface, region_of
 from .ribbons import STATION, stationed
-from .sheet import WELD, Sheet
+from .sheet import LAKE, WELD, Sheet
 from .triangulating import Triangulate
 
 #: The rim of water is this share of a cell's diagonal below the terrain.
@@ -67,7 +67,10 @@ class Surfaces:
             return {}
         yield
         if not paved:
-            return {surface: _tucked(sheet, terrain).only(ours).mesh()}
+            # A lake's long faces get vertices of their own, or the rim's normals would streak them.
+            sheet, open_water = _tucked(sheet, terrain), sheet.ranks == LAKE
+            parts = (sheet.only(ours & each).mesh() for each in (open_water, ~open_water))
+            return {surface: Mesh.joining(parts)}
         return {surface: Mesh.joining([sheet.only(ours).mesh(), *paving.sides_of(sheet, index)])}
 
     def fingerprint(self, index: int) -> bytes:

@@ -112,9 +112,11 @@ def _strips(
     # Its ends are drawn in a little, or it would flicker where it overlaps the next wall.
     ends = [0, -1] if run[0] != run[-1] else []
     lift = np.full(len(run), _LIFT * half)
-    lift[ends] = 0
+    # Its border lies just under the ground. Above, it would cast a line of shadow, and a face that
+    # lay exactly on level ground would render black.
+    sunk = lift[ends] = -_LIFT * half / 8
     foot, _, low, top, behind, back = across[:, run] + lift
-    back -= lift  # or its edge would cast a line of shadow
+    back += sunk - lift
     base = np.minimum.reduce([foot, low, top, back]) - half
     # The section: up the face, over the coping and the backfill, and down into the ground.
     outs = np.array([-1, -1, coping - 1, 0, 0.5, 1, 1])

@@ -196,6 +196,12 @@ def test_water_is_one_sheet_that_ends_under_the_shore(cell):
     assert meshed.under(shore * 0.9 + (6, 3.2))[1] == pytest.approx(3 - cell * 2**0.5 / 12, abs=0.2)
     assert np.ptp(meshed.under([(50, 25), (70, 25), (60, 35)])[1]) < 1e-9
 
+    # No face that reaches far over the lake shares a vertex, and so a normal, with one that slopes.
+    faces = meshed.mesh.corners[meshed.mesh.triangles]
+    spans = np.ptp(meshed.mesh.vertices[faces], axis=1)
+    long = (spans.max(axis=1) > 20) & (spans[:, 2] < 1e-9)
+    assert long.any() and not np.intersect1d(faces[long], faces[spans[:, 2] > 1e-6]).size
+
 
 @pytest.mark.parametrize("way", [1, -1])
 def test_a_rivers_uvs_run_downstream_however_it_is_drawn(way):

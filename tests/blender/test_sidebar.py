@@ -30,7 +30,7 @@ LATER = [
 POINTS = [(12, 14, 2), (66, 44, 8), (78, 70, 22), (34, 80, 12)]
 #: Values to try, for the options that are not choices or flags.
 TRIED = {
-    "length": [14.0, 1.0],
+    "length": [14.0, 1.0, 30.0],
     "angle": [20.0],
     "ratio": [0.03, 0.6],
     "count": [5],

@@ -148,3 +148,11 @@ def test_the_backfill_runs_into_the_ground_with_no_lip(height):
     rear = corners[mesh.sides.repeat(2) & (np.abs(normals[:, 2]) < 1e-9)].reshape(-1, 3)
     assert len(rear) > 500
     assert (rear[:, 2] - ground.apply(edit).height_at(rear[:, :2])).max() < 0.01
+
+
+def test_no_face_lies_exactly_on_a_pad_where_its_wall_ends():
+    """Two faces in one plane render black."""
+    ground = ground_from(lambda x, y: 0.2 * (y - 50), 100, 2.0)
+    mesh = mesh_of(ground, ew.Area(ELL, height=0.0, cut_angle=45.0, wall_height=3.0))
+    corners, _ = triangles_of(mesh)
+    assert np.abs(corners[..., 2]).max(axis=1).min() > 1e-3
