@@ -1,4 +1,4 @@
-"""Render the README's picture: a road cut into the Pyrenees, from the SRTM tile N42E001.
+"""Find a route up a mountainside in the Pyrenees, on the SRTM tile N42E001, and render it.
 
 python examples/mountain_road.py N42E001.hgt.zip [--output docs/images/road.jpg]
 """
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from forest import dress
-from staging import node, ramp, render, set_stage
+from forest import dress, node, ramp
+from staging import render, set_stage
 
 import earthworks as ew
 

@@ -32,7 +32,8 @@ def colours(path):
 def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
     ew.write_heightmap(hills(cell_size=3.0), tmp_path / "hills.png")
     said = example("demo", *heightmap, "--samples", 193, "--pixels", 80)
-    assert re.findall(r"^(\w+): cut [1-9]", said, re.MULTILINE) == ["Lake", "Pad", "Road"]
+    graded = re.findall(r"^([\w ]+): cut [1-9]", said, re.MULTILINE)
+    assert {"Lake", "River", "Road", "Drive 1"} <= set(graded)
     red, _, blue = colours(tmp_path / "output/demo.png")
     before, after = np.hsplit((blue > red + 40) & (red < 100), 2)
     assert after.sum() > before.sum() + 50

@@ -51,7 +51,9 @@ def _bend(terrain, road):
     yield from hands.click(on(terrain.heightfield(), -100, -76))
     assert bpy.context.view_layer.objects.active == road
     point = road.data.splines[0].bezier_points[3]
-    yield from hands.drag(road.matrix_world @ point.co, on(terrain.heightfield(), 150, -95), steps=1)
+    yield from hands.drag(
+        road.matrix_world @ point.co, on(terrain.heightfield(), 150, -95), steps=1
+    )
     assert abs((road.matrix_world @ point.co).y + 95) < 10
     yield from hands.until(lambda: quantities.known(state.evaluation_of(terrain.root), road))
     yield from hands.screenshot("picked")
