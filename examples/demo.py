@@ -40,7 +40,8 @@ def square_of(path):
     relief = np.ptp(heights)
     if whole.map_position is None and relief and not 0.02 < relief / side < 0.4:
         print(f"{path} does not seem to be in metres: its heights are scaled to suit its width")
-        heights = heights * (0.22 * side / relief)
+        steep = np.percentile(np.hypot(*np.gradient(heights, *cell)), 90)
+        heights = heights / max(relief / (0.22 * side), steep / 0.7)
     return ew.Heightfield(heights, whole.cell_size), side
 
 

@@ -92,11 +92,10 @@ SHEETS = {
 }
 #: Each screenshot's script and scenario among the window tests, and its name there.
 SCREENSHOTS = {
-    "drawing": ("drawing", "clicking_an_area", "drawn"),
     "cut-and-fill": ("drawing", "every_shape", "shapes"),
     **{
         f"start-{step}": ("newcomer", "the_first_ten_minutes", step)
-        for step in ("new", "mountain", "road", "picked", "render")
+        for step in ("new", "mountain", "road", "picked")
     },
 }
 
@@ -137,6 +136,13 @@ def window(folder):
         if not (folder / f"{shot}.png").exists():
             play(ROOT / "tests" / "window" / "scenarios" / f"{script}.py", scenario, folder)
         Image.open(folder / f"{shot}.png").convert("RGB").save(IMAGES / f"{name}.jpg", quality=82)
+    # The scenario's own render is small and grainy, to be quick.
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "valley.blend"))
+    scene = bpy.context.scene
+    scene.render.resolution_percentage, scene.cycles.samples = 67, 32
+    scene.render.image_settings.file_format = "JPEG"
+    scene.render.filepath = str(IMAGES / "start-render.jpg")
+    bpy.ops.render.render(write_still=True)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
     (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
     size = math.hypot(*tiles.extent.size, high - low)
-    nearest = min(size / 1000, min(tiles.grid.cell_size) / 2)
+    nearest = min(size / 500, *tiles.grid.cell_size)
     if root.earthworks_terrain.layers:
         show_layers(screen)
     for view in _views(screen):

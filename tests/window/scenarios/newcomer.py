@@ -109,7 +109,7 @@ def the_first_ten_minutes():
     np.testing.assert_array_equal(shown(_terrain(), ground), done)
 
     yield from hands.key("NUMPAD_2")
-    bpy.ops.wm.save_as_mainfile(filepath="valley.blend", copy=True)
     red, green, blue = yield from _render()
     assert (green > blue).mean() > 0.5 and (blue > green).mean() > 0.05, "grass, sky and water"
     assert 0.2 < red.mean() < 0.6
+    bpy.ops.wm.save_as_mainfile(filepath="valley.blend", copy=True)  # for the manual's picture
