@@ -30,7 +30,7 @@ def colours(path):
 
 @pytest.mark.parametrize("heightmap", [(), ("hills.png",)], ids=["generated", "from a file"])
 def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
-    ew.write_heightmap(ew.generate("hills", size=512, cell_size=4), tmp_path / "hills.png")
+    ew.write_heightmap(ew.generate(size=512, cell_size=4), tmp_path / "hills.png")
     said = example("demo", *heightmap, "--samples", 193, "--pixels", 160)
     graded = re.findall(r"^([\w ]+): cut [1-9]", said, re.MULTILINE)
     assert {"Lake", "River", "Road", "Drive 1"} <= set(graded)
