@@ -3,6 +3,9 @@
 python tools/pictures.py renders                  # needs bpy and Pillow
 python tools/pictures.py level                    # the same, and takes minutes
 BLENDER=blender python tools/pictures.py window   # needs xvfb-run and ImageMagick too
+BLENDER=blender python tools/pictures.py drag     # the same
+
+demo.jpg is the after.png of `python tools/run.py demo --pixels 1280`.
 """
 
 import argparse
@@ -128,10 +131,21 @@ def renders(folder):
         sheet.save(IMAGES / f"{name}.jpg", quality=85)
 
 
-def window(folder):
+def play(script, scenario, folder):
     sys.path.insert(0, str(ROOT / "tests"))
-    from support.window import play
+    import support.window
 
+    support.window.play(script, scenario, folder)
+
+
+def drag(folder):
+    play(ROOT / "tools" / "dragging.py", "a_road_follows_the_hand", folder)
+    shots = [Image.open(path).convert("RGB") for path in sorted(folder.glob("drag*.png"))]
+    first, *rest = (shot.crop((130, 220, 1090, 760)).resize((720, 405)) for shot in shots)
+    first.save(IMAGES / "drag.webp", save_all=True, append_images=rest, duration=110, quality=70)
+
+
+def window(folder):
     for name, (script, scenario, shot) in SCREENSHOTS.items():
         if not (folder / f"{shot}.png").exists():
             play(ROOT / "tests" / "window" / "scenarios" / f"{script}.py", scenario, folder)
@@ -146,7 +160,8 @@ def window(folder):
 
 
 if __name__ == "__main__":
-    makers = {"renders": renders, "level": lambda _: level.render_into(IMAGES), "window": window}
+    makers = {each.__name__: each for each in (renders, window, drag)}
+    makers["level"] = lambda _: level.render_into(IMAGES)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("which", choices=makers)
     with tempfile.TemporaryDirectory() as scratch:
