@@ -9,7 +9,7 @@ import pytest
 import rasterio
 
 import earthworks as ew
-from support import ROOT, hills, real_file
+from support import ROOT, real_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 

@@ -150,7 +150,7 @@ def a_dropped_map_gets_presets_by_its_tags():
     yield from hands.screenshot("dialog")
     yield from hands.key("RET")
     yield from hands.until(lambda: terrain.edits and not hands.window().modal_operators, 200)
-    assert terrain.edits[0].sloped, "the dialog opens with presets by tags"
+    assert terrain.edits[0].cut_angle, "the dialog opens with presets by tags"
 
 
 def a_town_and_one_of_its_houses(*paths):
