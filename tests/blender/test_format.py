@@ -1,15 +1,18 @@
 """Every release must open the files of earlier ones.
 
-`terrain_v1.blend` was saved by Blender 4.2 from the ground and edits below. Never make it again:
-a new format gets a file of its own.
+`terrain_v1.blend` was saved by Blender 4.2 from the ground and edits below. `level_v1.blend` was
+saved by it too, and `level_v1.geojson` has its edits. They hold what is optional in format 1:
+junctions, a bridge, rough and drawn banks, walls, paint, a mesh's outline, and the surfaces.
+Never make them again: a new format gets files of its own.
 """
 
 import bpy
+import numpy as np
 import pytest
 
 import earthworks as ew
 from support import ROOT, box, hills
-from support.blender import assert_shows, live
+from support.blender import assert_shows, attribute, live, local, vertices
 
 GROUNDS = {
     "Created": hills((25, 31), (2.0, 2.5), (500_000.0, 4_000_000.0)),
@@ -47,3 +50,31 @@ def test_a_file_of_format_1_opens_and_stays_live(name):
         edit.mute = True
     live()
     assert_shows(terrain, ground, atol=0)
+
+
+def test_a_finished_level_of_format_1_keeps_its_heights_and_surfaces():
+    path = ROOT / "tests" / "fixtures" / "level_v1.blend"
+    with bpy.data.libraries.load(str(path)) as (stored, wanted):  # meshes alone, as they were saved
+        wanted.meshes = [name for name in stored.meshes if "Tile" in name]
+    saved = np.concatenate([attribute(mesh, "position") for mesh in wanted.meshes])
+
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    terrain = ew.Terrain.of(bpy.data.objects["Level"])
+    ground = terrain.heightfield(graded=False)
+    assert np.ptp(saved[:, 2] - ground.height_at(saved)) > 15
+    from_file = ground.apply(ew.read_edits(path.with_suffix(".geojson"), ground))
+    for graded in terrain.heightfield(), from_file:
+        np.testing.assert_allclose(graded.height_at(saved), saved[:, 2], atol=0.02)
+    assert {"yard", "scree"} <= {*terrain.layers()}
+
+    meshes = [terrain.surfaces[kind] for kind in ("roads", "water", "walls")]
+    before = [local(obj) for obj in meshes]
+    for mute in True, False:
+        for edit in terrain.edits:
+            edit.mute = mute
+        live()
+        assert [len(local(obj)) == 0 for obj in meshes] == [mute] * 3
+    np.testing.assert_allclose(vertices(terrain.tiles), saved, atol=0.02)
+    for obj, points in zip(meshes, before, strict=True):
+        for corner in np.min, np.max:
+            np.testing.assert_allclose(corner(local(obj), 0), corner(points, 0), atol=0.1)
