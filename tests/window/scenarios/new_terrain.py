@@ -34,8 +34,8 @@ def a_terrain_from_the_add_menu():
     yield from hands.move((region.x + region.width // 3, region.y + region.height * 3 // 4))
     yield from hands.key("A", shift=True)
     yield from hands.frames(3)
-    yield from hands.key("UP_ARROW")
-    yield from hands.key("RIGHT_ARROW")
+    for key in "UP_ARROW", "UP_ARROW", "RIGHT_ARROW":
+        yield from hands.key(key)
     yield from hands.screenshot("menu")
     for key in "DOWN_ARROW", "RET":
         yield from hands.key(key)
