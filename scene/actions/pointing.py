@@ -13,6 +13,8 @@ from ..curves import points
 from ..data.members import edit_root
 from ..data.transforms import world_matrix
 from ..update import draping, state
+from ..update.curve_cache import edits_now
+from ..update.ties import Ties
 from . import stacking
 from .snapping import Scenery, Sight
 
@@ -106,6 +108,7 @@ class Drag:
         self._index = points.insert(curve.data, spline, at) if self._added else int(at)
         self._places, self._matrix = points.places_of(self._spline), world_matrix(curve)
         self._index %= len(self._places)
+        self._ties = Ties(terrain, curve, edits_now(curve, terrain.placed()))
         placed, stored = points.mapped(self._matrix, self._places[:, 1]), curve.earthworks
         start = placed[self._index]
         grounded, flat = draping.takes_ground(curve), curve.data.dimensions == "2D"
@@ -142,6 +145,7 @@ class Drag:
             places[self._index] += np.linalg.pinv(self._matrix[:3, :3]) @ away
             points.set_places(self._spline, places)
             points.fit_handles(self._spline)
+        (self._ties.follow if snapped else self._ties.put_back)()
         return snap
 
     def finish(self) -> None:
@@ -153,6 +157,7 @@ class Drag:
         if self._added:
             points.remove(self._curve.data, self._number, self._index)
         points.set_places(self._spline, self._before)
+        self._ties.put_back()
 
 
 def remove_point(curve: Object, spline: int, index: int) -> None:

@@ -9,13 +9,13 @@ from bpy.types import Depsgraph, Object
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.steps import Steps
-from ..curves import anchors, radii
+from ..curves import anchors, points, radii
 from ..curves.edits import edits_from, joined
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
 from ..curves.read import raw_points
 from ..data import meshes
-from ..data.members import curves_of
+from ..data.members import curves_of, layer_of
 from ..data.settings import read_options, stored_options
 from ..data.transforms import current, world_matrix
 from ..tiles.base import Tiles
@@ -84,6 +84,11 @@ class CurveCache:
         self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
 
+def edits_now(curve: Object, tiles: Tiles) -> tuple[Edit, ...]:
+    """A curve's edits, ahead of the next update. It has none if it is muted or broken."""
+    return _read(curve, CachedCurve(), tiles, layer_of(tiles.root).depsgraph).edits
+
+
 def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
     radii.follow_applied_scale(curve)
     anchors.follow_applied_transform(curve)
@@ -96,7 +101,7 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
             require_no_loop(curve, tiles.root)
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
-        shape = [(points.tobytes(), closed) for points, closed in lines]
+        shape = [(line.points.tobytes(), line.closed) for line in lines]
         anchor = anchors.of(curve, matrix) if stored.roughness else None
         source = stored_options(stored), unit_radius, anchor, matrix.tobytes(), shape
         if source == last.source:
@@ -110,6 +115,13 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         )
     except EarthworksError as error:
         return CachedCurve(error=str(error))
+
+
+def is_free(curve: Object) -> bool:
+    """Whether we may move a curve's points: they are its own, and show where they are."""
+    if not points.are_plain(curve):
+        return False
+    return curve.data.users == 1 and curve.data.dimensions == "3D" and not may_move(curve)
 
 
 def may_move(obj: Object) -> bool:

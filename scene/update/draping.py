@@ -1,6 +1,7 @@
-"""Keep an edit that takes its heights from the ground on the ground, while Blender moves it.
+"""While Blender moves an edit, keep it on the ground, and its side roads tied to it.
 
-Only the heights of its points change, which such an edit ignores. No script ever sets this off.
+Only an edit that takes its heights from the ground is draped, and only the heights of its points
+change, which it ignores. No script ever sets this off.
 """
 
 from collections.abc import Sequence
@@ -15,9 +16,10 @@ from ...core.resolve.survey import Survey
 from ..curves import points
 from ..data.transforms import world_matrix
 from . import state
-from .curve_cache import may_move
+from .curve_cache import is_free
 from .evaluation import Evaluation
 from .pacing import MOST_CURVES
+from .ties import Ties
 
 #: The targets that are one level, which the curve then shows by lying level too.
 LEVEL = "MEAN", "LOWEST", "HIGHEST", "BALANCED"
@@ -36,11 +38,13 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         cache = terrain.curve_cache
         moved = [cache.curves[uid] for uid in cache.stale & cache.curves.keys()]
         # A curve that moves with its terrain is on the ground as much as it was.
-        if not terrain.root.select_get():
-            for curve in filter(_may_drape, moved):
-                _grab(curve)
-                if len(moved) <= MOST_CURVES:
-                    drape(terrain, curve)
+        held = [] if terrain.root.select_get() else [each for each in moved if each.select_get()]
+        for curve in held:
+            _grab(terrain, curve, tied=len(held) <= MOST_CURVES)
+        for curve in held if len(held) <= MOST_CURVES else ():
+            if curve.session_uid in state.current().grabbed:
+                drape(terrain, curve)
+            state.current().ties[curve.session_uid].follow()
 
 
 def _is_transforming(window: Window) -> bool:
@@ -48,10 +52,10 @@ def _is_transforming(window: Window) -> bool:
     return any(part.bl_idname.startswith("TRANSFORM_OT_") for part in parts)
 
 
-def _may_drape(curve: Object) -> bool:
-    if not (curve.select_get() and takes_ground(curve) and points.are_plain(curve)):
-        return False
-    return curve.data.users == 1 and curve.data.dimensions == "3D" and not may_move(curve)
+def _is_plain_move() -> bool:
+    """As against one that follows a duplicate, which takes no ends along."""
+    running = (each for at in bpy.context.window_manager.windows for each in at.modal_operators)
+    return any(each and each.bl_idname.startswith("TRANSFORM_OT_") for each in running)
 
 
 def _last_done() -> int:
@@ -60,18 +64,23 @@ def _last_done() -> int:
     return int(done[-1].as_pointer()) if done else 0
 
 
-def _grab(curve: Object) -> None:
-    now = state.current()
-    if not now.grabbed:
+def _grab(terrain: Evaluation, curve: Object, *, tied: bool) -> None:
+    now, uid = state.current(), curve.session_uid
+    if not now.ties:
         now.done_before_grab = _last_done()
-    if curve.session_uid not in now.grabbed:
-        now.grabbed[curve.session_uid] = [points.places_of(each) for each in curve.data.splines]
+    if uid not in now.ties:
+        # An undo in Edit Mode would not bring another curve's end back.
+        tied = tied and curve.mode != "EDIT" and _is_plain_move()
+        before = terrain.curve_cache.read[uid].edits if tied else ()
+        now.ties[uid] = Ties(terrain, curve, before)
+        if takes_ground(curve) and is_free(curve):
+            now.grabbed[uid] = [points.places_of(each) for each in curve.data.splines]
 
 
 def let_go() -> None:
     """Once a move is over, drape its curves for good, or as they were if it was cancelled."""
     now = state.current()
-    if not now.grabbed or any(map(_is_transforming, bpy.context.window_manager.windows)):
+    if not now.ties or any(map(_is_transforming, bpy.context.window_manager.windows)):
         return
     for terrain in now.evaluations.values():
         for uid in now.grabbed.keys() & terrain.curve_cache.curves.keys():
@@ -82,7 +91,10 @@ def let_go() -> None:
             elif curve.mode != "EDIT":  # where Blender puts the points back itself
                 for spline, places in zip(curve.data.splines, now.grabbed[uid], strict=False):
                     points.set_places(spline, places)
+    for ties in now.ties.values() if _last_done() == now.done_before_grab else ():
+        ties.put_back()
     now.grabbed.clear()
+    now.ties.clear()
 
 
 def drape(terrain: Evaluation, curve: Object) -> None:

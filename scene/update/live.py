@@ -201,6 +201,7 @@ def _forget_objects() -> None:
 
 def _before_undo(*_: Any) -> None:
     state.current().grabbed.clear()
+    state.current().ties.clear()
     state.current().in_scene.clear()
     for terrain in state.current().evaluations.values():
         terrain.before_undo()

@@ -18,6 +18,7 @@ from ..data.undo_journal import UndoJournal
 from .evaluation import Evaluation
 from .outcome import Outcome
 from .pause import Pause
+from .ties import Ties
 
 
 class Snap(NamedTuple):
@@ -56,6 +57,8 @@ class State:
     ground_ranges: dict[int, tuple[bytes, tuple[float, float]]] = field(default_factory=dict)
     #: The curves that are draped while Blender moves them, with their splines' places before that.
     grabbed: dict[int, list[Floats]] = field(default_factory=dict)
+    #: For each curve that Blender moves, the ends that go along with it.
+    ties: dict[int, Ties] = field(default_factory=dict)
     done_before_grab: int = 0
     #: The last thing that the bank shape's widget did, since the last undo.
     reshaped: Change | None = None

@@ -227,3 +227,42 @@ def test_a_script_moves_a_curve_where_it_says(terrain):
     select(road)
     bpy.ops.transform.translate(value=(0, 0, 111))
     np.testing.assert_allclose(placed(road), np.add(on(*LINE), (0, 0, 111)), atol=1e-3)
+
+
+@pytest.mark.parametrize("at", [1, 1.5])
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
+def test_a_side_roads_end_goes_along_with_the_main_road(terrain, kind, at):
+    road = {"target": "follow", "surface": "road", "meet": True}
+    main = added(terrain, on(*LINE), kind=kind, **road)
+    side = added(terrain, on((95, 20), (95, 60), (95, 105)), **road)
+    side.data.transform(Matrix.Scale(0.5, 4))
+    side.scale *= 2
+    others = [
+        added(terrain, on((100, 102), (100, 190)), **road | {"meet": False}),
+        added(terrain, on((90, 108), (60, 190)), **road | {"surface": "water"}),
+        added(terrain, on((110, 20), (110, 190)), **road),
+    ]
+    before = [placed(each) for each in (side, *others)]
+    drag = pointing.Drag(main, 0, at)
+    drag.to(towards(90, 160))
+    (line,) = read_splines(main, None)
+    end = placed(side)[-1]
+    assert end[1] > 120
+    assert shapely.LineString(line.points[:, :2]).distance(shapely.Point(end[:2])) < 1
+    np.testing.assert_array_equal(placed(side)[:-1], before[0][:-1])
+    for obj, places in zip(others, before[1:], strict=True):
+        np.testing.assert_array_equal(placed(obj), places)
+    for let_go in lambda: drag.to(towards(90, 160), snapped=False), drag.cancel:
+        drag.to(towards(90, 160))
+        let_go()
+        np.testing.assert_array_equal(placed(side), before[0])
+
+
+def test_a_drive_goes_along_with_its_pad_and_a_main_road_stays(terrain):
+    pad = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
+    main = added(terrain, on((150, 10), (150, 190)), target="follow", meet=True)
+    drive = added(terrain, on((150, 40), (60, 40)), target="follow", meet=True)
+    pointing.Drag(pad, 0, 1).to(towards(90, 20, 15))
+    np.testing.assert_allclose(placed(drive)[:, :2], [(150, 40), (75, 40)], atol=1e-3)
+    pointing.Drag(drive, 0, 0).to(towards(120, 40))
+    np.testing.assert_array_equal(placed(main)[:, 0], 150)

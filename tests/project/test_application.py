@@ -129,7 +129,7 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
     yard = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
     (released.folder / "yard.geojson").write_text(json.dumps(yard))
     line = "apply dem.tif --edits yard.geojson --height 603 -o graded.tif"
-    said = released.earthworks(line, statuses=[0, -signal.SIGSEGV])
+    said = released.earthworks(line, statuses=[0, -signal.SIGSEGV, 128 + signal.SIGSEGV])
     assert "Cut 0.0 m3, fill" in said  # the command's last line
     with rasterio.open(released.folder / "graded.tif") as graded:
         assert graded.crs.to_epsg() == 32632
@@ -139,7 +139,9 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
 
 def test_the_wheels_load_only_when_needed_and_work_beside_blenders_libraries(released):
     job = Path(__file__).with_name("bundled_job.py")
-    said = released.blender(*SCRIPT, "--python", job, statuses=[0, -signal.SIGSEGV])
+    said = released.blender(
+        *SCRIPT, "--python", job, statuses=[0, -signal.SIGSEGV, 128 + signal.SIGSEGV]
+    )
     assert "The job is done" in said
     excuse_crash_at_exit(said)
 

@@ -116,6 +116,42 @@ def dragging_points():
     yield from hands.screenshot("wider")
 
 
+def a_side_road_stays_joined():
+    terrain, ground, _, _, road = yield from _valley()
+    side = _drawn(ground, "ROAD", "LINE", [ROAD[2], (40, 70), (70, 130)])
+    drawn, before = _points(side), terrain.heightfield().heights
+    yield from hands.click(on(terrain.heightfield(), 75, 12.5))
+
+    def gap():
+        main, side = (_points(edit.curve) for edit in terrain.edits[-2:])
+        return np.hypot(*(side[0] - main[2])[:2])
+
+    for end in "ESC", "LEFTMOUSE":
+        np.testing.assert_array_equal(_points(side), drawn)
+        np.testing.assert_array_equal(shown(terrain, ground), before)
+        yield from hands.move((700, 300))
+        yield from hands.key("G")
+        yield from hands.key("Y")
+        yield from hands.move((700, 240), steps=2)
+        assert _points(side)[0, 1] < drawn[0, 1] - 15 and gap() < 0.1
+        yield from hands.key(end)
+        yield 0.4
+    np.testing.assert_array_equal(_points(side)[1:], drawn[1:])
+    np.testing.assert_array_equal(shown(terrain, ground), terrain.heightfield().heights)
+    yield from hands.screenshot("joined")
+    yield from hands.undo()
+    np.testing.assert_array_equal(shown(terrain, ground), before)
+    yield from hands.redo()
+    assert gap() < 0.1
+
+    side = terrain.edits[-1].curve
+    moved = _points(side)
+    yield from hands.key("D", shift=True)
+    yield from hands.move((hands.mouse[0], hands.mouse[1] - 80), steps=3)
+    yield from hands.key("LEFTMOUSE")
+    np.testing.assert_array_equal(_points(side), moved, "a duplicate takes nothing along")
+
+
 def grabbing_a_road():
     terrain, ground, _, _, road = yield from _valley()
     drawn = _points(road)

@@ -1,0 +1,105 @@
+"""While the hand moves a curve, the ends of the side roads that meet it go along.
+
+Nothing is stored: an end is tied if it lies on the curve when the move starts. No script ever sets
+this off.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ...core.edits.shapes import Corridor, Edit
+from ...core.geometry import lines
+from ...core.geometry.rect import Rect
+from ..curves import points
+from ..data.transforms import world_matrix
+from .curve_cache import edits_now, is_free
+from .evaluation import Evaluation
+
+#: An end stays where it is for a shift of less than this, so that its road is not graded again.
+_STILL = 1e-3
+
+
+class _Tie(NamedTuple):
+    side: Object
+    spline: int
+    #: 0 for its start and -1 for its end, and that point's places before the move.
+    end: int
+    places: Floats
+    #: Which of the moved curve's lines it lies on, and how far through that line's points.
+    line: int
+    share: float
+
+
+class Ties:
+    """The ends that lie on a curve's `edits`, which are those from before the move."""
+
+    def __init__(self, terrain: Evaluation, curve: Object, edits: Sequence[Edit]) -> None:
+        self._terrain, self._curve, self._tiles = terrain, curve, terrain.tiles
+        self._lines = _lines_of(edits)
+        self._ties = list(self._find(edits[0])) if edits and edits[0].protect else []
+
+    def follow(self) -> None:
+        if self._ties and self._tiles:
+            now = _lines_of(edits_now(self._curve, self._tiles))
+            for tie in self._ties if len(now) == len(self._lines) else ():
+                shift = _at(now[tie.line], tie.share) - _at(self._lines[tie.line], tie.share)
+                self._put(tie, np.linalg.pinv(self._matrix(tie.side)[:3, :3]) @ shift)
+
+    def put_back(self) -> None:
+        for tie in self._ties:
+            self._put(tie, np.zeros(3))
+
+    def _matrix(self, side: Object) -> Floats:
+        assert self._tiles
+        return np.asarray(self._tiles.frame.from_world @ world_matrix(side))
+
+    def _put(self, tie: _Tie, shift: Floats) -> None:
+        spline = tie.side.data.splines[tie.spline]
+        places, wanted = points.places_of(spline), tie.places + shift * (abs(shift).max() > _STILL)
+        if (places[tie.end, 1] != wanted[1].astype(np.float32)).any():
+            places[tie.end] = wanted
+            points.set_places(spline, places)
+            points.fit_handles(spline)
+            # Blender does not report what is changed during its own update.
+            self._terrain.object_changed(tie.side.session_uid, geometry=True, transform=False)
+
+    def _find(self, main: Edit) -> Iterator[_Tie]:
+        cache, bounds = self._terrain.curve_cache, Rect.enclosing(map(Rect.around, self._lines))
+        own, order = self._curve.session_uid, list(cache.curves)
+        for uid in order[order.index(own) + 1 :] if self._tiles else ():
+            side, edit = cache.curves[uid], next(reversed(cache.read[uid].edits), None)
+            if isinstance(edit, Corridor) and edit.meet and _is_water(edit) == _is_water(main):
+                # As far out as an end is still brought onto a footprint.
+                reach = np.max(main.half_widths) + main.margin + edit.width + 2 * edit.margin
+                if is_free(side) and not (side.select_get() or side.parent == self._curve):
+                    yield from self._ends_of(side, reach, bounds.grown(reach))
+
+    def _ends_of(self, side: Object, reach: float, near: Rect) -> Iterator[_Tie]:
+        matrix = self._matrix(side)
+        for number, spline in enumerate(side.data.splines):
+            places = points.places_of(spline)
+            for end in () if spline.use_cyclic_u or len(places) < 2 else (0, -1):
+                place = points.mapped(matrix, places[end, 1])[:2]
+                if near.meets(Rect.around(place[None])):
+                    feet = np.array([lines.nearest_on(line, place) for line in self._lines])
+                    gaps = np.hypot(*(feet[:, :2] - place).T)
+                    if gaps[line := int(gaps.argmin())] <= reach:
+                        yield _Tie(side, number, end, places[end], line, feet[line, 3])
+
+
+def _is_water(edit: Edit) -> bool:
+    return edit.surface == "water"
+
+
+def _lines_of(edits: Sequence[Edit]) -> list[Floats]:
+    """With a fourth column that goes from 0 to 1. It is the same at a place however that moves."""
+    found = [lines.looped(line) if edit.closed else line for edit in edits for line in edit.lines]
+    return [np.column_stack([line, np.linspace(0, 1, len(line))]) for line in found]
+
+
+def _at(line: Floats, share: float) -> Floats:
+    return np.array([np.interp(share, line[:, 3], values) for values in line[:, :3].T])
