@@ -63,7 +63,8 @@ class Pick(Operator):
         sight = sight_of(context.region, mouse)
         if not (edits := picking.edits_under(context, sight)):
             return {"PASS_THROUGH"}
-        before, active = objects.selected[:], objects.active
+        before = [each for each in objects.selected if picking.meant(each, edits) == each]
+        active = objects.active
         # Blender knows best what is in front: a house on a pad is still a house.
         bpy.ops.view3d.select(location=[int(each) for each in mouse], deselect_all=True)
         clicked = picking.meant(next(iter(objects.selected), None), edits)
@@ -139,11 +140,12 @@ class DragPoint(EditOperator):
 CLASSES = (Pick, DragPoint)
 
 
-#: Where a click reaches `Pick` before Blender's own selecting: keymap, space, button and action.
+#: Where a click reaches `Pick`: keymap, space, button and action.
 _CLICKS = (
     ("Object Mode", "EMPTY", "LEFTMOUSE", "CLICK"),
     ("Object Mode", "EMPTY", "RIGHTMOUSE", "PRESS"),
-    ("3D View Tool: Tweak", "VIEW_3D", "LEFTMOUSE", "CLICK"),
+    # This tool has selected a tile at the press, and no click follows that.
+    ("3D View Tool: Tweak", "VIEW_3D", "LEFTMOUSE", "RELEASE"),
 )
 _bound: list[tuple[KeyMap, KeyMapItem]] = []
 

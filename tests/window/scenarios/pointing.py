@@ -65,6 +65,9 @@ def picking_edits():
     hands.call(bpy.ops.wm.tool_set_by_id, name="builtin.select")
     yield from hands.click(lake.location)
     assert _selected() == {lake}, "with the Tweak tool too"
+    yield from hands.move((-30, 70, level))
+    yield from hands.key("LEFTMOUSE", shift=True)
+    assert _selected() == {lake, pad}
 
 
 def dragging_points():
@@ -117,7 +120,7 @@ def dragging_points():
 
 
 def a_side_road_stays_joined():
-    terrain, ground, _, _, road = yield from _valley()
+    terrain, ground, *_ = yield from _valley()
     side = _drawn(ground, "ROAD", "LINE", [ROAD[2], (40, 70), (70, 130)])
     drawn, before = _points(side), terrain.heightfield().heights
     yield from hands.click(on(terrain.heightfield(), 75, 12.5))
