@@ -5,7 +5,7 @@ applied once, as if they all lay below, so a step costs the same however many th
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
@@ -99,9 +99,14 @@ class Drafter:
         for place in self._dragged:
             self._find_followers(place, self._resolved[place].grading)
 
-    def resolve(self, dragged: Sequence[tuple[int, Edit]]) -> Stack:
-        """Resolve the dragged edits, and the later corridors that meet them."""
-        followers = [(place, self._resolved[place].edit) for place in self._followers]
+    def resolve(
+        self, dragged: Sequence[tuple[int, Edit]], tied: Mapping[int, Edit] | None = None
+    ) -> Stack:
+        """Resolve the dragged edits, and the later corridors that meet them.
+
+        `tied` has the new shapes of those whose ends have gone along.
+        """
+        followers = [(at, (tied or {}).get(at, self._resolved[at].edit)) for at in self._followers]
         gradings: list[Grading | None] = []
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
             below = Stack([*self._met_by(place, edit), *gradings])
@@ -114,7 +119,8 @@ class Drafter:
             gradings.append(grading)
             if (place, edit) in dragged:
                 self._find_followers(place, gradings[-1])
-        return Stack(gradings) if len(followers) == len(self._followers) else self.resolve(dragged)
+        found_more = len(self._followers) > len(followers)
+        return self.resolve(dragged, tied) if found_more else Stack(gradings)
 
     def mesh(self, stack: Stack, rects: Sequence[Rect], samples: float) -> DraftMesh:
         """The terrain over some rectangles, with at most about so many vertices."""

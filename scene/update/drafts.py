@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import chain
 
 import bpy
 import numpy as np
@@ -32,7 +33,7 @@ _COARSE, _FINE = 25_000, 100_000
 #: A fine mesh takes about so many times as long, and a step with it must fit so many seconds.
 _DEARER, _QUICK = 3, 0.013
 #: One more road follows those that it meets whenever a step would then take no longer than this.
-FOLLOWING = 0.025
+FOLLOWING = 0.016
 
 
 class Draft:
@@ -67,10 +68,14 @@ class Draft:
         behind: set[int],
         read: Mapping[int, CachedCurve],
         moved: set[int],
+        tied: set[int],
         surfaces: LiveSurfaces,
         depsgraph: Depsgraph,
     ) -> None:
-        """Show the `moved` curves as they have been `read`. Tiles not `behind` show `outcome`."""
+        """Show the `moved` curves as they have been `read`. Tiles not `behind` show `outcome`.
+
+        Those `tied` to them are shown too, if there is time.
+        """
         fresh = not moved <= self.curves
         self.curves |= moved
         places = {uid: outcome.places_of(uid) for uid in self.curves}
@@ -83,7 +88,8 @@ class Draft:
         lines = _segments(edit for _, edit in edits)
         self.lines = transformed(tiles.frame.to_world, lines).astype(np.float32)
         began = time.perf_counter()
-        stack = drafter.resolve(edits)
+        along = (zip(outcome.places_of(u), read[u].edits, strict=False) for u in tied & read.keys())
+        stack = drafter.resolve(edits, dict(chain.from_iterable(along)))
         changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
         shown = _in_view(tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys()))
         rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]

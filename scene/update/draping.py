@@ -12,6 +12,7 @@ from bpy.types import Object, Window
 from mathutils import Vector
 
 from ...core.arrays import Flags, Floats
+from ...core.resolve.stack import stack_of
 from ...core.resolve.survey import Survey
 from ..curves import points
 from ..data.transforms import world_matrix
@@ -98,10 +99,11 @@ def let_go() -> None:
 
 
 def drape(terrain: Evaluation, curve: Object) -> None:
-    """Put a curve's points on the terrain of the other edits. In Edit Mode, its selected ones."""
+    """Put a curve's points on the terrain of the earlier edits. In Edit Mode, its selected ones."""
     if (tiles := terrain.tiles) is None:
         return
-    survey = Survey(tiles.ground, terrain.outcome.without(curve).stack)
+    earlier = terrain.outcome.resolved[: terrain.outcome.places_of(curve.session_uid).start]
+    survey = Survey(tiles.ground, stack_of(earlier))
     matrix = tiles.frame.from_world @ world_matrix(curve)
     up, editing = np.linalg.pinv(matrix[:3, :3])[:, 2], curve.mode == "EDIT"
     # From the points as they were grabbed, or those of a tilted curve would creep at each step.

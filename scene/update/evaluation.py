@@ -70,6 +70,8 @@ class Evaluation:
         self.figuring: tuple[object, Steps[None]] | None = None
         #: The curves, or the root, whose last change took too long to follow the hand.
         self.slow: set[int] = set()
+        #: The curves whose ends go along with the last ones that the hand took.
+        self.tied: set[int] = set()
         #: Whether Blender has reported a move of the root since the curves were last read.
         self.root_moved = False
         #: While this is set, the changes that Blender reports to tiles are our own.

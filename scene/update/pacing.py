@@ -39,13 +39,13 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     started, terrain.job = time.perf_counter(), None
     carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
     root = {terrain.root.session_uid} if carried else set()
-    if (root or len(terrain.curve_cache.stale) > MOST_CURVES) and (
+    if (root or len(terrain.curve_cache.stale - terrain.tied) > MOST_CURVES) and (
         terrain.draft or root & terrain.slow or not advance(terrain.reading(depsgraph), FRAME)
     ):
         _hold(terrain, root, depsgraph)
         return
     tiles = finished(terrain.reading(depsgraph))
-    moved = root or terrain.moved_curves
+    moved = root or terrain.moved_curves - terrain.tied or terrain.moved_curves
     steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
     if not (moved or terrain.draft):
         finished(steps)
@@ -56,7 +56,9 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     else:
         terrain.draft = terrain.draft or Draft()
         read, behind = terrain.curve_cache.read, terrain.backlog.indices
-        terrain.draft.show(tiles, terrain.outcome, behind, read, moved, terrain.surfaces, depsgraph)
+        terrain.draft.show(
+            tiles, terrain.outcome, behind, read, moved, terrain.tied, terrain.surfaces, depsgraph
+        )
 
 
 def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:

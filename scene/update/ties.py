@@ -39,7 +39,7 @@ class Ties:
 
     def __init__(self, terrain: Evaluation, curve: Object, edits: Sequence[Edit]) -> None:
         self._terrain, self._curve, self._tiles = terrain, curve, terrain.tiles
-        self._lines = _lines_of(edits)
+        self._lines, terrain.tied = _lines_of(edits), set()
         self._ties = list(self._find(edits[0])) if edits and edits[0].protect else []
 
     def follow(self) -> None:
@@ -64,6 +64,7 @@ class Ties:
             places[tie.end] = wanted
             points.set_places(spline, places)
             points.fit_handles(spline)
+            self._terrain.tied.add(tie.side.session_uid)
             # Blender does not report what is changed during its own update.
             self._terrain.object_changed(tie.side.session_uid, geometry=True, transform=False)
 

@@ -120,3 +120,18 @@ def test_a_slider_for_the_bank_keeps_the_footprint():
     assert steeper.footprint is first.footprint
     assert steeper.bank.cut == pytest.approx(3**0.5)
     assert higher.footprint.height_range == pytest.approx(np.add(first.footprint.height_range, 2))
+
+
+def test_a_side_road_is_drafted_with_its_end_where_it_has_been_taken():
+    ground = hills((513, 513))
+
+    def roads(y):
+        lines = [(40, y), (470, y)], [(250, y), (260, 60)]
+        return [ew.Corridor(line, meet=True, offset=4.0, **ROAD) for line in lines]
+
+    before, after = roads(250), roads(400)
+    drafter = Drafter(ground, resolve_stack(before, ground), [0])
+    drafter.allow_follower()
+    stack = drafter.resolve([(0, after[0])], {1: after[1]})
+    mesh = drafter.mesh(stack, [ground.grid.bounds], 300_000)
+    assert misfit(mesh, ground.apply(after), ground.apply([after[0], before[1]])) < 0.3
