@@ -11,16 +11,14 @@ from ...core.arrays import Floats
 from ...core.edits.presets import PRESETS
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice
-from ...core.geometry.rays import first_hit
 from ...core.geometry.rect import Rect
-from ...core.resolve.survey import Survey
 from ...core.steps import finished
 from ..curves import build, facets
 from ..data.members import collection_of, curves_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import transformed
 from ..update import state
-from . import painting, reshaping, sizing, snapping, stacking, surfacing
+from . import painting, sizing, snapping, stacking, surfacing
 from .ordering import Order
 
 #: The presets that shape the land itself, whose lines have no corners.
@@ -59,32 +57,16 @@ class Drawing:
         terrain, shape, self._natural = state.evaluation_of(root), shape_for(shape, preset), natural
         self.root, self._shape, self._preset, self._closed = root, shape, preset, shape != "LINE"
         self._tiles = terrain.update_now()
-        self._before, self._order = terrain.outcome, Order(root)
-        self._survey = Survey(self._tiles.ground, terrain.outcome.stack)
-        low, high = reshaping.height_range(self._tiles)
-        for grading in terrain.outcome.stack.gradings:
-            lowest, highest = np.add(grading.footprint.height_range, grading.lift)
-            if grading.relative:
-                lowest, highest = low + lowest, high + highest
-            low, high = min(low, lowest), max(high, highest)
-        self._range = low, high
+        self._scenery, self._order = snapping.Scenery(self._tiles, terrain.outcome), Order(root)
         self._stack, self._active = curves_of(root), root.earthworks_terrain.active
         self.curve: Object | None = None
 
     def hit(self, origin: Floats, direction: Floats, beyond: float | None) -> Floats | None:
         """Where a ray of the world meets the terrain or, past its edge, the level `beyond`."""
-        frame, extent = self._tiles.frame, self._tiles.extent
-        start = transformed(frame.from_world, origin[None])[0]
-        heading = frame.from_world[:3, :3] @ direction
-        found = first_hit(start, heading, self._survey.heights_along, extent, self._range)
-        if found is None and beyond is not None and (beyond - start[2]) * heading[2] > 0:
-            found = start + heading * (beyond - start[2]) / heading[2]
-            if not Rect.around(found[None]).meets(extent.grown(max(extent.size))):
-                return None
-        return None if found is None else transformed(frame.to_world, found[None])[0]
+        return self._scenery.hit(origin, direction, beyond)
 
     def snap(self, sight: snapping.Sight) -> state.Snap | None:
-        return snapping.snap(self._tiles, self._before, sight, self._shape, self._preset)
+        return self._scenery.snap(sight, self._shape, self._preset)
 
     def _outline(self, drawn: Sequence[Floats]) -> Floats:
         if self._shape in ("POLYGON", "LINE") or len(drawn) < 2:
@@ -102,8 +84,11 @@ class Drawing:
         if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
             self.discard()
             return
+        shore = self._natural and self._preset == "lake"
         if self._closed and self._preset not in LANDFORMS:
-            points[:, 2] = self._level(points)
+            # Higher water would stand behind a dam, with its rivers on embankments.
+            within = self._heights_within(points)
+            points[:, 2] = np.percentile(within, 10) if shore else within.mean()
         lines = [build.line_through(points, closed=self._closed)]
         if self.curve is None:
             name = (self._preset or ("area" if self._closed else "corridor")).title()
@@ -113,7 +98,6 @@ class Drawing:
             self.curve.earthworks.owned = True
         build.set_lines(self.curve, lines, np.eye(4))
         stacking.tie(self._tiles, self.curve, drawn[0])
-        shore = self._natural and self._preset == "lake"
         if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS or shore:
             build.round_off(self.curve)
         footprint = {"footprint": "auto"} if not self._closed else {}
@@ -127,16 +111,16 @@ class Drawing:
             facets.refine(self.curve, max(self._tiles.grid.cell_size))
         self._order.settle(self.curve, onto=self._stack)
 
-    def _level(self, ring: Floats) -> float:
-        """The mean height of the ground within a ring, from a few hundred samples."""
+    def _heights_within(self, ring: Floats) -> Floats:
+        """A few hundred samples of the ground within a ring."""
         points = transformed(self._tiles.frame.from_world, ring)
         west, south, east, north = Rect.around(points)
         lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
         edges = AreaFootprint([points]).edges
         x, y = lattice.positions(np.flatnonzero(lattice.inside(edges)))
-        heights = self._survey.heights_along(np.column_stack([x, y]) if len(x) else points)
+        heights = self._scenery.survey.heights_along(np.column_stack([x, y]) if len(x) else points)
         known = heights[~np.isnan(heights)]
-        return float((known if len(known) else ring[:, 2]).mean())
+        return known if len(known) else ring[:, 2]
 
     def finish(self) -> Object:
         """Leave the curve selected."""

@@ -136,3 +136,12 @@ def test_a_users_world_gets_no_sun():
             node.inputs[0].default_value = 0.3, 0.1, 0.1, 1
     staging.stage(terrain.root, scene, view(900))
     assert scene.world == theirs and not bpy.data.lights
+
+
+@pytest.mark.parametrize(("natural", "at"), [(True, 70), (False, 110)])
+def test_a_natural_lake_lies_near_the_foot_of_its_slope(natural, at):
+    shore = [(60, 60), (160, 60), (160, 160), (60, 160)]
+    lake = draw(slope(), "LAKE", shore, shape="POLYGON", natural=natural).curve
+    bpy.context.view_layer.update()
+    level = (lake.matrix_world @ Vector(lake.bound_box[0])).z
+    assert level == pytest.approx(0.05 * at, abs=0.15)
