@@ -365,9 +365,8 @@ def test_a_saved_file_is_exact_and_needs_no_add_on(tmp_path, monkeypatch):
             if not face.material_index}, flush=True)
         os._exit(0)
     """
-    ys = list(
-        map(int, in_new_process(script, tmp_path / "level.blend").split("Tops at")[1].split())
-    )
+    said = in_new_process(script, tmp_path / "level.blend")
+    ys = list(map(int, said.split("Tops at")[1].splitlines()[0].split()))
     assert (min(ys), max(ys)) == (31, 39)
     with monkeypatch.context() as patched:
         patched.delattr(Parts, "making")  # which opening has no need of
