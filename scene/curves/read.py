@@ -187,7 +187,8 @@ def raw_points(curve: Object) -> bytes:
     if curve.type == "FONT":
         return b""
     if curve.type == "MESH":
-        return bytes(meshes.position_bytes(curve.data)) if len(curve.data.vertices) else b""
+        stored = len(curve.data.vertices) and not curve.data.is_editmode  # which hides attributes
+        return bytes(meshes.position_bytes(curve.data)) if stored else b""
     if curve.type == "CURVES":
         names = (each.name for each in curve.data.attributes if each.data_type.startswith("FLOAT"))
         return b"".join(meshes.read(curve.data, name).tobytes() for name in names)

@@ -235,7 +235,7 @@ def border_corners(mesh: Mesh) -> Indices:
     on_border = np.zeros(len(mesh.vertices), dtype=bool)
     on_border[read(mesh, ".edge_verts")[np.bincount(edge, minlength=len(mesh.edges)) == 1]] = True
     corner = np.flatnonzero(on_border[vertex])
-    starts = np.append(gather(mesh.polygons, "loop_start", dtype=np.int32), len(vertex))
+    starts = np.append(gather(mesh.polygons, "loop_start", dtype=np.int32), [len(vertex)])
     face = starts.searchsorted(corner, "right") - 1
     first, size = starts[face], starts[face + 1] - starts[face]
     around = [vertex[first + (corner - first + step) % size] for step in (0, 1, -1)]

@@ -55,8 +55,8 @@ def add_mesh(rng):
 
 
 def add_text(rng):
-    bpy.ops.object.text_add(radius=60, location=on_ground(rng, 1)[0])
-    bpy.context.object.data.body = "O"
+    bpy.ops.object.text_add(location=on_ground(rng, 1)[0])
+    bpy.context.object.data.body, bpy.context.object.data.size = "O", 60
     terrain().add_edit(bpy.context.object, blend_width=8.0)
 
 
