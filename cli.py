@@ -222,7 +222,10 @@ class _Progress:
             line = f"{stage} {done / total:.0%}"
             self._write(f"\r{line:20}" if self._live else f"{line}\n")
 
-    def clear(self) -> None:
+    def __enter__(self) -> "_Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         if self._live and self._shown:
             self._write(f"\r{'':20}\r")
 
@@ -243,12 +246,8 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         form=Format(given.preset, given.tile_size, given.output_range),
         picture=given.picture,
     )
-    progress = _Progress()
-    try:
-        with hired(progress, given.workers, given.scheduler) as workers:
-            report = jobs.run(job, workers)
-    finally:
-        progress.clear()
+    with _Progress() as progress, hired(progress, given.workers, given.scheduler) as workers:
+        report = jobs.run(job, workers)
     read, export, moved = report.read, report.export, report.volumes
     facts = {"files": list(map(str, export.paths)), "engine": export.settings}
     lines = [*export.lines, *(f"Note: {note}" for note in report.notes)]
@@ -261,39 +260,33 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 
 def _route(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    road, progress = Road.checked(given.max_grade, given.min_radius, given.width), _Progress()
-    try:
+    road = Road.checked(given.max_grade, given.min_radius, given.width)
+    with _Progress() as progress:
         facts = routes.run(
             given.heightmap, Hints(**_hints(given)), given.edits, given.point, road, given.output,
             progress,
         )  # fmt: skip
-    finally:
-        progress.clear()
     line = "Route: {length:,.0f} m, at up to {steepest_grade:.1%}".format(**facts)
     return facts, [*facts["messages"], line]
 
 
 def _generate(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    form, progress = Format(given.preset, given.tile_size, given.output_range), _Progress()
-    try:
+    form = Format(given.preset, given.tile_size, given.output_range)
+    with _Progress() as progress:
         export = new_ground.run(
             given.size, given.cell_size, given.kind, given.height, given.seed, given.output, form,
             progress,
         )  # fmt: skip
-    finally:
-        progress.clear()
     lines = list(export.lines)
     facts = {"files": list(map(str, export.paths)), "engine": export.settings, "messages": lines}
     return facts, lines
 
 
 def _contours(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    source, progress = open_heightmap(given.heightmap, Hints(**_hints(given))), _Progress()
-    try:
+    source = open_heightmap(given.heightmap, Hints(**_hints(given)))
+    with _Progress() as progress:
         job = writing_contours(source.loaded(), given.output, given.interval)
         count, interval = followed(job, progress)
-    finally:
-        progress.clear()
     notes = [f"Note: {note}" for note in source.notes]
     facts = {"files": [str(given.output)], "lines": count, "interval": interval, "messages": notes}
     return facts, [*notes, f"Wrote {count:,} contours, {interval:g} m apart"]

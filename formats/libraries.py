@@ -17,13 +17,12 @@ _IN_BLENDER = ", or in Blender install the Earthworks release zip for your platf
 providers: dict[str, Callable[[], None]] = {}
 
 
-def library(name: str, purpose: str) -> Any:
-    """Import a module, such as "pyogrio.raw", or say that `purpose` needs its package."""
-    package = name.partition(".")[0]
-    if name in providers and not find_spec(name):
-        providers.pop(name)()
+def library(package: str, purpose: str) -> Any:
+    """Import a package, or say that `purpose` needs it."""
+    if package in providers and not find_spec(package):
+        providers.pop(package)()
     try:
-        return import_module(name)
+        return import_module(package)
     except ImportError as error:
         if package == "pyogrio" and sysconfig.get_platform() == "win-arm64":
             raise EarthworksError(

@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Object, Operator
 from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
 from ..formats.files import printable
-from ..scene.actions import selection
+from ..scene.actions import selection, surfacing
 from ..scene.data.settings import require_editable
 
 PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
@@ -106,6 +106,12 @@ class Finished:
         if not (self.options.is_invoke or self.properties.is_property_set(name)):
             setattr(self, name, False)
         return bool(getattr(self, name))
+
+    def hand_over(self, context: Context, root: Object) -> None:
+        """Give the new terrain its surfaces, if they are wanted, and select it."""
+        if self.wants("surfaces"):
+            surfacing.provide(root)
+        selection.select_only(context, [root])
 
 
 class TerrainOperator(BaseOperator):

@@ -21,7 +21,6 @@ from ..scene.actions import (
     fitting,
     import_export,
     selection,
-    surfacing,
     viewing,
 )
 from ..scene.data import units
@@ -128,9 +127,7 @@ class ImportPoints(Finished, JobOperator):
         root, notes = yield from import_export.terrain_of(
             field, paths, context.scene, painted=painted
         )
-        if self.wants("surfaces"):
-            surfacing.provide(root)
-        selection.select_only(context, [root])
+        self.hand_over(context, root)
         if context.screen and not self.options.is_repeat:
             viewing.bring_into_view(root, context.screen)
         return [*found.notes, *notes]
@@ -185,9 +182,7 @@ class FitTerrain(Finished, JobOperator):
     def job(self, context: Context) -> Job[list[str]]:
         field = yield from fitting.ground_through(self._objects(context), _as_typed(self.cell_size))
         root = yield from creating.create(field, "Terrain", painted=self.wants("material"))
-        if self.wants("surfaces"):
-            surfacing.provide(root)
-        selection.select_only(context, [root])
+        self.hand_over(context, root)
         (rows, cols), self.cell_size = field.heights.shape, field.cell_size[0]
         apart = units.measure(context.scene, self.cell_size)
         return [f"'{root.name}' has {cols} x {rows} samples, {apart} apart"]

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatVectorProperty
-from bpy.types import Context, Event, Object, Operator, PropertyGroup, Region
+from bpy.types import Context, Event, Object, Operator, PropertyGroup
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
@@ -15,6 +15,7 @@ from ..scene.actions import selection, snapping, viewing
 from ..scene.actions.drawing import Drawing, furnish, shape_for
 from ..scene.update import state
 from .base import PLAIN, PRESET_ITEMS, Natural, TerrainOperator, preset_of
+from .pointing import NEAR, mouse_of, sight_of
 
 TOOL = "earthworks.draw_tool"
 _SHAPES = [
@@ -24,8 +25,8 @@ _SHAPES = [
     ("CIRCLE", "Circle", "Pull from the centre", "MESH_CIRCLE", 2),
     ("LINE", "Corridor", "Click along a road or river, or drag", "CURVE_DATA", 3),
 ]
-#: In pixels: how near a click snaps or ends the shape, and the spacing of a freehand line.
-_NEAR, _STRIDE = 12, 14
+#: In pixels: the spacing of a freehand line.
+_STRIDE = 14
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
 _CLICKED = (
     "Click: Add Point  |  Drag: Freehand  |  Ctrl: No Snapping  |  Backspace: Take Back  |  "
@@ -48,24 +49,6 @@ def tool_settings(context: Context) -> Any:
     return tool.operator_properties(Draw.bl_idname) if tool and tool.idname == TOOL else None
 
 
-def _sight(region: Region, mouse: Vector) -> snapping.Sight:
-    (origin, direction), beside = (
-        np.array(
-            [
-                view3d_utils.region_2d_to_origin_3d(region, region.data, at),
-                view3d_utils.region_2d_to_vector_3d(region, region.data, at),
-            ]
-        )
-        for at in (mouse, mouse + Vector((_near(), 0)))
-    )
-    near, widening = np.linalg.norm(beside - (origin, direction), axis=1).tolist()
-    return snapping.Sight(origin, direction, near, widening)
-
-
-def _near() -> float:
-    return float(_NEAR * bpy.context.preferences.system.ui_scale)
-
-
 class Aim(Operator):
     """Show where the drawing tool's first click would snap to"""
 
@@ -78,7 +61,7 @@ class Aim(Operator):
         terrain = now.evaluations.get(root.session_uid) if root else None
         chosen = tool_settings(context)
         if chosen and terrain and terrain.tiles and not (terrain.pending or event.ctrl):
-            sight = _sight(context.region, Vector((event.mouse_region_x, event.mouse_region_y)))
+            sight = sight_of(context.region, mouse_of(event))
             preset = preset_of(chosen.preset)
             drawn = shape_for(chosen.shape, preset), preset
             found = snapping.snap(terrain.tiles, terrain.outcome, sight, *drawn)
@@ -154,8 +137,7 @@ class Draw(Natural, TerrainOperator):
         try:
             self._drawing = self._drawing_under(context, event)
         except EarthworksError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         if self.pressed and (self._press(event) or not self._points):
             return {"CANCELLED", "PASS_THROUGH"}
         context.workspace.status_text_set(_PULLED if self._pulled else _CLICKED)
@@ -179,7 +161,7 @@ class Draw(Natural, TerrainOperator):
 
     def _hit(self, event: Event, *, snapped: bool = True) -> Floats | None:
         """Where the pen would be put down. The overlay is told if that is by snapping."""
-        sight = _sight(self._region, self._mouse(event))
+        sight = sight_of(self._region, self._mouse(event))
         found = self._drawing.snap(sight) if snapped and not event.ctrl else None
         state.current().snap = found
         if found:
@@ -192,7 +174,7 @@ class Draw(Natural, TerrainOperator):
         view, snap = (self._region, self._region.data), state.current().snap
         seen = view3d_utils.location_3d_to_region_2d(*view, point)
         pens = self._mouse(event), snap and view3d_utils.location_3d_to_region_2d(*view, snap.point)
-        return bool(seen and any(pen and (seen - pen).length < _NEAR for pen in pens))
+        return bool(seen and any(pen and (seen - pen).length < NEAR for pen in pens))
 
     def _is_on_buttons(self, context: Context, event: Event) -> bool:
         """Whether the mouse is outside the view, or on one of the bars that lie over it."""
@@ -222,7 +204,7 @@ class Draw(Natural, TerrainOperator):
             self._snap_stroke(event)
         if down is None or self._stroke:
             return False
-        if self._pulled and (down - self._mouse(event)).length > _NEAR:
+        if self._pulled and (down - self._mouse(event)).length > NEAR:
             return self._press(event)
         return len(self._points) > 2
 

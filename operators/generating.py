@@ -7,7 +7,7 @@ from ..core.jobs import Job
 from ..core.landscape.generating import grid_of
 from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
-from ..scene.actions import generating, selection, surfacing, viewing
+from ..scene.actions import generating, viewing
 from ..scene.data import units
 from .base import Finished
 from .jobs import JobOperator
@@ -112,9 +112,7 @@ class NewTerrain(Finished, JobOperator):
             context.scene, grid, self.kind, height, self.seed, painted=self.wants("material")
         )
         self.cell_size = grid.cell_size[0]
-        if self.wants("surfaces"):
-            surfacing.provide(root)
-        selection.select_only(context, [root])
+        self.hand_over(context, root)
         if context.screen:
             # A new seed leaves the view where the user has put it.
             viewing.bring_into_view(root, context.screen, unless_near=self.options.is_repeat)

@@ -22,7 +22,7 @@ from ..core.steps import finished
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
 from ..formats.reading.points import holds_points
 from ..formats.reading.source import Hints
-from ..scene.actions import import_export, selection, surfacing, viewing
+from ..scene.actions import import_export, viewing
 from ..scene.data import units
 from .base import Finished
 from .browsing import AUTO, HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs
@@ -204,9 +204,7 @@ class ImportHeightmap(Finished, JobOperator):
             downsample=self.downsample,
             **self._hints(),
         )
-        if self.wants("surfaces"):
-            surfacing.provide(root)
-        selection.select_only(context, [root])
+        self.hand_over(context, root)
         if context.screen and not self.options.is_repeat:
             viewing.bring_into_view(root, context.screen)
         return [*info.notes, *notes]

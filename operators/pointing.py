@@ -13,7 +13,7 @@ from ..scene.actions.snapping import Sight
 from ..scene.update import state
 from .base import EditOperator
 
-#: How near the pointer must come to snap, in pixels.
+#: How near the pointer must come to snap, or to end a drawn shape, in pixels.
 NEAR = 12
 _DRAGGING = "Release: Finish  |  Ctrl: No Snapping  |  Esc: Cancel"
 
@@ -32,7 +32,7 @@ def sight_of(region: Region, mouse: Vector) -> Sight:
     return Sight(origin, direction, near, widening)
 
 
-def _mouse(event: Event) -> Vector:
+def mouse_of(event: Event) -> Vector:
     return Vector((event.mouse_region_x, event.mouse_region_y))
 
 
@@ -59,7 +59,7 @@ class Pick(Operator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         if event.type != _select_button(context):
             return {"PASS_THROUGH"}
-        objects, mouse = context.view_layer.objects, _mouse(event)
+        objects, mouse = context.view_layer.objects, mouse_of(event)
         sight = sight_of(context.region, mouse)
         if not (edits := picking.edits_under(context, sight)):
             return {"PASS_THROUGH"}
@@ -85,7 +85,7 @@ class DragPoint(EditOperator):
     part: FloatProperty(options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self._curve, self._pressed = context.active_object, _mouse(event)
+        self._curve, self._pressed = context.active_object, mouse_of(event)
         self._drag: pointing.Drag | None = None
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -105,7 +105,7 @@ class DragPoint(EditOperator):
         return {"RUNNING_MODAL"}
 
     def _move(self, context: Context, event: Event) -> None:
-        region, mouse = context.region, _mouse(event)
+        region, mouse = context.region, mouse_of(event)
         if self._drag is None:
             if (mouse - self._pressed).length <= context.preferences.inputs.drag_threshold_mouse:
                 return

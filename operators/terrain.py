@@ -75,10 +75,8 @@ class AddMaterial(JobOperator, TerrainOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.replace or not (theirs := painting.users_materials(self.root(context))):
             return self.execute(context)
-        self.replace, message = (
-            True,
-            f"Take '{theirs[0].name}' off the terrain? It stays in the file",
-        )
+        self.replace = True
+        message = f"Take '{theirs[0].name}' off the terrain? It stays in the file"
         manager = context.window_manager
         return set(manager.invoke_confirm(self, event, message=message, confirm_text="Replace"))
 

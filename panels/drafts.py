@@ -56,10 +56,8 @@ def _lit(normals: Heights, to_view: Floats, colour: tuple[float, ...]) -> Height
 
 
 def label(context: Context) -> None:
-    text, scale = (
-        "Draft: the exact ground follows when you pause",
-        context.preferences.system.ui_scale,
-    )
+    text = "Draft: the exact ground follows when you pause"
+    scale = context.preferences.system.ui_scale
     blf.size(0, 13 * scale)
     blf.position(0, (context.region.width - blf.dimensions(0, text)[0]) / 2, 24 * scale, 0)
     blf.color(0, 0.75, 0.87, 1.0, 1.0)

@@ -4,6 +4,7 @@ A task only reads, and returns its result. So one whose worker dies can simply b
 """
 
 import logging
+import operator
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -93,12 +94,8 @@ def _on_dask(
     ahead = 2 * sum(client.nthreads().values())
     waiting: deque[Any] = deque()
     for item in items:
-        waiting.append(client.submit(_called, shared, item, pure=False))
+        waiting.append(client.submit(operator.call, shared, item, pure=False))
         if len(waiting) > ahead:
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()
-
-
-def _called(task: Callable[[Item], Result], item: Item) -> Result:
-    return task(item)

@@ -3,7 +3,6 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -108,7 +107,7 @@ def _shapes(features: Sequence[Feature], skipped: Counter[str]) -> Job[list[Shap
     for done, feature in enumerate(features):
         if feature.parts:
             yield Stage("Reading", done / len(features) / 2)
-            with _naming(feature):
+            with feature.naming():
                 shapes += shapes_of(Shape(feature, tags_of(feature), making.own_options(feature)))
     without = {each.number for each in features} - {shape.feature.number for shape in shapes}
     skipped["with no line or polygon"] = len(without)
@@ -166,7 +165,7 @@ def _edits(
     pieces, skipped = [], Counter(found.skipped)
     for done, shape in enumerate(shapes):
         yield Stage("Reading", 0.5 + done / len(shapes) / 2)
-        with _naming(shape.feature):
+        with shape.feature.naming():
             options = making.options_for(shape, choices, site.grid, ours=ours)
             mapped = not (ours or shape.is_area or making.has_heights(shape, choices))
             linked = mapped and options["meet"] is True
@@ -209,14 +208,6 @@ def _advice(skipped: Mapping[str, int], file: FeatureFile, site: Site) -> str:
     if file.crs is None and file.kind != ".geojson":
         return "It names no CRS, so it was taken to be on the terrain's map. Give its crs"
     return "Check that both show the same place, and that longitude comes before latitude"
-
-
-@contextmanager
-def _naming(feature: Feature) -> Iterator[None]:
-    try:
-        yield
-    except EarthworksError as error:
-        raise feature.refusal(error) from error
 
 
 def _joined(file: EditsFile, pieces: Sequence[Piece]) -> Job[EditsFile]:

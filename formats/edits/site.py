@@ -11,7 +11,7 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ..features.plain import FeatureFile
 from ..geo import maps
-from ..geo.placing import placer
+from ..geo.placing import on_map, placer
 from .shapes import Shape
 
 #: Features this many metres off the terrain are still read, for their banks may reach it.
@@ -38,8 +38,7 @@ class Site:
             return None
         west, south, east, north = grid.bounds.grown(_AROUND + 0.1 * max(grid.bounds.size))
         places = np.mgrid[west:east:9j, south:north:9j].reshape(2, -1).T
-        cols, rows = ((places - grid.origin) / grid.cell_size).T
-        points = maps.reprojected(np.column_stack(position.at(cols, rows)), position.crs, crs)
+        points = maps.reprojected(on_map(places, grid, position), position.crs, crs)
         limits = (179, 85) if maps.in_degrees(crs) else np.inf
         return Rect.around(points) if (np.abs(points) < limits).all() else None
 

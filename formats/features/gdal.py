@@ -133,10 +133,8 @@ class Dataset:
         for number, (shape, *cells) in enumerate(rows, first):
             properties = {k: v for k, v in zip(names, cells, strict=True) if _is_filled(v)}
             bare = Feature(number, properties, layer)
-            try:
+            with bare.naming():
                 features.append(shaped(bare, shape or b""))
-            except EarthworksError as error:
-                raise bare.refusal(error) from error
         return Table(features, crs, max(info["features"] - len(features), 0) if box else 0)
 
     @contextmanager

@@ -27,10 +27,8 @@ def read_geojson(path: Path) -> FeatureFile:
     features = []
     for number, each in enumerate(listed, 1):
         bare = Feature(number, _properties(each.get("properties")))
-        try:
+        with bare.naming():
             features += list(_shaped(bare, each.get("geometry"))) or [bare]
-        except EarthworksError as error:
-            raise bare.refusal(error) from error
     return FeatureFile(features, _crs_in(content), header=header)
 
 

@@ -9,12 +9,12 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 from ...core.errors import EarthworksError
-from ..files import damaged, printable
+from ..files import beside, damaged, printable
 from . import osm
 from .gdal import FORMATS, Dataset, require_format
 
 ARCHIVES = (".zip", ".kmz")
-#: A shapefile is several files, and any of them stands for it.
+#: A shapefile is several files. The first stands for them all.
 SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 _LARGEST_UNPACKED = 4 << 30
@@ -88,15 +88,10 @@ def _reachable(path: Path, folder: Path) -> Path:
     return _copied(path, folder / f"0{path.suffix.lower()}")
 
 
-def _beside(path: Path, suffix: str) -> Path | None:
-    ways = path.with_suffix(suffix), path.with_suffix(suffix.upper())
-    return next(filter(Path.is_file, ways), None)
-
-
 def _copied(path: Path, copy: Path) -> Path:
     shutil.copyfile(path, copy)
     for suffix in _suffixes(path.suffix)[1:]:
-        if found := _beside(path, suffix):
+        if found := beside(path.with_suffix(suffix)):
             shutil.copyfile(found, copy.with_suffix(suffix))
     return copy
 
@@ -108,7 +103,7 @@ def _whole_shapefile(path: Path, copy: Path) -> Path:
         heading = file.read(100)
     if len(heading) < 100 or 2 * int.from_bytes(heading[24:28], "big") > path.stat().st_size:
         raise damaged("it is shorter than it says")
-    if _beside(path, ".shx"):
+    if beside(path.with_suffix(".shx")):
         return path
     Dataset(_copied(path, copy)).restore_index()
     return copy

@@ -1,6 +1,7 @@
 """What every vector format is read into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,9 +37,14 @@ class Feature:
         """Its lines and rings."""
         return [*self.lines, *(ring for rings in self.polygons for ring in rings)]
 
-    def refusal(self, error: EarthworksError) -> EarthworksError:
-        name = self.name
-        return EarthworksError(f"Feature {self.number}{name and f' ({name!r})'}: {error}")
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Put its number and name before any refusal within."""
+        try:
+            yield
+        except EarthworksError as error:
+            name = self.name and f" ({self.name!r})"
+            raise EarthworksError(f"Feature {self.number}{name}: {error}") from error
 
 
 @dataclass(frozen=True)

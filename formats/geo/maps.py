@@ -140,6 +140,22 @@ def reprojected(points: Floats, source: str, target: str) -> Floats:
     return np.column_stack(transformer.transform(*points.T.tolist(), direction=direction))
 
 
+def places_on(
+    position: MapPosition, points: Floats, crs: str | None, near: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """The cols and rows of a map's (n, 2) points. NaN where the grid's map does not reach them.
+
+    A grid may run from 0° to 360°, or across 180°, so longitudes go to within half a turn of
+    the (col, row) `near`.
+    """
+    if crs and position.crs:
+        points = reprojected(points, crs, position.crs)
+    x, y = np.where(np.isfinite(points), points, np.nan).T
+    if in_degrees(position.crs):
+        x = x - 360 * np.rint((x - position.at(*near)[0]) / 360)
+    return position.place_of(x, y)
+
+
 def longitude_latitude(position: MapPosition, x: float, y: float) -> tuple[float, float] | None:
     """The WGS84 degrees of map coordinates, or None if the map is unknown or does not reach."""
     if position.crs is None:

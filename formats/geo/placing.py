@@ -57,9 +57,11 @@ def placer(
         crs = maps.WGS84
     # GeoJSON's heights are metres, but on a map in feet they come in feet.
     unit = 1.0 if header else maps.height_unit_of(crs or position.crs)
+    middle = grid.shape[1] / 2, grid.shape[0] / 2
 
     def place(part: Floats) -> Floats:
-        return np.column_stack([_from_map(part[:, :2], crs, grid, position), part[:, 2:] * unit])
+        cells = np.column_stack(maps.places_on(position, part[:, :2], crs, middle))
+        return np.column_stack([cells * grid.cell_size + grid.origin, part[:, 2:] * unit])
 
     return place
 
@@ -71,18 +73,23 @@ def described(ground: Mapped) -> dict[str, Any]:
     return {}
 
 
+def on_map(points: Floats, grid: Grid, position: MapPosition) -> Floats:
+    """The (n, 2) map coordinates of points in a grid's metres."""
+    cols, rows = ((points[:, :2] - grid.origin) / grid.cell_size).T
+    return np.column_stack(position.at(cols, rows))
+
+
 def in_file(points: Floats, ground: Mapped) -> Floats:
     """(n, 2 or 3) points as longitude and latitude, or as near to that as the ground allows."""
     grid, position = ground.grid, ground.map_position
     if position is None:
         return points
-    cols, rows = ((points[:, :2] - grid.origin) / grid.cell_size).T
-    on_map = np.column_stack(position.at(cols, rows))
+    plan = on_map(points, grid, position)
     if position.crs:
-        on_map = maps.reprojected(on_map, position.crs, maps.WGS84)
-    if not np.isfinite(on_map).all():
+        plan = maps.reprojected(plan, position.crs, maps.WGS84)
+    if not np.isfinite(plan).all():
         raise EarthworksError("An edit lies beyond the terrain's map. Move or remove it")
-    return np.column_stack([on_map, points[:, 2:]])
+    return np.column_stack([plan, points[:, 2:]])
 
 
 def _shift(terrain: Any, grid: Grid) -> Floats:
@@ -98,13 +105,3 @@ def _shift(terrain: Any, grid: Grid) -> Floats:
             "Read the terrain with the same cell size".format(*size, *grid.bounds.size)
         )
     return shift
-
-
-def _from_map(points: Floats, crs: str | None, grid: Grid, position: MapPosition) -> Floats:
-    if crs and position.crs:
-        points = maps.reprojected(points, crs, position.crs)
-    x, y = np.where(np.isfinite(points), points, np.nan).T
-    if maps.in_degrees(position.crs):  # a grid may run from 0° to 360°, or across 180°
-        middle, _ = position.at(grid.shape[1] / 2, grid.shape[0] / 2)
-        x = x - 360 * np.rint((x - middle) / 360)
-    return np.asarray(np.column_stack(position.place_of(x, y)) * grid.cell_size + grid.origin)

@@ -28,12 +28,7 @@ def places(cols_rows: ArrayLike, source: MapPosition, target: MapPosition) -> Fl
     """The (cols, rows) on `target` of places on the grid of `source`. NaN where there are none."""
     cols, rows = np.asarray(cols_rows, float)
     points = np.column_stack(source.at(cols.ravel(), rows.ravel()))
-    if source.crs and target.crs:
-        points = maps.reprojected(points, source.crs, target.crs)
-    x, y = np.where(np.isfinite(points), points, np.nan).T
-    if maps.in_degrees(target.crs):  # a grid may run from 0° to 360°, or across 180°
-        x = x - 360 * np.rint((x - target.at(0, 0)[0]) / 360)
-    return np.reshape(target.place_of(x, y), (2, *cols.shape))
+    return np.reshape(maps.places_on(target, points, source.crs, (0, 0)), (2, *cols.shape))
 
 
 def covered(shape: tuple[int, int], source: MapPosition, target: MapPosition) -> Window | None:

@@ -21,10 +21,8 @@ def read_contours(path: Path, field: str | None, layer: str | None) -> FileHeigh
     """Heights are those of the `field`, or else the points' own z, or else a likely field's."""
     file = read_features(path, layer)
     features = [each for each in file.features if not (file.kind == ".dxf" and _is_label(each))]
-    notes, names = (
-        list(file.notes),
-        list({name: 0 for each in features for name in each.properties}),
-    )
+    notes = list(file.notes)
+    names = list({name: 0 for each in features for name in each.properties})
     if field is not None and field.lower() not in names:
         raise EarthworksError(f"It has no field {field!r}. It has {', '.join(names) or 'none'}")
     if field is None and not any(part[:, 2:].any() for each in features for part in _parts(each)):

@@ -30,18 +30,6 @@ from .source import FILE_SUFFIXES, Hints, Source, open_file
 from .tile_sets import joined_tiles, open_level
 from .views import Cached, Regridded, finding_extent
 
-__all__ = [
-    "SUFFIXES",
-    "HeightmapInfo",
-    "describe",
-    "describing",
-    "gives_scale",
-    "open_heightmap",
-    "read_heightmap",
-    "reading_heightmap",
-    "reduced",
-]
-
 _TILE_SUFFIXES = (*FILE_SUFFIXES, *ARCHIVE_SUFFIXES)
 SUFFIXES = (*_TILE_SUFFIXES, ".txt")
 

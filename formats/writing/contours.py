@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
@@ -15,7 +13,7 @@ from ...core.terrain.heightfield import Heightfield
 from ..drafts import replacing, require_place
 from ..files import PathLike, naming
 from ..geo import maps
-from ..geo.placing import described, in_file
+from ..geo.placing import described, in_file, on_map
 
 CONTOUR_SUFFIXES = (".dxf", ".geojson", ".json")
 #: Every so many contours is an index contour, which maps draw bolder.
@@ -84,7 +82,7 @@ def _dxf(field: Heightfield, lines: Sequence[Floats], interval: float) -> Iterat
     for line in lines:
         plan, closed = line[:, :2], bool((line[0] == line[-1]).all())
         if position:
-            plan = np.column_stack(position.at(*((plan - field.origin) / field.cell_size).T))
+            plan = on_map(plan, field.grid, position)
         layer = "8\nCONTOURS-INDEX" if _is_index(line, interval) else "8\nCONTOURS"
         height = f"30\n{line[0, 2] / unit:.6f}"
         corners = "".join(
