@@ -1,4 +1,4 @@
 """Edits and heightfields, in numpy alone. Each room imports only from those before it:
 
-geometry, field, edits, kernel, apply, resolve, terrain.
+geometry, noise, field, edits, kernel, apply, resolve, terrain, route, landscape, meshing.
 """

@@ -26,6 +26,20 @@ def spans(starts: Indices, counts: Indices) -> Indices:
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts))
 
 
+def counted_off(counts: Indices) -> tuple[Indices, Indices]:
+    """For groups of so many members: which group each member is in, and its place there.
+
+    >>> [each.tolist() for each in counted_off(np.array([2, 0, 3]))]
+    [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
+    """
+    return np.repeat(np.arange(len(counts)), counts), spans(np.zeros_like(counts), counts)
+
+
+def flagged_runs(flags: Flags) -> Indices:
+    """(n, 2): where each run of set flags starts, and where it stops."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def rows_and_cols(index: Indices, cols: int) -> tuple[Indices, Indices]:
     """As `np.divmod`, in a third of its time."""
     row = index // cols

@@ -10,7 +10,7 @@ from ..field.samples import Cloud, Lattice, Samples
 from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
 from ..geometry.edges import Edges, Run
-from ..geometry.lines import thinned
+from ..geometry.lines import looped, thinned
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
 from ..kernel.interior import Interior, Plane
@@ -40,7 +40,7 @@ class AreaFootprint(Footprint):
         depth: float = 0.0,
         shore_width: float = 0.0,
     ) -> None:
-        self.edges = Edges([Run(np.concatenate([ring, ring[:1]]), closed=True) for ring in rings])
+        self.edges = Edges([Run(looped(ring), closed=True) for ring in rings])
         self.half_width, self._smooth, self._depth, self._shore = margin, smooth, depth, shore_width
         self._z = self.edges.points[:, 2]
         self._rim_level = float(self._z[0]) if self._z.min() == self._z.max() else None
@@ -82,7 +82,7 @@ class AreaFootprint(Footprint):
                 each for run in self.edges.runs for each in borders_of(run.points, 0, step)
             ):
                 out = side.points + side.normals * (step / 64)
-                points, normals = side.only(~self._inside(Cloud(out.real.copy(), out.imag.copy())))
+                points, normals = side.only(~self._inside(Cloud.at(out)))
                 self._borders[step].append(Border(points + self.half_width * normals, normals))
         return self._borders[step]
 
@@ -94,7 +94,7 @@ class AreaFootprint(Footprint):
             return NOTHING
         alike = isinstance(other, AreaFootprint) and self._settings == other._settings
         if self._rim_level is None or not alike or not self.bounds.meets(other.bounds):
-            return Region.joining([self.region, other.region]).grown(bank.reach)
+            return self._both(other, bank)
         # The edges that went and those that came make loops: only within them do sides change.
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
         moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))

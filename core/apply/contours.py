@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, spans
+from ..arrays import Floats, counted_off
 from ..field.samples import Cloud
 from ..geometry.lines import divided, looped
 from ..steps import Steps
@@ -59,7 +59,7 @@ def _fanned(lap: Floats) -> tuple[Floats, Floats]:
     arriving = np.roll(heading, 1)
     turn = (heading - arriving + np.pi + 1e-6) % (2 * np.pi) - np.pi  # a U-turn goes clockwise
     counts = (np.abs(turn) / 0.15).astype(np.intp) + 1
-    point = np.repeat(np.arange(len(counts)), counts)
-    part = (spans(np.zeros_like(counts), counts) + 0.5) / counts[point]
+    point, rank = counted_off(counts)
+    part = (rank + 0.5) / counts[point]
     angle = arriving[point] + turn[point] * part
     return looped(lap[point]), looped(np.column_stack([-np.sin(angle), np.cos(angle)]))

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint, flagged_runs
 from ..field.samples import Cloud, Samples
 from ..geometry.borders import Border, borders_of
 from ..geometry.diff import changed_points
@@ -117,7 +117,7 @@ class CorridorFootprint(Footprint):
         return fingerprint(self.edges.marked[near], np.diff(near) > 1, self._settings)
 
     def _difference(self, other: Footprint, bank: Bank) -> Region:
-        whole = Region.joining([self.region, other.region]).grown(bank.reach)
+        whole = self._both(other, bank)
         if not isinstance(other, CorridorFootprint) or self._settings != other._settings:
             return whole
         ours, theirs = changed_points(self.edges.marked, other.edges.marked)
@@ -132,7 +132,7 @@ class CorridorFootprint(Footprint):
         return changed.trimmed(whole)
 
     def _around(self, marked: Flags, within: float) -> Iterator[Region]:
-        bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+        bounds = flagged_runs(marked)
         return (Region.along(self._points[start:stop], within) for start, stop in bounds)
 
     def _horizon(self, bank: Bank) -> Horizon | None:

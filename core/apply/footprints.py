@@ -92,6 +92,10 @@ class Footprint(ABC):
     @abstractmethod
     def _difference(self, other: "Footprint", bank: Bank) -> Region: ...
 
+    def _both(self, other: "Footprint", bank: Bank) -> Region:
+        """All that the bank of either footprint reaches."""
+        return Region.joining([self.region, other.region]).grown(bank.reach)
+
     @abstractmethod
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         """The distance from each sample to the footprint, which is zero on it.

@@ -93,6 +93,11 @@ class Grading:
         return self.region.bounds
 
     @property
+    def outright(self) -> bool:
+        """Whether the footprint takes its own heights, whatever the ground's are."""
+        return self.mode == "both" and self.strength == 1 and not self.relative
+
+    @property
     def protected(self) -> Footprint | None:
         """What later banks keep off."""
         return self.footprint if self.protect and self.strength else None
@@ -162,9 +167,8 @@ class Grading:
         block = np.ascontiguousarray(heights[key])
         flat = block.reshape(-1)
         masked = np.zeros((2, flat.size), dtype=np.float32) if weights or inside else None
-        outright = self.mode == "both" and self.strength == 1 and not self.relative
         for cover, free in self._covers_again(part, protection, key, flat):
-            if isinstance(cover, Level) and outright and masked is None:
+            if isinstance(cover, Level) and self.outright and masked is None:
                 np.copyto(flat, cover.height + self.lift, where=cover.inside & ~np.isnan(flat))
                 continue
             listed = cover.listed()

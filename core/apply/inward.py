@@ -54,7 +54,7 @@ class InwardFootprint(Footprint):
     def _difference(self, other: Footprint, bank: Bank) -> Region:
         if self.fingerprint == other.fingerprint:
             return NOTHING
-        return Region.joining([self.region, other.region]).grown(bank.reach)
+        return self._both(other, bank)
 
     def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
         inside, start = samples.inside(self.edges), self.inset - self.half_width

@@ -265,7 +265,7 @@ class JoinedFootprint(Footprint):
         return fingerprint(self._own.fingerprint_within(rect, wider), *near)
 
     def _difference(self, other: Footprint, bank: Bank) -> Region:
-        whole = Region.joining([self.region, other.region]).grown(bank.reach)
+        whole = self._both(other, bank)
         if not isinstance(other, JoinedFootprint):
             return whole
         own = self._own.difference(other._own, bank)

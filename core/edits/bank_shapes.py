@@ -61,7 +61,7 @@ def checked(name: str, given: Any) -> str | Points:
 
 
 def points_of(shape: str | Points) -> Points:
-    """None for a straight bank."""
+    """Empty for a straight bank."""
     return READY.get(shape, ()) if isinstance(shape, str) else shape
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, portions, rows_and_cols, spans
+from ..arrays import Flags, Floats, Indices, Places, portions, rows_and_cols, spans
 from ..geometry.edges import Edges
 from ..geometry.rect import NOWHERE, Rect
 
@@ -80,6 +80,11 @@ class Cloud:
 
     x: Floats
     y: Floats
+
+    @classmethod
+    def at(cls, places: Places) -> "Cloud":
+        """From places of any shape, row by row."""
+        return cls(places.real.flatten(), places.imag.flatten())
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Places, directions, spans
+from ..arrays import Flags, Floats, Indices, Places, counted_off, directions
 from .chunks import SIZE, Chunks
 from .lines import swing
 
@@ -43,8 +43,8 @@ def borders_of(line: Floats, halves: Floats | float, step: float) -> tuple[Borde
         np.intp
     )
     counts[-1, 1] += 1
-    piece = np.repeat(np.arange(counts.size), counts.ravel())
-    part = spans(np.zeros(counts.size, dtype=np.intp), counts.ravel()) / counts.ravel()[piece]
+    piece, rank = counted_off(counts.ravel())
+    part = rank / counts.ravel()[piece]
     edge, corner = np.divmod(piece, 2)
     start, end = edges[edge, 0], edges[edge, 1]
     x, y, half = (start + np.maximum(part, corner)[:, None] * (end - start)).T

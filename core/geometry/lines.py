@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, spans
+from ..arrays import Flags, Floats, Indices, counted_off, flagged_runs
 from .edges import Run, in_ticks, stations_of
 
 #: A line is never divided into more pieces than this, however fine the grid.
@@ -53,8 +53,8 @@ def divided_stations(stations: Floats, spacing: float) -> Floats:
 def _divisions(lengths: Floats, spacing: float) -> tuple[Indices, Floats]:
     """For each new point, its edge and how far along that it lies, from 0 to 1."""
     counts = np.ceil(lengths / max(spacing, lengths.sum() / _MOST_PIECES)).astype(np.intp)
-    edge = np.repeat(np.arange(len(counts)), counts)
-    return edge, spans(np.zeros_like(counts), counts) / counts[edge]
+    edge, rank = counted_off(counts)
+    return edge, rank / counts[edge]
 
 
 def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
@@ -115,7 +115,6 @@ def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
     if line.closed:  # start in a gap, so that no run is cut where the loop closes
         turn = int(np.argmin(kept))
         points, kept = looped(np.roll(points[:-1], -turn, axis=0)), np.roll(kept, -turn)
-    bounds = np.flatnonzero(np.diff(np.concatenate([[False], kept, [False]]))).reshape(-1, 2)
     return [
         Run(
             points[start : stop + 1],
@@ -125,6 +124,6 @@ def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
                 bool(stop < len(kept) or line.closed or line.square[1]),
             ),
         )
-        for start, stop in bounds
+        for start, stop in flagged_runs(kept)
         if np.ptp(points[start : stop + 1, :2], axis=0).any()
     ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, spans
+from ..arrays import Floats, counted_off
 
 
 def bezier(
@@ -25,8 +25,8 @@ def bezier(
             part = np.clip((handle * chord).sum(axis=1) / np.maximum(squared, 1e-30), 0, 1)
             lined &= ((handle - part[:, None] * chord) ** 2).sum(axis=1) <= 1e-12 * squared
         steps[lined] = 1
-    segment = np.repeat(here, steps)
-    t = (spans(np.zeros_like(steps), steps) / steps[segment])[:, None]
+    segment, rank = counted_off(steps)
+    t = (rank / steps[segment])[:, None]
     first = start[segment]
     samples = first + t * (end[segment] - first)
     # Counted from the segment's start, so that a level spline stays level to the last bit.

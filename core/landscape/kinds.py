@@ -8,8 +8,6 @@ class Kind(NamedTuple):
     height: float
     #: The catchment at which a slope turns into a stream. More gives fewer, larger valleys.
     stream: float
-    #: How much the ground's steepness differs from place to place.
-    variety: float
     #: How many times the crests are worn down.
     wear: int
     #: How deep the main valleys are filled, as a share of the height. It makes their floors.
@@ -25,11 +23,11 @@ class Kind(NamedTuple):
 # fmt: off
 LANDSCAPES = {
     "hills": Kind(
-        height=1 / 18, stream=6e-4, variety=1.0, wear=14, floor=0.05,
+        height=1 / 18, stream=6e-4, wear=14, floor=0.05,
         gully_size=0.04, gully_strength=0.3, gully_octaves=2, bumps=0.25,
     ),
     "mountains": Kind(
-        height=1 / 5, stream=4e-3, variety=1.0, wear=0, floor=0.05,
+        height=1 / 5, stream=4e-3, wear=0, floor=0.05,
         gully_size=0.045, gully_strength=0.55, gully_octaves=5, bumps=0.5,
     ),
 }

@@ -30,7 +30,7 @@ def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
         side = len(heights)
         chance = white_noise(key_of(seed, _LEANING, level), slice(8 * side), slice(side))
         leanings = 1 + np.float32(0.7) * chance.reshape(8, side, side)
-        steepness = _steepness(side, kind, seed).ravel() / (side - 1)
+        steepness = _steepness(side, seed).ravel() / (side - 1)
         for _ in range(turns):
             drainage = Drainage(heights, leanings)
             catchments = drainage.catchments() / ((side - 1) * (side - 1))
@@ -71,12 +71,12 @@ def _first_slopes(seed: int) -> Floats:
     return heights
 
 
-def _steepness(side: int, kind: Kind, seed: int) -> Floats:
+def _steepness(side: int, seed: int) -> Floats:
     """Hard and soft rock: it makes massifs and lowlands, cliffs and shoulders."""
     total = np.zeros((side, side))
     for number, (size, weight) in enumerate([(0.45, 0.9), (0.13, 0.8), (0.04, 0.6)]):
         total += noise_on(side, size, key_of(seed, _STEEPNESS, number)) * np.float32(weight)
-    root = 1 + kind.variety * total / 2
+    root = 1 + total / 2
     return root * root + 0.05
 
 

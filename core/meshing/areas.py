@@ -40,7 +40,7 @@ def filled(rings: Sequence[Floats], size: float, triangulate: Triangulate, *, ba
     sides = np.column_stack([starts, starts + 1])
     places, triangles, _ = triangulated(np.concatenate(parts), sides, WELD * size, triangulate)
     triangles = triangles[solid(places[triangles], WELD * size)]
-    faces = as_faces(triangles[cloud_at(places[triangles].mean(axis=1)).inside(edges)])
+    faces = as_faces(triangles[Cloud.at(places[triangles].mean(axis=1)).inside(edges)])
     heights = np.full(len(places), edges.points[:, 2].mean())
     return Sheet.of(places, heights, places, faces, size, BODY)
 
@@ -58,12 +58,8 @@ def sides_of(rings: Sequence[Floats], size: float) -> list[Places]:
         twice = np.append(ring[:-1], ring)
         sides += [twice[start : stop + 1] for start, stop in pairwise(stops)]
     first, second = np.array([side[:2] for side in sides]).T
-    left = cloud_at((first + second) / 2 + 1j * unit(second - first) * WELD * size).inside(edges)
+    left = Cloud.at((first + second) / 2 + 1j * unit(second - first) * WELD * size).inside(edges)
     return [side if inside else side[::-1] for side, inside in zip(sides, left, strict=True)]
-
-
-def cloud_at(places: Places) -> Cloud:
-    return Cloud(places.real.flatten(), places.imag.flatten())
 
 
 def _places(points: Floats) -> Places:

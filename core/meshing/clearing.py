@@ -38,7 +38,7 @@ def graded_at(terrain: Graded, places: Places) -> Floats:
     Most places are on a footprint, which decides their height alone. So the stack is gone through
     from the top, and only what is left over is given all the banks.
     """
-    cloud = Cloud(places.real.copy(), places.imag.copy())
+    cloud = Cloud.at(places)
     heights = heights_at(terrain.ground, np.column_stack(cloud.axes)).astype(np.float32)
     left, sought = ~np.isnan(heights), ~np.isnan(heights)
     for grading in reversed(terrain.stack.meeting(cloud.bounds)):
@@ -65,8 +65,7 @@ def graded_at(terrain: Graded, places: Places) -> Floats:
 
 def is_firm(grading: Grading) -> bool:
     """Whether the terrain on its footprint is at its heights, until a later one covers that."""
-    outright = grading.mode == "both" and grading.strength == 1 and not grading.relative
-    return outright and grading.protect
+    return grading.outright and grading.protect
 
 
 def on_triangles(terrain: Graded, places: Places) -> Floats:

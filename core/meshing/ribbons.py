@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..apply.corridor import CROSS_FALL, HALF_WIDTH, Z
-from ..arrays import Flags, Floats, Indices, Places, directions, spans
+from ..arrays import Flags, Floats, Indices, Places, counted_off, directions
 from ..geometry import lines
 from ..geometry.edges import stations_of
 from .convex import unit
@@ -154,7 +154,7 @@ class Ribbon:
         steps = np.where(broken, 1, np.ceil(np.abs(turns) / _TURN) * (np.abs(turns) > _TURN))
         counts = steps.astype(np.intp) + 1
         # A closed line goes round its first turn when it comes back to it.
-        row, spoke = np.arange(len(turns)).repeat(counts), spans(0 * counts, counts)
+        row, spoke = counted_off(counts)
         row, spoke = row[counts[0] - 1 :], spoke[counts[0] - 1 :]
         turn, square = turns[row], broken[row]
         swing = turn * np.where(steps[row] > 0, spoke / steps[row].clip(1) - 0.5, 0)
@@ -216,8 +216,7 @@ class Ribbon:
         starts = np.append(outer, np.where(ends, -np.pi / 2, np.pi / 2))
         sweeps = np.append(np.abs(turns[joints]), np.full(len(ends), np.pi))
         counts = np.ceil(sweeps / _TURN).astype(np.intp)
-        fan = np.repeat(np.arange(len(row)), counts + 1)
-        spoke = spans(0 * counts, counts + 1)
+        fan, spoke = counted_off(counts + 1)
         out = self._across(row[fan])
         offsets = directions(starts[fan] + sweeps[fan] * spoke / counts[fan])[:, None] * out
         places = self._centres[row[fan], None] + before[row[fan], None] * offsets

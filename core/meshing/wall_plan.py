@@ -63,7 +63,7 @@ def bands_around(footprint: Footprint, grid: Grid) -> Steps[list[Band]]:
             # Added up point by point, or the way round a narrow end would be in doubt.
             turns = np.angle(np.roll(normals, -1) * normals.conj())
             turns = np.add.reduceat(np.roll(turns, -kept[0]), kept - kept[0])
-            own = footprint.distances(_cloud(edge[kept]), None, half) < half / 100
+            own = footprint.distances(Cloud.at(edge[kept]), None, half) < half / 100
             bands.append(_mitred(Band(edge[kept], normals[kept], turns, own), half))
         yield
     return bands
@@ -124,14 +124,10 @@ def _nearest(footprint: Footprint, ring: Places, half: float) -> tuple[Places, P
     A normal is shorter than 1 where two parts of the edge are as near.
     """
     step = half / 20
-    probes = _cloud(ring + step * np.array([[1], [-1], [1j], [-1j]]))
+    probes = Cloud.at(ring + step * np.array([[1], [-1], [1j], [-1j]]))
     east, west, north, south = found = _distances(footprint, probes, half).reshape(4, -1)
     normals = np.asarray((east - west + 1j * (north - south)) / (2 * step), dtype=complex)
     return ring - found.mean(axis=0) * normals, normals
-
-
-def _cloud(places: Places) -> Cloud:
-    return Cloud(places.real.flatten(), places.imag.flatten())
 
 
 def _at_corners(edge: Places, normals: Places, half: float) -> Flags:

@@ -17,7 +17,7 @@ import numpy as np
 from ..apply.grading import Grading
 from ..apply.masks import Masks, apply_with_masks
 from ..apply.stack import Graded, Stack
-from ..arrays import Flags, Floats, Heights, Indices, Places, portions
+from ..arrays import Flags, Floats, Heights, Indices, Places, flagged_runs, portions
 from ..field.grid import Ground, heights_at
 from ..field.samples import Cloud
 from ..resolve.survey import Survey
@@ -101,8 +101,7 @@ def _runs(stands: Flags) -> list[Indices]:
     if stands.all():
         return [np.arange(count + 1) % count]
     order = (np.arange(count) + stands.argmin()) % count
-    bounds = np.flatnonzero(np.diff(stands[order], prepend=False, append=False)).reshape(-1, 2)
-    return [order[start:stop] for start, stop in bounds if stop - start > 1]
+    return [order[start:stop] for start, stop in flagged_runs(stands[order]) if stop - start > 1]
 
 
 def _strips(

@@ -45,12 +45,8 @@ class Survey:
         independent: bool = False,
         blocks: GradedBlocks | None = None,
     ) -> None:
-        self._ground, self._stack, self._independent, self._blocks = (
-            ground,
-            stack,
-            independent,
-            blocks,
-        )
+        self._ground, self._stack = ground, stack
+        self._independent, self._blocks = independent, blocks
         self._regions: list[Region] = []
 
     @property

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from ..edits.options import Option
-from ..edits.presets import PRESETS, Sizes
+from ..edits.presets import PRESETS, ROAD_WIDTH, Sizes
 from ..errors import EarthworksError
 from ..field.grid import Grid
 
-MAX_GRADE, MIN_RADIUS, _WIDTH = 0.12, 16.0, 8.0
+MAX_GRADE, MIN_RADIUS = 0.12, 16.0
 _GRADE = Option("Max Grade", "", "ratio", "Target", MAX_GRADE, low=0.001, high=100)
 _RADIUS = Option("Min Radius", "", "length", "Footprint", MIN_RADIUS, low=0)
 _WIDTH_GIVEN = Option("Width", "", "length", "Footprint", low=0)
@@ -24,7 +24,7 @@ class Road(NamedTuple):
         radius = _RADIUS.checked("min_radius", min_radius)
         if (width := _WIDTH_GIVEN.checked("width", width)) == 0:
             raise EarthworksError("width must be above zero")
-        width = width or min(_WIDTH, radius / 2) or _WIDTH
+        width = width or min(ROAD_WIDTH, radius / 2) or ROAD_WIDTH
         return cls(_GRADE.checked("max_grade", max_grade), radius, width)
 
     def margin_on(self, grid: Grid) -> float:

@@ -14,7 +14,7 @@ from ..errors import EarthworksError
 from ..field.grid import Grid, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
-from ..resolve.stack import resolve_stack, stack_of
+from ..resolve.stack import resolve_stack
 from ..steps import finished
 from .painting import painting
 from .resample import Resampled, moved_to
@@ -65,7 +65,7 @@ class Heightfield:
 
     def apply(self, edits: Edit | Iterable[Edit]) -> "Heightfield":
         """Return a new heightfield with the edits made, later ones on top."""
-        stack = stack_of(resolve_stack(as_edits(edits), self))
+        stack = resolve_stack(as_edits(edits), self).stack
         return replace(self, heights=Graded(self, stack).read(self.grid.whole))
 
     def layers(
@@ -75,7 +75,7 @@ class Heightfield:
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        stack, grid = stack_of(resolve_stack(as_edits(edits), self)), self.grid
+        stack, grid = resolve_stack(as_edits(edits), self).stack, self.grid
         if cell_size is not None:
             grid = Grid.covering(grid.bounds, as_cell_size(cell_size))
         found = finished(painting(self if grid == self.grid else Resampled(self, grid), stack))
@@ -108,7 +108,7 @@ def apply_to_points(
     heights = _as_heights(xyz[:, 2:]).ravel() if len(xyz) else np.empty(0, dtype=np.float32)
     known = heights[~np.isnan(heights)]
     height_range = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-    stack = stack_of(resolve_stack(as_edits(edits), ground, height_range=height_range))
+    stack = resolve_stack(as_edits(edits), ground, height_range=height_range).stack
     for start in range(0, len(xyz), _POINTS_AT_ONCE):
         part = slice(start, start + _POINTS_AT_ONCE)
         stack.apply(Cloud(xyz[part, 0], xyz[part, 1]), heights[part])

@@ -83,7 +83,7 @@ def sampled_at(ground: Ground, cols: Floats, rows: Floats) -> Floats:
 
     The ground runs straight on for half a cell, into a void and off the grid.
     """
-    cols, rows = (np.where(np.abs(a - np.rint(a)) < _SNAP, np.rint(a), a) for a in (cols, rows))
+    cols, rows = _snapped(cols), _snapped(rows)
     col, row = np.floor(cols).astype(np.intp), np.floor(rows).astype(np.intp)
     around = Window(int(row.min()) - 1, int(row.max()) + 3, int(col.min()) - 1, int(col.max()) + 3)
     inside, values = around.clipped(ground.grid.whole), np.full(around.shape, np.nan)
@@ -96,6 +96,10 @@ def sampled_at(ground: Ground, cols: Floats, rows: Floats) -> Floats:
         for up in range(4)
     ]
     return _between(np.array(lines), rows - row)
+
+
+def _snapped(places: Floats) -> Floats:
+    return np.where(np.abs(places - np.rint(places)) < _SNAP, np.rint(places), places)
 
 
 def _between(four: Floats, t: Floats) -> Floats:
@@ -142,8 +146,7 @@ class _Axis:
     def between(cls, old: Grid, new: Grid, axis: int, indices: range) -> "_Axis":
         step = new.cell_size[axis] / old.cell_size[axis]
         start = (new.origin[axis] - old.origin[axis]) / old.cell_size[axis]
-        places = start + np.array(indices) * step
-        places = np.where(np.abs(places - np.rint(places)) < _SNAP, np.rint(places), places)
+        places = _snapped(start + np.array(indices) * step)
         return cls(places, step, old.shape[1 - axis] - 1)
 
     @property

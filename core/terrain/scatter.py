@@ -18,7 +18,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Heights, spans
+from ..arrays import Floats, Heights, counted_off
 from ..checks import as_cell_size, require_finite
 from ..errors import EarthworksError
 from ..field.grid import Grid, grid_through
@@ -135,8 +135,8 @@ class Scatter:
     def sampled(self, spacing: float) -> Floats:
         """The points, and others no further than `spacing` apart along the segments."""
         counts = np.ceil(self.lengths / spacing).astype(np.intp) + 1
-        own = np.repeat(np.arange(len(counts)), counts)
-        share = spans(np.zeros_like(counts), counts) / np.maximum(counts - 1, 1)[own]
+        own, rank = counted_off(counts)
+        share = rank / np.maximum(counts - 1, 1)[own]
         start, end = self.segments[own, 0], self.segments[own, 1]
         return np.concatenate([self.points, start + share[:, None] * (end - start)])
 

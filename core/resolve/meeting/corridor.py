@@ -73,8 +73,8 @@ def met(edit: Corridor, line: Floats, survey: Survey) -> Met:
             meeting.join(contact)
     if looped:
         meeting.join_itself()
-    every = np.ones(len(course.stations), dtype=bool) if bridged else None
-    if every is not None:
+    if bridged:
+        every = np.ones(len(course.stations), dtype=bool)
         meeting.bridge([each for other in bridged for each in contacts_with(other, course, every)])
     return meeting.result()
 
@@ -210,8 +210,8 @@ class _Meeting:
             points = self._holds.line()
             self._report.levels(course, points[:, Z], self._holds.held)
             line, span = self._holds.thinned(points), self._span()
-        if self._edit.max_grade is not None and self._holds:
-            self._report.grades(line, self._edit.max_grade)
+            if self._edit.max_grade is not None:
+                self._report.grades(line, self._edit.max_grade)
         if self._edit.meet and not course.closed and self._survey.has_ground:
             self._report.free_ends(line, self._free_sides(), self._gaps, course.size, self._survey)
         # No corner is rounded out to a bridge, or on a stretch that has been cut off.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...apply.corridor import HALF_WIDTH
-from ...arrays import Flags, Floats, Indices, directions
+from ...arrays import Flags, Floats, Indices, directions, flagged_runs
 from ...geometry import lines
 from ...geometry.edges import stations_of
 
@@ -85,8 +85,7 @@ class Course:
 
     def stretches(self, marked: Flags) -> list[Indices]:
         """Each run of marked points. On a loop, one may go on through the start."""
-        bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
-        runs = [np.arange(start, stop) for start, stop in bounds]
+        runs = [np.arange(start, stop) for start, stop in flagged_runs(marked)]
         if self.closed and len(runs) > 1 and marked[0] and marked[-1]:
             return [np.concatenate([runs[-1], runs[0]]), *runs[1:-1]]
         return runs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...apply.banks import ease
-from ...arrays import Flags, Floats
+from ...arrays import Flags, Floats, flagged_runs
 from .. import grade_line
 from ..smoothing import smoothed
 
@@ -48,7 +48,7 @@ def eased(
         line[index[1:-1]] = eased(*opened, grade=grade, curve=curve, closed=False)[1:-1]
         return np.append(line, line[0])
     line = np.where(free, heights, held)
-    for start, stop in np.flatnonzero(np.diff(free, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in flagged_runs(free):
         part = slice(max(start - 1, 0), stop + 1)
         holds = []
         for at, behind in (start - 1, start - 2), (stop, stop + 1):
@@ -92,7 +92,7 @@ def _between(
     changed = np.abs(line - heights) > 1e-6
     line = np.where(changed, line, heights)
     near = distances_along(stations, changed) <= 2 * landing
-    for start, stop in np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in flagged_runs(near):
         if stop - start > 2:
             part = slice(start, stop)
             line[part] = smoothed(

@@ -11,7 +11,7 @@ from ...apply.area import AreaFootprint
 from ...apply.banks import Blend
 from ...apply.footprints import Footprint
 from ...apply.junctions import Junction, Mouth, Surface
-from ...arrays import Flags, Indices, Places, spans
+from ...arrays import Flags, Indices, Places, counted_off
 from ...edits.shapes import Edit
 from ...geometry.borders import Border, facing, may_face_itself
 from ..survey import Survey
@@ -84,8 +84,8 @@ def _every_point(faced: Indices, count: int) -> tuple[Indices, Indices]:
     """Links skip points in a bay of the far side. Return a link, and a far point, for each one."""
     steps = np.append((np.diff(faced) + count // 2) % count - count // 2, 0)
     counts = np.where(np.abs(steps) <= 2 * _STEPS, np.maximum(np.abs(steps), 1), 1)
-    links = np.repeat(np.arange(len(faced)), counts)
-    far = faced[links] + np.sign(steps[links]) * spans(np.zeros(len(counts), np.intp), counts)
+    links, rank = counted_off(counts)
+    far = faced[links] + np.sign(steps[links]) * rank
     return links, np.asarray(far % count, dtype=np.intp)
 
 

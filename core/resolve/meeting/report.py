@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...apply.corridor import Z
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, flagged_runs
 from ...geometry import lines
 from ...geometry.edges import stations_of
 from ..survey import Survey
@@ -58,8 +58,7 @@ class Report:
         stations = stations_of(line)
         runs = np.diff(stations)
         grades = np.abs(np.diff(line[:, Z])) / runs * (runs > 1e-4)
-        steep = np.diff(grades > limit + _STEEPER, prepend=False, append=False)
-        for start, stop in np.flatnonzero(steep).reshape(-1, 2):
+        for start, stop in flagged_runs(grades > limit + _STEEPER):
             needed = f"{grades[start:stop].max():.1%}, over the limit of {limit:.1%}"
             stretch = stations[start], stations[stop]
             self._tell(
