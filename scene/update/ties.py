@@ -13,10 +13,12 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor, Edit
 from ...core.geometry import lines
+from ...core.geometry.edges import stations_of
 from ...core.geometry.rect import Rect
 from ..curves import points
+from ..data.members import curves_of
 from ..data.transforms import world_matrix
-from .curve_cache import edits_now, is_free
+from .curve_cache import CachedCurve, edits_now, is_free
 from .evaluation import Evaluation
 
 #: An end stays where it is for a shift of less than this, so that its road is not graded again.
@@ -46,7 +48,7 @@ class Ties:
         if self._ties and self._tiles:
             now = _lines_of(edits_now(self._curve, self._tiles))
             for tie in self._ties if len(now) == len(self._lines) else ():
-                shift = _at(now[tie.line], tie.share) - _at(self._lines[tie.line], tie.share)
+                shift = _shift(self._lines[tie.line], now[tie.line], tie.share)
                 self._put(tie, np.linalg.pinv(self._matrix(tie.side)[:3, :3]) @ shift)
 
     def put_back(self) -> None:
@@ -69,10 +71,11 @@ class Ties:
             self._terrain.object_changed(tie.side.session_uid, geometry=True, transform=False)
 
     def _find(self, main: Edit) -> Iterator[_Tie]:
-        cache, bounds = self._terrain.curve_cache, Rect.enclosing(map(Rect.around, self._lines))
-        own, order = self._curve.session_uid, list(cache.curves)
-        for uid in order[order.index(own) + 1 :] if self._tiles else ():
-            side, edit = cache.curves[uid], next(reversed(cache.read[uid].edits), None)
+        read, bounds = self._terrain.curve_cache.read, Rect.enclosing(map(Rect.around, self._lines))
+        # A paused terrain's cache lacks the curves that have come, and holds those that have gone.
+        stack = curves_of(self._terrain.root) if self._tiles else []
+        for side in stack[stack.index(self._curve) + 1 :] if self._curve in stack else ():
+            edit = next(reversed(read.get(side.session_uid, CachedCurve()).edits), None)
             if isinstance(edit, Corridor) and edit.meet and _is_water(edit) == _is_water(main):
                 # As far out as an end is still brought onto a footprint.
                 reach = np.max(main.half_widths) + main.margin + edit.width + 2 * edit.margin
@@ -97,9 +100,20 @@ def _is_water(edit: Edit) -> bool:
 
 
 def _lines_of(edits: Sequence[Edit]) -> list[Floats]:
-    """With a fourth column that goes from 0 to 1. It is the same at a place however that moves."""
+    """With a fourth column that goes from 0 to 1 in equal steps, and so stays with its point."""
     found = [lines.looped(line) if edit.closed else line for edit in edits for line in edit.lines]
     return [np.column_stack([line, np.linspace(0, 1, len(line))]) for line in found]
+
+
+def _shift(before: Floats, now: Floats, share: float) -> Floats:
+    """How far a place on a line has moved."""
+    start = _at(before, share)
+    # A straight Bézier segment is one edge until it bends. The place then goes by length.
+    if len(now) != len(before):
+        old, new = stations_of(before), stations_of(now)
+        station = np.interp(share, before[:, 3], old) * new[-1] / old[-1]
+        share = float(np.interp(station, new, now[:, 3]))
+    return _at(now, share) - start
 
 
 def _at(line: Floats, share: float) -> Floats:

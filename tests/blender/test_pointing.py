@@ -266,3 +266,25 @@ def test_a_drive_goes_along_with_its_pad_and_a_main_road_stays(terrain):
     np.testing.assert_allclose(placed(drive)[:, :2], [(150, 40), (75, 40)], atol=1e-3)
     pointing.Drag(drive, 0, 0).to(towards(120, 40))
     np.testing.assert_array_equal(placed(main)[:, 0], 150)
+
+
+def test_a_point_is_dragged_after_a_paused_terrains_stack_has_changed(terrain):
+    road = {"width": 6.0, "target": "follow", "meet": True}
+    main = added(terrain, on((150, 10), (150, 190)), **road)
+    side = terrain.add_edit(ew.Corridor(on((60, 40), (150, 40)), **road))
+    terrain.update()
+    terrain.root.earthworks_terrain.live = False
+    terrain.remove_edit(side)
+    new = curve(on((20, 10), (20, 190)), closed=False)
+    terrain.add_edit(new, **road)
+    for obj, x in (main, 170), (new, 40):
+        pointing.Drag(obj, 0, 0).to(towards(x, 10))
+        np.testing.assert_allclose(placed(obj)[0, :2], (x, 10), atol=0.05)
+
+
+def test_an_end_does_not_leap_when_a_straight_road_bends_elsewhere(terrain):
+    road = {"target": "follow", "meet": True}
+    main = added(terrain, [(x, 100, 20) for x in (20, 60, 100, 140, 180)], **road)
+    side = added(terrain, [(60, 20, 20), (60, 100, 20)], **road)
+    pointing.Drag(main, 0, 4).to(towards(180, 110))
+    np.testing.assert_allclose(placed(side)[-1, :2], (60, 100), atol=0.5)
