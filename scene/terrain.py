@@ -206,21 +206,18 @@ class Terrain(Handle):
         Adopted meshes are sampled from above, and are NaN where there is none. A created terrain
         that has been turned answers along its own axes.
         """
-        cell = None if cell_size is None else as_cell_size(cell_size)
-        return finished(querying.heightfield(self.root, cell, graded=graded))
+        return finished(querying.heightfield(self.root, _cell(cell_size), graded=graded))
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        cell = None if cell_size is None else as_cell_size(cell_size)
-        return finished(querying.masks(self.root, cell))
+        return finished(querying.masks(self.root, _cell(cell_size)))
 
     def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        cell = None if cell_size is None else as_cell_size(cell_size)
-        return finished(querying.layers(self.root, cell))
+        return finished(querying.layers(self.root, _cell(cell_size)))
 
     def export_level(
         self, folder: PathLike, *, preset: str, cell_size: ArrayLike | None = None
@@ -231,8 +228,7 @@ class Terrain(Handle):
         """
         if not isinstance(folder, str | os.PathLike):
             raise EarthworksError(f"Give the path of a folder, not {folder!r}")
-        cell = None if cell_size is None else as_cell_size(cell_size)
-        return finished(levels.export_level(self.root, Path(folder), preset, cell))
+        return finished(levels.export_level(self.root, Path(folder), preset, _cell(cell_size)))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
@@ -255,7 +251,7 @@ class Terrain(Handle):
 
         Adopted meshes are given back and hidden, and new tiles stand in their place.
         """
-        cell = None if cell_size is None else as_cell_size(cell_size)
+        cell = _cell(cell_size)
         rect = None if crop is None else self._rect(crop)
         _tell(finished(reshaping.resample(self.root, cell, rect)))
 
@@ -285,6 +281,10 @@ class Terrain(Handle):
     def delete(self) -> None:
         """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
         _tell(reshaping.delete(self.root))
+
+
+def _cell(cell_size: ArrayLike | None) -> querying.Cell | None:
+    return None if cell_size is None else as_cell_size(cell_size)
 
 
 def _tell(notes: Iterable[str]) -> None:

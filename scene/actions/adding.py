@@ -1,6 +1,7 @@
 """Add Edit on a selection: find or adopt the terrain, lift the curves onto it, and add them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -124,6 +125,4 @@ def _add_to(
         stacking.enlist(root, curve, own)
         order.settle(curve)
     terrain.update_now()
-    return [f"Moved '{c.name}' onto the ground" for c, by in zip(curves, lifts, strict=True) if by][
-        :1
-    ]
+    return [f"Moved '{curve.name}' onto the ground" for curve in compress(curves, lifts)][:1]

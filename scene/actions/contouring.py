@@ -1,20 +1,18 @@
 """A terrain's contours, as a curve in the scene or as a file."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from bpy.types import Object
 
 from ...core.jobs import Job
 from ...core.terrain.contours import interval_for, require_some, tracing
-from ...core.terrain.resample import moved_to
 from ...formats.writing.contours import writing_contours
 from ..curves import build
 from ..data import units
 from ..data.members import collection_of
 from ..update import state
 from . import querying
-from .import_export import mapped_grid, metres_of
+from .import_export import mapped_field
 
 
 def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Object, float]]:
@@ -38,10 +36,8 @@ def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Obje
 
 def export(root: Object, path: Path, interval: float | None, *, graded: bool) -> Job[list[str]]:
     field = yield from querying.heightfield(root, None, graded=graded)
-    scene, metres = units.scene_of(root), metres_of(root)
+    scene, metres = units.scene_of(root), units.metres_of(root)
     interval = interval_for(field, interval, units.shown_in(scene)[1])
-    field = units.scaled_field(field, metres)
-    mapped = mapped_grid(state.evaluation_of(root).placed())
-    field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+    field = mapped_field(root, field)
     count, _ = yield from writing_contours(field, path, interval * metres)
     return [f"Wrote {count:,} contours, {units.measure(scene, interval)} apart"]

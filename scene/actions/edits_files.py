@@ -22,7 +22,7 @@ from ..data.members import collection_of, curves_of, layer_of
 from ..tiles.base import Tiles
 from ..update import state
 from . import sizing, stacking, waiting
-from .import_export import mapped_grid, metres_of
+from .import_export import mapped_grid
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
@@ -34,7 +34,7 @@ def import_edits(root: Object, paths: Sequence[Path], choices: Choices) -> Job[l
     The lengths among `choices` are in Blender units.
     """
     tiles = state.evaluation_of(root).placed()
-    metres, mapped, ground = metres_of(root), mapped_grid(tiles), tiles.ground
+    metres, mapped, ground = units.metres_of(root), mapped_grid(tiles), tiles.ground
     site = Site(
         mapped.grid, mapped.map_position, lambda part: ground.read(part) * np.float32(metres)
     )
@@ -101,7 +101,7 @@ def export_edits(root: Object, path: Path) -> Job[list[str]]:
     if not named:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
-    metres = metres_of(root)
+    metres = units.metres_of(root)
     scaled = [units.scaled_edit(edit, metres) for edit in edits]
     yield from writing_edits(scaled, path, mapped_grid(tiles), names)
     left_out = len(curves) - len(set(names))
@@ -111,7 +111,7 @@ def export_edits(root: Object, path: Path) -> Job[list[str]]:
 def suggested_options(root: Object) -> dict[str, float]:
     """For the features of a map, which are real roads and buildings whatever the terrain's size."""
     grid = state.evaluation_of(root).placed().grid
-    metre = 1 / metres_of(root)
+    metre = 1 / units.metres_of(root)
     width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
     sizes = {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
     return sizes | {"margin": min(grid.diagonal, width)}

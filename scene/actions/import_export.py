@@ -31,7 +31,7 @@ from .scene_map import SceneMap, positioned
 def map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
     """Where a terrain lies on a map: by its file or, for adopted meshes, by the scene's."""
     tied = SceneMap.of(scene)
-    if tiles.map_position or not tied or tiles.root.earthworks_terrain.ground:
+    if tiles.map_position or not tied or tiles.created:
         return tiles.map_position
     return tied.position_of(tiles.grid)
 
@@ -45,12 +45,15 @@ def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[fl
 
 def mapped_grid(tiles: Tiles) -> MappedGrid:
     """A terrain as files see it, in metres."""
-    grid = units.scaled_grid(tiles.grid, metres_of(tiles.root))
+    grid = units.scaled_grid(tiles.grid, units.metres_of(tiles.root))
     return MappedGrid(grid, map_position(tiles, units.scene_of(tiles.root)))
 
 
-def metres_of(root: Object) -> float:
-    return units.metres_in(units.scene_of(root))
+def mapped_field(root: Object, field: Heightfield) -> Heightfield:
+    """A terrain's heights as files see them: in metres, and on its map."""
+    field = units.scaled_field(field, units.metres_of(root))
+    mapped = mapped_grid(state.evaluation_of(root).placed())
+    return replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
 
 
 def export_heightmap(
@@ -58,10 +61,8 @@ def export_heightmap(
 ) -> Job[list[str]]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
-    metres = metres_of(root)
-    field = units.scaled_field((yield from querying.heightfield(root, cell, graded=True)), metres)
-    mapped = mapped_grid(state.evaluation_of(root).placed())
-    field = replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+    metres = units.metres_of(root)
+    field = mapped_field(root, (yield from querying.heightfield(root, cell, graded=True)))
     found = (yield from querying.masks(root, cell)) if masks else {}
     beside = {
         _file_name(name): units.scaled_field(mask, metres, heights=False)

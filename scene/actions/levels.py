@@ -47,7 +47,7 @@ def export_level(
         ground_on,
         terrain.outcome.stack,
         [each for each in models if len(each.finish)],
-        units.metres_in(units.scene_of(root)),
+        units.metres_of(root),
         tiles.frame.offset,
         cell_size,
     )

@@ -48,7 +48,7 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
         terrain.mark_stale(curves=True)
         yield from waiting.updating(terrain)  # a refusal, or Esc, changes nothing
         tiles = terrain.placed()
-        before, metre = _materials(root), 1 / units.metres_in(units.scene_of(root))
+        before, metre = _materials(root), 1 / units.metres_of(root)
         material = next(filter(ground.is_ours, before), None)
         material = material or ground.new_ground(root.name, tiles.grid, metre)
         for obj in tiles.objects:

@@ -62,7 +62,7 @@ def _wanted_cell(terrain: Evaluation, curve: Object) -> float | None:
         return None
     found = quantities.last_known(terrain, curve)
     wanted = [0.95 * found.needs_cells] if found and found.needs_cells else []
-    for_roads = ROAD_WIDTH / CELLS_ACROSS / units.metres_in(units.scene_of(terrain.root))
+    for_roads = ROAD_WIDTH / CELLS_ACROSS / units.metres_of(terrain.root)
     widened = results[0].edit.surface != "ground" and {"width", "margin"} & {*sizing.chosen(curve)}
     if widened and results[0].edit.is_corridor and max(tiles.grid.cell_size) > 1.5 * for_roads:
         wanted.append(for_roads)

@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
@@ -175,7 +176,7 @@ def _has_ancestor(obj: Object, among: set[Object]) -> bool:
     return obj.parent is not None and (obj.parent in among or _has_ancestor(obj.parent, among))
 
 
-def _transform(obj: Object, change: np.typing.NDArray[np.float64]) -> None:
+def _transform(obj: Object, change: Floats) -> None:
     above = world_matrix(obj) @ np.linalg.inv(obj.matrix_basis)
     obj.matrix_basis = Matrix((np.linalg.inv(above) @ change @ world_matrix(obj)).tolist())
 

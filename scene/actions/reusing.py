@@ -66,7 +66,7 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
     path, options = _file(name), _shared(read_options(curve))
     if options["margin"] and "margin" in sizing.chosen(curve):
         options["margin"] = None  # a cell's diagonal, whatever the cells are
-    options = units.scaled_options(options, units.metres_in(units.scene_of(root)))
+    options = units.scaled_options(options, units.metres_of(root))
     with naming(path):
         if path.exists():
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
@@ -80,7 +80,7 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
         if not isinstance(saved, dict):
             raise EarthworksError("It holds no options. Save the preset again")
         options = _shared(stacking.DEFAULTS | stacking.checked(saved))
-    options = units.scaled_options(options, 1 / units.metres_in(units.scene_of(root)))
+    options = units.scaled_options(options, 1 / units.metres_of(root))
     by_cells = saved.get("margin", 0) is None
     if by_cells:
         options["margin"] = state.evaluation_of(root).placed().grid.diagonal

@@ -41,7 +41,7 @@ def suggested(root: Object, guides: Sequence[Object]) -> Road:
     """The rough road's own width and grade, or else the preset's."""
     if own := _road_options(guides):
         return Road(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
-    metre = 1 / units.metres_in(units.scene_of(root))
+    metre = 1 / units.metres_of(root)
     width = Sizes.suiting(state.evaluation_of(root).placed().grid, 0.0, metre=metre).width
     return Road(MAX_GRADE, 2 * width, width)
 

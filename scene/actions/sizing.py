@@ -52,7 +52,7 @@ class Choice:
         return cls(preset, corridor, max(tiles.grid.bounds.size), extent, natural=natural)
 
     def options(self, tiles: Tiles) -> dict[str, Any]:
-        metre = 1 / units.metres_in(units.scene_of(tiles.root))
+        metre = 1 / units.metres_of(tiles.root)
         sizes = Sizes.suiting(tiles.grid, self.extent, side=self.side, metre=metre)
         own = PRESETS[self.preset].options(sizes) if self.preset else {}
         start = plain(sizes, corridor=self.corridor) | (natural(sizes) if self.natural else {})

@@ -52,7 +52,7 @@ def provide(root: Object) -> list[str]:
 def _new(root: Object, kind: str) -> Object:
     name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
     tiles = state.evaluation_of(root).placed()
-    metre = metre_for(max(tiles.extent.size), 1 / units.metres_in(units.scene_of(root)))
+    metre = metre_for(max(tiles.extent.size), 1 / units.metres_of(root))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
         # A wall's backfill is to pass for ground.

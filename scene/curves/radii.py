@@ -14,6 +14,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ..data import meshes
 from ..data.members import CURVE_TYPES
+from . import points
 
 _MOST_MEANT = 4.0
 
@@ -26,8 +27,7 @@ def of(curve: Object) -> Floats:
     if curve.type == "CURVES":
         stored = "radius" in data.attributes and len(data.points)
         return meshes.read(data, "radius").astype(np.float64) if stored else np.ones(1)
-    lists = (each.bezier_points if each.type == "BEZIER" else each.points for each in data.splines)
-    found = [meshes.gather(points, "radius") for points in lists]
+    found = [meshes.gather(points.of(spline), "radius") for spline in data.splines]
     return np.concatenate(found, dtype=np.float64) if found else np.ones(1)
 
 

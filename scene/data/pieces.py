@@ -58,9 +58,8 @@ def note_joins(root: Object) -> None:
         if len(own := _centres(obj)):
             own = own[:: len(own) // _MOST_FACES + 1]
             slack = 4 * _slack(own)
-            near = ((others >= own.min(axis=0) - slack) & (others <= own.max(axis=0) + slack)).all(
-                1
-            )
+            low, high = own.min(axis=0) - slack, own.max(axis=0) + slack
+            near = ((others >= low) & (others <= high)).all(axis=1)
             labels = coincident(np.concatenate([own, others[near]]), slack)
             if np.isin(labels[: len(own)], labels[len(own) :]).mean() > 0.5:
                 obj[JOINED] = True

@@ -285,8 +285,10 @@ def unregister() -> None:
 
 
 _SWITCHES = [switch_of(name) for name, option in CURVE_OPTIONS.items() if option.optional]
-#: The options in an `EditSettings` as they are stored, which is quick to get and to compare.
-stored_options = attrgetter(*CURVE_OPTIONS, *_SWITCHES)
+#: The properties of an `EditSettings` that hold its options.
+OPTION_PROPERTIES = *CURVE_OPTIONS, *_SWITCHES
+#: Their values as they are stored, which are quick to get and to compare.
+stored_options = attrgetter(*OPTION_PROPERTIES)
 
 
 def read_options(curve: Object) -> dict[str, Any]:

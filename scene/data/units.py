@@ -27,6 +27,11 @@ def metres_in(scene: Scene) -> float:
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
 
 
+def metres_of(root: Object) -> float:
+    """The same, in a terrain's scene."""
+    return metres_in(scene_of(root))
+
+
 def shown_in(scene: Scene) -> tuple[str, float]:
     """The unit that figures are given in, and how many of it make one Blender unit."""
     if scene.unit_settings.system == "IMPERIAL":

@@ -89,8 +89,8 @@ class Graph:
     def attribute(self, name: str) -> NodeSocket:
         return self.add("Attribute", attribute_name=name, label=name, hide=True).outputs[2]
 
-    def bump(self, height: Input, distance: Input, strength: Input = 1.0) -> NodeSocket:
-        inputs = {"Height": height, "Distance": distance, "Strength": strength}
+    def bump(self, height: Input, distance: Input) -> NodeSocket:
+        inputs = {"Height": height, "Distance": distance, "Strength": 1.0}
         return self.add("Bump", inputs, hide=True).outputs[0]
 
     def arrange(self, column: int = 200) -> None:

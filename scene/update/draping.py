@@ -4,11 +4,11 @@ Only an edit that takes its heights from the ground is draped, and only the heig
 change, which it ignores. No script ever sets this off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Object, Window
+from bpy.types import Object, Operator
 from mathutils import Vector
 
 from ...core.arrays import Flags, Floats
@@ -32,7 +32,7 @@ def takes_ground(curve: Object) -> bool:
 
 def follow(terrains: Sequence[Evaluation]) -> None:
     """Hear that the hand has changed something."""
-    if not any(map(_is_transforming, bpy.context.window_manager.windows)):
+    if not _is_transforming():
         let_go()
         return
     for terrain in terrains:
@@ -40,23 +40,28 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         moved = [cache.curves[uid] for uid in cache.stale & cache.curves.keys()]
         # A curve that moves with its terrain is on the ground as much as it was.
         held = [] if terrain.root.select_get() else [each for each in moved if each.select_get()]
+        few = len(held) <= MOST_CURVES
         for curve in held:
-            _grab(terrain, curve, tied=len(held) <= MOST_CURVES)
-        for curve in held if len(held) <= MOST_CURVES else ():
+            _grab(terrain, curve, tied=few)
+        for curve in held if few else ():
             if curve.session_uid in state.current().grabbed:
                 drape(terrain, curve)
             state.current().ties[curve.session_uid].follow()
 
 
-def _is_transforming(window: Window) -> bool:
-    parts = (part for each in window.modal_operators if each for part in (each, *each.macros))
+def _running() -> Iterator[Operator]:
+    windows = bpy.context.window_manager.windows
+    return (each for window in windows for each in window.modal_operators if each)
+
+
+def _is_transforming() -> bool:
+    parts = (part for each in _running() for part in (each, *each.macros))
     return any(part.bl_idname.startswith("TRANSFORM_OT_") for part in parts)
 
 
 def _is_plain_move() -> bool:
     """As against one that follows a duplicate, which takes no ends along."""
-    running = (each for at in bpy.context.window_manager.windows for each in at.modal_operators)
-    return any(each and each.bl_idname.startswith("TRANSFORM_OT_") for each in running)
+    return any(each.bl_idname.startswith("TRANSFORM_OT_") for each in _running())
 
 
 def _last_done() -> int:
@@ -81,7 +86,7 @@ def _grab(terrain: Evaluation, curve: Object, *, tied: bool) -> None:
 def let_go() -> None:
     """Once a move is over, drape its curves for good, or as they were if it was cancelled."""
     now = state.current()
-    if not now.ties or any(map(_is_transforming, bpy.context.window_manager.windows)):
+    if not now.ties or _is_transforming():
         return
     for terrain in now.evaluations.values():
         for uid in now.grabbed.keys() & terrain.curve_cache.curves.keys():

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from bpy.types import Object, Scene
 
 from ..curves.outlines import is_evaluated
-from ..data.settings import CURVE_OPTIONS, switch_of
+from ..data.settings import OPTION_PROPERTIES
 
 _PROPERTY = "earthworks_rendered"
 _PATH = f'["{_PROPERTY}"]'
-_SETTINGS = [*CURVE_OPTIONS, *(switch_of(k) for k, v in CURVE_OPTIONS.items() if v.optional)]
 
 
 def depend_on(scene: Scene, curves: Sequence[Object]) -> None:
@@ -28,7 +27,7 @@ def depend_on(scene: Scene, curves: Sequence[Object]) -> None:
         if is_evaluated(curve):  # reading anything of its data has its modifiers run
             shape = driver.variables.new().targets[0]
             shape.id, shape.data_path = curve, "data.users"
-        for name in _SETTINGS if curve.animation_data else ():
+        for name in OPTION_PROPERTIES if curve.animation_data else ():
             setting = driver.variables.new().targets[0]
             setting.id, setting.data_path = curve, f"earthworks.{name}"
 

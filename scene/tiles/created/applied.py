@@ -40,11 +40,8 @@ def take_back(tiles: Tiles, places: Sequence[Place | None], stored: StoredGround
         for index in own
     ]
     for index, place, before in applied:
-        obj, rest = (
-            tiles.objects[index],
-            written_positions(tiles.objects[index].data, place, stored),
-        )
-        now = meshes.read(obj.data, "position")
+        obj = tiles.objects[index]
+        rest, now = written_positions(obj.data, place, stored), meshes.read(obj.data, "position")
         if not np.array_equal(now, rest) and _agree(before, rest, tiles.transforms[index], now):
             back = partial(_place, obj.matrix_parent_inverse.copy(), obj.matrix_basis.copy())
             tiles.journal.record(obj, [obj.data], back)

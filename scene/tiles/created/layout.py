@@ -108,11 +108,8 @@ def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) ->
     if meshes.is_smooth(mesh):
         window = place.window
         south, north, west, east = window
-        numbers, vertices, normals = (
-            np.arange(math.prod(window.shape)).reshape(window.shape),
-            [],
-            [],
-        )
+        numbers = np.arange(math.prod(window.shape)).reshape(window.shape)
+        vertices, normals = [], []
         for side in (
             Window(south, south + 1, west, east),
             Window(north - 1, north, west, east),

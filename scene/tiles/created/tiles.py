@@ -54,7 +54,6 @@ class CreatedTiles(Tiles):
         ((transform, _),) = Counter(transforms).most_common(1)
         self._leader = [transforms.index(transform)] if self.objects else []
         self.frame, self.ground = self.stored.placed(transform)
-        self._ratios: list[tuple[int, ...]] = []
         #: The tiles of the last write, most of which a drag will write again.
         self._canvases: dict[int, Canvas] = {}
         self._shown: detail.Request | None = None
@@ -68,7 +67,7 @@ class CreatedTiles(Tiles):
         nodes = {place.node for place in self.places if place}
         mixed = len({node.level for node in nodes}) > 1
         self.bounds = np.tile(NOWHERE, (len(self.places), 1))
-        self._ratios = [_UNSTITCHED] * len(self.places)
+        self._ratios: list[tuple[int, ...]] = [_UNSTITCHED] * len(self.places)
         for index, place in enumerate(self.places):
             if place and len(self.objects[index].data.vertices):
                 # A normal depends on the samples beside its own.
