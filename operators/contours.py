@@ -26,7 +26,7 @@ from ..scene.actions import (
 from ..scene.data import units
 from ..scene.data.members import root_of
 from .base import Finished, TerrainOperator
-from .browsing import HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs
+from .browsing import HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs, hand_on, hint_of
 from .exporting import Export
 from .jobs import JobOperator
 
@@ -82,10 +82,9 @@ class ImportPoints(Finished, JobOperator):
     )
 
     def _open(self, context: Context) -> PointFiles:
-        unit = self.height_unit.lower().replace("_", "-")
         hints = Hints(
             cell_size=_as_typed(self.cell_size * units.metres_in(context.scene)),
-            height_unit=None if unit == "auto" else unit,
+            height_unit=hint_of(self.height_unit),
             **{name: getattr(self, name) or None for name in ("columns", "layer", "crs")},
         )
         return open_points(chosen_paths(self), hints)
@@ -113,11 +112,8 @@ class ImportPoints(Finished, JobOperator):
         if not self.browsing:
             self._asking = ""
             return super().execute(context)
-        names = "filepath", "directory", "cell_size", "columns", "layer", "height_unit", "crs"
-        given = {name: getattr(self, name) for name in (*names, "material", "surfaces")}
-        files = [{"name": each.name} for each in self.files]
-        bpy.ops.earthworks.import_points("INVOKE_DEFAULT", True, files=files, **given)
-        return {"CANCELLED"}  # the second call is the one to undo
+        names = *self.__annotations__, *Finished.__annotations__
+        return hand_on(self, bpy.ops.earthworks.import_points, names)
 
     def job(self, context: Context) -> Job[list[str]]:
         yield Stage("Reading")

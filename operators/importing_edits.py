@@ -15,7 +15,7 @@ from ..formats.files import naming
 from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
-from .browsing import Dropped, chosen_paths, globs
+from .browsing import Dropped, chosen_paths, globs, hand_on
 from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
@@ -169,14 +169,8 @@ class ImportEdits(JobOperator, TerrainOperator):
     def execute(self, context: Context) -> set[str]:
         if not (self.browsing and self.filepath):
             return super().execute(context)
-        names = self.__annotations__.keys() - {"browsing", "layers", "files"}
-        given = {n: getattr(self, n) for n in filter(self.properties.is_property_set, names)}
-        given["files"] = [{"name": each.name} for each in self.files]
-        try:
-            bpy.ops.earthworks.import_edits("INVOKE_DEFAULT", True, **given)
-        except RuntimeError as error:  # which is how a nested operator's refusal arrives
-            return self.refuse(EarthworksError(str(error).removeprefix("Error: ").strip()))
-        return {"CANCELLED"}  # the second call is the one to undo
+        names = self.__annotations__.keys() - {"layers"}
+        return hand_on(self, bpy.ops.earthworks.import_edits, names)
 
     def job(self, context: Context) -> Job[list[str]]:
         self._settle(context)

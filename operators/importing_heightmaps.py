@@ -25,7 +25,7 @@ from ..formats.reading.source import Hints
 from ..scene.actions import import_export, viewing
 from ..scene.data import units
 from .base import Finished
-from .browsing import AUTO, HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs
+from .browsing import AUTO, HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs, hand_on, hint_of
 from .jobs import JobOperator
 
 _UNSAVED, _HIDDEN = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}
@@ -112,13 +112,12 @@ class ImportHeightmap(Finished, JobOperator):
     )
 
     def _hints(self) -> dict[str, Any]:
-        named = {name: getattr(self, name) for name in ("encoding", "height_unit")}
-        hints = {k: v.lower().replace("_", "-") for k, v in named.items() if v != "AUTO"}
-        order = "big" if self.big_endian else None
-        return hints | {
+        return {
+            "encoding": hint_of(self.encoding),
+            "height_unit": hint_of(self.height_unit),
             "crs": self.crs or None,
             "width": self.raw_width or None,
-            "byte_order": order,
+            "byte_order": "big" if self.big_endian else None,
         }
 
     def _look(self, context: Context) -> Job[HeightmapInfo]:
@@ -143,7 +142,8 @@ class ImportHeightmap(Finished, JobOperator):
             return {"RUNNING_MODAL"}
         try:
             if holds_points(chosen_paths(self)[0], Hints()):
-                return self._hand_on()
+                names = "filepath", "directory", "crs", "height_unit", *Finished.__annotations__
+                return hand_on(self, bpy.ops.earthworks.import_points, names)
             self._asking = self._question(context)
         except EarthworksError as error:
             self._asking = str(error)  # an option in the dialog may put it right
@@ -152,14 +152,6 @@ class ImportHeightmap(Finished, JobOperator):
                 context.window_manager.invoke_props_dialog(self, width=420, confirm_text="Import")
             )
         return self.execute(context)
-
-    def _hand_on(self) -> set[str]:
-        files = [{"name": each.name} for each in self.files]
-        given = {
-            name: getattr(self, name) for name in ("filepath", "directory", "crs", "height_unit")
-        }
-        bpy.ops.earthworks.import_points("INVOKE_DEFAULT", True, files=files, **given)
-        return {"CANCELLED"}  # that call is the one to undo
 
     def _question(self, context: Context) -> str:
         if gives_scale(chosen_paths(self), **self._hints()):
@@ -171,15 +163,10 @@ class ImportHeightmap(Finished, JobOperator):
         if not self.browsing:
             self._asking = ""
             return super().execute(context)
-        names = (name for name in self.__annotations__ if name not in ("browsing", "files"))
-        given = {
-            name: getattr(self, name) for name in filter(self.properties.is_property_set, names)
-        }
+        names = {*self.__annotations__, *Finished.__annotations__}
         if not self.use_height_range:
-            given.pop("use_height_range", None)
-        files = [{"name": each.name} for each in self.files]
-        bpy.ops.earthworks.import_heightmap("INVOKE_DEFAULT", True, files=files, **given)
-        return {"CANCELLED"}  # the second call is the one to undo
+            names.remove("use_height_range")
+        return hand_on(self, bpy.ops.earthworks.import_heightmap, names)
 
     def job(self, context: Context) -> Job[list[str]]:
         info = yield from self._look(context)

@@ -64,6 +64,18 @@ def test_voids_are_holes_or_filled(geotiff):
     assert faces == [96 * 80 - 5 * 6, 96 * 80]
 
 
+@pytest.mark.parametrize("wanted", [False, True])
+def test_the_file_browser_hands_on_the_choice_of_material(geotiff, wanted):
+    ops.import_heightmap(filepath=str(geotiff), browsing=True, material=wanted)
+    assert bpy.context.active_object.earthworks_terrain.layers == wanted
+
+
+def test_a_refusal_after_the_file_browser_is_no_traceback(tmp_path):
+    with pytest.raises(RuntimeError, match=r"gone\.png") as refusal:
+        ops.import_heightmap(filepath=str(tmp_path / "gone.png"), browsing=True)
+    assert "Traceback" not in str(refusal.value)
+
+
 def test_import_crops_and_downsamples(geotiff):
     field = imported(geotiff, crop=(0.5, 0, 1, 0.5), downsample=2).heightfield()
     assert field.heights.shape == (21, 25)
