@@ -36,10 +36,10 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         let_go()
         return
     for terrain in terrains:
-        cache = terrain.curve_cache
-        moved = [cache.curves[uid] for uid in cache.stale & cache.curves.keys()]
+        moved = terrain.curve_cache.stale & terrain.curve_cache.curves.keys()
         # A curve that moves with its terrain is on the ground as much as it was.
-        held = [] if terrain.root.select_get() else [each for each in moved if each.select_get()]
+        selected = () if terrain.root.select_get() else bpy.context.view_layer.objects.selected
+        held = [each for each in selected if each.session_uid in moved] if moved else []
         few = len(held) <= MOST_CURVES
         for curve in held:
             _grab(terrain, curve, tied=few)

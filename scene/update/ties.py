@@ -74,12 +74,13 @@ class Ties:
         read, bounds = self._terrain.curve_cache.read, Rect.enclosing(map(Rect.around, self._lines))
         # A paused terrain's cache lacks the curves that have come, and holds those that have gone.
         stack = curves_of(self._terrain.root) if self._tiles else []
+        carried = set(self._curve.children_recursive)
         for side in stack[stack.index(self._curve) + 1 :] if self._curve in stack else ():
             edit = next(reversed(read.get(side.session_uid, CachedCurve()).edits), None)
             if isinstance(edit, Corridor) and edit.meet and _is_water(edit) == _is_water(main):
                 # As far out as an end is still brought onto a footprint.
                 reach = np.max(main.half_widths) + main.margin + edit.width + 2 * edit.margin
-                if is_free(side) and not (side.select_get() or side.parent == self._curve):
+                if is_free(side) and not (side.select_get() or side in carried):
                     yield from self._ends_of(side, reach, bounds.grown(reach))
 
     def _ends_of(self, side: Object, reach: float, near: Rect) -> Iterator[_Tie]:
