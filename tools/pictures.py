@@ -154,7 +154,7 @@ def window(folder):
     bpy.ops.wm.open_mainfile(filepath=str(folder / "valley.blend"))
     scene = bpy.context.scene
     scene.render.resolution_percentage, scene.cycles.samples = 67, 32
-    scene.render.image_settings.file_format = "JPEG"
+    scene.render.image_settings.file_format, scene.render.use_stamp_filename = "JPEG", False
     scene.render.filepath = str(IMAGES / "start-render.jpg")
     bpy.ops.render.render(write_still=True)
 
