@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, flagged_runs
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
 from ...core.geometry.edges import stations_of
@@ -95,7 +95,7 @@ def _corridor(chain: Chain, ground: set[Node]) -> Corridor:
     joints = np.cumsum([0, *(len(leg.plan) - 1 for leg in legs)]).tolist()
     aloft = np.repeat([leg.piece.tags.off_ground for leg in legs], np.diff(joints))
     gaps = []
-    for start, stop in np.flatnonzero(np.diff(aloft, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in flagged_runs(aloft):
         inner = range(start + (start > 0), stop + (stop == len(aloft) and not closed))
         landings = [stations[index] for index in inner if _is_on(ground, plan[index])]
         gaps += _between(stations[start], stations[stop], landings)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Flags, Floats
+from ...core.arrays import Flags, Floats, flagged_runs
 from ...core.edits.options import in_effect, options_of
 from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
@@ -90,6 +90,5 @@ def _gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[float, f
         return []
     if closed:
         points, marked = core_lines.looped(points), np.append(marked, marked[0])
-    between = np.concatenate([[False], marked[:-1] & marked[1:], [False]])
-    ends = stations_of(points)[np.flatnonzero(np.diff(between))].reshape(-1, 2)
+    ends = stations_of(points)[flagged_runs(marked[:-1] & marked[1:])]
     return [(start, end) for start, end in ends.tolist()]

@@ -18,6 +18,7 @@ from ...core.geometry.rect import Rect
 from ..curves import points
 from ..data.members import curves_of
 from ..data.transforms import world_matrix
+from ..tiles.base import Tiles
 from .curve_cache import CachedCurve, edits_now, is_free
 from .evaluation import Evaluation
 
@@ -31,6 +32,8 @@ class _Tie(NamedTuple):
     #: 0 for its start and -1 for its end, and that point's places before the move.
     end: int
     places: Floats
+    #: Turns a shift in the terrain's frame into one of its own points.
+    to_own: Floats
     #: Which of the moved curve's lines it lies on, and how far through that line's points.
     line: int
     share: float
@@ -42,22 +45,20 @@ class Ties:
     def __init__(self, terrain: Evaluation, curve: Object, edits: Sequence[Edit]) -> None:
         self._terrain, self._curve, self._tiles = terrain, curve, terrain.tiles
         self._lines, terrain.tied = _lines_of(edits), set()
-        self._ties = list(self._find(edits[0])) if edits and edits[0].protect else []
+        self._ties: list[_Tie] = []
+        if self._tiles and edits and edits[0].protect:
+            self._ties += self._find(edits[0], self._tiles)
 
     def follow(self) -> None:
         if self._ties and self._tiles:
             now = _lines_of(edits_now(self._curve, self._tiles))
             for tie in self._ties if len(now) == len(self._lines) else ():
                 shift = _shift(self._lines[tie.line], now[tie.line], tie.share)
-                self._put(tie, np.linalg.pinv(self._matrix(tie.side)[:3, :3]) @ shift)
+                self._put(tie, tie.to_own @ shift)
 
     def put_back(self) -> None:
         for tie in self._ties:
             self._put(tie, np.zeros(3))
-
-    def _matrix(self, side: Object) -> Floats:
-        assert self._tiles
-        return np.asarray(self._tiles.frame.from_world @ world_matrix(side))
 
     def _put(self, tie: _Tie, shift: Floats) -> None:
         spline = tie.side.data.splines[tie.spline]
@@ -70,10 +71,10 @@ class Ties:
             # Blender does not report what is changed during its own update.
             self._terrain.object_changed(tie.side.session_uid, geometry=True, transform=False)
 
-    def _find(self, main: Edit) -> Iterator[_Tie]:
+    def _find(self, main: Edit, tiles: Tiles) -> Iterator[_Tie]:
         read, bounds = self._terrain.curve_cache.read, Rect.enclosing(map(Rect.around, self._lines))
         # A paused terrain's cache lacks the curves that have come, and holds those that have gone.
-        stack = curves_of(self._terrain.root) if self._tiles else []
+        stack = curves_of(self._terrain.root)
         carried = set(self._curve.children_recursive)
         for side in stack[stack.index(self._curve) + 1 :] if self._curve in stack else ():
             edit = next(reversed(read.get(side.session_uid, CachedCurve()).edits), None)
@@ -81,10 +82,10 @@ class Ties:
                 # As far out as an end is still brought onto a footprint.
                 reach = np.max(main.half_widths) + main.margin + edit.width + 2 * edit.margin
                 if is_free(side) and not (side.select_get() or side in carried):
-                    yield from self._ends_of(side, reach, bounds.grown(reach))
+                    matrix = tiles.frame.from_world @ world_matrix(side)
+                    yield from self._ends_of(side, matrix, reach, bounds.grown(reach))
 
-    def _ends_of(self, side: Object, reach: float, near: Rect) -> Iterator[_Tie]:
-        matrix = self._matrix(side)
+    def _ends_of(self, side: Object, matrix: Floats, reach: float, near: Rect) -> Iterator[_Tie]:
         for number, spline in enumerate(side.data.splines):
             places = points.places_of(spline)
             for end in () if spline.use_cyclic_u or len(places) < 2 else (0, -1):
@@ -93,7 +94,8 @@ class Ties:
                     feet = np.array([lines.nearest_on(line, place) for line in self._lines])
                     gaps = np.hypot(*(feet[:, :2] - place).T)
                     if gaps[line := int(gaps.argmin())] <= reach:
-                        yield _Tie(side, number, end, places[end], line, feet[line, 3])
+                        to_own = np.linalg.pinv(matrix[:3, :3])
+                        yield _Tie(side, number, end, places[end], to_own, line, feet[line, 3])
 
 
 def _is_water(edit: Edit) -> bool:
