@@ -19,6 +19,8 @@ from support import ROOT, box, ground_from
 
 BLENDER = shlex.split(os.environ.get("BLENDER", ""))
 pytestmark = pytest.mark.skipif(not BLENDER, reason="BLENDER does not name the application")
+#: See `excuse_crash_at_exit`. A launcher script gives the signal as a status over 128.
+DONE_OR_CRASHED = 0, -signal.SIGSEGV, 128 + signal.SIGSEGV
 
 SCRIPT = "--background", "--python-exit-code", 1
 EXTENSION = "--command", "extension"
@@ -129,7 +131,7 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
     yard = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
     (released.folder / "yard.geojson").write_text(json.dumps(yard))
     line = "apply dem.tif --edits yard.geojson --height 603 -o graded.tif"
-    said = released.earthworks(line, statuses=[0, -signal.SIGSEGV, 128 + signal.SIGSEGV])
+    said = released.earthworks(line, statuses=DONE_OR_CRASHED)
     assert "Cut 0.0 m3, fill" in said  # the command's last line
     with rasterio.open(released.folder / "graded.tif") as graded:
         assert graded.crs.to_epsg() == 32632
@@ -139,9 +141,7 @@ def test_with_wheels_edits_in_degrees_land_on_a_geotiff(released):
 
 def test_the_wheels_load_only_when_needed_and_work_beside_blenders_libraries(released):
     job = Path(__file__).with_name("bundled_job.py")
-    said = released.blender(
-        *SCRIPT, "--python", job, statuses=[0, -signal.SIGSEGV, 128 + signal.SIGSEGV]
-    )
+    said = released.blender(*SCRIPT, "--python", job, statuses=DONE_OR_CRASHED)
     assert "The job is done" in said
     excuse_crash_at_exit(said)
 

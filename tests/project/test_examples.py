@@ -31,11 +31,11 @@ def colours(path):
 @pytest.mark.parametrize("heightmap", [(), ("hills.png",)], ids=["generated", "from a file"])
 def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
     ew.write_heightmap(ew.generate(size=512, cell_size=4), tmp_path / "hills.png")
-    said = example("demo", *heightmap, "--samples", 193, "--pixels", 160)
+    said = example("demo", *heightmap, "--samples", 193, "--pixels", 240)
     graded = re.findall(r"^([\w ]+): cut [1-9]", said, re.MULTILINE)
     assert {"Lake", "River", "Road", "Drive 1"} <= set(graded)
     red, _, blue = colours(tmp_path / "output/demo.png")
-    before, after = np.hsplit((blue > red + 20) & (red < 100), 2)
+    before, after = np.hsplit((blue > red + 40) & (red < 100), 2)
     assert after.sum() > before.sum() + 50
     assert (tmp_path / "output/demo.blend").stat().st_size > 100_000
 
