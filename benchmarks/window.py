@@ -2,13 +2,15 @@
 
 A step is the depsgraph's update with its handlers, plus the add-on's overlay and gizmos. A slice is
 one call of its idle timer, until the exact ground, the guides and the volumes are there. The floor
-is the part of a step that is over before any handler is called. A slice's floor is Blender's time
-to take one tile's normals, which before 4.5 cannot be split.
+is the part of a step that is over before any handler is called. A slice's floor is the same part
+of its updates, and Blender's time to take one tile's normals, which before 4.5 cannot be split.
 
 Under Xvfb, Blender draws in software, which says nothing of a real screen. So that is left out: the
-tiles show as bounds, and the time in the graphics card's own `draw` is not counted.
+tiles show as bounds, and the time in the graphics card's own `draw` is not counted. The software
+gets no threads of its own, which would take the processor from the next step.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -187,20 +189,22 @@ def drags(*cases):
             drafted += bool(hands.draft())
         end()
         yield 0.3
-        slices, normals, wait = [], [], 0.0
+        slices, blenders, wait = [], [], 0.0
         shading.lap()
+        floor.lap()
         while wait < 0.1:
             start, wait = time.perf_counter(), idle.tick()
             slices.append(1000 * (time.perf_counter() - start))
-            normals.append(shading.lap())
+            blenders.append(shading.lap() + floor.lap())
         (median, slow), longest = np.percentile(steps, [50, 90]), max(slices)
-        own = np.subtract(slices, normals)
+        own = np.subtract(slices, blenders)
         print(
             f"FIGURE {case:14} step {median:5.1f} ms, 90th {slow:5.1f} = {slow / unit:.2f} P,",
             f"longest {max(steps):4.0f}, floor {np.median(floors):4.1f};",
             f"{drafted:2} of {STEPS} drafts;",
             f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P,",
-            f"floor {max(normals):3.0f}, longest without that {max(own):3.0f}",
+            f"floor {max(blenders):3.0f},",
+            f"longest without that {max(own):3.0f} = {max(own) / unit:.2f} P",
             flush=True,
         )
         hands.call(bpy.ops.object.mode_set, mode="OBJECT")
@@ -211,6 +215,7 @@ if __name__ == "__main__":
     sys.path.insert(0, str(HERE.parent / "tests"))
     from support.window import play
 
+    os.environ["LP_NUM_THREADS"] = "0"
     with tempfile.TemporaryDirectory() as folder:
         said = play(__file__, "drags", folder, *sys.argv[1:] or CASES, timeout=1200)
     for line in said.splitlines():

@@ -13,7 +13,8 @@ from ..scene.actions.pointing import Dots, Grip
 from ..scene.curves import points
 from ..scene.data.members import edit_root
 from ..scene.data.settings import is_editable, read_options
-from ..scene.update import guides, state
+from ..scene.data.transforms import transformed
+from ..scene.update import draping, guides, state
 from . import overlay
 from .widgets import known
 
@@ -64,9 +65,9 @@ class EditGizmos(GizmoGroup):
         obj = context.active_object
         root = edit_root(obj) if context.mode == "OBJECT" and obj and obj.select_get() else None
         # With the pen in hand they would stand just where a side road starts.
-        return bool(
-            root and is_editable(root) and not (state.current().pen or tool_settings(context))
-        )
+        if not root or state.current().pen or tool_settings(context):
+            return False
+        return is_editable(root) and not draping.is_transforming()  # as Blender's own step aside
 
     def setup(self, context: Context) -> None:
         # Where they overlap, the pointer takes the one that was made last.
@@ -88,22 +89,23 @@ class EditGizmos(GizmoGroup):
         curve = context.active_object
         self.line.dots = self.points.dots = _dots(curve, context)
         terrain = known(edit_root(curve))
-        found = guides.following(terrain, curve) if terrain else None
+        following = guides.following(terrain, curve) if terrain else None
         for arrow, _ in self.height, self.blend, self.width:
             arrow.hide = True
-        if found is None or self.line.is_modal or self.points.is_modal:
+        if following is None or self.line.is_modal or self.points.is_modal:
             return
-        options = read_options(curve)
-        raised = Vector(found.middle) + Vector((0, 0, options["offset"] - found.offset))
+        (found, moved), options = following, read_options(curve)
+        middle, edge = transformed(moved, np.array([found.middle, found.edge]))
+        raised = Vector(middle) + Vector((0, 0, options["offset"] - found.offset))
         _place(*self.height, _height_option(options), raised, (0, 0, 1))
         # With no blend width, an inward area's bank runs to its summit, and has none to drag.
         to_summit = options["inward"] and not options["blend_width"]
         if in_effect("blend_width", options) and not to_summit:
-            toe = found.edge + found.outward * options["blend_width"]
+            toe = edge + found.outward * options["blend_width"]
             _place(*self.blend, "blend_width", toe, found.outward)
         if radius := found.radius:
-            edge = found.middle - found.outward * radius * options["width"] / 2
-            _place(*self.width, "width", edge, -found.outward, gain=2 / radius)
+            side = middle - found.outward * radius * options["width"] / 2
+            _place(*self.width, "width", side, -found.outward, gain=2 / radius)
 
 
 def _dots(curve: Object, context: Context) -> Dots | None:

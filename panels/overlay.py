@@ -54,8 +54,11 @@ def draw() -> None:
             found := guides.following(terrain, curve)
         ):
             fade = 1.0 if guides.known(terrain, curve) else _OUTDATED
-            _lines(found.outline, (*_GUIDES, 0.95 * fade), 2.0)
-            _lines(found.reach, (*_GUIDES, 0.5 * fade), 1.5)
+            last, moved = found
+            with gpu.matrix.push_pop():
+                gpu.matrix.multiply_matrix(Matrix(moved.tolist()))
+                _lines(last.outline, (*_GUIDES, 0.95 * fade), 2.0)
+                _lines(last.reach, (*_GUIDES, 0.5 * fade), 1.5)
         if curve.select_get() or state.current().pen:
             _lines(guides.marks(terrain, curve), (*_MARKS, 1.0), 6.0)
     if state.current().pen:
@@ -134,6 +137,8 @@ def _pen(points: Heights, size: float) -> None:
 
 
 def _lines(ends: Heights, colour: tuple[float, ...], width: float) -> None:
+    if not len(ends):
+        return
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * bpy.context.preferences.system.ui_scale)
@@ -147,7 +152,7 @@ def _triangles(corners: Heights, colour: tuple[float, ...]) -> None:
 def _batch(shader: Any, kind: str, points: Heights, colour: tuple[float, ...]) -> None:
     if len(points):
         shader.uniform_float("color", colour)
-        batch_for_shader(shader, kind, {"pos": points}).draw(shader)
+        drafts.present(batch_for_shader(shader, kind, {"pos": points}), shader)
 
 
 def register() -> None:

@@ -103,6 +103,11 @@ class Grading:
         return self.footprint if self.protect and self.strength else None
 
     @property
+    def measured(self) -> set[bytes]:
+        """What its distances and heights are kept under, among the measures."""
+        return {self.footprint.plan, self.footprint.heights_fingerprint(self.bank)}
+
+    @property
     def seen_by_independent(self) -> "Grading":
         """What an independent edit sees of it."""
         return self._unbanked if self.independent else self

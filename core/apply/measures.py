@@ -91,6 +91,10 @@ class Measures:
         for key in old - new:
             self.take(key)
 
+    def keep_only(self, keys: set[bytes]) -> None:
+        for key in self._kept.keys() - keys:
+            self.take(key)
+
     def keep(self, key: object, thing: Any, size: int) -> None:
         """Keep anything of so many bytes, for as long as there is room."""
         self.take(key)

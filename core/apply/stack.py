@@ -42,6 +42,9 @@ class Stack:
         """How many edits it stands for, idle ones included."""
         return len(self._slots)
 
+    def before(self, depth: int) -> "Stack":
+        return Stack(self._slots[:depth], self._bounds[:depth])
+
     def after(self, depth: int) -> "Stack":
         return Stack(self._slots[depth:], self._bounds[depth:])
 

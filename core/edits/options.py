@@ -44,7 +44,7 @@ class Option:
 
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` in its plain form, or refuse it."""
-        if value is None:
+        if value is None or (type(value) is type(self.default) and value == self.default):
             return self.default
         if self.kind == "choice":
             if not isinstance(value, str) or value.lower() not in self.choices:
@@ -295,9 +295,14 @@ class CorridorOptions(Options):
 # fmt: on
 
 
+_KNOWN: dict[type[Options], dict[str, Option]] = {}
+
+
 def options_of(kind: type[Options]) -> dict[str, Option]:
     """The options that a kind of edit takes, by name."""
-    return {each.name: each.metadata["option"] for each in fields(kind) if each.metadata}
+    if kind not in _KNOWN:
+        _KNOWN[kind] = {it.name: it.metadata["option"] for it in fields(kind) if it.metadata}
+    return _KNOWN[kind]
 
 
 OPTIONS = options_of(CorridorOptions) | options_of(AreaOptions)

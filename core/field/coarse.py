@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Heights
-from .grid import Grid, Ground, Window
+from .grid import AtHand, Grid, Ground, Window
 
 #: From this stride on, it is quicker to read only the rows that are kept.
 _BY_ROWS = 8
@@ -28,6 +28,9 @@ class Coarse:
         stride = self.stride
         first, last = window.row_start * stride, (window.row_stop - 1) * stride
         cols = window.col_start * stride, (window.col_stop - 1) * stride + 1
+        if isinstance(self.ground, AtHand):
+            kept = np.arange(first, last + 1, stride)[:, None], np.arange(*cols, stride)
+            return self.ground.pick(*kept)
         if stride < _BY_ROWS:
             return self.ground.read(Window(first, last + 1, *cols))[::stride, ::stride].copy()
         rows = (Window(row, row + 1, *cols) for row in range(first, last + 1, stride))

@@ -1,6 +1,7 @@
 """Where a regular grid's samples lie, and windows on it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from .samples import Lattice, Samples
 
 #: The side of the windows that long jobs work in, in samples. It bounds their memory.
 WORK_SIDE = 768
+#: Loose samples are read in windows of up to so many cells a side.
+_STRIP = 256
 
 
 class Window(NamedTuple):
@@ -183,39 +186,57 @@ class Ground(Protocol):
         """Return a new array, which the caller may change."""
 
 
+class AtHand(ABC):
+    """Ground in memory, whose loose samples can be had without the windows round them."""
+
+    @abstractmethod
+    def pick(self, rows: Indices, cols: Indices) -> Heights:
+        """The heights of some samples, in the shape of their rows and columns."""
+
+
 def heights_at(ground: Ground, points: Floats) -> Floats:
     """Interpolate heights at (n, 2+) points. NaN off the grid and in cells with no data.
 
     Each cell is two triangles that share its south-west to north-east diagonal. That is how
     Blender draws a tile, so an object stood at this height touches the mesh.
     """
-    grid = ground.grid
-    last = np.array(grid.shape[::-1]) - 1
-    position = (points[:, :2] - grid.origin) / grid.cell_size
-    on_grid = np.flatnonzero(((position > -1e-3) & (position < last + 1e-3)).all(axis=1))
-    position = np.clip(position[on_grid], 0, last)
-    cell = np.minimum(position.astype(np.intp), np.maximum(last - 1, 0))
-    (u, v), (col, row) = (position - cell).T, cell.T
-    rows, cols = np.array([row, row + (v > u), row + 1]), np.array([col, col + (v <= u), col + 1])
+    grid, result = ground.grid, np.full(len(points), np.nan)
+    (top, right), (x, y) = (count - 1 for count in grid.shape), grid.origin
+    u, v = (points[:, 0] - x) / grid.cell_size[0], (points[:, 1] - y) / grid.cell_size[1]
+    on_grid = (u > -1e-3) & (u < right + 1e-3) & (v > -1e-3) & (v < top + 1e-3)
+    if not on_grid.any():
+        return result
+    (col, u), (row, v) = _in_cells(u[on_grid], right), _in_cells(v[on_grid], top)
+    north, east, upper = np.minimum(row + 1, top), np.minimum(col + 1, right), v > u
+    rows = np.array([row, np.where(upper, north, row), north])
+    cols = np.array([col, np.where(upper, col, east), east])
     weights = np.array([1 - np.maximum(u, v), np.abs(u - v), np.minimum(u, v)])
-    corners = _read_at(ground, np.minimum(rows, last[1]), np.minimum(cols, last[0]))
     # A corner with no weight is left out, so that a void does not spread to the samples beside it.
-    first, second, third = np.where(weights > 1e-9, corners * weights, 0)
-    result = np.full(len(points), np.nan)
+    first, second, third = np.where(weights > 1e-9, _picked(ground, rows, cols) * weights, 0)
     result[on_grid] = first + second + third
     return result
 
 
-def _read_at(ground: Ground, rows: Indices, cols: Indices) -> Heights:
+def _in_cells(places: Floats, last: int) -> tuple[Indices, Floats]:
+    """Along an axis whose samples are numbered up to `last`: the cell, and how far into it."""
+    places = np.minimum(np.maximum(places, 0), last)
+    cells = np.minimum(places.astype(np.intp), max(last - 1, 0))
+    return cells, places - cells
+
+
+def _picked(ground: Ground, rows: Indices, cols: Indices) -> Heights:
     """The heights of (3, n) samples: the corners of n triangles, from south-west to north-east."""
-    heights = np.empty(rows.shape, dtype=np.float32)
+    if isinstance(ground, AtHand):
+        return ground.pick(rows, cols)
+    window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
+    if max(window.shape) <= _STRIP + 1:
+        return ground.read(window)[rows - window.row_start, cols - window.col_start]
     # They are read by place, so that a long road reads strips and not its whole bounds.
-    place = rows[0] // 256 * ground.grid.shape[1] + cols[0] // 256
+    heights = np.empty(rows.shape, dtype=np.float32)
+    place = rows[0] // _STRIP * ground.grid.shape[1] + cols[0] // _STRIP
     order = np.argsort(place, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1) if len(order) else []:
-        row, col = rows.take(group, axis=1), cols.take(group, axis=1)
-        window = Window(int(row.min()), int(row.max()) + 1, int(col.min()), int(col.max()) + 1)
-        heights[:, group] = ground.read(window)[row - window.row_start, col - window.col_start]
+    for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1):
+        heights[:, group] = _picked(ground, rows.take(group, axis=1), cols.take(group, axis=1))
     return heights
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -163,25 +163,38 @@ class Tiling:
         ]
 
 
-def batched(windows: Iterable[Window]) -> list[Window]:
-    """Cover some windows with fewer, where one call costs less than the samples that it adds."""
+class _Batch(NamedTuple):
+    window: Window
+    #: The count of samples that are wanted in it, and the keys of the windows that want them.
+    wanted: int
+    keys: tuple[int, ...]
+
+
+def batched(windows: Mapping[int, Window]) -> list[tuple[Window, list[int]]]:
+    """Cover some windows with fewer, where one call costs less than the samples that it adds.
+
+    With each come the keys of the windows that it is for.
+    """
     # The first pass makes rows of tiles, and the second joins the rows.
-    batches = _joined(_joined((window, _area(window)) for window in windows))
-    return [piece for batch, _ in batches for piece in batch.pieces(_BATCH_SIDE)]
+    batches = _joined(_joined(_Batch(each, _area(each), (key,)) for key, each in windows.items()))
+    return [
+        (piece, [key for key in keys if windows[key].meets(piece)])
+        for window, _, keys in batches
+        for piece in window.pieces(_BATCH_SIDE)
+    ]
 
 
-def _joined(windows: Iterable[tuple[Window, int]]) -> list[tuple[Window, int]]:
-    """Each window comes with the count of samples that are wanted in it."""
-    batches: list[tuple[Window, int]] = []
-    for window, own in windows:
+def _joined(given: Iterable[_Batch]) -> list[_Batch]:
+    batches: list[_Batch] = []
+    for new in given:
         for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
-            other, wanted = batches[index]
-            both = enclosing([window, other])
-            if _area(both) <= min(wanted + own + _CALL, _LARGEST_BATCH):
-                batches[index] = both, wanted + own
+            old = batches[index]
+            both, wanted = enclosing([new.window, old.window]), old.wanted + new.wanted
+            if _area(both) <= min(wanted + _CALL, _LARGEST_BATCH):
+                batches[index] = _Batch(both, wanted, old.keys + new.keys)
                 break
         else:
-            batches.append((window, own))
+            batches.append(new)
     return batches
 
 

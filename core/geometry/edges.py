@@ -38,12 +38,14 @@ class Run(NamedTuple):
 
 def stations_of(points: Floats) -> Floats:
     """The horizontal distance along a line to each of its points, strictly rising."""
-    return np.concatenate([[0.0], np.cumsum(in_ticks(np.maximum(_steps(points)[2], _REPEAT)))])
+    stations = np.zeros(max(len(points), 1))
+    np.add.accumulate(in_ticks(np.maximum(_steps(points)[2], _REPEAT)), out=stations[1:])
+    return stations
 
 
 def in_ticks(lengths: Floats | float) -> Floats:
     """Lengths rounded so that they add up exactly, as stations do."""
-    return np.asarray(np.rint(np.divide(lengths, _TICK)) * _TICK)
+    return np.asarray(np.rint(lengths * (1 / _TICK)) * _TICK)
 
 
 def _steps(points: Floats) -> tuple[Floats, Floats, Floats]:

@@ -59,6 +59,8 @@ def _divisions(lengths: Floats, spacing: float) -> tuple[Indices, Floats]:
 
 def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
     """The same line with a point at each of some distances along it."""
+    if not len(wanted):
+        return points
     stations = stations_of(points)
     new = np.array([s for s in sorted(set(wanted)) if 0 < s < stations[-1]])
     new = new[np.abs(new[:, None] - stations).min(axis=1) > 1e-4]

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Floats, Indices
 
 
@@ -57,13 +55,11 @@ class Rect(NamedTuple):
 
     def among(self, rects: Floats) -> Indices:
         """Which rows of an (n, 4) array of rectangles meet this one."""
-        west, south, east, north = rects.T
-        return np.flatnonzero(
-            (west <= self.east)
-            & (east >= self.west)
-            & (south <= self.north)
-            & (north >= self.south)
-        )
+        meets = rects[:, 0] <= self.east
+        meets &= rects[:, 1] <= self.north
+        meets &= rects[:, 2] >= self.west
+        meets &= rects[:, 3] >= self.south
+        return meets.nonzero()[0]
 
 
 NOWHERE = Rect(math.inf, math.inf, -math.inf, -math.inf)

@@ -13,6 +13,8 @@ from .rect import NOWHERE, Rect
 
 #: A line gets about this many rectangles at most.
 _MOST_LINKS = 128
+#: So many rectangles are sooner gone through in Python than handed to numpy.
+_FEW = 32
 _OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
 
 
@@ -39,13 +41,16 @@ class Region:
             return cls.of([Rect.around(points).grown(within)])
         points, stations = points[:, :2], stations_of(points)
         link = max(link, 2 * within, stations[-1] / _MOST_LINKS)
-        if np.diff(stations).max() > link:
+        if (stations[1:] - stations[:-1]).max() > link:
             points = divided(points, link)
             stations = stations_of(points)
-        starts = np.flatnonzero(np.diff(np.floor(stations[:-1] / link), prepend=-1))
-        low = np.minimum.reduceat(np.minimum(points[:-1], points[1:]), starts)
-        high = np.maximum.reduceat(np.maximum(points[:-1], points[1:]), starts)
-        return cls(np.hstack([low - within, high + within]))
+        links = np.floor(stations[:-1] / link)
+        starts = np.concatenate([[True], links[1:] != links[:-1]]).nonzero()[0]
+        # By x and by y, since numpy is slow on rows as short as a point.
+        plan = np.ascontiguousarray(points.T)
+        low = np.minimum.reduceat(np.minimum(plan[:, :-1], plan[:, 1:]), starts, axis=1)
+        high = np.maximum.reduceat(np.maximum(plan[:, :-1], plan[:, 1:]), starts, axis=1)
+        return cls(np.concatenate([low - within, high + within]).T)
 
     @classmethod
     def of_cells(cls, rect: Rect, marked: Flags) -> "Region":
@@ -114,5 +119,8 @@ NOTHING = Region.of([])
 def _bounds(boxes: Floats) -> Rect:
     if not len(boxes):
         return NOWHERE
+    if len(boxes) > _FEW:
+        sides = np.ascontiguousarray(boxes.T)
+        return Rect(*sides[:2].min(axis=1).tolist(), *sides[2:].max(axis=1).tolist())
     west, south, east, north = boxes.T.tolist()
     return Rect(min(west), min(south), max(east), max(north))

@@ -25,7 +25,7 @@ _FAN = 4
 #: Box-edge pairs in a step of the search. Below this, numpy's cost is in its calls, not its work.
 _PAIRS = 1 << 14
 #: Sample-edge pairs in a batch: few enough that its arrays stay in the processor's cache.
-_BATCH = 90_000
+_BATCH = 60_000
 #: No more sample-edge pairs than this are measured sooner than they are sorted out.
 FEW_PAIRS = 10_000
 #: Repeated pairs that a batch may be filled up with, which cost about as much as one more batch.

@@ -19,8 +19,8 @@ from .sheet import Sheet
 
 #: A face's sides, and the diagonal along which it is split.
 _STARTS, _ENDS = [0, 1, 2, 3, 0], [1, 2, 3, 0, 2]
-#: Samples are listed by square blocks of 2 to the power of this, and about so many at once.
-_BLOCK, _AT_ONCE = 4, 1 << 18
+#: Samples are listed by square blocks of 2 to the power of this, and about so many in a step.
+_BLOCK, _A_STEP = 4, 1 << 13
 
 
 class _Probes(NamedTuple):
@@ -87,7 +87,7 @@ def gaps_under(sheet: Sheet, terrain: Graded) -> Steps[tuple[Floats, Floats]]:
     x, y = _in_cells(terrain, sheet.corners.T)
     z, (rows, cols) = sheet.heights[sheet.faces.T], terrain.grid.shape
     wide, long = np.ptp(x.clip(0, cols), axis=0), np.ptp(y.clip(0, rows), axis=0)
-    for part in portions(((wide + 4) * (long + 4)).astype(np.intp), _AT_ONCE):
+    for part in portions(((wide + 4) * (long + 4)).astype(np.intp), _A_STEP):
         yield
         probes = _probes(x[:, part], y[:, part], z[:, part], cols, rows)
         gaps = probes.z - _ground(terrain, probes.x, probes.y)

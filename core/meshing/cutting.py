@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices, Places, flagged, spans
 from ..geometry.graphs import islands
+from ..steps import Steps
 from .convex import NEXT, covering, near, shares, touching
 from .sheet import WELD, Sheet, among
 from .triangulating import PRECISION, Triangulate, as_faces, solid, triangulated
@@ -24,7 +25,7 @@ _PASSES = 1 / 4
 _WIDER, _BATCH = 3, 220
 
 
-def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> Sheet:
+def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> Steps[Sheet]:
     """Cut the clusters that one edit has a part in. Paving on the ground always makes one layer."""
     sheet = sheet.taken(np.lexsort((sheet.edits, sheet.ranks)))
     pairs = _pairs(sheet, paving=paving)
@@ -36,8 +37,9 @@ def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> S
     for vertices, shifts in _batches(
         sheet.places, np.flatnonzero(ours), cluster, sheet.sizes.min()
     ):
+        yield
         some = sheet.only(crowded & flagged(vertices, len(cluster))[faces[:, 0]])
-        part, vertex = _cut(some, shifts, triangulate, paving=paving)
+        part, vertex = yield from _cut(some, shifts, triangulate, paving=paving)
         kept = flagged(part.faces, len(part.places))[vertex]
         welded[vertices[kept]] = sum(len(each.places) for each in parts) + vertex[kept]
         parts.append(part)
@@ -85,13 +87,14 @@ def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
 
 def _cut(
     sheet: Sheet, shifts: Places, triangulate: Triangulate, *, paving: bool
-) -> tuple[Sheet, Indices]:
+) -> Steps[tuple[Sheet, Indices]]:
     """Cut some clusters. Also give the vertex that each of their own has become."""
     sheet = replace(sheet, places=sheet.places + shifts)
     extent = float(np.abs(sheet.places - sheet.places[0]).max())
     slack = max(WELD * float(sheet.sizes.min()), PRECISION * extent)
     sides = np.column_stack([sheet.faces.ravel(), sheet.faces[:, NEXT].ravel()])
     places, triangles, vertex = triangulated(sheet.places, sides, slack, triangulate)
+    yield
     owner = np.full(len(triangles), len(sheet))
     np.minimum.at(owner, *covering(places[triangles].mean(axis=1), sheet.corners, slack))
     covered, corners = owner < len(sheet), vertex[sheet.faces]
@@ -113,6 +116,7 @@ def _cut(
     whole = (counts == own) & (counts == 3 + (sheet.faces[:, 2] != sheet.faces[:, 3]))
     sheet_cut = replace(sheet, places=back, heights=heights, faces=corners)
     if (left := ~whole[face]).any():
+        yield
         triangles, owner = _filled(places, face[left], start[left], end[left], slack, triangulate)
         faces = as_faces(triangles)
         uvs = _at(sheet, sheet.uvs, owner.repeat(4), places[faces].ravel()).reshape(-1, 4)

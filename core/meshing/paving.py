@@ -20,6 +20,7 @@ EVEN = (_LIFT - _CLEAR) / 2
 _FLARE, _BURIED, _DECK = 1 / 16, 1 / 8, 1 / 4
 #: A vertex's height depends on so many rings of faces around it.
 RINGS = 3
+_VERTICES_A_STEP = 512
 
 
 def laid(sheet: Sheet, terrain: Graded) -> Steps[Sheet]:
@@ -28,8 +29,12 @@ def laid(sheet: Sheet, terrain: Graded) -> Steps[Sheet]:
     Over a gap, and where there is no ground, a sheet keeps its own heights.
     """
     grounded = np.flatnonzero(flagged(sheet.faces[~sheet.aloft], len(sheet.places)))
-    heights, found = sheet.heights.copy(), graded_at(terrain, sheet.places[grounded])
-    heights[grounded] = np.where(np.isnan(found), heights[grounded], found)
+    heights = sheet.heights.copy()
+    for start in range(0, len(grounded), _VERTICES_A_STEP):
+        some = grounded[start : start + _VERTICES_A_STEP]
+        found = graded_at(terrain, sheet.places[some])
+        heights[some] = np.where(np.isnan(found), heights[some], found)
+        yield
     astray = np.abs(heights - sheet.heights)[sheet.faces.T].max(axis=0) > EVEN * sheet.sizes
     sheet = replace(sheet, heights=heights + _LIFT * sheet.greatest_around(sheet.sizes))
     doubtful = astray | ~sheet.even

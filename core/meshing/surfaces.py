@@ -62,7 +62,7 @@ class Surfaces:
         if paved := surface == "road":
             sheet = yield from paving.laid(sheet, terrain)
         yield
-        sheet = cut(sheet, index, self._triangulate, paving=paved)
+        sheet = yield from cut(sheet, index, self._triangulate, paving=paved)
         if not (ours := sheet.edits == index).any():
             return {}
         yield

@@ -80,6 +80,8 @@ class Site:
     #: None if there is no ground.
     blocks: GradedBlocks | None
     measures: Measures
+    #: Whether they are resolved for a draft.
+    rough: bool = False
 
 
 def resolve_edit(
@@ -96,8 +98,8 @@ def resolve_edit(
     `aim` is that of the edit's last version, if the terrain under it has not changed since.
     """
     ground = site.blocks.ground if site.blocks else None
-    survey = Survey(ground, below, blocks=site.blocks)
-    independent = Survey(ground, below, independent=True)
+    survey = Survey(ground, below, blocks=site.blocks, rough=site.rough)
+    independent = Survey(ground, below, independent=True, rough=site.rough)
     read = independent if edit.independent else survey
     likely = last.next_look if last and edit.sloped else edit.blend_width
     likely = max(likely, ON_EDGE)

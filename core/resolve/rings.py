@@ -129,7 +129,7 @@ class Look:
         self.region = widest.trimmed(each)
         for window, heights in survey.windows(self.region):
             near = grid.rect_of(window).among(each.boxes)
-            if len(near) and (seen := self._in_window(grading, near, window, heights)):
+            if len(near) and (seen := (yield from self._in_window(grading, near, window, heights))):
                 void = np.isnan(seen.rise)
                 if void.any():
                     seen.mark(self._void, void)
@@ -151,7 +151,7 @@ class Look:
 
     def _in_window(
         self, grading: Grading, near: Indices, window: Window, heights: Heights
-    ) -> _Seen | None:
+    ) -> Steps[_Seen | None]:
         footprint, grid, most = grading.footprint, self._grid, int(self.counts[near].max())
         lattice = grid.samples(window)
         distances = grading.measures.distances(footprint, lattice, most * grid.diagonal)
@@ -171,6 +171,7 @@ class Look:
         else:
             group, member = ring, np.flatnonzero(flagged(ring, most))
             place = member
+        yield
         ground = heights.take(index).astype(np.float64)
         rise = 0 * ground if grading.relative else ground
         rise -= grading.cover(lattice, index, distance).height

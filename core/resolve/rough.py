@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,21 +31,32 @@ _SPARE = 1.15
 _FEWEST_POINTS = 8
 
 
-def roughly(
-    edit: Edit, ground: Ground, below: Stack, tolerance: float, aim: Aim | None = None
-) -> tuple[Grading | None, Aim | None]:
-    """A line may move by about `tolerance`. Sloped banks get one reach, found by a few probes.
+class Sketch(NamedTuple):
+    """An edit, roughly resolved. It saves the next step of a drag some work."""
 
-    The aim that comes with the grading saves the next call work, as in `resolve_edit`.
-    """
+    grading: Grading | None = None
+    #: As in `resolve_edit`.
+    aim: Aim | None = None
+
+
+def roughly(
+    edit: Edit, ground: Ground, below: Stack, tolerance: float, last: Sketch, measures: Measures
+) -> Sketch:
+    """A line may move by about `tolerance`. Sloped banks get one reach, found by a few probes."""
     slopes = slopes_of(edit, min(ground.grid.cell_size))
     if isinstance(edit, Area) and edit.inward:
         slopes = None
-    plain = replace(edit, **_simpler(edit, below, tolerance, probed=slopes is not None))
-    site = Site(GradedBlocks(ground), Measures(ground.grid))
-    result = finished(resolve_edit(plain, site, below, (0.0, 0.0), aim=aim))
-    if result.grading is None or slopes is None:
-        return result.grading, result.aim
+    changes, banked = _simpler(edit, below, tolerance), last.grading and last.grading.bank
+    if slopes:  # they are put on afterwards. An area is measured as far out as they will go
+        likely = _SPARE * banked.reach if banked and isinstance(edit, Area) else tolerance
+        width = 2.0 ** math.ceil(math.log2(max(likely, tolerance)))
+        changes |= {"cut_angle": None, "fill_angle": None, "blend_width": width, "detail": 0.0}
+        if edit.target == "balanced":
+            changes |= {"target": "mean", "offset": 0.0}
+    site = Site(GradedBlocks(ground), measures, rough=True)
+    result = finished(resolve_edit(replace(edit, **changes), site, below, (0.0, 0.0), aim=last.aim))
+    if (grading := result.grading) is None or slopes is None:
+        return Sketch(grading, result.aim)
     longest = max(result.lines, key=lambda line: float(stations_of(line)[-1]))
 
     def sloped(grading: Grading, slopes: Slopes) -> Grading:
@@ -54,26 +65,25 @@ def roughly(
         bank = replace(slopes, true_to=min(true_to, reach / _SPARE), reach=reach)
         return keeping_off(replace(grading, bank=bank), below)
 
-    roughness = roughness_of(edit, result.grading.footprint, Blend(0.0), slopes.cell)
-    grading = sloped(replace(result.grading, roughness=roughness), slopes)
     if edit.target == "balanced":
+        if isinstance(banked, Slopes):
+            bank = replace(slopes, true_to=banked.true_to, reach=banked.reach)
+            grading = keeping_off(replace(grading, bank=bank), below)
+        else:
+            grading = sloped(grading, slopes)
         smooth = replace(grading, roughness=None)
-        lift = finished(balanced(smooth, edit.offset, _same_bank, Survey(ground, below))).lift
-        grading = sloped(replace(grading, lift=lift), slopes)
-    return grading, result.aim
+        grading = finished(balanced(smooth, edit.offset, _same_bank, Survey(ground, below)))
+    roughness = roughness_of(edit, grading.footprint, Blend(0.0), slopes.cell)
+    return Sketch(sloped(replace(grading, roughness=roughness), slopes), result.aim)
 
 
-def _simpler(edit: Edit, below: Stack, tolerance: float, *, probed: bool) -> dict[str, Any]:
-    """The options that make an edit quick to resolve. A `probed` bank is put on afterwards."""
-    changes: dict[str, Any] = {}
-    if isinstance(edit, Corridor):
-        changes |= _thinned(edit, tolerance)
-        if not (below.gradings or may_loop(edit.points)):
-            changes |= {"meet": False, "clearance": None}
-    if probed:
-        changes |= {"cut_angle": None, "fill_angle": None, "blend_width": tolerance, "detail": 0.0}
-        if edit.target == "balanced":
-            changes |= {"target": "mean", "offset": 0.0}
+def _simpler(edit: Edit, below: Stack, tolerance: float) -> dict[str, Any]:
+    """The options that make a corridor quick to resolve."""
+    if not isinstance(edit, Corridor):
+        return {}
+    changes = _thinned(edit, tolerance)
+    if not (below.gradings or may_loop(changes["line"])):
+        changes |= {"meet": False, "clearance": None, "infill": 0.0}
     return changes
 
 

@@ -25,14 +25,14 @@ _UNIT = 2.0**-32
 
 
 def smoothed(
-    stations: Floats, heights: Floats, length: float, *, closed: bool
+    stations: Floats, heights: Floats, length: float, *, closed: bool, rough: bool = False
 ) -> tuple[Floats, Floats]:
     """Average heights over `length`, weighted towards the middle. A constant grade is kept.
 
-    Return the heights to use, and the evenly spaced average.
+    Return the heights to use, and the evenly spaced average. A `rough` line uses that one.
     """
     even, width = _evenly_averaged(stations, heights, length, closed=closed)
-    if width and width < stations[-1] and np.abs(heights).max() < 1e6:
+    if not rough and 0 < width < stations[-1] and np.abs(heights).max() < 1e6:
         power = 2.0 ** math.floor(math.log2(length))
         allowed, departure = min(_AGREE, _AGREE_SHARE * length), np.abs(even - heights).max()
         for plain in dict.fromkeys(round(width / power * 2**n) / 2**n * power for n in _BITS):

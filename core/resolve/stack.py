@@ -23,6 +23,7 @@ from .graded_blocks import GradedBlocks
 
 #: The places that a result has: the one that it changes, and the two that it was read from.
 _GRADED, _SURVEYED, _SURVEYED_INDEPENDENTLY = _PLACES = range(3)
+_PLACED_A_STEP = 128
 
 
 class ResolvedStack(Sequence[ResolvedEdit]):
@@ -70,7 +71,11 @@ class ResolvedStack(Sequence[ResolvedEdit]):
         self._results[place], self._edits[place] = results, [each.edit for each in results]
         self._gradings[place] = [each.grading for each in results]
         rects = np.reshape([_rects(each) for each in results], (-1, len(_PLACES), 4))
-        self._rects = np.concatenate([self._rects[: place.start], rects, self._rects[place.stop :]])
+        if len(results) == place.stop - place.start:
+            self._rects[place] = rects
+        else:
+            before, after = self._rects[: place.start], self._rects[place.stop :]
+            self._rects = np.concatenate([before, rects, after])
 
     def _put(self, index: int, result: ResolvedEdit) -> None:
         self._results[index], self._gradings[index] = result, result.grading
@@ -102,7 +107,8 @@ def resolving(
     reach that suits any heights within `height_range`. `progress` hears how many of all are done.
     """
     last = previous if isinstance(previous, ResolvedStack) else ResolvedStack(previous)
-    update = _Update(last, list(edits), ground)
+    update = _Update(last, ground, len(edits))
+    yield from update.placing(list(edits))
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
     else:  # a sample counts in all the cells around it
@@ -128,8 +134,7 @@ def stack_of(resolved: Iterable[ResolvedEdit]) -> Stack:
 class _Update:
     """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
-    def __init__(self, previous: ResolvedStack, edits: list[Edit], ground: Ground | None) -> None:
-        """Make a place for each edit. A new one starts from the result that had its place."""
+    def __init__(self, previous: ResolvedStack, ground: Ground | None, count: int) -> None:
         self.results, grid = previous[:], ground.grid if ground else None
         if self.results.measures.grid != grid:
             self.results.measures = Measures(grid)
@@ -139,11 +144,16 @@ class _Update:
         #: The results near which anything below has changed.
         self._unsettled: set[int] = set()
         #: Which results must be resolved again, and which only need `keep_off` listed again.
-        self.stale, self._relist = np.zeros((2, len(edits)), dtype=bool)
+        self.stale, self._relist = np.zeros((2, count), dtype=bool)
         # `_pass_on` asks about the same two gradings for each kind of place.
         self._difference = lru_cache(2)(difference)
+
+    def placing(self, edits: list[Edit]) -> Steps[None]:
+        """Make a place for each edit. A new one starts from the result that had its place."""
         gone: list[tuple[Grading, int]] = []
-        for old, new in unmatched(self.results._edits, edits):
+        for done, (old, new) in enumerate(unmatched(self.results._edits, edits), 1):
+            if not done % _PLACED_A_STEP:
+                yield
             place = slice(new.start, new.start + old.stop - old.start)
             results, count = self.results._results[place], new.stop - new.start
             gone += [(each.grading, new.stop) for each in results[count:] if each.grading]
@@ -210,10 +220,7 @@ class _Update:
 
 def _measured(grading: Grading | None) -> set[bytes]:
     """What a grading's measures are kept under."""
-    if grading is None:
-        return set()
-    footprint = grading.footprint
-    return {footprint.plan, outline_key(footprint), footprint.heights_fingerprint(grading.bank)}
+    return grading.measured | {outline_key(grading.footprint)} if grading else set()
 
 
 def _places(result: ResolvedEdit) -> tuple[Region, Region, Region]:

@@ -19,6 +19,8 @@ from .graded_blocks import GradedBlocks
 
 #: The most samples in a window that is read, along a line and otherwise. Each is a step of work.
 _ALONG, _COMPACT = 300**2, 512**2
+#: A rough survey notes where it has read in rectangles this many cell diagonals long.
+_ROUGH_LINK = 64
 
 
 class Surveyed(NamedTuple):
@@ -35,6 +37,7 @@ class Survey:
     """Reads `ground` under `stack`, and remembers where, to know when the answers go stale.
 
     With `independent` it reads the terrain as such an edit sees it. Otherwise `blocks` save work.
+    A `rough` one is for what lasts one step of a drag, and so need not stay local.
     """
 
     def __init__(
@@ -44,8 +47,9 @@ class Survey:
         *,
         independent: bool = False,
         blocks: GradedBlocks | None = None,
+        rough: bool = False,
     ) -> None:
-        self._ground, self._stack = ground, stack
+        self._ground, self._stack, self.rough = ground, stack, rough
         self._independent, self._blocks = independent, blocks
         self._regions: list[Region] = []
 
@@ -68,7 +72,8 @@ class Survey:
 
     def heights_along(self, line: Floats) -> Floats:
         """Heights at a line's points. Edits count at the very point, however coarse the grid."""
-        stack = self._visit(Region.along(line, 0.0, link=self.ground.grid.diagonal))
+        link = self.ground.grid.diagonal * (_ROUGH_LINK if self.rough else 1)
+        stack = self._visit(Region.along(line, 0.0, link))
         heights = heights_at(self.ground, line).astype(np.float32)
         stack.apply(Cloud(line[:, 0], line[:, 1]), heights)
         return heights.astype(np.float64)

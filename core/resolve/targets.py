@@ -168,7 +168,7 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     if isinstance(edit, Corridor):
         heights = afloat(edit, fine, heights, survey)
     heights = grade_line.bridged(stations, heights, gaps)
-    local, even = smoothed(stations, heights, edit.smoothing, closed=closed)
+    local, even = smoothed(stations, heights, edit.smoothing, closed=closed, rough=survey.rough)
     # Format 1 adds the stations up anew, and their rounding keeps a point beside a level reach.
     for column, heights, wanted, given in (
         (Z, local, lines.divided_stations(own, spacing), stations),
@@ -237,7 +237,7 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
     if grade is not None and edit.target in _FOLLOWING:
         # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
         heights, path[:, _EVEN] = smoothed(
-            stations, heights, edit.smoothing / 2, closed=edit.closed
+            stations, heights, edit.smoothing / 2, closed=edit.closed, rough=survey.rough
         )
     if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
         notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")

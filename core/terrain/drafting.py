@@ -19,13 +19,12 @@ from ..apply.stack import Graded, Stack
 from ..arrays import Heights
 from ..edits.shapes import Corridor, Edit
 from ..field.coarse import Coarse
-from ..field.grid import Ground, Window
+from ..field.grid import Grid, Ground, Window
 from ..geometry.edges import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
-from ..resolve.aim import Aim
 from ..resolve.edit import ResolvedEdit
-from ..resolve.rough import roughly
+from ..resolve.rough import Sketch, roughly
 from .draft_mesh import Cells, DraftMesh
 
 #: The side of a block in samples, and how many are kept for each stride: 16 MB.
@@ -86,18 +85,21 @@ class Drafter:
         self._stills: dict[int, _Still] = {}
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
-        self._measures: dict[object, Measures] = {}
+        #: What has been measured, for each grid. Resolving and the mesh often have the same one.
+        self._measures: dict[Grid, Measures] = {}
         #: Under a slider for its bank, an edit keeps its footprint.
-        self._aims: dict[int, Aim | None] = {}
+        self._sketches: dict[int, Sketch] = {}
         self._dragged, self._room = sorted(dragged), 0
         for place in self._dragged:
             self._take_out(place)
 
-    def allow_follower(self) -> None:
-        """Each costs about what a dragged edit does. Those with no room stay as they were."""
-        self._room = min(len(self._followers) + 1, _MOST_FOLLOWERS)
+    def allow_follower(self) -> bool:
+        """Make room for one more, and say if one has taken it. The others stay as they were."""
+        count = len(self._followers)
+        self._room = min(count + 1, _MOST_FOLLOWERS)
         for place in self._dragged:
             self._find_followers(place, self._resolved[place].grading)
+        return len(self._followers) > count
 
     def resolve(
         self, dragged: Sequence[tuple[int, Edit]], tied: Mapping[int, Edit] | None = None
@@ -110,13 +112,15 @@ class Drafter:
         gradings: list[Grading | None] = []
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
             below = Stack([*self._met_by(place, edit), *gradings])
-            still, tolerance = (
+            still, last = (
                 self._still(self._survey_stride(edit)),
-                self._ground.grid.diagonal / 4,
+                self._sketches.get(place, Sketch()),
             )
-            aim = None if gradings else self._aims.get(place)  # those before it may have moved
-            grading, self._aims[place] = roughly(edit, still, below, tolerance, aim)
-            gradings.append(grading)
+            if gradings:  # those before it may have moved
+                last = last._replace(aim=None)
+            tolerance, measures = self._ground.grid.diagonal / 4, self._measures[still.grid]
+            self._sketches[place] = roughly(edit, still, below, tolerance, last, measures)
+            gradings.append(self._sketches[place].grading)
             if (place, edit) in dragged:
                 self._find_followers(place, gradings[-1])
         found_more = len(self._followers) > len(followers)
@@ -128,12 +132,10 @@ class Drafter:
         area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
         still = self._still(self._stride(math.sqrt(area / samples)))
         # What is measured is kept for as long as a footprint stays, as it does under a slider.
-        keys = [(each.footprint.fingerprint, still.grid) for each in stack.gradings]
-        self._measures = {key: self._measures.get(key) or Measures(still.grid) for key in keys}
-        stack = Stack(
-            replace(each, measures=self._measures[key])
-            for each, key in zip(stack.gradings, keys, strict=True)
-        )
+        wanted = {key for each in stack.gradings for key in each.measured}
+        for measures in self._measures.values():
+            measures.keep_only(wanted)
+        stack = Stack(replace(each, measures=self._measures[still.grid]) for each in stack.gradings)
         cells = self._cells(still.grid, tuple(rects))
         return cells.mesh(Graded(still, stack).read(cells.window))
 
@@ -142,7 +144,7 @@ class Drafter:
             self.vacated = Region.joining([self.vacated, grading.region])
         self._gradings[place], self._footprints[place] = None, NOWHERE
         self._stills.clear()
-        self._aims.clear()
+        self._sketches.clear()
 
     def _find_followers(self, place: int, grading: Grading | None) -> None:
         if grading and grading.protected and len(self._followers) < self._room:
@@ -154,9 +156,12 @@ class Drafter:
 
     def _met_by(self, place: int, edit: Edit) -> list[Grading]:
         """The earlier footprints that a corridor may meet. Their banks are in the ground."""
-        if not _meets(edit):
+        line, reach = edit.lines[0], 2 * edit.breadth + edit.margin
+        if not (
+            _meets(edit) and len(Rect.around(line).grown(reach).among(self._footprints[:place]))
+        ):
             return []
-        near = self._touching(Region.along(edit.lines[0], 2 * edit.breadth + edit.margin))
+        near = self._touching(Region.along(line, reach))
         met = [each for at, each in near if at < place and each.protected and not each.relative]
         return [
             replace(each, bank=Blend(0.0), reaches=None, keep_off=()) for each in met[:_MOST_MET]
@@ -171,6 +176,7 @@ class Drafter:
         if stride not in self._stills:
             coarse, others = Coarse(self._ground, stride), Stack(self._gradings)
             self._stills[stride] = _Still(coarse, others, self._shown, self.vacated)
+            self._measures[coarse.grid] = Measures(coarse.grid)
         return self._stills[stride]
 
     def _survey_stride(self, edit: Edit) -> int:

@@ -12,9 +12,9 @@ import bpy
 import numpy as np
 from bpy.types import Palette
 
-from ...core.arrays import Heights
+from ...core.arrays import Heights, Indices
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid, Window
+from ...core.field.grid import AtHand, Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.terrain.heightfield import Heightfield
 from .transforms import Frame, Upright
@@ -104,7 +104,7 @@ class StoredGround:
 
 
 @dataclass(frozen=True)
-class WorldGround:
+class WorldGround(AtHand):
     """Stored ground with the world's lengths and heights."""
 
     stored: StoredGround
@@ -113,3 +113,6 @@ class WorldGround:
 
     def read(self, window: Window) -> Heights:
         return self.transform.to_world(self.stored.heights[window.slices])
+
+    def pick(self, rows: Indices, cols: Indices) -> Heights:
+        return self.transform.to_world(self.stored.heights[rows, cols])

@@ -40,8 +40,8 @@ def _as_array(matrix: Matrix) -> Floats:
 
 def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
     """Map (n, 3) points. Each sum is written out so that equal points give equal bits."""
-    x, y, z = np.asarray(points, dtype=np.float64).T
-    return np.stack([x * row[0] + y * row[1] + z * row[2] + row[3] for row in matrix[:3]], axis=1)
+    (x, y, z), (east, north, up, shift) = np.asarray(points, np.float64).T, matrix[:3].T[:, :, None]
+    return np.ascontiguousarray((x * east + y * north + z * up + shift).T)
 
 
 def is_upright(matrix: Floats) -> bool:

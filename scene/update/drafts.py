@@ -13,8 +13,9 @@ from itertools import chain
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
+from mathutils import Matrix
 
-from ...core.arrays import Floats, Heights
+from ...core.arrays import Flags, Floats, Heights
 from ...core.edits.shapes import Edit
 from ...core.geometry.lines import looped
 from ...core.geometry.rect import Rect
@@ -30,10 +31,13 @@ from .outcome import Outcome
 
 #: The most vertices that are drawn: at first, and once there has been time for more, step by step.
 _COARSE, _FINE = 25_000, 100_000
-#: A fine mesh takes about so many times as long, and a step with it must fit so many seconds.
-_DEARER, _QUICK = 3, 0.013
-#: One more road follows those that it meets whenever a step would then take no longer than this.
-FOLLOWING = 0.016
+#: Making and drawing a fine mesh takes about so many times as long. A step must then fit this.
+_DEARER, _QUICK = 4, 0.008
+#: A road that follows those that it meets takes about so many times as long as a dragged edit.
+#: One more does if a step would then take no longer than `FOLLOWING`.
+_FOLLOWER, FOLLOWING = 2, 0.016
+#: Neither is ever taken back, so both go by the slowest of so many steps.
+STEADY = 3
 
 
 class Draft:
@@ -52,10 +56,15 @@ class Draft:
         self.seconds = 0.0
         #: For whoever draws it: the triangles that the graphics card has, and its handle on them.
         self.uploaded: tuple[object, object] = None, None
+        #: How long they last took over it.
+        self.drawing = 0.0
         #: With the outcome that it started from.
         self._drafter: tuple[Outcome, Drafter] | None = None
         self._vertices = _COARSE
-        self._times: deque[float] = deque([np.inf], maxlen=3)
+        #: How long the last steps would have taken with a fine mesh, and with one more follower.
+        self._foreseen: deque[tuple[float, float]] = deque(maxlen=STEADY)
+        #: Which tiles can be seen, and the views that that holds for.
+        self._seen: tuple[object, dict[int, bool]] = None, {}
         #: The tiles that it stands in for, by `session_uid`.
         self._hidden: set[int] = set()
         #: The surfaces that it would belie, which are hidden with them.
@@ -91,17 +100,15 @@ class Draft:
         along = (zip(outcome.places_of(u), read[u].edits, strict=False) for u in tied & read.keys())
         stack = drafter.resolve(edits, dict(chain.from_iterable(along)))
         changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
-        shown = _in_view(tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys()))
+        shown = self._in_view(
+            tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys())
+        )
         rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]
         started = time.perf_counter()
         self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
-        with_fine = started - began + _DEARER * (time.perf_counter() - started)
-        self._times.append(with_fine if rects else np.inf)
-        count = max(len(stack.gradings), 1)
-        if (time.perf_counter() - began) * (count + 1) / count < FOLLOWING:
-            drafter.allow_follower()
-        if max(self._times) < _QUICK:
-            self._vertices = _FINE
+        if rects:
+            now = time.perf_counter()
+            self._improve(drafter, now - began, now - started, len(stack.gradings))
         self.matrix = tiles.frame.to_world.copy()
         self.matrix[:, 3] = self.matrix @ (*tiles.grid.origin, 0, 1)
         objects = [tiles.objects[index] for index in shown]
@@ -113,6 +120,26 @@ class Draft:
         self.surfaces |= surfaces.meeting(changed)
         self.hide(tiles, depsgraph)
         self.changed = time.monotonic()
+
+    def _improve(self, drafter: Drafter, seconds: float, meshing: float, edits: int) -> None:
+        """Spend the time that steps leave: on the roads that meet the edits, or else the mesh."""
+        with_fine = seconds - meshing + _DEARER * (meshing + self.drawing)
+        with_follower = seconds * (1 + _FOLLOWER / max(edits, 1))
+        self._foreseen.append((with_fine, with_follower))
+        if len(self._foreseen) == STEADY:
+            with_fine, with_follower = map(max, zip(*self._foreseen, strict=True))
+            if with_follower < FOLLOWING and drafter.allow_follower():
+                self._foreseen.clear()
+            elif with_fine < _QUICK:
+                self._vertices = _FINE
+
+    def _in_view(self, tiles: Tiles, indices: list[int]) -> list[int]:
+        if self._seen[0] != (views := _views()):
+            self._seen = views, {}
+        seen = self._seen[1]
+        if new := [index for index in indices if index not in seen]:
+            seen.update(zip(new, _are_seen(tiles, new, views).tolist(), strict=True))
+        return [index for index in indices if seen[index] and tiles.objects[index].visible_get()]
 
     def hide(self, tiles: Tiles, depsgraph: Depsgraph) -> None:
         """Do this again after writing tiles, since Blender then makes new evaluated copies."""
@@ -131,6 +158,7 @@ class Draft:
                 if layer.depsgraph:
                     _show_as_they_are(objects, layer.depsgraph)
         self.mesh, self.lines, self._drafter, self._hidden = None, self.lines[:0], None, set()
+        self._seen = None, {}
 
 
 def _segments(edits: Iterable[Edit]) -> Floats:
@@ -149,19 +177,22 @@ def _show_as_they_are(objects: Iterable[Object], depsgraph: Depsgraph) -> None:
         _display(obj, obj.display_type, depsgraph)
 
 
-def _in_view(tiles: Tiles, indices: list[int]) -> list[int]:
-    """The visible tiles whose bounds do not lie wholly off one side of every 3D view."""
-    indices = [index for index in indices if tiles.objects[index].visible_get()]
+def _views() -> list[Matrix | None]:
+    """From the world to each 3D view's clip space. One that has yet to be drawn has none."""
+    screens = (window.screen for window in bpy.context.window_manager.windows)
+    areas = (area for screen in screens for area in screen.areas if area.type == "VIEW_3D")
+    views = (region.data for area in areas for region in area.regions if region.type == "WINDOW")
+    return [view and view.perspective_matrix.copy() for view in views]
+
+
+def _are_seen(tiles: Tiles, indices: list[int], views: list[Matrix | None]) -> Flags:
+    """Which tiles have bounds that do not lie wholly off one side of every view."""
     corners = np.ones((len(indices), 8, 4))
     for own, index in zip(corners, indices, strict=True):
-        own[:, :3] = tiles.objects[index].bound_box
+        own[:, :3] = [corner[:] for corner in tiles.objects[index].bound_box]
         own[:] = own @ tiles.transforms[index].matrix.T
-    seen = np.zeros(len(indices), dtype=bool)
-    for window in bpy.context.window_manager.windows:
-        for area in (each for each in window.screen.areas if each.type == "VIEW_3D"):
-            for region in (each for each in area.regions if each.type == "WINDOW"):
-                if region.data is None:  # it has yet to be drawn
-                    return indices
-                x, y, _, w = np.moveaxis(corners @ np.array(region.data.perspective_matrix).T, 2, 0)
-                seen |= ~np.array([x > w, x < -w, y > w, y < -w]).all(axis=2).any(axis=0)
-    return [index for index, is_seen in zip(indices, seen, strict=True) if is_seen]
+    seen = np.full(len(indices), None in views)
+    for view in filter(None, views):
+        x, y, _, w = np.moveaxis(corners @ np.array(view).T, 2, 0)
+        seen |= ~np.array([x > w, x < -w, y > w, y < -w]).all(axis=2).any(axis=0)
+    return seen

@@ -5,6 +5,7 @@ change, which it ignores. No script ever sets this off.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import bpy
 import numpy as np
@@ -12,7 +13,6 @@ from bpy.types import Object, Operator
 from mathutils import Vector
 
 from ...core.arrays import Flags, Floats
-from ...core.resolve.stack import stack_of
 from ...core.resolve.survey import Survey
 from ..curves import points
 from ..data.transforms import world_matrix
@@ -32,7 +32,7 @@ def takes_ground(curve: Object) -> bool:
 
 def follow(terrains: Sequence[Evaluation]) -> None:
     """Hear that the hand has changed something."""
-    if not _is_transforming():
+    if not is_transforming():
         let_go()
         return
     for terrain in terrains:
@@ -54,7 +54,7 @@ def _running() -> Iterator[Operator]:
     return (each for window in windows for each in window.modal_operators if each)
 
 
-def _is_transforming() -> bool:
+def is_transforming() -> bool:
     parts = (part for each in _running() for part in (each, *each.macros))
     return any(part.bl_idname.startswith("TRANSFORM_OT_") for part in parts)
 
@@ -86,7 +86,7 @@ def _grab(terrain: Evaluation, curve: Object, *, tied: bool) -> None:
 def let_go() -> None:
     """Once a move is over, drape its curves for good, or as they were if it was cancelled."""
     now = state.current()
-    if not now.ties or _is_transforming():
+    if not now.ties or is_transforming():
         return
     for terrain in now.evaluations.values():
         for uid in now.grabbed.keys() & terrain.curve_cache.curves.keys():
@@ -107,10 +107,10 @@ def drape(terrain: Evaluation, curve: Object) -> None:
     """Put a curve's points on the terrain of the earlier edits. In Edit Mode, its selected ones."""
     if (tiles := terrain.tiles) is None:
         return
-    earlier = terrain.outcome.resolved[: terrain.outcome.places_of(curve.session_uid).start]
-    survey = Survey(tiles.ground, stack_of(earlier))
+    earlier = terrain.outcome.stack.before(terrain.outcome.places_of(curve.session_uid).start)
+    survey = Survey(tiles.ground, earlier, rough=True)
     matrix = tiles.frame.from_world @ world_matrix(curve)
-    up, editing = np.linalg.pinv(matrix[:3, :3])[:, 2], curve.mode == "EDIT"
+    up, editing = _upward(tuple(matrix[:3, :3].ravel().tolist())), curve.mode == "EDIT"
     # From the points as they were grabbed, or those of a tilted curve would creep at each step.
     grabbed = None if editing else state.current().grabbed.get(curve.session_uid)
     for number, spline in enumerate(curve.data.splines):
@@ -124,17 +124,28 @@ def drape(terrain: Evaluation, curve: Object) -> None:
                 points.fit_handles(spline)
 
 
+@lru_cache(MOST_CURVES)
+def _upward(axes: tuple[float, ...]) -> Floats:
+    """A metre up, in the space of a curve with those axes. A move leaves them as they are."""
+    return np.linalg.pinv(np.reshape(axes, (3, 3)))[:, 2]
+
+
 def _heights(places: Floats, moved: Flags, survey: Survey, *, level: bool) -> Floats:
     """For each point and its handles, which stay in line. Off the terrain, as its neighbours."""
-    left, ground, right = survey.heights_along(places.reshape(-1, 3)).reshape(-1, 3).T
+    handled = not level and bool((places[:, 0] != places[:, 2]).any())
+    probes = places if handled else places[:, 1:2]
+    found = survey.heights_along(probes.reshape(-1, 3)).reshape(probes.shape[:2]).T
+    ground = found[int(handled)]
     if not len(known := np.flatnonzero(~np.isnan(ground))):
         return places[..., 2]
     ground = np.interp(np.arange(len(ground)), known, ground[known])
     if level:
         height = ground.mean() if moved.all() else places[~moved, 1, 2].mean()
         return np.full(places.shape[:2], height)
+    if not handled:
+        return np.asarray(ground[:, None])
     runs = np.linalg.norm(places[..., :2] - places[:, 1:2, :2], axis=2) * (-1, 0, 1)
-    slope = np.nan_to_num(right - left) / np.maximum(np.ptp(runs, axis=1), 1e-9)
+    slope = np.nan_to_num(found[2] - found[0]) / np.maximum(np.ptp(runs, axis=1), 1e-9)
     return np.asarray(ground[:, None] + slope[:, None] * runs)
 
 

@@ -35,6 +35,14 @@ def _batches(indices: set[int]) -> list[list[int]]:
     return [ordered[at : at + _TILES_A_STEP] for at in range(0, len(ordered), _TILES_A_STEP)]
 
 
+def _not_showing(outcome: Outcome, tiles: Tiles, indices: set[int]) -> Steps[set[int]]:
+    stale: set[int] = set()
+    for some in _batches(indices):
+        yield
+        stale |= {index for index in some if not tiles.shows(index, outcome.stack, outcome.masks)}
+    return stale
+
+
 class Evaluation:
     """All that is remembered of one terrain between updates. None of it is saved."""
 
@@ -70,6 +78,8 @@ class Evaluation:
         self.figuring: tuple[object, Steps[None]] | None = None
         #: The curves, or the root, whose last change took too long to follow the hand.
         self.slow: set[int] = set()
+        #: How many exact steps in a row have taken a little too long.
+        self.overruns = 0
         #: The curves whose ends go along with the last ones that the hand took.
         self.tied: set[int] = set()
         #: Whether Blender has reported a move of the root since the curves were last read.
@@ -221,10 +231,8 @@ class Evaluation:
         require_editable(self.root)
         tiles = self._current_tiles(depsgraph)
         self.pending, self.figuring, self.root_moved, self.heard = True, None, False, False
-        to_check, last, stale = self._maybe_stale | self._touched, self.outcome, set[int]()
-        for some in _batches(to_check):
-            yield
-            stale |= {i for i in some if not tiles.shows(i, last.stack, last.masks)}
+        to_check = self._maybe_stale | self._touched
+        stale = yield from _not_showing(self.outcome, tiles, to_check)
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
         if (restored := self._restored) is not None:
             to_check = stale | {tiles.index[u] for u in restored & tiles.index.keys()}
@@ -239,6 +247,8 @@ class Evaluation:
         """The rest: resolve, and write."""
         while True:
             yield from self._resolve(tiles, depsgraph)
+            if self.backlog.indices and not tiles.unwritten:
+                yield
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
@@ -270,11 +280,11 @@ class Evaluation:
             dirty.append(rect.grown(outcome.masks.reach))
             if not len(dirty) % _RECTS_A_STEP:
                 yield
-        self._ground_is_newer |= bool(self._changed)
-        version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
         if outcome.masks != last.masks:
             self._maybe_stale = set(range(len(tiles.objects)))
-        stale = (i for i in self._maybe_stale if not tiles.shows(i, outcome.stack, outcome.masks))
+        stale = yield from _not_showing(outcome, tiles, self._maybe_stale)
+        self._ground_is_newer |= bool(self._changed)
+        version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
         self.backlog.add(tiles, dirty, stale)
         self._maybe_stale.clear()
         changed = self._changed if self._version else None
@@ -340,7 +350,7 @@ class Evaluation:
         self.notes = list(dict.fromkeys(notes))
 
     def shade(self, most: int | None = None) -> bool:
-        """Let normals catch up, where Blender is too slow to do so live. True if more remain."""
+        """Let normals catch up, where Blender is too slow to do so live. True if any did."""
         tiles = self._tiles
         if tiles is None or self.pending:
             return False
@@ -348,7 +358,7 @@ class Evaluation:
         with self._pause:
             for index in behind[:most]:
                 tiles.shade(index, self.outcome.stack)
-        return most is not None and len(behind) > most
+        return bool(behind)
 
     def store_fingerprints(self) -> None:
         """Spare whoever opens the file from computing tiles that a long edit only passes by."""

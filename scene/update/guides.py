@@ -32,24 +32,21 @@ def known(terrain: Evaluation, curve: Object) -> Guides | None:
     return None if terrain.pending else terrain.outcome.guides.get(curve.session_uid)
 
 
-def following(terrain: Evaluation, curve: Object) -> Guides | None:
-    """A curve's last guides, carried along as far as the curve has been moved since."""
-    guides = terrain.last_guides.get(curve.session_uid)
-    matrix = world_matrix(curve)
-    if guides is None or np.array_equal(matrix, guides.matrix):
-        return guides
-    moved = matrix @ np.linalg.pinv(guides.matrix)
+def following(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | None:
+    """A curve's last guides, and the matrix that carries them as far as it has been moved since."""
+    if (guides := terrain.last_guides.get(curve.session_uid)) is None:
+        return None
+    moved = np.eye(4) + (world_matrix(curve) - guides.matrix) @ guides.inverse
     if takes_ground(curve):
         moved[2] = 0, 0, 1, 0
-    outline, reach = (transformed(moved, each).astype(np.float32) for each in guides[:2])
-    middle, edge = transformed(moved, np.array([guides.middle, guides.edge]))
-    return guides._replace(outline=outline, reach=reach, middle=middle, edge=edge, matrix=matrix)
+    return guides, moved
 
 
 def marks(terrain: Evaluation, curve: Object) -> Heights:
     """The stretches that a curve's notes speak of, as the ends of segments. It takes no time."""
-    stretches = [line for result in terrain.outcome.of(curve) for line in result.marks]
-    if terrain.tiles is None or terrain.draft or not stretches:
+    results = () if terrain.draft else terrain.outcome.of(curve)
+    stretches = [line for result in results for line in result.marks]
+    if terrain.tiles is None or not stretches:
         return np.empty((0, 3), dtype=np.float32)
     ends = np.concatenate([line.repeat(2, axis=0)[1:-1] for line in stretches])
     return transformed(terrain.tiles.frame.to_world, ends).astype(np.float32)
@@ -86,12 +83,14 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     middle = transformed(to_world, middle[None])[0]
     edge, outward = _handle(reach if inward else outline, middle, along=results[0].edit.is_corridor)
     lines = outline.astype(np.float32), reach.astype(np.float32)
+    matrix = world_matrix(curve)
     guides = Guides(
         *lines,
         middle,
         edge,
         -outward if inward else outward,
-        world_matrix(curve),
+        matrix,
+        np.linalg.pinv(matrix),
         results[0].edit.offset,
         radius,
     )

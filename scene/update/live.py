@@ -1,6 +1,7 @@
 """Follow Blender's events, and update the terrains that they concern."""
 
 import inspect
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -45,12 +46,11 @@ def restructured() -> None:
                 del evaluations[uid]
 
 
-def _run(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool = False) -> None:
+def _run(scene: Scene, depsgraph: Depsgraph, work: Callable[..., object] = Evaluation.run) -> None:
     if state.current().pause.is_on:
         return
     for terrain in terrains_in(scene):
         if terrain.pending and (state.current().rendering or terrain.root.earthworks_terrain.live):
-            work = pacing.follow_hand if by_hand else Evaluation.run
             reporting(terrain, partial(work, terrain, depsgraph))
             if terrain.curve_cache.animated and not bpy.app.background:
                 _lock_interface(scene, terrain)
@@ -87,14 +87,16 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
         restructured()
     if not terrains_in(scene) and not state.current().evaluations:
         return
+    terrains = state.current().evaluations.values()
     for update in depsgraph.updates:
         if isinstance(block := update.id, Object):
-            uid, moved = block.original.session_uid, update.is_updated_transform
-            if members.edit_root(block.original):  # even while its terrain is paused
-                radii.follow_applied_scale(block.original, reshaped=update.is_updated_geometry)
-                anchors.follow_applied_transform(block.original)
-            for terrain in state.current().evaluations.values():
-                terrain.object_changed(uid, geometry=update.is_updated_geometry, transform=moved)
+            obj, moved = block.original, update.is_updated_transform
+            uid, reshaped = obj.session_uid, update.is_updated_geometry
+            if members.edit_root(obj):  # even while its terrain is paused
+                radii.follow_applied_scale(obj, reshaped=reshaped)
+                anchors.follow_applied_transform(obj)
+            for terrain in terrains:
+                terrain.object_changed(uid, geometry=reshaped, transform=moved)
 
 
 def _hear_update(scene: Scene, depsgraph: Depsgraph) -> None:
@@ -109,12 +111,13 @@ def _hear_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
+    follow_hand = partial(pacing.follow_hand, started=time.perf_counter())
     _listen(scene, depsgraph)
     if not state.current().rendering:
         _follow_selection(depsgraph.view_layer.objects.active)
         if by_hand and not state.current().pause.is_on:
             draping.follow(terrains_in(scene))
-        _run(scene, depsgraph, by_hand=by_hand)
+        _run(scene, depsgraph, follow_hand if by_hand else Evaluation.run)
         tripwire.arm_when_drawn()
 
 

@@ -37,8 +37,9 @@ class Guides(NamedTuple):
     middle: Floats
     edge: Floats
     outward: Floats
-    #: The curve's matrix at the time, and its offset.
+    #: The curve's matrix at the time, the inverse of that, and its offset.
     matrix: Floats
+    inverse: Floats
     offset: float
     #: What scales a corridor's width at `middle`. Zero for an area.
     radius: float

@@ -9,8 +9,12 @@ from . import state
 from .drafts import Draft
 from .evaluation import Evaluation
 
-#: Seconds of our own work in a step of a drag, and in a slice of what follows it.
-FRAME, SLICE = 0.016, 0.012
+#: Seconds of our own work in a step of a drag, and in a slice of what follows it. The rest of
+#: a frame at 60 Hz is for Blender, to take the tiles that were written and to draw.
+FRAME, SLICE = 0.010, 0.008
+#: Any step may be held up. So the drafts begin after this many in a row have overrun, or in the
+#: midst of one that has taken so many times too long.
+_OVERRUNS, _GRACE = 3, 1.6
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
 #: More curves than this take too long even to read in a step of a drag.
@@ -32,11 +36,12 @@ def advance(steps: Steps[object], seconds: float) -> bool:
 
 
 @state.paused()
-def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
+def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> None:
+    """The add-on's work on this step `started` at that time, by `time.perf_counter`."""
     if terrain.draft and terrain.tiles and not terrain.heard:  # the change is no concern of ours
         terrain.draft.hide(terrain.tiles, depsgraph)
         return
-    started, terrain.job = time.perf_counter(), None
+    terrain.job = None
     carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
     root = {terrain.root.session_uid} if carried else set()
     if (root or len(terrain.curve_cache.stale - terrain.tied) > MOST_CURVES) and (
@@ -49,8 +54,9 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph) -> None:
     steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
     if not (moved or terrain.draft):
         finished(steps)
-    elif not (terrain.draft or moved <= terrain.slow) and advance(steps, FRAME):
-        terrain.slow = moved if time.perf_counter() - started > FRAME else set()
+    elif not (terrain.draft or moved <= terrain.slow) and advance(steps, _GRACE * FRAME):
+        terrain.overruns = terrain.overruns + 1 if time.perf_counter() - started > FRAME else 0
+        terrain.slow = moved if terrain.overruns >= _OVERRUNS else set()
     elif root or len(moved | (terrain.draft.curves if terrain.draft else moved)) > MOST_CURVES:
         _hold(terrain, moved, depsgraph)
     else:

@@ -7,6 +7,7 @@ from bpy.types import Mesh
 
 from ....core.apply.masks import COLOUR, is_paint
 from ....core.arrays import Heights
+from ....core.field.grid import Window
 from ...data import meshes
 from ..base import UNSHADED
 from .layout import Patch, Place
@@ -32,10 +33,9 @@ class Canvas:
         """Whether the mesh's vertices are where this left them."""
         return meshes.position_bytes(self._mesh, fleeting=True) == self._bytes
 
-    def paint(self, patch: Patch) -> None:
-        """Take the tile's part of a patch."""
+    def paint(self, patch: Patch, part: Window) -> None:
+        """Take a part of a patch that lies on the tile."""
         mesh, window = self._mesh, self._window
-        part = patch.window.clipped(window)
         source, target = part.within(patch.window), part.within(window)
         if not np.array_equal(self._heights[target], patch.heights[source]):
             self._heights[target] = self._positions[..., 2][target] = patch.heights[source]

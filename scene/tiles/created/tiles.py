@@ -179,37 +179,36 @@ class CreatedTiles(Tiles):
             if (place := self.places[index]) and len(self.objects[index].data.vertices):
                 levels.setdefault((place.tiling, place.node.level), {})[index] = place
         for (tiling, level), places in levels.items():
-            windows = []
+            windows = {}
             for index, place in places.items():
                 changed = self.grid.window_of(dirty.within(Rect(*self.bounds[index].tolist())))
                 if index in self.unwritten:
-                    windows.append(place.window)
+                    windows[index] = place.window
                 elif not changed.empty:  # the normals beside it change too
-                    windows.append(tiling.at_level(changed, level).grown(1).clipped(place.window))
-            windows = [window for window in windows if not window.empty]
-            self._paint(places, batched(windows), stack, masks, keep=len(indices) <= _MOST_CANVASES)
+                    windows[index] = tiling.at_level(changed, level).grown(1).clipped(place.window)
+            windows = {index: window for index, window in windows.items() if not window.empty}
+            self._paint(places, windows, stack, masks, keep=len(indices) <= _MOST_CANVASES)
         self._canvases = {i: each for i, each in self._canvases.items() if i in indices}
 
     def _paint(
         self,
         places: Mapping[int, Place],
-        windows: Sequence[Window],
+        wanted: Mapping[int, Window],
         stack: Stack,
         masks: Masks,
         *,
         keep: bool,
     ) -> None:
-        """Compute windows of one level, and write each tile when the last that it meets is done."""
-        spans = {index: place.window for index, place in places.items()}
-        met = [[i for i in spans if window.meets(spans[i])] for window in windows]
-        last = {index: window for window, own in zip(windows, met, strict=True) for index in own}
+        """Compute a window of each of some tiles of one level. Write each as soon as it is done."""
+        batches = batched(wanted)
+        last = {index: window for window, own in batches for index in own}
         tiling, node = next(iter(places.values()))
-        for window, own in zip(windows, met, strict=True):
+        for window, own in batches:
             patch = layout.computed(self.ground, stack, tiling, node.level, window, masks)
             for index in own:
                 if index not in self._canvases:
                     self._canvases[index] = Canvas(self.objects[index].data, places[index])
-                self._canvases[index].paint(patch)
+                self._canvases[index].paint(patch, window.clipped(wanted[index]))
                 if last[index] is window:
                     self._canvases[index].write(self._ratios[index])
                     if not keep:

@@ -33,14 +33,17 @@ def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(
 
 def test_the_quarters_of_a_square_are_one_batch():
     quarters = [Window(row, row + 200, col, col + 200) for row in (0, 200) for col in (0, 200)]
-    assert batched(quarters) == [Window(0, 400, 0, 400)]
+    assert batched(dict(enumerate(quarters))) == [(Window(0, 400, 0, 400), [0, 1, 2, 3])]
 
 
 def test_batches_cover_a_diagonal_without_its_bounds():
     windows = [Window(at, at + 40, at, at + 40) for at in range(0, 2000, 20)]
     covered = np.zeros((2020, 2020), dtype=bool)
-    for batch in (batches := batched(windows)):
+    for batch, keys in (batches := batched(dict(enumerate(windows)))):
         covered[batch.slices] = True
+        assert all(batch.holds(windows[key]) for key in keys)
+    # Neighbours overlap, yet each is painted once.
+    assert sorted(key for _, keys in batches for key in keys) == list(range(len(windows)))
     assert all(covered[window.slices].all() for window in windows)
     assert len(batches) < 20
     assert covered.mean() < 0.15
