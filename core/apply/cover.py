@@ -28,11 +28,8 @@ class Cover(NamedTuple):
     def listed(self) -> "Cover":
         return self
 
-    def only(self, chosen: Flags) -> "Cover":
-        index = np.flatnonzero(chosen)
-        parts: list[Any] = [
-            each.take(index) if isinstance(each, np.ndarray) else each for each in self
-        ]
+    def only(self, some: Indices | slice) -> "Cover":
+        parts: list[Any] = [each[some] if isinstance(each, np.ndarray) else each for each in self]
         return Cover(*parts)
 
 

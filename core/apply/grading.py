@@ -265,31 +265,38 @@ class Grading:
         distances = self.measures.distances(self.footprint, samples, reach)
         if self.roughness and self.roughness.crest and self.bank.reach:  # it is all bank
             distances = np.maximum(distances, 2 * ON_EDGE)
-        wanted = distances < reach
-        if (level := self.footprint.level) is not None:
-            on = distances == 0
-            wanted ^= on
-            if on.any():
-                yield Level(on, level), 1.0
-        index = np.flatnonzero(wanted)
+        on = distances == 0
+        index = np.flatnonzero((distances < reach) ^ on)
         distance, share = distances.take(index), None
         if self.reaches and len(index):
             share = self.reaches.share(samples, index, distance)
             reached = np.flatnonzero(share > 0)
-            index, distance, share = index[reached], distance[reached], share[reached]
-        if not len(index):
-            return
-        cover = self.cover(samples, index, distance)
+            index, distance, share = (
+                index.take(reached),
+                distance.take(reached),
+                share.take(reached),
+            )
+        if (level := self.footprint.level) is not None:
+            if on.any():
+                yield Level(on, level), 1.0
+            cover = Cover(index, distance, level)
+        else:  # the heights of both are found in one go
+            inside = np.flatnonzero(on)
+            if not len(inside) + len(index):
+                return
+            both = (
+                np.concatenate([inside, index]),
+                np.concatenate([np.zeros(len(inside)), distance]),
+            )
+            cover = self.cover(samples, *both)
+            yield cover.only(slice(len(inside)))._replace(distance=0.0), 1.0
+            cover = cover.only(slice(len(inside), None))
         if share is not None:
             cover = cover._replace(strength=cover.strength * share)
-        if level is None:
-            on = distance == 0
-            yield cover.only(on)._replace(distance=0.0), 1.0
-            cover = cover.only(~on)
         if ground is not None and self.roughness and isinstance(self.bank, Slopes):
             # What a plain slope leaves alone, a rough one does too. That is most of a road's reach.
             plain = self.effect(cover, 1.0, ground.take(cover.samples).astype(np.float64))
-            cover = cover.only((np.asarray(plain.weight) > 0) | plain.on_footprint)
+            cover = cover.only(np.flatnonzero((np.asarray(plain.weight) > 0) | plain.on_footprint))
         if not len(cover.samples):
             return
         free: Floats | float = 1.0

@@ -92,7 +92,7 @@ class Region:
         return Region(np.hstack([low, high]))
 
     def reaches(self, rect: Rect) -> bool:
-        return rect.meets(self.bounds) and (len(self.boxes) == 1 or self.within(rect) != NOWHERE)
+        return rect.meets(self.bounds) and (len(self.boxes) == 1 or len(rect.among(self.boxes)) > 0)
 
     def among(self, rects: Floats) -> Indices:
         """Which rows of an (n, 4) array of rectangles meet it."""

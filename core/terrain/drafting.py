@@ -1,7 +1,8 @@
 """A quick likeness of a terrain while some of its edits are dragged.
 
 It is the same edits, roughly resolved and applied on every so many samples. The other edits are
-applied once, as if they all lay below, so a step costs the same however many they are.
+applied once, as if they all lay below, so a step costs the same however many they are. But an edit
+takes its heights only from those that do.
 """
 
 import math
@@ -27,7 +28,7 @@ from ..resolve.edit import ResolvedEdit
 from ..resolve.rough import Sketch, roughly
 from .draft_mesh import Cells, DraftMesh
 
-#: The side of a block in samples, and how many are kept for each stride: 16 MB.
+#: The side of a block in samples, and how many one `_Still` keeps: 16 MB.
 _SIDE, _MOST_BLOCKS = 64, 1024
 #: A block under more edits than this is quicker to copy from what is shown than to compute.
 _CROWD = 8
@@ -80,9 +81,11 @@ class Drafter:
         self._footprints = np.reshape(
             [each.footprint.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
         )
+        #: The place after the last edit that does not move.
+        self._top = len(resolved)
         #: Where the edits were that are now drafted.
         self.vacated = Region.of([])
-        self._stills: dict[int, _Still] = {}
+        self._stills: dict[tuple[int, int], _Still] = {}
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
         #: What has been measured, for each grid. Resolving and the mesh often have the same one.
@@ -112,10 +115,8 @@ class Drafter:
         gradings: list[Grading | None] = []
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
             below = Stack([*self._met_by(place, edit), *gradings])
-            still, last = (
-                self._still(self._survey_stride(edit)),
-                self._sketches.get(place, Sketch()),
-            )
+            still = self._still(self._survey_stride(edit), place)
+            last = self._sketches.get(place, Sketch())
             if gradings:  # those before it may have moved
                 last = last._replace(aim=None)
             tolerance, measures = self._ground.grid.diagonal / 4, self._measures[still.grid]
@@ -130,7 +131,7 @@ class Drafter:
         """The terrain over some rectangles, with at most about so many vertices."""
         area = sum(math.prod(rect.size) for rect in rects)
         area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
-        still = self._still(self._stride(math.sqrt(area / samples)))
+        still = self._still(self._stride(math.sqrt(area / samples)), self._top)
         # What is measured is kept for as long as a footprint stays, as it does under a slider.
         wanted = {key for each in stack.gradings for key in each.measured}
         for measures in self._measures.values():
@@ -143,6 +144,8 @@ class Drafter:
         if grading := self._gradings[place]:
             self.vacated = Region.joining([self.vacated, grading.region])
         self._gradings[place], self._footprints[place] = None, NOWHERE
+        while self._top and self._gradings[self._top - 1] is None:
+            self._top -= 1
         self._stills.clear()
         self._sketches.clear()
 
@@ -157,9 +160,8 @@ class Drafter:
     def _met_by(self, place: int, edit: Edit) -> list[Grading]:
         """The earlier footprints that a corridor may meet. Their banks are in the ground."""
         line, reach = edit.lines[0], 2 * edit.breadth + edit.margin
-        if not (
-            _meets(edit) and len(Rect.around(line).grown(reach).among(self._footprints[:place]))
-        ):
+        around = Rect.around(line).grown(reach)
+        if not (_meets(edit) and len(around.among(self._footprints[:place]))):
             return []
         near = self._touching(Region.along(line, reach))
         met = [each for at, each in near if at < place and each.protected and not each.relative]
@@ -172,12 +174,13 @@ class Drafter:
         near = ((at, self._gradings[at]) for at in region.among(self._footprints).tolist())
         return [(at, each) for at, each in near if each and each.footprint.region.meets(region)]
 
-    def _still(self, stride: int) -> _Still:
-        if stride not in self._stills:
-            coarse, others = Coarse(self._ground, stride), Stack(self._gradings)
-            self._stills[stride] = _Still(coarse, others, self._shown, self.vacated)
-            self._measures[coarse.grid] = Measures(coarse.grid)
-        return self._stills[stride]
+    def _still(self, stride: int, place: int) -> _Still:
+        """With the edits before a place."""
+        if (key := (stride, min(place, self._top))) not in self._stills:
+            coarse, others = Coarse(self._ground, stride), Stack(self._gradings[:place])
+            self._stills[key] = _Still(coarse, others, self._shown, self.vacated)
+            self._measures.setdefault(coarse.grid, Measures(coarse.grid))
+        return self._stills[key]
 
     def _survey_stride(self, edit: Edit) -> int:
         if edit.is_corridor and edit.target != "balanced":

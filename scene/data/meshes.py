@@ -294,9 +294,10 @@ def read_normals(mesh: Mesh) -> Heights | None:
 def write_normals(mesh: Mesh, normals: Heights) -> None:
     """Set every vertex's normal. Only with `LIVE_NORMALS`."""
     attribute = mesh.attributes.get(_NORMALS)
-    if attribute and (attribute.data_type, attribute.domain) != ("FLOAT_VECTOR", "POINT"):
+    if not attribute or (attribute.data_type, attribute.domain) != ("FLOAT_VECTOR", "POINT"):
         remove(mesh, _NORMALS)  # an older Blender's
-    write(mesh, _NORMALS, normals, "FLOAT_VECTOR")
+        attribute = mesh.attributes.new(_NORMALS, "FLOAT_VECTOR", "POINT")
+    attribute.data.foreach_set("vector", np.ascontiguousarray(normals, np.float32).reshape(-1))
 
 
 def write_border_normals(mesh: Mesh, vertices: Indices, normals: NDArray[Any]) -> None:

@@ -1,6 +1,8 @@
 """What a step of a drag by hand, and a slice after it, may do. It counts work, never time."""
 
 from functools import partial
+from itertools import count
+from types import SimpleNamespace
 
 import bpy
 import numpy as np
@@ -8,8 +10,9 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
+from earthworks.core.meshing import paving
 from earthworks.scene.data import meshes
-from earthworks.scene.update import curve_cache, live, pacing, state
+from earthworks.scene.update import curve_cache, drafts, live, pacing, state
 from support import box, hills
 from support.blender import assert_shows, curve, linked
 
@@ -114,12 +117,12 @@ def test_an_unrelated_change_does_not_put_the_exact_ground_off(town):
     terrain.update()
     curves[-1].location.x += 4
     by_hand()
-    for count, each in enumerate(slices(terrain)):
+    for done, each in enumerate(slices(terrain)):
         each()
         other.location.x += 1
         by_hand()
-        assert count < 100
-    assert count > 1
+        assert done < 100
+    assert done > 1
     assert_shows(terrain, ground.apply([*houses()[:-1], houses(4)[-1]]))
 
 
@@ -133,3 +136,48 @@ def test_no_step_or_slice_of_a_moved_root_reads_all_the_tiles():
     read = [len(set(calls(meshes, "read", each))) for each in slices(terrain)]
     assert 0 < max(read) <= len(terrain.tiles) / 4
     assert terrain.height_at([(301, 320), (289, 320)]).tolist() == [9, 0]
+
+
+def test_a_step_or_two_that_overrun_start_no_draft(town, monkeypatch):
+    _, terrain, curves = town
+    monkeypatch.setattr(pacing, "FRAME", 1.0)
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(perf_counter=lambda: 0.0))
+    drafted = []
+    for seconds in 1.1, 1.1, 0.9, 1.1, 1.1, 1.1, 0.9:
+        monkeypatch.setattr(live, "time", SimpleNamespace(perf_counter=partial(float, -seconds)))
+        curves[0].location.x += 1
+        by_hand()
+        drafted.append(bool(state.evaluation_of(terrain.root).draft))
+    assert drafted == [False] * 6 + [True]
+
+
+@pytest.mark.parametrize(("ticks", "followed"), [("fsfsfsfs", False), ("sfff", True)])
+def test_side_roads_follow_in_a_draft_only_after_several_quick_steps(ticks, followed, monkeypatch):
+    terrain = ew.Terrain.create(hills((129, 129)))
+    lines = [(10, 60), (120, 60)], [(60, 10), (60, 120)]
+    options = {"target": "follow", "width": 6.0, "blend_width": 5.0, "meet": True}
+    main, _ = (terrain.add_edit(ew.Corridor(line, **options)).curve for line in lines)
+    terrain.update()
+    monkeypatch.setattr(drafts, "_views", lambda: [None])
+    allowed = []
+    for tick in ticks:  # fast or slow
+        clock = partial(next, count(0, {"f": 1e-6, "s": 1.0}[tick]))
+        monkeypatch.setattr(drafts, "time", SimpleNamespace(perf_counter=clock, monotonic=float))
+        main.location.y += 1
+        allowed += calls(drafts.Drafter, "allow_follower", by_hand)
+    assert bool(allowed) is followed
+
+
+def test_no_slice_grades_much_of_a_long_road_for_its_surface():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((65, 65)), cell_size=40.0))
+    x = np.linspace(50, 2500, 1500)
+    line = np.column_stack([x, 1200 + 300 * np.sin(x / 60), 5 + np.sin(x / 40)])
+    road = terrain.add_edit(ew.Corridor(line, width=8.0, surface="road", blend_width=20.0)).curve
+    terrain.add_surfaces()
+    road.location.y += 30
+    by_hand()
+    sizes, graded_at = [], paving.graded_at
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(paving, "graded_at", lambda *a: sizes.append(len(a[1])) or graded_at(*a))
+        totals = [each() or sum(sizes) for each in slices(terrain)]
+    assert 0 < np.diff(totals).max() < totals[-1] / 4

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.update import curve_cache
-from support import box
+from earthworks.core.field.coarse import Coarse
+from earthworks.core.field.grid import Window, heights_at
+from earthworks.scene.update import curve_cache, state
+from support import box, hills
 from support.blender import curve, linked
+from support.work import CountingGround
 
 
 @pytest.fixture
@@ -51,3 +54,18 @@ def test_no_way_of_moving_a_curve_is_missed(town, move, kind):
     terrain.height_at([(4, 9)])
     move(pad)
     assert terrain.height_at([(4, 9), (4, 39)]).tolist() == [0, 4]
+
+
+def test_loose_samples_of_a_scaled_terrain_are_those_of_its_windows():
+    terrain = ew.Terrain.create(hills((90, 600)))
+    terrain.root.scale.z, terrain.root.location.z = 1.5, 7.0
+    ground = state.evaluation_of(terrain.root).update_now().ground
+    by_windows, places = CountingGround(ground), np.random.default_rng(1).random((500, 2))
+    places = ground.grid.origin + (1.1 * places - 0.05) * ground.grid.bounds.size
+    np.testing.assert_array_equal(heights_at(ground, places), heights_at(by_windows, places))
+    assert by_windows.samples
+    for stride in 2, 8:
+        picked, read = (
+            Coarse(each, stride).read(Window(1, 9, 3, 70)) for each in (ground, by_windows)
+        )
+        np.testing.assert_array_equal(picked, read)

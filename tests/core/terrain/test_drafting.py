@@ -110,6 +110,30 @@ def test_a_balanced_pad_is_measured_once_and_so_is_its_bank(monkeypatch):
     assert len(calls) == 2
 
 
+def test_a_pad_in_hand_is_measured_once_a_step_for_its_level_its_balance_and_the_mesh(monkeypatch):
+    ground = hills((513, 513))
+    pads = [ew.Area(box(x, 150, x + 200, 300), target="balanced", **BANKS) for x in (150, 153, 156)]
+    drafter, calls = Drafter(ground, resolve_stack(pads[:1], ground), [0]), []
+    measure = AreaFootprint.distances
+    monkeypatch.setattr(AreaFootprint, "distances", lambda *a: calls.append(a) or measure(*a))
+    for pad in pads:
+        calls.clear()
+        mesh = drafter.mesh(drafter.resolve([(0, pad)]), [ground.grid.bounds], 100_000)
+    assert len(calls) == 1
+    assert misfit(mesh, ground.apply(pad), ground) < 0.05
+
+
+def test_a_dragged_edit_takes_no_heights_from_a_later_one():
+    ground = hills((257, 257))
+    pad, moved = (ew.Area(box(x, 80, x + 60, 150), target="mean", **BANKS) for x in (20, 110))
+    tower = ew.Area(box(120, 90, 150, 140), height=900.0)
+    drafter = Drafter(ground, resolve_stack([pad, tower], ground), [0])
+    (grading,) = drafter.resolve([(0, moved)]).gradings
+    assert grading.footprint.level == pytest.approx(
+        ground.heights[80:151, 110:171].mean(), abs=0.01
+    )
+
+
 def test_a_slider_for_the_bank_keeps_the_footprint():
     ground, road = hills((1025, 1025)), ew.Corridor(winding(500), **ROAD)
     drafter = Drafter(ground, resolve_stack([road], ground), [0])
