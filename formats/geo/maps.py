@@ -141,19 +141,23 @@ def reprojected(points: Floats, source: str, target: str) -> Floats:
 
 
 def places_on(
-    position: MapPosition, points: Floats, crs: str | None, near: tuple[float, float]
+    position: MapPosition, points: Floats, crs: str | None, near: Floats | float
 ) -> tuple[Floats, Floats]:
     """The cols and rows of a map's (n, 2) points. NaN where the grid's map does not reach them.
 
     A grid may run from 0° to 360°, or across 180°, so longitudes go to within half a turn of
-    the (col, row) `near`.
+    those `near`.
     """
     if crs and position.crs:
         points = reprojected(points, crs, position.crs)
     x, y = np.where(np.isfinite(points), points, np.nan).T
     if in_degrees(position.crs):
-        x = x - 360 * np.rint((x - position.at(*near)[0]) / 360)
+        x = x - 360 * np.rint((x - near) / 360)
     return position.place_of(x, y)
+
+
+def middle_x(position: MapPosition, shape: tuple[int, int]) -> float:
+    return float(position.at(shape[1] / 2, shape[0] / 2)[0])
 
 
 def longitude_latitude(position: MapPosition, x: float, y: float) -> tuple[float, float] | None:

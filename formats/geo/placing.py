@@ -57,7 +57,7 @@ def placer(
         crs = maps.WGS84
     # GeoJSON's heights are metres, but on a map in feet they come in feet.
     unit = 1.0 if header else maps.height_unit_of(crs or position.crs)
-    middle = grid.shape[1] / 2, grid.shape[0] / 2
+    middle = maps.middle_x(position, grid.shape)
 
     def place(part: Floats) -> Floats:
         cells = np.column_stack(maps.places_on(position, part[:, :2], crs, middle))

@@ -24,17 +24,25 @@ _SIDE = 128
 _SLACK = 0.25
 
 
-def places(cols_rows: ArrayLike, source: MapPosition, target: MapPosition) -> Floats:
-    """The (cols, rows) on `target` of places on the grid of `source`. NaN where there are none."""
+def places(
+    cols_rows: ArrayLike, source: MapPosition, target: MapPosition, near: float = 0.0
+) -> Floats:
+    """The (cols, rows) on `target` of places on the grid of `source`. NaN where there are none.
+
+    Longitudes keep their turn, so that a wide grid stays in one piece. New ones are `near` this.
+    """
     cols, rows = np.asarray(cols_rows, float)
     points = np.column_stack(source.at(cols.ravel(), rows.ravel()))
-    return np.reshape(maps.places_on(target, points, source.crs, (0, 0)), (2, *cols.shape))
+    turn = points[:, 0] if maps.in_degrees(source.crs) else near
+    return np.reshape(maps.places_on(target, points, source.crs, turn), (2, *cols.shape))
 
 
-def covered(shape: tuple[int, int], source: MapPosition, target: MapPosition) -> Window | None:
+def covered(
+    shape: tuple[int, int], source: MapPosition, target: MapPosition, near: float = 0.0
+) -> Window | None:
     """The samples of `target` around a grid's cells. None if its map does not reach them."""
     rows, cols = (np.linspace(-0.5, count - 0.5, 17) for count in shape)
-    found = places(np.meshgrid(cols, rows), source, target).reshape(2, -1)
+    found = places(np.meshgrid(cols, rows), source, target, near).reshape(2, -1)
     if not (np.abs(found) < 2**40).all():
         return None
     (west, south), (east, north) = found.min(axis=1) + 1e-6, found.max(axis=1) - 1e-6
@@ -91,7 +99,8 @@ class Warped:
             np.divmod(np.arange(*ends), _STRIDE) for ends in (window[:2], window[2:])
         )
         across, along = (np.arange(each[0], each[-1] + 2.0) * _STRIDE for each in (cols, rows))
-        found = places(np.meshgrid(across, along), self.target, self.source)
+        near = maps.middle_x(self.source, self.ground.grid.shape)
+        found = places(np.meshgrid(across, along), self.target, self.source, near)
         rows, cols = rows - rows[0], cols - cols[0]
         found = found[:, rows] + np.diff(found, axis=1)[:, rows] * (up / _STRIDE)[:, None]
         return np.asarray(found[..., cols] + np.diff(found)[..., cols] * (right / _STRIDE))

@@ -58,7 +58,7 @@ def joined_tiles(tiles: Sequence[Source], hints: Hints) -> Source:
         if not tile.in_metres and tile.full_range != first.full_range:
             raise _misfit(tile, first, "has another bit depth than")
     if all(tile.map_position for tile in tiles):
-        grids = _by_grid(tiles)
+        grids = _by_grid(_on_one_turn(tiles))
         sets = [replace(_placed(own, at, hints), path=own[0].path) for own, at in grids]
         return _merged(sets, hints)
     if hints.cell_size is None and len({tile.grid.origin for tile in tiles}) > 1:
@@ -133,6 +133,25 @@ def _misfit(tile: Source, first: Source, how: str) -> EarthworksError:
     return FileError(f"{tile.path}: It {how} {first.path.name}. Give the tiles of one set only")
 
 
+def _on_one_turn(tiles: Sequence[Source]) -> list[Source]:
+    """Move tiles in degrees by whole turns, where that brings them closer: as across 180°."""
+    turned = list(tiles)
+    if not (some := [i for i, each in enumerate(tiles) if maps.in_degrees(_position(each).crs)]):
+        return turned
+    ends = [
+        [_position(tiles[i]).at(col, 0)[0] for col in (0, tiles[i].grid.shape[1])] for i in some
+    ]
+    west, east = np.sort(ends).T
+    # Each row starts the set at another tile. The first leaves all where they are.
+    turns = np.vstack([0 * west, np.ceil((np.unique(west)[:, None] - west) / 360)]) * 360
+    spans = (east + turns).max(axis=1) - (west + turns).min(axis=1)
+    for index, turn in zip(some, turns[np.argmax(spans < spans.min() + 1)].tolist(), strict=True):
+        a, b, c, d, e, f = (position := _position(tiles[index])).transform
+        moved = replace(position, transform=(a, b, c + turn, d, e, f))
+        turned[index] = replace(tiles[index], map_position=moved)
+    return turned
+
+
 def _by_grid(tiles: Sequence[Source]) -> list[tuple[list[Source], list[Place]]]:
     """The tiles that share each grid of a map, and their corners on it."""
     grids: list[tuple[list[Source], list[Place]]] = []
@@ -155,7 +174,7 @@ def _merged(sets: Sequence[Source], hints: Hints) -> Source:
     target, windows, readers, notes = _position(finest), [finest.grid.whole], [finest.read], []
     for other in others:
         source = _position(other)
-        window = covered(other.grid.shape, source, target)
+        window = covered(other.grid.shape, source, target, maps.middle_x(target, finest.grid.shape))
         if window is None or bool(source.crs) != bool(target.crs):
             raise _misfit(other, finest, "has another CRS than")
         warped = Warped(Cached(other), source, target, finest.grid)
