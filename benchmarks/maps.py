@@ -12,27 +12,20 @@ import timing
 
 import earthworks as ew
 
-DRAGGED, STEPS = 25, 5
+DRAGGED, STEPS = 25, 9
 
 
 def drag(terrain, index):
-    """The median step and its floor, and how many tiles it writes."""
+    """The median step and the add-on's share of it, and how many tiles the drag changes."""
     terrain.root.earthworks_terrain.picked = index
     bpy.ops.earthworks.show_curve()
-    curve = bpy.context.active_object
-    start, move = curve.location.copy(), timing.circling(curve)
-    times = timing.timed(move, STEPS)
-    tiles = written_by(move, terrain.tiles)
-    floor = timing.floor(move, tiles, STEPS)
+    curve, before = bpy.context.active_object, timing.hashes(terrain.tiles)
+    start = curve.location.copy()
+    with timing.in_handlers() as own:
+        times = timing.timed(timing.circling(curve), STEPS)
+    changed = timing.differing(terrain.tiles, before)
     curve.location = start
-    return np.median(times), np.median(floor), len(tiles)
-
-
-def written_by(move, tiles):
-    """A building that is smaller than a cell may move no vertex."""
-    before = timing.hashes(tiles)
-    timing.updating(move)(STEPS)
-    return timing.differing(tiles, before)
+    return np.median(times), np.median(own[-STEPS:]), len(changed)
 
 
 def main():
@@ -59,13 +52,13 @@ def main():
     seconds, edits = timing.clocked(bring_in) / 1000, terrain.edits
     print(f"Imported {len(edits)} edits in {seconds:.1f} s")
     chosen = np.linspace(0, len(edits) - 1, DRAGGED).astype(int).tolist()
-    steps, floors, tiles = np.array([drag(terrain, index) for index in chosen]).T
+    steps, shares, tiles = np.array([drag(terrain, index) for index in chosen]).T
     if not tiles.any():
         raise RuntimeError("The terrain did not follow the curves, so the times mean nothing")
-    own = np.median(steps - floors)
+    own = np.median(shares)
     print(f"{np.count_nonzero(tiles)} of the {DRAGGED} that were dragged moved a vertex")
     print(f"A step: median {np.median(steps):.1f} ms, slowest edit {steps.max():.1f} ms")
-    print(f"The floor: {np.median(floors):.1f} ms")
+    print(f"The floor: {np.median(steps - shares):.1f} ms")
     print(f"Above the floor: {own:.1f} ms = {own / unit:.2f} P (aim, for a building: 0.25)")
 
 

@@ -52,6 +52,18 @@ def without_handlers():
         handlers.extend(kept)
 
 
+@contextmanager
+def in_handlers():
+    """Yield a list that gets the milliseconds that the handlers take in each update."""
+    handlers, times = bpy.app.handlers.depsgraph_update_post, []
+    kept = handlers[:]
+    handlers[:] = [lambda *given: times.append(sum(clocked(each, *given) for each in kept))]
+    try:
+        yield times
+    finally:
+        handlers[:] = kept
+
+
 def vectors(mesh, name):
     attribute = mesh.attributes[name]
     values = np.empty(3 * len(attribute.data), np.float32)

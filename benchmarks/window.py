@@ -10,6 +10,7 @@ tiles show as bounds, and the time in the graphics card's own `draw` is not coun
 gets no threads of its own, which would take the processor from the next step.
 """
 
+import gc
 import os
 import sys
 import tempfile
@@ -32,7 +33,7 @@ CASES = {
     "town-whole": "G on all 966",
     "root": "G on the terrain, under a 2.5 km Road",
 }
-SIDE, STEPS = 4097, 20
+SIDE, STEPS = 4097, 50
 
 
 class Clock:
@@ -117,7 +118,7 @@ def moves(case, terrain, curve):
         hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
 
     def slider(step):  # as a panel does: set the value, and leave the rest to Blender
-        curve.earthworks.cut_angle += 0.004
+        curve.earthworks.cut_angle += 0.002
 
     def release(kind):
         for value in "PRESS", "RELEASE":
@@ -155,6 +156,8 @@ def drags(*cases):
 
     ew, shading = hands.ew, Clock()
     meshes.write_border_normals = shading.around(meshes.write_border_normals)
+    collecting = Clock()
+    gc.callbacks.append(lambda phase, _: getattr(collecting, phase)())
     hands.empty_scene()
     bpy.context.preferences.edit.undo_steps = 0
     unit = peer.unit(ew)
@@ -189,13 +192,14 @@ def drags(*cases):
             drafted += bool(hands.draft())
         end()
         yield 0.3
-        slices, blenders, wait = [], [], 0.0
-        shading.lap()
-        floor.lap()
+        slices, blenders, pauses, wait = [], [], [], 0.0
+        for each in shading, floor, collecting:
+            each.lap()
         while wait < 0.1:
             start, wait = time.perf_counter(), idle.tick()
             slices.append(1000 * (time.perf_counter() - start))
             blenders.append(shading.lap() + floor.lap())
+            pauses.append(collecting.lap())
         (median, slow), longest = np.percentile(steps, [50, 90]), max(slices)
         own = np.subtract(slices, blenders)
         print(
@@ -204,7 +208,8 @@ def drags(*cases):
             f"{drafted:2} of {STEPS} drafts;",
             f"{len(slices):2} slices, longest {longest:3.0f} ms = {longest / unit:.2f} P,",
             f"floor {max(blenders):3.0f},",
-            f"longest without that {max(own):3.0f} = {max(own) / unit:.2f} P",
+            f"longest without that {max(own):3.0f} = {max(own) / unit:.2f} P,",
+            f"and without Python's collector {max(own - pauses):3.0f}",
             flush=True,
         )
         hands.call(bpy.ops.object.mode_set, mode="OBJECT")
