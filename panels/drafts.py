@@ -28,10 +28,13 @@ def draw(draft: Draft, context: Context) -> None:
         draft.uploaded = mesh.triangles, gpu.types.GPUIndexBuf(type="TRIS", seq=mesh.triangles)
     started = time.perf_counter()
     to_view = np.array(context.region_data.view_matrix)[:3, :3] @ draft.matrix[:3, :3]
+    shading = context.space_data.shading
+    plain = shading.type == "SOLID" and shading.color_type not in ("VERTEX", "TEXTURE")
+    colours = draft.colour if plain or mesh.colours is None else mesh.colours.T
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
     vertices = gpu.types.GPUVertBuf(shader.format_calc(), len(mesh.positions))
     vertices.attr_fill("pos", mesh.positions)
-    vertices.attr_fill("color", _lit(mesh.normals, to_view, draft.colour))
+    vertices.attr_fill("color", _lit(mesh.normals, to_view, colours))
     draft.drawing = time.perf_counter() - started
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.depth_mask_set(True)
@@ -47,14 +50,14 @@ def present(batch: gpu.types.GPUBatch, shader: gpu.types.GPUShader) -> None:
     batch.draw(shader)
 
 
-def _lit(normals: Heights, to_view: Floats, colour: tuple[float, ...]) -> Heights:
+def _lit(normals: Heights, to_view: Floats, colour: tuple[float, ...] | Heights) -> Heights:
+    """Each channel of the `colour` is one number, or one for each vertex."""
     facing = np.maximum((_LIGHTS @ to_view).astype(np.float32) @ normals.T, 0)
     light = _BRIGHTNESS.astype(np.float32) @ facing + _AMBIENT
     # The shader takes colours as the screen shows them, which is about their square root.
     colours = np.ones((len(light), 4), dtype=np.float32)
-    shown = np.sqrt(light)
-    for channel, value in enumerate(np.sqrt(np.multiply(colour, _TINT)).tolist()):
-        colours[:, channel] = shown * value
+    for channel, tint in enumerate(_TINT):
+        colours[:, channel] = np.sqrt(light * (colour[channel] * tint))
     return colours
 
 

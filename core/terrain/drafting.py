@@ -15,9 +15,10 @@ import numpy as np
 
 from ..apply.banks import Blend
 from ..apply.grading import Grading
+from ..apply.layers import GROUND, Brush
 from ..apply.measures import Measures
-from ..apply.stack import Graded, Stack
-from ..arrays import Heights
+from ..apply.stack import Stack
+from ..arrays import Heights, Indices
 from ..edits.shapes import Corridor, Edit
 from ..field.coarse import Coarse
 from ..field.grid import Grid, Ground, Window
@@ -26,9 +27,10 @@ from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
 from ..resolve.edit import ResolvedEdit
 from ..resolve.rough import Sketch, roughly
+from . import draft_paint
 from .draft_mesh import Cells, DraftMesh
 
-#: The side of a block in samples, and how many one `_Still` keeps: 16 MB.
+#: The side of a block in samples, and how many one `_Still` keeps: 16 MB, or 32 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
 #: A block under more edits than this is quicker to copy from what is shown than to compute.
 _CROWD = 8
@@ -39,44 +41,69 @@ _UNDER, _ALONG = 8_000, 200
 #: How many later corridors follow the edits that they meet, and how many earlier ones are met.
 _MOST_FOLLOWERS, _MOST_MET = 4, 8
 
-#: Reads a window of the terrain as it was last resolved, if that is at hand.
-Shown = Callable[[Window], Heights | None]
+#: Gives some rows and columns of the terrain as it was last resolved, if those are at hand: the
+#: heights, and then the colours if it is told to.
+Shown = Callable[[Indices, Indices, bool], list[Heights] | None]
 
 
 class _Still:
     """Coarse ground with the edits that do not move. Those that do were in `vacated`."""
 
-    def __init__(self, ground: Coarse, others: Stack, shown: Shown, vacated: Region) -> None:
-        self.grid, self._stride = ground.grid, ground.stride
-        self._graded, self._shown, self._vacated = Graded(ground, others), shown, vacated
+    def __init__(
+        self, ground: Coarse, others: Stack, shown: Shown, vacated: Region, brush: Brush | None
+    ) -> None:
+        self.grid, self._ground, self._others = ground.grid, ground, others
+        self._shown, self._vacated, self._brush = shown, vacated, brush
         self._block = lru_cache(_MOST_BLOCKS)(self._computed)
 
     def read(self, window: Window) -> Heights:
-        return self.grid.stitched(window, _SIDE, self._block)
+        return self.grid.stitched(window, _SIDE, lambda block: self._block(block)[0])
 
-    def _computed(self, window: Window) -> Heights:
-        rect, stride = self.grid.rect_of(window), self._stride
-        south, north, west, east = (stride * side for side in window)
-        fine = Window(south, north - stride + 1, west, east - stride + 1)
-        if self._graded.stack.count_around(rect) <= _CROWD or (shown := self._shown(fine)) is None:
-            return self._graded.read(window)
-        heights = shown[::stride, ::stride].copy()
+    def under(self, stack: Stack, window: Window) -> list[Heights]:
+        """The heights with more edits on top and, if it has a brush, the colours."""
+        layers = [self.read(window)]
+        if self._brush:
+            layers.append(self.grid.stitched(window, _SIDE, lambda block: self._block(block)[1]))
+        return self._graded(stack, window, layers)
+
+    def _graded(self, stack: Stack, window: Window, layers: list[Heights]) -> list[Heights]:
+        if self._brush:
+            draft_paint.apply(stack, self.grid.samples(window), layers[0], layers[1], self._brush)
+        else:
+            stack.apply(self.grid.samples(window), layers[0])
+        return layers
+
+    def _afresh(self, window: Window) -> list[Heights]:
+        layers = [self._ground.read(window)]
+        if self._brush:
+            layers.append(np.full_like(layers[0], draft_paint.colour(GROUND)))
+        return self._graded(self._others, window, layers)
+
+    def _computed(self, window: Window) -> list[Heights]:
+        rect = self.grid.rect_of(window)
+        rows, cols = (np.arange(*ends) * self._ground.stride for ends in (window[:2], window[2:]))
+        crowded = self._others.count_around(rect) > _CROWD
+        if not (layers := crowded and self._shown(rows, cols, bool(self._brush))):
+            return self._afresh(window)
+        layers[1:] = map(draft_paint.packed, layers[1:])
         if not (part := self.grid.window_of(self._vacated.within(rect)).clipped(window)).empty:
-            heights[part.within(window)] = self._graded.read(part)
-        return heights
+            for layer, values in zip(layers, self._afresh(part), strict=True):
+                layer[part.within(window)] = values
+        return layers
 
 
 class Drafter:
-    """Edits go by their place among those that were last `resolved`."""
+    """Edits go by their place among those that were last `resolved`. A `brush` colours the mesh."""
 
     def __init__(
         self,
         ground: Ground,
         resolved: Sequence[ResolvedEdit],
         dragged: Collection[int],
-        shown: Shown = lambda _: None,
+        shown: Shown = lambda *_: None,
+        brush: Brush | None = None,
     ) -> None:
-        self._ground, self._resolved, self._shown = ground, resolved, shown
+        self._ground, self._resolved, self._shown, self._brush = ground, resolved, shown, brush
         self._gradings = [each.grading for each in resolved]
         self._footprints = np.reshape(
             [each.footprint.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
@@ -138,7 +165,7 @@ class Drafter:
             measures.keep_only(wanted)
         stack = Stack(replace(each, measures=self._measures[still.grid]) for each in stack.gradings)
         cells = self._cells(still.grid, tuple(rects))
-        return cells.mesh(Graded(still, stack).read(cells.window))
+        return cells.mesh(*still.under(stack, cells.window))
 
     def _take_out(self, place: int) -> None:
         if grading := self._gradings[place]:
@@ -178,7 +205,7 @@ class Drafter:
         """With the edits before a place."""
         if (key := (stride, min(place, self._top))) not in self._stills:
             coarse, others = Coarse(self._ground, stride), Stack(self._gradings[:place])
-            self._stills[key] = _Still(coarse, others, self._shown, self.vacated)
+            self._stills[key] = _Still(coarse, others, self._shown, self.vacated, self._brush)
             self._measures.setdefault(coarse.grid, Measures(coarse.grid))
         return self._stills[key]
 

@@ -11,9 +11,9 @@ from bpy.types import Depsgraph, Mesh, Object, Palette
 from ...core.apply.layers import Brush
 from ...core.apply.masks import Masks
 from ...core.apply.stack import Stack
-from ...core.arrays import Floats, Heights, fingerprint
+from ...core.arrays import Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid, Ground, Window
+from ...core.field.grid import Grid, Ground
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
@@ -190,8 +190,13 @@ class Tiles(ABC):
     def is_full_resolution(self, index: int) -> bool:
         return True
 
-    def shown(self, window: Window, behind: Collection[int]) -> Heights | None:
-        """The heights last written in a window of the ground, if tiles not `behind` have them."""
+    def shown(
+        self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
+    ) -> list[Heights] | None:
+        """What was last written in some rising rows and columns, if tiles not `behind` have it.
+
+        That is the heights and, if they are `painted`, the colours.
+        """
         return None
 
     def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:

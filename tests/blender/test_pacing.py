@@ -10,6 +10,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
+from earthworks.core.apply.layers import colour_of
 from earthworks.core.meshing import paving
 from earthworks.scene.data import meshes
 from earthworks.scene.update import curve_cache, drafts, live, pacing, state
@@ -36,7 +37,7 @@ def calls(owner, name, work):
     """The first argument of each call that `work` makes to a function."""
     made, real = [], getattr(owner, name)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, name, lambda first, *more: made.append(first) or real(first, *more))
+        patch.setattr(owner, name, lambda *a, **k: made.append(a[0]) or real(*a, **k))
         work()
     return made
 
@@ -181,3 +182,24 @@ def test_no_slice_grades_much_of_a_long_road_for_its_surface():
         patch.setattr(paving, "graded_at", lambda *a: sizes.append(len(a[1])) or graded_at(*a))
         totals = [each() or sum(sizes) for each in slices(terrain)]
     assert 0 < np.diff(totals).max() < totals[-1] / 4
+
+
+def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show(monkeypatch):
+    ground = hills((200, 300))
+    ground.heights[100:104, 100:104] = np.nan
+    terrain, corners = ew.Terrain.create(ground), range(10, 190, 16)
+    plans = [box(x, y, x + 8, y + 8) for x in corners for y in corners]
+    sheds = [ew.Area(plan, height=150.0, paint="yard") for plan in plans]
+    first, *_ = (terrain.add_edit(each).curve for each in sheds)
+    terrain.add_material()
+    bpy.context.view_layer.update()
+    monkeypatch.setattr(drafts, "_views", lambda: [None])
+    first.earthworks.height = 155.0
+    assert len(calls(Grading, "apply", by_hand)) < len(sheds) / 4
+    mesh = state.evaluation_of(terrain.root).draft.mesh
+    cols, rows = np.rint(mesh.positions[:, :2]).astype(int).T
+    wanted = ground.apply([ew.Area(plans[0], height=155.0), *sheds[1:]]).heights[rows, cols]
+    np.testing.assert_allclose(mesh.positions[:, 2], wanted, atol=1e-3)
+    assert np.isnan(wanted).any()
+    within = np.isin((cols - 10) % 16, range(1, 8)) & np.isin((rows - 10) % 16, range(1, 8))
+    assert np.abs(mesh.colours[within & (wanted >= 150)] - colour_of("yard")).max() < 0.01

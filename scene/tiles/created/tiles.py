@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Palette
 
-from ....core.apply.masks import Masks
+from ....core.apply.masks import COLOUR, Masks
 from ....core.apply.stack import Graded, Stack
-from ....core.arrays import Floats, Heights, fingerprint
+from ....core.arrays import Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
@@ -119,17 +119,29 @@ class CreatedTiles(Tiles):
         place = self.places[index]
         return place is not None and not place.node.level
 
-    def shown(self, window: Window, behind: Collection[int]) -> Heights | None:
-        heights = self.stored.read(window)
+    def shown(
+        self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
+    ) -> list[Heights] | None:
+        bare = self.stored.heights[rows[:, None], cols]
+        layers = {meshes.WRITTEN: bare.copy()}
+        if painted:
+            layers[COLOUR] = np.zeros((*bare.shape, 4), dtype=np.float32)
+        window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
         for index in self.meeting([self.grid.rect_of(window)]):
-            place = self.places[index]
+            place, mesh = self.places[index], self.objects[index].data
             if not place or place.node.level or index in behind or index in self.refused:
                 return None
-            if not (part := place.window.clipped(window)).empty:
-                written = meshes.read(self.objects[index].data, meshes.WRITTEN)
-                own, into = written.reshape(place.window.shape), heights[part.within(window)]
-                np.copyto(into, own[part.within(place.window)], where=~np.isnan(into))
-        return self.ground.transform.to_world(heights)
+            own = place.window
+            down, across = slice(*rows.searchsorted(own[:2])), slice(*cols.searchsorted(own[2:]))
+            vertices = (
+                (rows[down, None] - own.row_start) * own.shape[1] + cols[across] - own.col_start
+            )
+            for name, layer in layers.items() if vertices.size else ():
+                if name not in mesh.attributes:
+                    return None
+                layer[down, across] = meshes.read(mesh, name).take(vertices, axis=0)
+        heights, *colours = layers.values()
+        return [self.ground.transform.to_world(np.where(np.isnan(bare), bare, heights)), *colours]
 
     def follow_focus(self, window: bpy.types.Window) -> bool:
         return detail.follow_focus(self, window)

@@ -7,6 +7,8 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.area import AreaFootprint
+from earthworks.core.apply.layers import Brush, colour_of
+from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.terrain.drafting import Drafter
 from support import box, hills
@@ -94,7 +96,9 @@ def test_a_town_is_copied_from_what_is_shown_and_not_graded_again():
     town = [ew.Area(box(x, y, x + 8, y + 8), height=120.0, blend_width=3.0) for x, y in corners]
     moved, shown = replace(town[100], height=140.0), ground.apply(town)
     with pairs_measured() as copying:
-        copied = drafted(ground, town, 100, moved, shown=shown.read)
+        copied = drafted(
+            ground, town, 100, moved, shown=lambda *at: [shown.heights[np.ix_(*at[:2])]]
+        )
     with pairs_measured() as grading:
         graded = drafted(ground, town, 100, moved)
     assert np.array_equal(copied.positions, graded.positions)
@@ -159,3 +163,31 @@ def test_a_side_road_is_drafted_with_its_end_where_it_has_been_taken():
     stack = drafter.resolve([(0, after[0])], {1: after[1]})
     mesh = drafter.mesh(stack, [ground.grid.bounds], 300_000)
     assert misfit(mesh, ground.apply(after), ground.apply([after[0], before[1]])) < 0.3
+
+
+def test_a_painted_draft_has_the_colours_of_the_result():
+    ground = hills((257, 257))
+    lane = ew.Corridor([(20, 40), (240, 60)], surface="road", **ROAD)
+    yard, moved = (
+        ew.Area(box(x, 120, x + 70, 190), target="mean", paint="yard", **BANKS) for x in (30, 150)
+    )
+    mesh = drafted(ground, [lane, yard], 1, moved, brush=Brush.suiting(ground.grid))
+    layers = ground.layers([lane, moved])
+    assert {name for name, each in layers.items() if (each.heights == 1).any()} == {
+        "ground", "cut", "fill", "road", "yard",
+    }  # fmt: skip
+    for name, layer in layers.items():
+        own = mesh.colours[layer.heights.ravel() == 1]
+        assert (np.abs(own - colour_of(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_is_drafted_beside_a_void(preset):
+    ground = hills((257, 257))
+    ground.heights[100:130, 100:130] = np.nan
+    kind = ew.Area if PRESETS[preset].footprint == "area" else ew.Corridor
+    options = PRESETS[preset].options(Sizes(blend=20.0, width=8.0, diagonal=2**0.5, extent=70.0))
+    edit, moved = (kind(box(x, 70, x + 70, 150, 110), **options) for x in (40, 60))
+    mesh = drafted(ground, [edit], 0, moved, brush=Brush.suiting(ground.grid))
+    assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))
+    assert np.isfinite(mesh.normals).all() and np.isfinite(mesh.colours).all()
