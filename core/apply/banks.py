@@ -161,7 +161,7 @@ class Slopes:
             made = faded(distance, self.true_to, self.reach)
             # Make no more of the change than can be undone on the way to a protected footprint:
             # at a steep slope or, in a narrow gap, at that of a straight ramp across it.
-            ahead = free * (self.reach - distance)
+            ahead = free * np.maximum(self.reach - distance, 0)  # rounding may put it past none
             ramp = np.abs(target - ground) / np.maximum(distance + ahead, ON_EDGE)
             most = ahead * np.maximum(ramp, _STEEPER * max(self.cut, self.fill))
             wanted = np.abs(clamped - ground) * (1 - free * free)

@@ -31,9 +31,9 @@ def infill_of(edit: Edit, own: Footprint, survey: Survey) -> list[Junction]:
     others = map(Other.of, survey.protected_in(own.region.grown(width)))
     surfaces = [each.surface for each in others if each.is_true and not each.is_water]
     turns_back = edit.is_corridor and may_face_itself(own.edges.points)
-    if not (surfaces or turns_back):
-        return []
     around = [(each, border) for each in surfaces for border in each.plan.borders(step)]
+    if not (around or turns_back):
+        return []
     junctions = []
     for border in own.borders(step):
         faced: list[tuple[Surface | None, Border]] = [*around]

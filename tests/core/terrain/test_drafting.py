@@ -12,6 +12,7 @@ from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.terrain.drafting import Drafter
 from support import box, hills
+from support.shapes import ORIGIN, random_edit
 from support.work import pairs_measured
 
 BANKS = {"cut_angle": 45.0, "fill_angle": 33.0}
@@ -191,3 +192,27 @@ def test_every_preset_is_drafted_beside_a_void(preset):
     mesh = drafted(ground, [edit], 0, moved, brush=Brush.suiting(ground.grid))
     assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))
     assert np.isfinite(mesh.normals).all() and np.isfinite(mesh.colours).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_drag_has_a_draft_with_the_voids_of_the_ground_and_no_others(seed):
+    rng, ground = np.random.default_rng(seed), hills(origin=ORIGIN)
+    ground.heights[30:60, 20 : rng.choice([20, 45])] = np.nan
+
+    def another():
+        edit = random_edit(rng)
+        more = {"roughness": rng.choice([0, 0, 0.7]), "infill": rng.choice([0, 12.0])}
+        more |= {"wall_height": rng.choice([0, 0, 2.0]), "independent": rng.random() < 0.2}
+        own = {"meet": rng.random() < 0.7} if edit.is_corridor else {"inward": rng.random() < 0.2}
+        return replace(edit, surface=rng.choice(["ground", "road", "water"]), **more, **own)
+
+    edits, place = [another() for _ in range(4)], int(rng.integers(4))
+    brush = Brush.suiting(ground.grid) if seed % 2 else None
+    drafter = Drafter(ground, resolve_stack(edits, ground), [place], brush=brush)
+    edit, shape = edits[place], "line" if edits[place].is_corridor else "outline"
+    for shift in 2, 30, 500, -10:  # one is far off the terrain
+        moved = replace(edit, **{shape: edit.lines[0] + (shift, 0, 0)})
+        mesh = drafter.mesh(drafter.resolve([(place, moved)]), [ground.grid.bounds], 1e5)
+        assert np.array_equal(~np.isfinite(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))
+        assert np.isfinite(mesh.normals).all()
+        drafter.allow_follower()

@@ -106,3 +106,13 @@ def test_a_distance_near_a_mouth_is_true_whatever_the_reach():
         footprint.distances(ground.grid.samples(ground.grid.whole), None, by) for by in (2, 30)
     )
     assert np.array_equal(near[np.isfinite(near)], far[np.isfinite(near)])
+
+
+def test_beside_an_inward_area_there_is_no_border_to_ramp_to():
+    ground = ew.Heightfield(np.zeros((80, 120)))
+    mound = ew.Area(box(10, 10, 60, 70), height=9.0, inward=True, blend_width=5.0)
+    plain, filled = (
+        ground.apply([mound, ew.Area(box(62, 20, 100, 60), height=4.0, infill=width)]).heights
+        for width in (0.0, 12.0)
+    )
+    assert np.array_equal(plain, filled) and plain[40, 80] == 4
