@@ -196,6 +196,11 @@ def evaluated(obj: Object) -> Mesh:
     )
 
 
+def has_faces(mesh: Mesh) -> bool:
+    """Asking whether `mesh.polygons` is true would give the mesh its own copy of shared faces."""
+    return len(mesh.polygons) > 0
+
+
 def topology(mesh: Mesh) -> str:
     """A checksum that changes when vertices or faces are added, removed or put in another order."""
     checksum = zlib.crc32(read(mesh, ".corner_vert").data) if len(mesh.loops) else 0
@@ -207,7 +212,9 @@ def triangles(mesh: Mesh) -> Indices:
 
 
 def edges(mesh: Mesh) -> Indices:
-    return read(mesh, ".edge_verts").astype(np.intp) if mesh.edges else np.empty((0, 2), np.intp)
+    if not len(mesh.edges):
+        return np.empty((0, 2), np.intp)
+    return read(mesh, ".edge_verts").astype(np.intp)
 
 
 def in_faces(mesh: Mesh) -> Flags:
@@ -280,7 +287,7 @@ def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) ->
 def is_smooth(mesh: Mesh) -> bool:
     """Whether the mesh has faces, and no flat face or sharp edge that our normals would hide."""
     marks = (name for name in ("sharp_face", "sharp_edge") if name in mesh.attributes)
-    return len(mesh.polygons) > 0 and not any(read(mesh, name).any() for name in marks)
+    return has_faces(mesh) and not any(read(mesh, name).any() for name in marks)
 
 
 def read_normals(mesh: Mesh) -> Heights | None:
@@ -294,10 +301,9 @@ def read_normals(mesh: Mesh) -> Heights | None:
 def write_normals(mesh: Mesh, normals: Heights) -> None:
     """Set every vertex's normal. Only with `LIVE_NORMALS`."""
     attribute = mesh.attributes.get(_NORMALS)
-    if not attribute or (attribute.data_type, attribute.domain) != ("FLOAT_VECTOR", "POINT"):
+    if attribute and (attribute.data_type, attribute.domain) != ("FLOAT_VECTOR", "POINT"):
         remove(mesh, _NORMALS)  # an older Blender's
-        attribute = mesh.attributes.new(_NORMALS, "FLOAT_VECTOR", "POINT")
-    attribute.data.foreach_set("vector", np.ascontiguousarray(normals, np.float32).reshape(-1))
+    write(mesh, _NORMALS, normals, "FLOAT_VECTOR")
 
 
 def write_border_normals(mesh: Mesh, vertices: Indices, normals: NDArray[Any]) -> None:

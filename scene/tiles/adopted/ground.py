@@ -43,7 +43,7 @@ class Sheet:
         self.slack = 1e-6 * float(np.abs(ground).max(initial=1e-3))
 
     def _surface(self, world: Floats) -> Flags:
-        if not self.mesh.polygons:
+        if not meshes.has_faces(self.mesh):
             far = outliers(world)
             return ~far if far.sum() < 3 else np.ones(len(world), dtype=bool)
         used = meshes.in_faces(self.mesh)
@@ -90,7 +90,7 @@ class Sheet:
     @cached_property
     def triangles(self) -> Indices:
         """The mesh's own, or if it has no faces, those between its vertices on the plan."""
-        if self.mesh.polygons:
+        if meshes.has_faces(self.mesh):
             return meshes.triangles(self.mesh)
         kept = np.flatnonzero(self.surface)
         _, _, faces, sources, _, _ = delaunay_2d_cdt(self.plan[kept].tolist(), [], [], 0, 1e-9)

@@ -41,7 +41,7 @@ def take_over(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[st
     found.write(obj.data)
     if not np.array_equal(found.ground, found.positions[:, 2]):
         notes.append(f"'{obj.name}' came from a terrain, and has its ground from there")
-    if not obj.data.polygons:
+    if not meshes.has_faces(obj.data):
         notes.append(f"'{obj.name}' has no faces, so its vertices are taken as surveyed points")
     settings.locks = obj.lock_location
     if settings.original:

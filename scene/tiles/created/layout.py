@@ -146,7 +146,7 @@ def shows_nothing(mesh: Mesh) -> bool:
 
 def is_all_loose(mesh: Mesh) -> bool:
     """Whether an earlier version laid out vertices with no face, which Blender draws as dots."""
-    return not mesh.polygons and _GRID in mesh and has_own_faces(mesh)
+    return not meshes.has_faces(mesh) and _GRID in mesh and has_own_faces(mesh)
 
 
 def written_positions(mesh: Mesh, place: Place, stored: StoredGround) -> Heights:
