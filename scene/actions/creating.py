@@ -8,6 +8,7 @@ from ...core.apply.layers import Brush
 from ...core.apply.masks import NO_MASKS, Masks
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
+from ...core.geometry.region import NOTHING
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ..data import ground, units
@@ -89,7 +90,7 @@ def _showing_ground(tiles: CreatedTiles, masks: Masks) -> Job[None]:
     """Finish new tiles. Their fingerprints tell the first update to leave them alone."""
     for index, obj in enumerate(tiles.objects):
         tiles.unwritten.add(index)
-        tiles.write([index], Stack(), [], masks)
+        tiles.write([index], Stack(), NOTHING, masks)
         if UNSHADED in obj.data:
             tiles.shade(index, Stack())
         yield Stage("Shading tiles", (index + 1) / len(tiles.objects))

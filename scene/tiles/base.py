@@ -1,7 +1,7 @@
 """What the live update needs of a terrain's tiles, whether Earthworks made them or the user."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import bpy
@@ -147,16 +147,14 @@ class Tiles(ABC):
         for index in set(indices) - self.refused.keys():
             self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)
 
-    def write(
-        self, indices: Iterable[int], stack: Stack, rects: Sequence[Rect], masks: Masks
-    ) -> None:
-        """Bring some tiles up to date within `rects`, and the `unwritten` ones whole."""
+    def write(self, indices: Iterable[int], stack: Stack, dirty: Region, masks: Masks) -> None:
+        """Bring some tiles up to date within `dirty`, and the `unwritten` ones whole."""
         indices = set(indices)
         unwritten, indices = self.unwritten - indices, indices - self.refused.keys()
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
             clear_fingerprint(self.objects[index].data)
             meshes.keep_masks(self.objects[index].data, masks.names)
-        self._write(indices, stack, rects, masks)
+        self._write(indices, stack, dirty, masks)
         self.unwritten = unwritten
         self.store_fingerprints(indices, stack, masks)
 
@@ -272,9 +270,7 @@ class Tiles(ABC):
     def _take(self, found: Mapping[int, Work]) -> list[Rect]: ...
 
     @abstractmethod
-    def _write(
-        self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks
-    ) -> None: ...
+    def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None: ...
 
     @property
     def grid(self) -> Grid:

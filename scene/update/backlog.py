@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
+from ...core.geometry.region import NOTHING, Region
 from ..tiles.base import Tiles, clear_fingerprint
 from .outcome import Outcome
 
@@ -18,18 +18,19 @@ class Backlog:
     def __init__(self) -> None:
         self.indices: set[int] = set()
         #: Where they differ from the outcome, and those of them that may do so anywhere.
-        self._rects: list[Rect] = []
+        self._dirty = NOTHING
         self._whole: set[int] = set()
         #: What is left of those that are written in parts.
         self._parts: dict[int, list[Rect]] = {}
 
     def add(self, tiles: Tiles, rects: list[Rect], whole: Iterable[int]) -> None:
-        self._rects += rects
+        dirty = Region.of(rects)
+        self._dirty = Region.joining([self._dirty, dirty])
         self._parts.clear()
         self._whole.update(whole)
-        self.indices |= tiles.meeting(rects) | self._whole
+        self.indices |= tiles.meeting(dirty) | self._whole
         if not self.indices:
-            self._rects = []
+            self._dirty = NOTHING
 
     def next_group(self, tiles: Tiles, most_vertices: float) -> set[int]:
         # One that has just been laid out shows bare ground, which must not be seen.
@@ -44,21 +45,20 @@ class Backlog:
     def write(self, tiles: Tiles, group: set[int], outcome: Outcome) -> None:
         """Write some of them, whose hand work has been taken."""
         tiles.unwritten |= group & self._whole
-        tiles.write(group, outcome.stack, self._rects, outcome.masks)
+        tiles.write(group, outcome.stack, self._dirty, outcome.masks)
         self._strike(group)
 
     def write_part(self, tiles: Tiles, group: set[int], outcome: Outcome) -> bool:
         """Write a part of one that lies under a crowd of edits. Say whether there was any such."""
         if outcome.stack.depth <= _CROWD or tiles.unwritten:
             return False
-        dirty = Region.of(self._rects)
         for index in sorted(group - self._whole - tiles.refused.keys()):
             if index not in self._parts:
-                rect = dirty.within(Rect(*tiles.bounds[index].tolist()))
+                rect = self._dirty.within(Rect(*tiles.bounds[index].tolist()))
                 crowded = outcome.stack.count_around(rect) > _CROWD
                 self._parts[index] = _divided(rect) if crowded else []
             if parts := self._parts[index]:
-                tiles.write({index}, outcome.stack, [parts.pop()], outcome.masks)
+                tiles.write({index}, outcome.stack, Region.of([parts.pop()]), outcome.masks)
                 if parts:
                     clear_fingerprint(tiles.objects[index].data)
                 else:
@@ -70,7 +70,7 @@ class Backlog:
         self.indices -= group
         self._whole -= group
         if not self.indices:
-            self._rects = []
+            self._dirty = NOTHING
 
 
 def _divided(rect: Rect) -> list[Rect]:

@@ -11,6 +11,7 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.layers import colour_of
+from earthworks.core.geometry.region import Region
 from earthworks.core.meshing import paving
 from earthworks.scene.data import meshes
 from earthworks.scene.update import curve_cache, drafts, live, pacing, state
@@ -110,6 +111,27 @@ def test_a_tile_under_a_crowd_is_written_in_parts(undone):
             terrain.update()
     assert 0 < max(applied) < len(curves) / 3
     assert_shows(terrain, ground.apply(sheds(1)))
+
+
+def test_no_slice_lists_again_all_that_a_crowd_has_changed(monkeypatch):
+    ground, listed, real = hills((70, 600)), [], Region.of.__func__
+    terrain = ew.Terrain.create(ground)
+    curves = [terrain.add_edit(each).curve for east in (0, 250, 500) for each in houses(east)]
+    terrain.update()
+    for each in curves:
+        each.location.x += 2
+    by_hand()
+
+    def counted(cls, rects):
+        region = real(cls, rects)
+        listed.append(len(region.boxes))
+        return region
+
+    monkeypatch.setattr(Region, "of", classmethod(counted))
+    for each in slices(terrain):
+        each()
+    assert sum(size >= len(curves) for size in listed) == 1
+    assert_shows(terrain, ground.apply([*houses(2), *houses(252), *houses(502)]))
 
 
 def test_an_unrelated_change_does_not_put_the_exact_ground_off(town):

@@ -16,6 +16,7 @@ from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground
 from ....core.geometry.rect import Rect, merged
+from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
 from ....core.jobs import Job, Stage
 from ....core.terrain.heightfield import Heightfield
@@ -95,16 +96,13 @@ class AdoptedTiles(Tiles):
     def _placement(self, index: int) -> Any:
         return self.sheets[index].transform, self.sheets[index].checksum
 
-    def _write(self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks) -> None:
+    def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None:
         self._seams.prepare()
         written = set(self.unwritten) & indices
         for index in indices:
             sheet = self.sheets[index]
-            parts = (
-                [sheet.bounds]
-                if index in self.unwritten
-                else [r.clipped(sheet.bounds) for r in rects]
-            )
+            whole = Region.of([sheet.bounds])
+            parts = whole if index in self.unwritten else dirty.trimmed(whole)
             if _write_sheet(sheet, stack, merged(parts), masks):
                 written.add(index)
         self._seams.reshade(written, self.refused.keys())

@@ -184,8 +184,7 @@ class CreatedTiles(Tiles):
         self.unwritten |= {i for i, ratios in enumerate(before) if ratios != self._ratios[i]}
         return changed
 
-    def _write(self, indices: set[int], stack: Stack, rects: Sequence[Rect], masks: Masks) -> None:
-        dirty = Region.of(rects)
+    def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None:
         levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
         for index in sorted(indices):
             if (place := self.places[index]) and len(self.objects[index].data.vertices):
