@@ -156,7 +156,14 @@ def undo(name, steps):
         pushes.append(timing.clocked(bpy.ops.ed.undo_push))
     yield f"{name}: push", pushes, "when a drag ends"
     back = timing.updating(lambda _: bpy.ops.ed.undo())
-    yield name, [timing.clocked(back, step) for step in range(steps)], "Ctrl+Z, with the update"
+    times, shares = [], []
+    for step in range(steps):
+        with timing.in_handlers() as own:
+            times.append(timing.clocked(back, step))
+        shares.append(sum(own))
+    yield name, times, "Ctrl+Z, with the update"
+    # Fresh memory makes the whole vary severalfold, so taking the floor from it would say little.
+    yield f"{name}: handlers", shares, "the add-on's part of that update"
     for _ in range(steps):
         bpy.ops.ed.redo()
     ew.unregister()
@@ -200,7 +207,7 @@ RATIOS = [
     ("That road, moved whole", "road-whole", "peer", "1.2"),
     ("A side road that meets a Road, moved whole", "side-road", "peer", "1.2"),
     ("One point of that Road, at the junction", "met-point", "peer", "0.5"),
-    ("Ctrl+Z, above the floor", "undo: own", "peer", ""),
+    ("The add-on's update after Ctrl+Z", "undo: handlers", "peer", ""),
     ("Geometry Nodes on every tile / standard", "peer-every-tile", "standard", ""),
     ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", ""),
     ("16385 / 2049 samples a side", "huge", "small", "1.5"),
