@@ -94,7 +94,7 @@ def finish(root: Object) -> None:
     objects = [member.object for member in settings.sculpted if member.object]
     if obj and obj.mode != "OBJECT":
         raise EarthworksError(f"'{obj.name}' is being sculpted. Go back to Object Mode")
-    if obj and obj.users_collection and len(obj.data.polygons):
+    if obj and obj.users_collection and meshes.has_faces(obj.data):
         tiles = terrain.update_now()
         _write_back(obj, objects, weld(tiles), heights_only=tiles.created)
     for tile in objects:

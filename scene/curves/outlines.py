@@ -36,7 +36,7 @@ class Parts(NamedTuple):
         if mesh is None or not len(mesh.vertices):
             return cls(np.empty((0, 3)), np.empty((0, 3), np.intp), np.empty((0, 2), np.intp))
         edges = meshes.edges(mesh)
-        if len(mesh.loops):
+        if meshes.has_faces(mesh):
             edges = np.delete(edges, meshes.read(mesh, ".corner_edge"), axis=0)
         return cls(meshes.read(mesh, "position").astype(np.float64), meshes.triangles(mesh), edges)
 

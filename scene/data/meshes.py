@@ -203,7 +203,7 @@ def has_faces(mesh: Mesh) -> bool:
 
 def topology(mesh: Mesh) -> str:
     """A checksum that changes when vertices or faces are added, removed or put in another order."""
-    checksum = zlib.crc32(read(mesh, ".corner_vert").data) if len(mesh.loops) else 0
+    checksum = zlib.crc32(read(mesh, ".corner_vert").data) if has_faces(mesh) else 0
     return f"{len(mesh.vertices)} {checksum}"
 
 
@@ -220,7 +220,7 @@ def edges(mesh: Mesh) -> Indices:
 def in_faces(mesh: Mesh) -> Flags:
     """Which vertices some face uses."""
     used = np.zeros(len(mesh.vertices), dtype=bool)
-    if len(mesh.loops):
+    if has_faces(mesh):
         used[read(mesh, ".corner_vert")] = True
     return used
 

@@ -52,7 +52,7 @@ def _node(tree: Any, kind: str, *inputs: Any) -> Any:
 
 def joined(tiles: Sequence[Object], name: str, near: float) -> Object:
     """One welded copy of some tiles, in no collection. Border vertices within `near` are merged."""
-    tiles = [obj for obj in tiles if len(obj.data.polygons)]
+    tiles = [obj for obj in tiles if meshes.has_faces(obj.data)]
     if not tiles:
         raise EarthworksError("The tiles have no faces to join")
     place = Matrix(world_matrix(tiles[0]).tolist())

@@ -18,7 +18,9 @@ class MeshSeams:
         self._sheets = list(sheets)
         none = np.empty((3, 0), dtype=np.intp)
         self._corners = [
-            meshes.border_corners(sheet.mesh) if len(sheets) > 1 and len(sheet.mesh.loops) else none
+            meshes.border_corners(sheet.mesh)
+            if len(sheets) > 1 and meshes.has_faces(sheet.mesh)
+            else none
             for sheet in sheets
         ]
         borders = [np.unique(corners[0]) for corners in self._corners]

@@ -178,7 +178,7 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     mesh[_PLACE] = [place.tiling.side, *place.node]
 
     corner, size = np.subtract(stored.grid.origin, stored.offset), stored.grid.bounds.size
-    if len(mesh.loops):
+    if meshes.has_faces(mesh):
         uv = np.empty((*heights.shape, 2), np.float32)
         uv[..., 0], uv[..., 1] = (xs - corner[0]) / size[0], (ys[:, None] - corner[1]) / size[1]
         layer = mesh.uv_layers.get("UVMap") or mesh.uv_layers.new(name="UVMap", do_init=False)

@@ -36,7 +36,7 @@ def set_aside(obj: Object, place: Place | None, ground: WorldGround, stack: Stac
 
 
 def _has_surface(mesh: Mesh) -> bool:
-    carries = meshes.WRITTEN in mesh.attributes and len(mesh.polygons)
+    carries = meshes.WRITTEN in mesh.attributes and meshes.has_faces(mesh)
     return bool(carries and np.isfinite(meshes.read(mesh, "position")).all())
 
 
