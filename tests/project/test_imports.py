@@ -13,7 +13,7 @@ from support.sources import MODULES, PACKAGES
 BLENDER = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils"}
 #: What each layer may import, besides itself, numpy and the standard library.
 ALLOWED = {
-    "core": set(),
+    "core": {"llvmlite", "numba", "platformdirs", "shapely"},
     "formats": {"core"},
     "cli": {"formats", "core"},
     "scene": {"formats", "core", *BLENDER},
@@ -25,8 +25,8 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": (
-        "errors arrays checks steps jobs geometry noise field edits kernel apply resolve terrain "
-        "route landscape meshing"
+        "errors arrays checks steps jobs parallel kernels geometry noise field edits kernel apply "
+        "resolve terrain route landscape meshing"
     ),
     "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
     "daylight aim balance edit rough stack",

@@ -1,0 +1,165 @@
+"""Compile plain Python functions with numba, each when it is first called.
+
+A *kernel* is a function that Python calls, and a *helper* one that only compiled code calls.
+
+- A kernel's annotations are its one signature. An argument of any other type is a TypeError.
+- A kernel allocates nothing: its caller passes arrays for the results and for scratch. So no
+  references are counted, and it compiles in about half the time.
+- Arithmetic is strict IEEE, with nothing reordered or fused. So a loop gives the same bits in
+  vector registers as one by one, and on any processor. Dividing by zero gives inf or NaN.
+- A Python float is float64, and would widen a float32 sum. Write such constants as `F(0.5)`.
+- Kernels let go of Python's lock, so several can run at once.
+
+numba does not notice when a helper in another file changes. So the cache's folder is named by all
+the files of this one, and compiled code may use no function or constant from outside it.
+"""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cache, update_wrapper
+from importlib import import_module, metadata
+from pathlib import Path
+from threading import Lock
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+F = np.float32
+
+# The arrays that kernels take, with their number of axes. They are writable and contiguous.
+Doubles = Annotated[NDArray[np.float64], 1]
+DoubleTable = Annotated[NDArray[np.float64], 2]
+Singles = Annotated[NDArray[np.float32], 1]
+SingleTable = Annotated[NDArray[np.float32], 2]
+Ints = Annotated[NDArray[np.int64], 1]
+IntTable = Annotated[NDArray[np.int64], 2]
+Hashes = Annotated[NDArray[np.uint64], 1]
+Bools = Annotated[NDArray[np.bool_], 1]
+# These may be slices of others, or read-only. Loops over them do not run in vector registers.
+DoubleView = Annotated[NDArray[np.float64], 1, "view"]
+DoubleTableView = Annotated[NDArray[np.float64], 2, "view"]
+SingleTableView = Annotated[NDArray[np.float32], 2, "view"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+#: The caches of other versions are deleted once they have not been used for so many seconds.
+_KEPT = 30 * 24 * 3600
+
+_kernels: list["Kernel"] = []
+#: The helpers that numba has yet to be told of.
+_new_helpers: list[Callable[..., Any]] = []
+_compiling = Lock()
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self._compiled: Callable[..., Any] | None = None
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._compiled or self.load())(*arguments)
+
+    def load(self) -> Callable[..., Any]:
+        """Take the machine code from the cache, or else compile it and put it there."""
+        with _compiling:
+            self._compiled = self._compiled or _compile(self.function)
+        return self._compiled
+
+
+def kernel(function: Function) -> Function:
+    _kernels.append(Kernel(function))
+    return cast(Function, _kernels[-1])
+
+
+def helper(function: Function) -> Function:
+    _new_helpers.append(function)
+    return function
+
+
+def all_kernels() -> list[Kernel]:
+    for path in _sources():
+        import_module(f"{__package__}.{path.stem}")
+    return list(_kernels)
+
+
+@cache
+def cache_folder() -> Path:
+    """Where the machine code is kept. If the user's folder is read-only, it lasts one process."""
+    root = Path(os.environ.get("EARTHWORKS_CACHE") or platformdirs.user_cache_dir("earthworks"))
+    folder = root / f"kernels-{_version()}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "used").write_bytes(b"")
+    except OSError:
+        return Path(_passing_folder().name)
+    for marker in root.glob("kernels-*/used"):
+        if marker.stat().st_mtime < time.time() - _KEPT:
+            shutil.rmtree(marker.parent, ignore_errors=True)  # another process may be at it too
+    return folder
+
+
+@cache
+def _passing_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="earthworks-")
+
+
+def _sources() -> list[Path]:
+    return sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__).parent / "__init__.py"})
+
+
+def _version() -> str:
+    """A hash of all that the machine code depends on, or that makes numba compile it again.
+
+    So each file in a folder can only ever have one content, and processes may race to write it.
+    """
+    from llvmlite import binding
+
+    sources = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in _sources()]
+    libraries = [metadata.version(name) for name in ("numba", "llvmlite")]
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    settings = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
+    everything = __package__, sources, sys.version, np.__version__, libraries, processor, settings
+    return hashlib.blake2b(repr(everything).encode(), digest_size=8).hexdigest()
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    import numba
+    from numba.extending import register_jitable
+
+    while _new_helpers:
+        register_jitable(**_OPTIONS)(_new_helpers.pop())
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+    # The setting is shared with all other users of numba in this process.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        compiled: Callable[..., Any] = numba.njit([signature], cache=True, nogil=True, **_OPTIONS)(
+            function
+        )
+    finally:
+        numba.config.CACHE_DIR = theirs
+    return compiled
+
+
+def _numba_type(hint: Any) -> Any:
+    """From the annotation of a number, of one of the arrays above, or of a named tuple of those."""
+    import numba
+    from numba import types
+
+    if hasattr(hint, "__metadata__"):
+        axes, *view = hint.__metadata__
+        dtype = numba.from_dtype(np.dtype(hint.__origin__.__args__[1].__args__[0]))
+        return types.Array(dtype, axes, "A" if view else "C", readonly=bool(view))
+    if issubclass(hint, tuple):
+        members = get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([_numba_type(each) for each in members], hint)
+    return numba.from_dtype(np.dtype(np.int64 if hint is int else hint))
