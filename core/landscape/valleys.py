@@ -9,8 +9,7 @@ both. It starts on a few samples, and the grid is doubled and bent from there.
 import numpy as np
 
 from ..arrays import Floats, Heights
-from ..noise.gradient import gradient_noise
-from ..noise.hashing import counted, key_of, white_noise
+from ..noise.hashing import add_noise, counted, key_of, white_noise
 from ..steps import Steps
 from .drainage import Drainage
 from .kinds import Kind
@@ -47,8 +46,9 @@ def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
 
 def noise_on(side: int, size: float, seed: int) -> Heights:
     """Smooth noise over a unit square."""
-    y, x = np.indices((side, side)).reshape(2, -1) / (side - 1)
-    return gradient_noise(counted(x, y, size), 1.0, seed).reshape(side, side)
+    along, noise = np.arange(side) / (side - 1), np.zeros((side, side), np.float32)
+    add_noise(counted(np.tile(along, side), along.repeat(side), size), 1.0, seed, 1, noise.ravel())
+    return noise
 
 
 def smoothed(values: Floats, times: int) -> Floats:

@@ -7,25 +7,21 @@ a minimum of sums, with no choice that could flip, so the heights change smoothl
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from ..arrays import Heights
-from .hashing import key_of, white_noise
+from ..kernels import branches as kernels
+from ..kernels.noise import fill_white_noise
+from .hashing import flat, key_of
 
 _F = np.float32
-#: Half of the ways to a neighbour, north and east, and their lengths.
-_WAYS = (0, 1, 1.0), (1, 0, 1.0), (1, 1, 1.4142), (1, -1, 1.4142)
 #: How far the streams of each grid have come from a trunk's slope to a wall's. The rest are walls.
 _STEEPNESS = 0.0, 0.25, 0.75, 1.0
 #: How much steeper or gentler a stretch of a stream may be by chance, on each grid and the rest.
 _CHANCE = (-0.3, 2.0), (-0.5, 1.6), (-0.6, 0.7), (-0.5, 0.5), (-0.42, 0.42)
-#: A way that is not a node's steepest is raised by so many spacings, times the share that it lacks.
-_DAM = 6.0
 #: The furthest that a trunk is followed, in nodes.
 _LONGEST = 12
-_Key = tuple[slice, slice]
 
 
 def branched(
@@ -37,82 +33,49 @@ def branched(
     count in spacings of the first grid, which starts at the row and column `first`. `slopes` are
     those of trunks and of walls.
     """
-    heights = away[0]
+    coarse = None
     for level, (distance, (trunk, wall)) in enumerate(zip(away, slopes, strict=True)):
-        step, share = _F(0.5**level), _STEEPNESS[min(level, len(_STEEPNESS) - 1)]
-        least, most = _CHANCE[min(level, len(_CHANCE) - 1)]
-        slope = trunk * _F(1 - share) + wall * _F(share)
-        # Only nodes beside the shore drain straight to it.
-        direct = slope * distance + np.maximum(distance - step, 0) * _F(2 * _DAM)
-        heights = np.minimum(direct, _doubled(heights, distance, 2 * step)) if level else direct
-        rows, cols = (
-            slice(start << level, (start << level) + count)
-            for start, count in zip(first, distance.shape, strict=True)
-        )
-        climbs = []
-        for way, (here, there, length) in enumerate(_pairs(distance)):
-            chance = white_noise(key_of(seed, level, way), rows, cols)[here]
-            climb = (slope[here] + slope[there]) * (
-                _F(1 + (most + least) / 2) + _F((most - least) / 2) * chance
-            )
-            climbs.append((here, there, climb * (step * _F(length / 2))))
-        for _ in range(2 if level else _LONGEST):
-            for here, there, climb in climbs:
-                np.minimum(heights[here], heights[there] + climb, out=heights[here])
-                np.minimum(heights[there], heights[here] + climb, out=heights[there])
+        shape, step = distance.shape, _F(0.5**level)
+        share = _F(_STEEPNESS[min(level, len(_STEEPNESS) - 1)])
+        distance, trunk, wall = (flat(each, shape, _F) for each in (distance, trunk, wall))
+        heights, slope = np.empty(shape, _F), np.empty(shape, _F)
+        kernels.drain_to_shore(distance, trunk, wall, share, step, slope.ravel(), heights.ravel())
+        if coarse is not None:
+            _carry_over(coarse, distance.reshape(shape), step * _F(2), heights)
+        climbs, rounds = _climbs(slope, level, first, seed), 2 if level else _LONGEST
+        # The slopes have done their part, and serve as scratch.
+        kernels.relax(climbs, shape[1], rounds, slope.ravel(), heights.ravel())
+        coarse = heights
     return heights
 
 
 def widened(heights: Heights, nodes: float) -> Heights:
     """Move all walls back by so many nodes, which gives valleys floors and round heads."""
     for turn in range(math.ceil(nodes)):
-        before, heights = heights, heights.copy()
+        before = flat(heights, heights.shape, _F).reshape(heights.shape)
+        heights = np.empty_like(before)
         # With and without the diagonals by turns, to be nearly a circle.
-        for here, there, _ in list(_pairs(heights))[: 4 if turn % 2 else 2]:
-            np.minimum(heights[here], before[there], out=heights[here])
-            np.minimum(heights[there], before[here], out=heights[there])
-        heights += (before - heights) * _F(max(turn + 1 - nodes, 0))
+        kernels.widen(before, turn % 2 == 1, _F(max(turn + 1 - nodes, 0)), heights)
     return heights
 
 
-def _pairs(grid: Heights) -> Iterator[tuple[_Key, _Key, float]]:
-    """For each way: the nodes that have a neighbour there, those neighbours, and its length."""
-    rows, cols = grid.shape
-    for north, east, length in _WAYS:
-        here = slice(rows - north), slice(max(-east, 0), cols - max(east, 0))
-        yield here, (slice(north, rows), slice(max(east, 0), cols - max(-east, 0))), length
+def _carry_over(coarse: Heights, away: Heights, step: np.float32, fine: Heights) -> None:
+    """Lower a doubled grid to the streams of the one before it, whose spacing is `step`."""
+    # The kernels check no bounds.
+    assert fine.shape == tuple(2 * count - 1 for count in coarse.shape), "not the doubled grid"
+    steepest = np.full(coarse.shape, step * _F(0.02), _F)
+    kernels.find_steepest(coarse, steepest)
+    kernels.carry_streams(coarse, steepest, step, np.empty(coarse.shape[1], _F), fine)
+    kernels.reach_shore(coarse, away, step, fine)
 
 
-def _doubled(heights: Heights, away: Heights, step: np.float32) -> Heights:
-    """The nodes and the streams between them, on the finer grid of `away`. The rest is high."""
-    fine = np.full(away.shape, np.inf, dtype=_F)
-    fine[::2, ::2] = heights
-    pairs = list(_pairs(heights))
-    falls = [(heights[here] - heights[there]) / _F(length) for here, there, length in pairs]
-    steepest = np.full_like(heights, step * _F(0.02))
-    for (here, there, _), fall in zip(pairs, falls, strict=True):
-        np.maximum(steepest[here], fall, out=steepest[here])
-        np.maximum(steepest[there], -fall, out=steepest[there])
-    for (here, there, _), fall, (north, east, _) in zip(pairs, falls, _WAYS, strict=True):
-        lacks = 1 - np.maximum(fall / steepest[here], -fall / steepest[there])
-        middles = fine[north::2, abs(east) :: 2]
-        np.minimum(
-            middles, (heights[here] + heights[there]) / 2 + _F(_DAM) * step * lacks, out=middles
-        )
-    _reach_the_shore(fine, away, step)
-    return fine
-
-
-def _reach_the_shore(fine: Heights, away: Heights, step: np.float32) -> None:
-    """A stream whose last node is beside the shore gets one more, at the neighbour nearest it."""
-    inner = away[2:-2:2, 2:-2:2]
-    row, col = (2 * each + 2 for each in np.nonzero((inner > 0) & (inner < _F(1.25) * step)))
-    own, slope = away[row, col], fine[row, col] / away[row, col]
-    late = np.maximum(own - step, 0) * _F(4 * _DAM)
-    ways = [(s * north, s * east, length) for north, east, length in _WAYS for s in (1, -1)]
-    falls = [(own - away[row + north, col + east]) / _F(length) for north, east, length in ways]
-    steepest = np.max(falls, axis=0)
-    for (north, east, _), fall in zip(ways, falls, strict=True):
-        there = row + north, col + east
-        raised = slope * away[there] + late + (steepest - fall) * _F(4 * _DAM)
-        fine[there] = np.minimum(fine[there], raised)
+def _climbs(slope: Heights, level: int, first: tuple[int, int], seed: int) -> Heights:
+    """(4, nodes): how much a stream climbs between each node and its neighbour, for each way."""
+    least, most = _CHANCE[min(level, len(_CHANCE) - 1)]
+    step, mean, spread = _F(0.5**level), _F(1 + (most + least) / 2), _F((most - least) / 2)
+    row, col = (start << level for start in first)
+    climbs = np.empty((len(kernels.WAYS), *slope.shape), _F)
+    for way, climb in enumerate(climbs):
+        fill_white_noise(np.uint32(key_of(seed, level, way)), row, col, climb)
+        kernels.find_climbs(slope, way, step, mean, spread, climb)
+    return climbs.reshape(len(climbs), -1)

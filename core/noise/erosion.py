@@ -7,14 +7,15 @@ crests and floors, which so stay unbroken. Clay John, Felix Westin and Rune Skov
 published the idea.
 """
 
-from functools import partial
-from typing import NamedTuple
+import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Heights
-from .hashing import Hashes, Lattice, blended, counted, in_batches, key_of
+from ..kernels.noise import Carving, GullyOctave, Lattice, carve_gullies
+from .hashing import counted, flat, key_of, lattice_of
 
 _F = np.float32
 #: Each octave is this much finer than the last, and its sides are this much as steep.
@@ -27,15 +28,6 @@ DEEPEST = _SIDES / 4 / (1 - _STEEPER / _FINER)
 _STRIPES = 0.8
 #: An octave fades in between these spacings, in cells.
 _UNSEEN, _SEEN = 3.1, 4.2
-
-
-class _Octave(NamedTuple):
-    lattice: Lattice
-    #: Its sides against the slope, and its spurs' height for each unit of the slope.
-    sides: np.float32
-    height: np.float32
-    #: Rounds its creases, so that they are no sharper than the cells can show.
-    blunt: np.float32
 
 
 def gullies(
@@ -57,94 +49,28 @@ def gullies(
     Where `downhill` jumps, as on a sharp crest, take `strength` to zero. Fewer `octaves` leave out
     the finest, and change no others; those too fine for `cell_size` are left out anyway.
     """
-    given = np.broadcast_arrays(x, y, *downhill, strength)
-    kinds = np.float64, np.float64, _F, _F, _F
-    x, y, *slope = (np.asarray(each, kind).ravel() for each, kind in zip(given, kinds, strict=True))
-    if not (seen := _octaves(size / cell_size, seed, octaves)):
-        return np.zeros(given[0].shape, dtype=_F)
-    heights = in_batches(partial(_carved, seen), counted(x, y, size), *slope)
-    return heights.reshape(given[0].shape) * _F(size)
+    shape = np.broadcast(x, y, *downhill, strength).shape
+    places = counted(flat(x, shape, np.float64), flat(y, shape, np.float64), size)
+    east, north, depth, level, free, heights = np.zeros((6, math.prod(shape)), _F)
+    east.reshape(shape)[...], north.reshape(shape)[...] = downhill
+    np.multiply(np.sqrt(north * north + east * east), flat(strength, shape, _F), out=depth)
+    free.fill(1)
+    carving = Carving(east, north, depth, level, free, heights)
+    for lattice, octave in _octaves(size / cell_size, seed, octaves):
+        carve_gullies(places, lattice, octave, carving)
+    return (heights * depth * _F(size)).reshape(shape)
 
 
-def _octaves(cells: float, seed: int, most: int) -> list[_Octave]:
+@lru_cache(maxsize=256)
+def _octaves(cells: float, seed: int, most: int) -> list[tuple[Lattice, GullyOctave]]:
     """The first has a spacing of so many cells. Lengths are against that."""
-    octaves, share, sides = list[_Octave](), 1.0, _SIDES
+    octaves, share, sides = list[tuple[Lattice, GullyOctave]](), 1.0, _SIDES
     while len(octaves) < most and cells > _UNSEEN:
         seen = min((cells - _UNSEEN) / (_SEEN - _UNSEEN), 1.0)
-        lattice = Lattice(share * _STRIPES, key_of(seed, len(octaves)))
-        blunt = 0.004 + 5 / (cells * cells)
-        octaves.append(_Octave(lattice, _F(sides), _F(seen * sides * share / 4), _F(blunt)))
+        lattice = lattice_of(share * _STRIPES, key_of(seed, len(octaves)))
+        a, b = int(lattice.a), int(lattice.b)
+        cos, sin = (_F(each / math.sqrt(a * a + b * b) * _STRIPES * 2**28) for each in (a, b))
+        height, blunt = seen * sides * share / 4, 0.004 + 5 / (cells * cells)
+        octaves.append((lattice, GullyOctave(cos, sin, _F(sides), _F(height), _F(blunt))))
         cells, share, sides = cells / _FINER, share / _FINER, sides * _STEEPER
     return octaves
-
-
-def _carved(
-    octaves: list[_Octave], places: Hashes, east: Heights, north: Heights, strength: Heights
-) -> Heights:
-    # `level` is 1 on a crest and -1 on a floor. `free` is 0 on both, and 1 on the sides between.
-    (heights, level), free = np.zeros((2, len(east)), _F), np.ones(len(east), _F)
-    # Along the contour, and as long as the slope is steep.
-    contour = np.array([north, -east])
-    depth = _length(contour, 0.0) * strength
-    for octave in octaves:
-        across = np.asarray(contour / _length(contour, 1e-12), _F)
-        cos, sin = _stripes(octave.lattice, places, across)
-        # Nearly a zigzag, from 1 where the cosine is 1 to -1 where it is -1.
-        cos *= _F(0.5)
-        middle = _F(0.5) + octave.blunt
-        zigzag = np.sqrt(middle + cos)
-        zigzag -= np.sqrt(middle - cos)
-        zigzag -= level
-        zigzag *= free
-        level += zigzag
-        heights += level * octave.height
-        if octave is octaves[-1]:
-            break
-        sin /= np.sqrt(sin * sin * _F(0.6) + _F(0.4))
-        sin *= free
-        across *= sin * depth * octave.sides
-        contour[0] += across[1]
-        contour[1] -= across[0]
-        free = (2 - free) * np.abs(sin)
-    return np.asarray(heights * depth)
-
-
-def _length(vectors: Heights, more: float) -> Heights:
-    squares = vectors * vectors
-    total: Heights = squares[0] + squares[1]
-    total += _F(more)
-    return np.sqrt(total, out=total)
-
-
-def _stripes(lattice: Lattice, places: Hashes, across: Heights) -> Heights:
-    """The cosine and sine of a phase that grows along `across`. Both shrink where stripes fork."""
-    phases, within = lattice.squares_at(places)
-    # How much it grows along u, along v, and from the first corner to the place.
-    grows = np.empty((3, places.shape[1]), dtype=_F)
-    np.multiply(across, _F(lattice.cos * _STRIPES * 2**28), out=grows[:2])
-    aside = across * _F(lattice.sin * _STRIPES * 2**28)
-    grows[0] += aside[1]
-    grows[1] -= aside[0]
-    np.multiply(grows[:2], within, out=aside)
-    np.add(aside[0], aside[1], out=grows[2])
-    # A phase has 32 bits to the turn, so it wraps round by itself.
-    steps = grows.astype(np.int32).view(np.uint32)
-    steps <<= np.uint32(4)
-    phases += steps[2]
-    phases[1::2] -= steps[0]
-    phases[2:] -= steps[1]
-    eased = within * _F(-2)
-    eased += _F(3)
-    eased *= within
-    eased *= within
-    blend = np.empty_like(within)
-    for wave in blend:
-        # Two arcs of a parabola stand in for the sine. They reach 2 ** 60.
-        angles = phases.view(np.int32).astype(_F)
-        arcs = np.abs(angles)
-        np.subtract(_F(2**31), arcs, out=arcs)
-        arcs *= angles
-        wave[:] = blended(arcs, eased)
-        phases -= np.uint32(2**30)
-    blend /= _length(blend, 0.096 * 2**120)
-    return blend

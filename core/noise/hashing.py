@@ -1,29 +1,22 @@
-"""Random numbers that belong to the corners of a lattice."""
+"""Keys, places and lattices, and the white and smooth noise that is made from them."""
 
-import math
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..arrays import Floats, Heights
-
-Hashes = NDArray[np.uint32]
+from ..kernels.noise import BITS, Lattice, Places, add_gradient_noise, count_steps, fill_white_noise
 
 #: Places are best taken this many at a time, so that the work stays in the processor's cache.
 _BATCH = 16384
-
-_EAST, _NORTH, _STIR, _STIR_AGAIN = np.array(
-    [0x9E3779B1, 0x85EBCA77, 0x2C1B3C6D, 0x297A2D39], dtype=np.uint32
-)
-_SHIFT = np.uint32(15)
-#: A place is counted in so many steps for each `size`, and along a lattice in so many bits for each
-#: square. The other bits of the 32 number the squares, which so come round again after `_SQUARES`.
-_STEPS, _BITS, _SQUARES = 2**19, 24, 256
+#: A place is counted in so many steps for each `size`.
+_STEPS = 2**19
 
 
+@lru_cache(maxsize=1024)
 def key_of(*numbers: int) -> int:
     """32 bits from some whole numbers of up to 64, such as a seed and an octave."""
     key = 0
@@ -34,26 +27,12 @@ def key_of(*numbers: int) -> int:
     return key % 2**32
 
 
-def _stirred(numbers: Hashes) -> Hashes:
-    """Scramble an array in place. The high bits are the best."""
-    numbers ^= numbers >> _SHIFT
-    numbers *= _STIR
-    numbers ^= numbers >> _SHIFT
-    numbers *= _STIR_AGAIN
-    return numbers
-
-
-def signed(hashes: Hashes) -> Heights:
-    """From -1 to 1."""
-    values = hashes.view(np.int32).astype(np.float32)
-    values *= np.float32(2**-31)
-    return values
-
-
 def white_noise(key: int, rows: slice, cols: slice) -> Heights:
     """Part of an endless table of numbers from -1 to 1 that have nothing to do with each other."""
-    row, col = (np.arange(each.start or 0, each.stop).astype(np.uint32) for each in (rows, cols))
-    return signed(_stirred(col * _EAST + (row[:, None] * _NORTH + np.uint32(key))))
+    row, col = rows.start or 0, cols.start or 0
+    values = np.empty((rows.stop - row, cols.stop - col), np.float32)
+    fill_white_noise(np.uint32(key), row, col, values)
+    return values
 
 
 def in_batches(work: Callable[..., Heights], *arrays: NDArray[Any]) -> Heights:
@@ -64,47 +43,39 @@ def in_batches(work: Callable[..., Heights], *arrays: NDArray[Any]) -> Heights:
     return np.concatenate([work(*(each[..., cut] for each in arrays)) for cut in cuts], axis=-1)
 
 
-def counted(x: Floats, y: Floats, size: float) -> Hashes:
+def counted(x: Floats, y: Floats, size: float) -> Places:
     """(2, n) places as whole numbers, for the lattices of a noise whose features have that size.
 
     They take half the time of float64, and unlike float32 are as fine far from zero as near it.
     """
     places = np.empty((2, len(x)), dtype=np.uint32)
-    # Through int64, since platforms differ on a float that does not fit.
-    places[0], places[1] = ((each * (_STEPS / size)).astype(np.int64) for each in (x, y))
+    count_steps(flat(x, x.shape, np.float64), flat(y, x.shape, np.float64), _STEPS / size, places)
     return places
 
 
-class Lattice:
+def flat(values: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Broadcast to a shape, and flatten for a kernel. It makes a copy only if it must."""
+    array = np.asarray(values, dtype)
+    if array.shape == shape and array.flags.writeable:
+        return array.ravel()
+    return np.broadcast_to(array, shape).flatten()
+
+
+@lru_cache(maxsize=1024)
+def lattice_of(share: float, key: int) -> Lattice:
     """Squares of about a `share` of the size, turned and moved to line up with no grid."""
+    half = 0.1 + 0.2 * (key % 1009) / 1009  # the tangent of half the turn
+    scale = 2**BITS / _STEPS / share / (1 + half * half)
+    a, b = round(scale * (1 - half * half)), round(scale * 2 * half)
+    return Lattice(*map(np.uint32, (a, b, key_of(key, 0), key_of(key, 1))))
 
-    def __init__(self, share: float, key: int) -> None:
-        half = 0.1 + 0.2 * (key % 1009) / 1009  # the tangent of half the turn
-        scale = 2**_BITS / _STEPS / share / (1 + half * half)
-        a, b = round(scale * (1 - half * half)), round(scale * 2 * half)
-        self.cos, self.sin = (each / math.sqrt(a * a + b * b) for each in (a, b))
-        self._a, self._b = np.uint32(a), np.uint32(b)
-        self._start = np.array([[key_of(key, 0)], [key_of(key, 1)]], dtype=np.uint32)
 
-    def squares_at(self, places: Hashes) -> tuple[Hashes, Heights]:
-        """The (4, n) hashes of the corners round some places, and (2, n) how far in they lie.
+def add_noise(places: Places, share: float, seed: int, height: float, sums: Heights) -> None:
+    """Add smooth noise within ± `height` to the (n,) `sums`.
 
-        The corners are (0, 0), (1, 0), (0, 1) and (1, 1), along the lattice's own axes u and v.
-        """
-        own, aside = places * self._a, places * self._b
-        own[0] += aside[1]
-        own[1] -= aside[0]
-        own += self._start
-        col, row = np.right_shift(own, np.uint32(_BITS), out=aside)
-        row *= np.uint32(_SQUARES + 1)
-        row += col
-        first, hashes = row.astype(np.intp), np.empty((4, len(row)), dtype=np.uint32)
-        for corner, step in zip(hashes, (0, 1, _SQUARES + 1, _SQUARES + 2), strict=True):
-            _corners()[step:].take(first, out=corner, mode="wrap")  # which spares it a copy
-        own &= np.uint32(2**_BITS - 1)
-        within = own.view(np.int32).astype(np.float32)
-        within *= np.float32(2**-_BITS)
-        return hashes, within
+    Its swells are about that `share` of the size apart that `counted` was given.
+    """
+    add_gradient_noise(places, lattice_of(share, key_of(seed)), np.float32(height), sums)
 
 
 def blended(corners: Heights, shares: Heights) -> Heights:
@@ -117,9 +88,3 @@ def blended(corners: Heights, shares: Heights) -> Heights:
     mixed *= shares[0]
     mixed += sides[0]
     return mixed
-
-
-@cache
-def _corners() -> Hashes:
-    index = np.arange(_SQUARES + 1, dtype=np.uint32) % np.uint32(_SQUARES)
-    return _stirred(index * _EAST + index[:, None] * _NORTH + _STIR).ravel()

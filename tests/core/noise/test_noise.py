@@ -5,17 +5,28 @@ import hashlib
 import numpy as np
 import pytest
 
+from earthworks.core.noise.branches import branched, widened
 from earthworks.core.noise.erosion import DEEPEST, gullies
-from earthworks.core.noise.gradient import gradient_noise
-from earthworks.core.noise.hashing import counted
+from earthworks.core.noise.hashing import add_noise, counted
+from earthworks.core.noise.swells import Swells
 
 Y, X = np.indices((256, 256)) - 100.0
 USUAL = {"size": 40.0, "cell_size": 1.0, "seed": 1}
 
 
+def smooth_noise(x, y, size, seed):
+    noise = np.zeros(len(x), np.float32)
+    add_noise(counted(x, y, size), 1.0, seed, 1.0, noise)
+    return noise
+
+
+def digest(*arrays):
+    return hashlib.sha256(b"".join(each.tobytes() for each in arrays)).hexdigest()[:12]
+
+
 def test_noise_is_smooth_even_where_its_lattice_comes_round_again():
     x = np.arange(60_000) / 2
-    noise = gradient_noise(counted(x, 0.7 * x, 50.0), 1.0, 3)
+    noise = smooth_noise(x, 0.7 * x, 50.0, 3)
     assert noise.std() > 0.15 and np.abs(noise).max() <= 1
     assert np.abs(np.diff(noise, 2)).max() < 0.003
 
@@ -63,9 +74,47 @@ def test_a_place_gets_the_same_bits_in_any_company():
         assert np.array_equal(gullies(x, y, (x / 99, y / 99), **USUAL), whole[part])
 
 
+def test_swells_get_the_same_bits_in_any_company():
+    swells, x, y = Swells(300.0, 1.0, 4, 0.8), X.ravel(), Y.ravel()
+    for noise in swells.heights, swells.swirl:
+        whole = noise(x, y)
+        for part in np.s_[5:900:7], np.s_[333:334], np.s_[:0]:
+            assert np.array_equal(noise(x[part], y[part]), whole[:, part])
+
+
+def test_arrays_may_be_read_only_and_are_left_as_they_were():
+    given = [X.copy(), Y.copy(), *(np.float32(each / 99) for each in (X, Y, X + Y))]
+    x, y, east, north, strength = given
+    before, heights = digest(*given), gullies(x, y, (east, north), **USUAL, strength=strength)
+    wide = widened(east, 2)
+    assert digest(*given) == before
+    for each in given:
+        each.flags.writeable = False
+    assert np.array_equal(gullies(x, y, (east, north), **USUAL, strength=strength), heights)
+    assert np.array_equal(widened(east, 2), wide)
+
+
+def test_a_grid_that_does_not_double_the_one_before_is_refused():
+    away = [np.ones((3, 3), np.float32), np.ones((5, 4), np.float32)]
+    with pytest.raises(AssertionError, match="doubled"):
+        branched(away, [(each, each) for each in away], (0, 0), 1)
+
+
+# Users keep seeds, so these digests, which are those of version 1.0, must not change.
+
+
 def test_every_platform_gets_the_same_bits():
-    arrays = (
-        gullies(X, Y, (X / 99, Y / 99), **USUAL),
-        gradient_noise(counted(X[0], Y[:, 0], 9.0), 1.0, 1),
-    )
-    assert hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:12] == "382b9f6664a2"
+    arrays = gullies(X, Y, (X / 99, Y / 99), **USUAL), smooth_noise(X[0], Y[:, 0], 9.0, 1)
+    assert digest(*arrays) == "382b9f6664a2"
+
+
+def test_swells_keep_their_shapes():
+    swells, places = Swells(300.0, 1.0, 4, 0.8), (7 * X.ravel(), 5 * Y.ravel())
+    assert digest(swells.heights(*places), swells.swirl(*places)) == "f386d4d94a7b"
+
+
+def test_branching_valleys_keep_their_shapes():
+    grids = (np.indices((5 * 2**level + 1, 7 * 2**level + 1)) / 2**level for level in range(6))
+    away = [np.float32(np.maximum(3 - abs(y - 2.25) - abs(x - 3.5) / 2, 0)) for y, x in grids]
+    heights = branched(away, [(each / 8 + 0.25, each + 3) for each in away], (-3, 2), 1)
+    assert digest(heights, widened(heights, 2.4)) == "18acdb8437c3"
