@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Heights, Indices
-
-#: The eight neighbours, as rows and columns.
-_STEPS = (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
+from ..kernels.drainage import find_descents, sort_downstream, sum_to_outlets
 
 
 class Drainage:
@@ -18,41 +16,22 @@ class Drainage:
     """
 
     def __init__(self, heights: Floats, leanings: Heights) -> None:
-        side, own = len(heights), np.arange(heights.size)
-        self.onward = _without_pits(_steepest(heights, leanings), heights)
+        side, own, onward = len(heights), np.arange(heights.size), np.empty(heights.size, np.int64)
+        find_descents(heights.astype(np.float32, order="C"), leanings.reshape(8, -1), onward)
+        self.onward = _without_pits(onward, heights)
         skip = np.abs(self.onward - own)
         #: How many cells away the next sample is. Zero at an outlet.
         self.runs = np.where((skip == 1) | (skip == side), 1.0, math.sqrt(2)) * (skip > 0)
-        # The samples that lie 1, 2, 4... steps downstream. One more stands for all that is beyond.
-        self._leaps = [np.append(np.where(skip > 0, self.onward, heights.size), heights.size)]
-        while (leap := self._leaps[-1][self._leaps[-1]]).min() < heights.size:
-            self._leaps.append(leap)
-
-    def catchments(self) -> Floats:
-        """How many samples drain through each, with itself."""
-        counts = np.ones(len(self.onward) + 1)
-        for leap in self._leaps:
-            counts += np.bincount(leap, counts, len(counts))
-        return counts[:-1]
+        #: How many samples drain through each, with itself.
+        self.catchments = np.ones(heights.size)
+        self._order = np.empty_like(onward)
+        sort_downstream(self.onward, np.zeros_like(onward), self._order, self.catchments)
 
     def summed(self, values: Floats) -> Floats:
         """Each sample's value, and those of all the samples down to its outlet."""
-        sums = np.append(values, 0.0)
-        for leap in self._leaps:
-            sums += sums[leap]
-        return sums[:-1]
-
-
-def _steepest(heights: Floats, leanings: Heights) -> Indices:
-    """The neighbour that each sample falls to. One that has none lower gets itself."""
-    side, padded = len(heights), np.pad(heights.astype(np.float32), 1, constant_values=np.inf)
-    best, skips = np.zeros(heights.shape, np.float32), np.zeros(heights.shape, np.intp)
-    for (row, col), leaning in zip(_STEPS, leanings, strict=True):
-        fall = padded[1:-1, 1:-1] - padded[1 + row :, 1 + col :][:side, :side]
-        fall *= leaning / np.float32(math.sqrt(row * row + col * col))
-        skips += (fall > best) * (row * side + col - skips)
-        np.maximum(best, fall, out=best)
-    return skips.ravel() + np.arange(heights.size)
+        sums = values.copy()
+        sum_to_outlets(self.onward, self._order, sums)
+        return sums
 
 
 def _without_pits(onward: Indices, heights: Floats) -> Indices:

@@ -1,13 +1,16 @@
 """`generate`: check what is asked for, and fill a heightfield piece by piece."""
 
+from contextlib import closing
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import LARGEST, as_numbers, require_count
 from ..edits.options import Option
 from ..errors import EarthworksError
-from ..field.grid import Grid
+from ..field.grid import Grid, Window
 from ..jobs import Job, Stage, staged
+from ..parallel import map_on_cores
 from ..steps import finished
 from ..terrain.heightfield import Heightfield
 from .kinds import KINDS, LANDSCAPES
@@ -15,6 +18,8 @@ from .relief import relief
 
 SIZE, KIND, CELLS = 2048.0, "mountains", 1024
 _MOST_SAMPLES = 23_000**2
+#: The side of the pieces that the cores take, in samples. One takes about a millisecond.
+_PIECE = 256
 _KIND = Option("Kind", "", "choice", "Target", KIND, choices=KINDS)
 _CELL = Option("Cell Size", "", "length", "Target", low=1e-6, high=LARGEST / 2)
 _HEIGHT = Option("Height", "", "length", "Target", low=0, high=LARGEST)
@@ -61,7 +66,7 @@ def grid_of(size: ArrayLike, cell_size: float | None, cells: int = CELLS) -> Gri
 
 
 def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Job[Heightfield]:
-    """It needs a few megabytes besides its result."""
+    """Besides its result, it needs a few megabytes for each core."""
     kind, height = _KIND.checked("kind", kind), _HEIGHT.checked("height", height)
     require_count("seed", seed, 0)
     if kind == "flat":
@@ -72,13 +77,21 @@ def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Job[He
     heights, cells = np.empty(grid.shape, dtype=np.float32), max(grid.shape) - 1
     # Ground that is not square is the middle of the square's landscape.
     ys, xs = ((np.arange(count) + (cells + 1 - count) / 2) / cells for count in grid.shape)
-    pieces = list(grid.whole.pieces(128))
-    for done, piece in enumerate(pieces):
+
+    def carve(piece: Window) -> tuple[np.float32, np.float32]:
         rows, cols = piece.slices
-        heights[rows, cols] = landscape.heights(xs[cols], ys[rows], 1 / cells)
-        yield Stage("Carving gullies", done / len(pieces))
-    heights -= heights.min()
-    if height is not None and (top := heights.max()):
+        part = heights[rows, cols] = landscape.heights(xs[cols], ys[rows], 1 / cells)
+        return part.min(), part.max()
+
+    pieces, ranges = list(grid.whole.pieces(_PIECE)), []
+    with closing(map_on_cores(carve, pieces)) as carved:
+        for each in carved:
+            ranges.append(each)
+            yield Stage("Carving gullies", len(ranges) / len(pieces))
+    low = np.min(ranges)
+    top = np.max(ranges) - low
+    heights -= low
+    if height is not None and top:
         heights /= top
     heights *= np.float32(cells * grid.cell_size[0] if height is None else height)
     return Heightfield(heights, grid.cell_size, grid.origin)

@@ -1,13 +1,12 @@
 """A landscape at any fineness: the coarse valleys, with gullies, bumps and level floors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 
 import numpy as np
 
 from ..arrays import Floats, Heights
+from ..kernels.relief import add_spline, finish_ground
 from ..noise.erosion import gullies
 from ..noise.hashing import key_of, white_noise
 from ..steps import Steps
@@ -37,10 +36,11 @@ class Relief:
     def heights(self, xs: Floats, ys: Floats, cell: float) -> Heights:
         """On some rising columns and rows. A place's height does not depend on the others."""
         kind, last = self.kind, self.coarse.shape[1] - 1
-        heights, rivers, east, north, rugged, steepness = _splined(
-            lambda rows, cols: self.coarse[:, rows, cols],
-            *((_RIM + each * (1 - 2 * _RIM)) * last for each in (xs, ys)),
-        )
+        cols, rows = ((_RIM + each * (1 - 2 * _RIM)) * last for each in (xs, ys))
+        fields = np.zeros((len(self.coarse), len(ys), len(xs)), _F)
+        for nodes, field in zip(self.coarse[:, _around(rows), _around(cols)], fields, strict=True):
+            _add_spline(nodes, cols, rows, 1, field)
+        heights, rivers, east, north, rugged, steepness = fields
         bumps = self._bumps(xs, ys, cell)
         # The bumps also push the gullies about, which would else look combed.
         heights += gullies(
@@ -53,13 +53,11 @@ class Relief:
             strength=rugged * _F(kind.gully_strength),
             octaves=kind.gully_octaves,
         )
-        # What lies under the floor is pressed nearly flat, with a rounded foot to the slope.
-        depth = _F(kind.floor * kind.height)
-        above = heights - rivers - depth
-        apart = np.sqrt(above * above + depth * depth * _F(0.1))
-        heights += (apart - above) * _F(0.45)
-        steepness *= _F(0.6) + _F(0.4) * above / apart
-        return np.asarray(heights + (bumps[0] + bumps[1]) * steepness * _F(kind.bumps))
+        depth, pairs = _F(kind.floor * kind.height), bumps.reshape(2, -1)
+        finish_ground(
+            rivers.ravel(), depth, pairs, steepness.ravel(), _F(kind.bumps), heights.ravel()
+        )
+        return np.asarray(heights)
 
     def _bumps(self, xs: Floats, ys: Floats, cell: float) -> Heights:
         """Two sums of alternate octaves, which are all as steep, down to those of a cell."""
@@ -68,23 +66,20 @@ class Relief:
             if size <= cell * _LEAST_BUMP:
                 break
             seen = min(size / (cell * _LEAST_BUMP) - 1, 1.0)
-            corners = partial(white_noise, key_of(self.seed, _BUMPS, octave))
-            sums[octave % 2] += _splined(corners, xs / size + 1, ys / size + 1) * _F(seen * size)
+            cols, rows = xs / size + 1, ys / size + 1
+            nodes = white_noise(key_of(self.seed, _BUMPS, octave), _around(rows), _around(cols))
+            _add_spline(nodes, cols, rows, seen * size, sums[octave % 2])
             size /= 2.1
         return sums
 
 
-def _splined(read: Callable[[slice, slice], Heights], cols: Floats, rows: Floats) -> Heights:
-    """A B-spline over the values that `read` gives by rows and columns, at some between them."""
-    starts = [each.astype(np.intp) - 1 for each in (rows, cols)]
-    values = read(*(slice(int(each[0]), int(each[-1]) + 4) for each in starts))
-    for axis, at, start in (-1, cols, starts[1]), (-2, rows[:, None], starts[0]):
-        t = (at - np.floor(at)).astype(_F)
-        s, first = 1 - t, start - start[0]
-        shares = s * s * s, 4 + t * t * (3 * t - 6), 4 + s * s * (3 * s - 6), t * t * t
-        a, b, c, d = (values.take(first + k, axis) * (shares[k] / 6) for k in range(4))
-        values = a + b + c + d
-    return values
+def _around(places: Floats) -> slice:
+    """The nodes that a cubic B-spline reads, for some rising places between them."""
+    return slice(int(places[0]) - 1, int(places[-1]) + 3)
+
+
+def _add_spline(nodes: Heights, cols: Floats, rows: Floats, height: float, sums: Heights) -> None:
+    add_spline(nodes, cols, rows, _F(height), np.empty((len(nodes), len(cols)), _F), sums)
 
 
 def _worn(heights: Floats, times: int) -> Floats:

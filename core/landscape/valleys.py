@@ -32,7 +32,7 @@ def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
         steepness = _steepness(side, seed).ravel() / (side - 1)
         for _ in range(turns):
             drainage = Drainage(heights, leanings)
-            catchments = drainage.catchments() / ((side - 1) * (side - 1))
+            catchments = drainage.catchments / ((side - 1) * (side - 1))
             rises = steepness * drainage.runs / np.sqrt(1 + catchments / kind.stream)
             rises += (drainage.runs == 0) * heights.ravel()
             # Only half way, or two streams would take each other's ground by turns.

@@ -1,6 +1,7 @@
 """Generated ground, judged by a flood, by real mountains and by its bits."""
 
 import hashlib
+import threading
 import tracemalloc
 from functools import cache
 
@@ -8,9 +9,11 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core import parallel
 from earthworks.core.landscape.drainage import Drainage
+from earthworks.core.landscape.generating import generating, grid_of
 from earthworks.core.landscape.kinds import LANDSCAPES
-from earthworks.core.landscape.relief import relief
+from earthworks.core.landscape.relief import Relief, relief
 from earthworks.core.steps import finished
 from support import real_file
 from support.relief import flooded, slopes, spectrum
@@ -37,7 +40,7 @@ def test_every_sample_drains_to_the_border_through_its_neighbours(seed):
         assert np.abs(steps).max(initial=1) == 1 and {0, 19} & set(places[-1])
         counts[path] += 1
         lengths[start] = np.hypot(*steps.T).sum()
-    assert np.array_equal(drainage.catchments(), counts)
+    assert np.array_equal(drainage.catchments, counts)
     np.testing.assert_allclose(drainage.summed(drainage.runs), lengths)
 
 
@@ -94,7 +97,29 @@ def test_every_platform_gets_the_same_bits(kind, digest):
     assert hashlib.sha256(heights.tobytes()).hexdigest()[:12] == digest
 
 
-def test_memory_besides_the_result_does_not_grow():
+def test_any_number_of_cores_gives_the_same_bits(monkeypatch):
+    def heights(cores):
+        monkeypatch.setattr(parallel, "core_count", lambda: cores)
+        return ew.generate(size=(700, 600), cell_size=1, height=50).heights
+
+    alone = heights(1)
+    assert np.array_equal(heights(5), alone) and (alone.min(), alone.max()) == (0, 50)
+
+
+def test_a_cancelled_job_stops_within_a_few_pieces_and_leaves_no_thread(monkeypatch):
+    carved, heights = [], Relief.heights
+    monkeypatch.setattr(parallel, "core_count", lambda: 2)
+    monkeypatch.setattr(Relief, "heights", lambda *given: carved.append(1) or heights(*given))
+    threads, job = set(threading.enumerate()), generating(grid_of(4096, 1), "hills", None, 0)
+    next(stage for stage in job if stage.name == "Carving gullies")
+    job.close()
+    assert 0 < len(carved) <= 5 and set(threading.enumerate()) <= threads
+
+
+def test_memory_besides_the_result_does_not_grow(monkeypatch):
+    monkeypatch.setattr(parallel, "core_count", lambda: 2)
+    made("mountains")  # which loads the kernels
+
     def extra(size):
         tracemalloc.start()
         heights = ew.generate(size=size, cell_size=1).heights
