@@ -28,7 +28,6 @@ from threading import Lock
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
 F = np.float32
@@ -94,6 +93,8 @@ def all_kernels() -> list[Kernel]:
 @cache
 def cache_folder() -> Path:
     """Where the machine code is kept. If the user's folder is read-only, it lasts one process."""
+    import platformdirs
+
     root = Path(os.environ.get("EARTHWORKS_CACHE") or platformdirs.user_cache_dir("earthworks"))
     folder = root / f"kernels-{_version()}"
     try:
