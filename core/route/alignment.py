@@ -1,40 +1,47 @@
 """A route as a smooth chain of cubic Béziers, and how to draw one through a line."""
 
 import numpy as np
+from numpy.polynomial.polynomial import polyder, polyval
 
-from ..arrays import Floats, Places, directions
+from ..arrays import Flags, Floats
 from ..geometry import splines
 from ..geometry.edges import stations_of
+from ..kernels.routes import HEADING, PAVED_COST, Raster, X, Y, Z
+from ..steps import Steps
+from .site import values_at
 
-#: The columns of a knot. A handle's length is a third of its segment's chord, times e to the power
-#: of the value in BACK or ON. Both handles of a knot share its heading and its grade.
-X, Y, Z, HEADING, GRADE, BACK, ON = range(7)
+#: A knot's columns are X, Y, Z, HEADING and these. A handle's length is a third of its segment's
+#: chord, times e to the power of the value in BACK or ON. Both handles of a knot share its heading
+#: and its grade.
+GRADE, BACK, ON = range(4, 7)
 #: The edges that each segment is drawn with.
 RESOLUTION = 20
-_T = np.linspace(0, 1, RESOLUTION + 1)
-#: From the four control points to the place at each sample, and its first two derivatives.
+SAMPLES = RESOLUTION + 1
+_T = np.linspace(0, 1, SAMPLES)
+#: The coefficients of 1, t, t² and t³, from the four control points.
 _POWERS = np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], dtype=float)
-_BASES = [
-    np.array([np.polyval(np.polyder(column[::-1], order), _T) for column in _POWERS.T])
-    for order in range(3)
-]
+#: From the four control points to the position of each sample, and then its first two derivatives.
+_BASES = np.vstack([polyval(_T, polyder(_POWERS, order)).T for order in range(3)])
 
 
-def controls(start: Floats, end: Floats) -> tuple[Places, Floats]:
-    """The four control points between knots, on the plan and in height, along a last axis."""
-    here, there = start[..., X] + 1j * start[..., Y], end[..., X] + 1j * end[..., Y]
-    third = np.abs(there - here) / 3
-    on, back = third * np.exp(start[..., ON]), third * np.exp(end[..., BACK])
-    out = here + on * directions(start[..., HEADING])
-    home = there - back * directions(end[..., HEADING])
-    low, high = start[..., Z], end[..., Z]
-    heights = low, low + on * start[..., GRADE], high - back * end[..., GRADE], high
-    return np.stack([here, out, home, there], axis=-1), np.stack(heights, axis=-1)
+def controls(start: Floats, end: Floats) -> Floats:
+    """(..., 4, 3): the control points of the segments between (..., 7) knots."""
+    third = np.hypot(end[..., X] - start[..., X], end[..., Y] - start[..., Y]) / 3
+    here, there = start[..., : Z + 1], end[..., : Z + 1]
+    out = here + _handle(start, third * np.exp(start[..., ON]))
+    home = there - _handle(end, third * np.exp(end[..., BACK]))
+    return np.stack([here, out, home, there], axis=-2)
 
 
-def sampled(control: Places | Floats, order: int = 0) -> Places:
-    """Values along segments, or their derivatives, from control points along the last axis."""
-    return np.asarray(sum(control[..., [k]] * _BASES[order][k] for k in range(4)))
+def _handle(knots: Floats, length: Floats) -> Floats:
+    heading = knots[..., HEADING]
+    direction = np.stack([np.cos(heading), np.sin(heading), knots[..., GRADE]], axis=-1)
+    return np.asarray(length[..., None] * direction)
+
+
+def sampled(start: Floats, end: Floats, orders: int = 1) -> Floats:
+    """(..., orders * SAMPLES, 3): positions between knots, followed by up to two derivatives."""
+    return _BASES[: orders * SAMPLES] @ controls(start, end)
 
 
 def reversed_knots(knots: Floats) -> Floats:
@@ -47,8 +54,7 @@ def reversed_knots(knots: Floats) -> Floats:
 
 def bezier_of(knots: Floats) -> Floats:
     """(3, n, 3): the control points, their left handles and their right handles."""
-    plan, heights = controls(knots[:-1], knots[1:])
-    control, points = np.stack([plan.real, plan.imag, heights], axis=-1), knots[:, : Z + 1]
+    control, points = controls(knots[:-1], knots[1:]), knots[:, : Z + 1]
     left = np.vstack([2 * points[0] - control[0, 1], control[:, 2]])
     right = np.vstack([control[:, 1], 2 * points[-1] - control[-1, 2]])
     return np.array([points, left, right])
@@ -62,45 +68,70 @@ def line_of(knots: Floats) -> Floats:
 
 def track_of(knots: Floats) -> Floats:
     """Rows of x, y, z and heading along the curve."""
-    plan, heights = controls(knots[:-1], knots[1:])
-    places, headings = sampled(plan), np.angle(sampled(plan, 1))
-    rows = np.stack([places.real, places.imag, sampled(heights).real, headings], axis=-1)
+    positions, velocities = np.split(sampled(knots[:-1], knots[1:], 2), 2, axis=1)
+    rows = np.dstack([positions, np.arctan2(velocities[..., Y], velocities[..., X])])
     track = np.vstack([rows[:, :-1].reshape(-1, 4), knots[-1, :GRADE]])
     track[:, HEADING] = np.unwrap(track[:, HEADING])
     return track
 
 
-def knots_along(track: Floats, stops: Places, grade: float, tolerance: float) -> Floats:
-    """Few knots whose curve stays within `tolerance` of a track, with one at each stop."""
-    stations, places = stations_of(track), track[:, X] + 1j * track[:, Y]
+def least_radius(line: Floats) -> float:
+    """That of the smallest circle through three points in a row, on the plan."""
+    edges = np.diff(line[:, X] + 1j * line[:, Y])
+    turns, chords = np.angle(edges[1:] * edges[:-1].conj()), np.abs(edges[1:] + edges[:-1])
+    bend = (2 * np.sin(np.minimum(np.abs(turns), np.pi / 2)) / chords).max(initial=0)
+    return float(1 / bend) if bend else np.inf
+
+
+def at_stops(rows: Floats, stops: Floats) -> Flags:
+    """Which rows of a track, or which knots, lie exactly on one of some (n, 2+) stops."""
+    return np.isin(rows[:, X] + 1j * rows[:, Y], stops[:, X] + 1j * stops[:, Y])
+
+
+def knots_along(
+    track: Floats, stops: Floats, grade: float, tolerance: float, paved: Raster
+) -> Steps[Floats]:
+    """Few knots whose curve stays within `tolerance` of a track, with one at each stop.
+
+    Heights are followed more closely where the ground is `paved`, since a road has to meet it.
+    """
+    stations, held = stations_of(track), np.flatnonzero(at_stops(track, stops))
     every = np.zeros((len(track), 7))
     every[:, :GRADE] = track
     every[:, GRADE] = np.gradient(track[:, Z], stations).clip(-grade, grade)
-    held = np.flatnonzero(np.isin(places, stops))
     chosen = [0]
     while (first := chosen[-1]) < len(track) - 1:
         limit = min(int(held[held > first].min(initial=len(track) - 1)), first + 150)
-        ends = np.arange(first + 1, limit + 1)
-        pairs = every[np.array([np.full_like(ends, first), ends])]
-        pairs[0, :, ON] = pairs[1, :, BACK] = _round_handles(*pairs)
-        plan, heights = controls(*pairs)
-        curve = sampled(plan)
-        run = np.abs(np.diff(curve, prepend=curve[:, :1])).cumsum(axis=1)
-        wanted = stations[first] + run / run[:, -1:] * (stations[ends, None] - stations[first])
-        aside = np.abs(curve - np.interp(wanted, stations, places))
-        above = np.abs(sampled(heights) - np.interp(wanted, stations, track[:, Z]))
-        turned = np.abs(track[ends, HEADING] - track[first, HEADING])
-        fits = ((aside + 2 * above).max(axis=1) < tolerance) & (turned < 2.1)
-        end = int(ends[fits].max(initial=first + 1))
+        stretch = slice(first, limit + 1)
+        end = first + _longest_fit(
+            every[stretch], stations[stretch] - stations[first], tolerance, paved
+        )
         # Leave no sliver before a knot that has to be there.
         if end < limit and stations[limit] - stations[end] < (stations[end] - stations[first]) / 4:
             end = max(
                 int(stations.searchsorted((stations[first] + stations[limit]) / 2)), first + 1
             )
         chosen.append(end)
+        yield
     knots = every[chosen]
     knots[:-1, ON] = knots[1:, BACK] = _round_handles(knots[:-1], knots[1:])
     return knots
+
+
+def _longest_fit(knots: Floats, stations: Floats, tolerance: float, paved: Raster) -> int:
+    """The furthest of some knots that one segment from the first reaches without straying."""
+    ends = np.flatnonzero(np.abs(knots[:, HEADING] - knots[0, HEADING]) < 2.1)[1:]
+    pairs = knots[np.array([0 * ends, ends])]
+    pairs[0, :, ON] = pairs[1, :, BACK] = _round_handles(*pairs)
+    curves = sampled(pairs[0], pairs[1])
+    # Each sample is compared with the place that lies the same share of the way along the track.
+    places = curves[..., X] + 1j * curves[..., Y]
+    run = np.abs(np.diff(places, prepend=places[:, :1])).cumsum(axis=1)
+    wanted = run / run[:, -1:] * stations[ends, None]
+    aside = np.abs(places - np.interp(wanted, stations, knots[:, X] + 1j * knots[:, Y]))
+    above = np.abs(curves[..., Z] - np.interp(wanted, stations, knots[:, Z]))
+    above *= np.sqrt(1 + PAVED_COST * values_at(paved, curves))
+    return int(ends[(aside + 2 * above).max(axis=1) < tolerance].max(initial=1))
 
 
 def _round_handles(start: Floats, end: Floats) -> Floats:

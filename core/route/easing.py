@@ -1,4 +1,4 @@
-"""Move a curve's knots until it is smooth, lies close to the ground and keeps to the rules.
+"""Make a rough road into a curve that is smooth, lies close to the ground and keeps to the rules.
 
 The cost is a sum of squares, which damped Gauss-Newton steps bring down. A segment depends on its
 two knots alone, so each step takes time in proportion to their number. A broken rule is a cost
@@ -6,96 +6,137 @@ too, which is raised round by round where it is still broken (an augmented Lagra
 """
 
 import numpy as np
+import shapely
 
-from ..arrays import Flags, Floats, Places
-from ..steps import Steps
-from .alignment import BACK, GRADE, HEADING, ON, RESOLUTION, X, Y, Z, controls, line_of, sampled
-from .faults import fault_in, other_legs
-from .rules import (
-    BEND_COST,
-    CROSSING_COST,
-    DEPTH_COST,
-    HILLSIDE_COST,
-    PAVED_COST,
-    TURN_COST,
+from ..arrays import Floats, Indices
+from ..geometry import lines
+from ..geometry.edges import stations_of
+from ..kernels.routes import (
+    COSTS,
+    HEADING,
+    LIMITS,
     Rules,
+    Site,
+    X,
+    Y,
+    Z,
+    measure_segments,
+    solve_chain,
 )
-from .site import Lookup, Site
+from ..resolve.grade_line import pinned, steepest, within_grade
+from ..steps import Steps
+from .alignment import (
+    BACK,
+    GRADE,
+    ON,
+    SAMPLES,
+    at_stops,
+    knots_along,
+    least_radius,
+    line_of,
+    sampled,
+    track_of,
+)
+from .site import values_at
 
 _LEAST_ROUNDS, _MOST_ROUNDS, _STEPS = 3, 12, 7
-#: The limits that are aimed at lie a little inside the true ones.
-_GRADE_USED, _BEND_USED, _DEPTH_USED = 0.985, 0.97, 0.95
+
+
+def smoothed(road: Floats, points: Floats, site: Site, rules: Rules) -> Steps[Floats | None]:
+    """The knots of a curve that keeps to the rules, or None.
+
+    `road` is rows of x, y, z and heading, which lead from the first of (n, 3) `points` to the last.
+    """
+    # Smoothing would cut every corner, so the road is held where it is nearest to each point.
+    stops = road[np.linalg.norm(road[:, :Z] - points[:, None, :Z], axis=2).argmin(axis=1)]
+    stations, grade, ends = stations_of(road), 0.96 * rules.grade, points[[0, -1], Z]
+    ground = values_at(site.heights, road)
+    road[:, Z] = pinned(stations, within_grade(stations, ground, grade, closed=False), ends, grade)
+    road[[0, -1], Z] = ends
+    many = yield from knots_along(road, stops, grade, 0.6 * rules.width, site.paved)
+    if (close := (yield from _eased(many, stops, site, rules))) is None:
+        return None
+    # Now that the search's jitter is gone, fewer knots will do.
+    few = yield from knots_along(track_of(close), stops, grade, 0.6 * rules.width, site.paved)
+    fewer = (yield from _eased(few, stops, site, rules)) if len(few) < len(close) else None
+    return close if fewer is None else fewer
+
+
+def meets_itself(line: Floats, rules: Rules) -> bool:
+    """Whether two legs of an (n, 2+) line come nearer than the rules allow."""
+    return bool(len(_other_legs(lines.divided(line[:, :2], rules.gap / 3), rules, rules.gap)[0]))
+
+
+def _other_legs(points: Floats, rules: Rules, reach: float) -> tuple[Indices, Indices]:
+    """Which (n, 2) points of a line are within `reach` of another leg, and its nearest points."""
+    boxes = shapely.box(*(points - reach).T, *(points + reach).T)
+    own, other = shapely.STRtree(shapely.points(points)).query(boxes)
+    stations, places = stations_of(points), points[:, X] + 1j * points[:, Y]
+    apart, along = np.abs(places[own] - places[other]), np.abs(stations[own] - stations[other])
+    # Its own leg is about as far by road as it is straight. A half circle is 1.57 times as far.
+    pairs = np.flatnonzero((apart < reach) & (along >= 1.5 * apart + rules.gap))
+    pairs = pairs[np.argsort(apart[pairs], kind="stable")]
+    found, nearest = np.unique(own[pairs], return_index=True)
+    return found, other[pairs[nearest]]
+
+
+def _keeps_to_rules(line: Floats, site: Site, rules: Rules) -> bool:
+    """Measure a finished (n, 3) line. No route is handed out that has not passed."""
+    fine = lines.divided(line, site.heights.cell / 2)
+    return bool(
+        # A curve is stored in float32, which must not take it over a limit.
+        steepest(stations_of(line), line[:, Z]) <= 0.998 * rules.grade
+        and least_radius(line) >= 1.002 * rules.radius
+        and np.abs(fine[:, Z] - values_at(site.heights, fine)).max() <= rules.depth
+        and values_at(site.room, fine).min() >= -rules.width / 4
+        and not meets_itself(line, rules)
+    )
 
 
 class _Cost:
+    """What a chain of segments costs, with the penalties for broken rules as they now stand."""
+
     def __init__(self, site: Site, rules: Rules, knots: Floats) -> None:
         self._site, self._rules = site, rules
-        self._raised = np.zeros((len(knots) - 1, 6 * (RESOLUTION + 1)))
-        self._weight = 12.0
+        self._raised, self._weight = np.zeros((len(knots) - 1, SAMPLES, LIMITS)), 12.0
         self._fence_in(knots)
 
     def _fence_in(self, knots: Floats) -> None:
-        """Put a fence halfway between each sample and the nearest other leg."""
-        places = sampled(controls(knots[:-1], knots[1:])[0])
-        other = other_legs(places.ravel(), self._rules, 4 * self._rules.gap).reshape(places.shape)
-        away = np.nan_to_num(places - other)
-        self._inward = away / np.maximum(np.abs(away), 1e-9 * self._rules.gap)
-        self._fence = places - away / 2
+        """Keep each sample on its own side of the line halfway to the nearest other leg."""
+        points, gap = sampled(knots[:-1], knots[1:])[..., :Z].reshape(-1, 2), self._rules.gap
+        own, other = _other_legs(points, self._rules, 4 * gap)
+        away = points[own] - points[other]
+        inward = away / np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9 * gap)
+        offsets = (inward * (points[own] - away / 2)).sum(axis=1) + 0.7 * gap
+        self._fences = np.full((len(knots) - 1, SAMPLES, 3), np.nan)
+        self._fences.reshape(-1, 3)[own] = np.column_stack([inward, -offsets])
 
     def tighten(self, knots: Floats) -> None:
-        excess = self._terms(knots[:-1], knots[1:])[1]
-        self._raised = (self._raised + excess).clip(0) / 1.5**2
+        """Raise the penalties where `knots` still break a rule."""
+        terms = self.residuals(knots[:-1], knots[1:])[:, :-2].reshape(-1, SAMPLES, COSTS + LIMITS)
+        self._raised = terms[..., COSTS:] / (self._weight * 1.5**2)
         self._weight *= 1.5
         self._fence_in(knots)
 
     def residuals(self, start: Floats, end: Floats) -> Floats:
-        """For each segment, the numbers whose squares add up to its cost in widths."""
-        costs, excess = self._terms(start, end)
-        return np.concatenate([costs, self._weight * (excess + self._raised).clip(0)], axis=-1)
+        """The numbers whose squares add up to each segment's cost in widths, along a last axis.
 
-    def _terms(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
-        site, rules, width = self._site, self._rules, self._rules.width
-        plan, heights = controls(start, end)
-        places, velocity = sampled(plan), sampled(plan, 1)
-        speed = np.maximum(np.abs(velocity), 1e-6 * width)
-        bend = (velocity.conj() * sampled(plan, 2)).imag / speed**3 * rules.radius
-        grade = sampled(heights, 1).real / speed
-        lookup = Lookup(site.grid, places)
-        depth = (sampled(heights).real - lookup.of(site.heights)) / width
-        # Each sample stands for this many widths of road.
-        share = speed / (RESOLUTION + 1) / width
-        root, between = np.sqrt(share), np.sqrt(share[..., 1:] + share[..., :-1])
-        price = 1 + CROSSING_COST * lookup.of(site.crossed)
-        price += HILLSIDE_COST * lookup.of(site.steepness)
-        length = velocity / speed * root * np.sqrt(price)
-        turning = TURN_COST * width / rules.radius / np.hypot(bend, 0.04)
-        costs = (
-            length.real,
-            length.imag,
-            root * depth * np.sqrt(DEPTH_COST * (1 + PAVED_COST * lookup.of(site.paved))),
-            root * bend * np.sqrt(BEND_COST + turning),
-            # Bends and grades change gently, and handles stay about a third of their chord.
-            np.diff(bend) / between * 2,
-            np.diff(grade) / between * 40,
-            2 * np.stack([start[..., ON], end[..., BACK]], axis=-1),
+        `start` and `end` are (..., n, 7): the segments' knots, in any number of versions.
+        """
+        curves = sampled(start, end, 3).reshape(-1, 3 * SAMPLES, 3)
+        out = np.empty((len(curves), SAMPLES * (COSTS + LIMITS) + 2))
+        measure_segments(
+            self._site, self._rules, curves, self._fences, self._raised, self._weight, out
         )
-        inside = ((places - self._fence) * self._inward.conj()).real
-        excess = (
-            np.abs(grade) / rules.grade - _GRADE_USED,
-            np.abs(bend) - _BEND_USED,
-            np.abs(depth) * width / rules.depth - _DEPTH_USED,
-            -lookup.of(site.room) / width / 2,
-            np.where(self._inward == 0, -1, (0.7 * rules.gap - inside) / width / 2),
-            # A segment that shrinks to nothing could hide a corner.
-            0.25 - speed / min(rules.step, rules.span),
-        )
-        return np.concatenate(costs, axis=-1), np.concatenate(excess, axis=-1)
+        # Handles should stay about a third of their chord.
+        out[:, -2], out[:, -1] = 2 * start[..., ON].ravel(), 2 * end[..., BACK].ravel()
+        return out.reshape(*start.shape[:-1], -1)
 
 
-def eased(knots: Floats, stops: Places, site: Site, rules: Rules) -> Steps[Floats | None]:
+def _eased(knots: Floats, stops: Floats, site: Site, rules: Rules) -> Steps[Floats | None]:
     """Better knots that keep to the rules, or None. Those at `stops` stay, and so do the ends."""
     free = np.ones(knots.shape, dtype=bool)
-    free[np.isin(knots[:, X] + 1j * knots[:, Y], stops), :Z] = False
+    free[at_stops(knots, stops), :Z] = False
     free[[0, -1], : Z + 1] = free[0, BACK] = free[-1, ON] = False
     # What counts as a move of one, in each column.
     units = np.ones(7)
@@ -103,57 +144,47 @@ def eased(knots: Floats, stops: Places, site: Site, rules: Rules) -> Steps[Float
     cost, damping = _Cost(site, rules, knots), np.ones(len(knots))
     for done in range(1, _MOST_ROUNDS + 1):
         for _ in range(_STEPS):
-            knots, damping = _stepped(knots, damping, free, units, cost)
+            knots, damping = _stepped(knots, damping, units * free, cost)
             yield
-        if done >= _LEAST_ROUNDS and not fault_in(line_of(knots), site, rules):
+        if done >= _LEAST_ROUNDS and _keeps_to_rules(line_of(knots), site, rules):
             return knots
         cost.tighten(knots)
     return None
 
 
-def _stepped(
-    knots: Floats, damping: Floats, free: Flags, units: Floats, cost: _Cost
-) -> tuple[Floats, Floats]:
-    """One step downhill. Each knot has its own damping, so that a hard place holds up no other."""
+def _stepped(knots: Floats, damping: Floats, units: Floats, cost: _Cost) -> tuple[Floats, Floats]:
+    """One step downhill. Each knot has its own damping, so that a hard place holds up no other.
+
+    `units` has the shape of `knots`, and is zero for the values that have to stay.
+    """
+    # Each segment is measured as it is, and then with each of its 14 values nudged in turn.
     nudge = 1e-4
-    pairs = np.hstack([knots[:-1], knots[1:]]) + nudge * (
-        np.eye(15, 14, -1) * np.tile(units, 2)
-    ).reshape(15, 1, 14)
+    pairs = _paired(knots) + nudge * np.eye(15, 14, -1)[:, None] * _paired(units)
     every = cost.residuals(pairs[..., :7], pairs[..., 7:])
-    now = every[0]
-    slopes = np.moveaxis(every[1:] - now, 0, 1) / nudge
-    slopes *= np.hstack([free[:-1], free[1:]])[..., None]
-    squares, pulls = slopes @ slopes.transpose(0, 2, 1), (slopes @ now[..., None])[..., 0]
+    now, changes = every[0], every[1:]
+    changes -= now
+    changes = changes.transpose(1, 0, 2)
+    squares = changes @ changes.transpose(0, 2, 1) / nudge**2
+    pulls = (changes @ now[..., None])[..., 0] / nudge
+    before, downhill = (now**2).sum(axis=1), np.zeros(knots.shape)
+    downhill[:-1] -= pulls[:, :7]
+    downhill[1:] -= pulls[:, 7:]
     for _ in range(6):
-        move = _solved(squares, pulls, damping)
+        move = downhill.copy()
+        solve_chain(squares, damping.repeat(7), np.zeros((move.size, 14)), move.reshape(-1))
         move /= np.maximum(np.abs(move).max(axis=1, keepdims=True) / 2, 1)
-        moved = knots + move * units * free
+        moved, both = knots + move * units, _paired(move)
         after = (cost.residuals(moved[:-1], moved[1:]) ** 2).sum(axis=1)
-        hoped = ((now + (np.hstack([move[:-1], move[1:]])[:, None] @ slopes)[:, 0]) ** 2).sum(
-            axis=1
-        )
-        gain = max((now**2).sum() - hoped.sum(), 0) / len(now)
+        # This is what each segment would cost if its residuals were linear.
+        hoped = before + (both * (2 * pulls + (squares @ both[..., None])[..., 0])).sum(axis=1)
+        gain = max((before - hoped).mean(), 0)
         let_down = np.convolve(after - hoped > 0.75 * gain, [1, 1]) > 0
-        if after.sum() < (now**2).sum():
+        if after.sum() < before.sum():
             return moved, (damping * np.where(let_down, 2, 0.4)).clip(1e-2, 1e6)
         damping = (damping * np.where(let_down, 8, 1)).clip(1e-2, 1e6)
     return knots, damping
 
 
-def _solved(squares: Floats, pulls: Floats, damping: Floats) -> Floats:
-    """The knots' moves, from each segment's share of the normal equations, down the chain."""
-    own, wanted = damping[:, None, None] * np.eye(7), np.zeros((len(damping), 7))
-    own[:-1] += squares[:, :7, :7]
-    own[1:] += squares[:, 7:, 7:]
-    wanted[:-1] -= pulls[:, :7]
-    wanted[1:] -= pulls[:, 7:]
-    links, carried = squares[:, :7, 7:], []
-    for index, link in enumerate(links):
-        carried.append(np.linalg.solve(own[index], np.column_stack([link, wanted[index]])))
-        passed = link.T @ carried[-1]
-        own[index + 1] -= passed[:, :7]
-        wanted[index + 1] -= passed[:, 7]
-    moves = [np.linalg.solve(own[-1], wanted[-1])]
-    for each in reversed(carried):
-        moves.append(each[:, 7] - each[:, :7] @ moves[-1])
-    return np.array(moves[::-1])
+def _paired(rows: Floats) -> Floats:
+    """From a row for each knot to one for each segment, with those of its two knots."""
+    return np.hstack([rows[:-1], rows[1:]])

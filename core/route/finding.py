@@ -1,36 +1,46 @@
 """Find a route, or else find out what would allow one."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, directions
+from ..arrays import Flags, Floats
 from ..checks import as_points
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
 from ..field.grid import Ground
 from ..field.samples import Cloud
+from ..geometry import lines
 from ..geometry.edges import stations_of
 from ..geometry.rect import Rect
 from ..jobs import Job, Stage, as_part, staged
 from ..kernel.nearest import ON_EDGE
+from ..kernels.routes import Rules, Site
+from ..parallel import core_count, map_on_cores
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
 from ..steps import finished
 from ..terrain.heightfield import Heightfield
 from .alignment import line_of, reversed_knots
-from .laying import elbow_room, laid
+from .easing import meets_itself, smoothed
 from .road import MAX_GRADE, MIN_RADIUS, Road
-from .rules import Rules
-from .site import Lookup, surveyed
+from .search import Search, outlook_on
+from .site import grid_of, keep_off, surveyed, values_at
 
 MOST_POINTS = 100
 #: The grade that is tried to see if any would do.
 _STEEPEST = 10.0
+#: Searches that run side by side pause after so many seconds, so that they can be cancelled.
+_SLICE = 0.03
+
+#: One search on one site. It returns the knots of a route, or None.
+Attempt = Job[Floats | None]
 
 
 def find_route(
@@ -72,7 +82,7 @@ def finding(
     if min(ground.grid.shape) < 2:
         raise EarthworksError("A route needs ground of at least 2 x 2 samples")
     stops = _on_ground(points, ground, edits, rough=slack > 0)
-    rules = Rules(*road, road.margin_on(ground.grid), float(stations_of(stops)[-1]))
+    rules = road.rules(ground.grid, float(stations_of(stops)[-1]))
     _require_apart(stops, rules)
     task = _Task(ground, edits, stops, slack)
     if (knots := (yield from task.tried(rules))) is not None:
@@ -133,8 +143,8 @@ class _Task:
         self, ground: Ground, edits: Sequence[ResolvedEdit], points: Floats, slack: float
     ) -> None:
         self._ground, self._edits, self._points, self._slack = ground, edits, points, slack
-        held = points[[0, -1]] if slack else points
-        self._stops = held[:, 0] + 1j * held[:, 1]
+        self._stops = held = points[[0, -1]] if slack else points
+        self._sites: dict[Rect, Site] = {}
         self._obstacles = [
             each
             for each in edits
@@ -144,35 +154,69 @@ class _Task:
         ]
 
     def tried(self, rules: Rules) -> Job[Floats | None]:
-        """Near the points first, and then further afield and from the other end.
+        """The knots of a route. If the first attempt fails, two more are made side by side."""
+        attempt = yield from self._prepared(rules, far=False)
+        if (knots := (yield from attempt)) is not None and self._is_near_ground(knots, rules):
+            return knots
+        # Keeping nearer the ground leads to other roads, and leaves room for what a site blurs.
+        near = yield from self._prepared(rules._replace(depth=0.85 * rules.depth), far=False)
+        far = yield from self._prepared(rules, far=True)
+        return (yield from first_found([far, near], partial(self._is_near_ground, rules=rules)))
 
-        Setting out from a hard place is easier than arriving at it, so the steeper end is first.
+    def _allows(self, rules: Rules) -> Job[bool]:
+        """Whether the first or the far attempt of `tried` finds a route, so that `tried` does."""
+        near = yield from self._prepared(rules, far=False)
+        far = yield from self._prepared(rules, far=True)
+        knots = yield from first_found([near, far], partial(self._is_near_ground, rules=rules))
+        return knots is not None
+
+    def _is_near_ground(self, knots: Floats, rules: Rules) -> bool:
+        """Measure cut and fill on the terrain itself, since a site's cells blur a ledge or a cliff.
+
+        A bridge may be any height above a river's bed.
         """
-        bounds, points = self._ground.grid.bounds, self._points
-        near = elbow_room(points, rules).clipped(bounds)
-        backward = False
-        for far, rect in (False, near), (True, near.grown(2 * max(near.size)).clipped(bounds)):
+        line = lines.divided(line_of(knots), min(*self._ground.grid.cell_size, rules.width) / 2)
+        heights = Survey(self._ground, stack_of(self._edits)).heights_along(line[:, :2])
+        deep = line[np.abs(line[:, 2] - heights) > rules.depth]
+        for each in self._edits:
+            if each.edit.surface == "water":
+                deep = deep[~_under(each, deep)]
+        return not len(deep)
+
+    def _prepared(self, rules: Rules, *, far: bool) -> Job[Attempt]:
+        """Read the ground for one attempt, and return the rest of it, which any thread may run.
+
+        Setting out from a hard place is easier than arriving at it, so it starts from the end where
+        the ground is dearer. A `far` one starts from the other end, and may use more ground.
+        """
+        bounds = self._ground.grid.bounds
+        rect = _elbow_room(self._points, rules).clipped(bounds)
+        site = yield from self._surveyed(rect, rules)
+        angles = np.arange(19.0)
+        ring = 3 * rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        first, last = values_at(site.price, self._points[[0, -1], None, :2] + ring).mean(axis=1) - 1
+        backward = bool(last > 1.2 * first + 2e-3) != far
+        if far:
+            site = yield from self._surveyed(rect.grown(2 * max(rect.size)).clipped(bounds), rules)
+        return _laid(site, self._points, self._slack, rules, far=far, backward=backward)
+
+    def _surveyed(self, rect: Rect, rules: Rules) -> Job[Site]:
+        """A site does not depend on the grade, so the last two are kept for other grades."""
+        if (site := self._sites.pop(rect, None)) is None:
             survey = surveyed(self._ground, self._edits, self._obstacles, rect, self._stops, rules)
             site = yield from staged(survey, Stage("Surveying"), 20)
-            ring = self._stops[[0, -1], None] + 3 * rules.radius * directions(np.arange(19.0))
-            first, last = (
-                Lookup(site.grid, np.asarray(ring, complex)).of(site.steepness).mean(axis=1)
-            )
-            backward = not backward if far else bool(last > 1.2 * first + 1e-3)
-            way = points[::-1] if backward else points
-            if (knots := (yield from laid(site, way, self._slack, rules, far=far))) is not None:
-                return reversed_knots(knots) if backward else knots
-        return None
+        self._sites = dict([*self._sites.items(), (rect, site)][-2:])
+        return site
 
     def way_out(self, rules: Rules) -> Job[str]:
         """Why there is no route. A grade is named only once a route has been found with it."""
         stage, tries = "Looking for a grade that would do", 6
         low, high = rules.grade, _STEEPEST
-        steepest = as_part(self.tried(replace(rules, grade=high)), stage, 0, tries)
-        if low >= high or (yield from steepest) is None:
+        steepest = as_part(self._allows(rules._replace(grade=high)), stage, 0, tries)
+        if low >= high or not (yield from steepest):
             return (
-                "No route was found at any grade: lakes, pads, voids or the terrain's edge are in "
-                "the way, or the points lie too close for the radius. "
+                "No route was found at any grade: lakes, pads, voids, cliffs or the terrain's edge "
+                "are in the way, or the points lie too close for the radius. "
                 "Move them, or lower the radius"
             )
         climb = np.abs(np.diff(self._points[:, 2])).sum()
@@ -183,9 +227,81 @@ class _Task:
             enough = 2.0 if climb / high > 200 * rules.radius else 1.2
             if not low < guess < high or high <= enough * low * 1.01:
                 break
-            found = yield from as_part(self.tried(replace(rules, grade=guess)), stage, done, tries)
-            low, high = (guess, high) if found is None else (low, guess)
+            trial = self._allows(rules._replace(grade=guess))
+            found = yield from as_part(trial, stage, done, tries)
+            low, high = (low, guess) if found else (guess, high)
         return (
             f"No route was found that keeps to a grade of {100 * rules.grade:.3g}% and stays near "
             f"the ground. A grade of {100 * high:.4g}% ({high:g}) would do"
         )
+
+
+def first_found(attempts: Sequence[Attempt], passes: Callable[[Floats], bool]) -> Attempt:
+    """The knots of the first attempt in the list whose knots pass. Later ones use spare cores.
+
+    `passes` runs on the caller's thread, and no other thread runs between two steps. The clock
+    decides only where the steps end, never the answer.
+    """
+    shares = dict.fromkeys(attempts, 0.0)
+    results: dict[Attempt, Floats | None] = {}
+
+    def advance(attempt: Attempt) -> None:
+        deadline = time.perf_counter() + _SLICE
+        try:
+            shares[attempt] = next(attempt).share
+            while time.perf_counter() < deadline:
+                shares[attempt] = next(attempt).share
+        except StopIteration as stop:
+            shares[attempt], results[attempt] = 1.0, stop.value
+
+    for attempt in attempts:
+        while attempt not in results:
+            running = [each for each in attempts if each not in results][: core_count()]
+            list(map_on_cores(advance, running))
+            yield Stage("Searching", sum(shares.values()) / len(attempts))
+        if (knots := results[attempt]) is not None and passes(knots):
+            return knots
+    return None
+
+
+def _elbow_room(points: Floats, rules: Rules) -> Rect:
+    """The ground that is searched first, for a route between some (n, 3) points."""
+    climb = float(np.ptp(points[:, 2])) / rules.grade
+    rect = Rect.around(points)
+    return rect.grown(max(0.75 * max(rect.size), 0.4 * climb, 25 * rules.radius))
+
+
+def _laid(
+    site: Site, points: Floats, slack: float, rules: Rules, *, far: bool, backward: bool
+) -> Attempt:
+    """The knots of a route through (n, 3) points, or within `slack` of the inner ones; or None.
+
+    It is searched for leg by leg, from the last point if `backward`, and then made into a curve.
+    With `far`, every leg may use the whole site.
+    """
+    points, legs = points[::-1] if backward else points, len(points) - 1
+    stops, bounds = points[[0, -1]] if slack else points, grid_of(site.room).bounds
+    search, room = Search(rules, points), site.room._replace(values=site.room.values.copy())
+    for leg, ends in enumerate(map(np.array, pairwise(points))):
+        last = leg == legs - 1
+        within = 0.0 if last else slack
+        # A leg keeps off the road so far, and off the points that other legs have to get to.
+        keep_off(room, search.settle(), 1.5 * rules.gap + rules.step / 2)
+        free = site._replace(room=room._replace(values=room.values.copy()))
+        away = np.linalg.norm(stops[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
+        keep_off(free.room, stops[away > 4 * rules.radius + slack], 2 * rules.gap)
+        rect = bounds if far else _elbow_room(ends, rules).grown(slack).clipped(bounds)
+        looking = outlook_on(free, rect, ends[1], within, rules)
+        outlook = yield from staged(looking, Stage("Surveying"), 20)
+        driving = search.reach(free, outlook, ends[1], within, last=last)
+        if not (yield from as_part(driving, "Searching", leg, legs)):
+            return None
+    tries = 2  # roads that arrive together are much alike, so more would fail in the same way
+    for road in islice(search.roads(), 40):
+        yield Stage("Smoothing")
+        if tries and not meets_itself(road, rules):
+            knots = yield from staged(smoothed(road, points, site, rules), Stage("Smoothing"), 20)
+            if knots is not None:
+                return reversed_knots(knots) if backward else knots
+            tries -= 1
+    return None

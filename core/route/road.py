@@ -1,11 +1,17 @@
-"""The road that a user asks for, and the options of the edit that builds it."""
+"""The road that a user asks for, the rules that follow, and the edit that builds it."""
 
 from typing import Any, NamedTuple
 
+import numpy as np
+import shapely
+
+from ..arrays import Floats
 from ..edits.options import Option
 from ..edits.presets import PRESETS, ROAD_WIDTH, Sizes
 from ..errors import EarthworksError
 from ..field.grid import Grid
+from ..geometry.edges import stations_of
+from ..kernels.routes import Rules
 
 MAX_GRADE, MIN_RADIUS = 0.12, 16.0
 _GRADE = Option("Max Grade", "", "ratio", "Target", MAX_GRADE, low=0.001, high=100)
@@ -31,7 +37,29 @@ class Road(NamedTuple):
         """The preset's, unless the cells are too large to show this road at all."""
         return min(grid.diagonal, 0.4 * self.width)
 
+    def rules(self, grid: Grid, span: float) -> Rules:
+        """For a route over `grid`, whose points are joined by straight lines of length `span`."""
+        width, margin = float(self.width), self.margin_on(grid)
+        gap = 1.1 * width + 2 * margin
+        # A very long route gets wider bends and longer steps, which bounds the work.
+        radius = max(float(self.min_radius), 0.85 * gap, span / 1000)
+        step = min(radius / 2, max(1.5 * width, span / 250))
+        depth, berth = max(2.5 * width, span / 800), max(1.25 * width + margin, step)
+        return Rules(float(self.max_grade), radius, width, depth, gap, berth, step, span)
+
     def options(self, grid: Grid) -> dict[str, Any]:
         """The Road preset's, but at the line's own heights."""
         preset = PRESETS["road"].options(Sizes(0.0, self.width, self.margin_on(grid)))
         return preset | {"target": "curve", "width": self.width, "max_grade": self.max_grade}
+
+
+def waypoints(line: Floats, road: Road) -> tuple[Floats, float]:
+    """The ends and the main bends of a rough (n, 3) line, and by how much a route may miss a bend.
+
+    Each bend lies further than that from the next, so there are at most 25 points.
+    """
+    slack = float(max(stations_of(line)[-1] / 25, 2 * road.min_radius, 2 * road.width))
+    if len(line) < 3:
+        return line[[0, -1]], slack
+    simple = shapely.simplify(shapely.linestrings(line), slack, preserve_topology=False)
+    return np.asarray(shapely.get_coordinates(simple, include_z=True)), slack

@@ -1,261 +1,225 @@
-"""Search for a rough route, by driving many roads forward at once.
+"""Search for a rough route, by driving many roads forward at once (a beam search).
 
 Each round, every road goes on by one step, straight or along one of a few arcs. Its height follows
 the ground as closely as the grade allows, so the radius and the grade hold by construction, and
 what it pays for is earthwork. Of the roads that come to much the same place, heading and depth,
 only the cheapest lives. Of the rest, those with the best outlook go on. So the work grows with the
 route's length, and not with the terrain's area.
+
+The *outlook* is a rough cost of the way from anywhere to the goal: that of the cheapest path over a
+coarse grid. It knows nothing of bends. A move that is too steep just costs the length of the
+switchbacks that it would take.
 """
 
 import math
-from collections.abc import Generator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats, Heights, Indices, Places, directions
+from ..arrays import Flags, Floats, Indices, flagged
+from ..geometry.rect import Rect
 from ..jobs import Job, Stage
-from .outlook import Outlook
-from .rules import (
-    BEND_COST,
-    CROSSING_COST,
-    DEPTH_COST,
-    HILLSIDE_COST,
-    PAVED_COST,
-    TURN_COST,
-    Rules,
-)
-from .site import Lookup, Site
+from ..kernels import routes
+from ..kernels.routes import COST, HEADING, MARK, PARENT, RUN, Raster, Rules, Site, X, Y, Z
+from ..steps import Steps
+from .site import raster_on, square_grid, values_at
 
-#: The tip of a road. `run` is its length, and `parent` the number of the tip before it.
-_TIP = np.dtype(
-    [("place", "c16"), *((name, "f8") for name in ("heading", "z", "cost", "run")), ("parent", int)]
-)
-Tips = NDArray[Any]
-
-#: The roads that go on in each round, thrifty ones and bold ones: how many, what their cost so far
-#: counts for, and how much they shun ground that others have tried.
-_TEMPERS = (450, 0.7, 0.5), (250, 0.1, 1.0)
-#: A road is marked down by this many widths for each better one in its neighbourhood.
-_CROWDING = 4.0
+#: The roads that go on in each round are thrifty ones and bold ones. Without the bold ones, roads
+#: that dawdle on easy ground would crowd out those that have taken on a cliff.
+_TEMPERS = np.array([(450, 0.7, 0.5), (250, 0.1, 1.0)])
+_MOST_ROADS = int(_TEMPERS[:, 0].sum())
 #: The search leaves some of the grade and the radius unused, for smoothing to take up.
 _GRADE_USED, _RADIUS_USED = 0.92, 1.06
-_TURNS = np.array([0, -0.3, 0.3, -1, 1])
-#: A road keeps clear of this many of its own earlier places, which lie about a radius apart.
-_RECALLED = 32
+#: The arcs that a road may take, as shares of the tightest bend.
+_BENDS = np.array([0, -0.3, 0.3, -1, 1])
 #: Rounds without getting any nearer, after which the search gives up.
 _PATIENCE = 250
-_TABLE = 1_048_573
+#: The rounds in one step of the job.
+_ROUNDS = 8
+
+#: The outlook's grid has about this many nodes at most.
+_MOST_NODES = 20_000
+#: Half of its sixteen moves, as columns and rows. The rest are these, backwards.
+_MOVES = np.array([(1, 0), (2, 1), (1, 1), (1, 2), (0, 1), (-1, 2), (-1, 1), (-2, 1)], np.int64)
+#: Switchbacks cost this much more than their length, for their hairpins.
+_HAIRPINS = 1.25
+#: A blocked move costs this many times its length. The grid may have missed a narrow way through.
+_BLOCKED = 200.0
 
 
-class _Tried(NamedTuple):
-    """Where roads have been, on the way to one goal."""
+def outlook_on(site: Site, rect: Rect, goal: Floats, slack: float, rules: Rules) -> Steps[Raster]:
+    """The outlook over `rect`, for a route that has to come within `slack` of `goal`."""
+    cell = max(2 * rules.step, math.sqrt(math.prod(rect.size) / _MOST_NODES))
+    grid = square_grid(rect, cell)
+    (rows, cols), lattice = grid.shape, grid.samples(grid.whole)
+    nodes = np.dstack(np.meshgrid(lattice.xs, lattice.ys))
+    prices = np.full((rows, cols, len(_MOVES)), np.inf)
+    for number, (east, north) in enumerate(_MOVES):
+        starts = np.s_[: rows - north, max(-east, 0) : cols - max(east, 0)]
+        prices[*starts, number] = _prices(site, nodes[starts], cell * _MOVES[number], rules)
+        yield
+    away = np.linalg.norm(nodes - goal[:2], axis=2) - slack
+    costs = np.where(away < 1.5 * cell, away.clip(0), np.inf)
+    while routes.relax(costs.reshape(-1), prices.reshape(rows * cols, -1), _MOVES @ (1, cols)):
+        yield
+    # A node inside an obstacle must not make the free ground beside it look dear.
+    padded = np.pad(costs, 1, mode="edge")
+    beside = np.min([padded[r : r + rows, c : c + cols] for r, c in np.ndindex(3, 3)], axis=0)
+    blocked = values_at(site.room, nodes) < 0
+    return raster_on(grid, np.where(blocked, np.minimum(costs, beside + 4 * cell), costs))
 
-    #: A hash table of the kinds of road that have gone on, and the least that each had cost.
-    kinds: NDArray[np.int64]
-    costs: Floats
-    #: How many steps have been taken in each neighbourhood.
-    visits: Indices
+
+def _prices(site: Site, nodes: Floats, move: Floats, rules: Rules) -> Floats:
+    """What one move costs from each of (rows, cols, 2) nodes."""
+    length = math.hypot(*move)
+    parts = min(math.ceil(length / rules.berth / 1.5), 8)
+    points = nodes + np.linspace(0, move, parts + 1)[:, None, None]
+    heights = values_at(site.heights, points)
+    # Small ups and downs are cut through, but a rise over the whole move has to be climbed.
+    climb = (np.abs(heights[-1] - heights[0]) + np.abs(np.diff(heights, axis=0)).sum(axis=0)) / 2
+    needed = length + _HAIRPINS * (climb / rules.grade - length).clip(0)
+    blocked = (values_at(site.room, points) < 0).any(axis=0)
+    price = needed * values_at(site.price, points).mean(axis=0)
+    return np.asarray(price + length * _BLOCKED * blocked)
 
 
 class Search:
-    """Roads from one start, which `reach` takes to each goal in turn."""
+    """Roads from one start, which `reach` takes to each goal in turn.
 
-    def __init__(self, site: Site, rules: Rules, points: Floats) -> None:
+    They form a tree, whose nodes are *tips*: rows with the columns that `kernels.routes` names.
+    """
+
+    def __init__(self, rules: Rules, points: Floats) -> None:
         """It starts from the first of some (n, 3) points, in every direction."""
-        start, toward = points[0], complex(*points[1, :2])
-        self._start_z = start[2]
-        self._ends = points[[0, -1], :1] + 1j * points[[0, -1], 1:2]
-        self._site, self._rules = site, rules
-        self._grade, self._radius = rules.grade * _GRADE_USED, rules.radius * _RADIUS_USED
-        self._stride = round(self._radius / rules.step)
-        count = math.ceil(4 * math.tau * self._radius / rules.step)
-        tips = np.zeros(min(count, 500), _TIP)
-        tips["place"], tips["z"], tips["parent"] = complex(*start[:2]), start[2], -1
-        tips["heading"] = np.linspace(0, math.tau, len(tips), endpoint=False)
-        tips["heading"] += np.angle(toward - tips["place"])
-        self._tips, self._count, self._start = [tips], len(tips), complex(*start[:2])
-        #: The numbers of the tips that have reached the last goal, best first, and their recall.
-        self._arrived = np.arange(len(tips))
-        self._recall = np.full((len(tips), _RECALLED), np.inf, np.complex64)
+        self._rules = rules._replace(
+            grade=rules.grade * _GRADE_USED, radius=rules.radius * _RADIUS_USED
+        )
+        self._ends = np.ascontiguousarray(points[[0, -1], :Z])
+        #: The length that it takes to climb from the first point to the last.
+        self._least_run = abs(points[-1, Z] - points[0, Z]) / (0.96 * rules.grade)
+        #: The tree is in the rows before `_stop`, and the roads still under way from `_first` on.
+        self._tips, self._first, self._stop = np.empty((0, MARK + 1)), 0, 0
+        #: How many tips from the start all roads share for good.
+        self._settled = 0
+        #: The tips of the roads that have reached the last goal, best first. None is in the tree.
+        count = min(math.ceil(4 * math.tau * self._rules.radius / rules.step), 500)
+        self._arrived = np.tile([*points[0], 0, 0, 0, -1, -1], (count, 1))
+        east, north = points[1, :Z] - points[0, :Z]
+        self._arrived[:, HEADING] = math.atan2(north, east) + np.arange(count) * math.tau / count
 
-    def roads(self) -> Generator[Floats, None, None]:
+    def roads(self) -> Iterator[Floats]:
         """The roads that have arrived, best first, as rows of x, y, z and heading."""
-        self._tips = [every := np.concatenate(self._tips)]
-        parents = every["parent"]
-        for number in self._arrived:
-            trail = []
-            while number >= 0:
-                trail.append(number)
-                number = parents[number]
-            tips = every[trail[::-1]]
-            yield np.column_stack(
-                [tips["place"].real, tips["place"].imag, tips["z"], tips["heading"]]
-            )
+        for tip in self._arrived:
+            trail = self._tips[: self._stop][self._leading_to(tip[None, PARENT])]
+            yield np.vstack([trail, tip])[:, :COST]
 
-    def keep(self, which: Indices) -> None:
-        """Go on with only some of the roads that have arrived."""
-        self._arrived, self._recall = self._arrived[which], self._recall[which]
+    def settle(self) -> Floats:
+        """Settle on the best road so far, but for its last stretch. Return the tips newly fixed."""
+        trail = np.flatnonzero(self._leading_to(self._arrived[:1, PARENT]))
+        fixed = trail[self._settled : -round(20 * self._rules.radius / self._rules.step)]
+        if len(fixed):
+            parents = self._arrived[:, PARENT, None]
+            self._arrived = self._arrived[[self._leading_to(each)[fixed[-1]] for each in parents]]
+            self._settled += len(fixed)
+        return self._tips[fixed]
 
     def reach(
-        self, goal: Floats, slack: float, room: Heights, outlook: Outlook, *, last: bool
+        self, site: Site, outlook: Raster, goal: Floats, slack: float, *, last: bool
     ) -> Job[bool]:
         """Drive on to within `slack` of (x, y, z). Return whether any road gets there."""
-        numbers, recall = self._arrived, self._recall
-        tips = np.concatenate(self._tips)[numbers]
-        tried = _Tried(np.full(_TABLE, -1, np.int64), np.zeros(_TABLE), np.zeros(1 << 16, np.intp))
-        arrivals: list[tuple[Tips, Floats, NDArray[np.complex64]]] = []
-        first = nearest = float(outlook.at(tips["place"]).min()) + self._rules.step
-        rounds, stalled, best, overtime = 0, 0, np.inf, 0
-        while (
-            len(tips)
-            and (arrivals or stalled < _PATIENCE)
-            and overtime < 20 * self._stride + rounds / 4
-        ):
-            index, ends, scores = self._arriving(tips, goal, slack, room, last=last)
-            if len(index):
-                ends["parent"] = tips["parent"][index] if slack else numbers[index]
-                arrivals.append((ends, scores, recall[index]))
-                best = min(best, scores.min())
-            if rounds % self._stride == 0:
-                recall = np.column_stack([tips["place"] - self._start, recall[:, :-1]])
-                recall = recall.astype(np.complex64)
-            index, tips, ahead = self._advanced(tips, room, outlook, tried)
-            tips["parent"], recall = numbers[index], recall[index]
-            # The last few places are near because they were only just passed.
-            apart = recall[:, 3:] - (tips["place"] - self._start).astype(np.complex64)[:, None]
-            clear = np.abs(apart).min(axis=1) > max(1.15 * self._radius, 1.5 * self._rules.gap)
-            clear &= tips["cost"] + ahead < best + self._radius * (3 if last else 30)
-            tips, recall = tips[clear], recall[clear]
-            numbers = self._recorded(tips)
-            least = ahead[clear].min(initial=np.inf)
-            rounds, overtime = rounds + 1, overtime + bool(arrivals)
-            stalled = 0 if least < nearest - self._rules.step else stalled + 1
-            nearest = nearest if stalled else least
-            yield Stage("Searching", 1 - nearest / first)
-        if arrivals:
-            ends, scores, recall = map(np.concatenate, zip(*arrivals, strict=True))
-            order = np.argsort(scores, kind="stable")
-            # The best of each kind, so that the next leg has a choice of ways to set out.
-            kinds = self._kinds(ends[order], ends["z"][order] - goal[2])
-            order = order[np.sort(np.unique(kinds, return_index=True)[1])][:200]
-            self._arrived, self._recall = self._recorded(ends[order]), recall[order]
-        return bool(arrivals)
+        rules = self._rules
+        turns = _BENDS * (rules.step / rules.radius)
+        chords = rules.step * np.sinc(turns / math.tau)
+        arcs = np.column_stack([chords * np.cos(turns / 2), chords * np.sin(turns / 2), turns])
+        beam = routes.new_beam(site, outlook, rules, self._ends, arcs, _TEMPERS)
+        stride = round(rules.radius / rules.step)
+        self._make_room()
+        self._first, self._stop = self._stop, self._stop + len(self._arrived)
+        self._tips[self._first : self._stop] = self._arrived
+        self._arrived, scores, unseen = self._arrived[:0], np.empty(0), self._first
+        furthest = nearest = self._least(outlook) + rules.step
+        rounds, stalled, overtime = 0, 0, 0
+        while True:
+            scores = self._arrive(site, unseen, goal, slack, scores, last=last)
+            # Once a road has arrived, the others get a while longer to do better.
+            late = overtime >= 20 * stride + rounds / 4 if len(scores) else stalled >= _PATIENCE
+            if late or self._first == self._stop:
+                break
+            self._make_room()
+            unseen = self._stop
+            bound = scores.min(initial=np.inf) + rules.radius * (3 if last else 30)
+            for _ in range(_ROUNDS):
+                tips, stop = self._tips, self._stop
+                count = routes.extend_roads(beam, tips[:stop], self._first, rounds % stride == 0)
+                self._first, self._stop = stop, routes.choose_roads(beam, count, bound, tips, stop)
+                rounds, overtime, stalled = rounds + 1, overtime + bool(len(scores)), stalled + 1
+            if (least := self._least(outlook)) < nearest - rules.step:
+                nearest, stalled = least, 0
+            yield Stage("Searching", 1 - nearest / furthest)
+        self._first = self._stop
+        self._make_room(prune=True)
+        return bool(len(scores))
 
-    def _recorded(self, tips: Tips) -> Indices:
-        self._tips.append(tips)
-        self._count += len(tips)
-        return np.arange(self._count - len(tips), self._count)
+    def _least(self, outlook: Raster) -> float:
+        """The best outlook of the roads that are under way."""
+        return float(values_at(outlook, self._tips[self._first : self._stop]).min(initial=np.inf))
 
-    def _advanced(
-        self, tips: Tips, room: Heights, outlook: Outlook, tried: _Tried
-    ) -> tuple[Indices, Tips, Floats]:
-        """The roads that go on: which tip each comes from, its new tip, and its outlook."""
-        site, rules, step = self._site, self._rules, self._rules.step
-        turns = _TURNS[:, None] * (step / self._radius)
-        chords = step * np.sinc(turns / math.tau) * directions(turns / 2)
-        places = tips["place"] + directions(tips["heading"]) * chords
-        lookup = Lookup(site.grid, places)
-        ground = lookup.of(site.heights)
-        z = ground.clip(tips["z"] - self._grade * step, tips["z"] + self._grade * step)
-        depth = z - ground
-        earth = DEPTH_COST * (depth / rules.width) ** 2
-        price = 1 + BEND_COST * _TURNS[:, None] ** 2 + earth / 2
-        price += HILLSIDE_COST * lookup.nearest(site.steepness)
-        price += PAVED_COST * earth * lookup.nearest(site.paved)
-        price += CROSSING_COST * lookup.nearest(site.crossed)
-        # A hook just before an end saves next to nothing, and looks a mistake.
-        at_end = np.abs(tips["place"] - self._ends).min(axis=0) < 5 * self._radius
-        turning = TURN_COST * rules.width * np.abs(turns) * (1 + 3 * at_end)
-        cost = tips["cost"] + step * price + turning
-        # Heights only ever lag behind the ground here. Smoothing shares that out, before and after.
-        sound = (np.abs(depth) < 2 * rules.depth) & (lookup.of(room) > -rules.width / 8)
-        index = np.flatnonzero(sound)
-        made = {"place": places, "heading": tips["heading"] + turns, "z": z, "cost": cost}
-        made = {name: values.take(index) for name, values in made.items()}
-        depth = depth.take(index)
-        worth = made["cost"] + self._owed(depth)
+    def _leading_to(self, rows: Floats) -> Flags:
+        """Flag some rows of the tree, and all that lead to them. A row of -1 is none."""
+        flags = flagged(rows[rows >= 0].astype(np.intp), self._stop)
+        routes.flag_ancestors(self._tips, flags)
+        return flags
 
-        kinds = self._kinds(made, depth)
-        slots, (owners, worths, visits) = kinds % _TABLE, tried
-        fresh = np.flatnonzero((owners[slots] != kinds) | (worth < worths[slots]))
-        fresh = fresh[np.argsort(worth[fresh], kind="stable")]
-        fresh = fresh[np.unique(kinds[fresh], return_index=True)[1]]
-        places = made["place"][fresh]
-        ahead = outlook.at(places)
-        lag = 2 * np.abs(depth[fresh]) / self._grade  # the outlook is that of a road on the ground
-        order = self._chosen(places, worth[fresh], ahead + lag, visits)
-        chosen = fresh[order]
-        owners[slots[chosen]], worths[slots[chosen]] = kinds[chosen], worth[chosen]
-        new = np.empty(len(chosen), _TIP)
-        for name, values in made.items():
-            new[name] = values[chosen]
-        source = index[chosen] % len(tips)
-        new["run"] = tips["run"][source] + step
-        return source, new, ahead[order]
+    def _make_room(self, *, prune: bool = False) -> None:
+        """Make sure that the tree can take a step's tips. If it is full, drop its dead branches."""
+        wanted, live = _ROUNDS * _MOST_ROADS, self._stop - self._first
+        if self._stop + wanted <= len(self._tips) and not prune:
+            return
+        kept = self._leading_to(np.r_[self._first : self._stop, self._arrived[:, PARENT]])
+        tips, numbers = self._tips[: self._stop][kept], np.append(kept.cumsum() - 1, -1)
+        for table in tips, self._arrived:
+            table[:, PARENT:] = numbers[table[:, PARENT:].astype(np.intp)]
+        if len(self._tips) < 2 * len(tips) + wanted:
+            self._tips = np.empty((3 * len(tips) + 8 * wanted, MARK + 1))
+        self._tips[: len(tips)] = tips
+        self._first, self._stop = len(tips) - live, len(tips)
 
-    def _owed(self, depth: Floats) -> Floats:
-        """What it will cost to get back to the ground."""
-        size = np.abs(depth)
-        return np.asarray(
-            size / self._grade * (1 + DEPTH_COST / 12 * (size / self._rules.width) ** 2)
-        )
+    def _arrive(
+        self, site: Site, start: int, goal: Floats, slack: float, scores: Floats, *, last: bool
+    ) -> Floats:
+        """Add the tips from row `start` on that arrive. Return `scores`, brought up to date."""
+        rules, tips = self._rules, self._tips[start : self._stop]
+        squared = (tips[:, X] - goal[X]) ** 2 + (tips[:, Y] - goal[Y]) ** 2
+        rows = start + np.flatnonzero(squared <= (slack or 4 * rules.step) ** 2)
+        if not len(rows):
+            return scores
+        new = self._tips[rows] if slack else self._finished(site, rows, goal, last=last)
+        missed = np.abs(new[:, Z] - goal[Z]) * (0 if slack else 1)
+        owed = routes.cost_to_ground(missed, rules.grade, rules.width)
+        scores = np.append(scores, new[:, COST] + owed * (8 if last else 1))
+        order = np.argsort(scores, kind="stable")
+        ends = np.vstack([self._arrived, new])[order]
+        # The best of each kind stays, so that the next leg has a choice of ways to set out.
+        x, y, depth = (ends[:, : Z + 1] - goal).T
+        kinds = routes.kind_of(x, y, ends[:, HEADING], depth, rules)
+        best = np.sort(np.unique(kinds, return_index=True)[1])[:200]
+        self._arrived = ends[best]
+        return np.asarray(scores[order[best]])
 
-    def _kinds(self, tips: Any, depth: Floats) -> NDArray[np.int64]:
-        """One number for roads that have much the same place, heading and depth."""
-        step, places = self._rules.step, tips["place"] - self._start
-        headings = math.ceil(1.25 * math.tau * self._radius / step)
-        kinds = np.rint(places.real / (0.7 * step)).astype(np.int64) * 100_003
-        kinds += np.rint(places.imag / (0.7 * step)).astype(np.int64)
-        kinds *= headings
-        kinds += np.rint(tips["heading"] * (headings / math.tau)).astype(np.int64) % headings
-        return np.asarray(kinds * 31 + np.rint(depth * (3 / self._rules.depth)).astype(np.int64))
-
-    def _chosen(self, places: Places, spent: Floats, ahead: Floats, visits: Indices) -> Indices:
-        """Which roads go on, given what each has cost and is likely to cost yet.
-
-        No neighbourhood gets them all, and one that many have tried gets ever fewer, so that a
-        dead end fills up. Some go on for being furthest ahead, at almost any cost: otherwise roads
-        that dawdle on easy ground would crowd out those that have taken on a cliff.
-        """
-        blocks = (places - self._start) / (3 * self._radius)
-        block = np.floor(blocks.real) * 251 + np.floor(blocks.imag)
-        block = block.astype(np.int64).astype(np.uint16)
-        wear = visits[block] / self._stride * (ahead > 10 * self._radius)  # all must near the goal
-        taken = np.zeros(len(places), dtype=bool)
-        for count, thrift, worn in _TEMPERS:
-            scores = ahead + thrift * spent
-            order = np.argsort(scores, kind="stable")
-            order = order[np.argsort(block[order], kind="stable")]
-            rank = np.empty(len(order))
-            rank[order] = np.arange(len(order)) - block[order].searchsorted(block[order])
-            crowding = _CROWDING * rank + worn * wear
-            scores = np.where(taken, np.inf, scores + self._rules.width * crowding)
-            taken[np.argpartition(scores, min(count, len(scores) - 1))[:count]] = True
-        np.add.at(visits, block[taken], 1)
-        return np.flatnonzero(taken)
-
-    def _arriving(
-        self, tips: Tips, goal: Floats, slack: float, room: Heights, *, last: bool
-    ) -> tuple[Indices, Tips, Floats]:
-        """The roads that are within `slack`, or that one more arc takes to the very goal."""
-        rules, place = self._rules, complex(*goal[:2])
-        away = place - tips["place"]
-        index = np.flatnonzero(np.abs(away) <= (slack or 4 * rules.step))
-        ends, away = tips[index], away[index]
-        if slack or not len(index):
-            return index, ends, ends["cost"]
-        bearing, length = np.angle(away * directions(-ends["heading"])), np.abs(away)
-        sound = (np.abs(bearing) < 1) & (2 * np.abs(np.sin(bearing)) * self._radius <= length)
-        sound &= Lookup(self._site.grid, place - away / 2).of(room) > -rules.width / 4
-        ends["place"], ends["heading"] = place, ends["heading"] + 2 * bearing
-        ends["z"] += (goal[2] - ends["z"]).clip(-self._grade * length, self._grade * length)
-        ends["cost"] += length + TURN_COST * rules.width * np.abs(2 * bearing)
-        missed = np.abs(ends["z"] - goal[2])
-        ends["run"] += length
-        sound &= missed < rules.depth
+    def _finished(self, site: Site, rows: Indices, goal: Floats, *, last: bool) -> Floats:
+        """New tips at the very goal, for those of some rows that one more arc takes there."""
+        rules, tips = self._rules, self._tips[rows]
+        east, north = (goal[:Z] - tips[:, :Z]).T
+        length = np.hypot(east, north)
+        bearing = (np.arctan2(north, east) - tips[:, HEADING] + math.pi) % math.tau - math.pi
+        sound = (np.abs(bearing) < 1) & (2 * np.abs(np.sin(bearing)) * rules.radius <= length)
+        sound &= values_at(site.room, (tips[:, :Z] + goal[:Z]) / 2) > -rules.width / 4
+        tips[:, :Z], tips[:, PARENT] = goal[:Z], rows
+        tips[:, Z] += (goal[Z] - tips[:, Z]).clip(-rules.grade * length, rules.grade * length)
+        tips[:, HEADING] += 2 * bearing
+        tips[:, COST] += length + routes.TURN_COST * rules.width * np.abs(2 * bearing)
+        tips[:, RUN] += length
+        sound &= np.abs(tips[:, Z] - goal[Z]) < rules.depth
         if last:  # where the height is fixed, smoothing can make up for a miss only with length
-            sound &= abs(goal[2] - self._start_z) < 0.96 * rules.grade * ends["run"]
-        scores = ends["cost"] + self._owed(missed) * (8 if last else 1)
-        return index[sound], ends[sound], scores[sound]
+            sound &= tips[:, RUN] > self._least_run
+        return np.asarray(tips[sound])

@@ -2,54 +2,41 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Heights, Places
+from ..arrays import Flags, Floats, Heights
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
+from ..kernels.routes import Raster, Rules, Site, interpolate, resample
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import stack_of
 from ..steps import Steps
-from .rules import Rules
 
 #: A site has about this many samples at most.
 _MOST_SAMPLES = 1_200_000
+#: A stretch along a slope of 45° costs this many more of its length.
+_HILLSIDE_COST = 2.0
+#: So does one along a river or a road, which keeps crossings short.
+_CROSSING_COST = 6.0
 
 
-@dataclass(frozen=True)
-class Site:
-    grid: Grid
-    #: Finite everywhere.
-    heights: Heights
-    #: The square of the slope.
-    steepness: Heights
-    #: How much nearer the centre line may come to an obstacle. Below zero it may not go.
-    room: Heights
-    #: 1 on the roads and pads that a route meets; and on the roads and rivers that it crosses.
-    paved: Heights
-    crossed: Heights
+def raster_on(grid: Grid, values: Heights | Floats) -> Raster:
+    """The values of a grid of square cells, as kernels take them."""
+    west, south, cell = map(float, (*grid.origin, grid.cell_size[0]))
+    return Raster(np.ascontiguousarray(values, dtype=np.float32), west, south, cell)
 
 
-class Lookup:
-    """Some places on a grid of square cells. Those off it read its border."""
+def grid_of(raster: Raster) -> Grid:
+    rows, cols = raster.values.shape
+    return Grid((rows, cols), (raster.cell, raster.cell), (raster.west, raster.south))
 
-    def __init__(self, grid: Grid, places: Places) -> None:
-        (rows, self._cols), cell = grid.shape, grid.cell_size[0]
-        x = ((places.real - grid.origin[0]) / cell).clip(0, self._cols - 1.000001)
-        y = ((places.imag - grid.origin[1]) / cell).clip(0, rows - 1.000001)
-        col, row = x.astype(np.intp), y.astype(np.intp)
-        self._index, self._u, self._v = row * self._cols + col, x - col, y - row
 
-    def of(self, values: Heights | Floats) -> Floats:
-        flat, cols = values.ravel(), self._cols
-        a, b, c, d = (flat[skip:].take(self._index) for skip in (0, 1, cols, cols + 1))
-        south = a + (b - a) * self._u
-        return np.asarray(south + (c + (d - c) * self._u - south) * self._v)
-
-    def nearest(self, values: Heights) -> Heights:
-        return np.asarray(values.take(self._index + (self._u > 0.5) + self._cols * (self._v > 0.5)))
+def values_at(raster: Raster, points: Floats) -> Floats:
+    """Interpolate at (..., 2+) points. Those off the raster read its border."""
+    values = np.empty(points.shape[:-1])
+    interpolate(raster, points.reshape(-1, points.shape[-1]), values.reshape(-1))
+    return values
 
 
 def square_grid(rect: Rect, cell: float) -> Grid:
@@ -58,15 +45,20 @@ def square_grid(rect: Rect, cell: float) -> Grid:
     return Grid((rows, cols), (cell, cell), (rect.west - cell, rect.south - cell))
 
 
-def places_in(grid: Grid, window: Window) -> Places:
+def keep_off(room: Raster, points: Floats, by: float) -> None:
+    """Take from `room` a disc of radius `by` round each of some (n, 2+) points."""
+    grid = grid_of(room)
+    for point in points:
+        part, away = _around(grid, point, by + 2 * room.cell)
+        room.values[part] = np.minimum(room.values[part], away - by)
+
+
+def _around(grid: Grid, point: Floats, reach: float) -> tuple[tuple[slice, slice], Floats]:
+    """The samples within `reach` of a point along each axis, and their distances from it."""
+    x, y = point[:2].tolist()
+    window = grid.window_of(Rect(x, y, x, y).grown(reach))
     lattice = grid.samples(window)
-    return np.asarray(lattice.xs + 1j * lattice.ys[:, None])
-
-
-def around(grid: Grid, place: complex, reach: float) -> tuple[tuple[slice, slice], Floats]:
-    """The samples within `reach` of a place along each axis, and their distances from it."""
-    window = grid.window_of(Rect(place.real, place.imag, place.real, place.imag).grown(reach))
-    return window.slices, np.abs(places_in(grid, window) - place)
+    return window.slices, np.hypot(lattice.xs - x, lattice.ys[:, None] - y)
 
 
 def surveyed(
@@ -74,10 +66,10 @@ def surveyed(
     edits: Sequence[ResolvedEdit],
     obstacles: Sequence[ResolvedEdit],
     rect: Rect,
-    points: Places,
+    points: Floats,
     rules: Rules,
 ) -> Steps[Site]:
-    """The part `rect` of the ground as `edits` leave it, for a route through `points`."""
+    """The part `rect` of the ground as `edits` leave it, for a route through (n, 2+) `points`."""
     cell = max(rules.step / 2, math.sqrt(math.prod(rect.size) / _MOST_SAMPLES))
     grid, stack = square_grid(rect, cell), stack_of(edits)
     heights = yield from _averaged(ground, grid)
@@ -119,12 +111,14 @@ def surveyed(
         np.minimum(room, (inside - rules.width / 2).astype(np.float32), out=room)
     # A point may lie on a shore or on the terrain's border. The route makes away from there.
     for point in points:
-        if (lack := -float(Lookup(grid, np.array([point])).of(room)[0])) > 0:
-            part, away = around(grid, point, 4 * lack + cell)
+        if (lack := -float(values_at(raster_on(grid, room), point))) > 0:
+            part, away = _around(grid, point, 4 * lack + cell)
             room[part] += (lack - (away - cell).clip(0) / 4).clip(0)
-    heights = np.ascontiguousarray(_filled(heights))
+    heights = _filled(heights)
+    yield
     north, east = np.gradient(heights, np.float32(cell))
-    return Site(grid, heights, np.asarray(north**2 + east**2), room, paved, crossed)
+    price = 1 + _HILLSIDE_COST * (north**2 + east**2) + _CROSSING_COST * crossed
+    return Site(*(raster_on(grid, values) for values in (heights, price, paved, room)))
 
 
 def _averaged(ground: Ground, grid: Grid) -> Steps[Heights]:
@@ -149,21 +143,11 @@ def _averaged(ground: Ground, grid: Grid) -> Steps[Heights]:
         means[piece.slices] = sum(block[:, skip::across] for skip in range(across)) / across
         yield
     corner, wanted = own.rect_of(window), grid.samples(grid.whole)
-    return _on_triangles(
-        means,
-        ((wanted.xs - corner.west) / own.cell_size[0] - (across - 1) / 2) / across,
-        ((wanted.ys - corner.south) / own.cell_size[1] - (down - 1) / 2) / down,
-    )
-
-
-def _on_triangles(heights: Heights, cols: Floats, rows: Floats) -> Heights:
-    """Heights at some columns and rows that need not be whole, on the triangles that tiles have."""
-    cols, rows = cols.clip(-1, heights.shape[1]), rows.clip(-1, heights.shape[0])
-    col = cols.astype(np.intp).clip(0, heights.shape[1] - 2)
-    row = rows.astype(np.intp).clip(0, heights.shape[0] - 2)
-    u, v = (cols - col).astype(np.float32), (rows - row).astype(np.float32)[:, None]
-    a, b, c, d = (heights[row + up].take(col + on, axis=1) for up in (0, 1) for on in (0, 1))
-    return np.asarray(a + (b - a) * u + (c - a) * v + (a - b - c + d) * np.minimum(u, v))
+    wanted_cols = ((wanted.xs - corner.west) / own.cell_size[0] - (across - 1) / 2) / across
+    wanted_rows = ((wanted.ys - corner.south) / own.cell_size[1] - (down - 1) / 2) / down
+    heights = np.empty(grid.shape, dtype=np.float32)
+    resample(means, wanted_rows, wanted_cols, heights)
+    return heights
 
 
 def _distances_from(marked: Flags, most: int) -> Heights:

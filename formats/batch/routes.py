@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from ...core.edits.shapes import Corridor
 from ...core.geometry.edges import stations_of
 from ...core.resolve.stack import resolve_stack
-from ...core.route.alignment import line_of
-from ...core.route.faults import least_radius
+from ...core.route.alignment import least_radius, line_of
 from ...core.route.finding import finding
 from ...core.route.road import Road
 from ..edits.read import read_edits_file

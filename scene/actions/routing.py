@@ -12,11 +12,9 @@ from ...core.errors import EarthworksError
 from ...core.geometry.edges import stations_of
 from ...core.jobs import Job, Stage, staged
 from ...core.resolve.stack import resolving
-from ...core.route.alignment import RESOLUTION, bezier_of
-from ...core.route.faults import least_radius
+from ...core.route.alignment import RESOLUTION, bezier_of, least_radius
 from ...core.route.finding import finding
-from ...core.route.road import MAX_GRADE, Road
-from ...core.route.rough import waypoints
+from ...core.route.road import MAX_GRADE, Road, waypoints
 from ..curves import build, facets
 from ..data import meshes, units
 from ..data.members import CURVE_TYPES, collection_of, edit_root, layer_of
