@@ -1,14 +1,21 @@
 """Routes on arrays, measured by Shapely and closed forms."""
 
 import re
+import threading
 
 import numpy as np
 import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.route.finding import finding
-from earthworks.core.route.road import Road
+from earthworks.core import parallel
+from earthworks.core.jobs import Stage
+from earthworks.core.route import finding as finder
+from earthworks.core.route import search
+from earthworks.core.route.easing import meets_itself
+from earthworks.core.route.finding import finding, first_found
+from earthworks.core.route.road import Road, waypoints
+from earthworks.core.steps import finished
 from support import box, ground_from, real_file
 from support.routes import assert_keeps_to, depths, plan, steepest
 from support.work import CountingGround
@@ -125,6 +132,74 @@ def test_the_grade_that_a_refusal_names_does_work():
     grade = float(re.search(r"([\d.]+)% \S+ would do", str(refusal.value))[1]) / 100
     assert 0.2 < grade < 0.33  # there is no room to turn, and the strip rises by 25%
     assert steepest(ew.find_route(strip, ends, max_grade=grade)) <= grade
+
+
+def use_cores(monkeypatch, count):
+    for module in parallel, finder:
+        monkeypatch.setattr(module, "core_count", lambda: count)
+
+
+def test_a_refusal_is_the_same_on_any_cores_and_reads_the_ground_on_one_thread(monkeypatch):
+    strip = ew.Heightfield(ground_from(lambda x, y: 0.25 * x, 200, 4.0).heights[:8], 4.0)
+    ground, readers, messages = CountingGround(strip), set(), set()
+    ground.read = lambda window: readers.add(threading.current_thread()) or strip.read(window)
+    for cores in 1, 2, 5:
+        use_cores(monkeypatch, cores)
+        with pytest.raises(ew.EarthworksError, match="would do") as refusal:
+            finished(finding(ground, [], [(10, 14), (190, 14)], Road.checked(0.05, None, None)))
+        messages.add(str(refusal.value))
+    assert len(messages) == 1 and readers == {threading.current_thread()}
+
+
+@pytest.mark.parametrize("cores", [1, 2, 5])
+def test_the_first_attempt_that_passes_wins_however_slow(monkeypatch, cores):
+    def attempt(steps, result):
+        yield from [Stage("Searching")] * steps
+        return result
+
+    use_cores(monkeypatch, cores)
+    monkeypatch.setattr(finder, "_SLICE", 0)  # so that each step of the job is one of each attempt
+    attempts = [attempt(3, None), attempt(1, "bad"), attempt(9, "slow"), attempt(1, "quick")]
+    job, threads = first_found(attempts, lambda result: result != "bad"), threading.active_count()
+    for _ in range(9):
+        next(job)
+        assert threading.active_count() == threads
+    assert finished(job) == "slow"
+
+
+def test_it_does_not_climb_along_the_face_of_a_cliff_that_its_own_cells_blur():
+    cliff = ground_from(lambda x, y: 60.0 * (x > 150.2), 300, 0.5)
+    with pytest.raises(ew.EarthworksError, match="cliffs"):
+        ew.find_route(cliff, [(50, 20), (250, 280)], max_grade=0.3)
+
+
+def test_a_bridge_may_be_high_above_a_deep_river():
+    river = ew.Corridor([(300, -10, 20), (300, 610, 20)], width=30.0, depth=29.0, surface="water")
+    line = ew.find_route(LEVEL, ACROSS, avoid=river)
+    assert plan(line).length < 515 and line[:, 2].min() > 49
+
+
+@pytest.mark.parametrize(("apart", "meets"), [(14.0, False), (12.0, True), (-30.0, True)])
+def test_legs_meet_if_they_cross_or_come_nearer_than_the_gap(apart, meets):
+    rules = Road(0.1, 16.0, 8.0).rules(LEVEL.grid, 500.0)._replace(gap=13.0)
+    line = np.array([(0, 0), (300, 0), (300, 60), (200, 60), (100, apart)], dtype=float)
+    assert meets_itself(line, rules) == meets
+
+
+def test_a_rough_line_comes_down_to_its_main_bends():
+    corners = np.array([(0, 0, 1), (500, 10, 2), (1000, 0, 3), (1000, 800, 4)], dtype=float)
+    road = Road(0.1, 16.0, 8.0)
+    points, slack = waypoints(corners, road)
+    assert points.tolist() == corners[[0, 2, 3]].tolist() and slack == pytest.approx(72, abs=0.1)
+    assert len(waypoints(corners[:1], road)[0]) == 2
+    assert waypoints(corners[[0, 2, 3, 0]], road)[0][:, 2].tolist() == [1, 3, 4, 1]
+
+
+def test_a_search_keeps_only_the_roads_that_live(monkeypatch):
+    rows, choose = [], search.routes.choose_roads
+    monkeypatch.setattr(search.routes, "choose_roads", lambda *a: rows.append(a[-1]) or choose(*a))
+    ew.find_route(SLOPE, [(300, 50), (300, 550)], max_grade=0.05)
+    assert len(rows) > 400 and max(rows) < 200 * len(rows)  # each round makes up to 700
 
 
 def test_where_no_grade_would_do_none_is_named():
