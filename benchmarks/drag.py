@@ -103,18 +103,46 @@ def road(name, steps, what, points=2000, span=3800, preset=None, side_road=False
         side = shapes.curve(shapes.crossing(line[points // 2]), closed=False)
         terrain.add_edit(side, width=8.0, preset=preset)
     terrain.update()
-    point = curve.data.splines[0].points[points // 2]
-    start = point.co.x
-
-    def move_point(step):
-        point.co.x = start + 0.3 + math.sin(step) / 4
 
     def steepen(step):
         curve.earthworks.cut_angle = math.radians(50 + 3 * math.sin(step))
 
-    move = {"point": move_point, "angle": steepen}.get(what) or timing.circling(
-        side if what == "side" else curve
-    )
+    moves = {"point": nudging(curve, points // 2), "angle": steepen, "side": timing.circling(side)}
+    yield from with_floor(name, moves.get(what) or timing.circling(curve), terrain, steps)
+
+
+def network(name, steps, what):
+    """Drag the main road `whole`, or its `point` at a junction."""
+    terrain, (main, sides) = ew.Terrain.create(hills(SIDE)), shapes.network()
+    curve = shapes.curve(main, closed=False)
+    terrain.add_edit(curve, preset="road", width=8.0, **shapes.NATURAL)
+    for side in sides:
+        terrain.add_edit(
+            shapes.curve(side, closed=False), preset="road", width=6.0, **shapes.NATURAL
+        )
+    terrain.update()
+    move = nudging(curve, shapes.JUNCTION) if what == "point" else timing.circling(curve)
+    yield from with_floor(name, move, terrain, steps)
+
+
+def generated(name, steps):
+    def generate():
+        ew.generate(size=SIDE - 1, cell_size=1, kind="mountains")
+
+    yield name, [timing.clocked(generate) for _ in range(min(steps, 4))][1:], "4097 x 4097"
+
+
+def nudging(curve, index):
+    point = curve.data.splines[0].points[index]
+    start = point.co.x
+
+    def move(step):
+        point.co.x = start + 0.3 + math.sin(step) / 4
+
+    return move
+
+
+def with_floor(name, move, terrain, steps):
     times = timing.timed(move, steps)
     tiles = timing.changed_by(move, steps, terrain.tiles)
     yield name, times, f"{len(tiles)} of {len(terrain.tiles)} tiles"
@@ -191,22 +219,26 @@ CASES = {
     "road-angle": partial(road, what="angle", points=200, span=1000, preset="road"),
     "road-whole": partial(road, what="whole", points=200, span=1000, preset="road"),
     "side-road": partial(road, what="side", preset="road", side_road=True),
-    "met-point": partial(road, what="point", preset="road", side_road=True),
+    "network-point": partial(network, what="point"),
+    "network-whole": partial(network, what="whole"),
+    "generate": generated,
     "height-at": query,
     "undo": undo,
 }
 #: What is compared, the two rows whose medians are divided, and the aim. P is the peer's drag.
 RATIOS = [
-    ("The standard drag, in P", "standard", "peer", "0.17"),
-    ("With the Pad preset", "pad", "peer", "0.33"),
-    ("Not planar", "not-planar", "peer", "0.5"),
-    ("With roughness", "rough", "peer", "1"),
-    ("With the Mountain preset", "mountain", "peer", ""),
-    ("One point of a 2,000-point Road", "road-point", "peer", "0.5"),
-    ("The cut angle of a 200-point Road", "road-angle", "peer", "0.5"),
-    ("That road, moved whole", "road-whole", "peer", "1.2"),
-    ("A side road that meets a Road, moved whole", "side-road", "peer", "1.2"),
-    ("One point of that Road, at the junction", "met-point", "peer", "0.5"),
+    ("The standard drag, in P", "standard", "peer", "0.125"),
+    ("With the Pad preset", "pad", "peer", "0.2"),
+    ("Not planar", "not-planar", "peer", "0.25"),
+    ("With the Mountain preset", "mountain", "peer", "0.33"),
+    ("With roughness", "rough", "peer", ""),
+    ("One point of a 2,000-point Road", "road-point", "peer", "0.2"),
+    ("The cut angle of a 1.5 km Road", "road-angle", "peer", "0.25"),
+    ("That road, moved whole", "road-whole", "peer", "0.4"),
+    ("A side road that meets a Road, moved whole", "side-road", "peer", ""),
+    ("A Road with six side roads: a junction", "network-point", "peer", "0.4"),
+    ("That road, moved whole", "network-whole", "peer", "1.5"),
+    ("Generating mountains of 4097 x 4097", "generate", "peer", "50"),
     ("The add-on's update after Ctrl+Z", "undo: handlers", "peer", ""),
     ("Geometry Nodes on every tile / standard", "peer-every-tile", "standard", ""),
     ("Geometry Nodes / ours, 1,600 cells across", "wide-peer", "wide", ""),
@@ -241,7 +273,7 @@ def main():
     for label, one, other, aim in RATIOS:
         if one in medians and other in medians:
             print(
-                f"{label:44}{medians[one] / medians[other]:7.2f}  {aim and 'aim: at most ' + aim}"
+                f"{label:44}{medians[one] / medians[other]:7.3f}  {aim and 'aim: at most ' + aim}"
             )
 
 

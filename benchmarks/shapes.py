@@ -36,6 +36,19 @@ def crossing(place):
     return np.column_stack([x, y, height(x, y)])
 
 
+#: The point of the `network`'s main road at which its third side road starts.
+JUNCTION = 140
+#: What the drawing tools give a road on these cells.
+NATURAL = {"rounding": 3.2, "roughness": 0.3, "detail": 0.7}
+
+
+def network():
+    """A `winding` road of 2.5 km, and six side roads, of which every other one crosses it."""
+    main = winding(330, 1680) + np.array([1100, 1100, 0])
+    ways = (np.linspace((-60 * past, 60 * past, 0), (200, -200, 0), 12) for past in (0, 1) * 3)
+    return main, [start + way for start, way in zip(main[40::50], ways, strict=True)]
+
+
 def curve(points, *, closed):
     """A curve object through (n, 3) points, with its origin at their mean."""
     import bpy

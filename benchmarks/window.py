@@ -88,11 +88,9 @@ def edit_for(case, terrain):
 
     ew, middle = hands.ew, SIDE // 2 - 47.7
     if case.startswith("road") or case == "root":
-        line = shapes.winding(330, 1680) + np.array([1100, 1100, 0])  # 2.5 km
+        line, sides = shapes.network()
         road = terrain.add_edit(shapes.curve(line, closed=False), preset="road", width=8.0)
-        ends = line[40::50] if case in ("road-junctions", "road-level") else ()
-        for count, end in enumerate(ends):
-            side = end + np.linspace((-60 * (count % 2), 60 * (count % 2), 0), (200, -200, 0), 12)
+        for side in sides if case in ("road-junctions", "road-level") else ():
             terrain.add_edit(shapes.curve(side, closed=False), preset="road", width=6.0)
         return road
     if case.startswith("town"):

@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 Heights = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+#: A value for each lane of some blocks, as (blocks, LANES).
+Lanes = NDArray[np.float32]
 #: Points or directions on the plan, as x + iy.
 Places = NDArray[np.complex128]
 
@@ -60,16 +62,6 @@ def portions(sizes: Indices, budget: int) -> list[slice]:
     cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // budget)) + 1
     bounds = [0, *cuts.tolist(), len(sizes)]
     return [slice(start, stop) for start, stop in pairwise(bounds)]
-
-
-def ordered_sum(values: Floats) -> Floats:
-    """Add along the first axis one by one, so that zeros and other columns change no bit.
-
-    numpy does, unless that axis is the fastest in memory: then it pairs the terms up.
-    """
-    if values[0].size == 1:
-        return np.asarray(np.add.accumulate(values)[-1])
-    return np.asarray(np.add.reduce(np.ascontiguousarray(values)))
 
 
 def fingerprint(*parts: Any) -> bytes:

@@ -36,7 +36,7 @@ def views(ground, sights):
     middle = (sights.min(axis=0) + sights.max(axis=0)) / 2
     far = np.hypot(*(np.array(ground.heights.shape[::-1]) * ground.cell_size))
     screen = np.mgrid[-1:1:9j, -1:1:12j].reshape(2, -1).T * HALF
-    for bearing, pitch in itertools.product(range(0, 360, 15), (16, 20, 25, 32, 42, 55)):
+    for bearing, pitch in itertools.product(range(0, 360, 15), (16, 20, 25, 32, 42, 55, 70)):
         # It looks a little over the sights, to leave room for what lies behind them.
         back, ahead = -heading(bearing, -pitch), heading(bearing, 7 - pitch)
         right = heading(bearing - 90, 0)

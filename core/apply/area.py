@@ -5,28 +5,27 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, fingerprint, flagged
-from ..field.samples import Cloud, Lattice, Samples
-from ..geometry.borders import Border, borders_of
-from ..geometry.diff import changed_points
-from ..geometry.edges import Edges, Run
-from ..geometry.lines import looped, thinned
+from ..arrays import Floats, Lanes, fingerprint
+from ..field.samples import Cloud, Lattice, Samples, evaluate, take_blocks
+from ..geometry.lines import Run
 from ..geometry.rect import Rect
-from ..geometry.region import NOTHING, Region
-from ..kernel.interior import Interior, Plane
-from ..kernel.joins import Joins
-from ..kernel.nearest import ON_EDGE, distances_to
-from .banks import Bank, ease
-from .footprints import Footprint
+from ..geometry.region import Region
+from ..kernels.banks import Bank
+from ..kernels.blocks import LANES, Blocks
+from ..kernels.distance import measure_distances
+from ..kernels.edges import COLUMNS, Edges, Z
+from ..kernels.joins import face_edges
+from ..kernels.scalars import ON_EDGE, ease
+from ..kernels.sections import OUT_X, OUT_Y, START_X, START_Y
+from .footprints import Footprint, edges_of
+from .interior import Interior
 
-#: A level outline this many reaches across changes only along its rim, found on a coarse grid.
-_WIDE, _RIM_CELLS = 10, 16
-#: For its heights, an outline of more edges than this is thinned. It moves by so many metres.
-_FINE, _MOVES = 2000, 5e-4
+#: The innermost point is sought on a grid of so many points a side, and then around the best few.
+_GRID, _BEST, _ROUNDS = 24, 4, 6
 
 
 class AreaFootprint(Footprint):
-    """The inside of some rings, by the even-odd rule, grown by `margin`.
+    """The inside of some rings of (x, y) or (x, y, z), by the even-odd rule, grown by `margin`.
 
     It sinks by `depth` over `shore_width` from the rings, as a lake bed does.
     """
@@ -40,124 +39,137 @@ class AreaFootprint(Footprint):
         depth: float = 0.0,
         shore_width: float = 0.0,
     ) -> None:
-        self.edges = Edges([Run(looped(ring), closed=True) for ring in rings])
-        self.half_width, self._smooth, self._depth, self._shore = margin, smooth, depth, shore_width
-        self._z = self.edges.points[:, 2]
-        self._rim_level = float(self._z[0]) if self._z.min() == self._z.max() else None
-        self.level = None if depth else self._rim_level
-        self.height_range = float(self._z.min()) - depth, float(self._z.max())
-        self.bounds = self.edges.bounds.grown(margin + ON_EDGE)
-        self.region = Region.of([self.bounds])
-        self._borders: dict[float, list[Border]] = {}
-        self._interiors: dict[float, Interior] = {}
-        self._settings = margin, smooth, depth, shore_width, self._rim_level
-
-    def _interior(self, cell: float) -> Interior:
-        """Its `edges` are the outline's, without points that are far finer than the cells."""
-        if cell not in self._interiors:
-            edges, tolerance = self.edges, _MOVES * min(cell, 1.0)
-            if self._smooth and len(edges) > _FINE and np.median(edges.length) < cell / 4:
-                rings = (thinned(run.points, cell / 2, tolerance) for run in edges.runs)
-                edges = Edges([Run(ring, closed=True) for ring in rings])
-            self._interiors[cell] = Interior(edges, Plane.fitted(*self.edges.points.T))
-        return self._interiors[cell]
-
-    @cached_property
-    def fingerprint(self) -> bytes:
-        return fingerprint(self.edges.marked, self._settings)
-
-    @cached_property
-    def plan(self) -> bytes:
-        return fingerprint(self.edges.marked[:, [0, 1, -1]], "area", self.half_width)
+        self.runs = [Run(_with_all_columns(ring), closed=True) for ring in rings]
+        self.edges = edges_of(self.runs, margin, filled=True)
+        self.half_width = self.margin = margin
+        self.smooth, self._depth, self._shore = smooth, depth, max(shore_width, 2 * ON_EDGE)
+        z = self.edges.table["z"]
+        low, high = float(z.min()), float(z.max())
+        self._rim_level = low if low == high else None
+        self.level, self.height_range = None if depth else self._rim_level, (low - depth, high)
+        self.region = Region.of([Region(self.edges.index.groups).bounds.grown(2 * ON_EDGE)])
+        # Inside an outline that is not level, every point has a say everywhere.
+        heights = fingerprint(*rings) if self._rim_level is None else self._rim_level
+        self.settings = "area", margin, smooth, depth, shore_width, heights
 
     @cached_property
     def rim(self) -> "AreaFootprint":
-        rings = [run.points[:-1] for run in self.edges.runs]
-        return AreaFootprint(rings, margin=self.half_width, smooth=self._smooth)
+        rings = [run.points[:-1] for run in self.runs]
+        return AreaFootprint(rings, margin=self.margin, smooth=self.smooth)
 
-    def borders(self, step: float) -> list[Border]:
-        if step not in self._borders:  # each of its neighbours asks, at each step of a drag
-            self._borders[step] = []
-            for side in (
-                each for run in self.edges.runs for each in borders_of(run.points, 0, step)
-            ):
-                out = side.points + side.normals * (step / 64)
-                points, normals = side.only(~self._inside(Cloud.at(out)))
-                self._borders[step].append(Border(points + self.half_width * normals, normals))
-        return self._borders[step]
-
-    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
-        return self.fingerprint
-
-    def _difference(self, other: Footprint, bank: Bank) -> Region:
-        if self.fingerprint == other.fingerprint:
-            return NOTHING
-        alike = isinstance(other, AreaFootprint) and self._settings == other._settings
-        if self._rim_level is None or not alike or not self.bounds.meets(other.bounds):
-            return self._both(other, bank)
-        # The edges that went and those that came make loops: only within them do sides change.
-        ours, theirs = changed_points(self.edges.marked, other.edges.marked)
-        moved = Rect.around(np.concatenate([self.edges.points[ours], other.edges.points[theirs]]))
-        reach = max(self.half_width + bank.reach, self._shore) + 2 * ON_EDGE
-        if min(moved.size) > _WIDE * reach:
-            return self._rim(other, moved.grown(reach), reach)
-        return Region.of([moved.grown(reach)])
-
-    def _rim(self, other: Footprint, rect: Rect, reach: float) -> Region:
-        """The parts of `rect` that are neither well inside both outlines nor out of their reach."""
-        cell = np.divide(rect.size, _RIM_CELLS)
-        steps = np.arange(_RIM_CELLS) + 0.5
-        centres = Lattice(rect.west + steps * cell[0], rect.south + steps * cell[1])
-        radius, every = 0.501 * float(np.hypot(*cell)), np.ones(_RIM_CELLS**2, dtype=bool)
-        inside = [centres.inside(each.edges) for each in (self, other)]
-        gaps = (distances_to(each.edges, centres, every, reach + radius) for each in (self, other))
-        clear = np.minimum(*gaps) > radius + np.where(inside[0], self._shore, reach)
-        marked = ~(clear & (inside[0] == inside[1]))
-        return Region.of_cells(rect, marked.reshape(centres.shape)).grown(ON_EDGE)
-
-    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
-        outside = ~self._inside(samples)
-        wanted = outside if wanted is None else wanted & outside
-        distance = distances_to(self.edges, samples, wanted, self.half_width + reach + ON_EDGE)
-        np.copyto(distance, 0, where=~outside)
-        if self.half_width:
-            distance -= self.half_width
-            np.maximum(distance, 0, out=distance)
-        return distance
-
-    def signed_distances(self, samples: Samples, reach: float) -> Floats:
-        distance = distances_to(self.edges, samples, None, reach)
-        return np.negative(distance, out=distance, where=self._inside(samples))
-
-    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        inside = self._inside(samples).take(index)
-        within, heights = index[inside], np.empty(len(index))
+    def face(
+        self, blocks: Blocks, distances: Lanes, reach: float, bank: Bank
+    ) -> tuple[Lanes, None]:
+        if self.level is not None:
+            return np.full((len(blocks.boxes), LANES), self.level, np.float32), None
+        signed = measure_distances(self._outline, blocks, 0.0, inner=self._shore)
         if self._rim_level is None:
-            interior = self._interior(bank.cell)
-            heights[inside] = interior.at(samples, within, bank.cell)
-            horizon = bank.horizon(0.0, self.half_width) if self._smooth else None
-            z = interior.edges.tabulated(interior.edges.points[:, 2])
-            joins = Joins(interior.edges, horizon, lambda facing: [facing.mean(z)], cell=bank.cell)
-            reach += self.half_width + 2 * _MOVES
-            heights[~inside] = joins.at(samples, index[~inside], reach)[0]
+            heights = self._warped_heights(blocks, distances, signed, reach, bank)
         else:
-            heights[:] = self._rim_level
+            heights = np.full(signed.shape, self._rim_level, np.float32)
         if self._depth:
-            heights[inside] -= self._depth * self._sunk(samples, within)
-        return heights[None]
+            heights -= np.float32(self._depth) * ease(
+                (-signed / np.float32(self._shore)).clip(0, 1)
+            )
+        return heights, None
 
-    def heights_fingerprint(self, bank: Bank) -> bytes:
-        if self._rim_level is not None:
-            return self.fingerprint
-        return self.fingerprint + (
-            bank.horizon_fingerprint if self._smooth else fingerprint(bank.cell)
-        )
+    def sections(self, spacing: float, *, capped: bool = True) -> Floats:
+        both_sides = super().sections(spacing).T
+        starts, outs = both_sides[[START_X, START_Y]], both_sides[[OUT_X, OUT_Y]]
+        # Just off the edge and a little along it, so that one at a corner is on no other edge.
+        probes = starts + 1e-3 * spacing * (outs + 0.1 * outs[::-1] * [[1], [-1]])
+        return np.ascontiguousarray(both_sides.T[~self.covers(Cloud(*probes))])
 
-    def _inside(self, samples: Samples) -> Flags:
-        if self.bounds.meets(samples.bounds):
-            return samples.inside(self.edges)
-        return np.zeros(samples.size, dtype=bool)
+    def changes(self, other: Footprint) -> Region:
+        # The edges that went and those that came make loops, within which samples change sides.
+        loops = Region.of([super().changes(other).bounds.grown(self._shore)])
+        return Region.joining([self.region, other.region]).trimmed(loops)
 
-    def _sunk(self, samples: Samples, index: Indices) -> Floats:
-        shore, wanted = max(self._shore, ON_EDGE), flagged(index, samples.size)
-        return ease(np.minimum(distances_to(self.edges, samples, wanted, shore)[index] / shore, 1))
+    def fingerprint_near(self, rect: Rect, reach: float) -> bytes:
+        return fingerprint(self.settings, self.marks.total())
+
+    def find_innermost(self) -> tuple[Floats, float]:
+        """The (x, y) that is furthest inside the rings, and how far."""
+        west, south, east, north = bounds = Region(self._outline.index.groups).bounds
+        steps, step = (np.arange(_GRID) + 0.5) / _GRID, np.divide(bounds.size, _GRID)
+        places: Samples = Lattice(west + steps * (east - west), south + steps * (north - south))
+        around, far = Region.of([bounds.grown(max(bounds.size))]), max(bounds.size)
+
+        def signed(blocks: Blocks) -> Lanes:
+            return measure_distances(self._outline, blocks, far, inner=far)
+
+        for _ in range(_ROUNDS):
+            distances = evaluate(places, around, signed, np.inf)
+            best, step = np.argsort(distances, kind="stable")[:_BEST], step / 2
+            x, y = places.positions(best)
+            right, up = np.indices((5, 5)).reshape(2, -1, 1) - 2
+            places = Cloud((x + right * step[0]).ravel(), (y + up * step[1]).ravel())
+        return np.array([x[0], y[0]]), max(-float(distances[best[0]]), 0.0)
+
+    @cached_property
+    def _outline(self) -> Edges:
+        """The edges without the margin."""
+        return edges_of(self.runs, 0.0, filled=True) if self.margin else self.edges
+
+    @cached_property
+    def _interior(self) -> Interior:
+        return Interior(self.runs)
+
+    def _warped_heights(
+        self, blocks: Blocks, distances: Lanes, signed: Lanes, reach: float, bank: Bank
+    ) -> Lanes:
+        outside = np.where(signed < 0, np.float32(np.inf), distances)
+        joins = reach + self.margin, self._horizon(bank, 0.0), 0.0
+        heights = face_edges(self._outline, blocks, outside, *joins, sections=False).height
+        if len(rows := np.flatnonzero(signed.min(axis=1) < 0)):
+            some = heights[rows]
+            self._interior.fill(take_blocks(blocks, rows), -signed[rows], some)
+            heights[rows] = some
+        return heights
+
+
+class InwardFootprint(Footprint):
+    """What lies `inset` or further inside an area, so that the outline is the foot of its bank.
+
+    If nothing does, it is the innermost point.
+    """
+
+    def __init__(self, area: AreaFootprint, inset: float) -> None:
+        self._area, self._asked = area, inset
+        self.runs, self.edges, self.smooth = area.runs, area.edges, area.smooth
+        self.level, self.height_range = area.level, area.height_range
+        self.half_width = self.margin = area.margin
+        self.summit, depth = area.find_innermost()
+        self.inset = min(inset, depth + area.margin)
+        # Grown by the inset, that holds the whole area again.
+        self.region = area.region.grown(-self.inset * (1 - 1e-6))
+        self.settings = "inward", area.settings, self.inset, area.marks.total()
+
+    @cached_property
+    def rim(self) -> Footprint:
+        return InwardFootprint(self._area.rim, self._asked)
+
+    def measure(
+        self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False
+    ) -> Lanes:
+        inset = np.float32(self.inset)
+        beyond = max(1.001 * reach - self.inset, 0.0)
+        distances = self._area.measure(blocks, beyond, inner=inner + self.inset, bare=bare) + inset
+        np.maximum(distances, np.float32(0 - inner), out=distances)
+        return np.where(distances > np.float32(reach), np.float32(np.inf), distances)
+
+    def face(
+        self, blocks: Blocks, distances: Lanes, reach: float, bank: Bank
+    ) -> tuple[Lanes, None]:
+        return self._area.face(blocks, distances, reach, bank)
+
+    def sections(self, spacing: float, *, capped: bool = True) -> Floats:
+        """They start at the outline, which is `inset` from the footprint."""
+        return self._area.sections(spacing)
+
+
+def _with_all_columns(ring: Floats) -> Floats:
+    """A ring's points, and its first again."""
+    points, given = np.zeros((len(ring) + 1, COLUMNS)), min(ring.shape[1], Z + 1)
+    points[:-1, :given], points[-1, :given] = ring[:, :given], ring[0, :given]
+    return points

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Heights, Indices
 from ..field.samples import Cloud
+from ..kernels.grids import Placing, interpolate_spline
 from ..noise.branches import branched, widened
-from ..noise.hashing import in_batches
 from ..noise.swells import Swells
 from .footprints import Footprint
 from .frames import Frame
@@ -46,15 +46,13 @@ _BAYS = 0.17, 0.5
 class _Table(NamedTuple):
     #: That its nodes count as being at.
     distances: Heights
-    west: float
-    south: float
-    spacing: float
+    placing: Placing
 
 
 @dataclass(frozen=True)
 class Branching:
     footprint: Footprint = field(compare=False, repr=False)
-    #: The footprint's. Any part of it may have a say anywhere.
+    #: A hash of the footprint's plan. Any part of it may have a say anywhere.
     plan: bytes
     reach: float
     crest: Crest
@@ -77,22 +75,7 @@ class Branching:
 
     def at(self, places: Cloud) -> Heights:
         """(3, n): the distances that places of the frame count as being at, and their slope."""
-        table = _table_of(self)
-        (rows, cols), flat = table.distances.shape, table.distances.ravel()
-
-        def between(x: Floats, y: Floats) -> Heights:
-            within = np.array([x - table.west, y - table.south]) / table.spacing - 0.5
-            col, row = whole = within.astype(np.intp)
-            first = row.clip(0, rows - 3) * cols + col.clip(0, cols - 3)
-            u, v = (within - whole).astype(_F)
-            nine = np.array(
-                [[flat[i * cols + j :].take(first) for i in range(3)] for j in range(3)]
-            )
-            by_row, rises = _spline(nine, u)
-            (value, north), (east, _) = _spline(by_row, v), _spline(rises, v)
-            return np.array([value, east / _F(table.spacing), north / _F(table.spacing)])
-
-        return in_batches(between, *places.axes)
+        return interpolate_spline(*_table_of(self), *places.axes, slopes=True)
 
     def fitted(self, worn: Heights, distance: Heights) -> Heights:
         """Make what the table says agree with the footprint, which it knows only roughly."""
@@ -124,10 +107,10 @@ class Branching:
     @cached_property
     def _squares(self) -> tuple[Indices, Indices]:
         """Of the coarsest grid: the first column and row, and how many there are."""
-        points = self.frame.local(*self.footprint.edges.points[:, :2].T)
-        around = np.divide(
-            points.bounds.grown(self.footprint.beyond_edges(self.reach)), self._spacing
-        )
+        footprint = self.footprint
+        points = self.frame.local(*np.concatenate([run.points[:, :2] for run in footprint.runs]).T)
+        beyond = footprint.half_width + self.reach - footprint.inset
+        around = np.divide(points.bounds.grown(beyond), self._spacing)
         first = np.floor(around[:2]).astype(np.intp) - 1
         return first, np.ceil(around[2:]).astype(np.intp) + 1 - first
 
@@ -152,8 +135,8 @@ class Branching:
             heights = reach - heights * (reach / max(heights.max(), _F(1e-6)))
         else:
             heights = widened(heights, _FLOORS * 2**self._levels)
-        west, south = first * spacing
-        return _Table(heights * _F(spacing), west, south, self.finest)
+        west, south = (first * spacing).tolist()
+        return _Table(heights[None] * _F(spacing), Placing(west, south, self.finest, self.finest))
 
     def _distances(self) -> list[Heights]:
         """From the nodes of each grid to the footprint, in spacings of the first."""
@@ -161,7 +144,7 @@ class Branching:
         measured, far = min(levels, _MEASURED), self.reach + spacing
         steps = (np.arange((count << measured) + 1) / 2**measured for count in counts)
         x, y = np.meshgrid(*((a + b) * spacing for a, b in zip(first, steps, strict=True)))
-        found = self.footprint.distances(self.frame.world(x.ravel(), y.ravel()), None, far)
+        found = self.footprint.distances(self.frame.world(x.ravel(), y.ravel()), far)
         bays = self.swells.heights(x.ravel(), y.ravel(), 2)[0] * _F(_BAYS[bool(self.crest)])
         if self.crest:  # the toe wanders, and the crest does not
             found += bays * np.minimum(found / self.reach, 1)
@@ -175,13 +158,6 @@ class Branching:
                 grid = (grid[1:] + grid[:-1]) / 2
             grids.append(grid)
         return grids
-
-
-def _spline(three: Heights, part: Heights) -> tuple[Heights, Heights]:
-    """A quadratic spline and its slope, from between the first two values to between the last."""
-    start = three[1] - three[0]
-    slope = start + (three[2] - three[1] - start) * part
-    return three[0] + (start + (start + slope) * part) * _F(0.5), slope
 
 
 #: A change of height or of shape leaves the table as it is.

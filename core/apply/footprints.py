@@ -2,49 +2,71 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 
-from ..arrays import Flags, Floats, Indices
-from ..field.samples import Samples
-from ..geometry.borders import Border
-from ..geometry.edges import Edges
+import numpy as np
+
+from ..arrays import Flags, Floats, Heights, Lanes, fingerprint
+from ..field.samples import Samples, evaluate
+from ..geometry.lines import Run
 from ..geometry.rect import Rect
-from ..geometry.region import NOTHING, Region
-from .banks import Bank
+from ..geometry.region import Region
+from ..kernels.banks import Bank
+from ..kernels.blocks import LANES, Blocks
+from ..kernels.distance import measure_distances
+from ..kernels.edges import Edges, tabulate_edges
+from ..kernels.hashes import hash_edges
+from ..kernels.joins import INFLUENCE, Horizon
+from ..kernels.sections import lay_sections
+from .marks import Marks
 
 
 class Footprint(ABC):
+    """Its runs have all the columns of `kernels.edges`, and their heights are the finished ones."""
+
+    runs: Sequence[Run]
     edges: Edges
-    #: It lies within both of these. A region fits a long line more closely.
-    bounds: Rect
+    #: It lies within this.
     region: Region
     #: Its lowest and highest.
     height_range: tuple[float, float]
     #: Its one height, if it has the same everywhere.
     level: float | None
-    #: The furthest that it extends outward from its edges.
+    #: The furthest that it extends outward from its runs, and how much of that is its margin.
     half_width: float
-    #: How much of that is a corridor's margin.
-    margin = 0.0
-    layers = 1
-    #: Whether each stretch of it gives a sloped bank a reach of its own.
-    has_stretches = False
-    #: What junctions add to it, which may lie further from its edges than its half-width.
+    margin: float
+    #: Whether its joins are.
+    smooth: bool
+    #: All that it depends on, apart from its `marks`.
+    settings: tuple[object, ...]
+    #: What junctions add to it, and the earlier footprints that it meets there.
     patches: "Sequence[Footprint]" = ()
-    #: The earlier footprints that it meets.
     met: "Sequence[Footprint]" = ()
-    #: How much further than from its patches a sample can be from the footprint's `plain` self.
+    #: How far those patches can lie from its `plain` self.
     spread = 0.0
-    _last_difference: tuple[object, Region] = None, NOTHING
+    #: How far its edge lies within its runs.
+    inset = 0.0
 
-    @property
-    @abstractmethod
-    def plan(self) -> bytes:
-        """Equal for footprints that give the same `distances`, whatever their heights."""
+    def measure(
+        self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False
+    ) -> Lanes:
+        """The distance from each sample to the footprint, or to its `bare` self without the margin.
 
-    @property
+        It is infinite past `reach`. On the footprint it is zero, or negative down to `-inner`.
+        """
+        margin = self.margin if bare else 0.0
+        return measure_distances(self.edges, blocks, reach, inner=inner, margin=margin)
+
     @abstractmethod
-    def fingerprint(self) -> bytes:
-        """Footprints for which it is equal give the same covers."""
+    def face(
+        self, blocks: Blocks, distances: Lanes, reach: float, bank: Bank
+    ) -> tuple[Lanes, Lanes | None]:
+        """The footprint's height at each sample or at the place that it faces, and its strength.
+
+        They are found only where `distances` are finite, which must be within `reach`. The
+        strength is None if it is 1 everywhere. The `bank` has a say in smooth joins.
+        """
 
     @property
     @abstractmethod
@@ -58,12 +80,8 @@ class Footprint(ABC):
 
     @property
     def shallow(self) -> "Footprint":
-        """The same without infill, and with no account of the junctions of those that it meets."""
+        """The same with no account of the junctions of those that it meets."""
         return self
-
-    def beyond_edges(self, reach: float) -> float:
-        """How far outside its edges a bank of that reach can lie."""
-        return self.half_width + reach
 
     def continued(
         self, point: Floats, heading: Floats, within: float
@@ -74,47 +92,67 @@ class Footprint(ABC):
         """
         return None
 
-    @abstractmethod
-    def borders(self, step: float) -> list[Border]:
-        """Points about `step` apart along its edge. A corridor's ends have none."""
+    def sections(self, spacing: float, *, capped: bool = True) -> Floats:
+        """Cross-sections from its edge outward, as `lay_sections` gives them."""
+        return lay_sections(self.edges, spacing, capped=capped)
 
-    @abstractmethod
-    def fingerprint_within(self, rect: Rect, bank: Bank) -> bytes:
-        """Footprints for which it is equal give `rect` the same covers."""
+    @property
+    def bounds(self) -> Rect:
+        return self.region.bounds
 
-    def difference(self, other: "Footprint", bank: Bank) -> Region:
-        """Outside this, the two footprints give the same covers."""
-        key = other.fingerprint, bank
-        if self._last_difference[0] != key:  # every bank that keeps off it asks the same
-            self._last_difference = key, self._difference(other, bank)
-        return self._last_difference[1]
+    def distances(self, samples: Samples, reach: float) -> Heights:
+        """As `measure`, for any samples, and flat."""
+        region = self.region.grown(reach)
+        return evaluate(samples, region, lambda blocks: self.measure(blocks, reach), np.inf)
 
-    @abstractmethod
-    def _difference(self, other: "Footprint", bank: Bank) -> Region: ...
+    def covers(self, samples: Samples) -> Flags:
+        """Which samples are on it."""
+        return np.asarray(self.distances(samples, 0.0) == 0)
 
-    def _both(self, other: "Footprint", bank: Bank) -> Region:
-        """All that the bank of either footprint reaches."""
-        return Region.joining([self.region, other.region]).grown(bank.reach)
+    def heights(self, samples: Samples, reach: float, bank: Bank) -> Floats:
+        """As `face`, for any samples, and flat. They must all be within `reach`."""
 
-    @abstractmethod
-    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
-        """The distance from each sample to the footprint, which is zero on it.
+        def faced(blocks: Blocks) -> Lanes:
+            return self.face(blocks, np.zeros((len(blocks.boxes), LANES), np.float32), reach, bank)[
+                0
+            ]
 
-        It may be infinite for a sample that is further than `reach`, or is not `wanted`. Any finite
-        one must be true.
-        """
+        return evaluate(samples, Region.of([samples.bounds]), faced, np.nan).astype(np.float64)
 
-    @abstractmethod
-    def signed_distances(self, samples: Samples, reach: float) -> Floats:
-        """To its edge without margin or infill, negative within. Past `reach`, maybe infinite."""
+    @cached_property
+    def marks(self) -> Marks:
+        """One for each edge."""
+        return Marks(self.edges.index.boxes, hash_edges(self.edges.table))
 
-    @abstractmethod
-    def heights(self, samples: Samples, index: Indices, reach: float, bank: Bank) -> Floats:
-        """The footprint's height at some samples within `reach`, or at the place that they face.
+    def changes(self, other: "Footprint") -> Region:
+        """Where the two differ. It is felt as far as their `influence`."""
+        if self.settings != other.settings:
+            return Region.joining([self.region, other.region])
+        return self.marks.difference(other.marks)
 
-        That is the first of `layers` rows. A second is the edit's strength there.
-        """
+    def influence(self, reach: Floats | float) -> Floats | float:
+        """How far a mark may be from a sample within `reach`, and still have a say in its bits."""
+        times = INFLUENCE if self.smooth and self.level is None else 1.0
+        return times * (reach + self.spread + self.half_width + 1e-5)
 
-    @abstractmethod
-    def heights_fingerprint(self, bank: Bank) -> bytes:
-        """Equal for footprints and banks that give the same `heights`."""
+    def fingerprint_near(self, rect: Rect, reach: float) -> bytes:
+        """Equal for footprints that are the same to all samples in `rect` and within `reach`."""
+        return fingerprint(
+            self.settings, self.marks.total(rect.grown(float(self.influence(reach))))
+        )
+
+    def _horizon(self, bank: Bank, half_width: float) -> Horizon | None:
+        """For smooth joins, on edges with that `half_width`. The rest of its own is a margin."""
+        if not self.smooth:
+            return None
+        if bank.cut:  # it must not go by their reach, which a change anywhere may alter
+            return Horizon(4 * self.half_width, 1.0)
+        # An edge has no say in ground that its own blend does not reach.
+        return Horizon(bank.width + self.half_width - half_width, -1.0)
+
+
+def edges_of(runs: Sequence[Run], margin: float, *, filled: bool) -> Edges:
+    stops = accumulate(len(run.points) for run in runs)
+    table = [(stop, run.closed, *run.square) for stop, run in zip(stops, runs, strict=True)]
+    points = np.concatenate([run.points for run in runs])
+    return tabulate_edges(points, np.array(table, np.int64), float(margin), filled=filled)

@@ -7,16 +7,16 @@ painted by how far they move the ground.
 
 import zlib
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Heights, rows_and_cols
+from ..arrays import Heights, Indices, Lanes
 from ..field.grid import Grid
-from ..field.samples import Samples
-from .footprints import Footprint
+from ..field.samples import take_blocks
+from ..kernels.blocks import LANES, Blocks
 from .grading import Grading
-from .stack import Stack
+from .stack import Effect, Stack
 
 GROUND, CUT, FILL, ROAD, BED = STANDARD = "ground", "cut", "fill", "road", "bed"
 #: These have no edge of their own. "" stands for cut or fill, whichever the ground has had.
@@ -68,40 +68,23 @@ class Brush(NamedTuple):
         return self.reach / 8
 
 
-class _Outline(NamedTuple):
-    """A footprint without its margin, as `Measures` keeps it."""
-
-    footprint: Footprint
-
-    @property
-    def plan(self) -> bytes:
-        return outline_key(self.footprint)
-
-    def distances(self, samples: Samples, wanted: Flags | None, reach: float) -> Floats:
-        return self.footprint.signed_distances(samples, reach)
-
-
-def outline_key(footprint: Footprint) -> bytes:
-    """What a footprint's signed distances are kept under."""
-    return footprint.plan + b"outline"
-
-
 class Painting:
-    """The layers at some samples, as the gradings of a stack are applied one by one."""
+    """The layers of some blocks, as the gradings of a stack are applied one by one."""
 
-    def __init__(self, samples: Samples, brush: Brush) -> None:
-        self._samples, self._brush = samples, brush
+    def __init__(self, blocks: Blocks, brush: Brush) -> None:
+        self._blocks, self._brush = blocks, brush
         #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
-        self._edges: dict[str, Heights] = {}
+        self._edges: dict[str, Lanes] = {}
         #: The weights of what lies under those. The rest is `GROUND`.
-        self._under: dict[str, Heights] = {}
+        self._under: dict[str, Lanes] = {}
 
-    def add(self, grading: Grading, key: Any, change: Heights) -> None:
-        """Paint a grading, which has made `change` to the samples that `key` picks."""
+    def add(self, grading: Grading, effect: Effect | None) -> None:
+        """Paint a grading, which has had that effect on the heights."""
         own, bank, _ = grading.paint
         if own == bank == GROUND and not (self._edges or self._under):
             return
-        if change.size:
+        if effect:
+            key, change = effect.rows, effect.after - effect.before
             change *= np.float32(1 / self._brush.depth)
             np.copyto(change, 0, where=np.isnan(change))
             moved = np.abs(change.clip(-1, 1, out=change))
@@ -115,20 +98,18 @@ class Painting:
             self._add_footprint(grading)
 
     def _add_footprint(self, grading: Grading) -> None:
-        samples, (cell, reach) = self._samples, self._brush
-        footprint, (own, _, yields) = grading.footprint, grading.paint
-        part, key = samples.crop(footprint.region.within(samples.bounds.grown(reach)).grown(reach))
-        if not part.size:
+        (cell, reach), footprint, (own, _, yields) = self._brush, grading.footprint, grading.paint
+        if not len(key := footprint.region.among(self._blocks.boxes, reach)):
             return
+        blocks = take_blocks(self._blocks, key)
         if own in _PLAIN:
-            distance = grading.measures.distances(footprint, part, cell).reshape(part.shape)
-            cover = 1 - distance.astype(np.float32) * np.float32(1 / cell)
+            cover = 1 - footprint.measure(blocks, cell) * np.float32(1 / cell)
             self._strip(key, own, cover.clip(0, 1, out=cover))
         others = {n: edge for n, edge in self._edges.items() if n != own and edge[key].any()}
         if own in _PLAIN and not others:
             return
-        distance = grading.measures.distances(_Outline(footprint), part, reach)
-        edge = (0.5 - distance / (2 * reach)).clip(0, 1).astype(np.float32).reshape(part.shape)
+        distance = footprint.measure(blocks, reach, inner=reach, bare=True)
+        edge = (0.5 - distance / np.float32(2 * reach)).clip(0, 1)
         for name, other in others.items():
             if not yields or name == BED:
                 other[key] = np.minimum(other[key], 1 - edge)
@@ -138,26 +119,17 @@ class Painting:
             whole = self._layer(self._edges, own)
             whole[key] = np.maximum(whole[key], edge)
 
-    def _strip(self, key: Any, name: str, cover: Heights) -> None:
+    def _strip(self, key: Indices, name: str, cover: Lanes) -> None:
         """Paint a footprint that has no edge of its own."""
         if name:
             self._lay(key, cover, {name: cover})
             return
         # Where it has hardly moved the ground it is bare too: half cut and half fill.
-        cut, fill = (self._layer(self._under, each)[key] for each in (CUT, FILL))
-        bare = cut + fill
-        if not len(index := np.flatnonzero(cover > bare)):
-            return
-        bare = bare.take(index)
-        share = (cover.take(index) - bare) / (1 - bare)
-        if isinstance(key, tuple):  # of a lattice
-            rows, cols = rows_and_cols(index, cover.shape[1])
-            few: Any = rows + key[0].start, cols + key[1].start
-        else:
-            few = key[index]
-        self._lay(few, share, dict.fromkeys((CUT, FILL), share / 2))
+        bare = self._layer(self._under, CUT)[key] + self._layer(self._under, FILL)[key]
+        share = (cover - bare).clip(0, 1) / (1 - bare).clip(np.float32(1e-9), 1)
+        self._lay(key, share, dict.fromkeys((CUT, FILL), share / 2))
 
-    def _lay(self, key: Any, share: Heights, paints: dict[str, Heights]) -> None:
+    def _lay(self, key: Indices, share: Heights, paints: dict[str, Heights]) -> None:
         """Cover that share of what lies under the footprints with paints that add up to it."""
         if self._under:
             left = 1 - share
@@ -172,7 +144,7 @@ class Painting:
         return layers[name]
 
     def _blank(self) -> Heights:
-        return np.zeros(self._samples.shape, dtype=np.float32)
+        return np.zeros((len(self._blocks.boxes), LANES), dtype=np.float32)
 
     def edge(self, name: str) -> Heights:
         """Over 0.5 where a layer has the upper hand, in its footprints or on its banks."""
@@ -184,7 +156,7 @@ class Painting:
         steep = np.float32(2 * self._brush.reach / self._brush.cell)
         weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
         under = dict(sorted(self._under.items()))
-        under[GROUND] = _rest(under.values(), self._samples.shape)
+        under[GROUND] = _rest(under.values(), (len(self._blocks.boxes), LANES))
         if not weights:
             return under
         covered = sum(weights.values(), self._blank())

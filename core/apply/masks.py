@@ -1,16 +1,17 @@
 """What the edits did at each sample, for shaders, scattering and exports."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Heights
+from ..arrays import Heights, Lanes
 from ..field.samples import Samples
+from ..kernels.blocks import scatter
 from . import layers
 from .layers import Brush, Painting
-from .protection import Protection
-from .stack import Stack
+from .stack import Batch, Stack
 
 #: 1 on a footprint, and what the bank makes of its change beyond; the greatest over all edits.
 WEIGHT = "earthworks_weight"
@@ -78,33 +79,41 @@ def apply_with_masks(
     if not wanted:
         stack.apply(samples, heights)
         return {}
-    painting = wanted.brush and Painting(samples, wanted.brush)
-    masks = {
-        n: np.zeros(heights.shape, np.float32) for n in wanted if not (painting and is_paint(n))
-    }
-    before, protection = heights.copy() if CHANGE in masks else heights, Protection(samples)
-    inside = [masks[INSIDE]] if INSIDE in masks else []
-    for grading in stack.meeting(samples.bounds.grown(wanted.reach)):
-        weights = [masks[name] for name in {grading.mask, WEIGHT} & masks.keys()]
-        if painting:
-            _, key = samples.crop(grading.region.within(samples.bounds))
-            under = heights[key].copy()
-        grading.apply(samples, heights, protection, weights, inside)
-        if painting:
-            painting.add(grading, key, heights[key] - under)
-    if CHANGE in masks:
-        masks[CHANGE] = np.nan_to_num(heights - before)
-    return masks | _painted(painting, wanted) if painting else masks
+    masks = {name: np.zeros(heights.shape, np.float32) for name in wanted if name != COLOUR}
+    if wanted.brush and LAYER + layers.GROUND in masks:
+        masks[LAYER + layers.GROUND][...] = 1
+    for batch in stack.batches(samples, heights, wanted.reach):
+        for name, lanes in _apply_to_batch(batch, wanted).items():
+            if name in masks:
+                scatter(batch.blocks, lanes, masks[name].ravel())
+    if wanted.brush and COLOUR in wanted.names:
+        weights = {name: masks[LAYER + name] for name in wanted.layers}
+        masks[COLOUR] = layers.colours(
+            {n: w for n, w in weights.items() if n == layers.GROUND or w.any()}
+        )
+    return masks
 
 
-def _painted(painting: Painting, wanted: Masks) -> dict[str, Heights]:
-    weights, found = painting.weights(), {}
-    none = np.zeros(weights[layers.GROUND].shape, dtype=np.float32)
-    for name in wanted:
-        if name.startswith(LAYER):
-            found[name] = weights.get(name.removeprefix(LAYER), none)
-        elif name.startswith(EDGE):
-            found[name] = painting.edge(name.removeprefix(EDGE))
-        elif name == COLOUR:
-            found[name] = layers.colours(weights)
-    return found
+def _apply_to_batch(batch: Batch, wanted: Masks) -> dict[str, Lanes]:
+    """Return its masks. Those that are all zero may be left out."""
+    ground, painting = batch.heights.copy(), wanted.brush and Painting(batch.blocks, wanted.brush)
+    masks: defaultdict[str, Lanes] = defaultdict(lambda: np.zeros_like(ground))
+    for grading, effect in batch.effects():
+        if effect:
+            raised = {grading.mask: effect.weight, WEIGHT: effect.weight}
+            for name in raised.keys() & set(wanted):
+                masks[name][effect.rows] = np.maximum(masks[name][effect.rows], raised[name])
+            if INSIDE in wanted.names:
+                masks[INSIDE][effect.rows] = np.maximum(
+                    masks[INSIDE][effect.rows], effect.distance == 0
+                )
+        if painting:
+            painting.add(grading, effect)
+    if CHANGE in wanted.names:
+        masks[CHANGE] = np.nan_to_num(batch.heights - ground)
+    if painting:
+        masks |= {LAYER + name: weights for name, weights in painting.weights().items()}
+        masks |= {
+            name: painting.edge(name.removeprefix(EDGE)) for name in wanted if name.startswith(EDGE)
+        }
+    return masks

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices, ordered_sum
-from ..field.samples import Cloud, Samples
-from ..field.squares import Squares
-from ..kernel.nearest import ON_EDGE
+from ..arrays import Floats, Heights, fingerprint
+from ..field.samples import Cloud
+from ..kernels.banks import Bank
+from ..kernels.edges import HALF_WIDTH, X, Y
+from ..kernels.grids import interpolate_squares, number_squares
+from ..kernels.scalars import ON_EDGE
 from ..noise.erosion import gullies
-from ..noise.hashing import blended, in_batches
 from ..noise.swells import Swells
-from .banks import Bank, Slopes
 from .branching import Branching, Crest
 from .footprints import Footprint
 from .frames import Frame
@@ -43,6 +43,7 @@ _ASIDE = 0.2
 _RILLS, _FINE = 2.6, 0.7
 #: The share of the crags that a canyon has, and a mountain.
 _CRAGS = 1.0, 0.8
+_AROUND = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
 _EAST, _NORTH = np.array([(-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)])
 #: What the four middles around a node count in its value, and in its slope east and north.
 _MEAN, _SLOPE = np.full((1, 4), 0.25), np.array([_EAST, _NORTH])
@@ -69,20 +70,23 @@ class Roughness:
     def branching_from(self, footprint: Footprint, reach: float) -> "Roughness":
         """The same for a blend of that width, with valleys if it is rough enough."""
         pattern = self.crest, self.strength, self._swells, self.frame
-        branching = Branching(footprint, footprint.plan, reach, *pattern)
+        branching = Branching(footprint, _plan_of(footprint), reach, *pattern)
         return replace(self, branching=branching) if branching.share else self
 
-    def worn(
-        self, footprint: Footprint, bank: Bank, samples: Samples, index: Indices, distance: Floats
-    ) -> Floats:
-        """The distances that some samples of a bank count as being at."""
-        straight = self.frame.local(*samples.positions(index))
-        reach = float(distance.max()) + self.margin + footprint.spread
+    def wear(
+        self, footprint: Footprint, bank: Bank, samples: Cloud, distance: Heights, spread: float
+    ) -> Heights:
+        """The distances that some samples of a bank count as being at.
 
-        def measured(places: Cloud) -> Floats:
-            return footprint.plain.distances(self.frame.world(*places.axes), None, reach)
+        They may lie `spread` further from the footprint than their `distance` says.
+        """
+        straight = self.frame.local(*samples.axes)
+        reach = float(distance.max()) + self.margin + footprint.spread + spread
 
-        plain = start = distance.astype(_F)
+        def measured(places: Cloud) -> Heights:
+            return footprint.plain.distances(self.frame.world(*places.axes), reach)
+
+        plain = start = distance
         places = self._winding(straight, plain) if self.crest or self.branching else straight
         share = _F(self.branching.share if self.branching else 0)
         # The valleys of a mountain make its crests. Any other is where the footprint is.
@@ -90,7 +94,7 @@ class Roughness:
             if self.rounding:  # a sharp crest that crosses the grid would be a row of teeth
                 (start,) = _smooth(measured, places, self._blunt, _MEAN)
             else:
-                start = footprint.distances(self.frame.world(*places.axes), None, reach).astype(_F)
+                start = footprint.distances(self.frame.world(*places.axes), reach)
         change = start - plain
         if share < 1:
             ways = self._ways(measured, places if self.crest else straight)
@@ -98,15 +102,15 @@ class Roughness:
         if self.branching:
             change += share * self._branched(self.branching, straight, places, start)
         soft = self._grown(plain, _ONSET) * _F(_SOFT * self.size)
-        if isinstance(bank, Slopes):  # whose reach was found for the plain slope
-            return distance + _outward(change, soft)
+        if bank.cut:  # whose reach was found for the plain slope
+            return np.asarray(distance + _outward(change, soft))
         # Spurs are held back near the reach. Valleys nearly keep within it by themselves.
-        toe = plain / _F(bank.reach)
+        toe = plain / _F(bank.width)
         toe *= toe * toe
         if share:
             toe *= 1 - share + share * toe * toe
         change += toe * (_outward(change, soft) - change)
-        return np.asarray((distance + change).clip(2 * ON_EDGE, bank.reach))
+        return np.asarray((distance + change).clip(2 * ON_EDGE, bank.width))
 
     def _winding(self, places: Cloud, distance: Heights) -> Cloud:
         """Push places about. Only a crest moves with them: any other footprint holds them still."""
@@ -115,10 +119,10 @@ class Roughness:
         aside *= share if self.crest else share * distance / (distance + _F(most / 2))
         return Cloud(places.x + aside[0], places.y + aside[1])
 
-    def _ways(self, measured: Callable[[Cloud], Floats], places: Cloud) -> Heights:
+    def _ways(self, measured: Callable[[Cloud], Heights], places: Cloud) -> Heights:
         """The way from the footprint. It is smooth, and shrinks where two meet in a crease."""
 
-        def swollen(nodes: Cloud) -> Floats:
+        def swollen(nodes: Cloud) -> Heights:
             distance = measured(nodes)
             broad = self._swells.heights(*nodes.axes, _TURNING)[0]
             return np.asarray(distance + self._swelling(distance) * broad)
@@ -129,7 +133,7 @@ class Roughness:
         (broad, crags), grown = self._swells.heights(*places.axes), self._grown(start, _ONSET)
         change: Heights = grown * self._gullies(places, ways, self.size, self._depth)
         change += self._swelling(start) * broad + crags * self._grown(start, _ONSET / 5)
-        if isinstance(bank, Slopes):
+        if bank.cut:
             return np.asarray(change + grown * _F(_SPURS * self._depth * self.size))
         # A spur never reaches the footprint's height.
         spur = (np.abs(change) - change) / 2
@@ -193,25 +197,33 @@ class Roughness:
 
 
 def _smooth(
-    measure: Callable[[Cloud], Floats], places: Cloud, side: float, weights: Floats
+    measure: Callable[[Cloud], Heights], places: Cloud, side: float, weights: Floats
 ) -> Heights:
     """Weighted sums of what is measured around the nodes of a grid, interpolated."""
-    squares = Squares(places, np.arange(places.size), (0.0, 0.0), (side, side))
-    col, row, corners = squares.nodes(np.arange(len(squares.row)), 1)
-    around = Cloud(np.add.outer(_EAST, col).ravel(), np.add.outer(_NORTH, row).ravel())
-    middles = Squares(around, np.arange(around.size), (0.0, 0.0), (1.0, 1.0))
-    found = measure(Cloud((middles.col + 0.5) * side, (middles.row + 0.5) * side))
-    at_nodes = ordered_sum(found.take(middles.which).reshape(4, 1, -1) * weights.T[:, :, None])
-    table = at_nodes.astype(_F).take(corners.reshape(4, -1), axis=1).swapaxes(0, 1).copy()
-
-    def between(which: Indices, x: Floats, y: Floats) -> Heights:
-        within = np.array([x / side, y / side])
-        within -= np.floor(within)
-        return blended(table.take(which, axis=2, mode="wrap"), within.astype(_F))
-
-    return in_batches(between, squares.which, *places.axes)
+    squares, which = number_squares(*places.axes, side)
+    # Measured in the middles of the 3 x 3 squares round each, which neighbours share.
+    col, row = (
+        np.add.outer(steps, each).ravel() + 0.5
+        for steps, each in zip(_AROUND, squares.T, strict=True)
+    )
+    middles, shared = number_squares(col, row, 1.0)
+    around = measure(Cloud(*((middles.T + 0.5) * side))).take(shared).reshape(3, 3, -1)
+    found = np.empty((len(weights), places.size), _F)
+    for (south_west, south_east, north_west, north_east), values in zip(
+        weights.astype(_F), found, strict=True
+    ):
+        corners = south_west * around[:-1, :-1] + south_east * around[:-1, 1:]
+        corners += north_west * around[1:, :-1] + north_east * around[1:, 1:]
+        interpolate_squares(corners.reshape(4, -1), which, *places.axes, side, values)
+    return found
 
 
 def _outward(change: Heights, soft: Heights) -> Heights:
     """No less than zero, with the corner rounded by `soft`."""
     return np.asarray((change + np.sqrt(change * change + soft * soft)) / 2)
+
+
+def _plan_of(footprint: Footprint) -> bytes:
+    """Equal for footprints that lie in the same place, whatever their heights."""
+    runs = (fingerprint(run.points[:, [X, Y, HALF_WIDTH]], *run[1:]) for run in footprint.runs)
+    return fingerprint(*runs, footprint.edges.filled, footprint.margin, footprint.inset)

@@ -197,6 +197,8 @@ def _rings(given: Any, name: str) -> tuple[Floats, ...]:
 
 def _count(points: Floats, most: int) -> int:
     """How many of the points differ on the plan, counting no further than `most`."""
+    if len({(x, y) for x, y, *_ in points[:most].tolist()}) == most:
+        return most
     for found in range(most):
         if not len(points):
             return found

@@ -29,8 +29,9 @@ class Coarse:
         first, last = window.row_start * stride, (window.row_stop - 1) * stride
         cols = window.col_start * stride, (window.col_stop - 1) * stride + 1
         if isinstance(self.ground, AtHand):
-            kept = np.arange(first, last + 1, stride)[:, None], np.arange(*cols, stride)
-            return self.ground.pick(*kept)
+            heights, scale, lift = self.ground.view()
+            kept = heights[first : last + 1 : stride, slice(*cols, stride)]
+            return (kept.astype(np.float64) * scale + lift).astype(np.float32)
         if stride < _BY_ROWS:
             return self.ground.read(Window(first, last + 1, *cols))[::stride, ::stride].copy()
         rows = (Window(row, row + 1, *cols) for row in range(first, last + 1, stride))

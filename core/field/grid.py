@@ -10,9 +10,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Floats, Heights
 from ..geometry.rect import Rect
-from .samples import Lattice, Samples
+from ..kernels.grids import HeightWindow, Placing, interpolate_triangles
+from .samples import Lattice
 
 #: The side of the windows that long jobs work in, in samples. It bounds their memory.
 WORK_SIDE = 768
@@ -108,6 +109,10 @@ class Grid:
     def bounds(self) -> Rect:
         return self.rect_of(self.whole)
 
+    @cached_property
+    def placing(self) -> Placing:
+        return Placing(*map(float, self.origin), *map(float, self.cell_size))
+
     @property
     def diagonal(self) -> float:
         """The length of a cell's diagonal."""
@@ -141,17 +146,6 @@ class Grid:
             self.origin[0] + np.arange(window.col_start, window.col_stop) * self.cell_size[0],
             self.origin[1] + np.arange(window.row_start, window.row_stop) * self.cell_size[1],
         )
-
-    def window_under(self, samples: Samples) -> Window | None:
-        """The window whose samples are just those, if there is one."""
-        if not isinstance(samples, Lattice):
-            return None
-        (x, y), (dx, dy), (rows, cols) = self.origin, self.cell_size, samples.shape
-        row, col = round((samples.bounds.south - y) / dy), round((samples.bounds.west - x) / dx)
-        window = Window(row, row + rows, col, col + cols)
-        own = self.samples(window)
-        same = own.xs.tobytes() == samples.xs.tobytes() and own.ys.tobytes() == samples.ys.tobytes()
-        return window if same else None
 
     def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
         """A window's heights, from those of `whole.pieces(side)` that it meets."""
@@ -187,57 +181,41 @@ class Ground(Protocol):
 
 
 class AtHand(ABC):
-    """Ground in memory, whose loose samples can be had without the windows round them."""
+    """Ground in memory, which can be looked at without a copy."""
 
     @abstractmethod
-    def pick(self, rows: Indices, cols: Indices) -> Heights:
-        """The heights of some samples, in the shape of their rows and columns."""
+    def view(self) -> tuple[Heights, float, float]:
+        """All of it, as an array, a scale and a lift: a height is `array * scale + lift`."""
 
 
 def heights_at(ground: Ground, points: Floats) -> Floats:
-    """Interpolate heights at (n, 2+) points. NaN off the grid and in cells with no data.
-
-    Each cell is two triangles that share its south-west to north-east diagonal. That is how
-    Blender draws a tile, so an object stood at this height touches the mesh.
-    """
-    grid, result = ground.grid, np.full(len(points), np.nan)
-    (top, right), (x, y) = (count - 1 for count in grid.shape), grid.origin
-    u, v = (points[:, 0] - x) / grid.cell_size[0], (points[:, 1] - y) / grid.cell_size[1]
-    on_grid = (u > -1e-3) & (u < right + 1e-3) & (v > -1e-3) & (v < top + 1e-3)
-    if not on_grid.any():
-        return result
-    (col, u), (row, v) = _in_cells(u[on_grid], right), _in_cells(v[on_grid], top)
-    north, east, upper = np.minimum(row + 1, top), np.minimum(col + 1, right), v > u
-    rows = np.array([row, np.where(upper, north, row), north])
-    cols = np.array([col, np.where(upper, col, east), east])
-    weights = np.array([1 - np.maximum(u, v), np.abs(u - v), np.minimum(u, v)])
-    # A corner with no weight is left out, so that a void does not spread to the samples beside it.
-    first, second, third = np.where(weights > 1e-9, _picked(ground, rows, cols) * weights, 0)
-    result[on_grid] = first + second + third
-    return result
+    """Heights on the cells' triangles, at (n, 2+) points. NaN off the grid and in voids."""
+    points = np.asarray(points, np.float64)
+    return interpolate(ground, points[:, 0], points[:, 1])
 
 
-def _in_cells(places: Floats, last: int) -> tuple[Indices, Floats]:
-    """Along an axis whose samples are numbered up to `last`: the cell, and how far into it."""
-    places = np.minimum(np.maximum(places, 0), last)
-    cells = np.minimum(places.astype(np.intp), max(last - 1, 0))
-    return cells, places - cells
-
-
-def _picked(ground: Ground, rows: Indices, cols: Indices) -> Heights:
-    """The heights of (3, n) samples: the corners of n triangles, from south-west to north-east."""
+def interpolate(ground: Ground, x: Floats, y: Floats) -> Floats:
+    """As `heights_at`."""
+    grid, found = ground.grid, np.full(len(x), np.nan)
     if isinstance(ground, AtHand):
-        return ground.pick(rows, cols)
-    window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
-    if max(window.shape) <= _STRIP + 1:
-        return ground.read(window)[rows - window.row_start, cols - window.col_start]
-    # They are read by place, so that a long road reads strips and not its whole bounds.
-    heights = np.empty(rows.shape, dtype=np.float32)
-    place = rows[0] // _STRIP * ground.grid.shape[1] + cols[0] // _STRIP
-    order = np.argsort(place, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(place[order])) + 1):
-        heights[:, group] = _picked(ground, rows.take(group, axis=1), cols.take(group, axis=1))
-    return heights
+        heights, scale, lift = ground.view()
+        whole = HeightWindow(0, 0, *grid.shape, float(scale), float(lift))
+        interpolate_triangles(heights, whole, grid.placing, x, y, found)
+        return found
+    # It is read strip by strip, so that a long road does not read all within its bounds.
+    col, row = ((each - grid.origin[at]) / grid.cell_size[at] for at, each in enumerate((x, y)))
+    near = np.flatnonzero((col > -1) & (col < grid.shape[1]) & (row > -1) & (row < grid.shape[0]))
+    strip = row[near] // _STRIP * (grid.shape[1] + 2) + col[near] // _STRIP
+    order = np.argsort(strip, kind="stable")
+    groups = np.split(near[order], np.flatnonzero(np.diff(strip[order])) + 1)
+    for group in groups if len(near) else ():
+        cols, rows, part = col[group].astype(int), row[group].astype(int), found[group]
+        window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
+        window = window.grown(1).clipped(grid.whole)
+        placed = HeightWindow(window.row_start, window.col_start, *grid.shape, 1.0, 0.0)
+        interpolate_triangles(ground.read(window), placed, grid.placing, x[group], y[group], part)
+        found[group] = part
+    return found
 
 
 def grid_through(points: Floats) -> tuple[Grid, bool]:

@@ -1,27 +1,33 @@
 """The places where heights are wanted: the nodes of a grid, or loose points.
 
-Both kinds answer the same few questions, so one kernel serves them, and a position gets the same
+Both kinds are cut into the same blocks, so one kernel serves them, and a position gets the same
 bits from either. Samples are addressed by flat index.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Places, portions, rows_and_cols, spans
-from ..geometry.edges import Edges
+from ..arrays import Floats, Heights, Indices, Lanes, Places, rows_and_cols
 from ..geometry.rect import NOWHERE, Rect
+from ..geometry.region import Region
+from ..kernels.blocks import (
+    LANES,
+    Blocks,
+    lattice_blocks,
+    point_blocks,
+    scatter,
+)
 
-_CROSSINGS_AT_ONCE = 1 << 19
+#: So many blocks are worked on at once. With fewer, Python's share of the time would grow; with
+#: more, they would not stay in the processor's cache.
+BATCH = 384
 
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Every combination of rising `xs` and `ys`, row by row.
-
-    They are evenly spaced, but for a last step that may be shorter.
-    """
+    """Every combination of rising `xs` and `ys`, row by row."""
 
     xs: Floats
     ys: Floats
@@ -34,44 +40,20 @@ class Lattice:
     def size(self) -> int:
         return len(self.ys) * len(self.xs)
 
-    @cached_property
+    @property
     def bounds(self) -> Rect:
-        if not all(self.shape):
+        if not self.size:
             return NOWHERE
         return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
 
-    @property
-    def axes(self) -> tuple[Floats, Floats]:
-        """The x and y that its samples have. What depends on one alone is worked out on these."""
-        return self.xs, self.ys
-
-    def on_axes(self, index: Indices) -> tuple[Indices, Indices]:
-        """Which of each of its `axes` some samples have."""
-        return rows_and_cols(index, len(self.xs))[::-1]
-
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
-        col, row = self.on_axes(index)
+        row, col = rows_and_cols(index, len(self.xs))
         return self.xs.take(col), self.ys.take(row)
 
-    def crop(self, rect: Rect) -> tuple["Lattice", tuple[slice, slice]]:
-        """The samples in `rect`, and the key that picks them from an array of this shape."""
-        rows = slice(self.ys.searchsorted(rect.south), self.ys.searchsorted(rect.north, "right"))
-        cols = slice(self.xs.searchsorted(rect.west), self.xs.searchsorted(rect.east, "right"))
-        return Lattice(self.xs[cols], self.ys[rows]), (rows, cols)
-
-    def inside(self, edges: Edges) -> Flags:
-        """Which samples lie inside closed rings, by the even-odd rule: a scanline fill."""
-        size = self.size
-        inside = np.zeros(size, dtype=bool)
-        first, counts = edges.rows_crossed(self.ys)
-        for part in portions(counts, _CROSSINGS_AT_ONCE):
-            row = spans(first[part], counts[part])
-            edge = np.repeat(np.arange(part.start, part.stop), counts[part])
-            flips = row * len(self.xs) + self.xs.searchsorted(edges.crossing(edge, self.ys[row]))
-            # Every row is crossed an even number of times, so one run may go on into the next.
-            ends = np.concatenate([[0], np.sort(flips), [size]])
-            inside ^= np.repeat(np.arange(len(ends) - 1) % 2 == 1, ends[1:] - ends[:-1])
-        return inside
+    def batches(self, region: Region) -> Iterator[Blocks]:
+        """Blocks that hold all the samples in a region, and few others."""
+        blocks = lattice_blocks(np.array(self.xs, np.float64), np.array(self.ys, np.float64))
+        return _in_batches(blocks, region.among(blocks.boxes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +68,11 @@ class Cloud:
         """From places of any shape, row by row."""
         return cls(places.real.flatten(), places.imag.flatten())
 
+    @classmethod
+    def of(cls, points: Floats) -> "Cloud":
+        """From (..., 2+) points, row by row."""
+        return cls(points[..., 0].flatten(), points[..., 1].flatten())
+
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.x),)
@@ -94,44 +81,60 @@ class Cloud:
     def size(self) -> int:
         return len(self.x)
 
-    @cached_property
+    @property
     def bounds(self) -> Rect:
-        if not len(self.x):
-            return NOWHERE
-        return Rect(*(float(v) for v in (self.x.min(), self.y.min(), self.x.max(), self.y.max())))
+        return Rect.around_places(self.x, self.y)
 
     @property
     def axes(self) -> tuple[Floats, Floats]:
         return self.x, self.y
 
-    def on_axes(self, index: Indices) -> tuple[Indices, Indices]:
-        return index, index
-
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
         return self.x[index], self.y[index]
 
     def crop(self, rect: Rect) -> tuple["Cloud", Indices]:
-        """The samples in `rect`, and the key that picks them from an array of this shape."""
+        """The samples in `rect`, and their indices."""
         x, y = self.x, self.y
         index = np.flatnonzero(
             (x >= rect.west) & (x <= rect.east) & (y >= rect.south) & (y <= rect.north)
         )
         return Cloud(x[index], y[index]), index
 
-    def inside(self, edges: Edges) -> Flags:
-        """Which samples lie inside closed rings, by the even-odd rule."""
-        order = np.argsort(self.y, kind="stable")
-        x, y = self.x[order], self.y[order]
-        crossings = np.zeros(len(x), dtype=np.intp)
-        first, counts = edges.rows_crossed(y)
-        for part in portions(counts, _CROSSINGS_AT_ONCE):
-            point = spans(first[part], counts[part])
-            edge = np.repeat(np.arange(part.start, part.stop), counts[part])
-            passed = edges.crossing(edge, y[point]) <= x[point]
-            crossings += np.bincount(point[passed], minlength=len(x))
-        inside = np.empty(len(x), dtype=bool)
-        inside[order] = crossings % 2 == 1
-        return inside
+    def batches(self, region: Region) -> Iterator[Blocks]:
+        """As `Lattice.batches`."""
+        x, y = (np.require(each, np.float64, ["C", "W"]) for each in self.axes)
+        box = region.bounds if len(x) <= LANES else region.within(self.bounds)
+        blocks = point_blocks(x, y, np.array(box, np.float64))
+        return _in_batches(blocks, region.among(blocks.boxes))
 
 
 Samples = Lattice | Cloud
+
+
+def _in_batches(blocks: Blocks, rows: Indices) -> Iterator[Blocks]:
+    """Some of the blocks, in as few batches of about one size as will do."""
+    count, parts = len(rows), -(-len(rows) // BATCH)
+    for part in range(parts):
+        yield take_blocks(blocks, rows[count * part // parts : count * (part + 1) // parts])
+
+
+def evaluate(
+    samples: Samples, region: Region, function: Callable[[Blocks], Lanes], elsewhere: float
+) -> Heights:
+    """A function of blocks, as a flat array. Outside `region` it is taken to be `elsewhere`."""
+    values = np.full(samples.size, elsewhere, np.float32)
+    for blocks in samples.batches(region):
+        scatter(blocks, function(blocks), values)
+    return values
+
+
+def take_blocks(blocks: Blocks, rows: Indices) -> Blocks:
+    """Those in some rising rows."""
+    if len(rows) == len(blocks.boxes):
+        return blocks
+    return Blocks(blocks.boxes.take(rows, axis=0), blocks.firsts.take(rows, axis=0), *blocks[2:])
+
+
+def take_rows(lanes: Lanes, rows: Indices) -> Lanes:
+    """Some rising rows. If that is all of them, it is the array itself and no copy."""
+    return lanes if len(rows) == len(lanes) else lanes.take(rows, axis=0)

@@ -15,7 +15,7 @@ from .grid import Window
 MOST_TILES = 256
 
 #: What it costs to start on a window, counted in samples.
-_CALL = 20_000
+_CALL = 150_000
 _BATCH_SIDE = 1100
 _LARGEST_BATCH = 600_000
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats
-from .edges import Run
+from .lines import Run
 
 #: Two ends face one another if the line that they make turns by no more than this cosine.
 _FACING = np.cos(np.radians(105))

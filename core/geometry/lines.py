@@ -1,14 +1,25 @@
 """Lines as (n, k) arrays: x, y, and whatever else varies along them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, counted_off, flagged_runs
-from .edges import Run, in_ticks, stations_of
+from ..arrays import Flags, Floats, flagged_runs
+from ..kernels.lines import divide_line, flag_bends, measure_swing
+from ..kernels.lines import stations_of as stations_of
 
 #: A line is never divided into more pieces than this, however fine the grid.
-_MOST_PIECES = 20_000
+MOST_PIECES = 20_000
+
+
+class Run(NamedTuple):
+    """An unbroken line of (n, 2+) points. A closed one repeats its first point at the end."""
+
+    points: Floats
+    closed: bool
+    #: Whether the line is cut off square at its start, and at its end.
+    square: tuple[bool, bool] = (False, False)
 
 
 def looped(points: Floats) -> Floats:
@@ -37,24 +48,14 @@ def nearest_on(points: Floats, place: Floats) -> Floats:
 
 def divided(points: Floats, spacing: float) -> Floats:
     """The same line with points added, so that none is further than `spacing` from the next."""
-    edge, part = _divisions(np.diff(stations_of(points)), spacing)
-    start = points.take(edge, axis=0)
-    between = start + part[:, None] * (points.take(edge + 1, axis=0) - start)
-    return np.concatenate([between, points[-1:]])
+    return divided_with_stations(points, spacing)[0]
 
 
-def divided_stations(stations: Floats, spacing: float) -> Floats:
-    """The stations of a line once it is `divided`. Its own points keep theirs to the bit."""
-    lengths = np.diff(stations)
-    edge, part = _divisions(lengths, spacing)
-    return np.append(stations[edge] + in_ticks(part * lengths[edge]), stations[-1])
-
-
-def _divisions(lengths: Floats, spacing: float) -> tuple[Indices, Floats]:
-    """For each new point, its edge and how far along that it lies, from 0 to 1."""
-    counts = np.ceil(lengths / max(spacing, lengths.sum() / _MOST_PIECES)).astype(np.intp)
-    edge, rank = counted_off(counts)
-    return edge, rank / counts[edge]
+def divided_with_stations(points: Floats, spacing: float) -> tuple[Floats, Floats]:
+    """As `divided`, and their stations. The line's own points keep theirs to the bit."""
+    points = np.asarray(points, np.float64)
+    stations = stations_of(points)
+    return divide_line(points, stations, max(spacing, stations[-1] / MOST_PIECES))
 
 
 def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
@@ -69,19 +70,11 @@ def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
 
 def between(points: Floats, start: float, end: float) -> Floats:
     """The part of a line between two distances along it."""
+    if start <= 0 and end == np.inf:
+        return points
     points = with_points_at(points, [start, end])
     stations = stations_of(points)
     return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
-
-
-def thinned(points: Floats, spacing: float, tolerance: float) -> Floats:
-    """The line with about one point in each `spacing`, where no column moves over `tolerance`."""
-    stations = stations_of(points)
-    kept = np.diff(np.floor(stations / spacing), prepend=-1) > 0
-    kept[-1] = True
-    chords = np.column_stack([np.interp(stations, stations[kept], each[kept]) for each in points.T])
-    off = np.maximum.reduceat(np.abs(chords - points).max(axis=1), np.flatnonzero(kept))
-    return np.asarray(points[kept | (off > tolerance)[np.cumsum(kept) - 1]])
 
 
 def swing(points: Floats) -> float:
@@ -90,18 +83,17 @@ def swing(points: Floats) -> float:
     >>> round(np.degrees(swing(np.array([(0.0, 0), (9, 0), (9, 9), (0, 18)]))).item())
     135
     """
-    steps = np.diff(points[:, 0] + 1j * points[:, 1])
-    steps = steps[steps != 0]
-    headings = np.cumsum(np.angle(steps[1:] * steps[:-1].conj()))
-    return float(headings.max(initial=0) - headings.min(initial=0))
+    return measure_swing(np.asarray(points, np.float64))
 
 
-def bends(points: Floats, tolerance: float = 1e-6) -> Flags:
-    """Which points do not lie on a straight line between their neighbours, in every column."""
-    stations = stations_of(points)
-    rates = np.diff(points, axis=0) / np.diff(stations)[:, None]
-    bent = np.abs(np.diff(rates, axis=0)).max(axis=1, initial=0) * stations[-1] > tolerance
-    return np.concatenate([[True], bent, [True]])
+def bends(points: Floats, tolerance: float = 1e-8) -> Flags:
+    """Which points do not lie on a straight line between their neighbours, in every column.
+
+    One does if no column's rate of change differs by more than `tolerance` there.
+    """
+    stations, bent = stations_of(points), np.ones(len(points), bool)
+    flag_bends(points, stations, tolerance, bent)
+    return bent
 
 
 def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:

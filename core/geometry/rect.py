@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Floats, Indices
+from ..kernels.boxes import enclose_sides, find_meeting
 
 
 class Rect(NamedTuple):
@@ -18,10 +21,12 @@ class Rect(NamedTuple):
     @classmethod
     def around(cls, points: Floats) -> "Rect":
         """The bounds of (n, 2+) points; `NOWHERE` for none."""
-        if not len(points):
-            return NOWHERE
-        x, y = points[:, 0], points[:, 1]
-        return cls(float(x.min()), float(y.min()), float(x.max()), float(y.max()))
+        return cls.around_places(points[:, 0], points[:, 1])
+
+    @classmethod
+    def around_places(cls, x: Floats, y: Floats) -> "Rect":
+        x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
+        return cls(*enclose_sides(x, y, x, y, len(x))[0].tolist()) if len(x) else NOWHERE
 
     @classmethod
     def enclosing(cls, rects: Iterable["Rect"]) -> "Rect":
@@ -55,11 +60,7 @@ class Rect(NamedTuple):
 
     def among(self, rects: Floats) -> Indices:
         """Which rows of an (n, 4) array of rectangles meet this one."""
-        meets = rects[:, 0] <= self.east
-        meets &= rects[:, 1] <= self.north
-        meets &= rects[:, 2] >= self.west
-        meets &= rects[:, 3] >= self.south
-        return meets.nonzero()[0]
+        return find_meeting(rects, np.array([self], np.float64))
 
 
 NOWHERE = Rect(math.inf, math.inf, -math.inf, -math.inf)

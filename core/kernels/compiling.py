@@ -37,6 +37,7 @@ Doubles = Annotated[NDArray[np.float64], 1]
 DoubleTable = Annotated[NDArray[np.float64], 2]
 Singles = Annotated[NDArray[np.float32], 1]
 SingleTable = Annotated[NDArray[np.float32], 2]
+SingleStack = Annotated[NDArray[np.float32], 3]
 Ints = Annotated[NDArray[np.int64], 1]
 IntTable = Annotated[NDArray[np.int64], 2]
 Hashes = Annotated[NDArray[np.uint64], 1]
@@ -45,6 +46,8 @@ Bools = Annotated[NDArray[np.bool_], 1]
 DoubleView = Annotated[NDArray[np.float64], 1, "view"]
 DoubleTableView = Annotated[NDArray[np.float64], 2, "view"]
 SingleTableView = Annotated[NDArray[np.float32], 2, "view"]
+#: An array of records is annotated as `Annotated[Records, DTYPE]`, with a dtype from `record`.
+Records = NDArray[np.void]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -82,6 +85,14 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     _new_helpers.append(function)
     return function
+
+
+def record(**fields: Any) -> np.dtype[np.void]:
+    """A dtype whose fields are attributes, with the JIT off too. A field may be (type, length).
+
+    Arrays within one record lie at fixed offsets, so the compiler knows that they do not overlap.
+    """
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
 def all_kernels() -> list[Kernel]:
@@ -158,6 +169,8 @@ def _numba_type(hint: Any) -> Any:
 
     if hasattr(hint, "__metadata__"):
         axes, *view = hint.__metadata__
+        if isinstance(axes, np.dtype):
+            return types.Array(numba.from_dtype(axes), 1, "C")
         dtype = numba.from_dtype(np.dtype(hint.__origin__.__args__[1].__args__[0]))
         return types.Array(dtype, axes, "A" if view else "C", readonly=bool(view))
     if issubclass(hint, tuple):

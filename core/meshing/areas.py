@@ -1,15 +1,16 @@
 """Triangles that fill an outline: a paved pad, or a lake."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from ..apply.area import AreaFootprint
 from ..arrays import Floats, Places
-from ..field.samples import Cloud, Lattice
+from ..field.samples import Cloud, Lattice, evaluate
 from ..geometry import lines
-from ..geometry.edges import Edges, Run
-from ..kernel.nearest import distances_to
+from ..geometry.rect import Rect
 from .convex import unit
 from .sheet import BODY, WELD, Sheet
 from .triangulating import Triangulate, as_faces, solid, triangulated
@@ -25,29 +26,29 @@ def filled(rings: Sequence[Floats], size: float, triangulate: Triangulate, *, ba
 
     If it is `bare`, it has no vertices but theirs. Its UVs are x and y.
     """
-    edges = Edges([Run(ring, closed=True) for ring in rings])
-    bounds = edges.bounds
+    area = AreaFootprint([ring[:-1] for ring in rings])
+    bounds = Rect.enclosing(map(Rect.around, rings))
     step = max(size, max(bounds.size) / _MOST)
     parts = [_places(ring if bare else lines.divided(ring, step)) for ring in rings]
     starts = np.delete(np.arange(sum(map(len, parts))), np.cumsum([*map(len, parts)]) - 1)
     if not bare:
         xs, ys = (np.arange(bounds[axis], bounds[axis + 2], step) for axis in (0, 1))
         lattice = Lattice(xs, ys)
-        inside = lattice.inside(edges)
-        inside &= distances_to(edges, lattice, inside, step) > step / 2
+        signed = partial(area.measure, reach=0.0, inner=step)
+        inside = evaluate(lattice, area.region, signed, np.inf) < -step / 2
         x, y = lattice.positions(np.flatnonzero(inside))
         parts.append(x + 1j * y)
     sides = np.column_stack([starts, starts + 1])
     places, triangles, _ = triangulated(np.concatenate(parts), sides, WELD * size, triangulate)
     triangles = triangles[solid(places[triangles], WELD * size)]
-    faces = as_faces(triangles[Cloud.at(places[triangles].mean(axis=1)).inside(edges)])
-    heights = np.full(len(places), edges.points[:, 2].mean())
+    faces = as_faces(triangles[area.covers(Cloud.at(places[triangles].mean(axis=1)))])
+    heights = np.full(len(places), np.concatenate(rings)[:, 2].mean())
     return Sheet.of(places, heights, places, faces, size, BODY)
 
 
 def sides_of(rings: Sequence[Floats], size: float) -> list[Places]:
     """The stretches of closed rings between their corners, each with the inside on its left."""
-    edges, sides = Edges([Run(ring, closed=True) for ring in rings]), []
+    area, sides = AreaFootprint([ring[:-1] for ring in rings]), []
     for ring in map(_places, rings):
         ring = ring[np.append(True, np.diff(ring) != 0)]
         headings = unit(np.diff(ring))
@@ -58,7 +59,7 @@ def sides_of(rings: Sequence[Floats], size: float) -> list[Places]:
         twice = np.append(ring[:-1], ring)
         sides += [twice[start : stop + 1] for start, stop in pairwise(stops)]
     first, second = np.array([side[:2] for side in sides]).T
-    left = Cloud.at((first + second) / 2 + 1j * unit(second - first) * WELD * size).inside(edges)
+    left = area.covers(Cloud.at((first + second) / 2 + 1j * unit(second - first) * WELD * size))
     return [side if inside else side[::-1] for side, inside in zip(sides, left, strict=True)]
 
 

@@ -11,9 +11,8 @@ import numpy as np
 from ..apply.grading import Grading
 from ..apply.stack import Graded
 from ..arrays import Floats, Indices, Places, portions, spans
-from ..field.grid import heights_at
 from ..field.samples import Cloud
-from ..kernel.nearest import ON_EDGE
+from ..resolve.survey import Survey
 from ..steps import Steps
 from .sheet import Sheet
 
@@ -33,39 +32,13 @@ class _Probes(NamedTuple):
 
 
 def graded_at(terrain: Graded, places: Places) -> Floats:
-    """Edits count at the very place, however coarse the grid. NaN where there is no ground.
-
-    Most places are on a footprint, which decides their height alone. So the stack is gone through
-    from the top, and only what is left over is given all the banks.
-    """
-    cloud = Cloud.at(places)
-    heights = heights_at(terrain.ground, np.column_stack(cloud.axes)).astype(np.float32)
-    left, sought = ~np.isnan(heights), ~np.isnan(heights)
-    for grading in reversed(terrain.stack.meeting(cloud.bounds)):
-        footprint = grading.footprint
-        part, index = cloud.crop(footprint.region.within(cloud.bounds))
-        if not sought[index].any():
-            continue
-        index = index[sought[index] & (footprint.distances(part, sought[index], ON_EDGE) < ON_EDGE)]
-        if not (len(index) and is_firm(grading)):
-            sought[index] = False
-            continue
-        on = Cloud(*cloud.positions(index))
-        cover = grading.cover(on, np.arange(len(index)), np.zeros(len(index)))
-        strength = np.broadcast_to(cover.strength, len(index))
-        settled = index[strength == 1]
-        heights[settled] = np.broadcast_to(cover.height + grading.lift, len(index))[strength == 1]
-        left[settled] = sought[index[strength > 0]] = False
-    if len(index := np.flatnonzero(left)):
-        rest = heights[index]
-        terrain.stack.apply(Cloud(*cloud.positions(index)), rest)
-        heights[index] = rest
-    return heights.astype(np.float64)
+    """Edits count at the very place, however coarse the grid. NaN where there is no ground."""
+    return Survey(terrain.ground, terrain.stack).heights_at(Cloud.at(places)).astype(np.float64)
 
 
 def is_firm(grading: Grading) -> bool:
     """Whether the terrain on its footprint is at its heights, until a later one covers that."""
-    return grading.outright and grading.protect
+    return grading.is_full and not grading.relative and grading.protect
 
 
 def on_triangles(terrain: Graded, places: Places) -> Floats:

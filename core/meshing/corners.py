@@ -53,7 +53,7 @@ def corners_of(
     if not legs:
         return []
     tried = np.array([_arcs(*each, size, min(margin, size / 2)) for each in legs])
-    off = footprint.distances(Cloud.at(tried[:, 0]), None, size).reshape(tried[:, 0].shape)
+    off = footprint.distances(Cloud.at(tried[:, 0]), size).reshape(tried[:, 0].shape)
     # The ends of an arc are on the two edges, and may be on the other's footprint alone.
     fits = (off[..., _HALF - 1 : _HALF + 2] < size / 16).all(axis=-1)
     return [

@@ -5,7 +5,6 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ..apply.corridor import HALF_WIDTH, Z
 from ..apply.junctions import Surface
 from ..arrays import Flags, Places, flagged
 from ..edits.shapes import Corridor
@@ -14,6 +13,7 @@ from ..geometry import lines
 from ..geometry.ends import outward
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
+from ..kernels.edges import HALF_WIDTH, Z
 from ..resolve.edit import ResolvedEdit
 from ..resolve.meeting.contacts import levels_at
 from ..resolve.stack import ResolvedStack
@@ -150,7 +150,7 @@ class Plans:
             if not _is_level(result):
                 rim = grading.footprint.plain
                 points = np.column_stack([sheet.places.real, sheet.places.imag])
-                surface = Surface(rim, rim, grading.bank, grading.lift)
+                surface = Surface(rim, rim, grading.bank)
                 sheet.heights[:] = levels_at(surface, points, 2 * diagonal + size)
         # With no depth there is no bed, and it lies on the ground like a puddle.
         below = _FREEBOARD * (min(depth, diagonal) or -diagonal / 3)

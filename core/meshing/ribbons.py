@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..apply.corridor import CROSS_FALL, HALF_WIDTH, Z
 from ..arrays import Flags, Floats, Indices, Places, counted_off, directions
 from ..geometry import lines
-from ..geometry.edges import stations_of
+from ..geometry.lines import stations_of
+from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
 from .convex import unit
 from .sheet import BODY, END, Sheet
 

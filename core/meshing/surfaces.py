@@ -11,13 +11,13 @@ from itertools import zip_longest
 
 import numpy as np
 
-from ..apply.corridor import HALF_WIDTH
 from ..apply.stack import Graded
 from ..arrays import Floats, fingerprint, flagged
 from ..field.grid import Ground
 from ..geometry.diff import changed_points, unmatched
 from ..geometry.rect import Rect
 from ..geometry.region import NOTHING, Region
+from ..kernels.edges import HALF_WIDTH
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import ResolvedStack
 from ..steps import Steps, finished

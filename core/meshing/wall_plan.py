@@ -63,7 +63,7 @@ def bands_around(footprint: Footprint, grid: Grid) -> Steps[list[Band]]:
             # Added up point by point, or the way round a narrow end would be in doubt.
             turns = np.angle(np.roll(normals, -1) * normals.conj())
             turns = np.add.reduceat(np.roll(turns, -kept[0]), kept - kept[0])
-            own = footprint.distances(Cloud.at(edge[kept]), None, half) < half / 100
+            own = footprint.distances(Cloud.at(edge[kept]), half) < half / 100
             bands.append(_mitred(Band(edge[kept], normals[kept], turns, own), half))
         yield
     return bands
@@ -93,10 +93,8 @@ def _mitred(line: Band, half: float) -> Band:
 def _distances(footprint: Footprint, samples: Samples, half: float) -> Floats:
     """To a footprint, or to the nearby parts of those that it meets. None is over three `half`."""
     nearby = _NEARBY * half * bool(footprint.met)
-    own = footprint.distances(samples, None, 3 * half + nearby)
-    met = (
-        np.maximum(each.distances(samples, None, 3 * half), own - nearby) for each in footprint.met
-    )
+    own = footprint.distances(samples, 3 * half + nearby)
+    met = (np.maximum(each.distances(samples, 3 * half), own - nearby) for each in footprint.met)
     return np.asarray(np.minimum(np.minimum.reduce([own, *met]), 3 * half))
 
 

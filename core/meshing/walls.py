@@ -68,7 +68,7 @@ def meshing(grading: Grading, ground: Ground, stack: Stack) -> Steps[Wall]:
         corners, edge = band.turns != 0, heights[2:4]
         edge[:, corners] = (np.roll(edge, 1, axis=1) + np.roll(edge, -1, axis=1))[:, corners] / 2
         known = ~np.isnan(heights).any(axis=0)
-        for side, tallest in zip((1, -1), grading.walls or (), strict=False):
+        for side, tallest in (1, grading.bank.cut_wall), (-1, grading.bank.fill_wall):
             across = heights[::side]  # from the low side to the high
             stands = band.own & (across[3] - across[2] > min(_LEAST * half, tallest / 2))
             # A station more at each end, where it runs into the ground or into the next wall.

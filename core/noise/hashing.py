@@ -1,6 +1,5 @@
 """Keys, places and lattices, and the white and smooth noise that is made from them."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +9,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ..arrays import Floats, Heights
 from ..kernels.noise import BITS, Lattice, Places, add_gradient_noise, count_steps, fill_white_noise
 
-#: Places are best taken this many at a time, so that the work stays in the processor's cache.
-_BATCH = 16384
 #: A place is counted in so many steps for each `size`.
 _STEPS = 2**19
 
@@ -33,14 +30,6 @@ def white_noise(key: int, rows: slice, cols: slice) -> Heights:
     values = np.empty((rows.stop - row, cols.stop - col), np.float32)
     fill_white_noise(np.uint32(key), row, col, values)
     return values
-
-
-def in_batches(work: Callable[..., Heights], *arrays: NDArray[Any]) -> Heights:
-    """Call `work` on parts of the arrays' last axis, and join what it gives."""
-    count = arrays[0].shape[-1]
-    parts = max(-(-count // _BATCH), 1)
-    cuts = (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
-    return np.concatenate([work(*(each[..., cut] for each in arrays)) for cut in cuts], axis=-1)
 
 
 def counted(x: Floats, y: Floats, size: float) -> Places:
@@ -76,15 +65,3 @@ def add_noise(places: Places, share: float, seed: int, height: float, sums: Heig
     Its swells are about that `share` of the size apart that `counted` was given.
     """
     add_gradient_noise(places, lattice_of(share, key_of(seed)), np.float32(height), sums)
-
-
-def blended(corners: Heights, shares: Heights) -> Heights:
-    """Mix the four corners of the first axis, by (2, n) shares along u and v."""
-    # Not in place: numpy 1.26 takes three times as long to write right next to what it reads.
-    sides = corners[2:] - corners[:2]
-    sides *= shares[1]
-    sides += corners[:2]
-    mixed: Heights = sides[1] - sides[0]
-    mixed *= shares[0]
-    mixed += sides[0]
-    return mixed

@@ -2,64 +2,96 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from ..apply.grading import Grading
-from ..steps import Steps
-from .survey import Survey, Surveyed
+from ..arrays import Heights
+from ..field.samples import take_rows
+from ..kernels.banks import Cover, shape_bank, sum_changes
+from ..kernels.blocks import LANES
+from .survey import Survey
 
-#: Gives a grading the bank that suits its height.
-Banking = Callable[[Grading], Steps[Grading]]
-
-_MOST_ROUNDS = 4
-#: A lift is found to this many metres.
-_CLOSE = 1e-5
+_MOST_ROUNDS = 40
+#: A lift is found to this many metres; and where it changes the grading, to this many.
+_CLOSE, _NEAR = 1e-4, 2e-3
 
 
-def balanced(grading: Grading, offset: float, banked: Banking, survey: Survey) -> Steps[Grading]:
-    """Lift a grading that has its bank until cut equals fill, and then by `offset`."""
-    # On the footprint the net volume is `base + area * lift`. Only the banks need adding up again.
-    base = area = 0.0
-    # A sloped bank's reach depends on the height and the height on the bank: go round again.
+def find_balance(lifted: Callable[[float], Grading | None], survey: Survey) -> float:
+    """How far to lift an edit. `lifted` resolves it at a lift, free to cut and fill in full."""
+    # Its daylight line and its junctions depend on the height, and the height on them. So each
+    # round may overshoot. Once one has, the next stays between the lifts that lie on either side.
+    lift, low, high = 0.0, (-math.inf, 0.0), (math.inf, 0.0)
     for turn in range(_MOST_ROUNDS):
-        banks: list[Surveyed] = []
-        for part in survey.under(grading, only_bank=turn > 0):
-            if part.cover.is_bank:
-                banks.append(part._replace(heights=np.where(part.areas, part.heights, 0.0)))
-            else:
-                areas = part.areas * part.cover.strength
-                base += float(((part.cover.height - part.heights) * areas).sum(where=areas > 0))
-                area += float(areas.sum())
-            yield
-        before = replace(grading, lift=(yield from _balancing_lift(grading, base, area, banks)))
-        grading = yield from banked(before)
-        if grading.fingerprint == before.fingerprint:
+        if (grading := lifted(lift)) is None:
             break
-    if offset:
-        grading = yield from banked(replace(grading, lift=grading.lift + offset))
-    return grading
+        step = _balancing_step(grading, survey)
+        if abs(step) <= max(_holds_for(grading), _NEAR):
+            return lift + step
+        low, high = ((lift, step), high) if step > 0 else (low, (lift, step))
+        if (apart := high[0] - low[0]) == math.inf:
+            lift += step
+        else:  # by turns where the steps point, and halfway, which is sure to close in
+            lift = low[0] + apart * (0.5 if turn % 3 == 0 else low[1] / (low[1] - high[1]))
+        if apart < _NEAR:
+            break
+    return lift
 
 
-def _balancing_lift(
-    grading: Grading, base: float, area: float, banks: list[Surveyed]
-) -> Steps[float]:
-    free = replace(grading, mode="both", strength=1.0)
+def _holds_for(grading: Grading) -> float:
+    """How far a grading can be lifted as it is, and still be what resolving it there would give."""
+    if grading.infills or grading.footprint is not grading.footprint.plain:
+        return 0.0
+    if grading.daylight:
+        return grading.daylight.spare * min(grading.bank.cut, grading.bank.fill)
+    return math.inf
 
-    def net(lift: float) -> Steps[float]:
-        lifted, total = replace(free, lift=lift), base + area * lift
-        for cover, free_share, _, heights, areas in banks:
-            after = lifted.effect(cover, free_share, heights).after
-            total += float(((after - heights) * areas).sum())
-            yield
+
+def _balancing_step(grading: Grading, survey: Survey) -> float:
+    """The lift that balances a grading, if all else about it stays as it is."""
+    # Well within the footprint the net volume is `base + area * lift`, and is added up only once.
+    base = area = least = 0.0
+    rims: list[tuple[Cover, Heights, Heights, Heights]] = []
+    for batch, areas in survey.batches(grading.region, grading):
+        cover = grading.cover(batch.blocks)
+        distances = cover.distance.reshape(-1, LANES)
+        whole = distances.max(axis=1) == 0
+        rim = ~whole & (distances.min(axis=1) < np.inf)
+        for rows, is_rim in (np.flatnonzero(whole), False), (np.flatnonzero(rim), True):
+            part = Cover(*(_rows_of(each, rows) for each in cover))
+            ground, own = take_rows(batch.heights, rows).ravel(), take_rows(areas, rows).ravel()
+            if is_rim:
+                rims.append((part, ground, batch.room(rows), own))
+                least += float(own.sum(where=part.distance == 0))
+            else:
+                own = own * part.strength if len(part.strength) else own
+                cut, fill, _ = sum_changes(ground, part.height, own)
+                base, area = base + fill - cut, area + float(own.sum(dtype=np.float64))
+
+    def net(lift: float) -> float:
+        total = base + area * lift
+        for cover, ground, room, areas in rims:
+            after, _ = shape_bank(grading.bank, cover, ground, room, grading.berth, lift)
+            cut, fill, _ = sum_changes(ground, after, areas)
+            total += fill - cut
         return total
 
-    # The net volume only rises with the lift, and nearly in a line: the secant method suits it.
-    # It rises at least as the footprint's does, so a lift is out by no more than `net / area`.
-    last, last_net, lift = math.nan, math.nan, grading.lift
+    return _find_zero(net, area + least)
+
+
+def _rows_of(lanes: Heights, rows: np.ndarray) -> Heights:
+    return take_rows(lanes.reshape(-1, LANES), rows).ravel() if len(lanes) else lanes
+
+
+def _find_zero(net: Callable[[float], float], area: float) -> float:
+    """The net volume only rises with the lift, and nearly in a line: the secant method suits it.
+
+    It rises at least as that of the footprint's `area` does, so a lift is out by no more than
+    `net / area`.
+    """
+    last, last_net, lift = math.nan, math.nan, 0.0
     for _ in range(30):
-        now = yield from net(lift)
+        now = net(lift)
         if now == last_net or abs(now) <= _CLOSE * area:
             break
         slope = max(area, abs(now)) if math.isnan(last) else (now - last_net) / (lift - last)

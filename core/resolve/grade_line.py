@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats
+from ..kernels.lines import cut_to_grade
 
 
 def bridged(stations: Floats, heights: Floats, gaps: Sequence[tuple[float, float]]) -> Floats:
     """Run straight across gaps and missing heights. With no heights at all they stay NaN."""
     known = ~np.isnan(heights)
-    if not known.any():
+    if not known.any() or (known.all() and not gaps):
         return heights
     on_ground = known.copy()
     for start, end in gaps:
@@ -42,19 +43,8 @@ def within_grade(
         limited = within_grade(thrice, laps, grade, closed=False, cut_only=cut_only)
         return np.append(limited[count : 2 * count], limited[count])
 
-    def climbing(values: Floats, stations: Floats) -> Floats:
-        above = values - stations * grade
-        holds = above <= np.minimum.accumulate(above)
-        # Counted from the point that holds each one down, so that it keeps its bits wherever else
-        # the line has changed.
-        source = np.maximum.accumulate(np.arange(len(values)) * holds)
-        return np.asarray(values[source] + (stations - stations[source]) * grade)
-
-    def all_cut(values: Floats) -> Floats:
-        backward = climbing(values[::-1], -stations[::-1])[::-1]
-        return np.asarray(np.minimum(climbing(values, stations), backward))
-
-    return all_cut(heights) if cut_only else (all_cut(heights) - all_cut(-heights)) / 2
+    all_cut = cut_to_grade(stations, heights, grade)
+    return all_cut if cut_only else (all_cut - cut_to_grade(stations, -heights, grade)) / 2
 
 
 def pinned(stations: Floats, heights: Floats, ends: Floats, grade: float | None) -> Floats:

@@ -1,28 +1,31 @@
 """Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 
 from ..apply.grading import Grading
-from ..apply.layers import outline_key
-from ..apply.measures import Measures
-from ..apply.stack import Stack, difference
+from ..apply.stack import Stack, difference, row_of
+from ..arrays import Floats
 from ..edits.shapes import Edit
 from ..field.grid import Ground
 from ..geometry.diff import unmatched
 from ..geometry.rect import Rect
-from ..geometry.region import NOTHING, Region
+from ..geometry.region import Region
 from ..steps import Steps, finished
-from .edit import ResolvedEdit, Site, keeping_off, resolve_edit
-from .graded_blocks import GradedBlocks
+from .edit import ResolvedEdit, resolve_edit
 
-#: The places that a result has: the one that it changes, and the two that it was read from.
-_GRADED, _SURVEYED, _SURVEYED_INDEPENDENTLY = _PLACES = range(3)
+#: A result's row has its grading's `row_of`, the same as an independent edit sees it, and then the
+#: bounds of where it read the terrain in those two ways.
+_GRADED, _SEEN, _SURVEYED, _SURVEYED_INDEPENDENTLY = (
+    slice(5),
+    slice(5, 10),
+    slice(10, 14),
+    slice(14, 18),
+)
 _PLACED_A_STEP = 128
 
 
@@ -35,10 +38,8 @@ class ResolvedStack(Sequence[ResolvedEdit]):
     def __init__(self, results: Iterable[ResolvedEdit] = ()) -> None:
         self._results = list(results)
         self._edits = [each.edit for each in self._results]
-        self.measures = Measures()
         self._gradings = [each.grading for each in self._results]
-        #: For each result, the bounds of its places.
-        self._rects = np.reshape([_rects(each) for each in self._results], (-1, len(_PLACES), 4))
+        self._rows = _rows_of(self._results)
 
     def __len__(self) -> int:
         return len(self._results)
@@ -54,9 +55,8 @@ class ResolvedStack(Sequence[ResolvedEdit]):
         if not isinstance(index, slice):
             return self._results[index]
         part = ResolvedStack()
-        part.measures = self.measures
         part._results, part._edits = self._results[index], self._edits[index]
-        part._gradings, part._rects = self._gradings[index], self._rects[index].copy()
+        part._gradings, part._rows = self._gradings[index], self._rows[index].copy()
         return part
 
     @cached_property
@@ -65,25 +65,25 @@ class ResolvedStack(Sequence[ResolvedEdit]):
 
     def below(self, index: int) -> Stack:
         """The stack that the edit at `index` lies on."""
-        return Stack(self._gradings[:index], self._rects[:index, _GRADED])
+        return Stack(self._gradings[:index], self._rows[:index, _GRADED])
 
     def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
         self._results[place], self._edits[place] = results, [each.edit for each in results]
         self._gradings[place] = [each.grading for each in results]
-        rects = np.reshape([_rects(each) for each in results], (-1, len(_PLACES), 4))
+        rows = _rows_of(results)
         if len(results) == place.stop - place.start:
-            self._rects[place] = rects
+            self._rows[place] = rows
         else:
-            before, after = self._rects[: place.start], self._rects[place.stop :]
-            self._rects = np.concatenate([before, rects, after])
+            before, after = self._rows[: place.start], self._rows[place.stop :]
+            self._rows = np.concatenate([before, rows, after])
 
     def _put(self, index: int, result: ResolvedEdit) -> None:
         self._results[index], self._gradings[index] = result, result.grading
-        self._rects[index] = _rects(result)
+        self._rows[index] = _rows_of([result])
 
-    def _near(self, place: int, rect: Rect, start: int) -> list[int]:
-        """The results from `start` on whose `place` may meet `rect`."""
-        return [start + index for index in rect.among(self._rects[start:, place]).tolist()]
+    def _near(self, columns: slice, rect: Rect, start: int) -> list[int]:
+        """The results from `start` on whose bounds in those columns meet `rect`."""
+        return [start + index for index in rect.among(self._rows[start:, columns]).tolist()]
 
 
 def resolve_stack(edits: Sequence[Edit], ground: Ground | None, **more: Any) -> ResolvedStack:
@@ -118,7 +118,7 @@ def resolving(
         if ground is None and edits[index].sloped:
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
-        yield from update.redo(index, height_range)
+        update.redo(index, height_range)
         yield
         if progress:
             progress(index + 1, len(edits))
@@ -135,18 +135,9 @@ class _Update:
     """Brings results up to date. Each stale one that is redone may make later ones stale."""
 
     def __init__(self, previous: ResolvedStack, ground: Ground | None, count: int) -> None:
-        self.results, grid = previous[:], ground.grid if ground else None
-        if self.results.measures.grid != grid:
-            self.results.measures = Measures(grid)
-        self._site = Site(GradedBlocks(ground) if ground else None, self.results.measures)
-        #: For each result, where the terrain that it has read has changed.
-        self._disturbed: defaultdict[int, list[Region]] = defaultdict(list)
-        #: The results near which anything below has changed.
-        self._unsettled: set[int] = set()
-        #: Which results must be resolved again, and which only need `keep_off` listed again.
-        self.stale, self._relist = np.zeros((2, count), dtype=bool)
-        # `_pass_on` asks about the same two gradings for each kind of place.
-        self._difference = lru_cache(2)(difference)
+        self.results, self._ground = previous[:], ground
+        #: Which results must be resolved again.
+        self.stale = np.zeros(count, dtype=bool)
 
     def placing(self, edits: list[Edit]) -> Steps[None]:
         """Make a place for each edit. A new one starts from the result that had its place."""
@@ -168,68 +159,55 @@ class _Update:
 
     def due(self) -> Iterator[int]:
         """The results to redo, in order, with those that redoing them adds."""
-        while (due := self.stale | self._relist).any():
-            yield int(due.argmax())
+        while self.stale.any():
+            yield int(self.stale.argmax())
 
-    def redo(self, index: int, height_range: tuple[float, float]) -> Steps[None]:
-        old, below = self.results[index], self.results.below(index)
-        if self.stale[index]:
-            same_grid = old.grading and old.grading.measures is self._site.measures
-            known = old.daylight if same_grid else None, Region.joining(self._disturbed[index])
-            aim = old.aim if same_grid and index not in self._unsettled else None
-            new = yield from resolve_edit(old.edit, self._site, below, height_range, *known, aim)
-            self._site.measures.supersede(*(_measured(each.grading) for each in (old, new)))
-        else:
-            new = replace(old, grading=old.grading and keeping_off(old.grading, below))
+    def redo(self, index: int, height_range: tuple[float, float]) -> None:
+        old = self.results[index]
+        new = resolve_edit(old.edit, self._ground, self.results.below(index), height_range)
         self.results._put(index, new)
-        self.stale[index] = self._relist[index] = False
+        self.stale[index] = False
         self._pass_on(old.grading, new.grading, index + 1)
 
     def ground_changed(self, region: Region) -> None:
-        for place in _SURVEYED, _SURVEYED_INDEPENDENTLY:
-            for index in self.results._near(place, region.bounds, 0):
-                self.stale[index] |= _places(self.results[index])[place].meets(region)
-                self._disturbed[index].append(region)
-                self._unsettled.add(index)
+        if len(region.boxes):
+            self._mark_stale(region, 0, independent=False)
+            self._mark_stale(region, 0, independent=True)
 
     def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
         """Mark the results from `start` on that one grading in place of another matters to."""
-        if old is new:
+        if self.stale[start:].all():
             return
-        self._mark_stale(_SURVEYED, old, new, start)
-        seen, now_seen = (each.seen_by_independent if each else None for each in (old, new))
-        self._mark_stale(_SURVEYED_INDEPENDENTLY, seen, now_seen, start)
-        before, after = (each.protected if each else None for each in (old, new))
-        if before is not after:
-            # Even banks far from what changed must let go of the old one: see `Protection`.
-            region = Region.joining(each.region for each in (before, after) if each)
-            for index in self.results._near(_GRADED, region.bounds, start):
-                self._relist[index] |= _places(self.results[index])[_GRADED].meets(region)
+        rows = self.results._rows[start:]
+        for independent in False, True:
+            one, two = (
+                each.seen_by_independent if each and independent else each for each in (old, new)
+            )
+            above = rows[:, _SEEN if independent else _GRADED]
+            around = Rect.enclosing(each.bounds for each in (one, two) if each)
+            columns = _SURVEYED_INDEPENDENTLY if independent else _SURVEYED
+            if self.results._near(columns, around.grown(above[:, -1].max()), start):
+                turned = Stack(self.results._gradings[start:], above).turned_aside(one, two)
+                self._mark_stale(
+                    Region.joining([difference(one, two), turned]), start, independent=independent
+                )
 
-    def _mark_stale(self, place: int, old: Grading | None, new: Grading | None, start: int) -> None:
-        """Mark the results whose `place` meets the difference between two gradings."""
-        bounds = Rect.enclosing(each.bounds for each in (old, new) if each)
-        for index in self.results._near(place, bounds, start):
+    def _mark_stale(self, changed: Region, start: int, *, independent: bool) -> None:
+        """Mark the results from `start` on that have read the terrain in a region."""
+        columns = _SURVEYED_INDEPENDENTLY if independent else _SURVEYED
+        for index in self.results._near(columns, changed.bounds, start):
             result = self.results[index]
-            self._unsettled.add(index)
-            if place == _SURVEYED and result.daylight:
-                self._disturbed[index].append(self._difference(old, new))
-            if not self.stale[index]:
-                self.stale[index] = _places(result)[place].meets(self._difference(old, new))
+            read = result.surveyed_independently if independent else result.surveyed
+            self.stale[index] = self.stale[index] or read.meets(changed)
 
 
-def _measured(grading: Grading | None) -> set[bytes]:
-    """What a grading's measures are kept under."""
-    return grading.measured | {outline_key(grading.footprint)} if grading else set()
+def _rows_of(results: Iterable[ResolvedEdit]) -> Floats:
+    def row(result: ResolvedEdit) -> tuple[float, ...]:
+        seen = result.grading and result.grading.seen_by_independent
+        read = *result.surveyed.bounds, *result.surveyed_independently.bounds
+        return *row_of(result.grading), *row_of(seen), *read
 
-
-def _places(result: ResolvedEdit) -> tuple[Region, Region, Region]:
-    graded = result.grading.region if result.grading else NOTHING
-    return graded, result.surveyed, result.surveyed_independently
-
-
-def _rects(result: ResolvedEdit) -> list[Rect]:
-    return [region.bounds for region in _places(result)]
+    return np.array([row(each) for each in results], np.float64).reshape(-1, 18)
 
 
 def _widened(height_range: tuple[float, float], stack: Stack) -> tuple[float, float]:

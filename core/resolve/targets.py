@@ -1,33 +1,30 @@
 """Give an edit's shape its finished heights, reading the ground where its target asks for that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.area import AreaFootprint
-from ..apply.corridor import CROSS_FALL, HALF_WIDTH, STRENGTH, CorridorFootprint, X, Y, Z
+from ..apply.area import AreaFootprint, InwardFootprint
+from ..apply.corridor import CorridorFootprint
 from ..apply.footprints import Footprint
-from ..apply.inward import InwardFootprint
-from ..apply.junctions import Junction, joined
-from ..apply.measures import Measures
+from ..apply.interior import Plane
+from ..apply.junctions import joined
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit
+from ..field.samples import Cloud, Lattice
 from ..geometry import lines
-from ..geometry.edges import Run, stations_of
-from ..kernel.interior import Plane
-from ..kernel.nearest import ON_EDGE
-from ..steps import Steps
+from ..geometry.lines import Run, stations_of
+from ..kernels.blocks import list_places
+from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
+from ..kernels.lines import smooth_heights
 from . import grade_line
 from .meeting.corridor import afloat, meets, met
-from .meeting.infill import infill_of
-from .smoothing import smoothed
-from .survey import Survey, windows_over
+from .survey import Survey
 
-#: A last column for lines that follow the ground: their heights by the even average. Smooth joins
-#: depend a little on which points are dropped as needless, so format 1's heights decide that.
-_EVEN = STRENGTH + 1
 _FADE_WIDTHS = 3
+#: A wide footprint is probed at so many places a side.
+_PROBES = 16
 _FOLLOWING = ("follow", "downhill")
 _NO_GROUND = "There is no ground under it to take a height from"
 
@@ -45,66 +42,56 @@ class Targeted(NamedTuple):
     sections: Floats | None = None
     #: The stretches of a centre line that are left out, as (from, to) along it.
     gaps: Sequence[tuple[float, float]] = ()
-    #: Gives it again, higher by so much. None if it meets nothing, and so can be lifted as it is.
-    lifted: "Callable[[float], Targeted] | None" = None
 
 
-def targeted(edit: Edit, survey: Survey, measures: Measures, reach: float) -> Steps[Targeted]:
-    """`reach` is how far the bank is likely to go, which has no say in the result."""
+def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], tuple[str, ...]]:
+    """The edit's lines at their target's heights, and what could not be met.
+
+    They have all of a footprint's columns. A balanced edit's are at the ground's mean height, with
+    no offset as yet. There are none if there is no ground to take a height from.
+    """
     paths = _paths(edit)
     if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
     elif edit.target not in ("curve", "relative"):
-        plane = yield from _plane_under(edit, paths, survey, measures, reach)
+        plane = _plane_under(edit, paths, survey)
         for path in paths:
             path[:, Z] = plane.at(path[:, X], path[:, Y])
     if any(np.isnan(path[:, Z]).any() for path in paths):
-        return Targeted(None, notes=(_NO_GROUND,))
-    if edit.target != "balanced":  # whose offset counts from a height that is found later
-        for path in paths:
-            path[:, Z] += edit.offset
-    notes: tuple[str, ...] = ()
+        return [], (_NO_GROUND,)
+    for path in paths if edit.target != "balanced" else ():
+        path[:, Z] += edit.offset
     if isinstance(edit, Corridor) and edit.target != "relative":
-        notes = _constrain(edit, paths[0], survey)
-    return _placed(edit, paths, survey, notes)
+        return paths, _constrain(edit, paths[0], survey)
+    return paths, ()
 
 
-def _placed(edit: Edit, paths: list[Floats], survey: Survey, notes: tuple[str, ...]) -> Targeted:
-    """The footprint of paths that have their heights, joined to those that it meets."""
-    junctions: Sequence[Junction] = ()
-    if isinstance(edit, Corridor) and meets(edit):
-        line, (start, end), gaps, junctions, report = met(
-            edit, _centre_line(edit, paths[0]), survey
-        )
-        shifted = [(one - start, two - start) for one, two in gaps]
-        footprint = _corridor(edit, lines.between(line, start, end), shifted)
-        told, sections = (*notes, *report.notes), line[:, [HALF_WIDTH, CROSS_FALL]]
-        found = Targeted(footprint, [line[:, : Z + 1]], told, report.marks, sections, gaps)
-    else:
-        found = Targeted(_footprint(edit, paths), [path[:, : Z + 1] for path in paths], notes)
-        if isinstance(edit, Corridor):
-            found = found._replace(sections=paths[0][:, [HALF_WIDTH, CROSS_FALL]], gaps=edit.gaps)
-    if found.footprint is None:
-        return found
-    if isinstance(edit, Area) and edit.inward and isinstance(found.footprint, AreaFootprint):
-        return found._replace(
-            footprint=InwardFootprint(found.footprint, edit.blend_width or np.inf)
-        )
-    junctions = [*junctions, *infill_of(edit, found.footprint, survey)]
-
-    def lifted(by: float) -> Targeted:
-        return _placed(edit, [path + by * np.eye(_EVEN + 1)[Z] for path in paths], survey, notes)
-
-    footprint = joined(found.footprint, junctions)
-    meeting = junctions or found.sections is not None
-    return found._replace(footprint=footprint, lifted=lifted if meeting else None)
+def place_lines(edit: Edit, paths: list[Floats], lift: float, survey: Survey) -> Targeted:
+    """The footprint of what `aim_lines` gave, raised by `lift`, and joined to those it meets."""
+    if not paths:
+        return Targeted(None)
+    paths = [path + lift * np.eye(COLUMNS)[Z] for path in paths] if lift else paths
+    if isinstance(edit, Area):
+        area = _area(edit, paths)
+        footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
+        return Targeted(footprint, [path[:, : Z + 1] for path in paths])
+    line = _centre_line(edit, paths[0])
+    if not meets(edit):
+        sections = paths[0][:, HALF_WIDTH : CROSS_FALL + 1]
+        own = _corridor(edit, line, edit.gaps)
+        return Targeted(own, [paths[0][:, : Z + 1]], sections=sections, gaps=edit.gaps)
+    line, (start, end), gaps, junctions, report = met(edit, line, survey)
+    shifted = [(one - start, two - start) for one, two in gaps]
+    own = _corridor(edit, lines.between(line, start, end), shifted)
+    told, sections = (tuple(report.notes), report.marks), line[:, HALF_WIDTH : CROSS_FALL + 1]
+    return Targeted(own and joined(own, junctions), [line[:, : Z + 1]], *told, sections, gaps)
 
 
 def _paths(edit: Edit) -> list[Floats]:
-    """The edit's lines with all of a corridor's columns. Closed ones repeat their first point."""
+    """The edit's lines with all of a footprint's columns. Closed ones repeat their first point."""
     paths = []
     for points in edit.lines:
-        path = np.zeros((len(points), _EVEN + 1))
+        path = np.zeros((len(points), COLUMNS))
         path[:, :Z], path[:, STRENGTH] = points[:, :Z], 1
         if edit.target == "curve":
             path[:, Z] = points[:, Z] if edit.height is None else edit.height
@@ -113,23 +100,19 @@ def _paths(edit: Edit) -> list[Floats]:
     return paths
 
 
-def _footprint(edit: Edit, paths: Sequence[Floats]) -> Footprint | None:
-    if isinstance(edit, Area):
-        return AreaFootprint(
-            [path[:-1, : Z + 1] for path in paths],
-            margin=edit.margin,
-            smooth=edit.joins == "smooth",
-            depth=edit.depth,
-            shore_width=edit.shore_width,
-        )
-    return _corridor(edit, _centre_line(edit, paths[0]), edit.gaps)
+def _area(edit: Area, paths: Sequence[Floats]) -> AreaFootprint:
+    return AreaFootprint(
+        [path[:-1, : Z + 1] for path in paths],
+        margin=edit.margin,
+        smooth=edit.joins == "smooth",
+        depth=edit.depth,
+        shore_width=edit.shore_width,
+    )
 
 
 def _centre_line(edit: Corridor, path: Floats) -> Floats:
-    if edit.target in _FOLLOWING:
-        return path[lines.bends(np.delete(path, Z, axis=1)), :_EVEN]
     # The user's own points all stay, so that moving one changes no edge but the two beside it.
-    return path[:, :_EVEN]
+    return path[lines.bends(path)] if edit.target in _FOLLOWING else path
 
 
 def _corridor(
@@ -157,47 +140,46 @@ def _faded(path: Floats, length: float) -> Floats:
 
 
 def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
-    gaps = edit.gaps
-    # Smoothed ground needs fewer points, and every point is an edge for the kernel to measure.
-    cell = min(survey.ground.grid.cell_size)
+    cell, gaps = min(survey.ground.grid.cell_size), edit.gaps
     path = lines.with_points_at(path, [station for gap in gaps for station in gap])
-    spacing, own, closed = max(cell, edit.smoothing / 16), stations_of(path), edit.closed
-    coarse, fine = lines.divided(path, spacing), lines.divided(path[:, :Z], cell)
-    stations = lines.divided_stations(own, cell)
+    fine, stations = lines.divided_with_stations(path[:, :Z], cell)
     heights = survey.heights_along(fine)
     if isinstance(edit, Corridor):
         heights = afloat(edit, fine, heights, survey)
     heights = grade_line.bridged(stations, heights, gaps)
-    local, even = smoothed(stations, heights, edit.smoothing, closed=closed, rough=survey.rough)
-    # Format 1 adds the stations up anew, and their rounding keeps a point beside a level reach.
-    for column, heights, wanted, given in (
-        (Z, local, lines.divided_stations(own, spacing), stations),
-        (_EVEN, even, stations_of(coarse), stations_of(fine)),
-    ):
-        if edit.target == "downhill":
-            heights = grade_line.downhill(heights, closed=closed)
-        coarse[:, column] = np.interp(wanted, given, heights)
+    heights = smooth_heights(stations, heights, edit.smoothing, closed=edit.closed)
+    if edit.target == "downhill":
+        heights = grade_line.downhill(heights, closed=edit.closed)
+    # Smoothed ground needs fewer points, and every point is an edge for the kernels to measure.
+    coarse, wanted = lines.divided_with_stations(path, max(cell, edit.smoothing / 16))
+    coarse[:, Z] = np.interp(wanted, stations, heights)
     return coarse
 
 
-def _plane_under(
-    edit: Edit, paths: Sequence[Floats], survey: Survey, measures: Measures, reach: float
-) -> Steps[Plane]:
+def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
     """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
     # Positions take longer to list than heights, and only a plane needs them.
     places, heights = [np.empty((0, 2))], [np.empty(0)]
-    if footprint := _footprint(edit, paths):
-        grid = survey.ground.grid
-        if len(wider := list(windows_over(footprint.region.grown(reach), grid))) == 1:
-            measures.distances(footprint, grid.samples(wider[0]), reach)  # all in one pass
-        for window, ground in survey.windows(footprint.region):
-            lattice = grid.samples(window)
-            on = measures.distances(footprint, lattice, ON_EDGE) < ON_EDGE
-            on &= ~np.isnan(ground.ravel())
-            heights.append(ground.ravel()[on].astype(np.float64))
-            if edit.target == "plane":
-                places.append(np.column_stack(lattice.positions(np.flatnonzero(on))))
-            yield
+    own = _area(edit, paths) if isinstance(edit, Area) else _corridor(edit, paths[0], edit.gaps)
+    if (
+        own
+        and edit.target == "balanced"
+        and min(own.bounds.size) > 4 * _PROBES * survey.ground.grid.diagonal
+    ):
+        # It is only where the search for the balance starts, so a few places will do.
+        west, south, east, north = own.bounds
+        probes = Lattice(np.linspace(west, east, _PROBES), np.linspace(south, north, _PROBES))
+        found = survey.heights_at(Cloud(*probes.positions(np.flatnonzero(own.covers(probes)))))
+        if len(found := found[~np.isnan(found)]) > _PROBES:
+            return Plane(0, 0, float(found.mean(dtype=np.float64)), 0, 0)
+    for batch, areas in survey.batches(own.region) if own else ():
+        assert own
+        on = (own.measure(batch.blocks, 0.0) == 0) & (areas > 0)
+        heights.append(batch.heights[on].astype(np.float64))
+        if edit.target == "plane":
+            places.append(
+                np.column_stack(list_places(batch.blocks, on.astype(np.float32).ravel())[:2])
+            )
     if sum(map(len, heights)) < 4:  # a footprint about the size of a cell: read its lines as well
         cell = min(survey.ground.grid.cell_size)
         points = np.concatenate([lines.divided(path[:, :Z], cell / 2) for path in paths])
@@ -233,12 +215,9 @@ def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
         heights = grade_line.pinned(stations, heights, ends, grade)
         if river:  # spreading the correction may have tipped level reaches uphill
             heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
-            path[:, _EVEN] = heights
     if grade is not None and edit.target in _FOLLOWING:
         # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
-        heights, path[:, _EVEN] = smoothed(
-            stations, heights, edit.smoothing / 2, closed=edit.closed, rough=survey.rough
-        )
+        heights = smooth_heights(stations, heights, edit.smoothing / 2, closed=edit.closed)
     if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
         notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
     path[:, Z] = heights

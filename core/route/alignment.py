@@ -5,7 +5,7 @@ from numpy.polynomial.polynomial import polyder, polyval
 
 from ..arrays import Flags, Floats
 from ..geometry import splines
-from ..geometry.edges import stations_of
+from ..geometry.lines import stations_of
 from ..kernels.routes import HEADING, PAVED_COST, Raster, X, Y, Z
 from ..steps import Steps
 from .site import values_at

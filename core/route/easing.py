@@ -10,7 +10,7 @@ import shapely
 
 from ..arrays import Floats, Indices
 from ..geometry import lines
-from ..geometry.edges import stations_of
+from ..geometry.lines import stations_of
 from ..kernels.routes import (
     COSTS,
     HEADING,

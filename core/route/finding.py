@@ -16,10 +16,9 @@ from ..errors import EarthworksError
 from ..field.grid import Ground
 from ..field.samples import Cloud
 from ..geometry import lines
-from ..geometry.edges import stations_of
+from ..geometry.lines import stations_of
 from ..geometry.rect import Rect
 from ..jobs import Job, Stage, as_part, staged
-from ..kernel.nearest import ON_EDGE
 from ..kernels.routes import Rules, Site
 from ..parallel import core_count, map_on_cores
 from ..resolve.edit import ResolvedEdit
@@ -133,7 +132,7 @@ def _under(edit: ResolvedEdit, points: Floats) -> Flags:
     if not (edit.grading and edit.bounds.meets(Rect.around(points))):
         return np.zeros(len(points), dtype=bool)
     cloud = Cloud(points[:, 0], points[:, 1])
-    return edit.grading.footprint.distances(cloud, None, ON_EDGE) < ON_EDGE
+    return edit.grading.footprint.covers(cloud)
 
 
 class _Task:

@@ -10,7 +10,7 @@ from ..edits.options import Option
 from ..edits.presets import PRESETS, ROAD_WIDTH, Sizes
 from ..errors import EarthworksError
 from ..field.grid import Grid
-from ..geometry.edges import stations_of
+from ..geometry.lines import stations_of
 from ..kernels.routes import Rules
 
 MAX_GRADE, MIN_RADIUS = 0.12, 16.0

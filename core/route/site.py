@@ -89,7 +89,7 @@ def surveyed(
         if (window := grid.window_of(footprint.bounds.grown(reach))).empty:
             continue
         part = window.slices
-        away = footprint.distances(grid.samples(window), None, reach).reshape(window.shape)
+        away = footprint.distances(grid.samples(window), reach).reshape(window.shape)
         on = (1 - away / cell).clip(0, 1)
         if each in obstacles:
             room[part] = np.minimum(room[part], away)
@@ -112,13 +112,13 @@ def surveyed(
     # A point may lie on a shore or on the terrain's border. The route makes away from there.
     for point in points:
         if (lack := -float(values_at(raster_on(grid, room), point))) > 0:
-            part, away = _around(grid, point, 4 * lack + cell)
-            room[part] += (lack - (away - cell).clip(0) / 4).clip(0)
-    heights = _filled(heights)
+            part, apart = _around(grid, point, 4 * lack + cell)
+            room[part] += (lack - (apart - cell).clip(0) / 4).clip(0)
+    filled = _filled(heights)
     yield
-    north, east = np.gradient(heights, np.float32(cell))
+    north, east = np.gradient(filled, np.float32(cell))
     price = 1 + _HILLSIDE_COST * (north**2 + east**2) + _CROSSING_COST * crossed
-    return Site(*(raster_on(grid, values) for values in (heights, price, paved, room)))
+    return Site(*(raster_on(grid, values) for values in (filled, price, paved, room)))
 
 
 def _averaged(ground: Ground, grid: Grid) -> Steps[Heights]:

@@ -1,36 +1,32 @@
 """A quick likeness of a terrain while some of its edits are dragged.
 
-It is the same edits, roughly resolved and applied on every so many samples. The other edits are
+It is the same edits, resolved and applied on every so many samples. The other edits are
 applied once, as if they all lay below, so a step costs the same however many they are. But an edit
 takes its heights only from those that do.
 """
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 
 import numpy as np
 
-from ..apply.banks import Blend
 from ..apply.grading import Grading
-from ..apply.layers import GROUND, Brush
-from ..apply.measures import Measures
+from ..apply.layers import GROUND, Brush, colour_of
+from ..apply.masks import COLOUR, LAYER, Masks, apply_with_masks
 from ..apply.stack import Stack
 from ..arrays import Heights, Indices
 from ..edits.shapes import Corridor, Edit
 from ..field.coarse import Coarse
-from ..field.grid import Grid, Ground, Window
-from ..geometry.edges import stations_of
+from ..field.grid import Ground, Window
+from ..geometry.lines import stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import Region
-from ..resolve.edit import ResolvedEdit
-from ..resolve.rough import Sketch, roughly
-from . import draft_paint
+from ..resolve.edit import ResolvedEdit, resolve_edit
 from .draft_mesh import Cells, DraftMesh
 
-#: The side of a block in samples, and how many one `_Still` keeps: 16 MB, or 32 with colours.
+#: The side of a block in samples, and how many one `_Still` keeps: 16 MB, or 64 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
 #: A block under more edits than this is quicker to copy from what is shown than to compute.
 _CROWD = 8
@@ -56,27 +52,28 @@ class _Still:
         self._shown, self._vacated, self._brush = shown, vacated, brush
         self._block = lru_cache(_MOST_BLOCKS)(self._computed)
 
-    def read(self, window: Window) -> Heights:
-        return self.grid.stitched(window, _SIDE, lambda block: self._block(block)[0])
+    def read(self, window: Window, layer: int = 0) -> Heights:
+        return self.grid.stitched(window, _SIDE, lambda block: self._block(block)[layer])
 
     def under(self, stack: Stack, window: Window) -> list[Heights]:
-        """The heights with more edits on top and, if it has a brush, the colours."""
-        layers = [self.read(window)]
-        if self._brush:
-            layers.append(self.grid.stitched(window, _SIDE, lambda block: self._block(block)[1]))
+        """The heights with more edits on top and, if it has a brush, the red, green and blue."""
+        layers = [self.read(window, layer) for layer in range(4 if self._brush else 1)]
         return self._graded(stack, window, layers)
 
     def _graded(self, stack: Stack, window: Window, layers: list[Heights]) -> list[Heights]:
-        if self._brush:
-            draft_paint.apply(stack, self.grid.samples(window), layers[0], layers[1], self._brush)
-        else:
-            stack.apply(self.grid.samples(window), layers[0])
+        masks = Masks.of(stack, standard=False, brush=self._brush)
+        found = apply_with_masks(stack, self.grid.samples(window), layers[0], masks)
+        for channel, (old, bare) in enumerate(zip(layers[1:], colour_of(GROUND), strict=False)):
+            # Where the stack leaves the ground as it is, the colour that was there shows.
+            old[...] = found[COLOUR][..., channel] + found[LAYER + GROUND] * (
+                old - np.float32(bare)
+            )
         return layers
 
     def _afresh(self, window: Window) -> list[Heights]:
         layers = [self._ground.read(window)]
         if self._brush:
-            layers.append(np.full_like(layers[0], draft_paint.colour(GROUND)))
+            layers += [np.full_like(layers[0], channel) for channel in colour_of(GROUND)]
         return self._graded(self._others, window, layers)
 
     def _computed(self, window: Window) -> list[Heights]:
@@ -85,7 +82,7 @@ class _Still:
         crowded = self._others.count_around(rect) > _CROWD
         if not (layers := crowded and self._shown(rows, cols, bool(self._brush))):
             return self._afresh(window)
-        layers[1:] = map(draft_paint.packed, layers[1:])
+        layers[1:] = [each[..., channel] for each in layers[1:] for channel in range(3)]
         if not (part := self.grid.window_of(self._vacated.within(rect)).clipped(window)).empty:
             for layer, values in zip(layers, self._afresh(part), strict=True):
                 layer[part.within(window)] = values
@@ -115,10 +112,6 @@ class Drafter:
         self._stills: dict[tuple[int, int], _Still] = {}
         self._followers: list[int] = []
         self._cells = lru_cache(1)(Cells)
-        #: What has been measured, for each grid. Resolving and the mesh often have the same one.
-        self._measures: dict[Grid, Measures] = {}
-        #: Under a slider for its bank, an edit keeps its footprint.
-        self._sketches: dict[int, Sketch] = {}
         self._dragged, self._room = sorted(dragged), 0
         for place in self._dragged:
             self._take_out(place)
@@ -143,12 +136,7 @@ class Drafter:
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
             below = Stack([*self._met_by(place, edit), *gradings])
             still = self._still(self._survey_stride(edit), place)
-            last = self._sketches.get(place, Sketch())
-            if gradings:  # those before it may have moved
-                last = last._replace(aim=None)
-            tolerance, measures = self._ground.grid.diagonal / 4, self._measures[still.grid]
-            self._sketches[place] = roughly(edit, still, below, tolerance, last, measures)
-            gradings.append(self._sketches[place].grading)
+            gradings.append(resolve_edit(edit, still, below).grading)
             if (place, edit) in dragged:
                 self._find_followers(place, gradings[-1])
         found_more = len(self._followers) > len(followers)
@@ -159,11 +147,6 @@ class Drafter:
         area = sum(math.prod(rect.size) for rect in rects)
         area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
         still = self._still(self._stride(math.sqrt(area / samples)), self._top)
-        # What is measured is kept for as long as a footprint stays, as it does under a slider.
-        wanted = {key for each in stack.gradings for key in each.measured}
-        for measures in self._measures.values():
-            measures.keep_only(wanted)
-        stack = Stack(replace(each, measures=self._measures[still.grid]) for each in stack.gradings)
         cells = self._cells(still.grid, tuple(rects))
         return cells.mesh(*still.under(stack, cells.window))
 
@@ -174,7 +157,6 @@ class Drafter:
         while self._top and self._gradings[self._top - 1] is None:
             self._top -= 1
         self._stills.clear()
-        self._sketches.clear()
 
     def _find_followers(self, place: int, grading: Grading | None) -> None:
         if grading and grading.protected and len(self._followers) < self._room:
@@ -192,9 +174,7 @@ class Drafter:
             return []
         near = self._touching(Region.along(line, reach))
         met = [each for at, each in near if at < place and each.protected and not each.relative]
-        return [
-            replace(each, bank=Blend(0.0), reaches=None, keep_off=()) for each in met[:_MOST_MET]
-        ]
+        return [each.unbanked for each in met[:_MOST_MET]]
 
     def _touching(self, region: Region) -> list[tuple[int, Grading]]:
         """The edits that do not move whose footprints may meet a region."""
@@ -206,7 +186,6 @@ class Drafter:
         if (key := (stride, min(place, self._top))) not in self._stills:
             coarse, others = Coarse(self._ground, stride), Stack(self._gradings[:place])
             self._stills[key] = _Still(coarse, others, self._shown, self.vacated, self._brush)
-            self._measures.setdefault(coarse.grid, Measures(coarse.grid))
         return self._stills[key]
 
     def _survey_stride(self, edit: Edit) -> int:

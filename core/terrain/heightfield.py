@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from ..arrays import Floats, Heights
 from ..checks import LARGEST, as_cell_size, as_numbers, as_points, require_finite
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
-from ..field.grid import Grid, Window, heights_at
+from ..field.grid import AtHand, Grid, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
 from ..resolve.stack import resolve_stack
@@ -23,7 +24,7 @@ _POINTS_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Heightfield:
+class Heightfield(AtHand):
     """Heights in metres: `heights[row, col]` lies at `origin + (col, row) * cell_size`.
 
     Row 0 is the south. NaN means no data; it stays NaN and never spreads. `cell_size` is one
@@ -54,7 +55,7 @@ class Heightfield:
         object.__setattr__(self, "origin", tuple(corner.tolist()))
         object.__setattr__(self, "map_position", map_position)
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         rows, cols = self.heights.shape
         return Grid((rows, cols), self.cell_size, self.origin)
@@ -62,6 +63,9 @@ class Heightfield:
     def read(self, window: Window) -> Heights:
         """A copy of the heights in a window."""
         return self.heights[window.slices].copy()
+
+    def view(self) -> tuple[Heights, float, float]:
+        return self.heights, 1.0, 0.0
 
     def apply(self, edits: Edit | Iterable[Edit]) -> "Heightfield":
         """Return a new heightfield with the edits made, later ones on top."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..apply.grading import Grading
-from ..arrays import Floats
+from ..arrays import Floats, Heights
 from ..errors import EarthworksError
+from ..kernels.banks import sum_changes
 from ..resolve.survey import Survey
 from ..steps import Steps
 from .heightfield import Heightfield
@@ -40,24 +41,20 @@ def volumes(before: Heightfield, after: Heightfield) -> Volumes:
         raise EarthworksError(f"Volumes need heightfields on one grid, not {grid} and {after.grid}")
     total = Volumes()
     for window in grid.whole.pieces():
-        change = after.heights[window.slices].astype(np.float64) - before.heights[window.slices]
-        total += summed(change, grid.areas(window))
+        total += summed(before.read(window), after.read(window), grid.areas(window))
     return total
 
 
 def volumes_of(grading: Grading, survey: Survey) -> Steps[Volumes]:
     """The earth that one grading moves, on the terrain that `survey` reads."""
     total = Volumes()
-    for cover, free, _, heights, areas in survey.under(grading):
-        after = grading.effect(cover, free, heights).after.astype(np.float32)
-        total += summed(after - heights, areas)
+    for batch, areas in survey.batches(grading.region, grading):
+        if effect := batch.apply():
+            total += summed(effect.before, effect.after, areas[effect.rows])
         yield
     return total
 
 
-def summed(change: Floats, areas: Floats) -> Volumes:
-    """The earth moved by changes of height at samples that stand for some areas."""
-    moved = change * areas
-    lowered, raised = change < 0, change > 0
-    cut, fill = abs(float(moved[lowered].sum())), float(moved[raised].sum())
-    return Volumes(cut, fill, float(areas[lowered | raised].sum()))
+def summed(before: Heights, after: Heights, areas: Floats | Heights) -> Volumes:
+    """The earth moved between two heights of some samples, which stand for some areas."""
+    return Volumes(*sum_changes(before.ravel(), after.ravel(), areas.astype(np.float32).ravel()))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.edits.shapes import Corridor
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.resolve.stack import resolve_stack
 from ...core.route.alignment import least_radius, line_of
 from ...core.route.finding import finding

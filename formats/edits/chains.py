@@ -16,7 +16,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.steps import Steps
 from .shapes import SAME_PLACE
 from .tags import Tags

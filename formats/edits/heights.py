@@ -12,7 +12,7 @@ import numpy as np
 from ...core.arrays import Flags, Floats
 from ...core.field.grid import Ground, heights_at
 from ...core.geometry import joining, lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from .shapes import SAME_PLACE, Shape
 
 HEIGHTS = {

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.arrays import Floats, flagged_runs
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.geometry.rect import Rect
 from ...core.steps import Steps
 from .chains import Chain, Leg, Node, Piece, around, chained, node_at, nodes_along

@@ -44,5 +44,5 @@ def _framing(grid: Grid, stack: Stack) -> Grid:
 
 def _shaded(heights: Heights, grid: Grid) -> Floats:
     samples = grid.samples(grid.whole)
-    light = np.tensordot(_SUN, grid_normals(heights, samples.xs, samples.ys), 1).clip(0, 1)
+    light = (grid_normals(heights, samples.xs, samples.ys) @ _SUN).clip(0, 1)
     return np.where(np.isnan(heights)[..., None], _NO_DATA, 0.15 + 0.85 * light[..., None])

@@ -116,8 +116,7 @@ class Drawing:
         points = transformed(self._tiles.frame.from_world, ring)
         west, south, east, north = Rect.around(points)
         lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
-        edges = AreaFootprint([points]).edges
-        x, y = lattice.positions(np.flatnonzero(lattice.inside(edges)))
+        x, y = lattice.positions(np.flatnonzero(AreaFootprint([points]).covers(lattice)))
         heights = self._scenery.survey.heights_along(np.column_stack([x, y]) if len(x) else points)
         known = heights[~np.isnan(heights)]
         return known if len(known) else ring[:, 2]

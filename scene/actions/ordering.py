@@ -123,7 +123,7 @@ class _Member:
     def _encloses(self, points: Floats) -> Flags:
         if not (self.plan.rings and self._bounds.meets(Rect.around(points))):
             return np.zeros(len(points), dtype=bool)
-        return Cloud(points[:, 0], points[:, 1]).inside(AreaFootprint(self.plan.rings).edges)
+        return AreaFootprint(self.plan.rings).covers(Cloud.of(points))
 
     def hides(self, other: "_Member") -> bool:
         """Whether its area encloses most of another curve."""

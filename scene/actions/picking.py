@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from bpy.types import Context, Object
 
-from ...core.apply.protection import Protection
 from ...core.arrays import Floats
 from ...core.field.grid import heights_at
 from ...core.field.samples import Cloud
-from ...core.geometry.rect import Rect
 from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.stack import stack_of
 from ..data.members import activate, edit_root, surface_root, tile_root
 from ..data.settings import is_editable
 from ..data.transforms import transformed
@@ -37,15 +36,14 @@ def edit_under(terrain: Evaluation, sight: Sight) -> Object | None:
 
 
 def _last_at(point: Floats, tiles: Tiles, results: Sequence[ResolvedEdit]) -> ResolvedEdit | None:
-    samples, place, found = Cloud(point[:, 0], point[:, 1]), Rect.around(point), None
-    height, protection = heights_at(tiles.ground, point).astype(np.float32), Protection(samples)
-    for result in results:
-        if result.grading and result.bounds.meets(place):
-            before, (weight, inside) = height.copy(), np.zeros((2, 1), dtype=np.float32)
-            result.grading.apply(samples, height, protection, [weight], [inside])
-            if inside[0] or (weight[0] > _FAINT and (height[0] != before[0] or not found)):
-                found = result
-    return found
+    height, found = heights_at(tiles.ground, point).astype(np.float32), None
+    for batch in stack_of(results).batches(Cloud.of(point), height):
+        for grading, effect in batch.effects():
+            if effect:
+                before, after, weight, distance = (each[0, 0] for each in effect[1:])
+                if distance == 0 or (weight > _FAINT and (after != before or not found)):
+                    found = grading
+    return next((each for each in results if found and each.grading is found), None)
 
 
 def edits_under(context: Context, sight: Sight) -> dict[Object, Object]:

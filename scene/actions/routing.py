@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.edits.presets import Sizes
 from ...core.errors import EarthworksError
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.jobs import Job, Stage, staged
 from ...core.resolve.stack import resolving
 from ...core.route.alignment import RESOLUTION, bezier_of, least_radius

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Indices
 from ...core.geometry import lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.geometry.rays import first_hit
 from ...core.geometry.rect import Rect
 from ...core.resolve.edit import ResolvedEdit
@@ -51,7 +51,7 @@ class Scenery:
         self.survey = Survey(tiles.ground, outcome.stack)
         low, high = _ground_range(tiles)
         for grading in outcome.stack.gradings:
-            lowest, highest = np.add(grading.footprint.height_range, grading.lift)
+            lowest, highest = grading.footprint.height_range
             if grading.relative:
                 lowest, highest = low + lowest, high + highest
             low, high = min(low, lowest), max(high, highest)
@@ -141,11 +141,8 @@ def _seen_along(points: Floats, sight: Sight) -> tuple[Floats, Floats]:
 def _around(results: Sequence[ResolvedEdit], sight: Sight) -> list[ResolvedEdit]:
     """The edits whose bounding balls the ray comes near."""
     gradings = (each.grading for each in results if each.grading)
-    listed = [
-        (*each.footprint.bounds, *each.footprint.height_range, each.lift) for each in gradings
-    ]
-    boxes = np.reshape(listed, (-1, 7))
-    boxes[:, 4:6] += boxes[:, 6:]
+    listed = [(*each.footprint.bounds, *each.footprint.height_range) for each in gradings]
+    boxes = np.reshape(listed, (-1, 6))
     low, high = boxes[:, [0, 1, 4]], boxes[:, [2, 3, 5]]
     across, near = _seen_along((low + high) / 2, sight)
     radii = np.linalg.norm(high - low, axis=1) / 2 * (1 + sight.widening)

@@ -11,7 +11,7 @@ from ...core.edits.shapes import Area, Edit
 from ...core.errors import EarthworksError
 from ...core.field.grid import Ground, heights_at
 from ...core.geometry import lines as core_lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ..data import meshes
 from ..data.transforms import transformed
 from .read import LEFT_OUT_ATTRIBUTE, LEFT_OUT_WEIGHT, MARK, RADIUS, TILT, Line

@@ -11,8 +11,8 @@ from ...core.edits.options import in_effect, options_of
 from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.geometry import lines as core_lines
-from ...core.geometry.edges import stations_of
 from ...core.geometry.joining import chains, outlines
+from ...core.geometry.lines import stations_of
 from ..data.members import predates_joining
 from ..data.transforms import transformed
 from .read import MARK, RADIUS, TILT, Line

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from bpy.types import Palette
 
-from ...core.arrays import Heights, Indices
+from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import AtHand, Grid, Window
 from ...core.field.map_position import MapPosition
@@ -114,5 +114,5 @@ class WorldGround(AtHand):
     def read(self, window: Window) -> Heights:
         return self.transform.to_world(self.stored.heights[window.slices])
 
-    def pick(self, rows: Indices, cols: Indices) -> Heights:
-        return self.transform.to_world(self.stored.heights[rows, cols])
+    def view(self) -> tuple[Heights, float, float]:
+        return self.stored.heights, self.transform.scale, self.transform.lift

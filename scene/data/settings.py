@@ -6,6 +6,7 @@ the root bring everything along on append; the pointers back tell a copy from a 
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -293,11 +294,17 @@ stored_options = attrgetter(*OPTION_PROPERTIES)
 
 def read_options(curve: Object) -> dict[str, Any]:
     """A curve's options, in the API's terms."""
-    stored = curve.earthworks
+    return dict(options_from(stored_options(curve.earthworks)))
+
+
+@lru_cache(maxsize=16)  # each step of a drag asks for the same
+def options_from(values: tuple[Any, ...]) -> Mapping[str, Any]:
+    """The same, from what `stored_options` gives."""
+    stored = dict(zip(OPTION_PROPERTIES, values, strict=True))
     return {
         name: None
-        if option.optional and not getattr(stored, switch_of(name))
-        else from_stored(option, getattr(stored, name))
+        if option.optional and not stored[switch_of(name)]
+        else from_stored(option, stored[name])
         for name, option in CURVE_OPTIONS.items()
     }
 

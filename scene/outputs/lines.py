@@ -5,7 +5,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines as core_lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ..curves import build

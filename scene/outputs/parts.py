@@ -64,10 +64,12 @@ class Parts:
         self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect]
     ) -> list[int]:
         gradings = enumerate(each.grading for each in resolved)
-        walled = {index: each.footprint for index, each in gradings if each and each.walls}
+        walled = {index: each.footprint for index, each in gradings if each and each.has_walls}
         if not walled or masks != self._masks:
             return list(walled)
-        dirty = Region.of([*resolved.stack.differences(self._resolved.stack), *changed])
+        dirty = Region.joining(
+            [resolved.stack.differences(self._resolved.stack), Region.of(changed)]
+        )
         dirty = dirty.grown(walls.FELT * ground.grid.diagonal + masks.reach)
         return [index for index, footprint in walled.items() if footprint.region.meets(dirty)]
 
@@ -76,7 +78,7 @@ class Parts:
         surfaces = Surfaces(self._resolved, ground, _triangulate)
         for index, result in enumerate(self._resolved):
             edit, grading = result.edit, result.grading
-            if edit in self._made or not (has_surface(result) or (grading and grading.walls)):
+            if edit in self._made or not (has_surface(result) or (grading and grading.has_walls)):
                 continue
             yield
             region, parts = region_of(result), []
@@ -84,7 +86,7 @@ class Parts:
                 parts.append(Part.of(_KIND_OF_SURFACE[surface], mesh, {}, region))
             for line in self._lines(index, ground):
                 parts.append(Part.of("centre_lines", line, {}, region))
-            if grading and grading.walls:
+            if grading and grading.has_walls:
                 mesh, places = yield from walls.meshing(grading, ground, self._resolved.stack)
                 # With the terrain's masks, its material can make the backfill pass for ground.
                 masks = yield from walls.masks_at(places, ground, self._resolved.stack, self._masks)

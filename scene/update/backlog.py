@@ -23,8 +23,7 @@ class Backlog:
         #: What is left of those that are written in parts.
         self._parts: dict[int, list[Rect]] = {}
 
-    def add(self, tiles: Tiles, rects: list[Rect], whole: Iterable[int]) -> None:
-        dirty = Region.of(rects)
+    def add(self, tiles: Tiles, dirty: Region, whole: Iterable[int]) -> None:
         self._dirty = Region.joining([self._dirty, dirty])
         self._parts.clear()
         self._whole.update(whole)

@@ -16,7 +16,7 @@ from ..curves.outlines import read_lines
 from ..curves.read import raw_points
 from ..data import meshes
 from ..data.members import curves_of, layer_of
-from ..data.settings import read_options, stored_options
+from ..data.settings import options_from, stored_options
 from ..data.transforms import current, world_matrix
 from ..tiles.base import Tiles
 
@@ -106,7 +106,7 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         source = stored_options(stored), unit_radius, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
-        options = read_options(obj)
+        options = options_from(source[0])
         if options["mask"]:
             tiles.require_free(options["mask"])
         return CachedCurve(

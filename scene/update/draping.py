@@ -108,7 +108,7 @@ def drape(terrain: Evaluation, curve: Object) -> None:
     if (tiles := terrain.tiles) is None:
         return
     earlier = terrain.outcome.stack.before(terrain.outcome.places_of(curve.session_uid).start)
-    survey = Survey(tiles.ground, earlier, rough=True)
+    survey = Survey(tiles.ground, earlier)
     matrix = tiles.frame.from_world @ world_matrix(curve)
     up, editing = _upward(tuple(matrix[:3, :3].ravel().tolist())), curve.mode == "EDIT"
     # From the points as they were grabbed, or those of a tilted curve would creep at each step.

@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.arrays import fingerprint
 from ...core.geometry.rect import Rect
+from ...core.geometry.region import Region
 from ...core.resolve.stack import resolving
 from ...core.steps import Steps, finished
 from ..data.members import active_curve, layer_of
@@ -27,7 +28,7 @@ from .pause import Pause
 
 log = logging.getLogger("earthworks")
 
-_TILES_A_STEP, _RECTS_A_STEP = 16, 128
+_TILES_A_STEP = 16
 
 
 def _batches(indices: set[int]) -> list[list[int]]:
@@ -275,11 +276,8 @@ class Evaluation:
             changed=self._changed,
         )
         outcome = Outcome(resolved, read, tiles)
-        dirty = list(self._changed)
-        for rect in last.stack.differences(outcome.stack):
-            dirty.append(rect.grown(outcome.masks.reach))
-            if not len(dirty) % _RECTS_A_STEP:
-                yield
+        differences = last.stack.differences(outcome.stack).grown(outcome.masks.reach)
+        dirty = Region.joining([Region.of(self._changed), differences])
         if outcome.masks != last.masks:
             self._maybe_stale = set(range(len(tiles.objects)))
         stale = yield from _not_showing(outcome, tiles, self._maybe_stale)

@@ -6,20 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply.contours import POINTS_A_STEP, traced
-from ...core.apply.grading import Grading
-from ...core.apply.inward import InwardFootprint
+from ...core.apply.area import InwardFootprint
+from ...core.apply.outlines import trace_outlines
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Corridor
 from ...core.field.grid import heights_at
-from ...core.geometry.edges import stations_of
-from ...core.geometry.lines import at_stations, nearest_on
+from ...core.field.samples import take_blocks
+from ...core.geometry.lines import at_stations, nearest_on, stations_of
+from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
-from . import inward_guides
 from .draping import takes_ground
 from .evaluation import Evaluation
 from .outcome import Guides
@@ -60,13 +59,14 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         return
     survey, to_world = Survey(tiles.ground, outcome.stack), tiles.frame.to_world
     drawn: tuple[list[Floats], list[Floats]] = [np.empty((0, 3))], [np.empty((0, 3))]
-    for grading, line in ((r.grading, line) for r in results if r.grading for line in _built(r)):
-        for into, plan in zip(drawn, (yield from _plans(grading, line)), strict=True):
-            for start in range(0, len(plan), POINTS_A_STEP):
-                part = plan[start : start + POINTS_A_STEP]
-                heights = np.nan_to_num(survey.heights_along(part), nan=line[:, 2].mean())
-                into.append(np.column_stack([part, heights]))
-                yield
+    for result in results:
+        assert result.grading
+        for into, segments in zip(drawn, trace_outlines(result.grading), strict=True):
+            plan, off_terrain = segments.reshape(-1, 2), result.lines[0][:, 2].mean()
+            into.append(
+                np.column_stack([plan, np.nan_to_num(survey.heights_along(plan), nan=off_terrain)])
+            )
+        yield
     outline, reach = (transformed(to_world, np.concatenate(each)) for each in drawn)
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
@@ -78,7 +78,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     footprint = results[0].grading.footprint if results[0].grading else None
     inward = isinstance(footprint, InwardFootprint)
     if isinstance(footprint, InwardFootprint):
-        middle[:2] = inward_guides.summit_of(footprint)
+        middle[:2] = footprint.summit
     middle[2] = np.nan_to_num(survey.heights_along(middle[None])[0], nan=middle[2])
     middle = transformed(to_world, middle[None])[0]
     edge, outward = _handle(reach if inward else outline, middle, along=results[0].edit.is_corridor)
@@ -97,19 +97,10 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome.guides[key] = terrain.last_guides[key] = guides
 
 
-def _plans(grading: Grading, line: Floats) -> Steps[tuple[Floats, Floats]]:
-    """The ends of segments on the plan: around the footprint, and where the bank ends."""
-    if isinstance(grading.footprint, InwardFootprint):
-        return (yield from inward_guides.plan_of(grading.footprint, line))
-    outline = yield from traced(grading, line, of_bank=False)
-    reach = yield from traced(grading, line, of_bank=True)
-    return outline.reshape(-1, 2), reach.reshape(-1, 2)
-
-
 def _built(result: ResolvedEdit) -> Sequence[Floats]:
     """An edit's lines, without the stretches that are left out or lie deep in a junction."""
     if result.grading and result.edit.is_corridor:
-        return [run.points[:, :3] for run in result.grading.footprint.edges.runs]
+        return [run.points[:, :3] for run in result.grading.footprint.runs]
     return result.lines
 
 
@@ -134,16 +125,21 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome, tiles = terrain.outcome, terrain.tiles
     if tiles is None:
         return
-    grid, found = tiles.grid, [np.empty((0, 4, 4))]
+    grid = tiles.grid
+    found: list[Floats | Heights] = [np.empty((0, 4, 4))]
     results = [(each, each.grading) for each in outcome.of(curve) if each.grading]
     cells = sum(grading.region.area for _, grading in results) / math.prod(grid.cell_size)
     step = int(np.sqrt(min(cells, math.prod(grid.shape)) / _MOST_CELLS)) + 1
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
     for result, grading in results:
         survey = Survey(tiles.ground, outcome.below(result))
-        for cover, free, lattice, heights, _ in survey.under(grading):
-            change = grading.effect(cover, free, heights).after - heights
-            middles = np.column_stack(lattice.positions(cover.samples))
+        for batch, areas in survey.batches(grading.region, grading):
+            if not (effect := batch.apply()):
+                continue
+            wanted = (effect.after != effect.before) * areas[effect.rows]
+            x, y, moved = list_places(take_blocks(batch.blocks, effect.rows), wanted.ravel())
+            change = effect.after.take(moved) - effect.before.take(moved)
+            middles = np.column_stack([x, y])
             places = np.rint((middles - grid.origin) / grid.cell_size).astype(np.intp)
             kept = ~(places % step).any(axis=1) & (np.abs(change) > 1e-3 * min(grid.cell_size))
             middles, change = middles[kept], change[kept]

@@ -6,7 +6,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.apply.grading import Grading
-from ...core.apply.protection import Protection
 from ...core.apply.stack import Stack
 from ...core.edits.shapes import Corridor
 from ...core.resolve.edit import ResolvedEdit
@@ -67,7 +66,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
 
 def _is_ribbed(terrain: Evaluation, tiles: Tiles, curve: Object, moved: Volumes) -> bool:
     cell, results = max(tiles.grid.cell_size), terrain.outcome.of(curve)
-    wide = any(each.grading and each.grading.bank.reach >= _WIDE * cell for each in results)
+    wide = any(each.grading and each.grading.reach >= _WIDE * cell for each in results)
     tall = moved.cut + moved.fill > _TALL * cell * moved.area
     return wide and tall and facets.are_coarse(curve, cell)
 
@@ -105,11 +104,10 @@ def _on_meshes(tiles: AdoptedTiles, grading: Grading, below: Stack) -> Steps[Vol
     for sheet in (tiles.sheets[index] for index in tiles.meeting([grading.bounds])):
         ground = sheet.transform.to_world(sheet.ground())
         for cloud, key in sheet.within(grading.bounds):
-            before, protection = ground[key], Protection(cloud)
-            below.apply(cloud, before, protection)
-            after = before.copy()
-            grading.apply(cloud, after, protection)
-            total += summed(after.astype(np.float64) - before, sheet.vertex_areas[key])
+            before, after = ground[key], ground[key]
+            below.apply(cloud, before)
+            below.topped(grading).apply(cloud, after)
+            total += summed(before, after, sheet.vertex_areas[key])
             yield
     return total
 

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor, Edit
 from ...core.geometry import lines
-from ...core.geometry.edges import stations_of
+from ...core.geometry.lines import stations_of
 from ...core.geometry.rect import Rect
 from ..curves import points
 from ..data.members import curves_of

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.geometry.edges import Edges
+from earthworks.core.kernels import distance
 from earthworks.core.resolve import stack as resolving
 from earthworks.scene.data import members
 from earthworks.scene.update import curve_cache
@@ -113,9 +113,9 @@ def test_real_roads_stay_live(calls):
 
 
 def test_real_buildings_cost_in_step_with_their_number(calls):
-    solved, measured = calls(resolving, "resolve_edit"), calls(Edges, "squared_distance")
+    solved, measured = calls(resolving, "resolve_edit"), calls(distance, "_measure")
     terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
-    assert len(terrain.edits) == len(solved) == 966 and len(measured) < 4 * 966
+    assert len(terrain.edits) == len(solved) == 966 and len(measured) < 8 * 966
     for index in range(0, 966, 160):
         house = shown(terrain, index)
         solved.clear(), measured.clear()

@@ -239,7 +239,7 @@ def test_only_what_a_change_touches_is_other_than_it_was():
         river((100, 120), (104, 0)),
         paved((5, 100), (60, 104), (118, 100)),
         paved((30, 101), (30, 70)),
-        paved((5, 8), (40, 12)),
+        paved((5, 8), (40, 12), limit=10.0),
     ]
 
     def meshed(resolved):

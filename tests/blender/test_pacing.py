@@ -11,7 +11,6 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.layers import colour_of
-from earthworks.core.geometry.region import Region
 from earthworks.core.meshing import paving
 from earthworks.scene.data import meshes
 from earthworks.scene.update import curve_cache, drafts, live, pacing, state
@@ -105,7 +104,7 @@ def test_a_tile_under_a_crowd_is_written_in_parts(undone):
     by_hand()
     applied = []
     for each in slices(terrain):
-        applied.append(len(calls(Grading, "apply", each)))
+        applied.append(len(calls(Grading, "cover", each)))
         if undone and applied[-1]:  # as an undo does: only the fingerprints are left to go by
             state.evaluation_of(terrain.root).forget_objects()
             terrain.update()
@@ -113,24 +112,16 @@ def test_a_tile_under_a_crowd_is_written_in_parts(undone):
     assert_shows(terrain, ground.apply(sheds(1)))
 
 
-def test_no_slice_lists_again_all_that_a_crowd_has_changed(monkeypatch):
-    ground, listed, real = hills((70, 600)), [], Region.of.__func__
+def test_no_slice_lists_again_all_that_a_crowd_has_changed():
+    ground = hills((70, 600))
     terrain = ew.Terrain.create(ground)
     curves = [terrain.add_edit(each).curve for east in (0, 250, 500) for each in houses(east)]
     terrain.update()
     for each in curves:
         each.location.x += 2
     by_hand()
-
-    def counted(cls, rects):
-        region = real(cls, rects)
-        listed.append(len(region.boxes))
-        return region
-
-    monkeypatch.setattr(Region, "of", classmethod(counted))
-    for each in slices(terrain):
-        each()
-    assert sum(size >= len(curves) for size in listed) == 1
+    compared = [len(calls(Grading, "difference", each)) for each in slices(terrain)]
+    assert len(compared) > 3 and len(curves) <= sum(compared) <= 3 * len(curves)
     assert_shows(terrain, ground.apply([*houses(2), *houses(252), *houses(502)]))
 
 
@@ -217,7 +208,7 @@ def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show(monk
     bpy.context.view_layer.update()
     monkeypatch.setattr(drafts, "_views", lambda: [None])
     first.earthworks.height = 155.0
-    assert len(calls(Grading, "apply", by_hand)) < len(sheds) / 4
+    assert len(calls(Grading, "cover", by_hand)) < len(sheds) / 4
     mesh = state.evaluation_of(terrain.root).draft.mesh
     cols, rows = np.rint(mesh.positions[:, :2]).astype(int).T
     wanted = ground.apply([ew.Area(plans[0], height=155.0), *sheds[1:]]).heights[rows, cols]

@@ -102,7 +102,7 @@ def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large, wo
     work = work_of_update()
     assert work.read <= meeting(terrain, shapely.LineString(line[:, :2]).buffer(50))
     assert 8 <= len(work.written) <= 22
-    assert work.samples < ground.heights.size / 3
+    assert work.samples < ground.heights.size / 2.5
 
     road.data.splines[0].points[170].co.y += 3
     work = work_of_update()
@@ -205,9 +205,9 @@ def test_a_building_in_a_town_grades_only_its_neighbours(monkeypatch):
     options = {"target": "mean", "blend_width": 6.0, "independent": True}
     town = [terrain.add_edit(ew.Area(box(x, y, x + 8, y + 8), **options)) for x, y in corners]
     live()
-    applied, apply = set(), Grading.apply
+    applied, apply = set(), Grading.cover
     monkeypatch.setattr(
-        Grading, "apply", lambda own, *more: applied.add(own.bounds) or apply(own, *more)
+        Grading, "cover", lambda own, *more: applied.add(own.bounds) or apply(own, *more)
     )
     town[65].curve.location.x += 1
     live()

@@ -25,11 +25,10 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": (
-        "errors arrays checks steps jobs parallel kernels geometry noise field edits kernel apply "
+        "errors arrays checks steps jobs parallel kernels geometry noise field edits apply "
         "resolve terrain route landscape meshing"
     ),
-    "core.resolve": "grade_line smoothing graded_blocks survey meeting targets finish rings "
-    "daylight aim balance edit rough stack",
+    "core.resolve": "grade_line survey meeting targets finish daylight balance edit stack",
     "formats": "files scratch drafts libraries report geo codecs features reading writing edits "
     "batch",
     "scene": "data materials curves tiles outputs update actions idle registration handles terrain",
@@ -105,11 +104,11 @@ def test_no_modules_import_each_other_in_a_circle():
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
 
 
-def test_the_package_and_its_command_load_nothing_but_numpy():
+def test_the_package_and_its_command_load_no_compiler_and_no_file_library():
     script = (
         "import sys; before = set(sys.modules); import earthworks.cli;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split()
     others = {name for name in loaded if not name.startswith(("_", "cython"))}
-    assert others - sys.stdlib_module_names == {"earthworks", "numpy"}
+    assert others - sys.stdlib_module_names == {"earthworks", "numpy", "shapely"}

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from earthworks.core.geometry.edges import Edges
-from earthworks.core.kernel import interior
+from earthworks.core.kernels import distance, interior, joins
+from earthworks.core.kernels.blocks import LANES
 
 
 class CountingGround:
@@ -22,27 +22,13 @@ class CountingGround:
 
 @contextmanager
 def pairs_measured():
-    """Yield a list that gets the number of sample-edge and box-edge distances of each step."""
-    sizes, measure = [], Edges.squared_distance
+    """Yield a list that gets the pairs of a sample and an edge, for each call of a kernel."""
+    sizes = []
 
-    def counting(self, edge, along, across):
-        sizes.append(along.size)
-        return measure(self, edge, along, across)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Edges, "squared_distance", counting)
-        yield sizes
-
-
-@contextmanager
-def pairs_pulled():
-    """Yield a list that gets the number of place-point pairs of each step inside an outline."""
-    sizes, pull = [], interior.pull_of
-
-    def counting(chain, x, y):
-        sizes.append(chain.shape[1] * len(x))
-        return pull(chain, x, y)
+    def counting(kernel):
+        return lambda *arguments: sizes.append(LANES * kernel(*arguments))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(interior, "pull_of", counting)
+        for module, name in (distance, "_measure"), (joins, "_face"), (interior, "_pull"):
+            patch.setattr(module, name, counting(getattr(module, name)))
         yield sizes

@@ -34,24 +34,28 @@ class Bridge:
 
     def span(
         self, heights: Floats, slope: float, lag: float, course: Course, survey: Survey
-    ) -> Indices:
-        """The points to leave out, so that banks of that slope end at the water's edge.
+    ) -> tuple[float, float]:
+        """The stations of the abutments, from which banks of that slope end at the water's edge.
 
         Rounding makes a bank longer by `lag`, and a wall shorter.
         """
-        ways = np.arange(FURTHEST_BACK * STEPS) * np.array([[-1], [1]])
-        index = course.around(self.index[[0, -1], None] + ways)
-        reach = (FURTHEST_BACK + 2) * course.size
+        middle = self.index[len(self.index) // 2]
+        steps = np.arange(len(self.index) // 2 + FURTHEST_BACK * STEPS)
+        index = course.around(middle + steps * np.array([[-1], [1]]))
+        reach, deck = (FURTHEST_BACK + 2) * course.size, heights[index]
         room = distances_at(self.water.plan, course.probes[:, index], reach).min(axis=0)
-        deck = heights[index]
-        ground = np.array([_highest(each, course, survey) for each in index])
-        spills = (room - lag) * slope < deck - self.lowest
-        # The next point must be above the ground too, or the deck would be buried there.
-        goes_on = np.logical_and.accumulate(spills[:, :-1] & (ground < deck)[:, 1:], axis=1)
-        back, ahead = (
-            each[1 : count + 1] for each, count in zip(index, goes_on.sum(axis=1), strict=True)
-        )
-        return np.concatenate([back[::-1], self.index, ahead])
+        ground = _highest(index.ravel(), course, survey).reshape(index.shape)
+        # By how much each point calls for the deck to go on to the next. That must be above the
+        # ground too, or the deck would be buried there.
+        spill = deck - self.lowest - (room - lag) * slope
+        need = np.minimum(spill[:, :-1], (deck - ground)[:, 1:]) / course.step
+        over_water = (course.step / 2 - np.minimum(room[:, :-1], room[:, 1:])) / course.step + 0.5
+        # A step counts in part as the need runs out, so an abutment never jumps by a whole one.
+        shares = (np.maximum(need, over_water) + 0.5).clip(0, 1)
+        shares[np.isin(index[:, 1:], self.index[1:-1])] = 1
+        lengths = np.hypot(*np.diff(course.points[index, :2], axis=1).T).T
+        back, ahead = (np.minimum.accumulate(shares, axis=1) * lengths).sum(axis=1).tolist()
+        return course.stations[middle] - back, course.stations[middle] + ahead
 
 
 def _highest(index: Indices, course: Course, survey: Survey) -> Floats:

@@ -12,7 +12,7 @@ from ...arrays import Flags, Floats, Indices
 from ...field.samples import Cloud
 from ...geometry.rect import Rect
 from ...geometry.region import Region
-from ...kernel.nearest import ON_EDGE
+from ...kernels.scalars import ON_EDGE
 from ..survey import Survey
 from .course import CENTRE, Course
 
@@ -31,11 +31,10 @@ class Other:
     @classmethod
     def of(cls, grading: Grading) -> "Other":
         footprint = grading.footprint.shallow
-        true = grading.mode == "both" and grading.strength == 1
         water = grading.surface == "water"
         bare = not grading.paint.footprint
-        surface = Surface(footprint, footprint, grading.bank, grading.lift, bare)
-        return cls(surface, water, (true or water) and not grading.relative)
+        surface = Surface(footprint, footprint, grading.bank, bare)
+        return cls(surface, water, (grading.is_full or water) and not grading.relative)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,20 +72,15 @@ def contacts_with(other: Other, course: Course, allowed: Flags) -> Iterator[Cont
         yield Contact(other, index, distances[:, index])
 
 
-def cloud_of(points: Floats) -> Cloud:
-    return Cloud(points[..., 0].flatten(), points[..., 1].flatten())
-
-
 def distances_at(footprint: Footprint, points: Floats, reach: float) -> Floats:
     """From (..., 2) points. Infinite past `reach`."""
-    distances = footprint.distances(cloud_of(points), None, reach).reshape(points.shape[:-1])
-    return np.where(distances < reach, distances, np.inf)
+    distances = footprint.distances(Cloud.of(points), reach)
+    return distances.astype(np.float64).reshape(points.shape[:-1])
 
 
 def heights_at(surface: Surface, points: Floats, reach: float) -> Floats:
     """At (..., 2) points that are all within `reach`."""
-    cloud = cloud_of(points)
-    return surface.heights(cloud, np.arange(cloud.size), reach).reshape(points.shape[:-1])
+    return surface.heights(Cloud.of(points), reach).reshape(points.shape[:-1])
 
 
 def levels_at(water: Surface, points: Floats, reach: float) -> Floats:
@@ -96,7 +90,7 @@ def levels_at(water: Surface, points: Floats, reach: float) -> Floats:
 
 def away_from(footprint: Footprint, points: Floats, reach: float) -> tuple[Floats, Floats]:
     """For (n, 2) points off a footprint and well within `reach`: how far, and which way is away."""
-    nudges = 1e-4 * reach * np.array([[[0, 0]], [[1, 0]], [[0, 1]]])
+    nudges = 1e-3 * reach * np.array([[[0, 0]], [[1, 0]], [[0, 1]]])
     here, east, north = np.minimum(distances_at(footprint, points + nudges, reach), reach)
     angle = np.arctan2(north - here, east - here)
     return here, np.column_stack([np.cos(angle), np.sin(angle)])
@@ -104,5 +98,4 @@ def away_from(footprint: Footprint, points: Floats, reach: float) -> tuple[Float
 
 def watch(surface: Surface, rect: Rect, reach: float, survey: Survey) -> None:
     """Count as read all that a surface's heights depend on, within `rect` and `reach` of it."""
-    horizon = surface.bank.horizon(surface.plan.half_width, 0.0)
-    survey.include(Region.of([rect.grown(float(horizon(np.array(reach))))]))
+    survey.include(Region.of([rect.grown(float(surface.shape.influence(reach)))]))

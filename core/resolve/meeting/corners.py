@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Floats, directions
-from ...kernel.nearest import ON_EDGE
+from ...kernels.scalars import ON_EDGE
 from .contacts import Contact, away_from, distances_at
 from .course import CENTRE, LEFT, RIGHT, STEPS, Course
 
@@ -53,7 +53,7 @@ def rounded_corners(contact: Contact, course: Course) -> list[Floats]:
         each[found, last] * (1 - part) + each[found, last + 1] * part for each in (path, edge)
     )
     distances, aways = away_from(plan, centres, 3 * size)
-    inset = min(size, plan.half_width if plan.has_stretches else size) / 2
+    inset = min(size, size if plan.edges.filled else plan.half_width) / 2
 
     rings = []
     for corner, steps, centre, start, distance, away in zip(

@@ -8,19 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...apply.area import AreaFootprint
-from ...apply.banks import Slopes
-from ...apply.corridor import HALF_WIDTH, CorridorFootprint, Z
+from ...apply.corridor import CorridorFootprint
 from ...apply.junctions import Junction, Surface
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor
-from ...geometry.edges import Run, stations_of
+from ...field.samples import Cloud
+from ...geometry.lines import Run, stations_of
 from ...geometry.rect import Rect
 from ...geometry.region import Region
-from ...kernel.nearest import ON_EDGE
+from ...kernels.banks import Bank
+from ...kernels.edges import HALF_WIDTH, Z
+from ...kernels.scalars import ON_EDGE
 from ..survey import Survey
 from . import corners, ends, loops
 from .bridges import FURTHEST_BACK, Bridge
-from .contacts import Contact, Other, cloud_of, contacts_with, heights_at, levels_at, watch
+from .contacts import Contact, Other, contacts_with, heights_at, levels_at, watch
 from .course import CENTRE, Course
 from .holds import Holds
 from .report import Report
@@ -48,7 +50,7 @@ def afloat(edit: Corridor, points: Floats, heights: Floats, survey: Survey) -> F
         return heights
     for grading in survey.protected_in(Region.along(points, 0.0)):
         if (other := Other.of(grading)).is_water and other.is_true:
-            on = other.surface.plan.distances(cloud_of(points), None, ON_EDGE) < ON_EDGE
+            on = other.surface.plan.covers(Cloud.of(points))
             if on.any():
                 heights[on] = levels_at(other.surface, points[on], ON_EDGE)
     return heights
@@ -94,7 +96,7 @@ def _own(course: Course, points: Floats, first: Indices) -> Other:
     """The corridor's first pass through a place, as a footprint for the second to meet."""
     run = Run(points[loops.within(course, first, 4)], closed=False)
     footprint = CorridorFootprint([run], margin=course.margin)
-    return Other(Surface(footprint, footprint, Slopes(1, 1, 0, 0)), is_own=True)
+    return Other(Surface(footprint, footprint, Bank(cut=1.0, fill=1.0)), is_own=True)
 
 
 def _closed_up(course: Course) -> Course:
@@ -195,11 +197,12 @@ class _Meeting:
         lag = edit.rounding - edit.wall_height * (edit.wall_side != "cut") / slope
         heights = self.holds.line()[:, Z] if bridges else course.points[:, Z]
         for bridge in bridges:
-            stations = course.stations[bridge.span(heights, slope, lag, course, survey)]
-            start, end = float(stations[0]), float(stations[-1])
-            self._gaps += (
-                [(start, end)] if start < end else [(start, course.stations[-1]), (0.0, end)]
-            )
+            start, end = bridge.span(heights, slope, lag, course, survey)
+            lap = float(course.stations[-1])
+            # On a loop it may go on through the start.
+            for shift in (0.0, lap, -lap) if course.closed else (0.0,):
+                if start + shift < lap and end + shift > 0:
+                    self._gaps.append((max(start + shift, 0.0), min(end + shift, lap)))
             if (clear := float(heights[bridge.index].min()) - bridge.level) < 0.99 * clearance:
                 self._report.low_bridge(course, bridge.index, clear)
 
@@ -256,10 +259,10 @@ class _Meeting:
         surface = None if other.is_own else other.surface
         junction = Junction(surface, core, blend=joined * course.size / 2, cuts=cuts)
         if joined and not other.is_water and (rings := corners.rounded_corners(contact, course)):
-            rounded = AreaFootprint([np.column_stack([ring, 0 * ring[:, 0]]) for ring in rings])
+            rounded = AreaFootprint(rings)
             core, radius = Rect.enclosing([core, rounded.bounds]), corners.RADIUS * course.size
             junction = replace(junction, core=core, patch=rounded, radius=radius)
-        self._watch(contact, junction.bounds.grown(corners.LONGEST * course.size))
+        self._watch(contact, junction.region.bounds)
         return junction if surface or junction.patch else None
 
     def _watch(self, contact: Contact, rect: Rect) -> None:

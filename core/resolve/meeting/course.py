@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...apply.corridor import HALF_WIDTH
 from ...arrays import Flags, Floats, Indices, directions, flagged_runs
 from ...geometry import lines
-from ...geometry.edges import stations_of
+from ...geometry.lines import stations_of
+from ...kernels.edges import HALF_WIDTH
 
 #: The probes of a cross-section.
 CENTRE, LEFT, RIGHT = range(3)
@@ -30,13 +30,17 @@ class Course:
     def step(self) -> float:
         return self.size / STEPS
 
-    @cached_property
+    @property
     def points(self) -> Floats:
-        return lines.divided(self.line, self.step)
+        return self._divided[0]
+
+    @property
+    def stations(self) -> Floats:
+        return self._divided[1]
 
     @cached_property
-    def stations(self) -> Floats:
-        return lines.divided_stations(stations_of(self.line), self.step)
+    def _divided(self) -> tuple[Floats, Floats]:
+        return lines.divided_with_stations(self.line, self.step)
 
     @cached_property
     def ranks(self) -> Indices:

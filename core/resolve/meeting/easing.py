@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...apply.banks import ease
 from ...arrays import Flags, Floats, flagged_runs
+from ...kernels.lines import smooth_heights
+from ...kernels.scalars import ease
 from .. import grade_line
-from ..smoothing import smoothed
 
 #: With no limit, a line makes up a difference in height at about half of this grade.
 _USUAL_GRADE = 0.15
@@ -95,9 +95,7 @@ def _between(
     for start, stop in flagged_runs(near):
         if stop - start > 2:
             part = slice(start, stop)
-            line[part] = smoothed(
-                stations[part] - stations[start], line[part], 2 * landing, closed=False
-            )[1]
+            line[part] = smooth_heights(stations[part], line[part], 2 * landing, closed=False)
     return line
 
 

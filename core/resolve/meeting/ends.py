@@ -7,9 +7,9 @@ import numpy as np
 
 from ...arrays import Flags, Floats
 from ...geometry import lines
-from ...geometry.edges import stations_of
 from ...geometry.ends import outward
-from ...kernel.nearest import ON_EDGE
+from ...geometry.lines import stations_of
+from ...kernels.scalars import ON_EDGE
 from .contacts import Other, away_from, distances_at, heights_at, levels_at
 from .course import STEPS, Course
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...apply.banks import ease
-from ...apply.corridor import CROSS_FALL, Z
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor
+from ...kernels.edges import CROSS_FALL, Z
+from ...kernels.scalars import ease
 from .course import CENTRE, LEFT, RIGHT, Course
 from .easing import distances_along, eased
 

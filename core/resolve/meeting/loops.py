@@ -1,9 +1,9 @@
 """Find where a corridor crosses, or closes on, an earlier stretch of itself."""
 
 import numpy as np
+import shapely
 
 from ...arrays import Flags, Floats, Indices
-from ...geometry.chunks import Chunks
 from ...geometry.lines import swing
 from .course import STEPS, Course
 from .ends import NEAR
@@ -24,21 +24,14 @@ def returns_of(course: Course) -> list[tuple[Indices, Indices]]:
     index = index[course.built[index]]
     if len(index) < _SHORTEST:
         return []
-    places = course.points[:, 0] + 1j * course.points[:, 1]
-    ends = np.zeros(len(places), dtype=bool)
-    ends[[0, -1]] = not course.closed
-    chunks = Chunks(places, index)
-    first, second = chunks.near(chunks, (NEAR + 1) * size)
-    found = [np.empty((0, 2), dtype=np.intp)]
-    for one, two in chunks.point_pairs(chunks, first[first <= second], second[first <= second]):
-        run = course.stations[two] - course.stations[one]
-        far = (np.minimum(run, total - run) if course.closed else run) > _SHORTEST * size
-        one, two = one[far], two[far]
-        close = (
-            np.abs(places[one] - places[two]) <= np.where(ends[one] | ends[two], NEAR + 1, 1) * size
-        )
-        found.append(np.column_stack([one[close], two[close]]))
-    return _gathered(np.concatenate(found))
+    places = course.points[index, :2]
+    points = shapely.points(places)
+    one, two = shapely.STRtree(points).query(points, "dwithin", (NEAR + 1) * size)
+    run = course.stations[index[two]] - course.stations[index[one]]
+    far = (np.minimum(run, total - run) if course.closed else run) > _SHORTEST * size
+    ends = np.isin(index, [] if course.closed else [0, len(course.stations) - 1])
+    close = ends[one] | ends[two] | (np.hypot(*(places[one] - places[two]).T) <= size)
+    return _gathered(index[np.column_stack([one, two])[far & close]])
 
 
 def _gathered(pairs: Indices) -> list[tuple[Indices, Indices]]:

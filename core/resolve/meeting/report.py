@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...apply.corridor import Z
 from ...arrays import Floats, Indices, flagged_runs
 from ...geometry import lines
-from ...geometry.edges import stations_of
+from ...geometry.lines import stations_of
+from ...kernels.edges import Z
 from ..survey import Survey
 from .course import Course
 from .notes import Note

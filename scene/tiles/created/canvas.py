@@ -8,6 +8,7 @@ from bpy.types import Mesh
 from ....core.apply.masks import COLOUR, is_paint
 from ....core.arrays import Heights
 from ....core.field.grid import Window
+from ....core.kernels.grids import write_heights, write_normals
 from ...data import meshes
 from ..base import UNSHADED
 from .layout import Patch, Place
@@ -36,13 +37,18 @@ class Canvas:
     def paint(self, patch: Patch, part: Window) -> None:
         """Take a part of a patch that lies on the tile."""
         mesh, window = self._mesh, self._window
-        source, target = part.within(patch.window), part.within(window)
-        if not np.array_equal(self._heights[target], patch.heights[source]):
-            self._heights[target] = self._positions[..., 2][target] = patch.heights[source]
-            self._moved = True
-        self._paint_masks(patch, source, target)
+        placed, rows = patch.part(part, window), window.shape[0]
+        self._moved |= write_heights(
+            patch.heights, placed, self._heights, self._positions.reshape(rows, -1)
+        )
+        if patch.masks:
+            self._paint_masks(patch, part.within(patch.masked), part.within(window))
         if meshes.LIVE_NORMALS:
-            self._paint_normals(target, patch.normals(part))
+            if self._normals is None:
+                stored = meshes.read_normals(mesh)
+                self._normals = np.zeros_like(self._positions) if stored is None else stored
+            normals = self._normals.reshape(rows, -1)
+            self._turned |= write_normals(patch.relief, patch.xs, patch.ys, placed, normals)
         elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
             mesh[UNSHADED] = True
 
@@ -55,7 +61,7 @@ class Canvas:
             }
         for name, values in patch.masks.items():
             if (mask := self._masks[name]) is None:
-                if name in patch.blank or not values[source].any():
+                if not values[source].any():
                     continue
                 mask = np.zeros(self._heights.shape + values.shape[2:], dtype=np.float32)
             # The colour comes last, and follows from the layers.
@@ -63,16 +69,6 @@ class Canvas:
                 continue
             mask[target] = values[source]
             self._masks[name] = self._painted[name] = mask
-
-    def _paint_normals(self, target: _Key, new: Heights) -> None:
-        if self._normals is None:
-            stored = meshes.read_normals(self._mesh)
-            self._normals = np.zeros_like(self._positions) if stored is None else stored
-        part = self._normals.reshape(self._positions.shape)[target].transpose(2, 0, 1)
-        if self._moved or not np.array_equal(part, new):
-            for axis in range(3):
-                part[axis] = new[axis]
-            self._turned = True
 
     def write(self, ratios: Sequence[int]) -> None:
         """Write what has changed, if anything has. `ratios` are those of `Tiling.stitch`."""

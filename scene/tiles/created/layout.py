@@ -8,13 +8,13 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ....core.apply.masks import NO_MASKS, Masks, apply_with_masks, is_paint
+from ....core.apply.masks import NO_MASKS, Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Flags, Floats, Heights, fingerprint
 from ....core.field.grid import Window
-from ....core.field.normals import grid_normals
 from ....core.field.samples import Lattice
 from ....core.field.tiling import Node, Tiling
+from ....core.kernels.grids import Part, write_normals
 from ...data import meshes
 from ...data.ground import StoredGround, WorldGround
 from ..base import UNSHADED, clear_fingerprint
@@ -49,21 +49,24 @@ class Place(NamedTuple):
 class Patch(NamedTuple):
     """A window of one level, computed and ready to write, in the tiles' own coordinates."""
 
+    #: It has one sample more all round than was asked for, so that normals agree from tile to tile.
     window: Window
+    #: They are NaN in voids and off the grid.
+    relief: Heights
+    #: The same as the tiles show them.
     heights: Heights
+    #: The x of its columns and the y of its rows.
+    xs: Floats
+    ys: Floats
+    #: The window's part that is on the grid, and the masks there.
+    masked: Window
     masks: Mapping[str, Heights]
-    #: The window with one sample around it, so that normals agree from tile to tile.
-    wider: Window
-    #: Its heights, which are NaN in voids, and the x of its columns and the y of its rows.
-    relief: tuple[Heights, Floats, Floats]
-    #: The masks that are all zeros.
-    blank: set[str]
 
-    def normals(self, part: Window) -> Heights:
-        """Those in a part of the window, as (3, rows, cols)."""
-        around, (heights, xs, ys) = part.grown(1).clipped(self.wider), self.relief
-        rows, cols = around.within(self.wider)
-        return grid_normals(heights[rows, cols], xs[cols], ys[rows])[:, *part.within(around)]
+    def part(self, window: Window, of: Window) -> Part:
+        """Where a window lies in this patch, and in an array that holds another."""
+        row, col = window.row_start, window.col_start
+        within = (row - self.window.row_start, col - self.window.col_start)
+        return Part(*window.shape, *within, row - of.row_start, col - of.col_start)
 
 
 def _axes(
@@ -87,7 +90,8 @@ def computed(
     masks: Masks = NO_MASKS,
 ) -> Patch:
     stored, grid = ground.stored, ground.grid
-    wider = window.grown(1).clipped(tiling.whole(level))
+    ringed = window.grown(1)
+    wider = ringed.clipped(tiling.whole(level))
     rows, cols = tiling.indices(level, wider)
     lattice = Lattice(
         grid.origin[0] + cols * grid.cell_size[0], grid.origin[1] + rows * grid.cell_size[1]
@@ -95,12 +99,13 @@ def computed(
     bare = _sampled(stored, tiling, level, wider)
     heights = ground.transform.to_world(bare)
     values = apply_with_masks(stack, lattice, heights, masks)
-    heights = ground.transform.to_local(heights, bare)
-    key, voids = window.within(wider), bool(np.isnan(heights.min()))
-    shown = np.nan_to_num(heights[key], nan=stored.lowest) if voids else heights[key]
-    relief = heights, *_axes(stored, tiling, level, wider)
-    blank = {name for name, mask in values.items() if is_paint(name) and not mask.max()}
-    return Patch(window, shown, {k: mask[key] for k, mask in values.items()}, wider, relief, blank)
+    relief = ground.transform.to_local(heights, bare)
+    voids = bool(np.isnan(relief.min()))
+    if wider != ringed:
+        inner, relief = relief, np.full(ringed.shape, np.nan, np.float32)
+        relief[wider.within(ringed)] = inner
+    shown = np.nan_to_num(relief, nan=stored.lowest) if voids else relief
+    return Patch(ringed, relief, shown, *_axes(stored, tiling, level, ringed), wider, values)
 
 
 def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) -> None:
@@ -118,8 +123,11 @@ def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) ->
         ):
             patch = computed(ground, stack, place.tiling, place.node.level, side)
             vertices.append(numbers[side.within(window)].ravel())
-            normals.append(patch.normals(side).reshape(3, -1).T)
-        meshes.write_border_normals(mesh, np.concatenate(vertices), np.concatenate(normals))
+            normals.append(np.zeros((side.shape[0], 3 * side.shape[1]), np.float32))
+            write_normals(patch.relief, patch.xs, patch.ys, patch.part(side, side), normals[-1])
+        meshes.write_border_normals(
+            mesh, np.concatenate(vertices), np.concatenate(normals, axis=None).reshape(-1, 3)
+        )
     else:
         meshes.clear_normals(mesh)
     del mesh[UNSHADED]

@@ -9,7 +9,6 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.apply import masks
-from earthworks.core.apply.banks import Slopes
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.core.resolve.survey import Survey
 from earthworks.core.steps import finished
@@ -57,7 +56,8 @@ def test_slopes_run_true_until_they_meet_the_ground(mode):
     assert np.abs(graded - expected).max() < 1e-4
     assert np.array_equal(graded == ground.heights, expected == ground.heights)
     furthest = distance[expected != ground.heights].max()
-    assert furthest < resolve_stack([pad], ground)[0].grading.bank.reach < furthest + 3
+    toes = resolve_stack([pad], ground)[0].grading.daylight.toes
+    assert toes.max() == pytest.approx(furthest, abs=1)
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -189,9 +189,3 @@ def test_an_edit_of_no_strength_keeps_no_bank_off():
     idle = ew.Area(box(10, 10, 40, 40), height=90.0, strength=0.0)
     pad = ew.Area(box(44, 10, 70, 40), height=120.0, blend_width=15.0)
     assert same_bits(hills().apply([idle, pad]).heights, hills().apply(pad).heights)
-
-
-def test_slopes_with_no_reach_leave_a_place_that_rounds_just_off_the_edge_on_it():
-    bank, just_off = Slopes(1.0, 1.0, true_to=0.0, reach=0.0), np.array([1e-10])
-    after, _ = bank.shape(np.array([7.0]), 5.0, just_off, 1.0)
-    assert after == pytest.approx(5.0)

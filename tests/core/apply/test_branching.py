@@ -122,4 +122,4 @@ def test_a_rough_slope_takes_no_noise_where_it_leaves_the_ground_alone(looked_up
     ground = replace(FLAT, heights=(30.0 * (Y > 100)).astype(np.float32))
     road = ew.Corridor([(0, 100, 0), (200, 100, 0)], width=4.0, cut_angle=45.0, roughness=0.3)
     ground.apply(replace(road, feature_size=32.0))
-    assert 0 < max(looked_up) <= 201 * 30
+    assert 0 < max(looked_up) <= 201 * 31

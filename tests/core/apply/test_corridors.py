@@ -6,7 +6,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.edits.presets import PRESETS, Sizes
-from earthworks.core.geometry.edges import stations_of
+from earthworks.core.geometry.lines import stations_of
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at, climbing

@@ -60,7 +60,7 @@ def test_a_wall_that_is_tall_enough_leaves_no_bank(bank):
 def test_the_reach_and_the_volume_are_those_of_the_bank_above_the_wall():
     ground = ground_from(lambda x, y: 0 * x + 10, 120, 0.5)
     pit = ew.Area(box(40.25, 40.25, 80.25, 80.25), height=0.0, cut_angle=45.0, wall_height=6.0)
-    assert resolve_stack([pit], ground)[0].grading.bank.reach == pytest.approx(4, abs=1.5)
+    assert resolve_stack([pit], ground)[0].grading.daylight.toes == pytest.approx(4, abs=1e-3)
     banks = 4 * 40 * 4**2 / 2 + np.pi * 4**3 / 3
     assert ew.volumes(ground, ground.apply(pit)).cut == pytest.approx(
         40 * 40 * 10 + banks, rel=1e-3
@@ -83,7 +83,7 @@ def test_a_ridge_has_no_edge_for_a_wall():
 def test_a_walled_abutment_stands_nearer_the_water():
     def span(**walls):
         edits = river((100, 200), (100, 0)), road((0, 100), (200, 100), clearance=6.0, **walls)
-        first, second = Level(hillside(0.02), *edits).resolved[1].grading.footprint.edges.runs
+        first, second = Level(hillside(0.02), *edits).resolved[1].grading.footprint.runs
         return second.points[0, 0] - first.points[-1, 0]
 
     shorter = 2 * 3 / np.tan(np.radians(38))

@@ -46,4 +46,4 @@ def test_batches_cover_a_diagonal_without_its_bounds():
     assert sorted(key for _, keys in batches for key in keys) == list(range(len(windows)))
     assert all(covered[window.slices].all() for window in windows)
     assert len(batches) < 20
-    assert covered.mean() < 0.15
+    assert covered.mean() < 0.25

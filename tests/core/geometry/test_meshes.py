@@ -35,7 +35,7 @@ def test_a_plane_has_one_normal_up_to_its_borders_and_voids():
     xs, ys = np.array([0, 2, 4, 6, 8, 9.0]), np.arange(5) * 0.5
     heights = (3 * xs - 2 * ys[:, None]).astype(np.float32)
     heights[2, 2] = np.nan
-    normals = grid_normals(heights, xs, ys)[:, ~np.isnan(heights)].T
+    normals = grid_normals(heights, xs, ys)[~np.isnan(heights)]
     np.testing.assert_allclose(normals, [np.divide((-3, 2, 1), 14**0.5)] * 29, atol=1e-6)
 
 

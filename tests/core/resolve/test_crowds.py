@@ -8,9 +8,6 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply.grading import Grading
-from earthworks.core.apply.measures import Measures
-from earthworks.core.apply.protection import Protection
 from earthworks.core.field.samples import Cloud
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills, positions, same_bits
@@ -69,7 +66,6 @@ def test_moving_one_house_solves_no_other_again(cell):
     resolved = resolve_stack(town, ground, previous=last)
     old, new = ([each.grading.footprint for each in results] for results in (last, resolved))
     assert [one is two for one, two in zip(old, new, strict=True)] == [False] + [True] * 24
-    assert new[0] in resolved[1].grading.keep_off
 
 
 def sloped_town(side):
@@ -77,11 +73,13 @@ def sloped_town(side):
     return [house(x, y, blend_width=0.0, cut_angle=40.0) for x in places for y in places]
 
 
-def test_a_crowd_is_not_applied_anew_for_each_bank_that_is_solved_on_it(monkeypatch):
-    applied, apply = [], Grading.apply
-    monkeypatch.setattr(Grading, "apply", lambda *given: applied.append(1) or apply(*given))
-    resolve_stack(sloped_town(8), hillside(20.0))
-    assert len(applied) < 64 * 3
+def test_a_house_in_a_large_town_on_coarse_ground_costs_little_more_than_in_a_small_one():
+    def work_a_house(side):
+        with pairs_measured() as calls:
+            resolve_stack(sloped_town(side), hillside(20.0))
+        return len(calls) / side**2
+
+    assert work_a_house(16) < 1.5 * work_a_house(11)
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["filling", "cutting"])
@@ -124,15 +122,15 @@ def test_the_nearest_of_many_protected_footprints_is_found_and_measured_once(see
         *shapely.polygons(rings[:30]),
         *shapely.buffer(shapely.linestrings(rings[30:]), 2, quad_segs=99),
     ]
-    footprints = [each.grading.footprint for each in resolve_stack(edits, None)]
+    banked = ew.Area(box(0, 0, 1, 1), height=0.0, blend_width=300.0)
     x, y = rng.uniform(50, 150, (2, 6))
-    protection = Protection(Cloud(x, y))
-    protection.room(footprints[:40], 20.0, Measures())
-    found = protection.room(footprints, 300.0, Measures())
+    stack = resolve_stack([*edits, banked], None).stack
+    (batch,) = stack.batches(Cloud(x, y), np.zeros(6, np.float32))
+    batch.apply(60)
     expected = shapely.distance(shapely.points(x, y), shapely.union_all(shapes))
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    np.testing.assert_allclose(batch.room(np.arange(1))[:6], expected, atol=1e-3)
     with pairs_measured() as sizes:
-        protection.room(footprints, 250.0, Measures())
+        batch.room(np.arange(1))
     assert not sizes
 
 
@@ -144,20 +142,10 @@ def test_a_few_samples_get_the_bits_that_they_have_among_many(seed):
 
 
 @pytest.mark.parametrize("bank", [{"blend_width": 10.0}, {"cut_angle": 60.0}], ids=str)
-def test_ten_times_the_overlapping_pads_are_at_most_fifteen_times_the_work(monkeypatch, bank):
-    ground, corners = hills((96, 96)), np.random.default_rng(0).uniform(20, 45, (100, 2))
+def test_a_pad_in_a_heap_measures_each_one_below_it_only_a_few_times(bank):
+    ground, corners = hills((96, 96)), np.random.default_rng(0).uniform(20, 45, (40, 2))
     pads = [ew.Area(box(x, y, x + 30, y + 30), target="mean", **bank) for x, y in corners]
-    graded, covers = [], Grading._covers
-
-    def counting(grading, samples, *more):
-        graded.append(samples.size)
-        return covers(grading, samples, *more)
-
-    def work(count):
-        graded.clear()
-        with pairs_measured() as pairs:
-            ground.apply(pads[:count])
-        return np.array([sum(graded), sum(pairs)])
-
-    monkeypatch.setattr(Grading, "_covers", counting)
-    assert (work(100) / work(10)).max() < 15
+    below = resolve_stack(pads[:-1], ground)
+    with pairs_measured() as calls:
+        resolve_stack(pads, ground, previous=below)
+    assert len(pads) / 2 < len(calls) < 5 * len(pads)

@@ -221,12 +221,12 @@ def test_a_raster_is_not_taken_for_features(tmp_path):
         ew.read_heightmap(tmp_path / "a.gpkg")
 
 
-def test_geojson_needs_only_numpy_and_the_rest_only_pyogrio(tmp_path):
+def test_geojson_needs_no_extra_and_the_rest_only_pyogrio(tmp_path):
     geojson(tmp_path / "a.json", feature("LineString", LINE))
     table(tmp_path / "a.shp", [LineString(LINE)], crs=None)
     script = """if True:
         import sys
-        sys.modules.update(dict.fromkeys(["shapely", "pandas", "pyproj", "rasterio", "pyogrio"]))
+        sys.modules.update(dict.fromkeys(["pandas", "pyproj", "rasterio", "pyogrio"]))
         import earthworks as ew
         ground = ew.Heightfield([[0, 0], [0, 0]], 200.0)
         read = lambda name: print(ew.read_edits(name, ground, width=4.0)[0].points.sum())

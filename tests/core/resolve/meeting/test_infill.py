@@ -5,7 +5,6 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.geometry.borders import borders_of, facing
 from support import box, ground_from
 from support.levels import Level, along, hillside, on, pad, road
 from support.shapes import arc
@@ -60,8 +59,7 @@ def test_infill_is_bank_in_masks_and_counts_in_the_balance():
     moved = ew.volumes(ground.apply(edits[0]), ground.apply(edits))
     assert moved.cut == pytest.approx(moved.fill, rel=0.01)
     footprint = Level(ground, *edits).resolved[1].grading.footprint
-    distances = footprint.distances(ground.grid.samples(ground.grid.whole), None, 1.0)
-    assert np.count_nonzero(distances < 1e-7) == 31 * 41
+    assert footprint.covers(ground.grid.samples(ground.grid.whole)).sum() == 31 * 41
 
 
 @pytest.mark.parametrize("cell", [0.25, 2.0])
@@ -81,31 +79,10 @@ def test_where_a_hairpin_opens_out_its_ramp_ends_with_no_wall():
     assert np.abs(level.grades([(5, 100), (130, 100)])).max() < 0.6
 
 
-def test_gaps_are_the_circles_that_touch_both_borders():
-    """In a wedge of half-angle a, the circle that touches at s from the tip has r = s tan a."""
-    slant = 100 * np.array([np.cos(0.4), np.sin(0.4)])
-    left, _ = borders_of(np.array([(0.0, 0), (100, 0)]), 0.0, 0.5)
-    _, right = borders_of(np.array([(0, 0), slant]), 0.0, 0.5)
-    gaps, _ = facing(left, right, 20.0, 0.01)
-    expected = 2 * left.points.real * np.tan(0.2)
-    assert np.isinf(gaps[expected > 20.01]).all()
-    narrow = (expected < 19.9) & (expected > 1)
-    assert gaps[narrow] == pytest.approx(expected[narrow], abs=0.02)
-
-
 def test_a_ramp_is_made_however_far_its_middle_is_from_any_bank():
     ground = ground_from(lambda x, y: 1.0 * (np.abs(y - 100) < 1), 150, 0.25)
     level = Level(ground, road(HAIRPIN, target="curve", height=0.0, offset=0.0, infill=60.0))
     assert level.at(along([(20, 100), (120, 100)])).max() < 1e-5
-
-
-def test_a_distance_near_a_mouth_is_true_whatever_the_reach():
-    ground = hillside(0.1)
-    footprint = Level(ground, road(HAIRPIN)).resolved[0].grading.footprint
-    near, far = (
-        footprint.distances(ground.grid.samples(ground.grid.whole), None, by) for by in (2, 30)
-    )
-    assert np.array_equal(near[np.isfinite(near)], far[np.isfinite(near)])
 
 
 def test_beside_an_inward_area_there_is_no_border_to_ramp_to():

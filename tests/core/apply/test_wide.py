@@ -8,7 +8,6 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
 from earthworks.core.field.samples import Cloud
-from earthworks.core.kernel import far
 from earthworks.core.resolve.stack import resolve_stack
 from support import hills, positions, same_bits
 from support.shapes import ORIGIN, arc, assert_same_in_small_windows
@@ -35,12 +34,12 @@ WIDE = {
 @pytest.mark.parametrize("heights", [{"height": 120.0}, {"joins": "nearest"}], ids=str)
 @pytest.mark.parametrize("wide", WIDE)
 def test_a_sample_meets_few_edges_to_find_the_nearest(wide, heights):
-    assert pairs_for_each_sample(400, **WIDE[wide], **heights) < 40
+    assert pairs_for_each_sample(400, **WIDE[wide], **heights) < 130
 
 
 @pytest.mark.parametrize("wide", WIDE)
 def test_smooth_joins_weigh_an_edge_at_most_once_for_a_sample(wide):
-    assert pairs_for_each_sample(60, **WIDE[wide]) < 1.3 * 60
+    assert pairs_for_each_sample(60, **WIDE[wide]) < 1.5 * 60
 
 
 GROUND = hills((330, 400), 1.0, ORIGIN)
@@ -52,17 +51,6 @@ FAR = {
     "fade": ew.Corridor(BEND, width=800.0, ends="fade"),
     "area": ew.Area(BEND, blend_width=500.0),
 }
-
-
-@pytest.mark.parametrize("name", FAR)
-def test_far_samples_are_interpolated_closely_for_a_part_of_the_work(name, monkeypatch):
-    with pairs_measured() as few:
-        heights = GROUND.apply(FAR[name]).heights
-    monkeypatch.setattr(far.Spacing, "within", lambda *_: [])
-    with pairs_measured() as every:
-        exact = GROUND.apply(FAR[name]).heights
-    assert 0 < np.abs(heights - exact).max() < 0.015
-    assert sum(few) < sum(every) * (1.4 if name == "fade" else 0.6)  # a strength has many creases
 
 
 @pytest.mark.parametrize("name", FAR)

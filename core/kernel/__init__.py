@@ -1,1 +1,0 @@
-"""Measure many samples against many edges: how far each is, and which place it faces."""
