@@ -1,5 +1,6 @@
 """What the operators share: reporting refusals, and saying why a button is grey."""
 
+import inspect
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..core.errors import EarthworksError
 from ..formats.files import printable
 from ..scene.actions import selection, surfacing
 from ..scene.data.settings import require_editable
+from ..scene.update import warming
 
 PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
 PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"
@@ -34,7 +36,11 @@ class BaseOperator(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
+        # Blender asks for a button or a key with no Python frame beneath. A script leaves one.
+        frame = inspect.currentframe()
         try:
+            if frame and frame.f_back is None and warming.is_busy():
+                raise EarthworksError(warming.BUSY)
             cls.require(context)
         except EarthworksError as error:
             cls.poll_message_set(str(error))

@@ -10,7 +10,7 @@ from mathutils import Vector
 from ..core.errors import EarthworksError
 from ..scene.actions import picking, pointing, selection
 from ..scene.actions.snapping import Sight
-from ..scene.update import state
+from ..scene.update import state, warming
 from .base import EditOperator
 
 #: How near the pointer must come to snap, or to end a drawn shape, in pixels.
@@ -57,7 +57,7 @@ class Pick(Operator):
         return bool(context.region_data and context.mode == "OBJECT" and selection.roots(context))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if event.type != _select_button(context):
+        if event.type != _select_button(context) or warming.is_busy():
             return {"PASS_THROUGH"}
         objects, mouse = context.view_layer.objects, mouse_of(event)
         sight = sight_of(context.region, mouse)

@@ -61,8 +61,7 @@ def _lit(normals: Heights, to_view: Floats, colour: tuple[float, ...] | Heights)
     return colours
 
 
-def label(context: Context) -> None:
-    text = "Draft: the exact ground follows when you pause"
+def label(context: Context, text: str) -> None:
     scale = context.preferences.system.ui_scale
     blf.size(0, 13 * scale)
     blf.position(0, (context.region.width - blf.dimensions(0, text)[0]) / 2, 24 * scale, 0)

@@ -14,7 +14,7 @@ from ..core.arrays import Floats, Heights
 from ..operators.drawing import tool_settings
 from ..scene.actions import selection
 from ..scene.curves import selected
-from ..scene.update import guides, state
+from ..scene.update import guides, state, warming
 from ..scene.update.drafts import Draft
 from . import drafts
 from .widgets import known
@@ -75,7 +75,9 @@ def _drafts(context: Context) -> list[Draft]:
 
 def _label() -> None:
     if _drafts(bpy.context):
-        drafts.label(bpy.context)
+        drafts.label(bpy.context, "Draft: the exact ground follows when you pause")
+    elif state.current().evaluations and warming.is_busy():
+        drafts.label(bpy.context, f"{warming.BUSY}: {warming.share_done():.0%}")
     _snap(bpy.context)
 
 

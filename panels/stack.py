@@ -8,7 +8,7 @@ from ..core.errors import EarthworksError
 from ..scene.actions import repairing, selection
 from ..scene.data.members import is_listed, is_orphan
 from ..scene.data.settings import require_editable
-from ..scene.update import quantities
+from ..scene.update import quantities, warming
 from . import drawing
 from .widgets import Sidebar, known, paragraph
 
@@ -70,6 +70,9 @@ class StackPanel(Sidebar):
 
     def draw(self, context: Context) -> None:
         layout, root = self.layout, selection.root(context)
+        if warming.is_busy():
+            paragraph(layout, context, warming.BUSY, "TIME")
+            layout.progress(factor=warming.share_done())
         if context.active_object and is_orphan(context.active_object):
             paragraph(layout, context, "This tile's terrain has lost its root", "ERROR")
             layout.operator("earthworks.repair")

@@ -11,7 +11,7 @@ from .actions import sculpting, selection
 from .data import shape_widget
 from .data.members import active_curve
 from .data.settings import is_editable
-from .update import draping, guides, live, main_thread, pacing, quantities, state, tripwire
+from .update import draping, guides, live, main_thread, pacing, quantities, state, tripwire, warming
 from .update.evaluation import Evaluation
 
 #: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
@@ -23,7 +23,12 @@ def tick() -> float:
     if now.rendering:
         return _LATER
     now.next_tick = _LATER
-    main_thread.run(_work)
+    was_warming, now.warming = now.warming, warming.is_busy()
+    if was_warming or now.warming:
+        for window in bpy.context.window_manager.windows:
+            _redraw(window)
+    if not now.warming:
+        main_thread.run(_work)
     return now.next_tick
 
 

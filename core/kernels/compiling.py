@@ -112,7 +112,7 @@ def cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "used").write_bytes(b"")
     except OSError:
-        return Path(_passing_folder().name)
+        return Path(_passing_folder().name, folder.name)
     for marker in root.glob("kernels-*/used"):
         if marker.stat().st_mtime < time.time() - _KEPT:
             shutil.rmtree(marker.parent, ignore_errors=True)  # another process may be at it too
@@ -139,7 +139,8 @@ def _version() -> str:
     libraries = [metadata.version(name) for name in ("numba", "llvmlite")]
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     settings = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
-    everything = __package__, sources, sys.version, np.__version__, libraries, processor, settings
+    python = sys.implementation.cache_tag
+    everything = __package__, sources, python, np.__version__, libraries, processor, settings
     return hashlib.blake2b(repr(everything).encode(), digest_size=8).hexdigest()
 
 

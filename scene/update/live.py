@@ -15,7 +15,7 @@ from ..curves import anchors, radii
 from ..data import callbacks, duplicates, members, shape_widget
 from ..data.settings import is_editable
 from ..tiles.base import InHandError
-from . import draping, main_thread, pacing, rendering, state, tripwire
+from . import draping, main_thread, pacing, rendering, state, tripwire, warming
 from .curve_cache import may_move
 from .evaluation import Evaluation, log
 
@@ -113,7 +113,7 @@ def _hear_update(scene: Scene, depsgraph: Depsgraph) -> None:
 def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
     follow_hand = partial(pacing.follow_hand, started=time.perf_counter())
     _listen(scene, depsgraph)
-    if not state.current().rendering:
+    if not (state.current().rendering or (by_hand and warming.is_busy())):
         _follow_selection(depsgraph.view_layer.objects.active)
         if by_hand and not state.current().pause.is_on:
             draping.follow(terrains_in(scene))
@@ -237,7 +237,7 @@ def _after_load(*_: Any) -> None:
 def _catch_up() -> None:
     """Blender reports no change if it has restored a tile and its curves from different times."""
     scene = bpy.context.scene
-    if scene and terrains_in(scene):
+    if scene and terrains_in(scene) and not warming.is_busy():
         _run(scene, bpy.context.evaluated_depsgraph_get())
 
 
@@ -278,6 +278,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    warming.unregister()
     tripwire.unregister()
     main_thread.unregister()
     for event, handler in _HANDLERS:

@@ -48,6 +48,8 @@ class State:
     #: At the last idle tick: each terrain's outcome, and the meshes that were in Sculpt Mode.
     idle_outcomes: dict[int, Outcome] = field(default_factory=dict)
     in_sculpt_mode: set[int] = field(default_factory=set)
+    #: Whether the kernels were being compiled then.
+    warming: bool = False
     #: Seconds until the next one.
     next_tick: float = 0.0
     #: The points that are being drawn, in the world, for the overlay to show.

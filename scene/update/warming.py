@@ -1,0 +1,34 @@
+"""In the interface, the first start compiles the kernels in the background.
+
+Meanwhile what the user's hand does is put off. A script, a save or a render cannot wait, so each
+compiles for itself whatever it needs.
+"""
+
+from functools import cache
+
+import bpy
+
+from ...core.kernels.background import WarmUp
+from ...core.parallel import core_count
+
+BUSY = "Earthworks is compiling, once for this version"
+
+
+@cache
+def _warm_up() -> WarmUp:
+    return WarmUp(core_count())
+
+
+def is_busy() -> bool:
+    """The first call starts the work."""
+    return not bpy.app.background and _warm_up().is_running()
+
+
+def share_done() -> float:
+    return _warm_up().share_done()
+
+
+def unregister() -> None:
+    if _warm_up.cache_info().currsize:
+        _warm_up().stop()
+        _warm_up.cache_clear()
