@@ -20,13 +20,17 @@ def core_count() -> int:
 
 
 def map_on_cores(
-    work: Callable[[Item], Result], items: Iterable[Item]
+    work: Callable[[Item], Result], items: Iterable[Item], *, worth_it: bool = True
 ) -> Generator[Result, None, None]:
     """As `map`, with the results in order.
 
     `items` is read on the caller's thread, so it may use files or Blender. It is read only a few
-    items ahead, which bounds the memory. Closing the generator waits for those few.
+    items ahead, which bounds the memory. Closing the generator waits for those few. A job that
+    is too small to be `worth_it` stays on the caller's thread.
     """
+    if not worth_it:
+        yield from map(work, items)
+        return
     cores = core_count()
     started: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(cores) as pool:

@@ -252,8 +252,18 @@ class Graded:
         def grade(piece: Window) -> None:
             self.stack.apply(grid.samples(piece), heights[piece.within(window)])
 
-        list(map_on_cores(grade, pieces) if len(pieces) > 1 else map(grade, pieces))
+        list(map_on_cores(grade, pieces, worth_it=len(pieces) > 1))
         return heights
+
+    def read_each(self, windows: Iterable[Window]) -> Iterator[Heights]:
+        """As `read`, for many small windows."""
+        grid = self.grid
+
+        def graded(read: tuple[Window, Heights]) -> Heights:
+            self.stack.apply(grid.samples(read[0]), read[1])
+            return read[1]
+
+        return map_on_cores(graded, ((each, self.ground.read(each)) for each in windows))
 
 
 def difference(one: Grading | None, two: Grading | None) -> Region:

@@ -1,6 +1,6 @@
 """Read ground that is slow to read, as a job."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,11 +10,20 @@ from .grid import Ground, Window
 
 
 def gathering(
-    ground: Ground, window: Window, stage: str, pieces: Iterable[Window] = ()
+    ground: Ground,
+    window: Window,
+    stage: str,
+    pieces: Iterable[Window] = (),
+    *,
+    read_each: Callable[[list[Window]], Iterable[Heights]] | None = None,
 ) -> Job[Heights]:
-    """`ground.read(window)`. Give the `pieces` that cover it if some read faster than others."""
+    """`ground.read(window)`. Give the `pieces` that cover it if some read faster than others.
+
+    `read_each` is for ground that can read several at once.
+    """
     heights, pieces = np.empty(window.shape, np.float32), list(pieces or window.pieces())
-    for done, piece in enumerate(pieces, 1):
-        heights[piece.within(window)] = ground.read(piece)
+    parts = read_each(pieces) if read_each else map(ground.read, pieces)
+    for done, (piece, part) in enumerate(zip(pieces, parts, strict=True), 1):
+        heights[piece.within(window)] = part
         yield Stage(stage, done / len(pieces))
     return heights

@@ -2,36 +2,46 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..apply.footprints import Footprint
+from ..arrays import Floats, Indices
 from ..field.samples import Cloud, evaluate
-from ..kernels.sections import LAP, OUT_X, OUT_Y
-from .footprints import Footprint
-from .grading import Grading
+from ..kernels.sections import HEIGHT, LAP, OUT_X, OUT_Y
+from .edit import ResolvedEdit
+from .survey import Survey
 
 #: A line is drawn with at least so many segments.
 _SEGMENTS = 200
+#: How far a segment may stray from an offset, and from a daylight line, as a share of its run.
+_GIVE, _DAYLIGHT_GIVE = 0.02, 0.15
 
 
-def trace_outlines(grading: Grading) -> tuple[Floats, Floats]:
-    """Segments on the plan, as (n, 2, 2): round the footprint, and where its bank ends.
+def trace_outlines(result: ResolvedEdit, terrain: Survey) -> tuple[Floats, Floats]:
+    """The ends of segments on the terrain, as (2n, 3): round the footprint, and round its bank.
 
     They go straight on past the rounded corners of a junction. A sloped bank ends at its daylight
-    line.
+    line. Off the terrain they keep the footprint's height.
     """
-    footprint = grading.footprint.plain
+    assert result.grading
+    footprint, daylight = result.grading.footprint.plain, result.grading.daylight
     spacing = float(footprint.edges.table["length"].sum()) / _SEGMENTS
     sections = footprint.sections(spacing)
-    edge = _join(footprint, sections, np.full(len(sections), -footprint.inset), spacing)
-    if daylight := grading.daylight:
-        return edge, _join(footprint, daylight.sections, daylight.toes, np.inf, give=0.15)
-    runs = np.full(len(sections), grading.bank.width - footprint.inset)
-    return edge, _join(footprint, sections, runs, spacing)
+    starts = np.full(len(sections), -footprint.inset)
+    edge, edge_ends = _join(footprint, sections, starts, spacing, _GIVE)
+    if daylight:
+        toe, toe_ends = _join(footprint, daylight.sections, daylight.toes, np.inf, _DAYLIGHT_GIVE)
+    else:
+        runs = starts + result.grading.bank.width
+        toe, toe_ends = _join(footprint, sections, runs, spacing, _GIVE)
+    points = np.concatenate([edge, toe])
+    heights = terrain.heights_along(points)
+    np.copyto(points[:, 2], heights, where=~np.isnan(heights))
+    return points[edge_ends], points[len(edge) + toe_ends]
 
 
 def _join(
-    footprint: Footprint, sections: Floats, runs: Floats, spacing: float, give: float = 0.02
-) -> Floats:
-    """Segments through the places that lie some `runs` along the sections, give or take a share."""
+    footprint: Footprint, sections: Floats, runs: Floats, spacing: float, give: float
+) -> tuple[Floats, Indices]:
+    """The places that lie some `runs` along the sections, and the pairs of them to join."""
     points = sections[:, :2] + sections[:, OUT_X : OUT_Y + 1] * runs[:, None]
     starts = np.flatnonzero(np.diff(sections[:, LAP], prepend=-1))
     following = np.arange(1, len(points) + 1)
@@ -51,5 +61,7 @@ def _join(
     )
     start, middle = (np.abs(distances - meant) < slack + give * meant).reshape(2, -1)
     apart = np.hypot(*(sections[following, :2] - sections[:, :2]).T)
-    kept = start & middle & start[following] & (apart < 1.5 * spacing + 2 * footprint.half_width)
-    return np.stack([points[kept], points[following[kept]]], axis=1)
+    near = apart < 1.5 * spacing + 2 * footprint.half_width
+    kept = np.flatnonzero(start & middle & start[following] & near)
+    ends = np.column_stack([kept, following[kept]]).ravel()
+    return np.column_stack([points, sections[:, HEIGHT]]), ends

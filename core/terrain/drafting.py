@@ -111,6 +111,8 @@ class Drafter:
         self.vacated = Region.of([])
         self._stills: dict[tuple[int, int], _Still] = {}
         self._followers: list[int] = []
+        #: What came of the dragged edits at the last step, each after its place.
+        self.results: list[tuple[int, ResolvedEdit]] = []
         self._cells = lru_cache(1)(Cells)
         self._dragged, self._room = sorted(dragged), 0
         for place in self._dragged:
@@ -133,11 +135,14 @@ class Drafter:
         """
         followers = [(at, (tied or {}).get(at, self._resolved[at].edit)) for at in self._followers]
         gradings: list[Grading | None] = []
+        self.results = []
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
             below = Stack([*self._met_by(place, edit), *gradings])
             still = self._still(self._survey_stride(edit), place)
-            gradings.append(resolve_edit(edit, still, below).grading)
+            result = resolve_edit(edit, still, below)
+            gradings.append(result.grading)
             if (place, edit) in dragged:
+                self.results.append((place, result))
                 self._find_followers(place, gradings[-1])
         found_more = len(self._followers) > len(followers)
         return self.resolve(dragged, tied) if found_more else Stack(gradings)

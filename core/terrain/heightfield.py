@@ -15,6 +15,7 @@ from ..errors import EarthworksError
 from ..field.grid import AtHand, Grid, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
+from ..parallel import map_on_cores
 from ..resolve.stack import resolve_stack
 from ..steps import finished
 from .painting import painting
@@ -113,9 +114,13 @@ def apply_to_points(
     known = heights[~np.isnan(heights)]
     height_range = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
     stack = resolve_stack(as_edits(edits), ground, height_range=height_range).stack
-    for start in range(0, len(xyz), _POINTS_AT_ONCE):
+
+    def grade(start: int) -> None:
         part = slice(start, start + _POINTS_AT_ONCE)
         stack.apply(Cloud(xyz[part, 0], xyz[part, 1]), heights[part])
+
+    starts = range(0, len(xyz), _POINTS_AT_ONCE)
+    list(map_on_cores(grade, starts, worth_it=len(starts) > 1))
     return heights
 
 

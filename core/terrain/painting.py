@@ -11,6 +11,7 @@ from ..arrays import Heights
 from ..errors import EarthworksError
 from ..field.grid import Ground, Window
 from ..jobs import Job, Stage
+from ..parallel import map_on_cores
 
 _MOST_SAMPLES = 1 << 29
 
@@ -22,10 +23,13 @@ def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[
         raise EarthworksError(f"{cols:,} x {rows:,} samples are too many. Use larger cells")
     values = {name: np.zeros(grid.shape, dtype=np.float32) for name in masks}
     pieces = list(grid.whole.pieces())
-    for done, window in enumerate(pieces, 1):
-        found = apply_with_masks(stack, grid.samples(window), ground.read(window), masks)
-        for name, mask in found.items():
+
+    def fill(read: tuple[Window, Heights]) -> None:
+        window, heights = read
+        for name, mask in apply_with_masks(stack, grid.samples(window), heights, masks).items():
             values[name][window.slices] = mask
+
+    for done, _ in enumerate(map_on_cores(fill, ((it, ground.read(it)) for it in pieces)), 1):
         yield Stage(stage, done / len(pieces))
     return values
 

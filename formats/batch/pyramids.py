@@ -113,7 +113,7 @@ def write_changed(
                 drafts.of(path).write_bytes(content)
 
         total = Volumes()
-        results = workers.run("Grading", partial(_rewritten, pyramid, stack), met)
+        results = workers.run("Grading", partial(_rewritten, pyramid, stack), met, threads=True)
         for (address, _), (content, moved) in zip(met, results, strict=True):
             total += moved
             if content:

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.apply.stack import Stack
 from ...core.arrays import Heights
 from ...core.field.grid import Grid, Ground, Window
+from ...core.parallel import map_on_cores
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.volumes import Volumes, volumes
@@ -66,14 +67,16 @@ def moved_in(grid: Grid, window: Window, before: Heights, after: Heights) -> Vol
 
 
 def _span(ground: Ground, stack: Stack, span: Window) -> tuple[Heights, Volumes]:
-    grid, heights, moved = ground.grid, ground.read(span), Volumes()
-    for piece in span.pieces():
-        if stack.meeting(grid.rect_of(piece)):
-            after = heights[piece.within(span)]
-            before = after.copy()
-            stack.apply(grid.samples(piece), after)
-            moved += moved_in(grid, piece, before, after)
-    return heights, moved
+    grid, heights = ground.grid, ground.read(span)
+
+    def grade(piece: Window) -> Volumes:
+        after = heights[piece.within(span)]
+        before = after.copy()
+        stack.apply(grid.samples(piece), after)
+        return moved_in(grid, piece, before, after)
+
+    pieces = [piece for piece in span.pieces() if stack.meeting(grid.rect_of(piece))]
+    return heights, sum(map_on_cores(grade, pieces), Volumes())
 
 
 def _stored(path: Path, cols: int, window: Window) -> Heights:

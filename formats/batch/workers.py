@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from ...core.checks import require_count
 from ...core.errors import EarthworksError
+from ...core.parallel import map_on_cores
 from ..files import Progress, quiet
 from ..libraries import library
 
@@ -32,9 +33,16 @@ class Workers:
     mapper: Callable[..., Iterator[Any]] = map
 
     def run(
-        self, stage: str, task: Callable[[Item], Result], items: Sequence[Item]
+        self,
+        stage: str,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        *,
+        threads: bool = False,
     ) -> Iterator[Result]:
-        for done, result in enumerate(self.mapper(task, items), start=1):
+        """With `threads`, tasks share no open file, and so may run side by side in this process."""
+        mapper = map_on_cores if threads and self.mapper is map else self.mapper
+        for done, result in enumerate(mapper(task, items), start=1):
             self.progress(stage, done, len(items))
             yield result
 

@@ -66,7 +66,8 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         files = _Files(folder, drafts)
         grid, notes = _grid(level, engine)
         ground = padded(level.ground_on, level.grid, grid)
-        heights = yield from gathering(Graded(ground, level.stack), grid.whole, "Grading")
+        read = Graded(ground, level.stack).read_each
+        heights = yield from gathering(ground, grid.whole, "Grading", read_each=read)
         heights *= np.float32(level.metres)
 
         west, _, _, north = grid.bounds

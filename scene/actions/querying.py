@@ -38,8 +38,8 @@ def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
 def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[Heightfield]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
-    source = Graded(ground, terrain.outcome.stack) if graded else ground
-    heights = yield from gathering(source, ground.grid.whole, "Working out heights")
+    read = Graded(ground, terrain.outcome.stack).read_each if graded else None
+    heights = yield from gathering(ground, ground.grid.whole, "Working out heights", read_each=read)
     return _field(tiles, ground.grid, heights)
 
 

@@ -15,11 +15,13 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
+from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights
 from ...core.edits.shapes import Edit
 from ...core.geometry.lines import looped
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
+from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.draft_mesh import DraftMesh
 from ...core.terrain.drafting import Drafter
 from ..data.members import surfaces_of
@@ -50,6 +52,9 @@ class Draft:
         self.curves: set[int] = set()
         #: The ends of their segments in the world, as (2n, 3). The mesh covers Blender's own lines.
         self.lines: Heights = np.empty((0, 3), dtype=np.float32)
+        #: What came of each of those curves, and the edits that it shows.
+        self.results: dict[int, list[ResolvedEdit]] = {}
+        self.stack = Stack()
         #: When the last change came, by `time.monotonic`.
         self.changed = 0.0
         #: How long the exact work behind it has taken so far.
@@ -102,7 +107,11 @@ class Draft:
         self.lines = transformed(tiles.frame.to_world, lines).astype(np.float32)
         began = time.perf_counter()
         along = (zip(outcome.places_of(u), read[u].edits, strict=False) for u in tied & read.keys())
-        stack = drafter.resolve(edits, dict(chain.from_iterable(along)))
+        stack = self.stack = drafter.resolve(edits, dict(chain.from_iterable(along)))
+        self.results = {
+            uid: [each for at, each in drafter.results if at == span.start]
+            for uid, span in places.items()
+        }
         changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
         shown = self._in_view(
             tiles, sorted((behind | tiles.meeting(changed)) - tiles.refused.keys())
@@ -162,7 +171,7 @@ class Draft:
                 if layer.depsgraph:
                     _show_as_they_are(objects, layer.depsgraph)
         self.mesh, self.lines, self._drafter, self._hidden = None, self.lines[:0], None, set()
-        self._seen = None, {}
+        self._seen, self.results = (None, {}), {}
 
 
 def _segments(edits: Iterable[Edit]) -> Floats:

@@ -19,9 +19,10 @@ from ..data.transforms import world_matrix
 from . import state
 from .curve_cache import is_free
 from .evaluation import Evaluation
-from .pacing import MOST_CURVES
 from .ties import Ties
 
+#: More curves than this take too long even to read in a step of a drag.
+MOST_CURVES = 8
 #: The targets that are one level, which the curve then shows by lying level too.
 LEVEL = "MEAN", "LOWEST", "HIGHEST", "BALANCED"
 

@@ -1,4 +1,4 @@
-"""What the viewport draws of the active edit, in the world, worked out when the hand is still."""
+"""What the viewport draws of the active edit, in the world."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.apply.area import InwardFootprint
-from ...core.apply.outlines import trace_outlines
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Corridor
@@ -16,6 +15,7 @@ from ...core.field.samples import take_blocks
 from ...core.geometry.lines import at_stations, nearest_on, stations_of
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.outlines import trace_outlines
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
@@ -52,21 +52,20 @@ def marks(terrain: Evaluation, curve: Object) -> Heights:
 
 
 def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
-    outcome, tiles, key = terrain.outcome, terrain.tiles, curve.session_uid
-    results = [each for each in outcome.of(curve) if each.grading]
+    """Trace a curve's guides: on the draft if there is one, and else on the exact ground."""
+    outcome, tiles, draft, key = terrain.outcome, terrain.tiles, terrain.draft, curve.session_uid
+    results = draft.results.get(key, []) if draft else outcome.of(curve)
+    results = [each for each in results if each.grading]
     if tiles is None or not results:
         terrain.last_guides.pop(key, None)
         return
-    survey, to_world = Survey(tiles.ground, outcome.stack), tiles.frame.to_world
-    drawn: tuple[list[Floats], list[Floats]] = [np.empty((0, 3))], [np.empty((0, 3))]
-    for result in results:
-        assert result.grading
-        for into, segments in zip(drawn, trace_outlines(result.grading), strict=True):
-            plan, off_terrain = segments.reshape(-1, 2), result.lines[0][:, 2].mean()
-            into.append(
-                np.column_stack([plan, np.nan_to_num(survey.heights_along(plan), nan=off_terrain)])
-            )
-        yield
+    survey, to_world = Survey(tiles.ground, (draft or outcome).stack), tiles.frame.to_world
+    drawn: tuple[list[Floats], list[Floats]] = [], []
+    for done, result in enumerate(results):
+        if done:
+            yield
+        for into, ends in zip(drawn, trace_outlines(result, survey), strict=True):
+            into.append(ends)
     outline, reach = (transformed(to_world, np.concatenate(each)) for each in drawn)
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
@@ -94,7 +93,9 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         results[0].edit.offset,
         radius,
     )
-    outcome.guides[key] = terrain.last_guides[key] = guides
+    terrain.last_guides[key] = guides
+    if not draft:
+        outcome.guides[key] = guides
 
 
 def _built(result: ResolvedEdit) -> Sequence[Floats]:

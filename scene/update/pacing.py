@@ -5,20 +5,22 @@ import time
 from bpy.types import Depsgraph, ViewLayer
 
 from ...core.steps import Steps, finished
-from . import state
+from ..data.members import active_curve
+from . import guides, state
 from .drafts import Draft
+from .draping import MOST_CURVES
 from .evaluation import Evaluation
 
 #: Seconds of our own work in a step of a drag, and in a slice of what follows it. The rest of
 #: a frame at 60 Hz is for Blender, to take the tiles that were written and to draw.
 FRAME, SLICE = 0.010, 0.008
+#: Seconds more for the active edit's guides.
+_GUIDES = 0.003
 #: Any step may be held up. So the drafts begin after this many in a row have overrun, or in the
 #: midst of one that has taken so many times too long.
 _OVERRUNS, _GRACE = 3, 1.6
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
-#: More curves than this take too long even to read in a step of a drag.
-MOST_CURVES = 8
 #: How many vertices are written at once, in a step of a drag and in a slice.
 _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
@@ -65,6 +67,10 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
         terrain.draft.show(
             tiles, terrain.outcome, behind, read, moved, terrain.tied, terrain.surfaces, depsgraph
         )
+    # Those of a curve with very many splines wait until the hand is still.
+    curve = active_curve(terrain.root)
+    if curve and curve.session_uid in (terrain.draft.results if terrain.draft else moved):
+        advance(guides.work_out(terrain, curve), _GUIDES)
 
 
 def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:

@@ -1,7 +1,7 @@
 """The meshes of a created terrain: laying one out for a place, and computing its patches."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
@@ -15,6 +15,7 @@ from ....core.field.grid import Window
 from ....core.field.samples import Lattice
 from ....core.field.tiling import Node, Tiling
 from ....core.kernels.grids import Part, write_normals
+from ....core.parallel import map_on_cores
 from ...data import meshes
 from ...data.ground import StoredGround, WorldGround
 from ..base import UNSHADED, clear_fingerprint
@@ -22,6 +23,9 @@ from ..base import UNSHADED, clear_fingerprint
 _PLACE = "earthworks_place"
 #: Which grid the mesh was given, and a checksum of its faces as they were then.
 _GRID, _FACES = "earthworks_grid", "earthworks_faces"
+
+#: With fewer samples than this, starting threads costs more than they save.
+_FOR_THREADS = 200_000
 
 
 class Place(NamedTuple):
@@ -86,26 +90,33 @@ def computed(
     stack: Stack,
     tiling: Tiling,
     level: int,
-    window: Window,
+    windows: Sequence[Window],
     masks: Masks = NO_MASKS,
-) -> Patch:
-    stored, grid = ground.stored, ground.grid
-    ringed = window.grown(1)
-    wider = ringed.clipped(tiling.whole(level))
-    rows, cols = tiling.indices(level, wider)
-    lattice = Lattice(
-        grid.origin[0] + cols * grid.cell_size[0], grid.origin[1] + rows * grid.cell_size[1]
-    )
-    bare = _sampled(stored, tiling, level, wider)
-    heights = ground.transform.to_world(bare)
-    values = apply_with_masks(stack, lattice, heights, masks)
-    relief = ground.transform.to_local(heights, bare)
-    voids = bool(np.isnan(relief.min()))
-    if wider != ringed:
-        inner, relief = relief, np.full(ringed.shape, np.nan, np.float32)
-        relief[wider.within(ringed)] = inner
-    shown = np.nan_to_num(relief, nan=stored.lowest) if voids else relief
-    return Patch(ringed, relief, shown, *_axes(stored, tiling, level, ringed), wider, values)
+) -> Iterator[Patch]:
+    """A patch for each window. Only the caller's thread calls Blender."""
+    stored, grid, whole = ground.stored, ground.grid, tiling.whole(level)
+
+    def patch(read: tuple[Window, Heights]) -> Patch:
+        ringed, bare = read
+        wider = ringed.clipped(whole)
+        rows, cols = tiling.indices(level, wider)
+        lattice = Lattice(
+            grid.origin[0] + cols * grid.cell_size[0], grid.origin[1] + rows * grid.cell_size[1]
+        )
+        heights = ground.transform.to_world(bare)
+        values = apply_with_masks(stack, lattice, heights, masks)
+        relief = ground.transform.to_local(heights, bare)
+        voids = bool(np.isnan(relief.min()))
+        if wider != ringed:
+            inner, relief = relief, np.full(ringed.shape, np.nan, np.float32)
+            relief[wider.within(ringed)] = inner
+        shown = np.nan_to_num(relief, nan=stored.lowest) if voids else relief
+        return Patch(ringed, relief, shown, *_axes(stored, tiling, level, ringed), wider, values)
+
+    rings = [window.grown(1) for window in windows]
+    read = ((each, _sampled(stored, tiling, level, each.clipped(whole))) for each in rings)
+    large = len(rings) > 1 and sum(math.prod(each.shape) for each in rings) > _FOR_THREADS
+    return map_on_cores(patch, read, worth_it=large)
 
 
 def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) -> None:
@@ -121,7 +132,7 @@ def shade_border(mesh: Mesh, place: Place, ground: WorldGround, stack: Stack) ->
             Window(south, north, west, west + 1),
             Window(south, north, east - 1, east),
         ):
-            patch = computed(ground, stack, place.tiling, place.node.level, side)
+            (patch,) = computed(ground, stack, place.tiling, place.node.level, [side])
             vertices.append(numbers[side.within(window)].ravel())
             normals.append(np.zeros((side.shape[0], 3 * side.shape[1]), np.float32))
             write_normals(patch.relief, patch.xs, patch.ys, patch.part(side, side), normals[-1])

@@ -24,8 +24,8 @@ def set_aside(obj: Object, place: Place | None, ground: WorldGround, stack: Stac
     for material in changed.materials:
         fresh.materials.append(material)
     if place and layout.lay_out(fresh, place, ground.stored) and _has_surface(changed):
-        where = place.tiling, place.node.level, place.window
-        graded = layout.computed(ground, stack, *where).heights[1:-1, 1:-1]
+        (patch,) = layout.computed(ground, stack, place.tiling, place.node.level, [place.window])
+        graded = patch.heights[place.window.within(patch.window)]
         positions = meshes.read(fresh, "position")
         samples = np.column_stack([positions[:, :2], graded.ravel()]).astype(np.float64)
         now = _untransformed(changed, place, ground.stored)

@@ -214,8 +214,9 @@ class CreatedTiles(Tiles):
         batches = batched(wanted)
         last = {index: window for window, own in batches for index in own}
         tiling, node = next(iter(places.values()))
-        for window, own in batches:
-            patch = layout.computed(self.ground, stack, tiling, node.level, window, masks)
+        windows = [window for window, _ in batches]
+        patches = layout.computed(self.ground, stack, tiling, node.level, windows, masks)
+        for (window, own), patch in zip(batches, patches, strict=True):
             for index in own:
                 if index not in self._canvases:
                     self._canvases[index] = Canvas(self.objects[index].data, places[index])
@@ -233,10 +234,8 @@ class CreatedTiles(Tiles):
         graded, grid = Graded(self.ground, stack), self.grid
         pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
         with scratch() as baked:
-            for done, piece in enumerate(pieces, 1):
-                heights = self.ground.transform.to_local(
-                    graded.read(piece), self.stored.read(piece)
-                )
+            for done, part in enumerate(graded.read_each(pieces), 1):
+                heights = self.ground.transform.to_local(part, self.stored.read(pieces[done - 1]))
                 baked.add(heights.astype(np.float32).tobytes())
                 yield Stage("Baking", done / len(pieces))
             for piece, block in zip(pieces, baked, strict=True):
