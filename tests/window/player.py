@@ -8,8 +8,9 @@ from pathlib import Path
 
 import bpy
 
-script, name, *arguments = sys.argv[sys.argv.index("--") + 1 :]
+libraries, script, name, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path.insert(0, str(Path(__file__).parent))
+sys.path.append(libraries)  # last, so that Blender's own numpy is the one in use
 sys.dont_write_bytecode = True
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.smooth_view = 0
