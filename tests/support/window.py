@@ -39,7 +39,8 @@ def libraries():
 def play(script, scenario, folder, *arguments, timeout=600):
     """Run the generator `scenario` of `script`. Its screenshots become PNG files in `folder`."""
     folder = Path(folder)
-    installed = folder / "user" / "extensions" / "user_default"
+    # Always in one place, since machine code is cached for the path of its source.
+    installed = libraries().with_name("extensions") / "user_default"
     installed.mkdir(parents=True, exist_ok=True)
     if not (installed / "earthworks").exists():
         (installed / "earthworks").symlink_to(ROOT)
@@ -49,7 +50,9 @@ def play(script, scenario, folder, *arguments, timeout=600):
     done = subprocess.run(
         [*screen, "timeout", "-k", "5", str(timeout), *blender, script, scenario, *arguments],
         cwd=folder,
-        env={**os.environ, "BLENDER_USER_RESOURCES": str(folder / "user")},
+        env=os.environ
+        | {"BLENDER_USER_RESOURCES": str(folder / "user")}
+        | {"BLENDER_USER_EXTENSIONS": str(installed.parent)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -18,7 +18,17 @@ bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.context.preferences.use_preferences_save = False
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.earthworks")
-steps = runpy.run_path(script)[name](*arguments)
+scenario = runpy.run_path(script)[name]
+
+
+def once_compiled():
+    warming = sys.modules["bl_ext.user_default.earthworks.scene.update.warming"]
+    while warming.is_busy():
+        yield 0.2
+    yield from scenario(*arguments)
+
+
+steps = once_compiled()
 
 
 def step(_):
