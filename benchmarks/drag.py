@@ -2,7 +2,7 @@
 
 A step is timed from moving the curve to the end of `view_layer.update()`. From Blender 4.5 on that
 includes the normals. Each case has a file to itself. A ratio is printed if both its cases ran.
-`size.py` measures memory, and `kernel.py` the array core.
+`size.py` measures memory, and `scaling.py` every call at two sizes.
 """
 
 import argparse

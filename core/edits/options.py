@@ -154,7 +154,7 @@ class Options:
         low=0.5, high=89.9, suggested=33.0)
     limit: float | None = _option(
         "Limit", "length", "Bank",
-        "The distance at which sloped banks have faded out, if they have not met the ground",
+        "Sloped banks fade out over the last quarter of this distance",
         low=0, suggested=50.0)
     wall_height: float = _option(
         "Wall Height", "length", "Bank",
