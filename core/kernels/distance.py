@@ -44,7 +44,7 @@ def _measure(
     """Return how many times an edge was measured against a block."""
     lanes, measured = scratch[0], 0
     # An area's edges all have one half-width: its margin.
-    half = F(edges.table[0].half[0] - margin) if edges.filled else F(0)
+    half = F(edges.table[0].half[0] - margin) if edges.filled and len(edges.table) else F(0)
     for slot in range(len(distances)):
         box = blocks.boxes[slot]
         count = find_edges(edges, box, 1.001 * max(reach, inner), True, search)

@@ -13,7 +13,7 @@ from .edges import Edges, Search, find_edges, new_search
 from .joins import in_float32, project
 from .scalars import clamp
 
-_LANES = record(**SPLIT_PLACES, weight=(F, LANES), sum=(F, LANES))
+_LANES = record(**SPLIT_PLACES, weight=(F, LANES), weighted=(F, LANES))
 _Scratch = Annotated[Records, _LANES]
 
 
@@ -46,14 +46,14 @@ def _pull(
     for slot in range(len(weights)):
         load_split_places(blocks, slot, lanes)
         for lane in range(LANES):
-            lanes.weight[lane] = lanes.sum[lane] = F(0)
+            lanes.weight[lane] = lanes.weighted[lane] = F(0)
         count = find_edges(
             edges, blocks.boxes[slot], np.inf if far else 1.001 * radius, False, search
         )
         for each in range(count):
             _add_edge(edges.table[search.found[each]], size, radius, far, lanes)
         for lane in range(LANES):
-            weights[slot, lane], sums[slot, lane] = lanes.weight[lane], lanes.sum[lane]
+            weights[slot, lane], sums[slot, lane] = lanes.weight[lane], lanes.weighted[lane]
         measured += count
     return measured
 
@@ -78,4 +78,4 @@ def _add_edge(edge: Any, size: float, radius: float, far: bool, lanes: Any) -> N
         scale = share * length * above / (below * both + F(1e-30))
         to_start, to_end = to_start + F(1e-12), to_end + F(1e-12)
         lanes.weight[lane] += scale * (to_start + to_end)
-        lanes.sum[lane] += scale * (to_end * first + to_start * last)
+        lanes.weighted[lane] += scale * (to_end * first + to_start * last)

@@ -56,8 +56,8 @@ class Faced(NamedTuple):
 _ROW = np.float32, LANES
 _LANES = record(
     **SPLIT_PLACES,
-    # Of the nearest edge.
-    **dict.fromkeys(("gap", "along", "base"), _ROW),
+    # Of the nearest edge. Rises count from its `datum`, which is the height of its start.
+    **dict.fromkeys(("gap", "along", "datum"), _ROW),
     **dict.fromkeys(("edge", "station", "run"), (np.int32, LANES)),
     # What the weights go by.
     **dict.fromkeys(("outside", "slack", "scale", "per_window"), _ROW),
@@ -181,14 +181,14 @@ def _gap(along: Any, across: Any, length: Any, half: Any, widening: Any) -> tupl
 def _take_if_nearest(edge: Any, number: int, lanes: Any) -> None:
     frame, length, half = in_float32(edge), F(edge.length), F(edge.half[0])
     widening = F((edge.half[1] - edge.half[0]) / edge.length)
-    base, station, run = F(edge.z[0]), _wrap(edge.station), _I(edge.run)
+    datum, station, run = F(edge.z[0]), _wrap(edge.station), _I(edge.run)
     for lane in range(LANES):
         along, across = project(frame, lanes, lane)
         gap, _ = _gap(along, across, length, half, widening)
         nearer = gap < lanes.gap[lane]
         lanes.along[lane] = along if nearer else lanes.along[lane]
         lanes.edge[lane] = _I(number) if nearer else lanes.edge[lane]
-        lanes.base[lane] = base if nearer else lanes.base[lane]
+        lanes.datum[lane] = datum if nearer else lanes.datum[lane]
         lanes.station[lane] = station if nearer else lanes.station[lane]
         lanes.run[lane] = run if nearer else lanes.run[lane]
         lanes.gap[lane] = gap if nearer else lanes.gap[lane]
@@ -238,7 +238,7 @@ def _add_edge(edge: Any, number: int, smooth: bool, lanes: Any) -> None:
         )
         part = foot * per_length
         lanes.total[lane] += weight
-        lanes.rise[lane] += weight * (z - lanes.base[lane] + part * climb)
+        lanes.rise[lane] += weight * (z - lanes.datum[lane] + part * climb)
         lanes.shift[lane] += weight * shift
         lanes.squares[lane] += weight * shift * shift
         lanes.weight[lane], lanes.part[lane], lanes.across[lane] = weight, part, across
@@ -280,7 +280,7 @@ def _find_means(lanes: Any) -> None:
 
 @helper
 def _height(edges: Edges, smooth: bool, lanes: Any, lane: int) -> float:
-    height, disagreement = np.float64(lanes.base[lane]) + lanes.rise[lane], lanes.squares[lane]
+    height, disagreement = np.float64(lanes.datum[lane]) + lanes.rise[lane], lanes.squares[lane]
     if smooth and disagreement < 1:
         edge, along = edges.table[np.uint32(lanes.edge[lane])], np.float64(lanes.along[lane])
         while along < 0 and edge.previous >= 0:

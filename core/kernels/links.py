@@ -21,7 +21,7 @@ _WIDE, _WIDER = 0.55, 0.05
 #: The links' mean weight counts so many times, so that a ramp is whole up to its last full link.
 _SATURATION = 1.2
 
-_LANES = record(**SPLIT_PLACES, **dict.fromkeys(("near", "far", "total", "sum"), (F, LANES)))
+_LANES = record(**SPLIT_PLACES, **dict.fromkeys(("near", "far", "total", "weighted"), (F, LANES)))
 
 
 class Links(NamedTuple):
@@ -122,7 +122,7 @@ def _share(
         load_split_places(blocks, slot, lanes)
         own = distances[slot]
         for lane in range(LANES):
-            lanes.near[lane] = lanes.far[lane] = lanes.total[lane] = lanes.sum[lane] = F(0)
+            lanes.near[lane] = lanes.far[lane] = lanes.total[lane] = lanes.weighted[lane] = F(0)
         for each in range(find_boxes(links.index, blocks.boxes[slot], far, found)):
             link = links.table[found[each]]
             start, weight = (split(link[START_X]), split(link[START_Y])), F(link[WEIGHT])
@@ -145,9 +145,9 @@ def _share(
                 nearness = F(1) / (F(6) + away * per_step * (away * per_step))
                 say = step_share * weight * reached * nearness * nearness * nearness
                 lanes.total[lane] += say
-                lanes.sum[lane] += say * weight
+                lanes.weighted[lane] += say * weight
         for lane in range(LANES):
-            weight = lanes.sum[lane] / lanes.total[lane] if lanes.total[lane] > 0 else F(0)
+            weight = lanes.weighted[lane] / lanes.total[lane] if lanes.total[lane] > 0 else F(0)
             weight = min(F(_SATURATION) * weight, F(1))
             nears[slot, lane], fars[slot, lane] = (
                 weight * lanes.near[lane],

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pytest
 
 from earthworks.core.kernels import noise
 
@@ -16,13 +15,6 @@ PLACES = RNG.integers(0, 2**32, (2, COUNT), dtype=np.uint32)
 PLACES[:, 0] = 0
 LATTICE = noise.Lattice(*np.array([29, 12, 2**32 - 4_000_000, 2**32 - 9_000_000], np.uint32))
 VALUES = RNG.uniform(-1, 1, (6, COUNT)).astype(F)
-
-
-@pytest.fixture(autouse=True)
-def wrapping_integers():
-    """Without the compiler, numpy warns of the overflow that hashes are made of."""
-    with np.errstate(over="ignore"):
-        yield
 
 
 def hashed(col, row, key):
