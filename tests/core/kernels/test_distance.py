@@ -42,10 +42,10 @@ def test_an_area_is_the_inside_of_its_rings_by_the_even_odd_rule(origin, reach, 
 @near_and_far
 @pytest.mark.parametrize(("centre", "expected"), [(0, -2), (-150, np.inf), (150, np.inf)])
 def test_a_block_far_from_every_edge_is_on_one_side(origin, centre, expected):
-    # The rays from its corner and its middle row run through corners of the outline.
-    ring = origin + np.array([-90 - 8j, -90j, 90 - 8j, 90, 90j, -90, -90 - 8j])
-    edges = edges_from(points_of(ring), filled=True)
-    found = measure_distances(edges, blocks_over(origin + centre, 16, (17, 5)), 1.0, inner=2.0)
+    # The rays from the corners of its blocks run through corners of the outline.
+    ring = origin + np.array([-90 - 8j, -80 - 90j, 90 - 90j, 90 - 8j, 90, 80 + 90j, -90 + 90j, -90])
+    edges = edges_from(points_of(np.append(ring, ring[0])), filled=True)
+    found = measure_distances(edges, blocks_over(origin + centre, 16, (33, 5)), 1.0, inner=2.0)
     assert (found == expected).all()
 
 
@@ -73,6 +73,14 @@ def test_a_straight_corridor_with_square_ends_is_a_rectangle(origin, stations, o
     edges = edges_from(line, square=(True, True), margin=1.0)
     rectangle = shapely.box(0, off - 3, 20, 3 - off)
     check(edges, blocks, shapely.distance(local, rectangle), 11.0, margin=off)
+
+
+@pytest.mark.parametrize("way", [1, -1], ids=["end", "start"])
+def test_a_sharp_turn_just_before_a_square_end_takes_no_road_away(way):
+    line, blocks = np.array([0, 20, 20 + 0.5j])[::way], blocks_over(15 + 0j, 9, (16, 16))
+    edges = edges_from(points_of(line, half=3.0), square=(True, True))
+    expected = (np.abs(places_of(blocks).imag) - 3).clip(0)
+    np.testing.assert_allclose(measure_distances(edges, blocks, 9.0), expected, atol=1e-5)
 
 
 def test_a_square_ended_corridor_tapers_too():

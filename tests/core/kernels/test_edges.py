@@ -42,7 +42,8 @@ def test_each_pair_of_distinct_points_is_an_edge_that_knows_its_neighbours(origi
 def test_a_square_end_cuts_the_edges_within_a_half_width_of_it(origin, square):
     rng = np.random.default_rng(1)
     line, places = origin + wandering(rng, 12, step=1.0), origin + scattered(rng, 5, 30)
-    table = edges_from(points_of(line, half=2.5), square=square).table
+    halves = np.resize([1.0, 2.5], 12)
+    table = edges_from(points_of(line, half=halves), square=square).table
     local, lengths = against(places, line[:-1], line[1:])[0], np.abs(np.diff(line))
     ways = lengths.cumsum() - lengths, lengths.sum() - lengths.cumsum()
     for end, beyond in enumerate([-local[:, 0].real, local[:, -1].real - lengths[-1]]):
@@ -71,4 +72,4 @@ def test_the_search_misses_no_edge_and_lists_few_others(origin, widening, only_n
         count = find_edges(edges, box, float(reach), only_nearest, search)
         assert set(np.flatnonzero(within.any(axis=0))) <= set(search.found[:count])
         listed, needed = listed + count, needed + within.any(axis=0).sum()
-    assert listed < (4 if only_nearest else 1.3) * needed
+    assert listed < (2.5 if only_nearest else 1.1) * needed

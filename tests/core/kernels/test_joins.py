@@ -85,6 +85,19 @@ def test_smooth_joins_are_a_weighted_mean_of_all_the_edges(origin, kind, horizon
 
 
 @near_and_far
+def test_a_sample_gets_the_same_bits_in_a_block_of_any_size(origin):
+    rng = np.random.default_rng(0)
+    edges = edges_from(
+        points_of(origin + np.linspace(-70, 70, 15), rng.uniform(0, 9, 15), 2.0, 0.1)
+    )
+    edges.table["strength"], places = rng.random((14, 2)), origin + np.array([1j, 4 - 30j, 55 + 8j])
+    together = np.array(face(edges, blocks_at(places), Horizon(99.0, 1.0), sections=True))
+    for lane, place in enumerate(places):
+        alone = face(edges, blocks_at(place[None]), Horizon(99.0, 1.0), sections=True)
+        assert np.array_equal(np.array(alone)[:, 0, 0], together[:, 0, lane])
+
+
+@near_and_far
 def test_with_no_horizon_a_sample_faces_the_nearest_point(origin):
     rng = np.random.default_rng(0)
     points = points_of(origin + wandering(rng, 10), rng.uniform(0, 9, 10), 2.0)
