@@ -1,4 +1,4 @@
-"""Edits and heightfields, in numpy alone. Each room imports only from those before it:
+"""Edits and heightfields, with no Blender. Each room imports only from those before it:
 
-geometry, noise, field, edits, kernel, apply, resolve, terrain, route, landscape, meshing.
+kernels, geometry, noise, field, edits, apply, resolve, terrain, route, landscape, meshing.
 """

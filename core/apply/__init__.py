@@ -1,4 +1,4 @@
 """The second half of the method: gradings turn (x, y, ground height) into a new height.
 
-All of it is pure, so a sample gets the same bits in any tile. A new bank shape goes in `banks`.
+All of it is pure, so a sample gets the same bits in any tile.
 """

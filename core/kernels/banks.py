@@ -68,6 +68,7 @@ def shape_bank(
     `room` is the distance to the nearest protected footprint, or empty if there is none. Slopes
     take no notice of one that is further than `berth`. `lift` raises the footprint.
     """
+    # To spare memory, `after` first holds where the bank starts, and `weight` a slope's own share.
     after, weight, part = np.empty((3, len(ground)), np.float32)
     worn = cover.worn if len(cover.worn) else cover.distance
     _start(bank, cover, ground, lift, after)

@@ -2,12 +2,14 @@
 
 A *kernel* is a function that Python calls, and a *helper* one that only compiled code calls.
 
-- A kernel's annotations are its one signature. An argument of any other type is a TypeError.
+- A kernel's annotations are its one signature. An array of any other type is a TypeError.
 - A kernel allocates nothing: its caller passes arrays for the results and for scratch. So no
   references are counted, and it compiles in about half the time.
 - Arithmetic is strict IEEE, with nothing reordered or fused. So a loop gives the same bits in
   vector registers as one by one, and on any processor. Dividing by zero gives inf or NaN.
 - A Python float is float64, and would widen a float32 sum. Write such constants as `F(0.5)`.
+- An input that is not needed is an empty array, and a loop over it does nothing. A loop that is
+  not wanted runs over `range(0)` in the same way. Tests inside a loop would slow it.
 - Kernels let go of Python's lock, so several can run at once.
 
 numba does not notice when a helper in another file changes. So the cache's folder is named by all
@@ -16,11 +18,13 @@ the files of this one, and compiled code may use no function or constant from ou
 
 import hashlib
 import os
+import pickle
 import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, update_wrapper
 from importlib import import_module, metadata
 from pathlib import Path
@@ -35,6 +39,7 @@ F = np.float32
 # The arrays that kernels take, with their number of axes. They are writable and contiguous.
 Doubles = Annotated[NDArray[np.float64], 1]
 DoubleTable = Annotated[NDArray[np.float64], 2]
+DoubleStack = Annotated[NDArray[np.float64], 3]
 Singles = Annotated[NDArray[np.float32], 1]
 SingleTable = Annotated[NDArray[np.float32], 2]
 SingleStack = Annotated[NDArray[np.float32], 3]
@@ -114,8 +119,9 @@ def cache_folder() -> Path:
     except OSError:
         return Path(_passing_folder().name, folder.name)
     for marker in root.glob("kernels-*/used"):
-        if marker.stat().st_mtime < time.time() - _KEPT:
-            shutil.rmtree(marker.parent, ignore_errors=True)  # another process may be at it too
+        with suppress(FileNotFoundError):  # another process may be at it too
+            if marker.stat().st_mtime < time.time() - _KEPT:
+                shutil.rmtree(marker.parent, ignore_errors=True)
     return folder
 
 
@@ -152,15 +158,18 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
         register_jitable(**_OPTIONS)(_new_helpers.pop())
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+    jit: Callable[[Any], Callable[..., Any]]
+    jit = numba.njit([signature], cache=True, nogil=True, **_OPTIONS)
     # The setting is shared with all other users of numba in this process.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        compiled: Callable[..., Any] = numba.njit([signature], cache=True, nogil=True, **_OPTIONS)(
-            function
-        )
+        return jit(function)
+    except (EOFError, pickle.UnpicklingError):  # a crash or a full disk has cut a file short
+        for path in cache_folder().glob(f"*/*.{function.__name__}-*"):
+            path.unlink(missing_ok=True)
+        return jit(function)
     finally:
         numba.config.CACHE_DIR = theirs
-    return compiled
 
 
 def _numba_type(hint: Any) -> Any:

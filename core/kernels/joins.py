@@ -65,6 +65,8 @@ _LANES = record(
     **dict.fromkeys(("weight", "part", "across"), _ROW),
     # Sums over the edges.
     **dict.fromkeys(("total", "rise", "shift", "squares", "tilt", "strength", "half"), _ROW),
+    # The station that the edges name, along the nearest; and how far they disagree, up to 1.
+    **dict.fromkeys(("faced", "disagreement"), _ROW),
 )
 _Scratch = Annotated[Records, _LANES]
 
@@ -264,7 +266,7 @@ def _wrap(ticks: int) -> Any:
 
 @helper
 def _find_means(lanes: Any) -> None:
-    """Turn the sums into means. `squares` becomes how far the stations disagree, up to 1."""
+    """Turn the sums into means."""
     for lane in range(LANES):
         total, most = lanes.total[lane], F(_SCATTER) * lanes.scale[lane]
         per_total = F(1) / total
@@ -274,15 +276,16 @@ def _find_means(lanes: Any) -> None:
         lanes.strength[lane] /= total
         shift = lanes.shift[lane] * per_total
         scatter = (lanes.squares[lane] * per_total - shift * shift) / (most * most)
-        lanes.squares[lane] = ease(clamp(scatter, F(0), F(1)))
-        lanes.along[lane] += shift
+        lanes.disagreement[lane] = ease(clamp(scatter, F(0), F(1)))
+        lanes.faced[lane] = lanes.along[lane] + shift
 
 
 @helper
 def _height(edges: Edges, smooth: bool, lanes: Any, lane: int) -> float:
-    height, disagreement = np.float64(lanes.datum[lane]) + lanes.rise[lane], lanes.squares[lane]
+    height = np.float64(lanes.datum[lane]) + lanes.rise[lane]
+    disagreement = lanes.disagreement[lane]
     if smooth and disagreement < 1:
-        edge, along = edges.table[np.uint32(lanes.edge[lane])], np.float64(lanes.along[lane])
+        edge, along = edges.table[np.uint32(lanes.edge[lane])], np.float64(lanes.faced[lane])
         while along < 0 and edge.previous >= 0:
             edge = edges.table[edge.previous]
             along += edge.length

@@ -10,14 +10,14 @@ from .compiling import Bools, Doubles, DoubleTable, DoubleTableView, DoubleView,
 
 #: Lengths are rounded to multiples of this, which add up exactly. So the length between two points
 #: keeps its bits when the line grows before them.
-_TICK = 2.0**-25
+_GRAIN = 2.0**-25
 #: Repeated points are this far apart in station, so that each keeps its own height.
 _REPEAT = 1e-6
 
 
 @helper
 def in_ticks(length: float) -> float:
-    return float(np.rint(length * (1 / _TICK)) * _TICK)
+    return float(np.rint(length * (1 / _GRAIN)) * _GRAIN)
 
 
 def stations_of(points: DoubleTableView) -> Doubles:

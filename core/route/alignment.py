@@ -6,7 +6,8 @@ from numpy.polynomial.polynomial import polyder, polyval
 from ..arrays import Flags, Floats
 from ..geometry import splines
 from ..geometry.lines import stations_of
-from ..kernels.routes import HEADING, PAVED_COST, Raster, X, Y, Z
+from ..kernels.route_search import HEADING, X, Y, Z
+from ..kernels.route_site import PAVED_COST, Raster
 from ..steps import Steps
 from .site import values_at
 

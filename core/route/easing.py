@@ -11,18 +11,9 @@ import shapely
 from ..arrays import Floats, Indices
 from ..geometry import lines
 from ..geometry.lines import stations_of
-from ..kernels.routes import (
-    COSTS,
-    HEADING,
-    LIMITS,
-    Rules,
-    Site,
-    X,
-    Y,
-    Z,
-    measure_segments,
-    solve_chain,
-)
+from ..kernels.route_easing import COSTS, LIMITS, measure_segments, solve_chain
+from ..kernels.route_search import HEADING, X, Y, Z
+from ..kernels.route_site import Rules, Site
 from ..resolve.grade_line import pinned, steepest, within_grade
 from ..steps import Steps
 from .alignment import (

@@ -19,7 +19,7 @@ from ..geometry import lines
 from ..geometry.lines import stations_of
 from ..geometry.rect import Rect
 from ..jobs import Job, Stage, as_part, staged
-from ..kernels.routes import Rules, Site
+from ..kernels.route_site import Rules, Site
 from ..parallel import core_count, map_on_cores
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of

@@ -11,7 +11,7 @@ from ..edits.presets import PRESETS, ROAD_WIDTH, Sizes
 from ..errors import EarthworksError
 from ..field.grid import Grid
 from ..geometry.lines import stations_of
-from ..kernels.routes import Rules
+from ..kernels.route_site import Rules
 
 MAX_GRADE, MIN_RADIUS = 0.12, 16.0
 _GRADE = Option("Max Grade", "", "ratio", "Target", MAX_GRADE, low=0.001, high=100)

@@ -19,8 +19,9 @@ import numpy as np
 from ..arrays import Flags, Floats, Indices, flagged
 from ..geometry.rect import Rect
 from ..jobs import Job, Stage
-from ..kernels import routes
-from ..kernels.routes import COST, HEADING, MARK, PARENT, RUN, Raster, Rules, Site, X, Y, Z
+from ..kernels import route_search, route_site
+from ..kernels.route_search import COST, HEADING, MARK, PARENT, RUN, X, Y, Z
+from ..kernels.route_site import Raster, Rules, Site
 from ..steps import Steps
 from .site import raster_on, square_grid, values_at
 
@@ -60,7 +61,7 @@ def outlook_on(site: Site, rect: Rect, goal: Floats, slack: float, rules: Rules)
         yield
     away = np.linalg.norm(nodes - goal[:2], axis=2) - slack
     costs = np.where(away < 1.5 * cell, away.clip(0), np.inf)
-    while routes.relax(costs.reshape(-1), prices.reshape(rows * cols, -1), _MOVES @ (1, cols)):
+    while route_site.relax(costs.reshape(-1), prices.reshape(rows * cols, -1), _MOVES @ (1, cols)):
         yield
     # A node inside an obstacle must not make the free ground beside it look dear.
     padded = np.pad(costs, 1, mode="edge")
@@ -86,7 +87,7 @@ def _prices(site: Site, nodes: Floats, move: Floats, rules: Rules) -> Floats:
 class Search:
     """Roads from one start, which `reach` takes to each goal in turn.
 
-    They form a tree, whose nodes are *tips*: rows with the columns that `kernels.routes` names.
+    They form a tree, whose nodes are *tips*: rows with the columns that `kernels.route_search` names.
     """
 
     def __init__(self, rules: Rules, points: Floats) -> None:
@@ -131,7 +132,7 @@ class Search:
         turns = _BENDS * (rules.step / rules.radius)
         chords = rules.step * np.sinc(turns / math.tau)
         arcs = np.column_stack([chords * np.cos(turns / 2), chords * np.sin(turns / 2), turns])
-        beam = routes.new_beam(site, outlook, rules, self._ends, arcs, _TEMPERS)
+        beam = route_search.new_beam(site, outlook, rules, self._ends, arcs, _TEMPERS)
         stride = round(rules.radius / rules.step)
         self._make_room()
         self._first, self._stop = self._stop, self._stop + len(self._arrived)
@@ -150,8 +151,13 @@ class Search:
             bound = scores.min(initial=np.inf) + rules.radius * (3 if last else 30)
             for _ in range(_ROUNDS):
                 tips, stop = self._tips, self._stop
-                count = routes.extend_roads(beam, tips[:stop], self._first, rounds % stride == 0)
-                self._first, self._stop = stop, routes.choose_roads(beam, count, bound, tips, stop)
+                count = route_search.extend_roads(
+                    beam, tips[:stop], self._first, rounds % stride == 0
+                )
+                self._first, self._stop = (
+                    stop,
+                    route_search.choose_roads(beam, count, bound, tips, stop),
+                )
                 rounds, overtime, stalled = rounds + 1, overtime + bool(len(scores)), stalled + 1
             if (least := self._least(outlook)) < nearest - rules.step:
                 nearest, stalled = least, 0
@@ -167,7 +173,7 @@ class Search:
     def _leading_to(self, rows: Floats) -> Flags:
         """Flag some rows of the tree, and all that lead to them. A row of -1 is none."""
         flags = flagged(rows[rows >= 0].astype(np.intp), self._stop)
-        routes.flag_ancestors(self._tips, flags)
+        route_search.flag_ancestors(self._tips, flags)
         return flags
 
     def _make_room(self, *, prune: bool = False) -> None:
@@ -195,13 +201,13 @@ class Search:
             return scores
         new = self._tips[rows] if slack else self._finished(site, rows, goal, last=last)
         missed = np.abs(new[:, Z] - goal[Z]) * (0 if slack else 1)
-        owed = routes.cost_to_ground(missed, rules.grade, rules.width)
+        owed = route_search.cost_to_ground(missed, rules.grade, rules.width)
         scores = np.append(scores, new[:, COST] + owed * (8 if last else 1))
         order = np.argsort(scores, kind="stable")
         ends = np.vstack([self._arrived, new])[order]
         # The best of each kind stays, so that the next leg has a choice of ways to set out.
         x, y, depth = (ends[:, : Z + 1] - goal).T
-        kinds = routes.kind_of(x, y, ends[:, HEADING], depth, rules)
+        kinds = route_search.kind_of(x, y, ends[:, HEADING], depth, rules)
         best = np.sort(np.unique(kinds, return_index=True)[1])[:200]
         self._arrived = ends[best]
         return np.asarray(scores[order[best]])
@@ -217,7 +223,7 @@ class Search:
         tips[:, :Z], tips[:, PARENT] = goal[:Z], rows
         tips[:, Z] += (goal[Z] - tips[:, Z]).clip(-rules.grade * length, rules.grade * length)
         tips[:, HEADING] += 2 * bearing
-        tips[:, COST] += length + routes.TURN_COST * rules.width * np.abs(2 * bearing)
+        tips[:, COST] += length + route_site.TURN_COST * rules.width * np.abs(2 * bearing)
         tips[:, RUN] += length
         sound &= np.abs(tips[:, Z] - goal[Z]) < rules.depth
         if last:  # where the height is fixed, smoothing can make up for a miss only with length

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Heights
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
-from ..kernels.routes import Raster, Rules, Site, interpolate, resample
+from ..kernels.route_site import Raster, Rules, Site, interpolate, resample
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import stack_of
 from ..steps import Steps

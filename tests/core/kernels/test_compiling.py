@@ -98,6 +98,13 @@ def test_a_later_process_compiles_nothing_until_a_helper_in_another_file_changes
     assert len(list(unused.parent.iterdir())) == 2 and not unused.exists()
 
 
+@pytest.mark.parametrize(("suffix", "share"), [("nbi", 0.0), ("nbc", 0.5)])
+def test_a_file_that_was_cut_short_is_made_again(first, suffix, share):
+    for path in (first[0] / "cache").rglob(f"*.{suffix}"):
+        os.truncate(path, int(share * path.stat().st_size))
+    assert result(start(first[0]))[1] == 1
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
     (package_in(tmp_path) / "file").touch()
     before = set(tmp_path.rglob("*"))

@@ -196,8 +196,10 @@ def test_a_rough_line_comes_down_to_its_main_bends():
 
 
 def test_a_search_keeps_only_the_roads_that_live(monkeypatch):
-    rows, choose = [], search.routes.choose_roads
-    monkeypatch.setattr(search.routes, "choose_roads", lambda *a: rows.append(a[-1]) or choose(*a))
+    rows, choose = [], search.route_search.choose_roads
+    monkeypatch.setattr(
+        search.route_search, "choose_roads", lambda *a: rows.append(a[-1]) or choose(*a)
+    )
     ew.find_route(SLOPE, [(300, 50), (300, 550)], max_grade=0.05)
     assert len(rows) > 400 and max(rows) < 200 * len(rows)  # each round makes up to 700
 
