@@ -87,7 +87,7 @@ def _prices(site: Site, nodes: Floats, move: Floats, rules: Rules) -> Floats:
 class Search:
     """Roads from one start, which `reach` takes to each goal in turn.
 
-    They form a tree, whose nodes are *tips*: rows with the columns that `kernels.route_search` names.
+    They form a tree, whose nodes are *tips*: rows with the columns that `route_search` names.
     """
 
     def __init__(self, rules: Rules, points: Floats) -> None:
