@@ -1,6 +1,7 @@
 """Build a valley with a lake, a river, roads and pads. Write a .blend and pictures of it.
 
     python tools/run.py demo [HEIGHTMAP] [--output FOLDER]
+    blender --background --python examples/demo.py -- [the same arguments]
 
 With no heightmap it generates mountains. Of a file it takes a square of land near the middle.
 """
@@ -11,6 +12,12 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+
+# In the application, Earthworks is an extension, and a script's own folder is not searched.
+if (extension := "bl_ext.user_default.earthworks") in bpy.context.preferences.addons:
+    sys.modules["earthworks"] = sys.modules[extension]
+sys.path.insert(0, str(Path(__file__).parent))
+
 from framing import ASPECT, LENS, frame
 from staging import SUN_HEIGHT, render, set_stage
 from valley import Valley, xy
@@ -56,7 +63,8 @@ def side_by_side(paths, path):
 
 
 def main(heightmap, output, samples, pixels, seed):
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    # Factory settings would disable the extension, and Blender would then delete its libraries.
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if heightmap:
         ground, side = square_of(heightmap)
         terrain = ew.Terrain.create(ground)
@@ -100,7 +108,7 @@ if __name__ == "__main__":
     parser.add_argument("--samples", type=int, default=769, help="along the terrain's side")
     parser.add_argument("--pixels", type=int, default=800, help="the width of each view")
     parser.add_argument("--seed", type=int, default=3, help="of the mountains and the layout")
-    given = parser.parse_args()
+    given = parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else None)
     try:
         main(given.heightmap, given.output.resolve(), given.samples, given.pixels, given.seed)
     except ew.EarthworksError as error:

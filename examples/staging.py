@@ -40,10 +40,13 @@ def set_stage(eye, target, *, lens=35.0, sun_turn=-68.0):
 
 def render(path, width, height, *, samples=8):
     """Render with Cycles on the CPU, to a .png or a .jpg."""
+    import _cycles  # which exists only once bpy is loaded
+
     scene = bpy.context.scene
     settings = scene.render
     settings.engine = "CYCLES"
-    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = samples, 1, True
+    scene.cycles.use_denoising = denoises = _cycles.with_openimagedenoise  # Debian's build does not
+    scene.cycles.samples, scene.cycles.max_bounces = samples if denoises else 8 * samples, 1
     scene.view_settings.view_transform = "Standard"
     settings.resolution_x, settings.resolution_y = width, height
     settings.image_settings.file_format = "JPEG" if Path(path).suffix == ".jpg" else "PNG"
