@@ -20,8 +20,12 @@ ROOT = Path(__file__).resolve().parents[1]
 BLENDERS = {
     (3, 11): {
         "4.5": ["bpy==4.5.*", "numpy<2"],
-        # The only bpy that does not bring OpenImageIO; and the oldest wheels that any zip has.
-        "4.2": ["bpy==4.2.*", "numpy<2", "OpenImageIO", "pyproj==3.6.1", "rasterio==1.4.1"],
+        # The only bpy that does not bring OpenImageIO. It gets the numpy of Blender 4.2, and the
+        # oldest wheels that any zip has.
+        "4.2": [
+            *("bpy==4.2.*", "numpy==1.24.*", "OpenImageIO"),
+            *("numba==0.62.1", "pyproj==3.6.1", "rasterio==1.4.1", "shapely==2.1.2"),
+        ],
     },
     (3, 13): {"newest": ["bpy"]},
 }
