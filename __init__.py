@@ -1,7 +1,12 @@
 """Reshape heightmap terrain under curves. Only the names in `__all__` are public."""
 
+# ruff: noqa: E402
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from .requirements import check as _check_requirements
+
+_check_requirements()  # ahead of the imports that would fail with no advice
 
 from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError

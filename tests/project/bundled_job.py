@@ -1,5 +1,6 @@
 """The bundled libraries at work, as a script for the application that has the release zip."""
 
+import dataclasses
 import sys
 from pathlib import Path
 
@@ -7,13 +8,14 @@ import bpy
 import numpy as np
 from bl_ext.user_default import earthworks as ew
 
-BUNDLED = {"pyogrio", "pyproj", "rasterio"}
+MAP_LIBRARIES = {"pyogrio", "pyproj", "rasterio"}
+ENGINE = {"llvmlite", "numba", "platformdirs", "shapely"}
 ROAD = """<kml xmlns="http://www.opengis.net/kml/2.2"><Placemark><LineString>
 <coordinates>11.3820,47.2632 11.3840,47.2637</coordinates></LineString></Placemark></kml>"""
 
 bpy.data.batch_remove(bpy.data.objects)
 assert bpy.ops.earthworks.import_heightmap(filepath="slope.png") == {"FINISHED"}
-assert not BUNDLED & sys.modules.keys()
+assert not MAP_LIBRARIES & sys.modules.keys()
 
 bpy.context.scene["lon"], bpy.context.scene["lat"] = 11.383, 47.263
 assert bpy.ops.earthworks.import_heightmap(filepath="dem.tif") == {"FINISHED"}
@@ -27,7 +29,12 @@ Path("road.kml").write_text(ROAD)
 assert abs(np.linalg.norm(road.line[1, :2] - road.line[0, :2]) - 161.2) < 0.5
 assert ew.read_heightmap("dem.tif").heights.max() == 600  # the two may share one GDAL
 
-for name in BUNDLED:
+graded = ew.read_heightmap("dem.tif").apply(
+    [dataclasses.replace(road, target="relative", offset=2.0)]
+)
+assert graded.heights.max() == 602  # Shapely's GEOS and LLVM work beside both GDALs
+
+for name in MAP_LIBRARIES | ENGINE:
     assert ".local" in Path(sys.modules[name].__file__).parts, f"{name} is not the bundled one"
 assert bpy.ops.earthworks.export_heightmap(filepath="warped.exr") == {"FINISHED"}
 print("The job is done")

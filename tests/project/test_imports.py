@@ -20,7 +20,8 @@ ALLOWED = {
     "operators": {"scene", "formats", "core", *BLENDER},
     "panels": {"operators", "scene", "formats", "core", *BLENDER},
     "addon": {"panels", "operators", "scene", "cli", "formats", "core", *BLENDER},
-    "__init__": {"addon", "scene", "formats", "core", "bpy"},
+    "requirements": set(),
+    "__init__": {"addon", "scene", "formats", "core", "requirements", "bpy"},
 }
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {

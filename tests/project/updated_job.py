@@ -1,6 +1,7 @@
 """Disable, enable and update the extension while a terrain is open. Give it the newer zip."""
 
 import sys
+from importlib import import_module
 
 import bpy
 import numpy as np
@@ -17,11 +18,16 @@ def assert_follows(x):
     assert raised.mean() == x, raised
 
 
+def compiled_version():
+    return import_module(f"{NAME}.core.kernels.probe").version()
+
+
 bpy.data.batch_remove(bpy.data.objects)
 ew = sys.modules[NAME]
 terrain = ew.Terrain.create(ew.Heightfield(np.zeros((40, 80))))
 terrain.add_edit(ew.Area([(5.5, 5), (14.5, 5), (14.5, 15), (5.5, 15)], height=5.0))
 assert_follows(20)
+assert compiled_version() == 1
 handlers = len(bpy.app.handlers.depsgraph_update_post)
 
 bpy.ops.preferences.addon_disable(module=NAME)
@@ -31,6 +37,6 @@ assert_follows(30)
 
 bpy.ops.extensions.package_install_files(filepath=sys.argv[-1], repo="user_default")
 assert len(bpy.app.handlers.depsgraph_update_post) == handlers
-assert sys.modules[f"{NAME}.scene.tiles.created.canvas"].IS_NEWER
+assert compiled_version() == 2
 assert_follows(40)
 print("The job is done")
