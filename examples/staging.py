@@ -46,7 +46,7 @@ def render(path, width, height, *, samples=8):
     settings = scene.render
     settings.engine = "CYCLES"
     scene.cycles.use_denoising = denoises = _cycles.with_openimagedenoise  # Debian's build does not
-    scene.cycles.samples, scene.cycles.max_bounces = samples if denoises else 8 * samples, 1
+    scene.cycles.samples, scene.cycles.max_bounces = samples if denoises else 4 * samples, 1
     scene.view_settings.view_transform = "Standard"
     settings.resolution_x, settings.resolution_y = width, height
     settings.image_settings.file_format = "JPEG" if Path(path).suffix == ".jpg" else "PNG"

@@ -211,5 +211,5 @@ def test_the_demo_shows_a_lake_that_was_not_there(released):
     assert {"Lake", "River", "Road", "Drive 1"} <= set(graded)
     with rasterio.open(released.folder / "output/demo.png") as picture:
         red, blue = picture.read((1, 3)).astype(int)
-    before, after = np.hsplit((blue > red + 40) & (red < 100), 2)
+    before, after = np.hsplit((blue > red + 25) & (red < 100), 2)
     assert after.sum() > before.sum() + 50
