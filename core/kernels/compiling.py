@@ -185,5 +185,21 @@ def _numba_type(hint: Any) -> Any:
         return types.Array(dtype, axes, "A" if view else "C", readonly=bool(view))
     if issubclass(hint, tuple):
         members = get_type_hints(hint, include_extras=True).values()
-        return types.BaseTuple.from_types([_numba_type(each) for each in members], hint)
+        return _reconciled(types.BaseTuple.from_types([_numba_type(m) for m in members], hint))
     return numba.from_dtype(np.dtype(np.int64 if hint is int else hint))
+
+
+def _reconciled(new: Any) -> Any:
+    """Let a named tuple's type stand for its namesakes, from before an update in this process.
+
+    numba knows an argument's class by name alone, and so goes on seeing the first that it met.
+    """
+    import numba
+    from numba.core.typeconv.rules import default_type_manager
+
+    met = vars(numba).setdefault("_earthworks_tuples", set())  # there, to outlive this module
+    for old in met - {new}:
+        if str(old) == str(new):
+            default_type_manager.set_safe_convert(old, new)
+    met.add(new)
+    return new

@@ -46,7 +46,8 @@ def find_daylight(
     furthest = min(bank.limit, across) - footprint.inset
     alive, (reach, toe, clear) = np.ones(len(sections)), np.zeros((3, len(sections)))
     walk = Walk(alive, reach, toe, clear, np.zeros(len(sections), bool))
-    which, taken, bounds = np.arange(len(sections)), 0, np.array(grid.bounds, np.float64)
+    which = np.arange(len(sections), dtype=np.int64)  # numpy 1 on Windows would take 32 bits
+    taken, bounds = 0, np.array(grid.bounds, np.float64)
     while len(which):
         counts = np.arange(taken, taken + max(2 * taken, _FIRST_STEPS) + 1)
         runs = step * counts * (1 + counts / (2 * _DOUBLING))
