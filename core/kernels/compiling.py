@@ -181,7 +181,10 @@ def _numba_type(hint: Any) -> Any:
         axes, *view = hint.__metadata__
         if isinstance(axes, np.dtype):
             return types.Array(numba.from_dtype(axes), 1, "C")
-        dtype = numba.from_dtype(np.dtype(hint.__origin__.__args__[1].__args__[0]))
+        scalar = hint
+        while inner := getattr(scalar, "__args__", None):  # how deep depends on numpy's version
+            scalar = inner[-1]
+        dtype = numba.from_dtype(np.dtype(scalar))
         return types.Array(dtype, axes, "A" if view else "C", readonly=bool(view))
     if issubclass(hint, tuple):
         members = get_type_hints(hint, include_extras=True).values()
