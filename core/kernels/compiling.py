@@ -134,6 +134,10 @@ def _sources() -> list[Path]:
     return sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__).parent / "__init__.py"})
 
 
+#: Read at import: by the first call, an update may have replaced the files of the code in memory.
+_LOADED = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in _sources()]
+
+
 def _version() -> str:
     """A hash of all that the machine code depends on, or that makes numba compile it again.
 
@@ -141,12 +145,11 @@ def _version() -> str:
     """
     from llvmlite import binding
 
-    sources = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in _sources()]
     libraries = [metadata.version(name) for name in ("numba", "llvmlite")]
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     settings = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
     python = sys.implementation.cache_tag
-    everything = __package__, sources, python, np.__version__, libraries, processor, settings
+    everything = __package__, _LOADED, python, np.__version__, libraries, processor, settings
     return hashlib.blake2b(repr(everything).encode(), digest_size=8).hexdigest()
 
 
