@@ -132,7 +132,7 @@ CALLS = {
     "read_heightmap CSV": lambda it: call(ew.read_heightmap, it.table, cell_size=2.0),
     "read_edits": lambda it: call(ew.read_edits, it.edits_file, it.ground),
     "earthworks apply": lambda it: call(
-        command, "apply", it.heightmap(".exr"), it.edits_file, "-o", it.path("cli.exr")
+        command, "apply", it.heightmap(".exr"), "--edits", it.edits_file, "-o", it.path("cli.exr")
     ),
     "Terrain.create": lambda it: lambda: it.terrain(edits=False),
     "Terrain.adopt": lambda it: call(ew.Terrain.adopt, it.mesh()),
@@ -149,7 +149,7 @@ CALLS = {
     "Terrain.height_at": lambda it: call(it.terrain().height_at, it.points),
     "edit.volumes": lambda it: of_each_edit(it, "volumes"),
     "edit.notes": lambda it: of_each_edit(it, "notes"),
-    "export_level": lambda it: call(it.terrain().export_level, it.path("level")),
+    "export_level": lambda it: call(it.terrain().export_level, it.path("level"), preset="unreal"),
     "bake": lambda it: it.terrain().bake,
     "resample": lambda it: call(it.terrain().resample, cell_size=1.5),
     "join": lambda it: it.terrain().join,

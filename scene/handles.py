@@ -86,7 +86,7 @@ class TerrainEdit(Handle):
         if (root := edit_root(self.curve)) is None:
             raise EarthworksError(f"'{self._name}' is no longer an edit of a terrain")
         terrain = state.evaluation_of(root)
-        terrain.update_now()
+        terrain.update_now(quick=True)
         return terrain
 
     def __getattr__(self, name: str) -> Any:

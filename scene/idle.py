@@ -109,7 +109,11 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
         terrain.run(window.view_layer.depsgraph)
     if terrain.pending:
         return
-    if terrain.shade(most=1) or not (_figured(terrain) and _prepared(terrain)):
+    if (
+        terrain.shade(most=1)
+        or not (_figured(terrain) and _prepared(terrain))
+        or warming.load_one()
+    ):
         _tick_within(_AT_ONCE)
 
 

@@ -198,9 +198,10 @@ class Stack:
         It is empty if no grading reaches into `rect`. Otherwise a change to any part of a grading
         that does, or that is near, may alter it.
         """
-        if not (reaching := self.meeting(rect)):
+        if not any(each.region.reaches(rect) for each in self._around(rect)):
             return b""
-        around = self._around(rect.grown(max(each.berth for each in reaching)))
+        berth = self._rows[rect.among(self._rows[:, _BOUNDS]), _BERTH].max()
+        around = self._around(rect.grown(float(berth)))
         return fingerprint(b"".join([each.fingerprint for each in around]))
 
     def differences(self, other: "Stack") -> Region:

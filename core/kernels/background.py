@@ -19,7 +19,8 @@ class WarmUp:
     """It starts when it is made, unless the cache is full already."""
 
     def __init__(self, cores: int) -> None:
-        self._wanted = len(all_kernels())
+        self._unloaded = all_kernels()
+        self._wanted = len(self._unloaded)
         shares = min(cores, _MOST_PROCESSES) if self.share_done() < 1 else 0
         self._processes = [_start(share, shares) for share in range(shares)]
 
@@ -29,6 +30,13 @@ class WarmUp:
     def is_running(self) -> bool:
         """A process that fails says why on the console. Its kernels compile at first use."""
         return any(each.poll() is None for each in self._processes)
+
+    def load_one(self) -> bool:
+        """Take a kernel from the full cache into this process. Say whether there was one left."""
+        if not self._unloaded or self.share_done() < 1:
+            return False
+        self._unloaded.pop().load()
+        return True
 
     def stop(self) -> None:
         for each in self._processes:

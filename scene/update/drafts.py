@@ -33,11 +33,11 @@ from .outcome import Outcome
 
 #: The most vertices that are drawn: at first, and once there has been time for more, step by step.
 _COARSE, _FINE = 25_000, 100_000
-#: Making and drawing a fine mesh takes about so many times as long. A step must then fit this.
-_DEARER, _QUICK = 4, 0.008
-#: A road that follows those that it meets takes about so many times as long as a dragged edit.
-#: One more does if a step would then take no longer than `FOLLOWING`.
-_FOLLOWER, FOLLOWING = 2, 0.016
+#: Making and drawing a fine mesh takes about so many times as long. A road that follows those that
+#: it meets takes about so many times as long as a dragged edit.
+_DEARER, _FOLLOWER = 4, 2
+#: Either is taken on if a step would then take no more than so many seconds.
+QUICK = 0.008
 #: Neither is ever taken back, so both go by the slowest of so many steps.
 STEADY = 3
 
@@ -141,9 +141,9 @@ class Draft:
         self._foreseen.append((with_fine, with_follower))
         if len(self._foreseen) == STEADY:
             with_fine, with_follower = map(max, zip(*self._foreseen, strict=True))
-            if with_follower < FOLLOWING and drafter.allow_follower():
+            if with_follower < QUICK and drafter.allow_follower():
                 self._foreseen.clear()
-            elif with_fine < _QUICK:
+            elif with_fine < QUICK:
                 self._vertices = _FINE
 
     def _in_view(self, tiles: Tiles, indices: list[int]) -> list[int]:

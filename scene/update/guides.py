@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.apply.area import InwardFootprint
+from ...core.apply.outlines import Outlines, trace_outlines
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Corridor
@@ -15,7 +16,6 @@ from ...core.field.samples import take_blocks
 from ...core.geometry.lines import at_stations, nearest_on, stations_of
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
-from ...core.resolve.outlines import trace_outlines
 from ...core.resolve.survey import Survey
 from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
@@ -59,14 +59,11 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     if tiles is None or not results:
         terrain.last_guides.pop(key, None)
         return
-    survey, to_world = Survey(tiles.ground, (draft or outcome).stack), tiles.frame.to_world
-    drawn: tuple[list[Floats], list[Floats]] = [], []
-    for done, result in enumerate(results):
-        if done:
+    traced: list[Outlines] = []
+    for grading in filter(None, (each.grading for each in results)):
+        if traced:
             yield
-        for into, ends in zip(drawn, trace_outlines(result, survey), strict=True):
-            into.append(ends)
-    outline, reach = (transformed(to_world, np.concatenate(each)) for each in drawn)
+        traced.append(trace_outlines(grading))
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
     edit, radius = results[0].edit, 0.0
@@ -78,8 +75,14 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     inward = isinstance(footprint, InwardFootprint)
     if isinstance(footprint, InwardFootprint):
         middle[:2] = footprint.summit
-    middle[2] = np.nan_to_num(survey.heights_along(middle[None])[0], nan=middle[2])
-    middle = transformed(to_world, middle[None])[0]
+    # One reading of the terrain serves all. Off it, they keep the heights that they have.
+    points = np.vstack([*(each.points for each in traced), middle])
+    heights = Survey(tiles.ground, (draft or outcome).stack).heights_along(points)
+    np.copyto(points[:, 2], heights, where=~np.isnan(heights))
+    points = transformed(tiles.frame.to_world, points)
+    *parts, (middle,) = np.split(points, np.cumsum([len(each.points) for each in traced]))
+    outline = np.concatenate([own[each.edge] for own, each in zip(parts, traced, strict=True)])
+    reach = np.concatenate([own[each.toe] for own, each in zip(parts, traced, strict=True)])
     edge, outward = _handle(reach if inward else outline, middle, along=results[0].edit.is_corridor)
     lines = outline.astype(np.float32), reach.astype(np.float32)
     matrix = world_matrix(curve)

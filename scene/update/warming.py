@@ -28,6 +28,11 @@ def share_done() -> float:
     return _warm_up().share_done()
 
 
+def load_one() -> bool:
+    """Loading a kernel takes milliseconds. In the first step of a drag, those would add up."""
+    return not bpy.app.background and _warm_up().load_one()
+
+
 def unregister() -> None:
     if _warm_up.cache_info().currsize:
         _warm_up().stop()

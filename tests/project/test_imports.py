@@ -29,7 +29,7 @@ ORDER = {
         "errors arrays checks steps jobs parallel kernels geometry noise field edits apply "
         "resolve terrain route landscape meshing"
     ),
-    "core.resolve": "grade_line survey meeting targets finish daylight balance edit outlines stack",
+    "core.resolve": "grade_line survey meeting targets finish daylight balance edit stack",
     "formats": "files scratch drafts libraries report geo codecs features reading writing edits "
     "batch",
     "scene": "data materials curves tiles outputs update actions idle registration handles terrain",

@@ -97,7 +97,7 @@ def drafts():
 
 
 def roads_that_meet():
-    pacing.FRAME, pacing.STILL, drafting.FOLLOWING = 0.0, np.inf, np.inf
+    pacing.FRAME, pacing.STILL, drafting.QUICK = 0.0, np.inf, np.inf
     drafting.STEADY = 1
     terrain, ground = yield from hands.hills()
     bpy.ops.curve.primitive_bezier_curve_add()

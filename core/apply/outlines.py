@@ -1,13 +1,14 @@
 """Trace the edge of a footprint, and the line where its bank ends."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..apply.footprints import Footprint
 from ..arrays import Floats, Indices
 from ..field.samples import Cloud, evaluate
 from ..kernels.sections import HEIGHT, LAP, OUT_X, OUT_Y
-from .edit import ResolvedEdit
-from .survey import Survey
+from .footprints import Footprint
+from .grading import Grading
 
 #: A line is drawn with at least so many segments.
 _SEGMENTS = 200
@@ -15,14 +16,17 @@ _SEGMENTS = 200
 _GIVE, _DAYLIGHT_GIVE = 0.02, 0.15
 
 
-def trace_outlines(result: ResolvedEdit, terrain: Survey) -> tuple[Floats, Floats]:
-    """The ends of segments on the terrain, as (2n, 3): round the footprint, and round its bank.
+class Outlines(NamedTuple):
+    #: As (n, 3), each at the footprint's height where its cross-section starts.
+    points: Floats
+    #: The points at the ends of segments, in pairs: round the footprint, and round its bank.
+    edge: Indices
+    toe: Indices
 
-    They go straight on past the rounded corners of a junction. A sloped bank ends at its daylight
-    line. Off the terrain they keep the footprint's height.
-    """
-    assert result.grading
-    footprint, daylight = result.grading.footprint.plain, result.grading.daylight
+
+def trace_outlines(grading: Grading) -> Outlines:
+    """They go straight on past the rounded corners of a junction."""
+    footprint, daylight = grading.footprint.plain, grading.daylight
     spacing = float(footprint.edges.table["length"].sum()) / _SEGMENTS
     sections = footprint.sections(spacing)
     starts = np.full(len(sections), -footprint.inset)
@@ -30,12 +34,9 @@ def trace_outlines(result: ResolvedEdit, terrain: Survey) -> tuple[Floats, Float
     if daylight:
         toe, toe_ends = _join(footprint, daylight.sections, daylight.toes, np.inf, _DAYLIGHT_GIVE)
     else:
-        runs = starts + result.grading.bank.width
+        runs = starts + grading.bank.width
         toe, toe_ends = _join(footprint, sections, runs, spacing, _GIVE)
-    points = np.concatenate([edge, toe])
-    heights = terrain.heights_along(points)
-    np.copyto(points[:, 2], heights, where=~np.isnan(heights))
-    return points[edge_ends], points[len(edge) + toe_ends]
+    return Outlines(np.concatenate([edge, toe]), edge_ends, len(edge) + toe_ends)
 
 
 def _join(
