@@ -104,6 +104,13 @@ def adding(level):
     return lambda: [terrain.add_edit(edit) for edit in level.edits]
 
 
+def heap(level):
+    """Pads that all overlap, each at the mean height that the earlier ones leave."""
+    places = np.random.default_rng(0).uniform(100, 125, (len(level.edits), 2))
+    pads = [ew.Area(shapes.ring(8, 40) + each, target="mean", cut_angle=60.0) for each in places]
+    return call(ew.Heightfield(level.ground.heights[:256, :256]).apply, pads)
+
+
 def of_each_edit(level, name):
     edits = level.terrain().edits
     return lambda: [getattr(edit, name) for edit in edits]
@@ -113,6 +120,7 @@ def of_each_edit(level, name):
 CALLS = {
     "generate": lambda it: call(ew.generate, size=tuple(it.size), cell_size=1.0),
     "Heightfield.apply": lambda it: call(it.ground.apply, it.edits),
+    "Heightfield.apply, a heap": heap,
     "Heightfield.layers": lambda it: call(it.ground.layers, it.edits),
     "Heightfield.height_at": lambda it: call(it.ground.height_at, it.points),
     "apply_to_points": lambda it: call(ew.apply_to_points, it.points, it.edits, ground=it.ground),
@@ -171,7 +179,7 @@ def main(words):
         for name, prepare in CALLS.items():
             if not words or any(word in name for word in words):
                 small, large = (min(milliseconds(prepare, it) for _ in range(3)) for it in levels)
-                print(f"{name:24}{small:8.1f} ms {large:8.1f} ms {large / small:6.1f}×", flush=True)
+                print(f"{name:26}{small:8.1f} ms {large:8.1f} ms {large / small:6.1f}×", flush=True)
 
 
 if __name__ == "__main__":

@@ -144,8 +144,9 @@ def keep_masks(mesh: Mesh, names: Sequence[str]) -> None:
         remove(mesh, *(name for name in owned if name not in names))
         claim_masks(mesh, names)
         mesh.update()
+    present = mesh.attributes.keys() if names else ()
     for name in names:
-        if name not in mesh.attributes:
+        if name not in present:
             mesh.attributes.new(name, "FLOAT_COLOR" if name == COLOUR else "FLOAT", "POINT")
     if COLOUR in names and mesh.color_attributes.active_color is None:  # the one in Solid view
         mesh.color_attributes.active_color_name = COLOUR
