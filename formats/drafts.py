@@ -54,6 +54,12 @@ class Drafts:
                 _copy_permissions(target, draft)
             return draft
 
+    def draft_for(self, path: Path) -> Path:
+        """The file that `of` has given for `path`."""
+        draft = self._changes[_followed(path)].draft
+        assert draft
+        return draft
+
     def remove(self, path: Path) -> None:
         """Have a file go. If it is a link, the file that it leads to stays."""
         require_place(path)

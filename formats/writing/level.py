@@ -28,7 +28,7 @@ from . import layer_maps
 from .engines import ENGINES, Engine
 from .heightmaps import Export, Format, writing_ground
 from .layout import grid_for, resampling_notes
-from .ownership import in_the_way, is_ours, remove_with_companions, require_ours
+from .ownership import in_the_way, is_ours, remove_with_companions
 
 _MANIFEST, _SETTINGS, _SURFACES, _VERSION = "level.json", "settings.txt", "surfaces.glb", 1
 _MAPS = {
@@ -75,7 +75,7 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         cell, corner = np.multiply([grid.cell_size, grid.origin - origin], level.metres)
         field = Heightfield(heights, cell, corner)
         path = folder / f"heights{engine.suffixes[0]}"
-        require_ours(path)
+        files.require_room_for(path)
         export = yield from writing_ground(field, path, Format(preset), drafts)
         place = engine.position(field.grid) if engine.position else {}
         settings = _in_order({**export.settings, **place})
@@ -153,29 +153,34 @@ def _folder(folder: Path) -> Iterator[None]:
 
 
 class _Files:
-    """All but the heights, which have a sidecar. The manifest has a hash of each."""
+    """An export touches only the files that the last one's manifest lists, with their hashes."""
 
     def __init__(self, folder: Path, drafts: Drafts) -> None:
         self._folder, self._drafts = folder, drafts
         self.written: dict[str, Path] = {}
         self._earlier: dict[str, Any] = {}
+        self._earlier_heights: object = None
         with naming(manifest := folder / _MANIFEST):
             if manifest.exists():
                 content = parse_json(manifest.read_bytes())
                 hashes = content.get("sha256") if isinstance(content, dict) else None
                 if not (isinstance(hashes, dict) and "earthworks_level" in content):
                     raise in_the_way()
-                self._earlier = hashes
+                self._earlier, self._earlier_heights = hashes, content.get("heights")
 
     def _is_ours(self, path: Path) -> bool:
         with naming(path):
+            if path.name == self._earlier_heights and path.name not in self._earlier:
+                return is_ours(path)  # a manifest may leave their hash to their sidecar
             return path.is_file() and self._earlier.get(path.name) == hash_of(path)
 
-    def draft(self, name: str) -> Path:
-        path = self._folder / name
+    def require_room_for(self, path: Path) -> None:
         if path.exists() and not self._is_ours(path):
             with naming(path):
                 raise in_the_way()
+
+    def draft(self, name: str) -> Path:
+        self.require_room_for(path := self._folder / name)
         self.written[name] = self._drafts.of(path)
         return self.written[name]
 
@@ -187,17 +192,16 @@ class _Files:
     def finish(self, heights: Path, facts: dict[str, Any]) -> list[str]:
         """Write the manifest, and clear away what would pass for a part of this export."""
         notes = []
+        written = self.written | {heights.name: self._drafts.draft_for(heights)}
         for path in sorted(self._folder.iterdir()):
-            if path.name in self._earlier and path.name not in self.written:
-                if self._is_ours(path):
-                    self._drafts.remove(path)
-                else:
-                    notes.append(f"Left {path.name}, which you have changed, of an earlier export")
-        others = {heights.with_suffix(each.suffixes[0]) for each in ENGINES.values()} - {heights}
-        for path in filter(is_ours, others if self._earlier else ()):
-            remove_with_companions(path, self._drafts)
+            if path.name in written or path.name not in (*self._earlier, self._earlier_heights):
+                continue
+            if self._is_ours(path):
+                remove_with_companions(path, self._drafts)
+            else:
+                notes.append(f"Left {path.name}, which you have changed, of an earlier export")
         with naming(manifest := self._folder / _MANIFEST):
-            hashes = {name: hash_of(draft) for name, draft in self.written.items()}
+            hashes = {name: hash_of(draft) for name, draft in written.items()}
             content = {"earthworks_level": _VERSION, "heights": heights.name, **facts}
             text = json.dumps(content | {"sha256": hashes}, indent=2) + "\n"
             self._drafts.of(manifest).write_text(text, encoding="utf-8")

@@ -14,6 +14,7 @@ import bpy
 from bpy.types import Object
 
 from ...core.errors import EarthworksError
+from ...formats.drafts import replacing
 from ...formats.files import naming, parse_json, read_text
 from ..data import units
 from ..data.members import edit_root
@@ -71,7 +72,10 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
         if path.exists():
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(options, indent=2) + "\n", encoding="utf-8")
+    with replacing() as drafts:
+        draft = drafts.of(path)
+        with naming(path):
+            draft.write_text(json.dumps(options, indent=2) + "\n", encoding="utf-8")
 
 
 def load_preset(root: Object, curve: Object, name: str) -> None:

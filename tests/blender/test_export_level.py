@@ -128,6 +128,31 @@ def test_another_export_clears_what_it_wrote_and_never_the_users_files(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == kept.split()
 
 
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_heightmap_of_the_users_own_is_never_replaced(tmp_path, exported):
+    terrain = level()
+    if exported:
+        terrain.export_level(tmp_path, preset="unreal")
+    ew.write_heightmap(terrain.heightfield(graded=False), tmp_path / "heights.png")
+    before = contents(tmp_path)
+    with pytest.raises(ew.EarthworksError, match=r"heights\.png.*would replace"):
+        terrain.export_level(tmp_path, preset="unreal")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("hashed", [True, False])
+def test_only_the_heights_that_the_manifest_lists_are_cleared_away(tmp_path, hashed):
+    terrain, manifest = level(), tmp_path / "level.json"
+    terrain.export_level(tmp_path, preset="unreal")
+    if not hashed:
+        content = json.loads(manifest.read_text())
+        del content["sha256"]["heights.png"]
+        manifest.write_text(json.dumps(content))
+    ew.write_heightmap(terrain.heightfield(), tmp_path / "heights.exr")
+    terrain.export_level(tmp_path, preset="unity")
+    assert {path.suffixes[0] for path in tmp_path.glob("heights.*")} == {".exr", ".raw"}
+
+
 def test_a_cancelled_export_leaves_nothing(tmp_path):
     job = levels.export_level(level().root, tmp_path / "level", "unreal", None)
     assert any(stage.name == "Writing surfaces.glb" for stage in job)

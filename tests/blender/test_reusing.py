@@ -1,5 +1,7 @@
 """Saved presets and Copy to Selected, judged by the ground that they give."""
 
+import errno
+
 import bpy
 import numpy as np
 import pytest
@@ -83,6 +85,18 @@ def test_no_preset_is_overwritten_and_a_damaged_one_changes_nothing(folder):
     assert edit.width == 7
     ops.load_preset(name="Lane")
     assert edit.width == 5
+
+
+def test_a_full_disk_leaves_no_part_of_a_preset(folder, monkeypatch):
+    def half_written(path, text, **_):
+        path.write_bytes(text[:9].encode())
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    one_line()
+    monkeypatch.setattr(type(folder), "write_text", half_written)
+    with pytest.raises(RuntimeError, match=r"Lane\.json"):
+        ops.save_preset(name="Lane")
+    assert not list(folder.iterdir())
 
 
 def test_copying_gives_the_selected_edits_the_options_and_leaves_them_their_own():
