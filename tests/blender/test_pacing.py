@@ -13,9 +13,9 @@ from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.layers import colour_of
 from earthworks.core.meshing import paving
 from earthworks.scene.data import meshes
-from earthworks.scene.update import curve_cache, drafts, live, pacing, state
+from earthworks.scene.update import curve_cache, drafts, guides, live, pacing, state
 from support import box, hills
-from support.blender import assert_shows, curve, linked
+from support.blender import assert_shows, curve, linked, select
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +60,21 @@ def town():
     curves = [terrain.add_edit(each).curve for each in houses()]
     terrain.update()
     return ground, terrain, curves
+
+
+@pytest.mark.parametrize("frame", [0.0, np.inf], ids=["draft", "exact"])
+def test_the_guides_keep_up_with_a_change_of_shape(monkeypatch, frame):
+    terrain = ew.Terrain.create(hills((70, 100)))
+    pad = terrain.add_edit(curve(box(30, 25, 50, 45, 120)), blend_width=5.0).curve
+    select(pad)
+    terrain.update()
+    monkeypatch.setattr(pacing, "FRAME", frame)
+    for width in 8.0, 12.0:
+        pad.earthworks.blend_width = width
+        by_hand()
+        evaluation = state.evaluation_of(terrain.root)
+        assert bool(evaluation.draft) == (frame == 0)
+        assert guides.following(evaluation, pad)[0].reach[:, 0].max() == pytest.approx(50 + width)
 
 
 def test_a_dragged_crowd_is_read_only_in_the_slices_after_it(town):
