@@ -71,7 +71,7 @@ def test_sections_start_on_the_outline_and_their_shares_add_up_to_it():
 def test_steps_lie_along_their_sections_and_within_the_box(origin):
     rng = np.random.default_rng(0)
     starts, outs = origin + scattered(rng, 6, 20), turned(rng.uniform(0, 7, 6))
-    which, runs = np.array([4, 0, 5, 2]), np.array([0, 2.5, 40])
+    which, runs = np.array([4, 0, 5, 2], np.int64), np.array([0, 2.5, 40])
     box, found = xy(origin + np.array([-12 - 11j, 13 + 9j])).ravel(), np.empty((2, 12))
     place_steps(np.hstack([xy(starts), xy(outs), np.zeros((6, 3))]), which, runs, box, *found)
     expected = xy(starts[which, None] + outs[which, None] * runs).clip(box[:2], box[2:])
@@ -81,7 +81,7 @@ def test_steps_lie_along_their_sections_and_within_the_box(origin):
 def walked(ground, runs, bank, slack):
     """Sections at height 3, in two stages that leave the first section out."""
     count = len(ground) + 1
-    sections, which = np.zeros((count, 7)), np.arange(1, count)
+    sections, which = np.zeros((count, 7)), np.arange(1, count, dtype=np.int64)
     sections[:, HEIGHT] = 3
     walk = Walk(np.ones(count), *np.zeros((3, count)), np.zeros(count, bool))
     for start, stop in (0, 4), (4, len(runs) - 1):
