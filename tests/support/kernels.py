@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from earthworks.core.arrays import directions
 from earthworks.core.kernels.blocks import LANES, lattice_blocks, list_places, point_blocks
 from earthworks.core.kernels.edges import tabulate_edges
 
@@ -38,15 +39,10 @@ def places_of(blocks):
     return (x + 1j * y).reshape(-1, LANES)
 
 
-def turned(angle):
-    """Unit vectors, as complex numbers. Wine has no complex `exp`."""
-    return np.cos(angle) + 1j * np.sin(angle)
-
-
 def wandering(rng, count, step=6.0, turn=0.6):
     """The places of a line whose middle is at the origin."""
     headings = rng.uniform(0, 7) + rng.normal(0, turn, count).cumsum()
-    line = (step * rng.uniform(0.3, 1.7, count) * turned(headings)).cumsum()
+    line = (step * rng.uniform(0.3, 1.7, count) * directions(headings)).cumsum()
     return line - line[count // 2]
 
 

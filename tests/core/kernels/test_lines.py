@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from earthworks.core.arrays import directions
 from earthworks.core.kernels import lines
-from support.kernels import near_and_far, turned, wandering, xy
+from support.kernels import near_and_far, wandering, xy
 
 
 def profile(seed, count):
@@ -26,7 +27,7 @@ def test_stations_add_up_lengths_and_rise_at_repeated_points(origin):
 @pytest.mark.parametrize("spacing", [0.3, 1.0, 1e9])
 def test_each_edge_is_divided_evenly(origin, spacing):
     stations = np.array([0, 1e-6, 3, 3.5, 11])
-    points = np.column_stack([xy(origin + stations * turned(1)), [1, 5, 2, 2, 9]])
+    points = np.column_stack([xy(origin + stations * directions(1)), [1, 5, 2, 2, 9]])
     pieces = np.ceil(np.diff(stations) / spacing).astype(int)
     edges = map(np.linspace, stations, stations[1:], pieces + 1)
     expected = np.concatenate([[0], *(each[1:] for each in edges)])
@@ -51,7 +52,7 @@ def test_a_bend_is_a_change_in_any_columns_rate(count):
 @pytest.mark.parametrize("lean", [-1.0, 0.0, 1.0])
 def test_the_swing_is_the_range_of_the_headings(origin, lean):
     headings = (lean + np.random.default_rng(0).uniform(-2, 2, 15)).cumsum()
-    line = np.repeat(origin + np.append(0, turned(headings).cumsum()), 2)
+    line = np.repeat(origin + np.append(0, directions(headings).cumsum()), 2)
     assert lines.measure_swing(xy(line)) == pytest.approx(np.ptp(headings))
     assert lines.measure_swing(xy(line[:4])) == lines.measure_swing(xy(line[:0])) == 0
     assert lines.measure_swing(xy(origin + np.array([0, 1, 1 + 1j]))) == pytest.approx(np.pi / 2)
