@@ -1,6 +1,5 @@
 """What the operators share: reporting refusals, and saying why a button is grey."""
 
-import inspect
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from ..core.errors import EarthworksError
 from ..formats.files import printable
 from ..scene.actions import selection, surfacing
 from ..scene.data.settings import require_editable
-from ..scene.update import warming
+from ..scene.update import main_thread, warming
 
 PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
 PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"
@@ -36,10 +35,8 @@ class BaseOperator(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        # Blender asks for a button or a key with no Python frame beneath. A script leaves one.
-        frame = inspect.currentframe()
         try:
-            if frame and frame.f_back is None and warming.is_busy():
+            if main_thread.is_from_the_interface() and warming.is_busy():
                 raise EarthworksError(warming.BUSY)
             cls.require(context)
         except EarthworksError as error:

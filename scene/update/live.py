@@ -1,6 +1,5 @@
 """Follow Blender's events, and update the terrains that they concern."""
 
-import inspect
 import time
 from collections.abc import Callable
 from functools import partial
@@ -100,10 +99,9 @@ def _listen(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _hear_update(scene: Scene, depsgraph: Depsgraph) -> None:
-    # Blender's event loop calls with no Python frame beneath. A script always leaves one, and may
-    # read the tiles as soon as its update returns; so may an exporter with a depsgraph of its own.
-    frame = inspect.currentframe()
-    from_events = frame is not None and frame.f_back is None and not bpy.app.background
+    # A script may read the tiles as soon as its update returns; so may an exporter with a depsgraph
+    # of its own. Only the interface can be kept waiting for them.
+    from_events = main_thread.is_from_the_interface()
     if _may_listen():
         here = from_events and main_thread.is_here()
         by_hand = here and depsgraph == bpy.context.view_layer.depsgraph

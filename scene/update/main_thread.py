@@ -1,7 +1,7 @@
 """Do the add-on's work on Blender's main thread, at a time when it may change data.
 
 F12, bakes and some exporters call handlers from a thread of their own. Such a handler leaves its
-work as an errand, which a timer runs, and waits for it. The add-on starts no thread itself.
+work as an errand, which a timer runs, and waits for it. Our own threads never call Blender.
 
 Blender forbids changes while it draws a panel, by one switch for all threads. A render that starts
 during a redraw can leave that switch on for good (`bpy_class_call` restores what it found). Blender
@@ -9,6 +9,7 @@ turns it off for the length of a property's callback, so that is where the work 
 """
 
 import _thread
+import inspect
 from collections import deque
 from collections.abc import Callable
 from concurrent import futures
@@ -31,6 +32,16 @@ _errands: deque[tuple[Callable[[], None], futures.Future[None]]] = deque()
 def is_here() -> bool:
     """Without an interface there are no timers, and nothing else runs at the same time."""
     return bool(bpy.app.background or _thread.get_ident() == _MAIN)
+
+
+def is_from_the_interface() -> bool:
+    """Whether Blender's event loop called the function that asks, for a button, a key or a drag.
+
+    It calls with no Python frame beneath. A script always leaves one.
+    """
+    frame = inspect.currentframe()
+    asker = frame and frame.f_back
+    return asker is not None and asker.f_back is None and not bpy.app.background
 
 
 def run(work: Callable[[], None], *, wait: bool = True) -> None:
