@@ -11,6 +11,7 @@ import earthworks as ew
 from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.stack import Stack
 from earthworks.scene.data import meshes
+from earthworks.scene.update import curve_cache
 from support import box, hills
 from support.blender import (
     assert_shows,
@@ -212,6 +213,19 @@ def test_a_building_in_a_town_grades_only_its_neighbours(monkeypatch):
     town[65].curve.location.x += 1
     live()
     assert 0 < len(applied) <= 9
+
+
+def test_the_figures_of_every_edit_do_not_read_every_curve_again(monkeypatch):
+    terrain = ew.Terrain.create(hills((60, 200)))
+    plans = [box(x, 20, x + 8, 28) for x in range(5, 190, 16)]
+    town = [terrain.add_edit(ew.Area(plan, target="mean", blend_width=3.0)) for plan in plans]
+    live()
+    read, real = [], curve_cache.read_lines
+    monkeypatch.setattr(curve_cache, "read_lines", lambda *given: read.append(1) or real(*given))
+    assert all(edit.volumes.area > 0 and edit.error is None for edit in town)
+    assert len(read) <= len(town)
+    town[3].offset = 50.0
+    assert town[3].volumes.fill > 50 * 8 * 8
 
 
 def test_a_query_reads_one_tile_and_grades_only_around_its_point(large, work_of_update):
