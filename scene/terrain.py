@@ -19,7 +19,7 @@ from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
 from ..formats.files import PathLike
 from ..formats.writing.heightmaps import Export
-from . import registration
+from . import migration, registration
 from .actions import (
     adopting,
     contouring,
@@ -101,6 +101,8 @@ class Terrain(Handle):
         registration.register()
         for part in (obj, edit_root(obj), tile_root(obj)) if isinstance(obj, Object) else ():
             require_found(part)
+            if part and migration.is_old(part):
+                migration.migrate()
         root = root_of(obj) if isinstance(obj, Object) else None
         if root is None and isinstance(obj, Object) and is_orphan(obj):
             root = repairing.new_root_for(obj)

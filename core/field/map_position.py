@@ -23,8 +23,6 @@ class MapPosition:
     height_unit: float = 1.0
     #: The value that stood for no data in the file.
     no_data: float | None = None
-    #: Only in files of release 1.0: a GeoTIFF's keys as JSON, which may say more than `crs`.
-    geo_keys: str | None = None
 
     def at(self, col: Coordinate, row: Coordinate) -> tuple[Coordinate, Coordinate]:
         """The map coordinates of a place on the grid."""

@@ -1,8 +1,6 @@
 """Write GeoTIFFs, and know them again. `gdal` reads them."""
 
-import json
 import math
-import struct
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,8 +24,6 @@ _LAYOUT = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "compress": "d
 _UNIT_NAMES = {"m": "m", "ft": "ft", "us-ft": "US survey foot"}
 #: A file ends with this and a checksum of the rest, which no TIFF reader looks at.
 _SEAL = b"Earthworks"
-#: Release 1.0 wrote no seal. Its metadata begins so, which GDAL would break into lines.
-_OLD_METADATA = b'<GDALMetadata><Item name="UNITTYPE" sample="0" role="unittype">'
 
 
 def spans_of(shape: tuple[int, int]) -> list[Window]:
@@ -93,8 +89,6 @@ def geotiff_writer(
 def is_own_geotiff(path: Path) -> bool:
     """Whether it is as `geotiff_writer` left it."""
     size = path.stat().st_size - len(_SEAL) - 4
-    if size > 0 and holds(path, _OLD_METADATA):
-        return holds(path, b"tifffile.py") and _ends_with_last_tile(path)
     return size > 0 and holds(path, _seal(path, size), start=size)
 
 
@@ -120,36 +114,7 @@ def _ends_with_last_tile(path: Path) -> bool:
 
 def _crs_of(position: MapPosition, grid: Grid) -> str:
     """What to write. Ground on no map gets a site's grid, so that it is not taken for degrees."""
-    if crs := (position.geo_keys and _crs_of_keys(position.geo_keys)) or position.crs:
-        return str(maps.crs_of(crs).to_wkt())
+    if position.crs:
+        return str(maps.crs_of(position.crs).to_wkt())
     unit = maps.implied_height_unit(grid.cell_size[0] / math.hypot(*position.transform[::3]))
     return f'LOCAL_CS["Site",UNIT["{"metre" if unit == 1 else "foot"}",{unit!r}]]'
-
-
-def _crs_of_keys(geo_keys: str) -> str | None:
-    """The CRS in the keys that release 1.0 kept: GDAL reads it from a TIFF of one sample."""
-    directory, doubles, texts = [], b"", b""
-    try:
-        for code, value in sorted((int(k), v) for k, v in dict(json.loads(geo_keys)).items()):
-            if isinstance(value, str):
-                directory += [code, 34737, len(value) + 1, len(texts)]
-                texts += value.encode("ascii", "replace") + b"|"
-            elif isinstance(value, int):
-                directory += [code, 0, 1, value]
-            else:
-                directory += [code, 34736, np.size(value), len(doubles) // 8]
-                doubles += np.array(value, "<f8").tobytes()
-        keys = struct.pack(f"<{len(directory) + 4}H", 1, 1, 0, len(directory) // 4, *directory)
-    except (ValueError, TypeError, OverflowError, struct.error) as error:
-        raise EarthworksError(f"Its stored GeoTIFF keys are damaged ({error})") from error
-    data, tags = b"", [(code, 4, 1, 1) for code in (256, 257, 273, 279)]  # the size, and a strip
-    for code, kind, size, part in (
-        (34735, 3, 2, keys),
-        (34736, 12, 8, doubles),
-        (34737, 2, 1, texts),
-    ):
-        tags.append((code, kind, len(part) // size + 8, 8 + len(data)))
-        data += part + bytes(8 * size)
-    table = b"".join(struct.pack("<HHII", *tag) for tag in tags)
-    tiff = struct.pack("<4sI", b"II*", 8 + len(data)) + data + struct.pack("<H", 7) + table
-    return gdal.crs_in("GTiff", {"keys.tif": tiff + bytes(4)})

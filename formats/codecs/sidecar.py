@@ -16,9 +16,9 @@ from ...core.checks import as_cell_size, as_numbers, as_points
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
+from .. import migration
 from ..files import damaged, naming, parse_json, require_version
-
-VERSION = 1
+from ..migration import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Sidecar:
 
 
 def sidecar_text(members: Mapping[str, Any], hashes: Mapping[str, str]) -> str:
-    return json.dumps({"earthworks": VERSION, **members, "sha256": hashes}, indent=2) + "\n"
+    return json.dumps({"earthworks": FORMAT_VERSION, **members, "sha256": hashes}, indent=2) + "\n"
 
 
 def hash_of(path: Path) -> str:
@@ -67,9 +67,8 @@ def vouches_for(image: Path, file: Path) -> bool:
     content = _own_content(image)
     if content is None or not file.is_file():
         return False
-    if not isinstance(hashes := content.get("sha256"), dict):  # release 1.0 kept none
-        return file == image
-    return bool(hashes.get(file.suffix.lower()) == hash_of(file))
+    hashes = content.get("sha256")
+    return isinstance(hashes, dict) and hashes.get(file.suffix.lower()) == hash_of(file)
 
 
 def _own_content(image: Path) -> dict[str, Any] | None:
@@ -91,15 +90,16 @@ def read_sidecar(image: Path) -> Sidecar | None:
     if image.suffix.lower() == ".asc" or (content := _content(path)) is None:
         return None
     with naming(path):
-        require_version(content["earthworks"], VERSION)
+        require_version(content["earthworks"], FORMAT_VERSION)
         try:
             (x, y), (low, high) = as_points([content["origin"], content["height_range"]], "it")
+            position = content["map_position"]
             shape = int(content["rows"]), int(content["columns"])
             return Sidecar(
                 Grid(shape, as_cell_size(content["cell_size"]), (float(x), float(y))),
                 (float(low), float(high)),
                 content["first_row"] == "south",
-                _position(**content["map_position"]) if content["map_position"] else None,
+                _position(**migration.map_position(position)) if position else None,
                 content.get("mask") is True,
             )
         except KeyError as error:
@@ -109,16 +109,12 @@ def read_sidecar(image: Path) -> Sidecar | None:
 
 
 def _position(
-    transform: list[float],
-    crs: str | None,
-    height_unit: float,
-    no_data: float | None,
-    geo_keys: str | None,
+    transform: list[float], crs: str | None, height_unit: float, no_data: float | None
 ) -> MapPosition:
     a, b, c, d, e, f = as_numbers(transform, "transform").tolist()
-    if not (a * e - b * d and isinstance(crs or "", str) and isinstance(geo_keys or "", str)):
+    if not (a * e - b * d and isinstance(crs or "", str)):
         raise EarthworksError("its map position is no position")
     if not (1e-3 <= height_unit <= 1e3 and abs(no_data or 0) <= float(np.finfo(np.float32).max)):
         raise EarthworksError("its unit of height or its mark for no data is out of range")
     no_data = None if no_data is None else float(no_data)
-    return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data, geo_keys)
+    return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data)

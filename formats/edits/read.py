@@ -17,7 +17,8 @@ from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ..features.files import read_features
 from ..features.plain import Feature, FeatureFile
-from ..files import PathLike, naming, require_version
+from ..files import PathLike, naming
+from ..migration import implied_options
 from . import heights, making
 from .chains import Piece
 from .making import Choices
@@ -26,8 +27,6 @@ from .result import EditsFile
 from .shapes import Shape, apart, assembled, distinct, shapes_of
 from .site import Site, placed
 from .tags import tags_of
-
-VERSION = 1
 
 _OFF, _OFF_GROUND = "off the terrain", "on bridges or in tunnels"
 
@@ -87,7 +86,8 @@ def reading_edits(path: Path, site: Site, choices: Choices) -> Job[EditsFile]:
         yield Stage("Reading")
         file = read_features(path, choices.layer, lambda crs: site.surroundings(choices.crs or crs))
         if file.header:
-            require_version(file.header.get("version"), VERSION)
+            implied = implied_options(file.header.get("version"))
+            choices = replace(choices, plain={**choices.plain, **implied})
         file = replace(file, crs=choices.crs or file.crs)
         skipped = +Counter({_OFF: file.beyond})
         shapes, doubts = placed((yield from _shapes(file.features, skipped)), file, site)

@@ -17,7 +17,7 @@ from ..drafts import replacing
 from ..features.geojson import GEOJSON_SUFFIXES
 from ..files import PathLike, naming
 from ..geo.placing import Mapped, described, in_file
-from .read import VERSION
+from ..migration import FORMAT_VERSION
 
 
 def write_edits(
@@ -43,7 +43,7 @@ def writing_edits(
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
         if names is not None and len(names) != len(listed):
             raise EarthworksError(f"There are {len(names)} names for {len(listed)} edits")
-        header = json.dumps({"version": VERSION, **described(ground)})
+        header = json.dumps({"version": FORMAT_VERSION, **described(ground)})
         lines = []
         for index, edit in enumerate(listed):
             lines.append(json.dumps(_feature(edit, str(names[index]) if names else None, ground)))

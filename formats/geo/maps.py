@@ -114,10 +114,10 @@ def measured(position: MapPosition, shape: tuple[int, int], unit: float | None) 
             position = replace(position, crs=WGS84)
             notes = ("It has no CRS. Its coordinates are taken as longitude and latitude",)
     elif in_degrees(position.crs) and (not on_globe or max(cell) >= 1):
-        position = replace(position, crs=None, geo_keys=None)
+        position = replace(position, crs=None)
         notes = ("Its CRS is in degrees, but its coordinates cannot be. They are taken as metres",)
     elif not in_degrees(position.crs) and on_globe and max(cell) < 0.01:
-        position = replace(position, crs=WGS84, geo_keys=None)
+        position = replace(position, crs=WGS84)
         notes = ("Its CRS is projected, but its coordinates are degrees. They are taken as such",)
     east, north = _metres_per_unit(position.crs, middle) if position.crs else (unit or 1.0,) * 2
     size = math.hypot(a * east, d * north), math.hypot(b * east, e * north)

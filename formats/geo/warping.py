@@ -54,7 +54,7 @@ def laying_on(field: Heightfield, crs: str) -> Job[Heightfield]:
     source, (rows, cols) = field.map_position, field.heights.shape
     assert source is not None
     probes = np.meshgrid(np.linspace(0, cols - 1, 9), np.linspace(0, rows - 1, 9))
-    target = replace(source, transform=(1.0, 0.0, 0.0, 0.0, 1.0, 0.0), crs=crs, geo_keys=None)
+    target = replace(source, transform=(1.0, 0.0, 0.0, 0.0, 1.0, 0.0), crs=crs)
     found = places(probes, source, target).reshape(2, -1)
     if not (np.abs(found) < LARGEST).all():
         raise EarthworksError("It lies beyond that map")

@@ -220,7 +220,7 @@ def _placed(
     if hints.crs is not None:
         if position is None:
             raise EarthworksError("It has no map coordinates for a crs to explain. Leave that out")
-        position = replace(position, crs=hints.crs, geo_keys=None)
+        position = replace(position, crs=hints.crs)
     if sidecar:
         grid, south_first = sidecar.grid, sidecar.south_first
     elif position:

@@ -18,6 +18,7 @@ from ...core.field.grid import Grid, Ground
 from ...core.jobs import Job, Stage, as_part
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import padded, stretched
+from .. import migration
 from ..codecs.gltf import Model, glb
 from ..codecs.images import writing_image
 from ..codecs.raster import require_room
@@ -28,7 +29,7 @@ from . import layer_maps
 from .engines import ENGINES, Engine
 from .heightmaps import Export, Format, writing_ground
 from .layout import grid_for, resampling_notes
-from .ownership import in_the_way, is_ours, remove_with_companions
+from .ownership import in_the_way, remove_with_companions
 
 _MANIFEST, _SETTINGS, _SURFACES, _VERSION = "level.json", "settings.txt", "surfaces.glb", 1
 _MAPS = {
@@ -159,19 +160,16 @@ class _Files:
         self._folder, self._drafts = folder, drafts
         self.written: dict[str, Path] = {}
         self._earlier: dict[str, Any] = {}
-        self._earlier_heights: object = None
         with naming(manifest := folder / _MANIFEST):
             if manifest.exists():
                 content = parse_json(manifest.read_bytes())
                 hashes = content.get("sha256") if isinstance(content, dict) else None
                 if not (isinstance(hashes, dict) and "earthworks_level" in content):
                     raise in_the_way()
-                self._earlier, self._earlier_heights = hashes, content.get("heights")
+                self._earlier = migration.level_hashes(content, folder)
 
     def _is_ours(self, path: Path) -> bool:
         with naming(path):
-            if path.name == self._earlier_heights and path.name not in self._earlier:
-                return is_ours(path)  # a manifest may leave their hash to their sidecar
             return path.is_file() and self._earlier.get(path.name) == hash_of(path)
 
     def require_room_for(self, path: Path) -> None:
@@ -194,7 +192,7 @@ class _Files:
         notes = []
         written = self.written | {heights.name: self._drafts.draft_for(heights)}
         for path in sorted(self._folder.iterdir()):
-            if path.name in written or path.name not in (*self._earlier, self._earlier_heights):
+            if path.name in written or path.name not in self._earlier:
                 continue
             if self._is_ours(path):
                 remove_with_companions(path, self._drafts)

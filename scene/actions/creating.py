@@ -11,9 +11,10 @@ from ...core.errors import EarthworksError
 from ...core.geometry.region import NOTHING
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
+from ...formats.migration import FORMAT_VERSION
 from ..data import ground, units
 from ..data.members import tiles_of
-from ..data.settings import FORMAT_VERSION, LEAST_BUDGET
+from ..data.settings import LEAST_BUDGET
 from ..data.transforms import unparent
 from ..materials.ground import GROUP_NODES, is_ours, new_ground
 from ..materials.nodes import new_material

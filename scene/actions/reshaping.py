@@ -114,7 +114,7 @@ def resample(
         settings.region = 0, 0, 0, 0
         # The edits' sizes come first, or the terrain would be graded twice.
         placed = CreatedTiles(root, None, state.current().journal)
-        notes += sizing.choose_again(placed, old)
+        notes += sizing.choose_again(placed)
         yield from _refreshing(root)
         return notes
 
@@ -145,7 +145,7 @@ def resize(
 ) -> list[str]:
     """Scale a terrain about its middle by its root, which loses nothing. Its curves go along."""
     _, tiles = whole(root)
-    old, extent, (low, high) = tiles.grid, tiles.extent, height_range(tiles)
+    extent, (low, high) = tiles.extent, height_range(tiles)
     if heights and (heights[0] >= heights[1] or low == high):
         raise EarthworksError("A height range runs from low to high, and level ground has none")
     stretch = np.eye(4)
@@ -167,7 +167,7 @@ def resize(
             write_options(curve, {"height": height * stretch[2, 2] + stretch[2, 3]})
     state.evaluation_of(root).forget_objects()
     grown = max(size) / max(extent.size) if size else 1.0
-    notes = sizing.choose_again(state.evaluation_of(root).placed(), old, grown)
+    notes = sizing.choose_again(state.evaluation_of(root).placed(), grown)
     refresh(root)
     return notes
 

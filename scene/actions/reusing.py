@@ -16,6 +16,7 @@ from bpy.types import Object
 from ...core.errors import EarthworksError
 from ...formats.drafts import replacing
 from ...formats.files import naming, parse_json, read_text
+from ...formats.migration import FORMAT_VERSION, preset_options
 from ..data import units
 from ..data.members import edit_root
 from ..data.settings import read_options, require_editable
@@ -72,10 +73,11 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
         if path.exists():
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
         path.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps({"version": FORMAT_VERSION, **options}, indent=2)
     with replacing() as drafts:
         draft = drafts.of(path)
         with naming(path):
-            draft.write_text(json.dumps(options, indent=2) + "\n", encoding="utf-8")
+            draft.write_text(text + "\n", encoding="utf-8")
 
 
 def load_preset(root: Object, curve: Object, name: str) -> None:
@@ -83,7 +85,7 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
         saved = parse_json(read_text(path))
         if not isinstance(saved, dict):
             raise EarthworksError("It holds no options. Save the preset again")
-        options = _shared(stacking.DEFAULTS | stacking.checked(saved))
+        options = _shared(stacking.DEFAULTS | stacking.checked(preset_options(saved)))
     options = units.scaled_options(options, 1 / units.metres_of(root))
     by_cells = saved.get("margin", 0) is None
     if by_cells:

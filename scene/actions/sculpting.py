@@ -15,7 +15,7 @@ from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.geometry.triangles import coincident, heights_on
 from ..data import meshes
-from ..data.members import collection_of, set_members
+from ..data.members import collection_of, make_tile_of, set_members
 from ..data.transforms import transformed, world_matrix
 from ..tiles import joining
 from ..tiles.base import Tiles
@@ -60,7 +60,8 @@ def begin(root: Object, chosen: Sequence[Object]) -> Object:
     obj = joining.joined(objects, f"{root.name[:55]} Sculpt", weld(tiles))
     meshes.write(obj.data, _REST, meshes.read(obj.data, "position"), "FLOAT_VECTOR")
     obj.data[_COUNT], obj.data[_LOOK] = len(obj.data.vertices), meshes.look_of(obj)
-    obj.earthworks_tile.terrain, obj.lock_location = root, (True, True, True)
+    make_tile_of(root, obj)
+    obj.lock_location = True, True, True
     collection_of(root).objects.link(obj)
     for tile in objects:
         tile.hide_viewport = True

@@ -15,7 +15,6 @@ from bpy.types import Object
 
 from ...core.edits.options import OPTIONS, overridden
 from ...core.edits.presets import PRESETS, Sizes, natural, plain
-from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
 from ..curves import facets
 from ..curves.edits import is_area
@@ -106,12 +105,11 @@ def chosen(curve: Object) -> dict[str, float]:
     return _unchanged((_stored(curve) or Choice()).sizes, read_options(curve))
 
 
-def choose_again(tiles: Tiles, old: Grid, stretch: float = 1.0) -> list[str]:
+def choose_again(tiles: Tiles, stretch: float = 1.0) -> list[str]:
     """Suit sizes to a terrain that had another grid and has grown by `stretch`. Return notes."""
     changed = 0
     for curve in (curve for curve in curves_of(tiles.root) if not curve.library):
-        # Older files have no record, but nobody types a cell's diagonal.
-        choice = _stored(curve) or Choice(sizes={"margin": old.diagonal})
+        choice = _stored(curve) or Choice()
         before = _unchanged(choice.sizes, read_options(curve))
         choice = replace(choice, side=choice.side * stretch, extent=choice.extent * stretch)
         after = {name: size for name, size in choice.lengths(tiles).items() if name in before}

@@ -15,6 +15,7 @@ from ...core.edits.shapes import Area, Edit, anchor_of
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
+from ...formats.migration import FORMAT_VERSION
 from ..curves import anchors, build, facets, radii
 from ..curves.edits import edits_from, joined
 from ..data.members import (
@@ -100,7 +101,7 @@ def tie(tiles: Tiles, curve: Object, point: Floats | None = None) -> None:
 
 def edits_of(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """What a curve would be with some options. A refusal names it."""
-    lines = joined(curve, lines_now(curve, layer_of(tiles.root)), options)
+    lines = joined(lines_now(curve, layer_of(tiles.root)), options)
     try:
         return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:
@@ -146,7 +147,7 @@ def enlist(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     settings = root.earthworks_terrain
     write_options(curve, options)
     if options:  # one that has only lost its root comes back as it was
-        curve.earthworks.added_as = curve.type
+        curve.earthworks.added_as, curve.earthworks.version = curve.type, FORMAT_VERSION
     curve.earthworks.terrain, curve.earthworks.enlisted = root, True
     radii.follow_applied_scale(curve)
     anchors.follow_applied_transform(curve)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.arrays import Flags, Floats, flagged_runs
 from ...core.edits.options import in_effect, options_of
@@ -13,7 +12,6 @@ from ...core.errors import EarthworksError
 from ...core.geometry import lines as core_lines
 from ...core.geometry.joining import chains, outlines
 from ...core.geometry.lines import stations_of
-from ..data.members import predates_joining
 from ..data.transforms import transformed
 from .read import MARK, RADIUS, TILT, Line
 
@@ -25,10 +23,10 @@ def is_area(line: Line, options: Mapping[str, Any]) -> bool:
     return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
 
 
-def joined(curve: Object, lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
+def joined(lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
     """An area's open lines as the outlines that they make end to end, as in a CAD file."""
     loose = [line.points for line in lines if not line.closed and len(line.points)]
-    if options["footprint"] != "area" or len(loose) < 2 or predates_joining(curve):
+    if options["footprint"] != "area" or len(loose) < 2:
         return lines
     tolerance = _JOINING * np.ptp(np.concatenate(loose)[:, :2], axis=0).max()
     rings, rest = outlines(loose, tolerance)

@@ -78,7 +78,10 @@ class StoredGround:
         self.lowest: float = layout["lowest"]
         position = layout["map_position"]
         self.map_position: MapPosition | None = position and MapPosition(
-            **position | {"transform": tuple(position["transform"])}
+            tuple(position["transform"]),
+            position["crs"],
+            position["height_unit"],
+            position["no_data"],
         )
 
     @property

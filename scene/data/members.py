@@ -6,6 +6,7 @@ import bpy
 from bpy.types import ID, Object, ViewLayer
 
 from ...core.errors import EarthworksError
+from ...formats.migration import FORMAT_VERSION
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
@@ -35,16 +36,15 @@ def has_options(obj: Object) -> bool:
     return bool(may_be and obj.earthworks.added_as in OUTLINE_TYPES)
 
 
-def predates_joining(curve: Object) -> bool:
-    """Whether it is from a file in which each open spline of an area was a ring of its own."""
-    return has_options(curve) and curve.earthworks.enlisted and not curve.earthworks.added_as
-
-
 def tile_root(obj: Object) -> Object | None:
     """The root that `obj` names as its terrain. A copy of a tile names one too."""
     if obj.type == "MESH" and obj.is_property_set("earthworks_tile"):
         return obj.earthworks_tile.terrain
     return None
+
+
+def make_tile_of(root: Object, obj: Object) -> None:
+    obj.earthworks_tile.terrain, obj.earthworks_tile.version = root, FORMAT_VERSION
 
 
 def surface_root(obj: Object) -> Object | None:

@@ -25,10 +25,9 @@ from bpy.types import Object, PropertyGroup
 from ...core.edits import bank_shapes
 from ...core.edits.options import OPTIONS, Option
 from ...core.errors import EarthworksError
+from ...formats.migration import FORMAT_VERSION
 from .callbacks import grade_percent, pick, picked, rebudget, set_grade_percent, tag
 
-#: Raise it, with a migration, when what is stored changes its meaning.
-FORMAT_VERSION = 1
 #: Fewer vertices than this leave no room for a tile at full resolution.
 LEAST_BUDGET = 10_000
 
@@ -140,13 +139,14 @@ def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]
 class EditSettings(PropertyGroup):
     """On a curve, as `earthworks`."""
 
+    version: IntProperty(options={"HIDDEN"})
     terrain: PointerProperty(type=Object)
     grade_percent: percent_property()
     #: Whether Earthworks made the curve, so that removing the edit may delete it.
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
     enlisted: BoolProperty()
-    #: The object's type when it was added. Empty in files from before text and meshes could be.
+    #: The object's type when it was added.
     added_as: StringProperty(options={"HIDDEN"})
     #: How its sizes were chosen, as JSON; see `actions/sizing.py`.
     choice: StringProperty(options={"HIDDEN"})
@@ -174,6 +174,7 @@ class TakenModifier(PropertyGroup):
 class TileSettings(PropertyGroup):
     """On a tile, as `earthworks_tile`."""
 
+    version: IntProperty(options={"HIDDEN"})
     terrain: PointerProperty(type=Object)
     #: Keeps a created terrain's ground in the file, should its root be deleted.
     ground: PointerProperty(type=bpy.types.Palette)

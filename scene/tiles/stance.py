@@ -9,13 +9,16 @@ from ..data.transforms import Upright
 _TRANSFORM = "earthworks_stance"
 
 
+def stored_transform(mesh: Mesh) -> Upright | None:
+    if not (stored := list(mesh.get(_TRANSFORM, ()))):
+        return None
+    return Upright((tuple(stored[:3]), tuple(stored[3:6])), *stored[6:])
+
+
 def earlier_transform(mesh: Mesh, transform: Upright) -> Upright | None:
     """Note how a mesh's object stands. Return how it stood before, if that was otherwise."""
-    now = [*transform.plan[0], *transform.plan[1], transform.scale, transform.lift]
-    before = list(mesh.get(_TRANSFORM, ()))
-    if before == now or mesh.is_editmode:
+    before = stored_transform(mesh)
+    if before == transform or mesh.is_editmode:
         return None
-    mesh[_TRANSFORM] = now
-    if not before or WRITTEN not in mesh.attributes or not len(mesh.vertices):
-        return None
-    return Upright((tuple(before[:3]), tuple(before[3:6])), *before[6:])
+    mesh[_TRANSFORM] = [*transform.plan[0], *transform.plan[1], transform.scale, transform.lift]
+    return before if WRITTEN in mesh.attributes and len(mesh.vertices) else None

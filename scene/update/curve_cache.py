@@ -111,7 +111,7 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
             tiles.require_free(options["mask"])
         return CachedCurve(
             source,
-            tuple(edits_from(joined(curve, lines, options), matrix, options, unit_radius, anchor)),
+            tuple(edits_from(joined(lines, options), matrix, options, unit_radius, anchor)),
         )
     except EarthworksError as error:
         return CachedCurve(error=str(error))

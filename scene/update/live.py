@@ -10,6 +10,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.errors import EarthworksError
+from .. import migration
 from ..curves import anchors, radii
 from ..data import callbacks, duplicates, members, shape_widget
 from ..data.settings import is_editable
@@ -21,6 +22,7 @@ from .evaluation import Evaluation, log
 
 def terrains_in(scene: Scene) -> list[Evaluation]:
     if (terrains := state.current().in_scene.get(scene.session_uid)) is None:
+        migration.migrate()
         duplicates.separate_terrains()
         objects = scene.objects[:]
         roots = members.roots_in(objects)

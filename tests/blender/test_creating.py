@@ -164,6 +164,7 @@ def test_loose_vertices_that_an_earlier_version_saved_are_cleared(tmp_path):
     rows, cols = np.indices((9, 129)).reshape(2, -1)
     set_local(terrain.tiles[1], np.stack([cols + 128, rows, 0 * rows], axis=1, dtype="f"))
     mesh.attributes.new(".earthworks_written", "FLOAT", "POINT")
+    terrain.tiles[1].earthworks_tile.property_unset("version")
     reopen(tmp_path / "saved.blend")
     assert not ew.Terrain.of(bpy.data.objects[name]).tiles[1].data.vertices
 

@@ -140,14 +140,9 @@ def test_a_heightmap_of_the_users_own_is_never_replaced(tmp_path, exported):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("hashed", [True, False])
-def test_only_the_heights_that_the_manifest_lists_are_cleared_away(tmp_path, hashed):
-    terrain, manifest = level(), tmp_path / "level.json"
+def test_only_the_heights_that_the_manifest_lists_are_cleared_away(tmp_path):
+    terrain = level()
     terrain.export_level(tmp_path, preset="unreal")
-    if not hashed:
-        content = json.loads(manifest.read_text())
-        del content["sha256"]["heights.png"]
-        manifest.write_text(json.dumps(content))
     ew.write_heightmap(terrain.heightfield(), tmp_path / "heights.exr")
     terrain.export_level(tmp_path, preset="unity")
     assert {path.suffixes[0] for path in tmp_path.glob("heights.*")} == {".exr", ".raw"}

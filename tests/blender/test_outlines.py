@@ -253,12 +253,20 @@ def test_loose_lines_make_one_outline_with_its_hole_and_without_its_tail(terrain
     assert_graded(terrain, shapely.Polygon([a, b, c, d], [[e, f, g, h]]))
 
 
-def test_an_older_files_open_splines_stay_rings_of_their_own(terrain):
+@pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
+def test_an_older_files_open_splines_stay_rings_of_their_own(terrain, kind, tmp_path):
     corners = [(10.5, 30), (10.5, 10.5), (40, 10.5), (60.5, 10.5), (60.5, 30), (40, 50), (10.5, 30)]
     parts = [[(*each, 5) for each in corners[start : start + 3]] for start in (0, 2, 4)]
-    edit = terrain.add_edit(loose(*parts), footprint="area", **SHARP)
-    edit.curve.earthworks.property_unset("added_as")
-    assert_graded(terrain, shapely.union_all(shapely.polygons(parts)))
+    edit, name = terrain.add_edit(loose(*parts), footprint="area", **SHARP), terrain.root.name
+    select(edit.curve)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.curve.select_all(action="SELECT")
+    bpy.ops.curve.spline_type_set(type=kind)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for unknown in "added_as", "version":
+        edit.curve.earthworks.property_unset(unknown)
+    reopen(tmp_path / "old.blend")
+    assert_graded(ew.Terrain.of(bpy.data.objects[name]), shapely.union_all(shapely.polygons(parts)))
 
 
 @pytest.mark.parametrize("make", [slab, lambda: text("L")])

@@ -87,7 +87,7 @@ def test_every_way_of_making_an_edit_is_remembered_in_the_file(tmp_path):
     ops.add_edit(preset="ROAD")
     bpy.ops.mesh.primitive_cube_add(size=20, location=(50, 50, 10))
     ops.pad_under_objects()
-    road(terrain).curve.earthworks.property_unset("choice")  # as in a file of an earlier release
+    road(terrain)
     reopen(tmp_path / "saved.blend")
     terrain = ew.Terrain.of(bpy.data.objects["Terrain"])
     terrain.resample(cell_size=4.0)

@@ -30,9 +30,10 @@ ORDER = {
         "resolve terrain route landscape meshing"
     ),
     "core.resolve": "grade_line survey meeting targets finish daylight balance edit stack",
-    "formats": "files scratch drafts libraries report geo codecs features reading writing edits "
-    "batch",
-    "scene": "data materials curves tiles outputs update actions idle registration handles terrain",
+    "formats": "files scratch drafts libraries report geo migration codecs features reading "
+    "writing edits batch",
+    "scene": "data materials curves tiles migration outputs update actions idle registration "
+    "handles terrain",
     "scene.tiles": "base stance keeping joining created adopted",
 }
 

@@ -50,11 +50,10 @@ def take_transforms(tiles: Sequence[Mesh], transforms: Sequence[Upright]) -> Non
     for mesh, transform in zip(tiles, transforms, strict=True):
         before = earlier_transform(mesh, transform)
         guess = [np.linalg.inv(transform.matrix) @ before.matrix] if before else []
-        if is_sound(mesh) and not mesh.shape_keys:
-            _provide_plan(mesh, guess)
-            if not np.array_equal(meshes.read(mesh, "position"), _written(mesh)):
-                changed.append(mesh)
-                guesses += guess
+        movable = is_sound(mesh) and not mesh.shape_keys
+        if movable and not np.array_equal(meshes.read(mesh, "position"), _written(mesh)):
+            changed.append(mesh)
+            guesses += guess
     for mesh, result in zip(changed, carried(changed, guesses), strict=True):
         if result.transformed:
             result.write(mesh)
@@ -166,16 +165,3 @@ def _written(mesh: Mesh) -> Heights:
     """Where the vertices were when they were last written or taken."""
     plan = meshes.read(mesh, PLAN if PLAN in mesh.attributes else "position")[:, :2]
     return np.column_stack([plan, meshes.read(mesh, WRITTEN)])
-
-
-def _provide_plan(mesh: Mesh, guesses: Sequence[Floats]) -> None:
-    """A mesh from an earlier version has no plan, so only its heights can bear a guess out."""
-    if PLAN in mesh.attributes:
-        return
-    now = rest = meshes.read(mesh, "position").astype(np.float64)
-    for guess in guesses:
-        back = affine.mapped(np.linalg.inv(guess), now)
-        back[:, 2] = meshes.read(mesh, WRITTEN)
-        if not np.array_equal(now[:, 2], back[:, 2]) and affine.explains(guess, back, now).all():
-            rest = back
-    meshes.write(mesh, PLAN, rest[:, :2], "FLOAT2")

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
 from ...data import meshes, undo_journal
+from ...data.members import make_tile_of
 from ...data.transforms import Upright
 from ..base import clear_fingerprint
 from ..keeping import keep_hidden
@@ -72,7 +73,8 @@ def _show_ground(mesh: Mesh) -> None:
 
 def enrol(obj: Object, root: Object) -> None:
     """Tie a mesh to a new root, so that a missed click cannot drag it but the root moves it."""
-    obj.earthworks_tile.terrain, obj.earthworks_tile.ground = root, None
+    make_tile_of(root, obj)
+    obj.earthworks_tile.ground = None
     obj.lock_location = True, True, True
     if obj.parent is None:
         obj.parent = root

@@ -14,7 +14,7 @@ from ....core.field.tiling import MOST_TILES, Node, Tiling
 from ....core.geometry.rect import Rect
 from ....core.jobs import Job, Stage
 from ...data.ground import StoredGround
-from ...data.members import collection_of, set_members, tiles_of
+from ...data.members import collection_of, make_tile_of, set_members, tiles_of
 from ...data.transforms import current, transformed, world_matrix
 from ..base import Tiles
 from . import layout
@@ -125,7 +125,7 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
             if not tiles:
                 obj.parent = root
             obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
-            obj.earthworks_tile.terrain = root
+            make_tile_of(root, obj)
             collection.objects.link(obj)
             tiles.append(obj)
         bpy.data.meshes.remove(template)

@@ -163,11 +163,6 @@ def shows_nothing(mesh: Mesh) -> bool:
     return _PLACE not in mesh if _GRID in mesh else not len(mesh.vertices)
 
 
-def is_all_loose(mesh: Mesh) -> bool:
-    """Whether an earlier version laid out vertices with no face, which Blender draws as dots."""
-    return not meshes.has_faces(mesh) and _GRID in mesh and has_own_faces(mesh)
-
-
 def written_positions(mesh: Mesh, place: Place, stored: StoredGround) -> Heights:
     """Where the vertices of a mesh that shows a place were before any hand work, as (n, 3)."""
     plan = (each.ravel() for each in np.meshgrid(*place.axes(stored)))
@@ -185,7 +180,7 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     known = ~np.isnan(heights)
     mesh.pop(_PLACE, None)  # should this fail halfway, the mesh is a spare
     if not (known[:-1, :-1] & known[:-1, 1:] & known[1:, :-1] & known[1:, 1:]).any():
-        clear(mesh)
+        empty(mesh)
         mesh[_PLACE] = [place.tiling.side, *place.node]
         return False
     _set_grid(mesh, place.window.shape, None if known.all() else known)
@@ -215,8 +210,14 @@ def drop_voids(mesh: Mesh) -> None:
         meshes.delete_vertices(mesh, ~meshes.in_faces(mesh))
 
 
+def empty(mesh: Mesh) -> None:
+    """Take a mesh's grid away. It keeps its place."""
+    mesh.clear_geometry()
+    for key in (_GRID, UNSHADED):
+        mesh.pop(key, None)
+
+
 def clear(mesh: Mesh) -> None:
     """Make a mesh a spare, which shows nothing."""
-    mesh.clear_geometry()
-    for key in (_PLACE, _GRID, UNSHADED):
-        mesh.pop(key, None)
+    empty(mesh)
+    mesh.pop(_PLACE, None)

@@ -158,7 +158,7 @@ class CreatedTiles(Tiles):
         """Have the tiles show `nodes`. Return where hand work was taken from those reused."""
         wanted, free = {Place(tiling, node) for node in nodes}, []
         for index, place in enumerate(self.places):
-            if place in wanted and not layout.is_all_loose(self.objects[index].data):
+            if place in wanted:
                 wanted.remove(place)
             else:
                 free.append(index)

@@ -207,7 +207,7 @@ def test_a_file_of_format_version_1_means_what_it_did():
         ('{"type": "Polygon", "coordinates": [[1, 2], [3, 4]]}', "Feature 1: .* not nested"),
         ('{"type": "LineString", "coordinates": [[1, 2], [3, NaN]]}', "not a finite position"),
         ('{"type": "LineString", "coordinates": [[1, 2], [3, 4]]}', "longitude comes before"),
-        ('{"type": "FeatureCollection", "earthworks": {"version": 2}, "features": []}', "Update"),
+        ('{"type": "FeatureCollection", "earthworks": {"version": 3}, "features": []}', "Update"),
         ('{"type": "Feature", "earthworks": {"version": "1"}}', "'1' is not a whole number"),
         (json.dumps(feature("LineString", LINE, earthworks={"wdth": 1})), "'wdth' is not an"),
     ],

@@ -1,7 +1,6 @@
 """Elevation files as map services and GIS programs hand them out, made with known contents."""
 
 import gzip
-import json
 import struct
 import zipfile
 from dataclasses import replace
@@ -191,16 +190,6 @@ def test_a_projection_with_no_code_is_kept(tmp_path):
     crs = "+proj=lcc +lat_0=30 +lon_0=10 +lat_1=43 +lat_2=62 +x_0=7 +ellps=intl"
     position = ew.read_heightmap(geotiff(tmp_path / "a.tif", HEIGHTS, crs=crs)).map_position
     assert pyproj.Proj(position.crs)(10, 30) == pytest.approx((7, 0), abs=1e-6)
-
-
-def test_the_keys_that_release_1_0_kept_still_give_the_map(tmp_path):
-    keys = {1024: 1, 1025: 1, 1026: "Site", 2048: 4326, 3072: 32767, 3074: 32767, 3075: 1}
-    keys |= {3076: 9001, 3080: 11.3, 3081: 0.0, 3082: 1234.0, 3083: 0.0, 3092: 1.0}
-    field = ew.read_heightmap(geotiff(tmp_path / "a.tif", HEIGHTS))
-    old = replace(field.map_position, crs=None, geo_keys=json.dumps(keys))
-    ew.write_heightmap(replace(field, map_position=old), tmp_path / "b.tif")
-    crs = ew.read_heightmap(tmp_path / "b.tif").map_position.crs
-    assert pyproj.Proj(crs)(11.3, 0) == pytest.approx((1234, 0), abs=1e-6)
 
 
 def test_a_sites_own_grid_in_feet_goes_back_as_it_came(tmp_path):

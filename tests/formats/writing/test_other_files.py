@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import earthworks as ew
 from earthworks.core.steps import finished
 from earthworks.formats.report import write_report
 from earthworks.formats.writing.heightmaps import Format, writing_with_masks
-from support import ROOT, box, hills
+from support import box, hills
 from support.files import contents, geotiff, posix_only, ramp, refused
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -118,14 +117,11 @@ def test_a_tile_that_was_changed_by_hand_is_neither_replaced_nor_removed(tmp_pat
     assert f"Left {tile.name}, which may be yours" in str(export)
 
 
-def test_a_geotiff_of_release_1_0_is_ours_and_a_copy_by_gdal_is_not(tmp_path):
-    shutil.copy(ROOT / "tests/fixtures/tile_v1.tif", tmp_path / "t_x1_y0.tif")
-    assert (ew.read_heightmap(tmp_path / "t_x1_y0.tif").heights == 7).all()
+def test_a_copy_of_our_geotiff_by_gdal_is_not_ours(tmp_path):
     ew.write_heightmap(hills((3, 9)), tmp_path / "t.tif", tile_size=3)
-    for source in ROOT / "tests/fixtures/tile_v1.tif", tmp_path / "t_x0_y0.tif":
-        rasterio.shutil.copy(source, tmp_path / "t_x1_y0.tif", tiled=True)
-        with refused(tmp_path, "t_x1_y0"):
-            ew.write_heightmap(hills((3, 9)), tmp_path / "t.tif", tile_size=3)
+    rasterio.shutil.copy(tmp_path / "t_x0_y0.tif", tmp_path / "t_x1_y0.tif", tiled=True)
+    with refused(tmp_path, "t_x1_y0"):
+        ew.write_heightmap(hills((3, 9)), tmp_path / "t.tif", tile_size=3)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -135,14 +131,14 @@ def test_another_programs_tile_is_not_replaced(tmp_path, suffix):
         ew.write_heightmap(hills((3, 9)), tmp_path / f"t{suffix}", tile_size=3)
 
 
-def test_tiles_from_before_there_were_hashes_are_ours(tmp_path):
+def test_a_companion_with_no_hash_vouches_for_nothing(tmp_path):
     ew.write_heightmap(hills((3, 9)), tmp_path / "t.png", tile_size=3)
     for path in tmp_path.glob("*.json"):
         content = json.loads(path.read_text())
         del content["sha256"], content["mask"]
         path.write_text(json.dumps(content))
-    ew.write_heightmap(hills((3, 9)), tmp_path / "t.png", tile_size=5)
-    assert len(contents(tmp_path)) == 2 * 2
+    with refused(tmp_path, "t_x0_y0"):
+        ew.write_heightmap(hills((3, 9)), tmp_path / "t.png", tile_size=5)
 
 
 def test_a_mask_does_not_replace_a_texture_and_then_nothing_is_written(tmp_path):

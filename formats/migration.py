@@ -1,0 +1,93 @@
+"""Bring what format 1 stored up to date: edits files, presets, companions and map positions.
+
+Only this module and `scene/migration.py`, which does the same for .blend files, know of old forms.
+"""
+
+import json
+import struct
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import EarthworksError
+from .files import parse_json, require_version
+from .geo import maps
+from .libraries import library
+
+#: Raise it, with a step here, when what is stored changes its meaning or an option its default.
+FORMAT_VERSION = 2
+
+#: What format 1 took an option to be if a file lacked it, where that is no longer its default.
+_DEFAULTS_IN_1 = {"meet": False, "independent": False}
+
+
+def implied_options(version: object) -> dict[str, Any]:
+    """The options that edits of some format have unless they say otherwise."""
+    require_version(version, FORMAT_VERSION)
+    return dict(_DEFAULTS_IN_1) if version == 1 else {}
+
+
+def preset_options(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a saved preset. One of format 1 names no version."""
+    options = dict(saved)
+    return implied_options(options.pop("version", 1)) | options
+
+
+def map_position(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a `MapPosition`. Format 1 could keep a GeoTIFF's keys beside its `crs`."""
+    fields = dict(stored)
+    if keys := fields.pop("geo_keys", None):
+        fields["crs"] = _crs_of_keys(keys) or fields["crs"]
+    return fields
+
+
+def level_hashes(manifest: Mapping[str, Any], folder: Path) -> dict[str, str]:
+    """The hash of each file of an exported level. Format 1 left the heights' to their companion."""
+    hashes, heights = dict(manifest["sha256"]), Path(str(manifest.get("heights")))
+    companion = folder / f"{heights.name}.json"
+    if heights.name not in hashes and companion.is_file():
+        match parse_json(companion.read_bytes()):
+            case {"earthworks": 1, "sha256": dict(by_suffix)} if heights.suffix in by_suffix:
+                hashes[heights.name] = by_suffix[heights.suffix]
+    return hashes
+
+
+def _crs_of_keys(geo_keys: str) -> str | None:
+    rasterio = library("rasterio", "A map position from a GeoTIFF")
+    with warnings.catch_warnings(), rasterio.Env(GTIFF_REPORT_COMPD_CS="YES"):
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        with rasterio.MemoryFile(_tiff_with(geo_keys)) as memory, memory.open() as file:
+            wkt = file.crs.to_wkt(version="WKT2_2019") if file.crs else None
+    return maps.shortest(wkt) if wkt and "ENGCRS[" not in wkt else None
+
+
+def _tiff_with(geo_keys: str) -> bytes:
+    """A TIFF of one sample that has some GeoTIFF keys, for GDAL to make a CRS of."""
+    directory, doubles, texts = [], b"", b""
+    try:
+        for code, value in sorted((int(k), v) for k, v in dict(json.loads(geo_keys)).items()):
+            if isinstance(value, str):
+                directory += [code, 34737, len(value) + 1, len(texts)]
+                texts += value.encode("ascii", "replace") + b"|"
+            elif isinstance(value, int):
+                directory += [code, 0, 1, value]
+            else:
+                directory += [code, 34736, np.size(value), len(doubles) // 8]
+                doubles += np.array(value, "<f8").tobytes()
+        keys = struct.pack(f"<{len(directory) + 4}H", 1, 1, 0, len(directory) // 4, *directory)
+    except (ValueError, TypeError, OverflowError, struct.error) as error:
+        raise EarthworksError(f"Its stored GeoTIFF keys are damaged ({error})") from error
+    data, tags = b"", [(code, 4, 1, 1) for code in (256, 257, 273, 279)]  # the size, and a strip
+    for code, kind, size, part in (
+        (34735, 3, 2, keys),
+        (34736, 12, 8, doubles),
+        (34737, 2, 1, texts),
+    ):
+        tags.append((code, kind, len(part) // size + 8, 8 + len(data)))
+        data += part + bytes(8 * size)
+    table = b"".join(struct.pack("<HHII", *tag) for tag in tags)
+    header = struct.pack("<4sI", b"II*", 8 + len(data))
+    return header + data + struct.pack("<H", len(tags)) + table + bytes(4)

@@ -1,0 +1,119 @@
+"""Bring the objects of a .blend file of format 1 up to date, when it is opened, linked or appended.
+
+Linked objects change too, but only in memory. `formats/migration.py` has the rest of the old forms.
+"""
+
+import json
+import logging
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object, Palette, Spline
+
+from ..core.arrays import Floats
+from ..core.errors import EarthworksError
+from ..core.geometry import affine
+from ..formats import migration
+from ..formats.migration import FORMAT_VERSION
+from .curves import points
+from .data import meshes
+from .data.members import has_options, is_root
+from .data.settings import write_options
+from .data.transforms import world_matrix
+from .tiles.created import layout
+from .tiles.stance import stored_transform
+
+log = logging.getLogger("earthworks")
+
+
+def migrate() -> None:
+    """Each object is taken by itself, since a curve or a tile can come without its root."""
+    for obj in bpy.data.objects:
+        if is_old(obj):
+            if is_root(obj):
+                obj.earthworks_terrain.version = FORMAT_VERSION
+            elif has_options(obj):
+                _migrate_curve(obj)
+            else:
+                _migrate_tile(obj)
+
+
+def is_old(obj: Object) -> bool:
+    if is_root(obj):
+        return bool(obj.earthworks_terrain.version < FORMAT_VERSION)
+    if has_options(obj):
+        return bool(obj.earthworks.enlisted and obj.earthworks.version < FORMAT_VERSION)
+    is_tile = obj.type == "MESH" and obj.is_property_set("earthworks_tile")
+    return bool(is_tile and obj.earthworks_tile.version < FORMAT_VERSION)
+
+
+def _migrate_curve(curve: Object) -> None:
+    stored = curve.earthworks
+    implied = migration.implied_options(1)
+    write_options(curve, {k: v for k, v in implied.items() if not stored.is_property_set(k)})
+    if not stored.added_as and stored.footprint == "AREA":
+        _close_rings(curve)
+    stored.added_as, stored.version = stored.added_as or curve.type, FORMAT_VERSION
+
+
+def _close_rings(curve: Object) -> None:
+    """At first each open spline of an area was a ring, where now those that meet are joined."""
+    if curve.type == "CURVES":
+        if len(curve.data.curves) > 1:
+            meshes.remove(curve.data, "cyclic")
+            cyclic = curve.data.attributes.new("cyclic", "BOOLEAN", "CURVE")
+            cyclic.data.foreach_set("value", np.ones(len(curve.data.curves), bool))
+        return
+    loose = [spline for spline in curve.data.splines if not spline.use_cyclic_u]
+    for spline in loose if len(loose) > 1 else ():
+        if spline.type != "NURBS":  # which would change its shape
+            _close_straight(spline)
+
+
+def _close_straight(spline: Spline) -> None:
+    places = points.places_of(spline)
+    for point in spline.bezier_points[:1] + spline.bezier_points[-1:]:
+        point.handle_left_type = point.handle_right_type = "FREE"
+    spline.use_cyclic_u = True
+    places[0, 0], places[-1, 2] = places[0, 1], places[-1, 1]
+    points.set_places(spline, places)
+
+
+def _migrate_tile(tile: Object) -> None:
+    mesh = tile.data
+    if mesh.is_editmode:  # its vertices are out of reach until the user leaves it
+        return
+    if palette := tile.earthworks_tile.ground:
+        _migrate_ground(palette)
+        # A tile that was all void kept its vertices, which Blender draws as dots.
+        if len(mesh.vertices) and not meshes.has_faces(mesh) and layout.has_own_faces(mesh):
+            layout.empty(mesh)
+    elif meshes.WRITTEN in mesh.attributes and meshes.PLAN not in mesh.attributes:
+        meshes.write(mesh, meshes.PLAN, _plan_of(mesh, tile), "FLOAT2")
+    tile.earthworks_tile.version = FORMAT_VERSION
+
+
+def _migrate_ground(palette: Palette) -> None:
+    record = json.loads(palette["layout"])
+    if "geo_keys" in (position := record["map_position"] or {}):
+        try:
+            record["map_position"] = migration.map_position(position)
+        except EarthworksError as error:  # the terrain still opens, with the CRS that it names
+            log.warning("A terrain's GeoTIFF keys were not read: %s", error)
+        else:
+            palette["layout"] = json.dumps(record)
+
+
+def _plan_of(mesh: Mesh, tile: Object) -> Floats:
+    """Where an adopted mesh's vertices were when its heights were written.
+
+    A transform may have been applied since, which only those heights can bear out.
+    """
+    now = meshes.read(mesh, "position").astype(np.float64)
+    if before := stored_transform(mesh):
+        applied = np.linalg.pinv(world_matrix(tile)) @ before.matrix
+        back = affine.mapped(np.linalg.pinv(applied), now)
+        back[:, 2] = meshes.read(mesh, meshes.WRITTEN)
+        if not np.array_equal(now[:, 2], back[:, 2]) and affine.explains(applied, back, now).all():
+            return back[:, :2]
+    return now[:, :2]
