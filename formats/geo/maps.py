@@ -16,6 +16,8 @@ from ..libraries import library
 WGS84 = "EPSG:4326"
 WEB_MERCATOR = "EPSG:3857"
 HEIGHT_UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
+#: A map whose scale is off by less is left as it is, so that a surveyor's 1 m grid has 1 m cells.
+TRUE_ENOUGH = 0.005
 
 #: The equatorial radius and squared eccentricity of the WGS84 ellipsoid.
 _EARTH = 6378137.0, 6.69437999014e-3
@@ -192,13 +194,29 @@ def _metres_per_unit(crs: str, place: tuple[float, float]) -> tuple[float, float
         w = math.sqrt(1 - squared * math.sin(latitude) ** 2)
         parallel, meridian = radius * math.cos(latitude) / w, radius * (1 - squared) / w**3
         return math.radians(parallel), math.radians(meridian)
-    unit, projection = linear_unit(crs), crs_of(crs).to_2d().coordinate_operation
-    method = projection.method_name if projection else ""
-    # Surveyors' projections are left as they are, so that a 1 m grid has 1 m cells.
-    if method.startswith(("Mercator", "Popular Visualisation", "Equidistant Cylindrical")):
-        proj = library("pyproj", "A map projection").Proj(crs_of(crs))
-        stretch = proj.get_factors(*proj(*place, inverse=True))
-        east, north = stretch.parallel_scale, stretch.meridional_scale
-        # A Mercator's cells stay exactly square.
-        return unit / east, unit / (north if method.startswith("Equidistant") else east)
-    return unit, unit
+    unit = linear_unit(crs)
+    across, along = scale_factors(crs, place)
+    return unit / across, unit / along
+
+
+def scale_factors(crs: str, place: tuple[float, float]) -> tuple[float, float]:
+    """How many times too long a projected map shows lengths at `place`, along its x and its y."""
+    if not crs_of(crs).is_projected:
+        return 1.0, 1.0
+    pyproj = library("pyproj", "A map projection")
+    try:
+        proj = pyproj.Proj(crs_of(crs))
+    except pyproj.exceptions.ProjError:  # PROJ names a few surveyors' grids that it cannot compute
+        return 1.0, 1.0
+    found = proj.get_factors(*proj(*place, inverse=True))
+    factors = np.full(2, found.parallel_scale)
+    if not np.isfinite(factors).all():
+        return 1.0, 1.0
+    # The cells of a conformal map stay exactly square.
+    if found.tissot_semimajor > (1 + TRUE_ENOUGH) * found.tissot_semiminor:
+        directions = np.array([[found.dx_dlam, found.dx_dphi], [found.dy_dlam, found.dy_dphi]])
+        lengths = found.parallel_scale, found.meridional_scale
+        to_map = directions / np.linalg.norm(directions, axis=0) * lengths
+        factors = 1 / np.linalg.norm(np.linalg.inv(to_map), axis=0)
+    across, along = factors.tolist()
+    return (1.0, 1.0) if np.abs(factors - 1).max() <= TRUE_ENOUGH else (across, along)

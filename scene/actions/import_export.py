@@ -25,15 +25,15 @@ from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from ..update import quantities, state
 from . import creating, querying, waiting
-from .scene_map import SceneMap, positioned
+from .scene_map import SceneMap, positioned, set_stretch
 
 
 def map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
-    """Where a terrain lies on a map: by its file or, for adopted meshes, by the scene's."""
+    """Where a terrain lies on a map: by its file or, if made of its objects, by the scene's."""
     tied = SceneMap.of(scene)
-    if tiles.map_position or not tied or tiles.created:
+    if tiles.map_position or not tied or (tiles.created and units.STRETCH not in tiles.root):
         return tiles.map_position
-    return tied.position_of(tiles.grid)
+    return tied.position_of(tiles)
 
 
 def map_coordinates(tiles: Tiles, position: MapPosition, point: Any) -> tuple[float, float]:
@@ -119,13 +119,16 @@ def terrain_of(
     field: Heightfield, paths: Sequence[Path], scene: Scene, *, painted: bool, resized: bool = False
 ) -> Job[tuple[Object, list[str]]]:
     """The same, of the ground that has been read from some files."""
-    field, z, notes = yield from positioned(field, scene, resized=resized)
+    field, notes, z, stretch = yield from positioned(field, scene, resized=resized)
     voids = int(np.count_nonzero(np.isnan(field.heights)))
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
     root = yield from creating.create(field, printable(name) or "Terrain", painted=painted)
     root.location.z += z
+    if stretch != 1:
+        set_stretch(root, stretch)
     rows, cols = field.heights.shape
-    size = " x ".join(units.measure(scene, side) for side in field.grid.bounds.size)
+    sides = state.evaluation_of(root).placed().extent.size
+    size = " x ".join(units.measure(scene, side) for side in sides)
     told = f"Imported {cols} x {rows} samples, {size}"
     if voids:
         told += f"; {voids:,} with no data are holes"

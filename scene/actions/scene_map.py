@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
 from ...formats.geo import maps, warping
 from ..data import units
+from ..data.transforms import transformed
+from ..tiles.base import Tiles
+from ..update import state
 
 #: Blosm projects WGS84 degrees as if they were on a sphere. The null grid says so to PROJ.
 _BLOSM = "+proj=tmerc +lon_0={!r} +lat_0={!r} +R=6378137 +nadgrids=@null +type=crs"
@@ -39,20 +41,52 @@ class SceneMap(NamedTuple):
             return cls("Blosm", _BLOSM.format(lon, lat), (0.0, 0.0))
         return None
 
-    def position_of(self, grid: Grid) -> MapPosition:
-        """Where a grid in the scene's coordinates lies on the map."""
-        (dx, dy), (x, y) = grid.cell_size, np.add(grid.origin, self.origin).tolist()
-        return MapPosition((dx, 0.0, x, 0.0, dy, y), self.crs)
+    def position_of(self, tiles: Tiles) -> MapPosition:
+        """Where a terrain's grid lies on the map, as it stands in the scene."""
+        grid, to_world = tiles.grid, tiles.frame.to_world
+        (a, b), (d, e) = (to_world[:2, :2] * grid.cell_size).tolist()
+        x, y = (transformed(to_world, np.array([[*grid.origin, 0]]))[0, :2] + self.origin).tolist()
+        return MapPosition((a, b, x, d, e, y), self.crs)
+
+
+class Placement(NamedTuple):
+    """Ground as it is to lie in a scene."""
+
+    field: Heightfield
+    notes: list[str]
+    z: float = 0.0
+    #: See `units.stretch_of`.
+    stretch: float = 1.0
 
 
 def _are_numbers(*values: object) -> bool:
     return all(isinstance(each, int | float) and math.isfinite(each) for each in values)
 
 
-def positioned(
-    field: Heightfield, scene: Scene, *, resized: bool = False
-) -> Job[tuple[Heightfield, float, list[str]]]:
-    """Ground in metres as it is to lie in a scene, the Z to put it at, and what to tell.
+def take_scale(root: Object) -> None:
+    """Let a terrain that is made of the scene's own objects allow for the scale of its map."""
+    if not (tied := SceneMap.of(units.scene_of(root))):
+        return
+    tiles = state.evaluation_of(root).placed()
+    middle = np.mean(np.reshape(tiles.extent, (2, 2)), axis=0)
+    x, y = transformed(tiles.frame.to_world, np.array([[*middle, 0]]))[0, :2] + tied.origin
+    try:
+        factors = maps.scale_factors(tied.crs, (x, y))
+    except EarthworksError as error:
+        tiles.notes.append(f"Lengths are the scene's, since its map cannot be measured. {error}")
+    else:
+        set_stretch(root, math.sqrt(math.prod(factors)))
+
+
+def set_stretch(root: Object, stretch: float) -> None:
+    root[units.STRETCH] = stretch if abs(stretch - 1) > maps.TRUE_ENOUGH else 1.0
+    terrain = state.evaluation_of(root)
+    terrain.forget_objects()
+    terrain.update_now()
+
+
+def positioned(field: Heightfield, scene: Scene, *, resized: bool = False) -> Job[Placement]:
+    """Find the place of ground that is in metres.
 
     It is centred, unless the scene is tied to a map. If the user has `resized` it, only its middle
     goes to its place there.
@@ -62,12 +96,12 @@ def positioned(
     centred = replace(field, origin=(-width / 2, -depth / 2))
     position, tied = field.map_position, SceneMap.of(scene)
     if not (position and tied):
-        return centred, 0.0, []
+        return Placement(centred, [])
     (rows, cols), notes = field.heights.shape, [f"Placed by the {tied.owner} origin"]
     middle = np.array([position.at((cols - 1) / 2, (rows - 1) / 2)])
     if position.crs is None:
         if not math.dist(middle[0], tied.origin) < min(_NEAR, math.hypot(*tied.origin)):
-            return centred, 0.0, [f"Centred it, since it has no CRS for {tied.owner}'s map"]
+            return Placement(centred, [f"Centred it, since it has no CRS for {tied.owner}'s map"])
         field = replace(field, map_position=replace(position, crs=tied.crs))
         notes.append("It has no CRS, and is taken to be on the scene's map")
     try:
@@ -79,14 +113,14 @@ def positioned(
         else:
             placed = yield from warping.laying_on(field, tied.crs)
     except EarthworksError as error:
-        return centred, 0.0, [f"Centred it, since the scene's map cannot place it. {error}"]
+        return Placement(centred, [f"Centred it, since the scene's map cannot place it. {error}"])
     if placed.map_position != field.map_position:
         notes.append("Resampled to the scene's projection")
     stretch = math.sqrt(math.prod(placed.cell_size) / math.prod(field.cell_size))
     if abs(stretch - 1) > 0.02:
-        notes.append(f"On that map lengths are {stretch:.3g} times true, and heights are true")
+        notes.append(f"That map is {stretch:.3g} times life size. Edits and exports are true")
     origin = tuple(np.subtract(placed.origin, tied.origin).tolist())
-    return replace(placed, origin=origin), -_lowered_by(scene, tied), notes
+    return Placement(replace(placed, origin=origin), notes, -_lowered_by(scene, tied), stretch)
 
 
 def _lowered_by(scene: Scene, tied: SceneMap) -> float:

@@ -14,6 +14,8 @@ from ...core.terrain.heightfield import Heightfield
 from .members import layer_of
 
 _LENGTHS = {name for name, option in OPTIONS.items() if option.kind == "length"}
+#: On the root of a terrain that lies on the scene's map: see `stretch_of`.
+STRETCH = "earthworks_stretch"
 
 
 def scene_of(root: Object) -> Scene:
@@ -30,6 +32,14 @@ def metres_in(scene: Scene) -> float:
 def metres_of(root: Object) -> float:
     """The same, in a terrain's scene."""
     return metres_in(scene_of(root))
+
+
+def stretch_of(root: Object) -> float:
+    """How many times too long the scene's map shows a terrain's plan. Heights are never stretched.
+
+    It is 1.59 in Web Mercator at 51° N. The terrain's frame takes it out again.
+    """
+    return float(root.get(STRETCH, 1.0))
 
 
 def shown_in(scene: Scene) -> tuple[str, float]:

@@ -77,7 +77,7 @@ def test_ground_lies_where_the_other_add_on_would_put_it(tmp_path, owner, kind):
     in_scene = tie(owner)
     terrain, told = imported(dem(tmp_path, *FILES[kind]))
     assert_lined_up(terrain, in_scene)
-    assert ("lengths are 1.6" in told) == (owner == "EPSG:3857")
+    assert ("That map is 1.6" in told) == (owner == "EPSG:3857")
 
 
 def test_a_file_on_the_scenes_own_map_keeps_its_samples(tmp_path):
@@ -92,7 +92,7 @@ def test_the_unit_scale_does_not_move_it_off_the_map(tmp_path):
     x, y = tie("EPSG:32630")(LON + 0.01, LAT + 0.01)
     terrain, told = imported(dem(tmp_path, *FILES["UTM"]))
     assert terrain.height_at([(x, y)]) == pytest.approx(2 * slope(LON + 0.01, LAT + 0.01), abs=0.1)
-    assert "0.5 times true" in told
+    assert "0.5 times life size" in told
 
 
 def test_it_is_lowered_as_blosms_own_terrain_is(tmp_path):

@@ -98,7 +98,9 @@ def test_an_order_in_doubt_is_asked_for(row, above, corner, columns, tmp_path):
     ],
 )
 def test_feet_become_metres(above, options, unit, tmp_path):
-    assert_is_the_slope(read(tmp_path, table("{e},{n},{z}", above=above), **options), unit=unit)
+    corner = 6_000_000, 2_100_000
+    text = table("{e},{n},{z}", above=above, corner=corner)
+    assert_is_the_slope(read(tmp_path, text, **options), corner, unit)
 
 
 def test_zipped_tables_are_one_ground_on_the_map_of_their_prj(tmp_path):

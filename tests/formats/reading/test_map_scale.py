@@ -1,0 +1,46 @@
+"""Cells have their size on the ground, whatever the scale of the file's map."""
+
+import numpy as np
+import pyproj
+import pytest
+
+import earthworks as ew
+from support.files import geotiff
+
+
+def sides_on_the_ground(field):
+    """Of the cell in the middle, as geodesics."""
+    position, (rows, cols) = field.map_position, field.heights.shape
+    places = position.at(cols // 2 + np.array([0, 1, 0]), rows // 2 + np.array([0, 0, 1]))
+    lon, lat = pyproj.Transformer.from_crs(position.crs, 4326, always_xy=True).transform(*places)
+    return [pyproj.Geod(ellps="WGS84").line_length(lon[[0, k]], lat[[0, k]]) for k in (1, 2)]
+
+
+def dem(folder, crs, lon, lat):
+    x, y = pyproj.Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
+    heights = np.full((9, 9), 100, "f4")
+    return geotiff(folder / "dem.tif", heights, crs=crs, transform=(10, 0, x, 0, -10, y))
+
+
+@pytest.mark.parametrize(
+    ("crs", "lon", "lat"),
+    [
+        ("EPSG:3857", 9, 51),
+        ("EPSG:3395", 9, -40),
+        ("EPSG:3031", 100, -88),
+        ("EPSG:3034", 10, 50),
+        ("EPSG:6933", 10, 55),
+        ("EPSG:6931", 90, 45),
+        ("EPSG:4087", 10, 55),
+        ("EPSG:32632", 25, 20),
+    ],
+)
+def test_a_map_that_is_not_to_scale_gives_true_cells(tmp_path, crs, lon, lat):
+    field = ew.read_heightmap(dem(tmp_path, crs, lon, lat))
+    assert field.cell_size == pytest.approx(sides_on_the_ground(field), rel=0.003)
+    assert field.cell_size != pytest.approx((10, 10), rel=0.02)
+
+
+@pytest.mark.parametrize(("crs", "lon", "lat"), [("EPSG:32632", 12, 47), ("EPSG:2154", 9, 42)])
+def test_a_surveyors_grid_keeps_its_round_cells(tmp_path, crs, lon, lat):
+    assert ew.read_heightmap(dem(tmp_path, crs, lon, lat)).cell_size == (10, 10)
