@@ -89,6 +89,11 @@ def implied_height_unit(map_unit: float) -> float:
     return next((unit for unit in HEIGHT_UNITS.values() if abs(unit - map_unit) < 1e-8), 1.0)
 
 
+def site_unit(position: MapPosition, cell_width: float) -> float:
+    """The metres in a unit of a map that has no CRS: a foot if its cells say so, and else 1."""
+    return implied_height_unit(cell_width / math.hypot(*position.transform[::3]))
+
+
 def height_unit_of(crs: str | None) -> float:
     """The metres in a unit of the heights that go with a map's coordinates."""
     return vertical_unit(crs) or implied_height_unit(linear_unit(crs))
@@ -108,7 +113,6 @@ def measured(position: MapPosition, shape: tuple[int, int], unit: float | None) 
     rows, cols = shape
     corners = [position.at(col, row) for col in (0, cols - 1) for row in (0, rows - 1)]
     on_globe = all(abs(x) <= 361 and abs(y) <= 90 + max(cell) / 2 for x, y in corners)
-    middle = position.at((cols - 1) / 2, (rows - 1) / 2)
     notes: tuple[str, ...] = ()
     if position.crs is None:
         at_zero = any(math.hypot(*corner) <= max(cell) for corner in corners)
@@ -121,9 +125,16 @@ def measured(position: MapPosition, shape: tuple[int, int], unit: float | None) 
     elif not in_degrees(position.crs) and on_globe and max(cell) < 0.01:
         position = replace(position, crs=WGS84)
         notes = ("Its CRS is projected, but its coordinates are degrees. They are taken as such",)
-    east, north = _metres_per_unit(position.crs, middle) if position.crs else (unit or 1.0,) * 2
-    size = math.hypot(a * east, d * north), math.hypot(b * east, e * north)
-    return Measured(position, size, notes)
+    return Measured(position, cell_at(position, (cols - 1) / 2, (rows - 1) / 2, unit), notes)
+
+
+def cell_at(
+    position: MapPosition, col: float, row: float, unit: float | None = None
+) -> tuple[float, float]:
+    """The size of a cell on the ground, at a place on the grid."""
+    (a, b, _, d, e, _), crs = position.transform, position.crs
+    east, north = _metres_per_unit(crs, position.at(col, row)) if crs else (unit or 1.0,) * 2
+    return math.hypot(a * east, d * north), math.hypot(b * east, e * north)
 
 
 def reprojected(points: Floats, source: str, target: str) -> Floats:

@@ -23,6 +23,7 @@ from ..codecs.geotiff import spans_of
 from ..codecs.raster import require_room, require_sides
 from ..codecs.sidecar import read_sidecar
 from ..files import PathLike, naming
+from ..geo import maps
 from ..geo.slippy import levels_in
 from .archives import ARCHIVE_SUFFIXES, open_archive
 from .points import holds_points, open_points
@@ -32,6 +33,8 @@ from .views import Cached, Regridded, finding_extent
 
 _TILE_SUFFIXES = (*FILE_SUFFIXES, *ARCHIVE_SUFFIXES)
 SUFFIXES = (*_TILE_SUFFIXES, ".txt")
+#: A part's cells are left as the whole has them if they are off by less than this.
+_DRIFT = 0.01
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -104,7 +107,7 @@ def read_heightmap(
         columns=columns,
         layer=layer,
     )
-    field = reduced(open_heightmap(path, hints), crop, downsample).loaded()
+    field = _open_part(path, hints, crop, downsample).loaded()
     return filled(field) if fill_voids else field
 
 
@@ -112,7 +115,7 @@ def reading_heightmap(
     path: Paths, *, crop: ArrayLike | None, downsample: int, fill_voids: bool, **hints: Any
 ) -> Job[Heightfield]:
     """`read_heightmap`, in as many steps as the file's format allows."""
-    source = reduced(open_heightmap(path, Hints(**hints)), crop, downsample)
+    source = _open_part(path, Hints(**hints), crop, downsample)
     whole = source.grid.whole
     with naming(source.path):
         require_room(whole.shape)
@@ -125,6 +128,26 @@ def reading_heightmap(
         field = filled(field)
         yield Stage("Filling voids", 1.0)
     return field
+
+
+def _open_part(path: Paths, hints: Hints, crop: ArrayLike | None, downsample: int) -> Source:
+    part = reduced(open_heightmap(path, hints), crop, downsample)
+    return true_in(part, part.grid.bounds) if crop is not None and hints.cell_size is None else part
+
+
+def true_in(source: Source, region: Rect) -> Source:
+    """The same samples, with cells of the size that they have in the middle of a region.
+
+    On a wide map in degrees or Mercator, that is far from their size in the middle of the whole.
+    """
+    grid, position = source.grid, source.map_position
+    if source.exported or not (position and position.crs):
+        return source
+    col, row = (np.add(region[:2], region[2:]) / 2 - grid.origin) / grid.cell_size
+    there = maps.cell_at(position, col, row)
+    if np.allclose(there, grid.cell_size, rtol=_DRIFT, atol=0):
+        return source
+    return replace(source, grid=replace(grid, cell_size=there))
 
 
 def gives_scale(path: Paths, **hints: Any) -> bool:

@@ -155,8 +155,7 @@ def _gridded(path: Path, file: FileHeights, hints: Hints) -> PointFiles:
     # Checked as it stands, so that a refusal gives a point as the file has it.
     bounds = Rect.around(Scatter.of(file.points, file.segments).corners)
     x, y = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
-    half = MapPosition((0.5, 0.0, x, 0.0, 0.5, y), file.crs)  # a whole degree is too large a cell
-    metres = np.multiply(maps.measured(half, (1, 1), file.map_unit).cell_size, 2)
+    metres = maps.cell_at(MapPosition((1.0, 0.0, x, 0.0, 1.0, y), file.crs), 0, 0, file.map_unit)
     scale = np.array([*metres, 1.0])
     grid = Scatter.of(file.points * scale, file.segments * scale).grid(hints.cell_size)
     (dx, dy), (x, y) = (np.divide(each, metres).tolist() for each in (grid.cell_size, grid.origin))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ...core.checks import as_height_range, require_choice, require_count
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
+from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage, as_part
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
@@ -17,6 +18,7 @@ from ...core.terrain.voids import filled
 from ..codecs.geotiff import GEOTIFF_SUFFIXES
 from ..drafts import Drafts, replacing, require_place
 from ..files import PathLike, Progress, naming, printable, quiet
+from ..geo import maps
 from ..reading.views import Extent, MappedGround, Regridded, finding_extent, part_of
 from .engines import ENGINES, Engine, Range, magnified
 from .layout import grid_for, resampling_notes, size_of, tiles_beside, tiles_of
@@ -180,11 +182,13 @@ def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -
         return (yield from _writing(mask, path, storage, [], drafts, quiet))
 
 
-def wrote(what: str, grid: Grid) -> str:
-    """The first line of a report."""
-    return "Wrote {}: {}, {:g} x {:g} m apart".format(
-        printable(what), size_of(grid), *grid.cell_size
-    )
+def wrote(what: str, grid: Grid, position: MapPosition | None = None) -> str:
+    """The first line of a report. A GeoTIFF or ASCII grid has the cells of its map `position`."""
+    cell_size, (rows, cols) = grid.cell_size, grid.shape
+    if position:
+        unit = maps.site_unit(position, cell_size[0])
+        cell_size = maps.cell_at(position, (cols - 1) / 2, (rows - 1) / 2, unit)
+    return "Wrote {}: {}, {:g} x {:g} m apart".format(printable(what), size_of(grid), *cell_size)
 
 
 def _require_places(named: Path, files: Collection[Path]) -> None:
@@ -232,7 +236,8 @@ def _writing(
     first, window = next(iter(tiles.items()))
     settings = storage.settings(replace(ground.grid, shape=window.shape), path)
     what = f"{len(tiles)} tiles, {first.name} and so on" if len(tiles) > 1 else first.name
-    lines = [wrote(what, ground.grid), *notes]
+    on_map = path.suffix.lower() in (*GEOTIFF_SUFFIXES, ".asc")
+    lines = [wrote(what, ground.grid, ground.map_position if on_map else None), *notes]
     if storage.tile_size:
         lines += _cleared([each for each in tiles_beside(path) if each not in tiles], drafts)
     lines += [f"{name}: {value}" for name, value in settings.items()]

@@ -44,3 +44,19 @@ def test_a_map_that_is_not_to_scale_gives_true_cells(tmp_path, crs, lon, lat):
 @pytest.mark.parametrize(("crs", "lon", "lat"), [("EPSG:32632", 12, 47), ("EPSG:2154", 9, 42)])
 def test_a_surveyors_grid_keeps_its_round_cells(tmp_path, crs, lon, lat):
     assert ew.read_heightmap(dem(tmp_path, crs, lon, lat)).cell_size == (10, 10)
+
+
+def test_a_crop_of_a_wide_map_has_the_cells_of_its_own_latitude(tmp_path):
+    place = {"crs": "EPSG:4326", "transform": (0.1, 0, 5, 0, -0.1, 60)}
+    path = geotiff(tmp_path / "dem.tif", np.full((200, 20), 100, "f4"), **place)
+    part = ew.read_heightmap(path, crop=(0, 0, 100_000, 100_000))
+    assert part.cell_size == pytest.approx(sides_on_the_ground(part), rel=0.003)
+
+
+@pytest.mark.parametrize("name", ["out.tif", "out.asc", "out.png"])
+def test_a_report_gives_the_cells_that_the_file_has(tmp_path, name):
+    scaled = ew.read_heightmap(dem(tmp_path, "EPSG:32632", 9, 47), cell_size=2)
+    export = ew.write_heightmap(scaled, tmp_path / name)
+    assert "{:g} x {:g} m apart".format(*ew.read_heightmap(tmp_path / name).cell_size) in str(
+        export
+    )
