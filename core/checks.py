@@ -1,6 +1,7 @@
 """The checks that users' numbers pass on the way in."""
 
 import numbers
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -70,3 +71,11 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 def require_count(name: str, value: object, least: int) -> None:
     if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
         raise EarthworksError(f"{name} must be a whole number from {least}, not {value!r}")
+
+
+def require_text(value: object, name: str) -> None:
+    """Refuse what is not text, or has a character that neither Blender nor a file can store."""
+    if not isinstance(value, str):
+        raise EarthworksError(f"{name} must be text, not {value!r}")
+    if re.search("[\0\ud800-\udfff]", value):
+        raise EarthworksError(f"{name} has a null or a lone surrogate in it: {value!r}. Retype it")

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
+from ...core.checks import require_text
 from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.members import root_of, set_members
@@ -29,7 +30,7 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
     tiles = list(dict.fromkeys(objects))
     if not tiles:
         raise EarthworksError("There is no mesh to make a terrain of. Give at least one")
-    creating.require_name(name or "")
+    require_text(name or "", "A terrain's name")
     for obj in tiles:
         _require_adoptable(obj)
     shaping = [_shaping(obj) for obj in tiles]

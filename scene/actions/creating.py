@@ -7,6 +7,7 @@ from bpy.types import Object, Palette
 from ...core.apply.layers import Brush
 from ...core.apply.masks import NO_MASKS, Masks
 from ...core.apply.stack import Stack
+from ...core.checks import require_text
 from ...core.errors import EarthworksError
 from ...core.geometry.region import NOTHING
 from ...core.jobs import Job, Stage
@@ -26,11 +27,6 @@ from ..update import live, state
 EARTH = 0.36, 0.33, 0.26
 
 
-def require_name(name: object) -> None:
-    if not isinstance(name, str):
-        raise EarthworksError(f"A terrain's name must be text, not {name!r}")
-
-
 def new_root(name: str, collection: bpy.types.Collection) -> Object:
     root = bpy.data.objects.new(name, None)
     root.earthworks_terrain.version = FORMAT_VERSION
@@ -47,7 +43,7 @@ def create(
     """Return the root of a new terrain in the current scene: plain, or with its layers shown."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
-    require_name(name)
+    require_text(name, "A terrain's name")
     if vertex_budget is not None and not (
         isinstance(vertex_budget, int | np.integer) and LEAST_BUDGET <= vertex_budget < 2**31
     ):

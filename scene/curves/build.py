@@ -72,6 +72,7 @@ def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
     data.dimensions, data.twist_mode = "3D", "Z_UP"
     obj = bpy.data.objects.new(name, data)
     set_lines(obj, lines, to_world)
+    obj.matrix_world = obj.matrix_basis  # or it would be stale until the next update
     return obj
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import bmesh
 import numpy as np
-from bpy.types import Depsgraph, LayerCollection, Mesh, Modifier, Object
+from bpy.types import Depsgraph, LayerCollection, Mesh, Modifier, Object, TextCurve
 
 from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
@@ -154,4 +154,16 @@ def _text_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
         rings = silhouettes.of_rings([line.points[:, :3] for line in letters])
     finally:
         obj.to_curve_clear()
+    if growth := _growth(obj.data):
+        rings = silhouettes.grown(rings, growth)
     return [line_through(ring, closed=True) for ring in rings]
+
+
+def _growth(text: TextCurve) -> float:
+    """How far Offset and Bevel take a text's outline beyond its letters' splines."""
+    if text.bevel_mode != "OBJECT":
+        return float(text.offset + max(text.bevel_depth, 0))
+    profile = text.bevel_object
+    lines = read_splines(profile, None) if profile and profile.type == "CURVE" else []
+    widths = ((line.points[:, 0] * -profile.scale.x).max() for line in lines)
+    return float(text.offset + max(widths, default=0))

@@ -32,6 +32,11 @@ OWN = ".earthworks_own"
 LIVE_NORMALS = bpy.app.version >= (4, 5)
 _NORMALS = "custom_normal"
 _MASKS = "earthworks_masks"
+#: Blender has its own use for these names, with another type or domain than a mask's.
+RESERVED = {
+    "position", "id", "material_index", "sharp_face", "sharp_edge", "uv_seam", "crease_edge",
+    "bevel_weight_edge", "freestyle_edge", "freestyle_face", "UVMap", _NORMALS,
+}  # fmt: skip
 
 _LAYOUTS = {
     "FLOAT": ("value", np.float32, ()),
@@ -130,7 +135,7 @@ def write_ground(mesh: Mesh, positions: Heights, ground: Heights) -> None:
 
 def owned_masks(mesh: Mesh) -> list[str]:
     """The attributes that Earthworks keeps as masks, and so may overwrite and remove."""
-    return list(mesh.get(_MASKS, "").splitlines())
+    return [name for name in mesh.get(_MASKS, "").split("\n") if name]
 
 
 def claim_masks(mesh: Mesh, names: Sequence[str]) -> None:

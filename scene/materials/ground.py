@@ -116,7 +116,7 @@ def _over(graph: Graph, under: NodeSocket, over: NodeSocket, share: NodeSocket) 
 
 def add_layers(material: Material, names: Iterable[str]) -> None:
     """Give one of our materials a socket for each of the user's layers that has never had one."""
-    had = material[_NAMED].splitlines()
+    had = [name for name in material[_NAMED].split("\n") if name]
     new = [name for name in names if name not in (*STANDARD, *had)]
     if not new or material.library:
         return

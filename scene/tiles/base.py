@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 
 from ...core.apply.layers import Brush
-from ...core.apply.masks import Masks
+from ...core.apply.masks import Masks, is_paint
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
@@ -159,10 +159,14 @@ class Tiles(ABC):
         self.store_fingerprints(indices, stack, masks)
 
     def require_free(self, mask: str) -> None:
-        """Refuse a mask's name that would overwrite an attribute of the user's."""
+        """Refuse a mask's name that would overwrite another attribute."""
+        if mask in meshes.RESERVED or mask.startswith(".") or is_paint(mask):
+            raise EarthworksError(
+                f"The mask's name, '{mask}', is in use by Blender or Earthworks. Choose another"
+            )
         for obj in self.objects:
             taken = mask in obj.data.attributes or mask in obj.vertex_groups
-            if mask.startswith(".") or (taken and mask not in meshes.owned_masks(obj.data)):
+            if taken and mask not in meshes.owned_masks(obj.data):
                 raise EarthworksError(
                     f"The mask's name, '{mask}', is in use on '{obj.name}'. Choose another"
                 )

@@ -82,7 +82,7 @@ def joined(tiles: Sequence[Object], name: str, near: float) -> Object:
     meshes.make_plain(mesh)
     meshes.clear_normals(mesh)
     result = bpy.data.objects.new(name, mesh)
-    mesh.name, result.matrix_basis = name, place
+    mesh.name, result.matrix_world = name, place
     return result
 
 

@@ -54,3 +54,15 @@ def test_a_relative_line_lies_on_the_ground():
     ditch = ew.Corridor([(10, 40), (70, 40)], width=4.0, target="relative", offset=-1.0)
     x, _, z = swept(terrain.add_edit(ditch).centre_line(), 1.0).T
     np.testing.assert_allclose(z, 50 + 3 * np.sin(x / 9), atol=0.01)
+
+
+def test_what_is_made_has_its_matrix_before_any_update():
+    terrain = ew.Terrain.create(ground_from(lambda x, y: 0.1 * x, 80, 2.0))
+    terrain.root.location = 3, 4, 5
+    edit = terrain.add_edit(ew.Corridor(RAMP, width=4.0, surface="road"))
+    assert edit.curve.matrix_world == edit.curve.matrix_basis
+    for make in edit.centre_line, terrain.add_contours, terrain.join:
+        made = make()
+        before = made.matrix_world.copy()
+        live()
+        assert made.matrix_world == before and before.translation.length > 1

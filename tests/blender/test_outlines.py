@@ -64,6 +64,26 @@ def faces_of(obj):
     return shapely.union_all([face for face in faces if face.area])
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"offset": 0.9},
+        {"offset": -0.6},
+        {"bevel_depth": 0.8},
+        {"bevel_depth": 0.5, "offset": 0.4, "extrude": 2},
+        {"bevel_mode": "OBJECT"},
+    ],
+)
+def test_text_is_as_bold_as_its_offset_and_bevel_make_it(terrain, settings):
+    obj = text("HD")
+    obj.data.bevel_object = curve([(0, 0, 0), (0.9, 1, 0), (-0.3, 2, 0)], closed=False)
+    obj.data.bevel_mode = "ROUND"
+    terrain.add_edit(obj, **SHARP)
+    for name, value in settings.items():
+        setattr(obj.data, name, value)
+    assert_graded(terrain, faces_of(obj))
+
+
 def test_text_follows_what_is_typed_and_letters_that_overlap_stay_whole(terrain):
     obj = text("Ab")
     terrain.add_edit(obj, **SHARP)
