@@ -14,7 +14,7 @@ from ..data.members import root_of, set_members
 from ..data.transforms import Upright, transformed
 from ..tiles.adopted import handover
 from ..update import state
-from . import creating
+from . import creating, scene_map
 
 #: Modifiers that add to a surface, or read it, without shaping the ground.
 _DRESSING = {
@@ -43,6 +43,7 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
         notes += handover.take_over(obj, modifiers, mesh)
         handover.enrol(obj, root)
     set_members(root.earthworks_terrain.tiles, tiles)
+    scene_map.take_scale(root)
     terrain = state.evaluation_of(root)
     terrain.update_now()
     terrain.shade()

@@ -92,9 +92,9 @@ class StoredGround:
     def read(self, window: Window) -> Heights:
         return self.heights[window.slices].copy()
 
-    def placed(self, transform: Upright) -> tuple[Frame, "WorldGround"]:
+    def placed(self, transform: Upright, stretch: float) -> tuple[Frame, "WorldGround"]:
         """The frame in which the grid runs along the axes, and the ground as it lies there."""
-        plan = np.array(transform.plan)
+        plan = np.array(transform.unstretched(stretch).plan)
         scale, shift = np.hypot(*plan[:, :2]), plan[:, 2]
         first, second = (plan[:, :2] / scale).T.tolist()
         if abs(np.dot(first, second)) > 1e-4:
@@ -102,7 +102,7 @@ class StoredGround:
         origin = self.grid.origin + np.subtract(self.grid.origin, self.offset) * (scale - 1) + shift
         cell_size = self.grid.cell_size * scale
         grid = Grid(self.grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
-        frame = Frame((tuple(first), tuple(second)), tuple(shift.tolist()), self.offset)
+        frame = Frame((tuple(first), tuple(second)), tuple(shift.tolist()), self.offset, stretch)
         return frame, WorldGround(self, transform, grid)
 
 

@@ -92,6 +92,10 @@ class Upright:
         matrix[:2, [0, 1, 3]], matrix[2, 2:] = self.plan, (self.scale, self.lift)
         return matrix
 
+    def unstretched(self, stretch: float) -> "Upright":
+        """The transform into a world whose plan is `stretch` times smaller."""
+        return Upright.from_matrix(np.diag([1 / stretch, 1 / stretch, 1, 1]) @ self.matrix)
+
     def to_world(self, heights: Heights) -> Heights:
         """The same heights in the world, as a new array."""
         if (self.scale, self.lift) == (1, 0):
@@ -110,20 +114,23 @@ class Upright:
 class Frame:
     """The world, turned so that a terrain's grid runs along the axes, and moved by its offset.
 
-    Lengths and heights are the world's. For a terrain that is neither turned nor far out on a
-    map, the frame is the world itself.
+    Heights are the world's, and so are lengths unless the scene's map stretches them. For a
+    terrain that is neither turned nor on such a map, nor far out, the frame is the world itself.
     """
 
     #: The directions of the frame's x and y in the world.
     axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
     pivot: tuple[float, float] = (0.0, 0.0)
     offset: tuple[float, float] = (0.0, 0.0)
+    #: The world's plan is first made this many times smaller.
+    stretch: float = 1.0
 
     @cached_property
     def from_world(self) -> Floats:
         matrix = np.eye(4)
         matrix[:2, :2] = self.axes
         matrix[:2, 3] = np.subtract(self.pivot, matrix[:2, :2] @ self.pivot) + self.offset
+        matrix[:2, :2] /= self.stretch
         return matrix
 
     @cached_property

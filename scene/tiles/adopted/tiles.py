@@ -26,6 +26,7 @@ from ...data.members import tiles_of
 from ...data.meshes import GROUND, PLAN, WRITTEN
 from ...data.transforms import Frame, transformed, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
+from ...data.units import stretch_of
 from ..base import Tiles, clear_fingerprint, require_out_of_hand
 from ..created import detail
 from . import carrying, handover
@@ -40,7 +41,6 @@ class _Work(NamedTuple):
 
 
 class AdoptedTiles(Tiles):
-    frame = Frame()
     created = False
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
@@ -51,7 +51,9 @@ class AdoptedTiles(Tiles):
         for obj in self.objects:
             require_out_of_hand(obj)
         carrying.take_transforms([obj.data for obj in self.objects], self.transforms)
-        self.sheets = list(map(Sheet, self.objects, self.transforms))
+        self.frame = Frame(stretch=stretch_of(root))
+        to_frame = (each.unstretched(self.frame.stretch) for each in self.transforms)
+        self.sheets = list(map(Sheet, self.objects, to_frame))
         self._measure()
 
     def _measure(self) -> None:
@@ -134,8 +136,9 @@ class AdoptedTiles(Tiles):
             obj.hide_viewport = obj.hide_render = True
         root.earthworks_terrain.ground = palette
         detail.provide_tiles(root)
+        to_root = Matrix((self.frame.from_world @ world_matrix(root)).tolist()).inverted()
         for obj in tiles_of(root):
-            obj.matrix_parent_inverse = Matrix(world_matrix(root).tolist()).inverted()
+            obj.matrix_parent_inverse = to_root
             for material in materials:
                 obj.data.materials.append(material)
         return notes

@@ -27,6 +27,7 @@ from ...data import meshes, undo_journal
 from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
 from ...data.undo_journal import UndoJournal
+from ...data.units import stretch_of
 from ..base import Tiles
 from . import applied, detail, hand_work, layout
 from .canvas import Canvas
@@ -53,7 +54,7 @@ class CreatedTiles(Tiles):
         transforms = self.transforms or [Upright.of(current(root, depsgraph))]
         ((transform, _),) = Counter(transforms).most_common(1)
         self._leader = [transforms.index(transform)] if self.objects else []
-        self.frame, self.ground = self.stored.placed(transform)
+        self.frame, self.ground = self.stored.placed(transform, stretch_of(root))
         #: The tiles of the last write, most of which a drag will write again.
         self._canvases: dict[int, Canvas] = {}
         self._shown: detail.Request | None = None
