@@ -57,7 +57,7 @@ def register() -> None:
     overlay.register()
     pointing.register()
     _command.append(bpy.utils.register_cli_command("earthworks", cli.main))
-    atexit.register(unregister)
+    registration.before_exit(unregister)
 
 
 def unregister() -> None:

@@ -1,7 +1,10 @@
 """Libraries that only some files need, imported when such a file comes."""
 
+import ctypes
+import sys
 import sysconfig
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -22,7 +25,7 @@ def library(package: str, purpose: str) -> Any:
     if package in providers and not find_spec(package):
         providers.pop(package)()
     try:
-        return import_module(package)
+        module = import_module(package)
     except ImportError as error:
         if package == "pyogrio" and sysconfig.get_platform() == "win-arm64":
             raise EarthworksError(
@@ -33,3 +36,21 @@ def library(package: str, purpose: str) -> Any:
             f"{purpose} needs the {package} package ({error}). "
             f"Run `pip install {package}`{_IN_BLENDER if in_blender else ', outside Blender'}"
         ) from error
+    if package in BUNDLED:
+        _skip_destructors_at_exit(package)
+    return module
+
+
+@cache
+def _skip_destructors_at_exit(package: str) -> None:
+    """Keep a program that links PROJ, as Debian's Blender does, from crashing as it exits.
+
+    A wheel's own copy of PROJ shares that one's C++ globals, and both would destroy them. Exit
+    handlers run from the last to the first, so after `package` has loaded, these two come before
+    its destructors: one flushes the output, and the other ends the process with its exit status.
+    """
+    if sys.platform == "linux":
+        program = ctypes.CDLL(None)
+        if hasattr(program, "proj_context_create") and hasattr(program, "on_exit"):
+            program.on_exit(program._exit, None)
+            program["__cxa_atexit"](program.fflush, None, None)

@@ -1,6 +1,7 @@
 """Switch on the stored settings and the live update, which scripts need even with no interface."""
 
 import atexit
+from collections.abc import Callable
 
 import bpy
 
@@ -16,8 +17,17 @@ def register() -> None:
     if not hasattr(bpy.types.Object, "earthworks"):
         for module in _MODULES:
             module.register()
-        # A handler or a property's callback that is still there at exit hangs or crashes bpy 4.
-        atexit.register(unregister)
+        before_exit(unregister)
+
+
+def before_exit(undo: Callable[[], None]) -> None:
+    """Have a registration undone at exit, where that is needed and safe.
+
+    A handler or a property's callback that is left hangs or crashes the bpy module. The application
+    clears them itself, and has freed its data by the time that Python exits.
+    """
+    if getattr(bpy.app, "module", not bpy.app.binary_path):  # older versions have only the path
+        atexit.register(undo)
 
 
 def unregister() -> None:

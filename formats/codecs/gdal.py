@@ -66,6 +66,7 @@ def using(failure: Callable[[str], Exception] = damaged, **settings: str) -> Ite
     try:
         with warnings.catch_warnings(), rasterio.Env(**_SETTINGS, **settings):
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            _use_own_data(rasterio.env)
             yield rasterio
     except EarthworksError:
         raise
@@ -75,6 +76,18 @@ def using(failure: Callable[[str], Exception] = damaged, **settings: str) -> Ite
             raise refusal from None
         finally:
             refusal.__context__ = None  # GDAL's errors cannot be sent back from a worker
+
+
+def _use_own_data(env: Any) -> None:
+    """Keep rasterio's wheel to the data that it ships, as those of pyproj and pyogrio keep.
+
+    It prefers the folders that PostGIS, QGIS and others name in PROJ_LIB, PROJ_DATA and GDAL_DATA.
+    Those are for other versions, and with them a file has no CRS. Each `Env` reads them anew.
+    """
+    if folder := env.PROJDataFinder().search_wheel():
+        env.set_proj_data_search_path(folder)
+    if folder := env.GDALDataFinder().search_wheel():
+        env.set_gdal_config("GDAL_DATA", folder)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import sys
 import zipfile
 from functools import partial
@@ -20,8 +19,6 @@ from support import ROOT, box, ground_from
 
 BLENDER = shlex.split(os.environ.get("BLENDER", ""))
 pytestmark = pytest.mark.skipif(not BLENDER, reason="BLENDER does not name the application")
-#: See `excuse_crash_at_exit`. A launcher script gives the signal as a status over 128.
-DONE_OR_CRASHED = 0, -signal.SIGSEGV, 128 + signal.SIGSEGV
 
 SCRIPT = "--background", "--python-exit-code", 1
 EXTENSION = "--command", "extension"
@@ -32,6 +29,13 @@ JOB = Path(__file__).with_name("installed_job.py")
 ENABLE = """
 import addon_utils
 addon_utils.enable("bl_ext.user_default.earthworks", handle_error=lambda e: print("Reported:", e))
+"""
+PACKAGE = """
+import sys
+sys.path[:0] = {paths!r}
+import earthworks as ew
+ew.register()
+print("On", ew.read_heightmap("dem.tif").map_position.crs)
 """
 #: A kernel whose helper is in another file, where numba alone would miss a change.
 PROBE = """
@@ -108,12 +112,6 @@ def released(release, run, tmp_path_factory):
     return Profile(run, tmp_path_factory.mktemp("released")).install(release)
 
 
-def excuse_crash_at_exit(said):
-    """Debian's Blender links PROJ and GDAL, whose globals the wheels' copies then free again."""
-    if "crash.txt" in said:
-        pytest.xfail("Debian's Blender crashed as it unloaded PROJ, after the job was done")
-
-
 def report_in(said):
     return json.JSONDecoder().raw_decode(said, said.index("{"))[0]
 
@@ -180,19 +178,29 @@ def test_edits_in_degrees_land_on_a_geotiff(released):
     yard = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
     (released.folder / "yard.geojson").write_text(json.dumps(yard))
     line = "apply dem.tif --edits yard.geojson --height 603 -o graded.tif"
-    said = released.earthworks(line, statuses=DONE_OR_CRASHED)
+    said = released.earthworks(line)
     assert "Cut 0.0 m3, fill" in said  # the command's last line
     with rasterio.open(released.folder / "graded.tif") as graded:
         assert graded.crs.to_epsg() == 32632
         assert np.unique(graded.read()).tolist() == [600, 603]
-    excuse_crash_at_exit(said)
 
 
 def test_the_wheels_load_only_when_needed_and_work_beside_blenders_libraries(released):
     job = Path(__file__).with_name("bundled_job.py")
-    said = released.blender(*SCRIPT, "--python", job, statuses=DONE_OR_CRASHED)
-    assert "The job is done" in said
-    excuse_crash_at_exit(said)
+    assert "The job is done" in released.blender(*SCRIPT, "--python", job)
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("", 0), ("sys.exit(3)", 3), ("ew.unregister(); ew.register()", 0)]
+)
+def test_a_script_that_imports_the_package_exits_with_its_own_status(released, ending, status):
+    """As after `pip install`, it is no add-on that Blender would disable in good time."""
+    installed = released.folder / "profile/extensions"
+    paths = [*map(str, installed.glob(".local/lib/*/site-packages")), f"{installed}/user_default"]
+    script = PACKAGE.format(paths=paths) + ending
+    environment = released.environment | {"BLENDER_USER_RESOURCES": str(released.folder / "none")}
+    said = released.blender(*SCRIPT, "--python-expr", script, env=environment, statuses=[status])
+    assert "On EPSG:32632" in said and "crash" not in said
 
 
 def test_the_scene_generator_runs_in_the_background(released):
