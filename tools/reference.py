@@ -20,7 +20,8 @@ def row(name, option):
     kinds = [kind.__name__ for kind in (Area, Corridor) if name in options_of(kind)]
     only = f" ({kinds[0]} only)" if len(kinds) == 1 else ""
     choices = "".join(f"<br>`{key}`: {help}" for key, help in option.choices.items())
-    return f"| `{name}`{only} | `{option.default!r}` | {option.help}{choices} |"
+    default = "Varies" if option.usual else f"`{option.default!r}`"
+    return f"| `{name}`{only} | {default} | {option.help}{choices} |"
 
 
 def page():

@@ -6,7 +6,7 @@ reference in the manual all follow from the fields here.
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -37,6 +37,8 @@ class Option:
     choices: Mapping[str, str] = field(default_factory=dict)
     #: What the interface offers when an option that may be None is switched on.
     suggested: float = 0.0
+    #: For a switch that some kinds of edit need: whether other options turn it on by default.
+    usual: Callable[[Mapping[str, Any]], bool] | None = None
 
     @property
     def optional(self) -> bool:
@@ -53,7 +55,9 @@ class Option:
             return value.lower()
         if self.kind == "text":
             most = int(min(self.high, 63))  # as Blender's names are
-            if not isinstance(value, str) or len(value.encode()) > most or "\n" in value:
+            # A lone surrogate, which Blender cannot store, does not come back from UTF-8.
+            whole = isinstance(value, str) and value.encode(errors="replace").decode() == value
+            if not whole or len(value.encode()) > most or "\n" in value:
                 raise EarthworksError(f"{name} must be a name of up to {most} bytes, not {value!r}")
             return value
         if self.kind == "shape":
@@ -82,7 +86,16 @@ def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
     if kind == "choice":
         more["default"] = next(iter(more["choices"]))
     option = Option(label, help, kind, part, **more)
-    return field(default=option.default, metadata={"option": option})
+    return field(default=None if option.usual else option.default, metadata={"option": option})
+
+
+def _is_road_or_water(options: Mapping[str, Any]) -> bool:
+    return str(options.get("surface") or "ground").lower() != "ground"
+
+
+def _is_levelled_pad(options: Mapping[str, Any]) -> bool:
+    levelled = str(options.get("target")).lower() in ("mean", "lowest", "highest", "plane")
+    return levelled and bool(options.get("protect", True))
 
 
 # fmt: off
@@ -97,7 +110,7 @@ class Options:
         "Depth", "length", "Footprint",
         "How far the middle of an area or channel, or the edge of a crown, lies below the target",
         default=0.0, low=0)
-    surface: str = _option(
+    surface: Literal["ground", "road", "water"] = _option(
         "Surface", "choice", "Footprint", "What the footprint is made of",
         choices={
             "ground": "Bare ground",
@@ -108,7 +121,9 @@ class Options:
         "Paint", "text", "Footprint",
         "The footprint's paint layer, in place of the one for its surface. Any name makes a layer",
         default="", high=_LAYER_BYTES)
-    target: str = _option(
+    target: Literal[
+        "curve", "relative", "mean", "lowest", "highest", "plane", "balanced", "follow", "downhill"
+    ] = _option(
         "Target", "choice", "Target", "Where the footprint's heights come from",
         choices={
             "curve": "The curve's own heights, or the fixed height if there is one",
@@ -132,13 +147,14 @@ class Options:
         default=0.0, low=0)
     independent: bool = _option(
         "Independent", "flag", "Target",
-        "Take no heights from the banks of other independent edits, as suits a town's buildings",
-        default=False)
+        "Take no heights from the banks of other independent edits, so that a row of pads does not "
+        "drift. Protected edits with a mean, lowest, highest or plane target start with it",
+        default=False, usual=_is_levelled_pad)
     blend_width: float = _option(
         "Blend Width", "length", "Bank",
         "The distance over which the ground blends back. Zero is a hard edge",
         default=0.0, low=0)
-    profile: str = _option(
+    profile: Literal["linear", "smooth"] = _option(
         "Profile", "choice", "Bank", "The shape of the blend",
         choices={
             "linear": "Even from edge to edge",
@@ -160,14 +176,14 @@ class Options:
         "Wall Height", "length", "Bank",
         "The first so much of the bank's height is a retaining wall, at the footprint's edge",
         default=0.0, low=0)
-    wall_side: str = _option(
+    wall_side: Literal["both", "cut", "fill"] = _option(
         "Wall Side", "choice", "Bank", "Which banks start with a wall",
         choices={
             "both": "All of them",
             "cut": "Those that rise to higher ground",
             "fill": "Those that fall to lower ground",
         })
-    joins: str = _option(
+    joins: Literal["smooth", "nearest"] = _option(
         "Joins", "choice", "Bank", "What happens between stretches of different height",
         choices={
             "smooth": "Blend between them, with no wall",
@@ -202,7 +218,7 @@ class Options:
         "Bank Paint", "text", "Bank",
         "The bank's paint layer, in place of cut and fill. With ground, it looks untouched",
         default="", high=_LAYER_BYTES)
-    mode: str = _option(
+    mode: Literal["both", "cut", "fill"] = _option(
         "Mode", "choice", "Mode", "Which way the ground may move",
         choices={
             "both": "Lower and raise the ground",
@@ -212,14 +228,19 @@ class Options:
     strength: float = _option(
         "Strength", "ratio", "Mode", "How much of the change is made", default=1.0, low=0, high=1)
     protect: bool = _option(
-        "Protect", "flag", "Mode", "Keep the banks of later edits off this footprint", default=True)
+        "Protect", "flag", "Mode",
+        "Keep the banks of later edits off this footprint and, if it is paved, later pads too",
+        default=True)
     mask: str = _option(
         "Mask", "text", "Mode",
         "The name of a mask that holds this edit's weight. Several edits may share one", default="")
 
     def __post_init__(self) -> None:
         for name, option in options_of(type(self)).items():
-            object.__setattr__(self, name, option.checked(name, getattr(self, name)))
+            value = getattr(self, name)
+            if value is None and option.usual:
+                value = option.usual(vars(self))
+            object.__setattr__(self, name, option.checked(name, value))
         if self.sloped and self.blend_width:
             raise EarthworksError(
                 "A bank has a blend_width, or a cut_angle and fill_angle, not both. Leave one out"
@@ -257,7 +278,7 @@ class CorridorOptions(Options):
     width: float = _option(
         "Width", "length", "Footprint", "A corridor's full width, which a point's radius scales",
         default=0.0, low=0)
-    section: str = _option(
+    section: Literal["flat", "crown", "v", "u", "swale"] = _option(
         "Section", "choice", "Footprint", "A corridor's shape from side to side",
         choices={
             "flat": "Level across",
@@ -266,7 +287,7 @@ class CorridorOptions(Options):
             "u": "A channel with a round bed, its rims at the line's height",
             "swale": "A channel with a round bed, whose rims are rounded too",
         })
-    ends: str = _option(
+    ends: Literal["round", "flat", "fade"] = _option(
         "Ends", "choice", "Footprint", "How an open corridor ends",
         choices={
             "round": "In a half circle",
@@ -276,7 +297,7 @@ class CorridorOptions(Options):
     max_grade: float | None = _option(
         "Max Grade", "ratio", "Target", "The steepest that a corridor climbs, as rise over run",
         low=0, high=100, suggested=0.1)
-    pin: str = _option(
+    pin: Literal["none", "start", "end", "both"] = _option(
         "Pin", "choice", "Target",
         "Which ends of a corridor meet the terrain, as earlier edits left it",
         choices={
@@ -287,8 +308,9 @@ class CorridorOptions(Options):
         })
     meet: bool = _option(
         "Meet", "flag", "Target",
-        "Ease into the earlier footprints that it ends on or crosses, and leave them as they are",
-        default=False)
+        "Ease into the earlier footprints that it ends on or crosses, and leave them as they are. "
+        "Roads and water start with it",
+        default=False, usual=_is_road_or_water)
     clearance: float | None = _option(
         "Clearance", "length", "Target",
         "Bridge earlier water, at least this far above it", low=0, suggested=3.0)
@@ -306,6 +328,11 @@ def options_of(kind: type[Options]) -> dict[str, Option]:
 
 
 OPTIONS = options_of(CorridorOptions) | options_of(AreaOptions)
+
+
+def usual_switches(options: Mapping[str, Any]) -> dict[str, bool]:
+    """The switches that go by other options, as they are for an edit that is not given them."""
+    return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
 
 
 def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:

@@ -20,6 +20,7 @@ from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
 from . import grade_line
 from .meeting.corridor import afloat, meets, met
+from .meeting.pads import find_junctions
 from .survey import Survey
 
 _FADE_WIDTHS = 3
@@ -73,7 +74,10 @@ def place_lines(edit: Edit, paths: list[Floats], lift: float, survey: Survey) ->
     paths = [path + lift * np.eye(COLUMNS)[Z] for path in paths] if lift else paths
     if isinstance(edit, Area):
         area = _area(edit, paths)
-        footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
+        footprint: Footprint = (
+            InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
+        )
+        footprint = joined(footprint, find_junctions(edit, footprint, survey))
         return Targeted(footprint, [path[:, : Z + 1] for path in paths])
     line = _centre_line(edit, paths[0])
     if not meets(edit):

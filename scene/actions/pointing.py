@@ -14,7 +14,7 @@ from ..data.members import edit_root
 from ..data.transforms import world_matrix
 from ..update import draping, state
 from ..update.curve_cache import edits_now
-from ..update.ties import Ties
+from ..update.ties import tie_by_hand
 from . import stacking
 from .snapping import Scenery, Sight
 
@@ -108,7 +108,8 @@ class Drag:
         self._index = points.insert(curve.data, spline, at) if self._added else int(at)
         self._places, self._matrix = points.places_of(self._spline), world_matrix(curve)
         self._index %= len(self._places)
-        self._ties = Ties(terrain, curve, edits_now(curve, terrain.placed()))
+        tiles = terrain.placed()
+        self._ties = tie_by_hand(terrain.curve_cache, tiles, curve, edits_now(curve, tiles))
         placed, stored = points.mapped(self._matrix, self._places[:, 1]), curve.earthworks
         start = placed[self._index]
         grounded, flat = draping.takes_ground(curve), curve.data.dimensions == "2D"

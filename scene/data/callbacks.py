@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
+from ...core.edits.options import usual_switches
+
 if TYPE_CHECKING:
     import bpy
 
@@ -26,6 +28,17 @@ def do_work(_: "bpy.types.WindowManager") -> bool:
 def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     """A property that a script sets does not reach the depsgraph by itself."""
     group.id_data.update_tag(refresh={"OBJECT"})
+
+
+def change_surface(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+    """An edit that becomes a road or water gets the switch that those start with."""
+    edit.meet |= usual_switches({"surface": edit.surface})["meet"]
+
+
+def change_target(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+    """And so does one that becomes a pad. Setting the switch tags the curve, in either case."""
+    options = {"target": edit.target, "protect": edit.protect}
+    edit.independent |= usual_switches(options)["independent"]
 
 
 def rebudget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:

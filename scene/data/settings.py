@@ -26,7 +26,16 @@ from ...core.edits import bank_shapes
 from ...core.edits.options import OPTIONS, Option
 from ...core.errors import EarthworksError
 from ...formats.migration import FORMAT_VERSION
-from .callbacks import grade_percent, pick, picked, rebudget, set_grade_percent, tag
+from .callbacks import (
+    change_surface,
+    change_target,
+    grade_percent,
+    pick,
+    picked,
+    rebudget,
+    set_grade_percent,
+    tag,
+)
 
 #: Fewer vertices than this leave no room for a tile at full resolution.
 LEAST_BUDGET = 10_000
@@ -125,7 +134,7 @@ def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]
 
     def decorate(cls: type) -> type:
         for name, option in CURVE_OPTIONS.items():
-            cls.__annotations__[name] = as_property(option, clamped=clamped, **more)
+            cls.__annotations__.setdefault(name, as_property(option, clamped=clamped, **more))
             if option.optional:
                 cls.__annotations__[switch_of(name)] = BoolProperty(
                     name=f"Use {option.label}", description=option.help, **more
@@ -141,6 +150,8 @@ class EditSettings(PropertyGroup):
 
     version: IntProperty(options={"HIDDEN"})
     terrain: PointerProperty(type=Object)
+    surface: as_property(OPTIONS["surface"], update=change_surface)
+    target: as_property(OPTIONS["target"], update=change_target)
     grade_percent: percent_property()
     #: Whether Earthworks made the curve, so that removing the edit may delete it.
     owned: BoolProperty()
@@ -312,8 +323,9 @@ def options_from(values: tuple[Any, ...]) -> Mapping[str, Any]:
 
 def write_options(curve: Object, options: Mapping[str, Any]) -> None:
     """Store options that are given in the API's terms and have been checked."""
-    for name, value in options.items():
-        option = CURVE_OPTIONS[name]
+    # The switches that other options turn on come last, so that they end up as they are given.
+    for name in sorted(options, key=lambda name: CURVE_OPTIONS[name].usual is not None):
+        option, value = CURVE_OPTIONS[name], options[name]
         if option.optional:
             setattr(curve.earthworks, switch_of(name), value is not None)
         if value is not None:

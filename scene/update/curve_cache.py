@@ -32,6 +32,8 @@ class CachedCurve(NamedTuple):
     #: The same objects while the curve is the same, which tells `resolve_stack` to keep them.
     edits: tuple[Edit, ...] = ()
     error: str | None = None
+    #: The part of `source` that says where its lines lie.
+    place: object = None
 
 
 class CurveCache:
@@ -45,6 +47,13 @@ class CurveCache:
         self.stale: set[int] = set()
         self.animated: set[int] = set()
         self.edits: list[Edit] = []
+        #: The curves whose lines have moved since ties were last seen to, with their edits before.
+        self.moves: dict[int, tuple[Edit, ...]] = {}
+        #: Those of them that the hand has moved, and the curves whose ends went along with it.
+        self.in_hand: set[int] = set()
+        self.tied: set[int] = set()
+        #: The curves that have come, or that an undo has put back, which is no move.
+        self._fresh: set[int] = set()
         #: As last seen: the transforms of all objects, and each curve's points.
         self._placed = np.empty((0, 0), dtype=np.float32)
         self._points: dict[int, bytes] = {}
@@ -52,7 +61,8 @@ class CurveCache:
     def relist(self, root: Object) -> None:
         known, self.curves = self.curves, {obj.session_uid: obj for obj in curves_of(root)}
         self.read = {uid: self.read.get(uid) or CachedCurve() for uid in self.curves}
-        self.stale = (self.stale | (self.curves.keys() - known.keys())) & self.curves.keys()
+        self._fresh |= self.curves.keys() - known.keys()
+        self.stale = (self.stale | self._fresh) & self.curves.keys()
         self.animated &= self.curves.keys()
 
     def find_unreported(self) -> bool:
@@ -77,7 +87,13 @@ class CurveCache:
                 yield
             curve = self.curves[uid]
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
-            self.read[uid] = _read(curve, self.read[uid], tiles, depsgraph)
+            last = self.read[uid]
+            self.read[uid] = _read(curve, last, tiles, depsgraph)
+            # An undo in Edit Mode puts back only the one curve, so there it counts.
+            undone = uid in self._fresh and curve.mode != "EDIT"
+            if last.edits and last.place != self.read[uid].place and not undone:
+                self.moves.setdefault(uid, last.edits)
+            self._fresh.discard(uid)
             if not _REPORTS_POINTS:
                 self._points[uid] = raw_points(curve)
             self.stale.remove(uid)
@@ -109,10 +125,8 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         options = options_from(source[0])
         if options["mask"]:
             tiles.require_free(options["mask"])
-        return CachedCurve(
-            source,
-            tuple(edits_from(joined(lines, options), matrix, options, unit_radius, anchor)),
-        )
+        edits = edits_from(joined(lines, options), matrix, options, unit_radius, anchor)
+        return CachedCurve(source, tuple(edits), place=source[-2:])
     except EarthworksError as error:
         return CachedCurve(error=str(error))
 

@@ -1,7 +1,7 @@
 """While Blender moves an edit, keep it on the ground, and its side roads tied to it.
 
 Only an edit that takes its heights from the ground is draped, and only the heights of its points
-change, which it ignores. No script ever sets this off.
+change, which it ignores. A script's curve stays at the heights that it is given.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,10 +16,11 @@ from ...core.arrays import Flags, Floats
 from ...core.resolve.survey import Survey
 from ..curves import points
 from ..data.transforms import world_matrix
+from ..tiles.base import Tiles
 from . import state
 from .curve_cache import is_free
 from .evaluation import Evaluation
-from .ties import Ties
+from .ties import tie_by_hand
 
 #: More curves than this take too long even to read in a step of a drag.
 MOST_CURVES = 8
@@ -37,13 +38,15 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         let_go()
         return
     for terrain in terrains:
+        if (tiles := terrain.tiles) is None:
+            continue
         moved = terrain.curve_cache.stale & terrain.curve_cache.curves.keys()
         # A curve that moves with its terrain is on the ground as much as it was.
         selected = () if terrain.root.select_get() else bpy.context.view_layer.objects.selected
         held = [each for each in selected if each.session_uid in moved] if moved else []
         few = len(held) <= MOST_CURVES
         for curve in held:
-            _grab(terrain, curve, tied=few)
+            _grab(terrain, tiles, curve, tied=few)
         for curve in held if few else ():
             if curve.session_uid in state.current().grabbed:
                 drape(terrain, curve)
@@ -71,15 +74,13 @@ def _last_done() -> int:
     return int(done[-1].as_pointer()) if done else 0
 
 
-def _grab(terrain: Evaluation, curve: Object, *, tied: bool) -> None:
+def _grab(terrain: Evaluation, tiles: Tiles, curve: Object, *, tied: bool) -> None:
     now, uid = state.current(), curve.session_uid
     if not now.ties:
         now.done_before_grab = _last_done()
     if uid not in now.ties:
-        # An undo in Edit Mode would not bring another curve's end back.
-        tied = tied and curve.mode != "EDIT" and _is_plain_move()
-        before = terrain.curve_cache.read[uid].edits if tied else ()
-        now.ties[uid] = Ties(terrain, curve, before)
+        before = terrain.curve_cache.read[uid].edits if tied and _is_plain_move() else ()
+        now.ties[uid] = tie_by_hand(terrain.curve_cache, tiles, curve, before)
         if takes_ground(curve) and is_free(curve):
             now.grabbed[uid] = [points.places_of(each) for each in curve.data.splines]
 

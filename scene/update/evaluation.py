@@ -25,6 +25,7 @@ from .curve_cache import CurveCache, may_move
 from .drafts import Draft
 from .outcome import Guides, Outcome, Quantities
 from .pause import Pause
+from .ties import reading_curves
 
 log = logging.getLogger("earthworks")
 
@@ -81,8 +82,6 @@ class Evaluation:
         self.slow: set[int] = set()
         #: How many exact steps in a row have taken a little too long.
         self.overruns = 0
-        #: The curves whose ends go along with the last ones that the hand took.
-        self.tied: set[int] = set()
         #: Whether Blender has reported a move of the root since the curves were last read.
         self.root_moved = False
         #: While this is set, the changes that Blender reports to tiles are our own.
@@ -241,7 +240,7 @@ class Evaluation:
             yield
             self._changed += tiles.take_hand_work(some)
         self._maybe_stale, self._touched, self._restored = stale, set(), None
-        yield from self.curve_cache.refreshing(tiles, depsgraph)
+        yield from reading_curves(self.curve_cache, tiles, depsgraph)
         return tiles
 
     def updating(self, tiles: Tiles, depsgraph: Depsgraph, most_vertices: float) -> Steps[Tiles]:

@@ -43,16 +43,16 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
     if terrain.draft and terrain.tiles and not terrain.heard:  # the change is no concern of ours
         terrain.draft.hide(terrain.tiles, depsgraph)
         return
-    terrain.job = None
+    terrain.job, cache = None, terrain.curve_cache
     carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
     root = {terrain.root.session_uid} if carried else set()
-    if (root or len(terrain.curve_cache.stale - terrain.tied) > MOST_CURVES) and (
+    if (root or len(cache.stale - cache.tied) > MOST_CURVES) and (
         terrain.draft or root & terrain.slow or not advance(terrain.reading(depsgraph), FRAME)
     ):
         _hold(terrain, root, depsgraph)
         return
     tiles = finished(terrain.reading(depsgraph))
-    moved = root or terrain.moved_curves - terrain.tied or terrain.moved_curves
+    moved = root or terrain.moved_curves - cache.tied or terrain.moved_curves
     steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
     if not (moved or terrain.draft):
         finished(steps)
@@ -63,9 +63,9 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
         _hold(terrain, moved, depsgraph)
     else:
         terrain.draft = terrain.draft or Draft()
-        read, behind = terrain.curve_cache.read, terrain.backlog.indices
+        read, behind = cache.read, terrain.backlog.indices
         terrain.draft.show(
-            tiles, terrain.outcome, behind, read, moved, terrain.tied, terrain.surfaces, depsgraph
+            tiles, terrain.outcome, behind, read, moved, cache.tied, terrain.surfaces, depsgraph
         )
     # Those of a curve with very many splines wait until the hand is still.
     curve = active_curve(terrain.root)

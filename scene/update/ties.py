@@ -1,29 +1,31 @@
-"""While the hand moves a curve, the ends of the side roads that meet it go along.
+"""When a curve moves, the ends of the side roads that meet it go along.
 
-Nothing is stored: an end is tied if it lies on the curve when the move starts. No script ever sets
-this off.
+Nothing is stored: an end is tied if it lies on the curve before the move. The hand keeps its `Ties`
+for the length of a drag. Any other move is found afterwards, when the curves are read.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor, Edit
 from ...core.geometry import lines
 from ...core.geometry.lines import stations_of
 from ...core.geometry.rect import Rect
+from ...core.steps import Steps
 from ..curves import points
-from ..data.members import curves_of
+from ..data.members import layer_of
 from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
-from .curve_cache import CachedCurve, edits_now, is_free
-from .evaluation import Evaluation
+from .curve_cache import CurveCache, edits_now, is_free, may_move
 
 #: An end stays where it is for a shift of less than this, so that its road is not graded again.
 _STILL = 1e-3
+_PARTED = "An end cannot go along if either is animated, or if its own curve is 2D, shared or bent"
 
 
 class _Tie(NamedTuple):
@@ -32,70 +34,133 @@ class _Tie(NamedTuple):
     #: 0 for its start and -1 for its end, and that point's places before the move.
     end: int
     places: Floats
-    #: Turns a shift in the terrain's frame into one of its own points.
-    to_own: Floats
+    #: Where it was in the terrain's frame, as (x, y).
+    place: Floats
     #: Which of the moved curve's lines it lies on, and how far through that line's points.
     line: int
     share: float
+    #: How far from that line it was, and how far it may be and still meet it.
+    gap: float
+    reach: float
 
 
 class Ties:
-    """The ends that lie on a curve's `edits`, which are those from before the move."""
+    """The ends that lie on a curve's `edits`, which are those from before the move.
 
-    def __init__(self, terrain: Evaluation, curve: Object, edits: Sequence[Edit]) -> None:
-        self._terrain, self._curve, self._tiles = terrain, curve, terrain.tiles
-        self._lines, terrain.tied = _lines_of(edits), set()
-        self._ties: list[_Tie] = []
-        if self._tiles and edits and edits[0].protect:
-            self._ties += self._find(edits[0], self._tiles)
+    Those of the curves in `moved` stay, since these have gone where the user wants them.
+    """
+
+    def __init__(
+        self,
+        cache: CurveCache,
+        tiles: Tiles,
+        curve: Object,
+        edits: Sequence[Edit],
+        moved: Container[int] = (),
+    ) -> None:
+        self._cache, self._tiles, self._curve = cache, tiles, curve
+        self._lines = _lines_of(edits)
+        self._ties = list(self._find(edits[0], moved)) if edits and edits[0].protect else []
 
     def follow(self) -> None:
-        if self._ties and self._tiles:
-            now = _lines_of(edits_now(self._curve, self._tiles))
-            for tie in self._ties if len(now) == len(self._lines) else ():
-                shift = _shift(self._lines[tie.line], now[tie.line], tie.share)
-                self._put(tie, tie.to_own @ shift)
+        """Take each end along with its place on the curve."""
+        self._cache.in_hand.add(self._curve.session_uid)
+        now = _lines_of(edits_now(self._curve, self._tiles)) if self._ties else []
+        for tie in self._ties if len(now) == len(self._lines) else ():
+            self._put(tie, _shift(self._lines[tie.line], now[tie.line], tie.share))
 
     def put_back(self) -> None:
+        self._cache.in_hand.add(self._curve.session_uid)
         for tie in self._ties:
             self._put(tie, np.zeros(3))
 
+    def rejoin(self, edits: Sequence[Edit]) -> list[str]:
+        """Bring along the ends that the curve's new `edits` have left. Tell of those that stay.
+
+        An end that is still on it is not moved, so adding a point or reversing it moves none.
+        """
+        now, notes = _lines_of(edits), []
+        half_width = float(np.max(edits[0].half_widths)) + edits[0].margin
+        for tie in self._ties if len(now) == len(self._lines) else ():
+            gap = _nearest(now, tie.place)[0]
+            if gap <= max(tie.gap, half_width) + _STILL:
+                continue
+            if is_free(tie.side) and not may_move(self._curve):
+                self._put(tie, _shift(self._lines[tie.line], now[tie.line], tie.share))
+            elif gap > tie.reach:
+                notes.append(f"'{tie.side.name}' no longer meets '{self._curve.name}'. {_PARTED}")
+        return notes
+
     def _put(self, tie: _Tie, shift: Floats) -> None:
+        if not is_free(tie.side):
+            return
+        matrix = self._tiles.frame.from_world @ world_matrix(tie.side)
         spline = tie.side.data.splines[tie.spline]
+        shift = np.linalg.pinv(matrix[:3, :3]) @ shift
         places, wanted = points.places_of(spline), tie.places + shift * (abs(shift).max() > _STILL)
         if (places[tie.end, 1] != wanted[1].astype(np.float32)).any():
             places[tie.end] = wanted
             points.set_places(spline, places)
             points.fit_handles(spline)
-            self._terrain.tied.add(tie.side.session_uid)
             # Blender does not report what is changed during its own update.
-            self._terrain.object_changed(tie.side.session_uid, geometry=True, transform=False)
+            self._cache.stale.add(tie.side.session_uid)
+            self._cache.tied.add(tie.side.session_uid)
 
-    def _find(self, main: Edit, tiles: Tiles) -> Iterator[_Tie]:
-        read, bounds = self._terrain.curve_cache.read, Rect.enclosing(map(Rect.around, self._lines))
-        # A paused terrain's cache lacks the curves that have come, and holds those that have gone.
-        stack = curves_of(self._terrain.root)
-        carried = set(self._curve.children_recursive)
-        for side in stack[stack.index(self._curve) + 1 :] if self._curve in stack else ():
-            edit = next(reversed(read.get(side.session_uid, CachedCurve()).edits), None)
-            if isinstance(edit, Corridor) and edit.meet and _is_water(edit) == _is_water(main):
+    def _find(self, main: Edit, moved: Container[int]) -> Iterator[_Tie]:
+        bounds = Rect.enclosing(map(Rect.around, self._lines))
+        half_width = float(np.max(main.half_widths)) + main.margin
+        later = dropwhile(lambda uid: uid != self._curve.session_uid, self._cache.curves)
+        for uid in islice(later, 1, None):
+            edit = next(reversed(self._cache.read[uid].edits), None)
+            if uid in moved or not (isinstance(edit, Corridor) and edit.meet):
+                continue
+            if _is_water(edit) == _is_water(main):
                 # As far out as an end is still brought onto a footprint.
-                reach = np.max(main.half_widths) + main.margin + edit.width + 2 * edit.margin
-                if is_free(side) and not (side.select_get() or side in carried):
-                    matrix = tiles.frame.from_world @ world_matrix(side)
-                    yield from self._ends_of(side, matrix, reach, bounds.grown(reach))
+                reach = half_width + edit.width + 2 * edit.margin
+                near = bounds.grown(reach)
+                if any(near.meets(Rect.around(it.lines[0])) for it in self._cache.read[uid].edits):
+                    yield from self._ends_of(self._cache.curves[uid], reach)
 
-    def _ends_of(self, side: Object, matrix: Floats, reach: float, near: Rect) -> Iterator[_Tie]:
-        for number, spline in enumerate(side.data.splines):
+    def _ends_of(self, side: Object, reach: float) -> Iterator[_Tie]:
+        matrix = self._tiles.frame.from_world @ world_matrix(side)
+        for number, spline in enumerate(side.data.splines if side.type == "CURVE" else ()):
             places = points.places_of(spline)
             for end in () if spline.use_cyclic_u or len(places) < 2 else (0, -1):
                 place = points.mapped(matrix, places[end, 1])[:2]
-                if near.meets(Rect.around(place[None])):
-                    feet = np.array([lines.nearest_on(line, place) for line in self._lines])
-                    gaps = np.hypot(*(feet[:, :2] - place).T)
-                    if gaps[line := int(gaps.argmin())] <= reach:
-                        to_own = np.linalg.pinv(matrix[:3, :3])
-                        yield _Tie(side, number, end, places[end], to_own, line, feet[line, 3])
+                gap, line, share = _nearest(self._lines, place)
+                if gap <= reach:
+                    yield _Tie(side, number, end, places[end], place, line, share, gap, reach)
+
+
+def tie_by_hand(cache: CurveCache, tiles: Tiles, curve: Object, edits: Sequence[Edit]) -> Ties:
+    """For a drag that is about to start. What is selected or carried goes along by itself."""
+    cache.relist(tiles.root)  # a paused terrain lacks the curves that came, and has those that went
+    cache.tied = set()
+    moving = (*curve.children_recursive, *layer_of(tiles.root).objects.selected)
+    return Ties(cache, tiles, curve, edits, {each.session_uid for each in moving})
+
+
+def reading_curves(cache: CurveCache, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+    """Read the curves that have changed, and bring along the ends that those have left behind."""
+    while True:
+        yield from cache.refreshing(tiles, depsgraph)
+        before, cache.moves = cache.moves, {}
+        loose, cache.in_hand = before.keys() & cache.curves.keys() - cache.in_hand, set()
+        if loose and any(isinstance(edit, Corridor) and edit.meet for edit in cache.edits):
+            for uid in filter(loose.__contains__, cache.curves):
+                if now := cache.read[uid].edits:
+                    ties = Ties(cache, tiles, cache.curves[uid], before[uid], moved=before)
+                    tiles.notes += ties.rejoin(now)
+        if not cache.stale:
+            return
+
+
+def _nearest(among: Sequence[Floats], place: Floats) -> tuple[float, int, float]:
+    """How far a place is from some lines, which is nearest, and how far through its points."""
+    feet = np.array([lines.nearest_on(line, place) for line in among])
+    gaps = np.hypot(*(feet[:, :2] - place).T)
+    line = int(gaps.argmin())
+    return float(gaps[line]), line, float(feet[line, 3])
 
 
 def _is_water(edit: Edit) -> bool:

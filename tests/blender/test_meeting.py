@@ -10,7 +10,16 @@ from earthworks import cli
 from earthworks.core.steps import finished
 from earthworks.scene.update import guides, state
 from support import ROOT, box, ground_from
-from support.blender import add_spline, assert_shows, curve, live, reopen, vertices
+from support.blender import (
+    add_spline,
+    assert_shows,
+    curve,
+    live,
+    push_undo,
+    reopen,
+    select,
+    vertices,
+)
 from support.files import feature, geojson
 
 ops = bpy.ops.earthworks
@@ -60,7 +69,7 @@ def test_the_splines_of_one_curve_meet():
 def test_a_junction_stays_live_whichever_road_moves():
     terrain, (*_, main, side) = level()
     edits = list(LEVEL)
-    for edit, index, step in (side, 3, (16, 0)), (main, 2, (0, 4)), (main, 2, (0, -9)):
+    for edit, index, step in (side, 3, (16, 0)), (main, 2, (0, 3)), (main, 2, (0, -6)):
         edit.curve.location.x += step[0]
         edit.curve.location.y += step[1]
         edits[index] = ew.Corridor(edits[index].points + step, **ROAD)
@@ -70,6 +79,89 @@ def test_a_junction_stays_live_whichever_road_moves():
     main.mute = True
     live()
     assert_shows(terrain, GROUND.apply(edits[:2] + edits[3:]))
+
+
+def assert_joined(terrain, main, side):
+    """The side road starts on the main road, and leaves it with no step."""
+    centre, branch = (world_line(edit.curve) for edit in (main, side))
+    assert centre.distance(shapely.Point(branch.coords[0])) < 0.01
+    way = shapely.get_coordinates(branch.interpolate(np.arange(40.0)))
+    assert np.abs(np.diff(terrain.height_at(way))).max() < 0.13
+
+
+def world_line(obj):
+    (spline,) = obj.data.splines
+    return shapely.LineString([(obj.matrix_world @ it.co.xyz)[:2] for it in spline.points])
+
+
+def by_its_object(main):
+    main.curve.location.y -= 40
+
+
+def by_a_point(main):
+    main.curve.data.splines[0].points[0].co.y -= 50
+
+
+def in_edit_mode(main):
+    select(main.curve)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.curve.select_all(action="SELECT")
+    bpy.ops.transform.translate(value=(0, -30, 0))
+    live()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+@pytest.mark.parametrize("move", [by_its_object, by_a_point, in_edit_mode])
+def test_a_side_road_holds_on_whoever_moves_the_main_road(move):
+    terrain, (main, side) = level(LEVEL[2:])
+    move(main)
+    live()
+    assert world_line(side.curve).coords[0][1] < 71
+    assert world_line(side.curve).coords[-1] == (70, 230)
+    assert_joined(terrain, main, side)
+
+
+def test_an_end_stays_if_its_own_road_moves_too_or_if_it_is_still_joined():
+    terrain, (main, side) = level(LEVEL[2:])
+    main.curve.location.y -= 40
+    side.curve.location.y -= 40
+    live()
+    select(main.curve)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.curve.select_all(action="SELECT")
+    bpy.ops.curve.switch_direction()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    live()
+    assert list(world_line(side.curve).coords) == [(70, 60), (70, 190)]
+    assert_joined(terrain, main, side)
+
+
+def test_the_user_is_told_of_an_end_that_cannot_go_along(caplog):
+    _, (main, side) = level(LEVEL[2:])
+    bpy.data.objects.new("Twin", side.curve.data)
+    by_its_object(main)
+    live()
+    assert f"'{side.curve.name}' no longer meets '{main.curve.name}'" in caplog.text
+    assert list(world_line(side.curve).coords) == SIDE
+
+
+def test_undo_puts_back_a_road_that_was_moved_onto_an_end_and_leaves_the_end():
+    _, (main, side) = level([ew.Corridor([(10, 40), (230, 40)], **ROAD), LEVEL[3]])
+    push_undo()
+    main.curve.location.y += 60
+    live()
+    push_undo()
+    bpy.ops.ed.undo()
+    live()
+    assert world_line(main.curve).coords[0] == (10, 40)
+    assert list(world_line(side.curve).coords) == SIDE
+
+
+def test_an_edit_that_becomes_a_road_or_a_pad_gets_what_those_start_with():
+    _, (line, area) = level([ew.Corridor(MAIN, width=8, height=60), ew.Area(box(9, 9, 30, 30, 50))])
+    assert not (line.meet or area.independent)
+    line.curve.earthworks.surface, area.target = "ROAD", "mean"
+    assert line.meet and area.independent
 
 
 def test_a_bridge_follows_its_river():

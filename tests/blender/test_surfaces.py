@@ -33,7 +33,8 @@ from support.blender import (
 
 
 def road(y, z=5.0):
-    return ew.Corridor([(20, y, z), (100, y, z)], width=6.0, blend_width=4.0, surface="road")
+    paved = {"surface": "road", "meet": False}
+    return ew.Corridor([(20, y, z), (100, y, z)], width=6.0, blend_width=4.0, **paved)
 
 
 def level():

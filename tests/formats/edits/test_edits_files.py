@@ -78,7 +78,7 @@ def test_heights_are_kept_unless_all_are_zero(tmp_path):
         ({"blend_width": 3}, {"target": "lowest"}, True),
         ({}, {"independent": False}, False),
         ({"independent": False}, {}, False),
-        ({"target": "mean"}, {}, False),
+        ({"target": "mean"}, {}, True),
         ({"height": 90}, {}, False),
     ],
 )
@@ -86,7 +86,7 @@ def test_the_areas_of_a_map_are_independent(tmp_path, own, defaults, independent
     features = feature("Polygon", [SQUARE], earthworks=own), feature("LineString", LINE)
     path = geojson(tmp_path / "a.json", *features)
     area, road = ew.read_edits(path, hills(), width=4.0, **defaults)
-    assert (area.independent, road.independent) == (independent, False)
+    assert area.independent == independent and road.independent == (road.target == "lowest")
 
 
 def test_null_leaves_the_default_unless_the_option_can_be_off(tmp_path):
