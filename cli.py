@@ -131,6 +131,7 @@ def _add_reading(group: Any) -> None:
         help="make areas of what lines enclose (default: for DXF)")
     add("--line-preset", choices=LINE_PRESETS, type=str.lower, help="auto goes by a map's tags")
     add("--area-preset", choices=AREA_PRESETS, type=str.lower, help="auto goes by a map's tags")
+    add("--natural", action="store_true", help="round and roughen the banks")
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:

@@ -18,16 +18,14 @@ import numpy as np
 import shapes
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
 
-SIZES = Sizes(blend=20.0, width=8.0, diagonal=2**0.5)
 #: A district is so many cells square, and has a lake, a river, a pad and two roads.
 DISTRICT = 400
 
 
 def district(east, north):
     def preset(kind, name, points, **more):
-        return kind(np.add(points, (east, north)), **(PRESETS[name].options(SIZES) | more))
+        return kind(np.add(points, (east, north)), preset=name, **more)
 
     along = np.linspace(20, 380, 46)
     wave = 25 * np.sin(along / 40 + east)

@@ -68,6 +68,11 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
 
 
+def require_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise EarthworksError(f"{name} must be True or False, not {value!r}")
+
+
 def require_count(name: str, value: object, least: int) -> None:
     if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
         raise EarthworksError(f"{name} must be a whole number from {least}, not {value!r}")

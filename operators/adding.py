@@ -20,7 +20,7 @@ from ..scene.data.settings import (
     to_stored,
     with_options,
 )
-from .base import PLAIN, PRESET_ITEMS, BaseOperator, Natural, TerrainOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, TerrainOperator, natural_property, preset_of
 
 _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
@@ -38,7 +38,7 @@ def _typed(given: dict[str, Any], chosen: str) -> dict[str, Any]:
 
 # Not clamped, or Blender would turn a script's negative width into zero and say nothing.
 @with_options(clamped=False, options=_UNSAVED)
-class AddEdit(Natural, BaseOperator):
+class AddEdit(BaseOperator):
     """Reshape the terrain under the selected outlines. With a curve, meshes become a terrain"""
 
     bl_idname = "earthworks.add_edit"
@@ -50,6 +50,7 @@ class AddEdit(Natural, BaseOperator):
         items=[PLAIN, *PRESET_ITEMS],
         options=_UNSAVED,
     )
+    natural: natural_property()
     lift: BoolProperty(
         name="Lift onto Ground",
         description="Move a curve that is wholly above or below the terrain onto the ground",
@@ -66,7 +67,7 @@ class AddEdit(Natural, BaseOperator):
         adding.outlines_among(context.selected_objects)
 
     def _start(self) -> str:
-        return str(self.preset + " natural" * self.is_natural())
+        return str(self.preset + " natural" * self.natural)
 
     def _given(self) -> dict[str, Any]:
         if self.shown not in ("", self._start()):
@@ -88,7 +89,7 @@ class AddEdit(Natural, BaseOperator):
     def run(self, context: Context) -> list[str]:
         objects, preset = context.selected_objects, preset_of(self.preset)
         curves, notes = adding.add(
-            objects, preset, self._given(), lift=self.lift, natural=self.is_natural()
+            objects, preset, self._given(), lift=self.lift, natural=self.natural
         )
         selection.select_only(context, curves)
         for name, value in read_options(curves[0]).items():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bpy.props import BoolProperty
-from bpy.types import Context, Event, Object, Operator
+from bpy.types import Context, Object, Operator
 
 from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
@@ -64,32 +64,16 @@ class BaseOperator(Operator):
         return {"FINISHED"}
 
 
-class Natural:
-    """For an operator that sets an edit up. Banks look natural in the interface, and to a script
-    only if it asks.
-    """
-
-    natural: BoolProperty(
+def natural_property() -> Any:
+    return BoolProperty(
         name="Natural",
         description="Round and roughen the banks, and keep the ground's detail on them",
-        default=True,
         options={"SKIP_SAVE"},
     )
 
-    def is_natural(self: Any, *, invoked: bool = False) -> bool:
-        """Settle it, so that the redo panel shows what was done and does the same again."""
-        self.natural = self.natural and (invoked or self.properties.is_property_set("natural"))
-        return bool(self.natural)
-
-    def invoke(self: Any, context: Context, event: Event) -> set[str]:
-        self.is_natural(invoked=True)
-        return set(self.execute(context))
-
 
 class Finished:
-    """For an operator that makes a terrain. It gets the material and the surfaces in the
-    interface, and from a script only if that asks.
-    """
+    """For an operator that makes a terrain, with its material and its surfaces."""
 
     material: BoolProperty(
         name="Material",
@@ -104,15 +88,9 @@ class Finished:
         options={"SKIP_SAVE"},
     )
 
-    def wants(self: Any, name: str) -> bool:
-        """Settle one of the two, so that the redo panel does the same again."""
-        if not (self.options.is_invoke or self.properties.is_property_set(name)):
-            setattr(self, name, False)
-        return bool(getattr(self, name))
-
     def hand_over(self, context: Context, root: Object) -> None:
         """Give the new terrain its surfaces, if they are wanted, and select it."""
-        if self.wants("surfaces"):
+        if self.surfaces:
             surfacing.provide(root)
         selection.select_only(context, [root])
 

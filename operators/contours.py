@@ -119,9 +119,8 @@ class ImportPoints(Finished, JobOperator):
         yield Stage("Reading")
         found = self._open(context)
         field = yield from found.fitting()
-        paths, painted = chosen_paths(self), self.wants("material")
         root, notes = yield from import_export.terrain_of(
-            field, paths, context.scene, painted=painted
+            field, chosen_paths(self), context.scene, painted=self.material
         )
         self.hand_over(context, root)
         if context.screen and not self.options.is_repeat:
@@ -177,7 +176,7 @@ class FitTerrain(Finished, JobOperator):
 
     def job(self, context: Context) -> Job[list[str]]:
         field = yield from fitting.ground_through(self._objects(context), _as_typed(self.cell_size))
-        root = yield from creating.create(field, "Terrain", painted=self.wants("material"))
+        root = yield from creating.create(field, "Terrain", painted=self.material)
         self.hand_over(context, root)
         (rows, cols), self.cell_size = field.heights.shape, field.cell_size[0]
         apart = units.measure(context.scene, self.cell_size)

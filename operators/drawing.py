@@ -14,7 +14,7 @@ from ..core.errors import EarthworksError
 from ..scene.actions import selection, snapping, viewing
 from ..scene.actions.drawing import Drawing, furnish, shape_for
 from ..scene.update import state
-from .base import PLAIN, PRESET_ITEMS, Natural, TerrainOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property, preset_of
 from .pointing import NEAR, mouse_of, sight_of
 
 TOOL = "earthworks.draw_tool"
@@ -75,7 +75,7 @@ class DrawnPoint(PropertyGroup):
     position: FloatVectorProperty()
 
 
-class Draw(Natural, TerrainOperator):
+class Draw(TerrainOperator):
     """Draw an edit on the terrain's surface"""
 
     bl_idname = "earthworks.draw"
@@ -90,11 +90,8 @@ class Draw(Natural, TerrainOperator):
     preset: EnumProperty(
         name="Preset", description="Options to start from", items=[PLAIN, *PRESET_ITEMS]
     )
+    natural: natural_property()
     points: CollectionProperty(type=DrawnPoint, options={"HIDDEN", "SKIP_SAVE"})
-    furnished: BoolProperty(
-        description="Turn on the terrain's material and surfaces, as the interface does",
-        options={"HIDDEN", "SKIP_SAVE"},
-    )
     pressed: BoolProperty(
         description="The pen is down already, as when a tool starts this",
         options={"HIDDEN", "SKIP_SAVE"},
@@ -106,19 +103,16 @@ class Draw(Natural, TerrainOperator):
         return f"{about}.\n{_HINTS[shape_for(properties.shape, preset_of(properties.preset))]}"
 
     def _drawing_on(self, root: Object) -> Drawing:
-        return Drawing(root, self.shape, preset_of(self.preset), natural=self.is_natural())
+        return Drawing(root, self.shape, preset_of(self.preset), natural=self.natural)
 
     def run(self, context: Context) -> None:
-        if not self.properties.is_property_set("shape"):  # as scripts have always had it
-            self.shape = "POLYGON"
         edit = self._drawing_on(self.root(context))
         edit.show([np.array(point.position) for point in self.points])
         self._keep(context, edit)
 
     def _keep(self, context: Context, edit: Drawing) -> None:
         curve, painted = edit.finish(), edit.root.earthworks_terrain.layers
-        if self.furnished:
-            furnish(edit.root, curve)
+        furnish(edit.root, curve)
         if edit.root.earthworks_terrain.layers != painted and context.screen:
             viewing.show_layers(context.screen)
 
@@ -127,7 +121,6 @@ class Draw(Natural, TerrainOperator):
             self.report({"ERROR"}, "Draw in a 3D viewport")
             return {"CANCELLED"}
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
-        self.furnished = self.is_natural(invoked=True)
         self.shape = shape_for(self.shape, preset_of(self.preset))
         self._pulled = self.shape in ("RECTANGLE", "CIRCLE")
         self._points: list[Floats] = []

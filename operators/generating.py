@@ -109,7 +109,7 @@ class NewTerrain(Finished, JobOperator):
             grid = grid_of(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
         root, self.height, notes = yield from generating.new_terrain(
-            context.scene, grid, self.kind, height, self.seed, painted=self.wants("material")
+            context.scene, grid, self.kind, height, self.seed, painted=self.material
         )
         self.cell_size = grid.cell_size[0]
         self.hand_over(context, root)

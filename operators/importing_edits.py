@@ -14,7 +14,7 @@ from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
 from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
-from .base import PLAIN, PRESET_ITEMS, TerrainOperator, preset_of
+from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property, preset_of
 from .browsing import Dropped, chosen_paths, globs, hand_on
 from .jobs import JobOperator
 
@@ -26,7 +26,11 @@ def _presets(name: str, names: tuple[str, ...], by_tags: str) -> Any:
     own = [item for item in PRESET_ITEMS if item[0].lower() in names]
     items = [PLAIN, ("AUTO", "By Tags", f"{by_tags}, and Plain for the rest"), *own]
     return EnumProperty(
-        name=name, description="Options to start from", items=items, options=_UNSAVED
+        name=name,
+        description="Options to start from",
+        items=items,
+        default="AUTO",
+        options=_UNSAVED,
     )
 
 
@@ -67,6 +71,7 @@ class ImportEdits(JobOperator, TerrainOperator):
 
     line_preset: _presets("Lines", LINE_PRESETS, "Road for roads and railways, River for waterways")
     area_preset: _presets("Polygons", AREA_PRESETS, "Lake for water")
+    natural: natural_property()
     heights: EnumProperty(
         name="Heights",
         description="Where the edits' heights come from",
@@ -135,6 +140,7 @@ class ImportEdits(JobOperator, TerrainOperator):
             outlines=_OUTLINES[self.outlines],
             line_preset=preset_of(self.line_preset),
             area_preset=preset_of(self.area_preset),
+            natural=self.natural,
             defaults={
                 "width": None if self.file_widths else self.width,
                 "max_grade": self.max_grade if self.use_max_grade else None,
@@ -151,9 +157,6 @@ class ImportEdits(JobOperator, TerrainOperator):
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         self._settle(context)
-        for name in ("line_preset", "area_preset"):
-            if not self.properties.is_property_set(name):
-                setattr(self, name, "AUTO")
         try:
             path, *more = chosen_paths(self)
             with naming(path):
@@ -189,7 +192,7 @@ class ImportEdits(JobOperator, TerrainOperator):
                 FileLayers.bl_idname, "", self, "layers", self, "shown_layer", rows=rows, maxrows=8
             )
         layout.use_property_split, layout.use_property_decorate = True, False
-        for name in ("line_preset", "area_preset", "heights", "outlines"):
+        for name in ("line_preset", "area_preset", "natural", "heights", "outlines"):
             layout.prop(self, name)
         layout.separator()
         layout.prop(self, "width")

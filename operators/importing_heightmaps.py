@@ -181,7 +181,7 @@ class ImportHeightmap(Finished, JobOperator):
             chosen_paths(self),
             context.scene,
             resized=not math.isclose(scale, 1),
-            painted=self.wants("material"),
+            painted=self.material,
             fill_voids=self.fill_voids,
             cell_size=(dx * scale, dy * scale) if self.width else None,
             height_range=heights if self.use_height_range else None,

@@ -13,7 +13,7 @@ from ..scene.curves import build, outlines
 from ..scene.data.members import curves_of, edit_root
 from ..scene.data.settings import CURVE_OPTIONS
 from ..scene.handles import TerrainEdit
-from .base import PLAIN, PRESET_ITEMS, BaseOperator, EditOperator, Natural, preset_of
+from .base import PLAIN, PRESET_ITEMS, BaseOperator, EditOperator, natural_property, preset_of
 
 
 class RemoveEdit(EditOperator):
@@ -66,8 +66,8 @@ class ShowCurve(EditOperator):
         selection.bring_out(context, self.curve(context))
 
 
-class ApplyPreset(Natural, EditOperator):
-    """Replace the active edit's options with a preset's, sized to suit the terrain"""
+class ApplyPreset(EditOperator):
+    """Replace the active edit's options with a preset's, sized to suit its curve"""
 
     bl_idname = "earthworks.apply_preset"
     bl_label = "Apply Preset"
@@ -76,10 +76,11 @@ class ApplyPreset(Natural, EditOperator):
     preset: EnumProperty(
         name="Preset", description="The options to set", items=[PLAIN, *PRESET_ITEMS]
     )
+    natural: natural_property()
 
     def run(self, context: Context) -> None:
         root, curve = self.root(context), self.curve(context)
-        stacking.apply_preset(root, curve, preset_of(self.preset), natural=self.is_natural())
+        stacking.apply_preset(root, curve, preset_of(self.preset), natural=self.natural)
 
 
 class SetBankShape(EditOperator):

@@ -22,7 +22,7 @@ def draw_buttons(layout: UILayout) -> None:
     layout.operator_context = "INVOKE_DEFAULT"
     for label, (preset, icon) in _THINGS.items():
         button = layout.operator("earthworks.draw", text=label, icon=icon)
-        button.shape, button.preset = "AUTO", preset
+        button.shape, button.preset, button.natural = "AUTO", preset, preset != "PLAIN"
 
 
 def draw_tools(layout: UILayout, context: Context, root: Object) -> None:

@@ -26,7 +26,8 @@ class PresetsPanel(Panel):
         layout.emboss, layout.operator_context = "PULLDOWN_MENU", "INVOKE_DEFAULT"
         column = layout.column(align=True)
         for preset, label, _ in (PLAIN, *PRESET_ITEMS):
-            column.operator("earthworks.apply_preset", text=label).preset = preset
+            button = column.operator("earthworks.apply_preset", text=label)
+            button.preset, button.natural = preset, preset != PLAIN[0]
         column.separator(type="LINE")
         for name in reusing.saved_names():
             row = column.row(align=True)

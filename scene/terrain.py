@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
 from ..core.checks import as_cell_size, as_numbers, as_points
+from ..core.edits.presets import AreaPreset, CorridorPreset
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
@@ -138,21 +139,28 @@ class Terrain(Handle):
         return state.evaluation_of(self.root).placed().frame.offset
 
     def add_edit(
-        self, shape: Object | Area | Corridor, *, preset: str | None = None, **options: Any
+        self,
+        shape: Object | Area | Corridor,
+        *,
+        preset: AreaPreset | CorridorPreset | None = None,
+        natural: bool = False,
+        **options: Any,
     ) -> TerrainEdit:
         """Put a curve, text or mesh on top of the stack, or make a curve of an Area or Corridor.
 
         The options are theirs, with `footprint`, `evaluated` and `mute`. An object gets widths that
-        suit the terrain unless they are given, and can start from a `preset`: "pad", "road",
-        "river", "lake" or "plateau". Water goes below the first road instead, and a pad or a road
-        below the corridors with `meet` that end on it. The tiles follow at the next `update`, or
-        Blender's own.
+        suit it unless they are given, and takes `preset` and `natural` as those two do. Water goes
+        below the first road instead, and a pad or a road below the corridors with `meet` that end
+        on it. The tiles follow at the next `update`, or Blender's own.
         """
         if not isinstance(shape, Area | Corridor):
-            stacking.add_curve(self.root, shape, preset, options)
+            stacking.add_curve(self.root, shape, preset, options, natural=natural)
             return TerrainEdit(shape)
-        if preset is not None:
-            raise EarthworksError("An Area or a Corridor has its own options. Leave the preset out")
+        if preset is not None or natural:
+            kind = type(shape).__name__
+            raise EarthworksError(
+                f"The {kind} has all its options already. Give preset and natural to {kind}()"
+            )
         return TerrainEdit(stacking.add_shape(self.root, shape, options))
 
     def remove_edit(self, edit: TerrainEdit | Object) -> None:

@@ -20,7 +20,7 @@ def a_road_follows_the_hand():
     pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
     sizes = {"size": 400, "cell_size": 1.25, "height": 36, "seed": 2, "kind": "HILLS"}
-    hands.call(bpy.ops.earthworks.new_terrain, surfaces=True, material=True, **sizes)
+    hands.call(bpy.ops.earthworks.new_terrain, **sizes)
     terrain = ew.Terrain.of(bpy.context.object)
     ground = terrain.heightfield()
     for preset, plan in EDITS:

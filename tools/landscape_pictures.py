@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.edits.presets import PRESETS
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "examples"), str(ROOT / "tests")]
@@ -88,11 +88,9 @@ def beside(dem):
 
 
 def preset(name, ground, shape, **options):
-    """An edit at the sizes that Blender would choose for it."""
-    chosen, sizes = PRESETS[name], Sizes.suiting(ground.grid, np.ptp(shape[:, :2], axis=0).max())
-    if chosen.footprint == "area":
-        return ew.Area(shape, **chosen.options(sizes) | options)
-    return ew.Corridor(shape, **{"width": sizes.width} | chosen.options(sizes) | options)
+    """An edit that is rounded enough for the ground's cells."""
+    kind = ew.Area if PRESETS[name].footprint == "area" else ew.Corridor
+    return kind(shape, preset=name, **{"rounding": 2 * ground.grid.diagonal} | options)
 
 
 def wavy(start, end, swing):

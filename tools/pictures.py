@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.edits.presets import PRESETS
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
@@ -44,11 +44,10 @@ def houses(**options):
 
 def preset(name, shape, **options):
     """At the sizes of a narrow road, to suit the small hillside."""
-    preset = PRESETS[name]
-    kind = ew.Area if preset.footprint == "area" else ew.Corridor
-    sizes = Sizes(blend=10.0, width=5.0, diagonal=0.36)
-    width = {"width": sizes.width} if kind is ew.Corridor else {}
-    return kind(shape, **width | preset.options(sizes) | options)
+    if PRESETS[name].footprint == "area":
+        return ew.Area(shape, preset=name, **options)
+    sizes = {"width": 5.0, "margin": 0.36} if name == "road" else {"width": 7.5}
+    return ew.Corridor(shape, preset=name, **sizes | options)
 
 
 def circle(x, y, radius):

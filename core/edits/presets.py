@@ -1,38 +1,34 @@
-"""Options to start from, sized to suit the terrain."""
+"""Options to start from, at sizes that follow from an edit's own width or extent."""
 
-import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
-from ..field.grid import Grid
+from .options import overridden
 
-#: A road is this many metres wide, unless that is fewer than so many cells.
-ROAD_WIDTH, CELLS_ACROSS = 8.0, 4
+AreaPreset = Literal["pad", "lake", "plateau", "mountain"]
+CorridorPreset = Literal["road", "river", "ridge", "canyon"]
+#: The presets that shape the land itself.
+LANDFORMS = "mountain", "ridge", "canyon"
+
+#: A road is this many metres wide, unless it is told otherwise.
+ROAD_WIDTH = 8.0
+#: A river is this many times as wide as a road.
+_RIVER_WIDTHS = 1.5
+#: A terrain that is fewer metres across is a model of one of this size.
+_SMALLEST_SITE = 100.0
+#: In Blender, a road starts no narrower than this many cells.
+CELLS_ACROSS = 4
 
 
 class Sizes(NamedTuple):
-    """Lengths that look right on a terrain, whether it is 2 m or 20 km across."""
+    """The lengths that all of a preset's are in proportion to."""
 
     blend: float
+    #: Of a road that would suit the edit.
     width: float
-    diagonal: float
-    #: Of a landform: how far across its shape is, but no more than suits the terrain.
-    extent: float = 0.0
-
-    @classmethod
-    def suiting(
-        cls, grid: Grid, extent: float, *, side: float = 0.0, metre: float = 1.0
-    ) -> "Sizes":
-        """For a shape `extent` across, in a unit of which a metre has `metre`.
-
-        `side` is the terrain's longer one, if the grid is only a part of it.
-        """
-        side, cell = side or max(grid.bounds.size), max(grid.cell_size)
-        blend = max(min(0.4 * extent, 0.05 * side), min(3 * cell, 0.2 * side))
-        width = max(min(0.01 * side, ROAD_WIDTH * metre), min(CELLS_ACROSS * cell, 0.2 * side))
-        extent = max(min(extent, 0.8 * side), min(20 * cell, side))
-        blend, width, extent = (_rounded(each / metre) * metre for each in (blend, width, extent))
-        return cls(blend, width, grid.diagonal, extent)
+    #: How far across the edit's shape is.
+    extent: float
 
 
 class Preset(NamedTuple):
@@ -43,19 +39,79 @@ class Preset(NamedTuple):
     options: Callable[[Sizes], dict[str, Any]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """All that a new edit's options follow from, for every caller."""
+
+    preset: str | None
+    corridor: bool
+    extent: float
+    #: Whether its banks are rounded and rough.
+    natural: bool = False
+    #: The width that the edit was given, if any.
+    width: float | None = None
+    #: How wide a road is that was given none.
+    road_width: float = ROAD_WIDTH
+    #: How many units of length make a metre.
+    metre: float = 1.0
+
+    def options(self) -> dict[str, Any]:
+        """The preset's options, over the natural ones, over a width and a blend that suit."""
+        sizes = self.sizes()
+        width = sizes.width if self.corridor else self._rounded(self.road_width)
+        start = {"width": width, "blend_width": sizes.blend}
+        if self.natural:
+            start |= _natural(sizes)
+        return overridden(start, PRESETS[self.preset].options(sizes) if self.preset else {})
+
+    def sizes(self) -> Sizes:
+        width, extent = self._rounded(self.road_width), self.extent
+        if self.corridor and self.width:
+            width = self.width / (_RIVER_WIDTHS if self.preset == "river" else 1)
+        usual_blend = 3 * width if self.corridor else max(6 * width, extent / 10)
+        blend = min(0.4 * extent, usual_blend)
+        if not self.corridor:
+            width = min(width, self._rounded(extent / 2))
+        return Sizes(self._rounded(blend), width, self._rounded(extent))
+
+    def _rounded(self, length: float) -> float:
+        return _two_figures(length / self.metre) * self.metre
+
+
+def _two_figures(length: float) -> float:
+    """As a person would type it."""
+    return float(f"{length:.2g}")
+
+
+def road_width_on(side: float, metre: float) -> float:
+    """How wide a road starts on a terrain that is `side` across: narrower only on a model."""
+    return _two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
+
+
+def options_on_cells(recipe: Recipe, diagonal: float, cell: float = 0.0) -> dict[str, Any]:
+    """A recipe's options, with all that hides a grid. With a `cell`, small edits are enlarged."""
+    least_extent = (20 if recipe.preset in LANDFORMS else 7.5) * cell
+    recipe = replace(
+        recipe,
+        road_width=max(recipe.road_width, CELLS_ACROSS * cell),
+        extent=max(recipe.extent, least_extent),
+    )
+    options = recipe.options()
+    if "rounding" in options:  # or creases get saw teeth. A canyon's walls are the steepest
+        least = (3 if recipe.preset == "canyon" else 2) * diagonal
+        options["rounding"] = max(options["rounding"], least)
+    if recipe.preset == "road":
+        # The margin keeps every triangle under the road on its surface; the offset covers the sags.
+        options |= {"margin": diagonal, "offset": -recipe.sizes().width / 160}
+    return options
+
+
 #: For what should look as if nature had made it.
 _GRASSED = {"bank_paint": "ground"}
 
 
-def plain(sizes: Sizes, *, corridor: bool) -> dict[str, Any]:
-    """The widths of an edit that was given none."""
-    blend = min(sizes.blend, 3 * sizes.width) if corridor else sizes.blend
-    return {"blend_width": blend, "width": sizes.width}
-
-
-def natural(sizes: Sizes) -> dict[str, Any]:
-    """What a drawn edit starts with, unless its preset has its own."""
-    return {"rounding": max(0.4 * sizes.width, 2 * sizes.diagonal), "roughness": 0.3, "detail": 0.7}
+def _natural(sizes: Sizes) -> dict[str, Any]:
+    return {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
@@ -64,7 +120,6 @@ def _pad(sizes: Sizes) -> dict[str, Any]:
 
 
 def _road(sizes: Sizes) -> dict[str, Any]:
-    # The margin keeps every triangle under the road on its surface; the offset covers the sags.
     return {
         "surface": "road",
         "target": "follow",
@@ -72,8 +127,6 @@ def _road(sizes: Sizes) -> dict[str, Any]:
         "clearance": sizes.width * 3 / 8,
         "smoothing": 10 * sizes.width,
         "max_grade": 0.12,
-        "margin": sizes.diagonal,
-        "offset": -sizes.width / 160,
         "cut_angle": 50.0,
         "fill_angle": 38.0,
         "limit": 6 * sizes.width,
@@ -88,7 +141,7 @@ def _river(sizes: Sizes) -> dict[str, Any]:
         "target": "downhill",
         "meet": True,
         "smoothing": 4 * sizes.width,
-        "width": 1.5 * sizes.width,
+        "width": _RIVER_WIDTHS * sizes.width,
         "section": "swale",
         "depth": sizes.width / 4,
         "blend_width": 2 * sizes.width,
@@ -104,8 +157,10 @@ def _long_gullies(sizes: Sizes) -> dict[str, Any]:
 
 
 def _lake(sizes: Sizes) -> dict[str, Any]:
-    bed = {"depth": sizes.blend / 5, "shore_width": sizes.blend * 0.75}
-    return {"surface": "water", **bed, "profile": "smooth", **_GRASSED}
+    # However large a lake is, its shore takes no more of the land around it.
+    blend = min(sizes.blend, 6 * sizes.width)
+    bed = {"depth": blend / 5, "shore_width": blend * 0.75}
+    return {"surface": "water", **bed, "blend_width": blend, "profile": "smooth", **_GRASSED}
 
 
 def _plateau(sizes: Sizes) -> dict[str, Any]:
@@ -120,14 +175,14 @@ def _mountain(sizes: Sizes) -> dict[str, Any]:
         "target": "relative",
         "offset": 0.2 * sizes.extent,
         **shape,
-        **_rugged(sizes, 0.26 * sizes.extent),
+        **_rugged(0.26 * sizes.extent),
     }
 
 
 def _ridge(sizes: Sizes) -> dict[str, Any]:
     blend = 0.35 * sizes.extent
     shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "detail": 0.7}
-    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(sizes, 0.7 * blend)}
+    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(0.7 * blend)}
 
 
 def _canyon(sizes: Sizes) -> dict[str, Any]:
@@ -141,16 +196,14 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
         "blend_width": blend,
         "bank_shape": "strata",
         "detail": 0.5,
-        **_rugged(sizes, blend),
+        **_rugged(blend),
         "roughness": 1.0,
-        # Its walls are several times as steep as its blend, and so their corners that much sharper.
-        "rounding": max(blend / 60, 3 * sizes.diagonal),
     }
 
 
-def _rugged(sizes: Sizes, feature_size: float) -> dict[str, Any]:
+def _rugged(feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
-    finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": 2 * sizes.diagonal}
+    finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": feature_size / 60}
     return {**finish, "protect": False, **_GRASSED}
 
 
@@ -164,8 +217,3 @@ PRESETS = {
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
     "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
 }
-
-
-def _rounded(length: float) -> float:
-    """To two figures, as a person would type it."""
-    return round(length, 1 - math.floor(math.log10(length)))

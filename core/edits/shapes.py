@@ -1,24 +1,34 @@
 """Edits as users give them: a shape and its options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..checks import LARGEST, as_numbers, as_points
+from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.rect import Rect
-from .options import AreaOptions, CorridorOptions, Options
+from .options import OPTIONS, AreaOptions, CorridorOptions, Option, Options, overridden
+from .presets import AreaPreset, CorridorPreset, Recipe
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
 
 
+class _Shape:
+    """Notes the keywords that it is called with, since a preset fills in only the others."""
+
+    def __new__(cls, *_: Any, **keywords: Any) -> Self:
+        edit = super().__new__(cls)
+        vars(edit)["_keywords"] = keywords
+        return edit
+
+
 @dataclass(frozen=True, eq=False)
-class Area(AreaOptions):
+class Area(AreaOptions, _Shape):
     """The ground inside an outline takes a target height.
 
     `outline` is a ring of (x, y) or (x, y, z) points, or a list of rings. Rings may wind either
@@ -27,12 +37,19 @@ class Area(AreaOptions):
     dropped with a note, unless no outline would be left. The pattern of `roughness` is tied to the
     first point, or to an `anchor` of (x, y, degrees).
 
+    A `preset` sets the options that are not given, at sizes that suit the outline. With `natural`,
+    the bank is rounded and rough.
+
     >>> Area([(0, 0), (40, 0), (40, 30)], height=120.0, blend_width=20.0).rings[0].shape
     (3, 2)
+    >>> Area([(0, 0), (40, 0), (40, 30)], preset="pad").target
+    'balanced'
     """
 
     outline: ArrayLike | Sequence[ArrayLike] = field(repr=False)
     _: KW_ONLY
+    preset: AreaPreset | None = None
+    natural: bool = False
     holes: Sequence[ArrayLike] = field(default=(), repr=False)
     anchor: Anchor | None = field(default=None, repr=False)
     #: The outline's rings and then the holes, as read-only arrays.
@@ -45,7 +62,6 @@ class Area(AreaOptions):
     gaps: ClassVar[tuple[tuple[float, float], ...]] = ()
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         given = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
         if not given[0]:
             raise EarthworksError("The outline has no points. An area needs at least three")
@@ -53,6 +69,8 @@ class Area(AreaOptions):
         if not outer:
             _distinct(given[0][0], 3, "the outline")
         _set(self, notes=dropped_notes(sum(map(len, given)) - len(outer + holes)))
+        _fill_in(self, outer)
+        super().__post_init__()
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False
@@ -82,20 +100,25 @@ class Area(AreaOptions):
 
 
 @dataclass(frozen=True, eq=False)
-class Corridor(CorridorOptions):
+class Corridor(CorridorOptions, _Shape):
     """The ground along a line takes the line's heights, level across its `width`.
 
     `line` has (x, y) or (x, y, z) points; points without z need a `height` or a `target`.
     `radius` scales the width and `tilt` raises the left side, in degrees: each is one number, or
     one for each point. `gaps` lists stretches to leave out, for bridges and tunnels, as
-    (from, to) in metres along the line on the plan. `anchor` is as an `Area`'s.
+    (from, to) in metres along the line on the plan. `anchor`, `preset` and `natural` are as an
+    `Area`'s. A preset's sizes follow from the `width`, and a road is 8 m wide unless that is given.
 
     >>> Corridor([(0, 0, 10), (100, 0, 15)], width=8.0, gaps=[(40, 60)]).points.shape
     (2, 3)
+    >>> Corridor([(0, 0), (100, 0)], preset="road", width=4.0).smoothing
+    40.0
     """
 
     line: ArrayLike = field(repr=False)
     _: KW_ONLY
+    preset: CorridorPreset | None = None
+    natural: bool = False
     closed: bool = False
     radius: ArrayLike = field(default=1.0, repr=False)
     tilt: ArrayLike = field(default=0.0, repr=False)
@@ -108,8 +131,9 @@ class Corridor(CorridorOptions):
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         points = _distinct(as_points(self.line, "the line"), 2, "the line")
+        _fill_in(self, [points])
+        super().__post_init__()
         _require_heights(points, self)
         if not (self.width or self.margin or self.blend_width or self.sloped):
             raise EarthworksError("A corridor with no width and no bank does nothing. Give a width")
@@ -158,6 +182,20 @@ def as_edits(edits: Any) -> list[Edit]:
     return listed
 
 
+def given_options(
+    options: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS
+) -> dict[str, Any]:
+    """Check the options that go over a preset's.
+
+    None switches off an option that can be off. For any other it is as if it were not given.
+    """
+    return {
+        name: known[name].checked(name, value)
+        for name, value in options.items()
+        if value is not None or known[name].optional
+    }
+
+
 def anchor_of(edit: Edit) -> Anchor:
     x, y = edit.lines[0][0, :2].tolist()
     return edit.anchor or (x, y, 0.0)
@@ -170,6 +208,30 @@ def dropped_notes(count: int) -> tuple[str, ...]:
 def _set(edit: Edit, **values: Any) -> None:
     for name, value in values.items():
         object.__setattr__(edit, name, value)
+
+
+def _fill_in(edit: Edit, lines: Sequence[Floats]) -> None:
+    """Set the options that were not given, as the edit's preset and `natural` have them."""
+    keywords, corridor = vars(edit).pop("_keywords"), edit.is_corridor
+    require_choice("preset", edit.preset, get_args(CorridorPreset if corridor else AreaPreset))
+    require_flag("natural", edit.natural)
+    if not (edit.preset or edit.natural):
+        return
+    given = given_options({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
+    extent = max(Rect.enclosing(map(Rect.around, lines)).size)
+    start = Recipe(
+        preset=edit.preset,
+        corridor=corridor,
+        extent=extent,
+        natural=edit.natural,
+        width=given.get("width"),
+    ).options()
+    if not edit.preset:  # then it has only the widths that it is given
+        del start["width"], start["blend_width"]
+    elif any(line.shape[1] == 2 for line in lines):
+        start.setdefault("target", "follow" if corridor else "lowest")
+    options = overridden(start, given)
+    _set(edit, **{name: options[name] for name in options.keys() & edit.options.keys()})
 
 
 def _anchor(given: Any) -> Anchor | None:

@@ -7,7 +7,7 @@ import shapely
 
 from ..arrays import Floats
 from ..edits.options import Option
-from ..edits.presets import PRESETS, ROAD_WIDTH, Sizes
+from ..edits.presets import ROAD_WIDTH, Recipe, options_on_cells
 from ..errors import EarthworksError
 from ..field.grid import Grid
 from ..geometry.lines import stations_of
@@ -49,8 +49,9 @@ class Road(NamedTuple):
 
     def options(self, grid: Grid) -> dict[str, Any]:
         """The Road preset's, but at the line's own heights."""
-        preset = PRESETS["road"].options(Sizes(0.0, self.width, self.margin_on(grid)))
-        return preset | {"target": "curve", "width": self.width, "max_grade": self.max_grade}
+        recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width)
+        preset = options_on_cells(recipe, self.margin_on(grid))
+        return preset | {"target": "curve", "max_grade": self.max_grade}
 
 
 def waypoints(line: Floats, road: Road) -> tuple[Floats, float]:

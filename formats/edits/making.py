@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
-from ...core.checks import require_choice
+from ...core.checks import require_choice, require_flag
 from ...core.edits.options import OPTIONS, options_of, overridden, require_known
-from ...core.edits.presets import PRESETS, Sizes, plain
-from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe, options_on_cells
+from ...core.edits.shapes import Area, Corridor, Edit, given_options
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ..features.plain import Feature
@@ -21,13 +21,10 @@ LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
 #: What a feature may give. Its anchor is counted from its first point.
 OWN_SETTINGS = (*LINE_SETTINGS, "anchor")
 #: "auto" gives a preset only to what is tagged as a road, a railway or water.
-LINE_PRESETS, AREA_PRESETS = (
-    ("auto", *(name for name, preset in PRESETS.items() if preset.footprint == footprint))
-    for footprint in ("corridor", "area")
-)
+LINE_PRESETS, AREA_PRESETS = (("auto", *get_args(each)) for each in (CorridorPreset, AreaPreset))
 
 #: The `Choices` that scripts and the command line give by name.
-ARGUMENTS = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset")
+ARGUMENTS = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset", "natural")
 
 _TAKEN = {True: {*options_of(Area), "anchor"}, False: {*options_of(Corridor), *OWN_SETTINGS}}
 
@@ -42,6 +39,7 @@ class Choices:
     outlines: bool | None = None
     line_preset: str | None = None
     area_preset: str | None = None
+    natural: bool = False
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: Beneath the defaults, for the shapes that have no preset.
     plain: Mapping[str, Any] = field(default_factory=dict)
@@ -54,6 +52,7 @@ class Choices:
         require_choice("heights", self.heights, HEIGHTS)
         require_choice("line_preset", self.line_preset, LINE_PRESETS)
         require_choice("area_preset", self.area_preset, AREA_PRESETS)
+        require_flag("natural", self.natural)
         if self.outlines not in (None, True, False):
             raise EarthworksError(f"outlines must be True, False or None, not {self.outlines!r}")
         if not isinstance(self.crs, str | None):
@@ -74,7 +73,9 @@ def own_options(feature: Feature) -> dict[str, Any]:
     if not isinstance(own, dict):
         raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
     options = {name.lower(): value for name, value in own.items()}
-    require_known(options, OWN_SETTINGS)
+    require_known(options, (*OWN_SETTINGS, "preset", "natural"))
+    if options.get("natural") is not None:
+        require_flag("natural", options["natural"])
     # Null switches off an option that can be off. For any other it is a table's empty cell.
     return {
         name: value
@@ -94,8 +95,8 @@ def given_target(shape: Shape, choices: Choices) -> str | None:
 
 def options_for(shape: Shape, choices: Choices, grid: Grid, *, ours: bool) -> dict[str, Any]:
     """All that is known of a shape's edit. A file that is `ours` is taken as it is."""
-    preset = None if ours else _preset_for(shape, choices)
-    start = _preset_options(preset, shape, choices, grid) if preset else dict(choices.plain)
+    preset = _own_preset(shape) if ours else _preset_for(shape, choices)
+    start = _preset_options(preset, shape, choices, grid)
     usual_width = start.pop("width", None) if preset in ("road", "river") else choices.usual_width
     if not ours and has_fitted_margin(shape, choices):
         # Where the cells are larger than the building, it would level the whole district.
@@ -130,8 +131,16 @@ def has_fitted_margin(shape: Shape, choices: Choices) -> bool:
     return shape.tags.building or (choices.margins and levelled)
 
 
+def _own_preset(shape: Shape) -> str | None:
+    preset: str | None = shape.own.get("preset")
+    require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
+    return preset
+
+
 def _preset_for(shape: Shape, choices: Choices) -> str | None:
     """A map's river is not paved, nor its houses flooded, for being in one file with the rest."""
+    if own := _own_preset(shape):
+        return own
     tags, wet = shape.tags, shape.tags.surface == "water"
     if shape.is_area:
         preset = choices.area_preset
@@ -144,15 +153,23 @@ def _preset_for(shape: Shape, choices: Choices) -> str | None:
     return None if preset == "auto" else preset
 
 
-def _preset_options(preset: str, shape: Shape, choices: Choices, grid: Grid) -> dict[str, Any]:
+def _preset_options(
+    preset: str | None, shape: Shape, choices: Choices, grid: Grid
+) -> dict[str, Any]:
     """A map's roads and lakes have their real sizes, however large the terrain and its cells."""
-    extent = max(shape.bounds.size)
-    sizes = Sizes.suiting(grid, extent)
-    width = choices.defaults.get("width") or choices.usual_width or min(sizes.width, USUAL_WIDTH)
-    if preset in ("pad", "lake", "road", "river"):
-        blend = min(sizes.blend, 0.4 * extent, 6 * width) if shape.is_area else 3 * width
-        sizes = sizes._replace(blend=blend, width=width, diagonal=min(sizes.diagonal, width))
-    options = overridden(plain(sizes, corridor=not shape.is_area), PRESETS[preset].options(sizes))
+    given = given_options({"width": shape.own.get("width") or choices.defaults.get("width")})
+    recipe = Recipe(
+        preset=preset,
+        corridor=not shape.is_area,
+        extent=max(shape.bounds.size),
+        natural=shape.own.get("natural", choices.natural),
+        width=given.get("width"),
+        road_width=choices.usual_width or USUAL_WIDTH,
+    )
+    options = options_on_cells(recipe, min(grid.diagonal, recipe.width or recipe.road_width))
+    if preset is None:  # then it has only the widths that it is given
+        del options["width"], options["blend_width"]
+        return options | dict(choices.plain)
     options.setdefault("meet", False)
     if preset == "river" and choices.usual_width:
         options["width"] = choices.usual_width

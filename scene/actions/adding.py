@@ -117,7 +117,7 @@ def _add_to(
     for curve, own, by in zip(curves, options, lifts, strict=True):
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
-        radii.allow_for_earlier_scale(curve, by_script=False)
+        radii.allow_for_earlier_scale(curve)
         sizing.remember(tiles, curve, preset, given, own, natural=natural)
         if natural and given.get("seed") is None:  # now that those before it have theirs
             own["seed"] = stacking.own_seed(root, curve)

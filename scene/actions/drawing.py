@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core.apply.area import AreaFootprint
 from ...core.arrays import Floats
-from ...core.edits.presets import PRESETS
+from ...core.edits.presets import LANDFORMS, PRESETS
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice
 from ...core.geometry.rect import Rect
@@ -20,9 +20,6 @@ from ..data.transforms import transformed
 from ..update import state
 from . import painting, sizing, snapping, stacking, surfacing
 from .ordering import Order
-
-#: The presets that shape the land itself, whose lines have no corners.
-LANDFORMS = "mountain", "ridge", "canyon"
 
 
 def shape_for(shape: str, preset: str | None) -> str:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.edits.presets import Sizes
+from ...core.edits.presets import road_width_on
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ...core.jobs import Job, Stage
@@ -112,6 +112,6 @@ def suggested_options(root: Object) -> dict[str, float]:
     """For the features of a map, which are real roads and buildings whatever the terrain's size."""
     grid = state.evaluation_of(root).placed().grid
     metre = 1 / units.metres_of(root)
-    width = min(8.0 * metre, Sizes.suiting(grid, 0.0, metre=metre).width)
+    width = road_width_on(max(grid.bounds.size), metre)
     sizes = {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
     return sizes | {"margin": min(grid.diagonal, width)}

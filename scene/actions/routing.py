@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ...core.edits.presets import Sizes
 from ...core.errors import EarthworksError
 from ...core.geometry.lines import stations_of
 from ...core.jobs import Job, Stage, staged
@@ -39,8 +38,8 @@ def suggested(root: Object, guides: Sequence[Object]) -> Road:
     """The rough road's own width and grade, or else the preset's."""
     if own := _road_options(guides):
         return Road(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
-    metre = 1 / units.metres_of(root)
-    width = Sizes.suiting(state.evaluation_of(root).placed().grid, 0.0, metre=metre).width
+    tiles = state.evaluation_of(root).placed()
+    width = sizing.Choice("road", True, max(tiles.grid.bounds.size)).options(tiles)["width"]
     return Road(MAX_GRADE, 2 * width, width)
 
 

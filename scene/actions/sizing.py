@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.edits.options import OPTIONS, overridden
-from ...core.edits.presets import PRESETS, Sizes, natural, plain
+from ...core.edits.options import OPTIONS
+from ...core.edits.presets import Recipe, options_on_cells, road_width_on
 from ...core.geometry.rect import Rect
 from ..curves import facets
 from ..curves.edits import is_area
@@ -37,25 +37,43 @@ class Choice:
     extent: float = 0.0
     #: The sizes that were chosen, and not given.
     sizes: Mapping[str, float] = field(default_factory=dict)
-    #: Whether its banks were to look natural, as those made in the interface do.
+    #: Whether its banks were to look natural.
     natural: bool = False
+    #: The width that it was given, if any.
+    width: float | None = None
 
     @classmethod
     def suiting(
-        cls, tiles: Tiles, curve: Object, preset: str | None, footprint: str, *, natural: bool
+        cls,
+        tiles: Tiles,
+        curve: Object,
+        preset: str | None,
+        footprint: str,
+        *,
+        natural: bool,
+        width: float | None,
     ) -> "Choice":
         lines = lines_now(curve, layer_of(tiles.root))
         points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
         extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
         corridor = not any(is_area(line, {"footprint": footprint}) for line in lines)
-        return cls(preset, corridor, max(tiles.grid.bounds.size), extent, natural=natural)
+        side = max(tiles.grid.bounds.size)
+        return cls(preset, corridor, side, extent, natural=bool(natural), width=width)
 
     def options(self, tiles: Tiles) -> dict[str, Any]:
         metre = 1 / units.metres_of(tiles.root)
-        sizes = Sizes.suiting(tiles.grid, self.extent, side=self.side, metre=metre)
-        own = PRESETS[self.preset].options(sizes) if self.preset else {}
-        start = plain(sizes, corridor=self.corridor) | (natural(sizes) if self.natural else {})
-        return overridden(start, own)
+        recipe = Recipe(
+            preset=self.preset,
+            corridor=self.corridor,
+            extent=self.extent,
+            natural=self.natural,
+            width=self.width,
+            road_width=road_width_on(self.side, metre),
+            metre=metre,
+        )
+        # On very few cells, an enlarged edit must still fit the terrain.
+        cell = min(max(tiles.grid.cell_size), self.side / 20)
+        return options_on_cells(recipe, tiles.grid.diagonal, cell)
 
     def lengths(self, tiles: Tiles) -> dict[str, float]:
         """The lengths among its options, and the margin that Pad Under Objects gives."""
@@ -73,7 +91,10 @@ def remember(
     natural: bool = False,
 ) -> None:
     """Note which of the options that a curve is about to get were chosen, and not given."""
-    choice = Choice.suiting(tiles, curve, preset, options["footprint"], natural=natural)
+    width = None if given.get("width") is None else float(given["width"])
+    choice = Choice.suiting(
+        tiles, curve, preset, options["footprint"], natural=natural, width=width
+    )
     sizes = {name: size for name, size in choice.lengths(tiles).items() if given.get(name) is None}
     _store(curve, replace(choice, sizes=_unchanged(sizes, options)))
 

@@ -9,9 +9,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
+from ...core.checks import require_choice, require_flag
 from ...core.edits.options import overridden, require_known
 from ...core.edits.presets import PRESETS
-from ...core.edits.shapes import Area, Edit, anchor_of
+from ...core.edits.shapes import Area, Edit, anchor_of, given_options
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
 from ...core.resolve.stack import resolve_stack
@@ -64,14 +65,14 @@ def options_for(
 
     A `natural` one has rounded and rough banks beneath those, and a seed of its own.
     """
-    given = checked({name: value for name, value in given.items() if value is not None})
+    require_known(given, CURVE_OPTIONS)
+    given = given_options(given, CURVE_OPTIONS)
     _require_consistent(given)
-    if preset is not None and preset not in PRESETS:
-        raise EarthworksError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    require_choice("preset", preset, PRESETS)
+    require_flag("natural", natural)
     start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
-    choice = sizing.Choice.suiting(
-        tiles, curve, preset, (start | given)["footprint"], natural=natural
-    )
+    footprint, width = (start | given)["footprint"], given.get("width")
+    choice = sizing.Choice.suiting(tiles, curve, preset, footprint, natural=natural, width=width)
     if natural:
         start["seed"] = own_seed(tiles.root, curve)
     return overridden(start | choice.options(tiles), given)
@@ -180,14 +181,16 @@ def read_as_given(curves: Sequence[Object], given: Mapping[str, Any]) -> Iterato
         raise
 
 
-def add_curve(root: Object, curve: Any, preset: str | None, given: Mapping[str, Any]) -> None:
+def add_curve(
+    root: Object, curve: Any, preset: str | None, given: Mapping[str, Any], *, natural: bool
+) -> None:
     require_curve(curve)
     tiles = state.evaluation_of(root).placed()
     with read_as_given([curve], given):
-        options = options_for(tiles, curve, preset, given)
+        options = options_for(tiles, curve, preset, given, natural=natural)
         require_addable(tiles, curve, options)
-    radii.allow_for_earlier_scale(curve, by_script=True)
-    sizing.remember(tiles, curve, preset, given, options)
+    radii.allow_for_earlier_scale(curve)
+    sizing.remember(tiles, curve, preset, given, options, natural=natural)
     tie(tiles, curve)
     enlist(root, curve, options)
     Order(root).settle(curve)

@@ -16,8 +16,6 @@ from ..data import meshes
 from ..data.members import CURVE_TYPES
 from . import points
 
-_MOST_MEANT = 4.0
-
 
 def of(curve: Object) -> Floats:
     """The radius of each control point."""
@@ -37,16 +35,14 @@ def shared(curve: Object) -> float | None:
     return float(radii[0]) if radii[0] > 0 and np.ptp(radii) <= 1e-5 * radii[0] else None
 
 
-def allow_for_earlier_scale(curve: Object, *, by_script: bool) -> None:
+def allow_for_earlier_scale(curve: Object) -> None:
     """For a curve that is about to be added, such as an SVG that was scaled up to fit.
 
-    One radius on all points is all that an applied scale leaves behind. A script may also have
-    set it to change the width, and is taken to have done so up to a factor of `_MOST_MEANT`.
+    One radius on all points is all that an applied scale leaves behind. So it counts as 1.
     """
     radius, stored = shared(curve), curve.earthworks
     if radius and not stored.last_seen[3]:  # one that has been an edit knows its unit
-        meant = by_script and 1 / _MOST_MEANT <= radius <= _MOST_MEANT
-        stored.unit_radius = 1.0 if meant else radius
+        stored.unit_radius = radius
 
 
 def follow_applied_scale(curve: Object, *, reshaped: bool = True) -> None:

@@ -100,10 +100,10 @@ def test_a_scale_that_was_applied_before_add_edit(terrain, scale):
     assert width(terrain) == 4.5
 
 
-@pytest.mark.parametrize(("radius", "wanted"), [(0.01, 4.5), (3, 13.5), (10, 4.5)])
-def test_a_script_is_taken_to_mean_a_modest_radius(terrain, radius, wanted):
+@pytest.mark.parametrize("radius", [0.01, 3, 10])
+def test_one_radius_on_all_points_counts_as_one_in_a_script_too(terrain, radius):
     obj = curve(LINE, closed=False)
     for point in obj.data.splines[0].points:
         point.radius = radius
     terrain.add_edit(obj, width=4.5, blend_width=0.0)
-    assert width(terrain) == wanted
+    assert width(terrain) == 4.5

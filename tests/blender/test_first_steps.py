@@ -27,7 +27,7 @@ def draw(terrain, preset, plan=BEND, **more):
 
 
 def press(terrain, preset, plan=BEND):
-    return draw(terrain, preset, plan, shape="AUTO", natural=True, furnished=True)
+    return draw(terrain, preset, plan, shape="AUTO", natural=True)
 
 
 def offer(terrain, edit):
@@ -49,10 +49,10 @@ def test_each_thing_picks_its_shape(preset, kind, closed, count):
     assert len(spline.points or spline.bezier_points) == count
 
 
-def test_a_script_that_names_no_shape_gets_a_loop_and_a_plain_terrain():
+def test_a_script_that_names_no_shape_gets_what_the_button_draws():
     terrain = slope()
-    assert draw(terrain, "ROAD").curve.data.splines[0].use_cyclic_u
-    assert not terrain.surfaces and not terrain.root.earthworks_terrain.layers
+    assert not draw(terrain, "ROAD").curve.data.splines[0].use_cyclic_u
+    assert terrain.surfaces and terrain.root.earthworks_terrain.layers
 
 
 def test_only_the_first_road_turns_on_the_material_and_the_surfaces():

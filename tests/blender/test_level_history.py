@@ -46,7 +46,7 @@ def on_ground(rng, count):
 def draw(rng):
     preset = str(rng.choice(PRESETS))
     drawn = [{"name": "", "position": at} for at in on_ground(rng, 2 if preset == "PAD" else 4)]
-    ops.draw(preset=preset, shape="AUTO", natural=True, furnished=True, points=drawn)
+    ops.draw(preset=preset, shape="AUTO", natural=True, points=drawn)
 
 
 def add_mesh(rng):

@@ -188,10 +188,10 @@ def test_a_report_is_not_written_over_a_blend_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("given", "widths"),
-    [({}, [14, 4]), ({"width": 5.0}, [5, 5]), ({"width": 5.0, "file_widths": True}, [14, 5])],
+    [({}, [14, 8]), ({"width": 5.0}, [5, 5]), ({"width": 5.0, "file_widths": True}, [14, 5])],
 )
 def test_a_maps_widths_are_used_unless_one_is_given(tmp_path, given, widths):
-    terrain = ew.Terrain.create(hills())
+    terrain = ew.Terrain.create(hills((81, 101)))
     lines = [feature("LineString", [(9, y), (90, y)], lanes=n) for y, n in ((20, 4), (60, None))]
     ops.import_edits(filepath=str(geojson(tmp_path / "map.json", *lines)), **given)
     assert [edit.width for edit in terrain.edits] == widths

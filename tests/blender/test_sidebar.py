@@ -5,7 +5,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.edits.options import OPTIONS
-from earthworks.core.edits.presets import PRESETS, Sizes, natural, plain
+from earthworks.core.edits.presets import PRESETS, Recipe, options_on_cells
 from earthworks.panels import options as sidebar
 from earthworks.scene.actions.stacking import DEFAULTS
 from earthworks.scene.curves.edits import edits_from
@@ -13,7 +13,6 @@ from earthworks.scene.curves.read import Line
 from support import box, ground_from
 from support.blender import curve
 
-SIZES = Sizes(blend=16.0, width=8.0, diagonal=2.8, extent=60.0)
 BARE = ground_from(lambda x, y: 0.2 * y + 3 * np.sin(x / 9) * np.cos(y / 7), 120, 2.0)
 #: Something to bridge, to meet, to stand on, and to leave a gap to; and a bank to keep off.
 EARLIER = [
@@ -41,9 +40,10 @@ NAMES = {name for name, option in OPTIONS.items() if option.kind == "text"} | {"
 
 
 def options_of(preset, **more):
-    own = PRESETS[preset].options(SIZES) if preset else {}
+    corridor = not preset or PRESETS[preset].footprint == "corridor"
+    recipe = Recipe(preset=preset, corridor=corridor, extent=60.0 if preset else 40.0, natural=True)
     # A section needs a depth, and a depth a section. The sidebar shows the section first.
-    return DEFAULTS | plain(SIZES, corridor=True) | {"depth": 2.0} | natural(SIZES) | own | more
+    return DEFAULTS | {"depth": 2.0} | options_on_cells(recipe, 2.8) | more
 
 
 def edits(options, closed):

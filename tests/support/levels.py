@@ -4,21 +4,21 @@ import numpy as np
 import shapely
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.field.samples import Cloud
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support import ground_from, positions
+from support.presets import preset_options
 
 #: A road is 8 m wide and has a margin of 1 m.
 HALF = 5.0
 
 
 def _preset(name):
-    return PRESETS[name].options(Sizes(blend=20.0, width=8.0, diagonal=1.0))
+    return preset_options(name, 1.0)
 
 
 def road(*points, **options):
-    return ew.Corridor(np.vstack(points), **{"width": 8.0, **_preset("road"), **options})
+    return ew.Corridor(np.vstack(points), **{**_preset("road"), **options})
 
 
 def river(*points, **options):
@@ -30,7 +30,7 @@ def pad(outline, **options):
 
 
 def lake(outline, height):
-    return ew.Area(outline, height=height, blend_width=20.0, **_preset("lake"))
+    return ew.Area(outline, height=height, **_preset("lake"))
 
 
 def hillside(slope=0.25, cell=2.0):

@@ -8,26 +8,26 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply import branching
-from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.noise import erosion, hashing
 from earthworks.core.noise.branches import branched
 from support import ground_from, positions
+from support.presets import preset_options
 from support.relief import flooded
 from support.shapes import arc
 
 FLAT = ground_from(lambda x, y: 0, 200, 1.0)
 X, Y = positions(FLAT)
-SIZES = Sizes(10.0, 4.0, 1.4, 200.0)
+SIZES = {"diagonal": 1.4, "width": 4.0, "extent": 200.0}
 FOOT = arc((100, 100), 95, np.arange(0, 360, 4))
 
 
 def canyon(line=((-20, 100), (220, 100)), **options):
     level = {"target": "curve", "height": 0.0, "smoothing": 0.0}
-    return ew.Corridor(line, **PRESETS["canyon"].options(SIZES) | level | options)
+    return ew.Corridor(line, **preset_options("canyon", **SIZES) | level | options)
 
 
 def mountain(foot=FOOT, **options):
-    return ew.Area(foot, **PRESETS["mountain"].options(SIZES) | options)
+    return ew.Area(foot, **preset_options("mountain", **SIZES) | options)
 
 
 @pytest.mark.parametrize("landform", [canyon, mountain])

@@ -5,10 +5,10 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.geometry.lines import stations_of
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
+from support.presets import preset_options
 from support.shapes import arc, at, climbing
 
 RAMP = [(0, 0, 10), (100, 0, 20)]
@@ -184,6 +184,5 @@ def test_the_road_preset_stays_under_its_mesh_over_hills():
     ground = hills((201, 201), 2.0)
     along = np.linspace(30, 370, 120)
     line = np.column_stack([along, 200 + 60 * np.sin(along / 50)])
-    sizes = Sizes.suiting(ground.grid, 340)
-    road = ew.Corridor(line, width=sizes.width, **PRESETS["road"].options(sizes))
+    road = ew.Corridor(line, **preset_options("road", ground.grid.diagonal))
     assert -0.2 < highest_poke(ground, road) <= 0

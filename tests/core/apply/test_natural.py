@@ -7,9 +7,10 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.edits.presets import PRESETS
 from support import box, ground_from, hills, positions, same_bits
 from support.live import Live
+from support.presets import preset_options
 from support.shapes import ORIGIN, arc, assert_same_in_small_windows, at, random_edit
 
 SQUARE = box(70, 70, 130, 130)
@@ -28,7 +29,7 @@ def section(height=40.0, **options):
 def landform(name, shape, **options):
     preset = PRESETS[name]
     kind = ew.Area if preset.footprint == "area" else ew.Corridor
-    return kind(shape, **preset.options(Sizes(10.0, 4.0, 1.4, 160.0)) | options)
+    return kind(shape, **preset_options(name, 1.4, width=4.0, extent=160.0) | options)
 
 
 @pytest.mark.parametrize("height", [40.0, -40.0])

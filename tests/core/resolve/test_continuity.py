@@ -8,10 +8,10 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.arrays import directions
-from earthworks.core.edits.presets import PRESETS, Sizes, natural
 from support import box, ground_from, positions
 from support.kernels import scattered, wandering, xy
 from support.levels import Level, hillside, lake, pad, river, road
+from support.presets import preset_options
 
 MOVE, JUMP = 0.02, 0.5
 SIDE, CELL = 256, 2.0
@@ -19,11 +19,11 @@ SIDE, CELL = 256, 2.0
 
 def random_level(rng, *, rough):
     """Up to a lake, a river, three pads and three roads, which mostly run into one another."""
-    sizes, edits = Sizes(20.0, 8.0, CELL * 2**0.5), []
+    edits = []
 
     def add(kind, preset, places, **options):
-        finish = natural(sizes) if rough else {}
-        edits.append(kind(xy(places), **finish | PRESETS[preset].options(sizes) | options))
+        start = preset_options(preset, CELL * 2**0.5, natural=rough)
+        edits.append(kind(xy(places), **start | options))
 
     def somewhere():
         return SIDE / 2 * (1 + 1j) + scattered(rng, 1, SIDE / 2)

@@ -7,17 +7,16 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
-from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.field.grid import Grid
 from earthworks.core.geometry.rect import merged
 from earthworks.core.geometry.region import Region
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.resolve.survey import windows_over
 from support import ground_from
+from support.presets import preset_options
 from support.work import pairs_measured
 
-SIZES = Sizes(50.0, 8.0, 2**0.5)
-ROAD = {"width": 8.0, **PRESETS["road"].options(SIZES)}
+ROAD = preset_options("road", 2**0.5)
 
 
 def height(x, y):
@@ -46,7 +45,7 @@ def pairs_of_step(before, after):
 #: Each budget is about a quarter more than is needed.
 DRAGS = {
     "standard": (ew.Area, RING, {"height": 120.0, "blend_width": 50.0}, 650_000),
-    "pad": (ew.Area, RING, PRESETS["pad"].options(SIZES), 1_200_000),
+    "pad": (ew.Area, RING, preset_options("pad", 2**0.5, extent=500.0), 1_200_000),
     "not planar": (ew.Area, WARPED, {"blend_width": 50.0}, 3_000_000),
     "road": (ew.Corridor, LINE, ROAD, 1_400_000),
 }

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS, Sizes
 from earthworks.core.geometry.rect import Rect
 from earthworks.core.resolve.stack import resolve_stack
 from support import ground_from, same_bits
+from support.presets import preset_options
 from support.shapes import largest_step
 
-ROAD = {"width": 8.0, **PRESETS["road"].options(Sizes(50.0, 8.0, 2**0.5))}
+ROAD = preset_options("road", 2**0.5)
 
 
 def knoll_and_cliff(x, y):

@@ -5,8 +5,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.edits.options import overridden
-from earthworks.core.edits.presets import PRESETS, Sizes, plain
+from earthworks.core.edits.presets import PRESETS
 from earthworks.core.geometry.lines import stations_of
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
@@ -135,18 +134,9 @@ def test_a_river_only_runs_downhill_whichever_way_it_is_drawn(way, options):
         assert bed[[0, -1]] == pytest.approx(ground.heights[40, [5, 92]], abs=1e-4)
 
 
-def from_preset(name, shape, ground, **options):
-    sizes, preset = Sizes.suiting(ground.grid, np.ptp(shape, axis=0).max()), PRESETS[name]
-    corridor = preset.footprint == "corridor"
-    options = overridden(plain(sizes, corridor=corridor), preset.options(sizes)) | options
-    if not corridor:
-        del options["width"]
-    return (ew.Corridor if corridor else ew.Area)(shape, **options)
-
-
 def test_a_lake_keeps_its_outline_as_the_shore():
-    ground, ring = hills(), arc((48, 40), 25, np.arange(0, 360, 6))
-    lake = from_preset("lake", ring, ground, height=95.0)
+    ring = arc((48, 40), 25, np.arange(0, 360, 6))
+    lake = ew.Area(ring, preset="lake", height=95.0)
     assert at(lake, *ring.T, z=120.0) == pytest.approx(95)
     inward = at(lake, np.linspace(72.9, 48, 100), 40, z=120.0)
     assert (inward < 95).all() and (np.diff(inward) <= 0).all()
@@ -158,7 +148,11 @@ def test_a_lake_keeps_its_outline_as_the_shore():
 def test_presets_suit_small_and_large_terrains(name, side):
     ground = ew.Heightfield(hills((129, 129)).heights * side / 400, side / 128)
     shape = np.array([(0.3, 0.3, 0.25), (0.7, 0.35, 0.25), (0.6, 0.7, 0.25)]) * side
-    change = ground.apply([from_preset(name, shape, ground)]).heights - ground.heights
+    if PRESETS[name].footprint == "area":
+        edit = ew.Area(shape, preset=name)
+    else:
+        edit = ew.Corridor(shape, preset=name, **{"width": side / 32} if name != "ridge" else {})
+    change = ground.apply(edit).heights - ground.heights
     assert 0.03 < np.mean(change != 0) < 0.4
     assert 0.002 * side < np.abs(change).max() < 0.11 * side
 

@@ -7,10 +7,11 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.layers import Brush, colour_of
-from earthworks.core.edits.presets import PRESETS, Sizes
+from earthworks.core.edits.presets import PRESETS
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.terrain.drafting import Drafter
 from support import box, hills
+from support.presets import preset_options
 from support.shapes import ORIGIN, random_edit
 from support.work import pairs_measured
 
@@ -152,7 +153,7 @@ def test_every_preset_is_drafted_beside_a_void(preset):
     ground = hills((257, 257))
     ground.heights[100:130, 100:130] = np.nan
     kind = ew.Area if PRESETS[preset].footprint == "area" else ew.Corridor
-    options = PRESETS[preset].options(Sizes(blend=20.0, width=8.0, diagonal=2**0.5, extent=70.0))
+    options = preset_options(preset, 2**0.5, extent=70.0)
     edit, moved = (kind(box(x, 70, x + 70, 150, 110), **options) for x in (40, 60))
     mesh = drafted(ground, [edit], 0, moved, brush=Brush.suiting(ground.grid))
     assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))

@@ -1,0 +1,13 @@
+"""A preset's options as Blender has them, on cells of a given diagonal."""
+
+from earthworks.core.edits.presets import PRESETS, Recipe, options_on_cells
+
+
+def preset_options(name, diagonal, *, width=8.0, extent=50.0, natural=False):
+    """`width` is a road's. An area's blend is 0.4 of its `extent`."""
+    corridor = PRESETS[name].footprint == "corridor"
+    recipe = Recipe(
+        preset=name, corridor=corridor, extent=extent, road_width=width, natural=natural
+    )
+    options = options_on_cells(recipe, diagonal)
+    return {key: value for key, value in options.items() if corridor or key != "width"}
