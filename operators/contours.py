@@ -20,6 +20,7 @@ from ..scene.actions import (
     creating,
     fitting,
     import_export,
+    scene_map,
     selection,
     viewing,
 )
@@ -177,6 +178,7 @@ class FitTerrain(Finished, JobOperator):
     def job(self, context: Context) -> Job[list[str]]:
         field = yield from fitting.ground_through(self._objects(context), _as_typed(self.cell_size))
         root = yield from creating.create(field, "Terrain", painted=self.material)
+        scene_map.take_scale(root)
         self.hand_over(context, root)
         (rows, cols), self.cell_size = field.heights.shape, field.cell_size[0]
         apart = units.measure(context.scene, self.cell_size)

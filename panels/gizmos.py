@@ -14,6 +14,7 @@ from ..scene.curves import points
 from ..scene.data.members import edit_root
 from ..scene.data.settings import is_editable, read_options
 from ..scene.data.transforms import transformed
+from ..scene.data.units import stretch_of
 from ..scene.update import draping, guides, state
 from . import overlay
 from .widgets import known
@@ -98,12 +99,13 @@ class EditGizmos(GizmoGroup):
         middle, edge = transformed(moved, np.array([found.middle, found.edge]))
         raised = Vector(middle) + Vector((0, 0, options["offset"] - found.offset))
         _place(*self.height, _height_option(options), raised, (0, 0, 1))
+        stretch = stretch_of(edit_root(curve))
         # With no blend width, an inward area's bank runs to its summit, and has none to drag.
         to_summit = options["inward"] and not options["blend_width"]
         if in_effect("blend_width", options) and not to_summit:
-            toe = edge + found.outward * options["blend_width"]
-            _place(*self.blend, "blend_width", toe, found.outward)
-        if radius := found.radius:
+            toe = edge + found.outward * options["blend_width"] * stretch
+            _place(*self.blend, "blend_width", toe, found.outward, gain=1 / stretch)
+        if radius := found.radius * stretch:
             side = middle - found.outward * radius * options["width"] / 2
             _place(*self.width, "width", side, -found.outward, gain=2 / radius)
 

@@ -31,6 +31,7 @@ from .actions import (
     querying,
     repairing,
     reshaping,
+    scene_map,
     splitting,
     stacking,
     surfacing,
@@ -94,7 +95,9 @@ class Terrain(Handle):
         """
         registration.register()
         listed = list(objects) if np.iterable(objects) else [objects]
-        return cls.create(finished(fitting.ground_through(listed, cell_size)), name=name)
+        terrain = cls.create(finished(fitting.ground_through(listed, cell_size)), name=name)
+        scene_map.take_scale(terrain.root)
+        return terrain
 
     @classmethod
     def of(cls, obj: Object) -> "Terrain":
@@ -137,6 +140,14 @@ class Terrain(Handle):
     def offset(self) -> tuple[float, float]:
         """What was taken off x and y to bring the ground near Blender's origin; mostly nothing."""
         return state.evaluation_of(self.root).placed().frame.offset
+
+    @property
+    def stretch(self) -> float:
+        """How many times too long the scene's map shows the plan; 1 unless it is such as Mercator.
+
+        `heightfield`, and an Area or Corridor for `add_edit`, have the scene's x and y over this.
+        """
+        return state.evaluation_of(self.root).placed().frame.stretch
 
     def add_edit(
         self,

@@ -56,6 +56,7 @@ class Choice:
         lines = lines_now(curve, layer_of(tiles.root))
         points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
         extent = max(*Rect.around(transformed(world_matrix(curve), points)).size, 0.0)
+        extent /= tiles.frame.stretch
         corridor = not any(is_area(line, {"footprint": footprint}) for line in lines)
         side = max(tiles.grid.bounds.size)
         return cls(preset, corridor, side, extent, natural=bool(natural), width=width)

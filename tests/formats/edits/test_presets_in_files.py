@@ -36,7 +36,8 @@ def test_a_feature_gets_the_options_of_a_corridor(tmp_path, own, given):
 
 
 @pytest.mark.parametrize(
-    ("own", "said"), [({"preset": "pad"}, "preset must be one of"), ({"natural": 1}, "natural must")]
+    ("own", "said"),
+    [({"preset": "pad"}, "preset must be one of"), ({"natural": 1}, "natural must")],
 )
 def test_refusals(tmp_path, own, said):
     with pytest.raises(ew.EarthworksError, match=said):
