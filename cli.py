@@ -129,8 +129,8 @@ def _add_reading(group: Any) -> None:
         help="where they come from (default: the file, unless its heights are plainly wrong)")
     add("--outlines", action=argparse.BooleanOptionalAction,
         help="make areas of what lines enclose (default: for DXF)")
-    add("--line-preset", choices=LINE_PRESETS, type=str.lower, help="auto goes by a map's tags")
-    add("--area-preset", choices=AREA_PRESETS, type=str.lower, help="auto goes by a map's tags")
+    add("--line-preset", choices=LINE_PRESETS, type=str.lower, help="(default: auto, by tags)")
+    add("--area-preset", choices=AREA_PRESETS, type=str.lower, help="(default: auto, by tags)")
     add("--natural", action="store_true", help="round and roughen the banks")
 
 

@@ -14,7 +14,7 @@ from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
 from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
-from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property, preset_of
+from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property
 from .browsing import Dropped, chosen_paths, globs, hand_on
 from .jobs import JobOperator
 
@@ -138,8 +138,8 @@ class ImportEdits(JobOperator, TerrainOperator):
             crs=self.crs.strip() or None,
             heights=self.heights.lower(),
             outlines=_OUTLINES[self.outlines],
-            line_preset=preset_of(self.line_preset),
-            area_preset=preset_of(self.area_preset),
+            line_preset=self.line_preset.lower(),
+            area_preset=self.area_preset.lower(),
             natural=self.natural,
             defaults={
                 "width": None if self.file_widths else self.width,

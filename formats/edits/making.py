@@ -20,8 +20,10 @@ from .tags import USUAL_WIDTH, Tags
 LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
 #: What a feature may give. Its anchor is counted from its first point.
 OWN_SETTINGS = (*LINE_SETTINGS, "anchor")
-#: "auto" gives a preset only to what is tagged as a road, a railway or water.
-LINE_PRESETS, AREA_PRESETS = (("auto", *get_args(each)) for each in (CorridorPreset, AreaPreset))
+#: "auto" gives a preset only to what is tagged as a road, a railway or water; "plain" none.
+LINE_PRESETS, AREA_PRESETS = (
+    ("auto", "plain", *get_args(each)) for each in (CorridorPreset, AreaPreset)
+)
 
 #: The `Choices` that scripts and the command line give by name.
 ARGUMENTS = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset", "natural")
@@ -37,8 +39,8 @@ class Choices:
     crs: str | None = None
     heights: str = "auto"
     outlines: bool | None = None
-    line_preset: str | None = None
-    area_preset: str | None = None
+    line_preset: str = "auto"
+    area_preset: str = "auto"
     natural: bool = False
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: Beneath the defaults, for the shapes that have no preset.
@@ -146,11 +148,13 @@ def _preset_for(shape: Shape, choices: Choices) -> str | None:
         preset = choices.area_preset
         if preset in ("auto", "pad", "lake") and wet:
             return "lake"
-        return None if preset == "auto" else "pad" if preset == "lake" and tags.building else preset
-    preset = choices.line_preset
-    if preset in ("auto", "road", "river") and (wet or tags.is_way):
-        return "river" if wet else "road"
-    return None if preset == "auto" else preset
+        if preset == "lake" and tags.building:
+            return "pad"
+    else:
+        preset = choices.line_preset
+        if preset in ("auto", "road", "river") and (wet or tags.is_way):
+            return "river" if wet else "road"
+    return None if preset in ("auto", "plain") else preset
 
 
 def _preset_options(
@@ -171,8 +175,8 @@ def _preset_options(
         del options["width"], options["blend_width"]
         return options | dict(choices.plain)
     options.setdefault("meet", False)
-    if preset == "river" and choices.usual_width:
-        options["width"] = choices.usual_width
+    if preset == "river":  # a map's streams are no wider than its roads
+        options["width"] = recipe.road_width
     if not shape.has_heights:
         return options | ({"target": "lowest"} if preset == "lake" else {})
     # The file has the levels and grades already.

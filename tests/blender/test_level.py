@@ -7,6 +7,7 @@ import shapely
 
 import earthworks as ew
 from earthworks import cli
+from earthworks.core.edits import presets
 from earthworks.scene.update.state import evaluation_of
 from support import box, ground_from, real_file
 from support.blender import assert_shows, live, vertices
@@ -27,6 +28,12 @@ LEVEL = {
     "drive": ("LINE", "ROAD", [(80, 250), (90, 285), (80, 320)]),
 }
 ROADS = [name for name, (_, preset, _) in LEVEL.items() if preset == "ROAD"]
+
+
+@pytest.fixture(autouse=True)
+def lanes(monkeypatch):
+    """The level is laid out for roads of 4 m. Wider ones have no room to keep their grade."""
+    monkeypatch.setattr(presets, "ROAD_WIDTH", 4.0)
 
 
 def draw(ground, names):

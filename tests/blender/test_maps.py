@@ -44,7 +44,7 @@ def town(folder, cell=2.0):
 
 
 def on_real_ground(tile, features):
-    ops.import_heightmap(filepath=str(real_file(f"hgt/{tile}")))
+    ops.import_heightmap(filepath=str(real_file(f"hgt/{tile}")), material=False, surfaces=False)
     terrain = ew.Terrain.of(bpy.context.active_object)
     ops.import_edits(filepath=str(real_file(f"vector/{features}.geojson")))
     return terrain

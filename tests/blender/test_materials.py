@@ -112,13 +112,13 @@ def test_a_material_that_the_user_has_rebuilt_is_left_alone():
     assert len(nodes["Looks"].outputs) == 9
 
 
-def test_a_script_gets_a_plain_terrain_unless_it_asks():
-    for given in {}, {"material": True}:
+def test_a_script_gets_the_material_unless_it_declines():
+    for given in {}, {"material": False}:
         bpy.ops.earthworks.new_terrain(kind="FLAT", cell_size=50.0, **given)
         terrain = ew.Terrain.of(bpy.context.active_object)
         tile = terrain.tiles[0]
-        assert ("Layers" in tile.active_material.node_tree.nodes) == bool(given)
-        assert ("earthworks_colour" in tile.data.attributes) == bool(given)
+        assert ("Layers" in tile.active_material.node_tree.nodes) != bool(given)
+        assert ("earthworks_colour" in tile.data.attributes) != bool(given)
 
 
 @pytest.mark.parametrize("kind", ["road", "water", "wall", "side"])

@@ -180,10 +180,10 @@ def test_a_pads_wall_follows_the_ground_and_its_neighbours():
     assert not on_its_north_side()
 
 
-def test_a_script_asks_for_them_on_a_new_terrain():
-    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2)
+def test_a_new_terrain_has_them_unless_they_are_declined():
+    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2, surfaces=False)
     assert not ew.Terrain.of(bpy.context.object).surfaces
-    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2, surfaces=True)
+    bpy.ops.earthworks.new_terrain(kind="FLAT", size=50, cell_size=2)
     assert len(ew.Terrain.of(bpy.context.object).surfaces) == 4
 
 

@@ -26,7 +26,7 @@ WRITING = (
 GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
 --paint --bank-paint
---edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset
+--edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset --natural
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
 --surface --meet --no-meet --clearance --infill --wall-height --wall-side
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""

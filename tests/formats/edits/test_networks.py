@@ -28,7 +28,7 @@ def line(*points, **properties):
 def read(tmp_path):
     def reading(*features, ground=GROUND, **options):
         path = geojson(tmp_path / "map.geojson", *features)
-        return read_edits_file(path, ground, **ROAD | options)
+        return read_edits_file(path, ground, line_preset="plain", **ROAD | options)
 
     return reading
 
