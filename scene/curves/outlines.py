@@ -12,6 +12,7 @@ from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
 from ...core.errors import EarthworksError
 from ...core.geometry.joining import chains
+from ...core.geometry.rings import grown
 from ..data import meshes
 from ..data.members import CURVE_TYPES
 from ..data.transforms import world_matrix
@@ -155,7 +156,7 @@ def _text_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
     finally:
         obj.to_curve_clear()
     if growth := _growth(obj.data):
-        rings = silhouettes.grown(rings, growth)
+        rings = grown(rings, growth)
     return [line_through(ring, closed=True) for ring in rings]
 
 

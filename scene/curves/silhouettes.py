@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import shapely
 from mathutils import geometry
 
 from ...core.arrays import Floats, Indices
@@ -49,16 +48,6 @@ def of_rings(rings: list[Floats]) -> list[Floats]:
     """The same of flat (n, 3) rings, among which a hole runs the other way round."""
     sides = [np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings]
     return list(_united(b"".join(each.tobytes() for each in sides), np.eye(3).tobytes())[0])
-
-
-def grown(rings: list[Floats], distance: float) -> list[Floats]:
-    """What `of_rings` gave, moved outward with sharp corners. Parts may merge or vanish."""
-    if not rings:
-        return []
-    area = shapely.build_area(shapely.multilinestrings([shapely.linearrings(it) for it in rings]))
-    parts = shapely.get_parts(area.buffer(distance, join_style="mitre"))
-    plans = (shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(parts))
-    return [np.insert(plan, 2, rings[0][0, 2], axis=1) for plan in plans]
 
 
 def _areas(corners: Floats) -> Floats:
