@@ -24,6 +24,9 @@ STANDARD = (WEIGHT, INSIDE, CHANGE)
 LAYER, EDGE = "earthworks_layer_", "earthworks_edge_"
 #: The layers' colours, which alone has four numbers for each sample.
 COLOUR = "earthworks_colour"
+#: Not a mask, but kept beside them: how far the user's paint covers the layers. Where it is above
+#: zero, `COLOUR` is the user's.
+PAINTED = "earthworks_painted"
 
 
 @dataclass(frozen=True)

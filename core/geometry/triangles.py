@@ -1,7 +1,7 @@
 """Questions about meshes as plain arrays."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,8 +19,30 @@ def heights_on(vertices: Floats, triangles: Indices, points: Floats, slack: floa
     A point up to `slack` outside a triangle counts as on it.
     """
     heights = np.full(len(points), np.nan)
+    for point, _, _, z in _hits(vertices, triangles, points, slack):
+        np.fmax.at(heights, point, z)
+    return heights
+
+
+def triangles_under(
+    vertices: Floats, triangles: Indices, points: Floats, slack: float
+) -> tuple[Indices, Floats]:
+    """As `heights_on`: the number of each point's triangle, or -1, and its corners' weights."""
+    heights, found = np.full(len(points), np.nan), np.full(len(points), -1)
+    weights = np.zeros((len(points), 3))
+    for point, triangle, shares, z in _hits(vertices, triangles, points, slack):
+        np.fmax.at(heights, point, z)
+        top = z == heights[point]
+        found[point[top]], weights[point[top]] = triangle[top], (shares / shares.sum(axis=0)).T[top]
+    return found, weights
+
+
+def _hits(
+    vertices: Floats, triangles: Indices, points: Floats, slack: float
+) -> Iterator[tuple[Indices, Indices, Floats, Floats]]:
+    """Some at a time: points, triangles that they are on, (3, n) shares of those, and heights."""
     if not len(points) or not len(triangles):
-        return heights
+        return
     # Points go in square bins, and each triangle tries those in the bins that its bounds meet.
     bins = PointBins(points[:, 0], points[:, 1], Rect.around(points), len(points), slack)
     corner, side, order, starts = np.array(bins.corner), bins.side, bins.order, bins.starts
@@ -37,14 +59,15 @@ def heights_on(vertices: Floats, triangles: Indices, points: Floats, slack: floa
         row_start = spans(low[some, 1], rows[some]) * shape[0]
         first, stop = starts[row_start + low[triangle, 0]], starts[row_start + high[triangle, 0]]
         point = order[spans(first, stop - first)]
-        corners = vertices[triangles[np.repeat(triangle, stop - first)].T]
-        hit, z = _interpolated(corners, points[point], slack)
-        np.fmax.at(heights, point[hit], z)
-    return heights
+        triangle = np.repeat(triangle, stop - first)
+        corners = vertices[triangles[triangle].T]
+        hit, shares = _shares(corners, points[point], slack)
+        z = (shares * corners[:, hit, 2]).sum(axis=0) / shares.sum(axis=0)
+        yield point[hit], triangle[hit], shares, z
 
 
-def _interpolated(corners: Floats, points: Floats, slack: float) -> tuple[Indices, Floats]:
-    """For (3, n, 3) corners and n points: which points are on their triangle, and how high."""
+def _shares(corners: Floats, points: Floats, slack: float) -> tuple[Indices, Floats]:
+    """For (3, n, 3) corners and n points: which are on their triangle, and its corners' shares."""
     x, y = corners[..., 0] - points[:, 0], corners[..., 1] - points[:, 1]
     after, before = [1, 2, 0], [2, 0, 1]
     shares = x[after] * y[before] - x[before] * y[after]
@@ -52,8 +75,7 @@ def _interpolated(corners: Floats, points: Floats, slack: float) -> tuple[Indice
     sides = np.abs(x[after] - x[before]) + np.abs(y[after] - y[before])
     inside = (shares * np.sign(area) >= -slack * sides).all(axis=0)
     hit = np.flatnonzero(inside & (np.abs(area) > slack * sides.max(axis=0)))
-    shares = np.maximum(shares[:, hit] / area[hit], 0)
-    return hit, (shares * corners[:, hit, 2]).sum(axis=0) / shares.sum(axis=0)
+    return hit, np.maximum(shares[:, hit] / area[hit], 0)
 
 
 def outliers(points: Floats) -> Flags:

@@ -1,5 +1,7 @@
 """Change a terrain as a whole: bake, resample, resize, release and delete."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -16,7 +18,9 @@ from ..data.transforms import world_matrix
 from ..tiles.adopted import handover
 from ..tiles.base import Tiles
 from ..tiles.created import detail
+from ..tiles.created.layout import Place
 from ..tiles.created.tiles import CreatedTiles
+from ..tiles.keeping import inherit_modifiers
 from ..update import state
 from ..update.evaluation import Evaluation
 from ..update.outcome import Outcome
@@ -93,6 +97,7 @@ def resample(
     """Put the ground on another grid, given in the terrain's frame. Return what to tell."""
     with state.paused():
         terrain, tiles = yield from making_whole(root)
+        tiles.take_hand_work(range(len(tiles.objects)), thorough=True)
         tiles.require_all_tiles()
         old, settings = tiles.grid, root.earthworks_terrain
         window = old.window_of(crop or old.bounds)
@@ -105,7 +110,9 @@ def resample(
             palette, ".Resampled", settings.vertex_budget, terrain.outcome.masks
         )
         try:
-            notes = tiles.resample(palette)
+            new = tiles_of(donor)
+            _hand_modifiers_on(tiles, new, grid)
+            notes = tiles.resample(palette, new)
             terrain.forget_objects()
             detail.provide_tiles(root)
             _exchange_meshes(root, donor)
@@ -120,14 +127,26 @@ def resample(
 
 
 def _exchange_meshes(root: Object, donor: Object) -> None:
-    """The tiles' objects stay, with all that the user has set on them, and so do the materials."""
+    """The tiles' objects stay, with all that the user has set on them."""
     for obj, other in zip(tiles_of(root), tiles_of(donor), strict=True):
         old, new, name = obj.data, other.data, obj.data.name
-        for material in old.materials:
-            new.materials.append(material)
         obj.data, other.data = new, old
         old.name = f".{name}"
         new.name = name
+        if obj.modifiers.keys() != other.modifiers.keys():
+            obj.modifiers.clear()
+            inherit_modifiers(obj, [other])
+
+
+def _hand_modifiers_on(tiles: Tiles, new: Sequence[Object], grid: Grid) -> None:
+    """Give each of the new tiles, which show `grid`, the modifiers of those that it replaces."""
+    for obj in new:
+        if place := Place.of(obj.data, grid.shape):
+            # Each tile's bounds have a margin, and its neighbours are not to count.
+            span = grid.rect_of(place.tiling.span(place.node))
+            inset = min(2 * tiles.grid.diagonal, min(span.size) / 2)
+            under = sorted(tiles.meeting([span.grown(-inset)]))
+            inherit_modifiers(obj, (tiles.objects[index] for index in under))
 
 
 def height_range(tiles: Tiles) -> tuple[float, float]:

@@ -4,6 +4,7 @@ The mesh remembers where each vertex began. What has moved since is put on the t
 which the next update takes into the ground like any other.
 """
 
+import json
 from collections.abc import Sequence
 
 import bpy
@@ -17,14 +18,14 @@ from ...core.geometry.triangles import coincident, heights_on
 from ..data import meshes
 from ..data.members import collection_of, make_tile_of, set_members
 from ..data.transforms import transformed, world_matrix
-from ..tiles import joining
+from ..tiles import joining, paintwork
 from ..tiles.base import Tiles
 from ..tiles.created import detail
 from ..update import state
 
 _REST = ".earthworks_rest"
-#: On the open mesh: its count of vertices and its `look_of`, when it was opened.
-_COUNT, _LOOK = "earthworks_vertices", "earthworks_look"
+#: On the open mesh: its count of vertices and the checksums of its paintwork, when it was opened.
+_COUNT, _PAINTWORK = "earthworks_vertices", "earthworks_paintwork"
 #: On a tile: its heights when the sculpting began. Edits may change them meanwhile.
 _BEGUN = ".earthworks_begun"
 
@@ -59,7 +60,9 @@ def begin(root: Object, chosen: Sequence[Object]) -> Object:
     objects = objects or tiles.objects
     obj = joining.joined(objects, f"{root.name[:55]} Sculpt", weld(tiles))
     meshes.write(obj.data, _REST, meshes.read(obj.data, "position"), "FLOAT_VECTOR")
-    obj.data[_COUNT], obj.data[_LOOK] = len(obj.data.vertices), meshes.look_of(obj)
+    meshes.claim_masks(obj.data, max((meshes.owned_masks(each.data) for each in objects), key=len))
+    obj.data[_COUNT] = len(obj.data.vertices)
+    obj.data[_PAINTWORK] = json.dumps(paintwork.checksums(paintwork.read(obj)))
     make_tile_of(root, obj)
     obj.lock_location = True, True, True
     collection_of(root).objects.link(obj)
@@ -97,6 +100,8 @@ def finish(root: Object) -> None:
         raise EarthworksError(f"'{obj.name}' is being sculpted. Go back to Object Mode")
     if obj and obj.users_collection and meshes.has_faces(obj.data):
         tiles = terrain.update_now()
+        if _is_intact(obj.data):
+            _paint_back(obj, objects)
         _write_back(obj, objects, weld(tiles), heights_only=tiles.created)
     for tile in objects:
         tile.hide_viewport = False
@@ -111,19 +116,39 @@ def finish(root: Object) -> None:
 def _put_away(obj: Object) -> list[str]:
     """Remove the sculpting object. Its mesh stays if it has what the tiles cannot take."""
     mesh = obj.data
-    plain = _is_intact(mesh) and mesh.get(_LOOK) == meshes.look_of(obj)
+    plain = _is_intact(mesh)
     bpy.data.batch_remove([obj, mesh] if plain else [obj])
     if plain:
         return []
     meshes.remove(mesh, _REST)
     meshes.make_plain(mesh)
     mesh.use_fake_user = True
-    return [f"The tiles take only shape. New faces and paint are kept in the mesh '{mesh.name}'"]
+    return [f"The tiles take only its shape. Its new faces are kept in the mesh '{mesh.name}'"]
 
 
 def _is_intact(mesh: Mesh) -> bool:
     """Whether the mesh has the vertices that it was opened with."""
     return bool(_REST in mesh.attributes and mesh.get(_COUNT) == len(mesh.vertices))
+
+
+def _paint_back(obj: Object, tiles: Sequence[Object]) -> None:
+    """Give the tiles the channels that have been painted, and the materials assigned."""
+    mesh, paint = obj.data, paintwork.read(obj)
+    before, now = json.loads(mesh.get(_PAINTWORK, "{}")), paintwork.checksums(paint)
+    paint = {it: values for it, values in paint.items() if now[it.key] != before.get(it.key)}
+    rest = transformed(world_matrix(obj), meshes.read(mesh, _REST))
+    for tile in (tile for tile in tiles if meshes.has_faces(tile.data)):
+        own, materials = dict(paint), [slot.material for slot in tile.material_slots]
+        if paintwork.SLOT in paint:
+            for material in paintwork.materials_of([obj]):
+                if material not in materials:
+                    tile.data.materials.append(material)
+                    materials.append(material)
+            own |= paintwork.slots_among(obj, materials)
+        points = transformed(world_matrix(tile), meshes.read(tile.data, "position"))
+        paintwork.transfer(own, mesh, rest, [(tile, points)])
+        if paint:
+            paintwork.choose(tile.data, paintwork.choices_of(mesh))
 
 
 def _write_back(obj: Object, tiles: Sequence[Object], near: float, *, heights_only: bool) -> None:

@@ -8,6 +8,7 @@ from ..data.members import collection_of, set_members
 from ..data.transforms import unparent
 from ..tiles import joining
 from ..tiles.adopted import handover
+from ..tiles.keeping import inherit_modifiers
 from ..update import state
 from . import reshaping, sculpting
 
@@ -59,4 +60,5 @@ def join(root: Object) -> Object:
     if tiles.created:
         meshes.delete_vertices(obj.data, ~meshes.in_faces(obj.data))  # those of the voids
     collection_of(root).objects.link(obj)
+    inherit_modifiers(obj, tiles.objects)
     return obj

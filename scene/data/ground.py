@@ -16,6 +16,7 @@ from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import AtHand, Grid, Window
 from ...core.field.map_position import MapPosition
+from ...core.geometry.rect import Rect
 from ...core.terrain.heightfield import Heightfield
 from .transforms import Frame, Upright
 
@@ -25,7 +26,9 @@ MOST_SAMPLES = 23_000**2
 _FAR = 100_000.0
 
 
-def store(field: Heightfield, offset: tuple[float, float] | None = None) -> Palette:
+def store(
+    field: Heightfield, offset: tuple[float, float] | None = None, textured: Rect | None = None
+) -> Palette:
     """Put a copy of a heightfield in the file. The offset is taken off its coordinates."""
     grid = field.grid
     require_size(grid.shape)
@@ -37,7 +40,7 @@ def store(field: Heightfield, offset: tuple[float, float] | None = None) -> Pale
     palette["heights"] = np.ascontiguousarray(field.heights).reshape(-1)
     position = field.map_position and asdict(field.map_position)
     record = {"offset": offset or _offset(grid), "lowest": lowest, "map_position": position}
-    palette["layout"] = json.dumps(asdict(grid) | record)
+    palette["layout"] = json.dumps(asdict(grid) | record | {"textured": textured})
     return palette
 
 
@@ -76,6 +79,8 @@ class StoredGround:
         self.offset: tuple[float, float] = tuple(layout["offset"])
         #: Where the vertices of a void lie. No face uses them.
         self.lowest: float = layout["lowest"]
+        #: What the UVs span. A crop leaves it as it was, so that textures stay in place.
+        self.textured = Rect(*layout.get("textured") or self.grid.bounds)
         position = layout["map_position"]
         self.map_position: MapPosition | None = position and MapPosition(
             tuple(position["transform"]),

@@ -7,7 +7,8 @@ It goes through attributes and flat arrays of the stored type, which Blender cop
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, groupby
+from operator import itemgetter
 from typing import Any
 
 import bmesh
@@ -16,7 +17,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.apply.masks import COLOUR
+from ...core.apply.masks import COLOUR, PAINTED
 from ...core.arrays import Flags, Heights, Indices, fingerprint
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
@@ -35,7 +36,7 @@ _MASKS = "earthworks_masks"
 #: Blender has its own use for these names, with another type or domain than a mask's.
 RESERVED = {
     "position", "id", "material_index", "sharp_face", "sharp_edge", "uv_seam", "crease_edge",
-    "bevel_weight_edge", "freestyle_edge", "freestyle_face", "UVMap", _NORMALS,
+    "bevel_weight_edge", "freestyle_edge", "freestyle_face", "UVMap", _NORMALS, PAINTED,
 }  # fmt: skip
 
 _LAYOUTS = {
@@ -45,6 +46,9 @@ _LAYOUTS = {
     "INT8": ("value", np.int32, ()),
     "FLOAT2": ("vector", np.float32, (2,)),
     "INT32_2D": ("value", np.int32, (2,)),
+    "INT16_2D": ("value", np.int32, (2,)),
+    "QUATERNION": ("value", np.float32, (4,)),
+    "FLOAT4X4": ("value", np.float32, (16,)),
     "FLOAT_VECTOR": ("vector", np.float32, (3,)),
     "FLOAT_COLOR": ("color", np.float32, (4,)),
     "BYTE_COLOR": ("color", np.float32, (4,)),
@@ -108,6 +112,32 @@ def remove(mesh: Mesh, *names: str) -> None:
             mesh.attributes.remove(mesh.attributes[name])
 
 
+def on_points(mesh: Mesh) -> Callable[[str], bool]:
+    """A test of whether the mesh's points have an attribute of some name."""
+    return lambda name: name in mesh.attributes and mesh.attributes[name].domain == "POINT"
+
+
+def read_groups(obj: Object) -> dict[str, Heights]:
+    """The weights of each vertex group. Blender has no way to read them in bulk."""
+    weights = np.zeros((len(obj.vertex_groups), len(obj.data.vertices)), np.float32)
+    for index, vertex in enumerate(obj.data.vertices) if len(weights) else ():
+        for each in vertex.groups:
+            if each.group < len(weights):
+                weights[each.group, index] = each.weight
+    return dict(zip(obj.vertex_groups.keys(), weights, strict=True))
+
+
+def write_group(obj: Object, name: str, weights: Heights) -> None:
+    """Set a vertex group, which is made if it is missing. Vertices of weight zero are not in it."""
+    group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+    group.remove(np.flatnonzero(weights == 0).tolist())
+    members = sorted(
+        zip(weights[weights != 0].tolist(), np.flatnonzero(weights).tolist(), strict=True)
+    )
+    for weight, alike in groupby(members, key=itemgetter(0)):
+        group.add([index for _, index in alike], weight, "REPLACE")
+
+
 def gather(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> NDArray[Any]:
     """One property of every item in a collection, as (n,) or (n, width)."""
     values = np.empty(len(items) * width, dtype=dtype)
@@ -146,7 +176,8 @@ def keep_masks(mesh: Mesh, names: Sequence[str]) -> None:
     """Give the mesh the masks of those names, and no others. New ones are zero."""
     owned = owned_masks(mesh)
     if owned != list(names):
-        remove(mesh, *(name for name in owned if name not in names))
+        kept = {*names, COLOUR} if PAINTED in mesh.attributes else names  # with the user's paint
+        remove(mesh, *(name for name in owned if name not in kept))
         claim_masks(mesh, names)
         mesh.update()
     present = mesh.attributes.keys() if names else ()

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Material, Node, NodeSocket, NodeTree
 
 from ...core.apply.layers import BED, CUT, FILL, GROUND, ROAD, STANDARD, colour_of
-from ...core.apply.masks import EDGE, LAYER
+from ...core.apply.masks import COLOUR, EDGE, LAYER, PAINTED
 from ...core.field.grid import Grid
 from .looks import Site, add_soil, new_looks
 from .nodes import Graph, Group, Input, new_material
@@ -53,7 +53,10 @@ def new_ground(name: str, grid: Grid, metre: float) -> Material:
     angle = np.interp(max(grid.cell_size) / metre, (2, 30, 90), (42, 37, 33))
     graph.feed(layers, {"Rock Angle": round(angle)})
     graph.feed(layers, {socket.name: socket for socket in looks.outputs})
-    graph.feed(output, {"Surface": layers.outputs[0]})
+    paint = graph.add("BsdfDiffuse", {"Color": graph.attribute(COLOUR).node.outputs["Color"]})
+    paint.label = "Vertex Paint"
+    shown = _over(graph, layers.outputs[0], paint.outputs[0], graph.attribute(PAINTED))
+    graph.feed(output, {"Surface": shown})
     graph.arrange(column=280)
     return material
 

@@ -1,7 +1,7 @@
 """What the live update needs of a terrain's tiles, whether Earthworks made them or the user."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -18,7 +18,7 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.jobs import Job
-from ..data import meshes
+from ..data import hand_colour, meshes
 from ..data.members import converted, require_local, tiles_of
 from ..data.transforms import Frame, Upright, current
 from ..data.undo_journal import UndoJournal
@@ -60,6 +60,8 @@ class Tiles(ABC):
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.
         self.unwritten: set[int] = set()
+        #: The tiles that have been searched for the user's paint, since it last may have changed.
+        self._colours_taken: set[int] = set()
         #: What the user has yet to be told.
         self.notes = [
             f"'{obj.name}' is no longer a mesh, so it is no longer a tile. Undo that to keep it one"
@@ -100,6 +102,8 @@ class Tiles(ABC):
             if index in self.refused and not thorough:
                 continue
             self.refused.pop(index, None)
+            if thorough:
+                self._take_colours(index)
             if obj.data.shape_keys:
                 self.refuse(index, "has been given shape keys")
             elif (work := self._hand_work(index, thorough)) is not None:
@@ -108,6 +112,14 @@ class Tiles(ABC):
                 beside = self.meeting([Rect(*self.bounds[index])]) - seen
                 queue, seen = queue | beside, seen | beside
         return self._take(found) if found else []
+
+    def _take_colours(self, index: int) -> None:
+        mesh = self.objects[index].data
+        hand_colour.take(mesh)
+        if any(name not in mesh.attributes for name in meshes.owned_masks(mesh)):
+            meshes.keep_masks(mesh, ())  # the user has deleted one, so all are written again
+            self.unwritten.add(index)
+        self._colours_taken.add(index)
 
     def refuse(self, index: int, cause: str) -> None:
         self.refused[index] = (
@@ -151,6 +163,8 @@ class Tiles(ABC):
         """Bring some tiles up to date within `dirty`, and the `unwritten` ones whole."""
         indices = set(indices)
         unwritten, indices = self.unwritten - indices, indices - self.refused.keys()
+        for index in indices - self._colours_taken:
+            self._take_colours(index)
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
             clear_fingerprint(self.objects[index].data)
             meshes.keep_masks(self.objects[index].data, masks.names)
@@ -182,11 +196,6 @@ class Tiles(ABC):
     @property
     def has_levels(self) -> bool:
         """Whether the tiles show only part of the ground at full resolution."""
-        return False
-
-    @property
-    def off_budget(self) -> bool:
-        """Whether the vertex budget calls for another number of tiles."""
         return False
 
     def is_full_resolution(self, index: int) -> bool:
@@ -240,8 +249,11 @@ class Tiles(ABC):
         """Store a copy of the ground on another grid of the frame, in the last step."""
 
     @abstractmethod
-    def resample(self, palette: Palette) -> list[str]:
-        """Make what `resampled` gave the ground, for new tiles to show. Return notes."""
+    def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
+        """Make what `resampled` gave the ground. Return notes.
+
+        The `new` tiles show it, and get the materials and paintwork of these.
+        """
 
     @abstractmethod
     def repair(self, index: int, stack: Stack) -> str:

@@ -18,6 +18,7 @@ from ...core.errors import EarthworksError
 from ...core.field.tiling import MOST_TILES
 from ..data import meshes
 from ..data.transforms import world_matrix
+from . import paintwork
 
 _PART = "earthworks_part"
 #: A tile of about this many vertices is quick to write, and few enough tiles are needed.
@@ -83,6 +84,12 @@ def joined(tiles: Sequence[Object], name: str, near: float) -> Object:
     meshes.clear_normals(mesh)
     result = bpy.data.objects.new(name, mesh)
     mesh.name, result.matrix_world = name, place
+    for group in dict.fromkeys(group.name for obj in tiles for group in obj.vertex_groups):
+        if meshes.on_points(mesh)(group):  # as Blender 4.2 leaves them
+            weights = meshes.read(mesh, group)
+            meshes.remove(mesh, group)
+            meshes.write_group(result, group, weights)
+    paintwork.choose(mesh, paintwork.choices_of(tiles[0].data))
     return result
 
 

@@ -1,5 +1,8 @@
-"""Keep what the user has made of a tile, when the tile must go on without it."""
+"""Keep what the user has made of a tile's object, when the tile must go on without it."""
 
+from collections.abc import Iterable
+
+import bpy
 from bpy.types import Object
 
 from ..data.members import collection_of
@@ -14,3 +17,14 @@ def keep_hidden(obj: Object) -> str:
     kept.hide_viewport = kept.hide_render = True
     collection_of(obj.earthworks_tile.terrain).objects.link(kept)
     return f"Your changed mesh is kept, hidden, as '{kept.name}'"
+
+
+def inherit_modifiers(heir: Object, sources: Iterable[Object]) -> None:
+    """Copy the modifiers of some tiles that `heir` lacks, but for those that are in the ground."""
+    for source in sources:
+        for name in source.modifiers.keys():  # noqa: SIM118
+            if name not in heir.modifiers and name not in source.earthworks_tile.modifiers:
+                chosen = {"selected_objects": [heir], "selected_editable_objects": [heir]}
+                with bpy.context.temp_override(object=source, active_object=source, **chosen):
+                    bpy.ops.object.modifier_copy_to_selected(modifier=name)
+                heir.modifiers[-1].name = name

@@ -18,7 +18,6 @@ from ..materials.ground import add_layers, is_ours
 from ..outputs.surfaces import LiveSurfaces
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
-from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
 from .backlog import Backlog
 from .curve_cache import CurveCache, may_move
@@ -309,11 +308,13 @@ class Evaluation:
                 tiles = None
         if tiles is None:
             tiles = self._new_tiles(depsgraph)
-        if self.relist and not root.earthworks_terrain.sculpt and tiles.off_budget:
+        refitting = self.relist and not root.earthworks_terrain.sculpt
+        if refitting and isinstance(tiles, CreatedTiles) and tiles.off_budget:
             self._changed += tiles.take_hand_work(range(len(tiles.objects)), thorough=True)
             tiles.require_all_tiles()
-            detail.provide_tiles(root)
-            tiles = self._new_tiles(depsgraph)
+            tiles.fit_budget()
+            notes, tiles = tiles.notes, self._new_tiles(depsgraph)
+            tiles.notes += notes
         self.relist = False
         return tiles
 

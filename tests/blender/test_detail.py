@@ -190,13 +190,6 @@ def test_a_still_has_its_detail_around_the_camera_too(terrain, tmp_path):
     assert height == pytest.approx(GROUND.heights[351, 451], abs=0.1)
 
 
-def test_the_user_is_told_that_paint_does_not_stay_in_place(terrain, caplog):
-    terrain.show_detail((0, 0, 9, 9))
-    tile_at(terrain, (3, 3)).data.color_attributes.new("Moss", "FLOAT_COLOR", "POINT")
-    terrain.show_detail((500, 390, 510, 399))
-    assert "Moss" in caplog.text
-
-
 def test_tiles_stay_in_their_places_while_the_shutter_is_open(terrain, tmp_path):
     scene, layouts = bpy.context.scene, set()
     terrain.root.earthworks_terrain.render_budget = 20_000

@@ -104,13 +104,12 @@ def test_resampling_crops_and_refines_and_keeps_the_edits(kind):
     assert len(bpy.data.palettes) == 1
 
 
-def test_resampling_tells_what_the_new_tiles_lack_and_spares_the_users_objects(caplog):
+def test_resampling_keeps_changed_faces_and_spares_the_users_objects():
     _, terrain = terrain_of("created")
-    terrain.tiles[0].data.color_attributes.new("Moss", "FLOAT_COLOR", "POINT")
     terrain.tiles[0].data.flip_normals()
     twin = linked("Twin", terrain.tiles[1].data)
     terrain.resample(cell_size=6)
-    assert "do not have Moss, your changes to their faces" in caplog.text
+    assert bpy.data.objects["Terrain Tile 001 Remodelled"].data.polygons[0].normal.z < 0
     assert twin.data.vertices
 
 

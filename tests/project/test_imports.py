@@ -34,7 +34,7 @@ ORDER = {
     "writing edits batch",
     "scene": "data materials curves tiles migration outputs update actions idle registration "
     "handles terrain",
-    "scene.tiles": "base stance keeping joining created adopted",
+    "scene.tiles": "base stance keeping paintwork joining created adopted",
 }
 
 

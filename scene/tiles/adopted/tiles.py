@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 from mathutils import Matrix
 
-from ....core.apply.masks import Masks, apply_with_masks
+from ....core.apply.masks import COLOUR, Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
@@ -20,13 +20,14 @@ from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
 from ....core.jobs import Job, Stage
 from ....core.terrain.heightfield import Heightfield
-from ...data import meshes, pieces, undo_journal
+from ...data import hand_colour, meshes, pieces, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
 from ...data.meshes import GROUND, PLAN, WRITTEN
 from ...data.transforms import Frame, transformed, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
+from .. import paintwork
 from ..base import Tiles, clear_fingerprint, require_out_of_hand
 from ..created import detail
 from . import carrying, handover
@@ -124,10 +125,10 @@ class AdoptedTiles(Tiles):
         heights = yield from gathering(self.ground_on(grid), grid.whole, "Resampling")
         return store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
 
-    def resample(self, palette: Palette) -> list[str]:
+    def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
         """The terrain becomes a created one. The user's meshes are given back, and hidden."""
         root = self.root
-        materials = [slot.material for slot in self.objects[0].material_slots][:1]
+        self._dress(new)
         notes = ["Your meshes are hidden, and new tiles stand in their place"]
         for obj in self.objects:
             notes += handover.give_back(obj, keep_result=False)
@@ -139,9 +140,26 @@ class AdoptedTiles(Tiles):
         to_root = Matrix((self.frame.from_world @ world_matrix(root)).tolist()).inverted()
         for obj in tiles_of(root):
             obj.matrix_parent_inverse = to_root
+        return notes
+
+    def _dress(self, new: Sequence[Object]) -> None:
+        """Give new tiles, whose coordinates are the frame's, what is on the meshes under them."""
+        materials = paintwork.materials_of(self.objects)
+        shown = {obj: meshes.read(obj.data, "position") for obj in new if len(obj.data.vertices)}
+        for obj in new:
             for material in materials:
                 obj.data.materials.append(material)
-        return notes
+        for sheet in self.sheets:
+            paint = paintwork.read(sheet.obj) | paintwork.slots_among(sheet.obj, materials)
+            over = [
+                (obj, points.astype(np.float64))
+                for obj, points in shown.items()
+                if Rect.around(points).meets(sheet.bounds)
+            ]
+            paint = paintwork.less_shading(paint)
+            paintwork.transfer(paint, sheet.mesh, sheet.ground_points(), over)
+            for obj, _ in over:
+                paintwork.choose(obj.data, paintwork.choices_of(sheet.mesh))
 
     def repair(self, index: int, stack: Stack) -> str:
         return handover.start_over(self.objects[index])
@@ -223,6 +241,8 @@ def _write_sheet(sheet: Sheet, stack: Stack, rects: Sequence[Rect], masks: Masks
             for name, mask in apply_with_masks(stack, cloud, heights, masks).items():
                 values[name][key] = mask
             after[key] = transform.to_local(heights, ground[key])
+    if COLOUR in values:
+        hand_colour.keeper(mesh)(values[COLOUR])
     for name, mask in values.items():
         meshes.write(mesh, name, mask)
     moved = not np.array_equal(before, after)

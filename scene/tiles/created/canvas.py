@@ -9,7 +9,7 @@ from ....core.apply.masks import COLOUR, is_paint
 from ....core.arrays import Heights
 from ....core.field.grid import Window
 from ....core.kernels.grids import write_heights, write_normals
-from ...data import meshes
+from ...data import hand_colour, meshes
 from ..base import UNSHADED
 from .layout import Patch, Place
 
@@ -29,6 +29,7 @@ class Canvas:
         self._masks: dict[str, Heights | None] = {}
         #: Those that have been painted since the last write.
         self._painted: dict[str, Heights] = {}
+        self._keep_paint = hand_colour.keeper(mesh)
 
     def is_untouched(self) -> bool:
         """Whether the mesh's vertices are where this left them."""
@@ -79,6 +80,8 @@ class Canvas:
             if max(ratios) > 1 and is_paint(name):
                 for channel in np.moveaxis(np.atleast_3d(mask), 2, 0):
                     tiling.stitch(node, channel, ratios)
+            if name == COLOUR:
+                self._keep_paint(mask)
             meshes.write(mesh, name, mask)
         if self._normals is not None and not meshes.is_smooth(mesh):
             meshes.clear_normals(mesh)

@@ -99,8 +99,8 @@ def near(tiles: Tiles, points: np.typing.ArrayLike) -> Window:
     return tiles.grid.window_of(rect.grown(tiles.grid.diagonal))
 
 
-def wants_other_count(root: Object, shape: tuple[int, int]) -> bool:
-    return bool(root.earthworks_terrain.tile_count != _viewport_tiling(root, shape)[1])
+def tile_count(root: Object, shape: tuple[int, int]) -> int:
+    return _viewport_tiling(root, shape)[1]
 
 
 def provide_tiles(root: Object, collection: Collection | None = None) -> None:

@@ -20,6 +20,7 @@ from ...data import meshes
 from ...data.ground import StoredGround, WorldGround
 from ..base import UNSHADED, clear_fingerprint
 
+UV_MAP = "UVMap"
 _PLACE = "earthworks_place"
 #: Which grid the mesh was given, and a checksum of its faces as they were then.
 _GRID, _FACES = "earthworks_grid", "earthworks_faces"
@@ -191,17 +192,26 @@ def lay_out(mesh: Mesh, place: Place, stored: StoredGround) -> bool:
     meshes.write_output(mesh, positions, positions[..., 2])
     mesh[_PLACE] = [place.tiling.side, *place.node]
 
-    corner, size = np.subtract(stored.grid.origin, stored.offset), stored.grid.bounds.size
     if meshes.has_faces(mesh):
-        uv = np.empty((*heights.shape, 2), np.float32)
-        uv[..., 0], uv[..., 1] = (xs - corner[0]) / size[0], (ys[:, None] - corner[1]) / size[1]
-        layer = mesh.uv_layers.get("UVMap") or mesh.uv_layers.new(name="UVMap", do_init=False)
-        meshes.write(mesh, layer.name, uv.reshape(-1, 2).take(meshes.read(mesh, ".corner_vert"), 0))
+        layer = mesh.uv_layers.get(UV_MAP) or mesh.uv_layers.new(name=UV_MAP, do_init=False)
+        meshes.write(mesh, layer.name, uvs_of(mesh, stored))
+    corner, size = np.subtract(stored.textured[:2], stored.offset), stored.textured.size
     # One texture space for all, so that Generated coordinates run on from tile to tile.
     mesh.use_auto_texspace = False
     mesh.texspace_location = *(corner + np.divide(size, 2)), stored.lowest + max(size) / 2
     mesh.texspace_size = size[0] / 2, size[1] / 2, max(size) / 2
     return True
+
+
+def uvs_of(mesh: Mesh, stored: StoredGround) -> Heights:
+    """Our own UVs, for the corners of a mesh that has been laid out."""
+    corner, size = np.subtract(stored.textured[:2], stored.offset), stored.textured.size
+    place = Place.of(mesh, stored.grid.shape)
+    assert place
+    xs, ys = place.axes(stored)
+    uv = np.empty((len(ys), len(xs), 2), np.float32)
+    uv[..., 0], uv[..., 1] = (xs - corner[0]) / size[0], (ys[:, None] - corner[1]) / size[1]
+    return uv.reshape(-1, 2).take(meshes.read(mesh, ".corner_vert"), 0)
 
 
 def drop_voids(mesh: Mesh) -> None:

@@ -1,5 +1,7 @@
 """Take up a created tile whose vertices or faces the user has changed."""
 
+from collections.abc import Iterable
+
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
@@ -12,6 +14,7 @@ from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.voids import filled
 from ...data import meshes
 from ...data.ground import StoredGround, WorldGround
+from .. import paintwork
 from ..keeping import keep_hidden
 from . import layout
 from .layout import Place
@@ -19,7 +22,7 @@ from .layout import Place
 
 def set_aside(obj: Object, place: Place | None, ground: WorldGround, stack: Stack) -> str:
     """Keep a remodelled tile as an object of its own, and take its heights into a fresh one."""
-    note, changed = keep_hidden(obj), obj.data
+    note, changed, paint = keep_hidden(obj), obj.data, paintwork.read(obj)
     obj.data = fresh = bpy.data.meshes.new(obj.name)
     for material in changed.materials:
         fresh.materials.append(material)
@@ -31,8 +34,19 @@ def set_aside(obj: Object, place: Place | None, ground: WorldGround, stack: Stac
         now = _untransformed(changed, place, ground.stored)
         positions[:, 2] += _rises(changed, now, samples, graded.shape)
         meshes.write_positions(fresh, positions)
+        paintwork.transfer(paintwork.less_shading(paint), changed, now, [(obj, samples)])
+        paintwork.choose(fresh, paintwork.choices_of(changed))
     meshes.make_plain(changed)
     return note
+
+
+def keep_faces(objects: Iterable[Object]) -> list[str]:
+    """Keep a copy of each tile whose faces the user has changed, before it goes. Return notes."""
+    notes = []
+    for obj in objects:
+        if len(obj.data.vertices) and not layout.has_own_faces(obj.data):
+            notes.append(keep_hidden(obj))
+    return notes
 
 
 def _has_surface(mesh: Mesh) -> bool:

@@ -28,12 +28,15 @@ from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
+from .. import paintwork
 from ..base import Tiles
+from ..keeping import inherit_modifiers
 from . import applied, detail, hand_work, layout
 from .canvas import Canvas
 from .hand_work import HandWork, changed_ground, put_back
 from .layout import Place
-from .remodelled import set_aside
+from .paint_store import PaintStore
+from .remodelled import keep_faces, set_aside
 
 _UNSTITCHED = (1, 1, 1, 1)
 #: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
@@ -114,7 +117,20 @@ class CreatedTiles(Tiles):
 
     @property
     def off_budget(self) -> bool:
-        return detail.wants_other_count(self.root, self.grid.shape)
+        """Whether the vertex budget calls for another number of tiles."""
+        return bool(
+            self.root.earthworks_terrain.tile_count != detail.tile_count(self.root, self.grid.shape)
+        )
+
+    def fit_budget(self) -> None:
+        """Add or remove tiles, after which this no longer describes them. Take hand work first."""
+        spare = self.objects[detail.tile_count(self.root, self.grid.shape) :]
+        paintwork.share_slots(self.objects)
+        PaintStore(self.stored).put_away(spare)
+        self.notes += keep_faces(spare)
+        for obj in self.objects[: -len(spare)]:
+            inherit_modifiers(obj, spare)
+        detail.provide_tiles(self.root)
 
     def is_full_resolution(self, index: int) -> bool:
         place = self.places[index]
@@ -151,6 +167,9 @@ class CreatedTiles(Tiles):
         request = detail.request(self, active, depsgraph)
         if request == self._shown or (self._shown and request.met_by(self.places)):
             return []
+        painting = any(obj.mode.endswith("_PAINT") for obj in self.objects)
+        if painting and self.has_levels and depsgraph.mode != "RENDER":
+            return []  # or the tile would be taken from under the brush
         changed = self._show(request.tiling, request.nodes())
         self._shown = request
         return changed
@@ -168,9 +187,10 @@ class CreatedTiles(Tiles):
             mesh = self.objects[index].data
             if len(mesh.vertices) and not layout.has_own_faces(mesh):
                 self.refuse(index, "has had its faces changed")
-            elif painted := ", ".join(meshes.painted(self.objects[index])):
-                self.notes.append(f"{painted} will not stay in place as levels of detail change")
         free = [index for index in free if index not in self.refused]
+        paintwork.share_slots(self.objects)
+        paint = PaintStore(self.stored)
+        paint.put_away(self.objects[index] for index in free)
         ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
         for index, place in zip_longest(free, ordered):
             mesh = self.objects[index].data
@@ -178,6 +198,7 @@ class CreatedTiles(Tiles):
                 self.unwritten.add(index)
             elif not place and (self.places[index] or len(mesh.vertices)):
                 layout.clear(mesh)
+            paint.lay_on(self.objects[index])
             self.places[index] = place
             self._canvases.pop(index, None)
         before = self._ratios
@@ -257,19 +278,25 @@ class CreatedTiles(Tiles):
             own.origin,
             map_position=moved_to(stored.map_position, stored.grid, own),
         )
-        return store(field, stored.offset)
+        return store(field, stored.offset, stored.textured)
 
-    def resample(self, palette: Palette) -> list[str]:
+    def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
+        paintwork.share_slots(self.objects)
+        paint = PaintStore(self.stored)
+        paint.put_away(self.objects)
+        paint.save_to(StoredGround(palette))
+        paint, materials = PaintStore(StoredGround(palette)), paintwork.materials_of(self.objects)
+        for obj in new:
+            for material in materials:
+                obj.data.materials.append(material)
+            paint.lay_on(obj)
+        notes = keep_faces(self.objects)
         self.root.earthworks_terrain.ground = palette
         for obj in self.objects:
             obj.earthworks_tile.ground = None
         if not self.stored.palette.users:
             bpy.data.palettes.remove(self.stored.palette)
-        lost = sorted({name for obj in self.objects for name in meshes.painted(obj)})
-        shown = (obj.data for obj in self.objects if len(obj.data.vertices))
-        if not all(map(layout.has_own_faces, shown)):
-            lost.append("your changes to their faces")
-        return [f"The new tiles do not have {', '.join(lost)}"] if lost else []
+        return notes
 
     def repair(self, index: int, stack: Stack) -> str:
         return set_aside(self.objects[index], self.places[index], self.ground, stack)

@@ -1,0 +1,75 @@
+"""Small rasters that lie on the plan, for what covers only parts of a terrain, such as paint."""
+
+import io
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Flags, Floats, Heights, Indices
+from ..geometry.rect import Rect
+
+
+@dataclass(frozen=True, eq=False)
+class Swatch:
+    """Some channels at every combination of rising `xs` and `ys`, kept compressed."""
+
+    #: What the channels hold, in its owner's terms.
+    key: str
+    #: What it covers. Beyond its outermost samples it has their values.
+    bounds: Rect
+    xs: Floats
+    ys: Floats
+    packed: bytes
+
+    @classmethod
+    def of(cls, key: str, bounds: Rect, xs: Floats, ys: Floats, values: NDArray[Any]) -> "Swatch":
+        """From (rows, cols, channels) floats."""
+        np.save(file := io.BytesIO(), values)
+        return cls(key, bounds, xs, ys, zlib.compress(file.getvalue(), 1))
+
+    @property
+    def _slack(self) -> float:
+        """Places may have been vertices, and so rounded to float32."""
+        return 2 * float(np.spacing(np.float32(max(map(abs, self.bounds)))))
+
+    def overlaps(self, rect: Rect) -> bool:
+        """Whether they share more than a border."""
+        return self.bounds.grown(-self._slack).meets(rect)
+
+    def covers(self, x: Floats, y: Floats) -> tuple[Flags, Flags]:
+        """Which x, and which y, are within its bounds."""
+        west, south, east, north = self.bounds.grown(self._slack)
+        return (x >= west) & (x <= east), (y >= south) & (y <= north)
+
+    def at(self, x: Floats, y: Floats, *, blended: bool = True) -> NDArray[Any]:
+        """The channels, on a last axis, at places that broadcast: bilinear, or else the nearest."""
+        values = _unpacked(self.packed)
+        slack = self._slack if blended else np.inf
+        (col, across), (row, up) = _between(self.xs, x, slack), _between(self.ys, y, slack)
+
+        def along(row: Indices) -> NDArray[Any]:
+            found = values[row, col]
+            if across.any():
+                found = found + (values[row, col + (across[..., 0] > 0)] - found) * across
+            return np.asarray(found)
+
+        found = along(row)
+        return found + (along(row + (up[..., 0] > 0)) - found) * up if up.any() else found
+
+
+def _between(axis: Floats, places: Floats, slack: float) -> tuple[Indices, Heights]:
+    """The sample before each place, and the share of the way to the next. Near ones snap."""
+    index = np.interp(places, axis, np.arange(len(axis)))
+    nearest = np.rint(index).astype(np.intp)
+    index = np.where(np.abs(axis[nearest] - places) <= slack, nearest, index)
+    before = index.astype(np.intp)
+    return before, (index - before).astype(np.float32)[..., None]
+
+
+@lru_cache(32)  # each step of a drag reads the same few
+def _unpacked(packed: bytes) -> NDArray[Any]:
+    return np.asarray(np.load(io.BytesIO(zlib.decompress(packed))))
