@@ -1,5 +1,18 @@
-"""The one exception that Earthworks raises on purpose."""
+"""The one exception that Earthworks raises on purpose, and its one warning."""
+
+import warnings
+from collections.abc import Iterable
 
 
 class EarthworksError(ValueError):
     """A refusal. The message names the object, file or option at fault, and the way out."""
+
+
+class EarthworksWarning(UserWarning):
+    """A guess that was made, or something that was left out. The call went on."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Tell a script what the interface would show. It is for a public function to call."""
+    for note in notes:
+        warnings.warn(note, EarthworksWarning, stacklevel=3)

@@ -3,12 +3,14 @@
 import json
 import mmap
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..core.arrays import Floats, Heights
 from ..core.errors import EarthworksError
 
 PathLike = str | os.PathLike[str]
@@ -82,6 +84,15 @@ def require_true_suffix(path: Path) -> None:
     for signatures, kind, suffixes in _SIGNATURES:
         if suffix in suffixes and not start.startswith(signatures):
             raise EarthworksError(f"This is not {kind}. Give it the suffix of its real format")
+
+
+def require_last_number(text: str, heights: Floats | Heights) -> None:
+    """Refuse a text that breaks off within its last height, such as 24 for 241.5."""
+    broken = re.search(r"-?\d+\Z", text[-40:])
+    if broken and len(heights) > 3 and float(broken[0]) == heights[-1]:
+        before = [str(int(each)) for each in heights[-4:-1] if 20 <= abs(each) < 1e9]
+        if sum(each.startswith(broken[0]) and each != broken[0] for each in before) == 3:
+            raise damaged(f"its last height is {broken[0]}, after {heights[-2]:g}")
 
 
 def beside(path: Path) -> Path | None:

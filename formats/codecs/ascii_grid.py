@@ -12,7 +12,7 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Window
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage
-from ..files import beside, naming, read_text
+from ..files import beside, naming, read_text, require_last_number
 from ..geo import maps
 from .gdal import crs_in
 from .raster import Pixels, Raster, require_room, require_sides, window_of_array
@@ -86,7 +86,7 @@ def prj_beside(path: Path) -> Path:
 def _lines(path: Path, most: int = -1) -> list[str]:
     # Spreadsheets put semicolons between fields, pad short rows with them, and quote them.
     text = read_text(path, most).replace(";", " ").replace('"', " ").replace("−", "-")
-    return text.rstrip("\x1a").splitlines()
+    return text.rstrip("\x1a").split("\n")
 
 
 def _pixels(path: Path, shape: tuple[int, int], window: Window) -> Pixels:
@@ -167,7 +167,9 @@ def _values(lines: list[str], start: int, shape: tuple[int, int]) -> Heights:
             f"Its header promises {shape[1]:,} × {shape[0]:,} heights, but {count:,} follow. "
             "Correct ncols and nrows, or fetch it again if it is cut short"
         )
-    return np.concatenate(rows).reshape(shape)
+    heights = np.concatenate(rows)
+    require_last_number(lines[-1], heights)
+    return heights.reshape(shape)
 
 
 def _may_group_digits(lines: list[str]) -> bool:

@@ -116,5 +116,4 @@ def _crs_of(position: MapPosition, grid: Grid) -> str:
     """What to write. Ground on no map gets a site's grid, so that it is not taken for degrees."""
     if position.crs:
         return str(maps.crs_of(position.crs).to_wkt())
-    unit = maps.site_unit(position, grid.cell_size[0])
-    return f'LOCAL_CS["Site",UNIT["{"metre" if unit == 1 else "foot"}",{unit!r}]]'
+    return maps.site_grid(maps.site_unit(position, grid.cell_size[0]))

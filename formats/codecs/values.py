@@ -12,8 +12,11 @@ from .raster import Pixels
 ENCODINGS = {"terrain-rgb": (0.1, -10000.0), "terrarium": (1 / 256, -32768.0)}
 #: Files use these for no data without saying so. No survey gives them as heights.
 FILLERS = (-9999.0, -32767.0, -32768.0, -99999.0, -999999.0)
+#: Instruments write these too, for a point that has no height.
+NO_HEIGHT = (*FILLERS, -999.0, -999.9, -999.99, -999.999, -9999.9, -9999.99, -9999.999)
+#: And the largest numbers that a float holds, which lie beyond this.
+FAR_OUT = 1e30
 
-_FAR_OUT = 1e30
 #: Grey that was saved as RGB has channels that differ by a step or two of 255.
 _GREY_TOLERANCE = 3 / 255
 _ON_EARTH = -12000, 10000
@@ -31,7 +34,7 @@ class Decoder:
         """Turn (rows, cols, channels) into metres, with NaN for no data."""
         with np.errstate(over="ignore", invalid="ignore"):  # such values become NaN below
             values = self._decoded(pixels) if self.encoding else _grey(pixels).astype(np.float64)
-            void = ~(np.abs(values) < _FAR_OUT)
+            void = ~(np.abs(values) < FAR_OUT)
             for mark in self.voids:
                 void |= values == (pixels.dtype.type(mark) if pixels.dtype.kind == "f" else mark)
             if self.alpha:

@@ -9,7 +9,10 @@ import numpy as np
 from ...core.arrays import Floats, Indices
 from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
+from ...core.terrain.strays import stray_notes, strays
+from ..files import require_last_number
 from .raster import Raster, window_of_array
+from .values import FAR_OUT, FILLERS
 
 _LARGEST_FILE = 1 << 30
 _NUMBERS = re.compile(r"^[-+.\d \t,;]*\d[-+.\deE \t,;]*$", re.MULTILINE)
@@ -31,7 +34,9 @@ def is_grid(path: Path) -> bool:
 def open_xyz(path: Path) -> Raster:
     if path.stat().st_size > _LARGEST_FILE:
         raise EarthworksError("It is over the limit of 1 GB for points. Convert it to GeoTIFF")
-    x, y, z = _points(path.read_text("utf-8-sig", "replace")).T
+    text = path.read_text("utf-8-sig", "replace")
+    x, y, z = (points := _points(text)).T
+    require_last_number(text, z)
     (cols, west, dx), (rows, south, dy) = _steps(x), _steps(y)
     shape = int(rows.max()) + 1, int(cols.max()) + 1
     if shape[0] * shape[1] <= 50 * len(z):
@@ -41,8 +46,13 @@ def open_xyz(path: Path) -> Raster:
         pairs = np.count_nonzero(given[:, 1:] & given[:, :-1])
         if given.all() or pairs > 0.9 * len(z):
             position = MapPosition((dx, 0.0, west, 0.0, dy, south))
-            pixels = partial(window_of_array, values)
-            return Raster(shape, values.dtype, pixels, position=position, surveyed=True)
+            measured = np.flatnonzero(~np.isin(z, FILLERS) & (np.abs(z) < FAR_OUT))
+            wrong = measured[strays(points[measured])]
+            values[rows[wrong], cols[wrong]] = np.nan
+            pixels, notes = partial(window_of_array, values), stray_notes(z[wrong])
+            return Raster(
+                shape, values.dtype, pixels, position=position, surveyed=True, notes=notes
+            )
     raise _NoGrid("Its points are not a regular grid")
 
 

@@ -31,6 +31,11 @@ class EditsFile:
         return (*dropped_notes(self.dropped), *self.doubts)
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        """What a script is told, which does not see the summary."""
+        return *(f"Left out {count} {why}" for why, count in self.skipped.items()), *self.notes
+
+    @property
     def summary(self) -> str:
         """One line for the user."""
         areas = sum(not edit.is_corridor for edit in self.edits)

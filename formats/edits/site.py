@@ -9,6 +9,7 @@ from ...core.arrays import Floats, Heights
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
+from ..features.drawings import TEMPLATE_UNITS
 from ..features.plain import FeatureFile
 from ..geo import maps
 from ..geo.placing import on_map, placer
@@ -16,8 +17,6 @@ from .shapes import Shape
 
 #: Features this many metres off the terrain are still read, for their banks may reach it.
 _AROUND = 1000.0
-#: Inches and millimetres: CAD's templates name these, whatever unit the user then draws in.
-_TEMPLATE_UNITS = (0.0254, 0.001)
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,12 @@ def _scale(
     scale = file.unit / maps.linear_unit(file.crs or (position.crs if position else None))
     if abs(scale - 1) < 1e-4:  # the two kinds of feet are not told apart
         return None
-    if file.unit in _TEMPLATE_UNITS and site.share_of(place(points)) > 0.1:
+    # A corner at the origin lies on the site in any unit, so the size must suit too.
+    span = np.ptp(points, axis=0).max()
+    suits = span < 10 * max(site.grid.bounds.size)
+    if file.unit in TEMPLATE_UNITS and suits and site.share_of(place(points)) > 0.1:
         return None
-    if np.ptp(points, axis=0).max() * file.unit < 1:
+    if span * file.unit < 1:
         return None
     scaled = placer(points * scale, file.crs, file.header, site)(points * scale)
     return scale if site.share_of(scaled) else None

@@ -98,6 +98,8 @@ class Dataset:
         """The name of each layer that has a geometry, and its type."""
         with self._gdal() as pyogrio:
             listed = pyogrio.list_layers(self._path).tolist()
+        if self.kind == ".fgb" and not listed:
+            raise damaged("its header is incomplete")
         return [(name, kind) for name, kind in listed if kind]
 
     def restore_index(self) -> None:
@@ -128,10 +130,15 @@ class Dataset:
             raise EarthworksError(
                 f"It has over {MOST_FEATURES:,} features. Choose fewer layers, or clip it in a GIS"
             )
+        # Other formats may count features that have been deleted.
+        if self.kind == ".fgb" and not box and len(shapes) < info["features"]:
+            raise damaged(f"it has {len(shapes):,} of its {info['features']:,} features")
         names, features = [name.lower() for name in meta["fields"]], []
         rows = zip(shapes, *(column.tolist() for column in columns), strict=True)
         for number, (shape, *cells) in enumerate(rows, first):
             properties = {k: v for k, v in zip(names, cells, strict=True) if _is_filled(v)}
+            if meta["encoding"] == "ISO-8859-1":
+                properties = {name: _as_utf8(cell) for name, cell in properties.items()}
             bare = Feature(number, properties, layer)
             with bare.naming():
                 features.append(shaped(bare, shape or b""))
@@ -193,6 +200,14 @@ def offline(**more: str) -> Iterator[Any]:
 
 def _not(expected: Format) -> EarthworksError:
     return EarthworksError(f"This is not {expected.name}. Give it the suffix of its real format")
+
+
+def _as_utf8(cell: Any) -> Any:
+    """A shapefile that names no encoding is read as Latin-1, but is as often UTF-8."""
+    try:
+        return cell.encode("latin-1").decode("utf-8") if isinstance(cell, str) else cell
+    except UnicodeError:  # so it was Latin-1
+        return cell
 
 
 def _is_filled(cell: Any) -> bool:

@@ -1,6 +1,7 @@
 """From a path to files that GDAL can open: unpacked, mended, and under names that it takes."""
 
 import shutil
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -103,7 +104,17 @@ def _whole_shapefile(path: Path, copy: Path) -> Path:
         heading = file.read(100)
     if len(heading) < 100 or 2 * int.from_bytes(heading[24:28], "big") > path.stat().st_size:
         raise damaged("it is shorter than it says")
+    if table := beside(path.with_suffix(".dbf")):
+        _require_whole_table(table)
     if beside(path.with_suffix(".shx")):
         return path
     Dataset(_copied(path, copy)).restore_index()
     return copy
+
+
+def _require_whole_table(path: Path) -> None:
+    """GDAL passes over a .dbf whose header is cut off, and with it every name and height."""
+    with path.open("rb") as file:
+        count, start, size = struct.unpack("<4xIHH", file.read(12).ljust(12, b"\xff"))
+    if start + count * size > path.stat().st_size:
+        raise damaged("its .dbf is shorter than it says")

@@ -94,6 +94,11 @@ def site_unit(position: MapPosition, cell_width: float) -> float:
     return implied_height_unit(cell_width / math.hypot(*position.transform[::3]))
 
 
+def site_grid(unit: float) -> str:
+    """The CRS of a site's own grid in metres or feet, which lies nowhere on Earth."""
+    return f'LOCAL_CS["Site",UNIT["{"metre" if unit == 1 else "foot"}",{unit!r}]]'
+
+
 def height_unit_of(crs: str | None) -> float:
     """The metres in a unit of the heights that go with a map's coordinates."""
     return vertical_unit(crs) or implied_height_unit(linear_unit(crs))

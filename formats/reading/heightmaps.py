@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.checks import as_numbers, require_count
-from ...core.errors import EarthworksError
+from ...core.errors import EarthworksError, warn
 from ...core.field.gathering import gathering
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
@@ -95,6 +95,8 @@ def read_heightmap(
 
     - `columns`: a table's order, such as "PNEZD"; or the field with a vector file's heights.
     - `layer`: the layer of a vector file to read. Without it, all are.
+
+    Each guess, and each count of what is left out, is an `EarthworksWarning`.
     """
     hints = Hints(
         cell_size=cell_size,
@@ -107,7 +109,9 @@ def read_heightmap(
         columns=columns,
         layer=layer,
     )
-    field = _open_part(path, hints, crop, downsample).loaded()
+    source = _open_part(path, hints, crop, downsample)
+    field = source.loaded()
+    warn(f"{source.path.name}: {note}" for note in source.notes)
     return filled(field) if fill_voids else field
 
 

@@ -17,6 +17,8 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.terrain.scatter import NO_SEGMENTS
+from ..codecs.values import FAR_OUT, NO_HEIGHT
+from ..files import require_last_number
 from ..geo import maps
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".pnt", ".xyz")
@@ -48,8 +50,6 @@ _NO_VALUE = re.compile(r"|-+|\u2013|\u2014|\?|#?n/?a|nan|null|none|no ?data", re
 _REMARK = re.compile(
     r"#(?![A-Z/0]+[!?]|N/A)|//|(grand |sub)?totals?\b|sum(me)?\b|average\b", re.IGNORECASE
 )
-#: Instruments write such a height for a point that has none.
-_NO_HEIGHT = -9999.0, -99999.0, -999.0, -32768.0
 
 Row = list[str]
 
@@ -81,6 +81,7 @@ def read_table(path: Path, columns: str | None) -> FileHeights:
     points, skipped = _points(
         islice(enumerate(_rows(text, separator), 1), start, None), chosen, mark
     )
+    require_last_number(text, points[:, 2])
     notes = [f"Left out {skipped:,} with a number missing"] * bool(skipped)
     if not columns:
         names = [_bare(headings[index]) for index in chosen] if named else []
@@ -254,7 +255,7 @@ def _points(
         if _REMARK.match(row[0]):
             continue
         point = _number(row[east], mark), _number(row[north], mark), _number(row[up], mark)
-        if math.isfinite(sum(point)) and point[2] not in _NO_HEIGHT:
+        if math.isfinite(sum(point)) and point[2] not in NO_HEIGHT and abs(point[2]) < FAR_OUT:
             values += point
         elif len(wrong := [row[i] for i in chosen if not _count([row[i]], mark)]) < 2:
             if wrong and not _NO_VALUE.fullmatch(wrong[0].strip()):

@@ -15,6 +15,7 @@ from ...core.jobs import Job
 from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import Scatter, fitting
+from ...core.terrain.strays import stray_notes, strays
 from ..codecs.ascii_grid import crs_beside, is_ascii_grid
 from ..codecs.xyz import is_grid
 from ..features.files import VECTOR_SUFFIXES
@@ -120,7 +121,7 @@ def _read(path: Path, hints: Hints) -> FileHeights:
                 named, upright = crs_beside(path)
                 file = file._replace(crs=named, height_unit=file.height_unit or upright)
         else:
-            file = read_contours(path, hints.columns, hints.layer)
+            file = read_contours(path, hints)
         crs, notes = hints.crs or file.crs, list(file.notes)
         every = np.concatenate([file.points, file.segments.reshape(-1, 3)])
         if crs is None and file.map_unit is None and could_be_degrees(every):
@@ -157,9 +158,12 @@ def _gridded(path: Path, file: FileHeights, hints: Hints) -> PointFiles:
     x, y = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
     metres = maps.cell_at(MapPosition((1.0, 0.0, x, 0.0, 1.0, y), file.crs), 0, 0, file.map_unit)
     scale = np.array([*metres, 1.0])
-    grid = Scatter.of(file.points * scale, file.segments * scale).grid(hints.cell_size)
+    wrong = strays(file.points * scale)
+    points, segments = file.points[~wrong] * scale, file.segments * scale
+    grid = Scatter.of(points, segments).grid(hints.cell_size)
     (dx, dy), (x, y) = (np.divide(each, metres).tolist() for each in (grid.cell_size, grid.origin))
     position = MapPosition((dx, 0.0, x, 0.0, dy, y), file.crs, file.height_unit or 1.0)
     corner = (*grid.origin, 0.0)
-    scatter = Scatter.of(file.points * scale - corner, file.segments * scale - corner)
-    return PointFiles(path, scatter, replace(grid, origin=(0.0, 0.0)), position, file.notes)
+    scatter = Scatter.of(points - corner, segments - corner)
+    notes = file.notes + stray_notes(file.points[wrong, 2])
+    return PointFiles(path, scatter, replace(grid, origin=(0.0, 0.0)), position, notes)

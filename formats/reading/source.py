@@ -188,6 +188,8 @@ def _with_prj(raster: Raster, path: Path) -> Raster:
     ):
         return raster
     crs, unit = crs_beside(path)
+    if crs and maps.crs_of(crs).is_engineering:  # a site's own grid, which says only its unit
+        return replace(raster, map_unit=maps.linear_unit(crs))
     position = replace(raster.position, crs=crs or raster.position.crs)
     return replace(raster, position=position, height_unit=raster.height_unit or unit)
 

@@ -18,13 +18,17 @@ from ..geo.placing import described, in_file, on_map
 CONTOUR_SUFFIXES = (".dxf", ".geojson", ".json")
 #: Every so many contours is an index contour, which maps draw bolder.
 _INDEX = 5
+#: More than any national or polar grid stretches its own land, as Mercator does.
+_OUT_OF_SCALE = 0.05
 
 
 def write_contours(field: Heightfield, path: PathLike, *, interval: float | None = None) -> None:
     """Write the `contours` of a heightfield as .dxf, .geojson or .json.
 
-    A DXF is in the coordinates and unit of the field's map, unless those are degrees: then, as with
-    no map, it is in the field's own metres. GeoJSON has the coordinates that `write_edits` gives.
+    A DXF is in the coordinates and unit of the field's map, unless that is in degrees or far out of
+    scale: then, as with no map, it is in the field's own metres.
+
+    GeoJSON has the coordinates that `write_edits` gives.
     """
     finished(writing_contours(field, Path(path), interval))
 
@@ -67,10 +71,17 @@ def _geojson(field: Heightfield, lines: Sequence[Floats], interval: float) -> It
     yield "\n]}\n"
 
 
+def _is_to_scale(crs: str, place: tuple[float, float]) -> bool:
+    """Whether a map will do for CAD, which knows no projections and measures what it is given."""
+    return not maps.in_degrees(crs) and all(
+        abs(each - 1) < _OUT_OF_SCALE for each in maps.scale_factors(crs, place)
+    )
+
+
 def _dxf(field: Heightfield, lines: Sequence[Floats], interval: float) -> Iterator[str]:
     """Release 12, which every CAD program reads: pairs of a group's code and its value."""
     position = field.map_position
-    if position and maps.in_degrees(position.crs):
+    if position and position.crs and not _is_to_scale(position.crs, position.at(0, 0)):
         position = None
     unit = 1.0
     if position:

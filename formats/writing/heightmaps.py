@@ -133,7 +133,7 @@ def writing_ground(
         if suffix in STEPPED:
             low, high = span = _range(extent, form.height_range)
             notes.append(f"Heights from {low:g} to {high:g} m, in steps of {_step(span)}")
-        if suffix == ".asc" and ascii_unit(ground.map_position) != 1:
+        if suffix == ".asc" and ascii_unit(ground) != 1:
             notes.append("Heights are in feet, as the map is")
         if engine and (scale := magnified(grid, engine)) != 1:
             least, most = engine.spacing

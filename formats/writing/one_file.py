@@ -20,6 +20,7 @@ from ..codecs.sidecar import Sidecar, hash_of, is_own_sidecar, sidecar_path, sid
 from ..drafts import Drafts
 from ..files import naming
 from ..geo import maps
+from ..geo.placing import Mapped
 from .engines import Engine, Range
 from .ownership import is_our_prj, require_our_sidecar
 
@@ -65,9 +66,12 @@ def position_of(grid: Grid, position: MapPosition | None) -> MapPosition:
     return position or MapPosition((dx, 0.0, x, 0.0, dy, y))
 
 
-def ascii_unit(position: MapPosition | None) -> float:
+def ascii_unit(ground: Mapped) -> float:
     """The format cannot name a unit of height, so it takes the one that a reader will assume."""
-    return maps.implied_height_unit(maps.linear_unit(position.crs if position else None))
+    position = position_of(ground.grid, ground.map_position)
+    if position.crs:
+        return maps.implied_height_unit(maps.linear_unit(position.crs))
+    return maps.site_unit(position, ground.grid.cell_size[0])
 
 
 def _writing_geotiff(field: Heightfield, draft: Path) -> Job[None]:
@@ -80,9 +84,10 @@ def _writing_geotiff(field: Heightfield, draft: Path) -> Job[None]:
 
 
 def _writing_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
-    position = position_of(field.grid, field.map_position)
-    prj, draft = _prj_draft(path, position.crs, drafts), drafts.of(path)
-    yield from writing_ascii_grid(draft, field.heights, position, ascii_unit(position))
+    position, unit = position_of(field.grid, field.map_position), ascii_unit(field)
+    crs = position.crs or (None if unit == 1 else maps.site_grid(unit))
+    prj, draft = _prj_draft(path, crs, drafts), drafts.of(path)
+    yield from writing_ascii_grid(draft, field.heights, position, unit)
     if prj or storage.tile_size:
         _write_sidecar(path, {".asc": draft} | ({".prj": prj} if prj else {}), {}, drafts)
     elif is_own_sidecar(path):

@@ -46,7 +46,7 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
     tiles = state.evaluation_of(root).placed()
     (west, south, east, north), (low, high) = tiles.extent, reshaping.height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
-    size = math.hypot(*tiles.extent.size, high - low)
+    size = math.hypot(*np.multiply(tiles.extent.size, tiles.frame.stretch), high - low)
     nearest = min(size / 500, *tiles.grid.cell_size)
     if root.earthworks_terrain.layers:
         show_layers(screen)

@@ -241,3 +241,11 @@ def test_geojson_needs_no_extra_and_the_rest_only_pyogrio(tmp_path):
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     first, refusal, last = said.splitlines()
     assert float(first) == float(last) == np.sum(LINE) and "pip install pyogrio" in refusal
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1"])
+def test_a_shapefile_that_names_no_encoding_keeps_its_letters(tmp_path, encoding):
+    line = shapely.LineString(in_utm([(10, 10), (50, 50)]))
+    path = table(tmp_path / "a.shp", [line], encoding=encoding, name=["Mühlstraße"])
+    path.with_suffix(".cpg").unlink()
+    assert read_edits_file(path, mapped(), width=4.0).names == ("Mühlstraße",)

@@ -1,8 +1,12 @@
 """Cells have their size on the ground, whatever the scale of the file's map."""
 
+from dataclasses import replace
+
 import numpy as np
+import pyogrio.raw
 import pyproj
 import pytest
+import shapely
 
 import earthworks as ew
 from support.files import geotiff
@@ -60,3 +64,20 @@ def test_a_report_gives_the_cells_that_the_file_has(tmp_path, name):
     assert "{:g} x {:g} m apart".format(*ew.read_heightmap(tmp_path / name).cell_size) in str(
         export
     )
+
+
+def test_contours_for_cad_have_true_lengths_on_a_mercator_map(tmp_path):
+    flat = ew.read_heightmap(dem(tmp_path, "EPSG:3857", 9, 60))
+    ew.write_contours(replace(flat, heights=np.indices((9, 9))[0] + 0.5), tmp_path / "a.dxf")
+    lines = shapely.from_wkb(pyogrio.raw.read(tmp_path / "a.dxf")[2])
+    assert shapely.length(lines) == pytest.approx(8 * 10 / 2, rel=0.003)
+
+
+def test_a_site_in_feet_with_no_crs_keeps_its_size_in_an_ascii_grid(tmp_path):
+    rows = (f"{x},{y},{800 + x}" for x in range(0, 50, 10) for y in range(0, 50, 10))
+    (tmp_path / "a.csv").write_text("\n".join(["E (ft),N (ft),Z (ft)", *rows]))
+    ew.write_heightmap(ew.read_heightmap(tmp_path / "a.csv"), tmp_path / "a.asc")
+    assert np.loadtxt(tmp_path / "a.asc", skiprows=6)[0] == pytest.approx(range(800, 850, 10))
+    with pytest.warns(UserWarning, match="heights are taken as feet"):
+        back = ew.read_heightmap(tmp_path / "a.asc")
+    assert (*back.cell_size, back.heights[0, 0]) == pytest.approx((3.048, 3.048, 243.84))
