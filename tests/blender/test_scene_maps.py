@@ -131,7 +131,7 @@ def test_edits_and_exports_of_warped_ground_are_in_their_place(tmp_path, owner):
     ring = box(LON + 0.008, LAT + 0.008, LON + 0.011, LAT + 0.010)
     pad = geojson(tmp_path / "pad.json", feature("Polygon", [[*ring, ring[0]]]))
     ops.import_edits(filepath=str(pad), blend_width=0.0)
-    outline = next(obj for obj in bpy.data.objects if obj.type == "CURVE")
+    outline = next(obj for obj in bpy.data.objects if obj.type == "CURVE" and obj.data.splines)
     corners = [point.co[:2] for point in outline.data.splines[0].points]
     world = np.add(corners, outline.matrix_world.translation[:2])
     assert world.mean(axis=0) == pytest.approx(in_scene(*np.transpose(ring)).mean(axis=1), abs=0.05)
