@@ -189,7 +189,7 @@ def _add_route(command: argparse.ArgumentParser) -> None:
 
 def _argument(option: Option) -> dict[str, Any]:
     help = option.help.replace("%", "%%")
-    if option.default not in (None, ""):
+    if option.default not in (None, "") and not option.usual:
         help += f" (default: {option.default})"
     if option.kind == "flag":
         return {"help": help, "action": argparse.BooleanOptionalAction}

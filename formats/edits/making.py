@@ -174,7 +174,6 @@ def _preset_options(
     if preset is None:  # then it has only the widths that it is given
         del options["width"], options["blend_width"]
         return options | dict(choices.plain)
-    options.setdefault("meet", False)
     if preset == "river":  # a map's streams are no wider than its roads
         options["width"] = recipe.road_width
     if not shape.has_heights:

@@ -10,7 +10,7 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ...core.checks import require_choice, require_flag
-from ...core.edits.options import overridden, require_known
+from ...core.edits.options import overridden, require_known, usual_switches
 from ...core.edits.presets import PRESETS
 from ...core.edits.shapes import Area, Edit, anchor_of, given_options
 from ...core.errors import EarthworksError
@@ -35,7 +35,7 @@ from ..data.settings import CURVE_OPTIONS, read_options, require_editable, write
 from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
 from ..update import state
-from . import sizing
+from . import sizing, stack_index
 from .ordering import Order
 from .reading import lines_now
 
@@ -75,15 +75,13 @@ def options_for(
     choice = sizing.Choice.suiting(tiles, curve, preset, footprint, natural=natural, width=width)
     if natural:
         start["seed"] = own_seed(tiles.root, curve)
-    return overridden(start | choice.options(tiles), given)
+    chosen = choice.options(tiles)
+    return overridden(start | usual_switches(overridden(chosen, given)) | chosen, given)
 
 
 def own_seed(root: Object, curve: Object) -> int:
     """The seed that a curve has been given, or else the first that no edit of the terrain has."""
-    if seed := curve.earthworks.seed:
-        return int(seed)
-    taken = {each.earthworks.seed for each in curves_of(root)}
-    return min(set(range(1, len(taken) + 2)) - taken)
+    return int(curve.earthworks.seed or stack_index.StackIndex(root).free_seed())
 
 
 def tie(tiles: Tiles, curve: Object, point: Floats | None = None) -> None:
@@ -253,7 +251,8 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
     given = checked(given)
     _require_consistent(given)
     now = read_options(curve)
-    write_options(curve, {k: v for k, v in overridden(now, given).items() if v != now[k]})
+    wanted = overridden(now, given)
+    write_options(curve, {k: v for k, v in wanted.items() if v != now[k] or k in given})
     sizing.forget(curve, given)
 
 
@@ -285,7 +284,7 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
     """Take edits off the stack. The user's curves stay, and keep their settings."""
     require_editable(root)
     gone = set(curves)
-    set_stack(root, [curve for curve in curves_of(root) if curve not in gone])
+    _restack(root, [curve for curve in curves_of(root) if curve not in gone])
     owned = [curve for curve in curves if curve.earthworks.owned and not curve.children]
     for curve in curves:
         curve.earthworks.terrain, curve.earthworks.enlisted = None, False
@@ -295,7 +294,6 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
     data = {curve.data for curve in owned}
     bpy.data.batch_remove(owned)
     bpy.data.batch_remove([block for block in data if not block.users])
-    state.evaluation_of(root).mark_stale()
 
 
 def move(root: Object, curve: Object, index: int) -> None:
@@ -304,8 +302,7 @@ def move(root: Object, curve: Object, index: int) -> None:
         raise EarthworksError(f"A place in the stack is a whole number, not {index!r}")
     curves = [each for each in curves_of(root) if each != curve]
     curves.insert(index if index >= 0 else max(len(curves) + 1 + index, 0), curve)
-    set_stack(root, curves)
-    state.evaluation_of(root).mark_stale()
+    _restack(root, curves)
 
 
 def duplicate(root: Object, curve: Object) -> Object:
@@ -316,6 +313,11 @@ def duplicate(root: Object, curve: Object) -> Object:
     for collection in curve.users_collection:
         collection.objects.link(copy)
     curves.insert(curves.index(curve) + 1, copy)
-    set_stack(root, curves, copy)
-    state.evaluation_of(root).mark_stale()
+    _restack(root, curves, copy)
     return copy
+
+
+def _restack(root: Object, curves: list[Object], active: Object | None = None) -> None:
+    set_stack(root, curves, active)
+    stack_index.drop(root)
+    state.evaluation_of(root).mark_stale()

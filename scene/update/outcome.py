@@ -5,7 +5,9 @@ from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Object
+from numpy.typing import NDArray
 
 from ...core.apply.masks import NO_MASKS
 from ...core.apply.stack import Stack
@@ -63,6 +65,8 @@ class Outcome:
         self.guides: dict[int, Guides] = {}
         #: Triangles over the cut, and over the fill.
         self.cut_fill: dict[int, tuple[Heights, Heights]] = {}
+        #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
+        self.stack_rows: NDArray[np.void] | None = None
 
     @cached_property
     def _spans(self) -> dict[int, range]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import ordering
+from earthworks.scene.actions import neighbours
 from earthworks.scene.actions.drawing import Drawing
 from support import box, hills
 from support.blender import curve, grid_mesh, select
@@ -187,8 +187,8 @@ def test_a_side_road_of_any_kind_is_taken_where_its_end_is(terrain, kind):
 
 def test_a_new_road_does_not_trace_the_roads_far_from_it(terrain, monkeypatch):
     by_script(terrain, "alley"), by_script(terrain, "crossing")
-    traced, trace = [], ordering.lines_now
-    monkeypatch.setattr(ordering, "lines_now", lambda *a: traced.append(a[0].name) or trace(*a))
+    traced, trace = [], neighbours.lines_now
+    monkeypatch.setattr(neighbours, "lines_now", lambda *a: traced.append(a[0].name) or trace(*a))
     by_script(terrain, "onward")
     assert traced == ["onward"]
 
@@ -197,3 +197,42 @@ def test_a_broken_road_is_no_obstacle(terrain):
     by_script(terrain, "road").curve.data.splines.clear()
     by_script(terrain, "pad"), by_script(terrain, "river")
     assert names(terrain) == ["river", "road", "pad"]
+
+
+@pytest.mark.parametrize("preset", ["pad", "road", "lake"])
+def test_adding_an_edit_reads_no_more_curves_on_a_longer_stack(preset, monkeypatch):
+    terrain, read = ew.Terrain.create(ew.Heightfield(np.zeros((151, 151)), 10.0)), []
+    real = neighbours.Neighbour.__init__
+    monkeypatch.setattr(neighbours.Neighbour, "__init__", lambda *a: read.append(1) or real(*a))
+    counts = []
+    for number in range(40):
+        x, y = 200 * (number % 8), 200 * (number // 8)
+        terrain.add_edit(ew.Corridor([(x, y + 90), (x + 50, y + 90)], preset="road"))
+        read.clear()
+        obj = curve(box(x, y, x + 30, y + 30, 0), closed=preset != "road")
+        terrain.add_edit(obj, preset=preset, natural=True)
+        counts.append(len(read))
+    assert max(counts[20:]) <= max(counts[:10]) < 25
+    assert len({edit.seed for edit in terrain.edits}) == 41
+
+
+@pytest.mark.parametrize("older", [False, True])
+def test_a_road_that_a_script_has_moved_counts_where_it_is_now(older):
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((21, 21)), 100.0))
+    road = terrain.add_edit(ew.Corridor([(100, 100), (200, 100)], preset="road"))
+    for x in range(0, 600 * older, 50):
+        terrain.add_edit(ew.Area(box(x, 900, x + 20, 920), preset="pad"))
+    road.curve.location.y += 300
+    if older:
+        terrain.update()
+    pad = terrain.add_edit(ew.Area(box(200, 380, 240, 420), preset="pad"))
+    assert terrain.edits[:2] == [pad, road]
+
+
+def test_a_curve_that_a_script_has_removed_is_no_obstacle():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((21, 21)), 100.0))
+    ends = [[(100, y), (200, y)] for y in range(100, 1300, 100)]
+    gone, *roads = [terrain.add_edit(ew.Corridor(line, preset="road")) for line in ends]
+    bpy.data.objects.remove(gone.curve)
+    lake = terrain.add_edit(ew.Area(box(200, 80, 240, 120), preset="lake"))
+    assert terrain.edits == [lake, *roads]

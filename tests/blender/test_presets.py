@@ -138,3 +138,22 @@ def test_a_preset_suits_a_table_top_as_it_does_a_garden(preset):
     large, small = graded(garden, points, preset), graded(model, points / 10, preset)
     assert np.abs(large.heights - garden.heights).max() > 1
     np.testing.assert_allclose(small.heights * 10, large.heights, atol=0.02)
+
+
+def test_a_curve_gets_the_switches_that_an_area_or_a_corridor_does():
+    terrain = ew.Terrain.create(ground_of(knoll, 4.0))
+    assert terrain.add_edit(curve(eastward(), closed=False), surface="road").meet
+    assert not terrain.add_edit(curve(eastward(), closed=False), surface="road", meet=False).meet
+    assert terrain.add_edit(curve(box(*SITE, 0)), target="mean").independent
+    assert not terrain.add_edit(curve(box(*SITE, 0)), preset="plateau").independent
+
+
+@pytest.mark.parametrize("preset", ["pad", "lake", "plateau", "road", "river", "ridge"])
+def test_a_curve_gets_the_options_of_an_area_or_a_corridor(preset):
+    kind = ew.Corridor if preset in ("road", "river", "ridge") else ew.Area
+    terrain, points = ew.Terrain.create(ground_of(knoll)), box(*SITE, 0)
+    edit = terrain.add_edit(curve(points, closed=kind is ew.Area), preset=preset, natural=True)
+    wanted = kind(points, preset=preset, natural=True).options
+    own = ("margin", "offset", "rounding", "seed", "bank_shape")  # by the cells, or stored as text
+    names = [name for name in wanted if name not in own]
+    assert [getattr(edit, name) for name in names] == pytest.approx([wanted[n] for n in names])
