@@ -6,7 +6,7 @@ painted by how far they move the ground.
 """
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,13 @@ import numpy as np
 from ..arrays import Heights, Indices, Lanes
 from ..field.grid import Grid
 from ..field.samples import take_blocks
-from ..kernels.blocks import LANES, Blocks
+from ..kernels.blocks import Blocks
 from .grading import Grading
 from .stack import Effect, Stack
 
 GROUND, CUT, FILL, ROAD, BED = STANDARD = "ground", "cut", "fill", "road", "bed"
+#: Before a layer's name, in that of a mask: its weight, and its `Painting.edge`.
+LAYER, EDGE = "earthworks_layer_", "earthworks_edge_"
 #: These have no edge of their own. "" stands for cut or fill, whichever the ground has had.
 _PLAIN = "", GROUND, CUT, FILL
 
@@ -38,10 +40,10 @@ def colour_of(name: str) -> Colour:
     return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
 
 
-def names_in(stack: Stack) -> list[str]:
-    """The standard layers, and then those that the stack's edits name."""
+def names_in(stack: Stack, baked: Iterable[str] = ()) -> list[str]:
+    """The standard layers, and then those that the stack's edits name, or that were baked."""
     named = {name for each in stack.gradings for name in (each.paint.footprint, each.paint.bank)}
-    return [*STANDARD, *sorted(named - {"", *STANDARD})]
+    return [*STANDARD, *sorted({*named, *baked} - {"", *STANDARD})]
 
 
 def with_edges(names: Iterable[str]) -> list[str]:
@@ -69,17 +71,24 @@ class Brush(NamedTuple):
 
 
 class Painting:
-    """The layers of some blocks, as the gradings of a stack are applied one by one."""
+    """The layers at some samples, as the gradings of a stack are applied one by one."""
 
-    def __init__(self, blocks: Blocks, brush: Brush) -> None:
-        self._blocks, self._brush = blocks, brush
+    def __init__(self, shape: tuple[int, ...], brush: Brush, coats: Mapping[str, Heights]) -> None:
+        """It goes on from the `coats` of an earlier one, and changes their arrays."""
+        self._shape, self._brush = shape, brush
         #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
-        self._edges: dict[str, Lanes] = {}
+        self._edges = _named(coats, EDGE)
         #: The weights of what lies under those. The rest is `GROUND`.
-        self._under: dict[str, Lanes] = {}
+        self._under = _named(coats, LAYER)
 
-    def add(self, grading: Grading, effect: Effect | None) -> None:
-        """Paint a grading, which has had that effect on the heights."""
+    @property
+    def coats(self) -> dict[str, Heights]:
+        """All that has been painted, by name."""
+        edges = {EDGE + name: each for name, each in self._edges.items()}
+        return edges | {LAYER + name: each for name, each in self._under.items()}
+
+    def add(self, blocks: Blocks, grading: Grading, effect: Effect | None) -> None:
+        """Paint a grading, which has had that effect on the heights. The samples are in blocks."""
         own, bank, _ = grading.paint
         if own == bank == GROUND and not (self._edges or self._under):
             return
@@ -95,13 +104,13 @@ class Painting:
                 edge = self._edges[name][key]
                 self._edges[name][key] = np.where(edge > 0.5, np.minimum(edge, 1 - moved), edge)
         if grading.strength:
-            self._add_footprint(grading)
+            self._add_footprint(blocks, grading)
 
-    def _add_footprint(self, grading: Grading) -> None:
+    def _add_footprint(self, blocks: Blocks, grading: Grading) -> None:
         (cell, reach), footprint, (own, _, yields) = self._brush, grading.footprint, grading.paint
-        if not len(key := footprint.region.among(self._blocks.boxes, reach)):
+        if not len(key := footprint.region.among(blocks.boxes, reach)):
             return
-        blocks = take_blocks(self._blocks, key)
+        blocks = take_blocks(blocks, key)
         if own in _PLAIN:
             cover = 1 - footprint.measure(blocks, cell) * np.float32(1 / cell)
             self._strip(key, own, cover.clip(0, 1, out=cover))
@@ -144,7 +153,7 @@ class Painting:
         return layers[name]
 
     def _blank(self) -> Heights:
-        return np.zeros((len(self._blocks.boxes), LANES), dtype=np.float32)
+        return np.zeros(self._shape, dtype=np.float32)
 
     def edge(self, name: str) -> Heights:
         """Over 0.5 where a layer has the upper hand, in its footprints or on its banks."""
@@ -156,7 +165,7 @@ class Painting:
         steep = np.float32(2 * self._brush.reach / self._brush.cell)
         weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
         under = dict(sorted(self._under.items()))
-        under[GROUND] = _rest(under.values(), (len(self._blocks.boxes), LANES))
+        under[GROUND] = _rest(under.values(), self._shape)
         if not weights:
             return under
         covered = sum(weights.values(), self._blank())
@@ -166,6 +175,10 @@ class Painting:
         for name, each in under.items():
             weights[name] = weights[name] + each * left if name in weights else each * left
         return weights
+
+
+def _named(coats: Mapping[str, Heights], prefix: str) -> dict[str, Heights]:
+    return {key.removeprefix(prefix): it for key, it in coats.items() if key.startswith(prefix)}
 
 
 def _rest(weights: Iterable[Heights], shape: tuple[int, ...]) -> Heights:

@@ -3,7 +3,7 @@
 import io
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,14 +31,14 @@ class Swatch:
         np.save(file := io.BytesIO(), values)
         return cls(key, bounds, xs, ys, zlib.compress(file.getvalue(), 1))
 
-    @property
+    @cached_property
     def _slack(self) -> float:
         """Places may have been vertices, and so rounded to float32."""
         return 2 * float(np.spacing(np.float32(max(map(abs, self.bounds)))))
 
-    def overlaps(self, rect: Rect) -> bool:
-        """Whether they share more than a border."""
-        return self.bounds.grown(-self._slack).meets(rect)
+    def overlaps(self, rect: Rect, *, touching: bool = False) -> bool:
+        """Whether they share more than a border or, with `touching`, at least that."""
+        return self.bounds.grown(self._slack if touching else -self._slack).meets(rect)
 
     def covers(self, x: Floats, y: Floats) -> tuple[Flags, Flags]:
         """Which x, and which y, are within its bounds."""

@@ -13,8 +13,8 @@ from operator import itemgetter
 import numpy as np
 
 from ..apply.grading import Grading
-from ..apply.layers import GROUND, Brush, colour_of
-from ..apply.masks import COLOUR, LAYER, Masks, apply_with_masks
+from ..apply.layers import GROUND, LAYER, Brush, colour_of
+from ..apply.masks import COLOUR, Masks, apply_with_masks
 from ..apply.stack import Stack
 from ..arrays import Heights, Indices
 from ..edits.shapes import Corridor, Edit

@@ -1,19 +1,24 @@
 """Masks and paint layers over the whole of some ground."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ..apply import layers
-from ..apply.masks import LAYER, Masks, apply_with_masks
+from ..apply.baked import SEPARATOR, Baked
+from ..apply.layers import LAYER
+from ..apply.masks import COLOUR, Masks, apply_with_masks, named_in
 from ..apply.stack import Stack
 from ..arrays import Heights
 from ..errors import EarthworksError
 from ..field.grid import Ground, Window
+from ..field.swatches import Swatch
 from ..jobs import Job, Stage
 from ..parallel import map_on_cores
 
 _MOST_SAMPLES = 1 << 29
+_SWATCH_SIDE = 128
 
 
 def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[str, Heights]]:
@@ -34,19 +39,51 @@ def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[
     return values
 
 
-def _layers(ground: Ground, stack: Stack) -> Masks:
-    names = tuple(LAYER + name for name in layers.names_in(stack))
-    return Masks(names, layers.Brush.suiting(ground.grid))
+def layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
+    """The masks that hold the layers' weights."""
+    names = tuple(LAYER + name for name in layers.names_in(stack, baked.layers if baked else ()))
+    return Masks(names, layers.Brush.suiting(ground.grid), baked)
 
 
-def painting(ground: Ground, stack: Stack) -> Job[dict[str, Heights]]:
+def painting(ground: Ground, stack: Stack, baked: Baked | None = None) -> Job[dict[str, Heights]]:
     """The weights of the paint layers, by name."""
-    found = yield from masking(ground, stack, _layers(ground, stack), "Working out layers")
+    masks = layer_masks(ground, stack, baked)
+    found = yield from masking(ground, stack, masks, "Working out layers")
     return {name.removeprefix(LAYER): weights for name, weights in found.items()}
 
 
-def weights_in(ground: Ground, stack: Stack, window: Window) -> dict[str, Heights]:
+def weights_in(
+    ground: Ground, stack: Stack, window: Window, baked: Baked | None = None
+) -> dict[str, Heights]:
     """The same, in a window."""
     samples, heights = ground.grid.samples(window), ground.read(window)
-    found = apply_with_masks(stack, samples, heights, _layers(ground, stack))
+    found = apply_with_masks(stack, samples, heights, layer_masks(ground, stack, baked))
     return {name.removeprefix(LAYER): weights for name, weights in found.items()}
+
+
+def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Job[Baked]:
+    """The paint and the named masks of a stack, over those that were baked earlier."""
+    grid, brush = ground.grid, layers.Brush.suiting(ground.grid)
+    every = Masks.of(stack, standard=False, brush=brush, baked=earlier)
+    names = tuple(name for name in every if name not in (COLOUR, LAYER + layers.GROUND))
+    masks = replace(every, names=names, as_coats=True)
+    # Neighbours share their border, so that every cell is within one of them.
+    cells = Window(0, grid.shape[0] - 1, 0, grid.shape[1] - 1).pieces(_SWATCH_SIDE)
+    windows = [Window(south, north + 1, west, east + 1) for south, north, west, east in cells]
+    if not earlier:
+        windows = [it for it in windows if stack.meeting(grid.rect_of(it).grown(brush.reach))]
+
+    def swatch(read: tuple[Window, Heights]) -> Swatch | None:
+        samples = grid.samples(read[0])
+        found = apply_with_masks(stack, samples, read[1], masks)
+        if not (found := {name: each for name, each in found.items() if each.any()}):
+            return None
+        values = np.stack(list(found.values()), axis=-1)
+        return Swatch.of(SEPARATOR.join(found), samples.bounds, samples.xs, samples.ys, values)
+
+    swatches = []
+    for each in map_on_cores(swatch, ((it, ground.read(it)) for it in windows)):
+        swatches.append(each)
+        yield Stage("Baking paint", len(swatches) / len(windows))
+    named, unmoved = tuple(named_in(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+    return Baked("", tuple(masks.layers), named, brush.reach, unmoved, list(filter(None, swatches)))

@@ -96,7 +96,7 @@ def _showing_ground(tiles: CreatedTiles, masks: Masks) -> Job[None]:
 def remove_root(root: Object, doomed: list[Object]) -> None:
     """Remove a root and some objects, with the data that only they used."""
     settings = root.earthworks_terrain
-    collection, palette = settings.collection, settings.ground
+    collection, palette, paint = settings.collection, settings.ground, settings.baked_paint
     data = {obj.data for obj in doomed}
     materials = {material for block in data for material in block.materials if material}
     nodes = (node for each in filter(is_ours, materials) for node in each.node_tree.nodes)
@@ -105,7 +105,7 @@ def remove_root(root: Object, doomed: list[Object]) -> None:
         unparent(child)
     state.current().evaluations.pop(root.session_uid, None)
     bpy.data.batch_remove([root, *doomed])
-    for blocks in (data, materials, groups, [palette] if palette else []):
+    for blocks in (data, materials, groups, list(filter(None, [palette, paint]))):
         bpy.data.batch_remove([block for block in blocks if not block.users])
     if palette is not None and collection and not (collection.all_objects or collection.children):
         bpy.data.collections.remove(collection)

@@ -46,14 +46,15 @@ def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[He
 def masks(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground, stack = _ground(tiles, cell_size), terrain.outcome.stack
-    found = yield from masking(ground, stack, Masks.of(stack, standard=True), "Working out masks")
+    wanted = Masks.of(stack, standard=True, baked=tiles.baked)
+    found = yield from masking(ground, stack, wanted, "Working out masks")
     return {name: _field(tiles, ground.grid, mask) for name, mask in found.items()}
 
 
 def layers(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
-    found = yield from painting(ground, terrain.outcome.stack)
+    found = yield from painting(ground, terrain.outcome.stack, tiles.baked)
     return {name: _field(tiles, ground.grid, weights) for name, weights in found.items()}
 
 

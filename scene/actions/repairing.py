@@ -1,14 +1,23 @@
 """Put right a terrain whose root or tiles were deleted, or whose tiles were remodelled."""
 
-import bpy
 from bpy.types import Object
 
-from ..data.members import collection_of, has_options, in_scenes, is_orphan, set_members, tiles_of
+from ..data import roster
+from ..data.members import (
+    add_member,
+    collection_of,
+    has_options,
+    in_scenes,
+    is_orphan,
+    make_tile_of,
+    set_members,
+    tiles_of,
+)
 from ..data.settings import require_editable
-from ..tiles.adopted import handover
+from ..data.transforms import set_parent
 from ..tiles.created import detail
 from ..update import state
-from . import creating, reshaping, sculpting, stacking
+from . import creating, reshaping, sculpting
 
 
 def is_damaged(root: Object) -> bool:
@@ -23,18 +32,30 @@ def is_damaged(root: Object) -> bool:
 
 
 def new_root_for(tile: Object) -> Object:
-    """Gather a tile's fellows, and the curves that have lost their terrain, under a new root."""
-    palette, objects = tile.earthworks_tile.ground, bpy.context.scene.objects[:]
-    tiles = [obj for obj in objects if is_orphan(obj) and obj.earthworks_tile.ground == palette]
+    """Make a tile's root again, as it was, with all the members that it had."""
+    own, fellows = tile.earthworks_tile, roster.fellows_of(tile)
+    tiles = [obj for obj in fellows if is_orphan(obj) and roster.had_one_root(obj, tile)]
     root = creating.new_root("Terrain", tile.users_collection[0])
-    for obj in tiles:
-        handover.enrol(obj, root)
-        obj.earthworks_tile.ground = palette
-    root.earthworks_terrain.ground, root.earthworks_terrain.tile_count = palette, len(tiles)
-    set_members(root.earthworks_terrain.tiles, tiles)
-    for curve in sorted(filter(has_options, objects), key=lambda obj: obj.name):
-        if curve.earthworks.enlisted and curve.earthworks.terrain is None:
-            stacking.enlist(root, curve, {})
+    settings = root.earthworks_terrain
+    roster.restore(root, tile)
+    settings.ground, settings.baked_paint = own.ground, own.baked_paint
+    settings.tile_count = settings.tile_count or len(tiles)
+    set_members(settings.tiles, tiles)
+    for obj in fellows:
+        noted = obj.is_property_set("earthworks_member")
+        kind = obj.earthworks_member.kind if noted else ""
+        if obj.parent is None and (obj.earthworks_member.child if noted else obj in tiles):
+            set_parent(obj, root, obj.matrix_parent_inverse)
+        if obj in tiles:
+            make_tile_of(root, obj)
+        elif has_options(obj) and obj.earthworks.enlisted and obj.earthworks.terrain is None:
+            obj.earthworks.terrain = root
+            add_member(settings.stack, "", obj)
+        elif kind and obj.is_property_set("earthworks_surface"):
+            obj.earthworks_surface.terrain = root
+            add_member(settings.surfaces, kind, obj)
+        elif kind:
+            add_member(settings.baked_surfaces, kind, obj)
     return root
 
 

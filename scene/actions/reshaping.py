@@ -11,8 +11,9 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job
+from ...core.terrain.painting import baking
 from ..data import ground, meshes
-from ..data.members import curves_of, tiles_of
+from ..data.members import curves_of, surfaces_of, tiles_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import world_matrix
 from ..tiles.adopted import handover
@@ -70,8 +71,12 @@ def bake(root: Object) -> Job[int]:
         terrain, tiles = yield from making_whole(root)
         tiles.require_all_tiles()
         curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
+        paint = yield from baking(tiles.ground, terrain.outcome.stack, tiles.baked)
+        unasked = None if surfaces_of(root) else (yield from surfacing.meshing(terrain))
         yield from tiles.bake(terrain.outcome.stack)
-        surfacing.keep_copies(root)
+        surfacing.bake(root, unasked)
+        if paint.swatches or tiles.baked:
+            tiles.bake_paint(paint)
         stacking.remove(root, curves)
         _show_no_edits(terrain, tiles)
         yield from _refreshing(root)
@@ -82,7 +87,9 @@ def _show_no_edits(terrain: Evaluation, tiles: Tiles) -> None:
     """Baked tiles have their heights already, and need only lose their masks."""
     had_masks = bool(terrain.outcome.masks)
     terrain.outcome = bare = Outcome([], {}, tiles)
-    if bare.masks.brush:  # paint is not all zeros, so the next update writes them
+    if (
+        bare.masks.brush or bare.masks.baked
+    ):  # they are not all zeros, so the next update writes them
         return
     for obj in tiles.objects if had_masks else ():
         meshes.keep_masks(obj.data, ())

@@ -3,20 +3,34 @@
 import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
-from ...core.jobs import Job
+from ...core.jobs import Job, Stage, staged
+from ...core.resolve.stack import ResolvedStack
 from ..data import units
-from ..data.members import SURFACE_TYPES, collection_of, layer_of, surfaces_of
+from ..data.members import (
+    SURFACE_TYPES,
+    add_member,
+    baked_surfaces_of,
+    collection_of,
+    layer_of,
+    surfaces_of,
+)
 from ..data.settings import require_editable
+from ..data.transforms import set_parent, unparent, world_matrix
 from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs import objects
+from ..outputs.parts import Parts
 from ..tiles.base import require_out_of_hand
 from ..update import state
+from ..update.evaluation import Evaluation
 from . import waiting
 
 #: For each mesh: that of its tops, and that of its sides if they differ.
 MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall", "side")}
+#: On a baked surface that is hidden because its terrain has no surfaces.
+_UNASKED = "earthworks_unasked"
 
 
 def add(root: Object) -> Job[list[str]]:
@@ -44,6 +58,9 @@ def provide(root: Object) -> list[str]:
             told.append(f"What was edited by hand is kept as '{_copied(obj, 'Edited').name}'")
             _empty(obj)
     _enlist(root, surfaces)
+    for _, obj in baked_surfaces_of(root):
+        if obj.pop(_UNASKED, False):
+            obj.hide_viewport = obj.hide_render = False
     terrain.surfaces.distrust()
     terrain.mark_stale()
     return told
@@ -88,8 +105,7 @@ def _enlist(root: Object, surfaces: dict[str, Object]) -> None:
     members = root.earthworks_terrain.surfaces
     members.clear()
     for kind in (kind for kind in SURFACE_TYPES if kind in surfaces):
-        member = members.add()
-        member.name, member.object = kind, surfaces[kind]
+        add_member(members, kind, surfaces[kind])
 
 
 def _copied(obj: Object, suffix: str) -> Object:
@@ -100,19 +116,48 @@ def _copied(obj: Object, suffix: str) -> Object:
     objects.make_plain(copy)
     for collection in obj.users_collection:
         collection.objects.link(copy)
+    if obj.hide_get(view_layer=(layer := layer_of(obj.earthworks_surface.terrain))):
+        layer.update()
+        copy.hide_set(True, view_layer=layer)
     return copy
 
 
-def keep_copies(root: Object) -> None:
-    """Keep what the surfaces show, before their edits are baked."""
-    for obj in surfaces_of(root).values():
+def meshing(terrain: Evaluation) -> Job[Parts]:
+    """The parts of the surfaces that a terrain would have, if it had any. It is up to date."""
+    parts, ground = Parts(), terrain.placed().ground
+    parts.follow(ResolvedStack(terrain.outcome.resolved), terrain.outcome.masks, ground, ())
+    yield from staged(parts.making(ground), Stage("Meshing"), terrain.outcome.stack.depth + 1)
+    return parts
+
+
+def bake(root: Object, unasked: Parts | None) -> None:
+    """Keep what the surfaces show as plain objects, before their edits are baked.
+
+    A terrain with no surfaces keeps its `meshing`, hidden, for exports and until it gets some.
+    """
+    for kind, obj in surfaces_of(root).items():
         if not (objects.is_empty(obj) or objects.is_hand_edited(obj)):
-            _copied(obj, "Baked")
+            _keep_baked(root, kind, _copied(obj, "Baked"))
+    for kind in MATERIALS:
+        if unasked and (parts := unasked.of_kind(kind)):
+            obj = _new(root, kind)
+            objects.write(obj, parts, state.evaluation_of(root).placed().frame.to_world)
+            objects.make_plain(obj)
+            obj.name = obj.data.name = f"{obj.name[:52]} Baked"
+            obj[_UNASKED] = obj.hide_viewport = obj.hide_render = True
+            _keep_baked(root, kind, obj)
+
+
+def _keep_baked(root: Object, kind: str, obj: Object) -> None:
+    if obj.parent:
+        unparent(obj)
+    set_parent(obj, root, Matrix(np.linalg.inv(world_matrix(root)).tolist()))
+    add_member(root.earthworks_terrain.baked_surfaces, kind, obj)
 
 
 def end(root: Object, *, keep: bool) -> None:
     """Remove the surfaces, or `keep` them as plain objects. Those edited by hand always stay."""
-    doomed = []
+    doomed = [obj for _, obj in baked_surfaces_of(root) if _UNASKED in obj and obj.hide_viewport]
     for obj in surfaces_of(root).values():
         if objects.is_hand_edited(obj) or (keep and not objects.is_empty(obj)):
             objects.make_plain(obj)

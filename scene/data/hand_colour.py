@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from bpy.types import Mesh
 
-from ...core.apply.layers import colours
-from ...core.apply.masks import COLOUR, LAYER, PAINTED
+from ...core.apply.layers import LAYER, colours
+from ...core.apply.masks import COLOUR, PAINTED
 from ...core.arrays import Heights
 from . import meshes
 

@@ -64,6 +64,14 @@ def surfaces_of(root: Object) -> dict[str, Object]:
     }
 
 
+def baked_surfaces_of(root: Object) -> list[tuple[str, Object]]:
+    """The kind and object of each baked surface, for as long as the root is its parent."""
+    listed = ((member.name, member.object) for member in root.earthworks_terrain.baked_surfaces)
+    return [
+        (kind, obj) for kind, obj in listed if obj and obj.parent == root and obj.users_collection
+    ]
+
+
 def root_of(obj: Object) -> Object | None:
     """The terrain that a root, an edit's curve, a tile or a surface belongs to."""
     if is_root(obj):
@@ -143,6 +151,11 @@ def set_members(members: bpy.types.bpy_prop_collection, objects: Iterable[Object
     members.clear()
     for obj in objects:
         members.add().object = obj
+
+
+def add_member(members: bpy.types.bpy_prop_collection, kind: str, obj: Object) -> None:
+    member = members.add()
+    member.name, member.object = kind, obj
 
 
 def set_stack(root: Object, curves: list[Object], active: Object | None = None) -> None:

@@ -26,6 +26,8 @@ WRITTEN = ".earthworks_written"
 GROUND = ".earthworks_ground"
 #: The x and y that an adopted mesh's `WRITTEN` and `GROUND` go with.
 PLAN = ".earthworks_plan"
+#: Where in the frame an adopted mesh's vertices were when paint was last baked.
+ANCHORED = ".earthworks_anchored"
 #: True on a created tile's own vertices. Those that come from another mesh get False.
 OWN = ".earthworks_own"
 
@@ -220,7 +222,7 @@ def checksums(mesh: Mesh) -> list[tuple[str, int]]:
 
 def make_plain(mesh: Mesh) -> None:
     """Take off what makes a mesh a tile. Its shape, normals and masks stay."""
-    remove(mesh, WRITTEN, GROUND, PLAN, OWN)
+    remove(mesh, WRITTEN, GROUND, PLAN, ANCHORED, OWN)
     for key in [key for key in mesh.keys() if key.startswith("earthworks_")]:  # noqa: SIM118
         del mesh[key]
 

@@ -187,8 +187,10 @@ class TileSettings(PropertyGroup):
 
     version: IntProperty(options={"HIDDEN"})
     terrain: PointerProperty(type=Object)
-    #: Keeps a created terrain's ground in the file, should its root be deleted.
+    # Should the root be deleted, these keep its data in the file, and its settings as JSON:
     ground: PointerProperty(type=bpy.types.Palette)
+    baked_paint: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
+    spare_root: StringProperty(options={"HIDDEN"})
     # What it takes to undo an adoption:
     original: PointerProperty(type=bpy.types.Mesh)
     modifiers: CollectionProperty(type=TakenModifier)
@@ -201,6 +203,18 @@ class SurfaceSettings(PropertyGroup):
     terrain: PointerProperty(type=Object)
 
 
+class Membership(PropertyGroup):
+    """On any object that a root lists, as `earthworks_member`; see `roster.py`."""
+
+    #: The same for all the members of one root, and for no others.
+    root: StringProperty()
+    #: Its place in the root's list, and its name there.
+    index: IntProperty()
+    kind: StringProperty()
+    #: Whether the root is its parent.
+    child: BoolProperty()
+
+
 class TerrainSettings(PropertyGroup):
     """On a terrain's root, as `earthworks_terrain`."""
 
@@ -209,6 +223,10 @@ class TerrainSettings(PropertyGroup):
     stack: CollectionProperty(type=Member)
     #: The objects that follow the edits. Each member's name is its kind.
     surfaces: CollectionProperty(type=Member)
+    #: What those showed of edits that have been baked, likewise.
+    baked_surfaces: CollectionProperty(type=Member, options={"HIDDEN"})
+    #: The paint of those edits; see `baked_paint.py`.
+    baked_paint: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
     active: IntProperty(options=set())
     picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())
     #: How many tiles a created terrain was given. Fewer are listed if the user deleted some.
@@ -252,6 +270,7 @@ class TerrainSettings(PropertyGroup):
         description="The most vertices that a terrain with levels of detail has in a render",
         default=20_000_000,
         min=LEAST_BUDGET,
+        update=tag,
         options=set(),
     )
     focus: EnumProperty(
@@ -263,6 +282,7 @@ class TerrainSettings(PropertyGroup):
             ("SELECTION", "Selection", "Around the selected objects"),
             ("REGION", "Fixed", "Where it is now, or where a script asked for it"),
         ],
+        update=tag,
         options=set(),
     )
     #: That place, as a `Window` of samples.
@@ -270,15 +290,25 @@ class TerrainSettings(PropertyGroup):
     show_cut_fill: BoolProperty(
         name="Cut and Fill",
         description="Colour the active edit's cut red and its fill blue",
+        update=tag,
         options=set(),
     )
 
 
-CLASSES = (EditSettings, Member, TakenModifier, TileSettings, SurfaceSettings, TerrainSettings)
+CLASSES = (
+    EditSettings,
+    Member,
+    TakenModifier,
+    TileSettings,
+    SurfaceSettings,
+    Membership,
+    TerrainSettings,
+)
 _ON_OBJECTS = {
     "earthworks": EditSettings,
     "earthworks_tile": TileSettings,
     "earthworks_surface": SurfaceSettings,
+    "earthworks_member": Membership,
     "earthworks_terrain": TerrainSettings,
 }
 

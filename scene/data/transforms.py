@@ -138,6 +138,13 @@ class Frame:
         return np.asarray(np.linalg.inv(self.from_world))
 
 
+def set_parent(obj: Object, parent: Object, inverse: Matrix) -> None:
+    """Setting `parent` alone would clear the parent's inverse."""
+    kept = inverse.copy()
+    obj.parent = parent
+    obj.matrix_parent_inverse = kept
+
+
 def unparent(obj: Object) -> None:
     """Clear an object's parent, and leave it where it is."""
     above = Matrix(world_matrix(obj.parent).tolist()) @ obj.matrix_parent_inverse

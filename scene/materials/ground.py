@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import Material, Node, NodeSocket, NodeTree
 
-from ...core.apply.layers import BED, CUT, FILL, GROUND, ROAD, STANDARD, colour_of
-from ...core.apply.masks import COLOUR, EDGE, LAYER, PAINTED
+from ...core.apply.layers import BED, CUT, EDGE, FILL, GROUND, LAYER, ROAD, STANDARD, colour_of
+from ...core.apply.masks import COLOUR, PAINTED
 from ...core.field.grid import Grid
 from .looks import Site, add_soil, new_looks
 from .nodes import Graph, Group, Input, new_material

@@ -69,6 +69,7 @@ def is_empty(obj: Object) -> bool:
 def make_plain(obj: Object) -> None:
     """Take off what makes it a surface."""
     obj.property_unset("earthworks_surface")
+    obj.property_unset("earthworks_member")
     obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
     for key in _STAMP, _CHECKSUM, _SOURCE:
         obj.data.pop(key, None)

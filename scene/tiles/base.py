@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 
+from ...core.apply.baked import Baked
 from ...core.apply.layers import Brush
 from ...core.apply.masks import Masks, is_paint
 from ...core.apply.stack import Stack
@@ -18,7 +20,7 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.jobs import Job
-from ..data import hand_colour, meshes
+from ..data import baked_paint, hand_colour, meshes
 from ..data.members import converted, require_local, tiles_of
 from ..data.transforms import Frame, Upright, current
 from ..data.undo_journal import UndoJournal
@@ -132,16 +134,29 @@ class Tiles(ABC):
         for reason in self.refused.values():
             raise EarthworksError(reason)
 
+    @cached_property
+    def baked(self) -> Baked | None:
+        """The paint that baked edits have left."""
+        palette = self.root.earthworks_terrain.baked_paint
+        return baked_paint.load(palette, self._anchor()) if palette else None
+
+    def bake_paint(self, baked: Baked) -> None:
+        """Have that from now on. It lies in the frame as that is now."""
+        baked_paint.store(self.root, baked, self._anchor())
+        self.__dict__.pop("baked", None)
+
     def masks_for(self, stack: Stack) -> Masks:
         """Those that the tiles are to have as attributes."""
         settings = self.root.earthworks_terrain
         brush = Brush.suiting(self.grid) if settings.layers else None
-        return Masks.of(stack, standard=settings.masks, brush=brush)
+        return Masks.of(stack, standard=settings.masks, brush=brush, baked=self.baked)
 
     def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
         """What a tile's fingerprint is if it shows `stack`."""
         graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grown(masks.reach))
-        edits = (self._placement(index), graded, masks.brush) if graded else ()
+        edits: tuple[Any, ...] = (self._placement(index), graded, masks.brush) if graded else ()
+        if masks.baked:
+            edits = (*edits, masks.baked.identity, masks.brush)
         shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
         return fingerprint(self._identity(index), shading, masks.names, *edits).hex()
 
@@ -264,6 +279,10 @@ class Tiles(ABC):
         """Make the tiles plain meshes. Return notes."""
 
     @abstractmethod
+    def _anchor(self) -> Floats:
+        """The 4 x 4 matrix to the frame from a space that goes along with the ground."""
+
+    @abstractmethod
     def _leaders(self) -> Iterable[int]:
         """The tiles whose transforms say where the ground lies."""
 
@@ -295,7 +314,7 @@ class Tiles(ABC):
 
 def _members(root: Object) -> list[int | None]:
     settings = root.earthworks_terrain
-    listed = [settings.ground, *(member.object for member in settings.tiles)]
+    listed = [settings.ground, settings.baked_paint, *(member.object for member in settings.tiles)]
     return [block and block.session_uid for block in listed]
 
 

@@ -11,6 +11,7 @@ from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.resolve.stack import resolving
 from ...core.steps import Steps, finished
+from ..data import roster
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..data.undo_journal import UndoJournal
@@ -146,6 +147,8 @@ class Evaluation:
                 self.start_over()
         elif uid == self.root.session_uid:
             self.root_moved |= transform
+            if not self.root.earthworks_terrain.live:  # else the update will
+                roster.note(self.root)
             self.mark_stale()
         elif geometry and self._restored is not None:
             self._restored.add(uid)
@@ -315,6 +318,8 @@ class Evaluation:
             tiles.fit_budget()
             notes, tiles = tiles.notes, self._new_tiles(depsgraph)
             tiles.notes += notes
+        if self.relist:
+            roster.note(root)
         self.relist = False
         return tiles
 

@@ -42,7 +42,7 @@ def everything(terrain, folder):
             for each in tile.data.attributes
             if each.data_type in ("FLOAT", "FLOAT_VECTOR")
         },
-        "ground": [np.array(palette["heights"]).tobytes() for palette in data.palettes],
+        "ground": [np.array(palette.get("heights", ())).tobytes() for palette in data.palettes],
         "files": contents(folder),
     }
 
@@ -71,7 +71,7 @@ def test_bake(kind, tmp_path):
     stages = stages_at_which_it_cancels(lambda: reshaping.bake(terrain.root), terrain, tmp_path)
     assert "Baking" in stages and not terrain.edits
     assert_shows(terrain, wanted)
-    assert not any("yard" in tile.data.attributes for tile in terrain.tiles)
+    assert all("yard" in tile.data.attributes for tile in terrain.tiles)
 
 
 @pytest.mark.parametrize("kind", KINDS[:2])

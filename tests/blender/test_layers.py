@@ -68,12 +68,3 @@ def test_paint_has_no_seam_between_levels_of_detail():
                 np.testing.assert_allclose(two[theirs], laid, atol=1e-5)
                 compared += np.count_nonzero(laid)
     assert compared
-
-
-def test_baking_leaves_plain_ground():
-    _, terrain, _ = level("created")
-    terrain.bake()
-    for obj in terrain.tiles:
-        assert (attribute(obj.data, "earthworks_layer_ground") == 1).all()
-        assert not attribute(obj.data, "earthworks_edge_road").any()
-        assert "earthworks_layer_yard" not in obj.data.attributes

@@ -103,6 +103,7 @@ def give_back(obj: Object, *, keep_result: bool) -> list[str]:
             notes.append(f"The sculpted, painted or baked ground is kept as the mesh '{mesh.name}'")
     obj.lock_location = settings.locks
     obj.property_unset("earthworks_tile")
+    obj.property_unset("earthworks_member")
     return notes
 
 

@@ -9,21 +9,23 @@ import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 from mathutils import Matrix
 
+from ....core.apply.baked import Baked
 from ....core.apply.masks import COLOUR, Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground
+from ....core.geometry import affine
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
 from ....core.jobs import Job, Stage
 from ....core.terrain.heightfield import Heightfield
-from ...data import hand_colour, meshes, pieces, undo_journal
+from ...data import baked_paint, hand_colour, meshes, pieces, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
-from ...data.meshes import GROUND, PLAN, WRITTEN
+from ...data.meshes import ANCHORED, GROUND, PLAN, WRITTEN
 from ...data.transforms import Frame, transformed, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
@@ -84,6 +86,21 @@ class AdoptedTiles(Tiles):
             heights = np.fmax(heights, heights_on(vertices, sheet.triangles, points, sheet.slack))
         return heights
 
+    def bake_paint(self, baked: Baked) -> None:
+        for sheet in self.sheets:
+            meshes.write(sheet.mesh, ANCHORED, np.column_stack(sheet.cloud.axes), "FLOAT2")
+        super().bake_paint(baked)
+
+    def _anchor(self) -> Floats:
+        """The vertices carry it, since the user may apply a mesh's transform or set its origin."""
+        for sheet in self.sheets:
+            if meshes.on_points(sheet.mesh)(ANCHORED) and sheet.has_counts():
+                plans = meshes.read(sheet.mesh, ANCHORED), np.column_stack(sheet.cloud.axes)
+                before, now = (np.insert(each.astype(np.float64), 2, 0, axis=1) for each in plans)
+                if (matrix := affine.transform_between(before, now)) is not None:
+                    return matrix
+        return np.eye(4)
+
     def _leaders(self) -> Iterable[int]:
         return range(len(self.objects))
 
@@ -129,6 +146,8 @@ class AdoptedTiles(Tiles):
         """The terrain becomes a created one. The user's meshes are given back, and hidden."""
         root = self.root
         self._dress(new)
+        if self.baked:
+            baked_paint.store(root, self.baked, np.eye(4))
         notes = ["Your meshes are hidden, and new tiles stand in their place"]
         for obj in self.objects:
             notes += handover.give_back(obj, keep_result=False)

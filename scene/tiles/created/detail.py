@@ -131,6 +131,7 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
         bpy.data.meshes.remove(template)
     for obj in tiles:
         obj.earthworks_tile.ground = settings.ground
+        obj.earthworks_tile.baked_paint = settings.baked_paint
     set_members(settings.tiles, tiles)
     settings.tile_count = count
 

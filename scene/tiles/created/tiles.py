@@ -96,6 +96,9 @@ class CreatedTiles(Tiles):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return heights_at(Graded(self.ground, stack), points)
 
+    def _anchor(self) -> Floats:
+        return np.asarray(self.frame.from_world @ self.ground.transform.matrix)
+
     def _leaders(self) -> Iterable[int]:
         return self._leader
 
