@@ -1,6 +1,5 @@
 """Read edits from a vector file: polygons become areas, and lines corridors."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.edits.shapes import Corridor, Edit
-from ...core.errors import EarthworksError
+from ...core.errors import EarthworksError, warn
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job, Stage, staged
 from ...core.steps import finished
@@ -41,13 +40,15 @@ def read_edits(
     outlines: bool | None = None,
     line_preset: str | None = None,
     area_preset: str | None = None,
+    natural: bool = False,
     **defaults: Any,
 ) -> list[Edit]:
     """Read a vector file's polygons and lines as edits, in the frame of `ground`.
 
     `layer` is one name or several, and `crs` overrides the file's. `heights` come from the "file"
     or the "ground"; "auto" takes the file's unless they are plainly wrong, and then warns. With
-    `outlines`, which DXF has by default, lines that enclose an area become one.
+    `outlines`, which DXF has by default, lines that enclose an area become one. The presets are
+    "auto" unless given, and "plain" is none. `natural` rounds and roughens their banks.
 
     `defaults` are options of `Area` and `Corridor`. They override the presets, and a feature's
     `earthworks` property overrides them. With no heights, an area is `independent` and levelled at
@@ -55,7 +56,7 @@ def read_edits(
     another are joined, with gaps for bridges and tunnels, and larger roads come first. Points and
     features off the terrain are left out.
     """
-    presets = {"line_preset": line_preset, "area_preset": area_preset}
+    presets = {"line_preset": line_preset, "area_preset": area_preset, "natural": natural}
     file = read_edits_file(
         path,
         ground,
@@ -66,8 +67,7 @@ def read_edits(
         **presets,
         **defaults,
     )
-    for doubt in file.doubts:
-        warnings.warn(f"{Path(path).name}: {doubt}", stacklevel=2)
+    warn(f"{Path(path).name}: {note}" for note in file.warnings)
     return list(file.edits)
 
 

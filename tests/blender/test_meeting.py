@@ -203,7 +203,7 @@ def test_a_map_gives_the_same_heights_everywhere(tmp_path):
         road((150, 100), (120, 100), bridge="yes"),
         road((150, 100), (230, 100), width="6 m"),
     )
-    options = {"blend_width": 16.0, "smoothing": 80.0, "max_grade": 0.125}
+    options = {"smoothing": 80.0, "max_grade": 0.125}
     expected = GROUND.apply(ew.read_edits(path, GROUND, **options))
     terrain = ew.Terrain.create(GROUND)
     ops.import_edits(filepath=str(path), **options)
