@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.apply.baked import Baked
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
 from ...core.field.grid import Ground
@@ -26,12 +27,12 @@ class LayerMap(NamedTuple):
     holds: str
 
 
-def in_bytes(ground: Ground, stack: Stack, names: Sequence[str]) -> Job[Bytes]:
+def in_bytes(ground: Ground, stack: Stack, names: Sequence[str], baked: Baked | None) -> Job[Bytes]:
     """The layers' weights, which sum to exactly 255."""
     found = np.empty((*ground.grid.shape, len(names)), dtype=np.uint8)
     pieces = list(ground.grid.whole.pieces())
     for done, window in enumerate(pieces, 1):
-        weights = weights_in(ground, stack, window)
+        weights = weights_in(ground, stack, window, baked)
         sums = np.cumsum([weights[name] for name in names], axis=0)
         steps = np.diff(np.rint(sums * (255 / sums[-1])), axis=0, prepend=0)
         found[window.slices] = np.moveaxis(steps, 0, 2)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.apply.baked import Baked
 from ...core.apply.layers import names_in
 from ...core.apply.stack import Graded, Stack
 from ...core.checks import require_choice
@@ -53,6 +54,8 @@ class Level:
     origin: tuple[float, float] = (0.0, 0.0)
     #: Cells to export, in place of its own.
     cell_size: tuple[float, float] | None = None
+    #: The paint of edits that are no longer in the stack.
+    baked: Baked | None = None
 
 
 def engine_for(preset: object) -> Engine:
@@ -83,12 +86,12 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         lines = [*export.lines[: -len(export.settings)], *notes]
         del field, heights
 
-        names = names_in(level.stack)
+        names = names_in(level.stack, level.baked.layers if level.baked else ())
         if engine.layers_between:
             grid = stretched(grid, (grid.shape[0] - 1, grid.shape[1] - 1))
             ground = padded(level.ground_on, level.grid, grid)
             settings["Control Texture Resolution"] = str(grid.shape[0])
-        weights = yield from layer_maps.in_bytes(ground, level.stack, names)
+        weights = yield from layer_maps.in_bytes(ground, level.stack, names, level.baked)
         for each in (each for maps in _MAPS[preset] for each in maps(weights, names)):
             draft = files.draft(each.file_name)
             with naming(folder / each.file_name):

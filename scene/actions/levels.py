@@ -7,24 +7,21 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
-from ...core.apply.masks import NO_MASKS
 from ...core.arrays import Floats
 from ...core.field.grid import Grid, Ground
-from ...core.jobs import Job, Stage, staged
-from ...core.resolve.stack import ResolvedStack
+from ...core.jobs import Job
 from ...formats.codecs.gltf import Finish, Model
 from ...formats.writing.heightmaps import Export
 from ...formats.writing.level import Level, engine_for, writing_level
 from ..data import meshes, units
-from ..data.members import layer_of, surfaces_of
+from ..data.members import baked_surfaces_of, layer_of, surfaces_of
 from ..data.transforms import transformed, world_matrix
 from ..materials.surfaces import plain_look
 from ..outputs import objects
-from ..outputs.parts import Parts
 from ..tiles.base import Tiles
 from ..update.evaluation import Evaluation
 from . import reshaping
-from .surfacing import MATERIALS
+from .surfacing import MATERIALS, meshing
 
 _BARE = Finish("Material", (0.8, 0.8, 0.8), 0.5)
 
@@ -38,18 +35,18 @@ def export_level(
     def ground_on(grid: Grid) -> Ground:
         return tiles.ground if grid == tiles.grid else tiles.ground_on(grid)
 
-    if surfaces_of(root):
-        models = _shown(root, tiles)
-    else:
-        models = yield from _made(terrain, tiles)
+    models = _shown(root, tiles)
+    if not surfaces_of(root):
+        models += yield from _made(terrain, tiles)
     level = Level(
         tiles.grid,
         ground_on,
         terrain.outcome.stack,
-        [each for each in models if len(each.finish)],
+        _one_of_each(models),
         units.metres_of(root),
         tiles.frame.offset,
         cell_size,
+        tiles.baked,
     )
     export = yield from writing_level(level, folder, preset)
     if not np.allclose(tiles.frame.axes, np.eye(2)):
@@ -59,21 +56,27 @@ def export_level(
 
 
 def _shown(root: Object, tiles: Tiles) -> list[Model]:
-    """The surfaces as the user has them, with their modifiers."""
-    models, depsgraph = [], layer_of(root).depsgraph
-    for kind, obj in surfaces_of(root).items():
-        if obj.type == "MESH":
-            shown, matrix = obj.evaluated_get(depsgraph), tiles.frame.from_world @ world_matrix(obj)
-            finishes = [_finish(slot.material) for slot in shown.material_slots] or [_BARE]
-            models.append(_model(kind, shown.data, matrix, finishes))
+    """The surfaces, baked ones too, as the user has them, with their modifiers and instances."""
+    listed = (*baked_surfaces_of(root), *surfaces_of(root).items())
+    kinds = {obj: kind for kind, obj in listed if obj.type == "MESH"}
+    depsgraph = layer_of(root).depsgraph
+
+    def model(kind: str, shown: Object, matrix: Floats) -> Model:
+        finishes = [_finish(slot.material) for slot in shown.material_slots] or [_BARE]
+        return _model(kind, shown.data, tiles.frame.from_world @ matrix, finishes)
+
+    models = [model(kinds[it], it.evaluated_get(depsgraph), world_matrix(it)) for it in kinds]
+    for each in depsgraph.object_instances:
+        if each.is_instance and each.parent.original in kinds and each.object.type == "MESH":
+            models.append(
+                model(kinds[each.parent.original], each.object, np.array(each.matrix_world))
+            )
     return models
 
 
 def _made(terrain: Evaluation, tiles: Tiles) -> Job[list[Model]]:
     """The surfaces that it would have. Nothing is left of them in the file."""
-    parts, models = Parts(), []
-    parts.follow(ResolvedStack(terrain.outcome.resolved), NO_MASKS, tiles.ground, ())
-    yield from staged(parts.making(tiles.ground), Stage("Meshing"), terrain.outcome.stack.depth + 1)
+    parts, models = (yield from meshing(terrain)), []
     mesh = bpy.data.meshes.new(".Surface")
     obj = bpy.data.objects.new(mesh.name, mesh)
     try:
@@ -84,6 +87,19 @@ def _made(terrain: Evaluation, tiles: Tiles) -> Job[list[Model]]:
     finally:
         bpy.data.batch_remove([obj, mesh])
     return models
+
+
+def _one_of_each(models: list[Model]) -> list[Model]:
+    """Join those of one name, and leave out the empty ones."""
+    joined, models = [], [each for each in models if len(each.finish)]
+    for name in (kind.title() for kind in MATERIALS):
+        if alike := [each for each in models if each.name == name]:
+            finishes = [finish for each in alike for finish in each.finishes]
+            indices = [np.take([*map(finishes.index, it.finishes)], it.finish) for it in alike]
+            corners = (np.concatenate([each[column] for each in alike]) for column in (1, 2, 3))
+            positions, normals, uvs = corners
+            joined.append(Model(name, positions, normals, uvs, np.concatenate(indices), finishes))
+    return joined
 
 
 def _finish(material: Material | None) -> Finish:

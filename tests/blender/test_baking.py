@@ -3,10 +3,12 @@
 import bpy
 import numpy as np
 import pytest
+from PIL import Image
 
 import earthworks as ew
 from support import box, hills
 from support.blender import attribute, grid_tiles, live, reopen, select, world
+from support.engines import read_glb
 
 GROUND = hills((41, 141), 1.0)
 BANK = {"cut_angle": 45.0, "fill_angle": 35.0, "height": float(GROUND.heights.mean())}
@@ -92,3 +94,44 @@ def test_a_terrain_that_is_baked_with_no_surfaces_shows_them_once_it_is_asked():
     assert roads.hide_render and not roads.visible_get()
     terrain.add_surfaces()
     assert roads.visible_get() and not roads.hide_render and len(roads.data.polygons)
+
+
+@pytest.mark.parametrize("surfaces", [False, True])
+def test_a_baked_level_exports_as_it_did(surfaces, tmp_path):
+    terrain = ew.Terrain.create(hills((127, 127), 0.5))  # a size that Unreal takes
+    level = {**BANK, "wall_height": 1.0, "meet": False}
+    first = ew.Corridor([(5, 10), (60, 12)], width=5.0, surface="road", paint="track", **level)
+    lake = ew.Area(box(20, 28, 40, 36), surface="water", **BANK)
+    last = ew.Corridor([(5, 55), (60, 55)], width=4.0, surface="road", height=100.0, meet=False)
+    terrain.add_edit(first)
+    terrain.add_edit(lake)
+    later = terrain.add_edit(last)
+    if surfaces:
+        terrain.add_surfaces()
+    terrain.export_level(tmp_path / "live", preset="unreal")
+    later.mute = True
+    terrain.bake()
+    later.mute = False
+    terrain.bake()
+    terrain.export_level(tmp_path / "baked", preset="unreal")
+    images = sorted(path.name for path in (tmp_path / "live").glob("layer_*"))
+    assert "layer_track.png" in images
+    for name in images:
+        live_map, baked_map = (Image.open(tmp_path / each / name) for each in ("live", "baked"))
+        np.testing.assert_allclose(np.array(baked_map, int), np.array(live_map, int), atol=1)
+    wanted, found = (read_glb(tmp_path / each / "surfaces.glb") for each in ("live", "baked"))
+    assert {"Road", "Water", "Wall"} <= wanted.keys()
+    for name in "Road", "Water", "Wall":
+        ours, theirs = (np.sort(each[name][0].reshape(-1, 3), axis=0) for each in (found, wanted))
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_what_is_instanced_on_a_surface_is_exported(tmp_path):
+    terrain = next(twins("created"))
+    roads = terrain.add_surfaces()["roads"]
+    bpy.ops.mesh.primitive_cube_add()
+    lamp = bpy.context.object
+    lamp.data.materials.append(bpy.data.materials.new("Lamp"))
+    lamp.parent, roads.instance_type = roads, "VERTS"
+    terrain.export_level(tmp_path, preset="unreal")
+    assert len(read_glb(tmp_path / "surfaces.glb")["Lamp"][0]) == 12 * len(roads.data.vertices)
