@@ -9,7 +9,7 @@ import shapely
 import earthworks as ew
 from earthworks.core.errors import EarthworksWarning
 from earthworks.core.terrain.strays import strays
-from support.vectors import dxf, dxf_line, polyline, table
+from support.vectors import dxf, dxf_line, in_utm, mapped, polyline, table
 
 PLAN = np.random.default_rng(0).uniform(0, 100, (300, 2))
 SITE = np.column_stack([PLAN, 240 + 0.1 * PLAN[:, 0]])
@@ -122,3 +122,9 @@ def test_a_drawing_in_metres_is_not_shrunk_by_its_templates_unit(tmp_path):
     with pytest.warns(EarthworksWarning, match="taken as metres"):
         ground = ew.read_heightmap(contours(tmp_path / "a.dxf", 4, 1, 240), cell_size=5)
     assert ground.grid.bounds.size == pytest.approx((100, 100))
+
+
+def test_a_script_is_told_of_features_that_give_no_edit(tmp_path):
+    here, away = (shapely.LineString(in_utm([(x, 10), (x, 50)])) for x in (10, 9000))
+    with pytest.warns(EarthworksWarning, match=r"a\.gpkg: Left out 1 off the terrain"):
+        assert len(ew.read_edits(table(tmp_path / "a.gpkg", [here, away]), mapped(), width=4)) == 1
