@@ -10,7 +10,7 @@ from ..data import units
 from ..data.members import surfaces_of, tiles_of
 from ..data.settings import require_editable
 from ..materials import ground
-from ..materials.surfaces import is_default
+from ..materials.surfaces import is_default, with_metre
 from ..update import state
 from . import waiting
 from .creating import EARTH
@@ -71,3 +71,15 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
         terrain.mark_stale()
         yield from waiting.updating(terrain, committed=True)
     return material
+
+
+def resize_materials(root: Object, side: float, new_side: float) -> None:
+    """Suit the patterns of our materials to a terrain whose longer side has changed."""
+    metre = 1 / units.metres_of(root)
+    for material in filter(ground.is_ours, _materials(root)):
+        if not material.library:
+            ground.resize(material, side, new_side, metre)
+    old, new = (ground.metre_for(each, metre) for each in (side, new_side))
+    for obj in surfaces_of(root).values():
+        for slot in obj.material_slots:
+            slot.material = with_metre(slot.material, old, new)

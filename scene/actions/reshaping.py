@@ -25,7 +25,7 @@ from ..tiles.keeping import inherit_modifiers
 from ..update import state
 from ..update.evaluation import Evaluation
 from ..update.outcome import Outcome
-from . import creating, sculpting, sizing, stacking, surfacing, waiting
+from . import creating, painting, sculpting, sizing, stacking, surfacing, waiting
 
 EVERYWHERE = Rect(-np.inf, -np.inf, np.inf, np.inf)
 
@@ -193,6 +193,7 @@ def resize(
             write_options(curve, {"height": height * stretch[2, 2] + stretch[2, 3]})
     state.evaluation_of(root).forget_objects()
     grown = max(size) / max(extent.size) if size else 1.0
+    painting.resize_materials(root, max(extent.size), max(extent.size) * grown)
     notes = sizing.choose_again(state.evaluation_of(root).placed(), grown)
     refresh(root)
     return notes

@@ -30,6 +30,21 @@ def metre_for(side: float, metre: float) -> float:
     return min(metre, side / _SMALLEST)
 
 
+def _sizes(side: float, metre: float) -> dict[str, float]:
+    metre = metre_for(side, metre)
+    return {"Metre": metre, "Meadow Size": side / metre / 5}
+
+
+def resize(material: Material, side: float, new_side: float, metre: float) -> None:
+    """Suit one of our materials to a terrain of another size, but for what the user has set."""
+    old, new = _sizes(side, metre), _sizes(new_side, metre)
+    for node in material.node_tree.nodes:
+        if node.type == "VALUE" and node.label in old:
+            socket = node.outputs[0]
+            if math.isclose(socket.default_value, old[node.label], rel_tol=1e-3):
+                socket.default_value = new[node.label]
+
+
 def is_ours(material: Material | None) -> bool:
     return material is not None and _NAMED in material
 
@@ -41,10 +56,7 @@ def new_ground(name: str, grid: Grid, metre: float) -> Material:
     material[_NAMED], graph, metre = "", Graph(material.node_tree), metre_for(side, metre)
     output = plain.outputs[0].links[0].to_node
     graph.tree.nodes.remove(plain)
-    sizes = {
-        label: graph.value(label, size)
-        for label, size in (("Metre", metre), ("Meadow Size", side / metre / 5))
-    }
+    sizes = {label: graph.value(label, size) for label, size in _sizes(side, metre).items()}
     looks, layers = (
         graph.add("Group", sizes, node_tree=tree, name=label, label=label, width=180)
         for label, tree in ((_LOOKS, new_looks()), (_LAYERS, _new_layers()))

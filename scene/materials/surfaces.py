@@ -33,6 +33,20 @@ def default_material(kind: str, metre: float = 1.0) -> Material:
     return material
 
 
+def with_metre(material: Material | None, old: float, new: float) -> Material | None:
+    """A material that was made for one `metre`, for another. Any other material stays as it is."""
+    kind, _, made_for = material.get(_KEY, "").partition(" ") if material else ("", "", "")
+    if material is None or material.library or made_for != f"{old:.3g}" or made_for == f"{new:.3g}":
+        return material
+    if material.users > 1:  # another terrain's surface has it too
+        material = material.copy()
+    material[_KEY] = f"{kind} {new:.3g}"
+    for node in material.node_tree.nodes:
+        if node.type == "VALUE" and node.label == "Metre":
+            node.outputs[0].default_value *= new / old
+    return material
+
+
 def plain_look(kind: str) -> tuple[str, tuple[float, float, float], float]:
     """The name of a default material, and its colour and roughness with no pattern."""
     return _KINDS[kind][:3]

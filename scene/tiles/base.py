@@ -117,11 +117,16 @@ class Tiles(ABC):
 
     def _take_colours(self, index: int) -> None:
         mesh = self.objects[index].data
-        hand_colour.take(mesh)
+        if not self._has_own_colours(index):
+            hand_colour.take(mesh)
         if any(name not in mesh.attributes for name in meshes.owned_masks(mesh)):
             meshes.keep_masks(mesh, ())  # the user has deleted one, so all are written again
             self.unwritten.add(index)
         self._colours_taken.add(index)
+
+    def _has_own_colours(self, index: int) -> bool:
+        """Whether a tile is known to have the colours last written, which is quick to tell."""
+        return False
 
     def refuse(self, index: int, cause: str) -> None:
         self.refused[index] = (

@@ -136,3 +136,18 @@ def test_releasing_a_created_terrain_leaves_plain_graded_meshes():
     assert same_bits(vertices(tiles), before)
     assert set(bpy.data.objects) == {pad, *tiles}
     assert not bpy.data.palettes
+
+
+def test_resizing_gives_the_materials_the_sizes_that_a_new_terrain_would_have():
+    def sizes(terrain):
+        objects = terrain.tiles[0], terrain.surfaces["roads"]
+        nodes = (node for obj in objects for node in obj.active_material.node_tree.nodes)
+        return [node.outputs[0].default_value for node in nodes if node.type == "VALUE"]
+
+    large, model = (ew.Terrain.create(ew.Heightfield(np.eye(5), cell)) for cell in (100.0, 1.0))
+    for terrain in large, model:
+        terrain.add_material()
+        terrain.add_surfaces()
+    assert sizes(model) != sizes(large)
+    reshaping.resize(model.root, (400, 400), None)
+    assert sizes(model) == pytest.approx(sizes(large))

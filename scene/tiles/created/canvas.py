@@ -35,6 +35,13 @@ class Canvas:
         """Whether the mesh's vertices are where this left them."""
         return meshes.position_bytes(self._mesh, fleeting=True) == self._bytes
 
+    def has_own_colours(self) -> bool:
+        """Whether the mesh has the colours that this left it."""
+        own = self._masks.get(COLOUR)
+        if own is None or COLOUR not in self._mesh.attributes:
+            return False
+        return np.array_equal(meshes.read(self._mesh, COLOUR).ravel(), own.ravel())
+
     def paint(self, patch: Patch, part: Window) -> None:
         """Take a part of a patch that lies on the tile."""
         mesh, window = self._mesh, self._window

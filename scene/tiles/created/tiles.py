@@ -316,6 +316,9 @@ class CreatedTiles(Tiles):
             obj.property_unset("earthworks_tile")
         return []
 
+    def _has_own_colours(self, index: int) -> bool:
+        return index in self._canvases and self._canvases[index].has_own_colours()
+
     def _hand_work(self, index: int, thorough: bool) -> HandWork | None:
         mesh, place = self.objects[index].data, self.places[index]
         canvas = self._canvases.pop(index, None)
