@@ -4,15 +4,17 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from .requirements import VERSION as _VERSION
 from .requirements import check as _check_requirements
 
 _check_requirements()  # ahead of the imports that would fail with no advice
 
 from .core.edits.shapes import Area, Corridor
-from .core.errors import EarthworksError
+from .core.errors import EarthworksError, EarthworksWarning
 from .core.landscape.generating import generate
 from .core.route.finding import find_route
 from .core.terrain.contours import contours
+from .core.terrain.figures import resolve
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.volumes import volumes
 from .formats.edits.read import read_edits
@@ -25,10 +27,12 @@ from .formats.writing.heightmaps import write_heightmap, write_mask
 if TYPE_CHECKING:
     from .scene.terrain import Terrain as Terrain
 
+__version__ = _VERSION
 __all__ = [
     "Area",
     "Corridor",
     "EarthworksError",
+    "EarthworksWarning",
     "Heightfield",
     "apply_to_points",
     "contours",
@@ -37,6 +41,7 @@ __all__ = [
     "read_edits",
     "read_heightmap",
     "register",
+    "resolve",
     "unregister",
     "volumes",
     "write_contours",
@@ -59,12 +64,14 @@ if find_spec("bpy"):
     _providers["OpenImageIO"] = _expose_blenders_libraries
 
 
-def __getattr__(name: str) -> Any:
-    if name != "Terrain":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .scene.terrain import Terrain
+if not TYPE_CHECKING:  # or a type checker would let any misspelt name pass
 
-    return Terrain
+    def __getattr__(name: str) -> Any:
+        if name != "Terrain":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .scene.terrain import Terrain
+
+        return Terrain
 
 
 def register() -> None:

@@ -15,6 +15,7 @@ from .core.errors import EarthworksError
 from .core.landscape.generating import KIND, SIZE
 from .core.landscape.kinds import KINDS
 from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
+from .core.terrain.volumes import Volumes
 from .formats.batch import jobs, new_ground, routes
 from .formats.batch.progress import followed
 from .formats.batch.workers import hired
@@ -28,6 +29,7 @@ from .formats.reading.source import BYTE_ORDERS, Hints
 from .formats.writing.contours import CONTOUR_SUFFIXES, writing_contours
 from .formats.writing.engines import ENGINES
 from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
+from .requirements import VERSION
 
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
 _UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
@@ -65,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
     root = _Parser(
         "earthworks", description="Reshape heightmap terrain under curves.", allow_abbrev=False
     )
+    root.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = root.add_subparsers(dest="command", required=True)
 
     def command(name: str, usage: str, help: str, *, reads: bool = True) -> argparse.ArgumentParser:
@@ -91,13 +94,14 @@ def parser() -> argparse.ArgumentParser:
         "--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES)
     )
     apply.add_argument("--picture", type=Path, metavar="PNG", help="draw before and after")
+    apply.add_argument("--report", type=Path, metavar="CSV", help="list each edit's cut and fill")
     _add_output(apply)
     _add_reading(apply.add_argument_group("reading the edits"))
     defaults = apply.add_argument_group("edits (a feature's earthworks property overrides these)")
     for name, option in OPTIONS.items():
         defaults.add_argument("--" + name.replace("_", "-"), **_argument(option))
     convert = command("convert", "DEM -o OUT", "Write a heightmap in another format")
-    convert.set_defaults(edits=None, picture=None)
+    convert.set_defaults(edits=None, picture=None, report=None)
     _add_output(convert)
     _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
     _add_generate(command("generate", "-o OUT", "Make ground from nothing", reads=False))
@@ -135,12 +139,15 @@ def _add_reading(group: Any) -> None:
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("output").add_argument
+    group = command.add_argument_group("output")
+    add = group.add_argument
     add("-o", "--output", required=True, type=Path, metavar="OUT",
         help=f"{', '.join(WRITTEN_SUFFIXES)}; or a folder, for a pyramid's changed tiles")
     add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
         help="keep this part, in metres from the south-west sample")
-    add("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
+    cells = group.add_mutually_exclusive_group().add_argument
+    cells("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
+    cells("--output-cell-size", type=float, metavar="METRES", help="resample to cells of this size")
     _add_format(add)
     add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
     add("--workers", type=int, metavar="N", help="in N local processes")
@@ -241,23 +248,39 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         hints=Hints(**_hints(given)),
         crop=given.crop,
         downsample=given.downsample,
+        cell_size=given.output_cell_size,
         edits=given.edits,
         defaults=_reading(given) if given.edits else {},
         output=given.output,
         form=Format(given.preset, given.tile_size, given.output_range),
         picture=given.picture,
+        report=given.report,
     )
     with _Progress() as progress, hired(progress, given.workers, given.scheduler) as workers:
         report = jobs.run(job, workers)
     read, export, moved = report.read, report.export, report.volumes
-    facts = {"files": list(map(str, export.paths)), "engine": export.settings}
+    facts: dict[str, Any] = {"files": list(map(str, export.paths)), "engine": export.settings}
     lines = [*export.lines, *(f"Note: {note}" for note in report.notes)]
     if not job.edits:
         return facts | {"messages": lines}, lines
-    earth = {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}
+    earth = _earth(moved)
+    if job.report:
+        facts["each"] = [
+            {
+                "name": name,
+                **_earth(it.volumes),
+                "steepest_grade": it.steepest_grade,
+                "notes": it.notes,
+            }
+            for name, it in zip(read.names, report.figures, strict=True)
+        ]
     counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": [*read.notes, *lines]}
     total = "Cut {:,.1f} m3, fill {:,.1f} m3, net {:+,.1f} m3, over {:,.1f} m2"
     return earth | facts | counts, [read.summary, *lines, total.format(*earth.values())]
+
+
+def _earth(moved: Volumes) -> dict[str, float]:
+    return {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}
 
 
 def _route(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:

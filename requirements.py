@@ -2,10 +2,14 @@
 
 import sys
 import sysconfig
+import tomllib
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 
-VERSION = "1.0.0"
+_MANIFEST = Path(__file__).with_name("blender_manifest.toml")
+#: The manifest is the one source of the version. The pip package takes it from here.
+VERSION: str = tomllib.loads(_MANIFEST.read_text("utf-8"))["version"]
 NEEDED = "llvmlite", "numba", "numpy", "platformdirs", "shapely"
 #: The Pythons that there is a release zip for, by platform.
 ZIPS = {

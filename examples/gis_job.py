@@ -32,12 +32,12 @@ road = [[11.3806, 47.2622], [11.3822, 47.2625], [11.3831, 47.2633], [11.3840, 47
 features = [
     {
         "type": "Feature",
-        "properties": {"name": "Yard", "earthworks": {"target": "balanced"}},
+        "properties": {"name": "Yard", "earthworks": {"preset": "pad"}},
         "geometry": {"type": "Polygon", "coordinates": [[*yard, yard[0]]]},
     },
     {
         "type": "Feature",
-        "properties": {"name": "Road", "earthworks": {"width": 6, "smoothing": 80, "pin": "both"}},
+        "properties": {"name": "Road", "earthworks": {"preset": "road", "width": 6}},
         "geometry": {"type": "LineString", "coordinates": road},
     },
 ]
@@ -47,15 +47,17 @@ features = [
 
 # The job, in Python.
 ground = ew.read_heightmap(folder / "dem.tif")
-edits = ew.read_edits(folder / "site.geojson", ground, cut_angle=45, fill_angle=33)
+edits = ew.read_edits(folder / "site.geojson", ground)
 graded = ground.apply(edits)
 print(ew.write_heightmap(graded, folder / "graded.tif"))
+for feature, each in zip(features, ew.resolve(edits, ground), strict=True):
+    print(feature["properties"]["name"], each.volumes, *each.notes)
 moved = ew.volumes(ground, graded)
 print(f"Cut {moved.cut:,.0f} m3, fill {moved.fill:,.0f} m3")
 
 # The same job on the command line, which also takes files larger than memory.
 command = Path(sysconfig.get_path("scripts")) / "earthworks"
-options = "--edits site.geojson --cut-angle 45 --fill-angle 33 --picture site.png --json"
+options = "--edits site.geojson --picture site.png --json"
 line = [command, "apply", "dem.tif", "-o", "streamed.tif", *options.split()]
 report = json.loads(subprocess.check_output(line, cwd=folder))
 

@@ -156,18 +156,10 @@ class Valley:
     def add_river(self, line):
         self.edits["River"] = ew.Corridor(
             xy(line),
-            surface="water",
-            target="downhill",
-            smoothing=4 * self.width,
+            preset="river",
+            width=1.5 * self.width,
             offset=-0.15 * self.width,
-            meet=True,
-            width=1.6 * self.width,
             radius=np.linspace(0.02, 2, len(line)).clip(max=1) ** 0.5,  # it grows from a spring
-            section="swale",
-            depth=0.25 * self.width,
-            blend_width=2 * self.width,
-            profile="smooth",
-            bank_paint="ground",
             **self.banks(roughness=0.0),
         )
 
@@ -184,14 +176,13 @@ class Valley:
             return None
         return ew.Corridor(
             line,
-            surface="road",
+            preset="road",
+            target="curve",
             width=width,
             margin=min(np.hypot(*self.ground.cell_size), 0.5 * width),
             max_grade=1.8 * grade,  # room to ease into junctions and over bridges
             ends="flat",
-            meet=True,
             clearance=0.5 * self.width,
-            infill=3 * width,
             **self.slopes_of_earth(),
         )
 

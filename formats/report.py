@@ -1,6 +1,7 @@
 """Write a table of quantities as CSV."""
 
 import csv
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,12 +14,26 @@ _OPENING = '"Edit","Cut ('.encode("utf-8-sig")
 
 
 def write_report(
-    rows: Iterable[tuple[str, Volumes]], path: PathLike, *, unit: str = "m", scale: float = 1.0
+    rows: Iterable[tuple[str, Volumes]],
+    path: PathLike,
+    *,
+    total: Volumes,
+    unit: str = "m",
+    scale: float = 1.0,
 ) -> None:
-    """One row for each named edit, and their sum. `scale` is the units in one of the terrain's."""
+    """One row for each named edit, and the `total` between the ground and the finished terrain.
+
+    Where edits work over the same ground, a row takes off what they count twice or undo, so that
+    every column adds up. `scale` is the units in one of the terrain's.
+    """
     path, listed = Path(path), list(rows)
     _require_no_other_kind(path)
-    listed.append(("Total", sum((volumes for _, volumes in listed), Volumes())))
+    added = sum((volumes for _, volumes in listed), Volumes())
+    if not math.isclose(added.area, total.area, rel_tol=1e-6):
+        # The net is the same either way, so what is undone is as much cut as fill.
+        undone = min(total.cut - added.cut, 0.0)
+        listed.append(("Less overlaps", Volumes(undone, undone, total.area - added.area)))
+    listed.append(("Total", total))
     headings = [f"{name} ({unit}³)" for name in ("Cut", "Fill", "Net fill")]
     # The byte-order mark is what makes Excel read UTF-8.
     with (

@@ -1,17 +1,27 @@
 """The handles that scripts hold. They look their objects up at each use, so undo does no harm."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
 from bpy.types import Object
 
+from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
+from ..core.steps import finished
 from ..core.terrain.volumes import Volumes
 from .actions import centre_lines, stacking
 from .data.members import edit_root
 from .data.settings import CURVE_OPTIONS, read_options
 from .update import quantities, state
 from .update.evaluation import Evaluation
+
+Footprint = Literal["auto", "area", "corridor"]
+
+
+class CurveKeywords(OptionKeywords, total=False):
+    footprint: Footprint
+    evaluated: bool
+    mute: bool
 
 
 class Handle:
@@ -43,13 +53,15 @@ class Handle:
         return f"<{type(self).__name__} {self._name!r}>"
 
 
-class TerrainEdit(Handle):
+class TerrainEdit(Handle, OptionAttributes):
     """An edit in a terrain's stack. Its options are attributes: `edit.blend_width = 30.0`.
 
     Setting one unsets those that it rules out, as `cut_angle` does `blend_width`.
     """
 
-    __slots__ = ()
+    footprint: Footprint
+    evaluated: bool
+    mute: bool
 
     @property
     def curve(self) -> Object:
@@ -71,11 +83,11 @@ class TerrainEdit(Handle):
     @property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return quantities.volumes(self._updated(), self.curve)
+        return finished(quantities.measuring(self._updated(), self.curve))
 
     @property
     def steepest_grade(self) -> float | None:
-        """A corridor's greatest rise over run; None for an area."""
+        """A corridor's greatest rise over run on the finished terrain; None for an area."""
         return quantities.steepest_grade(self._updated(), self.curve)
 
     def centre_line(self) -> Object:
@@ -89,16 +101,18 @@ class TerrainEdit(Handle):
         terrain.update_now(quick=True)
         return terrain
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in CURVE_OPTIONS:
-            raise AttributeError(f"An edit has no attribute or option {name!r}")
-        return read_options(self.curve)[name]
+    if not TYPE_CHECKING:  # or a type checker would let any misspelt name pass
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in Handle.__slots__:
-            super().__setattr__(name, value)
-        else:
-            stacking.change(self.curve, {name: value})
+        def __getattr__(self, name: str) -> Any:
+            if name not in CURVE_OPTIONS:
+                raise AttributeError(f"An edit has no attribute or option {name!r}")
+            return read_options(self.curve)[name]
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name in Handle.__slots__:
+                super().__setattr__(name, value)
+            else:
+                stacking.change(self.curve, {name: value})
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *CURVE_OPTIONS]

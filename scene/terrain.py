@@ -1,10 +1,9 @@
 """The API for scripts in Blender."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from bpy.types import Material, Object
@@ -14,7 +13,7 @@ from ..core.arrays import Floats
 from ..core.checks import as_cell_size, as_numbers, as_points
 from ..core.edits.presets import AreaPreset, CorridorPreset
 from ..core.edits.shapes import Area, Corridor
-from ..core.errors import EarthworksError
+from ..core.errors import EarthworksError, warn
 from ..core.geometry.rect import Rect
 from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
@@ -48,9 +47,8 @@ from .data.members import (
     tiles_of,
 )
 from .data.transforms import transformed
-from .handles import Handle, TerrainEdit
+from .handles import CurveKeywords, Handle, TerrainEdit
 from .update import state
-from .update.evaluation import log
 
 
 class Terrain(Handle):
@@ -78,7 +76,7 @@ class Terrain(Handle):
         """Make a terrain of mesh objects, in place. Shaping modifiers go into the ground."""
         registration.register()
         root, notes = adopting.adopt(objects if np.iterable(objects) else [objects], name)
-        _tell(notes)
+        warn(notes)
         return cls(root)
 
     @classmethod
@@ -155,7 +153,7 @@ class Terrain(Handle):
         *,
         preset: AreaPreset | CorridorPreset | None = None,
         natural: bool = False,
-        **options: Any,
+        **options: Unpack[CurveKeywords],
     ) -> TerrainEdit:
         """Put a curve, text or mesh on top of the stack, or make a curve of an Area or Corridor.
 
@@ -202,7 +200,7 @@ class Terrain(Handle):
         Called again, it brings back any that were deleted. One that was edited by hand follows
         the edits again, and what it held is kept as a plain copy.
         """
-        _tell(finished(surfacing.add(self.root)))
+        warn(finished(surfacing.add(self.root)))
         return self.surfaces
 
     def add_contours(self, *, interval: float | None = None, graded: bool = True) -> Object:
@@ -217,7 +215,7 @@ class Terrain(Handle):
         for uid, cached in terrain.curve_cache.read.items():
             if cached.error:
                 name = terrain.curve_cache.curves[uid].name
-                warnings.warn(f"'{name}' is left out: {cached.error}", stacklevel=2)
+                warn([f"'{name}' is left out: {cached.error}"])
 
     def heightfield(
         self, *, cell_size: ArrayLike | None = None, graded: bool = True
@@ -274,7 +272,7 @@ class Terrain(Handle):
         """
         cell = _cell(cell_size)
         rect = None if crop is None else self._rect(crop)
-        _tell(finished(reshaping.resample(self.root, cell, rect)))
+        warn(finished(reshaping.resample(self.root, cell, rect)))
 
     def _rect(self, sides: ArrayLike) -> Rect:
         values = as_numbers(sides, "A region")
@@ -286,7 +284,7 @@ class Terrain(Handle):
 
     def split(self) -> None:
         """Replace one adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
-        _tell(splitting.split(self.root, None))
+        warn(splitting.split(self.root, None))
 
     def join(self) -> Object:
         """Make one welded copy of the graded tiles, for export."""
@@ -297,17 +295,12 @@ class Terrain(Handle):
 
         Adopted meshes get their ground and modifiers back, unless `keep_result`.
         """
-        _tell(reshaping.release(self.root, keep_result=keep_result))
+        warn(reshaping.release(self.root, keep_result=keep_result))
 
     def delete(self) -> None:
         """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
-        _tell(reshaping.delete(self.root))
+        warn(reshaping.delete(self.root))
 
 
 def _cell(cell_size: ArrayLike | None) -> querying.Cell | None:
     return None if cell_size is None else as_cell_size(cell_size)
-
-
-def _tell(notes: Iterable[str]) -> None:
-    for note in notes:
-        log.warning(note)

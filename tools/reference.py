@@ -1,12 +1,17 @@
-"""Write docs/options.md from the options' declarations: python tools/reference.py"""
+"""Write docs/options.md and core/edits/keywords.py from the options' declarations.
 
+python tools/reference.py
+"""
+
+import json
 from pathlib import Path
 from typing import get_args
 
 from earthworks import Area, Corridor
 from earthworks.core.edits.options import OPTIONS, Part, options_of
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "options.md"
+ROOT = Path(__file__).resolve().parents[1]
+PAGE, MODULE = ROOT / "docs" / "options.md", ROOT / "core" / "edits" / "keywords.py"
 OPENING = """# Options
 
 The keyword arguments of `Area`, `Corridor` and `Terrain.add_edit`, the keys of a feature's
@@ -14,6 +19,15 @@ The keyword arguments of `Area`, `Corridor` and `Terrain.add_edit`, the keys of 
 angles degrees; operators take radians, and choices in capitals. A curve in Blender also has
 `footprint` (`auto`, `area` or `corridor`) and `mute`. `tools/reference.py` writes this page.
 """
+MODULE_OPENING = '''\
+"""The options' names and types, for editors. `tools/reference.py` writes this file."""
+
+# ruff: noqa: E501
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+'''
+TYPES = {"count": "int", "flag": "bool", "text": "str", "shape": "str | Sequence[Sequence[float]]"}
 
 
 def row(name, option):
@@ -32,5 +46,26 @@ def page():
     return "\n".join(lines)
 
 
+def annotation(name, option):
+    kind = name.title().replace("_", "") if option.choices else TYPES.get(option.kind, "float")
+    return f"    {name}: {kind}{' | None' * option.optional}"
+
+
+def module():
+    aliases = [
+        f"{name.title().replace('_', '')} = Literal{json.dumps(list(option.choices))}"
+        for name, option in OPTIONS.items()
+        if option.choices
+    ]
+    fields = "\n".join(annotation(name, option) for name, option in OPTIONS.items())
+    return (
+        MODULE_OPENING
+        + "\n".join(["# fmt: off", *aliases, "# fmt: on"])
+        + f"\n\n\nclass OptionKeywords(TypedDict, total=False):\n{fields}\n"
+        + f"\n\nclass OptionAttributes:\n{fields}\n"
+    )
+
+
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    MODULE.write_text(module(), encoding="utf-8")

@@ -67,10 +67,10 @@ NUMPY = {"3.11": "numpy==1.24.*", "3.13": "numpy==2.2.*"}
 
 
 def sources() -> list[Path]:
-    """The files that run, and their licence."""
+    """The files that run, their licence, and the marker that says that they are typed."""
     folders = (name.split(".")[1:] for name in PYPROJECT["tool"]["setuptools"]["packages"])
     modules = (path for parts in folders for path in ROOT.joinpath(*parts).glob("*.py"))
-    return sorted([ROOT / "LICENSE", *modules])
+    return sorted([ROOT / "LICENSE", ROOT / "py.typed", *modules])
 
 
 def download_wheels(platform: str, python: str, folder: Path) -> list[Path]:

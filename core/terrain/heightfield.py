@@ -1,7 +1,7 @@
 """Heights on a regular grid, and the array API's verbs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +12,10 @@ from ..arrays import Floats, Heights
 from ..checks import LARGEST, as_cell_size, as_numbers, as_points, require_finite
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
-from ..field.grid import AtHand, Grid, Window, heights_at
+from ..field.grid import AtHand, Grid, Ground, Window, heights_at
 from ..field.map_position import MapPosition
 from ..field.samples import Cloud
+from ..geometry.rect import Rect
 from ..parallel import map_on_cores
 from ..resolve.stack import resolve_stack
 from ..steps import finished
@@ -22,6 +23,8 @@ from .painting import painting
 from .resample import Resampled, moved_to
 
 _POINTS_AT_ONCE = 1 << 19
+#: The most samples that other cells may give.
+_MOST_SAMPLES = 23_000**2
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -68,31 +71,79 @@ class Heightfield(AtHand):
     def view(self) -> tuple[Heights, float, float]:
         return self.heights, 1.0, 0.0
 
-    def apply(self, edits: Edit | Iterable[Edit]) -> "Heightfield":
-        """Return a new heightfield with the edits made, later ones on top."""
+    def apply(
+        self,
+        edits: Edit | Iterable[Edit],
+        *,
+        cell_size: ArrayLike | None = None,
+        crop: ArrayLike | None = None,
+    ) -> "Heightfield":
+        """Return a new heightfield with the edits made, later ones on top.
+
+        It may have another `cell_size`, and keep only (west, south, east, north). The edits still
+        take their heights from all of this ground, and are as sharp as the new cells allow.
+        """
+        ground = self._regridded(cell_size, crop)
         stack = resolve_stack(as_edits(edits), self).stack
-        return replace(self, heights=Graded(self, stack).read(self.grid.whole))
+        return self._on(ground.grid, Graded(ground, stack).read(ground.grid.whole))
 
     def layers(
-        self, edits: Edit | Iterable[Edit], *, cell_size: ArrayLike | None = None
+        self,
+        edits: Edit | Iterable[Edit],
+        *,
+        cell_size: ArrayLike | None = None,
+        crop: ArrayLike | None = None,
     ) -> "dict[str, Heightfield]":
-        """The paint layers that the edits give this ground, by name, as weights that sum to 1.
+        """The paint layers at each sample of `apply`, by name, as weights that sum to 1.
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        stack, grid = resolve_stack(as_edits(edits), self).stack, self.grid
-        if cell_size is not None:
-            grid = Grid.covering(grid.bounds, as_cell_size(cell_size))
-        found = finished(painting(self if grid == self.grid else Resampled(self, grid), stack))
-        position = moved_to(self.map_position, self.grid, grid)
-        return {
-            name: Heightfield(weights, grid.cell_size, grid.origin, map_position=position)
-            for name, weights in found.items()
-        }
+        ground = self._regridded(cell_size, crop)
+        found = finished(painting(ground, resolve_stack(as_edits(edits), self).stack))
+        return {name: self._on(ground.grid, weights) for name, weights in found.items()}
+
+    def _regridded(self, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Ground:
+        grid = regrid(self.grid, cell_size, crop)
+        return self if grid == self.grid else Resampled(self, grid)
+
+    def _on(self, grid: Grid, values: Heights) -> "Heightfield":
+        position = self.map_position
+        if grid != self.grid:
+            position = moved_to(position, self.grid, grid)
+        return Heightfield(values, grid.cell_size, grid.origin, map_position=position)
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The height of the surface at each (x, y); NaN off the grid and where there is no data."""
         return heights_at(self, as_points(points, "the points"))
+
+
+def regrid(old: Grid, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Grid:
+    """The grid that a user asks for. A crop with no new cells keeps the old samples within it."""
+    if cell_size is None and crop is None:
+        return old
+    rect = old.bounds
+    if crop is not None:
+        sides = as_numbers(crop, "crop")
+        if sides.shape != (4,) or not (sides[:2] < sides[2:]).all():
+            raise EarthworksError(f"crop must be (west, south, east, north), not {crop!r}")
+        rect = Rect(*sides.tolist()).clipped(rect)
+    window = old.window_of(rect)
+    grid = Grid(window.shape, old.cell_size, old.rect_of(window)[:2])
+    if cell_size is not None and rect.meets(old.bounds):
+        grid = Grid.covering(rect, as_cell_size(cell_size))
+    rows, cols = grid.shape
+    if min(rows, cols) < 2:
+        west, south, east, north = old.bounds
+        raise EarthworksError(
+            "Not one cell is left. Use smaller cells, or keep the crop within "
+            f"({west:g}, {south:g}, {east:g}, {north:g})"
+        )
+    if rows * cols > max(_MOST_SAMPLES, old.shape[0] * old.shape[1]):
+        raise EarthworksError(
+            f"{cols:,} x {rows:,} samples are over the limit of 23,000 x 23,000. "
+            "Crop it, or use larger cells"
+        )
+    return grid
 
 
 def apply_to_points(

@@ -13,6 +13,7 @@ from ...core.resolve.stack import resolve_stack
 from ...core.route.alignment import least_radius, line_of
 from ...core.route.finding import finding
 from ...core.route.road import Road
+from ...core.terrain.figures import figures_of
 from ..edits.read import read_edits_file
 from ..edits.result import EditsFile
 from ..edits.write import write_edits
@@ -40,8 +41,9 @@ def run(
     job = finding(ground, below, np.add(points, ground.grid.origin), road)
     line = line_of(followed(job, progress))
     every = [*read.edits, Corridor(line, **road.options(ground.grid))]
-    built = resolve_stack(every, ground, previous=below)[-1]
-    write_edits(every, output, source, names=[*read.names, "Route"])
+    names = [*read.names, "Route"]
+    built = figures_of(ground, resolve_stack(every, ground, previous=below), names)[-1]
+    write_edits(every, output, source, names=names)
     radius, notes = least_radius(line), [*source.notes, *built.notes]
     if not source.sized:
         notes.append("It has no cell size, so cells are taken as 1 m")

@@ -43,7 +43,9 @@ def write_graded(
             with geotiff_writer(drafts.of(path), grid, position) as write:
                 for span, heights in zip(spans, results(), strict=True):
                     write(span, heights)
-            return Export((path,), (wrote(path.name, grid),), {}), sum(moved, Volumes())
+            return Export((path,), (wrote(path.name, grid, source.map_position),), {}), sum(
+                moved, Volumes()
+            )
         # Other formats need the range of heights first, or have tiles that cut across the spans.
         with TemporaryDirectory(".part", ".", path.parent) as folder:
             scratch, cols = Path(folder) / "heights", grid.shape[1]

@@ -81,11 +81,11 @@ class Drawing:
         if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
             self.discard()
             return
-        shore = self._natural and self._preset == "lake"
+        lake = self._preset == "lake"
         if self._closed and self._preset not in LANDFORMS:
             # Higher water would stand behind a dam, with its rivers on embankments.
             within = self._heights_within(points)
-            points[:, 2] = np.percentile(within, 10) if shore else within.mean()
+            points[:, 2] = np.percentile(within, 10) if lake else within.mean()
         lines = [build.line_through(points, closed=self._closed)]
         if self.curve is None:
             name = (self._preset or ("area" if self._closed else "corridor")).title()
@@ -95,7 +95,11 @@ class Drawing:
             self.curve.earthworks.owned = True
         build.set_lines(self.curve, lines, np.eye(4))
         stacking.tie(self._tiles, self.curve, drawn[0])
-        if self._shape in ("LINE", "CIRCLE") or self._preset in LANDFORMS or shore:
+        if (
+            self._shape in ("LINE", "CIRCLE")
+            or self._preset in LANDFORMS
+            or (lake and self._natural)
+        ):
             build.round_off(self.curve)
         footprint = {"footprint": "auto"} if not self._closed else {}
         write_options(

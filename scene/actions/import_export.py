@@ -78,7 +78,7 @@ def _file_name(mask: str) -> str:
 
 
 def export_report(root: Object, path: Path) -> Job[None]:
-    """Every edit's cut and fill, in the scene's metres or feet."""
+    """Every edit's cut and fill, and the total, in the scene's metres or feet."""
     terrain = state.evaluation_of(root)
     yield from waiting.updating(terrain)
     terrain.update_now()
@@ -88,7 +88,8 @@ def export_report(root: Object, path: Path) -> Job[None]:
         moved = yield from as_part(staged(steps, Stage(""), 8), "Measuring", done, len(curves))
         rows.append((curve.name, moved))
     unit, scale = units.shown_in(units.scene_of(root))
-    write_report(rows, path, unit=unit, scale=scale)
+    total = yield from staged(quantities.measurer(terrain).total(), Stage("Adding up"), 20)
+    write_report(rows, path, total=total, unit=unit, scale=scale)
 
 
 def suggested_scale(info: HeightmapInfo) -> tuple[float, tuple[float, float] | None]:

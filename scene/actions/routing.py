@@ -20,7 +20,7 @@ from ..data.members import CURVE_TYPES, collection_of, edit_root, layer_of
 from ..data.settings import read_options
 from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
-from ..update import state
+from ..update import quantities, state
 from . import reshaping, sizing, stacking, waiting
 from .reading import lines_now
 
@@ -95,7 +95,7 @@ def routing(
     built, scene = terrain.outcome.of(curve)[0], units.scene_of(root)
     length, radius = stations_of(built.lines[0])[-1], least_radius(built.edit.lines[0])
     told = f"'{curve.name}' is {units.measure(scene, length)} long, at up to "
-    told += f"{built.steepest_grade:.1%}"
+    told += f"{quantities.steepest_grade(terrain, curve):.1%}"
     if radius < length:
         told += f", and its tightest bend has a radius of {units.measure(scene, radius)}"
     kept = [f"'{rough.name}' is {'muted' if replaced else 'left as it was'}"] if rough else []

@@ -14,6 +14,7 @@ from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
+from ...core.terrain.figures import Measurer
 from ...core.terrain.volumes import Volumes
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
@@ -25,7 +26,7 @@ class Quantities(NamedTuple):
     steepest_grade: float | None
     #: The size of cell that the edit needs, if the terrain's are too large.
     needs_cells: float | None
-    #: What the mesh is too coarse to show.
+    #: What the finished terrain fails to show of it.
     notes: tuple[str, ...]
     #: Whether its banks show the facets of a coarse curve.
     ribbed: bool
@@ -65,6 +66,8 @@ class Outcome:
         self.guides: dict[int, Guides] = {}
         #: Triangles over the cut, and over the fill.
         self.cut_fill: dict[int, tuple[Heights, Heights]] = {}
+        #: What measures it, after the tiles that it does so on.
+        self.measured: tuple[Tiles, Measurer] | None = None
         #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
         self.stack_rows: NDArray[np.void] | None = None
 

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from support import box, by_the_method, hills, same_bits
+from support import box, by_the_method, hills, same_bits, warned
 from support.blender import (
     assert_no_seam,
     assert_shows,
@@ -71,7 +71,7 @@ def add_nodes(obj, kind):
     obj.modifiers.new("Nodes", "NODES").node_group = tree
 
 
-def test_subdivision_and_displace_go_into_the_ground_and_come_back(caplog):
+def test_subdivision_and_displace_go_into_the_ground_and_come_back(recwarn):
     bpy.ops.mesh.primitive_grid_add(size=80, location=(0, 0, 100))
     obj = bpy.context.object
     original = obj.data
@@ -79,7 +79,7 @@ def test_subdivision_and_displace_go_into_the_ground_and_come_back(caplog):
     obj.modifiers.new("Displace", "DISPLACE").texture = bpy.data.textures.new("Hills", "CLOUDS")
     before = shown(obj)
     terrain = ew.Terrain.adopt(obj)
-    assert "Subdivision, Displace" in caplog.text
+    assert "Subdivision, Displace" in warned(recwarn)
     assert same_bits(shown(obj), before)
     add_pad(terrain)
     np.testing.assert_allclose(
@@ -233,7 +233,7 @@ def test_release_can_keep_the_result_and_the_mesh_be_adopted_again():
 
 @pytest.mark.parametrize("end", ["release", "delete"])
 @pytest.mark.parametrize("work", ["sculpt", "paint"])
-def test_work_on_ground_that_came_from_modifiers_is_kept(end, work, caplog):
+def test_work_on_ground_that_came_from_modifiers_is_kept(end, work, recwarn):
     obj = own_mesh()
     obj.modifiers.new("Displace", "DISPLACE")
     terrain, mesh = ew.Terrain.adopt(obj), obj.data
@@ -243,7 +243,7 @@ def test_work_on_ground_that_came_from_modifiers_is_kept(end, work, caplog):
         mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
     getattr(terrain, end)()
     assert mesh.use_fake_user
-    assert mesh.name in caplog.text
+    assert mesh.name in warned(recwarn)
     assert mesh.vertices[50].co.z == 500 or "Paint" in mesh.attributes
 
 
@@ -279,12 +279,12 @@ def test_coarse_ground_around_a_dense_site_is_no_stray():
     assert np.isfinite(field.heights).all()
 
 
-def test_a_mesh_with_no_faces_has_the_heights_between_its_vertices(caplog):
+def test_a_mesh_with_no_faces_has_the_heights_between_its_vertices(recwarn):
     plan = np.concatenate([box(0, 0, 40, 40), np.random.default_rng(2).uniform(0, 40, (300, 2))])
     mesh = bpy.data.meshes.new("Survey")
     mesh.from_pydata(np.column_stack([plan, 100 + plan @ (0.25, 0.5)]).tolist(), [], [])
     terrain = ew.Terrain.adopt(linked("Survey", mesh))
-    assert "has no faces" in caplog.text
+    assert "has no faces" in warned(recwarn)
     assert terrain.height_at([(8, 20), (41, 0)]) == pytest.approx([112, np.nan], nan_ok=True)
     rows, cols = np.indices((21, 21))
     plane = terrain.heightfield(cell_size=2).heights

@@ -8,7 +8,7 @@ from mathutils import Matrix
 
 import earthworks as ew
 from earthworks.scene.actions import repairing
-from support import box, hills, same_bits
+from support import box, hills, same_bits, warned
 from support.blender import (
     assert_shows,
     curve,
@@ -78,7 +78,7 @@ def test_separating_every_face():
     assert len(vertices(terrain.tiles)) == GROUND.heights.size
 
 
-def test_only_one_piece_gets_the_modifiers_back(caplog):
+def test_only_one_piece_gets_the_modifiers_back(recwarn):
     obj = grid_mesh(GROUND)
     obj.modifiers.new("Triangles", "TRIANGULATE")
     terrain, original = adopted(obj), obj.earthworks_tile.original
@@ -89,7 +89,7 @@ def test_only_one_piece_gets_the_modifiers_back(caplog):
     assert (obj.data, len(piece.modifiers)) == (original, 0)
     assert world(piece)[:, 0].min() == 30
     np.testing.assert_allclose(world(piece)[:, 2], GROUND.height_at(world(piece)))
-    assert "is kept as the mesh" in caplog.text
+    assert "is kept as the mesh" in warned(recwarn)
 
 
 def test_undo_and_redo_across_separate_and_join():
@@ -189,7 +189,7 @@ def test_faces_that_are_duplicated_and_transformed_in_edit_mode():
 
 
 @pytest.mark.parametrize("how", ["duplicate", "linked duplicate", "faces"])
-def test_a_copy_is_no_tile_but_has_its_ground_when_it_is_adopted(how, caplog):
+def test_a_copy_is_no_tile_but_has_its_ground_when_it_is_adopted(how, recwarn):
     obj = grid_mesh(GROUND)
     terrain = adopted(obj)
     if how == "faces":
@@ -203,7 +203,7 @@ def test_a_copy_is_no_tile_but_has_its_ground_when_it_is_adopted(how, caplog):
     copy = bpy.data.objects["Ground.001"]
     assert (terrain.tiles, local(copy)[:, 2].max()) == ([obj], 130)
     assert_shows(ew.Terrain.adopt(copy), GROUND, atol=0)
-    assert "has its ground from there" in caplog.text
+    assert "has its ground from there" in warned(recwarn)
     assert_alive(terrain)
 
 

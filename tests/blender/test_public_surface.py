@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 
 import earthworks as ew
+from earthworks.core.terrain.figures import Figures
 from earthworks.scene.handles import TerrainEdit
 from support import hills
 
@@ -15,6 +16,7 @@ PINNED = Path(__file__).with_name("public_surface.txt")
 MEMBERS = {
     ew.Terrain: None,
     TerrainEdit: None,
+    Figures: None,
     ew.Heightfield: ["apply", "height_at"],
 }
 
@@ -39,7 +41,11 @@ def properties(name, rna):
 def surface():
     for name in ew.__all__:
         thing = getattr(ew, name)
-        yield from [name] if name in ("Terrain", "EarthworksError") else arguments(name, thing)
+        yield from (
+            [name]
+            if name in ("Terrain", "EarthworksError", "EarthworksWarning")
+            else arguments(name, thing)
+        )
     for cls, chosen in MEMBERS.items():
         for name in chosen or (name for name in vars(cls) if not name.startswith("_")):
             member, label = getattr(cls, name), f"{cls.__name__}.{name}"

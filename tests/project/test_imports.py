@@ -15,7 +15,7 @@ BLENDER = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils"
 ALLOWED = {
     "core": {"llvmlite", "numba", "platformdirs", "shapely"},
     "formats": {"core"},
-    "cli": {"formats", "core"},
+    "cli": {"formats", "core", "requirements"},
     "scene": {"formats", "core", *BLENDER},
     "operators": {"scene", "formats", "core", *BLENDER},
     "panels": {"operators", "scene", "formats", "core", *BLENDER},

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import earthworks
 from earthworks import requirements
 from support import ROOT
 from support.sources import MODULES, PACKAGES
@@ -20,7 +21,7 @@ IMPORT = "try: import earthworks\nexcept ImportError as error: print(error)"
 
 
 def test_the_manifest_and_the_package_agree():
-    assert (MANIFEST["id"], MANIFEST["version"]) == (PROJECT["name"], PROJECT["version"])
+    assert (MANIFEST["id"], MANIFEST["version"]) == (PROJECT["name"], earthworks.__version__)
     assert MANIFEST["license"] == [f"SPDX:{PROJECT['license']}"]
 
 
@@ -51,7 +52,7 @@ def test_the_zip_holds_all_that_runs_and_credits_its_wheels(release, tmp_path):
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
     modules = {path.relative_to(ROOT).as_posix() for path in MODULES.values()}
     wheels = ["wheels/click-1.0-py3-none-any.whl", "wheels/numba-1.0-py3-none-any.whl"]
-    assert set(names) == {*modules, *wheels, "LICENSE", "blender_manifest.toml"}
+    assert set(names) == {*modules, *wheels, "LICENSE", "py.typed", "blender_manifest.toml"}
     assert manifest == MANIFEST | {
         "platforms": ["linux-x64"],
         "wheels": [f"./{name}" for name in wheels],

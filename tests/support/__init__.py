@@ -58,3 +58,8 @@ def same_bits(one, other):
     return (
         one.dtype == other.dtype and one.shape == other.shape and one.tobytes() == other.tobytes()
     )
+
+
+def warned(recorded):
+    """All that a script was told, from pytest's `recwarn`."""
+    return " ".join(str(each.message) for each in recorded if each.category is ew.EarthworksWarning)

@@ -23,7 +23,9 @@ READING += " --columns --layer"
 WRITING = (
     "-o --output --crop --downsample --preset --tile-size --output-range --workers --scheduler"
 )
-GRADING = """--edits --picture --margin --depth --target --height --offset --smoothing --blend-width
+WRITING += " --output-cell-size"
+GRADING = """--edits --picture --report
+--margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
 --paint --bank-paint
 --edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset --natural
@@ -207,3 +209,37 @@ def test_natural_banks_are_those_of_the_array_api(run, shape):
     ground = ew.read_heightmap("dem.tif")
     wanted = ground.apply(ew.read_edits("pads.json", ground, **options))
     np.testing.assert_array_equal(ew.read_heightmap("out.tif").heights, wanted.heights)
+
+
+def test_the_version(run):
+    assert run("--version")[:2] == (0, f"earthworks {ew.__version__}\n")
+
+
+def test_a_report_lists_each_edit(run, tmp_path):
+    status, out, _ = run(f"{APPLY} --report cut.csv --json")
+    raised, level = json.loads(out)["each"]
+    assert (status, raised["fill"], level["area"]) == (0, 20 * 20 * 3, 0)
+    assert (raised["steepest_grade"], raised["notes"]) == (None, [])
+    rows = (tmp_path / "cut.csv").read_text("utf-8-sig").splitlines()
+    assert (len(rows), rows[-1]) == (4, '"Total",0.0,1200.0,1200.0,400.0')
+    assert "needs a .csv file" in run(f"{APPLY} --report pads.json")[2]
+
+
+def test_the_output_may_have_other_cells(run, tmp_path):
+    assert run(f"{APPLY} --output-cell-size 0.5 --crop 10 50 50 90")[0] == 0
+    fine = ew.read_heightmap(tmp_path / "out.tif")
+    assert fine.heights.shape == (81, 81) and fine.cell_size == pytest.approx((0.5, 0.5))
+    assert np.count_nonzero(fine.heights == 103) == pytest.approx(40 * 40, abs=81)
+
+
+def test_a_cell_size_that_would_do_nothing_is_refused(run):
+    status, _, said = run("convert dem.tif --cell-size 1 -o out.tif")
+    assert status == 1 and "cells of 2 x 2 m" in said and "--output-cell-size" in said
+    assert run("convert dem.tif --cell-size 2 -o out.tif")[0] == 0
+    assert run("convert dem.tif --cell-size 1 -o out.png")[0] == 0
+
+
+def test_a_crop_does_not_change_the_height_that_an_edit_takes(run, tmp_path):
+    geotiff(tmp_path / "dem.tif", np.tile(np.arange(60, dtype=np.float32), (50, 1)))
+    assert run(APPLY)[0] == run("apply dem.tif --edits pads.json -o part.tif --crop 0 0 84 98")[0]
+    assert np.array_equal(stored(tmp_path / "part.tif"), stored(tmp_path / "out.tif")[:, :43])

@@ -8,6 +8,7 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+import pyproj
 import pytest
 import shapely
 from PIL import Image
@@ -238,13 +239,15 @@ def test_a_tiles_transparent_pixels_stay_as_they_are(tmp_path):
     assert not np.array_equal(after[2], pixels[2])
 
 
-def test_a_map_whose_scale_is_off_at_the_edits_gets_a_note(tmp_path):
+def test_volumes_are_true_at_the_edits_where_a_maps_scale_varies(tmp_path):
     degrees = {"crs": "EPSG:4326", "transform": (0.1, 0, 5, 0, -0.1, 60)}
-    dem = geotiff(tmp_path / "dem.tif", hills().heights, **degrees)
-    edits = geojson(tmp_path / "a.json", feature("Polygon", [box(6, 58.5, 7, 59)]))
-    report = jobs.run(jobs.Job(heightmap=[dem], edits=edits, output=tmp_path / "o.tif"), Workers())
-    stretch = np.cos(np.radians(55.95)) / np.cos(np.radians(58.75)) - 1
-    assert f"{stretch:.0%} off at the edits" in report.notes[0]
+    dem = geotiff(tmp_path / "dem.tif", np.zeros((81, 97), np.float32), **degrees)
+    ring = box(6, 58.5, 7, 59)
+    edits = geojson(tmp_path / "a.json", feature("Polygon", [ring], earthworks={"height": 1}))
+    true, _ = pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*np.transpose(ring))
+    for crop in None, (0, 500_000, 300_000, 900_000):
+        job = jobs.Job(heightmap=[dem], edits=edits, crop=crop, output=tmp_path / "o.tif")
+        assert jobs.run(job, Workers()).volumes.fill == pytest.approx(true, rel=0.005)
 
 
 @pytest.fixture(scope="module")

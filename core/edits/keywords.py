@@ -1,0 +1,99 @@
+"""The options' names and types, for editors. `tools/reference.py` writes this file."""
+
+# ruff: noqa: E501
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+# fmt: off
+Surface = Literal["ground", "road", "water"]
+Target = Literal["curve", "relative", "mean", "lowest", "highest", "plane", "balanced", "follow", "downhill"]
+Profile = Literal["linear", "smooth"]
+WallSide = Literal["both", "cut", "fill"]
+Joins = Literal["smooth", "nearest"]
+Mode = Literal["both", "cut", "fill"]
+Section = Literal["flat", "crown", "v", "u", "swale"]
+Ends = Literal["round", "flat", "fade"]
+Pin = Literal["none", "start", "end", "both"]
+# fmt: on
+
+
+class OptionKeywords(TypedDict, total=False):
+    margin: float
+    depth: float
+    surface: Surface
+    paint: str
+    target: Target
+    height: float | None
+    offset: float
+    smoothing: float
+    independent: bool
+    blend_width: float
+    profile: Profile
+    cut_angle: float | None
+    fill_angle: float | None
+    limit: float | None
+    wall_height: float
+    wall_side: WallSide
+    joins: Joins
+    bank_shape: str | Sequence[Sequence[float]]
+    rounding: float
+    roughness: float
+    feature_size: float | None
+    seed: int
+    detail: float
+    infill: float
+    bank_paint: str
+    mode: Mode
+    strength: float
+    protect: bool
+    mask: str
+    width: float
+    section: Section
+    ends: Ends
+    max_grade: float | None
+    pin: Pin
+    meet: bool
+    clearance: float | None
+    shore_width: float
+    inward: bool
+
+
+class OptionAttributes:
+    margin: float
+    depth: float
+    surface: Surface
+    paint: str
+    target: Target
+    height: float | None
+    offset: float
+    smoothing: float
+    independent: bool
+    blend_width: float
+    profile: Profile
+    cut_angle: float | None
+    fill_angle: float | None
+    limit: float | None
+    wall_height: float
+    wall_side: WallSide
+    joins: Joins
+    bank_shape: str | Sequence[Sequence[float]]
+    rounding: float
+    roughness: float
+    feature_size: float | None
+    seed: int
+    detail: float
+    infill: float
+    bank_paint: str
+    mode: Mode
+    strength: float
+    protect: bool
+    mask: str
+    width: float
+    section: Section
+    ends: Ends
+    max_grade: float | None
+    pin: Pin
+    meet: bool
+    clearance: float | None
+    shore_width: float
+    inward: bool

@@ -1,0 +1,75 @@
+"""Measure edits on a user's own meshes, whose vertices need not be the samples of a grid."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...core.apply.grading import Grading
+from ...core.apply.stack import Stack
+from ...core.arrays import Floats
+from ...core.field.samples import Cloud
+from ...core.geometry.rect import Rect
+from ...core.geometry.region import Region
+from ...core.geometry.triangles import heights_on
+from ...core.resolve.edit import ResolvedEdit
+from ...core.steps import Steps
+from ...core.terrain.figures import Measurer
+from ...core.terrain.volumes import Volumes, summed
+from ..tiles.adopted.tiles import AdoptedTiles
+
+
+class MeshMeasurer(Measurer):
+    def __init__(
+        self, tiles: AdoptedTiles, resolved: Sequence[ResolvedEdit], name_of: Callable[[int], str]
+    ) -> None:
+        super().__init__(tiles.ground, resolved, name_of)
+        self._tiles = tiles
+
+    def total(self) -> Steps[Volumes]:
+        bounds = Rect.enclosing(each.bounds for each in self._resolved)
+        return self._moved_between(Stack(), self._stack, bounds)
+
+    def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
+        return self._moved_between(below, below.topped(grading), grading.bounds)
+
+    def _moved_between(self, below: Stack, above: Stack, bounds: Rect) -> Steps[Volumes]:
+        tiles, moved = self._tiles, Volumes()
+        for sheet in (tiles.sheets[index] for index in tiles.meeting([bounds])):
+            ground = sheet.transform.to_world(sheet.ground())
+            for cloud, key in sheet.within(bounds):
+                before, after = ground[key], ground[key]
+                below.apply(cloud, before)
+                above.apply(cloud, after)
+                moved += summed(before, after, sheet.vertex_areas[key])
+                yield
+        return moved
+
+    def _cell_under(self, result: ResolvedEdit) -> float:
+        """On a survey it varies from place to place."""
+        tiles = self._tiles
+        long, short = max(tiles.grid.cell_size), min(tiles.grid.cell_size)
+        if not result.grading:
+            return long
+        region, found = result.grading.footprint.region, [np.empty(0)]
+        for sheet in (tiles.sheets[index] for index in tiles.meeting([region.bounds])):
+            found.append(sheet.triangle_areas[region.among(sheet.triangle_bounds)])
+        areas = np.sort(np.concatenate(found))
+        if not areas.any():
+            return long
+        # The size of triangle that half of the ground lies in. Two of them make a cell.
+        typical = areas[np.cumsum(areas).searchsorted(areas.sum() / 2)]
+        return float(np.sqrt(2 * typical * long / short))
+
+    def _shown(self, stack: Stack, points: Floats) -> Floats:
+        tiles = self._tiles
+        heights, around = np.full(len(points), np.nan), Rect.around(points)
+        for sheet in (tiles.sheets[index] for index in tiles.meeting([around])):
+            met = Region.of([around]).among(sheet.triangle_bounds)
+            used, triangles = np.unique(sheet.triangles[met], return_inverse=True)
+            vertices = sheet.ground_points()[used]
+            graded = vertices[:, 2].astype(np.float32)
+            stack.apply(Cloud(vertices[:, 0], vertices[:, 1]), graded)
+            vertices[:, 2] = graded
+            found = heights_on(vertices, triangles.reshape(-1, 3), points, sheet.slack)
+            heights = np.fmax(heights, found)
+        return heights
