@@ -33,14 +33,16 @@ def take(mesh: Mesh) -> None:
         return
     weights = {name.removeprefix(LAYER): meshes.read(mesh, name) for name in layers}
     differences = np.abs(meshes.read(mesh, COLOUR) - colours(weights))
-    if differences.max() > _FAINTEST:
-        differences = differences.max(axis=1)
-        # Vertices that came from another mesh have no layers yet.
-        painted = (differences > _FAINTEST) & (sum(weights.values()) > 0.99)
-        cover, before = np.minimum(differences / _OPAQUE, 1) * painted, cover_of(mesh)
-        if (cover > before).any():
-            meshes.write(mesh, PAINTED, np.maximum(cover, before))
-            mesh.update()
+    if differences.max() <= _FAINTEST and PAINTED not in mesh.attributes:
+        return
+    differences, before = differences.max(axis=1), cover_of(mesh)
+    # Undo in Vertex Paint restores only the colours, so a mark goes when its colour does.
+    cover = np.maximum(np.minimum(differences / _OPAQUE, 1), before) * (differences > _FAINTEST)
+    # Vertices that came from another mesh have no layers yet.
+    cover = np.where(sum(weights.values()) > 0.99, cover, before)
+    if not np.array_equal(cover, before):
+        meshes.write(mesh, PAINTED, cover)
+        mesh.update()
 
 
 def cover_of(mesh: Mesh) -> Heights:

@@ -169,6 +169,11 @@ def test_vertex_paint_stays_over_the_layers_until_its_attribute_is_deleted(kind)
     made.update()
     mode(tile, "VERTEX_PAINT")
     paint(tile, west := world(tile)[:, 0] < 30)
+    first_stroke = meshes.read(tile.data, COLOUR)
+    paint(tile, ~west)
+    live()
+    meshes.write(tile.data, COLOUR, first_stroke)  # as undo does
+    tile.data.update()
     mode(tile, "OBJECT")
     for layers in False, True:
         made.root.earthworks_terrain.layers = layers
