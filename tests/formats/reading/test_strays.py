@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.errors import EarthworksWarning
+from earthworks import EarthworksWarning
 from earthworks.core.terrain.strays import strays
 from support.vectors import dxf, dxf_line, in_utm, mapped, polyline, table
 

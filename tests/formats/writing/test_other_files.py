@@ -14,6 +14,7 @@ from PIL import Image
 
 import earthworks as ew
 from earthworks.core.steps import finished
+from earthworks.core.terrain.volumes import Volumes
 from earthworks.formats.report import write_report
 from earthworks.formats.writing.heightmaps import Format, writing_with_masks
 from support import box, hills
@@ -29,7 +30,7 @@ WRITERS = {
     "a.asc": lambda path: ew.write_heightmap(ramp(), path),
     "a.exr": lambda path: ew.write_mask(ew.Heightfield(np.eye(4)), path),
     "a.geojson": lambda path: ew.write_edits(PAD, path, ramp()),
-    "a.csv": lambda path: write_report([], path),
+    "a.csv": lambda path: write_report([], path, total=Volumes()),
 }
 
 
@@ -200,7 +201,7 @@ def test_a_link_to_what_must_not_be_written_is_refused(tmp_path, target, cause):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "a.csv").symlink_to(target)
     with refused(tmp_path, cause):
-        write_report([], tmp_path / "a.csv")
+        write_report([], tmp_path / "a.csv", total=Volumes())
     assert stat.S_ISFIFO((tmp_path / "pipe").stat().st_mode)
 
 
@@ -208,12 +209,12 @@ def test_a_link_to_what_must_not_be_written_is_refused(tmp_path, target, cause):
 def test_a_report_replaces_no_other_kind_of_file(tmp_path, name):
     (tmp_path / name).write_text("mine")
     with refused(tmp_path, rf"{name}: .*\.csv"):
-        write_report([], tmp_path / name)
+        write_report([], tmp_path / name, total=Volumes())
 
 
 def test_a_report_replaces_a_report(tmp_path):
     for unit in ("m", "ft"):
-        write_report([], tmp_path / "a.txt", unit=unit)
+        write_report([], tmp_path / "a.txt", unit=unit, total=Volumes())
     assert "Cut (ft³)" in (tmp_path / "a.txt").read_text("utf-8")
 
 
