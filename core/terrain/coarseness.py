@@ -1,6 +1,7 @@
 """Whether the cells are too large to keep two edits apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,38 +21,48 @@ _BURIED = 0.05
 _PROBES = 12
 
 
-def buries(
+def buried(
     ground: Ground,
     shown: Callable[[Stack, Floats], Floats],
     result: ResolvedEdit,
-    earlier: ResolvedEdit,
+    earlier: Sequence[ResolvedEdit],
     below: Stack,
     cell: float,
-) -> bool:
-    """Whether an edit spoils a protected surface that it was not drawn over.
+) -> list[ResolvedEdit]:
+    """Those of the `earlier` protected surfaces that an edit spoils, and was not drawn over.
 
-    Its bank keeps off that surface at every vertex, but not the triangles between them. And a
+    Its bank keeps off such a surface at every vertex, but not the triangles between them. And a
     margin that is there to keep the triangles off its own surface may cover the other.
     `shown` gives the mesh's heights at some points, under a stack.
     """
-    grading, other = result.grading, earlier.grading
-    if not (grading and other and other.protected):
-        return False
-    if not grading.region.grown(2 * cell).meets(other.footprint.region):
-        return False
-    probes, edit = _probes(earlier.edit, cell), result.edit
+    if not (grading := result.grading):
+        return []
+    reach, edit = grading.region.grown(2 * cell), result.edit
+    probed = {
+        each: probes
+        for each in earlier
+        if each.grading and each.grading.protected and reach.meets(each.grading.footprint.region)
+        if len(probes := _probes(each.edit, cell))
+    }
+    if not probed:
+        return []
+    points = np.concatenate(list(probed.values()))
     meant = edit.margin if edit.margin > 1.001 * ground.grid.diagonal else 0.0
-    if not len(probes) or _covered(edit, probes, meant).any():
-        return False
-    wanted = Survey(ground, below).heights_along(probes)
+    wanted = Survey(ground, below).heights_along(points)
     before, after = (
-        np.abs(shown(stack, probes) - wanted) for stack in (below, below.topped(grading))
+        np.abs(shown(each, points) - wanted) for each in (below, below.topped(grading))
     )
-    spoilt = after > before + _BURIED * cell
-    # Any bank tips the triangles along a neighbour's edge.
-    return bool(spoilt.any() if earlier.edit.is_corridor else spoilt.mean() > 1 / 3)
+    flags = np.array([_covered(edit, points, meant), after > before + _BURIED * cell])
+    parts = np.split(flags, np.cumsum([len(each) for each in probed.values()])[:-1], axis=1)
+    return [
+        each
+        for each, (drawn_over, spoilt) in zip(probed, parts, strict=True)
+        # Any bank tips the triangles along an area's edge.
+        if not drawn_over.any() and spoilt.mean() > (0 if each.edit.is_corridor else 1 / 3)
+    ]
 
 
+@lru_cache(maxsize=1024)  # each of an edit's neighbours asks for the same
 def _probes(edit: Edit, cell: float) -> Floats:
     """Points along a corridor's middle, or all over an area."""
     if isinstance(edit, Corridor):

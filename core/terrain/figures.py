@@ -21,7 +21,7 @@ from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
 from ..steps import Steps, finished
-from .coarseness import buries
+from .coarseness import buried
 from .heightfield import Heightfield
 from .volumes import Volumes, summed, volumes_of
 
@@ -94,10 +94,11 @@ class Measurer:
             if 0 < breadth / _FEWEST_CELLS < 0.999 * cell:
                 needed.append(breadth / _FEWEST_CELLS)
                 told.append("It is under three cells wide, too few to show its shape")
-            for other in (yield from self._buried_by(place, cell)):
+            for other in self._buried_by(place, cell):
                 name, breadth = self._name_of(other), self._resolved[other].edit.breadth
                 needed.append(min(breadth / _FEWEST_CELLS or cell, cell / 2))
                 told.append(f"It buries part of {name}: the cells are too large to keep them apart")
+            yield
             told += self._notes_on_grade(result)
         if needed and not (yield from self.volumes(places)).area:
             told.append("It moves no vertex")
@@ -132,13 +133,17 @@ class Measurer:
             return []
         return [f"On the finished ground it climbs at {grade:.1%}, over the limit of {limit:.1%}"]
 
-    def _buried_by(self, place: int, cell: float) -> Steps[list[int]]:
-        result, below, buried = self._resolved[place], self._stack.before(place), []
-        for other in result.bounds.grown(2 * cell).among(self._bounds[:place]).tolist():
-            if buries(self._ground, self._shown, result, self._resolved[other], below, cell):
-                buried.append(other)
-            yield
-        return buried
+    def _buried_by(self, place: int, cell: float) -> list[int]:
+        """One that is narrower than a cell has no surface to bury, and a note of its own."""
+        result, below = self._resolved[place], self._stack.before(place)
+        near = result.bounds.grown(2 * cell).among(self._bounds[:place])
+        earlier = {self._resolved[at]: at for at in near[self._breadths[near] >= cell].tolist()}
+        found = buried(self._ground, self._shown, result, list(earlier), below, cell)
+        return [earlier[each] for each in found]
+
+    @cached_property
+    def _breadths(self) -> Floats:
+        return np.array([each.edit.breadth or np.inf for each in self._resolved])
 
     @cached_property
     def _bounds(self) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.terrain import figures
 from support import box, ground_from, hills, positions, same_bits
 
 LINE = [(10, 50), (90, 50)]
@@ -97,3 +98,11 @@ def test_a_crop_is_a_part_of_the_whole_result():
 def test_grids_that_are_refused(given, said):
     with pytest.raises(ew.EarthworksError, match=said):
         slope().apply([], **given)
+
+
+def test_the_notes_of_a_town_within_one_cell_compare_no_pairs(monkeypatch):
+    houses = [ew.Area(box(x, 40, x + 2, 43), height=x, blend_width=9.0) for x in range(10, 90, 4)]
+    compared, real = [], figures.buried
+    monkeypatch.setattr(figures, "buried", lambda *given: compared.extend(given[3]) or real(*given))
+    assert all("under three cells" in each.notes[0] for each in ew.resolve(houses, slope(100.0)))
+    assert not compared
