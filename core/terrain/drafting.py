@@ -12,6 +12,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from ..apply.baked import Baked
 from ..apply.grading import Grading
 from ..apply.layers import GROUND, LAYER, Brush, colour_of
 from ..apply.masks import COLOUR, Masks, apply_with_masks
@@ -46,10 +47,17 @@ class _Still:
     """Coarse ground with the edits that do not move. Those that do were in `vacated`."""
 
     def __init__(
-        self, ground: Coarse, others: Stack, shown: Shown, vacated: Region, brush: Brush | None
+        self,
+        ground: Coarse,
+        others: Stack,
+        shown: Shown,
+        vacated: Region,
+        brush: Brush | None,
+        baked: Baked | None,
     ) -> None:
         self.grid, self._ground, self._others = ground.grid, ground, others
         self._shown, self._vacated, self._brush = shown, vacated, brush
+        self._baked = baked
         self._block = lru_cache(_MOST_BLOCKS)(self._computed)
 
     def read(self, window: Window, layer: int = 0) -> Heights:
@@ -60,8 +68,10 @@ class _Still:
         layers = [self.read(window, layer) for layer in range(4 if self._brush else 1)]
         return self._graded(stack, window, layers)
 
-    def _graded(self, stack: Stack, window: Window, layers: list[Heights]) -> list[Heights]:
-        masks = Masks.of(stack, standard=False, brush=self._brush)
+    def _graded(
+        self, stack: Stack, window: Window, layers: list[Heights], baked: Baked | None = None
+    ) -> list[Heights]:
+        masks = Masks.of(stack, standard=False, brush=self._brush, baked=baked)
         found = apply_with_masks(stack, self.grid.samples(window), layers[0], masks)
         for channel, (old, bare) in enumerate(zip(layers[1:], colour_of(GROUND), strict=False)):
             # Where the stack leaves the ground as it is, the colour that was there shows.
@@ -74,7 +84,7 @@ class _Still:
         layers = [self._ground.read(window)]
         if self._brush:
             layers += [np.full_like(layers[0], channel) for channel in colour_of(GROUND)]
-        return self._graded(self._others, window, layers)
+        return self._graded(self._others, window, layers, self._baked)
 
     def _computed(self, window: Window) -> list[Heights]:
         rect = self.grid.rect_of(window)
@@ -99,8 +109,10 @@ class Drafter:
         dragged: Collection[int],
         shown: Shown = lambda *_: None,
         brush: Brush | None = None,
+        baked: Baked | None = None,
     ) -> None:
         self._ground, self._resolved, self._shown, self._brush = ground, resolved, shown, brush
+        self._baked = baked if brush else None
         self._gradings = [each.grading for each in resolved]
         self._footprints = np.reshape(
             [each.footprint.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
@@ -190,7 +202,9 @@ class Drafter:
         """With the edits before a place."""
         if (key := (stride, min(place, self._top))) not in self._stills:
             coarse, others = Coarse(self._ground, stride), Stack(self._gradings[:place])
-            self._stills[key] = _Still(coarse, others, self._shown, self.vacated, self._brush)
+            self._stills[key] = _Still(
+                coarse, others, self._shown, self.vacated, self._brush, self._baked
+            )
         return self._stills[key]
 
     def _survey_stride(self, edit: Edit) -> int:

@@ -96,10 +96,10 @@ class Draft:
         if fresh or self._drafter is None or self._drafter[0] is not outcome:
             dragged = [place for span in places.values() for place in span]
             at_hand = partial(tiles.shown, behind=set(behind))
-            brush = outcome.masks.brush
+            brush, baked = outcome.masks.brush, outcome.masks.baked
             self._drafter = (
                 outcome,
-                Drafter(tiles.ground, outcome.resolved, dragged, at_hand, brush),
+                Drafter(tiles.ground, outcome.resolved, dragged, at_hand, brush, baked),
             )
         drafter = self._drafter[1]
         edits = [(places[u].start, edit) for u in places if u in read for edit in read[u].edits]

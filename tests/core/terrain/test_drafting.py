@@ -8,8 +8,10 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.layers import Brush, colour_of
 from earthworks.core.edits.presets import PRESETS
-from earthworks.core.resolve.stack import resolve_stack
+from earthworks.core.resolve.stack import resolve_stack, stack_of
+from earthworks.core.steps import finished
 from earthworks.core.terrain.drafting import Drafter
+from earthworks.core.terrain.painting import baking
 from support import box, hills
 from support.presets import preset_options
 from support.shapes import ORIGIN, random_edit
@@ -132,13 +134,19 @@ def test_a_side_road_is_drafted_with_its_end_where_it_has_been_taken():
     assert misfit(mesh, ground.apply(after), ground.apply([after[0], before[1]])) < 0.3
 
 
-def test_a_painted_draft_has_the_colours_of_the_result():
+@pytest.mark.parametrize("bake", [False, True])
+def test_a_painted_draft_has_the_colours_of_the_result(bake):
     ground = hills((257, 257))
     lane = ew.Corridor([(20, 40), (240, 60)], surface="road", **ROAD)
     yard, moved = (
         ew.Area(box(x, 120, x + 70, 190), target="mean", paint="yard", **BANKS) for x in (30, 150)
     )
-    mesh = drafted(ground, [lane, yard], 1, moved, brush=Brush.suiting(ground.grid))
+    brush = Brush.suiting(ground.grid)
+    if bake:
+        baked = finished(baking(ground, stack_of(resolve_stack([lane], ground)), None))
+        mesh = drafted(ground.apply(lane), [yard], 0, moved, brush=brush, baked=baked)
+    else:
+        mesh = drafted(ground, [lane, yard], 1, moved, brush=brush)
     layers = ground.layers([lane, moved])
     assert {name for name, each in layers.items() if (each.heights == 1).any()} == {
         "ground", "cut", "fill", "road", "yard",
