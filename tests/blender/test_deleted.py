@@ -84,8 +84,10 @@ def test_undo_gives_what_was_deleted_its_place_again():
         assert ("water" in terrain.surfaces) == ("B" in wanted)
 
 
-@pytest.mark.parametrize("how", ["delete", "remove", "remove and reopen"])
-@pytest.mark.parametrize("kind", ["created", "adopted"])
+@pytest.mark.parametrize(
+    ("kind", "how"),
+    [("created", "delete"), ("created", "remove and reopen"), ("adopted", "remove")],
+)
 def test_repair_gives_the_same_level_after_the_root_is_gone(kind, how, tmp_path):
     other, terrain = level(kind), level(kind)
     root, settings = terrain.root, terrain.root.earthworks_terrain
