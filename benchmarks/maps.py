@@ -42,7 +42,7 @@ def main():
     ew.register()
     unit = peer.unit(ew)
     print(f"Blender {bpy.app.version_string}: P is {unit:.0f} ms")
-    bpy.ops.earthworks.import_heightmap(filepath=given.heightmap)
+    bpy.ops.earthworks.import_heightmap(filepath=given.heightmap, material=False, surfaces=False)
     terrain = ew.Terrain.of(bpy.context.active_object)
 
     def bring_in():

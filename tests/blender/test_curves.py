@@ -169,11 +169,11 @@ def test_a_hidden_curve_still_counts_and_follows_its_settings(terrain, ground, h
 def test_radius_and_tilt_lay_the_road_on_blenders_own_ribbon(terrain, mirror):
     obj = curve([(10 * mirror, 30, 120), (70 * mirror, 30, 120)], closed=False)
     obj.scale.x = mirror
+    terrain.add_edit(obj, width=5.0, blend_width=0.0)
     for point in obj.data.splines[0].points:
         point.radius, point.tilt = 2, math.radians(10)
     obj.data.bevel_mode = "OBJECT"
     obj.data.bevel_object = curve([(-2, 0, 0), (2, 0, 0)], closed=False)
-    terrain.add_edit(obj, width=5.0, blend_width=0.0)
     ribbon = drawn(obj)
     assert np.ptp(ribbon[:, 2]) > 1
     np.testing.assert_allclose(terrain.height_at(ribbon), ribbon[:, 2], atol=1e-3)

@@ -15,7 +15,7 @@ ROAD = [(-470, -130), (-200, -10), (120, -110), (450, 60)]
 
 def _drawn(terrain, preset, shape, plan):
     ground = terrain.heightfield()
-    yield from hands.use_tool(shape=shape, preset=preset)
+    yield from hands.use_tool(shape=shape, preset=preset, natural=True)
     for point in plan:
         yield from hands.click(on(ground, *point))
     yield from hands.key("RET")
