@@ -128,8 +128,7 @@ def _figured(terrain: Evaluation) -> bool:
 
 
 def _prepared(terrain: Evaluation) -> bool:
-    tiles = terrain.tiles
-    return not tiles or pacing.advance(terrain.surfaces.preparing(tiles.ground), pacing.SLICE)
+    return not terrain.tiles or pacing.advance(terrain.surfaces.preparing(), pacing.SLICE)
 
 
 def _figures(terrain: Evaluation, curve: Object) -> Steps[None]:

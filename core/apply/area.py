@@ -42,7 +42,7 @@ class AreaFootprint(Footprint):
         self.runs = [Run(_with_all_columns(ring), closed=True) for ring in rings]
         self.edges = edges_of(self.runs, margin, filled=True)
         self.half_width = self.margin = margin
-        self.smooth, self._depth, self._shore = smooth, depth, max(shore_width, 2 * ON_EDGE)
+        self.smooth, self.depth, self._shore = smooth, depth, max(shore_width, 2 * ON_EDGE)
         z = self.edges.table["z"]
         low, high = float(z.min()), float(z.max())
         self._rim_level = low if low == high else None
@@ -67,10 +67,8 @@ class AreaFootprint(Footprint):
             heights = self._warped_heights(blocks, distances, signed, reach, bank)
         else:
             heights = np.full(signed.shape, self._rim_level, np.float32)
-        if self._depth:
-            heights -= np.float32(self._depth) * ease(
-                (-signed / np.float32(self._shore)).clip(0, 1)
-            )
+        if self.depth:
+            heights -= np.float32(self.depth) * ease((-signed / np.float32(self._shore)).clip(0, 1))
         return heights, None
 
     def sections(self, spacing: float, *, capped: bool = True) -> Floats:
@@ -139,6 +137,7 @@ class InwardFootprint(Footprint):
         self.runs, self.edges, self.smooth = area.runs, area.edges, area.smooth
         self.level, self.height_range = area.level, area.height_range
         self.half_width = self.margin = area.margin
+        self.depth = area.depth
         self.summit, depth = area.find_innermost()
         self.inset = min(inset, depth + area.margin)
         # Grown by the inset, that holds the whole area again.

@@ -32,24 +32,24 @@ class CorridorFootprint(Footprint):
     ) -> None:
         self.runs, self.edges = runs, edges_of(runs, margin, filled=False)
         self.margin, self.smooth, self._section = margin, smooth, section
-        self._depth = 0.0 if section == "flat" else depth
+        self.depth = 0.0 if section == "flat" else depth
         columns = np.concatenate([run.points.T for run in runs], axis=1).copy()
         low, high = columns.min(axis=1).tolist(), columns.max(axis=1).tolist()
         tilt, self._fades = max(-low[CROSS_FALL], high[CROSS_FALL]), low[STRENGTH] < 1
         #: Whether it is more than a line of heights.
-        self._has_sections = bool(tilt or self._depth or self._fades)
+        self._has_sections = bool(tilt or self.depth or self._fades)
         self.level = low[Z] if low[Z] == high[Z] and not self._has_sections else None
         self.half_width = high[HALF_WIDTH] + margin
         # No crown falls more steeply than one in one, so that none plunges where it narrows.
-        self._least_half = 2 * self._depth if section == "crown" else ON_EDGE
-        sag = self._depth
+        self._least_half = 2 * self.depth if section == "crown" else ON_EDGE
+        sag = self.depth
         if section == "crown" and depth:
             sag *= 1 + 2 * margin / max(low[HALF_WIDTH], self._least_half)
         swing = self.half_width * tilt + sag
         self.height_range = low[Z] - swing, high[Z] + swing
         within = 1.0001 * self.half_width + 2 * ON_EDGE
         self.region = Region.joining(Region.along(run.points, within) for run in runs)
-        self.settings = margin, smooth, section, self._depth, self.half_width
+        self.settings = margin, smooth, section, self.depth, self.half_width
 
     @cached_property
     def rim(self) -> Footprint:
@@ -68,7 +68,7 @@ class CorridorFootprint(Footprint):
             margin=self.margin,
             smooth=self.smooth,
             section=self._section,
-            depth=self._depth,
+            depth=self.depth,
         )
         square, longer = (alike([*runs[:index], run, *runs[index + 1 :]]) for run in changed)
         end = runs[index].points
@@ -84,10 +84,10 @@ class CorridorFootprint(Footprint):
         joins = reach, self._horizon(bank, self.half_width), self.half_width
         faced = face_edges(self.edges, blocks, distances, *joins, sections=self._has_sections)
         heights = faced.height
-        if self._depth:
+        if self.depth:
             out = np.maximum(faced.half_width - np.maximum(faced.depth, 0), 0)
             out /= np.maximum(faced.half_width - np.float32(self.margin), self._least_half)
-            heights -= np.float32(self._depth) * _SECTIONS[self._section](out)
+            heights -= np.float32(self.depth) * _SECTIONS[self._section](out)
         return heights, faced.strength if self._fades else None
 
 

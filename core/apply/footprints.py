@@ -43,7 +43,14 @@ class Footprint(ABC):
     #: What junctions add to it, and the earlier footprints that it meets there.
     patches: "Sequence[Footprint]" = ()
     met: "Sequence[Footprint]" = ()
-    #: How far those patches can lie from its `plain` self.
+    #: Those patches that are of its own surface, without the margin; and whether any is not.
+    paved_patches: "Sequence[Footprint]" = ()
+    has_bare_patches = False
+    #: Where it goes over into those footprints with no step.
+    seams: Sequence[Rect] = ()
+    #: How far its bed, or the edge of its crown, lies below its lines.
+    depth = 0.0
+    #: How far its patches can lie from its `plain` self.
     spread = 0.0
     #: How far its edge lies within its runs.
     inset = 0.0

@@ -104,6 +104,15 @@ class Grading:
         bank = Bank(cuts=self.bank.cuts, fills=self.bank.fills)
         return replace(self, bank=bank, daylight=None, infills=(), roughness=None, smoothed=None)
 
+    @cached_property
+    def inert(self) -> "Grading":
+        """The same footprint for later banks to keep off, with no change of its own."""
+        return replace(self.unbanked, bank=Bank(cuts=False, fills=False))
+
+    @property
+    def is_inert(self) -> bool:
+        return not (self.bank.cuts or self.bank.fills)
+
     def cover(self, blocks: Blocks, ground: Heights | None = None) -> Cover:
         """What it says of some samples. If their `ground` is known, it may say less."""
         far = max([self.reach, *(each.reach for each in self.infills)])

@@ -163,7 +163,9 @@ class JoinedFootprint(Footprint):
         self.met = [each.surface.plan for each in junctions if each.surface]
         self.runs, self.edges, self.height_range = own.runs, own.edges, own.height_range
         self.half_width, self.margin, self.smooth = own.half_width, own.margin, own.smooth
-        self.level, self.settings = None, own.settings
+        self.level, self.settings, self.depth = None, own.settings, own.depth
+        self.has_bare_patches = any(each.patch and not each.is_painted for each in junctions)
+        self.seams = [each.core for each in junctions if each.blend]
         self.region = Region.joining(each.region for each in (own, *self.patches))
         if self.patches:
             corners = Cloud.of(np.concatenate([r.points for it in self.patches for r in it.runs]))
@@ -213,7 +215,7 @@ class JoinedFootprint(Footprint):
         self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False
     ) -> Lanes:
         distances = self._own.measure(blocks, reach, inner=inner, bare=bare)
-        for patch in self._bare_patches if bare else self.patches:
+        for patch in self.paved_patches if bare else self.patches:
             if len(rows := patch.region.among(blocks.boxes, reach)):
                 found = patch.measure(take_blocks(blocks, rows), reach, inner=inner)
                 distances[rows] = np.minimum(distances[rows], found)
@@ -235,10 +237,12 @@ class JoinedFootprint(Footprint):
         return (heights, strengths) if values is None else (values[0], values[1])
 
     @cached_property
-    def _bare_patches(self) -> list[AreaFootprint]:
+    def paved_patches(self) -> Sequence[Footprint]:  # type: ignore[override]
         """The corners that are painted, between the edges that lie within the margin."""
         return [
             AreaFootprint([_without_margin(run.points[:-1], self.margin, each.radius)])
+            if self.margin
+            else AreaFootprint([run.points[:-1]])
             for each in self._junctions
             if each.patch and each.is_painted
             for run in each.patch.runs

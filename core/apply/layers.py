@@ -64,6 +64,10 @@ class Brush(NamedTuple):
         # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
         return cls(float(f"{cell:.3g}"), float(f"{reach:.2g}"))
 
+    def no_wider_than(self, cell: float) -> "Brush":
+        """For ground that is cut finer than its cells."""
+        return self if self.cell <= cell else Brush(cell, 2 * cell)
+
     @property
     def depth(self) -> float:
         """Ground that is moved this far up or down is all bare."""

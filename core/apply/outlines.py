@@ -30,19 +30,23 @@ def trace_outlines(grading: Grading) -> Outlines:
     spacing = float(footprint.edges.table["length"].sum()) / _SEGMENTS
     sections = footprint.sections(spacing)
     starts = np.full(len(sections), -footprint.inset)
-    edge, edge_ends = _join(footprint, sections, starts, spacing, _GIVE)
+    edge, edge_ends = join_sections(footprint, sections, starts, spacing)
     if daylight:
-        toe, toe_ends = _join(footprint, daylight.sections, daylight.toes, np.inf, _DAYLIGHT_GIVE)
+        toe, toe_ends = join_sections(footprint, daylight.sections, daylight.toes, np.inf)
     else:
         runs = starts + grading.bank.width
-        toe, toe_ends = _join(footprint, sections, runs, spacing, _GIVE)
+        toe, toe_ends = join_sections(footprint, sections, runs, spacing)
     return Outlines(np.concatenate([edge, toe]), edge_ends, len(edge) + toe_ends)
 
 
-def _join(
-    footprint: Footprint, sections: Floats, runs: Floats, spacing: float, give: float
+def join_sections(
+    footprint: Footprint, sections: Floats, runs: Floats, spacing: float
 ) -> tuple[Floats, Indices]:
-    """The places that lie some `runs` along the sections, and the pairs of them to join."""
+    """The places that lie some `runs` along the sections, and the pairs of them to join.
+
+    The sections of a daylight line have no one `spacing`, which is then infinite.
+    """
+    give = _DAYLIGHT_GIVE if spacing == np.inf else _GIVE
     points = sections[:, :2] + sections[:, OUT_X : OUT_Y + 1] * runs[:, None]
     starts = np.flatnonzero(np.diff(sections[:, LAP], prepend=-1))
     following = np.arange(1, len(points) + 1)

@@ -113,29 +113,29 @@ class Stack:
     """
 
     def __init__(self, gradings: Iterable[Grading | None] = (), rows: Floats | None = None) -> None:
-        self._slots = list(gradings)
+        self.slots = list(gradings)
         if rows is None:
-            rows = np.array([row_of(each) for each in self._slots], np.float64).reshape(-1, 5)
+            rows = np.array([row_of(each) for each in self.slots], np.float64).reshape(-1, 5)
         self._rows = rows
 
     @cached_property
     def gradings(self) -> list[Grading]:
-        return list(filter(None, self._slots))
+        return list(filter(None, self.slots))
 
     @property
     def depth(self) -> int:
         """How many edits it stands for, idle ones included."""
-        return len(self._slots)
+        return len(self.slots)
 
     def before(self, depth: int) -> "Stack":
-        return Stack(self._slots[:depth], self._rows[:depth])
+        return Stack(self.slots[:depth], self._rows[:depth])
 
     def after(self, depth: int) -> "Stack":
-        return Stack(self._slots[depth:], self._rows[depth:])
+        return Stack(self.slots[depth:], self._rows[depth:])
 
     def topped(self, grading: Grading) -> "Stack":
         """With one more on top."""
-        return Stack([*self._slots, grading], np.vstack([self._rows, row_of(grading)]))
+        return Stack([*self.slots, grading], np.vstack([self._rows, row_of(grading)]))
 
     def count_around(self, rect: Rect) -> int:
         """How many gradings have bounds that meet `rect`."""
@@ -152,7 +152,7 @@ class Stack:
         bank that is to go on top.
         """
 
-        if not self._slots:
+        if not self.slots:
             return self
 
         def seen_in(wanted: Region) -> Iterator[Grading]:
@@ -174,7 +174,7 @@ class Stack:
 
         Each batch's heights are put back in `heights`, of the samples' shape, when it is left.
         """
-        rect = samples.bounds.grown(margin) if self._slots else NOWHERE
+        rect = samples.bounds.grown(margin) if self.slots else NOWHERE
         if not (reaching := self.meeting(rect)):
             return
         berth = max(each.berth for each in reaching)
@@ -207,8 +207,8 @@ class Stack:
     def differences(self, other: "Stack") -> Region:
         """Outside this, the two stacks give the same heights."""
         found = []
-        for ours, theirs in unmatched(self._slots, other._slots):
-            for one, two in _paired(self._slots[ours], other._slots[theirs]):
+        for ours, theirs in unmatched(self.slots, other.slots):
+            for one, two in _paired(self.slots[ours], other.slots[theirs]):
                 found += [difference(one, two), other.after(theirs.start).turned_aside(one, two)]
         return Region.joining(found)
 
@@ -220,9 +220,7 @@ class Stack:
         if before is after or not (berth := float(berths.max(initial=0))):
             return NOTHING
         near = both.bounds.grown(berth).among(self._rows[:, _BOUNDS]).tolist()
-        banks = [
-            each for at in near if berths[at] and (each := self._slots[at]) and each is not two
-        ]
+        banks = [each for at in near if berths[at] and (each := self.slots[at]) and each is not two]
         if not banks:
             return NOTHING
         changes = before.changes(after).grown(1e-5) if before and after else both
@@ -231,8 +229,8 @@ class Stack:
         return reached.trimmed(changes, np.repeat([each.berth for each in banks], counts))
 
     def _around(self, rect: Rect) -> Iterator[Grading]:
-        near = rect.among(self._rows[:, _BOUNDS]).tolist() if self._slots else ()
-        return filter(None, (self._slots[index] for index in near))
+        near = rect.among(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
+        return filter(None, (self.slots[index] for index in near))
 
 
 @dataclass(frozen=True)

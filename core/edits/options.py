@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..checks import LARGEST
+from ..checks import LARGEST, require_text
 from ..errors import EarthworksError
 from . import bank_shapes
 
@@ -55,9 +55,8 @@ class Option:
             return value.lower()
         if self.kind == "text":
             most = int(min(self.high, 63))  # as Blender's names are
-            # A lone surrogate, which Blender cannot store, does not come back from UTF-8.
-            whole = isinstance(value, str) and value.encode(errors="replace").decode() == value
-            if not whole or len(value.encode()) > most or "\n" in value:
+            require_text(value, name)
+            if len(value.encode()) > most or "\n" in value:
                 raise EarthworksError(f"{name} must be a name of up to {most} bytes, not {value!r}")
             return value
         if self.kind == "shape":

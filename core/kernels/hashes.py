@@ -1,11 +1,11 @@
-"""Hash the rows of a table, and find those that another table lacks."""
+"""Hash the rows of a table, and find those that are alike or that another table lacks."""
 
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .compiling import Bools, DoubleTable, Hashes, helper, kernel
+from .compiling import Bools, DoubleTable, Hashes, Ints, helper, kernel
 from .edges import EDGE, OWN_NUMBERS, EdgeTable
 
 _WordTable = Annotated[NDArray[np.uint64], 2]
@@ -72,3 +72,24 @@ def _flag_missing(hashes: Hashes, others: Hashes, slots: Hashes, missing: Bools)
             slots[slot] = wanted
         else:
             missing[at] = slots[slot] == 0
+
+
+def number_alike(hashes: Hashes) -> tuple[Ints, Ints]:
+    """Number the different hashes as they come. Return each one's number, and where each came."""
+    numbers, firsts = np.empty((2, len(hashes)), np.int64)
+    slots = np.full(2 << len(hashes).bit_length(), -1, np.int64)
+    return numbers, firsts[: _number_alike(hashes, slots, numbers, firsts)]
+
+
+@kernel
+def _number_alike(hashes: Hashes, slots: Ints, numbers: Ints, firsts: Ints) -> int:
+    count = 0
+    for at in range(len(hashes)):
+        slot = int(hashes[at] >> _SHIFT) & (len(slots) - 1)
+        while slots[slot] >= 0 and hashes[firsts[slots[slot]]] != hashes[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, at
+            count += 1
+        numbers[at] = slots[slot]
+    return count

@@ -1,1 +1,1 @@
-"""The surfaces of roads and water, as meshes in plain arrays."""
+"""Sharp ground, and the surfaces of roads, water and walls, as plain arrays."""

@@ -1,195 +1,318 @@
-"""Cut overlapping faces into one surface, in which neighbours share their vertices.
+"""Cut the faces of a mesh along the break lines, and add points until they are true to the edits.
 
-Only faces that touch others are looked at, in clusters. All their sides go into one
-triangulation, and each triangle goes to the first face that covers it. What each face is left with
-is then triangulated again, without the sides of the faces that it hides. A face that is left whole
-stays a quad.
+What comes of a face depends on that face alone, and neighbours agree on the sides that they share.
+So any set of faces can be cut again after a change, and fits the rest.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Places, flagged, spans
-from ..geometry.graphs import islands
+from ..arrays import Flags, Floats, Indices, flagged
+from ..kernels import cutting, refining
+from ..kernels.compiling import Ints
+from ..kernels.cutting import BASE, BORDER, GROUND, LEFT, MIDDLE_X, MIDDLE_Y, RIGHT, SOURCE
+from ..kernels.delaunay import AWAY_X, POINT_COLUMNS, POINTS, TRIANGLES, Triangles, Z
+from ..kernels.refining import PAINT_ERROR, PROBE_GROUND, PROBE_Z, Fineness
+from ..kernels.segments import bin_segments, find_nearest, push_off
 from ..steps import Steps
-from .convex import NEXT, covering, near, shares, touching
-from .sheet import WELD, Sheet, among
-from .triangulating import PRECISION, Triangulate, as_faces, solid, triangulated
+from .breaklines import EDGE, HEIGHTS, PLACE, SEAM, TOPS, BreakLines, dividing, lengths_of
+from .shown import BARE, WATER, Sampled, Shown
 
-#: A deck or water passes another face if they are this share of its size apart in height.
-_PASSES = 1 / 4
-#: Clusters are sorted by width, in steps of this factor. A batch is at most so many sizes across,
-#: which keeps it precise enough.
-_WIDER, _BATCH = 3, 220
+#: Points are added in so many rounds at most.
+_ROUNDS = 10
+#: What the upright face of a step has, in place of a cover.
+STEP = -1
 
 
-def cut(sheet: Sheet, edit: int, triangulate: Triangulate, *, paving: bool) -> Steps[Sheet]:
-    """Cut the clusters that one edit has a part in. Paving on the ground always makes one layer."""
-    sheet = sheet.taken(np.lexsort((sheet.edits, sheet.ranks)))
-    pairs = _pairs(sheet, paving=paving)
-    crowded, faces = flagged(pairs, len(sheet)), sheet.faces
-    links = [faces[pairs, 0], *(faces[crowded][:, [0, corner]] for corner in (1, 2, 3))]
-    cluster = islands(len(sheet.places), np.concatenate(links))
-    ours = flagged(cluster[faces[crowded & (sheet.edits == edit), 0]], len(cluster))[cluster]
-    parts, welded = [sheet.taken(~crowded)], np.arange(len(cluster))
-    for vertices, shifts in _batches(
-        sheet.places, np.flatnonzero(ours), cluster, sheet.sizes.min()
-    ):
+class Base(NamedTuple):
+    """Some faces of a mesh, as triangles that are anticlockwise from above."""
+
+    #: (n, 2), and the soft ground's height at each.
+    points: Floats
+    ground: Floats
+    triangles: Indices
+    #: The face that each triangle is a part of. They rise.
+    faces: Indices
+    #: For each point: whether the mesh is wrong there, so that its faces must be cut in any case.
+    spoilt: Flags
+
+
+class Cut(NamedTuple):
+    """The triangles that take the place of some faces."""
+
+    faces: Indices
+    #: (n, 3), and the base's triangle that each lies in.
+    points: Floats
+    bases: Indices
+    #: (n, 2): the way from the break line that a point is on to its own side; else zero.
+    away: Floats
+    triangles: Indices
+    #: For each triangle: what covers it, or `STEP`.
+    covers: Indices
+
+
+class Aim(NamedTuple):
+    """What to make."""
+
+    #: The covers that get triangles.
+    covers: Sequence[int]
+    #: Whether it is the top of paving and water. Else it is the ground, with its steps.
+    tops: bool = False
+    #: How many times coarser than the precision it may be.
+    coarseness: float = 1.0
+    #: As `Fineness.depth`.
+    depth: float = 0.0
+    #: A face is cut if a corner is this near to a line, which spoils its normal and its paint.
+    near: float = 0.0
+    #: Whether walls have a mesh of their own, which hides their steps.
+    walled: bool = False
+
+
+class Cutter:
+    def __init__(self, shown: Shown, lines: BreakLines, creases: Floats, aim: Aim) -> None:
+        """`creases` are (n, 2, 2) segments that edges should follow, where they do no harm."""
+        self._shown, self._aim, self._precision = shown, aim, shown.precision
+        lines = lines if aim.tops else lines.only(lines.roles != SEAM)
+        ends = np.concatenate(
+            [lines.ends[..., PLACE], lines.ends[..., TOPS if aim.tops else HEIGHTS]], 2
+        )
+        folds = np.concatenate([creases, np.full_like(creases, np.nan)], axis=2)
+        self._roles = np.concatenate([lines.roles, np.full(len(folds), SEAM)])
+        self._lines = bin_segments(np.concatenate([ends, folds]), self._precision.longest)
+        self._edges = bin_segments(ends[lines.roles != SEAM], self._precision.longest)
+        error = self._precision.surface_error if aim.tops else self._precision.error
+        self._fineness = Fineness(error * aim.coarseness, self._precision.spacing, aim.depth)
+
+    def pushed(self, places: Floats, reach: float) -> tuple[Floats, Floats]:
+        """The x and y of some places, moved to at least `reach` from the lines."""
+        x, y = places[:, 0].copy(), places[:, 1].copy()
+        push_off(self._edges, x, y, reach)
+        return x, y
+
+    def cutting(self, base: Base) -> Steps[Cut]:
+        found = self._sample(base.points, base.ground)
+        heights = found.tops if self._aim.tops else found.heights
+        doubtful, spoilt, gone = self._sort_faces(base, found)
+        chosen = np.flatnonzero(doubtful[base.faces])
+        corners = np.column_stack([base.points, heights, heights, base.ground])
+        bases = corners[base.triangles[chosen]]
         yield
-        some = sheet.only(crowded & flagged(vertices, len(cluster))[faces[:, 0]])
-        part, vertex = yield from _cut(some, shifts, triangulate, paving=paving)
-        kept = flagged(part.faces, len(part.places))[vertex]
-        welded[vertices[kept]] = sum(len(each.places) for each in parts) + vertex[kept]
-        parts.append(part)
-    joined = Sheet.joining(parts)
-    joined.faces[: len(parts[0])] = welded[parts[0].faces]
-    return joined
-
-
-def _batches(
-    places: Places, vertices: Indices, cluster: Indices, size: float
-) -> Iterator[tuple[Indices, Places]]:
-    """Rising vertices, and shifts that bring their clusters side by side, to be cut at one go."""
-    names, which = np.unique(cluster[vertices], return_inverse=True)
-    offsets = places[vertices] - places[names][which]
-    radii = np.zeros(len(names))
-    np.maximum.at(radii, which, np.abs(offsets) + size)
-    grades = np.ceil(np.log(radii / size) / np.log(_WIDER)).clip(2).astype(np.intp)
-    for grade in np.unique(grades):
-        side = 2 * size * _WIDER**grade
-        across = max(int(_BATCH * size / side), 1)
-        place = (np.cumsum(grades == grade) - 1)[which]
-        batch, slot = np.divmod(np.where(grades[which] == grade, place, -1), across**2)
-        homes = side * (slot % across + 1j * (slot // across)) - places[names][which]
-        for each in range(batch.max() + 1):
-            yield vertices[batch == each], homes[batch == each]
-
-
-def _pairs(sheet: Sheet, *, paving: bool) -> Indices:
-    """The (n, 2) faces that touch, though they share no vertex."""
-    slack, corners = WELD * float(sheet.sizes.max()), sheet.corners
-    one, two = near(corners, corners, slack)
-    one, two = one[one < two], two[one < two]
-    ours, theirs = sheet.faces[one].T, sheet.faces[two].T
-    apart = (ours[:, None] != theirs).all(axis=(0, 1))
-    one, two = one[apart], two[apart]
-    heights = sheet.heights[sheet.faces.T]
-    low, high = heights.min(axis=0), heights.max(axis=0)
-    gap = np.maximum(low[one] - high[two], low[two] - high[one])
-    joins = gap < _PASSES * np.maximum(sheet.sizes[one], sheet.sizes[two])
-    always = paving | (sheet.edits[one] == sheet.edits[two])
-    joins |= always & ~(sheet.aloft[one] | sheet.aloft[two])
-    pairs = np.column_stack([one, two])[joins]
-    return np.asarray(pairs[touching(corners[pairs[:, 0]], corners[pairs[:, 1]], slack)])
-
-
-def _cut(
-    sheet: Sheet, shifts: Places, triangulate: Triangulate, *, paving: bool
-) -> Steps[tuple[Sheet, Indices]]:
-    """Cut some clusters. Also give the vertex that each of their own has become."""
-    sheet = replace(sheet, places=sheet.places + shifts)
-    extent = float(np.abs(sheet.places - sheet.places[0]).max())
-    slack = max(WELD * float(sheet.sizes.min()), PRECISION * extent)
-    sides = np.column_stack([sheet.faces.ravel(), sheet.faces[:, NEXT].ravel()])
-    places, triangles, vertex = triangulated(sheet.places, sides, slack, triangulate)
-    yield
-    owner = np.full(len(triangles), len(sheet))
-    np.minimum.at(owner, *covering(places[triangles].mean(axis=1), sheet.corners, slack))
-    covered, corners = owner < len(sheet), vertex[sheet.faces]
-    face, start, end = _outlines(triangles[covered], owner[covered], corners, len(places))
-    if not len(face):
-        return sheet.taken(face), np.arange(len(sheet.places))
-
-    heights = np.full(len(places), -np.inf)
-    found = _at(sheet, sheet.heights[sheet.faces], face, places[start]).real
-    if paving:  # the highest face has its way, so that none dips towards the ground
-        np.maximum.at(heights, start, found)
-    else:  # the first does, so that a lake stays level
-        vertices, first = np.unique(start, return_index=True)
-        heights[vertices] = found[first]
-    back = np.zeros(len(places), dtype=np.complex128)
-    back[start] = places[start] - shifts[sheet.faces[face, 0]]
-    counts = np.bincount(face, minlength=len(sheet))
-    own = np.bincount(face, (corners[face] == start[:, None]).any(axis=1), len(sheet))
-    whole = (counts == own) & (counts == 3 + (sheet.faces[:, 2] != sheet.faces[:, 3]))
-    sheet_cut = replace(sheet, places=back, heights=heights, faces=corners)
-    if (left := ~whole[face]).any():
+        pieces, sources = yield from self._with_borders(*self._clipped(bases))
+        mesh, regions = _triangulated(bases, pieces, sources)
         yield
-        triangles, owner = _filled(places, face[left], start[left], end[left], slack, triangulate)
-        faces = as_faces(triangles)
-        uvs = _at(sheet, sheet.uvs, owner.repeat(4), places[faces].ravel()).reshape(-1, 4)
-        sheet_cut = sheet_cut.taken(np.append(np.flatnonzero(whole), owner))
-        sheet_cut.faces[whole.sum() :], sheet_cut.uvs[whole.sum() :] = faces, uvs
-        return sheet_cut, vertex
-    return sheet_cut.taken(whole), vertex
+        covers = self._fill_in(mesh, bases, regions)
+        wanted = np.isin(covers, self._aim.covers)
+        mesh = yield from self._refining(mesh, bases, regions, wanted)
+        mesh = self._sink_beds(mesh, bases, regions, wanted & (covers == WATER))
+
+        # A face is left as it is unless something has become of one of its triangles.
+        region = mesh.region[: mesh.counts[TRIANGLES]]
+        inside, base_of = np.flatnonzero(region >= 0), regions[:, BASE].astype(np.intp)
+        divided = np.bincount(base_of[region[inside]], minlength=len(bases)) != 1
+        divided[base_of[~wanted]] = True
+        is_cut = spoilt | gone | flagged(base.faces[chosen[divided]], len(gone))
+        kept = inside[(wanted & is_cut[base.faces[chosen[base_of]]])[region[inside]]]
+        origins = mesh.origin.reshape(-1, 3)[kept]
+        used = flagged(origins, mesh.counts[POINTS])
+        points, homes = mesh.points[: len(used)][used], np.empty(len(used), np.intp)
+        homes[origins] = chosen[base_of[region[kept]], None]
+        flat = Cut(
+            np.flatnonzero(is_cut),
+            points[:, [0, 1, Z]],
+            homes[used],
+            points[:, AWAY_X:],
+            (np.cumsum(used) - 1)[origins],
+            covers[region[kept]],
+        )
+        return flat if self._aim.tops else self._with_steps(flat, pieces, sources, chosen)
+
+    def _ground(self, x: Floats, y: Floats, linear: Floats) -> Floats:
+        """The tops are cut from faces that are far larger than the cells."""
+        return self._shown.ground_under(x, y) if self._aim.tops else linear
+
+    def _sample(self, places: Floats, ground: Floats) -> Sampled:
+        """Near a line, the edge that it stands for may be on either side. So keep clear of it."""
+        x, y = self.pushed(places, self._precision.aside)
+        return self._shown.sample(x, y, self._ground(x, y, ground))
+
+    def _sort_faces(self, base: Base, found: Sampled) -> tuple[Flags, Flags, Flags]:
+        """By face: those to look into, those to cut in any case, and those that are left out."""
+        aim, count, corners = self._aim, base.faces[-1] + 1, base.triangles.T
+        spoilt = find_nearest(self._edges, base.points, max(aim.near, self._precision.aside)) >= 0
+        spoilt |= base.spoilt
+        x, y = base.points[:, 0][corners], base.points[:, 1][corners]
+        # A line cannot pass through a small triangle without being near a corner.
+        is_large = np.maximum(np.ptp(x, axis=0), np.ptp(y, axis=0)) > aim.near
+        left_out = ~np.isin(found.covers, aim.covers)
+        changed = (found.heights != base.ground.astype(np.float32)) | (found.covers != BARE)
+        spoilt, left_out, changed = (each[corners].any(0) for each in (spoilt, left_out, changed))
+        unsure = flagged(base.faces[spoilt | is_large], count)
+        gone = flagged(base.faces[left_out], count) & ~unsure
+        doubtful = (unsure | flagged(base.faces[changed], count)) & ~gone
+        return doubtful, flagged(base.faces[spoilt], count), gone
+
+    def _clipped(self, bases: Floats) -> tuple[Floats, np.ndarray]:
+        lines, count = len(self._lines.segments), -1
+        room, crossings = 6 * len(bases) + 4 * lines + 8, np.empty((lines + 1, 6))
+        while count < 0:
+            pieces, sources = np.empty((room, 2, cutting.END_COLUMNS)), np.empty(room, SOURCE)
+            scratch = np.zeros(2 * lines + 1, np.int64)
+            count = cutting.clip_lines(bases, self._lines, scratch, crossings, pieces, sources)
+            room *= 2
+        return pieces[:count], sources[:count]
+
+    def _with_borders(
+        self, pieces: Floats, sources: np.ndarray
+    ) -> Steps[tuple[Floats, np.ndarray]]:
+        """Give the borders of the bases the points that they need."""
+        is_border, depth = sources["line"] == BORDER, self._aim.depth
+        borders = pieces[is_border]
+        if (creased := np.isnan(borders[..., LEFT])).any():
+            found = self._sample(borders[creased], borders[creased][:, GROUND])
+            borders[creased, LEFT] = found.tops if self._aim.tops else found.heights
+
+        def paint(points: Floats) -> Floats:
+            return ((points[..., LEFT] - points[..., GROUND]) / (depth or np.inf)).clip(-1, 1)
+
+        def probe(points: Floats, segments: Floats, _: Indices) -> Floats:
+            found = self._sample(points, points[:, GROUND])
+            points[:, LEFT] = found.tops if self._aim.tops else found.heights
+            points[:, RIGHT], allowed = paint(points), np.full(points.shape, np.inf)
+            shows = np.isin(found.covers, self._aim.covers)
+            lengths = lengths_of(segments)
+            allowed[shows, LEFT] = self._fineness.error
+            allowed[shows & (lengths > 10 * self._fineness.spacing), RIGHT] = PAINT_ERROR
+            return allowed
+
+        borders[..., RIGHT] = paint(borders)  # a border has one height, so that column is free
+        borders, rows = yield from dividing(borders, probe, self._precision)
+        borders[..., RIGHT] = borders[..., LEFT]
+        rows = np.concatenate([np.flatnonzero(~is_border), np.flatnonzero(is_border)[rows]])
+        order = np.argsort(rows, kind="stable")
+        return np.concatenate([pieces[~is_border], borders])[order], sources[rows[order]]
+
+    def _fill_in(self, mesh: Triangles, bases: Floats, regions: Floats) -> Indices:
+        """Give the points on creases their heights. Return what covers each region."""
+        region = mesh.region[: mesh.counts[TRIANGLES]].repeat(3)
+        origin = mesh.origin[: len(region)]
+        unknown = np.flatnonzero((region >= 0) & np.isnan(mesh.points[origin, Z]))
+        points, first = np.unique(origin[unknown], return_index=True)
+        places = np.concatenate([regions[:, [MIDDLE_X, MIDDLE_Y]], mesh.points[points, :2]])
+        homes = np.append(regions[:, BASE], regions[region[unknown[first]], BASE]).astype(np.intp)
+        found = self._sample(places, _ground_at(bases[homes], places))
+        mesh.points[points, Z] = (found.tops if self._aim.tops else found.heights)[len(regions) :]
+        return found.covers[: len(regions)]
+
+    def _refining(
+        self, mesh: Triangles, bases: Floats, regions: Floats, wanted: Flags
+    ) -> Steps[Triangles]:
+        for _ in range(_ROUNDS):
+            fresh = np.count_nonzero(mesh.fresh[: mesh.counts[TRIANGLES]])
+            probes = np.empty((fresh * refining.MOST_PROBES, refining.PROBE_COLUMNS))
+            homes = np.empty(len(probes), np.int64)
+            spacing = self._fineness.spacing
+            count = refining.lay_probes(mesh, bases, regions, wanted, spacing, probes, homes)
+            if not count:
+                break
+            probes, homes, mesh = probes[:count], homes[:count], _with_room(mesh, count)
+            x, y = self.pushed(probes, self._precision.aside)
+            ground = probes[:, PROBE_GROUND]
+            if self._aim.tops:
+                probes[:, PROBE_Z] = self._sample(probes, ground).tops
+            else:
+                probes[:, PROBE_Z] = self._shown.heights(x, y, ground)
+            scratch = np.empty(count), np.empty(len(mesh.region), np.int64)
+            if not refining.add_worst(
+                mesh, bases, regions, self._fineness, probes, homes, *scratch
+            ):
+                break
+            yield
+        return mesh
+
+    def _sink_beds(self, mesh: Triangles, bases: Floats, regions: Floats, wet: Flags) -> Triangles:
+        """A triangle with all its corners on the shore would lie in the water's surface."""
+        if self._aim.tops or not wet.any():
+            return mesh
+        region = mesh.region[: mesh.counts[TRIANGLES]]
+        homes = np.flatnonzero((region >= 0) & wet[region])
+        corners = mesh.points[mesh.origin.reshape(-1, 3)[homes]]
+        is_flat = corners[..., AWAY_X:].any(axis=2).all(axis=1)
+        homes, places = homes[is_flat].astype(np.int64), corners[is_flat, :, :2].mean(axis=1)
+        ground = _ground_at(bases[regions[region[homes], BASE].astype(np.intp)], places)
+        probes = np.column_stack([places, ground, self._sample(places, ground).heights])
+        mesh, any_error = _with_room(mesh, len(probes)), Fineness(1e-9, self._precision.aside, 0.0)
+        mesh.fresh[:] = 0
+        scratch = np.empty(len(probes)), np.empty(len(mesh.region), np.int64)
+        refining.add_worst(mesh, bases, regions, any_error, probes, homes, *scratch)
+        return mesh
+
+    def _with_steps(self, flat: Cut, pieces: Floats, sources: np.ndarray, chosen: Indices) -> Cut:
+        """Add an upright face wherever the two sides of a line differ."""
+        role = np.append(self._roles, SEAM)[sources["line"]]
+        shows = role == EDGE if self._aim.walled else role != SEAM
+        steps = np.flatnonzero(shows & (pieces[..., LEFT] != pieces[..., RIGHT]).any(axis=1))
+        ends = pieces[steps][:, [0, 1, 1, 0]]
+        heights = ends[:, np.arange(4), [RIGHT, RIGHT, LEFT, LEFT]]
+        quads = len(flat.points) + np.arange(heights.size).reshape(-1, 4)
+        halves = np.stack([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]], axis=1)
+        halves = halves[heights[:, [1, 0]] != heights[:, [2, 3]]]
+        # It faces the lower side.
+        along = ends[:, 1, PLACE] - ends[:, 0, PLACE]
+        falls = np.sign((heights[:, 2:] - heights[:, :2]).sum(axis=1))
+        away = (along[:, ::-1] * (1, -1) * falls[:, None]).repeat(4, axis=0)
+        more: tuple[Any, ...] = (
+            np.dstack([ends[..., PLACE], heights]).reshape(-1, 3),
+            chosen[sources["triangle"][steps]].repeat(4),
+            away,
+            halves,
+            np.full(len(halves), STEP),
+        )
+        return Cut._make([flat.faces, *map(np.concatenate, zip(flat[1:], more, strict=True))])
 
 
-def _at(sheet: Sheet, values: Floats | Places, face: Indices, places: Places) -> Places:
-    """Interpolate values that are given at the corners, at a place on each of some faces."""
-    return np.asarray((shares(sheet.corners[face], places) * values[face]).sum(axis=1))
+def shares_in(corners: Floats, places: Floats) -> Floats:
+    """The (n, 3) weights of the corners of (n, 3, 2+) triangles, at a place in each."""
+    x, y = corners[..., 0] - places[:, :1], corners[..., 1] - places[:, 1:2]
+    areas = x[:, [1, 2, 0]] * y[:, [2, 0, 1]] - x[:, [2, 0, 1]] * y[:, [1, 2, 0]]
+    return np.asarray(areas / areas.sum(axis=1, keepdims=True))
 
 
-def _outlines(
-    triangles: Indices, owner: Indices, corners: Indices, count: int
-) -> tuple[Indices, Indices, Indices]:
-    """The sides round each face's triangles, anticlockwise: the face, the start and the end.
-
-    They run straight on through each vertex that only a hidden side has made.
-    """
-    face, start, end = owner.repeat(3), triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-    # Sides are added up, so that outlines close even where welding has turned a sliver over.
-    keys = (face * count + np.minimum(start, end)) * count + np.maximum(start, end)
-    keys, which = np.unique(keys, return_inverse=True)
-    sums = np.bincount(which, np.sign(end - start)).astype(np.intp)
-    keys, forward = keys.repeat(np.abs(sums)), (sums > 0).repeat(np.abs(sums))
-    links = np.unique(keys % count**2)
-    face, low, high = keys // count**2, keys // count % count, keys % count
-    start, end = np.where(forward, low, high), np.where(forward, high, low)
-    order = np.argsort(face * count + start, kind="stable")
-    face, start, end = face[order], start[order], end[order]
-    needed = np.bincount(np.concatenate(np.divmod(links, count)), minlength=count) != 2
-    needed[start[(corners[face] == start[:, None]).any(axis=1)]] = True
-    onward = (face * count + start).searchsorted(face * count + end).clip(max=len(face) - 1)
-    kept = last = np.flatnonzero(needed[start])
-    for _ in face:
-        if (done := needed[end[last]]).all():
-            break
-        last = np.where(done, last, onward[last])
-    return face[kept], start[kept], end[last]
+def _ground_at(bases: Floats, places: Floats) -> Floats:
+    return np.asarray((shares_in(bases, places) * bases[..., GROUND]).sum(axis=1))
 
 
-def _filled(
-    places: Places,
-    face: Indices,
-    start: Indices,
-    end: Indices,
-    slack: float,
-    triangulate: Triangulate,
-) -> tuple[Indices, Indices]:
-    """Triangles within the outlines of some faces, and the face of each."""
-    used, sides = np.unique(np.concatenate([start, end]), return_inverse=True)
-    found, triangles, vertex = triangulated(places[used], sides.reshape(2, -1).T, 0.0, triangulate)
-    old = np.full(len(found), -1)
-    old[vertex] = used
-    for new in np.flatnonzero(old < 0):  # where rounding has made two sides cross
-        old[new] = used[np.abs(places[used] - found[new]).argmin()]
-    triangles = old[triangles]
-    triangles = triangles[solid(places[triangles], slack)]
-    owner = _enclosing(places[triangles].mean(axis=1), places[start], places[end], face + 1) - 1
-    inside = among(owner + 1, face + 1)
-    return triangles[inside], owner[inside]
+def _empty(points: int, triangles: int) -> Triangles:
+    def ints(count: int) -> Ints:
+        return np.empty(count, np.int64)
+
+    return Triangles(
+        points=np.empty((points, POINT_COLUMNS)),
+        leaving=ints(points),
+        origin=ints(3 * triangles),
+        twin=ints(3 * triangles),
+        fixed=ints(3 * triangles),
+        region=ints(triangles),
+        fresh=ints(triangles),
+        counts=np.array([0, 0, 1], np.int64),
+        queue=ints(triangles + 8),
+    )
 
 
-def _enclosing(places: Places, starts: Places, ends: Places, labels: Indices) -> Indices:
-    """For each place, the sum of the labels of the anticlockwise outlines that it lies in."""
-    order = np.argsort(places.imag)
-    low, high = (places.imag[order].searchsorted(each.imag) for each in (starts, ends))
-    counts = np.abs(high - low)
-    place, side = order[spans(np.minimum(low, high), counts)], np.arange(len(low)).repeat(counts)
-    step = (ends - starts)[side]
-    link = places[place] - starts[side]
-    ahead = link.real < link.imag / step.imag * step.real
-    weights = ahead * np.sign(step.imag) * labels[side]
-    return np.bincount(place, weights, len(places)).astype(np.intp)
+def _with_room(mesh: Triangles, more: int) -> Triangles:
+    """For so many more points."""
+    points, triangles = mesh.counts[POINTS] + more, mesh.counts[TRIANGLES] + 2 * more
+    if points <= len(mesh.points) and triangles <= len(mesh.region):
+        return mesh
+    grown = _empty(max(points, len(mesh.points)), max(triangles, len(mesh.region)))
+    for old, new in zip(mesh, grown, strict=True):
+        new[: len(old)] = old
+    return grown
+
+
+def _triangulated(bases: Floats, pieces: Floats, sources: np.ndarray) -> tuple[Triangles, Floats]:
+    # Each piece has two ends, and each of those two sides.
+    mesh = _empty(6 * len(pieces) + 3 * len(bases), 4 * len(pieces) + len(bases))
+    regions, ends = np.empty((len(pieces), 4)), np.empty(2 * len(pieces), np.int64)
+    return mesh, regions[: cutting.triangulate(bases, pieces, sources, ends, mesh, regions)]

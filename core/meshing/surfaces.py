@@ -1,185 +1,168 @@
-"""The meshes of a stack's roads and water, and which of them a change touches.
+"""The meshes of a stack's roads, water and walls, brought up to date block by block.
 
-An edit is meshed along with the faces of its neighbours that come near it. Both sides of a seam
-thus work out the same vertices, and neither needs the other's finished mesh.
+Paving and water are cut from blocks of cells, along the same break lines as the ground. Large cells
+are their own blocks, so there the two have the very same vertices along their edge.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import cached_property
-from itertools import zip_longest
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.stack import Graded
-from ..arrays import Floats, fingerprint, flagged
-from ..field.grid import Ground
-from ..geometry.diff import changed_points, unmatched
-from ..geometry.rect import Rect
+from ..arrays import Flags, Floats, Indices
+from ..field.grid import Grid, Window, interpolate
+from ..geometry import lines
 from ..geometry.region import NOTHING, Region
-from ..kernels.edges import HALF_WIDTH
+from ..kernels.segments import bin_segments, find_nearest
 from ..resolve.edit import ResolvedEdit
-from ..resolve.stack import ResolvedStack
-from ..steps import Steps, finished
-from . import paving
-from .clearing import lowest_around
-from .convex import NEXT, near
-from .cutting import cut
+from ..steps import Steps
+from .breaklines import NO_LINES, PLACE, WALL_ON_LEFT, BreakLines, middles_of, tracing
+from .cells import Cells
+from .cutting import Aim, Cutter
 from .mesh import Mesh
-from .plans import FELT, Plans, flows_back, has_surface, region_of
-from .ribbons import STATION, stationed
-from .sheet import LAKE, WELD, Sheet
-from .triangulating import Triangulate
+from .outlines import NO_SEGMENTS
+from .shown import PAVING, SHALLOWS, WATER, Precision, Shown
+from .swept import decks_of, flow_of, walls_of
 
-#: The rim of water is this share of a cell's diagonal below the terrain.
-_UNDER = 1 / 100
-#: Two shores' tucks, or a tuck and the cell that its rim is in, are so many diagonals wide.
-_CELLS = 2
-#: The options that shape a mesh other than through the lines and the terrain.
-_SHAPING = "surface", "margin", "depth", "section", "ends", "meet", "target"
+#: For each mesh but the walls: the surface of its edits, and what it covers the ground as.
+KINDS = {"roads": ("road", (PAVING,)), "water": ("water", (WATER, SHALLOWS))}
+#: A block is at least so many longest segments across.
+_BLOCK = 2
+
+
+class _Tops(NamedTuple):
+    """Triangles of paving and water, in the order of their blocks."""
+
+    blocks: Indices
+    #: (n, 3, 3) and (n, 3, 2).
+    corners: Floats
+    uvs: Floats
+    covers: Indices
+    #: The place in the stack of the edit that each has its UVs from, or -1 while it has none.
+    coverers: Indices
+
+    def only(self, chosen: Flags | Indices) -> "_Tops":
+        return _Tops._make(each[chosen] for each in self)
+
+
+_NONE = np.empty(0, np.intp)
+_NO_TOPS = _Tops(_NONE, np.empty((0, 3, 3)), np.empty((0, 3, 2)), _NONE, _NONE)
 
 
 class Surfaces:
-    """Meshes for the edits of `resolved`, which lies on `ground`. It keeps none of them."""
+    def __init__(self, shown: Shown, resolved: Sequence[ResolvedEdit]) -> None:
+        self._shown, self._resolved = shown, list(resolved)
+        self._blocks = _blocks_of(shown.ground.grid, shown.precision)
+        self._tops, self._walls = _NO_TOPS, NO_LINES
+        #: Where they may be behind. None is everywhere.
+        self._dirty: Region | None = None
+        self._decks: dict[ResolvedEdit, Mesh] = {}
 
-    def __init__(self, resolved: ResolvedStack, ground: Ground, triangulate: Triangulate) -> None:
-        self._resolved, self._ground, self._triangulate = resolved, ground, triangulate
+    def follow(self, shown: Shown, resolved: Sequence[ResolvedEdit], changed: Region) -> None:
+        """Hear of a new stack on the same grid, and of where the terrain has `changed`."""
+        if self._dirty is not None:
+            felt = changed.grown(2 * shown.precision.longest)
+            self._dirty = Region.joining([self._dirty, felt])
+        places = {each: place for place, each in enumerate(resolved)}
+        moved = np.array([*(places.get(each, -1) for each in self._resolved), -1])
+        self._tops = self._tops._replace(coverers=moved[self._tops.coverers])
+        self._shown, self._resolved = shown, list(resolved)
 
-    def meshes(self, index: int) -> dict[str, Mesh]:
-        """Those of one edit, under "road" or "water". Most edits have none."""
-        return finished(self.meshing(index))
+    def making(self) -> Steps[None]:
+        """Bring them up to date. If the steps are dropped, they stay as they were."""
+        blocks, shown = self._blocks, self._shown
+        if self._dirty is None or len(self._dirty.boxes):
+            stale = (
+                np.ones(blocks.shape, bool) if self._dirty is None else blocks.meeting(self._dirty)
+            )
+            built = (it for it in shown.cutting if it.surface != "ground" or it.has_walls)
+            wanted = stale & blocks.meeting(Region.joining(each.footprint.region for each in built))
+            tops = [self._tops.only(~stale.ravel()[self._tops.blocks])]
+            walls = [self._walls.only(~stale.ravel()[self._block_of(self._walls)])]
+            for window in blocks.batches(wanted, shown.precision):
+                more = yield from self._cutting(window, wanted)
+                tops.append(more[0])
+                walls.append(more[1])
+            joined = _Tops(*map(np.concatenate, zip(*tops, strict=True)))
+            self._tops = joined.only(np.argsort(joined.blocks, kind="stable"))
+            self._walls, self._dirty = BreakLines.joining(walls), NOTHING
+        yield from self._unwrapping()
 
-    def meshing(self, index: int) -> Steps[dict[str, Mesh]]:
-        """As `meshes`, in steps."""
-        own, surface = self._plans.sheet(index), self._resolved[index].edit.surface
-        if not len(own):
-            return {}
-        sheets = []  # in the stack's order, so that both sides of a seam weld it alike
-        for each in sorted([index, *self._neighbours(index)]):
+    def mesh(self, kind: str) -> Mesh:
+        """That of "roads", "water" or "walls", once they have been made."""
+        shown = self._shown
+        if kind == "walls":
+            return walls_of(self._walls, shown.precision)
+        surface, covers = KINDS[kind]
+        spanning = [each for each in self._resolved if each.gaps and each.edit.surface != "ground"]
+        bounds, known = shown.ground.grid.bounds, self._decks
+        self._decks = {
+            it: known.get(it) or decks_of(it, bounds, shown.precision) for it in spanning
+        }
+        decks = (mesh for each, mesh in self._decks.items() if each.edit.surface == surface)
+        tops = self._tops.only(np.isin(self._tops.covers, covers))
+        return Mesh.joining([Mesh.welded(tops.corners, tops.uvs), *decks])
+
+    def _block_of(self, walls: BreakLines) -> Indices:
+        (x, y), (xs, ys) = middles_of(walls.ends)[:, :2].T, self._blocks
+        return np.asarray(ys[1:-1].searchsorted(y) * (len(xs) - 1) + xs[1:-1].searchsorted(x))
+
+    def _cutting(self, window: Window, wanted: Flags) -> Steps[tuple[_Tops, BreakLines]]:
+        shown, some = self._shown, wanted[window.slices]
+        region = self._blocks.region_of(window, some).grown(shown.precision.spacing)
+        found = yield from tracing(shown, region)
+        corners = some.shape[0] + 1, some.shape[1] + 1
+        base, blocks, _ = self._blocks.base(window, some, np.zeros(corners), np.ones(corners, bool))
+        aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
+        cut = yield from Cutter(shown, found, NO_SEGMENTS, aim).cutting(base)
+        triangles, count = cut.points[cut.triangles], len(cut.triangles)
+        own = blocks[base.faces[cut.bases[cut.triangles[:, 0]]]]
+        tops = _Tops(own, triangles, np.zeros((count, 3, 2)), cut.covers, np.full(count, -1))
+        walls = found.only(found.roles >= WALL_ON_LEFT)
+        walls = walls.only(np.isin(self._block_of(walls), blocks) & self._has_ground(walls.ends))
+        return tops.only(self._has_ground(triangles)), walls
+
+    def _has_ground(self, shapes: Floats) -> Flags:
+        return np.asarray(~np.isnan(interpolate(self._shown.ground, *shapes[..., PLACE].mean(1).T)))
+
+    def _unwrapping(self) -> Steps[None]:
+        """A change anywhere along a road moves the UVs of all that lies beyond."""
+        tops, shown = self._tops, self._shown
+        if not len(bare := np.flatnonzero(tops.coverers < 0)):
+            return
+        x, y = tops.corners[bare, :, :2].mean(axis=1).T.copy()
+        coverers = shown.sample(x, y, shown.ground_under(x, y)).coverers
+        order = np.argsort(coverers, kind="stable")
+        for part in np.split(order, np.flatnonzero(np.diff(coverers[order])) + 1):
             yield
-            sheets.append(own if each == index else _beside(own, self._plans.sheet(each)))
-        sheet, terrain = Sheet.joining(sheets), Graded(self._ground, self._resolved.stack)
-        if paved := surface == "road":
-            sheet = yield from paving.laid(sheet, terrain)
-        yield
-        sheet = yield from cut(sheet, index, self._triangulate, paving=paved)
-        if not (ours := sheet.edits == index).any():
-            return {}
-        yield
-        if not paved:
-            # A lake's long faces get vertices of their own, or the rim's normals would streak them.
-            sheet, open_water = _tucked(sheet, terrain), sheet.ranks == LAKE
-            parts = (sheet.only(ours & each).mesh() for each in (open_water, ~open_water))
-            return {surface: Mesh.joining(parts)}
-        return {surface: Mesh.joining([sheet.only(ours).mesh(), *paving.sides_of(sheet, index)])}
-
-    def fingerprint(self, index: int) -> bytes:
-        """Equal, in any process, for edits that have the same meshes on the same ground."""
-        if not has_surface(self._resolved[index]):
-            return b""
-        reach = self._reach(index)
-        gradings = self._resolved.stack.near(self._plans.region(index).grown(reach)).gradings
-        near = sorted([index, *self._plans.around(index, reach)])
-        plans = (_pieces(self._resolved[each]) for each in near)
-        return fingerprint(near.index(index), *plans, *(each.fingerprint for each in gradings))
-
-    def touched(self, previous: ResolvedStack, changed: Iterable[Rect] = ()) -> list[int]:
-        """The edits whose meshes may differ from those that they had in `previous`.
-
-        `changed` is where the ground has since then. All other edits are the same objects in both.
-        """
-        resolved, plans = self._resolved, self._plans
-        touched, regions = (
-            set(),
-            [Region.of([*resolved.stack.differences(previous.stack), *changed])],
-        )
-        for old, new in unmatched(list(previous), list(resolved)):
-            places = range(new.start, new.stop)
-            for index, before in zip_longest(places, previous[old]):
-                after = None if index is None else resolved[index]
-                regions.append(moved := _moved(before, after))
-                if after and (len(moved.boxes) or not before or before.edit is not after.edit):
-                    touched.add(index)
-        region = Region.joining(regions)
-        furthest = 2 * FELT * plans.greatest_size + _CELLS * self._ground.grid.diagonal
-        for index in set(region.grown(furthest).among(plans.extents).tolist()) - touched:
-            if region.grown(self._reach(index)).meets(plans.region(index)):
-                touched.add(index)
-        return sorted(touched)
-
-    @cached_property
-    def _plans(self) -> Plans:
-        return Plans(self._resolved, self._ground, self._triangulate)
-
-    def _neighbours(self, index: int) -> list[int]:
-        return self._plans.around(index, _CELLS * self._ground.grid.diagonal)
-
-    def _reach(self, index: int) -> float:
-        """Nothing further from an edit's region has a say in its mesh."""
-        cells, near = _CELLS * self._ground.grid.diagonal, self._neighbours(index)
-        return cells + (FELT * max(map(self._plans.size, [index, *near])) if near else 0.0)
+            place, rows = coverers[part[0]], bare[part]
+            plan = tops.corners[rows, :, :2]
+            tops.uvs[rows] = plan if place < 0 else _uvs_of(self._resolved[place], plan)
+            tops.coverers[rows] = place
 
 
-def _pieces(result: ResolvedEdit | None) -> Floats:
-    """A row for each edge of an edit's lines, with all that shapes its faces there."""
-    if result is None or not has_surface(result):
-        return np.empty((0, 12))
-    edit, sections, pieces = result.edit, result.sections, []
-    size = result.half_width
-    whole = fingerprint(
-        size, edit.closed, flows_back(result), *(edit.options.get(name) for name in _SHAPING)
-    )
-    if sections is None:  # an outline is triangulated as a whole
-        whole = fingerprint(whole, *result.lines)
-    for line in result.lines:
-        table = stationed(line, np.zeros((len(line), 2)) if sections is None else sections)
-        starts, ends = table[:-1, STATION, None], table[1:, STATION, None]
-        gaps = np.clip(np.ravel(result.gaps), starts, ends) - starts
-        inner = (gaps * (gaps < ends - starts)).sum(axis=1)
-        aloft = (gaps[:, 1::2] - gaps[:, ::2]).sum(axis=1)
-        tag = np.full(len(aloft), int.from_bytes(whole[:6], "little"))
-        pieces.append(
-            np.column_stack([table[:-1, :STATION], table[1:, :STATION], aloft + np.pi * inner, tag])
-        )
-    return np.concatenate(pieces)
+def _blocks_of(grid: Grid, precision: Precision) -> Cells:
+    cells = max(math.ceil(_BLOCK * precision.longest / max(grid.cell_size)), 1)
+    rows, cols = (np.append(np.arange(0, count - 1, cells), count - 1) for count in grid.shape)
+    (x, y), (dx, dy) = grid.origin, grid.cell_size
+    return Cells(x + cols * dx, y + rows * dy)
 
 
-def _moved(before: ResolvedEdit | None, after: ResolvedEdit | None) -> Region:
-    """Where the faces of two versions of an edit differ on the plan, or in their own heights."""
-    old, new = _pieces(before), _pieces(after)
-    both = [each for each in (before, after) if each and has_surface(each)]
-    if not (len(old) and len(new)):
-        return Region.joining(map(region_of, both))
-    ours, theirs = changed_points(old, new)
-    if not (ours.any() or theirs.any()):
-        return NOTHING
-    if not all(each.edit.is_corridor for each in both):
-        return Region.joining(map(region_of, both))
-    changed = np.concatenate([old[ours], new[theirs]])
-    ends = changed[:, [0, 1, STATION, STATION + 1]].reshape(-1, 2, 2)
-    half = changed[:, [HALF_WIDTH, STATION + HALF_WIDTH]].max() + max(
-        each.edit.margin for each in both
-    )
-    return Region(np.hstack([ends.min(axis=1), ends.max(axis=1)])).grown(half)
-
-
-def _beside(own: Sheet, other: Sheet) -> Sheet:
-    """The faces of `other` that may touch `own`, and those that their heights depend on."""
-    if not len(other):
-        return other
-    slack = WELD * max(own.sizes.max(), other.sizes.max())
-    chosen = flagged(near(own.corners, other.corners, slack)[1], len(other))
-    for _ in range(paving.RINGS):
-        chosen = flagged(other.faces[chosen], len(other.places))[other.faces.T].any(axis=0)
-    return other.only(chosen)
-
-
-def _tucked(sheet: Sheet, terrain: Graded) -> Sheet:
-    """Water, with its rim turned down wherever the terrain would not hide it."""
-    face, corner = sheet.border()
-    face, corner = face[~sheet.aloft[face]], corner[~sheet.aloft[face]]
-    rim = np.union1d(sheet.faces[face, corner], sheet.faces[face, np.take(NEXT, corner)])
-    heights = sheet.heights.copy()
-    under = lowest_around(terrain, sheet.places[rim]) - _UNDER * terrain.grid.diagonal
-    heights[rim] = np.fmin(heights[rim], under)
-    return replace(sheet, heights=heights)
+def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
+    """For (n, 3, 2) corners: across a corridor to the right and along it, or an area's x and y."""
+    if result.sections is None:
+        return plan
+    size = 3 * (result.half_width + result.edit.margin)
+    points, stations = lines.divided_with_stations(result.lines[0][:, :2], size)
+    starts = np.flatnonzero(np.diff(stations) > 0)
+    segments = np.stack([points[starts], points[starts + 1]], axis=1)
+    places = np.concatenate([plan, plan.mean(axis=1, keepdims=True)], axis=1)
+    nearest = find_nearest(bin_segments(segments, size), places.reshape(-1, 2), size).reshape(-1, 4)
+    # Where the line meets itself, all the corners go by the pass that the middle is on.
+    along, breadth = stations[starts[nearest]], np.ptp(plan, axis=1).sum(axis=1, keepdims=True)
+    astray = (nearest < 0) | (np.abs(along - along[:, 3:]) > 2 * (size + breadth))
+    nearest = np.where(astray, nearest[:, 3:], nearest)[:, :3]
+    first, last = (segments[nearest, end] @ (1, 1j) for end in (0, 1))
+    offsets = (plan @ (1, 1j) - first) * ((last - first) / np.abs(last - first)).conj()
+    return np.dstack([-offsets.imag, (stations[starts[nearest]] + offsets.real) * flow_of(result)])

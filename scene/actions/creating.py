@@ -13,7 +13,7 @@ from ...core.geometry.region import NOTHING
 from ...core.jobs import Job, Stage
 from ...core.terrain.heightfield import Heightfield
 from ...formats.migration import FORMAT_VERSION
-from ..data import ground, units
+from ..data import ground, patches, units
 from ..data.members import tiles_of
 from ..data.settings import LEAST_BUDGET
 from ..data.transforms import unparent
@@ -97,6 +97,7 @@ def remove_root(root: Object, doomed: list[Object]) -> None:
     """Remove a root and some objects, with the data that only they used."""
     settings = root.earthworks_terrain
     collection, palette, paint = settings.collection, settings.ground, settings.baked_paint
+    patches.remove(doomed)
     data = {obj.data for obj in doomed}
     materials = {material for block in data for material in block.materials if material}
     nodes = (node for each in filter(is_ours, materials) for node in each.node_tree.nodes)

@@ -81,7 +81,7 @@ def _made(terrain: Evaluation, tiles: Tiles) -> Job[list[Model]]:
     obj = bpy.data.objects.new(mesh.name, mesh)
     try:
         for kind, looks in MATERIALS.items():
-            objects.write(obj, parts.of_kind(kind), tiles.frame.to_world)
+            objects.write(obj, parts.mesh(kind), tiles.frame.to_world)
             finishes = [Finish(*plain_look(each)) for each in looks]
             models.append(_model(kind, mesh, tiles.frame.from_world, finishes))
     finally:

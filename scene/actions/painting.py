@@ -10,7 +10,7 @@ from ..data import units
 from ..data.members import surfaces_of, tiles_of
 from ..data.settings import require_editable
 from ..materials import ground
-from ..materials.surfaces import is_default, with_metre
+from ..materials.surfaces import with_metre
 from ..update import state
 from . import waiting
 from .creating import EARTH
@@ -55,10 +55,6 @@ def add_material(root: Object, *, replace: bool) -> Job[Material]:
             if not obj.material_slots:
                 obj.data.materials.append(material)
             for slot in (each for each in obj.material_slots if not ground.is_ours(each.material)):
-                slot.material = material
-        walls = surfaces_of(root).get("walls")
-        for slot in walls.material_slots[1:2] if walls else ():  # that of the backfill
-            if slot.material in before or is_default(slot.material):
                 slot.material = material
         for old in (each for each in before if not each.users):
             if old in theirs:

@@ -8,6 +8,7 @@ from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground
+from ...core.field.samples import Cloud
 from ...core.geometry.rect import Rect
 from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
@@ -66,4 +67,7 @@ def heights_at(root: Object, plan: Floats, *, with_offset: bool = False) -> Floa
     flat[:, :2] = plan[:, :2] - (frame.offset if with_offset else (0, 0))
     points = transformed(frame.from_world, flat)
     tiles = terrain.find_hand_work(Rect.around(points))
+    if sharp := terrain.outcome.sharp:
+        ground = tiles.heights_at(points, sharp.shown.soft)
+        return sharp.shown.heights(*Cloud.of(points).axes, ground)
     return tiles.heights_at(points, terrain.outcome.stack)

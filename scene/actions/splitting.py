@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ...core.errors import EarthworksError
-from ..data import meshes, pieces
+from ..data import meshes, patches, pieces
 from ..data.members import collection_of, set_members
 from ..data.transforms import unparent
 from ..tiles import joining
@@ -27,6 +27,7 @@ def split(root: Object, across: int | None) -> list[str]:
         raise EarthworksError(f"'{root.name}' is in tiles already")
     (source,) = tiles.objects
     require_faces(source)
+    patches.remove([source])
     masks = meshes.owned_masks(source.data)
     parts, objects = list(joining.parts_of(source.data, across)), []
     for number, mesh in enumerate(parts, 1):
@@ -56,7 +57,9 @@ def join(root: Object) -> Object:
             f"'{root.name}' has levels of detail, which do not weld. Raise its vertex budget, "
             "resample it, or export a heightmap"
         )
-    obj = joining.joined(tiles.objects, f"{root.name[:55]} Joined", sculpting.weld(tiles))
+    obj = joining.joined(
+        tiles.objects, f"{root.name[:55]} Joined", sculpting.weld(tiles), sharp=True
+    )
     if tiles.created:
         meshes.delete_vertices(obj.data, ~meshes.in_faces(obj.data))  # those of the voids
     collection_of(root).objects.link(obj)

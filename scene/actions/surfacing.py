@@ -6,7 +6,8 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.jobs import Job, Stage, staged
-from ...core.resolve.stack import ResolvedStack
+from ...core.meshing.shown import Shown
+from ...core.meshing.surfaces import Surfaces
 from ..data import units
 from ..data.members import (
     SURFACE_TYPES,
@@ -21,14 +22,13 @@ from ..data.transforms import set_parent, unparent, world_matrix
 from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs import objects
-from ..outputs.parts import Parts
 from ..tiles.base import require_out_of_hand
 from ..update import state
 from ..update.evaluation import Evaluation
 from . import waiting
 
 #: For each mesh: that of its tops, and that of its sides if they differ.
-MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall", "side")}
+MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
 #: On a baked surface that is hidden because its terrain has no surfaces.
 _UNASKED = "earthworks_unasked"
 
@@ -72,10 +72,8 @@ def _new(root: Object, kind: str) -> Object:
     metre = metre_for(max(tiles.extent.size), 1 / units.metres_of(root))
     if SURFACE_TYPES[kind] == "MESH":
         data = bpy.data.meshes.new(name)
-        # A wall's backfill is to pass for ground.
-        ground = tiles.objects[0].active_material if kind == "walls" and tiles.objects else None
         for look in MATERIALS[kind]:
-            data.materials.append((look == "side" and ground) or default_material(look, metre))
+            data.materials.append(default_material(look, metre))
     else:
         data = bpy.data.curves.new(name, "CURVE")
         data.dimensions, data.twist_mode = "3D", "Z_UP"
@@ -122,15 +120,15 @@ def _copied(obj: Object, suffix: str) -> Object:
     return copy
 
 
-def meshing(terrain: Evaluation) -> Job[Parts]:
-    """The parts of the surfaces that a terrain would have, if it had any. It is up to date."""
-    parts, ground = Parts(), terrain.placed().ground
-    parts.follow(ResolvedStack(terrain.outcome.resolved), terrain.outcome.masks, ground, ())
-    yield from staged(parts.making(ground), Stage("Meshing"), terrain.outcome.stack.depth + 1)
-    return parts
+def meshing(terrain: Evaluation) -> Job[Surfaces]:
+    """The surfaces that a terrain would have, if it had any. It is up to date."""
+    tiles, outcome = terrain.placed(), terrain.outcome
+    made = Surfaces(Shown(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
+    yield from staged(made.making(), Stage("Meshing"), 10 * outcome.stack.depth + 1)
+    return made
 
 
-def bake(root: Object, unasked: Parts | None) -> None:
+def bake(root: Object, unasked: Surfaces | None) -> None:
     """Keep what the surfaces show as plain objects, before their edits are baked.
 
     A terrain with no surfaces keeps its `meshing`, hidden, for exports and until it gets some.
@@ -139,9 +137,9 @@ def bake(root: Object, unasked: Parts | None) -> None:
         if not (objects.is_empty(obj) or objects.is_hand_edited(obj)):
             _keep_baked(root, kind, _copied(obj, "Baked"))
     for kind in MATERIALS:
-        if unasked and (parts := unasked.of_kind(kind)):
+        if unasked and len((mesh := unasked.mesh(kind)).triangles):
             obj = _new(root, kind)
-            objects.write(obj, parts, state.evaluation_of(root).placed().frame.to_world)
+            objects.write(obj, mesh, state.evaluation_of(root).placed().frame.to_world)
             objects.make_plain(obj)
             obj.name = obj.data.name = f"{obj.name[:52]} Baked"
             obj[_UNASKED] = obj.hide_viewport = obj.hide_render = True

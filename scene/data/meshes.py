@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from ...core.apply.masks import COLOUR, PAINTED
 from ...core.arrays import Flags, Heights, Indices, fingerprint
+from ...core.meshing.mesh import number_edges
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
 WRITTEN = ".earthworks_written"
@@ -30,6 +31,10 @@ PLAN = ".earthworks_plan"
 ANCHORED = ".earthworks_anchored"
 #: True on a created tile's own vertices. Those that come from another mesh get False.
 OWN = ".earthworks_own"
+#: On a tile's faces: whether its patch replaces them; see `patches.py`.
+CUT = ".earthworks_cut"
+#: On its vertices and on the patch's: whether they are on the seam between the two.
+SEAM = ".earthworks_seam"
 
 #: From 4.5 on, custom normals are a plain attribute, fast enough to write during a drag.
 LIVE_NORMALS = bpy.app.version >= (4, 5)
@@ -222,7 +227,7 @@ def checksums(mesh: Mesh) -> list[tuple[str, int]]:
 
 def make_plain(mesh: Mesh) -> None:
     """Take off what makes a mesh a tile. Its shape, normals and masks stay."""
-    remove(mesh, WRITTEN, GROUND, PLAN, ANCHORED, OWN)
+    remove(mesh, WRITTEN, GROUND, PLAN, ANCHORED, OWN, CUT, SEAM)
     for key in [key for key in mesh.keys() if key.startswith("earthworks_")]:  # noqa: SIM118
         del mesh[key]
 
@@ -321,6 +326,28 @@ def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) ->
     write(mesh, OWN, np.ones(vertex.size, dtype=bool), "BOOLEAN")
     if known is not None:
         write(mesh, ".hide_vert", ~in_faces(mesh), "BOOLEAN")
+
+
+def set_triangles(mesh: Mesh, positions: NDArray[Any], triangles: Indices) -> None:
+    """Fill an empty mesh with smooth triangles."""
+    edges, sides = number_edges(triangles)
+    mesh.vertices.add(len(positions))
+    mesh.edges.add(len(edges))
+    mesh.loops.add(triangles.size)
+    mesh.polygons.add(len(triangles))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    parts = {"position": positions, ".edge_verts": edges, ".corner_vert": triangles}
+    for name, values in (parts | {".corner_edge": sides}).items():
+        write(mesh, name, values)
+    remove(mesh, ".select_vert", ".select_edge", ".select_poly", "sharp_face")
+
+
+def set_normals(mesh: Mesh, normals: NDArray[Any]) -> None:
+    """Set every vertex's normal, on a mesh that has none. It is slow without `LIVE_NORMALS`."""
+    if LIVE_NORMALS:
+        write_normals(mesh, normals)
+    else:
+        mesh.normals_split_custom_set_from_vertices(normals.tolist())
 
 
 def is_smooth(mesh: Mesh) -> bool:

@@ -17,7 +17,7 @@ from .units import STRETCH
 #: The count of tiles is last, since a budget that is set after it would lay out tiles at once.
 _SETTINGS = (
     "live", "masks", "layers", "vertex_budget", "render_budget", "focus", "show_cut_fill", "active",
-    "tile_count",
+    "tolerance", "tile_count",
 )  # fmt: skip
 
 

@@ -25,6 +25,7 @@ from bpy.types import Object, PropertyGroup
 from ...core.edits import bank_shapes
 from ...core.edits.options import OPTIONS, Option
 from ...core.errors import EarthworksError
+from ...core.meshing.shown import TOLERANCE
 from ...formats.migration import FORMAT_VERSION
 from .callbacks import (
     change_surface,
@@ -254,6 +255,17 @@ class TerrainSettings(PropertyGroup):
     layers: BoolProperty(
         name="Paint Layers",
         description="Keep the paint layers on the vertices, for materials and Geometry Nodes",
+        update=tag,
+        options=set(),
+    )
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="How far the ground that is cut to the edits may be from the true one",
+        default=TOLERANCE,
+        min=1e-6,
+        soft_min=TOLERANCE / 5,
+        soft_max=10 * TOLERANCE,
+        subtype="DISTANCE",
         update=tag,
         options=set(),
     )

@@ -11,42 +11,40 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats, fingerprint
-from ...core.meshing.mesh import Mesh
+from ...core.meshing.mesh import EMPTY, Mesh, vertex_normals
 from ..curves import build
-from ..curves.read import raw_points
+from ..curves.read import Line, raw_points
 from ..data import meshes
 from ..data.transforms import transformed, world_matrix
-from .parts import Part
 
-#: On the data: a hash of the parts that were written, and one of what Blender then held.
+#: On the data: a hash of the shape that was written, and one of what Blender then held.
 _STAMP, _CHECKSUM = "earthworks_stamp", "earthworks_checksum"
-#: On the data too, from a save to the next write: a hash of what the parts were made from.
+#: On the data too, from a save to the next write: a hash of what that was made from.
 _SOURCE = "earthworks_source"
 
 
-def stamp_of(parts: Sequence[Part], matrix: Floats) -> str:
-    placed = [matrix + 0.0] if parts else []  # which makes -0 into 0
-    return fingerprint(b"".join(part.fingerprint for part in parts), *placed).hex()
+def stamp_of(shape: Mesh | Sequence[Line], matrix: Floats) -> str:
+    arrays = shape if isinstance(shape, Mesh) else [part for line in shape for part in line]
+    placed = [matrix + 0.0] if arrays and np.size(arrays[0]) else []  # which makes -0 into 0
+    sums = (zlib.crc32(np.ascontiguousarray(each).data) for each in arrays if np.size(each))
+    return fingerprint(tuple(sums), *placed).hex()
 
 
 def shows(obj: Object, stamp: str) -> bool:
     return bool(obj.data.get(_STAMP) == stamp)
 
 
-def write(obj: Object, parts: Sequence[Part], matrix: Floats) -> None:
-    """Give it some parts. `matrix` leads from the terrain's frame to the object's own space."""
-    shapes = [part.shape for part in parts]
+def write(obj: Object, shape: Mesh | Sequence[Line], matrix: Floats, stamp: str = "") -> None:
+    """`matrix` leads from the terrain's frame to the object's own space. No lines clear either."""
     obj.data[_STAMP] = obj.data[_SOURCE] = ""
     try:
         if obj.type == "MESH":
-            _write_mesh(obj.data, Mesh.joining(shapes), matrix)
-            for name in parts[0].masks if parts else ():
-                meshes.write(obj.data, name, np.concatenate([part.masks[name] for part in parts]))
-        else:
-            build.set_splines(obj.data, shapes, matrix)
+            _write_mesh(obj.data, shape if isinstance(shape, Mesh) else EMPTY, matrix)
+        elif not isinstance(shape, Mesh):
+            build.set_splines(obj.data, shape, matrix)
     finally:  # what a failure leaves is no work of the user's
         obj.data[_CHECKSUM] = " ".join(_checksums(obj))
-    obj.data[_STAMP] = stamp_of(parts, matrix)
+    obj.data[_STAMP] = stamp or stamp_of(shape, matrix)
 
 
 def store_source(obj: Object, source: bytes) -> None:
@@ -77,19 +75,13 @@ def make_plain(obj: Object) -> None:
 
 def _write_mesh(data: bpy.types.Mesh, mesh: Mesh, matrix: Floats) -> None:
     data.clear_geometry()
-    if len(mesh):
-        data.vertices.add(len(mesh.vertices))
-        data.loops.add(len(mesh.corners))
-        data.polygons.add(len(mesh))
-        data.polygons.foreach_set("loop_start", mesh.starts.astype(np.int32))
-        meshes.write(data, "position", transformed(matrix, mesh.vertices))
-        meshes.write(data, ".corner_vert", mesh.corners)
+    if len(mesh.triangles):
+        way = int(np.sign(np.linalg.det(matrix)))
+        vertices, triangles = transformed(matrix, mesh.vertices), mesh.triangles[:, ::way]
+        meshes.set_triangles(data, vertices, triangles)
         meshes.write(data, "material_index", mesh.sides, "INT", "FACE")
-        meshes.write(data, data.uv_layers.new(name="UVMap", do_init=False).name, mesh.uvs)
-        data.update(calc_edges=True)
-        meshes.remove(data, ".select_vert", ".select_edge", ".select_poly", "sharp_face")
-        if np.linalg.det(matrix) < 0:
-            data.flip_normals()
+        meshes.write(data, data.uv_layers.new(name="UVMap", do_init=False).name, mesh.uvs[:, ::way])
+        meshes.set_normals(data, vertex_normals(vertices, triangles))
     data.update()
 
 

@@ -7,22 +7,24 @@ Meshing a town takes long, so opening a file does not wait for it. A saved surfa
 its *source*, the curves and the ground, and is left as it is until those change.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.apply.masks import Masks
-from ...core.field.grid import Ground
-from ...core.geometry.rect import Rect
+from ...core.edits.shapes import Corridor
 from ...core.geometry.region import Region
-from ...core.resolve.stack import ResolvedStack
+from ...core.meshing.shown import Shown
+from ...core.meshing.surfaces import Surfaces
+from ...core.resolve.edit import ResolvedEdit
+from ...core.resolve.survey import Survey
 from ...core.steps import Steps
+from ..curves.read import RADIUS, Line
 from ..data.members import surfaces_of
 from ..data.transforms import current, world_matrix
 from ..tiles.base import Tiles
 from . import objects
-from .parts import Parts
+from .lines import centre_lines
 
 _BY_HAND = (
     "has been edited by hand, so it no longer follows the edits. Undo that, or press Surfaces to "
@@ -30,64 +32,90 @@ _BY_HAND = (
 )
 
 
+def _kinds_of(result: ResolvedEdit) -> Iterator[str]:
+    """The surfaces that an edit has a part in."""
+    yield from {"road": ("roads", "centre_lines"), "water": ("water",)}.get(result.edit.surface, ())
+    if result.edit.wall_height:
+        yield "walls"
+
+
 class LiveSurfaces:
     """Objects go by their `session_uid`, and none is held."""
 
     def __init__(self) -> None:
         self.uids: set[int] = set()
-        self._parts = Parts()
+        self._meshes: Surfaces | None = None
+        self._shown: Shown | None = None
+        self._resolved: Sequence[ResolvedEdit] = ()
+        self._lines: dict[ResolvedEdit, list[Line]] = {}
         #: The source as the file was opened or saved. It is empty once that has changed.
         self._source: bytes | None = None
         self._preparing: Steps[None] | None = None
         #: Whether each has been edited by hand, if that has been looked into since it last changed.
         self._edited: dict[int, bool] = {}
-        #: Where each has parts, if that is known, with the stamp that it had then.
-        self._regions: dict[int, tuple[str, Region]] = {}
+        #: Each one's kind; and for those that are up to date, the matrix that they were written by.
+        self._kinds: dict[int, str] = {}
+        self._written: dict[int, bytes] = {}
 
     def distrust(self, uid: int | None = None) -> None:
         """Hear that one may have been changed, or any."""
-        self._edited = {k: v for k, v in self._edited.items() if uid not in (k, None)}
+        for known in self._edited, self._written:
+            for each in [each for each in known if uid in (each, None)]:
+                del known[each]
         self._preparing = None
 
     def follow(
-        self, resolved: ResolvedStack, masks: Masks, ground: Ground, changed: Sequence[Rect] | None
+        self, resolved: Sequence[ResolvedEdit], shown: Shown | None, changed: Region | None
     ) -> None:
-        """Hear of a new outcome. `changed` is where the ground has; None if that is unknown."""
-        if self._source and (changed != [] or not self._parts.are_for(resolved, masks)):
+        """Hear of a new outcome, and of where it differs from the last. None is anywhere."""
+        is_same = list(resolved) == list(self._resolved)
+        if self._source and (changed is None or len(changed.boxes) or not is_same):
             self._source = b""
-        if changed is None or not self.uids:
-            self._parts = Parts()
-        self._parts.follow(resolved, masks, ground, changed or ())
-        self._preparing = None
+        if shown and self._meshes and changed is not None:
+            self._meshes.follow(shown, resolved, changed)
+            near = changed.grown(2 * shown.precision.longest)
+            edited = () if is_same else set(resolved) ^ set(self._resolved)
+            stale = self._kinds_in(near, resolved).union(*map(_kinds_of, edited))
+            self._written = {u: m for u, m in self._written.items() if self._kinds[u] not in stale}
+        else:
+            self._meshes, self._written = Surfaces(shown, resolved) if shown else None, {}
+        self._shown, self._resolved, self._preparing = shown, resolved, None
+
+    @staticmethod
+    def _kinds_in(region: Region, resolved: Sequence[ResolvedEdit]) -> set[str]:
+        built = [
+            each for each in resolved if each.edit.surface != "ground" or each.edit.wall_height
+        ]
+        near = region.among(np.reshape([each.extent for each in built], (-1, 4))) if built else ()
+        return {kind for at in near for kind in _kinds_of(built[at])}
 
     def meeting(self, region: Region) -> set[int]:
         """Those that may show something in a region."""
-        clear = {uid for uid, (_, own) in self._regions.items() if not own.meets(region)}
-        return self.uids - clear
+        kinds = self._kinds_in(region, self._resolved)
+        return {uid for uid in self.uids if self._kinds[uid] in kinds}
 
     def updating(
         self, tiles: Tiles, depsgraph: Depsgraph, source: Callable[[], bytes]
     ) -> Steps[list[str]]:
         """Mesh and write what is behind the last outcome. Return what to tell."""
         surfaces, told = surfaces_of(tiles.root), []
+        self._kinds |= {obj.session_uid: kind for kind, obj in surfaces.items()}
         self.uids = {obj.session_uid for obj in surfaces.values()}
         if self._source is None:
             self._source = source() if surfaces else b""
-        meshed = False
         for kind, obj in surfaces.items():
             cause = self._cause(obj, depsgraph)
             if not (cause or (self._source and objects.is_saved_from(obj, self._source))):
-                if not meshed:
-                    yield from self._parts.making(tiles.ground)
-                meshed, cause = True, (yield from self._writing(obj, kind, tiles, depsgraph))
+                cause = yield from self._writing(obj, kind, tiles, depsgraph)
             if cause:
                 told.append(f"'{obj.name}' {cause}")
         return told
 
-    def preparing(self, ground: Ground) -> Steps[None]:
+    def preparing(self) -> Iterator[None]:
         """Mesh what opening the file put off, so that the first change need not. For idle time."""
-        self._preparing = self._preparing or (self._parts if self.uids else Parts()).making(ground)
-        return self._preparing
+        if self._preparing is None and self._meshes:
+            self._preparing = self._meshes.making()
+        return self._preparing or iter(())
 
     def store_source(self, root: Object, source: Callable[[], bytes]) -> None:
         """Before saving, once they are up to date."""
@@ -110,15 +138,30 @@ class LiveSurfaces:
 
     def _writing(self, obj: Object, kind: str, tiles: Tiles, depsgraph: Depsgraph) -> Steps[str]:
         """Return as `_cause`."""
-        uid, parts = obj.session_uid, self._parts.of_kind(kind)
+        uid = obj.session_uid
         matrix = np.linalg.inv(world_matrix(current(obj, depsgraph))) @ tiles.frame.to_world
-        stamp = objects.stamp_of(parts, matrix)
-        if not objects.shows(obj, stamp):
+        if self._meshes is None or self._written.get(uid) == matrix.tobytes():
+            return ""
+        if kind != "centre_lines":
+            yield from self._meshes.making()
+        shape = self._centre_lines() if kind == "centre_lines" else self._meshes.mesh(kind)
+        if not objects.shows(obj, stamp := objects.stamp_of(shape, matrix)):
             yield
-            self.distrust(uid)  # Blender does not report all that a script changes
+            self._edited.pop(uid, None)  # Blender does not report all that a script changes
             if cause := self._cause(obj, depsgraph):
                 return cause
-            objects.write(obj, parts, matrix)
-        if uid not in self._regions or self._regions[uid][0] != stamp:
-            self._regions[uid] = stamp, Region.joining(part.region for part in parts)
+            objects.write(obj, shape, matrix, stamp)
+        self._written[uid] = matrix.tobytes()
         return ""
+
+    def _centre_lines(self) -> list[Line]:
+        """The roads'. They differ in width, so the radius is half of it, as a length."""
+        known, self._lines = self._lines, {}
+        for index, result in enumerate(self._resolved):
+            if self._shown and isinstance(result.edit, Corridor) and result.edit.surface == "road":
+                if (lines := known.get(result)) is None or result.edit.target == "relative":
+                    survey = Survey(self._shown.ground, self._shown.stack.before(index))
+                    for line in (lines := centre_lines(result, survey)):
+                        line.points[:, RADIUS] *= result.edit.width / 2
+                self._lines[result] = lines
+        return [line for lines in self._lines.values() for line in lines]

@@ -13,15 +13,18 @@ from ...core.apply.baked import Baked
 from ...core.apply.layers import Brush
 from ...core.apply.masks import Masks, is_paint
 from ...core.apply.stack import Stack
-from ...core.arrays import Floats, Heights, Indices, fingerprint
+from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Ground
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.jobs import Job
+from ...core.meshing.ground import Patch, SharpGround
+from ...core.meshing.shown import Precision, Shown
+from ...core.steps import Steps
 from ..data import baked_paint, hand_colour, meshes
-from ..data.members import converted, require_local, tiles_of
+from ..data.members import converted, require_local, surfaces_of, tiles_of
 from ..data.transforms import Frame, Upright, current
 from ..data.undo_journal import UndoJournal
 
@@ -89,6 +92,9 @@ class Tiles(ABC):
         )
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
+    def meeting_one(self, index: int, region: Region, growth: float) -> bool:
+        return bool(len(region.among(self.bounds[index : index + 1], growth)))
+
     def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
         """Add the hand work on some tiles to the ground, and return where that changed.
 
@@ -154,7 +160,22 @@ class Tiles(ABC):
         """Those that the tiles are to have as attributes."""
         settings = self.root.earthworks_terrain
         brush = Brush.suiting(self.grid) if settings.layers else None
+        if brush and surfaces_of(self.root):
+            brush = brush.no_wider_than(self.precision.brush)
         return Masks.of(stack, standard=settings.masks, brush=brush, baked=self.baked)
+
+    @property
+    def precision(self) -> Precision:
+        return Precision.suiting(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
+
+    def sharp_ground(self, stack: Stack, masks: Masks) -> SharpGround | None:
+        """A terrain with no surfaces stays a plain grid."""
+        if not (surfaces := surfaces_of(self.root)):
+            return None
+        shown = (
+            kind for kind, obj in surfaces.items() if not (obj.hide_render or obj.hide_viewport)
+        )
+        return SharpGround(Shown(stack, self.ground, self.precision), masks, frozenset(shown))
 
     def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
         """What a tile's fingerprint is if it shows `stack`."""
@@ -255,6 +276,19 @@ class Tiles(ABC):
     @abstractmethod
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         """The height of the graded terrain at (n, 2+) points of the frame; NaN off it."""
+
+    @abstractmethod
+    def layout_of(self, index: int) -> object:
+        """Equal for as long as a tile has the same faces in the same places."""
+
+    @abstractmethod
+    def cutting(
+        self, index: int, ground: SharpGround, dirty: Region | None
+    ) -> Steps[tuple[Flags, list[Patch]]]:
+        """Cut the faces of a tile that a change concerns, or all. Return a flag for each of those.
+
+        The patches go by the mesh's own faces, and have its (n, 3) face corners as their `bases`.
+        """
 
     @abstractmethod
     def shade(self, index: int, stack: Stack) -> None:

@@ -16,7 +16,8 @@ from mathutils import Matrix
 
 from ...core.errors import EarthworksError
 from ...core.field.tiling import MOST_TILES
-from ..data import meshes
+from ..data import meshes, patches
+from ..data.geometry_nodes import add_node, new_tree
 from ..data.transforms import world_matrix
 from . import paintwork
 
@@ -28,11 +29,9 @@ _VERTICES_PER_TILE = 20_000
 @contextmanager
 def _workshop(meshes_in: Sequence[Mesh]) -> Iterator[tuple[Any, list[Object]]]:
     """A node tree, and bare objects for some meshes, of which the first shows the tree's result."""
-    tree = bpy.data.node_groups.new("Earthworks", "GeometryNodeTree")
+    tree = new_tree("Earthworks")
     objects = [bpy.data.objects.new("Earthworks", mesh) for mesh in meshes_in]
     try:
-        for side in ("INPUT", "OUTPUT"):
-            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
         objects[0].modifiers.new("Earthworks", "NODES").node_group = tree
         bpy.context.scene.collection.objects.link(objects[0])
         yield tree, objects
@@ -40,48 +39,43 @@ def _workshop(meshes_in: Sequence[Mesh]) -> Iterator[tuple[Any, list[Object]]]:
         bpy.data.batch_remove([tree, *objects])
 
 
-def _node(tree: Any, kind: str, *inputs: Any) -> Any:
-    """A new node whose first inputs are linked to sockets or set to values."""
-    node = tree.nodes.new(kind)
-    for socket, value in zip(node.inputs, inputs, strict=False):
-        if isinstance(value, bpy.types.NodeSocket):
-            tree.links.new(value, socket)
-        else:
-            socket.default_value = value
-    return node
+def joined(tiles: Sequence[Object], name: str, near: float, *, sharp: bool = False) -> Object:
+    """One welded copy of some tiles, in no collection. Border vertices within `near` are merged.
 
-
-def joined(tiles: Sequence[Object], name: str, near: float) -> Object:
-    """One welded copy of some tiles, in no collection. Border vertices within `near` are merged."""
+    If it is `sharp`, it has their patches.
+    """
     tiles = [obj for obj in tiles if meshes.has_faces(obj.data)]
     if not tiles:
         raise EarthworksError("The tiles have no faces to join")
     place = Matrix(world_matrix(tiles[0]).tolist())
-    with _workshop([obj.data for obj in tiles]) as (tree, objects):
-        parts = [_node(tree, "NodeGroupInput").outputs[0]]
+    made = {obj: patches.shown_mesh(obj) for obj in tiles if sharp and patches.patch_of(obj)}
+    with _workshop([made.get(obj, obj.data) for obj in tiles]) as (tree, objects):
+        parts = [add_node(tree, "NodeGroupInput").outputs[0]]
         for tile, obj in zip(tiles[1:], objects[1:], strict=True):
             # Through a parent's inverse, the matrix keeps a shear that its channels would drop.
             obj.parent = objects[0]
             own = Matrix(world_matrix(tile).tolist())
             obj.matrix_parent_inverse = Matrix() if own == place else place.inverted() @ own
-            info = _node(tree, "GeometryNodeObjectInfo", obj)
+            info = add_node(tree, "GeometryNodeObjectInfo", obj)
             info.transform_space = "RELATIVE"
             parts.append(info.outputs["Geometry"])
-        join = _node(tree, "GeometryNodeJoinGeometry")
+        join = add_node(tree, "GeometryNodeJoinGeometry")
         for part in reversed(parts):
             tree.links.new(part, join.inputs[0])
-        faces = _node(tree, "GeometryNodeInputMeshEdgeNeighbors").outputs[0]
-        single = _node(tree, "ShaderNodeMath", faces, 1.5)
+        faces = add_node(tree, "GeometryNodeInputMeshEdgeNeighbors").outputs[0]
+        single = add_node(tree, "ShaderNodeMath", faces, 1.5)
         single.operation = "LESS_THAN"
-        border = _node(tree, "GeometryNodeFieldOnDomain")
+        border = add_node(tree, "GeometryNodeFieldOnDomain")
         border.domain, border.data_type = "EDGE", "BOOLEAN"
         tree.links.new(single.outputs[0], border.inputs[0])
-        merge = _node(tree, "GeometryNodeMergeByDistance", join.outputs[0], border.outputs[0])
+        merge = add_node(tree, "GeometryNodeMergeByDistance", join.outputs[0], border.outputs[0])
         merge.inputs["Distance"].default_value = near / max(place.to_scale())
-        _node(tree, "NodeGroupOutput", merge.outputs[0])
+        add_node(tree, "NodeGroupOutput", merge.outputs[0])
         mesh = meshes.evaluated(objects[0])
+    bpy.data.batch_remove(made.values())
     meshes.make_plain(mesh)
-    meshes.clear_normals(mesh)
+    if not made:  # the thin triangles of a patch need their own
+        meshes.clear_normals(mesh)
     result = bpy.data.objects.new(name, mesh)
     mesh.name, result.matrix_world = name, place
     for group in dict.fromkeys(group.name for obj in tiles for group in obj.vertex_groups):
@@ -107,13 +101,13 @@ def parts_of(mesh: Mesh, across: int | None) -> Iterator[Mesh]:
     meshes.write(source, _PART, part, "INT", "FACE")
     try:
         with _workshop([source]) as (tree, (obj,)):
-            number = _node(tree, "GeometryNodeInputNamedAttribute", _PART).outputs[0]
-            wanted = _node(tree, "ShaderNodeMath", number, 0.0, 0.5)
+            number = add_node(tree, "GeometryNodeInputNamedAttribute", _PART).outputs[0]
+            wanted = add_node(tree, "ShaderNodeMath", number, 0.0, 0.5)
             wanted.operation = "COMPARE"
-            whole = _node(tree, "NodeGroupInput").outputs[0]
-            separate = _node(tree, "GeometryNodeSeparateGeometry", whole, wanted.outputs[0])
+            whole = add_node(tree, "NodeGroupInput").outputs[0]
+            separate = add_node(tree, "GeometryNodeSeparateGeometry", whole, wanted.outputs[0])
             separate.domain = "FACE"
-            _node(tree, "NodeGroupOutput", separate.outputs[0])
+            add_node(tree, "NodeGroupOutput", separate.outputs[0])
             for each in np.unique(part).tolist():
                 wanted.inputs[1].default_value = each
                 piece = meshes.evaluated(obj)

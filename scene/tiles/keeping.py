@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import bpy
 from bpy.types import Object
 
+from ..data import patches
 from ..data.members import collection_of
 
 
@@ -22,7 +23,7 @@ def keep_hidden(obj: Object) -> str:
 def inherit_modifiers(heir: Object, sources: Iterable[Object]) -> None:
     """Copy the modifiers of some tiles that `heir` lacks, but for those that are in the ground."""
     for source in sources:
-        for name in source.modifiers.keys():  # noqa: SIM118
+        for name in (each.name for each in source.modifiers[:] if not patches.is_ours(each)):
             if name not in heir.modifiers and name not in source.earthworks_tile.modifiers:
                 chosen = {"selected_objects": [heir], "selected_editable_objects": [heir]}
                 with bpy.context.temp_override(object=source, active_object=source, **chosen):

@@ -14,7 +14,7 @@ from ..curves.edits import edits_from, joined
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
 from ..curves.read import raw_points
-from ..data import meshes
+from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
 from ..data.settings import options_from, stored_options
 from ..data.transforms import current, world_matrix
@@ -141,7 +141,8 @@ def is_free(curve: Object) -> bool:
 def may_move(obj: Object) -> bool:
     """Whether a change of frame can alter an object."""
     data = obj.data
-    if obj.animation_data or obj.constraints or obj.modifiers or obj.rigid_body:
+    modified = not all(map(patches.is_ours, obj.modifiers))
+    if obj.animation_data or obj.constraints or modified or obj.rigid_body:
         return True
     if data and any(getattr(data, name, None) for name in _MOVERS):
         return True

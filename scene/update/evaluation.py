@@ -16,6 +16,7 @@ from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..data.undo_journal import UndoJournal
 from ..materials.ground import add_layers, is_ours
+from ..outputs.ground import LiveGround
 from ..outputs.surfaces import LiveSurfaces
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
@@ -72,7 +73,7 @@ class Evaluation:
         #: Whether it has changed since the tiles that it did not concern got their fingerprints.
         self._ground_is_newer = False
         self.backlog = Backlog()
-        self.surfaces = LiveSurfaces()
+        self.sharp_ground, self.surfaces = LiveGround(), LiveSurfaces()
         #: In the interface: what stands in for tiles until `job` has brought them up to date.
         self.draft: Draft | None = None
         self.job: Steps[Tiles] | None = None
@@ -110,6 +111,7 @@ class Evaluation:
         """If all hand work has been taken, only a mesh that the undo restores can bring any."""
         if self._tiles and not self.pending:
             self._restored = set()
+        self.sharp_ground.before_undo()
         self.forget_objects()
 
     def restructured(self) -> None:
@@ -236,6 +238,7 @@ class Evaluation:
         to_check = self._maybe_stale | self._touched
         stale = yield from _not_showing(self.outcome, tiles, to_check)
         self._changed += tiles.take_hand_work(self._touched, thorough=True)
+        self.sharp_ground.touch(self._touched)
         if (restored := self._restored) is not None:
             to_check = stale | {tiles.index[u] for u in restored & tiles.index.keys()}
         for some in _batches(to_check - self._touched):
@@ -254,8 +257,10 @@ class Evaluation:
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
+        yield from self.sharp_ground.updating(tiles)
         told = yield from self.surfaces.updating(tiles, depsgraph, partial(self._source, tiles))
         if self._ground_is_newer:
+            self.sharp_ground.store_stamps(tiles)
             tiles.store_fingerprints(
                 range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
             )
@@ -286,8 +291,9 @@ class Evaluation:
         version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
         self.backlog.add(tiles, dirty, stale)
         self._maybe_stale.clear()
-        changed = self._changed if self._version else None
-        self.surfaces.follow(resolved, outcome.masks, tiles.ground, changed)
+        changed = outcome.shown_differences(last, self._changed) if self._version else None
+        self.sharp_ground.follow(tiles, outcome.sharp, changed)
+        self.surfaces.follow(resolved, outcome.sharp.shown if outcome.sharp else None, changed)
         self.outcome, self._version, self._changed = outcome, version, found
 
     def _write(self, tiles: Tiles, most_vertices: float) -> Steps[None]:
@@ -327,6 +333,7 @@ class Evaluation:
         if self.draft:
             self.draft.clear()
         self._tiles, self.backlog = None, Backlog()
+        self.sharp_ground.distrust()
         kind = CreatedTiles if self.root.earthworks_terrain.ground else AdoptedTiles
         self._tiles = tiles = kind(self.root, depsgraph, self._journal)
         if tiles.version != self._version:
@@ -344,7 +351,9 @@ class Evaluation:
 
     def _source(self, tiles: Tiles) -> bytes:
         """A hash of the curves and of the tiles as written, the same in any process."""
-        return fingerprint(tiles.stamps, *(each.source for each in self.outcome.read.values()))
+        return fingerprint(
+            tiles.stamps, tiles.precision, *(each.source for each in self.outcome.read.values())
+        )
 
     def _tell(self, notes: list[str]) -> None:
         for note in dict.fromkeys(notes):
@@ -368,4 +377,5 @@ class Evaluation:
         if self._tiles and not self.pending:
             indices = range(len(self._tiles.objects))
             self._tiles.store_fingerprints(indices, self.outcome.stack, self.outcome.masks)
+            self.sharp_ground.store_stamps(self._tiles)
             self.surfaces.store_source(self.root, partial(self._source, self._tiles))

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ...core.apply.masks import NO_MASKS
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
+from ...core.geometry.rect import Rect
+from ...core.geometry.region import Region
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.terrain.figures import Measurer
@@ -60,6 +62,7 @@ class Outcome:
         self.resolved = resolved
         self.stack = stack_of(resolved)
         self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
+        self.sharp = tiles.sharp_ground(self.stack, self.masks) if tiles else None
         self.read = dict(read)
         # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
         self.quantities: dict[int, Quantities] = {}
@@ -70,6 +73,14 @@ class Outcome:
         self.measured: tuple[Tiles, Measurer] | None = None
         #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
         self.stack_rows: NDArray[np.void] | None = None
+
+    def shown_differences(self, last: "Outcome", ground_changed: Sequence[Rect]) -> Region | None:
+        """Where its sharp ground differs from an earlier one's. None if that may be anywhere."""
+        new, old = self.sharp, last.sharp
+        if not (new and old) or new.settings != old.settings:
+            return None
+        cells = Region.of(ground_changed).grown(new.shown.ground.grid.diagonal)
+        return Region.joining([cells, old.shown.differences(new.shown)])
 
     @cached_property
     def _spans(self) -> dict[int, range]:

@@ -1,10 +1,11 @@
 """Follow the hand: exactly if that fits a frame, and else with a draft that is finished later."""
 
 import time
+from collections.abc import Iterable
 
 from bpy.types import Depsgraph, ViewLayer
 
-from ...core.steps import Steps, finished
+from ...core.steps import finished
 from ..data.members import active_curve
 from . import guides, state
 from .drafts import Draft
@@ -25,7 +26,7 @@ STILL = 0.15
 _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
 
-def advance(steps: Steps[object], seconds: float) -> bool:
+def advance(steps: Iterable[object], seconds: float) -> bool:
     """Take steps while another as long as the last would fit the time. Say if they are all done."""
     last = time.perf_counter()
     end = last + seconds
@@ -63,7 +64,7 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
         _hold(terrain, moved, depsgraph)
     else:
         terrain.draft = terrain.draft or Draft()
-        read, behind = cache.read, terrain.backlog.indices
+        read, behind = cache.read, terrain.backlog.indices | terrain.sharp_ground.behind
         terrain.draft.show(
             tiles, terrain.outcome, behind, read, moved, cache.tied, terrain.surfaces, depsgraph
         )

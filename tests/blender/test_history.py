@@ -12,10 +12,11 @@ import pytest
 from mathutils import Matrix
 
 import earthworks as ew
-from earthworks.core.meshing.mesh import Mesh
+from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.steps import finished
-from earthworks.scene.outputs.parts import Parts
+from earthworks.scene.data import patches
+from earthworks.scene.data.transforms import transformed
 from earthworks.scene.update import state
 from support import box
 from support.blender import (
@@ -207,19 +208,25 @@ def remodel_surface(model, rng):
 
 def assert_surfaces(model):
     """They are as a fresh start would mesh them, but for those edited by hand."""
-    surfaces, fresh = terrain().surfaces, Parts()
+    surfaces, evaluation = terrain().surfaces, state.evaluation_of(terrain().root)
     assert surfaces.keys() == model.surfaces | model.remodelled.keys()
     for kind, positions in model.remodelled.items():
         assert np.array_equal(local(surfaces[kind]), positions)
-    if surfaces:
-        evaluation = state.evaluation_of(terrain().root)
-        ground = evaluation.tiles.ground
-        resolved = resolve_stack(evaluation.curve_cache.edits, ground)
-        fresh.follow(resolved, evaluation.outcome.masks, ground, ())
-        finished(fresh.making(ground))
+    if not surfaces:
+        assert not any(map(patches.patch_of, terrain().tiles))
+        return
+    tiles = evaluation.tiles
+    resolved = resolve_stack(evaluation.curve_cache.edits, tiles.ground)
+    sharp = tiles.sharp_ground(resolved.stack, evaluation.outcome.masks)
+    finished((fresh := Surfaces(sharp.shown, resolved)).making())
     for kind in model.surfaces.intersection(MESHES):
-        wanted = Mesh.joining(part.shape for part in fresh.of_kind(kind)).vertices
-        assert np.array_equal(local(surfaces[kind]), wanted.astype(np.float32))
+        assert np.array_equal(local(surfaces[kind]), fresh.mesh(kind).vertices.astype(np.float32))
+    for index, tile in enumerate(tiles.objects):
+        _, cut = finished(tiles.cutting(index, sharp, None)) if tile.data.polygons else (0, [])
+        points = np.vstack([np.empty((0, 3)), *(it.points[it.triangles.ravel()] for it in cut)])
+        own = transformed(np.linalg.inv(tiles.transforms[index].matrix), points)
+        wanted, patch = set(map(tuple, own.astype(np.float32))), patches.patch_of(tile)
+        assert {tuple(at) for at in (local(patch) if patch else ())} == wanted
 
 
 def rebudget(model, rng):

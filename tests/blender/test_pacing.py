@@ -11,7 +11,7 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.grading import Grading
 from earthworks.core.apply.layers import colour_of
-from earthworks.core.meshing import paving
+from earthworks.core.meshing.shown import Shown
 from earthworks.scene.data import meshes
 from earthworks.scene.update import curve_cache, drafts, guides, live, pacing, state
 from support import box, hills
@@ -205,9 +205,9 @@ def test_no_slice_grades_much_of_a_long_road_for_its_surface():
     terrain.add_surfaces()
     road.location.y += 30
     by_hand()
-    sizes, graded_at = [], paving.graded_at
+    sizes, sample = [], Shown.sample
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(paving, "graded_at", lambda *a: sizes.append(len(a[1])) or graded_at(*a))
+        patch.setattr(Shown, "sample", lambda *a: sizes.append(len(a[1])) or sample(*a))
         totals = [each() or sum(sizes) for each in slices(terrain)]
     assert 0 < np.diff(totals).max() < totals[-1] / 4
 

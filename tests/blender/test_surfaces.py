@@ -3,16 +3,13 @@
 import bpy
 import numpy as np
 import pytest
-import shapely
 
 import earthworks as ew
-from earthworks.core.meshing.surfaces import Surfaces
+from earthworks.core.meshing.cutting import Cutter
 from earthworks.scene.outputs import objects
-from earthworks.scene.outputs.parts import Parts
 from earthworks.scene.update import state
 from support import box, ground_from
 from support.blender import (
-    attribute,
     curve,
     editing,
     in_new_process,
@@ -150,17 +147,6 @@ def test_a_curve_that_follows_a_surface_is_left_out(kind):
     assert "follows the shape of its own terrain" in edit.error
 
 
-def test_a_walls_backfill_looks_like_the_ground():
-    made = level()
-    made.edits[1].wall_height = 2.0
-    walls, material = made.surfaces["walls"], made.add_material()
-    assert walls.data.materials[1] == material and not walls.data.validate()
-    assert world(walls)[:, 2].max() == pytest.approx(5, abs=0.05)
-    away = shapely.distance(shapely.LineString([(20, 20), (100, 20)]), shapely.points(world(walls)))
-    paint = attribute(walls.data, "earthworks_edge_road")
-    assert paint[away < 2.9].min() > 0.5 > paint[away > 3.1].max()
-
-
 def test_a_pads_wall_follows_the_ground_and_its_neighbours():
     made = level()
     made.add_edit(ew.Area(box(80, 50, 110, 70, 3), wall_height=4.0))
@@ -204,15 +190,15 @@ def test_a_change_meshes_only_what_it_touches(monkeypatch):
     for y in 40, 60:
         made.add_edit(road(y))
     live()
-    count, meshed, written = len(bpy.data.objects), [], []
-    meshes, write = Surfaces.meshing, objects.write
-    monkeypatch.setattr(Surfaces, "meshing", lambda s, i: meshed.append(i) or meshes(s, i))
+    count, cut, written = len(bpy.data.objects), [], []
+    cutting, write = Cutter.cutting, objects.write
+    monkeypatch.setattr(Cutter, "cutting", lambda c, base: cut.append(base) or cutting(c, base))
     monkeypatch.setattr(objects, "write", lambda o, *more: written.append(o) or write(o, *more))
     made.update()
-    assert meshed == written == []
+    assert cut == written == []
     move_road(-3)
     live()
-    assert meshed == [1]
+    assert 40 < max(base.points[:, 1].max() for base in cut) < 70
     assert written == [made.surfaces["roads"], made.surfaces["centre_lines"]]
     assert len(bpy.data.objects) == count
 
@@ -370,7 +356,7 @@ def test_a_saved_file_is_exact_and_needs_no_add_on(tmp_path, monkeypatch):
     ys = list(map(int, said.split("Tops at")[1].splitlines()[0].split()))
     assert (min(ys), max(ys)) == (31, 39)
     with monkeypatch.context() as patched:
-        patched.delattr(Parts, "making")  # which opening has no need of
+        patched.delattr(Cutter, "cutting")  # which opening has no need of
         for _ in range(2):
             reopen(tmp_path / "level.blend")
             terrain().update()

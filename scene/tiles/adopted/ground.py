@@ -98,10 +98,21 @@ class Sheet:
         return np.asarray(vertices[np.array(faces, dtype=np.intp).reshape(-1, 3)])
 
     @cached_property
+    def corners(self) -> tuple[Indices, Indices]:
+        """For the mesh's own triangles: their (n, 3) face corners, and their faces."""
+        found = self.mesh.loop_triangles
+        faces = meshes.gather(found, "polygon_index", dtype=np.int32).astype(np.intp)
+        return meshes.gather(found, "loops", 3, np.int32).astype(np.intp), faces
+
+    @cached_property
     def triangle_bounds(self) -> Floats:
         """(n, 4): west, south, east and north."""
         plan = np.column_stack([self.cloud.x, self.cloud.y])[self.triangles.T]
         return np.hstack([plan.min(axis=0), plan.max(axis=0)])
+
+    def triangles_at(self, points: Floats) -> Indices:
+        """Those that meet the bounds of some points."""
+        return self.triangles[Rect.around(points).grown(self.slack).among(self.triangle_bounds)]
 
     @cached_property
     def triangle_areas(self) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
-from ...data import meshes, undo_journal
+from ...data import meshes, patches, undo_journal
 from ...data.members import make_tile_of
 from ...data.transforms import Upright
 from ..base import clear_fingerprint
@@ -83,6 +83,9 @@ def enrol(obj: Object, root: Object) -> None:
 
 def give_back(obj: Object, *, keep_result: bool) -> list[str]:
     """Make an adopted mesh the user's again: as it was, or with the edits in it."""
+    if keep_result:
+        patches.apply(obj)
+    patches.remove([obj])
     settings, mesh, notes = obj.earthworks_tile, obj.data, []
     painted = _LOOK in mesh and mesh[_LOOK] != meshes.look_of(obj)
     cut = _FACES in mesh and mesh[_FACES] != meshes.topology(mesh)

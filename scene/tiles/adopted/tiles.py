@@ -12,21 +12,25 @@ from mathutils import Matrix
 from ....core.apply.baked import Baked
 from ....core.apply.masks import COLOUR, Masks, apply_with_masks
 from ....core.apply.stack import Stack
-from ....core.arrays import Floats, Heights, Indices, fingerprint
+from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint, flagged
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground
+from ....core.field.samples import Cloud
 from ....core.geometry import affine
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
 from ....core.jobs import Job, Stage
+from ....core.meshing.ground import Patch, SharpGround
+from ....core.meshing.mesh_tiles import cutting_mesh
+from ....core.steps import Steps
 from ....core.terrain.heightfield import Heightfield
 from ...data import baked_paint, hand_colour, meshes, pieces, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
 from ...data.meshes import ANCHORED, GROUND, PLAN, WRITTEN
-from ...data.transforms import Frame, transformed, unparent, world_matrix
+from ...data.transforms import Frame, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
 from .. import paintwork
@@ -82,9 +86,27 @@ class AdoptedTiles(Tiles):
         heights = np.full(len(points), np.nan)
         for index in self.meeting([Rect.around(points)]):
             sheet = self.sheets[index]
-            vertices = transformed(sheet.transform.matrix, meshes.read(sheet.mesh, "position"))
+            vertices = sheet.ground_points()
+            near = np.flatnonzero(flagged(sheet.triangles_at(points), len(vertices)))
+            graded = vertices[near, 2].astype(np.float32)
+            stack.apply(Cloud.of(vertices[near]), graded)
+            vertices[near, 2] = graded
             heights = np.fmax(heights, heights_on(vertices, sheet.triangles, points, sheet.slack))
         return heights
+
+    def layout_of(self, index: int) -> object:
+        return self.sheets[index]
+
+    def cutting(
+        self, index: int, ground: SharpGround, dirty: Region | None
+    ) -> Steps[tuple[Flags, list[Patch]]]:
+        sheet = self.sheets[index]
+        corners, faces = sheet.corners
+        triangles = meshes.read(sheet.mesh, ".corner_vert")[corners].astype(np.intp)
+        done, found = yield from cutting_mesh(
+            ground, sheet.ground_points(), triangles, faces, dirty
+        )
+        return done, [patch._replace(bases=corners[patch.bases]) for patch in found]
 
     def bake_paint(self, baked: Baked) -> None:
         for sheet in self.sheets:

@@ -13,6 +13,7 @@ from ....core.field.grid import Window
 from ....core.field.tiling import MOST_TILES, Node, Tiling
 from ....core.geometry.rect import Rect
 from ....core.jobs import Job, Stage
+from ...data import patches
 from ...data.ground import StoredGround
 from ...data.members import collection_of, make_tile_of, set_members, tiles_of
 from ...data.transforms import current, transformed, world_matrix
@@ -109,6 +110,7 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
     shape = StoredGround(settings.ground).grid.shape
     tiling, count = _viewport_tiling(root, shape)
     spare = [obj.data for obj in tiles[count:]]
+    patches.remove(tiles[count:])
     bpy.data.batch_remove(tiles[count:])
     bpy.data.batch_remove([mesh for mesh in spare if not mesh.users])
     tiles = tiles[:count]

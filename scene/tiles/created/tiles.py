@@ -12,7 +12,7 @@ from bpy.types import Depsgraph, Object, Palette
 
 from ....core.apply.masks import COLOUR, Masks
 from ....core.apply.stack import Graded, Stack
-from ....core.arrays import Floats, Heights, Indices, fingerprint
+from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
@@ -20,10 +20,13 @@ from ....core.field.tiling import Node, Tiling, batched
 from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
 from ....core.jobs import Job, Stage
+from ....core.meshing.grid_tiles import GridTile
+from ....core.meshing.ground import Patch, SharpGround
+from ....core.steps import Steps
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
 from ....formats.scratch import scratch
-from ...data import meshes, undo_journal
+from ...data import meshes, patches, undo_journal
 from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
 from ...data.undo_journal import UndoJournal
@@ -39,6 +42,8 @@ from .paint_store import PaintStore
 from .remodelled import keep_faces, set_aside
 
 _UNSTITCHED = (1, 1, 1, 1)
+#: The corners of the two triangles of a cell.
+_HALVES = np.array([(0, 1, 2), (0, 2, 3)])
 #: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
 _MOST_CANVASES = 64
 
@@ -95,6 +100,28 @@ class CreatedTiles(Tiles):
 
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return heights_at(Graded(self.ground, stack), points)
+
+    def layout_of(self, index: int) -> object:
+        return self.places[index], self._ratios[index]
+
+    def cutting(
+        self, index: int, ground: SharpGround, dirty: Region | None
+    ) -> Steps[tuple[Flags, list[Patch]]]:
+        place, mesh = self.places[index], self.objects[index].data
+        assert place, "a tile with faces has one"
+        tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
+        concerned, found = yield from tile.cutting(ground, dirty)
+        cells = np.arange(len(concerned))
+        if len(mesh.polygons) < len(cells):  # cells with no ground have no face
+            row, col = np.divmod(meshes.read(mesh, ".corner_vert")[::4], place.window.shape[1])
+            cells = row * (place.window.shape[1] - 1) + col
+
+        def in_mesh(patch: Patch) -> Patch:
+            homes, corners = cells.searchsorted(patch.homes), _HALVES[patch.bases % 2]
+            bases = 4 * homes[:, None] + corners
+            return patch._replace(faces=cells.searchsorted(patch.faces), homes=homes, bases=bases)
+
+        return concerned[cells], list(map(in_mesh, found))
 
     def _anchor(self) -> Floats:
         return np.asarray(self.frame.from_world @ self.ground.transform.matrix)
@@ -310,7 +337,11 @@ class CreatedTiles(Tiles):
                 f"'{self.root.name}' shows only part of its ground. Raise its vertex budget first"
             )
         for obj in self.objects:
-            layout.drop_voids(obj.data)
+            if patches.patch_of(obj):
+                patches.apply(obj)
+                meshes.delete_vertices(obj.data, ~meshes.in_faces(obj.data))
+            else:
+                layout.drop_voids(obj.data)
             meshes.make_plain(obj.data)
             obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
             obj.property_unset("earthworks_tile")
