@@ -17,8 +17,12 @@ def _valley():
     return Path("valley.asc").resolve()
 
 
+def _terrain():
+    return ew.Terrain.of(next(obj for obj in bpy.data.objects if obj.type == "EMPTY"))
+
+
 def _heights():
-    return ew.Terrain.of(next(obj for obj in bpy.data.objects if obj.type == "EMPTY")).heightfield()
+    return _terrain().heightfield()
 
 
 def _draw(ground, middle):
@@ -81,7 +85,7 @@ def from_a_map_to_an_engine(tile=None, x="0", y="0"):
     yield from hands.screenshot("artist")
     yield from hands.move((500, 500))
     steps = 0
-    while bpy.data.curves and any(obj.type == "CURVE" for obj in bpy.context.scene.objects):
+    while _terrain().edits:
         yield from hands.undo()
         steps += 1
     np.testing.assert_array_equal(_heights().heights, ground.heights)
