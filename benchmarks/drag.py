@@ -111,7 +111,7 @@ def road(name, steps, what, points=2000, span=3800, preset=None, side_road=False
     yield from with_floor(name, moves.get(what) or timing.circling(curve), terrain, steps)
 
 
-def network(name, steps, what):
+def network(name, steps, what, finished=False):
     """Drag the main road `whole`, or its `point` at a junction."""
     terrain, (main, sides) = ew.Terrain.create(hills(SIDE)), shapes.network()
     curve = shapes.curve(main, closed=False)
@@ -120,6 +120,9 @@ def network(name, steps, what):
         terrain.add_edit(
             shapes.curve(side, closed=False), preset="road", width=6.0, **shapes.NATURAL
         )
+    if finished:
+        terrain.add_material()
+        terrain.add_surfaces()
     terrain.update()
     move = nudging(curve, shapes.JUNCTION) if what == "point" else timing.circling(curve)
     yield from with_floor(name, move, terrain, steps)
@@ -221,6 +224,8 @@ CASES = {
     "side-road": partial(road, what="side", preset="road", side_road=True),
     "network-point": partial(network, what="point"),
     "network-whole": partial(network, what="whole"),
+    "level-point": partial(network, what="point", finished=True),
+    "level-whole": partial(network, what="whole", finished=True),
     "generate": generated,
     "height-at": query,
     "undo": undo,
@@ -238,6 +243,8 @@ RATIOS = [
     ("A side road that meets a Road, moved whole", "side-road", "peer", ""),
     ("A Road with six side roads: a junction", "network-point", "peer", "0.4"),
     ("That road, moved whole", "network-whole", "peer", "1.5"),
+    ("The same junction, with the material and surfaces", "level-point", "peer", "0.66"),
+    ("That level's main road, moved whole", "level-whole", "peer", "4"),
     ("Generating mountains of 4097 x 4097", "generate", "peer", "50"),
     ("The add-on's update after Ctrl+Z", "undo: handlers", "peer", ""),
     ("Geometry Nodes on every tile / standard", "peer-every-tile", "standard", ""),

@@ -46,8 +46,9 @@ class Footprint(ABC):
     #: Those patches that are of its own surface, without the margin; and whether any is not.
     paved_patches: "Sequence[Footprint]" = ()
     has_bare_patches = False
-    #: Where it goes over into those footprints with no step.
+    #: Where it goes over into those footprints, and where it only leaves them as they are.
     seams: Sequence[Rect] = ()
+    steps: Sequence[Rect] = ()
     #: How far its bed, or the edge of its crown, lies below its lines.
     depth = 0.0
     #: How far its patches can lie from its `plain` self.

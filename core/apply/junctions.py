@@ -71,6 +71,8 @@ class Junction:
     blend: float = 0.0
     #: Whether the corridor may lower the surface, as a river does a bed. It never raises it.
     cuts: bool = False
+    #: Whether it is a pad's, whose blends are so wide that they overlap.
+    is_apron: bool = False
 
     @property
     def reach(self) -> float:
@@ -111,6 +113,10 @@ class Junction:
         if not (self.blend or self.patch):
             return
         weight = within * _fading(gap, self.blend) if self.blend else np.zeros_like(gap)
+        if self.is_apron:  # each has the whole say at its own surface
+            say = weight / (1 - weight + _F(1e-6))
+            total += say
+            weight = say / (1 + total)
         if self.patch:
             beside = np.minimum(own.measure(blocks, self.reach), _F(self.reach))
             say = within * _fading(gap - _F(self.radius), self.radius)
@@ -166,6 +172,7 @@ class JoinedFootprint(Footprint):
         self.level, self.settings, self.depth = None, own.settings, own.depth
         self.has_bare_patches = any(each.patch and not each.is_painted for each in junctions)
         self.seams = [each.core for each in junctions if each.blend]
+        self.steps = [each.core for each in junctions if not each.blend]
         self.region = Region.joining(each.region for each in (own, *self.patches))
         if self.patches:
             corners = Cloud.of(np.concatenate([r.points for it in self.patches for r in it.runs]))

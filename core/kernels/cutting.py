@@ -10,7 +10,18 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from .compiling import Doubles, DoubleStack, DoubleTable, Ints, Records, helper, kernel, record
+from .compiling import (
+    Doubles,
+    DoubleStack,
+    DoubleTable,
+    DoubleTableView,
+    Ints,
+    IntTable,
+    Records,
+    helper,
+    kernel,
+    record,
+)
 from .delaunay import (
     AWAY_X,
     AWAY_Y,
@@ -39,8 +50,10 @@ from .segments import Bins, find_segments
 #: A line has the first four. Its heights are NaN if it is only a crease.
 LEFT, RIGHT, GROUND = range(2, 5)
 END_COLUMNS = 5
-#: What a piece is of: its base, and its line or else `BORDER`.
-SOURCE = record(triangle=np.int64, line=np.int64)
+#: A base's corner has one more: 1 if the ground is known to be smooth there, and else 0.
+SMOOTH = 5
+#: What a piece is of: its base, its line or else `BORDER`, and whether it has smooth corners.
+SOURCE = record(triangle=np.int64, line=np.int64, is_smooth=np.int64)
 Sources = Annotated[Records, SOURCE]
 BORDER = -1
 #: The columns of a table of regions: the base, and the middle and girth of its stoutest triangle.
@@ -58,7 +71,7 @@ def clip_lines(
     pieces: DoubleStack,
     sources: Sources,
 ) -> int:
-    """List the pieces of some bases, whose corners have the columns of a piece's end.
+    """List the pieces of some bases, whose corners have the columns of an end, and `SMOOTH`.
 
     Return how many they are, or -1 if there is no room. `scratch` starts as zeros, three for each
     line, and `crossings` has four rows for each.
@@ -75,7 +88,7 @@ def clip_lines(
         first = count
         for slot in range(near):
             if _clip(corners, lines[found[slot]], pieces[count]):
-                sources[count].line = found[slot]
+                sources[count].line, sources[count].is_smooth = found[slot], 0
                 count += 1
         lined = count
         for side in range(3):
@@ -85,6 +98,7 @@ def clip_lines(
                 _put_border_end(start, crossings, span - 1, span > 0, RIGHT, pieces[count, 0])
                 _put_border_end(end, crossings, span, span < crossed, LEFT, pieces[count, 1])
                 sources[count].line = BORDER
+                sources[count].is_smooth = start[SMOOTH] + end[SMOOTH] == 2
                 count += 1
         for piece in range(first, count):
             sources[piece].triangle = base
@@ -341,3 +355,25 @@ def _fill_region(mesh: Triangles, triangle: int, number: int, region: Doubles) -
 @helper
 def apart(a: Doubles, b: Doubles) -> float:
     return math.sqrt((a[X] - b[X]) * (a[X] - b[X]) + (a[Y] - b[Y]) * (a[Y] - b[Y]))
+
+
+def interpolate_within(
+    points: DoubleTable, triangles: IntTable, places: DoubleTableView
+) -> DoubleTable:
+    """All the columns of some points, which start with x and y, at a place in each triangle."""
+    found = np.empty((len(places), points.shape[1]))
+    _interpolate_within(points, triangles.astype(np.int64, copy=False), places, found)
+    return found
+
+
+@kernel
+def _interpolate_within(
+    points: DoubleTable, triangles: IntTable, places: DoubleTableView, found: DoubleTable
+) -> None:
+    for at in range(len(found)):
+        a, b, c = points[triangles[at, 0]], points[triangles[at, 1]], points[triangles[at, 2]]
+        whole = _beside(a, b, c)
+        second, third = _beside(c, a, places[at]) / whole, _beside(a, b, places[at]) / whole
+        for column in range(points.shape[1]):
+            rise = second * (b[column] - a[column]) + third * (c[column] - a[column])
+            found[at, column] = a[column] + rise

@@ -74,7 +74,7 @@ def on_lattice(places: Floats, precision: Precision) -> Floats:
 def tracing(shown: Shown, region: Region) -> Steps[BreakLines]:
     """The lines that meet a region."""
     precision = shown.precision
-    around = region.grown(2 * precision.longest)
+    around = region.grown(3 * precision.longest)
     outlines = [outline_of(each, precision) for each in shown.outlined_near(around)]
     edges, hidden = _gather(outlines, around, precision)
     if not len(edges := _noded(edges, precision)):
@@ -97,22 +97,24 @@ def _gather(
     together there, where a rounded corner runs out.
     """
     junctions = Region.of(rect for each in outlines for rect in each.junctions)
-    around = junctions.grown(precision.longest / 2)
+    steps = Region.of(rect for each in outlines for rect in each.steps)
+    around = junctions.grown(precision.longest)
     edges, hidden, joined = [NO_SEGMENTS], [NO_SEGMENTS], set()
     shapes: defaultdict[str, list[object]] = defaultdict(list)
     for outline in outlines:
         for (kind, shape), own in zip(outline.shapes, outline.edges, strict=True):
             own = own[region.among(boxes_of(own))]
-            inner = junctions.among(middles_of(own))
+            inner = junctions.among(boxes_of(own))
+            inner = np.delete(inner, steps.among(middles_of(own[inner])))
             edges.append(np.delete(own, inner, axis=0))
             if kind == "road":  # its own end, which lies on another road, parts nothing
-                ends_here = Region.of(outline.junctions).among(middles_of(own[inner]))
+                ends_here = Region.of(outline.junctions).among(boxes_of(own[inner]))
                 hidden.append(np.delete(own[inner], ends_here, axis=0))
             shapes[kind] += [shape] if region.reaches(Rect(*shape.bounds)) else []
             joined |= {kind} if len(around.among(boxes_of(own))) else set()
     for kind in joined:
         own = segments_of(shapely.boundary(shapely.union_all(shapes[kind])))
-        own = own[around.among(middles_of(own))]
+        own = own[around.among(boxes_of(own))]
         edges.append(own[region.among(boxes_of(own))])
     return np.concatenate(edges), np.concatenate(hidden)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, flagged
+from ..arrays import Flags, Floats, Heights, Indices, flagged
 from ..field.grid import Window
 from ..geometry.region import Region
 from .cutting import Base
@@ -48,7 +48,9 @@ class Cells(NamedTuple):
             if not (window := _around(wanted, piece)).empty:
                 yield window
 
-    def base(self, window: Window, wanted: Flags, ground: Floats, spoilt: Flags) -> "CellBase":
+    def base(
+        self, window: Window, wanted: Flags, ground: Floats | Heights, spoilt: Flags
+    ) -> "CellBase":
         """The `wanted` cells of a window. The other arrays are for the corners of all its cells."""
         rows, cols = np.nonzero(wanted)
         across = window.shape[1] + 1
@@ -58,7 +60,11 @@ class Cells(NamedTuple):
         points = np.column_stack([self.xs[col + window.col_start], self.ys[row + window.row_start]])
         triangles, faces = (np.cumsum(used) - 1)[corners].reshape(-1, 3), np.arange(len(rows))
         base = Base(
-            points, ground.ravel()[index], triangles, faces.repeat(2), spoilt.ravel()[index]
+            points,
+            ground.ravel()[index].astype(np.float64),
+            triangles,
+            faces.repeat(2),
+            spoilt.ravel()[index],
         )
         cells = (rows + window.row_start) * self.shape[1] + cols + window.col_start
         return CellBase(base, cells, index)

@@ -12,13 +12,13 @@ import numpy as np
 from ..arrays import Flags, Floats, Indices, flagged
 from ..kernels import cutting, refining
 from ..kernels.compiling import Ints
-from ..kernels.cutting import BASE, BORDER, GROUND, LEFT, MIDDLE_X, MIDDLE_Y, RIGHT, SOURCE
+from ..kernels.cutting import BASE, BORDER, GROUND, LEFT, MIDDLE_X, MIDDLE_Y, RIGHT, SMOOTH, SOURCE
 from ..kernels.delaunay import AWAY_X, POINT_COLUMNS, POINTS, TRIANGLES, Triangles, Z
 from ..kernels.refining import PAINT_ERROR, PROBE_GROUND, PROBE_Z, Fineness
 from ..kernels.segments import bin_segments, find_nearest, push_off
 from ..steps import Steps
 from .breaklines import EDGE, HEIGHTS, PLACE, SEAM, TOPS, BreakLines, dividing, lengths_of
-from .shown import BARE, WATER, Sampled, Shown
+from .shown import BARE, SHALLOWS, WATER, Sampled, Shown
 
 #: Points are added in so many rounds at most.
 _ROUNDS = 10
@@ -37,6 +37,8 @@ class Base(NamedTuple):
     faces: Indices
     #: For each point: whether the mesh is wrong there, so that its faces must be cut in any case.
     spoilt: Flags
+    #: Whether the true heights are known to be nearly flat there. Between such, none is probed.
+    smooth: Flags | None = None
 
 
 class Cut(NamedTuple):
@@ -82,6 +84,7 @@ class Cutter:
         self._roles = np.concatenate([lines.roles, np.full(len(folds), SEAM)])
         self._lines = bin_segments(np.concatenate([ends, folds]), self._precision.longest)
         self._edges = bin_segments(ends[lines.roles != SEAM], self._precision.longest)
+        self._wanted = flagged(np.array(aim.covers), SHALLOWS + 1)
         error = self._precision.surface_error if aim.tops else self._precision.error
         self._fineness = Fineness(error * aim.coarseness, self._precision.spacing, aim.depth)
 
@@ -96,20 +99,22 @@ class Cutter:
         heights = found.tops if self._aim.tops else found.heights
         doubtful, spoilt, gone = self._sort_faces(base, found)
         chosen = np.flatnonzero(doubtful[base.faces])
-        corners = np.column_stack([base.points, heights, heights, base.ground])
-        bases = corners[base.triangles[chosen]]
+        smooth = np.zeros(len(heights), bool) if base.smooth is None else base.smooth
+        corners: Floats = np.column_stack([base.points, heights, heights, base.ground, smooth])
+        bases = corners.take(base.triangles.take(chosen, axis=0), axis=0)
         yield
         pieces, sources = yield from self._with_borders(*self._clipped(bases))
         mesh, regions = _triangulated(bases, pieces, sources)
         yield
         covers = self._fill_in(mesh, bases, regions)
-        wanted = np.isin(covers, self._aim.covers)
-        mesh = yield from self._refining(mesh, bases, regions, wanted)
+        wanted, base_of = self._wanted[covers], regions[:, BASE].astype(np.intp)
+        is_smooth = (bases[:, 0, SMOOTH] + bases[:, 1, SMOOTH] + bases[:, 2, SMOOTH])[base_of] == 3
+        mesh = yield from self._refining(mesh, bases, regions, wanted & ~is_smooth)
         mesh = self._sink_beds(mesh, bases, regions, wanted & (covers == WATER))
 
         # A face is left as it is unless something has become of one of its triangles.
         region = mesh.region[: mesh.counts[TRIANGLES]]
-        inside, base_of = np.flatnonzero(region >= 0), regions[:, BASE].astype(np.intp)
+        inside = np.flatnonzero(region >= 0)
         divided = np.bincount(base_of[region[inside]], minlength=len(bases)) != 1
         divided[base_of[~wanted]] = True
         is_cut = spoilt | gone | flagged(base.faces[chosen[divided]], len(gone))
@@ -139,13 +144,14 @@ class Cutter:
 
     def _sort_faces(self, base: Base, found: Sampled) -> tuple[Flags, Flags, Flags]:
         """By face: those to look into, those to cut in any case, and those that are left out."""
-        aim, count, corners = self._aim, base.faces[-1] + 1, base.triangles.T
+        aim, count, corners = self._aim, base.faces[-1] + 1, base.triangles.T.copy()
         spoilt = find_nearest(self._edges, base.points, max(aim.near, self._precision.aside)) >= 0
         spoilt |= base.spoilt
-        x, y = base.points[:, 0][corners], base.points[:, 1][corners]
+        a, b, c = (base.points.take(each, axis=0) for each in corners)
+        across, along = (np.maximum(np.maximum(a, b), c) - np.minimum(np.minimum(a, b), c)).T
         # A line cannot pass through a small triangle without being near a corner.
-        is_large = np.maximum(np.ptp(x, axis=0), np.ptp(y, axis=0)) > aim.near
-        left_out = ~np.isin(found.covers, aim.covers)
+        is_large = np.maximum(across, along) > aim.near
+        left_out = ~self._wanted[found.covers]
         changed = (found.heights != base.ground.astype(np.float32)) | (found.covers != BARE)
         spoilt, left_out, changed = (each[corners].any(0) for each in (spoilt, left_out, changed))
         unsure = flagged(base.faces[spoilt | is_large], count)
@@ -167,8 +173,10 @@ class Cutter:
         self, pieces: Floats, sources: np.ndarray
     ) -> Steps[tuple[Floats, np.ndarray]]:
         """Give the borders of the bases the points that they need."""
-        is_border, depth = sources["line"] == BORDER, self._aim.depth
-        borders = pieces[is_border]
+        # A crease that crosses a border has no height as yet.
+        unknown = np.isnan(pieces[:, 0, LEFT] + pieces[:, 1, LEFT])
+        is_border = (sources["line"] == BORDER) & (unknown | (sources["is_smooth"] == 0))
+        borders, depth = pieces.compress(is_border, axis=0), self._aim.depth
         if (creased := np.isnan(borders[..., LEFT])).any():
             found = self._sample(borders[creased], borders[creased][:, GROUND])
             borders[creased, LEFT] = found.tops if self._aim.tops else found.heights
@@ -180,7 +188,7 @@ class Cutter:
             found = self._sample(points, points[:, GROUND])
             points[:, LEFT] = found.tops if self._aim.tops else found.heights
             points[:, RIGHT], allowed = paint(points), np.full(points.shape, np.inf)
-            shows = np.isin(found.covers, self._aim.covers)
+            shows = self._wanted[found.covers]
             lengths = lengths_of(segments)
             allowed[shows, LEFT] = self._fineness.error
             allowed[shows & (lengths > 10 * self._fineness.spacing), RIGHT] = PAINT_ERROR
@@ -191,7 +199,8 @@ class Cutter:
         borders[..., RIGHT] = borders[..., LEFT]
         rows = np.concatenate([np.flatnonzero(~is_border), np.flatnonzero(is_border)[rows]])
         order = np.argsort(rows, kind="stable")
-        return np.concatenate([pieces[~is_border], borders])[order], sources[rows[order]]
+        pieces = np.concatenate([pieces.compress(~is_border, axis=0), borders])
+        return pieces.take(order, axis=0), sources.take(rows[order])
 
     def _fill_in(self, mesh: Triangles, bases: Floats, regions: Floats) -> Indices:
         """Give the points on creases their heights. Return what covers each region."""
@@ -200,10 +209,15 @@ class Cutter:
         unknown = np.flatnonzero((region >= 0) & np.isnan(mesh.points[origin, Z]))
         points, first = np.unique(origin[unknown], return_index=True)
         places = np.concatenate([regions[:, [MIDDLE_X, MIDDLE_Y]], mesh.points[points, :2]])
-        homes = np.append(regions[:, BASE], regions[region[unknown[first]], BASE]).astype(np.intp)
-        found = self._sample(places, _ground_at(bases[homes], places))
+        homes = np.append(regions[:, BASE], regions[region[unknown[first]], BASE])
+        found = self._sample(places, _ground_at(bases, homes, places))
         mesh.points[points, Z] = (found.tops if self._aim.tops else found.heights)[len(regions) :]
-        return found.covers[: len(regions)]
+        # There is no telling what lies between two lines that nearly touch. Ground is no hole.
+        aside, middles = self._precision.aside, places[: len(regions)]
+        pushed = np.column_stack(self.pushed(middles, aside))
+        is_pinched = np.hypot(*(pushed - middles).T) > aside
+        is_pinched |= find_nearest(self._edges, pushed, 0.9 * aside) >= 0
+        return np.where(is_pinched & (not self._aim.tops), BARE, found.covers[: len(regions)])
 
     def _refining(
         self, mesh: Triangles, bases: Floats, regions: Floats, wanted: Flags
@@ -240,7 +254,7 @@ class Cutter:
         corners = mesh.points[mesh.origin.reshape(-1, 3)[homes]]
         is_flat = corners[..., AWAY_X:].any(axis=2).all(axis=1)
         homes, places = homes[is_flat].astype(np.int64), corners[is_flat, :, :2].mean(axis=1)
-        ground = _ground_at(bases[regions[region[homes], BASE].astype(np.intp)], places)
+        ground = _ground_at(bases, regions[region[homes], BASE], places)
         probes = np.column_stack([places, ground, self._sample(places, ground).heights])
         mesh, any_error = _with_room(mesh, len(probes)), Fineness(1e-9, self._precision.aside, 0.0)
         mesh.fresh[:] = 0
@@ -272,15 +286,10 @@ class Cutter:
         return Cut._make([flat.faces, *map(np.concatenate, zip(flat[1:], more, strict=True))])
 
 
-def shares_in(corners: Floats, places: Floats) -> Floats:
-    """The (n, 3) weights of the corners of (n, 3, 2+) triangles, at a place in each."""
-    x, y = corners[..., 0] - places[:, :1], corners[..., 1] - places[:, 1:2]
-    areas = x[:, [1, 2, 0]] * y[:, [2, 0, 1]] - x[:, [2, 0, 1]] * y[:, [1, 2, 0]]
-    return np.asarray(areas / areas.sum(axis=1, keepdims=True))
-
-
-def _ground_at(bases: Floats, places: Floats) -> Floats:
-    return np.asarray((shares_in(bases, places) * bases[..., GROUND]).sum(axis=1))
+def _ground_at(bases: Floats, rows: Indices, places: Floats) -> Floats:
+    """At a place in each of some rows of the bases."""
+    corners = 3 * rows.astype(np.intp)[:, None] + np.arange(3)
+    return cutting.interpolate_within(bases.reshape(-1, bases.shape[2]), corners, places)[:, GROUND]
 
 
 def _empty(points: int, triangles: int) -> Triangles:

@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Heights, Indices
 from ..field.grid import AtHand, Ground, Window
-from ..field.samples import Lattice
+from ..field.samples import Lattice, evaluate
 from ..field.tiling import Node, Tiling
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..steps import Steps
 from .cells import Cells
-from .ground import Faces, Patch, SharpGround
+from .ground import Faces, SharpGround
+from .shown import Precision
 
-#: In tolerances. It is more than the coarsest tile and its neighbour can be apart.
-_SKIRT = 16
+#: The corners of the two triangles of a cell.
+_HALVES = np.array([(0, 1, 2), (0, 2, 3)])
+#: Where the change bends by less than so many tolerances at a sample, the cells show it.
+_BEND = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class GridTile:
-    """A tile of a grid, at some level of detail. Cell n has the triangles 2n and 2n + 1."""
+    """A tile of a grid, at some level of detail. Cell n has the corners 4n to 4n + 3."""
 
     tiling: Tiling
     node: Node
@@ -30,10 +34,10 @@ class GridTile:
     #: Whether its neighbours may be at other levels, which cut the border in other places.
     skirted: bool = False
 
-    def cutting(
+    def finding(
         self, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Patch]]]:
-        """Cut the cells that a change concerns, or all. Return a flag for each that it does."""
+    ) -> Steps[tuple[Flags, list[Faces]]]:
+        """Flag the cells that a change concerns, or all, and give those that may need cutting."""
         grid, level = ground.shown.ground.grid, self.node.level
         rows, cols = self.tiling.indices(level, self.tiling.window(self.node))
         (x, y), (dx, dy) = grid.origin, grid.cell_size
@@ -44,14 +48,13 @@ class GridTile:
             concerned = cells.meeting(dirty.grown(felt))
         bounds = Rect(cells.xs[0], cells.ys[0], cells.xs[-1], cells.ys[-1])
         region = ground.region(size * max(self.ratios)).trimmed(Region.of([bounds]))
-        wanted, patches = concerned & cells.meeting(region), []
+        wanted, found = concerned & cells.meeting(region), []
         for window in cells.batches(wanted, ground.shown.precision):
             yield
             faces = self._faces(ground, cells, window, wanted[window.slices])
             if len(faces.faces):
-                patch = yield from ground.cutting(faces, level)
-                patches.append(_skirted(patch, bounds, ground) if self.skirted else patch)
-        return concerned.ravel(), patches
+                found.append(faces._replace(level=level, border=bounds if self.skirted else None))
+        return concerned.ravel(), found
 
     @property
     def is_stitched(self) -> bool:
@@ -67,10 +70,10 @@ class GridTile:
         (x, y), (dx, dy) = shown.ground.grid.origin, shown.ground.grid.cell_size
         lattice, bare = Lattice(x + cols * dx, y + rows * dy), _read(shown.ground, rows, cols)
         shown.soft.apply(lattice, soft := bare.copy())
-        slopes = _slopes(soft, lattice)
+        unstitched, size = soft.copy(), max(dx, dy) * 2**level
         shown.sharp.apply(lattice, heights := soft.copy())
         spoilt = np.zeros(soft.shape, bool)
-        if max(dx, dy) * 2**level > ground.near:
+        if size > ground.near:
             spoilt = _beside(heights != soft)  # where the tile's normals lean for a single sample
         if self.is_stitched:
             for each in soft, bare, heights:
@@ -79,40 +82,56 @@ class GridTile:
             spoilt |= np.abs(true - heights) > shown.precision.lattice
 
         part = corners.within(read)
-        known = ~np.isnan(soft[part])
-        wanted = wanted & known[:-1, :-1] & known[:-1, 1:] & known[1:, :-1] & known[1:, 1:]
-        base, numbers, index = cells.base(
-            window, wanted, soft[part].astype(np.float64), spoilt[part]
+        wanted = wanted & ~_corners(np.isnan(soft[part])).any(axis=0)
+        smooth = np.zeros(soft.shape, bool)
+        # Only cells that are finer than any bank can be judged by their samples.
+        if size <= shown.precision.brush and not (level or self.is_stitched):
+            smooth = _is_smooth(heights - soft, shown.precision)
+            doubtful = ~smooth | spoilt | _near_footprints(ground, lattice)
+            wanted &= _corners(doubtful[part]).any(axis=0)
+        base, numbers, index = cells.base(window, wanted, soft[part], spoilt[part])
+        row, col = np.divmod(index, corners.shape[1])
+        at = row + part[0].start, col + part[1].start
+        return Faces(
+            base._replace(smooth=smooth[at]),
+            bare[at].astype(np.float64),
+            _slopes(unstitched, lattice, *at),
+            numbers,
+            (4 * numbers[:, None, None] + _HALVES).reshape(-1, 3),
+            cells.region_of(window, wanted),
         )
-        bare, slopes = bare[part].ravel()[index], slopes[part].reshape(-1, 2)[index]
-        triangles, region = (2 * numbers[:, None] + (0, 1)).ravel(), cells.region_of(window, wanted)
-        return Faces(base, bare.astype(np.float64), slopes, numbers, triangles, region)
 
 
-def _skirted(patch: Patch, bounds: Rect, ground: SharpGround) -> Patch:
-    """With a strip that hangs from each edge on the tile's border, unless that is the terrain's."""
-    precision, outer = ground.shown.precision, ground.shown.ground.grid.bounds
-    inner = np.where(np.isclose(bounds, outer, rtol=0, atol=precision.lattice), np.inf, bounds)
-    on = np.abs(patch.points[:, [0, 1, 0, 1]] - inner) < precision.lattice / 100
-    starts, ends = patch.triangles, np.roll(patch.triangles, -1, axis=1)
-    triangle, corner = np.nonzero((on[starts] & on[ends]).any(axis=2))
-    tops = np.column_stack([starts[triangle, corner], ends[triangle, corner]])
-    feet = len(patch.points) + np.arange(tops.size).reshape(-1, 2)
-    strips = np.hstack([tops, feet])[:, [1, 0, 2, 1, 2, 3]].reshape(-1, 3)
-    vertex = np.append(np.arange(len(patch.points)), tops)
-    face = np.append(np.arange(len(starts)), triangle.repeat(2))
-    points = patch.points[vertex]
-    points[len(patch.points) :, 2] -= _SKIRT * precision.tolerance
-    return Patch(
-        patch.faces,
-        points,
-        patch.normals[vertex],
-        patch.sides[vertex],
-        {name: values[vertex] for name, values in patch.masks.items()},
-        np.concatenate([starts, strips]),
-        patch.homes[face],
-        patch.bases[face],
-    )
+def _is_smooth(change: Heights, precision: Precision) -> Flags:
+    """By sample. A crease is missed by a quarter of its second difference, a curve by less."""
+    rimmed, bend = np.pad(change, 1, "edge"), np.zeros_like(change)
+    for one, other in (
+        (rimmed[2:, 1:-1], rimmed[:-2, 1:-1]),
+        (rimmed[1:-1, 2:], rimmed[1:-1, :-2]),
+        (rimmed[2:, 2:], rimmed[:-2, :-2]),
+    ):
+        np.maximum(bend, np.abs(one + other - 2 * change), out=bend)
+    return np.asarray(bend < _BEND * precision.tolerance)
+
+
+def _near_footprints(ground: SharpGround, lattice: Lattice) -> Flags:
+    """The samples that may be near a break line, or under a surface that replaces the ground."""
+    near, found = ground.near + ground.shown.precision.spacing, np.zeros(lattice.size, bool)
+    for grading in ground.shown.outlined_near(Region.of([lattice.bounds.grown(near)])):
+        footprint = grading.footprint
+        inner = near + footprint.margin
+        measure = partial(footprint.measure, reach=near, inner=2 * inner)
+        distances = evaluate(lattice, footprint.region.grown(near), measure, np.inf)
+        is_covered = grading.surface == "road" or (
+            grading.surface == "water" and not footprint.depth
+        )
+        found |= (distances < np.inf) & ((distances > -inner) | is_covered)
+    return found.reshape(lattice.shape)
+
+
+def _corners(flags: Flags) -> Flags:
+    """The four flags at the corners of each cell, on a first axis."""
+    return np.array([flags[:-1, :-1], flags[:-1, 1:], flags[1:, :-1], flags[1:, 1:]])
 
 
 def _read(ground: Ground, rows: Indices, cols: Indices) -> Heights:
@@ -123,15 +142,17 @@ def _read(ground: Ground, rows: Indices, cols: Indices) -> Heights:
     return ground.read(window)[np.ix_(rows - rows[0], cols - cols[0])]
 
 
-def _slopes(heights: Heights, lattice: Lattice) -> Floats:
-    """To the east and to the north, on a last axis. Beside a void they go by the one side."""
+def _slopes(heights: Heights, lattice: Lattice, rows: Indices, cols: Indices) -> Floats:
+    """The (n, 2) slopes at some samples. Beside a void or the border they go by the one side."""
     found = []
-    for axis, places in (1, lattice.xs), (0, lattice.ys[:, None]):
-        rises = np.moveaxis(np.diff(heights, axis=axis) / np.diff(places, axis=0), axis, 0)
-        before, after = np.concatenate([rises[:1], rises]), np.concatenate([rises, rises[-1:]])
-        both = np.fmin(before, after) + np.fmax(before, after)
-        found.append(np.moveaxis(np.nan_to_num(both / 2), 0, axis))
-    return np.stack(found, axis=2)
+    for table, lines, index, places in (
+        (heights, rows, cols, lattice.xs),
+        (heights.T, cols, rows, lattice.ys),
+    ):
+        starts = np.clip([index - 1, index], 0, len(places) - 2)
+        before, after = (table[lines, starts + 1] - table[lines, starts]) / np.diff(places)[starts]
+        found.append((np.fmin(before, after) + np.fmax(before, after)) / 2)
+    return np.asarray(np.nan_to_num(np.column_stack(found)))
 
 
 def _beside(flags: Flags) -> Flags:

@@ -1,23 +1,27 @@
 """Sharp ground: the triangles that take the place of the faces which cannot show an edit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..apply.masks import Masks, apply_with_masks
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Floats, Heights, Indices, flagged, portions
 from ..field.samples import Cloud
+from ..geometry.rect import Rect
 from ..geometry.region import Region
+from ..kernels.cutting import interpolate_within
 from ..steps import Steps
 from .breaklines import boxes_of, on_lattice, tracing
-from .cutting import STEP, Aim, Base, Cut, Cutter, shares_in
+from .cutting import STEP, Aim, Base, Cut, Cutter
 from .outlines import NO_SEGMENTS, creases_of
 from .shown import BARE, PAVING, SHALLOWS, WATER, Shown
 
 #: A tile at a coarser level of detail may be twice as far off for each level, up to so many.
 _MOST_LEVELS = 3
+#: In tolerances, how far a skirt hangs. It is more than such a tile and its neighbour can be apart.
+_SKIRT = 16
 #: So many directions tell the sides of a break line apart.
 _SIDES = 64
 
@@ -34,9 +38,18 @@ class Patch(NamedTuple):
     sides: Indices
     masks: Mapping[str, Heights]
     triangles: Indices
-    #: For each triangle: the face of the tile that it lies in, and the triangle of that.
+    #: For each triangle: the tile's face that it lies in, and `Faces.corners` of its base there.
     homes: Indices
     bases: Indices
+
+    def with_vertices(self, index: Indices) -> "Patch":
+        """Its triangles are left to be numbered anew."""
+        return self._replace(
+            points=self.points.take(index, axis=0),
+            normals=self.normals.take(index, axis=0),
+            sides=self.sides.take(index),
+            masks={name: each.take(index, axis=0) for name, each in self.masks.items()},
+        )
 
 
 class Faces(NamedTuple):
@@ -46,11 +59,27 @@ class Faces(NamedTuple):
     #: For each point: the ground with no edits, and the (n, 2) smooth slopes of the soft one.
     bare: Floats
     slopes: Floats
-    #: The numbers that its faces and its triangles have in the tile.
+    #: The number that each face has in the tile, and those of each triangle's three face corners.
     faces: Indices
-    triangles: Indices
+    corners: Indices
     #: It holds them all.
     region: Region
+    #: The tile's level of detail, and its bounds if the neighbours may be at others.
+    level: int = 0
+    border: Rect | None = None
+
+    @classmethod
+    def joining(cls, several: Sequence["Faces"]) -> "Faces":
+        """They are of one level. Their base's points, triangles and faces follow one another."""
+        bases, points, faces = [], 0, 0
+        for each in several:
+            base = each.base
+            bases.append(base._replace(triangles=base.triangles + points, faces=base.faces + faces))
+            points, faces = points + len(base.points), faces + len(each.faces)
+        own = (np.concatenate([each[column] for each in several]) for column in range(1, 5))
+        base = Base._make(map(np.concatenate, zip(*bases, strict=True)))
+        region = Region.joining(each.region for each in several)
+        return cls._make([base, *own, region, several[0].level, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +110,60 @@ class SharpGround:
         """No face of that size is cut outside this."""
         return self.shown.region.grown(max(cell, self.near) + self.masks.reach)
 
-    def cutting(self, faces: Faces, level: int = 0) -> Steps[Patch]:
+    def work_of(self, faces: Faces) -> int:
+        """As the number of triangles of fine cells that would take as long to cut."""
+        size = max(self.shown.ground.grid.cell_size) * 2**faces.level
+        return int(len(faces.corners) * max(size / self.shown.precision.brush, 1))
+
+    def cutting(self, several: Sequence[Faces], most: int) -> Steps[list[Patch]]:
+        """A patch for each. A start is costly, so they go in batches of about `most` work."""
+        levels = np.array([each.level for each in several], np.intp)
+        work, patches = np.array(list(map(self.work_of, several))), dict[int, Patch]()
+        for level in np.unique(levels):
+            alike = np.flatnonzero(levels == level)
+            for part in portions(work[alike], most):
+                batch = [several[at] for at in alike[part]]
+                whole = yield from self._cutting(Faces.joining(batch))
+                patches.update(zip(alike[part].tolist(), self._parted(whole, batch), strict=True))
+        return [patches[at] for at in range(len(several))]
+
+    def _parted(self, whole: Patch, several: Sequence[Faces]) -> Iterator[Patch]:
+        """`whole` has the numbers that the faces and triangles have when those are joined."""
+        faces = triangles = 0
+        for each in several:
+            stop = faces + len(each.faces)
+            own = np.flatnonzero((whole.homes >= faces) & (whole.homes < stop))
+            used = flagged(corners := whole.triangles.take(own, axis=0), len(whole.points))
+            patch = whole.with_vertices(np.flatnonzero(used))._replace(
+                faces=each.faces[
+                    whole.faces[slice(*whole.faces.searchsorted([faces, stop]))] - faces
+                ],
+                triangles=(np.cumsum(used) - 1)[corners],
+                homes=each.faces[whole.homes[own] - faces],
+                bases=each.corners.take(whole.bases[own] - triangles, axis=0),
+            )
+            yield self._skirted(patch, each.border) if each.border else patch
+            faces, triangles = stop, triangles + len(each.corners)
+
+    def _skirted(self, patch: Patch, border: Rect) -> Patch:
+        """With a strip that hangs from each edge on a border, unless that is the terrain's."""
+        precision, outer = self.shown.precision, self.shown.ground.grid.bounds
+        inner = np.where(np.isclose(border, outer, rtol=0, atol=precision.lattice), np.inf, border)
+        on = np.abs(patch.points[:, [0, 1, 0, 1]] - inner) < precision.lattice / 100
+        starts, ends = patch.triangles, np.roll(patch.triangles, -1, axis=1)
+        triangle, corner = np.nonzero((on[starts] & on[ends]).any(axis=2))
+        tops = np.column_stack([starts[triangle, corner], ends[triangle, corner]])
+        feet = len(patch.points) + np.arange(tops.size).reshape(-1, 2)
+        strips = np.hstack([tops, feet])[:, [1, 0, 2, 1, 2, 3]].reshape(-1, 3)
+        rows = np.append(np.arange(len(starts)), triangle.repeat(2))
+        skirted = patch.with_vertices(np.append(np.arange(len(patch.points)), tops))
+        skirted.points[len(patch.points) :, 2] -= _SKIRT * precision.tolerance
+        triangles = np.concatenate([starts, strips])
+        return skirted._replace(
+            triangles=triangles, homes=patch.homes[rows], bases=patch.bases[rows]
+        )
+
+    def _cutting(self, faces: Faces) -> Steps[Patch]:
         shown, brush, precision = self.shown, self.masks.brush, self.shown.precision
         around = faces.region.grown(self.near + 2 * precision.spacing)
         lines = yield from tracing(shown, around)
@@ -91,7 +173,7 @@ class SharpGround:
         creases = on_lattice(creases[around.among(boxes_of(creases))], precision)
         own = {PAVING: "roads", SHALLOWS: "water"}
         covers = [BARE, WATER, *(each for each in own if own[each] not in self.surfaces)]
-        coarseness, depth = 2.0 ** min(level, _MOST_LEVELS), brush.depth if brush else 0.0
+        coarseness, depth = 2.0 ** min(faces.level, _MOST_LEVELS), brush.depth if brush else 0.0
         aim = Aim(covers, False, coarseness, depth, self.near, "walls" in self.surfaces)
         cutter = Cutter(shown, lines, creases, aim)
         cut = yield from cutter.cutting(faces.base)
@@ -101,9 +183,8 @@ class SharpGround:
     def _shaded(self, cut: Cut, faces: Faces, cutter: Cutter) -> Patch:
         """Normals and paint come from the true surface, so thin triangles do not show."""
         base, precision, places = faces.base, self.shown.precision, cut.points[:, :2]
-        corners = base.triangles[cut.bases]
-        values = np.column_stack([base.ground, faces.bare, faces.slopes])[corners]
-        under = np.einsum("nc,ncv->nv", shares_in(base.points[corners], places), values)
+        values = np.column_stack([base.points, base.ground, faces.bare, faces.slopes])
+        under = interpolate_within(values, base.triangles.take(cut.bases, axis=0), places)[:, 2:]
         ground, bare, slopes = under[:, 0], under[:, 1].astype(np.float32), under[:, 2:]
         is_lined = cut.away.any(axis=1)
         away = cut.away / np.maximum(np.hypot(*cut.away.T), 1e-300)[:, None]
@@ -131,13 +212,14 @@ class SharpGround:
 
         painted = Cloud(*cutter.pushed(aside, precision.aside))
         masks = apply_with_masks(self.shown.stack, painted, bare, self.masks) if self.masks else {}
+        bases = cut.bases[cut.triangles[:, 0]]
         return Patch(
-            faces.faces[cut.faces],
+            cut.faces,
             cut.points,
             normals.astype(np.float32),
             sides,
             masks,
             cut.triangles,
-            faces.faces[base.faces[cut.bases[cut.triangles[:, 0]]]],
-            faces.triangles[cut.bases[cut.triangles[:, 0]]],
+            base.faces[bases],
+            bases,
         )

@@ -1,5 +1,7 @@
 """Find the faces of any mesh that may need cutting."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, flagged
@@ -8,24 +10,27 @@ from ..geometry.region import NOTHING, Region
 from ..kernels.boxes import enclose
 from ..steps import Steps
 from .cutting import Base
-from .ground import Faces, Patch, SharpGround
+from .ground import Faces, SharpGround
 from .mesh import vertex_normals
 from .shown import Shown
 
-_TRIANGLES_AT_ONCE = 50_000
+_TRIANGLES_AT_ONCE = 20_000
 
 
-def cutting_mesh(
-    ground: SharpGround,
-    vertices: Floats,
-    triangles: Indices,
-    faces: Indices,
-    dirty: Region | None,
-) -> Steps[tuple[Flags, list[Patch]]]:
-    """As `GridTile.cutting`, for any mesh: (n, 3) bare vertices, triangles, and the face of each.
+class MeshTile(NamedTuple):
+    #: (n, 3), with no edits.
+    vertices: Floats
+    #: For each triangle: its three vertices, its three face corners, and its face.
+    triangles: Indices
+    corners: Indices
+    faces: Indices
 
-    Only faces that can be seen from above are cut. They may be wound either way.
-    """
+
+def finding(
+    tile: MeshTile, ground: SharpGround, dirty: Region | None
+) -> Steps[tuple[Flags, list[Faces]]]:
+    """As `GridTile.finding`. Only faces that show from above count, wound either way."""
+    vertices, triangles, corners, faces = tile
     count, plan = int(faces.max(initial=-1)) + 1, vertices[:, :2][triangles.T]
     boxes = np.hstack([plan.min(axis=0), plan.max(axis=0)])
     concerned = np.ones(count, bool)
@@ -35,18 +40,18 @@ def cutting_mesh(
     (east, north), (far_east, far_north) = (plan[1] - plan[0]).T, (plan[2] - plan[0]).T
     areas = east * far_north - north * far_east
     if areas.sum() < -1e-3 * np.abs(areas).sum():
-        triangles, areas = triangles[:, ::-1], -areas
+        triangles, corners, areas = triangles[:, ::-1], corners[:, ::-1], -areas
     is_flat = areas > 1e-6 * (boxes[:, 2:] - boxes[:, :2]).max(axis=1) ** 2
     wanted = concerned & flagged(faces[ground.region(0.0).among(boxes)], count)
     wanted &= ~flagged(faces[~is_flat], count)
-    patches = []
+    found = []
     for part in _batches(np.flatnonzero(wanted[faces]), faces):
         yield
         some = _mesh_faces(ground.shown, vertices, triangles[is_flat], triangles[part], faces[part])
         # Neighbouring triangles mostly lie close together.
         region = Region(enclose(boxes[part], max(len(part) // 128, 1)))
-        patches.append((yield from ground.cutting(some._replace(triangles=part, region=region))))
-    return concerned, patches
+        found.append(some._replace(corners=corners[part], region=region))
+    return concerned, found
 
 
 def _batches(triangles: Indices, faces: Indices) -> list[Indices]:
@@ -66,6 +71,6 @@ def _mesh_faces(
     shown.soft.apply(Cloud.of(points), soft)
     normals = vertex_normals(np.column_stack([points[:, :2], soft]), renumbered[around])
     numbers, own = np.unique(faces, return_inverse=True)
-    plan, unspoilt = np.ascontiguousarray(points[:, :2]), np.zeros(len(points), bool)
-    base = Base(plan, soft.astype(np.float64), renumbered[chosen], own, unspoilt)
+    plan, unknown = np.ascontiguousarray(points[:, :2]), np.zeros(len(points), bool)
+    base = Base(plan, soft.astype(np.float64), renumbered[chosen], own, unknown, unknown)
     return Faces(base, points[:, 2], -normals[:, :2] / normals[:, 2:], numbers, own, NOTHING)

@@ -30,6 +30,8 @@ class Outline(NamedTuple):
     edges: list[Floats]
     #: Where it runs into other footprints with no step, so that their edges are hidden there.
     junctions: Sequence[Rect]
+    #: Where it does so at another height.
+    steps: Sequence[Rect]
 
 
 def _kept_with_grading(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -55,7 +57,7 @@ def outline_of(grading: Grading, precision: Precision) -> Outline:
     shapes = [(kind, _shape_of(each, margin, precision)) for kind, each, margin in parts]
     shapes = [(kind, shapely.segmentize(each, precision.longest)) for kind, each in shapes]
     edges = [segments_of(shapely.boundary(each)) for _, each in shapes]
-    return Outline(shapes, edges, footprint.seams)
+    return Outline(shapes, edges, footprint.seams, footprint.steps)
 
 
 def segments_of(lines: Any) -> Floats:
@@ -145,7 +147,7 @@ def creases_of(grading: Grading, precision: Precision, cell: float, reach: float
         crests = (divided(run.points[:, :2], precision.longest) for run in footprint.runs)
         found += [np.stack([crest[:-1], crest[1:]], axis=1) for crest in crests]
     # Cells that are fine enough show a toe by themselves.
-    has_toe = cell > 4 * precision.tolerance and not (bank.rounding or grading.roughness)
+    has_toe = cell > precision.brush and not (bank.rounding or grading.roughness)
     if has_toe and (daylight := grading.daylight):
         toes = daylight.toes
         points, ends = join_sections(footprint, daylight.sections, toes, np.inf)

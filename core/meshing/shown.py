@@ -179,13 +179,36 @@ class Shown:
             lanes = np.full((3, *batch.heights.shape), -1, np.float32)
             for grading, effect in batch.effects():
                 if effect:
-                    _take_in(batch, grading, effect, self._places[grading], lanes)
+                    self._take_in(batch, grading, effect, lanes)
             for own, whole in zip(lanes, found, strict=True):
                 scatter(batch.blocks, own, whole)
         coverers, owners = found[1:].astype(np.intp)
         covers = self.covers[coverers]
         tops = np.where(covers == WATER, found[0], heights).astype(np.float64)
         return Sampled(heights.astype(np.float64), tops, covers, coverers, owners)
+
+    def _take_in(self, batch: Batch, grading: Grading, effect: Effect, lanes: Lanes) -> None:
+        """Lay a footprint on what is known of a batch: its levels, coverers and owners."""
+        on, place = effect.distance == 0, self._places[grading]
+        if grading.is_inert or not grading.strength or not len(some := np.flatnonzero(on.any(1))):
+            return
+        rows, on, footprint = effect.rows[some], on[some], grading.footprint
+        blocks, (levels, coverers, owners) = take_blocks(batch.blocks, rows), lanes
+        if footprint.met:  # it leaves those as they are, but a road is paved across a bare pad
+            is_own, below = effect.weight[some] > 0, self.covers[coverers[rows].astype(np.intp)]
+            owners[rows] = np.where(on & is_own, place, owners[rows])
+            on &= is_own | (below == BARE)
+        else:
+            owners[rows] = np.where(on, place, owners[rows])
+        if grading.surface == "road" and (footprint.margin or footprint.has_bare_patches):
+            on &= footprint.measure(blocks, 0.0, bare=True) == 0
+        elif grading.surface == "water":
+            wanted = np.where(on, np.float32(0), np.float32(np.inf))
+            level = footprint.rim.face(blocks, wanted, 0.0, grading.bank)[0]
+            levels[rows] = np.where(
+                on, level + effect.before[some] * grading.relative, levels[rows]
+            )
+        coverers[rows] = np.where(on, place, coverers[rows])
 
     @cached_property
     def covers(self) -> Indices:
@@ -215,24 +238,6 @@ def _cover_of(grading: Grading | None) -> int:
     if grading.surface == "road":
         return PAVING
     return WATER if grading.footprint.depth else SHALLOWS
-
-
-def _take_in(batch: Batch, grading: Grading, effect: Effect, place: int, lanes: Lanes) -> None:
-    """Lay a grading's footprint on what is known of a batch: its levels, coverers and owners."""
-    on = (effect.distance == 0) & (effect.weight > 0)
-    if not len(some := np.flatnonzero(on.any(axis=1))) or grading.is_inert:
-        return
-    rows, on, footprint = effect.rows[some], on[some], grading.footprint
-    blocks, (levels, coverers, owners) = take_blocks(batch.blocks, rows), lanes
-    owners[rows] = np.where(on, place, owners[rows])
-    if grading.surface == "road" and (footprint.margin or footprint.has_bare_patches):
-        on &= footprint.measure(blocks, 0.0, bare=True) == 0
-    elif grading.surface == "water":
-        wanted = np.where(on, np.float32(0), np.float32(np.inf))
-        level: Heights = footprint.rim.face(blocks, wanted, 0.0, grading.bank)[0]
-        level = level + effect.before[some] if grading.relative else level
-        levels[rows] = np.where(on, level, levels[rows])
-    coverers[rows] = np.where(on, place, coverers[rows])
 
 
 class _Remembered:

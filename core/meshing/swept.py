@@ -34,13 +34,14 @@ def walls_of(walled: BreakLines, precision: Precision) -> Mesh:
     before, after = (np.where(at >= 0, out[at], out) for at in (_reversed(follows), follows))
     out_at_ends = np.column_stack([_mitred(before, out), _mitred(out, after)])
     outside, unit = places + out_at_ends * _THICK * precision.tolerance, precision.tolerance
-    rise, foot = outer - inner, np.minimum(inner, outer) - _FOOT * unit
+    rise, low = outer - inner, np.minimum(inner, outer)
+    foot = low - _FOOT * unit
     top = np.where(rise > 0, outer + np.minimum(rise, _LIP * unit), inner)
     brow = top - (-rise).clip(0, _FALL * unit)
     # From the footprint's edge up, over and down. Each is (n, 2 ends, 3).
-    section = [_at(places, inner), _at(places, top), _at(outside, brow), _at(outside, foot)]
+    section = [_at(places, low), _at(places, top), _at(outside, brow), _at(outside, foot)]
     along = np.cumsum(lengths)[:, None] - lengths[:, None] * (1, 0)
-    upward = inner, top, top + _THICK * unit, brow, foot
+    upward = low, top, top + _THICK * unit, brow, foot
     faces = [
         _band(section[0], section[1], along, upward[0], upward[1]),
         _band(section[1], section[2], along, upward[1], upward[2]),

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from ...core.apply.layers import LAYER, colours
 from ...core.apply.masks import COLOUR, PAINTED
 from ...core.arrays import Flags, Floats, Heights, Indices, flagged
+from ...core.kernels.cutting import interpolate_within
 from ...core.kernels.hashes import hash_rows, number_alike
-from ...core.meshing.cutting import shares_in
 from ...core.meshing.ground import Patch
 from ..data import meshes, patches
 from ..data.transforms import transformed
@@ -39,22 +39,23 @@ class _Triangles(NamedTuple):
 
 
 def update(
-    tile: Object,
-    patch: Mesh,
-    concerned: Flags,
-    new: Sequence[Patch],
-    masks: Sequence[str],
-    matrix: Floats,
-) -> None:
-    """Put `new` in place of what the `concerned` faces had. `matrix` leads to the tile's space."""
+    patch: Mesh, concerned: Flags, new: Sequence[Patch], masks: Sequence[str], matrix: Floats
+) -> bool:
+    """Put `new` in place of what the `concerned` faces had, and say if that made a difference.
+
+    If so, it needs its paintwork laid on again. `matrix` leads to the tile's space.
+    """
     names = ["position", _SIDE, *(name for name in masks if name != COLOUR)]
     names += [_NORMALS] * meshes.LIVE_NORMALS
-    parts = [_in_tile(each, names, matrix) for each in new]
+    parts, old = [_in_tile(each, names, matrix) for each in new], None
     if not concerned.all() and meshes.has_faces(patch):
         old = _read(patch, names)
         parts.append(_only(old, np.flatnonzero(~concerned[old.faces])))
+    whole = _welded(parts) if parts else None
+    if old and whole and all(map(np.array_equal, _arrays(old), _arrays(whole))):
+        return False
     patch.clear_geometry()
-    if parts and len((whole := _welded(parts)).faces):
+    if whole and len(whole.faces):
         meshes.set_triangles(patch, whole.vertices.pop("position"), whole.triangles)
         meshes.write(patch, _FACE, whole.faces, "INT", "FACE")
         meshes.write(patch, _BASE, whole.bases, "INT", "CORNER")
@@ -62,7 +63,11 @@ def update(
             kind = {_SIDE: "INT", _NORMALS: "FLOAT_VECTOR"}.get(name, "FLOAT")
             meshes.write(patch, name, values, kind)
         meshes.claim_masks(patch, masks)
-    lay_paintwork(tile, patch)
+    return True
+
+
+def _arrays(whole: _Triangles) -> list[NDArray[Any]]:
+    return [*whole.vertices.values(), *whole[1:]]
 
 
 def _in_tile(patch: Patch, names: Sequence[str], matrix: Floats) -> _Triangles:
@@ -136,9 +141,8 @@ def lay_paintwork(tile: Object, patch: Mesh) -> None:
     meshes.remove(patch, *(n for n in patch.attributes.keys() if n[0] != "." and n not in ours))  # noqa: SIM118
     own = _read(patch, ["position", _SIDE])
     corners = meshes.read(mesh, ".corner_vert").take(own.bases)
-    plan = meshes.read(mesh, "position")[:, :2].take(corners, axis=0)
-    places = own.vertices["position"][:, :2].take(own.triangles, axis=0)
-    shares = np.stack([shares_in(plan, places[:, corner]) for corner in range(3)], axis=1)
+    places = own.vertices["position"].take(own.triangles.ravel(), axis=0)
+    shares = _shares(meshes.read(mesh, "position").take(corners, axis=0), places)
     # A vertex goes by the first of its corners.
     first = np.empty(len(patch.vertices), np.intp)
     first[own.triangles.ravel()[::-1]] = np.arange(own.triangles.size)[::-1]
@@ -162,6 +166,14 @@ def lay_paintwork(tile: Object, patch: Mesh) -> None:
     if not meshes.LIVE_NORMALS:
         _mark_seam(mesh, patch, own, corners, shares)
     patch.update()
+
+
+def _shares(bases: Heights, places: Heights) -> Floats:
+    """(n, 3, 3): for each corner of some triangles, the weights of the corners of its base."""
+    table = np.concatenate([bases[..., :2], np.broadcast_to(np.eye(3), bases.shape)], axis=2)
+    rows = np.arange(len(places)).reshape(-1, 3).repeat(3, axis=0)
+    found = interpolate_within(table.reshape(-1, 5), rows, places.astype(np.float64))
+    return found[:, 2:].reshape(-1, 3, 3)
 
 
 def _between(around: NDArray[Any], shares: Floats, *, blended: bool) -> NDArray[Any]:

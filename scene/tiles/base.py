@@ -20,7 +20,7 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.jobs import Job
-from ...core.meshing.ground import Patch, SharpGround
+from ...core.meshing.ground import Faces, SharpGround
 from ...core.meshing.shown import Precision, Shown
 from ...core.steps import Steps
 from ..data import baked_paint, hand_colour, meshes
@@ -91,9 +91,6 @@ class Tiles(ABC):
             (rects if isinstance(rects, Region) else Region.of(rects)).among(self.bounds).tolist()
         )
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
-
-    def meeting_one(self, index: int, region: Region, growth: float) -> bool:
-        return bool(len(region.among(self.bounds[index : index + 1], growth)))
 
     def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
         """Add the hand work on some tiles to the ground, and return where that changed.
@@ -277,18 +274,16 @@ class Tiles(ABC):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         """The height of the graded terrain at (n, 2+) points of the frame; NaN off it."""
 
+    @property
     @abstractmethod
-    def layout_of(self, index: int) -> object:
-        """Equal for as long as a tile has the same faces in the same places."""
+    def layouts(self) -> Sequence[object]:
+        """One for each tile, which is equal for as long as it has the same faces in one place."""
 
     @abstractmethod
-    def cutting(
+    def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Patch]]]:
-        """Cut the faces of a tile that a change concerns, or all. Return a flag for each of those.
-
-        The patches go by the mesh's own faces, and have its (n, 3) face corners as their `bases`.
-        """
+    ) -> Steps[tuple[Flags, list[Faces]]]:
+        """Flag a tile's faces that a change concerns, or all. Give those that may need cutting."""
 
     @abstractmethod
     def shade(self, index: int, stack: Stack) -> None:

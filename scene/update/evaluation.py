@@ -257,7 +257,7 @@ class Evaluation:
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
-        yield from self.sharp_ground.updating(tiles)
+        yield from self.sharp_ground.updating(tiles, in_slices=most_vertices < math.inf)
         told = yield from self.surfaces.updating(tiles, depsgraph, partial(self._source, tiles))
         if self._ground_is_newer:
             self.sharp_ground.store_stamps(tiles)

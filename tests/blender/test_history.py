@@ -222,7 +222,8 @@ def assert_surfaces(model):
     for kind in model.surfaces.intersection(MESHES):
         assert np.array_equal(local(surfaces[kind]), fresh.mesh(kind).vertices.astype(np.float32))
     for index, tile in enumerate(tiles.objects):
-        _, cut = finished(tiles.cutting(index, sharp, None)) if tile.data.polygons else (0, [])
+        faces = finished(tiles.finding_faces(index, sharp, None))[1] if tile.data.polygons else []
+        cut = finished(sharp.cutting(faces, 50_000))
         points = np.vstack([np.empty((0, 3)), *(it.points[it.triangles.ravel()] for it in cut)])
         own = transformed(np.linalg.inv(tiles.transforms[index].matrix), points)
         wanted, patch = set(map(tuple, own.astype(np.float32))), patches.patch_of(tile)

@@ -48,6 +48,6 @@ def _junction(edit: Area, own: Footprint, other: Other, survey: Survey) -> Junct
         closed = 1 - np.maximum(distances[near] - edit.margin, 0) / step
         blend = min(float((apart * closed).max()) / _APRON_GRADE, edit.breadth)
     core = own.bounds.clipped(paving.plan.bounds.grown(step + blend))
-    junction = Junction(paving, core, blend=blend if blend > ON_EDGE else 0.0)
+    junction = Junction(paving, core, blend=blend if blend > ON_EDGE else 0.0, is_apron=True)
     watch(paving, junction.region.bounds, junction.reach, survey)
     return junction

@@ -22,8 +22,8 @@ from ....core.geometry.rect import Rect, merged
 from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
 from ....core.jobs import Job, Stage
-from ....core.meshing.ground import Patch, SharpGround
-from ....core.meshing.mesh_tiles import cutting_mesh
+from ....core.meshing.ground import Faces, SharpGround
+from ....core.meshing.mesh_tiles import MeshTile, finding
 from ....core.steps import Steps
 from ....core.terrain.heightfield import Heightfield
 from ...data import baked_paint, hand_colour, meshes, pieces, undo_journal
@@ -94,19 +94,17 @@ class AdoptedTiles(Tiles):
             heights = np.fmax(heights, heights_on(vertices, sheet.triangles, points, sheet.slack))
         return heights
 
-    def layout_of(self, index: int) -> object:
-        return self.sheets[index]
+    @property
+    def layouts(self) -> Sequence[object]:
+        return self.sheets
 
-    def cutting(
+    def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Patch]]]:
+    ) -> Steps[tuple[Flags, list[Faces]]]:
         sheet = self.sheets[index]
         corners, faces = sheet.corners
         triangles = meshes.read(sheet.mesh, ".corner_vert")[corners].astype(np.intp)
-        done, found = yield from cutting_mesh(
-            ground, sheet.ground_points(), triangles, faces, dirty
-        )
-        return done, [patch._replace(bases=corners[patch.bases]) for patch in found]
+        return finding(MeshTile(sheet.ground_points(), triangles, corners, faces), ground, dirty)
 
     def bake_paint(self, baked: Baked) -> None:
         for sheet in self.sheets:

@@ -21,7 +21,7 @@ from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
 from ....core.jobs import Job, Stage
 from ....core.meshing.grid_tiles import GridTile
-from ....core.meshing.ground import Patch, SharpGround
+from ....core.meshing.ground import Faces, SharpGround
 from ....core.steps import Steps
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
@@ -42,8 +42,6 @@ from .paint_store import PaintStore
 from .remodelled import keep_faces, set_aside
 
 _UNSTITCHED = (1, 1, 1, 1)
-#: The corners of the two triangles of a cell.
-_HALVES = np.array([(0, 1, 2), (0, 2, 3)])
 #: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
 _MOST_CANVASES = 64
 
@@ -101,25 +99,26 @@ class CreatedTiles(Tiles):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return heights_at(Graded(self.ground, stack), points)
 
-    def layout_of(self, index: int) -> object:
-        return self.places[index], self._ratios[index]
+    @property
+    def layouts(self) -> Sequence[object]:
+        return list(zip(self.places, self._ratios, strict=True))
 
-    def cutting(
+    def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Patch]]]:
+    ) -> Steps[tuple[Flags, list[Faces]]]:
         place, mesh = self.places[index], self.objects[index].data
         assert place, "a tile with faces has one"
         tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
-        concerned, found = yield from tile.cutting(ground, dirty)
-        cells = np.arange(len(concerned))
-        if len(mesh.polygons) < len(cells):  # cells with no ground have no face
-            row, col = np.divmod(meshes.read(mesh, ".corner_vert")[::4], place.window.shape[1])
-            cells = row * (place.window.shape[1] - 1) + col
+        concerned, found = yield from tile.finding(ground, dirty)
+        if len(mesh.polygons) == len(concerned):
+            return concerned, found
+        # Cells with no ground have no face.
+        row, col = np.divmod(meshes.read(mesh, ".corner_vert")[::4], place.window.shape[1])
+        cells = row * (place.window.shape[1] - 1) + col
 
-        def in_mesh(patch: Patch) -> Patch:
-            homes, corners = cells.searchsorted(patch.homes), _HALVES[patch.bases % 2]
-            bases = 4 * homes[:, None] + corners
-            return patch._replace(faces=cells.searchsorted(patch.faces), homes=homes, bases=bases)
+        def in_mesh(some: Faces) -> Faces:
+            corners = 4 * cells.searchsorted(some.corners // 4) + some.corners % 4
+            return some._replace(faces=cells.searchsorted(some.faces), corners=corners)
 
         return concerned[cells], list(map(in_mesh, found))
 
