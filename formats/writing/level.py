@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from ...core.apply.baked import Baked
-from ...core.apply.layers import names_in
-from ...core.apply.stack import Graded, Stack
+from ...core.apply.layers import FILL, colour_of, names_in
 from ...core.checks import require_choice
 from ...core.errors import EarthworksError
-from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground
 from ...core.jobs import Job, Stage, as_part
+from ...core.meshing.bedding import Bedding
+from ...core.meshing.mesh import Mesh, vertex_normals
+from ...core.meshing.skirts import paving_skirt, water_skirt
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import padded, stretched
 from .. import migration
-from ..codecs.gltf import Model, glb
+from ..codecs.gltf import Finish, Model, glb
 from ..codecs.images import writing_image
 from ..codecs.raster import require_room
 from ..codecs.sidecar import hash_of
@@ -33,6 +34,7 @@ from .layout import grid_for, resampling_notes
 from .ownership import in_the_way, remove_with_companions
 
 _MANIFEST, _SETTINGS, _SURFACES, _VERSION = "level.json", "settings.txt", "surfaces.glb", 1
+_SHOULDER = Finish("Shoulder", colour_of(FILL), 1.0)
 _MAPS = {
     "unreal": [layer_maps.weight_maps],
     "unity": [layer_maps.splat_maps],
@@ -47,7 +49,7 @@ class Level:
     grid: Grid
     #: Gives the ground without the edits, on any grid within its bounds.
     ground_on: Callable[[Grid], Ground]
-    stack: Stack
+    bedding: Bedding
     models: Sequence[Model]
     #: The metres in a unit, and the x and y that are to be the engine's origin.
     metres: float = 1.0
@@ -70,8 +72,8 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         files = _Files(folder, drafts)
         grid, notes = _grid(level, engine)
         ground = padded(level.ground_on, level.grid, grid)
-        read = Graded(ground, level.stack).read_each
-        heights = yield from gathering(ground, grid.whole, "Grading", read_each=read)
+        heights, stack = (yield from level.bedding.heights_on(ground)), level.bedding.shown.stack
+        skirts = _skirts(level, Heightfield(heights, grid.cell_size, grid.origin))
         heights *= np.float32(level.metres)
 
         west, _, _, north = grid.bounds
@@ -86,12 +88,12 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         lines = [*export.lines[: -len(export.settings)], *notes]
         del field, heights
 
-        names = names_in(level.stack, level.baked.layers if level.baked else ())
+        names = names_in(stack, level.baked.layers if level.baked else ())
         if engine.layers_between:
             grid = stretched(grid, (grid.shape[0] - 1, grid.shape[1] - 1))
             ground = padded(level.ground_on, level.grid, grid)
             settings["Control Texture Resolution"] = str(grid.shape[0])
-        weights = yield from layer_maps.in_bytes(ground, level.stack, names, level.baked)
+        weights = yield from layer_maps.in_bytes(ground, stack, names, level.baked)
         for each in (each for maps in _MAPS[preset] for each in maps(weights, names)):
             draft = files.draft(each.file_name)
             with naming(folder / each.file_name):
@@ -99,7 +101,7 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
                 yield from as_part(job, f"Writing {printable(each.file_name)}", 0, 1)
             lines.append(f"Wrote {each.file_name}: {each.holds}")
 
-        if models := [_placed(each, origin, level.metres, engine) for each in level.models]:
+        if models := [_placed(it, origin, level.metres, engine) for it in (*level.models, *skirts)]:
             yield Stage(f"Writing {_SURFACES}")
             files.write(_SURFACES, glb(models))
             lines.append(f"Wrote {_SURFACES}: {', '.join(each.name for each in models)}")
@@ -119,9 +121,23 @@ def _grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
     grid = grid_for(grid, engine, None)
     require_room(grid.shape)
     notes = resampling_notes(level.grid, grid, engine)
-    if level.models and grid.diagonal > 1.1 * level.grid.diagonal:
-        notes.append("The cells are larger than the terrain's. Widen the roads' margins to suit")
-    return grid, notes
+    return grid, notes + level.bedding.notes_for(grid, level.metres)
+
+
+def _skirts(level: Level, ground: Heightfield) -> list[Model]:
+    """Those that join the roads and the water to the exported ground."""
+    skirts = []
+    for model in (each for each in level.models if each.name in ("Roads", "Water")):
+        # A user's own things on a surface do not lie on the true ground, and so get none.
+        name, skirt, finish = "Shoulders", paving_skirt, _SHOULDER
+        if model.name == "Water":
+            name, skirt, finish = "Shores", water_skirt, model.finishes[0]
+        mesh = skirt(Mesh.welded(model.positions, model.uvs), level.bedding.shown, ground)
+        if count := len(mesh.triangles):
+            normals = vertex_normals(mesh.vertices, mesh.triangles)
+            corners = mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs
+            skirts.append(Model(name, *corners, np.zeros(count, np.intp), [finish]))
+    return skirts
 
 
 def _in_order(settings: dict[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,19 @@ from ...core.apply.masks import CHANGE
 from ...core.field.map_position import MapPosition
 from ...core.jobs import Job, Stage, as_part, staged
 from ...core.terrain.heightfield import Heightfield
-from ...core.terrain.resample import moved_to
-from ...formats.files import printable
+from ...core.terrain.resample import moved_to, padded
+from ...formats.files import naming, printable
 from ...formats.geo.placing import MappedGrid
 from ...formats.reading.heightmaps import HeightmapInfo, reading_heightmap
 from ...formats.report import write_report
 from ...formats.writing.heightmaps import Format, writing_with_masks
+from ...formats.writing.layout import resampling_notes
 from ..data import units
 from ..data.members import curves_of
 from ..data.transforms import transformed
 from ..tiles.base import Tiles
 from ..update import quantities, state
-from . import creating, querying, waiting
+from . import creating, querying, reshaping, waiting
 from .scene_map import SceneMap, positioned, set_stretch
 
 
@@ -62,7 +64,8 @@ def export_heightmap(
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
     metres = units.metres_of(root)
-    field = mapped_field(root, (yield from querying.heightfield(root, cell, graded=True)))
+    form = Format(**layout)
+    field, notes = yield from _bedded(root, cell, path, form)
     found = (yield from querying.masks(root, cell)) if masks else {}
     beside = {
         _file_name(name): units.scaled_field(mask, metres, heights=False)
@@ -70,7 +73,22 @@ def export_heightmap(
         if name != CHANGE
     }
     del found  # which holds one more mask, as large as the terrain
-    return (yield from writing_with_masks(field, beside, path, Format(**layout)))
+    wrote, *told = yield from writing_with_masks(field, beside, path, form)
+    return [wrote, *notes, *told]
+
+
+def _bedded(
+    root: Object, cell_size: querying.Cell | None, path: Path, form: Format
+) -> Job[tuple[Heightfield, list[str]]]:
+    """The terrain on the grid that is written, since resampling could lift it through a road."""
+    terrain, tiles = yield from reshaping.making_whole(root)
+    own, bedding = querying.grid_with(tiles, cell_size), terrain.outcome.bedding(tiles)
+    with naming(path):
+        grid = form.grid_for(own, path)
+    heights = yield from bedding.heights_on(padded(partial(querying.ground_on, tiles), own, grid))
+    notes = resampling_notes(own, grid, form.engine) if form.engine else []
+    notes += bedding.notes_for(grid, units.metres_of(root))
+    return mapped_field(root, Heightfield(heights, grid.cell_size, grid.origin)), notes
 
 
 def _file_name(mask: str) -> str:

@@ -1,6 +1,7 @@
 """Export Level: a terrain's heights, paint layers and surfaces, for a game engine."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -8,7 +9,6 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ...core.arrays import Floats
-from ...core.field.grid import Grid, Ground
 from ...core.jobs import Job
 from ...formats.codecs.gltf import Finish, Model
 from ...formats.writing.heightmaps import Export
@@ -20,7 +20,7 @@ from ..materials.surfaces import plain_look
 from ..outputs import objects
 from ..tiles.base import Tiles
 from ..update.evaluation import Evaluation
-from . import reshaping
+from . import querying, reshaping
 from .surfacing import MATERIALS, meshing
 
 _BARE = Finish("Material", (0.8, 0.8, 0.8), 0.5)
@@ -31,17 +31,13 @@ def export_level(
 ) -> Job[Export]:
     engine_for(preset)
     terrain, tiles = yield from reshaping.making_whole(root)
-
-    def ground_on(grid: Grid) -> Ground:
-        return tiles.ground if grid == tiles.grid else tiles.ground_on(grid)
-
     models = _shown(root, tiles)
     if not surfaces_of(root):
         models += yield from _made(terrain, tiles)
     level = Level(
         tiles.grid,
-        ground_on,
-        terrain.outcome.stack,
+        partial(querying.ground_on, tiles),
+        terrain.outcome.bedding(tiles),
         _one_of_each(models),
         units.metres_of(root),
         tiles.frame.offset,

@@ -23,12 +23,20 @@ from . import reshaping
 Cell = tuple[float, float]
 
 
-def _ground(tiles: Tiles, cell_size: Cell | None) -> Ground:
+def grid_with(tiles: Tiles, cell_size: Cell | None) -> Grid:
     if cell_size is None or cell_size == tiles.grid.cell_size:
-        return tiles.ground
+        return tiles.grid
     grid = Grid.covering(tiles.extent, cell_size)
     require_size(grid.shape)
-    return tiles.ground_on(grid)
+    return grid
+
+
+def ground_on(tiles: Tiles, grid: Grid) -> Ground:
+    return tiles.ground if grid == tiles.grid else tiles.ground_on(grid)
+
+
+def _ground(tiles: Tiles, cell_size: Cell | None) -> Ground:
+    return ground_on(tiles, grid_with(tiles, cell_size))
 
 
 def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
@@ -70,4 +78,4 @@ def heights_at(root: Object, plan: Floats, *, with_offset: bool = False) -> Floa
     if sharp := terrain.outcome.sharp:
         ground = tiles.heights_at(points, sharp.shown.soft)
         return sharp.shown.heights(*Cloud.of(points).axes, ground)
-    return tiles.heights_at(points, terrain.outcome.stack)
+    return tiles.heights_at(points, terrain.outcome.written)

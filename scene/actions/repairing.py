@@ -70,7 +70,7 @@ def repair(root: Object) -> list[str]:
     if sculpting.is_abandoned(root):
         sculpting.finish(root)
     terrain, tiles = reshaping.whole(root)
-    notes = [tiles.repair(index, terrain.outcome.stack) for index in sorted(tiles.refused)]
+    notes = [tiles.repair(index, terrain.outcome.written) for index in sorted(tiles.refused)]
     terrain.forget_objects()
     if tiles.created:
         detail.provide_tiles(root)

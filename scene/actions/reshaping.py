@@ -73,7 +73,7 @@ def bake(root: Object) -> Job[int]:
         curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
         paint = yield from baking(tiles.ground, terrain.outcome.stack, tiles.baked)
         unasked = None if surfaces_of(root) else (yield from surfacing.meshing(terrain))
-        yield from tiles.bake(terrain.outcome.stack)
+        yield from tiles.bake(terrain.outcome.written)
         surfacing.bake(root, unasked)
         if paint.swatches or tiles.baked:
             tiles.bake_paint(paint)

@@ -6,7 +6,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.jobs import Job, Stage, staged
-from ...core.meshing.shown import Shown
+from ...core.meshing.shown import TOLERANCE, Shown
 from ...core.meshing.surfaces import Surfaces
 from ..data import units
 from ..data.members import (
@@ -51,6 +51,8 @@ def add(root: Object) -> Job[list[str]]:
 def provide(root: Object) -> list[str]:
     """Make those that are missing, and start again those edited by hand. Return what to tell."""
     terrain, surfaces, told = state.evaluation_of(root), surfaces_of(root), []
+    if not (surfaces or root.earthworks_terrain.is_property_set("tolerance")):
+        root.earthworks_terrain.tolerance = TOLERANCE / units.metres_of(root)
     for kind in SURFACE_TYPES:
         if kind not in surfaces:
             surfaces[kind] = _new(root, kind)

@@ -44,7 +44,7 @@ class Backlog:
     def write(self, tiles: Tiles, group: set[int], outcome: Outcome) -> None:
         """Write some of them, whose hand work has been taken."""
         tiles.unwritten |= group & self._whole
-        tiles.write(group, outcome.stack, self._dirty, outcome.masks)
+        tiles.write(group, outcome.written, self._dirty, outcome.masks)
         self._strike(group)
 
     def write_part(self, tiles: Tiles, group: set[int], outcome: Outcome) -> bool:
@@ -57,7 +57,7 @@ class Backlog:
                 crowded = outcome.stack.count_around(rect) > _CROWD
                 self._parts[index] = _divided(rect) if crowded else []
             if parts := self._parts[index]:
-                tiles.write({index}, outcome.stack, Region.of([parts.pop()]), outcome.masks)
+                tiles.write({index}, outcome.written, Region.of([parts.pop()]), outcome.masks)
                 if parts:
                     clear_fingerprint(tiles.objects[index].data)
                 else:

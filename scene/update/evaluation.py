@@ -42,7 +42,7 @@ def _not_showing(outcome: Outcome, tiles: Tiles, indices: set[int]) -> Steps[set
     stale: set[int] = set()
     for some in _batches(indices):
         yield
-        stale |= {index for index in some if not tiles.shows(index, outcome.stack, outcome.masks)}
+        stale |= {index for index in some if not tiles.shows(index, outcome.written, outcome.masks)}
     return stale
 
 
@@ -262,7 +262,7 @@ class Evaluation:
         if self._ground_is_newer:
             self.sharp_ground.store_stamps(tiles)
             tiles.store_fingerprints(
-                range(len(tiles.objects)), self.outcome.stack, self.outcome.masks
+                range(len(tiles.objects)), self.outcome.written, self.outcome.masks
             )
         if self.outcome.masks.brush and tiles.objects:
             for material in filter(is_ours, (s.material for s in tiles.objects[0].material_slots)):
@@ -284,12 +284,13 @@ class Evaluation:
         outcome = Outcome(resolved, read, tiles)
         differences = last.stack.differences(outcome.stack).grown(outcome.masks.reach)
         dirty = Region.joining([Region.of(self._changed), differences])
+        bedded = yield from outcome.laying(tiles, last, dirty if self._version else None)
         if outcome.masks != last.masks:
             self._maybe_stale = set(range(len(tiles.objects)))
         stale = yield from _not_showing(outcome, tiles, self._maybe_stale)
         self._ground_is_newer |= bool(self._changed)
         version, found = tiles.version, self._arrange(tiles, outcome, depsgraph)
-        self.backlog.add(tiles, dirty, stale)
+        self.backlog.add(tiles, Region.joining([dirty, bedded]), stale)
         self._maybe_stale.clear()
         changed = outcome.shown_differences(last, self._changed) if self._version else None
         self.sharp_ground.follow(tiles, outcome.sharp, changed)
@@ -369,13 +370,13 @@ class Evaluation:
         behind = tiles.unshaded()
         with self._pause:
             for index in behind[:most]:
-                tiles.shade(index, self.outcome.stack)
+                tiles.shade(index, self.outcome.written)
         return bool(behind)
 
     def store_fingerprints(self) -> None:
         """Spare whoever opens the file from computing tiles that a long edit only passes by."""
         if self._tiles and not self.pending:
             indices = range(len(self._tiles.objects))
-            self._tiles.store_fingerprints(indices, self.outcome.stack, self.outcome.masks)
+            self._tiles.store_fingerprints(indices, self.outcome.written, self.outcome.masks)
             self.sharp_ground.store_stamps(self._tiles)
             self.surfaces.store_source(self.root, partial(self._source, self._tiles))

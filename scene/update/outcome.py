@@ -9,13 +9,17 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
+from ...core.apply.bedded import Bedded, reach_on
 from ...core.apply.masks import NO_MASKS
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
+from ...core.geometry.region import NOTHING, Region
+from ...core.meshing.bedding import Bedding
+from ...core.meshing.shown import Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
+from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
 from ...core.terrain.volumes import Volumes
 from ..tiles.base import Tiles
@@ -63,6 +67,9 @@ class Outcome:
         self.stack = stack_of(resolved)
         self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
         self.sharp = tiles.sharp_ground(self.stack, self.masks) if tiles else None
+        #: The stack as the tiles' own vertices have it; see `laying`.
+        self.written = self.stack
+        self._bedding: Bedding | None = None
         self.read = dict(read)
         # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
         self.quantities: dict[int, Quantities] = {}
@@ -73,6 +80,30 @@ class Outcome:
         self.measured: tuple[Tiles, Measurer] | None = None
         #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
         self.stack_rows: NDArray[np.void] | None = None
+
+    def laying(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
+        """Keep tiles that are not cut under their paving. Return where that differs from `last`.
+
+        The terrain itself differs where it has `changed`. None is anywhere.
+        """
+        if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
+            self._bedding = self.bedding(tiles)
+        new, old, before = self._bedding, last._bedding, last.written
+        is_alike = new and old and new.shown.precision == old.shown.precision
+        if new and old and is_alike and changed is not None and isinstance(before, Bedded):
+            dirty = new.differences(old, changed)
+            self.written = yield from new.laying(tiles.ground, before.dips, dirty)
+            return dirty
+        if new:
+            self.written = yield from new.laying(tiles.ground)
+        if changed is None:  # then the tiles go by their fingerprints
+            return NOTHING
+        paving = Region.joining(each.region for each in (new, old) if each)
+        return paving.grown(reach_on(tiles.grid))
+
+    def bedding(self, tiles: Tiles) -> Bedding:
+        """What is to lie on any grid that holds it."""
+        return Bedding(Shown(self.stack, tiles.ground, tiles.precision), self.resolved)
 
     def shown_differences(self, last: "Outcome", ground_changed: Sequence[Rect]) -> Region | None:
         """Where its sharp ground differs from an earlier one's. None if that may be anywhere."""

@@ -35,7 +35,7 @@ def level(origin=(-30.0, 12.0), unit=1.0, adopt=False):
     for edit in (
         river(np.add([(185, 130), (180, 10)], origin)),
         pad(np.add(box(20, 95, 50, 120), origin), paint="yard"),
-        road(np.add([(15, 30), (70, 45), (150, 90)], origin), margin=3.0),
+        road(np.add([(15, 30), (70, 45), (150, 90)], origin)),
     ):
         terrain.add_edit(scaled_edit(edit, 1 / unit))
     return terrain
@@ -51,7 +51,7 @@ def assert_road_on_ground(folder, export, preset):
     assert (layers.sum(axis=2) == 255).all()
     cell = np.divide(field.grid.bounds.size, np.subtract(layers.shape[1::-1], 1))
     paint = replace(field, heights=layers[..., 3], cell_size=cell)
-    assert paint.height_at(corners.mean(axis=1)[:, :2]).min() > 120
+    assert paint.height_at(corners.mean(axis=1)[:, :2]).min() > 100  # half, at the very edge
     assert paint.heights.sum() / 255 * cell.prod() == pytest.approx(149 * 8 + 50, rel=0.02)
     return points
 

@@ -53,7 +53,7 @@ def assert_meets(terrain, main, x):
     """The main road is as it would be alone, and the side road leaves it within its grade."""
     along = [(x + step, main.points[0, 1]) for step in range(-12, 13)]
     alone = GROUND.apply(main).height_at(along)
-    np.testing.assert_allclose(terrain.height_at(along), alone, atol=0.02)
+    np.testing.assert_allclose(terrain.heightfield().height_at(along), alone, atol=0.02)
     side = terrain.height_at([(x, main.points[0, 1] + step) for step in range(60)])
     assert np.abs(np.diff(side)).max() < 0.13
 
@@ -230,7 +230,7 @@ def test_centre_lines_lie_on_the_road_and_over_the_water():
     )
     assert side[0, 2] == pytest.approx(np.interp(70, main[:, 0], main[:, 2]), abs=0.02)
     on_land = np.vstack([side, main[np.abs(main[:, 0] - 180) > 30]])
-    np.testing.assert_allclose(on_land[:, 2], terrain.height_at(on_land[:, :2]), atol=0.03)
+    np.testing.assert_allclose(on_land[:, 2], terrain.heightfield().height_at(on_land), atol=0.03)
     water = terrain.height_at([(180, 100)])[0] + RIVER["depth"]
     assert np.interp(180, main[:, 0], main[:, 2]) >= water + 3 - 0.02
 

@@ -86,7 +86,7 @@ def test_a_roads_margin_buries_the_road_beside_it(kind, cell, buried):
         )
         for name, y in lines.items()
     )
-    assert (abs(terrain.height_at([(60, 51)])[0] - 0.3 * 51) > 0.3) == buried
+    assert (abs(terrain.heightfield().height_at([(60, 51)])[0] - 0.3 * 51) > 0.3) == buried
     assert any("buries part of 'Lower'" in note for note in upper.notes) == buried
     assert not any("buries" in note for note in lower.notes)
 

@@ -76,7 +76,7 @@ def test_no_triangle_pokes_through_a_road_that_runs_across_the_cells():
     road = terrain.add_edit(curve([(20, 30, 0), (220, 180, 0)], closed=False), preset="road")
     along, across = np.meshgrid(np.linspace(0, 250, 700), np.linspace(-0.5, 0.5, 5) * road.width)
     points = np.array([20, 30]) + np.outer(along, (0.8, 0.6)) + np.outer(across, (-0.6, 0.8))
-    assert terrain.height_at(points) == pytest.approx(106 - 0.03, abs=0.029)
+    assert terrain.height_at(points) == pytest.approx(106 + road.offset - 0.05, abs=0.01)
 
 
 @pytest.mark.parametrize("drawn", [1, -1], ids=["from the source", "from the mouth"])

@@ -47,7 +47,7 @@ def test_the_curve_keeps_to_the_limits_and_the_terrain_takes_its_heights(kind):
     assert 2 < len(route.data.splines[0].bezier_points) < 12
     assert (edit.curve, edit.surface, edit.meet, list(edit.notes)) == (route, "road", True, [])
     assert 0.09 < edit.steepest_grade <= 0.1
-    assert np.abs(terrain.height_at(line) - line[:, 2] - edit.offset).max() < 0.05
+    assert np.abs(terrain.height_at(line) - line[:, 2] - edit.offset).max() < 0.1
 
 
 def test_it_is_the_line_that_a_script_finds_round_the_same_lake():

@@ -11,6 +11,9 @@ import bmesh
 import numpy as np
 
 import earthworks as ew
+from earthworks.core.apply.bedded import Bedded
+from earthworks.core.apply.stack import Graded
+from earthworks.core.steps import finished
 from earthworks.scene.update import state
 from support import hills
 
@@ -126,7 +129,16 @@ def places(points, field):
 
 
 def assert_shows(terrain, field, atol=1e-3):
-    """Every vertex has the field's height, but for those laid on a coarser neighbour's border."""
+    """Every vertex has the field's height, but for those laid on a coarser neighbour's border.
+
+    With no surfaces, paving is bedded in. Then they have what an export of the field's terrain has.
+    """
+    evaluation = state.evaluation_of(terrain.root)
+    if isinstance(evaluation.outcome.written, Bedded):
+        ground = evaluation.placed().ground
+        pure = Graded(ground, evaluation.outcome.stack).read(ground.grid.whole)
+        bedded = finished(evaluation.outcome.bedding(evaluation.placed()).heights_on(ground))
+        field = ew.Heightfield(field.heights + (bedded - pure), field.cell_size, field.origin)
     shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
     shown = [points for points in shown if len(points)]
     if sum(map(len, shown)) < field.heights.size:
