@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 
 from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
-from ..scene.actions import adding, placing, selection, sizing
+from ..scene.actions import adding, placing, selection
 from ..scene.data.members import CURVE_TYPES, edit_root, root_of
 from ..scene.data.settings import (
     CURVE_OPTIONS,
@@ -24,6 +24,13 @@ from .base import PLAIN, PRESET_ITEMS, BaseOperator, TerrainOperator, natural_pr
 
 _UNSAVED = {"SKIP_SAVE"}
 _SHOWN = "width", "blend_width", "cut_angle", "fill_angle", "target", "offset"
+
+
+def _chosen(curve: Object, given: dict[str, Any]) -> str:
+    """The sizes that a new edit has, and was not given."""
+    lengths = (name for name, option in CURVE_OPTIONS.items() if option.kind == "length")
+    options = read_options(curve)
+    return json.dumps({name: options[name] or 0.0 for name in lengths if not given.get(name)})
 
 
 def _typed(given: dict[str, Any], chosen: str) -> dict[str, Any]:
@@ -88,9 +95,8 @@ class AddEdit(BaseOperator):
 
     def run(self, context: Context) -> list[str]:
         objects, preset = context.selected_objects, preset_of(self.preset)
-        curves, notes = adding.add(
-            objects, preset, self._given(), lift=self.lift, natural=self.natural
-        )
+        given = self._given()
+        curves, notes = adding.add(objects, preset, given, lift=self.lift, natural=self.natural)
         selection.select_only(context, curves)
         for name, value in read_options(curves[0]).items():
             option = CURVE_OPTIONS[name]
@@ -99,7 +105,7 @@ class AddEdit(BaseOperator):
             if value is not None:
                 setattr(self, name, to_stored(option, value))
         self.shown, self.only_areas = self._start(), not any(map(adding.has_corridor, curves))
-        self.chosen = json.dumps(sizing.chosen(curves[0]))
+        self.chosen = _chosen(curves[0], given)
         return notes
 
     def draw(self, context: Context) -> None:
@@ -148,7 +154,7 @@ class PadUnderObjects(TerrainOperator):
         root = placing.root_for(things) or self.root(context)
         given = _typed({name: getattr(self, name) for name in names}, self.chosen)
         pad, *_ = placing.pad_under(root, things, given)
-        self.chosen = json.dumps(sizing.chosen(pad))
+        self.chosen = _chosen(pad, given)
         self.margin, self.blend_width = pad.earthworks.margin, pad.earthworks.blend_width
 
 

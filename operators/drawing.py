@@ -12,7 +12,8 @@ from mathutils import Vector
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
 from ..scene.actions import selection, snapping, viewing
-from ..scene.actions.drawing import Drawing, furnish, shape_for
+from ..scene.actions.drawing import Drawing, shape_for
+from ..scene.actions.furnishing import provide_material
 from ..scene.update import state
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property, preset_of
 from .pointing import NEAR, mouse_of, sight_of
@@ -112,7 +113,7 @@ class Draw(TerrainOperator):
 
     def _keep(self, context: Context, edit: Drawing) -> None:
         curve, painted = edit.finish(), edit.root.earthworks_terrain.layers
-        furnish(edit.root, curve)
+        provide_material(edit.root, curve)
         if edit.root.earthworks_terrain.layers != painted and context.screen:
             viewing.show_layers(context.screen)
 

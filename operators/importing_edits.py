@@ -72,6 +72,12 @@ class ImportEdits(JobOperator, TerrainOperator):
     line_preset: _presets("Lines", LINE_PRESETS, "Road for roads and railways, River for waterways")
     area_preset: _presets("Polygons", AREA_PRESETS, "Lake for water")
     natural: natural_property()
+    surfaces: BoolProperty(
+        name="Surfaces",
+        description="Give the terrain its surfaces, if the edits need them to be as sharp as drawn",
+        default=True,
+        options=_UNSAVED,
+    )
     heights: EnumProperty(
         name="Heights",
         description="Where the edits' heights come from",
@@ -112,8 +118,7 @@ class ImportEdits(JobOperator, TerrainOperator):
     margin: as_property(CURVE_OPTIONS["margin"], options=_UNSAVED)
     use_margin: BoolProperty(
         name="Use Margin",
-        description="Give every edit this margin. Without it, pads get a cell's diagonal, which "
-        "makes them level out to their corners",
+        description="Give every edit this margin",
         options=_UNSAVED,
     )
 
@@ -148,7 +153,6 @@ class ImportEdits(JobOperator, TerrainOperator):
             },
             plain={"blend_width": self.blend_width, "smoothing": self.smoothing},
             usual_width=self.width,
-            margins=True,
         )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -177,8 +181,8 @@ class ImportEdits(JobOperator, TerrainOperator):
 
     def job(self, context: Context) -> Job[list[str]]:
         self._settle(context)
-        root = self.root(context)
-        return (yield from edits_files.import_edits(root, chosen_paths(self), self._choices()))
+        root, paths, choices = self.root(context), chosen_paths(self), self._choices()
+        return (yield from edits_files.import_edits(root, paths, choices, surfaces=self.surfaces))
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -192,7 +196,7 @@ class ImportEdits(JobOperator, TerrainOperator):
                 FileLayers.bl_idname, "", self, "layers", self, "shown_layer", rows=rows, maxrows=8
             )
         layout.use_property_split, layout.use_property_decorate = True, False
-        for name in ("line_preset", "area_preset", "natural", "heights", "outlines"):
+        for name in ("line_preset", "area_preset", "natural", "surfaces", "heights", "outlines"):
             layout.prop(self, name)
         layout.separator()
         layout.prop(self, "width")

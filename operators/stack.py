@@ -8,7 +8,7 @@ from mathutils import Vector, geometry
 
 from ..core.edits.bank_shapes import READY
 from ..core.errors import EarthworksError
-from ..scene.actions import placing, selection, stacking
+from ..scene.actions import furnishing, placing, selection, stacking
 from ..scene.curves import build, outlines
 from ..scene.data.members import curves_of, edit_root
 from ..scene.data.settings import CURVE_OPTIONS
@@ -81,6 +81,7 @@ class ApplyPreset(EditOperator):
     def run(self, context: Context) -> None:
         root, curve = self.root(context), self.curve(context)
         stacking.apply_preset(root, curve, preset_of(self.preset), natural=self.natural)
+        furnishing.provide_surfaces(root, [curve])
 
 
 class SetBankShape(EditOperator):

@@ -12,7 +12,6 @@ from ..scene.actions import (
     adding,
     adopting,
     painting,
-    refining,
     repairing,
     reshaping,
     sculpting,
@@ -25,7 +24,7 @@ from ..scene.actions import (
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
 from ..scene.update import state
-from .base import BaseOperator, EditOperator, TerrainOperator
+from .base import BaseOperator, TerrainOperator
 from .jobs import JobOperator
 
 
@@ -164,20 +163,6 @@ class Resample(JobOperator, TerrainOperator):
         cell = (self.cell_size, self.cell_size) if self.cell_size else None
         state.evaluation_of(self.root(context)).placed()
         return (yield from reshaping.resample(self.root(context), cell, self._region(context)))
-
-
-class RefineGround(JobOperator, EditOperator):
-    """Give the ground cells that are fine enough for the active edit. Every edit stays"""
-
-    bl_idname = "earthworks.refine_ground"
-    bl_label = "Refine Ground"
-
-    def job(self, context: Context) -> Job[list[str]]:
-        root = self.root(context)
-        cropped, notes = yield from refining.refine(root, self.curve(context))
-        if cropped and context.screen:
-            viewing.bring_into_view(root, context.screen, unless_near=True)
-        return notes
 
 
 class RenderView(TerrainOperator):
@@ -368,7 +353,6 @@ CLASSES = (
     AddSurfaces,
     Bake,
     Resample,
-    RefineGround,
     RenderView,
     Resize,
     Split,

@@ -1,9 +1,6 @@
-"""The buttons that make edits, and the offer of finer ground for them."""
+"""The buttons that make edits."""
 
-from bpy.types import Context, Object, UILayout
-
-from ..scene.actions import refining, selection
-from .widgets import known, paragraph
+from bpy.types import UILayout
 
 #: What people draw: each one's preset and icon.
 _THINGS = {
@@ -25,14 +22,8 @@ def draw_buttons(layout: UILayout) -> None:
         button.shape, button.preset, button.natural = "AUTO", preset, preset != "PLAIN"
 
 
-def draw_tools(layout: UILayout, context: Context, root: Object) -> None:
+def draw_tools(layout: UILayout) -> None:
     draw_buttons(layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True))
     row = layout.row(align=True)
     row.operator("earthworks.add_edit", icon="ADD")
     row.operator("earthworks.find_route", icon="TRACKING")
-    terrain, curve = known(root), selection.curve(context)
-    if terrain and curve and (offer := refining.offer(terrain, curve)):
-        box = layout.box()
-        paragraph(box, context, refining.worded(terrain, offer))
-        label = "Crop and Refine" if offer.crop else "Refine Ground"
-        box.operator("earthworks.refine_ground", text=label, icon="MESH_GRID")

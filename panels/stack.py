@@ -96,7 +96,7 @@ class StackPanel(Sidebar):
             layout.operator("earthworks.update", icon="FILE_REFRESH")
         self._draw_troubles(context, root)
 
-        drawing.draw_tools(layout, context, root)
+        drawing.draw_tools(layout)
         row = layout.row()
         row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=3)
         buttons = row.column(align=True)

@@ -1,7 +1,7 @@
 """Options to start from, at sizes that follow from an edit's own width or extent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from .options import overridden
@@ -17,8 +17,6 @@ ROAD_WIDTH = 8.0
 _RIVER_WIDTHS = 1.5
 #: A terrain that is fewer metres across is a model of one of this size.
 _SMALLEST_SITE = 100.0
-#: In Blender, a road starts no narrower than this many cells.
-CELLS_ACROSS = 4
 
 
 class Sizes(NamedTuple):
@@ -86,24 +84,6 @@ def _two_figures(length: float) -> float:
 def road_width_on(side: float, metre: float) -> float:
     """How wide a road starts on a terrain that is `side` across: narrower only on a model."""
     return _two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
-
-
-def options_on_cells(recipe: Recipe, diagonal: float, cell: float = 0.0) -> dict[str, Any]:
-    """A recipe's options, with all that hides a grid. With a `cell`, small edits are enlarged."""
-    least_extent = (20 if recipe.preset in LANDFORMS else 7.5) * cell
-    recipe = replace(
-        recipe,
-        road_width=max(recipe.road_width, CELLS_ACROSS * cell),
-        extent=max(recipe.extent, least_extent),
-    )
-    options = recipe.options()
-    if "rounding" in options:  # or creases get saw teeth. A canyon's walls are the steepest
-        least = (3 if recipe.preset == "canyon" else 2) * diagonal
-        options["rounding"] = max(options["rounding"], least)
-    if recipe.preset == "road":
-        # The margin keeps every triangle under the road on its surface; the offset covers the sags.
-        options |= {"margin": diagonal, "offset": -recipe.sizes().width / 160}
-    return options
 
 
 #: For what should look as if nature had made it.

@@ -16,6 +16,8 @@ from .presets import AreaPreset, CorridorPreset, Recipe
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
+#: A plain grid needs about this many cells across an edit to show its shape.
+_FEWEST_CELLS = 3
 
 
 class _Shape:
@@ -171,6 +173,16 @@ class Corridor(CorridorOptions, _Shape):
 
 
 Edit = Area | Corridor
+
+
+def is_landform(edit: Edit) -> bool:
+    """Whether it shapes the land itself, and is nothing that is built on the land."""
+    return not (edit.protect or edit.wall_height) and edit.surface == "ground"
+
+
+def is_finer_than(edit: Edit, cell: float) -> bool:
+    """Whether it is too narrow for a plain grid with such cells to show its shape."""
+    return 0 < edit.breadth < 0.999 * _FEWEST_CELLS * cell
 
 
 def as_edits(edits: Any) -> list[Edit]:

@@ -81,7 +81,7 @@ def finding(
     if min(ground.grid.shape) < 2:
         raise EarthworksError("A route needs ground of at least 2 x 2 samples")
     stops = _on_ground(points, ground, edits, rough=slack > 0)
-    rules = road.rules(ground.grid, float(stations_of(stops)[-1]))
+    rules = road.rules(float(stations_of(stops)[-1]))
     _require_apart(stops, rules)
     task = _Task(ground, edits, stops, slack)
     if (knots := (yield from task.tried(rules))) is not None:

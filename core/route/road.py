@@ -7,9 +7,8 @@ import shapely
 
 from ..arrays import Floats
 from ..edits.options import Option
-from ..edits.presets import ROAD_WIDTH, Recipe, options_on_cells
+from ..edits.presets import ROAD_WIDTH, Recipe
 from ..errors import EarthworksError
-from ..field.grid import Grid
 from ..geometry.lines import stations_of
 from ..kernels.route_site import Rules
 
@@ -33,25 +32,20 @@ class Road(NamedTuple):
         width = width or min(ROAD_WIDTH, radius / 2) or ROAD_WIDTH
         return cls(_GRADE.checked("max_grade", max_grade), radius, width)
 
-    def margin_on(self, grid: Grid) -> float:
-        """The preset's, unless the cells are too large to show this road at all."""
-        return min(grid.diagonal, 0.4 * self.width)
-
-    def rules(self, grid: Grid, span: float) -> Rules:
-        """For a route over `grid`, whose points are joined by straight lines of length `span`."""
-        width, margin = float(self.width), self.margin_on(grid)
-        gap = 1.1 * width + 2 * margin
+    def rules(self, span: float) -> Rules:
+        """For a route whose points are joined by straight lines of length `span`."""
+        width = float(self.width)
+        gap = 1.45 * width
         # A very long route gets wider bends and longer steps, which bounds the work.
         radius = max(float(self.min_radius), 0.85 * gap, span / 1000)
         step = min(radius / 2, max(1.5 * width, span / 250))
-        depth, berth = max(2.5 * width, span / 800), max(1.25 * width + margin, step)
+        depth, berth = max(2.5 * width, span / 800), max(1.425 * width, step)
         return Rules(float(self.max_grade), radius, width, depth, gap, berth, step, span)
 
-    def options(self, grid: Grid) -> dict[str, Any]:
+    def options(self, _grid: object = None) -> dict[str, Any]:
         """The Road preset's, but at the line's own heights."""
         recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width)
-        preset = options_on_cells(recipe, self.margin_on(grid))
-        return preset | {"target": "curve", "max_grade": self.max_grade}
+        return recipe.options() | {"target": "curve", "max_grade": self.max_grade}
 
 
 def waypoints(line: Floats, road: Road) -> tuple[Floats, float]:

@@ -4,41 +4,30 @@ A script's arrays, Blender's handles and panels, the report and the command line
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ..apply.grading import Grading
 from ..apply.stack import Graded, Stack
-from ..arrays import Floats
-from ..edits.shapes import Edit, as_edits
+from ..edits.shapes import Edit, as_edits, is_finer_than
 from ..errors import EarthworksError
-from ..field.grid import Ground, heights_at
+from ..field.grid import Ground
 from ..geometry.lines import stations_of
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
 from ..steps import Steps, finished
-from .coarseness import buried
 from .heightfield import Heightfield
 from .volumes import Volumes, summed, volumes_of
 
-#: An edit needs about this many cells across to show its shape.
-_FEWEST_CELLS = 3
 #: A grade is measured at no more places along a line than this.
 _MOST_PLACES = 200_000
 #: The finished ground gets a note if it is this much steeper than a corridor may be.
 _STEEPER = 0.01
-
-
-class Faults(NamedTuple):
-    """What the finished terrain fails to show of an edit."""
-
-    notes: tuple[str, ...]
-    #: The size of cell that it needs, if the terrain's are too large.
-    needs_cells: float | None
+#: The note on an edit that a plain grid cannot show.
+_TOO_FINE = "It is under three cells wide. Only a terrain with surfaces shows its shape"
 
 
 class Measurer:
@@ -48,9 +37,10 @@ class Measurer:
     """
 
     def __init__(
-        self, ground: Ground, resolved: Sequence[ResolvedEdit], name_of: Callable[[int], str]
+        self, ground: Ground, resolved: Sequence[ResolvedEdit], *, sharp: bool = False
     ) -> None:
-        self._ground, self._resolved, self._name_of = ground, resolved, name_of
+        """With `sharp` the terrain is cut to its edits, and is no plain grid."""
+        self._ground, self._resolved, self._sharp = ground, resolved, sharp
         self._stack = stack_of(resolved)
 
     def volumes(self, places: range) -> Steps[Volumes]:
@@ -84,25 +74,17 @@ class Measurer:
             notes.append("It misses the terrain")
         return notes
 
-    def faults(self, places: range) -> Steps[Faults]:
-        needed, told = [], []
-        for place in places:
-            result = self._resolved[place]
-            if not result.bounds.meets(self._ground.grid.bounds):
-                continue
-            cell, breadth = self._cell_under(result), result.edit.breadth
-            if 0 < breadth / _FEWEST_CELLS < 0.999 * cell:
-                needed.append(breadth / _FEWEST_CELLS)
-                told.append("It is under three cells wide, too few to show its shape")
-            for other in self._buried_by(place, cell):
-                name, breadth = self._name_of(other), self._resolved[other].edit.breadth
-                needed.append(min(breadth / _FEWEST_CELLS or cell, cell / 2))
-                told.append(f"It buries part of {name}: the cells are too large to keep them apart")
-            yield
-            told += self._notes_on_grade(result)
-        if needed and not (yield from self.volumes(places)).area:
-            told.append("It moves no vertex")
-        return Faults(tuple(told), min(needed, default=None))
+    def faults(self, places: range) -> Steps[tuple[str, ...]]:
+        """What the finished terrain fails to show of them."""
+        told = []
+        for result in (self._resolved[place] for place in places):
+            if result.bounds.meets(self._ground.grid.bounds):
+                told += [_TOO_FINE] * self._is_too_fine(result) + self._notes_on_grade(result)
+                yield
+        return tuple(told)
+
+    def _is_too_fine(self, result: ResolvedEdit) -> bool:
+        return not self._sharp and is_finer_than(result.edit, self._cell_under(result))
 
     def _grade_of(self, result: ResolvedEdit) -> float:
         """Water, a bridge and a stretch with no ground under it have the line's own heights."""
@@ -133,23 +115,7 @@ class Measurer:
             return []
         return [f"On the finished ground it climbs at {grade:.1%}, over the limit of {limit:.1%}"]
 
-    def _buried_by(self, place: int, cell: float) -> list[int]:
-        """One that is narrower than a cell has no surface to bury, and a note of its own."""
-        result, below = self._resolved[place], self._stack.before(place)
-        near = result.bounds.grown(2 * cell).among(self._bounds[:place])
-        earlier = {self._resolved[at]: at for at in near[self._breadths[near] >= cell].tolist()}
-        found = buried(self._ground, self._shown, result, list(earlier), below, cell)
-        return [earlier[each] for each in found]
-
-    @cached_property
-    def _breadths(self) -> Floats:
-        return np.array([each.edit.breadth or np.inf for each in self._resolved])
-
-    @cached_property
-    def _bounds(self) -> Floats:
-        return np.array([each.bounds for each in self._resolved], np.float64).reshape(-1, 4)
-
-    # These three, and `total`, differ for a mesh whose vertices are not the grid's.
+    # These two, and `total`, differ for a mesh whose vertices are not the grid's.
 
     def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
         return volumes_of(grading, Survey(self._ground, below))
@@ -157,10 +123,6 @@ class Measurer:
     def _cell_under(self, result: ResolvedEdit) -> float:
         """The distance between the vertices at an edit."""
         return max(self._ground.grid.cell_size)
-
-    def _shown(self, stack: Stack, points: Floats) -> Floats:
-        """The heights that the mesh would have at some points, if it showed `stack`."""
-        return heights_at(Graded(self._ground, stack), points)
 
 
 class Figures:
@@ -173,7 +135,7 @@ class Figures:
     def notes(self) -> list[str]:
         """What is amiss with it, such as a limit that it cannot keep, or too large cells."""
         quick, faults = self._measurer.quick_notes, self._measurer.faults
-        found = *quick(self._places), *finished(faults(self._places)).notes
+        found = *quick(self._places), *finished(faults(self._places))
         return list(dict.fromkeys(map(str, found)))
 
     @cached_property
@@ -190,8 +152,7 @@ class Figures:
 def figures_of(
     ground: Ground, resolved: Sequence[ResolvedEdit], names: Sequence[str] = ()
 ) -> list[Figures]:
-    """Notes speak of other edits by their `names`, or else by their places in the stack."""
-    measurer = Measurer(ground, resolved, lambda at: f"'{names[at]}'" if names else f"edit {at}")
+    measurer = Measurer(ground, resolved)
     return [Figures(measurer, place) for place in range(len(resolved))]
 
 

@@ -6,10 +6,9 @@ from typing import Any, get_args
 
 from ...core.checks import require_choice, require_flag
 from ...core.edits.options import OPTIONS, options_of, overridden, require_known
-from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe, options_on_cells
+from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe
 from ...core.edits.shapes import Area, Corridor, Edit, given_options
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid
 from ..features.plain import Feature
 from ..files import parse_json
 from .heights import HEIGHTS
@@ -47,8 +46,6 @@ class Choices:
     plain: Mapping[str, Any] = field(default_factory=dict)
     #: For lines whose width neither the defaults nor the file gives.
     usual_width: float | None = None
-    #: Whether all dry areas with no heights get the margin that buildings do.
-    margins: bool = False
 
     def __post_init__(self) -> None:
         require_choice("heights", self.heights, HEIGHTS)
@@ -95,14 +92,11 @@ def given_target(shape: Shape, choices: Choices) -> str | None:
     return str(target).lower() if target else None
 
 
-def options_for(shape: Shape, choices: Choices, grid: Grid, *, ours: bool) -> dict[str, Any]:
+def options_for(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, Any]:
     """All that is known of a shape's edit. A file that is `ours` is taken as it is."""
     preset = _own_preset(shape) if ours else _preset_for(shape, choices)
-    start = _preset_options(preset, shape, choices, grid)
+    start = _preset_options(preset, shape, choices)
     usual_width = start.pop("width", None) if preset in ("road", "river") else choices.usual_width
-    if not ours and has_fitted_margin(shape, choices):
-        # Where the cells are larger than the building, it would level the whole district.
-        start["margin"] = grid.diagonal * (grid.diagonal <= min(shape.bounds.size))
     given = overridden(overridden(start, choices.defaults), shape.own)
     options = {name: value for name, value in given.items() if name in _TAKEN[shape.is_area]}
     on_ground = not has_heights(shape, choices)
@@ -121,16 +115,6 @@ def options_for(shape: Shape, choices: Choices, grid: Grid, *, ours: bool) -> di
 
 def has_heights(shape: Shape, choices: Choices) -> bool:
     return shape.has_heights or given_target(shape, choices) == "height"
-
-
-def has_fitted_margin(shape: Shape, choices: Choices) -> bool:
-    """Whether it is to be level out to its corners, which takes a margin of a cell's diagonal."""
-    if not shape.is_area or "margin" in {**choices.defaults, **shape.own}:
-        return False
-    if preset := _preset_for(shape, choices):
-        return preset == "pad"
-    levelled = not (shape.has_heights or shape.tags.surface == "water" or "target" in shape.own)
-    return shape.tags.building or (choices.margins and levelled)
 
 
 def _own_preset(shape: Shape) -> str | None:
@@ -157,10 +141,8 @@ def _preset_for(shape: Shape, choices: Choices) -> str | None:
     return None if preset in ("auto", "plain") else preset
 
 
-def _preset_options(
-    preset: str | None, shape: Shape, choices: Choices, grid: Grid
-) -> dict[str, Any]:
-    """A map's roads and lakes have their real sizes, however large the terrain and its cells."""
+def _preset_options(preset: str | None, shape: Shape, choices: Choices) -> dict[str, Any]:
+    """A map's roads and lakes have their real sizes, however large the terrain."""
     given = given_options({"width": shape.own.get("width") or choices.defaults.get("width")})
     recipe = Recipe(
         preset=preset,
@@ -170,7 +152,7 @@ def _preset_options(
         width=given.get("width"),
         road_width=choices.usual_width or USUAL_WIDTH,
     )
-    options = options_on_cells(recipe, min(grid.diagonal, recipe.width or recipe.road_width))
+    options = recipe.options()
     if preset is None:  # then it has only the widths that it is given
         del options["width"], options["blend_width"]
         return options | dict(choices.plain)

@@ -166,7 +166,7 @@ def _edits(
     for done, shape in enumerate(shapes):
         yield Stage("Reading", 0.5 + done / len(shapes) / 2)
         with shape.feature.naming():
-            options = making.options_for(shape, choices, site.grid, ours=ours)
+            options = making.options_for(shape, choices, ours=ours)
             mapped = not (ours or shape.is_area or making.has_heights(shape, choices))
             linked = mapped and options["meet"] is True
             linked = linked and options.keys().isdisjoint(making.OWN_SETTINGS)
@@ -181,7 +181,6 @@ def _edits(
             settings = edit.surface, shape.own, shape.feature.layer
             pieces.append(Piece(edit, shape.tags, len(made), settings))
         made[edit] = shape
-    fitted = (edit for edit, shape in made.items() if making.has_fitted_margin(shape, choices))
     file = replace(
         found,
         edits=tuple(made),
@@ -189,7 +188,6 @@ def _edits(
         skipped=skipped,
         dropped=sum(shape.dropped for shape in made.values()),
         layers=tuple({shape.feature.layer: None for shape in made.values()}),
-        fitted=frozenset(() if ours else fitted),
     )
     return (yield from _joined(file, pieces))
 

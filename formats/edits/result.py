@@ -23,8 +23,6 @@ class EditsFile:
     layers: tuple[str, ...] = ()
     #: Where the file was not taken at its word, or perhaps should not have been.
     doubts: tuple[str, ...] = ()
-    #: The edits whose margins were fitted to the cells.
-    fitted: frozenset[Edit] = frozenset()
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from ...core.errors import EarthworksError
 from ..curves import radii
 from ..data.members import CURVE_TYPES, edit_root, is_orphan, root_of
 from ..update import state
-from . import adopting, placing, repairing, reshaping, sizing, stacking
+from . import adopting, furnishing, placing, repairing, reshaping, stacking
 from .ordering import Order
 
 
@@ -118,11 +118,11 @@ def _add_to(
         if by and curve.parent not in curves:
             placing.move_up(curve, by)
         radii.allow_for_earlier_scale(curve)
-        sizing.remember(tiles, curve, preset, given, own, natural=natural)
         if natural and given.get("seed") is None:  # now that those before it have theirs
             own["seed"] = stacking.own_seed(root, curve)
         stacking.tie(tiles, curve)
         stacking.enlist(root, curve, own)
         order.settle(curve)
+    furnishing.provide_surfaces(root, curves)
     terrain.update_now()
     return [f"Moved '{curve.name}' onto the ground" for curve in compress(curves, lifts)][:1]

@@ -12,13 +12,12 @@ from ...core.edits.presets import LANDFORMS, PRESETS
 from ...core.errors import EarthworksError
 from ...core.field.samples import Lattice
 from ...core.geometry.rect import Rect
-from ...core.steps import finished
 from ..curves import build, facets
 from ..data.members import collection_of, curves_of
-from ..data.settings import read_options, write_options
+from ..data.settings import write_options
 from ..data.transforms import transformed
 from ..update import state
-from . import painting, sizing, snapping, stacking, surfacing
+from . import furnishing, snapping, stacking
 from .ordering import Order
 
 
@@ -28,20 +27,6 @@ def shape_for(shape: str, preset: str | None) -> str:
         along = preset and PRESETS[preset].footprint == "corridor"
         return "LINE" if along else "RECTANGLE" if preset == "pad" else "POLYGON"
     return "POLYGON" if (shape, preset) == ("LINE", "mountain") else shape
-
-
-def furnish(root: Object, curve: Object) -> None:
-    """Give a terrain the material, and the meshes that its first road or water needs.
-
-    Later edits leave it be, so that what the user has turned off stays off.
-    """
-    surface = read_options(curve)["surface"]
-    if sum(read_options(each)["surface"] == surface for each in curves_of(root)) > 1:
-        return
-    if not (root.earthworks_terrain.layers or painting.users_materials(root)):
-        finished(painting.add_material(root, replace=False))
-    if surface != "ground" and not root.earthworks_terrain.surfaces:
-        finished(surfacing.add(root))
 
 
 class Drawing:
@@ -127,14 +112,7 @@ class Drawing:
         if self.curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
             raise EarthworksError(f"{least} that differ as seen from above")
-        sizing.remember(
-            self._tiles,
-            self.curve,
-            self._preset,
-            {},
-            read_options(self.curve),
-            natural=self._natural,
-        )
+        furnishing.provide_surfaces(self.root, [self.curve])
         bpy.context.view_layer.update()
         self.root.earthworks_terrain.picked = self.root.earthworks_terrain.active
         return self.curve

@@ -21,14 +21,16 @@ from ..data import units
 from ..data.members import collection_of, curves_of, layer_of
 from ..tiles.base import Tiles
 from ..update import state
-from . import sizing, stacking, waiting
+from . import furnishing, stacking, surfacing, waiting
 from .import_export import mapped_grid
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
 
 
-def import_edits(root: Object, paths: Sequence[Path], choices: Choices) -> Job[list[str]]:
+def import_edits(
+    root: Object, paths: Sequence[Path], choices: Choices, *, surfaces: bool = False
+) -> Job[list[str]]:
     """Add the edits of vector files, in a collection of their own. Return what to tell the user.
 
     The lengths among `choices` are in Blender units.
@@ -44,42 +46,44 @@ def import_edits(root: Object, paths: Sequence[Path], choices: Choices) -> Job[l
         plain=units.scaled_options(choices.plain, metres),
         usual_width=choices.usual_width and choices.usual_width * metres,
     )
-    edits, told, cell = [], [], min(tiles.grid.cell_size)
+    edits, told = [], []
     for path in paths:
         file = yield from reading_edits(path, site, in_metres)
         if not file.edits:
             raise EarthworksError(f"{path.name} has no features")
         told.append(f"{printable(path.name)}: " * (len(paths) > 1) + file.summary)
         for edit, name in zip(file.edits, file.names, strict=True):
-            edits.append((units.scaled_edit(edit, 1 / metres), name, edit in file.fitted))
-    for mask in {edit.mask for edit, *_ in edits} - {""}:
+            edits.append((units.scaled_edit(edit, 1 / metres), name))
+    for mask in {edit.mask for edit, _ in edits} - {""}:
         tiles.require_free(mask)
-    yield from _adding(tiles, edits, printable(paths[0].stem))
+    yield from _adding(tiles, edits, printable(paths[0].stem), surfaces)
     if len(edits) > MANY_CURVES:
         told.append("Their collection is excluded, for speed; they count all the same")
-    if narrow := sum(edit.breadth < cell for edit, *_ in edits):
-        cells = units.measure(units.scene_of(root), cell)
-        told.append(f"Cells of {cells} are too large to show {narrow}: use Resample")
     return told
 
 
-def _adding(tiles: Tiles, edits: Sequence[tuple[Edit, str, bool]], title: str) -> Job[None]:
-    """Each edit has its name, and whether its margin is to follow the size of the cells."""
+def _adding(
+    tiles: Tiles, edits: Sequence[tuple[Edit, str]], title: str, surfaces: bool
+) -> Job[None]:
+    """Each edit has its name. Cancelling takes them off, with any surfaces that they brought."""
     root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
+    had_surfaces = bool(root.earthworks_terrain.surfaces)
     try:
         with stacking.on_trial(root, title) as collection:
-            for done, (edit, name, fitted) in enumerate(edits, 1):
-                curve = stacking.enlist_shape(tiles, edit, name, collection, {})
-                if fitted:
-                    sizing.remember_margin(curve)
+            for done, (edit, name) in enumerate(edits, 1):
+                stacking.enlist_shape(tiles, edit, name, collection, {})
                 yield Stage("Making curves", done / len(edits))
             collection_of(root).children.link(collection)
             if len(edits) > MANY_CURVES:
                 _exclude(layer_of(root).layer_collection, collection)
+            if surfaces:
+                furnishing.provide_surfaces(root, collection.objects[:], exact_edges=True)
             if grading := root.earthworks_terrain.live:
                 terrain.mark_stale()
                 yield from waiting.updating(terrain)
     except GeneratorExit:
+        if not had_surfaces:
+            surfacing.end(root, keep=False)
         if grading:  # some tiles may show the edits already
             terrain.update_now()
         raise
@@ -113,5 +117,4 @@ def suggested_options(root: Object) -> dict[str, float]:
     grid = state.evaluation_of(root).placed().grid
     metre = 1 / units.metres_of(root)
     width = road_width_on(max(grid.bounds.size), metre)
-    sizes = {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
-    return sizes | {"margin": min(grid.diagonal, width)}
+    return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}

@@ -17,7 +17,7 @@ from ..data import meshes
 from ..data.members import collection_of, curves_of, layer_of
 from ..data.transforms import transformed, world_matrix
 from ..update import live, state
-from . import querying, reshaping, sizing, stacking
+from . import furnishing, querying, reshaping, stacking
 from .ordering import Order
 from .reading import lines_now
 
@@ -119,8 +119,6 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
             curves.append(build.new_curve(f"{obj.name[:55]} Pad", lines, np.eye(4)))
         options = [stacking.options_for(tiles, curve, None, given) for curve in curves]
         for curve, own in zip(curves, options, strict=True):
-            if "margin" not in given:  # so that no triangle under a wall slopes
-                own["margin"] = tiles.grid.diagonal
             stacking.require_addable(tiles, curve, own)
     except EarthworksError:
         bpy.data.batch_remove([block for curve in curves for block in (curve, curve.data)])
@@ -131,9 +129,9 @@ def pad_under(root: Object, objects: Sequence[Object], given: dict[str, Any]) ->
         curve.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj)).tolist())
         curve.earthworks.owned = True
         collection_of(root).objects.link(curve)
-        sizing.remember(tiles, curve, None, given, own)
         stacking.enlist(root, curve, own)
         order.settle(curve)
+    furnishing.provide_surfaces(root, curves, exact_edges=True)
     return curves
 
 

@@ -20,8 +20,7 @@ from ...formats.migration import FORMAT_VERSION, preset_options
 from ..data import units
 from ..data.members import edit_root
 from ..data.settings import read_options, require_editable
-from ..update import state
-from . import sizing, stacking
+from . import furnishing, stacking
 
 #: What belongs to one curve and its place, and is never handed on.
 _OWN = "height", "seed", "evaluated", "mute"
@@ -36,7 +35,6 @@ def copy_options(source: Object, curves: Sequence[Object]) -> None:
         require_editable(edit_root(curve))
     options = _shared(read_options(source))
     for curve in curves:
-        sizing.copy(source, curve)
         stacking.replace_options(edit_root(curve), curve, options)
 
 
@@ -66,8 +64,6 @@ def saved_names() -> list[str]:
 
 def save_preset(root: Object, curve: Object, name: str) -> None:
     path, options = _file(name), _shared(read_options(curve))
-    if options["margin"] and "margin" in sizing.chosen(curve):
-        options["margin"] = None  # a cell's diagonal, whatever the cells are
     options = units.scaled_options(options, units.metres_of(root))
     with naming(path):
         if path.exists():
@@ -87,11 +83,8 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
             raise EarthworksError("It holds no options. Save the preset again")
         options = _shared(stacking.DEFAULTS | stacking.checked(preset_options(saved)))
     options = units.scaled_options(options, 1 / units.metres_of(root))
-    by_cells = saved.get("margin", 0) is None
-    if by_cells:
-        options["margin"] = state.evaluation_of(root).placed().grid.diagonal
     stacking.replace_options(root, curve, options)
-    (sizing.remember_margin if by_cells else sizing.remember_none)(curve)
+    furnishing.provide_surfaces(root, [curve])
 
 
 def remove_preset(name: str) -> None:

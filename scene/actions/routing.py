@@ -21,7 +21,7 @@ from ..data.settings import read_options
 from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
 from ..update import quantities, state
-from . import reshaping, sizing, stacking, waiting
+from . import furnishing, reshaping, sizing, stacking, waiting
 from .reading import lines_now
 
 
@@ -38,8 +38,7 @@ def suggested(root: Object, guides: Sequence[Object]) -> Road:
     """The rough road's own width and grade, or else the preset's."""
     if own := _road_options(guides):
         return Road(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
-    tiles = state.evaluation_of(root).placed()
-    width = sizing.Choice("road", True, max(tiles.grid.bounds.size)).options(tiles)["width"]
+    width = sizing.road_width(state.evaluation_of(root).placed())
     return Road(MAX_GRADE, 2 * width, width)
 
 
@@ -90,6 +89,7 @@ def routing(
         facets.refine(curve, max(tiles.grid.cell_size))
     if rough and replaced:
         rough.earthworks.mute = True
+    furnishing.provide_surfaces(root, [curve])
     yield from waiting.updating(terrain, committed=True)
 
     built, scene = terrain.outcome.of(curve)[0], units.scene_of(root)
@@ -104,12 +104,9 @@ def routing(
 
 def _options(tiles: Tiles, curve: Object, road: Road, guides: Sequence[Object]) -> dict[str, Any]:
     """A rough road hands on its banks and its mask. Any other guide gets the preset's."""
-    wanted = road.options(tiles.grid)
+    wanted = road.options()
     start = _road_options(guides)
     if start:
         wanted = {name: wanted[name] for name in ("target", "width", "max_grade")}
     options = start or stacking.options_for(tiles, curve, "road", {})
-    options |= wanted | {"height": None, "pin": "none", "mute": False}
-    # The line was laid out for this width, so it is not chosen again when the cells change.
-    sizing.remember(tiles, curve, "road", {"width": road.width}, options)
-    return options
+    return options | wanted | {"height": None, "pin": "none", "mute": False}

@@ -72,10 +72,9 @@ def options_for(
     require_flag("natural", natural)
     start = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
     footprint, width = (start | given)["footprint"], given.get("width")
-    choice = sizing.Choice.suiting(tiles, curve, preset, footprint, natural=natural, width=width)
     if natural:
         start["seed"] = own_seed(tiles.root, curve)
-    chosen = choice.options(tiles)
+    chosen = sizing.preset_options(tiles, curve, preset, footprint, natural=natural, width=width)
     return overridden(start | usual_switches(overridden(chosen, given)) | chosen, given)
 
 
@@ -188,7 +187,6 @@ def add_curve(
         options = options_for(tiles, curve, preset, given, natural=natural)
         require_addable(tiles, curve, options)
     radii.allow_for_earlier_scale(curve)
-    sizing.remember(tiles, curve, preset, given, options, natural=natural)
     tie(tiles, curve)
     enlist(root, curve, options)
     Order(root).settle(curve)
@@ -224,7 +222,6 @@ def enlist_shape(
     collection.objects.link(curve)
     anchors.tie(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(edit))
     enlist(tiles.root, curve, _options_of(edit, given))
-    sizing.remember_none(curve)
     return curve
 
 
@@ -253,7 +250,6 @@ def change(curve: Object, given: Mapping[str, Any]) -> None:
     now = read_options(curve)
     wanted = overridden(now, given)
     write_options(curve, {k: v for k, v in wanted.items() if v != now[k] or k in given})
-    sizing.forget(curve, given)
 
 
 def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bool) -> None:
@@ -261,7 +257,6 @@ def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bo
     kept = {name: now[name] for name in ("mute", "evaluated", "mask", "paint")}
     tiles = state.evaluation_of(root).placed()
     options = options_for(tiles, curve, preset, kept, natural=natural)
-    sizing.remember(tiles, curve, preset, kept, options, natural=natural)
     replace_options(root, curve, options)
 
 

@@ -22,6 +22,8 @@ _UNSEEN = math.radians(2)
 #: Nor does it show an edge of a few cells, whatever it turns by: from the first number of them
 #: under a wide bank to the second under a narrow one. A bank `_WIDE` cells wide would allow one.
 _SHORT, _WIDE = (1.5, 3.0), 100
+#: What is built counts as lying on cells of which at least so many span its width.
+_ACROSS = 8
 #: Gullies hide facets: a bank this rough or more may have edges so many times as long.
 _ROUGH, _HIDDEN = 0.3, 2.2
 #: Ribs are worth a note once the resolution is too low by this factor.
@@ -83,6 +85,8 @@ def _needed(curve: Object, cell: float) -> Floats:
 
 def _short_edge(curve: Object, cell: float) -> float:
     options = read_options(curve)
+    if options["protect"] and options["width"]:  # it is cut into the cells, however large they are
+        cell = min(cell, options["width"] / _ACROSS)
     bank = options["blend_width" if in_effect("blend_width", options) else "limit"] or math.inf
     return cell * float(np.clip(_WIDE * cell / bank, *_SHORT))
 

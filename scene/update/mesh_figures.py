@@ -1,16 +1,12 @@
 """Measure edits on a user's own meshes, whose vertices need not be the samples of a grid."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...core.apply.grading import Grading
 from ...core.apply.stack import Stack
-from ...core.arrays import Floats
-from ...core.field.samples import Cloud
 from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
-from ...core.geometry.triangles import heights_on
 from ...core.resolve.edit import ResolvedEdit
 from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
@@ -20,9 +16,9 @@ from ..tiles.adopted.tiles import AdoptedTiles
 
 class MeshMeasurer(Measurer):
     def __init__(
-        self, tiles: AdoptedTiles, resolved: Sequence[ResolvedEdit], name_of: Callable[[int], str]
+        self, tiles: AdoptedTiles, resolved: Sequence[ResolvedEdit], *, sharp: bool
     ) -> None:
-        super().__init__(tiles.ground, resolved, name_of)
+        super().__init__(tiles.ground, resolved, sharp=sharp)
         self._tiles = tiles
 
     def total(self) -> Steps[Volumes]:
@@ -59,17 +55,3 @@ class MeshMeasurer(Measurer):
         # The size of triangle that half of the ground lies in. Two of them make a cell.
         typical = areas[np.cumsum(areas).searchsorted(areas.sum() / 2)]
         return float(np.sqrt(2 * typical * long / short))
-
-    def _shown(self, stack: Stack, points: Floats) -> Floats:
-        tiles = self._tiles
-        heights, around = np.full(len(points), np.nan), Rect.around(points)
-        for sheet in (tiles.sheets[index] for index in tiles.meeting([around])):
-            met = Region.of([around]).among(sheet.triangle_bounds)
-            used, triangles = np.unique(sheet.triangles[met], return_inverse=True)
-            vertices = sheet.ground_points()[used]
-            graded = vertices[:, 2].astype(np.float32)
-            stack.apply(Cloud(vertices[:, 0], vertices[:, 1]), graded)
-            vertices[:, 2] = graded
-            found = heights_on(vertices, triangles.reshape(-1, 3), points, sheet.slack)
-            heights = np.fmax(heights, found)
-        return heights

@@ -30,8 +30,6 @@ class Quantities(NamedTuple):
     volumes: Volumes
     #: Rise over run, if the curve has a corridor.
     steepest_grade: float | None
-    #: The size of cell that the edit needs, if the terrain's are too large.
-    needs_cells: float | None
     #: What the finished terrain fails to show of it.
     notes: tuple[str, ...]
     #: Whether its banks show the facets of a coarse curve.

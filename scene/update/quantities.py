@@ -40,24 +40,22 @@ def measurer(terrain: Evaluation) -> Measurer:
     """Of what the tiles show."""
     tiles, outcome = terrain.tiles or terrain.update_now(), terrain.outcome
 
-    def name_of(place: int) -> str:
-        return f"'{terrain.curve_cache.curves[outcome.curve_of(outcome.resolved[place])].name}'"
-
+    sharp = outcome.sharp is not None
     if outcome.measured is None or outcome.measured[0] is not tiles:
         if isinstance(tiles, AdoptedTiles):
-            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, name_of)
+            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, sharp=sharp)
         else:
-            outcome.measured = tiles, Measurer(tiles.ground, outcome.resolved, name_of)
+            outcome.measured = tiles, Measurer(tiles.ground, outcome.resolved, sharp=sharp)
     return outcome.measured[1]
 
 
 def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
     tiles = terrain.tiles or terrain.update_now()
     moved = yield from measuring(terrain, curve)
-    told, needs_cells = yield from measurer(terrain).faults(_places(terrain, curve))
+    told = yield from measurer(terrain).faults(_places(terrain, curve))
     if ribbed := _is_ribbed(terrain, tiles, curve, moved):
         told += ("Its curve has too low a resolution for so tall a bank, which shows as ribs",)
-    found = Quantities(moved, steepest_grade(terrain, curve), needs_cells, told, ribbed)
+    found = Quantities(moved, steepest_grade(terrain, curve), told, ribbed)
     terrain.outcome.quantities[curve.session_uid] = found
     terrain.last_quantities[curve.session_uid] = found
     return found

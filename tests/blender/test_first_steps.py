@@ -1,4 +1,4 @@
-"""What a newcomer presses: the Draw buttons, the offer of finer ground, and Render View."""
+"""What a newcomer presses: the Draw buttons and Render View."""
 
 from types import SimpleNamespace
 
@@ -9,8 +9,7 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Euler, Vector
 
 import earthworks as ew
-from earthworks.scene.actions import refining, staging
-from earthworks.scene.update import state
+from earthworks.scene.actions import staging
 
 BEND = np.array([(60, 60), (150, 90), (200, 180)])
 
@@ -28,10 +27,6 @@ def draw(terrain, preset, plan=BEND, **more):
 
 def press(terrain, preset, plan=BEND):
     return draw(terrain, preset, plan, shape="AUTO", natural=True)
-
-
-def offer(terrain, edit):
-    return refining.offer(state.evaluation_of(terrain.root), edit.curve)
 
 
 @pytest.mark.parametrize(
@@ -71,36 +66,36 @@ def test_a_users_material_stays():
     assert terrain.tiles[0].active_material == theirs and terrain.surfaces["water"].data.polygons
 
 
-def test_a_small_coarse_terrain_is_refined_whole():
-    terrain = slope(5.0, 49)
-    road = draw(terrain, "ROAD", shape="AUTO")
-    assert road.width == 20 and offer(terrain, road) == (2, None, (240, 240))
-    bpy.ops.earthworks.refine_ground()
-    assert terrain.heightfield().heights.shape == (121, 121)
-    assert road.width == 8 and offer(terrain, road) is None
-    with pytest.raises(RuntimeError, match="would not help 'Road'"):
-        bpy.ops.earthworks.refine_ground()
+@pytest.mark.parametrize(
+    ("options", "size", "gets"),
+    [
+        ({"preset": "ROAD"}, 60, True),
+        ({"preset": "LAKE"}, 60, True),
+        ({"preset": "PAD"}, 60, True),
+        ({"wall_height": 2.0}, 60, True),
+        ({}, 5, True),
+        ({}, 60, False),
+        ({"preset": "MOUNTAIN"}, 60, False),
+    ],
+)
+def test_add_edit_brings_surfaces_for_what_the_cells_cannot_show(options, size, gets):
+    terrain = slope()
+    bpy.ops.curve.primitive_bezier_circle_add(radius=size, location=(128, 128, 6))
+    bpy.ops.earthworks.add_edit(**options)
+    assert bool(terrain.surfaces) == gets and not any(
+        "cells" in it for it in terrain.edits[0].notes
+    )
 
 
-def test_a_large_one_is_cropped_around_every_edit(monkeypatch):
-    monkeypatch.setattr(refining, "_ROOM", 10)
-    terrain = slope(30.0, 201)
-    pad = terrain.add_edit(ew.Area(np.add(BEND, (2900, 3400)), height=180.0, blend_width=10.0))
-    road = draw(terrain, "ROAD", BEND + 3000, shape="AUTO")
-    found = offer(terrain, road)
-    assert "around your edits is kept" in refining.worded(state.evaluation_of(terrain.root), found)
-    bpy.ops.earthworks.refine_ground()
-    ground = terrain.heightfield()
-    assert ground.cell_size == (2, 2) and road.width == 8 and not pad.notes
-    np.testing.assert_allclose(ground.grid.bounds.size, found.size, atol=60)
-    assert max(found.size) < 1000
-    assert terrain.height_at([(3040, 3505)])[0] == pytest.approx(180)
-
-
-def test_cells_stay_larger_where_the_edits_spread_too_far():
-    terrain = slope(300.0, 101)
-    found = offer(terrain, draw(terrain, "ROAD", BEND * 140, shape="AUTO"))
-    assert found.cell > 4 and np.prod(found.size) / found.cell**2 < 1.05 * 4097**2
+def test_houses_on_coarse_cells_stand_level_to_their_corners():
+    terrain, houses = slope(30.0, 11), []
+    for y in 120, 150:
+        bpy.ops.mesh.primitive_cube_add(size=12, location=(150, y, 0.05 * y + 6))
+        houses.append(bpy.context.object)
+    houses[0].select_set(True)
+    bpy.ops.earthworks.pad_under_objects()
+    corners = [(x, y + side) for y in (120, 150) for x in (144, 156) for side in (-6, 6)]
+    np.testing.assert_allclose(terrain.height_at(corners), [6] * 4 + [7.5] * 4, atol=1e-3)
 
 
 def view(distance):

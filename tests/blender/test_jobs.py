@@ -111,7 +111,11 @@ def _yards(folder, side=12):
 def test_import_edits(kind, tmp_path):
     terrain, path = graded(kind), _yards(tmp_path)
     stages = stages_at_which_it_cancels(
-        lambda: edits_files.import_edits(terrain.root, [path], Choices()), terrain, tmp_path
+        lambda: edits_files.import_edits(
+            terrain.root, [path], Choices(), surfaces=kind == "created"
+        ),
+        terrain,
+        tmp_path,
     )
     assert stages == {"Reading", "Making curves", "Grading"} and len(terrain.edits) == 5
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import pointing, refining
+from earthworks.scene.actions import pointing
 from earthworks.scene.actions.snapping import Sight
 from earthworks.scene.curves import points
 from earthworks.scene.data import meshes
@@ -133,11 +133,6 @@ def find_route(rng, edit):
             assert "Traceback" not in str(error)
 
 
-def refine_ground(rng, edit):
-    if refining.offer(state.evaluation_of(terrain().root), edit.curve):
-        ops.refine_ground()
-
-
 def reorder(rng, edit):
     terrain().move_edit(edit, int(rng.integers(len(terrain().edits))))
 
@@ -154,7 +149,7 @@ ON_TERRAIN = [*[draw] * 7, add_mesh, add_text, resample, add_contours]
 ON_TERRAIN += [add_material, switch_layers, add_surfaces]
 ON_EDIT = [drag_point, drag_point, drag_point, remove_point, move, move, set_option, set_option]
 ON_EDIT += [shape_bank, apply_preset, copy_to_selected, save_and_load_preset, find_route]
-ON_EDIT += [refine_ground, reorder, duplicate, remove, remove]
+ON_EDIT += [reorder, duplicate, remove, remove]
 
 
 def shown():

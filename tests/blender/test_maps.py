@@ -39,14 +39,14 @@ def town(folder, cell=2.0):
     features = [{"type": "Feature", "geometry": shape} for shape in shapes]
     path = folder / "town.geojson"
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
-    ops.import_edits(filepath=str(path), blend_width=16.0)
+    ops.import_edits(filepath=str(path), blend_width=16.0, surfaces=False)
     return terrain, np.array(places)
 
 
 def on_real_ground(tile, features):
     ops.import_heightmap(filepath=str(real_file(f"hgt/{tile}")), material=False, surfaces=False)
     terrain = ew.Terrain.of(bpy.context.active_object)
-    ops.import_edits(filepath=str(real_file(f"vector/{features}.geojson")))
+    ops.import_edits(filepath=str(real_file(f"vector/{features}.geojson")), surfaces=False)
     return terrain
 
 
@@ -94,12 +94,6 @@ def test_unlinking_the_collection_takes_its_edits_away(tmp_path):
     live()
     x, _, z = vertices(terrain.tiles).T
     assert np.array_equal(z, x / 2)
-
-
-@pytest.mark.parametrize("cell", [2.0, 20.0])
-def test_the_import_says_if_the_cells_are_too_large(tmp_path, capfd, cell):
-    town(tmp_path, cell)
-    assert ("Cells of 20 m are too large to show 120" in capfd.readouterr().out) == (cell == 20)
 
 
 def test_real_roads_stay_live(calls):

@@ -160,7 +160,7 @@ def test_resample_and_resize_keep_a_summit_and_a_crest():
     peak, ridge = draw("MOUNTAIN", FOOT, natural=True), draw("RIDGE", LINE, "LINE", natural=True)
     before = peak.earthworks.offset, peak.earthworks.rounding
     bpy.ops.earthworks.resample(cell_size=1.0)
-    assert peak.earthworks.offset == before[0] and peak.earthworks.rounding < before[1]
+    assert (peak.earthworks.offset, peak.earthworks.rounding) == before
     bpy.ops.earthworks.resize(size=(320, 320))
     assert peak.earthworks.offset == pytest.approx(2 * before[0], rel=0.1)
     assert peak.earthworks.blend_width == ridge.earthworks.width == 0

@@ -53,7 +53,7 @@ def test_default_widths_scale_with_the_terrain(size):
     terrain = ew.Terrain.create(ew.Heightfield(np.zeros((129, 129)), size / 128))
     bpy.ops.curve.primitive_bezier_circle_add(radius=size / 10, location=(size / 2, size / 2, 0))
     ops.add_edit()
-    assert 0.02 < terrain.edits[0].blend_width / size < 0.15
+    assert 0.01 < terrain.edits[0].blend_width / size < 0.15
 
 
 def test_angles_are_radians_and_replace_the_blend(terrain):

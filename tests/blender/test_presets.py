@@ -62,7 +62,7 @@ def test_a_road_follows_gentle_ground_without_its_bumps():
     road = graded(ground, eastward(), "road").heights[MIDDLE, ALONG]
     below = 100 + np.arange(241)[ALONG] / 20 - road
     assert np.ptp(below) < 0.02
-    assert below.min() > 0 and below.max() < 0.051
+    assert np.abs(below).max() < 0.02
 
 
 def test_a_road_across_a_hillside_has_steep_cuts_and_gentler_fills():
@@ -74,9 +74,10 @@ def test_a_road_across_a_hillside_has_steep_cuts_and_gentler_fills():
 def test_no_triangle_pokes_through_a_road_that_runs_across_the_cells():
     terrain = ew.Terrain.create(ground_of(lambda x, y: 100 + 0.4 * (y - 0.75 * x)))
     road = terrain.add_edit(curve([(20, 30, 0), (220, 180, 0)], closed=False), preset="road")
+    terrain.add_surfaces()
     along, across = np.meshgrid(np.linspace(0, 250, 700), np.linspace(-0.5, 0.5, 5) * road.width)
     points = np.array([20, 30]) + np.outer(along, (0.8, 0.6)) + np.outer(across, (-0.6, 0.8))
-    assert terrain.height_at(points) == pytest.approx(106 + road.offset - 0.05, abs=0.01)
+    assert terrain.height_at(points) == pytest.approx(106, abs=1e-3)
 
 
 @pytest.mark.parametrize("drawn", [1, -1], ids=["from the source", "from the mouth"])

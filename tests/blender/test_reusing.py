@@ -46,16 +46,12 @@ def test_a_saved_preset_gives_the_same_ground_in_another_file_of_any_unit(metres
     assert edit.paint == TRACK["paint"]
 
 
-def test_a_presets_sizes_stay_but_its_margin_suits_the_cells():
-    _, saved = one_line(preset="road")
-    width = saved.width
-    ops.save_preset(name="Lane")
-    new_file()
-    terrain, edit = one_line(cell=3.0)
+def test_an_old_preset_whose_margin_went_by_the_cells_has_none(folder):
+    folder.mkdir(parents=True)
+    (folder / "Lane.json").write_text('{"width": 3.0, "margin": null}', encoding="utf-8")
+    _, edit = one_line(margin=2.0)
     ops.load_preset(name="Lane")
-    assert (edit.width, edit.margin) == pytest.approx((width, 3 * 2**0.5))
-    terrain.resample(cell_size=2.0)
-    assert (edit.width, edit.margin) == pytest.approx((width, 2 * 2**0.5))
+    assert (edit.width, edit.margin) == (3, 0)
 
 
 @pytest.mark.parametrize("name", ["Lane 3.5 m, 8%", "../A/B\\C", 'it\'s "x"', "林道_1", "%41"])
@@ -109,8 +105,6 @@ def test_copying_gives_the_selected_edits_the_options_and_leaves_them_their_own(
     ops.copy_to_selected()
     assert (second.width, second.seed, second.height, third.width) == (5, 7, 3, 2)
     assert second.steepest_grade == pytest.approx(0.05, abs=1e-3)
-    terrain.resample(cell_size=2.0)
-    assert second.margin == source.margin == pytest.approx(2 * 2**0.5)
 
 
 def test_a_copy_of_a_river_goes_below_the_road_which_then_bridges_it():

@@ -5,7 +5,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.edits.options import OPTIONS
-from earthworks.core.edits.presets import PRESETS, Recipe, options_on_cells
+from earthworks.core.edits.presets import PRESETS, Recipe
 from earthworks.panels import options as sidebar
 from earthworks.scene.actions.stacking import DEFAULTS
 from earthworks.scene.curves.edits import edits_from
@@ -43,7 +43,7 @@ def options_of(preset, **more):
     corridor = not preset or PRESETS[preset].footprint == "corridor"
     recipe = Recipe(preset=preset, corridor=corridor, extent=60.0 if preset else 40.0, natural=True)
     # A section needs a depth, and a depth a section. The sidebar shows the section first.
-    return DEFAULTS | {"depth": 2.0} | options_on_cells(recipe, 2.8) | more
+    return DEFAULTS | {"depth": 2.0} | recipe.options() | more
 
 
 def edits(options, closed):

@@ -14,20 +14,13 @@ ops = bpy.ops.earthworks
 CORNERS = box(80.5, 81, 120.5, 119)
 
 
-@pytest.mark.parametrize(("given", "level"), [({}, True), ({"margin": 0.0}, False)])
-def test_a_pad_is_level_out_to_its_corners(tmp_path, given, level):
-    terrain = ew.Terrain.create(ew.Heightfield(np.indices((101, 101))[0] * 1.0, 2.0))
-    path = dxf(tmp_path / "a.dxf", polyline("Pad", CORNERS, closed=True))
-    ops.import_edits(filepath=str(path), **given)
-    assert np.allclose(terrain.height_at(CORNERS), 50, atol=1e-3) == level
-
-
-def test_a_buildings_margin_comes_with_cells_that_can_show_it(tmp_path):
-    terrain = ew.Terrain.create(ew.Heightfield(np.indices((6, 6))[0] * 20.0, 40.0))
-    ops.import_edits(filepath=str(geojson(tmp_path / "a.json", feature("Polygon", [CORNERS]))))
-    assert terrain.edits[0].margin == 0
-    ops.resample(cell_size=2.0)
-    assert np.ptp(terrain.height_at(CORNERS)) < 1e-3
+@pytest.mark.parametrize("cell", [4.0, 40.0])
+def test_a_pad_is_level_out_to_its_corners(tmp_path, cell):
+    rows = np.indices((round(200 / cell) + 1,) * 2)[0]
+    terrain = ew.Terrain.create(ew.Heightfield(rows * cell / 2, cell))
+    ops.import_edits(filepath=str(dxf(tmp_path / "a.dxf", polyline("Pad", CORNERS, closed=True))))
+    assert np.ptp(terrain.height_at([*CORNERS, (100, 100)])) < 1e-3
+    assert terrain.edits[0].margin == 0 and terrain.edits[0].notes == []
 
 
 def test_files_that_are_dropped_together_are_all_read(tmp_path):
@@ -37,7 +30,7 @@ def test_files_that_are_dropped_together_are_all_read(tmp_path):
     files = [{"name": "a.shp"}, {"name": "b.geojson"}]
     ops.import_edits(directory=str(tmp_path), files=files)
     assert len(terrain.edits) == 2
-    assert np.allclose(terrain.height_at(CORNERS), 410, atol=0.05)
+    assert np.allclose(terrain.height_at(box(84, 84, 116, 116)), 410, atol=0.05)
 
 
 def test_layers_and_presets_are_chosen(tmp_path):

@@ -14,7 +14,7 @@ HALF = 5.0
 
 
 def _preset(name):
-    return preset_options(name, 1.0)
+    return preset_options(name) | ({"margin": 1.0} if name == "road" else {})
 
 
 def road(*points, **options):

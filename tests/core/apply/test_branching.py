@@ -17,7 +17,7 @@ from support.shapes import arc
 
 FLAT = ground_from(lambda x, y: 0, 200, 1.0)
 X, Y = positions(FLAT)
-SIZES = {"diagonal": 1.4, "width": 4.0, "extent": 200.0}
+SIZES = {"width": 4.0, "extent": 200.0}
 FOOT = arc((100, 100), 95, np.arange(0, 360, 4))
 
 

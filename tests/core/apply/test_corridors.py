@@ -8,7 +8,6 @@ import earthworks as ew
 from earthworks.core.geometry.lines import stations_of
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
-from support.presets import preset_options
 from support.shapes import arc, at, climbing
 
 RAMP = [(0, 0, 10), (100, 0, 20)]
@@ -178,11 +177,3 @@ def test_with_a_margin_no_triangle_pokes_through_a_constant_grade(degrees, crown
     options = {"width": 5.0, "cut_angle": 60.0, **crown}
     assert highest_poke(ground, ew.Corridor(line, **options)) > 0.1
     assert highest_poke(ground, ew.Corridor(line, margin=ground.grid.diagonal, **options)) < 1e-4
-
-
-def test_the_road_preset_stays_under_its_mesh_over_hills():
-    ground = hills((201, 201), 2.0)
-    along = np.linspace(30, 370, 120)
-    line = np.column_stack([along, 200 + 60 * np.sin(along / 50)])
-    road = ew.Corridor(line, **preset_options("road", ground.grid.diagonal))
-    assert -0.2 < highest_poke(ground, road) <= 0

@@ -29,7 +29,7 @@ def section(height=40.0, **options):
 def landform(name, shape, **options):
     preset = PRESETS[name]
     kind = ew.Area if preset.footprint == "area" else ew.Corridor
-    return kind(shape, **preset_options(name, 1.4, width=4.0, extent=160.0) | options)
+    return kind(shape, **preset_options(name, width=4.0, extent=160.0) | options)
 
 
 @pytest.mark.parametrize("height", [40.0, -40.0])
@@ -189,7 +189,9 @@ def test_a_mountain_has_its_height_and_stays_in_its_outline():
 
 
 def test_a_ridges_crest_is_uneven_and_follows_the_line():
-    heights = FLAT.apply(landform("ridge", [(10, 100, 0), (190, 100, 20)], offset=25.0)).heights
+    heights = FLAT.apply(
+        landform("ridge", [(10, 100, 0), (190, 100, 20)], offset=25.0, rounding=2.8)
+    ).heights
     under = 25 + np.interp(np.arange(10, 191), [10, 190], [0, 20]) - heights[:, 10:191].max(axis=0)
     assert under.min() > -0.5 and under.mean() < 5 and under.std() > 0.7
     assert np.ptp(heights[:, 10:191].argmax(axis=0)) >= 3

@@ -22,7 +22,7 @@ def random_level(rng, *, rough):
     edits = []
 
     def add(kind, preset, places, **options):
-        start = preset_options(preset, CELL * 2**0.5, natural=rough)
+        start = preset_options(preset, natural=rough)
         edits.append(kind(xy(places), **start | options))
 
     def somewhere():

@@ -16,7 +16,7 @@ from support import ground_from
 from support.presets import preset_options
 from support.work import pairs_measured
 
-ROAD = preset_options("road", 2**0.5)
+ROAD = preset_options("road")
 
 
 def height(x, y):
@@ -45,7 +45,7 @@ def pairs_of_step(before, after):
 #: Each budget is about a quarter more than is needed.
 DRAGS = {
     "standard": (ew.Area, RING, {"height": 120.0, "blend_width": 50.0}, 650_000),
-    "pad": (ew.Area, RING, preset_options("pad", 2**0.5, extent=500.0), 1_200_000),
+    "pad": (ew.Area, RING, preset_options("pad", extent=500.0), 1_200_000),
     "not planar": (ew.Area, WARPED, {"blend_width": 50.0}, 3_000_000),
     "road": (ew.Corridor, LINE, ROAD, 1_400_000),
 }

@@ -10,7 +10,7 @@ from support import ground_from, same_bits
 from support.presets import preset_options
 from support.shapes import largest_step
 
-ROAD = preset_options("road", 2**0.5)
+ROAD = preset_options("road")
 
 
 def knoll_and_cliff(x, y):

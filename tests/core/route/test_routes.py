@@ -181,7 +181,7 @@ def test_a_bridge_may_be_high_above_a_deep_river():
 
 @pytest.mark.parametrize(("apart", "meets"), [(14.0, False), (12.0, True), (-30.0, True)])
 def test_legs_meet_if_they_cross_or_come_nearer_than_the_gap(apart, meets):
-    rules = Road(0.1, 16.0, 8.0).rules(LEVEL.grid, 500.0)._replace(gap=13.0)
+    rules = Road(0.1, 16.0, 8.0).rules(500.0)._replace(gap=13.0)
     line = np.array([(0, 0), (300, 0), (300, 60), (200, 60), (100, apart)], dtype=float)
     assert meets_itself(line, rules) == meets
 

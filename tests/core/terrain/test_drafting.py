@@ -161,7 +161,7 @@ def test_every_preset_is_drafted_beside_a_void(preset):
     ground = hills((257, 257))
     ground.heights[100:130, 100:130] = np.nan
     kind = ew.Area if PRESETS[preset].footprint == "area" else ew.Corridor
-    options = preset_options(preset, 2**0.5, extent=70.0)
+    options = preset_options(preset, extent=70.0)
     edit, moved = (kind(box(x, 70, x + 70, 150, 110), **options) for x in (40, 60))
     mesh = drafted(ground, [edit], 0, moved, brush=Brush.suiting(ground.grid))
     assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))

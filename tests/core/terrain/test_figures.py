@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.terrain import figures
 from support import box, ground_from, hills, positions, same_bits
 
 LINE = [(10, 50), (90, 50)]
@@ -56,15 +55,10 @@ def test_a_route_keeps_its_grade_through_its_hairpins():
 def test_what_the_cells_cannot_show_is_told():
     thin = ew.Corridor([(10, 55), (90, 55)], width=2.0, height=0.0)
     away = ew.Area(box(200, 0, 240, 40), height=0.0)
-    low = ew.Area(box(52, 12, 68, 28), height=5.0)
-    high = ew.Area(box(10, 29.5, 90, 44), height=40.0, blend_width=20.0)
-    notes = [each.notes for each in ew.resolve([thin, away, low, high], slope(10.0))]
-    assert notes[0] == [
-        "It is under three cells wide, too few to show its shape",
-        "It moves no vertex",
+    assert [each.notes for each in ew.resolve([thin, away], slope(10.0))] == [
+        ["It is under three cells wide. Only a terrain with surfaces shows its shape"],
+        ["It misses the terrain"],
     ]
-    assert notes[1] == ["It misses the terrain"]
-    assert any(note.startswith("It buries part of edit 2") for note in notes[3])
 
 
 def test_an_edit_is_as_sharp_as_the_new_cells_allow():
@@ -98,11 +92,3 @@ def test_a_crop_is_a_part_of_the_whole_result():
 def test_grids_that_are_refused(given, said):
     with pytest.raises(ew.EarthworksError, match=said):
         slope().apply([], **given)
-
-
-def test_the_notes_of_a_town_within_one_cell_compare_no_pairs(monkeypatch):
-    houses = [ew.Area(box(x, 40, x + 2, 43), height=x, blend_width=9.0) for x in range(10, 90, 4)]
-    compared, real = [], figures.buried
-    monkeypatch.setattr(figures, "buried", lambda *given: compared.extend(given[3]) or real(*given))
-    assert all("under three cells" in each.notes[0] for each in ew.resolve(houses, slope(100.0)))
-    assert not compared

@@ -134,21 +134,19 @@ def test_each_part_of_a_multipolygon_finds_its_own_level(read):
     np.testing.assert_allclose(levels, [(404, 416), (410, 410)], atol=1e-3)
 
 
-def test_a_building_is_level_out_to_its_corners_unless_the_cells_cannot_show_it(read):
-    steep, corners = mapped(np.indices((101, 101))[0] * 1.0), box(80.5, 81, 120.5, 119)
+def test_a_building_has_only_the_margin_that_it_is_given(read):
     house = polygon(80.5, 81, 120.5, 119, building="yes")
-    graded = steep.apply(read(house, ground=steep, blend_width=4.0).edits)
-    np.testing.assert_allclose(graded.height_at(corners), 50, atol=1e-4)
-    assert read(house, margin=1.0).edits[0].margin == 1
-    assert read(house, ground=mapped(cell=30.0)).edits[0].margin == 0
+    assert [read(house, **given).edits[0].margin for given in ({}, {"margin": 1.0})] == [0, 1]
 
 
 def test_of_buildings_that_touch_none_hangs_in_the_air(read):
     row = [(81, y, 119, y + 20) for y in (101, 61, 81, 121)]
-    graded = GROUND.apply(read(*(polygon(*each, building="yes") for each in row)).edits)
+    houses = read(*(polygon(*each, building="yes") for each in row)).edits
+    graded = GROUND.apply(houses, cell_size=0.5, crop=(70, 50, 130, 150))
     for west, south, east, north in row:
-        floor, *corners = graded.height_at([(100, south + 9), *box(west, south, east, north)])
-        assert min(corners) == pytest.approx(floor, abs=1e-3)
+        inner = box(west + 0.5, south + 0.5, east - 0.5, north - 0.5)
+        floor, *corners = graded.height_at([(100, south + 9), *inner])
+        assert corners == pytest.approx([floor] * 4, abs=1e-3)
 
 
 def test_presets_go_by_the_tags_and_under_the_users_options(read):

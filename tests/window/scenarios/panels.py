@@ -83,10 +83,7 @@ def redoing_sets_only_what_was_changed():
     yield from hands.sidebar()
     (edit,) = terrain.edits
     assert edit.width == 6
-    yield from hands.screenshot("coarse")
-    yield from hands.press("refine_ground")
-    yield from hands.until(lambda: edit.margin < 3)
-    assert (edit.width, round(edit.margin, 2)) == (6, 2.69)
+    assert edit.smoothing == 60 and terrain.surfaces
 
 
 def saving_a_preset_and_copying_to_selected():
