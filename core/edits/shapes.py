@@ -177,7 +177,7 @@ Edit = Area | Corridor
 
 def is_landform(edit: Edit) -> bool:
     """Whether it shapes the land itself, and is nothing that is built on the land."""
-    return not (edit.protect or edit.wall_height) and edit.surface == "ground"
+    return not (edit.protect or edit.wall_height or edit.sloped) and edit.surface == "ground"
 
 
 def is_finer_than(edit: Edit, cell: float) -> bool:

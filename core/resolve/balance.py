@@ -7,17 +7,24 @@ import numpy as np
 
 from ..apply.grading import Grading
 from ..arrays import Heights
+from ..edits.shapes import Edit
 from ..field.samples import take_rows
+from ..field.subdivided import subdivided
 from ..kernels.banks import Cover, shape_bank, sum_changes
 from ..kernels.blocks import LANES
+from .levels import goes_by_cells
 from .survey import Survey
 
 _MOST_ROUNDS = 40
+#: Cells are divided until so many span an edit, or until so many cover it with its banks.
+_SAMPLES_ACROSS, _SAMPLES = 24, 128**2
+#: A step at its edge counts whole samples in or out, so it takes more.
+_STEP_SAMPLES = 200**2
 #: A lift is found to this many metres; and where it changes the grading, to this many.
 _CLOSE, _NEAR = 1e-4, 2e-3
 
 
-def find_balance(lifted: Callable[[float], Grading | None], survey: Survey) -> float:
+def find_balance(edit: Edit, lifted: Callable[[float], Grading | None], survey: Survey) -> float:
     """How far to lift an edit. `lifted` resolves it at a lift, free to cut and fill in full."""
     # Its daylight line and its junctions depend on the height, and the height on them. So each
     # round may overshoot. Once one has, the next stays between the lifts that lie on either side.
@@ -25,6 +32,8 @@ def find_balance(lifted: Callable[[float], Grading | None], survey: Survey) -> f
     for turn in range(_MOST_ROUNDS):
         if (grading := lifted(lift)) is None:
             break
+        if turn == 0 and not goes_by_cells(edit, survey):
+            survey = survey.on(subdivided(survey.ground, _spacing_for(grading, edit.breadth)))
         step = _balancing_step(grading, survey)
         if abs(step) <= max(_holds_for(grading), _NEAR):
             return lift + step
@@ -36,6 +45,12 @@ def find_balance(lifted: Callable[[float], Grading | None], survey: Survey) -> f
         if apart < _NEAR:
             break
     return lift
+
+
+def _spacing_for(grading: Grading, breadth: float) -> float:
+    if grading.has_walls or not (grading.daylight or grading.bank.width):
+        return math.sqrt(grading.region.area / _STEP_SAMPLES)
+    return max(breadth / _SAMPLES_ACROSS, math.sqrt(grading.region.area / _SAMPLES))
 
 
 def _holds_for(grading: Grading) -> float:

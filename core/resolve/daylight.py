@@ -24,8 +24,9 @@ from ..kernels.links import WEIGHT as LINK_WEIGHT
 from ..kernels.sections import OUT_X, OUT_Y, SECTION_COLUMNS, Walk, place_steps, walk_sections
 from .survey import Survey
 
-#: A step along a section is at most so many cells, and this share of an area's narrow side.
-_CELLS_A_STEP, _AREA_STEP = 1.75, 1 / 8
+#: A step along a section is at most so many cells, and this share of an area's narrow side, or
+#: that of a corridor's half-width.
+_CELLS_A_STEP, _AREA_STEP, _CORRIDOR_STEP = 1.75, 1 / 8, 7 / 16
 #: Sections lie so many steps apart. Steps grow, and are twice as long after so many.
 _APART, _DOUBLING = 3, 10
 #: So many are taken at first. The few sections that go on then take more and more at a time.
@@ -107,11 +108,7 @@ def assume_daylight(
 def notes_on(daylight: Daylight, grid: Grid) -> tuple[str, ...]:
     """What to tell the user of banks that do not meet the ground."""
     starts, toes = daylight.sections[:, :2], daylight.toes
-    # A limit of under one cell has no bank to show.
-    if (
-        daylight.limit > grid.diagonal
-        and toes.max(initial=0) > (1 + TRUE_SHARE) / 2 * daylight.limit
-    ):
+    if toes.max(initial=0) > (1 + TRUE_SHARE) / 2 * daylight.limit > 0:
         return ("Its banks fade out at their limit",)
     if grid.bounds.clipped(daylight.region.bounds) == daylight.region.bounds:
         return ()
@@ -132,8 +129,8 @@ def _lie_in(rect: Rect, points: Floats) -> np.ndarray:
 def _step_for(footprint: Footprint, grid: Grid) -> float:
     """It is fine enough both for the ground, and for the edit and its like."""
     step = _CELLS_A_STEP * min(grid.cell_size)
-    own = footprint.half_width
+    own = _CORRIDOR_STEP * footprint.half_width
     if footprint.edges.filled:
         own = _AREA_STEP * (min(footprint.bounds.size) + 2 * footprint.inset)
     length = float(footprint.edges.table["length"].sum())
-    return max(min(step, own or step), step / 64, length / MOST_PIECES / _APART)
+    return max(min(step, own or step), step / 1024, length / MOST_PIECES / _APART)

@@ -85,7 +85,7 @@ def resolve_edit(
             if edit.mode == "both" and edit.strength == 1
             else replace(edit, mode="both", strength=1.0)
         )
-        lift = find_balance(lambda lift: graded(free, lift)[1], survey) + edit.offset
+        lift = find_balance(edit, lambda lift: graded(free, lift)[1], survey) + edit.offset
     target, grading = graded(edit, lift)
     notes = edit.notes + notes + target.notes
     if ground and grading and grading.daylight:
@@ -111,7 +111,7 @@ def _grade(
             footprint.region.grown(bank.width),
             *(it.region.grown(it.width) for it in infills),
         ]
-        smoothed = smoothed_under(Region.joining(reached), bank.width, survey)
+        smoothed = smoothed_under(edit, Region.joining(reached), bank.width, survey)
     cell = min(survey.ground.grid.cell_size) if survey.has_ground else 0.0
     return Grading(
         footprint,

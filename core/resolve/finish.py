@@ -14,7 +14,9 @@ from ..apply.profiles import tabulate_profile
 from ..apply.roughness import Roughness
 from ..edits.bank_shapes import points_of
 from ..edits.options import in_effect
-from ..edits.shapes import Area, Edit, anchor_of
+from ..edits.shapes import Area, Edit, anchor_of, is_landform
+from ..field.grid import Grid
+from ..field.subdivided import Triangulated
 from ..geometry.region import Region
 from ..kernels.banks import EMPTY, Bank
 from ..kernels.grids import Placing
@@ -24,8 +26,11 @@ from .survey import Survey
 _FINE = 1 / 4
 #: There are no more squares than this along a side, however long the edit.
 _MOST_SQUARES = 2048
-#: With no ground to go by, the cells count as this share of the feature size.
-_NO_CELLS = 1 / 64
+#: A square is the mean of so many places a side, unless it is one of whole cells.
+_PLACES = 4
+#: Roughness leaves out what is finer than about three cells. What is built does not go by the
+#: terrain's, but by this share of its feature size; and with no ground, a landform by that.
+_BUILT_CELLS, _NO_CELLS = 1 / 32, 1 / 64
 #: A sloped bank has no one width. With any rounding, its drawn corners take this share of it.
 _CORNERS = 0.06
 
@@ -68,20 +73,25 @@ def roughness_of(edit: Edit, footprint: Footprint, bank: Bank, cell: float) -> R
         crest = "point" if edit.inward and not edit.blend_width else ""
     elif not (np.any(edit.half_widths) or edit.margin):
         crest = "line"
-    cell = cell or _NO_CELLS * size
+    cell = (cell or _NO_CELLS * size) if is_landform(edit) else _BUILT_CELLS * size
     rounding = edit.rounding if crest else 0.0
     frame = Frame.at(anchor_of(edit))
     rough = Roughness(edit.roughness, size, edit.seed, cell, frame, crest, rounding)
     return rough if edit.sloped else rough.branching_from(footprint.plain, bank.width)
 
 
-def smoothed_under(region: Region, width: float, survey: Survey) -> Smoothed:
+def smoothed_under(edit: Edit, region: Region, width: float, survey: Survey) -> Smoothed:
     """The terrain in and around the region of a blend of that width."""
     grid = survey.ground.grid
-    whole = grid.window_of(region.bounds)
-    count = max(
-        2, round(_FINE * width / max(grid.cell_size)), -(-max(whole.shape) // _MOST_SQUARES)
-    )
+    if is_landform(edit):
+        longest = max(grid.window_of(region.bounds).shape)
+        count = max(2, round(_FINE * width / max(grid.cell_size)), -(-longest // _MOST_SQUARES))
+    else:
+        # In half powers of two, so that the squares hold still while a width is dragged.
+        side = max(_FINE * width, max(region.bounds.size) / _MOST_SQUARES)
+        spacing, count = 2 ** (round(2 * math.log2(side)) / 2) / _PLACES, _PLACES
+        grid = Grid.covering(grid.bounds, (spacing, spacing))
+        survey = survey.on(Triangulated(survey.ground, grid))
     dx, dy = grid.cell_size
     region = region.grown((FELT + 2) * count * max(dx, dy))
     whole = grid.window_of(region.bounds)

@@ -54,6 +54,12 @@ class Survey:
             )
         return self._ground
 
+    def on(self, ground: Ground) -> "Survey":
+        """Of the same surface on another grid. What it reads counts as read by this one."""
+        other = Survey(ground, self._stack, independent=self._independent)
+        other._regions = self._regions
+        return other
+
     def heights_along(self, line: Floats) -> Floats:
         """Heights at a line's (n, 2+) points."""
         return self.heights_at(Cloud.of(np.asarray(line, np.float64))).astype(np.float64)

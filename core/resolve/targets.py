@@ -1,5 +1,6 @@
 """Give an edit's shape its finished heights, reading the ground where its target asks for that."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,24 +9,23 @@ import numpy as np
 from ..apply.area import AreaFootprint, InwardFootprint
 from ..apply.corridor import CorridorFootprint
 from ..apply.footprints import Footprint
-from ..apply.interior import Plane
 from ..apply.junctions import joined
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit
-from ..field.samples import Cloud, Lattice
 from ..geometry import lines
 from ..geometry.lines import Run, stations_of
-from ..kernels.blocks import list_places
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
 from . import grade_line
+from .levels import goes_by_cells, plane_under
 from .meeting.corridor import afloat, meets, met
 from .meeting.pads import find_junctions
 from .survey import Survey
 
 _FADE_WIDTHS = 3
-#: A wide footprint is probed at so many places a side.
-_PROBES = 16
+#: Followed ground is read so many times in a corridor's width, or across an area. No more than so
+#: many readings are needed over the length that it is smoothed by.
+_STEPS_ACROSS, _AREA_STEPS, _MOST_SMOOTHED = 8, 64, 80
 _FOLLOWING = ("follow", "downhill")
 _NO_GROUND = "There is no ground under it to take a height from"
 
@@ -55,7 +55,8 @@ def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], tuple[str, ...]
     if edit.target in _FOLLOWING:
         paths = [_followed(edit, path, survey) for path in paths]
     elif edit.target not in ("curve", "relative"):
-        plane = _plane_under(edit, paths, survey)
+        own = _area(edit, paths) if isinstance(edit, Area) else _corridor(edit, paths[0], edit.gaps)
+        plane = plane_under(edit, own, paths, survey)
         for path in paths:
             path[:, Z] = plane.at(path[:, X], path[:, Y])
     if any(np.isnan(path[:, Z]).any() for path in paths):
@@ -143,10 +144,19 @@ def _faded(path: Floats, length: float) -> Floats:
     return path
 
 
+def _step_along(edit: Edit, survey: Survey) -> float:
+    cell = min(survey.ground.grid.cell_size)
+    if goes_by_cells(edit, survey):
+        return cell
+    own = edit.breadth / (_STEPS_ACROSS if edit.is_corridor else _AREA_STEPS)
+    # A power of two, so that the places hold still while a width is dragged.
+    return min(cell, 2.0 ** round(math.log2(max(own, edit.smoothing / _MOST_SMOOTHED) or cell)))
+
+
 def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
-    cell, gaps = min(survey.ground.grid.cell_size), edit.gaps
+    step, gaps = _step_along(edit, survey), edit.gaps
     path = lines.with_points_at(path, [station for gap in gaps for station in gap])
-    fine, stations = lines.divided_with_stations(path[:, :Z], cell)
+    fine, stations = lines.divided_with_stations(path[:, :Z], step)
     heights = survey.heights_along(fine)
     if isinstance(edit, Corridor):
         heights = afloat(edit, fine, heights, survey)
@@ -155,50 +165,9 @@ def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
     if edit.target == "downhill":
         heights = grade_line.downhill(heights, closed=edit.closed)
     # Smoothed ground needs fewer points, and every point is an edge for the kernels to measure.
-    coarse, wanted = lines.divided_with_stations(path, max(cell, edit.smoothing / 16))
+    coarse, wanted = lines.divided_with_stations(path, max(step, edit.smoothing / 16))
     coarse[:, Z] = np.interp(wanted, stations, heights)
     return coarse
-
-
-def _plane_under(edit: Edit, paths: Sequence[Floats], survey: Survey) -> Plane:
-    """The level or the plane that the edit's target takes from the ground. NaN with no ground."""
-    # Positions take longer to list than heights, and only a plane needs them.
-    places, heights = [np.empty((0, 2))], [np.empty(0)]
-    own = _area(edit, paths) if isinstance(edit, Area) else _corridor(edit, paths[0], edit.gaps)
-    if (
-        own
-        and edit.target == "balanced"
-        and min(own.bounds.size) > 4 * _PROBES * survey.ground.grid.diagonal
-    ):
-        # It is only where the search for the balance starts, so a few places will do.
-        west, south, east, north = own.bounds
-        probes = Lattice(np.linspace(west, east, _PROBES), np.linspace(south, north, _PROBES))
-        found = survey.heights_at(Cloud(*probes.positions(np.flatnonzero(own.covers(probes)))))
-        if len(found := found[~np.isnan(found)]) > _PROBES:
-            return Plane(0, 0, float(found.mean(dtype=np.float64)), 0, 0)
-    for batch, areas in survey.batches(own.region) if own else ():
-        assert own
-        on = (own.measure(batch.blocks, 0.0) == 0) & (areas > 0)
-        heights.append(batch.heights[on].astype(np.float64))
-        if edit.target == "plane":
-            places.append(
-                np.column_stack(list_places(batch.blocks, on.astype(np.float32).ravel())[:2])
-            )
-    if sum(map(len, heights)) < 4:  # a footprint about the size of a cell: read its lines as well
-        cell = min(survey.ground.grid.cell_size)
-        points = np.concatenate([lines.divided(path[:, :Z], cell / 2) for path in paths])
-        along = survey.heights_along(points)
-        places.append(points[~np.isnan(along)])
-        heights.append(along[~np.isnan(along)])
-    if not len(z := np.concatenate(heights)):
-        return Plane(0, 0, np.nan, 0, 0)
-    if edit.target == "plane":
-        x, y = np.concatenate(places).T
-        return Plane.fitted(x, y, z)
-    level = (
-        z.min() if edit.target == "lowest" else z.max() if edit.target == "highest" else z.mean()
-    )
-    return Plane(0, 0, float(level), 0, 0)
 
 
 def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:

@@ -16,6 +16,9 @@ from ..data.transforms import transformed, world_matrix
 from ..tiles.base import Tiles
 from .reading import lines_now
 
+#: An edit with any of these is no landform.
+_BUILT = "protect", "wall_height", "cut_angle", "fill_angle"
+
 
 def road_width(tiles: Tiles, scale: float = 1.0) -> float:
     """How wide a road starts on a terrain, if that is scaled."""
@@ -54,7 +57,7 @@ def choose_again(tiles: Tiles, stretch: float = 1.0) -> list[str]:
     built, scaled = road_width(tiles) / road_width(tiles, 1 / stretch), 0
     for curve in (curve for curve in curves_of(tiles.root) if not curve.library):
         options = read_options(curve)
-        is_built = options["protect"] or options["wall_height"] or options["surface"] != "ground"
+        is_built = options["surface"] != "ground" or any(options[name] for name in _BUILT)
         if (by := built if is_built else stretch) != 1:
             write_options(curve, units.scaled_options(options, by) | {"height": options["height"]})
             scaled += 1

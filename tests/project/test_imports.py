@@ -27,9 +27,10 @@ ALLOWED = {
 ORDER = {
     "core": (
         "errors arrays checks steps jobs parallel kernels geometry noise field edits apply "
-        "resolve terrain route landscape meshing"
+        "resolve meshing terrain route landscape"
     ),
-    "core.resolve": "grade_line survey meeting targets finish daylight balance edit stack",
+    "core.resolve": "grade_line survey probes levels meeting targets finish daylight "
+    "balance edit stack",
     "formats": "files scratch drafts libraries report geo migration codecs features reading "
     "writing edits batch",
     "scene": "data materials curves tiles migration outputs update actions idle registration "

@@ -69,9 +69,10 @@ def test_the_reach_and_the_volume_are_those_of_the_bank_above_the_wall():
 
 def test_a_balanced_pad_counts_its_wall():
     options = {"target": "balanced", "cut_angle": 30.0, "wall_height": 5.0, "wall_side": "fill"}
-    change = slope().apply(ew.Area(OUTLINE, **options)).heights - slope().heights
-    assert abs(change.sum()) < 1e-3 * np.abs(change).sum()
-    assert change[60, 55] > 0.5  # with banks alike on both sides it would lie at 0
+    after, before = (slope().apply(it, cell_size=0.25) for it in (ew.Area(OUTLINE, **options), []))
+    change = after.heights - before.heights
+    assert abs(change.sum()) < 3e-3 * np.abs(change).sum()
+    assert change[240, 220] > 0.5  # with banks alike on both sides it would lie at 0
 
 
 def test_a_ridge_has_no_edge_for_a_wall():

@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
+from earthworks.core.edits.shapes import is_landform
 from earthworks.core.field.samples import Cloud
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills, positions, same_bits
@@ -39,10 +40,12 @@ def test_independent_houses_stand_on_the_ground_in_any_order(cell, error, order)
 
 @pytest.mark.parametrize(("lower", "upper"), [(False, False), (True, False), (False, True)])
 def test_a_bank_counts_unless_both_are_independent(lower, upper):
-    x = np.arange(66, 75)
+    x = np.linspace(66.005, 73.995, 800)
     share = (x - 54) / 40
     edits = [house(50, independent=lower), house(70, independent=upper)]
-    assert levels(edits, hillside())[1] == pytest.approx(np.mean(25 * (1 - share) + x / 2 * share))
+    assert levels(edits, hillside())[1] == pytest.approx(
+        np.mean(25 * (1 - share) + x / 2 * share), abs=0.005
+    )
 
 
 def test_a_house_stands_on_the_footprint_of_an_independent_site():
@@ -108,6 +111,8 @@ def test_a_crowd_gives_the_bits_of_its_edits_made_one_by_one(seed):
             strict=True,
         )
     ]
+    # Only landforms take their heights from the samples alone.
+    crowd = [it if is_landform(it) else replace(it, target="curve", height=100.0) for it in crowd]
     one_by_one = reduce(ew.Heightfield.apply, crowd, ground)
     assert same_bits(ground.apply(crowd).heights, one_by_one.heights)
 

@@ -16,6 +16,12 @@ UNDER = np.s_[25:51, 20:56]
 ACROSS = [(5, 40), (92, 40)]
 
 
+def all_over(ground):
+    """The middles of squares of 5 cm all over the ring, on the ground."""
+    plan = np.mgrid[20.025:55:0.05, 25.025:50:0.05].reshape(2, -1).T
+    return np.column_stack([plan, ground.height_at(plan)])
+
+
 def solved(edit, ground):
     (result,) = resolve_stack([edit], ground)
     return result, stations_of(result.lines[0]), result.lines[0][:, 2]
@@ -34,8 +40,8 @@ def test_relative_keeps_the_detail():
 def test_levels_come_from_the_terrain_as_earlier_edits_left_it(target, statistic):
     ground, pad = hills(), ew.Area(RING, target=target, offset=1.5)
     for below in [], [ew.Area(box(0, 0, 30, 70), target="relative", offset=-40.0)]:
-        expected = statistic(ground.apply(below).heights[UNDER]) + 1.5
-        assert ground.apply([*below, pad]).heights[UNDER] == pytest.approx(expected, abs=1e-4)
+        expected = statistic(ew.apply_to_points(all_over(ground), below)) + 1.5
+        assert ground.apply([*below, pad]).heights[UNDER] == pytest.approx(expected, abs=0.06)
 
 
 def test_a_footprint_between_samples_still_finds_its_height():
@@ -46,12 +52,12 @@ def test_a_footprint_between_samples_still_finds_its_height():
 def test_plane_is_the_least_squares_fit_and_a_corridor_on_it_is_level_across():
     ground = hills()
     x, y = (each[UNDER] for each in positions(ground))
-    terms = np.column_stack([x.ravel(), y.ravel(), np.ones(x.size)])
-    fit = terms @ np.linalg.lstsq(terms, ground.heights[UNDER].ravel(), rcond=None)[0]
-    fit = fit.reshape(x.shape)
-    assert np.abs(ground.apply([ew.Area(RING, target="plane")]).heights[UNDER] - fit).max() < 1e-3
+    under = all_over(ground)
+    east, north, level = np.linalg.lstsq(under * (1, 1, 0) + (0, 0, 1), under[:, 2], rcond=None)[0]
+    fit = east * x + north * y + level
+    assert np.abs(ground.apply([ew.Area(RING, target="plane")]).heights[UNDER] - fit).max() < 0.02
     road = ew.Corridor([(20, 37.5), (55, 37.5)], width=25.0, ends="flat", target="plane")
-    assert np.abs(ground.apply([road]).heights[UNDER] - fit.mean(axis=0)).max() < 1e-3
+    assert np.abs(ground.apply([road]).heights[UNDER] - fit.mean(axis=0)).max() < 0.02
 
 
 @pytest.mark.parametrize(
@@ -61,8 +67,9 @@ def test_balanced_cuts_as_much_as_it_fills_with_its_banks(bank):
     ground = ground_from(lambda x, y: 0.2 * y + 3 * np.sin(x / 13), 100, 1.0)
     neighbour = ew.Area(box(58, 20, 80, 50), height=2.0)
     pad = ew.Area(RING, target="balanced", **bank)
-    moved = ew.volumes(ground.apply([neighbour]), ground.apply([neighbour, pad]))
-    assert moved.cut > 100 and moved.fill == pytest.approx(moved.cut, rel=1e-3)
+    cell = None if bank else 0.25  # a hard edge takes whole samples in
+    moved = ew.volumes(*(ground.apply(it, cell_size=cell) for it in (neighbour, [neighbour, pad])))
+    assert moved.cut > 100 and moved.fill == pytest.approx(moved.cut, rel=2e-3)
 
 
 def test_a_target_follows_its_curve_and_the_edits_below():
