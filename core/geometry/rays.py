@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from .rect import Rect
 
-_STEPS = 256
+_FIRST_STEPS, _STEPS = 2048, 256
 
 
 def first_hit(
@@ -26,12 +26,14 @@ def first_hit(
     near, far = max(float(ends[0].max()), 0.0), float(ends[1].min())
     if near >= far:
         return None
+    # Steps grow with the distance, so that a bank near the eye is not missed on a vast terrain.
+    along = np.geomspace(max(near, 1e-6 * far), far, _FIRST_STEPS)
     for _ in range(3):  # each pass looks again within the step that the last one found
-        along = np.linspace(near, far, _STEPS)
         points = origin + along[:, None] * direction
         over = points[:, 2] - heights_at(points)
         crossings = np.flatnonzero((over[:-1] >= 0) & (over[1:] <= 0))
         if not len(crossings):
             return None
         near, far = along[crossings[0] : crossings[0] + 2]
+        along = np.linspace(near, far, _STEPS)
     return np.asarray(origin + near * direction)

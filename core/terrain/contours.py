@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Flags, Floats, Heights, Indices
 from ..checks import LARGEST, as_numbers
 from ..errors import EarthworksError
 from ..jobs import Job, Stage
@@ -57,10 +57,13 @@ def interval_for(field: Heightfield, interval: float | None, unit: float = 1.0) 
     return float(given)
 
 
-def tracing(field: Heightfield, interval: float | None) -> Job[list[Floats]]:
+def tracing(
+    field: Heightfield, interval: float | None, left_out: Flags | None = None
+) -> Job[list[Floats]]:
+    """`left_out` has a flag for each cell, in rows."""
     interval = interval_for(field, interval)
     heights = field.heights
-    cells, first, last = _crossed_cells(heights, interval)
+    cells, first, last = _crossed_cells(heights, interval, left_out)
     lines: list[Floats] = []
     # A cell waits for its first level, and is dropped after its last.
     active, taken, level = np.empty(0, np.intp), 0, 0
@@ -68,7 +71,7 @@ def tracing(field: Heightfield, interval: float | None) -> Job[list[Floats]]:
         level = level + 1 if len(active) else int(first[taken])
         taken, before = int(first.searchsorted(level, "right")), taken
         active = np.concatenate([active, np.arange(before, taken)])
-        height = float(f"{level * interval:.14g}")
+        height = height_of(level, interval)
         edges, lengths = _chained(*_crossings(heights, cells[active], height))
         points = _points_on(edges, heights, height)
         points[:, :2] = points[:, :2] * field.cell_size + field.origin
@@ -82,6 +85,19 @@ def tracing(field: Heightfield, interval: float | None) -> Job[list[Floats]]:
     return lines
 
 
+def height_of(level: float, interval: float) -> float:
+    """That multiple of the interval, without the noise in its last digits."""
+    return float(f"{level * interval:.14g}")
+
+
+def require_few(points: float, interval: float) -> None:
+    if points > _MOST_POINTS:
+        raise EarthworksError(
+            f"Contours every {interval:g} would have over {_MOST_POINTS:,} points. "
+            "Give a larger interval"
+        )
+
+
 def require_some(lines: Sequence[Floats], interval: float) -> None:
     if not lines:
         raise EarthworksError(
@@ -93,7 +109,9 @@ def _range_of(heights: Heights) -> tuple[float, float]:
     return float(np.fmin.reduce(heights, axis=None)), float(np.fmax.reduce(heights, axis=None))
 
 
-def _crossed_cells(heights: Heights, interval: float) -> tuple[Indices, Indices, Indices]:
+def _crossed_cells(
+    heights: Heights, interval: float, left_out: Flags | None
+) -> tuple[Indices, Indices, Indices]:
     """The cells that a level may cross, by their south-west samples, with the first and last such
     level of each. They are in order of the first.
     """
@@ -105,12 +123,10 @@ def _crossed_cells(heights: Heights, interval: float) -> tuple[Indices, Indices,
         low, high = np.fmin.reduce(corners), np.fmax.reduce(corners)
         first, last = np.ceil(low - 1e-6 * np.abs(low)), np.floor(high + 1e-6 * np.abs(high))
         crossed = (first <= last) & (low < high)
+        if left_out is not None:
+            crossed &= ~left_out[row : row + 256]
         count += 2 * float((last - first + 1)[crossed].sum())
-        if count > _MOST_POINTS:
-            raise EarthworksError(
-                f"Contours every {interval:g} would have over {_MOST_POINTS:,} points. "
-                "Give a larger interval"
-            )
+        require_few(count, interval)
         down, across = np.nonzero(crossed)
         found.append(
             np.array([(row + down) * cols + across, first[crossed], last[crossed]], np.intp)

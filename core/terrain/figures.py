@@ -4,23 +4,27 @@ A script's arrays, Blender's handles and panels, the report and the command line
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ..apply.grading import Grading
 from ..apply.stack import Graded, Stack
+from ..arrays import Floats, Heights
 from ..edits.shapes import Edit, as_edits, is_finer_than
 from ..errors import EarthworksError
-from ..field.grid import Ground
+from ..field.grid import Ground, interpolate
+from ..field.samples import Cloud
 from ..geometry.lines import stations_of
+from ..meshing.shown import TOLERANCE, Precision, Shown
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
 from ..steps import Steps, finished
 from .heightfield import Heightfield
-from .volumes import Volumes, summed, volumes_of
+from .volumes import Volumes, probes_of, summed, volumes_of
 
 #: A grade is measured at no more places along a line than this.
 _MOST_PLACES = 200_000
@@ -31,35 +35,72 @@ _TOO_FINE = "It is under three cells wide. Only a terrain with surfaces shows it
 
 
 class Measurer:
-    """Measures a stack on the grid of its ground.
+    """Measures what a stack shows: soft edits at the samples, and sharp ones at probes.
+
+    A plain grid shows all edits at its samples, but one that is too fine for them is still probed.
 
     Its methods take the `places` in the stack of some edits that count as one, as a curve's do.
     """
 
     def __init__(
-        self, ground: Ground, resolved: Sequence[ResolvedEdit], *, sharp: bool = False
+        self,
+        ground: Ground,
+        resolved: Sequence[ResolvedEdit],
+        shown: Shown | None = None,
+        start: int = 0,
     ) -> None:
-        """With `sharp` the terrain is cut to its edits, and is no plain grid."""
-        self._ground, self._resolved, self._sharp = ground, resolved, sharp
-        self._stack = stack_of(resolved)
+        """A terrain with surfaces has what is `shown`. Edits before `start` count as its ground."""
+        self._ground, self._resolved, self._start = ground, resolved, start
+        self._stack, self._is_cut = stack_of(resolved), shown is not None
+        self._shown = shown or Shown(self._stack, ground, Precision.suiting(ground.grid, TOLERANCE))
 
     def volumes(self, places: range) -> Steps[Volumes]:
         """The earth that they move, on the terrain that the edits before them leave."""
         moved = Volumes()
         for place in places:
-            if grading := self._resolved[place].grading:
+            if self._is_probed(place):
+                for _, areas, before, after in self._probed(place):
+                    moved += summed(before, after, areas)
+                    yield
+            elif grading := self._resolved[place].grading:
                 moved += yield from self._moved_by(grading, self._stack.before(place))
         return moved
 
     def total(self) -> Steps[Volumes]:
         """The earth moved between the ground and the finished terrain."""
-        grid, moved = self._ground.grid, Volumes()
-        for window in grid.whole.pieces():
-            if self._stack.meeting(grid.rect_of(window)):
-                after = Graded(self._ground, self._stack).read(window)
-                moved += summed(self._ground.read(window), after, grid.areas(window))
+        start, shown, places = self._start, self._shown, range(self._start, len(self._resolved))
+        if not any(map(self._is_probed, places)):
+            return (yield from self._moved_between(self._stack.before(start), self._stack))
+        # Where sharp edits lie, the probes' figures replace those of the soft ground.
+        first = replace(shown, stack=self._stack.before(start))
+        moved = yield from self._moved_between(first.soft, shown.soft)
+        for place in filter(self._is_sharp, places):
+            for probes, areas, before, after in self._probed(place):
+                old, new = (self._soft_heights(each, probes) for each in (first, shown))
+                # A place is counted with the first edit that moves it.
+                areas *= (before == _applied(first.sharp, probes, new)) & (after != before)
+                ends = _applied(first.sharp, probes, old), _applied(shown.sharp, probes, new)
+                moved += summed(*ends, areas) - summed(old, new, areas)
                 yield
         return moved
+
+    def _is_sharp(self, place: int) -> bool:
+        return self._resolved[place].grading is not None and self._shown.soft.slots[place] is None
+
+    def _is_probed(self, place: int) -> bool:
+        return self._is_sharp(place) and (self._is_cut or self._is_too_fine(self._resolved[place]))
+
+    def _probed(self, place: int) -> Iterator[tuple[Cloud, Floats, Heights, Heights]]:
+        """A sharp edit's probes, with their areas, and their heights before it and after it."""
+        result, sharp = self._resolved[place], self._shown.sharp
+        assert result.grading
+        stacks = sharp.before(place), sharp.before(place + 1)
+        for probes, areas in probes_of(
+            result.grading, result.edit.breadth, self._ground.grid.bounds
+        ):
+            soft = self._soft_heights(self._shown, probes)
+            before, after = (_applied(each, probes, soft) for each in stacks)
+            yield probes, areas * ~np.isnan(soft), before, after
 
     def steepest_grade(self, places: range) -> float | None:
         """Rise over run along the corridors among them, on the finished terrain."""
@@ -84,7 +125,7 @@ class Measurer:
         return tuple(told)
 
     def _is_too_fine(self, result: ResolvedEdit) -> bool:
-        return not self._sharp and is_finer_than(result.edit, self._cell_under(result))
+        return not self._is_cut and is_finer_than(result.edit, self._cell_under(result))
 
     def _grade_of(self, result: ResolvedEdit) -> float:
         """Water, a bridge and a stretch with no ground under it have the line's own heights."""
@@ -93,7 +134,7 @@ class Measurer:
             return result.steepest_grade
         (line,), cell = result.lines, min(self._ground.grid.cell_size)
         stations = stations_of(line)
-        count = min(math.ceil(stations[-1] / min(cell, edit.breadth / 2 or cell)), _MOST_PLACES) + 1
+        count = min(math.ceil(stations[-1] / min(cell, edit.breadth / 8 or cell)), _MOST_PLACES) + 1
         # None lies at an end, which rounding could put off the footprint.
         step = stations[-1] / count
         along = (np.arange(count) + 0.5) * step
@@ -115,7 +156,19 @@ class Measurer:
             return []
         return [f"On the finished ground it climbs at {grade:.1%}, over the limit of {limit:.1%}"]
 
-    # These two, and `total`, differ for a mesh whose vertices are not the grid's.
+    # These four differ for a mesh whose vertices are not the grid's.
+
+    def _moved_between(self, below: Stack, above: Stack) -> Steps[Volumes]:
+        grid, moved = self._ground.grid, Volumes()
+        for window in grid.whole.pieces():
+            if above.meeting(grid.rect_of(window)):
+                before, after = (Graded(self._ground, each).read(window) for each in (below, above))
+                moved += summed(before, after, grid.areas(window))
+                yield
+        return moved
+
+    def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
+        return interpolate(shown.soft_ground, *probes.axes).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
         return volumes_of(grading, Survey(self._ground, below))
@@ -123,6 +176,12 @@ class Measurer:
     def _cell_under(self, result: ResolvedEdit) -> float:
         """The distance between the vertices at an edit."""
         return max(self._ground.grid.cell_size)
+
+
+def _applied(stack: Stack, probes: Cloud, ground: Heights) -> Heights:
+    heights = ground.copy()
+    stack.apply(probes, heights)
+    return heights
 
 
 class Figures:

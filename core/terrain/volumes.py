@@ -1,5 +1,7 @@
 """Cut and fill."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +9,17 @@ import numpy as np
 from ..apply.grading import Grading
 from ..arrays import Floats, Heights
 from ..errors import EarthworksError
+from ..field.samples import Cloud
+from ..geometry.rect import Rect
+from ..geometry.region import Region
 from ..kernels.banks import sum_changes
+from ..resolve.probes import probes_over
 from ..resolve.survey import Survey
 from ..steps import Steps
 from .heightfield import Heightfield
+
+#: A sharp edit gets so many probes, or more if fewer than two would span it; but no more than that.
+_PROBES, _MOST_PROBES = 160**2, 2000**2
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,9 @@ class Volumes:
 
     def __add__(self, other: "Volumes") -> "Volumes":
         return Volumes(self.cut + other.cut, self.fill + other.fill, self.area + other.area)
+
+    def __sub__(self, other: "Volumes") -> "Volumes":
+        return Volumes(self.cut - other.cut, self.fill - other.fill, self.area - other.area)
 
 
 def volumes(before: Heightfield, after: Heightfield) -> Volumes:
@@ -53,6 +65,14 @@ def volumes_of(grading: Grading, survey: Survey) -> Steps[Volumes]:
             total += summed(effect.before, effect.after, areas[effect.rows])
         yield
     return total
+
+
+def probes_of(grading: Grading, breadth: float, bounds: Rect) -> Iterator[tuple[Cloud, Floats]]:
+    """Places over all that a grading may change within `bounds`, and the area of each."""
+    region = grading.region.trimmed(Region.of([bounds]))
+    spacing = min(math.sqrt(region.area / _PROBES), breadth / 2 or math.inf)
+    spacing = max(spacing, math.sqrt(region.area / _MOST_PROBES))
+    return ((each, np.full(each.size, spacing**2)) for each in probes_over(region, spacing))
 
 
 def summed(before: Heights, after: Heights, areas: Floats | Heights) -> Volumes:

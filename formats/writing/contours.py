@@ -34,15 +34,15 @@ def write_contours(field: Heightfield, path: PathLike, *, interval: float | None
 
 
 def writing_contours(
-    field: Heightfield, path: Path, interval: float | None
+    field: Heightfield, path: Path, interval: float | None, traced: Job[list[Floats]] | None = None
 ) -> Job[tuple[int, float]]:
-    """Return the number of lines, and the interval."""
+    """Return the number of lines, and the interval. `traced` gives others than the field's own."""
     interval = interval_for(field, interval)
     with naming(path):
         if path.suffix.lower() not in CONTOUR_SUFFIXES:
             raise EarthworksError("Contours are written as .dxf or .geojson. Change the suffix")
         require_place(path)
-        lines = yield from tracing(field, interval)
+        lines = yield from traced or tracing(field, interval)
         require_some(lines, interval)
         parts = _dxf if path.suffix.lower() == ".dxf" else _geojson
         with replacing() as drafts, drafts.of(path).open("w", encoding="ascii", newline="") as file:

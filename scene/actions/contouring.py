@@ -4,8 +4,11 @@ from pathlib import Path
 
 from bpy.types import Object
 
+from ...core.arrays import Floats
 from ...core.jobs import Job
 from ...core.terrain.contours import interval_for, require_some, tracing
+from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.sharp_contours import tracing_sharp
 from ...formats.writing.contours import writing_contours
 from ..curves import build
 from ..data import units
@@ -20,7 +23,7 @@ def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Obje
     field = yield from querying.heightfield(root, None, graded=graded)
     unit = units.shown_in(units.scene_of(root))[1]
     interval = interval_for(field, interval, unit)
-    traced = yield from tracing(field, interval)
+    traced = yield from _tracing(root, field, interval, graded=graded)
     require_some(traced, interval)
     lines = [
         build.line_through(line[: len(line) - closed], closed=closed)
@@ -34,10 +37,21 @@ def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Obje
     return curve, interval
 
 
+def _tracing(
+    root: Object, field: Heightfield, interval: float, scale: float = 1.0, *, graded: bool
+) -> Job[list[Floats]]:
+    """The contours of what the terrain shows, or of its ground, times `scale`."""
+    sharp = state.evaluation_of(root).outcome.sharp if graded else None
+    job = tracing_sharp(sharp.shown, field, interval) if sharp else tracing(field, interval)
+    return [line * scale for line in (yield from job)]
+
+
 def export(root: Object, path: Path, interval: float | None, *, graded: bool) -> Job[list[str]]:
     field = yield from querying.heightfield(root, None, graded=graded)
     scene, metres = units.scene_of(root), units.metres_of(root)
     interval = interval_for(field, interval, units.shown_in(scene)[1])
-    field = mapped_field(root, field)
-    count, _ = yield from writing_contours(field, path, interval * metres)
+    traced = _tracing(root, field, interval, metres, graded=graded)
+    count, _ = yield from writing_contours(
+        mapped_field(root, field), path, interval * metres, traced
+    )
     return [f"Wrote {count:,} contours, {units.measure(scene, interval)} apart"]

@@ -48,7 +48,7 @@ class Scenery:
 
     def __init__(self, tiles: Tiles, outcome: Outcome) -> None:
         self._tiles, self._outcome = tiles, outcome
-        self.survey = Survey(tiles.ground, outcome.stack)
+        self.survey = _survey_of(tiles, outcome)
         low, high = _ground_range(tiles)
         for grading in outcome.stack.gradings:
             lowest, highest = grading.footprint.height_range
@@ -95,6 +95,12 @@ class Scenery:
         return None
 
 
+def _survey_of(tiles: Tiles, outcome: Outcome) -> Survey:
+    if outcome.sharp:
+        return Survey(outcome.sharp.shown.soft_ground, outcome.sharp.shown.sharp)
+    return Survey(tiles.ground, outcome.stack)
+
+
 def _ground_range(tiles: Tiles) -> tuple[float, float]:
     """The lowest and highest ground, which takes too long to find at every click."""
     known = state.current().ground_ranges
@@ -122,7 +128,7 @@ def snap(
     ]
     along_roads = shape == "LINE" or preset in ("road", "river")
     found = [each for result in _around(results, sight) for each in _on(result, sight, along_roads)]
-    survey = Survey(tiles.ground, outcome.stack)
+    survey = _survey_of(tiles, outcome)
     for on_line, _, point in sorted(found, key=lambda each: each[:2]):
         if _is_seen(point, sight, survey):
             return Snap(transformed(tiles.frame.to_world, point[None])[0], corner=not on_line)

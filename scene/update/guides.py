@@ -12,7 +12,8 @@ from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Corridor
 from ...core.field.grid import heights_at
-from ...core.field.samples import take_blocks
+from ...core.field.samples import Cloud, take_blocks
+from ...core.field.subdivided import subdivided
 from ...core.geometry.lines import at_stations, nearest_on, stations_of
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
@@ -24,6 +25,8 @@ from .evaluation import Evaluation
 from .outcome import Guides
 
 _MOST_CELLS, _CELLS_A_STEP = 100_000, 2_500
+#: The colours of a sharp edit are squares, of which about so many span it.
+_SQUARES_ACROSS = 16
 
 
 def known(terrain: Evaluation, curve: Object) -> Guides | None:
@@ -129,14 +132,19 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
     outcome, tiles = terrain.outcome, terrain.tiles
     if tiles is None:
         return
-    grid = tiles.grid
     found: list[Floats | Heights] = [np.empty((0, 4, 4))]
     results = [(each, each.grading) for each in outcome.of(curve) if each.grading]
-    cells = sum(grading.region.area for _, grading in results) / math.prod(grid.cell_size)
-    step = int(np.sqrt(min(cells, math.prod(grid.shape)) / _MOST_CELLS)) + 1
-    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
+    shown = outcome.sharp.shown if outcome.sharp else None
+    area = sum(grading.region.area for _, grading in results)
     for result, grading in results:
-        survey = Survey(tiles.ground, outcome.below(result))
+        ground, below = tiles.ground, outcome.below(result)
+        if shown and grading in shown.cutting:
+            spacing = max(result.edit.breadth / _SQUARES_ACROSS, 2 * math.sqrt(area / _MOST_CELLS))
+            ground, below = subdivided(shown.soft_ground, spacing), shown.sharp.before(below.depth)
+        grid, survey = ground.grid, Survey(ground, below)
+        cells = min(area / math.prod(grid.cell_size), math.prod(grid.shape))
+        step = int(np.sqrt(cells / _MOST_CELLS)) + 1
+        square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
         for batch, areas in survey.batches(grading.region, grading):
             if not (effect := batch.apply()):
                 continue
@@ -151,7 +159,10 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
             for start in range(0, len(change), _CELLS_A_STEP):
                 part = slice(start, start + _CELLS_A_STEP)
                 plan = (middles[part, None] + square).reshape(-1, 2)
-                z = heights_at(Graded(tiles.ground, outcome.stack), plan)
+                if shown:
+                    z = shown.heights_at(*Cloud.of(plan).axes)
+                else:
+                    z = heights_at(Graded(tiles.ground, outcome.stack), plan)
                 corners = transformed(tiles.frame.to_world, np.column_stack([plan, z]))
                 found.append(np.column_stack([corners, change[part].repeat(4)]).reshape(-1, 4, 4))
                 yield

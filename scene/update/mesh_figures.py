@@ -6,7 +6,10 @@ import numpy as np
 
 from ...core.apply.grading import Grading
 from ...core.apply.stack import Stack
+from ...core.arrays import Heights
+from ...core.field.samples import Cloud
 from ...core.geometry.rect import Rect
+from ...core.meshing.shown import Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
@@ -16,19 +19,26 @@ from ..tiles.adopted.tiles import AdoptedTiles
 
 class MeshMeasurer(Measurer):
     def __init__(
-        self, tiles: AdoptedTiles, resolved: Sequence[ResolvedEdit], *, sharp: bool
+        self,
+        tiles: AdoptedTiles,
+        resolved: Sequence[ResolvedEdit],
+        shown: Shown | None,
+        start: int = 0,
     ) -> None:
-        super().__init__(tiles.ground, resolved, sharp=sharp)
+        super().__init__(tiles.ground, resolved, shown, start)
         self._tiles = tiles
 
-    def total(self) -> Steps[Volumes]:
-        bounds = Rect.enclosing(each.bounds for each in self._resolved)
-        return self._moved_between(Stack(), self._stack, bounds)
+    def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
+        return self._tiles.heights_at(np.column_stack(probes.axes), shown.soft).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
-        return self._moved_between(below, below.topped(grading), grading.bounds)
+        return self._moved_within(below, below.topped(grading), grading.bounds)
 
-    def _moved_between(self, below: Stack, above: Stack, bounds: Rect) -> Steps[Volumes]:
+    def _moved_between(self, below: Stack, above: Stack) -> Steps[Volumes]:
+        bounds = Rect.enclosing(each.bounds for each in above.gradings)
+        return self._moved_within(below, above, bounds)
+
+    def _moved_within(self, below: Stack, above: Stack, bounds: Rect) -> Steps[Volumes]:
         tiles, moved = self._tiles, Volumes()
         for sheet in (tiles.sheets[index] for index in tiles.meeting([bounds])):
             ground = sheet.transform.to_world(sheet.ground())

@@ -40,12 +40,12 @@ def measurer(terrain: Evaluation) -> Measurer:
     """Of what the tiles show."""
     tiles, outcome = terrain.tiles or terrain.update_now(), terrain.outcome
 
-    sharp = outcome.sharp is not None
+    shown = outcome.sharp.shown if outcome.sharp else None
     if outcome.measured is None or outcome.measured[0] is not tiles:
         if isinstance(tiles, AdoptedTiles):
-            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, sharp=sharp)
+            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, shown)
         else:
-            outcome.measured = tiles, Measurer(tiles.ground, outcome.resolved, sharp=sharp)
+            outcome.measured = tiles, Measurer(tiles.ground, outcome.resolved, shown)
     return outcome.measured[1]
 
 
@@ -77,7 +77,7 @@ def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
 
 
 def measuring(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
-    """The earth that a curve moves, as the vertices show it at full resolution."""
+    """The earth that a curve moves, as the terrain shows it at full resolution."""
     if found := known(terrain, curve):
         return found.volumes
     return (yield from measurer(terrain).volumes(_places(terrain, curve)))
