@@ -196,7 +196,7 @@ def test_a_move_repaints_no_further_than_the_brush_reaches_and_any_window_agrees
 
 @pytest.mark.parametrize("name", ["x" * 47, "two\nlines", 3])
 def test_a_layer_needs_a_name_that_an_attribute_can_have(name):
-    with pytest.raises(ew.EarthworksError, match="paint must be (text|a name of up to 46 bytes)"):
+    with pytest.raises(ew.EarthworksError, match=r"paint must be (text|a name of up to 46 bytes)"):
         ew.Area(box(0, 0, 1, 1), paint=name)
 
 
