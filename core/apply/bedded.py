@@ -118,6 +118,8 @@ class Bedded(Stack):
             own = np.full(distance.shape, -self.clearance * is_paved(grading), np.float32)
             if width:
                 level, strength = footprint.face(some, distance, _FADED * width, grading.bank)
+                if grading.hand_work:
+                    level = level + grading.hand_work.on(some).reshape(level.shape)
                 rise = np.where((distance > 0) & (distance < np.inf), level - heights[rows], 0)
                 rise = np.minimum(rise, 0) if grading.bank.fill_wall else rise  # or it buries it
                 own += np.nan_to_num(rise if strength is None else rise * strength)

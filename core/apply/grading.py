@@ -18,6 +18,7 @@ from ..kernels.scalars import ON_EDGE, ease
 from .daylight import Daylight
 from .detail import Smoothed
 from .footprints import Footprint
+from .hand_work import HandWork
 from .infill import Infill, Ramps
 from .marks import Marks
 from .roughness import Roughness
@@ -59,6 +60,8 @@ class Grading:
     #: What the footprint is made of.
     surface: str = "ground"
     paint: Paint = field(default_factory=Paint)
+    #: If it is baked: what the ground has had done to it since, which goes on top.
+    hand_work: HandWork | None = None
 
     @property
     def reach(self) -> float:
@@ -131,6 +134,8 @@ class Grading:
         strengths += [] if strength is None else [strength.ravel()]
         if ramps:
             ramps.blend_in(self.footprint, distance, height)
+        if self.hand_work and not self.relative:
+            height = height + self.hand_work.on(blocks).reshape(height.shape)
         cover = Cover(
             distance.ravel(),
             height.ravel(),
@@ -181,7 +186,8 @@ class Grading:
         bank = self.bank[:-1], self.bank.profile, self.daylight and self.daylight.always, self.berth
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.placing[2:]
         labels = self.protect, self.mask, self.surface, self.paint
-        return fingerprint(*bank, *finish, self.relative, self.strength, *labels)
+        worked = [self.hand_work.fingerprint] if self.hand_work else []
+        return fingerprint(*bank, *finish, self.relative, self.strength, *labels, *worked)
 
     @cached_property
     def _marks(self) -> Marks:
@@ -206,6 +212,8 @@ class Grading:
             cover = cover._replace(kept=np.zeros_like(cover.height))
             cover.kept[index] = kept = _F(self.detail) * trust * onset
             cover.height[index] -= kept * smooth
+            if self.hand_work:  # the detail that is kept has its share of that already
+                cover.height[index] -= kept * self.hand_work.at(x, y)
         if self.roughness:
             cover = cover._replace(worn=cover.distance.copy())
             spread = max((each.reach for each in self.infills), default=0.0)

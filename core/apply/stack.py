@@ -133,7 +133,7 @@ class Stack:
     def after(self, depth: int) -> "Stack":
         return Stack(self.slots[depth:], self._rows[depth:])
 
-    def topped(self, grading: Grading) -> "Stack":
+    def topped(self, grading: Grading | None) -> "Stack":
         """With one more on top."""
         return Stack([*self.slots, grading], np.vstack([self._rows, row_of(grading)]))
 

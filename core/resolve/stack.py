@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import is_not
 from typing import Any, overload
 
 import numpy as np
@@ -95,6 +96,7 @@ def resolving(
     edits: Sequence[Edit],
     ground: Ground | None,
     *,
+    settled: Sequence[ResolvedEdit] = (),
     previous: Sequence[ResolvedEdit] = (),
     changed: Iterable[Rect] = (),
     height_range: tuple[float, float] = (0.0, 0.0),
@@ -105,10 +107,13 @@ def resolving(
     Results in `previous` are used again, for the same edit objects, unless something under them
     has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
     reach that suits any heights within `height_range`. `progress` hears how many of all are done.
+    The `settled` results go beneath all the edits, as they are.
     """
+    edits = [*(each.edit for each in settled), *edits]
     last = previous if isinstance(previous, ResolvedStack) else ResolvedStack(previous)
     update = _Update(last, ground, len(edits))
     yield from update.placing(list(edits))
+    update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
     else:  # a sample counts in all the cells around it
@@ -118,7 +123,7 @@ def resolving(
         if ground is None and edits[index].sloped:
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
-        update.redo(index, height_range)
+        update.redo(index, height_range, settled[index] if index < len(settled) else None)
         yield
         if progress:
             progress(index + 1, len(edits))
@@ -162,9 +167,11 @@ class _Update:
         while self.stale.any():
             yield int(self.stale.argmax())
 
-    def redo(self, index: int, height_range: tuple[float, float]) -> None:
+    def redo(
+        self, index: int, height_range: tuple[float, float], known: ResolvedEdit | None
+    ) -> None:
         old = self.results[index]
-        new = resolve_edit(old.edit, self._ground, self.results.below(index), height_range)
+        new = known or resolve_edit(old.edit, self._ground, self.results.below(index), height_range)
         self.results._put(index, new)
         self.stale[index] = False
         self._pass_on(old.grading, new.grading, index + 1)

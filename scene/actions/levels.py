@@ -14,7 +14,7 @@ from ...formats.codecs.gltf import Finish, Model
 from ...formats.writing.heightmaps import Export
 from ...formats.writing.level import Level, engine_for, writing_level
 from ..data import meshes, units
-from ..data.members import baked_surfaces_of, layer_of, surfaces_of
+from ..data.members import layer_of, surfaces_of
 from ..data.transforms import transformed, world_matrix
 from ..materials.surfaces import plain_look
 from ..outputs import objects
@@ -52,9 +52,8 @@ def export_level(
 
 
 def _shown(root: Object, tiles: Tiles) -> list[Model]:
-    """The surfaces, baked ones too, as the user has them, with their modifiers and instances."""
-    listed = (*baked_surfaces_of(root), *surfaces_of(root).items())
-    kinds = {obj: kind for kind, obj in listed if obj.type == "MESH"}
+    """The surfaces as the user has them, with their modifiers and instances."""
+    kinds = {obj: kind for kind, obj in surfaces_of(root).items() if obj.type == "MESH"}
     depsgraph = layer_of(root).depsgraph
 
     def model(kind: str, shown: Object, matrix: Floats) -> Model:

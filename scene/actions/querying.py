@@ -47,7 +47,9 @@ def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
 def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[Heightfield]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
-    read = Graded(ground, terrain.outcome.stack).read_each if graded else None
+    read = Graded(
+        ground, terrain.outcome.stack if graded else terrain.outcome.settled.stack
+    ).read_each
     heights = yield from gathering(ground, ground.grid.whole, "Working out heights", read_each=read)
     return _field(tiles, ground.grid, heights)
 

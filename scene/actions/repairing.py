@@ -54,8 +54,6 @@ def new_root_for(tile: Object) -> Object:
         elif kind and obj.is_property_set("earthworks_surface"):
             obj.earthworks_surface.terrain = root
             add_member(settings.surfaces, kind, obj)
-        elif kind:
-            add_member(settings.baked_surfaces, kind, obj)
     return root
 
 

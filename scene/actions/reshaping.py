@@ -10,10 +10,13 @@ from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job
+from ...core.geometry.region import NOTHING
+from ...core.jobs import Job, Stage
+from ...core.steps import finished
+from ...core.terrain.frozen import Frozen
 from ...core.terrain.painting import baking
 from ..data import ground, meshes
-from ..data.members import curves_of, surfaces_of, tiles_of
+from ..data.members import curves_of, tiles_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import world_matrix
 from ..tiles.adopted import handover
@@ -66,31 +69,43 @@ def _refreshing(root: Object) -> Job[None]:
 
 
 def bake(root: Object) -> Job[int]:
-    """Fold the edits into the ground, and return how many. Muted and broken ones stay."""
+    """Make the edits a part of the ground, and return how many. Muted and broken ones stay."""
     with state.paused():
         terrain, tiles = yield from making_whole(root)
         tiles.require_all_tiles()
-        curves = [curve for curve in curves_of(root) if terrain.outcome.of(curve)]
-        paint = yield from baking(tiles.ground, terrain.outcome.stack, tiles.baked)
-        unasked = None if surfaces_of(root) else (yield from surfacing.meshing(terrain))
-        yield from tiles.bake(terrain.outcome.written)
-        surfacing.bake(root, unasked)
-        if paint.swatches or tiles.baked:
-            tiles.bake_paint(paint)
+        outcome = terrain.outcome
+        curves = [curve for curve in curves_of(root) if outcome.of(curve)]
+        if not curves:
+            return 0
+        if outcome.frozen or _has_sharp_edits(outcome):
+            yield Stage("Baking")
+            earlier = outcome.settled.frozen
+            frozen = Frozen.of(outcome.resolved[outcome.frozen :], tiles.ground, earlier)
+            tiles.keep_baked(tiles.baked, [*earlier, frozen])
+        else:
+            paint = yield from baking(tiles.ground, outcome.stack, tiles.baked)
+            yield from tiles.bake(outcome.stack)
+            if paint.swatches or tiles.baked:
+                tiles.keep_baked(paint, ())
+            _show_no_edits(terrain, tiles)
         stacking.remove(root, curves)
-        _show_no_edits(terrain, tiles)
         yield from _refreshing(root)
         return len(curves)
+
+
+def _has_sharp_edits(outcome: Outcome) -> bool:
+    """Whether it shows, or exports, more than its samples can hold."""
+    edits = (each.edit for each in outcome.resolved)
+    is_built = any(each.surface != "ground" or each.wall_height for each in edits)
+    return is_built or bool(outcome.sharp and outcome.sharp.shown.cutting)
 
 
 def _show_no_edits(terrain: Evaluation, tiles: Tiles) -> None:
     """Baked tiles have their heights already, and need only lose their masks."""
     had_masks = bool(terrain.outcome.masks)
     terrain.outcome = bare = Outcome([], {}, tiles)
-    if (
-        bare.masks.brush or bare.masks.baked
-    ):  # they are not all zeros, so the next update writes them
-        return
+    if bare.masks.brush or bare.masks.baked:
+        return  # they are not all zeros, so the next update writes them
     for obj in tiles.objects if had_masks else ():
         meshes.keep_masks(obj.data, ())
         meshes.keep_masks(obj.data, bare.masks.names)
@@ -112,6 +127,7 @@ def resample(
             raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
         grid = Grid.covering(old.rect_of(window), cell_size or old.cell_size)
         ground.require_size(grid.shape)
+        paint, settled = tiles.baked, terrain.outcome.settled
         palette = yield from tiles.resampled(grid)
         donor = yield from creating.outside_scenes(
             palette, ".Resampled", settings.vertex_budget, terrain.outcome.masks
@@ -128,6 +144,8 @@ def resample(
         settings.region = 0, 0, 0, 0
         # The edits' sizes come first, or the terrain would be graded twice.
         placed = CreatedTiles(root, None, state.current().journal)
+        if paint or settled.results:
+            placed.keep_baked(paint, settled.resampled(placed.ground))
         notes += sizing.choose_again(placed)
         yield from _refreshing(root)
         return notes
@@ -213,6 +231,8 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
     """End a terrain, and leave its meshes. A created terrain's keep the edits."""
     terrain, tiles = whole(root)
     terrain.shade()
+    if not (keep_result or tiles.created):
+        _fold_frozen(terrain, tiles)
     notes = tiles.release(keep_result=keep_result)
     for curve in curves_of(root):
         curve.earthworks.owned = False
@@ -229,10 +249,18 @@ def delete(root: Object) -> list[str]:
         _end(root, [*tiles, *filter(None, [sculpting.open_mesh(root)])])
         return []
     if tiles:
-        whole(root)
+        _fold_frozen(*whole(root))
     notes = [note for obj in tiles for note in handover.give_back(obj, keep_result=False)]
     _end(root, [])
     return notes
+
+
+def _fold_frozen(terrain: Evaluation, tiles: Tiles) -> None:
+    """Meshes that are given back keep what was baked, as far as their vertices can."""
+    if stack := terrain.outcome.frozen and terrain.outcome.settled.stack:
+        tiles.unwritten = set(range(len(tiles.objects)))
+        tiles.write(tiles.unwritten, stack, NOTHING, terrain.outcome.masks)
+        finished(tiles.bake(stack))
 
 
 def _end(root: Object, doomed: list[Object]) -> None:

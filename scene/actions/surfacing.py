@@ -3,7 +3,6 @@
 import bpy
 import numpy as np
 from bpy.types import Object
-from mathutils import Matrix
 
 from ...core.jobs import Job, Stage, staged
 from ...core.meshing.shown import TOLERANCE, Shown
@@ -12,13 +11,11 @@ from ..data import units
 from ..data.members import (
     SURFACE_TYPES,
     add_member,
-    baked_surfaces_of,
     collection_of,
     layer_of,
     surfaces_of,
 )
 from ..data.settings import require_editable
-from ..data.transforms import set_parent, unparent, world_matrix
 from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs import objects
@@ -29,8 +26,6 @@ from . import waiting
 
 #: For each mesh: that of its tops, and that of its sides if they differ.
 MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
-#: On a baked surface that is hidden because its terrain has no surfaces.
-_UNASKED = "earthworks_unasked"
 
 
 def add(root: Object) -> Job[list[str]]:
@@ -60,9 +55,6 @@ def provide(root: Object) -> list[str]:
             told.append(f"What was edited by hand is kept as '{_copied(obj, 'Edited').name}'")
             _empty(obj)
     _enlist(root, surfaces)
-    for _, obj in baked_surfaces_of(root):
-        if obj.pop(_UNASKED, False):
-            obj.hide_viewport = obj.hide_render = False
     terrain.surfaces.distrust()
     terrain.mark_stale()
     return told
@@ -130,34 +122,9 @@ def meshing(terrain: Evaluation) -> Job[Surfaces]:
     return made
 
 
-def bake(root: Object, unasked: Surfaces | None) -> None:
-    """Keep what the surfaces show as plain objects, before their edits are baked.
-
-    A terrain with no surfaces keeps its `meshing`, hidden, for exports and until it gets some.
-    """
-    for kind, obj in surfaces_of(root).items():
-        if not (objects.is_empty(obj) or objects.is_hand_edited(obj)):
-            _keep_baked(root, kind, _copied(obj, "Baked"))
-    for kind in MATERIALS:
-        if unasked and len((mesh := unasked.mesh(kind)).triangles):
-            obj = _new(root, kind)
-            objects.write(obj, mesh, state.evaluation_of(root).placed().frame.to_world)
-            objects.make_plain(obj)
-            obj.name = obj.data.name = f"{obj.name[:52]} Baked"
-            obj[_UNASKED] = obj.hide_viewport = obj.hide_render = True
-            _keep_baked(root, kind, obj)
-
-
-def _keep_baked(root: Object, kind: str, obj: Object) -> None:
-    if obj.parent:
-        unparent(obj)
-    set_parent(obj, root, Matrix(np.linalg.inv(world_matrix(root)).tolist()))
-    add_member(root.earthworks_terrain.baked_surfaces, kind, obj)
-
-
 def end(root: Object, *, keep: bool) -> None:
     """Remove the surfaces, or `keep` them as plain objects. Those edited by hand always stay."""
-    doomed = [obj for _, obj in baked_surfaces_of(root) if _UNASKED in obj and obj.hide_viewport]
+    doomed = []
     for obj in surfaces_of(root).values():
         if objects.is_hand_edited(obj) or (keep and not objects.is_empty(obj)):
             objects.make_plain(obj)

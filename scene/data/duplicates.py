@@ -20,7 +20,7 @@ from .meshes import PLAN
 from .settings import is_editable
 
 #: The lists that let go of a deleted object. Deleted tiles live on, for Repair.
-_LETTING_GO = "stack", "surfaces", "baked_surfaces"
+_LETTING_GO = "stack", "surfaces"
 _LISTS = *_LETTING_GO, "tiles"
 
 

@@ -64,14 +64,6 @@ def surfaces_of(root: Object) -> dict[str, Object]:
     }
 
 
-def baked_surfaces_of(root: Object) -> list[tuple[str, Object]]:
-    """The kind and object of each baked surface, for as long as the root is its parent."""
-    listed = ((member.name, member.object) for member in root.earthworks_terrain.baked_surfaces)
-    return [
-        (kind, obj) for kind, obj in listed if obj and obj.parent == root and obj.users_collection
-    ]
-
-
 def root_of(obj: Object) -> Object | None:
     """The terrain that a root, an edit's curve, a tile or a surface belongs to."""
     if is_root(obj):

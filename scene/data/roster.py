@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
-from .members import baked_surfaces_of, curves_of, surfaces_of, tiles_of
+from .members import curves_of, surfaces_of, tiles_of
 from .settings import is_editable
 from .transforms import world_matrix
 from .units import STRETCH
@@ -30,7 +30,7 @@ def note(root: Object) -> None:
         return
     settings, mark, tiles = root.earthworks_terrain, _mark(root), tiles_of(root)
     members = [("", obj) for obj in (*tiles, *curves_of(root))]
-    members += [*surfaces_of(root).items(), *baked_surfaces_of(root)]
+    members += surfaces_of(root).items()
     for index, (kind, obj) in enumerate(members):
         noted, now = obj.earthworks_member, (mark, index, kind, obj.parent == root)
         if (noted.root, noted.index, noted.kind, noted.child) != now:

@@ -224,9 +224,7 @@ class TerrainSettings(PropertyGroup):
     stack: CollectionProperty(type=Member)
     #: The objects that follow the edits. Each member's name is its kind.
     surfaces: CollectionProperty(type=Member)
-    #: What those showed of edits that have been baked, likewise.
-    baked_surfaces: CollectionProperty(type=Member, options={"HIDDEN"})
-    #: The paint of those edits; see `baked_paint.py`.
+    #: What bakes have kept: paint, and frozen edits; see `baked_paint.py`.
     baked_paint: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
     active: IntProperty(options=set())
     picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())

@@ -23,6 +23,7 @@ from ...core.jobs import Job
 from ...core.meshing.ground import Faces, SharpGround
 from ...core.meshing.shown import Precision, Shown
 from ...core.steps import Steps
+from ...core.terrain.frozen import Frozen
 from ..data import baked_paint, hand_colour, meshes
 from ..data.members import converted, require_local, surfaces_of, tiles_of
 from ..data.transforms import Frame, Upright, current
@@ -143,15 +144,24 @@ class Tiles(ABC):
             raise EarthworksError(reason)
 
     @cached_property
-    def baked(self) -> Baked | None:
-        """The paint that baked edits have left."""
+    def _bakes(self) -> tuple[Baked | None, list[Frozen]]:
         palette = self.root.earthworks_terrain.baked_paint
-        return baked_paint.load(palette, self._anchor()) if palette else None
+        return baked_paint.load(palette, self._anchor()) if palette else (None, [])
 
-    def bake_paint(self, baked: Baked) -> None:
-        """Have that from now on. It lies in the frame as that is now."""
-        baked_paint.store(self.root, baked, self._anchor())
-        self.__dict__.pop("baked", None)
+    @property
+    def baked(self) -> Baked | None:
+        """The paint that edits have left which were folded into the ground."""
+        return self._bakes[0]
+
+    @property
+    def frozen(self) -> list[Frozen]:
+        """The baked edits that could not be."""
+        return self._bakes[1]
+
+    def keep_baked(self, baked: Baked | None, frozen: Sequence[Frozen]) -> None:
+        """Have those from now on. They lie in the frame as that is now."""
+        baked_paint.store(self.root, baked, frozen, self._anchor())
+        self.__dict__.pop("_bakes", None)
 
     def masks_for(self, stack: Stack) -> Masks:
         """Those that the tiles are to have as attributes."""

@@ -275,13 +275,15 @@ class Evaluation:
     def _resolve(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
         """Find the new outcome, and the tiles that do not show it."""
         last, read = self.outcome, self.curve_cache.read
+        settled = yield from last.settling(tiles, is_changed=bool(self._changed))
         resolved = yield from resolving(
             self.curve_cache.edits,
             tiles.ground,
+            settled=settled.results,
             previous=last.resolved if self._version else (),
             changed=self._changed,
         )
-        outcome = Outcome(resolved, read, tiles)
+        outcome = Outcome(resolved, read, tiles, settled)
         differences = last.stack.differences(outcome.stack).grown(outcome.masks.reach)
         dirty = Region.joining([Region.of(self._changed), differences])
         bedded = yield from outcome.laying(tiles, last, dirty if self._version else None)

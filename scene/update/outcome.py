@@ -1,7 +1,7 @@
 """What a terrain's tiles show, and what has been worked out about it since."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
+from ...core.terrain.frozen import NONE_SETTLED, Settled
 from ...core.terrain.volumes import Volumes
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
@@ -60,8 +61,10 @@ class Outcome:
         resolved: Sequence[ResolvedEdit],
         read: Mapping[int, CachedCurve],
         tiles: Tiles | None = None,
+        settled: Settled = NONE_SETTLED,
     ) -> None:
-        self.resolved = resolved
+        #: The `settled` results of baked edits come first, and then those of the curves `read`.
+        self.resolved, self.settled = resolved, settled
         self.stack = stack_of(resolved)
         self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
         self.sharp = tiles.sharp_ground(self.stack, self.masks) if tiles else None
@@ -78,6 +81,13 @@ class Outcome:
         self.measured: tuple[Tiles, Measurer] | None = None
         #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
         self.stack_rows: NDArray[np.void] | None = None
+
+    def settling(self, tiles: Tiles, *, is_changed: bool) -> Steps[Settled]:
+        """The baked edits for the next outcome, whose ground may have changed."""
+        if not is_changed and self.settled.source is tiles.frozen:
+            return self.settled
+        probe = partial(tiles.heights_at, stack=Stack())
+        return (yield from self.settled.following(tiles.frozen, probe, tiles.precision.lattice))
 
     def laying(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
         """Keep tiles that are not cut under their paving. Return where that differs from `last`.
@@ -111,10 +121,15 @@ class Outcome:
         cells = Region.of(ground_changed).grown(new.shown.ground.grid.diagonal)
         return Region.joining([cells, old.shown.differences(new.shown)])
 
+    @property
+    def frozen(self) -> int:
+        """How many of its results are baked, and have no curve."""
+        return len(self.settled.results)
+
     @cached_property
     def _spans(self) -> dict[int, range]:
         """The places of each curve's edits in `resolved`."""
-        ends = accumulate((len(cached.edits) for cached in self.read.values()), initial=0)
+        ends = accumulate((len(cached.edits) for cached in self.read.values()), initial=self.frozen)
         return dict(zip(self.read, starmap(range, pairwise(ends)), strict=True))
 
     def error_of(self, curve: Object) -> str | None:
@@ -134,11 +149,13 @@ class Outcome:
         """The other curves' edits, as they are now."""
         own = self.places_of(curve.session_uid)
         read = {uid: each for uid, each in self.read.items() if uid != curve.session_uid}
-        return Outcome([*self.resolved[: own.start], *self.resolved[own.stop :]], read)
+        others = [*self.resolved[: own.start], *self.resolved[own.stop :]]
+        return Outcome(others, read, settled=self.settled)
 
     def curve_of(self, result: ResolvedEdit) -> int:
+        """It is zero, which no object has, for one that is baked."""
         place = self.resolved.index(result)
-        return next(uid for uid, span in self._spans.items() if place in span)
+        return next((uid for uid, span in self._spans.items() if place in span), 0)
 
     def below(self, result: ResolvedEdit) -> Stack:
         """The edits under one."""

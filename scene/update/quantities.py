@@ -43,9 +43,12 @@ def measurer(terrain: Evaluation) -> Measurer:
     shown = outcome.sharp.shown if outcome.sharp else None
     if outcome.measured is None or outcome.measured[0] is not tiles:
         if isinstance(tiles, AdoptedTiles):
-            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, shown)
+            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, shown, outcome.frozen)
         else:
-            outcome.measured = tiles, Measurer(tiles.ground, outcome.resolved, shown)
+            outcome.measured = (
+                tiles,
+                Measurer(tiles.ground, outcome.resolved, shown, outcome.frozen),
+            )
     return outcome.measured[1]
 
 

@@ -1,5 +1,7 @@
 """A baked level is judged by a twin whose edits are still live."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -20,11 +22,11 @@ YARD = ew.Area(box(30, 24, 50, 36), paint="yard", bank_paint="moss", mask="Built
 PIT = ew.Area(box(120, 8, 132, 22), paint="pit", height=80.0, blend_width=4.0)
 
 
-def twins(kind):
+def twins(kind, road=ROAD):
     adopted = kind == "adopted"
     for _ in range(2):
         made = ew.Terrain.adopt(grid_tiles(GROUND)) if adopted else ew.Terrain.create(GROUND)
-        made.add_edit(ROAD)
+        made.add_edit(road)
         made.add_edit(YARD)
         made.add_material()
         yield made
@@ -44,7 +46,7 @@ def assert_alike(baked, twin, within=1e-4, share=1.0):
 
 @pytest.mark.parametrize("kind", ["created", "adopted"])
 def test_paint_stays_through_bakes_later_edits_and_reopening(kind, tmp_path):
-    baked, twin = twins(kind)
+    baked, twin = twins(kind, replace(ROAD, surface="ground", paint="road"))  # cells hold that
     baked.bake()
     assert not baked.edits
     assert_alike(baked, twin)
@@ -83,17 +85,15 @@ def test_paint_and_paving_go_along_with_the_terrain(kind):
     for obj, wanted in zip(terrain.tiles, before, strict=True):
         # The brush follows the cells, which are others on a mesh that has been turned.
         np.testing.assert_allclose(attribute(obj.data, "earthworks_layer_road"), wanted, atol=0.25)
-    paving = world(bpy.data.objects[f"{terrain.root.name} Roads Baked"])
-    assert np.abs(np.nanmedian(terrain.height_at(paving) - paving[:, 2])) < 0.5
+    paving = world(terrain.surfaces["roads"])
+    assert np.nanmedian(np.abs(terrain.height_at(paving) - paving[:, 2])) < 0.02
 
 
 def test_a_terrain_that_is_baked_with_no_surfaces_shows_them_once_it_is_asked():
     terrain = next(twins("created"))
     terrain.bake()
-    roads = bpy.data.objects["Terrain Roads Baked"]
-    assert roads.hide_render and not roads.visible_get()
-    terrain.add_surfaces()
-    assert roads.visible_get() and not roads.hide_render and len(roads.data.polygons)
+    assert not terrain.surfaces
+    assert np.ptp(world(terrain.add_surfaces()["roads"])[:, 0]) == pytest.approx(135, abs=0.1)
 
 
 @pytest.mark.parametrize("surfaces", [False, True])

@@ -46,9 +46,7 @@ def names(terrain):
 @pytest.mark.parametrize("how", ["append", "paste", "scene"])
 def test_what_was_deleted_does_not_come_back_with_its_terrain(how, tmp_path):
     terrain = level()
-    delete(
-        bpy.data.objects["B"], terrain.surfaces["water"], bpy.data.objects["Terrain Roads Baked"]
-    )
+    delete(bpy.data.objects["B"], terrain.surfaces["water"])
     wanted = terrain.heightfield().heights
     if how == "scene":
         bpy.ops.scene.new(type="FULL_COPY")
@@ -63,7 +61,7 @@ def test_what_was_deleted_does_not_come_back_with_its_terrain(how, tmp_path):
     objects = bpy.context.scene.objects
     copy = ew.Terrain.of(next(obj for obj in objects if obj.type == "EMPTY"))
     assert [name[0] for name in names(copy)] == ["C", "A"]
-    assert not [obj for obj in objects if "Water" in obj.name or "Roads Baked" in obj.name]
+    assert not [obj for obj in objects if "Water" in obj.name]
     assert np.array_equal(copy.heightfield().heights, wanted)
 
 
@@ -109,7 +107,6 @@ def test_repair_gives_the_same_level_after_the_root_is_gone(kind, how, tmp_path)
     settings = terrain.root.earthworks_terrain
     assert names(terrain) == order
     assert {kind: obj.name for kind, obj in terrain.surfaces.items()} == surfaces
-    assert [each.object.parent for each in settings.baked_surfaces] == [terrain.root] * 2
     assert (settings.live, settings.masks, settings.layers) == (False, True, True)
     assert settings.render_budget == 123_456
     np.testing.assert_allclose(vertices(terrain.tiles), shown, atol=1e-4)

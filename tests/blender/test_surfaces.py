@@ -315,14 +315,13 @@ def test_a_copy_of_the_terrain_has_its_own(sharing):
     assert (middle(made.surfaces["roads"]), middle(other.surfaces["roads"])) == ((20, 5), (35, 5))
 
 
-def test_baking_leaves_copies():
+def test_baked_roads_stay_beside_later_ones():
     made = level()
     made.bake()
-    assert middle(bpy.data.objects["Land Roads Baked"]) == (20, 5)
-    assert "Land Walls Baked" not in bpy.data.objects and not made.surfaces["roads"].data.vertices
+    assert middle(made.surfaces["roads"]) == (20, 5) and not made.edits
     made.add_edit(road(50))
     live()
-    assert middle(made.surfaces["roads"]) == (50, 5)
+    assert middle(made.surfaces["roads"]) == (35, 5)
 
 
 def test_releasing_leaves_plain_meshes():

@@ -25,8 +25,9 @@ from ....core.jobs import Job, Stage
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.meshing.mesh_tiles import MeshTile, finding
 from ....core.steps import Steps
+from ....core.terrain.frozen import Frozen
 from ....core.terrain.heightfield import Heightfield
-from ...data import baked_paint, hand_colour, meshes, pieces, undo_journal
+from ...data import hand_colour, meshes, pieces, undo_journal
 from ...data.ground import store
 from ...data.members import tiles_of
 from ...data.meshes import ANCHORED, GROUND, PLAN, WRITTEN
@@ -106,10 +107,10 @@ class AdoptedTiles(Tiles):
         triangles = meshes.read(sheet.mesh, ".corner_vert")[corners].astype(np.intp)
         return finding(MeshTile(sheet.ground_points(), triangles, corners, faces), ground, dirty)
 
-    def bake_paint(self, baked: Baked) -> None:
+    def keep_baked(self, baked: Baked | None, frozen: Sequence[Frozen]) -> None:
         for sheet in self.sheets:
             meshes.write(sheet.mesh, ANCHORED, np.column_stack(sheet.cloud.axes), "FLOAT2")
-        super().bake_paint(baked)
+        super().keep_baked(baked, frozen)
 
     def _anchor(self) -> Floats:
         """The vertices carry it, since the user may apply a mesh's transform or set its origin."""
@@ -118,6 +119,7 @@ class AdoptedTiles(Tiles):
                 plans = meshes.read(sheet.mesh, ANCHORED), np.column_stack(sheet.cloud.axes)
                 before, now = (np.insert(each.astype(np.float64), 2, 0, axis=1) for each in plans)
                 if (matrix := affine.transform_between(before, now)) is not None:
+                    matrix[2], matrix[:2, 2] = (0, 0, 1, 0), 0  # flat points say nothing of Z
                     return matrix
         return np.eye(4)
 
@@ -166,8 +168,6 @@ class AdoptedTiles(Tiles):
         """The terrain becomes a created one. The user's meshes are given back, and hidden."""
         root = self.root
         self._dress(new)
-        if self.baked:
-            baked_paint.store(root, self.baked, np.eye(4))
         notes = ["Your meshes are hidden, and new tiles stand in their place"]
         for obj in self.objects:
             notes += handover.give_back(obj, keep_result=False)
