@@ -42,7 +42,8 @@ def test_uvs_go_across_a_road_and_along_it(reverse):
 
 def test_a_lake_is_level_and_its_bed_meets_it_at_the_shore():
     ring = box(35, 42, 71, 66, 25)
-    level = Meshed(HILLSIDE, ew.Area(ring, surface="water", depth=2.0, blend_width=6.0))
+    lake = ew.Area(ring, surface="water", depth=2.0, shore_width=4.0, blend_width=6.0)
+    level = Meshed(HILLSIDE, lake)
     water, outline = level.of("water"), shapely.Polygon(ring)
     assert (plan_of(water) ^ outline).area < 0.001 * outline.length
     np.testing.assert_allclose(water[..., 2], 25, atol=1e-3)
