@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, flagged
+from ..arrays import Flags, Floats, Indices, flagged, spans
 from ..kernels import cutting, refining
 from ..kernels.compiling import Ints
 from ..kernels.cutting import BASE, BORDER, GROUND, LEFT, MIDDLE_X, MIDDLE_Y, RIGHT, SMOOTH, SOURCE
 from ..kernels.delaunay import AWAY_X, POINT_COLUMNS, POINTS, TRIANGLES, Triangles, Z
+from ..kernels.hashes import hash_rows, number_alike
 from ..kernels.refining import PAINT_ERROR, PROBE_GROUND, PROBE_Z, Fineness
 from ..kernels.segments import bin_segments, find_nearest, push_off
 from ..steps import Steps
@@ -177,6 +178,9 @@ class Cutter:
         unknown = np.isnan(pieces[:, 0, LEFT] + pieces[:, 1, LEFT])
         is_border = (sources["line"] == BORDER) & (unknown | (sources["is_smooth"] == 0))
         borders, depth = pieces.compress(is_border, axis=0), self._aim.depth
+        # Two bases have each.
+        numbers, firsts = number_alike(hash_rows(borders.reshape(-1, 2 * cutting.END_COLUMNS)))
+        borders = borders.take(firsts, axis=0)
         if (creased := np.isnan(borders[..., LEFT])).any():
             found = self._sample(borders[creased], borders[creased][:, GROUND])
             borders[creased, LEFT] = found.tops if self._aim.tops else found.heights
@@ -197,10 +201,12 @@ class Cutter:
         borders[..., RIGHT] = paint(borders)  # a border has one height, so that column is free
         borders, rows = yield from dividing(borders, probe, self._precision)
         borders[..., RIGHT] = borders[..., LEFT]
-        rows = np.concatenate([np.flatnonzero(~is_border), np.flatnonzero(is_border)[rows]])
-        order = np.argsort(rows, kind="stable")
-        pieces = np.concatenate([pieces.compress(~is_border, axis=0), borders])
-        return pieces.take(order, axis=0), sources.take(rows[order])
+        # Each piece gives way to a span of these, which is itself if it was not divided.
+        table = np.concatenate([pieces, borders.take(np.argsort(rows, kind="stable"), axis=0)])
+        starts, counts, parts = np.arange(len(pieces)), np.ones(len(pieces), int), np.bincount(rows)
+        starts[is_border] = len(pieces) + (np.cumsum(parts) - parts)[numbers]
+        counts[is_border] = parts[numbers]
+        return table.take(spans(starts, counts), axis=0), sources.repeat(counts)
 
     def _fill_in(self, mesh: Triangles, bases: Floats, regions: Floats) -> Indices:
         """Give the points on creases their heights. Return what covers each region."""

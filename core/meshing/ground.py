@@ -12,6 +12,7 @@ from ..field.samples import Cloud
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..kernels.cutting import interpolate_within
+from ..kernels.hashes import hash_rows, number_alike
 from ..steps import Steps
 from .breaklines import boxes_of, on_lattice, tracing
 from .cutting import STEP, Aim, Base, Cut, Cutter
@@ -27,7 +28,7 @@ _SIDES = 64
 
 
 class Patch(NamedTuple):
-    """Triangles with all that shades them. Those of different faces share no vertex."""
+    """Triangles with all that shades them."""
 
     #: The faces that they replace, by their numbers in the tile.
     faces: Indices
@@ -35,6 +36,7 @@ class Patch(NamedTuple):
     points: Floats
     normals: Heights
     #: For each vertex: zero, or a number that tells it from one on the other side of a break line.
+    #: It is negative on the upright face of a step.
     sides: Indices
     masks: Mapping[str, Heights]
     triangles: Indices
@@ -182,11 +184,12 @@ class SharpGround:
 
     def _shaded(self, cut: Cut, faces: Faces, cutter: Cutter) -> Patch:
         """Normals and paint come from the true surface, so thin triangles do not show."""
-        base, precision, places = faces.base, self.shown.precision, cut.points[:, :2]
+        base, precision, bases = faces.base, self.shown.precision, cut.bases[cut.triangles[:, 0]]
+        cut, sides = _welded(cut)
+        places = cut.points[:, :2]
         values = np.column_stack([base.points, base.ground, faces.bare, faces.slopes])
         under = interpolate_within(values, base.triangles.take(cut.bases, axis=0), places)[:, 2:]
         ground, bare, slopes = under[:, 0], under[:, 1].astype(np.float32), under[:, 2:]
-        is_lined = cut.away.any(axis=1)
         away = cut.away / np.maximum(np.hypot(*cut.away.T), 1e-300)[:, None]
         aside = places + away * precision.aside
 
@@ -201,18 +204,14 @@ class SharpGround:
         heights, is_on = found.heights.reshape(3, -1), found.owners[: len(x)] >= 0
         # At the toe it goes over into the ground's own, or long triangles would carry it far out.
         moved = np.abs(cut.points[:, 2] - ground) / (3 * precision.tolerance)
-        share = np.where(is_lined | is_on, 1, np.minimum(moved, 1))[:, None]
+        share = np.where((sides != 0) | is_on, 1, np.minimum(moved, 1))[:, None]
         slopes = slopes + share * ((heights[1:] - heights[0]).T / step - slopes)
         normals = np.column_stack([-slopes, np.ones(len(x))])
-        sides = np.rint(np.arctan2(*away.T) * (_SIDES / 2 / np.pi) + 0.123).astype(np.intp) % _SIDES
-        sides = np.where(is_lined, 1 + sides, 0)
-        upright = cut.triangles[cut.covers == STEP].ravel()
-        normals[upright], sides[upright] = np.insert(away[upright], 2, 0, axis=1), -sides[upright]
+        normals[sides < 0] = np.insert(away[sides < 0], 2, 0, axis=1)
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
         painted = Cloud(*cutter.pushed(aside, precision.aside))
         masks = apply_with_masks(self.shown.stack, painted, bare, self.masks) if self.masks else {}
-        bases = cut.bases[cut.triangles[:, 0]]
         return Patch(
             cut.faces,
             cut.points,
@@ -223,3 +222,13 @@ class SharpGround:
             base.faces[bases],
             bases,
         )
+
+
+def _welded(cut: Cut) -> tuple[Cut, Indices]:
+    """With each point once, though several bases have it; and the points' `Patch.sides`."""
+    sides = np.rint(np.arctan2(*cut.away.T) * (_SIDES / 2 / np.pi) + 0.123).astype(np.intp) % _SIDES
+    sides = np.where((cut.away[:, 0] != 0) | (cut.away[:, 1] != 0), 1 + sides, 0)
+    sides[cut.triangles[cut.covers == STEP]] *= -1
+    numbers, firsts = number_alike(hash_rows(np.column_stack([cut.points, sides])))
+    points, bases, away = (each.take(firsts, axis=0) for each in (cut.points, cut.bases, cut.away))
+    return Cut(cut.faces, points, bases, away, numbers[cut.triangles], cut.covers), sides[firsts]
