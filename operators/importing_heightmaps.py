@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -65,7 +66,9 @@ class ImportHeightmap(Finished, JobOperator):
         options=_UNSAVED,
     )
     fill_voids: BoolProperty(
-        name="Fill Voids", description="Fill smoothly where there is no data, and leave no hole"
+        name="Fill Voids",
+        description="Fill smoothly where there is no data, and leave no hole",
+        options=_UNSAVED,
     )
     downsample: IntProperty(
         name="Downsample",
@@ -120,6 +123,13 @@ class ImportHeightmap(Finished, JobOperator):
             "byte_order": "big" if self.big_endian else None,
         }
 
+    def check(self, context: Context) -> bool:
+        """SRTM's voids are where the radar saw nothing. In other files they may be meant."""
+        is_srtm = ".hgt" in Path(self.files[0].name if self.files else self.filepath).name.lower()
+        if is_srtm and not self.properties.is_property_set("fill_voids"):
+            self.fill_voids = True
+        return is_srtm
+
     def _look(self, context: Context) -> Job[HeightmapInfo]:
         """Describe the file, and suggest the scale."""
         info = yield from describing(chosen_paths(self), **self._hints())
@@ -170,6 +180,7 @@ class ImportHeightmap(Finished, JobOperator):
 
     def job(self, context: Context) -> Job[list[str]]:
         info = yield from self._look(context)
+        self.check(context)
         metres = units.metres_in(context.scene)
         heights = [each * metres for each in self.height_range]
         rows, cols = info.shape

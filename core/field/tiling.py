@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +37,10 @@ class Tiling:
     side: int
 
     @classmethod
-    def full(cls, shape: tuple[int, int]) -> "Tiling":
+    def full(cls, shape: tuple[int, int], *, small: bool = False) -> "Tiling":
         """The tiling in which to show the whole grid at full resolution."""
+        if small:
+            return next(it for at in count(64, 16) if (it := cls(shape, at)).count(0) <= MOST_TILES)
         side = 128
         while cls(shape, side).count(0) > (MOST_TILES if side > 128 else MOST_TILES // 4):
             side *= 2

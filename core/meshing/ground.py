@@ -230,5 +230,6 @@ def _welded(cut: Cut) -> tuple[Cut, Indices]:
     sides = np.where((cut.away[:, 0] != 0) | (cut.away[:, 1] != 0), 1 + sides, 0)
     sides[cut.triangles[cut.covers == STEP]] *= -1
     numbers, firsts = number_alike(hash_rows(np.column_stack([cut.points, sides])))
-    points, bases, away = (each.take(firsts, axis=0) for each in (cut.points, cut.bases, cut.away))
-    return Cut(cut.faces, points, bases, away, numbers[cut.triangles], cut.covers), sides[firsts]
+    points, away = cut.points.take(firsts, axis=0), cut.away.take(firsts, axis=0)
+    welded = Cut(cut.faces, points, cut.bases[firsts], away, numbers[cut.triangles], cut.covers)
+    return welded, sides[firsts]

@@ -24,6 +24,8 @@ from .transforms import Frame, Upright
 MOST_SAMPLES = 23_000**2
 #: Blender's viewport and tools lose their precision beyond this many metres from the origin.
 _FAR = 100_000.0
+#: On cells of more metres than this, a tile holds so much road that its sharp ground outweighs it.
+_COARSE = 20.0
 
 
 def store(
@@ -40,7 +42,8 @@ def store(
     palette["heights"] = np.ascontiguousarray(field.heights).reshape(-1)
     position = field.map_position and asdict(field.map_position)
     record = {"offset": offset or _offset(grid), "lowest": lowest, "map_position": position}
-    palette["layout"] = json.dumps(asdict(grid) | record | {"textured": textured})
+    looks = {"textured": textured, "small_tiles": max(grid.cell_size) > _COARSE}
+    palette["layout"] = json.dumps(asdict(grid) | record | looks)
     return palette
 
 
@@ -81,6 +84,8 @@ class StoredGround:
         self.lowest: float = layout["lowest"]
         #: What the UVs span. A crop leaves it as it was, so that textures stay in place.
         self.textured = Rect(*layout.get("textured") or self.grid.bounds)
+        #: Whether it is shown in as many tiles as Blender takes well, since a change rewrites one.
+        self.small_tiles = bool(layout.get("small_tiles"))
         position = layout["map_position"]
         self.map_position: MapPosition | None = position and MapPosition(
             tuple(position["transform"]),

@@ -195,3 +195,14 @@ def test_a_maps_widths_are_used_unless_one_is_given(tmp_path, given, widths):
     lines = [feature("LineString", [(9, y), (90, y)], lanes=n) for y, n in ((20, 4), (60, None))]
     ops.import_edits(filepath=str(geojson(tmp_path / "map.json", *lines)), **given)
     assert [edit.width for edit in terrain.edits] == widths
+
+
+@pytest.mark.parametrize(("given", "voids"), [({}, 0), ({"fill_voids": False}, 4)])
+def test_the_voids_of_an_srtm_tile_are_filled_unless_that_is_declined(given, voids, tmp_path):
+    heights = np.full((1201, 1201), 700, ">i2")
+    heights[1190:1192, 5:7] = -32768
+    heights.tofile(path := tmp_path / "N42E001.HGT")
+    bpy.ops.earthworks.import_heightmap(filepath=str(path), crop=(0, 0, 0.1, 0.1), **given)
+    terrain = ew.Terrain.of(bpy.context.object)
+    assert np.isnan(terrain.heightfield().heights).sum() == voids
+    assert len(terrain.tiles) == 4  # which are small, for such cells

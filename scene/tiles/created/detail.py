@@ -53,19 +53,20 @@ def has_levels(root: Object, shape: tuple[int, int]) -> bool:
     return bool(math.prod(shape) > root.earthworks_terrain.vertex_budget)
 
 
-def _viewport_tiling(root: Object, shape: tuple[int, int]) -> tuple[Tiling, int]:
+def _viewport_tiling(root: Object, stored: StoredGround) -> tuple[Tiling, int]:
     """The tiling, and how many tiles it takes."""
-    if not has_levels(root, shape):
-        return Tiling.full(shape), Tiling.full(shape).count(0)
+    if not has_levels(root, shape := stored.grid.shape):
+        tiling = Tiling.full(shape, small=stored.small_tiles)
+        return tiling, tiling.count(0)
     budget = root.earthworks_terrain.vertex_budget
     tiling = Tiling.within(shape, budget, _VIEW_SIDE)
     return tiling, min(MOST_TILES, budget // (tiling.side + 1) ** 2, tiling.count(0))
 
 
-def request(tiles: Tiles, active: Rect, depsgraph: Depsgraph) -> Request:
+def request(tiles: Tiles, stored: StoredGround, active: Rect, depsgraph: Depsgraph) -> Request:
     """What to show, given the bounds of the active edit."""
     settings, grid, count = tiles.root.earthworks_terrain, tiles.grid, len(tiles.objects)
-    tiling, _ = _viewport_tiling(tiles.root, grid.shape)
+    tiling, _ = _viewport_tiling(tiles.root, stored)
     if not has_levels(tiles.root, grid.shape):
         return Request(tiling, None, count)
     windows = [grid.window_of(active), Window(*settings.region)]
@@ -100,15 +101,14 @@ def near(tiles: Tiles, points: np.typing.ArrayLike) -> Window:
     return tiles.grid.window_of(rect.grown(tiles.grid.diagonal))
 
 
-def tile_count(root: Object, shape: tuple[int, int]) -> int:
-    return _viewport_tiling(root, shape)[1]
+def tile_count(root: Object, stored: StoredGround) -> int:
+    return _viewport_tiling(root, stored)[1]
 
 
 def provide_tiles(root: Object, collection: Collection | None = None) -> None:
     """Give a terrain as many tiles as its budget calls for. Hand work must be taken first."""
     settings, tiles = root.earthworks_terrain, tiles_of(root)
-    shape = StoredGround(settings.ground).grid.shape
-    tiling, count = _viewport_tiling(root, shape)
+    tiling, count = _viewport_tiling(root, StoredGround(settings.ground))
     spare = [obj.data for obj in tiles[count:]]
     patches.remove(tiles[count:])
     bpy.data.batch_remove(tiles[count:])
@@ -141,7 +141,7 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
 def laying_out(root: Object) -> Job[None]:
     """Give a new terrain's tiles the places that they have while no detail is asked for."""
     stored, tiles = StoredGround(root.earthworks_terrain.ground), tiles_of(root)
-    tiling, count = _viewport_tiling(root, stored.grid.shape)
+    tiling, count = _viewport_tiling(root, stored)
     nodes = Request(tiling, () if has_levels(root, stored.grid.shape) else None, count).nodes()
     for done, (obj, node) in enumerate(zip_longest(tiles, sorted(nodes)[:count]), 1):
         if node is None:

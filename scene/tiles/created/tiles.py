@@ -148,12 +148,12 @@ class CreatedTiles(Tiles):
     def off_budget(self) -> bool:
         """Whether the vertex budget calls for another number of tiles."""
         return bool(
-            self.root.earthworks_terrain.tile_count != detail.tile_count(self.root, self.grid.shape)
+            self.root.earthworks_terrain.tile_count != detail.tile_count(self.root, self.stored)
         )
 
     def fit_budget(self) -> None:
         """Add or remove tiles, after which this no longer describes them. Take hand work first."""
-        spare = self.objects[detail.tile_count(self.root, self.grid.shape) :]
+        spare = self.objects[detail.tile_count(self.root, self.stored) :]
         paintwork.share_slots(self.objects)
         PaintStore(self.stored).put_away(spare)
         self.notes += keep_faces(spare)
@@ -193,7 +193,7 @@ class CreatedTiles(Tiles):
         return detail.follow_focus(self, window)
 
     def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
-        request = detail.request(self, active, depsgraph)
+        request = detail.request(self, self.stored, active, depsgraph)
         if request == self._shown or (self._shown and request.met_by(self.places)):
             return []
         painting = any(obj.mode.endswith("_PAINT") for obj in self.objects)

@@ -8,8 +8,9 @@ from earthworks.core.field.tiling import MOST_TILES, Node, Tiling, batched
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (1025, 1025), (4097, 4097), (3, 70_000), (4400, 4400)])
-def test_the_count_of_tiles_is_bounded(shape):
-    assert 1 <= Tiling.full(shape).count(0) <= MOST_TILES
+@pytest.mark.parametrize("small", [False, True])
+def test_the_count_of_tiles_is_bounded(shape, small):
+    assert 1 <= Tiling.full(shape, small=small).count(0) <= MOST_TILES
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -21,7 +21,9 @@ def rolling(x, y):
 def test_the_triangles_that_half_a_kilometre_of_road_adds(cell, natural, most):
     along = np.linspace(0, 1, 80)
     line = np.column_stack([60 + 450 * along, 300 + 50 * np.sin(along * 7)])
-    level = Meshed(ground_from(rolling, 600, cell), ew.Corridor(line, preset="road", natural=natural))
+    level = Meshed(
+        ground_from(rolling, 600, cell), ew.Corridor(line, preset="road", natural=natural)
+    )
     added = len(level.patched) + len(level.paving) - 2 * level.cut.sum()
     assert added / np.hypot(*np.diff(line, axis=0).T).sum() * 1000 < most
 
