@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.rect import Rect
-from .options import OPTIONS, AreaOptions, CorridorOptions, Option, Options, overridden
+from .options import OPTIONS, AreaOptions, CorridorOptions, Option, Options, in_effect, overridden
 from .presets import AreaPreset, CorridorPreset, Recipe
 
 #: An x, a y, and a turn anticlockwise in degrees.
@@ -177,7 +177,8 @@ Edit = Area | Corridor
 
 def is_landform(edit: Edit) -> bool:
     """Whether it shapes the land itself, and is nothing that is built on the land."""
-    return not (edit.protect or edit.wall_height or edit.sloped) and edit.surface == "ground"
+    walled = edit.wall_height and in_effect("wall_height", edit.options)
+    return not (edit.protect or walled or edit.sloped) and edit.surface == "ground"
 
 
 def is_finer_than(edit: Edit, cell: float) -> bool:
