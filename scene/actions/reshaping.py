@@ -15,7 +15,7 @@ from ...core.jobs import Job, Stage
 from ...core.steps import finished
 from ...core.terrain.frozen import Frozen
 from ...core.terrain.painting import baking
-from ..data import ground, meshes
+from ..data import ground, meshes, patches
 from ..data.members import curves_of, tiles_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import world_matrix
@@ -159,6 +159,7 @@ def _exchange_meshes(root: Object, donor: Object) -> None:
         old.name = f".{name}"
         new.name = name
         if obj.modifiers.keys() != other.modifiers.keys():
+            patches.remove([obj])
             obj.modifiers.clear()
             inherit_modifiers(obj, [other])
 

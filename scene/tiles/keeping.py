@@ -14,6 +14,7 @@ def keep_hidden(obj: Object) -> str:
     kept = obj.copy()
     kept.name = f"{obj.name[:50]} Remodelled"
     kept.property_unset("earthworks_tile")
+    patches.take_off(kept)
     kept.lock_location = kept.lock_rotation = kept.lock_scale = False, False, False
     kept.hide_viewport = kept.hide_render = True
     collection_of(obj.earthworks_tile.terrain).objects.link(kept)

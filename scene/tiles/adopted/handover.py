@@ -122,6 +122,7 @@ def start_over(obj: Object) -> str:
             note = f"{keep_hidden(obj)}, with its shape keys"
         obj.data = mesh = mesh.copy()
         obj.shape_key_clear()
+    meshes.remove(mesh, patches.SLOT)  # which our modifier leaves if it is applied
     if not carrying.carries_ground(mesh):
         note = f"The shape of '{obj.name}', with any edits that it showed, is now its ground"
     _ground_of(obj).write(mesh)

@@ -37,10 +37,12 @@ from ...data.units import stretch_of
 from .. import paintwork
 from ..base import Tiles, clear_fingerprint, require_out_of_hand
 from ..created import detail
+from ..keeping import keep_hidden
 from . import carrying, handover
 from .carrying import Carried
 from .ground import MeshGround, Sheet
 from .seams import MeshSeams
+from .spare import Spare, disown_applied, is_applied
 
 
 class _Work(NamedTuple):
@@ -58,11 +60,19 @@ class AdoptedTiles(Tiles):
             raise EarthworksError(f"The meshes of '{root.name}' have been deleted")
         for obj in self.objects:
             require_out_of_hand(obj)
+            disown_applied(obj.data)
+        self._spares: dict[int, Spare] = {}
         carrying.take_transforms([obj.data for obj in self.objects], self.transforms)
         self.frame = Frame(stretch=stretch_of(root))
         to_frame = (each.unstretched(self.frame.stretch) for each in self.transforms)
         self.sheets = list(map(Sheet, self.objects, to_frame))
+        for index in range(len(self.objects)):
+            self._keep_spare(index)
         self._measure()
+
+    def _keep_spare(self, index: int) -> None:
+        if meshes.CUT in self.objects[index].data.attributes:
+            self._spares[index] = Spare(self.objects[index])
 
     def _measure(self) -> None:
         self.bounds = np.array([sheet.bounds for sheet in self.sheets])
@@ -103,6 +113,8 @@ class AdoptedTiles(Tiles):
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[Faces]]]:
         sheet = self.sheets[index]
+        if index not in self._spares:
+            self._spares[index] = Spare(sheet.obj)
         corners, faces = sheet.corners
         triangles = meshes.read(sheet.mesh, ".corner_vert")[corners].astype(np.intp)
         return finding(MeshTile(sheet.ground_points(), triangles, corners, faces), ground, dirty)
@@ -158,6 +170,7 @@ class AdoptedTiles(Tiles):
             if index not in self.refused:
                 meshes.write(sheet.mesh, GROUND, meshes.read(sheet.mesh, WRITTEN))
                 undo_journal.redate(sheet.mesh)
+                self._keep_spare(index)
         self._measure()
 
     def resampled(self, grid: Grid) -> Job[Palette]:
@@ -201,7 +214,15 @@ class AdoptedTiles(Tiles):
                 paintwork.choose(obj.data, paintwork.choices_of(sheet.mesh))
 
     def repair(self, index: int, stack: Stack) -> str:
-        return handover.start_over(self.objects[index])
+        obj = self.objects[index]
+        if is_applied(obj.data) and index in self._spares:
+            note, changed = keep_hidden(obj), obj.data
+            obj.data = changed.copy()
+            meshes.make_plain(changed)
+            self._spares[index].put_back(obj)
+            clear_fingerprint(obj.data)
+            return note
+        return handover.start_over(obj)
 
     def release(self, *, keep_result: bool) -> list[str]:
         notes = (handover.give_back(obj, keep_result=keep_result) for obj in self.objects)
@@ -209,7 +230,7 @@ class AdoptedTiles(Tiles):
 
     def _hand_work(self, index: int, thorough: bool) -> _Work | None:
         sheet = self.sheets[index]
-        mesh = sheet.mesh
+        disown_applied(mesh := sheet.mesh)
         if not len(mesh.vertices):
             self.refuse(index, "has no vertices left")
         elif not (GROUND in mesh.attributes and WRITTEN in mesh.attributes):
@@ -219,6 +240,8 @@ class AdoptedTiles(Tiles):
             same = sheet.has_counts() and np.array_equal(positions[:, 2], written)
             if same and thorough:
                 same = np.array_equal(positions[:, :2], sheet.plan) and sheet.has_topology()
+            if same and thorough:  # it may have been painted
+                self._keep_spare(index)
             if same:
                 return None
             if np.isfinite(positions).all():
@@ -250,6 +273,7 @@ class AdoptedTiles(Tiles):
             if index in found:
                 undo_journal.redate(old.mesh)
             self.sheets[index] = Sheet(old.obj, old.transform)
+            self._keep_spare(index)
             self.unwritten.add(index)
             rects += [old.bounds, self.sheets[index].bounds]
         self._measure()

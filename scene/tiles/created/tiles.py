@@ -344,6 +344,7 @@ class CreatedTiles(Tiles):
             meshes.make_plain(obj.data)
             obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
             obj.property_unset("earthworks_tile")
+            obj.property_unset("earthworks_member")
         return []
 
     def _has_own_colours(self, index: int) -> bool:
