@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..apply.bedded import PIECE, Bedded, Dips, breadth_of, is_paved, reach_on
+from ..apply.grading import Grading
 from ..apply.stack import Graded
 from ..arrays import Floats, Heights, counted_off
 from ..field.gathering import gathering
@@ -24,7 +25,7 @@ from ..steps import Steps
 from .breaklines import boxes_of
 from .cells import Cells
 from .outlines import NO_SEGMENTS, outline_of
-from .shown import PAVING, Shown
+from .shown import BARE, PAVING, Shown
 from .swept import decks_of
 
 #: In tolerances: how far the grid stays below paving, which is also more than 16 bits round by;
@@ -40,11 +41,15 @@ class Bedding:
 
     shown: Shown
     resolved: Sequence[ResolvedEdit]
+    #: Whether the grid keeps under water as it does under paving, but with no shoulder.
+    with_water: bool = True
 
     @cached_property
     def region(self) -> Region:
-        """It holds all the paving."""
-        paved = (each.footprint.region for each in filter(is_paved, self.shown.stack.gradings))
+        """It holds all that the grid keeps under."""
+        paved = (
+            each.footprint.region for each in filter(self._lies_on_top, self.shown.stack.gradings)
+        )
         return Region.joining([*paved, Region.of(each.extent for each in self._spanning)])
 
     def notes_for(self, grid: Grid, metres: float) -> list[str]:
@@ -64,6 +69,9 @@ class Bedding:
         reach = reach_on(self.shown.ground.grid)
         paving = Region.joining([self.region, other.region]).grown(reach)
         return paving.trimmed(Region.joining([changed, decks]).grown(reach))
+
+    def _lies_on_top(self, grading: Grading) -> bool:
+        return is_paved(grading) or (self.with_water and grading.surface == "water")
 
     @property
     def _spanning(self) -> list[ResolvedEdit]:
@@ -116,7 +124,7 @@ class Bedding:
         outlines = (edges for each in near for edges in outline_of(each, shown.precision).edges)
         edges = np.concatenate([NO_SEGMENTS, *outlines])
         on_edges, ways = _along(edges, grid, rect, _ALONG * tolerance)
-        paved = Region.joining(each.footprint.region for each in filter(is_paved, near))
+        paved = Region.joining(each.footprint.region for each in filter(self._lies_on_top, near))
         within = self._within(grid, window, paved)
         # An edge itself may count as either side, so the paving's height is taken just beside it.
         # The step along the edge gets a probe at a corner into the corner.
@@ -124,7 +132,8 @@ class Bedding:
         plan = np.concatenate([on_edges, on_edges, within])
         x, y = np.concatenate([*(on_edges + step for step in steps), within]).T.copy()
         found = shown.sample(x, y, shown.ground_under(x, y))
-        probes = np.column_stack([plan, found.heights])[found.covers == PAVING]
+        is_covered = found.covers != BARE if self.with_water else found.covers == PAVING
+        probes = np.column_stack([plan, found.tops])[is_covered]
 
         on_decks, _ = _along(self._deck_edges, grid, rect, _ALONG * tolerance)
         if len(on_decks):  # a tunnel has the ground above it
@@ -138,7 +147,7 @@ class Bedding:
         samples = grid.samples(window)
         rows, cols = np.nonzero(Cells(samples.xs, samples.ys).meeting(paved))
         on = np.zeros(samples.shape, bool)
-        for grading in filter(is_paved, self.shown.stack.meeting(samples.bounds)):
+        for grading in filter(self._lies_on_top, self.shown.stack.meeting(samples.bounds)):
             on |= grading.footprint.covers(samples).reshape(samples.shape)
         chosen = (on[:-1, :-1] | on[1:, :-1] | on[:-1, 1:] | on[1:, 1:])[rows, cols]
         corners = np.column_stack([samples.xs[cols[chosen]], samples.ys[rows[chosen]]])

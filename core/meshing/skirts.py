@@ -1,7 +1,5 @@
 """Strips that close the gap between paving or water and a grid that is not cut to it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import Floats, counted_off
@@ -9,45 +7,20 @@ from ..field.grid import Ground, interpolate
 from .mesh import EMPTY, Mesh, number_edges
 from .shown import Shown
 
-#: Paving's skirt runs so far outward for each metre that it falls.
+#: A bank runs so far outward for each metre that it falls.
 _RUN = 1.5
 #: In tolerances: how far a skirt ends below the grid, and how long its quads may be on any grid.
 _BURIED, _SHORTEST, _LONGEST = 2, 10, 40
-#: A skirt looks for the grid at so many places.
-_TRIES = 16
-
-#: Gives the feet for (n, 3) points of an edge and their (n, 2) ways outward.
-_Feet = Callable[[Floats, Floats], Floats]
 
 
-def paving_skirt(mesh: Mesh, shown: Shown, ground: Ground) -> Mesh:
-    """A bank from each edge down into the ground. On a wall it hangs straight down, behind that."""
+def _feet(tops: Floats, ways: Floats, shown: Shown, ground: Ground) -> Floats:
+    """For (n, 3) points of an edge and their (n, 2) ways outward. A wall hides a sheer skirt."""
     buried = _BURIED * shown.precision.tolerance
-
-    def feet(tops: Floats, ways: Floats) -> Floats:
-        fall = np.maximum(tops[:, 2] - _heights(ground, tops[:, :2]), 0) + buried
-        beside = shown.heights_at(*(tops[:, :2] + ways * buried / 2).T.copy())
-        run = np.where(tops[:, 2] - beside > 2 * buried, 0, _RUN * fall)
-        plan = tops[:, :2] + ways * run[:, None]
-        return np.column_stack([plan, np.fmin(tops[:, 2] - fall, _heights(ground, plan) - buried)])
-
-    return _skirt(mesh, shown, ground, feet)
-
-
-def water_skirt(mesh: Mesh, shown: Shown, ground: Ground) -> Mesh:
-    """Water runs on to where the grid has its shore, or else falls to the highest ground near."""
-    runs = np.linspace(0, ground.grid.diagonal, _TRIES + 1) + shown.precision.spacing
-    # It falls a little in any case, so as not to flicker with water that it runs under.
-    drop = shown.precision.step
-
-    def feet(tops: Floats, ways: Floats) -> Floats:
-        places = tops[:, None, :2] + ways[:, None] * runs[:, None]
-        found = _heights(ground, places.reshape(-1, 2)).reshape(len(tops), -1)
-        found = np.fmin(found, tops[:, 2:])
-        best = np.arange(len(tops)), found.argmax(axis=1)
-        return np.column_stack([places[best], found[best] - drop])
-
-    return _skirt(mesh, shown, ground, feet)
+    fall = np.maximum(tops[:, 2] - _heights(ground, tops[:, :2]), 0) + buried
+    beside = shown.heights_at(*(tops[:, :2] + ways * buried / 2).T.copy())
+    run = np.where(tops[:, 2] - beside > 2 * buried, 0, _RUN * fall)
+    plan = tops[:, :2] + ways * run[:, None]
+    return np.column_stack([plan, np.fmin(tops[:, 2] - fall, _heights(ground, plan) - buried)])
 
 
 def _heights(ground: Ground, plan: Floats) -> Floats:
@@ -55,8 +28,11 @@ def _heights(ground: Ground, plan: Floats) -> Floats:
     return interpolate(ground, plan[:, 0].clip(west, east), plan[:, 1].clip(south, north))
 
 
-def _skirt(mesh: Mesh, shown: Shown, ground: Ground, feet_of: _Feet) -> Mesh:
-    """Along the open edges that lie on the true ground, which a bridge's do not."""
+def skirt_of(mesh: Mesh, shown: Shown, ground: Ground) -> Mesh:
+    """A bank down into the ground from each open edge that lies on the true ground.
+
+    Those of a bridge do not, nor those of the user's own things on a surface.
+    """
     precision = shown.precision
     _, numbers = number_edges(mesh.triangles)
     pairs = np.column_stack([mesh.triangles.ravel(), mesh.triangles[:, [1, 2, 0]].ravel()])
@@ -82,7 +58,7 @@ def _skirt(mesh: Mesh, shown: Shown, ground: Ground, feet_of: _Feet) -> Mesh:
     at, index = counted_off(counts)
     shares = ((index[:, None] + (0, 1)) / counts[at, None])[..., None]
     tops, out = (it[at, :1] * (1 - shares) + it[at, 1:] * shares for it in (ends, ways[pairs]))
-    feet = feet_of(tops.reshape(-1, 3), out.reshape(-1, 2)).reshape(tops.shape)
+    feet = _feet(tops.reshape(-1, 3), out.reshape(-1, 2), shown, ground).reshape(tops.shape)
     feet[..., :2] = feet[..., :2].clip(ground.grid.bounds[:2], ground.grid.bounds[2:])
     corners = np.concatenate([feet, tops[:, ::-1]], axis=1)
     return Mesh.of_quads(corners, corners[..., :2])

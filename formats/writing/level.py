@@ -17,7 +17,7 @@ from ...core.field.grid import Grid, Ground
 from ...core.jobs import Job, Stage, as_part
 from ...core.meshing.bedding import Bedding
 from ...core.meshing.mesh import Mesh, vertex_normals
-from ...core.meshing.skirts import paving_skirt, water_skirt
+from ...core.meshing.skirts import skirt_of
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import padded, stretched
 from .. import migration
@@ -125,19 +125,17 @@ def _grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
 
 
 def _skirts(level: Level, ground: Heightfield) -> list[Model]:
-    """Those that join the roads and the water to the exported ground."""
-    skirts = []
-    for model in (each for each in level.models if each.name in ("Roads", "Water")):
-        # A user's own things on a surface do not lie on the true ground, and so get none.
-        name, skirt, finish = "Shoulders", paving_skirt, _SHOULDER
-        if model.name == "Water":
-            name, skirt, finish = "Shores", water_skirt, model.finishes[0]
-        mesh = skirt(Mesh.welded(model.positions, model.uvs), level.bedding.shown, ground)
-        if count := len(mesh.triangles):
-            normals = vertex_normals(mesh.vertices, mesh.triangles)
-            corners = mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs
-            skirts.append(Model(name, *corners, np.zeros(count, np.intp), [finish]))
-    return skirts
+    """The banks that join the roads and the water to the exported ground, if there are any."""
+    mesh = Mesh.joining(
+        skirt_of(Mesh.welded(each.positions, each.uvs), level.bedding.shown, ground)
+        for each in level.models
+        if each.name in ("Roads", "Water")
+    )
+    if not (count := len(mesh.triangles)):
+        return []
+    normals = vertex_normals(mesh.vertices, mesh.triangles)
+    corners = mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs
+    return [Model("Shoulders", *corners, np.zeros(count, np.intp), [_SHOULDER])]
 
 
 def _in_order(settings: dict[str, str]) -> dict[str, str]:

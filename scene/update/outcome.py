@@ -1,6 +1,7 @@
 """What a terrain's tiles show, and what has been worked out about it since."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
@@ -95,7 +96,7 @@ class Outcome:
         The terrain itself differs where it has `changed`. None is anywhere.
         """
         if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
-            self._bedding = self.bedding(tiles)
+            self._bedding = replace(self.bedding(tiles), with_water=False)
         new, old, before = self._bedding, last._bedding, last.written
         is_alike = new and old and new.shown.precision == old.shown.precision
         if new and old and is_alike and changed is not None and isinstance(before, Bedded):

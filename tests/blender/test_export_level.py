@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import levels
+from earthworks.core.steps import finished
+from earthworks.scene.actions import import_export, levels
 from earthworks.scene.data.units import scaled_edit
 from support import box
-from support.blender import grid_tiles, select
+from support.blender import grid_tiles, select, world
 from support.engines import ENGINES, read_glb
 from support.files import contents
 from support.levels import hillside, pad, river, road
@@ -179,3 +180,14 @@ def test_refusals_write_nothing(tmp_path, name, given, cause):
     with pytest.raises(ew.EarthworksError, match=cause):
         ew.Terrain.create(ew.Heightfield(np.eye(9))).export_level(tmp_path / name, **given)
     assert [path.name for path in tmp_path.iterdir()] == ["level.json"]
+
+
+def test_a_heightmap_keeps_under_the_road_on_the_engines_own_cells(tmp_path):
+    terrain = level(origin=(0.0, 0.0))
+    paving = world(terrain.add_surfaces()["roads"])
+    path, given = tmp_path / "map.raw", {"preset": "unity", "tile_size": None}
+    told = finished(import_export.export_heightmap(terrain.root, path, 10.0, masks=True, **given))
+    field = ew.read_heightmap(path)
+    needed = terrain.edits[-1].width / 2 + terrain.edits[-1].margin
+    assert field.cell_size[0] < 10 and any(f"Cells of {needed:g} m would" in it for it in told)
+    assert (paving[:, 2] - field.height_at(paving)).min() > 0.01

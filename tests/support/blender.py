@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager
+from dataclasses import replace
 
 import bpy  # isort: skip  # first, since bmesh comes with it
 import bmesh
@@ -137,7 +138,8 @@ def assert_shows(terrain, field, atol=1e-3):
     if isinstance(evaluation.outcome.written, Bedded):
         ground = evaluation.placed().ground
         pure = Graded(ground, evaluation.outcome.stack).read(ground.grid.whole)
-        bedded = finished(evaluation.outcome.bedding(evaluation.placed()).heights_on(ground))
+        bedding = replace(evaluation.outcome.bedding(evaluation.placed()), with_water=False)
+        bedded = finished(bedding.heights_on(ground))
         field = ew.Heightfield(field.heights + (bedded - pure), field.cell_size, field.origin)
     shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
     shown = [points for points in shown if len(points)]

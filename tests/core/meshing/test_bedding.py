@@ -6,7 +6,7 @@ import pytest
 import earthworks as ew
 from earthworks.core.meshing.bedding import Bedding
 from earthworks.core.meshing.shown import Precision, Shown
-from earthworks.core.meshing.skirts import paving_skirt, water_skirt
+from earthworks.core.meshing.skirts import skirt_of
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.steps import finished
@@ -55,12 +55,23 @@ def test_no_triangle_comes_through_and_skirts_reach_the_ground(cell):
     assert (points[:, 2] - highest(pure, points[:, :2])).min() < -0.2
     assert np.median(above) < 0.1 or cell > 2
 
-    for mesh, skirt in (roads, paving_skirt), (surfaces.mesh("water"), water_skirt):
-        strip = skirt(mesh, shown, field)
+    for mesh in roads, surfaces.mesh("water"):
+        strip = skirt_of(mesh, shown, field)
         feet = strip.vertices[strip.triangles[::2, 0]]
-        assert len(feet) > 20 and (feet[:, 2] < field.height_at(feet[:, :2])).all()
+        assert len(feet) > 5 and (feet[:, 2] < field.height_at(feet[:, :2])).all()
 
 
 def test_ground_away_from_paving_keeps_its_bits():
     _, _, field, pure = level(2.0)
-    assert np.array_equal(field.heights[55:, :25], pure.heights[55:, :25])
+    assert np.array_equal(field.heights[75:, :25], pure.heights[75:, :25])
+
+
+def test_large_cells_do_not_bury_a_river():
+    ground = ground_from(lambda x, y: 10 + 0 * x, 180, 30.0)
+    river = ew.Corridor(
+        [(45, 0, 9), (45, 180, 9)], width=6.0, surface="water", section="u", depth=1.0
+    )
+    resolved = resolve_stack([river], ground)
+    bedding = Bedding(Shown(resolved.stack, ground, Precision(0.1)), resolved)
+    field = ew.Heightfield(finished(bedding.heights_on(ground)), 30.0)
+    assert field.height_at([(x, y) for y in range(180) for x in (42, 45, 48)]).max() < 9
