@@ -130,11 +130,11 @@ def insert(mesh: Triangles, triangle: int, point: int) -> None:
         if _is_better_flipped(mesh, edge):
             mesh.queue[waiting], mesh.queue[waiting + 1] = after(mesh.twin[edge]), edge
             waiting += 2
-            _flip(mesh, edge)
+            flip(mesh, edge)
 
 
 @helper
-def _can_flip(mesh: Triangles, edge: int) -> Any:
+def can_flip(mesh: Triangles, edge: int) -> Any:
     """Whether the two triangles at an edge make a convex shape."""
     points, a, b = mesh.points, mesh.origin[edge], mesh.origin[after(edge)]
     c, d = mesh.origin[before(edge)], mesh.origin[before(mesh.twin[edge])]
@@ -155,11 +155,11 @@ def _is_better_flipped(mesh: Triangles, edge: int) -> Any:
     two = (bu * bu + bv * bv) * (cu * av - cv * au)
     three = (cu * cu + cv * cv) * (au * bv - av * bu)
     within = one + two + three > 1e-13 * (abs(one) + abs(two) + abs(three))
-    return within and _can_flip(mesh, edge)
+    return within and can_flip(mesh, edge)
 
 
 @helper
-def _flip(mesh: Triangles, edge: int) -> None:
+def flip(mesh: Triangles, edge: int) -> None:
     """Put the other diagonal in an edge's place. That is then the half-edge before it."""
     twin = mesh.twin[edge]
     ours, theirs = before(edge), before(twin)
@@ -181,7 +181,7 @@ def relax(mesh: Triangles, first: int) -> None:
         flipped = False
         for edge in range(3 * first, 3 * mesh.counts[TRIANGLES]):
             if edge < mesh.twin[edge] and _is_better_flipped(mesh, edge):
-                _flip(mesh, edge)
+                flip(mesh, edge)
                 flipped = True
 
 
@@ -228,15 +228,15 @@ def _clear_some(mesh: Triangles, edge: int, a: int, b: int, turn: int) -> bool:
         twin = mesh.twin[edge]
         behind = _turn(points, a, b, mesh.origin[before(edge)])
         ahead = _turn(points, a, b, mesh.origin[before(twin)])
-        if _can_flip(mesh, edge):
+        if can_flip(mesh, edge):
             if behind * ahead >= 0:
-                _flip(mesh, edge)
+                flip(mesh, edge)
                 return True
             mesh.queue[count] = edge
             count += 1
         if ahead == 0:
             if count:
-                _flip(mesh, mesh.queue[(turn * 7919 + turn // 3) % count])
+                flip(mesh, mesh.queue[(turn * 7919 + turn // 3) % count])
             return count > 0
         edge = after(twin) if ahead > 0 else before(twin)
     return False

@@ -71,13 +71,13 @@ def on_lattice(places: Floats, precision: Precision) -> Floats:
     return np.asarray((np.rint(places / precision.lattice - _OFFSET) + _OFFSET) * precision.lattice)
 
 
-def tracing(shown: Shown, region: Region) -> Steps[BreakLines]:
-    """The lines that meet a region."""
+def tracing(shown: Shown, region: Region, more: Floats = NO_SEGMENTS) -> Steps[BreakLines]:
+    """The lines that meet a region: the footprints' edges, and any `more` (n, 2, 2) segments."""
     precision = shown.precision
     around = region.grown(3 * precision.longest)
     outlines = [outline_of(each, precision) for each in shown.outlined_near(around)]
     edges, hidden = _gather(outlines, around, precision)
-    if not len(edges := _noded(edges, precision)):
+    if not len(edges := _noded(np.concatenate([edges, more]), precision)):
         return NO_LINES
     yield
     ends = _with_heights(edges, shown)

@@ -236,13 +236,13 @@ class Cutter:
             count = refining.lay_probes(mesh, bases, regions, wanted, spacing, probes, homes)
             if not count:
                 break
-            probes, homes, mesh = probes[:count], homes[:count], _with_room(mesh, count)
+            probes, homes, mesh = probes[:count], homes[:count], with_room(mesh, count)
             x, y = self.pushed(probes, self._precision.aside)
             ground = probes[:, PROBE_GROUND]
             if self._aim.tops:
                 probes[:, PROBE_Z] = self._sample(probes, ground).tops
             else:
-                probes[:, PROBE_Z] = self._shown.heights(x, y, ground)
+                probes[:, PROBE_Z] = self._shown.heights(x, y, self._ground(x, y, ground))
             scratch = np.empty(count), np.empty(len(mesh.region), np.int64)
             if not refining.add_worst(
                 mesh, bases, regions, self._fineness, probes, homes, *scratch
@@ -262,7 +262,7 @@ class Cutter:
         homes, places = homes[is_flat].astype(np.int64), corners[is_flat, :, :2].mean(axis=1)
         ground = _ground_at(bases, regions[region[homes], BASE], places)
         probes = np.column_stack([places, ground, self._sample(places, ground).heights])
-        mesh, any_error = _with_room(mesh, len(probes)), Fineness(1e-9, self._precision.aside, 0.0)
+        mesh, any_error = with_room(mesh, len(probes)), Fineness(1e-9, self._precision.aside, 0.0)
         mesh.fresh[:] = 0
         scratch = np.empty(len(probes)), np.empty(len(mesh.region), np.int64)
         refining.add_worst(mesh, bases, regions, any_error, probes, homes, *scratch)
@@ -315,7 +315,7 @@ def _empty(points: int, triangles: int) -> Triangles:
     )
 
 
-def _with_room(mesh: Triangles, more: int) -> Triangles:
+def with_room(mesh: Triangles, more: int) -> Triangles:
     """For so many more points."""
     points, triangles = mesh.counts[POINTS] + more, mesh.counts[TRIANGLES] + 2 * more
     if points <= len(mesh.points) and triangles <= len(mesh.region):

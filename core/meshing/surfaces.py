@@ -69,6 +69,13 @@ class Surfaces:
         self._tops = self._tops._replace(coverers=moved[self._tops.coverers])
         self._shown, self._resolved = shown, list(resolved)
 
+    def take(self, corners: Floats, covers: Indices, walls: BreakLines) -> None:
+        """Have tops that were cut elsewhere, as (n, 3, 3) corners. They then follow no change."""
+        count = len(covers)
+        blocks, uvs = np.zeros(count, np.intp), np.zeros((count, 3, 2))
+        self._tops = _Tops(blocks, corners, uvs, covers, np.full(count, -1))
+        self._walls, self._dirty = walls, NOTHING
+
     def making(self) -> Steps[None]:
         """Bring them up to date. If the steps are dropped, they stay as they were."""
         blocks, shown = self._blocks, self._shown
