@@ -23,6 +23,7 @@ from .formats.libraries import providers as _providers
 from .formats.reading.heightmaps import read_heightmap
 from .formats.writing.contours import write_contours
 from .formats.writing.heightmaps import write_heightmap, write_mask
+from .formats.writing.meshes import write_mesh
 
 if TYPE_CHECKING:
     from .scene.terrain import Terrain as Terrain
@@ -48,6 +49,7 @@ __all__ = [
     "write_edits",
     "write_heightmap",
     "write_mask",
+    "write_mesh",
 ]
 
 
@@ -67,6 +69,10 @@ if find_spec("bpy"):
 if not TYPE_CHECKING:  # or a type checker would let any misspelt name pass
 
     def __getattr__(name: str) -> Any:
+        if name == "glTF2ExportUserExtension":  # which Blender's exporter looks for
+            from .scene.gltf_hooks import SharpGroundHooks
+
+            return SharpGroundHooks
         if name != "Terrain":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from .scene.terrain import Terrain

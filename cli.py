@@ -14,6 +14,7 @@ from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
 from .core.landscape.generating import KIND, SIZE
 from .core.landscape.kinds import KINDS
+from .core.meshing.shown import TOLERANCE
 from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
 from .core.terrain.volumes import Volumes
 from .formats.batch import jobs, new_ground, routes
@@ -100,7 +101,7 @@ def parser() -> argparse.ArgumentParser:
     defaults = apply.add_argument_group("edits (a feature's earthworks property overrides these)")
     for name, option in OPTIONS.items():
         defaults.add_argument("--" + name.replace("_", "-"), **_argument(option))
-    convert = command("convert", "DEM -o OUT", "Write a heightmap in another format")
+    convert = command("convert", "DEM -o OUT", "Write a heightmap in another format, or as a mesh")
     convert.set_defaults(edits=None, picture=None, report=None)
     _add_output(convert)
     _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
@@ -142,13 +143,18 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("output")
     add = group.add_argument
     add("-o", "--output", required=True, type=Path, metavar="OUT",
-        help=f"{', '.join(WRITTEN_SUFFIXES)}; or a folder, for a pyramid's changed tiles")
+        help=f"{', '.join(WRITTEN_SUFFIXES)}; .glb, for a mesh; or a folder, for a pyramid's "
+        "changed tiles")
     add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
         help="keep this part, in metres from the south-west sample")
     cells = group.add_mutually_exclusive_group().add_argument
     cells("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
     cells("--output-cell-size", type=float, metavar="METRES", help="resample to cells of this size")
     _add_format(add)
+    add = command.add_argument_group("a mesh, if OUT is a .glb").add_argument
+    add("--tolerance", type=float, metavar="METRES",
+        help=f"how far its ground may be from the true one (default: {TOLERANCE})")
+    add("--texture-size", type=int, metavar="TEXELS", help="(default: from 1024 to 4096)")
     add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
     add("--workers", type=int, metavar="N", help="in N local processes")
     add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
@@ -253,6 +259,8 @@ def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         defaults=_reading(given) if given.edits else {},
         output=given.output,
         form=Format(given.preset, given.tile_size, given.output_range),
+        tolerance=given.tolerance,
+        texture_size=given.texture_size,
         picture=given.picture,
         report=given.report,
     )

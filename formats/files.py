@@ -42,11 +42,21 @@ def printable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
+def as_path(path: object, of: str = "a file") -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise EarthworksError(f"Give the path of {of}, not {path!r}")
+    return Path(path)
+
+
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Put the file's name before any refusal within, and make the system's errors refusals."""
     if "\0" in str(path):
         raise FileError(f"{str(path)!r}: A path cannot hold \\0. In a script, write / for each \\")
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError as error:
+        raise FileError(f"{path}: It has a character that no path can hold. Retype it") from error
     try:
         yield
     except FileError:

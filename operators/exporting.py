@@ -13,7 +13,8 @@ from ..core.jobs import Job
 from ..formats.features.geojson import GEOJSON_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
-from ..scene.actions import edits_files, import_export, levels
+from ..formats.writing.meshes import MOST_TEXELS
+from ..scene.actions import edits_files, import_export, levels, mesh_export
 from .base import TerrainOperator
 from .browsing import globs
 from .jobs import JobOperator
@@ -140,6 +141,36 @@ class ExportLevel(JobOperator, TerrainOperator):
         return list(export.lines)
 
 
+class ExportMesh(Export):
+    """Write ground, roads, water and walls as a light mesh, with their materials baked"""
+
+    bl_idname = "earthworks.export_mesh"
+    bl_label = "Export Mesh"
+    suffixes = mesh_export.SUFFIXES
+
+    filter_glob: globs(suffixes)
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="How far the ground may be from the true one. Zero is the terrain's own",
+        subtype="DISTANCE",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
+    texture_size: IntProperty(
+        name="Texture Size",
+        description="Along the ground's longer side. Zero chooses from 1024 to 4096",
+        subtype="PIXEL",
+        min=0,
+        max=MOST_TEXELS,
+    )
+
+    def job(self, context: Context) -> Job[list[str]]:
+        export = yield from mesh_export.export_mesh(
+            self.root(context), self.path, self.tolerance or None, self.texture_size or None
+        )
+        return list(export.lines)
+
+
 class ExportEdits(Export):
     """Write the edits with all their options as GeoJSON, to run in a batch or to import again"""
 
@@ -167,4 +198,4 @@ class ExportReport(Export):
         return [f"Wrote {self.path.name}"]
 
 
-CLASSES = (ExportHeightmap, ExportLevel, ExportEdits, ExportReport)
+CLASSES = (ExportHeightmap, ExportLevel, ExportMesh, ExportEdits, ExportReport)

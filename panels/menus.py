@@ -74,6 +74,7 @@ def _export(menu: Menu, context: Context) -> None:
         "earthworks.export_heightmap", text="Heightmap Terrain (.png, .tif, .r16, …)"
     )
     menu.layout.operator("earthworks.export_level", text="Terrain Level (Unreal, Unity, Godot)")
+    menu.layout.operator("earthworks.export_mesh", text="Terrain Mesh (.glb, .obj, .fbx, …)")
     menu.layout.operator("earthworks.export_contours", text="Terrain Contours (.dxf, .geojson)")
     menu.layout.operator("earthworks.export_edits", text="Terrain Edits (.geojson)")
 

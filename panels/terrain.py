@@ -6,6 +6,7 @@ from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..formats.geo import maps
 from ..scene.actions import import_export, selection
+from ..scene.data.members import surfaces_of
 from ..scene.tiles.base import Tiles
 from .widgets import Sidebar, figure, known, measure, paragraph
 
@@ -53,9 +54,12 @@ class TerrainPanel(Sidebar):
             buttons.operator(f"earthworks.{name}", text=name.title())
         buttons.operator("earthworks.add_material", text="Material")
         buttons.operator("earthworks.add_surfaces", text="Surfaces")
-        buttons.operator("earthworks.export_heightmap", text="Export")
-        buttons.operator("earthworks.export_level", text="Export Level")
+        buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for name in ("heightmap", "level", "mesh"):
+            buttons.operator(f"earthworks.export_{name}")
         buttons.menu(TerrainMenu.bl_idname)
+        if surfaces_of(root):
+            layout.prop(root.earthworks_terrain, "tolerance")
 
         if tiles and (position := import_export.map_position(tiles, context.scene)):
             header, body = layout.panel("earthworks_map")

@@ -1,8 +1,6 @@
 """The API for scripts in Blender."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -17,7 +15,7 @@ from ..core.errors import EarthworksError, warn
 from ..core.geometry.rect import Rect
 from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
-from ..formats.files import PathLike
+from ..formats.files import PathLike, as_path
 from ..formats.writing.heightmaps import Export
 from . import migration, registration
 from .actions import (
@@ -26,6 +24,7 @@ from .actions import (
     creating,
     fitting,
     levels,
+    mesh_export,
     painting,
     querying,
     repairing,
@@ -245,9 +244,20 @@ class Terrain(Handle):
 
         The result prints as a report, and has the `paths` and the `settings` to type in.
         """
-        if not isinstance(folder, str | os.PathLike):
-            raise EarthworksError(f"Give the path of a folder, not {folder!r}")
-        return finished(levels.export_level(self.root, Path(folder), preset, _cell(cell_size)))
+        return finished(
+            levels.export_level(self.root, as_path(folder, "a folder"), preset, _cell(cell_size))
+        )
+
+    def export_mesh(
+        self, path: PathLike, *, tolerance: float | None = None, texture_size: int | None = None
+    ) -> Export:
+        """Write ground, paving, water and walls as a light mesh, with the materials baked.
+
+        The suffix chooses .glb, .obj, .fbx, .ply, .stl, .usd, .usda, .usdc or .usdz. The ground
+        keeps within `tolerance`, which is the terrain's own unless told. Its texture has
+        `texture_size` texels on its long side. The result prints as a report, and has the `paths`.
+        """
+        return finished(mesh_export.export_mesh(self.root, as_path(path), tolerance, texture_size))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""

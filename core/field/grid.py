@@ -19,6 +19,8 @@ from .samples import Lattice
 WORK_SIDE = 768
 #: Loose samples are read in windows of up to so many cells a side.
 _STRIP = 256
+#: Viewports and their tools lose their precision beyond this many metres from the origin.
+_FAR = 100_000.0
 
 
 class Window(NamedTuple):
@@ -117,6 +119,15 @@ class Grid:
     def diagonal(self) -> float:
         """The length of a cell's diagonal."""
         return math.hypot(*self.cell_size)
+
+    @property
+    def offset(self) -> tuple[float, float]:
+        """Nothing, unless it lies too far out for float32 vertices; then its middle."""
+        west, south, east, north = self.bounds
+        x, y = (west + east) / 2, (south + north) / 2
+        furthest = max(abs(x), abs(y))
+        coarse = np.spacing(np.float32(furthest)) > min(self.cell_size) / 128
+        return (float(round(x)), float(round(y))) if furthest > _FAR or coarse else (0.0, 0.0)
 
     def rect_of(self, window: Window) -> Rect:
         (x, y), (dx, dy) = self.origin, self.cell_size

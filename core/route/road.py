@@ -42,7 +42,7 @@ class Road(NamedTuple):
         depth, berth = max(2.5 * width, span / 800), max(1.425 * width, step)
         return Rules(float(self.max_grade), radius, width, depth, gap, berth, step, span)
 
-    def options(self, _grid: object = None) -> dict[str, Any]:
+    def options(self) -> dict[str, Any]:
         """The Road preset's, but at the line's own heights."""
         recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width)
         return recipe.options() | {"target": "curve", "max_grade": self.max_grade}

@@ -208,9 +208,7 @@ class Figures:
         return self._measurer.steepest_grade(self._places)
 
 
-def figures_of(
-    ground: Ground, resolved: Sequence[ResolvedEdit], names: Sequence[str] = ()
-) -> list[Figures]:
+def figures_of(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figures]:
     measurer = Measurer(ground, resolved)
     return [Figures(measurer, place) for place in range(len(resolved))]
 

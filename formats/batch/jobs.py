@@ -1,4 +1,4 @@
-"""A batch job: a heightmap and a file of edits in; a heightmap and its volumes out."""
+"""A batch job: a heightmap and a file of edits in; a heightmap or a mesh, and the volumes, out."""
 
 import os
 from collections import Counter
@@ -32,9 +32,11 @@ from ..reading.tile_sets import open_level
 from ..reading.views import Cached, Regridded
 from ..report import write_report
 from ..writing.heightmaps import WRITTEN_SUFFIXES, Export, Format
+from ..writing.meshes import GLB, require_mesh, writing_mesh
 from ..writing.preview import before_and_after
+from .progress import followed
 from .pyramids import Pyramid, write_changed
-from .streams import write_graded
+from .streams import moved_by, write_graded
 from .workers import Workers
 
 #: The files that take the size of their cells from their place on the map.
@@ -56,9 +58,16 @@ class Job:
     #: A file; or for a pyramid a folder, which gets the tiles that change.
     output: Path
     form: Format = field(default_factory=Format)
+    #: For a mesh.
+    tolerance: float | None = None
+    texture_size: int | None = None
     picture: Path | None = None
     #: A table of each edit's cut and fill.
     report: Path | None = None
+
+    @property
+    def is_mesh(self) -> bool:
+        return self.output.suffix.lower() == GLB
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,7 @@ class Report:
 
 def run(job: Job, workers: Workers) -> Report:
     """Do a job. If it fails, the files that were there are left as they were."""
+    _require_options_for_output(job)
     tiles = _tiles_to_rewrite(job)
     if tiles:
         deepest = max(tiles).z
@@ -82,7 +92,9 @@ def run(job: Job, workers: Workers) -> Report:
         whole = open_heightmap(job.heightmap, job.hints)
     _require_use_for_cell_size(job, whole)
     source = _to_write(whole, job)
-    if not tiles:
+    if job.is_mesh:
+        require_mesh(source.grid, job.output, job.tolerance, job.texture_size)
+    elif not tiles:
         with naming(source.path):
             require_sides(source.grid.shape)
         with naming(job.output):
@@ -114,17 +126,28 @@ def run(job: Job, workers: Workers) -> Report:
             shape = open_image(tiles[max(tiles)]).shape
             pyramid = Pyramid(source.grid, source.map_position, deepest, shape, job.hints.encoding)
             export, moved = write_changed(pyramid, tiles, stack, job.output, drafts, workers)
+        elif job.is_mesh:
+            field, sizes = source.loaded(), (job.tolerance, job.texture_size)
+            writing = writing_mesh(field, list(resolved), job.output, drafts, *sizes)
+            export, moved = followed(writing, workers.progress), moved_by(field, stack)
         else:
             spans = source if source.seekable else replace(source, heights=ground.read)
             export, moved = write_graded(spans, stack, job.output, job.form, drafts, workers)
-        figures = figures_of(ground, resolved, read.names)
+        figures = figures_of(ground, resolved)
         notes = [*source.notes, *_ground_notes(whole), *_edit_notes(read, figures)]
         if job.report:
             rows = zip(read.names, (each.volumes for each in figures), strict=True)
             write_report(rows, job.report, total=moved)
-    if read.edits and not moved.area:
+    if read.edits and not (moved.area or job.is_mesh):
         notes.append("The edits change no sample. They may be narrower than a cell")
     return Report(read, export, moved, figures, tuple(notes))
+
+
+def _require_options_for_output(job: Job) -> None:
+    if job.is_mesh and job.form != Format():
+        raise EarthworksError("--preset, --tile-size and --output-range are not for a mesh")
+    if not job.is_mesh and (job.tolerance, job.texture_size) != (None, None):
+        raise EarthworksError("--tolerance and --texture-size are for a mesh. Write a .glb")
 
 
 def _to_write(whole: Source, job: Job) -> Source:
@@ -176,7 +199,11 @@ def _require_report_path(path: Path, job: Job) -> None:
 
 def _tiles_to_rewrite(job: Job) -> dict[Address, Path]:
     """The tiles of the pyramid, if the job is to write some of them to a folder."""
-    if not job.edits or len(job.heightmap) != 1 or job.output.suffix.lower() in WRITTEN_SUFFIXES:
+    if (
+        not job.edits
+        or len(job.heightmap) != 1
+        or job.output.suffix.lower() in (*WRITTEN_SUFFIXES, GLB)
+    ):
         return {}
     with naming(job.heightmap[0]):
         levels = levels_in(job.heightmap[0])

@@ -40,9 +40,9 @@ def run(
     below = resolve_stack(read.edits, ground)
     job = finding(ground, below, np.add(points, ground.grid.origin), road)
     line = line_of(followed(job, progress))
-    every = [*read.edits, Corridor(line, **road.options(ground.grid))]
+    every = [*read.edits, Corridor(line, **road.options())]
     names = [*read.names, "Route"]
-    built = figures_of(ground, resolve_stack(every, ground, previous=below), names)[-1]
+    built = figures_of(ground, resolve_stack(every, ground, previous=below))[-1]
     write_edits(every, output, source, names=names)
     radius, notes = least_radius(line), [*source.notes, *built.notes]
     if not source.sized:

@@ -59,6 +59,10 @@ def write_graded(
             return export, sum(moved, Volumes())
 
 
+def moved_by(ground: Ground, stack: Stack) -> Volumes:
+    return sum((_span(ground, stack, span)[1] for span in spans_of(ground.grid.shape)), Volumes())
+
+
 def moved_in(grid: Grid, window: Window, before: Heights, after: Heights) -> Volumes:
     """The earth moved in a window. Those of windows that cover the grid add up to the whole."""
     # A sample on a heightfield's border counts half, so an unchanged one goes round the window.

@@ -1,6 +1,7 @@
 """The file beside an export, with what an image cannot hold: size, range and place.
 
-It also has a hash of each file that was written, by its suffix. An ASCII grid's has only those.
+It also has a hash of each file that was written, by its suffix. An ASCII grid's has only those,
+and so has a mesh's, by name.
 """
 
 import hashlib
@@ -64,11 +65,14 @@ def is_own_sidecar(image: Path) -> bool:
 
 def vouches_for(image: Path, file: Path) -> bool:
     """Whether `file`, which is the image or a companion, is as it was written with the sidecar."""
-    content = _own_content(image)
-    if content is None or not file.is_file():
-        return False
-    hashes = content.get("sha256")
-    return isinstance(hashes, dict) and hashes.get(file.suffix.lower()) == hash_of(file)
+    known = hashes_in(image).get(file.suffix.lower())
+    return known is not None and file.is_file() and known == hash_of(file)
+
+
+def hashes_in(image: Path) -> dict[str, Any]:
+    """Those of its sidecar, if that is ours."""
+    hashes = (_own_content(image) or {}).get("sha256")
+    return hashes if isinstance(hashes, dict) else {}
 
 
 def _own_content(image: Path) -> dict[str, Any] | None:

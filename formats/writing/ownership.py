@@ -4,12 +4,21 @@ One is replaced or removed only if it is provably what Earthworks wrote. A GeoTI
 itself. For any other, the sidecar has a hash of its bytes.
 """
 
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import EarthworksError
 from ..codecs.ascii_grid import prj_beside
 from ..codecs.geotiff import GEOTIFF_SUFFIXES, is_own_geotiff
-from ..codecs.sidecar import is_own_sidecar, sidecar_path, vouches_for
+from ..codecs.sidecar import (
+    hash_of,
+    hashes_in,
+    is_own_sidecar,
+    sidecar_path,
+    sidecar_text,
+    vouches_for,
+)
 from ..drafts import Drafts
 from ..files import naming
 
@@ -45,6 +54,21 @@ def in_the_way() -> EarthworksError:
         "The export would replace this file, which Earthworks did not write, or which has been "
         "changed since. Move it away, or export under another name"
     )
+
+
+def keep_companions(path: Path, files: Sequence[Path], drafts: Drafts) -> list[Path]:
+    """Copy some files beside `path`, and list them in its sidecar by name. Return the copies."""
+    hashes, copies = hashes_in(path), [path.with_name(each.name) for each in files]
+    for file, copy in zip(files, copies, strict=True):
+        with naming(copy):
+            if copy.is_file() and hash_of(copy) not in (hashes.get(copy.name), hash_of(file)):
+                raise in_the_way()
+            shutil.copyfile(file, drafts.of(copy))
+        hashes[copy.name] = hash_of(file)
+    if files:
+        require_our_sidecar(path)
+        drafts.of(sidecar_path(path)).write_text(sidecar_text({}, hashes), encoding="utf-8")
+    return copies
 
 
 def remove_with_companions(path: Path, drafts: Drafts) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.jobs import Job, Stage, staged
+from ...core.meshing.colouring import MATERIALS
 from ...core.meshing.shown import TOLERANCE, Shown
 from ...core.meshing.surfaces import Surfaces
 from ..data import units
@@ -23,9 +24,6 @@ from ..tiles.base import require_out_of_hand
 from ..update import state
 from ..update.evaluation import Evaluation
 from . import waiting
-
-#: For each mesh: that of its tops, and that of its sides if they differ.
-MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
 
 
 def add(root: Object) -> Job[list[str]]:

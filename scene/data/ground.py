@@ -22,8 +22,6 @@ from .transforms import Frame, Upright
 
 #: An ID property holds less than 2 GB.
 MOST_SAMPLES = 23_000**2
-#: Blender's viewport and tools lose their precision beyond this many metres from the origin.
-_FAR = 100_000.0
 #: On cells of more metres than this, a tile holds so much road that its sharp ground outweighs it.
 _COARSE = 20.0
 
@@ -41,7 +39,7 @@ def store(
     palette.use_fake_user = False
     palette["heights"] = np.ascontiguousarray(field.heights).reshape(-1)
     position = field.map_position and asdict(field.map_position)
-    record = {"offset": offset or _offset(grid), "lowest": lowest, "map_position": position}
+    record = {"offset": offset or grid.offset, "lowest": lowest, "map_position": position}
     looks = {"textured": textured, "small_tiles": max(grid.cell_size) > _COARSE}
     palette["layout"] = json.dumps(asdict(grid) | record | looks)
     return palette
@@ -56,15 +54,6 @@ def require_size(shape: tuple[int, int]) -> None:
             f"{cols:,} x {rows:,} samples are over the limit of 23,000 x 23,000 for one terrain. "
             "Crop it, or use larger cells"
         )
-
-
-def _offset(grid: Grid) -> tuple[float, float]:
-    """Nothing, unless the grid lies too far out for float32 vertices; then its middle."""
-    west, south, east, north = grid.bounds
-    x, y = (west + east) / 2, (south + north) / 2
-    furthest = max(abs(x), abs(y))
-    coarse = np.spacing(np.float32(furthest)) > min(grid.cell_size) / 128
-    return (float(round(x)), float(round(y))) if furthest > _FAR or coarse else (0.0, 0.0)
 
 
 def heights_in(palette: Palette) -> Heights:

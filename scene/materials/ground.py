@@ -7,14 +7,14 @@ world's coordinates, and so run on from tile to tile.
 import math
 from collections.abc import Iterable
 
-import numpy as np
 from bpy.types import Material, Node, NodeSocket, NodeTree
 
 from ...core.apply.layers import BED, CUT, EDGE, FILL, GROUND, LAYER, ROAD, STANDARD, colour_of
 from ...core.apply.masks import COLOUR, PAINTED
 from ...core.field.grid import Grid
+from ...core.meshing.colouring import rock_angle
 from .looks import Site, add_soil, new_looks
-from .nodes import Graph, Group, Input, new_material
+from .nodes import Graph, Group, Input, new_material, show_instead
 
 #: On the material: the user's layers that it has been given sockets for, one on each line.
 _NAMED = "earthworks_layers"
@@ -54,21 +54,17 @@ def new_ground(name: str, grid: Grid, metre: float) -> Material:
     side = max(grid.bounds.size)
     material, plain = new_material(name, colour_of(GROUND), 0.9)
     material[_NAMED], graph, metre = "", Graph(material.node_tree), metre_for(side, metre)
-    output = plain.outputs[0].links[0].to_node
-    graph.tree.nodes.remove(plain)
     sizes = {label: graph.value(label, size) for label, size in _sizes(side, metre).items()}
     looks, layers = (
         graph.add("Group", sizes, node_tree=tree, name=label, label=label, width=180)
         for label, tree in ((_LOOKS, new_looks()), (_LAYERS, _new_layers()))
     )
-    # Large cells smooth cliffs away, and leave gentler slopes in their place.
-    angle = np.interp(max(grid.cell_size) / metre, (2, 30, 90), (42, 37, 33))
-    graph.feed(layers, {"Rock Angle": round(angle)})
+    graph.feed(layers, {"Rock Angle": rock_angle(max(grid.cell_size) / metre)})
     graph.feed(layers, {socket.name: socket for socket in looks.outputs})
     paint = graph.add("BsdfDiffuse", {"Color": graph.attribute(COLOUR).node.outputs["Color"]})
     paint.label = "Vertex Paint"
     shown = _over(graph, layers.outputs[0], paint.outputs[0], graph.attribute(PAINTED))
-    graph.feed(output, {"Surface": shown})
+    show_instead(graph, plain, shown)
     graph.arrange(column=280)
     return material
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from bpy.types import NodeSocket, NodeTree
 
+from ...core.meshing.colouring import ROCK
 from .nodes import Graph, Group, Input
 
-_GRASS, _DRY_GRASS, _ROCK = (0.06, 0.088, 0.028), (0.185, 0.16, 0.072), (0.215, 0.203, 0.182)
+_GRASS, _DRY_GRASS = (0.06, 0.088, 0.028), (0.185, 0.16, 0.072)
 _SOILS = {
     "Scree": (0.185, 0.17, 0.135),
     "Cut": (0.25, 0.21, 0.145),
@@ -103,7 +104,7 @@ def _fine(graph: Graph, site: Site, size: float, detail: float, roughness: float
 
 def _rock(group: Group, site: Site) -> NodeSocket:
     """Blocks of two sizes, each with its own tone and its own tilt, and cracks between them."""
-    place, rock = site.place, group.input("Rock", _ROCK)
+    place, rock = site.place, group.input("Rock", ROCK)
     weather = group.noise(place, 6, 4, 0.6)
     grain = _evened(group, site, group.noise(place, 0.5, 3, 0.8), 0.5)
     # Flattened and tilted a little, so that it lies in beds.

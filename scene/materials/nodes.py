@@ -150,3 +150,13 @@ def new_material(name: str, colour: Sequence[float], roughness: float) -> tuple[
     shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     Graph(material.node_tree).feed(shader, {"Base Color": colour, "Roughness": roughness})
     return material, shader
+
+
+def show_instead(graph: Graph, plain: Node, shader: NodeSocket) -> None:
+    """Have a new material render as `shader`, and keep its `plain` one for exporters.
+
+    They cannot read patterns, and take the first Principled BSDF that leads to the output.
+    """
+    output, plain.label, plain.hide = plain.outputs[0].links[0].to_node, "For Exporters", True
+    mix = graph.add("MixShader", {0: 0.0, 1: shader, 2: plain.outputs[0]}, hide=True)
+    graph.feed(output, {"Surface": mix.outputs[0]})

@@ -5,11 +5,12 @@ from typing import Any
 import bpy
 from bpy.types import Material, NodeSocket
 
-from .nodes import Graph, Input, new_material
+from ...core.meshing.colouring import LOOKS
+from .nodes import Graph, Input, new_material, show_instead
 
 _KEY = "earthworks_default"
-_ASPHALT, _WATER = (0.055, 0.055, 0.058), (0.012, 0.05, 0.055)
-_STONE, _GRAVEL = (0.3, 0.28, 0.25), (0.21, 0.195, 0.165)
+_ASPHALT, _STONE, _GRAVEL = (LOOKS[kind][1] for kind in ("road", "wall", "side"))
+_WATER = 0.012, 0.05, 0.055
 
 
 def default_material(kind: str, metre: float = 1.0) -> Material:
@@ -22,13 +23,13 @@ def default_material(kind: str, metre: float = 1.0) -> Material:
     for material in bpy.data.materials:
         if material.get(_KEY) == key and not material.library:
             return material
-    label, colour, roughness, build = _KINDS[kind]
-    material, shader = new_material(label, colour, roughness)
+    material, plain = new_material(*LOOKS[kind])
     material[_KEY], graph = key, Graph(material.node_tree)
     unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
-    graph.feed(shader, build(graph, place, uv, unit))
+    inputs = {"Roughness": material.roughness} | _PATTERNS[kind](graph, place, uv, unit)
+    show_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
     graph.arrange()
     return material
 
@@ -45,11 +46,6 @@ def with_metre(material: Material | None, old: float, new: float) -> Material | 
         if node.type == "VALUE" and node.label == "Metre":
             node.outputs[0].default_value *= new / old
     return material
-
-
-def plain_look(kind: str) -> tuple[str, tuple[float, float, float], float]:
-    """The name of a default material, and its colour and roughness with no pattern."""
-    return _KINDS[kind][:3]
 
 
 def is_default(material: Material | None) -> bool:
@@ -109,9 +105,4 @@ def _side(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) ->
     return {"Base Color": graph.shaded(_GRAVEL, tone), "Specular IOR Level": 0.2}
 
 
-_KINDS = {
-    "road": ("Road", _ASPHALT, 0.75, _road),
-    "water": ("Water", (0.03, 0.16, 0.24), 0.08, _water),
-    "wall": ("Wall", _STONE, 0.9, _wall),
-    "side": ("Road Side", _GRAVEL, 0.9, _side),
-}
+_PATTERNS = {"road": _road, "water": _water, "wall": _wall, "side": _side}

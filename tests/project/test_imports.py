@@ -34,7 +34,7 @@ ORDER = {
     "formats": "files scratch drafts libraries report geo migration codecs features reading "
     "writing edits batch",
     "scene": "data materials curves tiles migration outputs update actions idle registration "
-    "handles terrain",
+    "handles terrain gltf_hooks",
     "scene.tiles": "base stance keeping paintwork joining created adopted",
 }
 

@@ -27,18 +27,20 @@ def read_glb(path):
     (size,) = struct.unpack_from("<I", raw, 12)
     content, data = json.loads(raw[20 : 20 + size]), raw[28 + size :]
 
-    def values(index, dtype):
-        view = content["bufferViews"][content["accessors"][index]["bufferView"]]
-        return np.frombuffer(data, dtype, view["byteLength"] // 4, view["byteOffset"])
+    def values(index):
+        accessor = content["accessors"][index]
+        view = content["bufferViews"][accessor["bufferView"]]
+        dtype = {5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
+        return np.frombuffer(data[view["byteOffset"] :][: view["byteLength"]], dtype)
 
     return {
         content["materials"][part["material"]]["name"]: [
-            values(part["attributes"][name], "<f4").reshape(-1, 3)[order].astype(float)
+            values(part["attributes"][name]).reshape(-1, 3)[order].astype(float)
             for name in ("POSITION", "NORMAL")
         ]
         for mesh in content["meshes"]
         for part in mesh["primitives"]
-        for order in [values(part["indices"], "<u4").reshape(-1, 3)]
+        for order in [values(part["indices"]).reshape(-1, 3)]
     }
 
 

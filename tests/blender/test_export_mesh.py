@@ -1,0 +1,155 @@
+"""Export Mesh, and what Blender's own exporters make of a terrain."""
+
+import bpy
+import numpy as np
+import pytest
+
+import earthworks as ew
+from earthworks.scene.actions import mesh_export
+from earthworks.scene.materials.nodes import Graph, new_material
+from support import hills
+from support.blender import grid_mesh, in_new_process, local, save, set_local, terrain_of
+from support.engines import read_glb
+from support.meshes import top
+
+ROAD = ew.Corridor([(10, 20), (60, 50), (110, 40)], preset="road", width=6.0)
+BLOCKS = "objects", "meshes", "materials", "images", "node_groups", "scenes"
+
+
+def names():
+    return [getattr(bpy.data, each).keys() for each in BLOCKS]
+
+
+def triangles_in(path):
+    corners = np.concatenate([each[0] for each in read_glb(path).values()])
+    return corners[..., [0, 2, 1]] * (1, -1, 1)
+
+
+def small_site():
+    terrain = ew.Terrain.create(hills((13, 17), 8.0))
+    terrain.add_edit(ROAD)
+    terrain.add_surfaces()
+    return terrain
+
+
+def imported(operator, path):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    operator(filepath=str(path))
+
+
+def assert_true_to(terrain, triangles, places, unit=1.0):
+    errors = top(triangles, places * unit) - terrain.height_at(places) * unit
+    assert np.percentile(np.abs(errors), 99) < 0.1
+
+
+@pytest.fixture
+def unbaked(monkeypatch):
+    """As with Cycles disabled, which is quicker."""
+    monkeypatch.setattr(mesh_export.texturing, "can_bake", lambda: False)
+
+
+@pytest.mark.parametrize("kind", ["adopted", "levels"])
+def test_it_has_the_shown_heights_and_leaves_nothing_behind(tmp_path, kind, unbaked):
+    _, terrain = terrain_of(kind)
+    terrain.add_edit(ROAD)
+    terrain.add_surfaces()
+    before, places = names(), np.random.default_rng(0).uniform(0, 120, (1500, 2))
+    assert "Cycles is disabled" in str(terrain.export_mesh(tmp_path / "a.glb", texture_size=16))
+    assert_true_to(terrain, triangles_in(tmp_path / "a.glb"), places)
+    assert names() == before
+
+
+def test_a_turned_mesh_keeps_its_own_outline_and_facets(tmp_path, unbaked):
+    obj = grid_mesh(hills((15, 15), 5.0))
+    obj.rotation_euler.z = 0.5
+    bpy.context.view_layer.update()
+    terrain = ew.Terrain.adopt(obj)
+    terrain.export_mesh(tmp_path / "a.glb", texture_size=16)
+    places = np.random.default_rng(0).uniform((-35, 0), (62, 96), (1500, 2))
+    triangles, is_on = triangles_in(tmp_path / "a.glb"), ~np.isnan(terrain.height_at(places))
+    assert (np.isnan(top(triangles, places)) == is_on).mean() < 0.01
+    assert_true_to(terrain, triangles, places[is_on & ~np.isnan(top(triangles, places))])
+
+
+def test_it_is_in_metres_and_ten_centimetres_fine_in_any_units(tmp_path, unbaked):
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    ew.write_heightmap(hills((21, 25), 5.0), tmp_path / "a.asc")
+    bpy.ops.earthworks.import_heightmap(filepath=str(tmp_path / "a.asc"))
+    terrain = ew.Terrain.of(bpy.context.object)
+    assert terrain.root.earthworks_terrain.tolerance == pytest.approx(10)
+    bpy.ops.earthworks.export_mesh(filepath=str(tmp_path / "a.glb"), texture_size=16)
+    triangles = triangles_in(tmp_path / "a.glb")
+    assert np.allclose(np.ptp(triangles[..., :2], axis=(0, 1)), (120, 100))
+    assert_true_to(terrain, triangles, triangles[..., :2].mean(axis=1) * 100, 0.01)
+
+
+def test_the_users_material_is_baked_where_it_lies_and_a_bare_road_gets_its_own(tmp_path):
+    terrain = ew.Terrain.create(hills((13, 17), 8.0))
+    terrain.add_edit(ROAD)
+    material, shader = new_material("Mine", (1, 1, 1), 0.5)
+    graph = Graph(material.node_tree)
+    place = graph.vector("DIVIDE", graph.add("NewGeometry").outputs["Position"], (128, 96, 1e9))
+    graph.feed(shader, {"Base Color": place, "Metallic": 1.0})
+    terrain.tiles[0].data.materials[0] = material
+    before = names()
+    terrain.export_mesh(tmp_path / "a.glb", texture_size=128)
+    assert names() == before and shader.inputs["Metallic"].default_value == 1
+    imported(bpy.ops.import_scene.gltf, tmp_path / "a.glb")
+    mesh, pixels = bpy.data.objects["Ground"].data, bpy.data.images["Ground"].pixels[:]
+    uvs = np.array([each.uv for each in mesh.uv_layers[0].data])
+    col, row = np.minimum(uvs * (128, 96), (127, 95)).astype(int).T
+    places = np.array([mesh.vertices[each.vertex_index].co[:2] for each in mesh.loops])
+    colours = np.reshape(pixels, (96, 128, 4))[row, col, :2] ** 2.2
+    assert np.percentile(np.abs(colours - places / (128, 96)), 99) < 0.05
+    road = np.reshape(bpy.data.images["Road"].pixels[:], (128, 128, 4))[..., 0]
+    assert 0.2 < np.median(road) < 0.32 and road.mean(axis=0).argmax() in (63, 64)
+
+
+def test_an_obj_replaces_only_the_companions_that_it_wrote(tmp_path, unbaked):
+    terrain, path = small_site(), tmp_path / "my site.obj"
+    for size in 16, 24:
+        export = terrain.export_mesh(path, texture_size=size)
+    (library := tmp_path / "my_site.mtl").write_text(library.read_text() + "# Mine\n")
+    before = {each: each.read_bytes() for each in tmp_path.iterdir()}
+    with pytest.raises(ew.EarthworksError, match=r"my_site\.mtl.*changed since"):
+        terrain.export_mesh(path, tolerance=1.0, texture_size=16)
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+    assert set(export.paths) == set(before) - {tmp_path / "my site.obj.json"}
+    imported(bpy.ops.wm.obj_import, path)
+    assert [tuple(each.size) for each in bpy.data.images] == [(24, 18)]
+
+
+def test_a_job_that_is_dropped_while_it_bakes_leaves_nothing(tmp_path):
+    terrain = small_site()
+    before, job = names(), mesh_export.export_mesh(terrain.root, tmp_path / "a.glb", None, 16)
+    next(stage for stage in job if stage.name == "Baking the surfaces")
+    job.close()
+    assert names() == before and not any(tmp_path.iterdir())
+
+
+def test_a_surface_that_is_edited_by_hand_goes_as_it_is(tmp_path, unbaked):
+    terrain = small_site()
+    set_local(roads := terrain.surfaces["roads"], np.add(local(roads), (0, 0, 50)))
+    terrain.export_mesh(tmp_path / "a.glb", texture_size=16)
+    assert read_glb(tmp_path / "a.glb")["Road"][0][..., 1].min() > 130
+
+
+def test_blenders_gltf_exporter_gets_colours_and_sharp_ground_alone(tmp_path):
+    terrain, path = small_site(), tmp_path / "a.glb"
+    terrain.add_material()
+    other = grid_mesh(ew.Heightfield(np.zeros((2, 2))), "Z")
+    other.data.materials.append(new_material("Other", (1, 0, 0), 1)[0])
+    other.modifiers.new("Many", "ARRAY")
+    save(tmp_path / "a.blend")
+    # The bpy module does not come to its end once that exporter has run.
+    script = """
+import os, sys, bpy, earthworks
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+bpy.context.preferences.addons.new().module = "earthworks"
+bpy.ops.export_scene.gltf(filepath=sys.argv[2])
+os._exit(0)
+"""
+    in_new_process(script, tmp_path / "a.blend", path)
+    assert len(read_glb(path)["Other"][0]) == 2
+    assert_true_to(terrain, triangles_in(path), np.random.default_rng(0).uniform(5, 90, (999, 2)))
+    assert b'"baseColorFactor":[0.2' in path.read_bytes()
