@@ -21,6 +21,7 @@ from ..kernels.scalars import ON_EDGE, ease
 from ..kernels.sections import HEIGHT, LAP
 from .area import AreaFootprint
 from .footprints import Footprint
+from .hand_work import HandWork
 from .marks import Marks
 
 _F = np.float32
@@ -37,14 +38,20 @@ class Surface:
     bank: Bank
     #: Whether it is bare ground. A road has no paving to flare into there.
     bare: bool = False
+    #: As its grading's.
+    hand_work: HandWork | None = None
 
     def heights(self, samples: Samples, reach: float) -> Floats:
         """At some samples within `reach`, or at the place that they face."""
-        return self.shape.heights(samples, reach, self.bank)
+        heights = self.shape.heights(samples, reach, self.bank)
+        if self.hand_work:
+            heights += self.hand_work.at(*samples.positions(np.arange(samples.size)))
+        return heights
 
     def fingerprint_near(self, rect: Rect, reach: float) -> bytes:
         parts = (each.fingerprint_near(rect, reach) for each in {self.plan: 0, self.shape: 0})
-        return fingerprint(*parts, self.bank.width, self.bank.cut > 0, self.bare)
+        worked = [self.hand_work.fingerprint] if self.hand_work else []
+        return fingerprint(*parts, self.bank.width, self.bank.cut > 0, self.bare, *worked)
 
 
 def share_by_nearness(say: Lanes, gap: Lanes, beside: Lanes, total: Lanes) -> Lanes:
@@ -123,6 +130,8 @@ class Junction:
             weight += (1 - weight) * share_by_nearness(say, gap, beside, total)
         wanted = np.where(weight > 0, wanted, _F(np.inf))
         theirs, _ = self.surface.shape.face(blocks, wanted, self.reach, self.surface.bank)
+        if self.surface.hand_work:
+            theirs = theirs + self.surface.hand_work.on(blocks).reshape(theirs.shape)
         change = weight * (theirs - heights)
         heights += np.minimum(change, 0) if self.cuts else change
 

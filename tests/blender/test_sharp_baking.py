@@ -77,3 +77,12 @@ def test_meshes_that_are_given_back_keep_what_was_baked_and_no_more():
     terrain.release(keep_result=False)
     points = vertices(objects)
     assert_close(points[:, 2], wanted.height_at(points))
+
+
+def test_a_later_road_meets_a_baked_one_where_that_has_been_sculpted_to():
+    terrain = level("created")
+    terrain.bake()
+    raise_around(terrain.tiles[0], ROAD, 45, 2.0)
+    terrain.add_edit(ew.Corridor([ROAD, (150, 5)], preset="road"))
+    live()
+    assert np.abs(np.diff(rays([(150, y) for y in np.arange(60, 92, 0.5)]))).max() < 0.1

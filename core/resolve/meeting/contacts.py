@@ -33,7 +33,7 @@ class Other:
         footprint = grading.footprint.shallow
         water = grading.surface == "water"
         bare = not grading.paint.footprint
-        surface = Surface(footprint, footprint, grading.bank, bare)
+        surface = Surface(footprint, footprint, grading.bank, bare, grading.hand_work)
         return cls(surface, water, (grading.is_full or water) and not grading.relative)
 
 
