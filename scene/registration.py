@@ -1,6 +1,7 @@
 """Switch on the stored settings and the live update, which scripts need even with no interface."""
 
 import atexit
+import typing
 from collections.abc import Callable
 
 import bpy
@@ -18,6 +19,7 @@ def register() -> None:
         for module in _MODULES:
             module.register()
         before_exit(unregister)
+        before_exit(_forget_annotations)
 
 
 def before_exit(undo: Callable[[], None]) -> None:
@@ -28,6 +30,15 @@ def before_exit(undo: Callable[[], None]) -> None:
     """
     if getattr(bpy.app, "module", not bpy.app.binary_path):  # older versions have only the path
         atexit.register(undo)
+
+
+def _forget_annotations() -> None:
+    """numba keeps the `typing` module alive to the last, and with it all that its caches hold.
+
+    Blender's glTF exporter puts bpy's classes there, and the bpy module would then never end.
+    """
+    for clear in getattr(typing, "_cleanups", ()):
+        clear()
 
 
 def unregister() -> None:

@@ -185,6 +185,5 @@ def _joined(points: Sequence[Floats], triangles: Sequence[Indices]) -> Shaded:
     """The ground of all the blocks. Points that are alike in everything become one vertex."""
     every, starts = np.concatenate(points), np.cumsum([0, *map(len, points[:-1])])
     corners = np.concatenate([own + start for own, start in zip(triangles, starts, strict=True)])
-    alike = number_alike(hash_rows(every))[0]
-    numbers, firsts = number_alike(hash_rows(alike[corners].reshape(-1, 1).astype(np.float64)))
-    return Shaded.of(every[corners.ravel()[firsts], :3], numbers.reshape(-1, 3))
+    numbers, firsts = number_alike(hash_rows(every))
+    return Shaded.of(every[firsts, :3], numbers[corners])

@@ -24,7 +24,7 @@ Pixels = NDArray[np.uint8]
 
 #: A bake cannot be interrupted, so each is of at most so many texels a side.
 _PIECE = 512
-_SAMPLES, _QUALITY = 2, 90
+_QUALITY = 90
 #: Materials are baked as if seen from so many texels away, where a texel is about a pixel.
 _DISTANCE = 500
 #: A surface's texture repeats after so many metres, which suits our dashes and stones.
@@ -43,7 +43,7 @@ class Baker:
         self._shop, self._distance = shop, _DISTANCE * texel
         self._copies: dict[Material | None, Material] = {}
         scene = shop.scene
-        scene.render.engine, scene.cycles.samples = "CYCLES", _SAMPLES
+        scene.render.engine, scene.cycles.samples = "CYCLES", 1  # a colour has no noise
         scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
 
     def copy_of(self, material: Material | None) -> Material:

@@ -141,13 +141,13 @@ def test_blenders_gltf_exporter_gets_colours_and_sharp_ground_alone(tmp_path):
     other.data.materials.append(new_material("Other", (1, 0, 0), 1)[0])
     other.modifiers.new("Many", "ARRAY")
     save(tmp_path / "a.blend")
-    # The bpy module does not come to its end once that exporter has run.
+    # In a process of its own, since that must also come to its end.
     script = """
-import os, sys, bpy, earthworks
+import sys, bpy, earthworks
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+earthworks.Terrain.of(bpy.data.objects["Terrain"]).height_at([(9, 9)])
 bpy.context.preferences.addons.new().module = "earthworks"
 bpy.ops.export_scene.gltf(filepath=sys.argv[2])
-os._exit(0)
 """
     in_new_process(script, tmp_path / "a.blend", path)
     assert len(read_glb(path)["Other"][0]) == 2
