@@ -28,7 +28,11 @@ class Finish(NamedTuple):
     #: A PNG or JPEG file, by which the colour is multiplied.
     texture: bytes = b""
     repeats: bool = False
-    shines: bool = True
+
+    @property
+    def shines(self) -> bool:
+        """A rough one has no highlight, or ground and paving would turn grey at a low angle."""
+        return self.roughness < 0.7
 
 
 class Part(NamedTuple):

@@ -111,8 +111,7 @@ def painted(pixels: NDArray[np.uint8]) -> Finish:
 
 
 def ground_finish(texture: bytes) -> Finish:
-    """Ground that shone would turn grey at a low angle."""
-    return Finish("Ground", (1, 1, 1), 1.0, texture, shines=False)
+    return Finish("Ground", (1, 1, 1), 1.0, texture)
 
 
 def ground_node(ground: Shaded, bounds: Rect, finish: Finish) -> Node:

@@ -31,8 +31,6 @@ from . import mesh_files, models, reshaping, texturing
 from .workshop import Workshop, workshop
 
 SUFFIXES = writing.GLB, *mesh_files.EXPORTERS
-#: A surface that is rougher than this has no highlight, as in our materials.
-_MATT = 0.7
 _NO_CYCLES = "Cycles is disabled, so it has the paint layers' colours in place of the materials"
 
 
@@ -123,11 +121,9 @@ def _texturing(shop: Workshop, nodes: Sequence[Node], metre: float, texels: int)
             yield Stage("Baking the surfaces", done / len(nodes))
             if material := _material_of(shop, part.finish, metre):
                 pixels = texturing.swatch_of(shop, material, size, texels, on_plan=on_plan)
+                texture = texturing.jpeg(shop, pixels)
                 name = part.finish.name + " Area" * on_plan
-                finish = Finish(
-                    name, (1, 1, 1), part.finish.roughness, texturing.jpeg(shop, pixels)
-                )
-                finish = finish._replace(repeats=True, shines=finish.roughness < _MATT)
+                finish = Finish(name, (1, 1, 1), part.finish.roughness, texture, repeats=True)
                 part = part._replace(uvs=part.uvs / size + 0.5, finish=finish)
             parts.append(part)
         textured.append(Node(node.name, parts))
