@@ -167,11 +167,21 @@ class _Mesher:
             aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
             cut = yield from PoolCutter(plot, lines, self._voids, aim).cutting(base)
             tops, covers = cut.points[cut.triangles], cut.covers
-        middles = middles_of(lines.ends)[:, :2]
-        is_own = ((middles >= rect[:2]) & (middles < rect[2:])).all(axis=1)
-        walls = lines.only(is_own & (lines.roles >= WALL_ON_LEFT))
+        walls = _clipped(lines.only(lines.roles >= WALL_ON_LEFT), plot.shown.ground.grid.bounds)
+        middles = middles_of(walls.ends)[:, :2]
+        walls = walls.only(((middles >= rect[:2]) & (middles < rect[2:])).all(axis=1))
         points = np.column_stack([ground.points, _sides_of(ground)]) + 0.0  # which makes -0 into 0
         return _Block(points, ground.triangles, tops, covers, walls)
+
+
+def _clipped(lines: BreakLines, bounds: Rect) -> BreakLines:
+    """The parts of them that lie within some bounds."""
+    start, way = lines.ends[:, :1], np.diff(lines.ends, axis=1)
+    with np.errstate(divide="ignore"):
+        shares = np.sort((np.reshape(bounds, (2, 2)) - start[..., :2]) / way[..., :2], axis=1)
+    shares = np.column_stack([shares[:, 0].max(axis=1), shares[:, 1].min(axis=1)]).clip(0, 1)
+    ends = lines.ends[:, :1] * (1 - shares[..., None]) + lines.ends[:, 1:] * shares[..., None]
+    return BreakLines(ends, lines.roles).only(shares[:, 0] < shares[:, 1])
 
 
 def _sides_of(cut: Cut) -> Floats:

@@ -81,11 +81,12 @@ def test_a_void_is_a_hole_with_its_own_outline_in_ground_and_paving(written):
 
 
 def test_walls_stand_upright_and_water_lies_level_over_its_bed(written):
-    pad = ew.Area(box(10, 10, 30, 30), height=103.0, wall_height=5.0, cut_angle=45, fill_angle=45)
+    pad = ew.Area(box(10, -5, 30, 30), height=103.0, wall_height=5.0, cut_angle=45, fill_angle=45)
     pond = ew.Area(box(50, 50, 70, 70), height=99.0, preset="lake", depth=2.0)
     mesh = written(ground_from(lambda x, y: 100.0, 80, 10.0), [pad, pond], tolerance=0.5)
     assert np.allclose(top(mesh["Ground"], [(10.05, 20), (9.95, 20)]), (103, 100))
     assert (np.abs(normals(mesh["Wall"])[:, 2]) < 1e-4).mean() > 0.6
+    assert mesh["Wall"][..., 1].min() == pytest.approx(0, abs=1e-4)
     assert np.allclose(mesh["Water"][..., 2], 99) and top(mesh["Ground"], [(60, 60)]) < 97.5
 
 
