@@ -6,7 +6,7 @@ reference in the manual all follow from the fields here.
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -188,7 +188,7 @@ class Options:
             "smooth": "Blend between them, with no wall",
             "nearest": "Take the nearest one's height, which leaves a wall halfway",
         })
-    bank_shape: str | bank_shapes.Points = _option(  # noqa: RUF009  # as immutable as the rest
+    bank_shape: str | Sequence[Sequence[float]] = _option(  # as immutable as the rest
         "Bank Shape", "shape", "Bank",
         "A drawn profile, as points from (0, 0) to (1, 1), or one of "
         + ", ".join(bank_shapes.READY), default="")

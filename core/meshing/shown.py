@@ -27,8 +27,8 @@ from ..kernels.blocks import scatter
 TOLERANCE = 0.1
 #: What covers a place. Water with no depth has no bed to show.
 BARE, PAVING, WATER, SHALLOWS = range(4)
-#: The cells show a blend that is at least so many of them wide.
-_CELLS_ACROSS = 5
+#: The cells show a blend that is at least so many of them wide, and a protected footprint so many.
+_CELLS_ACROSS, _CELLS_BUILT_ON = 5, 64
 #: Soft ground is worked out in pieces of so many samples a side, and so many of those are kept.
 _PIECE, _PIECES_KEPT = 64, 256
 
@@ -229,7 +229,9 @@ def _suits_cells(grading: Grading, cell: float, precision: Precision) -> bool:
     plain = grading.surface == "ground" and not grading.has_walls
     # The edge of a painted footprint is only as fine as the cells.
     blurred = with_edges([grading.paint.footprint]) and cell > precision.brush
-    return plain and not blurred and grading.bank.width >= _CELLS_ACROSS * cell
+    # What is built has corners, which the cells would knock off.
+    is_small = grading.protect and min(grading.footprint.bounds.size) < _CELLS_BUILT_ON * cell
+    return plain and not (blurred or is_small) and grading.bank.width >= _CELLS_ACROSS * cell
 
 
 def _cover_of(grading: Grading | None) -> int:

@@ -214,9 +214,12 @@ def look_of(obj: Object) -> str:
 
 
 def checksums(mesh: Mesh) -> list[tuple[str, int]]:
-    """Of the faces, and of each attribute that the user sees and that is not all zero."""
+    """Of the faces, and of each attribute that the user sees and that is not all zero.
+
+    Normals are left out. Each Blender stores them in its own way, and see `read_normals`.
+    """
     sums = []
-    for name in sorted(mesh.attributes.keys()):
+    for name in sorted({*mesh.attributes.keys()} - {_NORMALS}):
         if mesh.attributes[name].data_type not in _LAYOUTS:
             sums += [(name, 0)] * (not name.startswith("."))
         elif name == ".corner_vert" or not name.startswith("."):
@@ -357,7 +360,11 @@ def is_smooth(mesh: Mesh) -> bool:
 
 
 def read_normals(mesh: Mesh) -> Heights | None:
-    """The normals that `write_normals` stored, where they can be read back."""
+    """The normals that `write_normals` stored, where they can be read back.
+
+    Update the mesh afterwards. Reading moves them in memory, while Blender 4.5 goes on pointing
+    to where they were, and a later render would be black there.
+    """
     attribute = mesh.attributes.get(_NORMALS)
     if attribute and (attribute.data_type, attribute.domain) == ("FLOAT_VECTOR", "POINT"):
         return read(mesh, _NORMALS)

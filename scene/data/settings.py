@@ -160,8 +160,6 @@ class EditSettings(PropertyGroup):
     enlisted: BoolProperty()
     #: The object's type when it was added.
     added_as: StringProperty(options={"HIDDEN"})
-    #: How its sizes were chosen, as JSON; see `actions/sizing.py`.
-    choice: StringProperty(options={"HIDDEN"})
     #: The radius of a point at which a corridor has its plain width; see `curves/radii.py`.
     unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
     #: The object's scale along x, y and z, and its points' mean radius, when they were last read.

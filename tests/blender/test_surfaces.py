@@ -245,6 +245,14 @@ def test_hand_edits_are_kept(change):
     assert np.array_equal(local(bpy.data.objects["Land Roads Edited"]), mine)
 
 
+def test_the_check_for_hand_edits_leaves_the_normals_unread(monkeypatch):
+    """Blender 4.5 would render from memory that it has freed."""
+    roads, names, read = level().surfaces["roads"], [], objects.meshes.read
+    monkeypatch.setattr(objects.meshes, "read", lambda m, n: names.append(n) or read(m, n))
+    assert not objects.is_hand_edited(roads)
+    assert "position" in names and "custom_normal" not in names
+
+
 def test_a_centre_line_that_is_edited_by_hand_is_kept():
     lines = level().surfaces["centre_lines"]
     lines.data.splines[0].points[0].radius = 9

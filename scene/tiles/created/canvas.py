@@ -55,6 +55,7 @@ class Canvas:
             if self._normals is None:
                 stored = meshes.read_normals(mesh)
                 self._normals = np.zeros_like(self._positions) if stored is None else stored
+                self._turned = True  # so that the mesh is updated
             normals = self._normals.reshape(rows, -1)
             self._turned |= write_normals(patch.relief, patch.xs, patch.ys, placed, normals)
         elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours

@@ -81,10 +81,12 @@ def test_a_vertical_step_is_closed():
     assert_whole(level)
 
 
-def test_a_wide_blend_is_left_to_the_cells():
-    pad = ew.Area(RING, height=8.0, blend_width=12.0)
-    assert not Meshed(ground_from(sloping, 90, 1.0), pad).patches
-    assert Meshed(ground_from(sloping, 90, 10.0), pad).patches
+@pytest.mark.parametrize(
+    ("cell", "protect", "is_cut"), [(1.0, False, False), (10.0, False, True), (1.0, True, True)]
+)
+def test_a_wide_blend_is_left_to_the_cells_unless_it_is_built_on(cell, protect, is_cut):
+    pad = ew.Area(RING, height=8.0, blend_width=12.0, protect=protect)
+    assert bool(Meshed(ground_from(sloping, 90, cell), pad).patches) == is_cut
 
 
 def test_all_ends_at_the_border_and_at_a_void():
