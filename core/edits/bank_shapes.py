@@ -5,6 +5,7 @@ the ground. It is the same for cut and fill, so a ditch under a cutting is a ber
 """
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -60,9 +61,9 @@ def checked(name: str, given: Any) -> str | Points:
     return points
 
 
-def points_of(shape: str | Points) -> Points:
+def points_of(shape: str | Sequence[Sequence[float]]) -> Points:
     """Empty for a straight bank."""
-    return READY.get(shape, ()) if isinstance(shape, str) else shape
+    return READY.get(shape, ()) if isinstance(shape, str) else tuple((x, y) for x, y in shape)
 
 
 def as_text(shape: str | Points) -> str:
