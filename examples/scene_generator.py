@@ -57,7 +57,7 @@ def stand(terrain, name, plan, size):
     corners = size * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0), (0, 0, 2)])
     mesh.from_pydata(corners.tolist(), [], [(side, (side + 1) % 4, 4) for side in range(4)])
     objects = []
-    for place in np.column_stack([plan, terrain.height_at(plan)]):
+    for place in np.column_stack([plan, terrain.heightfield().height_at(plan)]):
         objects.append(obj := bpy.data.objects.new(name, mesh))
         obj.location = place
         bpy.context.scene.collection.objects.link(obj)

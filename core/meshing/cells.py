@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from ..arrays import Flags, Floats, Heights, Indices, flagged
-from ..field.grid import Window
+from ..field.grid import Ground, Window
 from ..geometry.region import Region
+from ..steps import Steps
 from .cutting import Base
 from .shown import Precision
 
@@ -99,3 +101,18 @@ def _around(wanted: Flags, window: Window) -> Window:
     return Window(
         *map(int, (south + rows[0], south + rows[-1] + 1, west + cols[0], west + cols[-1] + 1))
     )
+
+
+def finding_voids(ground: Ground, samples: Window) -> Steps[Any]:
+    """The cells among some samples that lack a corner, as one of Shapely's shapes."""
+    grid, runs = ground.grid, []
+    for piece in samples.pieces():
+        window = piece.grown(1).clipped(grid.whole)
+        none = np.isnan(ground.read(window))
+        cells = none[:-1, :-1] | none[:-1, 1:] | none[1:, :-1] | none[1:, 1:]
+        row, col = np.nonzero(np.diff(cells, prepend=False, append=False))
+        row, col = row[::2] + window.row_start, col + window.col_start
+        runs.append(shapely.union_all(shapely.box(col[::2], row, col[1::2], row + 1)))
+        yield
+    cells = shapely.simplify(shapely.union_all(runs), 0)
+    return shapely.transform(cells, lambda places: places * grid.cell_size + grid.origin)

@@ -12,6 +12,7 @@ from ..geometry.rect import Rect
 from ..geometry.triangles import heights_on
 from ..kernels.hashes import hash_rows, number_alike
 from ..steps import Steps
+from .cells import finding_voids
 from .mesh import number_edges
 from .shown import Shown
 
@@ -41,18 +42,8 @@ class Land:
         return Plot(self.shown, places.reshape(-1, 2), is_grid=True)
 
     def finding_voids(self) -> Steps[Any]:
-        """The cells that lack a corner, as one of Shapely's shapes."""
-        grid, runs = self.shown.ground.grid, []
-        for piece in grid.whole.pieces():
-            window = piece.grown(1).clipped(grid.whole)
-            none = np.isnan(self.shown.ground.read(window))
-            cells = none[:-1, :-1] | none[:-1, 1:] | none[1:, :-1] | none[1:, 1:]
-            row, col = np.nonzero(np.diff(cells, prepend=False, append=False))
-            row, col = row[::2] + window.row_start, col + window.col_start
-            runs.append(shapely.union_all(shapely.box(col[::2], row, col[1::2], row + 1)))
-            yield
-        cells = shapely.simplify(shapely.union_all(runs), 0)
-        return shapely.transform(cells, lambda places: places * grid.cell_size + grid.origin)
+        """As one of Shapely's shapes."""
+        return finding_voids(self.shown.ground, self.shown.ground.grid.whole)
 
 
 @dataclass(frozen=True, eq=False)

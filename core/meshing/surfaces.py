@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ..arrays import Flags, Floats, Indices
 from ..field.grid import Grid, Window, interpolate
@@ -18,10 +19,10 @@ from ..kernels.segments import bin_segments, find_nearest
 from ..resolve.edit import ResolvedEdit
 from ..steps import Steps
 from .breaklines import NO_LINES, PLACE, WALL_ON_LEFT, BreakLines, middles_of, tracing
-from .cells import Cells
+from .cells import Cells, finding_voids
 from .cutting import Aim, Cutter
 from .mesh import Mesh
-from .outlines import NO_SEGMENTS
+from .outlines import NO_SEGMENTS, segments_of
 from .shown import PAVING, SHALLOWS, WATER, Precision, Shown
 from .swept import decks_of, flow_of, walls_of
 
@@ -115,23 +116,38 @@ class Surfaces:
         (x, y), (xs, ys) = middles_of(walls.ends)[:, :2].T, self._blocks
         return np.asarray(ys[1:-1].searchsorted(y) * (len(xs) - 1) + xs[1:-1].searchsorted(x))
 
-    def _cutting(self, window: Window, wanted: Flags) -> Steps[tuple[_Tops, BreakLines]]:
+    def _cutting(
+        self, window: Window, wanted: Flags, rims: Floats | None = None
+    ) -> Steps[tuple[_Tops, BreakLines]]:
+        """`rims` are the edges of the voids, which are looked for only if something reaches one."""
         shown, some = self._shown, wanted[window.slices]
         region = self._blocks.region_of(window, some).grown(shown.precision.spacing)
-        found = yield from tracing(shown, region)
+        found = yield from tracing(shown, region, NO_SEGMENTS if rims is None else rims)
         corners = some.shape[0] + 1, some.shape[1] + 1
         base, blocks, _ = self._blocks.base(window, some, np.zeros(corners), np.ones(corners, bool))
         aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
         cut = yield from Cutter(shown, found, NO_SEGMENTS, aim).cutting(base)
+        if rims is None and not self._has_ground(cut.points[:, None]).all():
+            samples = shown.ground.grid.window_of(region.bounds)
+            voids = yield from finding_voids(shown.ground, samples)
+            edges = shapely.segmentize(shapely.boundary(voids), shown.precision.longest)
+            return (yield from self._cutting(window, wanted, segments_of(edges)))
         triangles, count = cut.points[cut.triangles], len(cut.triangles)
         own = blocks[base.faces[cut.bases[cut.triangles[:, 0]]]]
         tops = _Tops(own, triangles, np.zeros((count, 3, 2)), cut.covers, np.full(count, -1))
         walls = found.only(found.roles >= WALL_ON_LEFT)
+        walls = walls.only(shown.ground.grid.bounds.among(middles_of(walls.ends)))
         walls = walls.only(np.isin(self._block_of(walls), blocks) & self._has_ground(walls.ends))
         return tops.only(self._has_ground(triangles)), walls
 
     def _has_ground(self, shapes: Floats) -> Flags:
-        return np.asarray(~np.isnan(interpolate(self._shown.ground, *shapes[..., PLACE].mean(1).T)))
+        """Whether the middle of each is on a cell that shows, which takes both its triangles."""
+        ground, grid = self._shown.ground, self._shown.ground.grid
+        cells = np.floor((shapes[..., PLACE].mean(axis=1) - grid.origin) / grid.cell_size)
+        cells = cells.clip(0, np.subtract(grid.shape[::-1], 2))
+        halves = (cells + [[(0.7, 0.3)], [(0.3, 0.7)]]) * grid.cell_size + grid.origin
+        heights = interpolate(ground, *halves.reshape(-1, 2).T)
+        return np.asarray(~np.isnan(heights).reshape(2, -1).any(axis=0))
 
     def _unwrapping(self) -> Steps[None]:
         """A change anywhere along a road moves the UVs of all that lies beyond."""

@@ -2,7 +2,7 @@
 
 from bpy.types import Object
 
-from ..data import roster
+from ..data import patches, roster
 from ..data.members import (
     add_member,
     collection_of,
@@ -75,4 +75,5 @@ def repair(root: Object) -> list[str]:
     else:
         set_members(root.earthworks_terrain.tiles, tiles_of(root))
     reshaping.refresh(root)
+    patches.purge()
     return notes

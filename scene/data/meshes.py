@@ -230,7 +230,7 @@ def checksums(mesh: Mesh) -> list[tuple[str, int]]:
 
 def make_plain(mesh: Mesh) -> None:
     """Take off what makes a mesh a tile. Its shape, normals and masks stay."""
-    remove(mesh, WRITTEN, GROUND, PLAN, ANCHORED, OWN, CUT, SEAM)
+    remove(mesh, *(name for name in mesh.attributes.keys() if name.startswith(".earthworks_")))  # noqa: SIM118
     for key in [key for key in mesh.keys() if key.startswith("earthworks_")]:  # noqa: SIM118
         del mesh[key]
 

@@ -73,6 +73,8 @@ def store_stamp(tile: Object, stamp: str) -> None:
 def provide(tile: Object) -> tuple[Object, bool]:
     """A patch that is the tile's alone, and whether it is new. Copies of the tile keep the old."""
     patch, modifier = patch_of(tile), _modifier_of(tile)
+    if not patch or patch.users > 1:
+        purge()
     if patch and patch.users == patch.data.users == 1 and not (patch.library or patch.data.library):
         return patch, False
     name = f".{tile.name[:55]} Patch"
@@ -104,10 +106,22 @@ def remove(tiles: Iterable[Object]) -> None:
             meshes.remove(tile.data, CUT, SEAM)
             tile.data.update()
         tile.data.pop(_STAMP, None)
-    if patches := [each for each in unused if each and not each.users]:
-        data = {each.data for each in patches}
-        bpy.data.batch_remove(patches)
-        bpy.data.batch_remove([each for each in data if not each.users])
+    if any(unused):
+        purge()
+
+
+def purge() -> None:
+    """Remove the patches and the nodes that no tile has, as after a modifier was deleted."""
+    hidden = (obj for obj in bpy.data.objects if obj.name[0] == "." and obj.type == "MESH")
+    patches = [obj for obj in hidden if _STAMP in obj.data and not obj.library]
+    for patch in patches:
+        for collection in patch.users_collection:  # Append has put it there
+            collection.objects.unlink(patch)
+    unused = [each for each in patches if not each.users]
+    data = {each.data for each in unused}
+    bpy.data.batch_remove(unused)
+    nodes = (tree for tree in bpy.data.node_groups if _NODES in tree)
+    bpy.data.batch_remove([each for each in (*data, *nodes) if not each.users])
 
 
 def shown_mesh(tile: Object) -> Mesh:

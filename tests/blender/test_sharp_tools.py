@@ -50,3 +50,15 @@ def test_a_crop_leaves_no_patch_behind():
     terrain = level("created")
     terrain.resample(crop=(15, 45, 285, 270))
     assert all(obj.users for obj in bpy.data.objects)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_patch_outlives_its_modifier_and_no_nodes_their_terrain(kind):
+    terrain = level(kind)
+    before = rays(PLACES)
+    terrain.tiles[0].modifiers.clear()
+    live()
+    np.testing.assert_allclose(rays(PLACES), before, atol=1e-3)
+    assert all(obj.users for obj in bpy.data.objects)
+    terrain.delete()
+    assert not bpy.data.node_groups
