@@ -129,6 +129,10 @@ class Bedded(Stack):
             change[rows] = np.where(is_nearer, own, change[rows])
         heights += change
 
+    def holds_down(self, paving: Grading) -> bool:
+        """Whether its shoulder takes in every corner of the cells that it lies on."""
+        return self._width_of(paving) + paving.footprint.margin > 0.999 * self.dips.grid.diagonal
+
     def _width_of(self, grading: Grading) -> float:
         """That of its shoulder. Paving that goes by the ground has no level to carry on."""
         if not (is_paved(grading) and grading.is_full) or grading.relative:

@@ -41,8 +41,9 @@ class Bedding:
 
     shown: Shown
     resolved: Sequence[ResolvedEdit]
-    #: Whether the grid keeps under water as it does under paving, but with no shoulder.
-    with_water: bool = True
+    #: An export also keeps under water, with no shoulder. Tiles must keep up with the hand, so they
+    #: are not probed where a whole shoulder holds them down.
+    is_export: bool = True
 
     @cached_property
     def region(self) -> Region:
@@ -71,7 +72,7 @@ class Bedding:
         return paving.trimmed(Region.joining([changed, decks]).grown(reach))
 
     def _lies_on_top(self, grading: Grading) -> bool:
-        return is_paved(grading) or (self.with_water and grading.surface == "water")
+        return is_paved(grading) or (self.is_export and grading.surface == "water")
 
     @property
     def _spanning(self) -> list[ResolvedEdit]:
@@ -84,7 +85,7 @@ class Bedding:
         grid, stack, precision = ground.grid, self.shown.stack, self.shown.precision
         shouldered = Bedded(stack, Dips(grid, {}), _CLEARANCE * precision.tolerance)
         pieces = dict(last.pieces) if last else {}
-        paving = self.region.grown(grid.diagonal)
+        paving = self._probed(shouldered).grown(grid.diagonal)
         for piece, window in _parts(grid, paving if dirty is None else dirty):
             dips = pieces[piece].copy() if piece in pieces else np.zeros(piece.shape, np.float32)
             dips[window.within(piece)] = 0
@@ -98,6 +99,13 @@ class Bedding:
             pieces[piece] = dips
         kept = {piece: dips for piece, dips in pieces.items() if dips.any()}
         return Bedded(stack, Dips(grid, kept), shouldered.clearance)
+
+    def _probed(self, shouldered: Bedded) -> Region:
+        if self.is_export:
+            return self.region
+        paved = filter(is_paved, shouldered.gradings)
+        loose = (each.footprint.region for each in paved if not shouldered.holds_down(each))
+        return Region.joining([*loose, Region.of(each.extent for each in self._spanning)])
 
     def heights_on(self, ground: Ground) -> Job[Heights]:
         """The whole terrain, as a heightmap with that ground's grid must have it."""
@@ -132,7 +140,7 @@ class Bedding:
         plan = np.concatenate([on_edges, on_edges, within])
         x, y = np.concatenate([*(on_edges + step for step in steps), within]).T.copy()
         found = shown.sample(x, y, shown.ground_under(x, y))
-        is_covered = found.covers != BARE if self.with_water else found.covers == PAVING
+        is_covered = found.covers != BARE if self.is_export else found.covers == PAVING
         probes = np.column_stack([plan, found.tops])[is_covered]
 
         on_decks, _ = _along(self._deck_edges, grid, rect, _ALONG * tolerance)

@@ -145,7 +145,7 @@ class Surfaces:
         ground, grid = self._shown.ground, self._shown.ground.grid
         cells = np.floor((shapes[..., PLACE].mean(axis=1) - grid.origin) / grid.cell_size)
         cells = cells.clip(0, np.subtract(grid.shape[::-1], 2))
-        halves = (cells + [[(0.7, 0.3)], [(0.3, 0.7)]]) * grid.cell_size + grid.origin
+        halves = np.add(cells, [[(0.7, 0.3)], [(0.3, 0.7)]]) * grid.cell_size + grid.origin
         heights = interpolate(ground, *halves.reshape(-1, 2).T)
         return np.asarray(~np.isnan(heights).reshape(2, -1).any(axis=0))
 

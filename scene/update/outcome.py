@@ -96,7 +96,7 @@ class Outcome:
         The terrain itself differs where it has `changed`. None is anywhere.
         """
         if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
-            self._bedding = replace(self.bedding(tiles), with_water=False)
+            self._bedding = replace(self.bedding(tiles), is_export=False)
         new, old, before = self._bedding, last._bedding, last.written
         is_alike = new and old and new.shown.precision == old.shown.precision
         if new and old and is_alike and changed is not None and isinstance(before, Bedded):

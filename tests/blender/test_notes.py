@@ -68,7 +68,8 @@ def test_the_volume_on_a_survey_is_what_its_mesh_loses(solid):
             vertex.co.z = 0
         mesh.to_mesh(obj.data)
     terrain = ew.Terrain.adopt(obj)
-    edit = terrain.add_edit(ew.Area(box(70, 70, 130, 130), height=105.0, blend_width=50.0))
+    soft = ew.Area(box(70, 70, 130, 130), height=105.0, blend_width=50.0, protect=False)
+    edit = terrain.add_edit(soft)
     moved, corners = edit.volumes, world(obj)[top]
     prisms = shapely.area(shapely.polygons(corners)) * (110 - corners[..., 2].mean(axis=1))
     assert (moved.cut, moved.fill) == pytest.approx((prisms.sum(), 0), rel=1e-4)

@@ -138,7 +138,7 @@ def assert_shows(terrain, field, atol=1e-3):
     if isinstance(evaluation.outcome.written, Bedded):
         ground = evaluation.placed().ground
         pure = Graded(ground, evaluation.outcome.stack).read(ground.grid.whole)
-        bedding = replace(evaluation.outcome.bedding(evaluation.placed()), with_water=False)
+        bedding = replace(evaluation.outcome.bedding(evaluation.placed()), is_export=False)
         bedded = finished(bedding.heights_on(ground))
         field = ew.Heightfield(field.heights + (bedded - pure), field.cell_size, field.origin)
     shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
