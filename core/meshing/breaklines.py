@@ -49,6 +49,17 @@ class BreakLines(NamedTuple):
     def only(self, chosen: Flags | Indices) -> "BreakLines":
         return BreakLines(self.ends[chosen], self.roles[chosen])
 
+    def walls_within(self, bounds: Rect) -> "BreakLines":
+        """Those that are walls, cut off at some bounds."""
+        ends, roles = self.only(self.roles >= WALL_ON_LEFT)
+        start, end = ends[:, :1], ends[:, 1:]
+        with np.errstate(divide="ignore"):
+            shares = (np.reshape(bounds, (2, 2)) - start[..., PLACE]) / (end - start)[..., PLACE]
+        first, last = shares.min(axis=1).max(axis=1), shares.max(axis=1).min(axis=1)
+        shares = np.column_stack([first, last]).clip(0, 1)[..., None]
+        clipped = BreakLines(start * (1 - shares) + end * shares, roles)
+        return clipped.only(shares[:, 0, 0] < shares[:, 1, 0])
+
 
 NO_LINES = BreakLines(np.empty((0, 2, 6)), np.empty(0, np.intp))
 

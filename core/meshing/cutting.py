@@ -25,6 +25,8 @@ from .shown import BARE, SHALLOWS, WATER, Sampled, Shown
 _ROUNDS = 10
 #: What the upright face of a step has, in place of a cover.
 STEP = -1
+#: So many directions tell the sides of a break line apart.
+_SIDES = 64
 
 
 class Base(NamedTuple):
@@ -54,6 +56,18 @@ class Cut(NamedTuple):
     triangles: Indices
     #: For each triangle: what covers it, or `STEP`.
     covers: Indices
+
+    @property
+    def sides(self) -> Indices:
+        """For each point: zero off the lines, and else a number for the way that it faces.
+
+        That is negative on the upright face of a step.
+        """
+        east, north = self.away.T
+        ways = np.rint(np.arctan2(east, north) * (_SIDES / 2 / np.pi) + 0.123).astype(np.intp)
+        sides = np.where((east != 0) | (north != 0), 1 + ways % _SIDES, 0)
+        sides[self.triangles[self.covers == STEP]] *= -1
+        return sides
 
 
 class Aim(NamedTuple):

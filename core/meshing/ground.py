@@ -15,7 +15,7 @@ from ..kernels.cutting import interpolate_within
 from ..kernels.hashes import hash_rows, number_alike
 from ..steps import Steps
 from .breaklines import boxes_of, on_lattice, tracing
-from .cutting import STEP, Aim, Base, Cut, Cutter
+from .cutting import Aim, Base, Cut, Cutter
 from .outlines import NO_SEGMENTS, creases_of
 from .shown import BARE, PAVING, SHALLOWS, WATER, Shown
 
@@ -23,8 +23,6 @@ from .shown import BARE, PAVING, SHALLOWS, WATER, Shown
 _MOST_LEVELS = 3
 #: In tolerances, how far a skirt hangs. It is more than such a tile and its neighbour can be apart.
 _SKIRT = 16
-#: So many directions tell the sides of a break line apart.
-_SIDES = 64
 
 
 class Patch(NamedTuple):
@@ -35,8 +33,7 @@ class Patch(NamedTuple):
     #: (n, 3) each.
     points: Floats
     normals: Heights
-    #: For each vertex: zero, or a number that tells it from one on the other side of a break line.
-    #: It is negative on the upright face of a step.
+    #: As `Cut.sides`.
     sides: Indices
     masks: Mapping[str, Heights]
     triangles: Indices
@@ -225,10 +222,8 @@ class SharpGround:
 
 
 def _welded(cut: Cut) -> tuple[Cut, Indices]:
-    """With each point once, though several bases have it; and the points' `Patch.sides`."""
-    sides = np.rint(np.arctan2(*cut.away.T) * (_SIDES / 2 / np.pi) + 0.123).astype(np.intp) % _SIDES
-    sides = np.where((cut.away[:, 0] != 0) | (cut.away[:, 1] != 0), 1 + sides, 0)
-    sides[cut.triangles[cut.covers == STEP]] *= -1
+    """With each point once, though several bases have it; and the points' sides."""
+    sides = cut.sides
     numbers, firsts = number_alike(hash_rows(np.column_stack([cut.points, sides])))
     points, away = cut.points.take(firsts, axis=0), cut.away.take(firsts, axis=0)
     welded = Cut(cut.faces, points, cut.bases[firsts], away, numbers[cut.triangles], cut.covers)

@@ -23,9 +23,9 @@ from ..jobs import Job, Stage, as_part, staged
 from ..kernels.hashes import hash_rows, number_alike
 from ..resolve.edit import ResolvedEdit
 from ..steps import Steps
-from .breaklines import WALL_ON_LEFT, BreakLines, boxes_of, middles_of, tracing
+from .breaklines import BreakLines, boxes_of, middles_of, tracing
 from .cells import Cells
-from .cutting import STEP, Aim, Cut
+from .cutting import Aim
 from .land import Land
 from .mesh import Mesh, vertex_normals
 from .outlines import segments_of
@@ -39,8 +39,6 @@ MOST_SAMPLES, MOST_TRIANGLES = 8193**2, 10_000_000
 _BLOCK_CELLS, _BLOCK_STEPS = 512, 2**22
 #: The tolerance may be so many times finer than the terrain's own.
 _FINEST = 10
-#: So many directions tell the sides of a break line apart.
-_SIDES = 64
 
 
 class Shaded(NamedTuple):
@@ -167,28 +165,11 @@ class _Mesher:
             aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
             cut = yield from PoolCutter(plot, lines, self._voids, aim).cutting(base)
             tops, covers = cut.points[cut.triangles], cut.covers
-        walls = _clipped(lines.only(lines.roles >= WALL_ON_LEFT), plot.shown.ground.grid.bounds)
+        walls = lines.walls_within(plot.shown.ground.grid.bounds)
         middles = middles_of(walls.ends)[:, :2]
         walls = walls.only(((middles >= rect[:2]) & (middles < rect[2:])).all(axis=1))
-        points = np.column_stack([ground.points, _sides_of(ground)]) + 0.0  # which makes -0 into 0
+        points = np.column_stack([ground.points, ground.sides]) + 0.0  # which makes -0 into 0
         return _Block(points, ground.triangles, tops, covers, walls)
-
-
-def _clipped(lines: BreakLines, bounds: Rect) -> BreakLines:
-    """The parts of them that lie within some bounds."""
-    start, way = lines.ends[:, :1], np.diff(lines.ends, axis=1)
-    with np.errstate(divide="ignore"):
-        shares = np.sort((np.reshape(bounds, (2, 2)) - start[..., :2]) / way[..., :2], axis=1)
-    shares = np.column_stack([shares[:, 0].max(axis=1), shares[:, 1].min(axis=1)]).clip(0, 1)
-    ends = lines.ends[:, :1] * (1 - shares[..., None]) + lines.ends[:, 1:] * shares[..., None]
-    return BreakLines(ends, lines.roles).only(shares[:, 0] < shares[:, 1])
-
-
-def _sides_of(cut: Cut) -> Floats:
-    """For each point: zero off the lines, and else a number for the way that it faces."""
-    sides = np.rint(np.arctan2(*cut.away.T) * (_SIDES / 2 / np.pi) + 0.123) % _SIDES + 1
-    sides[cut.triangles[cut.covers == STEP]] += _SIDES
-    return np.asarray(sides * cut.away.any(axis=1))
 
 
 def _joined(points: Sequence[Floats], triangles: Sequence[Indices]) -> Shaded:

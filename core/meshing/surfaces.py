@@ -18,7 +18,7 @@ from ..geometry.region import NOTHING, Region
 from ..kernels.segments import bin_segments, find_nearest
 from ..resolve.edit import ResolvedEdit
 from ..steps import Steps
-from .breaklines import NO_LINES, PLACE, WALL_ON_LEFT, BreakLines, middles_of, tracing
+from .breaklines import NO_LINES, PLACE, BreakLines, middles_of, tracing
 from .cells import Cells, finding_voids
 from .cutting import Aim, Cutter
 from .mesh import Mesh
@@ -135,8 +135,7 @@ class Surfaces:
         triangles, count = cut.points[cut.triangles], len(cut.triangles)
         own = blocks[base.faces[cut.bases[cut.triangles[:, 0]]]]
         tops = _Tops(own, triangles, np.zeros((count, 3, 2)), cut.covers, np.full(count, -1))
-        walls = found.only(found.roles >= WALL_ON_LEFT)
-        walls = walls.only(shown.ground.grid.bounds.among(middles_of(walls.ends)))
+        walls = found.walls_within(shown.ground.grid.bounds)
         walls = walls.only(np.isin(self._block_of(walls), blocks) & self._has_ground(walls.ends))
         return tops.only(self._has_ground(triangles)), walls
 

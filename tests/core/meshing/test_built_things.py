@@ -68,6 +68,12 @@ def test_walls_are_upright_and_thin_and_leave_the_pad_its_size():
     np.testing.assert_allclose(top(np.concatenate([level.ground, walls]), inside), 30, atol=1e-3)
 
 
+def test_walls_end_at_the_border():
+    level = Meshed(FLAT, road([(-31, 40, 3), (157, 40, 3)], wall_height=2.0))
+    x = level.of("walls")[..., 0]
+    assert (x.min(), x.max()) == pytest.approx((0, 120), abs=1e-3)
+
+
 def test_a_road_runs_evenly_over_its_bridge():
     valley = ground_from(lambda x, y: 10 - 8 * np.exp(-(((x - 60) / 20) ** 2)), 120, 5.0)
     level = Meshed(valley, road([(5, 60, 10), (115, 60, 12)], gaps=[(40, 70)], wall_height=1.0))
