@@ -183,6 +183,8 @@ def _list_crossings(
         _put_on_line(line, part, row)
         if _beside(line[0], line[1], start) <= 0:
             row[LEFT], row[RIGHT] = row[RIGHT], row[LEFT]
+        if np.isnan(row[LEFT]) and start[SMOOTH] + end[SMOOTH] == 2:  # its neighbour may be whole
+            row[LEFT] = row[RIGHT] = start[LEFT] * (1 - along) + end[LEFT] * along
         row[GROUND], row[END_COLUMNS] = start[GROUND] * (1 - along) + end[GROUND] * along, along
         count += 1
     return count

@@ -112,9 +112,11 @@ class Cutter:
     def cutting(self, base: Base) -> Steps[Cut]:
         found = self._sample(base.points, base.ground)
         heights = found.tops if self._aim.tops else found.heights
-        doubtful, spoilt, gone = self._sort_faces(base, found)
+        near = max(self._aim.near, self._precision.aside)
+        is_lined = find_nearest(self._edges, base.points, near) >= 0
+        doubtful, spoilt, gone = self._sort_faces(base, found, is_lined | base.spoilt)
         chosen = np.flatnonzero(doubtful[base.faces])
-        smooth = np.zeros(len(heights), bool) if base.smooth is None else base.smooth
+        smooth = np.zeros(len(heights), bool) if base.smooth is None else base.smooth & ~is_lined
         corners: Floats = np.column_stack([base.points, heights, heights, base.ground, smooth])
         bases = corners.take(base.triangles.take(chosen, axis=0), axis=0)
         yield
@@ -157,11 +159,9 @@ class Cutter:
         x, y = self.pushed(places, self._precision.aside)
         return self._shown.sample(x, y, self._ground(x, y, ground))
 
-    def _sort_faces(self, base: Base, found: Sampled) -> tuple[Flags, Flags, Flags]:
+    def _sort_faces(self, base: Base, found: Sampled, spoilt: Flags) -> tuple[Flags, Flags, Flags]:
         """By face: those to look into, those to cut in any case, and those that are left out."""
         aim, count, corners = self._aim, base.faces[-1] + 1, base.triangles.T.copy()
-        spoilt = find_nearest(self._edges, base.points, max(aim.near, self._precision.aside)) >= 0
-        spoilt |= base.spoilt
         a, b, c = (base.points.take(each, axis=0) for each in corners)
         across, along = (np.maximum(np.maximum(a, b), c) - np.minimum(np.minimum(a, b), c)).T
         # A line cannot pass through a small triangle without being near a corner.
@@ -188,14 +188,12 @@ class Cutter:
         self, pieces: Floats, sources: np.ndarray
     ) -> Steps[tuple[Floats, np.ndarray]]:
         """Give the borders of the bases the points that they need."""
-        # A crease that crosses a border has no height as yet.
-        unknown = np.isnan(pieces[:, 0, LEFT] + pieces[:, 1, LEFT])
-        is_border = (sources["line"] == BORDER) & (unknown | (sources["is_smooth"] == 0))
+        is_border = (sources["line"] == BORDER) & (sources["is_smooth"] == 0)
         borders, depth = pieces.compress(is_border, axis=0), self._aim.depth
         # Two bases have each.
         numbers, firsts = number_alike(hash_rows(borders.reshape(-1, 2 * cutting.END_COLUMNS)))
         borders = borders.take(firsts, axis=0)
-        if (creased := np.isnan(borders[..., LEFT])).any():
+        if (creased := np.isnan(borders[..., LEFT])).any():  # which has no height as yet
             found = self._sample(borders[creased], borders[creased][:, GROUND])
             borders[creased, LEFT] = found.tops if self._aim.tops else found.heights
 

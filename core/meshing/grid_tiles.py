@@ -83,7 +83,8 @@ class GridTile:
 
         part = corners.within(read)
         wanted = wanted & ~_corners(np.isnan(soft[part])).any(axis=0)
-        smooth = np.zeros(soft.shape, bool)
+        # A small cell that nothing moves is left whole, so its neighbours must not bend its sides.
+        smooth = (heights == soft) & ~spoilt & (size <= ground.near)
         # Only cells that are finer than any bank can be judged by their samples.
         if size <= shown.precision.brush and not (level or self.is_stitched):
             smooth = _is_smooth(heights - soft, shown.precision)

@@ -71,6 +71,12 @@ def test_the_tolerance_is_kept_and_not_far_exceeded(tolerance):
     assert tolerance / 4 < np.percentile(errors, 99) < tolerance
 
 
+def test_a_toe_that_pokes_between_two_samples_leaves_no_crack():
+    ring = [(20, 22), (32.2, 31.5), (20, 41)]  # the toe passes x = 36, between y = 30 and 33
+    pad = ew.Area(ring, height=4.0, fill_angle=45.0)
+    assert_whole(Meshed(ground_from(lambda x, y: 0, 60, 3.0), pad))
+
+
 def test_a_vertical_step_is_closed():
     level = Meshed(ground_from(sloping, 90, 10.0), ew.Area(RING, height=20.0, blend_width=0.0))
     sizes = normals(level.patched)
