@@ -9,8 +9,6 @@ import earthworks as ew
 from support import ground_from
 from support.meshes import Meshed
 
-pytestmark = pytest.mark.filterwarnings("ignore::earthworks.EarthworksWarning")
-
 
 def rolling(x, y):
     return 25 * np.sin(x / 170) * np.cos(y / 130) + 0.15 * y

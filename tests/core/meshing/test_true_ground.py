@@ -125,7 +125,6 @@ def ground_for(seed, real):
     return ground_from(lambda x, y: 0.3 * heights(x, y), 240, cell)
 
 
-@pytest.mark.filterwarnings("ignore::earthworks.EarthworksWarning")
 @pytest.mark.parametrize(("seed", "real"), [(seed, seed >= 6) for seed in range(9)])
 def test_rays_find_one_true_surface_on_a_random_level(seed, real):
     level = Meshed(ground_for(seed, real), *random_level(seed), surfaces=NO_WALLS)

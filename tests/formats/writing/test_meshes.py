@@ -1,6 +1,7 @@
 """A light mesh, read back from its file and judged by rays."""
 
 import json
+import os
 import struct
 
 import numpy as np
@@ -129,7 +130,7 @@ def test_the_command_line_writes_the_same_file(tmp_path, monkeypatch, capsys):
         ({"tolerance": float("nan")}, "tolerance"),
         ({"texture_size": 10_000}, "8192 at most"),
         ({"path": "a.obj"}, "need Blender"),
-        ({"path": "\ud800.glb"}, "no path can hold"),
+        *[({"path": "\ud800.glb"}, "no path can hold")] * (os.name != "nt"),  # where one can
         ({"ground": ew.Heightfield(np.full((4, 4), np.nan))}, "no cell with ground"),
         ({"ground": ew.Heightfield(np.zeros((1, 4)))}, "not 4 x 1"),
         ({"tolerance": 0.02}, "Raise the tolerance"),
