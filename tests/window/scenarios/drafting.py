@@ -111,6 +111,7 @@ def roads_that_meet():
     terrain.add_edit(main, preset="road", width=10.0)
     options = {"target": "follow", "smoothing": 80.0, "cut_angle": 40.0, "meet": True}
     terrain.add_edit(ew.Corridor([(30, -120), (0, 100)], width=8.0, **options))
+    terrain.add_surfaces()  # or the grid would have shoulders, which a draft leaves out
     terrain.update()
     terrain.root.earthworks_terrain.picked = 0
     hands.call(bpy.ops.object.mode_set, mode="EDIT")
