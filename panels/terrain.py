@@ -58,8 +58,6 @@ class TerrainPanel(Sidebar):
         for name in ("heightmap", "level", "mesh"):
             buttons.operator(f"earthworks.export_{name}")
         buttons.menu(TerrainMenu.bl_idname)
-        if surfaces_of(root):
-            layout.prop(root.earthworks_terrain, "tolerance")
 
         if tiles and (position := import_export.map_position(tiles, context.scene)):
             header, body = layout.panel("earthworks_map")
@@ -78,6 +76,8 @@ def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles
     layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
     layout.prop(settings, "layers")
     layout.prop(settings, "masks")
+    if surfaces_of(root):
+        layout.prop(settings, "tolerance")
     if tiles and tiles.created:
         layout.prop(settings, "vertex_budget")
         if tiles.has_levels:

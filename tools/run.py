@@ -81,7 +81,8 @@ def main():
         return 0
     if given.command == "demo":
         return subprocess.call([python, ROOT / "examples" / "demo.py", *given.arguments])
-    return subprocess.call([python, "-m", "pytest", *given.arguments], cwd=ROOT)
+    on_cores = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
+    return subprocess.call([python, "-m", "pytest", *on_cores, *given.arguments], cwd=ROOT)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def picking_edits():
     yield from hands.move(beside_the_line)
     yield from hands.key("LEFTMOUSE", alt=True)
     yield from hands.screenshot("listed")
-    yield from hands.key("TWO")
+    yield from hands.key("THREE")
     assert _selected() == {terrain.surfaces["roads"]}
     hands.call(bpy.ops.wm.tool_set_by_id, name="builtin.select")
     yield from hands.click(lake.location)
