@@ -179,7 +179,6 @@ class Valley:
             preset="road",
             target="curve",
             width=width,
-            margin=min(np.hypot(*self.ground.cell_size), 0.5 * width),
             max_grade=1.8 * grade,  # room to ease into junctions and over bridges
             ends="flat",
             clearance=0.5 * self.width,
@@ -229,7 +228,7 @@ class Valley:
         climb = np.abs(self.heights - self.height_at(nearest)) / length.clip(1e-9)
         free &= climb < 0.15 + np.median(self.slopes) / 4
         cost = self.slopes + climb + 2.5 * np.abs(self.places - self.sights[0]) / self.side
-        for _ in range(4):
+        for _ in range(12):
             site = self.best(free, cost)
             fork = forks[np.abs(forks - site).argmin()]
             if free.any() and (drive := self.road([fork, site], 0.8 * width)):

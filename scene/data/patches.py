@@ -40,7 +40,7 @@ def patch_of(tile: Object) -> Object | None:
     return getattr(modifier.properties.inputs, name).value
 
 
-def _point(modifier: Modifier, patch: Object) -> None:
+def _point(modifier: Modifier, patch: Object | None) -> None:
     if bpy.app.version < (5, 2):
         modifier[_socket(modifier)] = patch
     else:
@@ -93,6 +93,7 @@ def take_off(tile: Object) -> Object | None:
     """Remove the modifier. Return the patch, which is left in the file."""
     patch = patch_of(tile)
     if modifier := _modifier_of(tile):
+        _point(modifier, None)  # or Blender 5.2 goes on counting it as a user
         tile.modifiers.remove(modifier)
     return patch
 
@@ -147,7 +148,11 @@ def shown_mesh(tile: Object) -> Mesh:
 def apply(tile: Object) -> None:
     """Make the patch a part of the tile's mesh, for good."""
     if patch_of(tile):
-        old, tile.data = tile.data, shown_mesh(tile)
+        groups, old, tile.data = tile.vertex_groups.keys(), tile.data, shown_mesh(tile)
+        for group in filter(meshes.on_points(tile.data), groups):  # as Blender 4.2 leaves them
+            weights = meshes.read(tile.data, group)
+            meshes.remove(tile.data, group)
+            meshes.write_group(tile, group, weights)
         name, old.name = old.name, f".{old.name}"
         tile.data.name = name
         if not old.users:

@@ -56,7 +56,9 @@ def update(
         return False
     patch.clear_geometry()
     if whole and len(whole.faces):
-        meshes.set_triangles(patch, whole.vertices.pop("position"), whole.triangles)
+        meshes.set_triangles(patch, positions := whole.vertices.pop("position"), whole.triangles)
+        # Should the modifier be applied, Repair must not take these heights for hand work.
+        meshes.write(patch, meshes.WRITTEN, positions[:, 2])
         meshes.write(patch, _FACE, whole.faces, "INT", "FACE")
         meshes.write(patch, _BASE, whole.bases, "INT", "CORNER")
         for name, values in whole.vertices.items():

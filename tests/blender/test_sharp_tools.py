@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from earthworks.scene.actions import repairing
-from support.blender import live, local, select
+from support.blender import attribute, live, local, select
 from support.sharp import GROUND, KINDS, PLACES, level, rays
 
 
@@ -33,7 +33,10 @@ def test_repair_gives_a_tile_its_ground_back_after_our_modifier_is_applied(kind)
     np.testing.assert_allclose(rays(PLACES), before, atol=1e-3)
     np.testing.assert_allclose(terrain.heightfield(graded=False).heights, GROUND.heights, atol=1e-3)
     assert np.array_equal(local(tile)[:, :2], plan) and tile.data.uv_layers.keys() == uvs
-    assert tile.vertex_groups["Trees"].weight(5) == pytest.approx(0.5)
+    if "Trees" in tile.data.attributes:  # which is what Blender 4.2's Apply makes of a group
+        assert attribute(tile.data, "Trees")[5] == pytest.approx(0.5)
+    else:
+        assert tile.vertex_groups["Trees"].weight(5) == pytest.approx(0.5)
     assert not tile.data.validate() and not bpy.data.objects[f"{tile.name} Remodelled"].modifiers
 
 
@@ -62,3 +65,14 @@ def test_no_patch_outlives_its_modifier_and_no_nodes_their_terrain(kind):
     assert all(obj.users for obj in bpy.data.objects)
     terrain.delete()
     assert not bpy.data.node_groups
+
+
+def test_released_tiles_keep_their_vertex_groups():
+    terrain = level("created")
+    tile = terrain.tiles[0]
+    tile.vertex_groups.new(name="Trees").add(range(len(tile.data.vertices)), 0.5, "REPLACE")
+    tile.data.update()
+    live()
+    terrain.release()
+    weights = [tile.vertex_groups["Trees"].weight(at) for at in range(len(tile.data.vertices))]
+    np.testing.assert_allclose(weights, 0.5, atol=1e-4)

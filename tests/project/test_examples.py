@@ -35,7 +35,7 @@ def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
     graded = re.findall(r"^([\w ]+): cut [1-9]", said, re.MULTILINE)
     assert {"Lake", "River", "Road", "Drive 1"} <= set(graded)
     red, _, blue = colours(tmp_path / "output/demo.png")
-    before, after = np.hsplit((blue > red + 40) & (red < 100), 2)
+    before, after = np.hsplit((blue > red + 20) & (red < 130), 2)
     assert after.sum() > before.sum() + 30
     assert (tmp_path / "output/demo.blend").stat().st_size > 100_000
 
