@@ -9,6 +9,7 @@ import shapely
 
 from ..arrays import Flags, Floats, Heights, Indices, flagged
 from ..field.grid import Ground, Window
+from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..steps import Steps
 from .cutting import Base
@@ -30,7 +31,8 @@ class Cells(NamedTuple):
 
     def meeting(self, region: Region) -> Flags:
         """A flag for each cell, in rows."""
-        west, south, east, north = region.boxes.T
+        bounds = Rect(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
+        west, south, east, north = region.boxes[bounds.among(region.boxes)].T
         cols = np.array([self.xs[1:].searchsorted(west), self.xs[:-1].searchsorted(east, "right")])
         rows = np.array(
             [self.ys[1:].searchsorted(south), self.ys[:-1].searchsorted(north, "right")]
