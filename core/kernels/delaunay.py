@@ -155,7 +155,8 @@ def _is_better_flipped(mesh: Triangles, edge: int) -> Any:
     two = (bu * bu + bv * bv) * (cu * av - cv * au)
     three = (cu * cu + cv * cv) * (au * bv - av * bu)
     within = one + two + three > 1e-13 * (abs(one) + abs(two) + abs(three))
-    return within and can_flip(mesh, edge)
+    # A point on a very short edge makes a triangle of no area, for which rounding hides that.
+    return (within or _turn(points, a, b, c) == 0) and can_flip(mesh, edge)
 
 
 @helper
@@ -187,14 +188,17 @@ def relax(mesh: Triangles, first: int) -> None:
 
 @helper
 def _facing(mesh: Triangles, a: int, b: int) -> int:
-    """The half-edge from point a that heads for b, or else the last on the right of that way."""
+    """The half-edge from point a that heads for b, or else the last on the right of that way.
+
+    It is -1 if there is none, as for two points in one place.
+    """
     edge = mesh.leaving[a]
     for _ in range(_MOST_STEPS):
         right = _turn(mesh.points, a, mesh.origin[after(edge)], b) >= 0
         if right and _turn(mesh.points, a, mesh.origin[before(edge)], b) < 0:
-            break
+            return int(edge)
         edge = mesh.twin[before(edge)]
-    return int(edge)
+    return -1
 
 
 @helper
@@ -206,6 +210,8 @@ def connect(mesh: Triangles, a: int, b: int, forward: int, backward: int) -> int
     flips = 0
     while a != b:
         edge = _facing(mesh, a, b)
+        if edge < 0:
+            break
         if _turn(mesh.points, a, mesh.origin[after(edge)], b) == 0:
             if mesh.fixed[edge] <= FREE:
                 mesh.fixed[edge], mesh.fixed[mesh.twin[edge]] = forward, backward
