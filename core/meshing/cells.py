@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Flags, Floats, Heights, Indices, flagged
-from ..field.grid import Ground, Window
+from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..steps import Steps
@@ -24,6 +24,13 @@ class Cells(NamedTuple):
 
     xs: Floats
     ys: Floats
+
+    @classmethod
+    def blocks(cls, grid: Grid, side: int) -> "Cells":
+        """Those of `side` by `side` of a grid's cells. The last each way may be narrower."""
+        rows, cols = (np.append(np.arange(0, count - 1, side), count - 1) for count in grid.shape)
+        (x, y), (dx, dy) = grid.origin, grid.cell_size
+        return cls(x + cols * dx, y + rows * dy)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -136,9 +136,7 @@ class _Mesher:
         side = _BLOCK_CELLS
         if shown.cutting or self._felt:
             side = min(side, math.ceil(_BLOCK_STEPS * precision.lattice / max(grid.cell_size)))
-        rows, cols = (np.append(np.arange(0, count - 1, side), count - 1) for count in grid.shape)
-        (x, y), (dx, dy) = grid.origin, grid.cell_size
-        self._blocks = Cells(x + cols * dx, y + rows * dy)
+        self._blocks = Cells.blocks(grid, side)
         self._ground = Aim((BARE, WATER), coarseness=tolerance / precision.tolerance, walled=True)
         built = (each.footprint.region for each in shown.cutting if each.surface != "ground")
         self._has_tops = self._blocks.meeting(Region.joining(built))

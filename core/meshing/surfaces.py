@@ -166,9 +166,7 @@ class Surfaces:
 
 def _blocks_of(grid: Grid, precision: Precision) -> Cells:
     cells = max(math.ceil(_BLOCK * precision.longest / max(grid.cell_size)), 1)
-    rows, cols = (np.append(np.arange(0, count - 1, cells), count - 1) for count in grid.shape)
-    (x, y), (dx, dy) = grid.origin, grid.cell_size
-    return Cells(x + cols * dx, y + rows * dy)
+    return Cells.blocks(grid, cells)
 
 
 def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
