@@ -18,7 +18,7 @@ from .core.meshing.shown import TOLERANCE
 from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
 from .core.terrain.volumes import Volumes
 from .formats.batch import jobs, new_ground, routes
-from .formats.batch.progress import followed
+from .formats.batch.progress import showing
 from .formats.batch.workers import hired
 from .formats.codecs.values import ENCODINGS
 from .formats.edits.heights import HEIGHTS
@@ -316,9 +316,8 @@ def _generate(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 def _contours(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     source = open_heightmap(given.heightmap, Hints(**_hints(given)))
-    with _Progress() as progress:
-        job = writing_contours(source.loaded(), given.output, given.interval)
-        count, interval = followed(job, progress)
+    with _Progress() as progress, showing(progress):
+        count, interval = writing_contours(source.loaded(), given.output, given.interval)
     notes = [f"Note: {note}" for note in source.notes]
     facts = {"files": [str(given.output)], "lines": count, "interval": interval, "messages": notes}
     return facts, [*notes, f"Wrote {count:,} contours, {interval:g} m apart"]

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatPrope
 from bpy.types import Context, Event, Object, OperatorFileListElement
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job, Stage
+from ..core.progress import Stage
 from ..formats.features.files import VECTOR_SUFFIXES
 from ..formats.reading.heightmaps import SUFFIXES
 from ..formats.reading.point_tables import TABLE_SUFFIXES
@@ -26,6 +26,7 @@ from ..scene.actions import (
 )
 from ..scene.data import units
 from ..scene.data.members import root_of
+from ..scene.slicing import Steps, sliced
 from .base import Finished, TerrainOperator
 from .browsing import HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs, hand_on, hint_of
 from .exporting import Export
@@ -116,10 +117,10 @@ class ImportPoints(Finished, JobOperator):
         names = *self.__annotations__, *Finished.__annotations__
         return hand_on(self, bpy.ops.earthworks.import_points, names)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         yield Stage("Reading")
         found = self._open(context)
-        field = yield from found.fitting()
+        field = yield from sliced(found.fitting)
         root, notes = yield from import_export.terrain_of(
             field, chosen_paths(self), context.scene, painted=self.material
         )
@@ -175,7 +176,7 @@ class FitTerrain(Finished, JobOperator):
         if not cls._objects(context):
             raise EarthworksError("Select curves at the heights of their contours, or a mesh")
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         field = yield from fitting.ground_through(self._objects(context), _as_typed(self.cell_size))
         root = yield from creating.create(field, "Terrain", painted=self.material)
         scene_map.take_scale(root)
@@ -198,7 +199,7 @@ class AddContours(_OfContours, JobOperator, TerrainOperator):
     bl_idname = "earthworks.add_contours"
     bl_label = "Add Contours"
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         job = contouring.add(self.root(context), _as_typed(self.interval), graded=self.graded)
         curve, self.interval = yield from job
         selection.select_only(context, [curve])
@@ -215,7 +216,7 @@ class ExportContours(_OfContours, Export):
 
     filter_glob: globs(CONTOUR_SUFFIXES)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         root, interval = self.root(context), _as_typed(self.interval)
         return (yield from contouring.export(root, self.path, interval, graded=self.graded))
 

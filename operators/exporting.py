@@ -9,12 +9,12 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Event
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job
 from ..formats.features.geojson import GEOJSON_SUFFIXES
 from ..formats.writing.engines import ENGINES
 from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
 from ..formats.writing.meshes import MOST_TEXELS
 from ..scene.actions import edits_files, import_export, levels, mesh_export
+from ..scene.slicing import Steps
 from .base import TerrainOperator
 from .browsing import globs
 from .jobs import JobOperator
@@ -86,7 +86,7 @@ class ExportHeightmap(Export):
     def _allowed(self) -> tuple[str, ...]:
         return self.suffixes if self.preset == "NONE" else ENGINES[self.preset.lower()].suffixes
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         lines = yield from import_export.export_heightmap(
             self.root(context),
             self.path,
@@ -128,7 +128,7 @@ class ExportLevel(JobOperator, TerrainOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         if not self.directory:
             raise EarthworksError("Choose a folder to export to")
         folder = Path(bpy.path.abspath(self.directory))
@@ -164,7 +164,7 @@ class ExportMesh(Export):
         max=MOST_TEXELS,
     )
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         export = yield from mesh_export.export_mesh(
             self.root(context), self.path, self.tolerance or None, self.texture_size or None
         )
@@ -180,7 +180,7 @@ class ExportEdits(Export):
 
     filter_glob: globs(GEOJSON_SUFFIXES)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         return (yield from edits_files.export_edits(self.root(context), self.path))
 
 
@@ -193,7 +193,7 @@ class ExportReport(Export):
 
     filter_glob: globs(suffixes)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         yield from import_export.export_report(self.root(context), self.path)
         return [f"Wrote {self.path.name}"]
 

@@ -3,12 +3,12 @@
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
-from ..core.jobs import Job
 from ..core.landscape.generating import grid_of
 from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
 from ..scene.actions import generating, viewing
 from ..scene.data import units
+from ..scene.slicing import Steps
 from .base import Finished
 from .jobs import JobOperator
 
@@ -101,7 +101,7 @@ class NewTerrain(Finished, JobOperator):
         if not given("use_height"):
             self.use_height = given("height")
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         self._fill_in(context)
         if self.samples == _CUSTOM:
             grid = grid_of(self.size, float(f"{self.cell_size:.7g}"))  # as typed, not as float32

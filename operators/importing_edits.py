@@ -7,13 +7,13 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntPropert
 from bpy.types import Context, Event, OperatorFileListElement, PropertyGroup, UILayout, UIList
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job
 from ..formats.edits.heights import HEIGHTS
 from ..formats.edits.making import AREA_PRESETS, LINE_PRESETS, Choices
 from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
 from ..scene.actions import edits_files, selection
 from ..scene.data.settings import CURVE_OPTIONS, as_property, percent_property
+from ..scene.slicing import Steps
 from .base import PLAIN, PRESET_ITEMS, TerrainOperator, natural_property
 from .browsing import Dropped, chosen_paths, globs, hand_on
 from .jobs import JobOperator
@@ -179,7 +179,7 @@ class ImportEdits(JobOperator, TerrainOperator):
         names = self.__annotations__.keys() - {"layers"}
         return hand_on(self, bpy.ops.earthworks.import_edits, names)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         self._settle(context)
         root, paths, choices = self.root(context), chosen_paths(self), self._choices()
         return (yield from edits_files.import_edits(root, paths, choices, surfaces=self.surfaces))

@@ -18,13 +18,12 @@ from bpy.props import (
 from bpy.types import Context, Event, OperatorFileListElement
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job
-from ..core.steps import finished
 from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
 from ..formats.reading.points import holds_points
 from ..formats.reading.source import Hints
 from ..scene.actions import import_export, viewing
 from ..scene.data import units
+from ..scene.slicing import Steps, finish, sliced
 from .base import Finished
 from .browsing import AUTO, HEIGHT_UNIT_ITEMS, Dropped, chosen_paths, globs, hand_on, hint_of
 from .jobs import JobOperator
@@ -130,9 +129,9 @@ class ImportHeightmap(Finished, JobOperator):
             self.fill_voids = True
         return is_srtm
 
-    def _look(self, context: Context) -> Job[HeightmapInfo]:
+    def _look(self, context: Context) -> Steps[HeightmapInfo]:
         """Describe the file, and suggest the scale."""
-        info = yield from describing(chosen_paths(self), **self._hints())
+        info = yield from sliced(describing, chosen_paths(self), **self._hints())
         width, heights = import_export.suggested_scale(info)
         is_set, metres = self.properties.is_property_set, units.metres_in(context.scene)
         if not self.width and not info.cell_size:
@@ -166,7 +165,7 @@ class ImportHeightmap(Finished, JobOperator):
     def _question(self, context: Context) -> str:
         if gives_scale(chosen_paths(self), **self._hints()):
             return ""
-        low, high = finished(self._look(context)).value_range
+        low, high = finish(self._look(context)).value_range
         return f"The file does not give its scale. Its values are {low:g} to {high:g}"
 
     def execute(self, context: Context) -> set[str]:
@@ -178,7 +177,7 @@ class ImportHeightmap(Finished, JobOperator):
             names.remove("use_height_range")
         return hand_on(self, bpy.ops.earthworks.import_heightmap, names)
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         info = yield from self._look(context)
         self.check(context)
         metres = units.metres_in(context.scene)

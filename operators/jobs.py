@@ -1,14 +1,14 @@
 """Operators whose work may take long. In the interface they show progress, and Esc cancels."""
 
-import time
 from collections.abc import Callable
+from contextlib import closing
 
 import bpy
 from bpy.types import Context, Event, Header
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job, Stage
-from ..core.steps import finished
+from ..core.progress import Stage
+from ..scene.slicing import Steps, advance, finish
 from ..scene.update import main_thread, state
 from .base import BaseOperator
 
@@ -21,30 +21,32 @@ _INTERRUPTIONS = "undo_pre", "redo_pre", "save_pre", "load_pre"
 class _Watched:
     """A job that the user waits for. The live update waits too."""
 
-    def __init__(self, job: Job[list[str]]) -> None:
-        self._job = _paused(job)
+    def __init__(self, job: Steps[list[str]]) -> None:
+        self._steps = self._follow(job)
         self.stage = Stage("")
         self.over = False
         #: What to tell the user, if it has come to its end.
         self.notes: list[str] | None = None
 
     def advance(self, seconds: float) -> None:
-        end = time.perf_counter() + seconds
-        try:
-            while not self.over and time.perf_counter() < end:
-                self.stage = next(self._job)
-        except StopIteration as stop:
-            self.over, self.notes = True, stop.value
-        except BaseException:
-            self.over = True
-            raise
+        self.over = True  # which stands if the job raises
+        self.over = advance(self._steps, seconds)
+
+    def _follow(self, job: Steps[list[str]]) -> Steps[None]:
+        with state.paused(), closing(job):
+            try:
+                while True:
+                    self.stage = next(job) or self.stage
+                    yield None
+            except StopIteration as stop:
+                self.notes = stop.value
 
     def stop(self) -> None:
         """Leave things as they were or, if it is too late for that, as they were meant to be."""
         if self.stage.committed:
-            self.advance(float("inf"))
+            finish(self._steps)
         self.over = True
-        self._job.close()
+        self._steps.close()
 
     def interrupt(self, *_: object) -> None:
         main_thread.run(self.stop)
@@ -61,19 +63,14 @@ def _status_bar(stage: Stage) -> Callable[[Header, Context], None]:
     return draw
 
 
-def _paused(job: Job[list[str]]) -> Job[list[str]]:
-    with state.paused():
-        return (yield from job)
-
-
 class JobOperator(BaseOperator):
     """`job` takes the place of `run`. A script, and the redo panel, run it all at once."""
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         raise NotImplementedError
 
     def run(self, context: Context) -> list[str]:
-        return finished(self.job(context))
+        return finish(self.job(context))
 
     def execute(self, context: Context) -> set[str]:
         options = self.options
@@ -98,7 +95,8 @@ class JobOperator(BaseOperator):
         try:
             if event.type == "ESC" and event.value == "PRESS" and not watched.stage.committed:
                 watched.stop()
-            return self._advance(_SLICE if event.type == "TIMER" else 0)
+            is_due = event.type == "TIMER" or watched.over
+            return self._advance(_SLICE) if is_due else {"RUNNING_MODAL"}
         finally:
             if watched.over:
                 self._end(context)

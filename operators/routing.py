@@ -4,11 +4,11 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
-from ..core.jobs import Job
 from ..core.route.road import MAX_GRADE, Road
 from ..scene.actions import placing, routing, selection
 from ..scene.data.members import CURVE_TYPES, edit_root, root_of
 from ..scene.data.settings import percent_property
+from ..scene.slicing import Steps
 from .base import TerrainOperator
 from .jobs import JobOperator
 
@@ -90,7 +90,7 @@ class FindRoute(JobOperator, TerrainOperator):
             return self.refuse(error)
         return set(context.window_manager.invoke_props_dialog(self))
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         guides = _guides(context)
         root = self._terrain(context, guides)
         self._fill_in(root, guides)

@@ -7,7 +7,6 @@ from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
-from ..core.jobs import Job
 from ..scene.actions import (
     adding,
     adopting,
@@ -23,6 +22,7 @@ from ..scene.actions import (
 )
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
+from ..scene.slicing import Steps
 from ..scene.update import state
 from .base import BaseOperator, TerrainOperator
 from .jobs import JobOperator
@@ -79,7 +79,7 @@ class AddMaterial(JobOperator, TerrainOperator):
         manager = context.window_manager
         return set(manager.invoke_confirm(self, event, message=message, confirm_text="Replace"))
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         material = yield from painting.add_material(self.root(context), replace=self.replace)
         if context.screen:
             viewing.show_layers(context.screen)
@@ -92,7 +92,7 @@ class AddSurfaces(JobOperator, TerrainOperator):
     bl_idname = "earthworks.add_surfaces"
     bl_label = "Add Surfaces"
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         return surfacing.add(self.root(context))
 
 
@@ -102,7 +102,7 @@ class Bake(JobOperator, TerrainOperator):
     bl_idname = "earthworks.bake"
     bl_label = "Bake Edits"
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         count = yield from reshaping.bake(self.root(context))
         return [f"Baked {count} edit{'s' * (count != 1)} into the ground"]
 
@@ -159,7 +159,7 @@ class Resample(JobOperator, TerrainOperator):
             cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in size)
             layout.label(text=f"About {cols:,} x {rows:,} samples")
 
-    def job(self, context: Context) -> Job[list[str]]:
+    def job(self, context: Context) -> Steps[list[str]]:
         cell = (self.cell_size, self.cell_size) if self.cell_size else None
         state.evaluation_of(self.root(context)).placed()
         return (yield from reshaping.resample(self.root(context), cell, self._region(context)))

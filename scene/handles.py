@@ -7,11 +7,11 @@ from bpy.types import Object
 
 from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
-from ..core.steps import finished
 from ..core.terrain.volumes import Volumes
 from .actions import centre_lines, stacking
 from .data.members import edit_root
 from .data.settings import CURVE_OPTIONS, read_options
+from .slicing import finish
 from .update import quantities, state
 from .update.evaluation import Evaluation
 
@@ -83,7 +83,7 @@ class TerrainEdit(Handle, OptionAttributes):
     @property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return finished(quantities.measuring(self._updated(), self.curve))
+        return finish(quantities.measuring(self._updated(), self.curve))
 
     @property
     def steepest_grade(self) -> float | None:

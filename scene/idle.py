@@ -6,11 +6,11 @@ from functools import partial
 import bpy
 from bpy.types import Object, Window
 
-from ..core.steps import Steps
 from .actions import sculpting, selection
 from .data import shape_widget
 from .data.members import active_curve
 from .data.settings import is_editable
+from .slicing import Steps
 from .update import draping, guides, live, main_thread, pacing, quantities, state, tripwire, warming
 from .update.evaluation import Evaluation
 

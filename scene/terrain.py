@@ -13,7 +13,6 @@ from ..core.edits.presets import AreaPreset, CorridorPreset
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError, warn
 from ..core.geometry.rect import Rect
-from ..core.steps import finished
 from ..core.terrain.heightfield import Heightfield
 from ..formats.files import PathLike, as_path
 from ..formats.writing.heightmaps import Export
@@ -47,6 +46,7 @@ from .data.members import (
 )
 from .data.transforms import transformed
 from .handles import CurveKeywords, Handle, TerrainEdit
+from .slicing import finish
 from .update import state
 
 
@@ -68,7 +68,7 @@ class Terrain(Handle):
         Ground with more samples than `vertex_budget` (20 million) gets levels of detail.
         """
         registration.register()
-        return cls(finished(creating.create(ground, name, vertex_budget)))
+        return cls(finish(creating.create(ground, name, vertex_budget)))
 
     @classmethod
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
@@ -92,7 +92,7 @@ class Terrain(Handle):
         """
         registration.register()
         listed = list(objects) if np.iterable(objects) else [objects]
-        terrain = cls.create(finished(fitting.ground_through(listed, cell_size)), name=name)
+        terrain = cls.create(finish(fitting.ground_through(listed, cell_size)), name=name)
         scene_map.take_scale(terrain.root)
         return terrain
 
@@ -191,7 +191,7 @@ class Terrain(Handle):
 
         A material of your own is taken off only with `replace`, and then stays in the file.
         """
-        return finished(painting.add_material(self.root, replace=replace))
+        return finish(painting.add_material(self.root, replace=replace))
 
     def add_surfaces(self) -> dict[str, Object]:
         """Make the objects that follow the edits, and return `surfaces`.
@@ -199,12 +199,12 @@ class Terrain(Handle):
         Called again, it brings back any that were deleted. One that was edited by hand follows
         the edits again, and what it held is kept as a plain copy.
         """
-        warn(finished(surfacing.add(self.root)))
+        warn(finish(surfacing.add(self.root)))
         return self.surfaces
 
     def add_contours(self, *, interval: float | None = None, graded: bool = True) -> Object:
         """Make a curve of the contours as they are now, with the edits or without."""
-        return finished(contouring.add(self.root, interval, graded=graded))[0]
+        return finish(contouring.add(self.root, interval, graded=graded))[0]
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""
@@ -224,18 +224,18 @@ class Terrain(Handle):
         Adopted meshes are sampled from above, and are NaN where there is none. A created terrain
         that has been turned answers along its own axes.
         """
-        return finished(querying.heightfield(self.root, _cell(cell_size), graded=graded))
+        return finish(querying.heightfield(self.root, _cell(cell_size), graded=graded))
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        return finished(querying.masks(self.root, _cell(cell_size)))
+        return finish(querying.masks(self.root, _cell(cell_size)))
 
     def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        return finished(querying.layers(self.root, _cell(cell_size)))
+        return finish(querying.layers(self.root, _cell(cell_size)))
 
     def export_level(
         self, folder: PathLike, *, preset: str, cell_size: ArrayLike | None = None
@@ -244,7 +244,7 @@ class Terrain(Handle):
 
         The result prints as a report, and has the `paths` and the `settings` to type in.
         """
-        return finished(
+        return finish(
             levels.export_level(self.root, as_path(folder, "a folder"), preset, _cell(cell_size))
         )
 
@@ -257,7 +257,7 @@ class Terrain(Handle):
         keeps within `tolerance`, which is the terrain's own unless told. Its texture has
         `texture_size` texels on its long side. The result prints as a report, and has the `paths`.
         """
-        return finished(mesh_export.export_mesh(self.root, as_path(path), tolerance, texture_size))
+        return finish(mesh_export.export_mesh(self.root, as_path(path), tolerance, texture_size))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
@@ -271,7 +271,7 @@ class Terrain(Handle):
 
     def bake(self) -> None:
         """Fold the edits into the ground, and take them off the stack. Muted ones stay."""
-        finished(reshaping.bake(self.root))
+        finish(reshaping.bake(self.root))
 
     def resample(
         self, *, cell_size: ArrayLike | None = None, crop: ArrayLike | None = None
@@ -282,7 +282,7 @@ class Terrain(Handle):
         """
         cell = _cell(cell_size)
         rect = None if crop is None else self._rect(crop)
-        warn(finished(reshaping.resample(self.root, cell, rect)))
+        warn(finish(reshaping.resample(self.root, cell, rect)))
 
     def _rect(self, sides: ArrayLike) -> Rect:
         values = as_numbers(sides, "A region")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..arrays import Heights
-from ..jobs import Job, Stage
+from ..progress import report
 from .grid import Ground, Window
 
 
@@ -16,7 +16,7 @@ def gathering(
     pieces: Iterable[Window] = (),
     *,
     read_each: Callable[[list[Window]], Iterable[Heights]] | None = None,
-) -> Job[Heights]:
+) -> Heights:
     """`ground.read(window)`. Give the `pieces` that cover it if some read faster than others.
 
     `read_each` is for ground that can read several at once.
@@ -25,5 +25,5 @@ def gathering(
     parts = read_each(pieces) if read_each else map(ground.read, pieces)
     for done, (piece, part) in enumerate(zip(pieces, parts, strict=True), 1):
         heights[piece.within(window)] = part
-        yield Stage(stage, done / len(pieces))
+        report(stage, done / len(pieces))
     return heights

@@ -9,9 +9,8 @@ from ..checks import LARGEST, as_numbers, require_count
 from ..edits.options import Option
 from ..errors import EarthworksError
 from ..field.grid import Grid, Window
-from ..jobs import Job, Stage, staged
 from ..parallel import map_on_cores
-from ..steps import finished
+from ..progress import as_stage, report
 from ..terrain.heightfield import Heightfield
 from .kinds import KINDS, LANDSCAPES
 from .relief import relief
@@ -44,7 +43,7 @@ def generate(
     >>> ground.heights.shape, float(ground.heights.min()), float(ground.heights.max())
     ((41, 61), 0.0, 30.0)
     """
-    return finished(generating(grid_of(size, cell_size), kind, height, seed))
+    return generating(grid_of(size, cell_size), kind, height, seed)
 
 
 def grid_of(size: ArrayLike, cell_size: float | None, cells: int = CELLS) -> Grid:
@@ -65,7 +64,7 @@ def grid_of(size: ArrayLike, cell_size: float | None, cells: int = CELLS) -> Gri
     return Grid((rows, cols), (cell, cell), (0.0, 0.0))
 
 
-def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Job[Heightfield]:
+def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Heightfield:
     """Besides its result, it needs a few megabytes for each core."""
     kind, height = _KIND.checked("kind", kind), _HEIGHT.checked("height", height)
     require_count("seed", seed, 0)
@@ -73,7 +72,8 @@ def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Job[He
         level = np.full(grid.shape, height or 0, dtype=np.float32)
         return Heightfield(level, grid.cell_size, grid.origin)
 
-    landscape = yield from staged(relief(LANDSCAPES[kind], seed or 0), Stage("Laying valleys"), 15)
+    with as_stage("Laying valleys", 15):
+        landscape = relief(LANDSCAPES[kind], seed or 0)
     heights, cells = np.empty(grid.shape, dtype=np.float32), max(grid.shape) - 1
     # Ground that is not square is the middle of the square's landscape.
     ys, xs = ((np.arange(count) + (cells + 1 - count) / 2) / cells for count in grid.shape)
@@ -87,7 +87,7 @@ def generating(grid: Grid, kind: str, height: float | None, seed: int) -> Job[He
     with closing(map_on_cores(carve, pieces)) as carved:
         for each in carved:
             ranges.append(each)
-            yield Stage("Carving gullies", len(ranges) / len(pieces))
+            report("Carving gullies", len(ranges) / len(pieces))
     low = np.min(ranges)
     top = np.max(ranges) - low
     heights -= low

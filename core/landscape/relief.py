@@ -9,7 +9,6 @@ from ..arrays import Floats, Heights
 from ..kernels.relief import add_spline, finish_ground
 from ..noise.erosion import gullies
 from ..noise.hashing import key_of, white_noise
-from ..steps import Steps
 from .kinds import Kind
 from .valleys import noise_on, smoothed, valleys
 
@@ -100,8 +99,8 @@ def _slumped(heights: Floats, rise: float) -> Floats:
     return heights
 
 
-def relief(kind: Kind, seed: int) -> Steps[Relief]:
-    heights, rivers = yield from valleys(kind, key_of(seed, _VALLEYS))
+def relief(kind: Kind, seed: int) -> Relief:
+    heights, rivers = valleys(kind, key_of(seed, _VALLEYS))
     side = len(heights)
     kept = (slice(round(_RIM * side), -round(_RIM * side)),) * 2
     cell = 1 / ((side - 1) * (1 - 2 * _RIM))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Heights
 from ..noise.hashing import add_noise, counted, key_of, white_noise
-from ..steps import Steps
+from ..progress import checkpoint
 from .drainage import Drainage
 from .kinds import Kind
 
@@ -22,7 +22,7 @@ _RIVER = 0.02
 _OUTLET, _SIDE, _LEANING, _STEEPNESS, _BEND = range(5)
 
 
-def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
+def valleys(kind: Kind, seed: int) -> tuple[Floats, Floats]:
     """Heights over a unit square, and the height of the river that each sample drains to."""
     heights = _first_slopes(seed)
     for level, turns in enumerate(_TURNS):
@@ -37,7 +37,7 @@ def valleys(kind: Kind, seed: int) -> Steps[tuple[Floats, Floats]]:
             rises += (drainage.runs == 0) * heights.ravel()
             # Only half way, or two streams would take each other's ground by turns.
             heights = (heights + drainage.summed(rises).reshape(side, side)) / 2
-            yield
+            checkpoint()
         if level < len(_TURNS) - 1:
             heights = _bent(_doubled(heights, drainage), key_of(seed, _BEND, level))
     rivers = drainage.summed(rises * ((catchments > _RIVER) | (drainage.runs == 0)))

@@ -19,9 +19,8 @@ from ..field.gathering import gathering
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..jobs import Job, Stage, staged
+from ..progress import as_stage, checkpoint
 from ..resolve.edit import ResolvedEdit
-from ..steps import Steps
 from .breaklines import boxes_of
 from .cells import Cells
 from .outlines import NO_SEGMENTS, outline_of
@@ -80,7 +79,7 @@ class Bedding:
 
     def laying(
         self, ground: Ground, last: Dips | None = None, dirty: Region | None = None
-    ) -> Steps[Bedded]:
+    ) -> Bedded:
         """The stack for some ground, on any grid. The `last` dips hold outside what is `dirty`."""
         grid, stack, precision = ground.grid, self.shown.stack, self.shown.precision
         shouldered = Bedded(stack, Dips(grid, {}), _CLEARANCE * precision.tolerance)
@@ -95,7 +94,7 @@ class Bedding:
                 heights = Graded(ground, shouldered).read(wider)
                 found = _dips_under(probes, heights, 0.9 * shouldered.clearance)
                 dips[window.within(piece)] = found[window.within(wider)]
-                yield
+                checkpoint()
             pieces[piece] = dips
         kept = {piece: dips for piece, dips in pieces.items() if dips.any()}
         return Bedded(stack, Dips(grid, kept), shouldered.clearance)
@@ -107,12 +106,13 @@ class Bedding:
         loose = (each.footprint.region for each in paved if not shouldered.holds_down(each))
         return Region.joining([*loose, Region.of(each.extent for each in self._spanning)])
 
-    def heights_on(self, ground: Ground) -> Job[Heights]:
+    def heights_on(self, ground: Ground) -> Heights:
         """The whole terrain, as a heightmap with that ground's grid must have it."""
         count = sum(1 for _ in _parts(ground.grid, self.region))
-        stack = yield from staged(self.laying(ground), Stage("Bedding the roads"), count + 1)
+        with as_stage("Bedding the roads", count + 1):
+            stack = self.laying(ground)
         read = Graded(ground, stack).read_each
-        return (yield from gathering(ground, ground.grid.whole, "Grading", read_each=read))
+        return gathering(ground, ground.grid.whole, "Grading", read_each=read)
 
     @cached_property
     def _deck_edges(self) -> Floats:

@@ -14,7 +14,7 @@ from ..arrays import Flags, Floats, Indices, Places, counted_off, directions
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..kernels.segments import bin_segments, find_nearest, thin_out
-from ..steps import Steps
+from ..progress import checkpoint
 from .outlines import NO_SEGMENTS, Outline, outline_of, segments_of
 from .shown import BARE, PAVING, Precision, Sampled, Shown
 
@@ -82,7 +82,7 @@ def on_lattice(places: Floats, precision: Precision) -> Floats:
     return np.asarray((np.rint(places / precision.lattice - _OFFSET) + _OFFSET) * precision.lattice)
 
 
-def tracing(shown: Shown, region: Region, more: Floats = NO_SEGMENTS) -> Steps[BreakLines]:
+def tracing(shown: Shown, region: Region, more: Floats = NO_SEGMENTS) -> BreakLines:
     """The lines that meet a region: the footprints' edges, and any `more` (n, 2, 2) segments."""
     precision = shown.precision
     around = region.grown(3 * precision.longest)
@@ -90,9 +90,9 @@ def tracing(shown: Shown, region: Region, more: Floats = NO_SEGMENTS) -> Steps[B
     edges, hidden = _gather(outlines, around, precision)
     if not len(edges := _noded(np.concatenate([edges, more]), precision)):
         return NO_LINES
-    yield
+    checkpoint()
     ends = _with_heights(edges, shown)
-    ends, _ = yield from dividing(ends[region.among(boxes_of(ends))], _probing(shown), precision)
+    ends, _ = dividing(ends[region.among(boxes_of(ends))], _probing(shown), precision)
     seams = _seams(hidden, edges, precision)
     heightless = np.concatenate([seams, np.full((len(seams), 2, 4), np.nan)], axis=2)
     lines = BreakLines(ends, _roles(ends, shown)), BreakLines(heightless, np.full(len(seams), SEAM))
@@ -212,7 +212,7 @@ def _probing(shown: Shown) -> Probe:
     return probe
 
 
-def dividing(segments: Floats, probe: Probe, precision: Precision) -> Steps[tuple[Floats, Indices]]:
+def dividing(segments: Floats, probe: Probe, precision: Precision) -> tuple[Floats, Indices]:
     """Divide segments until they keep to the true values. Return also which each was part of.
 
     What comes of one depends on that one alone.
@@ -225,7 +225,7 @@ def dividing(segments: Floats, probe: Probe, precision: Precision) -> Steps[tupl
         segments, rows, lengths = segments[~is_short], rows[~is_short], lengths[~is_short]
         if not len(rows):
             break
-        yield
+        checkpoint()
         parts = np.ceil(lengths / (5 * precision.spacing)).clip(4 if turn else 2, _MOST_PARTS)
         owner, place = counted_off(parts.astype(np.intp) + 1)
         share = (place / parts[owner])[:, None]

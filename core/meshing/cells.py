@@ -11,7 +11,7 @@ from ..arrays import Flags, Floats, Heights, Indices, flagged
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..steps import Steps
+from ..progress import checkpoint
 from .cutting import Base
 from .shown import Precision
 
@@ -112,7 +112,7 @@ def _around(wanted: Flags, window: Window) -> Window:
     )
 
 
-def finding_voids(ground: Ground, samples: Window) -> Steps[Any]:
+def finding_voids(ground: Ground, samples: Window) -> Any:
     """The cells among some samples that lack a corner, as one of Shapely's shapes."""
     grid, runs = ground.grid, []
     for piece in samples.pieces():
@@ -122,6 +122,6 @@ def finding_voids(ground: Ground, samples: Window) -> Steps[Any]:
         row, col = np.nonzero(np.diff(cells, prepend=False, append=False))
         row, col = row[::2] + window.row_start, col + window.col_start
         runs.append(shapely.union_all(shapely.box(col[::2], row, col[1::2], row + 1)))
-        yield
+        checkpoint()
     cells = shapely.simplify(shapely.union_all(runs), 0)
     return shapely.transform(cells, lambda places: places * grid.cell_size + grid.origin)

@@ -9,7 +9,7 @@ from ..apply.masks import COLOUR, Masks, apply_with_masks
 from ..arrays import Heights
 from ..field.grid import Grid, Window, interpolate
 from ..geometry.rect import Rect
-from ..jobs import Job, Stage
+from ..progress import report
 from .shown import Shown
 
 ROCK = 0.215, 0.203, 0.182
@@ -51,7 +51,7 @@ def to_linear(srgb: Heights) -> Heights:
 
 def colouring(
     shown: Shown, texels: Grid, baked: Baked | None = None, metre: float = 1.0
-) -> Job[NDArray[np.uint8]]:
+) -> NDArray[np.uint8]:
     """The paint layers, with rock on steep ground, as sRGB with its first row in the south."""
     grid, texel = shown.ground.grid, max(texels.cell_size)
     reach = Brush.suiting(grid).no_wider_than(shown.precision.brush).reach
@@ -79,5 +79,5 @@ def colouring(
 
     for done, window in enumerate(pieces, 1):
         pixels[window.slices] = to_srgb(colours(window))
-        yield Stage("Painting", done / len(pieces))
+        report("Painting", done / len(pieces))
     return pixels

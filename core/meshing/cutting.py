@@ -17,7 +17,7 @@ from ..kernels.delaunay import AWAY_X, POINT_COLUMNS, POINTS, TRIANGLES, Triangl
 from ..kernels.hashes import hash_rows, number_alike
 from ..kernels.refining import PAINT_ERROR, PROBE_GROUND, PROBE_Z, Fineness
 from ..kernels.segments import bin_segments, find_nearest, push_off
-from ..steps import Steps
+from ..progress import checkpoint
 from .breaklines import EDGE, HEIGHTS, PLACE, SEAM, TOPS, BreakLines, dividing, lengths_of
 from .shown import BARE, SHALLOWS, WATER, Sampled, Shown
 
@@ -109,7 +109,7 @@ class Cutter:
         push_off(self._edges, x, y, reach)
         return x, y
 
-    def cutting(self, base: Base) -> Steps[Cut]:
+    def cutting(self, base: Base) -> Cut:
         found = self._sample(base.points, base.ground)
         heights = found.tops if self._aim.tops else found.heights
         near = max(self._aim.near, self._precision.aside)
@@ -119,14 +119,14 @@ class Cutter:
         smooth = np.zeros(len(heights), bool) if base.smooth is None else base.smooth & ~is_lined
         corners: Floats = np.column_stack([base.points, heights, heights, base.ground, smooth])
         bases = corners.take(base.triangles.take(chosen, axis=0), axis=0)
-        yield
-        pieces, sources = yield from self._with_borders(*self._clipped(bases))
+        checkpoint()
+        pieces, sources = self._with_borders(*self._clipped(bases))
         mesh, regions = _triangulated(bases, pieces, sources)
-        yield
+        checkpoint()
         covers = self._fill_in(mesh, bases, regions)
         wanted, base_of = self._wanted[covers], regions[:, BASE].astype(np.intp)
         is_smooth = (bases[:, 0, SMOOTH] + bases[:, 1, SMOOTH] + bases[:, 2, SMOOTH])[base_of] == 3
-        mesh = yield from self._refining(mesh, bases, regions, wanted & ~is_smooth)
+        mesh = self._refining(mesh, bases, regions, wanted & ~is_smooth)
         mesh = self._sink_beds(mesh, bases, regions, wanted & (covers == WATER))
 
         # A face is left as it is unless something has become of one of its triangles.
@@ -184,9 +184,7 @@ class Cutter:
             room *= 2
         return pieces[:count], sources[:count]
 
-    def _with_borders(
-        self, pieces: Floats, sources: np.ndarray
-    ) -> Steps[tuple[Floats, np.ndarray]]:
+    def _with_borders(self, pieces: Floats, sources: np.ndarray) -> tuple[Floats, np.ndarray]:
         """Give the borders of the bases the points that they need."""
         is_border = (sources["line"] == BORDER) & (sources["is_smooth"] == 0)
         borders, depth = pieces.compress(is_border, axis=0), self._aim.depth
@@ -211,7 +209,7 @@ class Cutter:
             return allowed
 
         borders[..., RIGHT] = paint(borders)  # a border has one height, so that column is free
-        borders, rows = yield from dividing(borders, probe, self._precision)
+        borders, rows = dividing(borders, probe, self._precision)
         borders[..., RIGHT] = borders[..., LEFT]
         # Each piece gives way to a span of these, which is itself if it was not divided.
         table = np.concatenate([pieces, borders.take(np.argsort(rows, kind="stable"), axis=0)])
@@ -239,7 +237,7 @@ class Cutter:
 
     def _refining(
         self, mesh: Triangles, bases: Floats, regions: Floats, wanted: Flags
-    ) -> Steps[Triangles]:
+    ) -> Triangles:
         for _ in range(_ROUNDS):
             fresh = np.count_nonzero(mesh.fresh[: mesh.counts[TRIANGLES]])
             probes = np.empty((fresh * refining.MOST_PROBES, refining.PROBE_COLUMNS))
@@ -260,7 +258,7 @@ class Cutter:
                 mesh, bases, regions, self._fineness, probes, homes, *scratch
             ):
                 break
-            yield
+            checkpoint()
         return mesh
 
     def _sink_beds(self, mesh: Triangles, bases: Floats, regions: Floats, wet: Flags) -> Triangles:

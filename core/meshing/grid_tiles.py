@@ -12,7 +12,7 @@ from ..field.samples import Lattice, evaluate
 from ..field.tiling import Node, Tiling
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..steps import Steps
+from ..progress import checkpoint
 from .cells import Cells
 from .ground import Faces, SharpGround
 from .shown import Precision
@@ -34,9 +34,7 @@ class GridTile:
     #: Whether its neighbours may be at other levels, which cut the border in other places.
     skirted: bool = False
 
-    def finding(
-        self, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Faces]]]:
+    def finding(self, ground: SharpGround, dirty: Region | None) -> tuple[Flags, list[Faces]]:
         """Flag the cells that a change concerns, or all, and give those that may need cutting."""
         grid, level = ground.shown.ground.grid, self.node.level
         rows, cols = self.tiling.indices(level, self.tiling.window(self.node))
@@ -50,7 +48,7 @@ class GridTile:
         region = ground.region(size * max(self.ratios)).trimmed(Region.of([bounds]))
         wanted, found = concerned & cells.meeting(region), []
         for window in cells.batches(wanted, ground.shown.precision):
-            yield
+            checkpoint()
             faces = self._faces(ground, cells, window, wanted[window.slices])
             if len(faces.faces):
                 found.append(faces._replace(level=level, border=bounds if self.skirted else None))

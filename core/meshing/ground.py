@@ -13,7 +13,7 @@ from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..kernels.cutting import interpolate_within
 from ..kernels.hashes import hash_rows, number_alike
-from ..steps import Steps
+from ..progress import checkpoint
 from .breaklines import boxes_of, on_lattice, tracing
 from .cutting import Aim, Base, Cut, Cutter
 from .outlines import NO_SEGMENTS, creases_of
@@ -114,7 +114,7 @@ class SharpGround:
         size = max(self.shown.ground.grid.cell_size) * 2**faces.level
         return int(len(faces.corners) * max(size / self.shown.precision.brush, 1))
 
-    def cutting(self, several: Sequence[Faces], most: int) -> Steps[list[Patch]]:
+    def cutting(self, several: Sequence[Faces], most: int) -> list[Patch]:
         """A patch for each. A start is costly, so they go in batches of about `most` work."""
         levels = np.array([each.level for each in several], np.intp)
         work, patches = np.array(list(map(self.work_of, several))), dict[int, Patch]()
@@ -122,7 +122,7 @@ class SharpGround:
             alike = np.flatnonzero(levels == level)
             for part in portions(work[alike], most):
                 batch = [several[at] for at in alike[part]]
-                whole = yield from self._cutting(Faces.joining(batch))
+                whole = self._cutting(Faces.joining(batch))
                 patches.update(zip(alike[part].tolist(), self._parted(whole, batch), strict=True))
         return [patches[at] for at in range(len(several))]
 
@@ -162,10 +162,10 @@ class SharpGround:
             triangles=triangles, homes=patch.homes[rows], bases=patch.bases[rows]
         )
 
-    def _cutting(self, faces: Faces) -> Steps[Patch]:
+    def _cutting(self, faces: Faces) -> Patch:
         shown, brush, precision = self.shown, self.masks.brush, self.shown.precision
         around = faces.region.grown(self.near + 2 * precision.spacing)
-        lines = yield from tracing(shown, around)
+        lines = tracing(shown, around)
         settings = precision, max(shown.ground.grid.cell_size), self.masks.reach
         near = shown.outlined_near(around.grown(self.masks.reach))
         creases = np.concatenate([NO_SEGMENTS, *(creases_of(each, *settings) for each in near)])
@@ -175,8 +175,8 @@ class SharpGround:
         coarseness, depth = 2.0 ** min(faces.level, _MOST_LEVELS), brush.depth if brush else 0.0
         aim = Aim(covers, False, coarseness, depth, self.near, "walls" in self.surfaces)
         cutter = Cutter(shown, lines, creases, aim)
-        cut = yield from cutter.cutting(faces.base)
-        yield
+        cut = cutter.cutting(faces.base)
+        checkpoint()
         return self._shaded(cut, faces, cutter)
 
     def _shaded(self, cut: Cut, faces: Faces, cutter: Cutter) -> Patch:

@@ -11,7 +11,7 @@ from ..field.samples import Cloud
 from ..geometry.rect import Rect
 from ..geometry.triangles import heights_on
 from ..kernels.hashes import hash_rows, number_alike
-from ..steps import Steps
+from ..progress import checkpoint
 from .cells import finding_voids
 from .mesh import number_edges
 from .shown import Shown
@@ -41,7 +41,7 @@ class Land:
         places[1::2] = places[1::2, ::-1].copy()
         return Plot(self.shown, places.reshape(-1, 2), is_grid=True)
 
-    def finding_voids(self) -> Steps[Any]:
+    def finding_voids(self) -> Any:
         """As one of Shapely's shapes."""
         return finding_voids(self.shown.ground, self.shown.ground.grid.whole)
 
@@ -70,17 +70,17 @@ class MeshLand(Land):
         order = np.lexsort((vertices[:, 0] * (-1) ** (rows % 2), rows))
         return Plot(on_mesh, vertices[order, :2], is_grid=False)
 
-    def finding_voids(self) -> Steps[Any]:
+    def finding_voids(self) -> Any:
         """The parts of its bounds that it does not cover."""
         plan = self.vertices[:, :2] + 0.0
         numbers, firsts = number_alike(hash_rows(plan))
         first, second, third = plan[self.triangles.T]
         (a, b), (c, d) = (second - first).T, (third - first).T
-        yield
+        checkpoint()
         # Its outline is where the triangles that face one way end.
         ways = (self.triangles[np.sign(a * d - b * c) == way] for way in (1, -1))
         rims = [plan[firsts[_rim_of(numbers[each])]] for each in ways]
-        yield
+        checkpoint()
         frame = shapely.box(*self.shown.ground.grid.bounds).exterior
         lines = shapely.union_all([frame, *shapely.linestrings(np.concatenate(rims))])
         faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(lines)))

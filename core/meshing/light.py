@@ -19,10 +19,9 @@ from ..errors import EarthworksError
 from ..field.grid import Grid, Window
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..jobs import Job, Stage, as_part, staged
 from ..kernels.hashes import hash_rows, number_alike
+from ..progress import as_part, as_stage, report
 from ..resolve.edit import ResolvedEdit
-from ..steps import Steps
 from .breaklines import BreakLines, boxes_of, middles_of, tracing
 from .cells import Cells
 from .cutting import Aim
@@ -88,26 +87,28 @@ def checked_tolerance(grid: Grid, precision: Precision, tolerance: object) -> fl
     return float(tolerance)
 
 
-def lightening(land: Land, resolved: Sequence[ResolvedEdit], tolerance: float) -> Job[LightMesh]:
+def lightening(land: Land, resolved: Sequence[ResolvedEdit], tolerance: float) -> LightMesh:
     """`tolerance` has been checked."""
     shown = land.shown
     if tolerance < shown.precision.tolerance:
         land = replace(land, shown=replace(shown, precision=Precision(tolerance)))
-    voids = yield from staged(land.finding_voids(), Stage("Finding voids"), 20)
+    with as_stage("Finding voids", 20):
+        voids = land.finding_voids()
     mesher, blocks, count = _Mesher(land, voids, tolerance), [], 0
     windows = mesher.windows()
     for done, window in enumerate(windows):
-        cutting = staged(mesher.cutting(window), Stage(""), 20)
-        blocks.append((yield from as_part(cutting, "Meshing", done, len(windows))))
+        with as_part("Meshing", done, len(windows)), as_stage("Meshing", 20):
+            blocks.append(mesher.cutting(window))
         count += len(blocks[-1].triangles) + len(blocks[-1].tops)
         _require_few(count, done + 1, len(windows), tolerance)
     if not count:
         raise EarthworksError("It has no cell with ground at all its corners. Fill its voids")
     points, triangles, tops, covers, walls = zip(*blocks, strict=True)
-    yield Stage("Joining")
+    report("Joining")
     ground, surfaces = _joined(points, triangles), Surfaces(shown, resolved)
     surfaces.take(np.concatenate(tops), np.concatenate(covers), BreakLines.joining(walls))
-    yield from staged(surfaces.making(), Stage("Laying UVs"), len(resolved) + 1)
+    with as_stage("Laying UVs", len(resolved) + 1):
+        surfaces.making()
     return LightMesh(ground, {it: surfaces.mesh(it) for it in ("roads", "water", "walls")})
 
 
@@ -147,7 +148,7 @@ class _Mesher:
         every = list(Window(0, rows, 0, cols).pieces(1))
         return [every[at] for at in np.argsort(np.arange(len(every)) * 0.618034 % 1)]
 
-    def cutting(self, window: Window) -> Steps[_Block]:
+    def cutting(self, window: Window) -> _Block:
         one, precision = np.ones((1, 1), bool), self._land.shown.precision
         base = self._blocks.base(window, one, np.zeros((2, 2)), np.ones((2, 2), bool)).base
         rect = Rect.around(base.points)
@@ -155,13 +156,13 @@ class _Mesher:
         plot = self._land.plot(rect.grown(reach))
         region = Region.of([rect]).grown(self._felt + precision.spacing)
         shores = self._shores[region.among(boxes_of(self._shores), 2 * precision.longest)]
-        lines = yield from tracing(plot.shown, region, shores)
+        lines = tracing(plot.shown, region, shores)
         lines = lines.only(~shapely.contains_xy(self._deep_in_voids, middles_of(lines.ends)[:, :2]))
-        ground = yield from PoolCutter(plot, lines, self._voids, self._ground).cutting(base)
+        ground = PoolCutter(plot, lines, self._voids, self._ground).cutting(base)
         tops, covers = np.empty((0, 3, 3)), np.empty(0, np.intp)
         if self._has_tops[window.slices].any():
             aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
-            cut = yield from PoolCutter(plot, lines, self._voids, aim).cutting(base)
+            cut = PoolCutter(plot, lines, self._voids, aim).cutting(base)
             tops, covers = cut.points[cut.triangles], cut.covers
         walls = lines.walls_within(plot.shown.ground.grid.bounds)
         middles = middles_of(walls.ends)[:, :2]

@@ -8,7 +8,7 @@ from ..arrays import Flags, Floats, Indices, flagged
 from ..field.samples import Cloud
 from ..geometry.region import NOTHING, Region
 from ..kernels.boxes import enclose
-from ..steps import Steps
+from ..progress import checkpoint
 from .cutting import Base
 from .ground import Faces, SharpGround
 from .mesh import vertex_normals
@@ -26,9 +26,7 @@ class MeshTile(NamedTuple):
     faces: Indices
 
 
-def finding(
-    tile: MeshTile, ground: SharpGround, dirty: Region | None
-) -> Steps[tuple[Flags, list[Faces]]]:
+def finding(tile: MeshTile, ground: SharpGround, dirty: Region | None) -> tuple[Flags, list[Faces]]:
     """As `GridTile.finding`. Only faces that show from above count, wound either way."""
     vertices, triangles, corners, faces = tile
     count, plan = int(faces.max(initial=-1)) + 1, vertices[:, :2][triangles.T]
@@ -46,7 +44,7 @@ def finding(
     wanted &= ~flagged(faces[~is_flat], count)
     found = []
     for part in _batches(np.flatnonzero(wanted[faces]), faces):
-        yield
+        checkpoint()
         some = _mesh_faces(ground.shown, vertices, triangles[is_flat], triangles[part], faces[part])
         # Neighbouring triangles mostly lie close together.
         region = Region(enclose(boxes[part], max(len(part) // 128, 1)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce, wraps
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +15,9 @@ from ..arrays import Floats, Places, counted_off, directions
 from ..geometry.lines import Run, divided
 from ..geometry.rect import Rect
 from ..kernels.edges import HALF_WIDTH
-from ..steps import Result
 from .shown import Precision
+
+Result = TypeVar("Result")
 
 NO_SEGMENTS = np.empty((0, 2, 2))
 #: Where a corridor widens by more than this for each metre, its sides are not quite straight.

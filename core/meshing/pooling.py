@@ -14,7 +14,7 @@ from ..kernels import pools, refining
 from ..kernels.cutting import BORDER, LEFT, MIDDLE_X, MIDDLE_Y, RIGHT
 from ..kernels.delaunay import Triangles
 from ..kernels.segments import thin_out
-from ..steps import Steps
+from ..progress import checkpoint
 from .breaklines import BreakLines, lengths_of
 from .cutting import Aim, Cutter, with_room
 from .land import Plot
@@ -41,9 +41,7 @@ class PoolCutter(Cutter):
         found = self._sample(places, np.empty(0))
         return found.tops if self._aim.tops else found.heights, self._wanted[found.covers]
 
-    def _with_borders(
-        self, pieces: Floats, sources: np.ndarray
-    ) -> Steps[tuple[Floats, np.ndarray]]:
+    def _with_borders(self, pieces: Floats, sources: np.ndarray) -> tuple[Floats, np.ndarray]:
         """A border bends where it passes a sample, so those are tried first."""
         borders = np.flatnonzero(sources["line"] == BORDER)
         owners, bends = self._bends(pieces[borders])
@@ -79,7 +77,7 @@ class PoolCutter(Cutter):
 
     def _refining(
         self, mesh: Triangles, bases: Floats, regions: Floats, wanted: Flags
-    ) -> Steps[Triangles]:
+    ) -> Triangles:
         """After the pool, the usual probes find what lies between the samples."""
         places, homes = self._plot.samples, np.empty(len(self._plot.samples), np.int64)
         pools.find_homes(mesh, bases, regions, wanted, places, homes)
@@ -91,7 +89,7 @@ class PoolCutter(Cutter):
             mesh.fresh[:] = 0
             fineness = self._fineness._replace(error=stage * self._fineness.error)
             refining.add_worst(mesh, bases, regions, fineness, probes, homes, *scratch)
-            yield
+            checkpoint()
         if self._plot.is_grid and 0 < np.count_nonzero(homes >= 0) < _FEW_LEFT * len(homes):
             # Those few would leave edges across the cells, which take more points to put right.
             mesh.fresh[:], least = 0, 1e-9 * self._fineness.error
@@ -101,4 +99,4 @@ class PoolCutter(Cutter):
         if self._plot.is_grid:
             pools.follow_cells(mesh, *self._shown.ground.grid.cell_size)
         mesh.fresh[:] = 1
-        return (yield from super()._refining(mesh, bases, regions, wanted))
+        return super()._refining(mesh, bases, regions, wanted)

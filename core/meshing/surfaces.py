@@ -16,8 +16,8 @@ from ..field.grid import Grid, Window, interpolate
 from ..geometry import lines
 from ..geometry.region import NOTHING, Region
 from ..kernels.segments import bin_segments, find_nearest
+from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
-from ..steps import Steps
 from .breaklines import NO_LINES, PLACE, BreakLines, middles_of, tracing
 from .cells import Cells, finding_voids
 from .cutting import Aim, Cutter
@@ -77,7 +77,7 @@ class Surfaces:
         self._tops = _Tops(blocks, corners, uvs, covers, np.full(count, -1))
         self._walls, self._dirty = walls, NOTHING
 
-    def making(self) -> Steps[None]:
+    def making(self) -> None:
         """Bring them up to date. If the steps are dropped, they stay as they were."""
         blocks, shown = self._blocks, self._shown
         if self._dirty is None or len(self._dirty.boxes):
@@ -89,13 +89,13 @@ class Surfaces:
             tops = [self._tops.only(~stale.ravel()[self._tops.blocks])]
             walls = [self._walls.only(~stale.ravel()[self._block_of(self._walls)])]
             for window in blocks.batches(wanted, shown.precision):
-                more = yield from self._cutting(window, wanted)
+                more = self._cutting(window, wanted)
                 tops.append(more[0])
                 walls.append(more[1])
             joined = _Tops(*map(np.concatenate, zip(*tops, strict=True)))
             self._tops = joined.only(np.argsort(joined.blocks, kind="stable"))
             self._walls, self._dirty = BreakLines.joining(walls), NOTHING
-        yield from self._unwrapping()
+        self._unwrapping()
 
     def mesh(self, kind: str) -> Mesh:
         """That of "roads", "water" or "walls", once they have been made."""
@@ -118,20 +118,20 @@ class Surfaces:
 
     def _cutting(
         self, window: Window, wanted: Flags, rims: Floats | None = None
-    ) -> Steps[tuple[_Tops, BreakLines]]:
+    ) -> tuple[_Tops, BreakLines]:
         """`rims` are the edges of the voids, which are looked for only if something reaches one."""
         shown, some = self._shown, wanted[window.slices]
         region = self._blocks.region_of(window, some).grown(shown.precision.spacing)
-        found = yield from tracing(shown, region, NO_SEGMENTS if rims is None else rims)
+        found = tracing(shown, region, NO_SEGMENTS if rims is None else rims)
         corners = some.shape[0] + 1, some.shape[1] + 1
         base, blocks, _ = self._blocks.base(window, some, np.zeros(corners), np.ones(corners, bool))
         aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
-        cut = yield from Cutter(shown, found, NO_SEGMENTS, aim).cutting(base)
+        cut = Cutter(shown, found, NO_SEGMENTS, aim).cutting(base)
         if rims is None and not self._has_ground(cut.points[:, None]).all():
             samples = shown.ground.grid.window_of(region.bounds)
-            voids = yield from finding_voids(shown.ground, samples)
+            voids = finding_voids(shown.ground, samples)
             edges = shapely.segmentize(shapely.boundary(voids), shown.precision.longest)
-            return (yield from self._cutting(window, wanted, segments_of(edges)))
+            return self._cutting(window, wanted, segments_of(edges))
         triangles, count = cut.points[cut.triangles], len(cut.triangles)
         own = blocks[base.faces[cut.bases[cut.triangles[:, 0]]]]
         tops = _Tops(own, triangles, np.zeros((count, 3, 2)), cut.covers, np.full(count, -1))
@@ -148,7 +148,7 @@ class Surfaces:
         heights = interpolate(ground, *halves.reshape(-1, 2).T)
         return np.asarray(~np.isnan(heights).reshape(2, -1).any(axis=0))
 
-    def _unwrapping(self) -> Steps[None]:
+    def _unwrapping(self) -> None:
         """A change anywhere along a road moves the UVs of all that lies beyond."""
         tops, shown = self._tops, self._shown
         if not len(bare := np.flatnonzero(tops.coverers < 0)):
@@ -157,7 +157,7 @@ class Surfaces:
         coverers = shown.sample(x, y, shown.ground_under(x, y)).coverers
         order = np.argsort(coverers, kind="stable")
         for part in np.split(order, np.flatnonzero(np.diff(coverers[order])) + 1):
-            yield
+            checkpoint()
             place, rows = coverers[part[0]], bare[part]
             plan = tops.corners[rows, :, :2]
             tops.uvs[rows] = plan if place < 0 else _uvs_of(self._resolved[place], plan)

@@ -16,7 +16,7 @@ from ..field.grid import Ground
 from ..geometry.diff import unmatched
 from ..geometry.rect import Rect
 from ..geometry.region import Region
-from ..steps import Steps, finished
+from ..progress import checkpoint
 from .edit import ResolvedEdit, resolve_edit
 
 #: A result's row has its grading's `row_of`, the same as an independent edit sees it, and then the
@@ -89,7 +89,7 @@ class ResolvedStack(Sequence[ResolvedEdit]):
 
 def resolve_stack(edits: Sequence[Edit], ground: Ground | None, **more: Any) -> ResolvedStack:
     """Do all of `resolving` at once."""
-    return finished(resolving(edits, ground, **more))
+    return resolving(edits, ground, **more)
 
 
 def resolving(
@@ -101,7 +101,7 @@ def resolving(
     changed: Iterable[Rect] = (),
     height_range: tuple[float, float] = (0.0, 0.0),
     progress: Callable[[int, int], None] | None = None,
-) -> Steps[ResolvedStack]:
+) -> ResolvedStack:
     """Resolve each edit on the terrain that those before it leave.
 
     Results in `previous` are used again, for the same edit objects, unless something under them
@@ -112,7 +112,7 @@ def resolving(
     edits = [*(each.edit for each in settled), *edits]
     last = previous if isinstance(previous, ResolvedStack) else ResolvedStack(previous)
     update = _Update(last, ground, len(edits))
-    yield from update.placing(list(edits))
+    update.placing(list(edits))
     update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
@@ -124,7 +124,7 @@ def resolving(
             height_range = _widened(height_range, update.results[ranged:index].stack)
             ranged = index
         update.redo(index, height_range, settled[index] if index < len(settled) else None)
-        yield
+        checkpoint()
         if progress:
             progress(index + 1, len(edits))
     return update.results
@@ -144,12 +144,12 @@ class _Update:
         #: Which results must be resolved again.
         self.stale = np.zeros(count, dtype=bool)
 
-    def placing(self, edits: list[Edit]) -> Steps[None]:
+    def placing(self, edits: list[Edit]) -> None:
         """Make a place for each edit. A new one starts from the result that had its place."""
         gone: list[tuple[Grading, int]] = []
         for done, (old, new) in enumerate(unmatched(self.results._edits, edits), 1):
             if not done % _PLACED_A_STEP:
-                yield
+                checkpoint()
             place = slice(new.start, new.start + old.stop - old.start)
             results, count = self.results._results[place], new.stop - new.start
             gone += [(each.grading, new.stop) for each in results[count:] if each.grading]

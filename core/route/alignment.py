@@ -8,7 +8,7 @@ from ..geometry import splines
 from ..geometry.lines import stations_of
 from ..kernels.route_search import HEADING, X, Y, Z
 from ..kernels.route_site import PAVED_COST, Raster
-from ..steps import Steps
+from ..progress import checkpoint
 from .site import values_at
 
 #: A knot's columns are X, Y, Z, HEADING and these. A handle's length is a third of its segment's
@@ -91,7 +91,7 @@ def at_stops(rows: Floats, stops: Floats) -> Flags:
 
 def knots_along(
     track: Floats, stops: Floats, grade: float, tolerance: float, paved: Raster
-) -> Steps[Floats]:
+) -> Floats:
     """Few knots whose curve stays within `tolerance` of a track, with one at each stop.
 
     Heights are followed more closely where the ground is `paved`, since a road has to meet it.
@@ -113,7 +113,7 @@ def knots_along(
                 int(stations.searchsorted((stations[first] + stations[limit]) / 2)), first + 1
             )
         chosen.append(end)
-        yield
+        checkpoint()
     knots = every[chosen]
     knots[:-1, ON] = knots[1:, BACK] = _round_handles(knots[:-1], knots[1:])
     return knots

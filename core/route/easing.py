@@ -14,8 +14,8 @@ from ..geometry.lines import stations_of
 from ..kernels.route_easing import COSTS, LIMITS, measure_segments, solve_chain
 from ..kernels.route_search import HEADING, X, Y, Z
 from ..kernels.route_site import Rules, Site
+from ..progress import checkpoint
 from ..resolve.grade_line import pinned, steepest, within_grade
-from ..steps import Steps
 from .alignment import (
     BACK,
     GRADE,
@@ -33,7 +33,7 @@ from .site import values_at
 _LEAST_ROUNDS, _MOST_ROUNDS, _STEPS = 3, 12, 7
 
 
-def smoothed(road: Floats, points: Floats, site: Site, rules: Rules) -> Steps[Floats | None]:
+def smoothed(road: Floats, points: Floats, site: Site, rules: Rules) -> Floats | None:
     """The knots of a curve that keeps to the rules, or None.
 
     `road` is rows of x, y, z and heading, which lead from the first of (n, 3) `points` to the last.
@@ -44,12 +44,12 @@ def smoothed(road: Floats, points: Floats, site: Site, rules: Rules) -> Steps[Fl
     ground = values_at(site.heights, road)
     road[:, Z] = pinned(stations, within_grade(stations, ground, grade, closed=False), ends, grade)
     road[[0, -1], Z] = ends
-    many = yield from knots_along(road, stops, grade, 0.6 * rules.width, site.paved)
-    if (close := (yield from _eased(many, stops, site, rules))) is None:
+    many = knots_along(road, stops, grade, 0.6 * rules.width, site.paved)
+    if (close := _eased(many, stops, site, rules)) is None:
         return None
     # Now that the search's jitter is gone, fewer knots will do.
-    few = yield from knots_along(track_of(close), stops, grade, 0.6 * rules.width, site.paved)
-    fewer = (yield from _eased(few, stops, site, rules)) if len(few) < len(close) else None
+    few = knots_along(track_of(close), stops, grade, 0.6 * rules.width, site.paved)
+    fewer = _eased(few, stops, site, rules) if len(few) < len(close) else None
     return close if fewer is None else fewer
 
 
@@ -124,7 +124,7 @@ class _Cost:
         return out.reshape(*start.shape[:-1], -1)
 
 
-def _eased(knots: Floats, stops: Floats, site: Site, rules: Rules) -> Steps[Floats | None]:
+def _eased(knots: Floats, stops: Floats, site: Site, rules: Rules) -> Floats | None:
     """Better knots that keep to the rules, or None. Those at `stops` stay, and so do the ends."""
     free = np.ones(knots.shape, dtype=bool)
     free[at_stops(knots, stops), :Z] = False
@@ -136,7 +136,7 @@ def _eased(knots: Floats, stops: Floats, site: Site, rules: Rules) -> Steps[Floa
     for done in range(1, _MOST_ROUNDS + 1):
         for _ in range(_STEPS):
             knots, damping = _stepped(knots, damping, units * free, cost)
-            yield
+            checkpoint()
         if done >= _LEAST_ROUNDS and _keeps_to_rules(line_of(knots), site, rules):
             return knots
         cost.tighten(knots)

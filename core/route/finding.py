@@ -1,8 +1,9 @@
 """Find a route, or else find out what would allow one."""
 
 import math
-import time
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from functools import partial
 from itertools import islice, pairwise
 
@@ -18,13 +19,12 @@ from ..field.samples import Cloud
 from ..geometry import lines
 from ..geometry.lines import stations_of
 from ..geometry.rect import Rect
-from ..jobs import Job, Stage, as_part, staged
 from ..kernels.route_site import Rules, Site
-from ..parallel import core_count, map_on_cores
+from ..parallel import core_count
+from ..progress import Stage, as_part, as_stage, checkpoint, report, watching
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
-from ..steps import finished
 from ..terrain.heightfield import Heightfield
 from .alignment import line_of, reversed_knots
 from .easing import meets_itself, smoothed
@@ -35,11 +35,11 @@ from .site import grid_of, keep_off, surveyed, values_at
 MOST_POINTS = 100
 #: The grade that is tried to see if any would do.
 _STEEPEST = 10.0
-#: Searches that run side by side pause after so many seconds, so that they can be cancelled.
-_SLICE = 0.03
+#: Seconds between reports, while searches run side by side.
+_REPORT_INTERVAL = 0.03
 
 #: One search on one site. It returns the knots of a route, or None.
-Attempt = Job[Floats | None]
+Attempt = Callable[[], Floats | None]
 
 
 def find_route(
@@ -67,7 +67,7 @@ def find_route(
         raise EarthworksError(f"ground must be a Heightfield, not a {type(ground).__name__}")
     road = Road.checked(max_grade, min_radius, width)
     edits = resolve_stack(as_edits(avoid), ground)
-    return line_of(finished(finding(ground, edits, points, road)))
+    return line_of(finding(ground, edits, points, road))
 
 
 def finding(
@@ -76,7 +76,7 @@ def finding(
     points: ArrayLike,
     road: Road,
     slack: float = 0.0,
-) -> Job[Floats]:
+) -> Floats:
     """The knots of a route over `ground` as `edits` leave it. Inner points have `slack`."""
     if min(ground.grid.shape) < 2:
         raise EarthworksError("A route needs ground of at least 2 x 2 samples")
@@ -84,9 +84,9 @@ def finding(
     rules = road.rules(float(stations_of(stops)[-1]))
     _require_apart(stops, rules)
     task = _Task(ground, edits, stops, slack)
-    if (knots := (yield from task.tried(rules))) is not None:
+    if (knots := task.tried(rules)) is not None:
         return knots
-    raise EarthworksError((yield from task.way_out(rules)))
+    raise EarthworksError(task.way_out(rules))
 
 
 def _on_ground(
@@ -152,21 +152,21 @@ class _Task:
             and not _under(each, held).any()
         ]
 
-    def tried(self, rules: Rules) -> Job[Floats | None]:
+    def tried(self, rules: Rules) -> Floats | None:
         """The knots of a route. If the first attempt fails, two more are made side by side."""
-        attempt = yield from self._prepared(rules, far=False)
-        if (knots := (yield from attempt)) is not None and self._is_near_ground(knots, rules):
+        attempt = self._prepared(rules, far=False)
+        if (knots := attempt()) is not None and self._is_near_ground(knots, rules):
             return knots
         # Keeping nearer the ground leads to other roads, and leaves room for what a site blurs.
-        near = yield from self._prepared(rules._replace(depth=0.85 * rules.depth), far=False)
-        far = yield from self._prepared(rules, far=True)
-        return (yield from first_found([far, near], partial(self._is_near_ground, rules=rules)))
+        near = self._prepared(rules._replace(depth=0.85 * rules.depth), far=False)
+        far = self._prepared(rules, far=True)
+        return first_found([far, near], partial(self._is_near_ground, rules=rules))
 
-    def _allows(self, rules: Rules) -> Job[bool]:
+    def _allows(self, rules: Rules) -> bool:
         """Whether the first or the far attempt of `tried` finds a route, so that `tried` does."""
-        near = yield from self._prepared(rules, far=False)
-        far = yield from self._prepared(rules, far=True)
-        knots = yield from first_found([near, far], partial(self._is_near_ground, rules=rules))
+        near = self._prepared(rules, far=False)
+        far = self._prepared(rules, far=True)
+        knots = first_found([near, far], partial(self._is_near_ground, rules=rules))
         return knots is not None
 
     def _is_near_ground(self, knots: Floats, rules: Rules) -> bool:
@@ -182,7 +182,7 @@ class _Task:
                 deep = deep[~_under(each, deep)]
         return not len(deep)
 
-    def _prepared(self, rules: Rules, *, far: bool) -> Job[Attempt]:
+    def _prepared(self, rules: Rules, *, far: bool) -> Attempt:
         """Read the ground for one attempt, and return the rest of it, which any thread may run.
 
         Setting out from a hard place is easier than arriving at it, so it starts from the end where
@@ -190,29 +190,32 @@ class _Task:
         """
         bounds = self._ground.grid.bounds
         rect = _elbow_room(self._points, rules).clipped(bounds)
-        site = yield from self._surveyed(rect, rules)
+        site = self._surveyed(rect, rules)
         angles = np.arange(19.0)
         ring = 3 * rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
         first, last = values_at(site.price, self._points[[0, -1], None, :2] + ring).mean(axis=1) - 1
         backward = bool(last > 1.2 * first + 2e-3) != far
         if far:
-            site = yield from self._surveyed(rect.grown(2 * max(rect.size)).clipped(bounds), rules)
-        return _laid(site, self._points, self._slack, rules, far=far, backward=backward)
+            site = self._surveyed(rect.grown(2 * max(rect.size)).clipped(bounds), rules)
+        return partial(_laid, site, self._points, self._slack, rules, far=far, backward=backward)
 
-    def _surveyed(self, rect: Rect, rules: Rules) -> Job[Site]:
+    def _surveyed(self, rect: Rect, rules: Rules) -> Site:
         """A site does not depend on the grade, so the last two are kept for other grades."""
         if (site := self._sites.pop(rect, None)) is None:
-            survey = surveyed(self._ground, self._edits, self._obstacles, rect, self._stops, rules)
-            site = yield from staged(survey, Stage("Surveying"), 20)
+            with as_stage("Surveying", 20):
+                site = surveyed(
+                    self._ground, self._edits, self._obstacles, rect, self._stops, rules
+                )
         self._sites = dict([*self._sites.items(), (rect, site)][-2:])
         return site
 
-    def way_out(self, rules: Rules) -> Job[str]:
+    def way_out(self, rules: Rules) -> str:
         """Why there is no route. A grade is named only once a route has been found with it."""
         stage, tries = "Looking for a grade that would do", 6
         low, high = rules.grade, _STEEPEST
-        steepest = as_part(self._allows(rules._replace(grade=high)), stage, 0, tries)
-        if low >= high or not (yield from steepest):
+        with as_part(stage, 0, tries):
+            is_possible = low < high and self._allows(rules._replace(grade=high))
+        if not is_possible:
             return (
                 "No route was found at any grade: lakes, pads, voids, cliffs or the terrain's edge "
                 "are in the way, or the points lie too close for the radius. "
@@ -226,8 +229,8 @@ class _Task:
             enough = 2.0 if climb / high > 200 * rules.radius else 1.2
             if not low < guess < high or high <= enough * low * 1.01:
                 break
-            trial = self._allows(rules._replace(grade=guess))
-            found = yield from as_part(trial, stage, done, tries)
+            with as_part(stage, done, tries):
+                found = self._allows(rules._replace(grade=guess))
             low, high = (low, guess) if found else (guess, high)
         return (
             f"No route was found that keeps to a grade of {100 * rules.grade:.3g}% and stays near "
@@ -235,32 +238,35 @@ class _Task:
         )
 
 
-def first_found(attempts: Sequence[Attempt], passes: Callable[[Floats], bool]) -> Attempt:
+def first_found(attempts: Sequence[Attempt], passes: Callable[[Floats], bool]) -> Floats | None:
     """The knots of the first attempt in the list whose knots pass. Later ones use spare cores.
 
-    `passes` runs on the caller's thread, and no other thread runs between two steps. The clock
-    decides only where the steps end, never the answer.
+    `passes` runs on the caller's thread. The answer never depends on which attempt ends first.
     """
-    shares = dict.fromkeys(attempts, 0.0)
-    results: dict[Attempt, Floats | None] = {}
+    shares, is_decided = [0.0] * len(attempts), threading.Event()
 
-    def advance(attempt: Attempt) -> None:
-        deadline = time.perf_counter() + _SLICE
+    def run(index: int) -> Floats | None:
+        def watch(stage: Stage | None) -> None:
+            if is_decided.is_set():
+                raise CancelledError
+            shares[index] = stage.share if stage else shares[index]
+
+        with watching(watch):
+            checkpoint()
+            knots = attempts[index]()
+        shares[index] = 1.0
+        return knots
+
+    with ThreadPoolExecutor(core_count()) as pool:
         try:
-            shares[attempt] = next(attempt).share
-            while time.perf_counter() < deadline:
-                shares[attempt] = next(attempt).share
-        except StopIteration as stop:
-            shares[attempt], results[attempt] = 1.0, stop.value
-
-    for attempt in attempts:
-        while attempt not in results:
-            running = [each for each in attempts if each not in results][: core_count()]
-            list(map_on_cores(advance, running))
-            yield Stage("Searching", sum(shares.values()) / len(attempts))
-        if (knots := results[attempt]) is not None and passes(knots):
-            return knots
-    return None
+            for running in [pool.submit(run, index) for index in range(len(attempts))]:
+                while wait([running], _REPORT_INTERVAL).not_done:
+                    report("Searching", sum(shares) / len(attempts))
+                if (knots := running.result()) is not None and passes(knots):
+                    return knots
+            return None
+        finally:
+            is_decided.set()
 
 
 def _elbow_room(points: Floats, rules: Rules) -> Rect:
@@ -272,7 +278,7 @@ def _elbow_room(points: Floats, rules: Rules) -> Rect:
 
 def _laid(
     site: Site, points: Floats, slack: float, rules: Rules, *, far: bool, backward: bool
-) -> Attempt:
+) -> Floats | None:
     """The knots of a route through (n, 3) points, or within `slack` of the inner ones; or None.
 
     It is searched for leg by leg, from the last point if `backward`, and then made into a curve.
@@ -290,16 +296,17 @@ def _laid(
         away = np.linalg.norm(stops[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
         keep_off(free.room, stops[away > 4 * rules.radius + slack], 2 * rules.gap)
         rect = bounds if far else _elbow_room(ends, rules).grown(slack).clipped(bounds)
-        looking = outlook_on(free, rect, ends[1], within, rules)
-        outlook = yield from staged(looking, Stage("Surveying"), 20)
-        driving = search.reach(free, outlook, ends[1], within, last=last)
-        if not (yield from as_part(driving, "Searching", leg, legs)):
-            return None
+        with as_stage("Surveying", 20):
+            outlook = outlook_on(free, rect, ends[1], within, rules)
+        with as_part("Searching", leg, legs):
+            if not search.reach(free, outlook, ends[1], within, last=last):
+                return None
     tries = 2  # roads that arrive together are much alike, so more would fail in the same way
     for road in islice(search.roads(), 40):
-        yield Stage("Smoothing")
+        report("Smoothing")
         if tries and not meets_itself(road, rules):
-            knots = yield from staged(smoothed(road, points, site, rules), Stage("Smoothing"), 20)
+            with as_stage("Smoothing", 20):
+                knots = smoothed(road, points, site, rules)
             if knots is not None:
                 return reversed_knots(knots) if backward else knots
             tries -= 1

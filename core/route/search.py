@@ -18,11 +18,10 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Indices, flagged
 from ..geometry.rect import Rect
-from ..jobs import Job, Stage
 from ..kernels import route_search, route_site
 from ..kernels.route_search import COST, HEADING, MARK, PARENT, RUN, X, Y, Z
 from ..kernels.route_site import Raster, Rules, Site
-from ..steps import Steps
+from ..progress import checkpoint, report
 from .site import raster_on, square_grid, values_at
 
 #: The roads that go on in each round are thrifty ones and bold ones. Without the bold ones, roads
@@ -48,7 +47,7 @@ _HAIRPINS = 1.25
 _BLOCKED = 200.0
 
 
-def outlook_on(site: Site, rect: Rect, goal: Floats, slack: float, rules: Rules) -> Steps[Raster]:
+def outlook_on(site: Site, rect: Rect, goal: Floats, slack: float, rules: Rules) -> Raster:
     """The outlook over `rect`, for a route that has to come within `slack` of `goal`."""
     cell = max(2 * rules.step, math.sqrt(math.prod(rect.size) / _MOST_NODES))
     grid = square_grid(rect, cell)
@@ -58,11 +57,11 @@ def outlook_on(site: Site, rect: Rect, goal: Floats, slack: float, rules: Rules)
     for number, (east, north) in enumerate(_MOVES):
         starts = np.s_[: rows - north, max(-east, 0) : cols - max(east, 0)]
         prices[*starts, number] = _prices(site, nodes[starts], cell * _MOVES[number], rules)
-        yield
+        checkpoint()
     away = np.linalg.norm(nodes - goal[:2], axis=2) - slack
     costs = np.where(away < 1.5 * cell, away.clip(0), np.inf)
     while route_site.relax(costs.reshape(-1), prices.reshape(rows * cols, -1), _MOVES @ (1, cols)):
-        yield
+        checkpoint()
     # A node inside an obstacle must not make the free ground beside it look dear.
     padded = np.pad(costs, 1, mode="edge")
     beside = np.min([padded[r : r + rows, c : c + cols] for r, c in np.ndindex(3, 3)], axis=0)
@@ -124,9 +123,7 @@ class Search:
             self._settled += len(fixed)
         return self._tips[fixed]
 
-    def reach(
-        self, site: Site, outlook: Raster, goal: Floats, slack: float, *, last: bool
-    ) -> Job[bool]:
+    def reach(self, site: Site, outlook: Raster, goal: Floats, slack: float, *, last: bool) -> bool:
         """Drive on to within `slack` of (x, y, z). Return whether any road gets there."""
         rules = self._rules
         turns = _BENDS * (rules.step / rules.radius)
@@ -161,7 +158,7 @@ class Search:
                 rounds, overtime, stalled = rounds + 1, overtime + bool(len(scores)), stalled + 1
             if (least := self._least(outlook)) < nearest - rules.step:
                 nearest, stalled = least, 0
-            yield Stage("Searching", 1 - nearest / furthest)
+            report("Searching", 1 - nearest / furthest)
         self._first = self._stop
         self._make_room(prune=True)
         return bool(len(scores))

@@ -9,9 +9,9 @@ from ..arrays import Flags, Floats, Heights
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
 from ..kernels.route_site import Raster, Rules, Site, interpolate, resample
+from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import stack_of
-from ..steps import Steps
 
 #: A site has about this many samples at most.
 _MOST_SAMPLES = 1_200_000
@@ -68,11 +68,11 @@ def surveyed(
     rect: Rect,
     points: Floats,
     rules: Rules,
-) -> Steps[Site]:
+) -> Site:
     """The part `rect` of the ground as `edits` leave it, for a route through (n, 2+) `points`."""
     cell = max(rules.step / 2, math.sqrt(math.prod(rect.size) / _MOST_SAMPLES))
     grid, stack = square_grid(rect, cell), stack_of(edits)
-    heights = yield from _averaged(ground, grid)
+    heights = _averaged(ground, grid)
     berth = max(rules.berth, cell)
     reach = berth + 3 * cell
     room = _distances_from(np.isnan(heights), math.ceil(reach / cell)) * np.float32(cell)
@@ -80,7 +80,7 @@ def surveyed(
         piece = heights[window.slices].copy()
         stack.apply(grid.samples(window), piece)
         heights[window.slices] = piece
-        yield
+        checkpoint()
     paved, crossed = np.zeros((2, *grid.shape), dtype=np.float32)
     for each in edits:
         if not each.grading:
@@ -100,7 +100,7 @@ def surveyed(
             paved[part] = np.maximum(paved[part], on)
             if edit.is_corridor:
                 crossed[part] = np.maximum(crossed[part], away < rules.width)
-        yield
+        checkpoint()
 
     room -= berth
     lattice = grid.samples(grid.whole)
@@ -115,13 +115,13 @@ def surveyed(
             part, apart = _around(grid, point, 4 * lack + cell)
             room[part] += (lack - (apart - cell).clip(0) / 4).clip(0)
     filled = _filled(heights)
-    yield
+    checkpoint()
     north, east = np.gradient(filled, np.float32(cell))
     price = 1 + _HILLSIDE_COST * (north**2 + east**2) + _CROSSING_COST * crossed
     return Site(*(raster_on(grid, values) for values in (filled, price, paved, room)))
 
 
-def _averaged(ground: Ground, grid: Grid) -> Steps[Heights]:
+def _averaged(ground: Ground, grid: Grid) -> Heights:
     """The ground on another grid. A void, however small, leaves NaN."""
     own = ground.grid
     window = own.window_of(grid.bounds.grown(own.diagonal))
@@ -141,7 +141,7 @@ def _averaged(ground: Ground, grid: Grid) -> Steps[Heights]:
         )
         block = block.reshape(piece.shape[0], down, -1).mean(axis=1)
         means[piece.slices] = sum(block[:, skip::across] for skip in range(across)) / across
-        yield
+        checkpoint()
     corner, wanted = own.rect_of(window), grid.samples(grid.whole)
     wanted_cols = ((wanted.xs - corner.west) / own.cell_size[0] - (across - 1) / 2) / across
     wanted_rows = ((wanted.ys - corner.south) / own.cell_size[1] - (down - 1) / 2) / down

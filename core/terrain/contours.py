@@ -11,8 +11,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Heights, Indices
 from ..checks import LARGEST, as_numbers
 from ..errors import EarthworksError
-from ..jobs import Job, Stage
-from ..steps import finished
+from ..progress import report
 from .heightfield import Heightfield
 
 #: More points than this are a slip of the interval, and would fill the memory.
@@ -30,7 +29,7 @@ def contours(field: Heightfield, *, interval: float | None = None) -> list[Float
     >>> contours(Heightfield([[1, 1], [5, 5]], cell_size=4.0), interval=4)[0].tolist()
     [[0.0, 3.0, 4.0], [3.0, 3.0, 4.0], [4.0, 3.0, 4.0]]
     """
-    return finished(tracing(field, interval))
+    return tracing(field, interval)
 
 
 def round_below(length: float) -> float:
@@ -59,7 +58,7 @@ def interval_for(field: Heightfield, interval: float | None, unit: float = 1.0) 
 
 def tracing(
     field: Heightfield, interval: float | None, left_out: Flags | None = None
-) -> Job[list[Floats]]:
+) -> list[Floats]:
     """`left_out` has a flag for each cell, in rows."""
     interval = interval_for(field, interval)
     heights = field.heights
@@ -81,7 +80,7 @@ def tracing(
             if len(distinct) > 1:
                 lines.append(distinct)
         active = active[last[active] > level]
-        yield Stage("Tracing contours", taken / len(cells))
+        report("Tracing contours", taken / len(cells))
     return lines
 
 

@@ -19,10 +19,10 @@ from ..field.grid import Ground, interpolate
 from ..field.samples import Cloud
 from ..geometry.lines import stations_of
 from ..meshing.shown import TOLERANCE, Precision, Shown
+from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey
-from ..steps import Steps, finished
 from .heightfield import Heightfield
 from .volumes import Volumes, probes_of, summed, volumes_of
 
@@ -54,26 +54,26 @@ class Measurer:
         self._stack, self._is_cut = stack_of(resolved), shown is not None
         self._shown = shown or Shown(self._stack, ground, Precision.suiting(ground.grid, TOLERANCE))
 
-    def volumes(self, places: range) -> Steps[Volumes]:
+    def volumes(self, places: range) -> Volumes:
         """The earth that they move, on the terrain that the edits before them leave."""
         moved = Volumes()
         for place in places:
             if self._is_probed(place):
                 for _, areas, before, after in self._probed(place):
                     moved += summed(before, after, areas)
-                    yield
+                    checkpoint()
             elif grading := self._resolved[place].grading:
-                moved += yield from self._moved_by(grading, self._stack.before(place))
+                moved += self._moved_by(grading, self._stack.before(place))
         return moved
 
-    def total(self) -> Steps[Volumes]:
+    def total(self) -> Volumes:
         """The earth moved between the ground and the finished terrain."""
         start, shown, places = self._start, self._shown, range(self._start, len(self._resolved))
         if not any(map(self._is_probed, places)):
-            return (yield from self._moved_between(self._stack.before(start), self._stack))
+            return self._moved_between(self._stack.before(start), self._stack)
         # Where sharp edits lie, the probes' figures replace those of the soft ground.
         first = replace(shown, stack=self._stack.before(start))
-        moved = yield from self._moved_between(first.soft, shown.soft)
+        moved = self._moved_between(first.soft, shown.soft)
         for place in filter(self._is_sharp, places):
             for probes, areas, before, after in self._probed(place):
                 old, new = (self._soft_heights(each, probes) for each in (first, shown))
@@ -81,7 +81,7 @@ class Measurer:
                 areas *= (before == _applied(first.sharp, probes, new)) & (after != before)
                 ends = _applied(first.sharp, probes, old), _applied(shown.sharp, probes, new)
                 moved += summed(*ends, areas) - summed(old, new, areas)
-                yield
+                checkpoint()
         return moved
 
     def _is_sharp(self, place: int) -> bool:
@@ -115,13 +115,13 @@ class Measurer:
             notes.append("It misses the terrain")
         return notes
 
-    def faults(self, places: range) -> Steps[tuple[str, ...]]:
+    def faults(self, places: range) -> tuple[str, ...]:
         """What the finished terrain fails to show of them."""
         told = []
         for result in (self._resolved[place] for place in places):
             if result.bounds.meets(self._ground.grid.bounds):
                 told += [_TOO_FINE] * self._is_too_fine(result) + self._notes_on_grade(result)
-                yield
+                checkpoint()
         return tuple(told)
 
     def _is_too_fine(self, result: ResolvedEdit) -> bool:
@@ -158,19 +158,19 @@ class Measurer:
 
     # These four differ for a mesh whose vertices are not the grid's.
 
-    def _moved_between(self, below: Stack, above: Stack) -> Steps[Volumes]:
+    def _moved_between(self, below: Stack, above: Stack) -> Volumes:
         grid, moved = self._ground.grid, Volumes()
         for window in grid.whole.pieces():
             if above.meeting(grid.rect_of(window)):
                 before, after = (Graded(self._ground, each).read(window) for each in (below, above))
                 moved += summed(before, after, grid.areas(window))
-                yield
+                checkpoint()
         return moved
 
     def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
         return interpolate(shown.soft_ground, *probes.axes).astype(np.float32)
 
-    def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
+    def _moved_by(self, grading: Grading, below: Stack) -> Volumes:
         return volumes_of(grading, Survey(self._ground, below))
 
     def _cell_under(self, result: ResolvedEdit) -> float:
@@ -194,13 +194,13 @@ class Figures:
     def notes(self) -> list[str]:
         """What is amiss with it, such as a limit that it cannot keep, or too large cells."""
         quick, faults = self._measurer.quick_notes, self._measurer.faults
-        found = *quick(self._places), *finished(faults(self._places))
+        found = *quick(self._places), *faults(self._places)
         return list(dict.fromkeys(map(str, found)))
 
     @cached_property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return finished(self._measurer.volumes(self._places))
+        return self._measurer.volumes(self._places)
 
     @cached_property
     def steepest_grade(self) -> float | None:

@@ -21,9 +21,9 @@ from ..edits.shapes import Area, Edit
 from ..field.grid import Grid, Ground, Window, heights_at
 from ..geometry.rect import Rect
 from ..geometry.region import Region
+from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit, resolve_edit
 from ..resolve.stack import stack_of
-from ..steps import Steps
 from .heightfield import Heightfield
 
 #: Gives the ground's heights at (n, 2+) points, and NaN where it has none.
@@ -126,14 +126,14 @@ class Settled:
     def frozen(self) -> list[Frozen]:
         return [each.frozen for each in self._bakes]
 
-    def following(self, bakes: Sequence[Frozen], probe: Probe, slack: float) -> Steps["Settled"]:
+    def following(self, bakes: Sequence[Frozen], probe: Probe, slack: float) -> "Settled":
         """On the ground that `probe` gives, in which differences up to `slack` are rounding."""
         solved: list[_Solved] = []
         known = {_key_of(each.frozen): each for each in self._bakes}
         for bake in bakes:
             frozen = bake.moved(_whole_rise(bake.datum, probe, slack))
             last = known.get(_key_of(frozen))
-            results = last.results if last else (yield from _resolving(frozen, solved, slack))
+            results = last.results if last else (_resolving(frozen, solved, slack))
             work = _work_on(frozen.datum, probe, results, slack)
             if last and (work and work.fingerprint) == (last.work and last.work.fingerprint):
                 solved.append(_Solved(frozen, results, last.work, last.worked))
@@ -170,16 +170,14 @@ def _key_of(frozen: Frozen) -> bytes:
     return fingerprint(frozen.identity, frozen.ground.placement)
 
 
-def _resolving(
-    frozen: Frozen, earlier: Sequence[_Solved], slack: float
-) -> Steps[list[ResolvedEdit]]:
+def _resolving(frozen: Frozen, earlier: Sequence[_Solved], slack: float) -> list[ResolvedEdit]:
     below: list[ResolvedEdit] = []
     for bake, datum in zip(earlier, frozen.datums_below, strict=True):
         work = _work_on(datum, frozen.ground.heights_at, bake.results, slack)
         below += _with_work(bake.results, work)
     ground, stack, results = frozen.ground.in_frame(), stack_of(below), []
     for edit in frozen.edits:
-        yield
+        checkpoint()
         results.append(resolve_edit(_moved(edit, frozen.ground.placement), ground, stack))
         stack = stack.topped(results[-1].grading)
     return results

@@ -18,7 +18,6 @@ from ..field.samples import Cloud
 from ..geometry.rect import Rect
 from ..parallel import map_on_cores
 from ..resolve.stack import resolve_stack
-from ..steps import finished
 from .painting import painting
 from .resample import Resampled, moved_to
 
@@ -99,7 +98,7 @@ class Heightfield(AtHand):
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
         ground = self._regridded(cell_size, crop)
-        found = finished(painting(ground, resolve_stack(as_edits(edits), self).stack))
+        found = painting(ground, resolve_stack(as_edits(edits), self).stack)
         return {name: self._on(ground.grid, weights) for name, weights in found.items()}
 
     def _regridded(self, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Ground:

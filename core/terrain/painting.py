@@ -14,14 +14,14 @@ from ..arrays import Heights
 from ..errors import EarthworksError
 from ..field.grid import Ground, Window
 from ..field.swatches import Swatch
-from ..jobs import Job, Stage
 from ..parallel import map_on_cores
+from ..progress import report
 
 _MOST_SAMPLES = 1 << 29
 _SWATCH_SIDE = 128
 
 
-def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[str, Heights]]:
+def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> dict[str, Heights]:
     grid = ground.grid
     if math.prod(grid.shape) > _MOST_SAMPLES:
         rows, cols = grid.shape
@@ -35,7 +35,7 @@ def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> Job[dict[
             values[name][window.slices] = mask
 
     for done, _ in enumerate(map_on_cores(fill, ((it, ground.read(it)) for it in pieces)), 1):
-        yield Stage(stage, done / len(pieces))
+        report(stage, done / len(pieces))
     return values
 
 
@@ -45,10 +45,10 @@ def layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
     return Masks(names, layers.Brush.suiting(ground.grid), baked)
 
 
-def painting(ground: Ground, stack: Stack, baked: Baked | None = None) -> Job[dict[str, Heights]]:
+def painting(ground: Ground, stack: Stack, baked: Baked | None = None) -> dict[str, Heights]:
     """The weights of the paint layers, by name."""
     masks = layer_masks(ground, stack, baked)
-    found = yield from masking(ground, stack, masks, "Working out layers")
+    found = masking(ground, stack, masks, "Working out layers")
     return {name.removeprefix(LAYER): weights for name, weights in found.items()}
 
 
@@ -61,7 +61,7 @@ def weights_in(
     return {name.removeprefix(LAYER): weights for name, weights in found.items()}
 
 
-def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Job[Baked]:
+def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
     """The paint and the named masks of a stack, over those that were baked earlier."""
     grid, brush = ground.grid, layers.Brush.suiting(ground.grid)
     every = Masks.of(stack, standard=False, brush=brush, baked=earlier)
@@ -84,6 +84,6 @@ def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Job[Baked]:
     swatches = []
     for each in map_on_cores(swatch, ((it, ground.read(it)) for it in windows)):
         swatches.append(each)
-        yield Stage("Baking paint", len(swatches) / len(windows))
+        report("Baking paint", len(swatches) / len(windows))
     named, unmoved = tuple(named_in(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     return Baked("", tuple(masks.layers), named, brush.reach, unmoved, list(filter(None, swatches)))

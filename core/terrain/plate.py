@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
-from ..steps import Steps
+from ..progress import checkpoint
 
 Values = NDArray[np.floating[Any]]
 
@@ -58,14 +58,14 @@ class Plate(NamedTuple):
         return Plate(shape, self.aspect, self.slack / 2, pull, grain)
 
 
-def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Steps[Floats]:
+def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Floats:
     """The plate's heights, through `heights` at (n, 2) `places`, which are (col, row) on it.
 
     It is done when a step moves no sample by more than `tolerance`.
     """
     levels = [_Level(plate, places, heights)]
     while levels[0].size > _COARSEST:
-        yield
+        checkpoint()
         plate, places = plate.coarser(), places / 2
         levels.insert(0, _Level(plate, places, heights))
     coarsest = levels[0]
@@ -74,7 +74,7 @@ def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> 
     for count, level in enumerate(levels[1:], 2):
         guess = doubled(solution, level.shape)
         enough = tolerance * (1 if level is levels[-1] else 10)
-        solution = yield from _solving(levels[:count], inverse, guess, enough)
+        solution = _solving(levels[:count], inverse, guess, enough)
     return np.asarray(solution.reshape(levels[-1].shape))
 
 
@@ -176,7 +176,7 @@ def _product(bands: dict[int, Any], values: Values) -> Values:
 
 def _solving(
     levels: Sequence[_Level], inverse: Values, solution: Values, tolerance: float
-) -> Steps[Values]:
+) -> Values:
     """Conjugate gradients on the last of the levels."""
     level = levels[-1]
     residual = level.load - level.times(solution)
@@ -191,7 +191,7 @@ def _solving(
         step = size / float((direction * effect).sum())
         solution += step * direction
         residual -= step * effect
-        yield
+        checkpoint()
         if step * np.abs(direction).max() <= tolerance:
             break
     return solution

@@ -23,8 +23,7 @@ from ..checks import as_cell_size, require_finite
 from ..errors import EarthworksError
 from ..field.grid import Grid, grid_through
 from ..geometry.rect import Rect
-from ..jobs import Job, Stage, staged
-from ..steps import Steps
+from ..progress import as_stage, checkpoint
 from .contours import round_below
 from .heightfield import Heightfield
 from .plate import Plate, bending, doubled
@@ -157,7 +156,7 @@ def _require_spread(plan: Floats) -> None:
         raise EarthworksError("The points lie in one line. Ground needs some to the side of it")
 
 
-def fitting(scatter: Scatter, grid: Grid) -> Job[Heights]:
+def fitting(scatter: Scatter, grid: Grid) -> Heights:
     """The ground's heights on a grid that holds the data."""
     points = scatter.sampled(min(grid.cell_size))
     places = np.clip((points[:, :2] - grid.origin) / grid.cell_size, 0, np.flip(grid.shape) - 1)
@@ -169,14 +168,15 @@ def fitting(scatter: Scatter, grid: Grid) -> Job[Heights]:
         return heights
     gap = max(scatter.gap / math.sqrt(math.prod(grid.cell_size)), 1.0)
     plate = Plate(grid.shape, grid.cell_size[1] / grid.cell_size[0], _SLACK * gap)
-    if scatter.interval:
-        steps = _between_contours(plate, places, points[:, 2], gap, scatter.interval)
-    else:
-        steps = _between_points(plate, places, points[:, 2], gap)
-    return (yield from staged(steps, Stage("Fitting the ground"), 120)).astype(np.float32)
+    with as_stage("Fitting the ground", 120):
+        if scatter.interval:
+            fitted = _between_contours(plate, places, points[:, 2], gap, scatter.interval)
+        else:
+            fitted = _between_points(plate, places, points[:, 2], gap)
+    return fitted.astype(np.float32)
 
 
-def _between_points(plate: Plate, places: Floats, heights: Floats, gap: float) -> Steps[Floats]:
+def _between_points(plate: Plate, places: Floats, heights: Floats, gap: float) -> Floats:
     # Tension and limits act on what an even slope leaves over, so that such a slope stays even.
     middle = places.mean(axis=0)
     slope = np.linalg.lstsq(places - middle, heights - heights.mean(), rcond=None)[0]
@@ -185,7 +185,7 @@ def _between_points(plate: Plate, places: Floats, heights: Floats, gap: float) -
     row, col = np.ogrid[: plate.shape[0], : plate.shape[1]]
     even = heights.mean() + (col - middle[0]) * slope[0] + (row - middle[1]) * slope[1]
     over = heights - heights.mean() - (places - middle) @ slope
-    bent = yield from bending(plate, places, over, _TOLERANCE * np.ptp(heights))
+    bent = bending(plate, places, over, _TOLERANCE * np.ptp(heights))
     side = 2 * math.ceil(gap * 0.6)
     low, high = (way * _highest_near(places, way * over, plate.shape, side) for way in (-1, 1))
     held = np.clip(bent, low, high)
@@ -214,24 +214,24 @@ def _highest_around(blocks: Floats) -> Floats:
 
 def _between_contours(
     plate: Plate, places: Floats, heights: Floats, gap: float, interval: float
-) -> Steps[Floats]:
+) -> Floats:
     middle, tolerance = heights.mean(), interval / 200
 
-    def held(plate: Plate, places: Floats, tolerance: float) -> Steps[tuple[Floats, Floats]]:
+    def held(plate: Plate, places: Floats, tolerance: float) -> tuple[Floats, Floats]:
         """The ground, and how far it lies from the membrane."""
-        bent = yield from bending(plate, places, heights - middle, tolerance)
+        bent = bending(plate, places, heights - middle, tolerance)
         pinned = np.full(plate.shape, np.nan, np.float32)
         for col, row in product(*((np.floor(each), np.ceil(each)) for each in places.T)):
             at = row.astype(np.intp), col.astype(np.intp)
             pinned[at] = bent[at]
         membrane = filled(Heightfield(pinned, (1, plate.aspect))).heights
-        yield
+        checkpoint()
         swing = _eased(bent - membrane, _SWING * interval)
         return membrane + swing, swing
 
     # The first plate gives only directions, so half the detail will do.
     rough = plate._replace(pull=30.0).coarser()
-    first, swing = yield from held(rough, places / 2, 10 * tolerance)
+    first, swing = held(rough, places / 2, 10 * tolerance)
     north, east = np.array(np.gradient(first, plate.aspect, 1))
     reach = math.ceil(0.6 * gap)
     steepness = np.sqrt(np.maximum(_blurred(east**2 + north**2, reach), 1e-18))
@@ -242,7 +242,7 @@ def _between_contours(
         [doubled(_blurred(each, reach) * scale, plate.shape) for each in (east, north)]
     )
     plate = plate._replace(grain=grain.reshape(2, *plate.shape).astype(np.float64))
-    second, _ = yield from held(plate, places, tolerance)
+    second, _ = held(plate, places, tolerance)
     return np.asarray(middle + second)
 
 

@@ -11,20 +11,19 @@ import shapely
 
 from ..arrays import Floats
 from ..field.grid import Window
-from ..jobs import Job, Stage, as_part
 from ..meshing.breaklines import tracing as tracing_edges
 from ..meshing.cells import Cells
 from ..meshing.cutting import Aim, Cutter
 from ..meshing.outlines import NO_SEGMENTS
 from ..meshing.shown import BARE, PAVING, SHALLOWS, WATER, Shown
-from ..steps import finished
+from ..progress import as_part, report
 from .contours import height_of, require_few, tracing
 from .heightfield import Heightfield
 
 _STAGE = "Tracing contours"
 
 
-def tracing_sharp(shown: Shown, field: Heightfield, interval: float) -> Job[list[Floats]]:
+def tracing_sharp(shown: Shown, field: Heightfield, interval: float) -> list[Floats]:
     """As `tracing`. `field` has the heights that are shown at the samples."""
     grid, precision = field.grid, shown.precision
     lattice = grid.samples(grid.whole)
@@ -38,18 +37,19 @@ def tracing_sharp(shown: Shown, field: Heightfield, interval: float) -> Job[list
         soft = shown.soft_ground.read(Window(south, north + 1, west, east + 1))
         base, numbers, _ = cells.base(window, some, soft, np.zeros(soft.shape, bool))
         around = cells.region_of(window, some).grown(2 * precision.spacing)
-        edges = finished(tracing_edges(shown, around))
-        cut = finished(Cutter(shown, edges, NO_SEGMENTS, aim).cutting(base))
+        edges = tracing_edges(shown, around)
+        cut = Cutter(shown, edges, NO_SEGMENTS, aim).cutting(base)
         is_cut[numbers[cut.faces]] = True
         found.append(_segments(cut.points[cut.triangles], interval))
         require_few(sum(map(len, found)), interval)
-        yield Stage(_STAGE, (done + 1) / len(windows) / 2)
-    lines = yield from as_part(tracing(field, interval, is_cut.reshape(wanted.shape)), _STAGE, 1, 2)
+        report(_STAGE, (done + 1) / len(windows) / 2)
+    with as_part(_STAGE, 1, 2):
+        lines = tracing(field, interval, is_cut.reshape(wanted.shape))
     joined: list[Floats] = []
     for level in _by_level(lines, np.concatenate(found), precision.lattice / 10):
         merged = shapely.line_merge(shapely.multilinestrings(level), directed=True)
         joined += (shapely.get_coordinates(it, include_z=True) for it in shapely.get_parts(merged))
-        yield Stage(_STAGE, 1.0)
+        report(_STAGE, 1.0)
     return joined
 
 

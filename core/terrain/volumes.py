@@ -13,9 +13,9 @@ from ..field.samples import Cloud
 from ..geometry.rect import Rect
 from ..geometry.region import Region
 from ..kernels.banks import sum_changes
+from ..progress import checkpoint
 from ..resolve.probes import probes_over
 from ..resolve.survey import Survey
-from ..steps import Steps
 from .heightfield import Heightfield
 
 #: A sharp edit gets so many probes, or more if fewer than two would span it; but no more than that.
@@ -57,13 +57,13 @@ def volumes(before: Heightfield, after: Heightfield) -> Volumes:
     return total
 
 
-def volumes_of(grading: Grading, survey: Survey) -> Steps[Volumes]:
+def volumes_of(grading: Grading, survey: Survey) -> Volumes:
     """The earth that one grading moves, on the terrain that `survey` reads."""
     total = Volumes()
     for batch, areas in survey.batches(grading.region, grading):
         if effect := batch.apply():
             total += summed(effect.before, effect.after, areas[effect.rows])
-        yield
+        checkpoint()
     return total
 
 

@@ -34,7 +34,7 @@ from ..report import write_report
 from ..writing.heightmaps import WRITTEN_SUFFIXES, Export, Format
 from ..writing.meshes import GLB, require_mesh, writing_mesh
 from ..writing.preview import before_and_after
-from .progress import followed
+from .progress import showing
 from .pyramids import Pyramid, write_changed
 from .streams import moved_by, write_graded
 from .workers import Workers
@@ -128,8 +128,9 @@ def run(job: Job, workers: Workers) -> Report:
             export, moved = write_changed(pyramid, tiles, stack, job.output, drafts, workers)
         elif job.is_mesh:
             field, sizes = source.loaded(), (job.tolerance, job.texture_size)
-            writing = writing_mesh(field, list(resolved), job.output, drafts, *sizes)
-            export, moved = followed(writing, workers.progress), moved_by(field, stack)
+            with showing(workers.progress):
+                export = writing_mesh(field, list(resolved), job.output, drafts, *sizes)
+            moved = moved_by(field, stack)
         else:
             spans = source if source.seekable else replace(source, heights=ground.read)
             export, moved = write_graded(spans, stack, job.output, job.form, drafts, workers)

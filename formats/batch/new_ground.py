@@ -8,7 +8,7 @@ from ...core.landscape.generating import CELLS, generating, grid_of
 from ..drafts import replacing
 from ..files import Progress, naming
 from ..writing.heightmaps import Export, Format, writing_ground
-from .progress import followed
+from .progress import showing
 
 
 def run(
@@ -27,6 +27,7 @@ def run(
     grid = grid_of(size, cell_size, cells)
     with naming(output):
         form.grid_for(grid, output)
-    ground = followed(generating(grid, kind, height, seed), progress)
-    with replacing() as drafts:
-        return followed(writing_ground(ground, output, form, drafts), progress)
+    with showing(progress):
+        ground = generating(grid, kind, height, seed)
+        with replacing() as drafts:
+            return writing_ground(ground, output, form, drafts)

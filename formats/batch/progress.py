@@ -1,15 +1,16 @@
-"""Run a job to its end, telling how far it has got."""
+"""Show how far long work has got."""
 
-from ...core.jobs import Job
-from ...core.steps import Result
+from contextlib import AbstractContextManager
+
+from ...core.progress import Stage, watching
 from ..files import Progress
 
 
-def followed(job: Job[Result], progress: Progress) -> Result:
-    try:
-        while True:
-            stage = next(job)
+def showing(progress: Progress) -> AbstractContextManager[None]:
+    """Pass the stages that are reported inside to `progress`, as percentages."""
+
+    def watch(stage: Stage | None) -> None:
+        if stage:
             progress(stage.name, round(100 * stage.share), 100)
-    except StopIteration as stop:
-        result: Result = stop.value
-        return result
+
+    return watching(watch)

@@ -21,7 +21,7 @@ from ..files import Progress
 from ..reading.heightmaps import open_heightmap
 from ..reading.source import Hints
 from ..reading.views import Cached
-from .progress import followed
+from .progress import showing
 
 
 def run(
@@ -38,8 +38,8 @@ def run(
     ground = Cached(source)
     read = read_edits_file(edits, ground) if edits else EditsFile()
     below = resolve_stack(read.edits, ground)
-    job = finding(ground, below, np.add(points, ground.grid.origin), road)
-    line = line_of(followed(job, progress))
+    with showing(progress):
+        line = line_of(finding(ground, below, np.add(points, ground.grid.origin), road))
     every = [*read.edits, Corridor(line, **road.options())]
     names = [*read.names, "Route"]
     built = figures_of(ground, resolve_stack(every, ground, previous=below))[-1]

@@ -12,7 +12,6 @@ from ...core.apply.stack import Stack
 from ...core.arrays import Heights
 from ...core.field.grid import Grid, Ground, Window
 from ...core.parallel import map_on_cores
-from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.volumes import Volumes, volumes
 from ..codecs.geotiff import GEOTIFF_SUFFIXES, geotiff_writer, spans_of
@@ -55,7 +54,7 @@ def write_graded(
                         file.seek((row * cols + span.col_start) * values.itemsize)
                         file.write(values.tobytes())
             stored = replace(source, heights=partial(_stored, scratch, cols), seekable=True)
-            export = finished(writing_ground(stored, path, form, drafts, workers.progress))
+            export = writing_ground(stored, path, form, drafts, workers.progress)
             return export, sum(moved, Volumes())
 
 

@@ -11,7 +11,7 @@ from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job, Stage
+from ...core.progress import report
 from ..files import beside, naming, read_text, require_last_number
 from ..geo import maps
 from .gdal import crs_in
@@ -60,9 +60,7 @@ def open_ascii_grid(path: Path) -> Raster:
     )
 
 
-def writing_ascii_grid(
-    path: Path, heights: Heights, position: MapPosition, unit: float
-) -> Job[None]:
+def writing_ascii_grid(path: Path, heights: Heights, position: MapPosition, unit: float) -> None:
     """Write heights in units of `unit` metres, with the digits that give a float32 back."""
     dx, b, _, d, dy, _ = position.transform
     if b or d or dx < 0 or dy < 0:
@@ -75,7 +73,7 @@ def writing_ascii_grid(
         file.writelines(f"{key} {value}\n" for key, value in header.items())
         for done, row in enumerate(heights[::-1], 1):
             np.savetxt(file, np.nan_to_num(row[None] / unit, nan=_NO_DATA), fmt="%.9g")
-            yield Stage("Writing", done / len(heights))
+            report("Writing", done / len(heights))
 
 
 def prj_beside(path: Path) -> Path:

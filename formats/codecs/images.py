@@ -10,8 +10,7 @@ import numpy as np
 
 from ...core.errors import EarthworksError
 from ...core.field.grid import Window
-from ...core.jobs import Job, Stage
-from ...core.steps import finished
+from ...core.progress import report
 from ..files import damaged, holds, utf8_name
 from ..libraries import library
 from .raster import Pixels, Raster, require_room, require_sides
@@ -49,10 +48,10 @@ def open_image(path: Path) -> Raster:
 
 def write_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str] = "Y") -> None:
     """Write (rows, cols) or (rows, cols, channels), top row first, as "png" or "exr"."""
-    finished(writing_image(path, kind, pixels, channels))
+    writing_image(path, kind, pixels, channels)
 
 
-def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]) -> Job[None]:
+def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]) -> None:
     oiio = library("OpenImageIO", "Writing an image")
     rows, cols = pixels.shape[:2]
     sample = next(name for name, code in _TYPES.items() if pixels.dtype == code)
@@ -68,7 +67,7 @@ def writing_image(path: Path, kind: str, pixels: Pixels, channels: Sequence[str]
         for start in range(0, rows, _ROWS_WRITTEN):
             band = np.ascontiguousarray(shaped[start : start + _ROWS_WRITTEN])
             written = written and image.write_scanlines(start, start + len(band), 0, band)
-            yield Stage("Writing", (start + len(band)) / rows)
+            report("Writing", (start + len(band)) / rows)
     finally:
         closed = image.close()
     if not (closed and written):

@@ -17,7 +17,7 @@ from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
 from ...core.geometry.lines import stations_of
-from ...core.steps import Steps
+from ...core.progress import checkpoint
 from .shapes import SAME_PLACE
 from .tags import Tags
 
@@ -85,7 +85,7 @@ def around(node: Node) -> Iterator[Node]:
     return ((node[0] + east, node[1] + north) for east in (0, -1, 1) for north in (0, -1, 1))
 
 
-def chained(pieces: Sequence[Piece]) -> Steps[list[Chain]]:
+def chained(pieces: Sequence[Piece]) -> list[Chain]:
     """Put each piece in one chain, which runs the way that its first piece in the file does."""
     leaving: defaultdict[Node, list[Leg]] = defaultdict(list)
     passed: set[Node] = set()
@@ -96,13 +96,13 @@ def chained(pieces: Sequence[Piece]) -> Steps[list[Chain]]:
             for node, backward in (nodes[0], False), (nodes[-1], True):
                 known = next((each for each in around(node) if each in leaving), node)
                 leaving[known].append(Leg(piece, backward))
-        yield
+        checkpoint()
     partners: dict[Leg, Leg] = {}
     for node, legs in leaving.items():
         for one, other in _pairs(legs, junction=len(legs) > 2 or node in passed):
             if one not in partners and other not in partners:
                 partners[one], partners[other] = other, one
-        yield
+        checkpoint()
     chains: list[Chain] = []
     used: set[Piece] = set()
     for piece in pieces:

@@ -13,7 +13,7 @@ from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
 from ...core.geometry.lines import stations_of
 from ...core.geometry.rect import Rect
-from ...core.steps import Steps
+from ...core.progress import checkpoint
 from .chains import Chain, Leg, Node, Piece, around, chained, node_at, nodes_along
 
 #: A bridge or tunnel keeps this many metres of ground at a junction, for the others to meet.
@@ -51,16 +51,16 @@ class Way(NamedTuple):
         return max(lengths, key=lambda name: lengths[name], default="")
 
 
-def ways_of(pieces: Sequence[Piece]) -> Steps[list[Way]]:
+def ways_of(pieces: Sequence[Piece]) -> list[Way]:
     """In the order for the stack. Bridges and tunnels that lead to no ground are left out."""
     on_ground = (piece for piece in pieces if not piece.tags.off_ground)
     ground = {node for piece in on_ground for node in nodes_along(piece.plan)}
     ways = []
-    for chain in (yield from chained(pieces)):
+    for chain in chained(pieces):
         if (trimmed := _trimmed(chain, ground)).legs:
             ways.append(Way(_corridor(trimmed, ground), [leg.piece for leg in trimmed.legs]))
-        yield
-    hosts = yield from _hosts(ways)
+        checkpoint()
+    hosts = _hosts(ways)
     ranks = _ranks(ways, hosts)
     equals = [[host for host in own if ranks[host] == ranks[k]] for k, own in enumerate(hosts)]
     return [ways[index] for index in sorted(_hosts_first(ways, equals), key=ranks.__getitem__)]
@@ -148,7 +148,7 @@ def _widths(legs: Sequence[Leg], joints: Floats, *, closed: bool) -> tuple[Float
     return stations, widths
 
 
-def _hosts(ways: Sequence[Way]) -> Steps[list[list[int]]]:
+def _hosts(ways: Sequence[Way]) -> list[list[int]]:
     """For each way, those of its surface that it ends on. One that only touches its end is none."""
     bounds = np.reshape([Rect.around(way.edit.points) for way in ways], (-1, 4))
     surfaces, hosts = [way.edit.surface for way in ways], []
@@ -159,7 +159,7 @@ def _hosts(ways: Sequence[Way]) -> Steps[list[list[int]]]:
             alike = (each for each in near if each != index and surfaces[each] == surfaces[index])
             found += [other for other in alike if _lies_along(ways[other].edit, end, reach)]
         hosts.append(found)
-        yield
+        checkpoint()
     return hosts
 
 

@@ -11,8 +11,7 @@ import numpy as np
 from ...core.edits.shapes import Corridor, Edit
 from ...core.errors import EarthworksError, warn
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage, staged
-from ...core.steps import finished
+from ...core.progress import as_stage, report
 from ...core.terrain.heightfield import Heightfield
 from ..features.files import read_features
 from ..features.plain import Feature, FeatureFile
@@ -78,35 +77,35 @@ def read_edits_file(path: PathLike, ground: Any, **given: Any) -> EditsFile:
     own = {name: given.pop(name) for name in making.ARGUMENTS if given.get(name) is not None}
     defaults = {name: value for name, value in given.items() if name not in making.ARGUMENTS}
     site = Site(ground.grid, ground.map_position, ground.read)
-    return finished(reading_edits(Path(path), site, Choices(**own, defaults=defaults)))
+    return reading_edits(Path(path), site, Choices(**own, defaults=defaults))
 
 
-def reading_edits(path: Path, site: Site, choices: Choices) -> Job[EditsFile]:
+def reading_edits(path: Path, site: Site, choices: Choices) -> EditsFile:
     with naming(path):
-        yield Stage("Reading")
+        report("Reading")
         file = read_features(path, choices.layer, lambda crs: site.surroundings(choices.crs or crs))
         if file.header:
             implied = implied_options(file.header.get("version"))
             choices = replace(choices, plain={**choices.plain, **implied})
         file = replace(file, crs=choices.crs or file.crs)
         skipped = +Counter({_OFF: file.beyond})
-        shapes, doubts = placed((yield from _shapes(file.features, skipped)), file, site)
+        shapes, doubts = placed((_shapes(file.features, skipped)), file, site)
         shapes = list(_sound(shapes, skipped))
         if not file.header:
             shapes, more = _as_meant(shapes, file.kind, site, choices)
             doubts = (*doubts, *more)
         found = EditsFile(skipped=skipped, doubts=(*file.notes, *doubts))
-        result = yield from _edits(shapes, found, site, choices, ours=bool(file.header))
+        result = _edits(shapes, found, site, choices, ours=bool(file.header))
         if (result.skipped or result.doubts) and not result.edits:
             raise EarthworksError(f"{result.summary}. {_advice(result.skipped, file, site)}")
         return result
 
 
-def _shapes(features: Sequence[Feature], skipped: Counter[str]) -> Job[list[Shape]]:
+def _shapes(features: Sequence[Feature], skipped: Counter[str]) -> list[Shape]:
     shapes: list[Shape] = []
     for done, feature in enumerate(features):
         if feature.parts:
-            yield Stage("Reading", done / len(features) / 2)
+            report("Reading", done / len(features) / 2)
             with feature.naming():
                 shapes += shapes_of(Shape(feature, tags_of(feature), making.own_options(feature)))
     without = {each.number for each in features} - {shape.feature.number for shape in shapes}
@@ -160,11 +159,11 @@ def _as_meant(
 
 def _edits(
     shapes: Sequence[Shape], found: EditsFile, site: Site, choices: Choices, *, ours: bool
-) -> Job[EditsFile]:
+) -> EditsFile:
     made: dict[Edit, Shape] = {}
     pieces, skipped = [], Counter(found.skipped)
     for done, shape in enumerate(shapes):
-        yield Stage("Reading", 0.5 + done / len(shapes) / 2)
+        report("Reading", 0.5 + done / len(shapes) / 2)
         with shape.feature.naming():
             options = making.options_for(shape, choices, ours=ours)
             mapped = not (ours or shape.is_area or making.has_heights(shape, choices))
@@ -189,7 +188,7 @@ def _edits(
         dropped=sum(shape.dropped for shape in made.values()),
         layers=tuple({shape.feature.layer: None for shape in made.values()}),
     )
-    return (yield from _joined(file, pieces))
+    return _joined(file, pieces)
 
 
 def _name(feature: Feature) -> str:
@@ -208,9 +207,10 @@ def _advice(skipped: Mapping[str, int], file: FeatureFile, site: Site) -> str:
     return "Check that both show the same place, and that longitude comes before latitude"
 
 
-def _joined(file: EditsFile, pieces: Sequence[Piece]) -> Job[EditsFile]:
+def _joined(file: EditsFile, pieces: Sequence[Piece]) -> EditsFile:
     """Put whole roads in the places of their pieces. Every other edit keeps its own."""
-    ways = yield from staged(ways_of(pieces), Stage("Joining"), 2 * len(pieces) + 1)
+    with as_stage("Joining", 2 * len(pieces) + 1):
+        ways = ways_of(pieces)
     stack = dict(enumerate(zip(file.edits, file.names, strict=True)))
     named = [(way.edit, way.name or file.names[way.first.place]) for way in ways]
     for piece in pieces:

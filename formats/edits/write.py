@@ -11,8 +11,7 @@ from ...core.arrays import Floats
 from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
-from ...core.steps import finished
+from ...core.progress import report
 from ..drafts import replacing
 from ..features.geojson import GEOJSON_SUFFIXES
 from ..files import PathLike, naming
@@ -32,12 +31,12 @@ def write_edits(
     Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
     or with no map its own metres. A failure leaves the file that was there.
     """
-    finished(writing_edits(as_edits(edits), Path(path), ground, names))
+    writing_edits(as_edits(edits), Path(path), ground, names)
 
 
 def writing_edits(
     listed: Sequence[Edit], path: Path, ground: Mapped, names: Sequence[str] | None
-) -> Job[None]:
+) -> None:
     with naming(path):
         if path.suffix.lower() not in GEOJSON_SUFFIXES:
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
@@ -47,7 +46,7 @@ def writing_edits(
         lines = []
         for index, edit in enumerate(listed):
             lines.append(json.dumps(_feature(edit, str(names[index]) if names else None, ground)))
-            yield Stage("Writing", len(lines) / len(listed))
+            report("Writing", len(lines) / len(listed))
         features = ",\n".join(lines)
         opening = f'{{"type": "FeatureCollection", "earthworks": {header}, "features": ['
         with replacing() as drafts:

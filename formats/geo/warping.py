@@ -12,7 +12,6 @@ from ...core.errors import EarthworksError
 from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground, Window
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import sampled_at
 from . import maps
@@ -49,7 +48,7 @@ def covered(
     return Window(math.ceil(south), math.floor(north) + 1, math.ceil(west), math.floor(east) + 1)
 
 
-def laying_on(field: Heightfield, crs: str) -> Job[Heightfield]:
+def laying_on(field: Heightfield, crs: str) -> Heightfield:
     """Ground whose x and y are those of a map. It keeps its samples if they fit, north up."""
     source, (rows, cols) = field.map_position, field.heights.shape
     assert source is not None
@@ -73,7 +72,7 @@ def laying_on(field: Heightfield, crs: str) -> Job[Heightfield]:
     target = target.regridded((window.col_start, window.row_start), (1, 1))
     grid = Grid(window.shape, (dx, dy), target.at(0, 0))
     warped = Warped(field, source, target, grid)
-    heights = yield from gathering(warped, grid.whole, "Warping", grid.whole.pieces(_SIDE))
+    heights = gathering(warped, grid.whole, "Warping", grid.whole.pieces(_SIDE))
     return Heightfield(heights, grid.cell_size, grid.origin, map_position=target)
 
 

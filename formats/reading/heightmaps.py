@@ -15,8 +15,7 @@ from ...core.field.gathering import gathering
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
-from ...core.steps import finished
+from ...core.progress import report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.voids import filled
 from ..codecs.geotiff import spans_of
@@ -117,20 +116,20 @@ def read_heightmap(
 
 def reading_heightmap(
     path: Paths, *, crop: ArrayLike | None, downsample: int, fill_voids: bool, **hints: Any
-) -> Job[Heightfield]:
+) -> Heightfield:
     """`read_heightmap`, in as many steps as the file's format allows."""
     source = _open_part(path, Hints(**hints), crop, downsample)
     whole = source.grid.whole
     with naming(source.path):
         require_room(whole.shape)
         pieces = spans_of(whole.shape) if source.seekable else [whole]
-        yield Stage("Reading")
-        heights = yield from gathering(source, whole, "Reading", pieces)
+        report("Reading")
+        heights = gathering(source, whole, "Reading", pieces)
     field = replace(source, heights=lambda _: heights).loaded()
     if fill_voids:
-        yield Stage("Filling voids")
+        report("Filling voids")
         field = filled(field)
-        yield Stage("Filling voids", 1.0)
+        report("Filling voids", 1.0)
     return field
 
 
@@ -162,16 +161,14 @@ def gives_scale(path: Paths, **hints: Any) -> bool:
 
 def describe(path: Paths, **hints: Any) -> HeightmapInfo:
     """Look a heightmap over. It takes those options of `read_heightmap` that describe a file."""
-    return finished(describing(path, **hints))
+    return describing(path, **hints)
 
 
-def describing(path: Paths, **hints: Any) -> Job[HeightmapInfo]:
+def describing(path: Paths, **hints: Any) -> HeightmapInfo:
     source = open_heightmap(path, Hints(**hints))
     with naming(source.path):
         require_sides(source.grid.shape)
-        low, high, no_data = yield from finding_extent(
-            source if source.seekable else source.loaded()
-        )
+        low, high, no_data = finding_extent(source if source.seekable else source.loaded())
         if np.isnan(low):
             raise EarthworksError("Every sample is marked as no data. Choose another area")
     return HeightmapInfo(

@@ -11,8 +11,6 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job
-from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import Scatter, fitting
 from ...core.terrain.strays import stray_notes, strays
@@ -38,9 +36,9 @@ class PointFiles:
     #: What was assumed, for the user to check.
     notes: tuple[str, ...]
 
-    def fitting(self) -> Job[Heightfield]:
+    def fitting(self) -> Heightfield:
         with naming(self.path):
-            heights = yield from fitting(self.scatter, self.grid)
+            heights = fitting(self.scatter, self.grid)
         return Heightfield(heights, self.grid.cell_size, map_position=self.map_position)
 
     def as_source(self) -> Source:
@@ -59,7 +57,7 @@ class PointFiles:
         )
 
     def _heights(self, window: Window) -> Heights:
-        return finished(self.fitting()).read(window)
+        return self.fitting().read(window)
 
 
 def holds_points(path: Path, hints: Hints) -> bool:

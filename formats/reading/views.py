@@ -10,7 +10,7 @@ from ...core.arrays import Heights
 from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground, Window
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job, Stage
+from ...core.progress import report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import Resampled, moved_to, padded
 from ..codecs.geotiff import spans_of
@@ -34,7 +34,7 @@ class Extent(NamedTuple):
     no_data: int
 
 
-def finding_extent(ground: Ground) -> Job[Extent]:
+def finding_extent(ground: Ground) -> Extent:
     low, high, no_data = np.nan, np.nan, 0
     spans = spans_of(ground.grid.shape)
     for done, window in enumerate(spans, 1):
@@ -42,18 +42,18 @@ def finding_extent(ground: Ground) -> Job[Extent]:
         low = np.fmin(low, np.fmin.reduce(heights, axis=None))
         high = np.fmax(high, np.fmax.reduce(heights, axis=None))
         no_data += int(np.count_nonzero(np.isnan(heights)))
-        yield Stage("Finding the range of heights", done / len(spans))
+        report("Finding the range of heights", done / len(spans))
     return Extent(float(low), float(high), no_data)
 
 
-def part_of(ground: MappedGround, window: Window, stage: str) -> Job[Heightfield]:
+def part_of(ground: MappedGround, window: Window, stage: str) -> Heightfield:
     """A window, in memory and in its place."""
     require_room(window.shape)
     grid, position = ground.grid, ground.map_position
     if isinstance(ground, Heightfield):
         heights = ground.heights[window.slices]
     else:
-        heights = yield from gathering(ground, window, stage)
+        heights = gathering(ground, window, stage)
     return Heightfield(
         heights,
         grid.cell_size,

@@ -1,13 +1,12 @@
 """Write contours for CAD, as DXF, and for a GIS, as GeoJSON."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
-from ...core.jobs import Job, Stage
-from ...core.steps import finished
+from ...core.progress import report
 from ...core.terrain.contours import interval_for, require_some, tracing
 from ...core.terrain.heightfield import Heightfield
 from ..drafts import replacing, require_place
@@ -30,25 +29,28 @@ def write_contours(field: Heightfield, path: PathLike, *, interval: float | None
 
     GeoJSON has the coordinates that `write_edits` gives.
     """
-    finished(writing_contours(field, Path(path), interval))
+    writing_contours(field, Path(path), interval)
 
 
 def writing_contours(
-    field: Heightfield, path: Path, interval: float | None, traced: Job[list[Floats]] | None = None
-) -> Job[tuple[int, float]]:
-    """Return the number of lines, and the interval. `traced` gives others than the field's own."""
+    field: Heightfield,
+    path: Path,
+    interval: float | None,
+    trace: Callable[[], list[Floats]] | None = None,
+) -> tuple[int, float]:
+    """Return the number of lines, and the interval. `trace` gives others than the field's own."""
     interval = interval_for(field, interval)
     with naming(path):
         if path.suffix.lower() not in CONTOUR_SUFFIXES:
             raise EarthworksError("Contours are written as .dxf or .geojson. Change the suffix")
         require_place(path)
-        lines = yield from traced or tracing(field, interval)
+        lines = trace() if trace else tracing(field, interval)
         require_some(lines, interval)
         parts = _dxf if path.suffix.lower() == ".dxf" else _geojson
         with replacing() as drafts, drafts.of(path).open("w", encoding="ascii", newline="") as file:
             for done, part in enumerate(parts(field, lines, interval)):
                 file.write(part)
-                yield Stage("Writing", done / (len(lines) + 1))
+                report("Writing", done / (len(lines) + 1))
     return len(lines), interval
 
 

@@ -11,8 +11,7 @@ from ...core.checks import as_height_range, require_choice, require_count
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Window
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job, Stage, as_part
-from ...core.steps import finished
+from ...core.progress import as_part, report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.voids import filled
 from ..codecs.geotiff import GEOTIFF_SUFFIXES
@@ -97,35 +96,35 @@ def write_heightmap(
     _require_heightfield(field)
     with replacing() as drafts:
         form = Format(preset, tile_size, height_range)
-        return finished(writing_ground(field, Path(path), form, drafts))
+        return writing_ground(field, Path(path), form, drafts)
 
 
 def writing_with_masks(
     field: Heightfield, masks: Mapping[str, Heightfield], path: Path, form: Format
-) -> Job[list[str]]:
+) -> list[str]:
     """Write a heightmap, and each mask as name_mask.png: all or none. Return what to tell."""
     with replacing() as drafts:
-        lines = list((yield from writing_ground(field, path, form, drafts)).lines)
+        lines = list((writing_ground(field, path, form, drafts)).lines)
         for name, mask in masks.items():
             beside = path.with_name(f"{path.stem}_{name}.png")
             if form.tile_size is None:
                 require_ours(beside)
-            lines += (yield from _writing_mask(mask, beside, form, drafts)).lines
+            lines += _writing_mask(mask, beside, form, drafts).lines
         return lines
 
 
 def writing_ground(
     ground: MappedGround, path: Path, form: Format, drafts: Drafts, progress: Progress = quiet
-) -> Job[Export]:
+) -> Export:
     """`write_heightmap`, for ground that is held a file at a time unless it has voids to fill."""
     suffix, engine = path.suffix.lower(), form.engine
     with naming(path):
         grid, notes, span = form.grid_for(ground.grid, path), [], (0.0, 1.0)
         if engine or suffix in STEPPED:
-            extent = yield from finding_extent(ground)
+            extent = finding_extent(ground)
             if extent.no_data:
-                yield Stage("Filling voids")
-                ground = filled((yield from part_of(ground, ground.grid.whole, "Reading")))
+                report("Filling voids")
+                ground = filled(part_of(ground, ground.grid.whole, "Reading"))
                 notes.append(f"Filled {extent.no_data:,} samples that had no data")
         if engine and grid != ground.grid:
             notes += resampling_notes(ground.grid, grid, engine)
@@ -144,7 +143,7 @@ def writing_ground(
         if form.preset == "unity" and suffix != ".raw":
             notes.append("Unity's dialog lists only files that end in .raw")
         storage = Storage(span, engine, form.tile_size, whole=grid)
-        return (yield from _writing(ground, path, storage, notes, drafts, progress))
+        return _writing(ground, path, storage, notes, drafts, progress)
 
 
 def write_mask(
@@ -156,10 +155,10 @@ def write_mask(
     """
     _require_heightfield(mask)
     with replacing() as drafts:
-        return finished(_writing_mask(mask, Path(path), Format(preset, tile_size), drafts))
+        return _writing_mask(mask, Path(path), Format(preset, tile_size), drafts)
 
 
-def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -> Job[Export]:
+def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -> Export:
     engine, tile_size = form.engine, form.tile_size
     with naming(path):
         if path.suffix.lower() not in _MASK_SUFFIXES:
@@ -172,14 +171,14 @@ def _writing_mask(mask: Heightfield, path: Path, form: Format, drafts: Drafts) -
         position = mask.map_position and replace(mask.map_position, height_unit=1.0, no_data=None)
         mask = replace(mask, heights=values.clip(0, 1), map_position=position)
         if (grid := grid_for(mask.grid, engine, tile_size)) != mask.grid:
-            mask = yield from part_of(Regridded(mask, grid, smooth=False), grid.whole, "Resampling")
+            mask = part_of(Regridded(mask, grid, smooth=False), grid.whole, "Resampling")
         if engine:
             # An engine puts an image's bottom row at its south, where a RAW file has its first.
             raw = path.suffix.lower() in (".raw", ".r16")
             engine = replace(engine, settings=None, south_first=engine.south_first and raw)
         _require_places(path, tiles_of(path, grid, tile_size, engine))
         storage = Storage((0.0, 1.0), engine, tile_size, is_mask=True)
-        return (yield from _writing(mask, path, storage, [], drafts, quiet))
+        return _writing(mask, path, storage, [], drafts, quiet)
 
 
 def wrote(what: str, grid: Grid, position: MapPosition | None = None) -> str:
@@ -227,12 +226,12 @@ def _writing(
     notes: list[str],
     drafts: Drafts,
     progress: Progress,
-) -> Job[Export]:
+) -> Export:
     tiles = tiles_of(path, ground.grid, storage.tile_size, storage.engine)
     for done, (target, window) in enumerate(tiles.items()):
         progress("Writing", done, len(tiles))
-        job = _writing_part(ground, window, target, storage, drafts)
-        yield from as_part(job, f"Writing {printable(path.name)}", done, len(tiles))
+        with as_part(f"Writing {printable(path.name)}", done, len(tiles)):
+            _writing_part(ground, window, target, storage, drafts)
     first, window = next(iter(tiles.items()))
     settings = storage.settings(replace(ground.grid, shape=window.shape), path)
     what = f"{len(tiles)} tiles, {first.name} and so on" if len(tiles) > 1 else first.name
@@ -246,10 +245,10 @@ def _writing(
 
 def _writing_part(
     ground: MappedGround, window: Window, path: Path, storage: Storage, drafts: Drafts
-) -> Job[None]:
-    field = yield from part_of(ground, window, "Reading")
-    yield from writing_file(field, path, storage, drafts)
-    yield Stage("Writing", 1.0)
+) -> None:
+    field = part_of(ground, window, "Reading")
+    writing_file(field, path, storage, drafts)
+    report("Writing", 1.0)
 
 
 def _cleared(leftovers: list[Path], drafts: Drafts) -> list[str]:

@@ -11,7 +11,7 @@ from ...core.apply.baked import Baked
 from ...core.apply.stack import Stack
 from ...core.errors import EarthworksError
 from ...core.field.grid import Ground
-from ...core.jobs import Job, Stage
+from ...core.progress import report
 from ...core.terrain.painting import weights_in
 
 #: (rows, cols, layers), with the north in the first row.
@@ -27,7 +27,7 @@ class LayerMap(NamedTuple):
     holds: str
 
 
-def in_bytes(ground: Ground, stack: Stack, names: Sequence[str], baked: Baked | None) -> Job[Bytes]:
+def in_bytes(ground: Ground, stack: Stack, names: Sequence[str], baked: Baked | None) -> Bytes:
     """The layers' weights, which sum to exactly 255."""
     found = np.empty((*ground.grid.shape, len(names)), dtype=np.uint8)
     pieces = list(ground.grid.whole.pieces())
@@ -36,7 +36,7 @@ def in_bytes(ground: Ground, stack: Stack, names: Sequence[str], baked: Baked | 
         sums = np.cumsum([weights[name] for name in names], axis=0)
         steps = np.diff(np.rint(sums * (255 / sums[-1])), axis=0, prepend=0)
         found[window.slices] = np.moveaxis(steps, 0, 2)
-        yield Stage("Working out layers", done / len(pieces))
+        report("Working out layers", done / len(pieces))
     return found[::-1]
 
 

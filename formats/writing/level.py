@@ -14,10 +14,10 @@ from ...core.apply.layers import FILL, colour_of, names_in
 from ...core.checks import require_choice
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Ground
-from ...core.jobs import Job, Stage, as_part
 from ...core.meshing.bedding import Bedding
 from ...core.meshing.mesh import Mesh, vertex_normals
 from ...core.meshing.skirts import skirt_of
+from ...core.progress import as_part, report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import padded, stretched
 from .. import migration
@@ -65,14 +65,14 @@ def engine_for(preset: object) -> Engine:
     return ENGINES[str(preset)]
 
 
-def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
+def writing_level(level: Level, folder: Path, preset: str) -> Export:
     """The folder is made if need be. Unchanged files of an earlier export are replaced or go."""
     engine = engine_for(preset)
     with _folder(folder), replacing() as drafts:
         files = _Files(folder, drafts)
         grid, notes = _grid(level, engine)
         ground = padded(level.ground_on, level.grid, grid)
-        heights, stack = (yield from level.bedding.heights_on(ground)), level.bedding.shown.stack
+        heights, stack = level.bedding.heights_on(ground), level.bedding.shown.stack
         skirts = _skirts(level, Heightfield(heights, grid.cell_size, grid.origin))
         heights *= np.float32(level.metres)
 
@@ -82,7 +82,7 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
         field = Heightfield(heights, cell, corner)
         path = folder / f"heights{engine.suffixes[0]}"
         files.require_room_for(path)
-        export = yield from writing_ground(field, path, Format(preset), drafts)
+        export = writing_ground(field, path, Format(preset), drafts)
         place = engine.position(field.grid) if engine.position else {}
         settings = _in_order({**export.settings, **place})
         lines = [*export.lines[: -len(export.settings)], *notes]
@@ -93,16 +93,18 @@ def writing_level(level: Level, folder: Path, preset: str) -> Job[Export]:
             grid = stretched(grid, (grid.shape[0] - 1, grid.shape[1] - 1))
             ground = padded(level.ground_on, level.grid, grid)
             settings["Control Texture Resolution"] = str(grid.shape[0])
-        weights = yield from layer_maps.in_bytes(ground, stack, names, level.baked)
+        weights = layer_maps.in_bytes(ground, stack, names, level.baked)
         for each in (each for maps in _MAPS[preset] for each in maps(weights, names)):
             draft = files.draft(each.file_name)
-            with naming(folder / each.file_name):
-                job = writing_image(draft, draft.suffix[1:], each.pixels, each.channels)
-                yield from as_part(job, f"Writing {printable(each.file_name)}", 0, 1)
+            with (
+                naming(folder / each.file_name),
+                as_part(f"Writing {printable(each.file_name)}", 0, 1),
+            ):
+                writing_image(draft, draft.suffix[1:], each.pixels, each.channels)
             lines.append(f"Wrote {each.file_name}: {each.holds}")
 
         if models := [_placed(it, origin, level.metres, engine) for it in (*level.models, *skirts)]:
-            yield Stage(f"Writing {_SURFACES}")
+            report(f"Writing {_SURFACES}")
             files.write(_SURFACES, glb(models))
             lines.append(f"Wrote {_SURFACES}: {', '.join(each.name for each in models)}")
             settings["Surfaces"] = "At 0, 0, 0, not turned or scaled"

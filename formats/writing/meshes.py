@@ -14,15 +14,14 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
 from ...core.meshing.colouring import LOOKS, MATERIALS, colouring, texels_of
 from ...core.meshing.land import Land
 from ...core.meshing.light import Shaded, checked_tolerance, lightening
 from ...core.meshing.mesh import Mesh, vertex_normals
 from ...core.meshing.shown import TOLERANCE, Precision, Shown
+from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
-from ...core.steps import finished
 from ...core.terrain.heightfield import Heightfield
 from ..codecs.gltf import Finish, Model, Node, Part, glb, png
 from ..drafts import Drafts, replacing, require_place
@@ -57,7 +56,7 @@ def write_mesh(
     require_mesh(ground.grid, path, tolerance, texture_size)
     resolved = list(resolve_stack(as_edits(edits), ground))
     with replacing() as drafts:
-        return finished(writing_mesh(ground, resolved, path, drafts, tolerance, texture_size))
+        return writing_mesh(ground, resolved, path, drafts, tolerance, texture_size)
 
 
 def require_mesh(grid: Grid, path: Path, tolerance: object, texture_size: int | None) -> None:
@@ -90,13 +89,13 @@ def writing_mesh(
     drafts: Drafts,
     tolerance: float | None,
     texture_size: int | None,
-) -> Job[Export]:
+) -> Export:
     grid, precision = ground.grid, Precision.suiting(ground.grid, TOLERANCE)
     shown = Shown(stack_of(resolved), ground, precision)
     tolerance = checked_tolerance(grid, precision, tolerance)
-    light = yield from lightening(Land(shown), resolved, tolerance)
-    pixels = yield from colouring(shown, checked_texels(grid, precision, texture_size))
-    yield Stage("Writing")
+    light = lightening(Land(shown), resolved, tolerance)
+    pixels = colouring(shown, checked_texels(grid, precision, texture_size))
+    report("Writing")
     nodes = [ground_node(light.ground, grid.bounds, painted(pixels))]
     nodes += [Node(each.name, each.parts) for each in surface_models(light.surfaces)]
     offset, matrix = grid.offset, np.eye(4)

@@ -10,7 +10,7 @@ from ...core.arrays import Heights
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job, Stage
+from ...core.progress import report
 from ...core.terrain.heightfield import Heightfield
 from ..codecs.ascii_grid import prj_beside, writing_ascii_grid
 from ..codecs.geotiff import GEOTIFF_SUFFIXES, TILE, geotiff_writer, spans_of
@@ -50,14 +50,14 @@ class Storage:
         return self.engine.settings(grid, self.span, path.suffix.lower())
 
 
-def writing_file(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
+def writing_file(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
     with naming(path):
         if path.suffix.lower() in GEOTIFF_SUFFIXES:
-            yield from _writing_geotiff(field, drafts.of(path))
+            _writing_geotiff(field, drafts.of(path))
         elif path.suffix.lower() == ".asc":
-            yield from _writing_text(field, path, storage, drafts)
+            _writing_text(field, path, storage, drafts)
         else:
-            yield from _writing_pixels(field, path, storage, drafts)
+            _writing_pixels(field, path, storage, drafts)
 
 
 def position_of(grid: Grid, position: MapPosition | None) -> MapPosition:
@@ -74,20 +74,20 @@ def ascii_unit(ground: Mapped) -> float:
     return maps.site_unit(position, ground.grid.cell_size[0])
 
 
-def _writing_geotiff(field: Heightfield, draft: Path) -> Job[None]:
+def _writing_geotiff(field: Heightfield, draft: Path) -> None:
     grid = field.grid
     windows = [window for span in spans_of(grid.shape) for window in span.pieces(TILE)]
     with geotiff_writer(draft, grid, position_of(grid, field.map_position)) as write:
         for done, window in enumerate(windows, 1):
             write(window, field.read(window))
-            yield Stage("Writing", done / len(windows))
+            report("Writing", done / len(windows))
 
 
-def _writing_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
+def _writing_text(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
     position, unit = position_of(field.grid, field.map_position), ascii_unit(field)
     crs = position.crs or (None if unit == 1 else maps.site_grid(unit))
     prj, draft = _prj_draft(path, crs, drafts), drafts.of(path)
-    yield from writing_ascii_grid(draft, field.heights, position, unit)
+    writing_ascii_grid(draft, field.heights, position, unit)
     if prj or storage.tile_size:
         _write_sidecar(path, {".asc": draft} | ({".prj": prj} if prj else {}), {}, drafts)
     elif is_own_sidecar(path):
@@ -114,7 +114,7 @@ def _prj_draft(grid: Path, crs: str | None, drafts: Drafts) -> Path | None:
         return None
 
 
-def _writing_pixels(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> Job[None]:
+def _writing_pixels(field: Heightfield, path: Path, storage: Storage, drafts: Drafts) -> None:
     suffix, engine, draft = path.suffix.lower(), storage.engine, drafts.of(path)
     south_first = engine is not None and engine.south_first
     heights = field.heights if south_first else field.heights[::-1]
@@ -122,7 +122,7 @@ def _writing_pixels(field: Heightfield, path: Path, storage: Storage, drafts: Dr
     if suffix in (".png", ".exr"):
         # Terrain3D wants its EXR as RGB.
         channels = "RGB" if engine and suffix == ".exr" else "Y"
-        yield from writing_image(draft, suffix[1:], pixels, channels)
+        writing_image(draft, suffix[1:], pixels, channels)
     else:
         draft.write_bytes(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).data)
     sidecar = Sidecar(field.grid, storage.span, south_first, field.map_position, storage.is_mask)

@@ -1,11 +1,12 @@
 """A terrain's contours, as a curve in the scene or as a file."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ...core.jobs import Job
 from ...core.terrain.contours import interval_for, require_some, tracing
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.sharp_contours import tracing_sharp
@@ -13,17 +14,18 @@ from ...formats.writing.contours import writing_contours
 from ..curves import build
 from ..data import units
 from ..data.members import collection_of
+from ..slicing import Steps, sliced
 from ..update import state
 from . import querying
 from .import_export import mapped_field
 
 
-def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Object, float]]:
+def add(root: Object, interval: float | None, *, graded: bool) -> Steps[tuple[Object, float]]:
     """Return a new curve with a spline for each contour, and their interval."""
     field = yield from querying.heightfield(root, None, graded=graded)
     unit = units.shown_in(units.scene_of(root))[1]
     interval = interval_for(field, interval, unit)
-    traced = yield from _tracing(root, field, interval, graded=graded)
+    traced = yield from sliced(_tracer(root, field, interval, graded=graded))
     require_some(traced, interval)
     lines = [
         build.line_through(line[: len(line) - closed], closed=closed)
@@ -37,21 +39,21 @@ def add(root: Object, interval: float | None, *, graded: bool) -> Job[tuple[Obje
     return curve, interval
 
 
-def _tracing(
+def _tracer(
     root: Object, field: Heightfield, interval: float, scale: float = 1.0, *, graded: bool
-) -> Job[list[Floats]]:
-    """The contours of what the terrain shows, or of its ground, times `scale`."""
+) -> Callable[[], list[Floats]]:
+    """A function that traces the contours of the terrain, or of its ground, times `scale`."""
     sharp = state.evaluation_of(root).outcome.sharp if graded else None
-    job = tracing_sharp(sharp.shown, field, interval) if sharp else tracing(field, interval)
-    return [line * scale for line in (yield from job)]
+    trace = partial(tracing_sharp, sharp.shown) if sharp else tracing
+    return lambda: [line * scale for line in trace(field, interval)]
 
 
-def export(root: Object, path: Path, interval: float | None, *, graded: bool) -> Job[list[str]]:
+def export(root: Object, path: Path, interval: float | None, *, graded: bool) -> Steps[list[str]]:
     field = yield from querying.heightfield(root, None, graded=graded)
     scene, metres = units.scene_of(root), units.metres_of(root)
     interval = interval_for(field, interval, units.shown_in(scene)[1])
-    traced = _tracing(root, field, interval, metres, graded=graded)
-    count, _ = yield from writing_contours(
-        mapped_field(root, field), path, interval * metres, traced
+    trace = _tracer(root, field, interval, metres, graded=graded)
+    count, _ = yield from sliced(
+        writing_contours, mapped_field(root, field), path, interval * metres, trace
     )
     return [f"Wrote {count:,} contours, {units.measure(scene, interval)} apart"]

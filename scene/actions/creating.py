@@ -10,7 +10,7 @@ from ...core.apply.stack import Stack
 from ...core.checks import require_text
 from ...core.errors import EarthworksError
 from ...core.geometry.region import NOTHING
-from ...core.jobs import Job, Stage
+from ...core.progress import Stage
 from ...core.terrain.heightfield import Heightfield
 from ...formats.migration import FORMAT_VERSION
 from ..data import ground, patches, units
@@ -19,6 +19,7 @@ from ..data.settings import LEAST_BUDGET
 from ..data.transforms import unparent
 from ..materials.ground import GROUP_NODES, is_ours, new_ground
 from ..materials.nodes import new_material
+from ..slicing import Steps
 from ..tiles.base import UNSHADED
 from ..tiles.created import detail
 from ..tiles.created.tiles import CreatedTiles
@@ -39,7 +40,7 @@ def new_root(name: str, collection: bpy.types.Collection) -> Object:
 
 def create(
     field: Heightfield, name: str, vertex_budget: int | None = None, *, painted: bool = False
-) -> Job[Object]:
+) -> Steps[Object]:
     """Return the root of a new terrain in the current scene: plain, or with its layers shown."""
     if not isinstance(field, Heightfield):
         raise EarthworksError(f"A terrain is made from a Heightfield, not a {type(field).__name__}")
@@ -66,7 +67,7 @@ def create(
 
 def outside_scenes(
     palette: Palette, name: str, vertex_budget: int | None, masks: Masks = NO_MASKS
-) -> Job[Object]:
+) -> Steps[Object]:
     """Make a terrain whose collection is in no scene. If the job is closed, the palette goes."""
     collection = bpy.data.collections.new(name)
     root = new_root(name, collection)
@@ -83,7 +84,7 @@ def outside_scenes(
     return root
 
 
-def _showing_ground(tiles: CreatedTiles, masks: Masks) -> Job[None]:
+def _showing_ground(tiles: CreatedTiles, masks: Masks) -> Steps[None]:
     """Finish new tiles. Their fingerprints tell the first update to leave them alone."""
     for index, obj in enumerate(tiles.objects):
         tiles.unwritten.add(index)

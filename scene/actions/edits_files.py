@@ -11,7 +11,7 @@ from bpy.types import Object
 from ...core.edits.presets import road_width_on
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
-from ...core.jobs import Job, Stage
+from ...core.progress import Stage
 from ...formats.edits.making import Choices
 from ...formats.edits.read import reading_edits
 from ...formats.edits.site import Site
@@ -19,6 +19,7 @@ from ...formats.edits.write import writing_edits
 from ...formats.files import printable
 from ..data import units
 from ..data.members import collection_of, curves_of, layer_of
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from ..update import state
 from . import furnishing, stacking, surfacing, waiting
@@ -30,7 +31,7 @@ MANY_CURVES = 100
 
 def import_edits(
     root: Object, paths: Sequence[Path], choices: Choices, *, surfaces: bool = False
-) -> Job[list[str]]:
+) -> Steps[list[str]]:
     """Add the edits of vector files, in a collection of their own. Return what to tell the user.
 
     The lengths among `choices` are in Blender units.
@@ -48,7 +49,7 @@ def import_edits(
     )
     edits, told = [], []
     for path in paths:
-        file = yield from reading_edits(path, site, in_metres)
+        file = yield from sliced(reading_edits, path, site, in_metres)
         if not file.edits:
             raise EarthworksError(f"{path.name} has no features")
         told.append(f"{printable(path.name)}: " * (len(paths) > 1) + file.summary)
@@ -64,7 +65,7 @@ def import_edits(
 
 def _adding(
     tiles: Tiles, edits: Sequence[tuple[Edit, str]], title: str, surfaces: bool
-) -> Job[None]:
+) -> Steps[None]:
     """Each edit has its name. Cancelling takes them off, with any surfaces that they brought."""
     root, terrain, grading = tiles.root, state.evaluation_of(tiles.root), False
     had_surfaces = bool(root.earthworks_terrain.surfaces)
@@ -96,7 +97,7 @@ def _exclude(layer: bpy.types.LayerCollection, collection: bpy.types.Collection)
         _exclude(child, collection)
 
 
-def export_edits(root: Object, path: Path) -> Job[list[str]]:
+def export_edits(root: Object, path: Path) -> Steps[list[str]]:
     terrain = state.evaluation_of(root)
     yield from waiting.updating(terrain)
     tiles = terrain.update_now()
@@ -107,7 +108,7 @@ def export_edits(root: Object, path: Path) -> Job[list[str]]:
     edits, names = zip(*named, strict=True)
     metres = units.metres_of(root)
     scaled = [units.scaled_edit(edit, metres) for edit in edits]
-    yield from writing_edits(scaled, path, mapped_grid(tiles), names)
+    yield from sliced(writing_edits, scaled, path, mapped_grid(tiles), names)
     left_out = len(curves) - len(set(names))
     return [f"Wrote {len(edits)} edits" + f"; left out {left_out} muted or broken" * bool(left_out)]
 

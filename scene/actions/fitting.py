@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.geometry.lines import looped
-from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.scatter import NO_SEGMENTS, Scatter, fitting, segments_of
 from ..curves.outlines import Parts, evaluated_mesh
@@ -18,12 +17,13 @@ from ..curves.read import read_splines
 from ..data import meshes
 from ..data.members import CURVE_TYPES
 from ..data.transforms import transformed, world_matrix
+from ..slicing import Steps, sliced
 from ..update import state
 
 TYPES = (*CURVE_TYPES, "MESH", "POINTCLOUD")
 
 
-def ground_through(objects: Sequence[Object], cell_size: ArrayLike | None) -> Job[Heightfield]:
+def ground_through(objects: Sequence[Object], cell_size: ArrayLike | None) -> Steps[Heightfield]:
     """The ground through the lines and vertices of some objects, in the world's coordinates."""
     with state.paused():
         bpy.context.view_layer.update()
@@ -38,7 +38,7 @@ def ground_through(objects: Sequence[Object], cell_size: ArrayLike | None) -> Jo
             found.append(transformed(world_matrix(obj), own.reshape(-1, 3)).reshape(own.shape))
     scatter = Scatter.of(np.concatenate(points), np.concatenate(segments))
     grid = scatter.grid(cell_size)
-    return Heightfield((yield from fitting(scatter, grid)), grid.cell_size, grid.origin)
+    return Heightfield((yield from sliced(fitting, scatter, grid)), grid.cell_size, grid.origin)
 
 
 def _data_of(obj: Object) -> tuple[Floats, Floats]:

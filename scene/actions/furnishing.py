@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from bpy.types import Object
 
 from ...core.edits.shapes import is_finer_than
-from ...core.steps import finished
 from ..data.members import curves_of
 from ..data.settings import read_options
+from ..slicing import finish
 from ..update import state
 from . import painting, stacking, surfacing
 
@@ -19,7 +19,7 @@ def provide_material(root: Object, curve: Object) -> None:
     surface = read_options(curve)["surface"]
     is_first = sum(read_options(each)["surface"] == surface for each in curves_of(root)) == 1
     if is_first and not (root.earthworks_terrain.layers or painting.users_materials(root)):
-        finished(painting.add_material(root, replace=False))
+        finish(painting.add_material(root, replace=False))
 
 
 def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool = False) -> None:

@@ -5,19 +5,19 @@ from dataclasses import replace
 from bpy.types import Object, Scene
 
 from ...core.field.grid import Grid
-from ...core.jobs import Job
 from ...core.landscape.generating import generating
 from ..data import units
+from ..slicing import Steps, sliced
 from . import creating
 
 
 def new_terrain(
     scene: Scene, grid: Grid, kind: str, height: float | None, seed: int, *, painted: bool = False
-) -> Job[tuple[Object, float, list[str]]]:
+) -> Steps[tuple[Object, float, list[str]]]:
     """Return the root, the height that the ground has, and what to tell. Lengths are in units."""
     width, length = grid.bounds.size
-    ground = yield from generating(
-        replace(grid, origin=(-width / 2, -length / 2)), kind, height, seed
+    ground = yield from sliced(
+        generating, replace(grid, origin=(-width / 2, -length / 2)), kind, height, seed
     )
     root = yield from creating.create(ground, "Terrain", painted=painted)
     rows, cols = grid.shape

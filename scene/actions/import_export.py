@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 
 from ...core.apply.masks import CHANGE
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job, Stage, as_part, staged
+from ...core.progress import Stage
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import moved_to, padded
 from ...formats.files import naming, printable
@@ -24,6 +24,7 @@ from ...formats.writing.layout import resampling_notes
 from ..data import units
 from ..data.members import curves_of
 from ..data.transforms import transformed
+from ..slicing import Steps, sliced, staged
 from ..tiles.base import Tiles
 from ..update import quantities, state
 from . import creating, querying, reshaping, waiting
@@ -60,7 +61,7 @@ def mapped_field(root: Object, field: Heightfield) -> Heightfield:
 
 def export_heightmap(
     root: Object, path: Path, cell_size: float | None, *, masks: bool, **layout: Any
-) -> Job[list[str]]:
+) -> Steps[list[str]]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell = (cell_size, cell_size) if cell_size else None
     metres = units.metres_of(root)
@@ -73,19 +74,21 @@ def export_heightmap(
         if name != CHANGE
     }
     del found  # which holds one more mask, as large as the terrain
-    wrote, *told = yield from writing_with_masks(field, beside, path, form)
+    wrote, *told = yield from sliced(writing_with_masks, field, beside, path, form)
     return [wrote, *notes, *told]
 
 
 def _bedded(
     root: Object, cell_size: querying.Cell | None, path: Path, form: Format
-) -> Job[tuple[Heightfield, list[str]]]:
+) -> Steps[tuple[Heightfield, list[str]]]:
     """The terrain on the grid that is written, since resampling could lift it through a road."""
     terrain, tiles = yield from reshaping.making_whole(root)
     own, bedding = querying.grid_with(tiles, cell_size), terrain.outcome.bedding(tiles)
     with naming(path):
         grid = form.grid_for(own, path)
-    heights = yield from bedding.heights_on(padded(partial(querying.ground_on, tiles), own, grid))
+    heights = yield from sliced(
+        bedding.heights_on, padded(partial(querying.ground_on, tiles), own, grid)
+    )
     notes = resampling_notes(own, grid, form.engine) if form.engine else []
     notes += bedding.notes_for(grid, units.metres_of(root))
     return mapped_field(root, Heightfield(heights, grid.cell_size, grid.origin)), notes
@@ -95,18 +98,18 @@ def _file_name(mask: str) -> str:
     return str(bpy.path.clean_name(mask.removeprefix("earthworks_")))
 
 
-def export_report(root: Object, path: Path) -> Job[None]:
+def export_report(root: Object, path: Path) -> Steps[None]:
     """Every edit's cut and fill, and the total, in the scene's metres or feet."""
     terrain = state.evaluation_of(root)
     yield from waiting.updating(terrain)
     terrain.update_now()
     curves, rows = curves_of(root), []
     for done, curve in enumerate(curves):
-        steps = quantities.measuring(terrain, curve)
-        moved = yield from as_part(staged(steps, Stage(""), 8), "Measuring", done, len(curves))
+        yield Stage("Measuring", done / len(curves))
+        moved = yield from quantities.measuring(terrain, curve)
         rows.append((curve.name, moved))
     unit, scale = units.shown_in(units.scene_of(root))
-    total = yield from staged(quantities.measurer(terrain).total(), Stage("Adding up"), 20)
+    total = yield from staged(sliced(quantities.measurer(terrain).total), Stage("Adding up"), 20)
     write_report(rows, path, total=total, unit=unit, scale=scale)
 
 
@@ -128,15 +131,15 @@ def import_heightmap(
     painted: bool = False,
     resized: bool = False,
     **options: Any,
-) -> Job[tuple[Object, list[str]]]:
+) -> Steps[tuple[Object, list[str]]]:
     """Return the new terrain's root, and what to tell. The options are `read_heightmap`'s."""
-    field = yield from reading_heightmap(paths, **options)
+    field = yield from sliced(reading_heightmap, paths, **options)
     return (yield from terrain_of(field, paths, scene, painted=painted, resized=resized))
 
 
 def terrain_of(
     field: Heightfield, paths: Sequence[Path], scene: Scene, *, painted: bool, resized: bool = False
-) -> Job[tuple[Object, list[str]]]:
+) -> Steps[tuple[Object, list[str]]]:
     """The same, of the ground that has been read from some files."""
     field, notes, z, stretch = yield from positioned(field, scene, resized=resized)
     voids = int(np.count_nonzero(np.isnan(field.heights)))

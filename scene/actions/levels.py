@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 from bpy.types import Object
 
-from ...core.jobs import Job
 from ...core.meshing.colouring import MATERIALS
 from ...formats.writing.heightmaps import Export
 from ...formats.writing.level import Level, engine_for, writing_level
 from ...formats.writing.meshes import surface_models
 from ..data import units
 from ..data.members import surfaces_of
+from ..slicing import Steps, sliced
 from . import models, querying, reshaping
 from .surfacing import meshing
 
 
 def export_level(
     root: Object, folder: Path, preset: str, cell_size: tuple[float, float] | None
-) -> Job[Export]:
+) -> Steps[Export]:
     engine_for(preset)
     terrain, tiles = yield from reshaping.making_whole(root)
     found = models.shown(root, tiles, surfaces_of(root))
@@ -37,7 +37,7 @@ def export_level(
         cell_size,
         tiles.baked,
     )
-    export = yield from writing_level(level, folder, preset)
+    export = yield from sliced(writing_level, level, folder, preset)
     if not np.allclose(tiles.frame.axes, np.eye(2)):
         told = "The terrain is turned, and is exported along its own axes"
         export = replace(export, lines=(*export.lines, told))

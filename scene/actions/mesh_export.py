@@ -9,11 +9,11 @@ from bpy.types import Material, Object
 
 from ...core.arrays import Flags, Floats
 from ...core.field.grid import Grid
-from ...core.jobs import Job, Stage
 from ...core.meshing.colouring import LOOKS, colouring
 from ...core.meshing.land import Land, MeshLand
 from ...core.meshing.light import LightMesh, checked_tolerance, lightening
 from ...core.meshing.shown import Shown
+from ...core.progress import Stage
 from ...formats.codecs.gltf import Finish, Model, Node, Part
 from ...formats.drafts import replacing
 from ...formats.writing import meshes as writing
@@ -24,6 +24,7 @@ from ..data.transforms import transformed
 from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs.objects import is_hand_edited
+from ..slicing import Steps, sliced
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from ..update import state
@@ -36,7 +37,7 @@ _NO_CYCLES = "Cycles is disabled, so it has the paint layers' colours in place o
 
 def export_mesh(
     root: Object, path: Path, tolerance: float | None = None, texture_size: int | None = None
-) -> Job[Export]:
+) -> Steps[Export]:
     writing.require_suffix(path, SUFFIXES)
     suffix = path.suffix.lower()
     if suffix != writing.GLB:
@@ -49,7 +50,7 @@ def export_mesh(
         Shown(terrain.outcome.stack, tiles.ground, tiles.precision),
         units.metres_of(root),
     )
-    light = yield from lightening(_land(tiles, shown), terrain.outcome.resolved, tolerance)
+    light = yield from sliced(lightening, _land(tiles, shown), terrain.outcome.resolved, tolerance)
     surfaces = _surfaces(root, tiles, light)
     with state.paused(), workshop() as shop, replacing() as drafts:
         finish, bakes = writing.ground_finish(b""), texturing.can_bake()
@@ -103,15 +104,17 @@ def _surfaces(root: Object, tiles: Tiles, light: LightMesh) -> list[Model]:
     return models.one_of_each(found)
 
 
-def _ground_finish(shop: Workshop, tiles: Tiles, shown: Shown, texels: Grid) -> Job[Finish]:
+def _ground_finish(shop: Workshop, tiles: Tiles, shown: Shown, texels: Grid) -> Steps[Finish]:
     if not texturing.can_bake():
         metre = 1 / units.metres_of(tiles.root)
-        return writing.painted((yield from colouring(shown, texels, tiles.baked, metre)))
+        return writing.painted((yield from sliced(colouring, shown, texels, tiles.baked, metre)))
     pixels = yield from texturing.baking_ground(shop, tiles, texels)
     return writing.ground_finish(texturing.jpeg(shop, pixels))
 
 
-def _texturing(shop: Workshop, nodes: Sequence[Node], metre: float, texels: int) -> Job[list[Node]]:
+def _texturing(
+    shop: Workshop, nodes: Sequence[Node], metre: float, texels: int
+) -> Steps[list[Node]]:
     """Give the surfaces textures that repeat, which keeps a road's markings sharp."""
     size, textured = texturing.SWATCH * metre, []
     texels = min(texels, texturing.SWATCH_TEXELS)

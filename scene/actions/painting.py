@@ -5,12 +5,12 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ...core.errors import EarthworksError
-from ...core.jobs import Job
 from ..data import units
 from ..data.members import surfaces_of, tiles_of
 from ..data.settings import require_editable
 from ..materials import ground
 from ..materials.surfaces import with_metre
+from ..slicing import Steps
 from ..update import state
 from . import waiting
 from .creating import EARTH
@@ -35,7 +35,7 @@ def users_materials(root: Object) -> list[Material]:
     return [each for each in _materials(root) if not (ground.is_ours(each) or _is_plain(each))]
 
 
-def add_material(root: Object, *, replace: bool) -> Job[Material]:
+def add_material(root: Object, *, replace: bool) -> Steps[Material]:
     """A terrain that has it already keeps it as it is."""
     require_editable(root)
     if (theirs := users_materials(root)) and not replace:

@@ -10,12 +10,12 @@ from ...core.field.gathering import gathering
 from ...core.field.grid import Grid, Ground
 from ...core.field.samples import Cloud
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.painting import masking, painting
 from ...core.terrain.resample import moved_to
 from ..data.ground import require_size
 from ..data.transforms import transformed
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from ..update import state
 from . import reshaping
@@ -44,28 +44,30 @@ def _field(tiles: Tiles, grid: Grid, heights: Heights) -> Heightfield:
     return Heightfield(heights, grid.cell_size, grid.origin, map_position=position)
 
 
-def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Job[Heightfield]:
+def heightfield(root: Object, cell_size: Cell | None, *, graded: bool) -> Steps[Heightfield]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
     read = Graded(
         ground, terrain.outcome.stack if graded else terrain.outcome.settled.stack
     ).read_each
-    heights = yield from gathering(ground, ground.grid.whole, "Working out heights", read_each=read)
+    heights = yield from sliced(
+        gathering, ground, ground.grid.whole, "Working out heights", read_each=read
+    )
     return _field(tiles, ground.grid, heights)
 
 
-def masks(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
+def masks(root: Object, cell_size: Cell | None) -> Steps[dict[str, Heightfield]]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground, stack = _ground(tiles, cell_size), terrain.outcome.stack
     wanted = Masks.of(stack, standard=True, baked=tiles.baked)
-    found = yield from masking(ground, stack, wanted, "Working out masks")
+    found = yield from sliced(masking, ground, stack, wanted, "Working out masks")
     return {name: _field(tiles, ground.grid, mask) for name, mask in found.items()}
 
 
-def layers(root: Object, cell_size: Cell | None) -> Job[dict[str, Heightfield]]:
+def layers(root: Object, cell_size: Cell | None) -> Steps[dict[str, Heightfield]]:
     terrain, tiles = yield from reshaping.making_whole(root)
     ground = _ground(tiles, cell_size)
-    found = yield from painting(ground, terrain.outcome.stack, tiles.baked)
+    found = yield from sliced(painting, ground, terrain.outcome.stack, tiles.baked)
     return {name: _field(tiles, ground.grid, weights) for name, weights in found.items()}
 
 

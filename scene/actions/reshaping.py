@@ -11,14 +11,14 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import NOTHING
-from ...core.jobs import Job, Stage
-from ...core.steps import finished
+from ...core.progress import Stage
 from ...core.terrain.frozen import Frozen
 from ...core.terrain.painting import baking
 from ..data import ground, meshes, patches
 from ..data.members import curves_of, tiles_of
 from ..data.settings import read_options, write_options
 from ..data.transforms import world_matrix
+from ..slicing import Steps, finish, sliced
 from ..tiles.adopted import handover
 from ..tiles.base import Tiles
 from ..tiles.created import detail
@@ -40,7 +40,7 @@ def whole(root: Object) -> tuple[Evaluation, Tiles]:
     return terrain, terrain.update_now(within=EVERYWHERE)
 
 
-def making_whole(root: Object) -> Job[tuple[Evaluation, Tiles]]:
+def making_whole(root: Object) -> Steps[tuple[Evaluation, Tiles]]:
     """`whole`, with what may be long done in steps first."""
     _require_not_sculpted(root)
     yield from waiting.updating(state.evaluation_of(root))
@@ -60,7 +60,7 @@ def refresh(root: Object) -> None:
     terrain.shade()
 
 
-def _refreshing(root: Object) -> Job[None]:
+def _refreshing(root: Object) -> Steps[None]:
     """`refresh`, as the end of a job that has committed."""
     terrain = state.evaluation_of(root)
     terrain.forget_objects()
@@ -68,7 +68,7 @@ def _refreshing(root: Object) -> Job[None]:
     yield from waiting.shading(terrain)
 
 
-def bake(root: Object) -> Job[int]:
+def bake(root: Object) -> Steps[int]:
     """Make the edits a part of the ground, and return how many. Muted and broken ones stay."""
     with state.paused():
         terrain, tiles = yield from making_whole(root)
@@ -83,7 +83,7 @@ def bake(root: Object) -> Job[int]:
             frozen = Frozen.of(outcome.resolved[outcome.frozen :], tiles.ground, earlier)
             tiles.keep_baked(tiles.baked, [*earlier, frozen])
         else:
-            paint = yield from baking(tiles.ground, outcome.stack, tiles.baked)
+            paint = yield from sliced(baking, tiles.ground, outcome.stack, tiles.baked)
             yield from tiles.bake(outcome.stack)
             if paint.swatches or tiles.baked:
                 tiles.keep_baked(paint, ())
@@ -115,7 +115,7 @@ def _show_no_edits(terrain: Evaluation, tiles: Tiles) -> None:
 
 def resample(
     root: Object, cell_size: tuple[float, float] | None, crop: Rect | None
-) -> Job[list[str]]:
+) -> Steps[list[str]]:
     """Put the ground on another grid, given in the terrain's frame. Return what to tell."""
     with state.paused():
         terrain, tiles = yield from making_whole(root)
@@ -261,7 +261,7 @@ def _fold_frozen(terrain: Evaluation, tiles: Tiles) -> None:
     if stack := terrain.outcome.frozen and terrain.outcome.settled.stack:
         tiles.unwritten = set(range(len(tiles.objects)))
         tiles.write(tiles.unwritten, stack, NOTHING, terrain.outcome.masks)
-        finished(tiles.bake(stack))
+        finish(tiles.bake(stack))
 
 
 def _end(root: Object, doomed: list[Object]) -> None:

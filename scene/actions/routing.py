@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.geometry.lines import stations_of
-from ...core.jobs import Job, Stage, staged
+from ...core.progress import Stage
 from ...core.resolve.stack import resolving
 from ...core.route.alignment import RESOLUTION, bezier_of, least_radius
 from ...core.route.finding import finding
@@ -19,6 +19,7 @@ from ..data import meshes, units
 from ..data.members import CURVE_TYPES, collection_of, edit_root, layer_of
 from ..data.settings import read_options
 from ..data.transforms import transformed, world_matrix
+from ..slicing import Steps, sliced, staged
 from ..tiles.base import Tiles
 from ..update import quantities, state
 from . import furnishing, reshaping, sizing, stacking, waiting
@@ -65,7 +66,7 @@ def _points(root: Object, guides: Sequence[Object], through: str) -> Floats:
 
 def routing(
     root: Object, guides: Sequence[Object], road: Road, through: str
-) -> Job[tuple[Object, list[str]]]:
+) -> Steps[tuple[Object, list[str]]]:
     """Return the new curve, and what to tell the user. `through` is NEAR, POINTS or ENDS."""
     terrain, tiles = yield from reshaping.making_whole(root)
     points, slack = transformed(tiles.frame.from_world, _points(root, guides, through)), 0.0
@@ -76,9 +77,9 @@ def routing(
     resolved, replaced = terrain.outcome.resolved, terrain.outcome.of(rough)
     if replaced:
         others = [each.edit for each in resolved if each not in replaced]
-        steps = resolving(others, tiles.ground, previous=resolved)
+        steps = sliced(resolving, others, tiles.ground, previous=resolved)
         resolved = yield from staged(steps, Stage("Grading"), len(others) + 1)
-    knots = yield from finding(tiles.ground, resolved, points, road, slack)
+    knots = yield from sliced(finding, tiles.ground, resolved, points, road, slack)
 
     yield Stage("Grading", committed=True)
     curve = build.new_bezier("Route", bezier_of(knots), tiles.frame.to_world, RESOLUTION)

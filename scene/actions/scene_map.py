@@ -9,11 +9,11 @@ from bpy.types import Object, Scene
 
 from ...core.errors import EarthworksError
 from ...core.field.map_position import MapPosition
-from ...core.jobs import Job
 from ...core.terrain.heightfield import Heightfield
 from ...formats.geo import maps, warping
 from ..data import units
 from ..data.transforms import transformed
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from ..update import state
 
@@ -85,7 +85,7 @@ def set_stretch(root: Object, stretch: float) -> None:
     terrain.update_now()
 
 
-def positioned(field: Heightfield, scene: Scene, *, resized: bool = False) -> Job[Placement]:
+def positioned(field: Heightfield, scene: Scene, *, resized: bool = False) -> Steps[Placement]:
     """Find the place of ground that is in metres.
 
     It is centred, unless the scene is tied to a map. If the user has `resized` it, only its middle
@@ -111,7 +111,7 @@ def positioned(field: Heightfield, scene: Scene, *, resized: bool = False) -> Jo
             x, y = maps.reprojected(middle, position.crs or tied.crs, tied.crs)[0]
             placed = replace(field, origin=(x - width / 2, y - depth / 2))
         else:
-            placed = yield from warping.laying_on(field, tied.crs)
+            placed = yield from sliced(warping.laying_on, field, tied.crs)
     except EarthworksError as error:
         return Placement(centred, [f"Centred it, since the scene's map cannot place it. {error}"])
     if placed.map_position != field.map_position:

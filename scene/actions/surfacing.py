@@ -4,10 +4,10 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.jobs import Job, Stage, staged
 from ...core.meshing.colouring import MATERIALS
 from ...core.meshing.shown import TOLERANCE, Shown
 from ...core.meshing.surfaces import Surfaces
+from ...core.progress import Stage
 from ..data import units
 from ..data.members import (
     SURFACE_TYPES,
@@ -20,13 +20,14 @@ from ..data.settings import require_editable
 from ..materials.ground import metre_for
 from ..materials.surfaces import default_material
 from ..outputs import objects
+from ..slicing import Steps, sliced, staged
 from ..tiles.base import require_out_of_hand
 from ..update import state
 from ..update.evaluation import Evaluation
 from . import waiting
 
 
-def add(root: Object) -> Job[list[str]]:
+def add(root: Object) -> Steps[list[str]]:
     """`provide`, with the updates before and after it."""
     require_editable(root)
     terrain = state.evaluation_of(root)
@@ -112,11 +113,11 @@ def _copied(obj: Object, suffix: str) -> Object:
     return copy
 
 
-def meshing(terrain: Evaluation) -> Job[Surfaces]:
+def meshing(terrain: Evaluation) -> Steps[Surfaces]:
     """The surfaces that a terrain would have, if it had any. It is up to date."""
     tiles, outcome = terrain.placed(), terrain.outcome
     made = Surfaces(Shown(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
-    yield from staged(made.making(), Stage("Meshing"), 10 * outcome.stack.depth + 1)
+    yield from staged(sliced(made.making), Stage("Meshing"), 10 * outcome.stack.depth + 1)
     return made
 
 

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from ...core.arrays import Flags, Floats
 from ...core.field.grid import Grid, Window
 from ...core.geometry.rect import Rect
-from ...core.jobs import Job, Stage
+from ...core.progress import Stage
 from ...formats.codecs.gltf import Finish, Part
 from ..data import meshes, patches
 from ..data.transforms import transformed, world_matrix
 from ..materials.nodes import new_material
+from ..slicing import Steps
 from ..tiles.base import Tiles
 from .workshop import Workshop
 
@@ -105,7 +106,7 @@ class Baker:
         return np.asarray(np.rint(255 * pixels), np.uint8)
 
 
-def baking_ground(shop: Workshop, tiles: Tiles, texels: Grid) -> Job[Pixels]:
+def baking_ground(shop: Workshop, tiles: Tiles, texels: Grid) -> Steps[Pixels]:
     """The tiles' materials, from above, as RGB with its first row in the south."""
     baker, pixels = Baker(shop, max(texels.cell_size)), np.zeros((*texels.shape, 4), np.uint8)
     shown = [obj for obj in tiles.objects if meshes.has_faces(obj.data)]

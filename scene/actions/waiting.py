@@ -1,7 +1,8 @@
 """A terrain's update, as a stage of a job."""
 
-from ...core.jobs import Job, Stage, staged
+from ...core.progress import Stage
 from ..data.members import layer_of
+from ..slicing import Steps, staged
 from ..update import state
 from ..update.evaluation import Evaluation
 
@@ -9,7 +10,7 @@ from ..update.evaluation import Evaluation
 _VERTICES = 500_000
 
 
-def updating(terrain: Evaluation, *, committed: bool = False) -> Job[None]:
+def updating(terrain: Evaluation, *, committed: bool = False) -> Steps[None]:
     """Bring the tiles up to date with what is known to have changed."""
     layer, stage = layer_of(terrain.root), Stage("Grading", committed=committed)
     with state.paused():
@@ -21,7 +22,7 @@ def updating(terrain: Evaluation, *, committed: bool = False) -> Job[None]:
             yield from staged(steps, stage, 4 + 3 * len(terrain.root.earthworks_terrain.stack))
 
 
-def shading(terrain: Evaluation) -> Job[None]:
+def shading(terrain: Evaluation) -> Steps[None]:
     """Let normals catch up with a change that has been committed."""
     count = len(terrain.placed().unshaded())
     for done in range(count):

@@ -11,9 +11,9 @@ from ...core.arrays import Flags, fingerprint
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import NOTHING, Region
 from ...core.meshing.ground import Faces, Patch, SharpGround
-from ...core.steps import Steps
 from ..data import meshes
 from ..data import patches as stored
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from . import patches
 
@@ -138,9 +138,10 @@ class LiveGround:
         """Do some jobs, and take them off the list."""
         if not (self._sharp and jobs):
             return
-        made = iter((yield from self._sharp.cutting([it for j in jobs for it in j.faces], most)))
+        faces = [each for job in jobs for each in job.faces]
+        made = iter((yield from sliced(self._sharp.cutting, faces, most)))
         for job in jobs:
-            yield
+            yield None
             self._write(tiles, job, [next(made) for _ in job.faces], self._sharp.masks.names)
             stored.store_stamp(tiles.objects[job.tile], job.stamp)
             self._done(job.tile, tiles.layouts[job.tile])

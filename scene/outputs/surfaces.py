@@ -18,10 +18,10 @@ from ...core.meshing.shown import Shown
 from ...core.meshing.surfaces import Surfaces
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
-from ...core.steps import Steps
 from ..curves.read import RADIUS, Line
 from ..data.members import surfaces_of
 from ..data.transforms import current, world_matrix
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from . import objects
 from .lines import centre_lines
@@ -111,10 +111,10 @@ class LiveSurfaces:
                 told.append(f"'{obj.name}' {cause}")
         return told
 
-    def preparing(self) -> Iterator[None]:
+    def preparing(self) -> Iterator[object]:
         """Mesh what opening the file put off, so that the first change need not. For idle time."""
         if self._preparing is None and self._meshes:
-            self._preparing = self._meshes.making()
+            self._preparing = sliced(self._meshes.making)
         return self._preparing or iter(())
 
     def store_source(self, root: Object, source: Callable[[], bytes]) -> None:
@@ -143,10 +143,10 @@ class LiveSurfaces:
         if self._meshes is None or self._written.get(uid) == matrix.tobytes():
             return ""
         if kind != "centre_lines":
-            yield from self._meshes.making()
+            yield from sliced(self._meshes.making)
         shape = self._centre_lines() if kind == "centre_lines" else self._meshes.mesh(kind)
         if not objects.shows(obj, stamp := objects.stamp_of(shape, matrix)):
-            yield
+            yield None
             self._edited.pop(uid, None)  # Blender does not report all that a script changes
             if cause := self._cause(obj, depsgraph):
                 return cause

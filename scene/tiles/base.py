@@ -19,15 +19,14 @@ from ...core.field.grid import Grid, Ground
 from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
-from ...core.jobs import Job
 from ...core.meshing.ground import Faces, SharpGround
 from ...core.meshing.shown import Precision, Shown
-from ...core.steps import Steps
 from ...core.terrain.frozen import Frozen
 from ..data import baked_paint, hand_colour, meshes
 from ..data.members import converted, require_local, surfaces_of, tiles_of
 from ..data.transforms import Frame, Upright, current
 from ..data.undo_journal import UndoJournal
+from ..slicing import Steps
 
 #: On a mesh: a fingerprint of all that its heights were computed from. Undo restores it with them.
 _FINGERPRINT = "earthworks_stamp"
@@ -300,11 +299,11 @@ class Tiles(ABC):
         """Let an unshaded tile's normals catch up."""
 
     @abstractmethod
-    def bake(self, stack: Stack) -> Job[None]:
+    def bake(self, stack: Stack) -> Steps[None]:
         """Make the ground what `stack`, which the tiles show, makes of it, in the last step."""
 
     @abstractmethod
-    def resampled(self, grid: Grid) -> Job[Palette]:
+    def resampled(self, grid: Grid) -> Steps[Palette]:
         """Store a copy of the ground on another grid of the frame, in the last step."""
 
     @abstractmethod

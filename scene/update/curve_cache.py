@@ -8,7 +8,6 @@ from bpy.types import Depsgraph, Object
 
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
-from ...core.steps import Steps
 from ..curves import anchors, points, radii
 from ..curves.edits import edits_from, joined
 from ..curves.loops import require_no_loop
@@ -18,6 +17,7 @@ from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
 from ..data.settings import options_from, stored_options
 from ..data.transforms import current, world_matrix
+from ..slicing import Steps
 from ..tiles.base import Tiles
 
 #: Whether Blender reports a `foreach_set` on a curve's points. None does one on `bpy.data.objects`.
@@ -84,7 +84,7 @@ class CurveCache:
     def refreshing(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
         for done, uid in enumerate(list(self.stale)):
             if done:
-                yield
+                yield None
             curve = self.curves[uid]
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             last = self.read[uid]

@@ -10,7 +10,6 @@ from ...core.arrays import fingerprint
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.resolve.stack import resolving
-from ...core.steps import Steps, finished
 from ..data import roster
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
@@ -18,6 +17,7 @@ from ..data.undo_journal import UndoJournal
 from ..materials.ground import add_layers, is_ours
 from ..outputs.ground import LiveGround
 from ..outputs.surfaces import LiveSurfaces
+from ..slicing import Steps, finish, sliced
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from ..tiles.created.tiles import CreatedTiles
@@ -41,7 +41,7 @@ def _batches(indices: set[int]) -> list[list[int]]:
 def _not_showing(outcome: Outcome, tiles: Tiles, indices: set[int]) -> Steps[set[int]]:
     stale: set[int] = set()
     for some in _batches(indices):
-        yield
+        yield None
         stale |= {index for index in some if not tiles.shows(index, outcome.written, outcome.masks)}
     return stale
 
@@ -203,7 +203,7 @@ class Evaluation:
         self.job = None
         try:
             with self._pause:
-                return finished(self.steps(depsgraph))
+                return finish(self.steps(depsgraph))
         finally:
             self.end_draft()
 
@@ -227,7 +227,7 @@ class Evaluation:
         A step that writes tiles takes about `most_vertices`.
         """
         tiles = yield from self.reading(depsgraph)
-        yield
+        yield None
         return (yield from self.updating(tiles, depsgraph, most_vertices))
 
     def reading(self, depsgraph: Depsgraph) -> Steps[Tiles]:
@@ -242,7 +242,7 @@ class Evaluation:
         if (restored := self._restored) is not None:
             to_check = stale | {tiles.index[u] for u in restored & tiles.index.keys()}
         for some in _batches(to_check - self._touched):
-            yield
+            yield None
             self._changed += tiles.take_hand_work(some)
         self._maybe_stale, self._touched, self._restored = stale, set(), None
         yield from reading_curves(self.curve_cache, tiles, depsgraph)
@@ -253,7 +253,7 @@ class Evaluation:
         while True:
             yield from self._resolve(tiles, depsgraph)
             if self.backlog.indices and not tiles.unwritten:
-                yield
+                yield None
             yield from self._write(tiles, most_vertices)
             if not self._changed:  # else hand work was found, on which the edits must be resolved
                 break
@@ -276,7 +276,8 @@ class Evaluation:
         """Find the new outcome, and the tiles that do not show it."""
         last, read = self.outcome, self.curve_cache.read
         settled = yield from last.settling(tiles, is_changed=bool(self._changed))
-        resolved = yield from resolving(
+        resolved = yield from sliced(
+            resolving,
             self.curve_cache.edits,
             tiles.ground,
             settled=settled.results,
@@ -310,7 +311,7 @@ class Evaluation:
                 self.backlog.write(tiles, group, self.outcome)
             self._tiles = tiles
             if self.backlog.indices:
-                yield
+                yield None
 
     def _current_tiles(self, depsgraph: Depsgraph) -> Tiles:
         tiles, root = self._tiles, self.root

@@ -18,8 +18,8 @@ from ...core.geometry.lines import at_stations, nearest_on, stations_of
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
-from ...core.steps import Steps
 from ..data.transforms import transformed, world_matrix
+from ..slicing import Steps
 from .draping import takes_ground
 from .evaluation import Evaluation
 from .outcome import Guides
@@ -65,7 +65,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     traced: list[Outlines] = []
     for grading in filter(None, (each.grading for each in results)):
         if traced:
-            yield
+            yield None
         traced.append(trace_outlines(grading))
     line = results[0].lines[0]
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
@@ -155,7 +155,7 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
             places = np.rint((middles - grid.origin) / grid.cell_size).astype(np.intp)
             kept = ~(places % step).any(axis=1) & (np.abs(change) > 1e-3 * min(grid.cell_size))
             middles, change = middles[kept], change[kept]
-            yield
+            yield None
             for start in range(0, len(change), _CELLS_A_STEP):
                 part = slice(start, start + _CELLS_A_STEP)
                 plan = (middles[part, None] + square).reshape(-1, 2)
@@ -165,7 +165,7 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
                     z = heights_at(Graded(tiles.ground, outcome.stack), plan)
                 corners = transformed(tiles.frame.to_world, np.column_stack([plan, z]))
                 found.append(np.column_stack([corners, change[part].repeat(4)]).reshape(-1, 4, 4))
-                yield
+                yield None
     squares = np.concatenate(found, dtype=np.float32)
     squares = squares[~np.isnan(squares[..., 2]).any(axis=1)]
     cut, fill = (

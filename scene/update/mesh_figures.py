@@ -10,8 +10,8 @@ from ...core.arrays import Heights
 from ...core.field.samples import Cloud
 from ...core.geometry.rect import Rect
 from ...core.meshing.shown import Shown
+from ...core.progress import checkpoint
 from ...core.resolve.edit import ResolvedEdit
-from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
 from ...core.terrain.volumes import Volumes, summed
 from ..tiles.adopted.tiles import AdoptedTiles
@@ -31,14 +31,14 @@ class MeshMeasurer(Measurer):
     def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
         return self._tiles.heights_at(np.column_stack(probes.axes), shown.soft).astype(np.float32)
 
-    def _moved_by(self, grading: Grading, below: Stack) -> Steps[Volumes]:
+    def _moved_by(self, grading: Grading, below: Stack) -> Volumes:
         return self._moved_within(below, below.topped(grading), grading.bounds)
 
-    def _moved_between(self, below: Stack, above: Stack) -> Steps[Volumes]:
+    def _moved_between(self, below: Stack, above: Stack) -> Volumes:
         bounds = Rect.enclosing(each.bounds for each in above.gradings)
         return self._moved_within(below, above, bounds)
 
-    def _moved_within(self, below: Stack, above: Stack, bounds: Rect) -> Steps[Volumes]:
+    def _moved_within(self, below: Stack, above: Stack, bounds: Rect) -> Volumes:
         tiles, moved = self._tiles, Volumes()
         for sheet in (tiles.sheets[index] for index in tiles.meeting([bounds])):
             ground = sheet.transform.to_world(sheet.ground())
@@ -47,7 +47,7 @@ class MeshMeasurer(Measurer):
                 below.apply(cloud, before)
                 above.apply(cloud, after)
                 moved += summed(before, after, sheet.vertex_areas[key])
-                yield
+                checkpoint()
         return moved
 
     def _cell_under(self, result: ResolvedEdit) -> float:

@@ -20,10 +20,10 @@ from ...core.meshing.bedding import Bedding
 from ...core.meshing.shown import Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
-from ...core.steps import Steps
 from ...core.terrain.figures import Measurer
 from ...core.terrain.frozen import NONE_SETTLED, Settled
 from ...core.terrain.volumes import Volumes
+from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
 
@@ -88,7 +88,9 @@ class Outcome:
         if not is_changed and self.settled.source is tiles.frozen:
             return self.settled
         probe = partial(tiles.heights_at, stack=Stack())
-        return (yield from self.settled.following(tiles.frozen, probe, tiles.precision.lattice))
+        return (
+            yield from sliced(self.settled.following, tiles.frozen, probe, tiles.precision.lattice)
+        )
 
     def laying(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
         """Keep tiles that are not cut under their paving. Return where that differs from `last`.
@@ -101,10 +103,10 @@ class Outcome:
         is_alike = new and old and new.shown.precision == old.shown.precision
         if new and old and is_alike and changed is not None and isinstance(before, Bedded):
             dirty = new.differences(old, changed)
-            self.written = yield from new.laying(tiles.ground, before.dips, dirty)
+            self.written = yield from sliced(new.laying, tiles.ground, before.dips, dirty)
             return dirty
         if new:
-            self.written = yield from new.laying(tiles.ground)
+            self.written = yield from sliced(new.laying, tiles.ground)
         if changed is None:  # then the tiles go by their fingerprints
             return NOTHING
         paving = Region.joining(each.region for each in (new, old) if each)

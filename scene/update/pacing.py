@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from bpy.types import Depsgraph, ViewLayer
 
-from ...core.steps import finished
 from ..data.members import active_curve
+from ..slicing import finish
 from . import guides, state
 from .drafts import Draft
 from .draping import MOST_CURVES
@@ -52,11 +52,11 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
     ):
         _hold(terrain, root, depsgraph)
         return
-    tiles = finished(terrain.reading(depsgraph))
+    tiles = finish(terrain.reading(depsgraph))
     moved = root or terrain.moved_curves - cache.tied or terrain.moved_curves
     steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
     if not (moved or terrain.draft):
-        finished(steps)
+        finish(steps)
     elif not (terrain.draft or moved <= terrain.slow) and advance(steps, _GRACE * FRAME):
         terrain.overruns = terrain.overruns + 1 if time.perf_counter() - started > FRAME else 0
         terrain.slow = moved if terrain.overruns >= _OVERRUNS else set()

@@ -7,11 +7,11 @@ from bpy.types import Object
 
 from ...core.edits.shapes import Corridor
 from ...core.resolve.meeting.notes import worded
-from ...core.steps import Steps, finished
 from ...core.terrain.figures import Measurer
 from ...core.terrain.volumes import Volumes
 from ..curves import facets, outlines
 from ..data import units
+from ..slicing import Steps, finish, sliced
 from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from .evaluation import Evaluation
@@ -33,7 +33,7 @@ def last_known(terrain: Evaluation, curve: Object) -> Quantities | None:
 
 
 def of(terrain: Evaluation, curve: Object) -> Quantities:
-    return known(terrain, curve) or finished(work_out(terrain, curve))
+    return known(terrain, curve) or finish(work_out(terrain, curve))
 
 
 def measurer(terrain: Evaluation) -> Measurer:
@@ -55,7 +55,7 @@ def measurer(terrain: Evaluation) -> Measurer:
 def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
     tiles = terrain.tiles or terrain.update_now()
     moved = yield from measuring(terrain, curve)
-    told = yield from measurer(terrain).faults(_places(terrain, curve))
+    told = yield from sliced(measurer(terrain).faults, _places(terrain, curve))
     if ribbed := _is_ribbed(terrain, tiles, curve, moved):
         told += ("Its curve has too low a resolution for so tall a bank, which shows as ribs",)
     found = Quantities(moved, steepest_grade(terrain, curve), told, ribbed)
@@ -83,7 +83,7 @@ def measuring(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
     """The earth that a curve moves, as the terrain shows it at full resolution."""
     if found := known(terrain, curve):
         return found.volumes
-    return (yield from measurer(terrain).volumes(_places(terrain, curve)))
+    return (yield from sliced(measurer(terrain).volumes, _places(terrain, curve)))
 
 
 def notes(terrain: Evaluation, curve: Object) -> list[str]:

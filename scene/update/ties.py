@@ -16,10 +16,10 @@ from ...core.edits.shapes import Corridor, Edit
 from ...core.geometry import lines
 from ...core.geometry.lines import stations_of
 from ...core.geometry.rect import Rect
-from ...core.steps import Steps
 from ..curves import points
 from ..data.members import layer_of
 from ..data.transforms import world_matrix
+from ..slicing import Steps
 from ..tiles.base import Tiles
 from .curve_cache import CurveCache, edits_now, is_free, may_move
 

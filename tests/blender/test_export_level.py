@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.scene.actions import import_export, levels
 from earthworks.scene.data.units import scaled_edit
+from earthworks.scene.slicing import finish
 from support import box
 from support.blender import grid_tiles, select, world
 from support.engines import ENGINES, read_glb
@@ -186,7 +186,7 @@ def test_a_heightmap_keeps_under_the_road_on_the_engines_own_cells(tmp_path):
     terrain = level(origin=(0.0, 0.0))
     paving = world(terrain.add_surfaces()["roads"])
     path, given = tmp_path / "map.raw", {"preset": "unity", "tile_size": None}
-    told = finished(import_export.export_heightmap(terrain.root, path, 10.0, masks=True, **given))
+    told = finish(import_export.export_heightmap(terrain.root, path, 10.0, masks=True, **given))
     field = ew.read_heightmap(path)
     needed = terrain.edits[-1].width / 2 + terrain.edits[-1].margin
     assert field.cell_size[0] < 10 and any(f"Cells of {needed:g} m would" in it for it in told)

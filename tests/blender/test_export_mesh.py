@@ -8,7 +8,7 @@ import earthworks as ew
 from earthworks.scene.actions import mesh_export
 from earthworks.scene.materials.nodes import Graph, new_material
 from support import hills
-from support.blender import grid_mesh, in_new_process, local, save, set_local, terrain_of
+from support.blender import grid_mesh, in_new_process, local, save, set_local, stages_of, terrain_of
 from support.engines import read_glb
 from support.meshes import top
 
@@ -122,7 +122,7 @@ def test_an_obj_replaces_only_the_companions_that_it_wrote(tmp_path, unbaked):
 def test_a_job_that_is_dropped_while_it_bakes_leaves_nothing(tmp_path):
     terrain = small_site()
     before, job = names(), mesh_export.export_mesh(terrain.root, tmp_path / "a.glb", None, 16)
-    next(stage for stage in job if stage.name == "Baking the surfaces")
+    next(stage for stage in stages_of(job) if stage.name == "Baking the surfaces")
     job.close()
     assert names() == before and not any(tmp_path.iterdir())
 

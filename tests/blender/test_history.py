@@ -14,9 +14,9 @@ from mathutils import Matrix
 import earthworks as ew
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.resolve.stack import resolve_stack
-from earthworks.core.steps import finished
 from earthworks.scene.data import patches
 from earthworks.scene.data.transforms import transformed
+from earthworks.scene.slicing import finish
 from earthworks.scene.update import state
 from earthworks.scene.update.outcome import Outcome
 from support import box
@@ -221,15 +221,15 @@ def assert_surfaces(model):
         assert not any(map(patches.patch_of, terrain().tiles))
         return
     tiles = evaluation.tiles
-    settled = finished(Outcome([], {}).settling(tiles, is_changed=True)).results
+    settled = finish(Outcome([], {}).settling(tiles, is_changed=True)).results
     resolved = resolve_stack(evaluation.curve_cache.edits, tiles.ground, settled=settled)
     sharp = tiles.sharp_ground(resolved.stack, evaluation.outcome.masks)
-    finished((fresh := Surfaces(sharp.shown, resolved)).making())
+    ((fresh := Surfaces(sharp.shown, resolved)).making())
     for kind in model.surfaces.intersection(MESHES):
         assert np.array_equal(local(surfaces[kind]), fresh.mesh(kind).vertices.astype(np.float32))
     for index, tile in enumerate(tiles.objects):
-        faces = finished(tiles.finding_faces(index, sharp, None))[1] if tile.data.polygons else []
-        cut = finished(sharp.cutting(faces, 50_000))
+        faces = finish(tiles.finding_faces(index, sharp, None))[1] if tile.data.polygons else []
+        cut = sharp.cutting(faces, 50_000)
         points = np.vstack([np.empty((0, 3)), *(it.points[it.triangles.ravel()] for it in cut)])
         own = transformed(np.linalg.inv(tiles.transforms[index].matrix), points)
         wanted, patch = set(map(tuple, own.astype(np.float32))), patches.patch_of(tile)

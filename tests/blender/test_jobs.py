@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.formats.edits.making import Choices
 from earthworks.scene.actions import edits_files, import_export, reshaping
+from earthworks.scene.slicing import finish
 from support import hills
-from support.blender import assert_shows, attribute, live, terrain_of
+from support.blender import assert_shows, attribute, live, stages_of, terrain_of
 from support.files import contents, feature, geojson
 
 KINDS = "created", "adopted", "levels"
@@ -52,9 +52,9 @@ def stages_at_which_it_cancels(start, terrain, folder):
     before, stages = everything(terrain, folder), []
     for steps in count(1):
         job = start()
-        taken = [stage for _, stage in zip(range(steps), job, strict=False)]
+        taken = [stage for _, stage in zip(range(steps), stages_of(job), strict=False)]
         if len(taken) < steps or taken[-1].committed:
-            finished(job)
+            finish(job)
             break
         job.close()
         live()
@@ -128,7 +128,7 @@ def test_tiles_that_show_imported_edits_already_go_back(tmp_path):
     job = edits_files.import_edits(terrain.root, [path], Choices(defaults={"blend_width": 90}))
     tiles = terrain.tiles[0], terrain.tiles[-1]
     was = [attribute(tile.data, "position") for tile in tiles]
-    for _ in job:
+    for _ in stages_of(job):
         if not all(map(np.array_equal, was, (attribute(t.data, "position") for t in tiles))):
             break
     job.close()
@@ -147,7 +147,7 @@ def test_export_heightmap(name, layout, tmp_path):
             terrain.root, tmp_path / name, 6.0, masks=True, **layout
         )
 
-    finished(start())
+    finish(start())
     terrain.remove_edit(terrain.edits[1])
     terrain.update()
     stages = stages_at_which_it_cancels(start, terrain, tmp_path)

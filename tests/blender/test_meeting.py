@@ -7,7 +7,7 @@ import shapely
 
 import earthworks as ew
 from earthworks import cli
-from earthworks.core.steps import finished
+from earthworks.scene.slicing import finish
 from earthworks.scene.update import guides, state
 from support import ROOT, box, ground_from
 from support.blender import (
@@ -246,7 +246,7 @@ def test_a_centre_line_twists_as_its_road_does():
 def test_the_outline_of_a_side_road_is_unbroken():
     terrain, (*_, side) = level()
     evaluation = state.evaluation_of(terrain.root)
-    finished(guides.work_out(evaluation, side.curve))
+    finish(guides.work_out(evaluation, side.curve))
     ends = guides.known(evaluation, side.curve).outline[:, :2]
     (inside,) = shapely.polygonize(shapely.linestrings(ends.reshape(-1, 2, 2))).geoms
     assert inside.contains(shapely.box(66.1, 104, 73.9, 230)) and inside.area < 8.3 * 136

@@ -9,9 +9,9 @@ import shapely
 
 import earthworks as ew
 from earthworks import addon
-from earthworks.core.steps import finished
 from earthworks.scene.curves import facets
 from earthworks.scene.data.settings import read_options
+from earthworks.scene.slicing import finish
 from earthworks.scene.update import guides, state
 from support import box, hills, positions
 from support.blender import curve, live, reopen, select
@@ -181,7 +181,7 @@ def test_a_landform_goes_under_the_road_that_was_drawn_before_it():
 def guides_of(terrain, edit):
     terrain.update()
     evaluation = state.evaluation_of(terrain.root)
-    finished(guides.work_out(evaluation, edit.curve))
+    finish(guides.work_out(evaluation, edit.curve))
     return guides.known(evaluation, edit.curve)
 
 

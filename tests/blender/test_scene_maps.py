@@ -6,8 +6,8 @@ import pyproj
 import pytest
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.scene.actions import import_export
+from earthworks.scene.slicing import finish
 from support import box, hills
 from support.blender import grid_mesh
 from support.files import feature, geojson, geotiff
@@ -60,7 +60,7 @@ def dem(folder, crs, cell, *, named=True):
 
 def imported(path):
     whole = {"crop": None, "downsample": 1, "fill_voids": False}
-    root, told = finished(import_export.import_heightmap([path], bpy.context.scene, **whole))
+    root, told = finish(import_export.import_heightmap([path], bpy.context.scene, **whole))
     bpy.context.view_layer.update()
     return ew.Terrain.of(root), "\n".join(told)
 

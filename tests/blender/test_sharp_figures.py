@@ -8,8 +8,8 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.scene.actions.snapping import Scenery
+from earthworks.scene.slicing import finish
 from earthworks.scene.update import guides, quantities, state
 from support import box, ground_from
 from support.blender import grid_mesh
@@ -34,7 +34,7 @@ def test_a_pit_in_a_mound_has_its_own_volume_and_the_total_has_what_is_left(kind
     mound = terrain.add_edit(MOUND)
     pit = terrain.add_edit(ew.Area(box(103, 123, 107, 127), height=-1.0))
     assert (mound.volumes.fill, pit.volumes.cut) == pytest.approx((VOLUME, 64), rel=0.005)
-    total = finished(quantities.measurer(evaluation).total())
+    total = quantities.measurer(evaluation).total()
     assert (total.fill, total.cut) == pytest.approx((VOLUME - 48, 16), abs=1.5)
     assert total.area == pytest.approx(100 + 120 + 9 * np.pi, rel=0.01)
 
@@ -45,7 +45,7 @@ def test_the_total_counts_a_pit_in_a_landform_once():
     terrain.add_edit(ew.Area(wide, height=2.0, blend_width=900.0, protect=False))
     terrain.add_edit(ew.Area(box(100, 120, 110, 130), height=-1.0))
     terrain.update()
-    total = finished(quantities.measurer(evaluation).total())
+    total = quantities.measurer(evaluation).total()
     assert (total.fill, total.cut) == pytest.approx((2 * (270**2 - 100), 100), abs=2)
 
 
@@ -53,7 +53,7 @@ def test_the_colour_of_a_small_mound_lies_on_it():
     terrain, evaluation = coarse()
     edit = terrain.add_edit(MOUND)
     terrain.update()
-    finished(guides.work_out_cut_fill(evaluation, edit.curve))
+    finish(guides.work_out_cut_fill(evaluation, edit.curve))
     cut, fill = guides.cut_fill(evaluation, edit.curve)
     area = shapely.area(shapely.polygons(fill.reshape(-1, 3, 3))).sum()
     assert not len(cut) and area == pytest.approx(100 + 120 + 9 * np.pi, rel=0.05)

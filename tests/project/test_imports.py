@@ -26,14 +26,14 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": (
-        "errors arrays checks steps jobs parallel kernels geometry noise field edits apply "
+        "errors arrays checks progress parallel kernels geometry noise field edits apply "
         "resolve meshing terrain route landscape"
     ),
     "core.resolve": "grade_line survey probes levels meeting targets finish daylight "
     "balance edit stack",
     "formats": "files scratch drafts libraries report geo migration codecs features reading "
     "writing edits batch",
-    "scene": "data materials curves tiles migration outputs update actions idle registration "
+    "scene": "slicing data materials curves tiles migration outputs update actions idle registration "
     "handles terrain gltf_hooks",
     "scene.tiles": "base stance keeping paintwork joining created adopted",
 }

@@ -14,7 +14,7 @@ import numpy as np
 import earthworks as ew
 from earthworks.core.apply.bedded import Bedded
 from earthworks.core.apply.stack import Graded
-from earthworks.core.steps import finished
+from earthworks.scene.slicing import advance
 from earthworks.scene.update import state
 from support import hills
 
@@ -139,7 +139,7 @@ def assert_shows(terrain, field, atol=1e-3):
         ground = evaluation.placed().ground
         pure = Graded(ground, evaluation.outcome.stack).read(ground.grid.whole)
         bedding = replace(evaluation.outcome.bedding(evaluation.placed()), is_export=False)
-        bedded = finished(bedding.heights_on(ground))
+        bedded = bedding.heights_on(ground)
         field = ew.Heightfield(field.heights + (bedded - pure), field.cell_size, field.origin)
     shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
     shown = [points for points in shown if len(points)]
@@ -280,3 +280,14 @@ def editing(obj, chosen=lambda x, y: True):
     yield
     mode(obj, "OBJECT")
     live()
+
+
+def stages_of(job):
+    """Take a job's steps one at a time, as the interface would with no time to spare.
+
+    Yields the stage that the job is in after each.
+    """
+    stages = []
+    recorded = (stages.append(stage or (stages[-1] if stages else None)) for stage in job)
+    while not advance(recorded, 0):
+        yield stages[-1]

@@ -14,7 +14,6 @@ from earthworks.core.meshing.ground import SharpGround
 from earthworks.core.meshing.shown import Precision, Shown
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.resolve.stack import resolve_stack
-from earthworks.core.steps import finished
 from support import positions
 
 KINDS = frozenset({"roads", "water", "walls"})
@@ -42,13 +41,13 @@ class Meshed:
         self.patches = []
         for node in tiling.nodes(0):
             window = tiling.window(node)
-            _, faces = finished(GridTile(tiling, node).finding(self.sharp, None))
-            for patch in finished(self.sharp.cutting(faces, 50_000)):
+            _, faces = GridTile(tiling, node).finding(self.sharp, None)
+            for patch in self.sharp.cutting(faces, 50_000):
                 row, col = np.divmod(patch.faces, window.shape[1] - 1)
                 cut[row + window.row_start, col + window.col_start] = True
                 self.patches.append(patch)
         self.cut, self.surfaces = cut, Surfaces(self.sharp.shown, self.resolved)
-        finished(self.surfaces.making())
+        (self.surfaces.making())
 
     @cached_property
     def patched(self):

@@ -21,10 +21,9 @@ from ....core.geometry import affine
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.region import Region
 from ....core.geometry.triangles import heights_on
-from ....core.jobs import Job, Stage
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.meshing.mesh_tiles import MeshTile, finding
-from ....core.steps import Steps
+from ....core.progress import Stage
 from ....core.terrain.frozen import Frozen
 from ....core.terrain.heightfield import Heightfield
 from ...data import hand_colour, meshes, pieces, undo_journal
@@ -34,6 +33,7 @@ from ...data.meshes import ANCHORED, GROUND, PLAN, WRITTEN
 from ...data.transforms import Frame, unparent, world_matrix
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
+from ...slicing import Steps, sliced
 from .. import paintwork
 from ..base import Tiles, clear_fingerprint, require_out_of_hand
 from ..created import detail
@@ -117,7 +117,9 @@ class AdoptedTiles(Tiles):
             self._spares[index] = Spare(sheet.obj)
         corners, faces = sheet.corners
         triangles = meshes.read(sheet.mesh, ".corner_vert")[corners].astype(np.intp)
-        return finding(MeshTile(sheet.ground_points(), triangles, corners, faces), ground, dirty)
+        return sliced(
+            finding, MeshTile(sheet.ground_points(), triangles, corners, faces), ground, dirty
+        )
 
     def keep_baked(self, baked: Baked | None, frozen: Sequence[Frozen]) -> None:
         for sheet in self.sheets:
@@ -164,7 +166,7 @@ class AdoptedTiles(Tiles):
     def shade(self, index: int, stack: Stack) -> None:
         self._seams.shade(index)
 
-    def bake(self, stack: Stack) -> Job[None]:
+    def bake(self, stack: Stack) -> Steps[None]:
         yield Stage("Baking")  # the meshes hold the result already
         for index, sheet in enumerate(self.sheets):
             if index not in self.refused:
@@ -173,8 +175,8 @@ class AdoptedTiles(Tiles):
                 self._keep_spare(index)
         self._measure()
 
-    def resampled(self, grid: Grid) -> Job[Palette]:
-        heights = yield from gathering(self.ground_on(grid), grid.whole, "Resampling")
+    def resampled(self, grid: Grid) -> Steps[Palette]:
+        heights = yield from sliced(gathering, self.ground_on(grid), grid.whole, "Resampling")
         return store(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
 
     def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:

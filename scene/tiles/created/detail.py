@@ -12,11 +12,12 @@ from bpy.types import Collection, Depsgraph, Object
 from ....core.field.grid import Window
 from ....core.field.tiling import MOST_TILES, Node, Tiling
 from ....core.geometry.rect import Rect
-from ....core.jobs import Job, Stage
+from ....core.progress import Stage
 from ...data import patches
 from ...data.ground import StoredGround
 from ...data.members import collection_of, make_tile_of, set_members, tiles_of
 from ...data.transforms import current, transformed, world_matrix
+from ...slicing import Steps
 from ..base import Tiles
 from . import layout
 from .layout import Place
@@ -138,7 +139,7 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
     settings.tile_count = count
 
 
-def laying_out(root: Object) -> Job[None]:
+def laying_out(root: Object) -> Steps[None]:
     """Give a new terrain's tiles the places that they have while no detail is asked for."""
     stored, tiles = StoredGround(root.earthworks_terrain.ground), tiles_of(root)
     tiling, count = _viewport_tiling(root, stored)

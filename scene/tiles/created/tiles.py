@@ -19,10 +19,9 @@ from ....core.field.grid import Grid, Ground, Window, heights_at
 from ....core.field.tiling import Node, Tiling, batched
 from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
-from ....core.jobs import Job, Stage
 from ....core.meshing.grid_tiles import GridTile
 from ....core.meshing.ground import Faces, SharpGround
-from ....core.steps import Steps
+from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
 from ....formats.scratch import scratch
@@ -31,6 +30,7 @@ from ...data.ground import StoredGround, WorldGround, store
 from ...data.transforms import Upright, current
 from ...data.undo_journal import UndoJournal
 from ...data.units import stretch_of
+from ...slicing import Steps, sliced
 from .. import paintwork
 from ..base import Tiles
 from ..keeping import inherit_modifiers
@@ -109,7 +109,7 @@ class CreatedTiles(Tiles):
         place, mesh = self.places[index], self.objects[index].data
         assert place, "a tile with faces has one"
         tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
-        concerned, found = yield from tile.finding(ground, dirty)
+        concerned, found = yield from sliced(tile.finding, ground, dirty)
         if len(mesh.polygons) == len(concerned):
             return concerned, found
         # Cells with no ground have no face.
@@ -281,7 +281,7 @@ class CreatedTiles(Tiles):
         if place := self.places[index]:
             layout.shade_border(self.objects[index].data, place, self.ground, stack)
 
-    def bake(self, stack: Stack) -> Job[None]:
+    def bake(self, stack: Stack) -> Steps[None]:
         graded, grid = Graded(self.ground, stack), self.grid
         pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
         with scratch() as baked:
@@ -294,13 +294,13 @@ class CreatedTiles(Tiles):
                 self.stored.heights[piece.slices] = heights
         undo_journal.redate(self.stored.palette)
 
-    def resampled(self, grid: Grid) -> Job[Palette]:
+    def resampled(self, grid: Grid) -> Steps[Palette]:
         stored, old = self.stored, self.grid
         scale = np.divide(stored.grid.cell_size, old.cell_size)
         origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
         cell_size = np.multiply(grid.cell_size, scale)
         own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
-        heights = yield from gathering(Resampled(stored, own), own.whole, "Resampling")
+        heights = yield from sliced(gathering, Resampled(stored, own), own.whole, "Resampling")
         field = Heightfield(
             heights,
             own.cell_size,

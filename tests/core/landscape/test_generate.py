@@ -14,7 +14,7 @@ from earthworks.core.landscape.drainage import Drainage
 from earthworks.core.landscape.generating import generating, grid_of
 from earthworks.core.landscape.kinds import LANDSCAPES
 from earthworks.core.landscape.relief import Relief, relief
-from earthworks.core.steps import finished
+from earthworks.core.progress import watching
 from support import real_file
 from support.relief import flooded, slopes, spectrum
 
@@ -84,7 +84,7 @@ def test_an_oblong_is_the_middle_of_the_square():
 
 
 def test_a_place_gets_the_same_bits_in_any_tile():
-    landscape, places = finished(relief(LANDSCAPES["mountains"], 5)), np.arange(90) / 4096 + 0.4
+    landscape, places = relief(LANDSCAPES["mountains"], 5), np.arange(90) / 4096 + 0.4
     whole = landscape.heights(places, places, 1 / 4096)
     assert np.array_equal(landscape.heights(places[7:], places[50:51], 1 / 4096), whole[50:51, 7:])
 
@@ -110,9 +110,14 @@ def test_a_cancelled_job_stops_within_a_few_pieces_and_leaves_no_thread(monkeypa
     carved, heights = [], Relief.heights
     monkeypatch.setattr(parallel, "core_count", lambda: 2)
     monkeypatch.setattr(Relief, "heights", lambda *given: carved.append(1) or heights(*given))
-    threads, job = set(threading.enumerate()), generating(grid_of(4096, 1), "hills", None, 0)
-    next(stage for stage in job if stage.name == "Carving gullies")
-    job.close()
+    threads = set(threading.enumerate())
+
+    def cancel(stage):
+        if stage and stage.name == "Carving gullies":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), watching(cancel):
+        generating(grid_of(4096, 1), "hills", None, 0)
     assert 0 < len(carved) <= 5 and set(threading.enumerate()) <= threads
 
 

@@ -9,7 +9,6 @@ from earthworks.core.meshing.shown import Precision, Shown
 from earthworks.core.meshing.skirts import skirt_of
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.resolve.stack import resolve_stack
-from earthworks.core.steps import finished
 from support import box, ground_from
 
 BANK = {"cut_angle": 50.0, "fill_angle": 35.0}
@@ -28,8 +27,8 @@ def level(cell):
     ]
     resolved = resolve_stack(edits, ground)
     shown = Shown(resolved.stack, ground, Precision(0.1))
-    finished((surfaces := Surfaces(shown, resolved)).making())
-    heights = finished(Bedding(shown, resolved).heights_on(ground))
+    ((surfaces := Surfaces(shown, resolved)).making())
+    heights = Bedding(shown, resolved).heights_on(ground)
     return shown, surfaces, ew.Heightfield(heights, cell), ground.apply(edits)
 
 
@@ -73,5 +72,5 @@ def test_large_cells_do_not_bury_a_river():
     )
     resolved = resolve_stack([river], ground)
     bedding = Bedding(Shown(resolved.stack, ground, Precision(0.1)), resolved)
-    field = ew.Heightfield(finished(bedding.heights_on(ground)), 30.0)
+    field = ew.Heightfield((bedding.heights_on(ground)), 30.0)
     assert field.height_at([(x, y) for y in range(180) for x in (42, 45, 48)]).max() < 9

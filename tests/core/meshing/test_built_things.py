@@ -5,7 +5,6 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from support import box, ground_from
 from support.meshes import Meshed, normals, plan_of, scattered, sharp_ground, top
 
@@ -89,7 +88,7 @@ def test_what_follows_a_change_is_what_a_fresh_start_gives():
     edits = fixed, road([(60, 22, 30), (45, 100, 21)])
     resolved, sharp = sharp_ground(HILLSIDE, edits, previous=level.resolved)
     level.surfaces.follow(sharp.shown, resolved, level.sharp.shown.differences(sharp.shown))
-    finished(level.surfaces.making())
+    (level.surfaces.making())
     fresh = Meshed(HILLSIDE, *edits).surfaces
     for kind in "roads", "walls":
         for own, wanted in zip(level.surfaces.mesh(kind), fresh.mesh(kind), strict=True):

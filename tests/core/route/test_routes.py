@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -9,13 +10,12 @@ import shapely
 
 import earthworks as ew
 from earthworks.core import parallel
-from earthworks.core.jobs import Stage
+from earthworks.core.progress import checkpoint
 from earthworks.core.route import finding as finder
 from earthworks.core.route import search
 from earthworks.core.route.easing import meets_itself
 from earthworks.core.route.finding import finding, first_found
 from earthworks.core.route.road import Road, waypoints
-from earthworks.core.steps import finished
 from support import box, ground_from, real_file
 from support.routes import assert_keeps_to, depths, plan, steepest
 from support.work import CountingGround
@@ -146,25 +146,25 @@ def test_a_refusal_is_the_same_on_any_cores_and_reads_the_ground_on_one_thread(m
     for cores in 1, 2, 5:
         use_cores(monkeypatch, cores)
         with pytest.raises(ew.EarthworksError, match="would do") as refusal:
-            finished(finding(ground, [], [(10, 14), (190, 14)], Road.checked(0.05, None, None)))
+            finding(ground, [], [(10, 14), (190, 14)], Road.checked(0.05, None, None))
         messages.add(str(refusal.value))
     assert len(messages) == 1 and readers == {threading.current_thread()}
 
 
 @pytest.mark.parametrize("cores", [1, 2, 5])
 def test_the_first_attempt_that_passes_wins_however_slow(monkeypatch, cores):
-    def attempt(steps, result):
-        yield from [Stage("Searching")] * steps
-        return result
+    def attempt(seconds, result):
+        return lambda: time.sleep(seconds) or result
+
+    def endless():
+        while True:
+            checkpoint()
 
     use_cores(monkeypatch, cores)
-    monkeypatch.setattr(finder, "_SLICE", 0)  # so that each step of the job is one of each attempt
-    attempts = [attempt(3, None), attempt(1, "bad"), attempt(9, "slow"), attempt(1, "quick")]
-    job, threads = first_found(attempts, lambda result: result != "bad"), threading.active_count()
-    for _ in range(9):
-        next(job)
-        assert threading.active_count() == threads
-    assert finished(job) == "slow"
+    attempts = [attempt(0.01, None), attempt(0, "bad"), attempt(0.05, "slow"), attempt(0, "quick")]
+    threads = threading.active_count()
+    assert first_found([*attempts, endless], lambda result: result != "bad") == "slow"
+    assert threading.active_count() == threads
 
 
 def test_it_does_not_climb_along_the_face_of_a_cliff_that_its_own_cells_blur():

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.core.terrain.scatter import Scatter, fitting, segments_of
 
 NONE = np.empty((0, 3))
@@ -13,7 +12,7 @@ NONE = np.empty((0, 3))
 def fitted(points=NONE, lines=(), cell_size=1.0):
     scatter = Scatter.of(np.asarray(points, float), segments_of(lines))
     grid = scatter.grid(cell_size)
-    return ew.Heightfield(finished(fitting(scatter, grid)), grid.cell_size, grid.origin)
+    return ew.Heightfield((fitting(scatter, grid)), grid.cell_size, grid.origin)
 
 
 def strewn(surface, count, size=(100, 80)):

@@ -13,7 +13,6 @@ import rasterio.shutil
 from PIL import Image
 
 import earthworks as ew
-from earthworks.core.steps import finished
 from earthworks.core.terrain.volumes import Volumes
 from earthworks.formats.report import write_report
 from earthworks.formats.writing.heightmaps import Format, writing_with_masks
@@ -145,10 +144,10 @@ def test_a_companion_with_no_hash_vouches_for_nothing(tmp_path):
 def test_a_mask_does_not_replace_a_texture_and_then_nothing_is_written(tmp_path):
     masks = {"road": ew.Heightfield(np.eye(9))}
     for _ in range(2):
-        finished(writing_with_masks(hills((9, 9)), masks, tmp_path / "a.png", Format()))
+        writing_with_masks(hills((9, 9)), masks, tmp_path / "a.png", Format())
     Image.new("RGB", (4, 4)).save(tmp_path / "a_road.png")
     with refused(tmp_path, r"a_road\.png: The export would replace"):
-        finished(writing_with_masks(ramp((9, 9)), masks, tmp_path / "a.png", Format()))
+        writing_with_masks(ramp((9, 9)), masks, tmp_path / "a.png", Format())
 
 
 @pytest.mark.parametrize("name", WRITERS)
