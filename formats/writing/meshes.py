@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.apply.layers import FILL, colour_of
 from ...core.arrays import Floats
 from ...core.checks import require_count
 from ...core.edits.shapes import Edit, as_edits
@@ -19,6 +20,7 @@ from ...core.meshing.land import Land
 from ...core.meshing.light import Shaded, checked_tolerance, lightening
 from ...core.meshing.mesh import Mesh, vertex_normals
 from ...core.meshing.shown import TOLERANCE, Precision, Shown
+from ...core.meshing.skirts import skirt_of
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
@@ -130,6 +132,21 @@ def _model(kind: str, mesh: Mesh) -> Model:
     corners, normals = mesh.triangles, vertex_normals(mesh.vertices, mesh.triangles)
     slots = mesh.sides.astype(np.intp)
     return Model(kind.title(), mesh.vertices[corners], normals[corners], mesh.uvs, slots, finishes)
+
+
+def apron_models(models: Sequence[Model], terrain: Shown, ground: Heightfield) -> list[Model]:
+    """The banks that join the roads and the water to an exported heightmap, if there are any."""
+    mesh = Mesh.joining(
+        skirt_of(Mesh.welded(each.positions, each.uvs), terrain, ground)
+        for each in models
+        if each.name in ("Roads", "Water")
+    )
+    if not (count := len(mesh.triangles)):
+        return []
+    normals = vertex_normals(mesh.vertices, mesh.triangles)
+    corners = mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs
+    finish = Finish("Shoulder", colour_of(FILL), 1.0)
+    return [Model("Shoulders", *corners, np.zeros(count, np.intp), [finish])]
 
 
 def placed(nodes: Iterable[Node], matrix: Floats) -> list[Node]:
