@@ -1,50 +1,49 @@
-"""Add everything to Blender, and take it out again."""
+"""Add the operators, the panels and the command to Blender, and take them out again."""
 
 import atexit
-from typing import Any
 
 import bpy
 
 from . import cli
 from .operators import (
-    adding,
-    contours,
-    drawing,
-    exporting,
-    generating,
-    importing_edits,
-    importing_heightmaps,
-    pointing,
-    reusing,
-    routing,
-    stack,
+    edits,
+    exports,
+    import_edits,
+    import_terrain,
+    new_edits,
+    new_terrain,
+    pen,
+    pointer,
     terrain,
 )
-from .panels import edit as edit_panels
 from .panels import gizmos, menus, overlay
-from .panels import stack as stack_panels
-from .panels import terrain as terrain_panels
+from .panels.edit import EditPanel, PresetsPanel, QuantitiesPanel
+from .panels.terrain import StackList, StackPanel, TerrainPanel
 from .scene import registration
 
-_OPERATORS = (
-    adding,
-    contours,
-    drawing,
-    exporting,
-    generating,
-    importing_edits,
-    importing_heightmaps,
-    pointing,
-    reusing,
-    routing,
-    stack,
-    terrain,
+_CLASSES = (
+    *new_terrain.CLASSES,
+    *terrain.CLASSES,
+    *new_edits.CLASSES,
+    *edits.CLASSES,
+    *pen.CLASSES,
+    *pointer.CLASSES,
+    *import_terrain.CLASSES,
+    *import_edits.CLASSES,
+    *exports.CLASSES,
+    *menus.CLASSES,
+    *gizmos.CLASSES,
+    StackList,
+    PresetsPanel,
+    # The sidebar shows its panels in this order.
+    StackPanel,
+    EditPanel,
+    QuantitiesPanel,
+    TerrainPanel,
 )
-_PANELS = stack_panels, edit_panels, terrain_panels, menus, gizmos
-_CLASSES = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
 
 #: The handle of `blender --command earthworks`, while the add-on is registered.
-_command: list[Any] = []
+_command: list[object] = []
 
 
 def register() -> None:
@@ -55,7 +54,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     menus.register()
     overlay.register()
-    pointing.register()
+    pointer.register()
     _command.append(bpy.utils.register_cli_command("earthworks", cli.main))
     registration.before_exit(unregister)
 
@@ -64,7 +63,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if _command:
         bpy.utils.unregister_cli_command(_command.pop())
-        pointing.unregister()
+        pointer.unregister()
         overlay.unregister()
         menus.unregister()
         for cls in reversed(_CLASSES):

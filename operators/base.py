@@ -1,37 +1,32 @@
-"""What the operators share: reporting refusals, and saying why a button is grey."""
+"""The operators' base classes, which report refusals and say why a button is grey."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bpy.props import BoolProperty
 from bpy.types import Context, Object, Operator
 
-from ..core.edits.presets import PRESETS
 from ..core.errors import EarthworksError
 from ..formats.files import printable
-from ..scene.actions import selection, surfacing
+from ..scene.actions import selection
 from ..scene.data.settings import require_editable
 from ..scene.update import main_thread, warming
 
-PRESET_ITEMS = [(key.upper(), preset.label, preset.help) for key, preset in PRESETS.items()]
-PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"
-
-
-def preset_of(item: str) -> str | None:
-    return None if item == PLAIN[0] else item.lower()
-
 
 class BaseOperator(Operator):
-    """`run` does the work and returns what to tell the user; `require` refuses to start."""
+    """A subclass overrides `run` and perhaps `require`, which refuse with an `EarthworksError`."""
 
     bl_options = {"REGISTER", "UNDO"}
-    #: The modes in which it runs. Empty for any.
-    modes: tuple[str, ...] = ("OBJECT",)
+    needs_object_mode = True
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if cls.modes and context.mode not in cls.modes:
+        """Refuse to start. The button is then grey, with the error's text in its tooltip."""
+        if cls.needs_object_mode and context.mode != "OBJECT":
             raise EarthworksError("Go back to Object Mode first")
+
+    def run(self, context: Context) -> Iterable[str] | None:
+        """Do the work, and return any notes for the user."""
+        raise NotImplementedError
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -44,58 +39,40 @@ class BaseOperator(Operator):
             return False
         return True
 
-    def run(self, context: Context) -> Iterable[str] | None:
-        raise NotImplementedError
-
     def execute(self, context: Context) -> set[str]:
         try:
             notes = self.run(context)
         except EarthworksError as error:
             return self.refuse(error)
-        return self.tell(notes)
+        return self.succeed(notes)
 
     def refuse(self, error: EarthworksError) -> set[str]:
         self.report({"ERROR"}, printable(str(error)))
         return {"CANCELLED"}
 
-    def tell(self, notes: Iterable[str] | None) -> set[str]:
-        if told := ". ".join(notes or ()):
-            self.report({"INFO"}, printable(told))
+    def succeed(self, notes: Iterable[str] | None) -> set[str]:
+        if message := ". ".join(notes or ()):
+            self.report({"INFO"}, printable(message))
         return {"FINISHED"}
 
+    def is_given(self, name: str) -> bool:
+        """Whether the caller has set a property. On a redo, so has the last run."""
+        return bool(self.properties.is_property_set(name))
 
-def natural_property() -> Any:
-    return BoolProperty(
-        name="Natural",
-        description="Round and roughen the banks, and keep the ground's detail on them",
-        options={"SKIP_SAVE"},
-    )
+    def fill_in(self, values: Mapping[str, Any]) -> None:
+        """Set the properties that are not given, so that a dialog or the redo panel shows them."""
+        for name, value in values.items():
+            if not self.is_given(name):
+                setattr(self, name, value)
 
-
-class Finished:
-    """For an operator that makes a terrain, with its material and its surfaces."""
-
-    material: BoolProperty(
-        name="Material",
-        description="Show grass, rock and what the edits make of the ground",
-        default=True,
-        options={"SKIP_SAVE"},
-    )
-    surfaces: BoolProperty(
-        name="Surfaces",
-        description="Give roads, water and walls meshes that follow their edits",
-        default=True,
-        options={"SKIP_SAVE"},
-    )
-
-    def hand_over(self, context: Context, root: Object) -> None:
-        """Give the new terrain its surfaces, if they are wanted, and select it."""
-        if self.surfaces:
-            surfacing.provide(root)
-        selection.select_only(context, [root])
+    def draw_properties(self, *names: str) -> None:
+        for name in names:
+            self.layout.prop(self, name)
 
 
 class TerrainOperator(BaseOperator):
+    """An operator on the terrain that the sidebar shows."""
+
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
@@ -103,7 +80,7 @@ class TerrainOperator(BaseOperator):
 
     @staticmethod
     def root(context: Context) -> Object:
-        if (root := selection.root(context)) is None:
+        if (root := selection.find_root(context)) is None:
             raise EarthworksError(
                 "The scene has no terrain. Press New Terrain, import a heightmap, or adopt a mesh"
             )
@@ -111,6 +88,8 @@ class TerrainOperator(BaseOperator):
 
 
 class EditOperator(TerrainOperator):
+    """An operator on that terrain's active edit."""
+
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
@@ -118,6 +97,6 @@ class EditOperator(TerrainOperator):
 
     @staticmethod
     def curve(context: Context) -> Object:
-        if (curve := selection.curve(context)) is None:
+        if (curve := selection.find_curve(context)) is None:
             raise EarthworksError("No edit is active. Pick one in the stack")
         return curve

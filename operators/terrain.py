@@ -2,50 +2,31 @@
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
 from ..scene.actions import (
-    adding,
     adopting,
-    painting,
+    queries,
     repairing,
-    reshaping,
     sculpting,
     selection,
     splitting,
-    staging,
-    surfacing,
-    viewing,
+    updates,
 )
+from ..scene.actions.edits.new_edits import find_selected_terrain
+from ..scene.actions.terrain import appearance, bake, size, traces
+from ..scene.actions.viewport import views
+from ..scene.data import units
 from ..scene.data.members import is_orphan, root_of
 from ..scene.data.transforms import transformed, world_matrix
 from ..scene.slicing import Steps
+from ..scene.tiles.base import Tiles
 from ..scene.update import state
+from . import props
 from .base import BaseOperator, TerrainOperator
 from .jobs import JobOperator
-
-
-def _loose_meshes(context: Context) -> list[Object]:
-    return [obj for obj in context.selected_objects if obj.type == "MESH" and not root_of(obj)]
-
-
-class Adopt(BaseOperator):
-    """Make a terrain of the selected meshes, in place"""
-
-    bl_idname = "earthworks.adopt"
-    bl_label = "Adopt Meshes"
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        super().require(context)
-        if not _loose_meshes(context):
-            raise EarthworksError("Select the meshes of your ground")
-
-    def run(self, context: Context) -> list[str]:
-        return adopting.adopt(_loose_meshes(context))[1]
 
 
 class Update(TerrainOperator):
@@ -53,10 +34,11 @@ class Update(TerrainOperator):
 
     bl_idname = "earthworks.update"
     bl_label = "Update Terrain"
-    modes = ()
+    needs_object_mode = False
 
     def run(self, context: Context) -> None:
-        reshaping.whole(self.root(context))[0].shade()
+        terrain, _ = updates.update_fully(self.root(context))
+        terrain.shade()
 
 
 class AddMaterial(JobOperator, TerrainOperator):
@@ -65,14 +47,14 @@ class AddMaterial(JobOperator, TerrainOperator):
     bl_idname = "earthworks.add_material"
     bl_label = "Add Material"
 
-    replace: BoolProperty(
-        name="Replace",
-        description="Take your own materials off the tiles. They stay in the file",
-        options={"SKIP_SAVE", "HIDDEN"},
+    replace: props.flag(
+        "Replace",
+        "Take your own materials off the tiles. They stay in the file",
+        options=props.HIDDEN,
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if self.replace or not (theirs := painting.users_materials(self.root(context))):
+        if self.replace or not (theirs := appearance.find_user_materials(self.root(context))):
             return self.execute(context)
         self.replace = True
         message = f"Take '{theirs[0].name}' off the terrain? It stays in the file"
@@ -80,9 +62,9 @@ class AddMaterial(JobOperator, TerrainOperator):
         return set(manager.invoke_confirm(self, event, message=message, confirm_text="Replace"))
 
     def job(self, context: Context) -> Steps[list[str]]:
-        material = yield from painting.add_material(self.root(context), replace=self.replace)
+        material = yield from appearance.add_material(self.root(context), replace=self.replace)
         if context.screen:
-            viewing.show_layers(context.screen)
+            views.show_layers(context.screen)
         return [f"The terrain has the material '{material.name}'"]
 
 
@@ -93,7 +75,33 @@ class AddSurfaces(JobOperator, TerrainOperator):
     bl_label = "Add Surfaces"
 
     def job(self, context: Context) -> Steps[list[str]]:
-        return surfacing.add(self.root(context))
+        return appearance.add_surfaces(self.root(context))
+
+
+class ContourProperties:
+    interval: props.length(
+        "Interval", "The height from one contour to the next. Zero chooses one that suits", min=0
+    )
+    graded: props.flag(
+        "With Edits",
+        "Trace the graded terrain, and not the ground",
+        default=True,
+        options=props.REMEMBERED,
+    )
+
+
+class AddContours(ContourProperties, JobOperator, TerrainOperator):
+    """Make a curve of the terrain's contours as they are now"""
+
+    bl_idname = "earthworks.add_contours"
+    bl_label = "Add Contours"
+
+    def job(self, context: Context) -> Steps[list[str]]:
+        root, interval = self.root(context), props.read_typed(self.interval) or None
+        curve, self.interval = yield from traces.add_contours(root, interval, graded=self.graded)
+        selection.select_only(context, [curve])
+        apart = units.measure(context.scene, self.interval)
+        return [f"'{curve.name}' has {len(curve.data.splines):,} contours, {apart} apart"]
 
 
 class Bake(JobOperator, TerrainOperator):
@@ -103,7 +111,7 @@ class Bake(JobOperator, TerrainOperator):
     bl_label = "Bake Edits"
 
     def job(self, context: Context) -> Steps[list[str]]:
-        count = yield from reshaping.bake(self.root(context))
+        count = yield from bake.bake(self.root(context))
         return [f"Baked {count} edit{'s' * (count != 1)} into the ground"]
 
 
@@ -113,24 +121,17 @@ class Resample(JobOperator, TerrainOperator):
     bl_idname = "earthworks.resample"
     bl_label = "Resample Terrain"
 
-    cell_size: FloatProperty(
-        name="Cell Size",
-        description="The distance between samples. Zero keeps it",
-        subtype="DISTANCE",
-        min=0,
-        options={"SKIP_SAVE"},
-    )
-    crop: EnumProperty(
-        name="Crop",
-        description="Which ground to keep",
-        items=[
+    cell_size: props.length("Cell Size", "The distance between samples. Zero keeps it", min=0)
+    crop: props.choice(
+        "Crop",
+        "Which ground to keep",
+        [
             ("NONE", "None", "All of it"),
             ("SELECTION", "To Selection", "What lies under the selected tiles, curves or objects"),
         ],
-        options={"SKIP_SAVE"},
     )
-    margin: FloatProperty(
-        name="Margin", description="Keep this much more on every side", subtype="DISTANCE", min=0
+    margin: props.length(
+        "Margin", "Keep this much more on every side", min=0, options=props.REMEMBERED
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -139,30 +140,60 @@ class Resample(JobOperator, TerrainOperator):
             self.cell_size = min(tiles.grid.cell_size)
         return set(context.window_manager.invoke_props_dialog(self))
 
-    def _region(self, context: Context) -> Rect | None:
-        tiles = state.evaluation_of(self.root(context)).tiles
-        if self.crop == "NONE" or tiles is None:
-            return None
-        to_frame, objects = tiles.frame.from_world, context.selected_objects
-        boxes = [transformed(to_frame @ world_matrix(o), np.array(o.bound_box)) for o in objects]
-        if not boxes:
-            raise EarthworksError("Nothing is selected. Select what the crop should keep")
-        return Rect.around(np.concatenate(boxes)).grown(self.margin)
+    def job(self, context: Context) -> Steps[list[str]]:
+        root = self.root(context)
+        crop = self._find_crop(context, state.evaluation_of(root).placed())
+        cell_size = (self.cell_size, self.cell_size) if self.cell_size else None
+        return (yield from size.resample(root, cell_size, crop))
 
     def draw(self, context: Context) -> None:
-        layout, tiles = self.layout, state.evaluation_of(self.root(context)).tiles
-        layout.use_property_split = True
-        for name in ("cell_size", "crop", "margin")[: 2 if self.crop == "NONE" else 3]:
-            layout.prop(self, name)
+        self.layout.use_property_split = True
+        self.draw_properties("cell_size", "crop")
+        if self.crop != "NONE":
+            self.draw_properties("margin")
+        tiles = state.evaluation_of(self.root(context)).tiles
         if tiles and self.cell_size and (self.crop == "NONE" or context.selected_objects):
-            size = (self._region(context) or tiles.extent).clipped(tiles.extent).size
-            cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in size)
-            layout.label(text=f"About {cols:,} x {rows:,} samples")
+            kept = (self._find_crop(context, tiles) or tiles.extent).clipped(tiles.extent)
+            cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in kept.size)
+            self.layout.label(text=f"About {cols:,} x {rows:,} samples")
 
-    def job(self, context: Context) -> Steps[list[str]]:
-        cell = (self.cell_size, self.cell_size) if self.cell_size else None
-        state.evaluation_of(self.root(context)).placed()
-        return (yield from reshaping.resample(self.root(context), cell, self._region(context)))
+    def _find_crop(self, context: Context, tiles: Tiles) -> Rect | None:
+        if self.crop == "NONE":
+            return None
+        to_frame, objects = tiles.frame.from_world, context.selected_objects
+        if not objects:
+            raise EarthworksError("Nothing is selected. Select what the crop should keep")
+        boxes = [transformed(to_frame @ world_matrix(o), np.array(o.bound_box)) for o in objects]
+        return Rect.around(np.concatenate(boxes)).grown(self.margin)
+
+
+class Resize(TerrainOperator):
+    """Set the terrain's real size and range of heights. Its curves go along"""
+
+    bl_idname = "earthworks.resize"
+    bl_label = "Resize Terrain"
+
+    size: props.vector(
+        "Size", "West to east, and south to north", size=2, subtype="XYZ_LENGTH", min=1e-3
+    )
+    lowest: props.length("Lowest", "The height of the lowest ground")
+    highest: props.length("Highest", "The height of the highest ground")
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self._fill_in_current(context)
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: Context) -> list[str]:
+        current, wanted = self._fill_in_current(context), (self.lowest, self.highest)
+        heights = None if wanted == current else wanted
+        return size.resize(self.root(context), tuple(self.size), heights)
+
+    def _fill_in_current(self, context: Context) -> tuple[float, float]:
+        """Fill in the terrain's present size, and return its present range of heights."""
+        tiles = state.evaluation_of(self.root(context)).placed()
+        low, high = queries.find_height_range(tiles)
+        self.fill_in({"size": tiles.extent.size, "lowest": low, "highest": high})
+        return low, high
 
 
 class RenderView(TerrainOperator):
@@ -179,55 +210,15 @@ class RenderView(TerrainOperator):
             raise EarthworksError("Press this in a 3D viewport")
 
     def run(self, context: Context) -> list[str]:
-        notes = staging.stage(self.root(context), context.scene, context.space_data)
+        notes = views.prepare_render(self.root(context), context.scene, context.space_data)
         bpy.ops.render.render("INVOKE_DEFAULT")
         return notes
 
 
-class Resize(TerrainOperator):
-    """Set the terrain's real size and range of heights. Its curves go along"""
-
-    bl_idname = "earthworks.resize"
-    bl_label = "Resize Terrain"
-
-    size: FloatVectorProperty(
-        name="Size",
-        description="West to east, and south to north",
-        size=2,
-        subtype="XYZ_LENGTH",
-        min=1e-3,
-        options={"SKIP_SAVE"},
-    )
-    lowest: FloatProperty(
-        name="Lowest",
-        description="The height of the lowest ground",
-        subtype="DISTANCE",
-        options={"SKIP_SAVE"},
-    )
-    highest: FloatProperty(
-        name="Highest",
-        description="The height of the highest ground",
-        subtype="DISTANCE",
-        options={"SKIP_SAVE"},
-    )
-
-    def _fill_in(self, context: Context) -> tuple[float, float]:
-        """Set what was not given to what it is, and return the range of heights as it is."""
-        tiles = state.evaluation_of(self.root(context)).placed()
-        low, high = reshaping.height_range(tiles)
-        for name, value in {"size": tiles.extent.size, "lowest": low, "highest": high}.items():
-            if not self.properties.is_property_set(name):
-                setattr(self, name, value)
-        return low, high
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        self._fill_in(context)
-        return set(context.window_manager.invoke_props_dialog(self))
-
-    def run(self, context: Context) -> list[str]:
-        now, wanted = self._fill_in(context), (self.lowest, self.highest)
-        heights = None if wanted == now else wanted
-        return reshaping.resize(self.root(context), tuple(self.size), heights)
+def _find_loose_mesh(context: Context) -> Object | None:
+    """The active object, if it is a mesh that is no part of a terrain."""
+    obj = context.view_layer.objects.active
+    return obj if obj and obj.type == "MESH" and not root_of(obj) else None
 
 
 class Split(BaseOperator):
@@ -236,26 +227,28 @@ class Split(BaseOperator):
     bl_idname = "earthworks.split"
     bl_label = "Split into Tiles"
 
-    across: IntProperty(
-        name="Tiles Across", description="Along the longer side. Zero suits the mesh", min=0, max=16
+    across: props.count(
+        "Tiles Across",
+        "Along the longer side. Zero suits the mesh",
+        max=16,
+        options=props.REMEMBERED,
     )
 
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
-        obj = context.view_layer.objects.active
-        root = selection.root(context)
-        if not (obj and obj.type == "MESH" and not root_of(obj)):
+        if not _find_loose_mesh(context):
             TerrainOperator.require(context)
-            if root and (root.earthworks_terrain.ground or len(root.earthworks_terrain.tiles) > 1):
+            root = TerrainOperator.root(context)
+            if root.earthworks_terrain.ground or len(root.earthworks_terrain.tiles) > 1:
                 raise EarthworksError(f"'{root.name}' is in tiles already")
 
     def run(self, context: Context) -> list[str]:
-        obj, root = context.view_layer.objects.active, selection.root(context)
-        notes: list[str] = []
-        if obj and obj.type == "MESH" and not root_of(obj):
-            splitting.require_faces(obj)
-            root, notes = adopting.adopt([obj])
+        if mesh := _find_loose_mesh(context):
+            splitting.require_faces(mesh)
+            root, notes = adopting.adopt([mesh])
+        else:
+            root, notes = TerrainOperator.root(context), []
         return notes + splitting.split(root, self.across or None)
 
 
@@ -286,7 +279,7 @@ class FinishSculpt(TerrainOperator):
 
     bl_idname = "earthworks.finish_sculpt"
     bl_label = "Finish Sculpting"
-    modes = ()
+    needs_object_mode = False
 
     @classmethod
     def require(cls, context: Context) -> None:
@@ -314,9 +307,8 @@ class Repair(BaseOperator):
             TerrainOperator.require(context)
 
     def run(self, context: Context) -> list[str]:
-        return repairing.repair(
-            adding.terrain_among(context.selected_objects) or TerrainOperator.root(context)
-        )
+        root = find_selected_terrain(context.selected_objects) or TerrainOperator.root(context)
+        return repairing.repair(root)
 
 
 class Release(TerrainOperator):
@@ -325,12 +317,14 @@ class Release(TerrainOperator):
     bl_idname = "earthworks.release"
     bl_label = "Release Terrain"
 
-    keep_result: BoolProperty(
-        name="Keep Edits", description="Leave adopted meshes as they look now, with the edits"
+    keep_result: props.flag(
+        "Keep Edits",
+        "Leave adopted meshes as they look now, with the edits",
+        options=props.REMEMBERED,
     )
 
     def run(self, context: Context) -> list[str]:
-        return reshaping.release(self.root(context), keep_result=self.keep_result)
+        return bake.release(self.root(context), keep_result=self.keep_result)
 
 
 class Delete(TerrainOperator):
@@ -343,23 +337,10 @@ class Delete(TerrainOperator):
         return set(context.window_manager.invoke_confirm(self, event))
 
     def run(self, context: Context) -> list[str]:
-        return reshaping.delete(self.root(context))
+        return bake.delete(self.root(context))
 
 
 CLASSES = (
-    Adopt,
-    Update,
-    AddMaterial,
-    AddSurfaces,
-    Bake,
-    Resample,
-    RenderView,
-    Resize,
-    Split,
-    Join,
-    Sculpt,
-    FinishSculpt,
-    Repair,
-    Release,
-    Delete,
-)
+    Update, AddMaterial, AddSurfaces, AddContours, Bake, Resample, Resize, RenderView,
+    Split, Join, Sculpt, FinishSculpt, Repair, Release, Delete,
+)  # fmt: skip

@@ -1,1 +1,1 @@
-"""Panels, menus, gizmos and overlays. They draw what `scene` knows, and change nothing."""
+"""Panels, menus, gizmos and overlays. They draw what `scene` has worked out, and change nothing."""

@@ -1,12 +1,49 @@
-"""Entries in Blender's own menus and toolbar."""
+"""Our own menus, our entries in Blender's menus, and the drawing tool in its toolbar."""
 
 from typing import Any
 
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
 
-from ..operators.drawing import TOOL
-from . import drawing
+from ..operators.pen import TOOL
+
+#: The buttons that draw an edit: each one's label, preset and icon.
+_PENS = (
+    ("Road", "ROAD", "AUTO"),
+    ("River", "RIVER", "MOD_WAVE"),
+    ("Lake", "LAKE", "MOD_FLUIDSIM"),
+    ("Pad", "PAD", "HOME"),
+    ("Mountain", "MOUNTAIN", "SHARPCURVE"),
+    ("Ridge", "RIDGE", "RNDCURVE"),
+    ("Canyon", "CANYON", "IPO_ELASTIC"),
+    ("Outline", "PLAIN", "MESH_DATA"),
+)
+#: The entries of File > Import and File > Export, by their operators.
+_IMPORTS = {
+    "earthworks.import_heightmap": "Heightmap Terrain (.png, .tif, .hgt, …)",
+    "earthworks.import_points": "Terrain from Points or Contours (.csv, .dxf, .shp, …)",
+    "earthworks.import_edits": "Terrain Edits (.geojson, .shp, .dxf, ...)",
+}
+_EXPORTS = {
+    "earthworks.export_heightmap": "Heightmap Terrain (.png, .tif, .r16, …)",
+    "earthworks.export_level": "Terrain Level (Unreal, Unity, Godot)",
+    "earthworks.export_mesh": "Terrain Mesh (.glb, .obj, .fbx, …)",
+    "earthworks.export_contours": "Terrain Contours (.dxf, .geojson)",
+    "earthworks.export_edits": "Terrain Edits (.geojson)",
+}
+
+
+def draw_pens(layout: UILayout) -> None:
+    layout.operator_context = "INVOKE_DEFAULT"
+    for label, preset, icon in _PENS:
+        button = layout.operator("earthworks.draw", text=label, icon=icon)
+        button.shape, button.preset, button.natural = "AUTO", preset, preset != "PLAIN"
+
+
+def _draw_operators(layout: UILayout, *names: str) -> None:
+    layout.operator_context = "INVOKE_DEFAULT"
+    for name in names:
+        layout.operator(f"earthworks.{name}")
 
 
 class DrawMenu(Menu):
@@ -14,7 +51,40 @@ class DrawMenu(Menu):
     bl_label = "Draw Edit"
 
     def draw(self, context: Context) -> None:
-        drawing.draw_buttons(self.layout)
+        draw_pens(self.layout)
+
+
+class EditMenu(Menu):
+    bl_idname = "EARTHWORKS_MT_edit"
+    bl_label = "Edit"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator("earthworks.duplicate_edit", icon="DUPLICATE")
+        layout.operator("earthworks.copy_to_selected", icon="COPYDOWN")
+        layout.operator("earthworks.centre_line", icon="CURVE_PATH")
+        layout.separator()
+        layout.operator("earthworks.pad_under_objects", icon="HOME")
+        layout.operator("earthworks.drop_to_ground", icon="TRIA_DOWN_BAR")
+        layout.separator()
+        layout.operator("earthworks.import_edits", icon="IMPORT")
+        layout.operator("earthworks.export_edits", icon="EXPORT")
+
+
+class TerrainMenu(Menu):
+    bl_idname = "EARTHWORKS_MT_terrain"
+    bl_label = "More"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        _draw_operators(layout, "split", "join")
+        layout.separator()
+        _draw_operators(layout, "add_contours", "export_contours")
+        layout.separator()
+        _draw_operators(layout, "new_terrain", "import_heightmap", "import_points")
+        _draw_operators(layout, "fit_terrain", "adopt")
+        layout.separator()
+        _draw_operators(layout, "repair", "release", "delete")
 
 
 class ObjectMenu(Menu):
@@ -23,14 +93,13 @@ class ObjectMenu(Menu):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        layout.operator_context = "INVOKE_DEFAULT"
-        layout.operator("earthworks.add_edit")
+        _draw_operators(layout, "add_edit")
         layout.menu(DrawMenu.bl_idname)
-        layout.operator("earthworks.find_route")
+        _draw_operators(layout, "find_route")
         layout.separator()
-        for name in ("pad_under_objects", "drop_to_ground", "sculpt", "bake", "resample", "resize"):
-            layout.operator(f"earthworks.{name}")
-        layout.menu("EARTHWORKS_MT_terrain")
+        _draw_operators(layout, "pad_under_objects", "drop_to_ground")
+        _draw_operators(layout, "sculpt", "bake", "resample", "resize")
+        layout.menu(TerrainMenu.bl_idname)
 
 
 class DrawTool(WorkSpaceTool):
@@ -43,7 +112,7 @@ class DrawTool(WorkSpaceTool):
     bl_keymap = (
         (
             "earthworks.draw",
-            {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": -1},  # held or not
+            {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": -1},  # with Ctrl held or not
             {"properties": [("pressed", True)]},
         ),
         ("earthworks.aim", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
@@ -52,51 +121,39 @@ class DrawTool(WorkSpaceTool):
     @staticmethod
     def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
         properties = tool.operator_properties("earthworks.draw")
-        layout.prop(properties, "preset")
-        layout.prop(properties, "shape")
-        layout.prop(properties, "natural")
+        for name in ("preset", "shape", "natural"):
+            layout.prop(properties, name)
 
 
-def _import(menu: Menu, context: Context) -> None:
-    menu.layout.operator(
-        "earthworks.import_heightmap", text="Heightmap Terrain (.png, .tif, .hgt, …)"
-    )
-    menu.layout.operator(
-        "earthworks.import_points", text="Terrain from Points or Contours (.csv, .dxf, .shp, …)"
-    )
-    menu.layout.operator(
-        "earthworks.import_edits", text="Terrain Edits (.geojson, .shp, .dxf, ...)"
-    )
+def _draw_imports(menu: Menu, context: Context) -> None:
+    for operator, text in _IMPORTS.items():
+        menu.layout.operator(operator, text=text)
 
 
-def _export(menu: Menu, context: Context) -> None:
-    menu.layout.operator(
-        "earthworks.export_heightmap", text="Heightmap Terrain (.png, .tif, .r16, …)"
-    )
-    menu.layout.operator("earthworks.export_level", text="Terrain Level (Unreal, Unity, Godot)")
-    menu.layout.operator("earthworks.export_mesh", text="Terrain Mesh (.glb, .obj, .fbx, …)")
-    menu.layout.operator("earthworks.export_contours", text="Terrain Contours (.dxf, .geojson)")
-    menu.layout.operator("earthworks.export_edits", text="Terrain Edits (.geojson)")
+def _draw_exports(menu: Menu, context: Context) -> None:
+    for operator, text in _EXPORTS.items():
+        menu.layout.operator(operator, text=text)
 
 
-def _add(menu: Menu, context: Context) -> None:
+def _draw_additions(menu: Menu, context: Context) -> None:
     column = menu.layout.column()
-    column.operator_context = "INVOKE_DEFAULT"  # for its progress bar
+    column.operator_context = "INVOKE_DEFAULT"  # or New Terrain would show no progress bar
     column.menu(DrawMenu.bl_idname, text="Terrain Edit", icon="GREASEPENCIL")
     column.operator_menu_enum("earthworks.new_terrain", "kind", text="Terrain", icon="RNDCURVE")
     column.operator("earthworks.fit_terrain", icon="RNDCURVE")
 
 
-def _object(menu: Menu, context: Context) -> None:
+def _draw_object_menu(menu: Menu, context: Context) -> None:
     menu.layout.menu(ObjectMenu.bl_idname)
 
 
-CLASSES = (DrawMenu, ObjectMenu)
+CLASSES = (DrawMenu, EditMenu, TerrainMenu, ObjectMenu)
+#: What is appended to each of Blender's own menus.
 _ENTRIES = {
-    "TOPBAR_MT_file_import": _import,
-    "TOPBAR_MT_file_export": _export,
-    "VIEW3D_MT_add": _add,
-    "VIEW3D_MT_object": _object,
+    "TOPBAR_MT_file_import": _draw_imports,
+    "TOPBAR_MT_file_export": _draw_exports,
+    "VIEW3D_MT_add": _draw_additions,
+    "VIEW3D_MT_object": _draw_object_menu,
 }
 
 

@@ -1,53 +1,138 @@
-"""The terrain's own panel: its size, its place on the map, and what can be done to all of it."""
+"""The sidebar's first panel, with the stack of edits, and its last, for the terrain as a whole."""
 
-from bpy.types import Context, Menu, Object, UILayout
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
 
 from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..formats.geo import maps
-from ..scene.actions import import_export, selection
-from ..scene.data.members import surfaces_of
+from ..scene.actions import repairing, selection
+from ..scene.actions.terrain import scene_map
+from ..scene.data.members import is_listed, is_orphan, surfaces_of
+from ..scene.data.settings import require_editable
+from ..scene.data.units import measure
 from ..scene.tiles.base import Tiles
-from .widgets import Sidebar, figure, known, measure, paragraph
+from ..scene.update import quantities, warming
+from . import menus
+from .widgets import SidebarPanel, add_labelled_row, draw_paragraph
 
 
-class TerrainMenu(Menu):
-    bl_idname = "EARTHWORKS_MT_terrain"
-    bl_label = "More"
+class StackList(UIList):
+    bl_idname = "EARTHWORKS_UL_stack"
+
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int,
+        active_data: Any, active_property: str,
+    ) -> None:  # fmt: skip
+        curve, terrain = item.object, selection.find_evaluation(data.id_data)
+        if curve is None:
+            return
+        error = terrain and terrain.outcome.error_of(curve)
+        has_notes = terrain and quantities.notes(terrain, curve)
+        row = layout.row(align=True)
+        row.active, row.alert = not curve.earthworks.mute, bool(error)
+        mark = "ERROR" if error else "INFO" if has_notes else "CURVE_DATA"
+        row.prop(curve, "name", text="", emboss=False, icon=mark)
+        if error:
+            row.label(text=error)
+        eye = "HIDE_ON" if curve.earthworks.mute else "HIDE_OFF"
+        layout.prop(curve.earthworks, "mute", text="", icon=eye, emboss=False)
+
+    def filter_items(self, context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
+        """Hide the curves that were deleted, and those whose names do not match the search."""
+        wanted, root = self.filter_name.lower(), data.id_data
+        curves = (member.object for member in data.stack)
+        shown = (is_listed(curve, root) and wanted in curve.name.lower() for curve in curves)
+        return [self.bitflag_filter_item * each for each in shown], []
+
+
+class StackPanel(SidebarPanel):
+    bl_idname = "EARTHWORKS_PT_stack"
+    bl_label = "Earthworks"
 
     def draw(self, context: Context) -> None:
-        another = "new_terrain", "import_heightmap", "import_points", "fit_terrain", "adopt"
-        groups = (
-            ("split", "join"),
-            ("add_contours", "export_contours"),
-            another,
-            ("repair", "release", "delete"),
-        )
-        self.layout.operator_context = "INVOKE_DEFAULT"
-        for number, group in enumerate(groups):
-            if number:
-                self.layout.separator()
-            for name in group:
-                self.layout.operator(f"earthworks.{name}")
+        layout, root = self.layout, selection.find_root(context)
+        if warming.is_busy():
+            draw_paragraph(layout, context, warming.BUSY, "TIME")
+            layout.progress(factor=warming.share_done())
+        if context.active_object and is_orphan(context.active_object):
+            draw_paragraph(layout, context, "This tile's terrain has lost its root", "ERROR")
+            layout.operator("earthworks.repair")
+        if root is None:
+            _draw_first_steps(layout, context)
+            return
+        try:
+            require_editable(root)
+        except EarthworksError as error:
+            draw_paragraph(layout, context, str(error), "ERROR")
+        else:
+            _draw_status(layout, context, root)
+            _draw_stack(layout, root)
 
 
-class TerrainPanel(Sidebar):
+def _draw_first_steps(layout: UILayout, context: Context) -> None:
+    layout.operator("earthworks.new_terrain", icon="RNDCURVE")
+    layout.operator("earthworks.import_heightmap", icon="IMPORT")
+    draw_paragraph(layout, context, "Or select a curve and the meshes of your own ground")
+    layout.operator("earthworks.add_edit", icon="ADD")
+    layout.operator("earthworks.adopt", icon="MESH_GRID")
+
+
+def _draw_status(layout: UILayout, context: Context, root: Object) -> None:
+    """The terrain's name and its live switch, and whatever needs the user's attention."""
+    settings, terrain = root.earthworks_terrain, selection.find_evaluation(root)
+    row = layout.row(align=True)
+    row.prop(root, "name", text="", icon="RNDCURVE")
+    row.prop(settings, "live", text="", icon="PLAY" if settings.live else "PAUSE")
+    if not settings.live:
+        layout.operator("earthworks.update", icon="FILE_REFRESH")
+    if settings.sculpted:
+        layout.operator("earthworks.finish_sculpt", icon="CHECKMARK")
+    if terrain is None:
+        return
+    if terrain.problem:
+        draw_paragraph(layout, context, terrain.problem, "ERROR")
+    for note in terrain.notes[:3]:
+        draw_paragraph(layout, context, note)
+    if repairing.is_damaged(root):
+        layout.operator("earthworks.repair", icon="TOOL_SETTINGS")
+
+
+def _draw_stack(layout: UILayout, root: Object) -> None:
+    """The buttons that make edits, and the list of edits."""
+    menus.draw_pens(layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True))
+    row = layout.row(align=True)
+    row.operator("earthworks.add_edit", icon="ADD")
+    row.operator("earthworks.find_route", icon="TRACKING")
+
+    row, settings = layout.row(), root.earthworks_terrain
+    row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=3)
+    buttons = row.column(align=True)
+    buttons.operator("earthworks.remove_edit", text="", icon="REMOVE")
+    buttons.menu(menus.EditMenu.bl_idname, text="", icon="DOWNARROW_HLT")
+    buttons.separator()
+    buttons.operator("earthworks.move_edit", text="", icon="TRIA_UP").direction = "UP"
+    buttons.operator("earthworks.move_edit", text="", icon="TRIA_DOWN").direction = "DOWN"
+    layout.operator("earthworks.render_view", icon="RENDER_STILL")
+
+
+class TerrainPanel(SidebarPanel):
     bl_idname = "EARTHWORKS_PT_terrain"
     bl_label = "Terrain"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return selection.root(context) is not None
+        return selection.find_root(context) is not None
 
     def draw(self, context: Context) -> None:
-        layout, root = self.layout, selection.root(context)
-        terrain = known(root)
+        layout, root = self.layout, selection.find_root(context)
+        terrain = selection.find_evaluation(root)
         if root is None or terrain is None:
             return
-        tiles = terrain.tiles
-        if tiles:
-            size = " x ".join(measure(context, side) for side in tiles.extent.size)
-            cells = dict.fromkeys(measure(context, side) for side in tiles.grid.cell_size)
+        if tiles := terrain.tiles:
+            size = " x ".join(measure(context.scene, side) for side in tiles.extent.size)
+            cells = dict.fromkeys(measure(context.scene, side) for side in tiles.grid.cell_size)
             layout.label(text=f"{size}, cells {' x '.join(cells)}" if tiles.created else size)
         buttons = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for name in ("sculpt", "resample", "resize", "bake"):
@@ -55,11 +140,11 @@ class TerrainPanel(Sidebar):
         buttons.operator("earthworks.add_material", text="Material")
         buttons.operator("earthworks.add_surfaces", text="Surfaces")
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for name in ("heightmap", "level", "mesh"):
-            buttons.operator(f"earthworks.export_{name}")
-        buttons.menu(TerrainMenu.bl_idname)
+        for name in ("export_heightmap", "export_level", "export_mesh"):
+            buttons.operator(f"earthworks.{name}")
+        buttons.menu(menus.TerrainMenu.bl_idname)
 
-        if tiles and (position := import_export.map_position(tiles, context.scene)):
+        if tiles and (position := scene_map.find_map_position(tiles, context.scene)):
             header, body = layout.panel("earthworks_map")
             header.label(text="3D Cursor on the Map")
             if body:
@@ -68,6 +153,24 @@ class TerrainPanel(Sidebar):
         header.label(text="Display")
         if body:
             _draw_display(body, context, root, tiles)
+
+
+def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: MapPosition) -> None:
+    cursor = context.scene.cursor.location
+    place = scene_map.locate_on_map(tiles, position, cursor[:])
+    try:
+        degrees = maps.longitude_latitude(position, *place)
+    except EarthworksError as error:
+        draw_paragraph(layout, context, str(error))
+        degrees = None
+    figures = {}
+    if degrees != place:  # they are equal on a map that is in degrees
+        figures = {"Easting": f"{place[0]:.10g}", "Northing": f"{place[1]:.10g}"}
+    if degrees:
+        figures |= {"Longitude": f"{degrees[0]:.6f}°", "Latitude": f"{degrees[1]:.6f}°"}
+    figures["Elevation"] = measure(context.scene, cursor.z)
+    for label, text in figures.items():
+        add_labelled_row(layout, label).label(text=text)
 
 
 def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles | None) -> None:
@@ -83,23 +186,3 @@ def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles
         if tiles.has_levels:
             layout.prop(settings, "render_budget")
             layout.prop(settings, "focus")
-
-
-def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: MapPosition) -> None:
-    cursor = context.scene.cursor.location
-    place = import_export.map_coordinates(tiles, position, cursor)
-    try:
-        degrees = maps.longitude_latitude(position, *place)
-    except EarthworksError as error:
-        paragraph(layout, context, str(error))
-        degrees = None
-    if degrees != place:
-        figure(layout, "Easting", f"{place[0]:.10g}")
-        figure(layout, "Northing", f"{place[1]:.10g}")
-    if degrees:
-        figure(layout, "Longitude", f"{degrees[0]:.6f}°")
-        figure(layout, "Latitude", f"{degrees[1]:.6f}°")
-    figure(layout, "Elevation", measure(context, cursor.z))
-
-
-CLASSES = (TerrainMenu, TerrainPanel)

@@ -8,7 +8,8 @@ from bpy.types import Object
 from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
 from ..core.terrain.volumes import Volumes
-from .actions import centre_lines, stacking
+from .actions.edits.options import change_options
+from .actions.terrain.traces import add_centre_line
 from .data.members import edit_root
 from .data.settings import CURVE_OPTIONS, read_options
 from .slicing import finish
@@ -25,13 +26,15 @@ class CurveKeywords(OptionKeywords, total=False):
 
 
 class Handle:
+    """Stands for an object by its `session_uid`. Its name only makes the search quick."""
+
     __slots__ = ("_name", "_uid")
 
     def __init__(self, obj: Object) -> None:
         self._name: str = obj.name
         self._uid: int = obj.session_uid
 
-    def _object(self) -> Object:
+    def _find_object(self) -> Object:
         obj = bpy.data.objects.get(self._name)
         if obj is None or obj.session_uid != self._uid:
             obj = next((obj for obj in bpy.data.objects if obj.session_uid == self._uid), None)
@@ -66,35 +69,35 @@ class TerrainEdit(Handle, OptionAttributes):
     @property
     def curve(self) -> Object:
         """The curve object, which holds the options."""
-        return self._object()
+        return self._find_object()
 
     @property
     def error(self) -> str | None:
         """Why the edit is left out, if it is broken."""
-        return self._updated().outcome.error_of(self.curve)
+        return self._update_terrain().outcome.error_of(self.curve)
 
     @property
     def notes(self) -> list[str]:
         """What is amiss with an edit that works, such as a mesh too coarse to show it."""
-        terrain = self._updated()
+        terrain = self._update_terrain()
         quantities.of(terrain, self.curve)
         return quantities.notes(terrain, self.curve)
 
     @property
     def volumes(self) -> Volumes:
         """Its cut and fill, on the terrain that the edits before it leave."""
-        return finish(quantities.measuring(self._updated(), self.curve))
+        return finish(quantities.measuring(self._update_terrain(), self.curve))
 
     @property
     def steepest_grade(self) -> float | None:
         """A corridor's greatest rise over run on the finished terrain; None for an area."""
-        return quantities.steepest_grade(self._updated(), self.curve)
+        return quantities.steepest_grade(self._update_terrain(), self.curve)
 
     def centre_line(self) -> Object:
         """Make a curve of the resolved line before `offset`, with its radius and tilt."""
-        return centre_lines.make(self._updated(), self.curve)
+        return add_centre_line(self._update_terrain(), self.curve)
 
-    def _updated(self) -> Evaluation:
+    def _update_terrain(self) -> Evaluation:
         if (root := edit_root(self.curve)) is None:
             raise EarthworksError(f"'{self._name}' is no longer an edit of a terrain")
         terrain = state.evaluation_of(root)
@@ -112,7 +115,7 @@ class TerrainEdit(Handle, OptionAttributes):
             if name in Handle.__slots__:
                 super().__setattr__(name, value)
             else:
-                stacking.change(self.curve, {name: value})
+                change_options(self.curve, {name: value})
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *CURVE_OPTIONS]

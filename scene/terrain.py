@@ -17,22 +17,11 @@ from ..core.terrain.heightfield import Heightfield
 from ..formats.files import PathLike, as_path
 from ..formats.writing.heightmaps import Export
 from . import migration, registration
-from .actions import (
-    adopting,
-    contouring,
-    creating,
-    fitting,
-    levels,
-    mesh_export,
-    painting,
-    querying,
-    repairing,
-    reshaping,
-    scene_map,
-    splitting,
-    stacking,
-    surfacing,
-)
+from .actions import adopting, mesh_export, queries, repairing, splitting, stack
+from .actions.edits import new_edits
+from .actions.edits.options import EditRequest
+from .actions.files import exports
+from .actions.terrain import appearance, bake, creation, size, traces
 from .data.members import (
     curves_of,
     edit_root,
@@ -68,7 +57,7 @@ class Terrain(Handle):
         Ground with more samples than `vertex_budget` (20 million) gets levels of detail.
         """
         registration.register()
-        return cls(finish(creating.create(ground, name, vertex_budget)))
+        return cls(finish(creation.create_terrain(ground, name, vertex_budget)))
 
     @classmethod
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
@@ -92,9 +81,8 @@ class Terrain(Handle):
         """
         registration.register()
         listed = list(objects) if np.iterable(objects) else [objects]
-        terrain = cls.create(finish(fitting.ground_through(listed, cell_size)), name=name)
-        scene_map.take_scale(terrain.root)
-        return terrain
+        root, _ = finish(creation.fit_terrain(listed, cell_size, name))
+        return cls(root)
 
     @classmethod
     def of(cls, obj: Object) -> "Terrain":
@@ -115,7 +103,7 @@ class Terrain(Handle):
     @property
     def root(self) -> Object:
         """The empty that holds the terrain's settings. Moving it moves the tiles."""
-        return self._object()
+        return self._find_object()
 
     @property
     def tiles(self) -> list[Object]:
@@ -162,24 +150,24 @@ class Terrain(Handle):
         on it. The tiles follow at the next `update`, or Blender's own.
         """
         if not isinstance(shape, Area | Corridor):
-            stacking.add_curve(self.root, shape, preset, options, natural=natural)
+            new_edits.add_curve(self.root, shape, EditRequest(preset, options, natural))
             return TerrainEdit(shape)
         if preset is not None or natural:
             kind = type(shape).__name__
             raise EarthworksError(
                 f"The {kind} has all its options already. Give preset and natural to {kind}()"
             )
-        return TerrainEdit(stacking.add_shape(self.root, shape, options))
+        return TerrainEdit(new_edits.add_shape(self.root, shape, options))
 
     def remove_edit(self, edit: TerrainEdit | Object) -> None:
         """Take an edit off the stack. Its curve is deleted only if Earthworks made it."""
-        stacking.remove(self.root, [self._curve(edit)])
+        stack.remove(self.root, [self._find_curve(edit)])
 
     def move_edit(self, edit: TerrainEdit | Object, index: int) -> None:
         """Give an edit another place in the stack: 0 is the first, and -1 on top."""
-        stacking.move(self.root, self._curve(edit), index)
+        stack.move(self.root, self._find_curve(edit), index)
 
-    def _curve(self, edit: TerrainEdit | Object) -> Object:
+    def _find_curve(self, edit: TerrainEdit | Object) -> Object:
         curve = edit.curve if isinstance(edit, TerrainEdit) else edit
         if curve not in curves_of(self.root):
             name = getattr(curve, "name", curve)
@@ -191,7 +179,7 @@ class Terrain(Handle):
 
         A material of your own is taken off only with `replace`, and then stays in the file.
         """
-        return finish(painting.add_material(self.root, replace=replace))
+        return finish(appearance.add_material(self.root, replace=replace))
 
     def add_surfaces(self) -> dict[str, Object]:
         """Make the objects that follow the edits, and return `surfaces`.
@@ -199,12 +187,12 @@ class Terrain(Handle):
         Called again, it brings back any that were deleted. One that was edited by hand follows
         the edits again, and what it held is kept as a plain copy.
         """
-        warn(finish(surfacing.add(self.root)))
+        warn(finish(appearance.add_surfaces(self.root)))
         return self.surfaces
 
     def add_contours(self, *, interval: float | None = None, graded: bool = True) -> Object:
         """Make a curve of the contours as they are now, with the edits or without."""
-        return finish(contouring.add(self.root, interval, graded=graded))[0]
+        return finish(traces.add_contours(self.root, interval, graded=graded))[0]
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""
@@ -224,18 +212,20 @@ class Terrain(Handle):
         Adopted meshes are sampled from above, and are NaN where there is none. A created terrain
         that has been turned answers along its own axes.
         """
-        return finish(querying.heightfield(self.root, _cell(cell_size), graded=graded))
+        return finish(
+            queries.read_heightfield(self.root, _check_cell_size(cell_size), graded=graded)
+        )
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        return finish(querying.masks(self.root, _cell(cell_size)))
+        return finish(queries.read_masks(self.root, _check_cell_size(cell_size)))
 
     def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        return finish(querying.layers(self.root, _cell(cell_size)))
+        return finish(queries.read_layers(self.root, _check_cell_size(cell_size)))
 
     def export_level(
         self, folder: PathLike, *, preset: str, cell_size: ArrayLike | None = None
@@ -245,7 +235,9 @@ class Terrain(Handle):
         The result prints as a report, and has the `paths` and the `settings` to type in.
         """
         return finish(
-            levels.export_level(self.root, as_path(folder, "a folder"), preset, _cell(cell_size))
+            exports.export_level(
+                self.root, as_path(folder, "a folder"), preset, _check_cell_size(cell_size)
+            )
         )
 
     def export_mesh(
@@ -261,17 +253,17 @@ class Terrain(Handle):
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""
-        return querying.heights_at(self.root, as_points(points, "the points"), with_offset=True)
+        return queries.read_heights(self.root, as_points(points, "the points"), with_offset=True)
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
         settings, tiles = self.root.earthworks_terrain, state.evaluation_of(self.root).placed()
-        settings.focus, settings.region = "REGION", tiles.grid.window_of(self._rect(region))
+        settings.focus, settings.region = "REGION", tiles.grid.window_of(self._check_region(region))
         self.update()
 
     def bake(self) -> None:
         """Fold the edits into the ground, and take them off the stack. Muted ones stay."""
-        finish(reshaping.bake(self.root))
+        finish(bake.bake(self.root))
 
     def resample(
         self, *, cell_size: ArrayLike | None = None, crop: ArrayLike | None = None
@@ -280,11 +272,12 @@ class Terrain(Handle):
 
         Adopted meshes are given back and hidden, and new tiles stand in their place.
         """
-        cell = _cell(cell_size)
-        rect = None if crop is None else self._rect(crop)
-        warn(finish(reshaping.resample(self.root, cell, rect)))
+        cell = _check_cell_size(cell_size)
+        rect = None if crop is None else self._check_region(crop)
+        warn(finish(size.resample(self.root, cell, rect)))
 
-    def _rect(self, sides: ArrayLike) -> Rect:
+    def _check_region(self, sides: ArrayLike) -> Rect:
+        """Turn a script's (west, south, east, north) into a rectangle of the terrain's frame."""
         values = as_numbers(sides, "A region")
         if values.shape != (4,) or not (values[:2] < values[2:]).all():
             raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
@@ -305,12 +298,12 @@ class Terrain(Handle):
 
         Adopted meshes get their ground and modifiers back, unless `keep_result`.
         """
-        warn(reshaping.release(self.root, keep_result=keep_result))
+        warn(bake.release(self.root, keep_result=keep_result))
 
     def delete(self) -> None:
         """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
-        warn(reshaping.delete(self.root))
+        warn(bake.delete(self.root))
 
 
-def _cell(cell_size: ArrayLike | None) -> querying.Cell | None:
+def _check_cell_size(cell_size: ArrayLike | None) -> queries.CellSize | None:
     return None if cell_size is None else as_cell_size(cell_size)

@@ -1,0 +1,127 @@
+"""The base classes of operators that take a file: from the file browser, or dropped on a view."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.types import Context, Event, FileHandler, OperatorFileListElement
+
+from ..core.errors import EarthworksError
+from . import props
+from .base import TerrainOperator
+from .jobs import JobOperator
+
+
+def declare_filter(suffixes: Iterable[str]) -> Any:
+    """The `filter_glob` property, which tells the file browser which files to list."""
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+
+
+class ImportOperator(JobOperator):
+    """An import first gets its files, and then may ask about them in a dialog.
+
+    Blender cannot open a dialog from the file browser. So once the browser has been confirmed, the
+    operator invokes itself anew with the files, just as a drop on the viewport does.
+    """
+
+    filepath: StringProperty(subtype="FILE_PATH", options=props.FRESH)
+    directory: StringProperty(subtype="DIR_PATH", options=props.HIDDEN)
+    files: CollectionProperty(type=OperatorFileListElement, options=props.HIDDEN)
+    #: Whether the file browser is open.
+    browsing: BoolProperty(options=props.HIDDEN)
+
+    #: What the dialog says above its properties.
+    _message = ""
+
+    def ask(self, context: Context) -> set[str]:
+        """Look at the chosen files, and then open the dialog or execute."""
+        raise NotImplementedError
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.filepath or self.files:
+            return self.ask(context)
+        self.browsing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> set[str]:
+        if self.browsing:
+            own = getattr(bpy.ops.earthworks, self.bl_idname.partition("_OT_")[2])
+            return self.hand_on(own, self.list_browsed())
+        self._message = ""
+        return super().execute(context)
+
+    def list_browsed(self) -> set[str]:
+        """The properties whose values are to outlast the file browser."""
+        return set(self.as_keywords(ignore=("browsing", "files")))
+
+    def hand_on(self, to: Any, names: Iterable[str]) -> set[str]:
+        """Invoke the import `to` with these files, and with those of `names` that are given."""
+        given = {name: getattr(self, name) for name in filter(self.is_given, names)}
+        try:
+            to("INVOKE_DEFAULT", True, files=[{"name": each.name} for each in self.files], **given)
+        except RuntimeError as error:  # which is how a nested operator's refusal arrives
+            self.refuse(EarthworksError(str(error).removeprefix("Error: ").strip()))
+        return {"CANCELLED"}  # so that only the other call makes an undo step
+
+    def read_paths(self) -> list[Path]:
+        names = [each.name for each in self.files if each.name]
+        if not (names or self.filepath):
+            raise EarthworksError("No file was chosen. Give a filepath")
+        folder = Path(bpy.path.abspath(self.directory))
+        return [folder / name for name in names] or [Path(bpy.path.abspath(self.filepath))]
+
+    def open_dialog(self, context: Context, message: str = "", *, width: int = 420) -> set[str]:
+        self._message, manager = message, context.window_manager
+        return set(manager.invoke_props_dialog(self, width=width, confirm_text="Import"))
+
+    def draw_message(self) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        for line in textwrap.wrap(self._message, 68):
+            self.layout.label(text=line)
+
+
+class DropHandler(FileHandler):
+    """Starts an import for files that are dropped on a 3D view."""
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+class ExportOperator(JobOperator, TerrainOperator):
+    """An export to one file, whose suffix chooses the format."""
+
+    bl_options = {"REGISTER"}
+    #: The suffixes that it can write. The first is the default.
+    suffixes: tuple[str, ...] = ()
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    @property
+    def path(self) -> Path:
+        return Path(bpy.path.abspath(self.filepath))
+
+    def list_allowed_suffixes(self) -> tuple[str, ...]:
+        """Those of `suffixes` that go with the other properties."""
+        return self.suffixes
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not self.filepath:
+            name = bpy.path.clean_name(self.root(context).name)
+            self.filepath = name + self.list_allowed_suffixes()[0]
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """The file browser calls this to have the suffix put right. Return whether it changed."""
+        path, allowed = self.path, self.list_allowed_suffixes()
+        if path.suffix.lower() in allowed or self.filepath.endswith(("/", "\\")):
+            return False
+        stem = path.stem if path.suffix.lower() in self.suffixes else path.name
+        self.filepath = str(path.with_name(stem + allowed[0]))
+        return True

@@ -1,0 +1,1 @@
+"""Actions that add edits to a terrain, or change their options."""

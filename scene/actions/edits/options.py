@@ -1,0 +1,131 @@
+"""Check, choose and change an edit's options, and give its terrain the surfaces that they need."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bpy.types import Object
+
+from ....core.checks import require_choice, require_flag
+from ....core.edits.options import overridden, require_known, usual_switches
+from ....core.edits.presets import PRESETS, Recipe
+from ....core.edits.shapes import Area, Edit, given_options, is_finer_than
+from ....core.errors import EarthworksError
+from ....core.geometry.rect import Rect
+from ...curves import facets
+from ...curves.edits import edits_from, is_area, joined
+from ...data import units
+from ...data.members import curves_of, edit_root, layer_of
+from ...data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
+from ...data.transforms import world_matrix
+from ...tiles.base import Tiles
+from ...update import state
+from .. import queries
+from ..terrain import appearance
+from .neighbours import StackTable
+
+DEFAULTS = {name: option.default for name, option in CURVE_OPTIONS.items()}
+
+
+class EditRequest(NamedTuple):
+    """What a user asks of a new edit. `choose_options` fills in the rest."""
+
+    preset: str | None
+    given: Mapping[str, Any]
+    #: Whether its banks are rounded and rough, with a seed of its own.
+    natural: bool = False
+
+
+def check_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Refuse unknown names and bad values, and return the values in their usual form."""
+    require_known(options, CURVE_OPTIONS)
+    return {name: CURVE_OPTIONS[name].checked(name, value) for name, value in options.items()}
+
+
+def require_consistent(options: Mapping[str, Any]) -> None:
+    """Refuse options that rule each other out. A curve may store them, but no call may."""
+    names = {"blend_width", "cut_angle", "fill_angle", "height", "target"} & options.keys()
+    Area([(0, 0, 0), (1, 0, 0), (0, 1, 0)], **{name: options[name] for name in names})
+
+
+def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[str, Any]:
+    """A new edit's options: those given, over its preset's at sizes that suit the curve."""
+    preset, given, natural = request
+    require_known(given, CURVE_OPTIONS)
+    given = given_options(given, CURVE_OPTIONS)
+    require_consistent(given)
+    require_choice("preset", preset, PRESETS)
+    require_flag("natural", natural)
+    defaults = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
+    if natural:
+        defaults["seed"] = choose_seed(tiles.root, curve)
+    lines = queries.read_current_lines(curve, layer_of(tiles.root))
+    extent = max(*Rect.around(queries.gather_world_points(curve, lines)).size, 0.0)
+    chosen = Recipe(
+        preset=preset,
+        corridor=not any(is_area(line, defaults | given) for line in lines),
+        extent=extent / tiles.frame.stretch,
+        natural=bool(natural),
+        width=given.get("width"),
+        road_width=queries.choose_road_width(tiles),
+        metre=1 / units.metres_of(tiles.root),
+    ).options()
+    return overridden(defaults | usual_switches(overridden(chosen, given)) | chosen, given)
+
+
+def choose_seed(root: Object, curve: Object) -> int:
+    """The seed that a curve has already, or else the first that no edit of the terrain has."""
+    return curve.earthworks.seed or StackTable(root).find_free_seed()
+
+
+def read_edits(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
+    """The edits that a curve would give with some options. A refusal names the curve."""
+    lines = joined(queries.read_current_lines(curve, layer_of(tiles.root)), options)
+    try:
+        return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
+    except EarthworksError as error:
+        raise EarthworksError(f"'{curve.name}': {error}") from error
+
+
+def change_options(curve: Object, given: Mapping[str, Any]) -> None:
+    """Set some options, and unset those that they rule out."""
+    if root := edit_root(curve):
+        require_editable(root)
+    given = check_options(given)
+    require_consistent(given)
+    before = read_options(curve)
+    after = overridden(before, given)
+    write_options(curve, {k: v for k, v in after.items() if v != before[k] or k in given})
+
+
+def refine_curve(root: Object, curve: Object) -> None:
+    """Give a curve's splines the resolution at which its banks show no facets."""
+    facets.refine(curve, max(state.evaluation_of(root).placed().grid.cell_size))
+
+
+def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool = False) -> None:
+    """Give a terrain its surfaces, if some new edits need them to look right.
+
+    Only the first edit with each need does this, so surfaces that the user has deleted stay away.
+    With `exact_edges`, any protected edit needs them, as a pad does that a house stands on.
+    """
+    if root.earthworks_terrain.surfaces:
+        return
+    added, tiles = set(new), state.evaluation_of(root).placed()
+    needs = {_find_need(curve, exact_edges=exact_edges) for curve in added}
+    edits = (edit for curve in new for edit in read_edits(tiles, curve, read_options(curve)))
+    if any(is_finer_than(edit, max(tiles.grid.cell_size)) for edit in edits):
+        needs.add("a narrow shape")
+    older = {_find_need(curve) for curve in curves_of(root) if curve not in added}
+    if needs - older - {None}:
+        appearance.create_surfaces(root)
+
+
+def _find_need(curve: Object, *, exact_edges: bool = False) -> str | None:
+    """What a plain grid cannot show of an edit, if anything."""
+    options = read_options(curve)
+    if options["surface"] != "ground":
+        return str(options["surface"])
+    if options["wall_height"]:
+        return "walls"
+    is_crisp = exact_edges or options["cut_angle"] or options["fill_angle"]
+    return "edges" if options["protect"] and is_crisp else None

@@ -1,0 +1,121 @@
+"""Find Route: lay a new road along a rough curve, or between some objects. Those are its guides."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.arrays import Floats
+from ....core.errors import EarthworksError
+from ....core.geometry.lines import stations_of
+from ....core.progress import Stage
+from ....core.resolve.stack import resolving
+from ....core.route.alignment import RESOLUTION, bezier_of, least_radius
+from ....core.route.finding import finding
+from ....core.route.road import MAX_GRADE, Road, waypoints
+from ...curves import build, facets
+from ...data import meshes, units
+from ...data.members import CURVE_TYPES, edit_root, layer_of
+from ...data.settings import read_options
+from ...data.transforms import transformed, world_matrix
+from ...slicing import Steps, sliced, staged
+from ...tiles.base import Tiles
+from ...update import quantities, state
+from ...update.evaluation import Evaluation
+from .. import queries, stack, updates
+from .options import EditRequest, choose_options, provide_surfaces
+from .placement import read_origins
+
+
+def suggest_road(root: Object, guides: Sequence[Object]) -> Road:
+    """The width and grade of a guide that is a road, or else those of the Road preset."""
+    if own := _read_road_options(guides):
+        return Road(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
+    width = queries.choose_road_width(state.evaluation_of(root).placed())
+    return Road(MAX_GRADE, 2 * width, width)
+
+
+def add_route(
+    root: Object, guides: Sequence[Object], road: Road, through: str
+) -> Steps[tuple[Object, list[str]]]:
+    """Put the new road on top of the stack, and mute the rough curve. Return its curve and notes.
+
+    `through` is how closely it keeps to a rough curve: "NEAR", "POINTS" or "ENDS".
+    """
+    terrain, tiles = yield from updates.update_fully_in_steps(root)
+    points = transformed(tiles.frame.from_world, _read_guide_points(root, guides, through))
+    rough = guides[0] if len(guides) == 1 else None
+    points, slack = waypoints(points, road) if rough and through == "NEAR" else (points, 0.0)
+    # The route is found on the terrain as it would be without the rough curve's own earthworks.
+    resolved, replaced = terrain.outcome.resolved, terrain.outcome.of(rough)
+    if replaced:
+        others = [each.edit for each in resolved if each not in replaced]
+        steps = sliced(resolving, others, tiles.ground, previous=resolved)
+        resolved = yield from staged(steps, Stage("Grading"), len(others) + 1)
+    knots = yield from sliced(finding, tiles.ground, resolved, points, road, slack)
+
+    yield Stage("Grading", committed=True)
+    curve = build.new_bezier("Route", bezier_of(knots), tiles.frame.to_world, RESOLUTION)
+    curve.earthworks.owned = True
+    stack.push(root, curve, _choose_route_options(tiles, curve, road, guides))
+    if curve.earthworks.roughness:  # else it stays the very line that a script finds
+        facets.refine(curve, max(tiles.grid.cell_size))
+    if rough and replaced:
+        rough.earthworks.mute = True
+    provide_surfaces(root, [curve])
+    yield from updates.update_in_steps(terrain, committed=True)
+
+    kept = [f"'{rough.name}' is {'muted' if replaced else 'left as it was'}"] if rough else []
+    return curve, [_describe_route(terrain, curve), *kept, *terrain.outcome.of(curve)[0].notes]
+
+
+def _read_road_options(guides: Sequence[Object]) -> dict[str, Any] | None:
+    """The options of the one guide, if that is a road already."""
+    if len(guides) == 1 and guides[0].type in CURVE_TYPES and edit_root(guides[0]):
+        options = read_options(guides[0])
+        if options["surface"] == "road" and options["width"]:
+            return options
+    return None
+
+
+def _read_guide_points(root: Object, guides: Sequence[Object], through: str) -> Floats:
+    """Where some objects stand, or the points of one curve, as (n, 3) in the world."""
+    if len(guides) > 1:
+        return read_origins(guides)
+    curve = guides[0]
+    lines = queries.read_current_lines(curve, layer_of(root))
+    if len(lines) != 1 or lines[0].closed:
+        raise EarthworksError(
+            f"'{curve.name}' is not one open line. Select a line from the road's start to its end"
+        )
+    points = lines[0].points[:, :3]
+    if through == "ENDS":
+        points = points[[0, -1]]
+    elif through == "POINTS" and curve.type == "CURVES":
+        points = meshes.read(curve.data, "position")
+    elif through == "POINTS":
+        spline = curve.data.splines[0]
+        points = np.array([point.co[:3] for point in spline.bezier_points or spline.points])
+    return transformed(world_matrix(curve), points)
+
+
+def _choose_route_options(
+    tiles: Tiles, curve: Object, road: Road, guides: Sequence[Object]
+) -> dict[str, Any]:
+    """A guide that is a road hands on its banks and its mask. Otherwise they are the preset's."""
+    if options := _read_road_options(guides):
+        options |= {name: road.options()[name] for name in ("target", "width", "max_grade")}
+    else:
+        options = choose_options(tiles, curve, EditRequest("road", {})) | road.options()
+    return options | {"height": None, "pin": "none", "mute": False}
+
+
+def _describe_route(terrain: Evaluation, curve: Object) -> str:
+    built, scene = terrain.outcome.of(curve)[0], units.scene_of(terrain.root)
+    length, radius = stations_of(built.lines[0])[-1], least_radius(built.edit.lines[0])
+    grade = quantities.steepest_grade(terrain, curve)
+    text = f"'{curve.name}' is {units.measure(scene, length)} long, at up to {grade:.1%}"
+    if radius < length:
+        text += f", and its tightest bend has a radius of {units.measure(scene, radius)}"
+    return text

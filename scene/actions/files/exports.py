@@ -1,0 +1,153 @@
+"""Export a terrain's heightmap, level, contours, edits, or report of cut and fill."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ....core.apply.masks import CHANGE
+from ....core.errors import EarthworksError
+from ....core.meshing.colouring import MATERIALS
+from ....core.meshing.shown import Shown
+from ....core.meshing.surfaces import Surfaces
+from ....core.progress import Stage
+from ....core.terrain.heightfield import Heightfield
+from ....core.terrain.resample import moved_to, padded
+from ....formats.edits.write import writing_edits
+from ....formats.files import naming
+from ....formats.report import write_report
+from ....formats.writing.contours import writing_contours
+from ....formats.writing.heightmaps import Export, Format, writing_with_masks
+from ....formats.writing.layout import resampling_notes
+from ....formats.writing.level import Level, engine_for, writing_level
+from ....formats.writing.meshes import surface_models
+from ...data import units
+from ...data.members import curves_of, surfaces_of
+from ...slicing import Steps, sliced, staged
+from ...update import quantities, state
+from .. import models, queries, updates
+from ..terrain import scene_map, traces
+
+
+def export_heightmap(
+    root: Object, path: Path, cell_size: float | None, *, masks: bool, **layout: Any
+) -> Steps[list[str]]:
+    """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
+    cell, metres = (cell_size, cell_size) if cell_size else None, units.metres_of(root)
+    form = Format(**layout)
+    terrain, tiles = yield from updates.update_fully_in_steps(root)
+    own = queries.choose_grid(tiles, cell)
+    with naming(path):
+        grid = form.grid_for(own, path)
+    # The edits are applied on the file's own grid. Resampling could lift ground through a road.
+    bedding = terrain.outcome.bedding(tiles)
+    ground = padded(partial(queries.sample_ground, tiles), own, grid)
+    heights = yield from sliced(bedding.heights_on, ground)
+    field = _convert_for_file(root, Heightfield(heights, grid.cell_size, grid.origin))
+    del heights  # a large array, of which `field` may hold a scaled copy
+    notes = resampling_notes(own, grid, form.engine) if form.engine else []
+    notes += bedding.notes_for(grid, metres)
+    beside = (yield from _read_file_masks(root, cell)) if masks else {}
+    summary, *more = yield from sliced(writing_with_masks, field, beside, path, form)
+    return [summary, *notes, *more]
+
+
+def _read_file_masks(
+    root: Object, cell_size: queries.CellSize | None
+) -> Steps[dict[str, Heightfield]]:
+    """The masks that fit in an image, on a grid in metres, by the names that their files get."""
+    masks, metres = (yield from queries.read_masks(root, cell_size)), units.metres_of(root)
+    return {
+        bpy.path.clean_name(name.removeprefix("earthworks_")): units.scaled_field(
+            mask, metres, heights=False
+        )
+        for name, mask in masks.items()
+        if name != CHANGE
+    }
+
+
+def _convert_for_file(root: Object, field: Heightfield) -> Heightfield:
+    """A terrain's heights as files have them: in metres, and with their place on a map."""
+    field = units.scaled_field(field, units.metres_of(root))
+    mapped = scene_map.find_mapped_grid(state.evaluation_of(root).placed())
+    return replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+
+
+def export_level(
+    root: Object, folder: Path, preset: str, cell_size: queries.CellSize | None
+) -> Steps[Export]:
+    """Write heights, paint layers and surfaces for the game engine that `preset` names."""
+    engine_for(preset)  # refuses an unknown engine before any work is done
+    terrain, tiles = yield from updates.update_fully_in_steps(root)
+    outcome = terrain.outcome
+    found = models.shown(root, tiles, surfaces_of(root))
+    if not surfaces_of(root):  # then the level gets those that the terrain would have
+        made = Surfaces(Shown(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
+        yield from staged(sliced(made.making), Stage("Meshing"), 10 * outcome.stack.depth + 1)
+        found += surface_models({kind: made.mesh(kind) for kind in MATERIALS})
+    level = Level(
+        tiles.grid,
+        partial(queries.sample_ground, tiles),
+        outcome.bedding(tiles),
+        models.one_of_each(found),
+        units.metres_of(root),
+        tiles.frame.offset,
+        cell_size,
+        tiles.baked,
+    )
+    export = yield from sliced(writing_level, level, folder, preset)
+    if not np.allclose(tiles.frame.axes, np.eye(2)):
+        note = "The terrain is turned, and is exported along its own axes"
+        export = replace(export, lines=(*export.lines, note))
+    return export
+
+
+def export_contours(
+    root: Object, path: Path, interval: float | None, *, graded: bool
+) -> Steps[list[str]]:
+    field, interval, trace = yield from traces.prepare_contours(root, interval, graded=graded)
+    metres = units.metres_of(root)
+    count, _ = yield from sliced(
+        writing_contours,
+        _convert_for_file(root, field),
+        path,
+        interval * metres,
+        lambda: [line * metres for line in trace()],
+    )
+    return [f"Wrote {count:,} contours, {units.measure(units.scene_of(root), interval)} apart"]
+
+
+def export_edits(root: Object, path: Path) -> Steps[list[str]]:
+    """Write the edits that are neither muted nor broken as GeoJSON."""
+    terrain = state.evaluation_of(root)
+    yield from updates.update_in_steps(terrain)
+    tiles, curves, metres = terrain.update_now(), curves_of(root), units.metres_of(root)
+    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
+    if not named:
+        raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
+    edits, names = zip(*named, strict=True)
+    in_metres = [units.scaled_edit(edit, metres) for edit in edits]
+    yield from sliced(writing_edits, in_metres, path, scene_map.find_mapped_grid(tiles), names)
+    summary = f"Wrote {len(edits)} edits"
+    if left_out := len(curves) - len(set(names)):
+        summary += f"; left out {left_out} muted or broken"
+    return [summary]
+
+
+def export_report(root: Object, path: Path) -> Steps[list[str]]:
+    """Write every edit's cut and fill, and the total, in the scene's metres or feet."""
+    terrain = state.evaluation_of(root)
+    yield from updates.update_in_steps(terrain)
+    terrain.update_now()
+    curves, rows = curves_of(root), []
+    for done, curve in enumerate(curves):
+        yield Stage("Measuring", done / len(curves))
+        rows.append((curve.name, (yield from quantities.measuring(terrain, curve))))
+    unit, scale = units.shown_in(units.scene_of(root))
+    total = yield from staged(sliced(quantities.measurer(terrain).total), Stage("Adding up"), 20)
+    write_report(rows, path, total=total, unit=unit, scale=scale)
+    return [f"Wrote {path.name}"]

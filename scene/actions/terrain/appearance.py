@@ -1,0 +1,207 @@
+"""Give a terrain its material, which shows the paint layers, and its surfaces.
+
+The surfaces are the objects that follow the edits: roads, water, walls and centre lines. Only an
+action makes them, since undo would break a pointer to a data-block that a handler had made.
+"""
+
+import bpy
+import numpy as np
+from bpy.types import Material, Object
+
+from ....core.errors import EarthworksError
+from ....core.meshing.colouring import MATERIALS
+from ....core.meshing.shown import TOLERANCE
+from ...data import units
+from ...data.members import (
+    SURFACE_TYPES,
+    add_member,
+    collection_of,
+    layer_of,
+    surfaces_of,
+    tiles_of,
+)
+from ...data.settings import require_editable
+from ...materials import ground
+from ...materials.nodes import new_material
+from ...materials.surfaces import default_material, with_metre
+from ...outputs import objects
+from ...slicing import Steps
+from ...tiles.base import require_out_of_hand
+from ...update import state
+from ..updates import update_in_steps
+
+#: The look of a terrain that does not show its paint layers.
+_PLAIN_COLOUR, _PLAIN_ROUGHNESS = (0.36, 0.33, 0.26), 0.9
+
+
+def create_plain_material(name: str) -> Material:
+    return new_material(name, _PLAIN_COLOUR, _PLAIN_ROUGHNESS)[0]
+
+
+def _is_plain(material: Material) -> bool:
+    """Whether a material is as `create_plain_material` made it, so that nobody would miss it."""
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+    if len(nodes) != 2 or shader is None:
+        return False
+    colours = shader.inputs["Base Color"].default_value[:3], material.diffuse_color[:3]
+    roughness = shader.inputs["Roughness"].default_value
+    return np.allclose(colours, _PLAIN_COLOUR) and np.allclose(roughness, _PLAIN_ROUGHNESS)
+
+
+def _find_materials(root: Object) -> list[Material]:
+    slots = (slot for obj in tiles_of(root) for slot in obj.material_slots)
+    return list(dict.fromkeys(slot.material for slot in slots if slot.material))
+
+
+def find_user_materials(root: Object) -> list[Material]:
+    """The materials on a terrain's tiles that the user has made or changed."""
+    return [each for each in _find_materials(root) if not (ground.is_ours(each) or _is_plain(each))]
+
+
+def add_material(root: Object, *, replace: bool) -> Steps[Material]:
+    """Put the layered material on all tiles. If the terrain has one already, that one is used.
+
+    The user's own materials are refused, unless they are to be replaced.
+    """
+    require_editable(root)
+    if (theirs := find_user_materials(root)) and not replace:
+        raise EarthworksError(
+            f"'{root.name}' has a material of yours, '{theirs[0].name}'. Use replace=True to put "
+            "it aside, or turn on Paint Layers and read them in your own"
+        )
+    terrain = state.evaluation_of(root)
+    with state.paused():
+        terrain.mark_stale(curves=True)
+        yield from update_in_steps(terrain)  # first, so that a refusal or Esc changes nothing
+        tiles, before = terrain.placed(), _find_materials(root)
+        material = next(filter(ground.is_ours, before), None)
+        material = material or ground.new_ground(root.name, tiles.grid, 1 / units.metres_of(root))
+        for obj in tiles.objects:
+            if not obj.material_slots:
+                obj.data.materials.append(material)
+            for slot in obj.material_slots:
+                if not ground.is_ours(slot.material):
+                    slot.material = material
+        for old in (each for each in before if not each.users):
+            if old in theirs:
+                old.use_fake_user = True  # or saving would lose it
+            else:
+                bpy.data.materials.remove(old)
+        if material not in before:  # until now, the plain material had this name
+            material.name = root.name
+        root.earthworks_terrain.layers = True
+        terrain.mark_stale()
+        yield from update_in_steps(terrain, committed=True)
+    return material
+
+
+def resize_materials(root: Object, old_side: float, new_side: float) -> None:
+    """Suit the patterns of our materials to a terrain whose longer side has changed."""
+    metre = 1 / units.metres_of(root)
+    for material in _find_materials(root):
+        if ground.is_ours(material) and not material.library:
+            ground.resize(material, old_side, new_side, metre)
+    old, new = ground.metre_for(old_side, metre), ground.metre_for(new_side, metre)
+    for obj in surfaces_of(root).values():
+        for slot in obj.material_slots:
+            slot.material = with_metre(slot.material, old, new)
+
+
+def add_surfaces(root: Object) -> Steps[list[str]]:
+    """As `create_surfaces`, and fill them."""
+    require_editable(root)
+    for obj in surfaces_of(root).values():
+        require_out_of_hand(obj)
+    terrain = state.evaluation_of(root)
+    with state.paused():
+        terrain.mark_stale(curves=True)
+        yield from update_in_steps(terrain)  # first, so that a refusal or Esc changes nothing
+        notes = create_surfaces(root)
+        yield from update_in_steps(terrain, committed=True)
+    return notes
+
+
+@state.paused()
+def create_surfaces(root: Object) -> list[str]:
+    """Make the surfaces that are missing, and empty those that were edited by hand.
+
+    The next update fills them. The hand's work is kept in a copy, which the notes name.
+    """
+    settings, surfaces, notes = root.earthworks_terrain, surfaces_of(root), []
+    if not (surfaces or settings.is_property_set("tolerance")):
+        settings.tolerance = TOLERANCE / units.metres_of(root)
+    for kind in SURFACE_TYPES:
+        if kind not in surfaces:
+            surfaces[kind] = _create_surface(root, kind)
+        elif objects.is_hand_edited(surfaces[kind]):
+            copy = _set_hand_work_aside(root, surfaces[kind])
+            notes.append(f"What was edited by hand is kept as '{copy.name}'")
+    settings.surfaces.clear()
+    for kind in SURFACE_TYPES:
+        add_member(settings.surfaces, kind, surfaces[kind])
+    terrain = state.evaluation_of(root)
+    terrain.surfaces.distrust()
+    terrain.mark_stale()
+    return notes
+
+
+def _create_surface(root: Object, kind: str) -> Object:
+    name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
+    side = max(state.evaluation_of(root).placed().extent.size)
+    if SURFACE_TYPES[kind] == "MESH":
+        data, metre = bpy.data.meshes.new(name), ground.metre_for(side, 1 / units.metres_of(root))
+        for look in MATERIALS[kind]:
+            data.materials.append(default_material(look, metre))
+    else:
+        data = bpy.data.curves.new(name, "CURVE")
+        data.dimensions, data.twist_mode = "3D", "Z_UP"
+    obj = bpy.data.objects.new(name, data)
+    obj.earthworks_surface.terrain = root
+    if obj.active_material:  # Solid view shows this, while it colours the ground by its layers
+        obj.color = obj.active_material.diffuse_color
+    obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
+    objects.write(obj, [], np.eye(4))
+    collection_of(root).objects.link(obj)
+    layer = layer_of(root)
+    layer.update()
+    if obj.type == "CURVE" and obj.visible_get(view_layer=layer):
+        obj.hide_set(True, view_layer=layer)  # or it would take the clicks meant for the edits
+    return obj
+
+
+def _set_hand_work_aside(root: Object, surface: Object) -> Object:
+    """Return a plain copy of a surface, and empty the surface itself.
+
+    The surface stays the same object, since the user's nodes and modifiers may point to it.
+    """
+    copy = surface.copy()
+    copy.data = surface.data.copy()
+    copy.name = copy.data.name = f"{surface.name[:52]} Edited"
+    objects.make_plain(copy)
+    for collection in surface.users_collection:
+        collection.objects.link(copy)
+    if surface.hide_get(view_layer=(layer := layer_of(root))):
+        layer.update()
+        copy.hide_set(True, view_layer=layer)
+    surface.shape_key_clear()
+    if surface.type == "MESH":
+        surface.vertex_groups.clear()
+    objects.write(surface, [], np.eye(4))
+    return copy
+
+
+def remove_surfaces(root: Object, *, keep: bool) -> None:
+    """Delete the surfaces, or `keep` them as plain objects. Those edited by hand always stay."""
+    doomed = []
+    for obj in surfaces_of(root).values():
+        if objects.is_hand_edited(obj) or (keep and not objects.is_empty(obj)):
+            objects.make_plain(obj)
+        else:
+            doomed.append(obj)
+    root.earthworks_terrain.surfaces.clear()
+    data = {obj.data for obj in doomed}
+    materials = {material for block in data for material in block.materials if material}
+    bpy.data.batch_remove(doomed)
+    for blocks in data, materials:
+        bpy.data.batch_remove([block for block in blocks if not block.users])

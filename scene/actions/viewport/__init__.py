@@ -1,0 +1,1 @@
+"""Actions of the pointer in a 3D view, and those that move the view itself."""
