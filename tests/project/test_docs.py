@@ -1,4 +1,4 @@
-"""The manual's code runs, and its links lead somewhere."""
+"""The manual's code runs, its links lead somewhere, and the buttons that it names exist."""
 
 import re
 import sys
@@ -9,7 +9,7 @@ from support import ROOT
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
-    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 
 
@@ -32,28 +32,46 @@ def test_the_code_on_a_page_runs_in_order(name, run, tmp_path):
     assert "The page has ended" in run(sys.executable, script, cwd=folder)
 
 
-def test_links_lead_to_files():
-    links = [
-        (ROOT / name).parent / target
-        for name, page in PAGES.items()
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[^)]*)?\)", page)
+def links_in(name):
+    """A page's links, each as the path that it leads to and a heading there, or ""."""
+    found = re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", PAGES[name])
+    page = ROOT / name
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    broken = [
+        (name, path.name, anchor)
+        for name in PAGES
+        for path, anchor in links_in(name)
+        if not path.exists() or (anchor and anchor not in anchors_of(path))
     ]
-    assert links
-    assert [link for link in links if not link.exists()] == []
+    assert broken == []
 
 
-def test_links_lead_to_headings():
-    def headings(path):
-        found = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in found}
+def test_the_readme_lists_every_page():
+    listed = {path for path, _ in links_in("README.md")}
+    assert set(ROOT.glob("docs/**/*.md")) - listed == set()
 
-    links = [
-        ((ROOT / name).parent / target if target else ROOT / name, heading)
-        for name, page in PAGES.items()
-        for target, heading in re.findall(r"\]\(([\w./-]*)#([^)]*)\)", page)
-    ]
-    assert links
-    assert [link for link in links if link[1] not in headings(link[0])] == []
+
+def test_every_picture_is_shown():
+    linked = {path for name in PAGES for path, _ in links_in(name)}
+    assert set(ROOT.glob("docs/images/*")) - linked == set()
+
+
+def test_the_labels_that_steps_give_in_bold_are_strings_of_the_source():
+    layers = "core", "operators", "panels", "scene"
+    paths = [path for layer in layers for path in (ROOT / layer).rglob("*.py")]
+    source = "".join(path.read_text("utf-8") for path in paths).lower()
+    steps = "".join(page for name, page in PAGES.items() if re.search("tasks/|started", name))
+    labels = set(re.findall(r"\*\*(\w[^*]*)\*\*", steps))
+    assert "Find Route" in labels
+    assert {label for label in labels if f'"{label.lower()}"' not in source} == set()
 
 
 def test_the_source_files_that_the_manual_names_exist():
