@@ -1,4 +1,4 @@
-"""The README's animation, for `pictures.py`. It is played in the window, as the tests are."""
+"""A scenario that `pictures.py` plays in the window: a road is dragged, and its earth coloured."""
 
 import bpy
 import hands
@@ -6,7 +6,7 @@ import numpy as np
 from bl_ext.user_default.earthworks.scene.update import pacing
 from hands import ew, on
 
-FRAMES = 20
+FRAMES = 16
 #: Each edit's preset and points, in the order of drawing.
 EDITS = [
     ("LAKE", [(-95, -75), (-45, -60), (-15, -90), (-45, -125), (-100, -115)]),
@@ -16,10 +16,10 @@ EDITS = [
 ]
 
 
-def a_road_follows_the_hand():
+def drag_a_road():
     pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
-    sizes = {"size": 400, "cell_size": 1.25, "height": 36, "seed": 2, "kind": "HILLS"}
+    sizes = {"size": 400, "cell_size": 2.0, "height": 36, "seed": 2, "kind": "HILLS"}
     hands.call(bpy.ops.earthworks.new_terrain, **sizes)
     terrain = ew.Terrain.of(bpy.context.object)
     ground = terrain.heightfield()
@@ -40,3 +40,10 @@ def a_road_follows_the_hand():
         yield from hands.move(on(ground, 25 + 15 * np.cos(turn), 10 + 45 * np.sin(turn)))
         yield from hands.screenshot(f"drag{frame:02}")
     yield from hands.send("LEFTMOUSE", "RELEASE")
+
+    terrain.root.earthworks_terrain.show_cut_fill = True
+    yield from hands.sidebar()
+    yield from hands.look(on(ground, 65, 0), 260, pitch=48)
+    yield from hands.move((40, 120))
+    yield 3.0  # the volumes follow once the hand is still
+    yield from hands.screenshot("cut-and-fill")
