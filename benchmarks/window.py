@@ -152,6 +152,8 @@ def drags(*cases):
     from bl_ext.user_default.earthworks.scene import idle
     from bl_ext.user_default.earthworks.scene.data import meshes
 
+    from support import seams
+
     ew, shading = hands.ew, Clock()
     meshes.write_border_normals = shading.around(meshes.write_border_normals)
     collecting = Clock()
@@ -187,7 +189,7 @@ def drags(*cases):
             yield from hands.frames()
             steps.append(clock.lap())
             floors.append(floor.lap())
-            drafted += bool(hands.draft())
+            drafted += seams.is_drafting()
         end()
         yield 0.3
         slices, blenders, pauses, wait = [], [], [], 0.0

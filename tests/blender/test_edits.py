@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.edits.options import OPTIONS
-from earthworks.core.edits.presets import PRESETS
 from support import box, ground_from, hills
 from support.blender import (
+    PRESETS,
     add_spline,
     assert_shows,
     attribute,
@@ -19,6 +18,7 @@ from support.blender import (
     world,
 )
 from support.files import with_void
+from support.options import OPTIONS, choices_of, kind_of, property_of
 from support.shapes import ORIGIN, random_edit
 
 LINE = [(10.25, 10.5, 104), (40.5, 30.25, 108), (45.25, 60.5, 112), (80.5, 65.25, 96)]
@@ -35,19 +35,19 @@ COMPANIONS = {
 }
 
 
-def values_of(option):
+def values_of(name):
     by_kind = {"length": [3.5], "angle": [35.0], "ratio": [0.125], "text": ["yard"]}
     by_kind |= {"count": [7], "shape": ["benches", "0.0,0.0 0.3,0.7 1.0,1.0"]}
-    if option.kind == "flag":
-        return [not option.default]
-    return by_kind.get(option.kind, list(option.choices)[1:])
+    if kind_of(name) == "flag":
+        return [not property_of(name).default]
+    return by_kind.get(kind_of(name)) or choices_of(name)[1:]
 
 
 def test_every_option_makes_the_round_trip():
     ground = hills()
     terrain = ew.Terrain.create(ground)
-    for name, option in OPTIONS.items():
-        for value in values_of(option):
+    for name in OPTIONS:
+        for value in values_of(name):
             options = COMPANIONS.get(name, {}) | {name: value}
             if not {"cut_angle", "fill_angle"} & options.keys():
                 options.setdefault("blend_width", 6.0)
@@ -88,7 +88,7 @@ def test_gaps_make_the_round_trip(gaps, closed):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_is_the_options_that_it_shows(preset):
-    ground, line = hills(), PRESETS[preset].footprint == "corridor"
+    ground, line = hills(), PRESETS[preset] is ew.Corridor
     terrain = ew.Terrain.create(ground)
     edit = terrain.add_edit(curve(LINE if line else RING, closed=not line), preset=preset)
     live()

@@ -11,14 +11,13 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import import_export, levels
-from earthworks.scene.data.units import scaled_edit
-from earthworks.scene.slicing import finish
-from support import box
+from support import box, seams
 from support.blender import grid_tiles, select, world
 from support.engines import ENGINES, read_glb
 from support.files import contents
 from support.levels import hillside, pad, river, road
+from support.operators import ops
+from support.options import kind_of
 
 NAMES = ["ground", "cut", "fill", "road", "bed", "yard"]
 _VALIDATE = """
@@ -33,12 +32,14 @@ def level(origin=(-30.0, 12.0), unit=1.0, adopt=False):
     field = hillside(0.15)
     ground = ew.Heightfield(field.heights[:71] / unit, 2 / unit, np.divide(origin, unit))
     terrain = ew.Terrain.adopt(grid_tiles(ground)) if adopt else ew.Terrain.create(ground)
-    for edit in (
+    edits = [
         river(np.add([(185, 130), (180, 10)], origin)),
         pad(np.add(box(20, 95, 50, 120), origin), paint="yard"),
         road(np.add([(15, 30), (70, 45), (150, 90)], origin)),
-    ):
-        terrain.add_edit(scaled_edit(edit, 1 / unit))
+    ]
+    for edit in edits:
+        lengths = {k: v / unit for k, v in edit.options.items() if v and kind_of(k) == "length"}
+        terrain.add_edit(type(edit)(edit.lines[0] / unit, **edit.options | lengths))
     return terrain
 
 
@@ -150,15 +151,15 @@ def test_only_the_heights_that_the_manifest_lists_are_cleared_away(tmp_path):
 
 
 def test_a_cancelled_export_leaves_nothing(tmp_path):
-    job = levels.export_level(level().root, tmp_path / "level", "unreal", None)
-    assert any(stage.name == "Writing surfaces.glb" for stage in job)
+    job = seams.level_export(level(), tmp_path / "level", "unreal")
+    assert any(stage.name == "Writing surfaces.glb" for stage in seams.stages_of(job))
     job.close()
     assert not list(tmp_path.iterdir())
 
 
 def test_terrain3d_gets_the_true_size_in_cells_that_it_takes(tmp_path):
     select(ew.Terrain.create(ew.Heightfield(np.eye(41), 0.1)).root)
-    bpy.ops.earthworks.export_level(directory=str(tmp_path), preset="GODOT")
+    ops.export_level(directory=str(tmp_path), preset="GODOT")
     settings = json.loads((tmp_path / "level.json").read_text())["settings"]
     field, *_ = ENGINES["godot"](tmp_path, settings, NAMES[:5])
     assert field.cell_size == (0.25, 0.25) and field.grid.bounds.size == (4, 4)
@@ -182,12 +183,12 @@ def test_refusals_write_nothing(tmp_path, name, given, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["level.json"]
 
 
-def test_a_heightmap_keeps_under_the_road_on_the_engines_own_cells(tmp_path):
+def test_a_heightmap_keeps_under_the_road_on_the_engines_own_cells(tmp_path, capfd):
     terrain = level(origin=(0.0, 0.0))
     paving = world(terrain.add_surfaces()["roads"])
-    path, given = tmp_path / "map.raw", {"preset": "unity", "tile_size": None}
-    told = finish(import_export.export_heightmap(terrain.root, path, 10.0, masks=True, **given))
-    field = ew.read_heightmap(path)
+    path = tmp_path / "map.raw"
+    ops.export_heightmap(filepath=str(path), preset="UNITY", cell_size=10.0, masks=True)
+    field, told = ew.read_heightmap(path), capfd.readouterr().out
     needed = terrain.edits[-1].width / 2 + terrain.edits[-1].margin
-    assert field.cell_size[0] < 10 and any(f"Cells of {needed:g} m would" in it for it in told)
+    assert field.cell_size[0] < 10 and f"Cells of {needed:g} m would" in told
     assert (paving[:, 2] - field.height_at(paving)).min() > 0.01

@@ -8,10 +8,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import repairing
-from earthworks.scene.data import meshes
-from earthworks.scene.update import state
-from support import box, same_bits
+from support import box, same_bits, seams
 from support.blender import (
     assert_shows,
     curve,
@@ -26,6 +23,7 @@ from support.blender import (
     terrain_of,
     vertices,
 )
+from support.operators import repair
 
 RING = box(60, 40, 135, 70, 130)
 PAD = ew.Area(RING, blend_width=9.0)
@@ -73,8 +71,8 @@ def test_deleting_in_the_viewport_can_be_repaired_even_after_reopening(scene, wh
     purge()
     reopen(tmp_path / "saved.blend")
     terrain = found()
-    assert repairing.is_damaged(terrain.root)
-    repairing.repair(terrain.root)
+    assert seams.offers_repair(terrain)
+    repair(terrain)
     assert sum(obj.visible_get() for obj in terrain.tiles) == count
     assert_alive(terrain, ground)
 
@@ -83,7 +81,7 @@ def test_removing_a_tile_from_the_file(scene):
     ground, terrain = scene
     bpy.data.objects.remove(terrain.tiles[0])
     assert_alive(terrain, ground)
-    repairing.repair(terrain.root)
+    repair(terrain)
     assert_alive(terrain, ground)
     if terrain.root.earthworks_terrain.ground:
         assert len(vertices(terrain.tiles)) > ground.heights.size
@@ -94,7 +92,7 @@ def test_removing_a_tile_of_a_paused_terrain_is_quiet(scene, capfd):
     terrain.root.earthworks_terrain.live = False
     bpy.data.objects.remove(terrain.tiles[0])
     bpy.context.scene.frame_set(2)
-    repairing.is_damaged(terrain.root)  # as the panel asks
+    seams.offers_repair(terrain)
     assert "Error" not in capfd.readouterr().err
     terrain.root.earthworks_terrain.live = True
     assert_alive(terrain, ground)
@@ -129,7 +127,8 @@ def test_removing_the_collection():
     bpy.data.collections.remove(bpy.data.collections[0])
     live()
     purge()
-    repairing.repair(found().root)
+    select(bpy.data.objects["Pad"])
+    repair(found())
     assert_alive(found(), ground)
 
 
@@ -138,7 +137,7 @@ def test_removing_everything_is_quiet(scene, caplog):
     linked("New")
     live()
     assert not caplog.text
-    assert not state.current().evaluations
+    assert not seams.remembered()[1:]
 
 
 def test_removing_a_terrain_of_another_scene_is_quiet(scene, capfd):
@@ -149,15 +148,12 @@ def test_removing_a_terrain_of_another_scene_is_quiet(scene, capfd):
     other.location.x = 1
     live()
     assert "Error" not in capfd.readouterr().err
-    assert not state.current().evaluations
+    assert not seams.remembered()[1:]
 
 
 @pytest.mark.parametrize("event", ["load", "unregister"])
 def test_nothing_is_remembered_past_a_load_or_an_unregister(scene, event):
-    remembered = [
-        weakref.ref(state.current()),
-        *map(weakref.ref, state.current().evaluations.values()),
-    ]
+    remembered = list(map(weakref.ref, seams.remembered()))
     assert len(remembered) == 2
     ew.unregister() if event == "unregister" else bpy.ops.wm.read_homefile(use_empty=True)
     gc.collect()
@@ -283,19 +279,15 @@ def test_a_newer_format_is_left_untouched_with_one_message(scene, tmp_path, capl
 
 
 @pytest.mark.parametrize("after", range(5))
-def test_an_error_in_the_middle_of_an_update_loses_nothing(
-    scene, after, monkeypatch, live_failures
-):
+def test_an_error_in_the_middle_of_an_update_loses_nothing(scene, after, live_failures):
     ground, terrain = scene
-    prepared, calls = meshes.prepared, iter(range(after))
+    calls = iter(range(after))
 
-    def failing(*arguments):
+    def fail(_):
         if next(calls, None) is None:
             raise MemoryError
-        return prepared(*arguments)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(meshes, "prepared", failing)
+    with seams.watch("meshes written", fail):
         for z in 1, 2:
             terrain.edits[0].curve.location.z = z
             live()

@@ -1,7 +1,5 @@
 """What a newcomer presses: the Draw buttons and Render View."""
 
-from types import SimpleNamespace
-
 import bpy
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Euler, Vector
 
 import earthworks as ew
-from earthworks.scene.actions import staging
+from support import operators
 
 BEND = np.array([(60, 60), (150, 90), (200, 180)])
 
@@ -20,9 +18,8 @@ def slope(cell=4.0, samples=65):
 
 
 def draw(terrain, preset, plan=BEND, **more):
-    points = [{"name": "", "position": (x, y, 0.05 * y)} for x, y in plan]
-    bpy.ops.earthworks.draw(preset=preset, points=points, **more)
-    return next(edit for edit in terrain.edits if edit.curve == bpy.context.object)
+    drawn = operators.draw(preset, [(x, y, 0.05 * y) for x, y in plan], **more)
+    return next(edit for edit in terrain.edits if edit.curve == drawn)
 
 
 def press(terrain, preset, plan=BEND):
@@ -98,38 +95,45 @@ def test_houses_on_coarse_cells_stand_level_to_their_corners():
     np.testing.assert_allclose(terrain.height_at(corners), [6] * 4 + [7.5] * 4, atol=1e-3)
 
 
-def view(distance):
-    turn = Euler((1.0, 0, 0.4)).to_quaternion()
-    region = SimpleNamespace(view_perspective="PERSP", view_rotation=turn, view_distance=distance)
-    region.view_location = Vector((128, 128, 0))
-    return SimpleNamespace(region_3d=region, lens=50.0, clip_start=0.1, clip_end=1e4)
+def render_view(distance):
+    """Press Render View in a viewport that looks at the middle of the slope from so far away."""
+    area = next(each for each in bpy.context.screen.areas if each.type == "VIEW_3D")
+    space, scene = area.spaces[0], bpy.context.scene
+    space.lens, space.clip_start, space.clip_end = 50.0, 0.1, 1e4
+    view = space.region_3d
+    view.view_perspective, view.view_rotation = "PERSP", Euler((1.0, 0, 0.4)).to_quaternion()
+    view.view_location, view.view_distance = (128, 128, 0), distance
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.resolution_percentage = 1
+    with bpy.context.temp_override(area=area):
+        assert bpy.ops.earthworks.render_view() == {"FINISHED"}
 
 
-def test_the_camera_closes_in_on_the_edits_but_never_backs_away():
+def test_the_camera_closes_in_on_the_edits_but_never_backs_away(capfd):
     terrain, scene = slope(), bpy.context.scene
     draw(terrain, "PLAIN")
-    staging.stage(terrain.root, scene, view(450))
+    render_view(450)
     bpy.context.view_layer.update()
     corners = np.column_stack([BEND, terrain.height_at(BEND)])
     seen = np.array([world_to_camera_view(scene, scene.camera, Vector(at)) for at in corners])
     assert np.abs(seen[:, :2] - 0.5).max() == pytest.approx(0.45, abs=0.01)
 
-    assert not staging.stage(terrain.root, scene, view(40))
+    assert "Added a sun and a sky" in capfd.readouterr().out
+    render_view(40)
+    assert "Info" not in capfd.readouterr().out
     assert (scene.camera.location - Vector((128, 128, 0))).length == pytest.approx(40)
-    assert [obj.type for obj in scene.objects if obj.type in ("CAMERA", "LIGHT")] == [
-        "CAMERA",
-        "LIGHT",
-    ]
+    assert (len(bpy.data.cameras), len(bpy.data.lights)) == (1, 1)
 
 
 def test_a_users_world_gets_no_sun():
-    terrain, scene = slope(), bpy.context.scene
+    slope()
+    scene = bpy.context.scene
     scene.world = theirs = bpy.data.worlds.new("Dusk")
     theirs.color = 0.3, 0.1, 0.1
     for node in theirs.node_tree.nodes if theirs.node_tree else ():
         if node.type == "BACKGROUND":
             node.inputs[0].default_value = 0.3, 0.1, 0.1, 1
-    staging.stage(terrain.root, scene, view(900))
+    render_view(900)
     assert scene.world == theirs and not bpy.data.lights
 
 

@@ -4,312 +4,45 @@ Set EARTHWORKS_HISTORIES to the number of seeds for a long run.
 """
 
 import os
-from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix
 
-import earthworks as ew
-from earthworks.core.meshing.surfaces import Surfaces
-from earthworks.core.resolve.stack import resolve_stack
-from earthworks.scene.data import patches
-from earthworks.scene.data.transforms import transformed
-from earthworks.scene.slicing import finish
-from earthworks.scene.update import state
-from earthworks.scene.update.outcome import Outcome
-from support import box
 from support.blender import (
     assert_shows,
-    curve,
-    editing,
     live,
     local,
-    places,
     push_undo,
     reopen,
-    select,
-    set_local,
     terrain_of,
-    world,
 )
-
-MESHES = ["roads", "water", "walls"]
-OPTIONS = [
-    {"blend_width": 9.0},
-    {"blend_width": 14.0, "target": "mean", "offset": 3.0},
-    {"cut_angle": 50.0, "limit": 15.0},
-    {"cut_angle": 50.0, "limit": 15.0, "surface": "road", "wall_height": 2.0},
-    {"blend_width": 7.0, "surface": "water", "depth": 1.0},
-    {"blend_width": 6.0, "target": "relative", "offset": -4.0, "mask": "sunk"},
-]
-
-
-@dataclass(frozen=True)
-class Edit:
-    name: str
-    points: np.ndarray
-    options: dict
-    closed: bool
-    mute: bool = False
-    #: Whether a driver raises it by a metre a frame.
-    rises: bool = False
-
-
-@dataclass(frozen=True)
-class Model:
-    """What the file should hold, kept without Blender."""
-
-    ground: ew.Heightfield
-    edits: tuple = ()
-    frame: int = 1
-    #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
-    surfaces: frozenset = frozenset()
-    remodelled: dict = field(default_factory=dict)
-
-    def graded(self):
-        shapes = []
-        for edit in (edit for edit in self.edits if not edit.mute):
-            points = edit.points + np.array([0, 0, self.frame * edit.rises])
-            if edit.closed:
-                shapes.append(ew.Area(points, **edit.options))
-            else:
-                shapes.append(ew.Corridor(points, width=7.0, **edit.options))
-        return self.ground.apply(shapes)
-
-    def swapped(self, old, *new):
-        edits = (each for edit in self.edits for each in (new if edit is old else [edit]))
-        return replace(self, edits=tuple(edits))
-
-
-def terrain():
-    return ew.Terrain.of(bpy.data.objects["Root"])
-
-
-def add(model, rng):
-    x, y, z = rng.integers((0, 0, 85), (120, 100, 135)) + 0.25
-    closed, options = bool(rng.random() < 0.6), OPTIONS[rng.integers(len(OPTIONS))]
-    points = np.array(box(x, y, x + 24, y + 18, z))[: 3 + closed]
-    obj, rises = curve(points, closed=closed), bool(rng.random() < 0.3)
-    terrain().add_edit(obj, width=7.0, **options)
-    terrain().move_edit(obj, -1)  # water would go below the roads
-    if rises:
-        obj.driver_add("delta_location", 2).driver.expression = "frame"
-    edit = Edit(obj.name, points, options, closed, rises=rises)
-    return replace(model, edits=(*model.edits, edit))
-
-
-def _is_fine(obj, cell):
-    return not terrain().root.earthworks_terrain.ground or cell in np.diff(local(obj)[:2, 0])
-
-
-def sculpt(model, rng):
-    """Raise some vertices of a tile that is at full resolution, or none if there is none."""
-    cell, heights = model.ground.cell_size[0], model.ground.heights.copy()
-    fine = [obj for obj in terrain().tiles if _is_fine(obj, cell)]
-    if fine:
-        obj = fine[rng.integers(len(fine))]
-        positions = local(obj)
-        near = np.hypot(*(positions - rng.choice(positions))[:, :2].T) < 10.1
-        positions[near, 2] += 2
-        heights[places(world(obj)[near], model.ground)] += 2
-        set_local(obj, positions)
-    return replace(model, ground=replace(model.ground, heights=heights))
-
-
-def bake(model, rng):
-    """Banks keep off frozen footprints that are protected, which plain ground cannot model."""
-    for edit in model.edits:
-        bpy.data.objects[edit.name].earthworks.protect = False
-        model = model.swapped(edit, replace(edit, options=edit.options | {"protect": False}))
-    terrain().bake()
-    return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
-
-
-def any_tile(rng):
-    tiles = [obj for obj in terrain().tiles if obj.data.polygons]
-    return tiles[rng.integers(len(tiles))]
-
-
-def tilt_and_back(model, rng):
-    """Apply a tilt to one tile or all, and then the opposite. The terrain may be paused."""
-    settings = terrain().root.earthworks_terrain
-    tiles = [any_tile(rng)] if rng.random() < 0.5 else terrain().tiles
-    settings.live, tilt = bool(rng.random() < 0.5), Matrix.Rotation(rng.uniform(0.3, 3), 4, "X")
-    for turn in tilt, tilt.inverted():
-        for obj in tiles:
-            obj.rotation_euler = turn.to_euler()
-        select(*tiles)
-        bpy.ops.object.transform_apply(location=False, scale=False)
-    settings.live = True
-    return model
-
-
-def set_origin(model, rng):
-    select(any_tile(rng))
-    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
-    return model
-
-
-def copy_tile(model, rng):
-    select(any_tile(rng))
-    bpy.ops.object.duplicate()
-    return model
-
-
-def add_shape_key_and_repair(model, rng):
-    any_tile(rng).shape_key_add()
-    select(terrain().root)
-    bpy.ops.earthworks.repair()
-    return model
-
-
-def separate(model, rng):
-    obj = any_tile(rng)
-    centres = [face.center.y for face in obj.data.polygons]
-    if np.ptp(centres) > 1:
-        middle = (min(centres) + max(centres)) / 2 + 0.1
-        with editing(obj, lambda x, y: y > middle):
-            bpy.ops.mesh.separate()
-    return model
-
-
-def join(model, rng):
-    if len(pair := list(dict.fromkeys([any_tile(rng), any_tile(rng)]))) > 1:
-        select(*pair)
-        bpy.ops.object.join()
-    return model
-
-
-def add_surfaces(model, rng):
-    return replace(model, surfaces=frozenset(terrain().add_surfaces()), remodelled={})
-
-
-def delete_surface(model, rng):
-    kind = rng.choice(MESHES)
-    if obj := terrain().surfaces.get(kind):
-        select(obj)
-        bpy.ops.object.delete() if rng.random() < 0.5 else bpy.data.objects.remove(obj)
-    remodelled = {key: value for key, value in model.remodelled.items() if key != kind}
-    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
-
-
-def copy_surface(model, rng):
-    if obj := terrain().surfaces.get(rng.choice(MESHES)):
-        select(obj)
-        bpy.ops.object.duplicate()
-    return model
-
-
-def remodel_surface(model, rng):
-    kind = rng.choice(MESHES)
-    if not (obj := terrain().surfaces.get(kind)) or not obj.data.vertices:
-        return model
-    set_local(obj, local(obj) + 1)
-    remodelled = model.remodelled | {kind: local(obj)}
-    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
+from support.histories import ON_ADOPTED, ON_EDIT, ON_SURFACES, ON_TERRAIN, ON_TILES, Model, terrain
+from support.shown import Snapshots, are_same, patch_of, shown
 
 
 def assert_surfaces(model):
-    """They are as a fresh start would mesh them, but for those edited by hand."""
-    surfaces, evaluation = terrain().surfaces, state.evaluation_of(terrain().root)
+    """The surfaces that should be there are, and those edited by hand are as the user left them."""
+    surfaces = terrain().surfaces
     assert surfaces.keys() == model.surfaces | model.remodelled.keys()
     for kind, positions in model.remodelled.items():
         assert np.array_equal(local(surfaces[kind]), positions)
-    if not surfaces:
-        assert not any(map(patches.patch_of, terrain().tiles))
-        return
-    tiles = evaluation.tiles
-    settled = finish(Outcome([], {}).settling(tiles, is_changed=True)).results
-    resolved = resolve_stack(evaluation.curve_cache.edits, tiles.ground, settled=settled)
-    sharp = tiles.sharp_ground(resolved.stack, evaluation.outcome.masks)
-    ((fresh := Surfaces(sharp.shown, resolved)).making())
-    for kind in model.surfaces.intersection(MESHES):
-        assert np.array_equal(local(surfaces[kind]), fresh.mesh(kind).vertices.astype(np.float32))
-    for index, tile in enumerate(tiles.objects):
-        faces = finish(tiles.finding_faces(index, sharp, None))[1] if tile.data.polygons else []
-        cut = sharp.cutting(faces, 50_000)
-        points = np.vstack([np.empty((0, 3)), *(it.points[it.triangles.ravel()] for it in cut)])
-        own = transformed(np.linalg.inv(tiles.transforms[index].matrix), points)
-        wanted, patch = set(map(tuple, own.astype(np.float32))), patches.patch_of(tile)
-        assert {tuple(at) for at in (local(patch) if patch else ())} == wanted
+    assert surfaces or not any(map(patch_of, terrain().tiles))
 
 
-def rebudget(model, rng):
-    terrain().root.earthworks_terrain.vertex_budget = int(rng.choice([10_000, 12_000, 14_000]))
-    return model
+def has_turned_quads():
+    """Whether a steep bank has made Blender split an adopted quad along its other diagonal.
 
-
-def idle(model, rng):
-    return model
-
-
-def change_frame(model, rng):
-    bpy.context.scene.frame_set(frame := int(rng.integers(1, 9)))
-    return replace(model, frame=frame)
-
-
-def move(model, rng, edit, obj):
-    shift = rng.integers(-20, 20, 3)
-    obj.location = np.add(obj.location, shift)
-    return model.swapped(edit, replace(edit, points=edit.points + shift))
-
-
-def reshape(model, rng, edit, obj):
-    points, shift = edit.points.copy(), rng.integers(-5, 5)
-    points[0, 0] += shift
-    obj.data.splines[0].points[0].co.x += shift
-    return model.swapped(edit, replace(edit, points=points))
-
-
-def apply_scale(model, rng, edit, obj):
-    """The points end where they were, and Blender has multiplied their radii."""
-    scale = rng.choice([0.5, 4.0])
-    for point in obj.data.splines[0].points:
-        point.co.xyz /= scale
-    obj.scale = scale, scale, scale
-    select(obj)
-    bpy.ops.object.transform_apply(location=False, rotation=False)
-    return model
-
-
-def reorder(model, rng, edit, obj):
-    index, edits = int(rng.integers(len(model.edits))), model.swapped(edit).edits
-    terrain().move_edit(obj, index)
-    return replace(model, edits=(*edits[:index], edit, *edits[index:]))
-
-
-def mute(model, rng, edit, obj):
-    obj.earthworks.mute = not edit.mute
-    return model.swapped(edit, replace(edit, mute=not edit.mute))
-
-
-def duplicate(model, rng, edit, obj):
-    select(obj)
-    bpy.ops.object.duplicate()
-    return replace(model, edits=(*model.edits, replace(edit, name=bpy.context.object.name)))
-
-
-def rename(model, rng, edit, obj):
-    obj.name = f"Edit {rng.integers(10**9)}"
-    return model.swapped(edit, replace(edit, name=obj.name))
-
-
-def delete(model, rng, edit, obj):
-    if rng.random() < 0.5:
-        select(obj)
-        bpy.ops.object.delete()
-    else:
-        bpy.data.objects.remove(obj)
-    return model.swapped(edit)
-
-
-ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
-ON_TILES = [tilt_and_back, set_origin, copy_tile, add_shape_key_and_repair]
-ON_SURFACES = [add_surfaces, add_surfaces, delete_surface, copy_surface, remodel_surface]
-ON_ADOPTED = [separate, separate, join, join]
-ON_EDIT = [move, move, reshape, apply_scale, reorder, mute, duplicate, rename, delete]
+    The live update keeps the diagonal that it first read, and a fresh start takes the new one.
+    """
+    if terrain().root.earthworks_terrain.ground:
+        return False
+    for tile in terrain().tiles:
+        corners = np.empty(3 * len(tile.data.loop_triangles), np.int32)
+        tile.data.loop_triangles.foreach_get("loops", corners)
+        if (corners[2::6] - corners[::6] != 2).any():
+            return True
+    return False
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
@@ -321,7 +54,9 @@ def test_any_history(kind, seed, tmp_path):
     push_undo()
     actions = ON_TERRAIN + ON_TILES + ON_SURFACES + ON_ADOPTED * (kind == "adopted")
     steps, at = [Model(ground)], 0
-    for _ in range(60):
+    # Meshes that are as they were for the same model need not be held against a fresh start again.
+    snapshots, checked = Snapshots(tmp_path), []
+    for number in range(60):
         model, chance = steps[at], rng.random()
         if chance < 0.25 and at:
             print("undo")
@@ -338,7 +73,7 @@ def test_any_history(kind, seed, tmp_path):
             steps, at = [model], 0
         else:
             action = rng.choice(actions + ON_EDIT * bool(model.edits))
-            print(action.__name__)
+            print(number, action.__name__)
             edits = [model.edits[rng.integers(len(model.edits))]] if action in ON_EDIT else []
             model = action(model, rng, *edits, *(bpy.data.objects[e.name] for e in edits))
             steps[at + 1 :], at = [model], at + 1
@@ -346,9 +81,16 @@ def test_any_history(kind, seed, tmp_path):
                 live()
             push_undo()
         live()
+        model = steps[at]
         # An edit surveys frozen ones between the samples too, where the model has triangles.
-        assert_shows(terrain(), steps[at].graded(), atol=0.05)
-        assert_surfaces(steps[at])
-        assert [edit.curve.name for edit in terrain().edits] == [e.name for e in steps[at].edits]
+        assert_shows(terrain(), model.graded(), atol=0.05)
+        assert [edit.curve.name for edit in terrain().edits] == [e.name for e in model.edits]
+        assert_surfaces(model)
+        if terrain().surfaces and not has_turned_quads():
+            now = shown(terrain())
+            if not any(model is old and are_same(now, then) for old, then in checked):
+                checked.append((model, now))
+                snapshots.take(terrain(), f"step {number}")
     bare = terrain().heightfield(graded=False)
-    np.testing.assert_allclose(bare.heights, steps[at].ground.heights, atol=5e-3)
+    np.testing.assert_allclose(bare.heights, model.ground.heights, atol=5e-3)
+    snapshots.assert_as_afresh()

@@ -4,16 +4,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.data import meshes
-from earthworks.scene.tiles.base import clear_fingerprint
-from earthworks.scene.update import state
 from support import box
 from support.blender import attribute, curve, live, local, on_border, places, terrain_of, world
-
-
-def paint_of(terrain):
-    shown = (obj.data for obj in terrain.tiles if len(obj.data.vertices))
-    return [meshes.read(mesh, name) for mesh in shown for name in meshes.owned_masks(mesh)]
+from support.shown import assert_same, shown, shown_afresh
 
 
 def level(kind):
@@ -31,19 +24,16 @@ def test_attributes_follow_a_drag_and_are_what_a_fresh_start_gives(kind):
     for x in 11.0, 40.0, 66.5:
         yard.curve.location.x = x
         live()
-    dragged, layers = paint_of(terrain), terrain.layers()
+    dragged, layers = shown(terrain), terrain.layers()
     assert layers["yard"].height_at([(111, 45), (45, 45)]).tolist() == [1, 0]
     for obj in (obj for obj in terrain.tiles if len(local(obj))):
         own = ~on_border(world(obj)) | (kind != "levels")
         for name, layer in layers.items():
-            shown = attribute(obj.data, f"earthworks_layer_{name}")
+            painted = attribute(obj.data, f"earthworks_layer_{name}")
             np.testing.assert_array_equal(
-                shown[own], layer.heights[places(world(obj), ground)][own]
+                painted[own], layer.heights[places(world(obj), ground)][own]
             )
-        clear_fingerprint(obj.data)
-    state.drop()
-    terrain.update()
-    assert all(map(np.array_equal, dragged, paint_of(terrain)))
+    assert_same(shown_afresh(terrain), dragged)
 
     terrain.root.earthworks_terrain.layers = False
     live()

@@ -7,10 +7,9 @@ import shapely
 
 import earthworks as ew
 from earthworks import cli
-from earthworks.core.edits import presets
-from earthworks.scene.update.state import evaluation_of
-from support import box, ground_from, real_file
+from support import box, ground_from, operators, real_file
 from support.blender import assert_shows, live, vertices
+from support.shown import Snapshots
 
 ops = bpy.ops.earthworks
 
@@ -30,22 +29,24 @@ LEVEL = {
 ROADS = [name for name, (_, preset, _) in LEVEL.items() if preset == "ROAD"]
 
 
-@pytest.fixture(autouse=True)
-def lanes(monkeypatch):
-    """The level is laid out for roads of 4 m. Wider ones have no room to keep their grade."""
-    monkeypatch.setattr(presets, "ROAD_WIDTH", 4.0)
+def new_file():
+    """The level is laid out for roads four units wide, so a unit is two metres."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.unit_settings.scale_length = 2
+
+
+def scaled(field, by):
+    return ew.Heightfield(by * field.heights, np.multiply(by, field.cell_size))
 
 
 def draw(ground, names):
     """With the presets as they come. Return the terrain, and its edits by name."""
-    bpy.ops.wm.read_homefile(use_empty=True)
+    new_file()
     terrain = ew.Terrain.create(ground)
     for name in names:
         shape, preset, points = LEVEL[name]
         places = [(*point, z) for point, z in zip(points, ground.height_at(points), strict=True)]
-        drawn = [{"name": "", "position": place} for place in places]
-        ops.draw(shape=shape, preset=preset, points=drawn, natural=True)
-        bpy.context.active_object.name = name
+        operators.draw(preset, places, shape, natural=True).name = name
     live()
     return terrain, {edit.curve.name: edit for edit in terrain.edits}
 
@@ -97,9 +98,9 @@ def test_any_order_gives_a_level_with_nothing_to_fix(ground, seed):
         edits[name].mute = True
 
 
-def test_after_each_move_it_has_the_bits_of_a_fresh_evaluation():
+def test_after_each_move_it_has_the_bits_of_a_fresh_evaluation(tmp_path):
     terrain, edits = draw(rolling(), LEVEL)
-    random = np.random.default_rng(0)
+    random, snapshots = np.random.default_rng(0), Snapshots(tmp_path)
     for name in "main", "river", "fork", "pad", "ring":
         before, curve = vertices(terrain.tiles), edits[name].curve
         curve.location.xy = np.add(curve.location.xy, random.uniform(-1.5, 1.5, 2))
@@ -107,25 +108,23 @@ def test_after_each_move_it_has_the_bits_of_a_fresh_evaluation():
         spline = curve.data.splines[0]
         (spline.bezier_points or spline.points)[1].co.x += 1
         live()
-        shown = vertices(terrain.tiles)
-        assert not np.array_equal(shown, before)
-        x, y, z = shown.T
-        fresh = rolling().apply(each.edit for each in evaluation_of(terrain.root).outcome.resolved)
-        assert np.array_equal(z, fresh.heights[y.astype(int), x.astype(int)]), name
+        assert not np.array_equal(vertices(terrain.tiles), before)
+        snapshots.take(terrain, name)
     assert_drivable(terrain, edits)
+    snapshots.assert_as_afresh()
 
 
 def test_an_edit_file_gives_the_same_heights_in_arrays_on_the_command_line_and_imported(tmp_path):
-    ground = rolling()
+    ground, in_metres = rolling(), scaled(rolling(), 2)
     terrain, _ = draw(ground, [*LEVEL][::-1])
     edits, before, after = (str(tmp_path / name) for name in ("a.geojson", "in.tif", "out.tif"))
     ops.export_edits(filepath=edits)
-    expected = ground.apply(ew.read_edits(edits, ground))
+    expected = scaled(in_metres.apply(ew.read_edits(edits, in_metres)), 0.5)
     assert_shows(terrain, expected)
-    ew.write_heightmap(ground, before)
+    ew.write_heightmap(in_metres, before)
     assert cli.main(["apply", before, "--edits", edits, "-o", after]) == 0
-    np.testing.assert_allclose(ew.read_heightmap(after).heights, expected.heights, atol=1e-3)
-    bpy.ops.wm.read_homefile(use_empty=True)
+    np.testing.assert_allclose(ew.read_heightmap(after).heights / 2, expected.heights, atol=1e-3)
+    new_file()
     terrain = ew.Terrain.create(ground)
     ops.import_edits(filepath=edits)
     assert_shows(terrain, expected, atol=0.02)  # a curve rounds its points to float32

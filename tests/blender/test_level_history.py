@@ -10,13 +10,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import pointing
-from earthworks.scene.actions.snapping import Sight
-from earthworks.scene.curves import points
-from earthworks.scene.data import meshes
-from earthworks.scene.tiles.base import clear_fingerprint
-from earthworks.scene.update import state
-from support.blender import live, local, push_undo, reopen, select
+from support import operators, seams
+from support.blender import control_points, live, push_undo, reopen, select
+from support.shown import assert_same, shown, shown_afresh
 
 ops = bpy.ops.earthworks
 SIDE = 400.0
@@ -45,8 +41,7 @@ def on_ground(rng, count):
 
 def draw(rng):
     preset = str(rng.choice(PRESETS))
-    drawn = [{"name": "", "position": at} for at in on_ground(rng, 2 if preset == "PAD" else 4)]
-    ops.draw(preset=preset, shape="AUTO", natural=True, points=drawn)
+    operators.draw(preset, on_ground(rng, 2 if preset == "PAD" else 4), natural=True)
 
 
 def add_mesh(rng):
@@ -80,19 +75,23 @@ def add_contours(rng):
     ops.add_contours(interval=10.0)
 
 
+def has_points(edit):
+    return edit.curve.type == "CURVE"
+
+
 def drag_point(rng, edit):
     """Or the line between two, which adds one."""
-    if points.are_plain(edit.curve):
-        drag = pointing.Drag(edit.curve, 0, float(rng.choice([0, 0.5, 1])))
+    if has_points(edit):
+        drag = seams.drag_point(edit.curve, float(rng.choice([0, 0.5, 1])))
         for place in on_ground(rng, 2):
-            drag.to(Sight(place + np.array([0, 0, 300]), np.array([0, 0, -1.0]), 15.0, 0.0))
+            drag.to(seams.sight(place + np.array([0, 0, 300]), np.array([0, 0, -1.0]), 15.0))
             live()
         drag.finish() if rng.random() < 0.7 else drag.cancel()
 
 
 def remove_point(rng, edit):
-    if points.are_plain(edit.curve) and len(points.of(edit.curve.data.splines[0])) > 3:
-        pointing.remove_point(edit.curve, 0, 1)
+    if has_points(edit) and len(control_points(edit.curve)) > 3:
+        seams.remove_point(edit.curve, 1)
 
 
 def move(rng, edit):
@@ -126,7 +125,7 @@ def save_and_load_preset(rng, edit):
 
 
 def find_route(rng, edit):
-    if edit.surface == "road" and points.are_plain(edit.curve) and ops.find_route.poll():
+    if edit.surface == "road" and has_points(edit) and ops.find_route.poll():
         try:
             ops.find_route(max_grade=0.3, min_radius=10.0)
         except RuntimeError as error:
@@ -152,35 +151,6 @@ ON_EDIT += [shape_bank, apply_preset, copy_to_selected, save_and_load_preset, fi
 ON_EDIT += [reorder, duplicate, remove, remove]
 
 
-def shown():
-    """All that the tiles and surfaces hold, by name."""
-    live()
-    held = {}
-    for obj in terrain().tiles:
-        held[obj.name] = local(obj)
-        for name in meshes.owned_masks(obj.data):
-            held[obj.name, name] = meshes.read(obj.data, name)
-    for kind, obj in terrain().surfaces.items():
-        if obj.type == "MESH":
-            held[kind] = local(obj)
-    return held
-
-
-def shown_afresh():
-    state.drop()
-    for obj in *terrain().tiles, *terrain().surfaces.values():
-        clear_fingerprint(obj.data)
-        obj.data.pop("earthworks_source", None)
-    terrain().update()
-    return shown()
-
-
-def assert_same(found, wanted):
-    assert found.keys() == wanted.keys()
-    for name, values in wanted.items():
-        np.testing.assert_array_equal(found[name], values, err_msg=str(name))
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
 def test_any_history_of_a_level(seed, tmp_path, monkeypatch):
     monkeypatch.setenv("BLENDER_USER_SCRIPTS", str(tmp_path))
@@ -188,7 +158,7 @@ def test_any_history_of_a_level(seed, tmp_path, monkeypatch):
     ew.Terrain.create(ew.generate(size=SIDE, cell_size=4.0, kind="hills", height=40, seed=seed))
     live()
     push_undo()
-    steps, at = [shown()], 0
+    steps, at = [shown(terrain())], 0
     for count in range(1, 31):
         chance = rng.random()
         if chance < 0.15 and at:
@@ -207,11 +177,11 @@ def test_any_history_of_a_level(seed, tmp_path, monkeypatch):
             select(*[each.curve for each in picked] or [terrain().root])
             action(rng, *picked)
             push_undo()
-            steps[at + 1 :], at = [shown()], at + 1
-        assert_same(shown(), steps[at])
+            steps[at + 1 :], at = [shown(terrain())], at + 1
+        assert_same(shown(terrain()), steps[at])
         if not count % 15:
             reopen(tmp_path / "level.blend")
-            assert_same(shown(), steps[at])
-            assert_same(shown_afresh(), steps[at])
+            assert_same(shown(terrain()), steps[at])
+            assert_same(shown_afresh(terrain()), steps[at])
             push_undo()
             steps, at = [steps[at]], 0

@@ -4,29 +4,12 @@ import json
 
 import bpy
 import numpy as np
-import pytest
 
 import earthworks as ew
-from earthworks.core.kernels import distance
-from earthworks.core.resolve import stack as resolving
-from earthworks.scene.data import members
-from earthworks.scene.update import curve_cache
-from support import box, real_file
+from support import box, real_file, seams
 from support.blender import assert_shows, live, reopen, vertices
 
 ops = bpy.ops.earthworks
-
-
-@pytest.fixture
-def calls(monkeypatch):
-    """Count the calls of a function from now on."""
-
-    def spy(owner, name):
-        made, real = [], getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *given: made.append(name) or real(*given))
-        return made
-
-    return spy
 
 
 def town(folder, cell=2.0):
@@ -78,42 +61,43 @@ def test_houses_lie_on_the_ground_and_one_can_be_brought_out_and_moved(tmp_path)
     assert len(terrain.edits) == 120 and terrain.edits[0].independent
 
 
-def test_a_drag_inside_the_terrains_collection_does_not_list_the_stack_again(tmp_path, calls):
+def test_a_drag_inside_the_terrains_collection_does_not_list_the_stack_again(tmp_path):
     terrain, _ = town(tmp_path)
     house = shown(terrain, 0)
-    listed, searched = calls(curve_cache, "curves_of"), calls(members, "roots_in")
     before = vertices(terrain.tiles)
     house.location.y -= 4
-    live()
-    assert (vertices(terrain.tiles) != before).any() and not listed and not searched
+    with seams.watch("stacks listed") as listed:
+        live()
+    assert (vertices(terrain.tiles) != before).any() and not listed
 
 
 def test_unlinking_the_collection_takes_its_edits_away(tmp_path):
     terrain, _ = town(tmp_path)
-    members.collection_of(terrain.root).children.unlink(bpy.data.collections["town"])
+    terrain.root.users_collection[0].children.unlink(bpy.data.collections["town"])
     live()
     x, _, z = vertices(terrain.tiles).T
     assert np.array_equal(z, x / 2)
 
 
-def test_real_roads_stay_live(calls):
+def test_real_roads_stay_live():
     terrain = on_real_ground("N42E001.hgt.zip", "andorra_roads")
     assert len(terrain.edits) == 179 and not curves_in_view()
-    before, solved = vertices(terrain.tiles), calls(resolving, "resolve_edit")
+    before = vertices(terrain.tiles)
     max(terrain.edits, key=lambda edit: len(edit.curve.data.splines[0].points)).offset = 50.0
-    live()
+    with seams.watch("edits resolved") as solved:
+        live()
     assert (vertices(terrain.tiles) - before).max() > 10 and 0 < len(solved) < 10
     assert_shows(terrain, terrain.heightfield(), atol=1e-2)
 
 
-def test_real_buildings_cost_in_step_with_their_number(calls):
-    solved, measured = calls(resolving, "resolve_edit"), calls(distance, "_measure")
-    terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
-    assert len(terrain.edits) == len(solved) == 966 and len(measured) < 8 * 966
-    for index in range(0, 966, 160):
-        house = shown(terrain, index)
-        solved.clear(), measured.clear()
-        house.location.x += 2
-        live()
-        assert 0 < len(solved) < 20 and len(measured) < 400
+def test_real_buildings_cost_in_step_with_their_number():
+    with seams.watch("edits resolved") as solved, seams.watch("batches measured") as measured:
+        terrain = on_real_ground("N43E007.hgt", "monaco_buildings")
+        assert len(terrain.edits) == len(solved) == 966 and len(measured) < 8 * 966
+        for index in range(0, 966, 160):
+            house = shown(terrain, index)
+            solved.clear(), measured.clear()
+            house.location.x += 2
+            live()
+            assert 0 < len(solved) < 20 and len(measured) < 400
     assert_shows(terrain, terrain.heightfield(), atol=1e-2)

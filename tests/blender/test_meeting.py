@@ -7,9 +7,7 @@ import shapely
 
 import earthworks as ew
 from earthworks import cli
-from earthworks.scene.slicing import finish
-from earthworks.scene.update import guides, state
-from support import ROOT, box, ground_from
+from support import ROOT, box, ground_from, seams
 from support.blender import (
     add_spline,
     assert_shows,
@@ -21,6 +19,7 @@ from support.blender import (
     vertices,
 )
 from support.files import feature, geojson
+from support.shown import traced_guides
 
 ops = bpy.ops.earthworks
 
@@ -244,10 +243,8 @@ def test_a_centre_line_twists_as_its_road_does():
 
 
 def test_the_outline_of_a_side_road_is_unbroken():
-    terrain, (*_, side) = level()
-    evaluation = state.evaluation_of(terrain.root)
-    finish(guides.work_out(evaluation, side.curve))
-    ends = guides.known(evaluation, side.curve).outline[:, :2]
+    _, (*_, side) = level()
+    ends = traced_guides(side).outline[:, :2]
     (inside,) = shapely.polygonize(shapely.linestrings(ends.reshape(-1, 2, 2))).geoms
     assert inside.contains(shapely.box(66.1, 104, 73.9, 230)) and inside.area < 8.3 * 136
 
@@ -259,7 +256,6 @@ def test_the_stretch_that_a_note_speaks_of_is_marked_where_the_terrain_is():
         edit.curve.parent = terrain.root
     terrain.root.location.x = 1000
     assert link.notes and not low.notes
-    evaluation = state.evaluation_of(terrain.root)
-    assert not len(guides.marks(evaluation, low.curve))
-    x, y, _ = guides.marks(evaluation, link.curve).T
+    assert not len(seams.marks_of(low.curve))
+    x, y, _ = seams.marks_of(link.curve).T
     assert np.allclose(x, 1070) and 40 <= y.min() < 100 < y.max() <= 200

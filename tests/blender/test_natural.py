@@ -8,22 +8,14 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks import addon
-from earthworks.scene.curves import facets
-from earthworks.scene.data.settings import read_options
-from earthworks.scene.slicing import finish
-from earthworks.scene.update import guides, state
 from support import box, hills, positions
 from support.blender import curve, live, reopen, select
+from support.operators import draw
+from support.shown import traced_guides
 
 FOOT = [(-40, -35, 0), (5, -45, 0), (42, -20, 0), (35, 38, 0), (-30, 40, 0)]
 LINE = [(-50, -30, 0), (-10, 5, 0), (20, -5, 0), (50, 30, 0)]
 ROUGH = {"blend_width": 25.0, "roughness": 0.8, "feature_size": 16.0}
-
-
-@pytest.fixture(autouse=True)
-def _operators():
-    addon.register()
 
 
 def level(cell=1.0):
@@ -33,12 +25,6 @@ def level(cell=1.0):
 
 def heights(terrain):
     return terrain.heightfield().heights
-
-
-def draw(preset, points, shape="POLYGON", **more):
-    listed = [{"name": "", "position": point} for point in points]
-    bpy.ops.earthworks.draw(shape=shape, preset=preset, points=listed, **more)
-    return bpy.context.view_layer.objects.active
 
 
 def mountain():
@@ -132,9 +118,9 @@ def test_a_drawn_ridge_only_rises_and_a_canyon_only_sinks(preset, way):
 
 def test_banks_are_natural_only_when_asked_and_each_has_its_own_seed():
     terrain = ew.Terrain.create(level())
-    plain = read_options(draw("PAD", box(-70, -70, -50, -50, 0)))
-    assert not any(plain[name] for name in ("roughness", "rounding", "detail", "seed"))
-    draw("PAD", box(50, 50, 70, 70, 0), natural=True)
+    plain = draw("PAD", box(-70, -70, -50, -50, 0), "POLYGON").earthworks
+    assert not any(getattr(plain, name) for name in ("roughness", "rounding", "detail", "seed"))
+    draw("PAD", box(50, 50, 70, 70, 0), "POLYGON", natural=True)
     select(curve(FOOT), curve(box(0, 0, 9, 9, 0)))
     bpy.ops.earthworks.add_edit(preset="MOUNTAIN", natural=True)
     rough = [edit for edit in terrain.edits if edit.roughness and edit.rounding]
@@ -178,18 +164,11 @@ def test_a_landform_goes_under_the_road_that_was_drawn_before_it():
     np.testing.assert_array_equal(*found)
 
 
-def guides_of(terrain, edit):
-    terrain.update()
-    evaluation = state.evaluation_of(terrain.root)
-    finish(guides.work_out(evaluation, edit.curve))
-    return guides.known(evaluation, edit.curve)
-
-
 def test_the_guides_of_an_inward_area_are_its_foot_and_its_top():
     hook = [(-60, -60), (60, -60), (60, 60), (0, 60), (0, -30), (-60, -30)]
     terrain, foot = ew.Terrain.create(level()), shapely.Polygon(hook)
     edit = terrain.add_edit(ew.Area(hook, height=20.0, inward=True, blend_width=20.0))
-    found = guides_of(terrain, edit)
+    found = traced_guides(edit)
     for ends, wanted in (found.outline, foot.buffer(-20).exterior), (found.reach, foot.exterior):
         drawn = shapely.multilinestrings(ends[:, :2].reshape(-1, 2, 2))
         assert wanted.buffer(0.5).contains(drawn) and drawn.length > 0.8 * wanted.length
@@ -197,7 +176,7 @@ def test_the_guides_of_an_inward_area_are_its_foot_and_its_top():
     handle = shapely.Point((found.edge + 20 * found.outward)[:2])
     assert handle.distance(foot.buffer(-20)) < 1
     edit.blend_width = 0.0
-    assert guides_of(terrain, edit).middle[2] == pytest.approx(20, abs=1)
+    assert traced_guides(edit).middle[2] == pytest.approx(20, abs=1)
 
 
 def roundness(terrain, radius):
@@ -231,9 +210,15 @@ def test_finer_cells_refine_the_curves_that_we_drew_and_no_others():
     ours = draw("ROAD", LINE, "LINE", natural=True)
     bpy.ops.curve.primitive_bezier_circle_add(radius=20, location=(-40, 40, 5))
     theirs = terrain.add_edit(bpy.context.object, blend_width=9.0, roughness=0.02).curve
-    assert facets.are_coarse(ours, 0.5) and facets.are_coarse(theirs, 0.5)
+    splines = [obj.data.splines[0] for obj in (ours, theirs)]
+    drawn = splines[0].resolution_u
     terrain.resample(cell_size=0.5)
-    assert not facets.are_coarse(ours, 0.5) and theirs.data.splines[0].resolution_u == 12
+    resampled = [spline.resolution_u for spline in splines]
+    for obj in ours, theirs:
+        select(obj)
+        bpy.ops.earthworks.refine_curve()
+    assert resampled == [splines[0].resolution_u, 12]
+    assert splines[0].resolution_u > 1.5 * drawn and splines[1].resolution_u > 1.5 * 12
 
 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
@@ -251,7 +236,7 @@ def test_a_drawn_curve_turns_too_little_at_each_edge_to_show(roughness, most):
     obj = draw("PLAIN", [(-70, -60, 0), (0, 60, 0), (70, -60, 0)], "LINE", natural=True)
     if obj.earthworks.roughness > roughness + 0.01:
         obj.earthworks.roughness = roughness
-        facets.refine(obj, 0.25)
+        bpy.ops.earthworks.refine_curve()
     live()
     edges = np.diff([complex(*vertex.co.xy) for vertex in obj.to_mesh().vertices])
     assert most / 2 < np.degrees(np.abs(np.angle(edges[1:] / edges[:-1]))).max() < most

@@ -8,10 +8,9 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.scene.slicing import finish
-from earthworks.scene.update import guides, state
 from support import box, by_the_method, hills, positions
 from support.blender import assert_shows, curve, grid_mesh, linked, live, local, mode, select
+from support.shown import traced_guides
 
 ops = bpy.ops.earthworks
 
@@ -200,9 +199,7 @@ def test_the_terrain_operators(ground):
 def test_the_overlay_traces_the_outline_and_the_reach(terrain, closed):
     points = [(20, 20, 100), (70, 25, 100), (45, 40, 100), (60, 62, 100)]
     edit = terrain.add_edit(curve(points, closed=closed), width=6.0, blend_width=7.0)
-    terrain.update()
-    finish(guides.work_out(state.evaluation_of(terrain.root), edit.curve))
-    found = guides.known(state.evaluation_of(terrain.root), edit.curve)
+    found = traced_guides(edit)
     footprint = shapely.Polygon(points) if closed else shapely.LineString(points).buffer(3)
     for ends, distance in [(found.outline, 0), (found.reach, 7)]:
         drawn = shapely.MultiLineString(list(ends[:, :2].reshape(-1, 2, 2)))

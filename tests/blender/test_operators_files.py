@@ -11,19 +11,13 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
-from earthworks.scene.actions import import_export
-from earthworks.scene.update import state
-from support import box, hills
+from support import box, hills, seams
 from support.blender import curve, grid_mesh, reopen, vertices
 from support.files import LATIN_1, feature, geojson
+from support.operators import import_heightmap
 
 ops = bpy.ops.earthworks
 UTM = rasterio.Affine(2, 0, 500_000.25, 0, -2, 5_200_000.5)
-
-
-def imported(path, **options):
-    assert ops.import_heightmap(filepath=str(path), **options) == {"FINISHED"}
-    return ew.Terrain.of(bpy.context.active_object)
 
 
 @pytest.fixture
@@ -36,20 +30,16 @@ def geotiff(tmp_path):
     return tmp_path / "dem.tif"
 
 
-def on_map(terrain, point):
-    tiles = state.evaluation_of(terrain.root).placed()
-    position = import_export.map_position(tiles, bpy.context.scene)
-    return import_export.map_coordinates(tiles, position, point)
-
-
 def test_a_geotiff_comes_centred_and_goes_back_to_its_place(geotiff, tmp_path):
-    terrain = imported(geotiff)
+    terrain = import_heightmap(geotiff)
     points = vertices(terrain.tiles)
     assert (points.min(axis=0)[:2] == -points.max(axis=0)[:2]).all()
     assert points[:, 2].min() > 80, "a void is no pit"
     reopen(tmp_path / "saved.blend")
     terrain = ew.Terrain.of(bpy.data.objects["dem"])
-    assert on_map(terrain, (0, 0, 0)) == pytest.approx(rasterio.transform.xy(UTM, 40, 48), abs=1e-6)
+    assert seams.map_coordinates(terrain, (0, 0, 0)) == pytest.approx(
+        rasterio.transform.xy(UTM, 40, 48), abs=1e-6
+    )
     ops.export_heightmap(filepath=str(tmp_path / "out.tif"))
     with rasterio.open(geotiff) as source, rasterio.open(tmp_path / "out.tif") as out:
         assert (out.crs, out.transform) == (source.crs, source.transform)
@@ -58,7 +48,7 @@ def test_a_geotiff_comes_centred_and_goes_back_to_its_place(geotiff, tmp_path):
 
 def test_voids_are_holes_or_filled(geotiff):
     faces = [
-        sum(len(tile.data.polygons) for tile in imported(geotiff, fill_voids=fill).tiles)
+        sum(len(tile.data.polygons) for tile in import_heightmap(geotiff, fill_voids=fill).tiles)
         for fill in (False, True)
     ]
     assert faces == [96 * 80 - 5 * 6, 96 * 80]
@@ -77,17 +67,19 @@ def test_a_refusal_after_the_file_browser_is_no_traceback(tmp_path):
 
 
 def test_import_crops_and_downsamples(geotiff):
-    field = imported(geotiff, crop=(0.5, 0, 1, 0.5), downsample=2).heightfield()
+    field = import_heightmap(geotiff, crop=(0.5, 0, 1, 0.5), downsample=2).heightfield()
     assert field.heights.shape == (21, 25)
 
 
 def test_a_picture_gets_the_scale_that_is_given_or_a_likely_one(tmp_path):
     grey = (np.indices((40, 61))[1] * 255 // 60).astype(np.uint8)
     Image.fromarray(grey).save(tmp_path / "ramp.png")
-    field = imported(tmp_path / "ramp.png", width=600, height_range=(10, 110)).heightfield()
+    field = import_heightmap(tmp_path / "ramp.png", width=600, height_range=(10, 110)).heightfield()
     assert field.cell_size == (10, 10)
     np.testing.assert_allclose(field.heights, 10 + grey / 2.55, atol=1e-3)
-    assert np.ptp(imported(tmp_path / "ramp.png").heightfield().heights) == pytest.approx(10)
+    assert np.ptp(import_heightmap(tmp_path / "ramp.png").heightfield().heights) == pytest.approx(
+        10
+    )
 
 
 @pytest.mark.parametrize(("name", "content"), [("a.png", b""), ("b.tif", b"text"), ("c.hgt", None)])
@@ -106,7 +98,9 @@ def tie_scene(x, y):
 
 def test_the_blendergis_origin_places_an_import(geotiff):
     tie_scene(500_000.0, 5_200_000.0)
-    assert on_map(imported(geotiff), (10, -20, 0)) == pytest.approx((500_010, 5_199_980), abs=0.05)
+    assert seams.map_coordinates(import_heightmap(geotiff), (10, -20, 0)) == pytest.approx(
+        (500_010, 5_199_980), abs=0.05
+    )
 
 
 def test_the_blendergis_origin_places_features_on_an_adopted_mesh(tmp_path):
@@ -117,16 +111,12 @@ def test_the_blendergis_origin_places_features_on_an_adopted_mesh(tmp_path):
     polygon = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
     (tmp_path / "pad.json").write_text(json.dumps(polygon))
     ops.import_edits(filepath=str(tmp_path / "pad.json"), blend_width=0.0)
-    assert (terrain.height_at([(21, 21), (39, 49), (19, 21), (39, 51)]) == 150).tolist() == [
-        1,
-        1,
-        0,
-        0,
-    ]
+    heights = terrain.height_at([(21, 21), (39, 49), (19, 21), (39, 51)])
+    assert (heights == 150).tolist() == [True, True, False, False]
 
 
 def test_exported_edits_run_without_blender_and_import_again(geotiff, tmp_path):
-    terrain = imported(geotiff)
+    terrain = import_heightmap(geotiff)
     terrain.add_edit(curve(box(-40, -30, 0, 10, 104)), preset="lake")
     road = curve([(-80, 50, 90), (0, 30, 100), (80, 60, 110)], closed=False, kind="BEZIER")
     terrain.add_edit(road, preset="road")
@@ -134,7 +124,7 @@ def test_exported_edits_run_without_blender_and_import_again(geotiff, tmp_path):
     graded, ground = terrain.heightfield().heights, ew.read_heightmap(geotiff)
     batch = ground.apply(ew.read_edits(tmp_path / "edits.geojson", ground))
     np.testing.assert_allclose(batch.heights, graded, atol=2e-3)
-    again = imported(geotiff)
+    again = import_heightmap(geotiff)
     ops.import_edits(filepath=str(tmp_path / "edits.geojson"))
     np.testing.assert_allclose(again.heightfield().heights, graded, atol=2e-3)
 
@@ -165,16 +155,16 @@ def test_files_may_have_names_in_any_alphabet(tmp_path, name):
     stem = tmp_path / name / name
     stem.parent.mkdir()
     ew.write_heightmap(hills((9, 9)), f"{stem}.png")
-    terrain = imported(f"{stem}.png")
+    terrain = import_heightmap(f"{stem}.png")
     terrain.add_edit(ew.Area(box(-2, -2, 2, 2), height=150.0))
     ops.export_heightmap(filepath=f"{stem}.exr")
     ops.export_report(filepath=f"{stem}.csv")
     ops.export_edits(filepath=f"{stem}.json")
-    again = imported(f"{stem}.png")
+    again = import_heightmap(f"{stem}.png")
     ops.import_edits(filepath=f"{stem}.json")
     assert np.array_equal(again.heightfield().heights, ew.read_heightmap(f"{stem}.exr").heights)
     with pytest.raises(RuntimeError, match="No such file"):
-        imported(f"{stem}.tif")
+        import_heightmap(f"{stem}.tif")
 
 
 def test_a_report_is_not_written_over_a_blend_file(tmp_path):

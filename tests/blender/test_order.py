@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import neighbours
-from earthworks.scene.actions.drawing import Drawing
-from support import box, hills
+from support import box, hills, seams
 from support.blender import curve, grid_mesh, select
+from support.operators import draw
 
 ops = bpy.ops.earthworks
 
@@ -53,9 +52,7 @@ def by_button(terrain, name):
 
 def by_pen(terrain, name):
     preset, points, closed = LEVEL[name]
-    drawn = [{"name": "", "position": point} for point in points]
-    ops.draw(shape="POLYGON" if closed else "LINE", preset=preset.upper(), points=drawn)
-    bpy.context.active_object.name = name
+    draw(preset.upper(), points, "POLYGON" if closed else "LINE").name = name
 
 
 def by_preset(terrain, name):
@@ -116,7 +113,7 @@ def test_of_two_roads_that_end_on_each_other_the_first_stays_first(terrain):
 
 def test_the_pen_puts_back_what_it_lifted(terrain):
     by_script(terrain, "lane"), by_script(terrain, "crossing")
-    drawing, points = Drawing(terrain.root, "LINE", "road"), np.array(LEVEL["road"][1], float)
+    drawing, points = seams.pen(terrain, "LINE", "road"), np.array(LEVEL["road"][1], float)
     for leave in lambda: drawing.show(points - (0, 70, 0)), drawing.discard:
         drawing.show(points)
         assert names(terrain) == ["crossing", "Road", "lane"]
@@ -185,12 +182,11 @@ def test_a_side_road_of_any_kind_is_taken_where_its_end_is(terrain, kind):
     assert names(terrain) == ["road", "lane"]
 
 
-def test_a_new_road_does_not_trace_the_roads_far_from_it(terrain, monkeypatch):
+def test_a_new_road_does_not_trace_the_roads_far_from_it(terrain):
     by_script(terrain, "alley"), by_script(terrain, "crossing")
-    traced, trace = [], neighbours.lines_now
-    monkeypatch.setattr(neighbours, "lines_now", lambda *a: traced.append(a[0].name) or trace(*a))
-    by_script(terrain, "onward")
-    assert traced == ["onward"]
+    with seams.watch("neighbours traced") as traced:
+        by_script(terrain, "onward")
+    assert set(traced) == {"onward"}
 
 
 def test_a_broken_road_is_no_obstacle(terrain):
@@ -200,19 +196,16 @@ def test_a_broken_road_is_no_obstacle(terrain):
 
 
 @pytest.mark.parametrize("preset", ["pad", "road", "lake"])
-def test_adding_an_edit_reads_no_more_curves_on_a_longer_stack(preset, monkeypatch):
-    terrain, read = ew.Terrain.create(ew.Heightfield(np.zeros((151, 151)), 10.0)), []
-    real = neighbours.Neighbour.__init__
-    monkeypatch.setattr(neighbours.Neighbour, "__init__", lambda *a: read.append(1) or real(*a))
-    counts = []
+def test_adding_an_edit_reads_no_more_curves_on_a_longer_stack(preset):
+    terrain, counts = ew.Terrain.create(ew.Heightfield(np.zeros((151, 151)), 10.0)), []
     for number in range(40):
         x, y = 200 * (number % 8), 200 * (number // 8)
         terrain.add_edit(ew.Corridor([(x, y + 90), (x + 50, y + 90)], preset="road"))
-        read.clear()
         obj = curve(box(x, y, x + 30, y + 30, 0), closed=preset != "road")
-        terrain.add_edit(obj, preset=preset, natural=True)
+        with seams.watch("neighbours read") as read:
+            terrain.add_edit(obj, preset=preset, natural=True)
         counts.append(len(read))
-    assert max(counts[20:]) <= max(counts[:10]) < 25
+    assert 0 < max(counts[20:]) <= max(counts[:10]) < 25
     assert len({edit.seed for edit in terrain.edits}) == 41
 
 

@@ -7,13 +7,8 @@ import shapely
 from mathutils import Matrix
 
 import earthworks as ew
-from earthworks.scene.actions import picking, pointing
-from earthworks.scene.actions.snapping import Sight
-from earthworks.scene.curves import points
-from earthworks.scene.curves.read import raw_points, read_splines
-from earthworks.scene.update import draping, state
-from support import box
-from support.blender import add_spline, curve, live, mode, select
+from support import box, seams
+from support.blender import add_spline, control_points, curve, live, mode, select
 
 LINE = [(20, 100), (70, 120), (120, 90), (170, 100)]
 
@@ -42,13 +37,33 @@ def added(terrain, places, *, kind="BEZIER", closed=False, **options):
 def towards(x, y, z=None):
     """From the south and above, with two metres counting as near."""
     direction = np.array([0, 0.6, -0.8])
-    return Sight((x, y, slope(x, y) if z is None else z) - 200 * direction, direction, 2.0, 0.0)
+    return seams.sight((x, y, slope(x, y) if z is None else z) - 200 * direction, direction, 2.0)
 
 
-def placed(obj, spline=0):
+def placed(obj):
     live()
-    own = obj.data.splines[spline]
-    return np.array([obj.matrix_world @ p.co.xyz for p in own.bezier_points or own.points])
+    return control_points(obj)
+
+
+def stored(obj):
+    """All that Blender keeps of each spline and of its points."""
+
+    def values(struct):
+        plain = (p for p in struct.bl_rna.properties if p.type not in ("POINTER", "COLLECTION"))
+        return {p.identifier: np.ravel(getattr(struct, p.identifier)).tolist() for p in plain}
+
+    return [list(map(values, (s, *s.points, *s.bezier_points))) for s in obj.data.splines]
+
+
+def traced(obj):
+    """The line that Blender draws of a curve, on the plan."""
+    live()
+    return shapely.LineString([vertex.co.xy for vertex in obj.to_mesh().vertices])
+
+
+def with_handles(obj):
+    points = obj.data.splines[0].bezier_points
+    return np.array([(point.co, point.handle_left, point.handle_right) for point in points])
 
 
 def test_a_click_picks_the_last_edit_that_shapes_the_ground_there(terrain):
@@ -58,7 +73,7 @@ def test_a_click_picks_the_last_edit_that_shapes_the_ground_there(terrain):
     road = terrain.add_edit(
         ew.Corridor([(10, 150, 30), (90, 150, 30)], width=8.0, blend_width=4.0, gaps=[(25, 55)])
     ).curve
-    terrain.update()
+    live()
     for place, wanted in [
         ((130, 50, 42), pad),
         ((142, 50, 41.2), pad),
@@ -70,18 +85,17 @@ def test_a_click_picks_the_last_edit_that_shapes_the_ground_there(terrain):
         ((150, 150), None),
         ((900, 150), None),
     ]:
-        assert picking.edit_under(state.evaluation_of(terrain.root), towards(*place)) == wanted
+        assert seams.picked(towards(*place)) == wanted
 
 
 def test_only_tiles_and_surfaces_give_way_to_the_edit(terrain):
     road = added(terrain, on(*LINE), target="follow", surface="road")
     surface, other = terrain.add_surfaces()["roads"], curve(on(*LINE))
     live()
-    edits = picking.edits_under(bpy.context, towards(70, 120))
     clicked = terrain.tiles[0], surface, None, other
-    assert [picking.meant(each, edits) for each in clicked] == [road, road, road, other]
+    assert [seams.picked(towards(70, 120), each) for each in clicked] == [road, road, road, other]
     road.hide_select = True
-    assert not picking.edits_under(bpy.context, towards(70, 120))
+    assert seams.picked(towards(70, 120), surface) == surface
 
 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER", "NURBS"])
@@ -90,36 +104,35 @@ def test_a_point_rides_on_the_ground_whatever_the_transform(terrain, kind):
     matrix = Matrix.Translation((9, 4, 3)) @ Matrix.Rotation(1, 4, "Z") @ Matrix.Scale(2, 4)
     road.data.transform(matrix.inverted())
     road.matrix_world = matrix
-    pointing.Drag(road, 0, 1).to(towards(60, 170))
+    seams.drag_point(road, 1).to(towards(60, 170))
     np.testing.assert_allclose(placed(road), on(LINE[0], (60, 170), *LINE[2:]), atol=0.01)
 
 
 def test_automatic_handles_are_as_on_a_new_curve_and_others_go_along(terrain):
     road = added(terrain, on(*LINE), target="follow")
-    pointing.Drag(road, 0, 1).to(towards(60, 170))
+    seams.drag_point(road, 1).to(towards(60, 170))
     fresh = curve(on(LINE[0], (60, 170), *LINE[2:]), closed=False, kind="BEZIER")
-    found, wanted = (points.places_of(each.data.splines[0]) for each in (road, fresh))
-    np.testing.assert_allclose(found, wanted, atol=0.01)
+    np.testing.assert_allclose(with_handles(road), with_handles(fresh), atol=0.01)
     point = road.data.splines[0].bezier_points[1]
     point.handle_left_type = point.handle_right_type = "ALIGNED"
     arm = point.handle_right - point.co
-    pointing.Drag(road, 0, 1).to(towards(90, 40))
+    seams.drag_point(road, 1).to(towards(90, 40))
     np.testing.assert_allclose(point.handle_right - point.co, arm, atol=1e-3)
 
 
 def test_heights_that_count_are_kept(terrain):
     lake = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
-    pointing.Drag(lake, 0, 2).to(towards(90, 70, 15))
+    seams.drag_point(lake, 2).to(towards(90, 70, 15))
     np.testing.assert_allclose(placed(lake)[2], (90, 70, 15), atol=1e-4)
     dyke = added(terrain, np.add(on(*LINE), (0, 0, 4)), kind="POLY")
-    pointing.Drag(dyke, 0, 3).to(towards(150, 170, slope(150, 170) + 4))
+    seams.drag_point(dyke, 3).to(towards(150, 170, slope(150, 170) + 4))
     np.testing.assert_allclose(placed(dyke)[3], (150, 170, slope(150, 170) + 4), atol=0.01)
 
 
 def test_a_point_snaps_to_other_edits_but_not_to_its_own(terrain):
     added(terrain, on((20, 40), (170, 40)), kind="POLY")
     road = added(terrain, on(*LINE), target="follow")
-    drag = pointing.Drag(road, 0, 0)
+    drag = seams.drag_point(road, 0)
     assert not drag.to(towards(80, 41)).corner
     assert placed(road)[0, 1] == pytest.approx(40)
     assert drag.to(towards(80, 45), snapped=False) is None
@@ -132,14 +145,12 @@ def test_cancelling_leaves_every_spline_as_it_was(terrain, kind, at):
     ring = added(terrain, on(*LINE), kind=kind, closed=True, target="mean")
     later = add_spline(ring.data, on((5, 5), (30, 5), (30, 30), (5, 30)), kind="NURBS")
     later.order_u, later.resolution_u, later.points[1].radius = 3, 7, 2.0
-    before, lines = raw_points(ring), read_splines(ring, None)
-    drag = pointing.Drag(ring, 0, at)
+    before, line = stored(ring), traced(ring)
+    drag = seams.drag_point(ring, at)
     drag.to(towards(60, 170))
-    assert raw_points(ring) != before
+    assert stored(ring) != before
     drag.cancel()
-    assert raw_points(ring) == before
-    for one, two in zip(read_splines(ring, None), lines, strict=True):
-        np.testing.assert_array_equal(one.points, two.points)
+    assert stored(ring) == before and traced(ring) == line
     assert {p.handle_left_type for p in ring.data.splines[0].bezier_points} <= {"AUTO"}
 
 
@@ -149,9 +160,9 @@ def test_a_new_point_keeps_the_shape_the_width_and_a_stretch_left_out(terrain):
     for point, radius in zip(road.data.splines[0].bezier_points, (1, 1, 3, 1), strict=True):
         point.handle_left_type = point.handle_right_type = "ALIGNED"
         point.radius, point.weight_softbody = radius, 100 if radius == 3 else 1
-    before = shapely.LineString(read_splines(road, None)[0].points[:, :2])
-    pointing.Drag(road, 0, 2.25)
-    after = shapely.LineString(read_splines(road, None)[0].points[:, :2])
+    before = traced(road)
+    seams.drag_point(road, 2.25)
+    after = traced(road)
     assert before.hausdorff_distance(after) < 0.02
     found = [(p.radius, p.weight_softbody) for p in road.data.splines[0].bezier_points]
     assert found == [(1, 1), (1, 1), (3, 100), (2.5, 1), (1, 1)]
@@ -159,18 +170,18 @@ def test_a_new_point_keeps_the_shape_the_width_and_a_stretch_left_out(terrain):
 
 def test_points_are_removed_until_a_line_needs_them(terrain):
     road = added(terrain, on(*LINE))
-    pointing.remove_point(road, 0, 1)
-    pointing.remove_point(road, 0, 2)
+    seams.remove_point(road, 1)
+    seams.remove_point(road, 2)
     np.testing.assert_allclose(placed(road), on(LINE[0], LINE[2]))
     with pytest.raises(ew.EarthworksError, match="needs two points"):
-        pointing.remove_point(road, 0, 0)
+        seams.remove_point(road, 0)
 
 
 def dots(obj, pixels_a_metre=5):
     """From above, in a view of 1000 pixels with the origin in its corner."""
     view = np.diag([pixels_a_metre / 500, pixels_a_metre / 500, 0, 1])
     view[:2, 3] = -1
-    return pointing.Dots(obj, view, (1000, 1000), spacing=20)
+    return seams.dots(obj, view, (1000, 1000), spacing=20)
 
 
 def test_the_pointer_finds_points_and_the_line_between_them():
@@ -188,14 +199,14 @@ def test_a_dense_line_offers_few_points_and_more_from_nearer():
     assert dots(line).point_near(np.array([995, 5]), 0.1).at == 1999
     assert len(dots(line, 250).pixels) == (x <= 4).sum()
     zigzag = curve(np.column_stack([x, np.arange(2000) % 2 * 50, 0 * x]))
-    assert len(dots(zigzag).pixels) == pointing.MOST_DOTS
+    assert len(dots(zigzag).pixels) == 400
 
 
 def test_a_hooked_curve_offers_no_points():
     hooked = curve(on(*LINE))
-    assert points.are_plain(hooked)
+    assert dots(hooked) is not None
     hooked.modifiers.new("Hook", "HOOK")
-    assert not points.are_plain(hooked)
+    assert dots(hooked) is None
 
 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
@@ -203,14 +214,14 @@ def test_draping_changes_no_height_of_the_terrain(terrain, kind):
     road = added(terrain, on(*LINE), kind=kind, target="follow", offset=-3.0)
     road.location = 5, -30, 111
     heights = terrain.heightfield().heights
-    draping.drape(state.evaluation_of(terrain.root), road)
+    seams.drape(road)
     np.testing.assert_allclose(placed(road), on(*np.add(LINE, (5, -30))), atol=1e-3)
     np.testing.assert_array_equal(terrain.heightfield().heights, heights)
 
 
 def test_a_pad_is_draped_level(terrain):
     pad = added(terrain, box(20, 20, 60, 60, 99), kind="POLY", closed=True, target="balanced")
-    draping.drape(state.evaluation_of(terrain.root), pad)
+    seams.drape(pad)
     np.testing.assert_allclose(placed(pad)[:, 2], slope(40, 40), atol=1e-3)
 
 
@@ -218,7 +229,7 @@ def test_in_edit_mode_only_selected_points_are_draped(terrain):
     road = added(terrain, np.add(on(*LINE), (0, 0, 50)), kind="POLY", target="follow")
     road.data.splines[0].points[1].select = True
     mode(road, "EDIT")
-    draping.drape(state.evaluation_of(terrain.root), road)
+    seams.drape(road)
     np.testing.assert_allclose((placed(road) - on(*LINE))[:, 2], (50, 0, 50, 50), atol=1e-3)
 
 
@@ -243,12 +254,11 @@ def test_a_side_roads_end_goes_along_with_the_main_road(terrain, kind, at):
         added(terrain, on((110, 20), (110, 190)), **road),
     ]
     before = [placed(each) for each in (side, *others)]
-    drag = pointing.Drag(main, 0, at)
+    drag = seams.drag_point(main, at)
     drag.to(towards(90, 160))
-    (line,) = read_splines(main, None)
     end = placed(side)[-1]
     assert end[1] > 120
-    assert shapely.LineString(line.points[:, :2]).distance(shapely.Point(end[:2])) < 1
+    assert traced(main).distance(shapely.Point(end[:2])) < 1
     np.testing.assert_array_equal(placed(side)[:-1], before[0][:-1])
     for obj, places in zip(others, before[1:], strict=True):
         np.testing.assert_array_equal(placed(obj), places)
@@ -262,9 +272,9 @@ def test_a_drive_goes_along_with_its_pad_and_a_main_road_stays(terrain):
     pad = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
     main = added(terrain, on((150, 10), (150, 190)), target="follow", meet=True)
     drive = added(terrain, on((150, 40), (60, 40)), target="follow", meet=True)
-    pointing.Drag(pad, 0, 1).to(towards(90, 20, 15))
+    seams.drag_point(pad, 1).to(towards(90, 20, 15))
     np.testing.assert_allclose(placed(drive)[:, :2], [(150, 40), (75, 40)], atol=1e-3)
-    pointing.Drag(drive, 0, 0).to(towards(120, 40))
+    seams.drag_point(drive, 0).to(towards(120, 40))
     np.testing.assert_array_equal(placed(main)[:, 0], 150)
 
 
@@ -278,7 +288,7 @@ def test_a_point_is_dragged_after_a_paused_terrains_stack_has_changed(terrain):
     new = curve(on((20, 10), (20, 190)), closed=False)
     terrain.add_edit(new, **road)
     for obj, x in (main, 170), (new, 40):
-        pointing.Drag(obj, 0, 0).to(towards(x, 10))
+        seams.drag_point(obj, 0).to(towards(x, 10))
         np.testing.assert_allclose(placed(obj)[0, :2], (x, 10), atol=0.05)
 
 
@@ -286,5 +296,5 @@ def test_an_end_does_not_leap_when_a_straight_road_bends_elsewhere(terrain):
     road = {"target": "follow", "meet": True}
     main = added(terrain, [(x, 100, 20) for x in (20, 60, 100, 140, 180)], **road)
     side = added(terrain, [(60, 20, 20), (60, 100, 20)], **road)
-    pointing.Drag(main, 0, 4).to(towards(180, 110))
+    seams.drag_point(main, 4).to(towards(180, 110))
     np.testing.assert_allclose(placed(side)[-1, :2], (60, 100), atol=0.5)

@@ -7,18 +7,9 @@ from pathlib import Path
 import bpy
 
 import earthworks as ew
-from earthworks.core.terrain.figures import Figures
-from earthworks.scene.handles import TerrainEdit
-from support import hills
+from support import box, hills
 
 PINNED = Path(__file__).with_name("public_surface.txt")
-#: Classes whose members are public. Other names on `Heightfield` and the edits serve the inside.
-MEMBERS = {
-    ew.Terrain: None,
-    TerrainEdit: None,
-    Figures: None,
-    ew.Heightfield: ["apply", "height_at"],
-}
 
 
 def arguments(name, function):
@@ -38,6 +29,19 @@ def properties(name, rna):
                 yield f"{name}.{each.identifier}={item.identifier} ({item.value})"
 
 
+def classes():
+    """The classes with public members, and those members. The edits' all serve the inside."""
+    pad = ew.Area(box(1, 1, 5, 5, 0))
+    handle, (figures,) = ew.Terrain.create(hills()).add_edit(pad), ew.resolve([pad], hills())
+    yield "Heightfield", ew.Heightfield, ["apply", "height_at"]
+    for name, cls in (
+        ("Terrain", ew.Terrain),
+        ("TerrainEdit", type(handle)),
+        ("Figures", type(figures)),
+    ):
+        yield name, cls, [member for member in vars(cls) if not member.startswith("_")]
+
+
 def surface():
     for name in ew.__all__:
         thing = getattr(ew, name)
@@ -46,9 +50,9 @@ def surface():
             if name in ("Terrain", "EarthworksError", "EarthworksWarning")
             else arguments(name, thing)
         )
-    for cls, chosen in MEMBERS.items():
-        for name in chosen or (name for name in vars(cls) if not name.startswith("_")):
-            member, label = getattr(cls, name), f"{cls.__name__}.{name}"
+    for owner, cls, names in classes():
+        for name in names:
+            member, label = getattr(cls, name), f"{owner}.{name}"
             yield from arguments(label, member) if callable(member) else [label]
     moved = ew.volumes(hills(), hills())
     yield from (f"Volumes.{field.name}" for field in dataclasses.fields(moved))

@@ -5,12 +5,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.field.coarse import Coarse
-from earthworks.core.field.grid import Window, heights_at
-from earthworks.scene.update import curve_cache, state
-from support import box, hills
+from support import box, hills, seams
 from support.blender import curve, linked
-from support.work import CountingGround
 
 
 @pytest.fixture
@@ -23,13 +19,13 @@ def town():
     return terrain, pads[0].curve
 
 
-def test_only_a_changed_curve_is_read(town, monkeypatch):
-    (terrain, pad), read, real = town, [], curve_cache.read_lines
-    monkeypatch.setattr(curve_cache, "read_lines", lambda c, d: read.append(c) or real(c, d))
-    terrain.height_at([(4, 9)])
-    assert not read
-    pad.location.y = 30
-    assert terrain.height_at([(4, 39)]) == [4] and read == [pad]
+def test_only_a_changed_curve_is_read(town):
+    terrain, pad = town
+    with seams.watch("curves read") as read:
+        terrain.height_at([(4, 9)])
+        assert not read
+        pad.location.y = 30
+        assert terrain.height_at([(4, 39)]) == [4] and read == [pad.name]
 
 
 def points_in_bulk(pad):
@@ -59,13 +55,10 @@ def test_no_way_of_moving_a_curve_is_missed(town, move, kind):
 def test_loose_samples_of_a_scaled_terrain_are_those_of_its_windows():
     terrain = ew.Terrain.create(hills((90, 600)))
     terrain.root.scale.z, terrain.root.location.z = 1.5, 7.0
-    ground = state.evaluation_of(terrain.root).update_now().ground
-    by_windows, places = CountingGround(ground), np.random.default_rng(1).random((500, 2))
-    places = ground.grid.origin + (1.1 * places - 0.05) * ground.grid.bounds.size
-    np.testing.assert_array_equal(heights_at(ground, places), heights_at(by_windows, places))
-    assert by_windows.samples
-    for stride in 2, 8:
-        picked, read = (
-            Coarse(each, stride).read(Window(1, 9, 3, 70)) for each in (ground, by_windows)
-        )
-        np.testing.assert_array_equal(picked, read)
+    ground = terrain.heightfield()
+    places = (1.1 * np.random.default_rng(1).random((500, 2)) - 0.05) * (599, 89)
+    np.testing.assert_array_equal(terrain.height_at(places), ground.height_at(places))
+    # A road that follows the ground surveys it at loose places too.
+    road = ew.Corridor([(8, 8), (592, 80)], width=6.0, target="follow", cut_angle=40.0)
+    terrain.add_edit(road)
+    np.testing.assert_array_equal(terrain.heightfield().heights, ground.apply(road).heights)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import reshaping, splitting
 from support import box, hills, same_bits
 from support.blender import (
     assert_no_seam,
@@ -16,10 +15,12 @@ from support.blender import (
     linked,
     live,
     local,
+    select,
     terrain_of,
     vertices,
     world,
 )
+from support.operators import ops
 
 PAD = ew.Area(box(30, 30, 60, 54, 130), blend_width=12.0)
 
@@ -59,7 +60,7 @@ def test_split_and_join_keep_the_look_and_the_edits():
     before = local(source)
     terrain = ew.Terrain.adopt(source)
     edit = terrain.add_edit(PAD)
-    splitting.split(terrain.root, 3)
+    ops.split(across=3)
     assert len(terrain.tiles) == 6
     assert source.hide_viewport and same_bits(local(source), before)
     assert_shows(terrain, ground.apply(PAD))
@@ -117,7 +118,7 @@ def test_resampling_keeps_changed_faces_and_spares_the_users_objects():
 def test_resizing_takes_the_curves_along(kind):
     ground, terrain = terrain_of(kind)
     terrain.add_edit(ew.Area(box(30, 30, 60, 54), height=float(ground.heights.max())))
-    reshaping.resize(terrain.root, (288, 60), (0, 50))
+    ops.resize(size=(288, 60), lowest=0, highest=50)
     live()
     points = vertices(terrain.tiles)
     np.testing.assert_allclose(points.min(axis=0), (-72, 30, 0), atol=1e-3)
@@ -149,5 +150,6 @@ def test_resizing_gives_the_materials_the_sizes_that_a_new_terrain_would_have():
         terrain.add_material()
         terrain.add_surfaces()
     assert sizes(model) != sizes(large)
-    reshaping.resize(model.root, (400, 400), None)
+    select(model.root)
+    ops.resize(size=(400, 400))
     assert sizes(model) == pytest.approx(sizes(large))

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import reusing
-from support import ground_from
+from support import ground_from, seams
 from support.blender import curve, select
 
 ops = bpy.ops.earthworks
@@ -58,7 +57,7 @@ def test_an_old_preset_whose_margin_went_by_the_cells_has_none(folder):
 def test_a_name_comes_back_as_it_was_typed(name, folder, tmp_path):
     one_line()
     ops.save_preset(name=name)
-    assert reusing.saved_names() == [name]
+    assert seams.presets_listed() == [name]
     assert [path.parent for path in tmp_path.rglob("*.json")] == [folder]
     ops.load_preset(name=name)
     ops.remove_preset(name=name)

@@ -6,11 +6,10 @@ import pyproj
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import import_export
-from earthworks.scene.slicing import finish
 from support import box, hills
 from support.blender import grid_mesh
 from support.files import feature, geojson, geotiff
+from support.operators import import_heightmap
 
 ops = bpy.ops.earthworks
 LON, LAT = -4.1, 53.1
@@ -58,11 +57,10 @@ def dem(folder, crs, cell, *, named=True):
     return geotiff(folder / "dem.tif", heights.astype("f4"), **place)
 
 
-def imported(path):
-    whole = {"crop": None, "downsample": 1, "fill_voids": False}
-    root, told = finish(import_export.import_heightmap([path], bpy.context.scene, **whole))
-    bpy.context.view_layer.update()
-    return ew.Terrain.of(root), "\n".join(told)
+@pytest.fixture
+def imported(capfd):
+    """Import a heightmap. Return the terrain, and what the user was told."""
+    return lambda path: (import_heightmap(path, surfaces=False), capfd.readouterr().out)
 
 
 def assert_lined_up(terrain, in_scene, lowered=0):
@@ -73,21 +71,21 @@ def assert_lined_up(terrain, in_scene, lowered=0):
 
 @pytest.mark.parametrize("kind", FILES)
 @pytest.mark.parametrize("owner", ["EPSG:3857", "EPSG:32631", "Blosm"])
-def test_ground_lies_where_the_other_add_on_would_put_it(tmp_path, owner, kind):
+def test_ground_lies_where_the_other_add_on_would_put_it(imported, tmp_path, owner, kind):
     in_scene = tie(owner)
     terrain, told = imported(dem(tmp_path, *FILES[kind]))
     assert_lined_up(terrain, in_scene)
     assert ("That map is 1.6" in told) == (owner == "EPSG:3857")
 
 
-def test_a_file_on_the_scenes_own_map_keeps_its_samples(tmp_path):
+def test_a_file_on_the_scenes_own_map_keeps_its_samples(imported, tmp_path):
     tie("EPSG:3857")
     terrain, told = imported(path := dem(tmp_path, *FILES["Web Mercator"]))
     assert np.array_equal(terrain.heightfield().heights, ew.read_heightmap(path).heights)
     assert "Resampled" not in told
 
 
-def test_the_unit_scale_does_not_move_it_off_the_map(tmp_path):
+def test_the_unit_scale_does_not_move_it_off_the_map(imported, tmp_path):
     bpy.context.scene.unit_settings.scale_length = 0.5
     x, y = tie("EPSG:32630")(LON + 0.01, LAT + 0.01)
     terrain, told = imported(dem(tmp_path, *FILES["UTM"]))
@@ -95,13 +93,13 @@ def test_the_unit_scale_does_not_move_it_off_the_map(tmp_path):
     assert "0.5 times life size" in told
 
 
-def test_it_is_lowered_as_blosms_own_terrain_is(tmp_path):
+def test_it_is_lowered_as_blosms_own_terrain_is(imported, tmp_path):
     in_scene = tie("Blosm")
     grid_mesh(hills())["height_offset"] = 800
     assert_lined_up(imported(dem(tmp_path, *FILES["UTM"]))[0], in_scene, 800)
 
 
-def test_coordinates_with_no_crs_are_the_scenes_if_they_are_near(tmp_path):
+def test_coordinates_with_no_crs_are_the_scenes_if_they_are_near(imported, tmp_path):
     in_scene = tie("EPSG:27700")
     terrain, told = imported(dem(tmp_path, *FILES["another datum"], named=False))
     assert_lined_up(terrain, in_scene)
@@ -110,7 +108,7 @@ def test_coordinates_with_no_crs_are_the_scenes_if_they_are_near(tmp_path):
 
 
 @pytest.mark.parametrize("crs", ["4326", "no such map", "+proj=ortho +lon_0=170"])
-def test_a_map_that_cannot_hold_it_leaves_it_centred(tmp_path, crs):
+def test_a_map_that_cannot_hold_it_leaves_it_centred(imported, tmp_path, crs):
     scene = bpy.context.scene
     scene["SRID"], scene["crs x"], scene["crs y"] = crs, 1.0, 1.0
     terrain, told = imported(dem(tmp_path, *FILES["UTM"]))

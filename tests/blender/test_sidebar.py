@@ -1,17 +1,14 @@
 """The sidebar shows the options that make a difference, and no others."""
 
+import math
+
 import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.edits.options import OPTIONS
-from earthworks.core.edits.presets import PRESETS, Recipe
-from earthworks.panels import options as sidebar
-from earthworks.scene.actions.stacking import DEFAULTS
-from earthworks.scene.curves.edits import edits_from
-from earthworks.scene.curves.read import Line
-from support import box, ground_from
-from support.blender import curve
+from support import box, ground_from, seams
+from support.blender import PRESETS, curve
+from support.options import OPTIONS, choices_of, kind_of
 
 BARE = ground_from(lambda x, y: 0.2 * y + 3 * np.sin(x / 9) * np.cos(y / 7), 120, 2.0)
 #: Something to bridge, to meet, to stand on, and to leave a gap to; and a bank to keep off.
@@ -25,73 +22,68 @@ LATER = [
     ew.Area(box(56, 48, 60, 52), target="mean", independent=True),
     ew.Area(box(40, 92, 60, 100), height=40.0, blend_width=40.0),
 ]
-#: x, y, z, radius, tilt and mark.
 POINTS = [(12, 14, 2), (66, 44, 8), (78, 70, 22), (34, 80, 12)]
-#: Values to try, for the options that are not choices or flags.
+#: Values to try, for the options that are not choices.
 TRIED = {
     "length": [14.0, 1.0, 30.0],
-    "angle": [20.0],
+    "angle": [math.radians(20)],
     "ratio": [0.03, 0.6],
     "count": [5],
     "shape": ["ditch"],
+    "flag": [False, True],
 }
-#: These name paint and masks, and never change a height.
-NAMES = {name for name, option in OPTIONS.items() if option.kind == "text"} | {"surface"}
+#: Whether each curve is closed, and what it is added with.
+CASES = {name: (kind is ew.Area, {"preset": name}) for name, kind in PRESETS.items()} | {
+    "outline": (True, {}),
+    "line": (False, {}),
+    "loop": (True, {"footprint": "corridor"}),
+    "level line": (False, {"height": 15.0}),
+    "sunken line": (False, {"target": "relative", "offset": -3.0}),
+}
 
 
-def options_of(preset, **more):
-    corridor = not preset or PRESETS[preset].footprint == "corridor"
-    recipe = Recipe(preset=preset, corridor=corridor, extent=60.0 if preset else 40.0, natural=True)
+def added(case, earlier=(), later=()):
+    terrain, (closed, options) = ew.Terrain.create(BARE), CASES[case]
+    edit = terrain.add_edit(curve(POINTS, closed=closed), natural=True, **options)
     # A section needs a depth, and a depth a section. The sidebar shows the section first.
-    return DEFAULTS | {"depth": 2.0} | recipe.options() | more
+    edit.depth = edit.depth or 2.0
+    stack = [*map(terrain.add_edit, earlier), edit, *map(terrain.add_edit, later)]
+    for each in stack:
+        terrain.move_edit(each, -1)
+    terrain.update()
+    return terrain, edit.curve
 
 
-def edits(options, closed):
-    points = np.column_stack([POINTS, np.tile([1.0, 0, 0], (len(POINTS), 1))])
-    return edits_from([Line(points, closed)], np.eye(4), options)
-
-
-def differences(options, closed):
-    """The options that change a height, each by itself."""
-
-    def heights(options):
-        return BARE.apply([*EARLIER, *edits(options, closed), *LATER]).heights
-
-    before = heights(options)
-    for name, option in OPTIONS.items():
-        values = TRIED.get(option.kind) or list(option.choices) or [False, True]
-        others = [value for value in values if value != options[name]] if name not in NAMES else []
-        for value in others:
-            try:
-                after = heights(options | {name: value})
-            except ew.EarthworksError:  # a ridge with no blend is left out, which shows too
-                after = BARE.heights
-            if np.abs(after - before).max() > 1e-3:
-                yield name
-                break
-
-
-CASES = {
-    **{name: (options_of(name), preset.footprint == "area") for name, preset in PRESETS.items()},
-    "outline": (options_of(None), True),
-    "line": (options_of(None), False),
-    "loop": (options_of(None, footprint="corridor"), True),
-    "level line": (options_of(None, height=15.0), False),
-    "sunken line": (options_of(None, target="relative", offset=-3.0), False),
-}
+def changes_a_height(terrain, stored, name, before):
+    """Try other values in one of the panel's fields, and put back all that was there."""
+    fields = [each.identifier for each in stored.bl_rna.properties if each.type != "POINTER"]
+    kept = {each: getattr(stored, each) for each in fields if each != "grade_percent"}
+    for value in TRIED.get(kind_of(name)) or map(str.upper, choices_of(name)):
+        setattr(stored, name, value)
+        if f"use_{name}" in kept:
+            setattr(stored, f"use_{name}", True)
+        after = terrain.heightfield().heights
+        for each, old in 2 * [*kept.items()]:  # twice, since setting one may set another
+            if getattr(stored, each) != old:
+                setattr(stored, each, old)
+        if np.abs(after - before).max() > 1e-3:
+            return True
+    return False
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_hidden_option_changes_no_height_and_a_shown_one_does(case):
-    options, closed = CASES[case]
-    shown = sidebar.shown(options, edits(options, closed))
-    assert set(differences(options, closed)) == set(shown) - NAMES
+    terrain, obj = added(case, EARLIER, LATER)
+    # The others name paint and masks, and never change a height.
+    names = [name for name in OPTIONS if kind_of(name) != "text" and name != "surface"]
+    shown, before = seams.options_shown(obj)[0], terrain.heightfield().heights
+    found = {name for name in names if changes_a_height(terrain, obj.earthworks, name, before)}
+    assert found == set(shown).intersection(names)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_kind_of_edit_has_a_few_options_in_sight(preset):
-    options, closed = CASES[preset]
-    main = sidebar.main(options, sidebar.shown(options, edits(options, closed)))
+    _, main = seams.options_shown(added(preset)[1])
     wanted = {"road": "max_grade", "lake": "depth", "river": "depth", "pad": "cut_angle"}
     assert wanted.get(preset, "offset") in main and len(main) <= 7
 

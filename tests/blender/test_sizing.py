@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.edits.presets import PRESETS
 from support import box
-from support.blender import curve, select
+from support.blender import PRESETS, curve, select
 
 LINE = [(20, 100, 0), (180, 100, 0)]
 RING = box(90, 90, 110, 110, 0)
@@ -17,9 +16,14 @@ def level(cell, side=200):
     return ew.Terrain.create(ew.Heightfield(np.zeros((round(side / cell) + 1,) * 2), cell))
 
 
+def test_every_preset_is_among_those_that_are_tested():
+    offered = bpy.ops.earthworks.apply_preset.get_rna_type().properties["preset"].enum_items
+    assert {item.identifier.lower() for item in offered} == {"plain", *PRESETS}
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_is_what_it_is_on_arrays_whatever_the_cells(preset):
-    terrain, along = level(50), PRESETS[preset].footprint == "corridor"
+    terrain, along = level(50), PRESETS[preset] is ew.Corridor
     kind, shape = (ew.Corridor, LINE) if along else (ew.Area, RING)
     wanted = kind(shape, preset=preset, natural=True, seed=1).options
     edit = terrain.add_edit(curve(shape, closed=not along), preset=preset, natural=True, seed=1)

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions.drawing import Drawing
-from earthworks.scene.actions.snapping import Sight
-from support import box
+from support import box, seams
 from support.blender import live
 
 
@@ -29,8 +27,8 @@ def snapped(terrain, at, shape="LINE", preset="road", eye=None, near=2.0):
     aim = np.array([*at, 10.0])
     origin = aim + np.array([0, 0, 100]) if eye is None else np.array(eye, dtype=float)
     distance = np.linalg.norm(aim - origin)
-    sight = Sight(origin, (aim - origin) / distance, 0.0, near / distance)
-    found = Drawing(terrain.root, shape, preset).snap(sight)
+    sight = seams.sight(origin, (aim - origin) / distance, 0.0, near / distance)
+    found = seams.pen(terrain, shape, preset).snap(sight)
     return found and (*found.point[:2].round(1).tolist(), found.corner)
 
 

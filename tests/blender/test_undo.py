@@ -5,11 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import reshaping, sculpting
-from earthworks.scene.data import duplicates
-from earthworks.scene.update import state
-from earthworks.scene.update.live import restructured
-from support import box
+from support import box, seams
 from support.blender import (
     assert_shows,
     curve,
@@ -21,18 +17,19 @@ from support.blender import (
     select,
     terrain_of,
 )
+from support.operators import ops, sculpting
 
 RING = box(30, 30, 60, 54, 130)
 
 
 def sculpt(terrain):
-    raise_around(sculpting.begin(terrain.root, []), (45, 42), 9, 5)
-    sculpting.finish(terrain.root)
+    with sculpting(terrain) as obj:
+        raise_around(obj, (45, 42), 9, 5)
 
 
 def apply_transforms(terrain):
     select(*terrain.tiles, terrain.root)
-    with state.paused():
+    with seams.paused():
         bpy.ops.object.transform_apply()
 
 
@@ -43,7 +40,7 @@ def set_budget(terrain, budget):
 CHANGES = {
     "bake": lambda terrain: terrain.bake(),
     "resample": lambda terrain: terrain.resample(cell_size=1.5, crop=(12, 12, 96, 90)),
-    "resize": lambda terrain: reshaping.resize(terrain.root, (200, 100), (0, 40)),
+    "resize": lambda _: ops.resize(size=(200, 100), lowest=0, highest=40),
     "sculpt": sculpt,
     "apply": apply_transforms,
     "larger budget": lambda terrain: set_budget(terrain, 1_000_000),
@@ -87,7 +84,7 @@ def test_hand_work_on_a_duplicate_can_be_undone(linked):
     ground, terrain = terrain_of("created")
     select(*terrain.tiles, terrain.root)
     push_undo()
-    with state.paused():
+    with seams.paused():
         bpy.ops.object.duplicate(linked=linked)
     push_undo()
     push_idle_steps()
@@ -106,17 +103,19 @@ def test_hand_work_on_a_duplicate_can_be_undone(linked):
     assert_state(terrain, (ground, ground))
 
 
-def test_duplicating_a_curve_can_be_undone_and_keeps_its_place_in_the_stack(monkeypatch):
+def test_duplicating_a_curve_can_be_undone_and_keeps_its_place_in_the_stack():
     ground, terrain = terrain_of("created")
     first = terrain.add_edit(curve(RING))
     select(first.curve)
     push_idle_steps()
-    with monkeypatch.context() as patch:  # the interface records the step before any handler runs
-        patch.setattr(duplicates.Copies, "enlist", lambda *_: None)
+    handlers = bpy.app.handlers.depsgraph_update_post
+    kept, handlers[:] = handlers[:], []  # the interface records the step before any handler runs
+    try:
         bpy.ops.object.duplicate()
         bpy.context.object.location.z = 5
         push_undo()
-    restructured()
+    finally:
+        handlers[:] = kept
     live()
     bpy.ops.ed.undo()
     assert [m.object for m in terrain.root.earthworks_terrain.stack if m.object] == [first.curve]

@@ -12,6 +12,7 @@ from PIL import Image
 import earthworks as ew
 from support import box, hills
 from support.blender import curve, select, vertices
+from support.operators import import_heightmap
 
 ops = bpy.ops.earthworks
 UTM = rasterio.Affine(2, 0, 500_000, 0, -2, 5_200_000)
@@ -22,11 +23,6 @@ def start_in(metres, system="METRIC"):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.unit_settings.system = system
     bpy.context.scene.unit_settings.scale_length = metres
-
-
-def imported(path, **options):
-    ops.import_heightmap(filepath=str(path), **options)
-    return ew.Terrain.of(bpy.context.active_object)
 
 
 @pytest.fixture
@@ -42,7 +38,7 @@ def geotiff(tmp_path):
 )
 def test_a_map_comes_at_its_true_size_and_goes_back(geotiff, tmp_path, system, scale, units):
     start_in(scale, system)
-    points = vertices(imported(geotiff).tiles) / units
+    points = vertices(import_heightmap(geotiff).tiles) / units
     assert points.max(axis=0) == pytest.approx([96, 80, hills().heights.max()])
     ops.export_heightmap(filepath=str(tmp_path / "out.tif"))
     with rasterio.open(tmp_path / "out.tif") as out:
@@ -55,18 +51,20 @@ def test_a_map_comes_at_its_true_size_and_goes_back(geotiff, tmp_path, system, s
 
 def test_a_picture_gets_the_same_true_size(tmp_path):
     Image.fromarray((np.indices((41, 61))[1] * 4).astype(np.uint8)).save(tmp_path / "ramp.png")
-    suggested = vertices(imported(tmp_path / "ramp.png").tiles)
+    suggested = vertices(import_heightmap(tmp_path / "ramp.png").tiles)
     start_in(0.01)
-    np.testing.assert_allclose(vertices(imported(tmp_path / "ramp.png").tiles) / 100, suggested)
+    np.testing.assert_allclose(
+        vertices(import_heightmap(tmp_path / "ramp.png").tiles) / 100, suggested
+    )
     given = {"width": 6000, "height_range": (100, 355), "crop": (0, 0, 0.5, 1)}
-    points = vertices(imported(tmp_path / "ramp.png", **given).tiles)
+    points = vertices(import_heightmap(tmp_path / "ramp.png", **given).tiles)
     assert points.max(axis=0) == pytest.approx([1500, 2000, 220])
 
 
 def test_what_is_exported_is_the_same_in_any_unit(geotiff, tmp_path):
     def exported(units):
         start_in(1 / units)
-        terrain, folder = imported(geotiff), tmp_path / str(units)
+        terrain, folder = import_heightmap(geotiff), tmp_path / str(units)
         ring = np.array(box(-21, -21, 21, 21)) * units
         terrain.add_edit(ew.Area(ring, height=90.0 * units, blend_width=10.0 * units))
         folder.mkdir()
@@ -88,7 +86,7 @@ def test_edits_files_are_in_metres(geotiff, tmp_path, mapped):
     def terrain_in(units):
         start_in(1 / units)
         ground = ew.Heightfield(hills().heights * units, 2.0 * units, (-96 * units, -80 * units))
-        return imported(geotiff) if mapped else ew.Terrain.create(ground)
+        return import_heightmap(geotiff) if mapped else ew.Terrain.create(ground)
 
     terrain, path = terrain_in(1), str(tmp_path / "edits.geojson")
     terrain.add_edit(ew.Area(box(-51, -51, -9, -9), holes=[box(-41, -41, -21, -21)], height=95.0))

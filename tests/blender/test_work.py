@@ -8,11 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply.grading import Grading
-from earthworks.core.apply.stack import Stack
-from earthworks.scene.data import meshes
-from earthworks.scene.update import curve_cache
-from support import box, hills
+from support import box, hills, seams
 from support.blender import (
     assert_shows,
     curve,
@@ -25,7 +21,7 @@ from support.blender import (
     terrain_of,
 )
 
-pytestmark = pytest.mark.skipif(not meshes.LIVE_NORMALS, reason="Large tiles are slow to shade")
+pytestmark = pytest.mark.skipif(bpy.app.version < (4, 5), reason="Large tiles are slow to shade")
 
 
 @dataclass
@@ -36,37 +32,23 @@ class Work:
     samples: int = 0
 
 
-@pytest.fixture
-def work_of_update(monkeypatch):
-    """Let Blender update, and count what the real functions do meanwhile."""
+def work_of_update(update=live):
+    """Let Blender update, and count what is done meanwhile."""
+    tagged = set()
 
-    def measure(update=live):
-        work, read, write, apply = Work(), meshes.read, meshes.prepared, Stack.apply
-        raw = meshes.position_bytes
+    def note(scene, depsgraph):
+        changed = (update.id for update in depsgraph.updates if update.is_updated_geometry)
+        tagged.update(block.name for block in changed if isinstance(block, bpy.types.Mesh))
 
-        def counted(stack, samples, heights):
-            work.samples += heights.size
-            apply(stack, samples, heights)
-
-        def note(scene, depsgraph):
-            changed = (update.id for update in depsgraph.updates if update.is_updated_geometry)
-            work.tagged |= {block.name for block in changed if isinstance(block, bpy.types.Mesh)}
-
-        with monkeypatch.context() as patch:
-            patch.setattr(meshes, "read", lambda m, *a: work.read.add(m.name) or read(m, *a))
-            patch.setattr(
-                meshes, "prepared", lambda m, *a: work.written.add(m.name) or write(m, *a)
-            )
-            patch.setattr(
-                meshes, "position_bytes", lambda m, **k: work.read.add(m.name) or raw(m, **k)
-            )
-            patch.setattr(Stack, "apply", counted)
-            bpy.app.handlers.depsgraph_update_post.append(note)
-            update()
-            bpy.app.handlers.depsgraph_update_post.remove(note)
-        return work
-
-    return measure
+    with (
+        seams.watch("meshes read") as read,
+        seams.watch("meshes written") as written,
+        seams.watch("samples graded") as samples,
+    ):
+        bpy.app.handlers.depsgraph_update_post.append(note)
+        update()
+        bpy.app.handlers.depsgraph_update_post.remove(note)
+    return Work(set(read), set(written), tagged, sum(samples))
 
 
 def meeting(terrain, shape):
@@ -80,7 +62,7 @@ def large():
     return ground, ew.Terrain.create(ground)
 
 
-def test_a_move_touches_only_the_old_and_new_rectangles(large, work_of_update):
+def test_a_move_touches_only_the_old_and_new_rectangles(large):
     _, terrain = large
     pad = terrain.add_edit(curve(box(100, 40, 160, 90, 130)), blend_width=10.0).curve
     terrain.add_edit(ew.Area(box(400, 400, 500, 500), target="mean", blend_width=10.0))
@@ -93,7 +75,7 @@ def test_a_move_touches_only_the_old_and_new_rectangles(large, work_of_update):
     assert 2 * 80 * 70 < work.samples < 2 * 90 * 80
 
 
-def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large, work_of_update):
+def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large):
     ground, terrain = large
     along = np.linspace(20, 1000, 400)
     line = np.column_stack([along, along + 8 * np.sin(along / 30), 130 + along / 50])
@@ -114,9 +96,7 @@ def test_a_diagonal_road_and_one_of_its_points_touch_only_what_is_near(large, wo
 
 
 @pytest.mark.parametrize("preset", ["pad", "lake", "plateau", "road", "river"])
-def test_a_moved_preset_writes_only_the_tiles_that_it_leaves_and_enters(
-    large, work_of_update, preset
-):
+def test_a_moved_preset_writes_only_the_tiles_that_it_leaves_and_enters(large, preset):
     _, terrain = large
     shape = curve(box(40, 40, 80, 70, 100), closed=preset not in ("road", "river"))
     terrain.add_edit(shape, preset=preset)
@@ -130,7 +110,7 @@ def test_a_moved_preset_writes_only_the_tiles_that_it_leaves_and_enters(
     assert_shows(terrain, terrain.heightfield())
 
 
-def test_one_point_of_a_road_with_sloped_banks_touches_only_what_is_near(large, work_of_update):
+def test_one_point_of_a_road_with_sloped_banks_touches_only_what_is_near(large):
     _, terrain = large
     line = [(x, 320, 100 + x / 10) for x in range(20, 1001, 10)]
     road = terrain.add_edit(curve(line, closed=False), preset="road", target="curve").curve
@@ -143,7 +123,7 @@ def test_one_point_of_a_road_with_sloped_banks_touches_only_what_is_near(large, 
     assert_shows(terrain, terrain.heightfield())
 
 
-def test_a_pad_that_moves_beside_a_road_leaves_the_road_alone(large, work_of_update):
+def test_a_pad_that_moves_beside_a_road_leaves_the_road_alone(large):
     _, terrain = large
     terrain.add_edit(curve([(20, 320, 0), (1000, 320, 0)], closed=False), preset="road")
     pad = terrain.add_edit(curve(box(560, 330, 590, 350, 0)), preset="pad").curve
@@ -156,7 +136,7 @@ def test_a_pad_that_moves_beside_a_road_leaves_the_road_alone(large, work_of_upd
 
 
 @pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
-def test_unrelated_changes_do_no_work(kind, work_of_update):
+def test_unrelated_changes_do_no_work(kind):
     _, terrain = terrain_of(kind)
     pad = terrain.add_edit(ew.Area(box(10, 10, 30, 30), target="mean", blend_width=5.0)).curve
     other = linked("Other")
@@ -173,7 +153,7 @@ def test_unrelated_changes_do_no_work(kind, work_of_update):
         assert work_of_update() == Work()
 
 
-def test_an_adopted_tile_out_of_reach_is_left_alone(work_of_update):
+def test_an_adopted_tile_out_of_reach_is_left_alone():
     _, terrain = terrain_of("adopted")
     pad = terrain.add_edit(curve(box(10, 10, 30, 30, 130)), blend_width=5.0).curve
     select(pad)
@@ -183,52 +163,43 @@ def test_an_adopted_tile_out_of_reach_is_left_alone(work_of_update):
     assert 0 < work.samples < 200
 
 
-def test_an_undo_reads_only_the_tiles_that_it_changes(large, monkeypatch):
+def test_an_undo_reads_only_the_tiles_that_it_changes(large):
     ground, terrain = large
     pad = terrain.add_edit(curve(box(300, 300, 340, 340, 130)), blend_width=10.0).curve
     push_idle_steps()
     pad.location.x = 5
     push_undo()
     live()
-    names, read = set(), meshes.read
-    monkeypatch.setattr(
-        meshes, "read", lambda mesh, *more: names.add(mesh.name) or read(mesh, *more)
-    )
-    bpy.ops.ed.undo()
-    live()
-    assert names == meeting(terrain, shapely.Point(320, 320))
+    work = work_of_update(lambda: (bpy.ops.ed.undo(), live()))
+    assert work.read == meeting(terrain, shapely.Point(320, 320))
     assert_shows(terrain, ground.apply(ew.Area(box(300, 300, 340, 340, 130), blend_width=10.0)))
 
 
-def test_a_building_in_a_town_grades_only_its_neighbours(monkeypatch):
+def test_a_building_in_a_town_grades_only_its_neighbours():
     terrain = ew.Terrain.create(hills((200, 200)))
     corners = [(x, y) for x in range(5, 190, 16) for y in range(5, 190, 16)]
     options = {"target": "mean", "blend_width": 6.0, "independent": True}
     town = [terrain.add_edit(ew.Area(box(x, y, x + 8, y + 8), **options)) for x, y in corners]
     live()
-    applied, apply = set(), Grading.cover
-    monkeypatch.setattr(
-        Grading, "cover", lambda own, *more: applied.add(own.bounds) or apply(own, *more)
-    )
     town[65].curve.location.x += 1
-    live()
-    assert 0 < len(applied) <= 9
+    with seams.watch("edits graded") as graded:
+        live()
+    assert 0 < len(set(graded)) <= 9
 
 
-def test_the_figures_of_every_edit_do_not_read_every_curve_again(monkeypatch):
+def test_the_figures_of_every_edit_do_not_read_every_curve_again():
     terrain = ew.Terrain.create(hills((60, 200)))
     plans = [box(x, 20, x + 8, 28) for x in range(5, 190, 16)]
     town = [terrain.add_edit(ew.Area(plan, target="mean", blend_width=3.0)) for plan in plans]
     live()
-    read, real = [], curve_cache.read_lines
-    monkeypatch.setattr(curve_cache, "read_lines", lambda *given: read.append(1) or real(*given))
-    assert all(edit.volumes.area > 0 and edit.error is None for edit in town)
+    with seams.watch("curves read") as read:
+        assert all(edit.volumes.area > 0 and edit.error is None for edit in town)
     assert len(read) <= len(town)
     town[3].offset = 50.0
     assert town[3].volumes.fill > 50 * 8 * 8
 
 
-def test_a_query_reads_one_tile_and_grades_only_around_its_point(large, work_of_update):
+def test_a_query_reads_one_tile_and_grades_only_around_its_point(large):
     _, terrain = large
     terrain.add_edit(curve(box(100, 100, 900, 900, 130)), blend_width=10.0)
     live()
@@ -237,7 +208,7 @@ def test_a_query_reads_one_tile_and_grades_only_around_its_point(large, work_of_
     assert 0 < work.samples <= 16
 
 
-def test_a_move_among_levels_of_detail_costs_no_more_than_at_full_resolution(work_of_update):
+def test_a_move_among_levels_of_detail_costs_no_more_than_at_full_resolution():
     terrain = ew.Terrain.create(hills((2049, 2049)), vertex_budget=1_000_000)
     pad = terrain.add_edit(curve(box(830, 830, 890, 880, 130)), blend_width=10.0).curve
     live()

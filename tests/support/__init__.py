@@ -1,9 +1,12 @@
-"""What several test files share: sample ground, real data and an independent judge."""
+"""What several test files share: sample ground, real data and an independent judge.
+
+The scenarios in the real window import this too, so it must not need pytest.
+"""
 
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
-import pytest
 import shapely
 
 import earthworks as ew
@@ -15,7 +18,7 @@ DATA = ROOT.parent / "shared" / "data"
 def real_file(name):
     """A real data file, which the repository does not hold. Skips the test without it."""
     if not (DATA / name).exists():
-        pytest.skip(f"{name} is not here")
+        raise SkipTest(f"{name} is not here")
     return DATA / name
 
 

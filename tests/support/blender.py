@@ -5,18 +5,19 @@ import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager
-from dataclasses import replace
 
 import bpy  # isort: skip  # first, since bmesh comes with it
 import bmesh
 import numpy as np
 
 import earthworks as ew
-from earthworks.core.apply.bedded import Bedded
-from earthworks.core.apply.stack import Graded
-from earthworks.scene.slicing import advance
-from earthworks.scene.update import state
-from support import hills
+from support import hills, seams
+from support.seams import stages_of  # moved  # noqa: F401
+
+#: The built-in presets, and the kind of edit that each is for.
+PRESETS = dict.fromkeys(["pad", "lake", "plateau", "mountain"], ew.Area) | dict.fromkeys(
+    ["road", "river", "ridge", "canyon"], ew.Corridor
+)
 
 
 def live():
@@ -88,11 +89,13 @@ def terrain_of(kind):
 
 
 def attribute(mesh, name):
-    data = mesh.attributes[name].data
-    vector = mesh.attributes[name].data_type == "FLOAT_VECTOR"
-    values = np.empty(len(data) * (3 if vector else 1), np.float32)
-    data.foreach_get("vector" if vector else "value", values)
-    return values.reshape(-1, 3) if vector else values
+    """An attribute of floats, vectors or colours, as a new array."""
+    found = mesh.attributes[name]
+    layouts = {"FLOAT2": ("vector", 2), "FLOAT_VECTOR": ("vector", 3), "FLOAT_COLOR": ("color", 4)}
+    key, width = layouts.get(found.data_type, ("value", 1))
+    values = np.empty(len(found.data) * width, np.float32)
+    found.data.foreach_get(key, values)
+    return values.reshape(-1, width) if width > 1 else values
 
 
 def local(obj):
@@ -106,6 +109,12 @@ def world(obj):
 
 def vertices(objects):
     return np.concatenate([world(obj) for obj in objects])
+
+
+def control_points(obj):
+    """The points of a curve's first spline, in the world."""
+    spline = obj.data.splines[0]
+    return np.array([obj.matrix_world @ p.co.xyz for p in spline.bezier_points or spline.points])
 
 
 def set_local(obj, positions):
@@ -132,21 +141,15 @@ def places(points, field):
 def assert_shows(terrain, field, atol=1e-3):
     """Every vertex has the field's height, but for those laid on a coarser neighbour's border.
 
-    With no surfaces, paving is bedded in. Then they have what an export of the field's terrain has.
+    On a terrain with no surfaces, the bedding that keeps the grid under its paving is allowed for.
     """
-    evaluation = state.evaluation_of(terrain.root)
-    if isinstance(evaluation.outcome.written, Bedded):
-        ground = evaluation.placed().ground
-        pure = Graded(ground, evaluation.outcome.stack).read(ground.grid.whole)
-        bedding = replace(evaluation.outcome.bedding(evaluation.placed()), is_export=False)
-        bedded = bedding.heights_on(ground)
-        field = ew.Heightfield(field.heights + (bedded - pure), field.cell_size, field.origin)
+    heights = field.heights + seams.bedding(terrain)
     shown = [world(obj) + np.array([*terrain.offset, 0]) for obj in terrain.tiles]
     shown = [points for points in shown if len(points)]
     if sum(map(len, shown)) < field.heights.size:
         shown = [points[~on_border(points)] for points in shown]
     points = np.concatenate(shown)
-    wanted = field.heights[places(points, field)]
+    wanted = heights[places(points, field)]
     known = ~np.isnan(wanted)
     np.testing.assert_allclose(points[known, 2], wanted[known], atol=atol, rtol=0)
 
@@ -222,7 +225,7 @@ def in_new_process(script, *arguments):
 
 def push_undo():
     """Record an undo step as the interface does: before the terrain has followed the change."""
-    with state.paused():
+    with seams.paused():
         bpy.ops.ed.undo_push(message="Step")
     bpy.context.scene.update_tag()
 
@@ -280,14 +283,3 @@ def editing(obj, chosen=lambda x, y: True):
     yield
     mode(obj, "OBJECT")
     live()
-
-
-def stages_of(job):
-    """Take a job's steps one at a time, as the interface would with no time to spare.
-
-    Yields the stage that the job is in after each.
-    """
-    stages = []
-    recorded = (stages.append(stage or (stages[-1] if stages else None)) for stage in job)
-    while not advance(recorded, 0):
-        yield stages[-1]

@@ -5,10 +5,11 @@ import time
 
 import bpy
 import numpy as np
-from bl_ext.user_default import earthworks as ew
-from bl_ext.user_default.earthworks.scene.update import state
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
+
+import earthworks as ew
+from support import seams
 
 mouse = [700, 450]
 #: Where each button of the sidebar was last seen, by its Python command.
@@ -45,16 +46,10 @@ def until(condition, seconds=60):
         yield 0.05
 
 
-def draft():
-    """The draft that is on screen, if any."""
-    terrains = state.current().evaluations.values()
-    return next((each.draft for each in terrains if each.draft), None)
-
-
 def send(kind, value, **keys):
     window().event_simulate(kind, value, x=mouse[0], y=mouse[1], **keys)
     yield from frames()
-    yield from until(lambda: not draft())  # which a busy machine may show of any edit
+    yield from until(lambda: not seams.is_drafting())  # which a busy machine may show of any edit
 
 
 def key(kind, **keys):

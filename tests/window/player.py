@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 
 libraries, script, name, *arguments = sys.argv[sys.argv.index("--") + 1 :]
-sys.path.insert(0, str(Path(__file__).parent))
+sys.path[:0] = map(str, Path(__file__).parents[:2])  # for `hands` and `support`
 sys.path.append(libraries)  # last, so that Blender's own numpy is the one in use
 sys.dont_write_bytecode = True
 bpy.context.preferences.view.show_splash = False
@@ -18,12 +18,16 @@ bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.context.preferences.use_preferences_save = False
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.earthworks")
+# Scenarios and `support` know the package by the name that it has outside the application.
+for module in [each for each in sys.modules if each.startswith("bl_ext.user_default.earthworks")]:
+    sys.modules[module.removeprefix("bl_ext.user_default.")] = sys.modules[module]
 scenario = runpy.run_path(script)[name]
 
 
 def once_compiled():
-    warming = sys.modules["bl_ext.user_default.earthworks.scene.update.warming"]
-    while warming.is_busy():
+    from support import seams
+
+    while seams.compiled_share()[1]:
         yield 0.2
     yield from scenario(*arguments)
 

@@ -3,8 +3,8 @@
 import bpy
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.scene.update import drafts as drafting
-from bl_ext.user_default.earthworks.scene.update import pacing
+
+from support import seams
 
 ew = hands.ew
 
@@ -25,7 +25,7 @@ def _bounds(terrain):
 
 def drafts():
     # However fast the machine, no step fits a frame, and the hand is never still for long enough.
-    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    seams.set_pace(frame=0.0, still=np.inf)
     terrain, ground = yield from hands.hills()
     ring = [(-90, -70), (-20, -70), (-20, -10), (-90, -10)]
     options = {"height": 62.0, "cut_angle": 45.0, "fill_angle": 33.0}
@@ -37,7 +37,7 @@ def drafts():
 
     def assert_exact():
         wanted = ground.apply(ew.Area(hands.outline(terrain.edits[0].curve), **options)).heights
-        assert not hands.draft() and not _bounds(terrain)
+        assert not seams.is_drafting() and not _bounds(terrain)
         np.testing.assert_allclose(hands.shown(terrain, ground), wanted, atol=1e-3)
 
     def grab(end):
@@ -51,23 +51,23 @@ def drafts():
         if end:
             yield from _hurry(end, "PRESS")
             yield from _hurry(end, "RELEASE")
-            assert hands.draft()
+            assert seams.is_drafting()
 
     yield from grab(None)
-    x, y, z = hands.draft().mesh.positions.T + np.reshape([*ground.origin, 0], (3, 1))
+    x, y, z = seams.draft_vertices(terrain).T + np.reshape([*ground.origin, 0], (3, 1))
     wanted = ground.apply(ew.Area(hands.outline(curve), **options)).height_at(np.c_[x, y])
     assert np.abs(z - wanted).mean() < 0.05 < np.abs(z - ground.height_at(np.c_[x, y])).mean()
     yield from hands.screenshot("draft")
 
-    pacing.STILL = 0.1  # a pause in the middle of the drag
-    yield from hands.until(lambda: not hands.draft())
+    seams.set_pace(still=0.1)  # a pause in the middle of the drag
+    yield from hands.until(lambda: not seams.is_drafting())
     assert_exact()
     yield from hands.screenshot("exact")
     yield from hands.move((hands.mouse[0] + 9, hands.mouse[1]))
     yield from hands.key("ESC")
     assert np.array_equal(hands.shown(terrain, ground), before)
 
-    pacing.STILL = np.inf
+    seams.set_pace(still=np.inf)
     yield from grab("RET")
     yield from _hurry("Z", "PRESS", ctrl=True)
     yield from _hurry("Z", "RELEASE", ctrl=True)
@@ -97,8 +97,7 @@ def drafts():
 
 
 def roads_that_meet():
-    pacing.FRAME, pacing.STILL, drafting.QUICK = 0.0, np.inf, np.inf
-    drafting.STEADY = 1
+    seams.set_pace(frame=0.0, still=np.inf, followers=True)
     terrain, ground = yield from hands.hills()
     bpy.ops.curve.primitive_bezier_curve_add()
     main = bpy.context.object
@@ -115,16 +114,16 @@ def roads_that_meet():
     terrain.update()
     terrain.root.earthworks_terrain.picked = 0
     hands.call(bpy.ops.object.mode_set, mode="EDIT")
-    yield from hands.until(lambda: not hands.draft())
+    yield from hands.until(lambda: not seams.is_drafting())
     yield from _hurry("G", "PRESS")
     yield from _hurry("G", "RELEASE")
     for _ in range(2):
         yield from _hurry("MOUSEMOVE", "NOTHING", (0, 25))
-    x, y, z = hands.draft().mesh.positions.T + np.reshape([*ground.origin, 0], (3, 1))
+    x, y, z = seams.draft_vertices(terrain).T + np.reshape([*ground.origin, 0], (3, 1))
     before = hands.shown(terrain, ground)
     yield from hands.screenshot("draft")
-    pacing.STILL = 0.1
-    yield from hands.until(lambda: not hands.draft())
+    seams.set_pace(still=0.1)
+    yield from hands.until(lambda: not seams.is_drafting())
     yield from hands.screenshot("exact")
     wanted, stale = (
         ew.Heightfield(each, ground.cell_size, ground.origin).height_at(np.c_[x, y])
@@ -135,7 +134,7 @@ def roads_that_meet():
 
 
 def the_root():
-    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    seams.set_pace(frame=0.0, still=np.inf)
     terrain, ground = yield from hands.hills()
     ring = np.array([(-90, -70), (-20, -70), (-20, -10), (-90, -10)])
     curve = terrain.add_edit(ew.Area(ring, height=62.0, blend_width=20.0)).curve
@@ -153,18 +152,18 @@ def the_root():
     for _ in range(3):
         yield from _hurry("MOUSEMOVE", "NOTHING", (25, 0))
     yield from _hurry("RET", "PRESS")
-    assert hands.draft() and not _bounds(terrain)
+    assert seams.is_drafting() and not _bounds(terrain)
     assert roads.evaluated_get(bpy.context.view_layer.depsgraph).display_type == "BOUNDS"
     assert np.array_equal(hands.shown(terrain, ground), before)
-    pacing.STILL = 0.1
-    yield from hands.until(lambda: not hands.draft())
+    seams.set_pace(still=0.1)
+    yield from hands.until(lambda: not seams.is_drafting())
     assert terrain.root.location.x > 10
     wanted = ground.apply(ew.Area(ring - terrain.root.location[:2], height=62.0, blend_width=20.0))
     np.testing.assert_allclose(hands.shown(terrain, ground), wanted.heights, atol=1e-3)
 
 
 def surfaces():
-    pacing.FRAME, pacing.STILL = 0.0, np.inf
+    seams.set_pace(frame=0.0, still=np.inf)
     terrain, _ = yield from hands.hills()
     shore = [(60, 70), (120, 70), (120, 120), (60, 120)]
     terrain.add_edit(ew.Area(shore, height=38.0, depth=3.0, shore_width=12.0, surface="water"))
@@ -198,17 +197,17 @@ def surfaces():
 
     yield from grab()
     yield from hands.screenshot("draft")
-    pacing.STILL = 0.1
-    yield from hands.until(lambda: not hands.draft())
+    seams.set_pace(still=0.1)
+    yield from hands.until(lambda: not seams.is_drafting())
     assert not hidden() and lag() < 0.5
     yield from hands.key("RET")
     yield from hands.screenshot("exact")
     yield from hands.undo()
     assert not hidden() and lag() < 0.5 and abs(terrain.edits[1].curve.location.y + 75) < 0.01
 
-    pacing.STILL = np.inf
+    seams.set_pace(still=np.inf)
     yield from grab()
     yield from _hurry("RET", "PRESS")
     bpy.context.view_layer.update()
     assert not hidden() and lag() < 0.5
-    assert not hands.state.evaluation_of(terrain.root).notes
+    assert not seams.notes_shown(terrain)

@@ -2,8 +2,9 @@ import bpy
 import gpu
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.panels import overlay
 from hands import ew, on, shown
+
+from support import seams
 
 SQUARE = [(-40, -40, 55), (40, -40, 55), (40, 40, 55), (-40, 40, 55)]
 
@@ -44,31 +45,28 @@ def cancelling_a_drag():
 
 def handles_step_aside_for_a_move_and_the_guides_go_along():
     _, _, edit = yield from _with_pad()
-    dots, lines, draw_dots, draw_lines = [], [], overlay.dots, overlay._lines
 
-    def noted(ends, colour, width):
-        if len(ends) and width == 2.0:
-            placed = (
-                bpy.context.region_data.view_matrix.inverted() @ gpu.matrix.get_model_view_matrix()
-            )
-            lines.append(ends @ np.array(placed)[:2, :3].T + placed.translation[:2])
-        draw_lines(ends, colour, width)
+    def placed(drawn):
+        """Where on the plan a line is being drawn, if it is as wide as an outline."""
+        (ends, width), view = drawn, bpy.context.region_data.view_matrix
+        matrix = np.array(view.inverted() @ gpu.matrix.get_model_view_matrix())
+        return ends @ matrix[:2, :3].T + matrix[:2, 3] if len(ends) and width == 2.0 else None
 
-    overlay.dots = lambda *given, **more: dots.append(draw_dots(*given, **more))
-    overlay._lines = noted
-    yield from hands.move((0, -60, 55))
-    yield 1.0  # for the guides
-    yield from hands.key("G")
-    dots.clear()
-    yield from hands.move((60, -20, 55), steps=3)
-    yield from hands.screenshot("moving")
-    assert not dots and edit.curve.location.x > 30
-    corners = hands.outline(edit.curve)[:, :2]
-    np.testing.assert_allclose(lines[-1].min(axis=0), corners.min(axis=0), atol=0.5)
-    np.testing.assert_allclose(lines[-1].max(axis=0), corners.max(axis=0), atol=0.5)
-    yield from hands.key("RET")
-    yield from hands.screenshot("moved")
-    assert dots
+    with seams.watch("dots drawn") as dots, seams.watch("lines drawn", placed) as lines:
+        yield from hands.move((0, -60, 55))
+        yield 1.0  # for the guides
+        yield from hands.key("G")
+        dots.clear()
+        yield from hands.move((60, -20, 55), steps=3)
+        yield from hands.screenshot("moving")
+        assert not dots and edit.curve.location.x > 30
+        *_, outline = (line for line in lines if line is not None)
+        corners = hands.outline(edit.curve)[:, :2]
+        np.testing.assert_allclose(outline.min(axis=0), corners.min(axis=0), atol=0.5)
+        np.testing.assert_allclose(outline.max(axis=0), corners.max(axis=0), atol=0.5)
+        yield from hands.key("RET")
+        yield from hands.screenshot("moved")
+        assert dots
 
 
 def a_point_and_undo_across_edit_mode():

@@ -3,9 +3,9 @@
 import bpy
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.scene.data import shape_widget
-from bl_ext.user_default.earthworks.scene.update import guides, pacing
-from hands import ew, on, shown, state
+from hands import ew, on, shown
+
+from support import seams
 
 FOOT = [(-430, 60), (-210, -50), (10, 60), (40, 320), (-150, 440), (-400, 370)]
 CREST = [(40, 300), (190, 330), (310, 240), (420, 270)]
@@ -21,11 +21,9 @@ def _drawn(terrain, preset, shape, plan):
     yield from hands.key("RET")
 
 
-def _guides(terrain, curve):
-    evaluation = state.evaluation_of(terrain.root)
-
+def _guides(curve):
     def current():
-        found = guides.known(evaluation, curve)
+        found = seams.guides_of(curve)
         return found if found and found.offset == curve.earthworks.offset else None
 
     yield from hands.frames()
@@ -36,11 +34,11 @@ def _guides(terrain, curve):
 def _pick(terrain, edit):
     hands.call(bpy.ops.wm.tool_set_by_id, name="builtin.select_box")
     terrain.root.earthworks_terrain.picked = terrain.edits.index(edit)
-    return (yield from _guides(terrain, edit.curve))
+    return (yield from _guides(edit.curve))
 
 
 def a_landscape_from_nothing():
-    pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
+    seams.set_pace(slice=2.0)  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
     hands.call(bpy.ops.earthworks.new_terrain, kind="HILLS", size=1024.0, samples="257")
     terrain = ew.Terrain.of(bpy.data.objects["Terrain"])
@@ -64,24 +62,24 @@ def a_landscape_from_nothing():
         x, y = hands.on_screen(found.middle)
         yield from hands.drag((x, y + 62), (x, y + 62 + 12 * way), steps=1)
         assert way * (edit.offset - before) > 10
-        raised = (yield from _guides(terrain, edit.curve)).middle[2] - found.middle[2]
+        raised = (yield from _guides(edit.curve)).middle[2] - found.middle[2]
         assert 0.6 < raised / (edit.offset - before) < 1.2
 
     yield from hands.move((-200, 200, 100))
     start = mountain.curve.location.x
     yield from hands.key("G")
     yield from hands.key("X")
-    still, pacing.STILL = pacing.STILL, 60.0
+    usual = seams.set_pace(still=60.0)
     hands.mouse[0] += 24
     hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
-    yield from hands.until(hands.draft)
+    yield from hands.until(seams.is_drafting)
     yield from hands.screenshot("draft")
-    pacing.STILL = still
+    seams.set_pace(**usual)
     yield from hands.key("LEFTMOUSE")
     assert mountain.curve.location.x > start + 15
     dragged = shown(terrain, ground)
     np.testing.assert_array_equal(dragged, terrain.heightfield().heights)
-    yield from _guides(terrain, mountain.curve)
+    yield from _guides(mountain.curve)
     yield from hands.screenshot("dragged")
     yield from hands.undo()
     assert np.abs(shown(terrain, ground) - dragged).max() > 5
@@ -100,7 +98,7 @@ def drawing_a_bank_shape():
     yield from hands.edit_panel()
     yield from _pick(terrain, edit)
     hands.call(bpy.ops.earthworks.set_bank_shape, shape="DRAWN")
-    yield from hands.until(lambda: shape_widget.node_of(edit.curve))
+    yield from hands.until(lambda: bpy.data.node_groups)
     yield 1.0
     yield from hands.click(hands.in_sidebar(100, 238))  # More Options
     yield 1.0

@@ -3,7 +3,9 @@ from pathlib import Path
 import bpy
 import hands
 import numpy as np
-from hands import on, state
+from hands import on
+
+from support import seams
 
 
 def _points(edit):
@@ -13,7 +15,7 @@ def _points(edit):
 
 def _line(ground, *places):
     """Go on with the road that is being drawn, or else start one."""
-    if not state.current().pen:
+    if "EARTHWORKS_OT_draw" not in hands.window().modal_operators:
         yield from hands.use_tool(shape="LINE", preset="ROAD")
     for place in places:
         yield from hands.click(place if len(place) == 3 else on(ground, *place))
@@ -51,15 +53,15 @@ def snapping():
 
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, -40, -40))
-    assert not state.current().snap.corner, "the cue shows before the first click"
+    assert not seams.snap_cue().corner, "the cue shows before the first click"
     yield from hands.screenshot("on_a_road")
     yield from hands.key("LEFTMOUSE")
     yield from hands.move(_beside(terrain, *end, (5, 5)))
-    assert state.current().snap.corner
+    assert seams.snap_cue().corner
     yield from hands.screenshot("on_an_end")
     yield from _line(ground, (-30, 90))
     assert off_main(_points(terrain.edits[1])[0]) < 0.01
-    assert state.current().snap is None
+    assert seams.snap_cue() is None
 
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, -100, -40))
@@ -95,7 +97,7 @@ def junctions():
     south = hands.outline(pad.curve)[:, 1].min()
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, 58, south, (0, -5)))
-    assert not state.current().snap.corner
+    assert not seams.snap_cue().corner
     yield from hands.screenshot("on_a_pad")
     yield from hands.key("LEFTMOUSE")
     yield from _line(ground, (58, -75))

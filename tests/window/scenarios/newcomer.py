@@ -3,8 +3,9 @@
 import bpy
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.scene.update import pacing, quantities, state
 from hands import ew, on, shown
+
+from support import seams
 
 FOOT = [(-400, 130), (-150, 70), (130, 190), (170, 400), (-130, 480), (-430, 400)]
 RIVER = [(90, 160), (60, 50), (-10, -20), (10, -130), (-30, -245)]
@@ -55,7 +56,7 @@ def _bend(terrain, road):
         road.matrix_world @ point.co, on(terrain.heightfield(), 150, -95), steps=1
     )
     assert abs((road.matrix_world @ point.co).y + 95) < 10
-    yield from hands.until(lambda: quantities.known(state.evaluation_of(terrain.root), road))
+    yield from hands.until(lambda: seams.has_figures(road))
     yield from hands.screenshot("picked")
 
 
@@ -71,7 +72,7 @@ def _render():
 
 
 def the_first_ten_minutes():
-    pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
+    seams.set_pace(slice=2.0)  # with no graphics card, a redraw after each short one takes minutes
     yield from _new_terrain()
     ground = _terrain().heightfield()
     yield from _draw("MOUNTAIN", FOOT, "mountain")

@@ -3,6 +3,8 @@ import hands
 import numpy as np
 from hands import on, shown
 
+from support import seams
+
 ROAD = [(-130, -20), (-50, -45), (30, 10), (120, 0)]
 
 
@@ -78,12 +80,13 @@ def dragging_points():
     yield from hands.send("LEFTMOUSE", "PRESS")
     yield from hands.move(on(ground, -50, -90), steps=2)
     assert (shown(terrain, ground) != before).any(), "it is live"
-    hands.state.evaluation_of(terrain.root).slow = {road.session_uid}
+    usual = seams.set_pace(frame=0.0)
     x, y = hands.mouse
     for step in range(1, 5):
         hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y - 3 * step)
         yield
-    assert hands.draft(), "a slow edit is drafted, as in any drag"
+    assert seams.is_drafting(), "a slow edit is drafted, as in any drag"
+    seams.set_pace(**usual)
     yield from hands.key("ESC")
     yield from hands.send("LEFTMOUSE", "RELEASE")
     np.testing.assert_array_equal(shown(terrain, ground), before)
@@ -108,8 +111,9 @@ def dragging_points():
     np.testing.assert_allclose(_points(road), drawn, atol=1e-4)
 
     width = road.earthworks.width
-    yield 1.0
-    guides = hands.state.evaluation_of(terrain.root).last_guides[road.session_uid]
+    yield from hands.until(lambda: seams.guides_of(road))
+    yield from hands.frames()
+    guides = seams.guides_of(road)
     x, y = hands.on_screen(guides.middle - guides.outward * width / 2)
     way = np.subtract(hands.on_screen(guides.middle - guides.outward * 20), (x, y))
     way = way / np.linalg.norm(way)

@@ -38,7 +38,6 @@ def sharp_ground():
     yield from hands.key("X")
     yield from hands.move((900, 450), steps=4)
     yield from hands.key("RET")
-    yield from hands.until(lambda: not hands.draft())
     yield from hands.screenshot("moved")
     west = min(
         (pad.curve.matrix_world @ each.co.xyz).x for each in pad.curve.data.splines[0].points

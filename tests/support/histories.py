@@ -1,0 +1,274 @@
+"""Things that a user may do to a terrain, each beside its effect on a model kept without Blender.
+
+An action takes the model and a random generator, does its work in Blender, and returns the new
+model. Those in `ON_EDIT` also take an edit of the model, and its curve.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+import earthworks as ew
+from support import box
+from support.blender import (
+    curve,
+    editing,
+    local,
+    places,
+    select,
+    set_local,
+    world,
+)
+
+MESHES = ["roads", "water", "walls"]
+OPTIONS = [
+    {"blend_width": 9.0},
+    {"blend_width": 14.0, "target": "mean", "offset": 3.0},
+    {"cut_angle": 50.0, "limit": 15.0},
+    {"cut_angle": 50.0, "limit": 15.0, "surface": "road", "wall_height": 2.0},
+    {"blend_width": 7.0, "surface": "water", "depth": 1.0},
+    {"blend_width": 6.0, "target": "relative", "offset": -4.0, "mask": "sunk"},
+]
+
+
+@dataclass(frozen=True)
+class Edit:
+    name: str
+    points: np.ndarray
+    options: dict
+    closed: bool
+    mute: bool = False
+    #: Whether a driver raises it by a metre a frame.
+    rises: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the file should hold, kept without Blender."""
+
+    ground: ew.Heightfield
+    edits: tuple = ()
+    frame: int = 1
+    #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
+    surfaces: frozenset = frozenset()
+    remodelled: dict = field(default_factory=dict)
+
+    def graded(self):
+        shapes = []
+        for edit in (edit for edit in self.edits if not edit.mute):
+            points = edit.points + np.array([0, 0, self.frame * edit.rises])
+            if edit.closed:
+                shapes.append(ew.Area(points, **edit.options))
+            else:
+                shapes.append(ew.Corridor(points, width=7.0, **edit.options))
+        return self.ground.apply(shapes)
+
+    def swapped(self, old, *new):
+        edits = (each for edit in self.edits for each in (new if edit is old else [edit]))
+        return replace(self, edits=tuple(edits))
+
+
+def terrain():
+    return ew.Terrain.of(bpy.data.objects["Root"])
+
+
+def add(model, rng):
+    x, y, z = rng.integers((0, 0, 85), (120, 100, 135)) + 0.25
+    closed, options = bool(rng.random() < 0.6), OPTIONS[rng.integers(len(OPTIONS))]
+    points = np.array(box(x, y, x + 24, y + 18, z))[: 3 + closed]
+    obj, rises = curve(points, closed=closed), bool(rng.random() < 0.3)
+    terrain().add_edit(obj, width=7.0, **options)
+    terrain().move_edit(obj, -1)  # water would go below the roads
+    if rises:
+        obj.driver_add("delta_location", 2).driver.expression = "frame"
+    edit = Edit(obj.name, points, options, closed, rises=rises)
+    return replace(model, edits=(*model.edits, edit))
+
+
+def _is_fine(obj, cell):
+    return not terrain().root.earthworks_terrain.ground or cell in np.diff(local(obj)[:2, 0])
+
+
+def sculpt(model, rng):
+    """Raise some vertices of a tile that is at full resolution, or none if there is none."""
+    cell, heights = model.ground.cell_size[0], model.ground.heights.copy()
+    fine = [obj for obj in terrain().tiles if _is_fine(obj, cell)]
+    if fine:
+        obj = fine[rng.integers(len(fine))]
+        positions = local(obj)
+        near = np.hypot(*(positions - rng.choice(positions))[:, :2].T) < 10.1
+        positions[near, 2] += 2
+        heights[places(world(obj)[near], model.ground)] += 2
+        set_local(obj, positions)
+    return replace(model, ground=replace(model.ground, heights=heights))
+
+
+def bake(model, rng):
+    """Banks keep off frozen footprints that are protected, which plain ground cannot model."""
+    for edit in model.edits:
+        bpy.data.objects[edit.name].earthworks.protect = False
+        model = model.swapped(edit, replace(edit, options=edit.options | {"protect": False}))
+    terrain().bake()
+    return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
+
+
+def any_tile(rng):
+    tiles = [obj for obj in terrain().tiles if obj.data.polygons]
+    return tiles[rng.integers(len(tiles))]
+
+
+def tilt_and_back(model, rng):
+    """Apply a tilt to one tile or all, and then the opposite. The terrain may be paused."""
+    settings = terrain().root.earthworks_terrain
+    tiles = [any_tile(rng)] if rng.random() < 0.5 else terrain().tiles
+    settings.live, tilt = bool(rng.random() < 0.5), Matrix.Rotation(rng.uniform(0.3, 3), 4, "X")
+    for turn in tilt, tilt.inverted():
+        for obj in tiles:
+            obj.rotation_euler = turn.to_euler()
+        select(*tiles)
+        bpy.ops.object.transform_apply(location=False, scale=False)
+    settings.live = True
+    return model
+
+
+def set_origin(model, rng):
+    select(any_tile(rng))
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    return model
+
+
+def copy_tile(model, rng):
+    select(any_tile(rng))
+    bpy.ops.object.duplicate()
+    return model
+
+
+def add_shape_key_and_repair(model, rng):
+    any_tile(rng).shape_key_add()
+    select(terrain().root)
+    bpy.ops.earthworks.repair()
+    return model
+
+
+def separate(model, rng):
+    obj = any_tile(rng)
+    centres = [face.center.y for face in obj.data.polygons]
+    if np.ptp(centres) > 1:
+        middle = (min(centres) + max(centres)) / 2 + 0.1
+        with editing(obj, lambda x, y: y > middle):
+            bpy.ops.mesh.separate()
+    return model
+
+
+def join(model, rng):
+    if len(pair := list(dict.fromkeys([any_tile(rng), any_tile(rng)]))) > 1:
+        select(*pair)
+        bpy.ops.object.join()
+    return model
+
+
+def add_surfaces(model, rng):
+    return replace(model, surfaces=frozenset(terrain().add_surfaces()), remodelled={})
+
+
+def delete_surface(model, rng):
+    kind = rng.choice(MESHES)
+    if obj := terrain().surfaces.get(kind):
+        select(obj)
+        bpy.ops.object.delete() if rng.random() < 0.5 else bpy.data.objects.remove(obj)
+    remodelled = {key: value for key, value in model.remodelled.items() if key != kind}
+    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
+
+
+def copy_surface(model, rng):
+    if obj := terrain().surfaces.get(rng.choice(MESHES)):
+        select(obj)
+        bpy.ops.object.duplicate()
+    return model
+
+
+def remodel_surface(model, rng):
+    kind = rng.choice(MESHES)
+    if not (obj := terrain().surfaces.get(kind)) or not obj.data.vertices:
+        return model
+    set_local(obj, local(obj) + 1)
+    remodelled = model.remodelled | {kind: local(obj)}
+    return replace(model, surfaces=model.surfaces - {kind}, remodelled=remodelled)
+
+
+def rebudget(model, rng):
+    terrain().root.earthworks_terrain.vertex_budget = int(rng.choice([10_000, 12_000, 14_000]))
+    return model
+
+
+def idle(model, rng):
+    return model
+
+
+def change_frame(model, rng):
+    bpy.context.scene.frame_set(frame := int(rng.integers(1, 9)))
+    return replace(model, frame=frame)
+
+
+def move(model, rng, edit, obj):
+    shift = rng.integers(-20, 20, 3)
+    obj.location = np.add(obj.location, shift)
+    return model.swapped(edit, replace(edit, points=edit.points + shift))
+
+
+def reshape(model, rng, edit, obj):
+    points, shift = edit.points.copy(), rng.integers(-5, 5)
+    points[0, 0] += shift
+    obj.data.splines[0].points[0].co.x += shift
+    return model.swapped(edit, replace(edit, points=points))
+
+
+def apply_scale(model, rng, edit, obj):
+    """The points end where they were, and Blender has multiplied their radii."""
+    scale = rng.choice([0.5, 4.0])
+    for point in obj.data.splines[0].points:
+        point.co.xyz /= scale
+    obj.scale = scale, scale, scale
+    select(obj)
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    return model
+
+
+def reorder(model, rng, edit, obj):
+    index, edits = int(rng.integers(len(model.edits))), model.swapped(edit).edits
+    terrain().move_edit(obj, index)
+    return replace(model, edits=(*edits[:index], edit, *edits[index:]))
+
+
+def mute(model, rng, edit, obj):
+    obj.earthworks.mute = not edit.mute
+    return model.swapped(edit, replace(edit, mute=not edit.mute))
+
+
+def duplicate(model, rng, edit, obj):
+    select(obj)
+    bpy.ops.object.duplicate()
+    return replace(model, edits=(*model.edits, replace(edit, name=bpy.context.object.name)))
+
+
+def rename(model, rng, edit, obj):
+    obj.name = f"Edit {rng.integers(10**9)}"
+    return model.swapped(edit, replace(edit, name=obj.name))
+
+
+def delete(model, rng, edit, obj):
+    if rng.random() < 0.5:
+        select(obj)
+        bpy.ops.object.delete()
+    else:
+        bpy.data.objects.remove(obj)
+    return model.swapped(edit)
+
+
+ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
+ON_TILES = [tilt_and_back, set_origin, copy_tile, add_shape_key_and_repair]
+ON_SURFACES = [add_surfaces, add_surfaces, delete_surface, copy_surface, remodel_surface]
+ON_ADOPTED = [separate, separate, join, join]
+ON_EDIT = [move, move, reshape, apply_scale, reorder, mute, duplicate, rename, delete]

@@ -1,0 +1,293 @@
+"""The only ways into the add-on that `tests/blender` and `tests/window` have, beyond its API.
+
+A seam is for what neither a script nor Blender's data can tell: how much work was done, what the
+viewport draws, and what happens between two events. Use the API, an operator or the stored data
+wherever one of those will do. When the add-on is reshaped inside, only this module has to follow.
+"""
+
+import os
+import sys
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from unittest import mock
+
+import bpy
+import numpy as np
+
+from earthworks.core.apply import bedded, grading, stack
+from earthworks.core.kernels import compiling, distance
+from earthworks.core.resolve import stack as resolving
+from earthworks.panels import options as sidebar
+from earthworks.panels import overlay
+from earthworks.scene import idle, slicing
+from earthworks.scene.actions import (
+    drawing,
+    import_export,
+    levels,
+    neighbours,
+    picking,
+    pointing,
+    repairing,
+    reusing,
+    snapping,
+)
+from earthworks.scene.curves import outlines, points
+from earthworks.scene.data import members, meshes, settings
+from earthworks.scene.update import drafts, draping, guides, pacing, quantities, state, warming
+
+
+def _evaluation(root):
+    return state.evaluation_of(root)
+
+
+# Counting work
+
+
+def _functions_for(work):
+    """The functions that do a kind of work, and what to note of each call's arguments."""
+    match work:
+        case "curves read":
+            return [outlines.read_lines], lambda curve, *_: curve.name
+        case "stacks listed":
+            return [members.curves_of, members.roots_in], lambda *_: 1
+        case "neighbours read":
+            return [neighbours.Neighbour.__init__], lambda *_: 1
+        case "neighbours traced":
+            return [neighbours.lines_now], lambda curve, *_: curve.name
+        case "edits resolved":
+            return [resolving.resolve_edit], lambda *_: 1
+        case "edits graded":
+            return [grading.Grading.cover], lambda graded, *_: graded.bounds
+        case "samples graded":
+            return [stack.Stack.apply], lambda _stack, _samples, heights: heights.size
+        case "batches measured":
+            return [distance._measure], lambda *_: 1
+        case "meshes read":
+            return [meshes.read, meshes.position_bytes], lambda mesh, *_: mesh.name
+        case "meshes written":
+            return [meshes.prepared], lambda mesh, *_: mesh.name
+        case "dots drawn":
+            return [overlay.dots], lambda *_: 1
+        case "lines drawn":
+            return [overlay._lines], lambda ends, _colour, width: (ends, width)
+    raise KeyError(work)
+
+
+def _holders_of(function):
+    """Each class or module through which the add-on may call a function, with its name there."""
+    modules = {each for name, each in sys.modules.items() if name.startswith("earthworks.")}
+    if "." in (path := getattr(function, "__qualname__", "")):
+        owner, name = path.split(".")
+        return [(getattr(sys.modules[function.__module__], owner), name)]
+    return [(each, name) for each in modules for name, it in vars(each).items() if it is function]
+
+
+@contextmanager
+def watch(work, note=lambda noted: noted):
+    """Yield a list that gets an entry each time some work, such as "curves read", is done.
+
+    The real functions still run. `note` is called just before one does, and makes the entry from
+    what `_functions_for` gives. It may raise, to make that work fail.
+    """
+    (functions, describe), entries = _functions_for(work), []
+
+    def watched(function):
+        def call(*arguments, **options):
+            entries.append(note(describe(*arguments)))
+            return function(*arguments, **options)
+
+        return call
+
+    with ExitStack() as patches:
+        for function in functions:
+            for holder, name in _holders_of(function):
+                patches.enter_context(mock.patch.object(holder, name, watched(function)))
+        yield entries
+
+
+# The live update
+
+
+def paused():
+    """A context in which the tiles do not follow, as before the interface has run its handlers."""
+    return state.paused()
+
+
+def tick():
+    """Run the idle timer once, as the interface does when the hand is still."""
+    idle.tick()
+
+
+def remembered():
+    """The objects that the add-on keeps between updates: its own, and then one for each terrain."""
+    return [state.current(), *state.current().evaluations.values()]
+
+
+def bedding(terrain):
+    """What paving adds to each sample of tiles that are not cut, worked out afresh; or zero."""
+    evaluation = _evaluation(terrain.root)
+    if not isinstance(evaluation.outcome.written, bedded.Bedded):
+        return 0
+    tiles, outcome = evaluation.placed(), evaluation.outcome
+    laid = replace(outcome.bedding(tiles), is_export=False).heights_on(tiles.ground)
+    bare = stack.Graded(tiles.ground, outcome.stack).read(tiles.ground.grid.whole)
+    return laid - bare
+
+
+def set_pace(*, frame=None, slice=None, still=None, followers=False):
+    """Set the seconds that a drag's step or a slice may take, and after which the hand is still.
+
+    With `followers`, a draft takes along the roads that meet the dragged one, however slowly.
+    Return the old seconds, as keywords for the call that puts them back.
+    """
+    old = {"frame": pacing.FRAME, "slice": pacing.SLICE, "still": pacing.STILL}
+    for name, seconds in ("FRAME", frame), ("SLICE", slice), ("STILL", still):
+        if seconds is not None:
+            setattr(pacing, name, seconds)
+    if followers:
+        drafts.QUICK, drafts.STEADY = np.inf, 1
+    return old
+
+
+def is_drafting():
+    """Whether the tiles of any terrain have yet to catch up with a drag."""
+    return any(each.draft for each in state.current().evaluations.values())
+
+
+def draft_vertices(terrain):
+    """The (n, 3) vertices of the draft on screen, from the terrain's south-west corner."""
+    return _evaluation(terrain.root).draft.mesh.positions
+
+
+# Jobs, which only the real window runs a step at a time
+
+
+def level_export(terrain, folder, preset):
+    """The job of Export Level, not yet begun. Closing it is what Esc does."""
+    return levels.export_level(terrain.root, folder, preset, None)
+
+
+def stages_of(job):
+    """Take a job's steps one at a time, as the interface would with no time to spare.
+
+    Yields the stage that the job is in after each.
+    """
+    stages = []
+    recorded = (stages.append(stage or (stages[-1] if stages else None)) for stage in job)
+    while not slicing.advance(recorded, 0):
+        yield stages[-1]
+
+
+# Compiling
+
+
+def compiled_share():
+    """How much other processes have compiled, from 0 to 1, and whether they are still at it."""
+    return warming.share_done(), warming.is_busy()
+
+
+def forget_kernels(folder):
+    """Go back to a first start, with an empty cache of machine code in `folder`."""
+    os.environ["EARTHWORKS_CACHE"] = str(folder)
+    compiling.cache_folder.cache_clear()
+    for kernel in compiling.all_kernels():
+        kernel._compiled = None
+    warming.unregister()
+
+
+def loaded_kernels():
+    """For each kernel that this process has loaded, whether it came from the cache."""
+    loaded = (kernel._compiled for kernel in compiling.all_kernels())
+    return [not each.stats.cache_misses for each in loaded if each]
+
+
+# What the panels and the overlay show
+
+
+def guides_of(curve):
+    """An edit's `outline`, `reach`, `middle`, `edge` and `outward`, once they have been traced."""
+    return guides.known(_evaluation(curve.earthworks.terrain), curve)
+
+
+def marks_of(curve):
+    """The (2n, 3) ends of the segments that mark what an edit's notes speak of, in the world."""
+    return guides.marks(_evaluation(curve.earthworks.terrain), curve)
+
+
+def has_figures(curve):
+    """Whether the panel has an edit's volumes yet."""
+    return bool(quantities.known(_evaluation(curve.earthworks.terrain), curve))
+
+
+def options_shown(curve):
+    """The names of all the options in an edit's panel, and of those outside its folds."""
+    options = settings.read_options(curve)
+    results = _evaluation(curve.earthworks.terrain).outcome.of(curve)
+    shown = sidebar.shown(options, [each.edit for each in results])
+    return shown, sidebar.main(options, shown)
+
+
+def notes_shown(terrain):
+    """What the terrain's panel tells of the last updates, as one text."""
+    return " ".join(_evaluation(terrain.root).notes)
+
+
+def offers_repair(terrain):
+    """Whether the terrain's panel has its Repair button."""
+    return repairing.is_damaged(terrain.root)
+
+
+def map_coordinates(terrain, point):
+    """What the terrain's panel gives for the 3D cursor at a point of the world."""
+    tiles = _evaluation(terrain.root).placed()
+    position = import_export.map_position(tiles, bpy.context.scene)
+    return import_export.map_coordinates(tiles, position, point)
+
+
+def presets_listed():
+    """The saved presets in the edit's menu."""
+    return reusing.saved_names()
+
+
+def snap_cue():
+    """The `point` at which the overlay shows a snap, and whether it is a `corner`; or None."""
+    return state.current().snap
+
+
+# What modal operators do with the pointer. Only the real window can invoke them.
+
+
+def sight(origin, direction, near, widening=0.0):
+    """The pointer's ray. What lies within `near + widening * distance` of it is near it."""
+    return snapping.Sight(origin, direction, near, widening)
+
+
+def pen(terrain, shape, preset):
+    """A drawing in progress, which can `snap` a sight, `show` some points and `discard` them."""
+    return drawing.Drawing(terrain.root, shape, preset)
+
+
+def picked(sight, clicked=None):
+    """What a click along a sight selects, where Blender itself would select `clicked`."""
+    edits = picking.edits_under(bpy.context, sight)
+    return picking.meant(clicked, edits) if edits else clicked
+
+
+def dots(curve, view, size, spacing):
+    """The points that a view offers to drag, or None if the curve's cannot be dragged."""
+    return pointing.Dots(curve, view, size, spacing=spacing) if points.are_plain(curve) else None
+
+
+def drag_point(curve, at):
+    """Take hold of a point of the first spline, or between two, to go `to` a sight or `cancel`."""
+    return pointing.Drag(curve, 0, at)
+
+
+def remove_point(curve, index):
+    """Ctrl click a point of the first spline."""
+    pointing.remove_point(curve, 0, index)
+
+
+def drape(curve):
+    """Lay a curve on the ground, as at the end of a grab."""
+    draping.drape(_evaluation(curve.earthworks.terrain), curve)

@@ -1,0 +1,92 @@
+"""All that a terrain shows, and what it would show if nothing were left of earlier updates."""
+
+import bpy
+import numpy as np
+
+import earthworks as ew
+from support import seams
+from support.blender import attribute, live, local, select
+
+#: The stored fingerprints, by which an update knows that a mesh need not be computed again.
+_FINGERPRINTS = "earthworks_stamp", "earthworks_patch", "earthworks_source"
+
+
+def patch_of(tile):
+    """The hidden object with the triangles that replace some of a tile's faces, if it has one."""
+    modifier = tile.modifiers.get("Sharp Ground")
+    if modifier is None:
+        return None
+    socket = modifier.node_group.interface.items_tree["Patch"].identifier
+    if bpy.app.version < (5, 2):
+        return modifier.get(socket)
+    return getattr(modifier.properties.inputs, socket).value
+
+
+def shown(terrain):
+    """The vertices of the tiles, their patches and the surfaces, and the tiles' paint, by name."""
+    live()
+    held = {kind: local(obj) for kind, obj in terrain.surfaces.items() if obj.type == "MESH"}
+    for tile in terrain.tiles:
+        held[tile.name] = local(tile)
+        if (patch := patch_of(tile)) and len(patch.data.vertices):
+            held[tile.name, "patch"] = np.unique(local(patch), axis=0)
+        for name in filter(None, tile.data.get("earthworks_masks", "").split("\n")):
+            held[tile.name, name] = attribute(tile.data, name)
+    return held
+
+
+def shown_afresh(terrain):
+    """Have the add-on forget all it knows and compute every mesh again. Return what it shows."""
+    objects = *terrain.tiles, *terrain.surfaces.values()
+    ew.unregister()
+    for obj in objects:
+        for name in _FINGERPRINTS:
+            if name in obj.data:
+                obj.data[name] = "spoilt"
+    ew.register()
+    terrain.update()
+    return shown(terrain)
+
+
+def are_same(one, other):
+    return one.keys() == other.keys() and all(np.array_equal(one[k], other[k]) for k in one)
+
+
+def assert_same(found, wanted):
+    assert found.keys() == wanted.keys()
+    for name, values in wanted.items():
+        np.testing.assert_array_equal(found[name], values, err_msg=str(name))
+
+
+class Snapshots:
+    """Moments of a terrain's life, each to be held against a fresh start once that life is over.
+
+    A fresh start at the time would wipe the caches and disturb the undo steps that are under test.
+    So each moment is written to a file, by a call that runs no handler.
+    """
+
+    def __init__(self, folder):
+        self._folder, self._taken = folder, []
+
+    def take(self, terrain, name):
+        path = self._folder / f"{name}.blend"
+        self._taken.append((path, terrain.root.name, shown(terrain)))
+        bpy.data.libraries.write(str(path), {bpy.context.scene})
+
+    def assert_as_afresh(self):
+        for path, name, wanted in self._taken:
+            bpy.ops.wm.open_mainfile(filepath=str(path))
+            root = bpy.data.objects[name]
+            bpy.context.window.scene = root.users_scene[0]
+            assert_same(shown_afresh(ew.Terrain.of(root)), wanted)
+            path.unlink()
+
+
+def traced_guides(edit):
+    """Select an edit, and keep the hand still until the overlay has its guides."""
+    select(edit.curve)
+    for _ in range(1000):
+        seams.tick()
+        if guides := seams.guides_of(edit.curve):
+            return guides
+    raise AssertionError("The guides were never traced")
