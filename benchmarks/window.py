@@ -65,7 +65,7 @@ class Clock:
 def watched():
     """Return clocks on a step, and on its floor. The idle timer is left for the caller to run."""
     import bpy
-    from bl_ext.user_default.earthworks.panels import drafts, gizmos, overlay
+    from bl_ext.user_default.earthworks.panels import gizmos, overlay
     from bl_ext.user_default.earthworks.scene import idle
 
     clock, floor = Clock(), Clock()
@@ -73,7 +73,7 @@ def watched():
     bpy.app.handlers.depsgraph_update_post.insert(0, floor.stop)
     bpy.app.handlers.depsgraph_update_post.append(clock.stop)
     overlay.unregister()
-    overlay.draw, drafts.present = clock.around(overlay.draw), clock.around(drafts.present, -1)
+    overlay.draw, overlay.present = clock.around(overlay.draw), clock.around(overlay.present, -1)
     overlay.register()
     prepare = clock.around(gizmos.EditGizmos.draw_prepare)
     gizmos.EditGizmos.draw_prepare = lambda self, context: prepare(self, context)

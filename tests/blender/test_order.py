@@ -113,7 +113,10 @@ def test_of_two_roads_that_end_on_each_other_the_first_stays_first(terrain):
 
 def test_the_pen_puts_back_what_it_lifted(terrain):
     by_script(terrain, "lane"), by_script(terrain, "crossing")
-    drawing, points = seams.pen(terrain, "LINE", "road"), np.array(LEVEL["road"][1], float)
+    drawing, points = (
+        seams.start_drawing(terrain, "LINE", "road"),
+        np.array(LEVEL["road"][1], float),
+    )
     for leave in lambda: drawing.show(points - (0, 70, 0)), drawing.discard:
         drawing.show(points)
         assert names(terrain) == ["crossing", "Road", "lane"]

@@ -181,7 +181,7 @@ def dots(obj, pixels_a_metre=5):
     """From above, in a view of 1000 pixels with the origin in its corner."""
     view = np.diag([pixels_a_metre / 500, pixels_a_metre / 500, 0, 1])
     view[:2, 3] = -1
-    return seams.dots(obj, view, (1000, 1000), spacing=20)
+    return seams.dots_of(obj, view, (1000, 1000), spacing=20)
 
 
 def test_the_pointer_finds_points_and_the_line_between_them():

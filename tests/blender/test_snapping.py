@@ -28,7 +28,7 @@ def snapped(terrain, at, shape="LINE", preset="road", eye=None, near=2.0):
     origin = aim + np.array([0, 0, 100]) if eye is None else np.array(eye, dtype=float)
     distance = np.linalg.norm(aim - origin)
     sight = seams.sight(origin, (aim - origin) / distance, 0.0, near / distance)
-    found = seams.pen(terrain, shape, preset).snap(sight)
+    found = seams.start_drawing(terrain, shape, preset).snap(sight)
     return found and (*found.point[:2].round(1).tolist(), found.corner)
 
 

@@ -17,20 +17,13 @@ import numpy as np
 from earthworks.core.apply import bedded, grading, stack
 from earthworks.core.kernels import compiling, distance
 from earthworks.core.resolve import stack as resolving
-from earthworks.panels import options as sidebar
-from earthworks.panels import overlay
+from earthworks.panels import edit, overlay
 from earthworks.scene import idle, slicing
-from earthworks.scene.actions import (
-    drawing,
-    import_export,
-    levels,
-    neighbours,
-    picking,
-    pointing,
-    repairing,
-    reusing,
-    snapping,
-)
+from earthworks.scene.actions import repairing
+from earthworks.scene.actions.edits import neighbours, presets
+from earthworks.scene.actions.files import exports
+from earthworks.scene.actions.terrain import scene_map
+from earthworks.scene.actions.viewport import dots, pen, scenery
 from earthworks.scene.curves import outlines, points
 from earthworks.scene.data import members, meshes, settings
 from earthworks.scene.update import drafts, draping, guides, pacing, quantities, state, warming
@@ -53,7 +46,7 @@ def _functions_for(work):
         case "neighbours read":
             return [neighbours.Neighbour.__init__], lambda *_: 1
         case "neighbours traced":
-            return [neighbours.lines_now], lambda curve, *_: curve.name
+            return [neighbours.read_current_lines], lambda curve, *_: curve.name
         case "edits resolved":
             return [resolving.resolve_edit], lambda *_: 1
         case "edits graded":
@@ -67,9 +60,9 @@ def _functions_for(work):
         case "meshes written":
             return [meshes.prepared], lambda mesh, *_: mesh.name
         case "dots drawn":
-            return [overlay.dots], lambda *_: 1
+            return [overlay.draw_dots], lambda *_: 1
         case "lines drawn":
-            return [overlay._lines], lambda ends, _colour, width: (ends, width)
+            return [overlay.draw_lines], lambda ends, _colour, width: (ends, width)
     raise KeyError(work)
 
 
@@ -164,7 +157,7 @@ def draft_vertices(terrain):
 
 def level_export(terrain, folder, preset):
     """The job of Export Level, not yet begun. Closing it is what Esc does."""
-    return levels.export_level(terrain.root, folder, preset, None)
+    return exports.export_level(terrain.root, folder, preset, None)
 
 
 def stages_of(job):
@@ -223,8 +216,8 @@ def options_shown(curve):
     """The names of all the options in an edit's panel, and of those outside its folds."""
     options = settings.read_options(curve)
     results = _evaluation(curve.earthworks.terrain).outcome.of(curve)
-    shown = sidebar.shown(options, [each.edit for each in results])
-    return shown, sidebar.main(options, shown)
+    shown = edit.list_effective_options(options, [each.edit for each in results])
+    return shown, edit.list_main_options(options, shown)
 
 
 def notes_shown(terrain):
@@ -240,13 +233,13 @@ def offers_repair(terrain):
 def map_coordinates(terrain, point):
     """What the terrain's panel gives for the 3D cursor at a point of the world."""
     tiles = _evaluation(terrain.root).placed()
-    position = import_export.map_position(tiles, bpy.context.scene)
-    return import_export.map_coordinates(tiles, position, point)
+    position = scene_map.find_map_position(tiles, bpy.context.scene)
+    return scene_map.locate_on_map(tiles, position, point)
 
 
 def presets_listed():
     """The saved presets in the edit's menu."""
-    return reusing.saved_names()
+    return presets.list_saved_presets()
 
 
 def snap_cue():
@@ -259,33 +252,33 @@ def snap_cue():
 
 def sight(origin, direction, near, widening=0.0):
     """The pointer's ray. What lies within `near + widening * distance` of it is near it."""
-    return snapping.Sight(origin, direction, near, widening)
+    return scenery.Sight(origin, direction, near, widening)
 
 
-def pen(terrain, shape, preset):
+def start_drawing(terrain, shape, preset):
     """A drawing in progress, which can `snap` a sight, `show` some points and `discard` them."""
-    return drawing.Drawing(terrain.root, shape, preset)
+    return pen.Drawing(terrain.root, shape, preset)
 
 
 def picked(sight, clicked=None):
     """What a click along a sight selects, where Blender itself would select `clicked`."""
-    edits = picking.edits_under(bpy.context, sight)
-    return picking.meant(clicked, edits) if edits else clicked
+    edits = scenery.find_curves_under(bpy.context, sight)
+    return scenery.interpret_click(clicked, edits) if edits else clicked
 
 
-def dots(curve, view, size, spacing):
+def dots_of(curve, view, size, spacing):
     """The points that a view offers to drag, or None if the curve's cannot be dragged."""
-    return pointing.Dots(curve, view, size, spacing=spacing) if points.are_plain(curve) else None
+    return dots.Dots(curve, view, size, spacing=spacing) if points.are_plain(curve) else None
 
 
 def drag_point(curve, at):
     """Take hold of a point of the first spline, or between two, to go `to` a sight or `cancel`."""
-    return pointing.Drag(curve, 0, at)
+    return dots.Drag(curve, 0, at)
 
 
 def remove_point(curve, index):
     """Ctrl click a point of the first spline."""
-    pointing.remove_point(curve, 0, index)
+    dots.remove_point(curve, 0, index)
 
 
 def drape(curve):
