@@ -16,26 +16,26 @@ from ..core.geometry import affine
 from ..formats import migration
 from ..formats.migration import FORMAT_VERSION
 from .curves import points
-from .data import meshes
+from .data import grid_meshes, meshes
 from .data.members import has_options, is_root
 from .data.settings import write_options
 from .data.transforms import world_matrix
-from .tiles.created import layout
-from .tiles.stance import stored_transform
+from .recovery.applied_transforms import last_transform
 
 log = logging.getLogger("earthworks")
 
 
 def migrate() -> None:
-    """Each object is taken by itself, since a curve or a tile can come without its root."""
+    """Migrate each old object by itself, since a curve or a tile can come without its root."""
     for obj in bpy.data.objects:
-        if is_old(obj):
-            if is_root(obj):
-                obj.earthworks_terrain.version = FORMAT_VERSION
-            elif has_options(obj):
-                _migrate_curve(obj)
-            else:
-                _migrate_tile(obj)
+        if not is_old(obj):
+            continue
+        if is_root(obj):
+            obj.earthworks_terrain.version = FORMAT_VERSION
+        elif has_options(obj):
+            _migrate_curve(obj)
+        else:
+            _migrate_tile(obj)
 
 
 def is_old(obj: Object) -> bool:
@@ -48,6 +48,7 @@ def is_old(obj: Object) -> bool:
 
 
 def _migrate_curve(curve: Object) -> None:
+    """Write out the options that the curve left to a default that has since changed."""
     stored = curve.earthworks
     implied = migration.implied_options(1)
     write_options(curve, {k: v for k, v in implied.items() if not stored.is_property_set(k)})
@@ -57,20 +58,20 @@ def _migrate_curve(curve: Object) -> None:
 
 
 def _close_rings(curve: Object) -> None:
-    """At first each open spline of an area was a ring, where now those that meet are joined."""
+    """Close an area's open splines. Each was a ring of its own, but would now be joined up."""
     if curve.type == "CURVES":
         if len(curve.data.curves) > 1:
             meshes.remove(curve.data, "cyclic")
-            cyclic = curve.data.attributes.new("cyclic", "BOOLEAN", "CURVE")
-            cyclic.data.foreach_set("value", np.ones(len(curve.data.curves), bool))
+            meshes.write(curve.data, "cyclic", np.ones(len(curve.data.curves)), "BOOLEAN", "CURVE")
         return
     loose = [spline for spline in curve.data.splines if not spline.use_cyclic_u]
     for spline in loose if len(loose) > 1 else ():
-        if spline.type != "NURBS":  # which would change its shape
+        if spline.type != "NURBS":  # closing a NURBS would change its shape
             _close_straight(spline)
 
 
 def _close_straight(spline: Spline) -> None:
+    """Close a spline with a straight segment, and leave the rest of it as it is."""
     places = points.places_of(spline)
     for point in spline.bezier_points[:1] + spline.bezier_points[-1:]:
         point.handle_left_type = point.handle_right_type = "FREE"
@@ -86,14 +87,15 @@ def _migrate_tile(tile: Object) -> None:
     if palette := tile.earthworks_tile.ground:
         _migrate_ground(palette)
         # A tile that was all void kept its vertices, which Blender draws as dots.
-        if len(mesh.vertices) and not meshes.has_faces(mesh) and layout.has_own_faces(mesh):
-            layout.empty(mesh)
+        if len(mesh.vertices) and not meshes.has_faces(mesh) and grid_meshes.has_own_faces(mesh):
+            grid_meshes.remove_grid(mesh)
     elif meshes.WRITTEN in mesh.attributes and meshes.PLAN not in mesh.attributes:
         meshes.write(mesh, meshes.PLAN, _plan_of(mesh, tile), "FLOAT2")
     tile.earthworks_tile.version = FORMAT_VERSION
 
 
 def _migrate_ground(palette: Palette) -> None:
+    """Replace the GeoTIFF keys of a ground's map position with a CRS."""
     record = json.loads(palette["layout"])
     if "geo_keys" in (position := record["map_position"] or {}):
         try:
@@ -110,7 +112,7 @@ def _plan_of(mesh: Mesh, tile: Object) -> Floats:
     A transform may have been applied since, which only those heights can bear out.
     """
     now = meshes.read(mesh, "position").astype(np.float64)
-    if before := stored_transform(mesh):
+    if before := last_transform(mesh):
         applied = np.linalg.pinv(world_matrix(tile)) @ before.matrix
         back = affine.mapped(np.linalg.pinv(applied), now)
         back[:, 2] = meshes.read(mesh, meshes.WRITTEN)

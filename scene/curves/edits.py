@@ -1,29 +1,38 @@
-"""From a curve's lines and options to the core's edits."""
+"""Turn a curve's lines and options into the core's edits, and an edit back into lines.
 
+The pattern of a rough bank is tied to an *anchor*, which a curve stores as a point and a direction
+in its own space. So the pattern goes wherever the object does, and stays while a point is moved.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...core.arrays import Flags, Floats, flagged_runs
 from ...core.edits.options import in_effect, options_of
 from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
-from ...core.geometry import lines as core_lines
+from ...core.field.grid import Ground, heights_at
 from ...core.geometry.joining import chains, outlines
-from ...core.geometry.lines import stations_of
-from ..data.transforms import transformed
-from .read import MARK, RADIUS, TILT, Line
+from ...core.geometry.lines import looped, stations_of, with_points_at
+from ..data.transforms import transform_points
+from .splines import MARK, RADIUS, TILT, Line, line_through
 
 #: Ends meet if they are apart by this share of the size of all the lines.
 _JOINING = 1e-4
+#: A curve keeps these while another option overrules them, so that switching back restores them.
+_OVERRULED = ("blend_width", "height")
+_KEYWORDS = {kind: (*options_of(kind), "anchor") for kind in (Area, Corridor)}
 
 
 def is_area(line: Line, options: Mapping[str, Any]) -> bool:
     return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
 
 
-def joined(lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
+def join_outlines(lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
     """An area's open lines as the outlines that they make end to end, as in a CAD file."""
     loose = [line.points for line in lines if not line.closed and len(line.points)]
     if options["footprint"] != "area" or len(loose) < 2:
@@ -47,46 +56,105 @@ def edits_from(
     unit_radius: float = 1.0,
     anchor: Anchor | None = None,
 ) -> list[Edit]:
-    """One area for all the closed lines, then a corridor for each open one, mapped by `matrix`."""
+    """One area for all the rings, and then a corridor for each other line.
+
+    The 4 x 4 `matrix` leads from the lines' coordinates to the edits'.
+    """
     if not lines:
         raise EarthworksError("The curve has no points")
-    # A curve keeps a setting that another one overrules, so that switching back restores it.
     given = {k: v for k, v in options.items() if k not in _OVERRULED or in_effect(k, options)}
     given["anchor"] = anchor
-    rings = [transformed(matrix, line.points[:, :3]) for line in lines if is_area(line, options)]
+    rings = [transform_points(matrix, it.points[:, :3]) for it in lines if is_area(it, options)]
     edits: list[Edit] = []
     if rings:
-        edits.append(Area(rings if len(rings) > 1 else rings[0], **_of_kind(Area, given)))
+        edits.append(Area(rings if len(rings) > 1 else rings[0], **_keywords_for(Area, given)))
     # Blender's tilt turns about the tangent and so raises the left, which a mirror swaps.
     side = np.sign(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
     for points, closed in (line for line in lines if not is_area(line, options)):
-        placed = transformed(matrix, points[:, :3])
+        placed = transform_points(matrix, points[:, :3])
         edits.append(
             Corridor(
                 placed,
                 closed=closed,
                 radius=points[:, RADIUS] / unit_radius,
                 tilt=side * np.degrees(points[:, TILT]),
-                gaps=_gaps(placed, points[:, MARK] > 0.999, closed=closed),
-                **_of_kind(Corridor, given),
+                gaps=_find_gaps(placed, points[:, MARK] > 0.999, closed=closed),
+                **_keywords_for(Corridor, given),
             )
         )
     return edits
 
 
-_OVERRULED = ("blend_width", "height")
-_NAMES = {kind: (*options_of(kind), "anchor") for kind in (Area, Corridor)}
+def _keywords_for(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in _KEYWORDS[kind] if name in options}
 
 
-def _of_kind(kind: type[Edit], options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in _NAMES[kind] if name in options}
-
-
-def _gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[float, float]]:
-    """The stretches between marked points that follow one another."""
+def _find_gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[float, float]]:
+    """The stations at which each run of marked points starts and ends."""
     if not marked.any():
         return []
     if closed:
-        points, marked = core_lines.looped(points), np.append(marked, marked[0])
+        points, marked = looped(points), np.append(marked, marked[0])
     ends = stations_of(points)[flagged_runs(marked[:-1] & marked[1:])]
     return [(start, end) for start, end in ends.tolist()]
+
+
+def lines_of(edit: Edit, ground: Ground) -> list[Line]:
+    """An edit's shape. Points without z lie at the edit's height, or else on the ground."""
+    if isinstance(edit, Area):
+        return [line_through(_with_heights(ring, edit, ground), closed=True) for ring in edit.rings]
+    points = line_through(_with_heights(edit.points, edit, ground), closed=False).points
+    points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
+    if edit.gaps and edit.closed:
+        points = _mark_gaps(looped(points), edit.gaps, closed=True)[:-1]
+    elif edit.gaps:
+        points = _mark_gaps(points, edit.gaps, closed=False)
+    return [Line(points, edit.closed)]
+
+
+def _with_heights(points: Floats, edit: Edit, ground: Ground) -> Floats:
+    if points.shape[1] == 3:
+        return points
+    heights = np.full(len(points), edit.height or 0.0)
+    if edit.height is None and not np.isnan(found := heights_at(ground, points)).all():
+        heights = np.nan_to_num(found, nan=np.nanmean(found))
+        if not edit.is_corridor:
+            heights[:] = heights.mean()
+    return np.column_stack([points, heights])
+
+
+def _mark_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: bool) -> Floats:
+    """Add points to a line at the ends of its gaps, and mark those and the ones between them."""
+
+    def is_in_gap(stations: Floats) -> Flags:
+        return np.any([(stations > a - 2e-4) & (stations < b + 2e-4) for a, b in gaps], axis=0)
+
+    points = with_points_at(points, [station for gap in gaps for station in gap])
+    stations = stations_of(points)
+    marked, middles = is_in_gap(stations), (stations[:-1] + stations[1:]) / 2
+    if closed:
+        marked[[0, -1]] = marked[0] or marked[-1]
+    points[:, MARK] = marked
+    # An edge that is kept between two gaps needs an unmarked point, or it would join them.
+    kept = np.flatnonzero(marked[:-1] & marked[1:] & ~is_in_gap(middles))
+    between = (points[kept] + points[kept + 1]) / 2
+    between[:, MARK] = 0
+    return np.insert(points, kept + 1, between, axis=0)
+
+
+def read_anchor(curve: Object, matrix: Floats) -> Anchor:
+    """A curve's anchor, after the 4 x 4 matrix that places its points."""
+    stored = curve.earthworks
+    x, y, _ = transform_points(matrix, np.array([stored.anchor[:]]))[0].tolist()
+    east, north = (matrix[:2, :3] * stored.anchor_axis[:]).sum(axis=1).tolist()
+    return x, y, math.degrees(math.atan2(north, east))
+
+
+def write_anchor(curve: Object, matrix: Floats, anchor: Anchor) -> None:
+    """Have `read_anchor` give that anchor for that matrix."""
+    back, turn = np.linalg.pinv(matrix[:3, :3]), math.radians(anchor[2])
+    curve.earthworks.anchor = back @ (*(anchor[:2] - matrix[:2, 3]), 0.0)
+    curve.earthworks.anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)
+
+
+joined = join_outlines  # moved

@@ -1,9 +1,9 @@
-"""Find a way by which a terrain's shape leads back to one of its own curves.
+"""Refuse a curve that depends on the shape of its own terrain.
 
 Such a curve would move with every update, and the terrain with it. Blender cannot see the loop,
 since the step from curves to tiles is ours, and it does not tell what depends on what. So this
-follows the references itself. It tells an object's place from its shape, because standing where a
-tile stands, as its child does, is harmless.
+module searches the references itself, breadth first. It tells an object's place from its shape,
+because standing where a tile stands, as the tile's child does, is harmless.
 """
 
 from collections import deque
@@ -15,10 +15,11 @@ from bpy.types import ID, Collection, Modifier, NodeTree, Object
 
 from ...core.errors import EarthworksError
 from ..data.members import curves_of, edit_root, root_of, tiles_of
-from .outlines import counted_modifiers, is_evaluated
+from .outlines import is_evaluated, modifiers_in_effect
 
 #: What is read of a data-block: its transform and settings, its geometry too, or an edit's line.
 Aspect = Literal["place", "shape", "line"]
+#: A data-block, and what is read of it. An empty reference gives None.
 Reading = tuple[ID, Aspect]
 
 _CONSTRAINTS_ON_SHAPE = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP"}
@@ -30,11 +31,12 @@ _PATHS_TO_SHAPE = "dimensions", "bound_box", "data.", "vertices", "attributes"
 
 
 def require_no_loop(curve: Object, root: Object) -> None:
+    """Raise an error that names the objects in the loop, if there is one."""
     came_from: dict[Reading, Reading | None] = {(curve, "line"): None}
     queue = deque(came_from)
     while queue:
         block, aspect = reading = queue.popleft()
-        if aspect == "shape" and _is_written(block, root):
+        if aspect == "shape" and _is_output(block, root):
             names, step = [], came_from[reading]
             while step:
                 names.append(step[0].name)
@@ -52,28 +54,28 @@ def require_no_loop(curve: Object, root: Object) -> None:
                 queue.append(source)
 
 
-def _is_written(block: ID, root: Object) -> bool:
-    """Whether it is one of the terrain's tiles or surfaces."""
+def _is_output(block: ID, root: Object) -> bool:
+    """Whether a data-block is one of the tiles or surfaces that a terrain writes."""
     if isinstance(block, Object):
         return bool(block != root and not edit_root(block) and root_of(block) == root)
     return isinstance(block, bpy.types.Mesh) and any(obj.data == block for obj in tiles_of(root))
 
 
 def _sources(block: ID, aspect: Aspect) -> Iterator[Reading]:
-    """What something is worked out from. A reference may be empty."""
-    yield from _of_drivers(block)
+    """All that an aspect of a data-block is worked out from."""
+    yield from _driver_sources(block)
     if isinstance(block, Object):
-        yield from _of_place(block) if aspect == "place" else _of_shape(block, aspect)
+        yield from _place_sources(block) if aspect == "place" else _shape_sources(block, aspect)
     elif isinstance(block, Collection) and aspect == "shape":
         yield from ((obj, "shape") for obj in block.all_objects)
     elif isinstance(block, NodeTree):
-        yield from _of_nodes(block)
+        yield from _node_sources(block)
     elif aspect == "shape":
         for name in ("shape_keys", "bevel_object", "taper_object", "follow_curve"):
             yield getattr(block, name, None), "shape"
 
 
-def _of_drivers(block: ID) -> Iterator[Reading]:
+def _driver_sources(block: ID) -> Iterator[Reading]:
     animation = getattr(block, "animation_data", None)
     drivers = (each.driver for each in animation.drivers if not each.mute) if animation else ()
     for variable in (variable for driver in drivers for variable in driver.variables):
@@ -82,7 +84,7 @@ def _of_drivers(block: ID) -> Iterator[Reading]:
             yield target.id, "shape" if shaped else "place"
 
 
-def _of_place(obj: Object) -> Iterator[Reading]:
+def _place_sources(obj: Object) -> Iterator[Reading]:
     if parent := obj.parent:
         on_path = parent.type == "CURVE" and parent.data.use_path
         yield parent, "shape" if on_path or obj.parent_type.startswith("VERTEX") else "place"
@@ -93,10 +95,10 @@ def _of_place(obj: Object) -> Iterator[Reading]:
             shaped = each.type in _CONSTRAINTS_ON_SHAPE or group
             yield getattr(each, "target", None), "shape" if shaped else "place"
             for owner in (each, *getattr(each, "targets", ())):
-                yield from ((block, "place") for block in _pointed_at(owner))
+                yield from ((block, "place") for block in _references_of(owner))
 
 
-def _of_shape(obj: Object, aspect: Aspect) -> Iterator[Reading]:
+def _shape_sources(obj: Object, aspect: Aspect) -> Iterator[Reading]:
     yield obj, "place"
     if aspect == "line":
         yield obj.data, "shape" if is_evaluated(obj) else "place"
@@ -105,23 +107,23 @@ def _of_shape(obj: Object, aspect: Aspect) -> Iterator[Reading]:
     else:
         yield obj.data, "shape"
         yield obj.instance_collection, "shape"
-    for each in counted_modifiers(obj) if aspect == "line" else obj.modifiers:
+    for each in modifiers_in_effect(obj) if aspect == "line" else obj.modifiers:
         if each.show_viewport or each.show_render:
             read: Aspect = "place" if each.type in _MODIFIERS_ON_PLACE else "shape"
-            yield from ((block, read) for block in _pointed_at(each))
+            yield from ((block, read) for block in _references_of(each))
             if each.type == "NODES" and each.node_group:
                 read = "shape" if _reads_geometry(each.node_group) else "place"
-                yield from ((value, read) for value in _inputs(each) if isinstance(value, ID))
-    if (root := root_of(obj)) and _is_written(obj, root):  # by another terrain
+                yield from ((value, read) for value in _input_values(each) if isinstance(value, ID))
+    if (root := root_of(obj)) and _is_output(obj, root):  # it is another terrain's
         yield from ((curve, "line") for curve in curves_of(root) if not curve.earthworks.mute)
 
 
-def _pointed_at(owner: Any) -> Iterator[ID]:
+def _references_of(owner: Any) -> Iterator[ID]:
     names = (each.identifier for each in owner.bl_rna.properties if each.type == "POINTER")
     return (value for name in names if isinstance(value := getattr(owner, name), ID))
 
 
-def _inputs(modifier: Modifier) -> list[Any]:
+def _input_values(modifier: Modifier) -> list[Any]:
     """The values given to a Geometry Nodes modifier, which Blender 5.2 keeps in a new place."""
     if bpy.app.version < (5, 2):
         return list(modifier.values())
@@ -130,14 +132,16 @@ def _inputs(modifier: Modifier) -> list[Any]:
     return [getattr(socket, "value", None) for socket in sockets]
 
 
-def _of_nodes(tree: NodeTree) -> Iterator[Reading]:
+def _node_sources(tree: NodeTree) -> Iterator[Reading]:
     read: Aspect = "shape" if _reads_geometry(tree) else "place"
     for node in (node for node in tree.nodes if not node.mute):
         own: Aspect = "place" if node.type == "OBJECT_INFO" and not _gives_geometry(node) else read
         values = (
             getattr(each, "default_value", None) for each in node.inputs if not each.is_linked
         )
-        yield from ((each, own) for each in (*values, *_pointed_at(node)) if isinstance(each, ID))
+        yield from (
+            (each, own) for each in (*values, *_references_of(node)) if isinstance(each, ID)
+        )
 
 
 def _gives_geometry(node: bpy.types.Node) -> bool:

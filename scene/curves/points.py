@@ -1,42 +1,117 @@
-"""Move, add and remove the control points of a curve, without Edit Mode.
+"""Make curve objects, and move, add, remove and mark their control points without Edit Mode.
 
 A spline's *places* are (n, 3, 3), in the object's own space: each point between its two handles,
-or thrice if it has none.
+or three times over if it has none.
 """
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Curve, Object, Spline
 
 from ...core.arrays import Flags, Floats, Indices
+from ...core.errors import EarthworksError
 from ..data import meshes
-from ..data.transforms import transformed
-from .read import LEFT_OUT_WEIGHT
+from ..data.transforms import transform_points, world_matrix
+from .splines import (
+    LEFT_OUT_ATTRIBUTE,
+    LEFT_OUT_WEIGHT,
+    MARK,
+    POINT_VALUES,
+    RADIUS,
+    TILT,
+    Line,
+    line_through,
+)
 
 _PLACES = "handle_left", "co", "handle_right"
-_VALUES = "radius", "tilt", "weight_softbody"
-_SETTINGS = (
+_SPLINE_SETTINGS = (
     "use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u", "use_smooth",
     "tilt_interpolation", "radius_interpolation", "material_index", "hide",
 )  # fmt: skip
 
 
+def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
+    """A curve object of poly splines, in no collection yet, with its origin in their middle."""
+    data = bpy.data.curves.new(name, "CURVE")
+    # With Blender's usual twist, what is swept along a line that climbs and turns rolls over.
+    data.dimensions, data.twist_mode = "3D", "Z_UP"
+    obj = bpy.data.objects.new(name, data)
+    set_lines(obj, lines, to_world)
+    obj.matrix_world = obj.matrix_basis  # or it would be stale until the next update
+    return obj
+
+
+def new_bezier(name: str, control: Floats, to_world: Floats, resolution: int) -> Object:
+    """As `new_curve`, of one smooth spline: (3, n, 3) points, left handles and right handles."""
+    obj = new_curve(name, [line_through(control[0], closed=False)], to_world)
+    data = obj.data
+    data.splines.clear()
+    spline = data.splines.new("BEZIER")
+    spline.bezier_points.add(control.shape[1] - 1)
+    data.resolution_u = spline.resolution_u = resolution
+    for point in spline.bezier_points:
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    places = transform_places(to_world, control[[1, 0, 2]].swapaxes(0, 1))
+    set_places(spline, places - np.array(obj.location))
+    return obj
+
+
+def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
+    """Replace the splines of a curve that has no transform but its location, and centre it."""
+    every = transform_points(to_world, np.concatenate([line.points[:, :3] for line in lines]))
+    obj.location = (every.min(axis=0) + every.max(axis=0)) / 2
+    matrix = to_world.copy()
+    matrix[:3, 3] -= obj.location
+    set_splines(obj.data, lines, matrix)
+
+
+def set_splines(data: Curve, lines: Sequence[Line], matrix: Floats) -> None:
+    """Replace a curve's splines with poly splines. `matrix` leads to the curve's own space."""
+    data.splines.clear()
+    points = np.concatenate([np.empty((0, MARK + 1)), *(line.points for line in lines)])
+    columns = {
+        "co": np.column_stack([transform_points(matrix, points[:, :3]), np.ones(len(points))]),
+        "radius": points[:, RADIUS],
+        "tilt": np.sign(np.linalg.det(matrix)) * points[:, TILT],
+        "weight_softbody": np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0),
+    }
+    stored, end = {key: values.astype(np.float32) for key, values in columns.items()}, 0
+    for line in lines:
+        spline, start, end = data.splines.new("POLY"), end, end + len(line.points)
+        spline.points.add(end - start - 1)
+        spline.use_cyclic_u = line.closed
+        for key, values in stored.items():
+            spline.points.foreach_set(key, values[start:end].ravel())
+
+
+def round_off(obj: Object) -> None:
+    """Turn a curve's poly splines into Bézier splines through the same points."""
+    splines = obj.data.splines
+    for poly in splines[:]:
+        spline = splines.new("BEZIER")
+        spline.bezier_points.add(len(poly.points) - 1)
+        spline.use_cyclic_u = poly.use_cyclic_u
+        spline.bezier_points.foreach_set("co", meshes.gather(poly.points, "co", 4)[:, :3].ravel())
+        for point in spline.bezier_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+        splines.remove(poly)
+
+
 def are_plain(curve: Object) -> bool:
-    """Whether a curve's points lie where they show, and nothing else goes by their numbers."""
+    """Whether a curve's points lie where they show, and nothing else refers to them by index."""
     if curve.type != "CURVE" or curve.library or curve.data.library:
         return False
-    deformed = any(each.type != "NODES" for each in curve.modifiers) or curve.data.shape_keys
-    return not (deformed or curve.data.animation_data)
+    is_deformed = any(each.type != "NODES" for each in curve.modifiers) or curve.data.shape_keys
+    return not (is_deformed or curve.data.animation_data)
 
 
-def of(spline: Spline) -> Any:
+def points_of(spline: Spline) -> Any:
+    """A spline's collection of control points, of whichever type."""
     return spline.bezier_points if spline.type == "BEZIER" else spline.points
-
-
-def selected(spline: Spline) -> Flags:
-    name = "select_control_point" if spline.type == "BEZIER" else "select"
-    return meshes.gather(of(spline), name, dtype=bool)
 
 
 def places_of(spline: Spline) -> Floats:
@@ -47,12 +122,12 @@ def places_of(spline: Spline) -> Floats:
     return np.stack(found, axis=1, dtype=np.float64)
 
 
-def mapped(matrix: Floats, places: Floats) -> Floats:
-    return transformed(matrix, places.reshape(-1, 3)).reshape(places.shape)
+def transform_places(matrix: Floats, places: Floats) -> Floats:
+    return transform_points(matrix, places.reshape(-1, 3)).reshape(places.shape)
 
 
 def set_places(spline: Spline, places: Floats) -> None:
-    """Handles stay just as they are given, whatever their types."""
+    """Move a spline's points. Handles go just where they are given, whatever their types."""
     if spline.type == "BEZIER":
         for name, values in zip(_PLACES, places.swapaxes(0, 1), strict=True):
             spline.bezier_points.foreach_set(name, values.astype(np.float32).ravel())
@@ -69,15 +144,50 @@ def fit_handles(spline: Spline) -> None:
         point.co = point.co
 
 
+def flag_selected(spline: Spline, *, or_handles: bool = False) -> Flags:
+    """Which of a spline's points are selected, or else have a handle that is."""
+    names = ["select_control_point" if spline.type == "BEZIER" else "select"]
+    if or_handles and spline.type == "BEZIER":
+        names += ["select_left_handle", "select_right_handle"]
+    return np.any([meshes.gather(points_of(spline), name, dtype=bool) for name in names], axis=0)
+
+
+def selected_places(curve: Object) -> Floats:
+    """The places, in the world, of the points that a move in Edit Mode would take or turn."""
+    splines = curve.data.splines if curve.type == "CURVE" and curve.mode == "EDIT" else ()
+    found = (places_of(spline)[flag_selected(spline, or_handles=True)] for spline in splines)
+    return transform_places(world_matrix(curve), np.concatenate([np.empty((0, 3, 3)), *found]))
+
+
+def mark_left_out(obj: Object, *, left_out: bool) -> None:
+    """Mark or unmark a curve's selected points. Stretches between marks are left out."""
+    data = obj.data
+    if obj.type == "CURVES":
+        chosen = meshes.read(data, ".selection") > 0 if ".selection" in data.attributes else True
+        marks = np.zeros(len(data.points))
+        if LEFT_OUT_ATTRIBUTE in data.attributes:
+            marks = meshes.read(data, LEFT_OUT_ATTRIBUTE)
+        meshes.write(data, LEFT_OUT_ATTRIBUTE, np.where(chosen, left_out, marks))
+        data.update_tag()
+        return
+    selected = [
+        it for each in data.splines for it in compress(points_of(each), flag_selected(each))
+    ]
+    if len(selected) < 1 + left_out:
+        raise EarthworksError("Select the points at both ends of the stretch, and those between")
+    for point in selected:
+        point.weight_softbody = LEFT_OUT_WEIGHT if left_out else 1.0
+
+
 def insert(data: Curve, number: int, at: float) -> int:
     """Add a point to a spline, such as 2.5 halfway from point 2 to point 3. Return its index."""
-    places, part = places_of(data.splines[number]), at % 1
+    places, share = places_of(data.splines[number]), at % 1
     before, index = int(at), int(at) + 1
     order = np.insert(np.arange(len(places)), index, before)
-    spline, places, after = _rebuilt(data, number, order), places[order], (index + 1) % len(order)
-    first, new, last = (of(spline)[each] for each in (before, index, after))
-    new.radius += part * (last.radius - first.radius)
-    new.tilt += part * (last.tilt - first.tilt)
+    spline, places, after = _rebuild(data, number, order), places[order], (index + 1) % len(order)
+    first, new, last = (points_of(spline)[each] for each in (before, index, after))
+    new.radius += share * (last.radius - first.radius)
+    new.tilt += share * (last.tilt - first.tilt)
     if first.weight_softbody == LEFT_OUT_WEIGHT:
         new.weight_softbody = last.weight_softbody
     if spline.type == "BEZIER":
@@ -85,46 +195,55 @@ def insert(data: Curve, number: int, at: float) -> int:
         kind = kinds.pop() if kinds in ({"AUTO"}, {"VECTOR"}) else "ALIGNED"
         new.handle_left_type = new.handle_right_type = kind
         # De Casteljau's construction splits the segment and keeps its shape.
-        outer = _between(np.concatenate([places[before, 1:], places[after, :2]]), part)
-        inner = _between(outer, part)
+        outer = _divide_edges(np.concatenate([places[before, 1:], places[after, :2]]), share)
+        inner = _divide_edges(outer, share)
         places[before, 2], places[after, 0] = outer[0], outer[2]
-        places[index] = inner[0], _between(inner, part)[0], inner[1]
+        places[index] = inner[0], _divide_edges(inner, share)[0], inner[1]
     else:
-        places[index] += part * (places[after] - places[before])
+        places[index] += share * (places[after] - places[before])
     set_places(spline, places)
     return index
 
 
-def _between(line: Floats, part: float) -> Floats:
-    return np.asarray(line[:-1] + part * np.diff(line, axis=0))
+def _divide_edges(line: Floats, share: float) -> Floats:
+    """The point that lies that share of the way along each edge of a line."""
+    return np.asarray(line[:-1] + share * np.diff(line, axis=0))
 
 
 def remove(data: Curve, number: int, index: int) -> None:
-    kept = np.delete(np.arange(len(of(data.splines[number]))), index)
-    fit_handles(_rebuilt(data, number, kept))
+    """Take the point `index` out of the spline `number`."""
+    kept = np.delete(np.arange(len(points_of(data.splines[number]))), index)
+    fit_handles(_rebuild(data, number, kept))
     data.update_tag()
 
 
-def _rebuilt(data: Curve, number: int, order: Indices) -> Spline:
+def _rebuild(data: Curve, number: int, order: Indices) -> Spline:
     """Give a spline those of its points that `order` lists.
 
     Blender can neither take a point out nor insert a spline, so the later ones are made anew too.
     """
-    for later, old in enumerate(data.splines[number:]):
-        _copy(old, data.splines.new(old.type), np.arange(len(of(old))) if later else order)
+    for is_later, old in enumerate(data.splines[number:]):
+        _copy(
+            old, data.splines.new(old.type), np.arange(len(points_of(old))) if is_later else order
+        )
         data.splines.remove(old)
     return data.splines[number]
 
 
 def _copy(old: Spline, new: Spline, order: Indices) -> None:
-    columns: list[tuple[str, int, Any]] = [(name, 1, np.float32) for name in _VALUES]
+    columns: list[tuple[str, int, Any]] = [(name, 1, np.float32) for name in POINT_VALUES]
     if old.type == "BEZIER":
         columns += [(name, 3, np.float32) for name in _PLACES]
         columns += [(f"handle_{side}_type", 1, np.int32) for side in ("left", "right")]
     else:
         columns += [("co", 4, np.float32)]
-    of(new).add(len(order) - 1)
-    for name in _SETTINGS:
+    points_of(new).add(len(order) - 1)
+    for name in _SPLINE_SETTINGS:
         setattr(new, name, getattr(old, name))
     for name, *form in columns:
-        of(new).foreach_set(name, meshes.gather(of(old), name, *form)[order].ravel())
+        points_of(new).foreach_set(name, meshes.gather(points_of(old), name, *form)[order].ravel())
+
+
+mapped = transform_places  # moved
+of = points_of  # moved
+selected = flag_selected  # moved

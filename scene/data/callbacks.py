@@ -1,7 +1,8 @@
 """The functions that stored properties call.
 
-Blender 4.2 never lets go of these, nor therefore of this module's globals. If those led to `bpy`,
-it would not be shut down when Python exits, and would crash. So it is not imported up here.
+Blender 4.2 never lets go of these functions, nor therefore of this module's globals. If those led
+to `bpy`, it would not be shut down when Python exits, and would crash. So this module must not
+import `bpy` at its top, nor any module that does.
 """
 
 from collections.abc import Callable
@@ -13,9 +14,9 @@ from ...core.edits.options import usual_switches
 if TYPE_CHECKING:
     import bpy
 
-#: Who is told the root of a terrain whose vertex budget has changed. Held weakly, for that reason.
+#: These are called with a root whose vertex budget has changed. They lead to `bpy`, so are weak.
 budget_listeners: "WeakSet[Callable[[bpy.types.Object], None]]" = WeakSet()
-#: What `update/main_thread.py` is about to have done.
+#: The work that another thread wants done on the main thread, which `do_work` does there.
 to_do: list[Callable[[], None]] = []
 
 
@@ -26,27 +27,27 @@ def do_work(_: "bpy.types.WindowManager") -> bool:
 
 
 def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
-    """A property that a script sets does not reach the depsgraph by itself."""
+    """Tag the object, since the depsgraph does not hear of a property that a script sets."""
     group.id_data.update_tag(refresh={"OBJECT"})
 
 
 def change_surface(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
-    """An edit that becomes a road or water gets the switch that those start with."""
+    """Turn on `meet` for an edit that becomes a road or water. Setting it tags the curve."""
     edit.meet |= usual_switches({"surface": edit.surface})["meet"]
 
 
 def change_target(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
-    """And so does one that becomes a pad. Setting the switch tags the curve, in either case."""
+    """Turn on `independent` for an edit that becomes a pad. Setting it tags the curve."""
     options = {"target": edit.target, "protect": edit.protect}
     edit.independent |= usual_switches(options)["independent"]
 
 
-def rebudget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+def change_budget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     for listener in budget_listeners if terrain.tile_count else ():
         listener(terrain.id_data)
 
 
-def grade_percent(owner: "bpy.types.bpy_struct") -> float:
+def get_grade_percent(owner: "bpy.types.bpy_struct") -> float:
     return float(100 * owner.max_grade)
 
 
@@ -54,11 +55,11 @@ def set_grade_percent(owner: "bpy.types.bpy_struct", value: float) -> None:
     owner.max_grade = value / 100
 
 
-def picked(terrain: "bpy.types.PropertyGroup") -> int:
+def get_picked(terrain: "bpy.types.PropertyGroup") -> int:
     return int(terrain.active)
 
 
-def pick(terrain: "bpy.types.PropertyGroup", index: int) -> None:
+def set_picked(terrain: "bpy.types.PropertyGroup", index: int) -> None:
     """Picking a row of the stack selects its curve, as picking it in the viewport would."""
     from bpy import context
 

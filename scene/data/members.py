@@ -1,6 +1,11 @@
-"""Which objects belong to which terrain."""
+"""Find which objects belong to which terrain, and keep a root's lists of them.
+
+An object is a member only if the root lists it and it points back. Reading one of our groups of
+properties would store an empty one on the object, so each test asks `is_property_set` first.
+"""
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
 from bpy.types import ID, Object, ViewLayer
@@ -10,16 +15,19 @@ from ...formats.migration import FORMAT_VERSION
 from .meshes import WRITTEN
 
 CURVE_TYPES = ("CURVE", "CURVES")
-#: What else can be an edit. The code calls any edit's object its curve.
+#: The other types that can be an edit. The code calls any edit's object its curve.
 OUTLINE_TYPES = ("FONT", "MESH")
 #: The kinds of surface, and the type of object that each is.
 SURFACE_TYPES = {"roads": "MESH", "water": "MESH", "walls": "MESH", "centre_lines": "CURVE"}
-#: On a tile that was joined into another, which has its ground for as long as it stays deleted.
+#: On a deleted tile that Join has made part of another, which now has its ground.
 JOINED = "earthworks_joined"
 
 
+class InHandError(EarthworksError):
+    """A tile is open in a mode where Blender holds its vertices, so the update has to wait."""
+
+
 def is_root(obj: Object) -> bool:
-    # Merely reading a group of properties would store an empty one on the object.
     return bool(obj.is_property_set("earthworks_terrain") and obj.earthworks_terrain.version)
 
 
@@ -45,6 +53,20 @@ def tile_root(obj: Object) -> Object | None:
 
 def make_tile_of(root: Object, obj: Object) -> None:
     obj.earthworks_tile.terrain, obj.earthworks_tile.version = root, FORMAT_VERSION
+
+
+def unmake_tile(obj: Object) -> None:
+    obj.property_unset("earthworks_tile")
+    obj.property_unset("earthworks_member")
+
+
+def set_locks(obj: Object, *, locked: bool) -> None:
+    obj.lock_location = obj.lock_rotation = obj.lock_scale = locked, locked, locked
+
+
+def sculpt_object_of(root: Object) -> Object | None:
+    """The object that is open in Sculpt Ground, if any. One deleted by hand still counts."""
+    return root.earthworks_terrain.sculpt
 
 
 def surface_root(obj: Object) -> Object | None:
@@ -89,25 +111,28 @@ def roots_in(objects: Iterable[Object]) -> list[Object]:
 
 
 def in_scenes() -> set[int]:
-    """The objects that are in some scene. One deleted by hand lives on while we point to it."""
+    """The `session_uid` of each object in a scene. A deleted one lives on while we point to it."""
     return {obj.session_uid for scene in bpy.data.scenes for obj in scene.objects}
 
 
+def listed_objects(members: Iterable[Any]) -> list[Object]:
+    """The objects in one of a root's lists. An entry is empty if its object left the file."""
+    return [obj for member in members if (obj := member.object) is not None]
+
+
 def tiles_of(root: Object) -> list[Object]:
-    """A terrain's tiles, deleted ones that live on included."""
-    listed = (member.object for member in root.earthworks_terrain.tiles)
-    tiles = (obj for obj in listed if obj is not None and tile_root(obj) == root)
+    """A terrain's tiles, with the deleted ones that Repair can bring back."""
+    tiles = (obj for obj in listed_objects(root.earthworks_terrain.tiles) if tile_root(obj) == root)
     return [obj for obj in tiles if JOINED not in obj or obj.users_collection]
 
 
-def converted(root: Object) -> list[Object]:
-    """The objects that were tiles until they were converted to curves or the like."""
-    listed = (member.object for member in root.earthworks_terrain.tiles)
-    return [obj for obj in listed if obj is not None and obj.type != "MESH"]
+def require_out_of_hand(tile: Object) -> None:
+    if tile.mode in ("EDIT", "SCULPT") or tile.data.is_editmode:
+        raise InHandError(f"'{tile.name}' is being edited. Go back to Object Mode")
 
 
 def require_found(block: ID | None) -> None:
-    """Refuse what only stands in for a data-block of a library that could not be read."""
+    """Refuse the placeholder that Blender makes for a data-block of a library it cannot read."""
     if block is not None and block.is_missing:
         raise EarthworksError(
             f"'{block.name}' is linked from '{block.library.filepath}', which is missing or no "
@@ -118,8 +143,7 @@ def require_found(block: ID | None) -> None:
 def require_local(root: Object) -> None:
     """Refuse a terrain of which Make Local has left a part in a library, where it cannot change."""
     settings = root.earthworks_terrain
-    tiles = [member.object for member in settings.tiles if member.object]
-    curves = [member.object for member in settings.stack if member.object]
+    tiles, curves = listed_objects(settings.tiles), listed_objects(settings.stack)
     parts: list[ID | None] = [*tiles, *curves, *(obj.data for obj in tiles), settings.ground]
     for part in filter(None, parts):
         require_found(part)
@@ -132,11 +156,10 @@ def require_local(root: Object) -> None:
 
 
 def curves_of(root: Object) -> list[Object]:
-    """A terrain's edits, in order."""
+    """The objects of a terrain's edits, from the bottom of the stack to the top."""
     present = in_scenes()
-    listed = (member.object for member in root.earthworks_terrain.stack)
-    curves = (obj for obj in listed if obj and obj.session_uid in present)
-    return [obj for obj in dict.fromkeys(curves) if edit_root(obj) == root]
+    listed = dict.fromkeys(listed_objects(root.earthworks_terrain.stack))
+    return [obj for obj in listed if obj.session_uid in present and edit_root(obj) == root]
 
 
 def set_members(members: bpy.types.bpy_prop_collection, objects: Iterable[Object]) -> None:
@@ -161,7 +184,7 @@ def set_stack(root: Object, curves: list[Object], active: Object | None = None) 
 
 
 def activate(root: Object, curve: Object) -> None:
-    """Highlight a curve's row."""
+    """Make a curve the active edit, whose row is highlighted."""
     for index, member in enumerate(root.earthworks_terrain.stack):
         if member.object == curve:
             root.earthworks_terrain.active = index
@@ -176,7 +199,7 @@ def active_curve(root: Object) -> Object | None:
 
 
 def is_listed(curve: Object | None, root: Object) -> bool:
-    """A quick test of a stack's member. One that was deleted by hand has no user but the stack."""
+    """Whether an entry of the stack is a live edit. A deleted one has no user but the stack."""
     return curve is not None and edit_root(curve) == root and bool(curve.users > 1)
 
 

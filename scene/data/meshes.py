@@ -1,12 +1,11 @@
-"""All bulk reading and writing of meshes.
+"""Read and write meshes in bulk, and name what Earthworks stores on a tile's mesh.
 
-It goes through attributes and flat arrays of the stored type, which Blender copies in one step.
-`vertices.foreach_set("co")` is over a hundred times slower.
+Everything goes through attributes and flat arrays of the stored type, which Blender copies in one
+step. `vertices.foreach_set("co")` is over a hundred times slower.
 """
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, groupby
 from operator import itemgetter
 from typing import Any
@@ -18,35 +17,31 @@ from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
 from ...core.apply.masks import COLOUR, PAINTED
-from ...core.arrays import Flags, Heights, Indices, fingerprint
+from ...core.arrays import Flags, Heights, Indices
 from ...core.meshing.mesh import number_edges
 
 #: The heights that Earthworks last wrote. Any difference from them is the user's hand work.
 WRITTEN = ".earthworks_written"
 #: An adopted mesh's heights without the edits.
 GROUND = ".earthworks_ground"
-#: The x and y that an adopted mesh's `WRITTEN` and `GROUND` go with.
+#: The x and y that an adopted mesh's vertices had when `WRITTEN` and `GROUND` were stored.
 PLAN = ".earthworks_plan"
-#: Where in the frame an adopted mesh's vertices were when paint was last baked.
-ANCHORED = ".earthworks_anchored"
-#: True on a created tile's own vertices. Those that come from another mesh get False.
-OWN = ".earthworks_own"
-#: On a tile's faces: whether its patch replaces them; see `patches.py`.
+#: On a tile's faces: whether the tile's patch replaces them; see `patches.py`.
 CUT = ".earthworks_cut"
-#: On its vertices and on the patch's: whether they are on the seam between the two.
+#: On the vertices of a tile and of its patch: whether they are on the seam between the two.
 SEAM = ".earthworks_seam"
+#: A custom property: the hash of all that the heights were computed from. Undo restores both.
+FINGERPRINT = "earthworks_stamp"
+#: A custom property that is present while the border normals are older than the heights.
+UNSHADED = "earthworks_unshaded"
+_MASKS = "earthworks_masks"
 
+NORMALS = "custom_normal"
 #: From 4.5 on, custom normals are a plain attribute, fast enough to write during a drag.
 LIVE_NORMALS = bpy.app.version >= (4, 5)
-_NORMALS = "custom_normal"
-_MASKS = "earthworks_masks"
-#: Blender has its own use for these names, with another type or domain than a mask's.
-RESERVED = {
-    "position", "id", "material_index", "sharp_face", "sharp_edge", "uv_seam", "crease_edge",
-    "bevel_weight_edge", "freestyle_edge", "freestyle_face", "UVMap", _NORMALS, PAINTED,
-}  # fmt: skip
 
-_LAYOUTS = {
+#: For each data type that can be read in bulk: the property, its dtype, and one value's shape.
+LAYOUTS = {
     "FLOAT": ("value", np.float32, ()),
     "INT": ("value", np.int32, ()),
     "BOOLEAN": ("value", np.bool_, ()),
@@ -63,69 +58,79 @@ _LAYOUTS = {
 
 
 def read(data: Any, name: str) -> NDArray[Any]:
-    """An attribute of a mesh or of curves, as a new array."""
+    """An attribute of a mesh or of curves, as a new array of shape (n,) or (n, width)."""
     attribute = data.attributes[name]
-    key, dtype, shape = _LAYOUTS[attribute.data_type]
+    key, dtype, shape = LAYOUTS[attribute.data_type]
     values: NDArray[Any] = np.empty((len(attribute.data), *shape), dtype=dtype)
     attribute.data.foreach_get(key, values.reshape(-1))
     return values
 
 
-def position_bytes(mesh: Mesh, *, fleeting: bool = False) -> bytearray:
-    """The vertices as float32 in a bytearray, since two of those are the quickest to compare.
+def read_positions(mesh: Mesh) -> Heights:
+    """The (n, 3) vertices. A mesh with none may lack the attribute."""
+    return read(mesh, "position") if len(mesh.vertices) else np.empty((0, 3), np.float32)
 
-    The next `fleeting` one overwrites the last. Clearing new memory costs more than the reading.
-    """
-    found = (_buffer if fleeting else bytearray)(12 * len(mesh.vertices))
+
+def position_bytes(mesh: Mesh, *, into: bytearray | None = None) -> bytearray:
+    """The vertices as float32 in a bytearray, since two of those are the quickest to compare."""
+    found = into or bytearray(12 * len(mesh.vertices))
     mesh.attributes["position"].data.foreach_get("vector", np.frombuffer(found, np.float32))
     return found
 
 
-@lru_cache(1)
-def _buffer(size: int) -> bytearray:
-    return bytearray(size)
+def gather(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> NDArray[Any]:
+    """One property of every item in a Blender collection, as (n,) or (n, width)."""
+    values = np.empty(len(items) * width, dtype=dtype)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width) if width > 1 else values
 
 
 def write(
     data: Any, name: str, values: NDArray[Any], kind: str = "FLOAT", domain: str = "POINT"
 ) -> None:
-    """Set an attribute, which is made with that kind and domain if it is missing."""
-    prepared(data, name, values, kind, domain)()
+    """Set an attribute, which is made with that data type and domain if it is missing."""
+    prepare_write(data, name, values, kind, domain)()
 
 
-def prepared(
+def prepare_write(
     data: Any, name: str, values: NDArray[Any], kind: str = "FLOAT", domain: str = "POINT"
 ) -> Callable[[], None]:
-    """All of `write` that can fail. Calling the result does the rest."""
+    """Do the part of `write` that can fail, and return a function that does the rest."""
     attribute = data.attributes.get(name) or data.attributes.new(name, kind, domain)
-    key, dtype, _ = _LAYOUTS[attribute.data_type]
+    key, dtype, _ = LAYOUTS[attribute.data_type]
     flat: NDArray[Any] = np.ascontiguousarray(values, dtype=dtype).reshape(-1)
-    # Looked up again, since making another attribute may move this one.
+    # The attribute is looked up again, since making another one may move it in memory.
     return lambda: data.attributes[name].data.foreach_set(key, flat)
 
 
-def write_together(mesh: Mesh, attributes: Mapping[str, NDArray[Any]]) -> None:
-    """Set all of some attributes or none: heights without `WRITTEN` would pass for hand work."""
-    for finish in [prepared(mesh, name, values) for name, values in attributes.items()]:
+def write_positions(
+    mesh: Mesh, positions: Heights, attributes: Mapping[str, NDArray[Any]] | None = None
+) -> None:
+    """Move the vertices and set some `attributes` with them: all of that, or on failure none.
+
+    The new heights count as hand work unless `WRITTEN` is among the attributes.
+    """
+    values = {"position": positions, **(attributes or {})}
+    for finish in [prepare_write(mesh, *item) for item in values.items()]:
         finish()
-    if (positions := attributes.get("position")) is not None:
-        mesh.vertices[0].co = positions.reshape(-1, 3)[0]  # or the bounds stay stale, before 5.0
-        mesh.update()
+    mesh.vertices[0].co = positions.reshape(-1, 3)[0]  # or the bounds stay stale, before 5.0
+    mesh.update()
 
 
 def remove(mesh: Mesh, *names: str) -> None:
+    """Remove those of the named attributes that the mesh has."""
     for name in names:
         if name in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[name])
 
 
-def on_points(mesh: Mesh) -> Callable[[str], bool]:
-    """A test of whether the mesh's points have an attribute of some name."""
-    return lambda name: name in mesh.attributes and mesh.attributes[name].domain == "POINT"
+def has_point_attributes(mesh: Mesh, *names: str) -> bool:
+    attributes = mesh.attributes
+    return all(name in attributes and attributes[name].domain == "POINT" for name in names)
 
 
 def read_groups(obj: Object) -> dict[str, Heights]:
-    """The weights of each vertex group. Blender has no way to read them in bulk."""
+    """The (n,) weights of each vertex group. Blender has no way to read them in bulk."""
     weights = np.zeros((len(obj.vertex_groups), len(obj.data.vertices)), np.float32)
     for index, vertex in enumerate(obj.data.vertices) if len(weights) else ():
         for each in vertex.groups:
@@ -135,39 +140,21 @@ def read_groups(obj: Object) -> dict[str, Heights]:
 
 
 def write_group(obj: Object, name: str, weights: Heights) -> None:
-    """Set a vertex group, which is made if it is missing. Vertices of weight zero are not in it."""
+    """Set a vertex group, which is made if it is missing. Vertices of weight zero are left out."""
     group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
     group.remove(np.flatnonzero(weights == 0).tolist())
-    members = sorted(
-        zip(weights[weights != 0].tolist(), np.flatnonzero(weights).tolist(), strict=True)
-    )
-    for weight, alike in groupby(members, key=itemgetter(0)):
+    members = zip(weights[weights != 0].tolist(), np.flatnonzero(weights).tolist(), strict=True)
+    for weight, alike in groupby(sorted(members), key=itemgetter(0)):
         group.add([index for _, index in alike], weight, "REPLACE")
 
 
-def gather(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> NDArray[Any]:
-    """One property of every item in a collection, as (n,) or (n, width)."""
-    values = np.empty(len(items) * width, dtype=dtype)
-    items.foreach_get(name, values)
-    return values.reshape(-1, width) if width > 1 else values
-
-
-def write_positions(mesh: Mesh, positions: Heights) -> None:
-    """Move the vertices as a user might."""
-    write_together(mesh, {"position": positions})
-
-
-def write_output(mesh: Mesh, positions: Heights, heights: Heights) -> None:
-    """Move the vertices, and note that their `heights` are not hand work."""
-    write_together(mesh, {"position": positions, WRITTEN: heights})
-
-
-def write_ground(mesh: Mesh, positions: Heights, ground: Heights) -> None:
-    """Give an adopted mesh its vertices and the ground under them, with no hand work left over."""
-    if PLAN not in mesh.attributes:
-        mesh.attributes.new(PLAN, "FLOAT2", "POINT")
-    shown = {"position": positions, PLAN: positions[:, :2], WRITTEN: positions[:, 2]}
-    write_together(mesh, shown | {GROUND: ground})
+def restore_groups(obj: Object, names: Iterable[str]) -> None:
+    """Turn attributes back into the vertex groups that they were before Blender 4.2 joined them."""
+    for name in names:
+        if has_point_attributes(obj.data, name):
+            weights = read(obj.data, name)
+            remove(obj.data, name)
+            write_group(obj, name, weights)
 
 
 def owned_masks(mesh: Mesh) -> list[str]:
@@ -195,37 +182,9 @@ def keep_masks(mesh: Mesh, names: Sequence[str]) -> None:
         mesh.color_attributes.active_color_name = COLOUR
 
 
-def painted(obj: Object) -> list[str]:
-    """The names of the attributes and vertex groups that the user has put on a created tile."""
-    own = {"position", "UVMap", _NORMALS, *owned_masks(obj.data)}
-    names = (attribute.name for attribute in obj.data.attributes)
-    listed = [name for name in names if name not in own and not name.startswith((".", "sharp_"))]
-    return listed + [group.name for group in obj.vertex_groups]
-
-
-def look_of(obj: Object) -> str:
-    """A fingerprint that changes when a mesh is painted, unwrapped or given other materials."""
-    mesh = obj.data
-    names = sorted({*painted(obj), *mesh.uv_layers.keys()})
-    attributes = filter(None, map(mesh.attributes.get, names))
-    sums = [zlib.crc32(read(mesh, a.name).data) for a in attributes if a.data_type in _LAYOUTS]
-    materials = [material and material.name for material in mesh.materials]
-    return fingerprint(tuple(names), tuple(sums), tuple(materials)).hex()
-
-
-def checksums(mesh: Mesh) -> list[tuple[str, int]]:
-    """Of the faces, and of each attribute that the user sees and that is not all zero.
-
-    Normals are left out. Each Blender stores them in its own way, and see `read_normals`.
-    """
-    sums = []
-    for name in sorted({*mesh.attributes.keys()} - {_NORMALS}):
-        if mesh.attributes[name].data_type not in _LAYOUTS:
-            sums += [(name, 0)] * (not name.startswith("."))
-        elif name == ".corner_vert" or not name.startswith("."):
-            values = read(mesh, name)
-            sums += [(name, zlib.crc32(values.data))] if values.any() else []
-    return sums
+def clear_fingerprint(mesh: Mesh) -> None:
+    """Have the next update that checks this tile compute it again."""
+    mesh[FINGERPRINT] = ""
 
 
 def make_plain(mesh: Mesh) -> None:
@@ -235,7 +194,66 @@ def make_plain(mesh: Mesh) -> None:
         del mesh[key]
 
 
-def evaluated(obj: Object) -> Mesh:
+def hash_attributes(mesh: Mesh) -> list[tuple[str, int]]:
+    """Checksums of the faces, and of each attribute that the user sees and that is not all zero.
+
+    Normals are left out, since each Blender stores them in its own way; see also `read_normals`.
+    """
+    sums = []
+    for name in sorted({*mesh.attributes.keys()} - {NORMALS}):
+        if name.startswith(".") and name != ".corner_vert":
+            continue
+        if mesh.attributes[name].data_type not in LAYOUTS:
+            sums.append((name, 0))
+        elif (values := read(mesh, name)).any():
+            sums.append((name, zlib.crc32(values.data)))
+    return sums
+
+
+def hash_topology(mesh: Mesh) -> str:
+    """A checksum that changes when vertices or faces are added, removed or put in another order."""
+    checksum = zlib.crc32(read(mesh, ".corner_vert").data) if has_faces(mesh) else 0
+    return f"{len(mesh.vertices)} {checksum}"
+
+
+def has_faces(mesh: Mesh) -> bool:
+    # Asking whether `mesh.polygons` is true would give the mesh its own copy of shared faces.
+    return len(mesh.polygons) > 0
+
+
+def read_triangles(mesh: Mesh) -> Indices:
+    """The (n, 3) vertex indices of the triangles that Blender draws."""
+    return gather(mesh.loop_triangles, "vertices", 3, np.int32).astype(np.intp)
+
+
+def read_edges(mesh: Mesh) -> Indices:
+    """The (n, 2) vertex indices of the edges."""
+    if not len(mesh.edges):
+        return np.empty((0, 2), np.intp)
+    return read(mesh, ".edge_verts").astype(np.intp)
+
+
+def flag_face_vertices(mesh: Mesh) -> Flags:
+    """Which vertices belong to some face."""
+    used = np.zeros(len(mesh.vertices), dtype=bool)
+    if has_faces(mesh):
+        used[read(mesh, ".corner_vert")] = True
+    return used
+
+
+def delete_loose_vertices(mesh: Mesh) -> None:
+    """Delete the vertices that belong to no face."""
+    if (loose := ~flag_face_vertices(mesh)).any():
+        editable = bmesh.new()
+        editable.from_mesh(mesh)
+        for vertex in list(compress(editable.verts, loose)):
+            editable.verts.remove(vertex)
+        editable.to_mesh(mesh)
+        editable.free()
+        mesh.update()
+
+
+def copy_evaluated(obj: Object) -> Mesh:
     """A new mesh of what an object in the current scene shows, with all its attributes."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
     return bpy.data.meshes.new_from_object(
@@ -243,114 +261,28 @@ def evaluated(obj: Object) -> Mesh:
     )
 
 
-def has_faces(mesh: Mesh) -> bool:
-    """Asking whether `mesh.polygons` is true would give the mesh its own copy of shared faces."""
-    return len(mesh.polygons) > 0
+def set_faces(mesh: Mesh, edges: NDArray[Any], corners: NDArray[Any], sides: NDArray[Any]) -> None:
+    """Give a mesh that has only vertices its (m, 2) edges, and smooth faces of k corners each.
 
-
-def topology(mesh: Mesh) -> str:
-    """A checksum that changes when vertices or faces are added, removed or put in another order."""
-    checksum = zlib.crc32(read(mesh, ".corner_vert").data) if has_faces(mesh) else 0
-    return f"{len(mesh.vertices)} {checksum}"
-
-
-def triangles(mesh: Mesh) -> Indices:
-    return gather(mesh.loop_triangles, "vertices", 3, np.int32).astype(np.intp)
-
-
-def edges(mesh: Mesh) -> Indices:
-    if not len(mesh.edges):
-        return np.empty((0, 2), np.intp)
-    return read(mesh, ".edge_verts").astype(np.intp)
-
-
-def in_faces(mesh: Mesh) -> Flags:
-    """Which vertices some face uses."""
-    used = np.zeros(len(mesh.vertices), dtype=bool)
-    if has_faces(mesh):
-        used[read(mesh, ".corner_vert")] = True
-    return used
-
-
-def delete_vertices(mesh: Mesh, doomed: Flags) -> None:
-    if doomed.any():
-        editable = bmesh.new()
-        editable.from_mesh(mesh)
-        for vertex in list(compress(editable.verts, doomed)):
-            editable.verts.remove(vertex)
-        editable.to_mesh(mesh)
-        editable.free()
-        mesh.update()
-
-
-def border_corners(mesh: Mesh) -> Indices:
-    """The face corners at the mesh's open border, as (3, n) rows of vertex, next and previous."""
-    vertex, edge = read(mesh, ".corner_vert"), read(mesh, ".corner_edge")
-    on_border = np.zeros(len(mesh.vertices), dtype=bool)
-    on_border[read(mesh, ".edge_verts")[np.bincount(edge, minlength=len(mesh.edges)) == 1]] = True
-    corner = np.flatnonzero(on_border[vertex])
-    starts = np.append(gather(mesh.polygons, "loop_start", dtype=np.int32), [len(vertex)])
-    face = starts.searchsorted(corner, "right") - 1
-    first, size = starts[face], starts[face + 1] - starts[face]
-    around = [vertex[first + (corner - first + step) % size] for step in (0, 1, -1)]
-    return np.array(around, dtype=np.intp)
-
-
-def make_grid(mesh: Mesh, shape: tuple[int, int], known: Flags | None = None) -> None:
-    """Make `mesh` a smooth-shaded grid of quads, less those with a corner that is not `known`.
-
-    Every vertex is there, row by row; those that no face uses are hidden. Positions are left zero.
+    `corners` has each face's (n, k) vertex indices, and `sides` the edge that follows each corner.
     """
-    rows, cols = shape
-    vertex = np.arange(rows * cols, dtype=np.int32).reshape(shape)
-    eastward = np.arange(rows * (cols - 1), dtype=np.int32).reshape(rows, cols - 1)
-    northward = eastward.size + vertex[:-1]
-    pairs = [(vertex[:, :-1], vertex[:, 1:]), (vertex[:-1], vertex[1:])]
-    edges = np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in pairs])
-    corners = np.stack([vertex[:-1, :-1], vertex[:-1, 1:], vertex[1:, 1:], vertex[1:, :-1]], -1)
-    sides = np.stack([eastward[:-1], northward[:, 1:], eastward[1:], northward[:, :-1]], -1)
-    if known is not None:
-        whole = known.ravel()[corners].all(axis=-1)
-        corners, sides = corners[whole], sides[whole]
-        used = np.bincount(sides.ravel(), minlength=len(edges)) > 0
-        edges, sides = edges[used], (np.cumsum(used, dtype=np.int32) - 1)[sides]
-
-    mesh.clear_geometry()
-    mesh.vertices.add(vertex.size)
-    if corners.size:
-        mesh.edges.add(len(edges))
-        mesh.loops.add(corners.size)
-        mesh.polygons.add(corners.size // 4)
-        mesh.polygons.foreach_set("loop_start", np.arange(0, corners.size, 4, dtype=np.int32))
-        write(mesh, ".edge_verts", edges)
-        write(mesh, ".corner_vert", corners)
-        write(mesh, ".corner_edge", sides)
+    mesh.edges.add(len(edges))
+    mesh.loops.add(corners.size)
+    mesh.polygons.add(len(corners))
+    starts = np.arange(0, corners.size, corners.shape[1], dtype=np.int32)
+    mesh.polygons.foreach_set("loop_start", starts)
+    write(mesh, ".edge_verts", edges)
+    write(mesh, ".corner_vert", corners)
+    write(mesh, ".corner_edge", sides)
     remove(mesh, ".select_vert", ".select_edge", ".select_poly", "sharp_face")
-    write(mesh, OWN, np.ones(vertex.size, dtype=bool), "BOOLEAN")
-    if known is not None:
-        write(mesh, ".hide_vert", ~in_faces(mesh), "BOOLEAN")
 
 
 def set_triangles(mesh: Mesh, positions: NDArray[Any], triangles: Indices) -> None:
-    """Fill an empty mesh with smooth triangles."""
+    """Fill an empty mesh with (n, 3) vertices and (m, 3) smooth triangles."""
     edges, sides = number_edges(triangles)
     mesh.vertices.add(len(positions))
-    mesh.edges.add(len(edges))
-    mesh.loops.add(triangles.size)
-    mesh.polygons.add(len(triangles))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
-    parts = {"position": positions, ".edge_verts": edges, ".corner_vert": triangles}
-    for name, values in (parts | {".corner_edge": sides}).items():
-        write(mesh, name, values)
-    remove(mesh, ".select_vert", ".select_edge", ".select_poly", "sharp_face")
-
-
-def set_normals(mesh: Mesh, normals: NDArray[Any]) -> None:
-    """Set every vertex's normal, on a mesh that has none. It is slow without `LIVE_NORMALS`."""
-    if LIVE_NORMALS:
-        write_normals(mesh, normals)
-    else:
-        mesh.normals_split_custom_set_from_vertices(normals.tolist())
+    write(mesh, "position", positions)
+    set_faces(mesh, edges, triangles, sides)
 
 
 def is_smooth(mesh: Mesh) -> bool:
@@ -359,24 +291,28 @@ def is_smooth(mesh: Mesh) -> bool:
     return has_faces(mesh) and not any(read(mesh, name).any() for name in marks)
 
 
+def _has_live_normals(mesh: Mesh) -> bool:
+    attribute = mesh.attributes.get(NORMALS)
+    return bool(attribute and (attribute.data_type, attribute.domain) == ("FLOAT_VECTOR", "POINT"))
+
+
 def read_normals(mesh: Mesh) -> Heights | None:
-    """The normals that `write_normals` stored, where they can be read back.
+    """The (n, 3) normals that `set_normals` stored, if this Blender can read them back.
 
     Update the mesh afterwards. Reading moves them in memory, while Blender 4.5 goes on pointing
     to where they were, and a later render would be black there.
     """
-    attribute = mesh.attributes.get(_NORMALS)
-    if attribute and (attribute.data_type, attribute.domain) == ("FLOAT_VECTOR", "POINT"):
-        return read(mesh, _NORMALS)
-    return None
+    return read(mesh, NORMALS) if _has_live_normals(mesh) else None
 
 
-def write_normals(mesh: Mesh, normals: Heights) -> None:
-    """Set every vertex's normal. Only with `LIVE_NORMALS`."""
-    attribute = mesh.attributes.get(_NORMALS)
-    if attribute and (attribute.data_type, attribute.domain) != ("FLOAT_VECTOR", "POINT"):
-        remove(mesh, _NORMALS)  # an older Blender's
-    write(mesh, _NORMALS, normals, "FLOAT_VECTOR")
+def set_normals(mesh: Mesh, normals: NDArray[Any]) -> None:
+    """Set every vertex's normal. It is slow without `LIVE_NORMALS`."""
+    if not _has_live_normals(mesh) or not LIVE_NORMALS:
+        remove(mesh, NORMALS)  # another version of Blender has stored them in its own way
+    if LIVE_NORMALS:
+        write(mesh, NORMALS, normals, "FLOAT_VECTOR")
+    else:
+        mesh.normals_split_custom_set_from_vertices(normals.tolist())
 
 
 def write_border_normals(mesh: Mesh, vertices: Indices, normals: NDArray[Any]) -> None:
@@ -385,9 +321,9 @@ def write_border_normals(mesh: Mesh, vertices: Indices, normals: NDArray[Any]) -
         clear_normals(mesh)
         every = gather(mesh.vertex_normals, "vector", 3)
         every[vertices] = normals
-        write_normals(mesh, every)
+        set_normals(mesh, every)
         return
-    remove(mesh, _NORMALS)  # a newer Blender's, which this one would only carry along
+    remove(mesh, NORMALS)  # a newer Blender's, which this one would only carry along
     listed = [(0.0, 0.0, 0.0)] * len(mesh.vertices)  # zero stands for Blender's own
     for vertex, normal in zip(vertices.tolist(), normals.tolist(), strict=True):
         listed[vertex] = normal
@@ -396,9 +332,20 @@ def write_border_normals(mesh: Mesh, vertices: Indices, normals: NDArray[Any]) -
 
 
 def clear_normals(mesh: Mesh) -> None:
-    if _NORMALS in mesh.attributes:
-        remove(mesh, _NORMALS)
+    if NORMALS in mesh.attributes:
+        remove(mesh, NORMALS)
         mesh.update()
     elif mesh.has_custom_normals:
         with bpy.context.temp_override(mesh=mesh):
             bpy.ops.mesh.customdata_custom_splitnormals_clear()
+
+
+checksums = hash_attributes  # moved
+evaluated = copy_evaluated  # moved
+prepared = prepare_write  # moved
+triangles = read_triangles  # moved
+edges = read_edges  # moved
+
+
+def on_points(mesh: Mesh) -> Callable[[str], bool]:
+    return lambda name: has_point_attributes(mesh, name)

@@ -1,11 +1,10 @@
-"""What is stored on objects in the .blend file.
+"""The groups of properties that Earthworks stores on objects in the .blend file.
 
 A terrain's root lists its tiles and its stack, and each of those points back. The pointers from
-the root bring everything along on append; the pointers back tell a copy from a member.
+the root bring everything along on Append. The pointers back tell a copy from a member.
 """
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -16,133 +15,31 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Object, PropertyGroup
 
-from ...core.edits import bank_shapes
-from ...core.edits.options import OPTIONS, Option
+from ...core.edits.options import OPTIONS
 from ...core.errors import EarthworksError
 from ...core.meshing.shown import TOLERANCE
 from ...formats.migration import FORMAT_VERSION
-from .callbacks import (
-    change_surface,
-    change_target,
-    grade_percent,
-    pick,
-    picked,
-    rebudget,
-    set_grade_percent,
-    tag,
+from . import callbacks
+from .callbacks import tag
+from .options import (
+    CURVE_OPTIONS,
+    as_property,
+    from_stored,
+    percent_property,
+    switch_of,
+    to_stored,
+    with_options,
 )
 
 #: Fewer vertices than this leave no room for a tile at full resolution.
 LEAST_BUDGET = 10_000
-
-FOOTPRINT = Option(
-    "Footprint",
-    "Which ground a spline covers",
-    "choice",
-    "Footprint",
-    default="auto",
-    choices={
-        "auto": "A closed spline is an area, and an open one a corridor",
-        "area": "The ground inside the splines",
-        "corridor": "The ground along the splines",
-    },
-)
-EVALUATED = Option(
-    "Evaluated",
-    "Take the object as its modifiers leave it: Array, Mirror, Geometry Nodes and the rest",
-    "flag",
-    "Footprint",
-    default=False,
-)
-MUTE = Option("Mute", "Leave this edit out", "flag", "Mode", default=False)
-
-#: All that can be set on a curve: the core's options, and those that only Blender needs.
-CURVE_OPTIONS = {"footprint": FOOTPRINT, "evaluated": EVALUATED, **OPTIONS, "mute": MUTE}
-
-
-def switch_of(name: str) -> str:
-    """The property that says whether an option that may be None has a value."""
-    return f"use_{name}"
-
-
-def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
-    """The Blender property that holds an option. Unless `clamped`, only its slider has limits."""
-    more |= {"name": option.label, "description": option.help}
-    if option.kind == "choice":
-        items = [(key.upper(), key.title(), help) for key, help in option.choices.items()]
-        return EnumProperty(items=items, **more)
-    if option.kind == "flag":
-        return BoolProperty(default=option.default, **more)
-    if option.kind == "text":
-        return StringProperty(maxlen=int(min(option.high, 63)) + 1, **more)
-    if option.kind == "shape":
-        return StringProperty(**more)
-    if option.kind == "count":
-        limits = {"min": int(option.low), "max": int(option.high)} if clamped else {}
-        return IntProperty(default=option.default, soft_min=int(option.low), **limits, **more)
-    default = option.suggested if option.optional else option.default
-    low, high, default = (to_stored(option, v) for v in (option.low, option.high, default))
-    subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
-    soft_max = min(high, 1.0) if option.kind == "ratio" else high
-    more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
-    digits = 2 if option.high == 1 else 3
-    return FloatProperty(default=default, subtype=subtype, precision=digits, **more)
-
-
-def percent_property() -> Any:
-    """Shows its owner's `max_grade` as 12%, not 0.12. It stores nothing of its own."""
-    option = OPTIONS["max_grade"]
-    return FloatProperty(
-        name=option.label,
-        description=option.help,
-        subtype="PERCENTAGE",
-        min=0,
-        max=100 * option.high,
-        soft_max=50,
-        precision=1,
-        get=grade_percent,
-        set=set_grade_percent,
-        options={"HIDDEN", "SKIP_SAVE"},
-    )
-
-
-def to_stored(option: Option, value: Any) -> Any:
-    if option.kind == "angle":
-        return math.radians(value)
-    if option.kind == "shape":
-        return bank_shapes.as_text(value)
-    return value.upper() if option.kind == "choice" else value
-
-
-def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
-    if option.kind == "choice":
-        return value.lower()
-    if option.kind == "angle":
-        value = round(math.degrees(value), 5)  # so that float32 gives 45°, not 45.000001°
-    if clamped and isinstance(value, float):  # a limit itself may round outward
-        return min(max(value, option.low), option.high)
-    return value
-
-
-def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]:
-    """Give a class a property for each of a curve's options. `more` goes to every property."""
-
-    def decorate(cls: type) -> type:
-        for name, option in CURVE_OPTIONS.items():
-            cls.__annotations__.setdefault(name, as_property(option, clamped=clamped, **more))
-            if option.optional:
-                cls.__annotations__[switch_of(name)] = BoolProperty(
-                    name=f"Use {option.label}", description=option.help, **more
-                )
-        return cls
-
-    return decorate
 
 
 @with_options(update=tag)
@@ -151,8 +48,8 @@ class EditSettings(PropertyGroup):
 
     version: IntProperty(options={"HIDDEN"})
     terrain: PointerProperty(type=Object)
-    surface: as_property(OPTIONS["surface"], update=change_surface)
-    target: as_property(OPTIONS["target"], update=change_target)
+    surface: as_property(OPTIONS["surface"], update=callbacks.change_surface)
+    target: as_property(OPTIONS["target"], update=callbacks.change_target)
     grade_percent: percent_property()
     #: Whether Earthworks made the curve, so that removing the edit may delete it.
     owned: BoolProperty()
@@ -160,18 +57,21 @@ class EditSettings(PropertyGroup):
     enlisted: BoolProperty()
     #: The object's type when it was added.
     added_as: StringProperty(options={"HIDDEN"})
-    #: The radius of a point at which a corridor has its plain width; see `curves/radii.py`.
+    #: The radius of a point at which a corridor has its plain width. Apply Scale changes it.
     unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
     #: The object's scale along x, y and z, and its points' mean radius, when they were last read.
-    last_seen: bpy.props.FloatVectorProperty(size=4, options={"HIDDEN"})
-    #: What the pattern of its roughness is tied to, in its own space; see `curves/anchors.py`.
-    anchor: bpy.props.FloatVectorProperty(options={"HIDDEN"})
-    anchor_axis: bpy.props.FloatVectorProperty(default=(1, 0, 0), options={"HIDDEN"})
-    #: A rough curve's own matrix and three of its points, when they were last read.
-    last_placed: bpy.props.FloatVectorProperty(size=24, options={"HIDDEN"})
+    last_seen: FloatVectorProperty(size=4, options={"HIDDEN"})
+    #: What the pattern of its roughness is tied to, in its own space; see `curves/edits.py`.
+    anchor: FloatVectorProperty(options={"HIDDEN"})
+    anchor_axis: FloatVectorProperty(default=(1, 0, 0), options={"HIDDEN"})
+    #: A rough curve's own matrix and three of its points, when they were last read. This and
+    #: `last_seen` tell an applied transform; see `recovery/applied_transforms.py`.
+    last_placed: FloatVectorProperty(size=24, options={"HIDDEN"})
 
 
 class Member(PropertyGroup):
+    """An entry in one of a root's lists."""
+
     object: PointerProperty(type=Object)
 
 
@@ -190,7 +90,7 @@ class TileSettings(PropertyGroup):
     ground: PointerProperty(type=bpy.types.Palette)
     baked_paint: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
     spare_root: StringProperty(options={"HIDDEN"})
-    # What it takes to undo an adoption:
+    # What it takes to undo an adoption: the user's mesh, its modifiers, and its location's locks.
     original: PointerProperty(type=bpy.types.Mesh)
     modifiers: CollectionProperty(type=TakenModifier)
     locks: bpy.props.BoolVectorProperty(size=3)
@@ -203,11 +103,11 @@ class SurfaceSettings(PropertyGroup):
 
 
 class Membership(PropertyGroup):
-    """On any object that a root lists, as `earthworks_member`; see `roster.py`."""
+    """On any object that a root lists, as `earthworks_member`; see `recovery/roster.py`."""
 
     #: The same for all the members of one root, and for no others.
     root: StringProperty()
-    #: Its place in the root's list, and its name there.
+    #: The object's place among the root's members, and its kind if it is a surface.
     index: IntProperty()
     kind: StringProperty()
     #: Whether the root is its parent.
@@ -222,16 +122,19 @@ class TerrainSettings(PropertyGroup):
     stack: CollectionProperty(type=Member)
     #: The objects that follow the edits. Each member's name is its kind.
     surfaces: CollectionProperty(type=Member)
-    #: What bakes have kept: paint, and frozen edits; see `baked_paint.py`.
+    #: What bakes have kept: paint, and frozen edits; see `palettes.py`.
     baked_paint: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
+    #: The index of the active edit. Setting it through `picked` also selects the curve.
     active: IntProperty(options=set())
-    picked: IntProperty(name="Active Edit", get=picked, set=pick, options=set())
+    picked: IntProperty(
+        name="Active Edit", get=callbacks.get_picked, set=callbacks.set_picked, options=set()
+    )
     #: How many tiles a created terrain was given. Fewer are listed if the user deleted some.
     tile_count: IntProperty(options=set())
-    #: Where a created terrain's ground is; see `ground.py`. An adopted terrain has none.
+    #: Where a created terrain's ground is; see `palettes.py`. An adopted terrain has none.
     ground: PointerProperty(type=bpy.types.Palette)
     collection: PointerProperty(type=bpy.types.Collection)
-    #: The joined mesh, while tiles are open in Sculpt Ground.
+    #: During Sculpt Ground: the object that is sculpted, and the tiles that it stands for.
     sculpt: PointerProperty(type=Object)
     sculpted: CollectionProperty(type=Member)
     live: BoolProperty(
@@ -270,7 +173,7 @@ class TerrainSettings(PropertyGroup):
         description="A terrain with more samples than this shows at several levels of detail",
         default=20_000_000,
         min=LEAST_BUDGET,
-        update=rebudget,
+        update=callbacks.change_budget,
         options=set(),
     )
     render_budget: IntProperty(
@@ -293,7 +196,7 @@ class TerrainSettings(PropertyGroup):
         update=tag,
         options=set(),
     )
-    #: That place, as a `Window` of samples.
+    #: The place of that detail, as a `Window` of samples.
     region: bpy.props.IntVectorProperty(size=4, options=set())
     show_cut_fill: BoolProperty(
         name="Cut and Fill",
@@ -338,7 +241,7 @@ def unregister() -> None:
 _SWITCHES = [switch_of(name) for name, option in CURVE_OPTIONS.items() if option.optional]
 #: The properties of an `EditSettings` that hold its options.
 OPTION_PROPERTIES = *CURVE_OPTIONS, *_SWITCHES
-#: Their values as they are stored, which are quick to get and to compare.
+#: Gives their values as they are stored, which are quick to get and to compare.
 stored_options = attrgetter(*OPTION_PROPERTIES)
 
 
@@ -349,7 +252,7 @@ def read_options(curve: Object) -> dict[str, Any]:
 
 @lru_cache(maxsize=16)  # each step of a drag asks for the same
 def options_from(values: tuple[Any, ...]) -> Mapping[str, Any]:
-    """The same, from what `stored_options` gives."""
+    """Options in the API's terms, from the values that `stored_options` gives."""
     stored = dict(zip(OPTION_PROPERTIES, values, strict=True))
     return {
         name: None
@@ -362,21 +265,23 @@ def options_from(values: tuple[Any, ...]) -> Mapping[str, Any]:
 def write_options(curve: Object, options: Mapping[str, Any]) -> None:
     """Store options that are given in the API's terms and have been checked."""
     # The switches that other options turn on come last, so that they end up as they are given.
+    stored = curve.earthworks
     for name in sorted(options, key=lambda name: CURVE_OPTIONS[name].usual is not None):
         option, value = CURVE_OPTIONS[name], options[name]
         if option.optional:
-            setattr(curve.earthworks, switch_of(name), value is not None)
+            setattr(stored, switch_of(name), value is not None)
         if value is not None:
-            setattr(curve.earthworks, name, to_stored(option, value))
+            setattr(stored, name, to_stored(option, value))
 
 
 def is_editable(root: Object) -> bool:
+    """Whether a terrain may be changed: it is neither linked nor from a newer Earthworks."""
     linked = root.library or root.override_library
     return bool(not linked and root.earthworks_terrain.version <= FORMAT_VERSION)
 
 
 def require_editable(root: Object) -> None:
-    """Refuse a terrain that this version must leave as it is."""
+    """Refuse a terrain unless it `is_editable`."""
     version = root.earthworks_terrain.version
     if version > FORMAT_VERSION:
         raise EarthworksError(
@@ -385,3 +290,12 @@ def require_editable(root: Object) -> None:
         )
     if root.library or root.override_library:
         raise EarthworksError(f"'{root.name}' is linked. Edit it in its own file, or append it")
+
+
+from ..data.options import CURVE_OPTIONS as CURVE_OPTIONS  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import as_property as as_property  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import from_stored as from_stored  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import percent_property as percent_property  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import switch_of as switch_of  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import to_stored as to_stored  # noqa: F811, F401, E402, I001, E501  # moved
+from ..data.options import with_options as with_options  # noqa: F811, F401, E402, I001, E501  # moved

@@ -1,8 +1,8 @@
-"""Show an edit's bank shape in Blender's curve widget, and hear what the user does to it.
+"""Show an edit's bank shape in Blender's curve widget, and take what the user draws there.
 
-An add-on cannot own such a curve, so a node in a hidden group lends its own. The group is only a
-view of the active edit's `bank_shape`: nothing points at it, so it is never saved. It notes what it
-last showed, and undo restores that along with the points.
+An add-on cannot own such a curve, so a node in a hidden node group lends its own. The group is only
+a view of the active edit's `bank_shape`: nothing points at it, so it is never saved. The group
+stores which curve, text and points it last showed, and undo restores those along with the widget.
 """
 
 from typing import NamedTuple
@@ -17,12 +17,13 @@ from ...core.errors import EarthworksError
 _NAME = ".Earthworks Bank Shape"
 _DIGITS = 4
 #: How far the widget shows past 0 and 1, or past a shape that goes further.
-_ROOM = 0.15
+_MARGIN = 0.15
 
 
-class Change(NamedTuple):
-    """What the widget did to a curve's text."""
+class ShapeChange(NamedTuple):
+    """What the widget did to the `bank_shape` of a curve."""
 
+    #: The curve's `session_uid`.
     curve: int
     before: str
     after: str
@@ -34,11 +35,11 @@ def node_of(curve: Object) -> Node | None:
     return tree.nodes[0] if tree and tree["curve"] == curve.session_uid else None
 
 
-def follow(curve: Object | None) -> Change | None:
+def follow(curve: Object | None) -> ShapeChange | None:
     """Give a curve what has been drawn in its widget, or else have the widget show its shape."""
     tree = _tree()
     if curve and tree and node_of(curve) and tree["text"] == curve.earthworks.bank_shape:
-        return _take(tree, curve) if _drawn(tree) != tree["drawn"] else None
+        return _take(tree, curve) if _read_points(tree) != tree["drawn"] else None
     if curve and (points := _points_of(curve)):
         _show(tree or _new_tree(), curve, points)
     else:
@@ -46,8 +47,8 @@ def follow(curve: Object | None) -> Change | None:
     return None
 
 
-def follow_undo(last: Change) -> None:
-    """A click in the widget is recorded before its curve hears of it, so undo misses the curve."""
+def follow_undo(last: ShapeChange) -> None:
+    """Undo a change on its curve too, which got it only after Blender had recorded the step."""
     tree = _tree()
     if tree and (tree["curve"], tree["text"]) == last[:2]:
         for curve in (obj for obj in bpy.data.objects if obj.session_uid == last.curve):
@@ -55,8 +56,8 @@ def follow_undo(last: Change) -> None:
                 curve.earthworks.bank_shape = last.before
 
 
-def showing() -> tuple[int, str] | None:
-    """The curve that the widget is for, and its text."""
+def read_shown() -> tuple[int, str] | None:
+    """The `session_uid` of the curve that the widget shows, and its text; None with no widget."""
     tree = _tree()
     return (tree["curve"], tree["text"]) if tree else None
 
@@ -83,7 +84,8 @@ def _points_of(curve: Object) -> Points:
         return ()
 
 
-def _drawn(tree: NodeTree) -> str:
+def _read_points(tree: NodeTree) -> str:
+    """The widget's points as text, which an ID property can hold."""
     points = tree.nodes[0].mapping.curves[0].points
     return repr([(point.location[:], point.handle_type) for point in points])
 
@@ -91,19 +93,19 @@ def _drawn(tree: NodeTree) -> str:
 def _show(tree: NodeTree, curve: Object, shape: Points) -> None:
     mapping = tree.nodes[0].mapping
     points, heights = mapping.curves[0].points, [y for _, y in shape]
-    mapping.clip_min_y = max(min(heights) - _ROOM, -OVERSHOOT)
-    mapping.clip_max_y = min(max(heights) + _ROOM, 1 + OVERSHOOT)
+    mapping.clip_min_y = max(min(heights) - _MARGIN, -OVERSHOOT)
+    mapping.clip_max_y = min(max(heights) + _MARGIN, 1 + OVERSHOOT)
     while len(points) > 2:
         points.remove(points[1])
     for x, y in shape[1:-1]:
         points.new(x, y)
     mapping.reset_view()
-    _tidy(tree)
+    _straighten(tree)
     tree["curve"], tree["text"] = curve.session_uid, curve.earthworks.bank_shape
-    tree["drawn"] = _drawn(tree)
+    tree["drawn"] = _read_points(tree)
 
 
-def _tidy(tree: NodeTree) -> None:
+def _straighten(tree: NodeTree) -> None:
     """Hold the widget to what a shape can be: straight lines, from corner to corner."""
     mapping = tree.nodes[0].mapping
     points = mapping.curves[0].points
@@ -113,15 +115,20 @@ def _tidy(tree: NodeTree) -> None:
     mapping.update()
 
 
-def _take(tree: NodeTree, curve: Object) -> Change:
-    _tidy(tree)
+def _take(tree: NodeTree, curve: Object) -> ShapeChange:
+    """Give a curve the shape that has been drawn in the widget."""
+    _straighten(tree)
     places = (point.location for point in tree.nodes[0].mapping.curves[0].points)
     inner = {
         round(x, _DIGITS): round(min(max(y, -OVERSHOOT), 1 + OVERSHOOT), _DIGITS) for x, y in places
     }
     kept = sorted((x, y) for x, y in inner.items() if 0 < x < 1)[: bank_shapes.MOST_POINTS - 2]
     text = bank_shapes.as_text(((0.0, 0.0), *kept, (1.0, 1.0)))
-    change = Change(curve.session_uid, tree["text"], text)
+    change = ShapeChange(curve.session_uid, tree["text"], text)
     curve.earthworks.bank_shape = tree["text"] = text
-    tree["drawn"] = _drawn(tree)
+    tree["drawn"] = _read_points(tree)
     return change
+
+
+Change = ShapeChange  # moved
+showing = read_shown  # moved

@@ -1,4 +1,7 @@
-"""Between objects' own coordinates, the world, and the frame that a terrain is computed in."""
+"""Convert between objects' own coordinates, the world, and the frame of a terrain.
+
+Matrices are 4 x 4 numpy arrays of float64, since Blender's own have only float32.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +13,12 @@ from mathutils import Matrix
 from ...core.arrays import Floats, Heights
 from ...core.errors import EarthworksError
 
-_SQUARE = 1e-5
+#: The largest tilt, in radians, that counts as none.
+_MOST_TILT = 1e-5
 
 
-def current(obj: Object, depsgraph: Depsgraph | None) -> Object:
-    """The object to read. In a render, animation reaches only the evaluated one."""
+def as_rendered(obj: Object, depsgraph: Depsgraph | None) -> Object:
+    """The object to read: in a render its evaluated copy, which alone is animated; else itself."""
     return obj.evaluated_get(depsgraph) if depsgraph and depsgraph.mode == "RENDER" else obj
 
 
@@ -38,8 +42,12 @@ def _as_array(matrix: Matrix) -> Floats:
     return np.array([row[:] for row in matrix[:]])  # four times as fast as from the matrix itself
 
 
-def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
-    """Map (n, 3) points. Each sum is written out so that equal points give equal bits."""
+def to_blender(matrix: Floats) -> Matrix:
+    return Matrix(matrix.tolist())
+
+
+def transform_points(matrix: Floats, points: Floats | Heights) -> Floats:
+    """(n, 3) points under a matrix. The sums are written out so equal points give equal bits."""
     (x, y, z), (east, north, up, shift) = np.asarray(points, np.float64).T, matrix[:3].T[:, :, None]
     return np.ascontiguousarray((x * east + y * north + z * up + shift).T)
 
@@ -47,36 +55,38 @@ def transformed(matrix: Floats, points: Floats | Heights) -> Floats:
 def is_upright(matrix: Floats) -> bool:
     """Whether a matrix keeps up as up, and level as level."""
     x, y, z = np.abs(matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0))
-    return bool(matrix[2, 2] > 0 and max(x[2], y[2], z[0], z[1]) <= _SQUARE)
+    return bool(matrix[2, 2] > 0 and max(x[2], y[2], z[0], z[1]) <= _MOST_TILT)
 
 
 @dataclass(frozen=True)
 class Upright:
     """The transform of an upright object, whose heights do not mix with its plan."""
 
-    #: x, y and a translation, for each of the world's x and y.
+    #: For each of the world's x and y: the factors of the object's x and y, and a translation.
     plan: tuple[tuple[float, float, float], tuple[float, float, float]]
+    #: A height in the world is the object's own times `scale`, plus `lift`.
     scale: float
     lift: float
 
     @classmethod
     def of(cls, obj: Object) -> "Upright":
+        """An object's transform. One that is tilted, or scaled to nothing, is refused."""
         matrix = world_matrix(obj)
         sizes = np.linalg.norm(matrix[:3, :3], axis=0)
         if not np.isfinite(matrix).all() or sizes.min() < 1e-12:
             raise EarthworksError(f"'{obj.name}' is scaled to nothing. Give it a scale")
         if not is_upright(matrix):
-            created = obj.is_property_set("earthworks_tile") and obj.earthworks_tile.ground
+            is_created = obj.is_property_set("earthworks_tile") and obj.earthworks_tile.ground
             other = ", or make it part of the mesh with Object > Apply > Rotation & Scale"
             raise EarthworksError(
                 f"'{obj.name}' is tilted, and a terrain can only be turned about Z. Clear the "
-                f"tilt{'' if created else other}"
+                f"tilt{'' if is_created else other}"
             )
         return cls.from_matrix(matrix)
 
     @classmethod
     def of_each(cls, objects: list[Object]) -> list["Upright"]:
-        """Tiles mostly share one transform, which is checked only once."""
+        """As `of`, but a transform that many objects share is checked only once."""
         keys = [world_matrix(obj).tobytes() for obj in objects]
         found = {key: cls.of(obj) for key, obj in dict(zip(keys, objects, strict=True)).items()}
         return [found[key] for key in keys]
@@ -92,7 +102,7 @@ class Upright:
         matrix[:2, [0, 1, 3]], matrix[2, 2:] = self.plan, (self.scale, self.lift)
         return matrix
 
-    def unstretched(self, stretch: float) -> "Upright":
+    def without_stretch(self, stretch: float) -> "Upright":
         """The transform into a world whose plan is `stretch` times smaller."""
         return Upright.from_matrix(np.diag([1 / stretch, 1 / stretch, 1, 1]) @ self.matrix)
 
@@ -103,7 +113,7 @@ class Upright:
         return (heights.astype(np.float64) * self.scale + self.lift).astype(np.float32)
 
     def to_local(self, graded: Heights, ground: Heights) -> Heights:
-        """Bring graded heights back from the world. Those that are `ground`'s keep its bits."""
+        """Heights of the world in the object's own space. Ungraded ones get `ground`'s bits."""
         if (self.scale, self.lift) == (1, 0):
             return graded
         local = ((graded.astype(np.float64) - self.lift) / self.scale).astype(np.float32)
@@ -120,6 +130,7 @@ class Frame:
 
     #: The directions of the frame's x and y in the world.
     axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
+    #: The point of the world that the turn is about, and what is added after the turn.
     pivot: tuple[float, float] = (0.0, 0.0)
     offset: tuple[float, float] = (0.0, 0.0)
     #: The world's plan is first made this many times smaller.
@@ -139,7 +150,7 @@ class Frame:
 
 
 def set_parent(obj: Object, parent: Object, inverse: Matrix) -> None:
-    """Setting `parent` alone would clear the parent's inverse."""
+    """Parent an object with that inverse matrix, which setting `parent` alone would clear."""
     kept = inverse.copy()
     obj.parent = parent
     obj.matrix_parent_inverse = kept
@@ -147,8 +158,12 @@ def set_parent(obj: Object, parent: Object, inverse: Matrix) -> None:
 
 def unparent(obj: Object) -> None:
     """Clear an object's parent, and leave it where it is."""
-    above = Matrix(world_matrix(obj.parent).tolist()) @ obj.matrix_parent_inverse
+    above = to_blender(world_matrix(obj.parent)) @ obj.matrix_parent_inverse
     obj.parent = None
     obj.matrix_parent_inverse = Matrix()
     if above != Matrix():
         obj.matrix_basis = above @ obj.matrix_basis
+
+
+current = as_rendered  # moved
+transformed = transform_points  # moved

@@ -1,4 +1,7 @@
-"""Between Blender units, which scripts and stored settings use, and the metres of files."""
+"""Convert between Blender units, which scripts and stored settings use, and the metres of files.
+
+The `scale_` functions multiply every length in their argument by a factor, and return a copy.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,7 +33,7 @@ def metres_in(scene: Scene) -> float:
 
 
 def metres_of(root: Object) -> float:
-    """The same, in a terrain's scene."""
+    """The metres in one Blender unit of a terrain's scene."""
     return metres_in(scene_of(root))
 
 
@@ -42,7 +45,7 @@ def stretch_of(root: Object) -> float:
     return float(root.get(STRETCH, 1.0))
 
 
-def shown_in(scene: Scene) -> tuple[str, float]:
+def display_unit_of(scene: Scene) -> tuple[str, float]:
     """The unit that figures are given in, and how many of it make one Blender unit."""
     if scene.unit_settings.system == "IMPERIAL":
         return "ft", metres_in(scene) / 0.3048
@@ -50,39 +53,39 @@ def shown_in(scene: Scene) -> tuple[str, float]:
 
 
 def measure(scene: Scene, value: float, power: int = 1) -> str:
-    """A length, area or volume in Blender units, as text in the scene's."""
+    """A length, area or volume (`power` 1, 2 or 3) in Blender units, as text in the scene's."""
     if scene.unit_settings.system == "NONE":
         return f"{value:,.6g}"
-    unit, scale = shown_in(scene)
+    unit, scale = display_unit_of(scene)
     value *= scale**power
     digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return f"{digits} {unit}{' ²³'[power - 1]}".strip()
 
 
-def scaled_grid(grid: Grid, by: float) -> Grid:
+def scale_grid(grid: Grid, by: float) -> Grid:
     (dx, dy), (x, y) = grid.cell_size, grid.origin
     return Grid(grid.shape, (dx * by, dy * by), (x * by, y * by))
 
 
-def scaled_field(field: Heightfield, by: float, *, heights: bool = True) -> Heightfield:
-    """A map position goes by rows and columns, and so holds."""
+def scale_field(field: Heightfield, by: float, *, heights: bool = True) -> Heightfield:
+    """Without `heights`, only the plan is scaled. A map position goes by samples, and so holds."""
     if by == 1:
         return field
-    grid = scaled_grid(field.grid, by)
+    grid = scale_grid(field.grid, by)
     values = field.heights * np.float32(by) if heights else field.heights
     return replace(field, heights=values, cell_size=grid.cell_size, origin=grid.origin)
 
 
-def scaled_options(options: Mapping[str, Any], by: float) -> dict[str, Any]:
+def scale_options(options: Mapping[str, Any], by: float) -> dict[str, Any]:
     return {
         name: value * by if name in _LENGTHS and value else value for name, value in options.items()
     }
 
 
-def scaled_edit(edit: Edit, by: float) -> Edit:
+def scale_edit(edit: Edit, by: float) -> Edit:
     if by == 1:
         return edit
-    options, lines = scaled_options(edit.options, by), [line * by for line in edit.lines]
+    options, lines = scale_options(edit.options, by), [line * by for line in edit.lines]
     if edit.anchor:
         options["anchor"] = edit.anchor[0] * by, edit.anchor[1] * by, edit.anchor[2]
     if isinstance(edit, Area):
@@ -90,3 +93,10 @@ def scaled_edit(edit: Edit, by: float) -> Edit:
         return Area(lines[:outer], holes=lines[outer:], **options)
     gaps = [(start * by, end * by) for start, end in edit.gaps]
     return replace(edit, line=lines[0], gaps=gaps, **options)
+
+
+scaled_edit = scale_edit  # moved
+scaled_field = scale_field  # moved
+scaled_grid = scale_grid  # moved
+scaled_options = scale_options  # moved
+shown_in = display_unit_of  # moved

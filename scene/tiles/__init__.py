@@ -1,1 +1,1 @@
-"""The meshes that show a terrain. `base.Tiles` is all that the update knows of either kind."""
+"""The meshes that show a terrain. Other rooms see both kinds through `base.Tiles`."""

@@ -1,17 +1,19 @@
-"""What the live update needs of a terrain's tiles, whether Earthworks made them or the user."""
+"""The interface to a terrain's tiles, whether Earthworks created them or adopted the user's.
+
+An update calls `take_hand_work`, so that nothing the user did is overwritten, and then `write`.
+Each written tile stores a fingerprint, by which a later update can tell what the tile shows.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
-import bpy
-import numpy as np
-from bpy.types import Depsgraph, Mesh, Object, Palette
+from bpy.types import Depsgraph, Object, Palette, Window
 
 from ...core.apply.baked import Baked
 from ...core.apply.layers import Brush
-from ...core.apply.masks import Masks, is_paint
+from ...core.apply.masks import Masks
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
@@ -20,76 +22,98 @@ from ...core.field.map_position import MapPosition
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.meshing.ground import Faces, SharpGround
+from ...core.meshing.land import Land
 from ...core.meshing.shown import Precision, Shown
+from ...core.resolve.edit import ResolvedEdit
+from ...core.terrain.figures import Measurer
 from ...core.terrain.frozen import Frozen
-from ..data import baked_paint, hand_colour, meshes
-from ..data.members import converted, require_local, surfaces_of, tiles_of
-from ..data.transforms import Frame, Upright, current
-from ..data.undo_journal import UndoJournal
+from ..data import members, meshes, paintwork, palettes
+from ..data.transforms import Frame, Upright, as_rendered
+from ..recovery.undo_journal import UndoJournal
 from ..slicing import Steps
-
-#: On a mesh: a fingerprint of all that its heights were computed from. Undo restores it with them.
-_FINGERPRINT = "earthworks_stamp"
-#: On a mesh: set while its border normals are behind its heights.
-UNSHADED = "earthworks_unshaded"
-
-#: The hand work that is found on a tile, in whatever form its kind likes. A generic
-#: class would sit in `typing`'s cache and keep bpy from shutting down cleanly.
-Work = Any
-
-
-class InHandError(EarthworksError):
-    """A tile is open in a mode where Blender holds its vertices, so the update has to wait."""
 
 
 class Tiles(ABC):
-    """A terrain's tiles and ground. It holds objects, so it must not outlive an undo or a load.
+    """A terrain's tiles and ground. Tiles go by their index in `objects`; places are in `frame`.
 
-    Tiles go by their index in `objects`."""
+    An instance holds Blender's objects, so it must not outlive an undo or a load.
+    """
 
+    #: Whether the ground is stored as a grid of heights, which the tiles only show.
+    is_grid: ClassVar[bool]
+    #: Whether the meshes are the user's, and can be given back without the edits.
+    can_give_back: ClassVar[bool]
     frame: Frame
     ground: Ground
-    map_position: MapPosition | None = None
+    #: The bounding box of the ground.
+    extent: Rect
     #: (n, 4): for each tile, the rectangle in which a change of height concerns it.
     bounds: Floats
-    #: Whether Earthworks made the tiles. It then keeps only their heights, on a grid.
-    created: bool
+    #: For each tile, a value that stays equal while the tile has the same faces in the same place.
+    layouts: Sequence[object]
+    map_position: MapPosition | None = None
+    #: The tiles whose transforms say where the ground lies.
+    _leaders: Sequence[int]
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
-        require_local(root)
-        self.root, self.objects, self._listed = root, tiles_of(root), _members(root)
-        self.journal = journal
+        members.require_local(root)
+        self.root, self.objects, self.journal = root, members.tiles_of(root), journal
+        self._listed = self._list_members()
+        #: The tiles' indices, by their `session_uid`.
         self.index = {obj.session_uid: index for index, obj in enumerate(self.objects)}
-        self.transforms = Upright.of_each([current(obj, depsgraph) for obj in self.objects])
-        #: The tiles that are left as they are, each with the reason.
+        self.transforms = Upright.of_each([as_rendered(obj, depsgraph) for obj in self.objects])
+        #: The tiles that are left as they are until they are repaired, each with the reason.
         self.refused: dict[int, str] = {}
         #: The tiles that must be written whole.
         self.unwritten: set[int] = set()
-        #: The tiles that have been searched for the user's paint, since it last may have changed.
-        self._colours_taken: set[int] = set()
+        #: The tiles that have been searched for Vertex Paint.
+        self._searched: set[int] = set()
         #: What the user has yet to be told.
         self.notes = [
             f"'{obj.name}' is no longer a mesh, so it is no longer a tile. Undo that to keep it one"
-            for obj in converted(root)
+            for obj in members.listed_objects(root.earthworks_terrain.tiles)
+            if obj.type != "MESH"
         ]
+
+    @property
+    def created(self) -> bool:
+        return self.is_grid
+
+    @property
+    def grid(self) -> Grid:
+        return self.ground.grid
+
+    @property
+    def precision(self) -> Precision:
+        return Precision.suiting(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
+
+    @property
+    def lies_on_scene_map(self) -> bool:
+        """Whether the scene's map, if it has one, says where the terrain lies on the Earth."""
+        return True
+
+    def _list_members(self) -> list[int | None]:
+        settings = self.root.earthworks_terrain
+        listed = [settings.ground, settings.baked_paint, *(each.object for each in settings.tiles)]
+        return [block and block.session_uid for block in listed]
 
     def has_same_members(self) -> bool:
         """If not, `objects` may hold objects that are no longer in the file."""
-        return _members(self.root) == self._listed
+        return self._list_members() == self._listed
 
     def outdated(self, depsgraph: Depsgraph | None, touched: Collection[int] = ()) -> bool:
-        """Whether tiles have come, gone or moved, so that this object no longer describes them."""
+        """Whether tiles have come, gone or moved, so that they must be opened again."""
         return not self.has_same_members() or any(
             self.objects[index].type != "MESH"
-            or Upright.of(current(self.objects[index], depsgraph)) != self.transforms[index]
-            or (index in touched and self._replaced(index))
-            for index in {*self._leaders(), *touched}
+            or Upright.of(as_rendered(self.objects[index], depsgraph)) != self.transforms[index]
+            or (index in touched and self._may_be_replaced(index))
+            for index in {*self._leaders, *touched}
         )
 
     def meeting(self, rects: Iterable[Rect]) -> set[int]:
-        found = (
-            (rects if isinstance(rects, Region) else Region.of(rects)).among(self.bounds).tolist()
-        )
+        """The tiles that a change in some rectangles concerns."""
+        region = rects if isinstance(rects, Region) else Region.of(rects)
+        found = region.among(self.bounds).tolist()
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
     def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
@@ -97,41 +121,38 @@ class Tiles(ABC):
 
         Without `thorough` only heights are compared, which is enough before overwriting them.
         """
-        found: dict[int, Work] = {}
-        queue = set(indices)
+        found, queue = {}, set(indices)
         seen = set(queue)
         while queue:
             index = queue.pop()
-            obj = self.objects[index]
-            require_out_of_hand(obj)
+            members.require_out_of_hand(obj := self.objects[index])
             if index in self.refused and not thorough:
                 continue
             self.refused.pop(index, None)
             if thorough:
-                self._take_colours(index)
+                self._search_for_paint(index)
             if obj.data.shape_keys:
-                self.refuse(index, "has been given shape keys")
-            elif (work := self._hand_work(index, thorough)) is not None:
+                self._refuse(index, "has been given shape keys")
+            elif (work := self._find_hand_work(index, thorough)) is not None:
                 found[index] = work
                 # Work on a shared border is on both tiles, and must count once.
                 beside = self.meeting([Rect(*self.bounds[index])]) - seen
                 queue, seen = queue | beside, seen | beside
-        return self._take(found) if found else []
+        return self._add_to_ground(found) if found else []
 
-    def _take_colours(self, index: int) -> None:
+    def _search_for_paint(self, index: int) -> None:
         mesh = self.objects[index].data
-        if not self._has_own_colours(index):
-            hand_colour.take(mesh)
+        if self._may_be_painted(index):
+            paintwork.mark_vertex_paint(mesh)
         if any(name not in mesh.attributes for name in meshes.owned_masks(mesh)):
             meshes.keep_masks(mesh, ())  # the user has deleted one, so all are written again
             self.unwritten.add(index)
-        self._colours_taken.add(index)
+        self._searched.add(index)
 
-    def _has_own_colours(self, index: int) -> bool:
-        """Whether a tile is known to have the colours last written, which is quick to tell."""
-        return False
+    def _may_be_painted(self, index: int) -> bool:
+        return True
 
-    def refuse(self, index: int, cause: str) -> None:
+    def _refuse(self, index: int, cause: str) -> None:
         self.refused[index] = (
             f"'{self.objects[index].name}' {cause}, so it no longer follows the edits. "
             "Undo that, or use Repair Terrain"
@@ -145,99 +166,83 @@ class Tiles(ABC):
     @cached_property
     def _bakes(self) -> tuple[Baked | None, list[Frozen]]:
         palette = self.root.earthworks_terrain.baked_paint
-        return baked_paint.load(palette, self._anchor()) if palette else (None, [])
+        return palettes.load_bakes(palette, self._anchor()) if palette else (None, [])
 
     @property
     def baked(self) -> Baked | None:
-        """The paint that edits have left which were folded into the ground."""
+        """The paint of the edits that were baked into the ground."""
         return self._bakes[0]
 
     @property
     def frozen(self) -> list[Frozen]:
-        """The baked edits that could not be."""
+        """The baked edits that the ground's samples could not hold."""
         return self._bakes[1]
 
     def keep_baked(self, baked: Baked | None, frozen: Sequence[Frozen]) -> None:
-        """Have those from now on. They lie in the frame as that is now."""
-        baked_paint.store(self.root, baked, frozen, self._anchor())
+        """Store new values for those two properties."""
+        palettes.store_bakes(self.root, baked, frozen, self._anchor())
         self.__dict__.pop("_bakes", None)
 
     def masks_for(self, stack: Stack) -> Masks:
-        """Those that the tiles are to have as attributes."""
+        """The masks and paint layers that the tiles are to have as attributes."""
         settings = self.root.earthworks_terrain
         brush = Brush.suiting(self.grid) if settings.layers else None
-        if brush and surfaces_of(self.root):
+        if brush and members.surfaces_of(self.root):
             brush = brush.no_wider_than(self.precision.brush)
         return Masks.of(stack, standard=settings.masks, brush=brush, baked=self.baked)
 
-    @property
-    def precision(self) -> Precision:
-        return Precision.suiting(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
-
     def sharp_ground(self, stack: Stack, masks: Masks) -> SharpGround | None:
-        """A terrain with no surfaces stays a plain grid."""
-        if not (surfaces := surfaces_of(self.root)):
+        """What the tiles are cut to. A terrain with no surfaces is not cut."""
+        if not (surfaces := members.surfaces_of(self.root)):
             return None
-        shown = (
-            kind for kind, obj in surfaces.items() if not (obj.hide_render or obj.hide_viewport)
-        )
+        shown = (kind for kind, it in surfaces.items() if not (it.hide_render or it.hide_viewport))
         return SharpGround(Shown(stack, self.ground, self.precision), masks, frozenset(shown))
 
     def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
-        """What a tile's fingerprint is if it shows `stack`."""
+        """The fingerprint that a tile has if it shows `stack` and `masks`."""
         graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grown(masks.reach))
-        edits: tuple[Any, ...] = (self._placement(index), graded, masks.brush) if graded else ()
+        ground, placement = self._identify(index)
+        edits: tuple[Any, ...] = (placement, graded, masks.brush) if graded else ()
         if masks.baked:
             edits = (*edits, masks.baked.identity, masks.brush)
         shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
-        return fingerprint(self._identity(index), shading, masks.names, *edits).hex()
+        return fingerprint(ground, shading, masks.names, *edits).hex()
 
     def shows(self, index: int, stack: Stack, masks: Masks) -> bool:
-        return bool(
-            self.objects[index].data.get(_FINGERPRINT) == self.fingerprint(index, stack, masks)
-        )
+        stored = self.objects[index].data.get(meshes.FINGERPRINT)
+        return bool(stored == self.fingerprint(index, stack, masks))
 
     @property
     def stamps(self) -> list[str | None]:
-        """The fingerprints that the tiles have."""
-        return [obj.data.get(_FINGERPRINT) for obj in self.objects]
+        """The fingerprints that the tiles have stored."""
+        return [obj.data.get(meshes.FINGERPRINT) for obj in self.objects]
 
     def store_fingerprints(self, indices: Iterable[int], stack: Stack, masks: Masks) -> None:
         for index in set(indices) - self.refused.keys():
-            self.objects[index].data[_FINGERPRINT] = self.fingerprint(index, stack, masks)
+            self.objects[index].data[meshes.FINGERPRINT] = self.fingerprint(index, stack, masks)
 
     def write(self, indices: Iterable[int], stack: Stack, dirty: Region, masks: Masks) -> None:
-        """Bring some tiles up to date within `dirty`, and the `unwritten` ones whole."""
+        """Bring some tiles up to date within `dirty`, and those of them in `unwritten` whole."""
         indices = set(indices)
         unwritten, indices = self.unwritten - indices, indices - self.refused.keys()
-        for index in indices - self._colours_taken:
-            self._take_colours(index)
+        for index in indices - self._searched:
+            self._search_for_paint(index)
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
-            clear_fingerprint(self.objects[index].data)
+            meshes.clear_fingerprint(self.objects[index].data)
             meshes.keep_masks(self.objects[index].data, masks.names)
         self._write(indices, stack, dirty, masks)
         self.unwritten = unwritten
         self.store_fingerprints(indices, stack, masks)
 
     def require_free(self, mask: str) -> None:
-        """Refuse a mask's name that would overwrite another attribute."""
-        if mask in meshes.RESERVED or mask.startswith(".") or is_paint(mask):
-            raise EarthworksError(
-                f"The mask's name, '{mask}', is in use by Blender or Earthworks. Choose another"
-            )
-        for obj in self.objects:
-            taken = mask in obj.data.attributes or mask in obj.vertex_groups
-            if taken and mask not in meshes.owned_masks(obj.data):
-                raise EarthworksError(
-                    f"The mask's name, '{mask}', is in use on '{obj.name}'. Choose another"
-                )
+        paintwork.require_free_name(self.objects, mask)
 
     def unshaded(self) -> list[int]:
-        """The tiles whose normals have yet to catch up. With `LIVE_NORMALS` there are none."""
+        """The tiles that wait for `shade`. With `LIVE_NORMALS` there are none."""
         return [
             index
             for index, obj in enumerate(() if meshes.LIVE_NORMALS else self.objects)
-            if UNSHADED in obj.data and index not in self.refused and obj.mode == "OBJECT"
+            if meshes.UNSHADED in obj.data and index not in self.refused and obj.mode == "OBJECT"
         ]
 
     @property
@@ -245,77 +250,87 @@ class Tiles(ABC):
         """Whether the tiles show only part of the ground at full resolution."""
         return False
 
-    def is_full_resolution(self, index: int) -> bool:
-        return True
+    @property
+    def lacks_tiles(self) -> bool:
+        """Whether tiles that `relist` can make again have been removed from the file."""
+        return False
 
-    def shown(
-        self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
-    ) -> list[Heights] | None:
-        """What was last written in some rising rows and columns, if tiles not `behind` have it.
+    @property
+    def off_budget(self) -> bool:
+        """Whether the vertex budget calls for another number of tiles."""
+        return False
 
-        That is the heights and, if they are `painted`, the colours.
-        """
-        return None
+    def fit_budget(self) -> None:  # noqa: B027
+        """Add or remove tiles. Take all hand work first, and open the tiles again afterwards."""
 
     def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
         """Show the detail that the active edit's bounds call for. Return as `take_hand_work`."""
         return []
 
-    def follow_focus(self, window: bpy.types.Window) -> bool:
+    def follow_focus(self, window: Window) -> bool:
         """Move the region of detail to the view, camera or selection. Return whether it moved."""
         return False
 
-    @property
-    @abstractmethod
-    def extent(self) -> Rect:
-        """The bounds of the ground."""
+    def shown(
+        self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
+    ) -> list[Heights] | None:
+        """The heights last written in some ascending rows and columns; if `painted`, colours too.
+
+        It is None unless the tiles there have every sample, and none of them is `behind`.
+        """
+        return None
+
+    def new_measurer(
+        self, resolved: Sequence[ResolvedEdit], shown: Shown | None, start: int
+    ) -> Measurer:
+        return Measurer(self.ground, resolved, shown, start)
+
+    def new_land(self, shown: Shown) -> Land:
+        """The terrain as the mesh export takes it."""
+        return Land(shown)
 
     @property
     @abstractmethod
     def version(self) -> bytes:
-        """Equal for tiles with the same ground in the same place."""
+        """A hash that is equal for tiles with the same ground in the same place."""
 
     @abstractmethod
     def ground_on(self, grid: Grid) -> Ground:
-        """The ground on another grid of the frame."""
+        """The ground on another grid."""
 
     @abstractmethod
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
-        """The height of the graded terrain at (n, 2+) points of the frame; NaN off it."""
-
-    @property
-    @abstractmethod
-    def layouts(self) -> Sequence[object]:
-        """One for each tile, which is equal for as long as it has the same faces in one place."""
+        """The (n,) heights of the graded terrain at (n, 2+) points; NaN off the terrain."""
 
     @abstractmethod
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[Faces]]]:
-        """Flag a tile's faces that a change concerns, or all. Give those that may need cutting."""
+        """Flag a tile's faces that `dirty` concerns, or all; and list those that may be cut."""
 
     @abstractmethod
     def shade(self, index: int, stack: Stack) -> None:
-        """Let an unshaded tile's normals catch up."""
+        """Bring the normals on a tile's border up to date with its heights."""
 
     @abstractmethod
     def bake(self, stack: Stack) -> Steps[None]:
-        """Make the ground what `stack`, which the tiles show, makes of it, in the last step."""
+        """Make the heights of `stack`, which the tiles show, the ground, in the last step."""
 
     @abstractmethod
     def resampled(self, grid: Grid) -> Steps[Palette]:
-        """Store a copy of the ground on another grid of the frame, in the last step."""
+        """Store a copy of the ground on another grid, in the last step."""
 
     @abstractmethod
     def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
-        """Make what `resampled` gave the ground. Return notes.
-
-        The `new` tiles show it, and get the materials and paintwork of these.
-        """
+        """Make that copy the ground. The `new` tiles show it, and get our look. Return notes."""
 
     @abstractmethod
     def repair(self, index: int, stack: Stack) -> str:
         """Put a refused tile right, which ought to show `stack`. Return a note."""
+
+    @abstractmethod
+    def relist(self) -> None:
+        """After a repair, make the root's list of tiles right. They must then be opened again."""
 
     @abstractmethod
     def release(self, *, keep_result: bool) -> list[str]:
@@ -326,51 +341,25 @@ class Tiles(ABC):
         """The 4 x 4 matrix to the frame from a space that goes along with the ground."""
 
     @abstractmethod
-    def _leaders(self) -> Iterable[int]:
-        """The tiles whose transforms say where the ground lies."""
+    def _may_be_replaced(self, index: int) -> bool:
+        """Whether a change to a tile may be more than hand work. It must not read the mesh."""
 
     @abstractmethod
-    def _replaced(self, index: int) -> bool:
-        """Whether a change to a tile may be more than hand work. It must take no time."""
+    def _identify(self, index: int) -> tuple[Any, Any]:
+        """Plain values that tell which ground a tile shows, and where that lies under the edits."""
 
     @abstractmethod
-    def _identity(self, index: int) -> Any:
-        """Plain values that tell which ground a tile shows."""
+    def _find_hand_work(self, index: int, thorough: bool) -> Any:
+        """A tile's hand work in the form that `_add_to_ground` takes, or None. It may refuse."""
 
     @abstractmethod
-    def _placement(self, index: int) -> Any:
-        """Plain values that tell where a tile lies under the edits."""
-
-    @abstractmethod
-    def _hand_work(self, index: int, thorough: bool) -> Work | None: ...
-
-    @abstractmethod
-    def _take(self, found: Mapping[int, Work]) -> list[Rect]: ...
+    def _add_to_ground(self, found: Mapping[int, Any]) -> list[Rect]: ...
 
     @abstractmethod
     def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None: ...
 
-    @property
-    def grid(self) -> Grid:
-        return self.ground.grid
 
-
-def _members(root: Object) -> list[int | None]:
-    settings = root.earthworks_terrain
-    listed = [settings.ground, settings.baked_paint, *(member.object for member in settings.tiles)]
-    return [block and block.session_uid for block in listed]
-
-
-def require_out_of_hand(obj: Object) -> None:
-    if obj.mode in ("EDIT", "SCULPT") or obj.data.is_editmode:
-        raise InHandError(f"'{obj.name}' is being edited. Go back to Object Mode")
-
-
-def clear_fingerprint(mesh: Mesh) -> None:
-    mesh[_FINGERPRINT] = ""
-
-
-def with_hand_work(ground: Heights, written: Heights, now: Heights) -> Heights:
-    """The ground plus the difference. Where no edit lies, that is the mesh's height to the bit."""
-    added = (ground + (now.astype(np.float64) - written)).astype(np.float32)
-    return np.where(ground == written, now, added)
+from ..data.members import InHandError as InHandError  # noqa: F401, E402, I001, E501  # moved
+from ..data.members import require_out_of_hand as require_out_of_hand  # noqa: F401, E402, I001, E501  # moved
+from ..data.meshes import UNSHADED as UNSHADED  # noqa: F401, E402, I001, E501  # moved
+from ..data.meshes import clear_fingerprint as clear_fingerprint  # noqa: F401, E402, I001, E501  # moved

@@ -8,7 +8,7 @@ import pytest
 from mathutils import Euler, Matrix
 
 import earthworks as ew
-from earthworks.scene.actions import repairing
+from earthworks.scene.actions.terrain import repair
 from support import ROOT, box, hills
 from support.blender import (
     assert_shows,
@@ -169,7 +169,7 @@ def test_a_created_terrain_that_is_scaled_unseen(kind, scale, how):
     wanted = ew.Heightfield(
         ground.heights * scale[2] - 100, np.multiply(ground.cell_size, scale[:2])
     )
-    assert not repairing.is_damaged(terrain.root)
+    assert not repair.is_damaged(terrain.root)
     assert_shows(terrain, wanted.apply(PAD), atol=5e-3)
     np.testing.assert_allclose(terrain.heightfield(graded=False).heights, wanted.heights, atol=5e-3)
 
@@ -185,7 +185,7 @@ def test_a_tilt_that_is_applied_to_created_tiles_never_reaches_the_ground(way_ou
     assert "moved off its grid" in caplog.text
     assert "Apply" not in caplog.text
     if way_out == "repair":
-        repairing.repair(terrain.root)
+        repair.repair(terrain.root)
     else:
         apply(terrain.tiles, matrix.inverted())
     assert np.array_equal(local(terrain.tiles[0]), shown)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.curves import build
 from earthworks.scene.curves.outlines import read_lines
+from earthworks.scene.curves.points import mark_left_out
 from support import box, hills
 from support.blender import add_spline, assert_shows, attribute, curve, linked, live, mode, select
 
@@ -186,6 +186,6 @@ def test_marked_points_leave_a_stretch_out(terrain, ground):
     live()
     for index, point in enumerate(obj.data.splines[0].points):
         point.select = index in (1, 2)
-    build.mark_left_out(obj, left_out=True)
+    mark_left_out(obj, left_out=True)
     live()
     assert_shows(terrain, ground.apply(ew.Corridor(line, width=5, blend_width=3, gaps=[(20, 45)])))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import repairing, sculpting
+from earthworks.scene.actions.terrain import repair, sculpt
 from support import box, positions
 from support.blender import (
     assert_no_seam,
@@ -151,7 +151,7 @@ def test_tiles_joined_by_hand_can_be_repaired(scene):
     ground, terrain, edit = scene
     select(*terrain.tiles)
     bpy.ops.object.join()
-    repairing.repair(terrain.root)
+    repair.repair(terrain.root)
     edit.mute = True
     live()
     assert_shows(terrain, ground)
@@ -159,10 +159,10 @@ def test_tiles_joined_by_hand_can_be_repaired(scene):
 
 def test_tiles_come_back_if_the_sculpting_mesh_is_removed(scene):
     _, terrain, _ = scene
-    bpy.data.objects.remove(sculpting.begin(terrain.root, []))
+    bpy.data.objects.remove(sculpt.begin(terrain.root, []))
     live()
-    assert repairing.is_damaged(terrain.root)
-    repairing.repair(terrain.root)
+    assert repair.is_damaged(terrain.root)
+    repair.repair(terrain.root)
     assert all(tile.visible_get() for tile in terrain.tiles)
 
 
@@ -188,13 +188,13 @@ def test_a_remodelled_created_tile_is_left_alone_until_it_is_repaired(caplog):
     live()
     assert np.array_equal(local(tile), remodelled)
     assert caplog.text.count("vertices added or removed") == 1
-    assert repairing.is_damaged(terrain.root)
+    assert repair.is_damaged(terrain.root)
     with pytest.raises(ew.EarthworksError, match="Repair Terrain"):
         terrain.bake()
-    repairing.repair(terrain.root)
+    repair.repair(terrain.root)
     assert_shows(terrain, with_mound(ground, (90, 60), 7.2, 5))
     assert np.array_equal(local(bpy.data.objects[f"{tile.name} Remodelled"]), remodelled)
-    assert not repairing.is_damaged(terrain.root)
+    assert not repair.is_damaged(terrain.root)
 
 
 @pytest.mark.parametrize("spoil", ["nan", "shape key", "empty", "other mesh"])
@@ -216,15 +216,15 @@ def test_a_spoilt_tile_is_named_and_the_ground_is_safe(scene, spoil, caplog):
     edit.offset = 10
     live()
     assert local(others[0])[:, 2].max() == 140
-    repairing.repair(terrain.root)
-    assert not repairing.is_damaged(terrain.root)
+    repair.repair(terrain.root)
+    assert not repair.is_damaged(terrain.root)
     assert np.isfinite(terrain.height_at([(3, 3), (60, 57)])).all()
 
 
 @pytest.mark.parametrize("remeshed", [False, True])
 def test_sculpting_across_tiles(kind, scene, remeshed, caplog):
     ground, terrain, edit = scene
-    obj = sculpting.begin(terrain.root, [])
+    obj = sculpt.begin(terrain.root, [])
     live()
     assert len(obj.data.vertices) == ground.heights.size
     assert not any(tile.visible_get() for tile in terrain.tiles)
@@ -235,7 +235,7 @@ def test_sculpting_across_tiles(kind, scene, remeshed, caplog):
         ground = with_mound(ground, centre, 7.2, 5)
     edit.offset = 4
     live()
-    sculpting.finish(terrain.root)
+    sculpt.finish(terrain.root)
     assert all(tile.visible_get() for tile in terrain.tiles)
     assert len(bpy.data.meshes) == len(terrain.tiles) + remeshed
     assert ("are kept in the mesh" in caplog.text) == remeshed
@@ -246,11 +246,11 @@ def test_sculpting_across_tiles(kind, scene, remeshed, caplog):
 
 def test_sculpting_that_slides_vertices_keeps_the_look_of_a_created_terrain():
     terrain = ew.Terrain.create(ew.Heightfield(np.tile(np.arange(20.0), (20, 1))))
-    obj = sculpting.begin(terrain.root, [])
+    obj = sculpt.begin(terrain.root, [])
     moved = local(obj)
     moved[(np.abs(moved[:, :2] - 10) < 5).all(axis=1), 0] += 0.25
     set_local(obj, moved)
-    sculpting.finish(terrain.root)
+    sculpt.finish(terrain.root)
     assert terrain.height_at([(10, 10), (2, 2)]) == pytest.approx([9.75, 2])
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import repairing, sculpting
+from earthworks.scene.actions.terrain import repair, sculpt
 from earthworks.scene.data import meshes
 from support import hills
 from support.blender import curve, editing, grid_tiles, live, local, mode, reopen, world
@@ -125,7 +125,7 @@ def test_it_goes_through_a_repair():
     dress(terrain.tiles)
     with editing(terrain.tiles[0], lambda x, y: x < 9):
         bpy.ops.mesh.subdivide()
-    repairing.repair(terrain.root)
+    repair.repair(terrain.root)
     assert len(terrain.tiles[0].data.vertices) == 25 * 71
     assert_dressed(terrain.tiles)
 
@@ -133,11 +133,11 @@ def test_it_goes_through_a_repair():
 def test_what_is_painted_while_sculpting_goes_to_the_tiles():
     terrain = ew.Terrain.create(GROUND)
     terrain.add_material()
-    obj = sculpting.begin(terrain.root, [])
+    obj = sculpt.begin(terrain.root, [])
     live()
     paint(obj, world(obj)[:, 0] > 100)
     dress([obj])
-    sculpting.finish(terrain.root)
+    sculpt.finish(terrain.root)
     for tile in terrain.tiles:
         assert np.array_equal(red(tile), world(tile)[:, 0] > 100)
         tile.modifiers.new("Forest", "WEIGHTED_NORMAL").weight = 77

@@ -1,100 +1,114 @@
-"""Keep the borders between adopted meshes closed, in position and in shading."""
+"""Keep the borders between adopted meshes closed, in position and in shading.
+
+Border vertices that lie in one place share a *label*. Hand work on one of them moves the others,
+and they all get the normal of the faces around the label, on whichever mesh those are.
+"""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
+from bpy.types import Mesh
 
 from ....core.arrays import Floats, Indices
 from ....core.field.normals import corner_normals
 from ....core.geometry.seams import Seams
 from ...data import meshes
-from ...data.transforms import transformed
-from ..base import UNSHADED
-from .ground import Sheet
+from ...data.transforms import transform_points
+from .ground import AdoptedMesh
 
 
-class MeshSeams:
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
-        self._sheets = list(sheets)
-        none = np.empty((3, 0), dtype=np.intp)
+class MeshSeams(Seams):
+    """Meshes go by their index among the `parts`."""
+
+    def __init__(self, parts: Sequence[AdoptedMesh]) -> None:
+        self._parts = list(parts)
         self._corners = [
-            meshes.border_corners(sheet.mesh)
-            if len(sheets) > 1 and meshes.has_faces(sheet.mesh)
-            else none
-            for sheet in sheets
+            _find_border_corners(part.mesh)
+            if len(parts) > 1 and meshes.has_faces(part.mesh)
+            else np.empty((3, 0), dtype=np.intp)
+            for part in parts
         ]
         borders = [np.unique(corners[0]) for corners in self._corners]
-        points = [sheet.ground_points()[own] for sheet, own in zip(sheets, borders, strict=True)]
-        self.seams = Seams(borders, points, 4 * max(sheet.slack for sheet in sheets))
-        #: For each mesh, its faces' part of the normals at its seam vertices, in the world.
+        points = [part.read_ground_points()[own] for part, own in zip(parts, borders, strict=True)]
+        super().__init__(borders, points, 4 * max(part.slack for part in parts))
+        #: For each mesh, its own faces' share of the normals at its seam vertices, in the frame.
         self._shares: list[Floats] = []
 
-    def followers(
+    def find_followers(
         self, moves: Mapping[int, Floats], excepted: Container[int]
     ) -> dict[int, tuple[Indices, Floats]]:
-        """Given some meshes' moves, the vertices that must go along, and by how much locally."""
-        seams = self.seams
-        by_label = np.zeros((seams.count, 3))
+        """The vertices that must go along with some meshes' (n, 3) moves in the frame.
+
+        For each mesh that has any, give their indices, and their moves in its own coordinates.
+        """
+        by_label = np.zeros((self.count, 3))
         for index, move in sorted(moves.items()):
-            own = move[seams.vertices[index]]
-            by_label[seams.labels[index][own.any(axis=1)]] = own[own.any(axis=1)]
+            own = move[self.vertices[index]]
+            by_label[self.labels[index][own.any(axis=1)]] = own[own.any(axis=1)]
         followers = {}
-        for index, sheet in enumerate(self._sheets):
-            lacking = by_label[seams.labels[index]]
+        for index, part in enumerate(self._parts):
+            lacking, slack = by_label[self.labels[index]], 0.0
             if index in moves:
-                lacking = lacking - moves[index][seams.vertices[index]]
-            behind = np.abs(lacking).max(axis=1, initial=0) > (sheet.slack if index in moves else 0)
-            if behind.any() and index not in excepted and sheet.has_topology():
-                local = lacking[behind] @ np.linalg.inv(sheet.transform.matrix[:3, :3]).T
-                followers[index] = seams.vertices[index][behind], local
+                lacking, slack = lacking - moves[index][self.vertices[index]], part.slack
+            behind = np.abs(lacking).max(axis=1, initial=0) > slack
+            if behind.any() and index not in excepted and part.has_same_topology():
+                local = lacking[behind] @ np.linalg.inv(part.transform.matrix[:3, :3]).T
+                followers[index] = self.vertices[index][behind], local
         return followers
 
-    def prepare(self) -> None:
-        """Note the normals as they are, before meshes are written."""
-        self._shares = self._shares or [self._share(i) for i in range(len(self._sheets))]
+    def note_normals(self) -> None:
+        """Call this before the meshes are written, so that `reshade` can tell what changed."""
+        self._shares = self._shares or [self._compute_share(i) for i in range(len(self._parts))]
 
-    def _share(self, index: int) -> Floats:
-        sheet, vertices = self._sheets[index], self.seams.vertices[index]
+    def _compute_share(self, index: int) -> Floats:
+        part, vertices = self._parts[index], self.vertices[index]
         share = np.zeros((len(vertices), 3))
-        if len(vertices) and sheet.has_counts():
+        if len(vertices) and part.has_same_counts():
             corners = self._corners[index][:, np.isin(self._corners[index][0], vertices)]
-            points = transformed(
-                sheet.transform.matrix, meshes.read(sheet.mesh, "position")[corners.ravel()]
-            )
-            normals = corner_normals(np.nan_to_num(points), np.arange(corners.size).reshape(3, -1))
-            np.add.at(share, vertices.searchsorted(corners[0]), normals * _handedness(sheet))
+            local = meshes.read_positions(part.mesh)[corners.ravel()]
+            points = np.nan_to_num(transform_points(part.transform.matrix, local))
+            normals = corner_normals(points, np.arange(corners.size).reshape(3, -1))
+            np.add.at(share, vertices.searchsorted(corners[0]), normals * part.handedness)
         return share
 
     def reshade(self, written: Iterable[int], excepted: Container[int]) -> None:
-        """Renew the normals of the meshes that were written, and of those that this concerns."""
-        changed, stale = np.zeros(self.seams.count, dtype=bool), set(written)
+        """Renew the normals of the meshes that were written, and of the neighbours concerned."""
+        changed, stale = np.zeros(self.count, dtype=bool), set(written)
         for index in stale:
-            before, self._shares[index] = self._shares[index], self._share(index)
-            changed[self.seams.labels[index][(before != self._shares[index]).any(axis=1)]] = True
-        stale |= {index for index, own in enumerate(self.seams.labels) if changed[own].any()}
+            before, self._shares[index] = self._shares[index], self._compute_share(index)
+            changed[self.labels[index][(before != self._shares[index]).any(axis=1)]] = True
+        stale |= {index for index, own in enumerate(self.labels) if changed[own].any()}
         for index in stale:
-            if len(self.seams.vertices[index]) and index not in excepted:
-                self._sheets[index].mesh[UNSHADED] = True
+            if len(self.vertices[index]) and index not in excepted:
+                self._parts[index].mesh[meshes.UNSHADED] = True
                 if meshes.LIVE_NORMALS:
                     self.shade(index)
 
     def shade(self, index: int) -> None:
-        self.prepare()
-        sheet, seams = self._sheets[index], self.seams
-        if meshes.is_smooth(sheet.mesh):
-            total = np.zeros((seams.count, 3))
-            for other, (labels, share) in enumerate(zip(seams.labels, self._shares, strict=True)):
-                if self._sheets[other].bounds.grown(4 * sheet.slack).meets(sheet.bounds):
+        self.note_normals()
+        part = self._parts[index]
+        if meshes.is_smooth(part.mesh):
+            total = np.zeros((self.count, 3))
+            for other, labels, share in zip(self._parts, self.labels, self._shares, strict=True):
+                if other.bounds.grown(4 * part.slack).meets(part.bounds):
                     np.add.at(total, labels, share)
-            local = total[seams.labels[index]] @ sheet.transform.matrix[:3, :3]
+            local = total[self.labels[index]] @ part.transform.matrix[:3, :3]
             local /= np.maximum(np.linalg.norm(local, axis=1, keepdims=True), 1e-300)
-            meshes.write_border_normals(sheet.mesh, seams.vertices[index], local)
+            meshes.write_border_normals(part.mesh, self.vertices[index], local)
         else:
-            meshes.clear_normals(sheet.mesh)
-        del sheet.mesh[UNSHADED]
-        sheet.mesh.update()
+            meshes.clear_normals(part.mesh)
+        del part.mesh[meshes.UNSHADED]
+        part.mesh.update()
 
 
-def _handedness(sheet: Sheet) -> float:
-    """A mirrored object's faces wind the other way round in the world."""
-    return float(np.sign(np.linalg.det(sheet.transform.matrix)))
+def _find_border_corners(mesh: Mesh) -> Indices:
+    """The corners on a mesh's open border, as (3, n) vertices: own, next and previous."""
+    vertex, edge = meshes.read(mesh, ".corner_vert"), meshes.read(mesh, ".corner_edge")
+    on_border = np.zeros(len(mesh.vertices), dtype=bool)
+    on_border[meshes.read_edges(mesh)[np.bincount(edge, minlength=len(mesh.edges)) == 1]] = True
+    corner = np.flatnonzero(on_border[vertex])
+    starts = np.append(meshes.gather(mesh.polygons, "loop_start", dtype=np.int32), [len(vertex)])
+    face = starts.searchsorted(corner, "right") - 1
+    first, size = starts[face], starts[face + 1] - starts[face]
+    around = [vertex[first + (corner - first + step) % size] for step in (0, 1, -1)]
+    return np.array(around, dtype=np.intp)

@@ -1,6 +1,11 @@
-"""Hand work on a created tile, and what it does to the stored ground."""
+"""Find the hand work on created tiles, and add it to the stored ground.
+
+Hand work is the difference between a tile's heights and those that were last written to it. Only
+heights can be kept, since the ground is a grid.
+"""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,82 +14,102 @@ from bpy.types import Mesh, Palette
 from ....core.arrays import Floats, Heights
 from ....core.field.grid import Window
 from ....core.geometry import affine
-from ...data import meshes
-from ...data.ground import StoredGround, heights_in
-from ..base import with_hand_work
-from . import layout
-from .layout import Place
+from ...data import grid_meshes, meshes
+from ...data.grid_meshes import Place
+from ...data.palettes import StoredGround
+from ...recovery.carried_ground import add_hand_work
+from ...recovery.undo_journal import UndoJournal
 
 
-class HandWork(NamedTuple):
+class GridWork(NamedTuple):
+    """The hand work on one tile."""
+
+    mesh: Mesh
     place: Place
-    #: (rows, cols, 3), with x and y back on the grid.
+    #: The (rows, cols, 3) vertices, with x and y back on the grid.
     positions: Heights
+    #: The (rows, cols) heights that were last written.
     written: Heights
-    #: Whether vertices had been moved sideways.
-    sideways: bool = False
-    #: The matrix that has stretched all the heights, as an applied scale does, if one has.
+    moved_sideways: bool = False
+    #: The 4 x 4 matrix that has stretched all the heights, as an applied scale does, if one has.
     stretch: Floats | None = None
 
+    def is_explained_by(self, matrix: Floats) -> bool:
+        after = self.positions.reshape(-1, 3).astype(np.float64)
+        before = np.column_stack([after[:, :2], self.written.ravel()])
+        return bool(affine.explains(matrix, before, after).all())
 
-def found_on(mesh: Mesh, place: Place, now: Heights, stored: StoredGround) -> HandWork | str | None:
-    """The work on a mesh with all its vertices, or why it cannot be taken."""
-    shape, (xs, ys) = place.window.shape, (axis.astype(np.float32) for axis in place.axes(stored))
-    written, grid = meshes.read(mesh, meshes.WRITTEN).reshape(shape), now.reshape(*shape, 3)
-    shifted = ((grid[..., 0] != xs) | (grid[..., 1] != ys[:, None])).ravel()
-    if not shifted.any() and np.array_equal(grid[..., 2], written):
+
+def find(mesh: Mesh, place: Place, stored: StoredGround, thorough: bool) -> GridWork | str | None:
+    """The work on a mesh that has all its vertices, if any; or why that cannot be taken.
+
+    Unless `thorough`, vertices that have moved only sideways are not noticed.
+    """
+    now = meshes.read_positions(mesh)
+    if not thorough and np.array_equal(now[:, 2], meshes.read(mesh, meshes.WRITTEN)):
+        return None
+    shape, rest = place.window.shape, grid_meshes.read_written(mesh, place, stored)
+    if np.array_equal(now, rest):
         return None
     if not np.isfinite(now).all():
         return "has a vertex that is not at a finite position"
-    rest, used = layout.written_positions(mesh, place, stored), meshes.in_faces(mesh)
+    written, used = rest[:, 2].reshape(shape), meshes.flag_face_vertices(mesh)
+    shifted = (now[:, :2] != rest[:, :2]).any(axis=1)
     before, after = rest[used].astype(np.float64), now[used].astype(np.float64)
-    matrix = affine.transform_between(before, after)
-    whole = matrix if matrix is not None and affine.explains(matrix, before, after).all() else None
-    if shifted.any() and whole is not None and np.array_equal(whole, np.eye(4)):
-        return HandWork(place, rest.reshape(*shape, 3), written)  # turned, and turned back
-    if (used.any() and shifted[used].all()) or (
-        matrix is not None and not affine.keeps_plan(matrix)
-    ):
+    # The transform of most of the vertices, and the same if it is that of all.
+    most = affine.transform_between(before, after)
+    every = most if most is not None and affine.explains(most, before, after).all() else None
+    if shifted.any() and every is not None and np.array_equal(every, np.eye(4)):
+        return GridWork(mesh, place, rest.reshape(*shape, 3), written)  # turned, and turned back
+    if (used.any() and shifted[used].all()) or (most is not None and not affine.keeps_plan(most)):
         return "has been moved off its grid"
-    if shifted.any() and not layout.has_own_faces(mesh):
+    if shifted.any() and not grid_meshes.has_own_faces(mesh):
         return "has had its vertices and faces rearranged"
     positions = np.column_stack([rest[:, :2], now[:, 2]]).reshape(*shape, 3)
-    stretch = whole if whole is not None and abs(whole[2, 2] - 1) > 1e-6 else None
-    return HandWork(place, positions, written, bool(shifted.any()), stretch)
+    stretch = every if every is not None and abs(every[2, 2] - 1) > 1e-6 else None
+    return GridWork(mesh, place, positions, written, bool(shifted.any()), stretch)
 
 
-def stretched_alike(works: Collection[HandWork]) -> list[HandWork]:
-    """A tile that an edit has levelled all over shows no stretch, but may share its fellows'."""
-    stretch = next((work.stretch for work in works if work.stretch is not None), None)
+def add_to_ground(
+    works: Collection[GridWork], stored: StoredGround, journal: UndoJournal
+) -> list[Window]:
+    """Change the ground, and mark the work as taken. Return the windows that changed."""
+    heights = stored.heights
+    raised = [work for work in works if (work.positions[..., 2] != work.written).any()]
+    # A tile that an edit has levelled all over shows no stretch, but may share another's.
+    stretch = next((work.stretch for work in raised if work.stretch is not None), None)
+    if stretch is not None:
+        raised = [
+            it._replace(stretch=stretch) if it.is_explained_by(stretch) else it for it in raised
+        ]
+    changes = [_change_of(heights, work) for work in raised]
+    marks = [meshes.prepare_write(it.mesh, meshes.WRITTEN, it.positions[..., 2]) for it in works]
+    for window, before, after in changes:
+        np.copyto(heights[window.slices], after, where=after != before)
+    for mark_taken in marks:  # nothing may fail in between, or the work would count twice
+        mark_taken()
+    reverse = partial(_put_back, [(window, before) for window, before, _ in changes])
+    journal.record(stored.palette, (work.mesh for work in works), reverse)
+    for work in works:
+        meshes.write_positions(work.mesh, work.positions)
+    return [window for window, _, _ in changes]
 
-    def shares(work: HandWork, stretch: Floats) -> bool:
-        after = work.positions.reshape(-1, 3).astype(np.float64)
-        before = np.column_stack([after[:, :2], work.written.ravel()])
-        return bool(affine.explains(stretch, before, after).all())
 
-    return [
-        work._replace(stretch=stretch) if stretch is not None and shares(work, stretch) else work
-        for work in works
-    ]
-
-
-def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, Heights]:
+def _change_of(heights: Heights, work: GridWork) -> tuple[Window, Heights, Heights]:
     """The window of the ground that hand work changes, with its heights before and after."""
     (tiling, node), now = work.place, work.positions[..., 2]
     rows, cols = tiling.indices(node.level, work.place.window)
     moved = (now != work.written) | (work.stretch is not None)
-    (row_start, *_, row_stop), (col_start, *_, col_stop) = (
-        np.flatnonzero(moved.any(axis=axis))[[0, -1]].tolist() for axis in (1, 0)
-    )
-    around = Window(row_start, row_stop + 1, col_start, col_stop + 1).grown(1)
+    down, across = (np.flatnonzero(moved.any(axis=axis)).tolist() for axis in (1, 0))
+    around = Window(down[0], down[-1] + 1, across[0], across[-1] + 1).grown(1)
     key = around.clipped(Window(0, len(rows), 0, len(cols))).slices
     rows, cols = rows[key[0]], cols[key[1]]
     window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
     before = heights[window.slices].copy()
     scale = np.float32(1 if work.stretch is None else work.stretch[2, 2])
-    ground, written = (each * scale for each in (before, work.written[key]))
+    ground, written = before * scale, work.written[key] * scale
     if not node.level:
-        return window, before, with_hand_work(ground, written, now[key])
+        return window, before, add_hand_work(ground, written, now[key])
     change = now[key] - written
     for known in (cols, rows):  # work on a coarse tile is spread over the samples between its own
         every = np.arange(known[0], known[-1] + 1)
@@ -92,8 +117,7 @@ def changed_ground(heights: Heights, work: HandWork) -> tuple[Window, Heights, H
     return window, before, (ground + change).astype(np.float32)
 
 
-def put_back(
-    shape: tuple[int, ...], windows: Sequence[tuple[Window, Heights]], palette: Palette
-) -> None:
+def _put_back(windows: Sequence[tuple[Window, Heights]], palette: Palette) -> None:
+    heights = StoredGround(palette).heights
     for window, before in windows:
-        heights_in(palette).reshape(shape)[window.slices] = before
+        heights[window.slices] = before

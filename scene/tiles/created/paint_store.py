@@ -1,8 +1,8 @@
 """Keep the user's paintwork with the ground, while tiles change places or are made anew.
 
-A tile that is about to go has its changes put away as swatches, at its own resolution and in its
-own coordinates, which a resample leaves as they are. A tile that has been laid out gets all the
-swatches that lie under it, oldest first. So paint is never coarsened for good.
+A tile that is about to leave its place has its changes put away as swatches, at its own resolution
+and in its own coordinates, which a resample leaves as they are. A tile that has been laid out gets
+all the swatches that lie under it, oldest first. So paint is never coarsened for good.
 """
 
 import json
@@ -11,85 +11,71 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ....core.arrays import Floats
+from ....core.arrays import Flags, Floats
 from ....core.field.swatches import Swatch
 from ....core.geometry.rect import Rect
-from ...data import meshes
-from ...data.ground import StoredGround
-from ...data.swatches import store_swatches, stored_swatches
-from .. import paintwork
-from ..paintwork import Channel, Paintwork
-from . import layout
+from ...data import grid_meshes, meshes, paintwork
+from ...data.paintwork import Channel, Paintwork
+from ...data.palettes import StoredGround, load_swatches, store_swatches
 
-#: On a mesh: the `checksums` of its paintwork when that last agreed with the store.
+#: On a mesh: the checksums of its channels when they last agreed with the store.
 _AGREED = "earthworks_paintwork"
-#: On the ground: the names of the tiles' vertex groups, and their `choices_of`.
+#: On the ground: the names of the tiles' vertex groups, and of their active channels.
 _NAMES = "paintwork"
-_UV = Channel("CORNER", "FLOAT2", layout.UV_MAP)
+_UV = Channel("CORNER", "FLOAT2", grid_meshes.UV_MAP)
 
 
 class PaintStore:
     def __init__(self, stored: StoredGround) -> None:
-        self._stored, self._swatches = stored, stored_swatches(stored.palette)
+        self._stored, self._swatches = stored, load_swatches(stored.palette)
         names = json.loads(stored.palette.get(_NAMES, "[[], {}]"))
         self._groups: list[str] = names[0]
-        self._choices: dict[str, str] = names[1]
+        self._active: dict[str, str] = names[1]
 
     def put_away(self, objects: Iterable[Object]) -> None:
-        """Store what has changed on some tiles, whose vertices are on their grid."""
-        count, groups = len(self._swatches), len(self._groups)
+        """Store what has changed on some tiles, whose vertices must be on their grid."""
+        counts = len(self._swatches), len(self._groups)
         for obj in objects:
             self._groups = list(dict.fromkeys([*self._groups, *obj.vertex_groups.keys()]))
             if meshes.has_faces(obj.data):
-                self._put_away(obj)
-        if (count, groups) != (len(self._swatches), len(self._groups)):
+                self._add_changes(obj.data, paintwork.read(obj))
+        if counts != (len(self._swatches), len(self._groups)):
             self.save_to(self._stored)
 
     def save_to(self, stored: StoredGround) -> None:
-        """Save it with some ground, but for what lies off that."""
+        """Save the store with some ground, but for the swatches that lie off that ground."""
         bounds = Rect(*np.subtract(stored.grid.bounds, stored.offset * 2))
         store_swatches(stored.palette, (it for it in self._swatches if it.overlaps(bounds)))
-        stored.palette[_NAMES] = json.dumps([self._groups, self._choices])
+        stored.palette[_NAMES] = json.dumps([self._groups, self._active])
 
-    def _put_away(self, obj: Object) -> None:
-        mesh, now = obj.data, paintwork.read(obj)
-        agreed = json.loads(mesh.get(_AGREED, "{}"))
-        vertices = meshes.read(mesh, "position")[:, :2].astype(np.float64)
-        if _UV in now and _UV.key not in agreed and np.array_equal(now[_UV], self._own_uvs(obj)):
+    def _add_changes(self, mesh: Mesh, now: Paintwork) -> None:
+        agreed, plan = json.loads(mesh.get(_AGREED, "{}")), _plan_of(mesh)
+        is_new_map = _UV in now and _UV.key not in agreed
+        if is_new_map and np.array_equal(now[_UV], grid_meshes.compute_uvs(mesh, self._stored)):
             del now[_UV]
-        sums = paintwork.checksums(now)
+        sums, bounds = paintwork.hash_channels(now), Rect.around(plan)
         changed = [key for key in sums | agreed if sums.get(key) != agreed.get(key)]
-        for channel in (Channel(*key.split(" ", 2)) for key in changed):
-            places = paintwork.places(mesh, channel.domain, vertices)
-            before = self._under(obj, channel, places, Rect.around(vertices))
+        for channel in map(Channel.from_key, changed):
+            places = paintwork.locate_elements(mesh, channel.domain, plan)
+            before = self._look_up(mesh, channel, places, bounds)
             if channel not in now and before is None:
                 continue
             values = now[channel] if channel in now else np.zeros_like(before)
             cover = (values != (0 if before is None else before)).any(axis=1, keepdims=True)
             if cover.any():
-                self._add(channel, Rect.around(vertices), places, values, cover)
-                self._choices = paintwork.choices_of(mesh)
+                self._swatches.append(_new_swatch(channel, bounds, places, values, cover))
+                self._active = paintwork.read_active(mesh)
         if changed:
             mesh[_AGREED] = json.dumps(sums)
 
-    def _add(
-        self, channel: Channel, bounds: Rect, places: Floats, values: NDArray[Any], cover: Any
-    ) -> None:
-        """Its last channel is 1 where it has a value, and the others are multiplied by that."""
-        (xs, cols), (ys, rows) = (np.unique(axis, return_inverse=True) for axis in places.T)
-        dtype = np.result_type(values, np.float32)
-        raster = np.zeros((len(ys), len(xs), values.shape[1] + 1), dtype)
-        raster[rows, cols] = np.hstack([values * cover, cover])
-        self._swatches.append(Swatch.of(channel.key, bounds, xs, ys, raster))
-
-    def _under(
-        self, obj: Object, channel: Channel, places: Floats, bounds: Rect
+    def _look_up(
+        self, mesh: Mesh, channel: Channel, places: Floats, bounds: Rect
     ) -> NDArray[Any] | None:
-        """What is stored for a channel at its places on a tile. None stands for zeros."""
-        found = self._own_uvs(obj) if channel == _UV else None
+        """The stored (n, width) values of a channel at its (n, 2) places. None stands for zeros."""
+        found = grid_meshes.compute_uvs(mesh, self._stored) if channel == _UV else None
         for swatch in self._swatches:
             if swatch.key == channel.key and swatch.overlaps(bounds):
                 inside = np.logical_and(*swatch.covers(*places.T))
@@ -98,9 +84,6 @@ class PaintStore:
                     found = np.zeros((len(places), over.shape[1] - 1), over.dtype)
                 found[inside] = found[inside] * (1 - over[:, -1:]) + over[:, :-1]
         return found
-
-    def _own_uvs(self, obj: Object) -> NDArray[Any]:
-        return layout.uvs_of(obj.data, self._stored)
 
     def lay_on(self, obj: Object) -> None:
         """Give a tile that has just been laid out the paintwork of its place, and no other."""
@@ -112,20 +95,31 @@ class PaintStore:
         for name in self._groups:  # a modifier takes a group that is missing for a full one
             if name not in obj.vertex_groups:
                 obj.vertex_groups.new(name=name)
-        vertices = meshes.read(mesh, "position")[:, :2].astype(np.float64)
-        bounds, places = (
-            Rect.around(vertices),
-            cache(partial(paintwork.places, mesh, vertices=vertices)),
-        )
-        for key in dict.fromkeys(it.key for it in self._swatches if it.overlaps(bounds)):
-            channel = Channel(*key.split(" ", 2))
-            values = self._under(obj, channel, places(channel.domain), bounds)
+        bounds = Rect.around(plan := _plan_of(mesh))
+        places_of = cache(partial(paintwork.locate_elements, mesh, vertices=plan))
+        keys = dict.fromkeys(it.key for it in self._swatches if it.overlaps(bounds))
+        for channel in map(Channel.from_key, keys):
+            values = self._look_up(mesh, channel, places_of(channel.domain), bounds)
             if values is not None and values.any():
                 laid[channel] = values
         paintwork.write(obj, laid)
-        paintwork.choose(mesh, self._choices)
-        # As Blender has rounded them. The layers' colours may not be there yet, to tell paint by.
+        paintwork.set_active(mesh, self._active)
+        # The values are read back as Blender has rounded them. Only those that were laid count,
+        # since the layers' colours, by which Vertex Paint is told, may not have been written yet.
         found = paintwork.read(obj) if laid else {}
-        mesh[_AGREED] = json.dumps(
-            paintwork.checksums({it: found[it] for it in laid.keys() & found})
-        )
+        rounded = {channel: found[channel] for channel in laid.keys() & found}
+        mesh[_AGREED] = json.dumps(paintwork.hash_channels(rounded))
+
+
+def _plan_of(mesh: Mesh) -> Floats:
+    return meshes.read_positions(mesh)[:, :2].astype(np.float64)
+
+
+def _new_swatch(
+    channel: Channel, bounds: Rect, places: Floats, values: NDArray[Any], cover: Flags
+) -> Swatch:
+    """The swatch holds the values times the (n, 1) `cover`, and then the cover itself."""
+    (xs, cols), (ys, rows) = (np.unique(axis, return_inverse=True) for axis in places.T)
+    raster = np.zeros((len(ys), len(xs), values.shape[1] + 1), np.result_type(values, np.float32))
+    raster[rows, cols] = np.hstack([values * cover, cover])
+    return Swatch.of(channel.key, bounds, xs, ys, raster)

@@ -1,8 +1,8 @@
 """A created terrain: stored ground, shown by tiles that can be laid out anew at any time."""
 
+import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -16,7 +16,6 @@ from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
-from ....core.field.tiling import Node, Tiling, batched
 from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
 from ....core.meshing.grid_tiles import GridTile
@@ -25,73 +24,79 @@ from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.resample import Resampled, moved_to
 from ....formats.scratch import scratch
-from ...data import meshes, patches, undo_journal
-from ...data.ground import StoredGround, WorldGround, store
-from ...data.transforms import Upright, current
-from ...data.undo_journal import UndoJournal
-from ...data.units import stretch_of
+from ...data import grid_meshes, members, meshes, paintwork, patches
+from ...data.grid_meshes import Place
+from ...data.palettes import FramedGround, StoredGround, store_ground
+from ...data.transforms import Upright, as_rendered
+from ...data.units import STRETCH, stretch_of
+from ...recovery import applied_transforms, remodelled
+from ...recovery.undo_journal import UndoJournal, date_of, redate
 from ...slicing import Steps, sliced
-from .. import paintwork
 from ..base import Tiles
-from ..keeping import inherit_modifiers
-from . import applied, detail, hand_work, layout
-from .canvas import Canvas
-from .hand_work import HandWork, changed_ground, put_back
-from .layout import Place
+from . import canvas, detail, hand_work
 from .paint_store import PaintStore
-from .remodelled import keep_faces, set_aside
 
 _UNSTITCHED = (1, 1, 1, 1)
-#: A write of more tiles than this keeps none of their arrays, so that memory stays bounded.
-_MOST_CANVASES = 64
 
 
 class CreatedTiles(Tiles):
-    ground: WorldGround
-    created = True
+    is_grid, can_give_back = True, False
+    ground: FramedGround
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
         super().__init__(root, depsgraph, journal)
-        self.stored = StoredGround(root.earthworks_terrain.ground)
-        self.map_position = self.stored.map_position
-        self.places = [Place.of(obj.data, self.stored.grid.shape) for obj in self.objects]
-        applied.take_back(self, self.places, self.stored)
-        # A tile that has been pulled out of line must not take the ground along.
-        transforms = self.transforms or [Upright.of(current(root, depsgraph))]
+        self._stored = stored = StoredGround(root.earthworks_terrain.ground)
+        for index in applied_transforms.restore_tiles(
+            self.objects, self.transforms, stored, journal
+        ):
+            self.transforms[index] = Upright.of(self.objects[index])
+            self.notes.append("A created terrain's tiles keep their transform and origin")
+        # The ground lies where most tiles do, so one that is pulled out of line does not move it.
+        transforms = self.transforms or [Upright.of(as_rendered(root, depsgraph))]
         ((transform, _),) = Counter(transforms).most_common(1)
-        self._leader = [transforms.index(transform)] if self.objects else []
-        self.frame, self.ground = self.stored.placed(transform, stretch_of(root))
-        #: The tiles of the last write, most of which a drag will write again.
-        self._canvases: dict[int, Canvas] = {}
-        self._shown: detail.Request | None = None
+        self._leaders = [transforms.index(transform)] if self.objects else []
+        self.frame, self.ground = stored.place(transform, stretch_of(root))
+        self.extent, self.map_position = self.grid.bounds, stored.map_position
+        self._places = [Place.of(obj.data, stored.grid.shape) for obj in self.objects]
+        self._canvases: dict[int, canvas.Canvas] = {}
+        self._request: detail.DetailRequest | None = None
         self._measure()
-        #: The tiles to check for sideways moves, as one has been seen that is no transform.
-        moved = self.objects and self._replaced(self._first_shown)
-        self._suspect = set(range(len(self.objects))) if moved else set()
+        #: The tiles to check for sideways moves, since one has been seen that was no transform.
+        is_off_grid = self.objects and self._may_be_replaced(self._first_shown)
+        self._suspect = set(range(len(self.objects))) if is_off_grid else set()
 
     def _measure(self) -> None:
         """Find each tile's bounds, and which of its sides meet coarser tiles."""
-        nodes = {place.node for place in self.places if place}
-        mixed = len({node.level for node in nodes}) > 1
-        self.bounds = np.tile(NOWHERE, (len(self.places), 1))
-        self._ratios: list[tuple[int, ...]] = [_UNSTITCHED] * len(self.places)
-        for index, place in enumerate(self.places):
+        nodes = {place.node for place in self._places if place}
+        is_mixed = len({node.level for node in nodes}) > 1
+        self.bounds = np.tile(NOWHERE, (len(self._places), 1))
+        self._ratios: list[tuple[int, ...]] = [_UNSTITCHED] * len(self._places)
+        for index, place in enumerate(self._places):
             if place and len(self.objects[index].data.vertices):
                 # A normal depends on the samples beside its own.
                 span = place.tiling.span(place.node).grown(1 << place.node.level)
                 self.bounds[index] = self.grid.rect_of(span)
-                if mixed:
+                if is_mixed:
                     self._ratios[index] = place.tiling.coarser_sides(place.node, nodes)
+        self.layouts = list(zip(self._places, self._ratios, strict=True))
         self._first_shown = int(np.argmax(self.bounds[:, 0] <= self.bounds[:, 2])) if nodes else 0
 
     @property
-    def extent(self) -> Rect:
-        return self.grid.bounds
+    def version(self) -> bytes:
+        palette = self._stored.palette
+        return fingerprint(palette.session_uid, date_of(palette), self.ground.transform)
 
     @property
-    def version(self) -> bytes:
-        palette = self.stored.palette
-        return fingerprint(palette.session_uid, undo_journal.date_of(palette), self._placement(0))
+    def lies_on_scene_map(self) -> bool:
+        return STRETCH in self.root
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(math.prod(self.grid.shape) > self.root.earthworks_terrain.vertex_budget)
+
+    @property
+    def lacks_tiles(self) -> bool:
+        return bool(len(self.objects) < self.root.earthworks_terrain.tile_count)
 
     def ground_on(self, grid: Grid) -> Ground:
         return Resampled(self.ground, grid)
@@ -99,89 +104,41 @@ class CreatedTiles(Tiles):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return heights_at(Graded(self.ground, stack), points)
 
-    @property
-    def layouts(self) -> Sequence[object]:
-        return list(zip(self.places, self._ratios, strict=True))
-
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[Faces]]]:
-        place, mesh = self.places[index], self.objects[index].data
-        assert place, "a tile with faces has one"
+        place, mesh = self._places[index], self.objects[index].data
+        assert place, "a tile with faces has a place"
         tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
         concerned, found = yield from sliced(tile.finding, ground, dirty)
         if len(mesh.polygons) == len(concerned):
             return concerned, found
-        # Cells with no ground have no face.
+        # The core numbers the cells, but those in a void have no face.
         row, col = np.divmod(meshes.read(mesh, ".corner_vert")[::4], place.window.shape[1])
         cells = row * (place.window.shape[1] - 1) + col
 
-        def in_mesh(some: Faces) -> Faces:
+        def renumber(some: Faces) -> Faces:
             corners = 4 * cells.searchsorted(some.corners // 4) + some.corners % 4
             return some._replace(faces=cells.searchsorted(some.faces), corners=corners)
 
-        return concerned[cells], list(map(in_mesh, found))
-
-    def _anchor(self) -> Floats:
-        return np.asarray(self.frame.from_world @ self.ground.transform.matrix)
-
-    def _leaders(self) -> Iterable[int]:
-        return self._leader
-
-    def _replaced(self, index: int) -> bool:
-        place = self.places[index]
-        if place is None or index != self._first_shown:  # a transform of the root moves them all
-            return False
-        return applied.is_off_grid(self, index, place, self.stored)
-
-    def _identity(self, index: int) -> Any:
-        return self.places[index], self._ratios[index], undo_journal.date_of(self.stored.palette)
-
-    def _placement(self, index: int) -> Any:
-        return self.ground.transform
-
-    @property
-    def has_levels(self) -> bool:
-        return detail.has_levels(self.root, self.grid.shape)
-
-    @property
-    def off_budget(self) -> bool:
-        """Whether the vertex budget calls for another number of tiles."""
-        return bool(
-            self.root.earthworks_terrain.tile_count != detail.tile_count(self.root, self.stored)
-        )
-
-    def fit_budget(self) -> None:
-        """Add or remove tiles, after which this no longer describes them. Take hand work first."""
-        spare = self.objects[detail.tile_count(self.root, self.stored) :]
-        paintwork.share_slots(self.objects)
-        PaintStore(self.stored).put_away(spare)
-        self.notes += keep_faces(spare)
-        for obj in self.objects[: -len(spare)]:
-            inherit_modifiers(obj, spare)
-        detail.provide_tiles(self.root)
-
-    def is_full_resolution(self, index: int) -> bool:
-        place = self.places[index]
-        return place is not None and not place.node.level
+        return concerned[cells], list(map(renumber, found))
 
     def shown(
         self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
     ) -> list[Heights] | None:
-        bare = self.stored.heights[rows[:, None], cols]
+        bare = self._stored.heights[rows[:, None], cols]
         layers = {meshes.WRITTEN: bare.copy()}
         if painted:
             layers[COLOUR] = np.zeros((*bare.shape, 4), dtype=np.float32)
         window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
         for index in self.meeting([self.grid.rect_of(window)]):
-            place, mesh = self.places[index], self.objects[index].data
+            place, mesh = self._places[index], self.objects[index].data
             if not place or place.node.level or index in behind or index in self.refused:
                 return None
             own = place.window
             down, across = slice(*rows.searchsorted(own[:2])), slice(*cols.searchsorted(own[2:]))
-            vertices = (
-                (rows[down, None] - own.row_start) * own.shape[1] + cols[across] - own.col_start
-            )
+            row_starts = (rows[down, None] - own.row_start) * own.shape[1]
+            vertices = row_starts + cols[across] - own.col_start
             for name, layer in layers.items() if vertices.size else ():
                 if name not in mesh.attributes:
                     return None
@@ -189,46 +146,67 @@ class CreatedTiles(Tiles):
         heights, *colours = layers.values()
         return [self.ground.transform.to_world(np.where(np.isnan(bare), bare, heights)), *colours]
 
+    @property
+    def off_budget(self) -> bool:
+        count = detail.request_for_budget(self.root, self._stored).most_tiles
+        return bool(count != self.root.earthworks_terrain.tile_count)
+
+    def fit_budget(self) -> None:
+        count = detail.request_for_budget(self.root, self._stored).most_tiles
+        surplus = self.objects[count:]
+        self._put_paint_away(surplus)
+        self.notes += remodelled.keep_changed_faces(surplus)
+        for obj in self.objects[:count]:
+            remodelled.inherit_modifiers(obj, surplus)
+        detail.provide_tiles(self.root)
+
+    def _put_paint_away(self, objects: Sequence[Object]) -> PaintStore:
+        paintwork.share_slots(self.objects)
+        store = PaintStore(self._stored)
+        store.put_away(objects)
+        return store
+
     def follow_focus(self, window: bpy.types.Window) -> bool:
-        return detail.follow_focus(self, window)
+        settings = self.root.earthworks_terrain
+        region = self.has_levels and not self.root.library and detail.find_focus(self, window)
+        if not region or region.empty or region == Window(*settings.region):
+            return False
+        settings.region = region
+        return True
 
     def show_detail(self, active: Rect, depsgraph: Depsgraph) -> list[Rect]:
-        request = detail.request(self, self.stored, active, depsgraph)
-        if request == self._shown or (self._shown and request.met_by(self.places)):
+        request = detail.request_for_focus(self, self._stored, active, depsgraph)
+        if request == self._request or (self._request and request.is_met_by(self._places)):
             return []
-        painting = any(obj.mode.endswith("_PAINT") for obj in self.objects)
-        if painting and self.has_levels and depsgraph.mode != "RENDER":
+        is_painting = any(obj.mode.endswith("_PAINT") for obj in self.objects)
+        if is_painting and self.has_levels and depsgraph.mode != "RENDER":
             return []  # or the tile would be taken from under the brush
-        changed = self._show(request.tiling, request.nodes())
-        self._shown = request
+        changed = self._move_tiles(request.choose_places())
+        self._request = request
         return changed
 
-    def _show(self, tiling: Tiling, nodes: Sequence[Node]) -> list[Rect]:
-        """Have the tiles show `nodes`. Return where hand work was taken from those reused."""
-        wanted, free = {Place(tiling, node) for node in nodes}, []
-        for index, place in enumerate(self.places):
-            if place in wanted:
-                wanted.remove(place)
+    def _move_tiles(self, places: Sequence[Place]) -> list[Rect]:
+        """Have the tiles show `places`. Return where hand work was taken from those that moved."""
+        missing, free = dict.fromkeys(places), []
+        for index, place in enumerate(self._places):
+            if place and place in missing:
+                del missing[place]
             else:
                 free.append(index)
         changed = self.take_hand_work(free, thorough=True)
         for index in set(free) - self.refused.keys():
-            mesh = self.objects[index].data
-            if len(mesh.vertices) and not layout.has_own_faces(mesh):
-                self.refuse(index, "has had its faces changed")
+            if grid_meshes.is_remodelled(self.objects[index].data):
+                self._refuse(index, "has had its faces changed")
         free = [index for index in free if index not in self.refused]
-        paintwork.share_slots(self.objects)
-        paint = PaintStore(self.stored)
-        paint.put_away(self.objects[index] for index in free)
-        ordered = sorted(wanted, key=lambda place: place.node)[: len(free)]
-        for index, place in zip_longest(free, ordered):
+        paint = self._put_paint_away([self.objects[index] for index in free])
+        for index, place in zip_longest(free, list(missing)[: len(free)]):
             mesh = self.objects[index].data
-            if place and layout.lay_out(mesh, place, self.stored):
+            if place and grid_meshes.lay_out(mesh, place, self._stored):
                 self.unwritten.add(index)
-            elif not place and (self.places[index] or len(mesh.vertices)):
-                layout.clear(mesh)
+            elif not place and (self._places[index] or len(mesh.vertices)):
+                grid_meshes.make_spare(mesh)
             paint.lay_on(self.objects[index])
-            self.places[index] = place
+            self._places[index] = place
             self._canvases.pop(index, None)
         before = self._ratios
         self._measure()
@@ -236,99 +214,71 @@ class CreatedTiles(Tiles):
         return changed
 
     def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None:
-        levels: dict[tuple[Tiling, int], dict[int, Place]] = {}
+        targets = {}
         for index in sorted(indices):
-            if (place := self.places[index]) and len(self.objects[index].data.vertices):
-                levels.setdefault((place.tiling, place.node.level), {})[index] = place
-        for (tiling, level), places in levels.items():
-            windows = {}
-            for index, place in places.items():
+            if (place := self._places[index]) and len((mesh := self.objects[index].data).vertices):
                 changed = self.grid.window_of(dirty.within(Rect(*self.bounds[index].tolist())))
-                if index in self.unwritten:
-                    windows[index] = place.window
-                elif not changed.empty:  # the normals beside it change too
-                    windows[index] = tiling.at_level(changed, level).grown(1).clipped(place.window)
-            windows = {index: window for index, window in windows.items() if not window.empty}
-            self._paint(places, windows, stack, masks, keep=len(indices) <= _MOST_CANVASES)
+                window = place.window if index in self.unwritten else place.around(changed)
+                if not window.empty:
+                    targets[index] = canvas.Target(mesh, place, self._ratios[index], window)
         self._canvases = {i: each for i, each in self._canvases.items() if i in indices}
-
-    def _paint(
-        self,
-        places: Mapping[int, Place],
-        wanted: Mapping[int, Window],
-        stack: Stack,
-        masks: Masks,
-        *,
-        keep: bool,
-    ) -> None:
-        """Compute a window of each of some tiles of one level. Write each as soon as it is done."""
-        batches = batched(wanted)
-        last = {index: window for window, own in batches for index in own}
-        tiling, node = next(iter(places.values()))
-        windows = [window for window, _ in batches]
-        patches = layout.computed(self.ground, stack, tiling, node.level, windows, masks)
-        for (window, own), patch in zip(batches, patches, strict=True):
-            for index in own:
-                if index not in self._canvases:
-                    self._canvases[index] = Canvas(self.objects[index].data, places[index])
-                self._canvases[index].paint(patch, window.clipped(wanted[index]))
-                if last[index] is window:
-                    self._canvases[index].write(self._ratios[index])
-                    if not keep:
-                        del self._canvases[index]
+        canvas.write_tiles(targets, self._canvases, self.ground, stack, masks)
 
     def shade(self, index: int, stack: Stack) -> None:
-        if place := self.places[index]:
-            layout.shade_border(self.objects[index].data, place, self.ground, stack)
+        if place := self._places[index]:
+            canvas.shade_border(self.objects[index].data, place, self.ground, stack)
 
     def bake(self, stack: Stack) -> Steps[None]:
-        graded, grid = Graded(self.ground, stack), self.grid
+        graded, grid, stored = Graded(self.ground, stack), self.grid, self._stored
         pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
         with scratch() as baked:
-            for done, part in enumerate(graded.read_each(pieces), 1):
-                heights = self.ground.transform.to_local(part, self.stored.read(pieces[done - 1]))
+            for done, (piece, part) in enumerate(
+                zip(pieces, graded.read_each(pieces), strict=True)
+            ):
+                heights = self.ground.transform.to_local(part, stored.read(piece))
                 baked.add(heights.astype(np.float32).tobytes())
-                yield Stage("Baking", done / len(pieces))
+                yield Stage("Baking", (done + 1) / len(pieces))
             for piece, block in zip(pieces, baked, strict=True):
-                heights = np.frombuffer(block, np.float32).reshape(piece.shape)
-                self.stored.heights[piece.slices] = heights
-        undo_journal.redate(self.stored.palette)
+                stored.heights[piece.slices] = np.frombuffer(block, np.float32).reshape(piece.shape)
+        redate(stored.palette)
 
     def resampled(self, grid: Grid) -> Steps[Palette]:
-        stored, old = self.stored, self.grid
+        stored, old = self._stored, self.grid
         scale = np.divide(stored.grid.cell_size, old.cell_size)
         origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
         cell_size = np.multiply(grid.cell_size, scale)
         own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
         heights = yield from sliced(gathering, Resampled(stored, own), own.whole, "Resampling")
-        field = Heightfield(
-            heights,
-            own.cell_size,
-            own.origin,
-            map_position=moved_to(stored.map_position, stored.grid, own),
-        )
-        return store(field, stored.offset, stored.textured)
+        position = moved_to(stored.map_position, stored.grid, own)
+        field = Heightfield(heights, own.cell_size, own.origin, map_position=position)
+        return store_ground(field, stored.offset, stored.textured)
 
     def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
-        paintwork.share_slots(self.objects)
-        paint = PaintStore(self.stored)
-        paint.put_away(self.objects)
-        paint.save_to(StoredGround(palette))
+        self._put_paint_away(self.objects).save_to(StoredGround(palette))
         paint, materials = PaintStore(StoredGround(palette)), paintwork.materials_of(self.objects)
         for obj in new:
-            for material in materials:
-                obj.data.materials.append(material)
+            paintwork.append_materials(obj.data, materials)
             paint.lay_on(obj)
-        notes = keep_faces(self.objects)
+        notes = remodelled.keep_changed_faces(self.objects)
         self.root.earthworks_terrain.ground = palette
         for obj in self.objects:
             obj.earthworks_tile.ground = None
-        if not self.stored.palette.users:
-            bpy.data.palettes.remove(self.stored.palette)
+        if not self._stored.palette.users:
+            bpy.data.palettes.remove(self._stored.palette)
         return notes
 
     def repair(self, index: int, stack: Stack) -> str:
-        return set_aside(self.objects[index], self.places[index], self.ground, stack)
+        def grade(place: Place) -> Heights:
+            tiling, level, window = place.tiling, place.node.level, place.window
+            (graded,) = canvas.grade_windows(self.ground, stack, tiling, level, [window])
+            return graded.heights[window.within(graded.window)]
+
+        return remodelled.renew_created(
+            self.objects[index], self._places[index], self._stored, grade
+        )
+
+    def relist(self) -> None:
+        detail.provide_tiles(self.root)
 
     def release(self, *, keep_result: bool) -> list[str]:
         if self.has_levels:
@@ -336,66 +286,53 @@ class CreatedTiles(Tiles):
                 f"'{self.root.name}' shows only part of its ground. Raise its vertex budget first"
             )
         for obj in self.objects:
-            if patches.patch_of(obj):
+            if is_cut := patches.patch_of(obj) is not None:
                 patches.apply(obj)
-                meshes.delete_vertices(obj.data, ~meshes.in_faces(obj.data))
-            else:
-                layout.drop_voids(obj.data)
+            if is_cut or grid_meshes.has_own_faces(obj.data):
+                meshes.delete_loose_vertices(obj.data)  # those in voids, and under the patch
             meshes.make_plain(obj.data)
-            obj.lock_location = obj.lock_rotation = obj.lock_scale = False, False, False
-            obj.property_unset("earthworks_tile")
-            obj.property_unset("earthworks_member")
+            members.set_locks(obj, locked=False)
+            members.unmake_tile(obj)
         return []
 
-    def _has_own_colours(self, index: int) -> bool:
-        return index in self._canvases and self._canvases[index].has_own_colours()
+    def _anchor(self) -> Floats:
+        return np.asarray(self.frame.from_world @ self.ground.transform.matrix)
 
-    def _hand_work(self, index: int, thorough: bool) -> HandWork | None:
-        mesh, place = self.objects[index].data, self.places[index]
-        canvas = self._canvases.pop(index, None)
-        if index in self._suspect:
-            thorough = True
-            self._suspect.remove(index)
-        if layout.shows_nothing(mesh):
+    def _may_be_replaced(self, index: int) -> bool:
+        place = self._places[index]
+        if place is None or index != self._first_shown:  # a transform of the root moves them all
+            return False
+        return grid_meshes.is_off_grid(self.objects[index].data, place, self._stored)
+
+    def _identify(self, index: int) -> tuple[Any, Any]:
+        ground = self._places[index], self._ratios[index], date_of(self._stored.palette)
+        return ground, self.ground.transform
+
+    def _may_be_painted(self, index: int) -> bool:
+        return not (index in self._canvases and self._canvases[index].has_same_colours())
+
+    def _find_hand_work(self, index: int, thorough: bool) -> hand_work.GridWork | None:
+        mesh, place = self.objects[index].data, self._places[index]
+        last = self._canvases.pop(index, None)
+        thorough |= index in self._suspect
+        self._suspect.discard(index)
+        if grid_meshes.shows_nothing(mesh):
             return None
         if place is None or place != Place.of(mesh, self.grid.shape):
-            self.refuse(index, "has been given another mesh")
-            return None
-        rows, cols = place.window.shape
-        if len(mesh.vertices) != rows * cols or meshes.WRITTEN not in mesh.attributes:
-            self.refuse(index, "has had vertices added or removed")
-            return None
-        if canvas and not thorough and canvas.is_untouched():
-            self._canvases[index] = canvas
-            return None
-        flat = meshes.read(mesh, "position")
-        if not thorough and np.array_equal(flat[:, 2], meshes.read(mesh, meshes.WRITTEN)):
-            return None
-        work = hand_work.found_on(mesh, place, flat, self.stored)
-        if isinstance(work, str):
-            self.refuse(index, work)
-            return None
-        if work and work.sideways:
-            self.notes.append("A created terrain keeps only heights, not sideways moves")
-        return work
+            self._refuse(index, "has been given another mesh")
+        elif not grid_meshes.has_all_vertices(mesh, place):
+            self._refuse(index, "has had vertices added or removed")
+        elif last and not thorough and last.has_same_vertices():
+            self._canvases[index] = last
+        elif isinstance(work := hand_work.find(mesh, place, self._stored, thorough), str):
+            self._refuse(index, work)
+        elif work:
+            if work.moved_sideways:
+                self.notes.append("A created terrain keeps only heights, not sideways moves")
+            return work
+        return None
 
-    def _take(self, found: Mapping[int, HandWork]) -> list[Rect]:
+    def _add_to_ground(self, found: Mapping[int, hand_work.GridWork]) -> list[Rect]:
         self._canvases.clear()
-        heights = self.stored.heights
-        moved = [work for work in found.values() if (work.positions[..., 2] != work.written).any()]
-        changes = [changed_ground(heights, work) for work in hand_work.stretched_alike(moved)]
-        taken = [
-            meshes.prepared(self.objects[index].data, meshes.WRITTEN, work.positions[..., 2])
-            for index, work in found.items()
-        ]
-        for window, before, after in changes:
-            np.copyto(heights[window.slices], after, where=after != before)
-        for finish in taken:  # nothing may fail in between, or the work would count twice
-            finish()
-        reverse = partial(put_back, heights.shape, [change[:2] for change in changes])
-        self.journal.record(
-            self.stored.palette, (self.objects[index].data for index in found), reverse
-        )
-        for index, work in found.items():
-            meshes.write_positions(self.objects[index].data, work.positions)
-        return merged(self.grid.rect_of(window) for window, _, _ in changes)
+        windows = hand_work.add_to_ground(found.values(), self._stored, self.journal)
+        return merged(map(self.grid.rect_of, windows))
