@@ -86,7 +86,9 @@ class LiveGround:
                 self._done(index, None)
                 continue
             has = stored.stamp_of(tile)
-            is_lost = has is None or (index in unknown and has != stamp)
+            is_lost = (
+                has is None or (index in unknown and has != stamp) or patches.lacks_normals(tile)
+            )
             if not (self._sharp and stamp and meshes.has_faces(tile.data)):
                 stored.remove([tile])
             elif is_lost or (index in self._dirty and index not in unknown):
@@ -160,7 +162,7 @@ class LiveGround:
         to_tile = np.linalg.inv(tiles.frame.from_world @ tiles.transforms[job.tile].matrix)
         patch = self._patch_for(tile).data
         stored.store_stamp(tile, "unfinished")
-        if not patches.update(patch, job.concerned | is_whole, new, masks, to_tile):
+        if not patches.update(mesh, patch, job.concerned | is_whole, new, masks, to_tile):
             self._repaint(tile)
         else:
             patches.lay_paintwork(tile, patch)

@@ -38,15 +38,32 @@ class _Triangles(NamedTuple):
     bases: Indices
 
 
+def wants_normals(tile: Mesh) -> bool:
+    """Normals on the patch would hide the tile's flat faces and sharp edges."""
+    return meshes.LIVE_NORMALS and meshes.is_smooth(tile)
+
+
+def lacks_normals(tile: Object) -> bool:
+    """Whether its patch was cut while the tile was shaded flat, or by an older Blender."""
+    patch = patches.patch_of(tile)
+    is_bare = patch and meshes.has_faces(patch.data) and _NORMALS not in patch.data.attributes
+    return bool(is_bare) and wants_normals(tile.data)
+
+
 def update(
-    patch: Mesh, concerned: Flags, new: Sequence[Patch], masks: Sequence[str], matrix: Floats
+    tile: Mesh,
+    patch: Mesh,
+    concerned: Flags,
+    new: Sequence[Patch],
+    masks: Sequence[str],
+    matrix: Floats,
 ) -> bool:
     """Put `new` in place of what the `concerned` faces had, and say if that made a difference.
 
     If so, it needs its paintwork laid on again. `matrix` leads to the tile's space.
     """
     names = ["position", _SIDE, *(name for name in masks if name != COLOUR)]
-    names += [_NORMALS] * meshes.LIVE_NORMALS
+    names += [_NORMALS] * wants_normals(tile)
     parts, old = [_in_tile(each, names, matrix) for each in new], None
     if not concerned.all() and meshes.has_faces(patch):
         old = _read(patch, names)

@@ -6,8 +6,9 @@ import pytest
 import shapely
 
 import earthworks as ew
-from support import ground_from, hills
+from support import box, ground_from, hills
 from support.blender import (
+    grid_mesh,
     grid_tiles,
     linked,
     live,
@@ -163,3 +164,15 @@ def test_a_render_has_it_at_each_frame(tmp_path):
     add_pad(ew.Terrain.create(ground_from(lambda x, y: 116, 120, 30.0)))
     bpy.data.objects["Pad"].driver_add("delta_location", 0).driver.expression = "30 * (frame - 1)"
     assert render(tmp_path, (63, 58), 2) == pytest.approx([120, 116], abs=0.1)
+
+
+def test_a_flat_shaded_mesh_is_cut_again_and_may_be_made_smooth():
+    tile = grid_mesh(ground_from(lambda x, y: 116, 120, 10.0))
+    tile.data.shade_flat()
+    add_pad(terrain := ew.Terrain.adopt(tile))
+    for corner, shade in (5, tile.data.shade_flat), (100, tile.data.shade_smooth):
+        shade()
+        terrain.add_edit(ew.Area(box(corner, 5, corner + 9, 14), height=118.0, blend_width=2.0))
+        live()
+        assert_near(rays([*PLACES, (corner + 4, 9)]), [*(120 - 4 * SHARE), 118])
+    assert evaluated(tile).data.has_custom_normals == (bpy.app.version >= (4, 5))
