@@ -26,7 +26,6 @@ def update_in_steps(terrain: Evaluation, *, committed: bool = False) -> Steps[No
     with state.paused():
         layer.update()
         if terrain.pending:
-            terrain.job = None
             terrain.end_draft()
             steps = terrain.steps(layer.depsgraph, _VERTICES_A_STEP)
             yield from staged(steps, stage, 4 + 3 * len(terrain.root.earthworks_terrain.stack))
