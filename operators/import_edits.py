@@ -96,7 +96,8 @@ class ImportEdits(ImportOperator, TerrainOperator):
     use_margin: props.flag("Use Margin", "Give every edit this margin")
 
     def list_browsed(self) -> set[str]:
-        return super().list_browsed() - {"layers"}
+        """`grade_percent` only shows `max_grade`, but Blender always counts it as given."""
+        return super().list_browsed() - {"layers", "grade_percent"}
 
     def ask(self, context: Context) -> set[str]:
         """The dialog lists the layers of a single file that has several."""
