@@ -7,6 +7,6 @@ A new operator goes in the module for what it acts on, and in that module's `CLA
     pen            draws an edit                        pointer     picks and drags
     import_terrain, import_edits, exports               read and write files
 
-It derives from a class in `base`, `jobs` or `browser`, and declares its inputs with `props`.
+It derives from a class in `base` or `imports`, and declares its inputs with `props`.
 Its docstring is its tooltip, to which Blender adds the full stop.
 """

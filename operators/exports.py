@@ -18,9 +18,7 @@ from ..scene.actions import mesh_export
 from ..scene.actions.files import exports
 from ..scene.slicing import Steps
 from . import props
-from .base import TerrainOperator
-from .browser import ExportOperator, declare_filter
-from .jobs import JobOperator
+from .base import JobOperator, TerrainOperator
 from .terrain import ContourProperties
 
 
@@ -37,14 +35,49 @@ def _show_engine_values(context: Context, lines: Sequence[str]) -> None:
     context.window_manager.popup_menu(draw, title="Values for the engine", icon="INFO")
 
 
-class ExportHeightmap(ExportOperator):
+class _ExportOperator(JobOperator, TerrainOperator):
+    """An export to one file, whose suffix chooses the format."""
+
+    bl_options = {"REGISTER"}
+    #: The suffixes that it can write. The first is the default.
+    suffixes: tuple[str, ...] = ()
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    @property
+    def path(self) -> Path:
+        return Path(bpy.path.abspath(self.filepath))
+
+    def list_allowed_suffixes(self) -> tuple[str, ...]:
+        """Those of `suffixes` that go with the other properties."""
+        return self.suffixes
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not self.filepath:
+            name = bpy.path.clean_name(self.root(context).name)
+            self.filepath = name + self.list_allowed_suffixes()[0]
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """The file browser calls this to have the suffix put right. Return whether it changed."""
+        path, allowed = self.path, self.list_allowed_suffixes()
+        if path.suffix.lower() in allowed or self.filepath.endswith(("/", "\\")):
+            return False
+        stem = path.stem if path.suffix.lower() in self.suffixes else path.name
+        self.filepath = str(path.with_name(stem + allowed[0]))
+        return True
+
+
+class ExportHeightmap(_ExportOperator):
     """Write the graded terrain at full resolution. The name's suffix chooses the format"""
 
     bl_idname = "earthworks.export_heightmap"
     bl_label = "Export Heightmap"
     suffixes = WRITTEN_SUFFIXES
 
-    filter_glob: declare_filter(suffixes)
+    filter_glob: props.file_filter(suffixes)
     preset: props.choice(
         "For",
         "The engine whose size, row order and range to use",
@@ -114,14 +147,14 @@ class ExportLevel(JobOperator, TerrainOperator):
         return list(export.lines)
 
 
-class ExportMesh(ExportOperator):
+class ExportMesh(_ExportOperator):
     """Write ground, roads, water and walls as a light mesh, with their materials baked"""
 
     bl_idname = "earthworks.export_mesh"
     bl_label = "Export Mesh"
     suffixes = mesh_export.SUFFIXES
 
-    filter_glob: declare_filter(suffixes)
+    filter_glob: props.file_filter(suffixes)
     tolerance: props.length(
         "Tolerance", "How far the ground may be from the true one. Zero is the terrain's own", min=0
     )
@@ -140,41 +173,41 @@ class ExportMesh(ExportOperator):
         return list(export.lines)
 
 
-class ExportContours(ContourProperties, ExportOperator):
+class ExportContours(ContourProperties, _ExportOperator):
     """Write the terrain's contours as DXF or GeoJSON. The name's suffix chooses the format"""
 
     bl_idname = "earthworks.export_contours"
     bl_label = "Export Contours"
     suffixes = CONTOUR_SUFFIXES
 
-    filter_glob: declare_filter(suffixes)
+    filter_glob: props.file_filter(suffixes)
 
     def job(self, context: Context) -> Steps[list[str]]:
         interval = props.read_typed(self.interval) or None
         return exports.export_contours(self.root(context), self.path, interval, graded=self.graded)
 
 
-class ExportEdits(ExportOperator):
+class ExportEdits(_ExportOperator):
     """Write the edits with all their options as GeoJSON, to run in a batch or to import again"""
 
     bl_idname = "earthworks.export_edits"
     bl_label = "Export Edits"
     suffixes = GEOJSON_SUFFIXES
 
-    filter_glob: declare_filter(suffixes)
+    filter_glob: props.file_filter(suffixes)
 
     def job(self, context: Context) -> Steps[list[str]]:
         return exports.export_edits(self.root(context), self.path)
 
 
-class ExportReport(ExportOperator):
+class ExportReport(_ExportOperator):
     """Write every edit's cut, fill, net volume and area as CSV"""
 
     bl_idname = "earthworks.export_report"
     bl_label = "Export Cut and Fill"
     suffixes = (".csv",)
 
-    filter_glob: declare_filter(suffixes)
+    filter_glob: props.file_filter(suffixes)
 
     def job(self, context: Context) -> Steps[list[str]]:
         return exports.export_report(self.root(context), self.path)

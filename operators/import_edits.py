@@ -16,7 +16,7 @@ from ..scene.data.settings import percent_property
 from ..scene.slicing import Steps
 from . import props
 from .base import TerrainOperator
-from .browser import DropHandler, ImportOperator, declare_filter
+from .imports import DropHandler, ImportOperator
 
 
 def _declare_presets(label: str, presets: tuple[str, ...], by_tags: str) -> Any:
@@ -46,7 +46,7 @@ class ImportEdits(ImportOperator, TerrainOperator):
     bl_idname = "earthworks.import_edits"
     bl_label = "Import Edits"
 
-    filter_glob: declare_filter(VECTOR_SUFFIXES)
+    filter_glob: props.file_filter(VECTOR_SUFFIXES)
     layers: CollectionProperty(
         type=FileLayer,
         name="Layers",

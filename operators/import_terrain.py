@@ -22,7 +22,7 @@ from ..scene.actions.viewport import views
 from ..scene.data import units
 from ..scene.slicing import Steps, finish, sliced
 from . import props
-from .browser import DropHandler, ImportOperator, declare_filter
+from .imports import DropHandler, ImportOperator
 from .new_terrain import CreateOperator
 
 _AUTO = "AUTO", "Automatic", "As the file says"
@@ -52,7 +52,7 @@ class ImportHeightmap(_ImportTerrainOperator):
     bl_idname = "earthworks.import_heightmap"
     bl_label = "Import Heightmap"
 
-    filter_glob: declare_filter(SUFFIXES)
+    filter_glob: props.file_filter(SUFFIXES)
     width: props.length(
         "Width", "The terrain's size from west to east. Zero takes the file's own", min=0
     )
@@ -177,7 +177,7 @@ class ImportPoints(_ImportTerrainOperator):
     bl_label = "Import Points or Contours"
 
     filepath: StringProperty(subtype="FILE_PATH", options=props.HIDDEN)
-    filter_glob: declare_filter((*TABLE_SUFFIXES, *VECTOR_SUFFIXES, ".gz"))
+    filter_glob: props.file_filter((*TABLE_SUFFIXES, *VECTOR_SUFFIXES, ".gz"))
     cell_size: props.length(
         "Cell Size", "The distance between samples. Zero chooses one that suits", min=0
     )

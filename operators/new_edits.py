@@ -26,8 +26,7 @@ from ..scene.data.settings import (
 from ..scene.slicing import Steps
 from ..scene.update import state
 from . import props
-from .base import BaseOperator, TerrainOperator
-from .jobs import JobOperator
+from .base import BaseOperator, JobOperator, TerrainOperator
 
 
 class ChosenSizes:

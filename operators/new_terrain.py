@@ -14,8 +14,7 @@ from ..scene.data import units
 from ..scene.data.members import root_of
 from ..scene.slicing import Steps
 from . import props
-from .base import BaseOperator
-from .jobs import JobOperator
+from .base import BaseOperator, JobOperator
 
 #: The defaults give a gentle valley that opens to the south, with cells that suit a road.
 _KIND, _SEED, _METRES, _CELLS = "HILLS", 3, 1024.0, 512

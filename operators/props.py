@@ -60,6 +60,12 @@ def natural() -> Any:
     return flag("Natural", "Round and roughen the banks, and keep the ground's detail on them")
 
 
+def file_filter(suffixes: Sequence[str]) -> Any:
+    """The `filter_glob` property, which tells the file browser which files to list."""
+    globs = ";".join(f"*{suffix}" for suffix in suffixes)
+    return bpy.props.StringProperty(default=globs, options={"HIDDEN"})
+
+
 def read_preset(item: str) -> str | None:
     """The API's name for one of `PRESET_ITEMS`."""
     return None if item == PLAIN[0] else item.lower()

@@ -25,8 +25,7 @@ from ..scene.slicing import Steps
 from ..scene.tiles.base import Tiles
 from ..scene.update import state
 from . import props
-from .base import BaseOperator, TerrainOperator
-from .jobs import JobOperator
+from .base import BaseOperator, JobOperator, TerrainOperator
 
 
 class Update(TerrainOperator):

@@ -19,8 +19,7 @@ def push(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     """Put a curve on top of the stack and make it active, with options that have been checked."""
     settings, stored = root.earthworks_terrain, curve.earthworks
     write_options(curve, options)
-    if options:
-        stored.added_as, stored.version = curve.type, FORMAT_VERSION
+    stored.added_as, stored.version = curve.type, FORMAT_VERSION
     stored.terrain, stored.enlisted = root, True
     radii.follow_applied_scale(curve)
     anchors.follow_applied_transform(curve)

@@ -1,4 +1,4 @@
-"""The base classes of operators that take a file: from the file browser, or dropped on a view."""
+"""What the imports share: they take files from the file browser, or from a drop on a view."""
 
 import textwrap
 from collections.abc import Iterable
@@ -11,13 +11,7 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from ..core.errors import EarthworksError
 from . import props
-from .base import TerrainOperator
-from .jobs import JobOperator
-
-
-def declare_filter(suffixes: Iterable[str]) -> Any:
-    """The `filter_glob` property, which tells the file browser which files to list."""
-    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+from .base import JobOperator
 
 
 class ImportOperator(JobOperator):
@@ -90,38 +84,3 @@ class DropHandler(FileHandler):
     @classmethod
     def poll_drop(cls, context: Context) -> bool:
         return bool(context.area and context.area.type == "VIEW_3D")
-
-
-class ExportOperator(JobOperator, TerrainOperator):
-    """An export to one file, whose suffix chooses the format."""
-
-    bl_options = {"REGISTER"}
-    #: The suffixes that it can write. The first is the default.
-    suffixes: tuple[str, ...] = ()
-
-    filepath: StringProperty(subtype="FILE_PATH")
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    @property
-    def path(self) -> Path:
-        return Path(bpy.path.abspath(self.filepath))
-
-    def list_allowed_suffixes(self) -> tuple[str, ...]:
-        """Those of `suffixes` that go with the other properties."""
-        return self.suffixes
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        if not self.filepath:
-            name = bpy.path.clean_name(self.root(context).name)
-            self.filepath = name + self.list_allowed_suffixes()[0]
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: Context) -> bool:
-        """The file browser calls this to have the suffix put right. Return whether it changed."""
-        path, allowed = self.path, self.list_allowed_suffixes()
-        if path.suffix.lower() in allowed or self.filepath.endswith(("/", "\\")):
-            return False
-        stem = path.stem if path.suffix.lower() in self.suffixes else path.name
-        self.filepath = str(path.with_name(stem + allowed[0]))
-        return True
