@@ -6,7 +6,7 @@ from ..core.edits.bank_shapes import READY
 from ..core.errors import EarthworksError
 from ..scene.actions import selection, stack
 from ..scene.actions.edits import options, presets
-from ..scene.curves import build, outlines
+from ..scene.curves import outlines, points
 from ..scene.data.members import curves_of, edit_root
 from ..scene.handles import TerrainEdit
 from . import props
@@ -204,7 +204,7 @@ class LeaveOut(BaseOperator):
             )
 
     def run(self, context: Context) -> None:
-        build.mark_left_out(context.edit_object, left_out=self.left_out)
+        points.mark_left_out(context.edit_object, left_out=self.left_out)
 
 
 CLASSES = (

@@ -12,7 +12,7 @@ from ..formats.features.files import VECTOR_SUFFIXES, layers_in
 from ..formats.files import naming
 from ..scene.actions import selection
 from ..scene.actions.files import imports
-from ..scene.data.settings import percent_property
+from ..scene.data.options import percent_property
 from ..scene.slicing import Steps
 from . import props
 from .base import TerrainOperator

@@ -14,15 +14,15 @@ from ..scene.actions import selection
 from ..scene.actions.edits import new_edits, placement, routes
 from ..scene.actions.edits.options import EditRequest
 from ..scene.data.members import CURVE_TYPES, edit_root, root_of
-from ..scene.data.settings import (
+from ..scene.data.options import (
     CURVE_OPTIONS,
     from_stored,
     percent_property,
-    read_options,
     switch_of,
     to_stored,
     with_options,
 )
+from ..scene.data.settings import read_options
 from ..scene.slicing import Steps
 from ..scene.update import state
 from . import props

@@ -7,8 +7,8 @@ from ..core.field.grid import Grid
 from ..core.landscape.generating import grid_of
 from ..core.landscape.kinds import KINDS
 from ..formats.writing.engines import ENGINES
-from ..scene.actions import adopting, selection
-from ..scene.actions.terrain import appearance, creation
+from ..scene.actions import selection
+from ..scene.actions.terrain import adopt, appearance, creation
 from ..scene.actions.viewport import views
 from ..scene.data import units
 from ..scene.data.members import root_of
@@ -166,7 +166,7 @@ class Adopt(BaseOperator):
             raise EarthworksError("Select the meshes of your ground")
 
     def run(self, context: Context) -> list[str]:
-        return adopting.adopt(_find_loose(context, ("MESH",)))[1]
+        return adopt.adopt(_find_loose(context, ("MESH",)))[1]
 
 
 def _find_loose(context: Context, types: tuple[str, ...]) -> list[Object]:

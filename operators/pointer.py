@@ -11,7 +11,7 @@ from ..core.errors import EarthworksError
 from ..scene.actions import selection
 from ..scene.actions.edits import placement
 from ..scene.actions.viewport import dots, scenery
-from ..scene.data.settings import CURVE_OPTIONS
+from ..scene.data.options import CURVE_OPTIONS
 from ..scene.update import state, warming
 from . import props
 from .base import EditOperator

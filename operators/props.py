@@ -11,7 +11,7 @@ import bpy
 from bpy.types import UILayout
 
 from ..core.edits.presets import PRESETS
-from ..scene.data.settings import CURVE_OPTIONS, as_property, switch_of
+from ..scene.data.options import CURVE_OPTIONS, as_property, switch_of
 
 FRESH, HIDDEN, REMEMBERED = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}, {"ANIMATABLE"}
 

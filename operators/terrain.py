@@ -1,28 +1,28 @@
 """Operators on a terrain as a whole."""
 
 import bpy
-import numpy as np
 from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
 from ..core.geometry.rect import Rect
-from ..scene.actions import (
-    adopting,
-    queries,
-    repairing,
-    sculpting,
-    selection,
-    splitting,
-    updates,
-)
+from ..scene.actions import queries, selection, updates
 from ..scene.actions.edits.new_edits import find_selected_terrain
-from ..scene.actions.terrain import appearance, bake, size, traces
+from ..scene.actions.terrain import (
+    adopt,
+    appearance,
+    bake,
+    repair,
+    sculpt,
+    size,
+    split_join,
+    traces,
+)
 from ..scene.actions.viewport import views
 from ..scene.data import units
 from ..scene.data.members import is_orphan, root_of
-from ..scene.data.transforms import transformed, world_matrix
 from ..scene.slicing import Steps
 from ..scene.tiles.base import Tiles
+from ..scene.tiles.kinds import kind_of
 from ..scene.update import state
 from . import props
 from .base import BaseOperator, JobOperator, TerrainOperator
@@ -159,11 +159,9 @@ class Resample(JobOperator, TerrainOperator):
     def _find_crop(self, context: Context, tiles: Tiles) -> Rect | None:
         if self.crop == "NONE":
             return None
-        to_frame, objects = tiles.frame.from_world, context.selected_objects
-        if not objects:
+        if not context.selected_objects:
             raise EarthworksError("Nothing is selected. Select what the crop should keep")
-        boxes = [transformed(to_frame @ world_matrix(o), np.array(o.bound_box)) for o in objects]
-        return Rect.around(np.concatenate(boxes)).grown(self.margin)
+        return size.find_bounds(tiles, context.selected_objects).grown(self.margin)
 
 
 class Resize(TerrainOperator):
@@ -239,16 +237,16 @@ class Split(BaseOperator):
         if not _find_loose_mesh(context):
             TerrainOperator.require(context)
             root = TerrainOperator.root(context)
-            if root.earthworks_terrain.ground or len(root.earthworks_terrain.tiles) > 1:
+            if kind_of(root).is_grid or len(root.earthworks_terrain.tiles) > 1:
                 raise EarthworksError(f"'{root.name}' is in tiles already")
 
     def run(self, context: Context) -> list[str]:
         if mesh := _find_loose_mesh(context):
-            splitting.require_faces(mesh)
-            root, notes = adopting.adopt([mesh])
+            split_join.require_faces(mesh)
+            root, notes = adopt.adopt([mesh])
         else:
             root, notes = TerrainOperator.root(context), []
-        return notes + splitting.split(root, self.across or None)
+        return notes + split_join.split(root, self.across or None)
 
 
 class Join(TerrainOperator):
@@ -258,7 +256,7 @@ class Join(TerrainOperator):
     bl_label = "Join Tiles"
 
     def run(self, context: Context) -> None:
-        selection.select_only(context, [splitting.join(self.root(context))])
+        selection.select_only(context, [split_join.join(self.root(context))])
 
 
 class Sculpt(TerrainOperator):
@@ -268,7 +266,7 @@ class Sculpt(TerrainOperator):
     bl_label = "Sculpt Ground"
 
     def run(self, context: Context) -> None:
-        obj = sculpting.begin(self.root(context), context.selected_objects)
+        obj = sculpt.begin(self.root(context), context.selected_objects)
         selection.select_only(context, [obj])
         bpy.ops.object.mode_set(mode="SCULPT")
 
@@ -290,7 +288,7 @@ class FinishSculpt(TerrainOperator):
         root = self.root(context)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        sculpting.finish(root)
+        sculpt.finish(root)
 
 
 class Repair(BaseOperator):
@@ -307,7 +305,7 @@ class Repair(BaseOperator):
 
     def run(self, context: Context) -> list[str]:
         root = find_selected_terrain(context.selected_objects) or TerrainOperator.root(context)
-        return repairing.repair(root)
+        return repair.repair(root)
 
 
 class Release(TerrainOperator):

@@ -18,7 +18,8 @@ from ..scene.actions import selection
 from ..scene.actions.edits import presets
 from ..scene.curves import outlines
 from ..scene.data import shape_widget
-from ..scene.data.settings import CURVE_OPTIONS, read_options
+from ..scene.data.options import CURVE_OPTIONS
+from ..scene.data.settings import read_options
 from ..scene.data.units import measure
 from ..scene.update import quantities
 from ..scene.update.outcome import Quantities

@@ -15,7 +15,7 @@ from ..scene.actions.viewport.dots import Dots, Grip
 from ..scene.curves import points
 from ..scene.data.members import edit_root
 from ..scene.data.settings import is_editable, read_options
-from ..scene.data.transforms import transformed
+from ..scene.data.transforms import transform_points
 from ..scene.data.units import stretch_of
 from ..scene.update import draping, guides, state
 from . import overlay
@@ -112,7 +112,7 @@ class EditGizmos(GizmoGroup):
         if root is None or following is None or self.line.is_modal or self.points.is_modal:
             return
         (guide, moved), options, stretch = following, read_options(curve), stretch_of(root)
-        middle, edge = transformed(moved, np.array([guide.middle, guide.edge]))
+        middle, edge = transform_points(moved, np.array([guide.middle, guide.edge]))
         raised = middle + _UP * (options["offset"] - guide.offset)
         self.height.show(_choose_height_option(options), raised, _UP)
         # With no blend width, an inward area's bank runs to its summit, and has no end to drag.

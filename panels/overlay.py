@@ -14,7 +14,8 @@ from mathutils import Matrix
 from ..core.arrays import Floats, Heights
 from ..operators.pen import find_tool_settings
 from ..scene.actions import selection
-from ..scene.curves import selected
+from ..scene.curves.points import selected_places
+from ..scene.data.transforms import to_blender
 from ..scene.update import guides, state, warming
 from ..scene.update.drafts import Draft
 from ..scene.update.evaluation import Evaluation
@@ -51,7 +52,7 @@ def draw() -> None:
         draw_lines(draft.lines, _WHITE, 1.5)
         # A draft covers Blender's own marks on the points that are being moved.
         for obj in context.objects_in_mode if draft.mesh else ():
-            handles = selected.with_handles(obj).astype(np.float32)
+            handles = selected_places(obj).astype(np.float32)
             draw_lines(handles[:, [0, 1, 1, 2]].reshape(-1, 3), _SELECTED, 1.5)
             _draw_crosses(handles.reshape(-1, 3), _SELECTED, 3.0, context)
     terrain = selection.find_evaluation(selection.find_root(context))
@@ -101,7 +102,7 @@ def _draw_draft(draft: Draft, context: Context) -> None:
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.depth_mask_set(True)
     with gpu.matrix.push_pop():
-        gpu.matrix.multiply_matrix(Matrix(draft.matrix.tolist()))
+        gpu.matrix.multiply_matrix(to_blender(draft.matrix))
         present(gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=draft.uploaded[1]), shader)
     gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("NONE")
@@ -129,7 +130,7 @@ def _draw_guides(terrain: Evaluation, curve: Object) -> None:
     if following := guides.following(terrain, curve):
         (guide, moved), fade = following, 1.0 if guides.known(terrain, curve) else _OUTDATED
         with gpu.matrix.push_pop():
-            gpu.matrix.multiply_matrix(Matrix(moved.tolist()))
+            gpu.matrix.multiply_matrix(to_blender(moved))
             draw_lines(guide.outline, (*_GUIDES, 0.95 * fade), 2.0)
             draw_lines(guide.reach, (*_GUIDES, 0.5 * fade), 1.5)
     draw_lines(guides.marks(terrain, curve), _MARKS, 6.0)

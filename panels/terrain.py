@@ -7,8 +7,8 @@ from bpy.types import Context, Object, UILayout, UIList
 from ..core.errors import EarthworksError
 from ..core.field.map_position import MapPosition
 from ..formats.geo import maps
-from ..scene.actions import repairing, selection
-from ..scene.actions.terrain import scene_map
+from ..scene.actions import selection
+from ..scene.actions.terrain import repair, scene_map
 from ..scene.data.members import is_listed, is_orphan, surfaces_of
 from ..scene.data.settings import require_editable
 from ..scene.data.units import measure
@@ -95,7 +95,7 @@ def _draw_status(layout: UILayout, context: Context, root: Object) -> None:
         draw_paragraph(layout, context, terrain.problem, "ERROR")
     for note in terrain.notes[:3]:
         draw_paragraph(layout, context, note)
-    if repairing.is_damaged(root):
+    if repair.is_damaged(root):
         layout.operator("earthworks.repair", icon="TOOL_SETTINGS")
 
 
@@ -133,7 +133,7 @@ class TerrainPanel(SidebarPanel):
         if tiles := terrain.tiles:
             size = " x ".join(measure(context.scene, side) for side in tiles.extent.size)
             cells = dict.fromkeys(measure(context.scene, side) for side in tiles.grid.cell_size)
-            layout.label(text=f"{size}, cells {' x '.join(cells)}" if tiles.created else size)
+            layout.label(text=f"{size}, cells {' x '.join(cells)}" if tiles.is_grid else size)
         buttons = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for name in ("sculpt", "resample", "resize", "bake"):
             buttons.operator(f"earthworks.{name}", text=name.title())
@@ -181,7 +181,7 @@ def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles
     layout.prop(settings, "masks")
     if surfaces_of(root):
         layout.prop(settings, "tolerance")
-    if tiles and tiles.created:
+    if tiles and tiles.is_grid:
         layout.prop(settings, "vertex_budget")
         if tiles.has_levels:
             layout.prop(settings, "render_budget")

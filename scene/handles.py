@@ -11,7 +11,8 @@ from ..core.terrain.volumes import Volumes
 from .actions.edits.options import change_options
 from .actions.terrain.traces import add_centre_line
 from .data.members import edit_root
-from .data.settings import CURVE_OPTIONS, read_options
+from .data.options import CURVE_OPTIONS
+from .data.settings import read_options
 from .slicing import finish
 from .update import quantities, state
 from .update.evaluation import Evaluation

@@ -17,11 +17,11 @@ from ..core.terrain.heightfield import Heightfield
 from ..formats.files import PathLike, as_path
 from ..formats.writing.heightmaps import Export
 from . import migration, registration
-from .actions import adopting, mesh_export, queries, repairing, splitting, stack
+from .actions import mesh_export, queries, stack
 from .actions.edits import new_edits
 from .actions.edits.options import EditRequest
 from .actions.files import exports
-from .actions.terrain import appearance, bake, creation, size, traces
+from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
 from .data.members import (
     curves_of,
     edit_root,
@@ -33,7 +33,7 @@ from .data.members import (
     tile_root,
     tiles_of,
 )
-from .data.transforms import transformed
+from .data.transforms import transform_points
 from .handles import CurveKeywords, Handle, TerrainEdit
 from .slicing import finish
 from .update import state
@@ -63,7 +63,7 @@ class Terrain(Handle):
     def adopt(cls, objects: Object | Iterable[Object], *, name: str | None = None) -> "Terrain":
         """Make a terrain of mesh objects, in place. Shaping modifiers go into the ground."""
         registration.register()
-        root, notes = adopting.adopt(objects if np.iterable(objects) else [objects], name)
+        root, notes = adopt.adopt(objects if np.iterable(objects) else [objects], name)
         warn(notes)
         return cls(root)
 
@@ -94,7 +94,7 @@ class Terrain(Handle):
                 migration.migrate()
         root = root_of(obj) if isinstance(obj, Object) else None
         if root is None and isinstance(obj, Object) and is_orphan(obj):
-            root = repairing.new_root_for(obj)
+            root = repair.restore_root(obj)
         if root is None:
             name = getattr(obj, "name", obj)
             raise EarthworksError(f"{name!r} is not a tile, an edit or the root of a terrain")
@@ -283,15 +283,15 @@ class Terrain(Handle):
             raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
         frame = state.evaluation_of(self.root).placed().frame
         corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
-        return Rect.around(transformed(frame.from_world, corners))
+        return Rect.around(transform_points(frame.from_world, corners))
 
     def split(self) -> None:
         """Replace one adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
-        warn(splitting.split(self.root, None))
+        warn(split_join.split(self.root, None))
 
     def join(self) -> Object:
         """Make one welded copy of the graded tiles, for export."""
-        return splitting.join(self.root)
+        return split_join.join(self.root)
 
     def release(self, *, keep_result: bool = False) -> None:
         """End the terrain, and leave its meshes and curves.

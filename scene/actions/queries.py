@@ -19,11 +19,11 @@ from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.painting import masking, painting
 from ...core.terrain.resample import moved_to
 from ..curves.outlines import read_lines
-from ..curves.read import Line
+from ..curves.splines import Line
 from ..data import units
-from ..data.ground import require_size
 from ..data.members import edit_root
-from ..data.transforms import transformed, world_matrix
+from ..data.palettes import require_size
+from ..data.transforms import transform_points, world_matrix
 from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from ..update import state
@@ -90,7 +90,7 @@ def read_heights(root: Object, points: Floats, *, with_offset: bool = False) -> 
     terrain = state.evaluation_of(root)
     frame = terrain.update_now(quick=True).frame
     plan = points[:, :2] - (frame.offset if with_offset else (0, 0))
-    points = transformed(frame.from_world, np.pad(plan, ((0, 0), (0, 1))))
+    points = transform_points(frame.from_world, np.pad(plan, ((0, 0), (0, 1))))
     tiles = terrain.find_hand_work(Rect.around(points))
     if sharp := terrain.outcome.sharp:
         ground = tiles.heights_at(points, sharp.shown.soft)
@@ -132,4 +132,4 @@ def read_current_lines(curve: Object, layer: ViewLayer) -> list[Line]:
 def gather_world_points(curve: Object, lines: list[Line]) -> Floats:
     """All the points of a curve's lines, as (n, 3) in the world."""
     points = np.concatenate([np.empty((0, 3)), *(line.points[:, :3] for line in lines)])
-    return transformed(world_matrix(curve), points)
+    return transform_points(world_matrix(curve), points)

@@ -9,9 +9,9 @@ from bpy.types import Object
 
 from ...core.errors import EarthworksError
 from ...formats.migration import FORMAT_VERSION
-from ..curves import anchors, radii
 from ..data.members import OUTLINE_TYPES, collection_of, curves_of, set_stack
 from ..data.settings import require_editable, write_options
+from ..recovery import applied_transforms
 from ..update import state
 
 
@@ -21,8 +21,8 @@ def push(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     write_options(curve, options)
     stored.added_as, stored.version = curve.type, FORMAT_VERSION
     stored.terrain, stored.enlisted = root, True
-    radii.follow_applied_scale(curve)
-    anchors.follow_applied_transform(curve)
+    applied_transforms.keep_width(curve)
+    applied_transforms.keep_anchor(curve)
     curve.show_in_front = True
     if curve.type in OUTLINE_TYPES and curve.display_type == "TEXTURED":
         curve.display_type = "WIRE"  # or its faces would hide the ground that they grade

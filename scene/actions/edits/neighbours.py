@@ -20,9 +20,9 @@ from ....core.field.samples import Cloud
 from ....core.geometry.lines import looped, nearest_on
 from ....core.geometry.rect import NOWHERE, Rect
 from ...curves.edits import is_area
-from ...curves.read import plain_ends
+from ...curves.splines import read_plain_ends
 from ...data.members import is_listed, layer_of
-from ...data.transforms import transformed, world_matrix
+from ...data.transforms import transform_points, world_matrix
 from ...update import state
 from ..queries import read_current_lines
 
@@ -52,13 +52,13 @@ class Neighbour:
         for line in (line for line in lines if len(line.points) > 1):
             area = is_area(line, {"footprint": self.settings.footprint.lower()})
             kind = shape.rings if area else shape.loops if line.closed else shape.open_lines
-            kind.append(transformed(matrix, line.points[:, :3]))
+            kind.append(transform_points(matrix, line.points[:, :3]))
         return shape
 
     @cached_property
     def _ends(self) -> list[list[float]]:
         """The (x, y) ends of its open lines. Where it can, this does without the whole `shape`."""
-        if self.settings.footprint == "AREA" or (ends := plain_ends(self._curve)) is None:
+        if self.settings.footprint == "AREA" or (ends := read_plain_ends(self._curve)) is None:
             return [line[end, :2].tolist() for line in self.shape.open_lines for end in (0, -1)]
         matrix = world_matrix(self._curve)
         return list((ends @ matrix[:2, :3].T + matrix[:2, 3]).tolist())

@@ -11,7 +11,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Collection, Object
-from mathutils import Matrix
 
 from ....core.arrays import Floats
 from ....core.edits.options import overridden
@@ -19,8 +18,9 @@ from ....core.edits.shapes import Edit, anchor_of
 from ....core.errors import EarthworksError
 from ....core.geometry.rect import Rect
 from ....core.resolve.stack import resolve_stack
-from ...curves import anchors, build, radii
-from ...curves.edits import edits_from
+from ...curves.edits import edits_from, lines_of, write_anchor
+from ...curves.points import new_curve
+from ...curves.splines import line_through
 from ...data.members import (
     CURVE_TYPES,
     OUTLINE_TYPES,
@@ -32,11 +32,12 @@ from ...data.members import (
     root_of,
     surface_root,
 )
-from ...data.transforms import transformed, world_matrix
+from ...data.transforms import to_blender, transform_points, world_matrix
+from ...recovery import applied_transforms
 from ...tiles.base import Tiles
 from ...update import state
-from .. import adopting, queries, repairing, stack
-from ..terrain import bake
+from .. import queries, stack
+from ..terrain import adopt, bake, repair
 from . import placement
 from .options import (
     DEFAULTS,
@@ -75,7 +76,7 @@ def find_selected_terrain(objects: Sequence[Object]) -> Object | None:
             f"Both '{roots[0].name}' and '{roots[1].name}' are selected. Choose one"
         )
     if not roots and (orphan := next(filter(is_orphan, others), None)):
-        return repairing.new_root_for(orphan)
+        return repair.restore_root(orphan)
     return roots[0] if roots else None
 
 
@@ -160,7 +161,7 @@ def _provide_terrain(
             "meshes of your ground as well"
         )
     before = set(bpy.data.meshes)
-    root, notes = adopting.adopt(grounds)
+    root, notes = adopt.adopt(grounds)
     try:
         yield root, notes
     except EarthworksError:
@@ -180,7 +181,7 @@ def _add_curves(
     for curve, options in chosen.items():
         if lifts.get(curve) and curve.parent not in curves:
             placement.move_up(curve, lifts[curve])
-        radii.allow_for_earlier_scale(curve)
+        applied_transforms.choose_unit_radius(curve)
         if request.natural and request.given.get("seed") is None and curve != curves[0]:
             options["seed"] = choose_seed(root, curve)  # now that the curves before it have theirs
         if not curve.earthworks.is_property_set("anchor"):  # else it has been an edit before
@@ -193,8 +194,8 @@ def _add_curves(
 
 def set_anchor(tiles: Tiles, curve: Object, point: Floats) -> None:
     """Tie the pattern of a curve's roughness to a point of the world, so that it moves along."""
-    x, y, _ = transformed(tiles.frame.from_world, point[None])[0]
-    anchors.tie(curve, tiles.frame.from_world @ world_matrix(curve), (x, y, 0.0))
+    x, y, _ = transform_points(tiles.frame.from_world, point[None])[0]
+    write_anchor(curve, tiles.frame.from_world @ world_matrix(curve), (x, y, 0.0))
 
 
 def _choose_and_check(
@@ -228,7 +229,7 @@ def add_shape(root: Object, shape: Edit, given: Mapping[str, Any]) -> Object:
     tiles, kind = state.evaluation_of(root).placed(), type(shape).__name__
     given = check_options(given)
     require_consistent(given)
-    edits = edits_from(build.lines_of(shape, tiles.ground), np.eye(4), _merge_options(shape, given))
+    edits = edits_from(lines_of(shape, tiles.ground), np.eye(4), _merge_options(shape, given))
     _require_fitting(tiles, edits, f"The {kind.lower()}")
     curve = push_shape(tiles, shape, kind, collection_of(root), given)
     StackOrder(root).sort_in(curve)
@@ -239,10 +240,10 @@ def push_shape(
     tiles: Tiles, shape: Edit, name: str, collection: Collection, given: Mapping[str, Any]
 ) -> Object:
     """Make a curve of an Area or a Corridor, and put it on top of the stack without any checks."""
-    curve = build.new_curve(name, build.lines_of(shape, tiles.ground), tiles.frame.to_world)
+    curve = new_curve(name, lines_of(shape, tiles.ground), tiles.frame.to_world)
     curve.earthworks.owned = True
     collection.objects.link(curve)
-    anchors.tie(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(shape))
+    write_anchor(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(shape))
     stack.push(tiles.root, curve, _merge_options(shape, given))
     return curve
 
@@ -257,8 +258,8 @@ def add_pads(root: Object, objects: Sequence[Object], given: Mapping[str, Any]) 
     tiles, pads = state.evaluation_of(root).placed(), []
     try:
         for obj in objects:
-            lines = [build.line_through(ring, closed=True) for ring in placement.trace_outline(obj)]
-            pads.append(build.new_curve(f"{obj.name[:55]} Pad", lines, np.eye(4)))
+            lines = [line_through(ring, closed=True) for ring in placement.trace_outline(obj)]
+            pads.append(new_curve(f"{obj.name[:55]} Pad", lines, np.eye(4)))
         chosen = _choose_and_check(tiles, pads, EditRequest(None, given))
     except EarthworksError:
         bpy.data.batch_remove([block for pad in pads for block in (pad, pad.data)])
@@ -266,7 +267,7 @@ def add_pads(root: Object, objects: Sequence[Object], given: Mapping[str, Any]) 
     order = StackOrder(root)
     for obj, pad in zip(objects, pads, strict=True):
         pad.parent = obj
-        pad.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj)).tolist())
+        pad.matrix_parent_inverse = to_blender(np.linalg.pinv(world_matrix(obj)))
         pad.earthworks.owned = True
         stack.push(root, pad, chosen[pad])
         order.sort_in(pad)

@@ -12,10 +12,11 @@ from ....core.edits.shapes import Area, Edit, given_options, is_finer_than
 from ....core.errors import EarthworksError
 from ....core.geometry.rect import Rect
 from ...curves import facets
-from ...curves.edits import edits_from, is_area, joined
+from ...curves.edits import edits_from, is_area, join_outlines
 from ...data import units
 from ...data.members import curves_of, edit_root, layer_of
-from ...data.settings import CURVE_OPTIONS, read_options, require_editable, write_options
+from ...data.options import CURVE_OPTIONS
+from ...data.settings import read_options, require_editable, write_options
 from ...data.transforms import world_matrix
 from ...tiles.base import Tiles
 from ...update import state
@@ -79,7 +80,7 @@ def choose_seed(root: Object, curve: Object) -> int:
 
 def read_edits(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """The edits that a curve would give with some options. A refusal names the curve."""
-    lines = joined(queries.read_current_lines(curve, layer_of(tiles.root)), options)
+    lines = join_outlines(queries.read_current_lines(curve, layer_of(tiles.root)), options)
     try:
         return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:

@@ -13,7 +13,7 @@ from ....core.errors import EarthworksError
 from ....core.geometry.rect import Rect
 from ...data import meshes
 from ...data.members import curves_of, layer_of
-from ...data.transforms import transformed, world_matrix
+from ...data.transforms import transform_points, world_matrix
 from ...update import live, state
 from .. import queries
 
@@ -37,7 +37,7 @@ def find_root_under(points: Floats) -> Object | None:
     found = []
     for terrain in (each for each in terrains if not each.root.library):
         tiles = terrain.placed()
-        if Rect.around(transformed(tiles.frame.from_world, points)).meets(tiles.extent):
+        if Rect.around(transform_points(tiles.frame.from_world, points)).meets(tiles.extent):
             gaps = np.abs(_measure_gaps(terrain.root, points))
             found.append((np.nan_to_num(gaps, nan=np.inf).min(), terrain.root.name, terrain.root))
     return min(found)[-1] if found else None
@@ -126,7 +126,7 @@ def _read_triangles(obj: Object) -> tuple[Floats, Indices]:
         owner = instance.parent if instance.is_instance else instance.object
         data = instance.object.data
         if owner.original == obj and isinstance(data, Mesh) and len(data.vertices):
-            triangles.append(meshes.triangles(data) + sum(map(len, vertices)))
+            triangles.append(meshes.read_triangles(data) + sum(map(len, vertices)))
             matrix = np.array(instance.matrix_world)
-            vertices.append(transformed(matrix, meshes.read(data, "position")))
+            vertices.append(transform_points(matrix, meshes.read(data, "position")))
     return np.concatenate(vertices), np.concatenate(triangles)

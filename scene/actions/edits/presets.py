@@ -81,7 +81,7 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
         if path.exists():
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
         path.parent.mkdir(parents=True, exist_ok=True)
-    options = units.scaled_options(_keep_shared(read_options(curve)), units.metres_of(root))
+    options = units.scale_options(_keep_shared(read_options(curve)), units.metres_of(root))
     text = json.dumps({"version": FORMAT_VERSION, **options}, indent=2)
     with replacing() as drafts:
         draft = drafts.of(path)
@@ -95,7 +95,7 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
         if not isinstance(saved, dict):
             raise EarthworksError("It holds no options. Save the preset again")
         options = _keep_shared(DEFAULTS | check_options(preset_options(saved)))
-    _replace_options(root, curve, units.scaled_options(options, 1 / units.metres_of(root)))
+    _replace_options(root, curve, units.scale_options(options, 1 / units.metres_of(root)))
     provide_surfaces(root, [curve])
 
 

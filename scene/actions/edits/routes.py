@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from bpy.types import Object
 
 from ....core.arrays import Floats
@@ -14,11 +13,12 @@ from ....core.resolve.stack import resolving
 from ....core.route.alignment import RESOLUTION, bezier_of, least_radius
 from ....core.route.finding import finding
 from ....core.route.road import MAX_GRADE, Road, waypoints
-from ...curves import build, facets
+from ...curves import facets
+from ...curves.points import new_bezier, places_of
 from ...data import meshes, units
 from ...data.members import CURVE_TYPES, edit_root, layer_of
 from ...data.settings import read_options
-from ...data.transforms import transformed, world_matrix
+from ...data.transforms import transform_points, world_matrix
 from ...slicing import Steps, sliced, staged
 from ...tiles.base import Tiles
 from ...update import quantities, state
@@ -44,7 +44,7 @@ def add_route(
     `through` is how closely it keeps to a rough curve: "NEAR", "POINTS" or "ENDS".
     """
     terrain, tiles = yield from updates.update_fully_in_steps(root)
-    points = transformed(tiles.frame.from_world, _read_guide_points(root, guides, through))
+    points = transform_points(tiles.frame.from_world, _read_guide_points(root, guides, through))
     rough = guides[0] if len(guides) == 1 else None
     points, slack = waypoints(points, road) if rough and through == "NEAR" else (points, 0.0)
     # The route is found on the terrain as it would be without the rough curve's own earthworks.
@@ -56,7 +56,7 @@ def add_route(
     knots = yield from sliced(finding, tiles.ground, resolved, points, road, slack)
 
     yield Stage("Grading", committed=True)
-    curve = build.new_bezier("Route", bezier_of(knots), tiles.frame.to_world, RESOLUTION)
+    curve = new_bezier("Route", bezier_of(knots), tiles.frame.to_world, RESOLUTION)
     curve.earthworks.owned = True
     stack.push(root, curve, _choose_route_options(tiles, curve, road, guides))
     if curve.earthworks.roughness:  # else it stays the very line that a script finds
@@ -95,9 +95,8 @@ def _read_guide_points(root: Object, guides: Sequence[Object], through: str) -> 
     elif through == "POINTS" and curve.type == "CURVES":
         points = meshes.read(curve.data, "position")
     elif through == "POINTS":
-        spline = curve.data.splines[0]
-        points = np.array([point.co[:3] for point in spline.bezier_points or spline.points])
-    return transformed(world_matrix(curve), points)
+        points = places_of(curve.data.splines[0])[:, 1]
+    return transform_points(world_matrix(curve), points)
 
 
 def _choose_route_options(

@@ -62,7 +62,7 @@ def _read_file_masks(
     """The masks that fit in an image, on a grid in metres, by the names that their files get."""
     masks, metres = (yield from queries.read_masks(root, cell_size)), units.metres_of(root)
     return {
-        bpy.path.clean_name(name.removeprefix("earthworks_")): units.scaled_field(
+        bpy.path.clean_name(name.removeprefix("earthworks_")): units.scale_field(
             mask, metres, heights=False
         )
         for name, mask in masks.items()
@@ -72,7 +72,7 @@ def _read_file_masks(
 
 def _convert_for_file(root: Object, field: Heightfield) -> Heightfield:
     """A terrain's heights as files have them: in metres, and with their place on a map."""
-    field = units.scaled_field(field, units.metres_of(root))
+    field = units.scale_field(field, units.metres_of(root))
     mapped = scene_map.find_mapped_grid(state.evaluation_of(root).placed())
     return replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
 
@@ -130,7 +130,7 @@ def export_edits(root: Object, path: Path) -> Steps[list[str]]:
     if not named:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
-    in_metres = [units.scaled_edit(edit, metres) for edit in edits]
+    in_metres = [units.scale_edit(edit, metres) for edit in edits]
     yield from sliced(writing_edits, in_metres, path, scene_map.find_mapped_grid(tiles), names)
     summary = f"Wrote {len(edits)} edits"
     if left_out := len(curves) - len(set(names)):
@@ -147,7 +147,7 @@ def export_report(root: Object, path: Path) -> Steps[list[str]]:
     for done, curve in enumerate(curves):
         yield Stage("Measuring", done / len(curves))
         rows.append((curve.name, (yield from quantities.measuring(terrain, curve))))
-    unit, scale = units.shown_in(units.scene_of(root))
+    unit, scale = units.display_unit_of(units.scene_of(root))
     total = yield from staged(sliced(quantities.measurer(terrain).total), Stage("Adding up"), 20)
     write_report(rows, path, total=total, unit=unit, scale=scale)
     return [f"Wrote {path.name}"]

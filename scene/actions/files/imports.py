@@ -99,8 +99,8 @@ def import_edits(
     )
     in_metres = replace(
         choices,
-        defaults=units.scaled_options(choices.defaults, metres),
-        plain=units.scaled_options(choices.plain, metres),
+        defaults=units.scale_options(choices.defaults, metres),
+        plain=units.scale_options(choices.plain, metres),
         usual_width=choices.usual_width and choices.usual_width * metres,
     )
     named, notes = [], []
@@ -110,7 +110,7 @@ def import_edits(
             raise EarthworksError(f"{path.name} has no features")
         notes.append(f"{printable(path.name)}: {file.summary}" if len(paths) > 1 else file.summary)
         for edit, name in zip(file.edits, file.names, strict=True):
-            named.append((units.scaled_edit(edit, 1 / metres), name))
+            named.append((units.scale_edit(edit, 1 / metres), name))
     for mask in {edit.mask for edit, _ in named} - {""}:
         tiles.require_free(mask)
     yield from _push_all(tiles, named, printable(paths[0].stem), surfaces=surfaces)

@@ -17,6 +17,7 @@ from ...data.members import (
     add_member,
     collection_of,
     layer_of,
+    require_out_of_hand,
     surfaces_of,
     tiles_of,
 )
@@ -26,7 +27,6 @@ from ...materials.nodes import new_material
 from ...materials.surfaces import default_material, with_metre
 from ...outputs import objects
 from ...slicing import Steps
-from ...tiles.base import require_out_of_hand
 from ...update import state
 from ..updates import update_in_steps
 

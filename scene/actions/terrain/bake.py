@@ -11,6 +11,7 @@ from ...data.members import curves_of, tiles_of
 from ...slicing import Steps, finish, sliced
 from ...tiles.adopted import handover
 from ...tiles.base import Tiles
+from ...tiles.kinds import kind_of
 from ...update import state
 from ...update.evaluation import Evaluation
 from ...update.outcome import Outcome
@@ -74,7 +75,7 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
     """End a terrain, and leave its meshes and curves. Created tiles always keep the result."""
     terrain, tiles = updates.update_fully(root)
     terrain.shade()
-    keeps_edits = keep_result or tiles.created
+    keeps_edits = keep_result or not tiles.can_give_back
     if not keeps_edits:
         _fold_frozen_edits(terrain, tiles)
     notes = tiles.release(keep_result=keep_result)
@@ -91,7 +92,7 @@ def delete(root: Object) -> list[str]:
     """Remove what Earthworks made. The user's curves stay, and their meshes are given back."""
     settings, tiles = root.earthworks_terrain, tiles_of(root)
     notes, doomed = [], []
-    if settings.ground:
+    if not kind_of(root).can_give_back:
         doomed = [*tiles, settings.sculpt] if settings.sculpt else tiles
     elif tiles:
         _fold_frozen_edits(*updates.update_fully(root))

@@ -26,18 +26,19 @@ from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.scatter import NO_SEGMENTS, Scatter, fitting, segments_of
 from ....formats.migration import FORMAT_VERSION
-from ...curves.outlines import Parts, evaluated_mesh
-from ...curves.points import mapped
-from ...curves.read import read_splines
-from ...data import ground, meshes, patches, units
+from ...curves.outlines import MeshArrays, evaluated_mesh
+from ...curves.points import transform_places
+from ...curves.splines import read_splines
+from ...data import meshes, patches, units
 from ...data.members import CURVE_TYPES, tiles_of
+from ...data.meshes import UNSHADED
+from ...data.palettes import store_ground
 from ...data.settings import LEAST_BUDGET
 from ...data.transforms import unparent, world_matrix
 from ...materials.ground import GROUP_NODES, is_ours, new_ground
 from ...slicing import Steps, sliced
-from ...tiles.base import UNSHADED
 from ...tiles.created import detail
-from ...tiles.created.tiles import CreatedTiles
+from ...tiles.kinds import kind_of, open_tiles
 from ...update import live, state
 from . import appearance, scene_map
 
@@ -63,7 +64,7 @@ def create_terrain(
             f"not {vertex_budget!r}"
         )
     masks = Masks.of(Stack(), standard=False, brush=Brush.suiting(field.grid) if painted else None)
-    root = yield from build_outside_scenes(ground.store(field), name, vertex_budget, masks)
+    root = yield from build_outside_scenes(store_ground(field), name, vertex_budget, masks)
     root.empty_display_size = max(field.grid.bounds.size) / 50
     root.earthworks_terrain.layers = painted
     if painted:
@@ -99,8 +100,8 @@ def fit_terrain(
     segments: list[Floats] = [NO_SEGMENTS]
     for obj in objects:
         own_points, own_segments = _read_scatter(obj)
-        points.append(mapped(world_matrix(obj), own_points))
-        segments.append(mapped(world_matrix(obj), own_segments))
+        points.append(transform_places(world_matrix(obj), own_points))
+        segments.append(transform_places(world_matrix(obj), own_segments))
     scatter = Scatter.of(np.concatenate(points), np.concatenate(segments))
     grid = scatter.grid(cell_size)
     field = Heightfield((yield from sliced(fitting, scatter, grid)), grid.cell_size, grid.origin)
@@ -125,7 +126,7 @@ def _read_scatter(obj: Object) -> tuple[Floats, Floats]:
         dots = (line for line in lines if len(line) == 1)
         return np.concatenate([np.empty((0, 3)), *dots]), segments_of(lines)
     with evaluated_mesh(obj, depsgraph) as mesh:
-        vertices, _, edges = Parts.of(mesh)
+        vertices, _, edges = MeshArrays.of(mesh)
     return np.delete(vertices, edges.ravel(), axis=0), vertices[edges]
 
 
@@ -143,9 +144,9 @@ def build_outside_scenes(
         if vertex_budget is not None:
             root.earthworks_terrain.vertex_budget = vertex_budget
         detail.provide_tiles(root, collection)
-        yield from detail.laying_out(root)
+        yield from detail.lay_out_tiles(root)
         # Writing stores the tiles' fingerprints, which tell the first update to leave them alone.
-        tiles = CreatedTiles(root, None, state.current().journal)
+        tiles = open_tiles(root, None, state.current().journal)
         for index, obj in enumerate(tiles.objects):
             tiles.unwritten.add(index)
             tiles.write([index], Stack(), NOTHING, masks)
@@ -172,7 +173,7 @@ def create_root(name: str, collection: Collection) -> Object:
 def remove_root(root: Object, tiles: list[Object]) -> None:
     """Remove a root and some of its tiles from the file, with the data that only they used."""
     settings = root.earthworks_terrain
-    collection = settings.collection if settings.ground else None  # or else it is the user's
+    collection = None if kind_of(root).can_give_back else settings.collection  # not the user's
     palettes = {settings.ground, settings.baked_paint} - {None}
     patches.remove(tiles)
     data = {obj.data for obj in tiles}

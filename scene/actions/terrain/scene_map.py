@@ -19,7 +19,7 @@ from ....core.terrain.heightfield import Heightfield
 from ....formats.geo import maps, warping
 from ....formats.geo.placing import MappedGrid
 from ...data import units
-from ...data.transforms import transformed
+from ...data.transforms import transform_points
 from ...slicing import Steps, sliced
 from ...tiles.base import Tiles
 from ...update import state
@@ -66,8 +66,7 @@ def _are_numbers(*values: object) -> bool:
 def find_map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
     """Where a terrain lies on its file's map or, if made from objects, on the scene's map."""
     scene_map = _read_scene_map(scene)
-    is_from_objects = not tiles.created or units.STRETCH in tiles.root
-    if tiles.map_position or not (scene_map and is_from_objects):
+    if tiles.map_position or not (scene_map and tiles.lies_on_scene_map):
         return tiles.map_position
     (a, b), (d, e) = (tiles.frame.to_world[:2, :2] * tiles.grid.cell_size).tolist()
     x, y = _to_scene_map(tiles, scene_map, tiles.grid.origin)
@@ -76,21 +75,21 @@ def find_map_position(tiles: Tiles, scene: Scene) -> MapPosition | None:
 
 def _to_scene_map(tiles: Tiles, scene_map: SceneMap, place: ArrayLike) -> tuple[float, float]:
     """The map coordinates of an (x, y) in the terrain's frame."""
-    point = transformed(tiles.frame.to_world, np.append(place, 0)[None])[0]
+    point = transform_points(tiles.frame.to_world, np.append(place, 0)[None])[0]
     x, y = (point[:2] + scene_map.origin).tolist()
     return x, y
 
 
 def locate_on_map(tiles: Tiles, position: MapPosition, point: ArrayLike) -> tuple[float, float]:
     """The map coordinates of an (x, y, z) in the world."""
-    plan = transformed(tiles.frame.from_world, np.array([point]))[0, :2]
+    plan = transform_points(tiles.frame.from_world, np.array([point]))[0, :2]
     col, row = ((plan - tiles.grid.origin) / tiles.grid.cell_size).tolist()
     return position.at(col, row)
 
 
 def find_mapped_grid(tiles: Tiles) -> MappedGrid:
     """A terrain's grid as files have it: in metres, and with its place on a map."""
-    grid = units.scaled_grid(tiles.grid, units.metres_of(tiles.root))
+    grid = units.scale_grid(tiles.grid, units.metres_of(tiles.root))
     return MappedGrid(grid, find_map_position(tiles, units.scene_of(tiles.root)))
 
 
@@ -126,7 +125,7 @@ def place_ground(field: Heightfield, scene: Scene, *, resized: bool) -> Steps[Pl
 
     Ground that the user has `resized` is not warped. Only its middle goes to its place on the map.
     """
-    field = units.scaled_field(field, 1 / units.metres_in(scene))
+    field = units.scale_field(field, 1 / units.metres_in(scene))
     centred, position, scene_map = centre(field), field.map_position, _read_scene_map(scene)
     if not (position and scene_map):
         return PlacedGround(centred, [])

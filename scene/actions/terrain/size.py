@@ -4,22 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
-from mathutils import Matrix
 
 from ....core.errors import EarthworksError
 from ....core.field.grid import Grid
 from ....core.geometry.rect import Rect
 from ...curves import facets
-from ...data import ground, patches, units
+from ...data import palettes, patches, units
+from ...data.grid_meshes import Place
 from ...data.members import CURVE_TYPES, curves_of, tiles_of
 from ...data.settings import read_options, write_options
-from ...data.transforms import world_matrix
+from ...data.transforms import to_blender, transform_points, world_matrix
+from ...recovery.remodelled import inherit_modifiers
 from ...slicing import Steps
 from ...tiles.base import Tiles
 from ...tiles.created import detail
-from ...tiles.created.layout import Place
-from ...tiles.created.tiles import CreatedTiles
-from ...tiles.keeping import inherit_modifiers
+from ...tiles.kinds import open_tiles
 from ...update import state
 from .. import queries, updates
 from . import appearance, creation
@@ -44,7 +43,7 @@ def resample(
         if min(window.shape) < 2:
             raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
         grid = Grid.covering(old.rect_of(window), cell_size or old.cell_size)
-        ground.require_size(grid.shape)
+        palettes.require_size(grid.shape)
         paint, settled = tiles.baked, terrain.outcome.settled
         palette = yield from tiles.resampled(grid)
         donor = yield from creation.build_outside_scenes(
@@ -60,12 +59,18 @@ def resample(
             creation.remove_root(donor, tiles_of(donor))
         settings.region = 0, 0, 0, 0
         # These tiles are made without an update, which would grade before the curves are refined.
-        resampled = CreatedTiles(root, None, state.current().journal)
+        resampled = open_tiles(root, None, state.current().journal)
         if paint or settled.results:
             resampled.keep_baked(paint, settled.resampled(resampled.ground))
         _refine_rough_curves(resampled)
         yield from updates.refresh_in_steps(root)
         return notes
+
+
+def find_bounds(tiles: Tiles, objects: Sequence[Object]) -> Rect:
+    """The crop that holds the bounding boxes of some objects, in the terrain's frame."""
+    boxes = [transform_points(world_matrix(obj), np.array(obj.bound_box)) for obj in objects]
+    return Rect.around(transform_points(tiles.frame.from_world, np.concatenate(boxes)))
 
 
 def _copy_modifiers(tiles: Tiles, new: Sequence[Object], grid: Grid) -> None:
@@ -120,7 +125,7 @@ def resize(
     for obj in moved:
         if not _has_ancestor(obj, moved):
             to_parent = np.linalg.inv(world_matrix(obj) @ np.linalg.inv(obj.matrix_basis))
-            obj.matrix_basis = Matrix((to_parent @ in_world @ world_matrix(obj)).tolist())
+            obj.matrix_basis = to_blender(to_parent @ in_world @ world_matrix(obj))
     for curve in curves:
         if (height := read_options(curve)["height"]) is not None:
             write_options(curve, {"height": height * scale[2] + shift[2]})
@@ -153,7 +158,7 @@ def _scale_edits(tiles: Tiles, growth: float) -> int:
         is_built = options["surface"] != "ground" or any(options[name] for name in _BUILT)
         by = built_growth if is_built else growth
         if by != 1 and not curve.library:
-            write_options(curve, units.scaled_options(options, by) | {"height": options["height"]})
+            write_options(curve, units.scale_options(options, by) | {"height": options["height"]})
             count += 1
     return count
 

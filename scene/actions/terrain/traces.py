@@ -11,7 +11,8 @@ from ....core.resolve.survey import Survey
 from ....core.terrain.contours import interval_for, require_some, tracing
 from ....core.terrain.heightfield import Heightfield
 from ....core.terrain.sharp_contours import tracing_sharp
-from ...curves import build
+from ...curves import splines
+from ...curves.points import new_curve
 from ...data import units
 from ...data.members import collection_of
 from ...outputs.lines import centre_lines
@@ -29,7 +30,7 @@ def prepare_contours(
     That function gives (n, 3) lines in the terrain's frame. A closed one repeats its first point.
     """
     field = yield from queries.read_heightfield(root, None, graded=graded)
-    interval = interval_for(field, interval, units.shown_in(units.scene_of(root))[1])
+    interval = interval_for(field, interval, units.display_unit_of(units.scene_of(root))[1])
     sharp = state.evaluation_of(root).outcome.sharp if graded else None
     trace = partial(tracing_sharp, sharp.shown) if sharp else tracing
     return field, interval, partial(trace, field, interval)
@@ -45,9 +46,9 @@ def add_contours(
     lines = []
     for points in contours:
         closed = bool((points[0] == points[-1]).all())
-        lines.append(build.line_through(points[:-1] if closed else points, closed=closed))
+        lines.append(splines.line_through(points[:-1] if closed else points, closed=closed))
     name = f"{root.name[:45]} {'Contours' if graded else 'Ground Contours'}"
-    curve = build.new_curve(name, lines, state.evaluation_of(root).placed().frame.to_world)
+    curve = new_curve(name, lines, state.evaluation_of(root).placed().frame.to_world)
     curve.show_in_front = True  # or the ground, in which it lies, would break it into dashes
     collection_of(root).objects.link(curve)
     return curve, interval
@@ -63,6 +64,6 @@ def add_centre_line(terrain: Evaluation, curve: Object) -> Object:
     ]
     if not lines:
         raise EarthworksError(f"'{curve.name}' has no line while it is muted or broken")
-    centre_line = build.new_curve(f"{curve.name[:50]} Centre Line", lines, tiles.frame.to_world)
+    centre_line = new_curve(f"{curve.name[:50]} Centre Line", lines, tiles.frame.to_world)
     collection_of(terrain.root).objects.link(centre_line)
     return centre_line

@@ -113,7 +113,7 @@ class Drag:
         tiles = terrain.placed()
         self._ties = tie_by_hand(terrain.curve_cache, tiles, curve, edits_now(curve, tiles))
 
-        in_world = points.mapped(self._matrix, self._places[:, 1])
+        in_world = points.transform_places(self._matrix, self._places[:, 1])
         self._start = in_world[self._index]
         self._height = float(self._start[2])
         if draping.takes_ground(curve):
@@ -171,7 +171,7 @@ class Drag:
 
 def remove_point(curve: Object, spline: int, index: int) -> None:
     own = curve.data.splines[spline]
-    if len(points.of(own)) <= 2 + own.use_cyclic_u:
+    if len(points.points_of(own)) <= 2 + own.use_cyclic_u:
         least = "An outline needs three" if own.use_cyclic_u else "A line needs two"
         raise EarthworksError(f"{least} points. To remove the whole edit, press Delete")
     points.remove(curve.data, spline, index)

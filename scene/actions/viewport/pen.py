@@ -12,10 +12,11 @@ from ....core.edits.presets import LANDFORMS, PRESETS
 from ....core.errors import EarthworksError
 from ....core.field.samples import Lattice
 from ....core.geometry.rect import Rect
-from ...curves import build, facets
+from ...curves import facets, splines
+from ...curves.points import new_curve, round_off, set_lines
 from ...data.members import curves_of
 from ...data.settings import write_options
-from ...data.transforms import transformed
+from ...data.transforms import transform_points
 from ...slicing import finish
 from ...update import state
 from .. import stack
@@ -68,18 +69,18 @@ class Drawing:
             return
         if self._closed and preset not in LANDFORMS:
             points[:, 2] = self._choose_level(points)
-        lines = [build.line_through(points, closed=self._closed)]
+        lines = [splines.line_through(points, closed=self._closed)]
         if self._curve is None:
             name = (preset or ("area" if self._closed else "corridor")).title()
-            self._curve = build.new_curve(name, lines, np.eye(4))
+            self._curve = new_curve(name, lines, np.eye(4))
             self._curve.earthworks.owned = True
             stack.push(self.root, self._curve, {})
         curve = self._curve
-        build.set_lines(curve, lines, np.eye(4))
+        set_lines(curve, lines, np.eye(4))
         set_anchor(self._tiles, curve, drawn[0])
         is_organic = preset in LANDFORMS or (preset == "lake" and self._natural)
         if is_organic or self._shape in ("LINE", "CIRCLE"):
-            build.round_off(curve)
+            round_off(curve)
         request = EditRequest(preset, {} if self._closed else {"footprint": "auto"}, self._natural)
         write_options(curve, choose_options(self._tiles, curve, request))
         if self._natural or preset in LANDFORMS:
@@ -99,7 +100,7 @@ class Drawing:
 
     def _choose_level(self, ring: Floats) -> float:
         """The height for a closed outline, from a few hundred samples of the terrain within it."""
-        points = transformed(self._tiles.frame.from_world, ring)
+        points = transform_points(self._tiles.frame.from_world, ring)
         west, south, east, north = Rect.around(points)
         lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
         x, y = lattice.positions(np.flatnonzero(AreaFootprint([points]).covers(lattice)))

@@ -20,7 +20,7 @@ from ....core.geometry.rays import first_hit
 from ....core.geometry.rect import Rect
 from ....core.resolve.edit import ResolvedEdit
 from ....core.resolve.survey import Survey
-from ...curves.points import mapped
+from ...curves.points import transform_places
 from ...data.members import activate, edit_root, surface_root, tile_root
 from ...data.settings import is_editable
 from ...tiles.base import Tiles
@@ -85,7 +85,7 @@ class Scenery:
         found = first_hit(*ray, self.survey.heights_along, tiles.extent, self._height_range)
         if found is None:
             return None if beyond is None else self.hit_level(origin, direction, beyond)
-        return mapped(tiles.frame.to_world, found)
+        return transform_places(tiles.frame.to_world, found)
 
     def hit_level(self, origin: Floats, direction: Floats, height: float) -> Floats | None:
         """Where a ray meets a level, unless that is far out towards the horizon."""
@@ -114,7 +114,7 @@ class Scenery:
         ]
         for on_line, _, point in sorted(candidates, key=lambda each: each[:2]):
             if self._is_seen(point, sight):
-                return Snap(mapped(self._tiles.frame.to_world, point), corner=not on_line)
+                return Snap(transform_places(self._tiles.frame.to_world, point), corner=not on_line)
         return None
 
     def find_edit(self, sight: Sight) -> ResolvedEdit | None:
@@ -153,7 +153,7 @@ class Scenery:
         return not (self.survey.heights_along(line) > line[:, 2] + near).any()
 
     def _to_frame(self, point: Floats) -> Floats:
-        return mapped(self._tiles.frame.from_world, point)
+        return transform_places(self._tiles.frame.from_world, point)
 
     def _sight_in_frame(self, sight: Sight) -> Sight:
         direction = self._tiles.frame.from_world[:3, :3] @ sight.direction

@@ -8,7 +8,7 @@ from bpy.types import ID, Area, Object, Scene, Screen, SpaceView3D, World
 from mathutils import Euler, Vector
 
 from ....core.resolve.survey import Survey
-from ...data.transforms import transformed
+from ...data.transforms import transform_points
 from ...update import state
 from .. import queries
 
@@ -42,7 +42,7 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
         region, distance = view.region_3d, 1.1 * size * view.lens / 50
         if unless_near and 0.4 < region.view_distance / distance < 1.8:
             continue
-        region.view_location = transformed(tiles.frame.to_world, middle)[0]
+        region.view_location = transform_points(tiles.frame.to_world, middle)[0]
         region.view_distance = distance
         if region.view_perspective != "ORTHO":  # a slanting view from the south can come closer
             region.view_perspective, region.view_distance = "PERSP", 0.85 * distance
@@ -123,7 +123,7 @@ def _close_in(camera: Object, root: Object, scene: Scene) -> None:
     if not len(points):
         return
     turn = np.array(camera.rotation_euler.to_matrix())
-    seen = (transformed(tiles.frame.to_world, points) - camera.location) @ turn
+    seen = (transform_points(tiles.frame.to_world, points) - camera.location) @ turn
     picture = np.array([scene.render.resolution_x, scene.render.resolution_y])
     slopes = _FILLED * picture / picture.max() * camera.data.sensor_width / 2 / camera.data.lens
     # Each side of the picture is pushed in until it touches a point.
