@@ -1,4 +1,8 @@
-"""Work that waits until the user's hand is still, so that it never slows a drag."""
+"""A timer for the work that waits until the user's hand is still, so that it never slows a drag.
+
+Each tick does one short piece of the most urgent work: the exact update behind a draft, then slow
+normals, then the active edit's figures, and last whatever would make the next drag start sooner.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,12 +10,13 @@ from functools import partial
 import bpy
 from bpy.types import Object, Window
 
-from .actions import sculpting, selection
-from .data import shape_widget
+from .actions import selection
+from .actions.terrain import sculpt
+from .data import members, shape_widget
 from .data.members import active_curve
 from .data.settings import is_editable
-from .slicing import Steps
-from .update import draping, guides, live, main_thread, pacing, quantities, state, tripwire, warming
+from .slicing import Steps, advance
+from .update import draping, guides, handlers, main_thread, pacing, quantities, state, warming
 from .update.evaluation import Evaluation
 
 #: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
@@ -19,119 +24,116 @@ _AT_ONCE, _SOON, _LATER = 0.001, 0.05, 0.2
 
 
 def tick() -> float:
-    now = state.current()
-    if now.rendering:
+    if state.current().rendering:
         return _LATER
-    now.next_tick = _LATER
-    was_warming, now.warming = now.warming, warming.is_busy()
-    if was_warming or now.warming:
-        for window in bpy.context.window_manager.windows:
-            _redraw(window)
-    if not now.warming:
+    idle = state.current().idle
+    idle.seconds_to_next_tick = _LATER
+    is_compiling = warming.is_busy()
+    if is_compiling or idle.was_compiling:  # to show the progress, and its end
+        _redraw(*bpy.context.window_manager.windows)
+    idle.was_compiling = is_compiling
+    if not is_compiling:
         main_thread.run(_work)
-    return now.next_tick
+    return idle.seconds_to_next_tick
 
 
 def _work() -> None:
-    windows, seen = bpy.context.window_manager.windows, state.current().idle_outcomes
-    last, in_hand = seen.copy(), any(map(_in_hand, windows))
-    seen.clear()
+    windows, idle = bpy.context.window_manager.windows, state.current().idle
+    last_outcomes, idle.outcomes = idle.outcomes, {}
+    is_dragging = any(_is_a_drag(each.bl_idname) for each in draping.running_operators())
     if windows:
         _follow_widget(windows)
         draping.let_go()
     for window in windows:
-        for terrain in list(live.terrains_in(window.scene)):
-            uid = terrain.root.session_uid
-            seen[uid] = terrain.outcome
+        for terrain in list(handlers.terrains_in(window.scene)):
+            uid, run = terrain.root.session_uid, partial(handlers.run_and_report, terrain)
+            idle.outcomes[uid] = terrain.outcome
             with bpy.context.temp_override(window=window):
                 if terrain.draft:
-                    live.reporting(terrain, partial(_finish_draft, terrain, window))
-                elif last.get(uid) is not terrain.outcome:
+                    run(partial(_finish_draft, terrain, window))
+                elif last_outcomes.get(uid) is not terrain.outcome:
                     _tick_within(_SOON)
-                elif not in_hand:
-                    live.reporting(terrain, partial(_finish_sculpting, terrain))
-                    live.reporting(terrain, partial(_catch_up, terrain, window))
-
-
-def _follow_widget(windows: Sequence[Window]) -> None:
-    """Blender tells nobody when a point of a curve widget is dragged."""
-    with bpy.context.temp_override(window=windows[0]):
-        root, curve = selection.root(bpy.context), selection.curve(bpy.context)
-    before = shape_widget.showing()
-    if change := shape_widget.follow(curve if root and is_editable(root) else None):
-        state.current().reshaped = change
-    if shape_widget.showing() != before:
-        for window in windows:
-            _redraw(window)
-    if shape_widget.showing():
-        _tick_within(_SOON)
+                elif not is_dragging:
+                    run(partial(_finish_sculpting, terrain))
+                    run(partial(_catch_up, terrain, window))
 
 
 def _tick_within(seconds: float) -> None:
-    state.current().next_tick = min(state.current().next_tick, seconds)
+    idle = state.current().idle
+    idle.seconds_to_next_tick = min(idle.seconds_to_next_tick, seconds)
+
+
+def _is_a_drag(operator: str) -> bool:
+    """Only our operators count, and Blender's own. Other add-ons keep theirs running for hours."""
+    if bpy.types.Operator.bl_rna_get_subclass_py(operator):
+        return operator.startswith("EARTHWORKS_OT_")
+    return operator.startswith(("TRANSFORM_OT_", "GIZMOGROUP_OT_", "VIEW3D_OT_"))
+
+
+def _follow_widget(windows: Sequence[Window]) -> None:
+    """Look at the bank shape's widget, since Blender tells nobody when its points are dragged."""
+    with bpy.context.temp_override(window=windows[0]):
+        root, curve = selection.find_root(bpy.context), selection.find_curve(bpy.context)
+    shown_before = shape_widget.read_shown()
+    if change := shape_widget.follow(curve if root and is_editable(root) else None):
+        state.current().idle.widget_change = change
+    if shape_widget.read_shown() != shown_before:
+        _redraw(*windows)
+    if shape_widget.read_shown():
+        _tick_within(_SOON)
 
 
 def _finish_draft(terrain: Evaluation, window: Window) -> None:
     pacing.finish_slice(terrain, window.view_layer)
-    tripwire.arm()
-    _tick_within(_AT_ONCE if terrain.job else _SOON)
+    pacing.keep_handler_called()
+    _tick_within(_AT_ONCE if terrain.draft and terrain.draft.exact_update else _SOON)
     if not terrain.draft:
         _redraw(window)
 
 
-def _in_hand(window: Window) -> bool:
-    return any(_is_a_drag(operator.bl_idname) for operator in window.modal_operators if operator)
-
-
-def _is_a_drag(name: str) -> bool:
-    """Only our operators count, and Blender's own. Other add-ons keep theirs running for hours."""
-    if bpy.types.Operator.bl_rna_get_subclass_py(name):
-        return name.startswith("EARTHWORKS_OT_")
-    return name.startswith(("TRANSFORM_OT_", "GIZMOGROUP_OT_", "VIEW3D_OT_"))
-
-
 def _finish_sculpting(terrain: Evaluation) -> None:
-    """Only leaving Sculpt Mode counts: undo also brings the mesh back, in Object Mode."""
-    if obj := sculpting.open_mesh(terrain.root):
-        uid, in_mode = obj.session_uid, state.current().in_sculpt_mode
-        left = uid in in_mode and obj.mode == "OBJECT"
-        (in_mode.discard if obj.mode == "OBJECT" else in_mode.add)(uid)
-        if left:
-            sculpting.finish(terrain.root)
+    """Write the sculpted mesh back to the tiles when the user leaves Sculpt Mode.
+
+    Finding the mesh in Object Mode is not enough, since an undo also brings it back so.
+    """
+    if obj := members.sculpt_object_of(terrain.root):
+        in_sculpt_mode = state.current().idle.in_sculpt_mode
+        if obj.mode != "OBJECT":
+            in_sculpt_mode.add(obj.session_uid)
+        elif obj.session_uid in in_sculpt_mode:
+            in_sculpt_mode.remove(obj.session_uid)
+            sculpt.finish(terrain.root)
             bpy.ops.ed.undo_push(message="Finish Sculpting")
 
 
 def _catch_up(terrain: Evaluation, window: Window) -> None:
-    root, tiles = terrain.root, terrain.tiles
-    if tiles and tiles.follow_focus(window):
-        terrain.pending = True
-    if terrain.pending and root.earthworks_terrain.live and not terrain.problem:
+    if terrain.tiles and terrain.tiles.follow_focus(window):
+        terrain.changes.request_update()
+    if terrain.pending and terrain.root.earthworks_terrain.live and not terrain.problem:
         terrain.run(window.view_layer.depsgraph)
     if terrain.pending:
         return
     if (
         terrain.shade(most=1)
-        or not (_figured(terrain) and _prepared(terrain))
+        or not _measure_a_slice(terrain)
+        or (terrain.tiles and not advance(terrain.surfaces.preparing(), pacing.SLICE))
         or warming.load_one()
     ):
         _tick_within(_AT_ONCE)
 
 
-def _figured(terrain: Evaluation) -> bool:
-    """Do a slice of the work on the active edit's figures. Say if it is all done."""
+def _measure_a_slice(terrain: Evaluation) -> bool:
+    """Go on with the active edit's figures. Return whether they are all done."""
     if not (curve := active_curve(terrain.root)):
         return True
+    measuring, uid = state.current().idle.measuring, terrain.root.session_uid
     wanted = terrain.outcome, curve.session_uid, terrain.root.earthworks_terrain.show_cut_fill
-    if terrain.figuring is None or terrain.figuring[0] != wanted:
-        terrain.figuring = wanted, _figures(terrain, curve)
-    return pacing.advance(terrain.figuring[1], pacing.SLICE)
+    if uid not in measuring or measuring[uid][0] != wanted:
+        measuring[uid] = wanted, _measure(terrain, curve)
+    return advance(measuring[uid][1], pacing.SLICE)
 
 
-def _prepared(terrain: Evaluation) -> bool:
-    return not terrain.tiles or pacing.advance(terrain.surfaces.preparing(), pacing.SLICE)
-
-
-def _figures(terrain: Evaluation, curve: Object) -> Steps[None]:
+def _measure(terrain: Evaluation, curve: Object) -> Steps[None]:
     """Work out what the overlay and the panel show of an edit."""
     if not guides.known(terrain, curve):
         yield from guides.work_out(terrain, curve)
@@ -143,8 +145,8 @@ def _figures(terrain: Evaluation, curve: Object) -> Steps[None]:
     _redraw(bpy.context.window)
 
 
-def _redraw(window: Window) -> None:
-    for area in window.screen.areas:
+def _redraw(*windows: Window) -> None:
+    for area in (area for window in windows for area in window.screen.areas):
         if area.type == "VIEW_3D":
             area.tag_redraw()
 

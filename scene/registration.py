@@ -8,9 +8,9 @@ import bpy
 
 from . import idle
 from .data import settings
-from .update import live
+from .update import handlers
 
-_MODULES = (settings, live, idle)
+_MODULES = (settings, handlers, idle)
 
 
 def register() -> None:

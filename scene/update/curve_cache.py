@@ -8,36 +8,40 @@ from bpy.types import Depsgraph, Object
 
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
-from ..curves import anchors, points, radii
-from ..curves.edits import edits_from, joined
+from ..curves import points
+from ..curves.edits import edits_from, join_outlines, read_anchor
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
-from ..curves.read import raw_points
+from ..curves.splines import read_raw_points
 from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
 from ..data.settings import options_from, stored_options
-from ..data.transforms import current, world_matrix
+from ..data.transforms import as_rendered, world_matrix
+from ..recovery import applied_transforms
 from ..slicing import Steps
 from ..tiles.base import Tiles
 
-#: Whether Blender reports a `foreach_set` on a curve's points. None does one on `bpy.data.objects`.
+#: Whether Blender reports a `foreach_set` on a curve's points. No version reports one on
+#: `bpy.data.objects`.
 _REPORTS_POINTS = bpy.app.version >= (4, 5)
 _CHANNELS = "location", "rotation_euler", "scale"
 _MOVERS = "animation_data", "shape_keys", "follow_curve"
 
 
 class CachedCurve(NamedTuple):
-    #: All that the edits were made from.
+    """What came of reading one curve. A muted or broken curve has no edits."""
+
+    #: Everything that the edits were made from, to tell whether the curve has changed.
     source: object = None
-    #: The same objects while the curve is the same, which tells `resolve_stack` to keep them.
+    #: They stay the very same objects while the curve is unchanged, so their results are kept.
     edits: tuple[Edit, ...] = ()
     error: str | None = None
-    #: The part of `source` that says where its lines lie.
+    #: The part of `source` that says where the curve's lines lie.
     place: object = None
 
 
 class CurveCache:
-    """Curves go by their `session_uid`, which undo keeps."""
+    """Curves go by their `session_uid`, which survives an undo."""
 
     def __init__(self) -> None:
         #: The stack's curves, in order. Emptied at an undo, when objects may be replaced.
@@ -46,19 +50,25 @@ class CurveCache:
         #: The curves to read again, and those that a change of frame may alter.
         self.stale: set[int] = set()
         self.animated: set[int] = set()
+        #: The edits of all the curves, in order.
         self.edits: list[Edit] = []
-        #: The curves whose lines have moved since ties were last seen to, with their edits before.
+        #: For `ties`: each curve that has moved since its side roads were last brought along, with
+        #: the edits that it had before.
         self.moves: dict[int, tuple[Edit, ...]] = {}
-        #: Those of them that the hand has moved, and the curves whose ends went along with it.
+        #: The curves that the user is dragging, and the side roads whose ends go along with them.
         self.in_hand: set[int] = set()
         self.tied: set[int] = set()
-        #: The curves that have come, or that an undo has put back, which is no move.
+        #: The curves that are new, or that an undo has put back. Neither counts as a move.
         self._fresh: set[int] = set()
         #: As last seen: the transforms of all objects, and each curve's points.
         self._placed = np.empty((0, 0), dtype=np.float32)
         self._points: dict[int, bytes] = {}
 
+    def mark_all_stale(self) -> None:
+        self.stale |= self.curves.keys()
+
     def relist(self, root: Object) -> None:
+        """Take the list of curves from the root again."""
         known, self.curves = self.curves, {obj.session_uid: obj for obj in curves_of(root)}
         self.read = {uid: self.read.get(uid) or CachedCurve() for uid in self.curves}
         self._fresh |= self.curves.keys() - known.keys()
@@ -66,10 +76,13 @@ class CurveCache:
         self.animated &= self.curves.keys()
 
     def find_unreported(self) -> bool:
-        """Mark the curves that `foreach_set` has changed unreported. Say whether any is stale."""
+        """Mark the curves that a script has changed by `foreach_set`, which Blender may not report.
+
+        Return whether any curve is stale.
+        """
         placed = np.hstack([meshes.gather(bpy.data.objects, name, 3) for name in _CHANNELS])
         if placed.shape != self._placed.shape:
-            self.stale |= self.curves.keys()
+            self.mark_all_stale()
         else:
             for index in np.flatnonzero((placed != self._placed).any(axis=1)).tolist():
                 obj = bpy.data.objects[index]
@@ -78,10 +91,13 @@ class CurveCache:
         self._placed = placed
         if not _REPORTS_POINTS:
             known = self._points.get
-            self.stale |= {uid for uid, obj in self.curves.items() if raw_points(obj) != known(uid)}
+            self.stale |= {
+                uid for uid, obj in self.curves.items() if read_raw_points(obj) != known(uid)
+            }
         return bool(self.stale)
 
-    def refreshing(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+    def read_stale(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+        """Read the stale curves, one in each step."""
         for done, uid in enumerate(list(self.stale)):
             if done:
                 yield None
@@ -89,13 +105,13 @@ class CurveCache:
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             last = self.read[uid]
             self.read[uid] = _read(curve, last, tiles, depsgraph)
-            # An undo in Edit Mode puts back only the one curve, so there it counts.
+            # An undo in Edit Mode puts back only the one curve, so there it counts as a move.
             undone = uid in self._fresh and curve.mode != "EDIT"
             if last.edits and last.place != self.read[uid].place and not undone:
                 self.moves.setdefault(uid, last.edits)
             self._fresh.discard(uid)
             if not _REPORTS_POINTS:
-                self._points[uid] = raw_points(curve)
+                self._points[uid] = read_raw_points(curve)
             self.stale.remove(uid)
         self.edits = [edit for cached in self.read.values() for edit in cached.edits]
 
@@ -106,9 +122,9 @@ def edits_now(curve: Object, tiles: Tiles) -> tuple[Edit, ...]:
 
 
 def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
-    radii.follow_applied_scale(curve)
-    anchors.follow_applied_transform(curve)
-    obj, unit_radius = current(curve, depsgraph), curve.earthworks.unit_radius
+    applied_transforms.keep_width(curve)
+    applied_transforms.keep_anchor(curve)
+    obj, unit_radius = as_rendered(curve, depsgraph), curve.earthworks.unit_radius
     stored = obj.earthworks
     if stored.mute:
         return last if last == CachedCurve() else CachedCurve()
@@ -118,14 +134,14 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(line.points.tobytes(), line.closed) for line in lines]
-        anchor = anchors.of(curve, matrix) if stored.roughness else None
+        anchor = read_anchor(curve, matrix) if stored.roughness else None
         source = stored_options(stored), unit_radius, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
         options = options_from(source[0])
         if options["mask"]:
             tiles.require_free(options["mask"])
-        edits = edits_from(joined(lines, options), matrix, options, unit_radius, anchor)
+        edits = edits_from(join_outlines(lines, options), matrix, options, unit_radius, anchor)
         return CachedCurve(source, tuple(edits), place=source[-2:])
     except EarthworksError as error:
         return CachedCurve(error=str(error))

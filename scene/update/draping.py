@@ -1,11 +1,11 @@
 """While Blender moves an edit, keep it on the ground, and its side roads tied to it.
 
-Only an edit that takes its heights from the ground is draped, and only the heights of its points
-change, which it ignores. A script's curve stays at the heights that it is given.
+To *drape* a curve is to put its points on the terrain. That is only done to an edit that takes its
+heights from the ground, and so ignores its points' heights: the curve merely stays in sight. A
+script's curve stays at the heights that it is given.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import bpy
 import numpy as np
@@ -33,7 +33,7 @@ def takes_ground(curve: Object) -> bool:
 
 
 def follow(terrains: Sequence[Evaluation]) -> None:
-    """Hear that the hand has changed something."""
+    """Call this at each change that the user makes in the interface."""
     if not is_transforming():
         let_go()
         return
@@ -44,96 +44,94 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         # A curve that moves with its terrain is on the ground as much as it was.
         selected = () if terrain.root.select_get() else bpy.context.view_layer.objects.selected
         held = [each for each in selected if each.session_uid in moved] if moved else []
-        few = len(held) <= MOST_CURVES
-        for curve in held:
-            _grab(terrain, tiles, curve, tied=few)
-        for curve in held if few else ():
-            if curve.session_uid in state.current().grabbed:
-                drape(terrain, curve)
-            state.current().ties[curve.session_uid].follow()
+        if held:
+            _follow_curves(terrain, tiles, held)
 
 
-def _running() -> Iterator[Operator]:
+def _follow_curves(terrain: Evaluation, tiles: Tiles, curves: Sequence[Object]) -> None:
+    grab = state.current().grab = state.current().grab or state.Grab(last_operator=_last_done())
+    are_few, cache = len(curves) <= MOST_CURVES, terrain.curve_cache
+    for curve in curves:
+        if (uid := curve.session_uid) not in grab.ties:
+            before = cache.read[uid].edits if are_few and _is_plain_move() else ()
+            grab.ties[uid] = tie_by_hand(cache, tiles, curve, before)
+            if takes_ground(curve) and is_free(curve):
+                grab.points[uid] = [points.places_of(each) for each in curve.data.splines]
+    for curve in curves if are_few else ():
+        if curve.session_uid in grab.points:
+            drape(terrain, curve, grab.points[curve.session_uid])
+        grab.ties[curve.session_uid].follow()
+
+
+def running_operators() -> Iterator[Operator]:
     windows = bpy.context.window_manager.windows
     return (each for window in windows for each in window.modal_operators if each)
 
 
 def is_transforming() -> bool:
-    parts = (part for each in _running() for part in (each, *each.macros))
+    parts = (part for each in running_operators() for part in (each, *each.macros))
     return any(part.bl_idname.startswith("TRANSFORM_OT_") for part in parts)
 
 
 def _is_plain_move() -> bool:
-    """As against one that follows a duplicate, which takes no ends along."""
-    return any(each.bl_idname.startswith("TRANSFORM_OT_") for each in _running())
+    """Whether the move is not part of a macro such as Duplicate, which takes no ends along."""
+    return any(each.bl_idname.startswith("TRANSFORM_OT_") for each in running_operators())
 
 
 def _last_done() -> int:
-    """Changes when an operator is confirmed, and not when it is cancelled."""
+    """A number that changes when an operator is confirmed, and not when one is cancelled."""
     done = bpy.context.window_manager.operators
     return int(done[-1].as_pointer()) if done else 0
 
 
-def _grab(terrain: Evaluation, tiles: Tiles, curve: Object, *, tied: bool) -> None:
-    now, uid = state.current(), curve.session_uid
-    if not now.ties:
-        now.done_before_grab = _last_done()
-    if uid not in now.ties:
-        before = terrain.curve_cache.read[uid].edits if tied and _is_plain_move() else ()
-        now.ties[uid] = tie_by_hand(terrain.curve_cache, tiles, curve, before)
-        if takes_ground(curve) and is_free(curve):
-            now.grabbed[uid] = [points.places_of(each) for each in curve.data.splines]
-
-
 def let_go() -> None:
-    """Once a move is over, drape its curves for good, or as they were if it was cancelled."""
-    now = state.current()
-    if not now.ties or is_transforming():
+    """Once a move is over, drape its curves for good, or put them back if it was cancelled."""
+    grab = state.current().grab
+    if grab is None or is_transforming():
         return
-    for terrain in now.evaluations.values():
-        for uid in now.grabbed.keys() & terrain.curve_cache.curves.keys():
+    is_cancelled = _last_done() == grab.last_operator
+    for terrain in state.current().evaluations.values():
+        for uid in grab.points.keys() & terrain.curve_cache.curves.keys():
             curve = terrain.curve_cache.curves[uid]
-            if _last_done() != now.done_before_grab:
-                drape(terrain, curve)
-                _bring_origin(curve, now.grabbed[uid])
+            if not is_cancelled:
+                drape(terrain, curve, grab.points[uid])
+                _bring_origin(curve, grab.points[uid])
             elif curve.mode != "EDIT":  # where Blender puts the points back itself
-                for spline, places in zip(curve.data.splines, now.grabbed[uid], strict=False):
+                for spline, places in zip(curve.data.splines, grab.points[uid], strict=False):
                     points.set_places(spline, places)
-    for ties in now.ties.values() if _last_done() == now.done_before_grab else ():
+    for ties in grab.ties.values() if is_cancelled else ():
         ties.put_back()
-    now.grabbed.clear()
-    now.ties.clear()
+    state.current().grab = None
 
 
-def drape(terrain: Evaluation, curve: Object) -> None:
+def drape(terrain: Evaluation, curve: Object, grabbed: Sequence[Floats] = ()) -> None:
     """Put a curve's points on the terrain of the earlier edits. In Edit Mode, its selected ones."""
     if (tiles := terrain.tiles) is None:
         return
     earlier = terrain.outcome.stack.before(terrain.outcome.places_of(curve.session_uid).start)
     survey = Survey(tiles.ground, earlier)
     matrix = tiles.frame.from_world @ world_matrix(curve)
-    up, editing = _upward(tuple(matrix[:3, :3].ravel().tolist())), curve.mode == "EDIT"
-    # From the points as they were grabbed, or those of a tilted curve would creep at each step.
-    grabbed = None if editing else state.current().grabbed.get(curve.session_uid)
+    up, editing = np.linalg.pinv(matrix[:3, :3])[:, 2], curve.mode == "EDIT"
     for number, spline in enumerate(curve.data.splines):
-        places = grabbed[number] if grabbed else points.places_of(spline)
-        moved = points.selected(spline) if editing else np.ones(len(places), dtype=bool)
+        # Start from the points as they were grabbed, or a tilted curve would creep at each step.
+        places = grabbed[number] if grabbed and not editing else points.places_of(spline)
+        moved = points.flag_selected(spline) if editing else np.ones(len(places), dtype=bool)
         if moved.any():
-            placed, level = points.mapped(matrix, places), curve.earthworks.target in LEVEL
+            placed, level = (
+                points.transform_places(matrix, places),
+                curve.earthworks.target in LEVEL,
+            )
             rises = _heights(placed, moved, survey, level=level) - placed[..., 2]
             points.set_places(spline, places + (rises * moved[:, None])[..., None] * up)
             if editing:  # Blender has just fitted them to a point in the air
                 points.fit_handles(spline)
 
 
-@lru_cache(MOST_CURVES)
-def _upward(axes: tuple[float, ...]) -> Floats:
-    """A metre up, in the space of a curve with those axes. A move leaves them as they are."""
-    return np.linalg.pinv(np.reshape(axes, (3, 3)))[:, 2]
-
-
 def _heights(places: Floats, moved: Flags, survey: Survey, *, level: bool) -> Floats:
-    """For each point and its handles, which stay in line. Off the terrain, as its neighbours."""
+    """The new heights for (n, 3, 3) points between their handles, which stay in line.
+
+    A point that lies off the terrain takes its height from its neighbours.
+    """
     handled = not level and bool((places[:, 0] != places[:, 2]).any())
     probes = places if handled else places[:, 1:2]
     found = survey.heights_along(probes.reshape(-1, 3)).reshape(probes.shape[:2]).T
@@ -152,7 +150,7 @@ def _heights(places: Floats, moved: Flags, survey: Survey, *, level: bool) -> Fl
 
 
 def _bring_origin(curve: Object, grabbed: list[Floats]) -> None:
-    """Raise or lower the object's origin as its points have been, unless it carries others."""
+    """Raise or lower the object's origin as its points have been, unless it has children."""
     if curve.mode == "EDIT" or curve.children:
         return
     draped = [points.places_of(spline) for spline in curve.data.splines]

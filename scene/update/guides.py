@@ -1,4 +1,4 @@
-"""What the viewport draws of the active edit, in the world."""
+"""What the viewport draws of the active edit: its outline, its banks' toe, and its cut and fill."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from ...core.geometry.lines import at_stations, nearest_on, stations_of
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
-from ..data.transforms import transformed, world_matrix
+from ..data.transforms import transform_points, world_matrix
 from ..slicing import Steps
 from .draping import takes_ground
 from .evaluation import Evaluation
@@ -31,12 +31,12 @@ _SQUARES_ACROSS = 16
 
 def known(terrain: Evaluation, curve: Object) -> Guides | None:
     """A curve's guides, if they have been worked out since the last change."""
-    return None if terrain.pending else terrain.outcome.guides.get(curve.session_uid)
+    return None if terrain.pending else terrain.outcome.measured.guides.get(curve.session_uid)
 
 
 def following(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | None:
     """A curve's last guides, and the matrix that carries them as far as it has been moved since."""
-    if (guides := terrain.last_guides.get(curve.session_uid)) is None:
+    if (guides := terrain.last_measured.guides.get(curve.session_uid)) is None:
         return None
     moved = np.eye(4) + (world_matrix(curve) - guides.matrix) @ guides.inverse
     if takes_ground(curve):
@@ -51,7 +51,7 @@ def marks(terrain: Evaluation, curve: Object) -> Heights:
     if terrain.tiles is None or not stretches:
         return np.empty((0, 3), dtype=np.float32)
     ends = np.concatenate([line.repeat(2, axis=0)[1:-1] for line in stretches])
-    return transformed(terrain.tiles.frame.to_world, ends).astype(np.float32)
+    return transform_points(terrain.tiles.frame.to_world, ends).astype(np.float32)
 
 
 def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
@@ -60,7 +60,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     results = draft.results.get(key, []) if draft else outcome.of(curve)
     results = [each for each in results if each.grading]
     if tiles is None or not results:
-        terrain.last_guides.pop(key, None)
+        terrain.last_measured.guides.pop(key, None)
         return
     traced: list[Outlines] = []
     for grading in filter(None, (each.grading for each in results)):
@@ -78,11 +78,11 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     inward = isinstance(footprint, InwardFootprint)
     if isinstance(footprint, InwardFootprint):
         middle[:2] = footprint.summit
-    # One reading of the terrain serves all. Off it, they keep the heights that they have.
+    # The terrain is read once for all the points. Those that lie off it keep their heights.
     points = np.vstack([*(each.points for each in traced), middle])
     heights = Survey(tiles.ground, (draft or outcome).stack).heights_along(points)
     np.copyto(points[:, 2], heights, where=~np.isnan(heights))
-    points = transformed(tiles.frame.to_world, points)
+    points = transform_points(tiles.frame.to_world, points)
     *parts, (middle,) = np.split(points, np.cumsum([len(each.points) for each in traced]))
     outline = np.concatenate([own[each.edge] for own, each in zip(parts, traced, strict=True)])
     reach = np.concatenate([own[each.toe] for own, each in zip(parts, traced, strict=True)])
@@ -99,9 +99,9 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         results[0].edit.offset,
         radius,
     )
-    terrain.last_guides[key] = guides
+    terrain.last_measured.guides[key] = guides
     if not draft:
-        outcome.guides[key] = guides
+        outcome.measured.guides[key] = guides
 
 
 def _built(result: ResolvedEdit) -> Sequence[Floats]:
@@ -112,7 +112,10 @@ def _built(result: ResolvedEdit) -> Sequence[Floats]:
 
 
 def _handle(outline: Floats, middle: Floats, *, along: bool) -> tuple[Floats, Floats]:
-    """Beside a corridor's middle, or at the middle of an area's eastern end."""
+    """Where the blend's handle stands, and which way it points.
+
+    That is beside a corridor's middle, or at the middle of an area's eastern end.
+    """
     east = np.array([1.0, 0.0, 0.0])
     if not len(outline):
         return middle, east
@@ -125,7 +128,7 @@ def _handle(outline: Floats, middle: Floats, *, along: bool) -> tuple[Floats, Fl
 
 def cut_fill(terrain: Evaluation, curve: Object) -> tuple[Heights, Heights] | None:
     """Triangles over the cut and the fill, as (3n, 3), if they have been worked out."""
-    return terrain.outcome.cut_fill.get(curve.session_uid)
+    return terrain.outcome.measured.cut_fill.get(curve.session_uid)
 
 
 def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
@@ -163,7 +166,7 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
                     z = shown.heights_at(*Cloud.of(plan).axes)
                 else:
                     z = heights_at(Graded(tiles.ground, outcome.stack), plan)
-                corners = transformed(tiles.frame.to_world, np.column_stack([plan, z]))
+                corners = transform_points(tiles.frame.to_world, np.column_stack([plan, z]))
                 found.append(np.column_stack([corners, change[part].repeat(4)]).reshape(-1, 4, 4))
                 yield None
     squares = np.concatenate(found, dtype=np.float32)
@@ -172,4 +175,7 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
         squares[squares[:, 0, 3] * sign > 0][:, [0, 1, 2, 0, 2, 3], :3].reshape(-1, 3)
         for sign in (-1, 1)
     )
-    outcome.cut_fill[curve.session_uid] = np.ascontiguousarray(cut), np.ascontiguousarray(fill)
+    outcome.measured.cut_fill[curve.session_uid] = (
+        np.ascontiguousarray(cut),
+        np.ascontiguousarray(fill),
+    )

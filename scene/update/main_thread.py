@@ -37,7 +37,9 @@ def is_here() -> bool:
 def is_from_the_interface() -> bool:
     """Whether Blender's event loop called the function that asks, for a button, a key or a drag.
 
-    It calls with no Python frame beneath. A script always leaves one.
+    Blender has no way to ask this. Its event loop, a timer's script and a start-up script can all
+    have the same context, and a slider's drag runs no operator. But only the event loop calls with
+    no Python frame beneath, and a script must never be mistaken for a hand and given a draft.
     """
     frame = inspect.currentframe()
     asker = frame and frame.f_back
@@ -48,7 +50,7 @@ def run(work: Callable[[], None], *, wait: bool = True) -> None:
     """Do work on the main thread, after all that was asked for before it."""
     if is_here():
         _run_errands()
-        _with_leave_to_write(work)
+        _run_with_write_access(work)
         return
     done: futures.Future[None] = futures.Future()
     _errands.append((work, done))
@@ -64,13 +66,13 @@ def _run_errands() -> float:
         work, done = _errands.popleft()
         if done.set_running_or_notify_cancel():
             try:
-                _with_leave_to_write(work)
+                _run_with_write_access(work)
             finally:
                 done.set_result(None)
     return _INTERVAL
 
 
-def _with_leave_to_write(work: Callable[[], None]) -> None:
+def _run_with_write_access(work: Callable[[], None]) -> None:
     """Blender prints what the work raises, as it does for a handler."""
     if bpy.app.background:
         work()

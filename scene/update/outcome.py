@@ -1,7 +1,7 @@
 """What a terrain's tiles show, and what has been worked out about it since."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
@@ -29,16 +29,20 @@ from .curve_cache import CachedCurve
 
 
 class Quantities(NamedTuple):
+    """The figures that the panel shows of one curve."""
+
     volumes: Volumes
     #: Rise over run, if the curve has a corridor.
     steepest_grade: float | None
-    #: What the finished terrain fails to show of it.
+    #: Notes on where the finished terrain falls short of the curve's options.
     notes: tuple[str, ...]
-    #: Whether its banks show the facets of a coarse curve.
+    #: Whether the banks show the facets of a coarse curve.
     ribbed: bool
 
 
 class Guides(NamedTuple):
+    """What the viewport draws of one curve, in the world."""
+
     #: The ends of segments, as (2n, 3): around the footprint, and where the bank ends.
     outline: Heights
     reach: Heights
@@ -46,16 +50,26 @@ class Guides(NamedTuple):
     middle: Floats
     edge: Floats
     outward: Floats
-    #: The curve's matrix at the time, the inverse of that, and its offset.
+    #: The curve's matrix and offset when the guides were traced, and the matrix's inverse.
     matrix: Floats
     inverse: Floats
     offset: float
-    #: What scales a corridor's width at `middle`. Zero for an area.
+    #: The factor on a corridor's width at `middle`. Zero for an area.
     radius: float
 
 
+@dataclass
+class Measurements:
+    """What has been worked out of each curve so far, by its `session_uid`."""
+
+    quantities: dict[int, Quantities] = field(default_factory=dict)
+    guides: dict[int, Guides] = field(default_factory=dict)
+    #: The corners of triangles over the cut and over the fill, each as (3n, 3).
+    cut_fill: dict[int, tuple[Heights, Heights]] = field(default_factory=dict)
+
+
 class Outcome:
-    """What the tiles show. A new one takes its place with every change."""
+    """A terrain's edits, resolved. Every update makes a new one."""
 
     def __init__(
         self,
@@ -65,37 +79,31 @@ class Outcome:
         settled: Settled = NONE_SETTLED,
     ) -> None:
         #: The `settled` results of baked edits come first, and then those of the curves `read`.
-        self.resolved, self.settled = resolved, settled
+        self.resolved, self.settled, self.read = resolved, settled, dict(read)
         self.stack = stack_of(resolved)
         self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
         self.sharp = tiles.sharp_ground(self.stack, self.masks) if tiles else None
-        #: The stack as the tiles' own vertices have it; see `laying`.
+        #: The stack that gives the tiles' own vertices their heights; see `bed_roads`.
         self.written = self.stack
         self._bedding: Bedding | None = None
-        self.read = dict(read)
-        # These take time, so each is filled in when it is asked for, by the curve's `session_uid`.
-        self.quantities: dict[int, Quantities] = {}
-        self.guides: dict[int, Guides] = {}
-        #: Triangles over the cut, and over the fill.
-        self.cut_fill: dict[int, tuple[Heights, Heights]] = {}
-        #: What measures it, after the tiles that it does so on.
-        self.measured: tuple[Tiles, Measurer] | None = None
-        #: What has been read of the stack's curves to sort new ones; see `actions/stack_index.py`.
+        # These take time, so each is filled in when it is first asked for.
+        self.measured = Measurements()
+        self.measurer: tuple[Tiles, Measurer] | None = None
+        #: The table that is used to find a new curve its place in the stack.
         self.stack_rows: NDArray[np.void] | None = None
 
-    def settling(self, tiles: Tiles, *, is_changed: bool) -> Steps[Settled]:
-        """The baked edits for the next outcome, whose ground may have changed."""
-        if not is_changed and self.settled.source is tiles.frozen:
+    def settle_bakes(self, tiles: Tiles, *, has_new_ground: bool) -> Steps[Settled]:
+        """Resolve the baked edits for the next outcome."""
+        if not has_new_ground and self.settled.source is tiles.frozen:
             return self.settled
-        probe = partial(tiles.heights_at, stack=Stack())
-        return (
-            yield from sliced(self.settled.following, tiles.frozen, probe, tiles.precision.lattice)
-        )
+        probe, slack = partial(tiles.heights_at, stack=Stack()), tiles.precision.lattice
+        return (yield from sliced(self.settled.following, tiles.frozen, probe, slack))
 
-    def laying(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
-        """Keep tiles that are not cut under their paving. Return where that differs from `last`.
+    def bed_roads(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
+        """If the tiles are not cut, have `written` keep their cells from poking through roads.
 
-        The terrain itself differs where it has `changed`. None is anywhere.
+        `changed` is where the terrain differs from the `last` outcome's; None if that is unknown.
+        Return where the lowered cells may differ from that outcome's.
         """
         if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
             self._bedding = replace(self.bedding(tiles), is_export=False)
@@ -113,11 +121,11 @@ class Outcome:
         return paving.grown(reach_on(tiles.grid))
 
     def bedding(self, tiles: Tiles) -> Bedding:
-        """What is to lie on any grid that holds it."""
+        """What keeps any grid of heights, such as an export, below the paving."""
         return Bedding(Shown(self.stack, tiles.ground, tiles.precision), self.resolved)
 
-    def shown_differences(self, last: "Outcome", ground_changed: Sequence[Rect]) -> Region | None:
-        """Where its sharp ground differs from an earlier one's. None if that may be anywhere."""
+    def sharp_differences(self, last: "Outcome", ground_changed: Sequence[Rect]) -> Region | None:
+        """Where the sharp ground differs from an earlier outcome's. None if that is unknown."""
         new, old = self.sharp, last.sharp
         if not (new and old) or new.settings != old.settings:
             return None
@@ -126,7 +134,7 @@ class Outcome:
 
     @property
     def frozen(self) -> int:
-        """How many of its results are baked, and have no curve."""
+        """How many of the results come from baked edits, which have no curve."""
         return len(self.settled.results)
 
     @cached_property
@@ -149,17 +157,17 @@ class Outcome:
         return self._spans.get(uid, range(len(self.resolved), len(self.resolved)))
 
     def without(self, curve: Object) -> "Outcome":
-        """The other curves' edits, as they are now."""
+        """The outcome with one curve left out, but the other edits not resolved again."""
         own = self.places_of(curve.session_uid)
         read = {uid: each for uid, each in self.read.items() if uid != curve.session_uid}
         others = [*self.resolved[: own.start], *self.resolved[own.stop :]]
         return Outcome(others, read, settled=self.settled)
 
     def curve_of(self, result: ResolvedEdit) -> int:
-        """It is zero, which no object has, for one that is baked."""
+        """The `session_uid` of a result's curve; or zero, which no object has, if it is baked."""
         place = self.resolved.index(result)
         return next((uid for uid, span in self._spans.items() if place in span), 0)
 
     def below(self, result: ResolvedEdit) -> Stack:
-        """The edits under one."""
+        """The stack of the edits that come before a result."""
         return stack_of(self.resolved[: self.resolved.index(result)])

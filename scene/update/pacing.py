@@ -1,13 +1,23 @@
-"""Follow the hand: exactly if that fits a frame, and else with a draft that is finished later."""
+"""Decide how a terrain follows one step of a drag in the interface, so that it keeps up.
+
+    exactly   if the whole update fits in a frame
+    drafted   if not: a coarse likeness of the dragged edits stands in for the tiles
+    held      if even that would be too slow, as for the root or a crowd of curves: nothing moves
+
+Once the hand is still, the exact update runs in slices behind the draft, and then replaces it.
+"""
 
 import time
-from collections.abc import Iterable
+from typing import Any
 
+import bpy
 from bpy.types import Depsgraph, ViewLayer
 
 from ..data.members import active_curve
-from ..slicing import finish
+from ..slicing import advance, finish
+from ..tiles.base import Tiles
 from . import guides, state
+from .changes import Status
 from .drafts import Draft
 from .draping import MOST_CURVES
 from .evaluation import Evaluation
@@ -17,8 +27,8 @@ from .evaluation import Evaluation
 FRAME, SLICE = 0.010, 0.008
 #: Seconds more for the active edit's guides.
 _GUIDES = 0.003
-#: Any step may be held up. So the drafts begin after this many in a row have overrun, or in the
-#: midst of one that has taken so many times too long.
+#: The system may hold up any step. So drafts begin only after this many steps in a row have
+#: overrun a frame, or in the middle of one that has taken so many frames.
 _OVERRUNS, _GRACE = 3, 1.6
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
@@ -26,83 +36,135 @@ STILL = 0.15
 _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
 
-def advance(steps: Iterable[object], seconds: float) -> bool:
-    """Take steps while another as long as the last would fit the time. Say if they are all done."""
-    last = time.perf_counter()
-    end = last + seconds
-    for _ in steps:
-        now = time.perf_counter()
-        if now + (now - last) > end:
-            return False
-        last = now
-    return True
-
-
 @state.paused()
 def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> None:
-    """The add-on's work on this step `started` at that time, by `time.perf_counter`."""
-    if terrain.draft and terrain.tiles and not terrain.heard:  # the change is no concern of ours
-        terrain.draft.hide(terrain.tiles, depsgraph)
+    """Follow one step, on which the add-on's work `started` at that `time.perf_counter()`."""
+    draft, cache = terrain.draft, terrain.curve_cache
+    if draft and terrain.tiles and terrain.changes.status is Status.UPDATING:
+        draft.hide(terrain.tiles, depsgraph)  # the user has changed something that is not ours
         return
-    terrain.job, cache = None, terrain.curve_cache
-    carried = terrain.root_moved and terrain.tiles and terrain.tiles.outdated(depsgraph)
-    root = {terrain.root.session_uid} if carried else set()
-    if (root or len(cache.stale - cache.tied) > MOST_CURVES) and (
-        terrain.draft or root & terrain.slow or not advance(terrain.reading(depsgraph), FRAME)
+    if draft:
+        draft.exact_update = None
+    root = _moved_root(terrain, depsgraph)
+    is_much = root or len(cache.stale - cache.tied) > MOST_CURVES
+    if is_much and (
+        draft or root & terrain.drags.slow or not advance(terrain.read(depsgraph), FRAME)
     ):
         _hold(terrain, root, depsgraph)
         return
-    tiles = finish(terrain.reading(depsgraph))
-    moved = root or terrain.moved_curves - cache.tied or terrain.moved_curves
-    steps = terrain.updating(tiles, depsgraph, _IN_FRAME)
-    if not (moved or terrain.draft):
-        finish(steps)
-    elif not (terrain.draft or moved <= terrain.slow) and advance(steps, _GRACE * FRAME):
-        terrain.overruns = terrain.overruns + 1 if time.perf_counter() - started > FRAME else 0
-        terrain.slow = moved if terrain.overruns >= _OVERRUNS else set()
-    elif root or len(moved | (terrain.draft.curves if terrain.draft else moved)) > MOST_CURVES:
-        _hold(terrain, moved, depsgraph)
-    else:
-        terrain.draft = terrain.draft or Draft()
-        read, behind = cache.read, terrain.backlog.indices | terrain.sharp_ground.behind
-        terrain.draft.show(
-            tiles, terrain.outcome, behind, read, moved, cache.tied, terrain.surfaces, depsgraph
-        )
-    # Those of a curve with very many splines wait until the hand is still.
+
+    tiles = finish(terrain.read(depsgraph))
+    changed = terrain.moved_curves()
+    moved = root or changed - cache.tied or changed
+    if not (moved or draft):  # no drag, but an undo or hand work, say
+        finish(terrain.write(tiles, depsgraph, _IN_FRAME))
+    elif draft or not _follow_exactly(terrain, tiles, moved, depsgraph, started):
+        if root or len(moved | (draft.curves if draft else moved)) > MOST_CURVES:
+            _hold(terrain, moved, depsgraph)
+        else:
+            _follow_with_draft(terrain, tiles, moved, depsgraph)
+    # The guides of a curve with very many splines wait until the hand is still.
     curve = active_curve(terrain.root)
     if curve and curve.session_uid in (terrain.draft.results if terrain.draft else moved):
         advance(guides.work_out(terrain, curve), _GUIDES)
 
 
+def _moved_root(terrain: Evaluation, depsgraph: Depsgraph) -> set[int]:
+    """The root's `session_uid`, if the root has moved and taken the tiles along."""
+    tiles = terrain.tiles
+    has_moved = terrain.changes.of_root_position and tiles and tiles.outdated(depsgraph)
+    return {terrain.root.session_uid} if has_moved else set()
+
+
+def _follow_exactly(
+    terrain: Evaluation, tiles: Tiles, moved: set[int], depsgraph: Depsgraph, started: float
+) -> bool:
+    """Try the exact update, unless it is known to be slow. Return whether it came to its end."""
+    drags = terrain.drags
+    if moved <= drags.slow:
+        return False
+    if not advance(terrain.write(tiles, depsgraph, _IN_FRAME), _GRACE * FRAME):
+        return False
+    drags.overruns = drags.overruns + 1 if time.perf_counter() - started > FRAME else 0
+    drags.slow = moved if drags.overruns >= _OVERRUNS else set()
+    return True
+
+
+def _follow_with_draft(
+    terrain: Evaluation, tiles: Tiles, moved: set[int], depsgraph: Depsgraph
+) -> None:
+    draft = terrain.draft = terrain.draft or Draft()
+    behind = terrain.tracker.backlog.indices | terrain.sharp_ground.behind
+    changed = draft.update(tiles, terrain.outcome, behind, terrain.curve_cache, moved, depsgraph)
+    draft.hidden_surfaces |= terrain.surfaces.meeting(changed)
+    draft.hide(tiles, depsgraph)
+
+
 def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:
-    """While the whole terrain or a crowd of curves is moved, the tiles are their own draft."""
+    """Put the update off with an empty draft, so that the tiles stay as they are."""
     draft = terrain.draft = terrain.draft or Draft()
     draft.clear()
-    draft.curves, draft.changed, terrain.heard = moved, time.monotonic(), False
+    draft.curves, draft.changed_at = moved, time.monotonic()
+    terrain.changes.status = Status.UPDATING
     if terrain.tiles and terrain.root.session_uid in moved:  # which leaves the surfaces behind
-        draft.surfaces = set(terrain.surfaces.uids)
+        draft.hidden_surfaces = set(terrain.surfaces.uids)
         draft.hide(terrain.tiles, depsgraph)
 
 
 @state.paused()
 def finish_slice(terrain: Evaluation, layer: ViewLayer) -> None:
-    """Do a slice of the exact work behind a draft, once the hand is still."""
+    """Do a slice of the exact update behind a draft, if the hand is still."""
     layer.update()  # so that all that Blender reports next is our own doing
-    if terrain.draft is None or time.monotonic() - terrain.draft.changed < STILL:
+    draft = terrain.draft
+    if draft is None or time.monotonic() - draft.changed_at < STILL:
         return
-    if terrain.job is None:
-        terrain.job, terrain.draft.seconds = terrain.steps(layer.depsgraph, _IN_SLICE), 0.0
-    draft, started = terrain.draft, time.perf_counter()
-    done = advance(terrain.job, SLICE)
-    draft.seconds += time.perf_counter() - started
-    if done:
-        terrain.job, terrain.slow = None, draft.curves if draft.seconds > FRAME else set()
+    if draft.exact_update is None or terrain.changes.status is Status.CHANGED:
+        draft.exact_update, draft.exact_seconds = terrain.steps(layer.depsgraph, _IN_SLICE), 0.0
+    started = time.perf_counter()
+    is_done = advance(draft.exact_update, SLICE)
+    draft.exact_seconds += time.perf_counter() - started
+    if is_done:
+        terrain.drags.slow = draft.curves if draft.exact_seconds > FRAME else set()
         terrain.end_draft()
-    terrain.writing = True
-    try:
+    with terrain.changes.ignoring_own_writes():
         layer.update()
         if terrain.draft and terrain.tiles:
             terrain.draft.hide(terrain.tiles, layer.depsgraph)
             layer.update()
-    finally:
-        terrain.writing = False
+
+
+def keep_handler_called() -> None:
+    """While a draft is up, have a script's `view_layer.update()` reach us, to finish the ground.
+
+    Blender calls no handler unless something is tagged. Nothing depends on the window manager, so
+    tagging that costs nothing.
+    """
+    if _has_draft():
+        bpy.context.window_manager.update_tag()
+
+
+def keep_handler_called_after_redraw() -> None:
+    """The event loop clears all tags just before it draws, so have a header's redraw tag again."""
+    for window in bpy.context.window_manager.windows if _has_draft() else ():
+        for area in (each for each in window.screen.areas if each.type == "VIEW_3D"):
+            kind = "HEADER" if area.spaces[0].show_region_header else "WINDOW"
+            next(region for region in area.regions if region.type == kind).tag_redraw()
+
+
+def _has_draft() -> bool:
+    return any(terrain.draft for terrain in state.current().evaluations.values())
+
+
+_draw_handlers: list[tuple[Any, str]] = []
+
+
+def register() -> None:
+    view = bpy.types.SpaceView3D
+    for kind in () if bpy.app.background else ("HEADER", "WINDOW"):
+        handler = view.draw_handler_add(keep_handler_called, (), kind, "POST_PIXEL")
+        _draw_handlers.append((handler, kind))
+
+
+def unregister() -> None:
+    while _draw_handlers:
+        bpy.types.SpaceView3D.draw_handler_remove(*_draw_handlers.pop())

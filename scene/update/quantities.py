@@ -1,4 +1,4 @@
-"""Each curve's figures and notes: the core's, and those that only a curve can have."""
+"""Each curve's volumes, grade and notes, which are worked out once for each outcome."""
 
 from functools import partial
 
@@ -12,10 +12,8 @@ from ...core.terrain.volumes import Volumes
 from ..curves import facets, outlines
 from ..data import units
 from ..slicing import Steps, finish, sliced
-from ..tiles.adopted.tiles import AdoptedTiles
 from ..tiles.base import Tiles
 from .evaluation import Evaluation
-from .mesh_figures import MeshMeasurer
 from .outcome import Quantities
 
 #: Banks show facets once they are this many cells wide, and the ground moves by so many on average.
@@ -24,12 +22,12 @@ _WIDE, _TALL = 8, 1
 
 def known(terrain: Evaluation, curve: Object) -> Quantities | None:
     """A curve's quantities, if they have been worked out since the last change."""
-    return terrain.outcome.quantities.get(curve.session_uid)
+    return terrain.outcome.measured.quantities.get(curve.session_uid)
 
 
 def last_known(terrain: Evaluation, curve: Object) -> Quantities | None:
     """A curve's quantities as they were last worked out, to show while it is dragged."""
-    return terrain.last_quantities.get(curve.session_uid)
+    return terrain.last_measured.quantities.get(curve.session_uid)
 
 
 def of(terrain: Evaluation, curve: Object) -> Quantities:
@@ -37,19 +35,12 @@ def of(terrain: Evaluation, curve: Object) -> Quantities:
 
 
 def measurer(terrain: Evaluation) -> Measurer:
-    """Of what the tiles show."""
+    """What measures the terrain's outcome, as its tiles show it."""
     tiles, outcome = terrain.tiles or terrain.update_now(), terrain.outcome
-
-    shown = outcome.sharp.shown if outcome.sharp else None
-    if outcome.measured is None or outcome.measured[0] is not tiles:
-        if isinstance(tiles, AdoptedTiles):
-            outcome.measured = tiles, MeshMeasurer(tiles, outcome.resolved, shown, outcome.frozen)
-        else:
-            outcome.measured = (
-                tiles,
-                Measurer(tiles.ground, outcome.resolved, shown, outcome.frozen),
-            )
-    return outcome.measured[1]
+    if outcome.measurer is None or outcome.measurer[0] is not tiles:
+        shown = outcome.sharp.shown if outcome.sharp else None
+        outcome.measurer = tiles, tiles.new_measurer(outcome.resolved, shown, outcome.frozen)
+    return outcome.measurer[1]
 
 
 def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
@@ -59,8 +50,8 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
     if ribbed := _is_ribbed(terrain, tiles, curve, moved):
         told += ("Its curve has too low a resolution for so tall a bank, which shows as ribs",)
     found = Quantities(moved, steepest_grade(terrain, curve), told, ribbed)
-    terrain.outcome.quantities[curve.session_uid] = found
-    terrain.last_quantities[curve.session_uid] = found
+    terrain.outcome.measured.quantities[curve.session_uid] = found
+    terrain.last_measured.quantities[curve.session_uid] = found
     return found
 
 
@@ -89,12 +80,10 @@ def measuring(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
 def notes(terrain: Evaluation, curve: Object) -> list[str]:
     """What the user should know of an edit that works.
 
-    It takes no time, and so has what the mesh cannot show only as `of` last worked that out.
+    This is quick enough for a panel, so the notes that take measuring are those of the last time.
     """
-    results, measure = (
-        terrain.outcome.of(curve),
-        partial(units.measure, units.scene_of(terrain.root)),
-    )
+    results = terrain.outcome.of(curve)
+    measure = partial(units.measure, units.scene_of(terrain.root))
     quick = measurer(terrain).quick_notes(_places(terrain, curve)) if terrain.tiles else []
     found = [worded(note, measure) for note in quick]
     for edit in (each.edit for each in results):
@@ -102,7 +91,7 @@ def notes(terrain: Evaluation, curve: Object) -> list[str]:
         if np.ptp(radius) < 1e-4 * radius.max() and abs(radius.max() - 1) > 0.01:
             found.append(f"The radius of its points (Alt S) makes it {measure(edit.breadth)} wide")
     if results:
-        found += outlines.notes(curve)
+        found += outlines.note_ignored(curve)
     if results and (last := last_known(terrain, curve)):
         found += last.notes
     return list(dict.fromkeys(found))

@@ -1,6 +1,6 @@
 """All that the add-on remembers while a file is open. None of it is saved.
 
-Data-blocks go by their `session_uid`, which undo keeps.
+Data-blocks go by their `session_uid`, which survives an undo, as Python's references do not.
 """
 
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ from typing import NamedTuple
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ..data.duplicates import Copies
-from ..data.shape_widget import Change
-from ..data.undo_journal import UndoJournal
-from .evaluation import Evaluation
+from ..data.shape_widget import ShapeChange
+from ..recovery.duplicates import Copies
+from ..recovery.undo_journal import UndoJournal
+from ..slicing import Steps
+from .evaluation import Evaluation, Pause
 from .outcome import Outcome
-from .pause import Pause
 from .ties import Ties
 
 
@@ -30,14 +30,42 @@ class Snap(NamedTuple):
 
 
 @dataclass
+class Grab:
+    """A move by Blender's own transform tool, while it lasts. `draping` owns it."""
+
+    #: For each curve that is moved, the ends of side roads that go along with it.
+    ties: dict[int, Ties] = field(default_factory=dict)
+    #: For each curve that is kept on the ground, its splines' points from before the move.
+    points: dict[int, list[Floats]] = field(default_factory=dict)
+    #: The last operator that had been confirmed when the move began.
+    last_operator: int = 0
+
+
+@dataclass
+class Idle:
+    """What the idle timer remembers from one tick to the next. `idle` owns it."""
+
+    #: Each terrain's outcome at the last tick. A terrain that has another now is being edited.
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    #: For each terrain, what is being measured, and the steps that are left of that.
+    measuring: dict[int, tuple[object, Steps[None]]] = field(default_factory=dict)
+    in_sculpt_mode: set[int] = field(default_factory=set)
+    was_compiling: bool = False
+    seconds_to_next_tick: float = 0.0
+    #: The last change that was made in the bank shape's widget, since the last undo.
+    widget_change: ShapeChange | None = None
+
+
+@dataclass
 class State:
-    #: Each terrain's, by its root.
+    #: Each terrain's evaluation, by its root; and those in each scene, until objects come or go.
     evaluations: dict[int, Evaluation] = field(default_factory=dict)
-    #: Those in each scene, until objects come or go.
     in_scene: dict[int, list[Evaluation]] = field(default_factory=dict)
     journal: UndoJournal = field(default_factory=UndoJournal)
     copies: Copies = field(default_factory=Copies)
     pause: Pause = field(default_factory=Pause)
+    grab: Grab | None = None
+    idle: Idle = field(default_factory=Idle)
     #: A render sets the terrain to its own frame, which the viewport must not undo.
     rendering: bool = False
     #: The scenes whose terrains have been set to the frame that is being rendered.
@@ -45,25 +73,11 @@ class State:
     #: How many objects the file had at the last update, and which was active.
     object_count: int = 0
     active_object: int = 0
-    #: At the last idle tick: each terrain's outcome, and the meshes that were in Sculpt Mode.
-    idle_outcomes: dict[int, Outcome] = field(default_factory=dict)
-    in_sculpt_mode: set[int] = field(default_factory=set)
-    #: Whether the kernels were being compiled then.
-    warming: bool = False
-    #: Seconds until the next one.
-    next_tick: float = 0.0
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
     snap: Snap | None = None
-    #: Each terrain's lowest and highest ground, after the version of the ground that has them.
+    #: For each terrain, a version of its ground, and that version's lowest and highest heights.
     ground_ranges: dict[int, tuple[bytes, tuple[float, float]]] = field(default_factory=dict)
-    #: The curves that are draped while Blender moves them, with their splines' places before that.
-    grabbed: dict[int, list[Floats]] = field(default_factory=dict)
-    #: For each curve that Blender moves, the ends that go along with it.
-    ties: dict[int, Ties] = field(default_factory=dict)
-    done_before_grab: int = 0
-    #: The last thing that the bank shape's widget did, since the last undo.
-    reshaped: Change | None = None
 
 
 @cache
@@ -81,7 +95,7 @@ def evaluation_of(root: Object) -> Evaluation:
     if root.session_uid not in state.evaluations:
         state.evaluations[root.session_uid] = Evaluation(root, state.journal, state.pause)
     evaluation = state.evaluations[root.session_uid]
-    evaluation.root = root
+    evaluation.root = root  # an undo may have replaced the object
     return evaluation
 
 

@@ -1,7 +1,8 @@
 """When a curve moves, the ends of the side roads that meet it go along.
 
-Nothing is stored: an end is tied if it lies on the curve before the move. The hand keeps its `Ties`
-for the length of a drag. Any other move is found afterwards, when the curves are read.
+Nothing is stored: an end is *tied* to a curve if it lies on that curve before the move. A drag
+finds its `Ties` once, and has them `follow` at each step. Any other move, such as a script's, is
+found afterwards when the curves are read, and the ends that it has left behind then `rejoin`.
 """
 
 from collections.abc import Container, Iterator, Sequence
@@ -29,17 +30,19 @@ _PARTED = "An end cannot go along if either is animated, or if its own curve is 
 
 
 class _Tie(NamedTuple):
+    """One end of a side road, as it lay before the move."""
+
     side: Object
     spline: int
-    #: 0 for its start and -1 for its end, and that point's places before the move.
+    #: 0 for the spline's start and -1 for its end; and that point with its handles, as (3, 3).
     end: int
     places: Floats
-    #: Where it was in the terrain's frame, as (x, y).
+    #: Where the end was in the terrain's frame, as (x, y).
     place: Floats
-    #: Which of the moved curve's lines it lies on, and how far through that line's points.
+    #: Which of the moved curve's lines the end lies on, and how far through that line's points.
     line: int
     share: float
-    #: How far from that line it was, and how far it may be and still meet it.
+    #: How far the end was from that line, and how far it may be and still make a junction.
     gap: float
     reach: float
 
@@ -47,7 +50,7 @@ class _Tie(NamedTuple):
 class Ties:
     """The ends that lie on a curve's `edits`, which are those from before the move.
 
-    Those of the curves in `moved` stay, since these have gone where the user wants them.
+    The curves in `moved` keep their ends, since those have gone where the user wants them.
     """
 
     def __init__(
@@ -63,7 +66,7 @@ class Ties:
         self._ties = list(self._find(edits[0], moved)) if edits and edits[0].protect else []
 
     def follow(self) -> None:
-        """Take each end along with its place on the curve."""
+        """Move each end as far as its place on the curve has moved."""
         self._cache.in_hand.add(self._curve.session_uid)
         now = _lines_of(edits_now(self._curve, self._tiles)) if self._ties else []
         for tie in self._ties if len(now) == len(self._lines) else ():
@@ -75,9 +78,9 @@ class Ties:
             self._put(tie, np.zeros(3))
 
     def rejoin(self, edits: Sequence[Edit]) -> list[str]:
-        """Bring along the ends that the curve's new `edits` have left. Tell of those that stay.
+        """Move the ends that are off the curve's new `edits`. Return notes on those that cannot go.
 
-        An end that is still on it is not moved, so adding a point or reversing it moves none.
+        An end that still lies on the curve stays, so adding a point or reversing moves no end.
         """
         now, notes = _lines_of(edits), []
         half_width = float(np.max(edits[0].half_widths)) + edits[0].margin
@@ -126,24 +129,24 @@ class Ties:
         for number, spline in enumerate(side.data.splines if side.type == "CURVE" else ()):
             places = points.places_of(spline)
             for end in () if spline.use_cyclic_u or len(places) < 2 else (0, -1):
-                place = points.mapped(matrix, places[end, 1])[:2]
+                place = points.transform_places(matrix, places[end, 1])[:2]
                 gap, line, share = _nearest(self._lines, place)
                 if gap <= reach:
                     yield _Tie(side, number, end, places[end], place, line, share, gap, reach)
 
 
 def tie_by_hand(cache: CurveCache, tiles: Tiles, curve: Object, edits: Sequence[Edit]) -> Ties:
-    """For a drag that is about to start. What is selected or carried goes along by itself."""
-    cache.relist(tiles.root)  # a paused terrain lacks the curves that came, and has those that went
+    """The ties for a drag that is about to start. Selected curves and children move anyway."""
+    cache.relist(tiles.root)  # on a terrain that is not live, the list may be old
     cache.tied = set()
     moving = (*curve.children_recursive, *layer_of(tiles.root).objects.selected)
     return Ties(cache, tiles, curve, edits, {each.session_uid for each in moving})
 
 
-def reading_curves(cache: CurveCache, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
+def read_curves(cache: CurveCache, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
     """Read the curves that have changed, and bring along the ends that those have left behind."""
     while True:
-        yield from cache.refreshing(tiles, depsgraph)
+        yield from cache.read_stale(tiles, depsgraph)
         before, cache.moves = cache.moves, {}
         loose, cache.in_hand = before.keys() & cache.curves.keys() - cache.in_hand, set()
         if loose and any(isinstance(edit, Corridor) and edit.meet for edit in cache.edits):
@@ -168,7 +171,7 @@ def _is_water(edit: Edit) -> bool:
 
 
 def _lines_of(edits: Sequence[Edit]) -> list[Floats]:
-    """With a fourth column that goes from 0 to 1 in equal steps, and so stays with its point."""
+    """The edits' lines as (n, 4). The last column counts the points from 0 to 1."""
     found = [lines.looped(line) if edit.closed else line for edit in edits for line in edit.lines]
     return [np.column_stack([line, np.linspace(0, 1, len(line))]) for line in found]
 

@@ -1,7 +1,7 @@
 """In the interface, the first start compiles the kernels in the background.
 
-Meanwhile what the user's hand does is put off. A script, a save or a render cannot wait, so each
-compiles for itself whatever it needs.
+Until that is done, the terrains do not follow what the user does. A script, a save or a render
+cannot wait, so each compiles for itself whatever it needs.
 """
 
 from functools import cache
@@ -20,7 +20,7 @@ def _warm_up() -> WarmUp:
 
 
 def is_busy() -> bool:
-    """The first call starts the work."""
+    """Whether the kernels are being compiled. The first call starts that."""
     return not bpy.app.background and _warm_up().is_running()
 
 
@@ -29,7 +29,7 @@ def share_done() -> float:
 
 
 def load_one() -> bool:
-    """Loading a kernel takes milliseconds. In the first step of a drag, those would add up."""
+    """Load one compiled kernel, if any is left, so that the first drag need not load them all."""
     return not bpy.app.background and _warm_up().load_one()
 
 

@@ -7,11 +7,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.formats.edits.making import Choices
-from earthworks.scene.actions import edits_files, import_export, reshaping
-from earthworks.scene.slicing import finish
-from support import hills
-from support.blender import assert_shows, attribute, live, stages_of, terrain_of
+from support import hills, seams
+from support.blender import assert_shows, attribute, live, terrain_of
 from support.files import contents, feature, geojson
 
 KINDS = "created", "adopted", "levels"
@@ -52,9 +49,9 @@ def stages_at_which_it_cancels(start, terrain, folder):
     before, stages = everything(terrain, folder), []
     for steps in count(1):
         job = start()
-        taken = [stage for _, stage in zip(range(steps), stages_of(job), strict=False)]
+        taken = [stage for _, stage in zip(range(steps), seams.stages_of(job), strict=False)]
         if len(taken) < steps or taken[-1].committed:
-            finish(job)
+            seams.finish(job)
             break
         job.close()
         live()
@@ -68,7 +65,7 @@ def stages_at_which_it_cancels(start, terrain, folder):
 def test_bake(kind, tmp_path):
     terrain = graded(kind)
     wanted = terrain.heightfield()
-    stages = stages_at_which_it_cancels(lambda: reshaping.bake(terrain.root), terrain, tmp_path)
+    stages = stages_at_which_it_cancels(lambda: seams.job("bake", terrain), terrain, tmp_path)
     assert "Baking" in stages and not terrain.edits
     assert_shows(terrain, wanted)
     assert all("yard" in tile.data.attributes for tile in terrain.tiles)
@@ -78,7 +75,7 @@ def test_bake(kind, tmp_path):
 def test_resample(kind, tmp_path):
     terrain = graded(kind)
     stages = stages_at_which_it_cancels(
-        lambda: reshaping.resample(terrain.root, (1.0, 2.0), None), terrain, tmp_path
+        lambda: seams.job("resample", terrain, (1.0, 2.0), None), terrain, tmp_path
     )
     assert stages >= {"Making tiles", "Shading tiles"}
     assert terrain.heightfield().cell_size == (1.0, 2.0)
@@ -91,7 +88,7 @@ def test_import_heightmap(tmp_path):
     ew.write_heightmap(ground, path)
     options = {"crop": None, "downsample": 1, "fill_voids": True}
     stages = stages_at_which_it_cancels(
-        lambda: import_export.import_heightmap([path], bpy.context.scene, **options),
+        lambda: seams.job("import_heightmap", terrain, path, **options),
         terrain,
         tmp_path,
     )
@@ -111,9 +108,7 @@ def _yards(folder, side=12):
 def test_import_edits(kind, tmp_path):
     terrain, path = graded(kind), _yards(tmp_path)
     stages = stages_at_which_it_cancels(
-        lambda: edits_files.import_edits(
-            terrain.root, [path], Choices(), surfaces=kind == "created"
-        ),
+        lambda: seams.job("import_edits", terrain, path, surfaces=kind == "created"),
         terrain,
         tmp_path,
     )
@@ -125,10 +120,10 @@ def test_tiles_that_show_imported_edits_already_go_back(tmp_path):
     terrain.add_edit(ew.Area(square(5, 5), height=3))
     terrain.update()
     before = everything(terrain, tmp_path)
-    job = edits_files.import_edits(terrain.root, [path], Choices(defaults={"blend_width": 90}))
+    job = seams.job("import_edits", terrain, path, defaults={"blend_width": 90})
     tiles = terrain.tiles[0], terrain.tiles[-1]
     was = [attribute(tile.data, "position") for tile in tiles]
-    for _ in stages_of(job):
+    for _ in seams.stages_of(job):
         if not all(map(np.array_equal, was, (attribute(t.data, "position") for t in tiles))):
             break
     job.close()
@@ -143,11 +138,9 @@ def test_export_heightmap(name, layout, tmp_path):
     terrain = graded("created")
 
     def start():
-        return import_export.export_heightmap(
-            terrain.root, tmp_path / name, 6.0, masks=True, **layout
-        )
+        return seams.job("export_heightmap", terrain, tmp_path / name, 6.0, masks=True, **layout)
 
-    finish(start())
+    seams.finish(start())
     terrain.remove_edit(terrain.edits[1])
     terrain.update()
     stages = stages_at_which_it_cancels(start, terrain, tmp_path)
@@ -156,9 +149,9 @@ def test_export_heightmap(name, layout, tmp_path):
 
 @pytest.mark.parametrize(
     ("export", "name"),
-    [(edits_files.export_edits, "a.geojson"), (import_export.export_report, "a.csv")],
+    [("export_edits", "a.geojson"), ("export_report", "a.csv")],
 )
 def test_other_exports(export, name, tmp_path):
     terrain, path = graded("created"), tmp_path / name
     path.write_text("an older file")
-    assert stages_at_which_it_cancels(lambda: export(terrain.root, path), terrain, tmp_path)
+    assert stages_at_which_it_cancels(lambda: seams.job(export, terrain, path), terrain, tmp_path)

@@ -2,50 +2,29 @@
 
 from functools import partial
 from itertools import count
-from types import SimpleNamespace
 
 import bpy
 import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.apply.grading import Grading
-from earthworks.core.apply.layers import colour_of
-from earthworks.core.meshing.shown import Shown
-from earthworks.scene.data import meshes
-from earthworks.scene.update import curve_cache, drafts, guides, live, pacing, state
-from support import box, hills
+from support import box, hills, seams
 from support.blender import assert_shows, curve, linked, select
 
 
 @pytest.fixture(autouse=True)
-def slow_machine(monkeypatch):
+def slow_machine():
     """No step fits a frame, and a slice is one step."""
-    for name in "FRAME", "SLICE", "STILL":
-        monkeypatch.setattr(pacing, name, 0.0)
+    usual = seams.set_pace(frame=0.0, slice=0.0, still=0.0)
+    yield
+    seams.set_pace(**usual)
 
 
-def by_hand():
-    """An update as Blender's event loop makes it."""
-    real = live._after_update
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(live, "_after_update", lambda *given, **_: real(*given, by_hand=True))
-        bpy.context.view_layer.update()
-
-
-def calls(owner, name, work):
-    """The first argument of each call that `work` makes to a function."""
-    made, real = [], getattr(owner, name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, name, lambda *a, **k: made.append(a[0]) or real(*a, **k))
-        work()
-    return made
-
-
-def slices(terrain):
-    evaluation = state.evaluation_of(terrain.root)
-    while evaluation.draft:
-        yield partial(pacing.finish_slice, evaluation, bpy.context.view_layer)
+def done(work, action):
+    """What `seams.watch` notes of some work during an action."""
+    with seams.watch(work) as entries:
+        action()
+    return entries
 
 
 def houses(east=0):
@@ -63,18 +42,17 @@ def town():
 
 
 @pytest.mark.parametrize("frame", [0.0, np.inf], ids=["draft", "exact"])
-def test_the_guides_keep_up_with_a_change_of_shape(monkeypatch, frame):
+def test_the_guides_keep_up_with_a_change_of_shape(frame):
     terrain = ew.Terrain.create(hills((70, 100)))
     pad = terrain.add_edit(curve(box(30, 25, 50, 45, 120)), blend_width=5.0).curve
     select(pad)
     terrain.update()
-    monkeypatch.setattr(pacing, "FRAME", frame)
+    seams.set_pace(frame=frame)
     for width in 8.0, 12.0:
         pad.earthworks.blend_width = width
-        by_hand()
-        evaluation = state.evaluation_of(terrain.root)
-        assert bool(evaluation.draft) == (frame == 0)
-        assert guides.following(evaluation, pad)[0].reach[:, 0].max() == pytest.approx(50 + width)
+        seams.update_by_hand()
+        assert seams.is_drafting() == (frame == 0)
+        assert seams.guides_in_hand(pad).reach[:, 0].max() == pytest.approx(50 + width)
 
 
 def test_a_dragged_crowd_is_read_only_in_the_slices_after_it(town):
@@ -82,8 +60,8 @@ def test_a_dragged_crowd_is_read_only_in_the_slices_after_it(town):
     for most in 1, 0, 0:
         for each in curves:
             each.location.x += 2
-        assert len(calls(curve_cache, "read_lines", by_hand)) <= most
-    read = [len(calls(curve_cache, "read_lines", each)) for each in slices(terrain)]
+        assert len(done("curves read", seams.update_by_hand)) <= most
+    read = [len(done("curves read", each)) for each in seams.slices(terrain)]
     assert max(read) == 1 and sum(read) == len(curves)
     assert_shows(terrain, ground.apply(houses(6)))
 
@@ -93,12 +71,12 @@ def test_a_drag_may_interrupt_the_slices_anywhere(town, after):
     ground, terrain, curves = town
     for each in curves:
         each.location.x += 4
-    by_hand()
-    for _, each in zip(range(after), slices(terrain), strict=False):
+    seams.update_by_hand()
+    for _, each in zip(range(after), seams.slices(terrain), strict=False):
         each()
     curves[0].location.x -= 4
-    by_hand()
-    for each in slices(terrain):
+    seams.update_by_hand()
+    for each in seams.slices(terrain):
         each()
     assert_shows(terrain, ground.apply([houses()[0], *houses(4)[1:]]))
 
@@ -116,12 +94,12 @@ def test_a_tile_under_a_crowd_is_written_in_parts(undone):
     terrain.update()
     for each in curves:
         each.location.x += 1
-    by_hand()
+    seams.update_by_hand()
     applied = []
-    for each in slices(terrain):
-        applied.append(len(calls(Grading, "cover", each)))
+    for each in seams.slices(terrain):
+        applied.append(len(done("edits graded", each)))
         if undone and applied[-1]:  # as an undo does: only the fingerprints are left to go by
-            state.evaluation_of(terrain.root).forget_objects()
+            seams.forget_objects(terrain)
             terrain.update()
     assert 0 < max(applied) < len(curves) / 3
     assert_shows(terrain, ground.apply(sheds(1)))
@@ -134,8 +112,8 @@ def test_no_slice_lists_again_all_that_a_crowd_has_changed():
     terrain.update()
     for each in curves:
         each.location.x += 2
-    by_hand()
-    compared = [len(calls(Grading, "difference", each)) for each in slices(terrain)]
+    seams.update_by_hand()
+    compared = [len(done("edits compared", each)) for each in seams.slices(terrain)]
     assert len(compared) > 3 and len(curves) <= sum(compared) <= 3 * len(curves)
     assert_shows(terrain, ground.apply([*houses(2), *houses(252), *houses(502)]))
 
@@ -145,55 +123,51 @@ def test_an_unrelated_change_does_not_put_the_exact_ground_off(town):
     other = linked("Other")
     terrain.update()
     curves[-1].location.x += 4
-    by_hand()
-    for done, each in enumerate(slices(terrain)):
+    seams.update_by_hand()
+    for taken, each in enumerate(seams.slices(terrain)):
         each()
         other.location.x += 1
-        by_hand()
-        assert done < 100
-    assert done > 1
+        seams.update_by_hand()
+        assert taken < 100
+    assert taken > 1
     assert_shows(terrain, ground.apply([*houses()[:-1], houses(4)[-1]]))
 
 
-@pytest.mark.skipif(not meshes.LIVE_NORMALS, reason="Large tiles are slow to shade")
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="Large tiles are slow to shade")
 def test_no_step_or_slice_of_a_moved_root_reads_all_the_tiles():
     terrain = ew.Terrain.create(ew.Heightfield(np.zeros((1025, 1025))))
     terrain.add_edit(curve(box(300, 300, 340, 340, 9)), blend_width=10.0)
     terrain.update()
     terrain.root.location.x += 5
-    assert not calls(meshes, "read", by_hand)
-    read = [len(set(calls(meshes, "read", each))) for each in slices(terrain)]
+    assert not done("meshes read", seams.update_by_hand)
+    read = [len(set(done("meshes read", each))) for each in seams.slices(terrain)]
     assert 0 < max(read) <= len(terrain.tiles) / 4
     assert terrain.height_at([(301, 320), (289, 320)]).tolist() == [9, 0]
 
 
-def test_a_step_or_two_that_overrun_start_no_draft(town, monkeypatch):
-    _, terrain, curves = town
-    monkeypatch.setattr(pacing, "FRAME", 1.0)
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(perf_counter=lambda: 0.0))
+def test_a_step_or_two_that_overrun_start_no_draft(town):
+    *_, curves = town
+    seams.set_pace(frame=1.0)
     drafted = []
     for seconds in 1.1, 1.1, 0.9, 1.1, 1.1, 1.1, 0.9:
-        monkeypatch.setattr(live, "time", SimpleNamespace(perf_counter=partial(float, -seconds)))
         curves[0].location.x += 1
-        by_hand()
-        drafted.append(bool(state.evaluation_of(terrain.root).draft))
+        seams.update_by_hand(seconds)
+        drafted.append(seams.is_drafting())
     assert drafted == [False] * 6 + [True]
 
 
 @pytest.mark.parametrize(("ticks", "followed"), [("fsfsfsfs", False), ("sfff", True)])
-def test_side_roads_follow_in_a_draft_only_after_several_quick_steps(ticks, followed, monkeypatch):
+def test_side_roads_follow_in_a_draft_only_after_several_quick_steps(ticks, followed):
     terrain = ew.Terrain.create(hills((129, 129)))
     lines = [(10, 60), (120, 60)], [(60, 10), (60, 120)]
     options = {"target": "follow", "width": 6.0, "blend_width": 5.0, "meet": True}
     main, _ = (terrain.add_edit(ew.Corridor(line, **options)).curve for line in lines)
     terrain.update()
-    monkeypatch.setattr(drafts, "_views", lambda: [None])
     allowed = []
     for tick in ticks:  # fast or slow
         clock = partial(next, count(0, {"f": 1e-6, "s": 1.0}[tick]))
-        monkeypatch.setattr(drafts, "time", SimpleNamespace(perf_counter=clock, monotonic=float))
         main.location.y += 1
-        allowed += calls(drafts.Drafter, "allow_follower", by_hand)
+        allowed += done("followers allowed", partial(seams.update_by_hand, clock=clock))
     assert bool(allowed) is followed
 
 
@@ -204,15 +178,13 @@ def test_no_slice_grades_much_of_a_long_road_for_its_surface():
     road = terrain.add_edit(ew.Corridor(line, width=8.0, surface="road", blend_width=20.0)).curve
     terrain.add_surfaces()
     road.location.y += 30
-    by_hand()
-    sizes, sample = [], Shown.sample
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Shown, "sample", lambda *a: sizes.append(len(a[1])) or sample(*a))
-        totals = [each() or sum(sizes) for each in slices(terrain)]
+    seams.update_by_hand()
+    with seams.watch("places sampled") as sizes:
+        totals = [each() or sum(sizes) for each in seams.slices(terrain)]
     assert 0 < np.diff(totals).max() < totals[-1] / 4
 
 
-def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show(monkeypatch):
+def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show():
     ground = hills((200, 300))
     ground.heights[100:104, 100:104] = np.nan
     terrain, corners = ew.Terrain.create(ground), range(10, 190, 16)
@@ -221,13 +193,12 @@ def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show(monk
     first, *_ = (terrain.add_edit(each).curve for each in sheds)
     terrain.add_material()
     bpy.context.view_layer.update()
-    monkeypatch.setattr(drafts, "_views", lambda: [None])
     first.earthworks.height = 155.0
-    assert len(calls(Grading, "cover", by_hand)) < len(sheds) / 4
-    mesh = state.evaluation_of(terrain.root).draft.mesh
-    cols, rows = np.rint(mesh.positions[:, :2]).astype(int).T
+    assert len(done("edits graded", seams.update_by_hand)) < len(sheds) / 4
+    vertices, colours = seams.draft_vertices(terrain), seams.draft_colours(terrain)
+    cols, rows = np.rint(vertices[:, :2]).astype(int).T
     wanted = ground.apply([ew.Area(plans[0], height=155.0), *sheds[1:]]).heights[rows, cols]
-    np.testing.assert_allclose(mesh.positions[:, 2], wanted, atol=1e-3)
+    np.testing.assert_allclose(vertices[:, 2], wanted, atol=1e-3)
     assert np.isnan(wanted).any()
     within = np.isin((cols - 10) % 16, range(1, 8)) & np.isin((rows - 10) % 16, range(1, 8))
-    assert np.abs(mesh.colours[within & (wanted >= 150)] - colour_of("yard")).max() < 0.01
+    assert np.abs(colours[within & (wanted >= 150)] - seams.layer_colour("yard")).max() < 0.01

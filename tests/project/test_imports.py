@@ -33,8 +33,9 @@ ORDER = {
     "balance edit stack",
     "formats": "files scratch drafts libraries report geo migration codecs features reading "
     "writing edits batch",
-    "scene": "slicing data materials curves tiles migration outputs update actions idle registration "
-    "handles terrain gltf_hooks",
+    "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
+    "registration handles terrain gltf_hooks",
+    "scene.actions": "selection updates queries stack terrain edits viewport files",
     "scene.tiles": "base stance keeping paintwork joining created adopted",
 }
 

@@ -9,24 +9,38 @@ import os
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 from unittest import mock
 
 import bpy
 import numpy as np
 
-from earthworks.core.apply import bedded, grading, stack
+from earthworks.core.apply import bedded, grading, layers, stack
 from earthworks.core.kernels import compiling, distance
+from earthworks.core.meshing import cutting, shown
 from earthworks.core.resolve import stack as resolving
+from earthworks.formats.edits.making import Choices
 from earthworks.panels import edit, overlay
 from earthworks.scene import idle, slicing
-from earthworks.scene.actions import repairing
 from earthworks.scene.actions.edits import neighbours, presets
-from earthworks.scene.actions.files import exports
-from earthworks.scene.actions.terrain import scene_map
+from earthworks.scene.actions.files import exports, imports
+from earthworks.scene.actions.terrain import bake, repair, scene_map
+from earthworks.scene.actions.terrain import size as terrain_size
 from earthworks.scene.actions.viewport import dots, pen, scenery
 from earthworks.scene.curves import outlines, points
 from earthworks.scene.data import members, meshes, settings
-from earthworks.scene.update import drafts, draping, guides, pacing, quantities, state, warming
+from earthworks.scene.outputs import objects
+from earthworks.scene.update import (
+    drafts,
+    draping,
+    guides,
+    handlers,
+    pacing,
+    quantities,
+    state,
+    warming,
+)
 
 
 def _evaluation(root):
@@ -58,7 +72,19 @@ def _functions_for(work):
         case "meshes read":
             return [meshes.read, meshes.position_bytes], lambda mesh, *_: mesh.name
         case "meshes written":
-            return [meshes.prepared], lambda mesh, *_: mesh.name
+            return [meshes.prepare_write], lambda mesh, *_: mesh.name
+        case "attributes read":
+            return [meshes.read], lambda _mesh, name, *_: name
+        case "edits compared":
+            return [grading.Grading.difference], lambda *_: 1
+        case "places sampled":
+            return [shown.Shown.sample], lambda _shown, places, *_: len(places)
+        case "bases cut":
+            return [cutting.Cutter.cutting], lambda _cutter, base: base.points
+        case "surfaces written":
+            return [objects.write], lambda obj, *_: obj
+        case "followers allowed":
+            return [drafts.Drafter.allow_follower], lambda *_: 1
         case "dots drawn":
             return [overlay.draw_dots], lambda *_: 1
         case "lines drawn":
@@ -142,6 +168,39 @@ def set_pace(*, frame=None, slice=None, still=None, followers=False):
     return old
 
 
+def update_by_hand(seconds=None, clock=None):
+    """Update as the event loop does after a step of a drag, with all the tiles in view.
+
+    The step seems to take so many `seconds`, if that is given. A draft times itself by `clock`.
+    """
+    real = handlers._after_update
+    fakes = [
+        (handlers, "_after_update", lambda *given, **_: real(*given, by_hand=True)),
+        (drafts, "_views", lambda: [None]),
+    ]
+    if seconds is not None:
+        fakes.append((handlers, "time", SimpleNamespace(perf_counter=lambda: -seconds)))
+        fakes.append((pacing, "time", SimpleNamespace(perf_counter=float)))
+    if clock:
+        fakes.append((drafts, "time", SimpleNamespace(perf_counter=clock, monotonic=float)))
+    with ExitStack() as patches:
+        for fake in fakes:
+            patches.enter_context(mock.patch.object(*fake))
+        bpy.context.view_layer.update()
+
+
+def slices(terrain):
+    """Yield a function that does the next slice of the exact update, for as long as it drafts."""
+    evaluation = _evaluation(terrain.root)
+    while evaluation.draft:
+        yield partial(pacing.finish_slice, evaluation, bpy.context.view_layer)
+
+
+def forget_objects(terrain):
+    """Leave the add-on only the stored fingerprints to go by, as an undo does."""
+    _evaluation(terrain.root).forget_objects()
+
+
 def is_drafting():
     """Whether the tiles of any terrain have yet to catch up with a drag."""
     return any(each.draft for each in state.current().evaluations.values())
@@ -152,12 +211,44 @@ def draft_vertices(terrain):
     return _evaluation(terrain.root).draft.mesh.positions
 
 
+def draft_colours(terrain):
+    """The (n, 3) colours of those vertices."""
+    return _evaluation(terrain.root).draft.mesh.colours
+
+
+def layer_colour(name):
+    """The colour that a paint layer has in Solid view and in a draft."""
+    return layers.colour_of(name)
+
+
 # Jobs, which only the real window runs a step at a time
 
 
 def level_export(terrain, folder, preset):
     """The job of Export Level, not yet begun. Closing it is what Esc does."""
     return exports.export_level(terrain.root, folder, preset, None)
+
+
+def job(name, terrain, *given, **options):
+    """The job of another long operator, such as "bake", not yet begun."""
+    match name:
+        case "import_heightmap":
+            return imports.import_heightmap(given, bpy.context.scene, **options)
+        case "import_edits":
+            choices = Choices(defaults=options.pop("defaults", {}))
+            return imports.import_edits(terrain.root, given, choices, **options)
+    start = {
+        "bake": bake.bake,
+        "resample": terrain_size.resample,
+        "export_heightmap": exports.export_heightmap,
+        "export_report": exports.export_report,
+        "export_edits": exports.export_edits,
+    }
+    return start[name](terrain.root, *given, **options)
+
+
+def finish(job):
+    slicing.finish(job)
 
 
 def stages_of(job):
@@ -202,6 +293,18 @@ def guides_of(curve):
     return guides.known(_evaluation(curve.earthworks.terrain), curve)
 
 
+def guides_in_hand(curve):
+    """An edit's guides as the overlay draws them during a drag."""
+    return guides.following(_evaluation(curve.earthworks.terrain), curve)[0]
+
+
+def cut_and_fill(curve):
+    """The (3n, 3) corners of the triangles that the overlay draws over an edit's cut and fill."""
+    evaluation = _evaluation(curve.earthworks.terrain)
+    slicing.finish(guides.work_out_cut_fill(evaluation, curve))
+    return guides.cut_fill(evaluation, curve)
+
+
 def marks_of(curve):
     """The (2n, 3) ends of the segments that mark what an edit's notes speak of, in the world."""
     return guides.marks(_evaluation(curve.earthworks.terrain), curve)
@@ -216,8 +319,8 @@ def options_shown(curve):
     """The names of all the options in an edit's panel, and of those outside its folds."""
     options = settings.read_options(curve)
     results = _evaluation(curve.earthworks.terrain).outcome.of(curve)
-    shown = edit.list_effective_options(options, [each.edit for each in results])
-    return shown, edit.list_main_options(options, shown)
+    names = edit.list_effective_options(options, [each.edit for each in results])
+    return names, edit.list_main_options(options, names)
 
 
 def notes_shown(terrain):
@@ -227,7 +330,7 @@ def notes_shown(terrain):
 
 def offers_repair(terrain):
     """Whether the terrain's panel has its Repair button."""
-    return repairing.is_damaged(terrain.root)
+    return repair.is_damaged(terrain.root)
 
 
 def map_coordinates(terrain, point):
