@@ -34,10 +34,10 @@ READY: dict[str, Points] = {
 # fmt: on
 
 
-def checked(name: str, given: Any) -> str | Points:
-    """The name of a ready shape, or points. Text may hold those too, as "0,0 0.5,0.2 1,1".
+def as_bank_shape(given: Any, name: str = "bank_shape") -> str | Points:
+    """Check a user's shape. Return the name of a ready one, or points, which may come as text.
 
-    >>> checked("bank_shape", "0,0 0.5,0.2 1,1")
+    >>> as_bank_shape("0,0 0.5,0.2 1,1")
     ((0.0, 0.0), (0.5, 0.2), (1.0, 1.0))
     """
     if isinstance(given, str):
@@ -62,9 +62,14 @@ def checked(name: str, given: Any) -> str | Points:
 
 
 def points_of(shape: str | Sequence[Sequence[float]]) -> Points:
-    """Empty for a straight bank."""
+    """Return a checked shape's points. A straight bank has none."""
     return READY.get(shape, ()) if isinstance(shape, str) else tuple((x, y) for x, y in shape)
 
 
 def as_text(shape: str | Points) -> str:
+    """Return a checked shape as text that `as_bank_shape` reads back exactly."""
     return shape if isinstance(shape, str) else " ".join(f"{x!r},{y!r}" for x, y in shape)
+
+
+def checked(name: str, given: Any) -> str | Points:
+    return as_bank_shape(given, name)

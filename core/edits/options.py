@@ -1,25 +1,46 @@
 """Every option of an edit, declared once.
 
 The keyword arguments of the API, the Blender properties, the panel, the edits files and the
-reference in the manual all follow from the fields here.
+reference in the manual all follow from the fields here. After adding one, say in `in_effect` when
+it matters, and run `tools/reference.py`.
 """
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-import numpy as np
-
-from ..checks import LARGEST, require_text
+from ..checks import LARGEST, require_flag, require_text
 from ..errors import EarthworksError
-from . import bank_shapes
+from .bank_shapes import READY, as_bank_shape
 
 Kind = Literal["length", "angle", "ratio", "choice", "count", "flag", "text", "shape"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
-#: What the name of a layer's attribute leaves for the layer's own.
-_LAYER_BYTES = 46
+#: The longest name that Blender takes, and how much of that a paint layer's prefix leaves.
+_NAME_BYTES, _LAYER_BYTES = 63, 46
+
+
+def as_number(value: object, name: str, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """Return one finite number from `low` to `high` as a float."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise EarthworksError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not math.isfinite(number):
+        raise EarthworksError(f"{name} must be a finite number, not {number}")
+    if low == 0 and number < 0:
+        raise EarthworksError(f"{name} must not be negative, but is {number:g}")
+    if not low <= number <= high:
+        raise EarthworksError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
+    return number
+
+
+def as_choice(value: object, name: str, choices: Collection[str]) -> str:
+    """Return one of the lower-case `choices`, which may be given in any case."""
+    if not isinstance(value, str) or value.lower() not in choices:
+        allowed = ", ".join(map(repr, choices))
+        raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
+    return value.lower()
 
 
 @dataclass(frozen=True)
@@ -29,15 +50,17 @@ class Option:
     label: str
     help: str
     kind: Kind
+    #: The heading that it goes under, in the panel and the reference.
     part: Part
     default: Any = None
+    #: The range of a number. For text, `high` is the most bytes.
     low: float = -LARGEST
     high: float = LARGEST
     #: Each choice's meaning. Files store a choice by its position: add new ones at the end.
     choices: Mapping[str, str] = field(default_factory=dict)
     #: What the interface offers when an option that may be None is switched on.
     suggested: float = 0.0
-    #: For a switch that some kinds of edit need: whether other options turn it on by default.
+    #: For a flag whose default depends on the edit's other options: that default.
     usual: Callable[[Mapping[str, Any]], bool] | None = None
 
     @property
@@ -45,43 +68,31 @@ class Option:
         return self.default is None
 
     def checked(self, name: str, value: Any) -> Any:
-        """Return `value` in its plain form, or refuse it."""
+        """Return `value` in its plain form, or refuse it. None stands for the default."""
         if value is None or (type(value) is type(self.default) and value == self.default):
             return self.default
-        if self.kind == "choice":
-            if not isinstance(value, str) or value.lower() not in self.choices:
-                allowed = ", ".join(map(repr, self.choices))
-                raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
-            return value.lower()
-        if self.kind == "text":
-            most = int(min(self.high, 63))  # as Blender's names are
-            require_text(value, name)
-            if len(value.encode()) > most or "\n" in value:
-                raise EarthworksError(f"{name} must be a name of up to {most} bytes, not {value!r}")
-            return value
-        if self.kind == "shape":
-            return bank_shapes.checked(name, value)
-        if self.kind == "flag":
-            if not isinstance(value, bool | np.bool_):
-                raise EarthworksError(f"{name} must be True or False, not {value!r}")
-            return bool(value)
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
-            raise EarthworksError(f"{name} must be a number, not {value!r}")
-        number = float(value)
-        if not math.isfinite(number):
-            raise EarthworksError(f"{name} must be a finite number, not {number}")
-        if self.low == 0 and number < 0:
-            raise EarthworksError(f"{name} must not be negative, but is {number:g}")
-        if not self.low <= number <= self.high:
-            raise EarthworksError(
-                f"{name} must be from {self.low:g} to {self.high:g}, not {number:g}"
-            )
+        match self.kind:
+            case "choice":
+                return as_choice(value, name, self.choices)
+            case "shape":
+                return as_bank_shape(value, name)
+            case "flag":
+                require_flag(name, value)
+                return bool(value)
+            case "text":
+                require_text(value, name)
+                if len(value.encode()) > self.high or "\n" in value:
+                    wanted = f"a name of up to {self.high} bytes"
+                    raise EarthworksError(f"{name} must be {wanted}, not {value!r}")
+                return value
+        number = as_number(value, name, self.low, self.high)
         if self.kind == "count" and number % 1:
             raise EarthworksError(f"{name} must be a whole number, not {number:g}")
         return int(number) if self.kind == "count" else number
 
 
 def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
+    """Declare a field. The first of a choice's `choices` is its default."""
     if kind == "choice":
         more["default"] = next(iter(more["choices"]))
     option = Option(label, help, kind, part, **more)
@@ -188,10 +199,10 @@ class Options:
             "smooth": "Blend between them, with no wall",
             "nearest": "Take the nearest one's height, which leaves a wall halfway",
         })
-    bank_shape: str | Sequence[Sequence[float]] = _option(  # as immutable as the rest
+    bank_shape: str | Sequence[Sequence[float]] = _option(
         "Bank Shape", "shape", "Bank",
         "A drawn profile, as points from (0, 0) to (1, 1), or one of "
-        + ", ".join(bank_shapes.READY), default="")
+        + ", ".join(READY), default="")
     rounding: float = _option(
         "Rounding", "length", "Bank", "The length over which a bank's crest and toe are rounded",
         default=0.0, low=0)
@@ -232,7 +243,8 @@ class Options:
         default=True)
     mask: str = _option(
         "Mask", "text", "Mode",
-        "The name of a mask that holds this edit's weight. Several edits may share one", default="")
+        "The name of a mask that holds this edit's weight. Several edits may share one", default="",
+        high=_NAME_BYTES)
 
     def __post_init__(self) -> None:
         for name, option in options_of(type(self)).items():
@@ -316,53 +328,24 @@ class CorridorOptions(Options):
 # fmt: on
 
 
-_KNOWN: dict[type[Options], dict[str, Option]] = {}
+def _list_options(kind: type[Options]) -> dict[str, Option]:
+    return {each.name: each.metadata["option"] for each in fields(kind) if each.metadata}
+
+
+_AREA_OPTIONS, _CORRIDOR_OPTIONS = _list_options(AreaOptions), _list_options(CorridorOptions)
+OPTIONS: dict[str, Option] = _CORRIDOR_OPTIONS | _AREA_OPTIONS
 
 
 def options_of(kind: type[Options]) -> dict[str, Option]:
-    """The options that a kind of edit takes, by name."""
-    if kind not in _KNOWN:
-        _KNOWN[kind] = {it.name: it.metadata["option"] for it in fields(kind) if it.metadata}
-    return _KNOWN[kind]
-
-
-OPTIONS = options_of(CorridorOptions) | options_of(AreaOptions)
-
-
-def usual_switches(options: Mapping[str, Any]) -> dict[str, bool]:
-    """The switches that go by other options, as they are for an edit that is not given them."""
-    return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
-
-
-def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:
-    """Refuse a name that is no option of any edit, nor one of `also`."""
-    known = {*OPTIONS, *also}
-    for name in names:
-        if name not in known:
-            raise EarthworksError(
-                f"{name!r} is not an option. There are: {', '.join(sorted(known))}"
-            )
-
-
-def overridden(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay `options` over `defaults`, dropping the defaults that they rule out."""
-    given = {name for name, value in options.items() if value is not None}
-    dropped = set()
-    if given & {"cut_angle", "fill_angle"}:
-        dropped |= {"blend_width"}
-    elif "blend_width" in given:
-        dropped |= {"cut_angle", "fill_angle"}
-    if "height" in given:
-        dropped |= {"target"}
-    elif "target" in given and str(options["target"]).lower() != "curve":
-        dropped |= {"height"}
-    return {**defaults, **{name: OPTIONS[name].default for name in dropped}, **options}
+    """Return the options that a class of edit takes, by name."""
+    return _CORRIDOR_OPTIONS if issubclass(kind, CorridorOptions) else _AREA_OPTIONS
 
 
 def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """Whether an option makes a difference, given the others of its edit.
 
-    `options` may also say that a corridor is `closed` or `tilted`.
+    `options` has those of an area or those of a corridor. It may also say that a corridor is
+    `closed` or `tilted`.
     """
     corridor, target = "inward" not in options, options["target"]
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
@@ -398,3 +381,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         **dict.fromkeys(("meet", "clearance", "infill"), not relative),
     }
     return name in options and conditions.get(name, True)
+
+
+from .presets import override_options as overridden  # noqa: F401, E402, I001, E501  # moved
+from .presets import require_known as require_known  # noqa: F401, E402, I001, E501  # moved
+from .presets import choose_usual_flags as usual_switches  # noqa: F401, E402, I001, E501  # moved

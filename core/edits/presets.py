@@ -1,10 +1,15 @@
-"""Options to start from, at sizes that follow from an edit's own width or extent."""
+"""Options to start from, and how the user's own are laid over them.
 
-from collections.abc import Callable
+A preset's lengths follow from the edit's own width or extent, so that it suits any scale. A new
+preset is a function, an entry in `PRESETS`, and a name in `AreaPreset` or `CorridorPreset`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from .options import overridden
+from ..errors import EarthworksError
+from .options import OPTIONS, Option
 
 AreaPreset = Literal["pad", "lake", "plateau", "mountain"]
 CorridorPreset = Literal["road", "river", "ridge", "canyon"]
@@ -15,15 +20,18 @@ LANDFORMS = "mountain", "ridge", "canyon"
 ROAD_WIDTH = 8.0
 #: A river is this many times as wide as a road.
 _RIVER_WIDTHS = 1.5
-#: A terrain that is fewer metres across is a model of one of this size.
+#: A terrain that is fewer metres across than this is taken for a scale model of one of this size.
 _SMALLEST_SITE = 100.0
+#: The banks of what should look as if nature had made it keep the ground's own paint.
+_GRASSED = {"bank_paint": "ground"}
 
 
 class Sizes(NamedTuple):
-    """The lengths that all of a preset's are in proportion to."""
+    """The three lengths that a preset's own lengths are in proportion to."""
 
+    #: A blend width that suits the edit.
     blend: float
-    #: Of a road that would suit the edit.
+    #: The width of a road that would suit the edit.
     width: float
     #: How far across the edit's shape is.
     extent: float
@@ -39,59 +47,95 @@ class Preset(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """All that a new edit's options follow from, for every caller."""
+    """All that a new edit's options follow from. Scripts, files and buttons each make one."""
 
     preset: str | None
     corridor: bool
+    #: The longer side of the shape's bounds.
     extent: float
     #: Whether its banks are rounded and rough.
     natural: bool = False
     #: The width that the edit was given, if any.
     width: float | None = None
-    #: How wide a road is that was given none.
+    #: The width of a road that is given none.
     road_width: float = ROAD_WIDTH
     #: How many units of length make a metre.
     metre: float = 1.0
 
     def options(self) -> dict[str, Any]:
-        """The preset's options, over the natural ones, over a width and a blend that suit."""
-        sizes = self.sizes()
-        width = sizes.width if self.corridor else self._rounded(self.road_width)
+        """Return the preset's options, over the natural ones and a suitable width and blend."""
+        sizes = self._choose_sizes()
+        width = sizes.width if self.corridor else self._round(self.road_width)
         start = {"width": width, "blend_width": sizes.blend}
         if self.natural:
-            start |= _natural(sizes)
-        return overridden(start, PRESETS[self.preset].options(sizes) if self.preset else {})
+            start |= {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
+        return override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
 
-    def sizes(self) -> Sizes:
-        width, extent = self._rounded(self.road_width), self.extent
+    def _choose_sizes(self) -> Sizes:
+        width, extent = self._round(self.road_width), self.extent
         if self.corridor and self.width:
             width = self.width / (_RIVER_WIDTHS if self.preset == "river" else 1)
         usual_blend = 3 * width if self.corridor else max(6 * width, extent / 10)
         blend = min(0.4 * extent, usual_blend)
         if not self.corridor:
-            width = min(width, self._rounded(extent / 2))
-        return Sizes(self._rounded(blend), width, self._rounded(extent))
+            width = min(width, self._round(extent / 2))
+        return Sizes(self._round(blend), width, self._round(extent))
 
-    def _rounded(self, length: float) -> float:
-        return _two_figures(length / self.metre) * self.metre
+    def _round(self, length: float) -> float:
+        return _round_to_two_figures(length / self.metre) * self.metre
 
 
-def _two_figures(length: float) -> float:
-    """As a person would type it."""
+def _round_to_two_figures(length: float) -> float:
+    """Round a length as a person would type it."""
     return float(f"{length:.2g}")
 
 
-def road_width_on(side: float, metre: float) -> float:
-    """How wide a road starts on a terrain that is `side` across: narrower only on a model."""
-    return _two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
+def suggest_road_width(side: float, metre: float) -> float:
+    """Return the width of a new road on a terrain that is `side` across. A model's is narrower."""
+    return _round_to_two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
 
 
-#: For what should look as if nature had made it.
-_GRASSED = {"bank_paint": "ground"}
+def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `options` over `defaults`, and reset the defaults that they rule out."""
+    given = {name for name, value in options.items() if value is not None}
+    reset = set()
+    if given & {"cut_angle", "fill_angle"}:
+        reset |= {"blend_width"}
+    elif "blend_width" in given:
+        reset |= {"cut_angle", "fill_angle"}
+    if "height" in given:
+        reset |= {"target"}
+    elif "target" in given and str(options["target"]).lower() != "curve":
+        reset |= {"height"}
+    return {**defaults, **{name: OPTIONS[name].default for name in reset}, **options}
 
 
-def _natural(sizes: Sizes) -> dict[str, Any]:
-    return {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
+def check_overrides(
+    options: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS
+) -> dict[str, Any]:
+    """Check the options that are to go over a preset's, and return them in their plain form.
+
+    None switches off an option that can be off. For any other, it is as if it were not given.
+    """
+    return {
+        name: known[name].checked(name, value)
+        for name, value in options.items()
+        if value is not None or known[name].optional
+    }
+
+
+def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:
+    """Refuse a name that is no option of any edit, nor one of `also`."""
+    known = {*OPTIONS, *also}
+    for name in names:
+        if name not in known:
+            listed = ", ".join(sorted(known))
+            raise EarthworksError(f"{name!r} is not an option. There are: {listed}")
+
+
+def choose_usual_flags(options: Mapping[str, Any]) -> dict[str, bool]:
+    """Return the flags whose defaults depend on other options, as `options` would set them."""
+    return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
@@ -132,7 +176,7 @@ def _river(sizes: Sizes) -> dict[str, Any]:
 
 
 def _long_gullies(sizes: Sizes) -> dict[str, Any]:
-    # Should it be rough: gullies that suited so narrow a bank would be a comb along all its length.
+    # If the bank is made rough, gullies that suited its small width would look like a comb.
     return {"feature_size": 4 * sizes.width}
 
 
@@ -197,3 +241,5 @@ PRESETS = {
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
     "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
 }
+
+road_width_on = suggest_road_width  # moved

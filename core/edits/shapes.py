@@ -1,6 +1,6 @@
-"""Edits as users give them: a shape and its options."""
+"""Edits as users give them: a shape and its options, checked on the way in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self, get_args
 
@@ -11,8 +11,8 @@ from ..arrays import Floats
 from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.rect import Rect
-from .options import OPTIONS, AreaOptions, CorridorOptions, Option, Options, in_effect, overridden
-from .presets import AreaPreset, CorridorPreset, Recipe
+from .options import OPTIONS, AreaOptions, CorridorOptions, Options, in_effect
+from .presets import AreaPreset, CorridorPreset, Recipe, check_overrides, override_options
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
@@ -20,8 +20,8 @@ Anchor = tuple[float, float, float]
 _FEWEST_CELLS = 3
 
 
-class _Shape:
-    """Notes the keywords that it is called with, since a preset fills in only the others."""
+class _KeywordRecorder:
+    """Keeps the keywords that an edit is made with, because a preset fills in only the others."""
 
     def __new__(cls, *_: Any, **keywords: Any) -> Self:
         edit = super().__new__(cls)
@@ -30,7 +30,7 @@ class _Shape:
 
 
 @dataclass(frozen=True, eq=False)
-class Area(AreaOptions, _Shape):
+class Area(AreaOptions, _KeywordRecorder):
     """The ground inside an outline takes a target height.
 
     `outline` is a ring of (x, y) or (x, y, z) points, or a list of rings. Rings may wind either
@@ -56,7 +56,7 @@ class Area(AreaOptions, _Shape):
     anchor: Anchor | None = field(default=None, repr=False)
     #: The outline's rings and then the holes, as read-only arrays.
     rings: tuple[Floats, ...] = field(init=False, repr=False)
-    #: What was done to the shape that was given.
+    #: What the user should know of changes to the shape that was given.
     notes: tuple[str, ...] = field(init=False, repr=False)
 
     is_corridor: ClassVar[bool] = False
@@ -64,22 +64,25 @@ class Area(AreaOptions, _Shape):
     gaps: ClassVar[tuple[tuple[float, float], ...]] = ()
 
     def __post_init__(self) -> None:
-        given = _rings(self.outline, "the outline"), _rings(self.holes, "the holes")
+        given = _as_rings(self.outline, "the outline"), _as_rings(self.holes, "the holes")
         if not given[0]:
             raise EarthworksError("The outline has no points. An area needs at least three")
-        outer, holes = (tuple(each for each in rings if _count(each, 3) == 3) for rings in given)
+        outer, holes = (
+            tuple(each for each in rings if _count_places(each, 3) == 3) for rings in given
+        )
         if not outer:
-            _distinct(given[0][0], 3, "the outline")
-        _set(self, notes=dropped_notes(sum(map(len, given)) - len(outer + holes)))
-        _fill_in(self, outer)
+            _as_distinct(given[0][0], 3, "the outline")
+        _set(self, notes=note_dropped_rings(sum(map(len, given)) - len(outer + holes)))
+        _apply_preset(self, outer)
         super().__post_init__()
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False
-        _set(self, outline=outer, holes=holes, rings=outer + holes, anchor=_anchor(self.anchor))
+        _set(self, outline=outer, holes=holes, rings=outer + holes, anchor=_as_anchor(self.anchor))
 
     @property
     def lines(self) -> tuple[Floats, ...]:
+        """The rings, under the name that a corridor shares."""
         return self.rings
 
     @property
@@ -94,15 +97,12 @@ class Area(AreaOptions, _Shape):
 
     @property
     def breadth(self) -> float:
-        """How wide it is the narrow way, which says how fine the cells must be to show it."""
-        return (
-            min(Rect.around(np.concatenate([ring[:, :2] for ring in self.rings])).size)
-            + 2 * self.margin
-        )
+        """How wide the edit is the narrow way, which says how fine cells must be to show it."""
+        return min(Rect.enclosing(map(Rect.around, self.rings)).size) + 2 * self.margin
 
 
 @dataclass(frozen=True, eq=False)
-class Corridor(CorridorOptions, _Shape):
+class Corridor(CorridorOptions, _KeywordRecorder):
     """The ground along a line takes the line's heights, level across its `width`.
 
     `line` has (x, y) or (x, y, z) points; points without z need a `height` or a `target`.
@@ -133,8 +133,8 @@ class Corridor(CorridorOptions, _Shape):
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
-        points = _distinct(as_points(self.line, "the line"), 2, "the line")
-        _fill_in(self, [points])
+        points = _as_distinct(as_points(self.line, "the line"), 2, "the line")
+        _apply_preset(self, [points])
         super().__post_init__()
         _require_heights(points, self)
         if not (self.width or self.margin or self.blend_width or self.sloped):
@@ -149,10 +149,10 @@ class Corridor(CorridorOptions, _Shape):
             line=points,
             points=points,
             closed=bool(self.closed),
-            radius=_per_point(self.radius, "radius", len(points), 0, LARGEST),
-            tilt=_per_point(self.tilt, "tilt", len(points), -85, 85),
+            radius=_as_per_point(self.radius, "radius", len(points), 0, LARGEST),
+            tilt=_as_per_point(self.tilt, "tilt", len(points), -85, 85),
             gaps=tuple(map(tuple, gaps.tolist())),
-            anchor=_anchor(self.anchor),
+            anchor=_as_anchor(self.anchor),
         )
 
     @property
@@ -175,19 +175,31 @@ class Corridor(CorridorOptions, _Shape):
 Edit = Area | Corridor
 
 
+def has_wall(edit: Edit) -> bool:
+    return bool(edit.wall_height) and in_effect("wall_height", edit.options)
+
+
 def is_landform(edit: Edit) -> bool:
-    """Whether it shapes the land itself, and is nothing that is built on the land."""
-    walled = edit.wall_height and in_effect("wall_height", edit.options)
-    return not (edit.protect or walled or edit.sloped) and edit.surface == "ground"
+    """Whether an edit shapes the land itself, and is nothing that is built on the land."""
+    return not (edit.protect or has_wall(edit) or edit.sloped) and edit.surface == "ground"
+
+
+def follows_ground(edit: Edit) -> bool:
+    return edit.target in ("follow", "downhill")
+
+
+def find_pinned_ends(edit: Corridor) -> list[int]:
+    """Return the indices of the ends that are pinned: 0, -1, both or neither. A loop has none."""
+    return [] if edit.closed else {"start": [0], "end": [-1], "both": [0, -1]}.get(edit.pin, [])
 
 
 def is_finer_than(edit: Edit, cell: float) -> bool:
-    """Whether it is too narrow for a plain grid with such cells to show its shape."""
+    """Whether an edit is too narrow for a plain grid with such cells to show its shape."""
     return 0 < edit.breadth < 0.999 * _FEWEST_CELLS * cell
 
 
 def as_edits(edits: Any) -> list[Edit]:
-    """Check that `edits` is an edit, or several."""
+    """Check that `edits` is an edit or several, and return them as a list."""
     listed = list(edits) if np.iterable(edits) else [edits]
     for edit in listed:
         if not isinstance(edit, Area | Corridor):
@@ -195,26 +207,13 @@ def as_edits(edits: Any) -> list[Edit]:
     return listed
 
 
-def given_options(
-    options: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS
-) -> dict[str, Any]:
-    """Check the options that go over a preset's.
-
-    None switches off an option that can be off. For any other it is as if it were not given.
-    """
-    return {
-        name: known[name].checked(name, value)
-        for name, value in options.items()
-        if value is not None or known[name].optional
-    }
-
-
 def anchor_of(edit: Edit) -> Anchor:
+    """Return the place and turn that an edit's roughness is tied to."""
     x, y = edit.lines[0][0, :2].tolist()
     return edit.anchor or (x, y, 0.0)
 
 
-def dropped_notes(count: int) -> tuple[str, ...]:
+def note_dropped_rings(count: int) -> tuple[str, ...]:
     return (f"Dropped {count} ring{'s' * (count > 1)} with under three points",) if count else ()
 
 
@@ -223,14 +222,14 @@ def _set(edit: Edit, **values: Any) -> None:
         object.__setattr__(edit, name, value)
 
 
-def _fill_in(edit: Edit, lines: Sequence[Floats]) -> None:
+def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
     """Set the options that were not given, as the edit's preset and `natural` have them."""
     keywords, corridor = vars(edit).pop("_keywords"), edit.is_corridor
     require_choice("preset", edit.preset, get_args(CorridorPreset if corridor else AreaPreset))
     require_flag("natural", edit.natural)
     if not (edit.preset or edit.natural):
         return
-    given = given_options({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
+    given = check_overrides({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
     extent = max(Rect.enclosing(map(Rect.around, lines)).size)
     start = Recipe(
         preset=edit.preset,
@@ -239,15 +238,15 @@ def _fill_in(edit: Edit, lines: Sequence[Floats]) -> None:
         natural=edit.natural,
         width=given.get("width"),
     ).options()
-    if not edit.preset:  # then it has only the widths that it is given
+    if not edit.preset:  # `natural` alone gives no width and no blend
         del start["width"], start["blend_width"]
     elif any(line.shape[1] == 2 for line in lines):
         start.setdefault("target", "follow" if corridor else "lowest")
-    options = overridden(start, given)
+    options = override_options(start, given)
     _set(edit, **{name: options[name] for name in options.keys() & edit.options.keys()})
 
 
-def _anchor(given: Any) -> Anchor | None:
+def _as_anchor(given: Any) -> Anchor | None:
     if given is None:
         return None
     values = as_numbers(given, "anchor")
@@ -259,7 +258,8 @@ def _anchor(given: Any) -> Anchor | None:
     return x, y, turn
 
 
-def _rings(given: Any, name: str) -> tuple[Floats, ...]:
+def _as_rings(given: Any, name: str) -> tuple[Floats, ...]:
+    """Check one ring or a list of rings, and return each as an array."""
     if not np.iterable(given):
         raise EarthworksError(f"{name.capitalize()} must be a list of points, not {given!r}")
     listed = given if isinstance(given, np.ndarray) else list(given)
@@ -270,20 +270,19 @@ def _rings(given: Any, name: str) -> tuple[Floats, ...]:
     return tuple(as_points(ring, f"ring {index} of {name}") for index, ring in enumerate(listed))
 
 
-def _count(points: Floats, most: int) -> int:
-    """How many of the points differ on the plan, counting no further than `most`."""
-    if len({(x, y) for x, y, *_ in points[:most].tolist()}) == most:
-        return most
-    for found in range(most):
-        if not len(points):
-            return found
-        points = points[(points[:, 0] != points[0, 0]) | (points[:, 1] != points[0, 1])]
-    return most
+def _count_places(points: Floats, most: int) -> int:
+    """Count the points that differ on the plan, but no further than `most`."""
+    places: set[tuple[float, float]] = set()
+    for point in points:
+        places.add((point[0], point[1]))
+        if len(places) == most:
+            break
+    return len(places)
 
 
-def _distinct(points: Floats, least: int, name: str) -> Floats:
+def _as_distinct(points: Floats, least: int, name: str) -> Floats:
     """Return `points`, read-only, if at least `least` of them differ on the plan."""
-    if (found := _count(points, least)) < least:
+    if (found := _count_places(points, least)) < least:
         raise EarthworksError(
             f"{name.capitalize()} needs at least {('two', 'three')[least - 2]} points that "
             f"differ as seen from above, but has {found}"
@@ -297,10 +296,16 @@ def _require_heights(points: Floats, options: Options) -> None:
         raise EarthworksError("The points have no z. Give (x, y, z) points, a height or a target")
 
 
-def _per_point(given: ArrayLike, name: str, count: int, low: float, high: float) -> Floats:
+def _as_per_point(given: ArrayLike, name: str, count: int, low: float, high: float) -> Floats:
+    """Check one number or one for each point, and return one for each."""
     values = as_numbers(given, name)
     if values.shape not in ((), (count,)):
         raise EarthworksError(f"{name} must be one number, or one for each of the {count} points")
     if not ((values >= low) & (values <= high)).all():
         raise EarthworksError(f"{name} must be from {low:g} to {high:g} at every point")
     return np.broadcast_to(values, count)
+
+
+from .presets import check_overrides as given_options  # noqa: F401, E402, I001, E501  # moved
+
+dropped_notes = note_dropped_rings  # moved

@@ -1,4 +1,4 @@
-"""A round of the route finder's search. Units and costs are those of `route_site`."""
+"""One round of the route finder's beam search. Units and costs are those of `route_costs`."""
 
 import math
 from typing import NamedTuple, TypeVar
@@ -6,61 +6,57 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .compiling import (
-    Bools,
-    Doubles,
-    DoubleTable,
-    Ints,
-    helper,
-    kernel,
-)
-from .route_site import (
+from .compiling import Bools, Doubles, DoubleTable, Ints, helper, kernel
+from .route_costs import (
     BEND_COST,
     DEPTH_COST,
+    HEADING,
     PAVED_COST,
     TURN_COST,
-    Raster,
-    Rules,
-    Site,
-    clip,
+    RouteRaster,
+    RouteRules,
+    RouteSite,
+    X,
+    Y,
+    Z,
+    clip_finite,
     value_at,
 )
 
 #: Helpers that take these serve numpy's arrays as well as the kernels' numbers.
 Numbers = TypeVar("Numbers", float, NDArray[np.float64])
 
-
-#: The columns of a *tip*, which is where a road has got to. COST and RUN are its cost and length
-#: so far. PARENT is the row of the tip before it, and MARK that of the last one that was marked,
-#: or -1. Marked tips lie about a radius apart along a road.
-X, Y, Z, HEADING, COST, RUN, PARENT, MARK = range(8)
+#: A *tip* is where a road has got to. After X, Y, Z and HEADING, it has its COST and its length or
+#: RUN so far. PARENT is the row of the tip before it, and MILEPOST that of its last milepost, or
+#: -1. Mileposts are tips about a radius apart, by which a road tells that it comes back to itself.
+COST, RUN, PARENT, MILEPOST = range(4, 8)
 #: An *offer* is a tip that may go on, and has more columns. WORTH is its cost once it is back on
-#: the ground, and OUTLOOK what the rest of the way may cost. KIND is from `kind_of`, and BLOCK is
-#: the number of its neighbourhood, which is three radii square.
+#: the ground, and OUTLOOK what the rest of the way may cost. KIND is from `classify_road`, and
+#: BLOCK is the number of its neighbourhood, which is three radii square.
 WORTH, OUTLOOK, KIND, BLOCK = range(8, 12)
 #: Kinds and neighbourhoods are numbered modulo these. The first is a prime.
 KINDS, BLOCKS = 262_139, 1 << 16
 #: The number of classes that `sort_roughly` has.
 BINS = 2048
-#: A road keeps clear of this many of its own marks.
+#: A road keeps clear of this many of its own mileposts.
 RECALLED = 32
-#: A road is marked down by this many widths for each better one in its neighbourhood.
+#: A road is penalised by this many widths for each better one in its neighbourhood.
 CROWDING = 4.0
 
 
 class Beam(NamedTuple):
     """How roads are driven to one goal, and what is kept on the way."""
 
-    site: Site
+    site: RouteSite
     #: A rough cost of the way from anywhere to the goal.
-    outlook: Raster
-    rules: Rules
+    outlook: RouteRaster
+    rules: RouteRules
     #: (2, 2): the ends of the whole route, on the plan.
     ends: DoubleTable
     #: The arcs that a road may take: how far each leads ahead and to the left, and its turn.
     arcs: DoubleTable
-    #: Each temper picks some of the offers: how many, what their cost so far counts for, and how
-    #: much it shuns worn ground.
+    #: (n, 3): each row is a *temper*, which picks some of the offers. It says how many, how much
+    #: their cost so far counts, and how much it shuns ground that other roads have worn.
     tempers: DoubleTable
     #: A hash table. A row holds the last kind of road that has gone on, its worth, and scratch.
     tried: DoubleTable
@@ -76,15 +72,15 @@ class Beam(NamedTuple):
     bins: Ints
 
 
-def new_beam(
-    site: Site,
-    outlook: Raster,
-    rules: Rules,
+def make_beam(
+    site: RouteSite,
+    outlook: RouteRaster,
+    rules: RouteRules,
     ends: DoubleTable,
     arcs: DoubleTable,
     tempers: DoubleTable,
 ) -> Beam:
-    """A beam that has tried nothing yet."""
+    """Return a beam that has tried nothing yet."""
     most = int(tempers[:, 0].sum()) * len(arcs)
     tried, wear, offers = np.zeros((KINDS, 3)), np.zeros(BLOCKS), np.zeros((most, BLOCK + 1))
     order, ranks, bins = (np.zeros(size, np.int64) for size in (most, BLOCKS, BINS))
@@ -93,14 +89,16 @@ def new_beam(
 
 
 @helper
-def cost_to_ground(depth: Numbers, grade: float, width: float) -> Numbers:
-    """What it will cost a road at `depth`, which is not negative, to get back to the ground."""
+def price_return_to_ground(depth: Numbers, grade: float, width: float) -> Numbers:
+    """Return what it will cost a road at a `depth` of zero or more to get back to the ground."""
     return depth / grade * (1 + DEPTH_COST / 12 / (width * width) * depth * depth)
 
 
 @helper
-def kind_of(x: Numbers, y: Numbers, heading: Numbers, depth: Numbers, rules: Rules) -> Numbers:
-    """One whole number for roads that have much the same place, heading and depth.
+def classify_road(
+    x: Numbers, y: Numbers, heading: Numbers, depth: Numbers, rules: RouteRules
+) -> Numbers:
+    """Return one whole number for all roads that have much the same place, heading and depth.
 
     The place is measured from any point of the site. `depth` is the height above the ground.
     """
@@ -114,11 +112,11 @@ def kind_of(x: Numbers, y: Numbers, heading: Numbers, depth: Numbers, rules: Rul
 
 
 @kernel
-def extend_roads(beam: Beam, tips: DoubleTable, first: int, marking: bool) -> int:
+def extend_roads(beam: Beam, tips: DoubleTable, first: int, is_milepost: bool) -> int:
     """Take each tip from row `first` on along each arc. Return how many offers that has made.
 
-    `marking` says whether these tips are marked. A road is offered only if it is the best of its
-    kind, both in this round and among those that went on before.
+    `is_milepost` says whether these tips are mileposts. A road is offered only if it is the best
+    of its kind, both in this round and among those that went on before.
     """
     site, outlook, rules, ends, arcs = beam.site, beam.outlook, beam.rules, beam.ends, beam.arcs
     width, step, west, south = rules.width, rules.step, site.room.west, site.room.south
@@ -136,9 +134,9 @@ def extend_roads(beam: Beam, tips: DoubleTable, first: int, marking: bool) -> in
             ahead, left, turn = arcs[arc, 0], arcs[arc, 1], arcs[arc, 2]
             x, y = x0 + cos * ahead - sin * left, y0 + sin * ahead + cos * left
             ground = value_at(site.heights, x, y)
-            z = clip(ground, z0 - rise, z0 + rise)
+            z = clip_finite(ground, z0 - rise, z0 + rise)
             depth, bend = abs(z - ground), turn * rules.radius / step
-            # Heights only ever lag behind the ground here. Easing shares the depth out, before
+            # Heights only ever lag behind the ground here. Smoothing shares the depth out, before
             # and after, so twice the limit will do.
             if depth >= 2 * rules.depth or value_at(site.room, x, y) <= -width / 8:
                 continue
@@ -146,8 +144,8 @@ def extend_roads(beam: Beam, tips: DoubleTable, first: int, marking: bool) -> in
             price = value_at(site.price, x, y) + BEND_COST * bend * bend
             price += earth * (0.5 + PAVED_COST * value_at(site.paved, x, y))
             cost = tips[tip, COST] + step * price + turning * abs(turn)
-            worth = cost + cost_to_ground(depth, rules.grade, width)
-            kind = kind_of(x - west, y - south, heading + turn, z - ground, rules)
+            worth = cost + price_return_to_ground(depth, rules.grade, width)
+            kind = classify_road(x - west, y - south, heading + turn, z - ground, rules)
             slot = int(kind) % KINDS
             if tried[slot, 0] == kind and tried[slot, 1] <= worth:
                 continue
@@ -161,7 +159,7 @@ def extend_roads(beam: Beam, tips: DoubleTable, first: int, marking: bool) -> in
             offer = offers[row]
             offer[X], offer[Y], offer[Z], offer[HEADING] = x, y, z, heading + turn
             offer[COST], offer[RUN] = cost, tips[tip, RUN] + step
-            offer[PARENT], offer[MARK] = tip, tip if marking else tips[tip, MARK]
+            offer[PARENT], offer[MILEPOST] = tip, tip if is_milepost else tips[tip, MILEPOST]
             # The outlook is that of a road on the ground, so one that is not lags behind it.
             offer[OUTLOOK] = value_at(outlook, x, y) + 2 * depth / rules.grade
             block = int((x - west) * per_block) * 251 + int((y - south) * per_block)
@@ -182,7 +180,7 @@ def sort_roughly(scores: Doubles, count: int, unit: float, order: Ints, bins: In
     for number in range(BINS):
         bins[number] = 0
     for index in range(count):
-        scores[index] = clip(math.sqrt((scores[index] - least) / unit), 0.0, BINS - 1.0)
+        scores[index] = clip_finite(math.sqrt((scores[index] - least) / unit), 0.0, BINS - 1.0)
         bins[int(scores[index])] += 1
     start = 0
     for number in range(BINS):
@@ -194,16 +192,16 @@ def sort_roughly(scores: Doubles, count: int, unit: float, order: Ints, bins: In
 
 
 @helper
-def is_clear(tips: DoubleTable, mark: int, x: float, y: float, clearance: float) -> bool:
-    """Whether a road at (x, y), whose last mark is the tip `mark`, keeps away from itself."""
+def is_clear(tips: DoubleTable, post: int, x: float, y: float, clearance: float) -> bool:
+    """Whether a road at (x, y), whose last milepost is the tip `post`, keeps away from itself."""
     for age in range(RECALLED):
-        if mark < 0:
+        if post < 0:
             break
-        dx, dy = x - tips[mark, X], y - tips[mark, Y]
-        # The last few marks are near because they were only just passed.
+        dx, dy = x - tips[post, X], y - tips[post, Y]
+        # The last few mileposts are near because they were only just passed.
         if age >= 3 and dx * dx + dy * dy <= clearance * clearance:
             return False
-        mark = int(tips[mark, MARK])
+        post = int(tips[post, MILEPOST])
     return True
 
 
@@ -235,10 +233,10 @@ def choose_roads(beam: Beam, count: int, bound: float, tips: DoubleTable, stop: 
             score = ahead + thrift * offers[row, WORTH] + rules.width * crowding
             scores[row] = math.inf if chosen[row] else score
         sort_roughly(scores, count, rules.width / 256, order, beam.bins)
-        for rank in range(int(clip(tempers[temper, 0], 0.0, float(count)))):
+        for rank in range(int(clip_finite(tempers[temper, 0], 0.0, float(count)))):
             chosen[order[rank]] = True
 
-    clearance = clip(1.15 * rules.radius, 1.5 * rules.gap, math.inf)
+    clearance = clip_finite(1.15 * rules.radius, 1.5 * rules.gap, math.inf)
     for row in range(count):
         if not chosen[row]:
             continue
@@ -246,9 +244,9 @@ def choose_roads(beam: Beam, count: int, bound: float, tips: DoubleTable, stop: 
         beam.tried[slot, 0], beam.tried[slot, 1] = offers[row, KIND], offers[row, WORTH]
         beam.wear[int(offers[row, BLOCK])] += rules.step / rules.radius
         if offers[row, COST] + offers[row, OUTLOOK] < bound and is_clear(
-            tips, int(offers[row, MARK]), offers[row, X], offers[row, Y], clearance
+            tips, int(offers[row, MILEPOST]), offers[row, X], offers[row, Y], clearance
         ):
-            for column in range(MARK + 1):
+            for column in range(MILEPOST + 1):
                 tips[stop, column] = offers[row, column]
             stop += 1
     return stop

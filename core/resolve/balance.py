@@ -1,60 +1,83 @@
-"""Find the height at which an edit cuts as much as it fills."""
+"""Find the height at which an edit cuts as much as it fills.
+
+There are two loops. The inner one lifts a finished grading as it is, until its volumes balance.
+But the grading's daylight line and junctions depend on its height. So the outer loop makes the
+grading again at that height, until the lift no longer changes.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..apply.grading import Grading
-from ..arrays import Heights
+from ..arrays import Floats, Heights, Indices
 from ..edits.shapes import Edit
 from ..field.samples import take_rows
 from ..field.subdivided import subdivided
 from ..kernels.banks import Cover, shape_bank, sum_changes
 from ..kernels.blocks import LANES
-from .levels import goes_by_cells
+from ..kernels.edges import COLUMNS, Z
+from .banks import make_grading
+from .footprints import lay_out
 from .survey import Survey
+from .targets import is_sampled_by_cells
 
-_MOST_ROUNDS = 40
-#: Cells are divided until so many span an edit, or until so many cover it with its banks.
+_OUTER_ROUNDS, _INNER_ROUNDS = 40, 30
+#: In metres: how closely each of the loops finds the lift.
+_OUTER_TOLERANCE, _INNER_TOLERANCE = 2e-3, 1e-4
+#: Cells are divided until this many span an edit, or until this many cover it with its banks.
 _SAMPLES_ACROSS, _SAMPLES = 24, 128**2
-#: A step at its edge counts whole samples in or out, so it takes more.
-_STEP_SAMPLES = 200**2
-#: A lift is found to this many metres; and where it changes the grading, to this many.
-_CLOSE, _NEAR = 1e-4, 2e-3
+#: A wall or a hard edge counts whole samples in or out, so it takes more of them.
+_HARD_EDGE_SAMPLES = 200**2
 
 
-def find_balance(edit: Edit, lifted: Callable[[float], Grading | None], survey: Survey) -> float:
-    """How far to lift an edit. `lifted` resolves it at a lift, free to cut and fill in full."""
-    # Its daylight line and its junctions depend on the height, and the height on them. So each
-    # round may overshoot. Once one has, the next stays between the lifts that lie on either side.
+def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Sequence[Floats]:
+    """Return the lines at the height where cut equals fill, plus the edit's offset."""
+    # An edit that only cuts, or makes part of its change, takes the level of one that does it all.
+    if edit.mode != "both" or edit.strength != 1:
+        edit = replace(edit, mode="both", strength=1.0)
+    return _lift_lines(lines, _find_lift(edit, lines, survey) + edit.offset)
+
+
+def _lift_lines(lines: Sequence[Floats], lift: float) -> Sequence[Floats]:
+    return [line + lift * np.eye(COLUMNS)[Z] for line in lines]
+
+
+def _find_lift(edit: Edit, lines: Sequence[Floats], survey: Survey) -> float:
+    # `low` and `high` are the nearest lifts on each side of the answer, with the steps they asked.
     lift, low, high = 0.0, (-math.inf, 0.0), (math.inf, 0.0)
-    for turn in range(_MOST_ROUNDS):
-        if (grading := lifted(lift)) is None:
+    fine_survey = survey
+    for turn in range(_OUTER_ROUNDS):
+        if not (footprint := lay_out(edit, _lift_lines(lines, lift), survey).footprint):
             break
-        if turn == 0 and not goes_by_cells(edit, survey):
-            survey = survey.on(subdivided(survey.ground, _spacing_for(grading, edit.breadth)))
-        step = _balancing_step(grading, survey)
-        if abs(step) <= max(_holds_for(grading), _NEAR):
+        grading = make_grading(edit, footprint, survey)
+        if turn == 0 and not is_sampled_by_cells(edit, survey):
+            spacing = _choose_spacing(grading, edit.breadth)
+            fine_survey = survey.with_ground(subdivided(survey.ground, spacing))
+        step = _balance_grading(grading, fine_survey)
+        if abs(step) <= max(_measure_leeway(grading), _OUTER_TOLERANCE):
             return lift + step
         low, high = ((lift, step), high) if step > 0 else (low, (lift, step))
         if (apart := high[0] - low[0]) == math.inf:
             lift += step
-        else:  # by turns where the steps point, and halfway, which is sure to close in
+        else:  # interpolate, but bisect every third turn, which is sure to close in
             lift = low[0] + apart * (0.5 if turn % 3 == 0 else low[1] / (low[1] - high[1]))
-        if apart < _NEAR:
+        if apart < _OUTER_TOLERANCE:
             break
     return lift
 
 
-def _spacing_for(grading: Grading, breadth: float) -> float:
+def _choose_spacing(grading: Grading, breadth: float) -> float:
+    """Return the distance between the samples that volumes are added up on."""
     if grading.has_walls or not (grading.daylight or grading.bank.width):
-        return math.sqrt(grading.region.area / _STEP_SAMPLES)
+        return math.sqrt(grading.region.area / _HARD_EDGE_SAMPLES)
     return max(breadth / _SAMPLES_ACROSS, math.sqrt(grading.region.area / _SAMPLES))
 
 
-def _holds_for(grading: Grading) -> float:
-    """How far a grading can be lifted as it is, and still be what resolving it there would give."""
+def _measure_leeway(grading: Grading) -> float:
+    """Return how far a grading can be lifted, and still be what making it there would give."""
     if grading.infills or grading.footprint is not grading.footprint.plain:
         return 0.0
     if grading.daylight:
@@ -62,55 +85,61 @@ def _holds_for(grading: Grading) -> float:
     return math.inf
 
 
-def _balancing_step(grading: Grading, survey: Survey) -> float:
-    """The lift that balances a grading, if all else about it stays as it is."""
-    # Well within the footprint the net volume is `base + area * lift`, and is added up only once.
-    base = area = least = 0.0
+def _balance_grading(grading: Grading, survey: Survey) -> float:
+    """Return the lift that balances a grading, if all else about it stays as it is."""
+    # In the blocks that lie wholly on the footprint, the net volume is `inner_net + inner_area *
+    # lift`. Only the blocks of the rim have to be shaped again for each lift.
+    inner_net = inner_area = rim_area = 0.0
     rims: list[tuple[Cover, Heights, Heights, Heights]] = []
-    for batch, areas in survey.batches(grading.region, grading):
+    for batch, lane_areas in survey.read_batches(grading.region, grading):
         cover = grading.cover(batch.blocks)
         distances = cover.distance.reshape(-1, LANES)
-        whole = distances.max(axis=1) == 0
-        rim = ~whole & (distances.min(axis=1) < np.inf)
-        for rows, is_rim in (np.flatnonzero(whole), False), (np.flatnonzero(rim), True):
-            part = Cover(*(_rows_of(each, rows) for each in cover))
-            ground, own = take_rows(batch.heights, rows).ravel(), take_rows(areas, rows).ravel()
-            if is_rim:
-                rims.append((part, ground, batch.room(rows), own))
-                least += float(own.sum(where=part.distance == 0))
-            else:
-                own = own * part.strength if len(part.strength) else own
-                cut, fill, _ = sum_changes(ground, part.height, own)
-                base, area = base + fill - cut, area + float(own.sum(dtype=np.float64))
+        is_inner = distances.max(axis=1) == 0
+        part, ground, areas = _take_blocks(cover, batch.heights, lane_areas, is_inner.nonzero()[0])
+        areas = areas * part.strength if len(part.strength) else areas
+        cut, fill, _ = sum_changes(ground, part.height, areas)
+        inner_net = inner_net + fill - cut
+        inner_area += float(areas.sum(dtype=np.float64))
 
-    def net(lift: float) -> float:
-        total = base + area * lift
+        rows = np.flatnonzero(~is_inner & (distances.min(axis=1) < np.inf))
+        part, ground, areas = _take_blocks(cover, batch.heights, lane_areas, rows)
+        rims.append((part, ground, batch.room(rows), areas))
+        rim_area += float(areas.sum(where=part.distance == 0))
+
+    def measure_net(lift: float) -> float:
+        net = inner_net + inner_area * lift
         for cover, ground, room, areas in rims:
             after, _ = shape_bank(grading.bank, cover, ground, room, grading.berth, lift)
             cut, fill, _ = sum_changes(ground, after, areas)
-            total += fill - cut
-        return total
+            net += fill - cut
+        return net
 
-    return _find_zero(net, area + least)
-
-
-def _rows_of(lanes: Heights, rows: np.ndarray) -> Heights:
-    return take_rows(lanes.reshape(-1, LANES), rows).ravel() if len(lanes) else lanes
+    return _find_zero(measure_net, inner_area + rim_area)
 
 
-def _find_zero(net: Callable[[float], float], area: float) -> float:
-    """The net volume only rises with the lift, and nearly in a line: the secant method suits it.
+def _take_blocks(
+    cover: Cover, heights: Heights, areas: Heights, rows: Indices
+) -> tuple[Cover, Heights, Heights]:
+    """Return the lanes of some blocks of a batch, flat."""
 
-    It rises at least as that of the footprint's `area` does, so a lift is out by no more than
-    `net / area`.
+    def take(lanes: Heights) -> Heights:
+        return take_rows(lanes.reshape(-1, LANES), rows).ravel() if len(lanes) else lanes
+
+    return Cover(*map(take, cover)), take(heights), take(areas)
+
+
+def _find_zero(measure_net: Callable[[float], float], area: float) -> float:
+    """Return the lift with no net volume. That rises nearly in a line, so use the secant method.
+
+    It rises at least as fast as the footprint's `area`, so a lift is out by at most `net / area`.
     """
-    last, last_net, lift = math.nan, math.nan, 0.0
-    for _ in range(30):
-        now = net(lift)
-        if now == last_net or abs(now) <= _CLOSE * area:
+    last_lift, last_net, lift = math.nan, math.nan, 0.0
+    for turn in range(_INNER_ROUNDS):
+        net = measure_net(lift)
+        if net == last_net or abs(net) <= _INNER_TOLERANCE * area:
             break
-        slope = max(area, abs(now)) if math.isnan(last) else (now - last_net) / (lift - last)
-        last, last_net, lift = lift, now, lift - now / slope
-        if abs(lift - last) < _CLOSE:
+        slope = (net - last_net) / (lift - last_lift) if turn else max(area, abs(net))
+        last_lift, last_net, lift = lift, net, lift - net / slope
+        if abs(lift - last_lift) < _INNER_TOLERANCE:
             break
     return lift

@@ -1,7 +1,7 @@
 """Turn one edit into a grading, on the terrain that the edits before it leave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ..apply.grading import Grading
@@ -9,123 +9,89 @@ from ..apply.stack import Stack
 from ..arrays import Floats
 from ..edits.shapes import Edit
 from ..field.grid import Ground
-from ..geometry.lines import stations_of
+from ..geometry.lines import between, stations_of
 from ..geometry.rect import NOWHERE, Rect
 from ..geometry.region import NOTHING, Region
-from . import grade_line
-from .balance import find_balance
-from .daylight import assume_daylight, find_daylight, notes_on
-from .finish import bank_of, paint_of, roughness_of, smoothed_under
-from .meeting.infill import find_infill
+from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
+from .balance import balance_lines
+from .banks import make_grading, note_daylight
+from .footprints import lay_out
+from .grade_line import measure_grades
+from .junctions.notes import Note
 from .survey import Survey
-from .targets import Targeted, aim_lines, place_lines
+from .targets import aim_lines
 
 
 @dataclass(frozen=True, eq=False)
 class ResolvedEdit:
-    """What came of one edit."""
+    """An edit, its grading, and what else was learned in resolving it."""
 
     edit: Edit
     #: None if the edit does nothing.
-    grading: Grading | None
-    #: The rings or the centre line as resolved, with (x, y, z) points.
-    lines: Sequence[Floats]
+    grading: Grading | None = None
+    #: The rings or the centre line at their finished heights, as (n, 3). A closed line repeats its
+    #: first point. There are none if there was no ground to take a height from.
+    lines: Sequence[Floats] = ()
     #: What the user should know, such as a limit that could not be met.
-    notes: tuple[str, ...]
-    #: Where the terrain was read to get this.
-    surveyed: Region = NOTHING
-    #: Where it was read as an independent edit sees it.
-    surveyed_independently: Region = NOTHING
-    #: The stretches of the centre line that the notes speak of, with (x, y, z) points.
-    marks: Sequence[Floats] = ()
-    #: For each point of a centre line: its half-width and cross fall.
+    notes: tuple[str, ...] = ()
+    #: Where the real terrain was read, and where an independent edit's view of it was.
+    surveyed: tuple[Region, Region] = NOTHING, NOTHING
+    #: (n, 2): the half-width and the cross fall at each point of a centre line.
     sections: Floats | None = None
-    #: The stretches of a centre line that are left out, bridges among them, as (from, to) along it.
+    #: The stretches of a centre line that are left out, bridges among them, as (from, to) stations.
     gaps: Sequence[tuple[float, float]] = ()
 
-    @cached_property
+    @property
     def half_width(self) -> float:
-        """A corridor's greatest, without its margin."""
+        """A corridor's greatest half-width, without its margin. It is zero for an area."""
         return 0.0 if self.sections is None else float(self.sections[:, 0].max())
 
     @cached_property
     def extent(self) -> Rect:
-        """The bounds of its lines, with their width and margin, and with what is left out."""
-        return Rect.enclosing(map(Rect.around, self.lines)).grown(
-            self.half_width + self.edit.margin
-        )
+        """The bounds of the lines with their width and margin, including any gaps."""
+        bounds = Rect.enclosing(map(Rect.around, self.lines))
+        return bounds.grown(self.half_width + self.edit.margin)
 
     @property
     def bounds(self) -> Rect:
+        """No height outside these bounds changes."""
         return self.grading.bounds if self.grading else NOWHERE
 
     @property
     def steepest_grade(self) -> float:
-        grades = (grade_line.steepest(stations_of(line), line[:, 2]) for line in self.lines)
-        return max(grades, default=0.0)
+        grades = (measure_grades(stations_of(line), line[:, Z]).max() for line in self.lines)
+        return float(max(grades, default=0.0))
+
+    @property
+    def marks(self) -> list[Floats]:
+        """The stretches of the centre line that the notes speak of, as (n, 3)."""
+        stretches = (note.stretch for note in self.notes if isinstance(note, Note))
+        return [between(self.lines[0], *stretch) for stretch in stretches]
 
 
 def resolve_edit(
     edit: Edit, ground: Ground | None, below: Stack, height_range: tuple[float, float] = (0.0, 0.0)
 ) -> ResolvedEdit:
-    """With no `ground`, a sloped bank gets a reach that suits any heights within `height_range`."""
-    survey, independent = Survey(ground, below), Survey(ground, below, independent=True)
-    # An independent edit takes its heights from the one, but still grades the real terrain.
-    seen = independent if edit.independent else survey
-    lines, notes = aim_lines(edit, seen)
+    """Resolve an edit on the terrain that the gradings `below` make of `ground`.
 
-    def graded(edit: Edit, lift: float) -> tuple[Targeted, Grading | None]:
-        target = place_lines(edit, lines, lift, seen)
-        return target, _grade(edit, target, survey, height_range)
-
-    lift = 0.0
-    if edit.target == "balanced" and lines:
-        free = (
-            edit
-            if edit.mode == "both" and edit.strength == 1
-            else replace(edit, mode="both", strength=1.0)
-        )
-        lift = find_balance(edit, lambda lift: graded(free, lift)[1], survey) + edit.offset
-    target, grading = graded(edit, lift)
-    notes = edit.notes + notes + target.notes
+    With no ground, a sloped bank gets a reach that suits any heights within `height_range`.
+    """
+    survey = Survey(ground, below, height_range)
+    aimed, notes = aim_lines(edit, survey)
+    if not aimed:
+        return ResolvedEdit(edit, notes=(*edit.notes, *notes), surveyed=survey.regions)
+    lines = balance_lines(edit, aimed, survey) if edit.target == "balanced" else aimed
+    layout = lay_out(edit, lines, survey)
+    notes += layout.notes
+    grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None
     if ground and grading and grading.daylight:
-        notes += notes_on(grading.daylight, ground.grid)
-    regions, course = (survey.region, independent.region), (target.sections, target.gaps)
-    return ResolvedEdit(edit, grading, target.lines, notes, *regions, target.marks, *course)
-
-
-def _grade(
-    edit: Edit, target: Targeted, survey: Survey, height_range: tuple[float, float]
-) -> Grading | None:
-    """Give a footprint its bank."""
-    if (footprint := target.footprint) is None:
-        return None
-    bank, relative = bank_of(edit, footprint), edit.target == "relative"
-    infills, daylight, smoothed = find_infill(edit, footprint, survey), None, None
-    if edit.sloped and survey.has_ground:
-        daylight = find_daylight(footprint, bank, infills, survey, relative=relative)
-    elif edit.sloped:
-        daylight = assume_daylight(footprint, bank, (0.0, 0.0) if relative else height_range)
-    elif edit.detail and bank.width and not relative:
-        reached = [
-            footprint.region.grown(bank.width),
-            *(it.region.grown(it.width) for it in infills),
-        ]
-        smoothed = smoothed_under(edit, Region.joining(reached), bank.width, survey)
-    cell = min(survey.ground.grid.cell_size) if survey.has_ground else 0.0
-    return Grading(
-        footprint,
-        bank,
-        daylight,
-        infills,
-        roughness_of(edit, footprint, bank, cell),
-        edit.detail if smoothed else 0.0,
-        smoothed,
-        relative=relative,
-        strength=edit.strength,
-        protect=edit.protect,
-        independent=edit.independent,
-        mask=edit.mask,
-        surface=edit.surface,
-        paint=paint_of(edit),
+        notes += note_daylight(grading.daylight, ground.grid)
+    return ResolvedEdit(
+        edit,
+        grading,
+        lines=[line[:, : Z + 1] for line in layout.lines],
+        notes=(*edit.notes, *notes),
+        surveyed=survey.regions,
+        sections=layout.lines[0][:, HALF_WIDTH : CROSS_FALL + 1] if edit.is_corridor else None,
+        gaps=layout.gaps,
     )

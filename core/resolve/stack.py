@@ -1,10 +1,13 @@
-"""Turn edits into gradings: whatever depends on the terrain becomes plain numbers, in order."""
+"""Resolve a stack of edits in order, and redo only those that a change touches.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+A result is *stale* if its edit is new, or if the terrain has changed where it was read. Redoing a
+stale result changes the terrain in turn, which may make later ones stale. The bounds of all the
+results are kept in one table, so that an update runs no Python for those that it leaves alone.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from operator import is_not
-from typing import Any, overload
+from operator import attrgetter, is_not
 
 import numpy as np
 
@@ -19,80 +22,25 @@ from ..geometry.region import Region
 from ..progress import checkpoint
 from .edit import ResolvedEdit, resolve_edit
 
-#: A result's row has its grading's `row_of`, the same as an independent edit sees it, and then the
-#: bounds of where it read the terrain in those two ways.
-_GRADED, _SEEN, _SURVEYED, _SURVEYED_INDEPENDENTLY = (
-    slice(5),
-    slice(5, 10),
-    slice(10, 14),
-    slice(14, 18),
-)
-_PLACED_A_STEP = 128
+#: The terrain has two views: the real one, and the one that an independent edit sees.
+_VIEWS = _REAL, _INDEPENDENT = range(2)
+#: In each view, a result has its grading's `row_of`, and then the bounds of where it read the view.
+_GRADING, _BERTH, _SURVEYED = slice(5), 4, slice(5, 9)
 
 
-class ResolvedStack(Sequence[ResolvedEdit]):
-    """The result of each edit, indexed so that an update need not look at those it leaves alone.
+class ResolvedStack(tuple[ResolvedEdit, ...]):
+    """The result of each edit of a stack, in order."""
 
-    Only `resolving` changes one, while it makes it.
-    """
-
-    def __init__(self, results: Iterable[ResolvedEdit] = ()) -> None:
-        self._results = list(results)
-        self._edits = [each.edit for each in self._results]
-        self._gradings = [each.grading for each in self._results]
-        self._rows = _rows_of(self._results)
-
-    def __len__(self) -> int:
-        return len(self._results)
-
-    def __iter__(self) -> Iterator[ResolvedEdit]:
-        return iter(self._results)
-
-    @overload
-    def __getitem__(self, index: int) -> ResolvedEdit: ...
-    @overload
-    def __getitem__(self, index: slice) -> "ResolvedStack": ...
-    def __getitem__(self, index: int | slice) -> "ResolvedEdit | ResolvedStack":
-        if not isinstance(index, slice):
-            return self._results[index]
-        part = ResolvedStack()
-        part._results, part._edits = self._results[index], self._edits[index]
-        part._gradings, part._rows = self._gradings[index], self._rows[index].copy()
-        return part
+    @cached_property
+    def table(self) -> Floats:
+        return _tabulate(self)
 
     @cached_property
     def stack(self) -> Stack:
-        return self.below(len(self))
-
-    def below(self, index: int) -> Stack:
-        """The stack that the edit at `index` lies on."""
-        return Stack(self._gradings[:index], self._rows[:index, _GRADED])
-
-    def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
-        self._results[place], self._edits[place] = results, [each.edit for each in results]
-        self._gradings[place] = [each.grading for each in results]
-        rows = _rows_of(results)
-        if len(results) == place.stop - place.start:
-            self._rows[place] = rows
-        else:
-            before, after = self._rows[: place.start], self._rows[place.stop :]
-            self._rows = np.concatenate([before, rows, after])
-
-    def _put(self, index: int, result: ResolvedEdit) -> None:
-        self._results[index], self._gradings[index] = result, result.grading
-        self._rows[index] = _rows_of([result])
-
-    def _near(self, columns: slice, rect: Rect, start: int) -> list[int]:
-        """The results from `start` on whose bounds in those columns meet `rect`."""
-        return [start + index for index in rect.among(self._rows[start:, columns]).tolist()]
+        return Stack(map(attrgetter("grading"), self), self.table[:, _REAL, _GRADING])
 
 
-def resolve_stack(edits: Sequence[Edit], ground: Ground | None, **more: Any) -> ResolvedStack:
-    """Do all of `resolving` at once."""
-    return resolving(edits, ground, **more)
-
-
-def resolving(
+def resolve_stack(
     edits: Sequence[Edit],
     ground: Ground | None,
     *,
@@ -104,125 +52,127 @@ def resolving(
 ) -> ResolvedStack:
     """Resolve each edit on the terrain that those before it leave.
 
-    Results in `previous` are used again, for the same edit objects, unless something under them
-    has changed; `changed` is where the ground has since then. With no `ground`, sloped banks get a
-    reach that suits any heights within `height_range`. `progress` hears how many of all are done.
-    The `settled` results go beneath all the edits, as they are.
+    The `settled` results go beneath all the edits, as they are. A result in `previous` is used
+    again for the same edit object, unless the terrain under it differs. `changed` is where the
+    ground has changed since then. With no `ground`, sloped banks get a reach that suits any heights
+    within `height_range`. `progress` is told how many edits are done, and how many there are.
     """
-    edits = [*(each.edit for each in settled), *edits]
-    last = previous if isinstance(previous, ResolvedStack) else ResolvedStack(previous)
-    update = _Update(last, ground, len(edits))
-    update.placing(list(edits))
+    edits = [*map(attrgetter("edit"), settled), *edits]
+    update = _Update(_as_resolved_stack(previous), edits)
     update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
-        update.stale |= np.array([edit.sloped for edit in edits], dtype=bool)
-    else:  # a sample counts in all the cells around it
-        update.ground_changed(Region.of(changed).grown(ground.grid.diagonal))
-    ranged = 0
-    for index in update.due():
+        update.stale |= np.array([edit.sloped for edit in edits], bool)
+    elif len((region := Region.of(changed)).boxes):
+        for view in _VIEWS:  # a sample counts in all the cells around it
+            update.flag_readers(region.grown(ground.grid.diagonal), view, start=0)
+    in_range = 0  # the number of gradings that `height_range` allows for
+    while update.stale.any():
+        index = int(update.stale.argmax())
         if ground is None and edits[index].sloped:
-            height_range = _widened(height_range, update.results[ranged:index].stack)
-            ranged = index
-        update.redo(index, height_range, settled[index] if index < len(settled) else None)
+            height_range = _widen_range(height_range, update.gradings[in_range:index])
+            in_range = index
+        if index < len(settled):
+            update.put(index, settled[index])
+        else:
+            update.put(index, resolve_edit(edits[index], ground, update.below(index), height_range))
         checkpoint()
         if progress:
             progress(index + 1, len(edits))
-    return update.results
+    resolved = ResolvedStack(update.results)
+    resolved.table = update.table
+    return resolved
 
 
 def stack_of(resolved: Iterable[ResolvedEdit]) -> Stack:
-    if isinstance(resolved, ResolvedStack):
-        return resolved.stack
-    return Stack(each.grading for each in resolved)
+    """Return the gradings of some results, ready to apply."""
+    return _as_resolved_stack(resolved).stack
+
+
+def _as_resolved_stack(results: Iterable[ResolvedEdit]) -> ResolvedStack:
+    return results if isinstance(results, ResolvedStack) else ResolvedStack(results)
 
 
 class _Update:
-    """Brings results up to date. Each stale one that is redone may make later ones stale."""
+    """A working copy of the `previous` results, with a place for each of the new `edits`.
 
-    def __init__(self, previous: ResolvedStack, ground: Ground | None, count: int) -> None:
-        self.results, self._ground = previous[:], ground
-        #: Which results must be resolved again.
-        self.stale = np.zeros(count, dtype=bool)
+    A changed edit holds the result that had its place until it is redone, so that the two can be
+    compared. An added edit holds a result that does nothing.
+    """
 
-    def placing(self, edits: list[Edit]) -> None:
-        """Make a place for each edit. A new one starts from the result that had its place."""
-        gone: list[tuple[Grading, int]] = []
-        for done, (old, new) in enumerate(unmatched(self.results._edits, edits), 1):
-            if not done % _PLACED_A_STEP:
-                checkpoint()
-            place = slice(new.start, new.start + old.stop - old.start)
-            results, count = self.results._results[place], new.stop - new.start
-            gone += [(each.grading, new.stop) for each in results[count:] if each.grading]
-            kept = [
-                replace(each, edit=edit) for each, edit in zip(results, edits[new], strict=False)
-            ]
-            added = [ResolvedEdit(edit, None, (), ()) for edit in edits[new][len(kept) :]]
-            self.results._splice(place, kept + added)
+    def __init__(self, previous: ResolvedStack, edits: Sequence[Edit]) -> None:
+        self.results, self.gradings = list(previous), list(previous.stack.slots)
+        self.table, self.stale = previous.table.copy(), np.zeros(len(edits), bool)
+        removed: list[tuple[Grading, int]] = []
+        for old, new in unmatched(list(map(attrgetter("edit"), previous)), edits):
+            checkpoint()
             self.stale[new] = True
-        for grading, start in gone:
-            self._pass_on(grading, None, start)
+            old_stop = new.start + old.stop - old.start
+            if old_stop != new.stop:
+                surplus = slice(min(old_stop, new.stop), old_stop)
+                removed += ((each, new.stop) for each in self.gradings[surplus] if each)
+                self._splice(surplus, [ResolvedEdit(edit) for edit in edits[old_stop : new.stop]])
+        for grading, start in removed:
+            self._propagate(grading, None, start)
 
-    def due(self) -> Iterator[int]:
-        """The results to redo, in order, with those that redoing them adds."""
-        while self.stale.any():
-            yield int(self.stale.argmax())
+    def below(self, index: int) -> Stack:
+        return Stack(self.gradings[:index], self.table[:index, _REAL, _GRADING])
 
-    def redo(
-        self, index: int, height_range: tuple[float, float], known: ResolvedEdit | None
-    ) -> None:
-        old = self.results[index]
-        new = known or resolve_edit(old.edit, self._ground, self.results.below(index), height_range)
-        self.results._put(index, new)
-        self.stale[index] = False
-        self._pass_on(old.grading, new.grading, index + 1)
+    def put(self, index: int, result: ResolvedEdit) -> None:
+        """Replace a stale result, and flag the later ones that the difference touches."""
+        old, self.stale[index] = self.gradings[index], False
+        self.results[index], self.gradings[index] = result, result.grading
+        self.table[index] = _tabulate([result])[0]
+        self._propagate(old, result.grading, index + 1)
 
-    def ground_changed(self, region: Region) -> None:
-        if len(region.boxes):
-            self._mark_stale(region, 0, independent=False)
-            self._mark_stale(region, 0, independent=True)
+    def flag_readers(self, changed: Region, view: int, start: int) -> None:
+        """Flag the results from `start` on that read a view of the terrain within a region."""
+        for index in (start + changed.bounds.among(self.table[start:, view, _SURVEYED])).tolist():
+            if not self.stale[index]:
+                self.stale[index] = self.results[index].surveyed[view].meets(changed)
 
-    def _pass_on(self, old: Grading | None, new: Grading | None, start: int) -> None:
-        """Mark the results from `start` on that one grading in place of another matters to."""
+    def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
+        self.results[place], self.gradings[place] = results, [each.grading for each in results]
+        before, after = self.table[: place.start], self.table[place.stop :]
+        self.table = np.concatenate([before, _tabulate(results), after])
+
+    def _propagate(self, old: Grading | None, new: Grading | None, start: int) -> None:
+        """Flag the results from `start` on that are touched if `new` takes the place of `old`."""
         if self.stale[start:].all():
             return
-        rows = self.results._rows[start:]
-        for independent in False, True:
-            one, two = (
-                each.seen_by_independent if each and independent else each for each in (old, new)
-            )
-            above = rows[:, _SEEN if independent else _GRADED]
-            around = Rect.enclosing(each.bounds for each in (one, two) if each)
-            columns = _SURVEYED_INDEPENDENTLY if independent else _SURVEYED
-            if self.results._near(columns, around.grown(above[:, -1].max()), start):
-                turned = Stack(self.results._gradings[start:], above).turned_aside(one, two)
-                self._mark_stale(
-                    Region.joining([difference(one, two), turned]), start, independent=independent
-                )
-
-    def _mark_stale(self, changed: Region, start: int, *, independent: bool) -> None:
-        """Mark the results from `start` on that have read the terrain in a region."""
-        columns = _SURVEYED_INDEPENDENTLY if independent else _SURVEYED
-        for index in self.results._near(columns, changed.bounds, start):
-            result = self.results[index]
-            read = result.surveyed_independently if independent else result.surveyed
-            self.stale[index] = self.stale[index] or read.meets(changed)
+        for view in _VIEWS:
+            one, two, later = _see(old, view), _see(new, view), self.table[start:, view]
+            bounds = Rect.enclosing(each.bounds for each in (one, two) if each)
+            if len(bounds.grown(later[:, _BERTH].max()).among(later[:, _SURVEYED])):
+                # Later banks keep off the footprint, so they change with it.
+                banks = Stack(self.gradings[start:], later[:, _GRADING]).turned_aside(one, two)
+                self.flag_readers(Region.joining([difference(one, two), banks]), view, start)
 
 
-def _rows_of(results: Iterable[ResolvedEdit]) -> Floats:
-    def row(result: ResolvedEdit) -> tuple[float, ...]:
-        seen = result.grading and result.grading.seen_by_independent
-        read = *result.surveyed.bounds, *result.surveyed_independently.bounds
-        return *row_of(result.grading), *row_of(seen), *read
-
-    return np.array([row(each) for each in results], np.float64).reshape(-1, 18)
+def _see(grading: Grading | None, view: int) -> Grading | None:
+    return grading.seen_by_independent if grading and view == _INDEPENDENT else grading
 
 
-def _widened(height_range: tuple[float, float], stack: Stack) -> tuple[float, float]:
-    """The range that heights within `height_range` can have after `stack`."""
+def _tabulate(results: Iterable[ResolvedEdit]) -> Floats:
+    """Return the table of some results, as (results, views, columns)."""
+    rows = [
+        (*row_of(_see(result.grading, view)), *result.surveyed[view].bounds)
+        for result in results
+        for view in _VIEWS
+    ]
+    return np.array(rows, np.float64).reshape(-1, len(_VIEWS), _SURVEYED.stop)
+
+
+def _widen_range(
+    height_range: tuple[float, float], gradings: Iterable[Grading | None]
+) -> tuple[float, float]:
+    """Return the range that heights within `height_range` can have after some gradings."""
     lowest, highest = height_range
-    for grading in stack.gradings:
+    for grading in filter(None, gradings):
         low, high = grading.footprint.height_range
         if grading.relative:
             low, high = lowest + low, highest + high
         lowest, highest = min(lowest, low), max(highest, high)
     return lowest, highest
+
+
+resolving = resolve_stack  # moved

@@ -1,197 +1,211 @@
-"""Give an edit's shape its finished heights, reading the ground where its target asks for that."""
+"""Give an edit's lines the heights that its target asks for.
+
+A new target is a choice in `edits.options`, and a function in `_TARGETS` at the end of this file.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from ..apply.area import AreaFootprint, InwardFootprint
-from ..apply.corridor import CorridorFootprint
 from ..apply.footprints import Footprint
-from ..apply.junctions import joined
+from ..apply.interior import Plane
 from ..arrays import Floats
-from ..edits.shapes import Area, Corridor, Edit
-from ..geometry import lines
-from ..geometry.lines import Run, stations_of
+from ..edits.shapes import Corridor, Edit, find_pinned_ends, follows_ground, is_landform
+from ..field.samples import Cloud
+from ..geometry.lines import divided, divided_with_stations, looped, stations_of, with_points_at
+from ..kernels.blocks import list_places
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
+from ..kernels.sections import OUT_X, OUT_Y
 from . import grade_line
-from .levels import goes_by_cells, plane_under
-from .meeting.corridor import afloat, meets, met
-from .meeting.pads import find_junctions
-from .survey import Survey
+from .footprints import make_plain_footprint
+from .junctions.corridors import raise_to_water
+from .survey import Survey, spread_probes
 
-_FADE_WIDTHS = 3
-#: Followed ground is read so many times in a corridor's width, or across an area. No more than so
-#: many readings are needed over the length that it is smoothed by.
-_STEPS_ACROSS, _AREA_STEPS, _MOST_SMOOTHED = 8, 64, 80
-_FOLLOWING = ("follow", "downhill")
-_NO_GROUND = "There is no ground under it to take a height from"
-
-
-class Targeted(NamedTuple):
-    """An edit's footprint, or None if it has none, and what there is to tell the user of it."""
-
-    footprint: Footprint | None
-    #: The rings or the centre line as resolved, with (x, y, z) points.
-    lines: Sequence[Floats] = ()
-    notes: tuple[str, ...] = ()
-    #: The stretches of a centre line that the notes speak of.
-    marks: Sequence[Floats] = ()
-    #: For each point of a centre line: its half-width and cross fall.
-    sections: Floats | None = None
-    #: The stretches of a centre line that are left out, as (from, to) along it.
-    gaps: Sequence[tuple[float, float]] = ()
+#: Followed ground is read this many times in a corridor's width, or across an area.
+_CORRIDOR_READINGS, _AREA_READINGS = 8, 64
+#: No more readings than this are needed within the length that the ground is smoothed over.
+_SMOOTHED_READINGS = 80
+#: The ground under a footprint is read at about this many probes. A balance needs fewer, because
+#: their mean is only its first guess.
+_PROBES, _BALANCE_PROBES = 64**2, 16**2
+#: A footprint's edge is read at about this many places.
+_EDGE_READINGS = 4096
+#: If fewer heights than this are found inside a footprint, its lines are read too.
+_FEWEST_HEIGHTS = 4
 
 
-def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], tuple[str, ...]]:
-    """The edit's lines at their target's heights, and what could not be met.
+def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
+    """Return the edit's lines at their target heights, and notes on what could not be met.
 
-    They have all of a footprint's columns. A balanced edit's are at the ground's mean height, with
-    no offset as yet. There are none if there is no ground to take a height from.
+    There are no lines if there is no ground to take a height from. A balanced edit's lines are left
+    at the mean height of the ground, without their offset, for `balance` to lift.
     """
-    paths = _paths(edit)
-    if edit.target in _FOLLOWING:
-        paths = [_followed(edit, path, survey) for path in paths]
-    elif edit.target not in ("curve", "relative"):
-        own = _area(edit, paths) if isinstance(edit, Area) else _corridor(edit, paths[0], edit.gaps)
-        plane = plane_under(edit, own, paths, survey)
-        for path in paths:
-            path[:, Z] = plane.at(path[:, X], path[:, Y])
-    if any(np.isnan(path[:, Z]).any() for path in paths):
-        return [], (_NO_GROUND,)
-    for path in paths if edit.target != "balanced" else ():
-        path[:, Z] += edit.offset
-    if isinstance(edit, Corridor) and edit.target != "relative":
-        return paths, _constrain(edit, paths[0], survey)
-    return paths, ()
-
-
-def place_lines(edit: Edit, paths: list[Floats], lift: float, survey: Survey) -> Targeted:
-    """The footprint of what `aim_lines` gave, raised by `lift`, and joined to those it meets."""
-    if not paths:
-        return Targeted(None)
-    paths = [path + lift * np.eye(COLUMNS)[Z] for path in paths] if lift else paths
-    if isinstance(edit, Area):
-        area = _area(edit, paths)
-        footprint: Footprint = (
-            InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
-        )
-        footprint = joined(footprint, find_junctions(edit, footprint, survey))
-        return Targeted(footprint, [path[:, : Z + 1] for path in paths])
-    line = _centre_line(edit, paths[0])
-    if not meets(edit):
-        sections = paths[0][:, HALF_WIDTH : CROSS_FALL + 1]
-        own = _corridor(edit, line, edit.gaps)
-        return Targeted(own, [paths[0][:, : Z + 1]], sections=sections, gaps=edit.gaps)
-    line, (start, end), gaps, junctions, report = met(edit, line, survey)
-    shifted = [(one - start, two - start) for one, two in gaps]
-    own = _corridor(edit, lines.between(line, start, end), shifted)
-    told, sections = (tuple(report.notes), report.marks), line[:, HALF_WIDTH : CROSS_FALL + 1]
-    return Targeted(own and joined(own, junctions), [line[:, : Z + 1]], *told, sections, gaps)
-
-
-def _paths(edit: Edit) -> list[Floats]:
-    """The edit's lines with all of a footprint's columns. Closed ones repeat their first point."""
-    paths = []
+    survey, lines = survey.seen_by(edit), []
     for points in edit.lines:
-        path = np.zeros((len(points), COLUMNS))
-        path[:, :Z], path[:, STRENGTH] = points[:, :Z], 1
-        if edit.target == "curve":
-            path[:, Z] = points[:, Z] if edit.height is None else edit.height
-        path[:, HALF_WIDTH], path[:, CROSS_FALL] = edit.half_widths, edit.cross_falls
-        paths.append(lines.looped(path) if edit.closed else path)
-    return paths
+        line = np.zeros((len(points), COLUMNS))
+        line[:, :Z], line[:, STRENGTH] = points[:, :Z], 1
+        line[:, HALF_WIDTH], line[:, CROSS_FALL] = edit.half_widths, edit.cross_falls
+        lines.append(looped(line) if edit.closed else line)
+    lines = _TARGETS[edit.target](edit, lines, survey)
+    if any(np.isnan(line[:, Z]).any() for line in lines):
+        return [], ["There is no ground under it to take a height from"]
+    if edit.target != "balanced":
+        for line in lines:
+            line[:, Z] += edit.offset
+    if isinstance(edit, Corridor) and edit.target != "relative":
+        return lines, _constrain_grade_line(edit, lines[0], survey)
+    return lines, []
 
 
-def _area(edit: Area, paths: Sequence[Floats]) -> AreaFootprint:
-    return AreaFootprint(
-        [path[:-1, : Z + 1] for path in paths],
-        margin=edit.margin,
-        smooth=edit.joins == "smooth",
-        depth=edit.depth,
-        shore_width=edit.shore_width,
-    )
+def is_sampled_by_cells(edit: Edit, survey: Survey) -> bool:
+    """Whether an edit reads the terrain at the grid's samples, and not at probes of its own.
+
+    That is so for a landform that is large enough for the cells to show.
+    """
+    cell = max(survey.ground.grid.cell_size)
+    return is_landform(edit) and max(edit.breadth, edit.blend_width) >= 3 * cell
 
 
-def _centre_line(edit: Corridor, path: Floats) -> Floats:
-    # The user's own points all stay, so that moving one changes no edge but the two beside it.
-    return path[lines.bends(path)] if edit.target in _FOLLOWING else path
-
-
-def _corridor(
-    edit: Corridor, path: Floats, gaps: Sequence[tuple[float, float]]
-) -> Footprint | None:
-    if edit.ends == "fade" and not edit.closed:
-        path = _faded(path, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
-    square = edit.ends == "flat" and not edit.closed
-    runs = lines.runs_between(Run(path, edit.closed, (square, square)), gaps)
-    if not runs:
-        return None
-    smooth = edit.joins == "smooth"
-    return CorridorFootprint(
-        runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth
-    )
-
-
-def _faded(path: Floats, length: float) -> Floats:
-    total = stations_of(path)[-1]
-    length = min(length or total, total / 2)
-    path = lines.with_points_at(path, [length, total - length])
-    stations = stations_of(path)
-    path[:, STRENGTH] = np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
-    return path
-
-
-def _step_along(edit: Edit, survey: Survey) -> float:
-    cell = min(survey.ground.grid.cell_size)
-    if goes_by_cells(edit, survey):
-        return cell
-    own = edit.breadth / (_STEPS_ACROSS if edit.is_corridor else _AREA_STEPS)
-    # A power of two, so that the places hold still while a width is dragged.
-    return min(cell, 2.0 ** round(math.log2(max(own, edit.smoothing / _MOST_SMOOTHED) or cell)))
-
-
-def _followed(edit: Edit, path: Floats, survey: Survey) -> Floats:
-    step, gaps = _step_along(edit, survey), edit.gaps
-    path = lines.with_points_at(path, [station for gap in gaps for station in gap])
-    fine, stations = lines.divided_with_stations(path[:, :Z], step)
-    heights = survey.heights_along(fine)
-    if isinstance(edit, Corridor):
-        heights = afloat(edit, fine, heights, survey)
-    heights = grade_line.bridged(stations, heights, gaps)
-    heights = smooth_heights(stations, heights, edit.smoothing, closed=edit.closed)
-    if edit.target == "downhill":
-        heights = grade_line.downhill(heights, closed=edit.closed)
-    # Smoothed ground needs fewer points, and every point is an edge for the kernels to measure.
-    coarse, wanted = lines.divided_with_stations(path, max(step, edit.smoothing / 16))
-    coarse[:, Z] = np.interp(wanted, stations, heights)
-    return coarse
-
-
-def _constrain(edit: Corridor, path: Floats, survey: Survey) -> tuple[str, ...]:
-    """Hold a centre line to its grade and pins, in place. Return what could not be met."""
-    stations, heights, grade = stations_of(path), path[:, Z], edit.max_grade
-    river = edit.target == "downhill"
-    notes = []
+def _constrain_grade_line(edit: Corridor, line: Floats, survey: Survey) -> list[str]:
+    """Hold a centre line to its grade and its pins, in place. Return notes on what was not met."""
+    stations, heights, grade = stations_of(line), line[:, Z], edit.max_grade
+    is_river, notes = edit.target == "downhill", []
     if grade is not None:
-        heights = grade_line.within_grade(
-            stations, heights, grade, closed=edit.closed, cut_only=river
+        heights = grade_line.limit_grade(
+            stations, heights, grade, closed=edit.closed, cut_only=is_river
         )
-    if edit.pin != "none" and not edit.closed:
-        held = np.array([edit.pin != "end", edit.pin != "start"])
+    if pinned := find_pinned_ends(edit):
         ends = np.full(2, np.nan)
-        ends[held] = [survey.heights_along(end[None])[0] for end in path[[0, -1]][held]]
-        if np.isnan(ends[held]).any():
+        ends[pinned] = [survey.heights_along(line[end, None])[0] for end in pinned]
+        if np.isnan(ends[pinned]).any():
             notes.append("A pinned end has no ground under it")
-        heights = grade_line.pinned(stations, heights, ends, grade)
-        if river:  # spreading the correction may have tipped level reaches uphill
-            heights = np.maximum(grade_line.downhill(heights, closed=False), heights[[0, -1]].min())
-    if grade is not None and edit.target in _FOLLOWING:
-        # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
-        heights = smooth_heights(stations, heights, edit.smoothing / 2, closed=edit.closed)
-    if grade is not None and (needed := grade_line.steepest(stations, heights)) > grade + 1e-6:
-        notes.append(f"The pinned ends need a grade of {needed:.1%}, over the limit of {grade:.1%}")
-    path[:, Z] = heights
-    return tuple(notes)
+        heights = grade_line.pin_ends(stations, heights, ends, grade)
+        if is_river:  # spreading the correction may have tipped level reaches uphill
+            mouth = heights[[0, -1]].min()
+            heights = np.maximum(grade_line.run_downhill(heights, closed=False), mouth)
+    if grade is not None:
+        if follows_ground(edit):
+            # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
+            heights = smooth_heights(stations, heights, edit.smoothing / 2, closed=edit.closed)
+        if (needed := grade_line.measure_grades(stations, heights).max()) > grade + 1e-6:
+            limit = f"over the limit of {grade:.1%}"
+            notes.append(f"The pinned ends need a grade of {needed:.1%}, {limit}")
+    line[:, Z] = heights
+    return notes
+
+
+def _take_own_heights(edit: Edit, lines: list[Floats], _: Survey) -> list[Floats]:
+    for line, points in zip(lines, edit.lines, strict=True):
+        # Resizing repeats the first height at the end of a closed line.
+        line[:, Z] = np.resize(points[:, Z], len(line)) if edit.height is None else edit.height
+    return lines
+
+
+def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
+    step, followed = _choose_step(edit, survey), []
+    for line in lines:
+        line = with_points_at(line, [station for gap in edit.gaps for station in gap])
+        places, stations = divided_with_stations(line[:, :Z], step)
+        heights = survey.heights_along(places)
+        if isinstance(edit, Corridor):
+            raise_to_water(edit, places, heights, survey)
+        heights = grade_line.span_gaps(stations, heights, edit.gaps)
+        heights = smooth_heights(stations, heights, edit.smoothing, closed=edit.closed)
+        if edit.target == "downhill":
+            heights = grade_line.run_downhill(heights, closed=edit.closed)
+        # Smoothed ground needs fewer points, and each point is an edge for the kernels to measure.
+        coarse, coarse_stations = divided_with_stations(line, max(step, edit.smoothing / 16))
+        coarse[:, Z] = np.interp(coarse_stations, stations, heights)
+        followed.append(coarse)
+    return followed
+
+
+def _choose_step(edit: Edit, survey: Survey) -> float:
+    """Return the distance between the readings of followed ground."""
+    cell = min(survey.ground.grid.cell_size)
+    if is_sampled_by_cells(edit, survey):
+        return cell
+    step = edit.breadth / (_CORRIDOR_READINGS if edit.is_corridor else _AREA_READINGS)
+    step = max(step, edit.smoothing / _SMOOTHED_READINGS) or cell
+    # With a power of two, the readings hold still while a width is dragged.
+    return min(cell, 2.0 ** round(math.log2(step)))
+
+
+def _level_at(
+    statistic: Callable[[Floats], float], edit: Edit, lines: list[Floats], survey: Survey
+) -> list[Floats]:
+    """Set the lines to one height, which is a `statistic` of the heights under the footprint."""
+    heights = _read_under(edit, lines, survey)[Z]
+    level = statistic(heights) if len(heights) else np.nan
+    for line in lines:
+        line[:, Z] = level
+    return lines
+
+
+def _fit_plane(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
+    x, y, z = _read_under(edit, lines, survey)
+    plane = Plane.fitted(x, y, z) if len(z) else None
+    for line in lines:
+        line[:, Z] = plane.at(line[:, X], line[:, Y]) if plane else np.nan
+    return lines
+
+
+def _read_under(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Floats:
+    """Return the x, y and z of the terrain under an edit's footprint, as (3, n), without voids."""
+    found = [np.empty((0, 3))]
+    if footprint := make_plain_footprint(edit, lines):
+        # Triangles are highest and lowest at their corners, or where the footprint cuts them.
+        is_extreme = edit.target in ("lowest", "highest")
+        by_cells = is_sampled_by_cells(edit, survey)
+        if by_cells or is_extreme:
+            found += _read_samples(footprint, survey)
+        if not by_cells:
+            count = _BALANCE_PROBES if edit.target == "balanced" else _PROBES
+            for probes in spread_probes(footprint.region, math.sqrt(footprint.region.area / count)):
+                found.append(_read(np.column_stack(probes.axes)[footprint.covers(probes)], survey))
+            if is_extreme:
+                found.append(_read(_trace_edge(footprint), survey))
+    if sum(map(len, found)) < _FEWEST_HEIGHTS:
+        spacing = sum(stations_of(line)[-1] for line in lines) / _EDGE_READINGS
+        found += (_read(divided(line[:, :2], spacing), survey) for line in lines)
+    return np.concatenate(found).T.copy()
+
+
+def _read_samples(footprint: Footprint, survey: Survey) -> Iterator[Floats]:
+    """Yield the grid's samples that lie on a footprint, as (n, 3)."""
+    for batch, areas in survey.read_batches(footprint.region):
+        on = (footprint.measure(batch.blocks, 0.0) == 0) & (areas > 0)
+        x, y, _ = list_places(batch.blocks, on.astype(np.float32).ravel())
+        yield np.column_stack([x, y, batch.heights[on]])
+
+
+def _trace_edge(footprint: Footprint) -> Floats:
+    """Return (n, 2) places just inside the edge. On the edge may stand a neighbour's wall."""
+    spacing = float(footprint.edges.table["length"].sum()) / _EDGE_READINGS
+    sections = footprint.sections(spacing)
+    inside = sections[:, :2] - sections[:, OUT_X : OUT_Y + 1] * spacing / 16
+    return np.asarray(inside[footprint.covers(Cloud.of(inside))])
+
+
+def _read(places: Floats, survey: Survey) -> Floats:
+    """Return those of (n, 2) places that have ground, with the terrain's height as their z."""
+    heights = survey.heights_along(places) if len(places) else np.empty(0)
+    return np.asarray(np.column_stack([places, heights])[~np.isnan(heights)])
+
+
+#: Each takes an edit, its lines at a height of zero, and a survey. It returns the lines at the
+#: target's heights without the offset, or at NaN if there is no ground.
+_TARGETS: dict[str, Callable[[Edit, list[Floats], Survey], list[Floats]]] = {
+    "curve": _take_own_heights,
+    "relative": lambda edit, lines, survey: lines,  # its heights count from the ground
+    "mean": partial(_level_at, np.mean),
+    "lowest": partial(_level_at, np.min),
+    "highest": partial(_level_at, np.max),
+    "plane": _fit_plane,
+    "balanced": partial(_level_at, np.mean),
+    "follow": _follow_ground,
+    "downhill": _follow_ground,
+}

@@ -1,4 +1,4 @@
-"""The road that a user asks for, the rules that follow, and the edit that builds it."""
+"""The road that a user asks for, the rules for its route, and the edit that builds it."""
 
 from typing import Any, NamedTuple
 
@@ -6,50 +6,49 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats
-from ..edits.options import Option
+from ..edits.options import as_number
 from ..edits.presets import ROAD_WIDTH, Recipe
 from ..errors import EarthworksError
 from ..geometry.lines import stations_of
-from ..kernels.route_site import Rules
+from ..kernels.route_costs import RouteRules
 
 MAX_GRADE, MIN_RADIUS = 0.12, 16.0
-_GRADE = Option("Max Grade", "", "ratio", "Target", MAX_GRADE, low=0.001, high=100)
-_RADIUS = Option("Min Radius", "", "length", "Footprint", MIN_RADIUS, low=0)
-_WIDTH_GIVEN = Option("Width", "", "length", "Footprint", low=0)
 
 
-class Road(NamedTuple):
+class RoadSpec(NamedTuple):
     max_grade: float
     min_radius: float
     width: float
 
     @classmethod
-    def checked(cls, max_grade: Any, min_radius: Any, width: Any) -> "Road":
-        """None stands for the default."""
-        radius = _RADIUS.checked("min_radius", min_radius)
-        if (width := _WIDTH_GIVEN.checked("width", width)) == 0:
+    def checked(cls, max_grade: Any, min_radius: Any, width: Any) -> "RoadSpec":
+        """Check what a user gave. None stands for the default."""
+        radius = MIN_RADIUS if min_radius is None else as_number(min_radius, "min_radius", 0)
+        if width is None:
+            width = min(ROAD_WIDTH, radius / 2) or ROAD_WIDTH
+        elif (width := as_number(width, "width", 0)) == 0:
             raise EarthworksError("width must be above zero")
-        width = width or min(ROAD_WIDTH, radius / 2) or ROAD_WIDTH
-        return cls(_GRADE.checked("max_grade", max_grade), radius, width)
+        grade = MAX_GRADE if max_grade is None else as_number(max_grade, "max_grade", 0.001, 100)
+        return cls(grade, radius, width)
 
-    def rules(self, span: float) -> Rules:
-        """For a route whose points are joined by straight lines of length `span`."""
+    def make_rules(self, span: float) -> RouteRules:
+        """Return the rules for a route whose points are `span` apart in straight lines."""
         width = float(self.width)
         gap = 1.45 * width
         # A very long route gets wider bends and longer steps, which bounds the work.
         radius = max(float(self.min_radius), 0.85 * gap, span / 1000)
         step = min(radius / 2, max(1.5 * width, span / 250))
-        depth, berth = max(2.5 * width, span / 800), max(1.425 * width, step)
-        return Rules(float(self.max_grade), radius, width, depth, gap, berth, step, span)
+        depth, standoff = max(2.5 * width, span / 800), max(1.425 * width, step)
+        return RouteRules(float(self.max_grade), radius, width, depth, gap, standoff, step, span)
 
     def options(self) -> dict[str, Any]:
-        """The Road preset's, but at the line's own heights."""
+        """Return the options of the Road preset, but at the line's own heights."""
         recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width)
         return recipe.options() | {"target": "curve", "max_grade": self.max_grade}
 
 
-def waypoints(line: Floats, road: Road) -> tuple[Floats, float]:
-    """The ends and the main bends of a rough (n, 3) line, and by how much a route may miss a bend.
+def pick_waypoints(line: Floats, road: RoadSpec) -> tuple[Floats, float]:
+    """Return the ends and main bends of a sketched (n, 3) line, and how far a route may miss one.
 
     Each bend lies further than that from the next, so there are at most 25 points.
     """
@@ -58,3 +57,7 @@ def waypoints(line: Floats, road: Road) -> tuple[Floats, float]:
         return line[[0, -1]], slack
     simple = shapely.simplify(shapely.linestrings(line), slack, preserve_topology=False)
     return np.asarray(shapely.get_coordinates(simple, include_z=True)), slack
+
+
+Road = RoadSpec  # moved
+waypoints = pick_waypoints  # moved

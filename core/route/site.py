@@ -1,4 +1,4 @@
-"""The ground that a route may use, on square cells: its heights, and what is in the way."""
+"""A route's site: the ground that it may use, on square cells, with prices and obstacles."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Heights
 from ..field.grid import Grid, Ground, Window
 from ..geometry.rect import Rect
-from ..kernels.route_site import Raster, Rules, Site, interpolate, resample
+from ..kernels.route_costs import RouteRaster, RouteRules, RouteSite, interpolate, resample
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import stack_of
@@ -17,70 +17,68 @@ from ..resolve.stack import stack_of
 _MOST_SAMPLES = 1_200_000
 #: A stretch along a slope of 45° costs this many more of its length.
 _HILLSIDE_COST = 2.0
-#: So does one along a river or a road, which keeps crossings short.
+#: One along a river or a road costs this many more, which keeps crossings short.
 _CROSSING_COST = 6.0
 
 
-def raster_on(grid: Grid, values: Heights | Floats) -> Raster:
-    """The values of a grid of square cells, as kernels take them."""
+def make_raster(grid: Grid, values: Heights | Floats) -> RouteRaster:
+    """Return the values of a grid of square cells, as the kernels take them."""
     west, south, cell = map(float, (*grid.origin, grid.cell_size[0]))
-    return Raster(np.ascontiguousarray(values, dtype=np.float32), west, south, cell)
+    return RouteRaster(np.ascontiguousarray(values, dtype=np.float32), west, south, cell)
 
 
-def grid_of(raster: Raster) -> Grid:
+def grid_of(raster: RouteRaster) -> Grid:
     rows, cols = raster.values.shape
     return Grid((rows, cols), (raster.cell, raster.cell), (raster.west, raster.south))
 
 
-def values_at(raster: Raster, points: Floats) -> Floats:
+def sample_raster(raster: RouteRaster, points: Floats) -> Floats:
     """Interpolate at (..., 2+) points. Those off the raster read its border."""
     values = np.empty(points.shape[:-1])
     interpolate(raster, points.reshape(-1, points.shape[-1]), values.reshape(-1))
     return values
 
 
-def square_grid(rect: Rect, cell: float) -> Grid:
-    """A grid that covers `rect`, and a cell more on every side."""
+def make_square_grid(rect: Rect, cell: float) -> Grid:
+    """Return a grid that covers `rect`, and a cell more on every side."""
     cols, rows = (math.ceil(side / cell - 1e-6) + 3 for side in rect.size)
     return Grid((rows, cols), (cell, cell), (rect.west - cell, rect.south - cell))
 
 
-def keep_off(room: Raster, points: Floats, by: float) -> None:
+def keep_off(room: RouteRaster, points: Floats, by: float) -> None:
     """Take from `room` a disc of radius `by` round each of some (n, 2+) points."""
     grid = grid_of(room)
     for point in points:
-        part, away = _around(grid, point, by + 2 * room.cell)
+        part, away = _measure_around(grid, point, by + 2 * room.cell)
         room.values[part] = np.minimum(room.values[part], away - by)
 
 
-def _around(grid: Grid, point: Floats, reach: float) -> tuple[tuple[slice, slice], Floats]:
-    """The samples within `reach` of a point along each axis, and their distances from it."""
+def _measure_around(grid: Grid, point: Floats, reach: float) -> tuple[tuple[slice, slice], Floats]:
+    """Return the samples within `reach` of a point along each axis, and their distances."""
     x, y = point[:2].tolist()
     window = grid.window_of(Rect(x, y, x, y).grown(reach))
-    lattice = grid.samples(window)
-    return window.slices, np.hypot(lattice.xs - x, lattice.ys[:, None] - y)
+    samples = grid.samples(window)
+    return window.slices, np.hypot(samples.xs - x, samples.ys[:, None] - y)
 
 
-def surveyed(
+def read_site(
     ground: Ground,
     edits: Sequence[ResolvedEdit],
     obstacles: Sequence[ResolvedEdit],
     rect: Rect,
-    points: Floats,
-    rules: Rules,
-) -> Site:
-    """The part `rect` of the ground as `edits` leave it, for a route through (n, 2+) `points`."""
+    stops: Floats,
+    rules: RouteRules,
+) -> RouteSite:
+    """Read the part `rect` of the terrain, for a route that has to reach (n, 2+) `stops`."""
     cell = max(rules.step / 2, math.sqrt(math.prod(rect.size) / _MOST_SAMPLES))
-    grid, stack = square_grid(rect, cell), stack_of(edits)
-    heights = _averaged(ground, grid)
-    berth = max(rules.berth, cell)
-    reach = berth + 3 * cell
-    room = _distances_from(np.isnan(heights), math.ceil(reach / cell)) * np.float32(cell)
+    grid, stack = make_square_grid(rect, cell), stack_of(edits)
+    heights, standoff = _average_ground(ground, grid), max(rules.standoff, cell)
+    reach = standoff + 3 * cell
+    room = _measure_distances(np.isnan(heights), math.ceil(reach / cell)) * np.float32(cell)
     for window in grid.whole.pieces(256):
-        piece = heights[window.slices].copy()
-        stack.apply(grid.samples(window), piece)
-        heights[window.slices] = piece
+        stack.apply(grid.samples(window), heights[window.slices])
         checkpoint()
+
     paved, crossed = np.zeros((2, *grid.shape), dtype=np.float32)
     for each in edits:
         if not each.grading:
@@ -101,28 +99,32 @@ def surveyed(
             if edit.is_corridor:
                 crossed[part] = np.maximum(crossed[part], away < rules.width)
         checkpoint()
+    room -= standoff
+    _bound_room(room, grid, rect, stops, rules.width)
 
-    room -= berth
-    lattice = grid.samples(grid.whole)
-    for inside in (
-        np.minimum(lattice.xs - rect.west, rect.east - lattice.xs),
-        np.minimum(lattice.ys - rect.south, rect.north - lattice.ys)[:, None],
-    ):
-        np.minimum(room, (inside - rules.width / 2).astype(np.float32), out=room)
-    # A point may lie on a shore or on the terrain's border. The route makes away from there.
-    for point in points:
-        if (lack := -float(values_at(raster_on(grid, room), point))) > 0:
-            part, apart = _around(grid, point, 4 * lack + cell)
-            room[part] += (lack - (apart - cell).clip(0) / 4).clip(0)
-    filled = _filled(heights)
+    heights = _fill_voids(heights)
     checkpoint()
-    north, east = np.gradient(filled, np.float32(cell))
+    north, east = np.gradient(heights, np.float32(cell))
     price = 1 + _HILLSIDE_COST * (north**2 + east**2) + _CROSSING_COST * crossed
-    return Site(*(raster_on(grid, values) for values in (filled, price, paved, room)))
+    return RouteSite(*(make_raster(grid, values) for values in (heights, price, paved, room)))
 
 
-def _averaged(ground: Ground, grid: Grid) -> Heights:
-    """The ground on another grid. A void, however small, leaves NaN."""
+def _bound_room(room: Heights, grid: Grid, rect: Rect, stops: Floats, width: float) -> None:
+    """Keep a road of that width within `rect`, but open a way out from each stop."""
+    samples, cell = grid.samples(grid.whole), grid.cell_size[0]
+    for inside in (
+        np.minimum(samples.xs - rect.west, rect.east - samples.xs),
+        np.minimum(samples.ys - rect.south, rect.north - samples.ys)[:, None],
+    ):
+        np.minimum(room, (inside - width / 2).astype(np.float32), out=room)
+    for stop in stops:  # it may lie on a shore, or on the terrain's border
+        if (lack := -float(sample_raster(make_raster(grid, room), stop))) > 0:
+            part, apart = _measure_around(grid, stop, 4 * lack + cell)
+            room[part] += (lack - (apart - cell).clip(0) / 4).clip(0)
+
+
+def _average_ground(ground: Ground, grid: Grid) -> Heights:
+    """Average the ground in blocks, and resample those. A void, however small, leaves NaN."""
     own = ground.grid
     window = own.window_of(grid.bounds.grown(own.diagonal))
     across, down = (
@@ -132,14 +134,13 @@ def _averaged(ground: Ground, grid: Grid) -> Heights:
     rows, cols = window.shape[0] // down, window.shape[1] // across
     means = np.empty((rows, cols), dtype=np.float32)
     for piece in Window(0, rows, 0, cols).pieces(max(1024 // max(across, down), 1)):
-        first, left = window.row_start, window.col_start
-        block = ground.read(
-            Window(
-                *(first + row * down for row in piece[:2]),
-                *(left + col * across for col in piece[2:]),
-            )
+        south, north = (window.row_start + row * down for row in piece[:2])
+        west, east = (window.col_start + col * across for col in piece[2:])
+        block = (
+            ground.read(Window(south, north, west, east))
+            .reshape(piece.shape[0], down, -1)
+            .mean(axis=1)
         )
-        block = block.reshape(piece.shape[0], down, -1).mean(axis=1)
         means[piece.slices] = sum(block[:, skip::across] for skip in range(across)) / across
         checkpoint()
     corner, wanted = own.rect_of(window), grid.samples(grid.whole)
@@ -150,10 +151,10 @@ def _averaged(ground: Ground, grid: Grid) -> Heights:
     return heights
 
 
-def _distances_from(marked: Flags, most: int) -> Heights:
-    """The distance in cells to the nearest marked sample, up to `most`."""
-    squared = np.where(marked, 0, most**2).astype(np.float32)
-    for _ in range(2 * bool(marked.any())):
+def _measure_distances(flags: Flags, most: int) -> Heights:
+    """Return the distance in cells to the nearest flagged sample, up to `most`."""
+    squared = np.where(flags, 0, most**2).astype(np.float32)
+    for _ in range(2 * bool(flags.any())):
         before = squared.copy()
         for by in range(1, min(most, len(squared))):
             np.minimum(squared[by:], before[:-by] + by**2, out=squared[by:])
@@ -162,7 +163,7 @@ def _distances_from(marked: Flags, most: int) -> Heights:
     return np.ascontiguousarray(np.sqrt(squared))
 
 
-def _filled(heights: Heights) -> Heights:
+def _fill_voids(heights: Heights) -> Heights:
     """Give each void the heights of its rim, so that a line beside it sees no cliff."""
     for turn in range(8):
         if not np.isnan(heights).any():

@@ -1,1 +1,1 @@
-"""Whole heightfields, and what can be done to one: grade, resample, fill and measure it."""
+"""Whole terrains: the `Heightfield` that scripts hold, its paint, and the figures of its edits."""

@@ -5,7 +5,7 @@ A script's arrays, Blender's handles and panels, the report and the command line
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,28 +18,83 @@ from ..errors import EarthworksError
 from ..field.grid import Ground, interpolate
 from ..field.samples import Cloud
 from ..geometry.lines import stations_of
+from ..geometry.region import Region
+from ..kernels.banks import sum_changes
 from ..meshing.shown import TOLERANCE, Precision, Shown
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
-from ..resolve.survey import Survey
-from .heightfield import Heightfield
-from .volumes import Volumes, probes_of, summed, volumes_of
+from ..resolve.survey import Survey, spread_probes
+from .heightfield import Heightfield, require_heightfield
+
+#: A sharp edit gets the first number of probes, or up to the second so that two lie across it.
+_PROBES, _MOST_PROBES = 160**2, 2000**2
 
 #: A grade is measured at no more places along a line than this.
 _MOST_PLACES = 200_000
 #: The finished ground gets a note if it is this much steeper than a corridor may be.
 _STEEPER = 0.01
-#: The note on an edit that a plain grid cannot show.
 _TOO_FINE = "It is under three cells wide. Only a terrain with surfaces shows its shape"
 
 
+@dataclass(frozen=True)
+class Volumes:
+    """Earth taken away and brought in, in cubic metres, and the plan area where any was."""
+
+    cut: float = 0.0
+    fill: float = 0.0
+    area: float = 0.0
+
+    @property
+    def net(self) -> float:
+        """Fill less cut: what must be brought in."""
+        return self.fill - self.cut
+
+    def __add__(self, other: "Volumes") -> "Volumes":
+        return Volumes(self.cut + other.cut, self.fill + other.fill, self.area + other.area)
+
+    def __sub__(self, other: "Volumes") -> "Volumes":
+        return Volumes(self.cut - other.cut, self.fill - other.fill, self.area - other.area)
+
+
+def volumes(before: Heightfield, after: Heightfield) -> Volumes:
+    """The earth moved between two heightfields on one grid. Samples with no data count nothing.
+
+    >>> volumes(Heightfield(np.zeros((3, 3)), 2.0), Heightfield(np.ones((3, 3)), 2.0))
+    Volumes(cut=0.0, fill=16.0, area=16.0)
+    """
+    grid = before.grid
+    if grid != after.grid:
+        raise EarthworksError(f"Volumes need heightfields on one grid, not {grid} and {after.grid}")
+    total = Volumes()
+    for window in grid.whole.pieces():
+        total += sum_volumes(before.read(window), after.read(window), grid.areas(window))
+    return total
+
+
+def measure_grading(grading: Grading, survey: Survey) -> Volumes:
+    """Return the earth that one grading moves, on the terrain that `survey` reads."""
+    total = Volumes()
+    for batch, areas in survey.read_batches(grading.region, grading):
+        if effect := batch.apply():
+            total += sum_volumes(effect.before, effect.after, areas[effect.rows])
+        checkpoint()
+    return total
+
+
+def sum_volumes(before: Heights, after: Heights, areas: Floats | Heights) -> Volumes:
+    """Return the earth moved between two heights of some samples, which stand for `areas`."""
+    return Volumes(*sum_changes(before.ravel(), after.ravel(), areas.astype(np.float32).ravel()))
+
+
 class Measurer:
-    """Measures what a stack shows: soft edits at the samples, and sharp ones at probes.
+    """Measures the terrain that some `resolved` edits make of `ground`.
 
-    A plain grid shows all edits at its samples, but one that is too fine for them is still probed.
+    Soft edits, which the cells can show, are measured at the samples. On a terrain with surfaces,
+    which passes what is `shown`, sharp edits are measured at probes. On a plain grid only those
+    that are too fine for the cells are. The edits before `start` count as part of the ground.
 
-    Its methods take the `places` in the stack of some edits that count as one, as a curve's do.
+    The methods take the `places` in the stack of some edits that count as one, as a curve's do.
     """
 
     def __init__(
@@ -49,25 +104,24 @@ class Measurer:
         shown: Shown | None = None,
         start: int = 0,
     ) -> None:
-        """A terrain with surfaces has what is `shown`. Edits before `start` count as its ground."""
         self._ground, self._resolved, self._start = ground, resolved, start
         self._stack, self._is_cut = stack_of(resolved), shown is not None
         self._shown = shown or Shown(self._stack, ground, Precision.suiting(ground.grid, TOLERANCE))
 
     def volumes(self, places: range) -> Volumes:
-        """The earth that they move, on the terrain that the edits before them leave."""
+        """Return the earth that they move, on the terrain that the edits before them leave."""
         moved = Volumes()
         for place in places:
             if self._is_probed(place):
-                for _, areas, before, after in self._probed(place):
-                    moved += summed(before, after, areas)
+                for _, areas, before, after in self._probe(place):
+                    moved += sum_volumes(before, after, areas)
                     checkpoint()
             elif grading := self._resolved[place].grading:
                 moved += self._moved_by(grading, self._stack.before(place))
         return moved
 
     def total(self) -> Volumes:
-        """The earth moved between the ground and the finished terrain."""
+        """Return the earth moved between the ground and the finished terrain."""
         start, shown, places = self._start, self._shown, range(self._start, len(self._resolved))
         if not any(map(self._is_probed, places)):
             return self._moved_between(self._stack.before(start), self._stack)
@@ -75,12 +129,12 @@ class Measurer:
         first = replace(shown, stack=self._stack.before(start))
         moved = self._moved_between(first.soft, shown.soft)
         for place in filter(self._is_sharp, places):
-            for probes, areas, before, after in self._probed(place):
+            for probes, areas, before, after in self._probe(place):
                 old, new = (self._soft_heights(each, probes) for each in (first, shown))
                 # A place is counted with the first edit that moves it.
-                areas *= (before == _applied(first.sharp, probes, new)) & (after != before)
-                ends = _applied(first.sharp, probes, old), _applied(shown.sharp, probes, new)
-                moved += summed(*ends, areas) - summed(old, new, areas)
+                areas *= (before == _apply(first.sharp, probes, new)) & (after != before)
+                ends = _apply(first.sharp, probes, old), _apply(shown.sharp, probes, new)
+                moved += sum_volumes(*ends, areas) - sum_volumes(old, new, areas)
                 checkpoint()
         return moved
 
@@ -90,25 +144,26 @@ class Measurer:
     def _is_probed(self, place: int) -> bool:
         return self._is_sharp(place) and (self._is_cut or self._is_too_fine(self._resolved[place]))
 
-    def _probed(self, place: int) -> Iterator[tuple[Cloud, Floats, Heights, Heights]]:
-        """A sharp edit's probes, with their areas, and their heights before it and after it."""
+    def _probe(self, place: int) -> Iterator[tuple[Cloud, Floats, Heights, Heights]]:
+        """Yield probes over a sharp edit, their areas, and their heights before and after it."""
         result, sharp = self._resolved[place], self._shown.sharp
         assert result.grading
+        region = result.grading.region.trimmed(Region.of([self._ground.grid.bounds]))
+        spacing = min(math.sqrt(region.area / _PROBES), result.edit.breadth / 2 or math.inf)
+        spacing = max(spacing, math.sqrt(region.area / _MOST_PROBES))
         stacks = sharp.before(place), sharp.before(place + 1)
-        for probes, areas in probes_of(
-            result.grading, result.edit.breadth, self._ground.grid.bounds
-        ):
+        for probes in spread_probes(region, spacing):
             soft = self._soft_heights(self._shown, probes)
-            before, after = (_applied(each, probes, soft) for each in stacks)
-            yield probes, areas * ~np.isnan(soft), before, after
+            before, after = (_apply(each, probes, soft) for each in stacks)
+            yield probes, spacing**2 * ~np.isnan(soft), before, after
 
     def steepest_grade(self, places: range) -> float | None:
-        """Rise over run along the corridors among them, on the finished terrain."""
+        """Return the steepest grade of the corridors among them, on the finished terrain."""
         corridors = (each for place in places if (each := self._resolved[place]).edit.is_corridor)
-        return max(map(self._grade_of, corridors), default=None)
+        return max(map(self._measure_grade, corridors), default=None)
 
     def quick_notes(self, places: range) -> list[str]:
-        """The notes that take no time to find. `faults` has the rest."""
+        """Return the notes that take no time to find. `faults` has the rest."""
         results = [self._resolved[place] for place in places]
         notes = [note for result in results for note in result.notes]
         if results and not any(each.bounds.meets(self._ground.grid.bounds) for each in results):
@@ -116,26 +171,26 @@ class Measurer:
         return notes
 
     def faults(self, places: range) -> tuple[str, ...]:
-        """What the finished terrain fails to show of them."""
+        """Return notes on what the finished terrain fails to show of them."""
         told = []
         for result in (self._resolved[place] for place in places):
             if result.bounds.meets(self._ground.grid.bounds):
-                told += [_TOO_FINE] * self._is_too_fine(result) + self._notes_on_grade(result)
+                told += [_TOO_FINE] * self._is_too_fine(result) + self._note_grade(result)
                 checkpoint()
         return tuple(told)
 
     def _is_too_fine(self, result: ResolvedEdit) -> bool:
         return not self._is_cut and is_finer_than(result.edit, self._cell_under(result))
 
-    def _grade_of(self, result: ResolvedEdit) -> float:
-        """Water, a bridge and a stretch with no ground under it have the line's own heights."""
+    def _measure_grade(self, result: ResolvedEdit) -> float:
+        """Water, a bridge and a stretch with no ground count with the line's own heights."""
         edit = result.edit
         if not result.lines or edit.surface == "water":
             return result.steepest_grade
         (line,), cell = result.lines, min(self._ground.grid.cell_size)
         stations = stations_of(line)
         count = min(math.ceil(stations[-1] / min(cell, edit.breadth / 8 or cell)), _MOST_PLACES) + 1
-        # None lies at an end, which rounding could put off the footprint.
+        # No place lies at an end, which rounding could put off the footprint.
         step = stations[-1] / count
         along = (np.arange(count) + 0.5) * step
         points = np.column_stack([np.interp(along, stations, column) for column in line.T])
@@ -148,22 +203,22 @@ class Measurer:
         rises = np.where(np.isnan(np.diff(heights)), np.diff(points[:, 2]), np.diff(heights))
         return float(np.abs(rises).max() / step)
 
-    def _notes_on_grade(self, result: ResolvedEdit) -> list[str]:
+    def _note_grade(self, result: ResolvedEdit) -> list[str]:
         if (limit := getattr(result.edit, "max_grade", None)) is None:
             return []
-        # Where the line itself is too steep, resolving it has said so.
-        if (grade := self._grade_of(result)) < max(limit, result.steepest_grade) + _STEEPER:
+        # Where the line itself is too steep, it has a note already.
+        if (grade := self._measure_grade(result)) < max(limit, result.steepest_grade) + _STEEPER:
             return []
         return [f"On the finished ground it climbs at {grade:.1%}, over the limit of {limit:.1%}"]
 
-    # These four differ for a mesh whose vertices are not the grid's.
+    # A mesh whose vertices are not the grid's samples overrides these four.
 
     def _moved_between(self, below: Stack, above: Stack) -> Volumes:
         grid, moved = self._ground.grid, Volumes()
         for window in grid.whole.pieces():
             if above.meeting(grid.rect_of(window)):
                 before, after = (Graded(self._ground, each).read(window) for each in (below, above))
-                moved += summed(before, after, grid.areas(window))
+                moved += sum_volumes(before, after, grid.areas(window))
                 checkpoint()
         return moved
 
@@ -171,30 +226,29 @@ class Measurer:
         return interpolate(shown.soft_ground, *probes.axes).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Volumes:
-        return volumes_of(grading, Survey(self._ground, below))
+        return measure_grading(grading, Survey(self._ground, below))
 
     def _cell_under(self, result: ResolvedEdit) -> float:
-        """The distance between the vertices at an edit."""
+        """Return the distance between the vertices under an edit."""
         return max(self._ground.grid.cell_size)
 
 
-def _applied(stack: Stack, probes: Cloud, ground: Heights) -> Heights:
+def _apply(stack: Stack, probes: Cloud, ground: Heights) -> Heights:
     heights = ground.copy()
     stack.apply(probes, heights)
     return heights
 
 
 class Figures:
-    """What came of one edit of a stack. Each figure is worked out when it is first asked for."""
+    """The figures of one edit of a stack. Each is worked out when it is first asked for."""
 
     def __init__(self, measurer: Measurer, place: int) -> None:
         self._measurer, self._places = measurer, range(place, place + 1)
 
     @cached_property
     def notes(self) -> list[str]:
-        """What is amiss with it, such as a limit that it cannot keep, or too large cells."""
-        quick, faults = self._measurer.quick_notes, self._measurer.faults
-        found = *quick(self._places), *faults(self._places)
+        """What is amiss with the edit, such as a limit that it cannot keep, or too large cells."""
+        found = *self._measurer.quick_notes(self._places), *self._measurer.faults(self._places)
         return list(dict.fromkeys(map(str, found)))
 
     @cached_property
@@ -208,7 +262,7 @@ class Figures:
         return self._measurer.steepest_grade(self._places)
 
 
-def figures_of(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figures]:
+def list_figures(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figures]:
     measurer = Measurer(ground, resolved)
     return [Figures(measurer, place) for place in range(len(resolved))]
 
@@ -221,6 +275,8 @@ def resolve(edits: Edit | Iterable[Edit], ground: Heightfield) -> list[Figures]:
     >>> resolve([ramp], Heightfield(np.zeros((21, 21))))[0].steepest_grade
     0.1
     """
-    if not isinstance(ground, Heightfield):
-        raise EarthworksError(f"ground must be a Heightfield, not a {type(ground).__name__}")
-    return figures_of(ground, resolve_stack(as_edits(edits), ground))
+    require_heightfield(ground)
+    return list_figures(ground, resolve_stack(as_edits(edits), ground))
+
+
+figures_of = list_figures  # moved

@@ -1,4 +1,4 @@
-"""Heights on a regular grid, and the array API's verbs."""
+"""Heights on a regular grid, and how a script applies edits to them or to loose points."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
 from ..field.grid import AtHand, Grid, Ground, Window, heights_at
 from ..field.map_position import MapPosition
+from ..field.resampling import Resampled, move_position
 from ..field.samples import Cloud
 from ..geometry.rect import Rect
 from ..parallel import map_on_cores
 from ..resolve.stack import resolve_stack
-from .painting import painting
-from .resample import Resampled, moved_to
+from .painting import compute_layers
 
 _POINTS_AT_ONCE = 1 << 19
-#: The most samples that other cells may give.
-_MOST_SAMPLES = 23_000**2
+#: The most samples that a new grid may have.
+MOST_SAMPLES = 23_000**2
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -82,9 +82,9 @@ class Heightfield(AtHand):
         It may have another `cell_size`, and keep only (west, south, east, north). The edits still
         take their heights from all of this ground, and are as sharp as the new cells allow.
         """
-        ground = self._regridded(cell_size, crop)
+        ground = self._resample(cell_size, crop)
         stack = resolve_stack(as_edits(edits), self).stack
-        return self._on(ground.grid, Graded(ground, stack).read(ground.grid.whole))
+        return self._with_values(ground.grid, Graded(ground, stack).read(ground.grid.whole))
 
     def layers(
         self,
@@ -97,18 +97,18 @@ class Heightfield(AtHand):
 
         They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
         """
-        ground = self._regridded(cell_size, crop)
-        found = painting(ground, resolve_stack(as_edits(edits), self).stack)
-        return {name: self._on(ground.grid, weights) for name, weights in found.items()}
+        ground = self._resample(cell_size, crop)
+        found = compute_layers(ground, resolve_stack(as_edits(edits), self).stack)
+        return {name: self._with_values(ground.grid, weights) for name, weights in found.items()}
 
-    def _regridded(self, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Ground:
+    def _resample(self, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Ground:
         grid = regrid(self.grid, cell_size, crop)
         return self if grid == self.grid else Resampled(self, grid)
 
-    def _on(self, grid: Grid, values: Heights) -> "Heightfield":
+    def _with_values(self, grid: Grid, values: Heights) -> "Heightfield":
         position = self.map_position
         if grid != self.grid:
-            position = moved_to(position, self.grid, grid)
+            position = move_position(position, self.grid, grid)
         return Heightfield(values, grid.cell_size, grid.origin, map_position=position)
 
     def height_at(self, points: ArrayLike) -> Floats:
@@ -117,7 +117,7 @@ class Heightfield(AtHand):
 
 
 def regrid(old: Grid, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Grid:
-    """The grid that a user asks for. A crop with no new cells keeps the old samples within it."""
+    """Return the grid that a user asks for. A crop with no new cells keeps the old samples."""
     if cell_size is None and crop is None:
         return old
     rect = old.bounds
@@ -137,7 +137,7 @@ def regrid(old: Grid, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Gr
             "Not one cell is left. Use smaller cells, or keep the crop within "
             f"({west:g}, {south:g}, {east:g}, {north:g})"
         )
-    if rows * cols > max(_MOST_SAMPLES, old.shape[0] * old.shape[1]):
+    if rows * cols > max(MOST_SAMPLES, old.shape[0] * old.shape[1]):
         raise EarthworksError(
             f"{cols:,} x {rows:,} samples are over the limit of 23,000 x 23,000. "
             "Crop it, or use larger cells"
@@ -172,6 +172,11 @@ def apply_to_points(
     starts = range(0, len(xyz), _POINTS_AT_ONCE)
     list(map_on_cores(grade, starts, worth_it=len(starts) > 1))
     return heights
+
+
+def require_heightfield(ground: object) -> None:
+    if not isinstance(ground, Heightfield):
+        raise EarthworksError(f"ground must be a Heightfield, not a {type(ground).__name__}")
 
 
 def _as_heights(values: ArrayLike) -> Heights:

@@ -1,4 +1,4 @@
-"""Masks and paint layers over the whole of some ground."""
+"""Compute masks and paint layers over the whole of some ground, and bake them into swatches."""
 
 import math
 from dataclasses import replace
@@ -18,10 +18,12 @@ from ..parallel import map_on_cores
 from ..progress import report
 
 _MOST_SAMPLES = 1 << 29
+#: In cells.
 _SWATCH_SIDE = 128
 
 
-def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> dict[str, Heights]:
+def compute_masks(ground: Ground, stack: Stack, masks: Masks, stage: str) -> dict[str, Heights]:
+    """Return each of some masks at every sample, by name. Progress is reported as `stage`."""
     grid = ground.grid
     if math.prod(grid.shape) > _MOST_SAMPLES:
         rows, cols = grid.shape
@@ -39,41 +41,40 @@ def masking(ground: Ground, stack: Stack, masks: Masks, stage: str) -> dict[str,
     return values
 
 
-def layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
-    """The masks that hold the layers' weights."""
+def compute_layers(ground: Ground, stack: Stack, baked: Baked | None = None) -> dict[str, Heights]:
+    """Return the weight of each paint layer at every sample, by name."""
+    masks = _list_layer_masks(ground, stack, baked)
+    found = compute_masks(ground, stack, masks, "Working out layers")
+    return {name.removeprefix(LAYER): weights for name, weights in found.items()}
+
+
+def compute_layers_in(
+    ground: Ground, stack: Stack, window: Window, baked: Baked | None = None
+) -> dict[str, Heights]:
+    """As `compute_layers`, in one window."""
+    samples, heights = ground.grid.samples(window), ground.read(window)
+    found = apply_with_masks(stack, samples, heights, _list_layer_masks(ground, stack, baked))
+    return {name.removeprefix(LAYER): weights for name, weights in found.items()}
+
+
+def _list_layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
     names = tuple(LAYER + name for name in layers.names_in(stack, baked.layers if baked else ()))
     return Masks(names, layers.Brush.suiting(ground.grid), baked)
 
 
-def painting(ground: Ground, stack: Stack, baked: Baked | None = None) -> dict[str, Heights]:
-    """The weights of the paint layers, by name."""
-    masks = layer_masks(ground, stack, baked)
-    found = masking(ground, stack, masks, "Working out layers")
-    return {name.removeprefix(LAYER): weights for name, weights in found.items()}
-
-
-def weights_in(
-    ground: Ground, stack: Stack, window: Window, baked: Baked | None = None
-) -> dict[str, Heights]:
-    """The same, in a window."""
-    samples, heights = ground.grid.samples(window), ground.read(window)
-    found = apply_with_masks(stack, samples, heights, layer_masks(ground, stack, baked))
-    return {name.removeprefix(LAYER): weights for name, weights in found.items()}
-
-
-def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
-    """The paint and the named masks of a stack, over those that were baked earlier."""
+def bake_paint(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
+    """Return the paint and the named masks of a stack, over those that were baked `earlier`."""
     grid, brush = ground.grid, layers.Brush.suiting(ground.grid)
     every = Masks.of(stack, standard=False, brush=brush, baked=earlier)
     names = tuple(name for name in every if name not in (COLOUR, LAYER + layers.GROUND))
     masks = replace(every, names=names, as_coats=True)
-    # Neighbours share their border, so that every cell is within one of them.
+    # Neighbouring swatches share their border, so that every cell is within one of them.
     cells = Window(0, grid.shape[0] - 1, 0, grid.shape[1] - 1).pieces(_SWATCH_SIDE)
     windows = [Window(south, north + 1, west, east + 1) for south, north, west, east in cells]
     if not earlier:
         windows = [it for it in windows if stack.meeting(grid.rect_of(it).grown(brush.reach))]
 
-    def swatch(read: tuple[Window, Heights]) -> Swatch | None:
+    def make_swatch(read: tuple[Window, Heights]) -> Swatch | None:
         samples = grid.samples(read[0])
         found = apply_with_masks(stack, samples, read[1], masks)
         if not (found := {name: each for name, each in found.items() if each.any()}):
@@ -82,8 +83,14 @@ def baking(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
         return Swatch.of(SEPARATOR.join(found), samples.bounds, samples.xs, samples.ys, values)
 
     swatches = []
-    for each in map_on_cores(swatch, ((it, ground.read(it)) for it in windows)):
+    for each in map_on_cores(make_swatch, ((it, ground.read(it)) for it in windows)):
         swatches.append(each)
         report("Baking paint", len(swatches) / len(windows))
     named, unmoved = tuple(named_in(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     return Baked("", tuple(masks.layers), named, brush.reach, unmoved, list(filter(None, swatches)))
+
+
+baking = bake_paint  # moved
+masking = compute_masks  # moved
+painting = compute_layers  # moved
+weights_in = compute_layers_in  # moved

@@ -1,1 +1,1 @@
-"""Corridors that meet earlier footprints: junctions, bridges and the mouths of rivers."""
+"""Moved."""

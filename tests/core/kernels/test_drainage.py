@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.kernels.drainage import find_descents, sort_downstream, sum_to_outlets
+from earthworks.core.kernels.landscape import find_descents, sort_downstream, sum_to_outlets
 
 STEPS = (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
 

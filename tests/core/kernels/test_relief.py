@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.kernels.relief import add_spline, finish_ground
+from earthworks.core.kernels.landscape import add_spline, finish_ground
 
 F = np.float32
 

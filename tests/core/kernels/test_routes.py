@@ -8,12 +8,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from earthworks.core.kernels import route_easing, route_search, route_site
-from earthworks.core.kernels.route_search import BLOCK, COST, KIND, MARK, OUTLOOK, PARENT, WORTH
-from earthworks.core.kernels.route_site import Raster, Rules, Site
+from earthworks.core.kernels import route_costs, route_search
+from earthworks.core.kernels.route_costs import RouteRaster, RouteRules, RouteSite
+from earthworks.core.kernels.route_search import BLOCK, COST, KIND, MILEPOST, OUTLOOK, PARENT, WORTH
 
-RULES = Rules(
-    grade=0.1, radius=16.0, width=8.0, depth=5.0, gap=12.0, berth=12.0, step=8.0, span=300.0
+RULES = RouteRules(
+    grade=0.1, radius=16.0, width=8.0, depth=5.0, gap=12.0, standoff=12.0, step=8.0, span=300.0
 )
 ENDS = np.array([(20.0, 50.0), (400.0, 400.0)])
 ARCS = np.array([(8.0, 0.0, 0.0), (7.9, 0.6, 0.15), (7.7, -2.0, -0.5)])
@@ -26,11 +26,11 @@ def rng(request):
 
 
 def raster(rng, low, high):
-    return Raster(rng.uniform(low, high, (9, 12)).astype(np.float32), -10.0, 20.0, 16.0)
+    return RouteRaster(rng.uniform(low, high, (9, 12)).astype(np.float32), -10.0, 20.0, 16.0)
 
 
 def site_from(rng):
-    return Site(raster(rng, 0, 15), raster(rng, 1, 3), raster(rng, 0, 1), raster(rng, -9, 20))
+    return RouteSite(raster(rng, 0, 15), raster(rng, 1, 3), raster(rng, 0, 1), raster(rng, -9, 20))
 
 
 def read(raster, x, y):
@@ -42,13 +42,13 @@ def read(raster, x, y):
 
 def test_interpolation_is_bilinear_and_reads_the_border_from_outside(rng):
     values, points, out = raster(rng, -5, 5), rng.uniform(-40, 200, (100, 3)), np.empty(50)
-    route_site.interpolate(values, points[::2], out)
+    route_costs.interpolate(values, points[::2], out)
     np.testing.assert_allclose(out, [read(values, x, y) for x, y, _ in points[::2]], atol=1e-4)
 
 
 def test_a_point_that_is_not_finite_reads_inside_the_raster(rng):
     out = np.empty(2)
-    route_site.interpolate(raster(rng, 1, 2), np.array([(np.nan, np.inf), (-np.inf, np.nan)]), out)
+    route_costs.interpolate(raster(rng, 1, 2), np.array([(np.nan, np.inf), (-np.inf, np.nan)]), out)
     assert ((out >= 1) & (out <= 2)).all()
 
 
@@ -57,7 +57,7 @@ def test_resampling_follows_the_triangles_and_keeps_voids(rng):
     heights[2, 3] = np.nan
     rows, cols = np.linspace(-1.7, 5.6, 13), np.linspace(-1.4, 7.9, 17)
     out = np.empty((13, 17), np.float32)
-    route_site.resample(heights, rows, cols, out)
+    route_costs.resample(heights, rows, cols, out)
     for (north, east), found in np.ndenumerate(out):
         v, u = np.clip(rows[north], -1, 5), np.clip(cols[east], -1, 7)
         row, col = np.clip(int(v), 0, 3), np.clip(int(u), 0, 5)
@@ -84,7 +84,7 @@ def test_relaxing_ends_at_the_costs_that_dijkstra_finds(rng):
             for _, other, price in (edge for edge in edges if edge[0] == node):
                 heapq.heappush(waiting, (cost + price, other))
     costs = np.where(np.arange(count) == 31, 0, np.inf)
-    assert not all(route_site.relax(costs, prices, skips) for _ in range(10))
+    assert not all(route_costs.relax(costs, prices, skips) for _ in range(10))
     assert costs.tolist() == wanted.tolist()
 
 
@@ -99,11 +99,11 @@ def naive_offers(beam, tips, first, marking):
             height = np.clip(ground, z - 0.8, z + 0.8)
             if (depth := abs(height - ground)) >= 10 or room <= -1:
                 continue
-            earth = route_site.DEPTH_COST * (depth / 8) ** 2
-            price += route_site.BEND_COST * (2 * turn) ** 2 + earth * (
-                0.5 + route_site.PAVED_COST * paved
+            earth = route_costs.DEPTH_COST * (depth / 8) ** 2
+            price += route_costs.BEND_COST * (2 * turn) ** 2 + earth * (
+                0.5 + route_costs.PAVED_COST * paved
             )
-            paid = cost + 8 * price + hook * route_site.TURN_COST * 8 * abs(turn)
+            paid = cost + 8 * price + hook * route_costs.TURN_COST * 8 * abs(turn)
             worth = paid + depth / 0.1 * (1 + earth / 12)
             outlook = read(beam.outlook, new.real, new.imag) + 2 * depth / 0.1
             tip = new.real, new.imag, height, heading + turn, paid, run + 8, number
@@ -121,7 +121,7 @@ def naive_offers(beam, tips, first, marking):
 
 @pytest.mark.parametrize("marking", [False, True])
 def test_the_best_road_of_each_kind_is_offered_unless_a_better_one_went_on(rng, marking):
-    beam = route_search.new_beam(site_from(rng), raster(rng, 0, 500), RULES, ENDS, ARCS, TEMPERS)
+    beam = route_search.make_beam(site_from(rng), raster(rng, 0, 500), RULES, ENDS, ARCS, TEMPERS)
     tips = rng.uniform((10, 40, -6, -7, 0, 0, 0, 0), (150, 130, 20, 7, 99, 99, 4, 4), (30, 8))
     tips = np.vstack([tips, tips[5:] + rng.normal(0, 0.02, (25, 8))])
     wanted, possible = naive_offers(beam, tips, 5, marking)
@@ -164,18 +164,18 @@ def naive_choice(offers, wear):
 
 @pytest.mark.parametrize("count", [0, 20, 150])
 def test_the_best_offers_go_on_unless_they_cost_too_much_or_meet_themselves(rng, count):
-    beam = route_search.new_beam(site_from(rng), raster(rng, 0, 1), RULES, ENDS, ARCS, TEMPERS)
+    beam = route_search.make_beam(site_from(rng), raster(rng, 0, 1), RULES, ENDS, ARCS, TEMPERS)
     # One road of 40 marks, from which the offers branch off.
     tips = np.zeros((90, 8))
-    tips[:40, :2], tips[:40, MARK] = rng.uniform(0, 250, (40, 2)), np.arange(40) - 1
+    tips[:40, :2], tips[:40, MILEPOST] = rng.uniform(0, 250, (40, 2)), np.arange(40) - 1
     offers = beam.offers[:count]
     offers[:] = rng.uniform(0, 250, offers.shape)
-    offers[:, MARK], offers[:, BLOCK] = rng.integers(-1, 40, count), rng.integers(0, 9, count)
+    offers[:, MILEPOST], offers[:, BLOCK] = rng.integers(-1, 40, count), rng.integers(0, 9, count)
     offers[:, KIND], beam.wear[:9] = 1 + np.arange(count), rng.integers(0, 30, 9)
     wear, chosen = beam.wear.copy(), naive_choice(offers, beam.wear) if count else offers
 
     def goes_on(offer):
-        recalled = tips[: int(offer[MARK]) + 1][::-1][3:32]
+        recalled = tips[: int(offer[MILEPOST]) + 1][::-1][3:32]
         clear = all(math.dist(offer[:2], mark[:2]) > 1.15 * 16 for mark in recalled)
         return clear and offer[COST] + offer[OUTLOOK] < 350
 
@@ -206,7 +206,7 @@ def test_segments_are_measured_as_the_formulas_say(rng):
     fences[:, ::2] = np.nan
     out = np.empty((6, count * 12))
     curves = np.hstack([places, velocities, accelerations])
-    route_easing.measure_segments(site, RULES, curves, fences, raised, 12.0, out)
+    route_costs.measure_segments(site, RULES, curves, fences, raised, 12.0, out)
 
     ground, price, paved, room = (
         np.array([[read(layer, x, y) for x, y, _ in row] for row in places]) for layer in site
@@ -217,18 +217,20 @@ def test_segments_are_measured_as_the_formulas_say(rng):
     between = np.sqrt(share[:, 1:] + share[:, :-1])
     costs = [
         *(velocities[..., axis] / speed * np.sqrt(share * price) for axis in (0, 1)),
-        depth / 8 * np.sqrt(share * route_site.DEPTH_COST * (1 + route_site.PAVED_COST * paved)),
+        depth / 8 * np.sqrt(share * route_costs.DEPTH_COST * (1 + route_costs.PAVED_COST * paved)),
         bend
-        * np.sqrt(share * (route_site.BEND_COST + route_site.TURN_COST / 2 / np.hypot(bend, 0.04))),
+        * np.sqrt(
+            share * (route_costs.BEND_COST + route_costs.TURN_COST / 2 / np.hypot(bend, 0.04))
+        ),
         np.insert(2 * np.diff(bend) / between, 0, 0, axis=1),
         np.insert(40 * np.diff(grade) / between, 0, 0, axis=1),
     ]
     fences, raised = np.vstack([fences, fences]), np.vstack([raised, raised])
     inside = (fences[..., :2] * places[..., :2]).sum(axis=2) + fences[..., 2]
     excesses = [
-        np.abs(grade) / 0.1 - route_easing.GRADE_AIM,
-        np.abs(bend) - route_easing.BEND_AIM,
-        np.abs(depth) / 5 - route_easing.DEPTH_AIM,
+        np.abs(grade) / 0.1 - route_costs.GRADE_AIM,
+        np.abs(bend) - route_costs.BEND_AIM,
+        np.abs(depth) / 5 - route_costs.DEPTH_AIM,
         -room / 16,
         np.nan_to_num(-inside / 16, nan=-9),
         0.25 - speed / 8,
@@ -245,5 +247,5 @@ def test_a_chain_is_solved_as_its_whole_matrix_is(rng, knots):
     for link, square in enumerate(squares):
         matrix[3 * link : 3 * link + 6, 3 * link : 3 * link + 6] += square
     wanted = np.linalg.solve(matrix, values)
-    route_easing.solve_chain(squares, diagonal, np.zeros((3 * knots, 6)), values)
+    route_costs.solve_chain(squares, diagonal, np.zeros((3 * knots, 6)), values)
     np.testing.assert_allclose(values, wanted, atol=1e-10)

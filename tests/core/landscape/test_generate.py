@@ -10,10 +10,14 @@ import pytest
 
 import earthworks as ew
 from earthworks.core import parallel
-from earthworks.core.landscape.drainage import Drainage
-from earthworks.core.landscape.generating import generating, grid_of
-from earthworks.core.landscape.kinds import LANDSCAPES
-from earthworks.core.landscape.relief import Relief, relief
+from earthworks.core.landscape.ground import (
+    LANDSCAPES,
+    Relief,
+    generate_on,
+    make_new_grid,
+    make_relief,
+)
+from earthworks.core.landscape.valleys import Drainage
 from earthworks.core.progress import watching
 from support import real_file
 from support.relief import flooded, slopes, spectrum
@@ -41,7 +45,7 @@ def test_every_sample_drains_to_the_border_through_its_neighbours(seed):
         counts[path] += 1
         lengths[start] = np.hypot(*steps.T).sum()
     assert np.array_equal(drainage.catchments, counts)
-    np.testing.assert_allclose(drainage.summed(drainage.runs), lengths)
+    np.testing.assert_allclose(drainage.sum_downstream(drainage.runs), lengths)
 
 
 @pytest.mark.parametrize("kind", ["hills", "mountains"])
@@ -84,7 +88,7 @@ def test_an_oblong_is_the_middle_of_the_square():
 
 
 def test_a_place_gets_the_same_bits_in_any_tile():
-    landscape, places = relief(LANDSCAPES["mountains"], 5), np.arange(90) / 4096 + 0.4
+    landscape, places = make_relief(LANDSCAPES["mountains"], 5), np.arange(90) / 4096 + 0.4
     whole = landscape.heights(places, places, 1 / 4096)
     assert np.array_equal(landscape.heights(places[7:], places[50:51], 1 / 4096), whole[50:51, 7:])
 
@@ -117,7 +121,7 @@ def test_a_cancelled_job_stops_within_a_few_pieces_and_leaves_no_thread(monkeypa
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), watching(cancel):
-        generating(grid_of(4096, 1), "hills", None, 0)
+        generate_on(make_new_grid(4096, 1), "hills", None, 0)
     assert 0 < len(carved) <= 5 and set(threading.enumerate()) <= threads
 
 

@@ -11,7 +11,7 @@ from earthworks.core.field.grid import Grid
 from earthworks.core.geometry.rect import merged
 from earthworks.core.geometry.region import Region
 from earthworks.core.resolve.stack import resolve_stack
-from earthworks.core.resolve.survey import windows_over
+from earthworks.core.resolve.survey import cover_region
 from support import ground_from
 from support.presets import preset_options
 from support.work import pairs_measured
@@ -67,7 +67,7 @@ def test_a_dragged_side_road_keeps_to_its_budget():
 def test_a_diagonal_road_is_surveyed_in_few_windows_with_no_slivers():
     grid, line = Grid((4097, 4097), (1.0, 1.0), (0.0, 0.0)), 2 * LINE
     region = Region.along(line, 20.0)
-    windows, covered = list(windows_over(region, grid)), np.zeros(grid.shape, dtype=np.uint8)
+    windows, covered = list(cover_region(region, grid)), np.zeros(grid.shape, dtype=np.uint8)
     for window in windows:
         covered[window.slices] += 1
     assert covered.max() == 1

@@ -11,11 +11,10 @@ import shapely
 import earthworks as ew
 from earthworks.core import parallel
 from earthworks.core.progress import checkpoint
-from earthworks.core.route import finding as finder
-from earthworks.core.route import search
-from earthworks.core.route.easing import meets_itself
-from earthworks.core.route.finding import finding, first_found
-from earthworks.core.route.road import Road, waypoints
+from earthworks.core.route import finder, search
+from earthworks.core.route.curve import meets_itself
+from earthworks.core.route.finder import find_knots, run_until_found
+from earthworks.core.route.road import RoadSpec, pick_waypoints
 from support import box, ground_from, real_file
 from support.routes import assert_keeps_to, depths, plan, steepest
 from support.work import CountingGround
@@ -146,7 +145,7 @@ def test_a_refusal_is_the_same_on_any_cores_and_reads_the_ground_on_one_thread(m
     for cores in 1, 2, 5:
         use_cores(monkeypatch, cores)
         with pytest.raises(ew.EarthworksError, match="would do") as refusal:
-            finding(ground, [], [(10, 14), (190, 14)], Road.checked(0.05, None, None))
+            find_knots(ground, [], [(10, 14), (190, 14)], RoadSpec.checked(0.05, None, None))
         messages.add(str(refusal.value))
     assert len(messages) == 1 and readers == {threading.current_thread()}
 
@@ -163,7 +162,7 @@ def test_the_first_attempt_that_passes_wins_however_slow(monkeypatch, cores):
     use_cores(monkeypatch, cores)
     attempts = [attempt(0.01, None), attempt(0, "bad"), attempt(0.05, "slow"), attempt(0, "quick")]
     threads = threading.active_count()
-    assert first_found([*attempts, endless], lambda result: result != "bad") == "slow"
+    assert run_until_found([*attempts, endless], lambda result: result != "bad") == "slow"
     assert threading.active_count() == threads
 
 
@@ -181,18 +180,18 @@ def test_a_bridge_may_be_high_above_a_deep_river():
 
 @pytest.mark.parametrize(("apart", "meets"), [(14.0, False), (12.0, True), (-30.0, True)])
 def test_legs_meet_if_they_cross_or_come_nearer_than_the_gap(apart, meets):
-    rules = Road(0.1, 16.0, 8.0).rules(500.0)._replace(gap=13.0)
+    rules = RoadSpec(0.1, 16.0, 8.0).make_rules(500.0)._replace(gap=13.0)
     line = np.array([(0, 0), (300, 0), (300, 60), (200, 60), (100, apart)], dtype=float)
     assert meets_itself(line, rules) == meets
 
 
 def test_a_rough_line_comes_down_to_its_main_bends():
     corners = np.array([(0, 0, 1), (500, 10, 2), (1000, 0, 3), (1000, 800, 4)], dtype=float)
-    road = Road(0.1, 16.0, 8.0)
-    points, slack = waypoints(corners, road)
+    road = RoadSpec(0.1, 16.0, 8.0)
+    points, slack = pick_waypoints(corners, road)
     assert points.tolist() == corners[[0, 2, 3]].tolist() and slack == pytest.approx(72, abs=0.1)
-    assert len(waypoints(corners[:1], road)[0]) == 2
-    assert waypoints(corners[[0, 2, 3, 0]], road)[0][:, 2].tolist() == [1, 3, 4, 1]
+    assert len(pick_waypoints(corners[:1], road)[0]) == 2
+    assert pick_waypoints(corners[[0, 2, 3, 0]], road)[0][:, 2].tolist() == [1, 3, 4, 1]
 
 
 def test_a_search_keeps_only_the_roads_that_live(monkeypatch):
@@ -247,7 +246,7 @@ def test_the_same_site_gives_the_same_route_at_any_scale():
 def test_work_follows_the_route_and_not_the_terrain():
     def work(side):
         ground = CountingGround(ground_from(lambda x, y: 0.2 * y, side, 8.0))
-        job = finding(ground, [], [(200, 200), (300, 500)], Road.checked(None, None, None))
+        job = find_knots(ground, [], [(200, 200), (300, 500)], RoadSpec.checked(None, None, None))
         return sum(1 for _ in job), ground.samples
 
     assert work(8000) == work(2000)

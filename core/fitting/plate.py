@@ -6,8 +6,8 @@ none, so it is also under tension, which levels it off over a given length.
 
 The heights minimise bending + stretching + the squared misses at the points. That is a banded
 linear system, solved by conjugate gradients. Relaxation alone would take steps in proportion to a
-gap's width to the fourth power, so each step is steered by the same problem on ever coarser grids
-(a multigrid cycle), and each grid starts from the solution of the one below.
+gap's width to the fourth power. So each step is preconditioned by the same problem on ever coarser
+grids (a multigrid V-cycle), and each grid starts from the solution of the next coarser one.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,16 +24,16 @@ Values = NDArray[np.floating[Any]]
 
 #: A grid of so few samples is solved directly.
 _COARSEST = 150
-#: Relaxations before and after each visit to the coarser grid, and the share of the spectrum, from
-#: its top, that they leave to that grid.
-_SWEEPS, _LEFT = 2, 1 / 12
+#: The relaxations before and after each visit to the coarser grid. They leave to that grid the
+#: eigenvalues below this share of the largest.
+_SWEEPS, _COARSE_SHARE = 2, 1 / 12
 _MOST_STEPS = 30
-#: So many samples of each band fit the processor's cache together.
+#: This many samples of each band fit the processor's cache together.
 _AT_ONCE = 1 << 15
 
 
 class Plate(NamedTuple):
-    """What the plate is made of. Lengths are in cells."""
+    """The grid and the stiffness of a plate. Lengths are in cells."""
 
     shape: tuple[int, int]
     #: A cell's dy / dx.
@@ -42,15 +42,18 @@ class Plate(NamedTuple):
     slack: float
     #: What a miss at a point costs, where bending one sample by as much costs about 20.
     pull: float = 1000.0
-    #: East and north, as (2, rows, cols). Bending along it costs its length to the fourth more.
+    #: A vector for each sample, as (2, rows, cols) of east and north. Bending along a vector costs
+    #: more, by its length to the fourth power.
     grain: Floats | None = None
 
-    def coarser(self) -> "Plate":
+    def coarsen(self) -> "Plate":
+        """Return the same plate on cells twice as large."""
+
         def mean(values: Floats) -> Floats:
-            return np.asarray((_halved(values, self.shape) / weights).reshape(shape))
+            return np.asarray((_restrict(values, self.shape) / weights).reshape(shape))
 
         shape = self.shape[0] // 2 + 1, self.shape[1] // 2 + 1
-        weights = _halved(np.ones(self.shape), self.shape)
+        weights = _restrict(np.ones(self.shape), self.shape)
         grain = None if self.grain is None else np.array([mean(each) for each in self.grain])
         # Fine detail can give way to a point, so a coarse grid must not be held as hard.
         # A grain stiffens it enough to bear that.
@@ -58,27 +61,29 @@ class Plate(NamedTuple):
         return Plate(shape, self.aspect, self.slack / 2, pull, grain)
 
 
-def bending(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Floats:
-    """The plate's heights, through `heights` at (n, 2) `places`, which are (col, row) on it.
+def bend_plate(plate: Plate, places: Floats, heights: Floats, tolerance: float) -> Floats:
+    """Return the plate's (rows, cols) heights, through `heights` at (n, 2) `places` of (col, row).
 
     It is done when a step moves no sample by more than `tolerance`.
     """
-    levels = [_Level(plate, places, heights)]
-    while levels[0].size > _COARSEST:
+    systems = [_System(plate, places, heights)]
+    while systems[0].size > _COARSEST:
         checkpoint()
-        plate, places = plate.coarser(), places / 2
-        levels.insert(0, _Level(plate, places, heights))
-    coarsest = levels[0]
-    inverse = np.linalg.pinv([coarsest.times(each) for each in np.eye(coarsest.size)], 1e-13, True)
+        plate, places = plate.coarsen(), places / 2
+        systems.insert(0, _System(plate, places, heights))
+    coarsest = systems[0]
+    inverse = np.linalg.pinv(
+        [coarsest.multiply(each) for each in np.eye(coarsest.size)], 1e-13, True
+    )
     solution = inverse @ coarsest.load
-    for count, level in enumerate(levels[1:], 2):
-        guess = doubled(solution, level.shape)
-        enough = tolerance * (1 if level is levels[-1] else 10)
-        solution = _solving(levels[:count], inverse, guess, enough)
-    return np.asarray(solution.reshape(levels[-1].shape))
+    for count, system in enumerate(systems[1:], 2):
+        guess = prolong(solution, system.shape)
+        enough = tolerance * (1 if system is systems[-1] else 10)
+        solution = _solve(systems[:count], inverse, guess, enough)
+    return np.asarray(solution.reshape(systems[-1].shape))
 
 
-class _Level:
+class _System:
     """The linear system on one grid. Its samples are in one flat array, row by row."""
 
     def __init__(self, plate: Plate, places: Floats, heights: Floats) -> None:
@@ -86,11 +91,12 @@ class _Level:
         self.size = self.shape[0] * self.shape[1]
         #: The matrix is symmetric: `bands[k][i]` ties samples i and i + k.
         self.bands: dict[int, Floats] = {}
-        self._add(aspect**2, {(0, -1): 1, (0, 0): -2, (0, 1): 1})
-        self._add(aspect**-2, {(-1, 0): 1, (0, 0): -2, (1, 0): 1})
-        self._add(2.0, {(0, 0): 1, (0, 1): -1, (1, 0): -1, (1, 1): 1})
-        self._add(aspect / slack**2, {(0, 0): 1, (0, 1): -1})
-        self._add(1 / aspect / slack**2, {(0, 0): 1, (1, 0): -1})
+        # Three terms for bending, and two for stretching.
+        self._add_stencil(aspect**2, {(0, -1): 1, (0, 0): -2, (0, 1): 1})
+        self._add_stencil(aspect**-2, {(-1, 0): 1, (0, 0): -2, (1, 0): 1})
+        self._add_stencil(2.0, {(0, 0): 1, (0, 1): -1, (1, 0): -1, (1, 1): 1})
+        self._add_stencil(aspect / slack**2, {(0, 0): 1, (0, 1): -1})
+        self._add_stencil(1 / aspect / slack**2, {(0, 0): 1, (1, 0): -1})
         if grain is not None:
             xx, yy, xy = grain[0] ** 2 * aspect, grain[1] ** 2 / aspect, grain[0] * grain[1]
             # The twist is taken along the diagonal that is nearer to the grain.
@@ -98,33 +104,33 @@ class _Level:
             xx, yy = xx - up - down, yy - up - down
             half = {(0, 1): xx, (1, -1): down, (1, 0): yy, (1, 1): up}
             other = {(-row, -col): each for (row, col), each in half.items()}
-            self._add(1.0, half | other | {(0, 0): -2 * (xx + yy + up + down)})
+            self._add_stencil(1.0, half | other | {(0, 0): -2 * (xx + yy + up + down)})
         self.load = self._add_points(places, heights, pull)
-        #: The cycle only steers, so it can work in float32, which is twice as fast.
-        self.rough = {k: band.astype(np.float32) for k, band in self.bands.items()}
+        #: The cycle is only a preconditioner, so it can work in float32, which is twice as fast.
+        self.bands32 = {k: band.astype(np.float32) for k, band in self.bands.items()}
         # Scaled by the sizes of its rows, the matrix has no eigenvalue above 1.
-        sizes = {k: np.abs(band) for k, band in self.rough.items()}
-        self.give = 1 / _product(sizes, np.ones(self.size, np.float32))
+        sizes = {k: np.abs(band) for k, band in self.bands32.items()}
+        self.row_scales = 1 / _multiply(sizes, np.ones(self.size, np.float32))
 
-    def _band(self, offset: int) -> Floats:
+    def _get_band(self, offset: int) -> Floats:
         if offset not in self.bands:
             self.bands[offset] = np.zeros(self.size)
         return self.bands[offset]
 
-    def _add(self, cost: float, terms: Mapping[tuple[int, int], Floats | float]) -> None:
-        """The square of a weighted sum of neighbours, at each sample that has them all."""
+    def _add_stencil(self, cost: float, terms: Mapping[tuple[int, int], Floats | float]) -> None:
+        """Add the square of a weighted sum of neighbours, at each sample that has them all."""
         (south, west), (north, east) = np.min(list(terms), axis=0), np.max(list(terms), axis=0)
         rows, cols = self.shape
         own = np.s_[-south : rows - north, -west : cols - east]
         if rows <= north - south or cols <= east - west:
             return
         for (row, col), other in combinations_with_replacement(sorted(terms), 2):
-            band = self._band((other[0] - row) * cols + other[1] - col).reshape(self.shape)
+            band = self._get_band((other[0] - row) * cols + other[1] - col).reshape(self.shape)
             tie = np.broadcast_to(cost * terms[row, col] * terms[other], self.shape)[own]
             band[row - south : rows - north + row, col - west : cols - east + col] += tie
 
     def _add_points(self, places: Floats, heights: Floats, cost: float) -> Floats:
-        """The squared misses, on the triangles that `heights_at` reads. Return the right side."""
+        """Add the squared misses, measured on the cells' triangles. Return the right-hand side."""
         rows, cols = self.shape
         cell = np.minimum(places.astype(np.intp), (cols - 2, rows - 2))
         (u, v), first = (places - cell).T, cell[:, 1] * cols + cell[:, 0]
@@ -138,29 +144,30 @@ class _Level:
         pull = cost / np.bincount(first)[first]
         for one, other in combinations_with_replacement(shares, 2):
             tie = np.bincount(first + one, pull * shares[one] * shares[other], self.size)
-            self._band(other - one)[:] += tie
+            self._get_band(other - one)[:] += tie
         loads = (
             np.bincount(first + k, pull * each * heights, self.size) for k, each in shares.items()
         )
         return np.asarray(sum(loads))
 
-    def times(self, values: Values) -> Values:
-        return _product(self.rough if values.dtype == np.float32 else self.bands, values)
+    def multiply(self, values: Values) -> Values:
+        return _multiply(self.bands32 if values.dtype == np.float32 else self.bands, values)
 
-    def relaxed(self, load: Values) -> Values:
-        """The fine detail of the answer to a load, by Chebyshev's iteration."""
-        middle, half = (1 + _LEFT) / 2, (1 - _LEFT) / 2
-        step = self.give * load * (1 / middle)
+    def relax(self, load: Values) -> Values:
+        """Return the fine detail of the solution for a load, by Chebyshev's iteration."""
+        middle, half = (1 + _COARSE_SHARE) / 2, (1 - _COARSE_SHARE) / 2
+        step = self.row_scales * load * (1 / middle)
         answer, ratio = step.copy(), half / middle
         for _ in range(_SWEEPS - 1):
             last, ratio = ratio, 1 / (2 * middle / half - ratio)
             step *= ratio * last
-            step += (load - self.times(answer)) * self.give * (2 * ratio / half)
+            step += (load - self.multiply(answer)) * self.row_scales * (2 * ratio / half)
             answer += step
         return answer
 
 
-def _product(bands: dict[int, Any], values: Values) -> Values:
+def _multiply(bands: dict[int, Any], values: Values) -> Values:
+    """Multiply a symmetric banded matrix by a vector."""
     size = len(values)
     result: Values = np.empty_like(values)
     for start in range(0, size, _AT_ONCE):
@@ -174,20 +181,20 @@ def _product(bands: dict[int, Any], values: Values) -> Values:
     return result
 
 
-def _solving(
-    levels: Sequence[_Level], inverse: Values, solution: Values, tolerance: float
+def _solve(
+    systems: Sequence[_System], inverse: Values, solution: Values, tolerance: float
 ) -> Values:
-    """Conjugate gradients on the last of the levels."""
-    level = levels[-1]
-    residual = level.load - level.times(solution)
-    direction, last = np.zeros(level.size), 1.0
+    """Improve a solution of the last and finest system, by preconditioned conjugate gradients."""
+    system = systems[-1]
+    residual = system.load - system.multiply(solution)
+    direction, last = np.zeros(system.size), 1.0
     for _ in range(_MOST_STEPS):
-        steered = _cycle(levels, inverse, residual.astype(np.float32))
-        size = float((residual * steered).sum())
+        preconditioned = _cycle(systems, inverse, residual.astype(np.float32))
+        size = float((residual * preconditioned).sum())
         if size <= 0:
             break
-        direction, last = steered + direction * (size / last), size
-        effect = level.times(direction)
+        direction, last = preconditioned + direction * (size / last), size
+        effect = system.multiply(direction)
         step = size / float((direction * effect).sum())
         solution += step * direction
         residual -= step * effect
@@ -197,21 +204,21 @@ def _solving(
     return solution
 
 
-def _cycle(levels: Sequence[_Level], inverse: Values, load: Values) -> Values:
-    """Roughly the answer to a load."""
-    *coarser, level = levels
+def _cycle(systems: Sequence[_System], inverse: Values, load: Values) -> Values:
+    """Return an approximate solution for a load, by one V-cycle. `inverse` solves the coarsest."""
+    *coarser, system = systems
     if not coarser:
         return np.asarray(inverse @ load, np.float32)
-    answer = level.relaxed(load)
+    answer = system.relax(load)
     # Bending over cells twice as large costs a quarter as much.
-    left = 4 * _halved(load - level.times(answer), level.shape)
-    answer += doubled(_cycle(coarser, inverse, left), level.shape)
-    answer += level.relaxed(load - level.times(answer))
+    left = 4 * _restrict(load - system.multiply(answer), system.shape)
+    answer += prolong(_cycle(coarser, inverse, left), system.shape)
+    answer += system.relax(load - system.multiply(answer))
     return answer
 
 
-def doubled(coarse: Values, shape: tuple[int, int]) -> Values:
-    """Values on the grid of `shape`, from the one below, by subdividing a cubic B-spline."""
+def prolong(coarse: Values, shape: tuple[int, int]) -> Values:
+    """Return flat values on the grid of `shape` from the next coarser, by a cubic B-spline."""
     values = coarse.reshape(shape[0] // 2 + 1, -1)
     for count in shape:
         fine = np.empty((2 * len(values) - 1, values.shape[1]), values.dtype)
@@ -221,8 +228,8 @@ def doubled(coarse: Values, shape: tuple[int, int]) -> Values:
     return values.ravel()
 
 
-def _halved(fine: Values, shape: tuple[int, int]) -> Values:
-    """The transpose of `doubled`: it hands a load down to the grid below."""
+def _restrict(fine: Values, shape: tuple[int, int]) -> Values:
+    """Hand a load down to the next coarser grid. This is the transpose of `prolong`."""
     values = fine.reshape(shape)
     for count in shape:
         if count % 2 == 0:

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.terrain.scatter import Scatter, fitting, segments_of
+from earthworks.core.fitting.ground import fit_ground
+from earthworks.core.fitting.scatter import Scatter, split_into_segments
 
 NONE = np.empty((0, 3))
 
 
 def fitted(points=NONE, lines=(), cell_size=1.0):
-    scatter = Scatter.of(np.asarray(points, float), segments_of(lines))
+    scatter = Scatter.of(np.asarray(points, float), split_into_segments(lines))
     grid = scatter.grid(cell_size)
-    return ew.Heightfield((fitting(scatter, grid)), grid.cell_size, grid.origin)
+    return ew.Heightfield((fit_ground(scatter, grid)), grid.cell_size, grid.origin)
 
 
 def strewn(surface, count, size=(100, 80)):
@@ -93,7 +94,7 @@ def test_points_on_a_grid_keep_it_and_their_heights():
 
 def test_wide_gaps_take_few_steps():
     scatter = Scatter.of(strewn(waves, 12))
-    assert sum(1 for _ in fitting(scatter, scatter.grid(0.4))) < 100
+    assert sum(1 for _ in fit_ground(scatter, scatter.grid(0.4))) < 100
 
 
 @pytest.mark.parametrize(

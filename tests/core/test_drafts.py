@@ -7,10 +7,10 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply.layers import Brush, colour_of
+from earthworks.core.drafts import Drafter
 from earthworks.core.edits.presets import PRESETS
 from earthworks.core.resolve.stack import resolve_stack, stack_of
-from earthworks.core.terrain.drafting import Drafter
-from earthworks.core.terrain.painting import baking
+from earthworks.core.terrain.painting import bake_paint
 from support import box, hills
 from support.presets import preset_options
 from support.shapes import ORIGIN, random_edit
@@ -142,7 +142,7 @@ def test_a_painted_draft_has_the_colours_of_the_result(bake):
     )
     brush = Brush.suiting(ground.grid)
     if bake:
-        baked = baking(ground, stack_of(resolve_stack([lane], ground)), None)
+        baked = bake_paint(ground, stack_of(resolve_stack([lane], ground)), None)
         mesh = drafted(ground.apply(lane), [yard], 0, moved, brush=brush, baked=baked)
     else:
         mesh = drafted(ground, [lane, yard], 1, moved, brush=brush)

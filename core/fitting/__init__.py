@@ -1,0 +1,1 @@
+"""Ground from incomplete data: fitted through scattered heights, or filled in across voids."""

@@ -1,0 +1,295 @@
+"""Baked edits that the cells cannot hold. They are kept *frozen* beneath the stack.
+
+They are resolved on a snapshot of the ground that they were baked on, so nothing moves them again.
+Whatever has been done to the ground since is *hand work*. It is added to their heights, and so
+comes out on top. Once that is done for where the terrain lies now, they are *settled*.
+"""
+
+import math
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .apply.hand_work import HandWork
+from .apply.stack import Stack
+from .arrays import Floats, fingerprint
+from .edits.options import OPTIONS
+from .edits.shapes import Area, Edit
+from .field.grid import Grid, Ground, Window, heights_at
+from .geometry.rect import Rect
+from .geometry.region import Region
+from .progress import checkpoint
+from .resolve.edit import ResolvedEdit, resolve_edit
+from .resolve.stack import stack_of
+from .terrain.heightfield import Heightfield
+
+#: Returns the ground's heights at (n, 2+) points, and NaN where it has none.
+ReadHeights = Callable[[Floats], Floats]
+
+#: A snapshot goes this many cells past what its edits have read and changed.
+_MARGIN = 8
+#: The options whose lengths go up and down. The others lie on the plan.
+_VERTICAL_OPTIONS = "height", "depth", "offset", "wall_height", "clearance"
+#: This many samples a side tell whether the ground has been raised or stretched as a whole.
+_TRIAL_SAMPLES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A copy of some ground, which moves with its terrain."""
+
+    field: Heightfield
+    #: The upright 4 x 4 matrix from its own space to the terrain's frame.
+    placement: Floats
+
+    @classmethod
+    def of(cls, ground: Ground, rect: Rect) -> "Snapshot":
+        """Copy the ground around `rect`. That is at least a cell, even if `rect` misses it."""
+        grid = ground.grid
+        corners = np.reshape(rect, (2, 2)).clip(grid.bounds[:2], grid.bounds[2:])
+        window = grid.window_of(Rect.around(corners).grown(_MARGIN * grid.diagonal))
+        return cls(
+            Heightfield(ground.read(window), grid.cell_size, grid.rect_of(window)[:2]), np.eye(4)
+        )
+
+    def moved(self, matrix: Floats) -> "Snapshot":
+        return Snapshot(self.field, matrix @ self.placement)
+
+    def points(self, rows: np.ndarray, cols: np.ndarray) -> Floats:
+        """Return some of its samples, as (n, 3) in the frame."""
+        plan = np.column_stack([cols, rows]) * self.field.cell_size + self.field.origin
+        return _map_points(self.placement, np.column_stack([plan, self.field.heights[rows, cols]]))
+
+    def heights_at(self, points: Floats) -> Floats:
+        """Return its heights at (n, 2+) points of the frame."""
+        own = _map_points(np.linalg.inv(self.placement), points[:, :2])
+        return np.asarray(heights_at(self.field, own) * self.placement[2, 2] + self.placement[2, 3])
+
+    def resample_to_frame(self) -> Heightfield:
+        """Return it on a grid along the frame's axes. Unless turned, it keeps its samples."""
+        cell_size = self.field.cell_size * np.hypot(*self.placement[:2, :2])
+        grid = Grid.covering(_map_rect(self.placement, self.field.grid.bounds), tuple(cell_size))
+        heights = self.heights_at(_list_places(grid)).reshape(grid.shape)
+        return Heightfield(heights, grid.cell_size, grid.origin)
+
+
+@dataclass(frozen=True, eq=False)
+class Frozen:
+    """The edits that one bake has kept, and the ground that they were resolved on."""
+
+    #: A random name, which tells this bake from any other.
+    identity: str
+    #: They are in the own space of `ground`, which is what they were resolved on.
+    edits: Sequence[Edit]
+    ground: Snapshot
+    #: The ground that hand work is measured from. It differs from `ground` after a resampling.
+    datum: Snapshot
+    #: The datum that each earlier bake had at the time.
+    datums_below: Sequence[Snapshot] = ()
+
+    @classmethod
+    def of(
+        cls, resolved: Sequence[ResolvedEdit], ground: Ground, earlier: Sequence["Frozen"]
+    ) -> "Frozen":
+        snapshot = Snapshot.of(ground, _find_bounds(resolved))
+        edits, below = [each.edit for each in resolved], [each.datum for each in earlier]
+        return cls(uuid.uuid4().hex, edits, snapshot, snapshot, below)
+
+    def moved(self, matrix: Floats) -> "Frozen":
+        below = [each.moved(matrix) for each in self.datums_below]
+        ground, datum = self.ground.moved(matrix), self.datum.moved(matrix)
+        return replace(self, ground=ground, datum=datum, datums_below=below)
+
+
+class _SettledBake(NamedTuple):
+    """One bake, resolved where the terrain lies now."""
+
+    frozen: Frozen
+    results: list[ResolvedEdit]
+    #: The hand work over it, if there is any, and its results with that added.
+    work: HandWork | None
+    worked: list[ResolvedEdit]
+
+
+class Settled:
+    """All of a terrain's frozen edits, resolved where the terrain lies now."""
+
+    def __init__(self, source: Sequence[Frozen], bakes: Iterable[_SettledBake]) -> None:
+        self.source, self._bakes = source, list(bakes)
+        self.results = [result for bake in self._bakes for result in bake.worked]
+
+    @cached_property
+    def stack(self) -> Stack:
+        return stack_of(self.results)
+
+    @property
+    def frozen(self) -> list[Frozen]:
+        return [each.frozen for each in self._bakes]
+
+    def following(
+        self, bakes: Sequence[Frozen], read_heights: ReadHeights, slack: float
+    ) -> "Settled":
+        """Settle some bakes, reusing these results. Differences up to `slack` are rounding."""
+        solved: list[_SettledBake] = []
+        known = {_make_key(each.frozen): each for each in self._bakes}
+        for bake in bakes:
+            frozen = bake.moved(_find_uniform_rise(bake.datum, read_heights, slack))
+            last = known.get(_make_key(frozen))
+            results = last.results if last else _resolve_bake(frozen, solved, slack)
+            work = _find_hand_work(frozen.datum, read_heights, results, slack)
+            if last and (work and work.fingerprint) == (last.work and last.work.fingerprint):
+                solved.append(_SettledBake(frozen, results, last.work, last.worked))
+            else:
+                solved.append(_SettledBake(frozen, results, work, _add_hand_work(results, work)))
+        return Settled(bakes, solved)
+
+    def resampled(self, ground: Ground) -> list[Frozen]:
+        """Return the bakes for a resampled `ground`, so that its new cells are no hand work."""
+        found = []
+        for frozen, results, work, _ in self._bakes:
+            datum = Snapshot.of(ground, _find_bounds(results))
+            if work:
+                heights = datum.field.heights
+                heights -= work.at(*_list_places(datum.field.grid).T).reshape(heights.shape)
+            found.append(replace(frozen, datum=datum))
+        return found
+
+
+NONE_SETTLED = Settled((), ())
+
+
+def _find_bounds(results: Iterable[ResolvedEdit]) -> Rect:
+    """Return the bounds of all that some edits have read or changed."""
+    rects = []
+    for each in results:
+        rects += [each.bounds, *(region.bounds for region in each.surveyed)]
+        rects += map(Rect.around, each.edit.lines)
+    return Rect.enclosing(rects)
+
+
+def _make_key(frozen: Frozen) -> bytes:
+    """Return a key that is equal for bakes that resolve alike."""
+    return fingerprint(frozen.identity, frozen.ground.placement)
+
+
+def _resolve_bake(
+    frozen: Frozen, earlier: Sequence[_SettledBake], slack: float
+) -> list[ResolvedEdit]:
+    """Resolve a bake's edits on top of the earlier bakes, as those lay when it was made."""
+    below: list[ResolvedEdit] = []
+    for bake, datum in zip(earlier, frozen.datums_below, strict=True):
+        work = _find_hand_work(datum, frozen.ground.heights_at, bake.results, slack)
+        below += _add_hand_work(bake.results, work)
+    ground, stack, results = frozen.ground.resample_to_frame(), stack_of(below), []
+    for edit in frozen.edits:
+        checkpoint()
+        results.append(resolve_edit(_map_edit(edit, frozen.ground.placement), ground, stack))
+        stack = stack.topped(results[-1].grading)
+    return results
+
+
+def _find_uniform_rise(datum: Snapshot, read_heights: ReadHeights, slack: float) -> Floats:
+    """Return the matrix that raises or stretches the datum as most of the ground has been.
+
+    So water goes along with a mesh that the user has moved in Z, whether or not that was applied.
+    """
+    rows, cols = (
+        np.linspace(0, each - 1, _TRIAL_SAMPLES).astype(np.intp) for each in datum.field.grid.shape
+    )
+    points, matrix = (
+        datum.points(rows.repeat(_TRIAL_SAMPLES), np.tile(cols, _TRIAL_SAMPLES)),
+        np.eye(4),
+    )
+    pairs = np.column_stack([points[:, 2], read_heights(points)])
+    before, now = pairs[~np.isnan(pairs).any(axis=1)].T
+    if not len(now) or np.median(np.abs(now - before)) <= slack:
+        return matrix
+    # Fit a line to the pairs by medians, so that hand work on part of the ground does not sway it.
+    order, half = np.argsort(before), len(now) // 2
+    spans, rises = (each[order[len(now) - half :]] - each[order[:half]] for each in (before, now))
+    scale = np.median(rises[spans > slack] / spans[spans > slack]) if (spans > slack).any() else 1
+    lift = np.median(now - scale * before)
+    if scale > 0 and np.median(np.abs(now - scale * before - lift)) <= slack:
+        matrix[2, 2:] = scale, lift
+    return matrix
+
+
+def _find_hand_work(
+    datum: Snapshot, read_heights: ReadHeights, results: Sequence[ResolvedEdit], slack: float
+) -> HandWork | None:
+    """Return how far the ground lies above the datum where some edits reach, if anywhere."""
+    grid, to_own = datum.field.grid, np.linalg.inv(datum.placement)
+    near, rises = np.zeros(grid.shape, bool), np.zeros(grid.shape, np.float32)
+    for rect in Region.joining(each.grading.region for each in results if each.grading):
+        near[grid.window_of(_map_rect(to_own, rect).grown(grid.diagonal)).slices] = True
+    if near.any():
+        points = datum.points(*np.nonzero(near))
+        found = read_heights(points) - points[:, 2]
+        rises[near] = np.where(np.abs(found) > slack, found, 0)
+    rows, cols = (np.flatnonzero(rises.any(axis=axis)).tolist() for axis in (1, 0))
+    if not rows:
+        return None
+    window = Window(rows[0], rows[-1] + 1, cols[0], cols[-1] + 1).grown(1).clipped(grid.whole)
+    field = Heightfield(rises[window.slices].copy(), grid.cell_size, grid.rect_of(window)[:2])
+    return HandWork(field, to_own)
+
+
+def _add_hand_work(results: Sequence[ResolvedEdit], work: HandWork | None) -> list[ResolvedEdit]:
+    if work is None:
+        return list(results)
+    worked = _map_rect(np.linalg.inv(work.placement), work.rises.grid.bounds)
+    return [
+        replace(each, grading=replace(each.grading, hand_work=work))
+        if each.grading and each.grading.region.reaches(worked)
+        else each
+        for each in results
+    ]
+
+
+def _list_places(grid: Grid) -> Floats:
+    samples = grid.samples(grid.whole)
+    return np.column_stack(samples.positions(np.arange(samples.size)))
+
+
+def _map_rect(matrix: Floats, rect: Rect) -> Rect:
+    return Rect.around(_map_points(matrix, np.take(rect, [(0, 1), (2, 1), (2, 3), (0, 3)])))
+
+
+def _map_points(matrix: Floats, points: Floats) -> Floats:
+    """Transform (n, 2) or (n, 3) points by an upright 4 x 4 matrix."""
+    axes = points.shape[1]
+    return np.asarray(points @ matrix[:axes, :axes].T + matrix[:axes, 3])
+
+
+def _map_edit(edit: Edit, matrix: Floats) -> Edit:
+    """Transform an edit as its ground is. If x and y scale differently, widths take the mean."""
+    area, upward = float(np.linalg.det(matrix[:2, :2])), float(matrix[2, 2])
+    across, options = math.sqrt(abs(area)), dict(edit.options)
+
+    def stretch_angle(degrees: np.ndarray) -> np.ndarray:
+        return np.asarray(np.degrees(np.arctan(np.tan(np.radians(degrees)) * upward / across)))
+
+    for name, value in edit.options.items():
+        if value and OPTIONS[name].kind == "length":
+            options[name] = value * (upward if name in _VERTICAL_OPTIONS else across)
+        elif value and upward != across and name in ("cut_angle", "fill_angle"):
+            options[name] = min(
+                max(float(stretch_angle(value)), OPTIONS[name].low), OPTIONS[name].high
+            )
+        elif value and name == "max_grade":
+            options[name] = min(value * upward / across, OPTIONS[name].high)
+    if edit.height is not None:
+        options["height"] += float(matrix[2, 3])
+    if edit.anchor:
+        (x, y), (east, north) = _map_points(matrix, np.array([edit.anchor[:2]]))[0], matrix[:2, 0]
+        options["anchor"] = x, y, edit.anchor[2] + math.degrees(math.atan2(north, east))
+    lines = [_map_points(matrix, line) for line in edit.lines]
+    if isinstance(edit, Area):
+        return Area(lines, **options)
+    gaps = [(start * across, end * across) for start, end in edit.gaps]
+    tilt = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)
+    return replace(edit, line=lines[0], gaps=gaps, tilt=tilt, **options)

@@ -1,0 +1,97 @@
+"""Lay an edit's footprint along its lines.
+
+In this room an edit's *lines* are its rings or its centre line, as arrays with all the columns of
+`kernels.edges`. A closed line repeats its first point.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..apply.area import AreaFootprint, InwardFootprint
+from ..apply.corridor import CorridorFootprint
+from ..apply.footprints import Footprint
+from ..apply.junctions import joined
+from ..arrays import Floats
+from ..edits.shapes import Area, Corridor, Edit, follows_ground
+from ..geometry.lines import Run, bends, between, runs_between, stations_of, with_points_at
+from ..kernels.edges import STRENGTH, Z
+from .junctions.corridors import has_junctions, join_corridor
+from .junctions.ramps import find_aprons
+from .survey import Survey
+
+#: An end that fades does so over this many widths.
+_FADE_WIDTHS = 3
+
+
+class Layout(NamedTuple):
+    """An edit's footprint, once it has been fitted to the earlier footprints that it meets."""
+
+    #: None if the whole edit is left out.
+    footprint: Footprint | None
+    #: Junctions may have changed the heights of a centre line, and moved its ends.
+    lines: Sequence[Floats]
+    #: The stretches of a centre line that are left out, bridges among them, as (from, to) stations.
+    gaps: Sequence[tuple[float, float]] = ()
+    notes: Sequence[str] = ()
+
+
+def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
+    """Make the footprint of lines that are at their target heights, with its junctions."""
+    survey = survey.seen_by(edit)
+    if isinstance(edit, Area):
+        area = _make_area(edit, lines)
+        footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
+        return Layout(joined(footprint, find_aprons(edit, footprint, survey)), lines)
+    (line,) = lines
+    # The user's own points all stay, so that moving one changes no edge but the two beside it.
+    if follows_ground(edit):
+        line = line[bends(line)]
+    if not has_junctions(edit):
+        return Layout(_make_corridor(edit, line, edit.gaps), lines, edit.gaps)
+    line, (start, end), gaps, junctions, notes = join_corridor(edit, line, survey)
+    shifted = [(first - start, last - start) for first, last in gaps]
+    corridor = _make_corridor(edit, between(line, start, end), shifted)
+    return Layout(corridor and joined(corridor, junctions), [line], gaps, notes)
+
+
+def make_plain_footprint(edit: Edit, lines: Sequence[Floats]) -> Footprint | None:
+    """Make the footprint of all the ground that an edit's lines cover, with no junctions."""
+    if isinstance(edit, Area):
+        return _make_area(edit, lines)
+    return _make_corridor(edit, lines[0], edit.gaps)
+
+
+def _make_area(edit: Area, rings: Sequence[Floats]) -> AreaFootprint:
+    return AreaFootprint(
+        [ring[:-1, : Z + 1] for ring in rings],
+        margin=edit.margin,
+        smooth=edit.joins == "smooth",
+        depth=edit.depth,
+        shore_width=edit.shore_width,
+    )
+
+
+def _make_corridor(
+    edit: Corridor, line: Floats, gaps: Sequence[tuple[float, float]]
+) -> Footprint | None:
+    if edit.ends == "fade" and not edit.closed:
+        line = _fade_ends(line, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
+    square = edit.ends == "flat" and not edit.closed
+    if not (runs := runs_between(Run(line, edit.closed, (square, square)), gaps)):
+        return None
+    smooth = edit.joins == "smooth"
+    return CorridorFootprint(
+        runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth
+    )
+
+
+def _fade_ends(line: Floats, length: float) -> Floats:
+    """Ramp the line's strength up from zero at each end, over `length` or half of the line."""
+    total = stations_of(line)[-1]
+    length = min(length or total, total / 2)
+    line = with_points_at(line, [length, total - length])
+    stations = stations_of(line)
+    line[:, STRENGTH] = np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
+    return line

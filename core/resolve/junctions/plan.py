@@ -1,0 +1,172 @@
+"""Fit a corridor to its neighbours on the plan: bring its ends onto them, and round its corners.
+
+An end is named by its *side*, which is 0 for the start and 1 for the end. So `line[-side]` is its
+point.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Flags, Floats, directions
+from ...geometry.ends import outward
+from ...geometry.lines import at_stations, between, stations_of
+from ...kernels.scalars import ON_EDGE
+from .course import CENTRE, LEFT, NEAR, RIGHT, STEPS, Course
+from .neighbours import Contact, Neighbour
+
+#: An end turns aside for a neighbour that it does not point at, by an angle with this cosine.
+_MOST_ASIDE = np.cos(np.radians(70))
+#: A square corner's radius, in half-widths. A sharper corner has less, down to this share.
+CORNER_RADIUS, _SHARPEST = 1.5, 0.2
+#: An arc starts no further from its corner than this many half-widths.
+_FURTHEST_ARC = 8
+#: Edges that meet more bluntly than this make no corner.
+_BLUNT = np.radians(160)
+_ARC_STEP = np.radians(10)
+
+
+def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1)) -> Neighbour:
+    """Return the neighbour without the round cap of any end that the corridor goes on from.
+
+    A cap is level, so a climbing road would have a shelf there. The corridor takes its place.
+    """
+    surface = neighbour.surface
+    for side in () if course.closed or neighbour.is_water else sides:
+        end = course.line[-side, :2], outward(course.line, side)[:2], NEAR * course.half_width
+        if (square := surface.plan.continued(*end)) and (longer := surface.shape.continued(*end)):
+            surface = replace(surface, plan=square[0], shape=longer[1])
+    return replace(neighbour, surface=surface)
+
+
+def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Course:
+    """Bring an end onto a neighbour that it stops just short of, or just past."""
+    line, reach = course.line, NEAR * course.half_width
+    end, around = line[-side, :2], (NEAR + 1) * course.half_width
+    box = np.concatenate([end, end])[None]
+    if not (near := [it for it in neighbours if len(it.plan.region.grown(around).among(box))]):
+        return course
+    total = float(stations_of(line)[-1])
+    station, sign = (total, 1) if side else (0.0, -1)
+    if any(first <= station + ON_EDGE and station - ON_EDGE <= last for first, last in course.gaps):
+        return course
+
+    # Measure back along the line, and on past its end.
+    back = np.arange(0, min(2 * reach, total / 2), course.step)
+    ahead: Floats = np.arange(1.0, 2 * NEAR * STEPS + 1, dtype=np.float64) * course.step
+    heading, behind = outward(line, side)[:2], at_stations(line[:, :2], station - sign * back)
+    points = np.concatenate([behind, end + ahead[:, None] * heading])
+    distances = np.array([each.measure(points, reach) for each in near])
+    was_on, will_be_on = np.split(distances.min(axis=0) < ON_EDGE, [len(back)])
+    if was_on[0] or not distances[:, 0].min() < reach:
+        return course
+    if was_on.any() and back[was_on.argmax()] <= reach:
+        return _shorten(course, side, station - sign * _choose_run(back, was_on, course))
+    if will_be_on.any():
+        return _extend(course, side, heading * _choose_run(ahead, will_be_on, course))
+    (distance,), (away,) = near[int(distances[:, 0].argmin())].measure_away(end[None], 2 * reach)
+    if -away @ heading < _MOST_ASIDE:
+        return course
+    return _extend(course, side, -away * (distance + course.step))
+
+
+def extend_mouth(course: Course, side: int, waters: Sequence[Neighbour], depth: float) -> Course:
+    """Lead a channel that ends in shallow water on, until that is as deep or gets no deeper."""
+    runs, heading = np.arange(2 * NEAR * STEPS + 1) * course.step, outward(course.line, side)[:2]
+    points, depths = course.line[-side, :2] + runs[:, None] * heading, np.zeros(len(runs))
+    for water in waters:
+        if (on := np.logical_and.accumulate(water.measure(points, ON_EDGE) < ON_EDGE)).any():
+            own = water.levels_at(points[on], ON_EDGE) - water.heights_at(points[on], ON_EDGE)
+            depths[on] = np.maximum(depths[on], own)
+    run = runs[np.minimum(depths, depth).round(3).argmax()]
+    return _extend(course, side, heading * run) if run else course
+
+
+def _choose_run(runs: Floats, on: Flags, course: Course) -> float:
+    """Return the run to the middle of the first stretch `on` a neighbour, or a half-width in."""
+    first = int(on.argmax())
+    count = int(np.append(on[first:], False).argmin())
+    return float(runs[first] + min((count - 1) * course.step / 2, course.half_width))
+
+
+def _shorten(course: Course, side: int, station: float) -> Course:
+    if side:
+        return replace(course, line=between(course.line, 0.0, station))
+    return _move_start(course, between(course.line, station, np.inf), -station)
+
+
+def _extend(course: Course, side: int, step: Floats) -> Course:
+    point = course.line[-side].copy()
+    point[:2] += step
+    if side:
+        return replace(course, line=np.vstack([course.line, point]))
+    return _move_start(course, np.vstack([point, course.line]), float(np.hypot(*step)))
+
+
+def _move_start(course: Course, line: Floats, added: float) -> Course:
+    gaps = tuple((start + added, end + added) for start, end in course.gaps)
+    return replace(course, line=line, gaps=gaps)
+
+
+def round_corners(contact: Contact, course: Course) -> list[Floats]:
+    """Return an (n, 2) ring for the ground that is added in each corner of a contact.
+
+    A corner gets the arc that touches both edges. Its centre is the place that lies one radius from
+    the corridor's edge, and as far from the neighbour. The rest of the ring runs inside the two.
+    """
+    if not (exits := list(_find_exits(contact))):
+        return []
+    neighbour, unit = contact.neighbour, course.half_width
+    track, first, way = np.array(exits, np.intp).T
+    out, off = np.where(track == LEFT, 1, -1)[:, None], course.wrap(first + way)
+    _, away = neighbour.measure_away(course.tracks[track, off], 2 * unit)
+    along, across = course.headings[off] * way[:, None], course.normals[off] * out
+    angle = np.arctan2(np.abs((away * along).sum(axis=1)), -(away * across).sum(axis=1))
+    radius = CORNER_RADIUS * unit * np.tan(angle / 2).clip(_SHARPEST, 1)
+
+    # Walk away from each corner, one radius out from the corridor's edge, until the neighbour is
+    # as far. The walk starts a half-width before the corner.
+    index = course.wrap(first[:, None] + way[:, None] * np.arange(-STEPS, _FURTHEST_ARC * STEPS))
+    edge = course.tracks[track[:, None], index]
+    walk = edge + course.normals[index] * (out * radius[:, None])[..., None]
+    spare = np.minimum(neighbour.measure(walk, 3 * unit), 3 * unit) - radius[:, None]
+    passes = (spare[:, :-1] < 0) & (spare[:, 1:] >= 0)
+    passes &= np.logical_and.accumulate(course.built[index], axis=1)[:, 1:]
+    if not len(corners := np.flatnonzero(passes.any(axis=1) & (angle < _BLUNT))):
+        return []
+    last = passes.argmax(axis=1)[corners]
+    before, after = spare[corners, last], spare[corners, last + 1]
+    share = (before / (before - after))[:, None]
+    centres, starts = (
+        each[corners, last] * (1 - share) + each[corners, last + 1] * share for each in (walk, edge)
+    )
+    distances, aways = neighbour.measure_away(centres, 3 * unit)
+    ends = centres - aways * distances[:, None]
+    inset = (unit if neighbour.plan.edges.filled else min(unit, neighbour.plan.half_width)) / 2
+
+    rings = []
+    for row, corner in enumerate(corners):
+        arc = _draw_arc(centres[row], starts[row], ends[row])
+        middle = course.tracks[CENTRE, index[corner, STEPS : max(last[row], STEPS) + 2]]
+        inside = ends[row] - aways[row] * inset, edge[corner, STEPS], middle[:-1:STEPS], middle[-1]
+        rings.append(np.vstack([arc, *inside]))
+    return rings
+
+
+def _find_exits(contact: Contact) -> Iterator[tuple[int, int, int]]:
+    """Yield where an edge leaves the neighbour: its track, its last point on it, and the way on."""
+    for track in LEFT, RIGHT:
+        on = contact.distances[track] < ON_EDGE
+        for place in np.flatnonzero(on[:-1] != on[1:]):
+            last, way = (place, 1) if on[place] else (place + 1, -1)
+            yield track, contact.index[last], way
+
+
+def _draw_arc(centre: Floats, start: Floats, end: Floats) -> Floats:
+    """Return the (n, 2) points from `start` to `end`, the shorter way round `centre`."""
+    first, last = (complex(*(each - centre)) for each in (start, end))
+    turn = float(np.angle(last / first))
+    share = np.linspace(0, 1, int(abs(turn) / _ARC_STEP) + 3)
+    points = first * abs(last / first) ** share * directions(turn * share)
+    return np.asarray(centre + np.column_stack([points.real, points.imag]))

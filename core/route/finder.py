@@ -1,0 +1,323 @@
+"""Find a route, or else find out what would allow one.
+
+An *attempt* is one search on one site, followed by smoothing. It may fail where a route exists, so
+a failure is followed by others: from the other end on more ground, and nearer to the ground.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from functools import partial
+from itertools import islice, pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Flags, Floats
+from ..checks import as_points
+from ..edits.shapes import Edit, as_edits
+from ..errors import EarthworksError
+from ..field.grid import Ground
+from ..field.samples import Cloud
+from ..geometry import lines
+from ..geometry.lines import stations_of
+from ..geometry.rect import Rect
+from ..kernels.route_costs import RouteRules, RouteSite
+from ..parallel import core_count
+from ..progress import Stage, as_part, as_stage, checkpoint, report, watching
+from ..resolve.edit import ResolvedEdit
+from ..resolve.stack import resolve_stack, stack_of
+from ..resolve.survey import Survey
+from ..terrain.heightfield import Heightfield, require_heightfield
+from .curve import draw_line, meets_itself, reverse_knots, smooth_path
+from .road import MAX_GRADE, MIN_RADIUS, RoadSpec
+from .search import BeamSearch, compute_outlook
+from .site import grid_of, keep_off, read_site, sample_raster
+
+MOST_POINTS = 100
+#: The grade that is tried to see if any would do.
+_STEEPEST_GRADE = 10.0
+#: Seconds between reports, while searches run side by side.
+_REPORT_INTERVAL = 0.03
+
+#: An attempt returns the knots of a route, or None. It may run on any thread.
+Attempt = Callable[[], Floats | None]
+
+
+def find_route(
+    ground: Heightfield,
+    points: ArrayLike,
+    *,
+    max_grade: float = MAX_GRADE,
+    min_radius: float = MIN_RADIUS,
+    width: float | None = None,
+    avoid: Edit | Iterable[Edit] = (),
+) -> Floats:
+    """Return an (n, 3) line for a road through two or more points, with little earthwork.
+
+    It is nowhere steeper than `max_grade` nor tighter than `min_radius`, never meets itself, and
+    starts and ends on the ground: a point's own z is not used. `width` is the road's; by default
+    8 m, or half the radius if that is less. `avoid` lists edits that `ground` is yet to get. The
+    line goes round their lakes and pads, as it does round voids, and may cross their corridors.
+    If there is no route, the error names a grade at which there is one.
+
+    >>> level = Heightfield(np.zeros((50, 50)), cell_size=10.0)
+    >>> find_route(level, [(100, 100), (400, 300)]).tolist()
+    [[100.0, 100.0, 0.0], [400.0, 300.0, 0.0]]
+    """
+    require_heightfield(ground)
+    road = RoadSpec.checked(max_grade, min_radius, width)
+    edits = resolve_stack(as_edits(avoid), ground)
+    return draw_line(find_knots(ground, edits, points, road))
+
+
+def find_knots(
+    ground: Ground,
+    edits: Sequence[ResolvedEdit],
+    points: ArrayLike,
+    road: RoadSpec,
+    slack: float = 0.0,
+) -> Floats:
+    """Return the knots of a route over `ground` as `edits` leave it, or refuse with a way out.
+
+    The route may miss the inner points by `slack`.
+    """
+    if min(ground.grid.shape) < 2:
+        raise EarthworksError("A route needs ground of at least 2 x 2 samples")
+    stops = _place_on_ground(points, ground, edits, is_sketch=slack > 0)
+    rules = road.make_rules(float(stations_of(stops)[-1]))
+    _require_apart(stops, rules)
+    finder = _RouteFinder(ground, edits, stops, slack)
+    if (knots := finder.find(rules)) is not None:
+        return knots
+    raise EarthworksError(finder.explain_failure(rules))
+
+
+def _place_on_ground(
+    given: ArrayLike, ground: Ground, edits: Sequence[ResolvedEdit], *, is_sketch: bool
+) -> Floats:
+    """Return the points at the terrain's heights, without repeats.
+
+    A point in a lake or a void is refused, but a sketch just does without such an inner point.
+    """
+    plan = as_points(given, "the points")[:, :2]
+    if len(plan) > MOST_POINTS:
+        raise EarthworksError(
+            f"A route takes up to {MOST_POINTS} points, not {len(plan)}. Give fewer"
+        )
+    new = np.abs(np.diff(plan, axis=0, prepend=np.inf)).max(axis=1) > 1e-3 * ground.grid.diagonal
+    if new.sum() < 2:
+        raise EarthworksError("A route needs at least two points that differ as seen from above")
+    heights = Survey(ground, stack_of(edits)).heights_along(plan)
+    wet = np.zeros(len(plan), dtype=bool)
+    for each in edits:
+        if each.edit.surface == "water" and not each.edit.is_corridor:
+            wet |= _flag_covered(each, plan)
+    for index in np.flatnonzero(wet | np.isnan(heights)).tolist():
+        if is_sketch and 0 < index < len(plan) - 1:
+            new[index] = False
+            continue
+        name = {0: "The start", len(plan) - 1: "The end"}.get(index, f"Point {index}")
+        where = "lies in a lake" if wet[index] else "has no ground under it"
+        raise EarthworksError(f"{name} of the route {where}. Move it onto dry ground")
+    return np.column_stack([plan, heights])[new]
+
+
+def _require_apart(points: Floats, rules: RouteRules) -> None:
+    stations = stations_of(points)
+    apart = np.linalg.norm(points[:, None, :2] - points[:, :2], axis=2)
+    if ((apart < rules.gap) & (stations - stations[:, None] > 3 * rules.gap)).any():
+        raise EarthworksError(
+            "The route comes back to one of its own points, and may not meet itself. "
+            "Find a loop in two parts"
+        )
+
+
+def _flag_covered(edit: ResolvedEdit, points: Floats) -> Flags:
+    """Flag the (n, 2+) points that lie on an edit's footprint."""
+    if not (edit.grading and edit.bounds.meets(Rect.around(points))):
+        return np.zeros(len(points), dtype=bool)
+    return edit.grading.footprint.covers(Cloud.of(points))
+
+
+class _RouteFinder:
+    """Joins some points on a terrain, under one set of rules or another."""
+
+    def __init__(
+        self, ground: Ground, edits: Sequence[ResolvedEdit], points: Floats, slack: float
+    ) -> None:
+        self._ground, self._edits, self._points, self._slack = ground, edits, points, slack
+        self._stops = held = points[[0, -1]] if slack else points
+        self._sites: dict[Rect, RouteSite] = {}
+        self._obstacles = [
+            each
+            for each in edits
+            if not each.edit.is_corridor
+            and (each.edit.protect or each.edit.surface == "water")
+            and not _flag_covered(each, held).any()
+        ]
+
+    def find(self, rules: RouteRules) -> Floats | None:
+        """Return the knots of a route. If the first attempt fails, two more run side by side."""
+        attempt = self._prepare(rules, far=False)
+        if (knots := attempt()) is not None and self._is_near_ground(knots, rules):
+            return knots
+        # Keeping nearer the ground leads to other roads, and leaves room for what a site blurs.
+        near = self._prepare(rules._replace(depth=0.85 * rules.depth), far=False)
+        far = self._prepare(rules, far=True)
+        return run_until_found([far, near], partial(self._is_near_ground, rules=rules))
+
+    def _allows(self, rules: RouteRules) -> bool:
+        """Whether the first or the far attempt of `find` succeeds, so that `find` does."""
+        near = self._prepare(rules, far=False)
+        far = self._prepare(rules, far=True)
+        knots = run_until_found([near, far], partial(self._is_near_ground, rules=rules))
+        return knots is not None
+
+    def _is_near_ground(self, knots: Floats, rules: RouteRules) -> bool:
+        """Measure cut and fill on the terrain itself, since a site's cells blur a ledge or a cliff.
+
+        A bridge may be any height above a river's bed.
+        """
+        line = lines.divided(draw_line(knots), min(*self._ground.grid.cell_size, rules.width) / 2)
+        heights = Survey(self._ground, stack_of(self._edits)).heights_along(line[:, :2])
+        deep = line[np.abs(line[:, 2] - heights) > rules.depth]
+        for each in self._edits:
+            if each.edit.surface == "water":
+                deep = deep[~_flag_covered(each, deep)]
+        return not len(deep)
+
+    def _prepare(self, rules: RouteRules, *, far: bool) -> Attempt:
+        """Read the ground for one attempt, and return the rest of it, which any thread may run.
+
+        Setting out from a hard place is easier than arriving at it, so it starts from the end where
+        the ground is dearer. A `far` one starts from the other end, and may use more ground.
+        """
+        bounds = self._ground.grid.bounds
+        rect = _choose_search_area(self._points, rules).clipped(bounds)
+        site = self._get_site(rect, rules)
+        angles = np.arange(19.0)
+        ring = 3 * rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        first, last = (
+            sample_raster(site.price, self._points[[0, -1], None, :2] + ring).mean(axis=1) - 1
+        )
+        backward = bool(last > 1.2 * first + 2e-3) != far
+        if far:
+            site = self._get_site(rect.grown(2 * max(rect.size)).clipped(bounds), rules)
+        return partial(
+            _run_attempt, site, self._points, self._slack, rules, far=far, backward=backward
+        )
+
+    def _get_site(self, rect: Rect, rules: RouteRules) -> RouteSite:
+        """A site does not depend on the grade, so the last two are cached for other grades."""
+        if (site := self._sites.pop(rect, None)) is None:
+            with as_stage("Surveying", 20):
+                site = read_site(
+                    self._ground, self._edits, self._obstacles, rect, self._stops, rules
+                )
+        self._sites = dict([*self._sites.items(), (rect, site)][-2:])
+        return site
+
+    def explain_failure(self, rules: RouteRules) -> str:
+        """Say why there is no route. A grade is named only once a route is found with it."""
+        stage, tries = "Looking for a grade that would do", 6
+        low, high = rules.grade, _STEEPEST_GRADE
+        with as_part(stage, 0, tries):
+            is_possible = low < high and self._allows(rules._replace(grade=high))
+        if not is_possible:
+            return (
+                "No route was found at any grade: lakes, pads, voids, cliffs or the terrain's edge "
+                "are in the way, or the points lie too close for the radius. "
+                "Move them, or lower the radius"
+            )
+        climb = np.abs(np.diff(self._points[:, 2])).sum()
+        for done in range(1, tries):
+            # Most often a little more will do, so the guess leans to the low side.
+            guess = float(f"{min(math.sqrt(low * high), low * 2**done):.2g}")
+            # A try that fails searches everywhere, so a long route gets a coarser answer.
+            enough = 2.0 if climb / high > 200 * rules.radius else 1.2
+            if not low < guess < high or high <= enough * low * 1.01:
+                break
+            with as_part(stage, done, tries):
+                found = self._allows(rules._replace(grade=guess))
+            low, high = (low, guess) if found else (guess, high)
+        return (
+            f"No route was found that keeps to a grade of {100 * rules.grade:.3g}% and stays near "
+            f"the ground. A grade of {100 * high:.4g}% ({high:g}) would do"
+        )
+
+
+def run_until_found(attempts: Sequence[Attempt], passes: Callable[[Floats], bool]) -> Floats | None:
+    """Return the knots of the first attempt in the list that pass. Later ones use spare cores.
+
+    `passes` runs on the caller's thread. The answer never depends on which attempt ends first.
+    """
+    shares, is_decided = [0.0] * len(attempts), threading.Event()
+
+    def run(index: int) -> Floats | None:
+        def watch(stage: Stage | None) -> None:
+            if is_decided.is_set():
+                raise CancelledError
+            shares[index] = stage.share if stage else shares[index]
+
+        with watching(watch):
+            checkpoint()
+            knots = attempts[index]()
+        shares[index] = 1.0
+        return knots
+
+    with ThreadPoolExecutor(core_count()) as pool:
+        try:
+            for running in [pool.submit(run, index) for index in range(len(attempts))]:
+                while wait([running], _REPORT_INTERVAL).not_done:
+                    report("Searching", sum(shares) / len(attempts))
+                if (knots := running.result()) is not None and passes(knots):
+                    return knots
+            return None
+        finally:
+            is_decided.set()
+
+
+def _choose_search_area(points: Floats, rules: RouteRules) -> Rect:
+    """Return the ground that is searched first, for a route between some (n, 3) points."""
+    climb = float(np.ptp(points[:, 2])) / rules.grade
+    rect = Rect.around(points)
+    return rect.grown(max(0.75 * max(rect.size), 0.4 * climb, 25 * rules.radius))
+
+
+def _run_attempt(
+    site: RouteSite, points: Floats, slack: float, rules: RouteRules, *, far: bool, backward: bool
+) -> Floats | None:
+    """Return the knots of a route through (n, 3) points, or within `slack` of the inner ones.
+
+    It is searched for leg by leg, from the last point if `backward`, and then made into a curve.
+    With `far`, every leg may use the whole site. If there is no route, return None.
+    """
+    points, legs = points[::-1] if backward else points, len(points) - 1
+    stops, bounds = points[[0, -1]] if slack else points, grid_of(site.room).bounds
+    search, room = BeamSearch(rules, points), site.room._replace(values=site.room.values.copy())
+    for leg, ends in enumerate(map(np.array, pairwise(points))):
+        last = leg == legs - 1
+        within = 0.0 if last else slack
+        # A leg keeps off the road so far, and off the points that other legs have to get to.
+        keep_off(room, search.settle(), 1.5 * rules.gap + rules.step / 2)
+        free = site._replace(room=room._replace(values=room.values.copy()))
+        away = np.linalg.norm(stops[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
+        keep_off(free.room, stops[away > 4 * rules.radius + slack], 2 * rules.gap)
+        rect = bounds if far else _choose_search_area(ends, rules).grown(slack).clipped(bounds)
+        with as_stage("Surveying", 20):
+            outlook = compute_outlook(free, rect, ends[1], within, rules)
+        with as_part("Searching", leg, legs):
+            if not search.drive_to(free, outlook, ends[1], within, last=last):
+                return None
+    tries = 2  # roads that arrive together are much alike, so more would fail in the same way
+    for path in islice(search.list_paths(), 40):
+        report("Smoothing")
+        if tries and not meets_itself(path, rules):
+            with as_stage("Smoothing", 20):
+                knots = smooth_path(path, points, site, rules)
+            if knots is not None:
+                return reverse_knots(knots) if backward else knots
+            tries -= 1
+    return None
