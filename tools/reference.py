@@ -1,4 +1,4 @@
-"""Write docs/options.md and core/edits/keywords.py from the options' declarations.
+"""Write docs/reference/options.md and core/edits/keywords.py from the options' declarations.
 
 python tools/reference.py
 """
@@ -11,7 +11,7 @@ from earthworks import Area, Corridor
 from earthworks.core.edits.options import OPTIONS, Part, options_of
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE, MODULE = ROOT / "docs" / "options.md", ROOT / "core" / "edits" / "keywords.py"
+PAGE, MODULE = ROOT / "docs" / "reference" / "options.md", ROOT / "core" / "edits" / "keywords.py"
 OPENING = """# Options
 
 The keyword arguments of `Area`, `Corridor` and `Terrain.add_edit`, the keys of a feature's
