@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from ...core.apply.baked import Baked
-from ...core.apply.layers import FILL, colour_of, names_in
+from ...core.apply.layers import names_in
 from ...core.checks import require_choice
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Ground
 from ...core.meshing.bedding import Bedding
-from ...core.meshing.mesh import Mesh, vertex_normals
-from ...core.meshing.skirts import skirt_of
 from ...core.progress import as_part, report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.resample import padded, stretched
 from .. import migration
-from ..codecs.gltf import Finish, Model, glb
+from ..codecs.gltf import Model, glb
 from ..codecs.images import writing_image
 from ..codecs.raster import require_room
 from ..codecs.sidecar import hash_of
@@ -31,10 +29,10 @@ from . import layer_maps
 from .engines import ENGINES, Engine
 from .heightmaps import Export, Format, writing_ground
 from .layout import grid_for, resampling_notes
+from .meshes import apron_models
 from .ownership import in_the_way, remove_with_companions
 
 _MANIFEST, _SETTINGS, _SURFACES, _VERSION = "level.json", "settings.txt", "surfaces.glb", 1
-_SHOULDER = Finish("Shoulder", colour_of(FILL), 1.0)
 _MAPS = {
     "unreal": [layer_maps.weight_maps],
     "unity": [layer_maps.splat_maps],
@@ -73,7 +71,9 @@ def writing_level(level: Level, folder: Path, preset: str) -> Export:
         grid, notes = _grid(level, engine)
         ground = padded(level.ground_on, level.grid, grid)
         heights, stack = level.bedding.heights_on(ground), level.bedding.shown.stack
-        skirts = _skirts(level, Heightfield(heights, grid.cell_size, grid.origin))
+        skirts = apron_models(
+            level.models, level.bedding.shown, Heightfield(heights, grid.cell_size, grid.origin)
+        )
         heights *= np.float32(level.metres)
 
         west, _, _, north = grid.bounds
@@ -124,20 +124,6 @@ def _grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
     require_room(grid.shape)
     notes = resampling_notes(level.grid, grid, engine)
     return grid, notes + level.bedding.notes_for(grid, level.metres)
-
-
-def _skirts(level: Level, ground: Heightfield) -> list[Model]:
-    """The banks that join the roads and the water to the exported ground, if there are any."""
-    mesh = Mesh.joining(
-        skirt_of(Mesh.welded(each.positions, each.uvs), level.bedding.shown, ground)
-        for each in level.models
-        if each.name in ("Roads", "Water")
-    )
-    if not (count := len(mesh.triangles)):
-        return []
-    normals = vertex_normals(mesh.vertices, mesh.triangles)
-    corners = mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs
-    return [Model("Shoulders", *corners, np.zeros(count, np.intp), [_SHOULDER])]
 
 
 def _in_order(settings: dict[str, str]) -> dict[str, str]:
