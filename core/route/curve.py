@@ -56,8 +56,10 @@ def _make_controls(start: Floats, end: Floats) -> Floats:
     """Return the (..., 4, 3) control points of the segments between (..., 7) knots."""
     third = np.hypot(end[..., X] - start[..., X], end[..., Y] - start[..., Y]) / 3
     here, there = start[..., : Z + 1], end[..., : Z + 1]
-    out = here + _make_handle(start, third * np.exp(start[..., ON]))
-    home = there - _make_handle(end, third * np.exp(end[..., BACK]))
+    # numpy rounds `exp` and `arctan2` of a strided array one way or another, by where it lies in
+    # memory. Smoothing would turn that last bit into metres, so they are given copies.
+    out = here + _make_handle(start, third * np.exp(start[..., ON].copy()))
+    home = there - _make_handle(end, third * np.exp(end[..., BACK].copy()))
     return np.stack([here, out, home, there], axis=-2)
 
 
@@ -97,7 +99,8 @@ def draw_line(knots: Floats) -> Floats:
 def _draw_path(knots: Floats) -> Floats:
     """Return the path that runs along the curve."""
     positions, velocities = np.split(_sample_segments(knots[:-1], knots[1:], 2), 2, axis=1)
-    rows = np.dstack([positions, np.arctan2(velocities[..., Y], velocities[..., X])])
+    headings = np.arctan2(velocities[..., Y].copy(), velocities[..., X].copy())
+    rows = np.dstack([positions, headings])
     path = np.vstack([rows[:, :-1].reshape(-1, 4), knots[-1, :GRADE]])
     path[:, HEADING] = np.unwrap(path[:, HEADING])
     return path

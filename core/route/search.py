@@ -219,7 +219,7 @@ class BeamSearch:
     ) -> Floats:
         """Return new tips at the goal itself, for those rows that one more arc takes there."""
         rules, tips = self._rules, self._tips[rows]
-        east, north = (goal[:Z] - tips[:, :Z]).T
+        east, north = goal[X] - tips[:, X], goal[Y] - tips[:, Y]
         length = np.hypot(east, north)
         bearing = (np.arctan2(north, east) - tips[:, HEADING] + math.pi) % math.tau - math.pi
         is_valid = (np.abs(bearing) < 1) & (2 * np.abs(np.sin(bearing)) * rules.radius <= length)

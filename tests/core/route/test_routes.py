@@ -243,6 +243,22 @@ def test_the_same_site_gives_the_same_route_at_any_scale():
     assert plan(line).hausdorff_distance(plan(scaled)) < 0.5
 
 
+def test_a_route_does_not_depend_on_where_its_arrays_lie_in_memory(monkeypatch):
+    """numpy rounds otherwise if its result happens to lie just after a strided argument."""
+
+    def rounding_otherwise(function):
+        def call(*arrays):
+            is_strided = not all(np.asarray(each).flags.c_contiguous for each in arrays)
+            return np.nextafter(function(*arrays), 9) if is_strided else function(*arrays)
+
+        return call
+
+    line = ew.find_route(HILLS, ACROSS)
+    for name in "exp", "arctan2":
+        monkeypatch.setattr(np, name, rounding_otherwise(getattr(np, name)))
+    assert np.array_equal(ew.find_route(HILLS, ACROSS), line)
+
+
 def test_work_follows_the_route_and_not_the_terrain():
     def work(side):
         ground = CountingGround(ground_from(lambda x, y: 0.2 * y, side, 8.0))
