@@ -65,8 +65,9 @@ class Clock:
 def watched():
     """Return clocks on a step, and on its floor. The idle timer is left for the caller to run."""
     import bpy
-    from bl_ext.user_default.earthworks.panels import gizmos, overlay
-    from bl_ext.user_default.earthworks.scene import idle
+
+    from earthworks.panels import gizmos, overlay
+    from earthworks.scene import idle
 
     clock, floor = Clock(), Clock()
     bpy.app.handlers.depsgraph_update_pre[:0] = clock.start, floor.start
@@ -149,9 +150,9 @@ def drags(*cases):
     import numpy as np
     import peer
     import shapes
-    from bl_ext.user_default.earthworks.scene import idle
-    from bl_ext.user_default.earthworks.scene.data import meshes
 
+    from earthworks.scene import idle
+    from earthworks.scene.data import meshes
     from support import seams
 
     ew, shading = hands.ew, Clock()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from support import ground_from
+from support import ground_from, hills
 from support.blender import curve, live
 
 TURN = np.linspace(0, 1.5 * np.pi, 60)
@@ -66,3 +66,13 @@ def test_what_is_made_has_its_matrix_before_any_update():
         before = made.matrix_world.copy()
         live()
         assert made.matrix_world == before and before.translation.length > 1
+
+
+def test_the_centre_line_lies_on_the_solved_road():
+    terrain = ew.Terrain.create(hills())
+    options = {"width": 6.0, "target": "follow", "max_grade": 0.05, "offset": -0.5}
+    edit = terrain.add_edit(ew.Corridor([(5, 10), (90, 70)], **options))
+    line = edit.centre_line()
+    points = np.array([p.co[:3] for p in line.data.splines[0].points]) + line.location
+    np.testing.assert_allclose(terrain.height_at(points), points[:, 2] - 0.5, atol=0.05)
+    assert edit.steepest_grade == pytest.approx(0.05, abs=1e-3)

@@ -12,6 +12,7 @@ from support.blender import (
     corner_normals,
     corner_uvs,
     curve,
+    grid_mesh,
     live,
     local,
     places,
@@ -176,3 +177,12 @@ def test_meshes_for_export_have_no_vertices_in_a_void():
     terrain.release()
     assert not (loose(joined) or loose(holed))
     np.testing.assert_allclose(corner_normals(holed), before, atol=0.02)
+
+
+@pytest.mark.parametrize("name", ["a\udc80", "a\0b"])
+def test_a_terrains_name_must_be_one_that_can_be_stored(name):
+    mesh = grid_mesh(ground := hills((17, 21), 3.0))
+    for make, source in (ew.Terrain.create, ground), (ew.Terrain.adopt, mesh):
+        with pytest.raises(ew.EarthworksError, match="lone surrogate"):
+            make(source, name=name)
+    assert (bpy.data.objects[:], bpy.data.palettes[:]) == ([mesh], [])

@@ -4,20 +4,13 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from support import box, ground_from, hills
+from support import hills
 from support.blender import (
     PRESETS,
-    add_spline,
     assert_shows,
-    attribute,
     curve,
     live,
-    local,
-    places,
-    terrain_of,
-    world,
 )
-from support.files import with_void
 from support.options import OPTIONS, choices_of, kind_of, property_of
 from support.shapes import ORIGIN, random_edit
 
@@ -98,62 +91,3 @@ def test_a_preset_is_the_options_that_it_shows(preset):
     )
     assert np.abs(graded.heights - ground.heights).max() > 1
     assert_shows(terrain, graded)
-
-
-def test_volumes_match_a_square_embankment():
-    terrain = ew.Terrain.create(ground_from(lambda x, y: 0.0, 40, 0.25))
-    edit = terrain.add_edit(ew.Area(box(10, 10, 30, 30, 4), fill_angle=45.0))
-    assert edit.volumes.fill == pytest.approx(1600 + 80 * 8 + np.pi * 64 / 3, rel=0.005)
-    assert edit.volumes.cut == 0
-    assert edit.steepest_grade is None
-
-
-def test_the_volumes_of_a_curve_are_those_of_all_its_splines():
-    ground = ground_from(lambda x, y: 0.0, 40, 1.0)
-    terrain = ew.Terrain.create(ground)
-    roads = curve([(5, 10, 2), (35, 10, 2)], closed=False)
-    add_spline(roads.data, [(5, 30, -1), (35, 30, -1)], closed=False)
-    moved = terrain.add_edit(roads, width=4.0, blend_width=2.0).volumes
-    assert vars(moved) == pytest.approx(vars(ew.volumes(ground, terrain.heightfield())))
-    assert moved.fill == pytest.approx(2 * moved.cut) and moved.cut > 180
-
-
-def test_the_centre_line_lies_on_the_solved_road():
-    terrain = ew.Terrain.create(hills())
-    options = {"width": 6.0, "target": "follow", "max_grade": 0.05, "offset": -0.5}
-    edit = terrain.add_edit(ew.Corridor([(5, 10), (90, 70)], **options))
-    line = edit.centre_line()
-    points = np.array([p.co[:3] for p in line.data.splines[0].points]) + line.location
-    np.testing.assert_allclose(terrain.height_at(points), points[:, 2] - 0.5, atol=0.05)
-    assert edit.steepest_grade == pytest.approx(0.05, abs=1e-3)
-
-
-@pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
-def test_masks_are_attributes_and_arrays(kind):
-    ground, terrain = terrain_of(kind)
-    terrain.root.earthworks_terrain.masks = True
-    edit = terrain.add_edit(curve(box(30, 30, 60, 60, 130)), blend_width=12.0, mask="yard")
-    live()
-    edit.curve.location.x = 60
-    live()
-    masks = terrain.masks()
-    assert masks["yard"].height_at([(100, 45), (126, 45), (45, 45)]) == pytest.approx([1, 0.5, 0])
-    change = terrain.heightfield().heights - ground.heights
-    np.testing.assert_allclose(masks["earthworks_change"].heights, change, atol=1e-4)
-    for obj in (obj for obj in terrain.tiles if len(local(obj))):
-        for name, mask in masks.items():
-            wanted = mask.heights[places(world(obj), ground)]
-            np.testing.assert_allclose(attribute(obj.data, name), wanted, atol=1e-4)
-    terrain.root.earthworks_terrain.masks, edit.mask = False, ""
-    live()
-    assert not any(name in obj.data.attributes for obj in terrain.tiles for name in masks)
-
-
-def test_a_void_puts_no_nan_into_the_attributes_that_shaders_read():
-    terrain = ew.Terrain.create(with_void(hills()))
-    terrain.root.earthworks_terrain.masks = True
-    terrain.add_edit(curve(box(15, 5, 40, 25, 130)), blend_width=5.0)
-    live()
-    for name in "earthworks_weight", "earthworks_inside", "earthworks_change":
-        values = np.concatenate([attribute(obj.data, name) for obj in terrain.tiles])
-        assert np.isfinite(values).all() and values.any()

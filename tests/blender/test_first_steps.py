@@ -1,4 +1,4 @@
-"""What a newcomer presses: the Draw buttons and Render View."""
+"""What a newcomer presses: New Terrain, the Draw buttons and Render View."""
 
 import bpy
 import numpy as np
@@ -8,6 +8,7 @@ from mathutils import Euler, Vector
 
 import earthworks as ew
 from support import operators
+from support.blender import with_own_material
 
 BEND = np.array([(60, 60), (150, 90), (200, 180)])
 
@@ -36,7 +37,9 @@ def press(terrain, preset, plan=BEND):
     ],
 )
 def test_each_thing_picks_its_shape(preset, kind, closed, count):
-    (spline,) = draw(slope(), preset, shape="AUTO", natural=True).curve.data.splines
+    (spline,) = draw(
+        with_own_material(slope()), preset, shape="AUTO", natural=True
+    ).curve.data.splines
     assert (spline.type, spline.use_cyclic_u) == (kind, closed)
     assert len(spline.points or spline.bezier_points) == count
 
@@ -110,7 +113,7 @@ def render_view(distance):
 
 
 def test_the_camera_closes_in_on_the_edits_but_never_backs_away(capfd):
-    terrain, scene = slope(), bpy.context.scene
+    terrain, scene = with_own_material(slope()), bpy.context.scene
     draw(terrain, "PLAIN")
     render_view(450)
     bpy.context.view_layer.update()
@@ -140,7 +143,45 @@ def test_a_users_world_gets_no_sun():
 @pytest.mark.parametrize("natural", [True, False])
 def test_a_drawn_lake_lies_near_the_foot_of_its_slope(natural):
     shore = [(60, 60), (160, 60), (160, 160), (60, 160)]
-    lake = draw(slope(), "LAKE", shore, shape="POLYGON", natural=natural).curve
+    lake = draw(with_own_material(slope()), "LAKE", shore, shape="POLYGON", natural=natural).curve
     bpy.context.view_layer.update()
     level = (lake.matrix_world @ Vector(lake.bound_box[0])).z
     assert level == pytest.approx(0.05 * 70, abs=0.15)
+
+
+def new(**options):
+    assert bpy.ops.earthworks.new_terrain(material=False, **options) == {"FINISHED"}
+    return ew.Terrain.of(bpy.context.active_object)
+
+
+def test_its_vertices_are_a_scripts_ground_round_the_origin():
+    (tile,) = new(kind="HILLS", size=100, cell_size=0.8, height=9, seed=4).tiles
+    wanted = ew.generate(kind="hills", size=100, cell_size=0.8, height=9, seed=4)
+    places = np.array([tile.matrix_world @ vertex.co for vertex in tile.data.vertices])
+    cols, rows = np.rint((places[:, :2] + 50) / 0.8).astype(int).T
+    assert len(places) == 126**2 and (places[:, :2].min(), places[:, :2].max()) == (-50, 50)
+    np.testing.assert_allclose(places[:, 2], wanted.heights[rows, cols], atol=1e-5)
+
+
+@pytest.mark.parametrize(("samples", "preset"), [("505", "unreal"), ("257", "unity")])
+def test_an_engine_takes_its_size_without_resampling(samples, preset, tmp_path):
+    ground = new(kind="FLAT", samples=samples).heightfield()
+    assert ground.heights.shape == (int(samples),) * 2
+    assert "Resampled" not in str(ew.write_heightmap(ground, tmp_path / "a.r16", preset=preset))
+
+
+def test_the_default_size_is_metres_at_any_unit_scale():
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    ground = new(samples="257").heightfield()
+    assert ground.cell_size == pytest.approx((400, 400))
+    assert 4_000 < ground.heights.max() < 7_000
+
+
+@pytest.mark.parametrize(
+    "options", [{"size": 0}, {"cell_size": 0}, {"cell_size": 0.001}, {"height": -3}]
+)
+def test_a_refusal_leaves_nothing(options):
+    before = bpy.data.objects.keys(), bpy.data.palettes.keys()
+    with pytest.raises(RuntimeError, match=r"must|over the limit"):
+        new(**options)
+    assert (bpy.data.objects.keys(), bpy.data.palettes.keys()) == before

@@ -9,7 +9,7 @@ import shapely
 
 import earthworks as ew
 from support import box, hills, positions
-from support.blender import curve, live, reopen, select
+from support.blender import curve, live, reopen, select, with_own_material
 from support.operators import draw
 from support.shown import traced_guides
 
@@ -100,7 +100,7 @@ def test_a_turned_mountain_makes_the_round_trip_through_a_file(unit, tmp_path):
 )
 def test_a_drawn_mountain_rises_from_a_smooth_closed_foot(preset, shape):
     ground = level()
-    terrain = ew.Terrain.create(ground)
+    terrain = with_own_material(ew.Terrain.create(ground))
     obj = draw(preset, [(0, 0, 0), (45, 0, 0)] if shape == "CIRCLE" else FOOT, shape)
     (spline,), made = obj.data.splines, heights(terrain)
     assert spline.type == "BEZIER" and spline.use_cyclic_u
@@ -110,14 +110,14 @@ def test_a_drawn_mountain_rises_from_a_smooth_closed_foot(preset, shape):
 
 @pytest.mark.parametrize(("preset", "way"), [("RIDGE", 1), ("CANYON", -1)])
 def test_a_drawn_ridge_only_rises_and_a_canyon_only_sinks(preset, way):
-    terrain = ew.Terrain.create(level())
+    terrain = with_own_material(ew.Terrain.create(level()))
     draw(preset, LINE, "LINE", natural=True)
     assert (way * heights(terrain)).min() == 0
     assert (way * terrain.height_at(np.array(LINE)[:, :2])).min() > 8
 
 
 def test_banks_are_natural_only_when_asked_and_each_has_its_own_seed():
-    terrain = ew.Terrain.create(level())
+    terrain = with_own_material(ew.Terrain.create(level()))
     plain = draw("PAD", box(-70, -70, -50, -50, 0), "POLYGON").earthworks
     assert not any(getattr(plain, name) for name in ("roughness", "rounding", "detail", "seed"))
     draw("PAD", box(50, 50, 70, 70, 0), "POLYGON", natural=True)
@@ -142,7 +142,7 @@ def test_another_preset_leaves_nothing_of_a_landform(landform, natural):
 
 
 def test_resample_and_resize_keep_a_summit_and_a_crest():
-    terrain = ew.Terrain.create(level(2.0))
+    terrain = with_own_material(ew.Terrain.create(level(2.0)))
     peak, ridge = draw("MOUNTAIN", FOOT, natural=True), draw("RIDGE", LINE, "LINE", natural=True)
     before = peak.earthworks.offset, peak.earthworks.rounding
     bpy.ops.earthworks.resample(cell_size=1.0)
@@ -157,7 +157,7 @@ def test_a_landform_goes_under_the_road_that_was_drawn_before_it():
     found = []
     for order in slice(None), slice(None, None, -1):
         bpy.ops.wm.read_homefile(use_empty=True)
-        terrain = ew.Terrain.create(level())
+        terrain = with_own_material(ew.Terrain.create(level()))
         for drawn in [("MOUNTAIN", FOOT), ("ROAD", LINE, "LINE")][order]:
             draw(*drawn)
         found.append(heights(terrain))
@@ -206,7 +206,7 @@ def test_a_coarse_curve_under_a_tall_bank_is_noted_and_refined(kind):
 
 
 def test_finer_cells_refine_the_curves_that_we_drew_and_no_others():
-    terrain = ew.Terrain.create(level(8.0))
+    terrain = with_own_material(ew.Terrain.create(level(8.0)))
     ours = draw("ROAD", LINE, "LINE", natural=True)
     bpy.ops.curve.primitive_bezier_circle_add(radius=20, location=(-40, 40, 5))
     theirs = terrain.add_edit(bpy.context.object, blend_width=9.0, roughness=0.02).curve
@@ -232,7 +232,7 @@ def test_real_corners_are_no_fault(kind):
 
 @pytest.mark.parametrize(("roughness", "most"), [(0.3, 5.0), (0.0, 2.5)])
 def test_a_drawn_curve_turns_too_little_at_each_edge_to_show(roughness, most):
-    ew.Terrain.create(level(0.25)).root.earthworks_terrain.live = False
+    with_own_material(ew.Terrain.create(level(0.25))).root.earthworks_terrain.live = False
     obj = draw("PLAIN", [(-70, -60, 0), (0, 60, 0), (70, -60, 0)], "LINE", natural=True)
     if obj.earthworks.roughness > roughness + 0.01:
         obj.earthworks.roughness = roughness

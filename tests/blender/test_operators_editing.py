@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from support import box, by_the_method, hills, positions
+from support import box, by_the_method, ground_from, hills, positions
 from support.blender import assert_shows, curve, grid_mesh, linked, live, local, mode, select
 from support.shown import traced_guides
 
@@ -206,3 +206,40 @@ def test_the_overlay_traces_the_outline_and_the_reach(terrain, closed):
         wanted = footprint.buffer(distance).boundary
         assert wanted.buffer(0.4).contains(drawn)
         assert drawn.length > 0.93 * wanted.length
+
+
+@pytest.fixture
+def level():
+    return ew.Terrain.create(ground_from(lambda x, y: 0.0, 60, 1.0))
+
+
+def pad(terrain, height, **options):
+    edit = terrain.add_edit(curve(box(10, 10, 30, 30, height)), blend_width=0.0, **options)
+    select(edit.curve)
+    return edit
+
+
+def test_a_preset_keeps_the_mask_and_the_mute(level):
+    edit = pad(level, 4, mask="yard", mute=True)
+    ops.apply_preset(preset="LAKE")
+    assert level.height_at([(20, 20)]) == 0
+    edit.mute = False
+    assert 0 < level.height_at([(20, 20)]) < 4
+    assert level.masks()["yard"].height_at([(20, 20)]) == 1
+
+
+def test_reshaping_a_duplicate_leaves_the_first_edit_as_it_was(level):
+    pad(level, 4)
+    ops.duplicate_edit()
+    for point in level.edits[1].curve.data.splines[0].points:
+        point.co.x += 25
+    assert level.height_at([(20, 20), (45, 20)]).tolist() == [4, 4]
+
+
+@pytest.mark.parametrize(("index", "direction"), [(0, "UP"), (2, "DOWN")])
+def test_an_edit_at_the_end_of_the_stack_does_not_go_round(level, index, direction):
+    edits = [pad(level, height) for height in (1, 2, 3)]
+    level.root.earthworks_terrain.active = index
+    select(edits[index].curve)
+    ops.move_edit(direction=direction)
+    assert level.edits == edits

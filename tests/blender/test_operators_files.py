@@ -11,8 +11,8 @@ import rasterio
 from PIL import Image
 
 import earthworks as ew
-from support import box, hills, seams
-from support.blender import curve, grid_mesh, reopen, vertices
+from support import box, hills, same_bits, seams
+from support.blender import curve, grid_mesh, reopen, select, vertices
 from support.files import LATIN_1, feature, geojson
 from support.operators import import_heightmap
 
@@ -192,7 +192,15 @@ def test_the_voids_of_an_srtm_tile_are_filled_unless_that_is_declined(given, voi
     heights = np.full((1201, 1201), 700, ">i2")
     heights[1190:1192, 5:7] = -32768
     heights.tofile(path := tmp_path / "N42E001.HGT")
-    bpy.ops.earthworks.import_heightmap(filepath=str(path), crop=(0, 0, 0.1, 0.1), **given)
-    terrain = ew.Terrain.of(bpy.context.object)
+    terrain = import_heightmap(path, crop=(0, 0, 0.1, 0.1), **given)
     assert np.isnan(terrain.heightfield().heights).sum() == voids
     assert len(terrain.tiles) == 4  # which are small, for such cells
+
+
+def test_the_tiles_have_the_size_asked_for_and_make_the_graded_terrain(tmp_path):
+    terrain = ew.Terrain.create(hills((33, 65)))
+    select(terrain.add_edit(ew.Area(box(20, 10, 40, 20, 120), blend_width=5.0)).curve)
+    ops.export_heightmap(filepath=str(tmp_path / "hills.r32"), tile_size=33)
+    paths = sorted(tmp_path.glob("*.r32"))
+    assert [path.stat().st_size for path in paths] == [4 * 33 * 33] * 2
+    assert same_bits(ew.read_heightmap(paths).heights, terrain.heightfield().heights)

@@ -8,7 +8,7 @@ import pytest
 
 import earthworks as ew
 from support import box, hills, seams
-from support.blender import curve, grid_mesh, select
+from support.blender import curve, grid_mesh, select, with_own_material
 from support.operators import draw
 
 ops = bpy.ops.earthworks
@@ -34,7 +34,7 @@ LEVEL = {
 
 @pytest.fixture
 def terrain():
-    return ew.Terrain.create(hills((101, 101), 2.0))
+    return with_own_material(ew.Terrain.create(hills((101, 101), 2.0)))
 
 
 def shape(name):

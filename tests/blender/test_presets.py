@@ -1,18 +1,21 @@
-"""Each preset is judged by what it promises on the ground, never by its options."""
+"""Each preset keeps its promise on the ground, with sizes that never go by the cells."""
 
 import math
 
+import bpy
 import numpy as np
 import pytest
 import shapely
 
 import earthworks as ew
 from support import box, ground_from, positions
-from support.blender import curve
+from support.blender import PRESETS, curve, select
 
 SITE = (90, 90, 150, 150)
 #: The stretch of the grid's middle row that the roads and rivers run along.
 MIDDLE, ALONG = 120, slice(10, 231)
+LINE = [(20, 100, 0), (180, 100, 0)]
+RING = box(90, 90, 110, 110, 0)
 
 
 def ground_of(function, cell=1.0):
@@ -149,12 +152,33 @@ def test_a_curve_gets_the_switches_that_an_area_or_a_corridor_does():
     assert not terrain.add_edit(curve(box(*SITE, 0)), preset="plateau").independent
 
 
-@pytest.mark.parametrize("preset", ["pad", "lake", "plateau", "road", "river", "ridge"])
-def test_a_curve_gets_the_options_of_an_area_or_a_corridor(preset):
-    kind = ew.Corridor if preset in ("road", "river", "ridge") else ew.Area
-    terrain, points = ew.Terrain.create(ground_of(knoll)), box(*SITE, 0)
-    edit = terrain.add_edit(curve(points, closed=kind is ew.Area), preset=preset, natural=True)
-    wanted = kind(points, preset=preset, natural=True).options
-    own = ("margin", "offset", "rounding", "seed", "bank_shape")  # by the cells, or stored as text
-    names = [name for name in wanted if name not in own]
-    assert [getattr(edit, name) for name in names] == pytest.approx([wanted[n] for n in names])
+def level(cell, side=200):
+    return ew.Terrain.create(ew.Heightfield(np.zeros((round(side / cell) + 1,) * 2), cell))
+
+
+def test_every_preset_is_among_those_that_are_tested():
+    offered = bpy.ops.earthworks.apply_preset.get_rna_type().properties["preset"].enum_items
+    assert {item.identifier.lower() for item in offered} == {"plain", *PRESETS}
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_is_what_it_is_on_arrays_whatever_the_cells(preset):
+    terrain, along = level(50), PRESETS[preset] is ew.Corridor
+    kind, shape = (ew.Corridor, LINE) if along else (ew.Area, RING)
+    wanted = kind(shape, preset=preset, natural=True, seed=1).options
+    edit = terrain.add_edit(curve(shape, closed=not along), preset=preset, natural=True, seed=1)
+    del wanted["bank_shape"]
+    assert {name: getattr(edit, name) for name in wanted} == pytest.approx(wanted)
+    terrain.resample(cell_size=20.0)
+    assert {name: getattr(edit, name) for name in wanted} == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(("side", "widths"), [(200, [8, 8]), (50, [4, 8])])
+def test_resizing_scales_landforms_and_keeps_roads_true_to_size(side, widths):
+    terrain = level(10, side)
+    road = terrain.add_edit(curve(np.multiply(LINE, side / 200), closed=False), preset="road")
+    hill = terrain.add_edit(curve(np.multiply(RING, side / 200)), preset="mountain", offset=4.0)
+    before = road.width
+    select(terrain.root)
+    bpy.ops.earthworks.resize(size=(3 * side, 3 * side))
+    assert [before, road.width, hill.offset] == pytest.approx([*widths, 12])

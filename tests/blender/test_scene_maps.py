@@ -118,14 +118,14 @@ def test_a_map_that_cannot_hold_it_leaves_it_centred(imported, tmp_path, crs):
 
 def test_a_width_of_the_users_own_is_kept(tmp_path):
     tie("EPSG:3857")
-    ops.import_heightmap(filepath=str(dem(tmp_path, *FILES["UTM"])), width=98)
-    assert ew.Terrain.of(bpy.context.object).heightfield().cell_size == pytest.approx((2, 2))
+    terrain = import_heightmap(dem(tmp_path, *FILES["UTM"]), width=98)
+    assert terrain.heightfield().cell_size == pytest.approx((2, 2))
 
 
 @pytest.mark.parametrize("owner", ["EPSG:3857", "Blosm"])
 def test_edits_and_exports_of_warped_ground_are_in_their_place(tmp_path, owner):
     in_scene = tie(owner)
-    ops.import_heightmap(filepath=str(dem(tmp_path, *FILES["another datum"])))
+    import_heightmap(dem(tmp_path, *FILES["another datum"]))
     ring = box(LON + 0.008, LAT + 0.008, LON + 0.011, LAT + 0.010)
     pad = geojson(tmp_path / "pad.json", feature("Polygon", [[*ring, ring[0]]]))
     ops.import_edits(filepath=str(pad), blend_width=0.0)

@@ -7,8 +7,9 @@ import pytest
 
 import earthworks as ew
 from support import box
-from support.blender import grid_mesh
+from support.blender import curve, grid_mesh
 from support.files import geotiff
+from support.operators import import_heightmap
 
 ops = bpy.ops.earthworks
 #: At 60° N. The scene's origin is at 9° E, where UTM's north is the same.
@@ -28,8 +29,7 @@ def terrain(request, tmp_path):
     if request.param == "imported":
         east, north = projected(32632)
         place = {"crs": "EPSG:32632", "transform": (2, 0, east - 101, 0, -2, north + 101)}
-        ops.import_heightmap(filepath=str(geotiff(tmp_path / "dem.tif", heights, **place)))
-        return ew.Terrain.of(bpy.context.object)
+        return import_heightmap(geotiff(tmp_path / "dem.tif", heights, **place))
     mesh = grid_mesh(ew.Heightfield(heights, 2 * STRETCH, (-100 * STRETCH, -100 * STRETCH)))
     made = ew.Terrain.fit(mesh) if request.param == "fitted" else ew.Terrain.adopt(mesh)
     if request.param == "resampled":
@@ -37,29 +37,17 @@ def terrain(request, tmp_path):
     return made
 
 
-def curve(points, *, closed=False):
-    data = bpy.data.curves.new("Line", "CURVE")
-    data.dimensions, spline = "3D", data.splines.new("POLY")
-    spline.use_cyclic_u = closed
-    spline.points.add(len(points) - 1)
-    for point, (x, y) in zip(spline.points, points, strict=True):
-        point.co = x, y, 500, 1
-    obj = bpy.data.objects.new("Line", data)
-    bpy.context.collection.objects.link(obj)
-    return obj
-
-
 def test_grades_widths_volumes_and_exports_are_true_and_the_ground_lines_up(terrain, tmp_path):
     assert terrain.height_at([(150, 30)]) == pytest.approx(500 + 150 / STRETCH / 5, abs=0.1)
 
     options = {"width": 12, "blend_width": 0, "margin": 0, "target": "follow", "max_grade": 0.1}
-    road = terrain.add_edit(curve([(-150, 100), (150, 100)]), **options)
+    road = terrain.add_edit(curve([(-150, 100, 500), (150, 100, 500)], closed=False), **options)
     low, high, edge, beside = terrain.height_at([(-100, 100), (100, 100), (100, 107), (100, 117)])
     assert (high - low) / (200 / STRETCH) == pytest.approx(0.1, rel=0.01)
     assert road.steepest_grade == pytest.approx(0.1, rel=0.01)
     assert (edge, beside) == pytest.approx((high, 510), abs=0.1)
 
-    outline = curve(box(-42, -142, 38, -62), closed=True)
+    outline = curve(box(-42, -142, 38, -62, 500))
     pad = terrain.add_edit(outline, target="relative", offset=2, blend_width=0, margin=0)
     assert pad.volumes.fill == pytest.approx(40 * 40 * 2, rel=0.01)
     shown = [tile.matrix_world @ each.co for tile in terrain.tiles for each in tile.data.vertices]

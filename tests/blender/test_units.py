@@ -12,6 +12,7 @@ from PIL import Image
 import earthworks as ew
 from support import box, hills
 from support.blender import curve, select, vertices
+from support.files import geotiff
 from support.operators import import_heightmap
 
 ops = bpy.ops.earthworks
@@ -26,19 +27,16 @@ def start_in(metres, system="METRIC"):
 
 
 @pytest.fixture
-def geotiff(tmp_path):
-    layout = {"width": 97, "height": 81, "count": 1, "dtype": "float32"}
-    with rasterio.open(tmp_path / "dem.tif", "w", crs="EPSG:32632", transform=UTM, **layout) as out:
-        out.write(hills().heights, 1)
-    return tmp_path / "dem.tif"
+def dem(tmp_path):
+    return geotiff(tmp_path / "dem.tif", hills().heights, crs="EPSG:32632", transform=UTM[:6])
 
 
 @pytest.mark.parametrize(
     ("system", "scale", "units"), [("METRIC", 0.01, 100), ("IMPERIAL", 0.5, 2), ("NONE", 0.01, 1)]
 )
-def test_a_map_comes_at_its_true_size_and_goes_back(geotiff, tmp_path, system, scale, units):
+def test_a_map_comes_at_its_true_size_and_goes_back(dem, tmp_path, system, scale, units):
     start_in(scale, system)
-    points = vertices(import_heightmap(geotiff).tiles) / units
+    points = vertices(import_heightmap(dem).tiles) / units
     assert points.max(axis=0) == pytest.approx([96, 80, hills().heights.max()])
     ops.export_heightmap(filepath=str(tmp_path / "out.tif"))
     with rasterio.open(tmp_path / "out.tif") as out:
@@ -61,10 +59,10 @@ def test_a_picture_gets_the_same_true_size(tmp_path):
     assert points.max(axis=0) == pytest.approx([1500, 2000, 220])
 
 
-def test_what_is_exported_is_the_same_in_any_unit(geotiff, tmp_path):
+def test_what_is_exported_is_the_same_in_any_unit(dem, tmp_path):
     def exported(units):
         start_in(1 / units)
-        terrain, folder = import_heightmap(geotiff), tmp_path / str(units)
+        terrain, folder = import_heightmap(dem), tmp_path / str(units)
         ring = np.array(box(-21, -21, 21, 21)) * units
         terrain.add_edit(ew.Area(ring, height=90.0 * units, blend_width=10.0 * units))
         folder.mkdir()
@@ -82,11 +80,11 @@ def test_what_is_exported_is_the_same_in_any_unit(geotiff, tmp_path):
 
 
 @pytest.mark.parametrize("mapped", [True, False])
-def test_edits_files_are_in_metres(geotiff, tmp_path, mapped):
+def test_edits_files_are_in_metres(dem, tmp_path, mapped):
     def terrain_in(units):
         start_in(1 / units)
         ground = ew.Heightfield(hills().heights * units, 2.0 * units, (-96 * units, -80 * units))
-        return import_heightmap(geotiff) if mapped else ew.Terrain.create(ground)
+        return import_heightmap(dem) if mapped else ew.Terrain.create(ground)
 
     terrain, path = terrain_in(1), str(tmp_path / "edits.geojson")
     terrain.add_edit(ew.Area(box(-51, -51, -9, -9), holes=[box(-41, -41, -21, -21)], height=95.0))

@@ -5,13 +5,14 @@ import importlib
 
 import pytest
 
+import earthworks as ew
 from support.sources import MODULES
 
 WITH_EXAMPLES = [name for name, path in MODULES.items() if b">>>" in path.read_bytes()]
 
 
 def test_examples_are_found_inside_rooms():
-    assert "earthworks.core.terrain.heightfield" in WITH_EXAMPLES
+    assert ew.Heightfield.__module__ in WITH_EXAMPLES
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)

@@ -9,7 +9,7 @@ import pytest
 import rasterio
 
 import earthworks as ew
-from support import ROOT, real_file
+from support import DATA, ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -50,8 +50,19 @@ def test_the_forest_has_bare_pads_among_the_green(example, tmp_path):
     assert 0.1 < (red > green).mean() < 0.5
 
 
+def generated_tile(folder):
+    """An SRTM tile whose ground rises to the south by 1 in 7 where the example has its road."""
+    south, east = np.indices((1201, 1201))
+    heights = 1500 + 13 * np.clip(south - 500, -60, 60) + 15 * np.sin(east / 3) * np.cos(south / 4)
+    heights.astype(">i2").tofile(folder / "N42E001.hgt")
+    return folder / "N42E001.hgt"
+
+
 def test_the_mountain_road_renders(example, tmp_path):
-    example("mountain_road", real_file("hgt/N42E001.hgt.zip"), "--cell-size", 8, "--pixels", 64)
+    """It takes too long to run on both the real tile and a generated one."""
+    real = DATA / "hgt/N42E001.hgt.zip"
+    tile = real if real.exists() else generated_tile(tmp_path)
+    example("mountain_road", tile, "--cell-size", 8, "--pixels", 64)
     picture = colours(tmp_path / "road.jpg")
     assert picture.shape == (3, 36, 64) and picture.std() > 10
 

@@ -88,6 +88,14 @@ def terrain_of(kind):
     return ground, ew.Terrain.create(ground)
 
 
+def with_own_material(terrain):
+    """Give a terrain a user's material, so that drawing on it does not take time to make ours."""
+    material = bpy.data.materials.new("Own")
+    for tile in terrain.tiles:
+        tile.data.materials[0] = material
+    return terrain
+
+
 def attribute(mesh, name):
     """An attribute of floats, vectors or colours, as a new array."""
     found = mesh.attributes[name]
@@ -237,8 +245,8 @@ def push_idle_steps():
         push_undo()
 
 
-def render(folder, place, frames):
-    """Render an animation with Cycles, and return the height that it shows at a place, by frame."""
+def add_height_camera():
+    """Set Cycles up to render the position of the point below a new camera. Return the camera."""
     scene = bpy.context.scene
     material = bpy.data.materials.new("Height")
     if material.node_tree is None:
@@ -249,11 +257,17 @@ def render(folder, place, frames):
     material.cycles.emission_sampling = "NONE"
     bpy.context.view_layer.material_override = material
     scene.camera = linked("Camera", bpy.data.cameras.new("Camera"))
-    scene.camera.location = *place, 500
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 0.01
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
     scene.render.resolution_x = scene.render.resolution_y = 4
     scene.render.image_settings.file_format = "OPEN_EXR"
+    return scene.camera
+
+
+def render(folder, place, frames):
+    """Render an animation with Cycles, and return the height that it shows at a place, by frame."""
+    scene = bpy.context.scene
+    add_height_camera().location = *place, 500
     scene.render.filepath, scene.frame_end = f"{folder}/", frames
     bpy.ops.render.render(animation=True)
     return [bpy.data.images.load(str(path)).pixels[2] for path in sorted(folder.glob("*.exr"))]

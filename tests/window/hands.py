@@ -10,6 +10,7 @@ from mathutils import Euler
 
 import earthworks as ew
 from support import seams
+from support.blender import local
 
 mouse = [700, 450]
 #: Where each button of the sidebar was last seen, by its Python command.
@@ -44,6 +45,11 @@ def until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < end, "it never happened"
         yield 0.05
+
+
+def is_busy():
+    """Whether one of the add-on's operators is running, such as the pen or a long job."""
+    return any(each.bl_idname.startswith("EARTHWORKS") for each in window().modal_operators)
 
 
 def send(kind, value, **keys):
@@ -195,6 +201,12 @@ def hills():
     return terrain, ground
 
 
+def terrain():
+    """The scene's one terrain. Undo and reopening make earlier handles useless."""
+    (root,) = (obj for obj in bpy.data.objects if obj.type == "EMPTY")
+    return ew.Terrain.of(root)
+
+
 def on(ground, x, y):
     return x, y, float(ground.height_at([(x, y)])[0])
 
@@ -203,14 +215,7 @@ def shown(terrain, ground):
     """The heights that the tiles' meshes hold, on the grid of `ground`. It updates nothing."""
     heights = np.full(ground.heights.shape, np.nan, dtype=np.float32)
     for tile in terrain.tiles:
-        points = np.empty(len(tile.data.vertices) * 3, dtype=np.float32)
-        tile.data.attributes["position"].data.foreach_get("vector", points)
-        points = points.reshape(-1, 3)
+        points = local(tile)
         col, row = np.rint((points[:, :2] - ground.origin) / ground.cell_size).astype(int).T
         heights[row, col] = points[:, 2]
     return heights
-
-
-def outline(curve):
-    """The points of a poly curve, in the world."""
-    return np.array([curve.matrix_world @ p.co.xyz for p in curve.data.splines[0].points])

@@ -5,7 +5,9 @@ from pathlib import Path
 import bpy
 import hands
 import numpy as np
-from hands import ew, on
+from hands import on
+
+import earthworks as ew
 
 SIZE = 900
 
@@ -17,12 +19,8 @@ def _valley():
     return Path("valley.asc").resolve()
 
 
-def _terrain():
-    return ew.Terrain.of(next(obj for obj in bpy.data.objects if obj.type == "EMPTY"))
-
-
 def _heights():
-    return _terrain().heightfield()
+    return hands.terrain().heightfield()
 
 
 def _draw(ground, middle):
@@ -85,7 +83,7 @@ def from_a_map_to_an_engine(tile=None, x="0", y="0"):
     yield from hands.screenshot("artist")
     yield from hands.move((500, 500))
     steps = 0
-    while _terrain().edits:
+    while hands.terrain().edits:
         yield from hands.undo()
         steps += 1
     np.testing.assert_array_equal(_heights().heights, ground.heights)

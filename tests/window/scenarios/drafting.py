@@ -4,9 +4,9 @@ import bpy
 import hands
 import numpy as np
 
+import earthworks as ew
 from support import seams
-
-ew = hands.ew
+from support.blender import control_points
 
 
 def _hurry(kind, value, by=(0, 0), **keys):
@@ -36,7 +36,7 @@ def drafts():
     before = hands.shown(terrain, ground)
 
     def assert_exact():
-        wanted = ground.apply(ew.Area(hands.outline(terrain.edits[0].curve), **options)).heights
+        wanted = ground.apply(ew.Area(control_points(terrain.edits[0].curve), **options)).heights
         assert not seams.is_drafting() and not _bounds(terrain)
         np.testing.assert_allclose(hands.shown(terrain, ground), wanted, atol=1e-3)
 
@@ -55,7 +55,7 @@ def drafts():
 
     yield from grab(None)
     x, y, z = seams.draft_vertices(terrain).T + np.reshape([*ground.origin, 0], (3, 1))
-    wanted = ground.apply(ew.Area(hands.outline(curve), **options)).height_at(np.c_[x, y])
+    wanted = ground.apply(ew.Area(control_points(curve), **options)).height_at(np.c_[x, y])
     assert np.abs(z - wanted).mean() < 0.05 < np.abs(z - ground.height_at(np.c_[x, y])).mean()
     yield from hands.screenshot("draft")
 

@@ -1,10 +1,14 @@
+"""Moving an edit by G, by its points in Edit Mode, and by its gizmos."""
+
 import bpy
 import gpu
 import hands
 import numpy as np
-from hands import ew, on, shown
+from hands import on, shown
 
+import earthworks as ew
 from support import seams
+from support.blender import control_points
 
 SQUARE = [(-40, -40, 55), (40, -40, 55), (40, 40, 55), (-40, 40, 55)]
 
@@ -20,7 +24,7 @@ def _with_pad():
 
 
 def _assert_follows(terrain, ground, edit):
-    graded = ground.apply(ew.Area(hands.outline(edit.curve), blend_width=edit.blend_width))
+    graded = ground.apply(ew.Area(control_points(edit.curve), blend_width=edit.blend_width))
     np.testing.assert_allclose(shown(terrain, ground), graded.heights, atol=1e-3)
 
 
@@ -61,7 +65,7 @@ def handles_step_aside_for_a_move_and_the_guides_go_along():
         yield from hands.screenshot("moving")
         assert not dots and edit.curve.location.x > 30
         *_, outline = (line for line in lines if line is not None)
-        corners = hands.outline(edit.curve)[:, :2]
+        corners = control_points(edit.curve)[:, :2]
         np.testing.assert_allclose(outline.min(axis=0), corners.min(axis=0), atol=0.5)
         np.testing.assert_allclose(outline.max(axis=0), corners.max(axis=0), atol=0.5)
         yield from hands.key("RET")
@@ -77,7 +81,7 @@ def a_point_and_undo_across_edit_mode():
     yield from hands.key("G")
     yield from hands.key("X")
     yield from hands.move((110, 40, 55), steps=3)
-    assert hands.outline(edit.curve)[2, 0] > 90
+    assert control_points(edit.curve)[2, 0] > 90
     _assert_follows(terrain, ground, edit)
     yield from hands.key("LEFTMOUSE")
     after = shown(terrain, ground)

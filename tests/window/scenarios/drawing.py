@@ -1,7 +1,12 @@
+"""The pen: each shape, taking a point back, and Esc."""
+
 import bpy
 import hands
 import numpy as np
-from hands import ew, on, shown
+from hands import on, shown
+
+import earthworks as ew
+from support.blender import control_points
 
 CORNERS = [(-60, -40), (30, -55), (55, 30), (-40, 45)]
 
@@ -24,7 +29,7 @@ def clicking_an_area():
     yield from hands.click(on(ground, *CORNERS[0]))
 
     (edit,) = terrain.edits
-    points = hands.outline(edit.curve)
+    points = control_points(edit.curve)
     assert bpy.context.view_layer.objects.active == edit.curve
     np.testing.assert_allclose(points[:, :2], CORNERS, atol=1.5)
     mean = ground.apply(ew.Area(points[:, :2], target="mean")).height_at([(0, 0)])[0]
@@ -74,10 +79,10 @@ def every_shape():
     yield from hands.screenshot("shapes")
 
     pad, lake, freehand, road = terrain.edits
-    corners = hands.outline(pad.curve)[:, :2]
+    corners = control_points(pad.curve)[:, :2]
     np.testing.assert_allclose([corners.min(0), corners.max(0)], [(-120, -110), (-60, -70)], atol=2)
     np.testing.assert_allclose(lake.curve.dimensions[:2], 70, atol=4)
     assert terrain.height_at([(70, -80)])[0] < lake.curve.location.z - 0.9 * lake.depth
-    assert len(hands.outline(freehand.curve)) > 6
+    assert len(control_points(freehand.curve)) > 6
     assert road.target == "follow"
     assert 0 < road.steepest_grade < 0.1201

@@ -1,10 +1,12 @@
+"""With no machine code yet, the interface keeps going while other processes compile."""
+
 from pathlib import Path
 
 import bpy
 import hands
 import numpy as np
-from hands import ew
 
+import earthworks as ew
 from support import seams
 
 

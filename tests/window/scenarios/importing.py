@@ -1,10 +1,13 @@
+"""Heightmaps, meshes and maps come in by the dialogs, and then follow a drag."""
+
 import json
 from pathlib import Path
 
 import bpy
 import hands
 import numpy as np
-from hands import ew
+
+import earthworks as ew
 
 
 def _assert_in_view(terrain):

@@ -3,8 +3,9 @@
 import bpy
 import hands
 import numpy as np
-from hands import ew, on, shown
+from hands import on, shown
 
+import earthworks as ew
 from support import seams
 
 FOOT = [(-430, 60), (-210, -50), (10, 60), (40, 320), (-150, 440), (-400, 370)]

@@ -1,3 +1,5 @@
+"""The pen snaps to roads and pads, and the overlay marks what a note speaks of."""
+
 from pathlib import Path
 
 import bpy
@@ -6,16 +8,12 @@ import numpy as np
 from hands import on
 
 from support import seams
-
-
-def _points(edit):
-    curve = edit.curve
-    return np.array([curve.matrix_world @ p.co for p in curve.data.splines[0].bezier_points])
+from support.blender import control_points
 
 
 def _line(ground, *places):
     """Go on with the road that is being drawn, or else start one."""
-    if "EARTHWORKS_OT_draw" not in hands.window().modal_operators:
+    if not hands.is_busy():
         yield from hands.use_tool(shape="LINE", preset="ROAD")
     for place in places:
         yield from hands.click(place if len(place) == 3 else on(ground, *place))
@@ -45,7 +43,7 @@ def snapping():
     yield from hands.sidebar()
     yield from _line(ground, (-130, -40), (60, -40))
     (main,) = terrain.edits
-    start, end = _points(main)[:, :2]
+    start, end = control_points(main.curve)[:, :2]
 
     def off_main(point):
         (a, b), (c, d) = end - start, point[:2] - start
@@ -60,18 +58,18 @@ def snapping():
     assert seams.snap_cue().corner
     yield from hands.screenshot("on_an_end")
     yield from _line(ground, (-30, 90))
-    assert off_main(_points(terrain.edits[1])[0]) < 0.01
+    assert off_main(control_points(terrain.edits[1].curve)[0]) < 0.01
     assert seams.snap_cue() is None
 
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, -100, -40))
     yield from hands.key("LEFTMOUSE", ctrl=True)
     yield from _line(ground, (-110, 60))
-    assert off_main(_points(terrain.edits[2])[0]) > 1, "Ctrl turns it off"
+    assert off_main(control_points(terrain.edits[2].curve)[0]) > 1, "Ctrl turns it off"
 
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.drag(on(ground, 20, -120), _beside(terrain, 20, -40, (0, -6)), steps=6)
-    stroke = _points(terrain.edits[3])
+    stroke = control_points(terrain.edits[3].curve)
     assert off_main(stroke[-1]) < 0.01 < off_main(stroke[-2])
 
     yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
@@ -94,7 +92,7 @@ def junctions():
     yield from hands.use_tool(shape="RECTANGLE", preset="PAD")
     yield from hands.drag(on(ground, 35, -25), on(ground, 80, 15))
     (pad,) = terrain.edits
-    south = hands.outline(pad.curve)[:, 1].min()
+    south = control_points(pad.curve)[:, 1].min()
     yield from hands.use_tool(shape="LINE", preset="ROAD")
     yield from hands.move(_beside(terrain, 58, south, (0, -5)))
     assert not seams.snap_cue().corner
@@ -102,7 +100,7 @@ def junctions():
     yield from hands.key("LEFTMOUSE")
     yield from _line(ground, (58, -75))
     drive = terrain.edits[1]
-    start, end = _points(drive)[:, :2]
+    start, end = control_points(drive.curve)[:, :2]
     assert abs(start[1] - south) < 0.01
 
     yield from _line(ground, (-120, -70), _point(terrain, *end), (130, -80))

@@ -1,10 +1,10 @@
+"""New Terrain from the Add menu, and its redo panel."""
+
 import bpy
 import hands
 import numpy as np
 
-
-def _terrain():
-    return hands.ew.Terrain.of(bpy.data.objects["Terrain"])
+import earthworks as ew
 
 
 def _redone(**changes):
@@ -16,7 +16,7 @@ def _redone(**changes):
 
 
 def _assert_framed():
-    ground, region, view = _terrain().heightfield(), hands.region(), hands.area().spaces[0]
+    ground, region, view = hands.terrain().heightfield(), hands.region(), hands.area().spaces[0]
     west, south = ground.origin
     for corner in (west, south), (west, -south), (-west, south), (-west, -south):
         x, y = hands.on_screen(hands.on(ground, *corner))
@@ -42,20 +42,18 @@ def a_terrain_from_the_add_menu():
     yield from hands.until(lambda: bpy.context.window_manager.operators[:])
     yield from hands.frames()
     _assert_framed()
-    mountains = _terrain().heightfield().heights
-    np.testing.assert_array_equal(
-        mountains, hands.ew.generate(size=1024, cell_size=2, seed=3).heights
-    )
-    assert len(_terrain().surfaces) == 4
+    mountains = hands.terrain().heightfield().heights
+    np.testing.assert_array_equal(mountains, ew.generate(size=1024, cell_size=2, seed=3).heights)
+    assert len(hands.terrain().surfaces) == 4
     yield from hands.key("F9")
     yield from hands.screenshot("mountains")
     yield from hands.key("ESC")
 
     yield from _redone(kind="HILLS", samples="257", size=300.0)
     _assert_framed()
-    wanted = hands.ew.generate(kind="hills", size=300, cell_size=300 / 256, seed=3)
-    np.testing.assert_array_equal(_terrain().heightfield().heights, wanted.heights)
+    wanted = ew.generate(kind="hills", size=300, cell_size=300 / 256, seed=3)
+    np.testing.assert_array_equal(hands.terrain().heightfield().heights, wanted.heights)
     yield from _redone(use_height=True, height=12.0, seed=1)
-    assert _terrain().heightfield().heights.max() == 12
+    assert hands.terrain().heightfield().heights.max() == 12
     yield from hands.undo()
     assert "Terrain" not in bpy.data.objects

@@ -3,7 +3,7 @@
 import bpy
 import hands
 import numpy as np
-from hands import ew, on, shown
+from hands import on, shown
 
 from support import seams
 
@@ -13,10 +13,6 @@ SHORE = [(-150, -270), (-50, -215), (40, -245), (20, -330), (-60, -310), (-150, 
 ROAD = [(-470, -70), (-200, -70), (0, -85), (150, -130), (400, -160)]
 LANE = [(-200, -70), (-190, -135), (-120, -175)]
 PADS = [(-165, -130), (-135, -105)], [(-115, -150), (-85, -125)]
-
-
-def _terrain():
-    return ew.Terrain.of(bpy.data.objects["Terrain"])
 
 
 def _new_terrain():
@@ -34,7 +30,7 @@ def _new_terrain():
 
 
 def _draw(preset, plan, picture=None):
-    seen = _terrain().heightfield()
+    seen = hands.terrain().heightfield()
     places = [on(seen, *point) for point in plan]
     yield from hands.press(f"preset='{preset}'")
     if preset == "PAD":
@@ -74,7 +70,7 @@ def _render():
 def the_first_ten_minutes():
     seams.set_pace(slice=2.0)  # with no graphics card, a redraw after each short one takes minutes
     yield from _new_terrain()
-    ground = _terrain().heightfield()
+    ground = hands.terrain().heightfield()
     yield from _draw("MOUNTAIN", FOOT, "mountain")
     yield from _draw("RIVER", RIVER)
     yield from _draw("LAKE", SHORE)
@@ -86,7 +82,7 @@ def the_first_ten_minutes():
     for corners in PADS:
         yield from _draw("PAD", corners)
 
-    terrain = _terrain()
+    terrain = hands.terrain()
     edits = {edit.curve.name: edit for edit in terrain.edits}
     assert {*edits} == {"Mountain", "River", "Lake", "Road", "Road.001", "Pad", "Pad.001"}
     assert not [note for edit in edits.values() for note in edit.notes]
@@ -105,9 +101,9 @@ def the_first_ten_minutes():
     assert abs(top(roads, -200, -70) - top(roads, -200, -77)) < 0.5, "a junction"
     yield from hands.move((400, 300))
     yield from hands.undo(2)
-    assert (shown(_terrain(), ground) != done).any()
+    assert (shown(hands.terrain(), ground) != done).any()
     yield from hands.redo(2)
-    np.testing.assert_array_equal(shown(_terrain(), ground), done)
+    np.testing.assert_array_equal(shown(hands.terrain(), ground), done)
 
     yield from hands.key("NUMPAD_2")
     red, green, blue = yield from _render()

@@ -1,8 +1,12 @@
+"""Paint layers in Solid view, and Export Level by the file browser."""
+
 import json
 from pathlib import Path
 
 import bpy
 import hands
+
+import earthworks as ew
 
 ROAD = [(-150, -60), (-40, -20), (40, -50), (150, 10)]
 
@@ -10,12 +14,12 @@ ROAD = [(-150, -60), (-40, -20), (40, -50), (150, 10)]
 def a_level_in_solid_view_and_exported():
     terrain, _ = yield from hands.hills()
     banks = {"cut_angle": 50.0, "fill_angle": 35.0, "margin": 3.0}
-    road = hands.ew.Corridor(ROAD, width=9.0, surface="road", height=36.0, **banks)
+    road = ew.Corridor(ROAD, width=9.0, surface="road", height=36.0, **banks)
     terrain.add_edit(road)
     hands.call(bpy.ops.earthworks.add_material, "INVOKE_DEFAULT")
     yield from hands.until(lambda: hands.area().spaces[0].shading.color_type == "VERTEX")
     yard = [(-30, 40), (30, 40), (30, 80), (-30, 80)]
-    terrain.add_edit(hands.ew.Area(yard, target="mean", paint="yard", **banks))
+    terrain.add_edit(ew.Area(yard, target="mean", paint="yard", **banks))
     hands.call(bpy.ops.ed.undo_push, message="Yard")
     yield from hands.sidebar()
     yield from hands.screenshot("solid")

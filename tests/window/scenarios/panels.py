@@ -5,7 +5,8 @@ from pathlib import Path
 import bpy
 import hands
 import numpy as np
-from hands import ew
+
+import earthworks as ew
 
 
 def troubles_and_every_menu():

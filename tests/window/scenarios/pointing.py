@@ -1,9 +1,12 @@
+"""A click on the ground picks an edit, and a drag moves its points."""
+
 import bpy
 import hands
 import numpy as np
 from hands import on, shown
 
 from support import seams
+from support.blender import control_points
 
 ROAD = [(-130, -20), (-50, -45), (30, 10), (120, 0)]
 
@@ -24,11 +27,6 @@ def _valley():
     road = _drawn(ground, "ROAD", "LINE", ROAD)
     yield from hands.frames(4)
     return terrain, ground, lake, pad, road
-
-
-def _points(curve):
-    spline = curve.data.splines[0]
-    return np.array([curve.matrix_world @ p.co.xyz for p in spline.bezier_points or spline.points])
 
 
 def _selected():
@@ -74,7 +72,7 @@ def picking_edits():
 
 def dragging_points():
     terrain, ground, _, pad, road = yield from _valley()
-    before, drawn = shown(terrain, ground), _points(road)
+    before, drawn = shown(terrain, ground), control_points(road)
     yield from hands.move(drawn[1], steps=2)
     yield from hands.screenshot("dots")
     yield from hands.send("LEFTMOUSE", "PRESS")
@@ -91,13 +89,13 @@ def dragging_points():
     yield from hands.send("LEFTMOUSE", "RELEASE")
     np.testing.assert_array_equal(shown(terrain, ground), before)
 
-    corner = _points(pad)[0, :2]
+    corner = control_points(pad)[0, :2]
     yield from hands.move(drawn[0], steps=2)
     yield from hands.send("LEFTMOUSE", "PRESS")
     yield from hands.move((*corner + 2, terrain.height_at([corner])[0]), steps=2)
     yield from hands.screenshot("snapped")
     yield from hands.send("LEFTMOUSE", "RELEASE")
-    np.testing.assert_allclose(_points(road)[0, :2], corner, atol=1e-3)
+    np.testing.assert_allclose(control_points(road)[0, :2], corner, atol=1e-3)
     assert bpy.context.mode == "OBJECT"
     yield from hands.undo()
     np.testing.assert_array_equal(shown(terrain, ground), before)
@@ -105,10 +103,10 @@ def dragging_points():
     road = terrain.edits[-1].curve
     line = np.array(road.matrix_world @ road.to_mesh().vertices[-6].co)
     yield from hands.drag(line, on(ground, 80, 50), steps=2)
-    np.testing.assert_allclose(_points(road)[3], on(ground, 80, 50), atol=1.5)
+    np.testing.assert_allclose(control_points(road)[3], on(ground, 80, 50), atol=1.5)
     yield from hands.screenshot("added")
     yield from hands.key("LEFTMOUSE", ctrl=True)
-    np.testing.assert_allclose(_points(road), drawn, atol=1e-4)
+    np.testing.assert_allclose(control_points(road), drawn, atol=1e-4)
 
     width = road.earthworks.width
     yield from hands.until(lambda: seams.guides_of(road))
@@ -126,24 +124,24 @@ def dragging_points():
 def a_side_road_stays_joined():
     terrain, ground, *_ = yield from _valley()
     side = _drawn(ground, "ROAD", "LINE", [ROAD[2], (40, 70), (70, 130)])
-    drawn, before = _points(side), terrain.heightfield().heights
+    drawn, before = control_points(side), terrain.heightfield().heights
     yield from hands.click(on(terrain.heightfield(), 75, 12.5))
 
     def gap():
-        main, side = (_points(edit.curve) for edit in terrain.edits[-2:])
+        main, side = (control_points(edit.curve) for edit in terrain.edits[-2:])
         return np.hypot(*(side[0] - main[2])[:2])
 
     for end in "ESC", "LEFTMOUSE":
-        np.testing.assert_array_equal(_points(side), drawn)
+        np.testing.assert_array_equal(control_points(side), drawn)
         np.testing.assert_array_equal(shown(terrain, ground), before)
         yield from hands.move((700, 300))
         yield from hands.key("G")
         yield from hands.key("Y")
         yield from hands.move((700, 240), steps=2)
-        assert _points(side)[0, 1] < drawn[0, 1] - 15 and gap() < 0.1
+        assert control_points(side)[0, 1] < drawn[0, 1] - 15 and gap() < 0.1
         yield from hands.key(end)
         yield 0.4
-    np.testing.assert_array_equal(_points(side)[1:], drawn[1:])
+    np.testing.assert_array_equal(control_points(side)[1:], drawn[1:])
     np.testing.assert_array_equal(shown(terrain, ground), terrain.heightfield().heights)
     yield from hands.screenshot("joined")
     yield from hands.undo()
@@ -152,23 +150,23 @@ def a_side_road_stays_joined():
     assert gap() < 0.1
 
     side = terrain.edits[-1].curve
-    moved = _points(side)
+    moved = control_points(side)
     yield from hands.key("D", shift=True)
     yield from hands.move((hands.mouse[0], hands.mouse[1] - 80), steps=3)
     yield from hands.key("LEFTMOUSE")
-    np.testing.assert_array_equal(_points(side), moved, "a duplicate takes nothing along")
+    np.testing.assert_array_equal(control_points(side), moved, "a duplicate takes nothing along")
 
 
 def grabbing_a_road():
     terrain, ground, _, _, road = yield from _valley()
-    drawn = _points(road)
+    drawn = control_points(road)
 
     def assert_on_ground(curve):
-        points = _points(curve)
+        points = control_points(curve)
         np.testing.assert_allclose(points[:, 2], ground.height_at(points[:, :2]), atol=0.01)
 
     for end in "ESC", "LEFTMOUSE":
-        np.testing.assert_array_equal(_points(road), drawn)
+        np.testing.assert_array_equal(control_points(road), drawn)
         yield from hands.move((700, 300))
         yield from hands.key("G")
         yield from hands.move((720, 360), steps=2)
@@ -179,12 +177,12 @@ def grabbing_a_road():
         yield 0.4
     assert_on_ground(road)
     assert road.location.z < 55
-    moved = _points(road)
+    moved = control_points(road)
     yield from hands.undo()
-    np.testing.assert_array_equal(_points(terrain.edits[-1].curve), drawn)
+    np.testing.assert_array_equal(control_points(terrain.edits[-1].curve), drawn)
     yield from hands.redo()
     road = terrain.edits[-1].curve
-    np.testing.assert_allclose(_points(road), moved, atol=1e-3)
+    np.testing.assert_allclose(control_points(road), moved, atol=1e-3)
 
     yield from hands.key("TAB")
     yield from hands.click(moved[3])
@@ -192,7 +190,7 @@ def grabbing_a_road():
     yield from hands.move((hands.mouse[0], hands.mouse[1] + 80), steps=2)
     yield from hands.key("LEFTMOUSE")
     yield 0.4
-    assert _points(road)[3, 1] > moved[3, 1] + 10
+    assert control_points(road)[3, 1] > moved[3, 1] + 10
     assert_on_ground(road)
     yield from hands.undo()
     yield from hands.redo()

@@ -6,26 +6,14 @@ import time
 import bpy
 import hands
 import numpy as np
-from hands import ew
+
+import earthworks as ew
+from support.blender import add_height_camera
 
 
 def _camera_that_sees_heights():
-    scene = bpy.context.scene
-    material = bpy.data.materials.new("Height")
-    material.use_nodes = True
-    nodes, links = material.node_tree.nodes, material.node_tree.links
-    position = nodes.new("ShaderNodeNewGeometry").outputs["Position"]
-    links.new(position, nodes["Material Output"].inputs["Surface"])
-    material.cycles.emission_sampling = "NONE"
-    bpy.context.view_layer.material_override = material
-    scene.camera = camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
-    scene.collection.objects.link(camera)
-    camera.data.type, camera.data.ortho_scale = "ORTHO", 0.01
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
-    scene.render.resolution_x = scene.render.resolution_y = 4
-    scene.render.image_settings.file_format = "OPEN_EXR"
     bpy.context.preferences.view.render_display_type = "NONE"
-    return camera
+    return add_height_camera()
 
 
 def _slow_panel(self, context):

@@ -1,7 +1,11 @@
+"""Sculpting goes into the ground, under the edits, and can be undone."""
+
 import bpy
 import hands
 import numpy as np
-from hands import ew, on, shown
+from hands import on, shown
+
+import earthworks as ew
 
 PAD = [(-130, -130, 45), (-90, -130, 45), (-90, -90, 45), (-130, -90, 45)]
 

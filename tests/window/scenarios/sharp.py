@@ -4,7 +4,7 @@ import bpy
 import hands
 import numpy as np
 
-ew = hands.ew
+import earthworks as ew
 
 
 def _height(x, y):

@@ -1,9 +1,12 @@
+"""From a table of points to a terrain, with text as an edit, and its contours."""
+
 from pathlib import Path
 
 import bpy
 import hands
 import numpy as np
-from hands import ew
+
+import earthworks as ew
 
 
 def from_a_table_to_letters_and_contours():

@@ -1,13 +1,12 @@
+"""A long job shows its progress, can be cancelled, and is one undo step."""
+
 from pathlib import Path
 
 import bpy
 import hands
 import numpy as np
-from hands import ew
 
-
-def _busy():
-    return any(each.bl_idname.startswith("EARTHWORKS") for each in hands.window().modal_operators)
+import earthworks as ew
 
 
 def _names():
@@ -27,12 +26,12 @@ def esc_cancels_a_long_job():
     hands.call(bpy.ops.mesh.primitive_cube_add)
     before = _names()
     yield from _resample(0.03)
-    assert _busy()
+    assert hands.is_busy()
     yield from hands.undo()  # which must not get through
     yield from hands.screenshot("progress")
-    assert _busy()
+    assert hands.is_busy()
     yield from hands.key("ESC")
-    assert not _busy() and _names() == before
+    assert not hands.is_busy() and _names() == before
     np.testing.assert_array_equal(hands.shown(terrain, ground), ground.heights)
     yield from hands.screenshot("cancelled")
     yield from hands.undo()
@@ -47,14 +46,14 @@ def a_long_job_is_one_undo_step():
     hands.call(
         bpy.ops.earthworks.import_heightmap, "INVOKE_DEFAULT", filepath=str(path), downsample=20
     )
-    assert _busy()
-    yield from hands.until(lambda: not _busy())
+    assert hands.is_busy()
+    yield from hands.until(lambda: not hands.is_busy())
     assert ew.Terrain.of(bpy.data.objects["large"]).heightfield().heights.shape == (300, 300)
     yield from hands.screenshot("finished")
 
     bpy.context.window_manager.operators[-1].downsample = 40  # as the redo panel does
     hands.call(bpy.ops.ed.undo_redo)
-    assert not _busy() and "large.001" not in bpy.data.objects
+    assert not hands.is_busy() and "large.001" not in bpy.data.objects
     assert ew.Terrain.of(bpy.data.objects["large"]).heightfield().heights.shape == (150, 150)
     yield from hands.undo()
     assert _names() == before
