@@ -17,46 +17,40 @@ Lanes = NDArray[np.float32]
 Places = NDArray[np.complex128]
 
 
-def directions(angles: Floats) -> Places:
-    """Of length one, at angles in radians. Not every C library has the complex exponential."""
+def to_directions(angles: Floats) -> Places:
+    """Turn radians into unit directions. Not every C library has the complex exponential."""
     return np.asarray(np.cos(angles) + 1j * np.sin(angles))
 
 
-def spans(starts: Indices, counts: Indices) -> Indices:
+def join_ranges(starts: Indices, counts: Indices) -> Indices:
     """Concatenate `range(start, start + count)` for each start and count."""
     ends = np.cumsum(counts)
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (ends - counts), counts))
 
 
-def counted_off(counts: Indices) -> tuple[Indices, Indices]:
-    """For groups of so many members: which group each member is in, and its place there.
+def count_off(counts: Indices) -> tuple[Indices, Indices]:
+    """For groups of those sizes, return the group that each member is in, and its place there.
 
-    >>> [each.tolist() for each in counted_off(np.array([2, 0, 3]))]
+    >>> [each.tolist() for each in count_off(np.array([2, 0, 3]))]
     [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
     """
-    return np.repeat(np.arange(len(counts)), counts), spans(np.zeros_like(counts), counts)
+    return np.repeat(np.arange(len(counts)), counts), join_ranges(np.zeros_like(counts), counts)
 
 
-def flagged_runs(flags: Flags) -> Indices:
-    """(n, 2): where each run of set flags starts, and where it stops."""
+def find_runs(flags: Flags) -> Indices:
+    """Return (n, 2): where each run of set flags starts, and where it stops."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
-def rows_and_cols(index: Indices, cols: int) -> tuple[Indices, Indices]:
-    """As `np.divmod`, in a third of its time."""
-    row = index // cols
-    return row, index - row * cols
-
-
-def flagged(index: Indices, size: int) -> Flags:
-    """So many flags, of which those at `index` are set."""
+def make_flags(index: Indices, size: int) -> Flags:
+    """Return `size` flags, of which those at `index` are set."""
     flags = np.zeros(size, dtype=bool)
     flags[index] = True
     return flags
 
 
-def portions(sizes: Indices, budget: int) -> list[slice]:
-    """Cut a sequence into runs whose `sizes` add up to about `budget`, to bound memory."""
+def split_by_budget(sizes: Indices, budget: int) -> list[slice]:
+    """Cut a sequence into slices whose `sizes` add up to about `budget`, to bound memory."""
     if sizes.sum() <= budget:
         return [slice(0, len(sizes))]
     cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // budget)) + 1
@@ -65,7 +59,7 @@ def portions(sizes: Indices, budget: int) -> list[slice]:
 
 
 def fingerprint(*parts: Any) -> bytes:
-    """Hash arrays, bytes and plain values, the same in every process."""
+    """Hash arrays, bytes and plain values to 12 bytes, which are the same in every process."""
     digest = hashlib.blake2b(digest_size=12)
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -73,3 +67,11 @@ def fingerprint(*parts: Any) -> bytes:
         else:
             digest.update(part if isinstance(part, bytes) else repr(part).encode())
     return digest.digest()
+
+
+counted_off = count_off  # moved
+directions = to_directions  # moved
+flagged = make_flags  # moved
+flagged_runs = find_runs  # moved
+portions = split_by_budget  # moved
+spans = join_ranges  # moved

@@ -1,5 +1,9 @@
-"""The checks that users' numbers pass on the way in."""
+"""The checks that users' values pass on the way in. Each failure is an `EarthworksError`.
 
+An `as_` function returns the value in its one proper form, and a `require_` function only checks.
+"""
+
+import math
 import numbers
 import re
 from collections.abc import Collection
@@ -12,6 +16,20 @@ from .errors import EarthworksError
 
 #: No length or coordinate is larger, in metres. It keeps every power that we take finite.
 LARGEST = 1e12
+
+
+def as_number(value: object, name: str, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """Return one finite number from `low` to `high` as a float."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise EarthworksError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not math.isfinite(number):
+        raise EarthworksError(f"{name} must be a finite number, not {number}")
+    if low == 0 and number < 0:
+        raise EarthworksError(f"{name} must not be negative, but is {number:g}")
+    if not low <= number <= high:
+        raise EarthworksError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
+    return number
 
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
@@ -62,7 +80,16 @@ def as_height_range(given: ArrayLike) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
+def as_choice(value: object, name: str, choices: Collection[str]) -> str:
+    """Return one of the lower-case `choices`, which may be given in any case."""
+    if not isinstance(value, str) or value.lower() not in choices:
+        allowed = ", ".join(map(repr, choices))
+        raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
+    return value.lower()
+
+
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse any value but one of the choices, or None."""
     if value is not None and value not in list(choices):
         allowed = ", ".join(map(repr, choices))
         raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
@@ -74,6 +101,7 @@ def require_flag(name: str, value: object) -> None:
 
 
 def require_count(name: str, value: object, least: int) -> None:
+    """Refuse any value but a whole number from `least`, or None."""
     if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
         raise EarthworksError(f"{name} must be a whole number from {least}, not {value!r}")
 

@@ -13,6 +13,6 @@ class EarthworksWarning(UserWarning):
 
 
 def warn(notes: Iterable[str]) -> None:
-    """Tell a script what the interface would show. It is for a public function to call."""
+    """Issue notes as warnings. Call this from a public function: they point at its caller."""
     for note in notes:
         warnings.warn(note, EarthworksWarning, stacklevel=3)

@@ -19,9 +19,9 @@ from .grading import Grading
 from .stack import Effect, Stack
 
 GROUND, CUT, FILL, ROAD, BED = STANDARD = "ground", "cut", "fill", "road", "bed"
-#: Before a layer's name, in that of a mask: its weight, and its `Painting.edge`.
+#: The prefixes of a layer's two masks: its weight, and its `Painting.edge`.
 LAYER, EDGE = "earthworks_layer_", "earthworks_edge_"
-#: These have no edge of their own. "" stands for cut or fill, whichever the ground has had.
+#: These layers have no edge of their own. "" stands for cut or fill, whichever the ground has had.
 _PLAIN = "", GROUND, CUT, FILL
 
 Colour = tuple[float, float, float]
@@ -35,22 +35,25 @@ _COLOURS: dict[str, Colour] = {
 _OTHERS = (0.5, 0.38, 0.17), (0.4, 0.16, 0.09), (0.45, 0.45, 0.43), (0.3, 0.24, 0.3)
 
 
-def colour_of(name: str) -> Colour:
-    """What a layer looks like in Solid view, as linear RGB."""
+def get_colour(name: str) -> Colour:
+    """Return a layer's colour in Solid view, as linear RGB."""
     return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
 
 
-def names_in(stack: Stack, baked: Iterable[str] = ()) -> list[str]:
-    """The standard layers, and then those that the stack's edits name, or that were baked."""
+def list_layers(stack: Stack, baked: Iterable[str] = ()) -> list[str]:
+    """List the standard layers, and then those that the stack's edits name, or that were baked."""
     named = {name for each in stack.gradings for name in (each.paint.footprint, each.paint.bank)}
     return [*STANDARD, *sorted({*named, *baked} - {"", *STANDARD})]
 
 
-def with_edges(names: Iterable[str]) -> list[str]:
+def keep_edged(names: Iterable[str]) -> list[str]:
+    """Return those of some layers that have an edge of their own."""
     return [name for name in names if name not in _PLAIN]
 
 
 class Brush(NamedTuple):
+    """How softly layers are painted, in metres."""
+
     #: A footprint's weight goes from 1 to 0 over this length.
     cell: float
     #: How far to either side of an edge its distance is kept.
@@ -58,14 +61,14 @@ class Brush(NamedTuple):
 
     @classmethod
     def suiting(cls, grid: Grid) -> "Brush":
-        """It reaches far enough for a verge or a shore, and to all corners of a cell on an edge."""
+        """Choose a brush that reaches over a verge or a shore, and across any cell on an edge."""
         cell = max(grid.cell_size)
         reach = max(2 * cell, min(max(grid.bounds.size) / 100, 4.0))
         # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
         return cls(float(f"{cell:.3g}"), float(f"{reach:.2g}"))
 
     def no_wider_than(self, cell: float) -> "Brush":
-        """For ground that is cut finer than its cells."""
+        """Return the brush for ground that is cut finer than its grid."""
         return self if self.cell <= cell else Brush(cell, 2 * cell)
 
     @property
@@ -78,12 +81,12 @@ class Painting:
     """The layers at some samples, as the gradings of a stack are applied one by one."""
 
     def __init__(self, shape: tuple[int, ...], brush: Brush, coats: Mapping[str, Heights]) -> None:
-        """It goes on from the `coats` of an earlier one, and changes their arrays."""
+        """Go on from the `coats` of an earlier painting, whose arrays are changed in place."""
         self._shape, self._brush = shape, brush
         #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
-        self._edges = _named(coats, EDGE)
-        #: The weights of what lies under those. The rest is `GROUND`.
-        self._under = _named(coats, LAYER)
+        self._edges = _pick_prefixed(coats, EDGE)
+        #: By layer: the weight of what lies under those footprints. The rest is `GROUND`.
+        self._under = _pick_prefixed(coats, LAYER)
 
     @property
     def coats(self) -> dict[str, Heights]:
@@ -92,87 +95,91 @@ class Painting:
         return edges | {LAYER + name: each for name, each in self._under.items()}
 
     def add(self, blocks: Blocks, grading: Grading, effect: Effect | None) -> None:
-        """Paint a grading, which has had that effect on the heights. The samples are in blocks."""
+        """Paint a grading, which has had that effect on the heights of these blocks."""
         own, bank, _ = grading.paint
         if own == bank == GROUND and not (self._edges or self._under):
             return
         if effect:
-            key, change = effect.rows, effect.after - effect.before
+            rows, change = effect.rows, effect.after - effect.before
             change *= np.float32(1 / self._brush.depth)
             np.copyto(change, 0, where=np.isnan(change))
             moved = np.abs(change.clip(-1, 1, out=change))
             fill = (moved + change) * np.float32(0.5)
             cut = moved - fill
-            self._lay(key, moved, {bank: moved} if bank else {CUT: cut, FILL: fill})
+            self._lay(rows, moved, {bank: moved} if bank else {CUT: cut, FILL: fill})
             for name in self._edges.keys() - {own}:  # what is dug up or buried is gone
-                edge = self._edges[name][key]
-                self._edges[name][key] = np.where(edge > 0.5, np.minimum(edge, 1 - moved), edge)
+                edge = self._edges[name][rows]
+                self._edges[name][rows] = np.where(edge > 0.5, np.minimum(edge, 1 - moved), edge)
         if grading.strength:
             self._add_footprint(blocks, grading)
 
     def _add_footprint(self, blocks: Blocks, grading: Grading) -> None:
         (cell, reach), footprint, (own, _, yields) = self._brush, grading.footprint, grading.paint
-        if not len(key := footprint.region.among(blocks.boxes, reach)):
+        if not len(rows := footprint.region.among(blocks.boxes, reach)):
             return
-        blocks = take_blocks(blocks, key)
+        blocks = take_blocks(blocks, rows)
         if own in _PLAIN:
             cover = 1 - footprint.measure(blocks, cell) * np.float32(1 / cell)
-            self._strip(key, own, cover.clip(0, 1, out=cover))
-        others = {n: edge for n, edge in self._edges.items() if n != own and edge[key].any()}
+            self._add_plain(rows, own, cover.clip(0, 1, out=cover))
+        others = {n: edge for n, edge in self._edges.items() if n != own and edge[rows].any()}
         if own in _PLAIN and not others:
             return
         distance = footprint.measure(blocks, reach, inner=reach, bare=True)
         edge = (0.5 - distance / np.float32(2 * reach)).clip(0, 1)
         for name, other in others.items():
             if not yields or name == BED:
-                other[key] = np.minimum(other[key], 1 - edge)
+                other[rows] = np.minimum(other[rows], 1 - edge)
         for other in others.values() if yields else ():
-            edge = np.minimum(edge, 1 - other[key])
+            edge = np.minimum(edge, 1 - other[rows])
         if own not in _PLAIN:
-            whole = self._layer(self._edges, own)
-            whole[key] = np.maximum(whole[key], edge)
+            whole = self._get_layer(self._edges, own)
+            whole[rows] = np.maximum(whole[rows], edge)
 
-    def _strip(self, key: Indices, name: str, cover: Lanes) -> None:
+    def _add_plain(self, rows: Indices, name: str, cover: Lanes) -> None:
         """Paint a footprint that has no edge of its own."""
         if name:
-            self._lay(key, cover, {name: cover})
+            self._lay(rows, cover, {name: cover})
             return
-        # Where it has hardly moved the ground it is bare too: half cut and half fill.
-        bare = self._layer(self._under, CUT)[key] + self._layer(self._under, FILL)[key]
+        # A footprint is bare even where it has hardly moved the ground: half cut and half fill.
+        cut, fill = (self._get_layer(self._under, each)[rows] for each in (CUT, FILL))
+        bare = cut + fill
         share = (cover - bare).clip(0, 1) / (1 - bare).clip(np.float32(1e-9), 1)
-        self._lay(key, share, dict.fromkeys((CUT, FILL), share / 2))
+        self._lay(rows, share, dict.fromkeys((CUT, FILL), share / 2))
 
-    def _lay(self, key: Indices, share: Heights, paints: dict[str, Heights]) -> None:
+    def _lay(self, rows: Indices, share: Heights, paints: dict[str, Heights]) -> None:
         """Cover that share of what lies under the footprints with paints that add up to it."""
         if self._under:
             left = 1 - share
             for weights in self._under.values():
-                weights[key] *= left
+                weights[rows] *= left
         for name in paints.keys() - {GROUND}:
-            self._layer(self._under, name)[key] += paints[name]
+            self._get_layer(self._under, name)[rows] += paints[name]
 
-    def _layer(self, layers: dict[str, Heights], name: str) -> Heights:
+    def _get_layer(self, layers: dict[str, Heights], name: str) -> Heights:
         if name not in layers:
-            layers[name] = self._blank()
+            layers[name] = self._make_blank()
         return layers[name]
 
-    def _blank(self) -> Heights:
+    def _make_blank(self) -> Heights:
         return np.zeros(self._shape, dtype=np.float32)
 
     def edge(self, name: str) -> Heights:
-        """Over 0.5 where a layer has the upper hand, in its footprints or on its banks."""
+        """Return a field that is over 0.5 where a layer prevails, on its footprints or banks."""
         found = [each[name] for each in (self._edges, self._under) if name in each]
-        return np.maximum(*found) if len(found) == 2 else found[0] if found else self._blank()
+        return np.maximum(*found) if len(found) == 2 else found[0] if found else self._make_blank()
 
     def weights(self) -> dict[str, Heights]:
-        """By layer. One that has no weight at any of the samples may be left out."""
+        """Return the weights by layer. One that has none at any sample may be left out."""
         steep = np.float32(2 * self._brush.reach / self._brush.cell)
         weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
         under = dict(sorted(self._under.items()))
-        under[GROUND] = _rest(under.values(), self._shape)
+        rest = np.ones(self._shape, dtype=np.float32)
+        for each in under.values():
+            rest -= each
+        under[GROUND] = rest.clip(0, 1, out=rest)
         if not weights:
             return under
-        covered = sum(weights.values(), self._blank())
+        covered = sum(weights.values(), self._make_blank())
         if len(weights) > 1:  # where three meet in a cell
             weights = {name: each / np.maximum(covered, 1) for name, each in weights.items()}
         left = np.maximum(1 - covered, 0)
@@ -181,27 +188,29 @@ class Painting:
         return weights
 
 
-def _named(coats: Mapping[str, Heights], prefix: str) -> dict[str, Heights]:
+def _pick_prefixed(coats: Mapping[str, Heights], prefix: str) -> dict[str, Heights]:
     return {key.removeprefix(prefix): it for key, it in coats.items() if key.startswith(prefix)}
 
 
-def _rest(weights: Iterable[Heights], shape: tuple[int, ...]) -> Heights:
-    rest = np.ones(shape, dtype=np.float32)
-    for each in weights:
-        rest -= each
-    return rest.clip(0, 1, out=rest)
+def mix_colours(weights: dict[str, Heights]) -> Heights:
+    """Mix the layers' colours by their weights, and return RGBA on one more axis.
 
+    For speed, the four channels are mixed at once, as the 16-bit quarters of one integer.
+    """
 
-def colours(weights: dict[str, Heights]) -> Heights:
-    """RGBA, on one more axis. The channels are mixed at once, in the quarters of an integer."""
-
-    def packed(name: str) -> int:
-        channels = np.rint(np.multiply((*colour_of(name), 1), 255)).astype(np.uint16)
+    def pack(name: str) -> int:
+        channels = np.rint(np.multiply((*get_colour(name), 1), 255)).astype(np.uint16)
         return int(channels.view(np.uint64)[0])
 
-    base, shape = packed(GROUND), weights[GROUND].shape
+    base, shape = pack(GROUND), weights[GROUND].shape
     mixed = np.full(shape, 255 * base, dtype=np.uint64)
     for name in weights.keys() - {GROUND}:
         share = (weights[name] * np.float32(255)).astype(np.uint8)
-        mixed += share * np.full(1, (packed(name) - base) % 2**64, dtype=np.uint64)
+        mixed += share * np.full(1, (pack(name) - base) % 2**64, dtype=np.uint64)
     return np.multiply(mixed.view(np.uint16).reshape(*shape, 4), 1 / 255**2, dtype=np.float32)
+
+
+colour_of = get_colour  # moved
+colours = mix_colours  # moved
+names_in = list_layers  # moved
+with_edges = keep_edged  # moved

@@ -1,53 +1,79 @@
 """The one way to know what is dirty.
 
-Everything that heights are computed from is a *mark*: a hash of its numbers, and a box where it
-lies. An edge is one, and so is a junction or a disc of a bank. Two versions of an edit can differ
-only near the marks that one has and the other lacks.
+Everything that heights are computed from is a *mark*: a hash of its numbers, and the box where it
+lies. An edge is a mark, and so is a junction or a disc of a bank. Settings are a mark that lies
+everywhere. Two versions of an edit can differ only near the marks that one has and the other lacks.
+A fingerprint is a sum of the same marks, so it cannot disagree with that comparison.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..geometry.rect import Rect
-from ..geometry.region import Region
+from ..arrays import Floats, fingerprint, make_flags
+from ..geometry.region import EVERYWHERE, Rect, Region
 from ..kernels.compiling import Hashes
-from ..kernels.hashes import flag_missing, hash_rows
+from ..kernels.hashes import hash_rows, number_alike
 
 
 class Marks(NamedTuple):
+    #: (n, 4) and (n,).
     boxes: Floats
     hashes: Hashes
 
-    @classmethod
-    def of_rows(cls, boxes: Floats, table: Floats) -> "Marks":
-        return cls(boxes, hash_rows(table))
-
-    @classmethod
-    def of_one(cls, rect: Rect, fingerprint: bytes) -> "Marks":
-        return cls(np.array([rect], np.float64), np.frombuffer(fingerprint[:8], np.uint64) | _ONE)
-
-    @classmethod
-    def joining(cls, several: Iterable["Marks"]) -> "Marks":
-        boxes, hashes = zip(NO_MARKS, *several, strict=True)
-        return cls(np.concatenate(boxes), np.concatenate(hashes))
-
     def total(self, rect: Rect | None = None) -> int:
-        """One hash of them all, or of those that meet a rectangle."""
+        """Return one hash of all the marks, or of those that meet a rectangle."""
         hashes = self.hashes if rect is None else self.hashes[rect.among(self.boxes)]
         return int(hashes.sum())
 
-    def difference(self, other: "Marks") -> Region:
-        """The boxes of the marks that only one of the two has."""
-        pairs = (self, other), (other, self)
-        return Region.joining(
-            Region(one.boxes.compress(flag_missing(one.hashes, two.hashes), axis=0))
-            for one, two in pairs
-            if len(one.hashes)
-        )
+    def compare(self, other: "Marks") -> Region:
+        """Return the boxes of the marks that only one of the two has."""
+        both, split = join_marks(self, other), len(self.hashes)
+        numbers, firsts = number_alike(both.hashes)
+        ours, theirs = (make_flags(it, len(firsts)) for it in (numbers[:split], numbers[split:]))
+        return Region(both.boxes.compress((ours != theirs)[numbers], axis=0))
 
 
-_ONE = np.uint64(1)
-NO_MARKS = Marks(np.empty((0, 4)), np.empty(0, np.uint64))
+def mark(*values: object, box: Rect = EVERYWHERE) -> Marks:
+    """Make one mark of some arrays and plain values."""
+    return Marks(np.array([box], np.float64), _hash_values(values))
+
+
+def mark_rows(boxes: Floats, table: Floats, *shared: object) -> Marks:
+    """Make a mark of each row of a table. The `shared` values count as part of every row."""
+    hashes = hash_rows(table)
+    return Marks(boxes, hashes ^ _hash_values(shared) if shared else hashes)
+
+
+def join_marks(*several: Marks) -> Marks:
+    boxes, hashes = zip(*several, strict=True)
+    return Marks(np.concatenate(boxes), np.concatenate(hashes))
+
+
+def _hash_values(values: Sequence[object]) -> Hashes:
+    separated = [part for value in values for part in (value, b",")]
+    return np.frombuffer(fingerprint(*separated), np.uint64, count=1)
+
+
+def find_unmatched(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, slice]]:
+    """Compare two lists. Return each part of `old` to replace, with the part of `new` to put there.
+
+    With one item changed, added or removed, no Python code runs for the others.
+    """
+    if len(old) == len(new):
+        places = list(compress(count(), map(ne, old, new)))
+        if {old[place] for place in places}.isdisjoint(new[place] for place in places):
+            return [(slice(place, place + 1),) * 2 for place in places]
+    shared = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shared)
+    tail = min(next(compress(count(), map(ne, old[::-1], new[::-1])), shared), shared - head)
+    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], False)
+    return [
+        (slice(head + a, head + b), slice(head + c, head + d))
+        for kind, a, b, c, d in middle.get_opcodes()
+        if kind != "equal"
+    ]

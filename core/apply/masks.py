@@ -1,20 +1,23 @@
-"""What the edits did at each sample, for shaders, scattering and exports."""
+"""Masks: what the edits did at each sample, for shaders, scattering and exports."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Heights, Lanes
-from ..field.samples import Samples
+from ..arrays import Floats, Heights, Lanes
+from ..field.samples import Lattice, Samples
+from ..field.swatches import Swatch
+from ..geometry.region import Rect
 from ..kernels.blocks import gather, scatter
 from . import layers
-from .baked import Baked
 from .layers import EDGE, LAYER, Brush, Painting
 from .stack import Batch, Stack
 
-#: 1 on a footprint, and what the bank makes of its change beyond; the greatest over all edits.
+#: The greatest weight of any edit: 1 on a footprint, and falling to 0 where its bank ends.
 WEIGHT = "earthworks_weight"
 #: 1 on a footprint, else 0.
 INSIDE = "earthworks_inside"
@@ -26,11 +29,74 @@ COLOUR = "earthworks_colour"
 #: Not a mask, but kept beside them: how far the user's paint covers the layers. Where it is above
 #: zero, `COLOUR` is the user's.
 PAINTED = "earthworks_painted"
+#: Stands between the names of a baked swatch's channels, in its key. No name has it.
+SEPARATOR = "\n"
+
+
+@dataclass(frozen=True)
+class Baked:
+    """The paint and the named masks that baked edits have left, on which later edits paint."""
+
+    #: Tells this bake from any other.
+    identity: str
+    #: The names of the layers and masks that the edits had.
+    layers: tuple[str, ...]
+    masks: tuple[str, ...]
+    #: The reach of the brush that painted it.
+    reach: float
+    #: Two rows of three, which take a sample's (x, y, 1) to the plan that the swatches lie on.
+    placement: tuple[tuple[float, ...], ...]
+    #: Their channels are named masks, and `Painting.coats`. Zeros are left out.
+    swatches: Sequence[Swatch] = field(compare=False)
+
+    def at(self, samples: Samples, brush: Brush | None) -> dict[str, Heights]:
+        """Return the channels that are not all zero at the samples, with edges to suit `brush`."""
+        found: dict[str, Heights] = {}
+        if not samples.size:
+            return found
+        x, y = self._place(samples)
+        around = Rect(float(x.min()), float(y.min()), float(x.max()), float(y.max()))
+        for swatch in self.swatches:
+            if swatch.overlaps(around, touching=True):
+                key, values = _read_swatch(swatch, x, y)
+                for name, each in zip(swatch.key.split(SEPARATOR), values, strict=True):
+                    if name not in found:
+                        found[name] = np.zeros(samples.shape, np.float32)
+                    found[name][key] = each
+        scale = math.sqrt(abs(np.linalg.det(np.array(self.placement)[:, :2])))
+        if brush and not math.isclose(ratio := self.reach / scale / brush.reach, 1, rel_tol=1e-4):
+            for edge in (each for name, each in found.items() if name.startswith(EDGE)):
+                near = (edge > 0) & (edge < 1)  # further off, the distance is not known
+                edge[near] = (0.5 + (edge[near] - 0.5) * ratio).clip(0, 1)
+        return found
+
+    def _place(self, samples: Samples) -> tuple[Floats, Floats]:
+        """Return x and y on the swatches' plan, for speed as a row and a column if possible."""
+        (xx, xy, east), (yx, yy, north) = self.placement
+        if isinstance(samples, Lattice):
+            x, y = samples.xs[None], samples.ys[:, None]
+        else:
+            x, y = samples.axes
+        if abs(xy) + abs(yx) < 1e-7 * abs(xx):
+            return xx * x + east, yy * y + north
+        return xx * x + xy * y + east, yx * x + yy * y + north
+
+
+def _read_swatch(swatch: Swatch, x: Floats, y: Floats) -> tuple[Any, Heights]:
+    """Return an index to the places that a swatch covers, and each of its channels there."""
+    across, along = swatch.covers(x, y)
+    if x.shape == y.shape:
+        key: Any = across & along
+        values = swatch.at(x[key], y[key])
+    else:
+        key = np.ix_(along[:, 0], across[0])
+        values = swatch.at(x[:, across[0]], y[along[:, 0]])
+    return key, np.moveaxis(values, -1, 0)
 
 
 @dataclass(frozen=True)
 class Masks:
-    """The names of some masks. Those of paint layers need a `brush`."""
+    """Which masks are wanted. Those of paint layers need a `brush`."""
 
     names: tuple[str, ...] = ()
     brush: Brush | None = None
@@ -43,12 +109,12 @@ class Masks:
     def of(
         cls, stack: Stack, *, standard: bool, brush: Brush | None = None, baked: Baked | None = None
     ) -> "Masks":
-        """Those that the stack's edits name, those that were baked, and those asked for."""
-        names = [*(STANDARD if standard else ()), *named_in(stack, baked)]
+        """Want the named masks, the `standard` ones if asked, and with a `brush` the layers."""
+        names = [*(STANDARD if standard else ()), *list_named_masks(stack, baked)]
         if brush:
-            painted = layers.names_in(stack, baked.layers if baked else ())
+            painted = layers.list_layers(stack, baked.layers if baked else ())
             names += [LAYER + name for name in painted]
-            names += [*(EDGE + name for name in layers.with_edges(painted)), COLOUR]
+            names += [*(EDGE + name for name in layers.keep_edged(painted)), COLOUR]
         matters = baked and (brush or baked.masks)
         return cls(tuple(dict.fromkeys(names)), brush, baked if matters else None)
 
@@ -64,15 +130,15 @@ class Masks:
 
     @property
     def reach(self) -> float:
-        """How far beyond a grading's region it can change them."""
+        """How far beyond its region a grading can change the masks."""
         return self.brush.reach if self.brush else 0.0
 
 
 NO_MASKS = Masks()
 
 
-def named_in(stack: Stack, baked: Baked | None = None) -> list[str]:
-    """The masks that the stack's edits ask for, or that were baked."""
+def list_named_masks(stack: Stack, baked: Baked | None = None) -> list[str]:
+    """List the masks that the stack's edits ask for, or that were baked."""
     named = {grading.mask for grading in stack.gradings}.union(baked.masks if baked else ())
     return sorted(named - {"", *STANDARD})
 
@@ -94,7 +160,7 @@ def apply_with_masks(
         masks[LAYER + layers.GROUND][...] = 1
     if baked := wanted.baked.at(samples, wanted.brush) if wanted.baked else {}:
         painting = wanted.brush and Painting(heights.shape, wanted.brush, baked)
-        for name, values in (_named_among(baked) | _layers_of(painting, wanted)).items():
+        for name, values in (_drop_paint(baked) | _read_layers(painting, wanted)).items():
             if name in masks:
                 masks[name][...] = values
     for batch in stack.batches(samples, heights, wanted.reach):
@@ -104,38 +170,35 @@ def apply_with_masks(
                 scatter(batch.blocks, lanes, masks[name].ravel())
     if wanted.brush and COLOUR in wanted.names:
         weights = {name: masks[LAYER + name] for name in wanted.layers}
-        masks[COLOUR] = layers.colours(
-            {n: w for n, w in weights.items() if n == layers.GROUND or w.any()}
-        )
+        used = {name: it for name, it in weights.items() if name == layers.GROUND or it.any()}
+        masks[COLOUR] = layers.mix_colours(used)
     return masks
 
 
 def _apply_to_batch(batch: Batch, wanted: Masks, baked: Mapping[str, Lanes]) -> dict[str, Lanes]:
-    """Return its masks. Those that are all zero may be left out."""
+    """Apply a batch's gradings, and return its masks. Those that are all zero may be left out."""
     ground = batch.heights.copy()
     painting = wanted.brush and Painting(ground.shape, wanted.brush, baked)
-    masks = defaultdict(lambda: np.zeros_like(ground), _named_among(baked))
+    masks = defaultdict(lambda: np.zeros_like(ground), _drop_paint(baked))
     for grading, effect in batch.effects():
         if effect:
             raised = {grading.mask: effect.weight, WEIGHT: effect.weight}
+            if INSIDE in wanted.names:
+                raised[INSIDE] = np.maximum(raised.get(INSIDE, 0), effect.distance == 0)
             for name in raised.keys() & set(wanted):
                 masks[name][effect.rows] = np.maximum(masks[name][effect.rows], raised[name])
-            if INSIDE in wanted.names:
-                masks[INSIDE][effect.rows] = np.maximum(
-                    masks[INSIDE][effect.rows], effect.distance == 0
-                )
         if painting:
             painting.add(batch.blocks, grading, effect)
     if CHANGE in wanted.names:
         masks[CHANGE] = np.nan_to_num(batch.heights - ground)
-    return masks | _layers_of(painting, wanted)
+    return masks | _read_layers(painting, wanted)
 
 
-def _named_among(channels: Mapping[str, Heights]) -> dict[str, Heights]:
+def _drop_paint(channels: Mapping[str, Heights]) -> dict[str, Heights]:
     return {name: each for name, each in channels.items() if not is_paint(name)}
 
 
-def _layers_of(painting: Painting | None, wanted: Masks) -> dict[str, Heights]:
+def _read_layers(painting: Painting | None, wanted: Masks) -> dict[str, Heights]:
     if painting is None:
         return {}
     if wanted.as_coats:
@@ -143,3 +206,6 @@ def _layers_of(painting: Painting | None, wanted: Masks) -> dict[str, Heights]:
     edges = (name for name in wanted if name.startswith(EDGE))
     masks = {name: painting.edge(name.removeprefix(EDGE)) for name in edges}
     return masks | {LAYER + name: weights for name, weights in painting.weights().items()}
+
+
+named_in = list_named_masks  # moved

@@ -1,4 +1,4 @@
-"""Trace the edge of a footprint, and the line where its bank ends."""
+"""Trace a footprint's edge and its bank's toe, by joining places along their cross-sections."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,18 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..field.samples import Cloud, evaluate
-from ..kernels.sections import HEIGHT, LAP, OUT_X, OUT_Y
+from ..kernels.daylight import HEIGHT, LAP, OUT_X, OUT_Y
 from .footprints import Footprint
 from .grading import Grading
 
-#: A line is drawn with at least so many segments.
+#: A line is drawn with at least this many segments.
 _SEGMENTS = 200
 #: How far a segment may stray from an offset, and from a daylight line, as a share of its run.
 _GIVE, _DAYLIGHT_GIVE = 0.02, 0.15
 
 
 class Outlines(NamedTuple):
-    #: As (n, 3), each at the footprint's height where its cross-section starts.
+    #: (n, 3). Each point has the footprint's height where its cross-section starts.
     points: Floats
     #: The points at the ends of segments, in pairs: round the footprint, and round its bank.
     edge: Indices
@@ -25,7 +25,7 @@ class Outlines(NamedTuple):
 
 
 def trace_outlines(grading: Grading) -> Outlines:
-    """They go straight on past the rounded corners of a junction."""
+    """Trace both lines for the viewport. They go straight on past a junction's rounded corners."""
     footprint, daylight = grading.footprint.plain, grading.daylight
     spacing = float(footprint.edges.table["length"].sum()) / _SEGMENTS
     sections = footprint.sections(spacing)
@@ -42,7 +42,7 @@ def trace_outlines(grading: Grading) -> Outlines:
 def join_sections(
     footprint: Footprint, sections: Floats, runs: Floats, spacing: float
 ) -> tuple[Floats, Indices]:
-    """The places that lie some `runs` along the sections, and the pairs of them to join.
+    """Return the (n, 3) places some `runs` along the sections, and the flat pairs of them to join.
 
     The sections of a daylight line have no one `spacing`, which is then infinite.
     """

@@ -1,6 +1,5 @@
-"""Gradings in order: applying them, and finding where two stacks differ."""
+"""Gradings in order: applying them to samples, and finding where two stacks differ."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,62 +9,226 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Heights, Indices, Lanes, fingerprint
-from ..field.grid import Grid, Ground, Window
+from ..field.grid import Grid, Window
+from ..field.ground import Ground
 from ..field.samples import Samples, take_blocks, take_rows
-from ..geometry.diff import unmatched
-from ..geometry.rect import NOWHERE, Rect
-from ..geometry.region import NOTHING, Region
+from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.banks import EMPTY, shape_bank
 from ..kernels.blocks import LANES, Blocks, gather, scatter
 from ..parallel import map_on_cores
-from .grading import Grading
+from .grading import Grading, compare_gradings
+from .marks import find_unmatched
 
-#: A stack keeps a row of numbers for each grading: its bounds, and then its berth.
+#: The columns of the row that a stack keeps for each grading.
 _BOUNDS, _BERTH = slice(4), 4
 
 
+def make_row(grading: Grading | None) -> tuple[float, ...]:
+    """Return a grading's bounds and berth, by which a stack finds it without a look at the rest."""
+    return (*grading.bounds, grading.berth) if grading else (*NOWHERE, 0.0)
+
+
+class Stack:
+    """Gradings, each of which lies on top of those before it. None stands for an idle edit.
+
+    `rows` holds each one's `make_row`, for a caller that has them already.
+    """
+
+    def __init__(self, gradings: Iterable[Grading | None] = (), rows: Floats | None = None) -> None:
+        self.slots = list(gradings)
+        if rows is None:
+            rows = np.array([make_row(each) for each in self.slots], np.float64).reshape(-1, 5)
+        self._rows = rows
+
+    def apply(self, samples: Samples, heights: Heights) -> None:
+        """Change `heights`, which have the samples' shape, in place."""
+        for batch in self.batches(samples, heights):
+            batch.apply()
+
+    def batches(self, samples: Samples, heights: Heights, margin: float = 0.0) -> Iterator["Batch"]:
+        """Yield the samples within `margin` of any grading, for the caller to apply those to.
+
+        Each batch's heights are put back in `heights` when the caller asks for the next batch.
+        """
+        rect = samples.bounds.grown(margin) if self.slots else NOWHERE
+        if not (reaching := self.meeting(rect)):
+            return
+        berth = max(each.berth for each in reaching)
+        gradings = list(self._find_around(rect.grown(berth)))
+        flat = np.ascontiguousarray(heights).ravel()
+        for blocks in samples.batches(Region.joining(it.region for it in reaching).grown(margin)):
+            batch = Batch(blocks, gather(blocks, flat), gradings)
+            yield batch
+            scatter(blocks, batch.heights, flat)
+        if not heights.flags.c_contiguous:
+            heights[...] = flat.reshape(heights.shape)
+
+    @cached_property
+    def gradings(self) -> list[Grading]:
+        return list(filter(None, self.slots))
+
+    @property
+    def depth(self) -> int:
+        """How many edits the stack stands for, idle ones included."""
+        return len(self.slots)
+
+    def before(self, depth: int) -> "Stack":
+        """Return the stack of the first `depth` edits."""
+        return Stack(self.slots[:depth], self._rows[:depth])
+
+    def topped(self, grading: Grading | None) -> "Stack":
+        """Return the stack with one more grading on top."""
+        return Stack([*self.slots, grading], np.vstack([self._rows, make_row(grading)]))
+
+    def count_around(self, rect: Rect) -> int:
+        """Count the gradings whose bounds meet `rect`."""
+        return len(rect.among(self._rows[:, _BOUNDS]))
+
+    def meeting(self, rect: Rect) -> list[Grading]:
+        """Return the gradings whose regions reach into `rect`, in order."""
+        return [each for each in self._find_around(rect) if each.region.reaches(rect)]
+
+    def _find_around(self, rect: Rect) -> Iterator[Grading]:
+        near = rect.among(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
+        return filter(None, (self.slots[index] for index in near))
+
+    def near(self, region: Region, *, independent: bool = False, berth: float = 0.0) -> "Stack":
+        """Return a stack that does the same within `region`, with only what matters there.
+
+        With `independent`, it is the stack as an independent edit sees it. `berth` is that of a
+        bank that is to go on top.
+        """
+        if not self.slots:
+            return self
+
+        def find_seen(wanted: Region) -> Iterator[Grading]:
+            for grading in self._find_around(wanted.bounds):
+                yield grading.seen_by_independent if independent else grading
+
+        reaching = [each for each in find_seen(region) if each.region.meets(region)]
+        if not (berth := max([berth, *(each.berth for each in reaching)])):
+            return Stack(reaching)
+        wider, known = region.grown(berth), set(reaching)
+        return Stack(
+            each
+            for each in find_seen(wider)
+            if each in known or (each.protected and each.footprint.region.meets(wider))
+        )
+
+    def fingerprint(self, rect: Rect) -> bytes:
+        """Return a hash that is equal only for stacks that do the same within `rect`.
+
+        It is empty if no grading reaches into `rect`. Otherwise a change to any part of a grading
+        that reaches there, or that is near, may alter it.
+        """
+        if not any(each.region.reaches(rect) for each in self._find_around(rect)):
+            return b""
+        berth = self._rows[rect.among(self._rows[:, _BOUNDS]), _BERTH].max()
+        around = self._find_around(rect.grown(float(berth)))
+        return fingerprint(b"".join([each.fingerprint for each in around]))
+
+    def differences(self, other: "Stack") -> Region:
+        """Return a region outside which the two stacks give the same heights."""
+        found = []
+        for ours, theirs in find_unmatched(self.slots, other.slots):
+            above = Stack(other.slots[theirs.start :], other._rows[theirs.start :])
+            for one, two in _pair_up(self.slots[ours], other.slots[theirs]):
+                found += [compare_gradings(one, two), above.turned_aside(one, two)]
+        return Region.joining(found)
+
+    def turned_aside(self, one: Grading | None, two: Grading | None) -> Region:
+        """Return where this stack's banks depend on which of two gradings, or none, lies below.
+
+        A bank turns aside for a protected footprint, so it feels a change within its berth.
+        """
+        before, after = (each.protected if each else None for each in (one, two))
+        berths = self._rows[:, _BERTH]
+        if before is after or not (berth := float(berths.max(initial=0))):
+            return NOTHING
+        changes = Region.joining(each.region for each in (before, after) if each)
+        near = changes.bounds.grown(berth).among(self._rows[:, _BOUNDS]).tolist()
+        banks = [each for at in near if berths[at] and (each := self.slots[at]) and each is not two]
+        if not banks:
+            return NOTHING
+        if before and after:
+            changes = changes.trimmed(before.compare(after)).grown(1e-5)
+        reached = Region.joining(each.region for each in banks)
+        counts = [len(each.region.boxes) for each in banks]
+        return reached.trimmed(changes, np.repeat([each.berth for each in banks], counts))
+
+
+def _pair_up(
+    ours: list[Grading | None], theirs: list[Grading | None]
+) -> Iterator[tuple[Grading | None, Grading | None]]:
+    """Pair gradings off in order, leaving out each that has its equal on the other side."""
+    if len(ours) + len(theirs) <= 2:
+        yield from zip_longest(ours, theirs)
+        return
+    keys = ([each and each.fingerprint for each in side] for side in (ours, theirs))
+    for one, two in find_unmatched(*keys):
+        yield from zip_longest(ours[one], theirs[two])
+
+
 class Effect(NamedTuple):
-    """What a grading has done to some rows of a batch."""
+    """What a grading has done to the blocks at some `rows` of a batch."""
 
     rows: Indices
     before: Lanes
     after: Lanes
-    #: From 1 on the footprint to 0 where the bank ends.
+    #: This goes from 1 on the footprint to 0 where the bank ends.
     weight: Lanes
-    #: From the footprint: zero on it.
+    #: The distance to the footprint, which is zero on it.
     distance: Lanes
 
 
 class Batch:
     """Some blocks and their heights, as some gradings are applied to them in order.
 
-    Each sample keeps its distance to the nearest protected footprint so far. So a footprint is
-    measured once however many later banks keep off it, and only where some bank will ask.
+    Each sample keeps its *room*: its distance to the nearest protected footprint so far. So a
+    footprint is measured once however many later banks keep off it, and only where a bank will ask.
     """
 
     def __init__(self, blocks: Blocks, heights: Lanes, gradings: Sequence[Grading]) -> None:
         self.blocks, self.heights, self._gradings = blocks, heights, gradings
+        #: For each grading, the blocks that it reaches.
         self._rows = [each.region.among(blocks.boxes) for each in gradings]
         self._room: Lanes | None = None
         #: How many of the gradings have been applied, and how many have been measured for `_room`.
         self._applied = self._measured = 0
 
-    def effects(self, count: int | None = None) -> Iterator[tuple[Grading, Effect | None]]:
-        """Apply the gradings, or so many of them. One that misses the batch has no effect."""
-        for grading in self._gradings[self._applied : count]:
-            effect = self._apply(grading, rows) if len(rows := self._rows[self._applied]) else None
-            self._applied += 1
-            yield grading, effect
-
     def apply(self, count: int | None = None) -> Effect | None:
-        """As `effects`, at once. Return that of the last."""
-        last = deque(self.effects(count), maxlen=1)
-        return last[0][1] if last else None
+        """Apply all the gradings, or the first `count`. Return the effect of the last."""
+        effect = None
+        for grading in self._gradings[self._applied : count]:
+            effect = self._apply_next(grading)
+        return effect
+
+    def effects(self) -> Iterator[tuple[Grading, Effect | None]]:
+        """Apply the gradings one by one. One that misses the batch has no effect."""
+        for grading in self._gradings[self._applied :]:
+            yield grading, self._apply_next(grading)
+
+    def _apply_next(self, grading: Grading) -> Effect | None:
+        effect = None
+        if len(rows := self._rows[self._applied]):
+            before = take_rows(self.heights, rows)
+            cover = grading.cover(take_blocks(self.blocks, rows), before.ravel())
+            room = self.room(rows) if grading.berth else EMPTY
+            shaped = shape_bank(grading.bank, cover, before.ravel(), room, grading.berth)
+            effect = Effect(
+                rows, before, *(it.reshape(-1, LANES) for it in (*shaped, cover.distance))
+            )
+            if before is self.heights:
+                self.heights = effect.after
+            else:
+                self.heights[rows] = effect.after
+        self._applied += 1
+        return effect
 
     def room(self, rows: Indices) -> Heights:
-        """For the lanes of some rows, the distance to a protected footprint that has been applied.
+        """Return the room of the samples in some blocks, flat. It is empty if none is protected.
 
-        It is empty if there is none. It holds only where a later bank reaches, and to its berth.
+        It is right only where a later bank reaches, and only up to that bank's berth.
         """
         for place in range(self._measured, self._applied):
             if footprint := self._gradings[place].protected:
@@ -88,150 +251,6 @@ class Batch:
                 last[rows], berth = place, max(berth, grading.berth)
         return last, berth
 
-    def _apply(self, grading: Grading, rows: Indices) -> Effect:
-        before = take_rows(self.heights, rows)
-        cover = grading.cover(take_blocks(self.blocks, rows), before.ravel())
-        room = self.room(rows) if grading.berth else EMPTY
-        shaped = shape_bank(grading.bank, cover, before.ravel(), room, grading.berth)
-        after, weight, distance = (each.reshape(-1, LANES) for each in (*shaped, cover.distance))
-        if before is self.heights:
-            self.heights = after
-        else:
-            self.heights[rows] = after
-        return Effect(rows, before, after, weight, distance)
-
-
-def row_of(grading: Grading | None) -> tuple[float, ...]:
-    """What a stack keeps of a grading, to find those near a place without a look at the others."""
-    return (*grading.bounds, grading.berth) if grading else (*NOWHERE, 0.0)
-
-
-class Stack:
-    """Gradings, each of which lies on top of those before it. None stands for an idle edit.
-
-    `rows` holds each one's `row_of`, for a caller that has them already.
-    """
-
-    def __init__(self, gradings: Iterable[Grading | None] = (), rows: Floats | None = None) -> None:
-        self.slots = list(gradings)
-        if rows is None:
-            rows = np.array([row_of(each) for each in self.slots], np.float64).reshape(-1, 5)
-        self._rows = rows
-
-    @cached_property
-    def gradings(self) -> list[Grading]:
-        return list(filter(None, self.slots))
-
-    @property
-    def depth(self) -> int:
-        """How many edits it stands for, idle ones included."""
-        return len(self.slots)
-
-    def before(self, depth: int) -> "Stack":
-        return Stack(self.slots[:depth], self._rows[:depth])
-
-    def after(self, depth: int) -> "Stack":
-        return Stack(self.slots[depth:], self._rows[depth:])
-
-    def topped(self, grading: Grading | None) -> "Stack":
-        """With one more on top."""
-        return Stack([*self.slots, grading], np.vstack([self._rows, row_of(grading)]))
-
-    def count_around(self, rect: Rect) -> int:
-        """How many gradings have bounds that meet `rect`."""
-        return len(rect.among(self._rows[:, _BOUNDS]))
-
-    def meeting(self, rect: Rect) -> list[Grading]:
-        """The gradings that reach into `rect`, in order."""
-        return [each for each in self._around(rect) if each.region.reaches(rect)]
-
-    def near(self, region: Region, *, independent: bool = False, berth: float = 0.0) -> "Stack":
-        """A stack that does the same within `region`, with only the gradings that matter there.
-
-        With `independent`, it is the stack as an independent edit sees it. `berth` is that of a
-        bank that is to go on top.
-        """
-
-        if not self.slots:
-            return self
-
-        def seen_in(wanted: Region) -> Iterator[Grading]:
-            for grading in self._around(wanted.bounds):
-                yield grading.seen_by_independent if independent else grading
-
-        reaching = [each for each in seen_in(region) if each.region.meets(region)]
-        if not (berth := max([berth, *(each.berth for each in reaching)])):
-            return Stack(reaching)
-        wider, known = region.grown(berth), set(reaching)
-        return Stack(
-            each
-            for each in seen_in(wider)
-            if each in known or (each.protected and each.footprint.region.meets(wider))
-        )
-
-    def batches(self, samples: Samples, heights: Heights, margin: float = 0.0) -> Iterator[Batch]:
-        """Yield the samples within `margin` of any grading, for the caller to apply those to.
-
-        Each batch's heights are put back in `heights`, of the samples' shape, when it is left.
-        """
-        rect = samples.bounds.grown(margin) if self.slots else NOWHERE
-        if not (reaching := self.meeting(rect)):
-            return
-        berth = max(each.berth for each in reaching)
-        gradings = list(self._around(rect.grown(berth)))
-        flat = np.ascontiguousarray(heights).ravel()
-        for blocks in samples.batches(Region.joining(it.region for it in reaching).grown(margin)):
-            batch = Batch(blocks, gather(blocks, flat), gradings)
-            yield batch
-            scatter(blocks, batch.heights, flat)
-        if not heights.flags.c_contiguous:
-            heights[...] = flat.reshape(heights.shape)
-
-    def apply(self, samples: Samples, heights: Heights) -> None:
-        """Change `heights`, of the samples' shape, in place."""
-        for batch in self.batches(samples, heights):
-            batch.apply()
-
-    def fingerprint(self, rect: Rect) -> bytes:
-        """Stacks with the same fingerprint do the same within `rect`.
-
-        It is empty if no grading reaches into `rect`. Otherwise a change to any part of a grading
-        that does, or that is near, may alter it.
-        """
-        if not any(each.region.reaches(rect) for each in self._around(rect)):
-            return b""
-        berth = self._rows[rect.among(self._rows[:, _BOUNDS]), _BERTH].max()
-        around = self._around(rect.grown(float(berth)))
-        return fingerprint(b"".join([each.fingerprint for each in around]))
-
-    def differences(self, other: "Stack") -> Region:
-        """Outside this, the two stacks give the same heights."""
-        found = []
-        for ours, theirs in unmatched(self.slots, other.slots):
-            for one, two in _paired(self.slots[ours], other.slots[theirs]):
-                found += [difference(one, two), other.after(theirs.start).turned_aside(one, two)]
-        return Region.joining(found)
-
-    def turned_aside(self, one: Grading | None, two: Grading | None) -> Region:
-        """Where its banks differ, by which of two gradings, if any, lies below them."""
-        before, after = (each.protected if each else None for each in (one, two))
-        both = Region.joining(each.region for each in (before, after) if each)
-        berths = self._rows[:, _BERTH]
-        if before is after or not (berth := float(berths.max(initial=0))):
-            return NOTHING
-        near = both.bounds.grown(berth).among(self._rows[:, _BOUNDS]).tolist()
-        banks = [each for at in near if berths[at] and (each := self.slots[at]) and each is not two]
-        if not banks:
-            return NOTHING
-        changes = before.changes(after).grown(1e-5) if before and after else both
-        reached = Region.joining(each.region for each in banks)
-        counts = [len(each.region.boxes) for each in banks]
-        return reached.trimmed(changes, np.repeat([each.berth for each in banks], counts))
-
-    def _around(self, rect: Rect) -> Iterator[Grading]:
-        near = rect.among(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
-        return filter(None, (self.slots[index] for index in near))
-
 
 @dataclass(frozen=True)
 class Graded:
@@ -247,38 +266,20 @@ class Graded:
     def read(self, window: Window) -> Heights:
         heights, grid = self.ground.read(window), self.grid
         pieces = [each for each in window.pieces() if self.stack.count_around(grid.rect_of(each))]
-
-        def grade(piece: Window) -> None:
-            self.stack.apply(grid.samples(piece), heights[piece.within(window)])
-
-        list(map_on_cores(grade, pieces, worth_it=len(pieces) > 1))
+        parts = ((piece, heights[piece.within(window)]) for piece in pieces)
+        list(map_on_cores(self._grade, parts, worth_it=len(pieces) > 1))
         return heights
 
     def read_each(self, windows: Iterable[Window]) -> Iterator[Heights]:
-        """As `read`, for many small windows."""
-        grid = self.grid
+        """Do as `read` for many small windows, on all cores."""
+        return map_on_cores(self._grade, ((each, self.ground.read(each)) for each in windows))
 
-        def graded(read: tuple[Window, Heights]) -> Heights:
-            self.stack.apply(grid.samples(read[0]), read[1])
-            return read[1]
-
-        return map_on_cores(graded, ((each, self.ground.read(each)) for each in windows))
-
-
-def difference(one: Grading | None, two: Grading | None) -> Region:
-    """Where the heights differ by which of two gradings, if any, is on top of a stack."""
-    if one and two:
-        return one.difference(two)
-    return Region.joining(each.region for each in (one, two) if each)
+    def _grade(self, part: tuple[Window, Heights]) -> Heights:
+        window, heights = part
+        self.stack.apply(self.grid.samples(window), heights)
+        return heights
 
 
-def _paired(
-    ours: list[Grading | None], theirs: list[Grading | None]
-) -> Iterator[tuple[Grading | None, Grading | None]]:
-    """Pair gradings off in order, leaving out each that has its equal."""
-    if len(ours) + len(theirs) <= 2:
-        yield from zip_longest(ours, theirs)
-        return
-    keys = ([each and each.fingerprint for each in side] for side in (ours, theirs))
-    for one, two in unmatched(*keys):
-        yield from zip_longest(ours[one], theirs[two])
+row_of = make_row  # moved
+
+from .grading import compare_gradings as difference  # noqa: F401, E402, I001, E501  # moved

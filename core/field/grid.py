@@ -1,24 +1,23 @@
-"""Where a regular grid's samples lie, and windows on it."""
+"""Where a regular grid's samples lie, on the plan and on a map; and windows on the grid."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, Heights
-from ..geometry.rect import Rect
-from ..kernels.grids import HeightWindow, Placing, interpolate_triangles
+from ..geometry.region import Rect
+from ..kernels.grids import Placing
 from .samples import Lattice
+
+Coordinate = TypeVar("Coordinate", float, Floats)
 
 #: The side of the windows that long jobs work in, in samples. It bounds their memory.
 WORK_SIDE = 768
-#: Loose samples are read in windows of up to so many cells a side.
-_STRIP = 256
 #: Viewports and their tools lose their precision beyond this many metres from the origin.
 _FAR = 100_000.0
 
@@ -44,11 +43,9 @@ class Window(NamedTuple):
         return slice(self.row_start, self.row_stop), slice(self.col_start, self.col_stop)
 
     def within(self, outer: "Window") -> tuple[slice, slice]:
-        """The slices that pick this window from an array that holds `outer`."""
-        return (
-            slice(self.row_start - outer.row_start, self.row_stop - outer.row_start),
-            slice(self.col_start - outer.col_start, self.col_stop - outer.col_start),
-        )
+        """Return the slices that pick this window from an array that holds `outer`."""
+        rows = slice(self.row_start - outer.row_start, self.row_stop - outer.row_start)
+        return rows, slice(self.col_start - outer.col_start, self.col_stop - outer.col_start)
 
     def holds(self, other: "Window") -> bool:
         return other.clipped(self) == other
@@ -58,17 +55,12 @@ class Window(NamedTuple):
         return rows and self.col_start < other.col_stop and other.col_start < self.col_stop
 
     def grown(self, by: int) -> "Window":
-        return Window(
-            self.row_start - by, self.row_stop + by, self.col_start - by, self.col_stop + by
-        )
+        south, north, west, east = self
+        return Window(south - by, north + by, west - by, east + by)
 
     def clipped(self, to: "Window") -> "Window":
-        return Window(
-            max(self.row_start, to.row_start),
-            min(self.row_stop, to.row_stop),
-            max(self.col_start, to.col_start),
-            min(self.col_stop, to.col_stop),
-        )
+        rows = max(self.row_start, to.row_start), min(self.row_stop, to.row_stop)
+        return Window(*rows, max(self.col_start, to.col_start), min(self.col_stop, to.col_stop))
 
     def pieces(self, side: int = WORK_SIDE) -> Iterator["Window"]:
         """Cover the window with smaller ones that do not overlap."""
@@ -77,13 +69,18 @@ class Window(NamedTuple):
                 yield Window(row_start, row_start + side, col_start, col_start + side).clipped(self)
 
     def cut(self, count: int) -> list["Window"]:
-        """So many windows of about one size, side by side along its longer side."""
+        """Cut the window's longer side into `count` parts of about one size."""
         south, north, west, east = self
         if north - south >= east - west:
             rows = (south + (north - south) * part // count for part in range(count + 1))
             return [Window(*span, west, east) for span in pairwise(rows)]
         cols = (west + (east - west) * part // count for part in range(count + 1))
         return [Window(south, north, *span) for span in pairwise(cols)]
+
+
+def enclose_windows(windows: Iterable[Window]) -> Window:
+    row_start, row_stop, col_start, col_stop = zip(*windows, strict=True)
+    return Window(min(row_start), max(row_stop), min(col_start), max(col_stop))
 
 
 @dataclass(frozen=True)
@@ -122,7 +119,7 @@ class Grid:
 
     @property
     def offset(self) -> tuple[float, float]:
-        """Nothing, unless it lies too far out for float32 vertices; then its middle."""
+        """What to take off the vertices: zero, or the middle if that is too far out for float32."""
         west, south, east, north = self.bounds
         x, y = (west + east) / 2, (south + north) / 2
         furthest = max(abs(x), abs(y))
@@ -139,7 +136,7 @@ class Grid:
         )
 
     def window_of(self, rect: Rect) -> Window:
-        """The samples that lie in `rect`, with any that rounding could put there."""
+        """Return the samples that lie in `rect`, with any that rounding could put there."""
         if not rect.meets(self.bounds):
             return Window(0, 0, 0, 0)
         rect = rect.clipped(self.bounds)
@@ -152,85 +149,32 @@ class Grid:
         ).clipped(self.whole)
 
     def samples(self, window: Window) -> Lattice:
-        """The positions in a window. A sample gets the same bits in every window that holds it."""
+        """Return the positions in a window. A sample's has the same bits in every window."""
         return Lattice(
             self.origin[0] + np.arange(window.col_start, window.col_stop) * self.cell_size[0],
             self.origin[1] + np.arange(window.row_start, window.row_stop) * self.cell_size[1],
         )
 
     def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
-        """A window's heights, from those of `whole.pieces(side)` that it meets."""
+        """Put a window's heights together from each of `whole.pieces(side)` that it meets."""
         heights = np.empty(window.shape, dtype=np.float32)
-        for row_start in range(window.row_start // side * side, window.row_stop, side):
-            for col_start in range(window.col_start // side * side, window.col_stop, side):
-                block = Window(row_start, row_start + side, col_start, col_start + side).clipped(
-                    self.whole
-                )
-                part = block.clipped(window)
-                heights[part.within(window)] = read(block)[part.within(block)]
+        for row in range(window.row_start // side * side, window.row_stop, side):
+            for col in range(window.col_start // side * side, window.col_stop, side):
+                piece = Window(row, row + side, col, col + side).clipped(self.whole)
+                part = piece.clipped(window)
+                heights[part.within(window)] = read(piece)[part.within(piece)]
         return heights
 
     def areas(self, window: Window) -> Floats:
-        """The ground that each sample stands for: a cell, or half of one on the grid's border."""
-        rows, cols = (
-            np.arange(window.row_start, window.row_stop),
-            np.arange(window.col_start, window.col_stop),
-        )
+        """Return the area that each sample stands for: a cell, or half on the grid's border."""
+        rows, cols = np.arange(*window[:2]), np.arange(*window[2:])
         dy = np.where((rows == 0) | (rows == self.shape[0] - 1), 0.5, 1.0) * self.cell_size[1]
         dx = np.where((cols == 0) | (cols == self.shape[1] - 1), 0.5, 1.0) * self.cell_size[0]
         return np.outer(dy, dx)
 
 
-class Ground(Protocol):
-    """Heights on a grid that can be read a window at a time, wherever they are kept."""
-
-    @property
-    def grid(self) -> Grid: ...
-
-    def read(self, window: Window) -> Heights:
-        """Return a new array, which the caller may change."""
-
-
-class AtHand(ABC):
-    """Ground in memory, which can be looked at without a copy."""
-
-    @abstractmethod
-    def view(self) -> tuple[Heights, float, float]:
-        """All of it, as an array, a scale and a lift: a height is `array * scale + lift`."""
-
-
-def heights_at(ground: Ground, points: Floats) -> Floats:
-    """Heights on the cells' triangles, at (n, 2+) points. NaN off the grid and in voids."""
-    points = np.asarray(points, np.float64)
-    return interpolate(ground, points[:, 0], points[:, 1])
-
-
-def interpolate(ground: Ground, x: Floats, y: Floats) -> Floats:
-    """As `heights_at`."""
-    grid, found = ground.grid, np.full(len(x), np.nan)
-    if isinstance(ground, AtHand):
-        heights, scale, lift = ground.view()
-        whole = HeightWindow(0, 0, *grid.shape, float(scale), float(lift))
-        interpolate_triangles(heights, whole, grid.placing, x, y, found)
-        return found
-    # It is read strip by strip, so that a long road does not read all within its bounds.
-    col, row = ((each - grid.origin[at]) / grid.cell_size[at] for at, each in enumerate((x, y)))
-    near = np.flatnonzero((col > -1) & (col < grid.shape[1]) & (row > -1) & (row < grid.shape[0]))
-    strip = row[near] // _STRIP * (grid.shape[1] + 2) + col[near] // _STRIP
-    order = np.argsort(strip, kind="stable")
-    groups = np.split(near[order], np.flatnonzero(np.diff(strip[order])) + 1)
-    for group in groups if len(near) else ():
-        cols, rows, part = col[group].astype(int), row[group].astype(int), found[group]
-        window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
-        window = window.grown(1).clipped(grid.whole)
-        placed = HeightWindow(window.row_start, window.col_start, *grid.shape, 1.0, 0.0)
-        interpolate_triangles(ground.read(window), placed, grid.placing, x[group], y[group], part)
-        found[group] = part
-    return found
-
-
-def grid_through(points: Floats) -> tuple[Grid, bool]:
-    """A grid about as dense as (n, 2+) points, and whether they all lie on its samples."""
+def fit_grid(points: Floats) -> tuple[Grid, bool]:
+    """Return a grid about as dense as (n, 2+) points, and whether they all lie on its samples."""
     bounds = Rect.around(points)
     typical = math.sqrt(bounds.size[0] * bounds.size[1] / len(points))
     counts, regular = [], True
@@ -244,3 +188,49 @@ def grid_through(points: Floats) -> tuple[Grid, bool]:
         counts = [max(round(span / typical), 1) for span in bounds.size]
     cell = bounds.size[0] / counts[0], bounds.size[1] / counts[1]
     return Grid((counts[1] + 1, counts[0] + 1), cell, (bounds.west, bounds.south)), regular
+
+
+@dataclass(frozen=True)
+class MapPosition:
+    """Ties a grid's samples to map coordinates, in float64.
+
+    With `transform` = (a, b, c, d, e, f), sample [row, col] lies at the map's
+    (a·col + b·row + c, d·col + e·row + f). Row 0 is the heightfield's first, the south.
+    """
+
+    transform: tuple[float, float, float, float, float, float]
+    #: "EPSG:4326", WKT, or None if the file did not say.
+    crs: str | None = None
+    #: The metres in one unit of the file's heights.
+    height_unit: float = 1.0
+    #: The value that stood for no data in the file.
+    no_data: float | None = None
+
+    def at(self, col: Coordinate, row: Coordinate) -> tuple[Coordinate, Coordinate]:
+        """The map coordinates of a place on the grid."""
+        a, b, c, d, e, f = self.transform
+        return a * col + b * row + c, d * col + e * row + f
+
+    def place_of(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
+        """The (col, row) of map coordinates."""
+        a, b, c, d, e, f = self.transform
+        determinant = a * e - b * d
+        return (e * (x - c) - b * (y - f)) / determinant, (a * (y - f) - d * (x - c)) / determinant
+
+    def flipped(self, rows: int) -> "MapPosition":
+        """The position of the same samples with their `rows` rows in the opposite order."""
+        return self.regridded((0, rows - 1), (1, -1))
+
+    def regridded(self, first: tuple[float, float], step: tuple[float, float]) -> "MapPosition":
+        """The position of a grid from (col, row) `first`, with cells `step` times as large."""
+        a, b, _, d, e, _ = self.transform
+        x, y = self.at(*first)
+        return replace(self, transform=(a * step[0], b * step[1], x, d * step[0], e * step[1], y))
+
+
+grid_through = fit_grid  # moved
+
+from .ground import InMemory as AtHand  # noqa: F401, E402, I001, E501  # moved
+from .ground import Ground as Ground  # noqa: F401, E402, I001, E501  # moved
+from .ground import interpolate_points as heights_at  # noqa: F401, E402, I001, E501  # moved
+from .ground import interpolate as interpolate  # noqa: F401, E402, I001, E501  # moved

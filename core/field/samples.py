@@ -9,19 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices, Lanes, Places, rows_and_cols
-from ..geometry.rect import NOWHERE, Rect
-from ..geometry.region import Region
-from ..kernels.blocks import (
-    LANES,
-    Blocks,
-    lattice_blocks,
-    point_blocks,
-    scatter,
-)
+from ..arrays import Floats, Heights, Indices, Lanes
+from ..geometry.region import NOWHERE, Rect, Region
+from ..kernels.blocks import LANES, Blocks, cut_lattice, group_points, scatter
 
-#: So many blocks are worked on at once. With fewer, Python's share of the time would grow; with
-#: more, they would not stay in the processor's cache.
+#: The most blocks that are worked on at once. With fewer, Python's share of the time would grow.
+#: With more, they would not stay in the processor's cache.
 BATCH = 384
 
 
@@ -47,13 +40,13 @@ class Lattice:
         return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
 
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
-        row, col = rows_and_cols(index, len(self.xs))
-        return self.xs.take(col), self.ys.take(row)
+        row = index // len(self.xs)  # `np.divmod` takes three times as long
+        return self.xs.take(index - row * len(self.xs)), self.ys.take(row)
 
     def batches(self, region: Region) -> Iterator[Blocks]:
-        """Blocks that hold all the samples in a region, and few others."""
-        blocks = lattice_blocks(np.array(self.xs, np.float64), np.array(self.ys, np.float64))
-        return _in_batches(blocks, region.among(blocks.boxes))
+        """Yield blocks that hold all the samples in a region, and few others."""
+        blocks = cut_lattice(np.array(self.xs, np.float64), np.array(self.ys, np.float64))
+        return _batch_blocks(blocks, region)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +57,8 @@ class Cloud:
     y: Floats
 
     @classmethod
-    def at(cls, places: Places) -> "Cloud":
-        """From places of any shape, row by row."""
-        return cls(places.real.flatten(), places.imag.flatten())
-
-    @classmethod
     def of(cls, points: Floats) -> "Cloud":
-        """From (..., 2+) points, row by row."""
+        """Make a cloud of (..., 2+) points, row by row."""
         return cls(points[..., 0].flatten(), points[..., 1].flatten())
 
     @property
@@ -93,26 +81,24 @@ class Cloud:
         return self.x[index], self.y[index]
 
     def crop(self, rect: Rect) -> tuple["Cloud", Indices]:
-        """The samples in `rect`, and their indices."""
-        x, y = self.x, self.y
-        index = np.flatnonzero(
-            (x >= rect.west) & (x <= rect.east) & (y >= rect.south) & (y <= rect.north)
-        )
+        """Return the samples in `rect`, and their indices."""
+        (x, y), (west, south, east, north) = self.axes, rect
+        index = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
         return Cloud(x[index], y[index]), index
 
     def batches(self, region: Region) -> Iterator[Blocks]:
-        """As `Lattice.batches`."""
+        """Yield blocks that hold all the samples in a region, and few others."""
         x, y = (np.require(each, np.float64, ["C", "W"]) for each in self.axes)
         box = region.bounds if len(x) <= LANES else region.within(self.bounds)
-        blocks = point_blocks(x, y, np.array(box, np.float64))
-        return _in_batches(blocks, region.among(blocks.boxes))
+        return _batch_blocks(group_points(x, y, np.array(box, np.float64)), region)
 
 
 Samples = Lattice | Cloud
 
 
-def _in_batches(blocks: Blocks, rows: Indices) -> Iterator[Blocks]:
-    """Some of the blocks, in as few batches of about one size as will do."""
+def _batch_blocks(blocks: Blocks, region: Region) -> Iterator[Blocks]:
+    """Yield the blocks that meet a region, in as few batches of about one size as will do."""
+    rows = region.among(blocks.boxes)
     count, parts = len(rows), -(-len(rows) // BATCH)
     for part in range(parts):
         yield take_blocks(blocks, rows[count * part // parts : count * (part + 1) // parts])
@@ -121,7 +107,10 @@ def _in_batches(blocks: Blocks, rows: Indices) -> Iterator[Blocks]:
 def evaluate(
     samples: Samples, region: Region, function: Callable[[Blocks], Lanes], elsewhere: float
 ) -> Heights:
-    """A function of blocks, as a flat array. Outside `region` it is taken to be `elsewhere`."""
+    """Run a function of blocks on all the samples in `region`, and return a flat array.
+
+    The samples that no block holds get the value `elsewhere`.
+    """
     values = np.full(samples.size, elsewhere, np.float32)
     for blocks in samples.batches(region):
         scatter(blocks, function(blocks), values)
@@ -129,12 +118,12 @@ def evaluate(
 
 
 def take_blocks(blocks: Blocks, rows: Indices) -> Blocks:
-    """Those in some rising rows."""
+    """Pick the blocks at some rising indices."""
     if len(rows) == len(blocks.boxes):
         return blocks
     return Blocks(blocks.boxes.take(rows, axis=0), blocks.firsts.take(rows, axis=0), *blocks[2:])
 
 
 def take_rows(lanes: Lanes, rows: Indices) -> Lanes:
-    """Some rising rows. If that is all of them, it is the array itself and no copy."""
+    """Pick some rising rows. If that is all of them, return the array itself and no copy."""
     return lanes if len(rows) == len(lanes) else lanes.take(rows, axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Heights, Indices
-from ..geometry.rect import Rect
+from ..geometry.region import Rect
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Swatch:
 
     #: What the channels hold, in its owner's terms.
     key: str
-    #: What it covers. Beyond its outermost samples it has their values.
+    #: The area that it covers. Beyond the outermost samples, their values run on.
     bounds: Rect
     xs: Floats
     ys: Floats
@@ -27,29 +27,32 @@ class Swatch:
 
     @classmethod
     def of(cls, key: str, bounds: Rect, xs: Floats, ys: Floats, values: NDArray[Any]) -> "Swatch":
-        """From (rows, cols, channels) floats."""
+        """Compress (rows, cols, channels) floats."""
         np.save(file := io.BytesIO(), values)
         return cls(key, bounds, xs, ys, zlib.compress(file.getvalue(), 1))
 
     @cached_property
     def _slack(self) -> float:
-        """Places may have been vertices, and so rounded to float32."""
+        """How far off a place may be, if it was a vertex and so was rounded to float32."""
         return 2 * float(np.spacing(np.float32(max(map(abs, self.bounds)))))
 
     def overlaps(self, rect: Rect, *, touching: bool = False) -> bool:
-        """Whether they share more than a border or, with `touching`, at least that."""
+        """Whether the swatch shares an area with `rect` or, with `touching`, at least a border."""
         return self.bounds.grown(self._slack if touching else -self._slack).meets(rect)
 
     def covers(self, x: Floats, y: Floats) -> tuple[Flags, Flags]:
-        """Which x, and which y, are within its bounds."""
+        """Flag the x, and separately the y, that are within the bounds."""
         west, south, east, north = self.bounds.grown(self._slack)
         return (x >= west) & (x <= east), (y >= south) & (y <= north)
 
     def at(self, x: Floats, y: Floats, *, blended: bool = True) -> NDArray[Any]:
-        """The channels, on a last axis, at places that broadcast: bilinear, or else the nearest."""
-        values = _unpacked(self.packed)
+        """Return the channels, on a last axis, at places whose x and y broadcast.
+
+        They are interpolated if `blended`, and else are those of the nearest sample.
+        """
+        values = _unpack(self.packed)
         slack = self._slack if blended else np.inf
-        (col, across), (row, up) = _between(self.xs, x, slack), _between(self.ys, y, slack)
+        (col, across), (row, up) = _locate(self.xs, x, slack), _locate(self.ys, y, slack)
 
         def along(row: Indices) -> NDArray[Any]:
             found = values[row, col]
@@ -61,8 +64,8 @@ class Swatch:
         return found + (along(row + (up[..., 0] > 0)) - found) * up if up.any() else found
 
 
-def _between(axis: Floats, places: Floats, slack: float) -> tuple[Indices, Heights]:
-    """The sample before each place, and the share of the way to the next. Near ones snap."""
+def _locate(axis: Floats, places: Floats, slack: float) -> tuple[Indices, Heights]:
+    """Find the sample before each place, and the share of the way on. Snap within `slack`."""
     index = np.interp(places, axis, np.arange(len(axis)))
     nearest = np.rint(index).astype(np.intp)
     index = np.where(np.abs(axis[nearest] - places) <= slack, nearest, index)
@@ -71,5 +74,5 @@ def _between(axis: Floats, places: Floats, slack: float) -> tuple[Indices, Heigh
 
 
 @lru_cache(32)  # each step of a drag reads the same few
-def _unpacked(packed: bytes) -> NDArray[Any]:
+def _unpack(packed: bytes) -> NDArray[Any]:
     return np.asarray(np.load(io.BytesIO(zlib.decompress(packed))))

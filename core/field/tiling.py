@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Heights, Indices
-from .grid import Window
+from .grid import Window, enclose_windows
 
 #: Blender's cost for each update grows faster than the count of objects past about this.
 MOST_TILES = 256
 
-#: What it costs to start on a window, counted in samples.
+#: Starting work on a window costs as much as this many samples.
 _CALL = 150_000
-_BATCH_SIDE = 1100
-_LARGEST_BATCH = 600_000
+#: Windows are joined up to this many samples, and cut up if a side is longer than this.
+_LARGEST_BATCH, _BATCH_SIDE = 600_000, 1100
+#: A window is tried against this many of the latest batches.
+_RECENT = 32
 
 
 class Node(NamedTuple):
@@ -38,7 +40,7 @@ class Tiling:
 
     @classmethod
     def full(cls, shape: tuple[int, int], *, small: bool = False) -> "Tiling":
-        """The tiling in which to show the whole grid at full resolution."""
+        """Choose a tiling to show the whole grid. `small` asks for as many tiles as will do."""
         if small:
             return next(it for at in count(64, 16) if (it := cls(shape, at)).count(0) <= MOST_TILES)
         side = 128
@@ -48,54 +50,50 @@ class Tiling:
 
     @classmethod
     def within(cls, shape: tuple[int, int], vertices: int, largest: int) -> "Tiling":
-        """The tiling whose full count of tiles has at most `vertices`, as far as that can be."""
+        """Choose a side up to `largest` at which `MOST_TILES` have at most `vertices`, if any."""
         side = largest
         while side > 16 and MOST_TILES * (side + 1) ** 2 > vertices:
             side //= 2
         return cls(shape, side)
 
     def whole(self, level: int) -> Window:
-        """All the samples of a level. The grid's last row and column are in every level."""
+        """Return all the samples of a level. The grid's last row and column are in every level."""
         rows, cols = (-(-(size - 1) >> level) + 1 if level else size for size in self.shape)
         return Window(0, rows, 0, cols)
 
     def count(self, level: int) -> int:
-        return math.prod(self._across(level))
+        return math.prod(self._count_across(level))
 
     def nodes(self, level: int) -> list[Node]:
-        rows, cols = self._across(level)
+        rows, cols = self._count_across(level)
         return [Node(level, row, col) for row in range(rows) for col in range(cols)]
 
     def window(self, node: Node) -> Window:
-        """A tile's samples, among those of its level."""
+        """Return a tile's samples, among those of its level."""
         row_start, col_start = node.row * self.side, node.col * self.side
         window = Window(row_start, row_start + self.side + 1, col_start, col_start + self.side + 1)
         return window.clipped(self.whole(node.level))
 
     def indices(self, level: int, window: Window) -> tuple[Indices, Indices]:
-        """The grid's rows and columns that a window of a level shows."""
+        """Return the grid's rows and columns that a window of a level shows."""
         return (
             np.minimum(np.arange(window.row_start, window.row_stop) << level, self.shape[0] - 1),
             np.minimum(np.arange(window.col_start, window.col_stop) << level, self.shape[1] - 1),
         )
 
     def span(self, node: Node) -> Window:
-        """The window of the grid that a tile lies over."""
+        """Return the window of the grid that a tile lies over."""
         size = self.side << node.level
-        row_start, col_start = node.row * size, node.col * size
-        return Window(row_start, row_start + size + 1, col_start, col_start + size + 1).clipped(
-            self.whole(0)
-        )
+        row, col = node.row * size, node.col * size
+        return Window(row, row + size + 1, col, col + size + 1).clipped(self.whole(0))
 
     def at_level(self, window: Window, level: int) -> Window:
-        """The samples of a level that lie in a window of the grid, or just around it."""
-        row_stop, col_stop = (
-            -(-(end - 1) >> level) + 1 for end in (window.row_stop, window.col_stop)
-        )
+        """Return the samples of a level that lie in a window of the grid, or just around it."""
+        row_stop, col_stop = (-(-(stop - 1) >> level) + 1 for stop in window[1::2])
         return Window(window.row_start >> level, row_stop, window.col_start >> level, col_stop)
 
     def refined(self, wanted: Sequence[Window], most: int = MOST_TILES) -> list[Node]:
-        """At most `most` tiles that cover the grid, finest in the wanted windows.
+        """Choose at most `most` tiles that cover the grid, and are finest in the wanted windows.
 
         Tiles split in order of their distance from a window, counted in their own size, so detail
         falls off evenly. Where not all can be had, earlier windows go first.
@@ -106,7 +104,7 @@ class Tiling:
 
         def urgency(node: Node) -> tuple[float, int, int, Node]:
             span, size = self.span(node), self.side << node.level
-            gaps = [max(_gap(span, window) / size, -0.25) for window in wanted] or [0.0]
+            gaps = [max(_measure_gap(span, window) / size, -0.25) for window in wanted] or [0.0]
             nearest = min(gaps)
             # Coarse tiles go first as far as neighbours would otherwise differ by many levels.
             return nearest - 0.1 * node.level, gaps.index(nearest), -node.level, node
@@ -115,7 +113,7 @@ class Tiling:
         queue = [urgency(Node(coarsest, 0, 0))]
         while queue:
             node = heapq.heappop(queue)[-1]
-            children = self._children(node)
+            children = self._split(node)
             if not children or len(done) + len(queue) + len(children) > most:
                 done.append(node)
                 continue
@@ -124,7 +122,7 @@ class Tiling:
         return sorted(done)
 
     def coarser_sides(self, node: Node, shown: set[Node]) -> tuple[int, ...]:
-        """For south, north, west and east: how many of a tile's cells a neighbour's spans."""
+        """For south, north, west and east, count the tile's cells in one cell of its neighbour."""
         ratios = []
         for row, col in ((-1, 0), (1, 0), (0, -1), (0, 1)):
             row, col = node.row + row, node.col + col
@@ -134,16 +132,11 @@ class Tiling:
         return tuple(ratios)
 
     def stitch(self, node: Node, heights: Heights, ratios: Sequence[int]) -> bool:
-        """Lay a tile's borders on its coarser neighbours', against cracks. True if any moved."""
+        """Lay a tile's borders on its coarser neighbours', against cracks. Say if any moved."""
         moved = False
         rows, cols = self.indices(node.level, self.window(node))
-        borders = (
-            (heights[0], cols),
-            (heights[-1], cols),
-            (heights[:, 0], rows),
-            (heights[:, -1], rows),
-        )
-        for (border, along), ratio in zip(borders, ratios, strict=True):
+        borders = heights[0], heights[-1], heights[:, 0], heights[:, -1]
+        for border, along, ratio in zip(borders, (cols, cols, rows, rows), ratios, strict=True):
             if ratio > 1:
                 shared = np.append(np.arange(0, len(along) - 1, ratio), len(along) - 1)
                 laid = np.interp(along, along[shared], border[shared]).astype(np.float32)
@@ -151,14 +144,14 @@ class Tiling:
                 border[:] = laid
         return moved
 
-    def _across(self, level: int) -> tuple[int, int]:
+    def _count_across(self, level: int) -> tuple[int, int]:
         rows, cols = (-(-(size - 1) // (self.side << level)) for size in self.shape)
         return rows, cols
 
-    def _children(self, node: Node) -> list[Node]:
+    def _split(self, node: Node) -> list[Node]:
         if not node.level:
             return []
-        rows, cols = self._across(node.level - 1)
+        rows, cols = self._count_across(node.level - 1)
         return [
             Node(node.level - 1, row, col)
             for row in range(2 * node.row, min(2 * node.row + 2, rows))
@@ -166,52 +159,49 @@ class Tiling:
         ]
 
 
-class _Batch(NamedTuple):
+class _Group(NamedTuple):
     window: Window
     #: The count of samples that are wanted in it, and the keys of the windows that want them.
     wanted: int
     keys: tuple[int, ...]
 
 
-def batched(windows: Mapping[int, Window]) -> list[tuple[Window, list[int]]]:
-    """Cover some windows with fewer, where one call costs less than the samples that it adds.
+def batch_windows(windows: Mapping[int, Window]) -> list[tuple[Window, list[int]]]:
+    """Cover some windows with fewer, wherever one more call would cost more than the extra samples.
 
-    With each come the keys of the windows that it is for.
+    Each result comes with the keys of the given windows that it serves.
     """
+    groups = [_Group(each, math.prod(each.shape), (key,)) for key, each in windows.items()]
     # The first pass makes rows of tiles, and the second joins the rows.
-    batches = _joined(_joined(_Batch(each, _area(each), (key,)) for key, each in windows.items()))
     return [
         (piece, [key for key in keys if windows[key].meets(piece)])
-        for window, _, keys in batches
+        for window, _, keys in _join_groups(_join_groups(groups))
         for piece in window.pieces(_BATCH_SIDE)
     ]
 
 
-def _joined(given: Iterable[_Batch]) -> list[_Batch]:
-    batches: list[_Batch] = []
+def _join_groups(given: Iterable[_Group]) -> list[_Group]:
+    groups: list[_Group] = []
     for new in given:
-        for index in range(len(batches) - 1, max(len(batches) - 33, -1), -1):
-            old = batches[index]
-            both, wanted = enclosing([new.window, old.window]), old.wanted + new.wanted
-            if _area(both) <= min(wanted + _CALL, _LARGEST_BATCH):
-                batches[index] = _Batch(both, wanted, old.keys + new.keys)
+        for index in reversed(range(len(groups))[-_RECENT:]):
+            old = groups[index]
+            both, wanted = enclose_windows([new.window, old.window]), old.wanted + new.wanted
+            if math.prod(both.shape) <= min(wanted + _CALL, _LARGEST_BATCH):
+                groups[index] = _Group(both, wanted, old.keys + new.keys)
                 break
         else:
-            batches.append(new)
-    return batches
+            groups.append(new)
+    return groups
 
 
-def enclosing(windows: Iterable[Window]) -> Window:
-    row_start, row_stop, col_start, col_stop = zip(*windows, strict=True)
-    return Window(min(row_start), max(row_stop), min(col_start), max(col_stop))
-
-
-def _area(window: Window) -> int:
-    return math.prod(window.shape)
-
-
-def _gap(one: Window, other: Window) -> float:
-    """The cells between two windows: zero if they only share a border, and -inf if they overlap."""
+def _measure_gap(one: Window, other: Window) -> float:
+    """Count the cells between two windows: 0 if they share only a border, -inf if they overlap."""
     rows = max(one.row_start - other.row_stop, other.row_start - one.row_stop) + 1
     cols = max(one.col_start - other.col_stop, other.col_start - one.col_stop) + 1
     return -math.inf if max(rows, cols) < 0 else math.hypot(max(rows, 0), max(cols, 0))
+
+
+batched = batch_windows  # moved
+enclosing = enclose_windows  # moved
+
+enclosing = enclose_windows  # moved

@@ -1,1 +1,1 @@
-"""Rectangles, lines, splines and triangles on the plan. Nothing here knows of terrain."""
+"""Regions, lines, splines, meshes and transforms as plain arrays. Nothing here knows of terrain."""

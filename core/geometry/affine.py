@@ -1,7 +1,7 @@
 """Find the transform that has moved some points, from where they were and where they are.
 
-A few of the points may have been moved otherwise too, so a plain least-squares fit will not do: it
-is made on the half that agree best. The points are float32, which sets every tolerance.
+A few of the points may have been moved otherwise too, so a plain least-squares fit will not do. The
+fit is made on the half that agree best. The points are float32, which sets every tolerance.
 """
 
 from collections.abc import Iterable
@@ -18,35 +18,35 @@ _ROUNDING = 1e-6
 _HANDFULS = 64
 
 
-def mapped(matrix: Floats, points: Floats) -> Floats:
-    """(n, 3) points under a 4 x 4 matrix."""
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """Apply a 4 x 4 matrix to (n, 3) points."""
     return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
 
 
-def explains(matrix: Floats, before: Floats, after: Floats) -> Flags:
-    """Which of (n, 3) points a matrix takes from `before` to `after`, but for rounding."""
+def flag_explained(matrix: Floats, before: Floats, after: Floats) -> Flags:
+    """Flag the (n, 3) points that a matrix takes from `before` to `after`, but for rounding."""
     if not len(before):
         return np.zeros(0, dtype=bool)
     low, high = np.percentile(after[:: len(after) // _MOST_FITTED + 1], [10, 90], axis=0)
-    size = mapped(np.abs(matrix), np.abs(before)) + (high - low).max()
-    return np.asarray((np.abs(mapped(matrix, before) - after) <= _ROUNDING * size).all(axis=1))
+    size = transform_points(np.abs(matrix), np.abs(before)) + (high - low).max()
+    return np.asarray(
+        (np.abs(transform_points(matrix, before) - after) <= _ROUNDING * size).all(axis=1)
+    )
 
 
 def keeps_plan(matrix: Floats) -> bool:
-    """Whether a matrix from `transform_between` changes nothing but heights."""
+    """Whether a matrix from `fit_transform` changes nothing but heights."""
     return np.array_equal(matrix[:2], np.eye(4)[:2])
 
 
-def transform_between(
-    before: Floats, after: Floats, guesses: Iterable[Floats] = ()
-) -> Floats | None:
-    """The 4 x 4 matrix that explains the most of (n, 3) points, if that is over half of them.
+def fit_transform(before: Floats, after: Floats, guesses: Iterable[Floats] = ()) -> Floats | None:
+    """Find the 4 x 4 matrix that explains the most of (n, 3) points, if that is over half of them.
 
-    Of equals it is the identity, or else the first of the `guesses`. Those matter for points in
-    one plane, which do not show what became of the direction across it.
+    A tie goes to the identity, or else to the first of the `guesses`. Guesses matter for points in
+    one plane, which do not show what became of the direction across that plane.
 
     >>> cube = np.indices((2, 2, 2), dtype=float).reshape(3, -1).T
-    >>> transform_between(cube, cube * (1, 1, 3))[2, 2].round(6).item()
+    >>> fit_transform(cube, cube * (1, 1, 3))[2, 2].round(6).item()
     3.0
     """
     if len(before) > _MOST_FITTED:  # not by a stride, which may pick one column of a grid
@@ -57,27 +57,28 @@ def transform_between(
     candidates = [np.eye(4), *guesses]
     if len(before) >= FEWEST and (fit := _fit_most(before, after)) is not None:
         candidates.append(fit)
-    counts = [explains(each, before, after).sum() for each in candidates]
+    counts = [flag_explained(each, before, after).sum() for each in candidates]
     return candidates[np.argmax(counts)] if 2 * max(counts) > len(before) else None
 
 
 def is_flat(points: Floats) -> bool:
     """Whether (n, 3) points lie in one plane."""
-    return _axes(points)[1] < 3
+    return _find_axes(points)[1] < 3
 
 
 def _fit_most(before: Floats, after: Floats) -> Floats | None:
+    """Fit all the points, or failing that, those that agree with the best half."""
     matrix = _fit(before, after)
-    if matrix is None or explains(matrix, before, after).all():
+    if matrix is None or flag_explained(matrix, before, after).all():
         return matrix
-    best = _likeliest_half(before, after)
+    best = _pick_best_half(before, after)
     if (matrix := _fit(before[best], after[best])) is None:
         return None
-    explained = explains(matrix, before, after)
+    explained = flag_explained(matrix, before, after)
     return _fit(before[explained], after[explained]) if explained.sum() >= FEWEST else None
 
 
-def _likeliest_half(before: Floats, after: Floats) -> Indices:
+def _pick_best_half(before: Floats, after: Floats) -> Indices:
     """Fit many handfuls of points. Return the half that suits the best of those fits best."""
     rows = np.column_stack([before - before.mean(axis=0), np.ones(len(before))])
     handfuls = np.random.default_rng(0).integers(len(before), size=(_HANDFULS, 5))
@@ -86,17 +87,17 @@ def _likeliest_half(before: Floats, after: Floats) -> Indices:
     return np.argsort(errors[np.median(errors, axis=1).argmin()])[: len(before) // 2 + 1]
 
 
-def _axes(points: Floats) -> tuple[Floats, int]:
-    """The directions in which points spread, widest first, and in how many they do at all."""
+def _find_axes(points: Floats) -> tuple[Floats, int]:
+    """Return the points' principal axes, widest first, and along how many they spread at all."""
     _, spreads, axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     noise = _ROUNDING * np.abs(axes) @ (np.abs(points).max(axis=0) + np.ptp(points, axis=0).max())
     return axes, int((spreads > noise * len(points) ** 0.5).sum())
 
 
 def _fit(before: Floats, after: Floats) -> Floats | None:
-    """The least-squares transform. None if the points lie on a line, or have been flattened."""
-    axes, count = _axes(before)
-    if count < 2 or _axes(after)[1] < count:
+    """Fit by least squares. Return None if the points lie on a line, or have been flattened."""
+    axes, count = _find_axes(before)
+    if count < 2 or _find_axes(after)[1] < count:
         return None
     start, end = before.mean(axis=0), after.mean(axis=0)
     images = np.linalg.lstsq((before - start) @ axes[:count].T, after - end, rcond=None)[0]
@@ -107,7 +108,7 @@ def _fit(before: Floats, after: Floats) -> Floats | None:
         if same_plan and abs(axes[2, 2]) > _ROUNDING:
             axes[2], across = up, up
         else:
-            across = _across(images, axes[2])
+            across = _map_normal(images, axes[2])
         images = np.vstack([images, across])
     matrix = np.eye(4)
     matrix[:3, :3] = np.linalg.solve(axes, images).T
@@ -117,8 +118,16 @@ def _fit(before: Floats, after: Floats) -> Floats | None:
     return matrix
 
 
-def _across(images: Floats, normal: Floats) -> Floats:
-    """Take it that a plane's normal was turned and scaled with it. One turned over was mirrored."""
+def _map_normal(images: Floats, normal: Floats) -> Floats:
+    """Guess what became of a plane's normal, from the `images` of the plane's two axes.
+
+    The normal is turned and scaled with the plane. A plane that is turned over counts as mirrored.
+    """
     turned = np.cross(*images)
     area = np.linalg.norm(turned)
     return np.asarray(turned / area**0.5 * (-1 if turned @ normal < -0.999 * area else 1))
+
+
+explains = flag_explained  # moved
+mapped = transform_points  # moved
+transform_between = fit_transform  # moved

@@ -1,13 +1,16 @@
-"""Lines as (n, k) arrays: x, y, and whatever else varies along them."""
+"""Lines as (n, k) arrays: x, y, and whatever else varies along them.
+
+A *station* is a distance along a line, on the plan. Side 0 of a line is its start, and 1 its end.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, flagged_runs
-from ..kernels.lines import divide_line, flag_bends, measure_swing
-from ..kernels.lines import stations_of as stations_of
+from ..arrays import Flags, Floats, find_runs
+from ..kernels.lines import divide_edges
+from ..kernels.lines import measure_stations as measure_stations
 
 #: A line is never divided into more pieces than this, however fine the grid.
 MOST_PIECES = 20_000
@@ -22,21 +25,21 @@ class Run(NamedTuple):
     square: tuple[bool, bool] = (False, False)
 
 
-def looped(points: Floats) -> Floats:
-    """The line with its first point again at the end."""
+def close_loop(points: Floats) -> Floats:
+    """Return the line with its first point again at the end."""
     return np.concatenate([points, points[:1]])
 
 
-def at_stations(points: Floats, wanted: Floats) -> Floats:
-    """Interpolate every column at some distances along the line."""
-    stations = stations_of(points)
+def interpolate_line(points: Floats, wanted: Floats) -> Floats:
+    """Interpolate every column at the `wanted` stations."""
+    stations = measure_stations(points)
     return np.column_stack([np.interp(wanted, stations, column) for column in points.T])
 
 
-def nearest_on(points: Floats, place: Floats) -> Floats:
-    """The point of a line that is nearest to a place on the plan, with all its columns.
+def project_onto(points: Floats, place: Floats) -> Floats:
+    """Return the point of a line that is nearest to a place on the plan, with all its columns.
 
-    >>> nearest_on(np.array([(0.0, 0, 10), (8, 0, 14)]), np.array([2.0, 5])).tolist()
+    >>> project_onto(np.array([(0.0, 0, 10), (8, 0, 14)]), np.array([2.0, 5])).tolist()
     [2.0, 0.0, 11.0]
     """
     steps, away = np.diff(points, axis=0), place[:2] - points[:-1, :2]
@@ -46,78 +49,95 @@ def nearest_on(points: Floats, place: Floats) -> Floats:
     return np.asarray(points[edge] + part[edge] * steps[edge])
 
 
-def divided(points: Floats, spacing: float) -> Floats:
-    """The same line with points added, so that none is further than `spacing` from the next."""
-    return divided_with_stations(points, spacing)[0]
+def divide_line(points: Floats, spacing: float) -> Floats:
+    """Add points to a line, so that none is further than `spacing` from the next."""
+    return divide_with_stations(points, spacing)[0]
 
 
-def divided_with_stations(points: Floats, spacing: float) -> tuple[Floats, Floats]:
-    """As `divided`, and their stations. The line's own points keep theirs to the bit."""
+def divide_with_stations(points: Floats, spacing: float) -> tuple[Floats, Floats]:
+    """Do as `divide_line`, and also return the stations. The line's own points keep theirs."""
     points = np.asarray(points, np.float64)
-    stations = stations_of(points)
-    return divide_line(points, stations, max(spacing, stations[-1] / MOST_PIECES))
+    stations = measure_stations(points)
+    return divide_edges(points, stations, max(spacing, stations[-1] / MOST_PIECES))
 
 
-def with_points_at(points: Floats, wanted: Sequence[float]) -> Floats:
-    """The same line with a point at each of some distances along it."""
+def insert_points(points: Floats, wanted: Sequence[float]) -> Floats:
+    """Return the line with a point at each of the `wanted` stations that lies on it."""
     if not len(wanted):
         return points
-    stations = stations_of(points)
+    stations = measure_stations(points)
     new = np.array([s for s in sorted(set(wanted)) if 0 < s < stations[-1]])
     new = new[np.abs(new[:, None] - stations).min(axis=1) > 1e-4]
-    return np.insert(points, stations.searchsorted(new), at_stations(points, new), axis=0)
+    return np.insert(points, stations.searchsorted(new), interpolate_line(points, new), axis=0)
 
 
-def between(points: Floats, start: float, end: float) -> Floats:
-    """The part of a line between two distances along it."""
+def cut_between(points: Floats, start: float, end: float) -> Floats:
+    """Return the part of a line between two stations."""
     if start <= 0 and end == np.inf:
         return points
-    points = with_points_at(points, [start, end])
-    stations = stations_of(points)
+    points = insert_points(points, [start, end])
+    stations = measure_stations(points)
     return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
 
 
-def swing(points: Floats) -> float:
-    """The angle that holds all of a line's headings, in radians. A spiral's is over a full turn.
-
-    >>> round(np.degrees(swing(np.array([(0.0, 0), (9, 0), (9, 9), (0, 18)]))).item())
-    135
-    """
-    return measure_swing(np.asarray(points, np.float64))
-
-
-def bends(points: Floats, tolerance: float = 1e-8) -> Flags:
-    """Which points do not lie on a straight line between their neighbours, in every column.
-
-    One does if no column's rate of change differs by more than `tolerance` there.
-    """
-    stations, bent = stations_of(points), np.ones(len(points), bool)
-    flag_bends(points, stations, tolerance, bent)
-    return bent
-
-
-def runs_between(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
-    """The parts of a line that `gaps` leave, cut off square at each gap."""
+def split_at_gaps(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
+    """Return the parts of a line outside some (from, to) stations, cut off square at each gap."""
     if not gaps:
         return [line]
-    points = with_points_at(line.points, [station for gap in gaps for station in gap])
-    stations = stations_of(points)
+    points = insert_points(line.points, [station for gap in gaps for station in gap])
+    stations = measure_stations(points)
     middles = (stations[:-1] + stations[1:]) / 2
     kept = ~np.any([(middles > start) & (middles < end) for start, end in gaps], axis=0)
     if kept.all():
         return [line]
     if line.closed:  # start in a gap, so that no run is cut where the loop closes
         turn = int(np.argmin(kept))
-        points, kept = looped(np.roll(points[:-1], -turn, axis=0)), np.roll(kept, -turn)
-    return [
-        Run(
-            points[start : stop + 1],
-            closed=False,
-            square=(
-                bool(start > 0 or line.square[0]),
-                bool(stop < len(kept) or line.closed or line.square[1]),
-            ),
-        )
-        for start, stop in flagged_runs(kept)
-        if np.ptp(points[start : stop + 1, :2], axis=0).any()
-    ]
+        points, kept = close_loop(np.roll(points[:-1], -turn, axis=0)), np.roll(kept, -turn)
+    runs = []
+    for start, stop in find_runs(kept).tolist():
+        square = start > 0 or line.square[0], stop < len(kept) or line.closed or line.square[1]
+        runs.append(Run(points[start : stop + 1], False, (bool(square[0]), bool(square[1]))))
+    return [run for run in runs if np.ptp(run.points[:, :2], axis=0).any()]
+
+
+def measure_end_rates(points: Floats, side: int) -> Floats:
+    """Return how each column changes for each metre past an end. The first two are the heading."""
+    inward = points[::-1] if side else points
+    step = inward[0] - inward[(inward[:, :2] != inward[0, :2]).any(axis=1).argmax()]
+    return np.asarray(step / np.hypot(*step[:2]))
+
+
+def measure_swing(points: Floats) -> float:
+    """Return the angle that holds all of a line's headings, in radians. A spiral's is over 2π.
+
+    >>> round(np.degrees(measure_swing(np.array([(0.0, 0), (9, 0), (9, 9), (0, 18)]))).item())
+    135
+    """
+    steps = (points[1:, 0] - points[:-1, 0]) + 1j * (points[1:, 1] - points[:-1, 1])
+    steps = steps[steps != 0]
+    headings = np.angle(steps[1:] * steps[:-1].conj()).cumsum()
+    return float(headings.max(initial=0) - headings.min(initial=0))
+
+
+def flag_bends(points: Floats, tolerance: float = 1e-8) -> Flags:
+    """Flag the ends, and each point where some column's rate changes by more than `tolerance`."""
+    stations, columns = measure_stations(points), points.T.copy()
+    rates = (columns[:, 1:] - columns[:, :-1]) * (1 / (stations[1:] - stations[:-1]))
+    bent = np.ones(len(points), bool)
+    bent[1:-1] = (np.abs(rates[:, 1:] - rates[:, :-1]) > tolerance).any(axis=0)
+    return bent
+
+
+at_stations = interpolate_line  # moved
+bends = flag_bends  # moved
+between = cut_between  # moved
+divided = divide_line  # moved
+divided_with_stations = divide_with_stations  # moved
+looped = close_loop  # moved
+nearest_on = project_onto  # moved
+runs_between = split_at_gaps  # moved
+swing = measure_swing  # moved
+with_points_at = insert_points  # moved
+stations_of = measure_stations  # moved
+
+stations_of = measure_stations  # moved

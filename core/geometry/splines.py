@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Floats, counted_off
+from ..arrays import Floats, count_off
 
 
-def bezier(
+def sample_bezier(
     points: Floats, left: Floats, right: Floats, resolution: int, *, closed: bool, straight: bool
 ) -> Floats:
     """Sample cubic segments. `left` and `right` are the (n, 3) handles; other values go linearly.
@@ -25,7 +25,7 @@ def bezier(
             part = np.clip((handle * chord).sum(axis=1) / np.maximum(squared, 1e-30), 0, 1)
             lined &= ((handle - part[:, None] * chord) ** 2).sum(axis=1) <= 1e-12 * squared
         steps[lined] = 1
-    segment, rank = counted_off(steps)
+    segment, rank = count_off(steps)
     t = (rank / steps[segment])[:, None]
     first = start[segment]
     samples = first + t * (end[segment] - first)
@@ -35,15 +35,15 @@ def bezier(
     return samples if closed else np.concatenate([samples, points[-1:]])
 
 
-def catmull_rom(points: Floats, resolution: int, *, closed: bool) -> Floats:
+def sample_catmull_rom(points: Floats, resolution: int, *, closed: bool) -> Floats:
     """Sample a spline that runs through its points."""
     around = np.pad(points[:, :3], ((1, 1), (0, 0)), mode="wrap" if closed else "edge")
     reach = (around[2:] - around[:-2]) / 6
     left, right = points[:, :3] - reach, points[:, :3] + reach
-    return bezier(points, left, right, resolution, closed=closed, straight=False)
+    return sample_bezier(points, left, right, resolution, closed=closed, straight=False)
 
 
-def nurbs(
+def sample_nurbs(
     points: Floats,
     weights: Floats,
     order: int,
@@ -64,7 +64,7 @@ def nurbs(
     if len(points) < order or (as_bezier and odd):
         return points
     count = len(points) + degree * closed
-    knots = _knots(count, order, closed=closed, to_ends=to_ends, as_bezier=as_bezier)
+    knots = _make_knots(count, order, closed=closed, to_ends=to_ends, as_bezier=as_bezier)
     start, end = knots[degree], knots[count]
     steps = resolution * (len(points) - (not closed))
     if by_span:  # every span is one long
@@ -84,8 +84,8 @@ def nurbs(
     return np.asarray(points[0] + local[-1][:, :-1] / np.maximum(local[-1][:, -1:], 1e-30))
 
 
-def _knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezier: bool) -> Floats:
-    """The knots for `count` points, those that a closed spline repeats included."""
+def _make_knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezier: bool) -> Floats:
+    """Make the knots for `count` points, which include those that a closed spline repeats."""
     repeats = order - 1 if as_bezier else 1
     head = order if to_ends else min(2, repeats)
     knots = np.maximum(np.arange(count + order) - head + repeats, 0) // repeats
@@ -98,3 +98,8 @@ def _knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezier: bo
     elif to_ends:
         knots[count:] = knots[count]
     return knots.astype(np.float64)
+
+
+bezier = sample_bezier  # moved
+catmull_rom = sample_catmull_rom  # moved
+nurbs = sample_nurbs  # moved

@@ -1,7 +1,7 @@
 """Blocks: a fixed number of samples that lie close together, which kernels take in one loop.
 
-Each sample is a *lane* of its block. A block with too few samples repeats one. Values that go with
-some blocks are float32 arrays of the shape (blocks, LANES).
+Each sample is a *lane* of its block. A block with too few samples repeats its last. The values that
+go with some blocks are float32 arrays of the shape (blocks, LANES).
 
 A block only decides which edges are worth measuring. A sample gets the same bits in any block.
 """
@@ -24,12 +24,12 @@ from .compiling import (
 )
 from .scalars import split
 
-#: A block of a lattice has so many rows and columns.
+#: The number of rows, and of columns, in a block of a lattice.
 SIDE = 16
 LANES = SIDE * SIDE
 #: The fields of a kernel's scratch that `load_places` fills.
 PLACES: dict[str, Any] = {"x": (np.float64, LANES), "y": (np.float64, LANES)}
-#: And those that `load_split_places` does.
+#: The fields that `load_split_places` fills.
 SPLIT_PLACES = PLACES | dict.fromkeys(("x_high", "x_rest", "y_high", "y_rest"), (np.float32, LANES))
 
 _LANES = record(**PLACES)
@@ -37,29 +37,29 @@ _NO_ORDER = np.empty(0, np.int64)
 
 
 class Blocks(NamedTuple):
-    """Blocks of a lattice or of loose points. Their positions are spelt out only one at a time."""
+    """Blocks of a lattice or of loose points. Kernels work out positions one block at a time."""
 
-    #: The bounds of each.
+    #: The bounding box of each block.
     boxes: DoubleTable
-    #: The row and column of each one's first sample. For loose points, its first place in `order`.
+    #: The row and column of each block's first sample. For loose points, its start in `order`.
     firsts: IntTable
-    #: A lattice's columns and rows, or the positions of all the points.
+    #: The positions of a lattice's columns and rows, or those of all the points.
     xs: Doubles
     ys: Doubles
-    #: The points that are in blocks, block by block. It is empty for a lattice.
+    #: The indices of the points, block by block. It is empty for a lattice.
     order: Ints
 
 
-def lattice_blocks(xs: Doubles, ys: Doubles) -> Blocks:
-    """All those of a lattice, row by row."""
+def cut_lattice(xs: Doubles, ys: Doubles) -> Blocks:
+    """Cut a lattice into square blocks, row by row."""
     count = -(-len(xs) // SIDE) * -(-len(ys) // SIDE)
     blocks = Blocks(np.empty((count, 4)), np.empty((count, 2), np.int64), xs, ys, _NO_ORDER)
     _bound_blocks(blocks)
     return blocks
 
 
-def point_blocks(x: Doubles, y: Doubles, box: Doubles) -> Blocks:
-    """Those of the points within a box."""
+def group_points(x: Doubles, y: Doubles, box: Doubles) -> Blocks:
+    """Group the points that lie within a box into blocks of near neighbours."""
     order, keys = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     count = _key_points(x, y, box, order, keys)
     if count > LANES:
@@ -72,7 +72,7 @@ def point_blocks(x: Doubles, y: Doubles, box: Doubles) -> Blocks:
 
 @kernel
 def _key_points(x: Doubles, y: Doubles, box: Doubles, listed: Ints, keys: Ints) -> int:
-    """List the points in a box. In the order of their keys, neighbours mostly lie close together.
+    """List the points in a box, with keys that sort them along a Z-order curve. Return the count.
 
     A key interleaves the bits of a point's column and row, on a grid of 256 a side.
     """
@@ -110,7 +110,7 @@ def _bound_blocks(blocks: Blocks) -> None:
 
 @helper
 def load_places(blocks: Blocks, slot: int, lanes: Any) -> None:
-    """Spell out the positions of one block, in the `PLACES` of a kernel's scratch."""
+    """Write the positions of one block's samples to the `PLACES` of a kernel's scratch."""
     row, col = blocks.firsts[slot, 0], blocks.firsts[slot, 1]
     if len(blocks.order):
         for lane in range(LANES):
@@ -127,7 +127,7 @@ def load_places(blocks: Blocks, slot: int, lanes: Any) -> None:
 
 @helper
 def load_split_places(blocks: Blocks, slot: int, lanes: Any) -> None:
-    """As `load_places`, and `split` for work in float32."""
+    """Do as `load_places`, and also `split` the positions for work in float32."""
     load_places(blocks, slot, lanes)
     for lane in range(LANES):
         lanes.x_high[lane], lanes.x_rest[lane] = split(lanes.x[lane])
@@ -135,15 +135,15 @@ def load_split_places(blocks: Blocks, slot: int, lanes: Any) -> None:
 
 
 @helper
-def offset(place: Any, lanes: Any, lane: int) -> tuple[Any, Any]:
-    """How far east and north a sample lies of a place, whose x and y are each `split`."""
+def measure_offset(place: Any, lanes: Any, lane: int) -> tuple[Any, Any]:
+    """Return how far east and north a sample lies of a place, whose x and y are each `split`."""
     (x_high, x_rest), (y_high, y_rest) = place
     east = (lanes.x_high[lane] - x_high) + (lanes.x_rest[lane] - x_rest)
     return east, (lanes.y_high[lane] - y_high) + (lanes.y_rest[lane] - y_rest)
 
 
 def list_places(blocks: Blocks, wanted: Singles | None = None) -> tuple[Doubles, Doubles, Ints]:
-    """The x, the y and the number of the lanes whose `wanted` is over zero, or else of all."""
+    """Return the x, y and flat index of each lane whose `wanted` is over zero, or of all lanes."""
     count = len(blocks.boxes) * LANES
     (x, y), index = np.empty((2, count)), np.empty(count, np.int64)
     flags = np.ones(count, np.float32) if wanted is None else wanted
@@ -174,14 +174,14 @@ def _list_places(
 
 
 def gather(blocks: Blocks, values: Singles) -> SingleTable:
-    """The blocks' own, of values that go with all the samples, row by row."""
+    """From a flat array with a value for every sample, pick the (blocks, LANES) of some blocks."""
     lanes = np.empty((len(blocks.boxes), LANES), np.float32)
     _exchange(blocks, values, lanes, False)
     return lanes
 
 
 def scatter(blocks: Blocks, lanes: SingleTable, values: Singles) -> None:
-    """The reverse of `gather`."""
+    """Put the values of some blocks back in the flat array. This is the reverse of `gather`."""
     _exchange(blocks, values, lanes, True)
 
 
@@ -191,7 +191,7 @@ def _exchange(blocks: Blocks, values: Singles, lanes: SingleTable, back: bool) -
     for slot in range(len(lanes)):
         row, col, own = blocks.firsts[slot, 0], blocks.firsts[slot, 1], lanes[slot]
         if not len(order) and row + SIDE <= rows and col + SIDE <= cols:
-            for down in range(SIDE):  # as most are: whole rows, which are copied in one go
+            for down in range(SIDE):  # most blocks are whole, so each row is copied in one go
                 among, within = values[(row + down) * cols + col :], own[down * SIDE :]
                 source, target = (within, among) if back else (among, within)
                 for lane in range(SIDE):
@@ -206,3 +206,7 @@ def _exchange(blocks: Blocks, values: Singles, lanes: SingleTable, back: bool) -
                 values[at] = own[lane]
             else:
                 own[lane] = values[at]
+
+
+lattice_blocks = cut_lattice  # moved
+point_blocks = group_points  # moved

@@ -13,7 +13,7 @@ A *kernel* is a function that Python calls, and a *helper* one that only compile
 - Kernels let go of Python's lock, so several can run at once.
 
 numba does not notice when a helper in another file changes. So the cache's folder is named by all
-the files of this one, and compiled code may use no function or constant from outside it.
+the files of this package, and compiled code may use no function or constant from outside them.
 """
 
 import hashlib
@@ -67,6 +67,8 @@ _compiling = Lock()
 
 
 class Kernel:
+    """A function that is replaced by its machine code when it is first called."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self._compiled: Callable[..., Any] | None = None
@@ -93,53 +95,54 @@ def helper(function: Function) -> Function:
 
 
 def record(**fields: Any) -> np.dtype[np.void]:
-    """A dtype whose fields are attributes, with the JIT off too. A field may be (type, length).
+    """Make a dtype whose fields are attributes, also with the JIT off. One may be (type, length).
 
     Arrays within one record lie at fixed offsets, so the compiler knows that they do not overlap.
     """
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
-def all_kernels() -> list[Kernel]:
-    for path in _sources():
+def list_kernels() -> list[Kernel]:
+    """Import every module of this package, and return all their kernels."""
+    for path in _list_sources():
         import_module(f"{__package__}.{path.stem}")
     return list(_kernels)
 
 
 @cache
 def cache_folder() -> Path:
-    """Where the machine code is kept. If the user's folder is read-only, it lasts one process."""
+    """Where the machine code is kept: in the user's cache, or if that is read-only, in scratch."""
     import platformdirs
 
     root = Path(os.environ.get("EARTHWORKS_CACHE") or platformdirs.user_cache_dir("earthworks"))
-    folder = root / f"kernels-{_version()}"
+    folder = root / f"kernels-{_hash_inputs()}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "used").write_bytes(b"")
     except OSError:
-        return Path(_passing_folder().name, folder.name)
+        return Path(_make_temporary_folder().name, folder.name)
     for marker in root.glob("kernels-*/used"):
-        with suppress(FileNotFoundError):  # another process may be at it too
+        with suppress(FileNotFoundError):  # another process may be deleting the same folder
             if marker.stat().st_mtime < time.time() - _KEPT:
                 shutil.rmtree(marker.parent, ignore_errors=True)
     return folder
 
 
-@cache
-def _passing_folder() -> tempfile.TemporaryDirectory[str]:
+@cache  # which keeps the folder until the process ends
+def _make_temporary_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="earthworks-")
 
 
-def _sources() -> list[Path]:
+def _list_sources() -> list[Path]:
     return sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__).parent / "__init__.py"})
 
 
 #: Read at import: by the first call, an update may have replaced the files of the code in memory.
-_LOADED = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in _sources()]
+_LOADED = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in _list_sources()]
 
 
-def _version() -> str:
-    """A hash of all that the machine code depends on, or that makes numba compile it again.
+def _hash_inputs() -> str:
+    """Hash all that the machine code depends on, or that makes numba compile it again.
 
     So each file in a folder can only ever have one content, and processes may race to write it.
     """
@@ -160,7 +163,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     while _new_helpers:
         register_jitable(**_OPTIONS)(_new_helpers.pop())
     hints = get_type_hints(function, include_extras=True)
-    signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+    signature = tuple(_convert_hint(hint) for name, hint in hints.items() if name != "return")
     jit: Callable[[Any], Callable[..., Any]]
     jit = numba.njit([signature], cache=True, nogil=True, **_OPTIONS)
     # The setting is shared with all other users of numba in this process.
@@ -175,8 +178,8 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
         numba.config.CACHE_DIR = theirs
 
 
-def _numba_type(hint: Any) -> Any:
-    """From the annotation of a number, of one of the arrays above, or of a named tuple of those."""
+def _convert_hint(hint: Any) -> Any:
+    """Return numba's type for a number, one of the arrays above, or a named tuple of those."""
     import numba
     from numba import types
 
@@ -190,22 +193,12 @@ def _numba_type(hint: Any) -> Any:
         dtype = numba.from_dtype(np.dtype(scalar))
         return types.Array(dtype, axes, "A" if view else "C", readonly=bool(view))
     if issubclass(hint, tuple):
+        # numba recognises a named tuple by its class's name alone. When the add-on is updated in a
+        # running Blender, it would take each new class for the old one. So make the names unique.
+        hint.__name__ = f"{hint.__qualname__}_{id(hint):x}"
         members = get_type_hints(hint, include_extras=True).values()
-        return _reconciled(types.BaseTuple.from_types([_numba_type(m) for m in members], hint))
+        return types.BaseTuple.from_types([_convert_hint(each) for each in members], hint)
     return numba.from_dtype(np.dtype(np.int64 if hint is int else hint))
 
 
-def _reconciled(new: Any) -> Any:
-    """Let a named tuple's type stand for its namesakes, from before an update in this process.
-
-    numba knows an argument's class by name alone, and so goes on seeing the first that it met.
-    """
-    import numba
-    from numba.core.typeconv.rules import default_type_manager
-
-    met = vars(numba).setdefault("_earthworks_tuples", set())  # there, to outlive this module
-    for old in met - {new}:
-        if str(old) == str(new):
-            default_type_manager.set_safe_convert(old, new)
-    met.add(new)
-    return new
+all_kernels = list_kernels  # moved

@@ -1,4 +1,8 @@
-"""The distance from samples to a footprint: d in the method."""
+"""The distance from samples to a footprint: d in the method.
+
+It is the least of the distances to the edges, each less its half-width. A sample lies inside an
+area if a ray from it to the west crosses an odd number of edges.
+"""
 
 from typing import Annotated, Any
 
@@ -6,12 +10,11 @@ import numpy as np
 
 from .blocks import LANES, PLACES, Blocks, load_places
 from .boxes import find_boxes
-from .compiling import F, Records, SingleTable, helper, kernel, record
-from .edges import Edges, Search, find_edges, new_search
+from .compiling import F, Ints, Records, SingleTable, helper, kernel, record
+from .edges import Edges, EdgeSearch, find_edges, make_search
 from .scalars import ON_EDGE, clamp
 
-_LANES = record(**PLACES, gap=(np.float32, LANES), side=(np.float32, LANES), ray=(np.float64, 4))
-_Scratch = Annotated[Records, _LANES]
+_LANES = record(**PLACES, gap=(np.float32, LANES), side=(np.float32, LANES))
 #: Half-widths count as this much wider, so that float32 does not round a sample off their edge.
 _ROUNDING = 1 + 4e-7
 
@@ -19,14 +22,14 @@ _ROUNDING = 1 + 4e-7
 def measure_distances(
     edges: Edges, blocks: Blocks, reach: float, *, inner: float = 0.0, margin: float = 0.0
 ) -> SingleTable:
-    """How far each sample lies outside the edges' half-widths, or the area that they enclose.
+    """Measure how far each sample lies outside the edges' half-widths, or the area they enclose.
 
-    Distances are infinite past `reach`. Within, they are negative down to `-inner`. Nearer to the
-    edge than `ON_EDGE` they are zero. `margin` is taken off the half-widths.
+    Distances are infinite past `reach`. Inside, they are negative down to `-inner`. Nearer to the
+    border than `ON_EDGE` they are zero. `margin` is taken off the half-widths.
     """
     distances = np.empty((len(blocks.boxes), LANES), np.float32)
     scratch = np.empty(1, _LANES)
-    _measure(edges, blocks, reach, inner, margin, new_search(edges), scratch, distances)
+    _measure(edges, blocks, reach, inner, margin, make_search(edges), scratch, distances)
     return distances
 
 
@@ -37,8 +40,8 @@ def _measure(
     reach: float,
     inner: float,
     margin: float,
-    search: Search,
-    scratch: _Scratch,
+    search: EdgeSearch,
+    scratch: Annotated[Records, _LANES],
     distances: SingleTable,
 ) -> int:
     """Return how many times an edge was measured against a block."""
@@ -48,8 +51,8 @@ def _measure(
     for slot in range(len(distances)):
         box = blocks.boxes[slot]
         count = find_edges(edges, box, 1.001 * max(reach, inner), True, search)
-        if count == 0:  # all its lanes are on one side, and far from the edge
-            inside = edges.filled and _is_inside(edges, box, search, lanes.ray)
+        if count == 0:  # the block is far from every edge, so it lies wholly on one side
+            inside = edges.filled and _is_corner_inside(edges, box, search.found)
             for lane in range(LANES):
                 distances[slot, lane] = F(0 - inner) if inside else F(np.inf)
             continue
@@ -63,7 +66,7 @@ def _measure(
             else:
                 _lessen_by_edge(edge, margin, lanes)
         if edges.filled:
-            _find_sides(edges, box, search, lanes)
+            _find_sides(edges, box, search.found, lanes)
         for lane in range(LANES):
             gap = lanes.gap[lane]
             gap = -gap - 2 * half if lanes.side[lane] < 0 else gap
@@ -75,6 +78,7 @@ def _measure(
 
 @helper
 def _lessen_by_edge(edge: Any, margin: float, lanes: Any) -> None:
+    """Lower each lane's gap to its distance from an edge with round caps."""
     x, y, ux, uy, length = edge.x[0], edge.y[0], edge.ux, edge.uy, edge.length
     half, widening = (edge.half[0] - margin) * _ROUNDING, (edge.half[1] - edge.half[0]) / length
     for lane in range(LANES):
@@ -87,6 +91,7 @@ def _lessen_by_edge(edge: Any, margin: float, lanes: Any) -> None:
 
 @helper
 def _lessen_by_cut_edge(edge: Any, margin: float, lanes: Any) -> None:
+    """Do the same for an edge with a cap that a square end trims."""
     x, y, ux, uy, length = edge.x[0], edge.y[0], edge.ux, edge.uy, edge.length
     for lane in range(LANES):
         east, north = lanes.x[lane] - x, lanes.y[lane] - y
@@ -104,27 +109,21 @@ def _lessen_by_cut_edge(edge: Any, margin: float, lanes: Any) -> None:
 
 
 @helper
-def _find_sides(edges: Edges, box: Any, search: Search, lanes: Any) -> None:
-    """Turn a lane's side over for each edge that a ray to the west crosses."""
-    for each in range(_find_to_the_west(edges, box, box[3], search, lanes.ray)):
-        line = _as_line(edges.table[search.found[each]])
+def _find_sides(edges: Edges, box: Any, found: Ints, lanes: Any) -> None:
+    """Negate a lane's side for each edge that a ray to the west crosses."""
+    for each in range(find_boxes(edges.tree, (-np.inf, box[1], box[2], box[3]), 0.0, found)):
+        line = _as_line(edges.table[found[each]])
         for lane in range(LANES):
             lanes.side[lane] *= F(-1) if _is_crossed(line, lanes.x[lane], lanes.y[lane]) else F(1)
 
 
 @helper
-def _is_inside(edges: Edges, box: Any, search: Search, ray: Any) -> bool:
-    """Whether a box's south-west corner is."""
+def _is_corner_inside(edges: Edges, box: Any, found: Ints) -> bool:
+    """Whether the south-west corner of a box lies inside the edges."""
     inside = False
-    for each in range(_find_to_the_west(edges, box, box[1], search, ray)):
-        inside ^= _is_crossed(_as_line(edges.table[search.found[each]]), box[0], box[1])
+    for each in range(find_boxes(edges.tree, (-np.inf, box[1], box[0], box[1]), 0.0, found)):
+        inside ^= _is_crossed(_as_line(edges.table[found[each]]), box[0], box[1])
     return inside
-
-
-@helper
-def _find_to_the_west(edges: Edges, box: Any, north: float, search: Search, ray: Any) -> int:
-    ray[0], ray[1], ray[2], ray[3] = -np.inf, box[1], box[2], north
-    return find_boxes(edges.index, ray, 0.0, search.found)
 
 
 @helper

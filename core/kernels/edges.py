@@ -1,12 +1,17 @@
-"""The straight pieces of outlines and centre lines, and the search for those near a block."""
+"""Edges: the straight pieces of outlines and centre lines, and the search for those near a block.
+
+A *run* is one unbroken line of edges: a ring of an area, or a corridor between two gaps.
+"""
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from .boxes import BoxIndex, find_boxes, index_boxes
-from .compiling import DoubleTable, Ints, IntTable, Records, helper, kernel, record
-from .scalars import clamp
+from .blocks import measure_offset
+from .boxes import BoxTree, build_tree, find_boxes
+from .compiling import DoubleTable, F, Hashes, Ints, IntTable, Records, helper, kernel, record
+from .hashes import WordTable, hash_words
+from .scalars import clamp, split
 
 #: The columns of a footprint's points. Cross fall is the rise to the left for each metre.
 X, Y, Z, HALF_WIDTH, CROSS_FALL, STRENGTH = range(6)
@@ -18,7 +23,7 @@ TICK = 2.0**-14
 
 _PAIR = np.float64, 2
 EDGE = record(
-    # At its start and at its end. `half` is the half-width with the margin.
+    # At the edge's start and at its end. `half` is the half-width with the margin.
     x=_PAIR,
     y=_PAIR,
     z=_PAIR,
@@ -29,7 +34,7 @@ EDGE = record(
     ux=np.float64,
     uy=np.float64,
     length=np.float64,
-    # How far along its run it starts, and the length of that run if it is a loop, or else zero.
+    # How far along its run the edge starts; and the run's length if that is a loop, or else zero.
     # Both count in `TICK`s, and wrap round in 32 bits.
     station=np.int64,
     lap=np.int64,
@@ -44,28 +49,29 @@ EDGE = record(
     cut_sin=_PAIR,
     cut_offset=_PAIR,
 )
-#: So many of its first numbers are those of its two points. The rest follow from them and its run.
-OWN_NUMBERS = 12
+#: The count of the leading numbers in `EDGE` that are those of its two points.
+_POINT_NUMBERS = 12
 EdgeTable = Annotated[Records, EDGE]
-#: The columns of a table of runs: the row after its last point, and three flags.
-STOP, CLOSED, SQUARE_START, SQUARE_END = range(4)
+#: The columns of a table of runs: the row after the run's last point, whether the run is closed,
+#: and then two that say whether its start and its end are cut square.
+_STOP, _CLOSED, _SQUARE = range(3)
 
 
 class Edges(NamedTuple):
     table: EdgeTable
-    #: Of their bounds, with their half-widths.
-    index: BoxIndex  # type: ignore[assignment]
+    #: The edges' bounding boxes, which include their half-widths.
+    tree: BoxTree
     #: Whether they enclose an area, by the even-odd rule.
     filled: bool
 
 
 def tabulate_edges(points: DoubleTable, runs: IntTable, margin: float, *, filled: bool) -> Edges:
-    """From the (n, COLUMNS) points of some runs. Repeated points make no edge."""
+    """Make edges from the (n, COLUMNS) points of some runs. A repeated point makes no edge."""
     table, boxes = np.empty(len(points), EDGE), np.empty((len(points), 4))
     count = _tabulate(points, runs, margin, table, boxes)
-    if runs[:, SQUARE_START:].any():
+    if runs[:, _SQUARE:].any():
         _cut_square(runs, table[:count])
-    return Edges(table[:count], index_boxes(boxes[:count]), filled)
+    return Edges(table[:count], build_tree(boxes[:count]), filled)
 
 
 @kernel
@@ -75,7 +81,7 @@ def _tabulate(
     count = start = 0
     for run in range(len(runs)):
         first, station = count, 0
-        for point in range(start, runs[run, STOP] - 1):
+        for point in range(start, runs[run, _STOP] - 1):
             edge = table[count]
             for end in range(2):
                 row = points[point + end]
@@ -98,12 +104,12 @@ def _tabulate(
                 station += int(np.rint(edge.length / TICK))
                 count += 1
         if count > first:
-            closed = runs[run, CLOSED]
+            closed = runs[run, _CLOSED]
             table[first].previous = count - 1 if closed else -1
             table[count - 1].next = first if closed else -1
             for row in range(first, count):
                 table[row].lap = station * closed
-        start = runs[run, STOP]
+        start = runs[run, _STOP]
     return count
 
 
@@ -113,7 +119,7 @@ def _cut_square(runs: IntTable, table: EdgeTable) -> None:
     for final in range(len(table)):
         last = table[final]
         for end in range(2):
-            if runs[last.run, SQUARE_START + end] and (last.next if end else last.previous) < 0:
+            if runs[last.run, _SQUARE + end] and (last.next if end else last.previous) < 0:
                 ux, uy = (2 * end - 1) * last.ux, (2 * end - 1) * last.uy
                 row, way = final, 0.0
                 while row >= 0 and way <= max(table[row].half[0], table[row].half[1]):
@@ -126,28 +132,59 @@ def _cut_square(runs: IntTable, table: EdgeTable) -> None:
                     row, way = edge.previous if end else edge.next, way + edge.length
 
 
-class Search(NamedTuple):
-    """Scratch for `find_edges`, with room for all the edges."""
+def hash_edges(table: EdgeTable) -> Hashes:
+    """Hash each edge. The station is left out, so that moving a point changes only two hashes."""
+    hashes = np.empty(len(table), np.uint64)
+    _hash_edges(table, table.view(np.uint64).reshape(len(table), EDGE.itemsize // 8), hashes)
+    return hashes
 
-    found: Ints
-    #: For each: the least that its gap can be, and the direction from it to the box's middle.
-    bearings: DoubleTable
 
-
-def new_search(edges: Edges) -> Search:
-    return Search(np.empty(len(edges.table), np.int64), np.empty((len(edges.table), 3)))
+@kernel
+def _hash_edges(table: EdgeTable, words: WordTable, hashes: Hashes) -> None:
+    for row in range(len(table)):
+        edge = table[row]
+        # Being first or last in a run affects the order of sums, and the shape of the run's ends.
+        ends = (edge.previous != row - 1) + 2 * (edge.next != row + 1) + 4 * (edge.previous < 0)
+        ends += 8 * (edge.next < 0) + 16 * edge.is_cut[0] + 32 * edge.is_cut[1]
+        hashes[row] = hash_words(words, row, _POINT_NUMBERS, np.uint64(ends + 64 * edge.run))
 
 
 @helper
-def find_edges(edges: Edges, box: Any, reach: float, only_nearest: bool, search: Search) -> int:
-    """List the edges that may be within `reach` of a place in `box`, and return how many they are.
+def narrow_edge(edge: Any) -> Any:
+    """Return an edge's start and direction in float32, for `project`."""
+    return (split(edge.x[0]), split(edge.y[0])), F(edge.ux), F(edge.uy)
+
+
+@helper
+def project(narrowed: Any, lanes: Any, lane: int) -> tuple[Any, Any]:
+    """Return how far a sample lies along an edge from its start, and how far to the left."""
+    start, ux, uy = narrowed
+    east, north = measure_offset(start, lanes, lane)
+    return east * ux + north * uy, north * ux - east * uy
+
+
+class EdgeSearch(NamedTuple):
+    """Scratch for `find_edges`, with room for all the edges."""
+
+    found: Ints
+    #: For each found edge: its least gap to the box's middle, and the direction to that middle.
+    bearings: DoubleTable
+
+
+def make_search(edges: Edges) -> EdgeSearch:
+    return EdgeSearch(np.empty(len(edges.table), np.int64), np.empty((len(edges.table), 3)))
+
+
+@helper
+def find_edges(edges: Edges, box: Any, reach: float, only_nearest: bool, search: EdgeSearch) -> int:
+    """List in `search.found` the edges that may be within `reach` of `box`. Return their count.
 
     With `only_nearest`, an edge must also have a chance to be the nearest to such a place.
     Distances count from the edges' half-widths. More may be listed, but never fewer.
     """
     x, y, (found, bearings) = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, search
     radius = 1.001 * np.sqrt((box[2] - x) * (box[2] - x) + (box[3] - y) * (box[3] - y)) + 1e-5
-    count = find_boxes(edges.index, box, reach + 1e-5, found)
+    count = find_boxes(edges.tree, box, reach + 1e-5, found)
     best, best_gap, best_distance = 0, np.inf, 0.0
     for slot in range(count):
         edge = edges.table[found[slot]]
@@ -174,3 +211,6 @@ def find_edges(edges: Edges, box: Any, reach: float, only_nearest: bool, search:
         found[kept] = found[slot]
         kept += (bearings[slot, 0] <= reach + radius) & (may_be_nearest | (not only_nearest))
     return kept
+
+
+new_search = make_search  # moved

@@ -1,4 +1,4 @@
-"""Reading values between the nodes of a regular grid, and a grid's normals."""
+"""Loops over regular grids: interpolating between the nodes, and writing a tile's arrays."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -36,7 +36,7 @@ class HeightWindow(NamedTuple):
 
     first_row: int
     first_col: int
-    #: Those of the whole grid.
+    #: The shape of the whole grid.
     rows: int
     cols: int
     scale: float
@@ -52,7 +52,7 @@ def interpolate_triangles(
     y: DoubleView,
     found: Doubles,
 ) -> None:
-    """Heights at places in the window's cells. They are NaN off the grid, and in voids.
+    """Find the heights at places in the window's cells. They are NaN off the grid, and in voids.
 
     Each cell is two triangles that share its south-west to north-east diagonal. That is how
     Blender draws a tile, so an object stood at this height touches the mesh.
@@ -66,15 +66,15 @@ def interpolate_triangles(
             u, v = clamp(u, 0.0, float(right)), clamp(v, 0.0, float(top))
             col, row = min(int(u), max(right - 1, 0)), min(int(v), max(top - 1, 0))
             east, north, u, v = min(col + 1, right), min(row + 1, top), u - col, v - row
-            upper = int(v > u)  # as a number, since a branch on it would be guessed wrong
+            upper = int(v > u)  # a number, since a branch here would often be mispredicted
             side_row, side_col = row + upper * (north - row), east - upper * (east - col)
-            first = _weighed(heights, window, row, col, 1 - max(u, v))
-            second = _weighed(heights, window, side_row, side_col, abs(u - v))
-            found[at] = first + second + _weighed(heights, window, north, east, min(u, v))
+            first = _weigh_corner(heights, window, row, col, 1 - max(u, v))
+            second = _weigh_corner(heights, window, side_row, side_col, abs(u - v))
+            found[at] = first + second + _weigh_corner(heights, window, north, east, min(u, v))
 
 
 @helper
-def _weighed(heights: Any, window: HeightWindow, row: int, col: int, weight: float) -> float:
+def _weigh_corner(heights: Any, window: HeightWindow, row: int, col: int, weight: float) -> float:
     stored = heights[np.uint64(row - window.first_row), np.uint64(col - window.first_col)]
     # A corner with no weight is left out, so that a void does not spread to the samples beside it.
     return np.float64(F(stored * window.scale + window.lift)) * weight if weight > 1e-9 else 0.0
@@ -83,7 +83,7 @@ def _weighed(heights: Any, window: HeightWindow, row: int, col: int, weight: flo
 def interpolate_spline(
     tables: SingleStack, placing: Placing, x: Doubles, y: Doubles, *, slopes: bool = False
 ) -> SingleTable:
-    """A quadratic B-spline over each of some tables of at least 3 x 3, as (tables, n).
+    """Evaluate a quadratic B-spline over each of some tables of at least 3 x 3, as (tables, n).
 
     With `slopes` there is one table, and two more rows have its rise to the east and north. Places
     within half a spacing of the border, or beyond it, get nothing of use.
@@ -108,7 +108,7 @@ def _spline(
     scratch: Annotated[Records, _SPLINE_LANES],
     found: SingleTable,
 ) -> None:
-    """A run of places at a time, so that all but the looking up is done in vector registers."""
+    """Take `_RUN` places at a time, so that all but the look-ups is done in vector registers."""
     (count, rows, cols), lanes = tables.shape, scratch[0]
     per_dx, per_dy = 1 / placing.dx, 1 / placing.dy
     for start in range(0, len(x), _RUN):
@@ -124,11 +124,11 @@ def _spline(
                 for at in range(size):
                     lanes.nine[node * _RUN + at] = values[lanes.first[at]]
             for at in range(size):
-                low, low_rise = _along_row(lanes, 0, at)
-                middle, middle_rise = _along_row(lanes, 3, at)
-                high, high_rise = _along_row(lanes, 6, at)
-                east = _parabola(low_rise, middle_rise, high_rise, lanes.v[at])[0]
-                value, north = _parabola(low, middle, high, lanes.v[at])
+                low, low_rise = _evaluate_row(lanes, 0, at)
+                middle, middle_rise = _evaluate_row(lanes, 3, at)
+                high, high_rise = _evaluate_row(lanes, 6, at)
+                east = _evaluate_parabola(low_rise, middle_rise, high_rise, lanes.v[at])[0]
+                value, north = _evaluate_parabola(low, middle, high, lanes.v[at])
                 lanes.nine[at] = value
                 lanes.nine[_RUN + at] = east * F(per_dx)
                 lanes.nine[2 * _RUN + at] = north * F(per_dy)
@@ -139,22 +139,23 @@ def _spline(
 
 
 @helper
-def _along_row(lanes: Any, node: int, at: int) -> tuple[Any, Any]:
+def _evaluate_row(lanes: Any, node: int, at: int) -> tuple[Any, Any]:
     nine, first = lanes.nine, node * _RUN + at
-    return _parabola(nine[first], nine[first + _RUN], nine[first + 2 * _RUN], lanes.u[at])
+    return _evaluate_parabola(nine[first], nine[first + _RUN], nine[first + 2 * _RUN], lanes.u[at])
 
 
 @helper
-def _parabola(first: Any, second: Any, third: Any, part: Any) -> tuple[Any, Any]:
-    """A value and its slope, from halfway between the first two to halfway between the last."""
+def _evaluate_parabola(first: Any, second: Any, third: Any, part: Any) -> tuple[Any, Any]:
+    """Return a value and its slope, some `part` of the way across the span round `second`."""
     start = second - first
     slope = start + (third - second - start) * part
     return first + (start + (start + slope) * part) * F(0.5), slope
 
 
 def number_squares(x: Doubles, y: Doubles, side: float) -> tuple[IntTable, Ints]:
-    """Of a grid with a corner at the origin: the (column, row) of each square that holds a place,
-    in the order that they come in; and for each place, the number of its square.
+    """Number the squares that hold some places, on an endless grid with a corner at the origin.
+
+    Return each square's (column, row), in order of first appearance, and each place's square.
     """
     squares, which = np.empty((len(x), 2), np.int64), np.empty(len(x), np.int64)
     slots = np.zeros(1 << len(x).bit_length(), np.int64)
@@ -186,7 +187,7 @@ def _number_squares(
 def interpolate_squares(
     corners: SingleTable, which: Ints, x: Doubles, y: Doubles, side: float, found: Singles
 ) -> None:
-    """Between the (4, squares) corners of `number_squares`: SW, SE, NW and NE."""
+    """Interpolate within the squares of `number_squares`. `corners` has rows SW, SE, NW and NE."""
     per_side = 1 / side
     for at in range(len(found)):
         square, u, v = which[at], x[at] * per_side, y[at] * per_side
@@ -196,8 +197,8 @@ def interpolate_squares(
         found[at] = left + (right - left) * east
 
 
-class Part(NamedTuple):
-    """So many rows and columns, which start at one place in a source and at another in a target."""
+class Overlap(NamedTuple):
+    """A rectangle of samples that two arrays share, and where it starts in each of them."""
 
     rows: int
     cols: int
@@ -209,12 +210,13 @@ class Part(NamedTuple):
 
 @kernel
 def write_normals(
-    heights: SingleTable, xs: Doubles, ys: Doubles, part: Part, normals: SingleTable
+    heights: SingleTable, xs: Doubles, ys: Doubles, part: Overlap, normals: SingleTable
 ) -> bool:
-    """Unit normals by central differences, or one-sided ones beside a NaN. Say if any changed.
+    """Write unit normals for a part of `heights`, and return whether any has changed.
 
-    `heights` has a ring of samples round the part, which is NaN off the grid. `xs` and `ys` are
-    its columns and rows. Each row of `normals` has three numbers for each sample.
+    They come from central differences, or one-sided ones beside a NaN. `heights` must have a ring
+    of samples round the part, which is NaN off the grid. `xs` and `ys` are the positions of its
+    columns and rows. Each row of `normals` has three numbers for each sample.
     """
     first, cols, changed = part.source_col, part.cols, False
     x = xs[first - 1 : first + cols + 1]
@@ -226,8 +228,8 @@ def write_normals(
         out = normals[part.target_row + down][3 * part.target_col :]
         for col in range(cols):
             to_west, to_east = F(x[col + 1] - x[col]), F(x[col + 2] - x[col + 1])
-            east = _fall(own[col], own[col + 1], own[col + 2], to_west, to_east)
-            north = _fall(below[col], own[col + 1], above[col], to_below, to_above)
+            east = _measure_fall(own[col], own[col + 1], own[col + 2], to_west, to_east)
+            north = _measure_fall(below[col], own[col + 1], above[col], to_below, to_above)
             up = F(1) / np.sqrt(east * east + north * north + F(1))
             east, north = east * up, north * up
             changed |= (out[3 * col] != east) | (out[3 * col + 1] != north)
@@ -237,7 +239,7 @@ def write_normals(
 
 
 @helper
-def _fall(before: Any, own: Any, after: Any, back: Any, ahead: Any) -> Any:
+def _measure_fall(before: Any, own: Any, after: Any, back: Any, ahead: Any) -> Any:
     run = (F(0) if np.isnan(before) else back) + (F(0) if np.isnan(after) else ahead)
     fall = ((own if np.isnan(before) else before) - (own if np.isnan(after) else after)) / run
     return F(0) if np.isnan(fall) else fall
@@ -245,9 +247,9 @@ def _fall(before: Any, own: Any, after: Any, back: Any, ahead: Any) -> Any:
 
 @kernel
 def write_heights(
-    source: SingleTable, part: Part, heights: SingleTable, positions: SingleTable
+    source: SingleTable, part: Overlap, heights: SingleTable, positions: SingleTable
 ) -> bool:
-    """Copy a part to `heights`, and to every third number of `positions`. Say if any changed."""
+    """Copy a part of `source` to `heights` and to the z of `positions`. Return if any changed."""
     changed = False
     for down in range(part.rows):
         new = source[part.source_row + down][part.source_col :]
@@ -257,3 +259,6 @@ def write_heights(
             changed |= old[col] != new[col]
             old[col] = out[3 * col + 2] = new[col]
     return changed
+
+
+Part = Overlap  # moved

@@ -1,6 +1,7 @@
-"""The pull of an outline's edges on the places inside it, with weight 1 / distance³ along them.
+"""The pull of an outline's edges on the samples inside it, from which their heights are averaged.
 
-A *pull* is a pair: the sum of the weights, and that of the weighted heights.
+Each bit of an edge has the weight 1 / distance³, which is integrated in closed form. A *pull* is a
+pair: the sum of the weights, and the sum of the weighted heights.
 """
 
 from typing import Annotated, Any
@@ -9,23 +10,21 @@ import numpy as np
 
 from .blocks import LANES, SPLIT_PLACES, Blocks, load_split_places
 from .compiling import F, Records, SingleTable, helper, kernel, record
-from .edges import Edges, Search, find_edges, new_search
-from .joins import in_float32, project
+from .edges import Edges, EdgeSearch, find_edges, make_search, narrow_edge, project
 from .scalars import clamp
 
 _LANES = record(**SPLIT_PLACES, weight=(F, LANES), weighted=(F, LANES))
-_Scratch = Annotated[Records, _LANES]
 
 
-def pull_of_edges(
+def measure_pull(
     edges: Edges, blocks: Blocks, size: float, radius: float, *, far: bool
 ) -> tuple[SingleTable, SingleTable]:
-    """One of two parts that add up to the whole pull. Lengths count against the outline's `size`.
+    """Return the near or the `far` part of the pull. Lengths are divided by the outline's `size`.
 
-    The near part comes only from the edges within `radius`. The `far` part is smooth.
+    The near part comes only from edges within `radius`. The far part is the rest, and is smooth.
     """
     weights, sums = np.empty((2, len(blocks.boxes), LANES), np.float32)
-    _pull(edges, blocks, size, radius, far, new_search(edges), np.empty(1, _LANES), weights, sums)
+    _pull(edges, blocks, size, radius, far, make_search(edges), np.empty(1, _LANES), weights, sums)
     return weights, sums
 
 
@@ -36,20 +35,18 @@ def _pull(
     size: float,
     radius: float,
     far: bool,
-    search: Search,
-    scratch: _Scratch,
+    search: EdgeSearch,
+    scratch: Annotated[Records, _LANES],
     weights: SingleTable,
     sums: SingleTable,
 ) -> int:
     """Return how many times an edge was measured against a block."""
-    lanes, measured = scratch[0], 0
+    lanes, reach, measured = scratch[0], np.inf if far else 1.001 * radius, 0
     for slot in range(len(weights)):
         load_split_places(blocks, slot, lanes)
         for lane in range(LANES):
             lanes.weight[lane] = lanes.weighted[lane] = F(0)
-        count = find_edges(
-            edges, blocks.boxes[slot], np.inf if far else 1.001 * radius, False, search
-        )
+        count = find_edges(edges, blocks.boxes[slot], reach, False, search)
         for each in range(count):
             _add_edge(edges.table[search.found[each]], size, radius, far, lanes)
         for lane in range(LANES):
@@ -60,7 +57,7 @@ def _pull(
 
 @helper
 def _add_edge(edge: Any, size: float, radius: float, far: bool, lanes: Any) -> None:
-    frame, length, unit = in_float32(edge), F(edge.length / size), F(1 / size)
+    frame, length, unit = narrow_edge(edge), F(edge.length / size), F(1 / size)
     first, last, per_square = F(edge.z[0]), F(edge.z[1]), F(size * size / (radius * radius))
     for lane in range(LANES):
         along, across = project(frame, lanes, lane)
@@ -68,8 +65,8 @@ def _add_edge(edge: Any, size: float, radius: float, far: bool, lanes: Any) -> N
         back, past = along - length, along - clamp(along, F(0), length)
         to_start, to_end = np.sqrt(along * along + beside), np.sqrt(back * back + beside)
         both, dot = to_start * to_end, along * back + beside
-        # The integral has 1 / (both + dot) in it. Beside the edge those two cancel, and the same
-        # number is got from their difference.
+        # The integral has 1 / (both + dot) in it. Beside the edge those two terms nearly cancel,
+        # so there the same fraction is computed from their difference.
         above = F(1) if dot > 0 else both - dot + F(1e-12)
         below = both + dot if dot > 0 else beside * length * length
         out = min((past * past + beside) * per_square, F(1))
@@ -79,3 +76,6 @@ def _add_edge(edge: Any, size: float, radius: float, far: bool, lanes: Any) -> N
         to_start, to_end = to_start + F(1e-12), to_end + F(1e-12)
         lanes.weight[lane] += scale * (to_start + to_end)
         lanes.weighted[lane] += scale * (to_end * first + to_start * last)
+
+
+pull_of_edges = measure_pull  # moved

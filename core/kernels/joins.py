@@ -14,29 +14,30 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from .blocks import LANES, SPLIT_PLACES, Blocks, load_split_places, offset
+from .blocks import LANES, SPLIT_PLACES, Blocks, load_split_places
 from .compiling import F, Records, SingleTable, helper, kernel, record
-from .edges import TICK, Edges, Search, find_edges, new_search
-from .scalars import ON_EDGE, clamp, ease, split
+from .edges import TICK, Edges, EdgeSearch, find_edges, make_search, narrow_edge, project
+from .scalars import ON_EDGE, clamp, ease
 
 _I = np.int32
-#: The rest are against a sample's *scale*: its distance from the footprint, plus the half-width.
+
+# These are multiples of a sample's *scale*: its distance from the footprint, plus the half-width.
 #: How far the window goes to either side of the sample.
 _WINDOW = 1.3
 #: Edges whose stations scatter by this much no longer agree.
 _SCATTER = 0.12
 #: A station that is further than this from the nearest edge's counts as just this far.
 _FURTHEST_SHIFT = 0.7
-#: No edge further from a sample has any say in its bits. One has a weight within 2.5, and the line
-#: from there to the nearest counts if it is no longer than the last two and 1.
+#: No edge that is further from a sample can affect its bits. An edge has a weight only within 2.5.
+#: The line from there to the nearest edge counts only if it is no longer than the bracket below.
 INFLUENCE = (1 + 2.5 + (_WINDOW + _FURTHEST_SHIFT + 1)) / 2
 
 
 class Horizon(NamedTuple):
-    """How much further than the nearest edge another may be, and still have a say.
+    """How much further from a sample than the nearest edge another may be, and still have a weight.
 
-    It opens out with the distance from the footprint, so that a difference between two stretches
-    is spread over the gap between them. It never passes `room + opening * distance`.
+    The horizon opens out with the distance from the footprint, so that a difference between two
+    stretches is spread over the gap between them. It never passes `room + opening * distance`.
     """
 
     room: float
@@ -48,27 +49,27 @@ class Faced(NamedTuple):
 
     height: SingleTable
     strength: SingleTable
-    #: With the margin; and how far within that the sample lies, as if the ends were round.
+    #: The half-width with the margin.
     half_width: SingleTable
+    #: How far within that half-width the sample lies, as if the ends were round.
     depth: SingleTable
 
 
 _ROW = np.float32, LANES
 _LANES = record(
     **SPLIT_PLACES,
-    # Of the nearest edge. Rises count from its `datum`, which is the height of its start.
+    # These describe the nearest edge. Rises count from `datum`, the height of that edge's start.
     **dict.fromkeys(("gap", "along", "datum"), _ROW),
     **dict.fromkeys(("edge", "station", "run"), (np.int32, LANES)),
-    # What the weights go by.
+    # These set the weights. `slack` is the horizon at the sample.
     **dict.fromkeys(("outside", "slack", "scale", "per_window"), _ROW),
-    # Of the edge in hand.
+    # These describe the edge that was added last.
     **dict.fromkeys(("weight", "part", "across"), _ROW),
-    # Sums over the edges.
+    # These are weighted sums over the edges, and then means.
     **dict.fromkeys(("total", "rise", "shift", "squares", "tilt", "strength", "half"), _ROW),
-    # The station that the edges name, along the nearest; and how far they disagree, up to 1.
+    # The mean station, counted from the nearest edge's start; and its scatter, from 0 to 1.
     **dict.fromkeys(("faced", "disagreement"), _ROW),
 )
-_Scratch = Annotated[Records, _LANES]
 
 
 def face_edges(
@@ -81,15 +82,16 @@ def face_edges(
     *,
     sections: bool,
 ) -> Faced:
-    """For the samples whose `distances` are finite, all of which lie within `reach` of the edges.
+    """Find what each sample faces, if its distance is finite. The other samples get zeros.
 
-    The rest get zeros. With no horizon, the nearest edge alone counts. `half_width` is the edges'
-    greatest. Without `sections` only heights are wanted, and the line has no cross fall.
+    Finite `distances` must be within `reach`. With no horizon, the nearest edge alone counts.
+    `half_width` is the greatest that an edge has. Without `sections`, only heights are found, and
+    the line has no cross fall.
     """
     counts = len(distances), *[len(distances) * sections] * 3
     faced = Faced(*(np.zeros((count, LANES), np.float32) for count in counts))
     smooth = horizon or Horizon(0.0, 0.0), horizon is not None, half_width
-    _face(edges, blocks, distances, reach, *smooth, new_search(edges), np.empty(1, _LANES), faced)
+    _face(edges, blocks, distances, reach, *smooth, make_search(edges), np.empty(1, _LANES), faced)
     return faced
 
 
@@ -102,8 +104,8 @@ def _face(
     horizon: Horizon,
     smooth: bool,
     half_width: float,
-    search: Search,
-    scratch: _Scratch,
+    search: EdgeSearch,
+    scratch: Annotated[Records, _LANES],
     faced: Faced,
 ) -> int:
     """Return how many times an edge was measured against a block."""
@@ -140,26 +142,12 @@ def _face(
         _find_means(lanes)
         for lane in range(LANES):
             if distances[slot, lane] < np.inf:
-                faced.height[slot, lane] = _height(edges, smooth, lanes, lane)
+                faced.height[slot, lane] = _find_height(edges, smooth, lanes, lane)
                 if sections:
                     faced.strength[slot, lane] = lanes.strength[lane]
                     faced.half_width[slot, lane] = lanes.half[lane]
                     faced.depth[slot, lane] = -lanes.gap[lane]
     return measured
-
-
-@helper
-def in_float32(edge: Any) -> Any:
-    """What `project` needs of an edge."""
-    return (split(edge.x[0]), split(edge.y[0])), F(edge.ux), F(edge.uy)
-
-
-@helper
-def project(frame: Any, lanes: Any, lane: int) -> tuple[Any, Any]:
-    """How far a sample lies along an edge from its start, and to the left of it."""
-    start, ux, uy = frame
-    east, north = offset(start, lanes, lane)
-    return east * ux + north * uy, north * ux - east * uy
 
 
 @helper
@@ -172,8 +160,8 @@ def _is_abreast(edge: Any, box: Any, window: float) -> Any:
 
 
 @helper
-def _gap(along: Any, across: Any, length: Any, half: Any, widening: Any) -> tuple[Any, Any]:
-    """How far outside an edge's half-width a sample lies, and how far along the edge that is."""
+def _measure_gap(along: Any, across: Any, length: Any, half: Any, widening: Any) -> tuple[Any, Any]:
+    """Return how far outside an edge's half-width a sample lies, and how far along the edge."""
     foot = clamp(along, F(0), length)
     distance = np.sqrt((along - foot) * (along - foot) + across * across)
     return distance - (half + foot * widening), foot
@@ -181,12 +169,12 @@ def _gap(along: Any, across: Any, length: Any, half: Any, widening: Any) -> tupl
 
 @helper
 def _take_if_nearest(edge: Any, number: int, lanes: Any) -> None:
-    frame, length, half = in_float32(edge), F(edge.length), F(edge.half[0])
+    frame, length, half = narrow_edge(edge), F(edge.length), F(edge.half[0])
     widening = F((edge.half[1] - edge.half[0]) / edge.length)
     datum, station, run = F(edge.z[0]), _wrap(edge.station), _I(edge.run)
     for lane in range(LANES):
         along, across = project(frame, lanes, lane)
-        gap, _ = _gap(along, across, length, half, widening)
+        gap, _ = _measure_gap(along, across, length, half, widening)
         nearer = gap < lanes.gap[lane]
         lanes.along[lane] = along if nearer else lanes.along[lane]
         lanes.edge[lane] = _I(number) if nearer else lanes.edge[lane]
@@ -201,7 +189,7 @@ def _start_sums(horizon: Horizon, half_width: Any, lanes: Any) -> None:
     for lane in range(LANES):
         outside = max(lanes.gap[lane], F(0))
         scale = outside + half_width + F(10 * ON_EDGE)
-        # Gently by a road's side, or the crotch of a switchback would have a sharp shoulder.
+        # The horizon opens slowly beside a road. Otherwise a switchback would get a sharp shoulder.
         opening = F(2) + F(10) * outside / (scale + F(5) * half_width)
         wide = opening * outside + F(1.5) * half_width + F(ON_EDGE)
         room = max(F(horizon.room) + F(horizon.opening) * outside, F(0))
@@ -215,19 +203,19 @@ def _start_sums(horizon: Horizon, half_width: Any, lanes: Any) -> None:
 @helper
 def _add_edge(edge: Any, number: int, smooth: bool, lanes: Any) -> None:
     station, lap, run = _wrap(edge.station), _wrap(edge.lap), _I(edge.run)
-    frame, length, half = in_float32(edge), F(edge.length), F(edge.half[0])
+    frame, length, half = narrow_edge(edge), F(edge.length), F(edge.half[0])
     widening = F((edge.half[1] - edge.half[0]) / edge.length)
     z, climb, per_length = F(edge.z[0]), F(edge.z[1] - edge.z[0]), F(1 / edge.length)
     for lane in range(LANES):
         along, across = project(frame, lanes, lane)
-        gap, foot = _gap(along, across, length, half, widening)
+        gap, foot = _measure_gap(along, across, length, half, widening)
         start = clamp(along * lanes.per_window[lane], F(-1), F(1))
         end = clamp((along - length) * lanes.per_window[lane], F(-1), F(1))
         # The integral of a parabola over the edge's part of the window.
         filled = (start - end) * (F(3) - start * start - start * end - end * end)
         filled += F(1e-7) if (start > -1) & (end < 1) else F(0)  # more than rounding can take away
         near = max(lanes.slack[lane] + (lanes.outside[lane] - gap), F(0))
-        # Going as 1 / distance, it makes an even ramp between two stretches.
+        # A weight that goes as 1 / distance makes an even ramp between two stretches.
         weight = filled * near * near / (max(gap - lanes.gap[lane], F(0)) + lanes.scale[lane])
         weight = weight if smooth else F(lanes.edge[lane] == _I(number))
         apart = _I(station - lanes.station[lane])  # on a loop, by the shorter way round
@@ -235,9 +223,8 @@ def _add_edge(edge: Any, number: int, smooth: bool, lanes: Any) -> None:
         apart = _I(apart + lap) if abs(F(_I(apart + lap))) < abs(F(apart)) else apart
         shift = F(apart) * F(TICK) + (along - lanes.along[lane])
         shift = shift if lanes.run[lane] == run else F(np.inf)
-        shift = clamp(
-            shift, F(-_FURTHEST_SHIFT) * lanes.scale[lane], F(_FURTHEST_SHIFT) * lanes.scale[lane]
-        )
+        furthest = F(_FURTHEST_SHIFT) * lanes.scale[lane]
+        shift = clamp(shift, -furthest, furthest)
         part = foot * per_length
         lanes.total[lane] += weight
         lanes.rise[lane] += weight * (z - lanes.datum[lane] + part * climb)
@@ -248,6 +235,7 @@ def _add_edge(edge: Any, number: int, smooth: bool, lanes: Any) -> None:
 
 @helper
 def _add_section(edge: Any, lanes: Any) -> None:
+    """Add the half-width, cross fall and strength of the edge that was added last."""
     half, widening = F(edge.half[0]), F(edge.half[1] - edge.half[0])
     fall, twist = F(edge.fall[0]), F(edge.fall[1] - edge.fall[0])
     strength, fading = F(edge.strength[0]), F(edge.strength[1] - edge.strength[0])
@@ -266,7 +254,6 @@ def _wrap(ticks: int) -> Any:
 
 @helper
 def _find_means(lanes: Any) -> None:
-    """Turn the sums into means."""
     for lane in range(LANES):
         total, most = lanes.total[lane], F(_SCATTER) * lanes.scale[lane]
         per_total = F(1) / total
@@ -281,7 +268,8 @@ def _find_means(lanes: Any) -> None:
 
 
 @helper
-def _height(edges: Edges, smooth: bool, lanes: Any, lane: int) -> float:
+def _find_height(edges: Edges, smooth: bool, lanes: Any, lane: int) -> float:
+    """Go from the height at the mean station over to the mean height, as the edges disagree."""
     height = np.float64(lanes.datum[lane]) + lanes.rise[lane]
     disagreement = lanes.disagreement[lane]
     if smooth and disagreement < 1:

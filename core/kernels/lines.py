@@ -6,7 +6,7 @@ long road changes a short stretch of ground.
 
 import numpy as np
 
-from .compiling import Bools, Doubles, DoubleTable, DoubleTableView, DoubleView, helper, kernel
+from .compiling import Doubles, DoubleTable, DoubleTableView, DoubleView, helper, kernel
 
 #: Lengths are rounded to multiples of this, which add up exactly. So the length between two points
 #: keeps its bits when the line grows before them.
@@ -16,12 +16,12 @@ _REPEAT = 1e-6
 
 
 @helper
-def in_ticks(length: float) -> float:
+def _round_to_grain(length: float) -> float:
     return float(np.rint(length * (1 / _GRAIN)) * _GRAIN)
 
 
-def stations_of(points: DoubleTableView) -> Doubles:
-    """The station of each of a line's (n, 2+) points. They start at zero, and strictly rise."""
+def measure_stations(points: DoubleTableView) -> Doubles:
+    """Return the station of each of (n, 2+) points. Stations start at zero, and strictly rise."""
     stations = np.zeros(max(len(points), 1))
     _add_up_stations(np.asarray(points, np.float64), stations)
     return stations
@@ -32,10 +32,10 @@ def _add_up_stations(points: DoubleTableView, stations: Doubles) -> None:
     for at in range(1, len(points)):
         east, north = points[at, 0] - points[at - 1, 0], points[at, 1] - points[at - 1, 1]
         length = np.sqrt(east * east + north * north)
-        stations[at] = stations[at - 1] + in_ticks(max(length, _REPEAT))
+        stations[at] = stations[at - 1] + _round_to_grain(max(length, _REPEAT))
 
 
-def divide_line(
+def divide_edges(
     points: DoubleTableView, stations: Doubles, spacing: float
 ) -> tuple[DoubleTable, Doubles]:
     """Cut each edge into equal pieces of at most `spacing`. Return points and stations."""
@@ -59,43 +59,9 @@ def _divide(
             for column in range(points.shape[1]):
                 start = points[at, column]
                 divided[count, column] = start + part * (points[ahead, column] - start)
-            along[count] = stations[at] + in_ticks(part * length)
+            along[count] = stations[at] + _round_to_grain(part * length)
             count += 1
     return count
-
-
-@kernel
-def flag_bends(points: DoubleTableView, stations: Doubles, tolerance: float, bent: Bools) -> None:
-    """Flag each inner point at which some column's rate of change differs by over `tolerance`."""
-    for at in range(1, len(points) - 1):
-        back, ahead = 1 / (stations[at] - stations[at - 1]), 1 / (stations[at + 1] - stations[at])
-        bent[at] = False
-        for column in range(points.shape[1]):
-            arriving = (points[at, column] - points[at - 1, column]) * back
-            leaving = (points[at + 1, column] - points[at, column]) * ahead
-            bent[at] |= abs(leaving - arriving) > tolerance
-
-
-@kernel
-def measure_swing(points: DoubleTableView) -> float:
-    """The angle in radians between the furthest that a line's heading turns to either side."""
-    heading = least = most = last_east = last_north = 0.0
-    for at in range(1, len(points)):
-        east, north = points[at, 0] - points[at - 1, 0], points[at, 1] - points[at - 1, 1]
-        if east or north:
-            if last_east or last_north:
-                sine, cosine = (
-                    last_east * north - last_north * east,
-                    last_east * east + last_north * north,
-                )
-                heading += np.arctan2(sine, cosine)
-            least, most, last_east, last_north = (
-                min(least, heading),
-                max(most, heading),
-                east,
-                north,
-            )
-    return most - least
 
 
 def smooth_heights(
@@ -104,7 +70,7 @@ def smooth_heights(
     """Average heights over `length`, weighted towards the middle. A constant grade is kept.
 
     The line runs on past its ends: round again if it is closed, or else turned over about the end
-    point, which so stays where it is. The length counts as no more than twice the line's.
+    point, which therefore keeps its height. `length` counts as no more than twice the line's.
     """
     smoothed = np.array(heights, np.float64)
     if reach := min(length / 2, float(stations[-1] - stations[0])):
@@ -121,9 +87,8 @@ def _round_bends(
     start, end = stations[0], stations[last]
     for at in range(0 if closed else 1, last):
         before = at if at else last
-        arriving = (heights[before] - heights[before - 1]) / (
-            stations[before] - stations[before - 1]
-        )
+        behind = stations[before] - stations[before - 1]
+        arriving = (heights[before] - heights[before - 1]) / behind
         leaving = (heights[at + 1] - heights[at]) / (stations[at + 1] - stations[at])
         bend, station = (leaving - arriving) / (6 * reach * reach), stations[at]
         while station - stations[first] >= reach:
@@ -131,7 +96,7 @@ def _round_bends(
         while stop <= last and stations[stop] - station < reach:
             stop += 1
         _add_cubic(stations[first:stop], station, reach, bend, smoothed[first:stop])
-        # Its likenesses beyond the two ends.
+        # The bend has an image beyond each end: a lap away, or else mirrored and turned over.
         if end - station < reach:
             beyond = station - (end - start) if closed else 2 * end - station
             _add_cubic(stations, beyond, reach, bend if closed else -bend, smoothed)
@@ -152,7 +117,7 @@ def _add_cubic(
 
 
 def cut_to_grade(stations: DoubleView, heights: DoubleView, grade: float) -> Doubles:
-    """The highest line that is nowhere above `heights`, and no steeper than `grade`."""
+    """Return the highest line that is nowhere above `heights`, and no steeper than `grade`."""
     cut = np.array(heights, np.float64)
     _cut_to_grade(stations, heights, float(grade), cut)
     return cut
@@ -171,3 +136,7 @@ def _cut_to_grade(stations: DoubleView, heights: DoubleView, grade: float, cut: 
                 cut[at] = min(cut[at], held)
             else:
                 source = at
+
+
+divide_line = divide_edges  # moved
+stations_of = measure_stations  # moved

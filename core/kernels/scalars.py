@@ -15,16 +15,16 @@ def clamp(value: Any, low: Any, high: Any) -> Any:
 
 @helper
 def ease(part: Any) -> Any:
-    """Go from 0 to 1 with no slope at either end. It also takes arrays."""
+    """The smoothstep: go from 0 to 1 with no slope at either end. Python may pass it arrays."""
     return part * part * (F(3) - F(2) * part)
 
 
 @helper
 def split(value: Any) -> tuple[Any, Any]:
-    """A float64 as a float32 and the float32 that is left over.
+    """Split a float64 into the nearest float32, and the float32 that is left over.
 
-    The difference of two such pairs, part by part, is as fine far from the origin as near it.
-    So kernels can work in float32 with no origin of their own, on which the bits would depend.
+    The difference of two such pairs, part by part, is as precise far from the origin as near it.
+    So kernels can work in float32 without a local origin, on which the bits would depend.
     """
     high = F(value)
     return high, F(value - high)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from earthworks.core.arrays import directions
-from earthworks.core.kernels.blocks import LANES, lattice_blocks, list_places, point_blocks
+from earthworks.core.arrays import to_directions
+from earthworks.core.kernels.blocks import LANES, cut_lattice, group_points, list_places
 from earthworks.core.kernels.edges import tabulate_edges
 
 #: Map coordinates, at which float32 has steps of half a metre.
@@ -24,13 +24,13 @@ def scattered(rng, count, side):
 
 
 def blocks_at(places):
-    return point_blocks(places.real.copy(), places.imag.copy(), EVERYWHERE)
+    return group_points(places.real.copy(), places.imag.copy(), EVERYWHERE)
 
 
 def blocks_over(centre, side, shape=(19, 35)):
     """A lattice whose last blocks are ragged both ways."""
     ys, xs = (np.linspace(-side / 2, side / 2, count) for count in shape)
-    return lattice_blocks(centre.real + xs, centre.imag + ys)
+    return cut_lattice(centre.real + xs, centre.imag + ys)
 
 
 def places_of(blocks):
@@ -42,7 +42,7 @@ def places_of(blocks):
 def wandering(rng, count, step=6.0, turn=0.6):
     """The places of a line whose middle is at the origin."""
     headings = rng.uniform(0, 7) + rng.normal(0, turn, count).cumsum()
-    line = (step * rng.uniform(0.3, 1.7, count) * directions(headings)).cumsum()
+    line = (step * rng.uniform(0.3, 1.7, count) * to_directions(headings)).cumsum()
     return line - line[count // 2]
 
 

@@ -168,7 +168,7 @@ def test_masks():
         ew.Area(far, height=-2.0, fill_angle=45.0, strength=0.5),
     ]
     stack, heights = stack_of(resolve_stack(edits, ground)), ground.heights.copy()
-    assert masks.named_in(stack) == ["pads"]
+    assert masks.list_named_masks(stack) == ["pads"]
     samples = ground.grid.samples(ground.grid.whole)
     found = masks.apply_with_masks(stack, samples, heights, [*masks.STANDARD, "pads"])
     one, two = distance_to(SQUARE, ground), distance_to(far, ground)

@@ -8,8 +8,8 @@ import pytest
 
 import earthworks as ew
 from earthworks.core.apply import branching
-from earthworks.core.noise import erosion, hashing
-from earthworks.core.noise.branches import branched
+from earthworks.core.kernels import gullies, noise
+from earthworks.core.kernels.valleys import grow_valleys
 from support import ground_from, positions
 from support.presets import preset_options
 from support.relief import flooded
@@ -79,7 +79,7 @@ def test_no_strength_is_a_jump_from_the_one_before():
 def test_every_platform_gets_the_same_bits():
     rows = (np.arange(4 * 2**level + 1, dtype=np.float32) / 2**level for level in range(5))
     away = [np.add.outer(row, row / 4) for row in rows]
-    heights = branched(away, [(each / 8, each + 3) for each in away], (-3, 2), 1)
+    heights = grow_valleys(away, [(each / 8, each + 3) for each in away], (-3, 2), 1)
     assert hashlib.sha256(heights.tobytes()).hexdigest()[:12] == "752b85105b5b"
 
 
@@ -88,9 +88,9 @@ def test_the_table_is_bounded_and_a_new_height_does_not_make_it_again(monkeypatc
 
     def counting(away, *others):
         made.append(away[-1].size)
-        return branched(away, *others)
+        return grow_valleys(away, *others)
 
-    monkeypatch.setattr(branching, "branched", counting)
+    monkeypatch.setattr(branching, "grow_valleys", counting)
     huge = mountain(100 * FOOT - 9900, feature_size=5000.0)
     FLAT.apply(huge)
     FLAT.apply(replace(huge, offset=7.0))
@@ -106,7 +106,7 @@ def looked_up(monkeypatch):
     def counting(kernel):
         return lambda places, *others: looked_up.append(places.shape[1]) or kernel(places, *others)
 
-    for module, name in (hashing, "add_gradient_noise"), (erosion, "carve_gullies"):
+    for module, name in (noise, "add_gradient_noise"), (gullies, "carve_octave"):
         monkeypatch.setattr(module, name, counting(getattr(module, name)))
     return looked_up
 

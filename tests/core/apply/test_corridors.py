@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.geometry.lines import stations_of
+from earthworks.core.geometry.lines import measure_stations
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at, climbing
@@ -154,7 +154,7 @@ def highest_poke(ground, road):
     The last cell at either end is left out: the round ends are level, so the grade changes there.
     """
     (line,) = resolve_stack([road], ground)[0].lines
-    stations = stations_of(line)
+    stations = measure_stations(line)
     line = line[np.minimum(stations, stations[-1] - stations) > ground.grid.diagonal]
     graded = ground.apply([road])
     mirrored = ew.Heightfield(graded.heights[:, ::-1], graded.cell_size)

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply.layers import Brush, colour_of
+from earthworks.core.apply.layers import Brush, get_colour
 from earthworks.core.apply.masks import COLOUR, EDGE, LAYER, Masks, apply_with_masks
 from earthworks.core.field.samples import Cloud
 from earthworks.core.geometry.region import Region
@@ -209,5 +209,5 @@ def test_the_colour_is_the_mean_of_the_layers_colours():
     ground = hillside(0.12)
     found = painted(ground, stack_of(resolve_stack(level(), ground)))
     names = [name.removeprefix(LAYER) for name in found if name.startswith(LAYER)]
-    mean = sum(found[LAYER + name][..., None] * (*colour_of(name), 1) for name in names)
+    mean = sum(found[LAYER + name][..., None] * (*get_colour(name), 1) for name in names)
     np.testing.assert_allclose(found[COLOUR], mean, atol=0.005)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.field.map_position import MapPosition
+from earthworks.core.field.grid import MapPosition
 
 TURNED = MapPosition((1.6, -1.8, 500_000.0, 1.2, 2.4, 5_200_000.0))
 COLS, ROWS = np.array([[0.0, 7, 2], [0, 3, 9]])

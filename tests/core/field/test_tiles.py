@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from earthworks.core.field.grid import Window
-from earthworks.core.field.tiling import MOST_TILES, Node, Tiling, batched
+from earthworks.core.field.tiling import MOST_TILES, Node, Tiling, batch_windows
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (1025, 1025), (4097, 4097), (3, 70_000), (4400, 4400)])
@@ -34,13 +34,13 @@ def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(
 
 def test_the_quarters_of_a_square_are_one_batch():
     quarters = [Window(row, row + 200, col, col + 200) for row in (0, 200) for col in (0, 200)]
-    assert batched(dict(enumerate(quarters))) == [(Window(0, 400, 0, 400), [0, 1, 2, 3])]
+    assert batch_windows(dict(enumerate(quarters))) == [(Window(0, 400, 0, 400), [0, 1, 2, 3])]
 
 
 def test_batches_cover_a_diagonal_without_its_bounds():
     windows = [Window(at, at + 40, at, at + 40) for at in range(0, 2000, 20)]
     covered = np.zeros((2020, 2020), dtype=bool)
-    for batch, keys in (batches := batched(dict(enumerate(windows)))):
+    for batch, keys in (batches := batch_windows(dict(enumerate(windows)))):
         covered[batch.slices] = True
         assert all(batch.holds(windows[key]) for key in keys)
     # Neighbours overlap, yet each is painted once.

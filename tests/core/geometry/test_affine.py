@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.geometry import affine, graphs
+from earthworks.core.geometry import affine, meshes
 
 
 def stored(points):
@@ -22,17 +22,17 @@ def test_a_transform_is_found_though_some_points_were_moved_otherwise(seed, work
     matrix[:3] = rng.normal(size=(3, 4)) * (1, 1, 1, 100)
     by_hand = before[:, 0] < 200 * worked
     after = stored((before + np.outer(by_hand, (0, 0, 5))) @ matrix[:3, :3].T + matrix[:3, 3])
-    found = affine.transform_between(before, after)
+    found = affine.fit_transform(before, after)
     np.testing.assert_allclose(found, matrix, atol=1e-4)
-    assert np.array_equal(affine.explains(found, before, after), ~by_hand)
+    assert np.array_equal(affine.flag_explained(found, before, after), ~by_hand)
 
 
 def test_sculpting_flattening_and_a_few_points_are_no_transform():
     rng = np.random.default_rng(0)
     before = ground(rng)
-    assert affine.transform_between(before, before + rng.random(before.shape)) is None
-    assert affine.transform_between(before, before * (1, 1, 0)) is None
-    assert affine.transform_between(before[:4], before[:4] * 2) is None
+    assert affine.fit_transform(before, before + rng.random(before.shape)) is None
+    assert affine.fit_transform(before, before * (1, 1, 0)) is None
+    assert affine.fit_transform(before[:4], before[:4] * 2) is None
 
 
 def test_a_plane_takes_its_normal_along_unless_a_guess_knows_better():
@@ -40,7 +40,7 @@ def test_a_plane_takes_its_normal_along_unless_a_guess_knows_better():
     on_its_side = np.array([(2, 0, 0, 0), (0, 0, -2, 0), (0, 2, 0, 0), (0, 0, 0, 1.0)])
     mirrored, taller = np.diag([-1, 1, 1, 1.0]), np.diag([2, 2, 7, 1.0])
     for matrix, guesses in (on_its_side, []), (mirrored, []), (taller, [mirrored, taller]):
-        found = affine.transform_between(before, before @ matrix[:3, :3].T, guesses)
+        found = affine.fit_transform(before, before @ matrix[:3, :3].T, guesses)
         np.testing.assert_allclose(found, matrix, atol=1e-9)
 
 
@@ -48,4 +48,4 @@ def test_islands_of_shuffled_chains():
     rng = np.random.default_rng(0)
     chains = rng.permutation(3000).reshape(6, -1)
     edges = rng.permutation(np.stack([chains[:, :-1], chains[:, 1:]], axis=-1).reshape(-1, 2))
-    assert (graphs.islands(3000, edges)[chains] == chains.min(axis=1, keepdims=True)).all()
+    assert (meshes.label_islands(3000, edges)[chains] == chains.min(axis=1, keepdims=True)).all()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from earthworks.core.geometry.joining import chains, outlines
+from earthworks.core.geometry.joining import join_chains, join_outlines
 
 
 def walls(seed):
@@ -25,7 +25,7 @@ def shaken(lines):
 def test_outlines_are_those_that_shapely_finds(seed):
     lines = walls(seed)
     faces, cuts, tails, _ = shapely.polygonize_full(list(map(shapely.LineString, lines)))
-    rings, rest = outlines(shaken(lines), 0.01)
+    rings, rest = join_outlines(shaken(lines), 0.01)
     expected = sorted(shapely.Polygon(face.exterior).area for face in faces.geoms)
     assert sorted(shapely.Polygon(ring.points).area for ring in rings) == pytest.approx(
         expected, abs=0.2
@@ -38,7 +38,7 @@ def test_outlines_are_those_that_shapely_finds(seed):
 def test_chains_are_those_that_shapely_finds(seed):
     lines = walls(seed)
     merged = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(lines)))
-    found = chains(shaken(lines), 0.01)
+    found = join_chains(shaken(lines), 0.01)
     made = [(shapely.LinearRing if c.closed else shapely.LineString)(c.points) for c in found]
     assert sorted(shapely.length(made)) == pytest.approx(sorted(shapely.length(merged)), abs=0.1)
     assert sorted(index for chain in found for index in chain.members) == list(range(len(lines)))
@@ -47,13 +47,16 @@ def test_chains_are_those_that_shapely_finds(seed):
 def test_doubled_lines_and_dots_do_not_break_an_outline():
     corners = np.array([(0.0, 0, 1), (8, 0, 2), (8, 5, 3), (0, 5, 4)])
     sides = [corners[[index, (index + 1) % 4]] for index in range(4)]
-    (ring,), rest = outlines([*sides, sides[1][::-1], corners[[2, 2]]], 0.01)
+    (ring,), rest = join_outlines([*sides, sides[1][::-1], corners[[2, 2]]], 0.01)
     assert np.array_equal(ring.points, corners)
     assert rest == [5]
 
 
 def test_ends_further_apart_than_the_tolerance_do_not_meet():
     line = np.array([(0.0, 0), (8, 0), (8, 5), (0, 0.011)])
-    assert outlines([line], 0.01) == ([], [0])
-    assert [chain.closed for within in (0.01, 0.012) for chain in chains([line], within)] == [0, 1]
-    assert (outlines([], 0.01), chains([], 0.01)) == (([], []), [])
+    assert join_outlines([line], 0.01) == ([], [0])
+    assert [chain.closed for within in (0.01, 0.012) for chain in join_chains([line], within)] == [
+        0,
+        1,
+    ]
+    assert (join_outlines([], 0.01), join_chains([], 0.01)) == (([], []), [])

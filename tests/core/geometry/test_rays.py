@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.geometry.rays import first_hit
+from earthworks.core.field.ground import cast_ray
 from support import ground_from
 
 #: Two ridges, 10 m high with sides of 45°, at x = 30 and x = 70.
@@ -12,7 +12,7 @@ RIDGES = ground_from(lambda x, y: np.maximum(10 - np.abs(np.abs(x - 50) - 20), 0
 
 def hit(origin, direction):
     ray = np.array([origin, direction], dtype=float)
-    return first_hit(*ray, RIDGES.height_at, RIDGES.grid.bounds, (0.0, 10.0))
+    return cast_ray(*ray, RIDGES.height_at, RIDGES.grid.bounds, (0.0, 10.0))
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pytest
 from earthworks.core.kernels.blocks import (
     LANES,
     SIDE,
+    cut_lattice,
     gather,
-    lattice_blocks,
+    group_points,
     list_places,
-    point_blocks,
     scatter,
 )
 from support.kernels import blocks_over, near_and_far, places_of, scattered
@@ -40,7 +40,7 @@ def test_a_lattice_is_cut_into_squares(origin, rows, cols):
         for col in range(0, cols, SIDE)
     ]
     numbers = np.array(squares, int).reshape(-1, LANES)
-    check(lattice_blocks(xs, ys), (xs + 1j * ys[:, None]).ravel(), numbers)
+    check(cut_lattice(xs, ys), (xs + 1j * ys[:, None]).ravel(), numbers)
 
 
 @near_and_far
@@ -58,11 +58,11 @@ def test_the_points_in_a_box_are_taken_in_z_order(origin, count):
     numbers = np.array(order + order[-1:] * (-len(order) % LANES), int).reshape(-1, LANES)
     west, south, moved = origin.real, origin.imag, places + origin
     box = np.array([west, south, west + 255, south + 200])
-    check(point_blocks(moved.real.copy(), moved.imag.copy(), box), moved, numbers)
+    check(group_points(moved.real.copy(), moved.imag.copy(), box), moved, numbers)
 
 
 def test_points_that_all_coincide_have_a_box_of_no_size():
-    blocks = point_blocks(np.full(300, 4.0), np.full(300, 5.0), np.array([4.0, 5, 4, 5]))
+    blocks = group_points(np.full(300, 4.0), np.full(300, 5.0), np.array([4.0, 5, 4, 5]))
     assert blocks.boxes.tolist() == [[4, 5, 4, 5]] * 2 and sorted(blocks.order) == [*range(300)]
 
 

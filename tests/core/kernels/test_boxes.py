@@ -6,7 +6,7 @@ import shapely
 from shapely.ops import substring
 
 from earthworks.core.kernels import boxes
-from earthworks.core.kernels.lines import stations_of
+from earthworks.core.kernels.lines import measure_stations
 from support.kernels import near_and_far, wandering, xy
 
 EMPTY = [np.inf, np.inf, -np.inf, -np.inf]
@@ -47,12 +47,12 @@ def test_groups_are_enclosed(count):
 @pytest.mark.parametrize("reach", [0.0, 3.0])
 def test_an_index_and_a_rectangle_find_the_boxes_that_meet(count, reach):
     rows, found = random_boxes(np.random.default_rng(count), count), np.empty(count, np.int64)
-    index = boxes.index_boxes(rows)
+    index = boxes.build_tree(rows)
     for box in random_boxes(np.random.default_rng(1), 60):
         grown = box + reach * GROWN
         listed = found[: boxes.find_boxes(index, box, reach, found)]
         assert np.array_equal(listed, np.flatnonzero(overlaps(grown, rows)[1]))
-        assert list(boxes.bound_within(rows, *grown)) == clipped(grown, rows)
+        assert list(boxes.enclose_within(rows, *grown)) == clipped(grown, rows)
 
 
 @pytest.mark.parametrize("counts", [(0, 5), (5, 0), (1, 1), (16, 40), (70, 9), (70, 60)])
@@ -78,5 +78,5 @@ def test_a_chain_has_the_bounds_of_each_length_of_a_line(origin, link):
     points = xy(origin + wandering(np.random.default_rng(0), 9))[[0, 1, 2, 2, 3, 4, 5, 6, 7, 8]]
     line = shapely.LineString(points)
     expected = [substring(line, at, at + link).bounds for at in np.arange(0, line.length, link)]
-    found = boxes.chain_boxes(points, stations_of(points), link)
+    found = boxes.chain_boxes(points, measure_stations(points), link)
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5)

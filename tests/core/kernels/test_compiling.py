@@ -46,6 +46,31 @@ print(json.dumps([add(values, 0), len(add.load().stats.cache_misses), refused]))
 """
 
 
+TUPLE_KERNEL = """
+from typing import NamedTuple
+from .compiling import kernel
+
+class Pair(NamedTuple):
+    count: int
+    size: float
+
+@kernel
+def total(pair: Pair) -> float:
+    return pair.count + pair.size
+"""
+RELOADING = """
+import importlib, json, sys
+
+results = []
+for _ in range(2):
+    pairs = importlib.import_module("small.pairs")
+    results.append([pairs.total(pairs.Pair(2, 3.0)), len(pairs.total.load().stats.cache_misses)])
+    for name in "small", "small.compiling", "small.pairs":
+        del sys.modules[name]
+print(json.dumps(results))
+"""
+
+
 def package_in(folder):
     (folder / "small").mkdir()
     shutil.copy(compiling.__file__, folder / "small")
@@ -54,10 +79,10 @@ def package_in(folder):
     return folder
 
 
-def start(folder, cache="cache"):
+def start(folder, cache="cache", script=SCRIPT):
     env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     env |= {"EARTHWORKS_CACHE": str(folder / cache), "PYTHONPATH": str(folder)}
-    return subprocess.Popen([sys.executable, "-B", "-c", SCRIPT], env=env, stdout=subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-B", "-c", script], env=env, stdout=subprocess.PIPE)
 
 
 def result(process):
@@ -112,9 +137,15 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
     assert set(tmp_path.rglob("*")) == before
 
 
+def test_a_named_tuple_is_taken_after_its_package_has_been_loaded_anew(first):
+    """That happens when the add-on is updated in a running Blender."""
+    (first[0] / "small" / "pairs.py").write_text(TUPLE_KERNEL)
+    assert result(start(first[0], script=RELOADING)) == [[5, 1], [5, 0]]
+
+
 def test_no_field_of_a_record_is_hidden_by_numpys_own_attributes():
     """A field such as `sum` compiles, but cannot be reached with the JIT off."""
-    modules = {import_module(each.function.__module__) for each in compiling.all_kernels()}
+    modules = {import_module(each.function.__module__) for each in compiling.list_kernels()}
     dtypes = [it for each in modules for it in vars(each).values() if isinstance(it, np.dtype)]
     fields = {name for each in dtypes for name in each.names or ()}
     assert "gap" in fields and not fields & set(dir(np.record))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.kernels.discs import confine_bank, index_discs
+from earthworks.core.kernels.daylight import confine_bank, index_discs
 from support.kernels import blocks_over, near_and_far, places_of, scattered, smoothstep, xy
 
 
@@ -17,7 +17,7 @@ def test_a_bank_is_made_as_much_as_the_strongest_disc_says(origin, count):
     discs = index_discs(np.column_stack([xy(centres), radii, fades, weights]))
     corner = (radii + fades) * (1 + 1j)
     bounds = np.hstack([xy(centres - corner), xy(centres + corner)])
-    np.testing.assert_allclose(discs.index.boxes, bounds, rtol=0, atol=1e-8)
+    np.testing.assert_allclose(discs.tree.boxes, bounds, rtol=0, atol=1e-8)
 
     before = rng.choice(np.float32([0, 2, 2.5, 30, np.inf]), places_of(blocks).shape)
     before[1], before[4] = 1, np.inf

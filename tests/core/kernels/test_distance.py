@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from earthworks.core.arrays import directions
+from earthworks.core.arrays import to_directions
 from earthworks.core.kernels.distance import measure_distances
 from support.kernels import (
     against,
@@ -68,7 +68,7 @@ def test_a_corridor_is_as_wide_as_at_the_nearest_point_of_each_edge(origin, seed
 @pytest.mark.parametrize("stations", [[0, 20], [0, 0.1, 1, 2.5, 9, 19, 19.9, 20]])
 @pytest.mark.parametrize("off", [0.0, 1.0])
 def test_a_straight_corridor_with_square_ends_is_a_rectangle(origin, stations, off):
-    heading, blocks = directions(0.7), blocks_over(origin + 7 + 6j, 40)
+    heading, blocks = to_directions(0.7), blocks_over(origin + 7 + 6j, 40)
     local = shapely.points(xy((places_of(blocks) - origin) / heading))
     line = points_of(origin + heading * np.array(stations), half=2.0)
     edges = edges_from(line, square=(True, True), margin=1.0)
@@ -92,7 +92,7 @@ def test_a_square_ended_corridor_tapers_too():
 
 @near_and_far
 def test_places_on_the_very_edge_are_on_the_footprint(origin):
-    heading, along = directions(0.3), np.linspace(0, 50, 99)
+    heading, along = to_directions(0.3), np.linspace(0, 50, 99)
     edges = edges_from(points_of(origin + heading * np.array([0, 50]), half=3.7))
     on, off = (blocks_at(origin + heading * (along + 1j * out)) for out in (3.7, 3.70001))
     assert not measure_distances(edges, on, 0.0).any() and measure_distances(edges, off, 1.0).all()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from earthworks.core.kernels.edges import TICK, find_edges, new_search
+from earthworks.core.kernels.edges import TICK, find_edges, make_search
 from support.kernels import against, edges_from, near_and_far, points_of, scattered, wandering, xy
 
 
@@ -34,7 +34,7 @@ def test_each_pair_of_distinct_points_is_an_edge_that_knows_its_neighbours(origi
         np.testing.assert_allclose(own["lap"] * TICK, ends[-1] * closed, atol=3 * TICK)
     boxes = shapely.bounds(shapely.linestrings(pairs[..., :2]))
     grown = boxes + pairs[..., 3].max(axis=1)[:, None] * [-1, -1, 1, 1]
-    assert np.array_equal(edges.index.boxes, grown)
+    assert np.array_equal(edges.tree.boxes, grown)
 
 
 @near_and_far
@@ -61,7 +61,7 @@ def test_the_search_misses_no_edge_and_lists_few_others(origin, widening, only_n
     rng = np.random.default_rng(2)
     line, halves = origin + wandering(rng, 60, step=3.0), 1 + widening * rng.random(60)
     edges = edges_from(points_of(line, half=halves))
-    search, listed, needed = new_search(edges), 0, 0
+    search, listed, needed = make_search(edges), 0, 0
     corners = (np.linspace(-0.5, 0.5, 9) + 1j * np.linspace(-0.5, 0.5, 9)[:, None]).ravel()
     for centre in origin + scattered(rng, 100, 80):
         places, reach = centre + rng.choice([0, 1, 5, 12]) * corners, rng.choice([0, 9, 30])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from earthworks.core.kernels import grids
-from earthworks.core.kernels.grids import HeightWindow, Part, Placing
+from earthworks.core.kernels.grids import HeightWindow, Overlap, Placing
 from support.kernels import near_and_far, scattered, xy
 
 F = np.float32
@@ -101,7 +101,7 @@ def test_normals_go_by_the_neighbours_that_there_are(origin):
         rows, cols = slice(row + 1, row + 4), slice(col, col + 3)
         up = -slope(xs[cols], heights[row + 2, cols]), -slope(ys[rows], heights[rows, col + 1]), 1
         expected[row + 1, col + 4] = up / np.linalg.norm(up)
-    normals, part = np.zeros((8, 72), F), Part(6, 19, 2, 1, 1, 4)
+    normals, part = np.zeros((8, 72), F), Overlap(6, 19, 2, 1, 1, 4)
     assert grids.write_normals(heights, xs, ys, part, normals)
     np.testing.assert_allclose(normals, expected.reshape(8, 72), atol=1e-6)
     for column in 30, 31, 32:
@@ -111,7 +111,7 @@ def test_normals_go_by_the_neighbours_that_there_are(origin):
 
 
 def test_heights_are_copied_to_a_part_and_to_its_positions():
-    source, part = np.random.default_rng(0).random((6, 22), F), Part(3, 19, 2, 1, 1, 4)
+    source, part = np.random.default_rng(0).random((6, 22), F), Overlap(3, 19, 2, 1, 1, 4)
     heights, positions = np.zeros((5, 24), F), np.zeros((5, 72), F)
     expected = np.zeros((5, 24, 3), F)
     expected[1:4, 4:23, 2] = source[2:5, 1:20]

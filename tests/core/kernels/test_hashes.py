@@ -5,7 +5,8 @@ import struct
 import numpy as np
 import pytest
 
-from earthworks.core.kernels.hashes import flag_missing, hash_edges, hash_rows
+from earthworks.core.kernels.edges import hash_edges
+from earthworks.core.kernels.hashes import hash_rows, number_alike
 from support.kernels import edges_from, points_of, wandering
 
 
@@ -47,10 +48,13 @@ def test_an_edges_hash_tells_its_ends_and_its_run_but_not_its_station():
     assert changed(LINE, LINE) == [*range(7, 14)] and changed(LINE[[0, 0]]) == []
 
 
-@pytest.mark.parametrize("counts", [(0, 4), (4, 0), (1, 1), (90, 63), (90, 64)])
+@pytest.mark.parametrize("count", [0, 1, 63, 64, 200])
 @pytest.mark.parametrize("upper", [0, 2**32 - 1, None], ids=["first slot", "last slot", "any slot"])
-def test_missing_hashes_are_those_not_in_the_set(counts, upper):
+def test_hashes_are_numbered_in_the_order_of_a_dictionary(count, upper):
     rng = np.random.default_rng(0)
     pool = rng.integers(1, 2**64 if upper is None else 2**32, 99, np.uint64)
-    hashes, others = (rng.choice(pool | np.uint64((upper or 0) << 32), count) for count in counts)
-    assert np.array_equal(flag_missing(hashes, others), ~np.isin(hashes, others))
+    hashes = rng.choice(pool | np.uint64((upper or 0) << 32), count)
+    listed, distinct = hashes.tolist(), list(dict.fromkeys(hashes.tolist()))
+    numbers, firsts = number_alike(hashes)
+    assert numbers.tolist() == [distinct.index(each) for each in listed]
+    assert firsts.tolist() == [listed.index(each) for each in distinct]

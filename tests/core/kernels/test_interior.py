@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.kernels.interior import pull_of_edges
+from earthworks.core.kernels.interior import measure_pull
 from support.kernels import (
     against,
     blocks_at,
@@ -37,7 +37,7 @@ def test_each_edge_pulls_by_its_integral_and_goes_over_from_near_to_far(origin, 
     expected = pulls.sum(axis=(2, 3)), (pulls * (z[:-1] + parts * np.diff(z))).sum(axis=(2, 3))
 
     edges = edges_from(points_of(ring, z), filled=True)
-    found = np.array(pull_of_edges(edges, blocks, SIZE, RADIUS, far=far))
+    found = np.array(measure_pull(edges, blocks, SIZE, RADIUS, far=far))
     clear = distances.min(axis=-1) > 0.5  # nearer than that, the sum is too coarse
     np.testing.assert_allclose(found[:, clear], np.array(expected)[:, clear], rtol=1e-4, atol=1e-3)
 
@@ -47,6 +47,6 @@ def test_each_edge_pulls_by_its_integral_and_goes_over_from_near_to_far(origin, 
 def test_on_the_outline_the_mean_is_its_own_height(origin, out):
     ring = points_of(origin + np.array([0, 40, 40j, 0]), [0, 8, 3, 0])
     blocks = blocks_at(origin + np.array([0, 10, 35, 40]) + 1j * out)
-    weights, sums = pull_of_edges(edges_from(ring, filled=True), blocks, SIZE, RADIUS, far=False)
+    weights, sums = measure_pull(edges_from(ring, filled=True), blocks, SIZE, RADIUS, far=False)
     inner = slice(1, 3) if out == 0 else slice(4)  # on a corner itself, a sample is not inside
     np.testing.assert_allclose((sums / weights)[0, inner], [0, 2, 7, 8][inner], atol=1e-3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from earthworks.core.arrays import directions
+from earthworks.core.arrays import to_directions
 from earthworks.core.kernels.joins import Horizon, face_edges
 from support.kernels import (
     against,
@@ -70,7 +70,7 @@ def weighed(places, runs, closed, horizon):
 @pytest.mark.parametrize("horizon", [WIDE, Horizon(25.0, -1.0)], ids=["slopes", "blend"])
 def test_smooth_joins_are_a_weighted_mean_of_all_the_edges(origin, kind, horizon):
     rng = np.random.default_rng(len(kind))
-    circle = rng.uniform(15, 17, 12) * directions(2 * np.pi * np.arange(12) / 12)
+    circle = rng.uniform(15, 17, 12) * to_directions(2 * np.pi * np.arange(12) / 12)
     line = origin + (circle if kind == "closed" else wandering(rng, 12, turn=0.7))
     points = points_of(line, *rng.uniform([0, 2, -0.1, 0], [5, 2.5, 0.1, 1], (12, 4)).T)
     runs = {"open": [points], "closed": [points[[*range(12), 0]]]}.get(kind, np.split(points, 2))
@@ -112,7 +112,7 @@ def test_with_no_horizon_a_sample_faces_the_nearest_point(origin):
 @pytest.mark.parametrize("start", [-100.0, -(2.0**17)], ids=["short", "stations wrap round"])
 def test_beside_a_straight_line_every_change_of_grade_is_kept(origin, start):
     stations = np.array([start, -99, -9, -9, 0, 1e-6, 0.5, 12])
-    z, heading = np.array([4, 4, 1, 1, 3, 3, 3.2, 0]), directions(2)
+    z, heading = np.array([4, 4, 1, 1, 3, 3, 3.2, 0]), to_directions(2)
     blocks = blocks_over(origin, 30, (9, 20))
     found = face(edges_from(points_of(origin + heading * stations, z, 2.0)), blocks, WIDE)
     along = ((places_of(blocks) - origin) / heading).real

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.arrays import directions
+from earthworks.core.arrays import to_directions
 from earthworks.core.kernels.links import find_links, index_links, share_links
 from support.kernels import (
     against,
@@ -36,7 +36,7 @@ def test_a_link_goes_to_the_mean_of_the_sections_that_face_it(origin, counts):
     ours, theirs = (
         origin + np.sort(rng.uniform(0, 90, count)) + scattered(rng, count, 8) for count in counts
     )
-    out, back = (directions(rng.uniform(0, 7, count)) for count in counts)
+    out, back = (to_directions(rng.uniform(0, 7, count)) for count in counts)
     own_shares, shares = (rng.uniform(0.1, 1, count) for count in counts)
     across = theirs - ours[:, None]
     ahead, facing = (across / out[:, None]).real, np.cos(np.angle(-back / out[:, None]))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from earthworks.core.kernels import noise
+from earthworks.core.kernels import gullies, noise
 
 F = np.float32
 #: Enough places to fill the vector registers, and to leave some over.
@@ -13,7 +13,7 @@ RNG = np.random.default_rng(0)
 PLACES = RNG.integers(0, 2**32, (2, COUNT), dtype=np.uint32)
 # The first place lies in the last square both ways, whose far corners are the first ones again.
 PLACES[:, 0] = 0
-LATTICE = noise.Lattice(*np.array([29, 12, 2**32 - 4_000_000, 2**32 - 9_000_000], np.uint32))
+LATTICE = noise.NoiseGrid(*np.array([29, 12, 2**32 - 4_000_000, 2**32 - 9_000_000], np.uint32))
 VALUES = RNG.uniform(-1, 1, (6, COUNT)).astype(F)
 
 
@@ -105,7 +105,7 @@ def carved(x, y, east, north, depth, level, free, height):
 
 def test_gullies_blend_stripes_from_each_corner():
     state, octave = VALUES.copy(), F([0.75 * 2**28, 0.25 * 2**28, 0.7, 0.2, 0.01])
-    noise.carve_gullies(PLACES, LATTICE, noise.GullyOctave(*octave), noise.Carving(*state))
+    gullies.carve_octave(PLACES, LATTICE, gullies.GullyOctave(*octave), gullies.Carving(*state))
     places = zip(PLACES.T.tolist(), VALUES.T.tolist(), strict=True)
     expected = [carved(*place, *before) for place, before in places]
     np.testing.assert_allclose(state.T, expected, atol=2e-5)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import shapely
 
-from earthworks.core.arrays import directions
+from earthworks.core.arrays import to_directions
 from earthworks.core.kernels.banks import Bank
-from earthworks.core.kernels.sections import (
+from earthworks.core.kernels.daylight import (
     HEIGHT,
     LAP,
     SHARE,
@@ -35,7 +35,7 @@ def laid(points, spacing, closed, capped, square):
             turn = np.pi * capped if is_end else -np.angle(steps[(at + 1) % len(steps)] / step)
             _, _, z, half, fall, _ = side[at + 1]
             for angle in np.arange(0, turn - 1e-9, FAN) if turn > FAN else ():
-                out = 1j * directions(-angle)
+                out = 1j * to_directions(-angle)
                 start = line[at + 1] + half * heading * (1j * out.imag if is_end & square else out)
                 share = np.sin(min(turn - angle, FAN)) / np.sin(FAN)
                 yield start, heading * out, z + half * out.imag * fall, share
@@ -71,7 +71,7 @@ def test_sections_start_on_the_outline_and_their_shares_add_up_to_it():
 @near_and_far
 def test_steps_lie_along_their_sections_and_within_the_box(origin):
     rng = np.random.default_rng(0)
-    starts, outs = origin + scattered(rng, 6, 20), directions(rng.uniform(0, 7, 6))
+    starts, outs = origin + scattered(rng, 6, 20), to_directions(rng.uniform(0, 7, 6))
     which, runs = np.array([4, 0, 5, 2], np.int64), np.array([0, 2.5, 40])
     box, found = xy(origin + np.array([-12 - 11j, 13 + 9j])).ravel(), np.empty((2, 12))
     place_steps(np.hstack([xy(starts), xy(outs), np.zeros((6, 3))]), which, runs, box, *found)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earthworks.core.kernels import branches
+from earthworks.core.kernels import valleys
 
 F = np.float32
 WAYS = (0, 1, 1), (1, 0, 1), (1, 1, 1.4142), (1, -1, 1.4142)
@@ -41,14 +41,14 @@ def steepest_of(heights):
 
 def test_only_nodes_beside_the_shore_drain_straight_to_it(shape):
     away, trunk, wall, slopes, heights = random((5, *shape)).reshape(5, -1)
-    branches.drain_to_shore(away, trunk, wall, F(0.25), F(0.5), slopes, heights)
+    valleys.drain_to_shore(away, trunk, wall, F(0.25), F(0.5), slopes, heights)
     np.testing.assert_allclose(slopes, 0.75 * trunk + 0.25 * wall, atol=1e-6)
     np.testing.assert_allclose(heights, slopes * away + 12 * (away - 0.5).clip(0), atol=1e-5)
 
 
 def test_the_steepest_fall_is_found(shape):
     heights, steepest = random(shape), np.full(shape, 0.01, F)
-    branches.find_steepest(heights, steepest)
+    valleys.find_steepest(heights, steepest)
     np.testing.assert_allclose(steepest, steepest_of(heights), atol=1e-6)
 
 
@@ -60,7 +60,7 @@ def test_streams_are_carried_to_the_doubled_grid_and_other_ways_are_dammed(shape
         lacks = 1 - (coarse[here] - coarse[there]) / length / steepest[here]
         middle = tuple(np.add(here, there))
         expected[middle] = min(expected[middle], (coarse[here] + coarse[there]) / 2 + 3 * lacks)
-    branches.carry_streams(coarse, steepest, F(0.5), np.empty(shape[1], F), fine)
+    valleys.carry_streams(coarse, steepest, F(0.5), np.empty(shape[1], F), fine)
     np.testing.assert_allclose(fine, expected, atol=1e-5)
 
 
@@ -77,7 +77,7 @@ def test_streams_beside_the_shore_reach_it(shape):
                 dam = 24 * (max(away[node] - 1, 0) + max(falls.values()) - fall)
                 height = coarse[row, col] * away[there] / away[node] + dam
                 expected[there] = min(expected[there], height)
-    branches.reach_shore(coarse, away, F(1), fine)
+    valleys.reach_shore(coarse, away, F(1), fine)
     np.testing.assert_allclose(fine, expected, atol=1e-4)
 
 
@@ -92,8 +92,8 @@ def test_nodes_are_lowered_by_the_climbs_from_their_neighbours_way_by_way(shape)
             expected[here] = min(expected[here], before[there] + climb)
             expected[there] = min(expected[there], before[here] + climb)
     for way in range(4):
-        branches.find_climbs(slopes, way, F(0.5), F(1.5), F(0.75), chances[way])
-    branches.relax(chances.reshape(4, -1), shape[1], 2, np.empty(slopes.size, F), heights.ravel())
+        valleys.find_climbs(slopes, way, F(0.5), F(1.5), F(0.75), chances[way])
+    valleys.relax(chances.reshape(4, -1), shape[1], 2, np.empty(slopes.size, F), heights.ravel())
     np.testing.assert_allclose(heights, expected, atol=1e-5)
 
 
@@ -104,5 +104,5 @@ def test_widening_lowers_each_node_toward_its_lowest_neighbour(shape, diagonals)
     for here, there, length in links(shape):
         if diagonals or length == 1:
             lowest[here] = min(lowest[here], before[there])
-    branches.widen(before, diagonals, F(0.25), after)
+    valleys.widen(before, diagonals, F(0.25), after)
     np.testing.assert_allclose(after, 0.75 * lowest + 0.25 * before, atol=1e-6)
