@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from ...core.edits.options import usual_switches
+from ...core.edits.presets import choose_usual_flags
 
 if TYPE_CHECKING:
     import bpy
@@ -33,13 +33,13 @@ def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
 
 def change_surface(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     """Turn on `meet` for an edit that becomes a road or water. Setting it tags the curve."""
-    edit.meet |= usual_switches({"surface": edit.surface})["meet"]
+    edit.meet |= choose_usual_flags({"surface": edit.surface})["meet"]
 
 
 def change_target(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     """Turn on `independent` for an edit that becomes a pad. Setting it tags the curve."""
     options = {"target": edit.target, "protect": edit.protect}
-    edit.independent |= usual_switches(options)["independent"]
+    edit.independent |= choose_usual_flags(options)["independent"]
 
 
 def change_budget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:

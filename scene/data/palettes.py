@@ -28,8 +28,8 @@ from ...core.field.grid import AtHand, Grid, Window
 from ...core.field.map_position import MapPosition
 from ...core.field.swatches import Swatch
 from ...core.field.tiling import Tiling
+from ...core.frozen import Frozen, Snapshot
 from ...core.geometry.rect import Rect
-from ...core.terrain.frozen import Frozen, Snapshot
 from ...core.terrain.heightfield import Heightfield
 from .members import require_found, tiles_of
 from .transforms import Frame, Upright

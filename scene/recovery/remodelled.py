@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.arrays import Flags, Floats, Heights
+from ...core.fitting.voids import fill_voids
 from ...core.geometry import affine, graphs
 from ...core.geometry.triangles import heights_on
 from ...core.terrain.heightfield import Heightfield
-from ...core.terrain.voids import filled
 from ..data import grid_meshes, meshes, paintwork, patches
 from ..data.grid_meshes import Place
 from ..data.members import collection_of, set_locks
@@ -104,7 +104,7 @@ def _measure_rises(mesh: Mesh, vertices: Floats, samples: Floats, shape: tuple[i
     # Where a Boolean has cut the tile's own faces away, the tile showed the graded ground. The
     # edits may have changed since, by about as much there as all around.
     lag = np.reshape(shown - samples[:, 2], shape)
-    lag[:] = 0 if np.isnan(lag).all() else filled(Heightfield(lag)).heights
+    lag[:] = 0 if np.isnan(lag).all() else fill_voids(Heightfield(lag)).heights
     rises = heights_on(vertices, triangles, samples, slack) - samples[:, 2] - lag.ravel()
     # Interpolation leaves a little noise on vertices that were added but not moved.
     return np.where(np.abs(rises) > 4 * slack, rises, 0)

@@ -19,6 +19,7 @@ from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, Ground
 from ...core.field.map_position import MapPosition
+from ...core.frozen import Frozen
 from ...core.geometry.rect import Rect
 from ...core.geometry.region import Region
 from ...core.meshing.ground import Faces, SharpGround
@@ -26,7 +27,6 @@ from ...core.meshing.land import Land
 from ...core.meshing.shown import Precision, Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.figures import Measurer
-from ...core.terrain.frozen import Frozen
 from ..data import members, meshes, paintwork, palettes
 from ..data.transforms import Frame, Upright, as_rendered
 from ..recovery.undo_journal import UndoJournal
@@ -74,10 +74,6 @@ class Tiles(ABC):
             for obj in members.listed_objects(root.earthworks_terrain.tiles)
             if obj.type != "MESH"
         ]
-
-    @property
-    def created(self) -> bool:
-        return self.is_grid
 
     @property
     def grid(self) -> Grid:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.update import state
+from support import seams
 from support.blender import curve, live, mode, push_idle_steps, push_undo, reopen, select
 
 LINE = [(-5, 0, 1), (5, 0, 1)]
@@ -68,7 +68,7 @@ def test_undo_and_redo(terrain):
     edit.curve.scale = 3, 3, 3
     select(edit.curve)
     push_idle_steps()
-    with state.paused():
+    with seams.paused():
         bpy.ops.object.transform_apply()
     push_undo()
     for step in (bpy.ops.ed.undo, bpy.ops.ed.redo) * 2:

@@ -8,8 +8,7 @@ import pytest
 from mathutils import Euler, Matrix
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import repair
-from support import ROOT, box, hills
+from support import ROOT, box, hills, seams
 from support.blender import (
     assert_shows,
     curve,
@@ -25,6 +24,7 @@ from support.blender import (
     vertices,
     world,
 )
+from support.operators import repair
 
 GROUND = hills((17, 21), 3.0)
 #: It levels the south-west tile all over, whose vertices then do not show a scale in Z.
@@ -169,7 +169,7 @@ def test_a_created_terrain_that_is_scaled_unseen(kind, scale, how):
     wanted = ew.Heightfield(
         ground.heights * scale[2] - 100, np.multiply(ground.cell_size, scale[:2])
     )
-    assert not repair.is_damaged(terrain.root)
+    assert not seams.offers_repair(terrain)
     assert_shows(terrain, wanted.apply(PAD), atol=5e-3)
     np.testing.assert_allclose(terrain.heightfield(graded=False).heights, wanted.heights, atol=5e-3)
 
@@ -185,7 +185,7 @@ def test_a_tilt_that_is_applied_to_created_tiles_never_reaches_the_ground(way_ou
     assert "moved off its grid" in caplog.text
     assert "Apply" not in caplog.text
     if way_out == "repair":
-        repair.repair(terrain.root)
+        repair(terrain)
     else:
         apply(terrain.tiles, matrix.inverted())
     assert np.array_equal(local(terrain.tiles[0]), shown)

@@ -9,9 +9,9 @@ import pytest
 
 import earthworks as ew
 from earthworks.scene.curves.outlines import read_lines
-from earthworks.scene.curves.points import mark_left_out
 from support import box, hills
 from support.blender import add_spline, assert_shows, attribute, curve, linked, live, mode, select
+from support.operators import ops
 
 RING = box(20, 20, 50, 45, 120)
 WAVY = [(20, 20, 118), (45, 12, 120), (70, 25, 121), (60, 55, 119), (35, 60, 120), (15, 45, 122)]
@@ -52,10 +52,8 @@ def test_nurbs_match_blenders_own(closed, to_ends, as_bezier):
         for point in spline.points:
             point.co.w = rng.uniform(0.5, 2)
         spline.use_endpoint_u, spline.use_bezier_u, spline.order_u = to_ends, as_bezier, order
-        (line,) = read_lines(obj, None)
-        np.testing.assert_allclose(
-            line.points[:, :3], drawn(obj), atol=2e-3, err_msg=f"{count} {order}"
-        )
+        line = read_lines(obj, None)[0].points[:, :3]
+        np.testing.assert_allclose(line, drawn(obj), atol=2e-3, err_msg=f"{count} {order}")
         bpy.data.objects.remove(obj)
 
 
@@ -184,8 +182,10 @@ def test_marked_points_leave_a_stretch_out(terrain, ground):
     obj = curve(line, closed=False)
     terrain.add_edit(obj, width=5.0, blend_width=3.0)
     live()
+    mode(obj, "EDIT")
     for index, point in enumerate(obj.data.splines[0].points):
         point.select = index in (1, 2)
-    mark_left_out(obj, left_out=True)
+    ops.leave_out()
+    mode(obj, "OBJECT")
     live()
     assert_shows(terrain, ground.apply(ew.Corridor(line, width=5, blend_width=3, gaps=[(20, 45)])))

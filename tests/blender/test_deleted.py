@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.update import state
-from support import box, hills
+from support import box, hills, seams
 from support.blender import (
     grid_tiles,
     live,
@@ -68,7 +67,7 @@ def test_what_was_deleted_does_not_come_back_with_its_terrain(how, tmp_path):
 def test_undo_gives_what_was_deleted_its_place_again():
     terrain = level()
     push_idle_steps()
-    with state.paused():
+    with seams.paused():
         delete(bpy.data.objects["B"], terrain.surfaces["water"])
     push_undo()
     live()

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import sculpt
 from support import box, hills, same_bits
 from support.blender import (
     assert_shows,
@@ -19,6 +18,7 @@ from support.blender import (
     select,
     world,
 )
+from support.operators import sculpting
 
 GROUND = hills((401, 523))
 RING = box(100, 100, 115, 112, 140)
@@ -136,10 +136,9 @@ def test_a_coarse_tile_is_refined_before_it_is_sculpted(terrain):
     terrain.show_detail((0, 0, 9, 9))
     tile = next(obj for obj in shown(terrain) if np.ptp(local(obj)[:, 0]) == 32)
     centre = local(tile)[:, :2].mean(axis=0).round()
-    obj = sculpt.begin(terrain.root, [tile])
-    assert len(obj.data.vertices) == 33 * 33
-    raise_around(obj, centre, 1.1, 5)
-    sculpt.finish(terrain.root)
+    with sculpting(terrain, tile) as obj:
+        assert len(obj.data.vertices) == 33 * 33
+        raise_around(obj, centre, 1.1, 5)
     assert (terrain.heightfield().heights != GROUND.heights).sum() == 5
 
 

@@ -175,9 +175,9 @@ def test_an_edits_file_grades_as_it_did_even_where_it_lacks_options(tmp_path):
 
 
 def test_a_saved_preset_gives_its_options(tmp_path, monkeypatch):
-    (tmp_path / "earthworks").mkdir()
-    shutil.copy(FORMAT_1 / "preset.json", tmp_path / "earthworks" / "Lane.json")
-    monkeypatch.setattr("earthworks.scene.actions.reusing._folder", lambda: tmp_path / "earthworks")
+    (folder := tmp_path / "presets" / "earthworks").mkdir(parents=True)
+    shutil.copy(FORMAT_1 / "preset.json", folder / "Lane.json")
+    monkeypatch.setenv("BLENDER_USER_SCRIPTS", str(tmp_path))
     terrain = ew.Terrain.create(hills((41, 41), 2.0))
     edit = terrain.add_edit(ew.Corridor([(5, 40, 100), (75, 40, 100)], width=3.0))
     select(edit.curve)

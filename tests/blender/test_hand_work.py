@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import repair, sculpt
-from support import box, positions
+from support import box, positions, seams
 from support.blender import (
     assert_no_seam,
     assert_shows,
@@ -22,6 +21,7 @@ from support.blender import (
     terrain_of,
     world,
 )
+from support.operators import ops, repair, sculpting
 
 RING = box(20, 20, 50, 50, 130)
 PAD = ew.Area(RING, blend_width=9.0)
@@ -151,7 +151,7 @@ def test_tiles_joined_by_hand_can_be_repaired(scene):
     ground, terrain, edit = scene
     select(*terrain.tiles)
     bpy.ops.object.join()
-    repair.repair(terrain.root)
+    repair(terrain)
     edit.mute = True
     live()
     assert_shows(terrain, ground)
@@ -159,10 +159,13 @@ def test_tiles_joined_by_hand_can_be_repaired(scene):
 
 def test_tiles_come_back_if_the_sculpting_mesh_is_removed(scene):
     _, terrain, _ = scene
-    bpy.data.objects.remove(sculpt.begin(terrain.root, []))
+    select(terrain.root)
+    ops.sculpt()
+    mode(bpy.context.object, "OBJECT")
+    bpy.data.objects.remove(bpy.context.object)
     live()
-    assert repair.is_damaged(terrain.root)
-    repair.repair(terrain.root)
+    assert seams.offers_repair(terrain)
+    repair(terrain)
     assert all(tile.visible_get() for tile in terrain.tiles)
 
 
@@ -188,13 +191,13 @@ def test_a_remodelled_created_tile_is_left_alone_until_it_is_repaired(caplog):
     live()
     assert np.array_equal(local(tile), remodelled)
     assert caplog.text.count("vertices added or removed") == 1
-    assert repair.is_damaged(terrain.root)
+    assert seams.offers_repair(terrain)
     with pytest.raises(ew.EarthworksError, match="Repair Terrain"):
         terrain.bake()
-    repair.repair(terrain.root)
+    repair(terrain)
     assert_shows(terrain, with_mound(ground, (90, 60), 7.2, 5))
     assert np.array_equal(local(bpy.data.objects[f"{tile.name} Remodelled"]), remodelled)
-    assert not repair.is_damaged(terrain.root)
+    assert not seams.offers_repair(terrain)
 
 
 @pytest.mark.parametrize("spoil", ["nan", "shape key", "empty", "other mesh"])
@@ -216,26 +219,25 @@ def test_a_spoilt_tile_is_named_and_the_ground_is_safe(scene, spoil, caplog):
     edit.offset = 10
     live()
     assert local(others[0])[:, 2].max() == 140
-    repair.repair(terrain.root)
-    assert not repair.is_damaged(terrain.root)
+    repair(terrain)
+    assert not seams.offers_repair(terrain)
     assert np.isfinite(terrain.height_at([(3, 3), (60, 57)])).all()
 
 
 @pytest.mark.parametrize("remeshed", [False, True])
 def test_sculpting_across_tiles(kind, scene, remeshed, caplog):
     ground, terrain, edit = scene
-    obj = sculpt.begin(terrain.root, [])
-    live()
-    assert len(obj.data.vertices) == ground.heights.size
-    assert not any(tile.visible_get() for tile in terrain.tiles)
-    if remeshed:
-        subdivide(obj)
-    for centre in BORDER[kind], (33, 33):
-        raise_around(obj, centre, 7.2, 5)
-        ground = with_mound(ground, centre, 7.2, 5)
-    edit.offset = 4
-    live()
-    sculpt.finish(terrain.root)
+    with sculpting(terrain) as obj:
+        live()
+        assert len(obj.data.vertices) == ground.heights.size
+        assert not any(tile.visible_get() for tile in terrain.tiles)
+        if remeshed:
+            subdivide(obj)
+        for centre in BORDER[kind], (33, 33):
+            raise_around(obj, centre, 7.2, 5)
+            ground = with_mound(ground, centre, 7.2, 5)
+        edit.offset = 4
+        live()
     assert all(tile.visible_get() for tile in terrain.tiles)
     assert len(bpy.data.meshes) == len(terrain.tiles) + remeshed
     assert ("are kept in the mesh" in caplog.text) == remeshed
@@ -246,11 +248,10 @@ def test_sculpting_across_tiles(kind, scene, remeshed, caplog):
 
 def test_sculpting_that_slides_vertices_keeps_the_look_of_a_created_terrain():
     terrain = ew.Terrain.create(ew.Heightfield(np.tile(np.arange(20.0), (20, 1))))
-    obj = sculpt.begin(terrain.root, [])
-    moved = local(obj)
-    moved[(np.abs(moved[:, :2] - 10) < 5).all(axis=1), 0] += 0.25
-    set_local(obj, moved)
-    sculpt.finish(terrain.root)
+    with sculpting(terrain) as obj:
+        moved = local(obj)
+        moved[(np.abs(moved[:, :2] - 10) < 5).all(axis=1), 0] += 0.25
+        set_local(obj, moved)
     assert terrain.height_at([(10, 10), (2, 2)]) == pytest.approx([9.75, 2])
 
 

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import repair, sculpt
-from earthworks.scene.data import meshes
 from support import hills
-from support.blender import curve, editing, grid_tiles, live, local, mode, reopen, world
+from support.blender import attribute, curve, editing, grid_tiles, live, local, mode, reopen, world
+from support.operators import repair, sculpting
 
 COLOUR, RED = "earthworks_colour", (0.9, 0.05, 0.1, 1)
 GROUND = hills((25, 141), 1.0)
@@ -19,11 +18,17 @@ def shown(terrain):
 
 
 def corners(obj):
-    return world(obj)[meshes.read(obj.data, ".corner_vert")]
+    return world(obj)[[corner.vertex_index for corner in obj.data.loops]]
 
 
 def centres(obj):
-    return meshes.gather(obj.data.polygons, "center", 3)
+    return np.array([face.center[:] for face in obj.data.polygons])
+
+
+def put(mesh, name, values, kind="FLOAT", domain="POINT"):
+    found = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
+    key = {1: "value", 2: "vector", 4: "color"}[values[0].size]
+    found.data.foreach_set(key, values.astype("i" if kind == "INT" else "f").ravel())
 
 
 def weights(obj, name):
@@ -39,17 +44,17 @@ def dress(objects):
         group = obj.vertex_groups.new(name="Trees")
         for index, weight in enumerate(x / 200):
             group.add([index], weight, "REPLACE")
-        meshes.write(mesh, "Wet", x + 2 * y)
-        meshes.write(mesh, "Plot", centres(obj)[:, 0] > 60, "INT", "FACE")
-        meshes.write(mesh, mesh.uv_layers.new(name="Photo").name, corners(obj)[:, :2] / 100)
+        put(mesh, "Wet", x + 2 * y)
+        put(mesh, "Plot", centres(obj)[:, 0] > 60, "INT", "FACE")
+        put(mesh, mesh.uv_layers.new(name="Photo").name, corners(obj)[:, :2] / 100)
         tint = np.tile(RED, (len(mesh.loops), 1))
-        meshes.write(mesh, "Tint", tint, "BYTE_COLOR", "CORNER")
+        put(mesh, "Tint", tint, "BYTE_COLOR", "CORNER")
         mesh.color_attributes.active_color_name = "Tint"
         mesh.materials.clear()
         for material in (rock, grass) if x.min() else (grass, rock):  # in slots of its own
             mesh.materials.append(material)
         slots = (centres(obj)[:, 1] > 12) != bool(x.min())
-        meshes.write(mesh, "material_index", slots, "INT", "FACE")
+        put(mesh, "material_index", slots, "INT", "FACE")
         obj.modifiers.new("Forest", "WEIGHTED_NORMAL").weight = 77
         mesh.update()
 
@@ -59,11 +64,14 @@ def assert_dressed(objects):
     for obj in objects:
         mesh, (x, y, _) = obj.data, world(obj).T
         np.testing.assert_allclose(weights(obj, "Trees"), x / 200, atol=1e-5)
-        np.testing.assert_allclose(meshes.read(mesh, "Wet"), x + 2 * y, atol=1e-3)
-        np.testing.assert_allclose(meshes.read(mesh, "Photo"), corners(obj)[:, :2] / 100, atol=3e-4)
-        assert np.abs(meshes.read(mesh, "Tint") - RED).max() < 0.01
+        np.testing.assert_allclose(attribute(mesh, "Wet"), x + 2 * y, atol=1e-3)
+        np.testing.assert_allclose(attribute(mesh, "Photo"), corners(obj)[:, :2] / 100, atol=3e-4)
+        assert (
+            np.abs(np.subtract([each.color[:] for each in mesh.attributes["Tint"].data], RED)).max()
+            < 0.01
+        )
         assert mesh.color_attributes.active_color_name == "Tint"
-        plots = meshes.read(mesh, "Plot") if "Plot" in mesh.attributes else 0
+        plots = attribute(mesh, "Plot") if "Plot" in mesh.attributes else 0
         assert (plots == (centres(obj)[:, 0] > 60)).all()
         rocky = [mesh.materials[face.material_index].name == "Rock" for face in mesh.polygons]
         assert rocky == (centres(obj)[:, 1] > 12).tolist()
@@ -87,7 +95,7 @@ def test_a_crop_leaves_textures_where_they_were_and_a_modifier_on_its_own_ground
     assert [obj.modifiers.keys() for obj in terrain.tiles] == [[], ["Far"]]
     for obj in terrain.tiles:
         wanted = corners(obj)[:, :2] / (299, 4)
-        np.testing.assert_allclose(meshes.read(obj.data, "UVMap"), wanted, atol=1e-6)
+        np.testing.assert_allclose(attribute(obj.data, "UVMap"), wanted, atol=1e-6)
 
 
 def test_it_goes_through_a_change_of_budget():
@@ -125,7 +133,7 @@ def test_it_goes_through_a_repair():
     dress(terrain.tiles)
     with editing(terrain.tiles[0], lambda x, y: x < 9):
         bpy.ops.mesh.subdivide()
-    repair.repair(terrain.root)
+    repair(terrain)
     assert len(terrain.tiles[0].data.vertices) == 25 * 71
     assert_dressed(terrain.tiles)
 
@@ -133,11 +141,10 @@ def test_it_goes_through_a_repair():
 def test_what_is_painted_while_sculpting_goes_to_the_tiles():
     terrain = ew.Terrain.create(GROUND)
     terrain.add_material()
-    obj = sculpt.begin(terrain.root, [])
-    live()
-    paint(obj, world(obj)[:, 0] > 100)
-    dress([obj])
-    sculpt.finish(terrain.root)
+    with sculpting(terrain) as obj:
+        live()
+        paint(obj, world(obj)[:, 0] > 100)
+        dress([obj])
     for tile in terrain.tiles:
         assert np.array_equal(red(tile), world(tile)[:, 0] > 100)
         tile.modifiers.new("Forest", "WEIGHTED_NORMAL").weight = 77
@@ -145,13 +152,13 @@ def test_what_is_painted_while_sculpting_goes_to_the_tiles():
 
 
 def red(obj):
-    return np.abs(meshes.read(obj.data, COLOUR) - RED).max(axis=1) < 1e-5
+    return np.abs(attribute(obj.data, COLOUR) - RED).max(axis=1) < 1e-5
 
 
 def paint(obj, where):
-    colours = meshes.read(obj.data, COLOUR)
+    colours = attribute(obj.data, COLOUR)
     colours[where] = RED
-    meshes.write(obj.data, COLOUR, colours)
+    put(obj.data, COLOUR, colours)
     obj.data.update()
 
 
@@ -164,15 +171,15 @@ def test_vertex_paint_stays_over_the_layers_until_its_attribute_is_deleted(kind)
     tile = made.tiles[0]
     road.location.y = 3
     made.update()
-    plain = meshes.read(tile.data, COLOUR)
+    plain = attribute(tile.data, COLOUR)
     road.location.y = 0
     made.update()
     mode(tile, "VERTEX_PAINT")
     paint(tile, west := world(tile)[:, 0] < 30)
-    first_stroke = meshes.read(tile.data, COLOUR)
+    first_stroke = attribute(tile.data, COLOUR)
     paint(tile, ~west)
     live()
-    meshes.write(tile.data, COLOUR, first_stroke)  # as undo does
+    put(tile.data, COLOUR, first_stroke)  # as undo does
     tile.data.update()
     mode(tile, "OBJECT")
     for layers in False, True:
@@ -182,9 +189,9 @@ def test_vertex_paint_stays_over_the_layers_until_its_attribute_is_deleted(kind)
     live()
     assert tile.data.color_attributes.active_color_name == COLOUR
     assert np.array_equal(red(tile), west)
-    assert np.array_equal(meshes.read(tile.data, "earthworks_painted"), west)
-    assert np.array_equal(meshes.read(tile.data, COLOUR)[~west], plain[~west])
-    meshes.remove(tile.data, COLOUR)
+    assert np.array_equal(attribute(tile.data, "earthworks_painted"), west)
+    assert np.array_equal(attribute(tile.data, COLOUR)[~west], plain[~west])
+    tile.data.attributes.remove(tile.data.attributes[COLOUR])
     tile.data.update()
     live()
-    assert np.array_equal(meshes.read(tile.data, COLOUR), plain)
+    assert np.array_equal(attribute(tile.data, COLOUR), plain)

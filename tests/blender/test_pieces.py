@@ -7,8 +7,7 @@ import pytest
 from mathutils import Matrix
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import repair
-from support import box, hills, same_bits, warned
+from support import box, hills, same_bits, seams, warned
 from support.blender import (
     assert_shows,
     curve,
@@ -25,6 +24,7 @@ from support.blender import (
     vertices,
     world,
 )
+from support.operators import repair
 
 GROUND = hills((17, 21), 3.0)
 RING = box(14, 10, 44, 32, 130)
@@ -73,7 +73,7 @@ def test_separating_every_face():
     terrain = adopted(obj)
     with editing(obj):
         bpy.ops.mesh.separate()
-    repair.repair(terrain.root)
+    repair(terrain)
     assert_alive(terrain)
     assert len(vertices(terrain.tiles)) == GROUND.heights.size
 
@@ -127,7 +127,7 @@ def test_joined_tiles_are_one_tile(order):
     bpy.ops.object.join()
     assert_alive(terrain)
     assert terrain.tiles == [tiles[0]]
-    assert not repair.is_damaged(terrain.root)
+    assert not seams.offers_repair(terrain)
     for place in (3, 3), (57, 3):
         raise_around(tiles[0], place, 1, -1)
         assert terrain.height_at([place]) < GROUND.height_at([place]) - 0.9

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions.terrain import repair
-from support import box, hills, positions, same_bits
+from support import box, hills, positions, same_bits, seams
 from support.blender import (
     assert_shows,
     curve,
@@ -20,6 +19,7 @@ from support.blender import (
     select,
     terrain_of,
 )
+from support.operators import repair
 
 GROUND = hills((17, 21), 3.0)
 RING = box(14, 10, 44, 32, 130)
@@ -45,8 +45,8 @@ def test_an_adopted_mesh_keeps_its_ground(spoil):
         obj.data.attributes.remove(obj.data.attributes[".earthworks_written"])
     obj.data.update()
     live()
-    assert repair.is_damaged(terrain.root)
-    repair.repair(terrain.root)
+    assert seams.offers_repair(terrain)
+    repair(terrain)
     assert terrain.tiles == [obj]
     assert_shows(terrain, GROUND.apply(PAD))
     assert same_bits(terrain.heightfield(graded=False).heights, GROUND.heights)
@@ -72,7 +72,7 @@ def test_an_emptied_mesh_gets_its_original_back():
     obj.modifiers.new("Triangles", "TRIANGULATE")
     original, terrain = obj.data, ew.Terrain.adopt([obj, grid_mesh(GROUND)])
     obj.data.clear_geometry()
-    repair.repair(terrain.root)
+    repair(terrain)
     assert (obj.data, obj.modifiers[0].show_viewport) == (original, True)
 
 
@@ -95,7 +95,7 @@ def test_vertices_from_another_mesh_in_a_created_tile(how, lift, under_edit):
         cut_with_cube(tile, centre, 10, how)
     if under_edit:  # the tile goes on showing it
         terrain.edits[0].mute = True
-    repair.repair(terrain.root)
+    repair(terrain)
     x, y = positions(ground)
     inside = (np.abs(x - 30) < 5) & (np.abs(y - 21) < 5)
     wanted = ground.heights + inside * (6 if how == "join" else -4)
@@ -117,7 +117,7 @@ def test_the_others_go_on_when_a_tile_is_converted_to_a_curve(kind, reopened, ca
     assert len(terrain.tiles) == count - 1
     assert_shows(terrain, ground.apply(ew.Area(RING, blend_width=9.0, offset=5.0)))
     assert f"'{name}' is no longer a mesh" in caplog.text
-    repair.repair(terrain.root)
+    repair(terrain)
     assert len(terrain.tiles) == count - (kind == "adopted")
     caplog.clear()
     terrain.bake()
@@ -132,7 +132,7 @@ def test_an_undo_after_a_repair_leaves_earlier_hand_work_alone(kind):
     worked = terrain.heightfield()
     tile.data.vertices[0].co.x = np.nan
     tile.data.update()
-    repair.repair(terrain.root)
+    repair(terrain)
     push_idle_steps()
     bpy.ops.ed.undo()
     assert_shows(terrain, worked)

@@ -23,8 +23,7 @@ from ....core.geometry.triangles import coincident, heights_on, outliers, strays
 from ....core.meshing.shown import Shown
 from ....core.progress import checkpoint
 from ....core.resolve.edit import ResolvedEdit
-from ....core.terrain.figures import Measurer
-from ....core.terrain.volumes import Volumes, summed
+from ....core.terrain.figures import Measurer, Volumes, sum_volumes
 from ...data import meshes
 from ...data.palettes import require_size
 from ...data.transforms import Upright, transform_points
@@ -150,7 +149,7 @@ class AdoptedMesh:
             part = slice(start, start + _POINTS_AT_ONCE)
             yield Cloud(cloud.x[part], cloud.y[part]), indices[part]
 
-    ground_points, ground, within = read_ground_points, read_ground, vertices_in
+    ground_points = read_ground_points
 
 
 class MeshGround:
@@ -246,7 +245,7 @@ class MeshMeasurer(Measurer):
                 before, after = ground[key], ground[key]
                 below.apply(cloud, before)
                 above.apply(cloud, after)
-                moved += summed(before, after, part.vertex_areas[key])
+                moved += sum_volumes(before, after, part.vertex_areas[key])
                 checkpoint()
         return moved
 

@@ -15,6 +15,7 @@ from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground
+from ....core.frozen import Frozen
 from ....core.geometry import affine
 from ....core.geometry.rect import Rect, merged
 from ....core.geometry.region import Region
@@ -25,7 +26,6 @@ from ....core.meshing.shown import Shown
 from ....core.progress import Stage
 from ....core.resolve.edit import ResolvedEdit
 from ....core.terrain.figures import Measurer
-from ....core.terrain.frozen import Frozen
 from ....core.terrain.heightfield import Heightfield
 from ...data import meshes, paintwork
 from ...data.members import require_out_of_hand, set_members, tiles_of

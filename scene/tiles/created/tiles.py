@@ -16,20 +16,21 @@ from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
 from ....core.field.gathering import gathering
 from ....core.field.grid import Grid, Ground, Window, heights_at
+from ....core.field.resampling import Resampled, move_position
 from ....core.geometry.rect import NOWHERE, Rect, merged
 from ....core.geometry.region import Region
 from ....core.meshing.grid_tiles import GridTile
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....core.terrain.resample import Resampled, moved_to
 from ....formats.scratch import scratch
 from ...data import grid_meshes, members, meshes, paintwork, patches
 from ...data.grid_meshes import Place
 from ...data.palettes import FramedGround, StoredGround, store_ground
 from ...data.transforms import Upright, as_rendered
 from ...data.units import STRETCH, stretch_of
-from ...recovery import applied_transforms, remodelled
+from ...recovery import remodelled
+from ...recovery.applied_transforms import restore_tiles
 from ...recovery.undo_journal import UndoJournal, date_of, redate
 from ...slicing import Steps, sliced
 from ..base import Tiles
@@ -46,9 +47,7 @@ class CreatedTiles(Tiles):
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
         super().__init__(root, depsgraph, journal)
         self._stored = stored = StoredGround(root.earthworks_terrain.ground)
-        for index in applied_transforms.restore_tiles(
-            self.objects, self.transforms, stored, journal
-        ):
+        for index in restore_tiles(self.objects, self.transforms, stored, journal):
             self.transforms[index] = Upright.of(self.objects[index])
             self.notes.append("A created terrain's tiles keep their transform and origin")
         # The ground lies where most tiles do, so one that is pulled out of line does not move it.
@@ -232,12 +231,10 @@ class CreatedTiles(Tiles):
         graded, grid, stored = Graded(self.ground, stack), self.grid, self._stored
         pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
         with scratch() as baked:
-            for done, (piece, part) in enumerate(
-                zip(pieces, graded.read_each(pieces), strict=True)
-            ):
-                heights = self.ground.transform.to_local(part, stored.read(piece))
+            for index, part in enumerate(graded.read_each(pieces)):
+                heights = self.ground.transform.to_local(part, stored.read(pieces[index]))
                 baked.add(heights.astype(np.float32).tobytes())
-                yield Stage("Baking", (done + 1) / len(pieces))
+                yield Stage("Baking", (index + 1) / len(pieces))
             for piece, block in zip(pieces, baked, strict=True):
                 stored.heights[piece.slices] = np.frombuffer(block, np.float32).reshape(piece.shape)
         redate(stored.palette)
@@ -249,7 +246,7 @@ class CreatedTiles(Tiles):
         cell_size = np.multiply(grid.cell_size, scale)
         own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
         heights = yield from sliced(gathering, Resampled(stored, own), own.whole, "Resampling")
-        position = moved_to(stored.map_position, stored.grid, own)
+        position = move_position(stored.map_position, stored.grid, own)
         field = Heightfield(heights, own.cell_size, own.origin, map_position=position)
         return store_ground(field, stored.offset, stored.textured)
 
@@ -273,9 +270,8 @@ class CreatedTiles(Tiles):
             (graded,) = canvas.grade_windows(self.ground, stack, tiling, level, [window])
             return graded.heights[window.within(graded.window)]
 
-        return remodelled.renew_created(
-            self.objects[index], self._places[index], self._stored, grade
-        )
+        obj = self.objects[index]
+        return remodelled.renew_created(obj, self._places[index], self._stored, grade)
 
     def relist(self) -> None:
         detail.provide_tiles(self.root)
