@@ -12,7 +12,7 @@ from bpy.types import Object, Window
 
 from .actions import selection
 from .actions.terrain import sculpt
-from .data import members, shape_widget
+from .data import shape_widget
 from .data.members import active_curve
 from .data.settings import is_editable
 from .slicing import Steps, advance
@@ -96,7 +96,7 @@ def _finish_sculpting(terrain: Evaluation) -> None:
 
     Finding the mesh in Object Mode is not enough, since an undo also brings it back so.
     """
-    if obj := members.sculpt_object_of(terrain.root):
+    if obj := terrain.root.earthworks_terrain.sculpt:
         in_sculpt_mode = state.current().idle.in_sculpt_mode
         if obj.mode != "OBJECT":
             in_sculpt_mode.add(obj.session_uid)

@@ -17,13 +17,11 @@ from mathutils import Matrix
 
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights
+from ...core.drafts import Drafter, DraftMesh
 from ...core.edits.shapes import Edit
-from ...core.geometry.lines import looped
-from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
+from ...core.geometry.lines import close_loop
+from ...core.geometry.region import Rect, Region
 from ...core.resolve.edit import ResolvedEdit
-from ...core.terrain.draft_mesh import DraftMesh
-from ...core.terrain.drafting import Drafter
 from ..data.members import surfaces_of
 from ..data.transforms import transform_points
 from ..slicing import Steps
@@ -197,7 +195,7 @@ class Draft:
 
 
 def _segments(edits: Iterable[Edit]) -> Floats:
-    lines = (looped(line) if edit.closed else line for edit in edits for line in edit.lines)
+    lines = (close_loop(line) if edit.closed else line for edit in edits for line in edit.lines)
     return np.concatenate([np.empty((0, 3)), *(line.repeat(2, axis=0)[1:-1] for line in lines)])
 
 

@@ -18,9 +18,8 @@ from functools import partial
 from bpy.types import Depsgraph, Object
 
 from ...core.arrays import fingerprint
-from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
-from ...core.resolve.stack import resolving
+from ...core.geometry.region import Rect, Region
+from ...core.resolve.stack import resolve_stack
 from ..data.members import active_curve, layer_of
 from ..data.settings import require_editable
 from ..materials.ground import add_layers, is_ours
@@ -245,7 +244,7 @@ class Evaluation:
         is_comparable = bool(self._resolved_on)
         settled = yield from last.settle_bakes(tiles, has_new_ground=bool(ground_changes))
         resolved = yield from sliced(
-            resolving,
+            resolve_stack,
             self.curve_cache.edits,
             tiles.ground,
             settled=settled.results,

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
-from ...core.apply.area import InwardFootprint
+from ...core.apply.areas import InwardFootprint
 from ...core.apply.outlines import Outlines, trace_outlines
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Corridor
-from ...core.field.grid import heights_at
+from ...core.field.ground import interpolate_points, subdivide
 from ...core.field.samples import Cloud, take_blocks
-from ...core.field.subdivided import subdivided
-from ...core.geometry.lines import at_stations, nearest_on, stations_of
+from ...core.geometry.lines import interpolate_line, measure_stations, project_onto
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
@@ -71,9 +70,9 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
     middle = (line.min(axis=0) + line.max(axis=0)) / 2
     edit, radius = results[0].edit, 0.0
     if isinstance(edit, Corridor):  # not on a bridge, which has no edge for a handle to stand on
-        run = max(_built(results[0]), key=lambda each: stations_of(each)[-1])
-        middle = at_stations(run, stations_of(run)[-1:] / 2)[0]
-        radius = float(nearest_on(np.column_stack([edit.points, edit.radius]), middle)[-1])
+        run = max(_built(results[0]), key=lambda each: measure_stations(each)[-1])
+        middle = interpolate_line(run, measure_stations(run)[-1:] / 2)[0]
+        radius = float(project_onto(np.column_stack([edit.points, edit.radius]), middle)[-1])
     footprint = results[0].grading.footprint if results[0].grading else None
     inward = isinstance(footprint, InwardFootprint)
     if isinstance(footprint, InwardFootprint):
@@ -143,12 +142,12 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
         ground, below = tiles.ground, outcome.below(result)
         if shown and grading in shown.cutting:
             spacing = max(result.edit.breadth / _SQUARES_ACROSS, 2 * math.sqrt(area / _MOST_CELLS))
-            ground, below = subdivided(shown.soft_ground, spacing), shown.sharp.before(below.depth)
+            ground, below = subdivide(shown.soft_ground, spacing), shown.sharp.before(below.depth)
         grid, survey = ground.grid, Survey(ground, below)
         cells = min(area / math.prod(grid.cell_size), math.prod(grid.shape))
         step = int(np.sqrt(cells / _MOST_CELLS)) + 1
         square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * grid.cell_size * step / 2
-        for batch, areas in survey.batches(grading.region, grading):
+        for batch, areas in survey.read_batches(grading.region, grading):
             if not (effect := batch.apply()):
                 continue
             wanted = (effect.after != effect.before) * areas[effect.rows]
@@ -165,7 +164,7 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
                 if shown:
                     z = shown.heights_at(*Cloud.of(plan).axes)
                 else:
-                    z = heights_at(Graded(tiles.ground, outcome.stack), plan)
+                    z = interpolate_points(Graded(tiles.ground, outcome.stack), plan)
                 corners = transform_points(tiles.frame.to_world, np.column_stack([plan, z]))
                 found.append(np.column_stack([corners, change[part].repeat(4)]).reshape(-1, 4, 4))
                 yield None

@@ -10,19 +10,17 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
-from ...core.apply.bedded import Bedded, reach_on
+from ...core.apply.lowering import LoweredStack, measure_reach
 from ...core.apply.masks import NO_MASKS
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
-from ...core.geometry.rect import Rect
-from ...core.geometry.region import NOTHING, Region
+from ...core.frozen import NONE_SETTLED, Settled
+from ...core.geometry.region import NOTHING, Rect, Region
 from ...core.meshing.bedding import Bedding
 from ...core.meshing.shown import Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
-from ...core.terrain.figures import Measurer
-from ...core.terrain.frozen import NONE_SETTLED, Settled
-from ...core.terrain.volumes import Volumes
+from ...core.terrain.figures import Measurer, Volumes
 from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
@@ -109,7 +107,7 @@ class Outcome:
             self._bedding = replace(self.bedding(tiles), is_export=False)
         new, old, before = self._bedding, last._bedding, last.written
         is_alike = new and old and new.shown.precision == old.shown.precision
-        if new and old and is_alike and changed is not None and isinstance(before, Bedded):
+        if new and old and is_alike and changed is not None and isinstance(before, LoweredStack):
             dirty = new.differences(old, changed)
             self.written = yield from sliced(new.laying, tiles.ground, before.dips, dirty)
             return dirty
@@ -118,7 +116,7 @@ class Outcome:
         if changed is None:  # then the tiles go by their fingerprints
             return NOTHING
         paving = Region.joining(each.region for each in (new, old) if each)
-        return paving.grown(reach_on(tiles.grid))
+        return paving.grown(measure_reach(tiles.grid))
 
     def bedding(self, tiles: Tiles) -> Bedding:
         """What keeps any grid of heights, such as an export, below the paving."""
@@ -170,4 +168,4 @@ class Outcome:
 
     def below(self, result: ResolvedEdit) -> Stack:
         """The stack of the edits that come before a result."""
-        return stack_of(self.resolved[: self.resolved.index(result)])
+        return self.stack.before(self.resolved.index(result))

@@ -6,9 +6,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.edits.shapes import Corridor
-from ...core.resolve.meeting.notes import worded
-from ...core.terrain.figures import Measurer
-from ...core.terrain.volumes import Volumes
+from ...core.resolve.junctions.notes import word_note
+from ...core.terrain.figures import Measurer, Volumes
 from ..curves import facets, outlines
 from ..data import units
 from ..slicing import Steps, finish, sliced
@@ -85,7 +84,7 @@ def notes(terrain: Evaluation, curve: Object) -> list[str]:
     results = terrain.outcome.of(curve)
     measure = partial(units.measure, units.scene_of(terrain.root))
     quick = measurer(terrain).quick_notes(_places(terrain, curve)) if terrain.tiles else []
-    found = [worded(note, measure) for note in quick]
+    found = [word_note(note, measure) for note in quick]
     for edit in (each.edit for each in results):
         radius = np.asarray(edit.radius if isinstance(edit, Corridor) else 1.0)
         if np.ptp(radius) < 1e-4 * radius.max() and abs(radius.max() - 1) > 0.01:

@@ -15,8 +15,8 @@ from bpy.types import Depsgraph, Object
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor, Edit
 from ...core.geometry import lines
-from ...core.geometry.lines import stations_of
-from ...core.geometry.rect import Rect
+from ...core.geometry.lines import measure_stations
+from ...core.geometry.region import Rect
 from ..curves import points
 from ..data.members import layer_of
 from ..data.transforms import world_matrix
@@ -160,7 +160,7 @@ def read_curves(cache: CurveCache, tiles: Tiles, depsgraph: Depsgraph) -> Steps[
 
 def _nearest(among: Sequence[Floats], place: Floats) -> tuple[float, int, float]:
     """How far a place is from some lines, which is nearest, and how far through its points."""
-    feet = np.array([lines.nearest_on(line, place) for line in among])
+    feet = np.array([lines.project_onto(line, place) for line in among])
     gaps = np.hypot(*(feet[:, :2] - place).T)
     line = int(gaps.argmin())
     return float(gaps[line]), line, float(feet[line, 3])
@@ -172,7 +172,9 @@ def _is_water(edit: Edit) -> bool:
 
 def _lines_of(edits: Sequence[Edit]) -> list[Floats]:
     """The edits' lines as (n, 4). The last column counts the points from 0 to 1."""
-    found = [lines.looped(line) if edit.closed else line for edit in edits for line in edit.lines]
+    found = [
+        lines.close_loop(line) if edit.closed else line for edit in edits for line in edit.lines
+    ]
     return [np.column_stack([line, np.linspace(0, 1, len(line))]) for line in found]
 
 
@@ -181,7 +183,7 @@ def _shift(before: Floats, now: Floats, share: float) -> Floats:
     start = _at(before, share)
     # A straight Bézier segment is one edge until it bends. The place then goes by length.
     if len(now) != len(before):
-        old, new = stations_of(before), stations_of(now)
+        old, new = measure_stations(before), measure_stations(now)
         station = np.interp(share, before[:, 3], old) * new[-1] / old[-1]
         share = float(np.interp(station, new, now[:, 3]))
     return _at(now, share) - start

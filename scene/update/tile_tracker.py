@@ -12,8 +12,7 @@ from itertools import pairwise, product
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.geometry.rect import Rect
-from ...core.geometry.region import NOTHING, Region
+from ...core.geometry.region import NOTHING, Rect, Region
 from ..data.meshes import clear_fingerprint
 from ..recovery.undo_journal import UndoJournal
 from ..slicing import Steps

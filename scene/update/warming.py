@@ -8,7 +8,7 @@ from functools import cache
 
 import bpy
 
-from ...core.kernels.background import WarmUp
+from ...core.kernels.warmup import WarmUp
 from ...core.parallel import core_count
 
 BUSY = "Earthworks is compiling, once for this version"

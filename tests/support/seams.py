@@ -16,7 +16,7 @@ from unittest import mock
 import bpy
 import numpy as np
 
-from earthworks.core.apply import bedded, grading, layers, stack
+from earthworks.core.apply import grading, layers, lowering, stack
 from earthworks.core.kernels import compiling, distance
 from earthworks.core.meshing import cutting, shown
 from earthworks.core.resolve import stack as resolving
@@ -145,7 +145,7 @@ def remembered():
 def bedding(terrain):
     """What paving adds to each sample of tiles that are not cut, worked out afresh; or zero."""
     evaluation = _evaluation(terrain.root)
-    if not isinstance(evaluation.outcome.written, bedded.Bedded):
+    if not isinstance(evaluation.outcome.written, lowering.LoweredStack):
         return 0
     tiles, outcome = evaluation.placed(), evaluation.outcome
     laid = replace(outcome.bedding(tiles), is_export=False).heights_on(tiles.ground)
@@ -218,7 +218,7 @@ def draft_colours(terrain):
 
 def layer_colour(name):
     """The colour that a paint layer has in Solid view and in a draft."""
-    return layers.colour_of(name)
+    return layers.get_colour(name)
 
 
 # Jobs, which only the real window runs a step at a time
@@ -274,14 +274,14 @@ def forget_kernels(folder):
     """Go back to a first start, with an empty cache of machine code in `folder`."""
     os.environ["EARTHWORKS_CACHE"] = str(folder)
     compiling.cache_folder.cache_clear()
-    for kernel in compiling.all_kernels():
+    for kernel in compiling.list_kernels():
         kernel._compiled = None
     warming.unregister()
 
 
 def loaded_kernels():
     """For each kernel that this process has loaded, whether it came from the cache."""
-    loaded = (kernel._compiled for kernel in compiling.all_kernels())
+    loaded = (kernel._compiled for kernel in compiling.list_kernels())
     return [not each.stats.cache_misses for each in loaded if each]
 
 
@@ -303,6 +303,11 @@ def cut_and_fill(curve):
     evaluation = _evaluation(curve.earthworks.terrain)
     slicing.finish(guides.work_out_cut_fill(evaluation, curve))
     return guides.cut_fill(evaluation, curve)
+
+
+def lines_of(curve):
+    """The (n, 3) points of each line that is read from a curve, which need not be an edit."""
+    return [line.points[:, :3] for line in outlines.read_lines(curve, None)]
 
 
 def marks_of(curve):
