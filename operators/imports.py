@@ -43,7 +43,7 @@ class ImportOperator(JobOperator):
 
     def execute(self, context: Context) -> set[str]:
         if self.browsing:
-            own = getattr(bpy.ops.earthworks, self.bl_idname.partition("_OT_")[2])
+            own = getattr(bpy.ops.earthworks, type(self).bl_idname.removeprefix("earthworks."))
             return self.hand_on(own, self.list_browsed())
         self._message = ""
         return super().execute(context)
