@@ -9,14 +9,13 @@ from .requirements import check as _check_requirements
 
 _check_requirements()  # ahead of the imports that would fail with no advice
 
+from .core.contours import contours
 from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError, EarthworksWarning
-from .core.landscape.generating import generate
-from .core.route.finding import find_route
-from .core.terrain.contours import contours
-from .core.terrain.figures import resolve
+from .core.landscape.ground import generate
+from .core.route.finder import find_route
+from .core.terrain.figures import resolve, volumes
 from .core.terrain.heightfield import Heightfield, apply_to_points
-from .core.terrain.volumes import volumes
 from .formats.edits.read import read_edits
 from .formats.edits.write import write_edits
 from .formats.libraries import providers as _providers
@@ -56,7 +55,7 @@ __all__ = [
 def _expose_blenders_libraries() -> None:
     import bpy
 
-    if bpy.app.version >= (4, 4):  # the bpy module has hidden them since
+    if bpy.app.version >= (4, 4):  # from then on, the bpy module hides its bundled libraries
         bpy.utils.expose_bundled_modules()
 
 
@@ -88,6 +87,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    """Take out all that `register` added. Terrains stay in the file."""
     from . import addon
 
     addon.unregister()

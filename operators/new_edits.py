@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Object
 
 from ..core.edits.options import in_effect
 from ..core.errors import EarthworksError
-from ..core.route.road import MAX_GRADE, Road
+from ..core.route.road import MAX_GRADE, RoadSpec
 from ..scene.actions import selection
 from ..scene.actions.edits import new_edits, placement, routes
 from ..scene.actions.edits.options import EditRequest
@@ -216,7 +216,7 @@ class FindRoute(JobOperator, TerrainOperator):
     def job(self, context: Context) -> Steps[list[str]]:
         root, guides = self._prepare(context)
         # As they were typed, and not as float32 has them, so that a script finds the same route.
-        road = Road.checked(*(float(f"{getattr(self, name):.6g}") for name in Road._fields))
+        road = RoadSpec.checked(*(float(f"{getattr(self, name):.6g}") for name in RoadSpec._fields))
         curve, notes = yield from routes.add_route(root, guides, road, self.through)
         selection.select_only(context, [curve])
         return notes

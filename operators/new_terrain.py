@@ -4,8 +4,7 @@ from bpy.types import Context, Object
 
 from ..core.errors import EarthworksError
 from ..core.field.grid import Grid
-from ..core.landscape.generating import grid_of
-from ..core.landscape.kinds import KINDS
+from ..core.landscape.ground import KINDS, make_new_grid
 from ..formats.writing.engines import ENGINES
 from ..scene.actions import selection
 from ..scene.actions.terrain import adopt, appearance, creation
@@ -93,9 +92,9 @@ class NewTerrain(CreateOperator):
             }
         )
         if self.samples == "CUSTOM":
-            grid = grid_of(self.size, props.read_typed(self.cell_size))
+            grid = make_new_grid(self.size, props.read_typed(self.cell_size))
         else:
-            grid = grid_of(self.size, None, int(self.samples) - 1)
+            grid = make_new_grid(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
         root, self.height = yield from creation.generate_terrain(
             grid, self.kind, height, self.seed, painted=self.material

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, Event, Object
 
 from ..core.errors import EarthworksError
-from ..core.geometry.rect import Rect
+from ..core.geometry.region import Rect
 from ..scene.actions import queries, selection, updates
 from ..scene.actions.edits.new_edits import find_selected_terrain
 from ..scene.actions.terrain import (

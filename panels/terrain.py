@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ..core.errors import EarthworksError
-from ..core.field.map_position import MapPosition
+from ..core.field.grid import MapPosition
 from ..formats.geo import maps
 from ..scene.actions import selection
 from ..scene.actions.terrain import repair, scene_map

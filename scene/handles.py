@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
-from ..core.terrain.volumes import Volumes
+from ..core.terrain.figures import Volumes
 from .actions.edits.options import change_options
 from .actions.terrain.traces import add_centre_line
 from .data.members import edit_root
@@ -21,6 +21,8 @@ Footprint = Literal["auto", "area", "corridor"]
 
 
 class CurveKeywords(OptionKeywords, total=False):
+    """The options of an edit in Blender, as keywords for a type checker."""
+
     footprint: Footprint
     evaluated: bool
     mute: bool
@@ -86,7 +88,7 @@ class TerrainEdit(Handle, OptionAttributes):
 
     @property
     def volumes(self) -> Volumes:
-        """Its cut and fill, on the terrain that the edits before it leave."""
+        """The edit's cut and fill, on the terrain that the edits before it leave."""
         return finish(quantities.measuring(self._update_terrain(), self.curve))
 
     @property

@@ -12,7 +12,7 @@ from ..core.checks import as_cell_size, as_numbers, as_points
 from ..core.edits.presets import AreaPreset, CorridorPreset
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError, warn
-from ..core.geometry.rect import Rect
+from ..core.geometry.region import Rect
 from ..core.terrain.heightfield import Heightfield
 from ..formats.files import PathLike, as_path
 from ..formats.writing.heightmaps import Export
@@ -33,7 +33,7 @@ from .data.members import (
     tile_root,
     tiles_of,
 )
-from .data.transforms import transform_points
+from .data.transforms import Frame, transform_points
 from .handles import CurveKeywords, Handle, TerrainEdit
 from .slicing import finish
 from .update import state
@@ -42,8 +42,8 @@ from .update import state
 class Terrain(Handle):
     """Ground and a stack of edits, shown by mesh objects. Get one by `create`, `adopt` or `of`.
 
-    Coordinates are the world's. For ground that lay too far out for Blender, they are those that
-    it came with, and Blender's are those less `offset`.
+    Coordinates are the world's. Ground that lies too far out for Blender keeps the coordinates
+    that it came with here, and Blender shows it moved towards the origin by `offset`.
     """
 
     __slots__ = ()
@@ -77,7 +77,7 @@ class Terrain(Handle):
     ) -> "Terrain":
         """Make tiles that pass through contour curves and meshes' vertices, which stay as they are.
 
-        With no `cell_size`, one is chosen that suits them.
+        With no `cell_size`, one is chosen that suits the objects.
         """
         registration.register()
         listed = list(objects) if np.iterable(objects) else [objects]
@@ -88,17 +88,17 @@ class Terrain(Handle):
     def of(cls, obj: Object) -> "Terrain":
         """The terrain that a tile, an edit's curve or a root belongs to."""
         registration.register()
-        for part in (obj, edit_root(obj), tile_root(obj)) if isinstance(obj, Object) else ():
-            require_found(part)
-            if part and migration.is_old(part):
-                migration.migrate()
-        root = root_of(obj) if isinstance(obj, Object) else None
-        if root is None and isinstance(obj, Object) and is_orphan(obj):
-            root = repair.restore_root(obj)
-        if root is None:
-            name = getattr(obj, "name", obj)
-            raise EarthworksError(f"{name!r} is not a tile, an edit or the root of a terrain")
-        return cls(root)
+        if isinstance(obj, Object):
+            for part in filter(None, [obj, edit_root(obj), tile_root(obj)]):
+                require_found(part)
+                if migration.is_old(part):  # its file was opened before the add-on was enabled
+                    migration.migrate()
+            if root := root_of(obj):
+                return cls(root)
+            if is_orphan(obj):
+                return cls(repair.restore_root(obj))
+        name = getattr(obj, "name", obj)
+        raise EarthworksError(f"{name!r} is not a tile, an edit or the root of a terrain")
 
     @property
     def root(self) -> Object:
@@ -123,16 +123,20 @@ class Terrain(Handle):
 
     @property
     def offset(self) -> tuple[float, float]:
-        """What was taken off x and y to bring the ground near Blender's origin; mostly nothing."""
-        return state.evaluation_of(self.root).placed().frame.offset
+        """What was taken off x and y to bring the ground near Blender's origin. Usually zero."""
+        return self._frame.offset
 
     @property
     def stretch(self) -> float:
-        """How many times too long the scene's map shows the plan; 1 unless it is such as Mercator.
+        """How many times too long the scene's map shows the plan: 1, unless it is like Mercator.
 
-        `heightfield`, and an Area or Corridor for `add_edit`, have the scene's x and y over this.
+        The x and y of `heightfield`, and of an Area or a Corridor, are the scene's divided by this.
         """
-        return state.evaluation_of(self.root).placed().frame.stretch
+        return self._frame.stretch
+
+    @property
+    def _frame(self) -> Frame:
+        return state.evaluation_of(self.root).placed().frame
 
     def add_edit(
         self,
@@ -144,10 +148,11 @@ class Terrain(Handle):
     ) -> TerrainEdit:
         """Put a curve, text or mesh on top of the stack, or make a curve of an Area or Corridor.
 
-        The options are theirs, with `footprint`, `evaluated` and `mute`. An object gets widths that
-        suit it unless they are given, and takes `preset` and `natural` as those two do. Water goes
-        below the first road instead, and a pad or a road below the corridors with `meet` that end
-        on it. The tiles follow at the next `update`, or Blender's own.
+        The options are those of Area and Corridor, and `footprint`, `evaluated` and `mute`. Only
+        an object takes `preset` and `natural` here. It gets widths that suit it, unless given some.
+
+        Some edits go lower in the stack: water below the first road, and a pad or a road below the
+        corridors that end on it. The tiles follow at the next `update`, or at Blender's own.
         """
         if not isinstance(shape, Area | Corridor):
             new_edits.add_curve(self.root, shape, EditRequest(preset, options, natural))
@@ -175,7 +180,7 @@ class Terrain(Handle):
         return curve
 
     def add_material(self, *, replace: bool = False) -> Material:
-        """Keep the paint layers on the tiles, and give those a material that shows them.
+        """Write the paint layers to the tiles, and give the tiles a material that shows them.
 
         A material of your own is taken off only with `replace`, and then stays in the file.
         """
@@ -184,8 +189,8 @@ class Terrain(Handle):
     def add_surfaces(self) -> dict[str, Object]:
         """Make the objects that follow the edits, and return `surfaces`.
 
-        Called again, it brings back any that were deleted. One that was edited by hand follows
-        the edits again, and what it held is kept as a plain copy.
+        A second call brings back any surface that was deleted. A surface that was edited by hand
+        follows the edits again, and the hand's work is kept as a plain copy.
         """
         warn(finish(appearance.add_surfaces(self.root)))
         return self.surfaces
@@ -281,12 +286,12 @@ class Terrain(Handle):
         values = as_numbers(sides, "A region")
         if values.shape != (4,) or not (values[:2] < values[2:]).all():
             raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
-        frame = state.evaluation_of(self.root).placed().frame
+        frame = self._frame
         corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
         return Rect.around(transform_points(frame.from_world, corners))
 
     def split(self) -> None:
-        """Replace one adopted mesh with tiles, which are faster to edit. It is kept, hidden."""
+        """Replace one adopted mesh with tiles, which are faster to edit. The mesh is hidden."""
         warn(split_join.split(self.root, None))
 
     def join(self) -> Object:

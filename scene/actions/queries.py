@@ -9,15 +9,15 @@ from bpy.types import Object, ViewLayer
 from ...core.apply.masks import Masks
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
-from ...core.edits.presets import road_width_on
+from ...core.edits.presets import suggest_road_width
 from ...core.errors import EarthworksError
-from ...core.field.gathering import gathering
-from ...core.field.grid import Grid, Ground
+from ...core.field.grid import Grid
+from ...core.field.ground import Ground, read_in_pieces
+from ...core.field.resampling import move_position
 from ...core.field.samples import Cloud
-from ...core.geometry.rect import Rect
+from ...core.geometry.region import Rect
 from ...core.terrain.heightfield import Heightfield
-from ...core.terrain.painting import masking, painting
-from ...core.terrain.resample import moved_to
+from ...core.terrain.painting import compute_layers, compute_masks
 from ..curves.outlines import read_lines
 from ..curves.splines import Line
 from ..data import units
@@ -55,7 +55,7 @@ def read_heightfield(
     ground = sample_ground(tiles, choose_grid(tiles, cell_size))
     read = Graded(ground, (terrain.outcome if graded else terrain.outcome.settled).stack).read_each
     heights = yield from sliced(
-        gathering, ground, ground.grid.whole, "Working out heights", read_each=read
+        read_in_pieces, ground, ground.grid.whole, "Working out heights", read_each=read
     )
     return _make_field(tiles, ground.grid, heights)
 
@@ -65,7 +65,7 @@ def read_masks(root: Object, cell_size: CellSize | None) -> Steps[dict[str, Heig
     terrain, tiles = yield from update_fully_in_steps(root)
     ground, stack = sample_ground(tiles, choose_grid(tiles, cell_size)), terrain.outcome.stack
     wanted = Masks.of(stack, standard=True, baked=tiles.baked)
-    masks = yield from sliced(masking, ground, stack, wanted, "Working out masks")
+    masks = yield from sliced(compute_masks, ground, stack, wanted, "Working out masks")
     return {name: _make_field(tiles, ground.grid, mask) for name, mask in masks.items()}
 
 
@@ -73,12 +73,12 @@ def read_layers(root: Object, cell_size: CellSize | None) -> Steps[dict[str, Hei
     """The weights of the paint layers, by name."""
     terrain, tiles = yield from update_fully_in_steps(root)
     ground = sample_ground(tiles, choose_grid(tiles, cell_size))
-    layers = yield from sliced(painting, ground, terrain.outcome.stack, tiles.baked)
+    layers = yield from sliced(compute_layers, ground, terrain.outcome.stack, tiles.baked)
     return {name: _make_field(tiles, ground.grid, weights) for name, weights in layers.items()}
 
 
 def _make_field(tiles: Tiles, grid: Grid, values: Heights) -> Heightfield:
-    position = moved_to(tiles.map_position, tiles.grid, grid)
+    position = move_position(tiles.map_position, tiles.grid, grid)
     return Heightfield(values, grid.cell_size, grid.origin, map_position=position)
 
 
@@ -112,7 +112,7 @@ def find_height_range(tiles: Tiles) -> tuple[float, float]:
 
 def choose_road_width(tiles: Tiles, scale: float = 1.0) -> float:
     """The width that a new road gets on a terrain, if that were `scale` times its size."""
-    return road_width_on(scale * max(tiles.grid.bounds.size), 1 / units.metres_of(tiles.root))
+    return suggest_road_width(scale * max(tiles.grid.bounds.size), 1 / units.metres_of(tiles.root))
 
 
 def read_current_lines(curve: Object, layer: ViewLayer) -> list[Line]:

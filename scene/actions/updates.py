@@ -5,7 +5,7 @@ from math import inf
 from bpy.types import Object
 
 from ...core.errors import EarthworksError
-from ...core.geometry.rect import Rect
+from ...core.geometry.region import Rect
 from ...core.progress import Stage
 from ..data.members import layer_of
 from ..slicing import Steps, staged

@@ -4,6 +4,7 @@ A `Neighbour` reads one curve, which is slow. So a `StackTable` keeps a row of p
 each curve, to find the few that matter to a new one. Adding many edits then takes linear time.
 """
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
@@ -13,12 +14,12 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 from numpy.typing import NDArray
 
-from ....core.apply.area import AreaFootprint
+from ....core.apply.areas import AreaFootprint
 from ....core.arrays import Flags, Floats
 from ....core.errors import EarthworksError
 from ....core.field.samples import Cloud
-from ....core.geometry.lines import looped, nearest_on
-from ....core.geometry.rect import NOWHERE, Rect
+from ....core.geometry.lines import close_loop, project_onto
+from ....core.geometry.region import NOWHERE, Rect
 from ...curves.edits import is_area
 from ...curves.splines import read_plain_ends
 from ...data.members import is_listed, layer_of
@@ -85,8 +86,8 @@ class Neighbour:
         reach = ours.width + ours.margin + theirs.margin
         return any(
             other._encloses(end[None])[0]
-            or _find_distance(end, map(looped, other.shape.rings)) <= reach
-            or _find_distance(end, map(looped, other.shape.loops)) <= reach + theirs.width / 2
+            or _find_distance(end, map(close_loop, other.shape.rings)) <= reach
+            or _find_distance(end, map(close_loop, other.shape.loops)) <= reach + theirs.width / 2
             for end in self._find_ends_near(other)
         )
 
@@ -120,7 +121,7 @@ class Neighbour:
 
 def _find_distance(place: Floats, lines: Iterable[Floats]) -> float:
     """How far an (x, y) is from the nearest of some lines."""
-    return min((np.hypot(*(nearest_on(line, place)[:2] - place)) for line in lines), default=np.inf)
+    return min((math.dist(project_onto(line, place)[:2], place) for line in lines), default=np.inf)
 
 
 _ROW = np.dtype(

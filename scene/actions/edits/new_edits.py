@@ -13,10 +13,10 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ....core.arrays import Floats
-from ....core.edits.options import overridden
+from ....core.edits.presets import override_options
 from ....core.edits.shapes import Edit, anchor_of
 from ....core.errors import EarthworksError
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ....core.resolve.stack import resolve_stack
 from ...curves.edits import edits_from, lines_of, write_anchor
 from ...curves.points import new_curve
@@ -250,7 +250,7 @@ def push_shape(
 
 def _merge_options(shape: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
     footprint = "corridor" if shape.is_corridor and shape.closed else "auto"
-    return overridden(DEFAULTS | shape.options | {"footprint": footprint}, given)
+    return override_options(DEFAULTS | shape.options | {"footprint": footprint}, given)
 
 
 def add_pads(root: Object, objects: Sequence[Object], given: Mapping[str, Any]) -> list[Object]:

@@ -6,11 +6,17 @@ from typing import Any, NamedTuple
 from bpy.types import Object
 
 from ....core.checks import require_choice, require_flag
-from ....core.edits.options import overridden, require_known, usual_switches
-from ....core.edits.presets import PRESETS, Recipe
-from ....core.edits.shapes import Area, Edit, given_options, is_finer_than
+from ....core.edits.presets import (
+    PRESETS,
+    Recipe,
+    check_overrides,
+    choose_usual_flags,
+    override_options,
+    require_known,
+)
+from ....core.edits.shapes import Area, Edit, is_finer_than
 from ....core.errors import EarthworksError
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ...curves import facets
 from ...curves.edits import edits_from, is_area, join_outlines
 from ...data import units
@@ -52,7 +58,7 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
     """A new edit's options: those given, over its preset's at sizes that suit the curve."""
     preset, given, natural = request
     require_known(given, CURVE_OPTIONS)
-    given = given_options(given, CURVE_OPTIONS)
+    given = check_overrides(given, CURVE_OPTIONS)
     require_consistent(given)
     require_choice("preset", preset, PRESETS)
     require_flag("natural", natural)
@@ -70,7 +76,8 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
         road_width=queries.choose_road_width(tiles),
         metre=1 / units.metres_of(tiles.root),
     ).options()
-    return overridden(defaults | usual_switches(overridden(chosen, given)) | chosen, given)
+    flags = choose_usual_flags(override_options(chosen, given))
+    return override_options(defaults | flags | chosen, given)
 
 
 def choose_seed(root: Object, curve: Object) -> int:
@@ -94,7 +101,7 @@ def change_options(curve: Object, given: Mapping[str, Any]) -> None:
     given = check_options(given)
     require_consistent(given)
     before = read_options(curve)
-    after = overridden(before, given)
+    after = override_options(before, given)
     write_options(curve, {k: v for k, v in after.items() if v != before[k] or k in given})
 
 

@@ -10,11 +10,11 @@ from mathutils import Vector
 
 from ....core.arrays import Floats, Indices
 from ....core.errors import EarthworksError
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ...data import meshes
 from ...data.members import curves_of, layer_of
 from ...data.transforms import transform_points, world_matrix
-from ...update import live, state
+from ...update import handlers, state
 from .. import queries
 
 #: A mesh that shows more triangles than this from above gets its convex hull for an outline.
@@ -31,7 +31,7 @@ def read_points(curve: Object) -> Floats:
 
 def find_root_under(points: Floats) -> Object | None:
     """The scene's only terrain, or else the nearest in height of those under (n, 3) points."""
-    terrains = live.terrains_in(bpy.context.scene)
+    terrains = handlers.terrains_in(bpy.context.scene)
     if len(terrains) == 1:
         return terrains[0].root
     found = []

@@ -7,12 +7,12 @@ from bpy.types import Object
 
 from ....core.arrays import Floats
 from ....core.errors import EarthworksError
-from ....core.geometry.lines import stations_of
+from ....core.geometry.lines import measure_stations
 from ....core.progress import Stage
-from ....core.resolve.stack import resolving
-from ....core.route.alignment import RESOLUTION, bezier_of, least_radius
-from ....core.route.finding import finding
-from ....core.route.road import MAX_GRADE, Road, waypoints
+from ....core.resolve.stack import resolve_stack
+from ....core.route.curve import RESOLUTION, make_bezier, measure_least_radius
+from ....core.route.finder import find_knots
+from ....core.route.road import MAX_GRADE, RoadSpec, pick_waypoints
 from ...curves import facets
 from ...curves.points import new_bezier, places_of
 from ...data import meshes, units
@@ -28,16 +28,16 @@ from .options import EditRequest, choose_options, provide_surfaces
 from .placement import read_origins
 
 
-def suggest_road(root: Object, guides: Sequence[Object]) -> Road:
+def suggest_road(root: Object, guides: Sequence[Object]) -> RoadSpec:
     """The width and grade of a guide that is a road, or else those of the Road preset."""
     if own := _read_road_options(guides):
-        return Road(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
+        return RoadSpec(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
     width = queries.choose_road_width(state.evaluation_of(root).placed())
-    return Road(MAX_GRADE, 2 * width, width)
+    return RoadSpec(MAX_GRADE, 2 * width, width)
 
 
 def add_route(
-    root: Object, guides: Sequence[Object], road: Road, through: str
+    root: Object, guides: Sequence[Object], road: RoadSpec, through: str
 ) -> Steps[tuple[Object, list[str]]]:
     """Put the new road on top of the stack, and mute the rough curve. Return its curve and notes.
 
@@ -46,17 +46,17 @@ def add_route(
     terrain, tiles = yield from updates.update_fully_in_steps(root)
     points = transform_points(tiles.frame.from_world, _read_guide_points(root, guides, through))
     rough = guides[0] if len(guides) == 1 else None
-    points, slack = waypoints(points, road) if rough and through == "NEAR" else (points, 0.0)
+    points, slack = pick_waypoints(points, road) if rough and through == "NEAR" else (points, 0.0)
     # The route is found on the terrain as it would be without the rough curve's own earthworks.
     resolved, replaced = terrain.outcome.resolved, terrain.outcome.of(rough)
     if replaced:
         others = [each.edit for each in resolved if each not in replaced]
-        steps = sliced(resolving, others, tiles.ground, previous=resolved)
+        steps = sliced(resolve_stack, others, tiles.ground, previous=resolved)
         resolved = yield from staged(steps, Stage("Grading"), len(others) + 1)
-    knots = yield from sliced(finding, tiles.ground, resolved, points, road, slack)
+    knots = yield from sliced(find_knots, tiles.ground, resolved, points, road, slack)
 
     yield Stage("Grading", committed=True)
-    curve = new_bezier("Route", bezier_of(knots), tiles.frame.to_world, RESOLUTION)
+    curve = new_bezier("Route", make_bezier(knots), tiles.frame.to_world, RESOLUTION)
     curve.earthworks.owned = True
     stack.push(root, curve, _choose_route_options(tiles, curve, road, guides))
     if curve.earthworks.roughness:  # else it stays the very line that a script finds
@@ -100,7 +100,7 @@ def _read_guide_points(root: Object, guides: Sequence[Object], through: str) -> 
 
 
 def _choose_route_options(
-    tiles: Tiles, curve: Object, road: Road, guides: Sequence[Object]
+    tiles: Tiles, curve: Object, road: RoadSpec, guides: Sequence[Object]
 ) -> dict[str, Any]:
     """A guide that is a road hands on its banks and its mask. Otherwise they are the preset's."""
     if options := _read_road_options(guides):
@@ -112,7 +112,7 @@ def _choose_route_options(
 
 def _describe_route(terrain: Evaluation, curve: Object) -> str:
     built, scene = terrain.outcome.of(curve)[0], units.scene_of(terrain.root)
-    length, radius = stations_of(built.lines[0])[-1], least_radius(built.edit.lines[0])
+    length, radius = measure_stations(built.lines[0])[-1], measure_least_radius(built.edit.lines[0])
     grade = quantities.steepest_grade(terrain, curve)
     text = f"'{curve.name}' is {units.measure(scene, length)} long, at up to {grade:.1%}"
     if radius < length:

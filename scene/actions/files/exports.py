@@ -11,12 +11,12 @@ from bpy.types import Object
 
 from ....core.apply.masks import CHANGE
 from ....core.errors import EarthworksError
+from ....core.field.resampling import move_position, pad_ground
 from ....core.meshing.colouring import MATERIALS
 from ....core.meshing.shown import Shown
 from ....core.meshing.surfaces import Surfaces
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....core.terrain.resample import moved_to, padded
 from ....formats.edits.write import writing_edits
 from ....formats.files import naming
 from ....formats.report import write_report
@@ -45,7 +45,7 @@ def export_heightmap(
         grid = form.grid_for(own, path)
     # The edits are applied on the file's own grid. Resampling could lift ground through a road.
     bedding = terrain.outcome.bedding(tiles)
-    ground = padded(partial(queries.sample_ground, tiles), own, grid)
+    ground = pad_ground(partial(queries.sample_ground, tiles), own, grid)
     heights = yield from sliced(bedding.heights_on, ground)
     field = _convert_for_file(root, Heightfield(heights, grid.cell_size, grid.origin))
     del heights  # a large array, of which `field` may hold a scaled copy
@@ -74,7 +74,7 @@ def _convert_for_file(root: Object, field: Heightfield) -> Heightfield:
     """A terrain's heights as files have them: in metres, and with their place on a map."""
     field = units.scale_field(field, units.metres_of(root))
     mapped = scene_map.find_mapped_grid(state.evaluation_of(root).placed())
-    return replace(field, map_position=moved_to(mapped.map_position, mapped.grid, field.grid))
+    return replace(field, map_position=move_position(mapped.map_position, mapped.grid, field.grid))
 
 
 def export_level(

@@ -2,10 +2,10 @@
 
 from bpy.types import Object
 
+from ....core.frozen import Frozen
 from ....core.geometry.region import NOTHING
 from ....core.progress import Stage
-from ....core.terrain.frozen import Frozen
-from ....core.terrain.painting import baking
+from ....core.terrain.painting import bake_paint
 from ...data import meshes
 from ...data.members import curves_of, tiles_of
 from ...slicing import Steps, finish, sliced
@@ -33,7 +33,7 @@ def bake(root: Object) -> Steps[int]:
         if not curves:
             return 0
         if _fits_samples(outcome):
-            paint = yield from sliced(baking, tiles.ground, outcome.stack, tiles.baked)
+            paint = yield from sliced(bake_paint, tiles.ground, outcome.stack, tiles.baked)
             yield from tiles.bake(outcome.stack)
             if paint.swatches or tiles.baked:
                 tiles.keep_baked(paint, ())

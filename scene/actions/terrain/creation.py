@@ -19,12 +19,13 @@ from ....core.arrays import Floats
 from ....core.checks import require_text
 from ....core.errors import EarthworksError
 from ....core.field.grid import Grid
-from ....core.geometry.lines import looped
+from ....core.fitting.ground import fit_ground
+from ....core.fitting.scatter import NO_SEGMENTS, Scatter, split_into_segments
+from ....core.geometry.lines import close_loop
 from ....core.geometry.region import NOTHING
-from ....core.landscape.generating import generating
+from ....core.landscape.ground import generate_on
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....core.terrain.scatter import NO_SEGMENTS, Scatter, fitting, segments_of
 from ....formats.migration import FORMAT_VERSION
 from ...curves.outlines import MeshArrays, evaluated_mesh
 from ...curves.points import transform_places
@@ -39,7 +40,7 @@ from ...materials.ground import GROUP_NODES, is_ours, new_ground
 from ...slicing import Steps, sliced
 from ...tiles.created import detail
 from ...tiles.kinds import kind_of, open_tiles
-from ...update import live, state
+from ...update import handlers, state
 from . import appearance, scene_map
 
 #: The types of object that a terrain can be fitted to.
@@ -74,7 +75,7 @@ def create_terrain(
     for obj in tiles_of(root):
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
-    live.restructured()
+    handlers.restructured()
     state.evaluation_of(root).update_now()
     return root
 
@@ -85,7 +86,7 @@ def generate_terrain(
     """Make a landscape round the world's origin. Return its root, and the height that it has."""
     width, length = grid.bounds.size
     centred = replace(grid, origin=(-width / 2, -length / 2))
-    field = yield from sliced(generating, centred, kind, height, seed)
+    field = yield from sliced(generate_on, centred, kind, height, seed)
     root = yield from create_terrain(field, "Terrain", painted=painted)
     return root, float(field.heights.max())
 
@@ -104,7 +105,7 @@ def fit_terrain(
         segments.append(transform_places(world_matrix(obj), own_segments))
     scatter = Scatter.of(np.concatenate(points), np.concatenate(segments))
     grid = scatter.grid(cell_size)
-    field = Heightfield((yield from sliced(fitting, scatter, grid)), grid.cell_size, grid.origin)
+    field = Heightfield((yield from sliced(fit_ground, scatter, grid)), grid.cell_size, grid.origin)
     root = yield from create_terrain(field, name, painted=painted)
     scene_map.measure_stretch(root)
     return root, grid
@@ -120,11 +121,11 @@ def _read_scatter(obj: Object) -> tuple[Floats, Floats]:
         return meshes.read(obj.evaluated_get(depsgraph).data, "position"), NO_SEGMENTS
     if obj.type in CURVE_TYPES:
         lines = [
-            (looped(points) if closed else points)[:, :3]
+            (close_loop(points) if closed else points)[:, :3]
             for points, closed in read_splines(obj, depsgraph)
         ]
         dots = (line for line in lines if len(line) == 1)
-        return np.concatenate([np.empty((0, 3)), *dots]), segments_of(lines)
+        return np.concatenate([np.empty((0, 3)), *dots]), split_into_segments(lines)
     with evaluated_mesh(obj, depsgraph) as mesh:
         vertices, _, edges = MeshArrays.of(mesh)
     return np.delete(vertices, edges.ravel(), axis=0), vertices[edges]
@@ -166,7 +167,7 @@ def create_root(name: str, collection: Collection) -> Object:
     if not collection.is_embedded_data:  # nothing may point to a scene's own collection
         root.earthworks_terrain.collection = collection
     collection.objects.link(root)
-    live.restructured()
+    handlers.restructured()
     return root
 
 
@@ -188,4 +189,4 @@ def remove_root(root: Object, tiles: list[Object]) -> None:
         bpy.data.batch_remove([block for block in blocks if not block.users])
     if collection and not (collection.all_objects or collection.children):
         bpy.data.collections.remove(collection)
-    live.restructured()
+    handlers.restructured()

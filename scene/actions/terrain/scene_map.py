@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from numpy.typing import ArrayLike
 
 from ....core.errors import EarthworksError
-from ....core.field.map_position import MapPosition
+from ....core.field.grid import MapPosition
 from ....core.terrain.heightfield import Heightfield
 from ....formats.geo import maps, warping
 from ....formats.geo.placing import MappedGrid

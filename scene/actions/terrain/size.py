@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ....core.errors import EarthworksError
 from ....core.field.grid import Grid
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ...curves import facets
 from ...data import palettes, patches, units
 from ...data.grid_meshes import Place

@@ -6,11 +6,10 @@ from functools import partial
 from bpy.types import Object
 
 from ....core.arrays import Floats
+from ....core.contours import choose_interval, require_some, trace_grid, trace_sharp
 from ....core.errors import EarthworksError
 from ....core.resolve.survey import Survey
-from ....core.terrain.contours import interval_for, require_some, tracing
 from ....core.terrain.heightfield import Heightfield
-from ....core.terrain.sharp_contours import tracing_sharp
 from ...curves import splines
 from ...curves.points import new_curve
 from ...data import units
@@ -30,9 +29,9 @@ def prepare_contours(
     That function gives (n, 3) lines in the terrain's frame. A closed one repeats its first point.
     """
     field = yield from queries.read_heightfield(root, None, graded=graded)
-    interval = interval_for(field, interval, units.display_unit_of(units.scene_of(root))[1])
+    interval = choose_interval(field, interval, units.display_unit_of(units.scene_of(root))[1])
     sharp = state.evaluation_of(root).outcome.sharp if graded else None
-    trace = partial(tracing_sharp, sharp.shown) if sharp else tracing
+    trace = partial(trace_sharp, sharp.shown) if sharp else trace_grid
     return field, interval, partial(trace, field, interval)
 
 

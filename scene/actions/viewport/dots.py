@@ -61,7 +61,7 @@ class Dots:
         return _find_nearest(self._rows, pixel, reach)
 
     def line_near(self, pixel: Floats, reach: float) -> Grip | None:
-        nearest = [lines.nearest_on(line, pixel) for line in self._lines]
+        nearest = [lines.project_onto(line, pixel) for line in self._lines]
         return _find_nearest(np.reshape(nearest, (-1, 4)), pixel, reach)
 
     @cached_property
@@ -71,10 +71,12 @@ class Dots:
         for number, (places, kind, closed) in enumerate(self._splines):
             if kind == "NURBS" or len(places) < 2:
                 continue
-            left, line, right = (lines.looped(places) if closed else places).swapaxes(0, 1)
+            left, line, right = (lines.close_loop(places) if closed else places).swapaxes(0, 1)
             line = np.column_stack([line, np.full(len(line), number), np.arange(len(line))])
             if kind == "BEZIER":
-                line = splines.bezier(line, left, right, _RESOLUTION, closed=False, straight=False)
+                line = splines.sample_bezier(
+                    line, left, right, _RESOLUTION, closed=False, straight=False
+                )
             rows = np.column_stack([self._project(line[:, :3]), line[:, 3:]])
             found.append(rows[~np.isnan(rows[:, 0])])
         return [rows for rows in found if len(rows) > 1]

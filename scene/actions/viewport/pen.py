@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ....core.apply.area import AreaFootprint
+from ....core.apply.areas import AreaFootprint
 from ....core.arrays import Floats
 from ....core.edits.presets import LANDFORMS, PRESETS
 from ....core.errors import EarthworksError
 from ....core.field.samples import Lattice
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ...curves import facets, splines
 from ...curves.points import new_curve, round_off, set_lines
 from ...data.members import curves_of

@@ -13,11 +13,10 @@ import numpy as np
 from bpy.types import Context, Object
 
 from ....core.arrays import Floats, Indices
-from ....core.field.grid import heights_at
+from ....core.field.ground import cast_ray, interpolate_points
 from ....core.field.samples import Cloud
-from ....core.geometry.lines import nearest_on, stations_of
-from ....core.geometry.rays import first_hit
-from ....core.geometry.rect import Rect
+from ....core.geometry.lines import measure_stations, project_onto
+from ....core.geometry.region import Rect
 from ....core.resolve.edit import ResolvedEdit
 from ....core.resolve.survey import Survey
 from ...curves.points import transform_places
@@ -82,7 +81,7 @@ class Scenery:
     def hit(self, origin: Floats, direction: Floats, beyond: float | None = None) -> Floats | None:
         """Where a ray meets the terrain or, past its edge, the level at the height `beyond`."""
         tiles, ray = self._tiles, self._sight_in_frame(Sight(origin, direction))[:2]
-        found = first_hit(*ray, self.survey.heights_along, tiles.extent, self._height_range)
+        found = cast_ray(*ray, self.survey.heights_along, tiles.extent, self._height_range)
         if found is None:
             return None if beyond is None else self.hit_level(origin, direction, beyond)
         return transform_places(tiles.frame.to_world, found)
@@ -124,7 +123,7 @@ class Scenery:
         if (hit := self.hit(sight.origin, sight.direction)) is None:
             return None
         point, found = self._to_frame(hit)[None], None
-        height = heights_at(self._tiles.ground, point).astype(np.float32)
+        height = interpolate_points(self._tiles.ground, point).astype(np.float32)
         for batch in self._outcome.stack.batches(Cloud.of(point), height):
             for grading, effect in batch.effects():
                 if effect:
@@ -136,7 +135,7 @@ class Scenery:
     def _find_bridge(self, sight: Sight) -> ResolvedEdit | None:
         """The corridor that is seen along a stretch which is left out of the ground."""
         for result in (each for each in reversed(self._outcome.resolved) if each.gaps):
-            nearest = nearest_on(_project_line(result.lines[0], sight), np.zeros(2))
+            nearest = project_onto(_project_line(result.lines[0], sight), np.zeros(2))
             station, point = nearest[3], nearest[4:]
             in_gap = any(start < station < end for start, end in result.gaps)
             is_over = _measure_level_miss(point, sight) < result.half_width
@@ -171,7 +170,7 @@ def _project(points: Floats, sight: Sight) -> tuple[Floats, Floats]:
 
 def _project_line(line: Floats, sight: Sight) -> Floats:
     """A row for each point: its place across the ray, the cone's radius, station, x, y and z."""
-    return np.column_stack([*_project(line, sight), stations_of(line), line])
+    return np.column_stack([*_project(line, sight), measure_stations(line), line])
 
 
 def _keep_near(results: Sequence[ResolvedEdit], sight: Sight) -> list[ResolvedEdit]:
@@ -195,7 +194,7 @@ def _find_candidates(
         corners = rows[ends if edit.is_corridor else _find_corners(line)]
         tried = [(False, row) for row in corners[np.hypot(*corners[:, :2].T) < corners[:, 2]]]
         if along_roads or not edit.is_corridor:
-            tried.append((True, nearest_on(rows, np.zeros(2))))
+            tried.append((True, project_onto(rows, np.zeros(2))))
         for on_line, row in tried:
             miss, near, station, point = float(np.hypot(*row[:2])), row[2], row[3], row[4:]
             is_over = edit.is_corridor and _measure_level_miss(point, sight) < edit.breadth / 2
