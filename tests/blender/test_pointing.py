@@ -219,6 +219,13 @@ def test_draping_changes_no_height_of_the_terrain(terrain, kind):
     np.testing.assert_array_equal(terrain.heightfield().heights, heights)
 
 
+def test_a_point_off_the_terrain_is_draped_at_the_height_of_its_neighbours(terrain):
+    plan = [(20, 100), (100, 260), (180, 100), (260, 100)]
+    road = added(terrain, [(x, y, 99) for x, y in plan], kind="POLY", target="follow")
+    seams.drape(road)
+    np.testing.assert_allclose(placed(road)[:, 2], [17, 25, 33, 33], atol=1e-3)
+
+
 def test_a_pad_is_draped_level(terrain):
     pad = added(terrain, box(20, 20, 60, 60, 99), kind="POLY", closed=True, target="balanced")
     seams.drape(pad)

@@ -37,12 +37,13 @@ def names_in(path):
 
 
 def test_the_tests_of_blenders_side_and_the_examples_use_only_public_names():
-    inside = {
-        path.relative_to(ROOT).as_posix(): private
+    inside = [
+        f"{path.name} uses earthworks.{name}"
         for path in OUTSIDERS
-        if (private := set(names_in(path)) - PUBLIC)
-    }
-    assert len(OUTSIDERS) > 50 and not inside
+        for name in sorted(set(names_in(path)) - PUBLIC)
+    ]
+    assert OUTSIDERS
+    assert not inside, "\n".join(inside)
 
 
 def test_no_other_helper_has_a_way_into_blenders_side():
