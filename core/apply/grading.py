@@ -228,7 +228,7 @@ def compare_gradings(one: Grading | None, two: Grading | None) -> Region:
     if not (one and two):
         return Region.joining(each.region for each in (one, two) if each)
     footprints, banks = one.footprint.compare(two.footprint), one.marks.compare(two.marks)
-    if EVERYWHERE in (footprints.bounds, banks.bounds):
+    if EVERYWHERE in (footprints.bounds, banks.bounds):  # a setting has changed
         return Region.joining([one.region, two.region])
     parts = [(each.find_affected(footprints), each.region.trimmed(banks)) for each in (one, two)]
     return Region.joining(part for pair in parts for part in pair)

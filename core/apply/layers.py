@@ -6,6 +6,7 @@ painted by how far they move the ground.
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -82,11 +83,11 @@ class Painting:
 
     def __init__(self, shape: tuple[int, ...], brush: Brush, coats: Mapping[str, Heights]) -> None:
         """Go on from the `coats` of an earlier painting, whose arrays are changed in place."""
-        self._shape, self._brush = shape, brush
+        self._brush, self._make_blank = brush, lambda: np.zeros(shape, np.float32)
         #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
-        self._edges = _pick_prefixed(coats, EDGE)
+        self._edges = defaultdict(self._make_blank, _pick_prefixed(coats, EDGE))
         #: By layer: the weight of what lies under those footprints. The rest is `GROUND`.
-        self._under = _pick_prefixed(coats, LAYER)
+        self._under = defaultdict(self._make_blank, _pick_prefixed(coats, LAYER))
 
     @property
     def coats(self) -> dict[str, Heights]:
@@ -126,14 +127,14 @@ class Painting:
             return
         distance = footprint.measure(blocks, reach, inner=reach, bare=True)
         edge = (0.5 - distance / np.float32(2 * reach)).clip(0, 1)
+        # The footprint takes ground from other layers. One that yields takes it only from a bed.
         for name, other in others.items():
             if not yields or name == BED:
                 other[rows] = np.minimum(other[rows], 1 - edge)
         for other in others.values() if yields else ():
             edge = np.minimum(edge, 1 - other[rows])
         if own not in _PLAIN:
-            whole = self._get_layer(self._edges, own)
-            whole[rows] = np.maximum(whole[rows], edge)
+            self._edges[own][rows] = np.maximum(self._edges[own][rows], edge)
 
     def _add_plain(self, rows: Indices, name: str, cover: Lanes) -> None:
         """Paint a footprint that has no edge of its own."""
@@ -141,8 +142,7 @@ class Painting:
             self._lay(rows, cover, {name: cover})
             return
         # A footprint is bare even where it has hardly moved the ground: half cut and half fill.
-        cut, fill = (self._get_layer(self._under, each)[rows] for each in (CUT, FILL))
-        bare = cut + fill
+        bare = self._under[CUT][rows] + self._under[FILL][rows]
         share = (cover - bare).clip(0, 1) / (1 - bare).clip(np.float32(1e-9), 1)
         self._lay(rows, share, dict.fromkeys((CUT, FILL), share / 2))
 
@@ -153,15 +153,7 @@ class Painting:
             for weights in self._under.values():
                 weights[rows] *= left
         for name in paints.keys() - {GROUND}:
-            self._get_layer(self._under, name)[rows] += paints[name]
-
-    def _get_layer(self, layers: dict[str, Heights], name: str) -> Heights:
-        if name not in layers:
-            layers[name] = self._make_blank()
-        return layers[name]
-
-    def _make_blank(self) -> Heights:
-        return np.zeros(self._shape, dtype=np.float32)
+            self._under[name][rows] += paints[name]
 
     def edge(self, name: str) -> Heights:
         """Return a field that is over 0.5 where a layer prevails, on its footprints or banks."""
@@ -173,7 +165,7 @@ class Painting:
         steep = np.float32(2 * self._brush.reach / self._brush.cell)
         weights = {n: ((e - 0.5) * steep + 0.5).clip(0, 1) for n, e in sorted(self._edges.items())}
         under = dict(sorted(self._under.items()))
-        rest = np.ones(self._shape, dtype=np.float32)
+        rest = self._make_blank() + 1
         for each in under.values():
             rest -= each
         under[GROUND] = rest.clip(0, 1, out=rest)

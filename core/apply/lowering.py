@@ -132,10 +132,8 @@ class LoweredStack(Stack):
 
     def holds_down(self, paving: Grading) -> bool:
         """Whether some paving's shoulder takes in every corner of the cells that it lies on."""
-        return (
-            self._measure_shoulder(paving) + paving.footprint.margin
-            > 0.999 * self.dips.grid.diagonal
-        )
+        width = self._measure_shoulder(paving) + paving.footprint.margin
+        return width > 0.999 * self.dips.grid.diagonal
 
     def _measure_shoulder(self, grading: Grading) -> float:
         """Return a shoulder's width. Paving that follows the ground has no level to carry on."""

@@ -103,10 +103,14 @@ class Roughness:
             change += (1 - share) * self._carve_gullies(straight, ways, start, bank)
         if self.branching:
             change += share * self._carve_valleys(self.branching, straight, places, start)
+        return self._hold_back(bank, distance, change, share)
+
+    def _hold_back(self, bank: Bank, distance: Heights, change: Heights, share: F) -> Heights:
+        """Add a `change` to the distances, but keep its spurs within the bank's reach."""
         soft = self._ramp_up(distance, _ONSET) * F(_SOFT * self.size)
         if bank.cut:  # the daylight line was found for the plain slope, so no spur may pass it
             return np.asarray(distance + _keep_positive(change, soft))
-        # Spurs are held back near the reach. Valleys nearly keep within it by themselves.
+        # A blend is held back only near its toe, and less so by the valleys' `share`.
         toe = distance / F(bank.width)
         toe *= toe * toe
         if share:
@@ -133,14 +137,14 @@ class Roughness:
 
     def _carve_gullies(self, places: Cloud, ways: Heights, start: Heights, bank: Bank) -> Heights:
         """Return what gullies, swells and crags add to the distances."""
-        (broad, crags), grown = (
-            self._swells.make_heights(*places.axes),
-            self._ramp_up(start, _ONSET),
-        )
-        change: Heights = grown * self._make_gullies(places, ways, self.size, self._depth)
+        broad, crags = self._swells.make_heights(*places.axes)
+        grown = self._ramp_up(start, _ONSET)
+        # Towards the top of the scale, gullies grow into side valleys.
+        depth = _DEPTH * (1 + _RAVINES * self.strength * self.strength * self.strength)
+        change: Heights = grown * self._make_gullies(places, ways, self.size, depth)
         change += self._weigh_swells(start) * broad + crags * self._ramp_up(start, _ONSET / 5)
         if bank.cut:
-            return np.asarray(change + grown * F(_SPURS * self._depth * self.size))
+            return np.asarray(change + grown * F(_SPURS * depth * self.size))
         # A spur never reaches the footprint's height.
         spur = (np.abs(change) - change) / 2
         return np.asarray(change + spur * spur / (start + spur + F(ON_EDGE)))
@@ -167,11 +171,6 @@ class Roughness:
     def _weigh_swells(self, distance: Any) -> Any:
         return F(self.strength) if self.crest == "line" else self._ramp_up(distance, _ONSET)
 
-    @cached_property
-    def _swells(self) -> Swells:
-        fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
-        return Swells(self.size, self.cell, self.seed, fine)
-
     def _make_gullies(self, places: Cloud, ways: Heights, size: float, depth: float) -> Heights:
         east, north = ways
         # Gullies fade where the ways shrink, but only by the root, so that crests are not bare.
@@ -187,20 +186,22 @@ class Roughness:
         )
 
     @cached_property
-    def _depth(self) -> float:
-        """Towards the top of the scale, gullies grow into side valleys."""
-        return _DEPTH * (1 + _RAVINES * self.strength * self.strength * self.strength)
+    def _swells(self) -> Swells:
+        fine = min(max((self.strength - _CALM) / (_RUGGED - _CALM), 0), 1)
+        return Swells(self.size, self.cell, self.seed, fine)
 
-    @cached_property
+    @property
     def _furthest_aside(self) -> float:
         return _ASIDE * self.strength * self.size if self.crest or self.branching else 0.0
 
-    @cached_property
+    @property
     def _spacing(self) -> float:
+        """The side of the squares on which the way out is found."""
         return max(_SPACING * self.size, _FEWEST_CELLS * self.cell)
 
-    @cached_property
+    @property
     def _blunt(self) -> float:
+        """The side of the squares over which a rounded crest is averaged."""
         return max(self.rounding / 2, self.cell)
 
 
@@ -220,9 +221,8 @@ def _smooth(
     middles, shared = number_squares(col, row, 1.0)
     around = measure(Cloud(*((middles.T + 0.5) * side))).take(shared).reshape(3, 3, -1)
     found = np.empty((len(weights), places.size), F)
-    for (south_west, south_east, north_west, north_east), values in zip(
-        weights.astype(F), found, strict=True
-    ):
+    for values, each in zip(found, weights.astype(F), strict=True):
+        south_west, south_east, north_west, north_east = each
         corners = south_west * around[:-1, :-1] + south_east * around[:-1, 1:]
         corners += north_west * around[1:, :-1] + north_east * around[1:, 1:]
         interpolate_squares(corners.reshape(4, -1), which, *places.axes, side, values)

@@ -161,9 +161,6 @@ def _pair_up(
     ours: list[Grading | None], theirs: list[Grading | None]
 ) -> Iterator[tuple[Grading | None, Grading | None]]:
     """Pair gradings off in order, leaving out each that has its equal on the other side."""
-    if len(ours) + len(theirs) <= 2:
-        yield from zip_longest(ours, theirs)
-        return
     keys = ([each and each.fingerprint for each in side] for side in (ours, theirs))
     for one, two in find_unmatched(*keys):
         yield from zip_longest(ours[one], theirs[two])

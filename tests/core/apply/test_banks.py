@@ -11,7 +11,7 @@ import earthworks as ew
 from earthworks.core.apply import masks
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.core.resolve.survey import Survey
-from earthworks.core.terrain.volumes import volumes_of
+from earthworks.core.terrain.figures import measure_grading
 from support import box, ground_from, hills, positions, same_bits
 from support.shapes import ORIGIN, arc, assert_same_in_small_windows, at, largest_step, random_edit
 
@@ -138,7 +138,7 @@ def test_volumes_match_closed_forms(name):
     ground = level()
     moved = ew.volumes(ground, ground.apply([edit]))
     assert (moved.cut, moved.fill) == pytest.approx((max(-net, 0), max(net, 0)), rel=0.005)
-    own = volumes_of(resolve_stack([edit], ground)[0].grading, Survey(ground, stack_of([])))
+    own = measure_grading(resolve_stack([edit], ground)[0].grading, Survey(ground, stack_of([])))
     assert (own.net, own.area) == pytest.approx((moved.net, moved.area))
 
 
@@ -147,7 +147,7 @@ def test_volumes_count_borders_once_and_voids_not_at_all():
     heights[5, 5] = np.nan
     ground = ew.Heightfield(heights, (2.0, 0.5))
     cover = ew.Area(box(-9, -9, 2000, 2000), height=-2.0)
-    own = volumes_of(resolve_stack([cover], ground)[0].grading, Survey(ground, stack_of([])))
+    own = measure_grading(resolve_stack([cover], ground)[0].grading, Survey(ground, stack_of([])))
     assert own == ew.volumes(ground, ground.apply([cover]))
     assert (own.cut, own.fill, own.area) == (2 * (1600 * 500 - 1), 0, 1600 * 500 - 1)
 
@@ -156,7 +156,7 @@ def test_an_edits_volumes_count_from_the_edits_below_it():
     ground = hills()
     edits = [ew.Area(box(x, 20, x + 30, 50), height=x + 70.0, blend_width=9.0) for x in (15, 40)]
     resolved = resolve_stack(edits, ground)
-    own = volumes_of(resolved[1].grading, Survey(ground, stack_of(resolved[:1])))
+    own = measure_grading(resolved[1].grading, Survey(ground, stack_of(resolved[:1])))
     moved = ew.volumes(ground.apply(edits[:1]), ground.apply(edits))
     assert (own.cut, own.fill) == pytest.approx((moved.cut, moved.fill))
 

@@ -8,6 +8,7 @@ import shapely
 
 import earthworks as ew
 from support import box, by_the_method, hills, positions, real_file, same_bits
+from support.shapes import arc
 from support.work import pairs_measured
 
 MILLIMETRE = 1e-3
@@ -42,8 +43,21 @@ def test_random_outlines_match_shapely(seed):
     assert np.abs(graded.heights - expected).max() < MILLIMETRE
 
 
-def test_real_outline_with_islands_matches_shapely():
-    rings = json.loads(real_file("vector/earcut_water.json").read_text())
+def make_lake_with_islands():
+    """A ragged shore of 700 points, and 36 islands in it."""
+    rng = np.random.default_rng(0)
+    shore = arc((2000, 2000), rng.uniform(1700, 2000, 700), np.linspace(0, 360, 700, False))
+    centres = 900 + 440 * np.indices((6, 6)).reshape(2, -1).T
+    return [shore, *(arc(at, rng.uniform(20, 110, 12), np.arange(0, 360, 30)) for at in centres)]
+
+
+def read_lake_with_islands():
+    return json.loads(real_file("vector/earcut_water.json").read_text())
+
+
+@pytest.mark.parametrize("get_rings", [make_lake_with_islands, read_lake_with_islands])
+def test_an_outline_with_islands_matches_shapely(get_rings):
+    rings = get_rings()
     ground = hills((150, 150), 30.0, (-200.5, -200.5))
     graded = ground.apply([ew.Area(rings[0], holes=rings[1:], height=60.0, blend_width=170.0)])
     expected = by_the_method(*positions(ground), ground.heights, rings, 60.0, 170.0)
