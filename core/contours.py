@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from .arrays import Flags, Floats, Heights, Indices, counted_off
+from .arrays import Flags, Floats, Heights, Indices, count_off
 from .checks import LARGEST, as_numbers
 from .errors import EarthworksError
 from .field.grid import Window
@@ -228,7 +228,7 @@ def _cross_triangles(triangles: Floats, interval: float) -> Floats:
     low, high = (each(axis=1).astype(np.float64) / interval for each in (heights.min, heights.max))
     first, last = _find_levels(low, high)
     _require_few(float((last - first + 1).sum()), interval)
-    which, rank = counted_off((last - first + 1).astype(np.intp))
+    which, rank = count_off((last - first + 1).astype(np.intp))
     numbers, inverse = np.unique(first[which] + rank, return_inverse=True)
     levels = np.array([_height_of(each, interval) for each in numbers.tolist()])[inverse]
     above = heights[which] >= levels.astype(np.float32)[:, None]

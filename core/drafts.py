@@ -16,32 +16,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .apply.baked import Baked
 from .apply.grading import Grading
-from .apply.layers import GROUND, LAYER, Brush, colour_of
-from .apply.masks import COLOUR, Masks, apply_with_masks
+from .apply.layers import GROUND, LAYER, Brush, get_colour
+from .apply.masks import COLOUR, Baked, Masks, apply_with_masks
 from .apply.stack import Stack
 from .arrays import Heights, Indices
 from .edits.shapes import Corridor, Edit
-from .field.coarse import Coarse
-from .field.grid import Grid, Ground, Window
-from .field.normals import grid_normals
-from .field.tiling import enclosing
-from .geometry.lines import stations_of
-from .geometry.rect import NOWHERE, Rect
-from .geometry.region import Region
+from .field.grid import Grid, Window
+from .field.ground import Coarse, Ground, compute_normals
+from .field.tiling import enclose_windows
+from .geometry.lines import measure_stations
+from .geometry.region import NOWHERE, Rect, Region
 from .resolve.edit import ResolvedEdit, resolve_edit
-
-
-class DraftMesh(NamedTuple):
-    #: (n, 3) each. Positions count from the origin of the grid, to suit float32.
-    positions: Heights
-    normals: Heights
-    #: (m, 3). It is the same array for as long as the same cells are drawn.
-    triangles: NDArray[np.int32]
-    #: (n, 3), in linear RGB, if the terrain is painted.
-    colours: Heights | None = None
-
 
 #: The side of a block in samples, and how many one `_Backdrop` keeps: 16 MB, or 64 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
@@ -59,13 +45,23 @@ _MOST_FOLLOWERS, _MOST_MET = 4, 8
 ReadShown = Callable[[Indices, Indices, bool], list[Heights] | None]
 
 
-class _Mesher:
+class DraftMesh(NamedTuple):
+    #: (n, 3) each. Positions count from the origin of the grid, to suit float32.
+    positions: Heights
+    normals: Heights
+    #: (m, 3). It is the same array for as long as the same cells are drawn.
+    triangles: NDArray[np.int32]
+    #: (n, 3), in linear RGB, if the terrain is painted.
+    colours: Heights | None = None
+
+
+class _DraftMesher:
     """Makes meshes of the cells of a grid that meet some rectangles."""
 
     def __init__(self, grid: Grid, rects: tuple[Rect, ...]) -> None:
         windows = [grid.window_of(rect.grown(0.99 * max(grid.cell_size))) for rect in rects]
         #: The samples whose heights are needed, with a border for the normals.
-        self.window = enclosing(windows).grown(1).clipped(grid.whole)
+        self.window = enclose_windows(windows).grown(1).clipped(grid.whole)
         used = np.zeros(self.window.shape, dtype=bool)
         for window in windows:
             used[window.within(self.window)] = True
@@ -83,7 +79,7 @@ class _Mesher:
 
     def mesh(self, heights: Heights, *channels: Heights) -> DraftMesh:
         """Return the mesh, with the heights and any red, green and blue of `window`."""
-        normals = grid_normals(heights, self._samples.xs, self._samples.ys).reshape(-1, 3)
+        normals = compute_normals(heights, self._samples.xs, self._samples.ys).reshape(-1, 3)
         self._mesh.positions[:, 2] = heights.take(self._vertices)
         # The colours are lit channel by channel, so each channel is kept contiguous.
         colours = np.array([each.take(self._vertices) for each in channels]).T if channels else None
@@ -123,7 +119,7 @@ class _Backdrop:
     ) -> list[Heights]:
         masks = Masks.of(stack, standard=False, brush=self._brush, baked=baked)
         found = apply_with_masks(stack, self.grid.samples(window), layers[0], masks)
-        for channel, (old, bare) in enumerate(zip(layers[1:], colour_of(GROUND), strict=False)):
+        for channel, (old, bare) in enumerate(zip(layers[1:], get_colour(GROUND), strict=False)):
             # Where the stack leaves the ground as it is, the colour that was there shows.
             showing = found[LAYER + GROUND] * (old - np.float32(bare))
             old[...] = found[COLOUR][..., channel] + showing
@@ -132,7 +128,7 @@ class _Backdrop:
     def _compute(self, window: Window) -> list[Heights]:
         layers = [self._ground.read(window)]
         if self._brush:
-            layers += [np.full_like(layers[0], channel) for channel in colour_of(GROUND)]
+            layers += [np.full_like(layers[0], channel) for channel in get_colour(GROUND)]
         return self._grade(self._others, window, layers, self._baked)
 
     def _make_block(self, window: Window) -> list[Heights]:
@@ -141,6 +137,7 @@ class _Backdrop:
         crowded = self._others.count_around(rect) > _CROWD
         if not (layers := crowded and self._shown(rows, cols, bool(self._brush))):
             return self._compute(window)
+        # Split the colours into their channels, and compute again where the dragged edits were.
         layers[1:] = [each[..., channel] for each in layers[1:] for channel in range(3)]
         if not (part := self.grid.window_of(self._vacated.within(rect)).clipped(window)).empty:
             for layer, values in zip(layers, self._compute(part), strict=True):
@@ -177,7 +174,7 @@ class Drafter:
         self._followers: list[int] = []
         #: The place and the result of each dragged edit, at the last step.
         self.results: list[tuple[int, ResolvedEdit]] = []
-        self._get_mesher = lru_cache(1)(_Mesher)
+        self._get_mesher = lru_cache(1)(_DraftMesher)
         self._dragged, self._allowed_followers = sorted(dragged), 0
         for place in self._dragged:
             self._take_out(place)
@@ -229,12 +226,13 @@ class Drafter:
         self._backdrops.clear()
 
     def _find_followers(self, place: int, grading: Grading | None) -> None:
-        if grading and grading.protected and len(self._followers) < self._allowed_followers:
-            for later, _ in self._find_touching(grading.footprint.region):
-                room = len(self._followers) < self._allowed_followers
-                if room and later > place and _meets_others(self._resolved[later].edit):
-                    self._followers.append(later)
-                    self._take_out(later)
+        """Take as many as are allowed of the later corridors that meet a dragged edit."""
+        vacancies = self._allowed_followers - len(self._followers)
+        if grading and grading.protected and vacancies > 0:
+            later = (at for at, _ in self._find_touching(grading.footprint.region) if at > place)
+            for at in [at for at in later if _meets_others(self._resolved[at].edit)][:vacancies]:
+                self._followers.append(at)
+                self._take_out(at)
 
     def _find_met(self, place: int, edit: Edit) -> list[Grading]:
         """Return the footprints that a corridor may meet. Their banks are in the backdrop."""
@@ -262,13 +260,12 @@ class Drafter:
 
     def _choose_survey_stride(self, edit: Edit) -> int:
         if edit.is_corridor and edit.target != "balanced":
-            return self._choose_stride(float(stations_of(edit.lines[0])[-1]) / _CORRIDOR_SAMPLES)
+            return self._choose_stride(
+                float(measure_stations(edit.lines[0])[-1]) / _CORRIDOR_SAMPLES
+            )
         rect = Rect.enclosing(map(Rect.around, edit.lines)).clipped(self._ground.grid.bounds)
-        return (
-            1
-            if rect == NOWHERE
-            else self._choose_stride(math.sqrt(math.prod(rect.size) / _AREA_SAMPLES))
-        )
+        area = 0.0 if rect == NOWHERE else math.prod(rect.size)
+        return self._choose_stride(math.sqrt(area / _AREA_SAMPLES))
 
     def _choose_stride(self, spacing: float) -> int:
         """Return the power of two that spaces samples so far apart, but leaves a few."""

@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .apply.hand_work import HandWork
 from .apply.stack import Stack
-from .arrays import Floats, fingerprint
+from .arrays import Floats
 from .edits.options import OPTIONS
 from .edits.shapes import Area, Edit
-from .field.grid import Grid, Ground, Window, heights_at
-from .geometry.rect import Rect
-from .geometry.region import Region
+from .field.grid import Grid, Window
+from .field.ground import Ground, HandWork, interpolate_points
+from .geometry.region import Rect, Region
 from .progress import checkpoint
 from .resolve.edit import ResolvedEdit, resolve_edit
 from .resolve.stack import stack_of
@@ -32,8 +31,6 @@ ReadHeights = Callable[[Floats], Floats]
 
 #: A snapshot goes this many cells past what its edits have read and changed.
 _MARGIN = 8
-#: The options whose lengths go up and down. The others lie on the plan.
-_VERTICAL_OPTIONS = "height", "depth", "offset", "wall_height", "clearance"
 #: This many samples a side tell whether the ground has been raised or stretched as a whole.
 _TRIAL_SAMPLES = 32
 
@@ -52,9 +49,8 @@ class Snapshot:
         grid = ground.grid
         corners = np.reshape(rect, (2, 2)).clip(grid.bounds[:2], grid.bounds[2:])
         window = grid.window_of(Rect.around(corners).grown(_MARGIN * grid.diagonal))
-        return cls(
-            Heightfield(ground.read(window), grid.cell_size, grid.rect_of(window)[:2]), np.eye(4)
-        )
+        field = Heightfield(ground.read(window), grid.cell_size, grid.rect_of(window)[:2])
+        return cls(field, np.eye(4))
 
     def moved(self, matrix: Floats) -> "Snapshot":
         return Snapshot(self.field, matrix @ self.placement)
@@ -67,7 +63,9 @@ class Snapshot:
     def heights_at(self, points: Floats) -> Floats:
         """Return its heights at (n, 2+) points of the frame."""
         own = _map_points(np.linalg.inv(self.placement), points[:, :2])
-        return np.asarray(heights_at(self.field, own) * self.placement[2, 2] + self.placement[2, 3])
+        return np.asarray(
+            interpolate_points(self.field, own) * self.placement[2, 2] + self.placement[2, 3]
+        )
 
     def resample_to_frame(self) -> Heightfield:
         """Return it on a grid along the frame's axes. Unless turned, it keeps its samples."""
@@ -99,6 +97,11 @@ class Frozen:
         edits, below = [each.edit for each in resolved], [each.datum for each in earlier]
         return cls(uuid.uuid4().hex, edits, snapshot, snapshot, below)
 
+    @property
+    def key(self) -> tuple[str, bytes]:
+        """It is equal for bakes that resolve alike."""
+        return self.identity, self.ground.placement.tobytes()
+
     def moved(self, matrix: Floats) -> "Frozen":
         below = [each.moved(matrix) for each in self.datums_below]
         ground, datum = self.ground.moved(matrix), self.datum.moved(matrix)
@@ -116,7 +119,10 @@ class _SettledBake(NamedTuple):
 
 
 class Settled:
-    """All of a terrain's frozen edits, resolved where the terrain lies now."""
+    """All of a terrain's frozen edits, resolved where the terrain lies now.
+
+    `source` is the bakes as they are stored. `frozen` has them raised or stretched with the ground.
+    """
 
     def __init__(self, source: Sequence[Frozen], bakes: Iterable[_SettledBake]) -> None:
         self.source, self._bakes = source, list(bakes)
@@ -134,18 +140,18 @@ class Settled:
         self, bakes: Sequence[Frozen], read_heights: ReadHeights, slack: float
     ) -> "Settled":
         """Settle some bakes, reusing these results. Differences up to `slack` are rounding."""
-        solved: list[_SettledBake] = []
-        known = {_make_key(each.frozen): each for each in self._bakes}
+        settled: list[_SettledBake] = []
+        known = {each.frozen.key: each for each in self._bakes}
         for bake in bakes:
             frozen = bake.moved(_find_uniform_rise(bake.datum, read_heights, slack))
-            last = known.get(_make_key(frozen))
-            results = last.results if last else _resolve_bake(frozen, solved, slack)
+            last = known.get(frozen.key)
+            results = last.results if last else _resolve_bake(frozen, settled, slack)
             work = _find_hand_work(frozen.datum, read_heights, results, slack)
             if last and (work and work.fingerprint) == (last.work and last.work.fingerprint):
-                solved.append(_SettledBake(frozen, results, last.work, last.worked))
+                settled.append(_SettledBake(frozen, results, last.work, last.worked))
             else:
-                solved.append(_SettledBake(frozen, results, work, _add_hand_work(results, work)))
-        return Settled(bakes, solved)
+                settled.append(_SettledBake(frozen, results, work, _add_hand_work(results, work)))
+        return Settled(bakes, settled)
 
     def resampled(self, ground: Ground) -> list[Frozen]:
         """Return the bakes for a resampled `ground`, so that its new cells are no hand work."""
@@ -169,11 +175,6 @@ def _find_bounds(results: Iterable[ResolvedEdit]) -> Rect:
         rects += [each.bounds, *(region.bounds for region in each.surveyed)]
         rects += map(Rect.around, each.edit.lines)
     return Rect.enclosing(rects)
-
-
-def _make_key(frozen: Frozen) -> bytes:
-    """Return a key that is equal for bakes that resolve alike."""
-    return fingerprint(frozen.identity, frozen.ground.placement)
 
 
 def _resolve_bake(
@@ -200,10 +201,7 @@ def _find_uniform_rise(datum: Snapshot, read_heights: ReadHeights, slack: float)
     rows, cols = (
         np.linspace(0, each - 1, _TRIAL_SAMPLES).astype(np.intp) for each in datum.field.grid.shape
     )
-    points, matrix = (
-        datum.points(rows.repeat(_TRIAL_SAMPLES), np.tile(cols, _TRIAL_SAMPLES)),
-        np.eye(4),
-    )
+    points, matrix = datum.points(rows.repeat(len(cols)), np.tile(cols, len(rows))), np.eye(4)
     pairs = np.column_stack([points[:, 2], read_heights(points)])
     before, now = pairs[~np.isnan(pairs).any(axis=1)].T
     if not len(now) or np.median(np.abs(now - before)) <= slack:
@@ -274,14 +272,13 @@ def _map_edit(edit: Edit, matrix: Floats) -> Edit:
         return np.asarray(np.degrees(np.arctan(np.tan(np.radians(degrees)) * upward / across)))
 
     for name, value in edit.options.items():
-        if value and OPTIONS[name].kind == "length":
-            options[name] = value * (upward if name in _VERTICAL_OPTIONS else across)
-        elif value and upward != across and name in ("cut_angle", "fill_angle"):
-            options[name] = min(
-                max(float(stretch_angle(value)), OPTIONS[name].low), OPTIONS[name].high
-            )
+        option = OPTIONS[name]
+        if value and option.kind == "length":
+            options[name] = value * (upward if option.vertical else across)
+        elif value and option.kind == "angle" and upward != across:
+            options[name] = min(max(float(stretch_angle(value)), option.low), option.high)
         elif value and name == "max_grade":
-            options[name] = min(value * upward / across, OPTIONS[name].high)
+            options[name] = min(value * upward / across, option.high)
     if edit.height is not None:
         options["height"] += float(matrix[2, 3])
     if edit.anchor:

@@ -1,17 +1,15 @@
 """Every option of an edit, declared once.
 
 The keyword arguments of the API, the Blender properties, the panel, the edits files and the
-reference in the manual all follow from the fields here. After adding one, say in `in_effect` when
-it matters, and run `tools/reference.py`.
+reference in the manual all follow from the fields here. After adding one, say in `combinations`
+when it matters, and run `tools/reference.py`.
 """
 
-import math
-import numbers
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from ..checks import LARGEST, require_flag, require_text
+from ..checks import LARGEST, as_choice, as_number, require_flag, require_text
 from ..errors import EarthworksError
 from .bank_shapes import READY, as_bank_shape
 
@@ -19,28 +17,6 @@ Kind = Literal["length", "angle", "ratio", "choice", "count", "flag", "text", "s
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
 #: The longest name that Blender takes, and how much of that a paint layer's prefix leaves.
 _NAME_BYTES, _LAYER_BYTES = 63, 46
-
-
-def as_number(value: object, name: str, low: float = -LARGEST, high: float = LARGEST) -> float:
-    """Return one finite number from `low` to `high` as a float."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise EarthworksError(f"{name} must be a number, not {value!r}")
-    number = float(value)
-    if not math.isfinite(number):
-        raise EarthworksError(f"{name} must be a finite number, not {number}")
-    if low == 0 and number < 0:
-        raise EarthworksError(f"{name} must not be negative, but is {number:g}")
-    if not low <= number <= high:
-        raise EarthworksError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
-    return number
-
-
-def as_choice(value: object, name: str, choices: Collection[str]) -> str:
-    """Return one of the lower-case `choices`, which may be given in any case."""
-    if not isinstance(value, str) or value.lower() not in choices:
-        allowed = ", ".join(map(repr, choices))
-        raise EarthworksError(f"{name} must be one of {allowed}, not {value!r}")
-    return value.lower()
 
 
 @dataclass(frozen=True)
@@ -60,6 +36,8 @@ class Option:
     choices: Mapping[str, str] = field(default_factory=dict)
     #: What the interface offers when an option that may be None is switched on.
     suggested: float = 0.0
+    #: Whether a length goes up and down. Any other lies on the plan.
+    vertical: bool = False
     #: For a flag whose default depends on the edit's other options: that default.
     usual: Callable[[Mapping[str, Any]], bool] | None = None
 
@@ -119,7 +97,7 @@ class Options:
     depth: float = _option(
         "Depth", "length", "Footprint",
         "How far the middle of an area or channel, or the edge of a crown, lies below the target",
-        default=0.0, low=0)
+        default=0.0, low=0, vertical=True)
     surface: Literal["ground", "road", "water"] = _option(
         "Surface", "choice", "Footprint", "What the footprint is made of",
         choices={
@@ -147,11 +125,11 @@ class Options:
             "downhill": "The ground along the curve, smoothed, never rising from the higher end",
         })
     height: float | None = _option(
-        "Height", "length", "Target", "A fixed height, in place of the curve's own")
+        "Height", "length", "Target", "A fixed height, in place of the curve's own", vertical=True)
     offset: float = _option(
         "Offset", "length", "Target",
         "Raise or lower the target by this much. It is a mountain's height, and a canyon's depth",
-        default=0.0)
+        default=0.0, vertical=True)
     smoothing: float = _option(
         "Smoothing", "length", "Target", "The length over which followed ground is averaged",
         default=0.0, low=0)
@@ -185,7 +163,7 @@ class Options:
     wall_height: float = _option(
         "Wall Height", "length", "Bank",
         "The first so much of the bank's height is a retaining wall, at the footprint's edge",
-        default=0.0, low=0)
+        default=0.0, low=0, vertical=True)
     wall_side: Literal["both", "cut", "fill"] = _option(
         "Wall Side", "choice", "Bank", "Which banks start with a wall",
         choices={
@@ -324,7 +302,7 @@ class CorridorOptions(Options):
         default=False, usual=_is_road_or_water)
     clearance: float | None = _option(
         "Clearance", "length", "Target",
-        "Bridge earlier water, at least this far above it", low=0, suggested=3.0)
+        "Bridge earlier water, at least this far above it", low=0, suggested=3.0, vertical=True)
 # fmt: on
 
 
@@ -341,48 +319,8 @@ def options_of(kind: type[Options]) -> dict[str, Option]:
     return _CORRIDOR_OPTIONS if issubclass(kind, CorridorOptions) else _AREA_OPTIONS
 
 
-def in_effect(name: str, options: Mapping[str, Any]) -> bool:
-    """Whether an option makes a difference, given the others of its edit.
+from .combinations import override_options as overridden  # noqa: F401, E402, I001, E501  # moved
+from .combinations import require_known as require_known  # noqa: F401, E402, I001, E501  # moved
+from .combinations import choose_usual_flags as usual_switches  # noqa: F401, E402, I001, E501  # moved
 
-    `options` has those of an area or those of a corridor. It may also say that a corridor is
-    `closed` or `tilted`.
-    """
-    corridor, target = "inward" not in options, options["target"]
-    sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
-    banked = bool(sloped or options["blend_width"] or options.get("inward"))
-    # A mountain's footprint is only a point, and a ridge's only a line.
-    summit = options.get("inward") and not options["blend_width"]
-    crest = corridor and not options.get("width")
-    walled = not (summit or (crest and not options["margin"]))
-    relative, looped = target == "relative", options.get("closed")
-    pinned = corridor and not (looped or relative) and options.get("pin") != "none"
-    fixed = target == "curve" and options.get("height") is not None
-    level = fixed or target in ("relative", "mean", "lowest", "highest", "balanced")
-    meeting = options.get("meet") or options.get("clearance") is not None
-    eased = pinned or (meeting and not relative)
-    conditions: dict[str, bool] = {
-        **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
-        "ends": not looped,
-        "blend_width": not sloped,
-        "profile": banked and not sloped,
-        "detail": banked and not (sloped or relative),
-        "feature_size": banked and options["roughness"] > 0,
-        "seed": banked and options["roughness"] > 0,
-        "limit": sloped,
-        "wall_height": walled,
-        "wall_side": walled and options["wall_height"] > 0,
-        "height": target == "curve",
-        "smoothing": target in ("follow", "downhill"),
-        "max_grade": eased or not level,
-        "pin": not (looped or relative),
-        "joins": bool(not level or eased or options.get("tilted") or options.get("ends") == "fade"),
-        "depth": options.get("section") != "flat",
-        "shore_width": options["depth"] > 0,
-        **dict.fromkeys(("meet", "clearance", "infill"), not relative),
-    }
-    return name in options and conditions.get(name, True)
-
-
-from .presets import override_options as overridden  # noqa: F401, E402, I001, E501  # moved
-from .presets import require_known as require_known  # noqa: F401, E402, I001, E501  # moved
-from .presets import choose_usual_flags as usual_switches  # noqa: F401, E402, I001, E501  # moved
+from .combinations import in_effect as in_effect  # noqa: F401, E402, I001, E501  # moved

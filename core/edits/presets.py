@@ -1,15 +1,14 @@
-"""Options to start from, and how the user's own are laid over them.
+"""Options to start from.
 
 A preset's lengths follow from the edit's own width or extent, so that it suits any scale. A new
 preset is a function, an entry in `PRESETS`, and a name in `AreaPreset` or `CorridorPreset`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..errors import EarthworksError
-from .options import OPTIONS, Option
+from .combinations import override_options
 
 AreaPreset = Literal["pad", "lake", "plateau", "mountain"]
 CorridorPreset = Literal["road", "river", "ridge", "canyon"]
@@ -93,49 +92,6 @@ def _round_to_two_figures(length: float) -> float:
 def suggest_road_width(side: float, metre: float) -> float:
     """Return the width of a new road on a terrain that is `side` across. A model's is narrower."""
     return _round_to_two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
-
-
-def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay `options` over `defaults`, and reset the defaults that they rule out."""
-    given = {name for name, value in options.items() if value is not None}
-    reset = set()
-    if given & {"cut_angle", "fill_angle"}:
-        reset |= {"blend_width"}
-    elif "blend_width" in given:
-        reset |= {"cut_angle", "fill_angle"}
-    if "height" in given:
-        reset |= {"target"}
-    elif "target" in given and str(options["target"]).lower() != "curve":
-        reset |= {"height"}
-    return {**defaults, **{name: OPTIONS[name].default for name in reset}, **options}
-
-
-def check_overrides(
-    options: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS
-) -> dict[str, Any]:
-    """Check the options that are to go over a preset's, and return them in their plain form.
-
-    None switches off an option that can be off. For any other, it is as if it were not given.
-    """
-    return {
-        name: known[name].checked(name, value)
-        for name, value in options.items()
-        if value is not None or known[name].optional
-    }
-
-
-def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:
-    """Refuse a name that is no option of any edit, nor one of `also`."""
-    known = {*OPTIONS, *also}
-    for name in names:
-        if name not in known:
-            listed = ", ".join(sorted(known))
-            raise EarthworksError(f"{name!r} is not an option. There are: {listed}")
-
-
-def choose_usual_flags(options: Mapping[str, Any]) -> dict[str, bool]:
-    """Return the flags whose defaults depend on other options, as `options` would set them."""
-    return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
@@ -243,3 +199,7 @@ PRESETS = {
 }
 
 road_width_on = suggest_road_width  # moved
+
+from .combinations import check_overrides as check_overrides  # noqa: F401, E402, I001, E501  # moved
+from .combinations import choose_usual_flags as choose_usual_flags  # noqa: F401, E402, I001, E501  # moved
+from .combinations import require_known as require_known  # noqa: F401, E402, I001, E501  # moved

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
-from ..geometry.rect import Rect
-from .options import OPTIONS, AreaOptions, CorridorOptions, Options, in_effect
-from .presets import AreaPreset, CorridorPreset, Recipe, check_overrides, override_options
+from ..geometry.region import Rect
+from .combinations import check_overrides, in_effect
+from .options import OPTIONS, AreaOptions, CorridorOptions, Options
+from .presets import AreaPreset, CorridorPreset, Recipe, override_options
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
@@ -67,9 +68,7 @@ class Area(AreaOptions, _KeywordRecorder):
         given = _as_rings(self.outline, "the outline"), _as_rings(self.holes, "the holes")
         if not given[0]:
             raise EarthworksError("The outline has no points. An area needs at least three")
-        outer, holes = (
-            tuple(each for each in rings if _count_places(each, 3) == 3) for rings in given
-        )
+        outer, holes = (tuple(it for it in rings if _count_places(it, 3) == 3) for rings in given)
         if not outer:
             _as_distinct(given[0][0], 3, "the outline")
         _set(self, notes=note_dropped_rings(sum(map(len, given)) - len(outer + holes)))

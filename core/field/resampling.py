@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Heights
-from .grid import Grid, Ground, Window
-from .map_position import MapPosition
+from .grid import Grid, MapPosition, Window
+from .ground import Ground
 
 #: Cells are averaged from this many times the old size. For smaller ones that would only blur.
 _AVERAGED_FROM = 1.5

@@ -10,7 +10,9 @@ gap's width to the fourth power. So each step is preconditioned by the same prob
 grids (a multigrid V-cycle), and each grid starts from the solution of the next coarser one.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -28,7 +30,7 @@ _COARSEST = 150
 #: eigenvalues below this share of the largest.
 _SWEEPS, _COARSE_SHARE = 2, 1 / 12
 _MOST_STEPS = 30
-#: This many samples of each band fit the processor's cache together.
+#: This many samples of each band fit the processor's cache together, which halves a product's time.
 _AT_ONCE = 1 << 15
 
 
@@ -72,9 +74,8 @@ def bend_plate(plate: Plate, places: Floats, heights: Floats, tolerance: float) 
         plate, places = plate.coarsen(), places / 2
         systems.insert(0, _System(plate, places, heights))
     coarsest = systems[0]
-    inverse = np.linalg.pinv(
-        [coarsest.multiply(each) for each in np.eye(coarsest.size)], 1e-13, True
-    )
+    matrix = [coarsest.multiply(each) for each in np.eye(coarsest.size)]
+    inverse = np.linalg.pinv(matrix, rcond=1e-13, hermitian=True)
     solution = inverse @ coarsest.load
     for count, system in enumerate(systems[1:], 2):
         guess = prolong(solution, system.shape)
@@ -90,7 +91,7 @@ class _System:
         self.shape, aspect, slack, pull, grain = plate
         self.size = self.shape[0] * self.shape[1]
         #: The matrix is symmetric: `bands[k][i]` ties samples i and i + k.
-        self.bands: dict[int, Floats] = {}
+        self.bands: dict[int, Floats] = defaultdict(partial(np.zeros, self.size))
         # Three terms for bending, and two for stretching.
         self._add_stencil(aspect**2, {(0, -1): 1, (0, 0): -2, (0, 1): 1})
         self._add_stencil(aspect**-2, {(-1, 0): 1, (0, 0): -2, (1, 0): 1})
@@ -112,11 +113,6 @@ class _System:
         sizes = {k: np.abs(band) for k, band in self.bands32.items()}
         self.row_scales = 1 / _multiply(sizes, np.ones(self.size, np.float32))
 
-    def _get_band(self, offset: int) -> Floats:
-        if offset not in self.bands:
-            self.bands[offset] = np.zeros(self.size)
-        return self.bands[offset]
-
     def _add_stencil(self, cost: float, terms: Mapping[tuple[int, int], Floats | float]) -> None:
         """Add the square of a weighted sum of neighbours, at each sample that has them all."""
         (south, west), (north, east) = np.min(list(terms), axis=0), np.max(list(terms), axis=0)
@@ -125,7 +121,7 @@ class _System:
         if rows <= north - south or cols <= east - west:
             return
         for (row, col), other in combinations_with_replacement(sorted(terms), 2):
-            band = self._get_band((other[0] - row) * cols + other[1] - col).reshape(self.shape)
+            band = self.bands[(other[0] - row) * cols + other[1] - col].reshape(self.shape)
             tie = np.broadcast_to(cost * terms[row, col] * terms[other], self.shape)[own]
             band[row - south : rows - north + row, col - west : cols - east + col] += tie
 
@@ -144,7 +140,7 @@ class _System:
         pull = cost / np.bincount(first)[first]
         for one, other in combinations_with_replacement(shares, 2):
             tie = np.bincount(first + one, pull * shares[one] * shares[other], self.size)
-            self._get_band(other - one)[:] += tie
+            self.bands[other - one] += tie
         loads = (
             np.bincount(first + k, pull * each * heights, self.size) for k, each in shares.items()
         )

@@ -15,12 +15,12 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, counted_off
+from ..arrays import Flags, Floats, count_off
 from ..checks import as_cell_size, require_finite
 from ..contours import round_down
 from ..errors import EarthworksError
-from ..field.grid import Grid, grid_through
-from ..geometry.rect import Rect
+from ..field.grid import Grid, fit_grid
+from ..geometry.region import Rect
 
 #: The solver takes up to 400 bytes for each sample.
 MOST_SAMPLES = 3001**2
@@ -97,7 +97,7 @@ class Scatter:
         """Return a grid that holds the data. Points on a grid keep it, unless cells are given."""
         bounds = Rect.around(self.corners)
         if not len(self.segments):
-            own, regular = grid_through(self.points)
+            own, regular = fit_grid(self.points)
             alike = cell_size is None or np.allclose(
                 as_cell_size(cell_size), own.cell_size, 1e-6, 0
             )
@@ -121,7 +121,7 @@ class Scatter:
     def sample(self, spacing: float) -> Floats:
         """Return the points, and others no further than `spacing` apart along the segments."""
         counts = np.ceil(self.lengths / spacing).astype(np.intp) + 1
-        own, rank = counted_off(counts)
+        own, rank = count_off(counts)
         share = rank / np.maximum(counts - 1, 1)[own]
         start, end = self.segments[own, 0], self.segments[own, 1]
         return np.concatenate([self.points, start + share[:, None] * (end - start)])

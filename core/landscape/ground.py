@@ -14,14 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Heights
-from ..checks import LARGEST, as_numbers, require_count
-from ..edits.options import as_choice, as_number
+from ..checks import LARGEST, as_choice, as_number, as_numbers, require_count
 from ..errors import EarthworksError
 from ..field.grid import Grid, Window
 from ..kernels.compiling import F
+from ..kernels.gullies import make_gullies
 from ..kernels.landscape import add_spline, finish_ground
-from ..noise.erosion import gullies
-from ..noise.hashing import key_of, white_noise
+from ..kernels.noise import make_key, make_white_noise
 from ..parallel import map_on_cores
 from ..progress import as_stage, report
 from ..terrain.heightfield import MOST_SAMPLES, Heightfield
@@ -177,13 +176,13 @@ class Relief:
         heights, rivers, east, north, rugged, steepness = fields
         bumps = self._make_bumps(xs, ys, cell)
         # The bumps also push the gullies about, which would otherwise look combed.
-        heights += gullies(
+        heights += make_gullies(
             xs + bumps[0] * F(_WANDER),
             ys[:, None] + bumps[1] * F(_WANDER),
             (east, north),
             size=kind.gully_size,
             cell_size=cell,
-            seed=key_of(self.seed, _GULLIES),
+            seed=make_key(self.seed, _GULLIES),
             strength=rugged * F(kind.gully_strength),
             octaves=kind.gully_octaves,
         )
@@ -201,8 +200,8 @@ class Relief:
                 break
             seen = min(size / (cell * _LEAST_BUMP) - 1, 1.0)
             cols, rows = xs / size + 1, ys / size + 1
-            nodes = white_noise(
-                key_of(self.seed, _BUMPS, octave), _find_nodes(rows), _find_nodes(cols)
+            nodes = make_white_noise(
+                make_key(self.seed, _BUMPS, octave), _find_nodes(rows), _find_nodes(cols)
             )
             _add_spline(nodes, cols, rows, seen * size, sums[octave % 2])
             size /= 2.1
@@ -237,7 +236,7 @@ def _slump(heights: Floats, rise: float) -> Floats:
 
 
 def make_relief(kind: LandscapeKind, seed: int) -> Relief:
-    heights, rivers = lay_valleys(kind.stream, key_of(seed, _VALLEYS))
+    heights, rivers = lay_valleys(kind.stream, make_key(seed, _VALLEYS))
     side = len(heights)
     kept = (slice(round(_RIM * side), -round(_RIM * side)),) * 2
     cell = 1 / ((side - 1) * (1 - 2 * _RIM))
@@ -247,7 +246,7 @@ def make_relief(kind: LandscapeKind, seed: int) -> Relief:
     north, east = np.gradient(smooth(heights, 2), -cell)
     steepness = smooth(np.sqrt(east * east + north * north), 6)
     # High ground is bare and rugged. Low ground lies under its rubble.
-    patches = make_noise(side, 0.09, key_of(seed, _RUGGED))
+    patches = make_noise(side, 0.09, make_key(seed, _RUGGED))
     rugged = (0.35 + 1.1 * (heights - rivers) / kind.height + 1.2 * patches).clip(0.15, 1.3)
     fields = heights, rivers, east, north, rugged, steepness * rugged + 0.3 * kind.height
     return Relief(kind, seed, np.array(fields, dtype=F))

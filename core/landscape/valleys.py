@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, Heights, Indices
 from ..kernels.landscape import find_descents, sort_downstream, sum_to_outlets
-from ..noise.hashing import add_noise, counted, key_of, white_noise
+from ..kernels.noise import add_noise, make_key, make_white_noise, quantise_places
 from ..progress import checkpoint
 
 
@@ -87,7 +87,7 @@ def lay_valleys(stream: float, seed: int) -> tuple[Floats, Floats]:
     heights = _make_first_slopes(seed)
     for level, turns in enumerate(_TURNS):
         side = len(heights)
-        chance = white_noise(key_of(seed, _LEANING, level), slice(8 * side), slice(side))
+        chance = make_white_noise(make_key(seed, _LEANING, level), slice(8 * side), slice(side))
         leanings = 1 + np.float32(0.7) * chance.reshape(8, side, side)
         steepness = _make_steepness(side, seed).ravel() / (side - 1)
         for _ in range(turns):
@@ -99,7 +99,7 @@ def lay_valleys(stream: float, seed: int) -> tuple[Floats, Floats]:
             heights = (heights + drainage.sum_downstream(rises).reshape(side, side)) / 2
             checkpoint()
         if level < len(_TURNS) - 1:
-            heights = _bend(_double(heights, drainage), key_of(seed, _BEND, level))
+            heights = _bend(_double(heights, drainage), make_key(seed, _BEND, level))
     rivers = drainage.sum_downstream(rises * ((catchments > _RIVER) | (drainage.runs == 0)))
     return heights, rivers.reshape(side, side)
 
@@ -107,7 +107,9 @@ def lay_valleys(stream: float, seed: int) -> tuple[Floats, Floats]:
 def make_noise(side: int, size: float, seed: int) -> Heights:
     """Return (side, side) smooth noise over a unit square, with features of that `size`."""
     along, noise = np.arange(side) / (side - 1), np.zeros((side, side), np.float32)
-    add_noise(counted(np.tile(along, side), along.repeat(side), size), 1.0, seed, 1, noise.ravel())
+    add_noise(
+        quantise_places(np.tile(along, side), along.repeat(side), size), 1.0, seed, 1, noise.ravel()
+    )
     return noise
 
 
@@ -124,9 +126,9 @@ def _make_first_slopes(seed: int) -> Floats:
     rows, cols = np.indices((9, 9))
     heights = np.full((9, 9), np.inf)
     for number in range(3):
-        along = key_of(seed, _OUTLET, number) % 7 + 1
+        along = make_key(seed, _OUTLET, number) % 7 + 1
         places = (0, along), (along, 0), (8, along), (along, 8)
-        row, col = places[(key_of(seed, _SIDE) + number) % 4]
+        row, col = places[(make_key(seed, _SIDE) + number) % 4]
         away = np.sqrt((rows - row) ** 2 + (cols - col) ** 2)
         heights = np.minimum(heights, away * (0.02 + 0.012 * number))
     return heights
@@ -136,7 +138,7 @@ def _make_steepness(side: int, seed: int) -> Floats:
     """Return hard and soft rock, which makes massifs and lowlands, cliffs and shoulders."""
     total = np.zeros((side, side))
     for number, (size, weight) in enumerate([(0.45, 0.9), (0.13, 0.8), (0.04, 0.6)]):
-        total += make_noise(side, size, key_of(seed, _STEEPNESS, number)) * np.float32(weight)
+        total += make_noise(side, size, make_key(seed, _STEEPNESS, number)) * np.float32(weight)
     root = 1 + total / 2
     return root * root + 0.05
 
@@ -158,7 +160,7 @@ def _bend(heights: Floats, seed: int) -> Floats:
     """Push the ground about by a cell or two, so that its valleys wind."""
     side = len(heights)
     y, x = (
-        (index + 3.5 * make_noise(side, 7 / side, key_of(seed, axis))).clip(0, side - 1)
+        (index + 3.5 * make_noise(side, 7 / side, make_key(seed, axis))).clip(0, side - 1)
         for axis, index in enumerate(np.indices((side, side), dtype=np.float64))
     )
     row, col = (np.minimum(each.astype(np.intp), side - 2) for each in (y, x))

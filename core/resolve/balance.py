@@ -14,8 +14,8 @@ import numpy as np
 from ..apply.grading import Grading
 from ..arrays import Floats, Heights, Indices
 from ..edits.shapes import Edit
+from ..field.ground import subdivide
 from ..field.samples import take_rows
-from ..field.subdivided import subdivided
 from ..kernels.banks import Cover, shape_bank, sum_changes
 from ..kernels.blocks import LANES
 from ..kernels.edges import COLUMNS, Z
@@ -33,7 +33,7 @@ _SAMPLES_ACROSS, _SAMPLES = 24, 128**2
 _HARD_EDGE_SAMPLES = 200**2
 
 
-def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Sequence[Floats]:
+def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> list[Floats]:
     """Return the lines at the height where cut equals fill, plus the edit's offset."""
     # An edit that only cuts, or makes part of its change, takes the level of one that does it all.
     if edit.mode != "both" or edit.strength != 1:
@@ -41,7 +41,7 @@ def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Sequen
     return _lift_lines(lines, _find_lift(edit, lines, survey) + edit.offset)
 
 
-def _lift_lines(lines: Sequence[Floats], lift: float) -> Sequence[Floats]:
+def _lift_lines(lines: Sequence[Floats], lift: float) -> list[Floats]:
     return [line + lift * np.eye(COLUMNS)[Z] for line in lines]
 
 
@@ -55,7 +55,7 @@ def _find_lift(edit: Edit, lines: Sequence[Floats], survey: Survey) -> float:
         grading = make_grading(edit, footprint, survey)
         if turn == 0 and not is_sampled_by_cells(edit, survey):
             spacing = _choose_spacing(grading, edit.breadth)
-            fine_survey = survey.with_ground(subdivided(survey.ground, spacing))
+            fine_survey = survey.with_ground(subdivide(survey.ground, spacing))
         step = _balance_grading(grading, fine_survey)
         if abs(step) <= max(_measure_leeway(grading), _OUTER_TOLERANCE):
             return lift + step

@@ -11,31 +11,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..apply.branching import Crest
-from ..apply.daylight import Daylight
-from ..apply.detail import FELT, Smoothed
+from ..apply.bank_parts import FELT, Daylight, Infill, Smoothed
+from ..apply.branching import Crest, PatternFrame
 from ..apply.footprints import Footprint
-from ..apply.frames import Frame
 from ..apply.grading import Grading, Paint
-from ..apply.infill import Infill
 from ..apply.layers import BED, ROAD
-from ..apply.profiles import tabulate_profile
 from ..apply.roughness import Roughness
 from ..arrays import Flags, Floats
 from ..edits.bank_shapes import points_of
 from ..edits.shapes import Area, Corridor, Edit, anchor_of, has_wall, is_landform
 from ..field.grid import Grid
+from ..field.ground import Triangulated
 from ..field.samples import Cloud
-from ..field.subdivided import Triangulated
 from ..geometry.lines import MOST_PIECES
-from ..geometry.rect import Rect
-from ..geometry.region import Region
-from ..kernels.banks import EMPTY, TRUE_SHARE, Bank
-from ..kernels.discs import DISC_COLUMNS, FADE, RADIUS, WEIGHT, index_discs
+from ..geometry.region import Rect, Region
+from ..kernels.banks import EMPTY, TRUE_SHARE, Bank, tabulate_profile
+from ..kernels.daylight import (
+    DISC_COLUMNS,
+    FADE,
+    OUT_X,
+    OUT_Y,
+    RADIUS,
+    SECTION_COLUMNS,
+    WEIGHT,
+    Walk,
+    index_discs,
+    place_steps,
+    walk_sections,
+)
 from ..kernels.grids import Placing
 from ..kernels.links import ACROSS_X, ACROSS_Y
 from ..kernels.links import WEIGHT as LINK_WEIGHT
-from ..kernels.sections import OUT_X, OUT_Y, SECTION_COLUMNS, Walk, place_steps, walk_sections
 from .junctions.ramps import find_infill
 from .survey import Survey
 
@@ -155,7 +161,7 @@ def _make_roughness(edit: Edit, footprint: Footprint, bank: Bank, survey: Survey
         cell = _BUILT_CELL_SHARE * size
     else:
         cell = min(survey.ground.grid.cell_size) if survey.has_ground else _LOOSE_CELL_SHARE * size
-    frame, rounding = Frame.at(anchor_of(edit)), edit.rounding if crest else 0.0
+    frame, rounding = PatternFrame.at(anchor_of(edit)), edit.rounding if crest else 0.0
     roughness = Roughness(edit.roughness, size, edit.seed, cell, frame, crest, rounding)
     return roughness if edit.sloped else roughness.branching_from(footprint.plain, bank.width)
 

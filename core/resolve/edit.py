@@ -8,10 +8,9 @@ from ..apply.grading import Grading
 from ..apply.stack import Stack
 from ..arrays import Floats
 from ..edits.shapes import Edit
-from ..field.grid import Ground
-from ..geometry.lines import between, stations_of
-from ..geometry.rect import NOWHERE, Rect
-from ..geometry.region import NOTHING, Region
+from ..field.ground import Ground
+from ..geometry.lines import cut_between, measure_stations
+from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
 from .balance import balance_lines
 from .banks import make_grading, note_daylight
@@ -59,14 +58,14 @@ class ResolvedEdit:
 
     @property
     def steepest_grade(self) -> float:
-        grades = (measure_grades(stations_of(line), line[:, Z]).max() for line in self.lines)
+        grades = (measure_grades(measure_stations(line), line[:, Z]).max() for line in self.lines)
         return float(max(grades, default=0.0))
 
     @property
     def marks(self) -> list[Floats]:
         """The stretches of the centre line that the notes speak of, as (n, 3)."""
         stretches = (note.stretch for note in self.notes if isinstance(note, Note))
-        return [between(self.lines[0], *stretch) for stretch in stretches]
+        return [cut_between(self.lines[0], *stretch) for stretch in stretches]
 
 
 def resolve_edit(
@@ -77,10 +76,11 @@ def resolve_edit(
     With no ground, a sloped bank gets a reach that suits any heights within `height_range`.
     """
     survey = Survey(ground, below, height_range)
-    aimed, notes = aim_lines(edit, survey)
-    if not aimed:
+    lines, notes = aim_lines(edit, survey)
+    if not lines:
         return ResolvedEdit(edit, notes=(*edit.notes, *notes), surveyed=survey.regions)
-    lines = balance_lines(edit, aimed, survey) if edit.target == "balanced" else aimed
+    if edit.target == "balanced":
+        lines = balance_lines(edit, lines, survey)
     layout = lay_out(edit, lines, survey)
     notes += layout.notes
     grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None

@@ -9,13 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..apply.area import AreaFootprint, InwardFootprint
-from ..apply.corridor import CorridorFootprint
-from ..apply.footprints import Footprint
-from ..apply.junctions import joined
+from ..apply.areas import AreaFootprint, InwardFootprint
+from ..apply.footprints import CorridorFootprint, Footprint
+from ..apply.junctions import add_junctions
 from ..arrays import Floats
 from ..edits.shapes import Area, Corridor, Edit, follows_ground
-from ..geometry.lines import Run, bends, between, runs_between, stations_of, with_points_at
+from ..geometry.lines import (
+    Run,
+    cut_between,
+    flag_bends,
+    insert_points,
+    measure_stations,
+    split_at_gaps,
+)
 from ..kernels.edges import STRENGTH, Z
 from .junctions.corridors import has_junctions, join_corridor
 from .junctions.ramps import find_aprons
@@ -43,17 +49,17 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
     if isinstance(edit, Area):
         area = _make_area(edit, lines)
         footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
-        return Layout(joined(footprint, find_aprons(edit, footprint, survey)), lines)
+        return Layout(add_junctions(footprint, find_aprons(edit, footprint, survey)), lines)
     (line,) = lines
     # The user's own points all stay, so that moving one changes no edge but the two beside it.
     if follows_ground(edit):
-        line = line[bends(line)]
+        line = line[flag_bends(line)]
     if not has_junctions(edit):
         return Layout(_make_corridor(edit, line, edit.gaps), lines, edit.gaps)
     line, (start, end), gaps, junctions, notes = join_corridor(edit, line, survey)
     shifted = [(first - start, last - start) for first, last in gaps]
-    corridor = _make_corridor(edit, between(line, start, end), shifted)
-    return Layout(corridor and joined(corridor, junctions), [line], gaps, notes)
+    corridor = _make_corridor(edit, cut_between(line, start, end), shifted)
+    return Layout(corridor and add_junctions(corridor, junctions), [line], gaps, notes)
 
 
 def make_plain_footprint(edit: Edit, lines: Sequence[Floats]) -> Footprint | None:
@@ -79,7 +85,7 @@ def _make_corridor(
     if edit.ends == "fade" and not edit.closed:
         line = _fade_ends(line, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
     square = edit.ends == "flat" and not edit.closed
-    if not (runs := runs_between(Run(line, edit.closed, (square, square)), gaps)):
+    if not (runs := split_at_gaps(Run(line, edit.closed, (square, square)), gaps)):
         return None
     smooth = edit.joins == "smooth"
     return CorridorFootprint(
@@ -89,9 +95,9 @@ def _make_corridor(
 
 def _fade_ends(line: Floats, length: float) -> Floats:
     """Ramp the line's strength up from zero at each end, over `length` or half of the line."""
-    total = stations_of(line)[-1]
+    total = measure_stations(line)[-1]
     length = min(length or total, total / 2)
-    line = with_points_at(line, [length, total - length])
-    stations = stations_of(line)
+    line = insert_points(line, [length, total - length])
+    stations = measure_stations(line)
     line[:, STRENGTH] = np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
     return line

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, flagged_runs
+from ..arrays import Flags, Floats, find_runs
 from ..kernels.lines import cut_to_grade, smooth_heights
 from ..kernels.scalars import ease
 
@@ -132,7 +132,7 @@ def ease_through(
         line[index[1:-1]] = ease_through(*opened, grade=grade, curve=curve, closed=False)[1:-1]
         return np.append(line, line[0])
     line = np.where(free, heights, held)
-    for start, stop in flagged_runs(free):
+    for start, stop in find_runs(free):
         part, departures = slice(max(start - 1, 0), stop + 1), []
         for at, behind in (start - 1, start - 2), (stop, stop + 1):
             if not 0 <= at < len(free):
@@ -178,7 +178,7 @@ def _ease_stretch(
     # Round the bends, but only near the changes, so that the rest of the line keeps its bits.
     changed = np.abs(line - heights) > 1e-6
     line = np.where(changed, line, heights)
-    for start, stop in flagged_runs(measure_to_nearest(stations, changed) <= 2 * landing):
+    for start, stop in find_runs(measure_to_nearest(stations, changed) <= 2 * landing):
         if stop - start > 2:
             part = slice(start, stop)
             line[part] = smooth_heights(stations[part], line[part], 2 * landing, closed=False)

@@ -11,20 +11,20 @@ from operator import attrgetter, is_not
 
 import numpy as np
 
-from ..apply.grading import Grading
-from ..apply.stack import Stack, difference, row_of
+from ..apply.grading import Grading, compare_gradings
+from ..apply.marks import find_unmatched
+from ..apply.stack import Stack, make_row
 from ..arrays import Floats
 from ..edits.shapes import Edit
-from ..field.grid import Ground
-from ..geometry.diff import unmatched
-from ..geometry.rect import Rect
-from ..geometry.region import Region
+from ..field.ground import Ground
+from ..geometry.region import Rect, Region
 from ..progress import checkpoint
 from .edit import ResolvedEdit, resolve_edit
 
 #: The terrain has two views: the real one, and the one that an independent edit sees.
 _VIEWS = _REAL, _INDEPENDENT = range(2)
-#: In each view, a result has its grading's `row_of`, and then the bounds of where it read the view.
+#: In each view, a result has its grading's row from `make_row`, and then the bounds of
+#: where it read the view.
 _GRADING, _BERTH, _SURVEYED = slice(5), 4, slice(5, 9)
 
 
@@ -58,7 +58,7 @@ def resolve_stack(
     within `height_range`. `progress` is told how many edits are done, and how many there are.
     """
     edits = [*map(attrgetter("edit"), settled), *edits]
-    update = _Update(_as_resolved_stack(previous), edits)
+    update = _StackUpdate(_as_resolved_stack(previous), edits)
     update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], bool)
@@ -92,7 +92,7 @@ def _as_resolved_stack(results: Iterable[ResolvedEdit]) -> ResolvedStack:
     return results if isinstance(results, ResolvedStack) else ResolvedStack(results)
 
 
-class _Update:
+class _StackUpdate:
     """A working copy of the `previous` results, with a place for each of the new `edits`.
 
     A changed edit holds the result that had its place until it is redone, so that the two can be
@@ -103,7 +103,7 @@ class _Update:
         self.results, self.gradings = list(previous), list(previous.stack.slots)
         self.table, self.stale = previous.table.copy(), np.zeros(len(edits), bool)
         removed: list[tuple[Grading, int]] = []
-        for old, new in unmatched(list(map(attrgetter("edit"), previous)), edits):
+        for old, new in find_unmatched(list(map(attrgetter("edit"), previous)), edits):
             checkpoint()
             self.stale[new] = True
             old_stop = new.start + old.stop - old.start
@@ -145,7 +145,7 @@ class _Update:
             if len(bounds.grown(later[:, _BERTH].max()).among(later[:, _SURVEYED])):
                 # Later banks keep off the footprint, so they change with it.
                 banks = Stack(self.gradings[start:], later[:, _GRADING]).turned_aside(one, two)
-                self.flag_readers(Region.joining([difference(one, two), banks]), view, start)
+                self.flag_readers(Region.joining([compare_gradings(one, two), banks]), view, start)
 
 
 def _see(grading: Grading | None, view: int) -> Grading | None:
@@ -155,7 +155,7 @@ def _see(grading: Grading | None, view: int) -> Grading | None:
 def _tabulate(results: Iterable[ResolvedEdit]) -> Floats:
     """Return the table of some results, as (results, views, columns)."""
     rows = [
-        (*row_of(_see(result.grading, view)), *result.surveyed[view].bounds)
+        (*make_row(_see(result.grading, view)), *result.surveyed[view].bounds)
         for result in results
         for view in _VIEWS
     ]

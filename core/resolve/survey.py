@@ -14,10 +14,10 @@ from ..apply.stack import Batch, Graded, Stack
 from ..arrays import Floats, Heights, Indices
 from ..edits.shapes import Edit
 from ..errors import EarthworksError
-from ..field.grid import Grid, Ground, Window, interpolate
+from ..field.grid import Grid, Window
+from ..field.ground import Ground, interpolate
 from ..field.samples import Cloud
-from ..geometry.rect import Rect
-from ..geometry.region import Region
+from ..geometry.region import Rect, Region
 from ..kernels.blocks import SIDE, gather
 
 #: The most samples in one window: over a region that follows a line, and over a compact one.

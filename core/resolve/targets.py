@@ -9,16 +9,22 @@ from functools import partial
 
 import numpy as np
 
+from ..apply.areas import Plane
 from ..apply.footprints import Footprint
-from ..apply.interior import Plane
 from ..arrays import Floats
 from ..edits.shapes import Corridor, Edit, find_pinned_ends, follows_ground, is_landform
 from ..field.samples import Cloud
-from ..geometry.lines import divided, divided_with_stations, looped, stations_of, with_points_at
+from ..geometry.lines import (
+    close_loop,
+    divide_line,
+    divide_with_stations,
+    insert_points,
+    measure_stations,
+)
 from ..kernels.blocks import list_places
+from ..kernels.daylight import OUT_X, OUT_Y
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
-from ..kernels.sections import OUT_X, OUT_Y
 from . import grade_line
 from .footprints import make_plain_footprint
 from .junctions.corridors import raise_to_water
@@ -48,7 +54,7 @@ def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
         line = np.zeros((len(points), COLUMNS))
         line[:, :Z], line[:, STRENGTH] = points[:, :Z], 1
         line[:, HALF_WIDTH], line[:, CROSS_FALL] = edit.half_widths, edit.cross_falls
-        lines.append(looped(line) if edit.closed else line)
+        lines.append(close_loop(line) if edit.closed else line)
     lines = _TARGETS[edit.target](edit, lines, survey)
     if any(np.isnan(line[:, Z]).any() for line in lines):
         return [], ["There is no ground under it to take a height from"]
@@ -71,7 +77,7 @@ def is_sampled_by_cells(edit: Edit, survey: Survey) -> bool:
 
 def _constrain_grade_line(edit: Corridor, line: Floats, survey: Survey) -> list[str]:
     """Hold a centre line to its grade and its pins, in place. Return notes on what was not met."""
-    stations, heights, grade = stations_of(line), line[:, Z], edit.max_grade
+    stations, heights, grade = measure_stations(line), line[:, Z], edit.max_grade
     is_river, notes = edit.target == "downhill", []
     if grade is not None:
         heights = grade_line.limit_grade(
@@ -107,8 +113,8 @@ def _take_own_heights(edit: Edit, lines: list[Floats], _: Survey) -> list[Floats
 def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
     step, followed = _choose_step(edit, survey), []
     for line in lines:
-        line = with_points_at(line, [station for gap in edit.gaps for station in gap])
-        places, stations = divided_with_stations(line[:, :Z], step)
+        line = insert_points(line, [station for gap in edit.gaps for station in gap])
+        places, stations = divide_with_stations(line[:, :Z], step)
         heights = survey.heights_along(places)
         if isinstance(edit, Corridor):
             raise_to_water(edit, places, heights, survey)
@@ -117,7 +123,7 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         if edit.target == "downhill":
             heights = grade_line.run_downhill(heights, closed=edit.closed)
         # Smoothed ground needs fewer points, and each point is an edge for the kernels to measure.
-        coarse, coarse_stations = divided_with_stations(line, max(step, edit.smoothing / 16))
+        coarse, coarse_stations = divide_with_stations(line, max(step, edit.smoothing / 16))
         coarse[:, Z] = np.interp(coarse_stations, stations, heights)
         followed.append(coarse)
     return followed
@@ -169,8 +175,8 @@ def _read_under(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Floats:
             if is_extreme:
                 found.append(_read(_trace_edge(footprint), survey))
     if sum(map(len, found)) < _FEWEST_HEIGHTS:
-        spacing = sum(stations_of(line)[-1] for line in lines) / _EDGE_READINGS
-        found += (_read(divided(line[:, :2], spacing), survey) for line in lines)
+        spacing = sum(measure_stations(line)[-1] for line in lines) / _EDGE_READINGS
+        found += (_read(divide_line(line[:, :2], spacing), survey) for line in lines)
     return np.concatenate(found).T.copy()
 
 

@@ -16,7 +16,7 @@ from numpy.polynomial.polynomial import polyder, polyval
 
 from ..arrays import Flags, Floats, Indices
 from ..geometry import lines, splines
-from ..geometry.lines import stations_of
+from ..geometry.lines import measure_stations
 from ..kernels.route_costs import (
     COSTS,
     HEADING,
@@ -93,7 +93,7 @@ def make_bezier(knots: Floats) -> Floats:
 def draw_line(knots: Floats) -> Floats:
     """Return the (n, 3) line that Blender draws for the curve."""
     points, left, right = make_bezier(knots)
-    return splines.bezier(points, left, right, RESOLUTION, closed=False, straight=True)
+    return splines.sample_bezier(points, left, right, RESOLUTION, closed=False, straight=True)
 
 
 def _draw_path(knots: Floats) -> Floats:
@@ -126,7 +126,7 @@ def _lay_knots(
 
     Heights are followed more closely where the ground is `paved`, since a road has to meet it.
     """
-    stations, held = stations_of(path), np.flatnonzero(_flag_stops(path, stops))
+    stations, held = measure_stations(path), np.flatnonzero(_flag_stops(path, stops))
     every = np.zeros((len(path), 7))
     every[:, :GRADE] = path
     every[:, GRADE] = np.gradient(path[:, Z], stations).clip(-grade, grade)
@@ -177,7 +177,7 @@ def smooth_path(path: Floats, points: Floats, site: RouteSite, rules: RouteRules
     """
     # Smoothing would cut every corner, so the curve is held where it is nearest to each point.
     stops = path[np.linalg.norm(path[:, :Z] - points[:, None, :Z], axis=2).argmin(axis=1)]
-    stations, grade, ends = stations_of(path), 0.96 * rules.grade, points[[0, -1], Z]
+    stations, grade, ends = measure_stations(path), 0.96 * rules.grade, points[[0, -1], Z]
     ground = sample_raster(site.heights, path)
     path[:, Z] = pin_ends(stations, limit_grade(stations, ground, grade, closed=False), ends, grade)
     path[[0, -1], Z] = ends
@@ -192,16 +192,15 @@ def smooth_path(path: Floats, points: Floats, site: RouteSite, rules: RouteRules
 
 def meets_itself(line: Floats, rules: RouteRules) -> bool:
     """Whether two legs of an (n, 2+) line come nearer than the rules allow."""
-    return bool(
-        len(_find_other_legs(lines.divided(line[:, :2], rules.gap / 3), rules, rules.gap)[0])
-    )
+    near, _ = _find_other_legs(lines.divide_line(line[:, :2], rules.gap / 3), rules, rules.gap)
+    return len(near) > 0
 
 
 def _find_other_legs(points: Floats, rules: RouteRules, reach: float) -> tuple[Indices, Indices]:
     """Return those (n, 2) points of a line within `reach` of another leg, and the nearest."""
     boxes = shapely.box(*(points - reach).T, *(points + reach).T)
     own, other = shapely.STRtree(shapely.points(points)).query(boxes)
-    stations, places = stations_of(points), points[:, X] + 1j * points[:, Y]
+    stations, places = measure_stations(points), points[:, X] + 1j * points[:, Y]
     apart, along = np.abs(places[own] - places[other]), np.abs(stations[own] - stations[other])
     # Its own leg is about as far by road as it is straight. A half circle is 1.57 times as far.
     pairs = np.flatnonzero((apart < reach) & (along >= 1.5 * apart + rules.gap))
@@ -212,10 +211,10 @@ def _find_other_legs(points: Floats, rules: RouteRules, reach: float) -> tuple[I
 
 def _keeps_to_rules(line: Floats, site: RouteSite, rules: RouteRules) -> bool:
     """Measure a finished (n, 3) line. No route is handed out that has not passed."""
-    fine = lines.divided(line, site.heights.cell / 2)
+    fine = lines.divide_line(line, site.heights.cell / 2)
     return bool(
         # A curve is stored in float32, which must not take it over a limit.
-        measure_grades(stations_of(line), line[:, Z]).max() <= 0.998 * rules.grade
+        measure_grades(measure_stations(line), line[:, Z]).max() <= 0.998 * rules.grade
         and measure_least_radius(line) >= 1.002 * rules.radius
         and np.abs(fine[:, Z] - sample_raster(site.heights, fine)).max() <= rules.depth
         and sample_raster(site.room, fine).min() >= -rules.width / 4
@@ -233,10 +232,8 @@ class _Objective:
 
     def _fence_in(self, knots: Floats) -> None:
         """Keep each sample on its own side of the line halfway to the nearest other leg."""
-        points, gap = (
-            _sample_segments(knots[:-1], knots[1:])[..., :Z].reshape(-1, 2),
-            self._rules.gap,
-        )
+        gap = self._rules.gap
+        points = _sample_segments(knots[:-1], knots[1:])[..., :Z].reshape(-1, 2)
         own, other = _find_other_legs(points, self._rules, 4 * gap)
         away = points[own] - points[other]
         inward = away / np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9 * gap)

@@ -18,11 +18,11 @@ from ..arrays import Flags, Floats
 from ..checks import as_points
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
-from ..field.grid import Ground
+from ..field.ground import Ground
 from ..field.samples import Cloud
 from ..geometry import lines
-from ..geometry.lines import stations_of
-from ..geometry.rect import Rect
+from ..geometry.lines import measure_stations
+from ..geometry.region import Rect
 from ..kernels.route_costs import RouteRules, RouteSite
 from ..parallel import core_count
 from ..progress import Stage, as_part, as_stage, checkpoint, report, watching
@@ -86,7 +86,7 @@ def find_knots(
     if min(ground.grid.shape) < 2:
         raise EarthworksError("A route needs ground of at least 2 x 2 samples")
     stops = _place_on_ground(points, ground, edits, is_sketch=slack > 0)
-    rules = road.make_rules(float(stations_of(stops)[-1]))
+    rules = road.make_rules(float(measure_stations(stops)[-1]))
     _require_apart(stops, rules)
     finder = _RouteFinder(ground, edits, stops, slack)
     if (knots := finder.find(rules)) is not None:
@@ -125,7 +125,7 @@ def _place_on_ground(
 
 
 def _require_apart(points: Floats, rules: RouteRules) -> None:
-    stations = stations_of(points)
+    stations = measure_stations(points)
     apart = np.linalg.norm(points[:, None, :2] - points[:, :2], axis=2)
     if ((apart < rules.gap) & (stations - stations[:, None] > 3 * rules.gap)).any():
         raise EarthworksError(
@@ -148,14 +148,14 @@ class _RouteFinder:
         self, ground: Ground, edits: Sequence[ResolvedEdit], points: Floats, slack: float
     ) -> None:
         self._ground, self._edits, self._points, self._slack = ground, edits, points, slack
-        self._stops = held = points[[0, -1]] if slack else points
+        self._stops = points[[0, -1]] if slack else points
         self._sites: dict[Rect, RouteSite] = {}
         self._obstacles = [
             each
             for each in edits
             if not each.edit.is_corridor
             and (each.edit.protect or each.edit.surface == "water")
-            and not _flag_covered(each, held).any()
+            and not _flag_covered(each, self._stops).any()
         ]
 
     def find(self, rules: RouteRules) -> Floats | None:
@@ -180,7 +180,9 @@ class _RouteFinder:
 
         A bridge may be any height above a river's bed.
         """
-        line = lines.divided(draw_line(knots), min(*self._ground.grid.cell_size, rules.width) / 2)
+        line = lines.divide_line(
+            draw_line(knots), min(*self._ground.grid.cell_size, rules.width) / 2
+        )
         heights = Survey(self._ground, stack_of(self._edits)).heights_along(line[:, :2])
         deep = line[np.abs(line[:, 2] - heights) > rules.depth]
         for each in self._edits:
@@ -197,11 +199,10 @@ class _RouteFinder:
         bounds = self._ground.grid.bounds
         rect = _choose_search_area(self._points, rules).clipped(bounds)
         site = self._get_site(rect, rules)
-        angles = np.arange(19.0)
+        angles = np.arange(19.0)  # three turns, in steps that do not repeat
         ring = 3 * rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
-        first, last = (
-            sample_raster(site.price, self._points[[0, -1], None, :2] + ring).mean(axis=1) - 1
-        )
+        prices = sample_raster(site.price, self._points[[0, -1], None, :2] + ring)
+        first, last = prices.mean(axis=1) - 1
         backward = bool(last > 1.2 * first + 2e-3) != far
         if far:
             site = self._get_site(rect.grown(2 * max(rect.size)).clipped(bounds), rules)

@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats
-from ..edits.options import as_number
+from ..checks import as_number
 from ..edits.presets import ROAD_WIDTH, Recipe
 from ..errors import EarthworksError
-from ..geometry.lines import stations_of
+from ..geometry.lines import measure_stations
 from ..kernels.route_costs import RouteRules
 
 MAX_GRADE, MIN_RADIUS = 0.12, 16.0
@@ -52,7 +52,7 @@ def pick_waypoints(line: Floats, road: RoadSpec) -> tuple[Floats, float]:
 
     Each bend lies further than that from the next, so there are at most 25 points.
     """
-    slack = float(max(stations_of(line)[-1] / 25, 2 * road.min_radius, 2 * road.width))
+    slack = float(max(measure_stations(line)[-1] / 25, 2 * road.min_radius, 2 * road.width))
     if len(line) < 3:
         return line[[0, -1]], slack
     simple = shapely.simplify(shapely.linestrings(line), slack, preserve_topology=False)

@@ -16,8 +16,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, flagged
-from ..geometry.rect import Rect
+from ..arrays import Flags, Floats, Indices, make_flags
+from ..geometry.region import Rect
 from ..kernels import route_costs, route_search
 from ..kernels.route_costs import HEADING, RouteRaster, RouteRules, RouteSite, X, Y, Z
 from ..kernels.route_search import COST, MILEPOST, PARENT, RUN
@@ -121,10 +121,8 @@ class BeamSearch:
         trail = np.flatnonzero(self._flag_ancestors(self._arrived[:1, PARENT]))
         fixed = trail[self._settled : -round(20 * self._rules.radius / self._rules.step)]
         if len(fixed):
-            parents = self._arrived[:, PARENT, None]
-            self._arrived = self._arrived[
-                [self._flag_ancestors(each)[fixed[-1]] for each in parents]
-            ]
+            trails = map(self._flag_ancestors, self._arrived[:, PARENT, None])
+            self._arrived = self._arrived[[flags[fixed[-1]] for flags in trails]]
             self._settled += len(fixed)
         return self._tips[fixed]
 
@@ -168,18 +166,17 @@ class BeamSearch:
 
     def _find_best_outlook(self, outlook: RouteRaster) -> float:
         """Return the best outlook of the roads that are under way."""
-        return float(
-            sample_raster(outlook, self._tips[self._first : self._stop]).min(initial=np.inf)
-        )
+        live = self._tips[self._first : self._stop]
+        return float(sample_raster(outlook, live).min(initial=np.inf))
 
     def _flag_ancestors(self, rows: Floats) -> Flags:
         """Flag some rows of the tree, and all that lead to them. A row of -1 is none."""
-        flags = flagged(rows[rows >= 0].astype(np.intp), self._stop)
+        flags = make_flags(rows[rows >= 0].astype(np.intp), self._stop)
         route_search.flag_ancestors(self._tips, flags)
         return flags
 
     def _make_room(self, *, prune: bool = False) -> None:
-        """Make sure that the tree can take a step's tips. If it is full, drop its dead branches."""
+        """Make room in the tree for `_ROUNDS` more rounds. If it is full, drop dead branches."""
         wanted, live = _ROUNDS * _MOST_ROADS, self._stop - self._first
         if self._stop + wanted <= len(self._tips) and not prune:
             return

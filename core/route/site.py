@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Flags, Floats, Heights
-from ..field.grid import Grid, Ground, Window
-from ..geometry.rect import Rect
+from ..field.grid import Grid, Window
+from ..field.ground import Ground
+from ..geometry.region import Rect
 from ..kernels.route_costs import RouteRaster, RouteRules, RouteSite, interpolate, resample
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
@@ -136,11 +137,8 @@ def _average_ground(ground: Ground, grid: Grid) -> Heights:
     for piece in Window(0, rows, 0, cols).pieces(max(1024 // max(across, down), 1)):
         south, north = (window.row_start + row * down for row in piece[:2])
         west, east = (window.col_start + col * across for col in piece[2:])
-        block = (
-            ground.read(Window(south, north, west, east))
-            .reshape(piece.shape[0], down, -1)
-            .mean(axis=1)
-        )
+        block = ground.read(Window(south, north, west, east))
+        block = block.reshape(piece.shape[0], down, -1).mean(axis=1)
         means[piece.slices] = sum(block[:, skip::across] for skip in range(across)) / across
         checkpoint()
     corner, wanted = own.rect_of(window), grid.samples(grid.whole)

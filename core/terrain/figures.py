@@ -15,9 +15,9 @@ from ..apply.stack import Graded, Stack
 from ..arrays import Floats, Heights
 from ..edits.shapes import Edit, as_edits, is_finer_than
 from ..errors import EarthworksError
-from ..field.grid import Ground, interpolate
+from ..field.ground import Ground, interpolate
 from ..field.samples import Cloud
-from ..geometry.lines import stations_of
+from ..geometry.lines import measure_stations
 from ..geometry.region import Region
 from ..kernels.banks import sum_changes
 from ..meshing.shown import TOLERANCE, Precision, Shown
@@ -188,7 +188,7 @@ class Measurer:
         if not result.lines or edit.surface == "water":
             return result.steepest_grade
         (line,), cell = result.lines, min(self._ground.grid.cell_size)
-        stations = stations_of(line)
+        stations = measure_stations(line)
         count = min(math.ceil(stations[-1] / min(cell, edit.breadth / 8 or cell)), _MOST_PLACES) + 1
         # No place lies at an end, which rounding could put off the footprint.
         step = stations[-1] / count

@@ -12,11 +12,11 @@ from ..arrays import Floats, Heights
 from ..checks import LARGEST, as_cell_size, as_numbers, as_points, require_finite
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
-from ..field.grid import AtHand, Grid, Ground, Window, heights_at
-from ..field.map_position import MapPosition
+from ..field.grid import Grid, MapPosition, Window
+from ..field.ground import Ground, InMemory, interpolate_points
 from ..field.resampling import Resampled, move_position
 from ..field.samples import Cloud
-from ..geometry.rect import Rect
+from ..geometry.region import Rect
 from ..parallel import map_on_cores
 from ..resolve.stack import resolve_stack
 from .painting import compute_layers
@@ -27,7 +27,7 @@ MOST_SAMPLES = 23_000**2
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Heightfield(AtHand):
+class Heightfield(InMemory):
     """Heights in metres: `heights[row, col]` lies at `origin + (col, row) * cell_size`.
 
     Row 0 is the south. NaN means no data; it stays NaN and never spreads. `cell_size` is one
@@ -113,7 +113,7 @@ class Heightfield(AtHand):
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The height of the surface at each (x, y); NaN off the grid and where there is no data."""
-        return heights_at(self, as_points(points, "the points"))
+        return interpolate_points(self, as_points(points, "the points"))
 
 
 def regrid(old: Grid, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Grid:

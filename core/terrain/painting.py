@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..apply import layers
-from ..apply.baked import SEPARATOR, Baked
 from ..apply.layers import LAYER
-from ..apply.masks import COLOUR, Masks, apply_with_masks, named_in
+from ..apply.masks import COLOUR, SEPARATOR, Baked, Masks, apply_with_masks, list_named_masks
 from ..apply.stack import Stack
 from ..arrays import Heights
 from ..errors import EarthworksError
-from ..field.grid import Ground, Window
+from ..field.grid import Window
+from ..field.ground import Ground
 from ..field.swatches import Swatch
 from ..parallel import map_on_cores
 from ..progress import report
@@ -58,7 +58,7 @@ def compute_layers_in(
 
 
 def _list_layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
-    names = tuple(LAYER + name for name in layers.names_in(stack, baked.layers if baked else ()))
+    names = tuple(LAYER + name for name in layers.list_layers(stack, baked.layers if baked else ()))
     return Masks(names, layers.Brush.suiting(ground.grid), baked)
 
 
@@ -86,7 +86,7 @@ def bake_paint(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
     for each in map_on_cores(make_swatch, ((it, ground.read(it)) for it in windows)):
         swatches.append(each)
         report("Baking paint", len(swatches) / len(windows))
-    named, unmoved = tuple(named_in(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+    named, unmoved = tuple(list_named_masks(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     return Baked("", tuple(masks.layers), named, brush.reach, unmoved, list(filter(None, swatches)))
 
 

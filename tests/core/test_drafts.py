@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.apply.layers import Brush, colour_of
+from earthworks.core.apply.layers import Brush, get_colour
 from earthworks.core.drafts import Drafter
 from earthworks.core.edits.presets import PRESETS
 from earthworks.core.resolve.stack import resolve_stack, stack_of
@@ -152,7 +152,7 @@ def test_a_painted_draft_has_the_colours_of_the_result(bake):
     }  # fmt: skip
     for name, layer in layers.items():
         own = mesh.colours[layer.heights.ravel() == 1]
-        assert (np.abs(own - colour_of(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
+        assert (np.abs(own - get_colour(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -1,7 +1,7 @@
 """Judge updates by a fresh start."""
 
 from earthworks.core.apply.stack import Graded
-from earthworks.core.geometry.rect import merged
+from earthworks.core.geometry.region import merge_rects
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support import same_bits
 
@@ -17,7 +17,7 @@ class Live:
         last, before = stack_of(self.resolved), self.heights.copy()
         self.resolved = resolve_stack(edits, self.ground, previous=self.resolved, changed=changed)
         stack, grid = stack_of(self.resolved), self.ground.grid
-        for rect in merged([*changed, *last.differences(stack)]):
+        for rect in merge_rects([*changed, *last.differences(stack)]):
             window = grid.window_of(rect)
             self.heights[window.slices] = Graded(self.ground, stack).read(window)
         assert same_bits(self.heights, self.ground.apply(edits).heights)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor
-from ...geometry.rect import Rect
+from ...geometry.region import Rect
 from ...kernels.edges import Z
 from ..survey import Survey
 from .course import Course

@@ -12,15 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...apply.area import AreaFootprint
-from ...apply.corridor import CorridorFootprint
-from ...apply.junctions import Junction, Surface
+from ...apply.areas import AreaFootprint
+from ...apply.footprints import CorridorFootprint
+from ...apply.junctions import EarlierFootprint, Junction
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor
 from ...field.samples import Cloud
-from ...geometry.lines import Run, stations_of, swing
-from ...geometry.rect import Rect
-from ...geometry.region import Region
+from ...geometry.lines import Run, measure_stations, measure_swing
+from ...geometry.region import Rect, Region
 from ...kernels.banks import Bank
 from ...kernels.edges import HALF_WIDTH, Z
 from ...kernels.scalars import ON_EDGE
@@ -65,7 +64,7 @@ def raise_to_water(edit: Corridor, points: Floats, heights: Floats, survey: Surv
 def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
     """Fit a centre line, which has all the columns of `kernels.edges`, to its neighbours."""
     half_width = float(line[:, HALF_WIDTH].max()) + edit.margin
-    half_width = half_width or edit.blend_width / 4 or float(stations_of(line)[-1]) / 100
+    half_width = half_width or edit.blend_width / 4 or float(measure_stations(line)[-1]) / 100
     course = Course(line, edit.closed, edit.margin, half_width, tuple(edit.gaps))
     is_river, to_join, to_bridge = edit.surface == "water", [], []
     around = Region.along(line, (2 * NEAR + 1) * half_width)
@@ -81,7 +80,7 @@ def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
     for side in sides if is_river else ():
         course = plan.extend_mouth(course, side, to_join, edit.depth)
     # A line whose headings all lie within a half circle never comes back to itself.
-    may_loop = edit.meet and not is_river and swing(course.line) > math.pi
+    may_loop = edit.meet and not is_river and measure_swing(course.line) > math.pi
     if may_loop and not edit.closed:
         course = _snap_ends_to_itself(course)
 
@@ -100,7 +99,7 @@ def _make_own_neighbour(course: Course, points: Floats, index: Indices) -> Neigh
     """Return one pass of a loop as a footprint for the other pass to meet."""
     run = Run(points[course.flag_around(index, _FIRST_PASS)], closed=False)
     footprint = CorridorFootprint([run], margin=course.margin)
-    return Neighbour(Surface(footprint, footprint, Bank(cut=1.0, fill=1.0)), is_own=True)
+    return Neighbour(EarlierFootprint(footprint, footprint, Bank(cut=1.0, fill=1.0)), is_own=True)
 
 
 def _snap_ends_to_itself(drawn: Course) -> Course:

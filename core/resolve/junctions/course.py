@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ...arrays import Flags, Floats, Indices, directions, flagged_runs
-from ...geometry.lines import divided_with_stations
+from ...arrays import Flags, Floats, Indices, find_runs, to_directions
+from ...geometry.lines import divide_with_stations
 from ...kernels.edges import HALF_WIDTH
 
 #: The rows of a course's `tracks`.
@@ -47,7 +47,7 @@ class Course:
 
     @cached_property
     def _divided(self) -> tuple[Floats, Floats]:
-        return divided_with_stations(self.line, self.step)
+        return divide_with_stations(self.line, self.step)
 
     @cached_property
     def built(self) -> Flags:
@@ -63,7 +63,7 @@ class Course:
         around = self.stations + np.array([[-self.step], [self.step]])
         around = around % self.stations[-1] if self.closed else around
         back, ahead = np.interp(around, self.stations, self.points[:, :2] @ (1, 1j))
-        heading = directions(np.angle(ahead - back))
+        heading = to_directions(np.angle(ahead - back))
         return np.column_stack([heading.real, heading.imag])
 
     @cached_property
@@ -89,7 +89,7 @@ class Course:
 
     def split_stretches(self, flags: Flags) -> list[Indices]:
         """Return the index of each run of flagged points. On a loop, one may pass the start."""
-        runs = [np.arange(start, stop) for start, stop in flagged_runs(flags)]
+        runs = [np.arange(start, stop) for start, stop in find_runs(flags)]
         if self.closed and len(runs) > 1 and flags[0] and flags[-1]:
             return [np.concatenate([runs[-1], runs[0]]), *runs[1:-1]]
         return runs

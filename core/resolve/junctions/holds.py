@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Floats, Indices
 from ...edits.shapes import Corridor, find_pinned_ends
-from ...geometry.lines import stations_of
+from ...geometry.lines import measure_stations
 from ...kernels.edges import CROSS_FALL, Z
 from ...kernels.scalars import ease
 from ..grade_line import ease_through, measure_to_nearest
@@ -84,7 +84,10 @@ class Holds:
         """Return the line's own points among the `solved` ones, and enough to show the changes."""
         course, free = self._course, np.isnan(self.heights)
         changed = (solved != course.points).any(axis=1)
-        index, is_own = np.arange(len(solved)), np.isin(course.stations, stations_of(course.line))
+        index, is_own = (
+            np.arange(len(solved)),
+            np.isin(course.stations, measure_stations(course.line)),
+        )
         since_own = index - np.maximum.accumulate(index * is_own)
         needed = (since_own == 0) | (changed & (since_own % 2 == 0))
         # Keep the last unchanged point beside a change, and the last held point beside a free one.

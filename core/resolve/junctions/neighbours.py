@@ -7,11 +7,10 @@ import numpy as np
 
 from ...apply.footprints import Footprint
 from ...apply.grading import Grading
-from ...apply.junctions import Surface
+from ...apply.junctions import EarlierFootprint
 from ...arrays import Flags, Floats, Indices
 from ...field.samples import Cloud
-from ...geometry.rect import Rect
-from ...geometry.region import Region
+from ...geometry.region import Rect, Region
 from ...kernels.scalars import ON_EDGE
 from ..survey import Survey
 from .course import CENTRE, Course
@@ -21,7 +20,7 @@ from .course import CENTRE, Course
 class Neighbour:
     """An earlier protected footprint. Its methods take (..., 2) points, and keep their shape."""
 
-    surface: Surface
+    surface: EarlierFootprint
     is_water: bool = False
     #: Whether the terrain on it lies at its heights. That of an edit that only cuts may lie lower.
     is_true: bool = True
@@ -32,7 +31,7 @@ class Neighbour:
     def of(cls, grading: Grading) -> "Neighbour":
         footprint, is_water = grading.footprint.shallow, grading.surface == "water"
         is_bare = not grading.paint.footprint
-        surface = Surface(footprint, footprint, grading.bank, is_bare, grading.hand_work)
+        surface = EarlierFootprint(footprint, footprint, grading.bank, is_bare, grading.hand_work)
         return cls(surface, is_water, (grading.is_full or is_water) and not grading.relative)
 
     @property

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ...arrays import Floats, Indices, flagged_runs
-from ...geometry.lines import stations_of
+from ...arrays import Floats, Indices, find_runs
+from ...geometry.lines import measure_stations
 from ...kernels.edges import Z
 from ..grade_line import measure_grades
 from ..survey import Survey
@@ -65,9 +65,9 @@ def note_missed_levels(course: Course, shortfalls: Floats) -> Iterator[Note]:
 
 
 def note_steep_stretches(line: Floats, limit: float) -> Iterator[Note]:
-    stations = stations_of(line)
+    stations = measure_stations(line)
     grades = measure_grades(stations, line[:, Z])
-    for start, stop in flagged_runs(grades > limit + _GRADE_TOLERANCE):
+    for start, stop in find_runs(grades > limit + _GRADE_TOLERANCE):
         needed = f"{grades[start:stop].max():.1%}, over the limit of {limit:.1%}"
         stretch = stations[start], stations[stop]
         yield Note(stretch, f"To meet, it climbs at {needed}, from {{}} to {{}} along", *stretch)
@@ -77,7 +77,7 @@ def note_free_end(
     line: Floats, side: int, gaps: Sequence[tuple[float, float]], half_width: float, survey: Survey
 ) -> Iterator[Note]:
     """Tell if an end that joins nothing is left off the ground. `side` is 0 for the start."""
-    total = float(stations_of(line)[-1])
+    total = float(measure_stations(line)[-1])
     if any(start - 1e-4 <= side * total <= end + 1e-4 for start, end in gaps):
         return
     rise = float(line[-side, Z] - survey.heights_along(line[-side, None, :2])[0])

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Flags, Floats, directions
-from ...geometry.ends import outward
-from ...geometry.lines import at_stations, between, stations_of
+from ...arrays import Flags, Floats, to_directions
+from ...geometry.lines import cut_between, interpolate_line, measure_end_rates, measure_stations
 from ...kernels.scalars import ON_EDGE
 from .course import CENTRE, LEFT, NEAR, RIGHT, STEPS, Course
 from .neighbours import Contact, Neighbour
@@ -34,7 +33,11 @@ def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1
     """
     surface = neighbour.surface
     for side in () if course.closed or neighbour.is_water else sides:
-        end = course.line[-side, :2], outward(course.line, side)[:2], NEAR * course.half_width
+        end = (
+            course.line[-side, :2],
+            measure_end_rates(course.line, side)[:2],
+            NEAR * course.half_width,
+        )
         if (square := surface.plan.continued(*end)) and (longer := surface.shape.continued(*end)):
             surface = replace(surface, plan=square[0], shape=longer[1])
     return replace(neighbour, surface=surface)
@@ -47,7 +50,7 @@ def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Cour
     box = np.concatenate([end, end])[None]
     if not (near := [it for it in neighbours if len(it.plan.region.grown(around).among(box))]):
         return course
-    total = float(stations_of(line)[-1])
+    total = float(measure_stations(line)[-1])
     station, sign = (total, 1) if side else (0.0, -1)
     if any(first <= station + ON_EDGE and station - ON_EDGE <= last for first, last in course.gaps):
         return course
@@ -55,7 +58,10 @@ def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Cour
     # Measure back along the line, and on past its end.
     back = np.arange(0, min(2 * reach, total / 2), course.step)
     ahead: Floats = np.arange(1.0, 2 * NEAR * STEPS + 1, dtype=np.float64) * course.step
-    heading, behind = outward(line, side)[:2], at_stations(line[:, :2], station - sign * back)
+    heading, behind = (
+        measure_end_rates(line, side)[:2],
+        interpolate_line(line[:, :2], station - sign * back),
+    )
     points = np.concatenate([behind, end + ahead[:, None] * heading])
     distances = np.array([each.measure(points, reach) for each in near])
     was_on, will_be_on = np.split(distances.min(axis=0) < ON_EDGE, [len(back)])
@@ -73,7 +79,10 @@ def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Cour
 
 def extend_mouth(course: Course, side: int, waters: Sequence[Neighbour], depth: float) -> Course:
     """Lead a channel that ends in shallow water on, until that is as deep or gets no deeper."""
-    runs, heading = np.arange(2 * NEAR * STEPS + 1) * course.step, outward(course.line, side)[:2]
+    runs, heading = (
+        np.arange(2 * NEAR * STEPS + 1) * course.step,
+        measure_end_rates(course.line, side)[:2],
+    )
     points, depths = course.line[-side, :2] + runs[:, None] * heading, np.zeros(len(runs))
     for water in waters:
         if (on := np.logical_and.accumulate(water.measure(points, ON_EDGE) < ON_EDGE)).any():
@@ -92,8 +101,8 @@ def _choose_run(runs: Floats, on: Flags, course: Course) -> float:
 
 def _shorten(course: Course, side: int, station: float) -> Course:
     if side:
-        return replace(course, line=between(course.line, 0.0, station))
-    return _move_start(course, between(course.line, station, np.inf), -station)
+        return replace(course, line=cut_between(course.line, 0.0, station))
+    return _move_start(course, cut_between(course.line, station, np.inf), -station)
 
 
 def _extend(course: Course, side: int, step: Floats) -> Course:
@@ -168,5 +177,5 @@ def _draw_arc(centre: Floats, start: Floats, end: Floats) -> Floats:
     first, last = (complex(*(each - centre)) for each in (start, end))
     turn = float(np.angle(last / first))
     share = np.linspace(0, 1, int(abs(turn) / _ARC_STEP) + 3)
-    points = first * abs(last / first) ** share * directions(turn * share)
+    points = first * abs(last / first) ** share * to_directions(turn * share)
     return np.asarray(centre + np.column_stack([points.real, points.imag]))

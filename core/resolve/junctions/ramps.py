@@ -7,13 +7,13 @@ an *apron*.
 
 import numpy as np
 
+from ...apply.bank_parts import Infill
 from ...apply.footprints import Footprint
-from ...apply.infill import Infill
 from ...apply.junctions import Junction
 from ...arrays import Floats
 from ...edits.shapes import Area, Edit
 from ...field.samples import Cloud
-from ...geometry.lines import MOST_PIECES, divided, swing
+from ...geometry.lines import MOST_PIECES, divide_line, measure_swing
 from ...kernels.banks import Bank
 from ...kernels.links import find_links, index_links
 from ...kernels.scalars import ON_EDGE
@@ -46,10 +46,10 @@ def find_infill(edit: Edit, footprint: Footprint, survey: Survey) -> list[Infill
     own, width, step = footprint.plain, edit.infill, edit.infill / _STEPS
     near = map(Neighbour.of, survey.find_protected(own.region.grown(_FADED * width)))
     neighbours = [it for it in near if it.is_true and not (it.is_water or it.plan.inset)]
-    may_face_itself = (
-        edit.is_corridor and swing(np.concatenate([run.points for run in own.runs])) > _HAIRPIN
+    has_hairpin = (
+        edit.is_corridor and measure_swing(np.vstack([it.points for it in own.runs])) > _HAIRPIN
     )
-    if not (neighbours or may_face_itself):
+    if not (neighbours or has_hairpin):
         return []
     spread = width * (_CORRIDOR_SPREAD if edit.is_corridor else _AREA_SPREAD)
     widths = width * (_CORRIDOR_WHOLE if edit.is_corridor else _AREA_WHOLE), width * _FADED
@@ -61,7 +61,7 @@ def find_infill(edit: Edit, footprint: Footprint, survey: Survey) -> list[Infill
         if len(links := np.vstack(both)):
             infills.append(Infill(neighbour.surface, index_links(links, step), width, spread))
             neighbour.record(infills[-1].region.bounds.grown(spread), spread, survey)
-    if may_face_itself and len(links := find_links(ours, ours, widths, step)):
+    if has_hairpin and len(links := find_links(ours, ours, widths, step)):
         infills.append(Infill(None, index_links(links, step), width, spread))
     return infills
 
@@ -87,7 +87,7 @@ def _make_apron(edit: Area, pad: Footprint, paving: Neighbour, survey: Survey) -
     if not paving.is_true:
         return None
     step = min(edit.breadth, 2 * paving.plan.half_width or np.inf) / _STEPS
-    outline = np.concatenate([divided(run.points[:, :2], step) for run in pad.runs])
+    outline = np.concatenate([divide_line(run.points[:, :2], step) for run in pad.runs])
     distances = paving.plan.distances(Cloud.of(outline), edit.margin + step)
     near, blend = distances < np.inf, 0.0
     if (distances == 0).all():

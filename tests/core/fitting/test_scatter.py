@@ -94,7 +94,10 @@ def test_points_on_a_grid_keep_it_and_their_heights():
 
 def test_wide_gaps_take_few_steps():
     scatter = Scatter.of(strewn(waves, 12))
-    assert sum(1 for _ in fit_ground(scatter, scatter.grid(0.4))) < 100
+    steps = []
+    with watching(steps.append):
+        fit_ground(scatter, scatter.grid(0.4))
+    assert 0 < len(steps) < 100
 
 
 @pytest.mark.parametrize(

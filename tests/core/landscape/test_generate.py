@@ -22,6 +22,11 @@ from earthworks.core.progress import watching
 from support import real_file
 from support.relief import flooded, slopes, spectrum
 
+#: Of 8 km of real mountains: the slope in degrees at some percentiles, and the root mean square
+#: of the heights in the octave round some wavelengths.
+ANDORRA_SLOPES = {25: 16.8, 50: 23.9, 75: 30.6, 95: 37.9}
+ANDORRA_SPECTRUM = {4000: 124.4, 2000: 108.3, 1000: 37.4, 500: 17.2, 250: 6.0}
+
 
 @cache
 def made(kind, seed=0, cells=128):
@@ -62,15 +67,21 @@ def test_the_default_height_gives_slopes_of_its_kind(kind, low, high):
 
 
 def test_mountains_have_the_slopes_and_the_spectrum_of_andorra():
+    ours = [made("mountains", seed, 100) for seed in range(5)]
+    steep = np.percentile([slopes(each) for each in ours], list(ANDORRA_SLOPES))
+    assert np.abs(steep - list(ANDORRA_SLOPES.values())).max() < 5
+    heights = np.mean([spectrum(each, list(ANDORRA_SPECTRUM)) for each in ours], axis=0)
+    ratios = heights / list(ANDORRA_SPECTRUM.values())
+    assert ratios.min() > 0.6 and ratios.max() < 1.6
+
+
+def test_the_recorded_figures_are_those_of_andorra():
     place = 46000, 56000, 54000, 64000
     real = ew.read_heightmap(real_file("hgt/N42E001.hgt.zip"), crop=place, fill_voids=True)
-    ours = [made("mountains", seed, 100) for seed in range(5)]
-    shares = [25, 50, 75, 95]
-    steep = np.percentile([slopes(each) for each in ours], shares)
-    assert np.abs(steep - np.percentile(slopes(real), shares)).max() < 5
-    lengths = [4000, 2000, 1000, 500, 250]
-    ratios = np.mean([spectrum(each, lengths) for each in ours], axis=0) / spectrum(real, lengths)
-    assert ratios.min() > 0.6 and ratios.max() < 1.6
+    steep = np.percentile(slopes(real), list(ANDORRA_SLOPES))
+    assert steep == pytest.approx(list(ANDORRA_SLOPES.values()), abs=0.06)
+    heights = spectrum(real, list(ANDORRA_SPECTRUM))
+    assert heights == pytest.approx(list(ANDORRA_SPECTRUM.values()), abs=0.06)
 
 
 def test_a_seed_gives_one_landscape_at_any_cell_size_height_and_size():

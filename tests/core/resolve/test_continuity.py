@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.arrays import directions
+from earthworks.core.arrays import to_directions
 from support import box, ground_from, positions
 from support.kernels import scattered, wandering, xy
 from support.levels import Level, hillside, lake, pad, river, road
@@ -29,13 +29,13 @@ def random_level(rng, *, rough):
         return SIDE / 2 * (1 + 1j) + scattered(rng, 1, SIDE / 2)
 
     if rng.random() < 0.3:
-        shore = somewhere() + 25 * directions(2 * np.pi * np.arange(24) / 24)
+        shore = somewhere() + 25 * to_directions(2 * np.pi * np.arange(24) / 24)
         add(ew.Area, "lake", shore, target="lowest", blend_width=20.0)
     if rng.random() < 0.5:
         add(ew.Corridor, "river", somewhere() + wandering(rng, 24, 8.0, 0.15))
     for place in somewhere() + scattered(rng, rng.integers(4), 90).cumsum():
         corners = np.array(box(-1, -1, 1, 1)) * rng.uniform(7, 16, 2) @ (1, 1j)
-        add(ew.Area, "pad", place + corners * directions(rng.uniform(0, 7)))
+        add(ew.Area, "pad", place + corners * to_directions(rng.uniform(0, 7)))
     add(ew.Corridor, "road", somewhere() + wandering(rng, 30, 8.0, 0.2), width=8.0)
     for _ in range(rng.integers(3)):
         start = rng.choice(edits[rng.integers(len(edits))].lines[0])[:2] @ (1, 1j)
@@ -49,7 +49,7 @@ def nudged(rng, edits):
     edit = edits[rng.integers(len(edits))]
     points = edit.lines[0].copy()
     which = slice(None) if rng.random() < 0.5 else rng.integers(len(points))
-    points[which, :2] += xy(MOVE * directions(rng.uniform(0, 7)))
+    points[which, :2] += xy(MOVE * to_directions(rng.uniform(0, 7)))
     moved = replace(edit, **{"line" if edit.is_corridor else "outline": points})
     return [moved if each is edit else each for each in edits]
 
@@ -63,7 +63,7 @@ def jumps(ground, edits, before, after):
     if not far.any():
         return False
     x, y = (each[far, None] for each in positions(ground))
-    ring = x + 1j * y + 1.25 * MOVE * directions(2 * np.pi * np.arange(16) / 16)
+    ring = x + 1j * y + 1.25 * MOVE * to_directions(2 * np.pi * np.arange(16) / 16)
     points = np.column_stack([xy(ring.ravel()), ground.heights[far].repeat(16)])
     around = ew.apply_to_points(points, edits, ground=ground).reshape(-1, 16)
     return np.abs(around - after[far, None]).min(axis=1).max() > JUMP

@@ -8,8 +8,7 @@ import pytest
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
 from earthworks.core.field.grid import Grid
-from earthworks.core.geometry.rect import merged
-from earthworks.core.geometry.region import Region
+from earthworks.core.geometry.region import Region, merge_rects
 from earthworks.core.resolve.stack import resolve_stack
 from earthworks.core.resolve.survey import cover_region
 from support import ground_from
@@ -37,7 +36,7 @@ def pairs_of_step(before, after):
     Graded(GROUND, last.stack).read(GROUND.grid.whole)
     with pairs_measured() as measured:
         now = resolve_stack(after, GROUND, previous=last)
-        for rect in merged(last.stack.differences(now.stack)):
+        for rect in merge_rects(last.stack.differences(now.stack)):
             Graded(GROUND, now.stack).read(GROUND.grid.window_of(rect))
     return sum(measured)
 
@@ -59,7 +58,7 @@ def test_an_edit_that_is_moved_whole_keeps_to_its_budget(name):
 
 def test_a_dragged_side_road_keeps_to_its_budget():
     main, side = ew.Corridor(LINE, **ROAD), ew.Corridor(SIDE_LINE, **ROAD)
-    assert resolve_stack([main, side], GROUND)[1].grading.footprint.patches
+    assert any(each.patch for each in resolve_stack([main, side], GROUND)[1].grading.junctions)
     moved = replace(side, line=SIDE_LINE + 1.5)
     assert pairs_of_step([main, side], [main, moved]) < 3_500_000
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.geometry.rect import Rect
+from earthworks.core.geometry.region import Rect
 from earthworks.core.resolve.stack import resolve_stack
 from support import ground_from, same_bits
 from support.presets import preset_options

@@ -6,7 +6,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.edits.presets import PRESETS
-from earthworks.core.geometry.lines import stations_of
+from earthworks.core.geometry.lines import measure_stations
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from, hills, positions
 from support.shapes import arc, at
@@ -24,7 +24,7 @@ def all_over(ground):
 
 def solved(edit, ground):
     (result,) = resolve_stack([edit], ground)
-    return result, stations_of(result.lines[0]), result.lines[0][:, 2]
+    return result, measure_stations(result.lines[0]), result.lines[0][:, 2]
 
 
 def test_relative_keeps_the_detail():

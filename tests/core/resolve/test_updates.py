@@ -10,7 +10,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core.apply.stack import Graded
-from earthworks.core.geometry.rect import Rect
+from earthworks.core.geometry.region import Rect
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support import box, hills, real_file
 from support.live import Live
@@ -191,10 +191,20 @@ def test_neighbours_out_of_reach_cost_nothing(road_first):
     assert resolved[road_first] is last[road_first] and not measured
 
 
-def test_real_roads_disturb_only_those_that_they_touch():
+def andorras_roads():
     features = json.loads(real_file("vector/andorra_roads.geojson").read_text())["features"]
-    lines = [np.array(each["geometry"]["coordinates"]) * (82e3, 111e3) for each in features]
-    lines.sort(key=len, reverse=True)
+    return [np.array(each["geometry"]["coordinates"]) * (82e3, 111e3) for each in features]
+
+
+def random_roads():
+    rng = np.random.default_rng(0)
+    walks = (rng.normal(rng.normal(0, 20, 2), 10, (count, 2)) for count in range(20, 60))
+    return [rng.uniform(0, 1500, 2) + steps.cumsum(axis=0) for steps in walks]
+
+
+@pytest.mark.parametrize("network", [andorras_roads, random_roads])
+def test_a_road_disturbs_only_those_that_it_touches(network):
+    lines = sorted(network(), key=len, reverse=True)
     edits = [road(line, height=float(index)) for index, line in enumerate(lines)]
     last = resolve_stack(edits, None)
     resolved = resolve_stack([road(lines[0] + 1, height=0.0), *edits[1:]], None, previous=last)
@@ -205,6 +215,7 @@ def test_real_roads_disturb_only_those_that_they_touch():
         [shapely.box(*each) for each in last.stack.differences(resolved.stack)]
     )
     met = shapely.intersects(changed, [*map(shapely.LineString, lines)])
+    assert (gaps < 20).sum() > 1 and (gaps > 300).any()
     assert met[gaps < 20].all() and not met[gaps > 300].any()
 
 

@@ -10,7 +10,7 @@ import shapely
 
 import earthworks as ew
 from earthworks.core import parallel
-from earthworks.core.progress import checkpoint
+from earthworks.core.progress import checkpoint, watching
 from earthworks.core.route import finder, search
 from earthworks.core.route.curve import meets_itself
 from earthworks.core.route.finder import find_knots, run_until_found
@@ -262,10 +262,19 @@ def test_a_route_does_not_depend_on_where_its_arrays_lie_in_memory(monkeypatch):
 def test_work_follows_the_route_and_not_the_terrain():
     def work(side):
         ground = CountingGround(ground_from(lambda x, y: 0.2 * y, side, 8.0))
-        job = find_knots(ground, [], [(200, 200), (300, 500)], RoadSpec.checked(None, None, None))
-        return sum(1 for _ in job), ground.samples
+        steps = []
+        with watching(steps.append):
+            find_knots(ground, [], [(200, 200), (300, 500)], RoadSpec.checked(None, None, None))
+        return len(steps), ground.samples
 
     assert work(8000) == work(2000)
+
+
+def test_a_generated_mountainside():
+    ground = ew.generate(size=3000, cell_size=60, seed=1)
+    line = ew.find_route(ground, [(1000, 1000), (1600, 1700)], max_grade=0.1)
+    assert_keeps_to(line, 0.1, 16, 8)
+    assert line[-1, 2] - line[0, 2] > 200 and np.abs(depths(line, ground)).mean() < 1.5
 
 
 def test_a_mountainside_in_andorra():

@@ -1,0 +1,92 @@
+"""How options bear on one another: which rule others out, and which make any difference."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..errors import EarthworksError
+from .options import OPTIONS, Option
+
+
+def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `options` over `defaults`, and reset the defaults that they rule out."""
+    given = {name for name, value in options.items() if value is not None}
+    reset = set()
+    if given & {"cut_angle", "fill_angle"}:
+        reset |= {"blend_width"}
+    elif "blend_width" in given:
+        reset |= {"cut_angle", "fill_angle"}
+    if "height" in given:
+        reset |= {"target"}
+    elif "target" in given and str(options["target"]).lower() != "curve":
+        reset |= {"height"}
+    return {**defaults, **{name: OPTIONS[name].default for name in reset}, **options}
+
+
+def check_overrides(
+    options: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS
+) -> dict[str, Any]:
+    """Check the options that are to go over a preset's, and return them in their plain form.
+
+    None switches off an option that can be off. For any other, it is as if it were not given.
+    """
+    return {
+        name: known[name].checked(name, value)
+        for name, value in options.items()
+        if value is not None or known[name].optional
+    }
+
+
+def require_known(names: Iterable[str], also: Iterable[str] = ()) -> None:
+    """Refuse a name that is no option of any edit, nor one of `also`."""
+    known = {*OPTIONS, *also}
+    for name in names:
+        if name not in known:
+            listed = ", ".join(sorted(known))
+            raise EarthworksError(f"{name!r} is not an option. There are: {listed}")
+
+
+def choose_usual_flags(options: Mapping[str, Any]) -> dict[str, bool]:
+    """Return the flags whose defaults depend on other options, as `options` would set them."""
+    return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
+
+
+def in_effect(name: str, options: Mapping[str, Any]) -> bool:
+    """Whether an option makes a difference, given the others of its edit.
+
+    `options` has those of an area or those of a corridor. It may also say that a corridor is
+    `closed` or `tilted`.
+    """
+    corridor, target = "inward" not in options, options["target"]
+    sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
+    banked = bool(sloped or options["blend_width"] or options.get("inward"))
+    # A mountain's footprint is only a point, and a ridge's only a line.
+    summit = options.get("inward") and not options["blend_width"]
+    crest = corridor and not options.get("width")
+    walled = not (summit or (crest and not options["margin"]))
+    relative, looped = target == "relative", options.get("closed")
+    pinned = corridor and not (looped or relative) and options.get("pin") != "none"
+    fixed = target == "curve" and options.get("height") is not None
+    level = fixed or target in ("relative", "mean", "lowest", "highest", "balanced")
+    meeting = options.get("meet") or options.get("clearance") is not None
+    eased = pinned or (meeting and not relative)
+    conditions: dict[str, bool] = {
+        **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
+        "ends": not looped,
+        "blend_width": not sloped,
+        "profile": banked and not sloped,
+        "detail": banked and not (sloped or relative),
+        "feature_size": banked and options["roughness"] > 0,
+        "seed": banked and options["roughness"] > 0,
+        "limit": sloped,
+        "wall_height": walled,
+        "wall_side": walled and options["wall_height"] > 0,
+        "height": target == "curve",
+        "smoothing": target in ("follow", "downhill"),
+        "max_grade": eased or not level,
+        "pin": not (looped or relative),
+        "joins": bool(not level or eased or options.get("tilted") or options.get("ends") == "fade"),
+        "depth": options.get("section") != "flat",
+        "shore_width": options["depth"] > 0,
+        **dict.fromkeys(("meet", "clearance", "infill"), not relative),
+    }
+    return name in options and conditions.get(name, True)
