@@ -18,7 +18,7 @@ from .operators import (
 )
 from .panels import gizmos, menus, overlay
 from .panels.edit import EditPanel, PresetsPanel, QuantitiesPanel
-from .panels.terrain import StackList, StackPanel, TerrainPanel
+from .panels.sidebar import StackList, StackPanel, TerrainPanel
 from .scene import registration
 
 _CLASSES = (

@@ -23,7 +23,7 @@ from ..scene.data.settings import read_options
 from ..scene.data.units import measure
 from ..scene.update import quantities
 from ..scene.update.outcome import Quantities
-from .widgets import SidebarPanel, add_labelled_row, draw_paragraph
+from .sidebar import SidebarPanel, add_labelled_row, draw_paragraph
 
 _BANK = "blend_width", "cut_angle", "fill_angle", "roughness"
 #: The options that stay in sight for each kind of edit.

@@ -1,8 +1,9 @@
-"""The sidebar's first panel, with the stack of edits, and its last, for the terrain as a whole."""
+"""The sidebar's panels for the stack and for the whole terrain, and what all its panels share."""
 
+import textwrap
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..core.errors import EarthworksError
 from ..core.field.grid import MapPosition
@@ -15,7 +16,28 @@ from ..scene.data.units import measure
 from ..scene.tiles.base import Tiles
 from ..scene.update import quantities, warming
 from . import menus
-from .widgets import SidebarPanel, add_labelled_row, draw_paragraph
+
+
+class SidebarPanel(Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Earthworks"
+
+
+def draw_paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO") -> None:
+    """Draw text that wraps to the sidebar's width, which a label does not."""
+    columns = context.region.width / (6.4 * context.preferences.system.ui_scale) - 13
+    column = layout.column(align=True)
+    column.alert, column.scale_y = icon == "ERROR", 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(int(columns), 12))):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def add_labelled_row(layout: UILayout, label: str) -> UILayout:
+    """Return room for one item, with a label where a property would have its own."""
+    row = layout.split(factor=0.4)
+    left = row.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    return row
 
 
 class StackList(UIList):
