@@ -6,6 +6,7 @@ import pytest
 import earthworks as ew
 from earthworks.core.fitting.ground import fit_ground
 from earthworks.core.fitting.scatter import Scatter, split_into_segments
+from earthworks.core.progress import watching
 
 NONE = np.empty((0, 3))
 
