@@ -114,8 +114,11 @@ def _plan_of(mesh: Mesh, tile: Object) -> Floats:
     now = meshes.read(mesh, "position").astype(np.float64)
     if before := last_transform(mesh):
         applied = np.linalg.pinv(world_matrix(tile)) @ before.matrix
-        back = affine.mapped(np.linalg.pinv(applied), now)
+        back = affine.transform_points(np.linalg.pinv(applied), now)
         back[:, 2] = meshes.read(mesh, meshes.WRITTEN)
-        if not np.array_equal(now[:, 2], back[:, 2]) and affine.explains(applied, back, now).all():
+        if (
+            not np.array_equal(now[:, 2], back[:, 2])
+            and affine.flag_explained(applied, back, now).all()
+        ):
             return back[:, :2]
     return now[:, :2]

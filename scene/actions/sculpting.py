@@ -2,4 +2,3 @@
 
 from .terrain.sculpt import begin as begin  # noqa: F401, E402, I001, E501  # moved
 from .terrain.sculpt import finish as finish  # noqa: F401, E402, I001, E501  # moved
-from ..data.members import sculpt_object_of as open_mesh  # noqa: F401, E402, I001, E501  # moved

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Flags, Floats, flagged_runs
+from ...core.arrays import Flags, Floats, find_runs
 from ...core.edits.options import in_effect, options_of
 from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
-from ...core.field.grid import Ground, heights_at
-from ...core.geometry.joining import chains, outlines
-from ...core.geometry.lines import looped, stations_of, with_points_at
+from ...core.field.ground import Ground, interpolate_points
+from ...core.geometry import joining
+from ...core.geometry.lines import close_loop, insert_points, measure_stations
 from ..data.transforms import transform_points
 from .splines import MARK, RADIUS, TILT, Line, line_through
 
@@ -32,16 +32,16 @@ def is_area(line: Line, options: Mapping[str, Any]) -> bool:
     return bool(options["footprint"] == "area" or (options["footprint"] == "auto" and line.closed))
 
 
-def join_outlines(lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
+def join_area_lines(lines: Sequence[Line], options: Mapping[str, Any]) -> Sequence[Line]:
     """An area's open lines as the outlines that they make end to end, as in a CAD file."""
     loose = [line.points for line in lines if not line.closed and len(line.points)]
     if options["footprint"] != "area" or len(loose) < 2:
         return lines
     tolerance = _JOINING * np.ptp(np.concatenate(loose)[:, :2], axis=0).max()
-    rings, rest = outlines(loose, tolerance)
+    rings, rest = joining.join_outlines(loose, tolerance)
     # What encloses nothing is closed across its ends, as any open spline is, unless it is a tail.
     corners = np.concatenate([np.empty((0, 2)), *(ring.points[:, :2] for ring in rings)])
-    for chain in chains([loose[index] for index in rest], tolerance):
+    for chain in joining.join_chains([loose[index] for index in rest], tolerance):
         gaps = np.linalg.norm(corners[:, None] - chain.points[[0, -1], :2], axis=2)
         if len(chain.points) > 2 and not (gaps <= tolerance).any():
             rings.append(chain)
@@ -94,8 +94,8 @@ def _find_gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[flo
     if not marked.any():
         return []
     if closed:
-        points, marked = looped(points), np.append(marked, marked[0])
-    ends = stations_of(points)[flagged_runs(marked[:-1] & marked[1:])]
+        points, marked = close_loop(points), np.append(marked, marked[0])
+    ends = measure_stations(points)[find_runs(marked[:-1] & marked[1:])]
     return [(start, end) for start, end in ends.tolist()]
 
 
@@ -106,7 +106,7 @@ def lines_of(edit: Edit, ground: Ground) -> list[Line]:
     points = line_through(_with_heights(edit.points, edit, ground), closed=False).points
     points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
     if edit.gaps and edit.closed:
-        points = _mark_gaps(looped(points), edit.gaps, closed=True)[:-1]
+        points = _mark_gaps(close_loop(points), edit.gaps, closed=True)[:-1]
     elif edit.gaps:
         points = _mark_gaps(points, edit.gaps, closed=False)
     return [Line(points, edit.closed)]
@@ -116,7 +116,7 @@ def _with_heights(points: Floats, edit: Edit, ground: Ground) -> Floats:
     if points.shape[1] == 3:
         return points
     heights = np.full(len(points), edit.height or 0.0)
-    if edit.height is None and not np.isnan(found := heights_at(ground, points)).all():
+    if edit.height is None and not np.isnan(found := interpolate_points(ground, points)).all():
         heights = np.nan_to_num(found, nan=np.nanmean(found))
         if not edit.is_corridor:
             heights[:] = heights.mean()
@@ -129,8 +129,8 @@ def _mark_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: b
     def is_in_gap(stations: Floats) -> Flags:
         return np.any([(stations > a - 2e-4) & (stations < b + 2e-4) for a, b in gaps], axis=0)
 
-    points = with_points_at(points, [station for gap in gaps for station in gap])
-    stations = stations_of(points)
+    points = insert_points(points, [station for gap in gaps for station in gap])
+    stations = measure_stations(points)
     marked, middles = is_in_gap(stations), (stations[:-1] + stations[1:]) / 2
     if closed:
         marked[[0, -1]] = marked[0] or marked[-1]
@@ -157,4 +157,5 @@ def write_anchor(curve: Object, matrix: Floats, anchor: Anchor) -> None:
     curve.earthworks.anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)
 
 
-joined = join_outlines  # moved
+joined = join_area_lines  # moved
+join_outlines = join_area_lines  # moved

@@ -21,9 +21,8 @@ from mathutils.geometry import delaunay_2d_cdt
 from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
 from ...core.errors import EarthworksError
-from ...core.geometry.joining import chains
-from ...core.geometry.rings import grown
-from ...core.geometry.triangles import boundary_loops
+from ...core.geometry.joining import grow_rings, join_chains
+from ...core.geometry.meshes import trace_borders
 from ..data import meshes
 from ..data.members import CURVE_TYPES
 from ..data.transforms import world_matrix
@@ -162,7 +161,7 @@ def _mesh_lines(obj: Object, arrays: MeshArrays) -> list[Line]:
     numbered = np.stack([edges, np.zeros_like(edges)], axis=2).astype(np.float64)
     return [line_through(ring, closed=True) for ring in rings] + [
         line_through(vertices[chain.points[:, 0].astype(np.intp)], closed=chain.closed)
-        for chain in chains(list(numbered), 0.25)
+        for chain in join_chains(list(numbered), 0.25)
     ]
 
 
@@ -174,7 +173,9 @@ def _text_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
     sides = (np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in letters)
     rings, _ = _unite(b"".join(each.tobytes() for each in sides), np.eye(3).tobytes())
     growth = _growth_of(obj.data)
-    return [line_through(ring, closed=True) for ring in (grown(rings, growth) if growth else rings)]
+    return [
+        line_through(ring, closed=True) for ring in (grow_rings(rings, growth) if growth else rings)
+    ]
 
 
 def _growth_of(text: TextCurve) -> float:
@@ -243,7 +244,7 @@ def _unite(packed_sides: bytes, packed_matrix: bytes) -> tuple[tuple[Floats, ...
                 share = (places[at] - plan[ends[side, 0]]) @ steps[side] / (steps[side] ** 2).sum()
                 points[at] = sides[side, 0] + share * (sides[side, 1] - sides[side, 0])
     covered = _find_covered(faces, rises)
-    rings = (_drop_straight(points[loop]) for loop in boundary_loops(covered))
+    rings = (_drop_straight(points[loop]) for loop in trace_borders(covered))
     area = float(_signed_areas(places[np.array(covered, np.intp).reshape(-1, 3)]).sum())
     return tuple(ring for ring in rings if len(ring) > 2), area
 

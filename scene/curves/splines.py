@@ -71,16 +71,16 @@ class _Controls(NamedTuple):
         if len(points) < 2:
             return Line(points, closed)
         if self.kind == "CATMULL_ROM":
-            points = splines.catmull_rom(points, resolution, closed=closed)
+            points = splines.sample_catmull_rom(points, resolution, closed=closed)
         elif self.kind == "BEZIER":
             left, right = (each.astype(np.float64) for each in self.handles)
-            points = splines.bezier(
+            points = splines.sample_bezier(
                 points, left, right, resolution, closed=closed, straight=straight
             )
         elif self.kind == "NURBS":
             flags = {"closed": closed, "to_ends": self.to_ends, "as_bezier": self.as_bezier}
             by_span = bpy.app.version >= (5, 0)
-            points = splines.nurbs(
+            points = splines.sample_nurbs(
                 points, self.weights, self.order, resolution, by_span=by_span, **flags
             )
         return Line(points, closed)

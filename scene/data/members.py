@@ -64,11 +64,6 @@ def set_locks(obj: Object, *, locked: bool) -> None:
     obj.lock_location = obj.lock_rotation = obj.lock_scale = locked, locked, locked
 
 
-def sculpt_object_of(root: Object) -> Object | None:
-    """The object that is open in Sculpt Ground, if any. One deleted by hand still counts."""
-    return root.earthworks_terrain.sculpt
-
-
 def surface_root(obj: Object) -> Object | None:
     """The root of the terrain that `obj` is a surface of. A copy of a surface is none."""
     root = obj.earthworks_surface.terrain if obj.is_property_set("earthworks_surface") else None

@@ -18,11 +18,11 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.apply.layers import LAYER, colours
+from ...core.apply.layers import LAYER, mix_colours
 from ...core.apply.masks import COLOUR, PAINTED, is_paint
 from ...core.arrays import Floats, Heights, Indices
 from ...core.errors import EarthworksError
-from ...core.geometry.triangles import triangles_under
+from ...core.geometry.meshes import find_triangles
 from . import meshes
 
 #: The layers' colours are rounded, so a smaller difference from them is not paint.
@@ -79,7 +79,7 @@ def mark_vertex_paint(mesh: Mesh) -> None:
     if not len(mesh.vertices) or not meshes.has_point_attributes(mesh, COLOUR, *layers):
         return
     weights = {name.removeprefix(LAYER): meshes.read(mesh, name) for name in layers}
-    differences = np.abs(meshes.read(mesh, COLOUR) - colours(weights))
+    differences = np.abs(meshes.read(mesh, COLOUR) - mix_colours(weights))
     if differences.max() <= _FAINTEST and PAINTED not in mesh.attributes:
         return
     differences, before = differences.max(axis=1), _read_cover(mesh)
@@ -242,7 +242,7 @@ class Transfer:
             domain = "POINT" if channel in self._seamless else channel.domain
             if domain not in located:
                 places = locate_elements(mesh, domain, vertices)
-                found = triangles_under(self.vertices, self._elements["POINT"], places, slack)
+                found = find_triangles(self.vertices, self._elements["POINT"], places, slack)
                 located[domain] = places, *found
             key = meshes.read(mesh, ".corner_vert") if channel in self._seamless else slice(None)
             places, triangles, shares = (each[key] for each in located[domain])

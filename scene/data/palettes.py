@@ -20,16 +20,16 @@ import bpy
 import numpy as np
 from bpy.types import Object, Palette
 
-from ...core.apply.baked import Baked
+from ...core.apply.masks import Baked
 from ...core.arrays import Floats, Heights
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
-from ...core.field.grid import AtHand, Grid, Window
-from ...core.field.map_position import MapPosition
+from ...core.field.grid import Grid, MapPosition, Window
+from ...core.field.ground import InMemory
 from ...core.field.swatches import Swatch
 from ...core.field.tiling import Tiling
 from ...core.frozen import Frozen, Snapshot
-from ...core.geometry.rect import Rect
+from ...core.geometry.region import Rect
 from ...core.terrain.heightfield import Heightfield
 from .members import require_found, tiles_of
 from .transforms import Frame, Upright
@@ -140,7 +140,7 @@ class StoredGround:
 
 
 @dataclass(frozen=True)
-class FramedGround(AtHand):
+class FramedGround(InMemory):
     """Stored ground as the core reads it: on a grid of the frame, with the world's heights."""
 
     stored: StoredGround

@@ -111,10 +111,10 @@ def _fit_transform(tiles: Sequence[_GridTile]) -> Upright | None:
     if not np.isfinite(world).all():
         return None
     present = tiles[0].transform.matrix
-    matrix = affine.transform_between(local, world, [present])
+    matrix = affine.fit_transform(local, world, [present])
     if matrix is None or matrix is present or not is_upright(matrix):
         return None
-    fits = affine.explains(matrix, local, world).all()
+    fits = affine.flag_explained(matrix, local, world).all()
     matrix[np.abs(matrix) < 1e-6 * np.abs(matrix).max(axis=0)] = 0  # the fit's noise
     return Upright.from_matrix(matrix) if fits and not np.array_equal(matrix, present) else None
 

@@ -13,7 +13,8 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.arrays import Flags, Floats, Heights, Indices
-from ...core.geometry import affine, graphs
+from ...core.geometry import affine
+from ...core.geometry.meshes import label_islands, spread_values
 from ..data import meshes
 from ..data.meshes import GROUND, PLAN, WRITTEN
 from ..data.transforms import Upright
@@ -112,7 +113,7 @@ def carry(tiles: Sequence[Mesh], applied: Sequence[Floats] = ()) -> list[Carried
     guesses = list({matrix.tobytes(): matrix for matrix in applied}.values())
     # A tile that an edit has levelled all over shows no scale along Z, but may share the others'.
     uneven = next((pair for pair in pairs if not affine.is_flat(pair[0])), None)
-    if uneven and (shared := affine.transform_between(*uneven)) is not None:
+    if uneven and (shared := affine.fit_transform(*uneven)) is not None:
         guesses.append(shared)
     return [_carry(mesh, *pair, guesses, applied) for mesh, pair in zip(tiles, pairs, strict=True)]
 
@@ -128,22 +129,22 @@ def _carry(
     up, was_transformed = np.tile(_UP, (len(now), 1)), False
     unexplained = ~foreign
     for part in _parts_to_fit(~foreign, depth != 0, unexplained, edges):
-        matrix = affine.transform_between(before[part], now[part], guesses)
+        matrix = affine.fit_transform(before[part], now[part], guesses)
         if matrix is None:
             continue
-        unexplained[part] = ~affine.explains(matrix, before[part], now[part])
+        unexplained[part] = ~affine.flag_explained(matrix, before[part], now[part])
         # A vertex with hand work has gone along too, unless it is nearer to where it was.
-        ends = affine.mapped(matrix, before[part]), before[part]
+        ends = affine.transform_points(matrix, before[part]), before[part]
         from_moved, from_old = (np.abs(end - now[part]).max(axis=1) for end in ends)
         up[part[~unexplained[part] | (from_moved < from_old)]] = _snap_upright(matrix[:3, 2])
         was_transformed |= not affine.keeps_plan(matrix) or any(matrix is it for it in applied)
         if foreign.any():  # a vertex of our own that lay at the origin has all zeros too
-            foreign &= ~affine.explains(matrix, before, now)
+            foreign &= ~affine.flag_explained(matrix, before, now)
 
     foreign |= _flag_cutter(before, now, unexplained)
     positions = now.astype(np.float32)
     result = add_hand_work(ground, before[:, 2].astype(np.float32), positions[:, 2])
-    under = now + up * graphs.spread(depth, ~foreign, edges)[:, None]
+    under = now + up * spread_values(depth, ~foreign, edges)[:, None]
     turned = (up != _UP).any(axis=1) | foreign
     result[turned] = under[turned, 2]
     # Where the ground no longer lies straight under a vertex, the vertex moves to the ground.
@@ -161,7 +162,7 @@ def _parts_to_fit(
     """
     yield np.flatnonzero(own)
     if (edited & unexplained).any():
-        labels = graphs.islands(len(own), edges)
+        labels = label_islands(len(own), edges)
         sizes, wanted = np.bincount(labels), np.unique(labels[edited & unexplained])
         for label in wanted[np.argsort(-sizes[wanted])][:_MOST_ISLANDS]:
             if affine.FEWEST <= sizes[label] < len(own):

@@ -20,7 +20,7 @@ import numpy as np
 from bpy.types import ID, Mesh, Object
 
 from ...core.arrays import Floats, Indices
-from ...core.geometry.triangles import coincident, heights_on
+from ...core.geometry.meshes import drop_onto, number_coincident
 from ..data import meshes
 from ..data.members import (
     JOINED,
@@ -170,7 +170,7 @@ def _is_piece(copy: Object, tiles: Sequence[Object]) -> bool:
         return False
     centres = points[triangles[:: len(triangles) // _MOST_FACES + 1]].mean(axis=1)
     slack = 1e-6 * float(np.abs(centres).max())
-    covered = [~np.isnan(heights_on(*_plan_of(obj), centres, slack)) for obj in sources]
+    covered = [~np.isnan(drop_onto(*_plan_of(obj), centres, slack)) for obj in sources]
     return bool(np.any(covered, axis=0).mean() < 0.5)
 
 
@@ -224,7 +224,7 @@ def mark_joined_tiles(root: Object) -> None:
             slack = 4e-6 * float(np.abs(own).max())
             low, high = own.min(axis=0) - slack, own.max(axis=0) + slack
             near = ((others >= low) & (others <= high)).all(axis=1)
-            labels = coincident(np.concatenate([own, others[near]]), slack)
+            labels = number_coincident(np.concatenate([own, others[near]]), slack)
             if np.isin(labels[: len(own)], labels[len(own) :]).mean() > 0.5:
                 obj[JOINED] = True
 

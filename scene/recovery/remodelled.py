@@ -12,8 +12,8 @@ from bpy.types import Mesh, Object
 
 from ...core.arrays import Flags, Floats, Heights
 from ...core.fitting.voids import fill_voids
-from ...core.geometry import affine, graphs
-from ...core.geometry.triangles import heights_on
+from ...core.geometry import affine
+from ...core.geometry.meshes import drop_onto, label_islands
 from ...core.terrain.heightfield import Heightfield
 from ..data import grid_meshes, meshes, paintwork, patches
 from ..data.grid_meshes import Place
@@ -89,9 +89,9 @@ def _undo_transform(mesh: Mesh, place: Place, stored: StoredGround) -> Floats:
             grid_meshes.read_written(mesh, place, stored),
             meshes.flag_face_vertices(mesh),
         )
-        matrix = affine.transform_between(written[used].astype(np.float64), now[used])
+        matrix = affine.fit_transform(written[used].astype(np.float64), now[used])
         if matrix is not None and not affine.keeps_plan(matrix):
-            return affine.mapped(np.linalg.inv(matrix), now)
+            return affine.transform_points(np.linalg.inv(matrix), now)
     return now
 
 
@@ -100,12 +100,12 @@ def _measure_rises(mesh: Mesh, vertices: Floats, samples: Floats, shape: tuple[i
     written, triangles = meshes.read(mesh, meshes.WRITTEN), meshes.read_triangles(mesh)
     slack = 1e-6 * float(np.abs(samples).max())
     own = triangles[_flag_own_vertices(mesh, vertices)[triangles].all(axis=1)]
-    shown = heights_on(np.column_stack([vertices[:, :2], written]), own, samples, slack)
+    shown = drop_onto(np.column_stack([vertices[:, :2], written]), own, samples, slack)
     # Where a Boolean has cut the tile's own faces away, the tile showed the graded ground. The
     # edits may have changed since, by about as much there as all around.
     lag = np.reshape(shown - samples[:, 2], shape)
     lag[:] = 0 if np.isnan(lag).all() else fill_voids(Heightfield(lag)).heights
-    rises = heights_on(vertices, triangles, samples, slack) - samples[:, 2] - lag.ravel()
+    rises = drop_onto(vertices, triangles, samples, slack) - samples[:, 2] - lag.ravel()
     # Interpolation leaves a little noise on vertices that were added but not moved.
     return np.where(np.abs(rises) > 4 * slack, rises, 0)
 
@@ -121,7 +121,7 @@ def _flag_own_vertices(mesh: Mesh, vertices: Floats) -> Flags:
     own = (meshes.read(mesh, grid_meshes.OWN) if is_marked else vertices[:, 2] == 0) | (
         written != 0
     )
-    labels = graphs.islands(len(own), edges[own[edges].all(axis=1)])
+    labels = label_islands(len(own), edges[own[edges].all(axis=1)])
     real = np.bincount(labels, own & (vertices[:, 2] == written)) > 0
     real[np.bincount(labels).argmax()] = True
     return np.asarray(own & real[labels])

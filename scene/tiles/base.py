@@ -11,17 +11,15 @@ from typing import Any, ClassVar
 
 from bpy.types import Depsgraph, Object, Palette, Window
 
-from ...core.apply.baked import Baked
 from ...core.apply.layers import Brush
-from ...core.apply.masks import Masks
+from ...core.apply.masks import Baked, Masks
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
-from ...core.field.grid import Grid, Ground
-from ...core.field.map_position import MapPosition
+from ...core.field.grid import Grid, MapPosition
+from ...core.field.ground import Ground
 from ...core.frozen import Frozen
-from ...core.geometry.rect import Rect
-from ...core.geometry.region import Region
+from ...core.geometry.region import Rect, Region
 from ...core.meshing.ground import Faces, SharpGround
 from ...core.meshing.land import Land
 from ...core.meshing.shown import Precision, Shown

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.curves.outlines import read_lines
-from support import box, hills
+from support import box, hills, seams
 from support.blender import add_spline, assert_shows, attribute, curve, linked, live, mode, select
 from support.operators import ops
 
@@ -52,7 +51,7 @@ def test_nurbs_match_blenders_own(closed, to_ends, as_bezier):
         for point in spline.points:
             point.co.w = rng.uniform(0.5, 2)
         spline.use_endpoint_u, spline.use_bezier_u, spline.order_u = to_ends, as_bezier, order
-        line = read_lines(obj, None)[0].points[:, :3]
+        (line,) = seams.lines_of(obj)
         np.testing.assert_allclose(line, drawn(obj), atol=2e-3, err_msg=f"{count} {order}")
         bpy.data.objects.remove(obj)
 
@@ -82,6 +81,7 @@ def test_a_filled_flat_curve_with_a_hole_and_an_open_spline(terrain, ground):
     add_spline(obj.data, hole)
     add_spline(obj.data, line, closed=False)
     obj.data.dimensions, obj.data.fill_mode, obj.location.z = "2D", "BOTH", 120
+    obj.data.splines[0].points.foreach_set("co", np.insert(RING, 3, 1, axis=1).ravel())  # no effect
     terrain.add_edit(obj, blend_width=3.0, width=4.0)
     live()
     edits = ew.Area([RING, hole], blend_width=3.0), ew.Corridor(line, width=4.0, blend_width=3.0)

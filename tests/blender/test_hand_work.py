@@ -10,6 +10,7 @@ from support import box, positions, seams
 from support.blender import (
     assert_no_seam,
     assert_shows,
+    corner_normals,
     curve,
     live,
     local,
@@ -167,6 +168,19 @@ def test_tiles_come_back_if_the_sculpting_mesh_is_removed(scene):
     assert seams.offers_repair(terrain)
     repair(terrain)
     assert all(tile.visible_get() for tile in terrain.tiles)
+
+
+def test_the_ground_beside_a_sheer_edit_is_shaded_by_its_slope():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((21, 21))))
+    edit = terrain.add_edit(curve(box(7.1, 7.1, 12.9, 12.9, 4)), blend_width=0.0, margin=0.0)
+    for x in 0, 0.8:
+        edit.curve.location.x = x
+        terrain.update()
+        points, normals = corner_normals(terrain.tiles[0])
+        heights = local(terrain.tiles[0])[:, 2].reshape(21, 21)
+        rises = np.gradient(heights, axis=1)[10, points[:, 0].astype(int)]
+        on_row = points[:, 1] == 10
+        assert np.array_equal(np.sign(normals[on_row, 0].round(3)), -np.sign(rises[on_row]))
 
 
 def test_flat_shading_is_not_hidden_by_our_normals(scene):

@@ -151,6 +151,18 @@ def test_what_is_painted_while_sculpting_goes_to_the_tiles():
     assert_dressed(terrain.tiles)
 
 
+def test_creases_that_are_set_while_sculpting_stay_on_their_edges():
+    def on_row(obj):
+        return (world(obj)[[edge.vertices[:] for edge in obj.data.edges], 1] == 2).all(axis=1)
+
+    terrain = ew.Terrain.create(hills((5, 6), 1.0))
+    with sculpting(terrain) as obj:
+        put(obj.data, "crease_edge", on_row(obj), "FLOAT", "EDGE")
+    (tile,) = terrain.tiles
+    assert on_row(tile).sum() == 5
+    assert np.array_equal(attribute(tile.data, "crease_edge"), on_row(tile))
+
+
 def red(obj):
     return np.abs(attribute(obj.data, COLOUR) - RED).max(axis=1) < 1e-5
 

@@ -109,6 +109,21 @@ def test_undo_and_redo_across_separate_and_join():
     assert_alive(found())
 
 
+def test_a_joined_tile_that_is_brought_back_can_be_deleted_and_repaired(tmp_path):
+    west, east = halves()
+    terrain, own = adopted(west, east), west.data.copy()
+    select(west, east)
+    bpy.ops.object.join()
+    assert terrain.tiles == [west]
+    west.data = own
+    bpy.context.scene.collection.objects.link(east)
+    reopen(tmp_path / "saved.blend")
+    select(found().tiles[1])
+    bpy.ops.object.delete()
+    repair(found())
+    assert [tile.visible_get() for tile in found().tiles] == [True, True]
+
+
 def halves():
     """The ground as two meshes, of which the second has other axes, units and an origin."""
     west = grid_mesh(ew.Heightfield(GROUND.heights[:, :11], 3.0))

@@ -14,8 +14,8 @@ from bpy.types import Mesh, Object
 
 from ....core.arrays import Floats
 from ....core.errors import EarthworksError
-from ....core.geometry.rect import Rect
-from ....core.geometry.triangles import coincident, heights_on
+from ....core.geometry.meshes import drop_onto, number_coincident
+from ....core.geometry.region import Rect
 from ...data import meshes, paintwork
 from ...data.members import collection_of, listed_objects, make_tile_of, set_members
 from ...data.transforms import transform_points, world_matrix
@@ -154,7 +154,7 @@ def _copy_shape(obj: Object, tiles: Sequence[Object], near: float, *, heights_on
         # A vertex that was remeshed away, or cannot slide, takes the new surface's height instead.
         lost = moves[:, :2].any(axis=1) & heights_only if is_intact else np.ones(len(points), bool)
         if lost.any():
-            rises = heights_on(now, triangles(mesh), points[lost], near) - points[lost, 2]
+            rises = drop_onto(now, triangles(mesh), points[lost], near) - points[lost, 2]
             moves[lost] = 0
             moves[lost, 2] = np.where(np.abs(rises) > near, rises, 0)
         if moves.any():
@@ -167,7 +167,7 @@ def _match_moves(points: Floats, starts: Floats, moves: Floats, near: float) -> 
     within = Rect.around(points).grown(near).among(starts[:, [0, 1, 0, 1]])
     if not len(within):
         return np.zeros_like(points)
-    labels = coincident(np.concatenate([points[:, :2], starts[within, :2]]), near)
+    labels = number_coincident(np.concatenate([points[:, :2], starts[within, :2]]), near)
     by_label = np.zeros((labels.max() + 1, 3))
     by_label[labels[len(points) :]] = moves[within]
     return by_label[labels[: len(points)]]

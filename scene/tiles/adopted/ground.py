@@ -14,12 +14,12 @@ from mathutils.geometry import delaunay_2d_cdt
 
 from ....core.apply.grading import Grading
 from ....core.apply.stack import Stack
-from ....core.arrays import Flags, Floats, Heights, Indices, flagged
+from ....core.arrays import Flags, Floats, Heights, Indices, make_flags
 from ....core.errors import EarthworksError
-from ....core.field.grid import Grid, Window, grid_through
+from ....core.field.grid import Grid, Window, fit_grid
 from ....core.field.samples import Cloud
-from ....core.geometry.rect import Rect
-from ....core.geometry.triangles import coincident, heights_on, outliers, strays
+from ....core.geometry.meshes import drop_onto, flag_outliers, flag_spikes, number_coincident
+from ....core.geometry.region import Rect
 from ....core.meshing.shown import Shown
 from ....core.progress import checkpoint
 from ....core.resolve.edit import ResolvedEdit
@@ -55,11 +55,11 @@ class AdoptedMesh:
 
     def _flag_ground(self, points: Floats) -> Flags:
         if not meshes.has_faces(self.mesh):
-            far = outliers(points)
+            far = flag_outliers(points)
             return ~far if far.sum() < 3 else np.ones(len(points), dtype=bool)
         used = meshes.flag_face_vertices(self.mesh)
-        if (far := used & outliers(points)).any():
-            used &= ~strays(points, self.triangles, far)
+        if (far := used & flag_outliers(points)).any():
+            used &= ~flag_spikes(points, self.triangles, far)
         return used
 
     @property
@@ -98,7 +98,9 @@ class AdoptedMesh:
             local = positions.astype(np.float64) - np.column_stack([self.plan, written])
         else:  # a vertex is known by its place; of several there, the one that has moved least
             rises, count = positions[:, 2] - written.astype(np.float64), len(self.plan)
-            labels = coincident(np.concatenate([self.plan, positions[:, :2]]).astype(float), 0.0)
+            labels = number_coincident(
+                np.concatenate([self.plan, positions[:, :2]]).astype(float), 0.0
+            )
             order, by_label = np.argsort(-np.abs(rises)), np.zeros((labels.max() + 1, 3))
             by_label[labels[count:][order], 2] = rises[order]
             local = by_label[labels[:count]]
@@ -173,7 +175,7 @@ class MeshGround:
         if not len(points) or min(Rect.around(points).size) <= slack:
             name = self._parts[0].obj.name
             raise EarthworksError(f"'{name}' covers no ground as seen from above. Lay it flat")
-        return grid_through(points)
+        return fit_grid(points)
 
     @property
     def grid(self) -> Grid:
@@ -195,7 +197,7 @@ class MeshGround:
             for window in grid.window_of(part.bounds).pieces(1024):
                 lattice = grid.samples(window)
                 points = np.stack(np.meshgrid(lattice.xs, lattice.ys), axis=-1).reshape(-1, 2)
-                found = heights_on(vertices, part.triangles, points, part.slack)
+                found = drop_onto(vertices, part.triangles, points, part.slack)
                 heights[window.slices] = np.fmax(
                     heights[window.slices], found.reshape(window.shape)
                 )
@@ -210,11 +212,11 @@ class MeshGround:
         for part in self.parts_in(rect):
             vertices = part.read_ground_points()
             triangles = part.triangles[rect.grown(part.slack).among(part.triangle_bounds)]
-            near = np.flatnonzero(flagged(triangles, len(vertices)))
+            near = np.flatnonzero(make_flags(triangles, len(vertices)))
             graded = vertices[near, 2].astype(np.float32)
             stack.apply(Cloud.of(vertices[near]), graded)
             vertices[near, 2] = graded
-            heights = np.fmax(heights, heights_on(vertices, part.triangles, points, part.slack))
+            heights = np.fmax(heights, drop_onto(vertices, part.triangles, points, part.slack))
         return heights
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ....core.arrays import Floats, Indices
-from ....core.field.normals import corner_normals
-from ....core.geometry.seams import Seams
+from ....core.geometry.meshes import Seams, weigh_corner_normals
 from ...data import meshes
 from ...data.transforms import transform_points
 from .ground import AdoptedMesh
@@ -67,7 +66,7 @@ class MeshSeams(Seams):
             corners = self._corners[index][:, np.isin(self._corners[index][0], vertices)]
             local = meshes.read_positions(part.mesh)[corners.ravel()]
             points = np.nan_to_num(transform_points(part.transform.matrix, local))
-            normals = corner_normals(points, np.arange(corners.size).reshape(3, -1))
+            normals = weigh_corner_normals(points, np.arange(corners.size).reshape(3, -1))
             np.add.at(share, vertices.searchsorted(corners[0]), normals * part.handedness)
         return share
 

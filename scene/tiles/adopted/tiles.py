@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Palette
 
-from ....core.apply.baked import Baked
-from ....core.apply.masks import COLOUR, Masks, apply_with_masks
+from ....core.apply.masks import COLOUR, Baked, Masks, apply_with_masks
 from ....core.apply.stack import Stack
 from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
-from ....core.field.gathering import gathering
-from ....core.field.grid import Grid, Ground
+from ....core.field.grid import Grid
+from ....core.field.ground import Ground, read_in_pieces
 from ....core.frozen import Frozen
 from ....core.geometry import affine
-from ....core.geometry.rect import Rect, merged
-from ....core.geometry.region import Region
+from ....core.geometry.region import Rect, Region, merge_rects
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.meshing.land import Land, MeshLand
 from ....core.meshing.mesh_tiles import MeshTile, finding
@@ -127,7 +125,7 @@ class AdoptedTiles(Tiles):
         for index in indices:
             whole = Region.of([self._parts[index].bounds])
             region = whole if index in self.unwritten else dirty.trimmed(whole)
-            if _grade_vertices(self._parts[index], stack, merged(region), masks):
+            if _grade_vertices(self._parts[index], stack, merge_rects(region), masks):
                 changed.add(index)
         self._seams.reshade(changed, self.refused.keys())
 
@@ -145,7 +143,7 @@ class AdoptedTiles(Tiles):
             if meshes.has_point_attributes(part.mesh, _ANCHORED) and part.has_same_counts():
                 plans = meshes.read(part.mesh, _ANCHORED), np.column_stack(part.cloud.axes)
                 before, now = (np.insert(each.astype(np.float64), 2, 0, axis=1) for each in plans)
-                if (matrix := affine.transform_between(before, now)) is not None:
+                if (matrix := affine.fit_transform(before, now)) is not None:
                     matrix[2], matrix[:2, 2] = (0, 0, 1, 0), 0  # flat points say nothing of Z
                     return matrix
         return np.eye(4)
@@ -160,7 +158,7 @@ class AdoptedTiles(Tiles):
         self._measure()
 
     def resampled(self, grid: Grid) -> Steps[Palette]:
-        heights = yield from sliced(gathering, self.ground_on(grid), grid.whole, "Resampling")
+        heights = yield from sliced(read_in_pieces, self.ground_on(grid), grid.whole, "Resampling")
         return store_ground(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
 
     def resample(self, palette: Palette, new: Sequence[Object]) -> list[str]:
@@ -260,7 +258,7 @@ class AdoptedTiles(Tiles):
             self.unwritten.add(index)
             rects += [old.bounds, self._parts[index].bounds]
         self._measure()
-        return merged(rects)
+        return merge_rects(rects)
 
 
 def _disown_if_patched(mesh: Mesh) -> None:

@@ -17,8 +17,8 @@ from ....core.apply.stack import Stack
 from ....core.arrays import Floats, Heights
 from ....core.field.grid import Window
 from ....core.field.samples import Lattice
-from ....core.field.tiling import Tiling, batched
-from ....core.kernels.grids import Part, write_heights, write_normals
+from ....core.field.tiling import Tiling, batch_windows
+from ....core.kernels.grids import Overlap, write_heights, write_normals
 from ....core.parallel import map_on_cores
 from ...data import meshes, paintwork
 from ...data.grid_meshes import Place
@@ -48,11 +48,11 @@ class GradedWindow(NamedTuple):
     masked: Window
     masks: Mapping[str, Heights]
 
-    def locate(self, part: Window, target: Window) -> Part:
+    def locate(self, part: Window, target: Window) -> Overlap:
         """Where a part lies in this window's arrays, and in an array that holds `target`."""
         row, col = part.row_start, part.col_start
         within = (row - self.window.row_start, col - self.window.col_start)
-        return Part(*part.shape, *within, row - target.row_start, col - target.col_start)
+        return Overlap(*part.shape, *within, row - target.row_start, col - target.col_start)
 
 
 def grade_windows(
@@ -231,7 +231,7 @@ def write_tiles(
     for index, (_, place, _, window) in targets.items():
         levels.setdefault((place.tiling, place.node.level), {})[index] = window
     for (tiling, level), wanted in levels.items():
-        batches = batched(wanted)
+        batches = batch_windows(wanted)
         last = {index: window for window, indices in batches for index in indices}
         results = grade_windows(ground, stack, tiling, level, [each for each, _ in batches], masks)
         for (window, indices), graded in zip(batches, results, strict=True):

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ....core.field.grid import Window
 from ....core.field.tiling import MOST_TILES, Node, Tiling
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ....core.progress import Stage
 from ...data import grid_meshes, paintwork, patches
 from ...data.grid_meshes import Place

@@ -37,7 +37,7 @@ class GridWork(NamedTuple):
     def is_explained_by(self, matrix: Floats) -> bool:
         after = self.positions.reshape(-1, 3).astype(np.float64)
         before = np.column_stack([after[:, :2], self.written.ravel()])
-        return bool(affine.explains(matrix, before, after).all())
+        return bool(affine.flag_explained(matrix, before, after).all())
 
 
 def find(mesh: Mesh, place: Place, stored: StoredGround, thorough: bool) -> GridWork | str | None:
@@ -57,8 +57,8 @@ def find(mesh: Mesh, place: Place, stored: StoredGround, thorough: bool) -> Grid
     shifted = (now[:, :2] != rest[:, :2]).any(axis=1)
     before, after = rest[used].astype(np.float64), now[used].astype(np.float64)
     # The transform of most of the vertices, and the same if it is that of all.
-    most = affine.transform_between(before, after)
-    every = most if most is not None and affine.explains(most, before, after).all() else None
+    most = affine.fit_transform(before, after)
+    every = most if most is not None and affine.flag_explained(most, before, after).all() else None
     if shifted.any() and every is not None and np.array_equal(every, np.eye(4)):
         return GridWork(mesh, place, rest.reshape(*shape, 3), written)  # turned, and turned back
     if (used.any() and shifted[used].all()) or (most is not None and not affine.keeps_plan(most)):

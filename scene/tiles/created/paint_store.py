@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ....core.arrays import Flags, Floats
 from ....core.field.swatches import Swatch
-from ....core.geometry.rect import Rect
+from ....core.geometry.region import Rect
 from ...data import grid_meshes, meshes, paintwork
 from ...data.paintwork import Channel, Paintwork
 from ...data.palettes import StoredGround, load_swatches, store_swatches

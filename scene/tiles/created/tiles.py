@@ -14,11 +14,10 @@ from ....core.apply.masks import COLOUR, Masks
 from ....core.apply.stack import Graded, Stack
 from ....core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ....core.errors import EarthworksError
-from ....core.field.gathering import gathering
-from ....core.field.grid import Grid, Ground, Window, heights_at
+from ....core.field.grid import Grid, Window
+from ....core.field.ground import Ground, interpolate_points, read_in_pieces
 from ....core.field.resampling import Resampled, move_position
-from ....core.geometry.rect import NOWHERE, Rect, merged
-from ....core.geometry.region import Region
+from ....core.geometry.region import NOWHERE, Rect, Region, merge_rects
 from ....core.meshing.grid_tiles import GridTile
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.progress import Stage
@@ -101,7 +100,7 @@ class CreatedTiles(Tiles):
         return Resampled(self.ground, grid)
 
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
-        return heights_at(Graded(self.ground, stack), points)
+        return interpolate_points(Graded(self.ground, stack), points)
 
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
@@ -245,7 +244,7 @@ class CreatedTiles(Tiles):
         origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale
         cell_size = np.multiply(grid.cell_size, scale)
         own = Grid(grid.shape, tuple(cell_size.tolist()), tuple(origin.tolist()))
-        heights = yield from sliced(gathering, Resampled(stored, own), own.whole, "Resampling")
+        heights = yield from sliced(read_in_pieces, Resampled(stored, own), own.whole, "Resampling")
         position = move_position(stored.map_position, stored.grid, own)
         field = Heightfield(heights, own.cell_size, own.origin, map_position=position)
         return store_ground(field, stored.offset, stored.textured)
@@ -331,4 +330,4 @@ class CreatedTiles(Tiles):
     def _add_to_ground(self, found: Mapping[int, hand_work.GridWork]) -> list[Rect]:
         self._canvases.clear()
         windows = hand_work.add_to_ground(found.values(), self._stored, self.journal)
-        return merged(map(self.grid.rect_of, windows))
+        return merge_rects(map(self.grid.rect_of, windows))
