@@ -3,8 +3,9 @@
 import bpy
 import hands
 import numpy as np
-from bl_ext.user_default.earthworks.scene.update import pacing
 from hands import ew, on
+
+from support import seams
 
 FRAMES = 16
 #: Each edit's preset and points, in the order of drawing.
@@ -17,7 +18,7 @@ EDITS = [
 
 
 def drag_a_road():
-    pacing.SLICE = 2.0  # with no graphics card, a redraw after each short one takes minutes
+    seams.set_pace(slice=2.0)  # with no graphics card, a redraw after each short one takes minutes
     hands.empty_scene()
     sizes = {"size": 400, "cell_size": 2.0, "height": 36, "seed": 2, "kind": "HILLS"}
     hands.call(bpy.ops.earthworks.new_terrain, **sizes)
