@@ -60,6 +60,14 @@ def test_the_file_browser_hands_on_the_choice_of_material(geotiff, wanted):
     assert bpy.context.active_object.earthworks_terrain.layers == wanted
 
 
+@pytest.mark.parametrize(("given", "grade"), [({}, None), ({"max_grade": 0.25}, 0.25)])
+def test_after_the_file_browser_lines_have_a_grade_only_if_one_is_given(tmp_path, given, grade):
+    terrain = ew.Terrain.create(hills((41, 41), 5.0))
+    path = geojson(tmp_path / "a.geojson", feature("LineString", [(10, 100), (190, 110)]))
+    ops.import_edits(filepath=str(path), browsing=True, **given)
+    assert terrain.edits[0].max_grade == grade
+
+
 def test_a_refusal_after_the_file_browser_is_no_traceback(tmp_path):
     with pytest.raises(RuntimeError, match=r"gone\.png") as refusal:
         ops.import_heightmap(filepath=str(tmp_path / "gone.png"), browsing=True)

@@ -55,7 +55,7 @@ def a_picture_with_no_scale(path=None):
     yield from hands.screenshot("asking")
     assert not bpy.data.objects
     yield from hands.key("RET")
-    yield from hands.until(lambda: bpy.data.objects)
+    yield from hands.until(lambda: bpy.data.objects and not hands.is_busy())
     terrain = ew.Terrain.of(bpy.context.view_layer.objects.active)
     field = terrain.heightfield()
     width = field.grid.bounds.size[0]
@@ -82,7 +82,7 @@ def through_the_file_browser(path=None):
     yield from hands.screenshot("browser")
     with bpy.context.temp_override(window=windows[1], area=browser):
         bpy.ops.file.execute()
-    yield from hands.until(lambda: bpy.data.objects)
+    yield from hands.until(lambda: bpy.data.objects and not hands.is_busy())
     terrain = ew.Terrain.of(bpy.context.view_layer.objects.active)
     yield from hands.sidebar()
     _assert_in_view(terrain)
