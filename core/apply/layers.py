@@ -7,7 +7,7 @@ painted by how far they move the ground.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +83,8 @@ class Painting:
 
     def __init__(self, shape: tuple[int, ...], brush: Brush, coats: Mapping[str, Heights]) -> None:
         """Go on from the `coats` of an earlier painting, whose arrays are changed in place."""
-        self._brush, self._make_blank = brush, lambda: np.zeros(shape, np.float32)
+        self._brush = brush
+        self._make_blank: Callable[[], Heights] = lambda: np.zeros(shape, np.float32)
         #: By layer: 1 within its footprints, 0.5 on their edge, and 0 one reach outside.
         self._edges = defaultdict(self._make_blank, _pick_prefixed(coats, EDGE))
         #: By layer: the weight of what lies under those footprints. The rest is `GROUND`.

@@ -42,6 +42,18 @@ def test_the_whole_shore_of_a_sunken_pad_is_dirty_when_the_pad_meets_a_road():
     assert_changes_are_dirty(FLAT, [road, make_pad(178)], [road, make_pad(160)])
 
 
+def test_an_apron_is_dirty_when_only_the_road_that_it_leads_to_has_changed():
+    road = ew.Corridor([(0, 20), (200, 20)], height=9.0, width=8.0, surface="road")
+    pad = ew.Area(box(80, 22, 120, 60), height=0.0, surface="road")
+    assert_changes_are_dirty(FLAT, [road, pad], [replace(road, height=10.0), pad])
+
+
+def test_infill_is_dirty_when_only_its_far_side_has_changed():
+    far_side = ew.Area(box(20, 20, 60, 60), height=3.0)
+    pad = ew.Area(box(70, 20, 110, 60), height=1.0, blend_width=2.0, infill=20.0)
+    assert_changes_are_dirty(FLAT, [far_side, pad], [replace(far_side, height=4.0), pad])
+
+
 PAD = ew.Area(box(30, 30, 55, 50), height=104.0, blend_width=12.0, depth=1.0, shore_width=4.0)
 ROAD = ew.Corridor([(10, 20, 98), (80, 60, 104)], width=6.0, cut_angle=40.0, section="v", depth=1.0)
 FOR_BOTH = {

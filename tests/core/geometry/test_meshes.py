@@ -22,6 +22,12 @@ def test_the_topmost_triangle_gives_the_height_and_none_gives_nan():
     np.testing.assert_allclose(drop_onto(vertices, triangles, SQUARE[2:3], 1e-9), 30)
 
 
+def test_a_point_just_outside_a_triangle_counts_as_on_it():
+    vertices, triangles = np.column_stack([SQUARE, [7] * 4]), np.array([(0, 1, 2), (0, 2, 3)])
+    for point, wanted in ((10.005, 5), 7), ((5, -0.005), 7), ((10.1, 5), np.nan):
+        np.testing.assert_allclose(drop_onto(vertices, triangles, np.array([point]), 0.01), wanted)
+
+
 def test_a_grid_is_found_through_shuffled_samples_but_not_through_scattered_ones():
     rng = np.random.default_rng(0)
     points = rng.permutation(np.indices((7, 5)).reshape(2, -1).T * (2.0, 0.5) + (3, 4))
