@@ -32,6 +32,14 @@ def test_a_road_bridges_a_river(line):
     assert np.abs(level.grades(line)).max() < np.tan(np.radians(38)) * 1.5
 
 
+def test_a_loop_that_starts_over_a_river_is_bridged_on_both_sides_of_its_start():
+    ring = arc((102, 100), 60, np.arange(90, 450, 6))
+    level = Level(GROUND, RIVER, road(*ring, closed=True))
+    assert level.moved(0) == (0, 0)
+    lap, gaps = shapely.LinearRing(ring).length, sorted(level.resolved[1].gaps)
+    assert len(gaps) == 3 and (gaps[0][0], gaps[2][1]) == pytest.approx((0, lap))
+
+
 def test_without_a_clearance_it_is_a_dam():
     dam = road((5, 100), (195, 100), clearance=None, meet=False)
     assert Level(GROUND, RIVER, dam).moved(0)[1] > 1
