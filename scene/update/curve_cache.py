@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ..curves import points
-from ..curves.edits import edits_from, join_outlines, read_anchor
+from ..curves.edits import edits_from, join_area_lines, read_anchor
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
 from ..curves.splines import read_raw_points
@@ -141,7 +141,7 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         options = options_from(source[0])
         if options["mask"]:
             tiles.require_free(options["mask"])
-        edits = edits_from(join_outlines(lines, options), matrix, options, unit_radius, anchor)
+        edits = edits_from(join_area_lines(lines, options), matrix, options, unit_radius, anchor)
         return CachedCurve(source, tuple(edits), place=source[-2:])
     except EarthworksError as error:
         return CachedCurve(error=str(error))

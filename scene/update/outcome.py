@@ -10,17 +10,20 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
+from ...core.apply.layers import Brush
 from ...core.apply.lowering import LoweredStack, measure_reach
-from ...core.apply.masks import NO_MASKS
+from ...core.apply.masks import NO_MASKS, Masks
 from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.frozen import NONE_SETTLED, Settled
 from ...core.geometry.region import NOTHING, Rect, Region
 from ...core.meshing.bedding import Bedding
+from ...core.meshing.ground import SharpGround
 from ...core.meshing.shown import Shown
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.terrain.figures import Measurer, Volumes
+from ..data.members import surfaces_of
 from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
@@ -79,8 +82,8 @@ class Outcome:
         #: The `settled` results of baked edits come first, and then those of the curves `read`.
         self.resolved, self.settled, self.read = resolved, settled, dict(read)
         self.stack = stack_of(resolved)
-        self.masks = tiles.masks_for(self.stack) if tiles else NO_MASKS
-        self.sharp = tiles.sharp_ground(self.stack, self.masks) if tiles else None
+        self.masks = _choose_masks(tiles, self.stack) if tiles else NO_MASKS
+        self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks) if tiles else None
         #: The stack that gives the tiles' own vertices their heights; see `bed_roads`.
         self.written = self.stack
         self._bedding: Bedding | None = None
@@ -169,3 +172,20 @@ class Outcome:
     def below(self, result: ResolvedEdit) -> Stack:
         """The stack of the edits that come before a result."""
         return self.stack.before(self.resolved.index(result))
+
+
+def _choose_masks(tiles: Tiles, stack: Stack) -> Masks:
+    """The masks and paint layers that the tiles are to have as attributes."""
+    settings = tiles.root.earthworks_terrain
+    brush = Brush.suiting(tiles.grid) if settings.layers else None
+    if brush and surfaces_of(tiles.root):
+        brush = brush.no_wider_than(tiles.precision.brush)
+    return Masks.of(stack, standard=settings.masks, brush=brush, baked=tiles.baked)
+
+
+def _plan_sharp_ground(tiles: Tiles, stack: Stack, masks: Masks) -> SharpGround | None:
+    """What the tiles are cut to. A terrain with no surfaces is not cut."""
+    if not (surfaces := surfaces_of(tiles.root)):
+        return None
+    visible = (kind for kind, obj in surfaces.items() if not (obj.hide_render or obj.hide_viewport))
+    return SharpGround(Shown(stack, tiles.ground, tiles.precision), masks, frozenset(visible))

@@ -76,7 +76,7 @@ def _functions_for(work):
         case "attributes read":
             return [meshes.read], lambda _mesh, name, *_: name
         case "edits compared":
-            return [grading.Grading.difference], lambda *_: 1
+            return [stack.compare_gradings], lambda *_: 1
         case "places sampled":
             return [shown.Shown.sample], lambda _shown, places, *_: len(places)
         case "bases cut":
