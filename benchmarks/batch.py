@@ -18,8 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import earthworks as ew
-from earthworks.core.field.grid import Grid
-from earthworks.core.field.map_position import MapPosition
+from earthworks.core.field.grid import Grid, MapPosition
 from earthworks.core.resolve.stack import resolve_stack, stack_of
 from earthworks.formats.batch.pyramids import Pyramid, as_png
 from earthworks.formats.codecs.geotiff import geotiff_writer, spans_of

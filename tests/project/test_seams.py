@@ -15,7 +15,7 @@ OUTSIDERS = sorted(
     for path in folder.rglob("*.py")
 )
 #: `cli` has the command's entry point.
-PUBLIC = {*ew.__all__, "Terrain", "cli", "__name__", "__version__"}
+PUBLIC = {*ew.__all__, "Terrain", "cli", "__all__", "__name__", "__version__"}
 LAYERS_WITH_BLENDER = {"addon", "operators", "panels", "scene"}
 
 

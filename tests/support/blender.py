@@ -26,6 +26,7 @@ def live():
 
 
 def linked(name, data=None):
+    """A new object in the scene."""
     obj = bpy.data.objects.new(name, data)
     bpy.context.scene.collection.objects.link(obj)
     return obj
@@ -47,6 +48,7 @@ def add_spline(data, points, *, closed=True, kind="POLY"):
 
 
 def curve(points, *, closed=True, kind="POLY", name="Curve"):
+    """A user's own 3D curve through some (x, y, z), which is no edit yet."""
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
     add_spline(data, points, closed=closed, kind=kind)
@@ -107,10 +109,12 @@ def attribute(mesh, name):
 
 
 def local(obj):
+    """A mesh object's (n, 3) vertices as they are stored, in float32."""
     return attribute(obj.data, "position") if len(obj.data.vertices) else np.empty((0, 3), "f")
 
 
 def world(obj):
+    """A mesh object's (n, 3) vertices in the world, in float64."""
     matrix = np.array(obj.matrix_world, dtype=np.float64)
     return local(obj) @ matrix[:3, :3].T + matrix[:3, 3]
 
@@ -147,7 +151,7 @@ def places(points, field):
 
 
 def assert_shows(terrain, field, atol=1e-3):
-    """Every vertex has the field's height, but for those laid on a coarser neighbour's border.
+    """Every vertex has the field's height, except where a tile meets a coarser neighbour.
 
     On a terrain with no surfaces, the bedding that keeps the grid under its paving is allowed for.
     """
@@ -163,6 +167,7 @@ def assert_shows(terrain, field, atol=1e-3):
 
 
 def on_border(points):
+    """Which of a tile's vertices lie on its outline."""
     plan = points[:, :2]
     return ((plan == plan.min(axis=0)) | (plan == plan.max(axis=0))).any(axis=1)
 
@@ -196,6 +201,7 @@ def assert_no_seam(objects):
 
 
 def select(*objects):
+    """Select only these, and make the first the active one."""
     live()
     for obj in bpy.context.view_layer.objects:
         obj.select_set(obj in objects)
