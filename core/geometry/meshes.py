@@ -197,13 +197,3 @@ def trace_borders(faces: Iterable[Sequence[int]]) -> list[list[int]]:
                 loop.append(end)
             loops.append(loop)
     return loops
-
-
-def trace_rings(points: Floats, faces: Iterable[Sequence[int]]) -> list[Floats]:
-    """Return those loops as (n, 2) points, without any that lie on a straight stretch."""
-    rings = []
-    for ring in (points[loop] for loop in trace_borders(faces)):
-        ahead, behind = np.roll(ring, -1, axis=0) - ring, ring - np.roll(ring, 1, axis=0)
-        turn = behind[:, 0] * ahead[:, 1] - behind[:, 1] * ahead[:, 0]
-        rings.append(ring[np.abs(turn) > 1e-5 * np.hypot(*ahead.T) * np.hypot(*behind.T)])
-    return rings

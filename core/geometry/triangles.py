@@ -1,7 +1,6 @@
 """Moved."""
 
 from .meshes import trace_borders as boundary_loops  # noqa: F401, E402, I001, E501  # moved
-from .meshes import trace_rings as boundary_rings  # noqa: F401, E402, I001, E501  # moved
 from .meshes import number_coincident as coincident  # noqa: F401, E402, I001, E501  # moved
 from .meshes import drop_onto as heights_on  # noqa: F401, E402, I001, E501  # moved
 from .meshes import flag_outliers as outliers  # noqa: F401, E402, I001, E501  # moved

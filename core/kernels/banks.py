@@ -9,11 +9,11 @@ keeps the ground between the cut slope and the fill slope. The code calls λ `pa
 
 To add a bank shape:
 
-- If it is only another curve from the footprint to the toe, give its points a name in the edits'
-  bank shapes. `tabulate_profile` makes a table of them, and nothing here need change.
+- If it is only another curve from the footprint to the toe, add its points to `READY` in
+  `edits/bank_shapes.py`. `tabulate_profile` makes a table of them, and nothing here need change.
 - If it is a new rule for λ, give `Bank` its fields, write a kernel like `_find_blend_parts`, and
-  choose that kernel in `shape_bank`. Then set the fields where `resolve` makes the `Bank`. Walls,
-  modes, roughness, paint and meshing all follow from λ.
+  choose that kernel in `shape_bank`. Then set the fields in `resolve/banks.py`. Walls, modes,
+  roughness and paint work on any λ, and a change to any field of `Bank` makes the edit dirty.
 """
 
 from functools import lru_cache

@@ -195,6 +195,7 @@ def _convert_hint(hint: Any) -> Any:
     if issubclass(hint, tuple):
         # numba recognises a named tuple by its class's name alone. When the add-on is updated in a
         # running Blender, it would take each new class for the old one. So make the names unique.
+        # They show in such a tuple's `repr`, which therefore must not go into a fingerprint.
         hint.__name__ = f"{hint.__qualname__}_{id(hint):x}"
         members = get_type_hints(hint, include_extras=True).values()
         return types.BaseTuple.from_types([_convert_hint(each) for each in members], hint)

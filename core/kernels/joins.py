@@ -28,8 +28,9 @@ _WINDOW = 1.3
 _SCATTER = 0.12
 #: A station that is further than this from the nearest edge's counts as just this far.
 _FURTHEST_SHIFT = 0.7
-#: No edge that is further from a sample can affect its bits. An edge has a weight only within 2.5.
-#: The line from there to the nearest edge counts only if it is no longer than the bracket below.
+#: No edge that is further from a sample can affect its bits. The nearest edge is within 1, and any
+#: edge with a weight within 2.5. The line between them counts only if it is as short as the inner
+#: bracket. So no part of that line is further from the sample than half the sum of all three.
 INFLUENCE = (1 + 2.5 + (_WINDOW + _FURTHEST_SHIFT + 1)) / 2
 
 
@@ -88,7 +89,7 @@ def face_edges(
     `half_width` is the greatest that an edge has. Without `sections`, only heights are found, and
     the line has no cross fall.
     """
-    counts = len(distances), *[len(distances) * sections] * 3
+    counts = [len(distances)] + 3 * [len(distances) if sections else 0]
     faced = Faced(*(np.zeros((count, LANES), np.float32) for count in counts))
     smooth = horizon or Horizon(0.0, 0.0), horizon is not None, half_width
     _face(edges, blocks, distances, reach, *smooth, make_search(edges), np.empty(1, _LANES), faced)
@@ -117,6 +118,7 @@ def _face(
         count = find_edges(edges, box, 1.001 * reach, True, search) if wanted else 0
         if count == 0:
             continue
+        # First find each sample's nearest edge, which sets its horizon and its window.
         load_split_places(blocks, slot, lanes)
         for lane in range(LANES):
             lanes.gap[lane] = np.inf
@@ -124,6 +126,7 @@ def _face(
             _take_if_nearest(edges.table[search.found[each]], search.found[each], lanes)
         _start_sums(horizon, F(half_width), lanes)
 
+        # Then add up all the edges that may have a weight at some sample.
         furthest = widest = F(0)
         for lane in range(LANES):
             if distances[slot, lane] < np.inf:
@@ -186,6 +189,7 @@ def _take_if_nearest(edge: Any, number: int, lanes: Any) -> None:
 
 @helper
 def _start_sums(horizon: Horizon, half_width: Any, lanes: Any) -> None:
+    """Set each sample's scale and horizon from its nearest edge, and clear its sums."""
     for lane in range(LANES):
         outside = max(lanes.gap[lane], F(0))
         scale = outside + half_width + F(10 * ON_EDGE)
@@ -202,6 +206,7 @@ def _start_sums(horizon: Horizon, half_width: Any, lanes: Any) -> None:
 
 @helper
 def _add_edge(edge: Any, number: int, smooth: bool, lanes: Any) -> None:
+    """Weigh an edge at each sample, and add up its height and the station that it names."""
     station, lap, run = _wrap(edge.station), _wrap(edge.lap), _I(edge.run)
     frame, length, half = narrow_edge(edge), F(edge.length), F(edge.half[0])
     widening = F((edge.half[1] - edge.half[0]) / edge.length)
@@ -249,6 +254,7 @@ def _add_section(edge: Any, lanes: Any) -> None:
 
 @helper
 def _wrap(ticks: int) -> Any:
+    """Wrap a station into 32 bits. The difference between two near ones is still right."""
     return _I((ticks + 2**31) % 2**32 - 2**31)
 
 

@@ -227,6 +227,7 @@ def relax(climbs: SingleTable, cols: int, rounds: int, spare: Singles, heights: 
 
 @helper
 def _lower(heights: Singles, limits: Singles) -> None:
+    """Lower each height to its limit, as far as the shorter of the two arrays goes."""
     for i in range(min(len(heights), len(limits))):
         heights[i] = min(heights[i], limits[i])
 
