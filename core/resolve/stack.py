@@ -7,7 +7,7 @@ results are kept in one table, so that an update runs no Python for those that i
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from operator import attrgetter, is_not
+from operator import is_not
 
 import numpy as np
 
@@ -29,7 +29,14 @@ _GRADING, _BERTH, _SURVEYED = slice(5), 4, slice(5, 9)
 
 
 class ResolvedStack(tuple[ResolvedEdit, ...]):
-    """The result of each edit of a stack, in order."""
+    """The result of each edit of a stack, in order.
+
+    An update hands over the properties that it has kept up to date, so that they cost nothing.
+    """
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return [each.edit for each in self]
 
     @cached_property
     def table(self) -> Floats:
@@ -37,7 +44,7 @@ class ResolvedStack(tuple[ResolvedEdit, ...]):
 
     @cached_property
     def stack(self) -> Stack:
-        return Stack(map(attrgetter("grading"), self), self.table[:, _REAL, _GRADING])
+        return Stack([each.grading for each in self], self.table[:, _REAL, _GRADING])
 
 
 def resolve_stack(
@@ -57,7 +64,7 @@ def resolve_stack(
     ground has changed since then. With no `ground`, sloped banks get a reach that suits any heights
     within `height_range`. `progress` is told how many edits are done, and how many there are.
     """
-    edits = [*map(attrgetter("edit"), settled), *edits]
+    edits = [*(each.edit for each in settled), *edits]
     update = _StackUpdate(_as_resolved_stack(previous), edits)
     update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
@@ -79,7 +86,7 @@ def resolve_stack(
         if progress:
             progress(index + 1, len(edits))
     resolved = ResolvedStack(update.results)
-    resolved.table = update.table
+    resolved.edits, resolved.table, resolved.stack = edits, update.table, update.below(len(edits))
     return resolved
 
 
@@ -103,7 +110,7 @@ class _StackUpdate:
         self.results, self.gradings = list(previous), list(previous.stack.slots)
         self.table, self.stale = previous.table.copy(), np.zeros(len(edits), bool)
         removed: list[tuple[Grading, int]] = []
-        for old, new in find_unmatched(list(map(attrgetter("edit"), previous)), edits):
+        for old, new in find_unmatched(previous.edits, edits):
             checkpoint()
             self.stale[new] = True
             old_stop = new.start + old.stop - old.start

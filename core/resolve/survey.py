@@ -63,8 +63,10 @@ class Survey:
 
     def seen_by(self, edit: Edit) -> "Survey":
         """Return the view that an edit takes its heights from. It shares this survey's record."""
+        if not edit.independent:
+            return self
         view = copy(self)
-        view._is_independent = edit.independent
+        view._is_independent = True
         return view
 
     def with_ground(self, ground: Ground) -> "Survey":
@@ -120,8 +122,6 @@ class Survey:
                 batch = Batch(blocks, gather(blocks, heights.ravel()), gradings)
                 batch.apply(len(below))
                 yield batch, gather(blocks, areas.ravel())
-
-    batches = read_batches
 
     def find_protected(self, region: Region) -> list[Grading]:
         """Return the gradings whose protected footprints reach into a region."""
