@@ -1,40 +1,38 @@
-"""The command line: `earthworks`, and `blender --command earthworks`."""
+"""The command line: `earthworks`, and `blender --command earthworks`.
+
+Here are the flags, the progress and the exit status. formats/batch/commands.py does the work.
+"""
 
 import argparse
 import io
 import json
 import sys
 import time
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
-from .core.landscape.generating import KIND, SIZE
-from .core.landscape.kinds import KINDS
+from .core.landscape.ground import KIND, KINDS, SIZE
 from .core.meshing.shown import TOLERANCE
-from .core.route.road import MAX_GRADE, MIN_RADIUS, Road
-from .core.terrain.volumes import Volumes
-from .formats.batch import jobs, new_ground, routes
-from .formats.batch.progress import showing
-from .formats.batch.workers import hired
-from .formats.codecs.values import ENCODINGS
-from .formats.edits.heights import HEIGHTS
-from .formats.edits.making import AREA_PRESETS, ARGUMENTS, LINE_PRESETS
-from .formats.features.files import VECTOR_SUFFIXES
-from .formats.geo import maps
-from .formats.reading.heightmaps import HeightmapInfo, describe, open_heightmap
-from .formats.reading.source import BYTE_ORDERS, Hints
-from .formats.writing.contours import CONTOUR_SUFFIXES, writing_contours
-from .formats.writing.engines import ENGINES
-from .formats.writing.heightmaps import WRITTEN_SUFFIXES, Format
+from .core.progress import Stage, watching
+from .core.route.road import MAX_GRADE, MIN_RADIUS
+from .formats.batch import commands
+from .formats.crs import HEIGHT_UNITS
+from .formats.edits.options import AREA_PRESETS, HEIGHTS, LINE_PRESETS
+from .formats.exports.contours import CONTOUR_SUFFIXES
+from .formats.exports.engines import ENGINES
+from .formats.exports.writers import WRITTEN_SUFFIXES
+from .formats.rasters.raster import BYTE_ORDERS, ENCODINGS
+from .formats.vectors.readers import VECTOR_SUFFIXES
 from .requirements import VERSION
 
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
-_UNITS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
-_UNITS |= {"count": "N", "shape": "NAME|POINTS"}
+#: What the help shows for the value of each kind of option.
+_METAVARS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
+_METAVARS |= {"count": "N", "shape": "NAME|POINTS"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,12 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A pipe on Windows has an encoding with few letters. Standard error does this already.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        given = parser().parse_args(argv)
-    except SystemExit as stop:  # which would end Blender too
+        given = build_parser().parse_args(argv)
+    except SystemExit as stop:  # argparse raises this, and it would end Blender too
         return int(stop.code or 0)
     try:
-        runs = {"info": _info, "route": _route, "generate": _generate, "contours": _contours}
-        facts, lines = runs.get(given.command, _job)(given)
+        with _show_progress():
+            facts, lines = given.run(given)
     except EarthworksError as error:
         print("earthworks:", *str(error).split(), file=sys.stderr)
         return _REFUSED
@@ -64,61 +62,52 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_MISUSED, f"{self.prog}: {message}. See {self.prog} --help\n")
 
 
-def parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     root = _Parser(
         "earthworks", description="Reshape heightmap terrain under curves.", allow_abbrev=False
     )
     root.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
-    commands = root.add_subparsers(dest="command", required=True)
+    parsers = root.add_subparsers(dest="command", required=True)
 
-    def command(name: str, usage: str, help: str, *, reads: bool = True) -> argparse.ArgumentParser:
-        one = commands.add_parser(
-            name,
-            usage=f"%(prog)s {usage} [options]",
-            help=help,
-            description=help,
-            allow_abbrev=False,
+    def add(usage: str, help: str, run: Callable[..., commands.Output]) -> argparse.ArgumentParser:
+        name, _, arguments = usage.partition(" ")
+        usage = f"%(prog)s {arguments} [options]"
+        command = parsers.add_parser(
+            name, usage=usage, help=help, description=help, allow_abbrev=False
         )
-        one.add_argument("--json", action="store_true", help="print the result as JSON")
-        if not reads:
-            return one
-        one.add_argument(
-            "heightmap", nargs="+", type=Path, metavar="DEM",
-            help="a heightmap, its tiles, a folder of tiles or with a z/x/y pyramid, or files of "
-            "points or contours",
-        )  # fmt: skip
-        _add_hints(one.add_argument_group("what the heightmap does not say, or says wrongly"))
-        return one
+        command.set_defaults(run=run)
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
+        if "DEM" in arguments:
+            _add_heightmap(command)
+        return command
 
-    apply = command("apply", "DEM --edits FILE -o OUT", "Grade a heightmap; print cut and fill")
-    apply.add_argument(
-        "--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES)
-    )
-    apply.add_argument("--picture", type=Path, metavar="PNG", help="draw before and after")
-    apply.add_argument("--report", type=Path, metavar="CSV", help="list each edit's cut and fill")
-    _add_output(apply)
-    _add_reading(apply.add_argument_group("reading the edits"))
-    defaults = apply.add_argument_group("edits (a feature's earthworks property overrides these)")
-    for name, option in OPTIONS.items():
-        defaults.add_argument("--" + name.replace("_", "-"), **_argument(option))
-    convert = command("convert", "DEM -o OUT", "Write a heightmap in another format, or as a mesh")
+    usage, help = "apply DEM --edits FILE -o OUT", "Grade a heightmap; print cut and fill"
+    _add_apply(add(usage, help, commands.run_apply))
+    usage, help = "convert DEM -o OUT", "Write a heightmap in another format, or as a mesh"
+    _add_output(convert := add(usage, help, commands.run_apply))
     convert.set_defaults(edits=None, picture=None, report=None)
-    _add_output(convert)
-    _add_route(command("route", "DEM --point X Y --point X Y -o OUT", "Find a line for a road"))
-    _add_generate(command("generate", "-o OUT", "Make ground from nothing", reads=False))
-    _add_contours(command("contours", "DEM -o OUT", "Write contours for CAD or a GIS"))
-    command("info", "DEM", "Print a heightmap's size, heights and place")
+    usage, help = "route DEM --point X Y --point X Y -o OUT", "Find a line for a road"
+    _add_route(add(usage, help, commands.run_route))
+    _add_generate(add("generate -o OUT", "Make ground from nothing", commands.run_generate))
+    usage, help = "contours DEM -o OUT", "Write contours for CAD or a GIS"
+    _add_contours(add(usage, help, commands.run_contours))
+    add("info DEM", "Print a heightmap's size, heights and place", commands.run_info)
     return root
 
 
 # fmt: off
-def _add_hints(group: Any) -> None:
+def _add_heightmap(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("heightmap", nargs="+", type=Path, metavar="DEM",
+        help="a heightmap, its tiles, a folder of tiles or with a z/x/y pyramid, or files of "
+        "points or contours")
+    group = command.add_argument_group("what the heightmap does not say, or says wrongly")
     add = group.add_argument
     add("--cell-size", nargs="+", type=float, metavar="METRES", help="one length, or dx and dy")
     add("--height-range", nargs=2, type=float, metavar=("LOW", "HIGH"),
         help="the heights of the lowest and highest value that the file's type holds")
     add("--encoding", choices=ENCODINGS, help="for heights stored as colours")
-    add("--height-unit", choices=maps.HEIGHT_UNITS, help="the unit of the stored heights")
+    add("--height-unit", choices=HEIGHT_UNITS, help="the unit of the stored heights")
     add("--crs", help="the system of its map coordinates, such as EPSG:32632")
     add("--raw-width", type=int, metavar="SAMPLES", help="of a RAW file that is not square")
     add("--byte-order", choices=BYTE_ORDERS, help="of a RAW file")
@@ -126,8 +115,13 @@ def _add_hints(group: Any) -> None:
     add("--layer", metavar="NAME", help="of a vector file of contours or points")
 
 
-def _add_reading(group: Any) -> None:
-    add = group.add_argument
+def _add_apply(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES))
+    add("--picture", type=Path, metavar="PNG", help="draw before and after")
+    add("--report", type=Path, metavar="CSV", help="list each edit's cut and fill")
+    _add_output(command)
+    add = command.add_argument_group("reading the edits").add_argument
     add("--edits-layer", action="append", metavar="NAME", help="read this layer. Give it for each")
     add("--edits-crs", metavar="CRS", help="the system of their coordinates, such as EPSG:32632")
     add("--heights", choices=HEIGHTS, type=str.lower,
@@ -137,6 +131,9 @@ def _add_reading(group: Any) -> None:
     add("--line-preset", choices=LINE_PRESETS, type=str.lower, help="(default: auto, by tags)")
     add("--area-preset", choices=AREA_PRESETS, type=str.lower, help="(default: auto, by tags)")
     add("--natural", action="store_true", help="round and roughen the banks")
+    group = command.add_argument_group("edits (a feature's earthworks property overrides these)")
+    for name, option in OPTIONS.items():
+        group.add_argument("--" + name.replace("_", "-"), **_describe_flag(option))
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
@@ -200,7 +197,8 @@ def _add_route(command: argparse.ArgumentParser) -> None:
 # fmt: on
 
 
-def _argument(option: Option) -> dict[str, Any]:
+def _describe_flag(option: Option) -> dict[str, Any]:
+    """Return the keywords of `add_argument` for an option of edits."""
     help = option.help.replace("%", "%%")
     if option.default not in (None, "") and not option.usual:
         help += f" (default: {option.default})"
@@ -209,147 +207,29 @@ def _argument(option: Option) -> dict[str, Any]:
     if option.kind == "choice":
         return {"help": help, "choices": option.choices, "type": str.lower}
     kind = {"text": str, "shape": str, "count": int}.get(option.kind, float)
-    return {"help": help, "metavar": _UNITS[option.kind], "type": kind}
+    return {"help": help, "metavar": _METAVARS[option.kind], "type": kind}
 
 
-def _hints(given: argparse.Namespace) -> dict[str, Any]:
-    named = vars(given) | {"width": given.raw_width}
-    if given.cell_size and len(given.cell_size) == 1:
-        named["cell_size"] = given.cell_size[0]
-    return {each.name: named[each.name] for each in fields(Hints)}
+@contextmanager
+def _show_progress() -> Iterator[None]:
+    """Print the stages that are reported in the block, once it has run for two seconds.
 
+    A terminal gets one line that changes, and a log gets a new line now and then.
+    """
+    is_terminal, has_shown, due = sys.stderr.isatty(), False, time.monotonic() + 2
 
-def _reading(given: argparse.Namespace) -> dict[str, Any]:
-    named = vars(given) | {"layer": given.edits_layer, "crs": given.edits_crs}
-    return {name: named[name] for name in (*ARGUMENTS, *OPTIONS)}
+    def show(stage: Stage | None) -> None:
+        nonlocal has_shown, due
+        if stage and time.monotonic() >= due:
+            has_shown, due = True, time.monotonic() + (0.2 if is_terminal else 5)
+            line = f"{stage.name} {stage.share:.0%}"
+            print(
+                f"\r{line:40}" if is_terminal else f"{line}\n", end="", file=sys.stderr, flush=True
+            )
 
-
-class _Progress:
-    """Quiet on short work. A terminal gets one line that changes, and a log a line now and then."""
-
-    def __init__(self) -> None:
-        self._live, self._shown, self._due = sys.stderr.isatty(), False, time.monotonic() + 2
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() >= self._due:
-            self._due, self._shown = time.monotonic() + (0.2 if self._live else 5), True
-            line = f"{stage} {done / total:.0%}"
-            self._write(f"\r{line:20}" if self._live else f"{line}\n")
-
-    def __enter__(self) -> "_Progress":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._live and self._shown:
-            self._write(f"\r{'':20}\r")
-
-    def _write(self, text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
-
-
-def _job(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    job = jobs.Job(
-        # A cluster's workers have working folders of their own.
-        heightmap=[path.absolute() if given.scheduler else path for path in given.heightmap],
-        hints=Hints(**_hints(given)),
-        crop=given.crop,
-        downsample=given.downsample,
-        cell_size=given.output_cell_size,
-        edits=given.edits,
-        defaults=_reading(given) if given.edits else {},
-        output=given.output,
-        form=Format(given.preset, given.tile_size, given.output_range),
-        tolerance=given.tolerance,
-        texture_size=given.texture_size,
-        picture=given.picture,
-        report=given.report,
-    )
-    with _Progress() as progress, hired(progress, given.workers, given.scheduler) as workers:
-        report = jobs.run(job, workers)
-    read, export, moved = report.read, report.export, report.volumes
-    facts: dict[str, Any] = {"files": list(map(str, export.paths)), "engine": export.settings}
-    lines = [*export.lines, *(f"Note: {note}" for note in report.notes)]
-    if not job.edits:
-        return facts | {"messages": lines}, lines
-    earth = _earth(moved)
-    if job.report:
-        facts["each"] = [
-            {
-                "name": name,
-                **_earth(it.volumes),
-                "steepest_grade": it.steepest_grade,
-                "notes": it.notes,
-            }
-            for name, it in zip(read.names, report.figures, strict=True)
-        ]
-    counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": [*read.notes, *lines]}
-    total = "Cut {:,.1f} m3, fill {:,.1f} m3, net {:+,.1f} m3, over {:,.1f} m2"
-    return earth | facts | counts, [read.summary, *lines, total.format(*earth.values())]
-
-
-def _earth(moved: Volumes) -> dict[str, float]:
-    return {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}
-
-
-def _route(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    road = Road.checked(given.max_grade, given.min_radius, given.width)
-    with _Progress() as progress:
-        facts = routes.run(
-            given.heightmap, Hints(**_hints(given)), given.edits, given.point, road, given.output,
-            progress,
-        )  # fmt: skip
-    line = "Route: {length:,.0f} m, at up to {steepest_grade:.1%}".format(**facts)
-    return facts, [*facts["messages"], line]
-
-
-def _generate(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    form = Format(given.preset, given.tile_size, given.output_range)
-    with _Progress() as progress:
-        export = new_ground.run(
-            given.size, given.cell_size, given.kind, given.height, given.seed, given.output, form,
-            progress,
-        )  # fmt: skip
-    lines = list(export.lines)
-    facts = {"files": list(map(str, export.paths)), "engine": export.settings, "messages": lines}
-    return facts, lines
-
-
-def _contours(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    source = open_heightmap(given.heightmap, Hints(**_hints(given)))
-    with _Progress() as progress, showing(progress):
-        count, interval = writing_contours(source.loaded(), given.output, given.interval)
-    notes = [f"Note: {note}" for note in source.notes]
-    facts = {"files": [str(given.output)], "lines": count, "interval": interval, "messages": notes}
-    return facts, [*notes, f"Wrote {count:,} contours, {interval:g} m apart"]
-
-
-def _info(given: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    info = describe(given.heightmap, **_hints(given))
-    (rows, cols), (low, high) = info.shape, info.value_range
-    place = _place(info)
-    size = {"columns": cols, "rows": rows, "cell_size": info.cell_size}
-    heights = {"min": low, "max": high, "in_metres": info.in_metres, "no_data": info.no_data}
-    facts = {**size, **heights, **place, "messages": info.notes}
-    lines = [f"Size: {cols} x {rows} samples", "Cells: not given; say with --cell-size"]
-    if info.cell_size:
-        dx, dy = info.cell_size
-        lines[1] = f"Cells: {dx:g} x {dy:g} m, over {dx * (cols - 1):g} x {dy * (rows - 1):g} m"
-    if info.in_metres:
-        lines.append(f"Heights: {low:g} to {high:g} m")
-    else:
-        lines.append("Values: {:g} to {:g} of {:g} to {:g}".format(low, high, *info.full_range))
-    lines.append(f"No data: {info.no_data:,} samples")
-    if position := info.map_position:
-        lines.append(f"CRS: {maps.name_of(position.crs) if position.crs else 'not given'}")
-        lines.append("South-west sample: {:.10g}, {:.10g}".format(*place["south_west"]))
-        lines.append("North-east sample: {:.10g}, {:.10g}".format(*place["north_east"]))
-    return facts, lines + [f"Note: {note}" for note in info.notes]
-
-
-def _place(info: HeightmapInfo) -> dict[str, Any]:
-    (rows, cols), position = info.shape, info.map_position
-    return {
-        "crs": position and position.crs,
-        "south_west": position and position.at(0, 0),
-        "north_east": position and position.at(cols - 1, rows - 1),
-    }
+    try:
+        with watching(show):
+            yield
+    finally:
+        if is_terminal and has_shown:
+            print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)

@@ -1,4 +1,13 @@
-"""Files to and from the core's types, with no Blender. Each room imports only from those before it:
+"""Read files into the core's types, and write those types to files. Nothing here needs Blender.
 
-geo, codecs, features, reading, writing, edits, batch.
+To add                                  Go to
+a raster format that GDAL reads         `DRIVERS` in rasters/gdal.py
+any other raster format                 `READERS` in rasters/readers.py
+a vector format that GDAL reads         `FORMATS` in vectors/gdal.py
+a format of points or survey lines      `READERS` in points/readers.py
+a format to write heights in            `WRITERS` in exports/writers.py
+a game engine                           `ENGINES` in exports/engines.py, and exports/level.py
+a command                               batch/commands.py, and its flags in cli.py
+
+heightmaps.py is the way in for ground of any format, and edits/reader.py for edits.
 """

@@ -1,11 +1,11 @@
-"""What all readers and writers share: refusals that name the file and the cause."""
+"""What all readers and writers share: text, JSON, and refusals that name the file and the cause."""
 
 import json
 import mmap
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,13 @@ from ..core.arrays import Floats, Heights
 from ..core.errors import EarthworksError
 
 PathLike = str | os.PathLike[str]
-#: Is told the name of a stage, how many of its steps are done, and how many there are.
-Progress = Callable[[str, int, int], None]
 
-#: How files begin, what they then are, and the suffixes that go with that.
+#: The first bytes of some kinds of file, the name of each kind, and the suffixes that it may have.
 _SIGNATURES = (
     ((b"\x89PNG",), "a PNG image", (".png",)),
     ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "a TIFF image", (".tif", ".tiff")),
     ((b"v/1\x01",), "an OpenEXR image", (".exr",)),
-    ((b"PK\x03\x04",), "a zip archive", (".zip",)),
+    ((b"PK\x03\x04",), "a zip archive", (".zip", ".kmz")),
     ((b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"\xff\xd8\xff\xdb"), "a JPEG image", ()),
     ((b"\x1f\x8b\x08\x00", b"\x1f\x8b\x08\x08"), "a gzip archive", (".gz",)),
     ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), "a web page or XML", ()),
@@ -31,14 +29,14 @@ _SIGNATURES = (
 
 
 class FileError(EarthworksError):
-    """A refusal that names its file already."""
+    """A refusal whose message names its file already."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(printable(message))
+        super().__init__(make_printable(message))
 
 
-def printable(text: str) -> str:
-    """Spell out the bytes of a name that are not UTF-8, which neither Blender nor `print` takes."""
+def make_printable(text: str) -> str:
+    """Escape the bytes of a file's name that are not UTF-8, which Blender and `print` reject."""
     return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
@@ -49,8 +47,11 @@ def as_path(path: object, of: str = "a file") -> Path:
 
 
 @contextmanager
-def naming(path: PathLike) -> Iterator[None]:
-    """Put the file's name before any refusal within, and make the system's errors refusals."""
+def label_errors(path: PathLike) -> Iterator[None]:
+    """Put `path` before any refusal in the block, and turn the system's errors into refusals.
+
+    When these blocks are nested, the innermost one names the file.
+    """
     if "\0" in str(path):
         raise FileError(f"{str(path)!r}: A path cannot hold \\0. In a script, write / for each \\")
     try:
@@ -71,22 +72,70 @@ def naming(path: PathLike) -> Iterator[None]:
         raise FileError(f"{path}: There is not enough memory. Crop or downsample it") from error
 
 
-def quiet(stage: str, done: int, total: int) -> None:
-    """The `Progress` of work that nobody watches."""
-
-
-def damaged(cause: object) -> EarthworksError:
+def explain_damage(cause: object) -> EarthworksError:
+    """Return the refusal to raise for a damaged file. `cause` is a phrase or a library's error."""
     said = " ".join(str(cause).split())[:200].rstrip(".")
     return EarthworksError(f"The file is damaged or cut short ({said}). Export or fetch it again")
 
 
-def require_true_suffix(path: Path) -> None:
-    """Refuse a file that is empty, or that does not hold what its name says."""
+def read_start(path: Path, size: int) -> bytes:
+    """Return up to `size` bytes from the start of a file. An empty file is refused."""
     with path.open("rb") as file:
-        start = file.read(32)
-    if not start:
-        raise EarthworksError("The file is empty. Export or fetch it again")
-    suffix = path.suffix.lower()
+        if start := file.read(size):
+            return start
+    raise EarthworksError("The file is empty. Export or fetch it again")
+
+
+def read_text(path: Path, size: int = -1) -> str:
+    """Decode a file, or its first `size` bytes. Line ends are left as they are.
+
+    The formats that are read as text have letters outside ASCII only in titles and remarks, so
+    a byte that cannot be decoded is replaced and not refused.
+    """
+    with path.open("rb") as file:
+        content = file.read(size)
+    return content.decode(json.detect_encoding(content), "replace")
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        # An integer too long for a float would overflow wherever it is used. As a float it
+        # becomes infinity, which the checks on numbers refuse.
+        return json.loads(text, parse_int=lambda digits: (int, float)[len(digits) > 18](digits))
+    except UnicodeDecodeError as error:
+        raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise EarthworksError(
+            f"This is not valid JSON ({error}). Mend or export it again"
+        ) from error
+
+
+def contains_bytes(path: Path, content: bytes, start: int = 0) -> bool:
+    """Search a file that is not empty, from its end back to the offset `start`."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.rfind(content, start) >= 0
+
+
+def find_companion(path: Path) -> Path | None:
+    """Return `path`, or the same with its suffix in capitals, whichever is a file."""
+    return next(filter(Path.is_file, (path, path.with_suffix(path.suffix.upper()))), None)
+
+
+@contextmanager
+def provide_utf8_name(path: Path) -> Iterator[str]:
+    """Give a name for a library that takes only UTF-8: the path itself, or a link to it."""
+    if make_printable(str(path)) == str(path):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, make_printable(f"file{path.suffix}"))
+        link.symlink_to(path.absolute())
+        yield str(link)
+
+
+def require_true_suffix(path: Path) -> None:
+    """Refuse a file that is empty, or whose first bytes do not go with its suffix."""
+    start, suffix = read_start(path, 32), path.suffix.lower()
     for signatures, kind, suffixes in _SIGNATURES:
         if start.startswith(signatures) and suffix not in suffixes:
             way_out = f"Rename it to {suffixes[0]}" if suffixes else "Get the data itself"
@@ -97,62 +146,28 @@ def require_true_suffix(path: Path) -> None:
 
 
 def require_last_number(text: str, heights: Floats | Heights) -> None:
-    """Refuse a text that breaks off within its last height, such as 24 for 241.5."""
-    broken = re.search(r"-?\d+\Z", text[-40:])
-    if broken and len(heights) > 3 and float(broken[0]) == heights[-1]:
+    """Refuse a text that breaks off within its last height, such as 24 for 241.5.
+
+    The sign of that is a final number whose digits are the start of each of the three before it.
+    """
+    last = re.search(r"-?\d+\Z", text[-40:])
+    if last and len(heights) > 3 and float(last[0]) == heights[-1]:
         before = [str(int(each)) for each in heights[-4:-1] if 20 <= abs(each) < 1e9]
-        if sum(each.startswith(broken[0]) and each != broken[0] for each in before) == 3:
-            raise damaged(f"its last height is {broken[0]}, after {heights[-2]:g}")
-
-
-def beside(path: Path) -> Path | None:
-    """A companion file if it is there, also with its suffix in capitals."""
-    return next(filter(Path.is_file, (path, path.with_suffix(path.suffix.upper()))), None)
-
-
-@contextmanager
-def utf8_name(path: Path) -> Iterator[str]:
-    """Libraries take only names that are UTF-8, so they reach any other through a link."""
-    if printable(str(path)) == str(path):
-        yield str(path)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        link = Path(folder, printable(f"file{path.suffix}"))
-        link.symlink_to(path.absolute())
-        yield str(link)
-
-
-def holds(path: Path, content: bytes, start: int = 0) -> bool:
-    """Whether those bytes occur in a file that is not empty. It is searched from its end."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.rfind(content, start) >= 0
-
-
-def read_text(path: Path, most: int = -1) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(most)
-    except UnicodeDecodeError as error:
-        raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
-
-
-def parse_json(text: str | bytes) -> Any:
-    try:
-        # An integer too long for a float would overflow wherever it is used. Infinity is refused.
-        return json.loads(text, parse_int=lambda digits: (int, float)[len(digits) > 18](digits))
-    except UnicodeDecodeError as error:
-        raise EarthworksError(f"This is not UTF-8 text ({error}). Save it as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise EarthworksError(
-            f"This is not valid JSON ({error}). Mend or export it again"
-        ) from error
+        if sum(each.startswith(last[0]) and each != last[0] for each in before) == 3:
+            raise explain_damage(f"its last height is {last[0]}, after {heights[-2]:g}")
 
 
 def require_version(version: object, newest: int) -> None:
+    """Refuse one of Earthworks' own files if its format is unknown to this release."""
     if not isinstance(version, int | float):
-        raise damaged(f"its version {version!r} is not a whole number")
+        raise explain_damage(f"its version {version!r} is not a whole number")
     if version not in range(1, newest + 1):
         raise EarthworksError(
             f"It has format version {version!r}, and this Earthworks reads up to {newest}. "
             "Update Earthworks"
         )
+
+
+naming = label_errors  # moved
+printable = make_printable  # moved
+damaged = explain_damage  # moved

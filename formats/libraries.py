@@ -1,4 +1,4 @@
-"""Libraries that only some files need, imported when such a file comes."""
+"""Import the libraries that only some files need, when such a file comes."""
 
 import ctypes
 import sys
@@ -12,16 +12,16 @@ from typing import Any
 from ..core.errors import EarthworksError
 
 #: The packages that the release zips bring: GDAL for vectors, PROJ, and GDAL for rasters.
-BUNDLED = ("pyogrio", "pyproj", "rasterio")
+_BUNDLED = ("pyogrio", "pyproj", "rasterio")
 
 _IN_BLENDER = ", or in Blender install the Earthworks release zip for your platform"
 
-#: For a library that its host keeps off the import path, what to call to have it put there.
+#: For a library that Blender keeps off the import path, the function that puts it there.
 providers: dict[str, Callable[[], None]] = {}
 
 
-def library(package: str, purpose: str) -> Any:
-    """Import a package, or say that `purpose` needs it."""
+def import_library(package: str, purpose: str) -> Any:
+    """Import a package, or refuse with the words that `purpose`, such as "A GeoTIFF", needs it."""
     if package in providers and not find_spec(package):
         providers.pop(package)()
     try:
@@ -31,12 +31,12 @@ def library(package: str, purpose: str) -> Any:
             raise EarthworksError(
                 f"{purpose} needs pyogrio, which is not made for Windows on Arm. Save it as GeoJSON"
             ) from error
-        in_blender = package in (*BUNDLED, "OpenImageIO")
+        in_blender = package in (*_BUNDLED, "OpenImageIO")
         raise EarthworksError(
             f"{purpose} needs the {package} package ({error}). "
             f"Run `pip install {package}`{_IN_BLENDER if in_blender else ', outside Blender'}"
         ) from error
-    if package in BUNDLED:
+    if package in _BUNDLED:
         _skip_destructors_at_exit(package)
     return module
 
@@ -45,12 +45,17 @@ def library(package: str, purpose: str) -> Any:
 def _skip_destructors_at_exit(package: str) -> None:
     """Keep a program that links PROJ, as Debian's Blender does, from crashing as it exits.
 
-    A wheel's own copy of PROJ shares that one's C++ globals, and both would destroy them. Exit
-    handlers run from the last to the first, so after `package` has loaded, these two come before
-    its destructors: one flushes the output, and the other ends the process with its exit status.
+    A wheel's copy of PROJ shares the C++ globals of the program's copy, and both would destroy
+    them. Python's `atexit` runs too early to help, before the program's own shutdown and without
+    its exit status. C's exit handlers run from the last to the first. So the two that are added
+    here, once `package` has loaded, come before its destructors: one flushes the output, and the
+    other ends the process.
     """
     if sys.platform == "linux":
         program = ctypes.CDLL(None)
         if hasattr(program, "proj_context_create") and hasattr(program, "on_exit"):
             program.on_exit(program._exit, None)
             program["__cxa_atexit"](program.fflush, None, None)
+
+
+library = import_library  # moved

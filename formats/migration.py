@@ -5,7 +5,6 @@ Only this module and `scene/migration.py`, which does the same for .blend files,
 
 import json
 import struct
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,38 +13,37 @@ import numpy as np
 
 from ..core.errors import EarthworksError
 from .files import parse_json, require_version
-from .geo import maps
-from .libraries import library
+from .rasters.gdal import extract_crs
 
-#: Raise it, with a step here, when what is stored changes its meaning or an option its default.
+#: Raise this, and add a step here, when stored data changes its meaning or an option its default.
 FORMAT_VERSION = 2
 
 #: What format 1 took an option to be if a file lacked it, where that is no longer its default.
 _DEFAULTS_IN_1 = {"meet": False, "independent": False}
 
 
-def implied_options(version: object) -> dict[str, Any]:
-    """The options that edits of some format have unless they say otherwise."""
+def imply_options(version: object) -> dict[str, Any]:
+    """Return the options that edits of some format have unless they say otherwise."""
     require_version(version, FORMAT_VERSION)
     return dict(_DEFAULTS_IN_1) if version == 1 else {}
 
 
-def preset_options(saved: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of a saved preset. One of format 1 names no version."""
+def upgrade_preset(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options of a saved preset. One of format 1 names no version."""
     options = dict(saved)
-    return implied_options(options.pop("version", 1)) | options
+    return imply_options(options.pop("version", 1)) | options
 
 
-def map_position(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a `MapPosition`. Format 1 could keep a GeoTIFF's keys beside its `crs`."""
+def upgrade_map_position(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields of a `MapPosition`. Format 1 could keep a GeoTIFF's keys beside its CRS."""
     fields = dict(stored)
     if keys := fields.pop("geo_keys", None):
-        fields["crs"] = _crs_of_keys(keys) or fields["crs"]
+        fields["crs"] = extract_crs("GTiff", {"a.tif": _make_tiff(keys)}) or fields["crs"]
     return fields
 
 
-def level_hashes(manifest: Mapping[str, Any], folder: Path) -> dict[str, str]:
-    """The hash of each file of an exported level. Format 1 left the heights' to their companion."""
+def upgrade_level_hashes(manifest: Mapping[str, Any], folder: Path) -> dict[str, str]:
+    """Return the hash of each file of a level. Format 1 left the heights' to their sidecar."""
     hashes, heights = dict(manifest["sha256"]), Path(str(manifest.get("heights")))
     companion = folder / f"{heights.name}.json"
     if heights.name not in hashes and companion.is_file():
@@ -55,17 +53,9 @@ def level_hashes(manifest: Mapping[str, Any], folder: Path) -> dict[str, str]:
     return hashes
 
 
-def _crs_of_keys(geo_keys: str) -> str | None:
-    rasterio = library("rasterio", "A map position from a GeoTIFF")
-    with warnings.catch_warnings(), rasterio.Env(GTIFF_REPORT_COMPD_CS="YES"):
-        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        with rasterio.MemoryFile(_tiff_with(geo_keys)) as memory, memory.open() as file:
-            wkt = file.crs.to_wkt(version="WKT2_2019") if file.crs else None
-    return maps.shortest(wkt) if wkt and "ENGCRS[" not in wkt else None
-
-
-def _tiff_with(geo_keys: str) -> bytes:
-    """A TIFF of one sample that has some GeoTIFF keys, for GDAL to make a CRS of."""
+def _make_tiff(geo_keys: str) -> bytes:
+    """Return a TIFF of one sample that has some GeoTIFF keys, for GDAL to make a CRS of."""
+    # Each key is four shorts: its code, the tag that holds its value, a count, and an offset.
     directory, doubles, texts = [], b"", b""
     try:
         for code, value in sorted((int(k), v) for k, v in dict(json.loads(geo_keys)).items()):
@@ -91,3 +81,8 @@ def _tiff_with(geo_keys: str) -> bytes:
     table = b"".join(struct.pack("<HHII", *tag) for tag in tags)
     header = struct.pack("<4sI", b"II*", 8 + len(data))
     return header + data + struct.pack("<H", len(tags)) + table + bytes(4)
+
+
+implied_options = imply_options  # moved
+preset_options = upgrade_preset  # moved
+map_position = upgrade_map_position  # moved

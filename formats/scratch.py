@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile, gettempdir
 from typing import IO
 
-from .files import naming
+from .files import label_errors
 
 #: More bytes than this go to a temporary file.
 _IN_MEMORY = 32 << 20
@@ -19,7 +19,7 @@ class Scratch:
         self._sizes: list[int] = []
 
     def add(self, block: bytes) -> None:
-        with naming(gettempdir()):
+        with label_errors(gettempdir()):
             self._sizes.append(self._file.write(block))
             self._file.flush()  # a full disk must show now, and not halfway through the commit
 
@@ -29,6 +29,9 @@ class Scratch:
 
 
 @contextmanager
-def scratch() -> Iterator[Scratch]:
+def open_scratch() -> Iterator[Scratch]:
     with SpooledTemporaryFile(_IN_MEMORY) as file:
         yield Scratch(file)
+
+
+scratch = open_scratch  # moved

@@ -1,1 +1,1 @@
-"""The command line's jobs, which grade ground of any size a piece at a time."""
+"""The command line's work: its commands, and jobs that grade ground of any size piece by piece."""

@@ -1,1 +1,1 @@
-"""Edits from the features of a vector file, and to GeoJSON."""
+"""Edits from the features of a vector file (reader.py), and to GeoJSON (writer.py)."""

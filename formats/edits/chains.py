@@ -1,6 +1,7 @@
 """Find the pieces of a map's lines that continue one another.
 
-A map cuts a road wherever its name, its lanes or its bridge changes, and at many junctions.
+A map cuts a road wherever its name, its lanes or its bridge changes, and at many junctions. At each
+node the ends are paired, the straightest first, and chains are then followed from pair to pair.
 """
 
 import math
@@ -16,55 +17,56 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
-from ...core.geometry.lines import stations_of
+from ...core.geometry.lines import measure_stations
 from ...core.progress import checkpoint
 from .shapes import SAME_PLACE
 from .tags import Tags
 
-#: In metres: a heading is taken over this length.
+#: The heading of a line's end is taken over this many metres.
 _HEADING_LENGTH = 5.0
-#: In degrees: the sharpest turn by which a line runs on through a junction, and one of one name.
+#: In degrees: the sharpest turn by which a road runs on through a junction, and the same for a
+#: road that keeps its name.
 _SHARPEST, _SHARPEST_BY_NAME = 50.0, 100.0
-#: More ends than this in one node are no junction, and would take long to pair.
+#: A node with more ends than this is no real junction, and its ends would take long to pair.
 _MOST_ENDS = 32
 
-Node = tuple[int, int]
+#: A place on the plan, rounded to steps of `SAME_PLACE`.
+NodeKey = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    """One line of a file, as the corridor that it would be alone."""
+class MapLine:
+    """One line of a file, as the corridor that it would be by itself."""
 
     edit: Corridor
     tags: Tags
-    #: Its place among the file's edits.
-    place: int
-    #: Only pieces for which this is equal can be one corridor.
+    #: The line's index among the file's edits.
+    index: int
+    #: Only lines for which this is equal can be one corridor.
     settings: object
 
     @cached_property
     def plan(self) -> Floats:
-        points = self.edit.points[:, :2]
-        return lines.looped(points) if self.edit.closed else points
+        return trace_plan(self.edit)
 
     @cached_property
     def length(self) -> float:
-        return float(stations_of(self.plan)[-1])
+        return float(measure_stations(self.plan)[-1])
 
 
 class Leg(NamedTuple):
-    """A piece, as it is entered by one of its ends."""
+    """A line, travelled from one of its ends."""
 
-    piece: Piece
+    line: MapLine
     backward: bool
 
     @property
     def plan(self) -> Floats:
-        return self.piece.plan[:: -1 if self.backward else 1]
+        return self.line.plan[:: -1 if self.backward else 1]
 
     @property
     def reversed(self) -> "Leg":
-        return Leg(self.piece, not self.backward)
+        return Leg(self.line, not self.backward)
 
 
 class Chain(NamedTuple):
@@ -72,56 +74,57 @@ class Chain(NamedTuple):
     closed: bool
 
 
-def node_at(point: Floats) -> Node:
-    return round(point[0] / SAME_PLACE), round(point[1] / SAME_PLACE)
+def trace_plan(edit: Corridor) -> Floats:
+    """Return a corridor's (n, 2) points. Those of a closed one end with the first."""
+    return lines.close_loop(edit.points[:, :2]) if edit.closed else edit.points[:, :2]
 
 
-def nodes_along(plan: Floats) -> list[Node]:
+def round_to_nodes(plan: Floats) -> list[NodeKey]:
     return list(map(tuple, np.rint(plan / SAME_PLACE).astype(np.int64).tolist()))
 
 
-def around(node: Node) -> Iterator[Node]:
-    """The node and those beside it, to which rounding may have sent a point in the same place."""
+def list_neighbours(node: NodeKey) -> Iterator[NodeKey]:
+    """Yield a node and the eight around it, to which rounding may send the same place."""
     return ((node[0] + east, node[1] + north) for east in (0, -1, 1) for north in (0, -1, 1))
 
 
-def chained(pieces: Sequence[Piece]) -> list[Chain]:
-    """Put each piece in one chain, which runs the way that its first piece in the file does."""
-    leaving: defaultdict[Node, list[Leg]] = defaultdict(list)
-    passed: set[Node] = set()
-    for piece in pieces:
-        nodes = nodes_along(piece.plan)
-        passed.update(nodes if piece.edit.closed else set(nodes) - {nodes[0], nodes[-1]})
-        if not piece.edit.closed:
+def find_chains(map_lines: Sequence[MapLine]) -> list[Chain]:
+    """Put each line in one chain, which runs the way that its first line in the file does."""
+    leaving: defaultdict[NodeKey, list[Leg]] = defaultdict(list)
+    passed: set[NodeKey] = set()
+    for line in map_lines:
+        nodes = round_to_nodes(line.plan)
+        passed.update(nodes if line.edit.closed else set(nodes) - {nodes[0], nodes[-1]})
+        if not line.edit.closed:
             for node, backward in (nodes[0], False), (nodes[-1], True):
-                known = next((each for each in around(node) if each in leaving), node)
-                leaving[known].append(Leg(piece, backward))
+                known = next((each for each in list_neighbours(node) if each in leaving), node)
+                leaving[known].append(Leg(line, backward))
         checkpoint()
     partners: dict[Leg, Leg] = {}
     for node, legs in leaving.items():
-        for one, other in _pairs(legs, junction=len(legs) > 2 or node in passed):
+        for one, other in _pair_legs(legs, is_junction=len(legs) > 2 or node in passed):
             if one not in partners and other not in partners:
                 partners[one], partners[other] = other, one
         checkpoint()
     chains: list[Chain] = []
-    used: set[Piece] = set()
-    for piece in pieces:
-        if piece not in used:
-            chains.append(_chain_through(piece, partners))
-            used.update(leg.piece for leg in chains[-1].legs)
+    used: set[MapLine] = set()
+    for line in map_lines:
+        if line not in used:
+            chains.append(_follow_chain(line, partners))
+            used.update(leg.line for leg in chains[-1].legs)
     return chains
 
 
-def _pairs(legs: Sequence[Leg], *, junction: bool) -> list[tuple[Leg, Leg]]:
-    """The pairs among the legs that leave a node which could be one line, the likeliest first."""
+def _pair_legs(legs: Sequence[Leg], *, is_junction: bool) -> list[tuple[Leg, Leg]]:
+    """Of the legs that leave a node, return the pairs that could be one road, the best first."""
     if len(legs) > _MOST_ENDS:
         return []
-    pairs = [(a, b) for a, b in combinations(legs, 2) if a.piece.settings == b.piece.settings]
-    if not junction:
+    pairs = [(a, b) for a, b in combinations(legs, 2) if a.line.settings == b.line.settings]
+    if not is_junction:
         return pairs
-    headings, found = {leg: _heading(leg) for leg in legs}, []
+    headings, found = {leg: _measure_heading(leg) for leg in legs}, []
     for one, other in pairs:
-        a, b = one.piece.tags, other.piece.tags
+        a, b = one.line.tags, other.line.tags
         turn = abs((headings[one] - headings[other]) % 360 - 180)
         named = bool(a.name) and a.name == b.name
         runs_on = turn <= _SHARPEST_BY_NAME if named else a.rank == b.rank and turn <= _SHARPEST
@@ -130,20 +133,20 @@ def _pairs(legs: Sequence[Leg], *, junction: bool) -> list[tuple[Leg, Leg]]:
     return [pair for _, pair in sorted(found, key=lambda each: each[0])]
 
 
-def _heading(leg: Leg) -> float:
-    east, north = lines.at_stations(leg.plan, np.array([_HEADING_LENGTH]))[0] - leg.plan[0]
+def _measure_heading(leg: Leg) -> float:
+    east, north = lines.interpolate_line(leg.plan, np.array([_HEADING_LENGTH]))[0] - leg.plan[0]
     return math.degrees(math.atan2(north, east))
 
 
-def _chain_through(piece: Piece, partners: dict[Leg, Leg]) -> Chain:
-    def onward(start: Leg) -> list[Leg]:
+def _follow_chain(line: MapLine, partners: dict[Leg, Leg]) -> Chain:
+    def follow(start: Leg) -> list[Leg]:
         legs = [start]
         while (leg := partners.get(legs[-1].reversed)) and leg != start:
             legs.append(leg)
         return legs
 
-    ahead = onward(Leg(piece, backward=False))
-    if piece.edit.closed or ahead[-1].reversed in partners:
+    ahead = follow(Leg(line, backward=False))
+    if line.edit.closed or ahead[-1].reversed in partners:
         return Chain(ahead, closed=True)
-    behind = onward(Leg(piece, backward=True))[1:]
+    behind = follow(Leg(line, backward=True))[1:]
     return Chain([leg.reversed for leg in behind[::-1]] + ahead, closed=False)

@@ -1,30 +1,30 @@
-"""What a feature's properties say of it, in OpenStreetMap's words."""
+"""Read what a feature is from its properties, which are taken to be OpenStreetMap's tags."""
 
 import re
 from typing import NamedTuple
 
-from ..features.plain import Feature
+from ..vectors.features import Feature
 
-#: In metres: a lane, and a road of which nothing is known.
-LANE, USUAL_WIDTH = 3.5, 8.0
+#: In metres: the width of a lane, and of a road of which nothing is known.
+_LANE, USUAL_WIDTH = 3.5, 8.0
 
-#: From the largest down. The slip roads of a class come just after it.
+#: The classes, from the largest down. The slip roads of a class rank just after that class.
 _WATERWAYS = "river", "canal", "stream", "drain", "ditch"
 _HIGHWAYS = (
     "motorway", "trunk", "primary", "secondary", "tertiary", "unclassified", "residential",
     "living_street", "service", "track",
 )  # fmt: skip
-#: The words for no, and those of the shapefiles made from the map.
+#: The words for no, with those of the shapefiles that are made from the map.
 _NO = ("", "no", "none", "false", "f", "0", "0.0")
-#: In metres. Anything wider is a slip of the pen, or in another unit.
+#: In metres. A greater width is a typing error, or is in another unit.
 _WIDEST_ROAD, _WIDEST_RIVER = 100.0, 5000.0
 #: How GDAL, and so QGIS, keeps the tags that have no column: "bridge"=>"yes", or the same as JSON.
 _PACKED = re.compile(r'"([\w:]+)"\s*(?:=>|:)\s*"((?:[^"\\]|\\.)*)"')
 #: Tunnels that run on the ground, with only a building or a roof above.
 _ON_GROUND = ("building_passage", "avalanche_protector", "passage", "covered")
-#: The keys under which vector tiles, Overture and OpenStreetMap say it in other ways.
+#: Other keys under which vector tiles, Overture and OpenStreetMap name a bridge or a tunnel.
 _STRUCTURES = ("brunnel", "structure", "location", "man_made", "building", "road_flags")
-_ALOFT = re.compile(
+_OFF_GROUND = re.compile(
     r"(bridge|viaduct|tunnel|under(ground|water)|overhead|rooftop)$|.*\bis_(bridge|tunnel)\b"
 )
 _NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
@@ -40,76 +40,79 @@ _UNITS = {
 
 class Tags(NamedTuple):
     name: str
-    #: As the option of that name has it.
+    #: "road", "water" or "ground", as for the option of that name.
     surface: str
-    #: Lines with a lower one take precedence: water, and then roads from the largest down.
+    #: Lines of a lower rank take precedence: water, and then roads from the largest down.
     rank: int
-    #: In metres, if it says.
+    #: In metres, if the feature gives a width or its lanes.
     width: float | None
-    #: Whether it is on a bridge or in a tunnel.
+    #: Whether the feature is on a bridge or in a tunnel.
     off_ground: bool
     roundabout: bool
-    #: Whether it is a road or a railway.
+    #: Whether the feature is a road or a railway.
     is_way: bool
     building: bool
 
 
-def tags_of(feature: Feature) -> Tags:
+def parse_tags(feature: Feature) -> Tags:
     properties = dict(feature.properties)
     for key in ("other_tags", "all_tags", "tags"):
         packed = properties.get(key)
         if isinstance(packed, str | dict):
-            properties = (
-                dict(_PACKED.findall(packed) if isinstance(packed, str) else packed) | properties
-            )
+            more = dict(_PACKED.findall(packed) if isinstance(packed, str) else packed)
+            properties = more | properties
 
-    def word(key: str) -> str:
+    def get_tag(key: str) -> str:
+        """Return a value in lower case, or "" if it is missing or means no."""
         text = str(properties.get(key)).replace("\0", "").strip().lower()
         return "" if text in _NO else text
 
-    kind = word("fclass")  # as Geofabrik's shapefiles have it
-    highway = word("highway") or kind * (re.sub(r"_link|_grade\d", "", kind) in _HIGHWAYS)
-    waterway = word("waterway") or kind * (kind in (*_WATERWAYS, "water", "reservoir", "riverbank"))
+    kind = get_tag("fclass")  # as Geofabrik's shapefiles have it
+    highway = get_tag("highway") or kind * (re.sub(r"_link|_grade\d", "", kind) in _HIGHWAYS)
+    waterway = get_tag("waterway") or kind * (
+        kind in (*_WATERWAYS, "water", "reservoir", "riverbank")
+    )
     if waterway in ("dam", "weir"):
         waterway = ""
-    wet = waterway or word("natural") == "water" or word("landuse") in ("reservoir", "basin")
+    wet = waterway or get_tag("natural") == "water" or get_tag("landuse") in ("reservoir", "basin")
     surface = "road" if highway else "water" if wet else "ground"
     flags = "bridge", "tunnel", "is_bridge", "is_tunnel"
-    off_ground = any(word(key) not in ("", *_ON_GROUND) for key in flags)
-    rank = 2 * _place(highway.removesuffix("_link"), _HIGHWAYS) + highway.endswith("_link")
+    off_ground = any(get_tag(key) not in ("", *_ON_GROUND) for key in flags)
+    rank = 2 * _find_rank(highway.removesuffix("_link"), _HIGHWAYS) + highway.endswith("_link")
     if surface == "water":
-        rank = _place(waterway, _WATERWAYS) - len(_WATERWAYS) - 1
+        rank = _find_rank(waterway, _WATERWAYS) - len(_WATERWAYS) - 1
     widest = _WIDEST_RIVER if surface == "water" else _WIDEST_ROAD
-    widths = _largest(word("width")), LANE * _largest(word("lanes"))
+    widths = _parse_lengths(get_tag("width")), _LANE * _parse_lengths(get_tag("lanes"))
     return Tags(
         feature.name,
         surface,
         rank,
         next((width for width in widths if 0 < width <= widest), None),
-        off_ground=off_ground or any(_ALOFT.match(word(key)) for key in _STRUCTURES),
-        roundabout=word("junction") in ("roundabout", "circular"),
-        is_way=bool(highway or word("railway") or kind == "rail"),
-        building=bool(word("building") or kind == "building"),
+        off_ground=off_ground or any(_OFF_GROUND.match(get_tag(key)) for key in _STRUCTURES),
+        roundabout=get_tag("junction") in ("roundabout", "circular"),
+        is_way=bool(highway or get_tag("railway") or kind == "rail"),
+        building=bool(get_tag("building") or kind == "building"),
     )
 
 
-def _place(word: str, words: tuple[str, ...]) -> int:
+def _find_rank(word: str, words: tuple[str, ...]) -> int:
     return words.index(word) if word in words else len(words)
 
 
-def _largest(text: str) -> float:
-    """The largest of a list of lengths as people type them, in metres. Zero if there is none.
+def _parse_lengths(text: str) -> float:
+    """Return the largest of a list of lengths as people type them, in metres, or else zero.
 
-    >>> [round(_largest(text), 2) for text in ("7.5 m", "7,5", "2;3", "4-6", "16'6\\"", "wide")]
+    >>> texts = "7.5 m", "7,5", "2;3", "4-6", "16'6\\"", "wide"
+    >>> [round(_parse_lengths(text), 2) for text in texts]
     [7.5, 7.5, 3.0, 5.0, 5.03, 0.0]
     """
     text = text.replace("\u2032", "'").replace("\u2033", '"').replace(", ", ";").replace(",", ".")
     # Tools that merge ways write a list, which a table then holds as text.
     parts = re.findall(r"[^\s'\"\[\];][^'\";\]]*", text) if text[:1] == "[" else text.split(";")
-    return max((_metres(" ".join(part.split())) for part in parts), default=0.0)
+    return max((_parse_length(" ".join(part.split())) for part in parts), default=0.0)
 
 
-def _metres(text: str) -> float:
+def _parse_length(text: str) -> float:
     if found := _FEET_AND_INCHES.fullmatch(text):
         return (float(found[1]) + float(found[2] or 0) / 12) * _UNITS["ft"]
     if found := _LENGTH.fullmatch(text):

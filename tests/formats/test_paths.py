@@ -13,7 +13,7 @@ import pytest
 
 import earthworks as ew
 from earthworks import cli
-from earthworks.formats.writing.heightmaps import WRITTEN_SUFFIXES
+from earthworks.formats.exports.writers import WRITTEN_SUFFIXES
 from support import box
 from support.files import LATIN_1, posix_only, pyramid, ramp
 

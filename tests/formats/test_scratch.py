@@ -2,7 +2,7 @@
 
 import tracemalloc
 
-from earthworks.formats.scratch import scratch
+from earthworks.formats.scratch import open_scratch
 
 MB = 1 << 20
 
@@ -10,7 +10,7 @@ MB = 1 << 20
 def test_much_comes_back_in_order_and_little_is_held():
     tracemalloc.start()
     try:
-        with scratch() as blocks:
+        with open_scratch() as blocks:
             for number in range(128):
                 blocks.add(bytes([number]) * (MB + number))
             found = [(block[0], block[-1], len(block)) for block in blocks]

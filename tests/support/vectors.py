@@ -9,7 +9,7 @@ import pyproj
 import shapely
 
 import earthworks as ew
-from earthworks.core.field.map_position import MapPosition
+from earthworks.core.field.grid import MapPosition
 
 #: Where the south-west sample of `mapped` ground lies in UTM zone 32N.
 CORNER = 500_000, 5_200_000

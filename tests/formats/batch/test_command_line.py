@@ -77,7 +77,7 @@ def test_the_flags_are_these(run, command):
     listed = " ".join(re.findall(r"^  (-\S.*?)(?:  |$)", out, re.MULTILINE))
     flags = set(re.findall(r"(?<!\S)--?[a-z-]+", listed))
     assert (status, flags) == (0, {"-h", "--help", *" ".join(FLAGS[command]).split()})
-    manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/command-line.md").read_text(encoding="utf-8")
     assert not [flag for flag in f"{READING} {WRITING}".split() if f"`{flag}" not in manual]
 
 
@@ -153,7 +153,8 @@ def test_long_work_shows_progress_apart_from_the_result(run, monkeypatch):
     clock = itertools.count(step=10)
     monkeypatch.setattr(cli.time, "monotonic", lambda: next(clock))
     _, out, err = run(f"{APPLY} --json")
-    assert err == "Surveying 50%\nSurveying 100%\nGrading 100%\n"
+    assert err.startswith("Reading 0%\n")
+    assert err.endswith("Surveying 50%\nSurveying 100%\nGrading 100%\n")
     assert json.loads(out)["fill"] == 1200
 
 

@@ -14,11 +14,13 @@ import shapely
 from PIL import Image
 
 import earthworks as ew
-from earthworks.formats.batch import jobs, workers
-from earthworks.formats.batch.workers import Workers, hired
-from earthworks.formats.codecs import gdal
-from earthworks.formats.reading.source import Hints
-from earthworks.formats.writing.heightmaps import Format
+from earthworks.core.progress import watching
+from earthworks.formats.batch import workers
+from earthworks.formats.batch.jobs import BatchJob, run_job
+from earthworks.formats.batch.workers import Workers, hire_workers
+from earthworks.formats.exports.heightmaps import ExportOptions
+from earthworks.formats.rasters import gdal
+from earthworks.formats.rasters.raster import Hints
 from support import box, hills, same_bits
 from support.files import (
     contents,
@@ -46,7 +48,7 @@ def job(tmp_path):
         ew.Corridor([(20, -9), (150, 900), (60, 2190)], width=9.0, target="follow", smoothing=60.0),
     ]
     ew.write_edits(edits, tmp_path / "edits.json", ew.read_heightmap(dem))
-    return jobs.Job(heightmap=[dem], edits=tmp_path / "edits.json", output=tmp_path / "out.tif")
+    return BatchJob(heightmap=[dem], edits=tmp_path / "edits.json", output=tmp_path / "out.tif")
 
 
 def in_memory(job):
@@ -55,7 +57,7 @@ def in_memory(job):
 
 
 def test_a_stream_has_the_bits_and_volumes_of_the_whole(job):
-    report, (ground, graded) = jobs.run(job, Workers()), in_memory(job)
+    report, (ground, graded) = run_job(job, Workers()), in_memory(job)
     assert same_bits(stored(job.output)[::-1], graded.heights)
     whole = ew.volumes(ground, graded)
     assert min(whole.cut, whole.fill) > 1000
@@ -69,7 +71,9 @@ def test_a_stream_has_the_bits_and_volumes_of_the_whole(job):
 def test_other_formats_have_the_bytes_that_the_api_writes(job, tmp_path, name, options):
     for folder in ("job", "api"):
         (tmp_path / folder).mkdir()
-    jobs.run(replace(job, output=tmp_path / "job" / name, form=Format(**options)), Workers())
+    run_job(
+        replace(job, output=tmp_path / "job" / name, options=ExportOptions(**options)), Workers()
+    )
     ew.write_heightmap(in_memory(job)[1], tmp_path / "api" / name, **options)
     assert contents(tmp_path / "job") == contents(tmp_path / "api") != {}
 
@@ -79,17 +83,17 @@ def test_a_set_of_tiles_is_graded_as_one_terrain(job, tmp_path, suffix):
     (tmp_path / "set").mkdir()
     ground, graded = in_memory(job)
     ew.write_heightmap(ground, tmp_path / "set" / f"t{suffix}", tile_size=300)
-    jobs.run(replace(job, heightmap=[tmp_path / "set"]), Workers())
+    run_job(replace(job, heightmap=[tmp_path / "set"]), Workers())
     assert same_bits(ew.read_heightmap(job.output).heights, graded.heights)
 
 
-@pytest.mark.parametrize("form", [Format(), Format(tile_size=513)])
+@pytest.mark.parametrize("form", [ExportOptions(), ExportOptions(tile_size=513)])
 def test_memory_does_not_grow_with_the_terrain(tmp_path, form):
     peaks = []
     for rows in (1536, 9216):
         dem = geotiff(tmp_path / "dem.tif", np.ones((rows, 512), np.float32), compress="deflate")
         tracemalloc.start()
-        jobs.run(jobs.Job(heightmap=[dem], output=tmp_path / "out.tif", form=form), Workers())
+        run_job(BatchJob(heightmap=[dem], output=tmp_path / "out.tif", options=form), Workers())
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
@@ -97,33 +101,33 @@ def test_memory_does_not_grow_with_the_terrain(tmp_path, form):
 
 def test_a_stream_of_several_spans_has_the_bytes_of_one_write(tmp_path):
     dem = geotiff(tmp_path / "dem.tif", np.add.outer(np.arange(520), np.arange(8200)).astype("f4"))
-    jobs.run(jobs.Job(heightmap=[dem], output=tmp_path / "streamed.tif"), Workers())
+    run_job(BatchJob(heightmap=[dem], output=tmp_path / "streamed.tif"), Workers())
     ew.write_heightmap(ew.read_heightmap(dem), tmp_path / "whole.tif")
     assert (tmp_path / "streamed.tif").read_bytes() == (tmp_path / "whole.tif").read_bytes()
 
 
 def test_a_road_does_not_decode_the_ground_again_and_again(job, monkeypatch):
-    decode, samples = gdal._pixels, []
+    decode, samples = gdal._read_pixels, []
 
     def counted(*given):
         pixels = decode(*given)
         samples.append(pixels.size)
         return pixels
 
-    monkeypatch.setattr(gdal, "_pixels", counted)
-    jobs.run(job, Workers())
+    monkeypatch.setattr(gdal, "_read_pixels", counted)
+    run_job(job, Workers())
     assert 1100 * 90 <= sum(samples) <= 3 * 1100 * 90
 
 
 def test_an_interrupted_job_leaves_everything_as_it_was(job, tmp_path):
-    def interrupt(stage, done, total):
-        if (stage, done) == ("Grading", 2):
+    def interrupt(stage):
+        if stage and stage.name == "Grading" and stage.share > 0.5:
             raise KeyboardInterrupt
 
     before = contents(tmp_path)
     for output in (job.heightmap[0], tmp_path / "out.png"):
-        with pytest.raises(KeyboardInterrupt):
-            jobs.run(replace(job, output=output, picture=tmp_path / "p.png"), Workers(interrupt))
+        with pytest.raises(KeyboardInterrupt), watching(interrupt):
+            run_job(replace(job, output=output, picture=tmp_path / "p.png"), Workers())
     assert contents(tmp_path) == before
 
 
@@ -131,7 +135,7 @@ def pad_on_pyramid(tmp_path, corner, encoding="terrarium"):
     """A job with a pad of 600 map metres, centred on the north-west corner of a deepest tile."""
     x, y = (axis[0, 0] for axis in pixel_centres(14, *corner, 10**3))
     ring = [*box(x - 300, y - 300, x + 300, y + 300), (x - 300, y - 300)]
-    job = jobs.Job(
+    job = BatchJob(
         heightmap=[tmp_path / "tiles"],
         hints=Hints(encoding=encoding),
         edits=geojson(tmp_path / "pad.json", feature("Polygon", [ring]), **MERCATOR),
@@ -145,7 +149,7 @@ def pad_on_pyramid(tmp_path, corner, encoding="terrarium"):
 def test_every_level_of_a_pyramid_is_graded_and_only_where_it_must(tmp_path, encoding, step):
     tiles = pyramid(tmp_path / "tiles", encoding)
     job, pad = pad_on_pyramid(tmp_path, (8561, 5761), encoding)
-    report = jobs.run(job, Workers())
+    report = run_job(job, Workers())
     middle = pixel_centres(12, 2140, 1440, 1)[1].item()
     to_metres = 1 / np.cosh(middle / 6378137)  # the cosine of the latitude
     fill = 0
@@ -169,7 +173,7 @@ def test_tiles_that_no_edit_meets_are_not_even_read(tmp_path):
     tiles[14, 8562, 5763].write_bytes(b"never read")
     job, _ = pad_on_pyramid(tmp_path, (8561, 5761))
     before = contents(tmp_path / "tiles")
-    jobs.run(replace(job, output=tmp_path / "tiles"), Workers())
+    run_job(replace(job, output=tmp_path / "tiles"), Workers())
     after = contents(tmp_path / "tiles")
     assert after.keys() == before.keys()
     assert sum(after[name] != before[name] for name in before) == 6
@@ -178,7 +182,7 @@ def test_tiles_that_no_edit_meets_are_not_even_read(tmp_path):
 def test_moving_an_edit_gives_a_pyramids_ground_back(tmp_path):
     pyramid(tmp_path / "tiles")
     for corner in ((8561, 5761), (8563, 5763)):
-        jobs.run(pad_on_pyramid(tmp_path, corner)[0], Workers())
+        run_job(pad_on_pyramid(tmp_path, corner)[0], Workers())
     ground, out = contents(tmp_path / "tiles"), contents(tmp_path / "out")
     for name in ("14/8560/5760.png", "14/8561/5761.png", "13/4280/2880.png"):
         assert out[name] == ground[name]
@@ -190,9 +194,9 @@ def test_a_copy_of_the_pyramid_is_written_to_but_another_pyramid_is_not(tmp_path
     pyramid(tmp_path / "other", "terrain-rgb")
     job, _ = pad_on_pyramid(tmp_path, (8561, 5761))
     shutil.copytree(tmp_path / "tiles", job.output)
-    assert len(jobs.run(job, Workers()).export.paths) == 6
+    assert len(run_job(job, Workers()).export.paths) == 6
     with refused(tmp_path, r"1440\.png: The export would replace"):
-        jobs.run(replace(job, output=tmp_path / "other"), Workers())
+        run_job(replace(job, output=tmp_path / "other"), Workers())
 
 
 @posix_only
@@ -201,7 +205,7 @@ def test_a_pyramids_ground_is_not_lost_through_links(tmp_path):
     job, _ = pad_on_pyramid(tmp_path, (8561, 5761))
     shutil.copytree(tmp_path / "tiles", job.output, copy_function=os.symlink)
     with refused(tmp_path, "link to the ground's own tile"):
-        jobs.run(job, Workers())
+        run_job(job, Workers())
 
 
 def test_the_picture_does_not_take_the_grounds_place(job, tmp_path):
@@ -214,17 +218,17 @@ def test_the_picture_does_not_take_the_grounds_place(job, tmp_path):
         replace(pad_on_pyramid(tmp_path, (8561, 5761))[0], picture=tile),
     ):
         with refused(tmp_path, "The picture needs a file of its own"):
-            jobs.run(wrong, Workers())
+            run_job(wrong, Workers())
 
 
 def test_the_picture_and_the_output_take_their_places_together(job, tmp_path):
-    def block(stage, done, total):
-        if stage == "Grading":
-            for draft in tmp_path.glob(".*.png"):
-                draft.unlink()
+    def block(stage):
+        if stage and stage.name == "Grading":
+            for temporary in tmp_path.glob(".*.png"):
+                temporary.unlink()
 
-    with refused(tmp_path, r"p\.png: "):
-        jobs.run(replace(job, picture=tmp_path / "p.png"), Workers(block))
+    with refused(tmp_path, r"p\.png: "), watching(block):
+        run_job(replace(job, picture=tmp_path / "p.png"), Workers())
 
 
 def test_a_tiles_transparent_pixels_stay_as_they_are(tmp_path):
@@ -232,7 +236,7 @@ def test_a_tiles_transparent_pixels_stay_as_they_are(tmp_path):
     pixels = np.array(Image.open(path).convert("RGBA"))
     pixels[:2, :, 3] = 0
     Image.fromarray(pixels).save(path)
-    jobs.run(pad_on_pyramid(tmp_path, (8561, 5761))[0], Workers())
+    run_job(pad_on_pyramid(tmp_path, (8561, 5761))[0], Workers())
     after = np.array(Image.open(tmp_path / "out/14/8561/5761.png"))
     assert np.array_equal(after[:2], pixels[:2])
     assert np.array_equal(after[..., 3], pixels[..., 3])
@@ -246,23 +250,23 @@ def test_volumes_are_true_at_the_edits_where_a_maps_scale_varies(tmp_path):
     edits = geojson(tmp_path / "a.json", feature("Polygon", [ring], earthworks={"height": 1}))
     true, _ = pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*np.transpose(ring))
     for crop in None, (0, 500_000, 300_000, 900_000):
-        job = jobs.Job(heightmap=[dem], edits=edits, crop=crop, output=tmp_path / "o.tif")
-        assert jobs.run(job, Workers()).volumes.fill == pytest.approx(true, rel=0.005)
+        job = BatchJob(heightmap=[dem], edits=edits, crop=crop, output=tmp_path / "o.tif")
+        assert run_job(job, Workers()).volumes.fill == pytest.approx(true, rel=0.005)
 
 
 @pytest.fixture(scope="module")
 def cluster():
     pytest.importorskip("distributed")
-    with workers.local_cluster(2) as local:
+    with workers.start_local_cluster(2) as local:
         yield local
 
 
 def test_dask_writes_the_same_pyramid(tmp_path, cluster):
     pyramid(tmp_path / "tiles")
     job, _ = pad_on_pyramid(tmp_path, (8562, 5762))
-    alone = jobs.run(job, Workers())
-    with hired(Workers().progress, None, cluster.scheduler_address) as team:
-        shared = jobs.run(replace(job, output=tmp_path / "shared"), team)
+    alone = run_job(job, Workers())
+    with hire_workers(None, cluster.scheduler_address) as team:
+        shared = run_job(replace(job, output=tmp_path / "shared"), team)
     assert contents(tmp_path / "shared") == contents(job.output)
     assert shared.volumes == alone.volumes
 
@@ -270,10 +274,10 @@ def test_dask_writes_the_same_pyramid(tmp_path, cluster):
 def test_a_workers_refusal_reaches_the_user(job, cluster):
     job.heightmap[0].write_bytes(job.heightmap[0].read_bytes()[:-200_000])
     with (
-        hired(Workers().progress, None, cluster.scheduler_address) as team,
+        hire_workers(None, cluster.scheduler_address) as team,
         pytest.raises(ew.EarthworksError, match=r"dem\.tif: The file is damaged"),
     ):
-        jobs.run(replace(job, edits=None), team)
+        run_job(replace(job, edits=None), team)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
@@ -281,14 +285,14 @@ def test_dask_writes_the_same_bytes_when_its_workers_are_killed(job, tmp_path, c
     dem = geotiff(tmp_path / "long.tif", hills((6000, 90)).heights)
     job, killed = replace(job, heightmap=[dem]), []
 
-    def kill(stage, done, total):
-        if stage == "Grading" and done in (1, 2):
-            killed.append(list(cluster.workers.values())[done - 1].pid)
+    def kill(stage):
+        if stage and stage.name == "Grading" and len(killed) < 2:
+            killed.append(list(cluster.workers.values())[len(killed)].pid)
             os.kill(killed[-1], signal.SIGKILL)
 
-    alone = jobs.run(job, Workers())
-    with hired(kill, None, cluster.scheduler_address) as team:
-        shared = jobs.run(replace(job, output=tmp_path / "shared.tif"), team)
+    alone = run_job(job, Workers())
+    with hire_workers(None, cluster.scheduler_address) as team, watching(kill):
+        shared = run_job(replace(job, output=tmp_path / "shared.tif"), team)
     assert len(set(killed)) == 2
     assert (tmp_path / "shared.tif").read_bytes() == job.output.read_bytes()
     assert shared.volumes == alone.volumes
@@ -303,6 +307,6 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         address = "tcp://{}:{}".format(*silent.getsockname())
         with (
             pytest.raises(ew.EarthworksError, match=f"No Dask worker answers at {address}"),
-            hired(Workers().progress, None, address),
+            hire_workers(None, address),
         ):
             pass

@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.formats.edits.read import read_edits_file
-from earthworks.formats.features.files import layers_in
+from earthworks.formats.edits.reader import read_edits_file
+from earthworks.formats.vectors.readers import list_layers
 from support import box, positions
 from support.files import feature, geojson
 from support.vectors import dxf, dxf_line, entity, in_utm, mapped, polyline
@@ -30,7 +30,7 @@ def test_lines_and_an_arc_make_one_pad_and_the_rest_one_road(tmp_path):
         entity("TEXT", "Notes", (10, 9), (20, 9), (40, 2), (1, "Pad")),
         [*polyline("Frame", box(0, 0, 99, 99), closed=True), (67, 1)],
     )
-    assert list(layers_in(path)) == ["Fläche", "Zufahrt"]
+    assert list(list_layers(path)) == ["Fläche", "Zufahrt"]
     pad, road = ew.read_edits(path, FLAT, width=4.0)
     np.testing.assert_allclose(road.points, [(5, 80, 1), (50, 80, 2), (90, 90, 3)], atol=0.011)
     shape = shapely.box(20.5, 20.5, 60.5, 60.5) | shapely.Point(60.5, 40.5).buffer(20, 64)

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.formats.edits.read import read_edits_file
+from earthworks.formats.edits.reader import read_edits_file
 from support import ROOT, box, hills, positions, real_file
 from support.files import feature, geojson, geotiff, stored
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.formats.edits.read import read_edits_file
+from earthworks.formats.edits.reader import read_edits_file
 from support import box
 from support import vectors as made
 from support.files import feature, geojson

@@ -11,7 +11,7 @@ import shapely
 import earthworks as ew
 from earthworks.core.resolve import stack
 from earthworks.core.resolve.survey import Survey
-from earthworks.formats.edits.read import read_edits_file
+from earthworks.formats.edits.reader import read_edits_file
 from support import box, hills, real_file
 from support.files import feature, geojson
 from support.presets import preset_options

@@ -1,0 +1,169 @@
+"""One function for each command of the command line.
+
+Each takes the arguments that cli.py has parsed. It returns the facts that `--json` prints, and the
+lines that are printed otherwise.
+"""
+
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from ...core.edits.options import OPTIONS
+from ...core.edits.shapes import Corridor
+from ...core.geometry.lines import measure_stations
+from ...core.landscape.ground import CELLS, generate_on, make_new_grid
+from ...core.resolve.stack import resolve_stack
+from ...core.route.curve import draw_line, measure_least_radius
+from ...core.route.finder import find_knots
+from ...core.route.road import RoadSpec
+from ...core.terrain.figures import Volumes, list_figures
+from ..crs import name_crs
+from ..edits.options import NAMED_CHOICES
+from ..edits.reader import EditsFile, read_edits_file
+from ..edits.writer import write_edits
+from ..exports.contours import export_contours
+from ..exports.heightmaps import Export, ExportOptions, export_ground
+from ..files import label_errors
+from ..heightmaps import describe_heightmap, open_heightmap
+from ..rasters.raster import Hints
+from ..rasters.source import CachedGround
+from ..transaction import write_atomically
+from .jobs import NO_CELL_SIZE, BatchJob, run_job
+from .workers import hire_workers
+
+Output = tuple[dict[str, Any], list[str]]
+
+
+def run_apply(given: Namespace) -> Output:
+    """This is also `convert`, which has no edits."""
+    job = BatchJob(
+        # A cluster's workers have working folders of their own.
+        heightmap=[path.absolute() if given.scheduler else path for path in given.heightmap],
+        hints=Hints(**_gather_hints(given)),
+        crop=given.crop,
+        downsample=given.downsample,
+        cell_size=given.output_cell_size,
+        edits=given.edits,
+        defaults=_gather_edit_options(given) if given.edits else {},
+        output=given.output,
+        options=ExportOptions(given.preset, given.tile_size, given.output_range),
+        tolerance=given.tolerance,
+        texture_size=given.texture_size,
+        picture=given.picture,
+        report=given.report,
+    )
+    with hire_workers(given.workers, given.scheduler) as workers:
+        result = run_job(job, workers)
+    read, facts, earth = result.read, _list_files(result.export), _list_volumes(result.volumes)
+    lines = [*result.export.lines, *(f"Note: {note}" for note in result.notes)]
+    if not job.edits:
+        return facts | {"messages": lines}, lines
+    if job.report:
+        facts["each"] = [
+            {"name": name}
+            | _list_volumes(each.volumes)
+            | {"steepest_grade": each.steepest_grade, "notes": each.notes}
+            for name, each in zip(read.names, result.figures, strict=True)
+        ]
+    counts = {"edits": len(read.edits), "skipped": read.skipped, "messages": [*read.notes, *lines]}
+    total = "Cut {cut:,.1f} m3, fill {fill:,.1f} m3, net {net:+,.1f} m3, over {area:,.1f} m2"
+    return earth | facts | counts, [read.summary, *lines, total.format(**earth)]
+
+
+def run_route(given: Namespace) -> Output:
+    """Write the edits that were there, and after them a road through the points."""
+    road = RoadSpec.checked(given.max_grade, given.min_radius, given.width)
+    source = open_heightmap(given.heightmap, Hints(**_gather_hints(given)))
+    ground = CachedGround(source)
+    read = read_edits_file(given.edits, ground) if given.edits else EditsFile()
+    below = resolve_stack(read.edits, ground)
+    line = draw_line(find_knots(ground, below, np.add(given.point, ground.grid.origin), road))
+    edits = [*read.edits, Corridor(line, **road.options())]
+    built = list_figures(ground, resolve_stack(edits, ground, previous=below))[-1]
+    write_edits(edits, given.output, source, names=[*read.names, "Route"])
+    notes = [*source.notes, *built.notes, *([] if source.has_cell_size else [NO_CELL_SIZE])]
+    messages = [*([read.summary] if given.edits else []), *(f"Note: {note}" for note in notes)]
+    length, radius = float(measure_stations(line)[-1]), measure_least_radius(line)
+    facts = {
+        "files": [str(given.output)],
+        "length": length,
+        "steepest_grade": built.steepest_grade,
+        "least_radius": radius if np.isfinite(radius) else None,
+        "messages": messages,
+    }
+    return facts, [*messages, f"Route: {length:,.0f} m, at up to {built.steepest_grade:.1%}"]
+
+
+def run_generate(given: Namespace) -> Output:
+    """With no cell size given, the ground gets a size that the engine takes as it is."""
+    options = ExportOptions(given.preset, given.tile_size, given.output_range)
+    engine = options.engine
+    cells = engine.choose_side(CELLS + 1) - 1 if engine and engine.sides else CELLS
+    grid = make_new_grid(given.size, given.cell_size, cells)
+    with label_errors(given.output):
+        options.choose_grid(grid, given.output)
+    ground = generate_on(grid, given.kind, given.height, given.seed)
+    with write_atomically() as transaction:
+        export = export_ground(ground, given.output, options, transaction)
+    return _list_files(export) | {"messages": export.lines}, list(export.lines)
+
+
+def run_contours(given: Namespace) -> Output:
+    source = open_heightmap(given.heightmap, Hints(**_gather_hints(given)))
+    count, interval = export_contours(source.load(), given.output, given.interval)
+    notes = [f"Note: {note}" for note in source.notes]
+    facts = {"files": [str(given.output)], "lines": count, "interval": interval, "messages": notes}
+    return facts, [*notes, f"Wrote {count:,} contours, {interval:g} m apart"]
+
+
+def run_info(given: Namespace) -> Output:
+    info = describe_heightmap(given.heightmap, **_gather_hints(given))
+    (rows, cols), (low, high), position = info.shape, info.value_range, info.map_position
+    facts: dict[str, Any] = {"columns": cols, "rows": rows, "cell_size": info.cell_size}
+    facts |= {"min": low, "max": high, "in_metres": info.in_metres, "no_data": info.no_data}
+    facts |= {
+        "crs": position and position.crs,
+        "south_west": position and position.at(0, 0),
+        "north_east": position and position.at(cols - 1, rows - 1),
+        "messages": info.notes,
+    }
+    lines = [f"Size: {cols} x {rows} samples"]
+    if info.cell_size:
+        dx, dy = info.cell_size
+        lines.append(f"Cells: {dx:g} x {dy:g} m, over {dx * (cols - 1):g} x {dy * (rows - 1):g} m")
+    else:
+        lines.append("Cells: not given; say with --cell-size")
+    if info.in_metres:
+        lines.append(f"Heights: {low:g} to {high:g} m")
+    else:
+        lines.append("Values: {:g} to {:g} of {:g} to {:g}".format(low, high, *info.full_range))
+    lines.append(f"No data: {info.no_data:,} samples")
+    if position:
+        lines.append(f"CRS: {name_crs(position.crs) if position.crs else 'not given'}")
+        lines.append("South-west sample: {:.10g}, {:.10g}".format(*facts["south_west"]))
+        lines.append("North-east sample: {:.10g}, {:.10g}".format(*facts["north_east"]))
+    return facts, lines + [f"Note: {note}" for note in info.notes]
+
+
+def _gather_hints(given: Namespace) -> dict[str, Any]:
+    """Return the fields of `Hints`."""
+    named = vars(given) | {"width": given.raw_width}
+    if given.cell_size and len(given.cell_size) == 1:
+        named["cell_size"] = given.cell_size[0]
+    return {each.name: named[each.name] for each in fields(Hints)}
+
+
+def _gather_edit_options(given: Namespace) -> dict[str, Any]:
+    """Return the keyword arguments of `read_edits`."""
+    named = vars(given) | {"layer": given.edits_layer, "crs": given.edits_crs}
+    return {name: named[name] for name in (*NAMED_CHOICES, *OPTIONS)}
+
+
+def _list_files(export: Export) -> dict[str, Any]:
+    return {"files": list(map(str, export.paths)), "engine": export.settings}
+
+
+def _list_volumes(moved: Volumes) -> dict[str, Any]:
+    return {"cut": moved.cut, "fill": moved.fill, "net": moved.net, "area": moved.area}

@@ -1,0 +1,211 @@
+"""Coordinate reference systems: their units, their scale on the ground, and reprojection.
+
+A CRS is passed around as text: a code such as "EPSG:32632", WKT, or a PROJ string. None means that
+the file did not say. WGS84 and None need no library; any other CRS is handed to pyproj.
+A "unit" is always a number: the metres in one unit.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats
+from ..core.errors import EarthworksError
+from ..core.field.grid import MapPosition
+from .libraries import import_library
+
+WGS84 = "EPSG:4326"
+WEB_MERCATOR = "EPSG:3857"
+HEIGHT_UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
+#: A map's scale is ignored if it is off by less, so that a surveyor's 1 m grid has 1 m cells.
+SCALE_TOLERANCE = 0.005
+#: What the user is told when `looks_like_degrees` decides the CRS of a file.
+DEGREES_NOTE = "It has no CRS. Its coordinates are taken as longitude and latitude"
+
+#: The equatorial radius and squared eccentricity of the WGS84 ellipsoid.
+_EARTH = 6378137.0, 6.69437999014e-3
+
+
+@lru_cache(maxsize=32)
+def parse_crs(crs: str) -> Any:
+    """Return the pyproj CRS."""
+    pyproj = _import_pyproj()
+    try:
+        return pyproj.CRS(crs)
+    except (pyproj.exceptions.CRSError, UnicodeError) as error:
+        raise EarthworksError(
+            f"{crs[:60]!r} is not a known CRS. Give a code such as EPSG:32632, or WKT"
+        ) from error
+
+
+def require_crs_text(crs: object) -> None:
+    if not isinstance(crs, str | None):
+        raise EarthworksError(f"crs must be text such as 'EPSG:32632', not {crs!r}")
+
+
+@lru_cache(maxsize=32)
+def shorten_crs(crs: str) -> str:
+    """Return the CRS as EPSG codes if it has any, and otherwise as WKT."""
+    whole = parse_crs(crs)
+    horizontal, *vertical = whole.sub_crs_list or [whole]
+    if vertical and vertical[0].datum.name == "unknown":  # such a part gives only a unit
+        whole, vertical = horizontal, []
+    codes = [part.to_epsg() for part in (horizontal, *vertical)]
+    return f"EPSG:{'+'.join(map(str, codes))}" if all(codes) else str(whole.to_wkt())
+
+
+def name_crs(crs: str) -> str:
+    """Return a short label for the user: a code as it is, or the name in a longer definition."""
+    return crs if len(crs) < 40 else str(parse_crs(crs).name)
+
+
+def format_prj(crs: str) -> str:
+    """Return the CRS as the text of a .prj file."""
+    try:
+        return str(parse_crs(crs).to_2d().to_wkt("WKT1_ESRI"))
+    except _import_pyproj().exceptions.CRSError as error:
+        raise EarthworksError(f"The format cannot name this CRS ({error}). Use another") from error
+
+
+def format_local_crs(unit: float) -> str:
+    """Return the CRS of a site's own grid in metres or feet, which lies nowhere on Earth."""
+    return f'LOCAL_CS["Site",UNIT["{"metre" if unit == 1 else "foot"}",{unit!r}]]'
+
+
+def is_in_degrees(crs: str | None) -> bool:
+    return crs == WGS84 or (crs is not None and parse_crs(crs).is_geographic)
+
+
+def fits_globe(points: ArrayLike, slack: tuple[float, float] = (0.0, 0.0)) -> bool:
+    """Whether (n, 2) points could be longitudes and latitudes, give or take `slack` degrees."""
+    return bool((np.abs(points) <= np.add((360, 90), slack)).all())
+
+
+def looks_like_degrees(
+    points: ArrayLike, length: float, shortest: float, slack: tuple[float, float] = (0.0, 0.0)
+) -> bool:
+    """Guess whether (n, 2) points of a file with no CRS are longitudes and latitudes.
+
+    Fitting the globe is not enough, since a small site in metres fits too. Some `length` in the
+    file, such as its cell or its extent, must also be under the `shortest` that is believable
+    in metres.
+    """
+    return length < shortest and fits_globe(points, slack)
+
+
+def get_map_unit(crs: str | None) -> float:
+    """Return the unit of a projected map's x and y, or 1 for any other map."""
+    if crs is None or is_in_degrees(crs):
+        return 1.0
+    return float(parse_crs(crs).axis_info[0].unit_conversion_factor)
+
+
+def get_vertical_unit(crs: str | None) -> float | None:
+    """Return the unit of height, if the CRS has a vertical part."""
+    axes = () if crs in (None, WGS84) else parse_crs(crs).axis_info
+    return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
+
+
+def imply_height_unit(map_unit: float) -> float:
+    """Return the unit of heights that name none: feet on a map in feet, and otherwise metres."""
+    return next((unit for unit in HEIGHT_UNITS.values() if abs(unit - map_unit) < 1e-8), 1.0)
+
+
+def find_height_unit(crs: str | None) -> float:
+    """Return the unit of the heights that go with a map's coordinates, stated or implied."""
+    return get_vertical_unit(crs) or imply_height_unit(get_map_unit(crs))
+
+
+def find_local_unit(position: MapPosition, cell_width: float) -> float:
+    """Return the unit of a map with no CRS: a foot if cells of `cell_width` m say so, or else 1."""
+    return imply_height_unit(cell_width / math.hypot(*position.transform[::3]))
+
+
+def measure_cell(
+    position: MapPosition, col: float, row: float, unit: float | None = None
+) -> tuple[float, float]:
+    """Return the metres that a cell spans on the ground. `unit` is for a map with no CRS."""
+    (a, b, _, d, e, _), crs = position.transform, position.crs
+    east, north = _measure_unit(crs, position.at(col, row)) if crs else (unit or 1.0,) * 2
+    return math.hypot(a * east, d * north), math.hypot(b * east, e * north)
+
+
+def measure_scale(crs: str, place: tuple[float, float]) -> tuple[float, float]:
+    """Return how many times too long a projected map shows lengths at `place`, along x and y."""
+    if not parse_crs(crs).is_projected:
+        return 1.0, 1.0
+    pyproj = _import_pyproj()
+    try:
+        proj = pyproj.Proj(parse_crs(crs))
+    except pyproj.exceptions.ProjError:  # PROJ names a few surveyors' grids that it cannot compute
+        return 1.0, 1.0
+    found = proj.get_factors(*proj(*place, inverse=True))
+    factors = np.full(2, found.parallel_scale)
+    if not np.isfinite(factors).all():
+        return 1.0, 1.0
+    # A conformal map keeps the one factor for both axes, so that its cells stay exactly square.
+    if found.tissot_semimajor > (1 + SCALE_TOLERANCE) * found.tissot_semiminor:
+        directions = np.array([[found.dx_dlam, found.dx_dphi], [found.dy_dlam, found.dy_dphi]])
+        lengths = found.parallel_scale, found.meridional_scale
+        to_map = directions / np.linalg.norm(directions, axis=0) * lengths
+        factors = 1 / np.linalg.norm(np.linalg.inv(to_map), axis=0)
+    along_x, along_y = factors.tolist()
+    return (1.0, 1.0) if np.abs(factors - 1).max() <= SCALE_TOLERANCE else (along_x, along_y)
+
+
+def reproject(points: Floats, source: str, target: str) -> Floats:
+    """Move (n, 2) points, east first, from one CRS to another. A point that fails is infinite."""
+    if source == target:
+        return points
+    # A CRS that is defined from WGS84 must get the same datum shift as longitude and latitude do.
+    if WGS84 not in (source, target) and (parse_crs(source).is_bound or parse_crs(target).is_bound):
+        return reproject(reproject(points, source, WGS84), WGS84, target)
+    # One transformer serves both directions, so that a round trip takes the same datum shift.
+    transformer = _make_transformer(*sorted((source, target)))
+    direction = "FORWARD" if source < target else "INVERSE"
+    return np.column_stack(transformer.transform(*points.T.tolist(), direction=direction))
+
+
+def find_longitude_latitude(
+    position: MapPosition, x: float, y: float
+) -> tuple[float, float] | None:
+    """Return map coordinates in WGS84, or None if the map is unknown or does not reach them."""
+    if position.crs is None:
+        return None
+    longitude, latitude = reproject(np.array([[x, y]]), position.crs, WGS84)[0].tolist()
+    return (longitude, latitude) if math.isfinite(longitude + latitude) else None
+
+
+def _import_pyproj() -> Any:
+    return import_library("pyproj", "A map projection")
+
+
+@lru_cache(maxsize=8)
+def _make_transformer(source: str, target: str) -> Any:
+    pyproj = _import_pyproj()
+    try:
+        ends = parse_crs(source).to_2d(), parse_crs(target).to_2d()
+        return pyproj.Transformer.from_crs(*ends, always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise EarthworksError(
+            f"There is no way from {source[:40]!r} to {target[:40]!r}. Use one CRS for both"
+        ) from error
+
+
+def _measure_unit(crs: str, place: tuple[float, float]) -> tuple[float, float]:
+    """Return the metres that one unit of the map spans on the ground at `place`, east and north."""
+    if not is_in_degrees(crs):
+        unit, (along_x, along_y) = get_map_unit(crs), measure_scale(crs, place)
+        return unit / along_x, unit / along_y
+    radius, squared = _EARTH
+    if crs != WGS84:  # the map may be of another planet
+        ellipsoid = parse_crs(crs).ellipsoid
+        radius = ellipsoid.semi_major_metre
+        squared = 1 - (ellipsoid.semi_minor_metre / radius) ** 2
+    latitude = math.radians(place[1])
+    w = math.sqrt(1 - squared * math.sin(latitude) ** 2)
+    parallel, meridian = radius * math.cos(latitude) / w, radius * (1 - squared) / w**3
+    return math.radians(parallel), math.radians(meridian)

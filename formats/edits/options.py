@@ -1,0 +1,199 @@
+"""Choose the options of a shape's edit, and make that edit.
+
+From the weakest to the strongest, options come from the map's tags, a preset, the user's defaults
+and the feature's own `earthworks` property.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, get_args
+
+from ...core.checks import require_choice, require_flag
+from ...core.edits.combinations import check_overrides, require_known
+from ...core.edits.options import OPTIONS, options_of
+from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe, override_options
+from ...core.edits.shapes import Area, Corridor, Edit
+from ...core.errors import EarthworksError
+from ..crs import require_crs_text
+from ..files import parse_json
+from ..vectors.features import Feature
+from .shapes import Shape, drop_closing_point
+from .tags import USUAL_WIDTH, Tags
+
+#: Where the heights of edits may come from.
+HEIGHTS = {
+    "auto": "The file's, unless they are plainly not the ground's",
+    "file": "The file's, wherever it has any",
+    "ground": "The ground's. The file's are ignored",
+}
+#: "auto" gives a preset only to what is tagged as a road, a railway or water. "plain" gives none.
+LINE_PRESETS, AREA_PRESETS = (
+    ("auto", "plain", *get_args(each)) for each in (CorridorPreset, AreaPreset)
+)
+#: The fields of `Choices` that scripts and the command line give by name.
+NAMED_CHOICES = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset", "natural")
+
+#: What a corridor takes besides its options.
+_LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
+#: What a feature may give besides options. Its anchor is counted from its first point.
+FEATURE_SETTINGS = (*_LINE_SETTINGS, "anchor")
+_AREA_KEYS, _CORRIDOR_KEYS = (
+    {*options_of(Area), "anchor"},
+    {*options_of(Corridor), *FEATURE_SETTINGS},
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """How the user wants a file read. `read_edits` describes the fields up to `defaults`."""
+
+    layer: Any = None
+    crs: str | None = None
+    heights: str = "auto"
+    outlines: bool | None = None
+    line_preset: str = "auto"
+    area_preset: str = "auto"
+    natural: bool = False
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: Options for the shapes that get no preset. The defaults override them.
+    plain: Mapping[str, Any] = field(default_factory=dict)
+    #: The width of lines that get none from the defaults or the file.
+    usual_width: float | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("heights", self.heights, HEIGHTS)
+        require_choice("line_preset", self.line_preset, LINE_PRESETS)
+        require_choice("area_preset", self.area_preset, AREA_PRESETS)
+        require_flag("natural", self.natural)
+        if self.outlines not in (None, True, False):
+            raise EarthworksError(f"outlines must be True, False or None, not {self.outlines!r}")
+        require_crs_text(self.crs)
+        require_known(self.defaults, _LINE_SETTINGS)
+        checked = {
+            name: OPTIONS[name].checked(name, value) if name in OPTIONS else value
+            for name, value in self.defaults.items()
+            if value is not None
+        }
+        object.__setattr__(self, "defaults", checked)
+
+
+def parse_options(feature: Feature) -> dict[str, Any]:
+    """Return the options in a feature's `earthworks` property."""
+    given = feature.properties.get("earthworks") or {}
+    if isinstance(given, str):  # a GIS keeps the object in a column of text
+        given = parse_json(given)
+    if not isinstance(given, dict):
+        raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
+    options = {name.lower(): value for name, value in given.items()}
+    require_known(options, (*FEATURE_SETTINGS, "preset", "natural"))
+    if options.get("natural") is not None:
+        require_flag("natural", options["natural"])
+    # Null switches off an option that can be off. For any other it is only a table's empty cell.
+    return {
+        name: value
+        for name, value in options.items()
+        if value is not None or (name in OPTIONS and OPTIONS[name].optional)
+    }
+
+
+def find_given_target(shape: Shape, choices: Choices) -> str | None:
+    """Return the target that the feature or the user names, or "height" for a fixed height."""
+    if override_options(choices.defaults, shape.options).get("height") is not None:
+        return "height"
+    target = shape.options.get("target") or choices.defaults.get("target")
+    return str(target).lower() if target else None
+
+
+def has_heights(shape: Shape, choices: Choices) -> bool:
+    """Whether the edit gets its heights from its points or a fixed height, and not the ground."""
+    return shape.has_heights or find_given_target(shape, choices) == "height"
+
+
+def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, Any]:
+    """Return the keywords for a shape's edit. A file that is `ours` gets nothing from its tags."""
+    preset: str | None = shape.options.get("preset")
+    require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
+    if not (preset or ours):
+        preset = _choose_preset(shape, choices)
+    start = _expand_preset(preset, shape, choices)
+    usual_width = start.pop("width", None) if preset in ("road", "river") else choices.usual_width
+    given = override_options(override_options(start, choices.defaults), shape.options)
+    keys = _AREA_KEYS if shape.is_area else _CORRIDOR_KEYS
+    options = {name: value for name, value in given.items() if name in keys}
+    on_ground = not has_heights(shape, choices)
+    if on_ground and not find_given_target(shape, choices):
+        options["target"] = start.get("target", "mean" if shape.is_area else "follow")
+    if shape.is_area:
+        if on_ground and "target" not in shape.options and preset != "mountain":
+            # Otherwise each building of a town would be pulled towards the level of earlier ones.
+            options.setdefault("independent", True)
+    elif on_ground and not ours:
+        options = _make_line_defaults(shape.tags, options["target"], usual_width) | options
+    else:
+        options.setdefault("width", (preset and shape.tags.width) or usual_width)
+    return options
+
+
+def make_edit(shape: Shape, options: Mapping[str, Any]) -> Edit:
+    edit: Edit
+    if shape.is_area:
+        polygons = [list(map(drop_closing_point, rings)) for rings in shape.polygons]
+        holes = [hole for rings in polygons for hole in rings[1:]]
+        edit = Area([rings[0] for rings in polygons], holes=holes, **options)
+    else:
+        line = drop_closing_point(shape.line)
+        closed = options.get("closed", len(line) < len(shape.line) and len(line) > 2)
+        if not isinstance(closed, bool):
+            raise EarthworksError(f"closed must be true or false, not {closed!r}")
+        edit = Corridor(line if closed else shape.line, **{**options, "closed": closed})
+    if edit.anchor is None:
+        return edit
+    (east, north, turn), (x, y) = edit.anchor, edit.lines[0][0, :2].tolist()
+    return replace(edit, anchor=(x + east, y + north, turn))
+
+
+def _choose_preset(shape: Shape, choices: Choices) -> str | None:
+    """Tags correct the user's preset, so that a river is not paved, nor a house flooded."""
+    tags, wet = shape.tags, shape.tags.surface == "water"
+    preset = choices.area_preset if shape.is_area else choices.line_preset
+    if shape.is_area:
+        if preset in ("auto", "pad", "lake") and wet:
+            return "lake"
+        if preset == "lake" and tags.building:
+            return "pad"
+    elif preset in ("auto", "road", "river") and (wet or tags.is_way):
+        return "river" if wet else "road"
+    return None if preset in ("auto", "plain") else preset
+
+
+def _expand_preset(preset: str | None, shape: Shape, choices: Choices) -> dict[str, Any]:
+    """Return a preset's options. Roads and lakes get their real sizes, on any terrain."""
+    given = check_overrides({"width": shape.options.get("width") or choices.defaults.get("width")})
+    recipe = Recipe(
+        preset=preset,
+        corridor=not shape.is_area,
+        extent=max(shape.bounds.size),
+        natural=shape.options.get("natural", choices.natural),
+        width=given.get("width"),
+        road_width=choices.usual_width or USUAL_WIDTH,
+    )
+    options = recipe.options()
+    if preset is None:  # then the edit has only the widths that it is given
+        del options["width"], options["blend_width"]
+        return options | dict(choices.plain)
+    if preset == "river":  # a map's streams are no wider than its roads
+        options["width"] = recipe.road_width
+    if not shape.has_heights:
+        return options | ({"target": "lowest"} if preset == "lake" else {})
+    # The file has the levels and grades already.
+    unwanted = () if options.get("target") == "relative" else ("target", "max_grade")
+    return {name: value for name, value in options.items() if name not in unwanted}
+
+
+def _make_line_defaults(tags: Tags, target: Any, usual_width: float | None) -> dict[str, Any]:
+    """Return the options that a map's line with no heights gets from its tags."""
+    width = tags.width or usual_width
+    if width is None and (tags.surface != "ground" or tags.is_way):
+        width = USUAL_WIDTH
+    follows = str(target).lower() in ("follow", "downhill")
+    return {"meet": follows, "surface": tags.surface, "width": width}

@@ -1,0 +1,87 @@
+"""Write edits as GeoJSON, with every setting, so that `read_edits` gives them back."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
+from ...core.errors import EarthworksError
+from ...core.geometry.region import Rect
+from ...core.progress import report
+from ..files import PathLike, label_errors
+from ..migration import FORMAT_VERSION
+from ..placement import Mapped, convert_to_geojson
+from ..transaction import write_atomically
+from ..vectors.geojson import GEOJSON_SUFFIXES, format_geojson
+
+
+def write_edits(
+    edits: Edit | Iterable[Edit],
+    path: PathLike,
+    ground: Mapped,
+    *,
+    names: Sequence[str] | None = None,
+) -> None:
+    """Write edits that are in the frame of `ground`, in their order, one feature to a line.
+
+    Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
+    or with no map its own metres. A failure leaves the file that was there.
+    """
+    listed, path = as_edits(edits), Path(path)
+    with label_errors(path):
+        if path.suffix.lower() not in GEOJSON_SUFFIXES:
+            raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
+        if names is not None and len(names) != len(listed):
+            raise EarthworksError(f"There are {len(names)} names for {len(listed)} edits")
+        features = (
+            _make_feature(edit, str(names[index]) if names else "", ground)
+            for index, edit in enumerate(listed)
+        )
+        parts = []
+        for done, part in enumerate(format_geojson(features, FORMAT_VERSION, ground)):
+            parts.append(part)
+            report("Writing", done / (len(listed) + 1))
+        with write_atomically() as transaction:
+            transaction.reserve(path).write_text("".join(parts), encoding="utf-8")
+
+
+def _make_feature(edit: Edit, name: str, ground: Mapped) -> tuple[dict[str, Any], str, Any]:
+    """Return the properties, the type of geometry and the coordinates of an edit's feature."""
+    options = edit.options
+    properties = ({"name": name} if name else {}) | {"earthworks": options}
+    if edit.roughness:  # counted from the first point, so that it holds wherever a GIS moves that
+        options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
+    if isinstance(edit, Corridor):
+        options |= {"closed": edit.closed, "gaps": edit.gaps}
+        options |= {"radius": _condense(edit.radius), "tilt": _condense(edit.tilt)}
+        return properties, "LineString", _list_positions(edit.points, edit.closed, ground)
+    polygons = [[_list_positions(r, True, ground) for r in rings] for rings in _group_rings(edit)]
+    if len(polygons) == 1:
+        return properties, "Polygon", polygons[0]
+    return properties, "MultiPolygon", polygons
+
+
+def _condense(per_point: Any) -> float | list[float]:
+    """Return one number if all the points have the same."""
+    values = np.asarray(per_point)
+    return float(values[0]) if (values == values[0]).all() else list(map(float, values))
+
+
+def _list_positions(points: Floats, closed: bool, ground: Mapped) -> list[Any]:
+    positions = list(convert_to_geojson(points, ground).tolist())
+    return positions + positions[:1] if closed else positions
+
+
+def _group_rings(area: Area) -> list[list[Floats]]:
+    """Return each outer ring with its holes. The even-odd rule does not care, but a GIS does."""
+    count = len(area.rings) - len(area.holes)
+    polygons = [[ring] for ring in area.rings[:count]]
+    bounds = [Rect.around(ring) for ring in area.rings[:count]]
+    for hole in area.rings[count:]:
+        inner = Rect.around(hole)
+        fits = [(inner.clipped(outer) != inner, sum(outer.size)) for outer in bounds]
+        polygons[fits.index(min(fits))].append(hole)  # the smallest ring whose box holds the hole
+    return polygons

@@ -1,0 +1,158 @@
+"""Read the features of a vector file of any format, and list its layers.
+
+A layer is what the user sees as one. In most formats that is GDAL's layer. In a drawing it is the
+drawing's own, and in an OpenStreetMap file a theme; those two are known only once all is read.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.errors import EarthworksError
+from ..archives import list_members, unpack
+from ..crs import find_height_unit, reproject
+from .dxf import read_drawing_unit, select_model
+from .features import Feature, FeatureFile
+from .gdal import FORMATS, SHAPEFILE_COMPANIONS, Dataset, Wanted
+from .geojson import GEOJSON_SUFFIXES, read_geojson
+from .osm import GDAL_LAYERS, OSM_SUFFIXES, THEMES, choose_theme
+
+_ARCHIVES = (".zip", ".kmz")
+VECTOR_SUFFIXES = (*GEOJSON_SUFFIXES, *FORMATS, *_ARCHIVES)
+
+#: These layers only repeat the points of a GPX file's lines.
+_REPEATS = ("route_points", "track_points")
+
+
+def read_features(
+    path: Path, layer: str | Iterable[str] | None = None, wanted: Wanted | None = None
+) -> FeatureFile:
+    """Read one layer or several, in the CRS of the first. A large one is read only where `wanted`.
+
+    With no `layer`, all are read but for OpenStreetMap's themes that do not shape the ground.
+    """
+    chosen = _parse_layer_names(layer)
+    with _find_files(path) as files:
+        if files[0].suffix.lower() not in GEOJSON_SUFFIXES:
+            with _open_datasets(files) as datasets:
+                return _read_datasets(datasets, chosen, wanted)
+        if len(files) > 1:
+            raise EarthworksError("It holds several GeoJSON files. Unpack it, and give one of them")
+        if chosen:
+            raise EarthworksError("GeoJSON has no layers. Leave the layer out")
+        return read_geojson(files[0])
+
+
+def list_layers(path: Path) -> dict[str, bool]:
+    """Return the layers that may have lines or polygons, and whether each is read by default."""
+    with _find_files(path) as files:
+        suffix = files[0].suffix.lower()
+        if suffix in (*OSM_SUFFIXES, *GEOJSON_SUFFIXES):
+            return dict(THEMES) if suffix in OSM_SUFFIXES else {}
+        with _open_datasets(files) as datasets:
+            if suffix == ".dxf":
+                features = _read_datasets(datasets, {}, None).features
+                return dict.fromkeys(sorted({each.layer for each in features if each.parts}), True)
+            layers = _list_gdal_layers(datasets)
+            return {
+                file.name_layer(name): True for file, name, kind in layers if "Point" not in kind
+            }
+
+
+@contextmanager
+def _find_files(path: Path) -> Iterator[list[Path]]:
+    """Give the file itself, or the unpacked files of an archive, which are all of one format."""
+    suffix = path.suffix.lower()
+    if suffix in SHAPEFILE_COMPANIONS:
+        raise EarthworksError("This is a part of a shapefile. Give the .shp that goes with it")
+    if suffix not in VECTOR_SUFFIXES:
+        raise EarthworksError(
+            f"Features are read from GeoJSON, {', '.join(FORMATS)}, .kmz or .zip. Convert it"
+        )
+    if suffix not in _ARCHIVES:
+        yield [path]
+        return
+    if not (members := list_members(path, [(each,) for each in (*FORMATS, ".geojson")])):
+        raise EarthworksError(f"It holds no vector file. They end in {', '.join(FORMATS)}")
+    with unpack(path, members, SHAPEFILE_COMPANIONS, gigabytes=4) as files:
+        yield files
+
+
+@contextmanager
+def _open_datasets(files: Sequence[Path]) -> Iterator[list[Dataset]]:
+    with TemporaryDirectory() as folder:
+        yield [Dataset(file, Path(folder, f"copy{index}")) for index, file in enumerate(files)]
+
+
+def _list_gdal_layers(datasets: Sequence[Dataset]) -> Iterator[tuple[Dataset, str, str]]:
+    """Yield each layer's file, its name in GDAL, and its type of geometry."""
+    for file in datasets:
+        is_osm = file.suffix in OSM_SUFFIXES
+        for name, kind in [(each, "") for each in GDAL_LAYERS] if is_osm else file.list_layers():
+            if name not in _REPEATS:
+                yield file, name, kind
+
+
+def _read_datasets(
+    datasets: Sequence[Dataset], chosen: dict[str, str], wanted: Wanted | None
+) -> FeatureFile:
+    suffix = datasets[0].suffix
+    layers = [(file, name) for file, name, _ in _list_gdal_layers(datasets)]
+    if chosen and suffix not in (".dxf", *OSM_SUFFIXES):
+        _require_layers(chosen, [file.name_layer(name) for file, name in layers])
+        layers = [(f, name) for f, name in layers if f.name_layer(name).casefold() in chosen]
+    features: list[Feature] = []
+    crs, unread = None, 0
+    for file, name in layers:
+        part = file.read(name, features[-1].number + 1 if features else 1, wanted)
+        crs, unread = crs or part.crs, unread + part.unread
+        own: Iterable[Feature] = (_reproject_feature(it, part.crs, crs) for it in part.features)
+        if suffix in OSM_SUFFIXES:
+            own = (replace(each, layer=choose_theme(each.properties, name)) for each in own)
+        features += select_model(own) if suffix == ".dxf" else own
+    unit = None
+    if suffix in OSM_SUFFIXES:
+        _require_layers(chosen, THEMES)
+        chosen = chosen or {name: name for name, is_usual in THEMES.items() if is_usual}
+        features.sort(key=lambda each: list(THEMES).index(each.layer))
+    elif suffix == ".dxf":
+        _require_layers(chosen, {each.layer: None for each in features})
+        unit = read_drawing_unit(datasets[0].path)
+    features = [each for each in features if not chosen or each.layer.casefold() in chosen]
+    notes = tuple({note: None for file in datasets for note in file.notes})[:3]
+    return FeatureFile(features, crs, suffix, unit, unread=unread, notes=notes)
+
+
+def _parse_layer_names(layer: str | Iterable[str] | None) -> dict[str, str]:
+    """Return the names as the user gave them, by their form without case."""
+    given: Any = [] if layer is None else layer
+    names = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise EarthworksError(f"layer must be a name, or a list of names, not {layer!r}")
+    return {name.casefold(): name for name in names}
+
+
+def _require_layers(chosen: dict[str, str], names: Collection[str]) -> None:
+    known = {name.casefold() for name in names}
+    if missing := [name for key, name in chosen.items() if key not in known]:
+        listed = ", ".join(map(repr, names)) or "none"
+        raise EarthworksError(f"It has no layer {missing[0]!r}. Its layers are {listed}")
+
+
+def _reproject_feature(feature: Feature, source: str | None, target: str | None) -> Feature:
+    if not source or not target or source == target:
+        return feature
+    scale = find_height_unit(source) / find_height_unit(target)
+
+    def move(part: Floats) -> Floats:
+        return np.column_stack([reproject(part[:, :2], source, target), part[:, 2:] * scale])
+
+    polygons = [list(map(move, rings)) for rings in feature.polygons]
+    lines, points = list(map(move, feature.lines)), move(feature.points)
+    return replace(feature, lines=lines, polygons=polygons, points=points)

@@ -1,0 +1,70 @@
+"""What each engine takes: Unreal's cells and tiles, Terrain3D's limits, and Unity's suffix."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import earthworks as ew
+from earthworks.core.field.grid import Grid
+from earthworks.formats.exports.engines import ENGINES
+from support import hills
+from support.files import ramp
+
+
+@pytest.mark.parametrize("shape", [(300, 700), (900, 130), (100, 253), (3000, 9000), (4100, 4097)])
+def test_unreal_keeps_square_cells_and_all_of_the_ground_in_whole_components(shape):
+    old = Grid(shape, (2.0, 2.0), (5.0, 7.0))
+    new = ENGINES["unreal"].choose_grid(old)
+    assert new.cell_size[0] == new.cell_size[1] and new.origin == old.origin
+    assert max(new.bounds.size) == pytest.approx(max(old.bounds.size))
+    assert min(new.bounds.size) >= min(old.bounds.size)
+    cells = np.subtract(new.shape, 1)
+    assert any(not (cells % side).any() and cells.max() / side <= 32 for side in (63, 126, 254))
+    assert ENGINES["unreal"].choose_grid(new) == new
+
+
+def test_an_edge_that_is_continued_keeps_the_heights_and_is_reported(tmp_path):
+    field = hills((100, 253))
+    export = ew.write_heightmap(field, tmp_path / "a.png", preset="unreal")
+    assert "north edge by 27 cells" in str(export) and "Resampled" not in str(export)
+    heights = ew.read_heightmap(tmp_path / "a.png").heights
+    np.testing.assert_allclose(heights, np.pad(field.heights, ((0, 27), (0, 0)), "edge"), atol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(254, 381), (253, 379)])
+def test_unreals_tiles_share_no_border_and_its_resolution_is_the_wholes(tmp_path, shape):
+    field = hills(shape)
+    export = ew.write_heightmap(field, tmp_path / "t.png", preset="unreal", tile_size=127)
+    assert export.settings["Resolution"] == "381 x 254" and len(export.paths) == 6
+    tiles = [
+        [np.array(Image.open(tmp_path / f"t_x{x}_y{y}.png")) for x in range(3)] for y in (0, 1)
+    ]
+    scale, location = (float(export.settings[name]) for name in ("Scale Z", "Location Z"))
+    metres = (location + (np.block(tiles)[::-1] - 32768.0) * scale / 128) / 100
+    np.testing.assert_allclose(metres[: shape[0], : shape[1]], field.heights, atol=1e-3)
+    np.testing.assert_allclose(ew.read_heightmap(tmp_path).heights, metres, atol=1e-3)
+
+
+@pytest.mark.parametrize("cell", [0.01, 0.025, 0.25, 100.0, 900.0])
+def test_terrain3d_gets_a_spacing_that_it_does_not_clamp_and_true_slopes(tmp_path, cell):
+    export = ew.write_heightmap(ramp((5, 5), (cell, cell)), tmp_path / "a.exr", preset="godot")
+    spacing, scale = (float(export.settings[name]) for name in ("Vertex Spacing", "Import Scale"))
+    assert 0.25 <= spacing <= 100 and spacing / scale == pytest.approx(cell)
+    assert ("scale the terrain" in str(export)) == (scale != 1) == (not 0.25 <= cell <= 100)
+
+
+@pytest.mark.parametrize(("side", "region"), [(4096, "256"), (4097, "512"), (16384, "1024")])
+def test_terrain3d_gets_regions_that_hold_the_terrain(tmp_path, side, region):
+    export = ew.write_heightmap(ramp((2, side), (1.0, 1.0)), tmp_path / "a.r16", preset="godot")
+    assert export.settings["Region Size"] == region
+
+
+def test_terrain3d_is_not_given_more_than_it_takes(tmp_path):
+    with pytest.raises(ew.EarthworksError, match="16,384 samples"):
+        ew.write_heightmap(ramp((2, 16385), (1.0, 1.0)), tmp_path / "a.r16", preset="godot")
+
+
+def test_a_suffix_that_unity_does_not_list_is_pointed_out(tmp_path):
+    for suffix in ".raw", ".r16":
+        export = ew.write_heightmap(hills((33, 33)), tmp_path / f"a{suffix}", preset="unity")
+        assert ("lists only" in str(export)) == (suffix == ".r16")
