@@ -20,15 +20,15 @@ import numpy as np
 import earthworks as ew
 from earthworks.core.field.grid import Grid, MapPosition
 from earthworks.core.resolve.stack import resolve_stack, stack_of
-from earthworks.formats.batch.pyramids import Pyramid, as_png
-from earthworks.formats.codecs.geotiff import geotiff_writer, spans_of
-from earthworks.formats.codecs.values import encoded
-from earthworks.formats.geo.slippy import Address, levels_in
-from earthworks.formats.reading.heightmaps import open_heightmap
-from earthworks.formats.reading.source import Hints
-from earthworks.formats.reading.views import Cached
+from earthworks.formats.batch.pyramids import Pyramid, encode_png
+from earthworks.formats.exports.writers import create_geotiff
+from earthworks.formats.heightmaps import open_heightmap
+from earthworks.formats.placement import MappedGrid
+from earthworks.formats.rasters.raster import Hints, encode_colours, split_into_spans
+from earthworks.formats.rasters.source import CachedGround
+from earthworks.formats.rasters.tile_names import TileAddress, list_pyramid
 
-TOP, TILE = Address(9, 267, 180), 256
+TOP, TILE = TileAddress(9, 267, 180), 256
 # getrusage would count this process's memory too, since the other is forked from it.
 MEASURED = """from earthworks.cli import main
 assert main() == 0
@@ -66,8 +66,10 @@ def earthworks(*arguments):
 def stream(folder, side, workers):
     dem, site = folder / "dem.tif", folder / "site.json"
     position = MapPosition((1.0, 0.0, 500_000.5, 0.0, 1.0, 5_200_000.5), "EPSG:32632")
-    with geotiff_writer(dem, Grid((side, side), (1.0, 1.0), (0.0, 0.0)), position) as write:
-        for span in spans_of((side, side)):
+    with create_geotiff(
+        dem, MappedGrid(Grid((side, side), (1.0, 1.0), (0.0, 0.0)), position)
+    ) as write:
+        for span in split_into_spans((side, side)):
             write(span, hills(*np.ogrid[span.slices][::-1]))
     write_site(site, open_heightmap(dem, Hints()))
     print(f"GeoTIFF of {side}², {4 * side**2 / 1e9:.2f} GB of heights")
@@ -79,14 +81,18 @@ def stream(folder, side, workers):
         print(f"  {name}: {seconds:.1f} s, peak {peak:.0f} MB")
 
 
+def pixels_of(address):
+    place = address.locate((TILE, TILE)).at(*np.ogrid[:TILE, :TILE][::-1])
+    return encode_colours(hills(*place), "terrain-rgb")
+
+
 def pyramid(folder, levels):
     root, site = folder / "tiles", folder / "site.json"
     for depth in range(levels):
         for col, row in np.ndindex(2**depth, 2**depth):
             z, x, y = TOP.z + depth, (TOP.x << depth) + col, (TOP.y << depth) + row
-            place = Address(z, x, y).position((TILE, TILE)).at(*np.ogrid[:TILE, :TILE][::-1])
             (root / f"{z}/{x}").mkdir(parents=True, exist_ok=True)
-            (root / f"{z}/{x}/{y}.png").write_bytes(as_png(encoded(hills(*place), "terrain-rgb")))
+            (root / f"{z}/{x}/{y}.png").write_bytes(encode_png(pixels_of(TileAddress(z, x, y))))
     source = open_heightmap(root, Hints(encoding="terrain-rgb"))
     write_site(site, source)
     options = "--encoding", "terrain-rgb", "--edits", site
@@ -94,14 +100,17 @@ def pyramid(folder, levels):
 
     # The same survey, kernel and encoder, on every tile.
     start = time.perf_counter()
-    tiles = [tile for level in levels_in(root).values() for tile in level.items()]
-    stack = stack_of(resolve_stack(ew.read_edits(site, source), Cached(source)))
+    tiles = list_pyramid(root)
+    stack = stack_of(resolve_stack(ew.read_edits(site, source), CachedGround(source)))
     frame = Pyramid(
         source.grid, source.map_position, TOP.z + levels - 1, (TILE, TILE), "terrain-rgb"
     )
-    for address, path in tiles:
-        path.write_bytes(as_png(frame.graded(stack, address, path)[0]))
     whole = time.perf_counter() - start
+    for address, path in tiles.items():
+        pixels, start = pixels_of(address), time.perf_counter()
+        # A tile that has not changed is not encoded by `grade`.
+        path.write_bytes(frame.grade(stack, (address, path))[0] or encode_png(pixels))
+        whole += time.perf_counter() - start
     for changed in map(Path, report["files"]):
         assert changed.read_bytes() == (root / changed.relative_to(folder / "changed")).read_bytes()
     print(f"Terrain-RGB pyramid of {levels} levels")
