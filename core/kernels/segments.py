@@ -1,6 +1,6 @@
-"""Straight pieces of lines in no order: finding those near a place, and thinning out their points.
+"""Find the line segments near a place or in a box, and simplify lines.
 
-Segments are (n, 2, 2 or more) arrays: each has two ends, and each end an x, a y and maybe more.
+Segments are (n, 2, k) arrays. Each has two ends, and each end has an x, a y and maybe more columns.
 """
 
 import math
@@ -8,137 +8,158 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import Bools, Doubles, DoubleStack, DoubleTable, Ints, helper, kernel
+from .compiling import Bools, DoubleStack, DoubleTable, Ints, helper, kernel
+from .delaunay import X, Y
 from .scalars import clamp
 
 
-class Bins(NamedTuple):
-    """Segments by the squares of a lattice that their bounds meet. Far squares share a bin."""
+class SegmentIndex(NamedTuple):
+    """A spatial hash. Each segment is listed in the bin of every square that its box meets."""
 
     segments: DoubleStack
+    #: The side of a square.
     size: float
-    #: Where each bin's segments start in `listed`, and where the last one's stop.
+    #: Where each bin starts in `listed`, and where the last one stops.
     starts: Ints
     listed: Ints
 
 
-def bin_segments(segments: DoubleStack, size: float) -> Bins:
+def index_segments(segments: DoubleStack, size: float) -> SegmentIndex:
     squares = np.abs(np.floor(segments[:, 1, :2] / size) - np.floor(segments[:, 0, :2] / size)) + 1
     total = int(squares.prod(axis=1).sum())
     starts = np.zeros((1 << (2 * total).bit_length()) + 1, np.int64)
-    bins = Bins(segments, size, starts, np.empty(total, np.int64))
-    _fill(bins)
-    return bins
-
-
-@helper
-def _bin_of(bins: Bins, col: int, row: int) -> int:
-    return (col * 73_856_093 + row * 19_349_663) & (len(bins.starts) - 2)
-
-
-@helper
-def _squares(bins: Bins, one: float, two: float, reach: float) -> Any:
-    """The columns, or the rows, that lie between two coordinates or within `reach` of them."""
-    first = math.floor((min(one, two) - reach) / bins.size)
-    return range(first, math.floor((max(one, two) + reach) / bins.size) + 1)
+    index = SegmentIndex(segments, size, starts, np.empty(total, np.int64))
+    _fill_bins(index)
+    return index
 
 
 @kernel
-def _fill(bins: Bins) -> None:
-    """The first pass counts, and the second lists each bin from its end."""
-    ends, starts = bins.segments, bins.starts
-    for listing in range(2):
+def _fill_bins(index: SegmentIndex) -> None:
+    """A counting sort. The first pass sizes the bins, and the second fills each from its end."""
+    ends, starts = index.segments, index.starts
+    for is_filling in range(2):
         for at in range(len(ends)):
-            for row in _squares(bins, ends[at, 0, 1], ends[at, 1, 1], 0.0):
-                for col in _squares(bins, ends[at, 0, 0], ends[at, 1, 0], 0.0):
-                    starts[_bin_of(bins, col, row)] += -1 if listing else 1
-                    if listing:
-                        bins.listed[starts[_bin_of(bins, col, row)]] = at
-        for each in range(1, 0 if listing else len(starts)):
+            for row in _squares(index, ends[at, 0, Y], ends[at, 1, Y]):
+                for col in _squares(index, ends[at, 0, X], ends[at, 1, X]):
+                    starts[_bin_of(index, col, row)] += -1 if is_filling else 1
+                    if is_filling:
+                        index.listed[starts[_bin_of(index, col, row)]] = at
+        for each in range(1, 0 if is_filling else len(starts)):
             starts[each] += starts[each - 1]
 
 
 @helper
-def find_segments(bins: Bins, box: Any, found: Ints, seen: Ints, stamp: int) -> int:
-    """List those whose bounds meet a box, in order. Each call needs a new `stamp` for `seen`."""
-    (west, south, east, north), ends, count = box, bins.segments, 0
-    if (east - west) * (north - south) > len(ends) * bins.size**2:  # it is quicker to try them all
+def _bin_of(index: SegmentIndex, col: int, row: int) -> int:
+    return (col * 73_856_093 + row * 19_349_663) & (len(index.starts) - 2)
+
+
+@helper
+def _squares(index: SegmentIndex, one: float, two: float) -> Any:
+    """The range of the columns, or the rows, of squares between two coordinates."""
+    return range(math.floor(min(one, two) / index.size), math.floor(max(one, two) / index.size) + 1)
+
+
+@helper
+def find_in_box(index: SegmentIndex, box: Any, found: Ints) -> int:
+    """List in order the segments whose boxes meet (west, south, east, north). Return how many."""
+    (west, south, east, north), ends, count = box, index.segments, 0
+    if (east - west) * (north - south) > len(ends) * index.size**2:  # trying them all is quicker
         for at in range(len(ends)):
             found[count] = at
             count += _meets(ends, at, box)
         return count
-    for row in _squares(bins, south, north, 0.0):
-        for col in _squares(bins, west, east, 0.0):
-            own = _bin_of(bins, col, row)
-            for slot in range(bins.starts[own], bins.starts[own + 1]):
-                at = bins.listed[slot]
-                if seen[at] != stamp and _meets(ends, at, box):
-                    seen[at], place = stamp, count
-                    while place and found[place - 1] > at:
-                        found[place] = found[place - 1]
-                        place -= 1
-                    found[place] = at
-                    count += 1
+    for row in _squares(index, south, north):
+        for col in _squares(index, west, east):
+            own = _bin_of(index, col, row)
+            for at in index.listed[index.starts[own] : index.starts[own + 1]]:
+                if _meets(ends, at, box):
+                    count = _add_in_order(found, count, at)
     return count
 
 
 @helper
+def _add_in_order(values: Ints, count: int, value: int) -> int:
+    """Put a value among `count` rising ones, unless it is there already. Return the new count."""
+    place = count
+    while place and values[place - 1] > value:
+        place -= 1
+    if place and values[place - 1] == value:
+        return count
+    for later in range(count, place, -1):
+        values[later] = values[later - 1]
+    values[place] = value
+    return count + 1
+
+
+@helper
 def _meets(ends: DoubleStack, at: int, box: Any) -> Any:
-    x0, y0, x1, y1 = ends[at, 0, 0], ends[at, 0, 1], ends[at, 1, 0], ends[at, 1, 1]
+    x0, y0, x1, y1 = ends[at, 0, X], ends[at, 0, Y], ends[at, 1, X], ends[at, 1, Y]
     across = (min(x0, x1) <= box[2]) & (max(x0, x1) >= box[0])
     return across & (min(y0, y1) <= box[3]) & (max(y0, y1) >= box[1])
 
 
 @helper
-def _nearest(bins: Bins, x: float, y: float, reach: float) -> tuple[float, float, float, int]:
-    """How far the nearest segment is, the way from it, and its row. That is -1 beyond `reach`."""
-    ends, best, away_x, away_y, nearest = bins.segments, reach * reach, 0.0, 0.0, -1
-    for row in _squares(bins, y, y, reach):
-        for col in _squares(bins, x, x, reach):
-            own = _bin_of(bins, col, row)
-            for slot in range(bins.starts[own], bins.starts[own + 1]):
-                at = bins.listed[slot]
-                east, north = x - ends[at, 0, 0], y - ends[at, 0, 1]
-                dx, dy = ends[at, 1, 0] - ends[at, 0, 0], ends[at, 1, 1] - ends[at, 0, 1]
-                part = clamp((east * dx + north * dy) / (dx * dx + dy * dy), 0.0, 1.0)
-                east, north = east - part * dx, north - part * dy
+def _nearest(index: SegmentIndex, x: float, y: float, reach: float) -> tuple[float, float, int]:
+    """The x and y of the step from the nearest segment to a place, and its row or -1."""
+    ends, best, away_x, away_y, nearest = index.segments, reach * reach, 0.0, 0.0, -1
+    for row in _squares(index, y - reach, y + reach):
+        for col in _squares(index, x - reach, x + reach):
+            own = _bin_of(index, col, row)
+            for at in index.listed[index.starts[own] : index.starts[own + 1]]:
+                east, north = x - ends[at, 0, X], y - ends[at, 0, Y]
+                dx, dy = ends[at, 1, X] - ends[at, 0, X], ends[at, 1, Y] - ends[at, 0, Y]
+                share = clamp((east * dx + north * dy) / (dx * dx + dy * dy), 0.0, 1.0)
+                east, north = east - share * dx, north - share * dy
                 square = east * east + north * north
                 if square < best or (square == best and at < nearest):
                     best, away_x, away_y, nearest = square, east, north, at
-    return math.sqrt(best), away_x, away_y, nearest
+    return away_x, away_y, nearest
 
 
-def find_nearest(bins: Bins, places: DoubleTable, reach: float) -> Ints:
+def find_nearest(index: SegmentIndex, places: DoubleTable, reach: float) -> Ints:
     """For (n, 2) places, the row of the nearest segment, or -1 if none is within `reach`."""
     rows = np.empty(len(places), np.int64)
-    _find_nearest(bins, places, reach, rows)
+    _find_nearest(index, places, reach, rows)
     return rows
 
 
 @kernel
-def _find_nearest(bins: Bins, places: DoubleTable, reach: float, rows: Ints) -> None:
+def _find_nearest(index: SegmentIndex, places: DoubleTable, reach: float, rows: Ints) -> None:
     for at in range(len(rows)):
-        rows[at] = _nearest(bins, places[at, 0], places[at, 1], reach)[3]
+        rows[at] = _nearest(index, places[at, X], places[at, Y], reach)[2]
+
+
+def push_away(index: SegmentIndex, places: DoubleTable, reach: float) -> DoubleTable:
+    """Return (n, 2+) places as (n, 2), with those near a segment moved to `reach` away from it."""
+    _push_away(index, pushed := places[:, :2].copy(), reach)
+    return pushed
 
 
 @kernel
-def push_off(bins: Bins, x: Doubles, y: Doubles, reach: float) -> None:
-    """Move the places that are within `reach` of a segment straight away from it, to that reach."""
-    for at in range(len(x)):
-        for _ in range(3):  # in a corner, one push leads to the other side
-            distance, away_x, away_y, nearest = _nearest(bins, x[at], y[at], 0.99 * reach)
-            if nearest < 0 or distance == 0:
+def _push_away(index: SegmentIndex, places: DoubleTable, reach: float) -> None:
+    for at in range(len(places)):
+        for _ in range(3):  # in a corner, a push from one segment leads towards the other
+            away_x, away_y, _ = _nearest(index, places[at, X], places[at, Y], 0.99 * reach)
+            distance = math.sqrt(away_x * away_x + away_y * away_y)
+            if distance == 0:
                 break
-            x[at] += away_x * (reach / distance - 1)
-            y[at] += away_y * (reach / distance - 1)
+            places[at, X] += away_x * (reach / distance - 1)
+            places[at, Y] += away_y * (reach / distance - 1)
+
+
+def simplify(values: DoubleTable, allowed: DoubleTable, counts: Ints) -> Bools:
+    """Flag the points that Douglas and Peucker's method keeps, of runs of evenly spaced points.
+
+    The runs have `counts` rows of `values` each. A point is kept if the simplified line would miss
+    any of its values by more than the matching entry of `allowed`.
+    """
+    keep = np.zeros(len(values), np.bool_)
+    _simplify(values, allowed, np.cumsum(counts[counts > 0], dtype=np.int64), keep)
+    return keep
 
 
 @kernel
-def thin_out(values: DoubleTable, allowed: DoubleTable, stops: Ints, keep: Bools) -> None:
-    """Douglas and Peucker's thinning, of runs of evenly spaced points that stop at those rows.
-
-    A point is kept if any of its `values` is further from the line than is `allowed` for that.
-    """
+def _simplify(values: DoubleTable, allowed: DoubleTable, stops: Ints, keep: Bools) -> None:
     first = 0
     for stop in stops:
         keep[first] = keep[stop - 1] = True
@@ -146,9 +167,9 @@ def thin_out(values: DoubleTable, allowed: DoubleTable, stops: Ints, keep: Bools
         while first < stop - 1:
             worst, greatest = -1, 1.0
             for at in range(first + 1, last):
-                part = (at - first) / (last - first)
+                share = (at - first) / (last - first)
                 for column in range(values.shape[1]):
-                    line = values[first, column] * (1 - part) + values[last, column] * part
+                    line = values[first, column] * (1 - share) + values[last, column] * share
                     error = abs(values[at, column] - line) / allowed[at, column]
                     if error > greatest:
                         worst, greatest = at, error

@@ -1,1 +1,7 @@
-"""Sharp ground, and the surfaces of roads, water and walls, as plain arrays."""
+"""Sharp ground, the surfaces of roads, water and walls, and the exported mesh, as plain arrays.
+
+Start with `true_terrain`, which gives the height at any place. `outlines` and `breaklines` trace
+where that height jumps or folds, and `cutter` cuts triangles along those lines. `sharp_ground`,
+`surfaces` and `simplification` use the cutter for the tiles, for paving and water, and for Export
+Mesh. Whatever is built along a line, such as a wall or a bridge's deck, is in `sweeps`.
+"""

@@ -1,59 +1,79 @@
-"""A mesh as plain arrays, laid out as Blender takes it."""
+"""Triangle meshes and line segments as plain arrays.
 
-from collections.abc import Iterable
-from typing import NamedTuple
+Triangles are (n, 3) rows of vertex numbers. Segments are (n, 2, k) arrays, in which each of the two
+ends has an x, a y and maybe more columns.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
+from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices, count_off, make_flags
 from ..kernels.hashes import hash_rows, number_alike
 
+NO_SEGMENTS = np.empty((0, 2, 2))
 
-class Mesh(NamedTuple):
-    """Triangles that are anticlockwise as seen from outside.
 
-    All are smooth. Along a crease each side has vertices of its own.
-    """
+class SurfaceMesh(NamedTuple):
+    """Smooth triangles, anticlockwise from outside. Each side of a crease has its own vertices."""
 
     #: (n, 3).
     vertices: Floats
     triangles: Indices
     #: (triangles, 3, 2), in units of length.
     uvs: Floats
-    #: For each triangle, whether it belongs to the sides and underside of a deck.
-    sides: Flags
+    #: For each triangle, the index of its material in `colours.MATERIALS`.
+    slots: Indices
 
     @classmethod
-    def welded(cls, corners: Floats, uvs: Floats) -> "Mesh":
-        """From the (n, 3, 3) corners of triangles. Those in one place become one vertex."""
+    def of_corners(cls, corners: Floats, uvs: Floats, slot: int = 0) -> "SurfaceMesh":
+        """Weld (n, 3, 3) corners of triangles, and drop the triangles that thereby collapse."""
         points = corners.reshape(-1, 3)
-        numbers, firsts = number_alike(hash_rows(points))
-        return cls(points[firsts], numbers.reshape(-1, 3), uvs, np.zeros(len(corners), bool))
+        numbers, firsts = weld(points)
+        kept = find_whole(triangles := numbers.reshape(-1, 3))
+        return cls(points[firsts], triangles[kept], uvs[kept], np.full(len(kept), slot))
 
     @classmethod
-    def of_quads(cls, corners: Floats, uvs: Floats, *, side: bool = False) -> "Mesh":
-        """As `welded`, from (n, 4, 3) corners. A quad may have shrunk to a triangle, or less."""
-        halves = [0, 1, 2, 0, 2, 3]
-        mesh = cls.welded(corners[:, halves].reshape(-1, 3, 3), uvs[:, halves].reshape(-1, 3, 2))
-        whole = (mesh.triangles != np.roll(mesh.triangles, 1, axis=1)).all(axis=1)
-        return cls(
-            mesh.vertices, mesh.triangles[whole], mesh.uvs[whole], np.full(whole.sum(), side)
-        )
-
-    @classmethod
-    def joining(cls, meshes: Iterable["Mesh"]) -> "Mesh":
-        """One mesh with the vertices and triangles of all, in order."""
-        vertices, triangles, uvs, sides = zip(EMPTY, *meshes, strict=True)
-        firsts = np.cumsum([0, *map(len, vertices[:-1])])
-        triangles = tuple(own + first for own, first in zip(triangles, firsts, strict=True))
-        return cls(*map(np.concatenate, (vertices, triangles, uvs, sides)))
+    def join(cls, meshes: Iterable["SurfaceMesh"]) -> "SurfaceMesh":
+        vertices, triangles, uvs, slots = zip(EMPTY, *meshes, strict=True)
+        joined = join_triangles(triangles, vertices)
+        return cls(np.concatenate(vertices), joined, np.concatenate(uvs), np.concatenate(slots))
 
 
-EMPTY = Mesh(np.empty((0, 3)), np.empty((0, 3), np.intp), np.empty((0, 3, 2)), np.empty(0, bool))
+EMPTY = SurfaceMesh(np.empty((0, 3)), np.empty((0, 3), int), np.empty((0, 3, 2)), np.empty(0, int))
+
+
+def weld(rows: NDArray[Any]) -> tuple[Indices, Indices]:
+    """Give equal rows of an (n, k) array one number, counting in the order that they first appear.
+
+    Return the number of each row, and the first row of each number.
+    """
+    return number_alike(hash_rows(np.add(rows, 0.0, dtype=np.float64)))  # -0 + 0 is 0
+
+
+def find_whole(triangles: Indices) -> Indices:
+    """The rows of the triangles that have three different vertices."""
+    a, b, c = triangles.T
+    return np.flatnonzero((a != b) & (b != c) & (c != a))
+
+
+def compact(triangles: Indices, vertex_count: int) -> tuple[Indices, Indices]:
+    """Return the vertices that some triangles use, and the triangles renumbered for only those."""
+    used = make_flags(triangles, vertex_count)
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[triangles]
+
+
+def join_triangles(triangles: Sequence[Indices], vertices: Sequence[NDArray[Any]]) -> Indices:
+    """The triangles of several meshes, renumbered for the concatenation of their vertices."""
+    starts = np.cumsum([0, *map(len, vertices[:-1])])
+    return np.concatenate([own + start for own, start in zip(triangles, starts, strict=True)])
 
 
 def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
-    """Each triangle counts by its area, so a thin one has no say however it leans."""
+    """(n, 3) unit normals. Each triangle counts by its area, so a sliver has no say."""
     first, second, third = vertices[triangles.T]
     own, corners = np.cross(second - first, third - first).repeat(3, axis=0), triangles.ravel()
     sums = np.column_stack([np.bincount(corners, each, len(vertices)) for each in own.T])
@@ -61,9 +81,56 @@ def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 
 
+def signed_areas(plan: Floats) -> Floats:
+    """Twice the areas of triangles with (3, n, 2) corners, which are positive if anticlockwise."""
+    (east, north), (far_east, far_north) = (plan[1] - plan[0]).T, (plan[2] - plan[0]).T
+    return np.asarray(east * far_north - north * far_east)
+
+
 def number_edges(triangles: Indices) -> tuple[Indices, Indices]:
-    """The (n, 2) edges of some triangles, and the one that follows each corner."""
+    """Return the (n, 2) edges of some triangles, and the number of the edge after each corner."""
     starts, ends = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     pairs = np.minimum(starts, ends) * float(2**26) + np.maximum(starts, ends)
-    numbers, firsts = number_alike(hash_rows(pairs[:, None]))
+    numbers, firsts = weld(pairs[:, None])
     return np.column_stack([starts[firsts], ends[firsts]]), numbers
+
+
+def open_edges(triangles: Indices) -> Indices:
+    """The (n, 2) edges that only one triangle has. That triangle is on their left."""
+    edges, numbers = number_edges(triangles)
+    return np.asarray(edges[np.bincount(numbers, minlength=len(edges)) == 1])
+
+
+def flag_cells(flags: Flags) -> Flags:
+    """From a flag for each sample of a grid, flag the cells that have a flagged corner."""
+    return flags[:-1, :-1] | flags[:-1, 1:] | flags[1:, :-1] | flags[1:, 1:]
+
+
+def segments_of(lines: Any) -> Floats:
+    """The segments of one of Shapely's lines, or of several."""
+    points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
+    starts = np.flatnonzero(line[:-1] == line[1:])
+    return np.stack([points[starts], points[starts + 1]], axis=1)
+
+
+def boxes_of(segments: Floats) -> Floats:
+    one, two = segments[:, 0, :2], segments[:, 1, :2]
+    return np.hstack([np.minimum(one, two), np.maximum(one, two)])
+
+
+def lengths_of(segments: Floats) -> Floats:
+    """Their lengths on the plan."""
+    return np.asarray(np.hypot(*(segments[:, 1, :2] - segments[:, 0, :2]).T))
+
+
+def middles_of(segments: Floats) -> Floats:
+    """Their (n, 2) middles on the plan."""
+    return (segments[:, 0, :2] + segments[:, 1, :2]) / 2
+
+
+def split_segments(segments: Floats, longest: float) -> Floats:
+    """Split each segment into equal parts that are no longer than `longest` on the plan."""
+    counts = np.ceil(lengths_of(segments) / longest).astype(np.intp)
+    row, part = count_off(counts)
+    shares = ((part[:, None] + (0, 1)) / counts[row, None])[..., None]
+    return np.asarray(segments[row, :1] * (1 - shares) + segments[row, 1:] * shares)

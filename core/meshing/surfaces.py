@@ -1,7 +1,7 @@
-"""The meshes of a stack's roads, water and walls, brought up to date block by block.
+"""The meshes of a stack's roads, water and walls, kept up to date block by block.
 
-Paving and water are cut from blocks of cells, along the same break lines as the ground. Large cells
-are their own blocks, so there the two have the very same vertices along their edge.
+The *tops* of paving and water are cut from blocks of cells, along the same break lines as the
+ground. Large cells are their own blocks, so there both have the very same vertices on their edge.
 """
 
 import math
@@ -12,161 +12,153 @@ import numpy as np
 import shapely
 
 from ..arrays import Flags, Floats, Indices
-from ..field.grid import Grid, Window, interpolate
+from ..field.grid import Window
+from ..field.ground import interpolate
 from ..geometry import lines
 from ..geometry.region import NOTHING, Region
-from ..kernels.segments import bin_segments, find_nearest
+from ..kernels.segments import find_nearest, index_segments
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
-from .breaklines import NO_LINES, PLACE, BreakLines, middles_of, tracing
-from .cells import Cells, finding_voids
-from .cutting import Aim, Cutter
-from .mesh import Mesh
-from .outlines import NO_SEGMENTS, segments_of
-from .shown import PAVING, SHALLOWS, WATER, Precision, Shown
-from .swept import decks_of, flow_of, walls_of
+from .breaklines import NO_LINES, BreakLines, trace_lines
+from .cells import CellGrid, find_voids
+from .cutter import CUT_TOPS, Cut, Cutter
+from .mesh import NO_SEGMENTS, SurfaceMesh, middles_of, segments_of
+from .sweeps import flow_of, sweep_structures, sweep_walls
+from .true_terrain import PAVING, SHALLOWS, WATER, TrueTerrain
 
-#: For each mesh but the walls: the surface of its edits, and what it covers the ground as.
-KINDS = {"roads": ("road", (PAVING,)), "water": ("water", (WATER, SHALLOWS))}
-#: A block is at least so many longest segments across.
+#: For each kind of mesh but the walls: the `surface` option of its edits, and their covers.
+_KINDS = {"roads": ("road", [PAVING]), "water": ("water", [WATER, SHALLOWS])}
+#: A block is at least this many longest segments across.
 _BLOCK = 2
 
 
-class _Tops(NamedTuple):
-    """Triangles of paving and water, in the order of their blocks."""
+class Tops(NamedTuple):
+    """Triangles of paving and water."""
 
-    blocks: Indices
     #: (n, 3, 3) and (n, 3, 2).
     corners: Floats
     uvs: Floats
     covers: Indices
-    #: The place in the stack of the edit that each has its UVs from, or -1 while it has none.
+    #: The position in the stack of the edit that gave each its UVs, or -1 while it has none.
     coverers: Indices
+    #: The number of the block that each was cut from.
+    blocks: Indices
 
-    def only(self, chosen: Flags | Indices) -> "_Tops":
-        return _Tops._make(each[chosen] for each in self)
+    @classmethod
+    def of_cut(cls, cut: Cut, blocks: Indices) -> "Tops":
+        """`blocks` has the block of each of the cut's parents."""
+        count = len(cut.triangles)
+        no_uvs = np.zeros((count, 3, 2)), cut.covers, np.full(count, -1)
+        return cls(cut.points[cut.triangles], *no_uvs, blocks[cut.parents])
+
+    @classmethod
+    def join(cls, several: Sequence["Tops"]) -> "Tops":
+        joined = cls._make(map(np.concatenate, zip(NO_TOPS, *several, strict=True)))
+        return joined.select(np.argsort(joined.blocks, kind="stable"))
+
+    def select(self, chosen: Flags | Indices) -> "Tops":
+        return Tops._make(each[chosen] for each in self)
 
 
-_NONE = np.empty(0, np.intp)
-_NO_TOPS = _Tops(_NONE, np.empty((0, 3, 3)), np.empty((0, 3, 2)), _NONE, _NONE)
+NO_TOPS = Tops(np.empty((0, 3, 3)), np.empty((0, 3, 2)), *np.empty((3, 0), np.intp))
 
 
 class Surfaces:
-    def __init__(self, shown: Shown, resolved: Sequence[ResolvedEdit]) -> None:
-        self._shown, self._resolved = shown, list(resolved)
-        self._blocks = _blocks_of(shown.ground.grid, shown.precision)
-        self._tops, self._walls = _NO_TOPS, NO_LINES
-        #: Where they may be behind. None is everywhere.
-        self._dirty: Region | None = None
-        self._decks: dict[ResolvedEdit, Mesh] = {}
+    """Given `tops` and `walls` that were cut elsewhere, it only unwraps and sweeps those."""
 
-    def follow(self, shown: Shown, resolved: Sequence[ResolvedEdit], changed: Region) -> None:
-        """Hear of a new stack on the same grid, and of where the terrain has `changed`."""
-        if self._dirty is not None:
-            felt = changed.grown(2 * shown.precision.longest)
-            self._dirty = Region.joining([self._dirty, felt])
-        places = {each: place for place, each in enumerate(resolved)}
-        moved = np.array([*(places.get(each, -1) for each in self._resolved), -1])
+    def __init__(
+        self,
+        terrain: TrueTerrain,
+        resolved: Sequence[ResolvedEdit],
+        tops: Tops | None = None,
+        walls: BreakLines = NO_LINES,
+    ) -> None:
+        self._terrain, self._resolved, grid = terrain, list(resolved), terrain.ground.grid
+        side = math.ceil(_BLOCK * terrain.precision.longest / max(grid.cell_size))
+        self._blocks = CellGrid.of_blocks(grid, side)
+        self._tops, self._walls = tops or NO_TOPS, walls
+        #: Where the tops and the walls must be cut again.
+        self._dirty = NOTHING if tops else Region.of([grid.bounds])
+
+    def follow(
+        self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit], changed: Region
+    ) -> None:
+        """Take a new stack on the same grid, whose terrain differs only where it has `changed`."""
+        self._dirty = Region.joining([self._dirty, changed.grown(2 * terrain.precision.longest)])
+        positions = {each: position for position, each in enumerate(resolved)}
+        # A change anywhere along a road moves the UVs of all that lies beyond, so it gets -1.
+        moved = np.array([*(positions.get(each, -1) for each in self._resolved), -1])
         self._tops = self._tops._replace(coverers=moved[self._tops.coverers])
-        self._shown, self._resolved = shown, list(resolved)
+        self._terrain, self._resolved = terrain, list(resolved)
 
-    def take(self, corners: Floats, covers: Indices, walls: BreakLines) -> None:
-        """Have tops that were cut elsewhere, as (n, 3, 3) corners. They then follow no change."""
-        count = len(covers)
-        blocks, uvs = np.zeros(count, np.intp), np.zeros((count, 3, 2))
-        self._tops = _Tops(blocks, corners, uvs, covers, np.full(count, -1))
-        self._walls, self._dirty = walls, NOTHING
+    def update(self) -> None:
+        """Cut the dirty blocks again. If that is cancelled, they stay dirty."""
+        blocks, gradings = self._blocks, self._terrain.sharp_gradings
+        if len(self._dirty.boxes):
+            is_dirty = blocks.meeting(self._dirty)
+            built = (each for each in gradings if each.surface != "ground" or each.has_walls)
+            wanted = is_dirty & blocks.meeting(Region.joining(it.footprint.region for it in built))
+            is_kept = ~is_dirty.ravel()
+            tops = [self._tops.select(is_kept[self._tops.blocks])]
+            walls = [self._walls.select(is_kept[blocks.locate(middles_of(self._walls.ends))])]
+            for window in blocks.batches(wanted, self._terrain.precision):
+                more_tops, more_walls = self._cut_blocks(window, wanted[window.slices])
+                tops.append(more_tops)
+                walls.append(more_walls)
+            self._tops, self._walls, self._dirty = Tops.join(tops), BreakLines.join(walls), NOTHING
+        self._unwrap()
 
-    def making(self) -> None:
-        """Bring them up to date. If the steps are dropped, they stay as they were."""
-        blocks, shown = self._blocks, self._shown
-        if self._dirty is None or len(self._dirty.boxes):
-            stale = (
-                np.ones(blocks.shape, bool) if self._dirty is None else blocks.meeting(self._dirty)
-            )
-            built = (it for it in shown.cutting if it.surface != "ground" or it.has_walls)
-            wanted = stale & blocks.meeting(Region.joining(each.footprint.region for each in built))
-            tops = [self._tops.only(~stale.ravel()[self._tops.blocks])]
-            walls = [self._walls.only(~stale.ravel()[self._block_of(self._walls)])]
-            for window in blocks.batches(wanted, shown.precision):
-                more = self._cutting(window, wanted)
-                tops.append(more[0])
-                walls.append(more[1])
-            joined = _Tops(*map(np.concatenate, zip(*tops, strict=True)))
-            self._tops = joined.only(np.argsort(joined.blocks, kind="stable"))
-            self._walls, self._dirty = BreakLines.joining(walls), NOTHING
-        self._unwrapping()
+    making = update  # moved
 
-    def mesh(self, kind: str) -> Mesh:
-        """That of "roads", "water" or "walls", once they have been made."""
-        shown = self._shown
+    def mesh(self, kind: str) -> SurfaceMesh:
+        """The mesh of the "roads", "water" or "walls", as of the last `update`."""
+        bounds, precision = self._terrain.ground.grid.bounds, self._terrain.precision
         if kind == "walls":
-            return walls_of(self._walls, shown.precision)
-        surface, covers = KINDS[kind]
-        spanning = [each for each in self._resolved if each.gaps and each.edit.surface != "ground"]
-        bounds, known = shown.ground.grid.bounds, self._decks
-        self._decks = {
-            it: known.get(it) or decks_of(it, bounds, shown.precision) for it in spanning
-        }
-        decks = (mesh for each, mesh in self._decks.items() if each.edit.surface == surface)
-        tops = self._tops.only(np.isin(self._tops.covers, covers))
-        return Mesh.joining([Mesh.welded(tops.corners, tops.uvs), *decks])
+            return sweep_walls(self._walls, precision)
+        surface, covers = _KINDS[kind]
+        tops = self._tops.select(np.isin(self._tops.covers, covers))
+        own = (each for each in self._resolved if each.edit.surface == surface and each.gaps)
+        structures = (sweep_structures(each, bounds, precision) for each in own)
+        return SurfaceMesh.join([SurfaceMesh.of_corners(tops.corners, tops.uvs), *structures])
 
-    def _block_of(self, walls: BreakLines) -> Indices:
-        (x, y), (xs, ys) = middles_of(walls.ends)[:, :2].T, self._blocks
-        return np.asarray(ys[1:-1].searchsorted(y) * (len(xs) - 1) + xs[1:-1].searchsorted(x))
+    def _cut_blocks(self, window: Window, wanted: Flags) -> tuple[Tops, BreakLines]:
+        terrain, grid = self._terrain, self._terrain.ground.grid
+        region = self._blocks.region_of(window, wanted).grown(terrain.precision.spacing)
+        parents, blocks, _ = self._blocks.parents(window, wanted)
+        found = trace_lines(terrain, region)
+        cut = Cutter(terrain, found, NO_SEGMENTS, CUT_TOPS).cut(parents)
+        if not self._has_ground(cut.points).all():  # then cut again, along the voids' edges too
+            voids = find_voids(terrain.ground, grid.window_of(region.bounds))
+            rims = shapely.segmentize(shapely.boundary(voids), terrain.precision.longest)
+            found = trace_lines(terrain, region, segments_of(rims))
+            cut = Cutter(terrain, found, NO_SEGMENTS, CUT_TOPS).cut(parents)
+        tops, walls = Tops.of_cut(cut, blocks[parents.faces]), found.walls_within(grid.bounds)
+        middles = middles_of(walls.ends)
+        is_own = np.isin(self._blocks.locate(middles), blocks) & self._has_ground(middles)
+        return tops.select(self._has_ground(tops.corners.mean(axis=1))), walls.select(is_own)
 
-    def _cutting(
-        self, window: Window, wanted: Flags, rims: Floats | None = None
-    ) -> tuple[_Tops, BreakLines]:
-        """`rims` are the edges of the voids, which are looked for only if something reaches one."""
-        shown, some = self._shown, wanted[window.slices]
-        region = self._blocks.region_of(window, some).grown(shown.precision.spacing)
-        found = tracing(shown, region, NO_SEGMENTS if rims is None else rims)
-        corners = some.shape[0] + 1, some.shape[1] + 1
-        base, blocks, _ = self._blocks.base(window, some, np.zeros(corners), np.ones(corners, bool))
-        aim = Aim((PAVING, WATER, SHALLOWS), tops=True)
-        cut = Cutter(shown, found, NO_SEGMENTS, aim).cutting(base)
-        if rims is None and not self._has_ground(cut.points[:, None]).all():
-            samples = shown.ground.grid.window_of(region.bounds)
-            voids = finding_voids(shown.ground, samples)
-            edges = shapely.segmentize(shapely.boundary(voids), shown.precision.longest)
-            return self._cutting(window, wanted, segments_of(edges))
-        triangles, count = cut.points[cut.triangles], len(cut.triangles)
-        own = blocks[base.faces[cut.bases[cut.triangles[:, 0]]]]
-        tops = _Tops(own, triangles, np.zeros((count, 3, 2)), cut.covers, np.full(count, -1))
-        walls = found.walls_within(shown.ground.grid.bounds)
-        walls = walls.only(np.isin(self._block_of(walls), blocks) & self._has_ground(walls.ends))
-        return tops.only(self._has_ground(triangles)), walls
-
-    def _has_ground(self, shapes: Floats) -> Flags:
-        """Whether the middle of each is on a cell that shows, which takes both its triangles."""
-        ground, grid = self._shown.ground, self._shown.ground.grid
-        cells = np.floor((shapes[..., PLACE].mean(axis=1) - grid.origin) / grid.cell_size)
+    def _has_ground(self, places: Floats) -> Flags:
+        """Whether each of (n, 2+) places is on a cell that has ground in both its triangles."""
+        ground, grid = self._terrain.ground, self._terrain.ground.grid
+        cells = np.floor((places[:, :2] - grid.origin) / grid.cell_size)
         cells = cells.clip(0, np.subtract(grid.shape[::-1], 2))
         halves = np.add(cells, [[(0.7, 0.3)], [(0.3, 0.7)]]) * grid.cell_size + grid.origin
         heights = interpolate(ground, *halves.reshape(-1, 2).T)
         return np.asarray(~np.isnan(heights).reshape(2, -1).any(axis=0))
 
-    def _unwrapping(self) -> None:
-        """A change anywhere along a road moves the UVs of all that lies beyond."""
-        tops, shown = self._tops, self._shown
-        if not len(bare := np.flatnonzero(tops.coverers < 0)):
+    def _unwrap(self) -> None:
+        """Give UVs to the tops that have none, one edit at a time."""
+        tops = self._tops
+        if not len(missing := np.flatnonzero(tops.coverers < 0)):
             return
-        x, y = tops.corners[bare, :, :2].mean(axis=1).T.copy()
-        coverers = shown.sample(x, y, shown.ground_under(x, y)).coverers
+        coverers = self._terrain.probe(tops.corners[missing, :, :2].mean(axis=1)).coverers
         order = np.argsort(coverers, kind="stable")
         for part in np.split(order, np.flatnonzero(np.diff(coverers[order])) + 1):
             checkpoint()
-            place, rows = coverers[part[0]], bare[part]
+            position, rows = coverers[part[0]], missing[part]
             plan = tops.corners[rows, :, :2]
-            tops.uvs[rows] = plan if place < 0 else _uvs_of(self._resolved[place], plan)
-            tops.coverers[rows] = place
-
-
-def _blocks_of(grid: Grid, precision: Precision) -> Cells:
-    cells = max(math.ceil(_BLOCK * precision.longest / max(grid.cell_size)), 1)
-    return Cells.blocks(grid, cells)
+            tops.uvs[rows] = plan if position < 0 else _uvs_of(self._resolved[position], plan)
+            tops.coverers[rows] = position
 
 
 def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
@@ -174,15 +166,15 @@ def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
     if result.sections is None:
         return plan
     size = 3 * (result.half_width + result.edit.margin)
-    points, stations = lines.divided_with_stations(result.lines[0][:, :2], size)
+    points, stations = lines.divide_with_stations(result.lines[0][:, :2], size)
     starts = np.flatnonzero(np.diff(stations) > 0)
     segments = np.stack([points[starts], points[starts + 1]], axis=1)
-    places = np.concatenate([plan, plan.mean(axis=1, keepdims=True)], axis=1)
-    nearest = find_nearest(bin_segments(segments, size), places.reshape(-1, 2), size).reshape(-1, 4)
-    # Where the line meets itself, all the corners go by the pass that the middle is on.
+    places = np.concatenate([plan, plan.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 2)
+    nearest = find_nearest(index_segments(segments, size), places, size).reshape(-1, 4)
+    # Where the line comes back to itself, all three corners go by the pass that the middle is on.
     along, breadth = stations[starts[nearest]], np.ptp(plan, axis=1).sum(axis=1, keepdims=True)
-    astray = (nearest < 0) | (np.abs(along - along[:, 3:]) > 2 * (size + breadth))
-    nearest = np.where(astray, nearest[:, 3:], nearest)[:, :3]
+    is_astray = (nearest < 0) | (np.abs(along - along[:, 3:]) > 2 * (size + breadth))
+    nearest = np.where(is_astray, nearest[:, 3:], nearest)[:, :3]
     first, last = (segments[nearest, end] @ (1, 1j) for end in (0, 1))
     offsets = (plan @ (1, 1j) - first) * ((last - first) / np.abs(last - first)).conj()
     return np.dstack([-offsets.imag, (stations[starts[nearest]] + offsets.real) * flow_of(result)])

@@ -1,78 +1,96 @@
 """Where a tile's sharp ground is stored, and how the tile comes to show it.
 
-The tile's own mesh stays a whole grid, which hand work, undo and Release hold on to. A hidden
-object has the triangles that replace some of its faces: its *patch*. A modifier deletes those faces
-and joins the patch in, so all that reads the tile sees one surface.
+The tile's own mesh stays a whole grid, which hand work, undo and Release rely on. A hidden object,
+the tile's *patch*, has the triangles that replace some of its faces. A modifier deletes those faces
+and joins the patch in, so everything that reads the tile sees one surface.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
-from bpy.types import Mesh, Modifier, NodeTree, Object
+from bpy.types import Mesh, Modifier, NodeSocket, NodeTree, Object
 
 from . import meshes
-from .geometry_nodes import add_node, new_tree
-from .meshes import CUT, SEAM
+from .node_trees import add_node, new_geometry_tree
 
 #: On a patch's faces: one more than the index of their material among the tile's.
 SLOT = ".earthworks_slot"
-#: On both meshes: a fingerprint of all that the patch was made from. Undo may restore only one.
-_STAMP = "earthworks_patch"
-#: On the node group, with the kind of Blender that it is for.
-_NODES = "earthworks_sharp_ground"
+#: On both meshes, since undo may restore only one: a hash of all that the patch was made from.
+_FINGERPRINT = "earthworks_patch"
+#: On the node group: which of its two variants it is.
+_VARIANT = "earthworks_sharp_ground"
 _NAME = "Sharp Ground"
 
 
 def is_ours(modifier: Modifier) -> bool:
-    return bool(modifier.type == "NODES" and modifier.node_group and _NODES in modifier.node_group)
+    tree = modifier.type == "NODES" and modifier.node_group
+    return bool(tree and _VARIANT in tree)
 
 
 def _modifier_of(tile: Object) -> Modifier | None:
     return next(filter(is_ours, tile.modifiers), None)
 
 
-def patch_of(tile: Object) -> Object | None:
-    if (modifier := _modifier_of(tile)) is None:
-        return None
-    name = _socket(modifier)
-    if bpy.app.version < (5, 2):
-        return modifier.get(name)
-    return getattr(modifier.properties.inputs, name).value
-
-
-def _point(modifier: Modifier, patch: Object | None) -> None:
-    if bpy.app.version < (5, 2):
-        modifier[_socket(modifier)] = patch
-    else:
-        getattr(modifier.properties.inputs, _socket(modifier)).value = patch
-    modifier.node_group = modifier.node_group  # which has Blender note what it now depends on
-
-
-def _socket(modifier: Modifier) -> str:
+def _input_of(modifier: Modifier) -> str:
     return str(modifier.node_group.interface.items_tree["Patch"].identifier)
 
 
-def stamp_of(tile: Object) -> str | None:
-    """It is None if the tile and its patch do not belong together."""
-    stamp, is_cut = str(tile.data.get(_STAMP, "")), CUT in tile.data.attributes
-    if not (is_cut or _modifier_of(tile)):
-        return stamp
-    patch = patch_of(tile)
-    return stamp if is_cut and patch and patch.data.get(_STAMP) == stamp else None
+def patch_of(tile: Object) -> Object | None:
+    if (modifier := _modifier_of(tile)) is None:
+        return None
+    if bpy.app.version < (5, 2):
+        return modifier.get(_input_of(modifier))
+    return getattr(modifier.properties.inputs, _input_of(modifier)).value
 
 
-def store_stamp(tile: Object, stamp: str) -> None:
-    if patch := patch_of(tile):
-        patch.data[_STAMP] = stamp
-    if stamp:
-        tile.data[_STAMP] = stamp
+def _set_input(modifier: Modifier, patch: Object | None) -> None:
+    if bpy.app.version < (5, 2):
+        modifier[_input_of(modifier)] = patch
     else:
-        tile.data.pop(_STAMP, None)
+        getattr(modifier.properties.inputs, _input_of(modifier)).value = patch
+    modifier.node_group = modifier.node_group  # this makes Blender note what it now depends on
+
+
+def _attach(tile: Object, patch: Object) -> None:
+    if (modifier := _modifier_of(tile)) is None:
+        modifier = tile.modifiers.new(_NAME, "NODES")
+        tile.modifiers.move(len(tile.modifiers) - 1, 0)
+        modifier.show_in_editmode = modifier.show_expanded = modifier.show_group_selector = False
+    modifier.node_group = _provide_nodes()
+    _set_input(modifier, patch)
+
+
+def detach(tile: Object) -> Object | None:
+    """Remove a tile's modifier. Return its patch, which is left in the file."""
+    patch = patch_of(tile)
+    if modifier := _modifier_of(tile):
+        _set_input(modifier, None)  # or Blender 5.2 goes on counting the modifier as a user
+        tile.modifiers.remove(modifier)
+    return patch
+
+
+def read_fingerprint(tile: Object) -> str | None:
+    """Return None if the tile and its patch do not belong together."""
+    own, is_cut = str(tile.data.get(_FINGERPRINT, "")), meshes.CUT in tile.data.attributes
+    if not (is_cut or _modifier_of(tile)):
+        return own
+    patch = patch_of(tile)
+    return own if is_cut and patch and patch.data.get(_FINGERPRINT) == own else None
+
+
+def store_fingerprint(tile: Object, fingerprint: str) -> None:
+    if patch := patch_of(tile):
+        patch.data[_FINGERPRINT] = fingerprint
+    if fingerprint:
+        tile.data[_FINGERPRINT] = fingerprint
+    else:
+        tile.data.pop(_FINGERPRINT, None)
 
 
 def provide(tile: Object) -> tuple[Object, bool]:
-    """A patch that is the tile's alone, and whether it is new. Copies of the tile keep the old."""
-    patch, modifier = patch_of(tile), _modifier_of(tile)
+    """Return a patch that is the tile's alone, and whether it is new. Its copies keep the old."""
+    patch = patch_of(tile)
     if not patch or patch.users > 1:
         purge()
     if patch and patch.users == patch.data.users == 1 and not (patch.library or patch.data.library):
@@ -80,79 +98,59 @@ def provide(tile: Object) -> tuple[Object, bool]:
     name = f".{tile.name[:55]} Patch"
     patch = bpy.data.objects.new(name, patch.data.copy() if patch else bpy.data.meshes.new(name))
     patch.hide_viewport = patch.hide_render = True  # Append puts what it brings along in the scene
-    if modifier is None:
-        modifier = tile.modifiers.new(_NAME, "NODES")
-        tile.modifiers.move(len(tile.modifiers) - 1, 0)
-        modifier.show_in_editmode = modifier.show_expanded = modifier.show_group_selector = False
-    modifier.node_group = _nodes()
-    _point(modifier, patch)
+    _attach(tile, patch)
     return patch, True
-
-
-def take_off(tile: Object) -> Object | None:
-    """Remove the modifier. Return the patch, which is left in the file."""
-    patch = patch_of(tile)
-    if modifier := _modifier_of(tile):
-        _point(modifier, None)  # or Blender 5.2 goes on counting it as a user
-        tile.modifiers.remove(modifier)
-    return patch
 
 
 def remove(tiles: Iterable[Object]) -> None:
     """Make some tiles plain grids again."""
-    unused = set()
+    detached = set()
     for tile in (each for each in tiles if each.type == "MESH"):
-        unused.add(take_off(tile))
-        if CUT in tile.data.attributes and not tile.data.is_editmode:
-            meshes.remove(tile.data, CUT, SEAM)
+        detached.add(detach(tile))
+        if meshes.CUT in tile.data.attributes and not tile.data.is_editmode:
+            meshes.remove(tile.data, meshes.CUT, meshes.SEAM)
             tile.data.update()
-        tile.data.pop(_STAMP, None)
-    if any(unused):
+        tile.data.pop(_FINGERPRINT, None)
+    if any(detached):
         purge()
 
 
 def purge() -> None:
-    """Remove the patches and the nodes that no tile has, as after a modifier was deleted."""
+    """Remove the patches and the node groups that no tile uses, as after a modifier is deleted."""
     hidden = (obj for obj in bpy.data.objects if obj.name[0] == "." and obj.type == "MESH")
-    patches = [obj for obj in hidden if _STAMP in obj.data and not obj.library]
+    patches = [obj for obj in hidden if _FINGERPRINT in obj.data and not obj.library]
     for patch in patches:
         for collection in patch.users_collection:  # Append has put it there
             collection.objects.unlink(patch)
     unused = [each for each in patches if not each.users]
     data = {each.data for each in unused}
     bpy.data.batch_remove(unused)
-    nodes = (tree for tree in bpy.data.node_groups if _NODES in tree)
-    bpy.data.batch_remove([each for each in (*data, *nodes) if not each.users])
+    trees = (tree for tree in bpy.data.node_groups if _VARIANT in tree)
+    bpy.data.batch_remove([each for each in (*data, *trees) if not each.users])
 
 
-def shown_mesh(tile: Object) -> Mesh:
-    """A new mesh of a tile with its patch, and without the user's modifiers."""
+def copy_patched_mesh(tile: Object) -> Mesh:
+    """Make a new mesh of a tile with its patch, but without the user's modifiers."""
     if (patch := patch_of(tile)) is None:
         return tile.data.copy()
     bare = bpy.data.objects.new(_NAME, tile.data)
     try:
-        modifier = bare.modifiers.new(_NAME, "NODES")
-        modifier.node_group = _nodes()
-        _point(modifier, patch)
+        _attach(bare, patch)
         bpy.context.scene.collection.objects.link(bare)
-        mesh = meshes.evaluated(bare)
+        mesh = meshes.copy_evaluated(bare)
     finally:
         bpy.data.objects.remove(bare)
     while len(mesh.materials) > len(tile.data.materials):  # the patch's own empty slot
         mesh.materials.pop()
-    ours = (name for name in mesh.attributes.keys() if name.startswith(".earthworks_"))  # noqa: SIM118
-    meshes.remove(mesh, *ours)
+    meshes.remove(mesh, *(it.name for it in mesh.attributes if it.name.startswith(".earthworks_")))
     return mesh
 
 
 def apply(tile: Object) -> None:
     """Make the patch a part of the tile's mesh, for good."""
     if patch_of(tile):
-        groups, old, tile.data = tile.vertex_groups.keys(), tile.data, shown_mesh(tile)
-        for group in filter(meshes.on_points(tile.data), groups):  # as Blender 4.2 leaves them
-            weights = meshes.read(tile.data, group)
-            meshes.remove(tile.data, group)
-            meshes.write_group(tile, group, weights)
+        groups, old, tile.data = tile.vertex_groups.keys(), tile.data, copy_patched_mesh(tile)
+        meshes.restore_groups(tile, groups)
         name, old.name = old.name, f".{old.name}"
         tile.data.name = name
         if not old.users:
@@ -160,33 +158,55 @@ def apply(tile: Object) -> None:
     remove([tile])
 
 
-def _nodes() -> NodeTree:
-    """Where the patch cannot have normals of its own, it is welded on so that Blender's run on."""
-    kind = "with normals" if meshes.LIVE_NORMALS else "welded"
+def _provide_nodes() -> NodeTree:
+    """Before Blender 4.5 a patch has no normals, so it is welded on for Blender's own to run on."""
+    variant = "with normals" if meshes.LIVE_NORMALS else "welded"
     for tree in bpy.data.node_groups:
-        if tree.get(_NODES) == kind and not tree.library:
+        if tree.get(_VARIANT) == variant and not tree.library:
             return tree
-    tree = new_tree(f".Earthworks {_NAME}")
-    tree[_NODES] = kind
+    tree = new_geometry_tree(f".Earthworks {_NAME}")
+    tree[_VARIANT] = variant
     tree.interface.new_socket("Patch", socket_type="NodeSocketObject").hide_in_modifier = True
 
-    def named(name: str, data_type: str) -> bpy.types.NodeSocket:
-        node = add_node(tree, "GeometryNodeInputNamedAttribute", name)
-        node.data_type = data_type
-        return node.outputs[0]
+    def add(kind: str, *inputs: object, **settings: object) -> NodeSocket:
+        return add_node(tree, f"GeometryNode{kind}", *inputs, **settings).outputs[0]
 
     tile, patch = add_node(tree, "NodeGroupInput").outputs[:2]
-    join = add_node(tree, "GeometryNodeJoinGeometry")
-    for part in add_node(tree, "GeometryNodeObjectInfo", patch).outputs["Geometry"], tile:
-        tree.links.new(part, join.inputs[0])
-    # The patch has no materials, since the user may change the tile's at any time.
-    slot = named(SLOT, "INT")
+    joined = add("JoinGeometry", add("ObjectInfo", patch).node.outputs["Geometry"])
+    tree.links.new(tile, joined.node.inputs[0])
+    # The patch has no materials of its own, since the user may change the tile's at any time.
+    slot = add("InputNamedAttribute", SLOT, data_type="INT")
     index = add_node(tree, "ShaderNodeMath", slot, -1.0).outputs[0]
-    whole = add_node(tree, "GeometryNodeSetMaterialIndex", join.outputs[0], slot, index)
-    result = add_node(tree, "GeometryNodeDeleteGeometry", whole.outputs[0], named(CUT, "BOOLEAN"))
-    result.domain = "FACE"
+    is_cut = add("InputNamedAttribute", meshes.CUT, data_type="BOOLEAN")
+    result = add(
+        "DeleteGeometry", add("SetMaterialIndex", joined, slot, index), is_cut, domain="FACE"
+    )
     if not meshes.LIVE_NORMALS:
-        seam = named(SEAM, "BOOLEAN")
-        result = add_node(tree, "GeometryNodeMergeByDistance", result.outputs[0], seam)
-    add_node(tree, "NodeGroupOutput", result.outputs[0])
+        is_on_seam = add("InputNamedAttribute", meshes.SEAM, data_type="BOOLEAN")
+        result = add("MergeByDistance", result, is_on_seam)
+    add_node(tree, "NodeGroupOutput", result)
     return tree
+
+
+class GltfHooks:
+    """Has Blender's glTF exporter apply the modifiers of each tile that has a patch.
+
+    The exporter applies none unless it is told to. It finds this class on each enabled add-on, and
+    calls the first hook just before it reads an object's mesh, and the second afterwards.
+    """
+
+    def __init__(self) -> None:
+        self._users_choice: bool | None = None
+
+    def gather_node_mesh_hook(self, _: Any, obj: Object | None, settings: dict[str, Any]) -> None:
+        if self._users_choice is None:
+            self._users_choice = settings["gltf_apply"]
+        settings["gltf_apply"] = self._users_choice or bool(obj and patch_of(obj))
+
+    def gather_node_hook(self, _: Any, obj: Object | None, settings: dict[str, Any]) -> None:
+        if self._users_choice is not None:
+            settings["gltf_apply"] = self._users_choice
+
+
+take_off = detach  # moved
+shown_mesh = copy_patched_mesh  # moved

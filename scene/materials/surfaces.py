@@ -1,83 +1,82 @@
-"""The materials that the meshes of roads, water and walls start with. They go by the UVs."""
+"""The materials that the meshes of roads, water and walls start with.
 
-from typing import Any
+Each look in `colours.LOOKS` has a function here, which builds its pattern from the position and the
+UVs in metres, and returns the inputs of a Principled BSDF.
+"""
 
 import bpy
 from bpy.types import Material, NodeSocket
 
-from ...core.meshing.colouring import LOOKS
-from .nodes import Graph, Input, new_material, show_instead
+from ...core.meshing.colours import LOOKS
+from ..data.node_trees import Input, ShaderGraph, new_material, render_instead
 
+#: On the material: its look, and the length that its patterns take for a metre.
 _KEY = "earthworks_default"
-_ASPHALT, _STONE, _GRAVEL = (LOOKS[kind][1] for kind in ("road", "wall", "side"))
+_ASPHALT, _STONE, _GRAVEL = (LOOKS[look][1] for look in ("road", "wall", "side"))
 _WATER = 0.012, 0.05, 0.055
 
+_Inputs = dict[str, Input]
 
-def default_material(kind: str, metre: float = 1.0) -> Material:
-    """The file's material for "road", "water", "wall" or "side": a road's skirt or deck.
 
-    It is made once, so what the user changes in it holds for later meshes too. `metre` is the
-    length that its patterns take for one.
+def default_material(look: str, metre: float = 1.0) -> Material:
+    """The file's material for one of `LOOKS`, whose patterns take the length `metre` for one.
+
+    It is made only once, so what the user changes in it holds for later meshes too.
     """
-    key = f"{kind} {metre:.3g}"
+    key = f"{look} {metre:.3g}"
     for material in bpy.data.materials:
         if material.get(_KEY) == key and not material.library:
             return material
-    material, plain = new_material(*LOOKS[kind])
-    material[_KEY], graph = key, Graph(material.node_tree)
+    material, plain = new_material(*LOOKS[look])
+    material[_KEY], graph = key, ShaderGraph(material.node_tree)
     unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
-    inputs = {"Roughness": material.roughness} | _PATTERNS[kind](graph, place, uv, unit)
-    show_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
+    inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
+    render_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
     graph.arrange()
     return material
 
 
-def with_metre(material: Material | None, old: float, new: float) -> Material | None:
-    """A material that was made for one `metre`, for another. Any other material stays as it is."""
-    kind, _, made_for = material.get(_KEY, "").partition(" ") if material else ("", "", "")
+def rescale_material(material: Material | None, old: float, new: float) -> Material | None:
+    """Suit a default material for an `old` metre to a `new` one. Return any other as it is."""
+    look, _, made_for = material.get(_KEY, "").partition(" ") if material else ("", "", "")
     if material is None or material.library or made_for != f"{old:.3g}" or made_for == f"{new:.3g}":
         return material
     if material.users > 1:  # another terrain's surface has it too
         material = material.copy()
-    material[_KEY] = f"{kind} {new:.3g}"
+    material[_KEY] = f"{look} {new:.3g}"
     for node in material.node_tree.nodes:
         if node.type == "VALUE" and node.label == "Metre":
             node.outputs[0].default_value *= new / old
     return material
 
 
-def is_default(material: Material | None) -> bool:
-    return material is not None and _KEY in material
-
-
-def _road(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+def _road(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
     across, along, _ = graph.axes(uv)
     out, grit = graph.math("ABSOLUTE", across), graph.flat_noise(place, 0.03, 1, 0.9)
-    # A pad's UVs are its x and y. It has no lanes.
-    plan = graph.vector("MULTIPLY", graph.vector("SUBTRACT", uv, place), (1, 1, 0))
-    lanes = graph.math(
-        "GREATER_THAN", graph.add("VectorMath", {0: plan}, operation="LENGTH").outputs[1], 0.01
-    )
+    # A paved area has no lanes. It can be told by its UVs, which are its x and y.
+    off_plan = graph.vector("MULTIPLY", graph.vector("SUBTRACT", uv, place), (1, 1, 0))
+    length = graph.add("VectorMath", {0: off_plan}, operation="LENGTH").outputs[1]
+    has_lanes = graph.math("GREATER_THAN", length, 0.01)
     stains = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.06, 1)), 0.8, 2)
     tracks = graph.math("COSINE", graph.times(graph.math("MINIMUM", out, 3.6), 3.5))
-    wear = graph.times(graph.plus(graph.plus(-0.3, stains, 0.6), tracks, -0.05), lanes)
-    tone = graph.plus(graph.plus(wear, graph.flat_noise(place, 7, 4, 0.7), 0.8), grit)
-    colour = graph.shaded(_ASPHALT, graph.ramp(tone, 0.45, 1.35, 0.5, 1.5))
+    wear = graph.times(graph.sum(-0.3, (stains, 0.6), (tracks, -0.05)), has_lanes)
+    tone = graph.sum(wear, (graph.flat_noise(place, 7, 4, 0.7), 0.8), grit)
+    colour = graph.tint(_ASPHALT, graph.ramp(tone, 0.45, 1.35, 0.5, 1.5))
     dashes = graph.math("LESS_THAN", graph.math("FLOORED_MODULO", along, 9.0), 4.0)
-    line = graph.times(graph.times(graph.math("LESS_THAN", out, 0.075), dashes), lanes)
+    line = graph.times(graph.times(graph.math("LESS_THAN", out, 0.075), dashes), has_lanes)
     paint = graph.times(line, graph.ramp(tone, 0.55, 0.9, 0.3, 1.0))
     return {"Base Color": graph.mix(colour, (0.62, 0.62, 0.58), paint), "Specular IOR Level": 0.12}
 
 
-def _water(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+def _water(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
     ripples = graph.flat_noise(place, 1.8, 2, 0.5)
-    # It runs white where it falls, in streaks along the flow and from pool to pool.
+    # Water runs white where it falls, in streaks along the flow and from pool to pool.
     upward = graph.axes(graph.add("NewGeometry").outputs["Normal"])[2]
     falls = graph.math("SQRT", graph.ramp(upward, 1.0, 0.9))
     streaks = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.14, 1)), 0.7, 4, 0.75)
-    churn = graph.plus(graph.plus(streaks, graph.flat_noise(place, 9, 1), 0.6), falls, 0.42)
+    churn = graph.sum(streaks, (graph.flat_noise(place, 9, 1), 0.6), (falls, 0.42))
     foam = graph.times(graph.ramp(churn, 1.05, 1.4), graph.ramp(falls, 0.02, 0.15))
     return {
         "Base Color": graph.mix(_WATER, (0.5, 0.56, 0.56), foam),
@@ -87,22 +86,24 @@ def _water(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -
     }
 
 
-def _wall(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
-    stones: dict[str, Input] = {"Color1": _STONE, "Color2": [0.55 * part for part in _STONE]}
+def _wall(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
+    stones: _Inputs = {"Color1": _STONE, "Color2": [0.55 * part for part in _STONE]}
     stones |= {"Mortar": (0.07, 0.065, 0.06), "Mortar Size": 0.012, "Mortar Smooth": 0.5}
-    sizes = {"Vector": uv, "Scale": 1.0, "Brick Width": 0.9, "Row Height": 0.4}
-    colour, joints = graph.add("TexBrick", stones | sizes, squash=0.7, squash_frequency=3).outputs
+    stones |= {"Vector": uv, "Scale": 1.0, "Brick Width": 0.9, "Row Height": 0.4}
+    colour, joints = graph.add("TexBrick", stones, squash=0.7, squash_frequency=3).outputs
     weather = graph.noise(place, 2.5, 6, 0.7)
     return {
-        "Base Color": graph.shaded(colour, graph.ramp(weather, 0.3, 0.7, 0.65, 1.3)),
+        "Base Color": graph.tint(colour, graph.ramp(weather, 0.3, 0.7, 0.65, 1.3)),
         "Specular IOR Level": 0.2,
-        "Normal": graph.bump(graph.plus(weather, joints, -0.25), graph.times(metre, 0.08)),
+        "Normal": graph.bump(graph.sum(weather, (joints, -0.25)), graph.times(metre, 0.08)),
     }
 
 
-def _side(graph: Graph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> dict[str, Any]:
+def _side(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
     tone = graph.ramp(graph.noise(place, 0.8, 5, 0.9), 0.35, 0.65, 0.65, 1.35)
-    return {"Base Color": graph.shaded(_GRAVEL, tone), "Specular IOR Level": 0.2}
+    return {"Base Color": graph.tint(_GRAVEL, tone), "Specular IOR Level": 0.2}
 
 
 _PATTERNS = {"road": _road, "water": _water, "wall": _wall, "side": _side}
+
+with_metre = rescale_material  # moved

@@ -1,1 +1,1 @@
-"""The objects that follow a terrain's edits: roads, water, walls and centre lines."""
+"""What follows a terrain's edits besides its tiles: sharp ground, and the surfaces' objects."""

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.scene.actions import mesh_export
-from earthworks.scene.materials.nodes import Graph, new_material
+from earthworks.scene.actions.files import mesh_export
 from support import hills
 from support.blender import grid_mesh, in_new_process, local, save, set_local, stages_of, terrain_of
 from support.engines import read_glb
@@ -43,9 +42,12 @@ def assert_true_to(terrain, triangles, places, unit=1.0):
 
 
 @pytest.fixture
-def unbaked(monkeypatch):
-    """As with Cycles disabled, which is quicker."""
-    monkeypatch.setattr(mesh_export.texturing, "can_bake", lambda: False)
+def unbaked():
+    """Take Cycles off the list of enabled add-ons, which makes an export quicker."""
+    addons = bpy.context.preferences.addons
+    addons.remove(addons["cycles"])
+    yield
+    addons.new().module = "cycles"
 
 
 @pytest.mark.parametrize("kind", ["adopted", "levels"])
@@ -86,11 +88,12 @@ def test_it_is_in_metres_and_ten_centimetres_fine_in_any_units(tmp_path, unbaked
 def test_the_users_material_is_baked_where_it_lies_and_a_bare_road_gets_its_own(tmp_path):
     terrain = ew.Terrain.create(hills((13, 17), 8.0))
     terrain.add_edit(ROAD)
-    material, shader = new_material("Mine", (1, 1, 1), 0.5)
-    graph = Graph(material.node_tree)
-    place = graph.vector("DIVIDE", graph.add("NewGeometry").outputs["Position"], (128, 96, 1e9))
-    graph.feed(shader, {"Base Color": place, "Metallic": 1.0})
-    terrain.tiles[0].data.materials[0] = material
+    tree = terrain.tiles[0].active_material.node_tree
+    place, scale = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("NewGeometry", "VectorMath"))
+    scale.operation, scale.inputs[1].default_value = "DIVIDE", (128, 96, 1e9)
+    tree.links.new(place.outputs["Position"], scale.inputs[0])
+    tree.links.new(scale.outputs[0], (shader := tree.nodes["Principled BSDF"]).inputs["Base Color"])
+    shader.inputs["Metallic"].default_value = 1
     before = names()
     terrain.export_mesh(tmp_path / "a.glb", texture_size=128)
     assert names() == before and shader.inputs["Metallic"].default_value == 1
@@ -138,7 +141,7 @@ def test_blenders_gltf_exporter_gets_colours_and_sharp_ground_alone(tmp_path):
     terrain, path = small_site(), tmp_path / "a.glb"
     terrain.add_material()
     other = grid_mesh(ew.Heightfield(np.zeros((2, 2))), "Z")
-    other.data.materials.append(new_material("Other", (1, 0, 0), 1)[0])
+    other.data.materials.append(bpy.data.materials.new("Other"))
     other.modifiers.new("Many", "ARRAY")
     save(tmp_path / "a.blend")
     # In a process of its own, since that must also come to its end.

@@ -6,7 +6,6 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.scene.materials.surfaces import default_material
 from support import box, ground_from, hills
 from support.blender import attribute, grid_tiles, linked, live, reopen, save, terrain_of
 
@@ -121,10 +120,14 @@ def test_a_script_gets_the_material_unless_it_declines():
         assert ("earthworks_colour" in tile.data.attributes) != bool(given)
 
 
-@pytest.mark.parametrize("kind", ["road", "water", "wall", "side"])
-def test_a_default_material_is_made_once_for_each_scale(kind):
-    material = default_material(kind)
-    material.name = "Mine now"
-    assert default_material(kind) == material != default_material(kind, 100.0)
-    assert all(link.is_valid for link in material.node_tree.links)
+def test_the_surfaces_materials_are_made_once_for_each_scale():
+    def materials_for(side):
+        surfaces = ew.Terrain.create(ground_from(lambda x, y: 0, side, side / 4)).add_surfaces()
+        return [each for obj in surfaces.values() for each in obj.data.materials]
+
+    first = materials_for(200)
+    assert [each.name for each in first] == ["Road", "Road Side", "Water", "Wall"]
+    first[0].name = "Mine now"
+    assert materials_for(400) == first and not {*materials_for(2)} & {*first}
+    assert all(link.is_valid for each in first for link in each.node_tree.links)
     assert not bpy.data.images

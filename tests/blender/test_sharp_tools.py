@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from earthworks.scene.actions import repairing
 from support.blender import attribute, live, local, select
+from support.operators import repair
 from support.sharp import GROUND, KINDS, PLACES, level, rays
 
 
@@ -29,7 +29,7 @@ def test_repair_gives_a_tile_its_ground_back_after_our_modifier_is_applied(kind)
     bpy.ops.object.modifier_apply(modifier=tile.modifiers[0].name)
     live()
     np.testing.assert_allclose(rays(PLACES), before, atol=1e-3)
-    repairing.repair(terrain.root)
+    repair(terrain)
     np.testing.assert_allclose(rays(PLACES), before, atol=1e-3)
     np.testing.assert_allclose(terrain.heightfield(graded=False).heights, GROUND.heights, atol=1e-3)
     assert np.array_equal(local(tile)[:, :2], plan) and tile.data.uv_layers.keys() == uvs

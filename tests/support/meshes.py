@@ -9,10 +9,10 @@ import earthworks as ew
 from earthworks.core.apply.layers import Brush
 from earthworks.core.apply.masks import Masks
 from earthworks.core.field.tiling import Tiling
-from earthworks.core.meshing.grid_tiles import GridTile
-from earthworks.core.meshing.ground import SharpGround
-from earthworks.core.meshing.shown import Precision, Shown
+from earthworks.core.meshing.sharp_ground import SharpGround
 from earthworks.core.meshing.surfaces import Surfaces
+from earthworks.core.meshing.tile_faces import GridTile
+from earthworks.core.meshing.true_terrain import Precision, TrueTerrain
 from earthworks.core.resolve.stack import resolve_stack
 from support import positions
 
@@ -22,10 +22,10 @@ NONE = np.empty((0, 3, 3))
 
 def sharp_ground(ground, edits, tolerance=0.1, surfaces=KINDS, previous=()):
     resolved = resolve_stack(edits, ground, previous=previous)
-    precision = Precision.suiting(ground.grid, tolerance)
+    precision = Precision.for_grid(ground.grid, tolerance)
     brush = Brush.suiting(ground.grid).no_wider_than(precision.brush)
     masks = Masks.of(resolved.stack, standard=False, brush=brush)
-    return resolved, SharpGround(Shown(resolved.stack, ground, precision), masks, surfaces)
+    return resolved, SharpGround(TrueTerrain(resolved.stack, ground, precision), masks, surfaces)
 
 
 class Meshed:
@@ -41,13 +41,13 @@ class Meshed:
         self.patches = []
         for node in tiling.nodes(0):
             window = tiling.window(node)
-            _, faces = GridTile(tiling, node).finding(self.sharp, None)
-            for patch in self.sharp.cutting(faces, 50_000):
-                row, col = np.divmod(patch.faces, window.shape[1] - 1)
+            _, faces = GridTile(tiling, node).find_faces(self.sharp, None)
+            for patch in self.sharp.cut(faces, 50_000):
+                row, col = np.divmod(patch.replaced, window.shape[1] - 1)
                 cut[row + window.row_start, col + window.col_start] = True
                 self.patches.append(patch)
-        self.cut, self.surfaces = cut, Surfaces(self.sharp.shown, self.resolved)
-        (self.surfaces.making())
+        self.cut, self.surfaces = cut, Surfaces(self.sharp.terrain, self.resolved)
+        self.surfaces.update()
 
     @cached_property
     def patched(self):
@@ -64,7 +64,7 @@ class Meshed:
 
     def of(self, kind, sides=False):
         mesh = self.surfaces.mesh(kind)
-        return mesh.vertices[mesh.triangles[mesh.sides == sides]]
+        return mesh.vertices[mesh.triangles[mesh.slots == sides]]
 
     @cached_property
     def paving(self):

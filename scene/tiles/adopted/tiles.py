@@ -19,7 +19,7 @@ from ....core.geometry import affine
 from ....core.geometry.region import Rect, Region, merge_rects
 from ....core.meshing.ground import Faces, SharpGround
 from ....core.meshing.land import Land, MeshLand
-from ....core.meshing.mesh_tiles import MeshTile, finding
+from ....core.meshing.mesh_tiles import MeshTile
 from ....core.meshing.shown import Shown
 from ....core.progress import Stage
 from ....core.resolve.edit import ResolvedEdit
@@ -117,7 +117,7 @@ class AdoptedTiles(Tiles):
         corners, faces = part.corners
         triangles = meshes.read(part.mesh, ".corner_vert")[corners].astype(np.intp)
         tile = MeshTile(part.read_ground_points(), triangles, corners, faces)
-        return sliced(finding, tile, ground, dirty)
+        return sliced(tile.find_faces, ground, dirty)
 
     def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None:
         self._seams.note_normals()

@@ -10,7 +10,7 @@ import shapely
 
 import earthworks as ew
 from earthworks import cli
-from earthworks.core.meshing import light
+from earthworks.core.meshing import simplification
 from support import box, ground_from, hills
 from support.engines import read_glb
 from support.meshes import cast, free_edges, normals, plan_of, top
@@ -42,7 +42,7 @@ def places_on(ground, count=3000):
 
 @pytest.mark.parametrize(("cell", "tolerance"), [(1.0, 0.1), (8.0, 0.1), (1.0, 1.0)])
 def test_it_is_one_closed_surface_within_the_tolerance(written, monkeypatch, cell, tolerance):
-    monkeypatch.setattr(light, "_BLOCK_CELLS", round(32 / cell))
+    monkeypatch.setattr(simplification, "_BLOCK_CELLS", round(32 / cell))
     ground = ground_from(lambda x, y: 100 + 5 * np.sin(x / 13) * np.cos(y / 9), 80, cell)
     mesh, places = written(ground, [ROAD, PAD], tolerance=tolerance), places_on(ground)
     solid = np.concatenate([mesh["Ground"], mesh["Road"]])
@@ -138,7 +138,7 @@ def test_the_command_line_writes_the_same_file(tmp_path, monkeypatch, capsys):
 )
 def test_a_refusal_leaves_the_file_that_was_there(tmp_path, monkeypatch, given, cause):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(light, "MOST_TRIANGLES", 1000)
+    monkeypatch.setattr(simplification, "MOST_TRIANGLES", 1000)
     (old := tmp_path / "a.glb").write_text("old")
     with pytest.raises(ew.EarthworksError, match=cause):
         ew.write_mesh(**{"ground": hills(), "path": old} | given)

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.meshing.bedding import Bedding
-from earthworks.core.meshing.shown import Precision, Shown
-from earthworks.core.meshing.skirts import skirt_of
+from earthworks.core.meshing.clearance import Clearance, sweep_skirt
 from earthworks.core.meshing.surfaces import Surfaces
+from earthworks.core.meshing.true_terrain import Precision, TrueTerrain
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, ground_from
 
@@ -26,10 +25,10 @@ def level(cell):
         ew.Area(box(15, 120, 40, 140), height=37.0, surface="water", depth=2.0, **BANK),
     ]
     resolved = resolve_stack(edits, ground)
-    shown = Shown(resolved.stack, ground, Precision(0.1))
-    ((surfaces := Surfaces(shown, resolved)).making())
-    heights = Bedding(shown, resolved).heights_on(ground)
-    return shown, surfaces, ew.Heightfield(heights, cell), ground.apply(edits)
+    terrain = TrueTerrain(resolved.stack, ground, Precision(0.1))
+    (surfaces := Surfaces(terrain, resolved)).update()
+    heights = Clearance(terrain, resolved).heights_on(ground)
+    return terrain, surfaces, ew.Heightfield(heights, cell), ground.apply(edits)
 
 
 def highest(field, plan):
@@ -41,22 +40,22 @@ def highest(field, plan):
 
 def strewn(mesh):
     shares = np.random.default_rng(1).dirichlet([0.3] * 3, 40)
-    return (shares @ mesh.vertices[mesh.triangles[~mesh.sides]]).reshape(-1, 3)
+    return (shares @ mesh.vertices[mesh.triangles[mesh.slots == 0]]).reshape(-1, 3)
 
 
 @pytest.mark.parametrize("cell", [0.5, 2.0, 10.0, 90.0])
 def test_no_triangle_comes_through_and_skirts_reach_the_ground(cell):
-    shown, surfaces, field, pure = level(cell)
+    terrain, surfaces, field, pure = level(cell)
     points = strewn(roads := surfaces.mesh("roads"))
-    points = points[shown.heights_at(*points[:, :2].T.copy()) < points[:, 2] + 0.05]  # no tunnel
+    points = points[terrain.heights_at(*points[:, :2].T.copy()) < points[:, 2] + 0.05]  # no tunnel
     above = points[:, 2] - highest(field, points[:, :2])
     assert above.min() > 0.015
     assert (points[:, 2] - highest(pure, points[:, :2])).min() < -0.2
     assert np.median(above) < 0.1 or cell > 2
 
     for mesh in roads, surfaces.mesh("water"):
-        strip = skirt_of(mesh, shown, field)
-        feet = strip.vertices[strip.triangles[::2, 0]]
+        strip = sweep_skirt(mesh.vertices, mesh.triangles, terrain, field)
+        feet = strip.vertices[strip.triangles[::2, 1]]
         assert len(feet) > 5 and (feet[:, 2] < field.height_at(feet[:, :2])).all()
 
 
@@ -71,6 +70,6 @@ def test_large_cells_do_not_bury_a_river():
         [(45, 0, 9), (45, 180, 9)], width=6.0, surface="water", section="u", depth=1.0
     )
     resolved = resolve_stack([river], ground)
-    bedding = Bedding(Shown(resolved.stack, ground, Precision(0.1)), resolved)
-    field = ew.Heightfield((bedding.heights_on(ground)), 30.0)
+    clearance = Clearance(TrueTerrain(resolved.stack, ground, Precision(0.1)), resolved)
+    field = ew.Heightfield((clearance.heights_on(ground)), 30.0)
     assert field.height_at([(x, y) for y in range(180) for x in (42, 45, 48)]).max() < 9
