@@ -5,6 +5,7 @@ Only this module and `scene/migration.py`, which does the same for .blend files,
 
 import json
 import struct
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ import numpy as np
 
 from ..core.errors import EarthworksError
 from .files import parse_json, require_version
-from .rasters.gdal import extract_crs
+from .crs import shorten_crs
+from .libraries import import_library
 
 #: Raise this, and add a step here, when stored data changes its meaning or an option its default.
 FORMAT_VERSION = 2
@@ -38,7 +40,7 @@ def upgrade_map_position(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the fields of a `MapPosition`. Format 1 could keep a GeoTIFF's keys beside its CRS."""
     fields = dict(stored)
     if keys := fields.pop("geo_keys", None):
-        fields["crs"] = extract_crs("GTiff", {"a.tif": _make_tiff(keys)}) or fields["crs"]
+        fields["crs"] = _convert_keys(keys) or fields["crs"]
     return fields
 
 
@@ -51,6 +53,16 @@ def upgrade_level_hashes(manifest: Mapping[str, Any], folder: Path) -> dict[str,
             case {"earthworks": 1, "sha256": dict(by_suffix)} if heights.suffix in by_suffix:
                 hashes[heights.name] = by_suffix[heights.suffix]
     return hashes
+
+
+def _convert_keys(geo_keys: str) -> str | None:
+    """Return the CRS that some GeoTIFF keys describe, unless that is a site's own grid."""
+    rasterio = import_library("rasterio", "A map position from a GeoTIFF")
+    with warnings.catch_warnings(), rasterio.Env(GTIFF_REPORT_COMPD_CS="YES"):
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        with rasterio.MemoryFile(_make_tiff(geo_keys)) as memory, memory.open() as file:
+            wkt = file.crs.to_wkt(version="WKT2_2019") if file.crs else None
+    return shorten_crs(wkt) if wkt and "ENGCRS[" not in wkt else None
 
 
 def _make_tiff(geo_keys: str) -> bytes:

@@ -93,20 +93,16 @@ def read_prj(path: Path) -> tuple[str | None, float | None]:
             return shorten_crs(text), None
         # This is ArcInfo's older form, which GDAL reads only as the companion of a grid.
         grid = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n"
-        if not (crs := extract_crs("AAIGrid", {"a.asc": grid, "a.prj": text.encode()})):
+        with (
+            use_rasterio() as rasterio,
+            _hold_in_memory(rasterio, {"a.asc": grid, "a.prj": text.encode()}) as folder,
+            rasterio.open(f"{folder}/a.asc", driver="AAIGrid") as file,
+        ):
+            crs = _read_crs(file)[0]
+        if not crs:
             raise EarthworksError("Its projection is not known. Give the crs, such as EPSG:32632")
         units = re.search(r"zunits\s+(?:(meters)|feet)", text, re.IGNORECASE)
         return crs, units and (1.0 if units[1] else HEIGHT_UNITS["ft"])
-
-
-def extract_crs(driver: str, files: Mapping[str, bytes]) -> str | None:
-    """Return the CRS that GDAL finds in the first of some files, given as contents by name."""
-    with (
-        use_rasterio(GTIFF_REPORT_COMPD_CS="YES") as rasterio,
-        _hold_in_memory(rasterio, files) as folder,
-        rasterio.open(f"{folder}/{next(iter(files))}", driver=driver) as file,
-    ):
-        return _read_crs(file)[0]
 
 
 @contextmanager
