@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import EarthworksError
-from .files import parse_json, require_version
 from .crs import shorten_crs
+from .files import parse_json, require_version
 from .libraries import import_library
 
 #: Raise this, and add a step here, when stored data changes its meaning or an option its default.

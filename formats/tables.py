@@ -119,8 +119,8 @@ def find_height_columns(headings: Sequence[str]) -> list[int]:
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") for line in lines)
+    if separator == " ":  # a spreadsheet may have padded such lines with its own separator
+        lines = (line.strip().rstrip(",;").replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         yield from reader

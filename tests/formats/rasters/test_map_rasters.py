@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import warnings
 import zipfile
 from dataclasses import replace
 
@@ -119,12 +120,37 @@ def test_a_usgs_dem_in_feet(tmp_path):
         "".join(xyz_lines("{}\t{}\t{}")).replace(".", ","),
         "Northing Easting Height\n" + "".join(xyz_lines("{1} {0} {2}")),
         "".join(np.random.default_rng(1).permutation(xyz_lines("{:.0f}, {:.0f}, {:.0f}"))),
+        "y x value\n" + "".join(xyz_lines("{1} {0} {2}")),
+        "".join(xyz_lines("{} {} {},")),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_grid_of_points_in_any_order(tmp_path, text):
     (tmp_path / "a.xyz").write_bytes(text.encode())
     assert_known(ew.read_heightmap(tmp_path / "a.xyz", crs="EPSG:32632"))
+
+
+def test_a_grid_of_points_may_begin_with_a_long_void(tmp_path):
+    rows, cols = np.indices((30, 30)).reshape(2, -1)
+    heights = np.where(rows < 20, np.nan, 100.5 + cols)
+    np.savetxt(tmp_path / "a.xyz", np.column_stack([cols, rows, heights]), "%.1f")
+    with warnings.catch_warnings(action="error"):
+        field = ew.read_heightmap(tmp_path / "a.xyz")
+    np.testing.assert_array_equal(field.heights.ravel(), heights)
+
+
+@pytest.mark.parametrize("kind", ["Area", "Point"])
+def test_a_turned_geotiff_keeps_its_place_through_an_export(tmp_path, kind):
+    turned = 1.6, 1.2, 500_000, 1.2, -1.6, 5_200_000
+    with rasterio.open(geotiff(tmp_path / "a.tif", HEIGHTS, transform=turned), "r+") as file:
+        file.update_tags(AREA_OR_POINT=kind)
+    field = ew.read_heightmap(tmp_path / "a.tif")
+    assert field.cell_size == pytest.approx((2, 2))
+    ew.write_heightmap(field, tmp_path / "b.tif")
+    with rasterio.open(tmp_path / "a.tif") as before, rasterio.open(tmp_path / "b.tif") as after:
+        assert field.map_position.at(0, 5) == pytest.approx(before.xy(0, 0), abs=1e-6)
+        assert tuple(after.transform) == pytest.approx(tuple(before.transform), rel=1e-12)
+        assert np.array_equal(after.read(1), HEIGHTS)
 
 
 def test_a_grid_of_points_may_be_rounded_and_end_at_a_border(tmp_path):
