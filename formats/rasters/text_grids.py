@@ -17,7 +17,8 @@ from ...core.field.grid import MapPosition, Window
 from ...core.fitting.scatter import find_strays, note_strays
 from ...core.progress import report
 from ..files import read_text, require_last_number
-from ..tables import read_table
+from ..tables import LONGITUDE, parse_heading_unit, read_table, strip_heading
+from .gdal import find_prj
 from .raster import (
     FAR_OUT,
     FILLERS,
@@ -121,11 +122,16 @@ def open_xyz(path: Path, _: Hints) -> Raster:
     measured = np.flatnonzero(~np.isin(z, FILLERS) & (np.abs(z) < FAR_OUT))
     wrong = measured[find_strays(points[measured])]
     values[rows[wrong], cols[wrong]] = np.nan
+    # A unit in one heading holds for plan and heights alike, unless the plan has a map of its own.
+    plan_unit, height_unit = map(parse_heading_unit, table.headings[::2])
+    has_map = find_prj(path).is_file() or re.fullmatch(LONGITUDE, strip_heading(table.headings[0]))
     return Raster(
         shape,
         values.dtype,
         partial(slice_pixels, values),
         position=MapPosition((dx, 0.0, west, 0.0, dy, south)),
+        map_unit=None if has_map else plan_unit or height_unit,
+        height_unit=height_unit,
         is_elevation=True,
         notes=note_strays(z[wrong]),
     )

@@ -130,6 +130,14 @@ def test_a_grid_of_points_in_any_order(tmp_path, text):
     assert_known(ew.read_heightmap(tmp_path / "a.xyz", crs="EPSG:32632"))
 
 
+@pytest.mark.parametrize("headings", ["X (ft),Y (ft),Z (ft)", "X,Y,Z (ft)", "X (ft),Y (ft),Z"])
+def test_a_grid_of_points_has_the_unit_of_its_headings(tmp_path, headings):
+    (tmp_path / "a.xyz").write_text(f"{headings}\n" + "".join(xyz_lines("{},{},{}")))
+    field = ew.read_heightmap(tmp_path / "a.xyz")
+    np.testing.assert_allclose(field.heights[::-1], HEIGHTS * 0.3048, rtol=1e-6)
+    assert field.cell_size == pytest.approx((0.6096, 0.6096))
+
+
 def test_a_grid_of_points_may_begin_with_a_long_void(tmp_path):
     rows, cols = np.indices((30, 30)).reshape(2, -1)
     heights = np.where(rows < 20, np.nan, 100.5 + cols)
