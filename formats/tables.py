@@ -176,7 +176,9 @@ def _settle_mark(data: Sequence[Row], separator: str) -> str:
     commas = [[cell for cell in row if "," in cell and _count_numbers([cell], ",")] for row in data]
     if not any(commas):
         return "."
-    if separator == ";" or all(len(row) >= 3 for row in commas):
+    # Read as thousands, a height such as 241,500 would be above any mountain, even in feet.
+    heights = [_parse_number(row[2], ".") for row in data if len(row) == 3 and "," in row[2]]
+    if separator == ";" or all(len(row) >= 3 for row in commas) or max(heights, default=0) > 3e4:
         return ","
     raise EarthworksError(
         f"The comma in {next(filter(None, commas))[0]} may set off thousands or decimals. "

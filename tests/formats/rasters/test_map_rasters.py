@@ -122,8 +122,9 @@ def test_a_usgs_dem_in_feet(tmp_path):
         "".join(np.random.default_rng(1).permutation(xyz_lines("{:.0f}, {:.0f}, {:.0f}"))),
         "y x value\n" + "".join(xyz_lines("{1} {0} {2}")),
         "".join(xyz_lines("{} {} {},")),
+        "".join(xyz_lines("{:.0f} {:.0f} {:.3f}")).replace(".", ","),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_grid_of_points_in_any_order(tmp_path, text):
     (tmp_path / "a.xyz").write_bytes(text.encode())
