@@ -16,13 +16,13 @@ from .core.landscape.ground import generate
 from .core.route.finder import find_route
 from .core.terrain.figures import resolve, volumes
 from .core.terrain.heightfield import Heightfield, apply_to_points
-from .formats.edits.read import read_edits
-from .formats.edits.write import write_edits
+from .formats.edits.reader import read_edits
+from .formats.edits.writer import write_edits
+from .formats.exports.contours import write_contours
+from .formats.exports.heightmaps import write_heightmap, write_mask
+from .formats.exports.meshes import write_mesh
+from .formats.heightmaps import read_heightmap
 from .formats.libraries import providers as _providers
-from .formats.reading.heightmaps import read_heightmap
-from .formats.writing.contours import write_contours
-from .formats.writing.heightmaps import write_heightmap, write_mask
-from .formats.writing.meshes import write_mesh
 
 if TYPE_CHECKING:
     from .scene.terrain import Terrain as Terrain
@@ -69,9 +69,9 @@ if not TYPE_CHECKING:  # or a type checker would let any misspelt name pass
 
     def __getattr__(name: str) -> Any:
         if name == "glTF2ExportUserExtension":  # which Blender's exporter looks for
-            from .scene.gltf_hooks import SharpGroundHooks
+            from .scene.data.patches import GltfHooks
 
-            return SharpGroundHooks
+            return GltfHooks
         if name != "Terrain":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from .scene.terrain import Terrain

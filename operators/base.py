@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Header, Object, Operator
 
 from ..core.errors import EarthworksError
 from ..core.progress import Stage
-from ..formats.files import printable
+from ..formats.files import make_printable
 from ..scene.actions import selection
 from ..scene.data.settings import require_editable
 from ..scene.slicing import Steps, advance, finish
@@ -56,12 +56,12 @@ class BaseOperator(Operator):
         return self.succeed(notes)
 
     def refuse(self, error: EarthworksError) -> set[str]:
-        self.report({"ERROR"}, printable(str(error)))
+        self.report({"ERROR"}, make_printable(str(error)))
         return {"CANCELLED"}
 
     def succeed(self, notes: Iterable[str] | None) -> set[str]:
         if message := ". ".join(notes or ()):
-            self.report({"INFO"}, printable(message))
+            self.report({"INFO"}, make_printable(message))
         return {"FINISHED"}
 
     def is_given(self, name: str) -> bool:

@@ -9,13 +9,12 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, UIPopupMenu
 
 from ..core.errors import EarthworksError
-from ..formats.features.geojson import GEOJSON_SUFFIXES
-from ..formats.writing.contours import CONTOUR_SUFFIXES
-from ..formats.writing.engines import ENGINES
-from ..formats.writing.heightmaps import WRITTEN_SUFFIXES
-from ..formats.writing.meshes import MOST_TEXELS
-from ..scene.actions import mesh_export
-from ..scene.actions.files import exports
+from ..formats.exports.contours import CONTOUR_SUFFIXES
+from ..formats.exports.engines import ENGINES
+from ..formats.exports.meshes import MOST_TEXELS
+from ..formats.exports.writers import WRITTEN_SUFFIXES
+from ..formats.vectors.geojson import GEOJSON_SUFFIXES
+from ..scene.actions.files import exports, mesh_export
 from ..scene.slicing import Steps
 from . import props
 from .base import JobOperator, TerrainOperator

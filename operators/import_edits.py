@@ -6,10 +6,9 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty
 from bpy.types import Context, PropertyGroup, UILayout, UIList
 
 from ..core.errors import EarthworksError
-from ..formats.edits.heights import HEIGHTS
-from ..formats.edits.making import AREA_PRESETS, LINE_PRESETS, Choices
-from ..formats.features.files import VECTOR_SUFFIXES, layers_in
-from ..formats.files import naming
+from ..formats.edits.options import AREA_PRESETS, HEIGHTS, LINE_PRESETS, Choices
+from ..formats.files import label_errors
+from ..formats.vectors.readers import VECTOR_SUFFIXES, list_layers
 from ..scene.actions import selection
 from ..scene.actions.files import imports
 from ..scene.data.options import percent_property
@@ -104,8 +103,8 @@ class ImportEdits(ImportOperator, TerrainOperator):
         self._fill_in_sizes(context)
         try:
             path, *more = self.read_paths()
-            with naming(path):
-                layers = {} if self.layers or more else layers_in(path)
+            with label_errors(path):
+                layers = {} if self.layers or more else list_layers(path)
         except EarthworksError as error:
             return self.refuse(error)
         for name, is_usual in layers.items() if len(layers) > 1 else ():

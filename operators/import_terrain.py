@@ -11,11 +11,18 @@ from bpy.types import Context, Object
 
 from ..core.errors import EarthworksError
 from ..core.progress import Stage
-from ..formats.features.files import VECTOR_SUFFIXES
-from ..formats.reading.heightmaps import SUFFIXES, HeightmapInfo, describing, gives_scale
-from ..formats.reading.point_tables import TABLE_SUFFIXES
-from ..formats.reading.points import PointFiles, holds_points, open_points
-from ..formats.reading.source import Hints
+from ..formats.heightmaps import (
+    HEIGHTMAP_SUFFIXES,
+    HeightmapInfo,
+    describe_heightmap,
+    gives_scale,
+    holds_points,
+    open_points,
+)
+from ..formats.points.fitting import PointGround
+from ..formats.rasters.raster import Hints
+from ..formats.tables import TABLE_SUFFIXES
+from ..formats.vectors.readers import VECTOR_SUFFIXES
 from ..scene.actions import selection
 from ..scene.actions.files import imports
 from ..scene.actions.viewport import views
@@ -52,7 +59,7 @@ class ImportHeightmap(_ImportTerrainOperator):
     bl_idname = "earthworks.import_heightmap"
     bl_label = "Import Heightmap"
 
-    filter_glob: props.file_filter(SUFFIXES)
+    filter_glob: props.file_filter(HEIGHTMAP_SUFFIXES)
     width: props.length(
         "Width", "The terrain's size from west to east. Zero takes the file's own", min=0
     )
@@ -159,7 +166,7 @@ class ImportHeightmap(_ImportTerrainOperator):
 
     def _describe(self, context: Context) -> Steps[HeightmapInfo]:
         """Describe the files, and guess at any scale that neither they nor the user give."""
-        info = yield from sliced(describing, self.read_paths(), **self._read_hints())
+        info = yield from sliced(describe_heightmap, self.read_paths(), **self._read_hints())
         (width, heights), metres = imports.suggest_scale(info), units.metres_in(context.scene)
         if not self.width and not info.cell_size:
             self.width = width / metres
@@ -206,7 +213,7 @@ class ImportPoints(_ImportTerrainOperator):
     def job(self, context: Context) -> Steps[list[str]]:
         yield Stage("Reading")
         found = self._open(context)
-        field = yield from sliced(found.fitting)
+        field = yield from sliced(found.fit)
         root, notes = yield from imports.import_ground(
             field, self.read_paths(), context.scene, painted=self.material
         )
@@ -218,7 +225,7 @@ class ImportPoints(_ImportTerrainOperator):
         self.draw_properties("cell_size", "columns", "layer", "height_unit", "crs")
         self.draw_properties("material", "surfaces")
 
-    def _open(self, context: Context) -> PointFiles:
+    def _open(self, context: Context) -> PointGround:
         hints = Hints(
             cell_size=props.read_typed(self.cell_size * units.metres_in(context.scene)) or None,
             height_unit=_read_hint(self.height_unit),
@@ -233,7 +240,7 @@ class DroppedHeightmap(DropHandler):
     bl_idname = "EARTHWORKS_FH_heightmap"
     bl_label = "Heightmap"
     bl_import_operator = ImportHeightmap.bl_idname
-    bl_file_extensions = ";".join(SUFFIXES)
+    bl_file_extensions = ";".join(HEIGHTMAP_SUFFIXES)
 
 
 class DroppedPoints(DropHandler):
@@ -241,7 +248,9 @@ class DroppedPoints(DropHandler):
     bl_label = "Terrain from Points"
     bl_import_operator = ImportPoints.bl_idname
     # The others may be grids. They go to Import Heightmap, which hands them on if they are not.
-    bl_file_extensions = ";".join(suffix for suffix in TABLE_SUFFIXES if suffix not in SUFFIXES)
+    bl_file_extensions = ";".join(
+        suffix for suffix in TABLE_SUFFIXES if suffix not in HEIGHTMAP_SUFFIXES
+    )
 
 
 class DroppedContours(DropHandler):

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
-from ..core.edits.options import in_effect
+from ..core.edits.combinations import in_effect
 from ..core.errors import EarthworksError
 from ..core.route.road import MAX_GRADE, RoadSpec
 from ..scene.actions import selection

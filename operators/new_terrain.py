@@ -5,7 +5,7 @@ from bpy.types import Context, Object
 from ..core.errors import EarthworksError
 from ..core.field.grid import Grid
 from ..core.landscape.ground import KINDS, make_new_grid
-from ..formats.writing.engines import ENGINES
+from ..formats.exports.engines import ENGINES
 from ..scene.actions import selection
 from ..scene.actions.terrain import adopt, appearance, creation
 from ..scene.actions.viewport import views

@@ -11,7 +11,8 @@ import numpy as np
 from bpy.types import Context, Object, Panel, Scene, UILayout
 
 from ..core.edits.bank_shapes import READY
-from ..core.edits.options import Part, in_effect, options_of
+from ..core.edits.combinations import in_effect
+from ..core.edits.options import Part, options_of
 from ..core.edits.shapes import Area, Corridor, Edit
 from ..operators import props
 from ..scene.actions import selection

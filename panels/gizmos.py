@@ -8,7 +8,7 @@ from bpy.types import Context, Gizmo, GizmoGroup, Object
 from mathutils import Matrix, Vector
 
 from ..core.arrays import Floats
-from ..core.edits.options import in_effect
+from ..core.edits.combinations import in_effect
 from ..operators.pen import find_tool_settings
 from ..scene.actions import selection
 from ..scene.actions.viewport.dots import Dots, Grip

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..core.errors import EarthworksError
 from ..core.field.grid import MapPosition
-from ..formats.geo import maps
+from ..formats import crs
 from ..scene.actions import selection
 from ..scene.actions.terrain import repair, scene_map
 from ..scene.data.members import is_listed, is_orphan, surfaces_of
@@ -181,7 +181,7 @@ def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: Map
     cursor = context.scene.cursor.location
     place = scene_map.locate_on_map(tiles, position, cursor[:])
     try:
-        degrees = maps.longitude_latitude(position, *place)
+        degrees = crs.find_longitude_latitude(position, *place)
     except EarthworksError as error:
         draw_paragraph(layout, context, str(error))
         degrees = None

@@ -14,13 +14,13 @@ from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError, warn
 from ..core.geometry.region import Rect
 from ..core.terrain.heightfield import Heightfield
+from ..formats.exports.heightmaps import Export
 from ..formats.files import PathLike, as_path
-from ..formats.writing.heightmaps import Export
 from . import migration, registration
-from .actions import mesh_export, queries, stack
+from .actions import queries, stack
 from .actions.edits import new_edits
 from .actions.edits.options import EditRequest
-from .actions.files import exports
+from .actions.files import exports, mesh_export
 from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
 from .data.members import (
     curves_of,

@@ -1,6 +1,6 @@
 """How the curves of a stack lie to each other, for `order.py` to decide by.
 
-A `Neighbour` reads one curve, which is slow. So a `StackTable` keeps a row of plain numbers for
+A `StackCurve` reads one curve, which is slow. So a `StackTable` keeps a row of plain numbers for
 each curve, to find the few that matter to a new one. Adding many edits then takes linear time.
 """
 
@@ -36,7 +36,7 @@ class _Shape(NamedTuple):
     open_lines: list[Floats]
 
 
-class Neighbour:
+class StackCurve:
     """A curve of the stack as it is now, which the terrain may not show yet."""
 
     def __init__(self, layer: ViewLayer, curve: Object) -> None:
@@ -78,7 +78,7 @@ class Neighbour:
         ends = Rect.enclosing(Rect(x, y, x, y) for x, y in self._ends)
         return ends.grown(self.settings.width + self.settings.margin)
 
-    def ends_on_outline(self, other: "Neighbour") -> bool:
+    def ends_on_outline(self, other: "StackCurve") -> bool:
         """Whether it ends in another's area, or at the edge of that or of a loop, to meet it."""
         ours, theirs = self.settings, other.settings
         if not (ours.meet and theirs.protect) or (self.is_water and not other.is_water):
@@ -91,7 +91,7 @@ class Neighbour:
             for end in self._find_ends_near(other)
         )
 
-    def ends_on_side(self, other: "Neighbour", *, or_continues: bool = False) -> bool:
+    def ends_on_side(self, other: "StackCurve", *, or_continues: bool = False) -> bool:
         """Whether it ends on the side of another's open line, to meet it. Or else at its end."""
         ours, theirs = self.settings, other.settings
         if not (ours.meet and theirs.meet and theirs.protect) or self.is_water != other.is_water:
@@ -104,12 +104,12 @@ class Neighbour:
             for line in other.shape.open_lines
         )
 
-    def hides(self, other: "Neighbour") -> bool:
+    def hides(self, other: "StackCurve") -> bool:
         """Whether its area encloses most of another curve."""
         points = np.concatenate([np.empty((0, 3)), *chain(*other.shape)])
         return bool(2 * np.count_nonzero(self._encloses(points)) > len(points))
 
-    def _find_ends_near(self, other: "Neighbour") -> list[Floats]:
+    def _find_ends_near(self, other: "StackCurve") -> list[Floats]:
         around = other.bounds.grown(self.settings.width + self.settings.margin)
         return [np.array([x, y]) for x, y in self._ends if around.meets(Rect(x, y, x, y))]
 
@@ -147,24 +147,27 @@ _RECENT = 8
 class StackTable:
     """After `catch_up`, `rows` has one row for each member of the stack, in order.
 
-    The rows are cached until the terrain's next update. The neighbours last as long as this object.
+    The rows are cached until the terrain's next update. The `StackCurve`s go with this object.
     """
 
     def __init__(self, root: Object) -> None:
         self._root, self._layer = root, layer_of(root)
         self._outcome = state.evaluation_of(root).outcome
-        self._neighbours: dict[int, Neighbour] = {}
+        self._curves: dict[int, StackCurve] = {}
 
     @property
     def rows(self) -> NDArray[np.void]:
         rows = self._outcome.stack_rows
         return np.empty(0, _ROW) if rows is None else rows
 
-    def catch_up(self, *, reordered: bool = False) -> None:
-        """Read the curves that are new, and read the recent ones again."""
+    def catch_up(self) -> None:
+        """Read the curves that are new, and read the recent ones again.
+
+        If the last known row is not where it was, the stack has been put in another order.
+        """
         rows, stack = self.rows, self._root.earthworks_terrain.stack
         count, known = len(stack), len(rows)
-        if reordered or known > count or (known and rows["uid"][-1] != self._get_uid(known - 1)):
+        if known > count or (known and rows["uid"][-1] != self._get_uid(known - 1)):
             by_uid, blank = dict(zip(rows["uid"].tolist(), rows, strict=True)), np.zeros((), _ROW)
             rows = np.array([by_uid.get(_get_uid(each.object), blank) for each in stack], _ROW)
         else:
@@ -180,10 +183,10 @@ class StackTable:
         if not is_listed(curve, self._root):
             self.rows[index] = uid, arrival, 0, False, False, False, NOWHERE, True, False, NOWHERE
             return
-        self._neighbours[uid] = neighbour = Neighbour(self._layer, curve)
-        settings = neighbour.settings
-        options = settings.seed, settings.protect, settings.surface == "ROAD", neighbour.is_water
-        self.rows[index] = uid, arrival, *options, neighbour.end_bounds, False, False, NOWHERE
+        self._curves[uid] = stack_curve = StackCurve(self._layer, curve)
+        settings = stack_curve.settings
+        options = settings.seed, settings.protect, settings.surface == "ROAD", stack_curve.is_water
+        self.rows[index] = uid, arrival, *options, stack_curve.end_bounds, False, False, NOWHERE
 
     def read_shapes(self, wanted: Flags) -> None:
         """Fill in `has_corridor` and `bounds` for those of the first rows that are flagged."""
@@ -191,9 +194,9 @@ class StackTable:
             row = self.rows[index]
             row["has_shape"] = True
             if self._get_uid(index):
-                neighbour = self[index]
-                row["has_corridor"] = bool(neighbour.shape.open_lines or neighbour.shape.loops)
-                row["bounds"] = neighbour.bounds
+                stack_curve = self[index]
+                row["has_corridor"] = bool(stack_curve.shape.open_lines or stack_curve.shape.loops)
+                row["bounds"] = stack_curve.bounds
 
     def find_near(self, box: Literal["bounds", "end_bounds"], rect: Rect, count: int) -> list[int]:
         """The indices of those of the first `count` curves whose `box` meets a rectangle."""
@@ -225,11 +228,11 @@ class StackTable:
         self._root.update_tag(refresh={"OBJECT"})
         state.evaluation_of(self._root).mark_stale()
 
-    def __getitem__(self, index: int) -> Neighbour:
-        if (uid := int(self.rows["uid"][index])) not in self._neighbours:
+    def __getitem__(self, index: int) -> StackCurve:
+        if (uid := int(self.rows["uid"][index])) not in self._curves:
             curve = self._root.earthworks_terrain.stack[index].object
-            self._neighbours[uid] = Neighbour(self._layer, curve)
-        return self._neighbours[uid]
+            self._curves[uid] = StackCurve(self._layer, curve)
+        return self._curves[uid]
 
     def _get_uid(self, index: int) -> int:
         return _get_uid(self._root.earthworks_terrain.stack[index].object)
@@ -237,3 +240,6 @@ class StackTable:
 
 def _get_uid(curve: Object | None) -> int:
     return curve.session_uid if curve else 0
+
+
+Neighbour = StackCurve  # moved

@@ -206,11 +206,11 @@ def _choose_and_check(
     for curve, options in chosen.items():
         if (root := edit_root(curve)) and curve in curves_of(root):
             raise EarthworksError(f"'{curve.name}' is an edit of '{root.name}' already")
-        _require_fitting(tiles, read_edits(tiles, curve, options), f"'{curve.name}'")
+        _require_addable(tiles, read_edits(tiles, curve, options), f"'{curve.name}'")
     return chosen
 
 
-def _require_fitting(tiles: Tiles, edits: Sequence[Edit], name: str) -> None:
+def _require_addable(tiles: Tiles, edits: Sequence[Edit], name: str) -> None:
     """Refuse edits whose mask's name is taken, or which miss the terrain even with their banks."""
     if edits[0].mask:
         tiles.require_free(edits[0].mask)
@@ -230,7 +230,7 @@ def add_shape(root: Object, shape: Edit, given: Mapping[str, Any]) -> Object:
     given = check_options(given)
     require_consistent(given)
     edits = edits_from(lines_of(shape, tiles.ground), np.eye(4), _merge_options(shape, given))
-    _require_fitting(tiles, edits, f"The {kind.lower()}")
+    _require_addable(tiles, edits, f"The {kind.lower()}")
     curve = push_shape(tiles, shape, kind, collection_of(root), given)
     StackOrder(root).sort_in(curve)
     return curve

@@ -6,19 +6,13 @@ from typing import Any, NamedTuple
 from bpy.types import Object
 
 from ....core.checks import require_choice, require_flag
-from ....core.edits.presets import (
-    PRESETS,
-    Recipe,
-    check_overrides,
-    choose_usual_flags,
-    override_options,
-    require_known,
-)
+from ....core.edits.combinations import check_overrides, choose_usual_flags, require_known
+from ....core.edits.presets import PRESETS, Recipe, override_options
 from ....core.edits.shapes import Area, Edit, is_finer_than
 from ....core.errors import EarthworksError
 from ....core.geometry.region import Rect
 from ...curves import facets
-from ...curves.edits import edits_from, is_area, join_outlines
+from ...curves.edits import edits_from, is_area, join_area_lines
 from ...data import units
 from ...data.members import curves_of, edit_root, layer_of
 from ...data.options import CURVE_OPTIONS
@@ -87,7 +81,7 @@ def choose_seed(root: Object, curve: Object) -> int:
 
 def read_edits(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
     """The edits that a curve would give with some options. A refusal names the curve."""
-    lines = join_outlines(queries.read_current_lines(curve, layer_of(tiles.root)), options)
+    lines = join_area_lines(queries.read_current_lines(curve, layer_of(tiles.root)), options)
     try:
         return edits_from(lines, tiles.frame.from_world @ world_matrix(curve), options)
     except EarthworksError as error:

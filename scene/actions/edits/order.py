@@ -17,7 +17,7 @@ from ....core.arrays import Flags
 from ...data.members import curves_of, set_stack
 from ...update import state
 from .. import stack
-from .neighbours import Neighbour, StackTable
+from .neighbours import StackCurve, StackTable
 
 
 class StackOrder:
@@ -44,7 +44,6 @@ class StackOrder:
         """Put the stack back in an earlier order, and keep what has been read of its curves."""
         if curves != curves_of(self._root):
             set_stack(self._root, curves)
-            self._table.catch_up(reordered=True)
             state.evaluation_of(self._root).mark_stale()
 
     def _sink(self, considered: Flags) -> None:
@@ -58,7 +57,7 @@ class StackOrder:
         for count, side_road in enumerate(sorted(side_roads, reverse=True)):
             self._table.move(side_road, place - count)
 
-    def _find_place(self, new: Neighbour, considered: Flags) -> int:
+    def _find_place(self, new: StackCurve, considered: Flags) -> int:
         """The index of the first curve that belongs above `new`, or else the index that it has.
 
         It never goes below an area that would hide it, as a plateau would hide the pond on it.
@@ -72,7 +71,7 @@ class StackOrder:
                     above[: other + 1] = False
         return int(above.argmax()) if above.any() else count
 
-    def _find_belonging_above(self, new: Neighbour, count: int) -> Flags:
+    def _find_belonging_above(self, new: StackCurve, count: int) -> Flags:
         """Flag those of the first `count` curves that ought to come after `new`."""
         rows, settings = self._table.rows[:count], new.settings
         is_landform = settings.roughness and settings.bank_shape and not settings.protect
@@ -86,7 +85,7 @@ class StackOrder:
             above[other] |= self._table[other].ends_on_outline(new)
         return above
 
-    def _find_side_roads(self, new: Neighbour, considered: Flags) -> set[int]:
+    def _find_side_roads(self, new: StackCurve, considered: Flags) -> set[int]:
         """The curves that end on `new`, with their branches, unless `new` ends on one of those."""
         table, found = self._table, set[int]()
         for side in self._find_ending_near(new, len(considered)):
@@ -106,5 +105,5 @@ class StackOrder:
                     branch.append(later)
         return branch
 
-    def _find_ending_near(self, curve: Neighbour, count: int) -> list[int]:
+    def _find_ending_near(self, curve: StackCurve, count: int) -> list[int]:
         return self._table.find_near("end_bounds", curve.bounds, count)

@@ -14,9 +14,9 @@ import bpy
 from bpy.types import Object
 
 from ....core.errors import EarthworksError
-from ....formats.drafts import replacing
-from ....formats.files import naming, parse_json, read_text
-from ....formats.migration import FORMAT_VERSION, preset_options
+from ....formats.files import label_errors, parse_json
+from ....formats.migration import FORMAT_VERSION, upgrade_preset
+from ....formats.transaction import write_atomically
 from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
 from ...data.settings import read_options, require_editable, write_options
@@ -77,30 +77,30 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
         raise EarthworksError("A preset needs a name. Type one")
     stem = "".join(each if each.isalnum() else quote(each, safe=" ") for each in name.strip())
     path = get_folder() / f"{stem}.json"
-    with naming(path):
+    with label_errors(path):
         if path.exists():
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
         path.parent.mkdir(parents=True, exist_ok=True)
     options = units.scale_options(_keep_shared(read_options(curve)), units.metres_of(root))
     text = json.dumps({"version": FORMAT_VERSION, **options}, indent=2)
-    with replacing() as drafts:
-        draft = drafts.of(path)
-        with naming(path):
-            draft.write_text(text + "\n", encoding="utf-8")
+    with write_atomically() as transaction:
+        temporary = transaction.reserve(path)
+        with label_errors(path):
+            temporary.write_text(text + "\n", encoding="utf-8")
 
 
 def load_preset(root: Object, curve: Object, name: str) -> None:
-    with naming(path := _find_saved(name)):
-        saved = parse_json(read_text(path))
+    with label_errors(path := _find_saved(name)):
+        saved = parse_json(path.read_bytes())
         if not isinstance(saved, dict):
             raise EarthworksError("It holds no options. Save the preset again")
-        options = _keep_shared(DEFAULTS | check_options(preset_options(saved)))
+        options = _keep_shared(DEFAULTS | check_options(upgrade_preset(saved)))
     _replace_options(root, curve, units.scale_options(options, 1 / units.metres_of(root)))
     provide_surfaces(root, [curve])
 
 
 def remove_preset(name: str) -> None:
-    with naming(path := _find_saved(name)):
+    with label_errors(path := _find_saved(name)):
         path.unlink()
 
 

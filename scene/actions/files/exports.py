@@ -12,25 +12,26 @@ from bpy.types import Object
 from ....core.apply.masks import CHANGE
 from ....core.errors import EarthworksError
 from ....core.field.resampling import move_position, pad_ground
-from ....core.meshing.colouring import MATERIALS
-from ....core.meshing.shown import Shown
+from ....core.meshing.colours import MATERIALS
 from ....core.meshing.surfaces import Surfaces
+from ....core.meshing.true_terrain import TrueTerrain
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....formats.edits.write import writing_edits
-from ....formats.files import naming
-from ....formats.report import write_report
-from ....formats.writing.contours import writing_contours
-from ....formats.writing.heightmaps import Export, Format, writing_with_masks
-from ....formats.writing.layout import resampling_notes
-from ....formats.writing.level import Level, engine_for, writing_level
-from ....formats.writing.meshes import surface_models
+from ....formats.edits.writer import write_edits
+from ....formats.exports import contours
+from ....formats.exports.engines import describe_resampling
+from ....formats.exports.heightmaps import Export, ExportOptions, write_with_masks
+from ....formats.exports.level import Level, get_engine, write_level
+from ....formats.exports.meshes import surface_models
+from ....formats.exports.quantities import write_report
+from ....formats.files import label_errors
 from ...data import units
 from ...data.members import curves_of, surfaces_of
 from ...slicing import Steps, sliced, staged
 from ...update import quantities, state
-from .. import models, queries, updates
+from .. import queries, updates
 from ..terrain import scene_map, traces
+from . import mesh_export
 
 
 def export_heightmap(
@@ -38,21 +39,21 @@ def export_heightmap(
 ) -> Steps[list[str]]:
     """`layout` is the `preset` and `tile_size` of `write_heightmap`. Masks go beside the file."""
     cell, metres = (cell_size, cell_size) if cell_size else None, units.metres_of(root)
-    form = Format(**layout)
+    form = ExportOptions(**layout)
     terrain, tiles = yield from updates.update_fully_in_steps(root)
     own = queries.choose_grid(tiles, cell)
-    with naming(path):
-        grid = form.grid_for(own, path)
+    with label_errors(path):
+        grid = form.choose_grid(own, path)
     # The edits are applied on the file's own grid. Resampling could lift ground through a road.
     bedding = terrain.outcome.bedding(tiles)
     ground = pad_ground(partial(queries.sample_ground, tiles), own, grid)
     heights = yield from sliced(bedding.heights_on, ground)
     field = _convert_for_file(root, Heightfield(heights, grid.cell_size, grid.origin))
     del heights  # a large array, of which `field` may hold a scaled copy
-    notes = resampling_notes(own, grid, form.engine) if form.engine else []
+    notes = describe_resampling(own, grid, form.engine) if form.engine else []
     notes += bedding.notes_for(grid, metres)
     beside = (yield from _read_file_masks(root, cell)) if masks else {}
-    summary, *more = yield from sliced(writing_with_masks, field, beside, path, form)
+    summary, *more = yield from sliced(write_with_masks, field, beside, path, form)
     return [summary, *notes, *more]
 
 
@@ -81,25 +82,25 @@ def export_level(
     root: Object, folder: Path, preset: str, cell_size: queries.CellSize | None
 ) -> Steps[Export]:
     """Write heights, paint layers and surfaces for the game engine that `preset` names."""
-    engine_for(preset)  # refuses an unknown engine before any work is done
+    get_engine(preset)  # refuses an unknown engine before any work is done
     terrain, tiles = yield from updates.update_fully_in_steps(root)
     outcome = terrain.outcome
-    found = models.shown(root, tiles, surfaces_of(root))
+    found = mesh_export.read_models(root, tiles, surfaces_of(root))
     if not surfaces_of(root):  # then the level gets those that the terrain would have
-        made = Surfaces(Shown(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
+        made = Surfaces(TrueTerrain(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
         yield from staged(sliced(made.making), Stage("Meshing"), 10 * outcome.stack.depth + 1)
         found += surface_models({kind: made.mesh(kind) for kind in MATERIALS})
     level = Level(
         tiles.grid,
         partial(queries.sample_ground, tiles),
         outcome.bedding(tiles),
-        models.one_of_each(found),
+        mesh_export.join_by_kind(found),
         units.metres_of(root),
         tiles.frame.offset,
         cell_size,
         tiles.baked,
     )
-    export = yield from sliced(writing_level, level, folder, preset)
+    export = yield from sliced(write_level, level, folder, preset)
     if not np.allclose(tiles.frame.axes, np.eye(2)):
         note = "The terrain is turned, and is exported along its own axes"
         export = replace(export, lines=(*export.lines, note))
@@ -112,7 +113,7 @@ def export_contours(
     field, interval, trace = yield from traces.prepare_contours(root, interval, graded=graded)
     metres = units.metres_of(root)
     count, _ = yield from sliced(
-        writing_contours,
+        contours.export_contours,
         _convert_for_file(root, field),
         path,
         interval * metres,
@@ -131,7 +132,7 @@ def export_edits(root: Object, path: Path) -> Steps[list[str]]:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
     edits, names = zip(*named, strict=True)
     in_metres = [units.scale_edit(edit, metres) for edit in edits]
-    yield from sliced(writing_edits, in_metres, path, scene_map.find_mapped_grid(tiles), names)
+    yield from sliced(write_edits, in_metres, path, scene_map.find_mapped_grid(tiles), names=names)
     summary = f"Wrote {len(edits)} edits"
     if left_out := len(curves) - len(set(names)):
         summary += f"; left out {left_out} muted or broken"

@@ -13,11 +13,11 @@ from ....core.edits.shapes import Edit
 from ....core.errors import EarthworksError
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....formats.edits.making import Choices
-from ....formats.edits.read import reading_edits
-from ....formats.edits.site import Site
-from ....formats.files import printable
-from ....formats.reading.heightmaps import HeightmapInfo, reading_heightmap
+from ....formats.edits.options import Choices
+from ....formats.edits.reader import load_edits
+from ....formats.files import make_printable
+from ....formats.heightmaps import HeightmapInfo, load_heightmap
+from ....formats.placement import LazyGround
 from ...data import units
 from ...data.members import collection_of, layer_of
 from ...slicing import Steps, sliced
@@ -55,7 +55,7 @@ def import_heightmap(
     **options: Any,
 ) -> Steps[tuple[Object, list[str]]]:
     """Return the new terrain's root, and notes. The options are those of `read_heightmap`."""
-    field = yield from sliced(reading_heightmap, paths, **options)
+    field = yield from sliced(load_heightmap, paths, **options)
     return (yield from import_ground(field, paths, scene, painted=painted, resized=resized))
 
 
@@ -65,7 +65,8 @@ def import_ground(
     """Make a terrain of ground in metres, named after its files. Return its root, and notes."""
     field, notes, z, stretch = yield from scene_map.place_ground(field, scene, resized=resized)
     name = paths[0].name.split(".")[0] if len(paths) == 1 else paths[0].parent.name
-    root = yield from creation.create_terrain(field, printable(name) or "Terrain", painted=painted)
+    name = make_printable(name) or "Terrain"
+    root = yield from creation.create_terrain(field, name, painted=painted)
     root.location.z += z
     if stretch != 1:
         scene_map.set_stretch(root, stretch)
@@ -94,7 +95,7 @@ def import_edits(
     """
     tiles, metres = state.evaluation_of(root).placed(), units.metres_of(root)
     mapped, ground = scene_map.find_mapped_grid(tiles), tiles.ground
-    site = Site(
+    lazy_ground = LazyGround(
         mapped.grid, mapped.map_position, lambda part: ground.read(part) * np.float32(metres)
     )
     in_metres = replace(
@@ -105,15 +106,16 @@ def import_edits(
     )
     named, notes = [], []
     for path in paths:
-        file = yield from sliced(reading_edits, path, site, in_metres)
+        file = yield from sliced(load_edits, path, lazy_ground, in_metres)
         if not file.edits:
             raise EarthworksError(f"{path.name} has no features")
-        notes.append(f"{printable(path.name)}: {file.summary}" if len(paths) > 1 else file.summary)
+        label = f"{make_printable(path.name)}: " if len(paths) > 1 else ""
+        notes.append(label + file.summary)
         for edit, name in zip(file.edits, file.names, strict=True):
             named.append((units.scale_edit(edit, 1 / metres), name))
     for mask in {edit.mask for edit, _ in named} - {""}:
         tiles.require_free(mask)
-    yield from _push_all(tiles, named, printable(paths[0].stem), surfaces=surfaces)
+    yield from _push_all(tiles, named, make_printable(paths[0].stem), surfaces=surfaces)
     if len(named) > MANY_CURVES:
         notes.append("Their collection is excluded, for speed; they count all the same")
     return notes

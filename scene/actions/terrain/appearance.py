@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ....core.errors import EarthworksError
-from ....core.meshing.colouring import MATERIALS
-from ....core.meshing.shown import TOLERANCE
+from ....core.meshing.colours import MATERIALS
+from ....core.meshing.true_terrain import TOLERANCE
 from ...data import units
 from ...data.members import (
     SURFACE_TYPES,
@@ -21,11 +21,11 @@ from ...data.members import (
     surfaces_of,
     tiles_of,
 )
+from ...data.node_trees import new_material
 from ...data.settings import require_editable
 from ...materials import ground
-from ...materials.nodes import new_material
-from ...materials.surfaces import default_material, with_metre
-from ...outputs import objects
+from ...materials.surfaces import default_material, rescale_material
+from ...outputs.surfaces import is_empty_surface, is_hand_edited, release_surface, write_surface
 from ...slicing import Steps
 from ...update import state
 from ..updates import update_in_steps
@@ -105,7 +105,7 @@ def resize_materials(root: Object, old_side: float, new_side: float) -> None:
     old, new = ground.metre_for(old_side, metre), ground.metre_for(new_side, metre)
     for obj in surfaces_of(root).values():
         for slot in obj.material_slots:
-            slot.material = with_metre(slot.material, old, new)
+            slot.material = rescale_material(slot.material, old, new)
 
 
 def add_surfaces(root: Object) -> Steps[list[str]]:
@@ -134,7 +134,7 @@ def create_surfaces(root: Object) -> list[str]:
     for kind in SURFACE_TYPES:
         if kind not in surfaces:
             surfaces[kind] = _create_surface(root, kind)
-        elif objects.is_hand_edited(surfaces[kind]):
+        elif is_hand_edited(surfaces[kind]):
             copy = _set_hand_work_aside(root, surfaces[kind])
             notes.append(f"What was edited by hand is kept as '{copy.name}'")
     settings.surfaces.clear()
@@ -161,7 +161,7 @@ def _create_surface(root: Object, kind: str) -> Object:
     if obj.active_material:  # Solid view shows this, while it colours the ground by its layers
         obj.color = obj.active_material.diffuse_color
     obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
-    objects.write(obj, [], np.eye(4))
+    write_surface(obj, [], np.eye(4))
     collection_of(root).objects.link(obj)
     layer = layer_of(root)
     layer.update()
@@ -178,7 +178,7 @@ def _set_hand_work_aside(root: Object, surface: Object) -> Object:
     copy = surface.copy()
     copy.data = surface.data.copy()
     copy.name = copy.data.name = f"{surface.name[:52]} Edited"
-    objects.make_plain(copy)
+    release_surface(copy)
     for collection in surface.users_collection:
         collection.objects.link(copy)
     if surface.hide_get(view_layer=(layer := layer_of(root))):
@@ -187,7 +187,7 @@ def _set_hand_work_aside(root: Object, surface: Object) -> Object:
     surface.shape_key_clear()
     if surface.type == "MESH":
         surface.vertex_groups.clear()
-    objects.write(surface, [], np.eye(4))
+    write_surface(surface, [], np.eye(4))
     return copy
 
 
@@ -195,8 +195,8 @@ def remove_surfaces(root: Object, *, keep: bool) -> None:
     """Delete the surfaces, or `keep` them as plain objects. Those edited by hand always stay."""
     doomed = []
     for obj in surfaces_of(root).values():
-        if objects.is_hand_edited(obj) or (keep and not objects.is_empty(obj)):
-            objects.make_plain(obj)
+        if is_hand_edited(obj) or (keep and not is_empty_surface(obj)):
+            release_surface(obj)
         else:
             doomed.append(obj)
     root.earthworks_terrain.surfaces.clear()

@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 from ....core.errors import EarthworksError
 from ....core.field.grid import MapPosition
 from ....core.terrain.heightfield import Heightfield
-from ....formats.geo import maps, warping
-from ....formats.geo.placing import MappedGrid
+from ....formats import placement
+from ....formats.crs import SCALE_TOLERANCE, is_in_degrees, measure_scale, reproject
+from ....formats.placement import MappedGrid
 from ...data import units
 from ...data.transforms import transform_points
 from ...slicing import Steps, sliced
@@ -100,7 +101,7 @@ def measure_stretch(root: Object) -> None:
     tiles = state.evaluation_of(root).placed()
     middle = _to_scene_map(tiles, scene_map, np.reshape(tiles.extent, (2, 2)).mean(axis=0))
     try:
-        factors = maps.scale_factors(scene_map.crs, middle)
+        factors = measure_scale(scene_map.crs, middle)
     except EarthworksError as error:
         tiles.notes.append(f"Lengths are the scene's, since its map cannot be measured. {error}")
     else:
@@ -108,7 +109,7 @@ def measure_stretch(root: Object) -> None:
 
 
 def set_stretch(root: Object, stretch: float) -> None:
-    root[units.STRETCH] = stretch if abs(stretch - 1) > maps.TRUE_ENOUGH else 1.0
+    root[units.STRETCH] = stretch if abs(stretch - 1) > SCALE_TOLERANCE else 1.0
     terrain = state.evaluation_of(root)
     terrain.forget_objects()
     terrain.update_now()
@@ -139,12 +140,12 @@ def place_ground(field: Heightfield, scene: Scene, *, resized: bool) -> Steps[Pl
         field = replace(field, map_position=replace(position, crs=crs))
         notes.append("It has no CRS, and is taken to be on the scene's map")
     try:
-        if maps.in_degrees(crs):
+        if is_in_degrees(crs):
             raise EarthworksError("It is in degrees")
         if resized:
-            placed = centre(field, on=maps.reprojected(middle, position.crs or crs, crs)[0])
+            placed = centre(field, on=reproject(middle, position.crs or crs, crs)[0])
         else:
-            placed = yield from sliced(warping.laying_on, field, crs)
+            placed = yield from sliced(placement.lay_on_map, field, crs)
     except EarthworksError as error:
         note = f"Centred it, since the scene's map cannot place it. {error}"
         return PlacedGround(centred, [note])

@@ -14,7 +14,7 @@ from ...curves import splines
 from ...curves.points import new_curve
 from ...data import units
 from ...data.members import collection_of
-from ...outputs.lines import centre_lines
+from ...outputs.surfaces import trace_centre_lines
 from ...slicing import Steps, sliced
 from ...update import state
 from ...update.evaluation import Evaluation
@@ -59,7 +59,7 @@ def add_centre_line(terrain: Evaluation, curve: Object) -> Object:
     lines = [
         line
         for result in outcome.of(curve)
-        for line in centre_lines(result, Survey(tiles.ground, outcome.below(result)))
+        for line in trace_centre_lines(result, Survey(tiles.ground, outcome.below(result)))
     ]
     if not lines:
         raise EarthworksError(f"'{curve.name}' has no line while it is muted or broken")
