@@ -17,11 +17,11 @@ from .arrays import Flags, Floats, Heights, Indices, count_off
 from .checks import LARGEST, as_numbers
 from .errors import EarthworksError
 from .field.grid import Window
-from .meshing.breaklines import tracing as tracing_edges
-from .meshing.cells import Cells
-from .meshing.cutting import Aim, Cutter
-from .meshing.outlines import NO_SEGMENTS
-from .meshing.shown import BARE, PAVING, SHALLOWS, WATER, Shown
+from .meshing.breaklines import trace_lines
+from .meshing.cells import CellGrid
+from .meshing.cutter import CutOptions, Cutter
+from .meshing.mesh import NO_SEGMENTS, flag_cells
+from .meshing.true_terrain import BARE, PAVING, SHALLOWS, WATER, TrueTerrain
 from .progress import as_part, report
 from .terrain.heightfield import Heightfield
 
@@ -191,22 +191,21 @@ def _locate_crossings(edges: Indices, heights: Heights, height: float) -> Floats
     return np.column_stack([col + share * east, row + share * north, np.full(len(row), height)])
 
 
-def trace_sharp(shown: Shown, field: Heightfield, interval: float) -> list[Floats]:
+def trace_sharp(terrain: TrueTerrain, field: Heightfield, interval: float) -> list[Floats]:
     """As `contours`, for a terrain with surfaces. `field` has the heights at its samples."""
-    grid, precision = field.grid, shown.precision
-    lattice = grid.samples(grid.whole)
-    cells, known = Cells(lattice.xs, lattice.ys), ~np.isnan(field.heights)
-    wanted = cells.meeting(shown.region.grown(precision.spacing))
-    wanted &= known[:-1, :-1] & known[:-1, 1:] & known[1:, :-1] & known[1:, 1:]
+    grid, precision = field.grid, terrain.precision
+    samples = grid.samples(grid.whole)
+    cells = CellGrid(samples.xs, samples.ys)
+    wanted = cells.meeting(terrain.region.grown(precision.spacing))
+    wanted &= ~flag_cells(np.isnan(field.heights))
     windows, is_cut = list(cells.batches(wanted, precision)), np.zeros(wanted.size, bool)
-    found, aim = [np.empty((0, 2, 3))], Aim((BARE, PAVING, WATER, SHALLOWS))
+    found, options = [np.empty((0, 2, 3))], CutOptions((BARE, PAVING, WATER, SHALLOWS))
     for done, window in enumerate(windows):
         some, (south, north, west, east) = wanted[window.slices], window
-        soft = shown.soft_ground.read(Window(south, north + 1, west, east + 1))
-        base, numbers, _ = cells.base(window, some, soft, np.zeros(soft.shape, bool))
+        soft = terrain.soft_ground.read(Window(south, north + 1, west, east + 1))
+        parents, numbers, _ = cells.parents(window, some, soft, np.zeros(soft.shape, bool))
         around = cells.region_of(window, some).grown(2 * precision.spacing)
-        edges = tracing_edges(shown, around)
-        cut = Cutter(shown, edges, NO_SEGMENTS, aim).cutting(base)
+        cut = Cutter(terrain, trace_lines(terrain, around), NO_SEGMENTS, options).cut(parents)
         is_cut[numbers[cut.faces]] = True
         found.append(_cross_triangles(cut.points[cut.triangles], interval))
         _require_few(sum(map(len, found)), interval)
@@ -214,7 +213,7 @@ def trace_sharp(shown: Shown, field: Heightfield, interval: float) -> list[Float
     with as_part(_STAGE, 1, 2):
         lines = trace_grid(field, interval, is_cut.reshape(wanted.shape))
     joined: list[Floats] = []
-    for level in _group_by_level(lines, np.concatenate(found), precision.lattice / 10):
+    for level in _group_by_level(lines, np.concatenate(found), precision.snap / 10):
         merged = shapely.line_merge(shapely.multilinestrings(level), directed=True)
         joined += (shapely.get_coordinates(it, include_z=True) for it in shapely.get_parts(merged))
         report(_STAGE, 1.0)

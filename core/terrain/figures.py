@@ -20,7 +20,7 @@ from ..field.samples import Cloud
 from ..geometry.lines import measure_stations
 from ..geometry.region import Region
 from ..kernels.banks import sum_changes
-from ..meshing.shown import TOLERANCE, Precision, Shown
+from ..meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
@@ -91,7 +91,7 @@ class Measurer:
     """Measures the terrain that some `resolved` edits make of `ground`.
 
     Soft edits, which the cells can show, are measured at the samples. On a terrain with surfaces,
-    which passes what is `shown`, sharp edits are measured at probes. On a plain grid only those
+    which passes its true `terrain`, sharp edits are measured at probes. On a plain grid only those
     that are too fine for the cells are. The edits before `start` count as part of the ground.
 
     The methods take the `places` in the stack of some edits that count as one, as a curve's do.
@@ -101,12 +101,13 @@ class Measurer:
         self,
         ground: Ground,
         resolved: Sequence[ResolvedEdit],
-        shown: Shown | None = None,
+        terrain: TrueTerrain | None = None,
         start: int = 0,
     ) -> None:
         self._ground, self._resolved, self._start = ground, resolved, start
-        self._stack, self._is_cut = stack_of(resolved), shown is not None
-        self._shown = shown or Shown(self._stack, ground, Precision.suiting(ground.grid, TOLERANCE))
+        self._stack, self._is_cut = stack_of(resolved), terrain is not None
+        precision = Precision.for_grid(ground.grid, TOLERANCE)
+        self._terrain = terrain or TrueTerrain(self._stack, ground, precision)
 
     def volumes(self, places: range) -> Volumes:
         """Return the earth that they move, on the terrain that the edits before them leave."""
@@ -122,38 +123,38 @@ class Measurer:
 
     def total(self) -> Volumes:
         """Return the earth moved between the ground and the finished terrain."""
-        start, shown, places = self._start, self._shown, range(self._start, len(self._resolved))
+        start, terrain, places = self._start, self._terrain, range(self._start, len(self._resolved))
         if not any(map(self._is_probed, places)):
             return self._moved_between(self._stack.before(start), self._stack)
         # Where sharp edits lie, the probes' figures replace those of the soft ground.
-        first = replace(shown, stack=self._stack.before(start))
-        moved = self._moved_between(first.soft, shown.soft)
+        first = replace(terrain, stack=self._stack.before(start))
+        moved = self._moved_between(first.soft, terrain.soft)
         for place in filter(self._is_sharp, places):
             for probes, areas, before, after in self._probe(place):
-                old, new = (self._soft_heights(each, probes) for each in (first, shown))
+                old, new = (self._soft_heights(each, probes) for each in (first, terrain))
                 # A place is counted with the first edit that moves it.
                 areas *= (before == _apply(first.sharp, probes, new)) & (after != before)
-                ends = _apply(first.sharp, probes, old), _apply(shown.sharp, probes, new)
+                ends = _apply(first.sharp, probes, old), _apply(terrain.sharp, probes, new)
                 moved += sum_volumes(*ends, areas) - sum_volumes(old, new, areas)
                 checkpoint()
         return moved
 
     def _is_sharp(self, place: int) -> bool:
-        return self._resolved[place].grading is not None and self._shown.soft.slots[place] is None
+        return self._resolved[place].grading is not None and self._terrain.soft.slots[place] is None
 
     def _is_probed(self, place: int) -> bool:
         return self._is_sharp(place) and (self._is_cut or self._is_too_fine(self._resolved[place]))
 
     def _probe(self, place: int) -> Iterator[tuple[Cloud, Floats, Heights, Heights]]:
         """Yield probes over a sharp edit, their areas, and their heights before and after it."""
-        result, sharp = self._resolved[place], self._shown.sharp
+        result, sharp = self._resolved[place], self._terrain.sharp
         assert result.grading
         region = result.grading.region.trimmed(Region.of([self._ground.grid.bounds]))
         spacing = min(math.sqrt(region.area / _PROBES), result.edit.breadth / 2 or math.inf)
         spacing = max(spacing, math.sqrt(region.area / _MOST_PROBES))
         stacks = sharp.before(place), sharp.before(place + 1)
         for probes in spread_probes(region, spacing):
-            soft = self._soft_heights(self._shown, probes)
+            soft = self._soft_heights(self._terrain, probes)
             before, after = (_apply(each, probes, soft) for each in stacks)
             yield probes, spacing**2 * ~np.isnan(soft), before, after
 
@@ -222,8 +223,8 @@ class Measurer:
                 checkpoint()
         return moved
 
-    def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
-        return interpolate(shown.soft_ground, *probes.axes).astype(np.float32)
+    def _soft_heights(self, terrain: TrueTerrain, probes: Cloud) -> Heights:
+        return interpolate(terrain.soft_ground, *probes.axes).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Volumes:
         return measure_grading(grading, Survey(self._ground, below))
