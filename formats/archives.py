@@ -28,7 +28,8 @@ def list_members(path: Path, kinds: Iterable[Collection[str]]) -> list[str]:
         names = [path.stem]
         if path.suffix.lower() != ".gz":
             with zipfile.ZipFile(path) as archive:
-                names = [n for n in archive.namelist() if not _IGNORED.match(name_member(n).name)]
+                names = [each.filename for each in archive.infolist() if not each.is_dir()]
+            names = [each for each in names if not _IGNORED.match(name_member(each).name)]
     found = ([each for each in names if name_member(each).suffix in kind] for kind in kinds)
     return next(filter(None, found), [])
 
@@ -84,7 +85,7 @@ def _open_parts(
             is_companion = re.fullmatch(r"(\.\w+)+", ending) and ending.endswith(companions)
             if entry.filename == member or (is_companion and start.lower() == stem.lower()):
                 with archive.open(entry) as stream:
-                    yield ending, stream, entry.file_size
+                    yield ending if is_companion else suffix, stream, entry.file_size
 
 
 def _copy(

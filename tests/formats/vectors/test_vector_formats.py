@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pyproj
@@ -40,6 +41,14 @@ def in_capitals(path):
     return zipped(path, {f"maps/{name.upper()}": file for name, file in parts.items()})
 
 
+def in_folder_like_a_file(path):
+    parts = parts_of(shapefile(path.with_name("b.shp")), "roads")
+    zipped(path, {f"roads.shp/{name}": file for name, file in parts.items()})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.mkdir("roads.shp")
+    return path
+
+
 def without(suffix, **more):
     return lambda path: shapefile(path, **more).with_suffix(suffix).unlink() or path
 
@@ -59,6 +68,7 @@ WRITERS = {
     "no crs.shp": without(".prj"),
     "no code page.shp": without(".cpg", encoding="cp1252"),
     "a.zip": in_capitals,
+    "roads.shp.zip": in_folder_like_a_file,
     "a.gpkg": shapefile,
     "a.fgb": shapefile,
     "degrees.gpkg": lambda path: table(
