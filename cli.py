@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from .core.edits.options import OPTIONS, Option
 from .core.errors import EarthworksError
 from .core.landscape.ground import KIND, KINDS, SIZE
-from .core.meshing.shown import TOLERANCE
+from .core.meshing.true_terrain import TOLERANCE
 from .core.progress import Stage, watching
 from .core.route.road import MAX_GRADE, MIN_RADIUS
 from .formats.batch import commands

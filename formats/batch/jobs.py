@@ -22,6 +22,7 @@ from ...core.terrain.heightfield import regrid
 from ..crs import find_local_unit, measure_cell
 from ..edits.reader import EditsFile, read_edits_file
 from ..exports.heightmaps import Export, ExportOptions
+from ..exports.meshes import GLB, require_mesh, write_resolved_mesh
 from ..exports.quantities import write_report
 from ..exports.writers import MAPPED_SUFFIXES, WRITERS
 from ..files import label_errors
@@ -32,7 +33,6 @@ from ..rasters.raster import Hints, require_sides
 from ..rasters.source import CachedGround, Source
 from ..rasters.tile_names import TileAddress, list_pyramid, parse_address
 from ..transaction import follow_links, require_writable, write_atomically
-from ..writing.meshes import GLB, require_mesh, writing_mesh
 from .preview import draw_before_and_after
 from .pyramids import Pyramid, write_changed_tiles
 from .streams import measure_earth, write_graded
@@ -126,7 +126,7 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
             )
         elif job.is_mesh:
             loaded, sizes = source.load(), (job.tolerance, job.texture_size)
-            export = writing_mesh(loaded, list(resolved), job.output, transaction, *sizes)
+            export = write_resolved_mesh(loaded, list(resolved), job.output, transaction, *sizes)
             moved = measure_earth(loaded, stack)
         else:
             cached = source if source.seekable else replace(source, heights=ground.read)

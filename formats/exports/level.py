@@ -22,20 +22,20 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.ground import Ground
 from ...core.field.resampling import pad_ground, stretch_grid
-from ...core.meshing.bedding import Bedding
+from ...core.meshing.clearance import Clearance
 from ...core.progress import as_part, report
 from ...core.terrain.heightfield import Heightfield
 from ...core.terrain.painting import compute_layers_in
-from ..codecs.gltf import Model, glb
 from ..files import label_errors, make_printable, parse_json
 from ..migration import upgrade_level_hashes
 from ..rasters.images import write_image
 from ..rasters.raster import Pixels, require_memory
 from ..rasters.sidecar import hash_file
 from ..transaction import Transaction, write_atomically
-from ..writing.meshes import apron_models
 from .engines import ENGINES, Engine, Settings, describe_resampling
+from .gltf import Model, encode_glb
 from .heightmaps import Export, ExportOptions, export_ground
+from .meshes import skirt_models
 from .ownership import explain_obstacle, remove_with_companions
 
 _MANIFEST, _SETTINGS, _SURFACES, _VERSION = "level.json", "settings.txt", "surfaces.glb", 1
@@ -52,7 +52,7 @@ class Level:
     grid: Grid
     #: Gives the ground without the edits, on any grid within the bounds of `grid`.
     ground_on: Callable[[Grid], Ground]
-    bedding: Bedding
+    clearance: Clearance
     models: Sequence[Model]
     #: The metres in a unit, and the x and y that are to be the engine's origin.
     metres: float = 1.0
@@ -74,9 +74,9 @@ def write_level(level: Level, path: Path, preset: str) -> Export:
     with _provide_folder(path), write_atomically() as transaction:
         folder = _LevelFolder(path, transaction)
         grid, notes = _choose_grid(level, engine)
-        heights = level.bedding.heights_on(pad_ground(level.ground_on, level.grid, grid))
-        bedded = Heightfield(heights, grid.cell_size, grid.origin)
-        models = [*level.models, *apron_models(level.models, level.bedding.shown, bedded)]
+        heights = level.clearance.heights_on(pad_ground(level.ground_on, level.grid, grid))
+        cleared = Heightfield(heights, grid.cell_size, grid.origin)
+        models = [*level.models, *skirt_models(level.models, level.clearance.terrain, cleared)]
 
         heights *= np.float32(level.metres)
         west, _, _, north = grid.bounds
@@ -87,9 +87,11 @@ def write_level(level: Level, path: Path, preset: str) -> Export:
         position = engine.list_position(field.grid) if engine.list_position else {}
         settings = _sort_settings({**export.settings, **position})
         lines = [*export.lines[: -len(export.settings)], *notes]
-        del field, bedded, heights  # the layers need the memory
+        del field, cleared, heights  # the layers need the memory
 
-        names = list_layers(level.bedding.shown.stack, level.baked.layers if level.baked else ())
+        names = list_layers(
+            level.clearance.terrain.stack, level.baked.layers if level.baked else ()
+        )
         if engine.layers_between:
             grid = stretch_grid(grid, (grid.shape[0] - 1, grid.shape[1] - 1))
             settings["Control Texture Resolution"] = str(grid.shape[0])
@@ -101,7 +103,7 @@ def write_level(level: Level, path: Path, preset: str) -> Export:
         if models:
             report(f"Writing {_SURFACES}")
             folder.write(
-                _SURFACES, glb([_place(it, origin, level.metres, engine) for it in models])
+                _SURFACES, encode_glb([_place(it, origin, level.metres, engine) for it in models])
             )
             lines.append(f"Wrote {_SURFACES}: {', '.join(each.name for each in models)}")
             settings["Surfaces"] = "At 0, 0, 0, not turned or scaled"
@@ -169,7 +171,7 @@ def _compute_weights(level: Level, grid: Grid, names: Sequence[str]) -> Weights:
     ground, pieces = pad_ground(level.ground_on, level.grid, grid), list(grid.whole.pieces())
     found = np.empty((*grid.shape, len(names)), dtype=np.uint8)
     for done, window in enumerate(pieces, 1):
-        weights = compute_layers_in(ground, level.bedding.shown.stack, window, level.baked)
+        weights = compute_layers_in(ground, level.clearance.terrain.stack, window, level.baked)
         # The running sums are rounded, and not each weight, so that the total stays exact.
         sums = np.cumsum([weights[name] for name in names], axis=0)
         steps = np.diff(np.rint(sums * (255 / sums[-1])), axis=0, prepend=0)
@@ -187,7 +189,7 @@ def _choose_grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
     grid = engine.choose_grid(grid)
     require_memory(grid.shape)
     notes = describe_resampling(level.grid, grid, engine)
-    return grid, notes + level.bedding.notes_for(grid, level.metres)
+    return grid, notes + level.clearance.notes_for(grid, level.metres)
 
 
 def _sort_settings(settings: Settings) -> Settings:
