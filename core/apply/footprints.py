@@ -60,12 +60,6 @@ class Footprint(ABC):
     inset = 0.0
     #: For a footprint with junctions: how far their patches can lie from the `plain` footprint.
     spread = 0.0
-    patches: "Sequence[Footprint]" = ()
-    met: "Sequence[Footprint]" = ()
-    paved_patches: "Sequence[Footprint]" = ()
-    has_bare_patches = False
-    seams: Sequence[Rect] = ()
-    steps: Sequence[Rect] = ()
 
     def measure(
         self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False

@@ -192,17 +192,12 @@ class JoinedFootprint(Footprint):
             furthest = own.distances(Cloud.of(points), sum(self.bounds.size)).max()
             # Between its points, a patch may lie a little further out.
             self.spread = 1.1 * float(furthest) + self.half_width / 4
-        self.patches = self._patches
-        self.met = [each.earlier.plan for each in junctions if each.earlier]
-        self.has_bare_patches = any(each.has_bare_patch for each in junctions)
-        self.seams = [each.core for each in junctions if each.blend]
-        self.steps = [each.core for each in junctions if not each.blend]
 
     def measure(
         self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False
     ) -> Lanes:
         distances = self._own.measure(blocks, reach, inner=inner, bare=bare)
-        for patch in self.paved_patches if bare else self._patches:
+        for patch in self._paved_patches if bare else self._patches:
             if len(rows := patch.region.among(blocks.boxes, reach)):
                 found = patch.measure(take_blocks(blocks, rows), reach, inner=inner)
                 distances[rows] = np.minimum(distances[rows], found)
@@ -262,7 +257,7 @@ class JoinedFootprint(Footprint):
         return np.concatenate(found)
 
     @cached_property
-    def paved_patches(self) -> Sequence[Footprint]:  # type: ignore[override]
+    def _paved_patches(self) -> Sequence[Footprint]:
         return [part for each in self.junctions for part in each.outline_paving(self.margin)]
 
 
