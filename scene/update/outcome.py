@@ -17,9 +17,9 @@ from ...core.apply.stack import Stack
 from ...core.arrays import Floats, Heights
 from ...core.frozen import NONE_SETTLED, Settled
 from ...core.geometry.region import NOTHING, Rect, Region
-from ...core.meshing.bedding import Bedding
-from ...core.meshing.ground import SharpGround
-from ...core.meshing.shown import Shown
+from ...core.meshing.clearance import Clearance
+from ...core.meshing.sharp_ground import SharpGround
+from ...core.meshing.true_terrain import TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.terrain.figures import Measurer, Volumes
@@ -86,7 +86,7 @@ class Outcome:
         self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks) if tiles else None
         #: The stack that gives the tiles' own vertices their heights; see `bed_roads`.
         self.written = self.stack
-        self._bedding: Bedding | None = None
+        self._bedding: Clearance | None = None
         # These take time, so each is filled in when it is first asked for.
         self.measured = Measurements()
         self.measurer: tuple[Tiles, Measurer] | None = None
@@ -121,9 +121,9 @@ class Outcome:
         paving = Region.joining(each.region for each in (new, old) if each)
         return paving.grown(measure_reach(tiles.grid))
 
-    def bedding(self, tiles: Tiles) -> Bedding:
+    def bedding(self, tiles: Tiles) -> Clearance:
         """What keeps any grid of heights, such as an export, below the paving."""
-        return Bedding(Shown(self.stack, tiles.ground, tiles.precision), self.resolved)
+        return Clearance(TrueTerrain(self.stack, tiles.ground, tiles.precision), self.resolved)
 
     def sharp_differences(self, last: "Outcome", ground_changed: Sequence[Rect]) -> Region | None:
         """Where the sharp ground differs from an earlier outcome's. None if that is unknown."""
@@ -188,4 +188,4 @@ def _plan_sharp_ground(tiles: Tiles, stack: Stack, masks: Masks) -> SharpGround 
     if not (surfaces := surfaces_of(tiles.root)):
         return None
     visible = (kind for kind, obj in surfaces.items() if not (obj.hide_render or obj.hide_viewport))
-    return SharpGround(Shown(stack, tiles.ground, tiles.precision), masks, frozenset(visible))
+    return SharpGround(TrueTerrain(stack, tiles.ground, tiles.precision), masks, frozenset(visible))

@@ -18,19 +18,19 @@ import numpy as np
 
 from earthworks.core.apply import grading, layers, lowering, stack
 from earthworks.core.kernels import compiling, distance
-from earthworks.core.meshing import cutting, shown
+from earthworks.core.meshing import cutter, true_terrain
 from earthworks.core.resolve import stack as resolving
-from earthworks.formats.edits.making import Choices
+from earthworks.formats.edits.options import Choices
 from earthworks.panels import edit, overlay
 from earthworks.scene import idle, slicing
 from earthworks.scene.actions.edits import neighbours, presets
-from earthworks.scene.actions.files import exports, imports
+from earthworks.scene.actions.files import exports, imports, mesh_export
 from earthworks.scene.actions.terrain import bake, repair, scene_map
 from earthworks.scene.actions.terrain import size as terrain_size
 from earthworks.scene.actions.viewport import dots, pen, scenery
 from earthworks.scene.curves import outlines, points
 from earthworks.scene.data import members, meshes, settings
-from earthworks.scene.outputs import objects
+from earthworks.scene.outputs import surfaces
 from earthworks.scene.update import (
     drafts,
     draping,
@@ -58,7 +58,7 @@ def _functions_for(work):
         case "stacks listed":
             return [members.curves_of, members.roots_in], lambda *_: 1
         case "neighbours read":
-            return [neighbours.Neighbour.__init__], lambda *_: 1
+            return [neighbours.StackCurve.__init__], lambda *_: 1
         case "neighbours traced":
             return [neighbours.read_current_lines], lambda curve, *_: curve.name
         case "edits resolved":
@@ -78,11 +78,11 @@ def _functions_for(work):
         case "edits compared":
             return [stack.compare_gradings], lambda *_: 1
         case "places sampled":
-            return [shown.Shown.sample], lambda _shown, places, *_: len(places)
+            return [true_terrain.TrueTerrain.sample], lambda _shown, places, *_: len(places)
         case "bases cut":
-            return [cutting.Cutter.cutting], lambda _cutter, base: base.points
+            return [cutter.Cutter.cutting], lambda _cutter, base: base.points
         case "surfaces written":
-            return [objects.write], lambda obj, *_: obj
+            return [surfaces.write_surface], lambda obj, *_: obj
         case "followers allowed":
             return [drafts.Drafter.allow_follower], lambda *_: 1
         case "dots drawn":
@@ -243,6 +243,7 @@ def job(name, terrain, *given, **options):
         "export_heightmap": exports.export_heightmap,
         "export_report": exports.export_report,
         "export_edits": exports.export_edits,
+        "export_mesh": mesh_export.export_mesh,
     }
     return start[name](terrain.root, *given, **options)
 
