@@ -50,7 +50,7 @@ def is_old(obj: Object) -> bool:
 def _migrate_curve(curve: Object) -> None:
     """Write out the options that the curve left to a default that has since changed."""
     stored = curve.earthworks
-    implied = migration.implied_options(1)
+    implied = migration.imply_options(1)
     write_options(curve, {k: v for k, v in implied.items() if not stored.is_property_set(k)})
     if not stored.added_as and stored.footprint == "AREA":
         _close_rings(curve)
@@ -99,7 +99,7 @@ def _migrate_ground(palette: Palette) -> None:
     record = json.loads(palette["layout"])
     if "geo_keys" in (position := record["map_position"] or {}):
         try:
-            record["map_position"] = migration.map_position(position)
+            record["map_position"] = migration.upgrade_map_position(position)
         except EarthworksError as error:  # the terrain still opens, with the CRS that it names
             log.warning("A terrain's GeoTIFF keys were not read: %s", error)
         else:

@@ -12,7 +12,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Flags, Floats, find_runs
-from ...core.edits.options import in_effect, options_of
+from ...core.edits.combinations import in_effect
+from ...core.edits.options import options_of
 from ...core.edits.shapes import Anchor, Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.field.ground import Ground, interpolate_points

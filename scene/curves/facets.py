@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ...core.edits.options import in_effect
+from ...core.edits.combinations import in_effect
 from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.members import CURVE_TYPES

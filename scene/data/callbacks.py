@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from ...core.edits.presets import choose_usual_flags
+from ...core.edits.combinations import choose_usual_flags
 
 if TYPE_CHECKING:
     import bpy

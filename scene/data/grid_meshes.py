@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ...core.arrays import Flags, Heights, fingerprint
+from ...core.arrays import Flags, Floats, Heights, fingerprint
 from ...core.field.grid import Window
 from ...core.field.tiling import Node, Tiling
 from . import meshes
@@ -50,9 +50,13 @@ class Place(NamedTuple):
             return changed
         return self.tiling.at_level(changed, self.node.level).grown(1).clipped(self.window)
 
+    def axes_on(self, stored: StoredGround) -> tuple[Floats, Floats]:
+        """The x of each column and the y of each row, in the tile's own coordinates."""
+        return stored.axes_at(self.tiling, self.node.level, self.window)
+
     def plan_on(self, stored: StoredGround) -> Heights:
-        """The x and y of the samples in the tile's own coordinates, as (rows, cols, 2)."""
-        xs, ys = stored.axes_at(self.tiling, self.node.level, self.window)
+        """The x and y of each sample, as (rows, cols, 2)."""
+        xs, ys = self.axes_on(stored)
         plan = np.empty((len(ys), len(xs), 2), np.float32)
         plan[..., 0], plan[..., 1] = xs, ys[:, None]
         return plan
@@ -131,7 +135,7 @@ def compute_uvs(mesh: Mesh, stored: StoredGround) -> Heights:
     corner, size = np.subtract(stored.textured[:2], stored.offset), stored.textured.size
     place = Place.of(mesh, stored.grid.shape)
     assert place, "a tile with faces has a place"
-    xs, ys = stored.axes_at(place.tiling, place.node.level, place.window)
+    xs, ys = place.axes_on(stored)
     uvs = np.empty((len(ys), len(xs), 2), np.float32)
     uvs[..., 0], uvs[..., 1] = (xs - corner[0]) / size[0], (ys[:, None] - corner[1]) / size[1]
     return uvs.reshape(-1, 2).take(meshes.read(mesh, ".corner_vert"), 0)
@@ -177,7 +181,7 @@ def read_written(mesh: Mesh, place: Place, stored: StoredGround) -> Heights:
 
 def corners_of(place: Place, stored: StoredGround) -> Heights:
     """The x and y of a tile's first and last vertex, as (2, 2)."""
-    xs, ys = stored.axes_at(place.tiling, place.node.level, place.window)
+    xs, ys = place.axes_on(stored)
     return np.array([(xs[0], ys[0]), (xs[-1], ys[-1])], dtype=np.float32)
 
 

@@ -345,7 +345,3 @@ evaluated = copy_evaluated  # moved
 prepared = prepare_write  # moved
 triangles = read_triangles  # moved
 edges = read_edges  # moved
-
-
-def on_points(mesh: Mesh) -> Callable[[str], bool]:
-    return lambda name: has_point_attributes(mesh, name)

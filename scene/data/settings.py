@@ -24,7 +24,7 @@ from bpy.types import Object, PropertyGroup
 
 from ...core.edits.options import OPTIONS
 from ...core.errors import EarthworksError
-from ...core.meshing.shown import TOLERANCE
+from ...core.meshing.true_terrain import TOLERANCE
 from ...formats.migration import FORMAT_VERSION
 from . import callbacks
 from .callbacks import tag

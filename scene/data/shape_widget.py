@@ -79,7 +79,7 @@ def _new_tree() -> NodeTree:
 
 def _points_of(curve: Object) -> Points:
     try:
-        return bank_shapes.points_of(bank_shapes.checked("", curve.earthworks.bank_shape))
+        return bank_shapes.points_of(bank_shapes.as_bank_shape(curve.earthworks.bank_shape))
     except EarthworksError:  # the edit is left out, and its panel says why
         return ()
 

@@ -31,7 +31,7 @@ def keep_hidden_copy(obj: Object) -> str:
     kept = obj.copy()
     kept.name = f"{obj.name[:50]} Remodelled"
     kept.property_unset("earthworks_tile")
-    patches.take_off(kept)
+    patches.detach(kept)
     set_locks(kept, locked=False)
     kept.hide_viewport = kept.hide_render = True
     collection_of(obj.earthworks_tile.terrain).objects.link(kept)

@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 
 from bpy.types import Depsgraph, Object, Palette, Window
 
-from ...core.apply.layers import Brush
 from ...core.apply.masks import Baked, Masks
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
@@ -20,9 +19,9 @@ from ...core.field.grid import Grid, MapPosition
 from ...core.field.ground import Ground
 from ...core.frozen import Frozen
 from ...core.geometry.region import Rect, Region
-from ...core.meshing.ground import Faces, SharpGround
-from ...core.meshing.land import Land
-from ...core.meshing.shown import Precision, Shown
+from ...core.meshing.sharp_ground import SharpGround, TileFaces
+from ...core.meshing.sources import GridSource
+from ...core.meshing.true_terrain import Precision, TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.figures import Measurer
 from ..data import members, meshes, paintwork, palettes
@@ -177,21 +176,6 @@ class Tiles(ABC):
         palettes.store_bakes(self.root, baked, frozen, self._anchor())
         self.__dict__.pop("_bakes", None)
 
-    def masks_for(self, stack: Stack) -> Masks:
-        """The masks and paint layers that the tiles are to have as attributes."""
-        settings = self.root.earthworks_terrain
-        brush = Brush.suiting(self.grid) if settings.layers else None
-        if brush and members.surfaces_of(self.root):
-            brush = brush.no_wider_than(self.precision.brush)
-        return Masks.of(stack, standard=settings.masks, brush=brush, baked=self.baked)
-
-    def sharp_ground(self, stack: Stack, masks: Masks) -> SharpGround | None:
-        """What the tiles are cut to. A terrain with no surfaces is not cut."""
-        if not (surfaces := members.surfaces_of(self.root)):
-            return None
-        shown = (kind for kind, it in surfaces.items() if not (it.hide_render or it.hide_viewport))
-        return SharpGround(Shown(stack, self.ground, self.precision), masks, frozenset(shown))
-
     def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
         """The fingerprint that a tile has if it shows `stack` and `masks`."""
         graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grown(masks.reach))
@@ -275,13 +259,13 @@ class Tiles(ABC):
         return None
 
     def new_measurer(
-        self, resolved: Sequence[ResolvedEdit], shown: Shown | None, start: int
+        self, resolved: Sequence[ResolvedEdit], shown: TrueTerrain | None, start: int
     ) -> Measurer:
         return Measurer(self.ground, resolved, shown, start)
 
-    def new_land(self, shown: Shown) -> Land:
+    def new_land(self, shown: TrueTerrain) -> GridSource:
         """The terrain as the mesh export takes it."""
-        return Land(shown)
+        return GridSource(shown)
 
     @property
     @abstractmethod
@@ -299,7 +283,7 @@ class Tiles(ABC):
     @abstractmethod
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Faces]]]:
+    ) -> Steps[tuple[Flags, list[TileFaces]]]:
         """Flag a tile's faces that `dirty` concerns, or all; and list those that may be cut."""
 
     @abstractmethod

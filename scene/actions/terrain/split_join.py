@@ -17,8 +17,8 @@ from ....core.arrays import Indices
 from ....core.errors import EarthworksError
 from ....core.field.tiling import MOST_TILES
 from ...data import meshes, paintwork, patches
-from ...data.geometry_nodes import add_node, new_tree
 from ...data.members import collection_of, set_members
+from ...data.node_trees import add_node, new_geometry_tree
 from ...data.transforms import to_blender, world_matrix
 from ...recovery.duplicates import make_piece
 from ...recovery.remodelled import inherit_modifiers
@@ -131,7 +131,8 @@ def weld(tiles: Sequence[Object], name: str, distance: float, *, with_patches: b
     if not tiles:
         raise EarthworksError("The tiles have no faces to join")
     first, *others = (to_blender(world_matrix(obj)) for obj in tiles)
-    cut = {obj: patches.shown_mesh(obj) for obj in tiles if with_patches and patches.patch_of(obj)}
+    patched = filter(patches.patch_of, tiles if with_patches else ())
+    cut = {obj: patches.copy_patched_mesh(obj) for obj in patched}
     with _temporary_nodes([cut.get(obj, obj.data) for obj in tiles]) as (tree, objects):
         for obj, matrix in zip(objects[1:], others, strict=True):
             # Through a parent's inverse, the matrix keeps a shear that its channels would drop.
@@ -176,7 +177,7 @@ def _build_weld(tree: NodeTree, others: Sequence[Object], distance: float) -> No
 @contextmanager
 def _temporary_nodes(inputs: Sequence[Mesh]) -> Iterator[tuple[NodeTree, list[Object]]]:
     """A node tree, and bare objects for some meshes, of which the first shows the tree's result."""
-    tree = new_tree("Earthworks")
+    tree = new_geometry_tree("Earthworks")
     objects = [bpy.data.objects.new("Earthworks", mesh) for mesh in inputs]
     try:
         objects[0].modifiers.new("Earthworks", "NODES").node_group = tree

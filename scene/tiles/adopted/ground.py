@@ -20,7 +20,7 @@ from ....core.field.grid import Grid, Window, fit_grid
 from ....core.field.samples import Cloud
 from ....core.geometry.meshes import drop_onto, flag_outliers, flag_spikes, number_coincident
 from ....core.geometry.region import Rect
-from ....core.meshing.shown import Shown
+from ....core.meshing.true_terrain import TrueTerrain
 from ....core.progress import checkpoint
 from ....core.resolve.edit import ResolvedEdit
 from ....core.terrain.figures import Measurer, Volumes, sum_volumes
@@ -151,8 +151,6 @@ class AdoptedMesh:
             part = slice(start, start + _POINTS_AT_ONCE)
             yield Cloud(cloud.x[part], cloud.y[part]), indices[part]
 
-    ground_points = read_ground_points
-
 
 class MeshGround:
     """Some meshes' ground on a grid. It is sampled when first read, which most edits never do."""
@@ -224,12 +222,16 @@ class MeshMeasurer(Measurer):
     """Measures edits on the meshes' own vertices and triangles, and not on the grid."""
 
     def __init__(
-        self, ground: MeshGround, resolved: Sequence[ResolvedEdit], shown: Shown | None, start: int
+        self,
+        ground: MeshGround,
+        resolved: Sequence[ResolvedEdit],
+        shown: TrueTerrain | None,
+        start: int,
     ) -> None:
         super().__init__(ground, resolved, shown, start)
         self._meshes = ground
 
-    def _soft_heights(self, shown: Shown, probes: Cloud) -> Heights:
+    def _soft_heights(self, shown: TrueTerrain, probes: Cloud) -> Heights:
         return self._meshes.heights_at(np.column_stack(probes.axes), shown.soft).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Volumes:

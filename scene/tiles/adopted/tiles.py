@@ -17,10 +17,10 @@ from ....core.field.ground import Ground, read_in_pieces
 from ....core.frozen import Frozen
 from ....core.geometry import affine
 from ....core.geometry.region import Rect, Region, merge_rects
-from ....core.meshing.ground import Faces, SharpGround
-from ....core.meshing.land import Land, MeshLand
-from ....core.meshing.mesh_tiles import MeshTile
-from ....core.meshing.shown import Shown
+from ....core.meshing.sharp_ground import SharpGround, TileFaces
+from ....core.meshing.sources import GridSource, MeshSource
+from ....core.meshing.tile_faces import MeshTile
+from ....core.meshing.true_terrain import TrueTerrain
 from ....core.progress import Stage
 from ....core.resolve.edit import ResolvedEdit
 from ....core.terrain.figures import Measurer
@@ -68,10 +68,6 @@ class AdoptedTiles(Tiles):
             self._back_up_if_cut(index)
         self._measure()
 
-    @property
-    def sheets(self) -> list[AdoptedMesh]:
-        return self._parts
-
     def _back_up_if_cut(self, index: int) -> None:
         if meshes.CUT in self.objects[index].data.attributes:
             self._backups[index] = remodelled.MeshBackup(self.objects[index])
@@ -97,20 +93,20 @@ class AdoptedTiles(Tiles):
         return self.ground.heights_at(points, stack)
 
     def new_measurer(
-        self, resolved: Sequence[ResolvedEdit], shown: Shown | None, start: int
+        self, resolved: Sequence[ResolvedEdit], shown: TrueTerrain | None, start: int
     ) -> Measurer:
         return MeshMeasurer(self.ground, resolved, shown, start)
 
-    def new_land(self, shown: Shown) -> Land:
+    def new_land(self, shown: TrueTerrain) -> GridSource:
         points = [part.read_ground_points() for part in self._parts]
         starts = np.cumsum([0, *map(len, points[:-1])])
         triangles = [part.triangles + at for part, at in zip(self._parts, starts, strict=True)]
         slack = max(part.slack for part in self._parts)
-        return MeshLand(shown, np.concatenate(points), np.concatenate(triangles), slack)
+        return MeshSource(shown, np.concatenate(points), np.concatenate(triangles), slack)
 
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Faces]]]:
+    ) -> Steps[tuple[Flags, list[TileFaces]]]:
         part = self._parts[index]
         if index not in self._backups:
             self._backups[index] = remodelled.MeshBackup(part.obj)

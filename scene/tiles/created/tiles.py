@@ -18,11 +18,11 @@ from ....core.field.grid import Grid, Window
 from ....core.field.ground import Ground, interpolate_points, read_in_pieces
 from ....core.field.resampling import Resampled, move_position
 from ....core.geometry.region import NOWHERE, Rect, Region, merge_rects
-from ....core.meshing.grid_tiles import GridTile
-from ....core.meshing.ground import Faces, SharpGround
+from ....core.meshing.sharp_ground import SharpGround, TileFaces
+from ....core.meshing.tile_faces import GridTile
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
-from ....formats.scratch import scratch
+from ....formats.scratch import open_scratch
 from ...data import grid_meshes, members, meshes, paintwork, patches
 from ...data.grid_meshes import Place
 from ...data.palettes import FramedGround, StoredGround, store_ground
@@ -104,7 +104,7 @@ class CreatedTiles(Tiles):
 
     def finding_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
-    ) -> Steps[tuple[Flags, list[Faces]]]:
+    ) -> Steps[tuple[Flags, list[TileFaces]]]:
         place, mesh = self._places[index], self.objects[index].data
         assert place, "a tile with faces has a place"
         tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
@@ -115,7 +115,7 @@ class CreatedTiles(Tiles):
         row, col = np.divmod(meshes.read(mesh, ".corner_vert")[::4], place.window.shape[1])
         cells = row * (place.window.shape[1] - 1) + col
 
-        def renumber(some: Faces) -> Faces:
+        def renumber(some: TileFaces) -> TileFaces:
             corners = 4 * cells.searchsorted(some.corners // 4) + some.corners % 4
             return some._replace(faces=cells.searchsorted(some.faces), corners=corners)
 
@@ -229,7 +229,7 @@ class CreatedTiles(Tiles):
     def bake(self, stack: Stack) -> Steps[None]:
         graded, grid, stored = Graded(self.ground, stack), self.grid, self._stored
         pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
-        with scratch() as baked:
+        with open_scratch() as baked:
             for index, part in enumerate(graded.read_each(pieces)):
                 heights = self.ground.transform.to_local(part, stored.read(pieces[index]))
                 baked.add(heights.astype(np.float32).tobytes())
