@@ -153,6 +153,10 @@ class JobOperator(BaseOperator):
     def job(self, context: Context) -> Steps[list[str]]:
         raise NotImplementedError
 
+    def may_start_now(self) -> bool:
+        """If not, the job's first step in the interface waits for Blender's next event."""
+        return True
+
     def run(self, context: Context) -> list[str]:
         return finish(self.job(context))
 
@@ -163,7 +167,7 @@ class JobOperator(BaseOperator):
         if state.current().pause.is_on:
             return self.refuse(EarthworksError("Another window is busy. Wait, or press Esc there"))
         self._job = _Job(self.job(context))
-        outcome = self._advance(_FIRST_SLICE)
+        outcome = self._advance(_FIRST_SLICE) if self.may_start_now() else {"RUNNING_MODAL"}
         if not self._job.is_over:
             self._begin_waiting(context)
         return outcome

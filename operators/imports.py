@@ -26,6 +26,8 @@ class ImportOperator(JobOperator):
     files: CollectionProperty(type=OperatorFileListElement, options=props.HIDDEN)
     #: Whether the file browser is open.
     browsing: BoolProperty(options=props.HIDDEN)
+    #: Whether another import has invoked this one.
+    handed_on: BoolProperty(options=props.HIDDEN)
 
     #: What the dialog says above its properties.
     _message = ""
@@ -48,18 +50,23 @@ class ImportOperator(JobOperator):
         self._message = ""
         return super().execute(context)
 
+    def may_start_now(self) -> bool:
+        """The browser records an undo step when its operator returns. That must not be mid-job."""
+        return not self.handed_on
+
     def list_browsed(self) -> set[str]:
         """The properties whose values are to outlast the file browser."""
-        return set(self.as_keywords(ignore=("browsing", "files")))
+        return set(self.as_keywords(ignore=("browsing",)))
 
     def hand_on(self, to: Any, names: Iterable[str]) -> set[str]:
         """Invoke the import `to` with these files, and with those of `names` that are given."""
         given = {name: getattr(self, name) for name in filter(self.is_given, names)}
+        given |= {"files": [{"name": each.name} for each in self.files], "handed_on": True}
         try:
-            to("INVOKE_DEFAULT", True, files=[{"name": each.name} for each in self.files], **given)
+            to("INVOKE_DEFAULT", True, **given)
         except RuntimeError as error:  # which is how a nested operator's refusal arrives
             self.refuse(EarthworksError(str(error).removeprefix("Error: ").strip()))
-        return {"CANCELLED"}  # so that only the other call makes an undo step
+        return {"CANCELLED"}  # the other call is the one to undo and redo
 
     def read_paths(self) -> list[Path]:
         names = [each.name for each in self.files if each.name]
