@@ -10,6 +10,9 @@ from earthworks.formats.exports.engines import ENGINES
 from support import hills
 from support.files import ramp
 
+#: 128 m to the east and 96 m to the north.
+OBLONG = ramp((33, 65), (2.0, 3.0))
+
 
 @pytest.mark.parametrize("shape", [(300, 700), (900, 130), (100, 253), (3000, 9000), (4100, 4097)])
 def test_unreal_keeps_square_cells_and_all_of_the_ground_in_whole_components(shape):
@@ -68,3 +71,16 @@ def test_a_suffix_that_unity_does_not_list_is_pointed_out(tmp_path):
     for suffix in ".raw", ".r16":
         export = ew.write_heightmap(hills((33, 33)), tmp_path / f"a{suffix}", preset="unity")
         assert ("lists only" in str(export)) == (suffix == ".r16")
+
+
+def test_unitys_x_is_east_and_its_z_is_north(tmp_path):
+    """An engine's values keep east and north apart on ground that is not square."""
+    settings = ew.write_heightmap(OBLONG, tmp_path / "a.raw", preset="unity").settings
+    assert [float(settings[f"Terrain Size {axis}"]) for axis in "XZ"] == pytest.approx([128, 96])
+
+
+def test_unreals_scales_give_the_size_in_centimetres(tmp_path):
+    settings = ew.write_heightmap(OBLONG, tmp_path / "a.png", preset="unreal").settings
+    cells = [int(side) - 1 for side in settings["Resolution"].split(" x ")]
+    scales = [float(settings[f"Scale {axis}"]) for axis in "XY"]
+    assert [cells[0] * scales[0], cells[1] * scales[1]] == pytest.approx([12800, 9600])

@@ -186,6 +186,14 @@ def test_a_mask_lies_on_its_heightmap(tmp_path):
     assert np.abs(heights.astype(int) - weights).max() <= 1
 
 
+def test_unity_gets_a_mask_north_first_as_an_image_and_south_first_as_raw(tmp_path):
+    mask = ew.Heightfield(np.indices((33, 33))[0] / 32)
+    for name in "a.png", "a.raw":
+        ew.write_mask(mask, tmp_path / name, preset="unity")
+    assert stored(tmp_path / "a.png")[0, 0] == 65535
+    assert np.fromfile(tmp_path / "a.raw", "<u2")[0] == 0
+
+
 @pytest.mark.parametrize("suffix", writers.WRITTEN_SUFFIXES)
 def test_equal_heights_give_equal_bytes(tmp_path, suffix):
     paths = [ew.write_heightmap(hills(), tmp_path / f"{n}{suffix}").paths[0] for n in "ab"]

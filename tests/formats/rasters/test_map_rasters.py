@@ -16,6 +16,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks.formats.heightmaps import describe_heightmap
 from support.files import UTM, geotiff
+from support.vectors import zipped
 
 #: North row first. No two samples are alike, so that a flip shows.
 HEIGHTS = (100 + 10 * np.arange(6)[:, None] + np.arange(8)).astype("f4")
@@ -283,6 +284,18 @@ def test_a_zip_is_read_with_its_companions_and_without_its_previews(tmp_path):
         path.unlink()
     assert_known(ew.read_heightmap(tmp_path / "order.zip"))
     assert [path.name for path in tmp_path.iterdir()] == ["order.zip"]
+
+
+def test_a_zipped_export_keeps_its_scale_and_a_zipped_mask_its_holes(tmp_path):
+    ew.write_heightmap(ew.Heightfield(HEIGHTS, 2.0), tmp_path / "a.png")
+    geotiff(tmp_path / "b.tif", HEIGHTS)
+    Image.fromarray(np.uint8(HEIGHTS > 120) * 255).save(tmp_path / "b.tif.msk", "TIFF")
+    image, masked = (
+        ew.read_heightmap(zipped(tmp_path / "c.zip", {p.name: p for p in tmp_path.glob(pattern)}))
+        for pattern in ("a.*", "b.*")
+    )
+    assert image.cell_size == (2, 2) and np.allclose(image.heights, HEIGHTS, atol=1e-3)
+    assert np.array_equal(np.isnan(masked.heights[::-1]), HEIGHTS <= 120)
 
 
 def test_a_zip_of_tiles_is_one_terrain_and_a_bad_one_is_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Tiles that lie on different grids."""
+"""Tiles that overlap, or lie on different grids."""
 
 import numpy as np
 import pyproj
@@ -9,7 +9,7 @@ from earthworks.core.field.grid import Window
 from earthworks.formats.heightmaps import describe_heightmap, open_heightmap
 from earthworks.formats.rasters.raster import Hints
 from support import same_bits
-from support.files import geotiff
+from support.files import geotiff, ramp
 
 SECOND = 1 / 3600
 
@@ -81,3 +81,14 @@ def test_a_finer_survey_wins_and_a_preview_is_refused(tmp_path):
     tile(*coarse, lambda lon, lat: ground(lon, lat) / 4)
     with pytest.raises(ew.EarthworksError, match=r"fine\.tif and rough\.tif cover the same"):
         ew.read_heightmap(tmp_path)
+
+
+def test_a_collar_of_no_data_does_not_hide_the_sheet_beside_it(tmp_path):
+    """Map sheets often overlap, each with a collar of no data over its neighbour's heights."""
+    whole, paths = ramp((30, 40)).heights, []
+    for start, collar in (0, np.s_[:, -5:]), (15, np.s_[:, :5]):
+        sheet = whole[::-1, start : start + 25].copy()
+        sheet[collar] = -9999
+        transform = (2, 0, 500_000 + 2 * start, 0, -2, 5_200_000)
+        paths.append(geotiff(tmp_path / f"{start}.tif", sheet, transform=transform, nodata=-9999))
+    assert same_bits(ew.read_heightmap(paths).heights, whole)
