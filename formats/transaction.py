@@ -38,8 +38,6 @@ class Transaction:
                 _copy_permissions(target, temporary)
             return temporary
 
-    of = reserve  # until no caller uses it
-
     def get_temporary(self, path: Path) -> Path:
         """Return the file that `reserve` gave for `path`."""
         temporary = self._changes[follow_links(path)].temporary

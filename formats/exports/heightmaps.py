@@ -71,8 +71,6 @@ class ExportOptions:
             raise EarthworksError(f"{suffix} holds the heights themselves. Leave height_range out")
         return _prepare(grid, path, self)
 
-    grid_for = choose_grid  # until no caller uses it
-
 
 def write_heightmap(
     field: Heightfield,

@@ -47,8 +47,6 @@ class PointGround:
             heights = fit_ground(self.scatter, self.grid)
         return Heightfield(heights, self.grid.cell_size, map_position=self.map_position)
 
-    fitting = fit  # until no caller uses it
-
     def to_source(self) -> Source:
         return Source(self.path, self.grid, self.map_position, self._read, notes=self.notes)
 
