@@ -55,11 +55,8 @@ class CellGrid:
 
     def locate(self, places: Floats) -> Indices:
         """The number of the cell that holds each of (n, 2) places, or of the nearest cell."""
-        row, col = (
-            self.ys[1:-1].searchsorted(places[:, 1]),
-            self.xs[1:-1].searchsorted(places[:, 0]),
-        )
-        return np.asarray(row * self.shape[1] + col)
+        rows = self.ys[1:-1].searchsorted(places[:, 1])
+        return np.asarray(rows * self.shape[1] + self.xs[1:-1].searchsorted(places[:, 0]))
 
     def batches(self, wanted: Flags, precision: Precision) -> Iterator[Window]:
         """Windows of cells that together hold the wanted ones, each as small as it can be."""

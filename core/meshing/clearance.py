@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -92,14 +93,10 @@ class Clearance:
         """The stack as the grid of `ground` must have it. `last` still holds outside `dirty`."""
         grid, stack = ground.grid, self.terrain.stack
         clearance = _CLEARANCE * self.terrain.precision.tolerance
-        shouldered, pieces = (
-            LoweredStack(stack, Lowering(grid, {}), clearance),
-            dict(last.pieces) if last else {},
-        )
-        loose = (
-            each for each in stack.gradings if is_paved(each) and not shouldered.holds_down(each)
-        )
+        shouldered = LoweredStack(stack, Lowering(grid, {}), clearance)
+        loose = filterfalse(shouldered.holds_down, filter(is_paved, stack.gradings))
         paving = (self.region if self.is_export else self._region_of(loose)).grown(grid.diagonal)
+        pieces = dict(last.pieces) if last else {}
         for piece, window in _find_pieces(grid, paving if dirty is None else dirty):
             depths = pieces[piece].copy() if piece in pieces else np.zeros(piece.shape, np.float32)
             depths[window.within(piece)] = 0
@@ -154,9 +151,8 @@ class Clearance:
         steps = [precision.aside * ways @ np.array([(2, side), (-side, 2)]) for side in (1, -1)]
         found = terrain.probe(np.concatenate([*(on_edges + step for step in steps), inside]))
         is_covered = found.covers != BARE if self.is_export else found.covers == PAVING
-        probes = np.column_stack([np.concatenate([on_edges, on_edges, inside]), found.tops])[
-            is_covered
-        ]
+        plan = np.concatenate([on_edges, on_edges, inside])
+        probes = np.column_stack([plan, found.tops])[is_covered]
 
         on_decks, _ = _spread_along(self._deck_edges, grid, rect, spacing)
         if len(on_decks):  # the ground stays above a deck that is in a tunnel

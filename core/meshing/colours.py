@@ -63,10 +63,8 @@ def paint_ground(
         samples = texels.samples(around := window.grown(step))
         places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1).reshape(-1, 2)
         heights = clamped_heights(terrain.ground, places).astype(np.float32).reshape(around.shape)
-        found, inner = (
-            apply_with_masks(terrain.stack, samples, heights, masks),
-            window.within(around),
-        )
+        found = apply_with_masks(terrain.stack, samples, heights, masks)  # grades `heights` too
+        inner = window.within(around)
         east_rise = (heights[:, 2 * step :] - heights[:, : -2 * step])[inner[0]]
         north_rise = (heights[2 * step :] - heights[: -2 * step])[:, inner[1]]
         slope = np.degrees(np.arctan(np.hypot(east_rise, north_rise) / (2 * step * texel)))

@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, join_ranges, make_flags
-from ..field.samples import Cloud
 from ..kernels.clipping import BORDER, END_COLUMNS, GROUND, LEFT, RIGHT, SMOOTH, Sources, clip_lines
 from ..kernels.delaunay import AWAY_X, POINTS, TRIANGLES, Triangulation, X, Y, Z
 from ..kernels.refinement import PAINT_ERROR, Limits, Probes, insert_worst, lay_probes
@@ -94,7 +93,10 @@ CUT_TOPS = CutOptions((PAVING, WATER, SHALLOWS), tops=True)
 
 
 class Cutter:
-    """`creases` are (n, 2, 2) segments that edges should follow, where that does no harm."""
+    """Cuts faces along some `lines`, and along (n, 2, 2) `creases` wherever that does no harm.
+
+    The cutter of `simplification` extends `_subdivide_borders`, `_probe_zones` and `_refine`.
+    """
 
     def __init__(
         self, terrain: TrueTerrain, lines: BreakLines, creases: Floats, options: CutOptions
@@ -118,10 +120,10 @@ class Cutter:
         return push_away(self._edges, places, reach)
 
     def cut(self, parents: Parents) -> Cut:
+        """Return the triangles for those faces that need replacing. There must be some parents."""
         heights, covers = self._probe(parents.points, parents.ground)
-        is_near = (
-            find_nearest(self._edges, parents.points, max(self._options.near, self._aside)) >= 0
-        )
+        near = max(self._options.near, self._aside)
+        is_near = find_nearest(self._edges, parents.points, near) >= 0
         suspect, replaced = self._sort_faces(parents, heights, covers, is_near | parents.forced)
         chosen = np.flatnonzero(suspect[parents.faces])
         columns = parents.points, heights, heights, parents.ground, parents.smooth & ~is_near
@@ -162,6 +164,10 @@ class Cutter:
         places = self.push_off_lines(places, self._aside)
         found = self._terrain.probe(places, ground if self._has_flat_parents else None)
         return found.tops if self._options.tops else found.heights, found.covers
+
+    def _probe_triangles(self, mesh: Triangulation, zones: Zones, probes: Probes) -> Floats:
+        ground = _ground_at(zones, mesh.zone[probes.triangles], probes.places)
+        return self._probe(probes.places, ground)[0]
 
     def _sort_faces(
         self, parents: Parents, heights: Floats, covers: Indices, forced: Flags
@@ -238,16 +244,7 @@ class Cutter:
             probes = lay_probes(mesh, self._limits.spacing)
             if not len(probes.places):
                 break
-            if self._options.tops:
-                heights = self._probe(probes.places)[0]
-            else:  # the ground needs only the heights, which are quicker to find
-                places = self.push_off_lines(probes.places, self._aside)
-                ground = (
-                    _ground_at(zones, mesh.zone[probes.triangles], probes.places)
-                    if self._has_flat_parents
-                    else self._terrain.soft_heights(places)
-                )
-                heights = self._terrain.heights(*Cloud.of(places).axes, ground)
+            heights = self._probe_triangles(mesh, zones, probes)
             mesh = insert_worst(mesh, zones, probes, heights, self._limits)
             checkpoint()
         return mesh
@@ -263,8 +260,7 @@ class Cutter:
         corners = mesh.points[mesh.origin.reshape(-1, 3)[wet]]
         is_flat = corners[..., AWAY_X:].any(axis=2).all(axis=1)
         probes = Probes(corners[is_flat, :, :2].mean(axis=1), wet[is_flat].astype(np.int64))
-        ground = _ground_at(zones, mesh.zone[probes.triangles], probes.places)
-        heights = self._probe(probes.places, ground)[0]
+        heights = self._probe_triangles(mesh, zones, probes)
         return insert_worst(mesh, zones, probes, heights, Limits(1e-9, self._aside))
 
 

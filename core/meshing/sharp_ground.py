@@ -26,6 +26,8 @@ from .true_terrain import BARE, PAVING, SHALLOWS, WATER, TrueTerrain
 _MOST_LEVELS = 3
 #: How far a skirt hangs, in tolerances. That is more than two such tiles can be apart.
 _SKIRT = 16
+#: The covers under which there is no ground, if the terrain has a mesh of that kind.
+_COVERED_BY = {PAVING: "roads", SHALLOWS: "water"}
 
 
 class TileFaces(NamedTuple):
@@ -43,6 +45,14 @@ class TileFaces(NamedTuple):
     #: The tile's level of detail, and its bounds if its neighbours may be at other levels.
     level: int = 0
     border: Rect | None = None
+
+    def interpolate(self, rows: Indices, places: Floats) -> tuple[Floats, Heights, Floats]:
+        """The soft heights, bare heights and slopes at places that lie in some rows of parents."""
+        table = np.column_stack([self.parents.points, self.parents.ground, self.bare, self.slopes])
+        used, rows = compact(rows, len(self.corners))
+        corners = table.take(self.parents.triangles[used], axis=0)
+        soft, bare, *slopes = (interpolate_within(corners, rows, places, at) for at in range(2, 6))
+        return soft, bare.astype(np.float32), np.column_stack(slopes)
 
 
 class Patch(NamedTuple):
@@ -137,21 +147,14 @@ class SharpGround:
 
     def _make_cutter(self, region: Region, level: int) -> Cutter:
         terrain, masks, precision = self.terrain, self.masks, self.terrain.precision
-        around, cell = (
-            region.grown(self.near + 2 * precision.spacing),
-            terrain.ground.grid.cell_size,
-        )
-        near = terrain.find_outlined(around.grown(masks.reach))
+        around = region.grown(self.near + 2 * precision.spacing)
+        near, cell = terrain.find_outlined(around.grown(masks.reach)), terrain.ground.grid.cell_size
         found = (creases_of(each, precision, max(cell), masks.reach) for each in near)
         creases = np.concatenate([NO_SEGMENTS, *found])
         creases = snap(creases[around.among(boxes_of(creases))], precision)
-        surfaces = {PAVING: "roads", SHALLOWS: "water"}
+        uncovered = (cover for cover, kind in _COVERED_BY.items() if kind not in self.surfaces)
         options = CutOptions(
-            [
-                BARE,
-                WATER,
-                *(cover for cover, kind in surfaces.items() if kind not in self.surfaces),
-            ],
+            [BARE, WATER, *uncovered],
             coarseness=2.0 ** min(level, _MOST_LEVELS),
             paint_depth=masks.brush.depth if masks.brush else 0.0,
             near=self.near,
@@ -161,40 +164,29 @@ class SharpGround:
 
     def _shade(self, cut: Cut, faces: TileFaces, cutter: Cutter) -> Patch:
         """Weld the cut's points, and give them their normals and masks."""
-        parents, precision, sides = faces.parents, self.terrain.precision, cut.number_sides()
+        terrain, precision, sides = self.terrain, self.terrain.precision, cut.number_sides()
         numbers, firsts = weld(np.column_stack([cut.points, sides]))
-        parent_of_point = np.zeros(len(cut.points), np.intp)
-        parent_of_point[cut.triangles] = cut.parents[:, None]
         points, away = cut.points.take(firsts, axis=0), cut.away.take(firsts, axis=0)
-        sides = sides[firsts]
-        table = np.column_stack([parents.points, parents.ground, faces.bare, faces.slopes])
-        used, rows = compact(parent_of_point[firsts], len(parents.triangles))
-        corners = table.take(parents.triangles[used], axis=0)
-        ground, bare, *slopes = (
-            interpolate_within(corners, rows, points, at) for at in range(2, 6)
-        )
+        sides, parents = sides[firsts], np.zeros(len(cut.points), np.intp)
+        parents[cut.triangles] = cut.parents[:, None]
+        ground, bare, slopes = faces.interpolate(parents[firsts], points)
         away /= np.maximum(np.hypot(*away.T), 1e-300)[:, None]
         aside = points[:, :2] + away * precision.aside
 
         clear = cutter.push_off_lines(aside, 1.5 * precision.spacing)
-        normals = self._find_normals(points, sides != 0, clear, ground, np.column_stack(slopes))
-        normals[sides < 0] = np.insert(away[sides < 0], 2, 0, axis=1)
+        normals = self._find_normals(points, sides != 0, clear, ground, slopes)
+        normals[sides < 0] = np.insert(away[sides < 0], 2, 0, axis=1)  # a step's face is upright
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        masks: Mapping[str, Heights] = {}
-        if self.masks:
-            painted = Cloud.of(cutter.push_off_lines(aside, precision.aside))
-            masks = apply_with_masks(
-                self.terrain.stack, painted, bare.astype(np.float32), self.masks
-            )
+        painted = Cloud.of(cutter.push_off_lines(aside, precision.aside))
         return Patch(
-            faces.faces[cut.faces],
-            points,
-            normals.astype(np.float32),
-            sides,
-            masks,
-            numbers[cut.triangles],
-            faces.faces[parents.faces[cut.parents]],
-            faces.corners.take(cut.parents, axis=0),
+            replaced=faces.faces[cut.faces],
+            points=points,
+            normals=normals.astype(np.float32),
+            sides=sides,
+            masks=apply_with_masks(terrain.stack, painted, bare, self.masks) if self.masks else {},
+            triangles=numbers[cut.triangles],
+            faces=faces.faces[faces.parents.faces[cut.parents]],
+            corners=faces.corners.take(cut.parents, axis=0),
         )
 
     def _find_normals(
@@ -206,10 +198,8 @@ class SharpGround:
         """
         step, tolerance = self.terrain.precision.spacing, self.terrain.precision.tolerance
         here = ground + (slopes * (clear - points[:, :2])).sum(axis=1)
-        found = self.terrain.probe(
-            (clear + np.array([[(0, 0)], [(step, 0)], [(0, step)]])).reshape(-1, 2),
-            np.concatenate([here, *(here + step * slopes.T)]),
-        )
+        places = np.concatenate([clear, np.add(clear, (step, 0)), np.add(clear, (0, step))])
+        found = self.terrain.probe(places, np.concatenate([here, *(here + step * slopes.T)]))
         heights, is_on_footprint = found.heights.reshape(3, -1), found.owners[: len(points)] >= 0
         # At a bank's toe they fade into the ground's own, or long triangles would carry them far.
         moved = np.abs(points[:, 2] - ground) / (3 * tolerance)

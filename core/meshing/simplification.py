@@ -7,8 +7,8 @@ surfaces within them, stay as fine as the tiles show them.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import shapely
@@ -16,6 +16,8 @@ import shapely
 from ..arrays import Floats, Indices, count_off
 from ..errors import EarthworksError
 from ..field.grid import Window
+from ..field.samples import Cloud
+from ..geometry.meshes import drop_onto
 from ..geometry.region import Rect, Region
 from ..kernels.clipping import LEFT, RIGHT, Sources
 from ..kernels.delaunay import Triangulation
@@ -25,20 +27,22 @@ from ..kernels.zones import Zones
 from ..progress import as_part, as_stage, checkpoint, report
 from ..resolve.edit import ResolvedEdit
 from .breaklines import BreakLines, trace_lines
-from .cells import CellGrid
+from .cells import CellGrid, find_voids
 from .colours import MATERIALS
-from .cutter import CUT_TOPS, CutOptions, Cutter
+from .cutter import CUT_TOPS, Cut, CutOptions, Cutter
 from .mesh import (
     NO_SEGMENTS,
     SurfaceMesh,
     boxes_of,
+    compact,
     join_triangles,
     lengths_of,
     middles_of,
+    open_edges,
     segments_of,
+    signed_areas,
     weld,
 )
-from .sources import GridSource
 from .surfaces import NO_TOPS, Surfaces, Tops
 from .true_terrain import BARE, WATER, Precision, TrueTerrain
 
@@ -50,6 +54,80 @@ _BLOCK_CELLS, _BLOCK_STEPS = 512, 2**22
 _STAGES = 64, 16, 8, 4, 2.8, 2, 1.6, 1.3, 1.1, 1
 #: If less than this share of a grid's samples is left over, they are all taken.
 _FEW_LEFT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class GridSource:
+    terrain: TrueTerrain
+    is_grid: ClassVar[bool] = True
+
+    def read(self, rect: Rect) -> tuple[TrueTerrain, Floats]:
+        """Return a terrain that is right within `rect`, and the (n, 2) places where it can bend.
+
+        The places snake from row to row, so that each lies near the one before it.
+        """
+        grid = self.terrain.ground.grid
+        samples = grid.samples(grid.window_of(rect))
+        places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1)
+        places[1::2] = places[1::2, ::-1].copy()
+        return self.terrain, places.reshape(-1, 2)
+
+    def find_voids(self) -> Any:
+        """The parts of the terrain's bounds that have no ground, as one of Shapely's shapes."""
+        return find_voids(self.terrain.ground, self.terrain.ground.grid.whole)
+
+
+@dataclass(frozen=True, eq=False)
+class MeshSource(GridSource):
+    """The top of any mesh. The terrain's grid gives only the bounds and the size of a face."""
+
+    #: (n, 3), with no edits.
+    vertices: Floats
+    triangles: Indices
+    #: How far outside a triangle a place may be, and still count as on it.
+    slack: float
+    is_grid: ClassVar[bool] = False
+
+    def read(self, rect: Rect) -> tuple[TrueTerrain, Floats]:
+        (x, y), (west, south, east, north) = self.vertices[:, :2].T, rect
+        # A triangle misses the rectangle if all its corners are beyond one of the four sides.
+        beyond = np.packbits([x < west, y < south, x > east, y > north], axis=0)[0]
+        is_near = np.bitwise_and.reduce(beyond[self.triangles], axis=1) == 0
+        used, triangles = compact(self.triangles[is_near], len(x))
+        vertices, soft = self.vertices[used], self.vertices[used, 2].astype(np.float32)
+        self.terrain.soft.apply(Cloud.of(vertices), soft)
+        vertices[:, 2], rows = soft, vertices[:, 1] // (4 * self.terrain.ground.grid.diagonal)
+        order = np.lexsort((vertices[:, 0] * (-1) ** (rows % 2), rows))
+        own = self.terrain.stack, self.terrain.ground, self.terrain.precision
+        return _MeshTerrain(*own, vertices, triangles, self.slack), vertices[order, :2]
+
+    def find_voids(self) -> Any:
+        plan = self.vertices[:, :2]
+        (numbers, firsts), ways = weld(plan), np.sign(signed_areas(plan[self.triangles.T]))
+        checkpoint()
+        # Seen from above, the mesh's outline is where the triangles that face one way end.
+        rims = [plan[firsts[open_edges(numbers[self.triangles[ways == way]])]] for way in (1, -1)]
+        checkpoint()
+        frame = shapely.box(*self.terrain.ground.grid.bounds).exterior
+        lines = shapely.union_all([frame, *shapely.linestrings(np.concatenate(rims))])
+        faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(lines)))
+        inside = shapely.get_coordinates(shapely.point_on_surface(faces))
+        is_void = np.isnan(drop_onto(self.vertices, self.triangles, inside, self.slack))
+        return shapely.simplify(shapely.union_all(faces[is_void]), self.slack)
+
+
+@dataclass(frozen=True, eq=False)
+class _MeshTerrain(TrueTerrain):
+    """A terrain whose soft ground is some of a mesh's triangles."""
+
+    vertices: Floats
+    triangles: Indices
+    slack: float
+
+    def soft_heights(self, places: Floats) -> Floats:
+        bounds = self.ground.grid.bounds
+        places = places[:, :2].clip(bounds[:2], bounds[2:])
+        return np.nan_to_num(drop_onto(self.vertices, self.triangles, places, self.slack))
 
 
 class SimplifiedMesh(NamedTuple):
@@ -130,24 +208,22 @@ class _BlockMesher:
         return [every[at] for at in np.argsort(np.arange(len(every)) * 0.618034 % 1)]
 
     def cut(self, window: Window) -> _Block:
-        parents, precision = (
-            self._blocks.parents(window, np.ones((1, 1), bool))[0],
-            self._source.terrain.precision,
-        )
+        parents, _, _ = self._blocks.parents(window, np.ones((1, 1), bool))
+        precision = self._source.terrain.precision
         rect = Rect.around(parents.points)
         terrain, samples = self._source.read(rect.grown(self._margin + 4 * precision.longest))
         region = Region.of([rect]).grown(self._margin + precision.spacing)
         rims = self._rims[region.among(boxes_of(self._rims), 2 * precision.longest)]
         lines = trace_lines(terrain, region, rims)
         lines = lines.select(~shapely.contains_xy(self._deep_in_voids, middles_of(lines.ends)))
-        given = samples, self._source.is_grid, self._voids
-        ground, tops = (
-            _BlockCutter(terrain, lines, self._ground_options, *given).cut(parents),
-            NO_TOPS,
-        )
+
+        def cut_for(options: CutOptions) -> Cut:
+            is_grid = self._source.is_grid
+            return _BlockCutter(terrain, lines, options, samples, is_grid, self._voids).cut(parents)
+
+        ground, tops = cut_for(self._ground_options), NO_TOPS
         if self._has_tops[window.slices].any():
-            cut = _BlockCutter(terrain, lines, CUT_TOPS, *given).cut(parents)
-            tops = Tops.of_cut(cut, parents.faces)
+            tops = Tops.of_cut(cut_for(CUT_TOPS), parents.faces)
         walls = lines.walls_within(terrain.ground.grid.bounds)
         middles = middles_of(walls.ends)
         walls = walls.select(((middles >= rect[:2]) & (middles < rect[2:])).all(axis=1))
@@ -211,9 +287,8 @@ class _BlockCutter(Cutter):
         probes, limits = locate_probes(mesh, zones, self._samples), self._limits
         heights = self._probe(probes.places)[0]
         for stage in _STAGES:
-            mesh = insert_worst(
-                mesh, zones, probes, heights, limits._replace(error=stage * limits.error)
-            )
+            looser = limits._replace(error=stage * limits.error)
+            mesh = insert_worst(mesh, zones, probes, heights, looser)
             checkpoint()
         if self._is_grid:
             # A few missing samples leave edges across the cells, which take more points to mend.

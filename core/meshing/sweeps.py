@@ -102,11 +102,9 @@ def _make_stretch(rows: Floats, bounds: Rect) -> Stretch:
     x, y, z, half_widths, cross_falls, along = rows.T[..., None]
     steps = np.diff(centres := x + 1j * y, axis=0)
     rights = np.pad(-1j * steps / np.abs(steps), [(1, 1), (0, 0)], "edge")
-    middles = (rows[:-1, :2] + rows[1:, :2]) / 2
+    rights, middles = _mitre(rights[:-1], rights[1:]), (rows[:-1, :2] + rows[1:, :2]) / 2
     is_on = ((middles >= bounds[:2]) & (middles <= bounds[2:])).all(axis=1)
-    return Stretch(
-        centres, _mitre(rights[:-1], rights[1:]), z, half_widths, cross_falls, along, is_on
-    )
+    return Stretch(centres, rights, z, half_widths, cross_falls, along, is_on)
 
 
 def _sweep_deck(stretch: Stretch, result: ResolvedEdit) -> list[SurfaceMesh]:
@@ -135,9 +133,8 @@ def sweep_walls(walls: BreakLines, precision: Precision) -> SurfaceMesh:
     lengths, unit = np.abs(edge[:, 1] - edge[:, 0]), precision.tolerance
     right = -1j * (edge[:, 1] - edge[:, 0]) / lengths
     before, after = (np.where(at >= 0, right[at], right) for at in (previous, following))
-    outside = (
-        edge + np.column_stack([_mitre(before, right), _mitre(right, after)]) * _THICKNESS * unit
-    )
+    outward = np.column_stack([_mitre(before, right), _mitre(right, after)])
+    outside = edge + outward * _THICKNESS * unit
     along = np.cumsum(lengths)[:, None] - lengths[:, None] * (1, 0)
 
     rise, low = outer - inner, np.minimum(inner, outer)

@@ -206,7 +206,6 @@ class MeshTile:
         sharp.terrain.soft.apply(Cloud.of(points), soft)
         plan, none = points[:, :2].copy(), np.zeros(len(points), bool)
         normals = vertex_normals(np.column_stack([plan, soft]), around)
-        parents = Parents(
-            plan, soft.astype(np.float64), used.searchsorted(chosen), faces, none, none
-        )
+        triangles = used.searchsorted(chosen)
+        parents = Parents(plan, soft.astype(np.float64), triangles, faces, forced=none, smooth=none)
         return parents, points[:, 2], -normals[:, :2] / normals[:, 2:]

@@ -35,11 +35,32 @@ _SOFT_BLEND, _SOFT_FOOTPRINT = 5, 64
 _PIECE, _PIECES_KEPT = 64, 256
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Precision:
     """All the lengths of meshing. The comments give their values at the usual tolerance."""
 
     tolerance: float
+
+    def __post_init__(self) -> None:
+        #: The points of break lines are snapped to a grid of this size: 1 mm.
+        self.snap = self.tolerance / 100
+        self.lattice = self.snap  # moved
+        #: How far a break line may stray from a curved edge: 8 mm.
+        self.chord = self.tolerance / 12.5
+        #: A place this far from a break line is sure to be on that side of the true edge: 15 mm.
+        self.aside = self.tolerance * 0.15
+        #: Heights that differ by less than this across a break line are made one: 5 cm.
+        self.step = self.tolerance / 2
+        #: How far the ground may miss a probe, which leaves some room between probes: 8.5 cm.
+        self.error = self.tolerance * 0.85
+        #: How far paving and water may miss a probe. The eye is closer to them: 15 mm.
+        self.surface_error = self.tolerance * 0.15
+        #: No points are added that are closer together than this: 20 cm.
+        self.spacing = self.tolerance * 2
+        #: Paint on larger cells is as fine as it would be on cells of this size: 2 m.
+        self.brush = self.tolerance * 20
+        #: No segment of a break line is longer than this: 8 m.
+        self.longest = self.tolerance * 80
 
     @classmethod
     def for_grid(cls, grid: Grid, tolerance: float) -> "Precision":
@@ -47,53 +68,6 @@ class Precision:
         return cls(min(tolerance, float(f"{0.4 * max(grid.cell_size):.2g}")))
 
     suiting = for_grid  # moved
-
-    @property
-    def snap(self) -> float:
-        """The points of break lines are snapped to a grid of this size: 1 mm."""
-        return self.tolerance / 100
-
-    lattice = snap  # moved
-
-    @property
-    def chord(self) -> float:
-        """How far a break line may stray from a curved edge: 8 mm."""
-        return self.tolerance / 12.5
-
-    @property
-    def aside(self) -> float:
-        """A place this far from a break line is sure to be on that side of the true edge: 15 mm."""
-        return self.tolerance * 0.15
-
-    @property
-    def step(self) -> float:
-        """Heights that differ by less than this across a break line are made one: 5 cm."""
-        return self.tolerance / 2
-
-    @property
-    def error(self) -> float:
-        """How far the ground may miss a probe, which leaves some room between probes: 8.5 cm."""
-        return self.tolerance * 0.85
-
-    @property
-    def surface_error(self) -> float:
-        """How far paving and water may miss a probe. The eye is closer to them: 15 mm."""
-        return self.tolerance * 0.15
-
-    @property
-    def spacing(self) -> float:
-        """No points are added that are closer together than this: 20 cm."""
-        return self.tolerance * 2
-
-    @property
-    def brush(self) -> float:
-        """Paint on larger cells is as fine as it would be on cells of this size: 2 m."""
-        return self.tolerance * 20
-
-    @property
-    def longest(self) -> float:
-        """No segment of a break line is longer than this: 8 m."""
-        return self.tolerance * 80
 
 
 class Probed(NamedTuple):
@@ -123,9 +97,8 @@ class TrueTerrain:
         bounds = np.empty((self.stack.depth, 4))
         for grading in self.stack.gradings:
             # An edit that lies on a sharp one cannot be applied before it, so it is sharp too.
-            if not self._suits_cells(grading) or (
-                found and len(grading.region.among(bounds[: len(found)], grading.berth))
-            ):
+            below, is_soft = bounds[: len(found)], self._suits_cells(grading)
+            if not is_soft or (found and len(grading.region.among(below, grading.berth))):
                 bounds[len(found)] = grading.bounds
                 found.append(grading)
         return found

@@ -53,7 +53,11 @@ class Model(NamedTuple):
     def of_corners(
         cls, name: str, corners: Floats, slots: Indices, materials: Sequence[PlainMaterial]
     ) -> "Model":
-        """Weld (n, 3, 8) corners, each a position, a normal and a UV. Drop unused materials."""
+        """Weld (n, 3, 8) corners, each a position, a normal and a UV. Drop unused materials.
+
+        A slot that has no material takes the last one, as it does in Blender.
+        """
+        slots = slots.clip(0, len(materials) - 1)
         rows: Floats = np.column_stack([corners.reshape(-1, 8), slots.repeat(3)])
         (numbers, firsts), (used, slots) = weld(rows), np.unique(slots, return_inverse=True)
         positions, normals, uvs = np.split(rows[firsts, :8], [3, 6], axis=1)
@@ -134,10 +138,8 @@ class _Document:
         if (material := model.materials[slot]) not in self._materials:
             self._materials[material] = self._add_material(material)
         return {
-            "attributes": {
-                name: self._add_accessor(it.astype("<f4")) for name, it in columns.items()
-            },
-            "indices": self._add_accessor(triangles.astype("<u4").ravel()),
+            "attributes": {name: self._add_accessor(each) for name, each in columns.items()},
+            "indices": self._add_accessor(triangles.ravel()),
             "material": self._materials[material],
         }
 
@@ -148,6 +150,7 @@ class _Document:
 
     def _add_accessor(self, values: NDArray[Any]) -> int:
         are_indices = values.ndim == 1
+        values = values.astype("<u4" if are_indices else "<f4")
         view = self._add_view(values.tobytes(), target=_INDICES if are_indices else _VERTICES)
         accessor: dict[str, Any] = {"componentType": _UINT, "type": "SCALAR"}
         if not are_indices:

@@ -20,8 +20,7 @@ from ...core.geometry.region import Rect
 from ...core.meshing.clearance import sweep_skirt
 from ...core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ...core.meshing.mesh import SurfaceMesh, vertex_normals, weld
-from ...core.meshing.simplification import SimplifiedMesh, simplify_terrain
-from ...core.meshing.sources import GridSource
+from ...core.meshing.simplification import GridSource, SimplifiedMesh, simplify_terrain
 from ...core.meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
@@ -99,9 +98,8 @@ def choose_detail(
         raise EarthworksError(f"texture_size must be {MOST_TEXELS} at most, not {size}")
     cols, rows = (max(round(size * side / max(bounds.size)), 4) for side in bounds.size)
     dx, dy = bounds.size[0] / cols, bounds.size[1] / rows
-    return float(tolerance), Grid(
-        (rows, cols), (dx, dy), (bounds.west + dx / 2, bounds.south + dy / 2)
-    )
+    first = bounds.west + dx / 2, bounds.south + dy / 2
+    return float(tolerance), Grid((rows, cols), (dx, dy), first)
 
 
 def write_resolved_mesh(
@@ -118,10 +116,8 @@ def write_resolved_mesh(
     mesh = simplify_terrain(GridSource(terrain), resolved, tolerance)
     texture = encode_png(paint_ground(terrain, texels))
     report("Writing")
-    models, matrix = (
-        [*ground_models(mesh, grid.bounds, texture), *surface_models(mesh.surfaces)],
-        np.eye(4),
-    )
+    models = [*ground_models(mesh, grid.bounds, texture), *surface_models(mesh.surfaces)]
+    matrix = np.eye(4)
     matrix[:2, 3] = np.negative(grid.offset)
     position = describe_position(grid, ground.map_position, grid.offset, grid.offset)
     write_glb([each.transform(matrix) for each in models], path, transaction, position)
@@ -132,15 +128,10 @@ def ground_models(mesh: SimplifiedMesh, bounds: Rect, texture: bytes) -> list[Mo
     """The ground, unless paving covers it all. Its texture just covers `bounds`, from above."""
     vertices, triangles, _ = mesh
     normals, uvs = vertex_normals(vertices, triangles), (vertices[:, :2] - bounds[:2]) / bounds.size
-    slots, material = (
-        np.zeros(len(triangles), np.intp),
-        PlainMaterial("Ground", (1, 1, 1), 1.0, texture),
-    )
-    return (
-        [Model("Ground", vertices, normals, uvs, triangles, slots, [material])]
-        if len(slots)
-        else []
-    )
+    material = PlainMaterial("Ground", (1, 1, 1), 1.0, texture)
+    if not len(slots := np.zeros(len(triangles), np.intp)):
+        return []
+    return [Model("Ground", vertices, normals, uvs, triangles, slots, [material])]
 
 
 def surface_models(surfaces: Mapping[str, SurfaceMesh]) -> list[Model]:
@@ -157,12 +148,9 @@ def default_materials(kind: str) -> list[PlainMaterial]:
 
 
 def surface_model(kind: str, mesh: SurfaceMesh, materials: Sequence[PlainMaterial]) -> Model:
-    """A slot that has no material takes the last one, as it does in Blender."""
     normals = vertex_normals(mesh.vertices, mesh.triangles)
     corners = np.dstack([mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs])
-    return Model.of_corners(
-        kind.title(), corners, mesh.slots.clip(0, len(materials) - 1), materials
-    )
+    return Model.of_corners(kind.title(), corners, mesh.slots, materials)
 
 
 def skirt_models(models: Sequence[Model], terrain: TrueTerrain, ground: Ground) -> list[Model]:
@@ -170,9 +158,8 @@ def skirt_models(models: Sequence[Model], terrain: TrueTerrain, ground: Ground) 
     skirts = []
     for model in (each for each in models if each.name in ("Roads", "Water")):
         numbers, firsts = weld(model.positions)
-        skirts.append(
-            sweep_skirt(model.positions[firsts], numbers[model.triangles], terrain, ground)
-        )
+        vertices, triangles = model.positions[firsts], numbers[model.triangles]
+        skirts.append(sweep_skirt(vertices, triangles, terrain, ground))
     mesh, material = SurfaceMesh.join(skirts), PlainMaterial("Shoulder", get_colour(FILL), 1.0)
     return [surface_model("shoulders", mesh, [material])] if len(mesh.triangles) else []
 

@@ -1,7 +1,7 @@
 """Build trees of Geometry Nodes and of shader nodes, laid out so that a person can read them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import bpy
 from bpy.types import Material, Node, NodeSocket, NodeTree
@@ -138,7 +138,7 @@ class ShaderGroup(ShaderGraph):
     """The tree of a node group, which has inputs and outputs of its own."""
 
     @classmethod
-    def new(cls, name: str) -> "ShaderGroup":
+    def new(cls, name: str) -> Self:
         add_node(tree := bpy.data.node_groups.new(name, "ShaderNodeTree"), "NodeGroupOutput")
         return cls(tree)
 

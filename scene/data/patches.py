@@ -177,10 +177,9 @@ def _provide_nodes() -> NodeTree:
     # The patch has no materials of its own, since the user may change the tile's at any time.
     slot = add("InputNamedAttribute", SLOT, data_type="INT")
     index = add_node(tree, "ShaderNodeMath", slot, -1.0).outputs[0]
+    joined = add("SetMaterialIndex", joined, slot, index)
     is_cut = add("InputNamedAttribute", meshes.CUT, data_type="BOOLEAN")
-    result = add(
-        "DeleteGeometry", add("SetMaterialIndex", joined, slot, index), is_cut, domain="FACE"
-    )
+    result = add("DeleteGeometry", joined, is_cut, domain="FACE")
     if not meshes.LIVE_NORMALS:
         is_on_seam = add("InputNamedAttribute", meshes.SEAM, data_type="BOOLEAN")
         result = add("MergeByDistance", result, is_on_seam)

@@ -62,9 +62,8 @@ def new_ground(name: str, grid: Grid, metre: float) -> Material:
     feed(layers, {socket.name: socket for socket in looks.outputs})
     colour = graph.attribute(COLOUR).node.outputs["Color"]
     paint = graph.add("BsdfDiffuse", {"Color": colour}, label="Vertex Paint").outputs[0]
-    render_instead(
-        graph, plain, graph.mix_shaders(layers.outputs[0], paint, graph.attribute(PAINTED))
-    )
+    shader = graph.mix_shaders(layers.outputs[0], paint, graph.attribute(PAINTED))
+    render_instead(graph, plain, shader)
     graph.arrange(column_width=280)
     return material
 
@@ -106,10 +105,7 @@ def _takes_layers(node: Node | None) -> bool:
 
 
 class _GroundGroup(ShaderGroup):
-    """A new node group, with the sockets that the ground's patterns go by."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(ShaderGroup.new(name).tree)
+    """A node group with the sockets that the ground's patterns go by, from `add_coordinates`."""
 
     def add_coordinates(self) -> None:
         self.metre = self.input("Metre", 1.0, "The length that the patterns take for a metre", 1e-6)
@@ -143,7 +139,7 @@ def _step(graph: ShaderGraph, value: Input, edge: Input, softness: float) -> Nod
 
 
 def _new_layers() -> NodeTree:
-    group = _GroundGroup("Ground Layers")
+    group = _GroundGroup.new("Ground Layers")
     names = "Ground", "Scree", "Rock", "Cut", "Fill", "Shore", "Bed", "Verge", "Road"
     shaders, over = {name: group.input(name, None) for name in names}, group.mix_shaders
     group.add_coordinates()
@@ -190,7 +186,7 @@ def _new_layers() -> NodeTree:
 
 
 def _new_looks() -> NodeTree:
-    group = _GroundGroup("Ground Looks")
+    group = _GroundGroup.new("Ground Looks")
     group.add_coordinates()
     group.output("Ground", _add_grass(group))
     group.output("Rock", _add_rock(group))

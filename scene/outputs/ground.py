@@ -95,9 +95,8 @@ class LiveGround:
                 self._mark_clean(index, None)
                 continue
             stored = patches.read_fingerprint(tile)
-            is_lost = (
-                stored is None or (index in unknown and stored != wanted) or lacks_normals(tile)
-            )
+            is_wrong = stored is None or (index in unknown and stored != wanted)
+            is_lost = is_wrong or lacks_normals(tile)
             if not (sharp and wanted and meshes.has_faces(tile.data)):
                 patches.remove([tile])
             elif is_lost or (index in self._dirty and index not in unknown):

@@ -50,11 +50,10 @@ class _StoredPatch(NamedTuple):
 
     @classmethod
     def read(cls, mesh: Mesh, names: Sequence[str]) -> "_StoredPatch":
-        triangles, corners = (
-            meshes.read(mesh, it).reshape(-1, 3) for it in (".corner_vert", _CORNERS)
-        )
         vertices = {name: meshes.read(mesh, name) for name in names}
-        return cls(vertices, triangles, meshes.read(mesh, _FACE), corners)
+        triangles, faces = meshes.read(mesh, ".corner_vert"), meshes.read(mesh, _FACE)
+        corners = meshes.read(mesh, _CORNERS)
+        return cls(vertices, triangles.reshape(-1, 3), faces, corners.reshape(-1, 3))
 
     @classmethod
     def join(cls, parts: Sequence["_StoredPatch"]) -> "_StoredPatch":
@@ -64,10 +63,8 @@ class _StoredPatch(NamedTuple):
         joined = join_triangles(triangles, [each[_SIDE] for each in own])
         whole = cls(vertices, joined, np.concatenate(faces), np.concatenate(corners))
         whole = whole.select(np.argsort(whole.faces, kind="stable"))
-        keys, used = (
-            np.column_stack([vertices["position"], vertices[_SIDE]]),
-            whole.triangles.ravel(),
-        )
+        keys = np.column_stack([vertices["position"], vertices[_SIDE]])
+        used = whole.triangles.ravel()
         numbers, firsts = weld(keys.take(used, axis=0))
         kept = {name: values.take(used[firsts], axis=0) for name, values in vertices.items()}
         whole = whole._replace(vertices=kept, triangles=numbers.reshape(-1, 3))
@@ -177,10 +174,8 @@ def copy_paintwork(tile: Object, patch: Mesh) -> None:
     for domain, kind, name in (each for each in channels if each.name in copied):
         meshes.write(patch, name, copied[name], "FLOAT" if kind == "GROUP" else kind, domain)
     if COLOUR in masks:
-        layers = (name for name in masks if name.startswith(LAYER))
-        colour = mix_colours(
-            {name.removeprefix(LAYER): meshes.read(patch, name) for name in layers}
-        )
+        layers = (name.removeprefix(LAYER) for name in masks if name.startswith(LAYER))
+        colour = mix_colours({name: meshes.read(patch, LAYER + name) for name in layers})
         if COLOUR in copied:  # the user's Vertex Paint
             colour = np.where(copied[PAINTED] > 0, copied[COLOUR], colour)
         meshes.write(patch, COLOUR, colour, "FLOAT_COLOR")
@@ -213,6 +208,5 @@ def _mark_seam(
     vertices = own.triangles[triangle, corner]
     is_off_lines = own.vertices[_SIDE][vertices] == 0
     for mesh, seam in (patch, vertices), (tile, parents[triangle, nearest]):
-        meshes.write(
-            mesh, meshes.SEAM, make_flags(seam[is_off_lines], len(mesh.vertices)), "BOOLEAN"
-        )
+        is_on_seam = make_flags(seam[is_off_lines], len(mesh.vertices))
+        meshes.write(mesh, meshes.SEAM, is_on_seam, "BOOLEAN")

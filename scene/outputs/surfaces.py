@@ -225,9 +225,8 @@ def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
         vertices, triangles = transform_points(matrix, shape.vertices), shape.triangles[:, ::way]
         meshes.set_triangles(mesh, vertices, triangles)
         meshes.write(mesh, "material_index", shape.slots, "INT", "FACE")
-        meshes.write(
-            mesh, mesh.uv_layers.new(name="UVMap", do_init=False).name, shape.uvs[:, ::way]
-        )
+        layer = mesh.uv_layers.new(name="UVMap", do_init=False)
+        meshes.write(mesh, layer.name, shape.uvs[:, ::way])
         meshes.set_normals(mesh, vertex_normals(vertices, triangles))
     mesh.update()
 

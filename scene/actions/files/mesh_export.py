@@ -14,6 +14,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Material, Object
+from numpy.linalg import det, pinv
 
 from ....core.arrays import Floats
 from ....core.errors import EarthworksError
@@ -132,28 +133,23 @@ def read_models(root: Object, tiles: Tiles, surfaces: Mapping[str, Object]) -> l
 
 def join_by_kind(models: Sequence[Model]) -> list[Model]:
     """Make one model of each kind of surface, unless that would be empty."""
-    kinds = (
-        [it for it in models if it.name == kind.title() and len(it.slots)] for kind in MATERIALS
-    )
+    filled = [each for each in models if len(each.triangles)]
+    kinds = ([each for each in filled if each.name == kind.title()] for kind in MATERIALS)
     return [Model.join(alike) for alike in kinds if alike]
 
 
 def _read_model(kind: str, obj: Object, matrix: Floats) -> Model:
-    mesh, materials = obj.data, _read_materials(obj)
+    mesh = obj.data
     vertices = meshes.gather(mesh.loops, "vertex_index", dtype=np.int32)
-    positions = transform_points(matrix, meshes.gather(mesh.vertices, "co", 3))[vertices]
-    normals = meshes.gather(mesh.corner_normals, "vector", 3) @ np.linalg.pinv(matrix[:3, :3])
-    uvs = (
-        meshes.read(mesh, mesh.uv_layers[0].name)
-        if mesh.uv_layers
-        else np.zeros((len(vertices), 2))
-    )
-    loops = meshes.gather(mesh.loop_triangles, "loops", 3, np.int32)
-    corners = np.hstack([positions, normals, uvs])[
-        loops[:, ::-1] if np.linalg.det(matrix) < 0 else loops
-    ]
+    corners = np.zeros((len(vertices), 8))
+    corners[:, :3] = transform_points(matrix, meshes.gather(mesh.vertices, "co", 3))[vertices]
+    corners[:, 3:6] = meshes.gather(mesh.corner_normals, "vector", 3) @ pinv(matrix[:3, :3])
+    if mesh.uv_layers:
+        corners[:, 6:] = meshes.read(mesh, mesh.uv_layers[0].name)
+    triangles = meshes.gather(mesh.loop_triangles, "loops", 3, np.int32)
+    triangles = triangles[:, ::-1] if det(matrix) < 0 else triangles
     slots = meshes.gather(mesh.loop_triangles, "material_index", dtype=np.int32)
-    return Model.of_corners(kind.title(), corners, slots.clip(0, len(materials) - 1), materials)
+    return Model.of_corners(kind.title(), corners[triangles], slots, _read_materials(obj))
 
 
 def _read_materials(obj: Object) -> list[PlainMaterial]:
@@ -229,10 +225,8 @@ def _write_with_blender(
         if not written.is_file():
             raise EarthworksError("Blender's exporter wrote nothing. Check the disk")
         shutil.copyfile(written, transaction.reserve(path))
-        others = (
-            sorted(set(Path(folder).iterdir()) - {written}) if suffix in _WITH_COMPANIONS else []
-        )
-        return list(copy_companions(path, others, transaction))
+        others = set(Path(folder).iterdir()) - {written} if suffix in _WITH_COMPANIONS else set()
+        return list(copy_companions(path, sorted(others), transaction))
 
 
 def _make_material(

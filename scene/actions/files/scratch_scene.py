@@ -206,9 +206,8 @@ def _copy_tile(scratch: ScratchScene, tile: Object, materials: Sequence[Material
 def _project_corners(obj: Object, matrix: Floats) -> Floats:
     """The (n, 2) place of each face corner on the plan. An underside shrinks to a point."""
     mesh = obj.data
-    places = transform_points(matrix, meshes.read_positions(mesh))[
-        meshes.read(mesh, ".corner_vert"), :2
-    ]
+    vertices = transform_points(matrix, meshes.read_positions(mesh))
+    places = vertices[meshes.read(mesh, ".corner_vert"), :2]
     upward = meshes.gather(mesh.polygons, "normal", 3)[:, 2] * np.sign(matrix[2, 2])
     areas = upward * meshes.gather(mesh.polygons, "area")
     is_under = upward > 0 if areas.sum() < -1e-3 * np.abs(areas).sum() else upward < 0
