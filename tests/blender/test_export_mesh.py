@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 import pytest
+import shapely
 
 import earthworks as ew
-from earthworks.scene.actions.files import mesh_export
-from support import hills
+from support import hills, seams
 from support.blender import grid_mesh, in_new_process, local, save, set_local, stages_of, terrain_of
 from support.engines import read_glb
 from support.meshes import top
@@ -106,6 +106,8 @@ def test_the_users_material_is_baked_where_it_lies_and_a_bare_road_gets_its_own(
     assert np.percentile(np.abs(colours - places / (128, 96)), 99) < 0.05
     road = np.reshape(bpy.data.images["Road"].pixels[:], (128, 128, 4))[..., 0]
     assert 0.2 < np.median(road) < 0.32 and road.mean(axis=0).argmax() in (63, 64)
+    across = [each.uv.x for each in bpy.data.objects["Roads"].data.uv_layers[0].data]
+    assert (min(across), max(across)) == pytest.approx((0.5 - 3 / 18, 0.5 + 3 / 18), abs=0.01)
 
 
 def test_an_obj_replaces_only_the_companions_that_it_wrote(tmp_path, unbaked):
@@ -122,9 +124,23 @@ def test_an_obj_replaces_only_the_companions_that_it_wrote(tmp_path, unbaked):
     assert [tuple(each.size) for each in bpy.data.images] == [(24, 18)]
 
 
+def test_a_ply_has_the_colours_on_its_vertices(tmp_path, unbaked):
+    small_site().export_mesh(tmp_path / "a.ply", texture_size=16)
+    imported(bpy.ops.wm.ply_import, tmp_path / "a.ply")
+    mesh = bpy.context.object.data
+    colours = np.array([each.color[:3] for each in mesh.color_attributes[0].data])
+    is_asphalt = np.isclose(colours, (0.055, 0.055, 0.058), atol=0.002).all(axis=1)
+    gaps = shapely.distance(
+        shapely.LineString(ROAD.points), shapely.points(local(bpy.context.object))
+    )
+    assert is_asphalt.any() and gaps[is_asphalt].max() < 3.1
+    red, green, blue = np.median(colours[gaps > 20], axis=0)
+    assert green > red > blue
+
+
 def test_a_job_that_is_dropped_while_it_bakes_leaves_nothing(tmp_path):
     terrain = small_site()
-    before, job = names(), mesh_export.export_mesh(terrain.root, tmp_path / "a.glb", None, 16)
+    before, job = names(), seams.job("export_mesh", terrain, tmp_path / "a.glb", None, 16)
     next(stage for stage in stages_of(job) if stage.name == "Baking the surfaces")
     job.close()
     assert names() == before and not any(tmp_path.iterdir())

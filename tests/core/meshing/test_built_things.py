@@ -67,10 +67,14 @@ def test_walls_are_upright_and_thin_and_leave_the_pad_its_size():
     np.testing.assert_allclose(top(np.concatenate([level.ground, walls]), inside), 30, atol=1e-3)
 
 
-def test_walls_end_at_the_border():
+def test_walls_end_at_the_border_with_a_face_that_looks_out():
     level = Meshed(FLAT, road([(-31, 40, 3), (157, 40, 3)], wall_height=2.0))
     x = level.of("walls")[..., 0]
     assert (x.min(), x.max()) == pytest.approx((0, 120), abs=1e-3)
+    eastward = np.sign(normals(level.of("walls"))[:, 0])
+    assert set(eastward[x.max(axis=1) < 0.01]) == {-1} and set(
+        eastward[x.min(axis=1) > 119.99]
+    ) == {1}
 
 
 def test_a_road_runs_evenly_over_its_bridge():
@@ -80,6 +84,14 @@ def test_a_road_runs_evenly_over_its_bridge():
     wanted = 10 + (places[:, 0] - 5) * 2 / 110
     np.testing.assert_allclose(top(level.of("roads"), places), wanted, atol=0.005)
     assert top(level.ground, np.array([(60.1, 61.7)])) == pytest.approx(2, abs=0.1)
+
+
+def test_a_deck_is_a_slab_that_faces_outward():
+    level = Meshed(FLAT, road([(5, 60, 10), (115, 60, 10)], gaps=[(40, 70)]))
+    sides = level.of("roads", sides=True)
+    areas, middles = normals(sides) / 2, sides.mean(axis=1) - (60, 60, 10 - 6 / 16)
+    assert ((areas * middles).sum(axis=1) > 0).all()
+    np.testing.assert_allclose(np.abs(areas).sum(axis=0), (0, 2 * 30 * 6 / 8, 30 * 6), atol=0.01)
 
 
 def test_what_follows_a_change_is_what_a_fresh_start_gives():

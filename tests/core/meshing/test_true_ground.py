@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from support import ground_from, real_file
+from support import box, ground_from, real_file
 from support.meshes import (
     Meshed,
     cast,
@@ -69,6 +69,16 @@ def test_the_tolerance_is_kept_and_not_far_exceeded(tolerance):
     points = scattered(level.patched, 8000)
     errors = np.abs(level.true_heights(points[:, :2]) - points[:, 2])
     assert tolerance / 4 < np.percentile(errors, 99) < tolerance
+
+
+def test_normals_are_those_of_the_bank_on_one_side_of_its_edge_and_of_the_pad_on_the_other():
+    pad = ew.Area(box(31, 32, 59, 58), height=12.0, fill_angle=45.0)
+    (patch,) = Meshed(ground_from(lambda x, y: 0, 90, 10.0), pad).patches
+    x, y, _ = patch.points[patch.triangles].mean(axis=1).T
+    for west, east, wanted in (23, 31, (-1, 0, 1)), (31, 59, (0, 0, 1)), (59, 67, (1, 0, 1)):
+        vertices = patch.triangles[(x > west) & (x < east) & (np.abs(y - 45) < 5)]
+        found = patch.normals[vertices[patch.points[vertices, 2] > 1]]
+        assert len(found) and (found @ wanted > 0.999 * np.linalg.norm(wanted)).all()
 
 
 def test_a_toe_that_pokes_between_two_samples_leaves_no_crack():
