@@ -14,8 +14,7 @@ from ..apply.outlines import join_sections
 from ..arrays import Floats, Places, count_off, to_directions
 from ..geometry.lines import Run, divide_line
 from ..kernels.edges import HALF_WIDTH
-from .mesh import NO_SEGMENTS as NO_SEGMENTS  # noqa: F401, E402, I001, E501  # moved
-from .mesh import lengths_of, segments_of
+from .mesh import NO_SEGMENTS, lengths_of, segments_of
 from .true_terrain import Precision, has_verge
 
 #: Where a corridor widens by more than this for each metre, its sides are not quite straight.
