@@ -67,11 +67,3 @@ def fingerprint(*parts: Any) -> bytes:
         else:
             digest.update(part if isinstance(part, bytes) else repr(part).encode())
     return digest.digest()
-
-
-counted_off = count_off  # moved
-directions = to_directions  # moved
-flagged = make_flags  # moved
-flagged_runs = find_runs  # moved
-portions = split_by_budget  # moved
-spans = join_ranges  # moved

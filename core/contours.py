@@ -196,7 +196,7 @@ def trace_sharp(terrain: TrueTerrain, field: Heightfield, interval: float) -> li
     grid, precision = field.grid, terrain.precision
     samples = grid.samples(grid.whole)
     cells = CellGrid(samples.xs, samples.ys)
-    wanted = cells.meeting(terrain.region.grown(precision.spacing))
+    wanted = cells.flag_meeting(terrain.region.grow(precision.spacing))
     wanted &= ~flag_cells(np.isnan(field.heights))
     windows, is_cut = list(cells.batches(wanted, precision)), np.zeros(wanted.size, bool)
     found, options = [np.empty((0, 2, 3))], CutOptions((BARE, PAVING, WATER, SHALLOWS))
@@ -204,7 +204,7 @@ def trace_sharp(terrain: TrueTerrain, field: Heightfield, interval: float) -> li
         some, (south, north, west, east) = wanted[window.slices], window
         soft = terrain.soft_ground.read(Window(south, north + 1, west, east + 1))
         parents, numbers, _ = cells.parents(window, some, soft, np.zeros(soft.shape, bool))
-        around = cells.region_of(window, some).grown(2 * precision.spacing)
+        around = cells.region_of(window, some).grow(2 * precision.spacing)
         cut = Cutter(terrain, trace_lines(terrain, around), NO_SEGMENTS, options).cut(parents)
         is_cut[numbers[cut.faces]] = True
         found.append(_cross_triangles(cut.points[cut.triangles], interval))

@@ -22,9 +22,8 @@ from .apply.masks import COLOUR, Baked, Masks, apply_with_masks
 from .apply.stack import Stack
 from .arrays import Heights, Indices
 from .edits.shapes import Corridor, Edit
-from .field.grid import Grid, Window
+from .field.grid import Grid, Window, enclose_windows
 from .field.ground import Coarse, Ground, compute_normals
-from .field.tiling import enclose_windows
 from .geometry.lines import measure_stations
 from .geometry.region import NOWHERE, Rect, Region
 from .resolve.edit import ResolvedEdit, resolve_edit
@@ -59,9 +58,9 @@ class _DraftMesher:
     """Makes meshes of the cells of a grid that meet some rectangles."""
 
     def __init__(self, grid: Grid, rects: tuple[Rect, ...]) -> None:
-        windows = [grid.window_of(rect.grown(0.99 * max(grid.cell_size))) for rect in rects]
+        windows = [grid.window_of(rect.grow(0.99 * max(grid.cell_size))) for rect in rects]
         #: The samples whose heights are needed, with a border for the normals.
-        self.window = enclose_windows(windows).grown(1).clipped(grid.whole)
+        self.window = enclose_windows(windows).grow(1).clip(grid.whole)
         used = np.zeros(self.window.shape, dtype=bool)
         for window in windows:
             used[window.within(self.window)] = True
@@ -107,7 +106,7 @@ class _Backdrop:
         self._block = lru_cache(_MOST_BLOCKS)(self._make_block)
 
     def read(self, window: Window, layer: int = 0) -> Heights:
-        return self.grid.stitched(window, _SIDE, lambda block: self._block(block)[layer])
+        return self.grid.assemble(window, _SIDE, lambda block: self._block(block)[layer])
 
     def apply(self, stack: Stack, window: Window) -> list[Heights]:
         """Return the layers in a window, with more edits on top."""
@@ -139,7 +138,7 @@ class _Backdrop:
             return self._compute(window)
         # Split the colours into their channels, and compute again where the dragged edits were.
         layers[1:] = [each[..., channel] for each in layers[1:] for channel in range(3)]
-        if not (part := self.grid.window_of(self._vacated.within(rect)).clipped(window)).empty:
+        if not (part := self.grid.window_of(self._vacated.within(rect)).clip(window)).empty:
             for layer, values in zip(layers, self._compute(part), strict=True):
                 layer[part.within(window)] = values
         return layers
@@ -211,7 +210,7 @@ class Drafter:
     def mesh(self, stack: Stack, rects: Sequence[Rect], samples: float) -> DraftMesh:
         """Return the terrain over some rectangles, with at most about `samples` vertices."""
         area = sum(math.prod(rect.size) for rect in rects)
-        area = max(area, math.prod(Rect.enclosing(rects).size) / _SPARSE)
+        area = max(area, math.prod(Rect.enclose(rects).size) / _SPARSE)
         backdrop = self._get_backdrop(self._choose_stride(math.sqrt(area / samples)), self._top)
         mesher = self._get_mesher(backdrop.grid, tuple(rects))
         return mesher.mesh(*backdrop.apply(stack, mesher.window))
@@ -219,7 +218,7 @@ class Drafter:
     def _take_out(self, place: int) -> None:
         """Take an edit out of the backdrop, since it is now drafted."""
         if grading := self._gradings[place]:
-            self.vacated = Region.joining([self.vacated, grading.region])
+            self.vacated = Region.join([self.vacated, grading.region])
         self._gradings[place], self._footprints[place] = None, NOWHERE
         while self._top and self._gradings[self._top - 1] is None:
             self._top -= 1
@@ -237,8 +236,8 @@ class Drafter:
     def _find_met(self, place: int, edit: Edit) -> list[Grading]:
         """Return the footprints that a corridor may meet. Their banks are in the backdrop."""
         line, reach = edit.lines[0], 2 * edit.breadth + edit.margin
-        around = Rect.around(line).grown(reach)
-        if not (_meets_others(edit) and len(around.among(self._footprints[:place]))):
+        around = Rect.around(line).grow(reach)
+        if not (_meets_others(edit) and len(around.find_meeting(self._footprints[:place]))):
             return []
         near = self._find_touching(Region.along(line, reach))
         met = [each for at, each in near if at < place and each.protected and not each.relative]
@@ -246,7 +245,7 @@ class Drafter:
 
     def _find_touching(self, region: Region) -> list[tuple[int, Grading]]:
         """Return the edits of the backdrop whose footprints may meet a region, by place."""
-        near = ((at, self._gradings[at]) for at in region.among(self._footprints).tolist())
+        near = ((at, self._gradings[at]) for at in region.find_meeting(self._footprints).tolist())
         return [(at, each) for at, each in near if each and each.footprint.region.meets(region)]
 
     def _get_backdrop(self, stride: int, place: int) -> _Backdrop:
@@ -263,7 +262,7 @@ class Drafter:
             return self._choose_stride(
                 float(measure_stations(edit.lines[0])[-1]) / _CORRIDOR_SAMPLES
             )
-        rect = Rect.enclosing(map(Rect.around, edit.lines)).clipped(self._ground.grid.bounds)
+        rect = Rect.enclose(map(Rect.around, edit.lines)).clip(self._ground.grid.bounds)
         area = 0.0 if rect == NOWHERE else math.prod(rect.size)
         return self._choose_stride(math.sqrt(area / _AREA_SAMPLES))
 

@@ -48,11 +48,11 @@ class Snapshot:
         """Copy the ground around `rect`. That is at least a cell, even if `rect` misses it."""
         grid = ground.grid
         corners = np.reshape(rect, (2, 2)).clip(grid.bounds[:2], grid.bounds[2:])
-        window = grid.window_of(Rect.around(corners).grown(_MARGIN * grid.diagonal))
+        window = grid.window_of(Rect.around(corners).grow(_MARGIN * grid.diagonal))
         field = Heightfield(ground.read(window), grid.cell_size, grid.rect_of(window)[:2])
         return cls(field, np.eye(4))
 
-    def moved(self, matrix: Floats) -> "Snapshot":
+    def move(self, matrix: Floats) -> "Snapshot":
         return Snapshot(self.field, matrix @ self.placement)
 
     def points(self, rows: np.ndarray, cols: np.ndarray) -> Floats:
@@ -70,7 +70,7 @@ class Snapshot:
     def resample_to_frame(self) -> Heightfield:
         """Return it on a grid along the frame's axes. Unless turned, it keeps its samples."""
         cell_size = self.field.cell_size * np.hypot(*self.placement[:2, :2])
-        grid = Grid.covering(_map_rect(self.placement, self.field.grid.bounds), tuple(cell_size))
+        grid = Grid.cover(_map_rect(self.placement, self.field.grid.bounds), tuple(cell_size))
         heights = self.heights_at(_list_places(grid)).reshape(grid.shape)
         return Heightfield(heights, grid.cell_size, grid.origin)
 
@@ -102,9 +102,9 @@ class Frozen:
         """It is equal for bakes that resolve alike."""
         return self.identity, self.ground.placement.tobytes()
 
-    def moved(self, matrix: Floats) -> "Frozen":
-        below = [each.moved(matrix) for each in self.datums_below]
-        ground, datum = self.ground.moved(matrix), self.datum.moved(matrix)
+    def move(self, matrix: Floats) -> "Frozen":
+        below = [each.move(matrix) for each in self.datums_below]
+        ground, datum = self.ground.move(matrix), self.datum.move(matrix)
         return replace(self, ground=ground, datum=datum, datums_below=below)
 
 
@@ -136,14 +136,12 @@ class Settled:
     def frozen(self) -> list[Frozen]:
         return [each.frozen for each in self._bakes]
 
-    def following(
-        self, bakes: Sequence[Frozen], read_heights: ReadHeights, slack: float
-    ) -> "Settled":
+    def follow(self, bakes: Sequence[Frozen], read_heights: ReadHeights, slack: float) -> "Settled":
         """Settle some bakes, reusing these results. Differences up to `slack` are rounding."""
         settled: list[_SettledBake] = []
         known = {each.frozen.key: each for each in self._bakes}
         for bake in bakes:
-            frozen = bake.moved(_find_uniform_rise(bake.datum, read_heights, slack))
+            frozen = bake.move(_find_uniform_rise(bake.datum, read_heights, slack))
             last = known.get(frozen.key)
             results = last.results if last else _resolve_bake(frozen, settled, slack)
             work = _find_hand_work(frozen.datum, read_heights, results, slack)
@@ -153,7 +151,7 @@ class Settled:
                 settled.append(_SettledBake(frozen, results, work, _add_hand_work(results, work)))
         return Settled(bakes, settled)
 
-    def resampled(self, ground: Ground) -> list[Frozen]:
+    def resample(self, ground: Ground) -> list[Frozen]:
         """Return the bakes for a resampled `ground`, so that its new cells are no hand work."""
         found = []
         for frozen, results, work, _ in self._bakes:
@@ -174,7 +172,7 @@ def _find_bounds(results: Iterable[ResolvedEdit]) -> Rect:
     for each in results:
         rects += [each.bounds, *(region.bounds for region in each.surveyed)]
         rects += map(Rect.around, each.edit.lines)
-    return Rect.enclosing(rects)
+    return Rect.enclose(rects)
 
 
 def _resolve_bake(
@@ -189,7 +187,7 @@ def _resolve_bake(
     for edit in frozen.edits:
         checkpoint()
         results.append(resolve_edit(_map_edit(edit, frozen.ground.placement), ground, stack))
-        stack = stack.topped(results[-1].grading)
+        stack = stack.put_on_top(results[-1].grading)
     return results
 
 
@@ -222,8 +220,8 @@ def _find_hand_work(
     """Return how far the ground lies above the datum where some edits reach, if anywhere."""
     grid, to_own = datum.field.grid, np.linalg.inv(datum.placement)
     near, rises = np.zeros(grid.shape, bool), np.zeros(grid.shape, np.float32)
-    for rect in Region.joining(each.grading.region for each in results if each.grading):
-        near[grid.window_of(_map_rect(to_own, rect).grown(grid.diagonal)).slices] = True
+    for rect in Region.join(each.grading.region for each in results if each.grading):
+        near[grid.window_of(_map_rect(to_own, rect).grow(grid.diagonal)).slices] = True
     if near.any():
         points = datum.points(*np.nonzero(near))
         found = read_heights(points) - points[:, 2]
@@ -231,7 +229,7 @@ def _find_hand_work(
     rows, cols = (np.flatnonzero(rises.any(axis=axis)).tolist() for axis in (1, 0))
     if not rows:
         return None
-    window = Window(rows[0], rows[-1] + 1, cols[0], cols[-1] + 1).grown(1).clipped(grid.whole)
+    window = Window(rows[0], rows[-1] + 1, cols[0], cols[-1] + 1).grow(1).clip(grid.whole)
     field = Heightfield(rises[window.slices].copy(), grid.cell_size, grid.rect_of(window)[:2])
     return HandWork(field, to_own)
 

@@ -166,8 +166,3 @@ def require_version(version: object, newest: int) -> None:
             f"It has format version {version!r}, and this Earthworks reads up to {newest}. "
             "Update Earthworks"
         )
-
-
-naming = label_errors  # moved
-printable = make_printable  # moved
-damaged = explain_damage  # moved

@@ -56,6 +56,3 @@ def _skip_destructors_at_exit(package: str) -> None:
         if hasattr(program, "proj_context_create") and hasattr(program, "on_exit"):
             program.on_exit(program._exit, None)
             program["__cxa_atexit"](program.fflush, None, None)
-
-
-library = import_library  # moved

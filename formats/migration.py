@@ -93,8 +93,3 @@ def _make_tiff(geo_keys: str) -> bytes:
     table = b"".join(struct.pack("<HHII", *tag) for tag in tags)
     header = struct.pack("<4sI", b"II*", 8 + len(data))
     return header + data + struct.pack("<H", len(tags)) + table + bytes(4)
-
-
-implied_options = imply_options  # moved
-preset_options = upgrade_preset  # moved
-map_position = upgrade_map_position  # moved

@@ -152,11 +152,11 @@ def lay_on_map(field: Heightfield, crs: str) -> Heightfield:
         return replace(field, cell_size=tuple(steps.tolist()), origin=tuple(origin.tolist()))
     # A new cell is as long as a step east or north that crosses one old cell.
     dx, dy = (1 / np.linalg.norm(np.linalg.pinv(affine[:2]), axis=1)).tolist()
-    target = target.regridded(tuple(middle.tolist()), (dx, dy))
+    target = target.regrid(tuple(middle.tolist()), (dx, dy))
     window = find_cover((rows, cols), source, target)
     if window is None or math.prod(window.shape) > 2 * (rows + cols) ** 2:
         raise EarthworksError("It lies beyond that map")
-    target = target.regridded((window.col_start, window.row_start), (1, 1))
+    target = target.regrid((window.col_start, window.row_start), (1, 1))
     grid = Grid(window.shape, (dx, dy), target.at(0, 0))
     warped = WarpedGround(field, source, target, grid)
     heights = read_in_pieces(warped, grid.whole, "Warping", grid.whole.pieces(_PIECE))

@@ -32,6 +32,3 @@ class Scratch:
 def open_scratch() -> Iterator[Scratch]:
     with SpooledTemporaryFile(_IN_MEMORY) as file:
         yield Scratch(file)
-
-
-scratch = open_scratch  # moved

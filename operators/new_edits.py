@@ -216,7 +216,7 @@ class FindRoute(JobOperator, TerrainOperator):
     def job(self, context: Context) -> Steps[list[str]]:
         root, guides = self._prepare(context)
         # As they were typed, and not as float32 has them, so that a script finds the same route.
-        road = RoadSpec.checked(*(float(f"{getattr(self, name):.6g}") for name in RoadSpec._fields))
+        road = RoadSpec.check(*(float(f"{getattr(self, name):.6g}") for name in RoadSpec._fields))
         curve, notes = yield from routes.add_route(root, guides, road, self.through)
         selection.select_only(context, [curve])
         return notes

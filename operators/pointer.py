@@ -128,7 +128,7 @@ class DragPoint(EditOperator):
                 "Release: Finish  |  Ctrl: No Snapping  |  Esc: Cancel"
             )
         sight = read_sight(context.region, event)
-        state.current().snap = self._drag.to(sight, snapped=not event.ctrl)
+        state.current().snap = self._drag.move_to(sight, snapped=not event.ctrl)
 
     def _release(self, context: Context, event: Event) -> set[str]:
         self._clear_hints(context)

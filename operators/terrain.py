@@ -152,7 +152,7 @@ class Resample(JobOperator, TerrainOperator):
             self.draw_properties("margin")
         tiles = state.evaluation_of(self.root(context)).tiles
         if tiles and self.cell_size and (self.crop == "NONE" or context.selected_objects):
-            kept = (self._find_crop(context, tiles) or tiles.extent).clipped(tiles.extent)
+            kept = (self._find_crop(context, tiles) or tiles.extent).clip(tiles.extent)
             cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in kept.size)
             self.layout.label(text=f"About {cols:,} x {rows:,} samples")
 
@@ -161,7 +161,7 @@ class Resample(JobOperator, TerrainOperator):
             return None
         if not context.selected_objects:
             raise EarthworksError("Nothing is selected. Select what the crop should keep")
-        return size.find_bounds(tiles, context.selected_objects).grown(self.margin)
+        return size.find_bounds(tiles, context.selected_objects).grow(self.margin)
 
 
 class Resize(TerrainOperator):

@@ -41,7 +41,7 @@ class PointsGizmo(Gizmo):
         """Aim Drag Point at what is under the pointer. Return -1 if there is nothing."""
         if self.dots is None:
             return -1
-        find = self.dots.line_near if self.on_line else self.dots.point_near
+        find = self.dots.find_line if self.on_line else self.dots.find_point
         reach = (_ON_LINE if self.on_line else _ON_DOT) * context.preferences.system.ui_scale
         self.grip = find(np.array(location), reach)
         if self.grip is None:
@@ -108,7 +108,7 @@ class EditGizmos(GizmoGroup):
         for arrow in self.height, self.blend, self.width:
             arrow.gizmo.hide = True
         terrain = selection.find_evaluation(root)
-        following = guides.following(terrain, curve) if terrain else None
+        following = guides.carry_along(terrain, curve) if terrain else None
         if root is None or following is None or self.line.is_modal or self.points.is_modal:
             return
         (guide, moved), options, stretch = following, read_options(curve), stretch_of(root)

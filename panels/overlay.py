@@ -127,7 +127,7 @@ def _draw_cut_and_fill(terrain: Evaluation, curve: Object) -> None:
 
 def _draw_guides(terrain: Evaluation, curve: Object) -> None:
     """Draw an edit's outline, the end of its bank, and the marks on places where it fails."""
-    if following := guides.following(terrain, curve):
+    if following := guides.carry_along(terrain, curve):
         (guide, moved), fade = following, 1.0 if guides.known(terrain, curve) else _OUTDATED
         with gpu.matrix.push_pop():
             gpu.matrix.multiply_matrix(to_blender(moved))

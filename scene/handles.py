@@ -89,7 +89,7 @@ class TerrainEdit(Handle, OptionAttributes):
     @property
     def volumes(self) -> Volumes:
         """The edit's cut and fill, on the terrain that the edits before it leave."""
-        return finish(quantities.measuring(self._update_terrain(), self.curve))
+        return finish(quantities.measure_volumes(self._update_terrain(), self.curve))
 
     @property
     def steepest_grade(self) -> float | None:

@@ -116,7 +116,7 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
     if (
         terrain.shade(most=1)
         or not _measure_a_slice(terrain)
-        or (terrain.tiles and not advance(terrain.surfaces.preparing(), pacing.SLICE))
+        or (terrain.tiles and not advance(terrain.surfaces.prepare(), pacing.SLICE))
         or warming.load_one()
     ):
         _tick_within(_AT_ONCE)

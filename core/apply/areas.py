@@ -58,7 +58,7 @@ class AreaFootprint(Footprint):
         low, high = float(z.min()), float(z.max())
         self._rim_level = low if low == high else None
         self.level, self.height_range = None if depth else self._rim_level, (low - depth, high)
-        self.region = Region.of([Region(self.edges.tree.groups).bounds.grown(2 * ON_EDGE)])
+        self.region = Region.of([Region(self.edges.tree.groups).bounds.grow(2 * ON_EDGE)])
 
     def face(
         self, blocks: Blocks, distances: Lanes, reach: float, bank: Bank
@@ -104,7 +104,7 @@ class AreaFootprint(Footprint):
         west, south, east, north = bounds = Region(self._outline.tree.groups).bounds
         steps, step = (np.arange(_GRID) + 0.5) / _GRID, np.divide(bounds.size, _GRID)
         places: Samples = Lattice(west + steps * (east - west), south + steps * (north - south))
-        around, far = Region.of([bounds.grown(max(bounds.size))]), max(bounds.size)
+        around, far = Region.of([bounds.grow(max(bounds.size))]), max(bounds.size)
 
         def measure_signed(blocks: Blocks) -> Lanes:
             return measure_distances(self._outline, blocks, far, inner=far)
@@ -148,7 +148,7 @@ class InwardFootprint(Footprint):
         self.summit, furthest = area.find_innermost()
         self.inset = min(inset, furthest + area.margin)
         # When the bank's width is added, this holds the whole area again.
-        self.region = area.region.grown(-self.inset * (1 - 1e-6))
+        self.region = area.region.grow(-self.inset * (1 - 1e-6))
 
     def measure(
         self, blocks: Blocks, reach: float, *, inner: float = 0.0, bare: bool = False
@@ -187,7 +187,7 @@ class Plane(NamedTuple):
     north_grade: float
 
     @classmethod
-    def fitted(cls, x: Floats, y: Floats, z: Floats) -> "Plane":
+    def fit(cls, x: Floats, y: Floats, z: Floats) -> "Plane":
         """Fit by least squares. The plane is level across points that lie in a line."""
         x0, y0, z0 = float(x.mean()), float(y.mean()), float(z.mean())
         grades = np.linalg.lstsq(np.column_stack([x - x0, y - y0]), z - z0, rcond=1e-6)[0]
@@ -211,7 +211,7 @@ class _Interior:
 
     def __init__(self, rings: Sequence[Run]) -> None:
         points = np.concatenate([ring.points for ring in rings])
-        self._plane, self._bounds = Plane.fitted(*points[:, : Z + 1].T), Rect.around(points)
+        self._plane, self._bounds = Plane.fit(*points[:, : Z + 1].T), Rect.around(points)
         departures = [ring._replace(points=ring.points.copy()) for ring in rings]
         for each, _, _ in departures:
             each[:, Z] -= self._plane.at(each[:, X], each[:, Y])

@@ -108,9 +108,9 @@ class Infill:
 
     def make_marks(self, place: int) -> Marks:
         """`place` is the infill's index among its edit's, since their order matters."""
-        bounds = self.region.bounds.grown(self.spread)
+        bounds = self.region.bounds.grow(self.spread)
         far_side = self.earlier and self.earlier.hash_near(bounds, self.spread)
-        boxes = Region(self.links.tree.boxes).grown(self.spread).boxes
+        boxes = Region(self.links.tree.boxes).grow(self.spread).boxes
         sizes = place, self.width, self.spread, self.links.step
         return mark_rows(boxes, self.links.table, far_side, sizes)
 
@@ -125,7 +125,7 @@ class Ramps:
         #: Each infill that is near, the rows of its blocks, and how much its far side counts there.
         self._says: list[tuple[Infill, Indices, Lanes]] = []
         for infill in infills:
-            if len(rows := infill.region.among(blocks.boxes, infill.spread)):
+            if len(rows := infill.region.find_meeting(blocks.boxes, infill.spread)):
                 own, some = beside[rows], take_blocks(blocks, rows)
                 share, say = share_links(infill.links, some, own, infill.width, infill.spread)
                 # A ramp is a bank and no part of the footprint, so its distance stays above zero.
@@ -177,7 +177,7 @@ class Smoothed:
         row, col = np.nonzero(~np.isnan(self.means))
         table = np.column_stack([col + self.first[0], row + self.first[1], self.means[row, col]])
         middles = self.placing[:2] + table[:, :2] * self.placing[2:]
-        felt = Region(np.hstack([middles, middles])).grown((FELT + 0.5) * max(self.placing[2:]))
+        felt = Region(np.hstack([middles, middles])).grow((FELT + 0.5) * max(self.placing[2:]))
         return mark_rows(felt.boxes, table)
 
     @cached_property

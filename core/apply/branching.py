@@ -171,7 +171,7 @@ class Branching:
         footprint = self.footprint
         points = np.concatenate([run.points[:, :2] for run in footprint.runs])
         beyond = footprint.half_width + self.reach - footprint.inset
-        around = np.divide(self.frame.to_local(*points.T).bounds.grown(beyond), self._spacing)
+        around = np.divide(self.frame.to_local(*points.T).bounds.grow(beyond), self._spacing)
         first = np.floor(around[:2]).astype(np.intp) - 1
         return first, np.ceil(around[2:]).astype(np.intp) + 1 - first
 

@@ -101,7 +101,7 @@ class Footprint(ABC):
         """The same footprint, with junctions that meet only `plain` ones. That bounds recursion."""
         return self
 
-    def continued(
+    def continue_end(
         self, point: Floats, heading: Floats, within: float
     ) -> "tuple[Footprint, Footprint] | None":
         """Prepare a free end for a line that stops at `point`, with that heading, to run on into.
@@ -121,7 +121,7 @@ class Footprint(ABC):
 
     def distances(self, samples: Samples, reach: float) -> Heights:
         """Do as `measure` for any samples, and return a flat array."""
-        region = self.region.grown(reach)
+        region = self.region.grow(reach)
         return evaluate(samples, region, lambda blocks: self.measure(blocks, reach), np.inf)
 
     def covers(self, samples: Samples) -> Flags:
@@ -145,14 +145,14 @@ class Footprint(ABC):
         """Return where two footprints differ. Samples feel that as far as the `influence`."""
         changed = self.marks.compare(other.marks)
         if self.edges.filled:  # the old and new edges form loops, within which samples change sides
-            return Region.of([changed.bounds.grown(self.shore)])
+            return Region.of([changed.bounds.grow(self.shore)])
         return changed
 
     def hash_near(self, rect: Rect, reach: float) -> int:
         """Hash all that can matter to the samples in `rect` that are within `reach`."""
         if self.edges.filled:  # any edge may decide which side a sample is on
             return self.marks.total()
-        return self.marks.total(rect.grown(float(self.influence(reach))))
+        return self.marks.total(rect.grow(float(self.influence(reach))))
 
     def _mark_edges(self, *settings: object) -> Marks:
         edges = Marks(self.edges.tree.boxes, hash_edges(self.edges.table))
@@ -209,7 +209,7 @@ class CorridorFootprint(Footprint):
         swing = self.half_width * tilt + sag
         self.height_range = low[Z] - swing, high[Z] + swing
         within = 1.0001 * self.half_width + 2 * ON_EDGE
-        self.region = Region.joining(Region.along(run.points, within) for run in runs)
+        self.region = Region.join(Region.along(run.points, within) for run in runs)
 
     def face(
         self, blocks: Blocks, distances: Lanes, reach: float, bank: Bank
@@ -233,7 +233,7 @@ class CorridorFootprint(Footprint):
     def rim(self) -> Footprint:
         return CorridorFootprint(self.runs, margin=self.margin, smooth=self.smooth)
 
-    def continued(
+    def continue_end(
         self, point: Floats, heading: Floats, within: float
     ) -> tuple[Footprint, Footprint] | None:
         round_ends = sorted(

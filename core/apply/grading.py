@@ -149,14 +149,14 @@ class Grading:
     def _zones(self) -> tuple[Region, Floats]:
         """The region, and for each of its boxes, how far from the footprint its samples can be."""
         always = self.daylight.always if self.daylight else self.bank.width
-        zones = [(self.footprint.region.grown(always), always)]
-        zones += [(each.region.grown(each.width), each.reach) for each in self.infills]
+        zones = [(self.footprint.region.grow(always), always)]
+        zones += [(each.region.grow(each.width), each.reach) for each in self.infills]
         regions = [region for region, _ in zones]
         reaches = [np.full(len(region.boxes), reach) for region, reach in zones]
         if self.daylight:
             regions.append(self.daylight.region)
             reaches.append(self.daylight.reaches)
-        return Region.joining(regions), np.concatenate(reaches)
+        return Region.join(regions), np.concatenate(reaches)
 
     @property
     def junctions(self) -> Sequence[Junction]:
@@ -220,15 +220,15 @@ class Grading:
         hairpins = max((each.reach for each in self.infills if not each.earlier), default=0.0)
         felt = self.footprint.influence(np.maximum(reaches, hairpins))
         margin = self.roughness.margin if self.roughness else 0
-        return region.trimmed(changes, np.asarray(felt + margin))
+        return region.trim(changes, np.asarray(felt + margin))
 
 
 def compare_gradings(one: Grading | None, two: Grading | None) -> Region:
     """Return where heights may depend on which of two gradings, or none, is on top of a stack."""
     if not (one and two):
-        return Region.joining(each.region for each in (one, two) if each)
+        return Region.join(each.region for each in (one, two) if each)
     footprints, banks = one.footprint.compare(two.footprint), one.marks.compare(two.marks)
     if EVERYWHERE in (footprints.bounds, banks.bounds):  # a setting has changed
-        return Region.joining([one.region, two.region])
-    parts = [(each.find_affected(footprints), each.region.trimmed(banks)) for each in (one, two)]
-    return Region.joining(part for pair in parts for part in pair)
+        return Region.join([one.region, two.region])
+    parts = [(each.find_affected(footprints), each.region.trim(banks)) for each in (one, two)]
+    return Region.join(part for pair in parts for part in pair)

@@ -89,7 +89,7 @@ class Junction:
 
     @cached_property
     def region(self) -> Region:
-        return Region.of([self.core.grown(self.reach)])
+        return Region.of([self.core.grow(self.reach)])
 
     @property
     def has_bare_patch(self) -> bool:
@@ -186,7 +186,7 @@ class JoinedFootprint(Footprint):
         self.runs, self.edges, self.height_range = own.runs, own.edges, own.height_range
         self.half_width, self.margin, self.smooth = own.half_width, own.margin, own.smooth
         self.level, self.depth, self.shore = None, own.depth, own.shore
-        self.region = Region.joining(each.region for each in (own, *self._patches))
+        self.region = Region.join(each.region for each in (own, *self._patches))
         if self._patches:
             points = np.concatenate([run.points for each in self._patches for run in each.runs])
             furthest = own.distances(Cloud.of(points), sum(self.bounds.size)).max()
@@ -198,7 +198,7 @@ class JoinedFootprint(Footprint):
     ) -> Lanes:
         distances = self._own.measure(blocks, reach, inner=inner, bare=bare)
         for patch in self._paved_patches if bare else self._patches:
-            if len(rows := patch.region.among(blocks.boxes, reach)):
+            if len(rows := patch.region.find_meeting(blocks.boxes, reach)):
                 found = patch.measure(take_blocks(blocks, rows), reach, inner=inner)
                 distances[rows] = np.minimum(distances[rows], found)
         return distances
@@ -209,7 +209,7 @@ class JoinedFootprint(Footprint):
         heights, strengths = self._own.face(blocks, distances, reach + self.spread, bank)
         values = None
         for junction in self.junctions:
-            if len(rows := junction.region.among(blocks.boxes)):
+            if len(rows := junction.region.find_meeting(blocks.boxes)):
                 if values is None:
                     values = np.zeros((3, *heights.shape), F)
                     values[0], values[1] = heights, 1 if strengths is None else strengths
@@ -239,10 +239,10 @@ class JoinedFootprint(Footprint):
         junctions = [replace(each, earlier=make_plain(each.earlier)) for each in self.junctions]
         return JoinedFootprint(self._own, junctions)
 
-    def continued(
+    def continue_end(
         self, point: Floats, heading: Floats, within: float
     ) -> tuple[Footprint, Footprint] | None:
-        if found := self._own.continued(point, heading, within):
+        if found := self._own.continue_end(point, heading, within):
             square, longer = (JoinedFootprint(each, self.junctions) for each in found)
             return square, longer
         return None
@@ -259,7 +259,3 @@ class JoinedFootprint(Footprint):
     @cached_property
     def _paved_patches(self) -> Sequence[Footprint]:
         return [part for each in self.junctions for part in each.outline_paving(self.margin)]
-
-
-Surface = EarlierFootprint  # moved
-joined = add_junctions  # moved

@@ -61,14 +61,14 @@ class Brush(NamedTuple):
     reach: float
 
     @classmethod
-    def suiting(cls, grid: Grid) -> "Brush":
+    def for_grid(cls, grid: Grid) -> "Brush":
         """Choose a brush that reaches over a verge or a shore, and across any cell on an edge."""
         cell = max(grid.cell_size)
         reach = max(2 * cell, min(max(grid.bounds.size) / 100, 4.0))
         # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
         return cls(float(f"{cell:.3g}"), float(f"{reach:.2g}"))
 
-    def no_wider_than(self, cell: float) -> "Brush":
+    def narrow_to(self, cell: float) -> "Brush":
         """Return the brush for ground that is cut finer than its grid."""
         return self if self.cell <= cell else Brush(cell, 2 * cell)
 
@@ -117,7 +117,7 @@ class Painting:
 
     def _add_footprint(self, blocks: Blocks, grading: Grading) -> None:
         (cell, reach), footprint, (own, _, yields) = self._brush, grading.footprint, grading.paint
-        if not len(rows := footprint.region.among(blocks.boxes, reach)):
+        if not len(rows := footprint.region.find_meeting(blocks.boxes, reach)):
             return
         blocks = take_blocks(blocks, rows)
         if own in _PLAIN:
@@ -201,9 +201,3 @@ def mix_colours(weights: dict[str, Heights]) -> Heights:
         share = (weights[name] * np.float32(255)).astype(np.uint8)
         mixed += share * np.full(1, (pack(name) - base) % 2**64, dtype=np.uint64)
     return np.multiply(mixed.view(np.uint16).reshape(*shape, 4), 1 / 255**2, dtype=np.float32)
-
-
-colour_of = get_colour  # moved
-colours = mix_colours  # moved
-names_in = list_layers  # moved
-with_edges = keep_edged  # moved

@@ -50,11 +50,11 @@ class Lowering:
     pieces: Mapping[Window, Heights]
 
     def read(self, window: Window) -> Heights:
-        return self.grid.stitched(window, PIECE, self._read_piece)
+        return self.grid.assemble(window, PIECE, self._read_piece)
 
     def at(self, samples: Samples) -> Heights | float:
         """Return the lowering at some samples. A lattice must be of the grid's own samples."""
-        if not len(near := samples.bounds.among(self._boxes)):
+        if not len(near := samples.bounds.find_meeting(self._boxes)):
             return 0.0
         if not isinstance(samples, Lattice):
             return np.nan_to_num(interpolate(self, *samples.axes)).astype(np.float32)
@@ -74,7 +74,7 @@ class Lowering:
 
     @cached_property
     def _boxes(self) -> np.ndarray:
-        return Region.of(self.grid.rect_of(each.grown(1)) for each in self.pieces).boxes
+        return Region.of(self.grid.rect_of(each.grow(1)) for each in self.pieces).boxes
 
 
 class LoweredStack(Stack):
@@ -85,10 +85,10 @@ class LoweredStack(Stack):
         self.dips, self.clearance, self.reach = dips, clearance, measure_reach(dips.grid)
 
     def count_around(self, rect: Rect) -> int:
-        return super().count_around(rect.grown(self.reach))
+        return super().count_around(rect.grow(self.reach))
 
     def batches(self, samples: Samples, heights: Heights, margin: float = 0.0) -> Iterator[Batch]:
-        near = self.meeting(samples.bounds.grown(self.reach)) if samples.size else []
+        near = self.find_reaching(samples.bounds.grow(self.reach)) if samples.size else []
         if not any(map(is_paved, near)):
             yield from super().batches(samples, heights, margin)
         else:
@@ -98,19 +98,19 @@ class LoweredStack(Stack):
         heights -= self.dips.at(samples)
 
     def fingerprint(self, rect: Rect) -> bytes:
-        wider = rect.grown(self.reach)
-        if not any(map(is_paved, self.meeting(wider))):
+        wider = rect.grow(self.reach)
+        if not any(map(is_paved, self.find_reaching(wider))):
             return super().fingerprint(rect)
         return fingerprint(super().fingerprint(wider), self.clearance)
 
     def _lay_shoulders(self, gradings: list[Grading], blocks: Blocks, heights: Lanes) -> None:
         """Level each sample with the nearest paving, unless it is on some other footprint."""
         nearest, change = np.full(heights.shape, np.inf, np.float32), np.zeros_like(heights)
-        paving = Region.joining(each.footprint.region for each in gradings if is_paved(each))
-        beside = paving.among(blocks.boxes, self.reach)
+        paving = Region.join(each.footprint.region for each in gradings if is_paved(each))
+        beside = paving.find_meeting(blocks.boxes, self.reach)
         for grading in gradings:
             footprint, width = grading.footprint, self._measure_shoulder(grading)
-            rows = beside[footprint.region.among(blocks.boxes[beside], _FADED * width)]
+            rows = beside[footprint.region.find_meeting(blocks.boxes[beside], _FADED * width)]
             if not (len(rows) and grading.strength):
                 continue
             some = take_blocks(blocks, rows)

@@ -27,7 +27,7 @@ class Marks(NamedTuple):
 
     def total(self, rect: Rect | None = None) -> int:
         """Return one hash of all the marks, or of those that meet a rectangle."""
-        hashes = self.hashes if rect is None else self.hashes[rect.among(self.boxes)]
+        hashes = self.hashes if rect is None else self.hashes[rect.find_meeting(self.boxes)]
         return int(hashes.sum())
 
     def compare(self, other: "Marks") -> Region:

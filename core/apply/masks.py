@@ -206,6 +206,3 @@ def _read_layers(painting: Painting | None, wanted: Masks) -> dict[str, Heights]
     edges = (name for name in wanted if name.startswith(EDGE))
     masks = {name: painting.edge(name.removeprefix(EDGE)) for name in edges}
     return masks | {LAYER + name: weights for name, weights in painting.weights().items()}
-
-
-named_in = list_named_masks  # moved

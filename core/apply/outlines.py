@@ -60,7 +60,7 @@ def join_sections(
     reach, inner = float((meant + 2 * slack).max(initial=0)), 2 * float(slack.max(initial=0))
     distances = evaluate(
         Cloud.of(places),
-        footprint.region.grown(reach),
+        footprint.region.grow(reach),
         lambda blocks: footprint.measure(blocks, reach, inner=inner),
         np.inf,
     )

@@ -69,7 +69,7 @@ class Roughness:
         """How much further from a sample than its nearest edge the footprint can matter."""
         return 3 * max(self._spacing, self._blunt) + 2 * self._furthest_aside
 
-    def branching_from(self, footprint: Footprint, reach: float) -> "Roughness":
+    def add_valleys(self, footprint: Footprint, reach: float) -> "Roughness":
         """Add branching valleys for a blend of that width, if it is rough enough to have any."""
         pattern = self.crest, self.strength, self._swells, self.frame
         branching = Branching(footprint, _hash_plan(footprint), reach, *pattern)

@@ -50,13 +50,13 @@ class Stack:
 
         Each batch's heights are put back in `heights` when the caller asks for the next batch.
         """
-        rect = samples.bounds.grown(margin) if self.slots else NOWHERE
-        if not (reaching := self.meeting(rect)):
+        rect = samples.bounds.grow(margin) if self.slots else NOWHERE
+        if not (reaching := self.find_reaching(rect)):
             return
         berth = max(each.berth for each in reaching)
-        gradings = list(self._find_around(rect.grown(berth)))
+        gradings = list(self._find_around(rect.grow(berth)))
         flat = np.ascontiguousarray(heights).ravel()
-        for blocks in samples.batches(Region.joining(it.region for it in reaching).grown(margin)):
+        for blocks in samples.batches(Region.join(it.region for it in reaching).grow(margin)):
             batch = Batch(blocks, gather(blocks, flat), gradings)
             yield batch
             scatter(blocks, batch.heights, flat)
@@ -76,20 +76,20 @@ class Stack:
         """Return the stack of the first `depth` edits."""
         return Stack(self.slots[:depth], self._rows[:depth])
 
-    def topped(self, grading: Grading | None) -> "Stack":
+    def put_on_top(self, grading: Grading | None) -> "Stack":
         """Return the stack with one more grading on top."""
         return Stack([*self.slots, grading], np.vstack([self._rows, make_row(grading)]))
 
     def count_around(self, rect: Rect) -> int:
         """Count the gradings whose bounds meet `rect`."""
-        return len(rect.among(self._rows[:, _BOUNDS]))
+        return len(rect.find_meeting(self._rows[:, _BOUNDS]))
 
-    def meeting(self, rect: Rect) -> list[Grading]:
+    def find_reaching(self, rect: Rect) -> list[Grading]:
         """Return the gradings whose regions reach into `rect`, in order."""
         return [each for each in self._find_around(rect) if each.region.reaches(rect)]
 
     def _find_around(self, rect: Rect) -> Iterator[Grading]:
-        near = rect.among(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
+        near = rect.find_meeting(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
         return filter(None, (self.slots[index] for index in near))
 
     def near(self, region: Region, *, independent: bool = False, berth: float = 0.0) -> "Stack":
@@ -108,7 +108,7 @@ class Stack:
         reaching = [each for each in find_seen(region) if each.region.meets(region)]
         if not (berth := max([berth, *(each.berth for each in reaching)])):
             return Stack(reaching)
-        wider, known = region.grown(berth), set(reaching)
+        wider, known = region.grow(berth), set(reaching)
         return Stack(
             each
             for each in find_seen(wider)
@@ -123,20 +123,20 @@ class Stack:
         """
         if not any(each.region.reaches(rect) for each in self._find_around(rect)):
             return b""
-        berth = self._rows[rect.among(self._rows[:, _BOUNDS]), _BERTH].max()
-        around = self._find_around(rect.grown(float(berth)))
+        berth = self._rows[rect.find_meeting(self._rows[:, _BOUNDS]), _BERTH].max()
+        around = self._find_around(rect.grow(float(berth)))
         return fingerprint(b"".join([each.fingerprint for each in around]))
 
-    def differences(self, other: "Stack") -> Region:
+    def compare(self, other: "Stack") -> Region:
         """Return a region outside which the two stacks give the same heights."""
         found = []
         for ours, theirs in find_unmatched(self.slots, other.slots):
             above = Stack(other.slots[theirs.start :], other._rows[theirs.start :])
             for one, two in _pair_up(self.slots[ours], other.slots[theirs]):
-                found += [compare_gradings(one, two), above.turned_aside(one, two)]
-        return Region.joining(found)
+                found += [compare_gradings(one, two), above.find_deflected(one, two)]
+        return Region.join(found)
 
-    def turned_aside(self, one: Grading | None, two: Grading | None) -> Region:
+    def find_deflected(self, one: Grading | None, two: Grading | None) -> Region:
         """Return where this stack's banks depend on which of two gradings, or none, lies below.
 
         A bank turns aside for a protected footprint, so it feels a change within its berth.
@@ -145,16 +145,16 @@ class Stack:
         berths = self._rows[:, _BERTH]
         if before is after or not (berth := float(berths.max(initial=0))):
             return NOTHING
-        changes = Region.joining(each.region for each in (before, after) if each)
-        near = changes.bounds.grown(berth).among(self._rows[:, _BOUNDS]).tolist()
+        changes = Region.join(each.region for each in (before, after) if each)
+        near = changes.bounds.grow(berth).find_meeting(self._rows[:, _BOUNDS]).tolist()
         banks = [each for at in near if berths[at] and (each := self.slots[at]) and each is not two]
         if not banks:
             return NOTHING
         if before and after:
-            changes = changes.trimmed(before.compare(after)).grown(1e-5)
-        reached = Region.joining(each.region for each in banks)
+            changes = changes.trim(before.compare(after)).grow(1e-5)
+        reached = Region.join(each.region for each in banks)
         counts = [len(each.region.boxes) for each in banks]
-        return reached.trimmed(changes, np.repeat([each.berth for each in banks], counts))
+        return reached.trim(changes, np.repeat([each.berth for each in banks], counts))
 
 
 def _pair_up(
@@ -188,7 +188,7 @@ class Batch:
     def __init__(self, blocks: Blocks, heights: Lanes, gradings: Sequence[Grading]) -> None:
         self.blocks, self.heights, self._gradings = blocks, heights, gradings
         #: For each grading, the blocks that it reaches.
-        self._rows = [each.region.among(blocks.boxes) for each in gradings]
+        self._rows = [each.region.find_meeting(blocks.boxes) for each in gradings]
         self._room: Lanes | None = None
         #: How many of the gradings have been applied, and how many have been measured for `_room`.
         self._applied = self._measured = 0
@@ -230,7 +230,7 @@ class Batch:
         for place in range(self._measured, self._applied):
             if footprint := self._gradings[place].protected:
                 last_banks, berth = self._banks
-                near = footprint.region.among(self.blocks.boxes, berth)
+                near = footprint.region.find_meeting(self.blocks.boxes, berth)
                 if len(near := near[last_banks[near] > place]):
                     if self._room is None:
                         self._room = np.full(self.heights.shape, np.inf, np.float32)
@@ -275,8 +275,3 @@ class Graded:
         window, heights = part
         self.stack.apply(self.grid.samples(window), heights)
         return heights
-
-
-row_of = make_row  # moved
-
-from .grading import compare_gradings as difference  # noqa: F401, E402, I001, E501  # moved

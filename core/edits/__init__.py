@@ -2,5 +2,3 @@
 
 A new option is a field in `options`. A new kind of road or landform is an entry in `presets`.
 """
-
-from . import options  # noqa: F401  # moved

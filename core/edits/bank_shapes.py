@@ -69,7 +69,3 @@ def points_of(shape: str | Sequence[Sequence[float]]) -> Points:
 def as_text(shape: str | Points) -> str:
     """Return a checked shape as text that `as_bank_shape` reads back exactly."""
     return shape if isinstance(shape, str) else " ".join(f"{x!r},{y!r}" for x, y in shape)
-
-
-def checked(name: str, given: Any) -> str | Points:
-    return as_bank_shape(given, name)

@@ -30,7 +30,7 @@ def check_overrides(
     None switches off an option that can be off. For any other, it is as if it were not given.
     """
     return {
-        name: known[name].checked(name, value)
+        name: known[name].check(name, value)
         for name, value in options.items()
         if value is not None or known[name].optional
     }

@@ -45,7 +45,7 @@ class Option:
     def optional(self) -> bool:
         return self.default is None
 
-    def checked(self, name: str, value: Any) -> Any:
+    def check(self, name: str, value: Any) -> Any:
         """Return `value` in its plain form, or refuse it. None stands for the default."""
         if value is None or (type(value) is type(self.default) and value == self.default):
             return self.default
@@ -229,7 +229,7 @@ class Options:
             value = getattr(self, name)
             if value is None and option.usual:
                 value = option.usual(vars(self))
-            object.__setattr__(self, name, option.checked(name, value))
+            object.__setattr__(self, name, option.check(name, value))
         if self.sloped and self.blend_width:
             raise EarthworksError(
                 "A bank has a blend_width, or a cut_angle and fill_angle, not both. Leave one out"
@@ -317,10 +317,3 @@ OPTIONS: dict[str, Option] = _CORRIDOR_OPTIONS | _AREA_OPTIONS
 def options_of(kind: type[Options]) -> dict[str, Option]:
     """Return the options that a class of edit takes, by name."""
     return _CORRIDOR_OPTIONS if issubclass(kind, CorridorOptions) else _AREA_OPTIONS
-
-
-from .combinations import override_options as overridden  # noqa: F401, E402, I001, E501  # moved
-from .combinations import require_known as require_known  # noqa: F401, E402, I001, E501  # moved
-from .combinations import choose_usual_flags as usual_switches  # noqa: F401, E402, I001, E501  # moved
-
-from .combinations import in_effect as in_effect  # noqa: F401, E402, I001, E501  # moved

@@ -197,9 +197,3 @@ PRESETS = {
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
     "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
 }
-
-road_width_on = suggest_road_width  # moved
-
-from .combinations import check_overrides as check_overrides  # noqa: F401, E402, I001, E501  # moved
-from .combinations import choose_usual_flags as choose_usual_flags  # noqa: F401, E402, I001, E501  # moved
-from .combinations import require_known as require_known  # noqa: F401, E402, I001, E501  # moved

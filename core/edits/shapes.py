@@ -11,9 +11,9 @@ from ..arrays import Floats
 from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.region import Rect
-from .combinations import check_overrides, in_effect
+from .combinations import check_overrides, in_effect, override_options
 from .options import OPTIONS, AreaOptions, CorridorOptions, Options
-from .presets import AreaPreset, CorridorPreset, Recipe, override_options
+from .presets import AreaPreset, CorridorPreset, Recipe
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
@@ -97,7 +97,7 @@ class Area(AreaOptions, _KeywordRecorder):
     @property
     def breadth(self) -> float:
         """How wide the edit is the narrow way, which says how fine cells must be to show it."""
-        return min(Rect.enclosing(map(Rect.around, self.rings)).size) + 2 * self.margin
+        return min(Rect.enclose(map(Rect.around, self.rings)).size) + 2 * self.margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,7 +229,7 @@ def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
     if not (edit.preset or edit.natural):
         return
     given = check_overrides({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
-    extent = max(Rect.enclosing(map(Rect.around, lines)).size)
+    extent = max(Rect.enclose(map(Rect.around, lines)).size)
     start = Recipe(
         preset=edit.preset,
         corridor=corridor,
@@ -303,8 +303,3 @@ def _as_per_point(given: ArrayLike, name: str, count: int, low: float, high: flo
     if not ((values >= low) & (values <= high)).all():
         raise EarthworksError(f"{name} must be from {low:g} to {high:g} at every point")
     return np.broadcast_to(values, count)
-
-
-from .presets import check_overrides as given_options  # noqa: F401, E402, I001, E501  # moved
-
-dropped_notes = note_dropped_rings  # moved

@@ -48,17 +48,17 @@ class Window(NamedTuple):
         return rows, slice(self.col_start - outer.col_start, self.col_stop - outer.col_start)
 
     def holds(self, other: "Window") -> bool:
-        return other.clipped(self) == other
+        return other.clip(self) == other
 
     def meets(self, other: "Window") -> bool:
         rows = self.row_start < other.row_stop and other.row_start < self.row_stop
         return rows and self.col_start < other.col_stop and other.col_start < self.col_stop
 
-    def grown(self, by: int) -> "Window":
+    def grow(self, by: int) -> "Window":
         south, north, west, east = self
         return Window(south - by, north + by, west - by, east + by)
 
-    def clipped(self, to: "Window") -> "Window":
+    def clip(self, to: "Window") -> "Window":
         rows = max(self.row_start, to.row_start), min(self.row_stop, to.row_stop)
         return Window(*rows, max(self.col_start, to.col_start), min(self.col_stop, to.col_stop))
 
@@ -66,7 +66,7 @@ class Window(NamedTuple):
         """Cover the window with smaller ones that do not overlap."""
         for row_start in range(self.row_start, self.row_stop, side):
             for col_start in range(self.col_start, self.col_stop, side):
-                yield Window(row_start, row_start + side, col_start, col_start + side).clipped(self)
+                yield Window(row_start, row_start + side, col_start, col_start + side).clip(self)
 
     def cut(self, count: int) -> list["Window"]:
         """Cut the window's longer side into `count` parts of about one size."""
@@ -92,7 +92,7 @@ class Grid:
     origin: tuple[float, float]
 
     @classmethod
-    def covering(cls, rect: Rect, cell_size: tuple[float, float]) -> "Grid":
+    def cover(cls, rect: Rect, cell_size: tuple[float, float]) -> "Grid":
         """The grid that starts at the south-west corner of `rect` and stays within it."""
         # A thousandth of a cell forgives extents that were measured on float32 vertices.
         cols, rows = (
@@ -139,14 +139,14 @@ class Grid:
         """Return the samples that lie in `rect`, with any that rounding could put there."""
         if not rect.meets(self.bounds):
             return Window(0, 0, 0, 0)
-        rect = rect.clipped(self.bounds)
+        rect = rect.clip(self.bounds)
         (x, y), (dx, dy) = self.origin, self.cell_size
         return Window(
             math.ceil((rect.south - y) / dy - 1e-3),
             math.floor((rect.north - y) / dy + 1e-3) + 1,
             math.ceil((rect.west - x) / dx - 1e-3),
             math.floor((rect.east - x) / dx + 1e-3) + 1,
-        ).clipped(self.whole)
+        ).clip(self.whole)
 
     def samples(self, window: Window) -> Lattice:
         """Return the positions in a window. A sample's has the same bits in every window."""
@@ -155,13 +155,13 @@ class Grid:
             self.origin[1] + np.arange(window.row_start, window.row_stop) * self.cell_size[1],
         )
 
-    def stitched(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
+    def assemble(self, window: Window, side: int, read: Callable[[Window], Heights]) -> Heights:
         """Put a window's heights together from each of `whole.pieces(side)` that it meets."""
         heights = np.empty(window.shape, dtype=np.float32)
         for row in range(window.row_start // side * side, window.row_stop, side):
             for col in range(window.col_start // side * side, window.col_stop, side):
-                piece = Window(row, row + side, col, col + side).clipped(self.whole)
-                part = piece.clipped(window)
+                piece = Window(row, row + side, col, col + side).clip(self.whole)
+                part = piece.clip(window)
                 heights[part.within(window)] = read(piece)[part.within(piece)]
         return heights
 
@@ -217,20 +217,12 @@ class MapPosition:
         determinant = a * e - b * d
         return (e * (x - c) - b * (y - f)) / determinant, (a * (y - f) - d * (x - c)) / determinant
 
-    def flipped(self, rows: int) -> "MapPosition":
+    def flip(self, rows: int) -> "MapPosition":
         """The position of the same samples with their `rows` rows in the opposite order."""
-        return self.regridded((0, rows - 1), (1, -1))
+        return self.regrid((0, rows - 1), (1, -1))
 
-    def regridded(self, first: tuple[float, float], step: tuple[float, float]) -> "MapPosition":
+    def regrid(self, first: tuple[float, float], step: tuple[float, float]) -> "MapPosition":
         """The position of a grid from (col, row) `first`, with cells `step` times as large."""
         a, b, _, d, e, _ = self.transform
         x, y = self.at(*first)
         return replace(self, transform=(a * step[0], b * step[1], x, d * step[0], e * step[1], y))
-
-
-grid_through = fit_grid  # moved
-
-from .ground import InMemory as AtHand  # noqa: F401, E402, I001, E501  # moved
-from .ground import Ground as Ground  # noqa: F401, E402, I001, E501  # moved
-from .ground import interpolate_points as heights_at  # noqa: F401, E402, I001, E501  # moved
-from .ground import interpolate as interpolate  # noqa: F401, E402, I001, E501  # moved

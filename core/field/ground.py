@@ -89,7 +89,7 @@ def interpolate(ground: Ground, x: Floats, y: Floats) -> Floats:
     for group in groups if len(near) else ():
         cols, rows, part = col[group].astype(int), row[group].astype(int), found[group]
         window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
-        window = window.grown(1).clipped(grid.whole)
+        window = window.grow(1).clip(grid.whole)
         placed = HeightWindow(window.row_start, window.col_start, *grid.shape, 1.0, 0.0)
         interpolate_triangles(ground.read(window), placed, grid.placing, x[group], y[group], part)
         found[group] = part

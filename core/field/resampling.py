@@ -27,7 +27,7 @@ def move_position(position: MapPosition | None, old: Grid, new: Grid) -> MapPosi
     """Return the map position of a `new` grid in the same frame as the `old` one."""
     col, row = (np.subtract(new.origin, old.origin) / old.cell_size).tolist()
     across, along = np.divide(new.cell_size, old.cell_size).tolist()
-    return position and position.regridded((col, row), (across, along))
+    return position and position.regrid((col, row), (across, along))
 
 
 def stretch_grid(grid: Grid, shape: tuple[int, int]) -> Grid:
@@ -71,7 +71,7 @@ def sample_at(ground: Ground, cols: Floats, rows: Floats) -> Floats:
     cols, rows = _snap(cols), _snap(rows)
     col, row = np.floor(cols).astype(np.intp), np.floor(rows).astype(np.intp)
     around = Window(int(row.min()) - 1, int(row.max()) + 3, int(col.min()) - 1, int(col.max()) + 3)
-    inside, values = around.clipped(ground.grid.whole), np.full(around.shape, np.nan)
+    inside, values = around.clip(ground.grid.whole), np.full(around.shape, np.nan)
     if around.meets(ground.grid.whole):
         values[inside.within(around)] = ground.read(inside)
     stride = around.shape[1]

@@ -98,7 +98,7 @@ Samples = Lattice | Cloud
 
 def _batch_blocks(blocks: Blocks, region: Region) -> Iterator[Blocks]:
     """Yield the blocks that meet a region, in as few batches of about one size as will do."""
-    rows = region.among(blocks.boxes)
+    rows = region.find_meeting(blocks.boxes)
     count, parts = len(rows), -(-len(rows) // BATCH)
     for part in range(parts):
         yield take_blocks(blocks, rows[count * part // parts : count * (part + 1) // parts])

@@ -38,11 +38,11 @@ class Swatch:
 
     def overlaps(self, rect: Rect, *, touching: bool = False) -> bool:
         """Whether the swatch shares an area with `rect` or, with `touching`, at least a border."""
-        return self.bounds.grown(self._slack if touching else -self._slack).meets(rect)
+        return self.bounds.grow(self._slack if touching else -self._slack).meets(rect)
 
     def covers(self, x: Floats, y: Floats) -> tuple[Flags, Flags]:
         """Flag the x, and separately the y, that are within the bounds."""
-        west, south, east, north = self.bounds.grown(self._slack)
+        west, south, east, north = self.bounds.grow(self._slack)
         return (x >= west) & (x <= east), (y >= south) & (y <= north)
 
     def at(self, x: Floats, y: Floats, *, blended: bool = True) -> NDArray[Any]:

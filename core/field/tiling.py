@@ -72,7 +72,7 @@ class Tiling:
         """Return a tile's samples, among those of its level."""
         row_start, col_start = node.row * self.side, node.col * self.side
         window = Window(row_start, row_start + self.side + 1, col_start, col_start + self.side + 1)
-        return window.clipped(self.whole(node.level))
+        return window.clip(self.whole(node.level))
 
     def indices(self, level: int, window: Window) -> tuple[Indices, Indices]:
         """Return the grid's rows and columns that a window of a level shows."""
@@ -85,14 +85,14 @@ class Tiling:
         """Return the window of the grid that a tile lies over."""
         size = self.side << node.level
         row, col = node.row * size, node.col * size
-        return Window(row, row + size + 1, col, col + size + 1).clipped(self.whole(0))
+        return Window(row, row + size + 1, col, col + size + 1).clip(self.whole(0))
 
     def at_level(self, window: Window, level: int) -> Window:
         """Return the samples of a level that lie in a window of the grid, or just around it."""
         row_stop, col_stop = (-(-(stop - 1) >> level) + 1 for stop in window[1::2])
         return Window(window.row_start >> level, row_stop, window.col_start >> level, col_stop)
 
-    def refined(self, wanted: Sequence[Window], most: int = MOST_TILES) -> list[Node]:
+    def refine(self, wanted: Sequence[Window], most: int = MOST_TILES) -> list[Node]:
         """Choose at most `most` tiles that cover the grid, and are finest in the wanted windows.
 
         Tiles split in order of their distance from a window, counted in their own size, so detail
@@ -199,9 +199,3 @@ def _measure_gap(one: Window, other: Window) -> float:
     rows = max(one.row_start - other.row_stop, other.row_start - one.row_stop) + 1
     cols = max(one.col_start - other.col_stop, other.col_start - one.col_stop) + 1
     return -math.inf if max(rows, cols) < 0 else math.hypot(max(rows, 0), max(cols, 0))
-
-
-batched = batch_windows  # moved
-enclosing = enclose_windows  # moved
-
-enclosing = enclose_windows  # moved

@@ -126,8 +126,3 @@ def _map_normal(images: Floats, normal: Floats) -> Floats:
     turned = np.cross(*images)
     area = np.linalg.norm(turned)
     return np.asarray(turned / area**0.5 * (-1 if turned @ normal < -0.999 * area else 1))
-
-
-explains = flag_explained  # moved
-mapped = transform_points  # moved
-transform_between = fit_transform  # moved

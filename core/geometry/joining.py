@@ -188,8 +188,3 @@ def _measure_area(ring: Joined) -> float:
     """Return twice the area, which is negative if the ring runs clockwise."""
     x, y = (ring.points[:, :2] - ring.points[0, :2]).T
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1))
-
-
-chains = join_chains  # moved
-networks = label_networks  # moved
-outlines = join_outlines  # moved

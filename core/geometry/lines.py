@@ -126,18 +126,3 @@ def flag_bends(points: Floats, tolerance: float = 1e-8) -> Flags:
     bent = np.ones(len(points), bool)
     bent[1:-1] = (np.abs(rates[:, 1:] - rates[:, :-1]) > tolerance).any(axis=0)
     return bent
-
-
-at_stations = interpolate_line  # moved
-bends = flag_bends  # moved
-between = cut_between  # moved
-divided = divide_line  # moved
-divided_with_stations = divide_with_stations  # moved
-looped = close_loop  # moved
-nearest_on = project_onto  # moved
-runs_between = split_at_gaps  # moved
-swing = measure_swing  # moved
-with_points_at = insert_points  # moved
-stations_of = measure_stations  # moved
-
-stations_of = measure_stations  # moved

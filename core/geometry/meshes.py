@@ -94,7 +94,7 @@ def flag_outliers(points: Floats) -> Flags:
     x, y = points[:, 0], points[:, 1]
     some = np.sort(points[np.linspace(0, len(x) - 1, min(len(x), 997)).astype(np.intp), :2], axis=0)
     (west, south), (east, north) = some[[len(some) // 50 + 1, -(len(some) // 50) - 2]]
-    west, south, east, north = Rect(west, south, east, north).grown(max(east - west, north - south))
+    west, south, east, north = Rect(west, south, east, north).grow(max(east - west, north - south))
     return np.asarray((x < west) | (x > east) | (y < south) | (y > north))
 
 

@@ -37,7 +37,7 @@ class Rect(NamedTuple):
         return cls(*enclose_sides(x, y, x, y, len(x))[0].tolist()) if len(x) else NOWHERE
 
     @classmethod
-    def enclosing(cls, rects: Iterable["Rect"]) -> "Rect":
+    def enclose(cls, rects: Iterable["Rect"]) -> "Rect":
         west, south, east, north = zip(NOWHERE, *rects, strict=True)
         return cls(min(west), min(south), max(east), max(north))
 
@@ -45,20 +45,20 @@ class Rect(NamedTuple):
     def size(self) -> tuple[float, float]:
         return self.east - self.west, self.north - self.south
 
-    def grown(self, by: float) -> "Rect":
+    def grow(self, by: float) -> "Rect":
         return Rect(self.west - by, self.south - by, self.east + by, self.north + by)
 
     def meets(self, other: "Rect") -> bool:
         across = self.west <= other.east and other.west <= self.east
         return across and self.south <= other.north and other.south <= self.north
 
-    def clipped(self, to: "Rect") -> "Rect":
+    def clip(self, to: "Rect") -> "Rect":
         if not self.meets(to):
             return NOWHERE
         west, south = max(self.west, to.west), max(self.south, to.south)
         return Rect(west, south, min(self.east, to.east), min(self.north, to.north))
 
-    def among(self, rects: Floats) -> Indices:
+    def find_meeting(self, rects: Floats) -> Indices:
         """Return the rows of an (n, 4) array of rectangles that meet this one."""
         return find_meeting(rects, np.array([self], np.float64))
 
@@ -75,7 +75,7 @@ def merge_rects(rects: Iterable[Rect]) -> list[Rect]:
             continue
         while touching := [other for other in apart if other.meets(rect)]:
             apart = [other for other in apart if other not in touching]
-            rect = Rect.enclosing([rect, *touching])
+            rect = Rect.enclose([rect, *touching])
         apart.append(rect)
     return apart
 
@@ -93,7 +93,7 @@ class Region:
         return cls(np.fromiter(sides, float).reshape(-1, 4))
 
     @classmethod
-    def joining(cls, regions: Iterable["Region"]) -> "Region":
+    def join(cls, regions: Iterable["Region"]) -> "Region":
         listed = [each for each in regions if len(each.boxes)] or [NOTHING]
         return listed[0] if len(listed) == 1 else cls(np.concatenate([r.boxes for r in listed]))
 
@@ -104,7 +104,7 @@ class Region:
             return NOTHING
         stations = measure_stations(points)
         link = max(link, 2 * within, stations[-1] / _MOST_BOXES, 1e-6)
-        return cls(chain_boxes(points, stations, link)).grown(within)
+        return cls(chain_boxes(points, stations, link)).grow(within)
 
     @classmethod
     def around(cls, x: Floats, y: Floats) -> "Region":
@@ -124,17 +124,17 @@ class Region:
         """The sum of the rectangles' areas, in which overlaps count more than once."""
         return float((self.boxes[:, 2:] - self.boxes[:, :2]).prod(axis=1).sum())
 
-    def grown(self, by: float) -> "Region":
+    def grow(self, by: float) -> "Region":
         return Region(self.boxes + by * _OUTWARD) if by else self
 
     def within(self, rect: Rect) -> Rect:
         """Return the bounds of the part that lies in `rect`, or `NOWHERE` if no part does."""
-        clipped = self.bounds.clipped(rect)
+        clipped = self.bounds.clip(rect)
         if len(self.boxes) == 1 or clipped in (self.bounds, NOWHERE):
             return clipped
         return Rect(*enclose_within(self.boxes, *rect))
 
-    def trimmed(self, to: "Region", growths: Floats | None = None) -> "Region":
+    def trim(self, to: "Region", growths: Floats | None = None) -> "Region":
         """Cut each rectangle down to the bounds of the part of `to` that lies in it.
 
         `growths` has a length for each rectangle, by which `to` counts as grown for that one.
@@ -144,14 +144,14 @@ class Region:
     def reaches(self, rect: Rect) -> bool:
         return self.within(rect) != NOWHERE
 
-    def among(self, rects: Floats, growth: float = 0.0) -> Indices:
+    def find_meeting(self, rects: Floats, growth: float = 0.0) -> Indices:
         """Return the rows of an (n, 4) array of rectangles that come within `growth` of this."""
         return find_meeting(rects, self.boxes, growth)
 
     def meets(self, other: "Region") -> bool:
         if not self.bounds.meets(other.bounds):
             return False
-        return len(self.boxes) == len(other.boxes) == 1 or len(self.among(other.boxes)) > 0
+        return len(self.boxes) == len(other.boxes) == 1 or len(self.find_meeting(other.boxes)) > 0
 
 
 NOTHING = Region(np.empty((0, 4)))

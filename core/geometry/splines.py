@@ -98,8 +98,3 @@ def _make_knots(count: int, order: int, *, closed: bool, to_ends: bool, as_bezie
     elif to_ends:
         knots[count:] = knots[count]
     return knots.astype(np.float64)
-
-
-bezier = sample_bezier  # moved
-catmull_rom = sample_catmull_rom  # moved
-nurbs = sample_nurbs  # moved

@@ -206,7 +206,3 @@ def _exchange(blocks: Blocks, values: Singles, lanes: SingleTable, back: bool) -
                 values[at] = own[lane]
             else:
                 own[lane] = values[at]
-
-
-lattice_blocks = cut_lattice  # moved
-point_blocks = group_points  # moved

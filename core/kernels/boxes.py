@@ -186,7 +186,3 @@ def _chain(points: DoubleTableView, stations: Doubles, length: float, boxes: Dou
             row, box = row + 1, (cut_x, cut_y, cut_x, cut_y)
         box = _unite(box, (x, y, x, y))
     _write(boxes, row, box)
-
-
-bound_within = enclose_within  # moved
-index_boxes = build_tree  # moved

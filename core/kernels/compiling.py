@@ -200,6 +200,3 @@ def _convert_hint(hint: Any) -> Any:
         members = get_type_hints(hint, include_extras=True).values()
         return types.BaseTuple.from_types([_convert_hint(each) for each in members], hint)
     return numba.from_dtype(np.dtype(np.int64 if hint is int else hint))
-
-
-all_kernels = list_kernels  # moved

@@ -211,6 +211,3 @@ def find_edges(edges: Edges, box: Any, reach: float, only_nearest: bool, search:
         found[kept] = found[slot]
         kept += (bearings[slot, 0] <= reach + radius) & (may_be_nearest | (not only_nearest))
     return kept
-
-
-new_search = make_search  # moved

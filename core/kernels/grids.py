@@ -259,6 +259,3 @@ def write_heights(
             changed |= old[col] != new[col]
             old[col] = out[3 * col + 2] = new[col]
     return changed
-
-
-Part = Overlap  # moved

@@ -76,6 +76,3 @@ def _add_edge(edge: Any, size: float, radius: float, far: bool, lanes: Any) -> N
         to_start, to_end = to_start + F(1e-12), to_end + F(1e-12)
         lanes.weight[lane] += scale * (to_start + to_end)
         lanes.weighted[lane] += scale * (to_end * first + to_start * last)
-
-
-pull_of_edges = measure_pull  # moved

@@ -136,7 +136,3 @@ def _cut_to_grade(stations: DoubleView, heights: DoubleView, grade: float, cut: 
                 cut[at] = min(cut[at], held)
             else:
                 source = at
-
-
-divide_line = divide_edges  # moved
-stations_of = measure_stations  # moved

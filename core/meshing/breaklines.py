@@ -69,7 +69,7 @@ def snap(places: Floats, precision: Precision) -> Floats:
 def trace_lines(terrain: TrueTerrain, region: Region, more: Floats = NO_SEGMENTS) -> BreakLines:
     """The lines that meet a region: the footprints' edges, and any `more` (n, 2, 2) segments."""
     precision = terrain.precision
-    around = region.grown(3 * precision.longest)
+    around = region.grow(3 * precision.longest)
     edges, hidden = _gather_edges(terrain.find_outlined(around), around, precision)
     if not len(edges := _node(np.concatenate([edges, more]), precision)):
         return NO_LINES
@@ -84,7 +84,7 @@ def trace_lines(terrain: TrueTerrain, region: Region, more: Floats = NO_SEGMENTS
         return allowed
 
     ends = _add_heights(edges, terrain)
-    ends, _ = subdivide(ends[region.among(boxes_of(ends))], probe, precision)
+    ends, _ = subdivide(ends[region.find_meeting(boxes_of(ends))], probe, precision)
     lines = BreakLines(ends, _find_roles(ends, terrain))
     return BreakLines.join([lines, _find_seams(hidden, edges, precision)])
 
@@ -99,26 +99,28 @@ def _gather_edges(
     """
     junctions = Region.of(it.core for each in gradings for it in each.junctions if it.blend)
     steps = Region.of(it.core for each in gradings for it in each.junctions if not it.blend)
-    around = junctions.grown(precision.longest)
+    around = junctions.grow(precision.longest)
     edges, hidden, joined = [NO_SEGMENTS], [NO_SEGMENTS], set()
     shapes: defaultdict[str, list[object]] = defaultdict(list)
     for grading in gradings:
         for surface, shape, own in outlines_of(grading, precision):
-            own = own[region.among(boxes_of(own))]
-            inner = junctions.among(boxes_of(own))
-            inner = np.delete(inner, steps.among(np.tile(middles_of(own[inner]), 2)))
+            own = own[region.find_meeting(boxes_of(own))]
+            inner = junctions.find_meeting(boxes_of(own))
+            inner = np.delete(inner, steps.find_meeting(np.tile(middles_of(own[inner]), 2)))
             edges.append(np.delete(own, inner, axis=0))
             if surface == "road":  # a road's own end lies on the other road, and parts nothing
                 ends = Region.of(each.core for each in grading.junctions if each.blend)
-                hidden.append(np.delete(own[inner], ends.among(boxes_of(own[inner])), axis=0))
+                hidden.append(
+                    np.delete(own[inner], ends.find_meeting(boxes_of(own[inner])), axis=0)
+                )
             if region.reaches(Rect(*shape.bounds)):
                 shapes[surface].append(shape)
-            if len(around.among(boxes_of(own))):
+            if len(around.find_meeting(boxes_of(own))):
                 joined.add(surface)
     for surface in sorted(joined):
         outside = segments_of(shapely.boundary(shapely.union_all(shapes[surface])))
-        outside = outside[around.among(boxes_of(outside))]
-        edges.append(outside[region.among(boxes_of(outside))])
+        outside = outside[around.find_meeting(boxes_of(outside))]
+        edges.append(outside[region.find_meeting(boxes_of(outside))])
     return np.concatenate(edges), np.concatenate(hidden)
 
 
@@ -252,6 +254,3 @@ def _find_seams(hidden: Floats, edges: Floats, precision: Precision) -> BreakLin
     seams = _put_lesser_end_first(seams[is_clear.all(axis=1) & (lengths_of(seams) > 0)])
     no_heights = np.full((len(seams), 2, 4), np.nan)
     return BreakLines(np.concatenate([seams, no_heights], axis=2), np.full(len(seams), SEAM))
-
-
-tracing = trace_lines  # moved

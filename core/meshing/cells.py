@@ -43,10 +43,10 @@ class CellGrid:
     def bounds(self) -> Rect:
         return Rect(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
-    def meeting(self, region: Region) -> Flags:
+    def flag_meeting(self, region: Region) -> Flags:
         """Flag the cells that meet a region, in an array of their shape."""
         xs, ys, flags = self.xs, self.ys, np.zeros(self.shape, bool)
-        west, south, east, north = region.boxes[self.bounds.among(region.boxes)].T
+        west, south, east, north = region.boxes[self.bounds.find_meeting(region.boxes)].T
         rows = ys[1:].searchsorted(south), ys[:-1].searchsorted(north, "right")
         cols = xs[1:].searchsorted(west), xs[:-1].searchsorted(east, "right")
         for south, north, west, east in np.column_stack([*rows, *cols]).tolist():
@@ -94,8 +94,6 @@ class CellGrid:
         cells = (rows + window.row_start) * self.shape[1] + cols + window.col_start
         return parents, cells, (row, col)
 
-    base = parents  # moved
-
     def region_of(self, window: Window, wanted: Flags) -> Region:
         """A few boxes that hold the `wanted` cells of a window: one for each run in each band."""
         band = max(1, window.shape[0] // 12)
@@ -120,7 +118,7 @@ def find_voids(ground: Ground, samples: Window) -> Any:
     """The cells among some samples that lack a corner, as one of Shapely's shapes."""
     grid, runs = ground.grid, []
     for piece in samples.pieces():
-        window = piece.grown(1).clipped(grid.whole)
+        window = piece.grow(1).clip(grid.whole)
         is_void = flag_cells(np.isnan(ground.read(window)))
         row, col = np.nonzero(np.diff(is_void, prepend=False, append=False))
         row, col = row[::2] + window.row_start, col + window.col_start
@@ -128,6 +126,3 @@ def find_voids(ground: Ground, samples: Window) -> Any:
         checkpoint()
     cells = shapely.simplify(shapely.union_all(runs), 0)
     return shapely.transform(cells, lambda places: places * grid.cell_size + grid.origin)
-
-
-Cells = CellGrid  # moved

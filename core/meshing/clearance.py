@@ -60,10 +60,6 @@ class Clearance:
     #: they are not probed where a shoulder of full width already holds them down.
     is_export: bool = True
 
-    @property  # moved
-    def shown(self) -> TrueTerrain:  # moved
-        return self.terrain  # moved
-
     @cached_property
     def region(self) -> Region:
         """A region that holds all that the grid keeps under."""
@@ -71,7 +67,7 @@ class Clearance:
 
     def notes_for(self, grid: Grid, metres: float) -> list[str]:
         """What to tell of an export on a grid whose unit is that many `metres`."""
-        paved = filter(is_paved, self.terrain.stack.meeting(grid.bounds))
+        paved = filter(is_paved, self.terrain.stack.find_reaching(grid.bounds))
         needed = min(filter(None, map(measure_breadth, paved)), default=math.inf) / _CELLS_ACROSS
         if (cell := max(grid.cell_size)) <= 1.05 * needed:
             return []
@@ -80,12 +76,12 @@ class Clearance:
             f"keeps under them. Cells of {needed * metres:.3g} m would show them"
         ]
 
-    def differences(self, other: "Clearance", changed: Region) -> Region:
+    def compare(self, other: "Clearance", changed: Region) -> Region:
         """Where the lowering may differ, if the two terrains differ only where `changed`."""
         decks = Region.of(each.extent for each in set(self._bridged) ^ set(other._bridged))
         reach = measure_reach(self.terrain.ground.grid)
-        paving = Region.joining([self.region, other.region]).grown(reach)
-        return paving.trimmed(Region.joining([changed, decks]).grown(reach))
+        paving = Region.join([self.region, other.region]).grow(reach)
+        return paving.trim(Region.join([changed, decks]).grow(reach))
 
     def lower_stack(
         self, ground: Ground, last: Lowering | None = None, dirty: Region | None = None
@@ -95,13 +91,13 @@ class Clearance:
         clearance = _CLEARANCE * self.terrain.precision.tolerance
         shouldered = LoweredStack(stack, Lowering(grid, {}), clearance)
         loose = filterfalse(shouldered.holds_down, filter(is_paved, stack.gradings))
-        paving = (self.region if self.is_export else self._region_of(loose)).grown(grid.diagonal)
+        paving = (self.region if self.is_export else self._region_of(loose)).grow(grid.diagonal)
         pieces = dict(last.pieces) if last else {}
         for piece, window in _find_pieces(grid, paving if dirty is None else dirty):
             depths = pieces[piece].copy() if piece in pieces else np.zeros(piece.shape, np.float32)
             depths[window.within(piece)] = 0
             if not (window := grid.window_of(paving.within(grid.rect_of(window)))).empty:
-                wider = window.grown(1).clipped(grid.whole)
+                wider = window.grow(1).clip(grid.whole)
                 probes, heights = self._probe(grid, wider), Graded(ground, shouldered).read(wider)
                 found = _find_depths(probes, heights, 0.9 * clearance)
                 depths[window.within(piece)] = found[window.within(wider)]
@@ -109,8 +105,6 @@ class Clearance:
             pieces[piece] = depths
         kept = {piece: depths for piece, depths in pieces.items() if depths.any()}
         return LoweredStack(stack, Lowering(grid, kept), clearance)
-
-    laying = lower_stack  # moved
 
     def heights_on(self, ground: Ground) -> Heights:
         """The whole terrain, as a heightmap on the grid of `ground` must have it."""
@@ -124,7 +118,7 @@ class Clearance:
 
     def _region_of(self, gradings: Iterator[Grading]) -> Region:
         decks = Region.of(each.extent for each in self._bridged)
-        return Region.joining([*(each.footprint.region for each in gradings), decks])
+        return Region.join([*(each.footprint.region for each in gradings), decks])
 
     @property
     def _bridged(self) -> list[ResolvedEdit]:
@@ -144,7 +138,7 @@ class Clearance:
         near, spacing = terrain.find_outlined(Region.of([rect])), _ALONG * precision.tolerance
         edges = (outline.edges for each in near for outline in outlines_of(each, precision))
         on_edges, ways = _spread_along(np.concatenate([NO_SEGMENTS, *edges]), grid, rect, spacing)
-        paved = Region.joining(each.footprint.region for each in filter(self._is_on_top, near))
+        paved = Region.join(each.footprint.region for each in filter(self._is_on_top, near))
         inside = self._spread_inside(grid, window, paved)
         # An edge itself may count as either side, so the paving's height is taken just beside it.
         # A step along the edge as well gets a probe at a corner into that corner.
@@ -165,9 +159,11 @@ class Clearance:
         """(n, 2) places on a finer lattice, in the cells that have a corner on some paving."""
         samples, tolerance = grid.samples(window), self.terrain.precision.tolerance
         on = np.zeros(samples.shape, bool)
-        for grading in filter(self._is_on_top, self.terrain.stack.meeting(samples.bounds)):
+        for grading in filter(self._is_on_top, self.terrain.stack.find_reaching(samples.bounds)):
             on |= grading.footprint.covers(samples).reshape(samples.shape)
-        rows, cols = np.nonzero(CellGrid(samples.xs, samples.ys).meeting(paved) & flag_cells(on))
+        rows, cols = np.nonzero(
+            CellGrid(samples.xs, samples.ys).flag_meeting(paved) & flag_cells(on)
+        )
         corners = np.column_stack([samples.xs[cols], samples.ys[rows]])
         count = 2 * math.ceil(max(grid.cell_size) / (2 * _INSIDE * tolerance))
         shares = np.indices((count, count)).reshape(2, -1).T / count
@@ -179,7 +175,7 @@ def _find_pieces(grid: Grid, region: Region) -> Iterator[tuple[Window, Window]]:
     south, north, west, east = grid.window_of(region.bounds)
     around = Window(south // PIECE * PIECE, north, west // PIECE * PIECE, east)
     for row, _, col, _ in around.pieces(PIECE):
-        piece = Window(row, row + PIECE, col, col + PIECE).clipped(grid.whole)
+        piece = Window(row, row + PIECE, col, col + PIECE).clip(grid.whole)
         if not (window := grid.window_of(region.within(grid.rect_of(piece)))).empty:
             yield piece, window
 
@@ -191,7 +187,7 @@ def _spread_along(
 
     Return also the (n, 2) direction of each one's segment.
     """
-    segments = segments[rect.among(boxes_of(segments))]
+    segments = segments[rect.find_meeting(boxes_of(segments))]
     steps, lengths = segments[:, 1] - segments[:, 0], np.maximum(lengths_of(segments), 1e-12)
     at, number = count_off(counts := np.ceil(lengths / spacing).astype(np.intp))
     owners, shares = [at], [number / counts[at]]

@@ -52,7 +52,7 @@ def paint_ground(
 ) -> Pixels:
     """The colours of the paint layers at each of some texels, with rock on steep ground."""
     grid, texel = terrain.ground.grid, max(texels.cell_size)
-    reach = Brush.suiting(grid).no_wider_than(terrain.precision.brush).reach
+    reach = Brush.for_grid(grid).narrow_to(terrain.precision.brush).reach
     brush = Brush(texel, max(reach, 2 * texel))
     masks = Masks.of(terrain.stack, standard=False, brush=brush, baked=baked)
     # Slopes are taken across a whole cell, or its triangles would show.
@@ -60,7 +60,7 @@ def paint_ground(
     angle = rock_angle(max(grid.cell_size) / metre)
 
     def paint(window: Window) -> Heights:
-        samples = texels.samples(around := window.grown(step))
+        samples = texels.samples(around := window.grow(step))
         places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1).reshape(-1, 2)
         heights = clamped_heights(terrain.ground, places).astype(np.float32).reshape(around.shape)
         found = apply_with_masks(terrain.stack, samples, heights, masks)  # grades `heights` too

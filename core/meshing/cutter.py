@@ -154,8 +154,6 @@ class Cutter:
             cut = _add_steps(cut, pieces[is_step], sources["parent"][is_step])
         return cut._replace(parents=chosen[cut.parents])
 
-    cutting = cut  # moved
-
     def _probe(self, places: Floats, ground: Floats | None = None) -> tuple[Floats, Indices]:
         """The true heights and covers at (n, 2+) places, where the parents' heights are `ground`.
 

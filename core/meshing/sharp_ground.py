@@ -87,10 +87,6 @@ class SharpGround:
     #: The kinds of surface that have meshes of their own, which the ground leaves room for.
     surfaces: frozenset[str]
 
-    @property  # moved
-    def shown(self) -> TrueTerrain:  # moved
-        return self.terrain  # moved
-
     @property
     def settings(self) -> object:
         """All that the patches depend on, apart from the ground and the stack."""
@@ -110,7 +106,7 @@ class SharpGround:
 
     def region(self, face_size: float) -> Region:
         """Outside this, no face of that size is cut."""
-        return self.terrain.region.grown(max(face_size, self.near) + self.masks.reach)
+        return self.terrain.region.grow(max(face_size, self.near) + self.masks.reach)
 
     def estimate_work(self, faces: TileFaces) -> int:
         """The number of triangles of fine cells that would take as long to cut as these faces."""
@@ -147,11 +143,11 @@ class SharpGround:
 
     def _make_cutter(self, region: Region, level: int) -> Cutter:
         terrain, masks, precision = self.terrain, self.masks, self.terrain.precision
-        around = region.grown(self.near + 2 * precision.spacing)
-        near, cell = terrain.find_outlined(around.grown(masks.reach)), terrain.ground.grid.cell_size
+        around = region.grow(self.near + 2 * precision.spacing)
+        near, cell = terrain.find_outlined(around.grow(masks.reach)), terrain.ground.grid.cell_size
         found = (creases_of(each, precision, max(cell), masks.reach) for each in near)
         creases = np.concatenate([NO_SEGMENTS, *found])
-        creases = snap(creases[around.among(boxes_of(creases))], precision)
+        creases = snap(creases[around.find_meeting(boxes_of(creases))], precision)
         uncovered = (cover for cover, kind in _COVERED_BY.items() if kind not in self.surfaces)
         options = CutOptions(
             [BARE, WATER, *uncovered],
@@ -231,4 +227,4 @@ def _join_faces(several: Sequence[TileFaces], starts: Indices) -> TileFaces:
         faces=np.concatenate([it.faces + at for it, at in zip(parents, starts, strict=False)]),
     )
     bare, slopes, faces, corners = map(np.concatenate, arrays)
-    return TileFaces(joined, bare, slopes, faces, corners, Region.joining(regions), levels[0])
+    return TileFaces(joined, bare, slopes, faces, corners, Region.join(regions), levels[0])

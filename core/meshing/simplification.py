@@ -199,7 +199,9 @@ class _BlockMesher:
         coarseness = tolerance / precision.tolerance
         self._ground_options = CutOptions((BARE, WATER), coarseness=coarseness, has_walls=True)
         covered = (each for each in terrain.sharp_gradings if each.surface != "ground")
-        self._has_tops = self._blocks.meeting(Region.joining(it.footprint.region for it in covered))
+        self._has_tops = self._blocks.flag_meeting(
+            Region.join(it.footprint.region for it in covered)
+        )
 
     def list_windows(self) -> list[Window]:
         """One for each block, in an order that jumps about."""
@@ -211,9 +213,9 @@ class _BlockMesher:
         parents, _, _ = self._blocks.parents(window, np.ones((1, 1), bool))
         precision = self._source.terrain.precision
         rect = Rect.around(parents.points)
-        terrain, samples = self._source.read(rect.grown(self._margin + 4 * precision.longest))
-        region = Region.of([rect]).grown(self._margin + precision.spacing)
-        rims = self._rims[region.among(boxes_of(self._rims), 2 * precision.longest)]
+        terrain, samples = self._source.read(rect.grow(self._margin + 4 * precision.longest))
+        region = Region.of([rect]).grow(self._margin + precision.spacing)
+        rims = self._rims[region.find_meeting(boxes_of(self._rims), 2 * precision.longest)]
         lines = trace_lines(terrain, region, rims)
         lines = lines.select(~shapely.contains_xy(self._deep_in_voids, middles_of(lines.ends)))
 

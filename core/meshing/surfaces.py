@@ -84,7 +84,7 @@ class Surfaces:
         self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit], changed: Region
     ) -> None:
         """Take a new stack on the same grid, whose terrain differs only where it has `changed`."""
-        self._dirty = Region.joining([self._dirty, changed.grown(2 * terrain.precision.longest)])
+        self._dirty = Region.join([self._dirty, changed.grow(2 * terrain.precision.longest)])
         positions = {each: position for position, each in enumerate(resolved)}
         # A change anywhere along a road moves the UVs of all that lies beyond, so it gets -1.
         moved = np.array([*(positions.get(each, -1) for each in self._resolved), -1])
@@ -95,9 +95,11 @@ class Surfaces:
         """Cut the dirty blocks again. If that is cancelled, they stay dirty."""
         blocks, gradings = self._blocks, self._terrain.sharp_gradings
         if len(self._dirty.boxes):
-            is_dirty = blocks.meeting(self._dirty)
+            is_dirty = blocks.flag_meeting(self._dirty)
             built = (each for each in gradings if each.surface != "ground" or each.has_walls)
-            wanted = is_dirty & blocks.meeting(Region.joining(it.footprint.region for it in built))
+            wanted = is_dirty & blocks.flag_meeting(
+                Region.join(it.footprint.region for it in built)
+            )
             is_kept = ~is_dirty.ravel()
             tops = [self._tops.select(is_kept[self._tops.blocks])]
             walls = [self._walls.select(is_kept[blocks.locate(middles_of(self._walls.ends))])]
@@ -107,8 +109,6 @@ class Surfaces:
                 walls.append(more_walls)
             self._tops, self._walls, self._dirty = Tops.join(tops), BreakLines.join(walls), NOTHING
         self._unwrap()
-
-    making = update  # moved
 
     def mesh(self, kind: str) -> SurfaceMesh:
         """The mesh of the "roads", "water" or "walls", as of the last `update`."""
@@ -123,7 +123,7 @@ class Surfaces:
 
     def _cut_blocks(self, window: Window, wanted: Flags) -> tuple[Tops, BreakLines]:
         terrain, grid = self._terrain, self._terrain.ground.grid
-        region = self._blocks.region_of(window, wanted).grown(terrain.precision.spacing)
+        region = self._blocks.region_of(window, wanted).grow(terrain.precision.spacing)
         parents, blocks, _ = self._blocks.parents(window, wanted)
         found = trace_lines(terrain, region)
         cut = Cutter(terrain, found, NO_SEGMENTS, CUT_TOPS).cut(parents)

@@ -49,15 +49,13 @@ class GridTile:
         concerned = np.ones(cells.shape, bool)
         if dirty is not None:  # coarse cells and stitched borders follow samples further off
             reach = sharp.reach + (1.5 * size * ratio if level or ratio > 1 else 0)
-            concerned = cells.meeting(dirty.grown(reach))
-        region = sharp.region(size * ratio).trimmed(Region.of([cells.bounds]))
-        wanted, found = concerned & cells.meeting(region), []
+            concerned = cells.flag_meeting(dirty.grow(reach))
+        region = sharp.region(size * ratio).trim(Region.of([cells.bounds]))
+        wanted, found = concerned & cells.flag_meeting(region), []
         for window in cells.batches(wanted, sharp.terrain.precision):
             checkpoint()
             found.append(self._read_faces(sharp, cells, window, wanted[window.slices]))
         return concerned.ravel(), [each for each in found if len(each.faces)]
-
-    finding = find_faces  # moved
 
     def _read_faces(
         self, sharp: SharpGround, cells: CellGrid, window: Window, wanted: Flags
@@ -67,7 +65,7 @@ class GridTile:
         south, west = own.row_start + window.row_start, own.col_start + window.col_start
         corners = Window(south, south + window.shape[0] + 1, west, west + window.shape[1] + 1)
         is_stitched = max(self.ratios) > 1
-        read = (own if is_stitched else corners).grown(1).clipped(self.tiling.whole(level))
+        read = (own if is_stitched else corners).grow(1).clip(self.tiling.whole(level))
         rows, cols = self.tiling.indices(level, read)
         (x, y), (dx, dy) = terrain.ground.grid.origin, terrain.ground.grid.cell_size
         lattice, size = Lattice(x + cols * dx, y + rows * dy), max(dx, dy) * 2**level
@@ -136,11 +134,11 @@ def _measure_bends(change: Heights) -> Heights:
 def _flag_near_footprints(sharp: SharpGround, lattice: Lattice) -> Flags:
     """Flag the samples that may be near a break line, or under a surface that replaces ground."""
     near, found = sharp.near + sharp.terrain.precision.spacing, np.zeros(lattice.size, bool)
-    for grading in sharp.terrain.find_outlined(Region.of([lattice.bounds.grown(near)])):
+    for grading in sharp.terrain.find_outlined(Region.of([lattice.bounds.grow(near)])):
         footprint, surface = grading.footprint, grading.surface
         inner = near + footprint.margin
         measure = partial(footprint.measure, reach=near, inner=2 * inner)
-        distances = evaluate(lattice, footprint.region.grown(near), measure, np.inf)
+        distances = evaluate(lattice, footprint.region.grow(near), measure, np.inf)
         is_covered = surface == "road" or (surface == "water" and not footprint.depth)
         found |= (distances < np.inf) & ((distances > -inner) | is_covered)
     return found.reshape(lattice.shape)
@@ -177,12 +175,12 @@ class MeshTile:
         sizes, concerned = (boxes[:, 2:] - boxes[:, :2]).max(axis=1), np.ones(count, bool)
         if dirty is not None:
             reach = max(sharp.reach, 2 * sizes.max(initial=0))
-            concerned = make_flags(faces[dirty.among(boxes, reach)], count)
+            concerned = make_flags(faces[dirty.find_meeting(boxes, reach)], count)
         areas = signed_areas(plan)
         if areas.sum() < -1e-3 * np.abs(areas).sum():
             triangles, corners, areas = triangles[:, ::-1], corners[:, ::-1], -areas
         is_upward = areas > 1e-6 * sizes**2
-        wanted = concerned & make_flags(faces[sharp.region(0.0).among(boxes)], count)
+        wanted = concerned & make_flags(faces[sharp.region(0.0).find_meeting(boxes)], count)
         wanted &= ~make_flags(faces[~is_upward], count)
         chosen, found = np.flatnonzero(wanted[faces]), []
         # Each batch starts with the first triangle of a face, so that no face is split.

@@ -44,7 +44,6 @@ class Precision:
     def __post_init__(self) -> None:
         #: The points of break lines are snapped to a grid of this size: 1 mm.
         self.snap = self.tolerance / 100
-        self.lattice = self.snap  # moved
         #: How far a break line may stray from a curved edge: 8 mm.
         self.chord = self.tolerance / 12.5
         #: A place this far from a break line is sure to be on that side of the true edge: 15 mm.
@@ -66,8 +65,6 @@ class Precision:
     def for_grid(cls, grid: Grid, tolerance: float) -> "Precision":
         """A terrain the size of a model, whose cells are tiny, gets a finer tolerance."""
         return cls(min(tolerance, float(f"{0.4 * max(grid.cell_size):.2g}")))
-
-    suiting = for_grid  # moved
 
 
 class Probed(NamedTuple):
@@ -98,14 +95,10 @@ class TrueTerrain:
         for grading in self.stack.gradings:
             # An edit that lies on a sharp one cannot be applied before it, so it is sharp too.
             below, is_soft = bounds[: len(found)], self._suits_cells(grading)
-            if not is_soft or (found and len(grading.region.among(below, grading.berth))):
+            if not is_soft or (found and len(grading.region.find_meeting(below, grading.berth))):
                 bounds[len(found)] = grading.bounds
                 found.append(grading)
         return found
-
-    @property  # moved
-    def cutting(self) -> list[Grading]:  # moved
-        return self.sharp_gradings  # moved
 
     def _suits_cells(self, grading: Grading) -> bool:
         cell = max(self.ground.grid.cell_size)
@@ -131,23 +124,23 @@ class TrueTerrain:
     @cached_property
     def region(self) -> Region:
         """Where the sharp edits reach. Outside this, the cells show the true terrain."""
-        return Region.joining(each.region for each in self.sharp_gradings)
+        return Region.join(each.region for each in self.sharp_gradings)
 
     @cached_property
     def soft_ground(self) -> Ground:
         """The ground with the soft edits applied."""
-        return _CachedGround(Graded(self.ground, self.soft)) if self.soft.gradings else self.ground
+        return _CachedPieces(Graded(self.ground, self.soft)) if self.soft.gradings else self.ground
 
     def find_outlined(self, region: Region) -> list[Grading]:
         """The sharp gradings that reach a region and need break lines."""
-        near = self.sharp.meeting(region.bounds)
+        near = self.sharp.find_reaching(region.bounds)
         outlined = (each for each in near if not (each.is_inert or self._suits_cells(each)))
         return [each for each in outlined if each.region.meets(region)]
 
-    def differences(self, other: "TrueTerrain") -> Region:
+    def compare(self, other: "TrueTerrain") -> Region:
         """Where two terrains on the same ground differ."""
-        cells = self.soft.differences(other.soft).grown(self.ground.grid.diagonal)
-        return Region.joining([self.sharp.differences(other.sharp), cells])
+        cells = self.soft.compare(other.soft).grow(self.ground.grid.diagonal)
+        return Region.join([self.sharp.compare(other.sharp), cells])
 
     def heights_at(self, x: Floats, y: Floats) -> Floats:
         """The true heights, which are NaN where there is no ground."""
@@ -179,8 +172,6 @@ class TrueTerrain:
         covers = self._covers[coverers]
         tops = np.where(covers == WATER, found[0], heights).astype(np.float64)
         return Probed(heights.astype(np.float64), tops, covers, coverers, owners)
-
-    sample = probe  # moved
 
     def _mark_footprint(self, batch: Batch, grading: Grading, effect: Effect, lanes: Lanes) -> None:
         """Update a batch's water levels, coverers and owners, which are `lanes`, for one edit."""
@@ -234,9 +225,9 @@ def _cover_of(grading: Grading | None) -> int:
     return WATER if grading.footprint.depth else SHALLOWS
 
 
-class _CachedGround:
+class _CachedPieces:
     def __init__(self, ground: Ground) -> None:
         self.grid, self._read_piece = ground.grid, lru_cache(_PIECES_KEPT)(ground.read)
 
     def read(self, window: Window) -> Heights:
-        return self.grid.stitched(window, _PIECE, self._read_piece)
+        return self.grid.assemble(window, _PIECE, self._read_piece)

@@ -84,8 +84,8 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         height_range = (0.0, 0.0) if relative else survey.height_range
         daylight = _assume_daylight(footprint, bank, height_range)
     elif edit.detail and bank.width and not relative:
-        ramps = (each.region.grown(each.width) for each in infills)
-        reached = Region.joining([footprint.region.grown(bank.width), *ramps])
+        ramps = (each.region.grow(each.width) for each in infills)
+        reached = Region.join([footprint.region.grow(bank.width), *ramps])
         smoothed = _smooth_terrain(edit, reached, bank.width, survey)
     layer = edit.paint or {"road": ROAD, "water": BED}.get(edit.surface, edit.bank_paint)
     return Grading(
@@ -115,7 +115,7 @@ def note_daylight(daylight: Daylight, grid: Grid) -> list[str]:
     starts, toes = daylight.sections[:, :2], daylight.toes
     if toes.max(initial=0) > (1 + TRUE_SHARE) / 2 * daylight.limit > 0:
         return ["Its banks fade out at their limit"]
-    if grid.bounds.clipped(daylight.region.bounds) == daylight.region.bounds:
+    if grid.bounds.clip(daylight.region.bounds) == daylight.region.bounds:
         return []
     ends = starts + daylight.sections[:, OUT_X : OUT_Y + 1] * toes[:, None]
     started = is_on_terrain(starts)
@@ -163,7 +163,7 @@ def _make_roughness(edit: Edit, footprint: Footprint, bank: Bank, survey: Survey
         cell = min(survey.ground.grid.cell_size) if survey.has_ground else _LOOSE_CELL_SHARE * size
     frame, rounding = PatternFrame.at(anchor_of(edit)), edit.rounding if crest else 0.0
     roughness = Roughness(edit.roughness, size, edit.seed, cell, frame, crest, rounding)
-    return roughness if edit.sloped else roughness.branching_from(footprint.plain, bank.width)
+    return roughness if edit.sloped else roughness.add_valleys(footprint.plain, bank.width)
 
 
 def _smooth_terrain(edit: Edit, region: Region, width: float, survey: Survey) -> Smoothed:
@@ -177,10 +177,10 @@ def _smooth_terrain(edit: Edit, region: Region, width: float, survey: Survey) ->
         side = max(_DETAIL_SHARE * width, max(region.bounds.size) / _MOST_SQUARES)
         count = _SQUARE_READINGS
         spacing = 2 ** (round(2 * math.log2(side)) / 2) / count
-        grid = Grid.covering(grid.bounds, (spacing, spacing))
+        grid = Grid.cover(grid.bounds, (spacing, spacing))
         survey = survey.with_ground(Triangulated(survey.ground, grid))
     dx, dy = grid.cell_size
-    region = region.grown((FELT + 2) * count * max(dx, dy))
+    region = region.grow((FELT + 2) * count * max(dx, dy))
     whole = grid.window_of(region.bounds)
     # Each square has `count` samples a side, and a ring of empty squares lies around the rest.
     west, south = whole.col_start // count - 1, whole.row_start // count - 1
@@ -242,7 +242,7 @@ def _walk_outward(
 ) -> Walk:
     """Walk along each section until the bank has met the ground, or has reached its limit."""
     bounds, count = survey.ground.grid.bounds, len(sections)
-    across = math.hypot(*Rect.enclosing([footprint.bounds, bounds]).size)
+    across = math.hypot(*Rect.enclose([footprint.bounds, bounds]).size)
     furthest = min(bank.limit, across) - footprint.inset
     reach, toe, clear = np.zeros((3, count))
     walk = Walk(np.ones(count), reach, toe, clear, np.zeros(count, bool))

@@ -48,8 +48,8 @@ class ResolvedEdit:
     @cached_property
     def extent(self) -> Rect:
         """The bounds of the lines with their width and margin, including any gaps."""
-        bounds = Rect.enclosing(map(Rect.around, self.lines))
-        return bounds.grown(self.half_width + self.edit.margin)
+        bounds = Rect.enclose(map(Rect.around, self.lines))
+        return bounds.grow(self.half_width + self.edit.margin)
 
     @property
     def bounds(self) -> Rect:
@@ -62,7 +62,7 @@ class ResolvedEdit:
         return float(max(grades, default=0.0))
 
     @property
-    def marks(self) -> list[Floats]:
+    def noted_stretches(self) -> list[Floats]:
         """The stretches of the centre line that the notes speak of, as (n, 3)."""
         stretches = (note.stretch for note in self.notes if isinstance(note, Note))
         return [cut_between(self.lines[0], *stretch) for stretch in stretches]

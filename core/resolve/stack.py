@@ -71,7 +71,7 @@ def resolve_stack(
         update.stale |= np.array([edit.sloped for edit in edits], bool)
     elif len((region := Region.of(changed)).boxes):
         for view in _VIEWS:  # a sample counts in all the cells around it
-            update.flag_readers(region.grown(ground.grid.diagonal), view, start=0)
+            update.flag_readers(region.grow(ground.grid.diagonal), view, start=0)
     in_range = 0  # the number of gradings that `height_range` allows for
     while update.stale.any():
         index = int(update.stale.argmax())
@@ -133,7 +133,9 @@ class _StackUpdate:
 
     def flag_readers(self, changed: Region, view: int, start: int) -> None:
         """Flag the results from `start` on that read a view of the terrain within a region."""
-        for index in (start + changed.bounds.among(self.table[start:, view, _SURVEYED])).tolist():
+        for index in (
+            start + changed.bounds.find_meeting(self.table[start:, view, _SURVEYED])
+        ).tolist():
             if not self.stale[index]:
                 self.stale[index] = self.results[index].surveyed[view].meets(changed)
 
@@ -148,11 +150,11 @@ class _StackUpdate:
             return
         for view in _VIEWS:
             one, two, later = _see(old, view), _see(new, view), self.table[start:, view]
-            bounds = Rect.enclosing(each.bounds for each in (one, two) if each)
-            if len(bounds.grown(later[:, _BERTH].max()).among(later[:, _SURVEYED])):
+            bounds = Rect.enclose(each.bounds for each in (one, two) if each)
+            if len(bounds.grow(later[:, _BERTH].max()).find_meeting(later[:, _SURVEYED])):
                 # Later banks keep off the footprint, so they change with it.
-                banks = Stack(self.gradings[start:], later[:, _GRADING]).turned_aside(one, two)
-                self.flag_readers(Region.joining([compare_gradings(one, two), banks]), view, start)
+                banks = Stack(self.gradings[start:], later[:, _GRADING]).find_deflected(one, two)
+                self.flag_readers(Region.join([compare_gradings(one, two), banks]), view, start)
 
 
 def _see(grading: Grading | None, view: int) -> Grading | None:
@@ -180,6 +182,3 @@ def _widen_range(
             low, high = lowest + low, highest + high
         lowest, highest = min(lowest, low), max(highest, high)
     return lowest, highest
-
-
-resolving = resolve_stack  # moved

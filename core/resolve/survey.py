@@ -58,7 +58,7 @@ class Survey:
 
         The ground's samples have been read up to a cell further.
         """
-        real, independent = map(Region.joining, self._records)
+        real, independent = map(Region.join, self._records)
         return real, independent
 
     def seen_by(self, edit: Edit) -> "Survey":
@@ -107,7 +107,7 @@ class Survey:
         grid, berth = self.ground.grid, on_top.berth if on_top else 0.0
         below = self._visit(region, berth).gradings
         gradings, cell_area = [*below, on_top] if on_top else below, math.prod(grid.cell_size)
-        self.record(region.grown(berth))
+        self.record(region.grow(berth))
         for window in cover_region(region, grid):
             # A partial block would repeat samples, so pad the window to whole blocks with NaN.
             rows, cols = (math.ceil(count / SIDE) * SIDE for count in window.shape)
@@ -116,7 +116,7 @@ class Survey:
             heights = np.full((rows, cols), np.nan, np.float32)
             heights[window.within(padded)] = self.ground.read(window)
             areas = ~np.isnan(heights) * np.float32(cell_area)
-            if not grid.whole.holds(window.grown(1)):
+            if not grid.whole.holds(window.grow(1)):
                 areas *= (grid.areas(padded) / cell_area).astype(np.float32)
             for blocks in grid.samples(padded).batches(region):
                 batch = Batch(blocks, gather(blocks, heights.ravel()), gradings)
@@ -126,7 +126,7 @@ class Survey:
     def find_protected(self, region: Region) -> list[Grading]:
         """Return the gradings whose protected footprints reach into a region."""
         self.record(region)
-        near = self._stack.meeting(region.bounds)
+        near = self._stack.find_reaching(region.bounds)
         return [each for each in near if each.protected and each.protected.region.meets(region)]
 
     def _visit(self, region: Region, berth: float = 0.0) -> Stack:
@@ -141,7 +141,7 @@ def cover_region(region: Region, grid: Grid) -> Iterator[Window]:
     most = _MOST_ALONG_LINE if is_thin else _MOST_COMPACT
 
     def cover(piece: Window) -> Iterator[Window]:
-        window = grid.window_of(region.within(grid.rect_of(piece))).clipped(piece)
+        window = grid.window_of(region.within(grid.rect_of(piece))).clip(piece)
         if math.prod(window.shape) > most:
             for part in window.cut(math.ceil(max(window.shape) / math.sqrt(most))):
                 yield from cover(part)
@@ -166,11 +166,13 @@ def spread_probes(region: Region, spacing: float) -> Iterator[Cloud]:
     cols, rows = (math.ceil(side / 2 / spacing) + 1 for side in region.bounds.size)
     corner = x - cols * spacing, y - rows * spacing
     grid = Grid((2 * rows + 1, 2 * cols + 1), (spacing, spacing), corner)
-    region = region.grown(spacing / 2)
+    region = region.grow(spacing / 2)
     for window in cover_region(region, grid):
         inside = np.zeros(window.shape, bool)
-        for box in region.boxes[Region.of([grid.rect_of(window)]).among(region.boxes)].tolist():
-            inside[grid.window_of(Rect(*box)).clipped(window).within(window)] = True
+        for box in region.boxes[
+            Region.of([grid.rect_of(window)]).find_meeting(region.boxes)
+        ].tolist():
+            inside[grid.window_of(Rect(*box)).clip(window).within(window)] = True
         row, col = np.nonzero(inside)
         row, col = row + (window.row_start - rows), col + (window.col_start - cols)
         if len(row):
@@ -181,6 +183,3 @@ def _jitter(numbers: Indices) -> Floats:
     """This is an odd function, so that the probes of a symmetric shape share its centre."""
     turns = numbers * _GOLDEN_RATIO
     return np.asarray(turns - np.rint(turns))
-
-
-windows_over = cover_region  # moved

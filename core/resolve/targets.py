@@ -153,7 +153,7 @@ def _level_at(
 
 def _fit_plane(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
     x, y, z = _read_under(edit, lines, survey)
-    plane = Plane.fitted(x, y, z) if len(z) else None
+    plane = Plane.fit(x, y, z) if len(z) else None
     for line in lines:
         line[:, Z] = plane.at(line[:, X], line[:, Y]) if plane else np.nan
     return lines

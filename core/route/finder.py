@@ -67,7 +67,7 @@ def find_route(
     [[100.0, 100.0, 0.0], [400.0, 300.0, 0.0]]
     """
     require_heightfield(ground)
-    road = RoadSpec.checked(max_grade, min_radius, width)
+    road = RoadSpec.check(max_grade, min_radius, width)
     edits = resolve_stack(as_edits(avoid), ground)
     return draw_line(find_knots(ground, edits, points, road))
 
@@ -197,7 +197,7 @@ class _RouteFinder:
         the ground is dearer. A `far` one starts from the other end, and may use more ground.
         """
         bounds = self._ground.grid.bounds
-        rect = _choose_search_area(self._points, rules).clipped(bounds)
+        rect = _choose_search_area(self._points, rules).clip(bounds)
         site = self._get_site(rect, rules)
         angles = np.arange(19.0)  # three turns, in steps that do not repeat
         ring = 3 * rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
@@ -205,7 +205,7 @@ class _RouteFinder:
         first, last = prices.mean(axis=1) - 1
         backward = bool(last > 1.2 * first + 2e-3) != far
         if far:
-            site = self._get_site(rect.grown(2 * max(rect.size)).clipped(bounds), rules)
+            site = self._get_site(rect.grow(2 * max(rect.size)).clip(bounds), rules)
         return partial(
             _run_attempt, site, self._points, self._slack, rules, far=far, backward=backward
         )
@@ -284,7 +284,7 @@ def _choose_search_area(points: Floats, rules: RouteRules) -> Rect:
     """Return the ground that is searched first, for a route between some (n, 3) points."""
     climb = float(np.ptp(points[:, 2])) / rules.grade
     rect = Rect.around(points)
-    return rect.grown(max(0.75 * max(rect.size), 0.4 * climb, 25 * rules.radius))
+    return rect.grow(max(0.75 * max(rect.size), 0.4 * climb, 25 * rules.radius))
 
 
 def _run_attempt(
@@ -306,7 +306,7 @@ def _run_attempt(
         free = site._replace(room=room._replace(values=room.values.copy()))
         away = np.linalg.norm(stops[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
         keep_off(free.room, stops[away > 4 * rules.radius + slack], 2 * rules.gap)
-        rect = bounds if far else _choose_search_area(ends, rules).grown(slack).clipped(bounds)
+        rect = bounds if far else _choose_search_area(ends, rules).grow(slack).clip(bounds)
         with as_stage("Surveying", 20):
             outlook = compute_outlook(free, rect, ends[1], within, rules)
         with as_part("Searching", leg, legs):

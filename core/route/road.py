@@ -21,7 +21,7 @@ class RoadSpec(NamedTuple):
     width: float
 
     @classmethod
-    def checked(cls, max_grade: Any, min_radius: Any, width: Any) -> "RoadSpec":
+    def check(cls, max_grade: Any, min_radius: Any, width: Any) -> "RoadSpec":
         """Check what a user gave. None stands for the default."""
         radius = MIN_RADIUS if min_radius is None else as_number(min_radius, "min_radius", 0)
         if width is None:
@@ -57,7 +57,3 @@ def pick_waypoints(line: Floats, road: RoadSpec) -> tuple[Floats, float]:
         return line[[0, -1]], slack
     simple = shapely.simplify(shapely.linestrings(line), slack, preserve_topology=False)
     return np.asarray(shapely.get_coordinates(simple, include_z=True)), slack
-
-
-Road = RoadSpec  # moved
-waypoints = pick_waypoints  # moved

@@ -57,7 +57,7 @@ def keep_off(room: RouteRaster, points: Floats, by: float) -> None:
 def _measure_around(grid: Grid, point: Floats, reach: float) -> tuple[tuple[slice, slice], Floats]:
     """Return the samples within `reach` of a point along each axis, and their distances."""
     x, y = point[:2].tolist()
-    window = grid.window_of(Rect(x, y, x, y).grown(reach))
+    window = grid.window_of(Rect(x, y, x, y).grow(reach))
     samples = grid.samples(window)
     return window.slices, np.hypot(samples.xs - x, samples.ys[:, None] - y)
 
@@ -85,7 +85,7 @@ def read_site(
         if not each.grading:
             continue
         footprint, edit = each.grading.footprint, each.edit
-        if (window := grid.window_of(footprint.bounds.grown(reach))).empty:
+        if (window := grid.window_of(footprint.bounds.grow(reach))).empty:
             continue
         part = window.slices
         away = footprint.distances(grid.samples(window), reach).reshape(window.shape)
@@ -127,7 +127,7 @@ def _bound_room(room: Heights, grid: Grid, rect: Rect, stops: Floats, width: flo
 def _average_ground(ground: Ground, grid: Grid) -> Heights:
     """Average the ground in blocks, and resample those. A void, however small, leaves NaN."""
     own = ground.grid
-    window = own.window_of(grid.bounds.grown(own.diagonal))
+    window = own.window_of(grid.bounds.grow(own.diagonal))
     across, down = (
         max(min(int(grid.cell_size[0] / cell + 1e-6), count // 2), 1)
         for cell, count in zip(own.cell_size, window.shape[::-1], strict=True)

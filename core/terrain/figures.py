@@ -149,7 +149,7 @@ class Measurer:
         """Yield probes over a sharp edit, their areas, and their heights before and after it."""
         result, sharp = self._resolved[place], self._terrain.sharp
         assert result.grading
-        region = result.grading.region.trimmed(Region.of([self._ground.grid.bounds]))
+        region = result.grading.region.trim(Region.of([self._ground.grid.bounds]))
         spacing = min(math.sqrt(region.area / _PROBES), result.edit.breadth / 2 or math.inf)
         spacing = max(spacing, math.sqrt(region.area / _MOST_PROBES))
         stacks = sharp.before(place), sharp.before(place + 1)
@@ -163,7 +163,7 @@ class Measurer:
         corridors = (each for place in places if (each := self._resolved[place]).edit.is_corridor)
         return max(map(self._measure_grade, corridors), default=None)
 
-    def quick_notes(self, places: range) -> list[str]:
+    def list_quick_notes(self, places: range) -> list[str]:
         """Return the notes that take no time to find. `faults` has the rest."""
         results = [self._resolved[place] for place in places]
         notes = [note for result in results for note in result.notes]
@@ -171,7 +171,7 @@ class Measurer:
             notes.append("It misses the terrain")
         return notes
 
-    def faults(self, places: range) -> tuple[str, ...]:
+    def find_faults(self, places: range) -> tuple[str, ...]:
         """Return notes on what the finished terrain fails to show of them."""
         told = []
         for result in (self._resolved[place] for place in places):
@@ -217,7 +217,7 @@ class Measurer:
     def _moved_between(self, below: Stack, above: Stack) -> Volumes:
         grid, moved = self._ground.grid, Volumes()
         for window in grid.whole.pieces():
-            if above.meeting(grid.rect_of(window)):
+            if above.find_reaching(grid.rect_of(window)):
                 before, after = (Graded(self._ground, each).read(window) for each in (below, above))
                 moved += sum_volumes(before, after, grid.areas(window))
                 checkpoint()
@@ -249,7 +249,10 @@ class Figures:
     @cached_property
     def notes(self) -> list[str]:
         """What is amiss with the edit, such as a limit that it cannot keep, or too large cells."""
-        found = *self._measurer.quick_notes(self._places), *self._measurer.faults(self._places)
+        found = (
+            *self._measurer.list_quick_notes(self._places),
+            *self._measurer.find_faults(self._places),
+        )
         return list(dict.fromkeys(map(str, found)))
 
     @cached_property
@@ -278,6 +281,3 @@ def resolve(edits: Edit | Iterable[Edit], ground: Heightfield) -> list[Figures]:
     """
     require_heightfield(ground)
     return list_figures(ground, resolve_stack(as_edits(edits), ground))
-
-
-figures_of = list_figures  # moved

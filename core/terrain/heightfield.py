@@ -125,11 +125,11 @@ def regrid(old: Grid, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Gr
         sides = as_numbers(crop, "crop")
         if sides.shape != (4,) or not (sides[:2] < sides[2:]).all():
             raise EarthworksError(f"crop must be (west, south, east, north), not {crop!r}")
-        rect = Rect(*sides.tolist()).clipped(rect)
+        rect = Rect(*sides.tolist()).clip(rect)
     window = old.window_of(rect)
     grid = Grid(window.shape, old.cell_size, old.rect_of(window)[:2])
     if cell_size is not None and rect.meets(old.bounds):
-        grid = Grid.covering(rect, as_cell_size(cell_size))
+        grid = Grid.cover(rect, as_cell_size(cell_size))
     rows, cols = grid.shape
     if min(rows, cols) < 2:
         west, south, east, north = old.bounds

@@ -59,12 +59,12 @@ def compute_layers_in(
 
 def _list_layer_masks(ground: Ground, stack: Stack, baked: Baked | None) -> Masks:
     names = tuple(LAYER + name for name in layers.list_layers(stack, baked.layers if baked else ()))
-    return Masks(names, layers.Brush.suiting(ground.grid), baked)
+    return Masks(names, layers.Brush.for_grid(ground.grid), baked)
 
 
 def bake_paint(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
     """Return the paint and the named masks of a stack, over those that were baked `earlier`."""
-    grid, brush = ground.grid, layers.Brush.suiting(ground.grid)
+    grid, brush = ground.grid, layers.Brush.for_grid(ground.grid)
     every = Masks.of(stack, standard=False, brush=brush, baked=earlier)
     names = tuple(name for name in every if name not in (COLOUR, LAYER + layers.GROUND))
     masks = replace(every, names=names, as_coats=True)
@@ -72,7 +72,7 @@ def bake_paint(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
     cells = Window(0, grid.shape[0] - 1, 0, grid.shape[1] - 1).pieces(_SWATCH_SIDE)
     windows = [Window(south, north + 1, west, east + 1) for south, north, west, east in cells]
     if not earlier:
-        windows = [it for it in windows if stack.meeting(grid.rect_of(it).grown(brush.reach))]
+        windows = [it for it in windows if stack.find_reaching(grid.rect_of(it).grow(brush.reach))]
 
     def make_swatch(read: tuple[Window, Heights]) -> Swatch | None:
         samples = grid.samples(read[0])
@@ -88,9 +88,3 @@ def bake_paint(ground: Ground, stack: Stack, earlier: Baked | None) -> Baked:
         report("Baking paint", len(swatches) / len(windows))
     named, unmoved = tuple(list_named_masks(stack, earlier)), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     return Baked("", tuple(masks.layers), named, brush.reach, unmoved, list(filter(None, swatches)))
-
-
-baking = bake_paint  # moved
-masking = compute_masks  # moved
-painting = compute_layers  # moved
-weights_in = compute_layers_in  # moved

@@ -74,7 +74,7 @@ def run_apply(given: Namespace) -> Output:
 
 def run_route(given: Namespace) -> Output:
     """Write the edits that were there, and after them a road through the points."""
-    road = RoadSpec.checked(given.max_grade, given.min_radius, given.width)
+    road = RoadSpec.check(given.max_grade, given.min_radius, given.width)
     source = open_heightmap(given.heightmap, Hints(**_gather_hints(given)))
     ground = CachedGround(source)
     read = read_edits_file(given.edits, ground) if given.edits else EditsFile()

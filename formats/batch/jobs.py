@@ -175,8 +175,8 @@ def _read_edits(ground: Source, job: BatchJob) -> EditsFile:
 def _find_focus(source: Source, read: EditsFile) -> Rect:
     """Return the bounds of the edits on the ground, or if none lies there, those of the ground."""
     bounds = source.grid.bounds
-    edits = Rect.enclosing(Rect.around(line) for edit in read.edits for line in edit.lines)
-    return edits.clipped(bounds) if edits.meets(bounds) else bounds
+    edits = Rect.enclose(Rect.around(line) for edit in read.edits for line in edit.lines)
+    return edits.clip(bounds) if edits.meets(bounds) else bounds
 
 
 def _require_options_for_output(job: BatchJob) -> None:

@@ -37,12 +37,12 @@ def draw_before_and_after(ground: Ground, stack: Stack) -> Pixels:
 
 
 def _frame_edits(grid: Grid, stack: Stack) -> Grid:
-    reach = Rect.enclosing(each.bounds for each in stack.meeting(grid.bounds)).clipped(grid.bounds)
+    reach = Rect.enclose(each.bounds for each in stack.find_reaching(grid.bounds)).clip(grid.bounds)
     view = grid.bounds
     if reach.meets(view):
-        view = reach.grown(max(reach.size) / 8 + 8 * grid.diagonal).clipped(view)
+        view = reach.grow(max(reach.size) / 8 + 8 * grid.diagonal).clip(view)
     cell = (max(view.size) or 1) / (_SIDE - 1)
-    rows, cols = Grid.covering(view, (cell, cell)).shape
+    rows, cols = Grid.cover(view, (cell, cell)).shape
     return Grid((max(rows, 2), max(cols, 2)), (cell, cell), (view.west, view.south))
 
 

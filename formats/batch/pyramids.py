@@ -101,7 +101,9 @@ def write_changed_tiles(
     In any other folder, tiles that an earlier job changed and this one does not are put back.
     A tile there that is neither an earlier job's nor a copy of the ground's is refused.
     """
-    reached = [tile for tile in tiles.items() if stack.meeting(pyramid.locate(tile[0]).bounds)]
+    reached = [
+        tile for tile in tiles.items() if stack.find_reaching(pyramid.locate(tile[0]).bounds)
+    ]
     root = next(iter(tiles.values())).parents[2]
     with label_errors(folder):
         folder.mkdir(exist_ok=True)
@@ -150,6 +152,3 @@ def _read_listing(path: Path) -> set[TileAddress]:
             return {TileAddress(*each) for each in content["changed"]}
         except (TypeError, KeyError) as error:
             raise explain_damage(repr(error)) from error
-
-
-as_png = encode_png  # moved

@@ -72,7 +72,7 @@ def measure_earth(ground: Ground, stack: Stack) -> Volumes:
 def measure_window(grid: Grid, window: Window, before: Heights, after: Heights) -> Volumes:
     """Return the earth moved in a window. Windows that cover the grid add up to the whole."""
     # A sample on a heightfield's border counts half, so a ring of unchanged ones is put around.
-    outer = window.grown(1).clipped(grid.whole)
+    outer = window.grow(1).clip(grid.whole)
     padded = np.zeros((2, *outer.shape), np.float32)
     padded[(slice(None), *window.within(outer))] = before, after
     return volumes(*(Heightfield(each, grid.cell_size) for each in padded))
@@ -87,7 +87,7 @@ def _grade_span(ground: Ground, stack: Stack, span: Window) -> tuple[Heights, Vo
         stack.apply(grid.samples(piece), after)
         return measure_window(grid, piece, before, after)
 
-    pieces = [piece for piece in span.pieces() if stack.meeting(grid.rect_of(piece))]
+    pieces = [piece for piece in span.pieces() if stack.find_reaching(grid.rect_of(piece))]
     return heights, sum(map_on_cores(grade, pieces), Volumes())
 
 

@@ -137,6 +137,3 @@ def _name_some(shapes: Sequence[Shape], chosen: Sequence[int]) -> str:
     first, more = shapes[chosen[0]].feature, len(chosen) - 1
     name = repr(first.name) if first.name else f"feature {first.number}"
     return f"{name} and {more} more" if more else name
-
-
-from ..edits.options import HEIGHTS as HEIGHTS  # noqa: F401, E402, I001, E501  # moved

@@ -172,7 +172,7 @@ def _find_hosts(ways: Sequence[Way]) -> list[list[int]]:
     for index, way in enumerate(ways):
         reach, found = way.edit.breadth, []
         for end in () if way.edit.closed else way.edit.points[[0, -1], :2]:
-            near = Rect.around(end[None]).grown(reach).among(bounds).tolist()
+            near = Rect.around(end[None]).grow(reach).find_meeting(bounds).tolist()
             alike = (each for each in near if each != index and surfaces[each] == surfaces[index])
             found += [other for other in alike if _lies_along(end, ways[other].edit, reach)]
         hosts.append(found)

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from ...core.checks import require_choice, require_flag
-from ...core.edits.combinations import check_overrides, require_known
+from ...core.edits.combinations import check_overrides, override_options, require_known
 from ...core.edits.options import OPTIONS, options_of
-from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe, override_options
+from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ..crs import require_crs_text
@@ -70,7 +70,7 @@ class Choices:
         require_crs_text(self.crs)
         require_known(self.defaults, _LINE_SETTINGS)
         checked = {
-            name: OPTIONS[name].checked(name, value) if name in OPTIONS else value
+            name: OPTIONS[name].check(name, value) if name in OPTIONS else value
             for name, value in self.defaults.items()
             if value is not None
         }

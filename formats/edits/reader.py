@@ -151,7 +151,7 @@ def _find_surroundings(ground: Mapped, crs: str) -> Rect | None:
     grid, position = ground.grid, ground.map_position
     if not (position and position.crs):
         return None
-    west, south, east, north = grid.bounds.grown(_SURROUNDINGS + 0.1 * max(grid.bounds.size))
+    west, south, east, north = grid.bounds.grow(_SURROUNDINGS + 0.1 * max(grid.bounds.size))
     places = np.mgrid[west:east:9j, south:north:9j].reshape(2, -1).T
     points = reproject(convert_to_map(places, grid, position), position.crs, crs)
     limits = (179, 85) if is_in_degrees(crs) else np.inf
@@ -250,10 +250,10 @@ def _name_edit(feature: Feature) -> str:
 
 def _estimate_reach(edit: Edit) -> Rect:
     """Return where an edit may change the ground. An unlimited slope gets the edit's size."""
-    bounds = Rect.enclosing(map(Rect.around, edit.lines))
+    bounds = Rect.enclose(map(Rect.around, edit.lines))
     half_width = float(np.max(edit.half_widths))
     bank = (edit.limit or max(bounds.size)) if edit.sloped else edit.blend_width
-    return bounds.grown(half_width + edit.margin + bank)
+    return bounds.grow(half_width + edit.margin + bank)
 
 
 def _advise(skipped: Mapping[str, int], file: FeatureFile, ground: Mapped) -> str:

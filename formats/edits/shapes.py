@@ -50,7 +50,7 @@ class Shape:
 
     @property
     def bounds(self) -> Rect:
-        return Rect.enclosing(map(Rect.around, self.parts))
+        return Rect.enclose(map(Rect.around, self.parts))
 
     @property
     def has_heights(self) -> bool:

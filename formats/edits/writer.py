@@ -82,6 +82,6 @@ def _group_rings(area: Area) -> list[list[Floats]]:
     bounds = [Rect.around(ring) for ring in area.rings[:count]]
     for hole in area.rings[count:]:
         inner = Rect.around(hole)
-        fits = [(inner.clipped(outer) != inner, sum(outer.size)) for outer in bounds]
+        fits = [(inner.clip(outer) != inner, sum(outer.size)) for outer in bounds]
         polygons[fits.index(min(fits))].append(hole)  # the smallest ring whose box holds the hole
     return polygons

@@ -53,7 +53,7 @@ class Engine:
                 f"{self.label} needs at least 2 × 2 samples. Export a larger area"
             )
         if self.square_cells and not math.isclose(*grid.cell_size, rel_tol=1e-6):
-            grid = Grid.covering(grid.bounds, (min(grid.cell_size),) * 2)
+            grid = Grid.cover(grid.bounds, (min(grid.cell_size),) * 2)
         if min(max(grid.shape), tile_size or math.inf) > self.most_samples:
             raise EarthworksError(
                 f"{self.label} takes {self.most_samples:,} samples along a side at most. "

@@ -229,9 +229,7 @@ def _cut_tiles(grid: Grid, path: Path, options: ExportOptions) -> dict[Path, Win
         for y, start in enumerate(tops):
             row = start if sorts else rows - start - size
             name = f"{path.stem}_x{x:0{digits}}_y{y:0{digits}}{path.suffix}"
-            tiles[path.with_name(name)] = Window(row, row + size, col, col + size).clipped(
-                grid.whole
-            )
+            tiles[path.with_name(name)] = Window(row, row + size, col, col + size).clip(grid.whole)
     return tiles
 
 

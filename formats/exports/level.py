@@ -182,10 +182,10 @@ def _compute_weights(level: Level, grid: Grid, names: Sequence[str]) -> Weights:
 
 def _choose_grid(level: Level, engine: Engine) -> tuple[Grid, list[str]]:
     """Return a grid that the engine takes without scaling the level, and notes on it."""
-    grid = Grid.covering(level.grid.bounds, level.cell_size) if level.cell_size else level.grid
+    grid = Grid.cover(level.grid.bounds, level.cell_size) if level.cell_size else level.grid
     least, most = np.divide(engine.cell_range, level.metres).tolist()
     if not least <= (cell := min(grid.cell_size)) <= most:
-        grid = Grid.covering(level.grid.bounds, (min(max(cell, least), most),) * 2)
+        grid = Grid.cover(level.grid.bounds, (min(max(cell, least), most),) * 2)
     grid = engine.choose_grid(grid)
     require_memory(grid.shape)
     notes = describe_resampling(level.grid, grid, engine)

@@ -120,7 +120,7 @@ def create_geotiff(path: Path, ground: Mapped) -> Iterator[Callable[[Window, Hei
     """
     (rows, cols), position = ground.grid.shape, _find_position(ground)
     no_data = np.float32(math.nan if position.no_data is None else position.no_data)
-    corner = position.flipped(rows).regridded((-0.5, -0.5), (1, 1))
+    corner = position.flip(rows).regrid((-0.5, -0.5), (1, 1))
     if position.crs:
         crs = parse_crs(position.crs).to_wkt()
     else:  # with no CRS at all, a small grid could be taken for degrees

@@ -238,8 +238,8 @@ def _read_position(file: Any) -> MapPosition | None:
         return None
     corner = MapPosition(tuple(file.transform)[:6])
     if file.driver == "Terragen":  # GDAL gives the north row first, but says that it is the south
-        return corner.flipped(file.height)
-    return corner.regridded((0.5, 0.5), (1, 1))
+        return corner.flip(file.height)
+    return corner.regrid((0.5, 0.5), (1, 1))
 
 
 def _read_crs(file: Any) -> tuple[str | None, float | None]:

@@ -110,7 +110,7 @@ def _read_pixels(path: Path, dtype: np.dtype[Any], window: Window) -> Pixels:
         pixels = np.empty((*window.shape, channels), dtype)
         for row_start in range(window.row_start // tall * tall, row_stop, step):
             block = Window(row_start, min(row_start + step, row_stop), col_start, col_stop)
-            part = block.clipped(window)
+            part = block.clip(window)
             pixels[part.within(window)] = _read_block(image, block, channels)[part.within(block)]
         return pixels
 

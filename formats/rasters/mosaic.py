@@ -77,7 +77,7 @@ class _Mosaic:
         meets = ((starts < window[1::2]) & (stops > window[::2])).all(axis=1)
         for index in np.flatnonzero(meets).tolist():
             tile = Window(*self.windows[index].tolist())
-            part = tile.clipped(window)
+            part = tile.clip(window)
             own = self.readers[index](_relate(part, tile))
             np.copyto(heights[part.within(window)], own, where=~np.isnan(own))
         return heights
@@ -99,7 +99,7 @@ def _make_mosaic(
     col, row = col_start - windows[0].col_start, row_start - windows[0].row_start
     (dx, dy), (x, y) = first.grid.cell_size, first.grid.origin
     grid = Grid(shape, (dx, dy), (x + col * dx, y + row * dy) if first.has_sidecar else (0.0, 0.0))
-    position = first.map_position and first.map_position.regridded((col, row), (1, 1))
+    position = first.map_position and first.map_position.regrid((col, row), (1, 1))
     if position and position.crs and not first.has_sidecar and hints.cell_size is None:
         with label_errors(first.path.parent):  # the middle of the whole is at another latitude
             grid = replace(grid, cell_size=measure_grid(position, shape)[1])
@@ -139,7 +139,7 @@ def _merge_grids(sets: Sequence[Source], hints: Hints) -> Source:
         notes += [each for each in other.notes if each not in finest.notes]
     for other, window in zip(others, windows[1:], strict=True):
         # A tile that touches no other probably has a wrong CRS, which put it far away.
-        is_alone = sum(window.grown(2).meets(each) for each in windows) < 2
+        is_alone = sum(window.grow(2).meets(each) for each in windows) < 2
         if is_alone and _get_position(other).crs != target.crs:
             raise explain_misfit(other, "has another CRS than, and lies apart from,", finest)
     note = f"The tiles lie on {len(sets)} grids. All are resampled to that of {finest.path.name}"
@@ -241,7 +241,7 @@ def _check_overlaps(tiles: Sequence[Source], windows: Sequence[Window]) -> tuple
         one, other = (tiles[at] for at in pair)
         own, others = (windows[at] for at in pair)
         widest = np.minimum(np.minimum(own.shape, others.shape) // 4, _WIDEST_COLLAR)
-        is_collar = (own.clipped(others).shape <= widest).any()
+        is_collar = (own.clip(others).shape <= widest).any()
         if (is_collar and notes) or not (apart := _measure_disagreement(one, other, own, others)):
             continue
         if not is_collar:
@@ -262,7 +262,7 @@ def _find_overlaps(windows: Sequence[Window]) -> Iterator[tuple[int, int]]:
 
 def _measure_disagreement(one: Source, other: Source, own: Window, others: Window) -> float:
     """Return the largest difference in the first span where two tiles disagree, or else zero."""
-    shared = own.clipped(others)
+    shared = own.clip(others)
     parts = [shared]
     if one.seekable and other.seekable:
         spans = split_into_spans(shared.shape)
@@ -281,9 +281,9 @@ def _require_same_ground(
     """Refuse a file that differs from the finest as a preview or a quality layer would."""
     if not window.meets(finest.grid.whole):
         return
-    shared = window.clipped(finest.grid.whole)
+    shared = window.clip(finest.grid.whole)
     row, col = (shared.row_start + shared.row_stop) // 2, (shared.col_start + shared.col_stop) // 2
-    middle = Window(row, row, col, col).grown(128).clipped(shared)
+    middle = Window(row, row, col, col).grow(128).clip(shared)
     apart = np.abs(finest.read(middle) - warped.read(middle))
     known = apart[~np.isnan(apart)]
     usual = float(np.median(known)) if known.size else 0.0

@@ -196,7 +196,7 @@ def _place(
     elif position:
         a, b, _, d, e, _ = position.transform
         south_first = a * e - b * d > 0
-        position = position if south_first else position.flipped(raster.shape[0])
+        position = position if south_first else position.flip(raster.shape[0])
         position, cell_size, notes = measure_grid(position, raster.shape, raster.map_unit)
         grid = replace(grid, cell_size=as_cell_size(cell_size))
     if hints.cell_size is not None:
@@ -213,7 +213,7 @@ def _judge_zeros(raster: Raster) -> Raster:
     patches = [whole]
     if rows * cols > _SAMPLES_AT_ONCE and raster.seekable:
         places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
-        patches = [Window(row, row, col, col).grown(256).clipped(whole) for row, col in places]
+        patches = [Window(row, row, col, col).grow(256).clip(whole) for row, col in places]
     values = np.concatenate([raster.pixels(patch)[..., 0].ravel() for patch in patches])
     land = values[(values > 0) & (values < raster.full_range[1])]
     if not land.size or land.min() * raster.scaling[0] <= _SHORE:

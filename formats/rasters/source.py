@@ -131,7 +131,7 @@ class CachedGround:
         side, (rows, cols) = self._side, window.shape
         if rows * cols > 4 * side * side:
             return self._source.read(window)
-        return self.grid.stitched(window, side, self._read_block)
+        return self.grid.assemble(window, side, self._read_block)
 
 
 class HeightStats(NamedTuple):
@@ -168,5 +168,5 @@ def load_window(ground: MappedGround, window: Window, stage: str) -> Heightfield
         heights = ground.heights[window.slices]
     else:
         heights = read_in_pieces(ground, window, stage)
-    position = position and position.regridded((window.col_start, window.row_start), (1, 1))
+    position = position and position.regrid((window.col_start, window.row_start), (1, 1))
     return Heightfield(heights, grid.cell_size, grid.rect_of(window)[:2], map_position=position)

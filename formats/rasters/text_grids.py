@@ -68,7 +68,7 @@ def open_ascii_grid(path: Path, _: Hints) -> Raster:
         partial(_read_pixels, path, shape),
         seekable=False,
         no_data=header.get("nodata_value", header.get("nodata")),
-        position=MapPosition((dx, 0.0, west, 0.0, dy, south)).flipped(shape[0]),
+        position=MapPosition((dx, 0.0, west, 0.0, dy, south)).flip(shape[0]),
         is_elevation=True,
     )
 

@@ -38,7 +38,7 @@ class TileAddress(NamedTuple):
         span = _EQUATOR / 2**self.z
         west, north = self.x * span - _EQUATOR / 2, _EQUATOR / 2 - self.y * span
         corner = MapPosition((span / shape[1], 0, west, 0, -span / shape[0], north), WEB_MERCATOR)
-        return corner.regridded((0.5, 0.5), (1, 1))
+        return corner.regrid((0.5, 0.5), (1, 1))
 
 
 def parse_address(path: Path) -> TileAddress | None:

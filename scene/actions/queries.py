@@ -37,7 +37,7 @@ def choose_grid(tiles: Tiles, cell_size: CellSize | None) -> Grid:
     """The grid that covers a terrain at some cell size. One that is too large is refused."""
     if cell_size is None or cell_size == tiles.grid.cell_size:
         return tiles.grid
-    grid = Grid.covering(tiles.extent, cell_size)
+    grid = Grid.cover(tiles.extent, cell_size)
     require_size(grid.shape)
     return grid
 
@@ -93,8 +93,8 @@ def read_heights(root: Object, points: Floats, *, with_offset: bool = False) -> 
     points = transform_points(frame.from_world, np.pad(plan, ((0, 0), (0, 1))))
     tiles = terrain.find_hand_work(Rect.around(points))
     if sharp := terrain.outcome.sharp:
-        ground = tiles.heights_at(points, sharp.shown.soft)
-        return sharp.shown.heights(*Cloud.of(points).axes, ground)
+        ground = tiles.heights_at(points, sharp.terrain.soft)
+        return sharp.terrain.heights(*Cloud.of(points).axes, ground)
     return tiles.heights_at(points, terrain.outcome.written)
 
 

@@ -67,8 +67,3 @@ def select_only(context: Context, objects: list[Object]) -> None:
         if obj.visible_get():
             obj.select_set(True)
             context.view_layer.objects.active = obj
-
-
-roots = find_roots  # moved
-root = find_root  # moved
-curve = find_curve  # moved

@@ -63,7 +63,7 @@ def refresh_in_steps(root: Object) -> Steps[None]:
     terrain = state.evaluation_of(root)
     terrain.forget_objects()
     yield from update_in_steps(terrain, committed=True)
-    count = len(terrain.placed().unshaded())
+    count = len(terrain.placed().find_unshaded())
     for done in range(count):
         yield Stage("Shading", done / count, committed=True)
         terrain.shade(most=1)

@@ -156,7 +156,3 @@ def write_anchor(curve: Object, matrix: Floats, anchor: Anchor) -> None:
     back, turn = np.linalg.pinv(matrix[:3, :3]), math.radians(anchor[2])
     curve.earthworks.anchor = back @ (*(anchor[:2] - matrix[:2, 3]), 0.0)
     curve.earthworks.anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)
-
-
-joined = join_area_lines  # moved
-join_outlines = join_area_lines  # moved

@@ -272,7 +272,3 @@ def _drop_straight(ring: Floats) -> Floats:
     ahead, behind = np.roll(ring, -1, axis=0) - ring, ring - np.roll(ring, 1, axis=0)
     turn, *lengths = np.linalg.norm([np.cross(ahead, behind), ahead, behind], axis=2)
     return np.asarray(ring[turn > 1e-5 * lengths[0] * lengths[1]])
-
-
-Parts = MeshArrays  # moved
-notes = note_ignored  # moved

@@ -242,8 +242,3 @@ def _copy(old: Spline, new: Spline, order: Indices) -> None:
         setattr(new, name, getattr(old, name))
     for name, *form in columns:
         points_of(new).foreach_set(name, meshes.gather(points_of(old), name, *form)[order].ravel())
-
-
-mapped = transform_places  # moved
-of = points_of  # moved
-selected = flag_selected  # moved

@@ -48,7 +48,7 @@ class Place(NamedTuple):
         """The part of `window` whose heights or normals depend on a window of the full grid."""
         if changed.empty:
             return changed
-        return self.tiling.at_level(changed, self.node.level).grown(1).clipped(self.window)
+        return self.tiling.at_level(changed, self.node.level).grow(1).clip(self.window)
 
     def axes_on(self, stored: StoredGround) -> tuple[Floats, Floats]:
         """The x of each column and the y of each row, in the tile's own coordinates."""

@@ -338,10 +338,3 @@ def clear_normals(mesh: Mesh) -> None:
     elif mesh.has_custom_normals:
         with bpy.context.temp_override(mesh=mesh):
             bpy.ops.mesh.customdata_custom_splitnormals_clear()
-
-
-checksums = hash_attributes  # moved
-evaluated = copy_evaluated  # moved
-prepared = prepare_write  # moved
-triangles = read_triangles  # moved
-edges = read_edges  # moved

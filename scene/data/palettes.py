@@ -173,7 +173,7 @@ def store_bakes(
     `anchor` is the 4 x 4 matrix from the anchor space to the frame.
     """
     old, palette = root.earthworks_terrain.baked_paint, _new_palette(".Earthworks Bake")
-    _store_frozen(palette, [each.moved(np.linalg.inv(anchor)) for each in frozen])
+    _store_frozen(palette, [each.move(np.linalg.inv(anchor)) for each in frozen])
     if paint:
         store_swatches(palette, paint.swatches)
         placement = (np.array(paint.placement) @ anchor[_PLAN]).tolist()
@@ -189,7 +189,7 @@ def store_bakes(
 def load_bakes(palette: Palette, anchor: Floats) -> tuple[Baked | None, list[Frozen]]:
     """The paint and the frozen edits of `store_bakes`, in the frame that `anchor` leads to now."""
     require_found(palette)
-    frozen = [each.moved(anchor) for each in _load_frozen(palette)]
+    frozen = [each.move(anchor) for each in _load_frozen(palette)]
     if "layout" not in palette:
         return None, frozen
     layers, masks, reach, placement = json.loads(palette["layout"])

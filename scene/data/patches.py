@@ -205,7 +205,3 @@ class GltfHooks:
     def gather_node_hook(self, _: Any, obj: Object | None, settings: dict[str, Any]) -> None:
         if self._users_choice is not None:
             settings["gltf_apply"] = self._users_choice
-
-
-take_off = detach  # moved
-shown_mesh = copy_patched_mesh  # moved

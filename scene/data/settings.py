@@ -290,12 +290,3 @@ def require_editable(root: Object) -> None:
         )
     if root.library or root.override_library:
         raise EarthworksError(f"'{root.name}' is linked. Edit it in its own file, or append it")
-
-
-from ..data.options import CURVE_OPTIONS as CURVE_OPTIONS  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import as_property as as_property  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import from_stored as from_stored  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import percent_property as percent_property  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import switch_of as switch_of  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import to_stored as to_stored  # noqa: F811, F401, E402, I001, E501  # moved
-from ..data.options import with_options as with_options  # noqa: F811, F401, E402, I001, E501  # moved

@@ -128,7 +128,3 @@ def _take(tree: NodeTree, curve: Object) -> ShapeChange:
     curve.earthworks.bank_shape = tree["text"] = text
     tree["drawn"] = _read_points(tree)
     return change
-
-
-Change = ShapeChange  # moved
-showing = read_shown  # moved

@@ -163,7 +163,3 @@ def unparent(obj: Object) -> None:
     obj.matrix_parent_inverse = Matrix()
     if above != Matrix():
         obj.matrix_basis = above @ obj.matrix_basis
-
-
-current = as_rendered  # moved
-transformed = transform_points  # moved

@@ -93,10 +93,3 @@ def scale_edit(edit: Edit, by: float) -> Edit:
         return Area(lines[:outer], holes=lines[outer:], **options)
     gaps = [(start * by, end * by) for start, end in edit.gaps]
     return replace(edit, line=lines[0], gaps=gaps, **options)
-
-
-scaled_edit = scale_edit  # moved
-scaled_field = scale_field  # moved
-scaled_grid = scale_grid  # moved
-scaled_options = scale_options  # moved
-shown_in = display_unit_of  # moved

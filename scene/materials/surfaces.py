@@ -105,5 +105,3 @@ def _side(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSock
 
 
 _PATTERNS = {"road": _road, "water": _water, "wall": _wall, "side": _side}
-
-with_metre = rescale_material  # moved

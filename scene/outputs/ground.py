@@ -54,13 +54,9 @@ class LiveGround:
         #: The tiles whose patches are right, but have the fingerprint of an earlier stack.
         self._outdated: set[int] = set()
 
-    distrust = invalidate  # moved
-
     @property
     def dirty_tiles(self) -> set[int]:
         return set(self._dirty)
-
-    behind = dirty_tiles  # moved
 
     def touch(self, indices: Iterable[int]) -> None:
         self._touched.update(indices)
@@ -77,10 +73,12 @@ class LiveGround:
         last, self._sharp = self._sharp, sharp
         if sharp and last and changed is not None:
             edited = set(last.terrain.sharp_gradings) ^ set(sharp.terrain.sharp_gradings)
-            self._outdated |= tiles.meeting(each.bounds for each in edited)
-            cut = Region.joining([last.terrain.region, sharp.terrain.region]).grown(sharp.reach)
-            for index in tiles.meeting(changed.grown(sharp.reach)) & tiles.meeting(cut):
-                self._dirty[index] = Region.joining([self._dirty.get(index, NOTHING), changed])
+            self._outdated |= tiles.find_concerned(each.bounds for each in edited)
+            cut = Region.join([last.terrain.region, sharp.terrain.region]).grow(sharp.reach)
+            for index in tiles.find_concerned(changed.grow(sharp.reach)) & tiles.find_concerned(
+                cut
+            ):
+                self._dirty[index] = Region.join([self._dirty.get(index, NOTHING), changed])
         elif sharp or last:
             self.invalidate()
 
@@ -101,7 +99,7 @@ class LiveGround:
                 patches.remove([tile])
             elif is_lost or (index in self._dirty and index not in unknown):
                 dirty = None if is_lost else self._dirty[index]
-                found = yield from tiles.finding_faces(index, sharp, dirty)
+                found = yield from tiles.find_faces(index, sharp, dirty)
                 waiting.append(_Recut(index, wanted, is_lost, *found))
                 if sum(sharp.estimate_work(it) for each in waiting for it in each.faces) > budget:
                     yield from self._cut(tiles, sharp, waiting, budget)
@@ -114,14 +112,10 @@ class LiveGround:
         if sharp and waiting:
             yield from self._cut(tiles, sharp, waiting, budget)
 
-    updating = update  # moved
-
     def store_fingerprints(self, tiles: Tiles) -> None:
         """Spare whoever opens the file from cutting the tiles that a change only passed by."""
         for index in self._layouts.keys() - self._dirty.keys() - tiles.refused.keys():
             patches.store_fingerprint(tiles.objects[index], self._fingerprint(tiles, index))
-
-    store_stamps = store_fingerprints  # moved
 
     def _mark_clean(self, index: int, layout: object) -> None:
         self._layouts[index] = layout
@@ -133,7 +127,7 @@ class LiveGround:
         """A hash of all that a tile's patch depends on. It is empty if no sharp edit is near."""
         if (sharp := self._sharp) is None:
             return ""
-        terrain, rect = sharp.terrain, Rect(*tiles.bounds[index].tolist()).grown(sharp.reach)
+        terrain, rect = sharp.terrain, Rect(*tiles.bounds[index].tolist()).grow(sharp.reach)
         if not terrain.region.reaches(rect):
             return ""
         own = tiles.fingerprint(index, terrain.stack, sharp.masks), terrain.sharp.fingerprint(rect)

@@ -66,7 +66,7 @@ class LiveSurfaces:
     def uids(self) -> set[int]:
         return set(self._uids.values())
 
-    def meeting(self, region: Region) -> set[int]:
+    def find_concerned(self, region: Region) -> set[int]:
         """The objects that may show something in a region."""
         kinds = _kinds_in(region, self._resolved)
         return {uid for kind, uid in self._uids.items() if kind in kinds}
@@ -77,8 +77,6 @@ class LiveSurfaces:
         self._is_edited = {k: it for k, it in self._is_edited.items() if uid not in (k, None)}
         self._preparation = None
 
-    distrust = invalidate  # moved
-
     def follow(
         self, resolved: Sequence[ResolvedEdit], terrain: TrueTerrain | None, changed: Region | None
     ) -> None:
@@ -88,7 +86,7 @@ class LiveSurfaces:
             self._source = b""
         if terrain and self._meshes and changed is not None:
             self._meshes.follow(terrain, resolved, changed)
-            near = _kinds_in(changed.grown(2 * terrain.precision.longest), resolved)
+            near = _kinds_in(changed.grow(2 * terrain.precision.longest), resolved)
             edited = () if is_same else set(resolved) ^ set(self._resolved)
             for kind in near.union(*map(_kinds_of, edited)):
                 self._written.pop(kind, None)
@@ -112,15 +110,11 @@ class LiveSurfaces:
                 notes.append(f"'{obj.name}' {obstacle}")
         return notes
 
-    updating = update  # moved
-
     def prepare(self) -> Iterator[object]:
         """Steps for idle time that mesh what opening the file put off, before a change needs it."""
         if self._preparation is None and self._meshes:
             self._preparation = sliced(self._meshes.update)
         return self._preparation or iter(())
-
-    preparing = prepare  # moved
 
     def store_source(self, root: Object, hash_source: Callable[[], bytes]) -> None:
         """Call this before saving, once the objects are up to date."""
@@ -177,7 +171,7 @@ def _kinds_of(result: ResolvedEdit) -> tuple[str, ...]:
 
 def _kinds_in(region: Region, resolved: Sequence[ResolvedEdit]) -> set[str]:
     built = [each for each in resolved if _kinds_of(each)]
-    near = region.among(np.array([each.extent for each in built])) if built else ()
+    near = region.find_meeting(np.array([each.extent for each in built])) if built else ()
     return {kind for at in near for kind in _kinds_of(built[at])}
 
 

@@ -50,7 +50,7 @@ def note_transform(mesh: Mesh, transform: Upright) -> Upright | None:
     return before if meshes.WRITTEN in mesh.attributes and len(mesh.vertices) else None
 
 
-class _GridTile(NamedTuple):
+class _MovedTile(NamedTuple):
     """A created tile that has all the vertices of its place."""
 
     mesh: Mesh
@@ -78,7 +78,7 @@ def restore_tiles(
     """Give a transform that was applied to created tiles back to them. Return their indices."""
     earlier = [note_transform(obj.data, now) for obj, now in zip(objects, transforms, strict=True)]
     tiles = {
-        index: _GridTile(obj.data, place, stored, transforms[index])
+        index: _MovedTile(obj.data, place, stored, transforms[index])
         for index, obj in enumerate(objects)
         if (place := Place.of(obj.data, stored.grid.shape))
         and grid_meshes.has_all_vertices(obj.data, place)
@@ -98,7 +98,7 @@ def restore_tiles(
     return restored
 
 
-def _fit_transform(tiles: Sequence[_GridTile]) -> Upright | None:
+def _fit_transform(tiles: Sequence[_MovedTile]) -> Upright | None:
     """The transform that all the tiles had, if it was set and applied with no update in between."""
     rng, written, shown = np.random.default_rng(0), [], []
     for tile in tiles:
@@ -119,7 +119,7 @@ def _fit_transform(tiles: Sequence[_GridTile]) -> Upright | None:
     return Upright.from_matrix(matrix) if fits and not np.array_equal(matrix, present) else None
 
 
-def _restore(obj: Object, tile: _GridTile, before: Upright, journal: UndoJournal) -> bool:
+def _restore(obj: Object, tile: _MovedTile, before: Upright, journal: UndoJournal) -> bool:
     """Give a tile the transform `before`, if that is what has gone into all its vertices."""
     written, now = tile.read_written(), meshes.read_positions(tile.mesh)
     if np.array_equal(now, written) or not _agree_in_world(before, written, tile.transform, now):

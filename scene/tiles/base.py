@@ -20,7 +20,7 @@ from ...core.field.ground import Ground
 from ...core.frozen import Frozen
 from ...core.geometry.region import Rect, Region
 from ...core.meshing.sharp_ground import SharpGround, TileFaces
-from ...core.meshing.sources import GridSource
+from ...core.meshing.simplification import GridSource
 from ...core.meshing.true_terrain import Precision, TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.figures import Measurer
@@ -78,7 +78,7 @@ class Tiles(ABC):
 
     @property
     def precision(self) -> Precision:
-        return Precision.suiting(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
+        return Precision.for_grid(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
 
     @property
     def lies_on_scene_map(self) -> bool:
@@ -94,7 +94,7 @@ class Tiles(ABC):
         """If not, `objects` may hold objects that are no longer in the file."""
         return self._list_members() == self._listed
 
-    def outdated(self, depsgraph: Depsgraph | None, touched: Collection[int] = ()) -> bool:
+    def is_outdated(self, depsgraph: Depsgraph | None, touched: Collection[int] = ()) -> bool:
         """Whether tiles have come, gone or moved, so that they must be opened again."""
         return not self.has_same_members() or any(
             self.objects[index].type != "MESH"
@@ -103,10 +103,10 @@ class Tiles(ABC):
             for index in {*self._leaders, *touched}
         )
 
-    def meeting(self, rects: Iterable[Rect]) -> set[int]:
+    def find_concerned(self, rects: Iterable[Rect]) -> set[int]:
         """The tiles that a change in some rectangles concerns."""
         region = rects if isinstance(rects, Region) else Region.of(rects)
-        found = region.among(self.bounds).tolist()
+        found = region.find_meeting(self.bounds).tolist()
         return {index for index in found if self.bounds[index, 0] <= self.bounds[index, 2]}
 
     def take_hand_work(self, indices: Iterable[int], *, thorough: bool = False) -> list[Rect]:
@@ -129,7 +129,7 @@ class Tiles(ABC):
             elif (work := self._find_hand_work(index, thorough)) is not None:
                 found[index] = work
                 # Work on a shared border is on both tiles, and must count once.
-                beside = self.meeting([Rect(*self.bounds[index])]) - seen
+                beside = self.find_concerned([Rect(*self.bounds[index])]) - seen
                 queue, seen = queue | beside, seen | beside
         return self._add_to_ground(found) if found else []
 
@@ -178,7 +178,7 @@ class Tiles(ABC):
 
     def fingerprint(self, index: int, stack: Stack, masks: Masks) -> str:
         """The fingerprint that a tile has if it shows `stack` and `masks`."""
-        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grown(masks.reach))
+        graded = stack.fingerprint(Rect(*self.bounds[index].tolist()).grow(masks.reach))
         ground, placement = self._identify(index)
         edits: tuple[Any, ...] = (placement, graded, masks.brush) if graded else ()
         if masks.baked:
@@ -191,7 +191,7 @@ class Tiles(ABC):
         return bool(stored == self.fingerprint(index, stack, masks))
 
     @property
-    def stamps(self) -> list[str | None]:
+    def stored_fingerprints(self) -> list[str | None]:
         """The fingerprints that the tiles have stored."""
         return [obj.data.get(meshes.FINGERPRINT) for obj in self.objects]
 
@@ -215,7 +215,7 @@ class Tiles(ABC):
     def require_free(self, mask: str) -> None:
         paintwork.require_free_name(self.objects, mask)
 
-    def unshaded(self) -> list[int]:
+    def find_unshaded(self) -> list[int]:
         """The tiles that wait for `shade`. With `LIVE_NORMALS` there are none."""
         return [
             index
@@ -234,7 +234,7 @@ class Tiles(ABC):
         return False
 
     @property
-    def off_budget(self) -> bool:
+    def is_off_budget(self) -> bool:
         """Whether the vertex budget calls for another number of tiles."""
         return False
 
@@ -249,7 +249,7 @@ class Tiles(ABC):
         """Move the region of detail to the view, camera or selection. Return whether it moved."""
         return False
 
-    def shown(
+    def read_written(
         self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
     ) -> list[Heights] | None:
         """The heights last written in some ascending rows and columns; if `painted`, colours too.
@@ -263,7 +263,7 @@ class Tiles(ABC):
     ) -> Measurer:
         return Measurer(self.ground, resolved, shown, start)
 
-    def new_land(self, shown: TrueTerrain) -> GridSource:
+    def new_mesh_source(self, shown: TrueTerrain) -> GridSource:
         """The terrain as the mesh export takes it."""
         return GridSource(shown)
 
@@ -281,7 +281,7 @@ class Tiles(ABC):
         """The (n,) heights of the graded terrain at (n, 2+) points; NaN off the terrain."""
 
     @abstractmethod
-    def finding_faces(
+    def find_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[TileFaces]]]:
         """Flag a tile's faces that `dirty` concerns, or all; and list those that may be cut."""
@@ -295,7 +295,7 @@ class Tiles(ABC):
         """Make the heights of `stack`, which the tiles show, the ground, in the last step."""
 
     @abstractmethod
-    def resampled(self, grid: Grid) -> Steps[Palette]:
+    def store_resampled(self, grid: Grid) -> Steps[Palette]:
         """Store a copy of the ground on another grid, in the last step."""
 
     @abstractmethod
@@ -335,9 +335,3 @@ class Tiles(ABC):
 
     @abstractmethod
     def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None: ...
-
-
-from ..data.members import InHandError as InHandError  # noqa: F401, E402, I001, E501  # moved
-from ..data.members import require_out_of_hand as require_out_of_hand  # noqa: F401, E402, I001, E501  # moved
-from ..data.meshes import UNSHADED as UNSHADED  # noqa: F401, E402, I001, E501  # moved
-from ..data.meshes import clear_fingerprint as clear_fingerprint  # noqa: F401, E402, I001, E501  # moved

@@ -53,7 +53,7 @@ class Changes:
                     tracker.touched.add(tiles.index[uid])
         elif uid in self._surfaces.uids:
             if not self._is_own_write:
-                self._surfaces.distrust(uid)
+                self._surfaces.invalidate(uid)
                 self.request_update()
         elif uid == root.session_uid:
             self.of_root_position |= transform

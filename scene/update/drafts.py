@@ -106,7 +106,7 @@ class Draft:
         places, read = {uid: outcome.places_of(uid) for uid in self.curves}, curves.read
         if has_new_curves or self._drafter is None or self._drafter[0] is not outcome:
             dragged = [place for span in places.values() for place in span]
-            at_hand = partial(tiles.shown, behind=set(behind))
+            at_hand = partial(tiles.read_written, behind=set(behind))
             brush, baked = outcome.masks.brush, outcome.masks.baked
             drafter = Drafter(tiles.ground, outcome.resolved, dragged, at_hand, brush, baked)
             self._drafter = outcome, drafter
@@ -126,9 +126,11 @@ class Draft:
             uid: [each for at, each in drafter.results if at == span.start]
             for uid, span in places.items()
         }
-        changed = Region.joining([drafter.vacated, *(each.region for each in stack.gradings)])
-        shown = self._in_view(tiles, (behind | tiles.meeting(changed)) - tiles.refused.keys())
-        rects = [Rect(*tiles.bounds[index].tolist()).clipped(tiles.extent) for index in shown]
+        changed = Region.join([drafter.vacated, *(each.region for each in stack.gradings)])
+        shown = self._in_view(
+            tiles, (behind | tiles.find_concerned(changed)) - tiles.refused.keys()
+        )
+        rects = [Rect(*tiles.bounds[index].tolist()).clip(tiles.extent) for index in shown]
         resolved = time.perf_counter()
         self.mesh = drafter.mesh(stack, rects, self._vertices) if rects else None
         if rects:

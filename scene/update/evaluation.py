@@ -100,7 +100,7 @@ class Evaluation:
         self.end_draft()
         self.tracker.tiles = None
         self.curve_cache.curves.clear()
-        self.surfaces.distrust()
+        self.surfaces.invalidate()
         self.mark_stale()
 
     def before_undo(self) -> None:
@@ -123,7 +123,7 @@ class Evaluation:
     def placed(self) -> Tiles:
         """The tiles, to ask where they lie. Unlike `update_now`, this mostly takes no time."""
         require_editable(self.root)
-        if self.tiles is None or self.tiles.outdated(None):
+        if self.tiles is None or self.tiles.is_outdated(None):
             return self.update_now()
         return self.tiles
 
@@ -140,7 +140,7 @@ class Evaluation:
             layer.update()  # reports what Blender knows to have changed, and evaluates modifiers
         tiles = self.tiles
         if quick and (
-            self.curve_cache.find_unreported() or (tiles and tiles.outdated(layer.depsgraph))
+            self.curve_cache.find_unreported() or (tiles and tiles.is_outdated(layer.depsgraph))
         ):
             self.mark_stale()
         if self.pending or tiles is None:
@@ -151,7 +151,7 @@ class Evaluation:
         """Take the hand work that Blender has not reported from the tiles at a place."""
         tiles = self.tiles or self.update_now()
         with self._pause:
-            self.tracker.take_hand_work(tiles, tiles.meeting([within]))
+            self.tracker.take_hand_work(tiles, tiles.find_concerned([within]))
         return self.run(layer_of(self.root).depsgraph) if self.tracker.ground_changes else tiles
 
     def run(self, depsgraph: Depsgraph) -> Tiles:
@@ -185,8 +185,8 @@ class Evaluation:
             yield from self.tracker.write(tiles, self.outcome, most_vertices)
             if not self.tracker.ground_changes:  # else the edits must be resolved on the new ground
                 break
-        yield from self.sharp_ground.updating(tiles, in_slices=most_vertices < math.inf)
-        notes = yield from self.surfaces.updating(tiles, depsgraph, partial(self._source, tiles))
+        yield from self.sharp_ground.update(tiles, in_slices=most_vertices < math.inf)
+        notes = yield from self.surfaces.update(tiles, depsgraph, partial(self._source, tiles))
         if self._has_old_fingerprints:
             self._stamp_tiles(tiles)
         if self.outcome.masks.brush and tiles.objects:
@@ -213,9 +213,9 @@ class Evaluation:
         if not self.changes.of_members:
             return tiles or self._open_tiles(depsgraph)
         self.curve_cache.relist(self.root)
-        if tiles is None or tiles.outdated(depsgraph, self.tracker.touched):
+        if tiles is None or tiles.is_outdated(depsgraph, self.tracker.touched):
             tiles = self._open_tiles(depsgraph)
-        if tiles.off_budget and not self.root.earthworks_terrain.sculpt:
+        if tiles.is_off_budget and not self.root.earthworks_terrain.sculpt:
             self.tracker.take_hand_work(tiles, range(len(tiles.objects)), thorough=True)
             tiles.require_all_tiles()
             tiles.fit_budget()
@@ -228,7 +228,7 @@ class Evaluation:
     def _open_tiles(self, depsgraph: Depsgraph) -> Tiles:
         if self.draft:
             self.draft.clear()
-        self.sharp_ground.distrust()
+        self.sharp_ground.invalidate()
         tiles = self.tracker.open(self.root, depsgraph)
         if tiles.version != self._resolved_on:
             self._resolved_on = None
@@ -252,18 +252,18 @@ class Evaluation:
             changed=ground_changes,
         )
         outcome = Outcome(resolved, self.curve_cache.read, tiles, settled)
-        differences = last.stack.differences(outcome.stack).grown(outcome.masks.reach)
-        dirty = Region.joining([Region.of(ground_changes), differences])
-        bedded = yield from outcome.bed_roads(tiles, last, dirty if is_comparable else None)
+        differences = last.stack.compare(outcome.stack).grow(outcome.masks.reach)
+        dirty = Region.join([Region.of(ground_changes), differences])
+        lowered = yield from outcome.clear_roads(tiles, last, dirty if is_comparable else None)
         stale = yield from self.tracker.find_stale(
             tiles, outcome, check_all=outcome.masks != last.masks
         )
 
         version, hand_work = tiles.version, self._show_detail(tiles, outcome, depsgraph)
-        self.tracker.schedule(tiles, Region.joining([dirty, bedded]), stale)
+        self.tracker.schedule(tiles, Region.join([dirty, lowered]), stale)
         recut = outcome.sharp_differences(last, ground_changes) if is_comparable else None
         self.sharp_ground.follow(tiles, outcome.sharp, recut)
-        self.surfaces.follow(resolved, outcome.sharp.shown if outcome.sharp else None, recut)
+        self.surfaces.follow(resolved, outcome.sharp.terrain if outcome.sharp else None, recut)
         self._has_old_fingerprints |= bool(ground_changes)
         self.outcome, self._resolved_on, self.tracker.ground_changes = outcome, version, hand_work
 
@@ -272,18 +272,18 @@ class Evaluation:
         if self.root.earthworks_terrain.sculpt:
             return []
         active = outcome.of(active_curve(self.root)) if tiles.has_levels else []
-        return tiles.show_detail(Rect.enclosing(each.bounds for each in active), depsgraph)
+        return tiles.show_detail(Rect.enclose(each.bounds for each in active), depsgraph)
 
     def _source(self, tiles: Tiles) -> bytes:
         """A hash of the curves and of the tiles as written, which is the same in any process."""
         curves = (each.source for each in self.outcome.read.values())
-        return fingerprint(tiles.stamps, tiles.precision, *curves)
+        return fingerprint(tiles.stored_fingerprints, tiles.precision, *curves)
 
     def _stamp_tiles(self, tiles: Tiles) -> None:
         """Give every tile its fingerprint, and not only those that were written."""
         indices = range(len(tiles.objects))
         tiles.store_fingerprints(indices, self.outcome.written, self.outcome.masks)
-        self.sharp_ground.store_stamps(tiles)
+        self.sharp_ground.store_fingerprints(tiles)
         self._has_old_fingerprints = False
 
     def _tell(self, notes: list[str]) -> None:
@@ -297,7 +297,7 @@ class Evaluation:
         tiles = self.tiles
         if tiles is None or self.pending:
             return False
-        behind = tiles.unshaded()
+        behind = tiles.find_unshaded()
         with self._pause:
             for index in behind[:most]:
                 tiles.shade(index, self.outcome.written)

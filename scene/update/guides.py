@@ -33,7 +33,7 @@ def known(terrain: Evaluation, curve: Object) -> Guides | None:
     return None if terrain.pending else terrain.outcome.measured.guides.get(curve.session_uid)
 
 
-def following(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | None:
+def carry_along(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | None:
     """A curve's last guides, and the matrix that carries them as far as it has been moved since."""
     if (guides := terrain.last_measured.guides.get(curve.session_uid)) is None:
         return None
@@ -46,7 +46,7 @@ def following(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | Non
 def marks(terrain: Evaluation, curve: Object) -> Heights:
     """The stretches that a curve's notes speak of, as the ends of segments. It takes no time."""
     results = () if terrain.draft else terrain.outcome.of(curve)
-    stretches = [line for result in results for line in result.marks]
+    stretches = [line for result in results for line in result.noted_stretches]
     if terrain.tiles is None or not stretches:
         return np.empty((0, 3), dtype=np.float32)
     ends = np.concatenate([line.repeat(2, axis=0)[1:-1] for line in stretches])
@@ -136,11 +136,11 @@ def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
         return
     found: list[Floats | Heights] = [np.empty((0, 4, 4))]
     results = [(each, each.grading) for each in outcome.of(curve) if each.grading]
-    shown = outcome.sharp.shown if outcome.sharp else None
+    shown = outcome.sharp.terrain if outcome.sharp else None
     area = sum(grading.region.area for _, grading in results)
     for result, grading in results:
         ground, below = tiles.ground, outcome.below(result)
-        if shown and grading in shown.cutting:
+        if shown and grading in shown.sharp_gradings:
             spacing = max(result.edit.breadth / _SQUARES_ACROSS, 2 * math.sqrt(area / _MOST_CELLS))
             ground, below = subdivide(shown.soft_ground, spacing), shown.sharp.before(below.depth)
         grid, survey = ground.grid, Survey(ground, below)

@@ -37,7 +37,7 @@ def terrains_in(scene: Scene) -> list[Evaluation]:
     return terrains
 
 
-def restructured() -> None:
+def objects_came_or_went() -> None:
     """Tell the terrains that objects have come or gone, and forget those whose roots have gone."""
     state.current().in_scene.clear()
     if evaluations := state.current().evaluations:
@@ -101,7 +101,7 @@ def _report_changes(scene: Scene, depsgraph: Depsgraph) -> None:
     # Only the count gives away an object that was removed from another scene.
     if is_relinked or now.object_count != len(bpy.data.objects):
         now.object_count = len(bpy.data.objects)
-        restructured()
+        objects_came_or_went()
     if not terrains_in(scene) and not now.evaluations:
         return
     for update in depsgraph.updates:
@@ -254,7 +254,7 @@ def _after_undo(_: Scene) -> None:
     if change := now.idle.widget_change:
         shape_widget.follow_undo(change)
         now.idle.widget_change = None
-    restructured()
+    objects_came_or_went()
     _check_tiles()
 
 

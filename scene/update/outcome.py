@@ -84,9 +84,9 @@ class Outcome:
         self.stack = stack_of(resolved)
         self.masks = _choose_masks(tiles, self.stack) if tiles else NO_MASKS
         self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks) if tiles else None
-        #: The stack that gives the tiles' own vertices their heights; see `bed_roads`.
+        #: The stack that gives the tiles' own vertices their heights; see `clear_roads`.
         self.written = self.stack
-        self._bedding: Clearance | None = None
+        self._clearance: Clearance | None = None
         # These take time, so each is filled in when it is first asked for.
         self.measured = Measurements()
         self.measurer: tuple[Tiles, Measurer] | None = None
@@ -97,31 +97,31 @@ class Outcome:
         """Resolve the baked edits for the next outcome."""
         if not has_new_ground and self.settled.source is tiles.frozen:
             return self.settled
-        probe, slack = partial(tiles.heights_at, stack=Stack()), tiles.precision.lattice
-        return (yield from sliced(self.settled.following, tiles.frozen, probe, slack))
+        probe, slack = partial(tiles.heights_at, stack=Stack()), tiles.precision.snap
+        return (yield from sliced(self.settled.follow, tiles.frozen, probe, slack))
 
-    def bed_roads(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
+    def clear_roads(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
         """If the tiles are not cut, have `written` keep their cells from poking through roads.
 
         `changed` is where the terrain differs from the `last` outcome's; None if that is unknown.
         Return where the lowered cells may differ from that outcome's.
         """
         if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
-            self._bedding = replace(self.bedding(tiles), is_export=False)
-        new, old, before = self._bedding, last._bedding, last.written
-        is_alike = new and old and new.shown.precision == old.shown.precision
+            self._clearance = replace(self.make_clearance(tiles), is_export=False)
+        new, old, before = self._clearance, last._clearance, last.written
+        is_alike = new and old and new.terrain.precision == old.terrain.precision
         if new and old and is_alike and changed is not None and isinstance(before, LoweredStack):
-            dirty = new.differences(old, changed)
-            self.written = yield from sliced(new.laying, tiles.ground, before.dips, dirty)
+            dirty = new.compare(old, changed)
+            self.written = yield from sliced(new.lower_stack, tiles.ground, before.dips, dirty)
             return dirty
         if new:
-            self.written = yield from sliced(new.laying, tiles.ground)
+            self.written = yield from sliced(new.lower_stack, tiles.ground)
         if changed is None:  # then the tiles go by their fingerprints
             return NOTHING
-        paving = Region.joining(each.region for each in (new, old) if each)
-        return paving.grown(measure_reach(tiles.grid))
+        paving = Region.join(each.region for each in (new, old) if each)
+        return paving.grow(measure_reach(tiles.grid))
 
-    def bedding(self, tiles: Tiles) -> Clearance:
+    def make_clearance(self, tiles: Tiles) -> Clearance:
         """What keeps any grid of heights, such as an export, below the paving."""
         return Clearance(TrueTerrain(self.stack, tiles.ground, tiles.precision), self.resolved)
 
@@ -130,8 +130,8 @@ class Outcome:
         new, old = self.sharp, last.sharp
         if not (new and old) or new.settings != old.settings:
             return None
-        cells = Region.of(ground_changed).grown(new.shown.ground.grid.diagonal)
-        return Region.joining([cells, old.shown.differences(new.shown)])
+        cells = Region.of(ground_changed).grow(new.terrain.ground.grid.diagonal)
+        return Region.join([cells, old.terrain.compare(new.terrain)])
 
     @property
     def frozen(self) -> int:
@@ -177,9 +177,9 @@ class Outcome:
 def _choose_masks(tiles: Tiles, stack: Stack) -> Masks:
     """The masks and paint layers that the tiles are to have as attributes."""
     settings = tiles.root.earthworks_terrain
-    brush = Brush.suiting(tiles.grid) if settings.layers else None
+    brush = Brush.for_grid(tiles.grid) if settings.layers else None
     if brush and surfaces_of(tiles.root):
-        brush = brush.no_wider_than(tiles.precision.brush)
+        brush = brush.narrow_to(tiles.precision.brush)
     return Masks.of(stack, standard=settings.masks, brush=brush, baked=tiles.baked)
 
 

@@ -72,7 +72,7 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
 def _moved_root(terrain: Evaluation, depsgraph: Depsgraph) -> set[int]:
     """The root's `session_uid`, if the root has moved and taken the tiles along."""
     tiles = terrain.tiles
-    has_moved = terrain.changes.of_root_position and tiles and tiles.outdated(depsgraph)
+    has_moved = terrain.changes.of_root_position and tiles and tiles.is_outdated(depsgraph)
     return {terrain.root.session_uid} if has_moved else set()
 
 
@@ -94,9 +94,9 @@ def _follow_with_draft(
     terrain: Evaluation, tiles: Tiles, moved: set[int], depsgraph: Depsgraph
 ) -> None:
     draft = terrain.draft = terrain.draft or Draft()
-    behind = terrain.tracker.backlog.indices | terrain.sharp_ground.behind
+    behind = terrain.tracker.backlog.indices | terrain.sharp_ground.dirty_tiles
     changed = draft.update(tiles, terrain.outcome, behind, terrain.curve_cache, moved, depsgraph)
-    draft.hidden_surfaces |= terrain.surfaces.meeting(changed)
+    draft.hidden_surfaces |= terrain.surfaces.find_concerned(changed)
     draft.hide(tiles, depsgraph)
 
 

@@ -37,15 +37,15 @@ def measurer(terrain: Evaluation) -> Measurer:
     """What measures the terrain's outcome, as its tiles show it."""
     tiles, outcome = terrain.tiles or terrain.update_now(), terrain.outcome
     if outcome.measurer is None or outcome.measurer[0] is not tiles:
-        shown = outcome.sharp.shown if outcome.sharp else None
+        shown = outcome.sharp.terrain if outcome.sharp else None
         outcome.measurer = tiles, tiles.new_measurer(outcome.resolved, shown, outcome.frozen)
     return outcome.measurer[1]
 
 
 def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
     tiles = terrain.tiles or terrain.update_now()
-    moved = yield from measuring(terrain, curve)
-    told = yield from sliced(measurer(terrain).faults, _places(terrain, curve))
+    moved = yield from measure_volumes(terrain, curve)
+    told = yield from sliced(measurer(terrain).find_faults, _places(terrain, curve))
     if ribbed := _is_ribbed(terrain, tiles, curve, moved):
         told += ("Its curve has too low a resolution for so tall a bank, which shows as ribs",)
     found = Quantities(moved, steepest_grade(terrain, curve), told, ribbed)
@@ -69,7 +69,7 @@ def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
     return measurer(terrain).steepest_grade(_places(terrain, curve))
 
 
-def measuring(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
+def measure_volumes(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
     """The earth that a curve moves, as the terrain shows it at full resolution."""
     if found := known(terrain, curve):
         return found.volumes
@@ -83,7 +83,7 @@ def notes(terrain: Evaluation, curve: Object) -> list[str]:
     """
     results = terrain.outcome.of(curve)
     measure = partial(units.measure, units.scene_of(terrain.root))
-    quick = measurer(terrain).quick_notes(_places(terrain, curve)) if terrain.tiles else []
+    quick = measurer(terrain).list_quick_notes(_places(terrain, curve)) if terrain.tiles else []
     found = [word_note(note, measure) for note in quick]
     for edit in (each.edit for each in results):
         radius = np.asarray(edit.radius if isinstance(edit, Corridor) else 1.0)

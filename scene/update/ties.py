@@ -110,7 +110,7 @@ class Ties:
             self._cache.tied.add(tie.side.session_uid)
 
     def _find(self, main: Edit, moved: Container[int]) -> Iterator[_Tie]:
-        bounds = Rect.enclosing(map(Rect.around, self._lines))
+        bounds = Rect.enclose(map(Rect.around, self._lines))
         half_width = float(np.max(main.half_widths)) + main.margin
         later = dropwhile(lambda uid: uid != self._curve.session_uid, self._cache.curves)
         for uid in islice(later, 1, None):
@@ -120,7 +120,7 @@ class Ties:
             if _is_water(edit) == _is_water(main):
                 # As far out as an end is still brought onto a footprint.
                 reach = half_width + edit.width + 2 * edit.margin
-                near = bounds.grown(reach)
+                near = bounds.grow(reach)
                 if any(near.meets(Rect.around(it.lines[0])) for it in self._cache.read[uid].edits):
                     yield from self._ends_of(self._cache.curves[uid], reach)
 

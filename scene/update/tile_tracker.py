@@ -124,8 +124,8 @@ class Backlog:
     def add(self, tiles: Tiles, dirty: Region, whole: set[int]) -> None:
         self._parts.clear()
         self._whole |= whole
-        self.indices |= tiles.meeting(dirty) | self._whole
-        self._dirty = Region.joining([self._dirty, dirty]) if self.indices else NOTHING
+        self.indices |= tiles.find_concerned(dirty) | self._whole
+        self._dirty = Region.join([self._dirty, dirty]) if self.indices else NOTHING
 
     def next_group(self, tiles: Tiles, most_vertices: float) -> set[int]:
         # A tile that has just been laid out shows bare ground, which must not be seen.

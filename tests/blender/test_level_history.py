@@ -84,7 +84,7 @@ def drag_point(rng, edit):
     if has_points(edit):
         drag = seams.drag_point(edit.curve, float(rng.choice([0, 0.5, 1])))
         for place in on_ground(rng, 2):
-            drag.to(seams.sight(place + np.array([0, 0, 300]), np.array([0, 0, -1.0]), 15.0))
+            drag.move_to(seams.sight(place + np.array([0, 0, 300]), np.array([0, 0, -1.0]), 15.0))
             live()
         drag.finish() if rng.random() < 0.7 else drag.cancel()
 

@@ -104,28 +104,28 @@ def test_a_point_rides_on_the_ground_whatever_the_transform(terrain, kind):
     matrix = Matrix.Translation((9, 4, 3)) @ Matrix.Rotation(1, 4, "Z") @ Matrix.Scale(2, 4)
     road.data.transform(matrix.inverted())
     road.matrix_world = matrix
-    seams.drag_point(road, 1).to(towards(60, 170))
+    seams.drag_point(road, 1).move_to(towards(60, 170))
     np.testing.assert_allclose(placed(road), on(LINE[0], (60, 170), *LINE[2:]), atol=0.01)
 
 
 def test_automatic_handles_are_as_on_a_new_curve_and_others_go_along(terrain):
     road = added(terrain, on(*LINE), target="follow")
-    seams.drag_point(road, 1).to(towards(60, 170))
+    seams.drag_point(road, 1).move_to(towards(60, 170))
     fresh = curve(on(LINE[0], (60, 170), *LINE[2:]), closed=False, kind="BEZIER")
     np.testing.assert_allclose(with_handles(road), with_handles(fresh), atol=0.01)
     point = road.data.splines[0].bezier_points[1]
     point.handle_left_type = point.handle_right_type = "ALIGNED"
     arm = point.handle_right - point.co
-    seams.drag_point(road, 1).to(towards(90, 40))
+    seams.drag_point(road, 1).move_to(towards(90, 40))
     np.testing.assert_allclose(point.handle_right - point.co, arm, atol=1e-3)
 
 
 def test_heights_that_count_are_kept(terrain):
     lake = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
-    seams.drag_point(lake, 2).to(towards(90, 70, 15))
+    seams.drag_point(lake, 2).move_to(towards(90, 70, 15))
     np.testing.assert_allclose(placed(lake)[2], (90, 70, 15), atol=1e-4)
     dyke = added(terrain, np.add(on(*LINE), (0, 0, 4)), kind="POLY")
-    seams.drag_point(dyke, 3).to(towards(150, 170, slope(150, 170) + 4))
+    seams.drag_point(dyke, 3).move_to(towards(150, 170, slope(150, 170) + 4))
     np.testing.assert_allclose(placed(dyke)[3], (150, 170, slope(150, 170) + 4), atol=0.01)
 
 
@@ -133,10 +133,10 @@ def test_a_point_snaps_to_other_edits_but_not_to_its_own(terrain):
     added(terrain, on((20, 40), (170, 40)), kind="POLY")
     road = added(terrain, on(*LINE), target="follow")
     drag = seams.drag_point(road, 0)
-    assert not drag.to(towards(80, 41)).corner
+    assert not drag.move_to(towards(80, 41)).corner
     assert placed(road)[0, 1] == pytest.approx(40)
-    assert drag.to(towards(80, 45), snapped=False) is None
-    assert drag.to(towards(21, 101)) is None
+    assert drag.move_to(towards(80, 45), snapped=False) is None
+    assert drag.move_to(towards(21, 101)) is None
 
 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
@@ -147,7 +147,7 @@ def test_cancelling_leaves_every_spline_as_it_was(terrain, kind, at):
     later.order_u, later.resolution_u, later.points[1].radius = 3, 7, 2.0
     before, line = stored(ring), traced(ring)
     drag = seams.drag_point(ring, at)
-    drag.to(towards(60, 170))
+    drag.move_to(towards(60, 170))
     assert stored(ring) != before
     drag.cancel()
     assert stored(ring) == before and traced(ring) == line
@@ -186,17 +186,17 @@ def dots(obj, pixels_a_metre=5):
 
 def test_the_pointer_finds_points_and_the_line_between_them():
     seen = dots(curve(box(20, 20, 60, 60, 0)))
-    assert seen.point_near(np.array([303, 98]), 10)[:2] == (0, 1)
-    assert seen.point_near(np.array([200, 98]), 10) is None
-    assert seen.line_near(np.array([98, 150]), 6).at == pytest.approx(3.75)
-    assert seen.line_near(np.array([200, 200]), 6) is None
+    assert seen.find_point(np.array([303, 98]), 10)[:2] == (0, 1)
+    assert seen.find_point(np.array([200, 98]), 10) is None
+    assert seen.find_line(np.array([98, 150]), 6).at == pytest.approx(3.75)
+    assert seen.find_line(np.array([200, 200]), 6) is None
 
 
 def test_a_dense_line_offers_few_points_and_more_from_nearer():
     x = np.linspace(1, 199, 2000)
     line = curve(np.column_stack([x, 0 * x + 1, 0 * x]), closed=False)
     assert 49 <= len(dots(line).pixels) <= 51
-    assert dots(line).point_near(np.array([995, 5]), 0.1).at == 1999
+    assert dots(line).find_point(np.array([995, 5]), 0.1).at == 1999
     assert len(dots(line, 250).pixels) == (x <= 4).sum()
     zigzag = curve(np.column_stack([x, np.arange(2000) % 2 * 50, 0 * x]))
     assert len(dots(zigzag).pixels) == 400
@@ -262,15 +262,15 @@ def test_a_side_roads_end_goes_along_with_the_main_road(terrain, kind, at):
     ]
     before = [placed(each) for each in (side, *others)]
     drag = seams.drag_point(main, at)
-    drag.to(towards(90, 160))
+    drag.move_to(towards(90, 160))
     end = placed(side)[-1]
     assert end[1] > 120
     assert traced(main).distance(shapely.Point(end[:2])) < 1
     np.testing.assert_array_equal(placed(side)[:-1], before[0][:-1])
     for obj, places in zip(others, before[1:], strict=True):
         np.testing.assert_array_equal(placed(obj), places)
-    for let_go in lambda: drag.to(towards(90, 160), snapped=False), drag.cancel:
-        drag.to(towards(90, 160))
+    for let_go in lambda: drag.move_to(towards(90, 160), snapped=False), drag.cancel:
+        drag.move_to(towards(90, 160))
         let_go()
         np.testing.assert_array_equal(placed(side), before[0])
 
@@ -279,9 +279,9 @@ def test_a_drive_goes_along_with_its_pad_and_a_main_road_stays(terrain):
     pad = added(terrain, box(20, 20, 60, 60, 15), kind="POLY", closed=True)
     main = added(terrain, on((150, 10), (150, 190)), target="follow", meet=True)
     drive = added(terrain, on((150, 40), (60, 40)), target="follow", meet=True)
-    seams.drag_point(pad, 1).to(towards(90, 20, 15))
+    seams.drag_point(pad, 1).move_to(towards(90, 20, 15))
     np.testing.assert_allclose(placed(drive)[:, :2], [(150, 40), (75, 40)], atol=1e-3)
-    seams.drag_point(drive, 0).to(towards(120, 40))
+    seams.drag_point(drive, 0).move_to(towards(120, 40))
     np.testing.assert_array_equal(placed(main)[:, 0], 150)
 
 
@@ -295,7 +295,7 @@ def test_a_point_is_dragged_after_a_paused_terrains_stack_has_changed(terrain):
     new = curve(on((20, 10), (20, 190)), closed=False)
     terrain.add_edit(new, **road)
     for obj, x in (main, 170), (new, 40):
-        seams.drag_point(obj, 0).to(towards(x, 10))
+        seams.drag_point(obj, 0).move_to(towards(x, 10))
         np.testing.assert_allclose(placed(obj)[0, :2], (x, 10), atol=0.05)
 
 
@@ -303,5 +303,5 @@ def test_an_end_does_not_leap_when_a_straight_road_bends_elsewhere(terrain):
     road = {"target": "follow", "meet": True}
     main = added(terrain, [(x, 100, 20) for x in (20, 60, 100, 140, 180)], **road)
     side = added(terrain, [(60, 20, 20), (60, 100, 20)], **road)
-    seams.drag_point(main, 4).to(towards(180, 110))
+    seams.drag_point(main, 4).move_to(towards(180, 110))
     np.testing.assert_allclose(placed(side)[-1, :2], (60, 100), atol=0.5)

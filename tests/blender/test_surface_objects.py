@@ -183,7 +183,7 @@ def test_a_saved_file_is_exact_and_needs_no_add_on(tmp_path):
     said = in_new_process(script, tmp_path / "level.blend")
     ys = list(map(int, said.split("Tops at")[1].splitlines()[0].split()))
     assert (min(ys), max(ys)) == (31, 39)
-    with seams.watch("bases cut") as cut:
+    with seams.watch("parents cut") as cut:
         for _ in range(2):
             reopen(tmp_path / "level.blend")
             terrain().update()

@@ -146,7 +146,7 @@ def test_a_change_meshes_only_what_it_touches():
         made.add_edit(road(y))
     live()
     count = len(bpy.data.objects)
-    with seams.watch("bases cut") as cut, seams.watch("surfaces written") as written:
+    with seams.watch("parents cut") as cut, seams.watch("surfaces written") as written:
         made.update()
         assert cut == written == []
         move_road(-3)

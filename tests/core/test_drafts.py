@@ -140,7 +140,7 @@ def test_a_painted_draft_has_the_colours_of_the_result(bake):
     yard, moved = (
         ew.Area(box(x, 120, x + 70, 190), target="mean", paint="yard", **BANKS) for x in (30, 150)
     )
-    brush = Brush.suiting(ground.grid)
+    brush = Brush.for_grid(ground.grid)
     if bake:
         baked = bake_paint(ground, stack_of(resolve_stack([lane], ground)), None)
         mesh = drafted(ground.apply(lane), [yard], 0, moved, brush=brush, baked=baked)
@@ -162,7 +162,7 @@ def test_every_preset_is_drafted_beside_a_void(preset):
     kind = ew.Area if PRESETS[preset].footprint == "area" else ew.Corridor
     options = preset_options(preset, extent=70.0)
     edit, moved = (kind(box(x, 70, x + 70, 150, 110), **options) for x in (40, 60))
-    mesh = drafted(ground, [edit], 0, moved, brush=Brush.suiting(ground.grid))
+    mesh = drafted(ground, [edit], 0, moved, brush=Brush.for_grid(ground.grid))
     assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))
     assert np.isfinite(mesh.normals).all() and np.isfinite(mesh.colours).all()
 
@@ -180,7 +180,7 @@ def test_any_drag_has_a_draft_with_the_voids_of_the_ground_and_no_others(seed):
         return replace(edit, surface=rng.choice(["ground", "road", "water"]), **more, **own)
 
     edits, place = [another() for _ in range(4)], int(rng.integers(4))
-    brush = Brush.suiting(ground.grid) if seed % 2 else None
+    brush = Brush.for_grid(ground.grid) if seed % 2 else None
     drafter = Drafter(ground, resolve_stack(edits, ground), [place], brush=brush)
     edit, shape = edits[place], "line" if edits[place].is_corridor else "outline"
     for shift in 2, 30, 500, -10:  # one is far off the terrain

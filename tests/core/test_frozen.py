@@ -14,8 +14,8 @@ STRETCH = np.diag([2.0, 2.0, 3.0, 1.0])
 
 def stretched(edit):
     """The edit as it is settled on ground that is twice as wide and three times as high."""
-    bake = Frozen.of(resolve_stack([edit], LEVEL), LEVEL, []).moved(STRETCH)
-    return NONE_SETTLED.following([bake], lambda at: np.full(len(at), 30.0), 1e-3).results[0].edit
+    bake = Frozen.of(resolve_stack([edit], LEVEL), LEVEL, []).move(STRETCH)
+    return NONE_SETTLED.follow([bake], lambda at: np.full(len(at), 30.0), 1e-3).results[0].edit
 
 
 def test_heights_stretch_with_the_ground_and_widths_with_its_plan():

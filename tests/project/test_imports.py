@@ -25,18 +25,15 @@ ALLOWED = {
 }
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
-    "core": (
-        "errors arrays checks progress parallel kernels geometry noise field edits apply "
-        "resolve meshing terrain route landscape"
-    ),
-    "core.resolve": "grade_line survey probes levels meeting targets finish daylight "
-    "balance edit stack",
-    "formats": "files scratch drafts libraries report geo migration codecs features reading "
-    "writing edits batch",
+    "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
+    "meshing terrain drafts frozen contours fitting route landscape",
+    "core.resolve": "grade_line survey junctions footprints targets banks balance edit stack",
+    "formats": "files libraries scratch transaction archives crs placement migration tables "
+    "rasters vectors points heightmaps edits exports batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
-    "registration handles terrain gltf_hooks",
+    "registration handles terrain",
     "scene.actions": "selection updates queries stack terrain edits viewport files",
-    "scene.tiles": "base stance keeping paintwork joining created adopted",
+    "scene.tiles": "base created adopted kinds",
 }
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 import earthworks as ew
 from support import hills, seams
-from support.seams import stages_of  # moved  # noqa: F401
 
 #: The built-in presets, and the kind of edit that each is for.
 PRESETS = dict.fromkeys(["pad", "lake", "plateau", "mountain"], ew.Area) | dict.fromkeys(

@@ -17,7 +17,7 @@ class Live:
         last, before = stack_of(self.resolved), self.heights.copy()
         self.resolved = resolve_stack(edits, self.ground, previous=self.resolved, changed=changed)
         stack, grid = stack_of(self.resolved), self.ground.grid
-        for rect in merge_rects([*changed, *last.differences(stack)]):
+        for rect in merge_rects([*changed, *last.compare(stack)]):
             window = grid.window_of(rect)
             self.heights[window.slices] = Graded(self.ground, stack).read(window)
         assert same_bits(self.heights, self.ground.apply(edits).heights)

@@ -23,7 +23,7 @@ NONE = np.empty((0, 3, 3))
 def sharp_ground(ground, edits, tolerance=0.1, surfaces=KINDS, previous=()):
     resolved = resolve_stack(edits, ground, previous=previous)
     precision = Precision.for_grid(ground.grid, tolerance)
-    brush = Brush.suiting(ground.grid).no_wider_than(precision.brush)
+    brush = Brush.for_grid(ground.grid).narrow_to(precision.brush)
     masks = Masks.of(resolved.stack, standard=False, brush=brush)
     return resolved, SharpGround(TrueTerrain(resolved.stack, ground, precision), masks, surfaces)
 

@@ -78,9 +78,9 @@ def _functions_for(work):
         case "edits compared":
             return [stack.compare_gradings], lambda *_: 1
         case "places sampled":
-            return [true_terrain.TrueTerrain.sample], lambda _shown, places, *_: len(places)
-        case "bases cut":
-            return [cutter.Cutter.cutting], lambda _cutter, base: base.points
+            return [true_terrain.TrueTerrain.probe], lambda _shown, places, *_: len(places)
+        case "parents cut":
+            return [cutter.Cutter.cut], lambda _cutter, base: base.points
         case "surfaces written":
             return [surfaces.write_surface], lambda obj, *_: obj
         case "followers allowed":
@@ -148,7 +148,7 @@ def bedding(terrain):
     if not isinstance(evaluation.outcome.written, lowering.LoweredStack):
         return 0
     tiles, outcome = evaluation.placed(), evaluation.outcome
-    laid = replace(outcome.bedding(tiles), is_export=False).heights_on(tiles.ground)
+    laid = replace(outcome.make_clearance(tiles), is_export=False).heights_on(tiles.ground)
     bare = stack.Graded(tiles.ground, outcome.stack).read(tiles.ground.grid.whole)
     return laid - bare
 
@@ -296,7 +296,7 @@ def guides_of(curve):
 
 def guides_in_hand(curve):
     """An edit's guides as the overlay draws them during a drag."""
-    return guides.following(_evaluation(curve.earthworks.terrain), curve)[0]
+    return guides.carry_along(_evaluation(curve.earthworks.terrain), curve)[0]
 
 
 def cut_and_fill(curve):

@@ -40,7 +40,7 @@ def assert_same_in_small_windows(ground, edits, rng):
     graded = Graded(ground, stack_of(resolve_stack(edits, ground)))
     whole = graded.read(ground.grid.whole)
     changed = whole != ground.heights
-    windows = [each for each in ground.grid.whole.pieces(12) if changed[each.grown(1).slices].any()]
+    windows = [each for each in ground.grid.whole.pieces(12) if changed[each.grow(1).slices].any()]
     assert windows
     for index in rng.permutation(len(windows))[:30]:
         assert same_bits(graded.read(windows[index]), whole[windows[index].slices])

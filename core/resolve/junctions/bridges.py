@@ -62,7 +62,7 @@ def build_bridges(
         if heights.min() < deck:
             ends = np.maximum(heights[[0, -1]], deck)
             holds.fix(index, np.interp(np.arange(len(index)), [0, len(index) - 1], ends))
-        around = Rect.around(course.points[index]).grown(_FURTHEST_BACK * course.half_width)
+        around = Rect.around(course.points[index]).grow(_FURTHEST_BACK * course.half_width)
         crossing.water.record(around, 3 * course.half_width, survey)
         crossings.append(crossing)
 

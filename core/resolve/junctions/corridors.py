@@ -232,13 +232,13 @@ class _Joiner:
 
     def _make_junction(self, course: Course, contact: Contact, is_flush: bool) -> Junction | None:
         neighbour, unit = contact.neighbour, course.half_width
-        core = Rect.around(course.points[contact.index]).grown(unit + course.step)
+        core = Rect.around(course.points[contact.index]).grow(unit + course.step)
         surface = None if neighbour.is_own else neighbour.surface
         is_river = self._edit.surface == "water"
         junction = Junction(surface, core, blend=is_flush * unit / 2, cuts=is_river)
         if is_flush and not neighbour.is_water and (rings := plan.round_corners(contact, course)):
             corners = AreaFootprint(rings)
-            core = Rect.enclosing([core, corners.bounds])
+            core = Rect.enclose([core, corners.bounds])
             junction = replace(junction, core=core, patch=corners, radius=plan.CORNER_RADIUS * unit)
         neighbour.record(junction.region.bounds, 3 * unit, self._survey)
         return junction if surface or junction.patch else None

@@ -62,7 +62,7 @@ class Neighbour:
     def record(self, rect: Rect, reach: float, survey: Survey) -> None:
         """Count as read all that its heights depend on, for places in `rect` and within `reach`."""
         if not self.is_own:
-            survey.record(Region.of([rect.grown(float(self.surface.shape.influence(reach)))]))
+            survey.record(Region.of([rect.grow(float(self.surface.shape.influence(reach)))]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,8 @@ class Contact:
 
 def find_contacts(neighbour: Neighbour, course: Course, allowed: Flags) -> Iterator[Contact]:
     """Yield the contacts at the `allowed` points of a course."""
-    around = neighbour.plan.region.grown(course.half_width + 3 * course.step)
-    near = around.among(course.points[:, [0, 1, 0, 1]])
+    around = neighbour.plan.region.grow(course.half_width + 3 * course.step)
+    near = around.find_meeting(course.points[:, [0, 1, 0, 1]])
     if not len(near := near[allowed[near]]):
         return
     distances = np.full(course.tracks.shape[:2], np.inf)

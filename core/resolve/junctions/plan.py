@@ -38,7 +38,9 @@ def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1
             measure_end_rates(course.line, side)[:2],
             NEAR * course.half_width,
         )
-        if (square := surface.plan.continued(*end)) and (longer := surface.shape.continued(*end)):
+        if (square := surface.plan.continue_end(*end)) and (
+            longer := surface.shape.continue_end(*end)
+        ):
             surface = replace(surface, plan=square[0], shape=longer[1])
     return replace(neighbour, surface=surface)
 
@@ -48,7 +50,9 @@ def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Cour
     line, reach = course.line, NEAR * course.half_width
     end, around = line[-side, :2], (NEAR + 1) * course.half_width
     box = np.concatenate([end, end])[None]
-    if not (near := [it for it in neighbours if len(it.plan.region.grown(around).among(box))]):
+    if not (
+        near := [it for it in neighbours if len(it.plan.region.grow(around).find_meeting(box))]
+    ):
         return course
     total = float(measure_stations(line)[-1])
     station, sign = (total, 1) if side else (0.0, -1)

@@ -44,7 +44,7 @@ def find_infill(edit: Edit, footprint: Footprint, survey: Survey) -> list[Infill
     if not edit.infill or edit.target == "relative" or footprint.inset:
         return []
     own, width, step = footprint.plain, edit.infill, edit.infill / _STEPS
-    near = map(Neighbour.of, survey.find_protected(own.region.grown(_FADED * width)))
+    near = map(Neighbour.of, survey.find_protected(own.region.grow(_FADED * width)))
     neighbours = [it for it in near if it.is_true and not (it.is_water or it.plan.inset)]
     has_hairpin = (
         edit.is_corridor and measure_swing(np.vstack([it.points for it in own.runs])) > _HAIRPIN
@@ -60,7 +60,7 @@ def find_infill(edit: Edit, footprint: Footprint, survey: Survey) -> list[Infill
         both = find_links(ours, theirs, widths, step), find_links(theirs, ours, widths, step)
         if len(links := np.vstack(both)):
             infills.append(Infill(neighbour.surface, index_links(links, step), width, spread))
-            neighbour.record(infills[-1].region.bounds.grown(spread), spread, survey)
+            neighbour.record(infills[-1].region.bounds.grow(spread), spread, survey)
     if has_hairpin and len(links := find_links(ours, ours, widths, step)):
         infills.append(Infill(None, index_links(links, step), width, spread))
     return infills
@@ -100,7 +100,7 @@ def _make_apron(edit: Area, pad: Footprint, paving: Neighbour, survey: Survey) -
         # The apron comes by degrees, as the last of the gap between the two closes.
         closeness = 1 - np.maximum(distances[near] - edit.margin, 0) / step
         blend = min(float((np.abs(rises) * closeness).max()) / _APRON_GRADE, edit.breadth)
-    core = pad.bounds.clipped(paving.plan.bounds.grown(step + blend))
+    core = pad.bounds.clip(paving.plan.bounds.grow(step + blend))
     apron = Junction(paving.surface, core, blend=blend if blend > ON_EDGE else 0.0, is_apron=True)
     paving.record(apron.region.bounds, apron.reach, survey)
     return apron

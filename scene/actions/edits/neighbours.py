@@ -28,7 +28,7 @@ from ...update import state
 from ..queries import read_current_lines
 
 
-class _Shape(NamedTuple):
+class _Plan(NamedTuple):
     """A curve's (n, 3) lines in the world: those of its area, and its closed and open corridors."""
 
     rings: list[Floats]
@@ -44,8 +44,8 @@ class StackCurve:
         self.is_water = self.settings.surface == "WATER"
 
     @cached_property
-    def shape(self) -> _Shape:
-        shape, matrix = _Shape([], [], []), world_matrix(self._curve)
+    def shape(self) -> _Plan:
+        shape, matrix = _Plan([], [], []), world_matrix(self._curve)
         try:
             lines = read_current_lines(self._curve, self._layer)
         except EarthworksError:  # a broken curve is in nobody's way, and the panel shows its error
@@ -67,16 +67,16 @@ class StackCurve:
     @cached_property
     def bounds(self) -> Rect:
         """The bounding box of all its lines, with their width and margin."""
-        bounds = Rect.enclosing(map(Rect.around, chain(*self.shape)))
-        return bounds.grown(self.settings.width / 2 + self.settings.margin)
+        bounds = Rect.enclose(map(Rect.around, chain(*self.shape)))
+        return bounds.grow(self.settings.width / 2 + self.settings.margin)
 
     @property
     def end_bounds(self) -> Rect:
         """It can end only on the curves whose `bounds` meet this box."""
         if not self.settings.meet:
             return NOWHERE
-        ends = Rect.enclosing(Rect(x, y, x, y) for x, y in self._ends)
-        return ends.grown(self.settings.width + self.settings.margin)
+        ends = Rect.enclose(Rect(x, y, x, y) for x, y in self._ends)
+        return ends.grow(self.settings.width + self.settings.margin)
 
     def ends_on_outline(self, other: "StackCurve") -> bool:
         """Whether it ends in another's area, or at the edge of that or of a loop, to meet it."""
@@ -110,7 +110,7 @@ class StackCurve:
         return bool(2 * np.count_nonzero(self._encloses(points)) > len(points))
 
     def _find_ends_near(self, other: "StackCurve") -> list[Floats]:
-        around = other.bounds.grown(self.settings.width + self.settings.margin)
+        around = other.bounds.grow(self.settings.width + self.settings.margin)
         return [np.array([x, y]) for x, y in self._ends if around.meets(Rect(x, y, x, y))]
 
     def _encloses(self, points: Floats) -> Flags:
@@ -200,7 +200,7 @@ class StackTable:
 
     def find_near(self, box: Literal["bounds", "end_bounds"], rect: Rect, count: int) -> list[int]:
         """The indices of those of the first `count` curves whose `box` meets a rectangle."""
-        found = rect.among(np.ascontiguousarray(self.rows[box][:count])).tolist()
+        found = rect.find_meeting(np.ascontiguousarray(self.rows[box][:count])).tolist()
         return [index for index in found if self._get_uid(index)]
 
     def find_index(self, uid: int) -> int:
@@ -240,6 +240,3 @@ class StackTable:
 
 def _get_uid(curve: Object | None) -> int:
     return curve.session_uid if curve else 0
-
-
-Neighbour = StackCurve  # moved

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ....core.arrays import Floats
-from ....core.edits.presets import override_options
+from ....core.edits.combinations import override_options
 from ....core.edits.shapes import Edit, anchor_of
 from ....core.errors import EarthworksError
 from ....core.geometry.region import Rect

@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 from bpy.types import Object
 
 from ....core.checks import require_choice, require_flag
-from ....core.edits.combinations import check_overrides, choose_usual_flags, require_known
-from ....core.edits.presets import PRESETS, Recipe, override_options
+from ....core.edits.combinations import (
+    check_overrides,
+    choose_usual_flags,
+    override_options,
+    require_known,
+)
+from ....core.edits.presets import PRESETS, Recipe
 from ....core.edits.shapes import Area, Edit, is_finer_than
 from ....core.errors import EarthworksError
 from ....core.geometry.region import Rect
@@ -39,7 +44,7 @@ class EditRequest(NamedTuple):
 def check_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Refuse unknown names and bad values, and return the values in their usual form."""
     require_known(options, CURVE_OPTIONS)
-    return {name: CURVE_OPTIONS[name].checked(name, value) for name, value in options.items()}
+    return {name: CURVE_OPTIONS[name].check(name, value) for name, value in options.items()}
 
 
 def require_consistent(options: Mapping[str, Any]) -> None:

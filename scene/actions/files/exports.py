@@ -45,7 +45,7 @@ def export_heightmap(
     with label_errors(path):
         grid = form.choose_grid(own, path)
     # The edits are applied on the file's own grid. Resampling could lift ground through a road.
-    bedding = terrain.outcome.bedding(tiles)
+    bedding = terrain.outcome.make_clearance(tiles)
     ground = pad_ground(partial(queries.sample_ground, tiles), own, grid)
     heights = yield from sliced(bedding.heights_on, ground)
     field = _convert_for_file(root, Heightfield(heights, grid.cell_size, grid.origin))
@@ -88,12 +88,12 @@ def export_level(
     found = mesh_export.read_models(root, tiles, surfaces_of(root))
     if not surfaces_of(root):  # then the level gets those that the terrain would have
         made = Surfaces(TrueTerrain(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
-        yield from staged(sliced(made.making), Stage("Meshing"), 10 * outcome.stack.depth + 1)
+        yield from staged(sliced(made.update), Stage("Meshing"), 10 * outcome.stack.depth + 1)
         found += surface_models({kind: made.mesh(kind) for kind in MATERIALS})
     level = Level(
         tiles.grid,
         partial(queries.sample_ground, tiles),
-        outcome.bedding(tiles),
+        outcome.make_clearance(tiles),
         mesh_export.join_by_kind(found),
         units.metres_of(root),
         tiles.frame.offset,
@@ -147,7 +147,7 @@ def export_report(root: Object, path: Path) -> Steps[list[str]]:
     curves, rows = curves_of(root), []
     for done, curve in enumerate(curves):
         yield Stage("Measuring", done / len(curves))
-        rows.append((curve.name, (yield from quantities.measuring(terrain, curve))))
+        rows.append((curve.name, (yield from quantities.measure_volumes(terrain, curve))))
     unit, scale = units.display_unit_of(units.scene_of(root))
     total = yield from staged(sliced(quantities.measurer(terrain).total), Stage("Adding up"), 20)
     write_report(rows, path, total=total, unit=unit, scale=scale)

@@ -76,7 +76,9 @@ def export_mesh(
     tolerance, texels = writing.choose_detail(tiles.grid, tiles.precision, tolerance, texture_size)
     outcome, metres = evaluation.outcome, units.metres_of(root)
     terrain = TrueTerrain(outcome.stack, tiles.ground, tiles.precision)
-    mesh = yield from sliced(simplify_terrain, tiles.new_land(terrain), outcome.resolved, tolerance)
+    mesh = yield from sliced(
+        simplify_terrain, tiles.new_mesh_source(terrain), outcome.resolved, tolerance
+    )
     surfaces, texture = _gather_surfaces(tiles, mesh.surfaces), b""
     with state.paused(), ScratchScene() as scratch, write_atomically() as transaction:
         if suffix != ".stl" and can_bake():

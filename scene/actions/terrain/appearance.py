@@ -141,7 +141,7 @@ def create_surfaces(root: Object) -> list[str]:
     for kind in SURFACE_TYPES:
         add_member(settings.surfaces, kind, surfaces[kind])
     terrain = state.evaluation_of(root)
-    terrain.surfaces.distrust()
+    terrain.surfaces.invalidate()
     terrain.mark_stale()
     return notes
 

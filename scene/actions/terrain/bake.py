@@ -52,7 +52,7 @@ def _fits_samples(outcome: Outcome) -> bool:
     """Whether the heights of the samples hold all that a terrain shows and exports."""
     edits = (each.edit for each in outcome.resolved)
     has_surfaces = any(edit.surface != "ground" or edit.wall_height for edit in edits)
-    is_cut = outcome.sharp and outcome.sharp.shown.cutting
+    is_cut = outcome.sharp and outcome.sharp.terrain.sharp_gradings
     return not (outcome.frozen or has_surfaces or is_cut)
 
 

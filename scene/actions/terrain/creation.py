@@ -64,7 +64,7 @@ def create_terrain(
             f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
             f"not {vertex_budget!r}"
         )
-    masks = Masks.of(Stack(), standard=False, brush=Brush.suiting(field.grid) if painted else None)
+    masks = Masks.of(Stack(), standard=False, brush=Brush.for_grid(field.grid) if painted else None)
     root = yield from build_outside_scenes(store_ground(field), name, vertex_budget, masks)
     root.empty_display_size = max(field.grid.bounds.size) / 50
     root.earthworks_terrain.layers = painted
@@ -75,7 +75,7 @@ def create_terrain(
     for obj in tiles_of(root):
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
-    handlers.restructured()
+    handlers.objects_came_or_went()
     state.evaluation_of(root).update_now()
     return root
 
@@ -167,7 +167,7 @@ def create_root(name: str, collection: Collection) -> Object:
     if not collection.is_embedded_data:  # nothing may point to a scene's own collection
         root.earthworks_terrain.collection = collection
     collection.objects.link(root)
-    handlers.restructured()
+    handlers.objects_came_or_went()
     return root
 
 
@@ -189,4 +189,4 @@ def remove_root(root: Object, tiles: list[Object]) -> None:
         bpy.data.batch_remove([block for block in blocks if not block.users])
     if collection and not (collection.all_objects or collection.children):
         bpy.data.collections.remove(collection)
-    handlers.restructured()
+    handlers.objects_came_or_went()

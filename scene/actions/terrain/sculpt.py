@@ -72,8 +72,10 @@ def _refine(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
     if region:
         tiles.root.earthworks_terrain.region = region
     state.evaluation_of(tiles.root).update_now()
-    wanted = tiles.grid.rect_of(region.grown(-4)) if region else tiles.extent
-    fine = (i for i in sorted(tiles.meeting([wanted])) if detail.is_full_resolution(tiles, i))
+    wanted = tiles.grid.rect_of(region.grow(-4)) if region else tiles.extent
+    fine = (
+        i for i in sorted(tiles.find_concerned([wanted])) if detail.is_full_resolution(tiles, i)
+    )
     if found := [tiles.objects[index] for index in fine]:
         return found
     raise EarthworksError("Those tiles could not be refined. Select fewer")
@@ -164,7 +166,7 @@ def _copy_shape(obj: Object, tiles: Sequence[Object], near: float, *, heights_on
 
 def _match_moves(points: Floats, starts: Floats, moves: Floats, near: float) -> Floats:
     """For each of (n, 3) points, the move that starts at its place on the plan, or else zero."""
-    within = Rect.around(points).grown(near).among(starts[:, [0, 1, 0, 1]])
+    within = Rect.around(points).grow(near).find_meeting(starts[:, [0, 1, 0, 1]])
     if not len(within):
         return np.zeros_like(points)
     labels = number_coincident(np.concatenate([points[:, :2], starts[within, :2]]), near)

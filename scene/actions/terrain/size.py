@@ -42,10 +42,10 @@ def resample(
         window = old.window_of(crop or old.bounds)
         if min(window.shape) < 2:
             raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
-        grid = Grid.covering(old.rect_of(window), cell_size or old.cell_size)
+        grid = Grid.cover(old.rect_of(window), cell_size or old.cell_size)
         palettes.require_size(grid.shape)
         paint, settled = tiles.baked, terrain.outcome.settled
-        palette = yield from tiles.resampled(grid)
+        palette = yield from tiles.store_resampled(grid)
         donor = yield from creation.build_outside_scenes(
             palette, ".Resampled", settings.vertex_budget, terrain.outcome.masks
         )
@@ -61,7 +61,7 @@ def resample(
         # These tiles are made without an update, which would grade before the curves are refined.
         resampled = open_tiles(root, None, state.current().journal)
         if paint or settled.results:
-            resampled.keep_baked(paint, settled.resampled(resampled.ground))
+            resampled.keep_baked(paint, settled.resample(resampled.ground))
         _refine_rough_curves(resampled)
         yield from updates.refresh_in_steps(root)
         return notes
@@ -80,7 +80,7 @@ def _copy_modifiers(tiles: Tiles, new: Sequence[Object], grid: Grid) -> None:
             # Each old tile's bounds have a margin, by which a mere neighbour would count.
             span = grid.rect_of(place.tiling.span(place.node))
             inset = min(2 * tiles.grid.diagonal, min(span.size) / 2)
-            under = sorted(tiles.meeting([span.grown(-inset)]))
+            under = sorted(tiles.find_concerned([span.grow(-inset)]))
             inherit_modifiers(obj, (tiles.objects[index] for index in under))
 
 

@@ -31,7 +31,7 @@ def prepare_contours(
     field = yield from queries.read_heightfield(root, None, graded=graded)
     interval = choose_interval(field, interval, units.display_unit_of(units.scene_of(root))[1])
     sharp = state.evaluation_of(root).outcome.sharp if graded else None
-    trace = partial(trace_sharp, sharp.shown) if sharp else trace_grid
+    trace = partial(trace_sharp, sharp.terrain) if sharp else trace_grid
     return field, interval, partial(trace, field, interval)
 
 

@@ -57,10 +57,10 @@ class Dots:
         self._rows = every[np.linspace(0, len(every) - 1, min(len(every), MOST_DOTS)).astype(int)]
         self.pixels = self._rows[:, :2]
 
-    def point_near(self, pixel: Floats, reach: float) -> Grip | None:
+    def find_point(self, pixel: Floats, reach: float) -> Grip | None:
         return _find_nearest(self._rows, pixel, reach)
 
-    def line_near(self, pixel: Floats, reach: float) -> Grip | None:
+    def find_line(self, pixel: Floats, reach: float) -> Grip | None:
         nearest = [lines.project_onto(line, pixel) for line in self._lines]
         return _find_nearest(np.reshape(nearest, (-1, 4)), pixel, reach)
 
@@ -131,7 +131,7 @@ class Drag:
         """It is looked up at each use, since adding or removing a point replaces the spline."""
         return self._curve.data.splines[self._number]
 
-    def to(self, sight: Sight, *, snapped: bool = True) -> state.Snap | None:
+    def move_to(self, sight: Sight, *, snapped: bool = True) -> state.Snap | None:
         """Move the point to where the pointer aims. Return what it has snapped to, if anything."""
         snap = self._snap(sight) if snapped else None
         if (place := self._find_place(sight, snap)) is not None:

@@ -60,7 +60,7 @@ class Scenery:
     def __init__(self, tiles: Tiles, outcome: Outcome) -> None:
         self._tiles, self._outcome = tiles, outcome
         if sharp := outcome.sharp:
-            self.survey = Survey(sharp.shown.soft_ground, sharp.shown.sharp)
+            self.survey = Survey(sharp.terrain.soft_ground, sharp.terrain.sharp)
         else:
             self.survey = Survey(tiles.ground, outcome.stack)
 
@@ -92,7 +92,7 @@ class Scenery:
             return None
         found, extent = origin + direction * (height - origin[2]) / direction[2], self._tiles.extent
         x, y, _ = self._to_frame(found)
-        return found if extent.grown(max(extent.size)).meets(Rect(x, y, x, y)) else None
+        return found if extent.grow(max(extent.size)).meets(Rect(x, y, x, y)) else None
 
     def snap(self, sight: Sight, *, water: bool, corridor: bool) -> Snap | None:
         """Where a point of an edit snaps to, among the protected edits that are in sight.

@@ -209,7 +209,7 @@ class MeshGround:
         heights, rect = np.full(len(points), np.nan), Rect.around(points)
         for part in self.parts_in(rect):
             vertices = part.read_ground_points()
-            triangles = part.triangles[rect.grown(part.slack).among(part.triangle_bounds)]
+            triangles = part.triangles[rect.grow(part.slack).find_meeting(part.triangle_bounds)]
             near = np.flatnonzero(make_flags(triangles, len(vertices)))
             graded = vertices[near, 2].astype(np.float32)
             stack.apply(Cloud.of(vertices[near]), graded)
@@ -235,10 +235,10 @@ class MeshMeasurer(Measurer):
         return self._meshes.heights_at(np.column_stack(probes.axes), shown.soft).astype(np.float32)
 
     def _moved_by(self, grading: Grading, below: Stack) -> Volumes:
-        return self._moved_within(below, below.topped(grading), grading.bounds)
+        return self._moved_within(below, below.put_on_top(grading), grading.bounds)
 
     def _moved_between(self, below: Stack, above: Stack) -> Volumes:
-        bounds = Rect.enclosing(each.bounds for each in above.gradings)
+        bounds = Rect.enclose(each.bounds for each in above.gradings)
         return self._moved_within(below, above, bounds)
 
     def _moved_within(self, below: Stack, above: Stack, bounds: Rect) -> Volumes:
@@ -260,7 +260,7 @@ class MeshMeasurer(Measurer):
             return long
         region, found = result.grading.footprint.region, [np.empty(0)]
         for part in self._meshes.parts_in(region.bounds):
-            found.append(part.triangle_areas[region.among(part.triangle_bounds)])
+            found.append(part.triangle_areas[region.find_meeting(part.triangle_bounds)])
         areas = np.sort(np.concatenate(found))
         if not areas.any():
             return long

@@ -89,7 +89,7 @@ class MeshSeams(Seams):
         if meshes.is_smooth(part.mesh):
             total = np.zeros((self.count, 3))
             for other, labels, share in zip(self._parts, self.labels, self._shares, strict=True):
-                if other.bounds.grown(4 * part.slack).meets(part.bounds):
+                if other.bounds.grow(4 * part.slack).meets(part.bounds):
                     np.add.at(total, labels, share)
             local = total[self.labels[index]] @ part.transform.matrix[:3, :3]
             local /= np.maximum(np.linalg.norm(local, axis=1, keepdims=True), 1e-300)

@@ -18,7 +18,7 @@ from ....core.frozen import Frozen
 from ....core.geometry import affine
 from ....core.geometry.region import Rect, Region, merge_rects
 from ....core.meshing.sharp_ground import SharpGround, TileFaces
-from ....core.meshing.sources import GridSource, MeshSource
+from ....core.meshing.simplification import GridSource, MeshSource
 from ....core.meshing.tile_faces import MeshTile
 from ....core.meshing.true_terrain import TrueTerrain
 from ....core.progress import Stage
@@ -75,7 +75,7 @@ class AdoptedTiles(Tiles):
     def _measure(self) -> None:
         """Work out again all that depends on the meshes' plans or their ground."""
         self.bounds = np.array([part.bounds for part in self._parts])
-        self.extent = Rect.enclosing(part.extent for part in self._parts)
+        self.extent = Rect.enclose(part.extent for part in self._parts)
         self.ground, self._seams = MeshGround(self._parts), MeshSeams(self._parts)
         self.__dict__.pop("version", None)
 
@@ -97,14 +97,14 @@ class AdoptedTiles(Tiles):
     ) -> Measurer:
         return MeshMeasurer(self.ground, resolved, shown, start)
 
-    def new_land(self, shown: TrueTerrain) -> GridSource:
+    def new_mesh_source(self, shown: TrueTerrain) -> GridSource:
         points = [part.read_ground_points() for part in self._parts]
         starts = np.cumsum([0, *map(len, points[:-1])])
         triangles = [part.triangles + at for part, at in zip(self._parts, starts, strict=True)]
         slack = max(part.slack for part in self._parts)
         return MeshSource(shown, np.concatenate(points), np.concatenate(triangles), slack)
 
-    def finding_faces(
+    def find_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[TileFaces]]]:
         part = self._parts[index]
@@ -120,7 +120,7 @@ class AdoptedTiles(Tiles):
         changed = self.unwritten & indices
         for index in indices:
             whole = Region.of([self._parts[index].bounds])
-            region = whole if index in self.unwritten else dirty.trimmed(whole)
+            region = whole if index in self.unwritten else dirty.trim(whole)
             if _grade_vertices(self._parts[index], stack, merge_rects(region), masks):
                 changed.add(index)
         self._seams.reshade(changed, self.refused.keys())
@@ -153,7 +153,7 @@ class AdoptedTiles(Tiles):
                 self._back_up_if_cut(index)
         self._measure()
 
-    def resampled(self, grid: Grid) -> Steps[Palette]:
+    def store_resampled(self, grid: Grid) -> Steps[Palette]:
         heights = yield from sliced(read_in_pieces, self.ground_on(grid), grid.whole, "Resampling")
         return store_ground(Heightfield(heights, grid.cell_size, grid.origin), (0.0, 0.0))
 

@@ -68,7 +68,7 @@ def grade_windows(
 
     def grade(read: tuple[Window, Heights]) -> GradedWindow:
         window, bare = read
-        on_grid = window.clipped(whole)
+        on_grid = window.clip(whole)
         rows, cols = tiling.indices(level, on_grid)
         (x, y), (dx, dy) = grid.origin, grid.cell_size
         heights = ground.transform.to_world(bare)
@@ -82,8 +82,8 @@ def grade_windows(
         xs, ys = stored.axes_at(tiling, level, window)
         return GradedWindow(window, relief, shown, xs, ys, on_grid, values)
 
-    grown = [window.grown(1) for window in windows]
-    read = ((each, stored.heights_at(tiling, level, each.clipped(whole))) for each in grown)
+    grown = [window.grow(1) for window in windows]
+    read = ((each, stored.heights_at(tiling, level, each.clip(whole))) for each in grown)
     is_large = len(grown) > 1 and sum(math.prod(it.shape) for it in grown) > _FEWEST_FOR_THREADS
     return map_on_cores(grade, read, worth_it=is_large)
 
@@ -155,7 +155,7 @@ class Canvas:
             self._new_normals |= write_normals(
                 graded.relief, graded.xs, graded.ys, located, normals
             )
-        elif part.clipped(window.grown(-2)) != part:  # only the border has normals of ours
+        elif part.clip(window.grow(-2)) != part:  # only the border has normals of ours
             mesh[meshes.UNSHADED] = True
 
     def _paint_masks(self, graded: GradedWindow, part: Window) -> None:
@@ -239,7 +239,7 @@ def write_tiles(
                 target = targets[index]
                 if index not in canvases:
                     canvases[index] = Canvas(target.mesh, target.place)
-                canvases[index].paint(graded, window.clipped(target.window))
+                canvases[index].paint(graded, window.clip(target.window))
                 if last[index] is window:
                     canvases[index].write(target.ratios)
                     if len(targets) > _MOST_CANVASES:

@@ -41,7 +41,7 @@ class DetailRequest(NamedTuple):
         if self.windows is None:
             nodes = self.tiling.nodes(0)
         else:
-            nodes = self.tiling.refined(self.windows, self.most_tiles)
+            nodes = self.tiling.refine(self.windows, self.most_tiles)
         return [Place(self.tiling, node) for node in sorted(nodes)]
 
     def is_met_by(self, places: Sequence[Place | None]) -> bool:
@@ -92,7 +92,7 @@ def _grow_to_tiles(window: Window, tiling: Tiling) -> Window:
     side = tiling.side
     row_start, col_start = window.row_start // side * side, window.col_start // side * side
     row_stop, col_stop = (-(-end // side) * side + 1 for end in (window.row_stop, window.col_stop))
-    return Window(row_start, row_stop, col_start, col_stop).clipped(tiling.whole(0))
+    return Window(row_start, row_stop, col_start, col_stop).clip(tiling.whole(0))
 
 
 def window_under(tiles: Tiles, objects: Sequence[Object]) -> Window:
@@ -106,7 +106,7 @@ def _window_near(tiles: Tiles, points: ArrayLike) -> Window:
     west, south, east, north = tiles.extent
     plan = transform_points(tiles.frame.from_world, np.asarray(points, dtype=np.float64))[:, :2]
     rect = Rect.around(plan.clip((west, south), (east, north)))
-    return tiles.grid.window_of(rect.grown(tiles.grid.diagonal))
+    return tiles.grid.window_of(rect.grow(tiles.grid.diagonal))
 
 
 def is_full_resolution(tiles: Tiles, index: int) -> bool:
@@ -173,6 +173,3 @@ def lay_out_tiles(root: Object) -> Steps[None]:
         else:
             grid_meshes.lay_out(obj.data, place, stored)
         yield Stage("Making tiles", done / len(tiles))
-
-
-laying_out = lay_out_tiles  # moved

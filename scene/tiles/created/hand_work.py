@@ -101,8 +101,8 @@ def _change_of(heights: Heights, work: GridWork) -> tuple[Window, Heights, Heigh
     rows, cols = tiling.indices(node.level, work.place.window)
     moved = (now != work.written) | (work.stretch is not None)
     down, across = (np.flatnonzero(moved.any(axis=axis)).tolist() for axis in (1, 0))
-    around = Window(down[0], down[-1] + 1, across[0], across[-1] + 1).grown(1)
-    key = around.clipped(Window(0, len(rows), 0, len(cols))).slices
+    around = Window(down[0], down[-1] + 1, across[0], across[-1] + 1).grow(1)
+    key = around.clip(Window(0, len(rows), 0, len(cols))).slices
     rows, cols = rows[key[0]], cols[key[1]]
     window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
     before = heights[window.slices].copy()

@@ -72,7 +72,7 @@ class CreatedTiles(Tiles):
         for index, place in enumerate(self._places):
             if place and len(self.objects[index].data.vertices):
                 # A normal depends on the samples beside its own.
-                span = place.tiling.span(place.node).grown(1 << place.node.level)
+                span = place.tiling.span(place.node).grow(1 << place.node.level)
                 self.bounds[index] = self.grid.rect_of(span)
                 if is_mixed:
                     self._ratios[index] = place.tiling.coarser_sides(place.node, nodes)
@@ -102,13 +102,13 @@ class CreatedTiles(Tiles):
     def heights_at(self, points: Floats, stack: Stack) -> Floats:
         return interpolate_points(Graded(self.ground, stack), points)
 
-    def finding_faces(
+    def find_faces(
         self, index: int, ground: SharpGround, dirty: Region | None
     ) -> Steps[tuple[Flags, list[TileFaces]]]:
         place, mesh = self._places[index], self.objects[index].data
         assert place, "a tile with faces has a place"
         tile = GridTile(*place, self._ratios[index], skirted=self.has_levels)
-        concerned, found = yield from sliced(tile.finding, ground, dirty)
+        concerned, found = yield from sliced(tile.find_faces, ground, dirty)
         if len(mesh.polygons) == len(concerned):
             return concerned, found
         # The core numbers the cells, but those in a void have no face.
@@ -121,7 +121,7 @@ class CreatedTiles(Tiles):
 
         return concerned[cells], list(map(renumber, found))
 
-    def shown(
+    def read_written(
         self, rows: Indices, cols: Indices, painted: bool, behind: Collection[int]
     ) -> list[Heights] | None:
         bare = self._stored.heights[rows[:, None], cols]
@@ -129,7 +129,7 @@ class CreatedTiles(Tiles):
         if painted:
             layers[COLOUR] = np.zeros((*bare.shape, 4), dtype=np.float32)
         window = Window(int(rows[0]), int(rows[-1]) + 1, int(cols[0]), int(cols[-1]) + 1)
-        for index in self.meeting([self.grid.rect_of(window)]):
+        for index in self.find_concerned([self.grid.rect_of(window)]):
             place, mesh = self._places[index], self.objects[index].data
             if not place or place.node.level or index in behind or index in self.refused:
                 return None
@@ -145,7 +145,7 @@ class CreatedTiles(Tiles):
         return [self.ground.transform.to_world(np.where(np.isnan(bare), bare, heights)), *colours]
 
     @property
-    def off_budget(self) -> bool:
+    def is_off_budget(self) -> bool:
         count = detail.request_for_budget(self.root, self._stored).most_tiles
         return bool(count != self.root.earthworks_terrain.tile_count)
 
@@ -228,7 +228,9 @@ class CreatedTiles(Tiles):
 
     def bake(self, stack: Stack) -> Steps[None]:
         graded, grid, stored = Graded(self.ground, stack), self.grid, self._stored
-        pieces = [piece for piece in grid.whole.pieces() if stack.meeting(grid.rect_of(piece))]
+        pieces = [
+            piece for piece in grid.whole.pieces() if stack.find_reaching(grid.rect_of(piece))
+        ]
         with open_scratch() as baked:
             for index, part in enumerate(graded.read_each(pieces)):
                 heights = self.ground.transform.to_local(part, stored.read(pieces[index]))
@@ -238,7 +240,7 @@ class CreatedTiles(Tiles):
                 stored.heights[piece.slices] = np.frombuffer(block, np.float32).reshape(piece.shape)
         redate(stored.palette)
 
-    def resampled(self, grid: Grid) -> Steps[Palette]:
+    def store_resampled(self, grid: Grid) -> Steps[Palette]:
         stored, old = self._stored, self.grid
         scale = np.divide(stored.grid.cell_size, old.cell_size)
         origin = stored.grid.origin + np.subtract(grid.origin, old.origin) * scale

@@ -22,7 +22,7 @@ MAIN = [(10, 100), (190, 100)]
 
 
 def painted(ground, stack, samples=None, heights=None):
-    masks = Masks.of(stack, standard=False, brush=Brush.suiting(ground.grid))
+    masks = Masks.of(stack, standard=False, brush=Brush.for_grid(ground.grid))
     if samples is None:
         samples, heights = ground.grid.samples(ground.grid.whole), ground.heights
     return apply_with_masks(stack, samples, heights.copy(), masks)
@@ -183,7 +183,7 @@ def test_a_move_repaints_no_further_than_the_brush_reaches_and_any_window_agrees
     stack = stack_of(resolve_stack(edits, ground, previous=old))
     after = painted(ground, stack)
     x, y = positions(ground)
-    dirty = Region.of(stack.differences(stack_of(old))).grown(Brush.suiting(ground.grid).reach)
+    dirty = Region.of(stack.compare(stack_of(old))).grow(Brush.for_grid(ground.grid).reach)
     kept = ~np.any([(x >= w) & (x <= e) & (y >= s) & (y <= n) for w, s, e, n in dirty], axis=0)
     assert all(np.array_equal(before[name][kept], after[name][kept]) for name in before)
     assert not all(np.array_equal(before[name], after[name]) for name in before)

@@ -27,7 +27,7 @@ def assert_changes_are_dirty(ground, before, after):
     changed = (results[0] != results[1]).any(axis=2)
     assert changed.any()
     assert stacks[0].fingerprint(grid.bounds) != stacks[1].fingerprint(grid.bounds)
-    for rect in stacks[0].differences(stacks[1]).grown(masks.reach):
+    for rect in stacks[0].compare(stacks[1]).grow(masks.reach):
         changed[grid.window_of(rect).slices] = False
     assert not changed.any()
 

@@ -103,7 +103,7 @@ def test_a_change_of_wall_gives_the_bits_of_a_fresh_start(shape):
     ):
         edit = SHAPES[shape][0](cut_angle=30.0, **walls)
         now = resolve_stack([edit], ground, previous=last)
-        for window in map(ground.grid.window_of, now.stack.differences(last.stack)):
+        for window in map(ground.grid.window_of, now.stack.compare(last.stack)):
             heights[window.slices] = Graded(ground, now.stack).read(window)
         assert np.array_equal(heights, ground.apply(edit).heights)
         last = now

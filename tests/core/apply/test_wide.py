@@ -73,6 +73,6 @@ def test_a_point_changes_no_far_sample_outside_the_rectangles_that_are_named():
     before, after = (Graded(ground, each).read(ground.grid.whole) for each in stacks)
     changed = before != after
     assert changed[90:].any()
-    for rect in stacks[0].differences(stacks[1]):
+    for rect in stacks[0].compare(stacks[1]):
         changed[ground.grid.window_of(rect).slices] = False
     assert not changed.any()

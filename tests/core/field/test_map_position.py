@@ -11,6 +11,6 @@ COLS, ROWS = np.array([[0.0, 7, 2], [0, 3, 9]])
 
 def test_a_turned_grid_keeps_its_place_when_flipped_or_thinned():
     expected = np.array(TURNED.at(4 + 2 * COLS, 6 + 3 * ROWS))
-    thinned = TURNED.regridded((4, 6), (2, 3))
+    thinned = TURNED.regrid((4, 6), (2, 3))
     assert np.array(thinned.at(COLS, ROWS)) == pytest.approx(expected, abs=1e-6)
-    assert np.array(thinned.flipped(10).at(COLS, 9 - ROWS)) == pytest.approx(expected, abs=1e-6)
+    assert np.array(thinned.flip(10).at(COLS, 9 - ROWS)) == pytest.approx(expected, abs=1e-6)

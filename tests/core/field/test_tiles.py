@@ -18,7 +18,7 @@ def test_levels_cover_the_grid_once_and_every_step_between_them_can_be_stitched(
     rng = np.random.default_rng(seed)
     shape, most = tuple(rng.integers(200, 3000, 2).tolist()), int(rng.integers(34, 257))
     tiling, (row, col) = Tiling(shape, 16), (int(rng.integers(size - 2)) for size in shape)
-    nodes = tiling.refined([Window(row, row + 2, col, col + 2)], most)
+    nodes = tiling.refine([Window(row, row + 2, col, col + 2)], most)
     assert len(nodes) <= most
     levels = np.full([-(-(size - 1) // 16) for size in shape], -1)
     for level, row_start, col_start in nodes:

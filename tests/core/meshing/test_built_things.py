@@ -99,7 +99,7 @@ def test_what_follows_a_change_is_what_a_fresh_start_gives():
     level = Meshed(HILLSIDE, fixed, road([(60, 22, 30), (70, 110, 36)]))
     edits = fixed, road([(60, 22, 30), (45, 100, 21)])
     resolved, sharp = sharp_ground(HILLSIDE, edits, previous=level.resolved)
-    level.surfaces.follow(sharp.terrain, resolved, level.sharp.terrain.differences(sharp.terrain))
+    level.surfaces.follow(sharp.terrain, resolved, level.sharp.terrain.compare(sharp.terrain))
     level.surfaces.update()
     fresh = Meshed(HILLSIDE, *edits).surfaces
     for kind in "roads", "walls":

@@ -36,7 +36,7 @@ def pairs_of_step(before, after):
     Graded(GROUND, last.stack).read(GROUND.grid.whole)
     with pairs_measured() as measured:
         now = resolve_stack(after, GROUND, previous=last)
-        for rect in merge_rects(last.stack.differences(now.stack)):
+        for rect in merge_rects(last.stack.compare(now.stack)):
             Graded(GROUND, now.stack).read(GROUND.grid.window_of(rect))
     return sum(measured)
 

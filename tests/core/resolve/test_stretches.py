@@ -60,7 +60,7 @@ def test_one_point_of_a_road_changes_one_stretch_bit_for_bit(strip):
     last = resolve_stack([long_road()], strip)
     for shift in 0.4, -1.0, 2.5, 8.0:
         now = resolve_stack([long_road(shift)], strip, previous=last)
-        changed = Rect.enclosing(last.stack.differences(now.stack))
+        changed = Rect.enclose(last.stack.compare(now.stack))
         assert changed.west < 1205 < changed.east < changed.west + 600
 
     before, after = (strip.apply(long_road(each)).heights for each in (0.0, shift))

@@ -129,7 +129,7 @@ def road(points, **options):
 
 def differences(old, new):
     last = resolve_stack(old, None)
-    return list(stack_of(last).differences(stack_of(resolve_stack(new, None, previous=last))))
+    return list(stack_of(last).compare(stack_of(resolve_stack(new, None, previous=last))))
 
 
 @pytest.mark.parametrize("options", [{}, {"max_grade": 0.9}, {"ends": "flat"}, {"closed": True}])
@@ -138,7 +138,7 @@ def test_moving_one_point_of_a_long_road_changes_one_stretch(options, winding):
     points = diagonal(winding)
     moved = points.copy()
     moved[700] += (1.0, -2.0, 0.5)
-    changed = Rect.enclosing(differences([road(points, **options)], [road(moved, **options)]))
+    changed = Rect.enclose(differences([road(points, **options)], [road(moved, **options)]))
     assert changed.meets(Rect.around(moved[700:701])) and max(changed.size) < 180
 
 
@@ -147,7 +147,7 @@ def test_moving_one_point_of_a_level_outline_changes_one_corner():
     moved = ring.copy()
     moved[2, 1] = -5
     old, new = ([ew.Area(each, height=0.0, blend_width=20.0)] for each in (ring, moved))
-    assert Rect.enclosing(differences(old, new)) == pytest.approx((480, -25, 540, 20), abs=1e-3)
+    assert Rect.enclose(differences(old, new)) == pytest.approx((480, -25, 540, 20), abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -160,9 +160,7 @@ def test_a_level_outline_that_is_moved_names_all_that_changes(seed):
     old, new = ([ew.Area(each, height=130.0, **options)] for each in (ring, ring + step))
     before, after = ground.apply(old).heights, ground.apply(new).heights
     covered = np.zeros(before.shape, dtype=bool)
-    for rect in stack_of(resolve_stack(old, ground)).differences(
-        stack_of(resolve_stack(new, ground))
-    ):
+    for rect in stack_of(resolve_stack(old, ground)).compare(stack_of(resolve_stack(new, ground))):
         covered[ground.grid.window_of(rect).slices] = True
     assert covered[before != after].all()
 
@@ -211,9 +209,7 @@ def test_a_road_disturbs_only_those_that_it_touches(network):
     gaps = shapely.distance(shapely.LineString(lines[0]), [*map(shapely.LineString, lines)])
     redone = np.array([new is not old for new, old in zip(resolved, last, strict=True)])
     assert redone.tolist() == [True] + [False] * (len(lines) - 1)  # none reads the ground
-    changed = shapely.union_all(
-        [shapely.box(*each) for each in last.stack.differences(resolved.stack)]
-    )
+    changed = shapely.union_all([shapely.box(*each) for each in last.stack.compare(resolved.stack)])
     met = shapely.intersects(changed, [*map(shapely.LineString, lines)])
     assert (gaps < 20).sum() > 1 and (gaps > 300).any()
     assert met[gaps < 20].all() and not met[gaps > 300].any()
@@ -252,7 +248,7 @@ def test_edits_elsewhere_add_no_work(change):
 
         def update():
             stack = stack_of(resolve_stack(before + new + after, ground, previous=last))
-            for rect in stack_of(last).differences(stack):
+            for rect in stack_of(last).compare(stack):
                 Graded(ground, stack).read(ground.grid.window_of(rect))
                 stack.fingerprint(rect)
 

@@ -145,7 +145,7 @@ def test_a_refusal_is_the_same_on_any_cores_and_reads_the_ground_on_one_thread(m
     for cores in 1, 2, 5:
         use_cores(monkeypatch, cores)
         with pytest.raises(ew.EarthworksError, match="would do") as refusal:
-            find_knots(ground, [], [(10, 14), (190, 14)], RoadSpec.checked(0.05, None, None))
+            find_knots(ground, [], [(10, 14), (190, 14)], RoadSpec.check(0.05, None, None))
         messages.add(str(refusal.value))
     assert len(messages) == 1 and readers == {threading.current_thread()}
 
@@ -264,7 +264,7 @@ def test_work_follows_the_route_and_not_the_terrain():
         ground = CountingGround(ground_from(lambda x, y: 0.2 * y, side, 8.0))
         steps = []
         with watching(steps.append):
-            find_knots(ground, [], [(200, 200), (300, 500)], RoadSpec.checked(None, None, None))
+            find_knots(ground, [], [(200, 200), (300, 500)], RoadSpec.check(None, None, None))
         return len(steps), ground.samples
 
     assert work(8000) == work(2000)

@@ -279,7 +279,7 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
     heights = Survey(ground, resolved.stack).heights_along(shapely.get_coordinates(places))
     steps = ~(np.abs(np.diff(heights.reshape(places.shape))) <= 0.15)
     assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
-    marks = shapely.MultiLineString([mark for each in resolved for mark in each.marks])
+    marks = shapely.MultiLineString([mark for each in resolved for mark in each.noted_stretches])
     assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()
 
 

@@ -119,7 +119,7 @@ def test_a_grade_that_cannot_be_kept_is_told_and_marked():
     told = float(re.search(r"climbs at ([\d.]+)%, over the limit of 12.0%", level.notes)[1])
     grades = level.grades([(100, 50), (100, 110)])
     assert told == pytest.approx(100 * grades.max(), abs=0.3) and 30 <= told < 45
-    (mark,) = level.resolved[-1].marks
+    (mark,) = level.resolved[-1].noted_stretches
     assert 55 < mark[0, 1] < 65 and 95 < mark[-1, 1] < 105
     assert np.abs([level.moved(0), level.moved(1)]).max() < 0.002
 
@@ -128,7 +128,7 @@ def test_a_stranded_end_is_told_and_marked():
     level = Level(hillside(), MAIN, road(*CASES["T"][1]))
     depth = float(re.search(r"end is left (\d+) m below the ground", level.notes)[1])
     assert depth == round((level.at([(100, 160)], 0) - level.at([(100, 160)]))[0])
-    assert level.resolved[-1].marks[0][-1, :2].tolist() == [100, 160]
+    assert level.resolved[-1].noted_stretches[0][-1, :2].tolist() == [100, 160]
 
 
 def test_a_lone_road_is_as_it_is_without_meet():

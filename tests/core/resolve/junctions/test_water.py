@@ -47,7 +47,7 @@ def test_without_a_clearance_it_is_a_dam():
 
 def test_a_bridge_with_no_room_to_climb_says_so():
     level = Level(GROUND, RIVER, road((88, 100), (122, 100), pin="both"))
-    assert "Its bridge is" in level.notes and level.resolved[1].marks
+    assert "Its bridge is" in level.notes and level.resolved[1].noted_stretches
     assert level.moved(0) == (0, 0)
 
 

@@ -1,1 +1,0 @@
-"""Write heights, masks and previews, plain or as a game engine wants them."""

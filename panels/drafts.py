@@ -1,1 +1,0 @@
-from .overlay import present  # noqa: F401, E402, I001, E501  # moved
