@@ -14,8 +14,8 @@ terrain.add_edit(ew.Area([(50, 50), (120, 50), (120, 90)], height=20.0, blend_wi
 terrain.update()
 """,
     "Every kernel, in one process": """
-from earthworks.core.kernels.compiling import all_kernels
-for kernel in all_kernels():
+from earthworks.core.kernels.compiling import list_kernels
+for kernel in list_kernels():
     kernel.load()
 """,
     "Every kernel, in the background": """

@@ -75,9 +75,8 @@ class LiveGround:
             edited = set(last.terrain.sharp_gradings) ^ set(sharp.terrain.sharp_gradings)
             self._outdated |= tiles.find_concerned(each.bounds for each in edited)
             cut = Region.join([last.terrain.region, sharp.terrain.region]).grow(sharp.reach)
-            for index in tiles.find_concerned(changed.grow(sharp.reach)) & tiles.find_concerned(
-                cut
-            ):
+            near_change = tiles.find_concerned(changed.grow(sharp.reach))
+            for index in near_change & tiles.find_concerned(cut):
                 self._dirty[index] = Region.join([self._dirty.get(index, NOTHING), changed])
         elif sharp or last:
             self.invalidate()

@@ -7,7 +7,7 @@ import shapely
 
 import earthworks as ew
 from support import hills, seams
-from support.blender import grid_mesh, in_new_process, local, save, set_local, stages_of, terrain_of
+from support.blender import grid_mesh, in_new_process, local, save, set_local, terrain_of
 from support.engines import read_glb
 from support.meshes import top
 
@@ -141,7 +141,7 @@ def test_a_ply_has_the_colours_on_its_vertices(tmp_path, unbaked):
 def test_a_job_that_is_dropped_while_it_bakes_leaves_nothing(tmp_path):
     terrain = small_site()
     before, job = names(), seams.job("export_mesh", terrain, tmp_path / "a.glb", None, 16)
-    next(stage for stage in stages_of(job) if stage.name == "Baking the surfaces")
+    next(stage for stage in seams.stages_of(job) if stage.name == "Baking the surfaces")
     job.close()
     assert names() == before and not any(tmp_path.iterdir())
 

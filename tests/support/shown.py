@@ -23,15 +23,19 @@ def patch_of(tile):
 
 
 def shown(terrain):
-    """The vertices of the tiles, their patches and the surfaces, and the tiles' paint, by name."""
+    """The vertices of the surfaces, by kind; and of the tiles, with their patches and paint.
+
+    A created tile goes by the place that it shows, since any tile may show any level of detail.
+    """
     live()
     held = {kind: local(obj) for kind, obj in terrain.surfaces.items() if obj.type == "MESH"}
     for tile in terrain.tiles:
-        held[tile.name] = local(tile)
+        key = tuple(tile.data.get("earthworks_place", [tile.name]))
+        held[key, "tile"] = local(tile)
         if (patch := patch_of(tile)) and len(patch.data.vertices):
-            held[tile.name, "patch"] = np.unique(local(patch), axis=0)
+            held[key, "patch"] = np.unique(local(patch), axis=0)
         for name in filter(None, tile.data.get("earthworks_masks", "").split("\n")):
-            held[tile.name, name] = attribute(tile.data, name)
+            held[key, name] = attribute(tile.data, name)
     return held
 
 
@@ -53,9 +57,20 @@ def are_same(one, other):
 
 
 def assert_same(found, wanted):
-    assert found.keys() == wanted.keys()
+    assert found.keys() == wanted.keys(), found.keys() ^ wanted.keys()
     for name, values in wanted.items():
         np.testing.assert_array_equal(found[name], values, err_msg=str(name))
+
+
+def _comparable(one, other):
+    """Both whole or, if their tiles show different places, only their surfaces.
+
+    The levels of detail lag behind the active edit, so a fresh start may choose other ones.
+    """
+    places = [{key[0] for key in each if isinstance(key, tuple)} for each in (one, other)]
+    if places[0] == places[1]:
+        return one, other
+    return ({key: each[key] for key in each if isinstance(key, str)} for each in (one, other))
 
 
 class Snapshots:
@@ -78,7 +93,7 @@ class Snapshots:
             bpy.ops.wm.open_mainfile(filepath=str(path))
             root = bpy.data.objects[name]
             bpy.context.window.scene = root.users_scene[0]
-            assert_same(shown_afresh(ew.Terrain.of(root)), wanted)
+            assert_same(*_comparable(shown_afresh(ew.Terrain.of(root)), wanted))
             path.unlink()
 
 

@@ -4,23 +4,18 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-import shapely
 from bpy.types import Mesh, Object
 from mathutils import Vector
 
 from ....core.arrays import Floats, Indices
 from ....core.errors import EarthworksError
+from ....core.geometry.meshes import trace_silhouette
 from ....core.geometry.region import Rect
 from ...data import meshes
 from ...data.members import curves_of, layer_of
 from ...data.transforms import transform_points, world_matrix
 from ...update import handlers, state
 from .. import queries
-
-#: A mesh that shows more triangles than this from above gets its convex hull for an outline.
-_MOST_TRIANGLES = 4000
-#: Cracks and kinks in an outline are ignored if they are under this share of its size.
-_CRACK = 1e-5
 
 
 def read_points(curve: Object) -> Floats:
@@ -104,19 +99,9 @@ def _find_foot(obj: Object) -> Floats:
 def trace_outline(obj: Object) -> list[Floats]:
     """The (n, 3) rings round what an object covers from above, at the height of its base."""
     vertices, triangles = _read_triangles(obj)
-    size = float(np.ptp(vertices[:, :2], axis=0).max()) if len(vertices) else 0.0
-    faces = shapely.polygons(vertices[triangles, :2])
-    faces = faces[shapely.area(faces) > 5e-10 * size**2]  # which leaves out the upright ones
-    if 0 < len(faces) <= _MOST_TRIANGLES:
-        crack = _CRACK * size
-        grown = shapely.union_all(faces).buffer(crack, join_style="mitre")
-        outline = grown.buffer(-crack, join_style="mitre").simplify(crack)
-    else:
-        outline = shapely.multipoints(vertices[:, :2]).convex_hull
-    if not outline.area:
+    if not (rings := trace_silhouette(vertices, triangles)):
         raise EarthworksError(f"'{obj.name}' covers no ground as seen from above")
-    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
-    return [np.array(ring.coords[:-1]) for ring in shapely.force_3d(rings, vertices[:, 2].min())]
+    return rings
 
 
 def _read_triangles(obj: Object) -> tuple[Floats, Indices]:
