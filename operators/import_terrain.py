@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -110,7 +110,7 @@ class ImportHeightmap(_ImportTerrainOperator):
         try:
             if holds_points(self.read_paths()[0], Hints()):
                 shared = "filepath", "directory", "crs", "height_unit", "material", "surfaces"
-                return self.hand_on(bpy.ops.earthworks.import_points, shared)
+                return self.hand_on(cast(Any, bpy.ops).earthworks.import_points, shared)
             if not gives_scale(self.read_paths(), **self._read_hints()):
                 low, high = finish(self._describe(context)).value_range
                 message = f"The file does not give its scale. Its values are {low:g} to {high:g}"

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class ImportOperator(JobOperator):
 
     def execute(self, context: Context) -> set[str]:
         if self.browsing:
-            own = getattr(bpy.ops.earthworks, type(self).bl_idname.removeprefix("earthworks."))
+            own = attrgetter(type(self).bl_idname)(bpy.ops)
             return self.hand_on(own, self.list_browsed())
         self._message = ""
         return super().execute(context)

@@ -22,7 +22,7 @@ from ..scene.data.options import (
     to_stored,
     with_options,
 )
-from ..scene.data.settings import read_options
+from ..scene.data.settings import edit_settings, read_options
 from ..scene.slicing import Steps
 from ..scene.update import state
 from . import props
@@ -113,12 +113,12 @@ class AddEdit(ChosenSizes, BaseOperator):
                 setattr(self, switch_of(name), value is not None)
             if value is not None:
                 setattr(self, name, to_stored(CURVE_OPTIONS[name], value))
-        outcome = state.evaluation_of(curves[0].earthworks.terrain).outcome
+        outcome = state.evaluation_of(edit_settings(curves[0]).terrain).outcome
         self.only_areas = not any(it.edit.is_corridor for each in curves for it in outcome.of(each))
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
-        is_sloped = self.use_cut_angle or self.use_fill_angle
+        is_sloped = any(getattr(self, f"use_{side}_angle") for side in ("cut", "fill"))
         width = () if self.only_areas else ("width",)
         bank = ("cut_angle", "fill_angle") if is_sloped else ("blend_width",)
         self.draw_properties("preset", *width, *bank, "target", "offset")
@@ -152,7 +152,7 @@ class PadUnderObjects(ChosenSizes, TerrainOperator):
         given = self.drop_chosen({name: getattr(self, name) for name in names})
         pad, *_ = new_edits.add_pads(_find_root_under(context, objects), objects, given)
         self.remember_chosen(pad, given)
-        self.margin, self.blend_width = pad.earthworks.margin, pad.earthworks.blend_width
+        self.margin, self.blend_width = edit_settings(pad).margin, edit_settings(pad).blend_width
 
 
 class DropToGround(TerrainOperator):

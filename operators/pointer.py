@@ -12,6 +12,7 @@ from ..scene.actions import selection
 from ..scene.actions.edits import placement
 from ..scene.actions.viewport import dots, scenery
 from ..scene.data.options import CURVE_OPTIONS
+from ..scene.data.settings import edit_settings
 from ..scene.update import state, warming
 from . import props
 from .base import EditOperator
@@ -172,7 +173,7 @@ class Slide(EditOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         self._curve = self.curve(context)
         self._location_before = self._curve.location.copy()
-        self._value_before = getattr(self._curve.earthworks, self.option, 0.0)
+        self._value_before = getattr(edit_settings(self._curve), self.option, 0.0)
         #: The change so far, and how far along the line of the drag the pointer last was.
         self._change = self._along = 0.0
         self._along = self._measure_along(context, event)
@@ -211,11 +212,11 @@ class Slide(EditOperator):
             self._curve.location = self._location_before
             placement.move_up(self._curve, change)
         else:
-            setattr(self._curve.earthworks, self.option, self._value_before + change)
+            setattr(edit_settings(self._curve), self.option, self._value_before + change)
 
     def _show_value(self, context: Context) -> None:
         units = context.scene.unit_settings
-        value = getattr(self._curve.earthworks, self.option, self._change) * units.scale_length
+        value = getattr(edit_settings(self._curve), self.option, self._change) * units.scale_length
         label = "Raise" if self.option == "location" else _SLID[self.option]
         length = bpy.utils.units.to_string(units.system, "LENGTH", value)
         context.area.header_text_set(f"{label}: {length}")

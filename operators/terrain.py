@@ -20,6 +20,7 @@ from ..scene.actions.terrain import (
 from ..scene.actions.viewport import views
 from ..scene.data import units
 from ..scene.data.members import is_orphan, root_of
+from ..scene.data.settings import terrain_settings
 from ..scene.slicing import Steps
 from ..scene.tiles.base import Tiles
 from ..scene.tiles.kinds import kind_of
@@ -237,7 +238,7 @@ class Split(BaseOperator):
         if not _find_loose_mesh(context):
             TerrainOperator.require(context)
             root = TerrainOperator.root(context)
-            if kind_of(root).is_grid or len(root.earthworks_terrain.tiles) > 1:
+            if kind_of(root).is_grid or len(terrain_settings(root).tiles) > 1:
                 raise EarthworksError(f"'{root.name}' is in tiles already")
 
     def run(self, context: Context) -> list[str]:
@@ -281,7 +282,7 @@ class FinishSculpt(TerrainOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
-        if not cls.root(context).earthworks_terrain.sculpted:
+        if not terrain_settings(cls.root(context)).sculpted:
             raise EarthworksError("No tiles are open for sculpting")
 
     def run(self, context: Context) -> None:

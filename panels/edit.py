@@ -20,7 +20,7 @@ from ..scene.actions.edits import presets
 from ..scene.curves import outlines
 from ..scene.data import shape_widget
 from ..scene.data.options import CURVE_OPTIONS
-from ..scene.data.settings import read_options
+from ..scene.data.settings import edit_settings, read_options, terrain_settings
 from ..scene.data.units import measure
 from ..scene.update import quantities
 from ..scene.update.outcome import Quantities
@@ -150,13 +150,13 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
         if option.kind == "shape":
             _draw_bank_shape(column, curve, option.label)
         elif option.optional:
-            props.draw_optional(column, curve.earthworks, name)
+            props.draw_optional(column, edit_settings(curve), name)
         else:
-            column.prop(curve.earthworks, name)
+            column.prop(edit_settings(curve), name)
 
 
 def _draw_bank_shape(layout: UILayout, curve: Object, label: str) -> None:
-    shape = curve.earthworks.bank_shape
+    shape = edit_settings(curve).bank_shape
     name = shape.title() if shape in READY else "Drawn" if shape else "None"
     row = add_labelled_row(layout, label)
     row.operator_menu_enum("earthworks.set_bank_shape", "shape", text=name)
@@ -184,7 +184,7 @@ class QuantitiesPanel(_ActiveEditPanel):
             grid.active = quantities.known(terrain, curve) is not None  # grey while out of date
             for text in _describe_quantities(context.scene, found):
                 grid.label(text=text)
-        grid.prop(root.earthworks_terrain, "show_cut_fill", text="Colour")
+        grid.prop(terrain_settings(root), "show_cut_fill", text="Colour")
 
 
 def _describe_quantities(scene: Scene, found: Quantities) -> Iterator[str]:

@@ -95,11 +95,11 @@ class EditGizmos(GizmoGroup):
 
     def setup(self, context: Context) -> None:
         # Where gizmos overlap, the pointer takes the one that was made last.
-        self.line = self.gizmos.new(PointsGizmo.bl_idname)
+        self.line: PointsGizmo = self.gizmos.new(PointsGizmo.bl_idname)
         self.height = _Arrow(self, (0.25, 0.55, 1.0), "NORMAL", 1.0)
         self.blend = _Arrow(self, (1.0, 0.75, 0.2), "BOX", 0.4)
         self.width = _Arrow(self, (0.3, 0.95, 0.5), "BOX", 0.4)
-        self.points = self.gizmos.new(PointsGizmo.bl_idname)
+        self.points: PointsGizmo = self.gizmos.new(PointsGizmo.bl_idname)
         self.line.on_line = self.line.use_draw_modal = self.points.use_draw_modal = True
 
     def draw_prepare(self, context: Context) -> None:

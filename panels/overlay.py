@@ -1,12 +1,13 @@
 """Draw over the 3D view: drafts, the active edit's guides and cut and fill, and the pen."""
 
 import time
+from typing import cast
 
 import blf
 import bpy
 import gpu
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
@@ -15,6 +16,7 @@ from ..core.arrays import Floats, Heights
 from ..operators.pen import find_tool_settings
 from ..scene.actions import selection
 from ..scene.curves.points import selected_places
+from ..scene.data.settings import terrain_settings
 from ..scene.data.transforms import to_blender
 from ..scene.update import guides, state, warming
 from ..scene.update.drafts import Draft
@@ -45,7 +47,7 @@ def draw() -> None:
         return
     for draft in _find_drafts(context):
         _draw_draft(draft, context)
-    if not context.space_data.overlay.show_overlays:
+    if not cast(SpaceView3D, context.space_data).overlay.show_overlays:
         return
     gpu.state.blend_set("ALPHA")
     for draft in _find_drafts(context):
@@ -57,7 +59,7 @@ def draw() -> None:
             _draw_crosses(handles.reshape(-1, 3), _SELECTED, 3.0, context)
     terrain = selection.find_evaluation(selection.find_root(context))
     if terrain and (curve := selection.find_curve(context)):
-        if terrain.root.earthworks_terrain.show_cut_fill and not terrain.draft:
+        if terrain_settings(terrain.root).show_cut_fill and not terrain.draft:
             _draw_cut_and_fill(terrain, curve)
         if curve.select_get() or pen:
             _draw_guides(terrain, curve)
@@ -91,7 +93,7 @@ def _draw_draft(draft: Draft, context: Context) -> None:
         draft.uploaded = mesh.triangles, gpu.types.GPUIndexBuf(type="TRIS", seq=mesh.triangles)
     started = time.perf_counter()
     to_view = np.array(context.region_data.view_matrix)[:3, :3] @ draft.matrix[:3, :3]
-    shading = context.space_data.shading
+    shading = cast(SpaceView3D, context.space_data).shading
     is_plain = shading.type == "SOLID" and shading.color_type not in ("VERTEX", "TEXTURE")
     colour = draft.colour if is_plain or mesh.colours is None else mesh.colours.T
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")

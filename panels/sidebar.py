@@ -1,9 +1,9 @@
 """The sidebar's panels for the stack and for the whole terrain, and what all its panels share."""
 
 import textwrap
-from typing import Any
+from typing import Any, cast
 
-from bpy.types import Context, Object, Panel, UILayout, UIList
+from bpy.types import Context, Object, Panel, SpaceView3D, UILayout, UIList
 
 from ..core.errors import EarthworksError
 from ..core.field.grid import MapPosition
@@ -11,7 +11,7 @@ from ..formats import crs
 from ..scene.actions import selection
 from ..scene.actions.terrain import repair, scene_map
 from ..scene.data.members import is_listed, is_orphan, surfaces_of
-from ..scene.data.settings import require_editable
+from ..scene.data.settings import edit_settings, require_editable, terrain_settings
 from ..scene.data.units import measure
 from ..scene.tiles.base import Tiles
 from ..scene.update import quantities, warming
@@ -53,13 +53,13 @@ class StackList(UIList):
         error = terrain and terrain.outcome.error_of(curve)
         has_notes = terrain and quantities.notes(terrain, curve)
         row = layout.row(align=True)
-        row.active, row.alert = not curve.earthworks.mute, bool(error)
+        row.active, row.alert = not edit_settings(curve).mute, bool(error)
         mark = "ERROR" if error else "INFO" if has_notes else "CURVE_DATA"
         row.prop(curve, "name", text="", emboss=False, icon=mark)
         if error:
             row.label(text=error)
-        eye = "HIDE_ON" if curve.earthworks.mute else "HIDE_OFF"
-        layout.prop(curve.earthworks, "mute", text="", icon=eye, emboss=False)
+        eye = "HIDE_ON" if edit_settings(curve).mute else "HIDE_OFF"
+        layout.prop(edit_settings(curve), "mute", text="", icon=eye, emboss=False)
 
     def filter_items(self, context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
         """Hide the curves that were deleted, and those whose names do not match the search."""
@@ -103,7 +103,7 @@ def _draw_first_steps(layout: UILayout, context: Context) -> None:
 
 def _draw_status(layout: UILayout, context: Context, root: Object) -> None:
     """The terrain's name and its live switch, and whatever needs the user's attention."""
-    settings, terrain = root.earthworks_terrain, selection.find_evaluation(root)
+    settings, terrain = terrain_settings(root), selection.find_evaluation(root)
     row = layout.row(align=True)
     row.prop(root, "name", text="", icon="RNDCURVE")
     row.prop(settings, "live", text="", icon="PLAY" if settings.live else "PAUSE")
@@ -128,7 +128,7 @@ def _draw_stack(layout: UILayout, root: Object) -> None:
     row.operator("earthworks.add_edit", icon="ADD")
     row.operator("earthworks.find_route", icon="TRACKING")
 
-    row, settings = layout.row(), root.earthworks_terrain
+    row, settings = layout.row(), terrain_settings(root)
     row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=3)
     buttons = row.column(align=True)
     buttons.operator("earthworks.remove_edit", text="", icon="REMOVE")
@@ -196,9 +196,11 @@ def _draw_cursor(layout: UILayout, context: Context, tiles: Tiles, position: Map
 
 
 def _draw_display(layout: UILayout, context: Context, root: Object, tiles: Tiles | None) -> None:
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     layout.use_property_split, layout.use_property_decorate = True, False
-    layout.prop(context.space_data.shading, "show_object_outline", text="Tile Outlines")
+    layout.prop(
+        cast(SpaceView3D, context.space_data).shading, "show_object_outline", text="Tile Outlines"
+    )
     layout.prop(settings, "layers")
     layout.prop(settings, "masks")
     if surfaces_of(root):

@@ -14,7 +14,7 @@ from .actions import selection
 from .actions.terrain import sculpt
 from .data import shape_widget
 from .data.members import active_curve
-from .data.settings import is_editable
+from .data.settings import is_editable, terrain_settings
 from .slicing import Steps, advance
 from .update import draping, guides, handlers, main_thread, pacing, quantities, state, warming
 from .update.evaluation import Evaluation
@@ -96,7 +96,7 @@ def _finish_sculpting(terrain: Evaluation) -> None:
 
     Finding the mesh in Object Mode is not enough, since an undo also brings it back so.
     """
-    if obj := terrain.root.earthworks_terrain.sculpt:
+    if obj := terrain_settings(terrain.root).sculpt:
         in_sculpt_mode = state.current().idle.in_sculpt_mode
         if obj.mode != "OBJECT":
             in_sculpt_mode.add(obj.session_uid)
@@ -109,7 +109,7 @@ def _finish_sculpting(terrain: Evaluation) -> None:
 def _catch_up(terrain: Evaluation, window: Window) -> None:
     if terrain.tiles and terrain.tiles.follow_focus(window):
         terrain.changes.request_update()
-    if terrain.pending and terrain.root.earthworks_terrain.live and not terrain.problem:
+    if terrain.pending and terrain_settings(terrain.root).live and not terrain.problem:
         terrain.run(window.view_layer.depsgraph)
     if terrain.pending:
         return
@@ -127,7 +127,7 @@ def _measure_a_slice(terrain: Evaluation) -> bool:
     if not (curve := active_curve(terrain.root)):
         return True
     measuring, uid = state.current().idle.measuring, terrain.root.session_uid
-    wanted = terrain.outcome, curve.session_uid, terrain.root.earthworks_terrain.show_cut_fill
+    wanted = terrain.outcome, curve.session_uid, terrain_settings(terrain.root).show_cut_fill
     if uid not in measuring or measuring[uid][0] != wanted:
         measuring[uid] = wanted, _measure(terrain, curve)
     return advance(measuring[uid][1], pacing.SLICE)
@@ -140,7 +140,7 @@ def _measure(terrain: Evaluation, curve: Object) -> Steps[None]:
         _redraw(bpy.context.window)
     if not quantities.known(terrain, curve):
         yield from quantities.work_out(terrain, curve)
-    if terrain.root.earthworks_terrain.show_cut_fill and not guides.cut_fill(terrain, curve):
+    if terrain_settings(terrain.root).show_cut_fill and not guides.cut_fill(terrain, curve):
         yield from guides.work_out_cut_fill(terrain, curve)
     _redraw(bpy.context.window)
 

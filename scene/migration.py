@@ -18,7 +18,7 @@ from ..formats.migration import FORMAT_VERSION
 from .curves import points
 from .data import grid_meshes, meshes
 from .data.members import has_options, is_root
-from .data.settings import write_options
+from .data.settings import edit_settings, terrain_settings, tile_settings, write_options
 from .data.transforms import world_matrix
 from .recovery.applied_transforms import last_transform
 
@@ -31,7 +31,7 @@ def migrate() -> None:
         if not is_old(obj):
             continue
         if is_root(obj):
-            obj.earthworks_terrain.version = FORMAT_VERSION
+            terrain_settings(obj).version = FORMAT_VERSION
         elif has_options(obj):
             _migrate_curve(obj)
         else:
@@ -40,16 +40,16 @@ def migrate() -> None:
 
 def is_old(obj: Object) -> bool:
     if is_root(obj):
-        return bool(obj.earthworks_terrain.version < FORMAT_VERSION)
+        return bool(terrain_settings(obj).version < FORMAT_VERSION)
     if has_options(obj):
-        return bool(obj.earthworks.enlisted and obj.earthworks.version < FORMAT_VERSION)
+        return bool(edit_settings(obj).enlisted and edit_settings(obj).version < FORMAT_VERSION)
     is_tile = obj.type == "MESH" and obj.is_property_set("earthworks_tile")
-    return bool(is_tile and obj.earthworks_tile.version < FORMAT_VERSION)
+    return bool(is_tile and tile_settings(obj).version < FORMAT_VERSION)
 
 
 def _migrate_curve(curve: Object) -> None:
     """Write out the options that the curve left to a default that has since changed."""
-    stored = curve.earthworks
+    stored = edit_settings(curve)
     implied = migration.imply_options(1)
     write_options(curve, {k: v for k, v in implied.items() if not stored.is_property_set(k)})
     if not stored.added_as and stored.footprint == "AREA":
@@ -84,14 +84,14 @@ def _migrate_tile(tile: Object) -> None:
     mesh = tile.data
     if mesh.is_editmode:  # its vertices are out of reach until the user leaves it
         return
-    if palette := tile.earthworks_tile.ground:
+    if palette := tile_settings(tile).ground:
         _migrate_ground(palette)
         # A tile that was all void kept its vertices, which Blender draws as dots.
         if len(mesh.vertices) and not meshes.has_faces(mesh) and grid_meshes.has_own_faces(mesh):
             grid_meshes.remove_grid(mesh)
     elif meshes.WRITTEN in mesh.attributes and meshes.PLAN not in mesh.attributes:
         meshes.write(mesh, meshes.PLAN, _plan_of(mesh, tile), "FLOAT2")
-    tile.earthworks_tile.version = FORMAT_VERSION
+    tile_settings(tile).version = FORMAT_VERSION
 
 
 def _migrate_ground(palette: Palette) -> None:

@@ -43,6 +43,6 @@ def _forget_annotations() -> None:
 
 def unregister() -> None:
     atexit.unregister(unregister)
-    if settings.EditSettings.is_registered:
+    if typing.cast(typing.Any, settings.EditSettings).is_registered:
         for module in reversed(_MODULES):
             module.unregister()

@@ -1,8 +1,9 @@
 """The API for scripts in Blender."""
 
 from collections.abc import Iterable
-from typing import Unpack
+from typing import Unpack, cast
 
+import bpy
 import numpy as np
 from bpy.types import Material, Object
 from numpy.typing import ArrayLike
@@ -33,6 +34,7 @@ from .data.members import (
     tile_root,
     tiles_of,
 )
+from .data.settings import terrain_settings
 from .data.transforms import Frame, transform_points
 from .handles import CurveKeywords, Handle, TerrainEdit
 from .slicing import finish
@@ -113,7 +115,9 @@ class Terrain(Handle):
     @property
     def edits(self) -> list[TerrainEdit]:
         """The stack, from the first to the one on top."""
-        state.current().copies.enlist(self.root, layer_of(self.root).id_data.objects)
+        state.current().copies.enlist(
+            self.root, cast(bpy.types.Scene, layer_of(self.root).id_data).objects
+        )
         return [TerrainEdit(curve) for curve in curves_of(self.root)]
 
     @property
@@ -262,7 +266,7 @@ class Terrain(Handle):
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
-        settings, tiles = self.root.earthworks_terrain, state.evaluation_of(self.root).placed()
+        settings, tiles = terrain_settings(self.root), state.evaluation_of(self.root).placed()
         settings.focus, settings.region = "REGION", tiles.grid.window_of(self._check_region(region))
         self.update()
 

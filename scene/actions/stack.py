@@ -10,14 +10,14 @@ from bpy.types import Object
 from ...core.errors import EarthworksError
 from ...formats.migration import FORMAT_VERSION
 from ..data.members import OUTLINE_TYPES, collection_of, curves_of, set_stack
-from ..data.settings import require_editable, write_options
+from ..data.settings import edit_settings, require_editable, terrain_settings, write_options
 from ..recovery import applied_transforms
 from ..update import state
 
 
 def push(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     """Put a curve on top of the stack and make it active, with options that have been checked."""
-    settings, stored = root.earthworks_terrain, curve.earthworks
+    settings, stored = terrain_settings(root), edit_settings(curve)
     write_options(curve, options)
     stored.added_as, stored.version = curve.type, FORMAT_VERSION
     stored.terrain, stored.enlisted = root, True
@@ -40,11 +40,11 @@ def remove(root: Object, curves: Sequence[Object]) -> None:
     gone = set(curves)
     store(root, [curve for curve in curves_of(root) if curve not in gone])
     for curve in curves:
-        curve.earthworks.terrain, curve.earthworks.enlisted = None, False
+        edit_settings(curve).terrain, edit_settings(curve).enlisted = None, False
         curve.show_in_front = False
         if curve.type in OUTLINE_TYPES and curve.display_type == "WIRE":
             curve.display_type = "TEXTURED"
-    owned = [curve for curve in curves if curve.earthworks.owned and not curve.children]
+    owned = [curve for curve in curves if edit_settings(curve).owned and not curve.children]
     data = {curve.data for curve in owned}
     bpy.data.batch_remove(owned)
     bpy.data.batch_remove([block for block in data if not block.users])

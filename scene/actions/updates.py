@@ -8,6 +8,7 @@ from ...core.errors import EarthworksError
 from ...core.geometry.region import Rect
 from ...core.progress import Stage
 from ..data.members import layer_of
+from ..data.settings import terrain_settings
 from ..slicing import Steps, staged
 from ..tiles.base import Tiles
 from ..update import state
@@ -28,7 +29,7 @@ def update_in_steps(terrain: Evaluation, *, committed: bool = False) -> Steps[No
         if terrain.pending:
             terrain.end_draft()
             steps = terrain.steps(layer.depsgraph, _VERTICES_A_STEP)
-            yield from staged(steps, stage, 4 + 3 * len(terrain.root.earthworks_terrain.stack))
+            yield from staged(steps, stage, 4 + 3 * len(terrain_settings(terrain.root).stack))
 
 
 def update_fully(root: Object) -> tuple[Evaluation, Tiles]:
@@ -46,7 +47,7 @@ def update_fully_in_steps(root: Object) -> Steps[tuple[Evaluation, Tiles]]:
 
 
 def _require_not_sculpted(root: Object) -> None:
-    if root.earthworks_terrain.sculpt:
+    if terrain_settings(root).sculpt:
         raise EarthworksError(f"'{root.name}' is open for sculpting. Finish that first")
 
 

@@ -19,6 +19,7 @@ from ...core.errors import EarthworksError
 from ...core.field.ground import Ground, interpolate_points
 from ...core.geometry import joining
 from ...core.geometry.lines import close_loop, insert_points, measure_stations
+from ..data.settings import edit_settings
 from ..data.transforms import transform_points
 from .splines import MARK, RADIUS, TILT, Line, line_through
 
@@ -145,7 +146,7 @@ def _mark_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: b
 
 def read_anchor(curve: Object, matrix: Floats) -> Anchor:
     """A curve's anchor, after the 4 x 4 matrix that places its points."""
-    stored = curve.earthworks
+    stored = edit_settings(curve)
     x, y, _ = transform_points(matrix, np.array([stored.anchor[:]]))[0].tolist()
     east, north = (matrix[:2, :3] * stored.anchor_axis[:]).sum(axis=1).tolist()
     return x, y, math.degrees(math.atan2(north, east))
@@ -154,5 +155,5 @@ def read_anchor(curve: Object, matrix: Floats) -> Anchor:
 def write_anchor(curve: Object, matrix: Floats, anchor: Anchor) -> None:
     """Have `read_anchor` give that anchor for that matrix."""
     back, turn = np.linalg.pinv(matrix[:3, :3]), math.radians(anchor[2])
-    curve.earthworks.anchor = back @ (*(anchor[:2] - matrix[:2, 3]), 0.0)
-    curve.earthworks.anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)
+    edit_settings(curve).anchor = back @ (*(anchor[:2] - matrix[:2, 3]), 0.0)
+    edit_settings(curve).anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)

@@ -14,7 +14,7 @@ from ...core.edits.combinations import in_effect
 from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.members import CURVE_TYPES
-from ..data.settings import read_options
+from ..data.settings import edit_settings, read_options
 from ..data.transforms import transform_points, world_matrix
 from .splines import read_resolutions, sample_splines
 
@@ -60,7 +60,7 @@ def _compare_resolutions(curve: Object, cell: float) -> list[tuple[int, int]]:
     if not any(is_smooth for _, is_smooth in splines):
         return [(own, 0) for own, _ in splines]
     matrix, unseen = world_matrix(curve), _unseen_length(curve, cell)
-    hidden = float(np.interp(curve.earthworks.roughness, (0, _ROUGH), (1, _HIDDEN)))
+    hidden = float(np.interp(edit_settings(curve).roughness, (0, _ROUGH), (1, _HIDDEN)))
     found = []
     lines = sample_splines(curve.data, curve.name, _PROBE, straight=False)
     for (own, is_smooth), line in zip(splines, lines, strict=True):

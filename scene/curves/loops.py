@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 import bpy
-from bpy.types import ID, Collection, Modifier, NodeTree, Object
+from bpy.types import ID, Collection, GeometryNodeGroup, NodesModifier, NodeTree, Object
 
 from ...core.errors import EarthworksError
 from ..data.members import curves_of, edit_root, root_of, tiles_of
+from ..data.settings import edit_settings
 from .outlines import is_evaluated, modifiers_in_effect
 
 #: What is read of a data-block: its transform and settings, its geometry too, or an edit's line.
@@ -111,11 +112,11 @@ def _shape_sources(obj: Object, aspect: Aspect) -> Iterator[Reading]:
         if each.show_viewport or each.show_render:
             read: Aspect = "place" if each.type in _MODIFIERS_ON_PLACE else "shape"
             yield from ((block, read) for block in _references_of(each))
-            if each.type == "NODES" and each.node_group:
+            if isinstance(each, NodesModifier) and each.node_group:
                 read = "shape" if _reads_geometry(each.node_group) else "place"
                 yield from ((value, read) for value in _input_values(each) if isinstance(value, ID))
     if (root := root_of(obj)) and _is_output(obj, root):  # it is another terrain's
-        yield from ((curve, "line") for curve in curves_of(root) if not curve.earthworks.mute)
+        yield from ((curve, "line") for curve in curves_of(root) if not edit_settings(curve).mute)
 
 
 def _references_of(owner: Any) -> Iterator[ID]:
@@ -123,7 +124,7 @@ def _references_of(owner: Any) -> Iterator[ID]:
     return (value for name in names if isinstance(value := getattr(owner, name), ID))
 
 
-def _input_values(modifier: Modifier) -> list[Any]:
+def _input_values(modifier: Any) -> list[Any]:
     """The values given to a Geometry Nodes modifier, which Blender 5.2 keeps in a new place."""
     if bpy.app.version < (5, 2):
         return list(modifier.values())
@@ -153,7 +154,9 @@ def _reads_geometry(tree: NodeTree) -> bool:
     return any(
         _gives_geometry(node)
         if node.type in ("OBJECT_INFO", "COLLECTION_INFO")
-        else node.type == "GROUP" and node.node_tree and _reads_geometry(node.node_tree)
+        else isinstance(node, GeometryNodeGroup)
+        and node.node_tree
+        and _reads_geometry(node.node_tree)
         for node in tree.nodes
         if not node.mute
     )

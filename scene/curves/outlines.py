@@ -25,6 +25,7 @@ from ...core.geometry.joining import grow_rings, join_chains
 from ...core.geometry.meshes import trace_borders
 from ..data import meshes
 from ..data.members import CURVE_TYPES
+from ..data.settings import edit_settings
 from ..data.transforms import world_matrix
 from .splines import RADIUS, Line, line_modifiers, line_through, read_splines, sample_splines
 
@@ -75,7 +76,7 @@ def is_modified(obj: Object) -> bool:
 def is_evaluated(obj: Object) -> bool:
     """Whether an object is read from the mesh that its modifiers make. A Curves object never is."""
     is_asked = (
-        obj.type != "CURVES" and obj.is_property_set("earthworks") and obj.earthworks.evaluated
+        obj.type != "CURVES" and obj.is_property_set("earthworks") and edit_settings(obj).evaluated
     )
     return bool(is_asked and is_modified(obj))
 
@@ -126,7 +127,7 @@ def read_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
         raise EarthworksError(f"It has no {lack}{way_out}")
     if obj.is_property_set("earthworks"):
         for line in lines:
-            line.points[:, RADIUS] = obj.earthworks.unit_radius
+            line.points[:, RADIUS] = edit_settings(obj).unit_radius
     return lines
 
 

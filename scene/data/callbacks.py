@@ -6,7 +6,7 @@ import `bpy` at its top, nor any module that does.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from ...core.edits.combinations import choose_usual_flags
@@ -31,35 +31,35 @@ def tag(group: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
     group.id_data.update_tag(refresh={"OBJECT"})
 
 
-def change_surface(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+def change_surface(edit: Any, context: "bpy.types.Context") -> None:
     """Turn on `meet` for an edit that becomes a road or water. Setting it tags the curve."""
     edit.meet |= choose_usual_flags({"surface": edit.surface})["meet"]
 
 
-def change_target(edit: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+def change_target(edit: Any, context: "bpy.types.Context") -> None:
     """Turn on `independent` for an edit that becomes a pad. Setting it tags the curve."""
     options = {"target": edit.target, "protect": edit.protect}
     edit.independent |= choose_usual_flags(options)["independent"]
 
 
-def change_budget(terrain: "bpy.types.PropertyGroup", context: "bpy.types.Context") -> None:
+def change_budget(terrain: Any, context: "bpy.types.Context") -> None:
     for listener in budget_listeners if terrain.tile_count else ():
         listener(terrain.id_data)
 
 
-def get_grade_percent(owner: "bpy.types.bpy_struct") -> float:
+def get_grade_percent(owner: Any) -> float:
     return float(100 * owner.max_grade)
 
 
-def set_grade_percent(owner: "bpy.types.bpy_struct", value: float) -> None:
+def set_grade_percent(owner: Any, value: float) -> None:
     owner.max_grade = value / 100
 
 
-def get_picked(terrain: "bpy.types.PropertyGroup") -> int:
+def get_picked(terrain: Any) -> int:
     return int(terrain.active)
 
 
-def set_picked(terrain: "bpy.types.PropertyGroup", index: int) -> None:
+def set_picked(terrain: Any, index: int) -> None:
     """Picking a row of the stack selects its curve, as picking it in the viewport would."""
     from bpy import context
 

@@ -5,7 +5,7 @@ properties would store an empty one on the object, so each test asks `is_propert
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import ID, Object, ViewLayer
@@ -13,6 +13,7 @@ from bpy.types import ID, Object, ViewLayer
 from ...core.errors import EarthworksError
 from ...formats.migration import FORMAT_VERSION
 from .meshes import WRITTEN
+from .settings import edit_settings, surface_settings, terrain_settings, tile_settings
 
 CURVE_TYPES = ("CURVE", "CURVES")
 #: The other types that can be an edit. The code calls any edit's object its curve.
@@ -28,12 +29,12 @@ class InHandError(EarthworksError):
 
 
 def is_root(obj: Object) -> bool:
-    return bool(obj.is_property_set("earthworks_terrain") and obj.earthworks_terrain.version)
+    return bool(obj.is_property_set("earthworks_terrain") and terrain_settings(obj).version)
 
 
 def edit_root(obj: Object) -> Object | None:
     """The root of the terrain that `obj` is an edit of."""
-    return obj.earthworks.terrain if has_options(obj) else None
+    return edit_settings(obj).terrain if has_options(obj) else None
 
 
 def has_options(obj: Object) -> bool:
@@ -41,18 +42,18 @@ def has_options(obj: Object) -> bool:
     if obj.type in CURVE_TYPES:
         return bool(obj.is_property_set("earthworks"))
     may_be = obj.type in OUTLINE_TYPES and obj.is_property_set("earthworks")
-    return bool(may_be and obj.earthworks.added_as in OUTLINE_TYPES)
+    return bool(may_be and edit_settings(obj).added_as in OUTLINE_TYPES)
 
 
 def tile_root(obj: Object) -> Object | None:
     """The root that `obj` names as its terrain. A copy of a tile names one too."""
     if obj.type == "MESH" and obj.is_property_set("earthworks_tile"):
-        return obj.earthworks_tile.terrain
+        return tile_settings(obj).terrain
     return None
 
 
 def make_tile_of(root: Object, obj: Object) -> None:
-    obj.earthworks_tile.terrain, obj.earthworks_tile.version = root, FORMAT_VERSION
+    tile_settings(obj).terrain, tile_settings(obj).version = root, FORMAT_VERSION
 
 
 def unmake_tile(obj: Object) -> None:
@@ -66,17 +67,17 @@ def set_locks(obj: Object, *, locked: bool) -> None:
 
 def surface_root(obj: Object) -> Object | None:
     """The root of the terrain that `obj` is a surface of. A copy of a surface is none."""
-    root = obj.earthworks_surface.terrain if obj.is_property_set("earthworks_surface") else None
+    root = surface_settings(obj).terrain if obj.is_property_set("earthworks_surface") else None
     return root if root and obj in surfaces_of(root).values() else None
 
 
 def surfaces_of(root: Object) -> dict[str, Object]:
     """A terrain's surfaces by kind, without those that were deleted or converted."""
-    listed = ((member.name, member.object) for member in root.earthworks_terrain.surfaces)
+    listed = ((member.name, member.object) for member in terrain_settings(root).surfaces)
     return {
         kind: obj
         for kind, obj in listed
-        if obj and obj.type == SURFACE_TYPES.get(kind) and obj.earthworks_surface.terrain == root
+        if obj and obj.type == SURFACE_TYPES.get(kind) and surface_settings(obj).terrain == root
         if obj.users_collection
     }
 
@@ -88,7 +89,7 @@ def root_of(obj: Object) -> Object | None:
     root = tile_root(obj)
     if root is None:
         return edit_root(obj) or surface_root(obj)
-    listed = obj == root.earthworks_terrain.sculpt or obj in tiles_of(root)
+    listed = obj == terrain_settings(root).sculpt or obj in tiles_of(root)
     return root if listed else None
 
 
@@ -96,7 +97,7 @@ def is_orphan(obj: Object) -> bool:
     """Whether `obj` is a tile whose root has been removed from the file."""
     if obj.type != "MESH" or not obj.is_property_set("earthworks_tile"):
         return False
-    return obj.earthworks_tile.terrain is None and WRITTEN in obj.data.attributes
+    return tile_settings(obj).terrain is None and WRITTEN in obj.data.attributes
 
 
 def roots_in(objects: Iterable[Object]) -> list[Object]:
@@ -117,7 +118,7 @@ def listed_objects(members: Iterable[Any]) -> list[Object]:
 
 def tiles_of(root: Object) -> list[Object]:
     """A terrain's tiles, with the deleted ones that Repair can bring back."""
-    tiles = (obj for obj in listed_objects(root.earthworks_terrain.tiles) if tile_root(obj) == root)
+    tiles = (obj for obj in listed_objects(terrain_settings(root).tiles) if tile_root(obj) == root)
     return [obj for obj in tiles if JOINED not in obj or obj.users_collection]
 
 
@@ -137,7 +138,7 @@ def require_found(block: ID | None) -> None:
 
 def require_local(root: Object) -> None:
     """Refuse a terrain of which Make Local has left a part in a library, where it cannot change."""
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     tiles, curves = listed_objects(settings.tiles), listed_objects(settings.stack)
     parts: list[ID | None] = [*tiles, *curves, *(obj.data for obj in tiles), settings.ground]
     for part in filter(None, parts):
@@ -153,24 +154,24 @@ def require_local(root: Object) -> None:
 def curves_of(root: Object) -> list[Object]:
     """The objects of a terrain's edits, from the bottom of the stack to the top."""
     present = in_scenes()
-    listed = dict.fromkeys(listed_objects(root.earthworks_terrain.stack))
+    listed = dict.fromkeys(listed_objects(terrain_settings(root).stack))
     return [obj for obj in listed if obj.session_uid in present and edit_root(obj) == root]
 
 
-def set_members(members: bpy.types.bpy_prop_collection, objects: Iterable[Object]) -> None:
+def set_members(members: Any, objects: Iterable[Object]) -> None:
     members.clear()
     for obj in objects:
         members.add().object = obj
 
 
-def add_member(members: bpy.types.bpy_prop_collection, kind: str, obj: Object) -> None:
+def add_member(members: Any, kind: str, obj: Object) -> None:
     member = members.add()
     member.name, member.object = kind, obj
 
 
 def set_stack(root: Object, curves: list[Object], active: Object | None = None) -> None:
     """Store the stack anew, which also lets go of curves that were deleted."""
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     active = active or active_curve(root)
     set_members(settings.stack, curves)
     last = min(settings.active, len(curves) - 1)
@@ -180,13 +181,13 @@ def set_stack(root: Object, curves: list[Object], active: Object | None = None) 
 
 def activate(root: Object, curve: Object) -> None:
     """Make a curve the active edit, whose row is highlighted."""
-    for index, member in enumerate(root.earthworks_terrain.stack):
+    for index, member in enumerate(terrain_settings(root).stack):
         if member.object == curve:
-            root.earthworks_terrain.active = index
+            terrain_settings(root).active = index
 
 
 def active_curve(root: Object) -> Object | None:
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     if not 0 <= settings.active < len(settings.stack):
         return None
     curve = settings.stack[settings.active].object
@@ -200,7 +201,7 @@ def is_listed(curve: Object | None, root: Object) -> bool:
 
 def layer_of(root: Object) -> ViewLayer:
     """The view layer to evaluate a terrain in: the current one, unless it lives elsewhere."""
-    tiles = root.earthworks_terrain.tiles
+    tiles = terrain_settings(root).tiles
     here = bpy.context.scene
     for obj in filter(None, [root, *(member.object for member in tiles[:1])]):
         for scene in (here, *bpy.data.scenes):
@@ -211,7 +212,7 @@ def layer_of(root: Object) -> ViewLayer:
 
 def collection_of(root: Object) -> bpy.types.Collection:
     """The collection that a terrain's new objects go in."""
-    own = root.earthworks_terrain.collection
+    own = terrain_settings(root).collection
     if own and any(own in scene.collection.children_recursive for scene in bpy.data.scenes):
         return own
-    return layer_of(root).id_data.collection
+    return cast(bpy.types.Scene, layer_of(root).id_data).collection

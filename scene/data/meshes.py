@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import bmesh
 import bpy
@@ -74,7 +74,8 @@ def read_positions(mesh: Mesh) -> Heights:
 def position_bytes(mesh: Mesh, *, into: bytearray | None = None) -> bytearray:
     """The vertices as float32 bytes. Comparing those, and not arrays, saves 5% of a drag."""
     found = into or bytearray(12 * len(mesh.vertices))
-    mesh.attributes["position"].data.foreach_get("vector", np.frombuffer(found, np.float32))
+    positions = cast(bpy.types.FloatVectorAttribute, mesh.attributes["position"])
+    positions.data.foreach_get("vector", np.frombuffer(found, np.float32))
     return found
 
 

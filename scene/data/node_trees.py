@@ -1,7 +1,7 @@
 """Build trees of Geometry Nodes and of shader nodes, laid out so that a person can read them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import bpy
 from bpy.types import Material, Node, NodeSocket, NodeTree
@@ -29,14 +29,23 @@ def add_node(tree: NodeTree, kind: str, *inputs: Input, **settings: Any) -> Node
     return node
 
 
+def get_value(socket: Any) -> Any:
+    """An unlinked socket's value, which only the subclasses of `NodeSocket` declare."""
+    return socket.default_value
+
+
+def set_value(socket: Any, value: Input) -> None:
+    socket.default_value = (*value, 1)[:4] if socket.type == "RGBA" else value
+
+
 def feed(node: Node, inputs: Mapping[Any, Input]) -> None:
     """Link or set some inputs of a node, which go by name or by position."""
     for key, value in inputs.items():
         socket = node.inputs[key]
         if isinstance(value, NodeSocket):
-            node.id_data.links.new(value, socket)
+            cast(NodeTree, node.id_data).links.new(value, socket)
         else:
-            socket.default_value = (*value, 1)[:4] if socket.type == "RGBA" else value
+            set_value(socket, value)
 
 
 class ShaderGraph:
@@ -56,7 +65,7 @@ class ShaderGraph:
 
     def value(self, label: str, number: float) -> NodeSocket:
         socket = self.add("Value", label=label).outputs[0]
-        socket.default_value = number
+        set_value(socket, number)
         return socket
 
     def math(self, operation: str, *values: Input) -> NodeSocket:
@@ -108,7 +117,7 @@ class ShaderGraph:
     ) -> NodeSocket:
         """As `noise`, but the same at any height, which takes half the time to render."""
         noise = self.noise(place, size, detail, roughness)
-        noise.node.noise_dimensions = "2D"
+        cast(bpy.types.ShaderNodeTexNoise, noise.node).noise_dimensions = "2D"
         return noise
 
     def attribute(self, name: str) -> NodeSocket:
@@ -151,7 +160,7 @@ class ShaderGroup(ShaderGraph):
     ) -> NodeSocket:
         """Add an input for a number, for a colour or, if `default` is None, for a shader."""
         kind = "Shader" if default is None else "Float" if isinstance(default, float) else "Color"
-        socket = self.tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}")
+        socket: Any = self.tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}")
         socket.description = help
         if kind == "Float":
             socket.default_value, socket.min_value, socket.max_value = default, low, high

@@ -32,6 +32,7 @@ from ...core.frozen import Frozen, Snapshot
 from ...core.geometry.region import Rect
 from ...core.terrain.heightfield import Heightfield
 from .members import require_found, tiles_of
+from .settings import terrain_settings, tile_settings
 from .transforms import Frame, Upright
 
 #: An ID property holds less than 2 GB.
@@ -172,16 +173,16 @@ def store_bakes(
 
     `anchor` is the 4 x 4 matrix from the anchor space to the frame.
     """
-    old, palette = root.earthworks_terrain.baked_paint, _new_palette(".Earthworks Bake")
+    old, palette = terrain_settings(root).baked_paint, _new_palette(".Earthworks Bake")
     _store_frozen(palette, [each.move(np.linalg.inv(anchor)) for each in frozen])
     if paint:
         store_swatches(palette, paint.swatches)
         placement = (np.array(paint.placement) @ anchor[_PLAN]).tolist()
         palette["layout"] = json.dumps([paint.layers, paint.masks, paint.reach, placement])
         palette["identity"] = paint.identity or uuid.uuid4().hex
-    root.earthworks_terrain.baked_paint = palette
+    terrain_settings(root).baked_paint = palette
     for obj in tiles_of(root):
-        obj.earthworks_tile.baked_paint = palette
+        tile_settings(obj).baked_paint = palette
     if old and not old.users:
         bpy.data.palettes.remove(old)
 

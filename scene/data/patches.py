@@ -6,10 +6,10 @@ and joins the patch in, so everything that reads the tile sees one surface.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import bpy
-from bpy.types import Mesh, Modifier, NodeSocket, NodeTree, Object
+from bpy.types import Mesh, Modifier, NodesModifier, NodeSocket, NodeTree, Object
 
 from . import meshes
 from .node_trees import add_node, new_geometry_tree
@@ -24,16 +24,17 @@ _NAME = "Sharp Ground"
 
 
 def is_ours(modifier: Modifier) -> bool:
-    tree = modifier.type == "NODES" and modifier.node_group
+    tree = isinstance(modifier, NodesModifier) and modifier.node_group
     return bool(tree and _VARIANT in tree)
 
 
-def _modifier_of(tile: Object) -> Modifier | None:
+def _modifier_of(tile: Object) -> NodesModifier | None:
     return next(filter(is_ours, tile.modifiers), None)
 
 
-def _input_of(modifier: Modifier) -> str:
-    return str(modifier.node_group.interface.items_tree["Patch"].identifier)
+def _input_of(modifier: NodesModifier) -> str:
+    socket: bpy.types.NodeTreeInterfaceSocket = modifier.node_group.interface.items_tree["Patch"]
+    return str(socket.identifier)
 
 
 def patch_of(tile: Object) -> Object | None:
@@ -41,20 +42,20 @@ def patch_of(tile: Object) -> Object | None:
         return None
     if bpy.app.version < (5, 2):
         return modifier.get(_input_of(modifier))
-    return getattr(modifier.properties.inputs, _input_of(modifier)).value
+    return getattr(cast(Any, modifier).properties.inputs, _input_of(modifier)).value
 
 
-def _set_input(modifier: Modifier, patch: Object | None) -> None:
+def _set_input(modifier: NodesModifier, patch: Object | None) -> None:
     if bpy.app.version < (5, 2):
         modifier[_input_of(modifier)] = patch
     else:
-        getattr(modifier.properties.inputs, _input_of(modifier)).value = patch
+        getattr(cast(Any, modifier).properties.inputs, _input_of(modifier)).value = patch
     modifier.node_group = modifier.node_group  # this makes Blender note what it now depends on
 
 
 def _attach(tile: Object, patch: Object) -> None:
     if (modifier := _modifier_of(tile)) is None:
-        modifier = tile.modifiers.new(_NAME, "NODES")
+        modifier = cast(NodesModifier, tile.modifiers.new(_NAME, "NODES"))
         tile.modifiers.move(len(tile.modifiers) - 1, 0)
         modifier.show_in_editmode = modifier.show_expanded = modifier.show_group_selector = False
     modifier.node_group = _provide_nodes()

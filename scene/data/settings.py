@@ -4,10 +4,10 @@ A terrain's root lists its tiles and its stack, and each of those points back. T
 the root bring everything along on Append. The pointers back tell a copy from a member.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import (
@@ -67,6 +67,11 @@ class EditSettings(PropertyGroup):
     #: A rough curve's own matrix and three of its points, when they were last read. This and
     #: `last_seen` tell an applied transform; see `recovery/applied_transforms.py`.
     last_placed: FloatVectorProperty(size=24, options={"HIDDEN"})
+
+    if TYPE_CHECKING:  # for the properties that `with_options` adds
+
+        def __getattr__(self, option: str) -> Any: ...
+        def __setattr__(self, option: str, value: Any) -> None: ...
 
 
 class Member(PropertyGroup):
@@ -222,6 +227,12 @@ _ON_OBJECTS = {
     "earthworks_member": Membership,
     "earthworks_terrain": TerrainSettings,
 }
+# Blender's own types do not have those attributes. These get them in a way that mypy can follow.
+edit_settings: Callable[[Object], EditSettings] = attrgetter("earthworks")
+tile_settings: Callable[[Object], TileSettings] = attrgetter("earthworks_tile")
+surface_settings: Callable[[Object], SurfaceSettings] = attrgetter("earthworks_surface")
+membership_of: Callable[[Object], Membership] = attrgetter("earthworks_member")
+terrain_settings: Callable[[Object], TerrainSettings] = attrgetter("earthworks_terrain")
 
 
 def register() -> None:
@@ -247,7 +258,7 @@ stored_options = attrgetter(*OPTION_PROPERTIES)
 
 def read_options(curve: Object) -> dict[str, Any]:
     """A curve's options, in the API's terms."""
-    return dict(options_from(stored_options(curve.earthworks)))
+    return dict(options_from(stored_options(edit_settings(curve))))
 
 
 @lru_cache(maxsize=16)  # each step of a drag asks for the same
@@ -265,7 +276,7 @@ def options_from(values: tuple[Any, ...]) -> Mapping[str, Any]:
 def write_options(curve: Object, options: Mapping[str, Any]) -> None:
     """Store options that are given in the API's terms and have been checked."""
     # The switches that other options turn on come last, so that they end up as they are given.
-    stored = curve.earthworks
+    stored = edit_settings(curve)
     for name in sorted(options, key=lambda name: CURVE_OPTIONS[name].usual is not None):
         option, value = CURVE_OPTIONS[name], options[name]
         if option.optional:
@@ -277,12 +288,12 @@ def write_options(curve: Object, options: Mapping[str, Any]) -> None:
 def is_editable(root: Object) -> bool:
     """Whether a terrain may be changed: it is neither linked nor from a newer Earthworks."""
     linked = root.library or root.override_library
-    return bool(not linked and root.earthworks_terrain.version <= FORMAT_VERSION)
+    return bool(not linked and terrain_settings(root).version <= FORMAT_VERSION)
 
 
 def require_editable(root: Object) -> None:
     """Refuse a terrain unless it `is_editable`."""
-    version = root.earthworks_terrain.version
+    version = terrain_settings(root).version
     if version > FORMAT_VERSION:
         raise EarthworksError(
             f"'{root.name}' was saved by a newer Earthworks (format {version}). "

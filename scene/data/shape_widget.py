@@ -5,7 +5,7 @@ a view of the active edit's `bank_shape`: nothing points at it, so it is never s
 stores which curve, text and points it last showed, and undo restores those along with the widget.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import bpy
 from bpy.types import Node, NodeTree, Object
@@ -13,6 +13,7 @@ from bpy.types import Node, NodeTree, Object
 from ...core.edits import bank_shapes
 from ...core.edits.bank_shapes import OVERSHOOT, Points
 from ...core.errors import EarthworksError
+from .settings import edit_settings
 
 _NAME = ".Earthworks Bank Shape"
 _DIGITS = 4
@@ -38,7 +39,7 @@ def node_of(curve: Object) -> Node | None:
 def follow(curve: Object | None) -> ShapeChange | None:
     """Give a curve what has been drawn in its widget, or else have the widget show its shape."""
     tree = _tree()
-    if curve and tree and node_of(curve) and tree["text"] == curve.earthworks.bank_shape:
+    if curve and tree and node_of(curve) and tree["text"] == edit_settings(curve).bank_shape:
         return _take(tree, curve) if _read_points(tree) != tree["drawn"] else None
     if curve and (points := _points_of(curve)):
         _show(tree or _new_tree(), curve, points)
@@ -52,8 +53,8 @@ def follow_undo(last: ShapeChange) -> None:
     tree = _tree()
     if tree and (tree["curve"], tree["text"]) == last[:2]:
         for curve in (obj for obj in bpy.data.objects if obj.session_uid == last.curve):
-            if curve.earthworks.bank_shape == last.after:
-                curve.earthworks.bank_shape = last.before
+            if edit_settings(curve).bank_shape == last.after:
+                edit_settings(curve).bank_shape = last.before
 
 
 def read_shown() -> tuple[int, str] | None:
@@ -77,21 +78,25 @@ def _new_tree() -> NodeTree:
     return tree
 
 
+def _mapping_of(tree: NodeTree) -> bpy.types.CurveMapping:
+    return cast(bpy.types.ShaderNodeFloatCurve, tree.nodes[0]).mapping
+
+
 def _points_of(curve: Object) -> Points:
     try:
-        return bank_shapes.points_of(bank_shapes.as_bank_shape(curve.earthworks.bank_shape))
+        return bank_shapes.points_of(bank_shapes.as_bank_shape(edit_settings(curve).bank_shape))
     except EarthworksError:  # the edit is left out, and its panel says why
         return ()
 
 
 def _read_points(tree: NodeTree) -> str:
     """The widget's points as text, which an ID property can hold."""
-    points = tree.nodes[0].mapping.curves[0].points
+    points = _mapping_of(tree).curves[0].points
     return repr([(point.location[:], point.handle_type) for point in points])
 
 
 def _show(tree: NodeTree, curve: Object, shape: Points) -> None:
-    mapping = tree.nodes[0].mapping
+    mapping = _mapping_of(tree)
     points, heights = mapping.curves[0].points, [y for _, y in shape]
     mapping.clip_min_y = max(min(heights) - _MARGIN, -OVERSHOOT)
     mapping.clip_max_y = min(max(heights) + _MARGIN, 1 + OVERSHOOT)
@@ -101,13 +106,13 @@ def _show(tree: NodeTree, curve: Object, shape: Points) -> None:
         points.new(x, y)
     mapping.reset_view()
     _straighten(tree)
-    tree["curve"], tree["text"] = curve.session_uid, curve.earthworks.bank_shape
+    tree["curve"], tree["text"] = curve.session_uid, edit_settings(curve).bank_shape
     tree["drawn"] = _read_points(tree)
 
 
 def _straighten(tree: NodeTree) -> None:
     """Hold the widget to what a shape can be: straight lines, from corner to corner."""
-    mapping = tree.nodes[0].mapping
+    mapping = _mapping_of(tree)
     points = mapping.curves[0].points
     points[0].location, points[-1].location = (0, 0), (1, 1)
     for point in points:
@@ -118,13 +123,13 @@ def _straighten(tree: NodeTree) -> None:
 def _take(tree: NodeTree, curve: Object) -> ShapeChange:
     """Give a curve the shape that has been drawn in the widget."""
     _straighten(tree)
-    places = (point.location for point in tree.nodes[0].mapping.curves[0].points)
+    places = (point.location for point in _mapping_of(tree).curves[0].points)
     inner = {
         round(x, _DIGITS): round(min(max(y, -OVERSHOOT), 1 + OVERSHOOT), _DIGITS) for x, y in places
     }
     kept = sorted((x, y) for x, y in inner.items() if 0 < x < 1)[: bank_shapes.MOST_POINTS - 2]
     text = bank_shapes.as_text(((0.0, 0.0), *kept, (1.0, 1.0)))
     change = ShapeChange(curve.session_uid, tree["text"], text)
-    curve.earthworks.bank_shape = tree["text"] = text
+    edit_settings(curve).bank_shape = tree["text"] = text
     tree["drawn"] = _read_points(tree)
     return change

@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Floats, Heights
 from ...core.errors import EarthworksError
+from .settings import tile_settings
 
 #: The largest tilt, in radians, that counts as none.
 _MOST_TILT = 1e-5
@@ -76,7 +77,7 @@ class Upright:
         if not np.isfinite(matrix).all() or sizes.min() < 1e-12:
             raise EarthworksError(f"'{obj.name}' is scaled to nothing. Give it a scale")
         if not is_upright(matrix):
-            is_created = obj.is_property_set("earthworks_tile") and obj.earthworks_tile.ground
+            is_created = obj.is_property_set("earthworks_tile") and tile_settings(obj).ground
             other = ", or make it part of the mesh with Object > Apply > Rotation & Scale"
             raise EarthworksError(
                 f"'{obj.name}' is tilted, and a terrain can only be turned about Z. Clear the "

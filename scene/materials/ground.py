@@ -7,13 +7,22 @@ by the world's coordinates, and so run on from tile to tile.
 import math
 from collections.abc import Iterable
 
-from bpy.types import Material, Node, NodeSocket, NodeTree
+from bpy.types import Material, NodeSocket, NodeTree, ShaderNodeGroup
 
 from ...core.apply.layers import BED, CUT, EDGE, FILL, GROUND, LAYER, ROAD, STANDARD, get_colour
 from ...core.apply.masks import COLOUR, PAINTED
 from ...core.field.grid import Grid
 from ...core.meshing.colours import ROCK, rock_angle
-from ..data.node_trees import Input, ShaderGraph, ShaderGroup, feed, new_material, render_instead
+from ..data.node_trees import (
+    Input,
+    ShaderGraph,
+    ShaderGroup,
+    feed,
+    get_value,
+    new_material,
+    render_instead,
+    set_value,
+)
 
 #: On the material: the user's layers that it has been given sockets for, one on each line.
 _KNOWN_LAYERS = "earthworks_layers"
@@ -74,8 +83,8 @@ def resize(material: Material, side: float, new_side: float, metre: float) -> No
     for node in material.node_tree.nodes:
         if node.type == "VALUE" and node.label in old:
             socket = node.outputs[0]
-            if math.isclose(socket.default_value, old[node.label], rel_tol=1e-3):
-                socket.default_value = new[node.label]
+            if math.isclose(get_value(socket), old[node.label], rel_tol=1e-3):
+                set_value(socket, new[node.label])
 
 
 def add_layers(material: Material, names: Iterable[str]) -> None:
@@ -98,7 +107,7 @@ def add_layers(material: Material, names: Iterable[str]) -> None:
     material[_KNOWN_LAYERS] = "\n".join([*known, *new])
 
 
-def _takes_layers(node: Node | None) -> bool:
+def _takes_layers(node: ShaderNodeGroup | None) -> bool:
     """The user may have rebuilt the material, which is then left as it is."""
     tree = node and node.node_tree
     return bool(tree and _FRAYING in tree.nodes and ShaderGroup(tree).result.inputs[0].links)

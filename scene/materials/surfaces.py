@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, NodeSocket
 
 from ...core.meshing.colours import LOOKS
-from ..data.node_trees import Input, ShaderGraph, new_material, render_instead
+from ..data.node_trees import Input, ShaderGraph, get_value, new_material, render_instead, set_value
 
 #: On the material: its look, and the length that its patterns take for a metre.
 _KEY = "earthworks_default"
@@ -48,7 +48,7 @@ def rescale_material(material: Material | None, old: float, new: float) -> Mater
     material[_KEY] = f"{look} {new:.3g}"
     for node in material.node_tree.nodes:
         if node.type == "VALUE" and node.label == "Metre":
-            node.outputs[0].default_value *= new / old
+            set_value(node.outputs[0], get_value(node.outputs[0]) * new / old)
     return material
 
 

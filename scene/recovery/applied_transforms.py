@@ -12,10 +12,10 @@ Adopted meshes keep their new vertices too; see `carried_ground.py`.
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import FloatAttribute, Mesh, Object
 from mathutils import Matrix
 
 from ...core.arrays import Floats, Heights
@@ -25,6 +25,7 @@ from ..data import grid_meshes, meshes
 from ..data.grid_meshes import Place
 from ..data.members import CURVE_TYPES
 from ..data.palettes import StoredGround
+from ..data.settings import edit_settings
 from ..data.transforms import Upright, is_upright, to_blender, transform_points, world_matrix
 from .undo_journal import UndoJournal
 
@@ -64,7 +65,7 @@ class _MovedTile(NamedTuple):
     def has_kept_corner(self, before: Upright) -> bool:
         """Whether the last vertex is where it was in the world under the transform `before`."""
         x, y = grid_meshes.corners_of(self.place, self.stored)[-1]
-        written = x, y, self.mesh.attributes[meshes.WRITTEN].data[-1].value
+        written = x, y, cast(FloatAttribute, self.mesh.attributes[meshes.WRITTEN]).data[-1].value
         old, new = np.array([[written], [self.mesh.vertices[-1].co[:]]], dtype=np.float32)
         return _agree_in_world(before, old, self.transform, new)
 
@@ -159,7 +160,7 @@ def keep_width(curve: Object, *, reshaped: bool = True) -> None:
     """
     if curve.library:
         return
-    stored = curve.earthworks
+    stored = edit_settings(curve)
     sizes, (*last_scale, last_radius) = curve.matrix_basis.to_scale(), stored.last_seen[:]
     if last_radius and not reshaped and list(map(abs, sizes[:])) == last_scale:
         return
@@ -176,7 +177,7 @@ def choose_unit_radius(curve: Object) -> None:
 
     One radius on all points is all that an applied scale leaves behind, so that radius counts as 1.
     """
-    radii, stored = _read_radii(curve), curve.earthworks
+    radii, stored = _read_radii(curve), edit_settings(curve)
     was_an_edit = stored.last_seen[3]  # then it knows its unit
     if radii[0] > 0 and np.ptp(radii) <= 1e-5 * radii[0] and not was_an_edit:
         stored.unit_radius = float(radii[0])
@@ -199,7 +200,7 @@ def keep_anchor(curve: Object) -> None:
 
     Call it whenever the curve has changed.
     """
-    stored = curve.earthworks
+    stored = edit_settings(curve)
     if curve.library or not stored.roughness or (samples := _sample_points(curve)) is None:
         return
     # Three rows of the matrix, and then three points with a 1 after each.

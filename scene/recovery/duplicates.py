@@ -32,7 +32,7 @@ from ..data.members import (
     tile_root,
     tiles_of,
 )
-from ..data.settings import is_editable
+from ..data.settings import is_editable, terrain_settings, tile_settings
 from ..data.transforms import transform_points, world_matrix
 from . import roster
 
@@ -62,15 +62,15 @@ def separate_terrains() -> None:
     """Give each terrain its own copy of any ground or mesh that an older one has, or a library."""
     taken: set[ID | None] = set()
     for root in _editable_roots():
-        settings, tiles = root.earthworks_terrain, tiles_of(root)
+        settings, tiles = terrain_settings(root), tiles_of(root)
         ground = settings.ground
         # A copy of the placeholder for a missing library's ground would cut the way back to it.
         if ground and (ground in taken or ground.library) and not ground.is_missing:
             settings.ground = ground.copy()
             settings.ground.use_fake_user = False
         for obj in tiles:
-            if obj.earthworks_tile.ground != settings.ground and not obj.library:
-                obj.earthworks_tile.ground = settings.ground
+            if tile_settings(obj).ground != settings.ground and not obj.library:
+                tile_settings(obj).ground = settings.ground
         shown = [*tiles, *surfaces_of(root).values()]
         for obj in shown:
             if obj.data in taken and not obj.data.library:
@@ -92,7 +92,7 @@ class Copies:
 
     def enlist(self, root: Object, objects: Iterable[Object]) -> None:
         """List those of some objects that are copies of a root's curves, or pieces of its tiles."""
-        settings = root.earthworks_terrain
+        settings = terrain_settings(root)
         if not is_editable(root):
             return
         self._drop_deleted(root)
@@ -116,7 +116,7 @@ class Copies:
         """The root would keep them in the file, and Append or Paste would put them in a scene."""
         present = in_scenes()
         for name in _DROP_DELETED if root.session_uid in present else ():
-            for index, member in enumerate(getattr(root.earthworks_terrain, name)):
+            for index, member in enumerate(getattr(terrain_settings(root), name)):
                 if (obj := member.object) is None:
                     continue
                 if obj.session_uid in present:
@@ -135,7 +135,7 @@ class Copies:
 
     def before_undo(self) -> None:
         for root, name in product(_editable_roots() if self._enlisted else (), _LISTS):
-            for index, member in enumerate(getattr(root.earthworks_terrain, name)):
+            for index, member in enumerate(getattr(terrain_settings(root), name)):
                 if member.object and (uid := member.object.session_uid) in self._enlisted:
                     self._suspended.append((_Slot(root.session_uid, name, index), uid))
                     member.object = None
@@ -144,7 +144,7 @@ class Copies:
         objects = {obj.session_uid: obj for obj in bpy.data.objects} if self._suspended else {}
         for slot, uid in self._suspended:
             if (root := objects.get(slot.root)) and (obj := objects.get(uid)):
-                members = getattr(root.earthworks_terrain, slot.list_name)
+                members = getattr(terrain_settings(root), slot.list_name)
                 if all(member.object != obj for member in members):
                     _fill(root, slot, obj)
         self._suspended.clear()
@@ -152,7 +152,7 @@ class Copies:
 
 def _fill(root: Object, slot: _Slot, obj: Object) -> bool:
     """Put an object in a slot, if that still exists and is empty. Return whether it was."""
-    members = getattr(root.earthworks_terrain, slot.list_name)
+    members = getattr(terrain_settings(root), slot.list_name)
     if slot.position >= len(members) or members[slot.position].object:
         return False
     members[slot.position].object = obj
@@ -196,7 +196,7 @@ def _plan_of(obj: Object) -> tuple[Floats, Indices]:
 
 def make_piece(obj: Object) -> None:
     """Let a copy of a tile's object forget the mesh and modifiers that only the tile gets back."""
-    settings = obj.earthworks_tile
+    settings = tile_settings(obj)
     for taken in settings.modifiers:
         if modifier := obj.modifiers.get(taken.name):
             obj.modifiers.remove(modifier)
@@ -209,7 +209,7 @@ def mark_joined_tiles(root: Object) -> None:
 
     They stay listed, since undo may bring them back and leave the root as it is.
     """
-    tiles = [obj for obj in listed_objects(root.earthworks_terrain.tiles) if tile_root(obj) == root]
+    tiles = [obj for obj in listed_objects(terrain_settings(root).tiles) if tile_root(obj) == root]
     present = in_scenes()
     shown = [obj for obj in tiles if obj.session_uid in present]
     for obj in shown:

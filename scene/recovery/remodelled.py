@@ -19,6 +19,7 @@ from ..data import grid_meshes, meshes, paintwork, patches
 from ..data.grid_meshes import Place
 from ..data.members import collection_of, set_locks
 from ..data.palettes import StoredGround
+from ..data.settings import tile_settings
 from . import carried_ground
 from .undo_journal import redate
 
@@ -34,7 +35,7 @@ def keep_hidden_copy(obj: Object) -> str:
     patches.detach(kept)
     set_locks(kept, locked=False)
     kept.hide_viewport = kept.hide_render = True
-    collection_of(obj.earthworks_tile.terrain).objects.link(kept)
+    collection_of(tile_settings(obj).terrain).objects.link(kept)
     return f"Your changed mesh is kept, hidden, as '{kept.name}'"
 
 
@@ -48,7 +49,7 @@ def inherit_modifiers(heir: Object, sources: Iterable[Object]) -> None:
     chosen = {"selected_objects": [heir], "selected_editable_objects": [heir]}
     for source in sources:
         for name in [each.name for each in source.modifiers if not patches.is_ours(each)]:
-            if name not in heir.modifiers and name not in source.earthworks_tile.modifiers:
+            if name not in heir.modifiers and name not in tile_settings(source).modifiers:
                 with bpy.context.temp_override(object=source, active_object=source, **chosen):
                     bpy.ops.object.modifier_copy_to_selected(modifier=name)
                 heir.modifiers[-1].name = name

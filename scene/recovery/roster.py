@@ -12,7 +12,14 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ..data import members
-from ..data.settings import is_editable
+from ..data.settings import (
+    edit_settings,
+    is_editable,
+    membership_of,
+    surface_settings,
+    terrain_settings,
+    tile_settings,
+)
 from ..data.transforms import set_parent, world_matrix
 from ..data.units import STRETCH
 
@@ -29,18 +36,18 @@ def _mark_of(root: Object) -> str:
 
 
 def _mark_on(obj: Object) -> str:
-    return str(obj.earthworks_member.root) if obj.is_property_set("earthworks_member") else ""
+    return str(membership_of(obj).root) if obj.is_property_set("earthworks_member") else ""
 
 
 def note(root: Object) -> None:
     """Note on each member its place in the root's lists, and on each tile the root's settings."""
     if not is_editable(root):
         return
-    settings, mark, tiles = root.earthworks_terrain, _mark_of(root), members.tiles_of(root)
+    settings, mark, tiles = terrain_settings(root), _mark_of(root), members.tiles_of(root)
     listed = [("", obj) for obj in (*tiles, *members.curves_of(root))]
     listed += members.surfaces_of(root).items()
     for index, (kind, obj) in enumerate(listed):
-        noted, now = obj.earthworks_member, (mark, index, kind, obj.parent == root)
+        noted, now = membership_of(obj), (mark, index, kind, obj.parent == root)
         if (noted.root, noted.index, noted.kind, noted.child) != now:
             noted.root, noted.index, noted.kind, noted.child = now
     record = {
@@ -53,7 +60,7 @@ def note(root: Object) -> None:
     }
     text = json.dumps(record)
     for obj in tiles:
-        obj.earthworks_tile.spare_root = text
+        tile_settings(obj).spare_root = text
 
 
 def unmark_copy(root: Object, copy: Object) -> None:
@@ -64,16 +71,16 @@ def unmark_copy(root: Object, copy: Object) -> None:
 
 def restore(root: Object, tile: Object) -> None:
     """Give a new root the name, place, settings and members of the one that a tile has lost."""
-    own, mark, settings = tile.earthworks_tile, _mark_on(tile), root.earthworks_terrain
+    own, mark, settings = tile_settings(tile), _mark_on(tile), terrain_settings(root)
     objects = dict.fromkeys(obj for scene in bpy.data.scenes for obj in scene.objects)
     noted = [obj for obj in objects if mark and _mark_on(obj) == mark]
     # An object with no note may be a member too, which no update had come to.
-    candidates = sorted(noted, key=lambda obj: obj.earthworks_member.index)
+    candidates = sorted(noted, key=lambda obj: membership_of(obj).index)
     candidates += [obj for obj in objects if not _mark_on(obj)]
     tiles = [
         obj
         for obj in filter(members.is_orphan, candidates)
-        if _mark_on(obj) == mark and obj.earthworks_tile.ground == own.ground
+        if _mark_on(obj) == mark and tile_settings(obj).ground == own.ground
     ]
     if own.spare_root:
         _restore_settings(root, own.spare_root)
@@ -81,21 +88,25 @@ def restore(root: Object, tile: Object) -> None:
     settings.tile_count = settings.tile_count or len(tiles)
     members.set_members(settings.tiles, tiles)
     for obj in candidates:
-        note = obj.earthworks_member if obj.is_property_set("earthworks_member") else None
+        note = membership_of(obj) if obj.is_property_set("earthworks_member") else None
         if obj.parent is None and (note.child if note else obj in tiles):
             set_parent(obj, root, obj.matrix_parent_inverse)
         if obj in tiles:
             members.make_tile_of(root, obj)
-        elif members.has_options(obj) and obj.earthworks.enlisted and not obj.earthworks.terrain:
-            obj.earthworks.terrain = root
+        elif (
+            members.has_options(obj)
+            and edit_settings(obj).enlisted
+            and not edit_settings(obj).terrain
+        ):
+            edit_settings(obj).terrain = root
             members.add_member(settings.stack, "", obj)
         elif note and note.kind and obj.is_property_set("earthworks_surface"):
-            obj.earthworks_surface.terrain = root
+            surface_settings(obj).terrain = root
             members.add_member(settings.surfaces, note.kind, obj)
 
 
 def _restore_settings(root: Object, text: str) -> None:
-    record, settings = json.loads(text), root.earthworks_terrain
+    record, settings = json.loads(text), terrain_settings(root)
     root.name, root.empty_display_size = record["name"], record["size"]
     root.matrix_world, settings.region = Matrix(record["matrix"]), record["region"]
     if record["stretch"]:

@@ -25,6 +25,7 @@ from ...core.meshing.true_terrain import Precision, TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.figures import Measurer
 from ..data import members, meshes, paintwork, palettes
+from ..data.settings import terrain_settings
 from ..data.transforms import Frame, Upright, as_rendered
 from ..recovery.undo_journal import UndoJournal
 from ..slicing import Steps
@@ -68,7 +69,7 @@ class Tiles(ABC):
         #: What the user has yet to be told.
         self.notes = [
             f"'{obj.name}' is no longer a mesh, so it is no longer a tile. Undo that to keep it one"
-            for obj in members.listed_objects(root.earthworks_terrain.tiles)
+            for obj in members.listed_objects(terrain_settings(root).tiles)
             if obj.type != "MESH"
         ]
 
@@ -78,7 +79,7 @@ class Tiles(ABC):
 
     @property
     def precision(self) -> Precision:
-        return Precision.for_grid(self.grid, round(self.root.earthworks_terrain.tolerance, 7))
+        return Precision.for_grid(self.grid, round(terrain_settings(self.root).tolerance, 7))
 
     @property
     def lies_on_scene_map(self) -> bool:
@@ -86,7 +87,7 @@ class Tiles(ABC):
         return True
 
     def _list_members(self) -> list[int | None]:
-        settings = self.root.earthworks_terrain
+        settings = terrain_settings(self.root)
         listed = [settings.ground, settings.baked_paint, *(each.object for each in settings.tiles)]
         return [block and block.session_uid for block in listed]
 
@@ -158,7 +159,7 @@ class Tiles(ABC):
 
     @cached_property
     def _bakes(self) -> tuple[Baked | None, list[Frozen]]:
-        palette = self.root.earthworks_terrain.baked_paint
+        palette = terrain_settings(self.root).baked_paint
         return palettes.load_bakes(palette, self._anchor()) if palette else (None, [])
 
     @property

@@ -2,6 +2,7 @@
 
 from bpy.types import Depsgraph, Object
 
+from ..data.settings import terrain_settings
 from ..recovery.undo_journal import UndoJournal
 from .adopted.tiles import AdoptedTiles
 from .base import Tiles
@@ -9,7 +10,7 @@ from .created.tiles import CreatedTiles
 
 
 def kind_of(root: Object) -> type[Tiles]:
-    return CreatedTiles if root.earthworks_terrain.ground else AdoptedTiles
+    return CreatedTiles if terrain_settings(root).ground else AdoptedTiles
 
 
 def open_tiles(root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> Tiles:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from bpy.types import Object
 
+from ..data.settings import terrain_settings
 from ..outputs.surfaces import LiveSurfaces
 from ..recovery import roster
 from .curve_cache import CurveCache, may_move
@@ -57,7 +58,7 @@ class Changes:
                 self.request_update()
         elif uid == root.session_uid:
             self.of_root_position |= transform
-            if not root.earthworks_terrain.live:  # otherwise the update notes the members
+            if not terrain_settings(root).live:  # otherwise the update notes the members
                 roster.note(root)
             self.members_changed()
         elif geometry and tracker.restored is not None:

@@ -15,7 +15,7 @@ from ..curves.outlines import read_lines
 from ..curves.splines import read_raw_points
 from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
-from ..data.settings import options_from, stored_options
+from ..data.settings import edit_settings, options_from, stored_options
 from ..data.transforms import as_rendered, world_matrix
 from ..recovery import applied_transforms
 from ..slicing import Steps
@@ -124,8 +124,8 @@ def edits_now(curve: Object, tiles: Tiles) -> tuple[Edit, ...]:
 def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
     applied_transforms.keep_width(curve)
     applied_transforms.keep_anchor(curve)
-    obj, unit_radius = as_rendered(curve, depsgraph), curve.earthworks.unit_radius
-    stored = obj.earthworks
+    obj, unit_radius = as_rendered(curve, depsgraph), edit_settings(curve).unit_radius
+    stored = edit_settings(obj)
     if stored.mute:
         return last if last == CachedCurve() else CachedCurve()
     try:

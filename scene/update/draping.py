@@ -15,6 +15,7 @@ from mathutils import Vector
 from ...core.arrays import Flags, Floats
 from ...core.resolve.survey import Survey
 from ..curves import points
+from ..data.settings import edit_settings
 from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
 from . import state
@@ -29,7 +30,7 @@ LEVEL = "MEAN", "LOWEST", "HIGHEST", "BALANCED"
 
 
 def takes_ground(curve: Object) -> bool:
-    return bool(curve.earthworks.target != "CURVE")
+    return bool(edit_settings(curve).target != "CURVE")
 
 
 def follow(terrains: Sequence[Evaluation]) -> None:
@@ -119,7 +120,7 @@ def drape(terrain: Evaluation, curve: Object, grabbed: Sequence[Floats] = ()) ->
         if moved.any():
             placed, level = (
                 points.transform_places(matrix, places),
-                curve.earthworks.target in LEVEL,
+                edit_settings(curve).target in LEVEL,
             )
             rises = _heights(placed, moved, survey, level=level) - placed[..., 2]
             points.set_places(spline, places + (rises * moved[:, None])[..., None] * up)

@@ -21,7 +21,7 @@ from ...core.arrays import fingerprint
 from ...core.geometry.region import Rect, Region
 from ...core.resolve.stack import resolve_stack
 from ..data.members import active_curve, layer_of
-from ..data.settings import require_editable
+from ..data.settings import require_editable, terrain_settings
 from ..materials.ground import add_layers, is_ours
 from ..outputs.ground import LiveGround
 from ..outputs.surfaces import LiveSurfaces
@@ -215,7 +215,7 @@ class Evaluation:
         self.curve_cache.relist(self.root)
         if tiles is None or tiles.is_outdated(depsgraph, self.tracker.touched):
             tiles = self._open_tiles(depsgraph)
-        if tiles.is_off_budget and not self.root.earthworks_terrain.sculpt:
+        if tiles.is_off_budget and not terrain_settings(self.root).sculpt:
             self.tracker.take_hand_work(tiles, range(len(tiles.objects)), thorough=True)
             tiles.require_all_tiles()
             tiles.fit_budget()
@@ -269,7 +269,7 @@ class Evaluation:
 
     def _show_detail(self, tiles: Tiles, outcome: Outcome, depsgraph: Depsgraph) -> list[Rect]:
         """Show the levels of detail that are wanted. Return where that took up hand work."""
-        if self.root.earthworks_terrain.sculpt:
+        if terrain_settings(self.root).sculpt:
             return []
         active = outcome.of(active_curve(self.root)) if tiles.has_levels else []
         return tiles.show_detail(Rect.enclose(each.bounds for each in active), depsgraph)

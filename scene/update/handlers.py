@@ -13,7 +13,7 @@ from .. import migration
 from ..curves.outlines import is_evaluated
 from ..data import callbacks, members, shape_widget
 from ..data.members import InHandError
-from ..data.settings import OPTION_PROPERTIES, is_editable
+from ..data.settings import OPTION_PROPERTIES, is_editable, terrain_settings
 from ..recovery import applied_transforms, duplicates
 from . import draping, main_thread, pacing, state, warming
 from .curve_cache import may_move
@@ -134,7 +134,7 @@ def _update(
     if state.current().pause.is_on:
         return
     for terrain in terrains_in(scene):
-        if terrain.pending and (state.current().rendering or terrain.root.earthworks_terrain.live):
+        if terrain.pending and (state.current().rendering or terrain_settings(terrain.root).live):
             run_and_report(terrain, partial(update, terrain, depsgraph))
             if terrain.curve_cache.animated and not bpy.app.background:
                 _lock_interface(scene, terrain)
@@ -230,7 +230,7 @@ def _after_render(_: Scene) -> None:
 def _before_save(_: str) -> None:
     for scene in bpy.data.scenes:
         for terrain in terrains_in(scene):
-            if terrain.pending and terrain.root.earthworks_terrain.live:
+            if terrain.pending and terrain_settings(terrain.root).live:
                 run_and_report(terrain, terrain.update_now)
             run_and_report(terrain, terrain.store_fingerprints)
             run_and_report(terrain, terrain.shade)

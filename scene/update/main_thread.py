@@ -25,6 +25,8 @@ _MAIN = _thread.get_ident()
 _INTERVAL = 0.02
 #: Seconds to wait for the main thread, which may itself be waiting for the other in order to quit.
 _PATIENCE = 60.0
+#: The window manager's property whose getter does the work.
+_WORK = "earthworks_work"
 
 _errands: deque[tuple[Callable[[], None], futures.Future[None]]] = deque()
 
@@ -78,13 +80,13 @@ def _run_with_write_access(work: Callable[[], None]) -> None:
         work()
     else:
         callbacks.to_do.append(work)
-        _ = bpy.data.window_managers[0].earthworks_work
+        getattr(bpy.data.window_managers[0], _WORK)
 
 
 def register() -> None:
     if not bpy.app.background:
         work = bpy.props.BoolProperty(get=callbacks.do_work, options={"HIDDEN"})
-        bpy.types.WindowManager.earthworks_work = work
+        setattr(bpy.types.WindowManager, _WORK, work)
         bpy.app.timers.register(_run_errands, persistent=True)
 
 
@@ -92,4 +94,4 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_run_errands):
         bpy.app.timers.unregister(_run_errands)
         _run_errands()
-        del bpy.types.WindowManager.earthworks_work
+        delattr(bpy.types.WindowManager, _WORK)

@@ -24,6 +24,7 @@ from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
 from ...core.terrain.figures import Measurer, Volumes
 from ..data.members import surfaces_of
+from ..data.settings import terrain_settings
 from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from .curve_cache import CachedCurve
@@ -176,7 +177,7 @@ class Outcome:
 
 def _choose_masks(tiles: Tiles, stack: Stack) -> Masks:
     """The masks and paint layers that the tiles are to have as attributes."""
-    settings = tiles.root.earthworks_terrain
+    settings = terrain_settings(tiles.root)
     brush = Brush.for_grid(tiles.grid) if settings.layers else None
     if brush and surfaces_of(tiles.root):
         brush = brush.narrow_to(tiles.precision.brush)

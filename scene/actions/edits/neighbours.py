@@ -23,6 +23,7 @@ from ....core.geometry.region import NOWHERE, Rect
 from ...curves.edits import is_area
 from ...curves.splines import read_plain_ends
 from ...data.members import is_listed, layer_of
+from ...data.settings import edit_settings, terrain_settings
 from ...data.transforms import transform_points, world_matrix
 from ...update import state
 from ..queries import read_current_lines
@@ -40,7 +41,7 @@ class StackCurve:
     """A curve of the stack as it is now, which the terrain may not show yet."""
 
     def __init__(self, layer: ViewLayer, curve: Object) -> None:
-        self._layer, self._curve, self.settings = layer, curve, curve.earthworks
+        self._layer, self._curve, self.settings = layer, curve, edit_settings(curve)
         self.is_water = self.settings.surface == "WATER"
 
     @cached_property
@@ -165,7 +166,7 @@ class StackTable:
 
         If the last known row is not where it was, the stack has been put in another order.
         """
-        rows, stack = self.rows, self._root.earthworks_terrain.stack
+        rows, stack = self.rows, terrain_settings(self._root).stack
         count, known = len(stack), len(rows)
         if known > count or (known and rows["uid"][-1] != self._get_uid(known - 1)):
             by_uid, blank = dict(zip(rows["uid"].tolist(), rows, strict=True)), np.zeros((), _ROW)
@@ -218,7 +219,7 @@ class StackTable:
         """Give a curve another place in the stack, and its row too. The active edit stays so."""
         if index == to:
             return
-        settings, rows = self._root.earthworks_terrain, self.rows
+        settings, rows = terrain_settings(self._root), self.rows
         active = self._get_uid(settings.active) if 0 <= settings.active < len(rows) else 0
         settings.stack.move(index, to)
         span = slice(min(index, to), max(index, to) + 1)
@@ -230,12 +231,12 @@ class StackTable:
 
     def __getitem__(self, index: int) -> StackCurve:
         if (uid := int(self.rows["uid"][index])) not in self._curves:
-            curve = self._root.earthworks_terrain.stack[index].object
+            curve = terrain_settings(self._root).stack[index].object
             self._curves[uid] = StackCurve(self._layer, curve)
         return self._curves[uid]
 
     def _get_uid(self, index: int) -> int:
-        return _get_uid(self._root.earthworks_terrain.stack[index].object)
+        return _get_uid(terrain_settings(self._root).stack[index].object)
 
 
 def _get_uid(curve: Object | None) -> int:

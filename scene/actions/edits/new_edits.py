@@ -32,6 +32,7 @@ from ...data.members import (
     root_of,
     surface_root,
 )
+from ...data.settings import edit_settings
 from ...data.transforms import to_blender, transform_points, world_matrix
 from ...recovery import applied_transforms
 from ...tiles.base import Tiles
@@ -112,14 +113,14 @@ def _accept_curves(curves: Sequence[Object], request: EditRequest) -> Iterator[N
     for curve in curves:
         _require_curve(curve)
     wanted = check_options({"evaluated": request.given.get("evaluated") or False})["evaluated"]
-    changed = [curve for curve in curves if curve.earthworks.evaluated != wanted]
+    changed = [curve for curve in curves if edit_settings(curve).evaluated != wanted]
     for curve in changed:
-        curve.earthworks.evaluated = bool(wanted)
+        edit_settings(curve).evaluated = bool(wanted)
     try:
         yield
     except EarthworksError:
         for curve in changed:
-            curve.earthworks.evaluated = not wanted
+            edit_settings(curve).evaluated = not wanted
         raise
 
 
@@ -184,7 +185,7 @@ def _add_curves(
         applied_transforms.choose_unit_radius(curve)
         if request.natural and request.given.get("seed") is None and curve != curves[0]:
             options["seed"] = choose_seed(root, curve)  # now that the curves before it have theirs
-        if not curve.earthworks.is_property_set("anchor"):  # else it has been an edit before
+        if not edit_settings(curve).is_property_set("anchor"):  # else it has been an edit before
             first = queries.read_current_lines(curve, layer_of(root))[0]
             set_anchor(tiles, curve, queries.gather_world_points(curve, [first])[0])
         stack.push(root, curve, options)
@@ -241,7 +242,7 @@ def push_shape(
 ) -> Object:
     """Make a curve of an Area or a Corridor, and put it on top of the stack without any checks."""
     curve = new_curve(name, lines_of(shape, tiles.ground), tiles.frame.to_world)
-    curve.earthworks.owned = True
+    edit_settings(curve).owned = True
     collection.objects.link(curve)
     write_anchor(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(shape))
     stack.push(tiles.root, curve, _merge_options(shape, given))
@@ -268,7 +269,7 @@ def add_pads(root: Object, objects: Sequence[Object], given: Mapping[str, Any]) 
     for obj, pad in zip(objects, pads, strict=True):
         pad.parent = obj
         pad.matrix_parent_inverse = to_blender(np.linalg.pinv(world_matrix(obj)))
-        pad.earthworks.owned = True
+        edit_settings(pad).owned = True
         stack.push(root, pad, chosen[pad])
         order.sort_in(pad)
     provide_surfaces(root, pads, exact_edges=True)

@@ -21,7 +21,13 @@ from ...curves.edits import edits_from, is_area, join_area_lines
 from ...data import units
 from ...data.members import curves_of, edit_root, layer_of
 from ...data.options import CURVE_OPTIONS
-from ...data.settings import read_options, require_editable, write_options
+from ...data.settings import (
+    edit_settings,
+    read_options,
+    require_editable,
+    terrain_settings,
+    write_options,
+)
 from ...data.transforms import world_matrix
 from ...tiles.base import Tiles
 from ...update import state
@@ -81,7 +87,7 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
 
 def choose_seed(root: Object, curve: Object) -> int:
     """The seed that a curve has already, or else the first that no edit of the terrain has."""
-    return curve.earthworks.seed or StackTable(root).find_free_seed()
+    return edit_settings(curve).seed or StackTable(root).find_free_seed()
 
 
 def read_edits(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[Edit]:
@@ -115,7 +121,7 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
     Only the first edit with each need does this, so surfaces that the user has deleted stay away.
     With `exact_edges`, any protected edit needs them, as a pad does that a house stands on.
     """
-    if root.earthworks_terrain.surfaces:
+    if terrain_settings(root).surfaces:
         return
     added, tiles = set(new), state.evaluation_of(root).placed()
     needs = {_find_need(curve, exact_edges=exact_edges) for curve in added}

@@ -13,6 +13,7 @@ from ....core.geometry.meshes import trace_silhouette
 from ....core.geometry.region import Rect
 from ...data import meshes
 from ...data.members import curves_of, layer_of
+from ...data.settings import edit_settings
 from ...data.transforms import transform_points, world_matrix
 from ...update import handlers, state
 from .. import queries
@@ -72,15 +73,15 @@ def drop_to_ground(root: Object, objects: Sequence[Object]) -> list[Object]:
     """
     chosen = set(objects)
     own = (curve for curve in curves_of(root) if curve in chosen or curve.parent in chosen)
-    pads = [curve for curve in own if not curve.earthworks.mute]
+    pads = [curve for curve in own if not edit_settings(curve).mute]
     feet = np.array([_find_foot(obj) for obj in objects])
     for pad in pads:
-        pad.earthworks.mute = True
+        edit_settings(pad).mute = True
     try:
         gaps = _measure_gaps(root, feet)
     finally:
         for pad in pads:
-            pad.earthworks.mute = False
+            edit_settings(pad).mute = False
     for obj, gap in zip(objects, gaps.tolist(), strict=True):
         if not np.isnan(gap) and obj.parent not in chosen:
             move_up(obj, gap)

@@ -19,7 +19,7 @@ from ....formats.migration import FORMAT_VERSION, upgrade_preset
 from ....formats.transaction import write_atomically
 from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
-from ...data.settings import read_options, require_editable, write_options
+from ...data.settings import edit_settings, read_options, require_editable, write_options
 from ...update import state
 from .options import (
     DEFAULTS,
@@ -57,7 +57,7 @@ def _replace_options(root: Object, curve: Object, options: Mapping[str, Any]) ->
     """Make an edit another kind of thing, with the resolution and the place that suit that."""
     before = read_options(curve)
     write_options(curve, options)
-    if options["roughness"] and curve.earthworks.owned and curve.type in CURVE_TYPES:
+    if options["roughness"] and edit_settings(curve).owned and curve.type in CURVE_TYPES:
         refine_curve(root, curve)
     if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
         StackOrder(root).sort_again(curve)

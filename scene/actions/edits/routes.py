@@ -17,7 +17,7 @@ from ...curves import facets
 from ...curves.points import new_bezier, places_of
 from ...data import meshes, units
 from ...data.members import CURVE_TYPES, edit_root, layer_of
-from ...data.settings import read_options
+from ...data.settings import edit_settings, read_options
 from ...data.transforms import transform_points, world_matrix
 from ...slicing import Steps, sliced, staged
 from ...tiles.base import Tiles
@@ -57,12 +57,12 @@ def add_route(
 
     yield Stage("Grading", committed=True)
     curve = new_bezier("Route", make_bezier(knots), tiles.frame.to_world, RESOLUTION)
-    curve.earthworks.owned = True
+    edit_settings(curve).owned = True
     stack.push(root, curve, _choose_route_options(tiles, curve, road, guides))
-    if curve.earthworks.roughness:  # else it stays the very line that a script finds
+    if edit_settings(curve).roughness:  # else it stays the very line that a script finds
         facets.refine(curve, max(tiles.grid.cell_size))
     if rough and replaced:
-        rough.earthworks.mute = True
+        edit_settings(rough).mute = True
     provide_surfaces(root, [curve])
     yield from updates.update_in_steps(terrain, committed=True)
 

@@ -20,6 +20,7 @@ from ....formats.heightmaps import HeightmapInfo, load_heightmap
 from ....formats.placement import LazyGround
 from ...data import units
 from ...data.members import collection_of, layer_of
+from ...data.settings import terrain_settings
 from ...slicing import Steps, sliced
 from ...tiles.base import Tiles
 from ...update import state
@@ -126,7 +127,7 @@ def _push_all(
 ) -> Steps[None]:
     """Make a curve of each edit, and grade. Cancelling removes them, and any new surfaces."""
     root, terrain = tiles.root, state.evaluation_of(tiles.root)
-    settings, collection = root.earthworks_terrain, bpy.data.collections.new(title)
+    settings, collection = terrain_settings(root), bpy.data.collections.new(title)
     count, active, had_surfaces = len(settings.stack), settings.active, bool(settings.surfaces)
     is_grading = False
     try:

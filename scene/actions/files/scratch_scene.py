@@ -22,7 +22,7 @@ from ....core.meshing.mesh import find_whole, weld
 from ....core.progress import Stage
 from ....formats.exports.gltf import Model
 from ...data import meshes, patches
-from ...data.node_trees import new_material
+from ...data.node_trees import new_material, set_value
 from ...data.transforms import transform_points, world_matrix
 from ...slicing import Steps
 from ...tiles.base import Tiles
@@ -130,19 +130,19 @@ class _Baker:
         Bumps are unlinked too, since they take most of the time and change no colour.
         """
         for node in list(tree.nodes):
-            if node.type == "GROUP" and node.node_tree:
+            if isinstance(node, bpy.types.ShaderNodeGroup) and node.node_tree:
                 node.node_tree = self._scratch.own(node.node_tree.copy())
                 self._adapt_nodes(node.node_tree)
             elif node.type == "CAMERA":
                 distance = tree.nodes.new("ShaderNodeValue").outputs[0]
-                distance.default_value = self._distance
+                set_value(distance, self._distance)
                 for socket in [link.to_socket for it in node.outputs[1:] for link in it.links]:
                     tree.links.new(distance, socket)
             elif node.type in ("BSDF_DIFFUSE", "BSDF_PRINCIPLED"):
                 shiny = "Metallic", "Transmission Weight", "Specular IOR Level"
                 zeroed = [node.inputs[name] for name in shiny if name in node.inputs]
                 for socket in zeroed:
-                    socket.default_value = 0
+                    set_value(socket, 0)
                 for link in [link for it in (node.inputs["Normal"], *zeroed) for link in it.links]:
                     tree.links.remove(link)
 

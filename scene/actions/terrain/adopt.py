@@ -15,6 +15,7 @@ from ....core.checks import require_text
 from ....core.errors import EarthworksError
 from ...data import meshes
 from ...data.members import root_of, set_members
+from ...data.settings import terrain_settings
 from ...data.transforms import Upright, transform_points
 from ...tiles.adopted import handover
 from ...update import state
@@ -53,7 +54,7 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
     notes = []
     for obj in tiles:
         notes += handover.take_over(obj, root, shaping[obj], grounds[obj])
-    set_members(root.earthworks_terrain.tiles, tiles)
+    set_members(terrain_settings(root).tiles, tiles)
     measure_stretch(root)
     terrain = state.evaluation_of(root)
     terrain.update_now()

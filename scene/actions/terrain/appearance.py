@@ -21,8 +21,8 @@ from ...data.members import (
     surfaces_of,
     tiles_of,
 )
-from ...data.node_trees import new_material
-from ...data.settings import require_editable
+from ...data.node_trees import get_value, new_material
+from ...data.settings import require_editable, surface_settings, terrain_settings
 from ...materials import ground
 from ...materials.surfaces import default_material, rescale_material
 from ...outputs.surfaces import is_empty_surface, is_hand_edited, release_surface, write_surface
@@ -44,8 +44,8 @@ def _is_plain(material: Material) -> bool:
     shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
     if len(nodes) != 2 or shader is None:
         return False
-    colours = shader.inputs["Base Color"].default_value[:3], material.diffuse_color[:3]
-    roughness = shader.inputs["Roughness"].default_value
+    colours = get_value(shader.inputs["Base Color"])[:3], material.diffuse_color[:3]
+    roughness = get_value(shader.inputs["Roughness"])
     return np.allclose(colours, _PLAIN_COLOUR) and np.allclose(roughness, _PLAIN_ROUGHNESS)
 
 
@@ -90,7 +90,7 @@ def add_material(root: Object, *, replace: bool) -> Steps[Material]:
                 bpy.data.materials.remove(old)
         if material not in before:  # until now, the plain material had this name
             material.name = root.name
-        root.earthworks_terrain.layers = True
+        terrain_settings(root).layers = True
         terrain.mark_stale()
         yield from update_in_steps(terrain, committed=True)
     return material
@@ -128,7 +128,7 @@ def create_surfaces(root: Object) -> list[str]:
 
     The next update fills them. The hand's work is kept in a copy, which the notes name.
     """
-    settings, surfaces, notes = root.earthworks_terrain, surfaces_of(root), []
+    settings, surfaces, notes = terrain_settings(root), surfaces_of(root), []
     if not (surfaces or settings.is_property_set("tolerance")):
         settings.tolerance = TOLERANCE / units.metres_of(root)
     for kind in SURFACE_TYPES:
@@ -154,10 +154,10 @@ def _create_surface(root: Object, kind: str) -> Object:
         for look in MATERIALS[kind]:
             data.materials.append(default_material(look, metre))
     else:
-        data = bpy.data.curves.new(name, "CURVE")
-        data.dimensions, data.twist_mode = "3D", "Z_UP"
+        data = lines = bpy.data.curves.new(name, "CURVE")
+        lines.dimensions, lines.twist_mode = "3D", "Z_UP"
     obj = bpy.data.objects.new(name, data)
-    obj.earthworks_surface.terrain = root
+    surface_settings(obj).terrain = root
     if obj.active_material:  # Solid view shows this, while it colours the ground by its layers
         obj.color = obj.active_material.diffuse_color
     obj.lock_location = obj.lock_rotation = obj.lock_scale = True, True, True
@@ -199,7 +199,7 @@ def remove_surfaces(root: Object, *, keep: bool) -> None:
             release_surface(obj)
         else:
             doomed.append(obj)
-    root.earthworks_terrain.surfaces.clear()
+    terrain_settings(root).surfaces.clear()
     data = {obj.data for obj in doomed}
     materials = {material for block in data for material in block.materials if material}
     bpy.data.batch_remove(doomed)

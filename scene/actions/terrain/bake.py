@@ -8,6 +8,7 @@ from ....core.progress import Stage
 from ....core.terrain.painting import bake_paint
 from ...data import meshes
 from ...data.members import curves_of, tiles_of
+from ...data.settings import edit_settings, terrain_settings
 from ...slicing import Steps, finish, sliced
 from ...tiles.adopted import handover
 from ...tiles.base import Tiles
@@ -80,7 +81,7 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
         _fold_frozen_edits(terrain, tiles)
     notes = tiles.release(keep_result=keep_result)
     for curve in curves_of(root):
-        curve.earthworks.owned = False
+        edit_settings(curve).owned = False
     appearance.remove_surfaces(root, keep=keeps_edits)
     stack.remove(root, curves_of(root))
     creation.remove_root(root, [])
@@ -90,7 +91,7 @@ def release(root: Object, *, keep_result: bool) -> list[str]:
 @state.paused()
 def delete(root: Object) -> list[str]:
     """Remove what Earthworks made. The user's curves stay, and their meshes are given back."""
-    settings, tiles = root.earthworks_terrain, tiles_of(root)
+    settings, tiles = terrain_settings(root), tiles_of(root)
     notes, doomed = [], []
     if not kind_of(root).can_give_back:
         doomed = [*tiles, settings.sculpt] if settings.sculpt else tiles

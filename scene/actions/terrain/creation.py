@@ -34,7 +34,7 @@ from ...data import meshes, patches, units
 from ...data.members import CURVE_TYPES, tiles_of
 from ...data.meshes import UNSHADED
 from ...data.palettes import store_ground
-from ...data.settings import LEAST_BUDGET
+from ...data.settings import LEAST_BUDGET, terrain_settings
 from ...data.transforms import unparent, world_matrix
 from ...materials.ground import GROUP_NODES, is_ours, new_ground
 from ...slicing import Steps, sliced
@@ -67,14 +67,14 @@ def create_terrain(
     masks = Masks.of(Stack(), standard=False, brush=Brush.for_grid(field.grid) if painted else None)
     root = yield from build_outside_scenes(store_ground(field), name, vertex_budget, masks)
     root.empty_display_size = max(field.grid.bounds.size) / 50
-    root.earthworks_terrain.layers = painted
+    terrain_settings(root).layers = painted
     if painted:
         material = new_ground(name, field.grid, 1 / units.metres_in(bpy.context.scene))
     else:
         material = appearance.create_plain_material(name)
     for obj in tiles_of(root):
         obj.data.materials.append(material)
-    bpy.context.scene.collection.children.link(root.earthworks_terrain.collection)
+    bpy.context.scene.collection.children.link(terrain_settings(root).collection)
     handlers.objects_came_or_went()
     state.evaluation_of(root).update_now()
     return root
@@ -141,9 +141,9 @@ def build_outside_scenes(
     collection = bpy.data.collections.new(name)
     root = create_root(name, collection)
     try:
-        root.earthworks_terrain.ground = palette
+        terrain_settings(root).ground = palette
         if vertex_budget is not None:
-            root.earthworks_terrain.vertex_budget = vertex_budget
+            terrain_settings(root).vertex_budget = vertex_budget
         detail.provide_tiles(root, collection)
         yield from detail.lay_out_tiles(root)
         # Writing stores the tiles' fingerprints, which tell the first update to leave them alone.
@@ -163,9 +163,9 @@ def build_outside_scenes(
 def create_root(name: str, collection: Collection) -> Object:
     """Make the empty that holds a terrain's settings, with no tiles yet."""
     root = bpy.data.objects.new(name, None)
-    root.earthworks_terrain.version = FORMAT_VERSION
+    terrain_settings(root).version = FORMAT_VERSION
     if not collection.is_embedded_data:  # nothing may point to a scene's own collection
-        root.earthworks_terrain.collection = collection
+        terrain_settings(root).collection = collection
     collection.objects.link(root)
     handlers.objects_came_or_went()
     return root
@@ -173,7 +173,7 @@ def create_root(name: str, collection: Collection) -> Object:
 
 def remove_root(root: Object, tiles: list[Object]) -> None:
     """Remove a root and some of its tiles from the file, with the data that only they used."""
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     collection = None if kind_of(root).can_give_back else settings.collection  # not the user's
     palettes = {settings.ground, settings.baked_paint} - {None}
     patches.remove(tiles)

@@ -18,6 +18,7 @@ from ....core.geometry.meshes import drop_onto, number_coincident
 from ....core.geometry.region import Rect
 from ...data import meshes, paintwork
 from ...data.members import collection_of, listed_objects, make_tile_of, set_members
+from ...data.settings import terrain_settings
 from ...data.transforms import transform_points, world_matrix
 from ...tiles.base import Tiles
 from ...tiles.created import detail
@@ -33,13 +34,13 @@ _BEGUN = ".earthworks_begun"
 
 def is_abandoned(root: Object) -> bool:
     """Whether the sculpt object has been removed from the file, which leaves its tiles hidden."""
-    settings = root.earthworks_terrain
+    settings = terrain_settings(root)
     return bool(settings.sculpted) and settings.sculpt is None
 
 
 def begin(root: Object, chosen: Sequence[Object]) -> Object:
     """Hide some tiles, or all if none is chosen, and return one object in their place."""
-    settings, terrain = root.earthworks_terrain, state.evaluation_of(root)
+    settings, terrain = terrain_settings(root), state.evaluation_of(root)
     if settings.sculpt:
         raise EarthworksError(f"'{root.name}' is open for sculpting already. Finish that first")
     if is_abandoned(root):
@@ -70,7 +71,7 @@ def _refine(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
     """Show the ground under some tiles at full resolution, and return the tiles that then do."""
     region = detail.window_under(tiles, objects) if objects else None
     if region:
-        tiles.root.earthworks_terrain.region = region
+        terrain_settings(tiles.root).region = region
     state.evaluation_of(tiles.root).update_now()
     wanted = tiles.grid.rect_of(region.grow(-4)) if region else tiles.extent
     fine = (
@@ -84,7 +85,7 @@ def _refine(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
 @state.paused()
 def finish(root: Object) -> None:
     """Put the sculpting on the tiles, show them again, and remove the sculpt object."""
-    settings, terrain = root.earthworks_terrain, state.evaluation_of(root)
+    settings, terrain = terrain_settings(root), state.evaluation_of(root)
     obj, objects = settings.sculpt, listed_objects(settings.sculpted)
     if obj and obj.mode != "OBJECT":
         raise EarthworksError(f"'{obj.name}' is being sculpted. Go back to Object Mode")

@@ -12,7 +12,7 @@ from ...curves import facets
 from ...data import palettes, patches, units
 from ...data.grid_meshes import Place
 from ...data.members import CURVE_TYPES, curves_of, tiles_of
-from ...data.settings import read_options, write_options
+from ...data.settings import edit_settings, read_options, terrain_settings, write_options
 from ...data.transforms import to_blender, transform_points, world_matrix
 from ...recovery.remodelled import inherit_modifiers
 from ...slicing import Steps
@@ -38,7 +38,7 @@ def resample(
         terrain, tiles = yield from updates.update_fully_in_steps(root)
         tiles.take_hand_work(range(len(tiles.objects)), thorough=True)
         tiles.require_all_tiles()
-        old, settings = tiles.grid, root.earthworks_terrain
+        old, settings = tiles.grid, terrain_settings(root)
         window = old.window_of(crop or old.bounds)
         if min(window.shape) < 2:
             raise EarthworksError(f"The crop leaves not one cell of '{root.name}'. Move it over it")
@@ -166,6 +166,6 @@ def _scale_edits(tiles: Tiles, growth: float) -> int:
 def _refine_rough_curves(tiles: Tiles) -> None:
     """Raise the resolution of the rough curves that Earthworks made, to suit the new cells."""
     for curve in curves_of(tiles.root):
-        stored = curve.earthworks
+        stored = edit_settings(curve)
         if stored.owned and stored.roughness and curve.type in CURVE_TYPES and not curve.library:
             facets.refine(curve, max(tiles.grid.cell_size))

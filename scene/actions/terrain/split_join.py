@@ -18,7 +18,8 @@ from ....core.errors import EarthworksError
 from ....core.field.tiling import MOST_TILES
 from ...data import meshes, paintwork, patches
 from ...data.members import collection_of, set_members
-from ...data.node_trees import add_node, new_geometry_tree
+from ...data.node_trees import add_node, feed, new_geometry_tree
+from ...data.settings import terrain_settings
 from ...data.transforms import to_blender, world_matrix
 from ...recovery.duplicates import make_piece
 from ...recovery.remodelled import inherit_modifiers
@@ -62,7 +63,7 @@ def split(root: Object, across: int | None) -> list[str]:
         objects.append(tile)
     terrain.forget_objects()
     notes = handover.give_back_hidden(source, root)
-    set_members(root.earthworks_terrain.tiles, objects)
+    set_members(terrain_settings(root).tiles, objects)
     updates.refresh(root)
     return [f"Split into {len(objects)} tiles. '{source.name}' is kept, hidden", *notes]
 
@@ -85,14 +86,14 @@ def _split_mesh(mesh: Mesh, across: int | None) -> list[Mesh]:
     try:
         with _temporary_nodes([source]) as (tree, (obj,)):
             number = add_node(tree, "GeometryNodeInputNamedAttribute", _PART).outputs[0]
-            wanted = add_node(tree, "ShaderNodeMath", number, 0.0, 0.5)
-            wanted.operation = "COMPARE"
+            wanted = add_node(tree, "ShaderNodeMath", number, 0.0, 0.5, operation="COMPARE")
             whole = add_node(tree, "NodeGroupInput").outputs[0]
-            separate = add_node(tree, "GeometryNodeSeparateGeometry", whole, wanted.outputs[0])
-            separate.domain = "FACE"
+            separate = add_node(
+                tree, "GeometryNodeSeparateGeometry", whole, wanted.outputs[0], domain="FACE"
+            )
             add_node(tree, "NodeGroupOutput", separate.outputs[0])
             for each in np.unique(numbers).tolist():
-                wanted.inputs[1].default_value = each
+                feed(wanted, {1: each})
                 pieces.append(meshes.copy_evaluated(obj))
     finally:
         bpy.data.meshes.remove(source)
@@ -157,20 +158,17 @@ def _build_weld(tree: NodeTree, others: Sequence[Object], distance: float) -> No
     """Have a tree join other objects to its own, and merge the vertices on their open borders."""
     parts = [add_node(tree, "NodeGroupInput").outputs[0]]
     for obj in others:
-        info = add_node(tree, "GeometryNodeObjectInfo", obj)
-        info.transform_space = "RELATIVE"
+        info = add_node(tree, "GeometryNodeObjectInfo", obj, transform_space="RELATIVE")
         parts.append(info.outputs["Geometry"])
     joined = add_node(tree, "GeometryNodeJoinGeometry")
     for part in reversed(parts):
         tree.links.new(part, joined.inputs[0])
     face_count = add_node(tree, "GeometryNodeInputMeshEdgeNeighbors").outputs[0]
-    is_open = add_node(tree, "ShaderNodeMath", face_count, 1.5)
-    is_open.operation = "LESS_THAN"
-    border = add_node(tree, "GeometryNodeFieldOnDomain")
-    border.domain, border.data_type = "EDGE", "BOOLEAN"
+    is_open = add_node(tree, "ShaderNodeMath", face_count, 1.5, operation="LESS_THAN")
+    border = add_node(tree, "GeometryNodeFieldOnDomain", domain="EDGE", data_type="BOOLEAN")
     tree.links.new(is_open.outputs[0], border.inputs[0])
     merge = add_node(tree, "GeometryNodeMergeByDistance", joined.outputs[0], border.outputs[0])
-    merge.inputs["Distance"].default_value = distance
+    feed(merge, {"Distance": distance})
     add_node(tree, "NodeGroupOutput", merge.outputs[0])
 
 
@@ -180,7 +178,8 @@ def _temporary_nodes(inputs: Sequence[Mesh]) -> Iterator[tuple[NodeTree, list[Ob
     tree = new_geometry_tree("Earthworks")
     objects = [bpy.data.objects.new("Earthworks", mesh) for mesh in inputs]
     try:
-        objects[0].modifiers.new("Earthworks", "NODES").node_group = tree
+        modifier: bpy.types.NodesModifier = objects[0].modifiers.new("Earthworks", "NODES")
+        modifier.node_group = tree
         bpy.context.scene.collection.objects.link(objects[0])
         yield tree, objects
     finally:

@@ -11,6 +11,7 @@ from ....core.errors import EarthworksError
 from ....core.geometry import lines, splines
 from ...curves import points
 from ...data.members import edit_root
+from ...data.settings import edit_settings
 from ...data.transforms import world_matrix
 from ...update import draping, state
 from ...update.curve_cache import edits_now
@@ -119,7 +120,7 @@ class Drag:
         self._start = in_world[self._index]
         self._height = float(self._start[2])
         if draping.takes_ground(curve):
-            is_level, clearance = curve.earthworks.target in draping.LEVEL, 0.0
+            is_level, clearance = edit_settings(curve).target in draping.LEVEL, 0.0
         else:
             is_level = bool(np.ptp(in_world[:, 2]) < 1e-4)
             clearance = np.nan_to_num(self._height - self._scenery.height_at(self._start))
@@ -146,7 +147,10 @@ class Drag:
         return snap
 
     def _snap(self, sight: Sight) -> state.Snap | None:
-        footprint, surface = self._curve.earthworks.footprint, self._curve.earthworks.surface
+        footprint, surface = (
+            edit_settings(self._curve).footprint,
+            edit_settings(self._curve).surface,
+        )
         corridor = not self._spline.use_cyclic_u if footprint == "AUTO" else footprint == "CORRIDOR"
         return self._scenery.snap(sight, water=surface == "WATER", corridor=corridor)
 
@@ -161,7 +165,7 @@ class Drag:
 
     def finish(self) -> None:
         """Refine a rough curve for its new bends, as was done when it was drawn."""
-        if self._curve.earthworks.owned and self._curve.earthworks.roughness:
+        if edit_settings(self._curve).owned and edit_settings(self._curve).roughness:
             refine_curve(self._root, self._curve)
 
     def cancel(self) -> None:

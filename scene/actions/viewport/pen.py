@@ -15,7 +15,7 @@ from ....core.geometry.region import Rect
 from ...curves import facets, splines
 from ...curves.points import new_curve, round_off, set_lines
 from ...data.members import curves_of
-from ...data.settings import write_options
+from ...data.settings import edit_settings, terrain_settings, write_options
 from ...data.transforms import transform_points
 from ...slicing import finish
 from ...update import state
@@ -55,7 +55,7 @@ class Drawing:
         #: The terrain as it was before, so that the pen does not chase its own effect.
         self.scenery = Scenery(self._tiles, terrain.outcome)
         self._order = StackOrder(root)
-        self._stack_before, self._active_before = curves_of(root), root.earthworks_terrain.active
+        self._stack_before, self._active_before = curves_of(root), terrain_settings(root).active
         self._curve: Object | None = None
 
     def snap(self, sight: Sight) -> state.Snap | None:
@@ -73,7 +73,7 @@ class Drawing:
         if self._curve is None:
             name = (preset or ("area" if self._closed else "corridor")).title()
             self._curve = new_curve(name, lines, np.eye(4))
-            self._curve.earthworks.owned = True
+            edit_settings(self._curve).owned = True
             stack.push(self.root, self._curve, {})
         curve = self._curve
         set_lines(curve, lines, np.eye(4))
@@ -118,12 +118,12 @@ class Drawing:
         if self._curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
             raise EarthworksError(f"{least} that differ as seen from above")
-        root, settings = self.root, self.root.earthworks_terrain
+        root, settings = self.root, terrain_settings(self.root)
         provide_surfaces(root, [self._curve])
         bpy.context.view_layer.update()
         settings.picked = settings.active
-        surfaces = [curve.earthworks.surface for curve in curves_of(root)]
-        is_first = surfaces.count(self._curve.earthworks.surface) == 1
+        surfaces = [edit_settings(curve).surface for curve in curves_of(root)]
+        is_first = surfaces.count(edit_settings(self._curve).surface) == 1
         if not is_first or settings.layers or appearance.find_user_materials(root):
             return False
         finish(appearance.add_material(root, replace=False))
@@ -134,5 +134,5 @@ class Drawing:
         if self._curve is not None:
             stack.remove(self.root, [self._curve])
             self._order.restore(self._stack_before)
-            self.root.earthworks_terrain.active = self._active_before
+            terrain_settings(self.root).active = self._active_before
             self._curve = None

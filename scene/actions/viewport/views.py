@@ -1,6 +1,7 @@
 """Turn the 3D views on a terrain, and set up a camera and daylight to render what a view shows."""
 
 import math
+from typing import cast
 
 import bpy
 import numpy as np
@@ -8,6 +9,8 @@ from bpy.types import ID, Area, Object, Scene, Screen, SpaceView3D, World
 from mathutils import Euler, Vector
 
 from ....core.resolve.survey import Survey
+from ...data.node_trees import get_value, set_value
+from ...data.settings import terrain_settings
 from ...data.transforms import transform_points
 from ...update import state
 from .. import queries
@@ -31,7 +34,7 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
     middle = np.array([[west + east, south + north, low + high]]) / 2
     size = math.hypot(*np.multiply(tiles.extent.size, tiles.frame.stretch), high - low)
     nearest = min(size / 500, *tiles.grid.cell_size)
-    if root.earthworks_terrain.layers:
+    if terrain_settings(root).layers:
         show_layers(screen)
     for view in _find_views(screen):
         view.clip_end = max(view.clip_end, 8 * size)
@@ -63,7 +66,7 @@ def _find_views(screen: Screen) -> list[SpaceView3D]:
 
 def open_sidebar(area: Area) -> None:
     """Show a 3D view's Earthworks tab. The tabs exist only once the sidebar has been drawn."""
-    area.spaces[0].show_region_ui = True
+    cast(SpaceView3D, area.spaces[0]).show_region_ui = True
 
     def pick_tab() -> None:
         windows = bpy.context.window_manager.windows
@@ -139,7 +142,7 @@ def _is_unlit(world: World | None) -> bool:
     if world is None or world.node_tree is None:
         return world is None or np.allclose(world.color, _GREY, atol=1e-3)
     nodes = world.node_tree.nodes
-    colours = [node.inputs[0].default_value[:3] for node in nodes if node.type == "BACKGROUND"]
+    colours = [get_value(node.inputs[0])[:3] for node in nodes if node.type == "BACKGROUND"]
     return len(nodes) == 2 and np.allclose(colours, _GREY, atol=1e-3)
 
 
@@ -152,7 +155,8 @@ def _add_daylight(scene: Scene) -> None:
     if world.node_tree is None:  # before Blender 5
         world.use_nodes = True
     sky = next(node for node in world.node_tree.nodes if node.type == "BACKGROUND")
-    world.color, sky.inputs[0].default_value = _SKY, (*_SKY, 1)
+    world.color = _SKY
+    set_value(sky.inputs[0], _SKY)
 
 
 def _add_object(scene: Scene, data: ID) -> Object:

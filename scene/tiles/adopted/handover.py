@@ -12,6 +12,7 @@ from bpy.types import Mesh, Modifier, Object
 from ....core.arrays import fingerprint
 from ...data import meshes, patches
 from ...data.members import make_tile_of, unmake_tile
+from ...data.settings import tile_settings
 from ...data.transforms import unparent
 from ...recovery import carried_ground
 from ...recovery.undo_journal import date_of
@@ -25,7 +26,7 @@ def take_over(obj: Object, root: Object, modifiers: Sequence[Modifier], mesh: Me
 
     Return notes for the user.
     """
-    settings, notes = obj.earthworks_tile, _provide_stand_in(obj, modifiers, mesh)
+    settings, notes = tile_settings(obj), _provide_stand_in(obj, modifiers, mesh)
     mesh = obj.data
     meshes.clear_normals(mesh)
     found, masks = carried_ground.find_ground(obj), meshes.owned_masks(mesh)
@@ -49,7 +50,7 @@ def take_over(obj: Object, root: Object, modifiers: Sequence[Modifier], mesh: Me
 
 
 def _provide_stand_in(obj: Object, modifiers: Sequence[Modifier], mesh: Mesh) -> list[str]:
-    settings = obj.earthworks_tile
+    settings = tile_settings(obj)
     settings.original = None
     settings.modifiers.clear()
     if modifiers:
@@ -88,7 +89,7 @@ def give_back(obj: Object, *, keep_result: bool) -> list[str]:
     if keep_result:
         patches.apply(obj)
     patches.remove([obj])
-    settings, mesh, notes = obj.earthworks_tile, obj.data, []
+    settings, mesh, notes = tile_settings(obj), obj.data, []
     is_painted = _LOOK in mesh and mesh[_LOOK] != _hash_look(obj)
     is_remodelled = _FACES in mesh and mesh[_FACES] != meshes.hash_topology(mesh)
     has_work = date_of(mesh) or is_painted or is_remodelled or mesh.shape_keys

@@ -29,6 +29,7 @@ from ...data import meshes, paintwork
 from ...data.members import require_out_of_hand, set_members, tiles_of
 from ...data.meshes import GROUND, PLAN, WRITTEN
 from ...data.palettes import store_ground
+from ...data.settings import terrain_settings
 from ...data.transforms import Frame, to_blender, world_matrix
 from ...data.units import stretch_of
 from ...recovery import carried_ground, duplicates, remodelled
@@ -163,7 +164,7 @@ class AdoptedTiles(Tiles):
         self._transfer_paintwork(new)
         for obj in self.objects:
             notes += handover.give_back_hidden(obj, root)
-        root.earthworks_terrain.ground = palette
+        terrain_settings(root).ground = palette
         detail.provide_tiles(root)
         to_root = to_blender(self.frame.from_world @ world_matrix(root)).inverted()
         for obj in tiles_of(root):
@@ -195,7 +196,7 @@ class AdoptedTiles(Tiles):
         return f"'{obj.name}' is no longer part of the terrain"
 
     def relist(self) -> None:
-        set_members(self.root.earthworks_terrain.tiles, tiles_of(self.root))
+        set_members(terrain_settings(self.root).tiles, tiles_of(self.root))
 
     def release(self, *, keep_result: bool) -> list[str]:
         notes = (handover.give_back(obj, keep_result=keep_result) for obj in self.objects)

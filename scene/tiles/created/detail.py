@@ -8,7 +8,7 @@ the *region* that the user looks at.
 import math
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -23,6 +23,7 @@ from ...data import grid_meshes, paintwork, patches
 from ...data.grid_meshes import Place
 from ...data.members import collection_of, make_tile_of, set_locks, set_members, tiles_of
 from ...data.palettes import StoredGround
+from ...data.settings import terrain_settings, tile_settings
 from ...data.transforms import as_rendered, transform_points, world_matrix
 from ...slicing import Steps
 from ..base import Tiles
@@ -58,7 +59,7 @@ class DetailRequest(NamedTuple):
 
 def request_for_budget(root: Object, stored: StoredGround) -> DetailRequest:
     """What the viewport shows while no detail is wanted anywhere."""
-    shape, budget = stored.grid.shape, root.earthworks_terrain.vertex_budget
+    shape, budget = stored.grid.shape, terrain_settings(root).vertex_budget
     if math.prod(shape) <= budget:
         tiling = Tiling.full(shape, small=stored.small_tiles)
         return DetailRequest(tiling, None, tiling.count(0))
@@ -71,7 +72,7 @@ def request_for_focus(
     tiles: Tiles, stored: StoredGround, active: Rect, depsgraph: Depsgraph
 ) -> DetailRequest:
     """What the viewport or a render is to show, given the bounds of the active edit."""
-    settings, grid, count = tiles.root.earthworks_terrain, tiles.grid, len(tiles.objects)
+    settings, grid, count = terrain_settings(tiles.root), tiles.grid, len(tiles.objects)
     tiling = request_for_budget(tiles.root, stored).tiling
     if not tiles.has_levels:
         return DetailRequest(tiling, None, count)
@@ -116,9 +117,10 @@ def is_full_resolution(tiles: Tiles, index: int) -> bool:
 
 def find_focus(tiles: Tiles, window: bpy.types.Window) -> Window | None:
     """The samples around the view, the camera or the selection: whichever the terrain follows."""
-    focus, camera = tiles.root.earthworks_terrain.focus, window.scene.camera
+    focus, camera = terrain_settings(tiles.root).focus, window.scene.camera
     if focus == "VIEW" and (views := [it for it in window.screen.areas if it.type == "VIEW_3D"]):
-        view = max(views, key=lambda area: area.width * area.height).spaces[0].region_3d
+        largest = max(views, key=lambda area: area.width * area.height)
+        view = cast(bpy.types.SpaceView3D, largest.spaces[0]).region_3d
         if view.view_perspective == "CAMERA" and camera:
             return window_under(tiles, [camera])
         return _window_near(tiles, [view.view_location])
@@ -133,7 +135,7 @@ def find_focus(tiles: Tiles, window: bpy.types.Window) -> Window | None:
 
 def provide_tiles(root: Object, collection: Collection | None = None) -> None:
     """Give a terrain as many tiles as its budget calls for. Hand work must be taken first."""
-    settings, tiles = root.earthworks_terrain, tiles_of(root)
+    settings, tiles = terrain_settings(root), tiles_of(root)
     tiling, _, count = request_for_budget(root, StoredGround(settings.ground))
     tiles, surplus = tiles[:count], tiles[count:]
     surplus_meshes = [obj.data for obj in surplus]
@@ -157,15 +159,15 @@ def provide_tiles(root: Object, collection: Collection | None = None) -> None:
             tiles.append(obj)
         bpy.data.meshes.remove(template)
     for obj in tiles:
-        obj.earthworks_tile.ground = settings.ground
-        obj.earthworks_tile.baked_paint = settings.baked_paint
+        tile_settings(obj).ground = settings.ground
+        tile_settings(obj).baked_paint = settings.baked_paint
     set_members(settings.tiles, tiles)
     settings.tile_count = count
 
 
 def lay_out_tiles(root: Object) -> Steps[None]:
     """Give a new terrain's tiles the places that they have while no detail is wanted."""
-    stored, tiles = StoredGround(root.earthworks_terrain.ground), tiles_of(root)
+    stored, tiles = StoredGround(terrain_settings(root).ground), tiles_of(root)
     places = request_for_budget(root, stored).choose_places()
     for done, (obj, place) in enumerate(zip_longest(tiles, places), 1):
         if place is None:

@@ -26,6 +26,7 @@ from ....formats.scratch import open_scratch
 from ...data import grid_meshes, members, meshes, paintwork, patches
 from ...data.grid_meshes import Place
 from ...data.palettes import FramedGround, StoredGround, store_ground
+from ...data.settings import terrain_settings, tile_settings
 from ...data.transforms import Upright, as_rendered
 from ...data.units import STRETCH, stretch_of
 from ...recovery import remodelled
@@ -45,7 +46,7 @@ class CreatedTiles(Tiles):
 
     def __init__(self, root: Object, depsgraph: Depsgraph | None, journal: UndoJournal) -> None:
         super().__init__(root, depsgraph, journal)
-        self._stored = stored = StoredGround(root.earthworks_terrain.ground)
+        self._stored = stored = StoredGround(terrain_settings(root).ground)
         for index in restore_tiles(self.objects, self.transforms, stored, journal):
             self.transforms[index] = Upright.of(self.objects[index])
             self.notes.append("A created terrain's tiles keep their transform and origin")
@@ -90,11 +91,11 @@ class CreatedTiles(Tiles):
 
     @property
     def has_levels(self) -> bool:
-        return bool(math.prod(self.grid.shape) > self.root.earthworks_terrain.vertex_budget)
+        return bool(math.prod(self.grid.shape) > terrain_settings(self.root).vertex_budget)
 
     @property
     def lacks_tiles(self) -> bool:
-        return bool(len(self.objects) < self.root.earthworks_terrain.tile_count)
+        return bool(len(self.objects) < terrain_settings(self.root).tile_count)
 
     def ground_on(self, grid: Grid) -> Ground:
         return Resampled(self.ground, grid)
@@ -147,7 +148,7 @@ class CreatedTiles(Tiles):
     @property
     def is_off_budget(self) -> bool:
         count = detail.request_for_budget(self.root, self._stored).most_tiles
-        return bool(count != self.root.earthworks_terrain.tile_count)
+        return bool(count != terrain_settings(self.root).tile_count)
 
     def fit_budget(self) -> None:
         count = detail.request_for_budget(self.root, self._stored).most_tiles
@@ -165,7 +166,7 @@ class CreatedTiles(Tiles):
         return store
 
     def follow_focus(self, window: bpy.types.Window) -> bool:
-        settings = self.root.earthworks_terrain
+        settings = terrain_settings(self.root)
         region = self.has_levels and not self.root.library and detail.find_focus(self, window)
         if not region or region.empty or region == Window(*settings.region):
             return False
@@ -258,9 +259,9 @@ class CreatedTiles(Tiles):
             paintwork.append_materials(obj.data, materials)
             paint.lay_on(obj)
         notes = remodelled.keep_changed_faces(self.objects)
-        self.root.earthworks_terrain.ground = palette
+        terrain_settings(self.root).ground = palette
         for obj in self.objects:
-            obj.earthworks_tile.ground = None
+            tile_settings(obj).ground = None
         if not self._stored.palette.users:
             bpy.data.palettes.remove(self._stored.palette)
         return notes
