@@ -1,4 +1,1 @@
-"""Edits and heightfields, with no Blender. Each room imports only from those before it:
-
-kernels, geometry, field, edits, apply, resolve, meshing, terrain, route, landscape.
-"""
+"""Edits and heightfields, with no Blender. docs/architecture.md says what each room holds."""

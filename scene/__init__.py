@@ -1,5 +1,1 @@
-"""Blender's data to and from the core's types. Each room imports only from those before it:
-
-data, materials, curves, tiles, outputs, update, actions. On top are the scripting API and the idle
-work.
-"""
+"""Blender's data to and from the core's types. docs/architecture.md says what each room holds."""
