@@ -69,6 +69,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     level = fixed or target in ("relative", "mean", "lowest", "highest", "balanced")
     meeting = options.get("meet") or options.get("clearance") is not None
     eased = pinned or (meeting and not relative)
+    is_road = options["surface"] == "road"
+    is_typed = is_road and bool(options.get("road_type"))
     conditions: dict[str, bool] = {
         **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
         "ends": not looped,
@@ -88,5 +90,10 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "depth": options.get("section") != "flat",
         "shore_width": options["depth"] > 0,
         **dict.fromkeys(("meet", "clearance", "infill"), not relative),
+        **dict.fromkeys(("crossing", "bridge_height", "tunnel_depth"), is_road and not relative),
+        **dict.fromkeys(("design_speed", "road_type"), is_road),
+        **dict.fromkeys(("markings", "kerbs", "guard_rails"), is_typed),
+        "fall": level and not relative,
+        "fall_direction": level and not relative and options.get("fall", 0) > 0,
     }
     return name in options and conditions.get(name, True)

@@ -14,6 +14,7 @@ Mode = Literal["both", "cut", "fill"]
 Section = Literal["flat", "crown", "v", "u", "swale"]
 Ends = Literal["round", "flat", "fade"]
 Pin = Literal["none", "start", "end", "both"]
+Crossing = Literal["meet", "over", "under"]
 # fmt: on
 
 
@@ -54,8 +55,18 @@ class OptionKeywords(TypedDict, total=False):
     pin: Pin
     meet: bool
     clearance: float | None
+    crossing: Crossing
+    bridge_height: float | None
+    tunnel_depth: float | None
+    design_speed: float | None
+    road_type: str
+    markings: bool
+    kerbs: bool
+    guard_rails: bool
     shore_width: float
     inward: bool
+    fall: float
+    fall_direction: float
 
 
 class OptionAttributes:
@@ -95,5 +106,15 @@ class OptionAttributes:
     pin: Pin
     meet: bool
     clearance: float | None
+    crossing: Crossing
+    bridge_height: float | None
+    tunnel_depth: float | None
+    design_speed: float | None
+    road_type: str
+    markings: bool
+    kerbs: bool
+    guard_rails: bool
     shore_width: float
     inward: bool
+    fall: float
+    fall_direction: float

@@ -13,7 +13,7 @@ from ..checks import LARGEST, as_choice, as_number, require_flag, require_text
 from ..errors import EarthworksError
 from .bank_shapes import READY, as_bank_shape
 
-Kind = Literal["length", "angle", "ratio", "choice", "count", "flag", "text", "shape"]
+Kind = Literal["length", "angle", "ratio", "speed", "choice", "count", "flag", "text", "shape"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
 #: The longest name that Blender takes, and how much of that a paint layer's prefix leaves.
 _NAME_BYTES, _LAYER_BYTES = 63, 46
@@ -260,6 +260,12 @@ class AreaOptions(Options):
         "Inward", "flag", "Footprint",
         "The outline is the bank's foot. The footprint lies one blend width inside it or, with "
         "none, is the innermost point", default=False)
+    fall: float = _option(
+        "Fall", "ratio", "Target", "The slope at which a level target drains, as fall over run",
+        default=0.0, low=0, high=1)
+    fall_direction: float = _option(
+        "Fall Direction", "angle", "Target",
+        "The way that the water runs, anticlockwise from east", default=0.0, low=-360, high=360)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -303,6 +309,35 @@ class CorridorOptions(Options):
     clearance: float | None = _option(
         "Clearance", "length", "Target",
         "Bridge earlier water, at least this far above it", low=0, suggested=3.0, vertical=True)
+    crossing: Literal["meet", "over", "under"] = _option(
+        "Crossing", "choice", "Target", "What a road does at an earlier road that it crosses",
+        choices={
+            "meet": "Make a crossroads",
+            "over": "Pass over it on a bridge, with headroom",
+            "under": "Pass under it in a tunnel, with headroom",
+        })
+    bridge_height: float | None = _option(
+        "Bridge Height", "length", "Target", "Fill that would be higher than this is a viaduct",
+        low=0, suggested=12.0, vertical=True)
+    tunnel_depth: float | None = _option(
+        "Tunnel Depth", "length", "Target", "A cut that would be deeper than this is a tunnel",
+        low=0, suggested=20.0, vertical=True)
+    design_speed: float | None = _option(
+        "Design Speed", "speed", "Target", "Bank the bends for this speed, in km/h, by up to 7%",
+        low=0, high=500, suggested=60.0)
+    road_type: str = _option(
+        "Road Type", "text", "Footprint",
+        "A road's cross-section, material and markings: highway, street, track, path or your own",
+        default="", high=_NAME_BYTES)
+    markings: bool = _option(
+        "Markings", "flag", "Footprint", "Paint the edge and lane lines that the road's type has",
+        default=True)
+    kerbs: bool = _option(
+        "Kerbs", "flag", "Footprint", "Lay the kerbs and pavements that the road's type has",
+        default=True)
+    guard_rails: bool = _option(
+        "Guard Rails", "flag", "Footprint",
+        "Stand a rail above drops of over about 3 m, if the road's type has one", default=True)
 # fmt: on
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, Self, get_args
+from itertools import pairwise
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..checks import LARGEST, as_numbers, as_points, require_choice, require_flag
+from ..checks import LARGEST, as_number, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.region import Rect
 from .combinations import check_overrides, in_effect, override_options
@@ -19,6 +20,15 @@ from .presets import AreaPreset, CorridorPreset, Recipe
 Anchor = tuple[float, float, float]
 #: A plain grid needs about this many cells across an edit to show its shape.
 _FEWEST_CELLS = 3
+
+
+class Structure(NamedTuple):
+    """A stretch of a corridor, between two distances along its line on the plan."""
+
+    #: A stretch of "ground" is one on which neither a bridge nor a tunnel may be made.
+    kind: Literal["bridge", "tunnel", "ground"]
+    start: float
+    end: float
 
 
 class _KeywordRecorder:
@@ -63,6 +73,7 @@ class Area(AreaOptions, _KeywordRecorder):
     is_corridor: ClassVar[bool] = False
     closed: ClassVar[bool] = True
     gaps: ClassVar[tuple[tuple[float, float], ...]] = ()
+    structures: ClassVar[tuple[Structure, ...]] = ()
 
     def __post_init__(self) -> None:
         given = _as_rings(self.outline, "the outline"), _as_rings(self.holes, "the holes")
@@ -106,9 +117,13 @@ class Corridor(CorridorOptions, _KeywordRecorder):
 
     `line` has (x, y) or (x, y, z) points; points without z need a `height` or a `target`.
     `radius` scales the width and `tilt` raises the left side, in degrees: each is one number, or
-    one for each point. `gaps` lists stretches to leave out, for bridges and tunnels, as
-    (from, to) in metres along the line on the plan. `anchor`, `preset` and `natural` are as an
-    `Area`'s. A preset's sizes follow from the `width`, and a road is 8 m wide unless that is given.
+    one for each point. The line passes through the `spot_heights`, of which there is one for each
+    point, NaN where the point is free.
+
+    `gaps` lists stretches to leave out, as (from, to) in metres along the line on the plan.
+    `structures` lists stretches as (kind, from, to): each is a "bridge", a "tunnel", or "ground",
+    on which neither is made. `anchor`, `preset` and `natural` are as an `Area`'s. A preset's sizes
+    follow from the `width`, and a road is 8 m wide unless that is given.
 
     >>> Corridor([(0, 0, 10), (100, 0, 15)], width=8.0, gaps=[(40, 60)]).points.shape
     (2, 3)
@@ -123,7 +138,9 @@ class Corridor(CorridorOptions, _KeywordRecorder):
     closed: bool = False
     radius: ArrayLike = field(default=1.0, repr=False)
     tilt: ArrayLike = field(default=0.0, repr=False)
+    spot_heights: ArrayLike | None = field(default=None, repr=False)
     gaps: Sequence[tuple[float, float]] = ()
+    structures: Sequence[tuple[str, float, float]] = ()
     anchor: Anchor | None = field(default=None, repr=False)
     #: The line, as a read-only array.
     points: Floats = field(init=False, repr=False)
@@ -150,6 +167,8 @@ class Corridor(CorridorOptions, _KeywordRecorder):
             closed=bool(self.closed),
             radius=_as_per_point(self.radius, "radius", len(points), 0, LARGEST),
             tilt=_as_per_point(self.tilt, "tilt", len(points), -85, 85),
+            spot_heights=_as_spot_heights(self.spot_heights, len(points)),
+            structures=_as_structures(self.structures),
             gaps=tuple(map(tuple, gaps.tolist())),
             anchor=_as_anchor(self.anchor),
         )
@@ -255,6 +274,43 @@ def _as_anchor(given: Any) -> Anchor | None:
         )
     x, y, turn = values.tolist()
     return x, y, turn
+
+
+def _as_spot_heights(given: ArrayLike | None, count: int) -> Floats | None:
+    """Check one height or NaN for each point. Return None if no point has a height."""
+    if given is None:
+        return None
+    heights = as_numbers(given, "spot_heights")
+    if heights.shape != (count,) or (np.abs(heights) > LARGEST).any():
+        raise EarthworksError(
+            f"spot_heights must have a finite height, or NaN, for each of the {count} points"
+        )
+    heights = heights.copy()
+    heights.flags.writeable = False
+    return None if np.isnan(heights).all() else heights
+
+
+def _as_structures(given: Any) -> tuple[Structure, ...]:
+    """Check (kind, from, to) stretches, and return them in order along the line."""
+    structures = []
+    for each in given if np.iterable(given) else [given]:
+        match each:
+            case ["bridge" | "tunnel" | "ground" as kind, start, end]:
+                start, end = (
+                    as_number(it, "A structure's ends", 0, LARGEST) for it in (start, end)
+                )
+                if start < end:
+                    structures.append(Structure(kind, start, end))
+                    continue
+        raise EarthworksError(
+            'Each of structures must be ("bridge", "tunnel" or "ground", from, to) with from < to, '
+            f"not {each!r}"
+        )
+    structures.sort(key=lambda each: each.start)
+    for one, two in pairwise(structures):
+        if two.start < one.end:
+            raise EarthworksError(f"The structures {tuple(one)} and {tuple(two)} overlap")
+    return tuple(structures)
 
 
 def _as_rings(given: Any, name: str) -> tuple[Floats, ...]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from ..apply.grading import Grading
 from ..apply.stack import Stack
 from ..arrays import Floats
-from ..edits.shapes import Edit
+from ..edits.shapes import Edit, Structure
 from ..field.ground import Ground
 from ..geometry.lines import cut_between, measure_stations
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region
@@ -39,6 +39,8 @@ class ResolvedEdit:
     sections: Floats | None = None
     #: The stretches of a centre line that are left out, bridges among them, as (from, to) stations.
     gaps: Sequence[tuple[float, float]] = ()
+    #: Those of the gaps that are bridges or tunnels, in order, by the stations of `lines[0]`.
+    structures: Sequence[Structure] = ()
 
     @property
     def half_width(self) -> float:

@@ -61,7 +61,7 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
         return IntProperty(default=option.default, soft_min=int(option.low), **limits, **more)
     default = option.suggested if option.optional else option.default
     low, high, default = (to_stored(option, v) for v in (option.low, option.high, default))
-    subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}[option.kind]
+    subtype = {"length": "DISTANCE", "angle": "ANGLE", "ratio": "FACTOR"}.get(option.kind, "NONE")
     soft_max = min(high, 1.0) if option.kind == "ratio" else high
     more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
     digits = 2 if option.high == 1 else 3
