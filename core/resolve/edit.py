@@ -96,4 +96,5 @@ def resolve_edit(
         surveyed=survey.regions,
         sections=layout.lines[0][:, HALF_WIDTH : CROSS_FALL + 1] if edit.is_corridor else None,
         gaps=layout.gaps,
+        structures=layout.structures,
     )

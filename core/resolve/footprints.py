@@ -13,7 +13,7 @@ from ..apply.areas import AreaFootprint, InwardFootprint
 from ..apply.footprints import CorridorFootprint, Footprint
 from ..apply.junctions import add_junctions
 from ..arrays import Floats
-from ..edits.shapes import Area, Corridor, Edit, follows_ground
+from ..edits.shapes import Area, Corridor, Edit, Structure, follows_ground
 from ..geometry.lines import (
     Run,
     cut_between,
@@ -41,6 +41,7 @@ class Layout(NamedTuple):
     #: The stretches of a centre line that are left out, bridges among them, as (from, to) stations.
     gaps: Sequence[tuple[float, float]] = ()
     notes: Sequence[str] = ()
+    structures: Sequence[Structure] = ()
 
 
 def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
@@ -55,11 +56,13 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
     if follows_ground(edit):
         line = line[flag_bends(line)]
     if not has_junctions(edit):
-        return Layout(_make_corridor(edit, line, edit.gaps), lines, edit.gaps)
-    line, (start, end), gaps, junctions, notes = join_corridor(edit, line, survey)
+        forced = [Structure(*each) for each in edit.structures if each[0] != "ground"]
+        gaps = [*edit.gaps, *(each[1:] for each in forced)]
+        return Layout(_make_corridor(edit, line, gaps), lines, gaps, (), forced)
+    line, (start, end), gaps, junctions, notes, structures = join_corridor(edit, line, survey)
     shifted = [(first - start, last - start) for first, last in gaps]
     corridor = _make_corridor(edit, cut_between(line, start, end), shifted)
-    return Layout(corridor and add_junctions(corridor, junctions), [line], gaps, notes)
+    return Layout(corridor and add_junctions(corridor, junctions), [line], gaps, notes, structures)
 
 
 def make_plain_footprint(edit: Edit, lines: Sequence[Floats]) -> Footprint | None:

@@ -16,7 +16,7 @@ from ...apply.areas import AreaFootprint
 from ...apply.footprints import CorridorFootprint
 from ...apply.junctions import EarlierFootprint, Junction
 from ...arrays import Floats, Indices
-from ...edits.shapes import Corridor
+from ...edits.shapes import Corridor, Structure
 from ...field.samples import Cloud
 from ...geometry.lines import Run, measure_stations, measure_swing
 from ...geometry.region import Rect, Region
@@ -45,6 +45,7 @@ class JoinedLine(NamedTuple):
     gaps: Sequence[tuple[float, float]]
     junctions: Sequence[Junction]
     notes: Sequence[Note]
+    structures: Sequence[Structure]
 
 
 def has_junctions(edit: Corridor) -> bool:
@@ -65,7 +66,9 @@ def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
     """Fit a centre line, which has all the columns of `kernels.edges`, to its neighbours."""
     half_width = float(line[:, HALF_WIDTH].max()) + edit.margin
     half_width = half_width or edit.blend_width / 4 or float(measure_stations(line)[-1]) / 100
-    course = Course(line, edit.closed, edit.margin, half_width, tuple(edit.gaps))
+    forced = tuple(Structure(*each) for each in edit.structures if each[0] != "ground")
+    gaps = *edit.gaps, *(each[1:] for each in forced)
+    course = Course(line, edit.closed, edit.margin, half_width, gaps, forced)
     is_river, to_join, to_bridge = edit.surface == "water", [], []
     around = Region.along(line, (2 * NEAR + 1) * half_width)
     for each in map(Neighbour.of, survey.find_protected(around)):
@@ -124,6 +127,7 @@ class _Joiner:
         #: Each contact that needs a junction, and whether the corridor lies in its surface.
         self._touched: list[tuple[Contact, bool]] = []
         self._gaps = list(course.gaps)
+        self._structures = list(course.structures)
         self._notes: list[Note] = []
 
     @property
@@ -179,6 +183,7 @@ class _Joiner:
         if crossings:
             gaps, told = build_bridges(self._edit, course, crossings, self.holds, self._survey)
             self._gaps += gaps
+            self._structures += (Structure("bridge", *gap) for gap in gaps)
             self._notes += told
 
     def finish(self) -> JoinedLine:
@@ -199,7 +204,8 @@ class _Joiner:
             cut_off = (-math.inf, start - margin), (end + margin, math.inf)
             course = replace(course, gaps=(*self._gaps, *cut_off))
         junctions = (self._make_junction(course, *each) for each in self._touched)
-        return JoinedLine(line, span, self._gaps, list(filter(None, junctions)), told)
+        structures = sorted(self._structures, key=lambda each: each.start)
+        return JoinedLine(line, span, self._gaps, list(filter(None, junctions)), told, structures)
 
     def _read_heights(self, contact: Contact) -> Floats:
         """Return the (3, n) heights that a contact would hold the tracks to. They may be NaN."""

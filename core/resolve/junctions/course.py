@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from ...arrays import Flags, Floats, Indices, find_runs, to_directions
+from ...edits.shapes import Structure
 from ...geometry.lines import divide_with_stations
 from ...kernels.edges import HALF_WIDTH
 
@@ -32,6 +33,8 @@ class Course:
     half_width: float
     #: The stretches that are left out, as (from, to) stations.
     gaps: tuple[tuple[float, float], ...]
+    #: The stretches that the user has marked.
+    structures: tuple[Structure, ...] = ()
 
     @property
     def step(self) -> float:

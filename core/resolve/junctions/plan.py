@@ -119,7 +119,8 @@ def _extend(course: Course, side: int, step: Floats) -> Course:
 
 def _move_start(course: Course, line: Floats, added: float) -> Course:
     gaps = tuple((start + added, end + added) for start, end in course.gaps)
-    return replace(course, line=line, gaps=gaps)
+    marked = (it._replace(start=it.start + added, end=it.end + added) for it in course.structures)
+    return replace(course, line=line, gaps=gaps, structures=tuple(marked))
 
 
 def round_corners(contact: Contact, course: Course) -> list[Floats]:
