@@ -32,7 +32,7 @@ from .requirements import VERSION
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
 #: What the help shows for the value of each kind of option.
 _METAVARS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
-_METAVARS |= {"count": "N", "shape": "NAME|POINTS"}
+_METAVARS |= {"count": "N", "shape": "NAME|POINTS", "speed": "KM/H"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

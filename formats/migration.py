@@ -20,8 +20,16 @@ from .libraries import import_library
 #: Raise this, and add a step here, when stored data changes its meaning or an option its default.
 FORMAT_VERSION = 2
 
-#: What format 1 took an option to be if a file lacked it, where that is no longer its default.
-_DEFAULTS_IN_1 = {"meet": False, "independent": False}
+#: What format 1 took an option to be if a file lacked it, where a new edit may start otherwise.
+#: Its roads had no type, no banking and no bridges or tunnels of their own making.
+_DEFAULTS_IN_1 = {
+    "meet": False,
+    "independent": False,
+    "road_type": "",
+    "design_speed": None,
+    "bridge_height": None,
+    "tunnel_depth": None,
+}
 
 
 def imply_options(version: object) -> dict[str, Any]:

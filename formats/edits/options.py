@@ -34,7 +34,7 @@ LINE_PRESETS, AREA_PRESETS = (
 NAMED_CHOICES = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset", "natural")
 
 #: What a corridor takes besides its options.
-_LINE_SETTINGS = ("closed", "radius", "tilt", "gaps")
+_LINE_SETTINGS = ("closed", "radius", "tilt", "spot_heights", "gaps", "structures")
 #: What a feature may give besides options. Its anchor is counted from its first point.
 FEATURE_SETTINGS = (*_LINE_SETTINGS, "anchor")
 _AREA_KEYS, _CORRIDOR_KEYS = (

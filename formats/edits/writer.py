@@ -55,7 +55,10 @@ def _make_feature(edit: Edit, name: str, ground: Mapped) -> tuple[dict[str, Any]
     if edit.roughness:  # counted from the first point, so that it holds wherever a GIS moves that
         options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
     if isinstance(edit, Corridor):
-        options |= {"closed": edit.closed, "gaps": edit.gaps}
+        options |= {"closed": edit.closed, "gaps": edit.gaps, "structures": edit.structures}
+        if edit.spot_heights is not None:  # JSON has no NaN
+            heights = np.asarray(edit.spot_heights).tolist()
+            options["spot_heights"] = [None if np.isnan(each) else each for each in heights]
         options |= {"radius": _condense(edit.radius), "tilt": _condense(edit.tilt)}
         return properties, "LineString", _list_positions(edit.points, edit.closed, ground)
     polygons = [[_list_positions(r, True, ground) for r in rings] for rings in _group_rings(edit)]

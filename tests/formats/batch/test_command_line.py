@@ -32,7 +32,9 @@ GRADING = """--edits --picture --report
 --edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset --natural
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
 --surface --meet --no-meet --clearance --infill --wall-height --wall-side
---bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward"""
+--bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward
+--crossing --bridge-height --tunnel-depth --design-speed --road-type --fall --fall-direction
+--markings --no-markings --kerbs --no-kerbs --guard-rails --no-guard-rails"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
 FLAGS["contours"] = [READING, "--interval -o --output"]
