@@ -56,8 +56,8 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
     if follows_ground(edit):
         line = line[flag_bends(line)]
     if not has_junctions(edit):
-        forced = [Structure(*each) for each in edit.structures if each[0] != "ground"]
-        gaps = [*edit.gaps, *(each[1:] for each in forced)]
+        forced = [each for each in map(Structure._make, edit.structures) if each.kind != "ground"]
+        gaps: Sequence[tuple[float, float]] = [*edit.gaps, *(each[1:] for each in forced)]
         return Layout(_make_corridor(edit, line, gaps), lines, gaps, (), forced)
     line, (start, end), gaps, junctions, notes, structures = join_corridor(edit, line, survey)
     shifted = [(first - start, last - start) for first, last in gaps]

@@ -66,7 +66,7 @@ def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
     """Fit a centre line, which has all the columns of `kernels.edges`, to its neighbours."""
     half_width = float(line[:, HALF_WIDTH].max()) + edit.margin
     half_width = half_width or edit.blend_width / 4 or float(measure_stations(line)[-1]) / 100
-    forced = tuple(Structure(*each) for each in edit.structures if each[0] != "ground")
+    forced = tuple(it for it in map(Structure._make, edit.structures) if it.kind != "ground")
     gaps = *edit.gaps, *(each[1:] for each in forced)
     course = Course(line, edit.closed, edit.margin, half_width, gaps, forced)
     is_river, to_join, to_bridge = edit.surface == "water", [], []
