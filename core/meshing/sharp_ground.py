@@ -16,6 +16,7 @@ from ..field.samples import Cloud
 from ..geometry.region import Rect, Region
 from ..kernels.zones import interpolate_within
 from ..progress import checkpoint
+from ..resolve.edit import ResolvedEdit
 from .breaklines import snap, trace_lines
 from .cutter import Cut, CutOptions, Cutter, Parents
 from .mesh import NO_SEGMENTS, boxes_of, compact, join_triangles, weld
@@ -86,6 +87,12 @@ class SharpGround:
     masks: Masks
     #: The kinds of surface that have meshes of their own, which the ground leaves room for.
     surfaces: frozenset[str]
+    #: The stack's edits, whose tunnels make openings in the ground.
+    resolved: Sequence[ResolvedEdit] = ()
+
+    def compare(self, other: "SharpGround") -> Region:
+        """Where it differs from another with the same ground and `settings`."""
+        return self.terrain.compare(other.terrain)
 
     @property
     def settings(self) -> object:

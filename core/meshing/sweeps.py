@@ -1,24 +1,23 @@
-"""What is built along a line: retaining walls, and the decks that span a corridor's gaps.
+"""The two ways to build along a line: sweep a section along it, or repeat a block.
 
-Each is a cross-section that `sweep` carries along some segments. A wall follows break lines. A deck
-follows a `Stretch` of its corridor, and so should a kerb, a parapet or a lining: write a function
-that gives its section to `Stretch.sweep`, as `_sweep_deck` does, and call it in `sweep_structures`.
-Its `slot` picks one of the surface's materials, which `colours.MATERIALS` lists.
+Both are methods of `Stretch`, which is a part of a corridor or any other line. A `slot` picks one
+of the surface's materials, which `colours.MATERIALS` lists. Retaining walls are here too: they
+follow break lines, which come as loose segments.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Indices, Places
+from ..arrays import Flags, Floats, Indices, Places, find_runs
 from ..geometry import lines
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
 from .breaklines import HEIGHTS, PLACE, WALL_ON_LEFT, BreakLines
 from .colours import SIDE, TOP
-from .mesh import EMPTY, SurfaceMesh, middles_of
+from .mesh import EMPTY, SurfaceMesh, compact, middles_of
 from .outlines import cached_per_object
 from .true_terrain import Precision
 
@@ -29,6 +28,11 @@ _THICKNESS, _LIP, _FALL, _FOOT = 2.5, 1.5, 0.6, 6.0
 _MITRE_LIMIT = 2.5
 #: A deck's thickness, as a share of its width. A crowned deck is made of this many strips.
 _DECK_THICKNESS, _CROWN_STRIPS = 1 / 8, 8
+#: A block's corners, by which of its bounds each is at: across, along and up. Then its six faces.
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1)
+_BLOCK_FACES = np.array(
+    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+)
 
 
 def sweep(sections: Floats, slot: int = TOP) -> SurfaceMesh:
@@ -56,7 +60,11 @@ def _mitre(one: Places, two: Places) -> Places:
 
 
 class Stretch(NamedTuple):
-    """Part of a corridor's centre line. The arrays are (n, 1), to broadcast against a section."""
+    """Part of a line. The arrays are (n, 1), to broadcast against the k points of a section.
+
+    A section's points lie `across` to the right of the line, and `up` from the plane of the paving.
+    Each of those is (k,), or (n, k) if the section changes along the way.
+    """
 
     centres: Places
     #: The step on the plan that leads one unit to the right.
@@ -64,16 +72,145 @@ class Stretch(NamedTuple):
     heights: Floats
     half_widths: Floats
     cross_falls: Floats
-    #: The v of the UVs, which is the distance along the flow.
+    #: Distances along the line, on the plan. They are the v of the UVs.
     along: Floats
-    #: (n - 1,): whether each segment is over the terrain. The others are not swept.
-    is_on_terrain: Flags
+    #: (n - 1,): whether each segment is built.
+    is_built: Flags
 
-    def sweep(self, across: Floats, up: Floats, u: Floats, slot: int = TOP) -> SurfaceMesh:
-        """Sweep a section whose points lie `across` to the right, and `up` from the paving."""
+    @classmethod
+    def of_line(cls, points: Floats, start: float = 0.0) -> "Stretch":
+        """Follow (n, 3) points, or (n, 5) with half-widths and cross falls. Two must differ."""
+        points = np.pad(points, [(0, 0), (0, 5 - points.shape[1])])
+        points = points[np.append(True, np.diff(points[:, :2], axis=0).any(axis=1))]
+        x, y, z, half_widths, cross_falls = points.T[..., None]
+        steps = np.diff(centres := x + 1j * y, axis=0)
+        rights = -1j * steps / np.abs(steps)
+        first, last = rights[[-1, 0] if centres[0] == centres[-1] else [0, -1]]
+        rights = _mitre(np.vstack([first, rights]), np.vstack([rights, last]))
+        along = start + lines.measure_stations(points)[:, None]
+        return cls(centres, rights, z, half_widths, cross_falls, along, np.ones(len(steps), bool))
+
+    @classmethod
+    def of_corridor(
+        cls, result: ResolvedEdit, start: float, end: float, bounds: Rect, longest: float
+    ) -> "Stretch | None":
+        """Follow a corridor between two stations, and build only within the terrain's `bounds`.
+
+        No segment is longer than `longest`. Return None if the stretch has no length.
+        """
+        if result.sections is None:
+            return None
+        rows = lines.cut_between(np.column_stack([result.lines[0], result.sections]), start, end)
+        if not np.diff(rows[:, :2], axis=0).any():
+            return None
+        stretch = cls.of_line(lines.divide_line(rows, longest), max(start, 0.0))
+        middles = to_plan(stretch.centres[:-1, 0] + stretch.centres[1:, 0]) / 2
+        return stretch.keep(((middles >= bounds[:2]) & (middles <= bounds[2:])).all(axis=1))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The stations of its two ends."""
+        return float(self.along[0, 0]), float(self.along[-1, 0])
+
+    def keep(self, chosen: Flags) -> "Stretch":
+        """Build only some of the segments, which are flagged in an (n - 1,) array."""
+        return self._replace(is_built=self.is_built & chosen)
+
+    def at(self, stations: ArrayLike) -> "Stretch":
+        """The stretch with a point at each of some rising stations, and no others."""
+        own, wanted = self.along[:, 0], np.asarray(stations, np.float64)
+        columns: list[Any] = [np.interp(wanted, own, each[:, 0])[:, None] for each in self[:5]]
+        is_built = self._is_built_at((wanted[:-1] + wanted[1:]) / 2)
+        return Stretch._make([*columns, wanted[:, None], is_built])
+
+    def between(self, start: float, end: float) -> "Stretch":
+        """The part between two stations."""
+        own = self.along[:, 0]
+        return self.at(np.r_[start, own[(own > start + 1e-4) & (own < end - 1e-4)], end])
+
+    def _is_built_at(self, stations: Floats) -> Flags:
+        return np.asarray(self.is_built[self.along[1:-1, 0].searchsorted(stations)])
+
+    def locate(self, across: ArrayLike, up: ArrayLike = 0.0) -> Floats:
+        """The (n, k, 3) points of a section, at each point of the stretch."""
+        across, up = np.asarray(across), np.asarray(up)
+        places = self.centres + self.rights * across
         heights = self.heights - self.cross_falls * across + up
-        points = _stack_points(self.centres + self.rights * across, heights, u, self.along)
-        return sweep(np.stack([points[:-1], points[1:]], axis=1)[self.is_on_terrain], slot)
+        return np.stack(np.broadcast_arrays(places.real, places.imag, heights), axis=-1)
+
+    def sweep(self, across: ArrayLike, up: ArrayLike, u: ArrayLike, slot: int = TOP) -> SurfaceMesh:
+        """Sweep a smooth section. It faces up if its points go from left to right."""
+        points = self.locate(across, up)
+        return self._join_sections(points, u, np.arange(points.shape[1] - 1), slot)
+
+    def extrude(
+        self, across: ArrayLike, up: ArrayLike, slot: int, *, capped: bool = True
+    ) -> SurfaceMesh:
+        """Sweep a section that has a crease at each point, such as a kerb's or a girder's.
+
+        Seen along the stretch, the points go clockwise round the solid. If it is `capped`, each run
+        of segments gets a face at both ends, for which all points must be in sight of the first.
+        """
+        points = self.locate(across, up)
+        count = points.shape[1]
+        sides = np.linalg.norm(np.diff(points[0], axis=0), axis=1)
+        twice = np.arange(count).repeat(2)[1:-1]
+        u = np.append(0, sides.cumsum())[twice]
+        mesh = self._join_sections(points[:, twice], u, np.arange(0, len(twice), 2), slot)
+        if not capped:
+            return mesh
+        starts, ends = find_runs(self.is_built).T
+        fan = np.array([(0, at + 1, at) for at in range(1, count - 1)], np.intp).reshape(-1, 3)
+        caps = np.concatenate([points[starts][:, fan], points[ends][:, fan[:, ::-1]]])
+        return SurfaceMesh.join([mesh, make_facets(caps.reshape(-1, 3, 3), slot)])
+
+    def _join_sections(
+        self, points: Floats, u: ArrayLike, lefts: Indices, slot: int
+    ) -> SurfaceMesh:
+        """Lay a strip from each of the `lefts` among the (n, k, 3) points to the point after it."""
+        count = points.shape[1]
+        firsts = np.flatnonzero(self.is_built)[:, None] * count + lefts
+        halves = np.array([0, 1, count + 1, 0, count + 1, count])
+        triangles = (firsts[..., None] + halves).reshape(-1, 3)
+        uvs = np.empty((*points.shape[:2], 2))
+        uvs[..., 0], uvs[..., 1] = u, self.along
+        used, own = compact(triangles, len(points) * count)
+        slots = np.full(len(own), slot)
+        return SurfaceMesh(points.reshape(-1, 3)[used], own, uvs.reshape(-1, 2)[triangles], slots)
+
+    def repeat(
+        self, stations: ArrayLike, across: ArrayLike, along: ArrayLike, up: ArrayLike, slot: int
+    ) -> SurfaceMesh:
+        """Stand an upright block, such as a post or a pier, at each of m stations that is built.
+
+        `across`, `along` and `up` each give the block's lesser and greater bound, as (2,) or
+        (m, 2). Its top and its foot lean with the cross fall.
+        """
+        stations = np.asarray(stations, np.float64)
+        frames, shape = self.at(stations), (len(stations), 2)
+        across, along, up = (
+            np.broadcast_to(np.asarray(bounds), shape)[:, corners]
+            for bounds, corners in zip((across, along, up), _CORNERS, strict=True)
+        )
+        corners = frames.locate(across, up)
+        corners[..., :2] += to_plan(1j * frames.rights * along)
+        faces = corners[self._is_built_at(stations)][:, _BLOCK_FACES]
+        return make_facets(faces[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3), slot)
+
+
+def to_plan(places: Places) -> Floats:
+    """The x and y of some places, on a new last axis."""
+    return np.stack([places.real, places.imag], axis=-1)
+
+
+def make_facets(corners: Floats, slot: int) -> SurfaceMesh:
+    """Flat triangles from (n, 3, 3) corners. The UVs run along the axes that each faces least."""
+    normals = np.abs(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    has_area = normals.max(axis=1) > 0
+    corners, axes = corners[has_area], np.array([(1, 2), (0, 2), (0, 1)])
+    uvs = np.take_along_axis(corners, axes[normals[has_area].argmax(axis=1), None], axis=2)
+    triangles = np.arange(3 * len(corners)).reshape(-1, 3)
+    return SurfaceMesh(corners.reshape(-1, 3), triangles, uvs, np.full(len(corners), slot))
 
 
 def flow_of(result: ResolvedEdit) -> float:
@@ -85,26 +222,11 @@ def flow_of(result: ResolvedEdit) -> float:
 @cached_per_object
 def sweep_structures(result: ResolvedEdit, bounds: Rect, precision: Precision) -> SurfaceMesh:
     """All that is swept along a road or a river, within the terrain's `bounds`."""
-    if result.sections is None or not (result.gaps and result.half_width):
-        return EMPTY
-    line, parts = result.lines[0], []
-    table = np.column_stack([line, result.sections, flow_of(result) * lines.measure_stations(line)])
-    for start, end in result.gaps:
-        rows = lines.divide_line(lines.cut_between(table, start, end), precision.longest)
-        rows = rows[np.append(True, np.diff(rows[:, :2], axis=0).any(axis=1))]
-        if len(rows) > 1:
-            parts += _sweep_deck(_make_stretch(rows, bounds), result)
+    parts = []
+    for start, end in result.gaps if result.half_width else ():
+        if stretch := Stretch.of_corridor(result, start, end, bounds, precision.longest):
+            parts += _sweep_deck(stretch._replace(along=flow_of(result) * stretch.along), result)
     return SurfaceMesh.join(parts)
-
-
-def _make_stretch(rows: Floats, bounds: Rect) -> Stretch:
-    """`rows` has the x, y, z, half-width, cross fall and distance along the flow of each point."""
-    x, y, z, half_widths, cross_falls, along = rows.T[..., None]
-    steps = np.diff(centres := x + 1j * y, axis=0)
-    rights = np.pad(-1j * steps / np.abs(steps), [(1, 1), (0, 0)], "edge")
-    rights, middles = _mitre(rights[:-1], rights[1:]), (rows[:-1, :2] + rows[1:, :2]) / 2
-    is_on = ((middles >= bounds[:2]) & (middles <= bounds[2:])).all(axis=1)
-    return Stretch(centres, rights, z, half_widths, cross_falls, along, is_on)
 
 
 def _sweep_deck(stretch: Stretch, result: ResolvedEdit) -> list[SurfaceMesh]:
