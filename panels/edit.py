@@ -116,7 +116,10 @@ def list_effective_options(options: Mapping[str, Any], edits: Sequence[Edit]) ->
 
 
 def list_main_options(options: Mapping[str, Any], names: Sequence[str]) -> list[str]:
-    """Those of `names` that stay in sight. No slider changes the kind, so none moves in a drag."""
+    """Those of `names` that stay in sight.
+
+    The list depends on no slider's value, so rows do not shift while the user drags one.
+    """
     kind = options["surface"]
     if kind == "ground" and options["bank_shape"] and not options["protect"]:
         kind = "landform"

@@ -21,7 +21,8 @@ from ...core.geometry import joining
 from ...core.geometry.lines import close_loop, insert_points, measure_stations
 from ..data.settings import edit_settings
 from ..data.transforms import transform_points
-from .splines import MARK, RADIUS, TILT, Line, line_through
+from .marks import KINDS
+from .splines import HELD, KIND, LEFT_OUT, RADIUS, TILT, Line, line_through
 
 #: Ends meet if they are apart by this share of the size of all the lines.
 _JOINING = 1e-4
@@ -80,7 +81,9 @@ def edits_from(
                 closed=closed,
                 radius=points[:, RADIUS] / unit_radius,
                 tilt=side * np.degrees(points[:, TILT]),
-                gaps=_find_gaps(placed, points[:, MARK] > 0.999, closed=closed),
+                spot_heights=np.where(points[:, HELD] > 0, placed[:, 2], np.nan),
+                gaps=_find_gaps(placed, points[:, LEFT_OUT] > 0.999, closed=closed),
+                structures=_find_structures(placed, points[:, KIND], closed=closed),
                 **_keywords_for(Corridor, given),
             )
         )
@@ -101,17 +104,51 @@ def _find_gaps(points: Floats, marked: Flags, *, closed: bool) -> list[tuple[flo
     return [(start, end) for start, end in ends.tolist()]
 
 
+def _find_structures(
+    points: Floats, kinds: Floats, *, closed: bool
+) -> list[tuple[str, float, float]]:
+    """Each run of edges that are forced to be of one kind, as (kind, from, to)."""
+    if not kinds.any():
+        return []
+    stations = measure_stations(close_loop(points) if closed else points)
+    return [
+        (name, start, end)
+        for kind, name in enumerate(KINDS)
+        if name
+        for start, end in stations[find_runs(kinds[: len(stations) - 1] == kind)].tolist()
+        if start < end
+    ]
+
+
 def lines_of(edit: Edit, ground: Ground) -> list[Line]:
     """An edit's shape. Points without z lie at the edit's height, or else on the ground."""
     if isinstance(edit, Area):
         return [line_through(_with_heights(ring, edit, ground), closed=True) for ring in edit.rings]
     points = line_through(_with_heights(edit.points, edit, ground), closed=False).points
     points[:, RADIUS], points[:, TILT] = edit.radius, np.radians(edit.tilt)
-    if edit.gaps and edit.closed:
-        points = _mark_gaps(close_loop(points), edit.gaps, closed=True)[:-1]
-    elif edit.gaps:
-        points = _mark_gaps(points, edit.gaps, closed=False)
+    if edit.spot_heights is not None:
+        spots = np.asarray(edit.spot_heights, dtype=np.float64)
+        points[:, HELD] = ~np.isnan(spots)
+        np.copyto(points[:, 2], spots, where=~np.isnan(spots))
+    if edit.gaps or edit.structures:
+        marked = _mark_stretches(close_loop(points) if edit.closed else points, edit)
+        points = marked[:-1] if edit.closed else marked
     return [Line(points, edit.closed)]
+
+
+def _mark_stretches(points: Floats, edit: Corridor) -> Floats:
+    """Add points to a line at the ends of an edit's gaps and structures, and mark those."""
+    held = measure_stations(points)[points[:, HELD] > 0]
+    points = insert_points(points, [end for each in edit.structures for end in each[1:]])
+    if edit.gaps:
+        points = _mark_gaps(points, edit.gaps, closed=edit.closed)
+    stations = measure_stations(points)
+    # A new point between two held ones is free.
+    points[:, HELD] *= np.abs(stations[:, None] - held).min(axis=1, initial=np.inf) < 1e-5
+    middles = (stations[:-1] + stations[1:]) / 2
+    for kind, start, end in edit.structures:
+        points[:-1][(middles > start) & (middles < end), KIND] = KINDS.index(kind)
+    return points
 
 
 def _with_heights(points: Floats, edit: Edit, ground: Ground) -> Floats:
@@ -136,11 +173,11 @@ def _mark_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: b
     marked, middles = is_in_gap(stations), (stations[:-1] + stations[1:]) / 2
     if closed:
         marked[[0, -1]] = marked[0] or marked[-1]
-    points[:, MARK] = marked
+    points[:, LEFT_OUT] = marked
     # An edge that is kept between two gaps needs an unmarked point, or it would join them.
     kept = np.flatnonzero(marked[:-1] & marked[1:] & ~is_in_gap(middles))
     between = (points[kept] + points[kept + 1]) / 2
-    between[:, MARK] = 0
+    between[:, LEFT_OUT] = 0
     return np.insert(points, kept + 1, between, axis=0)
 
 

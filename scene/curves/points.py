@@ -5,7 +5,6 @@ or three times over if it has none.
 """
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import bpy
@@ -16,16 +15,8 @@ from ...core.arrays import Flags, Floats, Indices
 from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.transforms import transform_points, world_matrix
-from .splines import (
-    LEFT_OUT_ATTRIBUTE,
-    LEFT_OUT_WEIGHT,
-    MARK,
-    POINT_VALUES,
-    RADIUS,
-    TILT,
-    Line,
-    line_through,
-)
+from . import marks
+from .splines import KIND, LEFT_OUT_ATTRIBUTE, MARKS, POINT_VALUES, RADIUS, TILT, Line, line_through
 
 _PLACES = "handle_left", "co", "handle_right"
 _SPLINE_SETTINGS = (
@@ -72,12 +63,12 @@ def set_lines(obj: Object, lines: Sequence[Line], to_world: Floats) -> None:
 def set_splines(data: Curve, lines: Sequence[Line], matrix: Floats) -> None:
     """Replace a curve's splines with poly splines. `matrix` leads to the curve's own space."""
     data.splines.clear()
-    points = np.concatenate([np.empty((0, MARK + 1)), *(line.points for line in lines)])
+    points = np.concatenate([np.empty((0, KIND + 1)), *(line.points for line in lines)])
     columns = {
         "co": np.column_stack([transform_points(matrix, points[:, :3]), np.ones(len(points))]),
         "radius": points[:, RADIUS],
         "tilt": np.sign(np.linalg.det(matrix)) * points[:, TILT],
-        "weight_softbody": np.where(points[:, MARK] > 0.999, LEFT_OUT_WEIGHT, 1.0),
+        "weight_softbody": np.ones(len(points)),
     }
     stored, end = {key: values.astype(np.float32) for key, values in columns.items()}, 0
     for line in lines:
@@ -86,6 +77,8 @@ def set_splines(data: Curve, lines: Sequence[Line], matrix: Floats) -> None:
         spline.use_cyclic_u = line.closed
         for key, values in stored.items():
             spline.points.foreach_set(key, values[start:end].ravel())
+        if line.points[:, MARKS].any():
+            set_marks(spline, line.points[:, MARKS])
 
 
 def round_off(obj: Object) -> None:
@@ -138,6 +131,19 @@ def set_places(spline: Spline, places: Floats) -> None:
     spline.id_data.update_tag()
 
 
+def marks_of(spline: Spline) -> Floats:
+    """A spline's (n, 3) table of `marks`."""
+    weights = meshes.gather(points_of(spline), "weight_softbody")
+    return marks.decode(weights, closed=spline.use_cyclic_u)
+
+
+def set_marks(spline: Spline, table: Floats) -> None:
+    before = meshes.gather(points_of(spline), "weight_softbody")
+    weights = marks.encode(table, before, closed=spline.use_cyclic_u)
+    points_of(spline).foreach_set("weight_softbody", weights.astype(np.float32))
+    spline.id_data.update_tag()
+
+
 def fit_handles(spline: Spline) -> None:
     """Have Blender work out the automatic handles again, as it does when any point is set."""
     for point in spline.bezier_points[:1]:
@@ -164,32 +170,33 @@ def mark_left_out(obj: Object, *, left_out: bool) -> None:
     data = obj.data
     if obj.type == "CURVES":
         chosen = meshes.read(data, ".selection") > 0 if ".selection" in data.attributes else True
-        marks = np.zeros(len(data.points))
+        before = np.zeros(len(data.points))
         if LEFT_OUT_ATTRIBUTE in data.attributes:
-            marks = meshes.read(data, LEFT_OUT_ATTRIBUTE)
-        meshes.write(data, LEFT_OUT_ATTRIBUTE, np.where(chosen, left_out, marks))
+            before = meshes.read(data, LEFT_OUT_ATTRIBUTE)
+        meshes.write(data, LEFT_OUT_ATTRIBUTE, np.where(chosen, left_out, before))
         data.update_tag()
         return
-    selected = [
-        it for each in data.splines for it in compress(points_of(each), flag_selected(each))
-    ]
-    if len(selected) < 1 + left_out:
+    if sum(flag_selected(each).sum() for each in data.splines) < 1 + left_out:
         raise EarthworksError("Select the points at both ends of the stretch, and those between")
-    for point in selected:
-        point.weight_softbody = LEFT_OUT_WEIGHT if left_out else 1.0
+    for spline in data.splines:
+        table = marks_of(spline)
+        table[flag_selected(spline), marks.LEFT_OUT] = left_out
+        set_marks(spline, table)
 
 
 def insert(data: Curve, number: int, at: float) -> int:
     """Add a point to a spline, such as 2.5 halfway from point 2 to point 3. Return its index."""
     places, share = places_of(data.splines[number]), at % 1
-    before, index = int(at), int(at) + 1
+    before, index, table = int(at), int(at) + 1, marks_of(data.splines[number])
     order = np.insert(np.arange(len(places)), index, before)
     spline, places, after = _rebuild(data, number, order), places[order], (index + 1) % len(order)
     first, new, last = (points_of(spline)[each] for each in (before, index, after))
     new.radius += share * (last.radius - first.radius)
     new.tilt += share * (last.tilt - first.tilt)
-    if first.weight_softbody == LEFT_OUT_WEIGHT:
-        new.weight_softbody = last.weight_softbody
+    table = table[order]
+    table[index, marks.HELD] = 0
+    table[index, marks.LEFT_OUT] *= table[after, marks.LEFT_OUT]
+    set_marks(spline, table)
     if spline.type == "BEZIER":
         kinds = {first.handle_right_type, last.handle_left_type}
         kind = kinds.pop() if kinds in ({"AUTO"}, {"VECTOR"}) else "ALIGNED"
@@ -212,9 +219,13 @@ def _divide_edges(line: Floats, share: float) -> Floats:
 
 def remove(data: Curve, number: int, index: int) -> None:
     """Take the point `index` out of the spline `number`."""
-    kept = np.delete(np.arange(len(points_of(data.splines[number]))), index)
-    fit_handles(_rebuild(data, number, kept))
-    data.update_tag()
+    table = marks_of(data.splines[number])
+    if table[index - 1, marks.KIND] != table[index, marks.KIND]:  # a structure loses its end
+        table[index - 1, marks.KIND] = 0
+    kept = np.delete(np.arange(len(table)), index)
+    spline = _rebuild(data, number, kept)
+    set_marks(spline, table[kept])
+    fit_handles(spline)
 
 
 def _rebuild(data: Curve, number: int, order: Indices) -> Spline:

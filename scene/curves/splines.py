@@ -12,17 +12,18 @@ import bpy
 import numpy as np
 from bpy.types import Curve, Curves, Depsgraph, Modifier, Object
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
 from ...core.errors import EarthworksError
 from ...core.geometry import splines
 from ..data import meshes
+from . import marks
 
-#: The columns that follow x, y and z. Tilt is in radians; a mark is 1 on a point that is left out.
-RADIUS, TILT, MARK = 3, 4, 5
+#: The columns that follow x, y and z. Tilt is in radians. The last three are a table of `marks`.
+RADIUS, TILT, LEFT_OUT, HELD, KIND = range(3, 8)
+MARKS = slice(LEFT_OUT, KIND + 1)
 
-#: Points of a legacy curve have no attributes, so this soft-body weight marks them as left out.
-LEFT_OUT_WEIGHT = 100.0
+#: On a Curves object: 1 on a point that is left out.
 LEFT_OUT_ATTRIBUTE = "earthworks_left_out"
 #: What is read of a legacy curve's point, besides its place.
 POINT_VALUES = "radius", "tilt", "weight_softbody"
@@ -39,14 +40,15 @@ _LATE_DEFORMERS = {
 
 
 class Line(NamedTuple):
-    #: (n, 6): x, y, z, `RADIUS`, `TILT` and `MARK`. A closed line does not repeat its first point.
+    #: (n, 8): x, y, z, `RADIUS`, `TILT` and `MARKS`. A closed line does not repeat its first point.
     points: Floats
     closed: bool
 
 
 def line_through(points: Floats, *, closed: bool) -> Line:
     """A line of (n, 3) points, with no radius, tilt or marks of its own."""
-    return Line(np.column_stack([points, np.tile([1.0, 0.0, 0.0], (len(points), 1))]), closed)
+    plain = np.tile([1.0, 0.0, 0.0, 0.0, 0.0], (len(points), 1))
+    return Line(np.column_stack([points, plain]), closed)
 
 
 class _Controls(NamedTuple):
@@ -67,9 +69,31 @@ class _Controls(NamedTuple):
 
     def sample(self, resolution: int, *, straight: bool) -> Line:
         """With `straight`, a straight Bézier segment is one edge. A zero resolution is its own."""
-        points, closed, resolution = self.points, self.closed, resolution or self.resolution
-        if len(points) < 2:
-            return Line(points, closed)
+        if len(self.points) < 2 or self.kind == "POLY":
+            return Line(self.points, self.closed)
+        # Holds and structures cannot be interpolated. The points' indices show where they belong.
+        numbered = np.column_stack([self.points[:, :HELD], np.arange(len(self.points))])
+        sampled = self._interpolate(numbered, resolution or self.resolution, straight=straight)
+        line = np.zeros((len(sampled), KIND + 1))
+        line[:, :HELD] = sampled[:, :HELD]
+        if self.points[:, HELD:].any():
+            rows = self._find_rows(sampled)
+            line[rows[self.points[:, HELD] > 0], HELD] = 1
+            order = np.argsort(rows, kind="stable")
+            last_passed = rows[order].searchsorted(np.arange(len(line)), "right") - 1
+            line[:, KIND] = self.points[order[last_passed], KIND]
+        return Line(line, self.closed)
+
+    def _find_rows(self, sampled: Floats) -> Indices:
+        """The sample that stands for each control point. The samples' last column is the index."""
+        if self.kind == "NURBS":  # which misses its points
+            misses = (np.square(sampled[:, :2] - point[:2]).sum(axis=1) for point in self.points)
+            return np.array([each.argmin() for each in misses])
+        # The indices fall again along the stretch that closes a loop.
+        return np.maximum.accumulate(sampled[:, -1]).searchsorted(np.arange(len(self.points)))
+
+    def _interpolate(self, points: Floats, resolution: int, *, straight: bool) -> Floats:
+        closed = self.closed
         if self.kind == "CATMULL_ROM":
             points = splines.sample_catmull_rom(points, resolution, closed=closed)
         elif self.kind == "BEZIER":
@@ -83,7 +107,7 @@ class _Controls(NamedTuple):
             points = splines.sample_nurbs(
                 points, self.weights, self.order, resolution, by_span=by_span, **flags
             )
-        return Line(points, closed)
+        return points
 
 
 def _legacy_controls(curve: Curve, name: str) -> Iterator[_Controls]:
@@ -92,7 +116,8 @@ def _legacy_controls(curve: Curve, name: str) -> Iterator[_Controls]:
         items = spline.bezier_points if is_bezier else spline.points
         co = meshes.gather(items, "co", 3 if is_bezier else 4).astype(np.float64)
         radius, tilt, weight = (meshes.gather(items, key) for key in POINT_VALUES)
-        points = np.column_stack([co[:, :3], radius, tilt, weight == LEFT_OUT_WEIGHT])
+        marked = marks.decode(weight, closed=spline.use_cyclic_u)
+        points = np.column_stack([co[:, :3], radius, tilt, marked])
         require_finite(points[:, :3], f"spline {number} of '{name}'")
         handles = [
             meshes.gather(items, key, 3) for key in ("handle_left", "handle_right") if is_bezier
@@ -117,9 +142,8 @@ def _attribute_controls(data: Curves, name: str) -> Iterator[_Controls]:
     if not (size := len(data.points)):
         return
     values = {"position": 0.0, "radius": 1.0, "tilt": 0.0, LEFT_OUT_ATTRIBUTE: 0.0}
-    points = np.column_stack([_read_or(data, *it, size) for it in values.items()]).astype(
-        np.float64
-    )
+    points = np.zeros((size, KIND + 1))
+    points[:, :HELD] = np.column_stack([_read_or(data, *it, size) for it in values.items()])
     require_finite(points[:, :3], f"'{name}'")
     handles = [_read_or(data, key, 0.0, size) for key in ("handle_left", "handle_right")]
     weights = _read_or(data, "nurbs_weight", 1.0, size)

@@ -92,4 +92,7 @@ def scale_edit(edit: Edit, by: float) -> Edit:
         outer = len(lines) - len(edit.holes)
         return Area(lines[:outer], holes=lines[outer:], **options)
     gaps = [(start * by, end * by) for start, end in edit.gaps]
-    return replace(edit, line=lines[0], gaps=gaps, **options)
+    structures = [(kind, start * by, end * by) for kind, start, end in edit.structures]
+    spots = None if edit.spot_heights is None else np.multiply(edit.spot_heights, by)
+    marks: dict[str, Any] = {"gaps": gaps, "structures": structures, "spot_heights": spots}
+    return replace(edit, line=lines[0], **marks, **options)

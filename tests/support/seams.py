@@ -311,6 +311,13 @@ def lines_of(curve):
     return [line.points[:, :3] for line in outlines.read_lines(curve, None)]
 
 
+def edits_of(curve):
+    """The areas and corridors that an edit's curve is read as, after an update."""
+    evaluation = _evaluation(curve.earthworks.terrain)
+    evaluation.update_now()
+    return [each.edit for each in evaluation.outcome.of(curve)]
+
+
 def marks_of(curve):
     """The (2n, 3) ends of the segments that mark what an edit's notes speak of, in the world."""
     return guides.marks(_evaluation(curve.earthworks.terrain), curve)
