@@ -22,6 +22,8 @@ class OptionKeywords(TypedDict, total=False):
     margin: float
     depth: float
     surface: Surface
+    road_type: str
+    kerbs: bool
     paint: str
     target: Target
     height: float | None
@@ -59,9 +61,7 @@ class OptionKeywords(TypedDict, total=False):
     bridge_height: float | None
     tunnel_depth: float | None
     design_speed: float | None
-    road_type: str
     markings: bool
-    kerbs: bool
     guard_rails: bool
     shore_width: float
     inward: bool
@@ -73,6 +73,8 @@ class OptionAttributes:
     margin: float
     depth: float
     surface: Surface
+    road_type: str
+    kerbs: bool
     paint: str
     target: Target
     height: float | None
@@ -110,9 +112,7 @@ class OptionAttributes:
     bridge_height: float | None
     tunnel_depth: float | None
     design_speed: float | None
-    road_type: str
     markings: bool
-    kerbs: bool
     guard_rails: bool
     shore_width: float
     inward: bool

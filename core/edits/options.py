@@ -12,6 +12,7 @@ from typing import Any, Literal
 from ..checks import LARGEST, as_choice, as_number, require_flag, require_text
 from ..errors import EarthworksError
 from .bank_shapes import READY, as_bank_shape
+from .road_types import TYPE_BYTES, as_road_type
 
 Kind = Literal["length", "angle", "ratio", "speed", "choice", "count", "flag", "text", "shape"]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
@@ -40,6 +41,8 @@ class Option:
     vertical: bool = False
     #: For a flag whose default depends on the edit's other options: that default.
     usual: Callable[[Mapping[str, Any]], bool] | None = None
+    #: For text with a form of its own: what checks a value, and returns its plain form.
+    parse: Callable[[Any, str], str] | None = None
 
     @property
     def optional(self) -> bool:
@@ -57,6 +60,8 @@ class Option:
             case "flag":
                 require_flag(name, value)
                 return bool(value)
+            case "text" if self.parse:
+                return self.parse(value, name)
             case "text":
                 require_text(value, name)
                 if len(value.encode()) > self.high or "\n" in value:
@@ -105,6 +110,13 @@ class Options:
             "road": "Paving",
             "water": "Water, which rivers join and roads bridge. The target is its level",
         })
+    road_type: str = _option(
+        "Road Type", "text", "Footprint",
+        "The paving, its cross-section and its markings: highway, street, track, path or your own",
+        default="", high=TYPE_BYTES, parse=as_road_type)
+    kerbs: bool = _option(
+        "Kerbs", "flag", "Footprint",
+        "Lay the kerbs and pavements, or the soft edges, that the type has", default=True)
     paint: str = _option(
         "Paint", "text", "Footprint",
         "The footprint's paint layer, in place of the one for its surface. Any name makes a layer",
@@ -325,15 +337,8 @@ class CorridorOptions(Options):
     design_speed: float | None = _option(
         "Design Speed", "speed", "Target", "Bank the bends for this speed, in km/h, by up to 7%",
         low=0, high=500, suggested=60.0)
-    road_type: str = _option(
-        "Road Type", "text", "Footprint",
-        "A road's cross-section, material and markings: highway, street, track, path or your own",
-        default="", high=_NAME_BYTES)
     markings: bool = _option(
-        "Markings", "flag", "Footprint", "Paint the edge and lane lines that the road's type has",
-        default=True)
-    kerbs: bool = _option(
-        "Kerbs", "flag", "Footprint", "Lay the kerbs and pavements that the road's type has",
+        "Markings", "flag", "Footprint", "Show the lines or the ruts that the road's type has",
         default=True)
     guard_rails: bool = _option(
         "Guard Rails", "flag", "Footprint",

@@ -4,11 +4,13 @@ A preset's lengths follow from the edit's own width or extent, so that it suits 
 preset is a function, an entry in `PRESETS`, and a name in `AreaPreset` or `CorridorPreset`.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from .combinations import override_options
+from .road_types import read_road_type
 
 AreaPreset = Literal["pad", "lake", "plateau", "mountain"]
 CorridorPreset = Literal["road", "river", "ridge", "canyon"]
@@ -60,18 +62,25 @@ class Recipe:
     road_width: float = ROAD_WIDTH
     #: How many units of length make a metre.
     metre: float = 1.0
+    #: The `road_type` that the edit was given, if any. Its usual width is in proportion to
+    #: `road_width`, so that a model's track is narrow too.
+    road_type: str | None = None
 
     def options(self) -> dict[str, Any]:
         """Return the preset's options, over the natural ones and a suitable width and blend."""
         sizes = self._choose_sizes()
         width = sizes.width if self.corridor else self._round(self.road_width)
-        start = {"width": width, "blend_width": sizes.blend}
+        start: dict[str, Any] = {"width": width, "blend_width": sizes.blend}
         if self.natural:
             start |= {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
+        if self.road_type:
+            start["surface"] = "road"
         return override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
 
     def _choose_sizes(self) -> Sizes:
         width, extent = self._round(self.road_width), self.extent
+        if self.corridor and (road_type := read_road_type(self.road_type or "")):
+            width = self.road_width * road_type.width / ROAD_WIDTH
         if self.corridor and self.width:
             width = self.width / (_RIVER_WIDTHS if self.preset == "river" else 1)
         usual_blend = 3 * width if self.corridor else max(6 * width, extent / 10)
@@ -87,6 +96,27 @@ class Recipe:
 def _round_to_two_figures(length: float) -> float:
     """Round a length as a person would type it."""
     return float(f"{length:.2g}")
+
+
+def resize_for_type(recipe: Recipe, options: Mapping[str, Any], road_type: str) -> dict[str, Any]:
+    """Return the sizes that change when a road with some `options` takes another type.
+
+    Those are the sizes that are still as the `recipe` gives them for the road's present type.
+    """
+    old, new = (replace(recipe, road_type=each) for each in (options["road_type"], road_type))
+    if not _is_same(options["width"], old.options()["width"]):
+        return {}
+    before, after = old.options(), new.options()
+    return {
+        name: value
+        for name, value in after.items()
+        if isinstance(value, float) and _is_same(options[name], before[name])
+    }
+
+
+def _is_same(one: float | None, other: float) -> bool:
+    """Blender stores numbers as float32, so they come back a little changed."""
+    return one is not None and math.isclose(one, other, rel_tol=1e-5)
 
 
 def suggest_road_width(side: float, metre: float) -> float:

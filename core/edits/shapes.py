@@ -14,7 +14,7 @@ from ..errors import EarthworksError
 from ..geometry.region import Rect
 from .combinations import check_overrides, in_effect, override_options
 from .options import OPTIONS, AreaOptions, CorridorOptions, Options
-from .presets import AreaPreset, CorridorPreset, Recipe
+from .presets import ROAD_WIDTH, AreaPreset, CorridorPreset, Recipe
 
 #: An x, a y, and a turn anticlockwise in degrees.
 Anchor = tuple[float, float, float]
@@ -65,6 +65,8 @@ class Area(AreaOptions, _KeywordRecorder):
     natural: bool = False
     holes: Sequence[ArrayLike] = field(default=(), repr=False)
     anchor: Anchor | None = field(default=None, repr=False)
+    #: How many units of length make a metre, for what has a real size, such as a kerb.
+    metre: float = field(default=1.0, repr=False)
     #: The outline's rings and then the holes, as read-only arrays.
     rings: tuple[Floats, ...] = field(init=False, repr=False)
     #: What the user should know of changes to the shape that was given.
@@ -142,6 +144,8 @@ class Corridor(CorridorOptions, _KeywordRecorder):
     gaps: Sequence[tuple[float, float]] = ()
     structures: Sequence[tuple[str, float, float]] = ()
     anchor: Anchor | None = field(default=None, repr=False)
+    #: How many units of length make a metre, for what has a real size, such as a kerb or headroom.
+    metre: float = field(default=1.0, repr=False)
     #: The line, as a read-only array.
     points: Floats = field(init=False, repr=False)
 
@@ -241,11 +245,13 @@ def _set(edit: Edit, **values: Any) -> None:
 
 
 def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
-    """Set the options that were not given, as the edit's preset and `natural` have them."""
+    """Set the options that were not given, as the edit's preset, type and `natural` have them."""
     keywords, corridor = vars(edit).pop("_keywords"), edit.is_corridor
     require_choice("preset", edit.preset, get_args(CorridorPreset if corridor else AreaPreset))
     require_flag("natural", edit.natural)
-    if not (edit.preset or edit.natural):
+    _set(edit, metre=as_number(edit.metre, "metre", 1 / LARGEST, LARGEST))
+    is_typed = OPTIONS["road_type"].check("road_type", edit.road_type)
+    if not (edit.preset or edit.natural or is_typed):
         return
     given = check_overrides({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
     extent = max(Rect.enclose(map(Rect.around, lines)).size)
@@ -255,9 +261,14 @@ def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
         extent=extent,
         natural=edit.natural,
         width=given.get("width"),
+        road_width=ROAD_WIDTH * edit.metre,
+        metre=edit.metre,
+        road_type=given.get("road_type"),
     ).options()
-    if not edit.preset:  # `natural` alone gives no width and no blend
-        del start["width"], start["blend_width"]
+    if not edit.preset:  # then it gets no blend, and a width only from its type
+        del start["blend_width"]
+        if not given.get("road_type"):
+            del start["width"]
     elif any(line.shape[1] == 2 for line in lines):
         start.setdefault("target", "follow" if corridor else "lowest")
     options = override_options(start, given)

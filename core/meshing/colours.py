@@ -20,10 +20,29 @@ LOOKS: dict[str, tuple[str, Colour, float]] = {
     "water": ("Water", (0.03, 0.16, 0.24), 0.08),
     "wall": ("Wall", (0.3, 0.28, 0.25), 0.9),
     "side": ("Road Side", (0.21, 0.195, 0.165), 0.9),
+    "concrete": ("Concrete", (0.38, 0.37, 0.34), 0.85),
+    "lining": ("Tunnel Lining", (0.3, 0.295, 0.28), 0.85),
+    "asphalt": ("Asphalt", (0.055, 0.055, 0.058), 0.75),
+    "line": ("Road Markings", (0.62, 0.62, 0.58), 0.7),
+    "kerb": ("Kerb", (0.36, 0.355, 0.335), 0.85),
+    "pavement": ("Pavement", (0.21, 0.2, 0.185), 0.9),
+    "rail": ("Guard Rail", (0.45, 0.47, 0.48), 0.45),
+    "gravel": ("Gravel", (0.25, 0.225, 0.18), 0.95),
+    "ruts": ("Ruts", (0.17, 0.14, 0.1), 0.95),
+    "gravel_edge": ("Gravel Edge", (0.18, 0.175, 0.11), 0.95),
+    "earth": ("Earth", (0.19, 0.13, 0.075), 0.95),
+    "earth_edge": ("Earth Edge", (0.14, 0.12, 0.055), 0.95),
 }
 #: For each kind of surface, the looks of its material slots.
-MATERIALS = {"roads": ("road", "side"), "water": ("water",), "walls": ("wall",)}
-TOP, SIDE = range(2)
+#: Files store a face's slot by its position, so new ones go at the end.
+MATERIALS = {
+    "roads": tuple(look for look in LOOKS if look not in ("water", "wall")),
+    "water": ("water",),
+    "walls": ("wall",),
+}
+#: The slot of each look of the roads.
+SLOTS = {look: slot for slot, look in enumerate(MATERIALS["roads"])}
+TOP, SIDE, CONCRETE, LINING = (SLOTS[look] for look in ("road", "side", "concrete", "lining"))
 #: Grass gives way to rock over this many degrees of slope.
 _THINNING = 8.0
 

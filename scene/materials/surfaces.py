@@ -32,7 +32,7 @@ def default_material(look: str, metre: float = 1.0) -> Material:
     unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
-    inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
+    inputs = {"Roughness": material.roughness} | _PATTERNS.get(look, _side)(graph, place, uv, unit)
     render_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
     graph.arrange()
     return material

@@ -1,6 +1,7 @@
 """Check, choose and change an edit's options, and give its terrain the surfaces that they need."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bpy.types import Object
@@ -12,7 +13,7 @@ from ....core.edits.combinations import (
     override_options,
     require_known,
 )
-from ....core.edits.presets import PRESETS, Recipe
+from ....core.edits.presets import PRESETS, Recipe, resize_for_type
 from ....core.edits.shapes import Area, Edit, is_finer_than
 from ....core.errors import EarthworksError
 from ....core.geometry.region import Rect
@@ -70,19 +71,29 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
     defaults = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
     if natural:
         defaults["seed"] = choose_seed(tiles.root, curve)
-    lines = queries.read_current_lines(curve, layer_of(tiles.root))
-    extent = max(*Rect.around(queries.gather_world_points(curve, lines)).size, 0.0)
-    chosen = Recipe(
+    recipe = replace(
+        _make_recipe(tiles, curve, defaults | given),
         preset=preset,
-        corridor=not any(is_area(line, defaults | given) for line in lines),
-        extent=extent / tiles.frame.stretch,
         natural=bool(natural),
         width=given.get("width"),
-        road_width=queries.choose_road_width(tiles),
-        metre=1 / units.metres_of(tiles.root),
-    ).options()
+        road_type=given.get("road_type"),
+    )
+    chosen = recipe.options()
     flags = choose_usual_flags(override_options(chosen, given))
     return override_options(defaults | flags | chosen, given)
+
+
+def _make_recipe(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> Recipe:
+    """A recipe with no preset, for a curve whose `options` say whether it is an area."""
+    lines = queries.read_current_lines(curve, layer_of(tiles.root))
+    extent = max(*Rect.around(queries.gather_world_points(curve, lines)).size, 0.0)
+    return Recipe(
+        preset=None,
+        corridor=not any(is_area(line, options) for line in lines),
+        extent=extent / tiles.frame.stretch,
+        road_width=queries.choose_road_width(tiles),
+        metre=1 / units.metres_of(tiles.root),
+    )
 
 
 def choose_seed(root: Object, curve: Object) -> int:
@@ -100,12 +111,17 @@ def read_edits(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> list[
 
 
 def change_options(curve: Object, given: Mapping[str, Any]) -> None:
-    """Set some options, and unset those that they rule out."""
+    """Set some options, and unset those that they rule out. A road's type brings its sizes."""
     if root := edit_root(curve):
         require_editable(root)
     given = check_options(given)
     require_consistent(given)
     before = read_options(curve)
+    if root and given.get("road_type"):
+        recipe = _make_recipe(state.evaluation_of(root).placed(), curve, before)
+        recipe = replace(recipe, preset="road", natural=True)
+        sizes = {} if "width" in given else resize_for_type(recipe, before, given["road_type"])
+        given = {"surface": "road"} | sizes | given
     after = override_options(before, given)
     write_options(curve, {k: v for k, v in after.items() if v != before[k] or k in given})
 
