@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import bpy
 from bpy.types import Object
 
+from ..core.alignment import Alignment
 from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
 from ..core.terrain.figures import Volumes
@@ -95,6 +96,16 @@ class TerrainEdit(Handle, OptionAttributes):
     def steepest_grade(self) -> float | None:
         """A corridor's greatest rise over run on the finished terrain; None for an area."""
         return quantities.steepest_grade(self._update_terrain(), self.curve)
+
+    @property
+    def alignment(self) -> Alignment | None:
+        """A corridor's solved line, in the world; None for an area, or if it is muted or broken."""
+        return next(iter(self.alignments), None)
+
+    @property
+    def alignments(self) -> list[Alignment]:
+        """The `alignment` of each spline, where the curve has several."""
+        return quantities.list_alignments(self._update_terrain(), self.curve)
 
     def centre_line(self) -> Object:
         """Make a curve of the resolved line before `offset`, with its radius and tilt."""

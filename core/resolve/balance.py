@@ -13,13 +13,14 @@ import numpy as np
 
 from ..apply.grading import Grading
 from ..arrays import Floats, Heights, Indices
-from ..edits.shapes import Edit
+from ..edits.shapes import Corridor, Edit
 from ..field.ground import subdivide
 from ..field.samples import take_rows
 from ..kernels.banks import Cover, shape_bank, sum_changes
 from ..kernels.blocks import LANES
 from ..kernels.edges import COLUMNS, Z
 from .banks import make_grading
+from .centre_line import hold_to_spots
 from .footprints import lay_out
 from .survey import Survey
 from .targets import is_sampled_by_cells
@@ -38,26 +39,30 @@ def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> list[F
     # An edit that only cuts, or makes part of its change, takes the level of one that does it all.
     if edit.mode != "both" or edit.strength != 1:
         edit = replace(edit, mode="both", strength=1.0)
-    return _lift_lines(lines, _find_lift(edit, lines, survey) + edit.offset)
+    return _lift_lines(edit, lines, _find_lift(edit, lines, survey) + edit.offset, survey)
 
 
-def _lift_lines(lines: Sequence[Floats], lift: float) -> list[Floats]:
-    return [line + lift * np.eye(COLUMNS)[Z] for line in lines]
+def _lift_lines(edit: Edit, lines: Sequence[Floats], lift: float, survey: Survey) -> list[Floats]:
+    """Return the lines raised by `lift`, but for their spot heights."""
+    lifted = [line + lift * np.eye(COLUMNS)[Z] for line in lines]
+    return [hold_to_spots(edit, lifted[0], survey)] if isinstance(edit, Corridor) else lifted
 
 
 def _find_lift(edit: Edit, lines: Sequence[Floats], survey: Survey) -> float:
     # `low` and `high` are the nearest lifts on each side of the answer, with the steps they asked.
     lift, low, high = 0.0, (-math.inf, 0.0), (math.inf, 0.0)
-    fine_survey = survey
+    fine_survey, has_spots = survey, isinstance(edit, Corridor) and edit.spot_heights is not None
     for turn in range(_OUTER_ROUNDS):
-        if not (footprint := lay_out(edit, _lift_lines(lines, lift), survey).footprint):
+        lifted = _lift_lines(edit, lines, lift, survey)
+        if not (footprint := lay_out(edit, lifted, survey).footprint):
             break
         grading = make_grading(edit, footprint, survey)
         if turn == 0 and not is_sampled_by_cells(edit, survey):
             spacing = _choose_spacing(grading, edit.breadth)
             fine_survey = survey.with_ground(subdivide(survey.ground, spacing))
         step = _balance_grading(grading, fine_survey)
-        if abs(step) <= max(_measure_leeway(grading), _OUTER_TOLERANCE):
+        leeway = 0.0 if has_spots else _measure_leeway(grading)
+        if abs(step) <= max(leeway, _OUTER_TOLERANCE):
             return lift + step
         low, high = ((lift, step), high) if step > 0 else (low, (lift, step))
         if (apart := high[0] - low[0]) == math.inf:

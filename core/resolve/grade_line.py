@@ -7,9 +7,10 @@ this order:
 1. `targets` finds the heights that the line would like. If it follows the ground, that is read,
    drawn straight across any gaps (`span_gaps`) and smoothed. A river is then cut through every rise
    (`run_downhill`).
-2. `targets` holds it to its greatest grade (`limit_grade`) and to its pinned ends (`pin_ends`).
+2. `centre_line` holds it to its greatest grade (`limit_grade`) and to its pinned ends (`pin_ends`),
+   and leads it through its spot heights (`spot_heights.pass_through`).
 3. `junctions.holds` gathers the heights that it has to take, at other roads and on bridges, and
-   leads it through those (`ease_through`).
+   leads it through those (`ease_through`). If that has moved a spot height, it is led back.
 """
 
 from collections.abc import Sequence
@@ -20,9 +21,7 @@ import numpy as np
 from ..arrays import Flags, Floats, find_runs
 from ..kernels.lines import cut_to_grade, smooth_heights
 from ..kernels.scalars import ease
-
-#: A line with no limit to its grade makes up a difference in height at about half of this grade.
-_USUAL_GRADE = 0.15
+from .spot_heights import USUAL_GRADE
 
 
 def span_gaps(stations: Floats, heights: Floats, gaps: Sequence[tuple[float, float]]) -> Floats:
@@ -165,7 +164,7 @@ def _ease_stretch(
     for end, level in zip(ends, levels, strict=True):
         way = -1 if end.runs[0] else 1
         shift = level - np.interp(landing, end.runs[::way], heights[::way])
-        fade = min(max(2 * curve, 2 * abs(shift) / (grade or _USUAL_GRADE)), room)
+        fade = min(max(2 * curve, 2 * abs(shift) / (grade or USUAL_GRADE)), room)
         line += shift * (1 - ease(((end.runs - landing) / fade).clip(0, 1)))
     if grade is not None:
         line = limit_grade(stations, line, grade, closed=False)

@@ -8,11 +8,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
+import shapely
 
 from ..apply.areas import Plane
 from ..apply.footprints import Footprint
 from ..arrays import Floats
-from ..edits.shapes import Corridor, Edit, find_pinned_ends, follows_ground, is_landform
+from ..edits.combinations import in_effect
+from ..edits.shapes import (
+    Area,
+    Corridor,
+    Edit,
+    anchor_of,
+    is_landform,
+)
 from ..field.samples import Cloud
 from ..geometry.lines import (
     close_loop,
@@ -26,6 +34,7 @@ from ..kernels.daylight import OUT_X, OUT_Y
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
 from . import grade_line
+from .centre_line import bank_line, constrain_grade_line, hold_to_spots
 from .footprints import make_plain_footprint
 from .junctions.corridors import raise_to_water
 from .survey import Survey, spread_probes
@@ -47,7 +56,7 @@ def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
     """Return the edit's lines at their target heights, and notes on what could not be met.
 
     There are no lines if there is no ground to take a height from. A balanced edit's lines are left
-    at the mean height of the ground, without their offset, for `balance` to lift.
+    at the mean height of the ground, without their offset or spot heights, for `balance` to lift.
     """
     survey, lines = survey.seen_by(edit), []
     for points in edit.lines:
@@ -61,9 +70,11 @@ def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
     if edit.target != "balanced":
         for line in lines:
             line[:, Z] += edit.offset
-    if isinstance(edit, Corridor) and edit.target != "relative":
-        return lines, _constrain_grade_line(edit, lines[0], survey)
-    return lines, []
+    if isinstance(edit, Area):
+        return lines, []
+    notes = [] if edit.target == "relative" else constrain_grade_line(edit, lines[0], survey)
+    line = bank_line(edit, lines[0])
+    return [line if edit.target == "balanced" else hold_to_spots(edit, line, survey)], notes
 
 
 def is_sampled_by_cells(edit: Edit, survey: Survey) -> bool:
@@ -75,39 +86,30 @@ def is_sampled_by_cells(edit: Edit, survey: Survey) -> bool:
     return is_landform(edit) and max(edit.breadth, edit.blend_width) >= 3 * cell
 
 
-def _constrain_grade_line(edit: Corridor, line: Floats, survey: Survey) -> list[str]:
-    """Hold a centre line to its grade and its pins, in place. Return notes on what was not met."""
-    stations, heights, grade = measure_stations(line), line[:, Z], edit.max_grade
-    is_river, notes = edit.target == "downhill", []
-    if grade is not None:
-        heights = grade_line.limit_grade(
-            stations, heights, grade, closed=edit.closed, cut_only=is_river
-        )
-    if pinned := find_pinned_ends(edit):
-        ends = np.full(2, np.nan)
-        ends[pinned] = [survey.heights_along(line[end, None])[0] for end in pinned]
-        if np.isnan(ends[pinned]).any():
-            notes.append("A pinned end has no ground under it")
-        heights = grade_line.pin_ends(stations, heights, ends, grade)
-        if is_river:  # spreading the correction may have tipped level reaches uphill
-            mouth = heights[[0, -1]].min()
-            heights = np.maximum(grade_line.run_downhill(heights, closed=False), mouth)
-    if grade is not None:
-        if follows_ground(edit):
-            # The limit leaves sharp crests and sags. Averaging moves no end and steepens nothing.
-            heights = smooth_heights(stations, heights, edit.smoothing / 2, closed=edit.closed)
-        if (needed := grade_line.measure_grades(stations, heights).max()) > grade + 1e-6:
-            limit = f"over the limit of {grade:.1%}"
-            notes.append(f"The pinned ends need a grade of {needed:.1%}, {limit}")
-    line[:, Z] = heights
-    return notes
-
-
 def _take_own_heights(edit: Edit, lines: list[Floats], _: Survey) -> list[Floats]:
     for line, points in zip(lines, edit.lines, strict=True):
+        if edit.height is not None:
+            line[:, Z] = edit.height + _measure_fall(edit, line[:, X], line[:, Y])
+            continue
+        heights = points[:, Z]
+        if isinstance(edit, Corridor) and edit.spot_heights is not None:
+            spots = np.asarray(edit.spot_heights) - edit.offset
+            heights = np.where(np.isnan(spots), heights, spots)
         # Resizing repeats the first height at the end of a closed line.
-        line[:, Z] = np.resize(points[:, Z], len(line)) if edit.height is None else edit.height
+        line[:, Z] = np.resize(heights, len(line))
     return lines
+
+
+def _measure_fall(edit: Edit, x: Floats, y: Floats) -> Floats | float:
+    """Return how far an area's fall raises some places above its middle."""
+    if not (isinstance(edit, Area) and edit.fall and in_effect("fall", edit.options)):
+        return 0.0
+    # An outline that crosses itself may have no area, so take the centroid of its convex hull.
+    centre = shapely.multipoints(
+        np.concatenate([it[:, :2] for it in edit.rings])
+    ).convex_hull.centroid
+    way = math.radians(edit.fall_direction + anchor_of(edit)[2])
+    return np.asarray(edit.fall * ((centre.x - x) * math.cos(way) + (centre.y - y) * math.sin(way)))
 
 
 def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
@@ -143,11 +145,14 @@ def _choose_step(edit: Edit, survey: Survey) -> float:
 def _level_at(
     statistic: Callable[[Floats], float], edit: Edit, lines: list[Floats], survey: Survey
 ) -> list[Floats]:
-    """Set the lines to one height, which is a `statistic` of the heights under the footprint."""
-    heights = _read_under(edit, lines, survey)[Z]
-    level = statistic(heights) if len(heights) else np.nan
+    """Set the lines to one level, which is a `statistic` of the heights under the footprint.
+
+    If the level has a fall, the heights are measured from that slope.
+    """
+    x, y, z = _read_under(edit, lines, survey)
+    level = statistic(z - _measure_fall(edit, x, y)) if len(z) else np.nan
     for line in lines:
-        line[:, Z] = level
+        line[:, Z] = level + _measure_fall(edit, line[:, X], line[:, Y])
     return lines
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..alignment import Alignment, make_alignment
 from ..apply.grading import Grading
 from ..apply.stack import Graded, Stack
 from ..arrays import Floats, Heights
@@ -17,7 +18,7 @@ from ..edits.shapes import Edit, as_edits, is_finer_than
 from ..errors import EarthworksError
 from ..field.ground import Ground, interpolate
 from ..field.samples import Cloud
-from ..geometry.lines import measure_stations
+from ..geometry.lines import divide_line, measure_stations
 from ..geometry.region import Region
 from ..kernels.banks import sum_changes
 from ..meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
@@ -163,6 +164,21 @@ class Measurer:
         corridors = (each for place in places if (each := self._resolved[place]).edit.is_corridor)
         return max(map(self._measure_grade, corridors), default=None)
 
+    def alignment(self, place: int) -> Alignment | None:
+        """Return the solved line of the corridor at one place, at its true heights."""
+        result = self._resolved[place]
+        if result.edit.target == "relative" and result.sections is not None:
+            result = self._drape(result, self._stack.before(place))
+        return make_alignment(result, self._resolved)
+
+    def _drape(self, result: ResolvedEdit, below: Stack) -> ResolvedEdit:
+        """Add the terrain's heights to a line whose own count from those."""
+        assert result.sections is not None
+        line = np.column_stack([result.lines[0], result.sections])
+        line = divide_line(line, min(self._ground.grid.cell_size) / 2)
+        line[:, 2] += Survey(self._ground, below).heights_along(line)
+        return replace(result, lines=[line[:, :3]], sections=line[:, 3:])
+
     def list_quick_notes(self, places: range) -> list[str]:
         """Return the notes that take no time to find. `faults` has the rest."""
         results = [self._resolved[place] for place in places]
@@ -265,6 +281,11 @@ class Figures:
         """A corridor's greatest rise over run on the finished terrain; None for an area."""
         return self._measurer.steepest_grade(self._places)
 
+    @cached_property
+    def alignment(self) -> Alignment | None:
+        """A corridor's solved line; None for an area, or with no ground to take heights from."""
+        return self._measurer.alignment(self._places.start)
+
 
 def list_figures(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figures]:
     measurer = Measurer(ground, resolved)
@@ -272,7 +293,7 @@ def list_figures(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figur
 
 
 def resolve(edits: Edit | Iterable[Edit], ground: Heightfield) -> list[Figures]:
-    """For each edit, its `notes`, `volumes` and `steepest_grade`, as `ground.apply` would make it.
+    """For each edit, its `notes`, `volumes`, `steepest_grade` and `alignment`, as it is applied.
 
     >>> from earthworks import Corridor
     >>> ramp = Corridor([(0, 10, 0), (20, 10, 2)], width=8.0)

@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 from bpy.types import Object
 
+from ...core.alignment import Alignment, move_alignment
 from ...core.edits.shapes import Corridor
 from ...core.resolve.junctions.notes import word_note
 from ...core.terrain.figures import Measurer, Volumes
 from ..curves import facets, outlines
 from ..data import units
+from ..data.members import curves_of
 from ..slicing import Steps, finish, sliced
 from ..tiles.base import Tiles
 from .evaluation import Evaluation
@@ -67,6 +69,18 @@ def _is_ribbed(terrain: Evaluation, tiles: Tiles, curve: Object, moved: Volumes)
 
 def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
     return measurer(terrain).steepest_grade(_places(terrain, curve))
+
+
+def list_alignments(terrain: Evaluation, curve: Object) -> list[Alignment]:
+    """The solved line of each of a curve's corridors, in the world."""
+    outcome, to_world = terrain.outcome, terrain.placed().frame.to_world
+    indices = {each.session_uid: index for index, each in enumerate(curves_of(terrain.root))}
+
+    def find_index(place: int) -> int | None:
+        return indices.get(outcome.curve_of(outcome.resolved[place]))
+
+    found = map(measurer(terrain).alignment, _places(terrain, curve))
+    return [move_alignment(each, to_world, find_index) for each in found if each]
 
 
 def measure_volumes(terrain: Evaluation, curve: Object) -> Steps[Volumes]:

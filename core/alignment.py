@@ -1,0 +1,171 @@
+"""A corridor's finished centre line as data, so that a script can put a camera or a car on it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from .arrays import Floats
+from .checks import as_numbers
+from .edits.shapes import Structure
+from .errors import EarthworksError
+from .geometry.headings import measure_headings
+from .geometry.lines import measure_stations, project_onto
+from .resolve.edit import ResolvedEdit
+
+#: A station may lie past an end by this share of the length, which allows for rounding.
+_ROUNDING = 1e-6
+#: Two edits that touch on the plan meet if their heights differ by less than this many widths.
+_LEVEL_WIDTHS = 0.25
+
+
+class Junction(NamedTuple):
+    """A place where a corridor meets another edit on the level."""
+
+    station: float
+    #: The other edit's index in the stack, or None if it has been baked.
+    edit: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A corridor's solved line. A *station* is a distance along it from its start, on the plan.
+
+    The methods take one station or n of them, from 0 to `length`, and give n results. On a closed
+    line, stations go on round the loop.
+    """
+
+    #: The centre line as (n, 3), straight between its points. A closed one repeats the first.
+    points: Floats = field(repr=False)
+    #: (n, 2): the half-width and the cross fall at each point.
+    _sections: Floats = field(repr=False)
+    closed: bool
+    #: The bridges and tunnels in order, each with its `kind`, `start` and `end`.
+    structures: tuple[Structure, ...]
+    _find_junctions: Callable[[], Sequence[Junction]] = field(repr=False)
+
+    @cached_property
+    def stations(self) -> Floats:
+        """The station of each of the `points`."""
+        return measure_stations(self.points)
+
+    @property
+    def length(self) -> float:
+        return float(self.stations[-1])
+
+    @cached_property
+    def junctions(self) -> tuple[Junction, ...]:
+        """Where it meets other edits, earlier or later, in order: each `station` and `edit`."""
+        return tuple(sorted(self._find_junctions(), key=lambda each: each.station))
+
+    def at(self, stations: ArrayLike) -> Floats:
+        """The (x, y, z) of the centre line, as (n, 3)."""
+        return np.column_stack([self._interpolate(stations, axis) for axis in self.points.T])
+
+    def heading(self, stations: ArrayLike) -> Floats:
+        """The way ahead, in degrees anticlockwise from east. It turns smoothly, on past 360."""
+        reach = 2 * float(self._sections[:, 0].max()) or self.length / 100
+        wanted = self._check(stations)
+        return np.degrees(measure_headings(self.points, wanted, reach, closed=self.closed))
+
+    def grade(self, stations: ArrayLike) -> Floats:
+        """The rise for each metre ahead, over a metre or half the width, whichever is longer."""
+        half = np.maximum(self.width(stations) / 4, min(0.5, self.length / 100))
+        around = self._check(stations) + np.stack([-half, half])
+        back, ahead = around if self.closed else around.clip(0, self.length)
+        return np.asarray((self.at(ahead)[:, 2] - self.at(back)[:, 2]) / (ahead - back))
+
+    def bank(self, stations: ArrayLike) -> Floats:
+        """The rise for each metre to the left."""
+        return self._interpolate(stations, self._sections[:, 1])
+
+    def width(self, stations: ArrayLike) -> Floats:
+        """The width from edge to edge, without the margin."""
+        return 2 * self._interpolate(stations, self._sections[:, 0])
+
+    def _interpolate(self, stations: ArrayLike, values: Floats) -> Floats:
+        wanted = self._check(stations)
+        wanted = wanted % self.length if self.closed else wanted
+        return np.asarray(np.interp(wanted, self.stations, values))
+
+    def _check(self, stations: ArrayLike) -> Floats:
+        wanted = np.atleast_1d(as_numbers(stations, "stations"))
+        if wanted.ndim != 1 or not np.isfinite(wanted).all():
+            raise EarthworksError("stations must be one finite number, or a list of them")
+        is_off = np.abs(wanted / self.length - 0.5) > 0.5 + _ROUNDING
+        if is_off.any() and not self.closed:
+            raise EarthworksError(
+                f"Station {wanted[is_off][0]:g} is off the line, which runs from 0 to "
+                f"{self.length:g}"
+            )
+        return wanted
+
+
+def make_alignment(result: ResolvedEdit, stack: Sequence[ResolvedEdit] = ()) -> Alignment | None:
+    """Return a corridor's alignment, with the junctions that it has in a `stack` of results.
+
+    An area has none, and nor has a corridor that found no ground to take its heights from.
+    """
+    if result.sections is None:
+        return None
+    points = result.lines[0].copy()
+    points.flags.writeable = False
+    structures = tuple(Structure(kind, float(a), float(b)) for kind, a, b in result.structures)
+
+    def find_junctions() -> list[Junction]:
+        return [
+            Junction(station, index)
+            for index, other in enumerate(stack)
+            if other.edit is not result.edit and _may_meet(result, other)
+            for station in _find_meetings(result, other)
+        ]
+
+    return Alignment(points, result.sections, result.edit.closed, structures, find_junctions)
+
+
+def move_alignment(
+    alignment: Alignment, matrix: Floats, index: Callable[[int], int | None]
+) -> Alignment:
+    """Transform an alignment by an upright 4 x 4 matrix, and renumber the edits that it meets."""
+    points = alignment.points @ matrix[:3, :3].T + matrix[:3, 3]
+    area, stations = float(np.linalg.det(matrix[:2, :2])), measure_stations(points)
+    across = abs(area) ** 0.5
+
+    def move(station: float) -> float:
+        return float(np.interp(station, alignment.stations, stations))
+
+    return replace(
+        alignment,
+        points=points,
+        _sections=alignment._sections * (across, np.sign(area) * matrix[2, 2] / across),
+        structures=tuple(Structure(kind, move(a), move(b)) for kind, a, b in alignment.structures),
+        _find_junctions=lambda: [
+            Junction(move(at), None if it is None else index(it)) for at, it in alignment.junctions
+        ],
+    )
+
+
+def _may_meet(one: ResolvedEdit, two: ResolvedEdit) -> bool:
+    """Landforms meet nothing, and water meets only water."""
+    is_alike = (one.edit.surface == "water") == (two.edit.surface == "water")
+    return is_alike and bool(two.edit.protect and two.lines) and one.extent.meets(two.extent)
+
+
+def _find_meetings(result: ResolvedEdit, other: ResolvedEdit) -> Iterator[float]:
+    """Yield the station that is nearest to another edit's lines, wherever the two touch."""
+    (line,), stations = result.lines, measure_stations(result.lines[0])
+    own = shapely.linestrings(line[:, :2])
+    reach = sum(each.half_width + each.edit.margin for each in (result, other))
+    for theirs in other.lines:
+        path = shapely.linestrings(theirs[:, :2])
+        touching = shapely.line_merge(own.intersection(path.buffer(reach)), directed=True)
+        for part in shapely.get_parts(touching):
+            place = shapely.get_coordinates(shapely.shortest_line(part, path))[0]
+            station = float(own.project(shapely.Point(place)))
+            rise = np.interp(station, stations, line[:, 2]) - project_onto(theirs, place)[2]
+            if abs(rise) < _LEVEL_WIDTHS * 2 * max(result.half_width, other.half_width):
+                yield station
