@@ -84,7 +84,7 @@ class Outcome:
         self.resolved, self.settled, self.read = resolved, settled, dict(read)
         self.stack = stack_of(resolved)
         self.masks = _choose_masks(tiles, self.stack) if tiles else NO_MASKS
-        self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks) if tiles else None
+        self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks, resolved) if tiles else None
         #: The stack that gives the tiles' own vertices their heights; see `clear_roads`.
         self.written = self.stack
         self._clearance: Clearance | None = None
@@ -132,7 +132,7 @@ class Outcome:
         if not (new and old) or new.settings != old.settings:
             return None
         cells = Region.of(ground_changed).grow(new.terrain.ground.grid.diagonal)
-        return Region.join([cells, old.terrain.compare(new.terrain)])
+        return Region.join([cells, old.compare(new)])
 
     @property
     def frozen(self) -> int:
@@ -184,9 +184,12 @@ def _choose_masks(tiles: Tiles, stack: Stack) -> Masks:
     return Masks.of(stack, standard=settings.masks, brush=brush, baked=tiles.baked)
 
 
-def _plan_sharp_ground(tiles: Tiles, stack: Stack, masks: Masks) -> SharpGround | None:
+def _plan_sharp_ground(
+    tiles: Tiles, stack: Stack, masks: Masks, resolved: Sequence[ResolvedEdit]
+) -> SharpGround | None:
     """What the tiles are cut to. A terrain with no surfaces is not cut."""
     if not (surfaces := surfaces_of(tiles.root)):
         return None
     visible = (kind for kind, obj in surfaces.items() if not (obj.hide_render or obj.hide_viewport))
-    return SharpGround(TrueTerrain(stack, tiles.ground, tiles.precision), masks, frozenset(visible))
+    terrain = TrueTerrain(stack, tiles.ground, tiles.precision)
+    return SharpGround(terrain, masks, frozenset(visible), resolved)
