@@ -24,6 +24,7 @@ from .formats.crs import HEIGHT_UNITS
 from .formats.edits.options import AREA_PRESETS, HEIGHTS, LINE_PRESETS
 from .formats.exports.contours import CONTOUR_SUFFIXES
 from .formats.exports.engines import ENGINES
+from .formats.exports.sections import SECTION_SUFFIXES
 from .formats.exports.writers import WRITTEN_SUFFIXES
 from .formats.rasters.raster import BYTE_ORDERS, ENCODINGS
 from .formats.vectors.readers import VECTOR_SUFFIXES
@@ -88,6 +89,8 @@ def build_parser() -> argparse.ArgumentParser:
     convert.set_defaults(edits=None, picture=None, report=None)
     usage, help = "route DEM --point X Y --point X Y -o OUT", "Find a line for a road"
     _add_route(add(usage, help, commands.run_route))
+    usage, help = "sections DEM --edits FILE -o OUT", "Draw or list a corridor's sections"
+    _add_sections(add(usage, help, commands.run_sections))
     _add_generate(add("generate -o OUT", "Make ground from nothing", commands.run_generate))
     usage, help = "contours DEM -o OUT", "Write contours for CAD or a GIS"
     _add_contours(add(usage, help, commands.run_contours))
@@ -117,11 +120,25 @@ def _add_heightmap(command: argparse.ArgumentParser) -> None:
 
 def _add_apply(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES))
     add("--picture", type=Path, metavar="PNG", help="draw before and after")
     add("--report", type=Path, metavar="CSV", help="list each edit's cut and fill")
     _add_output(command)
+    _add_edits(command)
+
+
+def _add_sections(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--edit", metavar="NAME|N",
+        help="the corridor's name, or its place in the stack from 1, if there are several")
+    add("--interval", type=float, metavar="METRES",
+        help="between stations (default: a round one that suits)")
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help=", ".join(SECTION_SUFFIXES))
+    _add_edits(command)
+
+
+def _add_edits(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the edits").add_argument
+    add("--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES))
     add("--edits-layer", action="append", metavar="NAME", help="read this layer. Give it for each")
     add("--edits-crs", metavar="CRS", help="the system of their coordinates, such as EPSG:32632")
     add("--heights", choices=HEIGHTS, type=str.lower,

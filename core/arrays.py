@@ -1,6 +1,7 @@
 """Array types, and a few things that numpy lacks."""
 
 import hashlib
+import math
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,17 @@ Flags = NDArray[np.bool_]
 Lanes = NDArray[np.float32]
 #: Points or directions on the plan, as x + iy.
 Places = NDArray[np.complex128]
+
+
+def round_down(length: float) -> float:
+    """Round a length down to 1, 2 or 5 times a power of ten.
+
+    >>> round_down(0.34), round_down(50)
+    (0.2, 50.0)
+    """
+    power = math.floor(math.log10(length) + 1e-9)
+    steps = (float(f"{digit}e{power}") for digit in (5, 2, 1))
+    return next(step for step in steps if step <= length * (1 + 1e-8))
 
 
 def to_directions(angles: Floats) -> Places:

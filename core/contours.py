@@ -7,13 +7,12 @@ triangle by triangle. So there the contours bend round banks and run along walls
 A *level* is a whole number, and its contour lies at that multiple of the interval.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
 
-from .arrays import Flags, Floats, Heights, Indices, count_off
+from .arrays import Flags, Floats, Heights, Indices, count_off, round_down
 from .checks import LARGEST, as_numbers
 from .errors import EarthworksError
 from .field.grid import Window
@@ -42,17 +41,6 @@ def contours(field: Heightfield, *, interval: float | None = None) -> list[Float
     [[0.0, 3.0, 4.0], [3.0, 3.0, 4.0], [4.0, 3.0, 4.0]]
     """
     return trace_grid(field, interval)
-
-
-def round_down(length: float) -> float:
-    """Round a length down to 1, 2 or 5 times a power of ten.
-
-    >>> round_down(0.34), round_down(50)
-    (0.2, 50.0)
-    """
-    power = math.floor(math.log10(length) + 1e-9)
-    steps = (float(f"{digit}e{power}") for digit in (5, 2, 1))
-    return next(step for step in steps if step <= length * (1 + 1e-8))
 
 
 def choose_interval(field: Heightfield, interval: float | None, unit: float = 1.0) -> float:

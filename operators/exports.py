@@ -12,12 +12,14 @@ from ..core.errors import EarthworksError
 from ..formats.exports.contours import CONTOUR_SUFFIXES
 from ..formats.exports.engines import ENGINES
 from ..formats.exports.meshes import MOST_TEXELS
+from ..formats.exports.sections import SECTION_SUFFIXES
 from ..formats.exports.writers import WRITTEN_SUFFIXES
+from ..formats.files import make_printable
 from ..formats.vectors.geojson import GEOJSON_SUFFIXES
-from ..scene.actions.files import exports, mesh_export
+from ..scene.actions.files import exports, mesh_export, sections
 from ..scene.slicing import Steps
 from . import props
-from .base import JobOperator, TerrainOperator
+from .base import EditOperator, JobOperator, TerrainOperator
 from .terrain import ContourProperties
 
 
@@ -52,9 +54,12 @@ class _ExportOperator(JobOperator, TerrainOperator):
         """Those of `suffixes` that go with the other properties."""
         return self.suffixes
 
+    def suggest_name(self, context: Context) -> str:
+        return str(self.root(context).name)
+
     def invoke(self, context: Context, event: Event) -> set[str]:
         if not self.filepath:
-            name = bpy.path.clean_name(self.root(context).name)
+            name = bpy.path.clean_name(self.suggest_name(context))
             self.filepath = name + self.list_allowed_suffixes()[0]
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -212,4 +217,31 @@ class ExportReport(_ExportOperator):
         return exports.export_report(self.root(context), self.path)
 
 
-CLASSES = (ExportHeightmap, ExportLevel, ExportMesh, ExportContours, ExportEdits, ExportReport)
+class ExportSections(_ExportOperator, EditOperator):
+    """Write the active corridor's sections and volumes by station, as an SVG drawing or as CSV"""
+
+    bl_idname = "earthworks.export_sections"
+    bl_label = "Export Sections"
+    suffixes = SECTION_SUFFIXES
+
+    filter_glob: props.file_filter(suffixes)
+    interval: props.length("Interval", "The distance between stations. Zero chooses one", min=0)
+
+    def suggest_name(self, context: Context) -> str:
+        return str(self.curve(context).name)
+
+    def job(self, context: Context) -> Steps[list[str]]:
+        root, interval = self.root(context), props.read_typed(self.interval) or None
+        paths = yield from sections.export_sections(root, self.curve(context), self.path, interval)
+        return [f"Wrote {', '.join(make_printable(path.name) for path in paths)}"]
+
+
+CLASSES = (
+    ExportHeightmap,
+    ExportLevel,
+    ExportMesh,
+    ExportContours,
+    ExportEdits,
+    ExportReport,
+    ExportSections,
+)

@@ -1,6 +1,7 @@
 """The API for scripts in Blender."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Unpack, cast
 
 import bpy
@@ -21,7 +22,7 @@ from . import migration, registration
 from .actions import queries, stack
 from .actions.edits import new_edits
 from .actions.edits.options import EditRequest
-from .actions.files import exports, mesh_export
+from .actions.files import exports, mesh_export, sections
 from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
 from .data.members import (
     curves_of,
@@ -259,6 +260,16 @@ class Terrain(Handle):
         `texture_size` texels on its long side. The result prints as a report, and has the `paths`.
         """
         return finish(mesh_export.export_mesh(self.root, as_path(path), tolerance, texture_size))
+
+    def export_sections(
+        self, edit: TerrainEdit | Object, path: PathLike, *, interval: float | None = None
+    ) -> list[Path]:
+        """Write a corridor's sections as an .svg drawing or as .csv tables, and return the files.
+
+        `interval` is the distance between stations. The files are in the scene's metres or feet.
+        """
+        curve = self._find_curve(edit)
+        return finish(sections.export_sections(self.root, curve, as_path(path), interval))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The graded height at each (x, y); NaN off the terrain and where it has no data."""

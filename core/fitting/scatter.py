@@ -15,9 +15,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, count_off
+from ..arrays import Flags, Floats, count_off, round_down
 from ..checks import as_cell_size, require_finite
-from ..contours import round_down
 from ..errors import EarthworksError
 from ..field.grid import Grid, fit_grid
 from ..geometry.region import Rect

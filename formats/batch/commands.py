@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.edits.options import OPTIONS
 from ...core.edits.shapes import Corridor
+from ...core.errors import EarthworksError
 from ...core.geometry.lines import measure_stations
 from ...core.landscape.ground import CELLS, generate_on, make_new_grid
 from ...core.resolve.stack import resolve_stack
@@ -25,15 +26,18 @@ from ..edits.reader import EditsFile, read_edits_file
 from ..edits.writer import write_edits
 from ..exports.contours import export_contours
 from ..exports.heightmaps import Export, ExportOptions, export_ground
+from ..exports.sections import require_section_suffix, write_sections
 from ..files import label_errors
 from ..heightmaps import describe_heightmap, open_heightmap
 from ..rasters.raster import Hints
 from ..rasters.source import CachedGround
-from ..transaction import write_atomically
+from ..transaction import require_writable, write_atomically
 from .jobs import NO_CELL_SIZE, BatchJob, run_job
 from .workers import hire_workers
 
 Output = tuple[dict[str, Any], list[str]]
+#: A refusal names no more corridors than this.
+_MOST_LISTED = 20
 
 
 def run_apply(given: Namespace) -> Output:
@@ -82,7 +86,8 @@ def run_route(given: Namespace) -> Output:
     line = draw_line(find_knots(ground, below, np.add(given.point, ground.grid.origin), road))
     edits = [*read.edits, Corridor(line, **road.options())]
     built = list_figures(ground, resolve_stack(edits, ground, previous=below))[-1]
-    write_edits(edits, given.output, source, names=[*read.names, "Route"])
+    names, properties = [*read.names, "Route"], [*read.properties, {}]
+    write_edits(edits, given.output, source, names=names, properties=properties)
     notes = [*source.notes, *built.notes, *([] if source.has_cell_size else [NO_CELL_SIZE])]
     messages = [*([read.summary] if given.edits else []), *(f"Note: {note}" for note in notes)]
     length, radius = float(measure_stations(line)[-1]), measure_least_radius(line)
@@ -94,6 +99,51 @@ def run_route(given: Namespace) -> Output:
         "messages": messages,
     }
     return facts, [*messages, f"Route: {length:,.0f} m, at up to {built.steepest_grade:.1%}"]
+
+
+def run_sections(given: Namespace) -> Output:
+    require_section_suffix(given.output)
+    require_writable(given.output)
+    source = open_heightmap(given.heightmap, Hints(**_gather_hints(given)))
+    ground = CachedGround(source)
+    read = read_edits_file(given.edits, ground, **_gather_edit_options(given))
+    with label_errors(given.edits):
+        index = _find_corridor(read, given.edit)
+    name, figures = (
+        read.names[index],
+        list_figures(ground, resolve_stack(read.edits, ground))[index],
+    )
+    sections = figures.sections(interval=given.interval)
+    paths = write_sections(sections, given.output, name=name)
+    notes = [*source.notes, *figures.notes, *([] if source.has_cell_size else [NO_CELL_SIZE])]
+    messages = [read.summary, *(f"Note: {note}" for note in notes)]
+    facts = {
+        "files": list(map(str, paths)),
+        "name": name,
+        "length": sections.stations[-1],
+        "stations": len(sections.stations),
+        "cut": sections.cut.sum(),
+        "fill": sections.fill.sum(),
+        "messages": messages,
+    }
+    total = (
+        "{name}: {stations} stations over {length:,.0f} m. Cut {cut:,.0f} m3, fill {fill:,.0f} m3"
+    )
+    return facts, [*messages, total.format(**facts)]
+
+
+def _find_corridor(read: EditsFile, wanted: str | None) -> int:
+    """Return the index of the one corridor that has a name, or else a place in the stack from 1."""
+    every = [index for index, edit in enumerate(read.edits) if edit.is_corridor]
+    if not every:
+        raise EarthworksError("It has no corridor, and an area has no sections")
+    named = [index for index in every if wanted in (None, read.names[index])]
+    if len(found := named or [index for index in every if wanted == str(index + 1)]) == 1:
+        return found[0]
+    listed = [f"{index + 1} ({read.names[index]})" for index in found or every]
+    cause = f"It has {len(found)} such corridors" if found else f"It has no corridor {wanted!r}"
+    more = ", ..." * (len(listed) > _MOST_LISTED)
+    raise EarthworksError(f"{cause}. Give --edit one of {', '.join(listed[:_MOST_LISTED])}{more}")
 
 
 def run_generate(given: Namespace) -> Output:

@@ -36,18 +36,19 @@ def write_report(
         listed.append(("Less overlaps", Volumes(undone, undone, total.area - added.area)))
     listed.append(("Total", total))
     headings = [f"{name} ({unit}³)" for name in ("Cut", "Fill", "Net fill")]
+    table: list[list[object]] = [["Edit", *headings, f"Area ({unit}²)"]]
+    for name, moved in listed:
+        cubic = (volume * scale**3 for volume in (moved.cut, moved.fill, moved.net))
+        numbers = (float(f"{value:.8g}") for value in (*cubic, moved.area * scale**2))
+        table.append([_escape_name(name), *numbers])
+    with label_errors(path), write_atomically() as transaction:
+        write_table(transaction.reserve(path), table)
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
     # The byte-order mark is what makes Excel read UTF-8.
-    with (
-        label_errors(path),
-        write_atomically() as transaction,
-        transaction.reserve(path).open("w", encoding="utf-8-sig", newline="") as file,
-    ):
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["Edit", *headings, f"Area ({unit}²)"])
-        for name, moved in listed:
-            cubic = (volume * scale**3 for volume in (moved.cut, moved.fill, moved.net))
-            numbers = (float(f"{value:.8g}") for value in (*cubic, moved.area * scale**2))
-            writer.writerow([_escape_name(name), *numbers])
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
 
 
 def _require_no_other_kind(path: Path) -> None:

@@ -37,6 +37,10 @@ GRADING = """--edits --picture --report
 --markings --no-markings --kerbs --no-kerbs --guard-rails --no-guard-rails"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
+FLAGS["sections"] = [
+    READING,
+    GRADING.replace("--picture --report", "--edit --interval -o --output"),
+]
 FLAGS["contours"] = [READING, "--interval -o --output"]
 FLAGS["generate"] = [
     "--json --kind --size --cell-size --height --seed",

@@ -1,0 +1,56 @@
+"""Measure a curve's sections, and export them in the scene's metres or feet."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bpy.types import Object
+
+from ....core.checks import as_number
+from ....core.errors import EarthworksError
+from ....core.sections import Sections, choose_station_interval
+from ....formats.exports.sections import require_section_suffix, write_sections
+from ...data import units
+from ...data.transforms import transform_points
+from ...slicing import Steps, sliced
+from ...update import quantities, state
+from ...update.evaluation import Evaluation
+from .. import updates
+
+
+def measure_curve(
+    terrain: Evaluation, curve: Object, interval: float | None
+) -> Steps[list[Sections]]:
+    """Return the sections of each of a curve's corridors, in Blender units and in the world."""
+    measurer, outcome = quantities.measurer(terrain), terrain.outcome
+    _, scale = units.display_unit_of(units.scene_of(terrain.root))
+    found = []
+    for place in outcome.places_of(curve.session_uid):
+        if alignment := measurer.alignment(place):
+            usual = choose_station_interval(alignment.length * scale) / scale
+            step = usual if interval is None else as_number(interval, "interval")
+            sections = yield from sliced(measurer.sections, place, step)
+            points = transform_points(terrain.placed().frame.to_world, sections.points)
+            found.append(replace(sections, points=points))
+    if not found:
+        raise EarthworksError(
+            f"'{curve.name}' has no sections. Choose a corridor on the terrain that is not muted"
+        )
+    return found
+
+
+def export_sections(
+    root: Object, curve: Object, path: Path, interval: float | None
+) -> Steps[list[Path]]:
+    """Return the files. Where a curve has several corridors, their files are numbered from 1."""
+    require_section_suffix(path)
+    terrain = state.evaluation_of(root)
+    yield from updates.update_in_steps(terrain)
+    offset = *terrain.update_now().frame.offset, 0.0
+    found = yield from measure_curve(terrain, curve, interval)
+    unit, scale = units.display_unit_of(units.scene_of(root))
+    paths = []
+    for number, sections in enumerate(found, 1):
+        own = path.with_stem(f"{path.stem}_{number}") if len(found) > 1 else path
+        shown = replace(sections, points=sections.points + offset).scale(scale)
+        paths += write_sections(shown, own, name=curve.name, unit=unit)
+    return paths
