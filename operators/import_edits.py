@@ -86,7 +86,7 @@ class ImportEdits(ImportOperator, TerrainOperator):
     smoothing: props.option("smoothing")
     file_widths: props.flag(
         "Widths from Map",
-        "Use a line's width or lanes where the map gives them, and Width for the rest",
+        "Use a line's width, lanes or class where the map gives them, and Width for the rest",
     )
     max_grade: props.option("max_grade")
     grade_percent: percent_property()

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.edits.road_types import read_road_type
 from ...core.edits.shapes import Corridor
 from ...core.geometry import lines
 from ...core.geometry.lines import measure_stations
@@ -28,7 +29,7 @@ _HEADING_LENGTH = 5.0
 #: road that keeps its name.
 _SHARPEST, _SHARPEST_BY_NAME = 50.0, 100.0
 #: A node with more ends than this is no real junction, and its ends would take long to pair.
-_MOST_ENDS = 32
+MOST_ENDS = 32
 
 #: A place on the plan, rounded to steps of `SAME_PLACE`.
 NodeKey = tuple[int, int]
@@ -47,7 +48,15 @@ class MapLine:
 
     @cached_property
     def plan(self) -> Floats:
-        return trace_plan(self.edit)
+        """The (n, 2) points. Those of a closed line end with the first."""
+        points = self.edit.points[:, :2]
+        return lines.close_loop(points) if self.edit.closed else points
+
+    @property
+    def look(self) -> object:
+        """What a corridor cannot change along its length: its type of road, and its paving."""
+        road_type = read_road_type(self.edit.road_type)
+        return (road_type.name, road_type.paving) if road_type else ""
 
     @cached_property
     def length(self) -> float:
@@ -72,11 +81,6 @@ class Leg(NamedTuple):
 class Chain(NamedTuple):
     legs: list[Leg]
     closed: bool
-
-
-def trace_plan(edit: Corridor) -> Floats:
-    """Return a corridor's (n, 2) points. Those of a closed one end with the first."""
-    return lines.close_loop(edit.points[:, :2]) if edit.closed else edit.points[:, :2]
 
 
 def round_to_nodes(plan: Floats) -> list[NodeKey]:
@@ -117,7 +121,7 @@ def find_chains(map_lines: Sequence[MapLine]) -> list[Chain]:
 
 def _pair_legs(legs: Sequence[Leg], *, is_junction: bool) -> list[tuple[Leg, Leg]]:
     """Of the legs that leave a node, return the pairs that could be one road, the best first."""
-    if len(legs) > _MOST_ENDS:
+    if len(legs) > MOST_ENDS:
         return []
     pairs = [(a, b) for a, b in combinations(legs, 2) if a.line.settings == b.line.settings]
     if not is_junction:

@@ -1,218 +1,146 @@
-"""Make a map's lines into whole roads and rivers, in the order in which they must meet.
+"""Make a map's lines into whole roads and rivers, on their levels and in the order for the stack.
 
-Each chain of lines becomes one corridor, with gaps for its bridges and tunnels and a taper wherever
-its width changes. A way's hosts are the ways that it ends on, and they must lie below it in the
-stack.
+Lines are chained into ways. Where ways cross, `levels` keeps them apart, and `order` sorts them.
+Last, each way has its corners rounded and becomes a corridor.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from itertools import permutations
 from typing import NamedTuple
 
-import numpy as np
-
-from ...core.arrays import Floats, find_runs
+from ...core.arrays import Floats
 from ...core.edits.shapes import Corridor
-from ...core.geometry import lines
-from ...core.geometry.lines import measure_stations
-from ...core.geometry.region import Rect
+from ...core.geometry.corners import Rounded
 from ...core.progress import checkpoint
-from .chains import (
-    Chain,
-    Leg,
-    MapLine,
-    NodeKey,
-    find_chains,
-    list_neighbours,
-    round_to_nodes,
-    trace_plan,
-)
-
-#: At a junction, a bridge or tunnel keeps so many metres of ground for the other roads to meet.
-_LANDING = 1.0
-#: A taper is this many times as long as its change of width.
-_TAPER = 5.0
-#: A ring that is shorter than so many metres is a roundabout.
-_ROUNDABOUT = 500.0
+from . import levels
+from .chains import MOST_ENDS, Chain, MapLine, NodeKey, find_chains, list_neighbours, round_to_nodes
+from .levels import Crossing, Pass
+from .order import sort_ways
+from .ways import LANDING, Way
 
 
-class Way(NamedTuple):
-    """A whole road or river: its corridor, and the lines that it was made of."""
-
-    edit: Corridor
-    members: list[MapLine]
-
-    @property
-    def first_index(self) -> int:
-        return min(line.index for line in self.members)
-
-    @property
-    def rank(self) -> int:
-        return min(line.tags.rank for line in self.members)
-
-    @property
-    def length(self) -> float:
-        return sum(line.length for line in self.members)
-
-    @property
-    def name(self) -> str:
-        """The name that most of the way's length has, or "" if no part has one."""
-        lengths: Counter[str] = Counter()
-        for line in (line for line in self.members if line.tags.name):
-            lengths[line.tags.name] += round(line.length)
-        return max(lengths, key=lambda name: lengths[name], default="")
+class Network(NamedTuple):
+    #: In the order for the stack. Bridges and tunnels that lead nowhere are left out.
+    corridors: dict[Way, Corridor]
+    #: How many crossings got a bridge or a tunnel that the map does not have.
+    added: int
 
 
-def build_ways(map_lines: Sequence[MapLine]) -> list[Way]:
-    """Return ways in the order for the stack, without bridges and tunnels that lead nowhere."""
-    on_ground = (line for line in map_lines if not line.tags.off_ground)
-    ground = {node for line in on_ground for node in round_to_nodes(line.plan)}
-    ways = []
-    for chain in find_chains(map_lines):
-        if (trimmed := _trim(chain, ground)).legs:
-            ways.append(Way(_make_corridor(trimmed, ground), [leg.line for leg in trimmed.legs]))
+def build_network(map_lines: Sequence[MapLine]) -> Network:
+    ways = _make_ways(map_lines)
+    meetings = list(_find_meetings(ways))
+    for own, other in meetings:
+        if own.way.surface == "road" and other.way.surface == "water":
+            levels.cross_water(own, other, shared=True)
+    crossings = []
+    for crossing in levels.find_crossings(ways):
+        road, other = sorted(crossing[:2], key=lambda each: each.way.surface != "road")
+        if road.way.surface == "road" and other.way.surface == "water":
+            levels.cross_water(road, other, crossing.sine)
+        elif other.way.surface == "road" and not levels.is_overshoot(crossing):
+            crossings.append(crossing)
+    added = sum(map(levels.provide_structure, crossings))
+    ways = sort_ways(ways, ((own.way, other.way) for own, other in meetings), crossings)
+    _make_room(ways, meetings, crossings)
+    rounded = _round_ways(ways)
+    corridors = {}
+    for way in ways:
+        corridors[way] = way.make_corridor(rounded[way])
         checkpoint()
-    hosts = _find_hosts(ways)
-    ranks = _rank_ways(ways, hosts)
-    equals = [[host for host in own if ranks[host] == ranks[k]] for k, own in enumerate(hosts)]
-    return [ways[index] for index in sorted(_sort_hosts_first(ways, equals), key=ranks.__getitem__)]
+    return Network(corridors, added)
 
 
-def _is_on_ground(point: Floats, ground: set[NodeKey]) -> bool:
-    """Whether a point is also one of a line that is neither a bridge nor a tunnel."""
-    return not ground.isdisjoint(list_neighbours(round_to_nodes(point[None])[0]))
+def _make_ways(map_lines: Sequence[MapLine]) -> list[Way]:
+    """A way must start and end on the ground, or on another way. Elsewhere it has no height."""
+    on_ground = (line for line in map_lines if not line.tags.off_ground)
+    footing = {node for line in on_ground for node in round_to_nodes(line.plan)}
+    chains = find_chains(map_lines)
+    # A slip road may end on a bridge, and another on that slip road.
+    unsure = [chain for chain in chains if any(leg.line.tags.off_ground for leg in chain.legs)]
+    count = -1
+    while count < (count := len(footing)):
+        for leg in (leg for chain in unsure for leg in _trim(chain, footing).legs):
+            footing.update(round_to_nodes(leg.plan))
+    trimmed = filter(lambda chain: chain.legs, (_trim(chain, footing) for chain in chains))
+    return [Way(part) for chain in trimmed for part in _split_by_type(chain)]
 
 
-def _trim(chain: Chain, ground: set[NodeKey]) -> Chain:
-    """Make a chain start and end on the ground. An end in the air or in a hill has no height."""
+def _trim(chain: Chain, footing: set[NodeKey]) -> Chain:
+    """Make a chain start and end on some nodes."""
+
+    def has_footing(point: Floats) -> bool:
+        return not footing.isdisjoint(list_neighbours(round_to_nodes(point[None])[0]))
+
     legs = chain.legs
-    starts = [index for index, leg in enumerate(legs) if _is_on_ground(leg.plan[0], ground)]
+    starts = [index for index, leg in enumerate(legs) if has_footing(leg.plan[0])]
     if not starts:
         return Chain([], closed=False)
     if chain.closed:
         start = min(starts, key=lambda index: legs[index].line.tags.off_ground)
         return Chain(legs[start:] + legs[:start], closed=True)
-    stop = len(legs) if _is_on_ground(legs[-1].plan[-1], ground) else starts[-1]
+    stop = len(legs) if has_footing(legs[-1].plan[-1]) else starts[-1]
     return Chain(legs[starts[0] : stop], closed=False)
 
 
-def _make_corridor(chain: Chain, ground: set[NodeKey]) -> Corridor:
-    legs, closed = chain
-    first = legs[0].line
-    if len(legs) == 1 and not first.tags.off_ground:
-        return first.edit
-    plan = np.concatenate([legs[0].plan[:1], *(leg.plan[1:] for leg in legs)])
-    if closed:
-        plan[-1] = plan[0]
-    stations = measure_stations(plan)
-    joints = np.cumsum([0, *(len(leg.plan) - 1 for leg in legs)]).tolist()
-    off_ground = np.repeat([leg.line.tags.off_ground for leg in legs], np.diff(joints))
-    gaps = []
-    for start, stop in find_runs(off_ground):
-        inner = range(start + (start > 0), stop + (stop == len(off_ground) and not closed))
-        landings = [stations[index] for index in inner if _is_on_ground(plan[index], ground)]
-        gaps += _split_gap(stations[start], stations[stop], landings)
-    # The width of a deck has no bearing on the ground.
-    graded = [leg.line for leg in legs if not leg.line.tags.off_ground] or [it.line for it in legs]
-    knots, widths = _taper_widths(legs, set(graded), stations[joints], closed=closed)
-    if np.ptp(widths):
-        plan = lines.insert_points(plan, knots.tolist())
-    width = _find_commonest_width(graded)
-    along = np.interp(
-        measure_stations(plan), knots, widths, period=stations[-1] if closed else None
-    )
-    count = len(plan) - closed
-    radius = along[:count] / width if np.ptp(widths) else 1.0
-    shape = {"line": plan[:count], "closed": closed, "radius": radius, "tilt": 0.0, "gaps": gaps}
-    return replace(first.edit, width=width, **shape)  # type: ignore[arg-type]
+def _split_by_type(chain: Chain) -> list[Chain]:
+    """Cut a chain where a road turns into a track, or the like. A bridge goes with its approach."""
+    parts, present = [Chain([], closed=False)], None
+    for leg in chain.legs:
+        if not leg.line.tags.off_ground:
+            if present not in (None, leg.line.look):
+                parts.append(Chain([], closed=False))
+            present = leg.line.look
+        parts[-1].legs.append(leg)
+    return parts if len(parts) > 1 else [chain]
 
 
-def _split_gap(start: float, stop: float, landings: Iterable[float]) -> list[tuple[float, float]]:
-    """Return the stretches of a gap that are left between some landings, all given as stations."""
-    ends = [start, *(each + side for each in landings for side in (-_LANDING, _LANDING)), stop]
-    return [(a, b) for a, b in zip(ends[::2], ends[1::2], strict=True) if a < b]
+def _find_meetings(ways: Iterable[Way]) -> Iterator[tuple[Pass, Pass]]:
+    """Yield each two ways that share a node, each way round."""
+    passes: defaultdict[NodeKey, list[tuple[Way, int]]] = defaultdict(list)
+    for way in ways:
+        for index, node in enumerate(way.nodes[way.closed :], way.closed):
+            passes[node].append((way, index))
+    for found in (each for each in passes.values() if 1 < len(each) <= MOST_ENDS):
+        here = [Pass(way, float(way.stations[index])) for way, index in found]
+        yield from (pair for pair in permutations(here, 2) if pair[0].way is not pair[1].way)
 
 
-def _find_commonest_width(map_lines: Iterable[MapLine]) -> float:
-    lengths: dict[float, float] = {}
-    for line in (line for line in map_lines if line.edit.width):
-        lengths[line.edit.width] = lengths.get(line.edit.width, 0.0) + line.length
-    return max(lengths, key=lambda width: lengths[width], default=0.0)
+def _make_room(
+    ways: Sequence[Way], meetings: Iterable[tuple[Pass, Pass]], crossings: Iterable[Crossing]
+) -> None:
+    """Take out the parts of structures that would pass a way wrongly, in this order of `ways`."""
+    places = {way: place for place, way in enumerate(ways)}
+    for crossing in crossings:
+        later, earlier = levels.choose_later(crossing)
+        # Two ways on bridges may each pass over the other. One then passes under on a bank.
+        if later.kind == earlier.kind and places[later.way] < places[earlier.way]:
+            crossing.mark(earlier, "")
+    for own, other in meetings:
+        if own.way.surface == other.way.surface == "road":
+            # A road can end on a deck, but two that run on would pass one another.
+            is_passed = other.to_end or places[other.way] < places[own.way]
+            reach = (own.way.width + other.way.width) / 2 if own.to_end and is_passed else 0.0
+        else:
+            reach = LANDING if own.way.surface == other.way.surface else 0.0
+        own.way.mark("", own.station - reach, own.station + reach)
 
 
-def _taper_widths(
-    legs: Sequence[Leg], graded: set[MapLine], joints: Floats, *, closed: bool
-) -> tuple[Floats, Floats]:
-    """Return stations, and the widths there. `joints` are the stations of the legs' ends.
-
-    A taper lies in the wider of two lines, so that neither becomes wider than the map says.
-    """
-    spans: list[list[float]] = []
-    for leg, (start, stop) in zip(legs, pairwise(joints.tolist()), strict=True):
-        if leg.line in graded:
-            if spans and spans[-1][2] == leg.line.edit.width:
-                start = spans.pop()[0]
-            spans.append([start, stop, leg.line.edit.width])
-    knots = []
-    for index, (start, stop, width) in enumerate(spans):
-        before = spans[index - 1][2] if index or closed else width
-        after = spans[(index + 1) % len(spans)][2] if index + 1 < len(spans) or closed else width
-        into, out = np.clip(_TAPER * (width - np.array([before, after])), 0, (stop - start) / 3)
-        knots += [(start + into, width), (stop - out, width)]
-    stations, widths = np.array(knots).T
-    return stations, widths
-
-
-def _find_hosts(ways: Sequence[Way]) -> list[list[int]]:
-    """Return, for each way, the indices of the ways with the same surface that it ends on."""
-    bounds = np.reshape([Rect.around(way.edit.points) for way in ways], (-1, 4))
-    surfaces, hosts = [way.edit.surface for way in ways], []
-    for index, way in enumerate(ways):
-        reach, found = way.edit.breadth, []
-        for end in () if way.edit.closed else way.edit.points[[0, -1], :2]:
-            near = Rect.around(end[None]).grow(reach).find_meeting(bounds).tolist()
-            alike = (each for each in near if each != index and surfaces[each] == surfaces[index])
-            found += [other for other in alike if _lies_along(end, ways[other].edit, reach)]
-        hosts.append(found)
+def _round_ways(ways: Sequence[Way]) -> dict[Way, Rounded]:
+    """Round all corners. An end that lies on a corner of another way goes along with that."""
+    rounded = {way: way.round(way.plan) for way in ways}
+    hosts = {
+        way.nodes[index]: (way, index)
+        for way in reversed(ways)
+        for index in range(not way.closed, len(way.nodes) - 1)
+    }
+    # Moving an end changes the next corner a little, on which a further way may end.
+    for way in (way for way in ways if not way.closed and way.model.tags.line_class):
+        plan = way.plan.copy()
+        for end in (end for end in (0, -1) if way.nodes[end] in hosts):
+            host, index = hosts[way.nodes[end]]
+            plan[end] = rounded[host].apexes[index]
+        if (plan != way.plan).any() and (plan != plan[0]).any():
+            rounded[way] = way.round(plan)
         checkpoint()
-    return hosts
-
-
-def _lies_along(point: Floats, edit: Corridor, reach: float) -> bool:
-    """Whether a point is within `reach` of a corridor's line, other than at one of its ends."""
-    plan = trace_plan(edit)
-    nearest = lines.project_onto(plan, point)
-    at_end = not edit.closed and np.hypot(*(plan[[0, -1]] - nearest).T).min() < _LANDING
-    return bool(np.hypot(*(nearest - point)) <= reach and not at_end)
-
-
-def _rank_ways(ways: Sequence[Way], hosts: Sequence[Sequence[int]]) -> list[int]:
-    """A roundabout is too small to join roads of different heights, so it takes their best rank."""
-    ranks = [way.rank for way in ways]
-    for way, own in zip(ways, hosts, strict=True):
-        for host in own:
-            if ways[host].edit.closed and ways[host].length < _ROUNDABOUT:
-                ranks[host] = min(ranks[host], way.rank)
-    return ranks
-
-
-def _sort_hosts_first(ways: Sequence[Way], hosts: Sequence[Sequence[int]]) -> Iterator[int]:
-    """Yield indices in the file's order, but with each way after its hosts.
-
-    Of ways that end on one another in a cycle, the longest comes first.
-    """
-    done: set[int] = set()
-    for start in range(len(ways)):
-        path = [start]
-        while start not in done:
-            host = next((each for each in hosts[path[-1]] if each not in done), None)
-            if host is not None and host not in path:
-                path.append(host)
-                continue
-            cycle = path[-1:] if host is None else path[path.index(host) :]
-            chosen = max(cycle, key=lambda index: ways[index].length)
-            del path[path.index(chosen) :]
-            done.add(chosen)
-            yield chosen
+    return rounded

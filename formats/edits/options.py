@@ -11,14 +11,15 @@ from typing import Any, get_args
 from ...core.checks import require_choice, require_flag
 from ...core.edits.combinations import check_overrides, override_options, require_known
 from ...core.edits.options import OPTIONS, options_of
-from ...core.edits.presets import AreaPreset, CorridorPreset, Recipe
+from ...core.edits.presets import ROAD_WIDTH, AreaPreset, CorridorPreset, Recipe
 from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
+from ...core.geometry.lines import measure_stations
 from ..crs import require_crs_text
 from ..files import parse_json
 from ..vectors.features import Feature
 from .shapes import Shape, drop_closing_point
-from .tags import USUAL_WIDTH, Tags
+from .tags import Tags
 
 #: Where the heights of edits may come from.
 HEIGHTS = {
@@ -36,9 +37,9 @@ NAMED_CHOICES = ("layer", "crs", "heights", "outlines", "line_preset", "area_pre
 #: What a corridor takes besides its options.
 _LINE_SETTINGS = ("closed", "radius", "tilt", "spot_heights", "gaps", "structures")
 #: What a feature may give besides options. Its anchor is counted from its first point.
-FEATURE_SETTINGS = (*_LINE_SETTINGS, "anchor")
+FEATURE_SETTINGS = (*_LINE_SETTINGS, "anchor", "metre")
 _AREA_KEYS, _CORRIDOR_KEYS = (
-    {*options_of(Area), "anchor"},
+    {*options_of(Area), "anchor", "metre"},
     {*options_of(Corridor), *FEATURE_SETTINGS},
 )
 
@@ -57,7 +58,7 @@ class Choices:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: Options for the shapes that get no preset. The defaults override them.
     plain: Mapping[str, Any] = field(default_factory=dict)
-    #: The width of lines that get none from the defaults or the file.
+    #: The width of lines that get none from the defaults, the file or their class.
     usual_width: float | None = None
 
     def __post_init__(self) -> None:
@@ -115,8 +116,12 @@ def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, A
     require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
     if not (preset or ours):
         preset = _choose_preset(shape, choices)
-    start = _expand_preset(preset, shape, choices)
-    usual_width = start.pop("width", None) if preset in ("road", "river") else choices.usual_width
+    start = _expand_preset(preset, shape, choices, ours=ours)
+    if preset == "road" and not ours:
+        start |= _suit_class(shape.tags, start)
+    usual_width = choices.usual_width
+    if preset in (None, "road", "river"):
+        usual_width = start.pop("width", usual_width)
     given = override_options(override_options(start, choices.defaults), shape.options)
     keys = _AREA_KEYS if shape.is_area else _CORRIDOR_KEYS
     options = {name: value for name, value in given.items() if name in keys}
@@ -131,6 +136,9 @@ def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, A
         options = _make_line_defaults(shape.tags, options["target"], usual_width) | options
     else:
         options.setdefault("width", (preset and shape.tags.width) or usual_width)
+        if options.get("surface") == "road" and shape.tags.off_ground and not ours:
+            length = float(measure_stations(shape.line)[-1])
+            options.setdefault("structures", [(shape.tags.structure, 0.0, length)])
     return options
 
 
@@ -166,22 +174,31 @@ def _choose_preset(shape: Shape, choices: Choices) -> str | None:
     return None if preset in ("auto", "plain") else preset
 
 
-def _expand_preset(preset: str | None, shape: Shape, choices: Choices) -> dict[str, Any]:
+def _expand_preset(
+    preset: str | None, shape: Shape, choices: Choices, *, ours: bool
+) -> dict[str, Any]:
     """Return a preset's options. Roads and lakes get their real sizes, on any terrain."""
-    given = check_overrides({"width": shape.options.get("width") or choices.defaults.get("width")})
+    own = {
+        key: shape.options.get(key) or choices.defaults.get(key) for key in ("width", "road_type")
+    }
+    given, line_class = check_overrides(own), shape.tags.line_class
+    is_classed = preset in ("road", "river") and not ours
     recipe = Recipe(
         preset=preset,
         corridor=not shape.is_area,
         extent=max(shape.bounds.size),
         natural=shape.options.get("natural", choices.natural),
-        width=given.get("width"),
-        road_width=choices.usual_width or USUAL_WIDTH,
+        width=given.get("width") or (line_class.width if line_class and is_classed else None),
+        road_width=choices.usual_width or ROAD_WIDTH,
+        road_type=given.get("road_type"),
     )
     options = recipe.options()
     if preset is None:  # then the edit has only the widths that it is given
-        del options["width"], options["blend_width"]
+        del options["blend_width"]
+        if not recipe.road_type:
+            del options["width"]
         return options | dict(choices.plain)
-    if preset == "river":  # a map's streams are no wider than its roads
+    if preset == "river":  # a line with no class is no wider than a road
         options["width"] = recipe.road_width
     if not shape.has_heights:
         return options | ({"target": "lowest"} if preset == "lake" else {})
@@ -190,10 +207,24 @@ def _expand_preset(preset: str | None, shape: Shape, choices: Choices) -> dict[s
     return {name: value for name, value in options.items() if name not in unwanted}
 
 
+def _suit_class(tags: Tags, start: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a road's class changes in the options that it would `start` with."""
+    if not (tags.line_class and tags.is_way):
+        return {}
+    # The map says where its bridges and tunnels are. Any other deep fill or cut is more likely a
+    # fault of coarse ground, and is easier to overlook than a viaduct that is not there.
+    options: dict[str, Any] = {
+        "road_type": tags.road_type,
+        "bridge_height": None,
+        "tunnel_depth": None,
+    }
+    if start.get("max_grade") and tags.line_class.max_grade:
+        options["max_grade"] = tags.line_class.max_grade
+    return options
+
+
 def _make_line_defaults(tags: Tags, target: Any, usual_width: float | None) -> dict[str, Any]:
     """Return the options that a map's line with no heights gets from its tags."""
-    width = tags.width or usual_width
-    if width is None and (tags.surface != "ground" or tags.is_way):
-        width = USUAL_WIDTH
     follows = str(target).lower() in ("follow", "downhill")
-    return {"meet": follows, "surface": tags.surface, "width": width}
+    options = {"meet": follows, "surface": tags.surface, "width": tags.width or usual_width}
+    return options | ({"road_type": tags.road_type} if tags.surface == "road" else {})

@@ -26,7 +26,7 @@ from ..vectors.features import Feature, FeatureFile
 from ..vectors.readers import read_features
 from .chains import MapLine
 from .heights import settle_heights, sort_buildings
-from .network import build_ways
+from .network import build_network
 from .options import (
     FEATURE_SETTINGS,
     NAMED_CHOICES,
@@ -51,12 +51,14 @@ class EditsFile:
     edits: tuple[Edit, ...] = ()
     #: For each edit, its feature's name, or else that feature's layer and number.
     names: tuple[str, ...] = ()
+    #: For each edit, the properties of its feature, other than `earthworks`.
+    properties: tuple[Mapping[str, Any], ...] = ()
     #: How many features were left out, by the reason.
     skipped: Mapping[str, int] = field(default_factory=dict)
     #: How many lines were joined to another that they continue.
     joined: int = 0
-    #: How many bridges and tunnels became gaps.
-    gaps: int = 0
+    #: How many of the lines are on bridges or in tunnels.
+    off_ground: int = 0
     #: The layers that the edits came from.
     layers: tuple[str, ...] = ()
     #: Where the file was not taken at its word, or perhaps should not have been.
@@ -74,8 +76,8 @@ class EditsFile:
             line += f" from {kinds['corridor'] + self.joined} lines"
         if (count := len(self.layers)) > 1:
             line += f" in {count} layers ({', '.join(self.layers[:8])}{', ...' * (count > 8)})"
-        if self.gaps:
-            line += f", with gaps for {self.gaps} on bridges or in tunnels"
+        if self.off_ground:
+            line += f", with {self.off_ground} on bridges or in tunnels"
         return ". ".join([line + (left_out and f"; left out {left_out}"), *self.notes])
 
 
@@ -102,8 +104,9 @@ def read_edits(
     `defaults` are options of `Area` and `Corridor`. They override the presets, and a feature's
     `earthworks` property overrides them. With no heights, an area is `independent` and levelled at
     the ground's mean, and a corridor follows the ground and has `meet`: lines that continue one
-    another are joined, with gaps for bridges and tunnels, and larger roads come first. Points and
-    features off the terrain are left out.
+    another are joined, and larger roads come first. A map's roads get the type and width of their
+    class, rounded corners, and their bridges and tunnels. Points and features off the terrain are
+    left out.
     """
     how = {"layer": layer, "crs": crs, "heights": heights, "outlines": outlines}
     presets = {"line_preset": line_preset, "area_preset": area_preset, "natural": natural}
@@ -200,7 +203,7 @@ def _interpret(
 def _make_edits(
     shapes: Sequence[Shape], ground: Mapped, choices: Choices, skipped: Counter[str], *, ours: bool
 ) -> EditsFile:
-    stack: dict[int, tuple[Edit, str]] = {}
+    stack: dict[int, tuple[Edit, str, Mapping[str, Any]]] = {}
     used, map_lines = [], []
     for index, shape in enumerate(shapes):
         report("Reading", 0.5 + index / len(shapes) / 2)
@@ -211,7 +214,8 @@ def _make_edits(
                 and options["meet"] is True
                 and options.keys().isdisjoint(FEATURE_SETTINGS)
             )
-            if shape.tags.off_ground and not in_network:
+            is_built = in_network or (has_heights(shape, choices) and "structures" in options)
+            if shape.tags.off_ground and not (ours or is_built):
                 skipped[_OFF_GROUND] += 1
                 continue
             edit = make_edit(shape, options)
@@ -221,13 +225,15 @@ def _make_edits(
         if in_network and isinstance(edit, Corridor):
             settings = edit.surface, shape.options, shape.feature.layer
             map_lines.append(MapLine(edit, shape.tags, index, settings))
-        stack[index] = edit, _name_edit(shape.feature)
+        stack[index] = edit, _name_edit(shape.feature), shape.tags.properties
         used.append(shape)
 
     # Whole roads take the places of their lines in the stack. Every other edit keeps its own.
-    with as_stage("Joining", 2 * len(map_lines) + 1):
-        ways = build_ways(map_lines)
-    named = [(way.edit, way.name or stack[way.first_index][1]) for way in ways]
+    with as_stage("Joining", 4 * len(map_lines) + 1):
+        ways, added = build_network(map_lines)
+    named = [
+        (edit, way.name or stack[way.first_index][1], way.properties) for way, edit in ways.items()
+    ]
     for line in map_lines:
         del stack[line.index]
     stack |= zip(sorted(way.first_index for way in ways), named, strict=True)
@@ -236,12 +242,18 @@ def _make_edits(
     return EditsFile(
         edits=tuple(stack[index][0] for index in sorted(stack)),
         names=tuple(stack[index][1] for index in sorted(stack)),
+        properties=tuple(stack[index][2] for index in sorted(stack)),
         skipped=dict(+skipped),
         joined=len(members) - len(ways),
-        gaps=sum(line.tags.off_ground for line in members),
+        off_ground=sum(line.tags.off_ground for line in members),
         layers=tuple({shape.feature.layer: None for shape in used}),
-        notes=tuple(note_dropped_rings(sum(shape.dropped for shape in used))),
+        notes=(*note_dropped_rings(sum(shape.dropped for shape in used)), *_note_added(added)),
     )
+
+
+def _note_added(count: int) -> list[str]:
+    places = f"{count} place{'s' * (count > 1)}"
+    return [f"Added a bridge or tunnel at {places} where roads cross with no node"] * (count > 0)
 
 
 def _name_edit(feature: Feature) -> str:

@@ -1,6 +1,7 @@
 """Write edits as GeoJSON, with every setting, so that `read_edits` gives them back."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,22 +25,25 @@ def write_edits(
     ground: Mapped,
     *,
     names: Sequence[str] | None = None,
+    properties: Sequence[Mapping[str, Any]] | None = None,
 ) -> None:
     """Write edits that are in the frame of `ground`, in their order, one feature to a line.
 
     Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
-    or with no map its own metres. A failure leaves the file that was there.
+    or with no map its own metres. Each edit may have one of the `names`, and a mapping of other
+    `properties`. A failure leaves the file that was there.
     """
     listed, path = as_edits(edits), Path(path)
     with label_errors(path):
         if path.suffix.lower() not in GEOJSON_SUFFIXES:
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")
-        if names is not None and len(names) != len(listed):
-            raise EarthworksError(f"There are {len(names)} names for {len(listed)} edits")
-        features = (
-            _make_feature(edit, str(names[index]) if names else "", ground)
-            for index, edit in enumerate(listed)
-        )
+        for label, given in ("names", names), ("properties", properties):
+            if given is not None and len(given) != len(listed):
+                raise EarthworksError(f"There are {len(given)} {label} for {len(listed)} edits")
+        labels = [_check_properties(each) for each in properties or [{}] * len(listed)]
+        for own, name in zip(labels, names or (), strict=False):
+            own |= {"name": str(name)} if str(name) else {}
+        features = (_make_feature(*each, ground) for each in zip(listed, labels, strict=True))
         parts = []
         for done, part in enumerate(format_geojson(features, FORMAT_VERSION, ground)):
             parts.append(part)
@@ -48,12 +52,33 @@ def write_edits(
             transaction.reserve(path).write_text("".join(parts), encoding="utf-8")
 
 
-def _make_feature(edit: Edit, name: str, ground: Mapped) -> tuple[dict[str, Any], str, Any]:
+def _check_properties(given: Any) -> dict[str, Any]:
+    """Return a copy of a feature's properties, as JSON holds them. NaN and infinity are null."""
+    if not isinstance(given, Mapping):
+        raise EarthworksError(f"An edit's properties are a mapping, not {given!r}")
+    return dict(
+        json.loads(
+            json.dumps(dict(given), default=_as_plain, skipkeys=True), parse_constant=lambda _: None
+        )
+    )
+
+
+def _as_plain(value: object) -> Any:
+    """Return what stands for a value that JSON has no form for, such as an array or a date."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _make_feature(
+    edit: Edit, labels: dict[str, Any], ground: Mapped
+) -> tuple[dict[str, Any], str, Any]:
     """Return the properties, the type of geometry and the coordinates of an edit's feature."""
     options = edit.options
-    properties = ({"name": name} if name else {}) | {"earthworks": options}
-    if edit.roughness:  # counted from the first point, so that it holds wherever a GIS moves that
+    properties = labels | {"earthworks": options}
+    # An anchor is counted from the first point, so that it holds wherever a GIS moves that.
+    if edit.roughness or options.get("fall"):
         options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
+    if edit.metre != 1:
+        options["metre"] = edit.metre
     if isinstance(edit, Corridor):
         options |= {"closed": edit.closed, "gaps": edit.gaps, "structures": edit.structures}
         if edit.spot_heights is not None:  # JSON has no NaN

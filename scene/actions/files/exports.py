@@ -32,6 +32,7 @@ from ...update import quantities, state
 from .. import queries, updates
 from ..terrain import scene_map, traces
 from . import mesh_export
+from .properties import read_properties
 
 
 def export_heightmap(
@@ -127,14 +128,15 @@ def export_edits(root: Object, path: Path) -> Steps[list[str]]:
     terrain = state.evaluation_of(root)
     yield from updates.update_in_steps(terrain)
     tiles, curves, metres = terrain.update_now(), curves_of(root), units.metres_of(root)
-    named = [(each.edit, curve.name) for curve in curves for each in terrain.outcome.of(curve)]
-    if not named:
+    owned = [(each.edit, curve) for curve in curves for each in terrain.outcome.of(curve)]
+    if not owned:
         raise EarthworksError(f"'{root.name}' has no edit that is neither muted nor broken")
-    edits, names = zip(*named, strict=True)
+    edits, owners = zip(*owned, strict=True)
     in_metres = [units.scale_edit(edit, metres) for edit in edits]
-    yield from sliced(write_edits, in_metres, path, scene_map.find_mapped_grid(tiles), names=names)
+    mapped, properties = scene_map.find_mapped_grid(tiles), list(map(read_properties, owners))
+    yield from sliced(write_edits, in_metres, path, mapped, properties=properties)
     summary = f"Wrote {len(edits)} edits"
-    if left_out := len(curves) - len(set(names)):
+    if left_out := len(curves) - len(set(owners)):
         summary += f"; left out {left_out} muted or broken"
     return [summary]
 

@@ -1,6 +1,6 @@
 """Import a terrain from heightmaps or from points, and import edits from vector files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from .. import queries, updates
 from ..edits.new_edits import push_shape
 from ..edits.options import provide_surfaces
 from ..terrain import appearance, creation, scene_map
+from .properties import store_properties
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
 MANY_CURVES = 100
@@ -112,9 +113,9 @@ def import_edits(
             raise EarthworksError(f"{path.name} has no features")
         label = f"{make_printable(path.name)}: " if len(paths) > 1 else ""
         notes.append(label + file.summary)
-        for edit, name in zip(file.edits, file.names, strict=True):
-            named.append((units.scale_edit(edit, 1 / metres), name))
-    for mask in {edit.mask for edit, _ in named} - {""}:
+        for edit, name, properties in zip(file.edits, file.names, file.properties, strict=True):
+            named.append((units.scale_edit(edit, 1 / metres), name, properties))
+    for mask in {edit.mask for edit, _, _ in named} - {""}:
         tiles.require_free(mask)
     yield from _push_all(tiles, named, make_printable(paths[0].stem), surfaces=surfaces)
     if len(named) > MANY_CURVES:
@@ -123,7 +124,11 @@ def import_edits(
 
 
 def _push_all(
-    tiles: Tiles, named: Sequence[tuple[Edit, str]], title: str, *, surfaces: bool
+    tiles: Tiles,
+    named: Sequence[tuple[Edit, str, Mapping[str, Any]]],
+    title: str,
+    *,
+    surfaces: bool,
 ) -> Steps[None]:
     """Make a curve of each edit, and grade. Cancelling removes them, and any new surfaces."""
     root, terrain = tiles.root, state.evaluation_of(tiles.root)
@@ -131,8 +136,8 @@ def _push_all(
     count, active, had_surfaces = len(settings.stack), settings.active, bool(settings.surfaces)
     is_grading = False
     try:
-        for done, (edit, name) in enumerate(named, 1):
-            push_shape(tiles, edit, name, collection, {})
+        for done, (edit, name, properties) in enumerate(named, 1):
+            store_properties(push_shape(tiles, edit, name, collection, {}), properties)
             yield Stage("Making curves", done / len(named))
         collection_of(root).children.link(collection)
         if len(named) > MANY_CURVES:

@@ -94,11 +94,11 @@ def test_a_roundabout_closes_though_its_arms_are_straighter_and_larger(read):
     ring = {"highway": "tertiary", "junction": "roundabout"}
     arms = line((20, 80), a, highway="primary"), line(c, (380, 120), highway="tertiary")
     edits = read(*arms, line(a, b, c, **ring), line(c, d, a, **ring)).edits
-    assert [(edit.closed, len(edit.points)) for edit in edits] == [
-        (True, 4),
-        (False, 2),
-        (False, 2),
-    ]
+    assert [edit.closed for edit in edits] == [True, False, False]
+    assert (
+        shapely.LinearRing(edits[0].points).hausdorff_distance(shapely.LinearRing([a, b, c, d]))
+        < 3.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_the_profile_runs_on_over_a_bridge_and_through_a_tunnel(read):
     pieces = (line((a, 50), (b, 50), **k) for (a, b), k in zip(pairwise(cuts), kinds, strict=True))
     ground = ew.Heightfield(heights)
     file = read(*pieces, ground=ground, width=8.0, blend_width=3.0)
-    assert file.summary == "Read 1 corridor from 5 lines, with gaps for 2 on bridges or in tunnels"
+    assert file.summary == "Read 1 corridor from 5 lines, with 2 on bridges or in tunnels"
     np.testing.assert_allclose(file.edits[0].gaps, [(80, 120), (200, 260)], atol=1e-4)
     graded = ground.apply(file.edits).heights
     np.testing.assert_allclose(graded[:, 20:381], heights[:, 20:381], atol=0.03)
