@@ -4,6 +4,8 @@ A line has all the columns of `kernels.edges`. A closed one repeats its first po
 """
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,12 +16,15 @@ from ..geometry.lines import divide_with_stations, flag_bends, measure_stations
 from ..kernels.edges import CROSS_FALL, Z
 from ..kernels.lines import smooth_heights
 from . import grade_line
-from .spot_heights import Limits, pass_through, round_corners
+from .junctions.notes import Note, name_side
+from .spot_heights import Limits, flag_spots, pass_through, round_corners
 from .superelevation import bank_bends
 from .survey import Survey
 
 #: Curves are drawn in steps of this many widths, and in at least so many over a whole line.
 _STEP_WIDTHS, _FEWEST_STEPS = 2 / 3, 32
+#: A note is made of a slope that passes its limit by this, or of a height missed by so many widths.
+_SLOPE_TOLERANCE, _MISS_WIDTHS = 2e-3, 0.01
 
 
 def constrain_grade_line(edit: Corridor, line: Floats, survey: Survey) -> list[str]:
@@ -78,6 +83,32 @@ def hold_to_spots(edit: Corridor, line: Floats, survey: Survey) -> Floats:
         divided[:, Z] += round_corners(stations, line[:, Z], is_own, spots, limits, edit.closed)
     divided[:, Z] = pass_through(stations, divided[:, Z], spots, held, limits, closed=edit.closed)
     return np.asarray(divided[is_own | flag_bends(divided)])
+
+
+def note_spots(edit: Corridor, line: Floats) -> Iterator[Note]:
+    """Tell where a finished line has given up its grade for its spot heights, or one of those."""
+    if edit.spot_heights is None or edit.target == "relative":
+        return
+    stations, heights = measure_stations(line), line[:, Z]
+    spots, limits = np.flatnonzero(flag_spots(edit, line)), Limits.of(edit, heights)
+    for at in spots.tolist():
+        given = np.asarray(edit.spot_heights)[(edit.points[:, :Z] == line[at, :Z]).all(axis=1)]
+        miss = min((heights[at] - given[~np.isnan(given)]).tolist(), key=abs)
+        if abs(miss) > _MISS_WIDTHS * limits.width:
+            wording = f"To meet, it passes {{}} {name_side(miss)} its spot height, {{}} along"
+            stretch = stations[at] - limits.width, stations[at] + limits.width
+            yield Note(stretch, wording, abs(miss), stations[at])
+    for start, stop in pairwise(sorted({0, *spots.tolist(), len(line) - 1})):
+        part, stretch = slice(start, stop + 1), (stations[start], stations[stop])
+        slopes = np.diff(heights[part]) / np.diff(stations[part]).clip(1e-4)
+        excess = np.abs(slopes - slopes.clip(limits.low, limits.high))
+        if excess.max() > _SLOPE_TOLERANCE:
+            needed, limit = abs(slopes[excess.argmax()]), edit.max_grade or np.inf
+            wording = f"it climbs at {needed:.1%}, over the limit of {limit:.1%}"
+            wording = wording if needed > limit else "it runs uphill"
+            yield Note(
+                stretch, f"For its spot heights {wording}, from {{}} to {{}} along", *stretch
+            )
 
 
 def _divide(edit: Corridor, line: Floats) -> tuple[Floats, Floats, Flags]:

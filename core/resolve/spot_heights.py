@@ -72,8 +72,8 @@ def round_corners(
 ) -> Floats:
     """Return what to add at the `stations` of a divided line, to round it around its spots.
 
-    `heights` are those of its own points. The corner at a spot, and that on each side of it, becomes
-    a parabola within its two edges.
+    `heights` are those of its own points. The corner at a spot, and that on each side of it,
+    becomes a parabola within its two edges.
     """
     own, changes = stations[is_own], np.zeros(len(stations))
     runs = np.diff(own)
