@@ -17,7 +17,7 @@ import numpy as np
 from .apply.stack import Stack
 from .arrays import Floats
 from .edits.options import OPTIONS
-from .edits.shapes import Area, Edit
+from .edits.shapes import Area, Edit, anchor_of
 from .field.grid import Grid, Window
 from .field.ground import Ground, HandWork, interpolate_points
 from .geometry.region import Rect, Region
@@ -283,8 +283,27 @@ def _map_edit(edit: Edit, matrix: Floats) -> Edit:
         (x, y), (east, north) = _map_points(matrix, np.array([edit.anchor[:2]]))[0], matrix[:2, 0]
         options["anchor"] = x, y, edit.anchor[2] + math.degrees(math.atan2(north, east))
     lines = [_map_points(matrix, line) for line in edit.lines]
+    options["metre"] = edit.metre * across
     if isinstance(edit, Area):
+        turn = options["anchor"][2] if edit.anchor else 0.0
+        options |= _map_fall(edit, matrix, turn)
         return Area(lines, **options)
-    gaps = [(start * across, end * across) for start, end in edit.gaps]
-    tilt = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)
-    return replace(edit, line=lines[0], gaps=gaps, tilt=tilt, **options)
+    if edit.spot_heights is not None:
+        options["spot_heights"] = np.asarray(edit.spot_heights) * upward + matrix[2, 3]
+    if edit.design_speed:  # the bank of a bend goes with the square of the speed
+        speed = edit.design_speed * math.sqrt(upward / across)
+        options["design_speed"] = min(speed, OPTIONS["design_speed"].high)
+    options["gaps"] = [(start * across, end * across) for start, end in edit.gaps]
+    options["structures"] = [(kind, a * across, b * across) for kind, a, b in edit.structures]
+    options["tilt"] = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)
+    return replace(edit, line=lines[0], **options)
+
+
+def _map_fall(edit: Area, matrix: Floats, turn: float) -> dict[str, float]:
+    """Return the fall of a transformed area, whose anchor then has a `turn` in degrees."""
+    way = math.radians(edit.fall_direction + anchor_of(edit)[2])
+    east, north = np.linalg.solve(matrix[:2, :2].T, [math.cos(way), math.sin(way)]) * matrix[2, 2]
+    return {
+        "fall": min(edit.fall * math.hypot(east, north), OPTIONS["fall"].high),
+        "fall_direction": (math.degrees(math.atan2(north, east)) - turn) % 360,
+    }

@@ -26,7 +26,7 @@ def bank_bends(edit: Corridor, stations: Floats) -> Floats:
     """
     speed, lap = edit.design_speed or 0.0, stations[-1]
     points = close_loop(edit.points) if edit.closed else edit.points
-    run_off = max(_RUN_OFF_WIDTHS * edit.width, _RUN_OFF_SECONDS * speed / 3.6)
+    run_off = max(_RUN_OFF_WIDTHS * edit.width, _RUN_OFF_SECONDS * speed / 3.6 * edit.metre)
     either_way = np.array([[-0.5], [0.5]])
 
     middles, gauge = (stations[:-1] + stations[1:]) / 2, _GAUGE * run_off
@@ -34,7 +34,8 @@ def bank_bends(edit: Corridor, stations: Floats) -> Floats:
         points, middles + either_way * gauge, run_off, closed=edit.closed
     )
     # A cross fall rises to the left, which is the outside of a bend that turns clockwise.
-    asked = (speed**2 / _DIVISOR * (back - ahead) / gauge).clip(-_STEEPEST_BANK, _STEEPEST_BANK)
+    curvatures = (back - ahead) / gauge * edit.metre
+    asked = (speed**2 / _DIVISOR * curvatures).clip(-_STEEPEST_BANK, _STEEPEST_BANK)
 
     sums = np.append(0.0, np.cumsum(asked * np.diff(stations)))
     around = stations + either_way * run_off

@@ -2,6 +2,8 @@
 
 An *attempt* is one search on one site, followed by smoothing. It may fail where a route exists, so
 a failure is followed by others: from the other end on more ground, and nearer to the ground.
+Those have the earlier roads *fenced* off but for gates, and the last leave some of the grade for
+junctions to use. A route is handed out only once it has been built on trial.
 """
 
 import math
@@ -14,13 +16,11 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats
+from ..arrays import Floats
 from ..checks import as_points
 from ..edits.shapes import Edit, as_edits
 from ..errors import EarthworksError
 from ..field.ground import Ground
-from ..field.samples import Cloud
-from ..geometry import lines
 from ..geometry.lines import measure_stations
 from ..geometry.region import Rect
 from ..kernels.route_costs import RouteRules, RouteSite
@@ -33,11 +33,14 @@ from ..terrain.heightfield import Heightfield, require_heightfield
 from .curve import draw_line, meets_itself, reverse_knots, smooth_path
 from .road import MAX_GRADE, MIN_RADIUS, RoadSpec
 from .search import BeamSearch, compute_outlook
-from .site import grid_of, keep_off, read_site, sample_raster
+from .site import fence_roads, grid_of, keep_off, read_site, sample_raster
+from .trial import flag_covered, passes_trial
 
 MOST_POINTS = 100
 #: The grade that is tried to see if any would do.
 _STEEPEST_GRADE = 10.0
+#: The last attempts use this share of the grade.
+_GENTLER = 0.8
 #: Seconds between reports, while searches run side by side.
 _REPORT_INTERVAL = 0.03
 
@@ -60,6 +63,7 @@ def find_route(
     starts and ends on the ground: a point's own z is not used. `width` is the road's; by default
     8 m, or half the radius if that is less. `avoid` lists edits that `ground` is yet to get. The
     line goes round their lakes and pads, as it does round voids, and may cross their corridors.
+    A point may lie on a pad or a road, from which the route then branches off.
     If there is no route, the error names a grade at which there is one.
 
     >>> level = Heightfield(np.zeros((50, 50)), cell_size=10.0)
@@ -113,7 +117,7 @@ def _place_on_ground(
     wet = np.zeros(len(plan), dtype=bool)
     for each in edits:
         if each.edit.surface == "water" and not each.edit.is_corridor:
-            wet |= _flag_covered(each, plan)
+            wet |= flag_covered(each, plan)
     for index in np.flatnonzero(wet | np.isnan(heights)).tolist():
         if is_sketch and 0 < index < len(plan) - 1:
             new[index] = False
@@ -134,13 +138,6 @@ def _require_apart(points: Floats, rules: RouteRules) -> None:
         )
 
 
-def _flag_covered(edit: ResolvedEdit, points: Floats) -> Flags:
-    """Flag the (n, 2+) points that lie on an edit's footprint."""
-    if not (edit.grading and edit.bounds.meets(Rect.around(points))):
-        return np.zeros(len(points), dtype=bool)
-    return edit.grading.footprint.covers(Cloud.of(points))
-
-
 class _RouteFinder:
     """Joins some points on a terrain, under one set of rules or another."""
 
@@ -155,42 +152,29 @@ class _RouteFinder:
             for each in edits
             if not each.edit.is_corridor
             and (each.edit.protect or each.edit.surface == "water")
-            and not _flag_covered(each, self._stops).any()
+            and not flag_covered(each, self._stops).any()
         ]
 
     def find(self, rules: RouteRules) -> Floats | None:
-        """Return the knots of a route. If the first attempt fails, two more run side by side."""
-        attempt = self._prepare(rules, far=False)
-        if (knots := attempt()) is not None and self._is_near_ground(knots, rules):
+        """Return the knots of a route. If the first attempt fails, more run side by side."""
+        passes = partial(passes_trial, self._ground, self._edits, rules)
+        if (knots := self._prepare(rules, far=False)()) is not None and passes(knots):
             return knots
         # Keeping nearer the ground leads to other roads, and leaves room for what a site blurs.
-        near = self._prepare(rules._replace(depth=0.85 * rules.depth), far=False)
-        far = self._prepare(rules, far=True)
-        return run_until_found([far, near], partial(self._is_near_ground, rules=rules))
+        near = self._prepare(rules._replace(depth=0.85 * rules.depth), far=False, fenced=True)
+        attempts = [self._prepare(rules, far=True, fenced=True), near]
+        if any(each.edit.protect for each in self._edits):
+            gentle = rules._replace(grade=_GENTLER * rules.grade)
+            attempts += (self._prepare(gentle, far=far, fenced=True) for far in (False, True))
+        return run_until_found(attempts, passes)
 
     def _allows(self, rules: RouteRules) -> bool:
         """Whether the first or the far attempt of `find` succeeds, so that `find` does."""
-        near = self._prepare(rules, far=False)
-        far = self._prepare(rules, far=True)
-        knots = run_until_found([near, far], partial(self._is_near_ground, rules=rules))
-        return knots is not None
+        attempts = self._prepare(rules, far=False), self._prepare(rules, far=True, fenced=True)
+        passes = partial(passes_trial, self._ground, self._edits, rules)
+        return run_until_found(attempts, passes) is not None
 
-    def _is_near_ground(self, knots: Floats, rules: RouteRules) -> bool:
-        """Measure cut and fill on the terrain itself, since a site's cells blur a ledge or a cliff.
-
-        A bridge may be any height above a river's bed.
-        """
-        line = lines.divide_line(
-            draw_line(knots), min(*self._ground.grid.cell_size, rules.width) / 2
-        )
-        heights = Survey(self._ground, stack_of(self._edits)).heights_along(line[:, :2])
-        deep = line[np.abs(line[:, 2] - heights) > rules.depth]
-        for each in self._edits:
-            if each.edit.surface == "water":
-                deep = deep[~_flag_covered(each, deep)]
-        return not len(deep)
-
-    def _prepare(self, rules: RouteRules, *, far: bool) -> Attempt:
+    def _prepare(self, rules: RouteRules, *, far: bool, fenced: bool = False) -> Attempt:
         """Read the ground for one attempt, and return the rest of it, which any thread may run.
 
         Setting out from a hard place is easier than arriving at it, so it starts from the end where
@@ -206,6 +190,8 @@ class _RouteFinder:
         backward = bool(last > 1.2 * first + 2e-3) != far
         if far:
             site = self._get_site(rect.grow(2 * max(rect.size)).clip(bounds), rules)
+        if fenced:
+            site = fence_roads(site, self._edits, self._stops, rules)
         return partial(
             _run_attempt, site, self._points, self._slack, rules, far=far, backward=backward
         )

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Heights
 from ..field.grid import Grid, Window
 from ..field.ground import Ground
+from ..geometry.lines import interpolate_line, measure_stations
 from ..geometry.region import Rect
 from ..kernels.route_costs import RouteRaster, RouteRules, RouteSite, interpolate, resample
 from ..progress import checkpoint
@@ -20,6 +21,10 @@ _MOST_SAMPLES = 1_200_000
 _HILLSIDE_COST = 2.0
 #: One along a river or a road costs this many more, which keeps crossings short.
 _CROSSING_COST = 6.0
+#: Within this many widths of a road or a pad, a route has to be at its level.
+_LANDING = 1.0
+#: In units of a fence's distance from its road's centre line: a gate's radius, and their spacing.
+_GATE, _GATE_SPACING = 1.6, 7.0
 
 
 def make_raster(grid: Grid, values: Heights | Floats) -> RouteRaster:
@@ -81,6 +86,7 @@ def read_site(
         checkpoint()
 
     paved, crossed = np.zeros((2, *grid.shape), dtype=np.float32)
+    nearest = np.full(grid.shape, np.inf, np.float32)
     for each in edits:
         if not each.grading:
             continue
@@ -88,15 +94,24 @@ def read_site(
         if (window := grid.window_of(footprint.bounds.grow(reach))).empty:
             continue
         part = window.slices
-        away = footprint.distances(grid.samples(window), reach).reshape(window.shape)
-        on = (1 - away / cell).clip(0, 1)
+        samples = grid.samples(window)
+        away = footprint.distances(samples, reach).reshape(window.shape)
         if each in obstacles:
             room[part] = np.minimum(room[part], away)
         elif edit.surface == "water":
             crossed[part] = np.maximum(crossed[part], away < rules.width)
+            on = (1 - away / cell).clip(0, 1)
             heights[part] += on * (edit.depth + rules.width * 3 / 8)  # a bridge's deck
         elif edit.protect:
-            paved[part] = np.maximum(paved[part], on)
+            # A road touches a footprint well before its centre line is on it, and from there on
+            # it has to lie at that footprint's level.
+            near = (1 - (away - _LANDING * rules.width) / cell).clip(0, 1)
+            paved[part] = np.maximum(paved[part], near)
+            if each.grading.is_full and not each.grading.relative:
+                levels = footprint.heights(samples, reach, each.grading.bank).reshape(away.shape)
+                is_nearest = (near > 0) & (away > 0) & (away < nearest[part])
+                heights[part] += np.where(is_nearest, near * (levels - heights[part]), 0)
+                nearest[part] = np.minimum(nearest[part], away)
             if edit.is_corridor:
                 crossed[part] = np.maximum(crossed[part], away < rules.width)
         checkpoint()
@@ -108,6 +123,40 @@ def read_site(
     north, east = np.gradient(heights, np.float32(cell))
     price = 1 + _HILLSIDE_COST * (north**2 + east**2) + _CROSSING_COST * crossed
     return RouteSite(*(make_raster(grid, values) for values in (heights, price, paved, room)))
+
+
+def is_road(result: ResolvedEdit) -> bool:
+    """Whether a route meets an edit on the level, as it does a road, and not by a bridge."""
+    edit = result.edit
+    return edit.is_corridor and bool(edit.protect) and edit.surface != "water"
+
+
+def fence_roads(
+    site: RouteSite, edits: Sequence[ResolvedEdit], stops: Floats, rules: RouteRules
+) -> RouteSite:
+    """Return a site on which the roads are obstacles, but for gates at (n, 2+) `stops` and between.
+
+    A road is often the easiest way up a hill, so a price alone does not keep a route off it.
+    """
+    room = site.room._replace(values=site.room.values.copy())
+    grid, standoff = grid_of(room), max(rules.standoff, room.cell)
+    for each in filter(is_road, edits):
+        reach = standoff + 3 * room.cell
+        if not each.grading or (window := grid.window_of(each.extent.grow(reach))).empty:
+            continue
+        fence = np.full(grid.shape, np.inf, np.float32)
+        away = each.grading.footprint.distances(grid.samples(window), reach)
+        fence[window.slices] = away.reshape(window.shape) - standoff
+        (line,), unit = each.lines, each.half_width + each.edit.margin + standoff
+        crossings = np.arange(0, measure_stations(line)[-1], _GATE_SPACING * unit)[1:]
+        crossings = interpolate_line(line[:, :2], crossings)
+        is_apart = np.linalg.norm(crossings[:, None] - stops[:, :2], axis=2) > 3 * _GATE * unit
+        for gate in [*stops, *crossings[is_apart.all(axis=1)]]:
+            part, apart = _measure_around(grid, gate, (_GATE + 1) * unit)
+            fence[part] = np.maximum(fence[part], _GATE * unit - apart)
+        np.minimum(room.values, fence, out=room.values)
+        checkpoint()
+    return site._replace(room=room)
 
 
 def _bound_room(room: Heights, grid: Grid, rect: Rect, stops: Floats, width: float) -> None:
