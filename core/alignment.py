@@ -14,11 +14,13 @@ from .checks import as_numbers
 from .edits.shapes import Structure
 from .errors import EarthworksError
 from .geometry.headings import measure_headings
-from .geometry.lines import measure_stations, project_onto
+from .geometry.lines import flag_bends, measure_stations, project_onto
 from .resolve.edit import ResolvedEdit
 
 #: A station may lie past an end by this share of the length, which allows for rounding.
 _ROUNDING = 1e-6
+#: A point at which a line turns by less than this, in radians, only divides a straight edge.
+_LEAST_TURN = 1e-6
 #: Two edits that touch on the plan meet if their heights differ by less than this many widths.
 _LEVEL_WIDTHS = 0.25
 
@@ -69,8 +71,8 @@ class Alignment:
     def heading(self, stations: ArrayLike) -> Floats:
         """The way ahead, in degrees anticlockwise from east. It turns smoothly, on past 360."""
         reach = 2 * float(self._sections[:, 0].max()) or self.length / 100
-        wanted = self._check(stations)
-        return np.degrees(measure_headings(self.points, wanted, reach, closed=self.closed))
+        wanted, corners = self._check(stations), flag_bends(self.points[:, :2], _LEAST_TURN)
+        return np.degrees(measure_headings(self.points[corners], wanted, reach, closed=self.closed))
 
     def grade(self, stations: ArrayLike) -> Floats:
         """The rise for each metre ahead, over a metre or half the width, whichever is longer."""

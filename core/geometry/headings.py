@@ -3,10 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats
-from .lines import flag_bends, measure_stations
+from .lines import measure_stations
 
-#: A point at which a line turns by less than this, in radians, only divides a straight edge.
-_LEAST_TURN = 1e-6
 #: Edges that are shorter than this join repeated points, and have no heading.
 _SHORTEST_EDGE = 1e-4
 
@@ -22,8 +20,7 @@ def measure_headings(points: Floats, wanted: Floats, reach: float, *, closed: bo
     >>> np.degrees(measure_headings(corner, np.array([5.0, 10, 15]), 2.0, closed=False)).tolist()
     [0.0, 45.0, 90.0]
     """
-    stations, corners = measure_stations(points), flag_bends(points[:, :2], _LEAST_TURN)
-    lap, stations, steps = stations[-1], stations[corners], np.diff(points[corners, :2], axis=0)
+    stations, steps = measure_stations(points), np.diff(points[:, :2], axis=0)
     is_edge = np.diff(stations) >= min(_SHORTEST_EDGE, np.diff(stations).max())
     starts, ends, (east, north) = stations[:-1][is_edge], stations[1:][is_edge], steps[is_edge].T
     spreads = np.minimum((ends - starts) / 2, reach)
@@ -31,6 +28,7 @@ def measure_headings(points: Floats, wanted: Floats, reach: float, *, closed: bo
     headings = np.arctan2(north, east).repeat(2)
     if not closed:
         return np.asarray(np.interp(wanted, knots, np.unwrap(headings)))
+    lap = stations[-1]
     knots = np.concatenate([knots[-1:] - lap, knots, knots[:1] + lap])
     headings = np.unwrap(np.concatenate([headings[-1:], headings, headings[:1]]))
     laps, wanted = np.divmod(wanted, lap)
