@@ -27,6 +27,7 @@ from .field.ground import Coarse, Ground, compute_normals
 from .geometry.lines import measure_stations
 from .geometry.region import NOWHERE, Rect, Region
 from .resolve.edit import ResolvedEdit, resolve_edit
+from .resolve.junctions.joiner import has_junctions
 
 #: The side of a block in samples, and how many one `_Backdrop` keeps: 16 MB, or 64 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
@@ -163,7 +164,7 @@ class Drafter:
         self._baked = baked if brush else None
         self._gradings = [each.grading for each in resolved]
         self._footprints = np.reshape(
-            [each.footprint.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
+            [each.occupied.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
         )
         #: The place after the last edit that does not move.
         self._top = len(resolved)
@@ -227,8 +228,8 @@ class Drafter:
     def _find_followers(self, place: int, grading: Grading | None) -> None:
         """Take as many as are allowed of the later corridors that meet a dragged edit."""
         vacancies = self._allowed_followers - len(self._followers)
-        if grading and grading.protected and vacancies > 0:
-            later = (at for at, _ in self._find_touching(grading.footprint.region) if at > place)
+        if grading and _can_be_met(grading) and vacancies > 0:
+            later = (at for at, _ in self._find_touching(grading.occupied) if at > place)
             for at in [at for at in later if _meets_others(self._resolved[at].edit)][:vacancies]:
                 self._followers.append(at)
                 self._take_out(at)
@@ -240,13 +241,13 @@ class Drafter:
         if not (_meets_others(edit) and len(around.find_meeting(self._footprints[:place]))):
             return []
         near = self._find_touching(Region.along(line, reach))
-        met = [each for at, each in near if at < place and each.protected and not each.relative]
+        met = [each for at, each in near if at < place and _can_be_met(each) and not each.relative]
         return [each.unbanked for each in met[:_MOST_MET]]
 
     def _find_touching(self, region: Region) -> list[tuple[int, Grading]]:
         """Return the edits of the backdrop whose footprints may meet a region, by place."""
         near = ((at, self._gradings[at]) for at in region.find_meeting(self._footprints).tolist())
-        return [(at, each) for at, each in near if each and each.footprint.region.meets(region)]
+        return [(at, each) for at, each in near if each and each.occupied.meets(region)]
 
     def _get_backdrop(self, stride: int, place: int) -> _Backdrop:
         """Return the backdrop of the edits before a place."""
@@ -275,4 +276,8 @@ class Drafter:
 
 
 def _meets_others(edit: Edit) -> bool:
-    return isinstance(edit, Corridor) and (edit.meet or edit.clearance is not None)
+    return isinstance(edit, Corridor) and has_junctions(edit)
+
+
+def _can_be_met(grading: Grading) -> bool:
+    return bool(grading.protected or grading.spans)

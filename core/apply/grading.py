@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, fingerprint
+from ..arrays import Floats, Heights, Lanes, fingerprint
 from ..field.ground import HandWork
-from ..field.samples import Cloud
+from ..field.samples import Cloud, take_blocks
 from ..geometry.region import EVERYWHERE, Rect, Region
 from ..kernels.banks import EMPTY, Bank, Cover, shape_bank
 from ..kernels.blocks import Blocks, list_places
@@ -24,6 +24,10 @@ from .roughness import Roughness
 
 #: The ground's detail comes back over this share of a blend, from the footprint's edge.
 _DETAIL_ONSET = 0.2
+#: A trim changes a height by at most this many times the distance to a protected footprint.
+_TRIM_SLOPE = 2.0
+
+SpanKind = Literal["bridge", "tunnel"]
 
 
 class Paint(NamedTuple):
@@ -31,13 +35,28 @@ class Paint(NamedTuple):
 
     footprint: str = ""
     bank: str = ""
-    #: Whether the footprint leaves earlier ones their paint.
+    #: Whether earlier footprints keep their paint where this one overlaps them.
     yields: bool = False
+
+
+class Span(NamedTuple):
+    """All of a road's bridges, or all of its tunnels. They are no part of its footprint."""
+
+    kind: SpanKind
+    #: Where the road runs there, and how high.
+    roadway: Footprint
+    #: How far the decks reach below the roadway, or the bores with their cover above it.
+    shell: float
+    #: It cuts away the ground that would touch a deck, or fills over a bore that would be bare.
+    trim: "Grading"
 
 
 @dataclass(frozen=True, eq=False)
 class Grading:
-    """A new field that affects heights or masks must also go into `marks`."""
+    """A resolved edit: its footprint, its bank, and how the change is made.
+
+    A new field that affects heights or masks must also go into `marks`.
+    """
 
     footprint: Footprint
     bank: Bank
@@ -50,6 +69,9 @@ class Grading:
     #: The share that the bank keeps of the ground's detail, which is what `smoothed` lacks.
     detail: float = 0.0
     smoothed: Smoothed | None = None
+
+    #: Their trims are applied after the bank, in order.
+    spans: Sequence[Span] = ()
 
     # How the change is made.
     #: Whether the footprint's heights count from the ground.
@@ -100,6 +122,28 @@ class Grading:
         )
         return self._roughen(cover, blocks, ground) if self.roughness or self.smoothed else cover
 
+    def trim(
+        self, blocks: Blocks, heights: Lanes, weights: Lanes, distances: Lanes, room: Heights
+    ) -> None:
+        """Apply the spans' trims to the `heights` and `weights` that the bank has left, in place.
+
+        They keep off the road itself, which is `distances` away, and off what there is `room` to.
+        """
+        for *_, trim in self.spans:
+            if not len(rows := trim.region.find_meeting(blocks.boxes)):
+                continue
+            some, before, free = take_blocks(blocks, rows), heights[rows], distances[rows]
+            cover = trim.cover(some)
+            if self.hand_work:
+                cover = cover._replace(height=cover.height + self.hand_work.on(some).ravel())
+            after, weight = shape_bank(trim.bank, cover, before.ravel(), EMPTY, 0.0)
+            if len(room):
+                free = np.minimum(free, room.reshape(heights.shape)[rows])
+            most = np.where(free < F(trim.berth), free * F(_TRIM_SLOPE), F(np.inf))
+            heights[rows] = after = after.reshape(before.shape).clip(before - most, before + most)
+            weight = weight.reshape(before.shape) * (np.abs(after - before) > 0)
+            weights[rows] = np.maximum(weights[rows], weight)
+
     def _roughen(self, cover: Cover, blocks: Blocks, ground: Heights | None) -> Cover:
         """Give the bank the ground's detail, and its own roughness."""
         on_bank = (cover.distance > 0) & (cover.distance < F(self.reach))
@@ -133,21 +177,28 @@ class Grading:
     @property
     def berth(self) -> float:
         """The bank ignores a protected footprint that is further than this from a sample."""
-        return self.daylight.berth if self.daylight else self.bank.width
+        own = self.daylight.berth if self.daylight else self.bank.width
+        return max([own, *(each.trim.berth for each in self.spans)])
 
     @cached_property
     def region(self) -> Region:
         """No height outside this changes."""
-        return self._zones[0]
+        trims = [each.trim.region for each in self.spans]
+        return Region.join([self._zones[0], *trims]) if trims else self._zones[0]
+
+    @cached_property
+    def occupied(self) -> Region:
+        """Where the footprint and the spans' roadways lie."""
+        return Region.join([self.footprint.region, *(each.roadway.region for each in self.spans)])
 
     @property
     def bounds(self) -> Rect:
-        """The rectangle R of the method."""
+        """The rectangle outside which no height changes."""
         return self.region.bounds
 
     @cached_property
     def _zones(self) -> tuple[Region, Floats]:
-        """The region, and for each of its boxes, how far from the footprint its samples can be."""
+        """The bank's region, and how far from the footprint each box's samples can be."""
         always = self.daylight.always if self.daylight else self.bank.width
         zones = [(self.footprint.region.grow(always), always)]
         zones += [(each.region.grow(each.width), each.reach) for each in self.infills]
@@ -189,7 +240,7 @@ class Grading:
     @cached_property
     def inert(self) -> "Grading":
         """The same footprint for later banks to keep off, with no change of its own."""
-        return replace(self.unbanked, bank=Bank(cuts=False, fills=False))
+        return replace(self.unbanked, bank=Bank(cuts=False, fills=False), spans=())
 
     @property
     def seen_by_independent(self) -> "Grading":
@@ -198,7 +249,7 @@ class Grading:
 
     @cached_property
     def marks(self) -> Marks:
-        """All that the grading depends on but its footprint. Each is felt only in its own box."""
+        """All that the grading depends on but its footprint and spans. Each is felt in its box."""
         slopes = self.daylight and self.daylight.always, self.berth
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.placing[2:]
         change = self.relative, self.strength, self.hand_work and self.hand_work.fingerprint
@@ -212,7 +263,8 @@ class Grading:
     @cached_property
     def fingerprint(self) -> bytes:
         """A hash that is equal, in any process, for gradings that do the same."""
-        return fingerprint((self.footprint.marks.total(), self.marks.total()))
+        trims = (each.trim.fingerprint for each in self.spans)
+        return fingerprint((self.footprint.marks.total(), self.marks.total()), *trims)
 
     def find_affected(self, changes: Region) -> Region:
         """Return the part of the region in which heights may depend on some footprint `changes`."""
@@ -231,4 +283,6 @@ def compare_gradings(one: Grading | None, two: Grading | None) -> Region:
     if EVERYWHERE in (footprints.bounds, banks.bounds):  # a setting has changed
         return Region.join([one.region, two.region])
     parts = [(each.find_affected(footprints), each.region.trim(banks)) for each in (one, two)]
-    return Region.join(part for pair in parts for part in pair)
+    ours, theirs = ({span.kind: span.trim for span in each.spans} for each in (one, two))
+    trims = (compare_gradings(ours.get(kind), theirs.get(kind)) for kind in ours | theirs)
+    return Region.join([*(part for pair in parts for part in pair), *trims])

@@ -208,13 +208,14 @@ class Batch:
     def _apply_next(self, grading: Grading) -> Effect | None:
         effect = None
         if len(rows := self._rows[self._applied]):
-            before = take_rows(self.heights, rows)
-            cover = grading.cover(take_blocks(self.blocks, rows), before.ravel())
+            before, blocks = take_rows(self.heights, rows), take_blocks(self.blocks, rows)
+            cover = grading.cover(blocks, before.ravel())
             room = self.room(rows) if grading.berth else EMPTY
             shaped = shape_bank(grading.bank, cover, before.ravel(), room, grading.berth)
             effect = Effect(
                 rows, before, *(it.reshape(-1, LANES) for it in (*shaped, cover.distance))
             )
+            grading.trim(blocks, effect.after, effect.weight, effect.distance, room)
             if before is self.heights:
                 self.heights = effect.after
             else:

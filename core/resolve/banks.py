@@ -82,7 +82,7 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         daylight = _find_daylight(footprint, bank, infills, survey, relative=relative)
     elif edit.sloped:
         height_range = (0.0, 0.0) if relative else survey.height_range
-        daylight = _assume_daylight(footprint, bank, height_range)
+        daylight = assume_daylight(footprint, bank, height_range)
     elif edit.detail and bank.width and not relative:
         ramps = (each.region.grow(each.width) for each in infills)
         reached = Region.join([footprint.region.grow(bank.width), *ramps])
@@ -274,7 +274,7 @@ def _cover_infill(infill: Infill) -> Floats:
     return np.column_stack([links[:, :2] + across / 2, radii, fades, weights])
 
 
-def _assume_daylight(
+def assume_daylight(
     footprint: Footprint, bank: Bank, height_range: tuple[float, float]
 ) -> Daylight:
     """With no ground to walk over, reach far enough for any ground within `height_range`."""

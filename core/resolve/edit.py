@@ -1,22 +1,24 @@
 """Turn one edit into a grading, on the terrain that the edits before it leave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..apply.grading import Grading
 from ..apply.stack import Stack
 from ..arrays import Floats
-from ..edits.shapes import Edit, Structure
+from ..edits.shapes import Corridor, Edit, Structure
 from ..field.ground import Ground
 from ..geometry.lines import cut_between, measure_stations
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region
+from ..kernels.banks import Bank
 from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
 from .balance import balance_lines
 from .banks import make_grading, note_daylight
 from .footprints import lay_out
 from .grade_line import measure_grades
 from .junctions.notes import Note
+from .spans import make_spans
 from .survey import Survey
 from .targets import aim_lines
 
@@ -41,6 +43,8 @@ class ResolvedEdit:
     gaps: Sequence[tuple[float, float]] = ()
     #: Those of the gaps that are bridges or tunnels, in order, by the stations of `lines[0]`.
     structures: Sequence[Structure] = ()
+    #: The stretches of a centre line that are held to an earlier edit, or to the line itself.
+    joins: Sequence[tuple[float, float]] = ()
 
     @property
     def half_width(self) -> float:
@@ -88,6 +92,12 @@ def resolve_edit(
     grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None
     if ground and grading and grading.daylight:
         notes += note_daylight(grading.daylight, ground.grid)
+    if isinstance(edit, Corridor) and (
+        spans := make_spans(edit, layout.lines[0], layout.structures)
+    ):
+        # A road that never touches the ground has a grading that does nothing but carry its spans.
+        idle = Bank(cuts=False, fills=False)
+        grading = replace(grading or Grading(spans[0].roadway, idle, strength=0.0), spans=spans)
     return ResolvedEdit(
         edit,
         grading,
@@ -97,4 +107,5 @@ def resolve_edit(
         sections=layout.lines[0][:, HALF_WIDTH : CROSS_FALL + 1] if edit.is_corridor else None,
         gaps=layout.gaps,
         structures=layout.structures,
+        joins=layout.joins,
     )

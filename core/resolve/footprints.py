@@ -23,8 +23,11 @@ from ..geometry.lines import (
     split_at_gaps,
 )
 from ..kernels.edges import STRENGTH, Z
-from .junctions.corridors import has_junctions, join_corridor
+from .junctions.corridors import join_corridor
+from .junctions.joiner import has_junctions
 from .junctions.ramps import find_aprons
+from .spot_heights import flag_spots
+from .structures import straighten
 from .survey import Survey
 
 #: An end that fades does so over this many widths.
@@ -42,6 +45,7 @@ class Layout(NamedTuple):
     gaps: Sequence[tuple[float, float]] = ()
     notes: Sequence[str] = ()
     structures: Sequence[Structure] = ()
+    joins: Sequence[tuple[float, float]] = ()
 
 
 def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
@@ -52,17 +56,17 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
         footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
         return Layout(add_junctions(footprint, find_aprons(edit, footprint, survey)), lines)
     (line,) = lines
+    line = straighten(edit, line)
     # The user's own points all stay, so that moving one changes no edge but the two beside it.
     if follows_ground(edit):
-        line = line[flag_bends(line)]
-    if not has_junctions(edit):
-        forced = [each for each in map(Structure._make, edit.structures) if each.kind != "ground"]
-        gaps: Sequence[tuple[float, float]] = [*edit.gaps, *(each[1:] for each in forced)]
-        return Layout(_make_corridor(edit, line, gaps), lines, gaps, (), forced)
-    line, (start, end), gaps, junctions, notes, structures = join_corridor(edit, line, survey)
-    shifted = [(first - start, last - start) for first, last in gaps]
-    corridor = _make_corridor(edit, cut_between(line, start, end), shifted)
-    return Layout(corridor and add_junctions(corridor, junctions), [line], gaps, notes, structures)
+        line = line[flag_bends(line) | flag_spots(edit, line)]
+    joined = join_corridor(edit, line, survey)
+    start, end = joined.span
+    shifted = [(first - start, last - start) for first, last in joined.gaps]
+    corridor = _make_corridor(edit, cut_between(joined.line, start, end), shifted)
+    whole = corridor and add_junctions(corridor, joined.junctions)
+    kept = [joined.line] if has_junctions(edit) or edit.structures else lines
+    return Layout(whole, kept, joined.gaps, joined.notes, joined.structures, joined.joins)
 
 
 def make_plain_footprint(edit: Edit, lines: Sequence[Floats]) -> Footprint | None:

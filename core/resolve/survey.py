@@ -129,6 +129,12 @@ class Survey:
         near = self._stack.find_reaching(region.bounds)
         return [each for each in near if each.protected and each.protected.region.meets(region)]
 
+    def find_spanning(self, region: Region) -> list[Grading]:
+        """Return the gradings that have bridges or tunnels, and reach into a region."""
+        self.record(region)
+        near = self._stack.find_reaching(region.bounds)
+        return [each for each in near if each.spans and each.occupied.meets(region)]
+
     def _visit(self, region: Region, berth: float = 0.0) -> Stack:
         """Record a region as read, and return the gradings that matter there."""
         self.record(region)

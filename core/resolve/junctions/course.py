@@ -33,8 +33,9 @@ class Course:
     half_width: float
     #: The stretches that are left out, as (from, to) stations.
     gaps: tuple[tuple[float, float], ...]
-    #: The stretches that the user has marked.
+    #: The stretches that the user has marked, and the stations of the spot heights.
     structures: tuple[Structure, ...] = ()
+    spots: tuple[float, ...] = ()
 
     @property
     def step(self) -> float:
@@ -89,6 +90,22 @@ class Course:
         """Bring an index that goes past the ends into range: round a loop, or else to the end."""
         last = len(self.stations) - 1
         return index % last if self.closed else index.clip(0, last)
+
+    def reaches_end(self, index: Indices) -> bool:
+        return not self.closed and bool(index.min() == 0 or index.max() == len(self.stations) - 1)
+
+    def find_marked(self, index: Indices) -> str:
+        """Return the kind of the marked stretch that holds the most of some points, or else ""."""
+        at = self.stations[index]
+        counts = (
+            (((at >= start) & (at <= end)).sum(), kind) for kind, start, end in self.structures
+        )
+        return max((each for each in counts if each[0]), default=(0, ""))[1]
+
+    def list_stretches(self, index: Indices) -> list[tuple[float, float]]:
+        """Return the (from, to) stations of an index: two pairs, if it passes a loop's start."""
+        parts = np.split(self.stations[index], np.flatnonzero(np.diff(index) < 0) + 1)
+        return [(float(part[0]), float(part[-1])) for part in parts]
 
     def split_stretches(self, flags: Flags) -> list[Indices]:
         """Return the index of each run of flagged points. On a loop, one may pass the start."""

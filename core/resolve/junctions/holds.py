@@ -8,6 +8,7 @@ from ...geometry.lines import measure_stations
 from ...kernels.edges import CROSS_FALL, Z
 from ...kernels.scalars import ease
 from ..grade_line import ease_through, measure_to_nearest
+from ..spot_heights import Limits, pass_through
 from .course import CENTRE, LEFT, RIGHT, Course
 
 #: In half-widths: the length of a vertical curve, and that over which the cross fall changes.
@@ -46,15 +47,20 @@ class Holds:
     def fix(self, index: Indices, heights: Floats) -> None:
         self._fixed[index] = heights
 
-    def find_ceiling(self, index: Indices) -> float:
-        """Return how high some points can climb from the held ones. The grade may give way."""
-        held, stations = self.heights, self._course.stations
+    def is_laid(self, index: Indices) -> bool:
+        """Whether any of some points is laid on a surface."""
+        return not np.isnan(self._surfaces[CENTRE, index]).all()
+
+    def find_limit(self, index: Indices, way: int) -> float:
+        """Return how high some points can climb from the held ones, or with a `way` of -1 how low
+        they can dip. The grade may give way."""
+        held, stations = way * self.heights, self._course.stations
         known = ~np.isnan(held)
         first, last = stations[index].min(), stations[index].max()
         runs = np.maximum(first - stations[known], stations[known] - last)
         runs = np.maximum(runs - self._course.half_width, 0)
         grade = max(self._edit.max_grade or 0.0, _STEEPEST_APPROACH)
-        return float((held[known] + runs * grade).min(initial=np.inf))
+        return way * float((held[known] + runs * grade).min(initial=np.inf))
 
     def solve(self) -> Floats:
         """Return the course's points, with the heights and cross falls that meet all the holds."""
@@ -77,6 +83,13 @@ class Holds:
             highest_ahead = np.fmax.accumulate(levels[::-1])[::-1]
             wanted = np.where(np.isnan(levels), np.fmax(heights, highest_ahead), levels)
             heights[:] = np.minimum.accumulate(wanted)
+        if course.spots:  # a spot is no hold, since a landing would flatten its crest
+            at = np.rint(np.interp(course.spots, course.stations, np.arange(len(held)))).astype(int)
+            spots, limits = np.full(len(held), np.nan), Limits.of(self._edit, course.points[:, Z])
+            spots[at] = course.points[at, Z]
+            points[:, Z] = pass_through(
+                course.stations, points[:, Z], spots, ~np.isnan(held), limits, closed=course.closed
+            )
         points[:, CROSS_FALL] += self._solve_twist()
         return points
 

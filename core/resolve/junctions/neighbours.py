@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...apply.footprints import Footprint
-from ...apply.grading import Grading
+from ...apply.grading import Grading, Span
 from ...apply.junctions import EarlierFootprint
 from ...arrays import Flags, Floats, Indices
 from ...field.samples import Cloud
@@ -26,6 +26,8 @@ class Neighbour:
     is_true: bool = True
     #: Whether it is an earlier stretch of the corridor itself.
     is_own: bool = False
+    #: For a roadway that is off the ground: the bridges or the tunnels that it runs through.
+    span: Span | None = None
 
     @classmethod
     def of(cls, grading: Grading) -> "Neighbour":
@@ -33,6 +35,10 @@ class Neighbour:
         is_bare = not grading.paint.footprint
         surface = EarlierFootprint(footprint, footprint, grading.bank, is_bare, grading.hand_work)
         return cls(surface, is_water, (grading.is_full or is_water) and not grading.relative)
+
+    @classmethod
+    def of_span(cls, span: Span, grading: Grading) -> "Neighbour":
+        return cls(EarlierFootprint(span.roadway, span.roadway, grading.bank), span=span)
 
     @property
     def plan(self) -> Footprint:

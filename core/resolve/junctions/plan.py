@@ -10,8 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Flags, Floats, to_directions
-from ...geometry.lines import cut_between, interpolate_line, measure_end_rates, measure_stations
-from ...kernels.scalars import ON_EDGE
+from ...field.samples import Cloud
+from ...geometry.lines import (
+    cut_between,
+    insert_points,
+    interpolate_line,
+    measure_end_rates,
+    measure_stations,
+)
+from ...kernels.scalars import ON_EDGE, ease
 from .course import CENTRE, LEFT, NEAR, RIGHT, STEPS, Course
 from .neighbours import Contact, Neighbour
 
@@ -24,6 +31,8 @@ _FURTHEST_ARC = 8
 #: Edges that meet more bluntly than this make no corner.
 _BLUNT = np.radians(160)
 _ARC_STEP = np.radians(10)
+#: A line bends over this many half-widths to bring its end to another's.
+_BEND = 8
 
 
 def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1)) -> Neighbour:
@@ -43,6 +52,34 @@ def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1
         ):
             surface = replace(surface, plan=square[0], shape=longer[1])
     return replace(neighbour, surface=surface)
+
+
+def meet_tip(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Course:
+    """Bend a line so that its end lies on the very end of a road that it goes on from.
+
+    Its own round cap then fills the outside of the turn. Anywhere else the cap would jut out.
+    """
+    line, unit = course.line, course.half_width
+    end, heading = line[-side, :2], measure_end_rates(line, side)[:2]
+    total = float(measure_stations(line)[-1])
+    for each in neighbours:
+        found = not each.is_water and each.plan.continue_end(end, heading, NEAR * unit)
+        if not found:
+            continue
+        steps = np.concatenate([run.points[[0, -1], :2] for run in each.plan.runs]) - end
+        step = steps[np.hypot(*steps.T).argmin()]
+        # An end that lies well back on the other road makes a side road of this one.
+        furthest = unit if found[0].covers(Cloud.of(end[None]))[0] else NEAR * unit
+        if (bend := min(_BEND * unit, total / 2)) > 2 * np.hypot(*step) and np.hypot(
+            *step
+        ) < furthest:
+            runs = np.linspace(0, bend, _BEND + 1)
+            bent = insert_points(line, (total - runs if side else runs).tolist()).copy()
+            inward = np.abs(measure_stations(bent) - side * total)
+            bent[:, :2] += step * ease((1 - inward / bend).clip(0, 1))[:, None]
+            added = 0.0 if side else float(measure_stations(bent)[-1]) - total
+            return _move_start(course, bent, added)
+    return course
 
 
 def snap_end(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Course:
@@ -120,7 +157,8 @@ def _extend(course: Course, side: int, step: Floats) -> Course:
 def _move_start(course: Course, line: Floats, added: float) -> Course:
     gaps = tuple((start + added, end + added) for start, end in course.gaps)
     marked = (it._replace(start=it.start + added, end=it.end + added) for it in course.structures)
-    return replace(course, line=line, gaps=gaps, structures=tuple(marked))
+    spots = tuple(each + added for each in course.spots)
+    return replace(course, line=line, gaps=gaps, structures=tuple(marked), spots=spots)
 
 
 def round_corners(contact: Contact, course: Course) -> list[Floats]:
