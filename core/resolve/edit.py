@@ -15,6 +15,7 @@ from ..kernels.banks import Bank
 from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
 from .balance import balance_lines
 from .banks import make_grading, note_daylight
+from .centre_line import note_spots
 from .footprints import lay_out
 from .grade_line import measure_grades
 from .junctions.notes import Note
@@ -89,6 +90,8 @@ def resolve_edit(
         lines = balance_lines(edit, lines, survey)
     layout = lay_out(edit, lines, survey)
     notes += layout.notes
+    if isinstance(edit, Corridor):
+        notes += note_spots(edit, layout.lines[0])
     grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None
     if ground and grading and grading.daylight:
         notes += note_daylight(grading.daylight, ground.grid)
