@@ -21,6 +21,7 @@ from .formats.edits.writer import write_edits
 from .formats.exports.contours import write_contours
 from .formats.exports.heightmaps import write_heightmap, write_mask
 from .formats.exports.meshes import write_mesh
+from .formats.exports.sections import write_sections
 from .formats.heightmaps import read_heightmap
 from .formats.libraries import providers as _providers
 
@@ -49,6 +50,7 @@ __all__ = [
     "write_heightmap",
     "write_mask",
     "write_mesh",
+    "write_sections",
 ]
 
 

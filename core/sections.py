@@ -8,6 +8,7 @@ the nearest place on the centre line.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ _PROBES_ACROSS, _MOST_PROBES = 20, 1500**2
 _MOST_OFFSETS = 1000
 #: A cross-section stops where another part of the line is nearer than this share of its offset.
 _OWN_SHARE = 0.9
+#: Rounding may move a station by this share of the length.
+_ROUNDING = 1e-6
 
 
 class LongSection(NamedTuple):
@@ -83,11 +86,11 @@ class Sections:
     #: The stretches that have no earthwork, as (from, to): structures, and what is left out.
     gaps: Sequence[tuple[float, float]]
 
-    @property
+    @cached_property
     def cut_areas(self) -> Floats:
         return np.array([_integrate(it.offsets, it.ground - it.finished) for it in self.cross])
 
-    @property
+    @cached_property
     def fill_areas(self) -> Floats:
         return np.array([_integrate(it.offsets, it.finished - it.ground) for it in self.cross])
 
@@ -96,13 +99,15 @@ class Sections:
         """The mass haul: all the cut so far, less all the fill."""
         return np.cumsum(self.cut - self.fill)
 
-    @property
+    @cached_property
     def kinds(self) -> list[str]:
         """What is built at each station: "bridge", "tunnel" or ""."""
-        structures = self.long.structures
+        structures, length = self.long.structures, self.stations[-1]
+        # An abutment or a portal belongs to the earthwork, unless the line ends there.
+        inside = self.stations.clip(_ROUNDING * length, (1 - _ROUNDING) * length)
         return [
-            next((kind for kind, start, end in structures if start <= station <= end), "")
-            for station in self.stations.tolist()
+            next((kind for kind, start, end in structures if start < station < end), "")
+            for station in inside.tolist()
         ]
 
     def scale(self, by: float) -> "Sections":
@@ -189,7 +194,7 @@ def _list_stations(length: float, interval: float | None) -> Floats:
         interval = choose_station_interval(length)
     interval = as_number(interval, "interval", length / _MOST_STATIONS, LARGEST)
     # A station that only rounding keeps short of the end is left out.
-    return np.append(np.arange(math.ceil(length / interval * (1 - 1e-6))) * interval, length)
+    return np.append(np.arange(math.ceil(length / interval * (1 - _ROUNDING))) * interval, length)
 
 
 def _integrate(offsets: Floats, depths: Floats) -> float:

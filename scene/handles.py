@@ -8,8 +8,10 @@ from bpy.types import Object
 from ..core.alignment import Alignment
 from ..core.edits.keywords import OptionAttributes, OptionKeywords
 from ..core.errors import EarthworksError
+from ..core.sections import Sections
 from ..core.terrain.figures import Volumes
 from .actions.edits.options import change_options
+from .actions.files.sections import measure_curve
 from .actions.terrain.traces import add_centre_line
 from .data.members import edit_root
 from .data.options import CURVE_OPTIONS
@@ -106,6 +108,10 @@ class TerrainEdit(Handle, OptionAttributes):
     def alignments(self) -> list[Alignment]:
         """The `alignment` of each spline, where the curve has several."""
         return quantities.list_alignments(self._update_terrain(), self.curve)
+
+    def sections(self, *, interval: float | None = None) -> Sections:
+        """A corridor's long section, and its cross-sections and volumes at every `interval`."""
+        return finish(measure_curve(self._update_terrain(), self.curve, interval))[0]
 
     def centre_line(self) -> Object:
         """Make a curve of the resolved line before `offset`, with its radius and tilt."""

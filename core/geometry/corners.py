@@ -15,7 +15,7 @@ from ..arrays import Floats, count_off
 #: The most that a rounded line turns at one point.
 _STEP = math.radians(7.5)
 #: A line that turns back on itself more sharply than this has no room for an arc.
-_REVERSAL = math.radians(179)
+_REVERSAL = math.radians(179.99)
 
 
 class Rounded(NamedTuple):

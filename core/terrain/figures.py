@@ -26,6 +26,7 @@ from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey, spread_probes
+from ..sections import Sections, measure_sections
 from .heightfield import Heightfield, require_heightfield
 
 #: A sharp edit gets the first number of probes, or up to the second so that two lie across it.
@@ -171,6 +172,10 @@ class Measurer:
             result = self._drape(result, self._stack.before(place))
         return make_alignment(result, self._resolved)
 
+    def sections(self, place: int, interval: float | None) -> Sections:
+        result, below = self._resolved[place], self._stack.before(place)
+        return measure_sections(self.alignment(place), result, self._ground, below, interval)
+
     def _drape(self, result: ResolvedEdit, below: Stack) -> ResolvedEdit:
         """Add the terrain's heights to a line whose own count from those."""
         assert result.sections is not None
@@ -285,6 +290,10 @@ class Figures:
     def alignment(self) -> Alignment | None:
         """A corridor's solved line; None for an area, or with no ground to take heights from."""
         return self._measurer.alignment(self._places.start)
+
+    def sections(self, *, interval: float | None = None) -> Sections:
+        """A corridor's long section, and its cross-sections and volumes at every `interval`."""
+        return self._measurer.sections(self._places.start, interval)
 
 
 def list_figures(ground: Ground, resolved: Sequence[ResolvedEdit]) -> list[Figures]:

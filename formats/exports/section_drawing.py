@@ -19,7 +19,9 @@ _WIDTH, _MARGIN, _LEFT, _RIGHT = 594.0, 15.0, 58.0, 568.0
 #: The least distance between stations, and the heights of a graph, a row of the table and the haul.
 _PITCH, _GRAPH, _ROW, _HAUL = 5.0, 120.0, 15.0, 30.0
 #: The cross-sections in a row, and the most that each may take up on the sheet.
-_COLUMNS, _CROSS_WIDTH, _CROSS_HEIGHT = 4, 125.0, 70.0
+_COLUMNS, _CROSS_WIDTH, _CROSS_HEIGHT = 4, 125.0, 90.0
+#: The share of the cross-sections that their common scale must suit.
+_USUAL_SHARE = 0.75
 #: Heights are never drawn more than this many times too large.
 _EXAGGERATION = 10
 _INK, _GRID, _GROUND, _DESIGN = "#000000", "#c8c8c8", "#2e7031", "#c01818"
@@ -212,38 +214,48 @@ class _Drawing:
         return bottom + 4
 
     def draw_cross_sections(self, top: float) -> float:
+        """They share one scale, but for the few that are too large for it."""
         found, size = self.sections, _MILLIMETRES[self.unit]
-        # The range of the earthwork in each. A bridge or a tunnel may be far from the ground.
-        ranges = np.tile(found.points[:, 2:], 2)
-        for index, (_, ground, finished) in enumerate(found.cross):
-            moved = np.abs(finished - ground) > 0
-            heights = np.concatenate([ranges[index], ground[moved], finished[moved]])
-            ranges[index] = heights.min(), heights.max()
-        width = max(np.ptp(each.offsets) for each in found.cross)
-        scale = _round_up(size * max(width / _CROSS_WIDTH, np.ptp(ranges, axis=1).max() / _GRAPH))
-        heading = f"Cross-sections, looking up the chainage. Scale 1:{scale:,g}"
+        grounds, ranges = zip(*map(self._frame_cross_section, range(len(found.cross))), strict=True)
+        widths, heights = [np.ptp(each.offsets) for each in found.cross], np.ptp(ranges, axis=1)
+        needed = size * np.maximum(np.divide(widths, _CROSS_WIDTH), heights / _CROSS_HEIGHT)
+        usual = _round_up(float(np.quantile(needed, _USUAL_SHARE)))
+        scales = [max(usual, _round_up(each)) for each in needed]
+        heading = f"Cross-sections, looking up the chainage. Scale 1:{usual:,g}, unless noted"
         self.sheet.write(_MARGIN, top, heading, size=4.5)
-        top, per_unit, pitch = top + 8, size / scale, (_WIDTH - 2 * _MARGIN) / _COLUMNS
-        grounds = []
-        for index, (_, ground, _) in enumerate(found.cross):
-            low, high = ranges[index] + np.array([-1, 1]) * _CROSS_HEIGHT / per_unit
-            grounds.append(np.where((ground > low) & (ground < high), ground, np.nan))
-            outer = found.points[index, 2] + self._get_depth(found.kinds[index])
-            heights = np.concatenate([ranges[index], grounds[-1], [outer]])
-            ranges[index] = np.nanmin(heights), np.nanmax(heights)
-        for first in range(0, len(ranges), _COLUMNS):
-            row = ranges[first : first + _COLUMNS]
-            bottom = top + np.ptp(row, axis=1).max() * per_unit + 6
-            for column, low in enumerate(row[:, 0].tolist()):
-                index = first + column
-                middle = found.cross[index].offsets[[0, -1]].mean()
-                left, datum = _MARGIN + (column + 0.5) * pitch, math.floor(low - 1 / per_unit)
-                axes = _Axes(left, bottom, middle, datum, per_unit, per_unit)
-                self._draw_cross_section(axes, index, grounds[index])
+        top, pitch = top + 8, (_WIDTH - 2 * _MARGIN) / _COLUMNS
+        for first in range(0, len(scales), _COLUMNS):
+            row = range(first, min(first + _COLUMNS, len(scales)))
+            datums = [math.floor(ranges[index][0] - scales[index] / size) for index in row]
+            bottom = (
+                top
+                + 3
+                + size * max((ranges[it][1] - datums[it - first]) / scales[it] for it in row)
+            )
+            for column, index in enumerate(row):
+                middle, per_unit = found.cross[index].offsets[[0, -1]].mean(), size / scales[index]
+                left = _MARGIN + (column + 0.5) * pitch
+                axes = _Axes(left, bottom, middle, datums[column], per_unit, per_unit)
+                note = f"(1:{scales[index]:,g})" if scales[index] != usual else ""
+                self._draw_cross_section(axes, index, grounds[index], note)
             top = bottom + 24
         return top
 
-    def _draw_cross_section(self, axes: _Axes, index: int, ground: Floats) -> None:
+    def _frame_cross_section(self, index: int) -> tuple[Floats, tuple[float, float]]:
+        """Return the ground that is shown of a cross-section, and its lowest and highest points.
+
+        The ground is left out if it is untouched and far from a bridge or a tunnel.
+        """
+        found = self.sections
+        (offsets, ground, finished), level = found.cross[index], found.points[index, 2]
+        moved = np.abs(finished - ground) > 0
+        if not (moved | (np.abs(ground - level) < 2 * np.ptp(offsets))).any():
+            ground = np.full(len(ground), np.nan)
+        outer = level + self._get_depth(found.kinds[index])
+        heights = np.concatenate([ground, finished[moved], [level, outer]])
+        return ground, (float(np.nanmin(heights)), float(np.nanmax(heights)))
+
+    def _draw_cross_section(self, axes: _Axes, index: int, ground: Floats, note: str) -> None:
         sheet, found, unit = self.sheet, self.sections, self.unit
         (offsets, whole, finished), level = found.cross[index], found.points[index, 2]
         self._shade_earth(axes, offsets, whole, finished)
@@ -266,8 +278,8 @@ class _Drawing:
             x = float(axes.x(tick * step))
             sheet.draw_line(x, [axes.bottom, axes.bottom + 1], _INK, 0.25)
             sheet.write(x, axes.bottom + 3.4, f"{tick * step:g}", "middle", size=2)
-        title = f"{format_chainage(found.stations[index], unit)} {kind}".strip()
-        sheet.write(axes.left, axes.bottom + 8.5, title, "middle", size=3.5)
+        title = f"{format_chainage(found.stations[index], unit)} {kind} {note}"
+        sheet.write(axes.left, axes.bottom + 8.5, " ".join(title.split()), "middle", size=3.5)
         under = _format_number(found.ground[index], 2) or "unknown"
         levels = f"Design {level:.2f}, ground {under}, datum {axes.datum:g} {unit}"
         sheet.write(axes.left, axes.bottom + 12.5, levels, "middle")
