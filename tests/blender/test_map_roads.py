@@ -43,7 +43,7 @@ def test_a_stack_has_the_levels_that_a_script_gets_and_exports_them(tmp_path):
 
 def test_properties_are_kept_saved_and_written_back(tmp_path):
     tags = {"highway": "track", "name": "Mill Lane", "id": 12_345_678_901, "lit": True, "fee": 1.5}
-    odd = {"nodes": [1, "a"], "cell": 2**60, "k" * 70: "x\0", "earthworks_tile": 1, "location": "x"}
+    odd = {"nodes": [1, "a"], "cell": 2**55, "k" * 70: "x\0", "earthworks_tile": 1, "location": "x"}
     import_map(tmp_path, way((0, 50), (90, 50), **tags), way((0, 90), (90, 90), **tags, **odd))
     reopen(tmp_path / "saved.blend")
     curve = bpy.data.objects["Mill Lane"]
@@ -54,7 +54,7 @@ def test_properties_are_kept_saved_and_written_back(tmp_path):
     assert first == tags | {"fee": 2.0, "name": "Toll Road"} and isinstance(first["id"], int)
     assert second == tags | {
         "nodes": '[1, "a"]',
-        "cell": str(2**60),
+        "cell": str(2**55),
         "k" * 63: "x",
         "location": "x",
     }

@@ -27,8 +27,8 @@ def read_properties(curve: Object) -> dict[str, Any]:
     found = {}
     for name, value in curve.items():
         if _is_free(curve, name) and isinstance(value, str | int | float):
-            is_large = isinstance(value, float) and value.is_integer() and abs(value) > _LARGEST_INT
-            found[name] = int(value) if is_large else value
+            is_large = isinstance(value, float) and _LARGEST_INT < abs(value) <= _LARGEST_WHOLE
+            found[name] = int(value) if is_large and int(value) == value else value
     # Blender numbers and shortens the names of objects. Any other difference is the user's wish.
     mapped, stem = str(found.get("name", "")), re.sub(r"\.\d{3,}$", "", curve.name)
     is_cut = len(stem.encode()) > _NAME_BYTES - 8 and mapped.startswith(stem)
