@@ -24,7 +24,8 @@ from .roughness import Roughness
 
 #: The ground's detail comes back over this share of a blend, from the footprint's edge.
 _DETAIL_ONSET = 0.2
-#: A trim changes a height by at most this many times the distance to a protected footprint.
+#: A trim changes a height by at most this many times the distance to a protected footprint,
+#: plus the height of the road's walls.
 _TRIM_SLOPE = 2.0
 
 SpanKind = Literal["bridge", "tunnel"]
@@ -140,6 +141,7 @@ class Grading:
             if len(room):
                 free = np.minimum(free, room.reshape(heights.shape)[rows])
             most = np.where(free < F(trim.berth), free * F(_TRIM_SLOPE), F(np.inf))
+            most += F(max(self.bank.cut_wall, self.bank.fill_wall)) * (free > 0)
             heights[rows] = after = after.reshape(before.shape).clip(before - most, before + most)
             weight = weight.reshape(before.shape) * (np.abs(after - before) > 0)
             weights[rows] = np.maximum(weights[rows], weight)

@@ -1,17 +1,16 @@
-"""How the roads of a finished stack lie to one another: their junctions, and what is under decks.
+"""List the junctions of a finished stack.
 
 A result knows only where it was held to earlier edits, and is kept while later ones come and go. So
-these questions are asked of the whole stack.
+this is asked of the whole stack.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from ..apply.footprints import Footprint
-from ..arrays import Floats, find_runs
+from ..arrays import Floats
 from ..field.samples import Cloud
 from ..geometry.lines import (
     cut_between,
@@ -20,10 +19,9 @@ from ..geometry.lines import (
     measure_stations,
     project_onto,
 )
-from ..geometry.region import Rect, Region
-from ..kernels.banks import Bank
+from ..geometry.region import Rect
 from .edit import ResolvedEdit
-from .structures import Stretch, select, unite
+from .structures import unite
 
 #: The columns of a corridor's table, after x and y.
 _Z, _HALF_WIDTH, _STATION = 2, 3, 4
@@ -31,7 +29,7 @@ _Z, _HALF_WIDTH, _STATION = 2, 3, 4
 _LEAST_SINE = 0.25
 #: In half-widths with the margin: how far along the other road is looked, to see where it leaves.
 _ARM = 2
-#: The number of steps in a half-width, at which a deck or a join is searched.
+#: The number of steps in a half-width, at which a join is searched.
 _STEPS = 4
 
 
@@ -132,33 +130,3 @@ def _find_arms(result: ResolvedEdit, row: Floats, arm: float) -> Floats:
     if result.edit.closed:
         stations %= measure_stations(line)[-1]
     return np.asarray((interpolate_line(line[:, :2], stations) - row[:2]) @ (1, 1j))
-
-
-def find_obstacles(resolved: Sequence[ResolvedEdit], index: int) -> list[Stretch]:
-    """Return the stretches of a road's bridges that have something under them, in order.
-
-    That is any protected footprint or deck, be it earlier, later or the road's own. No pier may
-    stand there.
-    """
-    result, found = resolved[index], []
-    reach, extents = _measure_reach(result), np.reshape([it.extent for it in resolved], (-1, 4))
-    for start, end in select(result.structures, "bridge"):
-        points = divide_line(cut_between(_tabulate(result), start, end), reach / _STEPS)
-        places, region = Cloud.of(points), Region.along(points, reach)
-        blocked = np.zeros(len(points), bool)
-        for place in region.bounds.find_meeting(extents).tolist():
-            for footprint in _list_occupied(resolved[place], region):
-                near = np.flatnonzero(footprint.distances(places, reach) < np.inf)
-                if len(near):  # what is level with the deck is the deck itself, or a road on it
-                    heights = footprint.heights(Cloud.of(points[near]), reach, Bank())
-                    blocked[near] |= heights < points[near, _Z] - reach / 3
-        ends = points[find_runs(blocked) - (0, 1), _STATION] + np.array([-1, 1]) * reach / _STEPS
-        found += [(first, last) for first, last in ends.clip(start, end).tolist()]
-    return unite(found)
-
-
-def _list_occupied(result: ResolvedEdit, region: Region) -> Iterator[Footprint]:
-    """Yield those of a result's protected footprint and decks that reach into a region."""
-    if grading := result.grading:
-        decks = (each.roadway for each in grading.spans if each.kind == "bridge")
-        yield from (it for it in (grading.protected, *decks) if it and it.region.meets(region))

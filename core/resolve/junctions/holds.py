@@ -52,8 +52,10 @@ class Holds:
         return not np.isnan(self._surfaces[CENTRE, index]).all()
 
     def find_limit(self, index: Indices, way: int) -> float:
-        """Return how high some points can climb from the held ones, or with a `way` of -1 how low
-        they can dip. The grade may give way."""
+        """Return how high some points can climb from the held ones. The grade may give way.
+
+        With a `way` of -1, return how low they can dip.
+        """
         held, stations = way * self.heights, self._course.stations
         known = ~np.isnan(held)
         first, last = stations[index].min(), stations[index].max()

@@ -85,7 +85,9 @@ class Joiner:
         self._joined: list[Contact] = []
         #: Each contact that needs a junction, and whether the corridor lies in its surface.
         self._touched: list[tuple[Contact, bool]] = []
-        self._passes: list[Crossing] = []
+        #: Each contact that is passed, with its way; and the same once the joins are all known.
+        self._passes: list[tuple[Contact, int]] = []
+        self._crossings: list[Crossing] = []
         self._over_water: list[tuple[float, float]] = []
         self._notes: list[Note] = []
         #: Notes on overlaps, which do no harm if the line turns out to be off the ground there.
@@ -109,7 +111,7 @@ class Joiner:
         if is_laid:
             way = 0 if is_level else (1 if rise > 0 else -1) * contact.crosses
         if way:
-            self._passes.append(Crossing.at(contact, course, way))
+            self._passes.append((contact, way))
         elif self._edit.meet and (contact.crosses or not neighbour.span):
             self._join(contact, heights, rise)
 
@@ -150,7 +152,7 @@ class Joiner:
         near_first, near_second = (course.flag_around(it, _SECOND_PASS) for it in (first, second))
         for contact in find_contacts(earlier, course, near_second & ~near_first & course.built):
             if contact.crosses and way:
-                self._passes.append(Crossing.at(contact, course, way))
+                self._passes.append((contact, way))
             elif contact.crosses and self._edit.meet:
                 heights = self._read_heights(contact)
                 self._join(contact, heights, _measure_rise(course.points, contact.index, heights))
@@ -166,7 +168,7 @@ class Joiner:
                 if contact.crosses and water.is_true:
                     rise = _measure_rise(course.points, contact.index, self._read_heights(contact))
                     if passes.choose_way(edit, course, contact, rise) < 0:
-                        self._passes.append(Crossing.at(contact, course, -1))
+                        self._passes.append((contact, -1))
                     else:
                         to_bridge.append(contact)
                 elif course.built[contact.index].any():
@@ -174,7 +176,10 @@ class Joiner:
                     self._clashes.append(note_at(course, contact.index, wording))
                     self._touched.append((contact, False))
         if self._passes:
-            passes.hold_clear(edit, course, self._passes, self.holds)
+            self._crossings = [
+                passes.find_room(edit, course, *it, self.holds) for it in self._passes
+            ]
+            passes.hold_clear(edit, course, self._crossings, self.holds)
         if to_bridge:
             self._over_water, self._notes = build_bridges(
                 edit, course, to_bridge, self.holds, self._survey
@@ -212,7 +217,7 @@ class Joiner:
     def _place_structures(self, heights: Floats) -> list[Structure]:
         """Return the structures that the passes need, and those that lead off earlier ones."""
         edit, course, placed = self._edit, self._course, []
-        for crossing in self._passes:
+        for crossing in self._crossings:
             structures, told = passes.finish_pass(edit, course, crossing, heights, self._survey)
             placed += structures
             self._notes += told

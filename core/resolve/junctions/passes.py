@@ -88,6 +88,18 @@ def choose_loop_way(
     return (0, 1) if marked[taker] else (way, taker)
 
 
+def find_room(edit: Corridor, course: Course, contact: Contact, way: int, holds: Holds) -> Crossing:
+    """Return the crossing by a `way`, or by the other if only that has room and the user no wish."""
+    crossing = Crossing.at(contact, course, way)
+    if edit.crossing != "meet" or course.find_marked(contact.index) or not contact.neighbour.span:
+        return crossing
+    for each in crossing, Crossing.at(contact, course, -way):
+        spare = holds.find_limit(each.index, each.way) - _find_clear_height(edit, course, each)
+        if each.way * spare >= 0:
+            return each
+    return crossing
+
+
 def hold_clear(edit: Corridor, course: Course, crossings: Sequence[Crossing], holds: Holds) -> None:
     """Hold the line clear of each neighbour that it would otherwise come too near."""
     wanted = [(_find_clear_height(edit, course, each), each) for each in crossings]

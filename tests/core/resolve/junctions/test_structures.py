@@ -132,6 +132,17 @@ def test_a_later_road_gives_way_to_an_earlier_structure(kind, way):
     assert level.resolved[1].steepest_grade < 0.1201 and not level.notes
 
 
+def test_a_road_with_no_room_to_dip_under_a_deck_goes_over_it():
+    deck = level_road(44.0, NORTH, structures=[("bridge", 150, 230)])
+    result = Level(FLAT, deck, road((180, 200), EAST[1], pin="start")).resolved[1]
+    assert heights_of(result, [20])[0] > 44 + OVER - 1e-3 and not result.notes
+
+
+def test_a_wall_does_not_stand_across_a_deck():
+    level = Level(FLAT, level_road(47.0, structures=[("bridge", 100, 200)], wall_height=3.0))
+    assert measure_gaps(level, 0, np.r_[100.05:200:0.1]).max() < 0
+
+
 def test_a_high_viaduct_does_not_come_down_to_a_road_in_the_valley():
     level = Level(bump(-30), road(*NORTH), level_road())
     assert level.resolved[1].steepest_grade == 0 and level.moved(0) == (0, 0)
