@@ -6,6 +6,7 @@ import bpy
 
 from . import cli
 from .operators import (
+    dots,
     edits,
     exports,
     import_edits,
@@ -16,7 +17,7 @@ from .operators import (
     pointer,
     terrain,
 )
-from .panels import gizmos, menus, overlay
+from .panels import gizmos, long_section, menus, overlay
 from .panels.edit import EditPanel, PresetsPanel, QuantitiesPanel
 from .panels.sidebar import StackList, StackPanel, TerrainPanel
 from .scene import registration
@@ -28,6 +29,7 @@ _CLASSES = (
     *edits.CLASSES,
     *pen.CLASSES,
     *pointer.CLASSES,
+    *dots.CLASSES,
     *import_terrain.CLASSES,
     *import_edits.CLASSES,
     *exports.CLASSES,
@@ -54,6 +56,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     menus.register()
     overlay.register()
+    long_section.register()
     pointer.register()
     _command.append(bpy.utils.register_cli_command("earthworks", cli.main))
     registration.before_exit(unregister)
@@ -64,6 +67,7 @@ def unregister() -> None:
     if _command:
         bpy.utils.unregister_cli_command(_command.pop())
         pointer.unregister()
+        long_section.unregister()
         overlay.unregister()
         menus.unregister()
         for cls in reversed(_CLASSES):

@@ -160,6 +160,20 @@ class SetBankShape(EditOperator):
         options.change_options(self.curve(context), {"bank_shape": shape})
 
 
+class SetRoadType(EditOperator):
+    """Give the active road this type. It takes the type's width, unless you have changed that"""
+
+    bl_idname = "earthworks.set_road_type"
+    bl_label = "Set Road Type"
+    bl_options = {"UNDO"}
+    needs_object_mode = False
+
+    road_type: props.text("Type", "A type's name, one of your own as JSON, or nothing for plain")
+
+    def run(self, context: Context) -> None:
+        options.change_options(self.curve(context), {"road_type": self.road_type})
+
+
 class RefineCurve(EditOperator):
     """Raise the resolution of the active edit's curve until its banks show no facets"""
 
@@ -209,5 +223,5 @@ class LeaveOut(BaseOperator):
 
 CLASSES = (
     RemoveEdit, MoveEdit, DuplicateEdit, ShowCurve, ApplyPreset, CopyToSelected, SavePreset,
-    LoadPreset, RemovePreset, SetBankShape, RefineCurve, CentreLine, LeaveOut,
+    LoadPreset, RemovePreset, SetBankShape, SetRoadType, RefineCurve, CentreLine, LeaveOut,
 )  # fmt: skip

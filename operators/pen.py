@@ -158,6 +158,7 @@ class Draw(TerrainOperator):
         "Preset", "Options to start from", props.PRESET_ITEMS, options=props.REMEMBERED
     )
     natural: props.natural()
+    road_type: props.choice("Type", "The road's section and look", props.ROAD_TYPE_ITEMS)
     #: What was drawn, so that the redo panel and scripts can draw it without the pen.
     points: CollectionProperty(type=DrawnPoint, options=props.HIDDEN)
     pressed: props.flag(
@@ -221,9 +222,13 @@ class Draw(TerrainOperator):
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
         self.draw_properties("preset", "natural")
+        if self.preset == "ROAD":
+            self.draw_properties("road_type")
 
     def _start_drawing(self, root: Object) -> Drawing:
-        return Drawing(root, self.shape, props.read_preset(self.preset), natural=self.natural)
+        preset, road_type = props.read_preset(self.preset), props.read_preset(self.road_type)
+        given = {"road_type": road_type} if preset == "road" and road_type else {}
+        return Drawing(root, self.shape, preset, given, natural=self.natural)
 
     def _take_pen(self, context: Context, event: Event) -> _Pen:
         """A pen on the active terrain, unless the tool's press has come down on another."""

@@ -68,7 +68,7 @@ class Pick(Operator):
             return {"PASS_THROUGH"}
         if not (curves := scenery.find_curves_under(context, read_sight(context.region, event))):
             return {"PASS_THROUGH"}
-        objects = context.view_layer.objects
+        objects, state.current().chosen = context.view_layer.objects, None
         before = [obj for obj in objects.selected if scenery.interpret_click(obj, curves) == obj]
         active = objects.active
         # Blender knows best what is in front: a house on a pad is still a house.
@@ -80,7 +80,7 @@ class Pick(Operator):
 
 
 class DragPoint(EditOperator):
-    """Drag a point to move it, or the line to add one. Ctrl click a point to remove it"""
+    """Drag a dot to move it, or the line to add one. Right click: menu. Ctrl click: remove"""
 
     bl_idname = "earthworks.drag_point"
     bl_label = "Drag Point"
@@ -125,6 +125,7 @@ class DragPoint(EditOperator):
             if moved <= context.preferences.inputs.drag_threshold_mouse:
                 return
             self._drag = dots.Drag(self._curve, self.spline, self.index + self.part)
+            dots.choose(self._curve, self.spline, self._drag.index)
             context.workspace.status_text_set(
                 "Release: Finish  |  Ctrl: No Snapping  |  Esc: Cancel"
             )
@@ -138,6 +139,10 @@ class DragPoint(EditOperator):
         elif event.ctrl and not self.part:
             dots.remove_point(self._curve, self.spline, self.index)
         else:
+            state.current().chosen = state.current().chosen if event.shift else None
+            if not self.part:
+                dots.choose(self._curve, self.spline, self.index, extend=event.shift)
+            context.area.tag_redraw()
             return {"CANCELLED"}
         return {"FINISHED"}
 
@@ -146,34 +151,36 @@ class DragPoint(EditOperator):
         context.workspace.status_text_set(None)
 
 
-#: What an arrow can drag, and its label: one of the edit's options, or the curve's own location.
-_SLID = {name: CURVE_OPTIONS[name].label for name in ("blend_width", "height", "offset", "width")}
-_SLID["location"] = "Height"
+class SlideOperator(EditOperator):
+    """The drag of an arrow. A subclass overrides `begin`, `apply` and `put_back`."""
 
-
-class Slide(EditOperator):
-    """Drag to change it. Hold Shift to go slowly"""
-
-    bl_idname = "earthworks.slide"
-    bl_label = "Adjust Edit"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    option: props.choice("Option", "What the drag changes", [(*it, "") for it in _SLID.items()])
     origin: props.vector("Origin", "A point on the line of the drag")
     direction: props.vector("Direction", "The direction of the drag")
     gain: props.number("Gain", "The change for each unit that is dragged", default=1.0)
 
-    @classmethod
-    def description(cls, context: Context, properties: OperatorProperties) -> str:
-        return f"Drag to change the {_SLID[properties.option].lower()}. Hold Shift to go slowly"
+    def begin(self, context: Context) -> None:
+        """Remember what is about to change."""
+        raise NotImplementedError
+
+    def apply(self, context: Context, change: float) -> str:
+        """Make a change from the value at the beginning. Return what the header is to say."""
+        raise NotImplementedError
+
+    def put_back(self, context: Context) -> None:
+        self.apply(context, 0.0)
 
     def run(self, context: Context) -> None:
-        raise EarthworksError("This is dragged by a gizmo. In a script, set the edit's option")
+        raise EarthworksError(
+            "This is dragged by a gizmo. In a script, set the edit's option, or call set_dot"
+        )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self._curve = self.curve(context)
-        self._location_before = self._curve.location.copy()
-        self._value_before = getattr(edit_settings(self._curve), self.option, 0.0)
+        try:
+            self.begin(context)
+        except EarthworksError as error:
+            return self.refuse(error)
         #: The change so far, and how far along the line of the drag the pointer last was.
         self._change = self._along = 0.0
         self._along = self._measure_along(context, event)
@@ -182,7 +189,7 @@ class Slide(EditOperator):
 
     def modal(self, context: Context, event: Event) -> set[str]:
         if event.type in ("ESC", "RIGHTMOUSE"):
-            self._apply(0.0)
+            self.put_back(context)
             context.area.header_text_set(None)
             return {"CANCELLED"}
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":
@@ -193,8 +200,7 @@ class Slide(EditOperator):
         if along != self._along:
             self._change += (along - self._along) * self.gain * (0.1 if event.shift else 1.0)
             self._along = along
-            self._apply(self._change)
-            self._show_value(context)
+            context.area.header_text_set(self.apply(context, self._change))
         return {"RUNNING_MODAL"}
 
     def _measure_along(self, context: Context, event: Event) -> float:
@@ -207,32 +213,60 @@ class Slide(EditOperator):
         )
         return (nearest[0] - origin).dot(direction) if nearest else self._along
 
-    def _apply(self, change: float) -> None:
+
+def describe_length(context: Context, length: float) -> str:
+    units = context.scene.unit_settings
+    return str(
+        bpy.utils.units.to_string(units.system, "LENGTH", length * units.scale_length, precision=5)
+    )
+
+
+#: What an arrow can drag, and its label: one of the edit's options, or the curve's own location.
+_SLID = {name: CURVE_OPTIONS[name].label for name in ("blend_width", "height", "offset", "width")}
+_SLID["location"] = "Height"
+
+
+class Slide(SlideOperator):
+    """Drag to change it. Hold Shift to go slowly"""
+
+    bl_idname = "earthworks.slide"
+    bl_label = "Adjust Edit"
+
+    option: props.choice("Option", "What the drag changes", [(*it, "") for it in _SLID.items()])
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        return f"Drag to change the {_SLID[properties.option].lower()}. Hold Shift to go slowly"
+
+    def begin(self, context: Context) -> None:
+        self._curve = self.curve(context)
+        self._location_before = self._curve.location.copy()
+        self._value_before = getattr(edit_settings(self._curve), self.option, 0.0)
+
+    def apply(self, context: Context, change: float) -> str:
         if self.option == "location":
             self._curve.location = self._location_before
             placement.move_up(self._curve, change)
-        else:
-            setattr(edit_settings(self._curve), self.option, self._value_before + change)
-
-    def _show_value(self, context: Context) -> None:
-        units = context.scene.unit_settings
-        value = getattr(edit_settings(self._curve), self.option, self._change) * units.scale_length
-        label = "Raise" if self.option == "location" else _SLID[self.option]
-        length = bpy.utils.units.to_string(units.system, "LENGTH", value)
-        context.area.header_text_set(f"{label}: {length}")
+            return f"Raise: {describe_length(context, change)}"
+        setattr(edit_settings(self._curve), self.option, self._value_before + change)
+        value = getattr(edit_settings(self._curve), self.option)
+        return f"{_SLID[self.option]}: {describe_length(context, value)}"
 
 
 CLASSES = (Pick, DragPoint, Slide)
 
 
 def register() -> None:
-    """Bind `Pick` to the clicks that select."""
+    """Bind `Pick` to the clicks that select, and a dot's menu to the right button."""
     for name, space, button, value in () if bpy.app.background else _CLICKS:
         keymap = bpy.context.window_manager.keyconfigs.addon.keymaps.new(name, space_type=space)
         for shift in False, True:
             item = keymap.keymap_items.new(Pick.bl_idname, button, value, shift=shift)
             item.properties.toggle = shift
             _keymap_items.append((keymap, item))
+        if button == "RIGHTMOUSE":
+            menu = keymap.keymap_items.new("earthworks.dot_menu", button, value, head=True)
+            _keymap_items.append((keymap, menu))
 
 
 def unregister() -> None:

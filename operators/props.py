@@ -11,12 +11,20 @@ import bpy
 from bpy.types import UILayout
 
 from ..core.edits.presets import PRESETS
+from ..core.edits.road_types import ROAD_TYPES
 from ..scene.data.options import CURVE_OPTIONS, as_property, switch_of
 
 FRESH, HIDDEN, REMEMBERED = {"SKIP_SAVE"}, {"HIDDEN", "SKIP_SAVE"}, {"ANIMATABLE"}
 
 PLAIN = "PLAIN", "Plain", "The curve's own heights, blended into the ground"
 PRESET_ITEMS = [PLAIN, *((key.upper(), each.label, each.help) for key, each in PRESETS.items())]
+ROAD_TYPE_ITEMS = [
+    ("PLAIN", "Usual", "The type that the Road preset has"),
+    *(
+        (name.upper(), name.title(), f"A {name} of {each.paving}")
+        for name, each in ROAD_TYPES.items()
+    ),
+]
 
 
 def flag(name: str, description: str, **more: Any) -> Any:
@@ -67,7 +75,7 @@ def file_filter(suffixes: Sequence[str]) -> Any:
 
 
 def read_preset(item: str) -> str | None:
-    """The API's name for one of `PRESET_ITEMS`."""
+    """The API's name for one of `PRESET_ITEMS` or `ROAD_TYPE_ITEMS`."""
     return None if item == PLAIN[0] else item.lower()
 
 

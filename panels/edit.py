@@ -24,12 +24,13 @@ from ..scene.data.settings import edit_settings, read_options, terrain_settings
 from ..scene.data.units import measure
 from ..scene.update import quantities
 from ..scene.update.outcome import Quantities
+from .menus import RoadTypeMenu, label_road_type
 from .sidebar import SidebarPanel, add_labelled_row, draw_paragraph
 
 _BANK = "blend_width", "cut_angle", "fill_angle", "roughness"
 #: The options that stay in sight for each kind of edit.
 _MAIN = {
-    "road": ("width", "max_grade", "smoothing", *_BANK),
+    "road": ("road_type", "width", "max_grade", "smoothing", "design_speed", "crossing"),
     "water": ("width", "height", "offset", "depth", "shore_width", "blend_width", "roughness"),
     "landform": ("offset", "blend_width", "roughness", "feature_size", "seed"),
     "ground": ("width", "target", "height", "offset", *_BANK),
@@ -152,6 +153,9 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
         option = CURVE_OPTIONS[name]
         if option.kind == "shape":
             _draw_bank_shape(column, curve, option.label)
+        elif name == "road_type":
+            row = add_labelled_row(column, option.label)
+            row.menu(RoadTypeMenu.bl_idname, text=label_road_type(edit_settings(curve).road_type))
         elif option.optional:
             props.draw_optional(column, edit_settings(curve), name)
         else:
@@ -188,6 +192,11 @@ class QuantitiesPanel(_ActiveEditPanel):
             for text in _describe_quantities(context.scene, found):
                 grid.label(text=text)
         grid.prop(terrain_settings(root), "show_cut_fill", text="Colour")
+        if any(each.edit.is_corridor for each in terrain.outcome.of(curve)):
+            row = self.layout.row()
+            if edit_settings(curve).surface == "ROAD":
+                row.prop(terrain_settings(root), "show_long_section")
+            row.operator("earthworks.export_sections", text="Export Sections")
 
 
 def _describe_quantities(scene: Scene, found: Quantities) -> Iterator[str]:

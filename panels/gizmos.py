@@ -1,8 +1,9 @@
-"""Handles in the viewport for the active edit's points, height, width and blend width."""
+"""Handles in the viewport for the active edit and its dots: heights, widths, bank and blend."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import gpu
 import numpy as np
 from bpy.types import Context, Gizmo, GizmoGroup, Object
 from mathutils import Matrix, Vector
@@ -11,17 +12,23 @@ from ..core.arrays import Floats
 from ..core.edits.combinations import in_effect
 from ..operators.pen import find_tool_settings
 from ..scene.actions import selection
-from ..scene.actions.viewport.dots import Dots, Grip
-from ..scene.curves import points
+from ..scene.actions.edits.stretches import Dot
+from ..scene.actions.viewport import dots
+from ..scene.actions.viewport.dots import ON_DOT, ON_LINE, Dots, Grip
 from ..scene.data.members import edit_root
-from ..scene.data.settings import is_editable, read_options
+from ..scene.data.settings import edit_settings, is_editable, read_options
 from ..scene.data.transforms import transform_points
 from ..scene.data.units import stretch_of
-from ..scene.update import draping, guides, state
+from ..scene.update import draping, finished_lines, guides, state
 from . import overlay
 
-#: In pixels: the least spacing of dots, and how near the pointer must be to a dot and to the line.
-_SPACING, _ON_DOT, _ON_LINE = 20, 10, 6
+#: In pixels: how far at least the handles for width and bank stand from their dot; and how near
+#: to that dot the edit's own arrows may stand, before they step aside.
+_ARM, _CROWDED = 24, 90
+#: Degrees of bank for each pixel that its handle is dragged.
+_BANK_RATE = 0.15
+_BLUE, _GREEN, _PINK = overlay.HELD[:3], (0.3, 0.95, 0.5), (1.0, 0.35, 0.6)
+_CHOSEN = 1.0, 1.0, 1.0, 0.7
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -42,7 +49,7 @@ class PointsGizmo(Gizmo):
         if self.dots is None:
             return -1
         find = self.dots.find_line if self.on_line else self.dots.find_point
-        reach = (_ON_LINE if self.on_line else _ON_DOT) * context.preferences.system.ui_scale
+        reach = (ON_LINE if self.on_line else ON_DOT) * context.preferences.system.ui_scale
         self.grip = find(np.array(location), reach)
         if self.grip is None:
             return -1
@@ -52,23 +59,40 @@ class PointsGizmo(Gizmo):
         return 0
 
     def draw(self, context: Context) -> None:
-        if self.dots and not self.on_line:
-            overlay.draw_dots(self.dots.pixels, context)
+        if self.dots and self.on_line:
+            _draw_stretches(self.dots, context.active_object)
+        elif self.dots:
+            overlay.draw_dots(self.dots.pixels[~self.dots.are_held], context)
+            overlay.draw_dots(self.dots.pixels[self.dots.are_held], context, overlay.HELD, 6.0)
         if self.grip and self.is_highlight and not self.is_modal:
-            overlay.draw_dots(self.grip.pixel[None], context, lit=True)
+            overlay.draw_dots(self.grip.pixel[None], context, overlay.SELECTED, 6.5)
+
+
+def _draw_stretches(shown: Dots, curve: Object) -> None:
+    """Colour the stretches that are forced, and the one that is chosen."""
+    stretches = [(line, overlay.STRUCTURES[kind], 3.0) for kind, line in shown.forced]
+    if dot := dots.find_chosen(curve):
+        line = shown.traces[dot.number]
+        for start in dots.list_chosen(curve)[:-1].tolist():
+            within = line[(line[:, 3] >= start) & (line[:, 3] <= start + 1), :3]
+            stretches.insert(0, (within, _CHOSEN, 7.0))
+    gpu.state.blend_set("ALPHA")
+    for line, colour, width in stretches:
+        overlay.draw_lines(line.repeat(2, axis=0)[1:-1].astype(np.float32), colour, width)
+    gpu.state.blend_set("NONE")
 
 
 class _Arrow:
-    """One of Blender's arrow gizmos, which starts the Slide operator."""
+    """One of Blender's arrow gizmos, which starts an operator that slides."""
 
     def __init__(
-        self, group: GizmoGroup, colour: tuple[float, float, float], style: str, length: float
+        self, group: GizmoGroup, operator: str, colour: tuple[float, ...], style: str, length: float
     ) -> None:
         gizmo: Any = group.gizmos.new("GIZMO_GT_arrow_3d")
         gizmo.color, gizmo.color_highlight = colour, (1.0, 1.0, 1.0)
         gizmo.alpha, gizmo.alpha_highlight, gizmo.line_width = 0.9, 1.0, 2.0
         gizmo.draw_style, gizmo.length = style, length
-        self.gizmo, self._slide = gizmo, gizmo.target_set_operator("earthworks.slide")
+        self.gizmo, self._slide = gizmo, gizmo.target_set_operator(f"earthworks.{operator}")
 
     def show(self, option: str, origin: Floats, direction: Floats, gain: float = 1.0) -> None:
         turn = Vector(direction).to_track_quat("Z", "Y")
@@ -96,23 +120,34 @@ class EditGizmos(GizmoGroup):
     def setup(self, context: Context) -> None:
         # Where gizmos overlap, the pointer takes the one that was made last.
         self.line: PointsGizmo = self.gizmos.new(PointsGizmo.bl_idname)
-        self.height = _Arrow(self, (0.25, 0.55, 1.0), "NORMAL", 1.0)
-        self.blend = _Arrow(self, (1.0, 0.75, 0.2), "BOX", 0.4)
-        self.width = _Arrow(self, (0.3, 0.95, 0.5), "BOX", 0.4)
+        self.height = _Arrow(self, "slide", _BLUE, "NORMAL", 1.0)
+        self.blend = _Arrow(self, "slide", (1.0, 0.75, 0.2), "BOX", 0.4)
+        self.width = _Arrow(self, "slide", _GREEN, "BOX", 0.4)
+        self.dot_width = _Arrow(self, "slide_dot", _GREEN, "BOX", 0.3)
+        self.dot_bank = _Arrow(self, "slide_dot", _PINK, "NORMAL", 0.4)
+        self.dot_height = _Arrow(self, "slide_dot", _BLUE, "NORMAL", 0.8)
         self.points: PointsGizmo = self.gizmos.new(PointsGizmo.bl_idname)
         self.line.on_line = self.line.use_draw_modal = self.points.use_draw_modal = True
 
     def draw_prepare(self, context: Context) -> None:
         curve, root = context.active_object, edit_root(context.active_object)
-        self.line.dots = self.points.dots = _find_dots(curve, context)
-        for arrow in self.height, self.blend, self.width:
-            arrow.gizmo.hide = True
+        self.line.dots = self.points.dots = shown = dots.find_dots(curve, context)
+        for gizmo in self.gizmos:
+            gizmo.hide = not isinstance(gizmo, PointsGizmo)
+        if root is None or self.line.is_modal or self.points.is_modal:
+            return
+        dot = dots.find_chosen(curve)
+        place = self._show_dot_handles(dot, shown, context) if dot and shown else None
         terrain = selection.find_evaluation(root)
         following = guides.carry_along(terrain, curve) if terrain else None
-        if root is None or following is None or self.line.is_modal or self.points.is_modal:
+        if following is None:
             return
         (guide, moved), options, stretch = following, read_options(curve), stretch_of(root)
         middle, edge = transform_points(moved, np.array([guide.middle, guide.edge]))
+        if shown and place is not None:
+            apart = np.linalg.norm(np.subtract(*shown.project(np.array([place, middle]))))
+            if apart < _CROWDED * context.preferences.system.ui_scale:
+                return
         raised = middle + _UP * (options["offset"] - guide.offset)
         self.height.show(_choose_height_option(options), raised, _UP)
         # With no blend width, an inward area's bank runs to its summit, and has no end to drag.
@@ -124,13 +159,36 @@ class EditGizmos(GizmoGroup):
             side = middle - guide.outward * radius * options["width"] / 2
             self.width.show("width", side, -guide.outward, gain=2 / radius)
 
+    def _show_dot_handles(self, dot: Dot, shown: Dots, context: Context) -> Floats:
+        """Stand the handles round a dot so that none hides another. Return the dot's place.
 
-def _find_dots(curve: Object, context: Context) -> Dots | None:
-    if not points.are_plain(curve):
-        return None
-    region, view = context.region, np.array(context.region_data.perspective_matrix)
-    spacing = _SPACING * context.preferences.system.ui_scale
-    return Dots(curve, view, (region.width, region.height), spacing)
+        The width stands on the side of the road that faces the eye. The bank raises the far side.
+        """
+        line = shown.traces[dot.number]
+        place = finished_lines.locate(line, dot.index)
+        behind, ahead = finished_lines.locate(line, dot.index + np.array([-0.05, 0.05]))
+        left = np.cross(_UP, ahead - behind)
+        left /= np.linalg.norm(left) or 1.0
+        across, upward = np.array(context.region_data.view_matrix)[:2, :3]
+        far_side = 1.0 if left @ upward >= 0 else -1.0
+        pixels = np.linalg.norm(np.subtract(*shown.project(np.array([place, place + across]))))
+        if not pixels > 0:
+            return place
+        pixel, stretch = (
+            context.preferences.system.ui_scale / pixels,
+            stretch_of(edit_root(dot.curve)),
+        )
+        near, beside = (
+            -far_side * left,
+            across * np.copysign(_ARM * pixel, far_side * left @ across),
+        )
+        edge = place + near * max(dot.width * stretch / 2, _ARM * pixel)
+        if dot.can_hold:
+            self.dot_height.show("height", place, _UP)
+        if edit_settings(dot.curve).width:
+            self.dot_width.show("width", edge, near, gain=2 / stretch)
+            self.dot_bank.show("bank", place + beside, _UP, gain=far_side * _BANK_RATE / pixel)
+        return place
 
 
 def _choose_height_option(options: Mapping[str, Any]) -> str:

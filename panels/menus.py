@@ -5,7 +5,16 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
 
+from ..core.edits.road_types import ROAD_TYPES, read_road_type
+from ..core.errors import EarthworksError
+from ..operators.dots import MENU, STRUCTURE_ITEMS
 from ..operators.pen import TOOL
+from ..scene.actions import selection
+from ..scene.actions.viewport import dots
+from ..scene.curves import marks, points
+from ..scene.data.members import curves_of
+from ..scene.data.settings import edit_settings
+from ..scene.update import state
 
 #: The buttons that draw an edit: each one's label, preset and icon.
 _PENS = (
@@ -29,6 +38,7 @@ _EXPORTS = {
     "earthworks.export_level": "Terrain Level (Unreal, Unity, Godot)",
     "earthworks.export_mesh": "Terrain Mesh (.glb, .obj, .fbx, …)",
     "earthworks.export_contours": "Terrain Contours (.dxf, .geojson)",
+    "earthworks.export_sections": "Road Sections (.svg, .csv)",
     "earthworks.export_edits": "Terrain Edits (.geojson)",
 }
 
@@ -69,6 +79,61 @@ class EditMenu(Menu):
         layout.separator()
         layout.operator("earthworks.import_edits", icon="IMPORT")
         layout.operator("earthworks.export_edits", icon="EXPORT")
+        layout.operator("earthworks.export_sections", icon="EXPORT")
+
+
+class DotMenu(Menu):
+    bl_idname = MENU
+    bl_label = "Dot"
+
+    def draw(self, context: Context) -> None:
+        chosen, dot = state.current().chosen, dots.find_chosen(context.active_object)
+        if not (chosen and dot):
+            return
+        layout, table = self.layout, points.marks_of(dot.spline)
+        layout.operator_context = "INVOKE_DEFAULT"
+        between = dots.list_chosen(dot.curve)
+        kinds = {marks.KINDS[int(kind)] or "auto" for kind in table[between[:-1], marks.KIND]}
+        freed = between.tolist() if chosen.is_by_hand else [dot.index]
+
+        def add(name: str, first: int, *, enabled: bool = True, **looks: Any) -> Any:
+            row = layout.row()
+            row.enabled = enabled
+            button = row.operator(f"earthworks.{name}", **looks)
+            button.spline, button.index = dot.number, first
+            return button
+
+        for kind, label, _ in STRUCTURE_ITEMS:
+            icon = "RADIOBUT_ON" if kinds == {kind.lower()} else "RADIOBUT_OFF"
+            button = add("set_structure", chosen.first, text=label, icon=icon)
+            button.kind, button.last = kind, chosen.last
+        layout.separator()
+        add("set_dot", dot.index, text="Height, Width and Bank...")
+        add("let_go", freed[0], enabled=bool(table[freed, marks.HELD].any())).last = freed[-1]
+        is_inner = dot.spline.use_cyclic_u or 0 < dot.index < dot.count - 1
+        add("split_edit", dot.index, enabled=is_inner)
+
+
+class RoadTypeMenu(Menu):
+    """The ready types, and then the users' own that the terrain's edits have"""
+
+    bl_idname = "EARTHWORKS_MT_road_type"
+    bl_label = "Road Type"
+
+    def draw(self, context: Context) -> None:
+        root = selection.find_root(context)
+        used = [edit_settings(curve).road_type for curve in curves_of(root)] if root else []
+        for text in dict.fromkeys(["", *ROAD_TYPES, *used]):
+            label = label_road_type(text)
+            self.layout.operator("earthworks.set_road_type", text=label).road_type = text
+
+
+def label_road_type(text: str) -> str:
+    try:
+        road_type = read_road_type(text)
+    except EarthworksError:  # which the edit's panel shows in full
+        return "Unknown"
+    return road_type.name.title() if road_type else "Plain"
 
 
 class TerrainMenu(Menu):
@@ -123,6 +188,8 @@ class DrawTool(WorkSpaceTool):
         properties = tool.operator_properties("earthworks.draw")
         for name in ("preset", "shape", "natural"):
             layout.prop(properties, name)
+        if properties.preset == "ROAD":
+            layout.prop(properties, "road_type")
 
 
 def _draw_imports(menu: Menu, context: Context) -> None:
@@ -147,7 +214,7 @@ def _draw_object_menu(menu: Menu, context: Context) -> None:
     menu.layout.menu(ObjectMenu.bl_idname)
 
 
-CLASSES = (DrawMenu, EditMenu, TerrainMenu, ObjectMenu)
+CLASSES = (DrawMenu, EditMenu, DotMenu, RoadTypeMenu, TerrainMenu, ObjectMenu)
 #: What is appended to each of Blender's own menus.
 _ENTRIES = {
     "TOPBAR_MT_file_import": _draw_imports,

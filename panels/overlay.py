@@ -25,8 +25,15 @@ from ..scene.update.evaluation import Evaluation
 _Colour = tuple[float, ...]
 
 _WHITE, _BACKING = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 0.6)
-_SELECTED, _SNAP, _MARKS = (1.0, 0.5, 0.0, 1.0), (0.1, 1.0, 0.6, 1.0), (1.0, 0.05, 0.05, 1.0)
+SELECTED, _SNAP, _MARKS = (1.0, 0.5, 0.0, 1.0), (0.1, 1.0, 0.6, 1.0), (1.0, 0.05, 0.05, 1.0)
 _CUT, _FILL = (0.9, 0.1, 0.08, 0.4), (0.1, 0.35, 1.0, 0.4)
+#: A held dot is as blue as the arrow that lifts it.
+HELD = 0.25, 0.55, 1.0, 1.0
+STRUCTURES = {
+    "bridge": (0.1, 0.8, 0.9, 1.0),
+    "tunnel": (0.8, 0.45, 1.0, 1.0),
+    "ground": (0.55, 0.8, 0.3, 1.0),
+}
 #: The guides' colour, and the share of their opacity that is left while they are out of date.
 _GUIDES, _OUTDATED = (1.0, 0.75, 0.2), 0.4
 #: A draft is a little bluer than the tiles, so that it is not taken for the result.
@@ -55,8 +62,8 @@ def draw() -> None:
         # A draft covers Blender's own marks on the points that are being moved.
         for obj in context.objects_in_mode if draft.mesh else ():
             handles = selected_places(obj).astype(np.float32)
-            draw_lines(handles[:, [0, 1, 1, 2]].reshape(-1, 3), _SELECTED, 1.5)
-            _draw_crosses(handles.reshape(-1, 3), _SELECTED, 3.0, context)
+            draw_lines(handles[:, [0, 1, 1, 2]].reshape(-1, 3), SELECTED, 1.5)
+            _draw_crosses(handles.reshape(-1, 3), SELECTED, 3.0, context)
     terrain = selection.find_evaluation(selection.find_root(context))
     if terrain and (curve := selection.find_curve(context)):
         if terrain_settings(terrain.root).show_cut_fill and not terrain.draft:
@@ -123,8 +130,8 @@ def _light(normals: Heights, to_view: Floats, colour: _Colour | Heights) -> Heig
 
 def _draw_cut_and_fill(terrain: Evaluation, curve: Object) -> None:
     if found := guides.cut_fill(terrain, curve):
-        _draw_triangles(found[0], _CUT)
-        _draw_triangles(found[1], _FILL)
+        draw_triangles(found[0], _CUT)
+        draw_triangles(found[1], _FILL)
 
 
 def _draw_guides(terrain: Evaluation, curve: Object) -> None:
@@ -141,7 +148,7 @@ def _draw_guides(terrain: Evaluation, curve: Object) -> None:
 def _draw_label(text: str, context: Context) -> None:
     scale = context.preferences.system.ui_scale
     blf.size(0, 13 * scale)
-    blf.position(0, (context.region.width - blf.dimensions(0, text)[0]) / 2, 24 * scale, 0)
+    blf.position(0, (context.region.width - blf.dimensions(0, text)[0]) / 2, 160 * scale, 0)
     blf.color(0, 0.75, 0.87, 1.0, 1.0)
     blf.draw(0, text)
 
@@ -159,9 +166,11 @@ def _draw_snap(snap: state.Snap, context: Context) -> None:
         gpu.state.blend_set("NONE")
 
 
-def draw_dots(pixels: Floats, context: Context, *, lit: bool = False) -> None:
-    """Draw dots at (n, 2) pixels. Gizmos call this, with the 3D view's matrices in force."""
-    edges = _make_rings(pixels, 6.5 if lit else 4.5, 12)
+def draw_dots(
+    pixels: Floats, context: Context, colour: _Colour = _WHITE, radius: float = 4.5
+) -> None:
+    """Draw dots at (n, 2) pixels, whichever matrices are in force."""
+    edges = _make_rings(pixels, radius, 12)
     middles = np.broadcast_to(edges.mean(axis=(1, 2), keepdims=True), edges.shape)[:, :, :1]
     scale = Matrix.Diagonal((2 / context.region.width, 2 / context.region.height, 1, 1))
     with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
@@ -169,7 +178,7 @@ def draw_dots(pixels: Floats, context: Context, *, lit: bool = False) -> None:
         gpu.matrix.load_projection_matrix(Matrix.Translation((-1, -1, 0)) @ scale)
         gpu.state.blend_set("ALPHA")
         fans = np.concatenate([middles, edges], axis=2).reshape(-1, 3)
-        _draw_triangles(fans, _SELECTED if lit else _WHITE)
+        draw_triangles(fans, colour)
         draw_lines(edges.reshape(-1, 3), _BACKING, 1.5)
         gpu.state.blend_set("NONE")
 
@@ -198,7 +207,7 @@ def draw_lines(ends: Heights, colour: _Colour, width: float) -> None:
         present(batch_for_shader(shader, "LINES", {"pos": ends}), shader)
 
 
-def _draw_triangles(corners: Heights, colour: _Colour) -> None:
+def draw_triangles(corners: Heights, colour: _Colour) -> None:
     if len(corners):
         shader = gpu.shader.from_builtin("UNIFORM_COLOR")
         shader.uniform_float("color", colour)

@@ -28,7 +28,7 @@ from .splines import HELD, KIND, LEFT_OUT, RADIUS, TILT, Line, line_through
 _JOINING = 1e-4
 #: A curve keeps these while another option overrules them, so that switching back restores them.
 _OVERRULED = ("blend_width", "height")
-_KEYWORDS = {kind: (*options_of(kind), "anchor") for kind in (Area, Corridor)}
+_KEYWORDS = {kind: (*options_of(kind), "anchor", "metre") for kind in (Area, Corridor)}
 
 
 def is_area(line: Line, options: Mapping[str, Any]) -> bool:
@@ -61,7 +61,8 @@ def edits_from(
 ) -> list[Edit]:
     """One area for all the rings, and then a corridor for each other line.
 
-    The 4 x 4 `matrix` leads from the lines' coordinates to the edits'.
+    The 4 x 4 `matrix` leads from the lines' coordinates to the edits'. The `options` may
+    include an edit's `metre`.
     """
     if not lines:
         raise EarthworksError("The curve has no points")

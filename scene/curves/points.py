@@ -5,7 +5,6 @@ or three times over if it has none.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
@@ -16,13 +15,12 @@ from ...core.errors import EarthworksError
 from ..data import meshes
 from ..data.transforms import transform_points, world_matrix
 from . import marks
-from .splines import KIND, LEFT_OUT_ATTRIBUTE, MARKS, POINT_VALUES, RADIUS, TILT, Line, line_through
+from .copies import SplineCopy
+from .splines import KIND, LEFT_OUT_ATTRIBUTE, MARKS, RADIUS, TILT, Line, line_through, points_of
 
 _PLACES = "handle_left", "co", "handle_right"
-_SPLINE_SETTINGS = (
-    "use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u", "use_smooth",
-    "tilt_interpolation", "radius_interpolation", "material_index", "hide",
-)  # fmt: skip
+#: The number of the handle type "VECTOR", for `foreach_set`.
+_VECTOR = 2
 
 
 def new_curve(name: str, lines: Sequence[Line], to_world: Floats) -> Object:
@@ -102,11 +100,6 @@ def are_plain(curve: Object) -> bool:
     return not (is_deformed or curve.data.animation_data)
 
 
-def points_of(spline: Spline) -> Any:
-    """A spline's collection of control points, of whichever type."""
-    return spline.bezier_points if spline.type == "BEZIER" else spline.points
-
-
 def places_of(spline: Spline) -> Floats:
     if spline.type == "BEZIER":
         found = [meshes.gather(spline.bezier_points, name, 3) for name in _PLACES]
@@ -129,6 +122,19 @@ def set_places(spline: Spline, places: Floats) -> None:
         weighted[:, :3] = places[:, 1]
         spline.points.foreach_set("co", weighted.ravel())
     spline.id_data.update_tag()
+
+
+def read_world_points(curve: Object) -> list[Floats]:
+    """Each spline's (n, 3) control points, in the world."""
+    matrix = world_matrix(curve)
+    return [transform_points(matrix, places_of(spline)[:, 1]) for spline in curve.data.splines]
+
+
+def lift(spline: Spline, to_world: Floats, lifts: Floats) -> None:
+    """Raise each point with its handles by one of (n,) heights in the world."""
+    up = np.linalg.pinv(to_world[:3, :3])[:, 2]
+    set_places(spline, places_of(spline) + lifts[:, None, None] * up)
+    fit_handles(spline)
 
 
 def marks_of(spline: Spline) -> Floats:
@@ -229,27 +235,25 @@ def remove(data: Curve, number: int, index: int) -> None:
 
 
 def _rebuild(data: Curve, number: int, order: Indices) -> Spline:
-    """Give a spline those of its points that `order` lists.
-
-    Blender can neither take a point out nor insert a spline, so the later ones are made anew too.
-    """
-    for is_later, old in enumerate(data.splines[number:]):
-        _copy(
-            old, data.splines.new(old.type), np.arange(len(points_of(old))) if is_later else order
-        )
-        data.splines.remove(old)
-    return data.splines[number]
+    """Give a spline those of its points that `order` lists."""
+    return SplineCopy.of(data.splines[number]).take(order).replace_in(data, number)
 
 
-def _copy(old: Spline, new: Spline, order: Indices) -> None:
-    columns: list[tuple[str, int, Any]] = [(name, 1, np.float32) for name in POINT_VALUES]
-    if old.type == "BEZIER":
-        columns += [(name, 3, np.float32) for name in _PLACES]
-        columns += [(f"handle_{side}_type", 1, np.int32) for side in ("left", "right")]
-    else:
-        columns += [("co", 4, np.float32)]
-    points_of(new).add(len(order) - 1)
-    for name in _SPLINE_SETTINGS:
-        setattr(new, name, getattr(old, name))
-    for name, *form in columns:
-        points_of(new).foreach_set(name, meshes.gather(points_of(old), name, *form)[order].ravel())
+def fix_heading(spline: Spline, index: int) -> None:
+    """Have a Bézier point keep its handles, whichever neighbours it gets."""
+    if spline.type == "BEZIER":
+        places, point = places_of(spline), spline.bezier_points[index]
+        is_corner = point.handle_left_type in ("VECTOR", "FREE")
+        point.handle_left_type = point.handle_right_type = "FREE" if is_corner else "ALIGNED"
+        set_places(spline, places)
+
+
+def convert_to_bezier(data: Curve, number: int) -> Spline:
+    """Turn a poly spline into a Bézier spline with the same straight edges."""
+    poly = SplineCopy.of(data.splines[number])
+    columns = poly.columns | dict.fromkeys(_PLACES, poly.columns["co"][:, :3])
+    for side in "left", "right":
+        columns[f"handle_{side}_type"] = np.full(len(columns["co"]), _VECTOR, dtype=np.int32)
+    spline = SplineCopy("BEZIER", poly.settings, columns).replace_in(data, number)
+    fit_handles(spline)
+    return spline

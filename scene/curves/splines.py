@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Curve, Curves, Depsgraph, Modifier, Object
+from bpy.types import Curve, Curves, Depsgraph, Modifier, Object, Spline
 
 from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
@@ -49,6 +49,11 @@ def line_through(points: Floats, *, closed: bool) -> Line:
     """A line of (n, 3) points, with no radius, tilt or marks of its own."""
     plain = np.tile([1.0, 0.0, 0.0, 0.0, 0.0], (len(points), 1))
     return Line(np.column_stack([points, plain]), closed)
+
+
+def points_of(spline: Spline) -> Any:
+    """A spline's collection of control points, of whichever type."""
+    return spline.bezier_points if spline.type == "BEZIER" else spline.points
 
 
 class _Controls(NamedTuple):
@@ -113,7 +118,7 @@ class _Controls(NamedTuple):
 def _legacy_controls(curve: Curve, name: str) -> Iterator[_Controls]:
     for number, spline in enumerate(curve.splines):
         is_bezier = spline.type == "BEZIER"
-        items = spline.bezier_points if is_bezier else spline.points
+        items = points_of(spline)
         co = meshes.gather(items, "co", 3 if is_bezier else 4).astype(np.float64)
         radius, tilt, weight = (meshes.gather(items, key) for key in POINT_VALUES)
         marked = marks.decode(weight, closed=spline.use_cyclic_u)
@@ -260,7 +265,7 @@ def read_raw_points(curve: Object) -> bytes:
     columns = []
     for spline in data.splines:
         is_bezier = spline.type == "BEZIER"
-        points = spline.bezier_points if is_bezier else spline.points
+        points = points_of(spline)
         widths = {"co": 3, "handle_left": 3, "handle_right": 3} if is_bezier else {"co": 4}
         for name, width in (widths | dict.fromkeys(POINT_VALUES, 1)).items():
             columns.append(meshes.gather(points, name, width).tobytes())

@@ -33,6 +33,8 @@ _EVALUATED = Option(
     "Footprint",
     default=False,
 )
+#: In bytes. Only a road's own type is nearly as long.
+_LONGEST_TEXT = 1023
 _MUTE = Option("Mute", "Leave this edit out", "flag", "Mode", default=False)
 
 #: All that can be set on a curve: the core's options, and those that only Blender needs.
@@ -53,7 +55,7 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
     if option.kind == "flag":
         return BoolProperty(default=option.default, **more)
     if option.kind == "text":
-        return StringProperty(maxlen=int(min(option.high, 63)) + 1, **more)
+        return StringProperty(maxlen=int(min(option.high, _LONGEST_TEXT)) + 1, **more)
     if option.kind == "shape":
         return StringProperty(**more)
     if option.kind == "count":

@@ -221,9 +221,11 @@ def _store_frozen(palette: Palette, bakes: Sequence[Frozen]) -> None:
 
 def _keywords_of(edit: Edit) -> dict[str, Any]:
     """The arguments with which `Area` or `Corridor` makes the edit again."""
-    names = ["line", "closed", "radius", "tilt", "gaps"] if edit.is_corridor else []
-    shape = {name: getattr(edit, name) for name in names} or {"outline": edit.lines}
-    return {**shape, "anchor": edit.anchor, **edit.options}
+    shape: dict[str, Any] = {"outline": edit.lines}
+    if edit.is_corridor:
+        names = "line", "closed", "radius", "tilt", "spot_heights", "gaps", "structures"
+        shape = {name: getattr(edit, name) for name in names}
+    return {**shape, "anchor": edit.anchor, "metre": edit.metre, **edit.options}
 
 
 def _load_frozen(palette: Palette) -> list[Frozen]:

@@ -203,6 +203,13 @@ class TerrainSettings(PropertyGroup):
     )
     #: The place of that detail, as a `Window` of samples.
     region: bpy.props.IntVectorProperty(size=4, options=set())
+    show_long_section: BoolProperty(
+        name="Long Section",
+        description="Chart the active road's heights and structures in a corner of the viewport",
+        default=True,
+        update=tag,
+        options=set(),
+    )
     show_cut_fill: BoolProperty(
         name="Cut and Fill",
         description="Colour the active edit's cut red and its fill blue",

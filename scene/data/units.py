@@ -86,6 +86,7 @@ def scale_edit(edit: Edit, by: float) -> Edit:
     if by == 1:
         return edit
     options, lines = scale_options(edit.options, by), [line * by for line in edit.lines]
+    options["metre"] = edit.metre * by
     if edit.anchor:
         options["anchor"] = edit.anchor[0] * by, edit.anchor[1] * by, edit.anchor[2]
     if isinstance(edit, Area):

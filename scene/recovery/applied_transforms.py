@@ -20,7 +20,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Floats, Heights
 from ...core.geometry import affine
-from ..curves import points
+from ..curves.splines import points_of
 from ..data import grid_meshes, meshes
 from ..data.grid_meshes import Place
 from ..data.members import CURVE_TYPES
@@ -191,17 +191,21 @@ def _read_radii(curve: Object) -> Floats:
     if curve.type == "CURVES":
         has_radii = "radius" in data.attributes and len(data.points)
         return meshes.read(data, "radius").astype(np.float64) if has_radii else np.ones(1)
-    found = [meshes.gather(points.points_of(spline), "radius") for spline in data.splines]
+    found = [meshes.gather(points_of(spline), "radius") for spline in data.splines]
     return np.concatenate(found, dtype=np.float64) if found else np.ones(1)
 
 
 def keep_anchor(curve: Object) -> None:
-    """Keep an applied transform from moving the pattern of a curve's rough banks.
+    """Keep an applied transform from moving the pattern of a curve's rough banks, or its fall.
 
     Call it whenever the curve has changed.
     """
     stored = edit_settings(curve)
-    if curve.library or not stored.roughness or (samples := _sample_points(curve)) is None:
+    if (
+        curve.library
+        or not (stored.roughness or stored.fall)
+        or (samples := _sample_points(curve)) is None
+    ):
         return
     # Three rows of the matrix, and then three points with a 1 after each.
     seen = np.vstack([curve.matrix_basis[:3], np.column_stack([samples, np.ones(3)])])
@@ -225,7 +229,7 @@ def _sample_points(curve: Object) -> Floats | None:
     elif curve.type == "MESH":
         every, name = curve.data.vertices, "co"
     elif curve.type == "CURVE" and len(curve.data.splines):
-        every, name = points.points_of(curve.data.splines[0]), "co"
+        every, name = points_of(curve.data.splines[0]), "co"
     else:
         return None
     some = (0, len(every) // 2, len(every) - 1)

@@ -1,11 +1,13 @@
 """A terrain's curves as the core's edits, read again only when they may have changed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
+from ...core.arrays import Floats
 from ...core.edits.shapes import Edit
 from ...core.errors import EarthworksError
 from ..curves import points
@@ -17,6 +19,7 @@ from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
 from ..data.settings import edit_settings, options_from, stored_options
 from ..data.transforms import as_rendered, world_matrix
+from ..data.units import metres_in
 from ..recovery import applied_transforms
 from ..slicing import Steps
 from ..tiles.base import Tiles
@@ -38,6 +41,8 @@ class CachedCurve(NamedTuple):
     error: str | None = None
     #: The part of `source` that says where the curve's lines lie.
     place: object = None
+    #: The (n, 3) points in the world of each spline of a legacy curve, to tell how they are moved.
+    controls: Sequence[Floats] = ()
 
 
 class CurveCache:
@@ -63,9 +68,18 @@ class CurveCache:
         #: As last seen: the transforms of all objects, and each curve's points.
         self._placed = np.empty((0, 0), dtype=np.float32)
         self._points: dict[int, bytes] = {}
+        #: How many of the scene's units make a metre.
+        self._metre = 1.0
 
     def mark_all_stale(self) -> None:
         self.stale |= self.curves.keys()
+
+    def follow_unit(self, scene: Scene) -> bool:
+        """Mark all curves if the scene's unit of length has changed. Return whether it has."""
+        before, self._metre = self._metre, 1 / metres_in(scene)
+        if before != self._metre:
+            self.mark_all_stale()
+        return before != self._metre
 
     def relist(self, root: Object) -> None:
         """Take the list of curves from the root again."""
@@ -98,13 +112,14 @@ class CurveCache:
 
     def read_stale(self, tiles: Tiles, depsgraph: Depsgraph) -> Steps[None]:
         """Read the stale curves, one in each step."""
+        self.follow_unit(depsgraph.scene)
         for done, uid in enumerate(list(self.stale)):
             if done:
                 yield None
             curve = self.curves[uid]
             (self.animated.add if may_move(curve) else self.animated.discard)(uid)
             last = self.read[uid]
-            self.read[uid] = _read(curve, last, tiles, depsgraph)
+            self.read[uid] = _read(curve, last, tiles, depsgraph, self._metre)
             # An undo in Edit Mode puts back only the one curve, so there it counts as a move.
             undone = uid in self._fresh and curve.mode != "EDIT"
             if last.edits and last.place != self.read[uid].place and not undone:
@@ -118,10 +133,13 @@ class CurveCache:
 
 def edits_now(curve: Object, tiles: Tiles) -> tuple[Edit, ...]:
     """A curve's edits, ahead of the next update. It has none if it is muted or broken."""
-    return _read(curve, CachedCurve(), tiles, layer_of(tiles.root).depsgraph).edits
+    layer = layer_of(tiles.root)
+    return _read(curve, CachedCurve(), tiles, layer.depsgraph, 1 / metres_in(layer.id_data)).edits
 
 
-def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) -> CachedCurve:
+def _read(
+    curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph, metre: float
+) -> CachedCurve:
     applied_transforms.keep_width(curve)
     applied_transforms.keep_anchor(curve)
     obj, unit_radius = as_rendered(curve, depsgraph), edit_settings(curve).unit_radius
@@ -134,15 +152,16 @@ def _read(curve: Object, last: CachedCurve, tiles: Tiles, depsgraph: Depsgraph) 
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(line.points.tobytes(), line.closed) for line in lines]
-        anchor = read_anchor(curve, matrix) if stored.roughness else None
-        source = stored_options(stored), unit_radius, anchor, matrix.tobytes(), shape
+        anchor = read_anchor(curve, matrix) if stored.roughness or stored.fall else None
+        source = stored_options(stored), unit_radius, metre, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
-        options = options_from(source[0])
+        options = {**options_from(source[0]), "metre": metre}
         if options["mask"]:
             tiles.require_free(options["mask"])
         edits = edits_from(join_area_lines(lines, options), matrix, options, unit_radius, anchor)
-        return CachedCurve(source, tuple(edits), place=source[-2:])
+        controls = points.read_world_points(curve) if curve.type == "CURVE" else []
+        return CachedCurve(source, tuple(edits), place=source[-2:], controls=controls)
     except EarthworksError as error:
         return CachedCurve(error=str(error))
 

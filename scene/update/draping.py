@@ -2,25 +2,26 @@
 
 To *drape* a curve is to put its points on the terrain. That is only done to an edit that takes its
 heights from the ground, and so ignores its points' heights: the curve merely stays in sight. A
-script's curve stays at the heights that it is given.
+script's curve stays at the heights that it is given. A held point is never draped: see `holding`.
 """
 
 from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Object, Operator
+from bpy.types import Object, Operator, Spline
 from mathutils import Vector
 
 from ...core.arrays import Flags, Floats
 from ...core.resolve.survey import Survey
-from ..curves import points
+from ..curves import marks, points
 from ..data.settings import edit_settings
 from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
 from . import state
 from .curve_cache import is_free
 from .evaluation import Evaluation
+from .holding import Holding
 from .ties import tie_by_hand
 
 #: More curves than this take too long even to read in a step of a drag.
@@ -58,10 +59,23 @@ def _follow_curves(terrain: Evaluation, tiles: Tiles, curves: Sequence[Object]) 
             grab.ties[uid] = tie_by_hand(cache, tiles, curve, before)
             if takes_ground(curve) and is_free(curve):
                 grab.points[uid] = [points.places_of(each) for each in curve.data.splines]
+                grab.holds[uid] = Holding(terrain, curve)
     for curve in curves if are_few else ():
         if curve.session_uid in grab.points:
-            drape(terrain, curve, grab.points[curve.session_uid])
+            _settle(terrain, curve, grab)
         grab.ties[curve.session_uid].follow()
+
+
+def _settle(terrain: Evaluation, curve: Object, grab: state.Grab) -> None:
+    """Give a curve that is being moved its heights: its held points', and the ground's."""
+    uid = curve.session_uid
+    if curve.mode != "EDIT":
+        # Start from the points as they were grabbed, or a tilted curve would creep at each step.
+        for spline, places in zip(curve.data.splines, grab.points[uid], strict=True):
+            points.set_places(spline, places)
+    grab.holds[uid].follow()
+    drape(terrain, curve)
+    grab.holds[uid].note_places()
 
 
 def running_operators() -> Iterator[Operator]:
@@ -95,9 +109,11 @@ def let_go() -> None:
         for uid in grab.points.keys() & terrain.curve_cache.curves.keys():
             curve = terrain.curve_cache.curves[uid]
             if not is_cancelled:
-                drape(terrain, curve, grab.points[uid])
+                _settle(terrain, curve, grab)
                 _bring_origin(curve, grab.points[uid])
-            elif curve.mode != "EDIT":  # where Blender puts the points back itself
+            elif curve.mode == "EDIT":  # where Blender puts the points back itself
+                grab.holds[uid].put_back()
+            else:
                 for spline, places in zip(curve.data.splines, grab.points[uid], strict=False):
                     points.set_places(spline, places)
     for ties in grab.ties.values() if is_cancelled else ():
@@ -105,27 +121,29 @@ def let_go() -> None:
     state.current().grab = None
 
 
-def drape(terrain: Evaluation, curve: Object, grabbed: Sequence[Floats] = ()) -> None:
-    """Put a curve's points on the terrain of the earlier edits. In Edit Mode, its selected ones."""
+def drape(terrain: Evaluation, curve: Object) -> None:
+    """Put a curve's free points on the terrain. In Edit Mode, only its selected ones."""
+    editing = curve.mode == "EDIT"
+    for spline in curve.data.splines:
+        moved = points.marks_of(spline)[:, marks.HELD] == 0
+        if editing:
+            moved &= points.flag_selected(spline)
+        if moved.any():
+            drape_spline(terrain, curve, spline, moved)
+            if editing:  # Blender has just fitted them to a point in the air
+                points.fit_handles(spline)
+
+
+def drape_spline(terrain: Evaluation, curve: Object, spline: Spline, moved: Flags) -> None:
+    """Put the `moved` points of a spline on the terrain of the earlier edits."""
     if (tiles := terrain.tiles) is None:
         return
     earlier = terrain.outcome.stack.before(terrain.outcome.places_of(curve.session_uid).start)
-    survey = Survey(tiles.ground, earlier)
-    matrix = tiles.frame.from_world @ world_matrix(curve)
-    up, editing = np.linalg.pinv(matrix[:3, :3])[:, 2], curve.mode == "EDIT"
-    for number, spline in enumerate(curve.data.splines):
-        # Start from the points as they were grabbed, or a tilted curve would creep at each step.
-        places = grabbed[number] if grabbed and not editing else points.places_of(spline)
-        moved = points.flag_selected(spline) if editing else np.ones(len(places), dtype=bool)
-        if moved.any():
-            placed, level = (
-                points.transform_places(matrix, places),
-                edit_settings(curve).target in LEVEL,
-            )
-            rises = _heights(placed, moved, survey, level=level) - placed[..., 2]
-            points.set_places(spline, places + (rises * moved[:, None])[..., None] * up)
-            if editing:  # Blender has just fitted them to a point in the air
-                points.fit_handles(spline)
+    matrix, places = tiles.frame.from_world @ world_matrix(curve), points.places_of(spline)
+    placed, level = points.transform_places(matrix, places), edit_settings(curve).target in LEVEL
+    rises = _heights(placed, moved, Survey(tiles.ground, earlier), level=level) - placed[..., 2]
+    up = np.linalg.pinv(matrix[:3, :3])[:, 2]
+    points.set_places(spline, places + (rises * moved[:, None])[..., None] * up)
 
 
 def _heights(places: Floats, moved: Flags, survey: Survey, *, level: bool) -> Floats:

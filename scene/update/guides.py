@@ -17,15 +17,20 @@ from ...core.geometry.lines import interpolate_line, measure_stations, project_o
 from ...core.kernels.blocks import list_places
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
+from ...core.sections import trace_long_section
+from ..data.settings import terrain_settings
 from ..data.transforms import transform_points, world_matrix
 from ..slicing import Steps
+from ..tiles.base import Tiles
 from .draping import takes_ground
 from .evaluation import Evaluation
-from .outcome import Guides
+from .outcome import Guides, Profile
 
 _MOST_CELLS, _CELLS_A_STEP = 100_000, 2_500
 #: The colours of a sharp edit are squares, of which about so many span it.
 _SQUARES_ACROSS = 16
+#: A long section has a station for every two pixels or so.
+_SECTION_STATIONS = 200
 
 
 def known(terrain: Evaluation, curve: Object) -> Guides | None:
@@ -97,10 +102,26 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
         np.linalg.pinv(matrix),
         results[0].edit.offset,
         radius,
+        _trace_profile(terrain, tiles, curve, results[0]),
     )
     terrain.last_measured.guides[key] = guides
     if not draft:
         outcome.measured.guides[key] = guides
+
+
+def _trace_profile(
+    terrain: Evaluation, tiles: Tiles, curve: Object, result: ResolvedEdit
+) -> Profile | None:
+    edit, outcome = result.edit, terrain.outcome
+    is_wanted = edit.surface == "road" and terrain_settings(terrain.root).show_long_section
+    if not (is_wanted and isinstance(edit, Corridor)) or edit.target == "relative":
+        return None
+    below = outcome.stack.before(outcome.places_of(curve.session_uid).start)
+    section = trace_long_section(result, Survey(tiles.ground, below), _SECTION_STATIONS)
+    held = np.empty((0, 2))
+    if edit.spot_heights is not None:
+        held = np.column_stack([measure_stations(edit.points), edit.spot_heights])
+    return Profile(section, held[~np.isnan(held[:, 1])], result.steepest_grade)
 
 
 def _built(result: ResolvedEdit) -> Sequence[Floats]:

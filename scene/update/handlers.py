@@ -104,6 +104,9 @@ def _report_changes(scene: Scene, depsgraph: Depsgraph) -> None:
         objects_came_or_went()
     if not terrains_in(scene) and not now.evaluations:
         return
+    for terrain in terrains_in(scene):
+        if terrain.curve_cache.follow_unit(scene):
+            terrain.changes.request_update()
     for update in depsgraph.updates:
         if isinstance(block := update.id, Object):
             obj = block.original

@@ -22,6 +22,7 @@ from ...core.meshing.sharp_ground import SharpGround
 from ...core.meshing.true_terrain import TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import stack_of
+from ...core.sections import LongSection
 from ...core.terrain.figures import Measurer, Volumes
 from ..data.members import surfaces_of
 from ..data.settings import terrain_settings
@@ -42,6 +43,15 @@ class Quantities(NamedTuple):
     ribbed: bool
 
 
+class Profile(NamedTuple):
+    """What the viewport's chart shows of a road, in the terrain's frame."""
+
+    section: LongSection
+    #: The station and the height of each held dot, as (n, 2).
+    held: Floats
+    steepest_grade: float
+
+
 class Guides(NamedTuple):
     """What the viewport draws of one curve, in the world."""
 
@@ -58,6 +68,8 @@ class Guides(NamedTuple):
     offset: float
     #: The factor on a corridor's width at `middle`. Zero for an area.
     radius: float
+    #: None unless the curve is a road, and the terrain shows long sections.
+    profile: Profile | None
 
 
 @dataclass
@@ -144,6 +156,12 @@ class Outcome:
         """The places of each curve's edits in `resolved`."""
         ends = accumulate((len(cached.edits) for cached in self.read.values()), initial=self.frozen)
         return dict(zip(self.read, starmap(range, pairwise(ends)), strict=True))
+
+    @property
+    def curve_indices(self) -> list[int]:
+        """For each result, the index of its curve in the stack; or -1 if it is baked."""
+        spans = enumerate(self._spans.values())
+        return [-1] * self.frozen + [index for index, span in spans for _ in span]
 
     def error_of(self, curve: Object) -> str | None:
         """Why a curve is left out, if it is broken."""

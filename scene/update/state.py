@@ -17,6 +17,7 @@ from ..recovery.duplicates import Copies
 from ..recovery.undo_journal import UndoJournal
 from ..slicing import Steps
 from .evaluation import Evaluation, Pause
+from .holding import Holding
 from .outcome import Outcome
 from .ties import Ties
 
@@ -29,6 +30,20 @@ class Snap(NamedTuple):
     corner: bool
 
 
+class Chosen(NamedTuple):
+    """The dot that has the handles, and the stretch that its menu acts on."""
+
+    #: The curve's `session_uid`, and the number of its spline.
+    curve: int
+    spline: int
+    #: The dot that was clicked last, and the first and last dots of the stretch.
+    dot: int
+    first: int
+    last: int
+    #: Whether the user has chosen that stretch with Shift, so that it outlasts a menu.
+    is_by_hand: bool
+
+
 @dataclass
 class Grab:
     """A move by Blender's own transform tool, while it lasts. `draping` owns it."""
@@ -37,6 +52,7 @@ class Grab:
     ties: dict[int, Ties] = field(default_factory=dict)
     #: For each curve that is kept on the ground, its splines' points from before the move.
     points: dict[int, list[Floats]] = field(default_factory=dict)
+    holds: dict[int, Holding] = field(default_factory=dict)
     #: The last operator that had been confirmed when the move began.
     last_operator: int = 0
 
@@ -76,6 +92,7 @@ class State:
     #: The points that are being drawn, in the world, for the overlay to show.
     pen: list[Floats] = field(default_factory=list)
     snap: Snap | None = None
+    chosen: Chosen | None = None
     #: For each terrain, a version of its ground, and that version's lowest and highest heights.
     ground_ranges: dict[int, tuple[bytes, tuple[float, float]]] = field(default_factory=dict)
 

@@ -65,6 +65,9 @@ class Ties:
         self._lines = _lines_of(edits)
         self._ties = list(self._find(edits[0], moved)) if edits and edits[0].protect else []
 
+    def __len__(self) -> int:
+        return len(self._ties)
+
     def follow(self) -> None:
         """Move each end as far as its place on the curve has moved."""
         self._cache.in_hand.add(self._curve.session_uid)

@@ -373,7 +373,7 @@ def sight(origin, direction, near, widening=0.0):
 
 def start_drawing(terrain, shape, preset):
     """A drawing in progress, which can `snap` a sight, `show` some points and `discard` them."""
-    return pen.Drawing(terrain.root, shape, preset)
+    return pen.Drawing(terrain.root, shape, preset, {})
 
 
 def picked(sight, clicked=None):
@@ -385,6 +385,20 @@ def picked(sight, clicked=None):
 def dots_of(curve, view, size, spacing):
     """The points that a view offers to drag, or None if the curve's cannot be dragged."""
     return dots.Dots(curve, view, size, spacing=spacing) if points.are_plain(curve) else None
+
+
+def dot_places(curve):
+    """Where the first spline's dots are shown, as (n, 3) in the world."""
+    line = dots.Dots(curve, np.eye(4), (1, 1), spacing=1).traces[0]
+    return line[line[:, 3] % 1 == 0, :3]
+
+
+def long_section(curve):
+    """What the viewport's chart shows of a road now: its `section` and its `held` dots; or None."""
+    evaluation = _evaluation(curve.earthworks.terrain)
+    if not evaluation.draft:
+        slicing.finish(guides.work_out(evaluation, curve))
+    return guides_in_hand(curve).profile
 
 
 def drag_point(curve, at):

@@ -77,9 +77,9 @@ def move(to, steps=1):
         yield from send("MOUSEMOVE", "NOTHING")
 
 
-def click(at):
+def click(at, button="LEFTMOUSE", **keys):
     yield from move(at)
-    yield from key("LEFTMOUSE")
+    yield from key(button, **keys)
 
 
 def drag(*places, steps=3):

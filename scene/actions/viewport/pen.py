@@ -1,6 +1,7 @@
 """An edit while it is being drawn: a real curve in the stack, which can vanish without trace."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import bpy
 import numpy as np
@@ -24,6 +25,8 @@ from ..edits.new_edits import set_anchor
 from ..edits.options import EditRequest, choose_options, provide_surfaces
 from ..edits.order import StackOrder
 from ..terrain import appearance
+from .dots import refine_drawn
+from .extending import Extension, find_extension
 from .scenery import Scenery, Sight
 
 
@@ -43,13 +46,24 @@ def snap_pen(scenery: Scenery, sight: Sight, shape: str, preset: str | None) -> 
 
 
 class Drawing:
-    """`shape` is "POLYGON" or "LINE"; or "RECTANGLE" or "CIRCLE", which two points span."""
+    """`shape` is "POLYGON" or "LINE"; or "RECTANGLE" or "CIRCLE", which two points span.
+
+    The `given` options replace the preset's. A road that starts on the free end of another makes
+    that one longer, unless it is given another type.
+    """
 
     def __init__(
-        self, root: Object, shape: str, preset: str | None, *, natural: bool = False
+        self,
+        root: Object,
+        shape: str,
+        preset: str | None,
+        given: Mapping[str, Any],
+        *,
+        natural: bool = False,
     ) -> None:
         self.root, self._shape = root, choose_shape(shape, preset)
         self._preset, self._natural, self._closed = preset, natural, self._shape != "LINE"
+        self._given = dict(given) if self._closed else {"footprint": "auto", **given}
         terrain = state.evaluation_of(root)
         self._tiles = terrain.update_now()
         #: The terrain as it was before, so that the pen does not chase its own effect.
@@ -57,12 +71,19 @@ class Drawing:
         self._order = StackOrder(root)
         self._stack_before, self._active_before = curves_of(root), terrain_settings(root).active
         self._curve: Object | None = None
+        self._extension: Extension | None = None
+        #: The first point, once it is known whether a road goes on from there.
+        self._start: Floats | None = None
 
     def snap(self, sight: Sight) -> state.Snap | None:
         return snap_pen(self.scenery, sight, self._shape, self._preset)
 
     def show(self, drawn: Sequence[Floats]) -> None:
         """Make the edit follow some points of the world. With too few, there is no edit."""
+        if extension := self._find_extension(drawn):
+            extension.show(drawn[1:])
+            terrain_settings(self.root).active = self._stack_before.index(extension.curve)
+            return
         points, preset = self._make_outline(drawn), self._preset
         if len(np.unique(points[:, :2].astype(np.float32), axis=0)) < 2 + self._closed:
             self.discard()
@@ -81,12 +102,22 @@ class Drawing:
         is_organic = preset in LANDFORMS or (preset == "lake" and self._natural)
         if is_organic or self._shape in ("LINE", "CIRCLE"):
             round_off(curve)
-        request = EditRequest(preset, {} if self._closed else {"footprint": "auto"}, self._natural)
+        request = EditRequest(preset, self._given, self._natural)
         write_options(curve, choose_options(self._tiles, curve, request))
         if self._natural or preset in LANDFORMS:
             facets.refine(curve, max(self._tiles.grid.cell_size))
         self._order.restore([*self._stack_before, curve])
         self._order.sort_in(curve)
+
+    def _find_extension(self, drawn: Sequence[Floats]) -> Extension | None:
+        start = drawn[0] if len(drawn) and (self._preset, self._shape) == ("road", "LINE") else None
+        if start is not self._start:
+            self.discard()
+            terrain, self._start = state.evaluation_of(self.root), start
+            terrain.update_now()
+            road_type = self._given.get("road_type")
+            self._extension = None if start is None else find_extension(terrain, start, road_type)
+        return self._extension
 
     def _make_outline(self, drawn: Sequence[Floats]) -> Floats:
         if self._shape in ("POLYGON", "LINE") or len(drawn) < 2:
@@ -115,6 +146,11 @@ class Drawing:
         Only the first edit with each kind of surface brings the material, so that it stays off
         once the user has turned it off.
         """
+        if self._extension:
+            refine_drawn(self.root, self._extension.curve)
+            bpy.context.view_layer.update()
+            terrain_settings(self.root).picked = terrain_settings(self.root).active
+            return False
         if self._curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
             raise EarthworksError(f"{least} that differ as seen from above")
@@ -131,6 +167,9 @@ class Drawing:
 
     def discard(self) -> None:
         """Leave the stack as it was before the drawing began."""
+        if self._extension:
+            self._extension.discard()
+            terrain_settings(self.root).active = self._active_before
         if self._curve is not None:
             stack.remove(self.root, [self._curve])
             self._order.restore(self._stack_before)

@@ -111,7 +111,7 @@ def saving_a_preset_and_copying_to_selected():
     yield from hands.edit_panel()
     yield from in_presets((220, 125))  # Road
     yield from leave()
-    yield from hands.type_in(hands.in_sidebar(210, 98), "7")  # Max Grade
+    yield from hands.type_in(hands.in_sidebar(210, 120), "7")  # Max Grade
     assert abs(first.steepest_grade - 0.07) < 1e-3
     yield from in_presets()
     yield from hands.type_in(hands.in_sidebar(170, 284), "Lane 7%")
