@@ -89,7 +89,7 @@ def choose_loop_way(
 
 
 def find_room(edit: Corridor, course: Course, contact: Contact, way: int, holds: Holds) -> Crossing:
-    """Return the crossing by a `way`, or by the other if only that has room and the user no wish."""
+    """Return the crossing by a `way`. Unless the user chose that, lack of room may turn it."""
     crossing = Crossing.at(contact, course, way)
     if edit.crossing != "meet" or course.find_marked(contact.index) or not contact.neighbour.span:
         return crossing
