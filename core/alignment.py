@@ -1,12 +1,11 @@
 """A corridor's finished centre line as data, so that a script can put a camera or a car on it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
 from .arrays import Floats
@@ -14,19 +13,18 @@ from .checks import as_numbers
 from .edits.shapes import Structure
 from .errors import EarthworksError
 from .geometry.headings import measure_headings
-from .geometry.lines import flag_bends, measure_stations, project_onto
+from .geometry.lines import flag_bends, measure_stations
 from .resolve.edit import ResolvedEdit
+from .resolve.network import Meeting
 
 #: A station may lie past an end by this share of the length, which allows for rounding.
 _ROUNDING = 1e-6
 #: A point at which a line turns by less than this, in radians, only divides a straight edge.
 _LEAST_TURN = 1e-6
-#: Two edits that touch on the plan meet if their heights differ by less than this many widths.
-_LEVEL_WIDTHS = 0.25
 
 
 class Junction(NamedTuple):
-    """A place where a corridor meets another edit on the level."""
+    """A place where a corridor meets another edit, or itself, on the level."""
 
     station: float
     #: The other edit's index in the stack, or None if it has been baked.
@@ -62,7 +60,7 @@ class Alignment:
     @cached_property
     def junctions(self) -> tuple[Junction, ...]:
         """Where it meets other edits, earlier or later, in order: each `station` and `edit`."""
-        return tuple(sorted(self._find_junctions(), key=lambda each: each.station))
+        return tuple(self._find_junctions())
 
     def at(self, stations: ArrayLike) -> Floats:
         """The (x, y, z) of the centre line, as (n, 3)."""
@@ -107,8 +105,10 @@ class Alignment:
         return wanted
 
 
-def make_alignment(result: ResolvedEdit, stack: Sequence[ResolvedEdit] = ()) -> Alignment | None:
-    """Return a corridor's alignment, with the junctions that it has in a `stack` of results.
+def make_alignment(
+    result: ResolvedEdit, find_meetings: Callable[[], Sequence[Meeting]] = tuple
+) -> Alignment | None:
+    """Return a corridor's alignment. Its junctions are found only once they are asked for.
 
     An area has none, and nor has a corridor that found no ground to take its heights from.
     """
@@ -119,12 +119,7 @@ def make_alignment(result: ResolvedEdit, stack: Sequence[ResolvedEdit] = ()) -> 
     structures = tuple(Structure(kind, float(a), float(b)) for kind, a, b in result.structures)
 
     def find_junctions() -> list[Junction]:
-        return [
-            Junction(station, index)
-            for index, other in enumerate(stack)
-            if other.edit is not result.edit and _may_meet(result, other)
-            for station in _find_meetings(result, other)
-        ]
+        return [Junction(each.station, each.other) for each in find_meetings()]
 
     return Alignment(points, result.sections, result.edit.closed, structures, find_junctions)
 
@@ -149,25 +144,3 @@ def move_alignment(
             Junction(move(at), None if it is None else index(it)) for at, it in alignment.junctions
         ],
     )
-
-
-def _may_meet(one: ResolvedEdit, two: ResolvedEdit) -> bool:
-    """Landforms meet nothing, and water meets only water."""
-    is_alike = (one.edit.surface == "water") == (two.edit.surface == "water")
-    return is_alike and bool(two.edit.protect and two.lines) and one.extent.meets(two.extent)
-
-
-def _find_meetings(result: ResolvedEdit, other: ResolvedEdit) -> Iterator[float]:
-    """Yield the station that is nearest to another edit's lines, wherever the two touch."""
-    (line,), stations = result.lines, measure_stations(result.lines[0])
-    own = shapely.linestrings(line[:, :2])
-    reach = sum(each.half_width + each.edit.margin for each in (result, other))
-    for theirs in other.lines:
-        path = shapely.linestrings(theirs[:, :2])
-        touching = shapely.line_merge(own.intersection(path.buffer(reach)), directed=True)
-        for part in shapely.get_parts(touching):
-            place = shapely.get_coordinates(shapely.shortest_line(part, path))[0]
-            station = float(own.project(shapely.Point(place)))
-            rise = np.interp(station, stations, line[:, 2]) - project_onto(theirs, place)[2]
-            if abs(rise) < _LEVEL_WIDTHS * 2 * max(result.half_width, other.half_width):
-                yield station

@@ -24,6 +24,7 @@ from ..kernels.banks import sum_changes
 from ..meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
+from ..resolve.network import Meeting, find_junctions
 from ..resolve.stack import resolve_stack, stack_of
 from ..resolve.survey import Survey, spread_probes
 from ..sections import Sections, measure_sections
@@ -110,6 +111,7 @@ class Measurer:
         self._stack, self._is_cut = stack_of(resolved), terrain is not None
         precision = Precision.for_grid(ground.grid, TOLERANCE)
         self._terrain = terrain or TrueTerrain(self._stack, ground, precision)
+        self._meetings: list[list[Meeting]] = []
 
     def volumes(self, places: range) -> Volumes:
         """Return the earth that they move, on the terrain that the edits before them leave."""
@@ -170,7 +172,11 @@ class Measurer:
         result = self._resolved[place]
         if result.edit.target == "relative" and result.sections is not None:
             result = self._drape(result, self._stack.before(place))
-        return make_alignment(result, self._resolved)
+        return make_alignment(result, lambda: self._find_meetings()[place])
+
+    def _find_meetings(self) -> list[list[Meeting]]:
+        self._meetings = self._meetings or find_junctions(self._resolved)
+        return self._meetings
 
     def sections(self, place: int, interval: float | None) -> Sections:
         result, below = self._resolved[place], self._stack.before(place)

@@ -94,3 +94,21 @@ def test_a_river_does_not_climb_to_a_spot():
     slope = ew.Heightfield(np.tile(60 - 0.05 * X, (21, 1)), 10.0)
     heights = heights_of(solve({6: 33.0}, slope, target="downhill", max_grade=None))
     assert heights[120] == pytest.approx(33) and np.diff(heights).max() < 1e-6
+
+
+def test_spots_that_the_grade_cannot_join_win_with_a_note():
+    road = solve({4: 0.0, 5: 20.0})
+    assert heights_of(road)[[80, 100]] == pytest.approx([0, 20])
+    assert 0.2 < road.steepest_grade < 0.23
+    (note,) = (each for each in road.notes if "climbs" in each)
+    assert "spot heights" in note and "from 400 m to 500 m" in note
+
+
+def test_a_junction_does_not_move_a_spot_or_put_a_kink_in_it():
+    options = {"width": 8.0, "surface": "road", "meet": True, "max_grade": 0.12}
+    earlier = ew.Corridor([(480, 20), (480, 180)], height=-2.0, **options)
+    spots = np.where(np.arange(12) == 5, 2.0, FREE)
+    later = ew.Corridor(DOTS, target="follow", spot_heights=spots, **options)
+    road = ew.resolve([earlier, later], FLAT)[1]
+    assert road.alignment.at([430, 500])[:, 2] == pytest.approx([-2, 2], abs=1e-4)
+    assert road.steepest_grade < 0.121 and tightest_radius(road) > 60
