@@ -12,13 +12,13 @@ ROAD = {"width": 8.0, "surface": "road", "meet": True, "target": "follow"}
 
 def test_the_line_and_its_junctions_are_in_the_world():
     terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41)), 10.0))
-    line = [(50, 200), (250, 200), (350, 200)]
-    muted = terrain.add_edit(ew.Corridor(line, **ROAD))
-    main = terrain.add_edit(ew.Corridor(line, spot_heights=[np.nan, 4, np.nan], **ROAD))
-    terrain.add_edit(ew.Corridor([(100, 50), (100, 200)], **ROAD))
-    muted.mute = True
     terrain.root.rotation_euler.z, terrain.root.location = math.pi / 2, (0, 0, 7)
     terrain.update()
+    line = [(50, 200), (250, 200), (350, 200)]
+    muted = terrain.add_edit(ew.Corridor(line, **ROAD))
+    main = terrain.add_edit(ew.Corridor(line, spot_heights=[np.nan, 11, np.nan], **ROAD))
+    terrain.add_edit(ew.Corridor([(100, 50), (100, 200)], **ROAD))
+    muted.mute = True
 
     crest = main.alignment.at(200)
     assert crest[0] == pytest.approx([-200, 250, 11], abs=1e-3)

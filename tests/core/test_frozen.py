@@ -30,3 +30,21 @@ def test_a_road_keeps_its_grade_clearance_and_gaps_in_proportion():
     edit = stretched(road)
     assert (edit.width, edit.clearance, edit.max_grade) == pytest.approx((16, 9, 0.18))
     assert edit.gaps == ((40, 60),)
+
+
+def test_spot_heights_and_structures_go_along_with_the_ground():
+    line, marked = [(10, 40), (40, 40), (70, 40)], [("bridge", 20, 30)]
+    spots = [np.nan, 12.0, np.nan]
+    edit = stretched(ew.Corridor(line, preset="road", spot_heights=spots, structures=marked))
+    assert edit.spot_heights == pytest.approx([np.nan, 36, np.nan], nan_ok=True)
+    assert edit.structures == (("bridge", 40, 60),) and edit.metre == pytest.approx(2)
+
+
+@pytest.mark.parametrize("anchor", [None, (30, 30, 20)])
+def test_a_fall_turns_mirrors_and_stretches_with_the_ground(anchor):
+    pad = ew.Area(box(20, 20, 50, 50), height=12.0, fall=0.05, fall_direction=25.0, anchor=anchor)
+    matrix = np.array([[0.0, 2, 0, 0], [1, 0, 0, 0], [0, 0, 3, 0], [0, 0, 0, 1]])
+    resolved = resolve_stack([pad], LEVEL)
+    bake = Frozen.of(resolved, LEVEL, []).move(matrix)
+    (moved,) = NONE_SETTLED.follow([bake], lambda at: np.full(len(at), 30.0), 1e-3).results
+    assert moved.lines[0] == pytest.approx(resolved[0].lines[0] @ matrix[:3, :3].T)
