@@ -98,7 +98,9 @@ def note_spots(edit: Corridor, line: Floats) -> Iterator[Note]:
             wording = f"To meet, it passes {{}} {name_side(miss)} its spot height, {{}} along"
             stretch = stations[at] - limits.width, stations[at] + limits.width
             yield Note(stretch, wording, abs(miss), stations[at])
-    for start, stop in pairwise(sorted({0, *spots.tolist(), len(line) - 1})):
+    # A free end gives way to a spot, so the stretch up to it is never too steep on that account.
+    ends = np.arange(len(line))[[0, -1] if edit.closed else find_pinned_ends(edit)]
+    for start, stop in pairwise(np.union1d(spots, ends).tolist()):
         part, stretch = slice(start, stop + 1), (stations[start], stations[stop])
         slopes = np.diff(heights[part]) / np.diff(stations[part]).clip(1e-4)
         excess = np.abs(slopes - slopes.clip(limits.low, limits.high))

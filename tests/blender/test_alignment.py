@@ -19,6 +19,7 @@ def test_the_line_and_its_junctions_are_in_the_world():
     main = terrain.add_edit(ew.Corridor(line, spot_heights=[np.nan, 11, np.nan], **ROAD))
     terrain.add_edit(ew.Corridor([(100, 50), (100, 200)], **ROAD))
     muted.mute = True
+    terrain.add_surfaces()
 
     crest = main.alignment.at(200)
     assert crest[0] == pytest.approx([-200, 250, 11], abs=1e-3)
