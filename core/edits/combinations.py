@@ -71,6 +71,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     eased = pinned or (meeting and not relative)
     is_road = options["surface"] == "road"
     is_typed = is_road and bool(options.get("road_type"))
+    has_speed = is_road and options.get("design_speed")
+    leans = options.get("tilted") or options.get("fall") or has_speed
     conditions: dict[str, bool] = {
         **dict.fromkeys(("bank_shape", "rounding", "roughness"), banked),
         "ends": not looped,
@@ -86,7 +88,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "smoothing": target in ("follow", "downhill"),
         "max_grade": eased or not level,
         "pin": not (looped or relative),
-        "joins": bool(not level or eased or options.get("tilted") or options.get("ends") == "fade"),
+        "joins": bool(not level or eased or leans or options.get("ends") == "fade"),
         "depth": options.get("section") != "flat",
         "shore_width": options["depth"] > 0,
         **dict.fromkeys(("meet", "clearance", "infill"), not relative),

@@ -277,7 +277,8 @@ class AreaOptions(Options):
         default=0.0, low=0, high=1)
     fall_direction: float = _option(
         "Fall Direction", "angle", "Target",
-        "The way that the water runs, anticlockwise from east", default=0.0, low=-360, high=360)
+        "The way that the water runs, anticlockwise from east. It turns with the curve",
+        default=0.0, low=-360, high=360)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -28,7 +28,7 @@ _GRASSED = {"bank_paint": "ground"}
 
 
 class Sizes(NamedTuple):
-    """The three lengths that a preset's own lengths are in proportion to."""
+    """The lengths that a preset's own lengths are in proportion to."""
 
     #: A blend width that suits the edit.
     blend: float
@@ -36,6 +36,8 @@ class Sizes(NamedTuple):
     width: float
     #: How far across the edit's shape is.
     extent: float
+    #: The length of a metre, which is less on a scale model.
+    metre: float
 
 
 class Preset(NamedTuple):
@@ -73,9 +75,10 @@ class Recipe:
         start: dict[str, Any] = {"width": width, "blend_width": sizes.blend}
         if self.natural:
             start |= {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
+        start = override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
         if self.road_type:
-            start["surface"] = "road"
-        return override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
+            return {"surface": "road", **start, "road_type": self.road_type}
+        return start
 
     def _choose_sizes(self) -> Sizes:
         width, extent = self._round(self.road_width), self.extent
@@ -87,7 +90,8 @@ class Recipe:
         blend = min(0.4 * extent, usual_blend)
         if not self.corridor:
             width = min(width, self._round(extent / 2))
-        return Sizes(self._round(blend), width, self._round(extent))
+        metre = min(self.metre, self.road_width / ROAD_WIDTH)
+        return Sizes(self._round(blend), width, self._round(extent), metre)
 
     def _round(self, length: float) -> float:
         return _round_to_two_figures(length / self.metre) * self.metre
@@ -137,6 +141,9 @@ def _road(sizes: Sizes) -> dict[str, Any]:
         "clearance": sizes.width * 3 / 8,
         "smoothing": 10 * sizes.width,
         "max_grade": 0.12,
+        "road_type": "highway",
+        "bridge_height": 12 * sizes.metre,
+        "tunnel_depth": 20 * sizes.metre,
         "cut_angle": 50.0,
         "fill_angle": 38.0,
         "limit": 6 * sizes.width,

@@ -37,7 +37,7 @@ class RoadType(NamedTuple):
     pavement: float = 0.0
     kerb_height: float = 0.12
     ruts: bool = False
-    #: The width over which gravel or earth gives way to grass.
+    #: The width over which gravel or earth fades into the verge.
     soft_edge: float = 0.0
     rail_height: float = 0.0
 

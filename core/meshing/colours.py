@@ -27,11 +27,11 @@ LOOKS: dict[str, tuple[str, Colour, float]] = {
     "kerb": ("Kerb", (0.36, 0.355, 0.335), 0.85),
     "pavement": ("Pavement", (0.21, 0.2, 0.185), 0.9),
     "rail": ("Guard Rail", (0.45, 0.47, 0.48), 0.45),
-    "gravel": ("Gravel", (0.25, 0.225, 0.18), 0.95),
-    "ruts": ("Ruts", (0.17, 0.14, 0.1), 0.95),
-    "gravel_edge": ("Gravel Edge", (0.18, 0.175, 0.11), 0.95),
-    "earth": ("Earth", (0.19, 0.13, 0.075), 0.95),
-    "earth_edge": ("Earth Edge", (0.14, 0.12, 0.055), 0.95),
+    "gravel": ("Gravel", (0.24, 0.215, 0.17), 0.95),
+    "ruts": ("Ruts", (0.165, 0.135, 0.095), 0.95),
+    "gravel_edge": ("Gravel Edge", (0.23, 0.205, 0.165), 0.95),
+    "earth": ("Earth", (0.165, 0.125, 0.08), 0.95),
+    "earth_edge": ("Earth Edge", (0.19, 0.16, 0.12), 0.95),
 }
 #: For each kind of surface, the looks of its material slots.
 #: Files store a face's slot by its position, so new ones go at the end.

@@ -27,20 +27,34 @@ class SurfaceMesh(NamedTuple):
     uvs: Floats
     #: For each triangle, the index of its material in `colours.MATERIALS`.
     slots: Indices
+    #: For each triangle, the position of its edit in the stack. One number stands for them all.
+    edits: Indices | int = -1
 
     @classmethod
-    def of_corners(cls, corners: Floats, uvs: Floats, slot: int = 0) -> "SurfaceMesh":
+    def of_corners(
+        cls, corners: Floats, uvs: Floats, slot: Indices | int = 0, edits: Indices | int = -1
+    ) -> "SurfaceMesh":
         """Weld (n, 3, 3) corners of triangles, and drop the triangles that thereby collapse."""
         points = corners.reshape(-1, 3)
         numbers, firsts = weld(points)
         kept = find_whole(triangles := numbers.reshape(-1, 3))
-        return cls(points[firsts], triangles[kept], uvs[kept], np.full(len(kept), slot))
+        slots, edits = (np.full(len(corners), each)[kept] for each in (slot, edits))
+        return cls(points[firsts], triangles[kept], uvs[kept], slots, edits)
 
     @classmethod
     def join(cls, meshes: Iterable["SurfaceMesh"]) -> "SurfaceMesh":
-        vertices, triangles, uvs, slots = zip(EMPTY, *meshes, strict=True)
+        vertices, triangles, uvs, slots, edits = zip(EMPTY, *meshes, strict=True)
+        edits = tuple(np.full(len(own), each) for own, each in zip(slots, edits, strict=True))
         joined = join_triangles(triangles, vertices)
-        return cls(np.concatenate(vertices), joined, np.concatenate(uvs), np.concatenate(slots))
+        return cls(np.concatenate(vertices), joined, *map(np.concatenate, (uvs, slots, edits)))
+
+    def select(self, chosen: Flags) -> "SurfaceMesh":
+        """Keep some of the triangles, and the vertices that those use."""
+        used, triangles = compact(self.triangles[chosen], len(self.vertices))
+        edits = np.full(len(chosen), self.edits)[chosen]
+        return SurfaceMesh(
+            self.vertices[used], triangles, self.uvs[chosen], self.slots[chosen], edits
+        )
 
 
 EMPTY = SurfaceMesh(np.empty((0, 3)), np.empty((0, 3), int), np.empty((0, 3, 2)), np.empty(0, int))

@@ -19,15 +19,17 @@ from ..geometry.region import NOTHING, Region
 from ..kernels.segments import find_nearest, index_segments
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
-from .breaklines import NO_LINES, BreakLines, trace_lines
+from .breaklines import NO_LINES, WALL_ON_LEFT, BreakLines, trace_lines
 from .cells import CellGrid, find_voids
+from .colours import TOP
 from .cutter import CUT_TOPS, Cut, Cutter
-from .mesh import NO_SEGMENTS, SurfaceMesh, middles_of, segments_of
-from .sweeps import flow_of, sweep_structures, sweep_walls
-from .true_terrain import PAVING, SHALLOWS, WATER, TrueTerrain
+from .guard_rails import REACH, build_rails
+from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
+from .paving import Paving, Roadway, is_paved, take_roadways
+from .structures import Structures
+from .sweeps import flow_of, sweep_walls
+from .true_terrain import PAVING, TrueTerrain
 
-#: For each kind of mesh but the walls: the `surface` option of its edits, and their covers.
-_KINDS = {"roads": ("road", [PAVING]), "water": ("water", [WATER, SHALLOWS])}
 #: A block is at least this many longest segments across.
 _BLOCK = 2
 
@@ -79,6 +81,9 @@ class Surfaces:
         self._tops, self._walls = tops or NO_TOPS, walls
         #: Where the tops and the walls must be cut again.
         self._dirty = NOTHING if tops else Region.of([grid.bounds])
+        self._structures, self._paving = Structures(terrain, resolved), Paving()
+        self._rails: dict[ResolvedEdit, SurfaceMesh] = {}
+        self._roads: SurfaceMesh | None = None
 
     def follow(
         self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit], changed: Region
@@ -90,6 +95,13 @@ class Surfaces:
         moved = np.array([*(positions.get(each, -1) for each in self._resolved), -1])
         self._tops = self._tops._replace(coverers=moved[self._tops.coverers])
         self._terrain, self._resolved = terrain, list(resolved)
+        self._structures.follow(terrain, resolved, changed)
+        self._roads = None
+        self._rails = {
+            each: rails
+            for each, rails in self._rails.items()
+            if each in positions and not _is_beside(each, changed)
+        }
 
     def update(self) -> None:
         """Cut the dirty blocks again. If that is cancelled, they stay dirty."""
@@ -109,17 +121,61 @@ class Surfaces:
                 walls.append(more_walls)
             self._tops, self._walls, self._dirty = Tops.join(tops), BreakLines.join(walls), NOTHING
         self._unwrap()
+        for each in self._resolved:
+            if is_paved(each) and each.edit.road_type and each not in self._rails:
+                checkpoint()
+                self._rails[each] = build_rails(each, self._terrain)
+        if self._roads is None:
+            self._roads = self._mesh_roads()
 
     def mesh(self, kind: str) -> SurfaceMesh:
         """The mesh of the "roads", "water" or "walls", as of the last `update`."""
-        bounds, precision = self._terrain.ground.grid.bounds, self._terrain.precision
         if kind == "walls":
-            return sweep_walls(self._walls, precision)
-        surface, covers = _KINDS[kind]
-        tops = self._tops.select(np.isin(self._tops.covers, covers))
-        own = (each for each in self._resolved if each.edit.surface == surface and each.gaps)
-        structures = (sweep_structures(each, bounds, precision) for each in own)
-        return SurfaceMesh.join([SurfaceMesh.of_corners(tops.corners, tops.uvs), *structures])
+            walls = sweep_walls(self._walls, self._terrain.precision)
+            return walls._replace(edits=self._find_wall_edits(walls))
+        if kind == "roads":
+            return self._roads or EMPTY
+        tops = self._tops.select(self._tops.covers != PAVING)
+        water = SurfaceMesh.of_corners(tops.corners, tops.uvs, TOP, tops.coverers)
+        return SurfaceMesh.join([water, *self._list_structures("water").values()])
+
+    def _list_structures(self, surface: str) -> dict[int, SurfaceMesh]:
+        """The structures of the roads or of the water, by their positions in the stack."""
+        return {
+            position: self._structures.mesh_of(each)._replace(edits=position)
+            for position, each in enumerate(self._resolved)
+            if each.edit.surface == surface and each.gaps
+        }
+
+    def _mesh_roads(self) -> SurfaceMesh:
+        """The paving that has no type comes first, as it was cut."""
+        resolved, precision = self._resolved, self._terrain.precision
+        is_typed = np.array([*(bool(each.edit.road_type) for each in resolved), False])
+        tops, is_paving = self._tops, self._tops.covers == PAVING
+        plain, typed = (tops.select(is_paving & (is_typed[tops.coverers] == it)) for it in (0, 1))
+        parts = [SurfaceMesh.of_corners(plain.corners, plain.uvs, TOP, plain.coverers)]
+        roadways = [Roadway(np.dstack([typed.corners, typed.uvs]), typed.coverers)]
+        for position, mesh in self._list_structures("road").items():
+            if is_typed[position]:
+                decks, mesh = take_roadways(mesh, resolved[position], position, precision)
+                roadways += decks
+            parts.append(mesh)
+        parts += self._paving.dress(roadways, resolved, precision)
+        for position, each in enumerate(resolved):
+            parts.append(self._rails.get(each, EMPTY)._replace(edits=position))
+        return SurfaceMesh.join(each for each in parts if len(each.triangles))
+
+    def _find_wall_edits(self, walls: SurfaceMesh) -> Indices:
+        """A wall belongs to the edit with walls whose footprint is on one side of it."""
+        if not len(walls.triangles):
+            return np.empty(0, np.intp)
+        ends, precision = self._walls.ends[..., :2].copy(), self._terrain.precision
+        lefts = np.diff(ends, axis=1)[:, 0, ::-1] * (-1, 1) / lengths_of(ends)[:, None]
+        inward = np.where(self._walls.roles[:, None] == WALL_ON_LEFT, -lefts, lefts)
+        owners = self._terrain.probe(middles_of(ends) + inward * precision.aside).owners
+        places = walls.vertices[walls.triangles, :2].mean(axis=1)
+        index = index_segments(ends, precision.longest)
+        return np.asarray(owners[find_nearest(index, places, precision.longest / 4)])
 
     def _cut_blocks(self, window: Window, wanted: Flags) -> tuple[Tops, BreakLines]:
         terrain, grid = self._terrain, self._terrain.ground.grid
@@ -159,6 +215,12 @@ class Surfaces:
             plan = tops.corners[rows, :, :2]
             tops.uvs[rows] = plan if position < 0 else _uvs_of(self._resolved[position], plan)
             tops.coverers[rows] = position
+
+
+def _is_beside(result: ResolvedEdit, changed: Region) -> bool:
+    """Whether a change is near enough to a road to move its guard rails."""
+    near = changed.grow(REACH * result.edit.metre)
+    return bool(result.grading and result.grading.footprint.region.meets(near))
 
 
 def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:

@@ -159,6 +159,9 @@ def skirt_models(models: Sequence[Model], terrain: TrueTerrain, ground: Ground) 
     for model in (each for each in models if each.name in ("Roads", "Water")):
         numbers, firsts = weld(model.positions)
         vertices, triangles = model.positions[firsts], numbers[model.triangles]
+        # A guard rail has open edges, which come down to the ground where it ends.
+        is_rail = np.array([each.name.startswith(LOOKS["rail"][0]) for each in model.materials])
+        triangles = triangles[~is_rail[model.slots]]
         skirts.append(sweep_skirt(vertices, triangles, terrain, ground))
     mesh, material = SurfaceMesh.join(skirts), PlainMaterial("Shoulder", get_colour(FILL), 1.0)
     return [surface_model("shoulders", mesh, [material])] if len(mesh.triangles) else []

@@ -32,13 +32,15 @@ _FRAYING, _TONE, _RELIEF = "Fraying", "Soil Tone", "Soil Relief"
 #: A terrain that is less than this many metres across is taken for a model of one that is.
 _SMALLEST = 100.0
 _GRASS, _DRY_GRASS = (0.06, 0.088, 0.028), (0.185, 0.16, 0.072)
+#: The bare strip beside paving, into which the soft edges of tracks and paths fade.
+VERGE = 0.22, 0.2, 0.16
 _SOILS = {
     "Scree": (0.185, 0.17, 0.135),
     "Cut": (0.25, 0.21, 0.145),
     "Fill": (0.175, 0.135, 0.078),
     "Shore": (0.2, 0.18, 0.125),
     "Bed": (0.085, 0.08, 0.055),
-    "Verge": (0.22, 0.2, 0.16),
+    "Verge": VERGE,
     "Road": (0.06, 0.06, 0.064),
 }
 

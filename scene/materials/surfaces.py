@@ -1,7 +1,7 @@
 """The materials that the meshes of roads, water and walls start with.
 
-Each look in `colours.LOOKS` has a function here, which builds its pattern from the position and the
-UVs in metres, and returns the inputs of a Principled BSDF.
+Each look in `colours.LOOKS` has a function here or in `roads`, which builds its pattern from the
+position and the UVs in metres, and returns the inputs of a Principled BSDF.
 """
 
 import bpy
@@ -9,10 +9,11 @@ from bpy.types import Material, NodeSocket
 
 from ...core.meshing.colours import LOOKS
 from ..data.node_trees import Input, ShaderGraph, get_value, new_material, render_instead, set_value
+from . import roads
 
 #: On the material: its look, and the length that its patterns take for a metre.
 _KEY = "earthworks_default"
-_ASPHALT, _STONE, _GRAVEL = (LOOKS[look][1] for look in ("road", "wall", "side"))
+_STONE, _GRAVEL = (LOOKS[look][1] for look in ("wall", "side"))
 _WATER = 0.012, 0.05, 0.055
 
 _Inputs = dict[str, Input]
@@ -32,7 +33,7 @@ def default_material(look: str, metre: float = 1.0) -> Material:
     unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
-    inputs = {"Roughness": material.roughness} | _PATTERNS.get(look, _side)(graph, place, uv, unit)
+    inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
     render_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
     graph.arrange()
     return material
@@ -50,24 +51,6 @@ def rescale_material(material: Material | None, old: float, new: float) -> Mater
         if node.type == "VALUE" and node.label == "Metre":
             set_value(node.outputs[0], get_value(node.outputs[0]) * new / old)
     return material
-
-
-def _road(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
-    across, along, _ = graph.axes(uv)
-    out, grit = graph.math("ABSOLUTE", across), graph.flat_noise(place, 0.03, 1, 0.9)
-    # A paved area has no lanes. It can be told by its UVs, which are its x and y.
-    off_plan = graph.vector("MULTIPLY", graph.vector("SUBTRACT", uv, place), (1, 1, 0))
-    length = graph.add("VectorMath", {0: off_plan}, operation="LENGTH").outputs[1]
-    has_lanes = graph.math("GREATER_THAN", length, 0.01)
-    stains = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.06, 1)), 0.8, 2)
-    tracks = graph.math("COSINE", graph.times(graph.math("MINIMUM", out, 3.6), 3.5))
-    wear = graph.times(graph.sum(-0.3, (stains, 0.6), (tracks, -0.05)), has_lanes)
-    tone = graph.sum(wear, (graph.flat_noise(place, 7, 4, 0.7), 0.8), grit)
-    colour = graph.tint(_ASPHALT, graph.ramp(tone, 0.45, 1.35, 0.5, 1.5))
-    dashes = graph.math("LESS_THAN", graph.math("FLOORED_MODULO", along, 9.0), 4.0)
-    line = graph.times(graph.times(graph.math("LESS_THAN", out, 0.075), dashes), has_lanes)
-    paint = graph.times(line, graph.ramp(tone, 0.55, 0.9, 0.3, 1.0))
-    return {"Base Color": graph.mix(colour, (0.62, 0.62, 0.58), paint), "Specular IOR Level": 0.12}
 
 
 def _water(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
@@ -104,4 +87,4 @@ def _side(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSock
     return {"Base Color": graph.tint(_GRAVEL, tone), "Specular IOR Level": 0.2}
 
 
-_PATTERNS = {"road": _road, "water": _water, "wall": _wall, "side": _side}
+_PATTERNS = {"water": _water, "wall": _wall, "side": _side, **roads.PATTERNS}

@@ -37,6 +37,9 @@ _FINGERPRINT, _CHECKSUM = "earthworks_stamp", "earthworks_checksum"
 _SOURCE = "earthworks_source"
 #: For each value of an edit's `surface` option, the kinds of surface that the edit is a part of.
 _KINDS = {"ground": (), "road": ("roads", "centre_lines"), "water": ("water",)}
+#: On the faces of a mesh: the index of each one's edit among the terrain's.
+_EDIT_INDEX = "earthworks_edit"
+_SLOTS_IN_FORMAT_1 = 2
 _BY_HAND = (
     "has been edited by hand, so it no longer follows the edits. Undo that, or press Surfaces to "
     "keep your work as a copy"
@@ -51,6 +54,7 @@ class LiveSurfaces:
     def __init__(self) -> None:
         self._terrain: TrueTerrain | None = None
         self._resolved: Sequence[ResolvedEdit] = ()
+        self._indices: Sequence[int] = ()
         self._meshes: Surfaces | None = None
         self._lines: dict[ResolvedEdit, list[Line]] = {}
         self._preparation: Steps[None] | None = None
@@ -78,16 +82,26 @@ class LiveSurfaces:
         self._preparation = None
 
     def follow(
-        self, resolved: Sequence[ResolvedEdit], terrain: TrueTerrain | None, changed: Region | None
+        self,
+        resolved: Sequence[ResolvedEdit],
+        terrain: TrueTerrain | None,
+        changed: Region | None,
+        indices: Sequence[int],
     ) -> None:
-        """Take a new outcome, which differs from the last where `changed`, or anywhere if None."""
+        """Take a new outcome, which differs from the last where `changed`, or anywhere if None.
+
+        `indices` has the index of each resolved edit's curve among the terrain's edits.
+        """
+        if list(indices) != self._indices:
+            self._indices, self._written = list(indices), {}
         is_same = list(resolved) == list(self._resolved)
         if self._source and (changed is None or len(changed.boxes) or not is_same):
             self._source = b""
         if terrain and self._meshes and changed is not None:
             self._meshes.follow(terrain, resolved, changed)
             near = _kinds_in(changed.grow(2 * terrain.precision.longest), resolved)
-            edited = () if is_same else set(resolved) ^ set(self._resolved)
+            pairs = () if is_same else set(enumerate(resolved)) ^ set(enumerate(self._resolved))
+            edited = [each for _, each in pairs]
             for kind in near.union(*map(_kinds_of, edited)):
                 self._written.pop(kind, None)
         else:
@@ -108,6 +122,8 @@ class LiveSurfaces:
                 yield from self._write(obj, kind, tiles, depsgraph)
             if obstacle := self._find_obstacle(obj, depsgraph):
                 notes.append(f"'{obj.name}' {obstacle}")
+            elif kind == "roads" and self._lacks_slots(obj):
+                notes.append(f"'{obj.name}' lacks materials for its road types. Press Surfaces")
         return notes
 
     def prepare(self) -> Iterator[object]:
@@ -122,6 +138,11 @@ class LiveSurfaces:
             self._source = hash_source()
             for obj in following:
                 obj.data[_SOURCE] = _hash_saved(obj, self._source)
+
+    def _lacks_slots(self, roads: Object) -> bool:
+        """A handler cannot add them, and no action hears of a property that is set directly."""
+        is_short = len(roads.material_slots) == _SLOTS_IN_FORMAT_1
+        return is_short and any(each.edit.road_type for each in self._resolved)
 
     def _find_obstacle(self, obj: Object, depsgraph: Depsgraph | None = None) -> str:
         """Say why an object cannot follow the edits, or return nothing if it can."""
@@ -143,6 +164,8 @@ class LiveSurfaces:
         if kind != "centre_lines":
             yield from sliced(self._meshes.update)
         shape = self._trace_roads() if kind == "centre_lines" else self._meshes.mesh(kind)
+        if isinstance(shape, SurfaceMesh):
+            shape = shape._replace(edits=np.array([*self._indices, -1])[shape.edits])
         if obj.data.get(_FINGERPRINT) != (wanted := _hash_shape(shape, matrix)):
             yield None
             # Check again before anything is lost: Blender does not report all that a script does.
@@ -219,6 +242,7 @@ def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
         vertices, triangles = transform_points(matrix, shape.vertices), shape.triangles[:, ::way]
         meshes.set_triangles(mesh, vertices, triangles)
         meshes.write(mesh, "material_index", shape.slots, "INT", "FACE")
+        meshes.write(mesh, _EDIT_INDEX, np.full(len(triangles), shape.edits), "INT", "FACE")
         layer = mesh.uv_layers.new(name="UVMap", do_init=False)
         meshes.write(mesh, layer.name, shape.uvs[:, ::way])
         meshes.set_normals(mesh, vertex_normals(vertices, triangles))

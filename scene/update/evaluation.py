@@ -263,7 +263,8 @@ class Evaluation:
         self.tracker.schedule(tiles, Region.join([dirty, lowered]), stale)
         recut = outcome.sharp_differences(last, ground_changes) if is_comparable else None
         self.sharp_ground.follow(tiles, outcome.sharp, recut)
-        self.surfaces.follow(resolved, outcome.sharp.terrain if outcome.sharp else None, recut)
+        terrain = outcome.sharp.terrain if outcome.sharp else None
+        self.surfaces.follow(resolved, terrain, recut, outcome.curve_indices)
         self._has_old_fingerprints |= bool(ground_changes)
         self.outcome, self._resolved_on, self.tracker.ground_changes = outcome, version, hand_work
 

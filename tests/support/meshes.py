@@ -1,5 +1,6 @@
 """All the triangles that a terrain with surfaces shows, to judge by rays and by Shapely."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -29,9 +30,13 @@ def sharp_ground(ground, edits, tolerance=0.1, surfaces=KINDS, previous=()):
 
 
 class Meshed:
-    """Each kind of triangle is an (n, 3, 3) array. The ground is cut in tiles of `side` cells."""
+    """Each kind of triangle is an (n, 3, 3) array. The ground is cut in tiles of `side` cells.
 
-    def __init__(self, ground, *edits, side=64, **settings):
+    Unless they are `typed`, roads lose their types, so that their paving is all in one slot.
+    """
+
+    def __init__(self, ground, *edits, side=64, typed=False, **settings):
+        edits = [it if typed or not it.road_type else replace(it, road_type="") for it in edits]
         self.bare, self.edits = ground, edits
         self.resolved, self.sharp = sharp_ground(ground, edits, **settings)
         tiling, cut = (

@@ -124,6 +124,8 @@ def change_options(curve: Object, given: Mapping[str, Any]) -> None:
         given = {"surface": "road"} | sizes | given
     after = override_options(before, given)
     write_options(curve, {k: v for k, v in after.items() if v != before[k] or k in given})
+    if root and _needs_slots(after):
+        appearance.complete_slots(root)
 
 
 def refine_curve(root: Object, curve: Object) -> None:
@@ -138,6 +140,8 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
     With `exact_edges`, any protected edit needs them, as a pad does that a house stands on.
     """
     if terrain_settings(root).surfaces:
+        if any(_needs_slots(read_options(curve)) for curve in new):
+            appearance.complete_slots(root)
         return
     added, tiles = set(new), state.evaluation_of(root).placed()
     needs = {_find_need(curve, exact_edges=exact_edges) for curve in added}
@@ -147,6 +151,13 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
     older = {_find_need(curve) for curve in curves_of(root) if curve not in added}
     if needs - older - {None}:
         appearance.create_surfaces(root)
+
+
+def _needs_slots(options: Mapping[str, Any]) -> bool:
+    """Whether an edit may show parts for which the roads of an older file have no materials."""
+    has_structures = options["bridge_height"] is not None or options["tunnel_depth"] is not None
+    is_built_up = options["road_type"] or has_structures or options["crossing"] != "meet"
+    return options["surface"] == "road" and bool(is_built_up)
 
 
 def _find_need(curve: Object, *, exact_edges: bool = False) -> str | None:

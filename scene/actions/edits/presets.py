@@ -21,6 +21,7 @@ from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
 from ...data.settings import edit_settings, read_options, require_editable, write_options
 from ...update import state
+from ..terrain.appearance import complete_slots
 from .options import (
     DEFAULTS,
     EditRequest,
@@ -51,6 +52,8 @@ def copy_options(source: Object, curves: Sequence[Object]) -> None:
     options = _keep_shared(read_options(source))
     for curve in curves:
         _replace_options(edit_root(curve), curve, options)
+        if options["road_type"]:
+            complete_slots(edit_root(curve))
 
 
 def _replace_options(root: Object, curve: Object, options: Mapping[str, Any]) -> None:

@@ -4,9 +4,11 @@ The surfaces are the objects that follow the edits: roads, water, walls and cent
 action makes them, since undo would break a pointer to a data-block that a handler had made.
 """
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Material, Mesh, Object
 
 from ....core.errors import EarthworksError
 from ....core.meshing.colours import MATERIALS
@@ -140,19 +142,37 @@ def create_surfaces(root: Object) -> list[str]:
     settings.surfaces.clear()
     for kind in SURFACE_TYPES:
         add_member(settings.surfaces, kind, surfaces[kind])
+    complete_slots(root)
     terrain = state.evaluation_of(root)
     terrain.surfaces.invalidate()
     terrain.mark_stale()
     return notes
 
 
+def complete_slots(root: Object) -> None:
+    """Give the roads the material slots that they lack, as those of an older file do.
+
+    The slots that are there keep their materials.
+    """
+    roads = surfaces_of(root).get("roads")
+    if roads is None or roads.data.library or roads.data.override_library:
+        return
+    if looks := MATERIALS["roads"][len(roads.data.materials) :]:
+        _add_materials(root, roads.data, looks)
+        state.evaluation_of(root).mark_stale()
+
+
+def _add_materials(root: Object, mesh: Mesh, looks: Sequence[str]) -> None:
+    side = max(state.evaluation_of(root).placed().extent.size)
+    metre = ground.metre_for(side, 1 / units.metres_of(root))
+    for look in looks:
+        mesh.materials.append(default_material(look, metre))
+
+
 def _create_surface(root: Object, kind: str) -> Object:
     name = f"{root.name[:48]} {kind.replace('_', ' ').title()}"
-    side = max(state.evaluation_of(root).placed().extent.size)
     if SURFACE_TYPES[kind] == "MESH":
-        data, metre = bpy.data.meshes.new(name), ground.metre_for(side, 1 / units.metres_of(root))
-        for look in MATERIALS[kind]:
-            data.materials.append(default_material(look, metre))
+        _add_materials(root, data := bpy.data.meshes.new(name), MATERIALS[kind])
     else:
         data = lines = bpy.data.curves.new(name, "CURVE")
         lines.dimensions, lines.twist_mode = "3D", "Z_UP"
