@@ -22,7 +22,7 @@ from .site import is_road
 #: At a junction, a road may be steeper than its rules by this share.
 _STEEPER = 0.03
 #: A route may touch an earlier road for this many widths at a stretch.
-_LONGEST_CONTACT = 8
+_LONGEST_CONTACT = 5
 
 
 def passes_trial(
