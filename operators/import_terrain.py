@@ -20,8 +20,8 @@ from ..formats.heightmaps import (
     open_points,
 )
 from ..formats.points.fitting import PointGround
+from ..formats.points.readers import READERS
 from ..formats.rasters.raster import Hints
-from ..formats.tables import TABLE_SUFFIXES
 from ..formats.vectors.readers import VECTOR_SUFFIXES
 from ..scene.actions import selection
 from ..scene.actions.files import imports
@@ -184,7 +184,7 @@ class ImportPoints(_ImportTerrainOperator):
     bl_label = "Import Points or Contours"
 
     filepath: StringProperty(subtype="FILE_PATH", options=props.HIDDEN)
-    filter_glob: props.file_filter((*TABLE_SUFFIXES, *VECTOR_SUFFIXES, ".gz"))
+    filter_glob: props.file_filter((*READERS, ".gz"))
     cell_size: props.length(
         "Cell Size", "The distance between samples. Zero chooses one that suits", min=0
     )
@@ -249,7 +249,7 @@ class DroppedPoints(DropHandler):
     bl_import_operator = ImportPoints.bl_idname
     # The others may be grids. They go to Import Heightmap, which hands them on if they are not.
     bl_file_extensions = ";".join(
-        suffix for suffix in TABLE_SUFFIXES if suffix not in HEIGHTMAP_SUFFIXES
+        suffix for suffix in READERS if suffix not in (*HEIGHTMAP_SUFFIXES, *VECTOR_SUFFIXES)
     )
 
 

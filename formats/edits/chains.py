@@ -28,6 +28,8 @@ _HEADING_LENGTH = 5.0
 #: In degrees: the sharpest turn by which a road runs on through a junction, and the same for a
 #: road that keeps its name.
 _SHARPEST, _SHARPEST_BY_NAME = 50.0, 100.0
+#: Where only two lines meet, a sharper turn than this is the tip of a dual carriageway.
+_SHARPEST_ALONE = 150.0
 #: A node with more ends than this is no real junction, and its ends would take long to pair.
 MOST_ENDS = 32
 
@@ -92,6 +94,10 @@ def list_neighbours(node: NodeKey) -> Iterator[NodeKey]:
     return ((node[0] + east, node[1] + north) for east in (0, -1, 1) for north in (0, -1, 1))
 
 
+def is_among(node: NodeKey, nodes: set[NodeKey]) -> bool:
+    return not nodes.isdisjoint(list_neighbours(node))
+
+
 def find_chains(map_lines: Sequence[MapLine]) -> list[Chain]:
     """Put each line in one chain, which runs the way that its first line in the file does."""
     leaving: defaultdict[NodeKey, list[Leg]] = defaultdict(list)
@@ -124,12 +130,13 @@ def _pair_legs(legs: Sequence[Leg], *, is_junction: bool) -> list[tuple[Leg, Leg
     if len(legs) > MOST_ENDS:
         return []
     pairs = [(a, b) for a, b in combinations(legs, 2) if a.line.settings == b.line.settings]
-    if not is_junction:
-        return pairs
     headings, found = {leg: _measure_heading(leg) for leg in legs}, []
     for one, other in pairs:
         a, b = one.line.tags, other.line.tags
         turn = abs((headings[one] - headings[other]) % 360 - 180)
+        if not is_junction:
+            found += [((False, 0, turn), (one, other))] * (turn <= _SHARPEST_ALONE)
+            continue
         named = bool(a.name) and a.name == b.name
         runs_on = turn <= _SHARPEST_BY_NAME if named else a.rank == b.rank and turn <= _SHARPEST
         if a.roundabout == b.roundabout and (a.roundabout or runs_on):

@@ -41,6 +41,8 @@ WATERWAYS = {
     "ditch": LineClass(1.5),
 }
 SLIP_ROAD = LineClass(5.0, "highway")
+#: A one-way road of these classes is like a slip road. It is often half of a dual carriageway.
+ONE_WAY_IS_ONE_LANE = "primary", "secondary", "tertiary"
 #: A bed of ballast.
 RAILWAY = LineClass(5.0, "track")
 #: Those whose class is in no table.

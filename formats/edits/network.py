@@ -9,26 +9,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from ...core.arrays import Floats
+import numpy as np
+
 from ...core.edits.shapes import Corridor
+from ...core.field.ground import Ground, interpolate_points
 from ...core.geometry.corners import Rounded
+from ...core.geometry.lines import interpolate_line
 from ...core.progress import checkpoint
 from . import levels
-from .chains import MOST_ENDS, Chain, MapLine, NodeKey, find_chains, list_neighbours, round_to_nodes
+from .chains import MOST_ENDS, Chain, MapLine, NodeKey, find_chains, is_among, round_to_nodes
 from .levels import Crossing, Pass
 from .order import sort_ways
 from .ways import LANDING, Way
 
+#: A bridge or tunnel is not taken to climb more steeply than this to a loose end.
+_STEEPEST_SPAN = 0.07
+
 
 class Network(NamedTuple):
-    #: In the order for the stack. Bridges and tunnels that lead nowhere are left out.
+    #: In the order for the stack. Bridges and tunnels that never reach the ground are left out.
     corridors: dict[Way, Corridor]
     #: How many crossings got a bridge or a tunnel that the map does not have.
     added: int
 
 
-def build_network(map_lines: Sequence[MapLine]) -> Network:
-    ways = _make_ways(map_lines)
+def build_network(map_lines: Sequence[MapLine], ground: Ground) -> Network:
+    on_ground = (line for line in map_lines if not line.tags.off_ground)
+    footing = {node for line in on_ground for node in round_to_nodes(line.plan)}
+    ways = _make_ways(map_lines, footing)
     meetings = list(_find_meetings(ways))
     for own, other in meetings:
         if own.way.surface == "road" and other.way.surface == "water":
@@ -46,41 +54,55 @@ def build_network(map_lines: Sequence[MapLine]) -> Network:
     rounded = _round_ways(ways)
     corridors = {}
     for way in ways:
-        corridors[way] = way.make_corridor(rounded[way])
+        corridors[way] = way.make_corridor(rounded[way], _find_landings(way, footing, ground))
         checkpoint()
     return Network(corridors, added)
 
 
-def _make_ways(map_lines: Sequence[MapLine]) -> list[Way]:
-    """A way must start and end on the ground, or on another way. Elsewhere it has no height."""
-    on_ground = (line for line in map_lines if not line.tags.off_ground)
-    footing = {node for line in on_ground for node in round_to_nodes(line.plan)}
-    chains = find_chains(map_lines)
-    # A slip road may end on a bridge, and another on that slip road.
-    unsure = [chain for chain in chains if any(leg.line.tags.off_ground for leg in chain.legs)]
-    count = -1
-    while count < (count := len(footing)):
-        for leg in (leg for chain in unsure for leg in _trim(chain, footing).legs):
-            footing.update(round_to_nodes(leg.plan))
-    trimmed = filter(lambda chain: chain.legs, (_trim(chain, footing) for chain in chains))
-    return [Way(part) for chain in trimmed for part in _split_by_type(chain)]
+def _make_ways(map_lines: Sequence[MapLine], footing: set[NodeKey]) -> list[Way]:
+    """Return the ways that have heights: from the nodes that have `footing`, or from other ways."""
+    on_hold, kept, reached = find_chains(map_lines), [], set(footing)
+    # A slip road may lead off a bridge, and another off that slip road.
+    while found := [chain for chain in on_hold if _is_reached(chain, reached)]:
+        on_hold = [chain for chain in on_hold if not _is_reached(chain, reached)]
+        reached.update(
+            it for chain in found for leg in chain.legs for it in round_to_nodes(leg.plan)
+        )
+        kept += found
+    trimmed = (chain for each in kept if (chain := _trim(each, footing)).legs)
+    ways = (Way(part) for chain in trimmed for part in _split_by_type(chain))
+    return sorted(ways, key=lambda way: way.first_index)
+
+
+def _is_reached(chain: Chain, nodes: set[NodeKey]) -> bool:
+    return any(is_among(node, nodes) for leg in chain.legs for node in round_to_nodes(leg.plan))
 
 
 def _trim(chain: Chain, footing: set[NodeKey]) -> Chain:
-    """Make a chain start and end on some nodes."""
-
-    def has_footing(point: Floats) -> bool:
-        return not footing.isdisjoint(list_neighbours(round_to_nodes(point[None])[0]))
-
+    """Start a ring on the ground. Cut off a bridge or tunnel that would be only a gap at an end."""
     legs = chain.legs
-    starts = [index for index, leg in enumerate(legs) if has_footing(leg.plan[0])]
-    if not starts:
-        return Chain([], closed=False)
+    ends = round_to_nodes(np.array([*(leg.plan[0] for leg in legs), legs[-1].plan[-1]]))
+    grounded = [index for index, node in enumerate(ends) if is_among(node, footing)]
     if chain.closed:
-        start = min(starts, key=lambda index: legs[index].line.tags.off_ground)
+        start = min(grounded[:-1], key=lambda index: legs[index].line.tags.off_ground, default=0)
         return Chain(legs[start:] + legs[:start], closed=True)
-    stop = len(legs) if has_footing(legs[-1].plan[-1]) else starts[-1]
-    return Chain(legs[starts[0] : stop], closed=False)
+    if legs[0].line.edit.surface == "road":
+        return chain
+    return Chain(legs[grounded[0] : grounded[-1]] if grounded else [], closed=False)
+
+
+def _find_landings(way: Way, footing: set[NodeKey], ground: Ground) -> list[bool]:
+    """Return whether each end of a way takes its height from the ground.
+
+    A bridge or tunnel that leads to no line on the ground may end at an abutment or a portal. But
+    it may also have been cut short, or fork, and then the ground is far below it or far above.
+    """
+    landings = [way.closed or is_among(way.nodes[end], footing) for end in (0, -1)]
+    for end in (end for end in (0, -1) if not landings[end] and way.structures):
+        span = np.array(way.structures[end][1:])
+        rise = np.ptp(interpolate_points(ground, interpolate_line(way.plan, span)))
+        landings[end] = bool(rise <= _STEEPEST_SPAN * np.ptp(span))
+    return landings
 
 
 def _split_by_type(chain: Chain) -> list[Chain]:

@@ -201,7 +201,12 @@ def _interpret(
 
 
 def _make_edits(
-    shapes: Sequence[Shape], ground: Mapped, choices: Choices, skipped: Counter[str], *, ours: bool
+    shapes: Sequence[Shape],
+    ground: MappedGround,
+    choices: Choices,
+    skipped: Counter[str],
+    *,
+    ours: bool,
 ) -> EditsFile:
     stack: dict[int, tuple[Edit, str, Mapping[str, Any]]] = {}
     used, map_lines = [], []
@@ -230,7 +235,7 @@ def _make_edits(
 
     # Whole roads take the places of their lines in the stack. Every other edit keeps its own.
     with as_stage("Joining", 4 * len(map_lines) + 1):
-        ways, added = build_network(map_lines)
+        ways, added = build_network(map_lines, ground)
     named = [
         (edit, way.name or stack[way.first_index][1], way.properties) for way, edit in ways.items()
     ]

@@ -8,6 +8,7 @@ from ...core.edits.road_types import ROAD_TYPES, as_road_type, read_road_type
 from ..vectors.features import Feature
 from .classes import (
     HIGHWAYS,
+    ONE_WAY_IS_ONE_LANE,
     OTHER_HIGHWAY,
     OTHER_WATERWAY,
     PAVINGS,
@@ -99,6 +100,8 @@ def parse_tags(feature: Feature) -> Tags:
         line_class = HIGHWAYS.get(
             highway, SLIP_ROAD if highway.endswith("_link") else OTHER_HIGHWAY
         )
+        if highway in ONE_WAY_IS_ONE_LANE and get_tag("oneway") in ("yes", "true", "1", "-1", "t"):
+            line_class = line_class._replace(width=SLIP_ROAD.width, lanes=1)
     elif wet:
         rank = _find_rank(waterway, WATERWAYS) - len(WATERWAYS) - 1
         line_class = WATERWAYS.get(waterway, OTHER_WATERWAY)

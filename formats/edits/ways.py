@@ -104,7 +104,9 @@ class Way:
             return round_corners(plan, self.width / 2, closed=self.closed)
         return Rounded(plan, plan, measure_stations(plan))
 
-    def make_corridor(self, rounded: Rounded) -> Corridor:
+    def make_corridor(self, rounded: Rounded, landings: Sequence[bool]) -> Corridor:
+        """`landings` says of each end whether it takes its height from the ground."""
+
         def move(stations: Any) -> Any:
             return np.interp(stations, self.stations, rounded.stations).tolist()
 
@@ -118,8 +120,10 @@ class Way:
             radius = radius[: len(plan) - self.closed]
         spans = [Structure(kind, *move([start, end])) for kind, start, end in self.structures]
         # A gap keeps the grade line from following the ground, and a structure says what is built.
-        inset = 0.0 if self.closed else LANDING
-        gaps = [(max(a, inset), min(b, length - inset)) for kind, a, b in spans if kind != "ground"]
+        first, last = (LANDING * (lands and not self.closed) for lands in landings)
+        gaps = [(max(a, first), min(b, length - last)) for kind, a, b in spans if kind != "ground"]
+        if self.surface == "road" and sum(b - a for a, b in gaps) > length - LANDING / 2:
+            gaps = []  # it has no other heights to start from
         shape = {
             "line": plan[: len(plan) - self.closed],
             "closed": self.closed,

@@ -95,7 +95,9 @@ def _write_ascii(
         remove_sidecar(path, transaction)
 
 
-#: The function that writes each format, by suffix.
+#: The function that writes each format, by suffix. It writes to `transaction.reserve(path)`, and
+#: calls `write_sidecar`. List a 16-bit format in `STEPPED_SUFFIXES`, one that is placed on a map in
+#: `MAPPED_SUFFIXES`, and one that can hold masks in `_MASK_SUFFIXES` of heightmaps.py.
 WRITERS: dict[str, Callable[[Heightfield, Path, Storage, Transaction], None]] = {
     **dict.fromkeys((*STEPPED_SUFFIXES, ".r32", ".exr"), _write_pixels),
     **dict.fromkeys(GEOTIFF_SUFFIXES, _write_geotiff),

@@ -53,7 +53,7 @@ class PointFile(NamedTuple):
 def _read_table_points(path: Path, hints: Hints) -> PointFile:
     require_true_suffix(path)
     table = read_table(path, hints.columns)
-    points = _drop_marks(table.points)
+    points = _drop_missing(table.points)
     east, north, up = (index + 1 for index in table.columns)
     if not len(points):
         raise EarthworksError(f"No row has numbers in columns {east}, {north} and {up}. Check them")
@@ -123,7 +123,7 @@ def could_be_degrees(points: Floats) -> bool:
     return any(looks_like_degrees(plan, max(sides), min(relief / 2, 10)) for plan in plans)
 
 
-def _drop_marks(points: Floats) -> Floats:
+def _drop_missing(points: Floats) -> Floats:
     """Leave out those of (n, 3) points whose height only stands for none."""
     return points[(np.abs(points[:, 2]) < FAR_OUT) & ~np.isin(points[:, 2], _NO_HEIGHT)]
 
@@ -186,7 +186,7 @@ def _give_heights(feature: Feature, field: str | None) -> list[Floats]:
         parts = [np.column_stack([part[:, :2], np.full(len(part), height)]) for part in parts]
     if any(part.shape[1] != 3 for part in parts if len(part)):
         return []
-    parts = [_drop_marks(part.reshape(-1, 3)) for part in parts]
+    parts = [_drop_missing(part.reshape(-1, 3)) for part in parts]
     return parts if any(map(len, parts)) else []
 
 

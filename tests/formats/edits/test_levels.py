@@ -132,6 +132,20 @@ def test_a_crossroads_at_the_end_of_a_bridge_stays_on_the_level(build):
     assert abs(rises_of(roads)["AB"].item()) < 0.01 and kinds_of(roads["B"]) == ["bridge"]
 
 
+@pytest.mark.parametrize(("rise", "level"), [(12.0, 62.0), (200.0, 50.0)])
+def test_a_loose_end_of_a_tunnel_is_a_portal_unless_it_is_deep_in_a_hill(tmp_path, rise, level):
+    ground = ew.Heightfield(
+        np.interp(np.indices((101, 101))[1], (40, 55, 70), (50, 250, 50 + rise)), 10.0
+    )
+    road = way((100, 500), (400, 500), highway="primary")
+    tunnel = way((400, 500), (700, 500), highway="primary", tunnel="yes")
+    lone = way((500, 100), (600, 100), highway="primary", tunnel="yes")
+    file = read_edits_file(geojson(tmp_path / "map.geojson", road, tunnel, lone), ground)
+    (found,) = ew.resolve(file.edits, ground)
+    assert kinds_of(found) == ["tunnel"] and file.skipped == {"on bridges or in tunnels": 1}
+    assert found.alignment.points[-1, 2] == pytest.approx(level, abs=1)
+
+
 STREAM = {"waterway": "stream", "name": "W"}
 
 

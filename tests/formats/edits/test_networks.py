@@ -89,6 +89,11 @@ def test_two_slip_roads_that_leave_one_point_of_a_road_stay_two(read):
     assert len(read(main, *slips, width=8.0).edits) == 3
 
 
+def test_the_two_halves_of_a_dual_carriageway_stay_two(read):
+    halves = line((20, 100), (60, 104), (300, 104)), line((300, 96), (60, 96), (20, 100))
+    assert len(read(*halves, width=6.0).edits) == 2
+
+
 def test_a_roundabout_closes_though_its_arms_are_straighter_and_larger(read):
     a, b, c, d = box(180, 80, 220, 120)
     ring = {"highway": "tertiary", "junction": "roundabout"}
@@ -276,6 +281,10 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
     plans = [np.vstack([each.points, each.points[: int(each.closed)]])[:, :2] for each in pieces]
     ends = [shapely.LineString(plan[::way]) for plan in plans for way in (1, -1)]
     places = shapely.line_interpolate_point(np.array(ends)[:, None], np.arange(0, 25, 0.25))
+    # The roads cut the corners of the map's lines.
+    roads = shapely.linestrings([p for it in resolved for p in pairwise(it.lines[0][:, :2])])
+    nearest = roads[shapely.STRtree(roads).nearest(places.ravel())].reshape(places.shape)
+    places = shapely.get_point(shapely.shortest_line(nearest, places), 0)
     heights = Survey(ground, resolved.stack).heights_along(shapely.get_coordinates(places))
     steps = ~(np.abs(np.diff(heights.reshape(places.shape))) <= 0.15)
     assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
@@ -283,12 +292,12 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
     assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()
 
 
-def test_real_roads_are_as_wide_as_their_lanes(andorra):
+def test_real_roads_are_as_wide_as_their_lanes_or_class(andorra):
     file = json.loads(real_file("vector/andorra_roads.geojson").read_text(encoding="utf-8"))
     tags = [each["properties"] for each in file["features"]]
     lanes = {3.5 * int(each["lanes"]) for each in tags if each.get("lanes")}
     widths = {round(float((each.edit.radius * each.edit.width).max()), 3) for each in andorra[2]}
-    assert {8, 10.5} <= widths <= {8, *lanes}
+    assert {8, 10.5} <= widths <= {6, 7, 8, *lanes}
 
 
 def test_a_real_road_is_over_its_grade_only_with_a_note(andorra):
