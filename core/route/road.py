@@ -41,9 +41,12 @@ class RoadSpec(NamedTuple):
         depth, standoff = max(2.5 * width, span / 800), max(1.425 * width, step)
         return RouteRules(float(self.max_grade), radius, width, depth, gap, standoff, step, span)
 
-    def options(self) -> dict[str, Any]:
-        """Return the options of the Road preset, but at the line's own heights."""
-        recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width)
+    def options(self, metre: float = 1.0) -> dict[str, Any]:
+        """Return the options of the Road preset, but at the line's own heights.
+
+        `metre` is how many units of length make a metre.
+        """
+        recipe = Recipe(preset="road", corridor=True, extent=0.0, width=self.width, metre=metre)
         return recipe.options() | {"target": "curve", "max_grade": self.max_grade}
 
 

@@ -1,4 +1,4 @@
-"""An edit's handle gives its solved line in the world."""
+"""In Blender, an alignment is in the world, and a fall turns with its curve."""
 
 import math
 
@@ -27,3 +27,12 @@ def test_the_line_and_its_junctions_are_in_the_world():
     assert main.alignment.heading(200) == pytest.approx([90])
     assert main.alignment.junctions == ((pytest.approx(50, abs=1), 2),)
     assert muted.alignment is None
+
+
+def test_a_pad_falls_the_way_that_its_curve_is_turned():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41)), 10.0))
+    square = [(150, 150), (250, 150), (250, 250), (150, 250)]
+    pad = terrain.add_edit(ew.Area(square, height=5.0, fall=0.02))
+    pad.curve.rotation_euler.z = math.pi / 2
+    terrain.update()
+    assert terrain.height_at([(230, 200), (200, 230)]) == pytest.approx([5, 4.4], abs=1e-3)

@@ -106,7 +106,8 @@ def _choose_route_options(
     if options := _read_road_options(guides):
         options |= {name: road.options()[name] for name in ("target", "width", "max_grade")}
     else:
-        options = choose_options(tiles, curve, EditRequest("road", {})) | road.options()
+        options = choose_options(tiles, curve, EditRequest("road", {}))
+        options |= road.options(1 / units.metres_of(tiles.root))
     return options | {"height": None, "pin": "none", "mute": False}
 
 
