@@ -24,7 +24,6 @@ from ..geometry.region import Rect, Region
 from ..progress import as_stage, checkpoint
 from ..resolve.edit import ResolvedEdit
 from .cells import CellGrid
-from .colours import TOP
 from .mesh import (
     EMPTY,
     NO_SEGMENTS,
@@ -36,7 +35,8 @@ from .mesh import (
     split_segments,
 )
 from .outlines import outlines_of
-from .sweeps import sweep, sweep_structures
+from .roadways import sweep_roadways
+from .sweeps import sweep
 from .true_terrain import BARE, PAVING, TrueTerrain, clamped_heights
 
 #: In tolerances: how far the grid stays below paving, which is more than 16 bits round by; and the
@@ -128,8 +128,8 @@ class Clearance:
     def _deck_edges(self) -> Floats:
         """The (n, 2, 3) edges of the triangles on top of the bridges."""
         settings = self.terrain.ground.grid.bounds, self.terrain.precision
-        decks = SurfaceMesh.join(sweep_structures(each, *settings) for each in self._bridged)
-        corners = decks.vertices[decks.triangles[decks.slots == TOP]]
+        decks = SurfaceMesh.join(sweep_roadways(each, *settings) for each in self._bridged)
+        corners = decks.vertices[decks.triangles]
         return np.asarray(corners[:, [(0, 1), (1, 2), (2, 0)]].reshape(-1, 2, 3))
 
     def _probe(self, grid: Grid, window: Window) -> Floats:

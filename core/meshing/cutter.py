@@ -5,6 +5,7 @@ The triangles of those faces are the *parents*. Each goes through these stages:
 1. The lines are clipped to it, and its border is subdivided where the terrain bends.
 2. It is triangulated along the lines, which divide it into zones. Zones with an unwanted cover go.
 3. Points are added wherever a probe finds the triangles too far from the true height.
+4. Whatever lies in a tunnel's bore is taken out.
 
 What comes of a face depends on that face alone, and neighbours agree on the sides that they share.
 So any set of faces can be cut again after a change, and fits the rest.
@@ -24,6 +25,7 @@ from ..kernels.zones import DISCARDED, Zones, interpolate_within, triangulate
 from ..progress import checkpoint
 from .breaklines import EDGE, HEIGHTS, PLACE, SEAM, TOPS, BreakLines, subdivide
 from .mesh import compact, lengths_of, weld
+from .prisms import NO_PRISMS, Prisms
 from .true_terrain import BARE, PAVING, SHALLOWS, WATER, TrueTerrain
 
 #: Points are added in at most this many rounds.
@@ -87,6 +89,8 @@ class CutOptions(NamedTuple):
     near: float = 0.0
     #: Whether walls have a mesh of their own, which hides their steps.
     has_walls: bool = False
+    #: The tunnels' bores, in which there is no ground.
+    bores: Prisms = NO_PRISMS
 
 
 CUT_TOPS = CutOptions((PAVING, WATER, SHALLOWS), tops=True)
@@ -125,6 +129,11 @@ class Cutter:
         near = max(self._options.near, self._aside)
         is_near = find_nearest(self._edges, parents.points, near) >= 0
         suspect, replaced = self._sort_faces(parents, heights, covers, is_near | parents.forced)
+        if len((bores := self._options.bores).boxes):
+            is_bored = bores.flag_meeting(
+                np.column_stack([parents.points, heights])[parents.triangles]
+            )
+            suspect[parents.faces[is_bored]] = replaced[parents.faces[is_bored]] = True
         chosen = np.flatnonzero(suspect[parents.faces])
         columns = parents.points, heights, heights, parents.ground, parents.smooth & ~is_near
         table: Floats = np.column_stack(columns)
@@ -152,7 +161,8 @@ class Cutter:
         if not self._options.tops:
             is_step = np.isin(sources["line"], np.flatnonzero(self._has_step))
             cut = _add_steps(cut, pieces[is_step], sources["parent"][is_step])
-        return cut._replace(parents=chosen[cut.parents])
+        cut = cut._replace(parents=chosen[cut.parents])
+        return _open_bores(cut, bores) if len(bores.boxes) else cut
 
     def _probe(self, places: Floats, ground: Floats | None = None) -> tuple[Floats, Indices]:
         """The true heights and covers at (n, 2+) places, where the parents' heights are `ground`.
@@ -270,6 +280,17 @@ def _zones_of(mesh: Triangulation) -> Indices:
 def _ground_at(zones: Zones, numbers: Indices, places: Floats) -> Floats:
     """The parents' own heights at (n, 2) places, which lie in the zones with those `numbers`."""
     return interpolate_within(zones.corners, zones.parent[numbers], places, GROUND)
+
+
+def _open_bores(cut: Cut, bores: Prisms) -> Cut:
+    table = np.hstack([cut.points, cut.away])
+    is_opened, parts, rows = bores.subtract(table[cut.triangles])
+    new = len(table) + np.arange(3 * len(parts)).reshape(-1, 3)
+    table = np.concatenate([table, parts.reshape(-1, table.shape[1])])
+    used, triangles = compact(np.concatenate([cut.triangles[~is_opened], new]), len(table))
+    rows = np.append(np.flatnonzero(~is_opened), rows)
+    points, away = np.hsplit(table[used], [3])
+    return Cut(cut.faces, points, away, triangles, cut.parents[rows], cut.covers[rows])
 
 
 def _add_steps(cut: Cut, pieces: Floats, parents: Indices) -> Cut:

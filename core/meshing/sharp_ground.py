@@ -6,6 +6,7 @@ their normals and their paint from the true terrain, so that thin triangles do n
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,12 @@ from ..geometry.region import Rect, Region
 from ..kernels.zones import interpolate_within
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
+from .bores import gather_bores
 from .breaklines import snap, trace_lines
 from .cutter import Cut, CutOptions, Cutter, Parents
 from .mesh import NO_SEGMENTS, boxes_of, compact, join_triangles, weld
 from .outlines import creases_of
+from .prisms import Prisms
 from .true_terrain import BARE, PAVING, SHALLOWS, WATER, TrueTerrain
 
 #: A tile may be twice as far off for each coarser level of detail, up to this many levels.
@@ -92,7 +95,19 @@ class SharpGround:
 
     def compare(self, other: "SharpGround") -> Region:
         """Where it differs from another with the same ground and `settings`."""
-        return self.terrain.compare(other.terrain)
+        bores = self.bores.marks.compare(other.bores.marks)
+        return Region.join([self.terrain.compare(other.terrain), bores])
+
+    @cached_property
+    def bores(self) -> Prisms:
+        """The ground is opened only if there is a mesh of the roads, which has the linings."""
+        lined = self.resolved if "roads" in self.surfaces else ()
+        return gather_bores(lined, self.terrain.ground.grid.bounds, self.terrain.precision)
+
+    @cached_property
+    def extent(self) -> Region:
+        """Where the sharp edits and the bores reach."""
+        return Region.join([self.terrain.region, self.bores.region])
 
     @property
     def settings(self) -> object:
@@ -113,7 +128,7 @@ class SharpGround:
 
     def region(self, face_size: float) -> Region:
         """Outside this, no face of that size is cut."""
-        return self.terrain.region.grow(max(face_size, self.near) + self.masks.reach)
+        return self.extent.grow(max(face_size, self.near) + self.masks.reach)
 
     def estimate_work(self, faces: TileFaces) -> int:
         """The number of triangles of fine cells that would take as long to cut as these faces."""
@@ -162,6 +177,7 @@ class SharpGround:
             paint_depth=masks.brush.depth if masks.brush else 0.0,
             near=self.near,
             has_walls="walls" in self.surfaces,
+            bores=self.bores.near(around),
         )
         return Cutter(terrain, trace_lines(terrain, around), creases, options)
 

@@ -26,6 +26,7 @@ from ..kernels.segments import simplify
 from ..kernels.zones import Zones
 from ..progress import as_part, as_stage, checkpoint, report
 from ..resolve.edit import ResolvedEdit
+from .bores import gather_bores
 from .breaklines import BreakLines, trace_lines
 from .cells import CellGrid, find_voids
 from .colours import MATERIALS
@@ -154,7 +155,7 @@ def simplify_terrain(
     if tolerance < terrain.precision.tolerance:
         source = replace(source, terrain=replace(terrain, precision=Precision(tolerance)))
     with as_stage("Finding voids", 20):
-        mesher = _BlockMesher(source, tolerance)
+        mesher = _BlockMesher(source, resolved, tolerance)
     windows, blocks, count = mesher.list_windows(), [], 0
     for done, window in enumerate(windows):
         with as_part("Meshing", done, len(windows)), as_stage("Meshing", 20):
@@ -180,7 +181,9 @@ def simplify_terrain(
 
 
 class _BlockMesher:
-    def __init__(self, source: GridSource, tolerance: float) -> None:
+    def __init__(
+        self, source: GridSource, resolved: Sequence[ResolvedEdit], tolerance: float
+    ) -> None:
         self._source, terrain, voids = source, source.terrain, source.find_voids()
         grid, precision = terrain.ground.grid, terrain.precision
         # Probes lie up to four times `aside` from a line, and must still have ground there.
@@ -197,7 +200,10 @@ class _BlockMesher:
             side = min(side, math.ceil(_BLOCK_STEPS * precision.snap / max(grid.cell_size)))
         self._blocks = CellGrid.of_blocks(grid, side)
         coarseness = tolerance / precision.tolerance
-        self._ground_options = CutOptions((BARE, WATER), coarseness=coarseness, has_walls=True)
+        bores = gather_bores(resolved, grid.bounds, precision)
+        self._ground_options = CutOptions(
+            (BARE, WATER), coarseness=coarseness, has_walls=True, bores=bores
+        )
         covered = (each for each in terrain.sharp_gradings if each.surface != "ground")
         self._has_tops = self._blocks.flag_meeting(
             Region.join(it.footprint.region for it in covered)

@@ -16,9 +16,8 @@ from ..geometry import lines
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
 from .breaklines import HEIGHTS, PLACE, WALL_ON_LEFT, BreakLines
-from .colours import SIDE, TOP
+from .colours import TOP
 from .mesh import EMPTY, SurfaceMesh, compact, middles_of
-from .outlines import cached_per_object
 from .true_terrain import Precision
 
 #: In tolerances: a wall's thickness, how far it stands above the ground behind it, how far its top
@@ -26,8 +25,6 @@ from .true_terrain import Precision
 _THICKNESS, _LIP, _FALL, _FOOT = 2.5, 1.5, 0.6, 6.0
 #: A mitred corner juts out by no more than this many times the section's width.
 _MITRE_LIMIT = 2.5
-#: A deck's thickness, as a share of its width. A crowned deck is made of this many strips.
-_DECK_THICKNESS, _CROWN_STRIPS = 1 / 8, 8
 #: A block's corners, by which of its bounds each is at: across, along and up. Then its six faces.
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1)
 _BLOCK_FACES = np.array(
@@ -52,7 +49,7 @@ def _stack_points(places: Places, heights: Floats, u: ArrayLike, v: ArrayLike) -
     return np.stack(np.broadcast_arrays(places.real, places.imag, heights, u, v), axis=-1)
 
 
-def _mitre(one: Places, two: Places) -> Places:
+def mitre(one: Places, two: Places) -> Places:
     """The step that goes one unit along each of two directions."""
     middle = (one + two) / 2
     size = np.maximum(np.abs(middle), 1e-9)
@@ -86,7 +83,7 @@ class Stretch(NamedTuple):
         steps = np.diff(centres := x + 1j * y, axis=0)
         rights = -1j * steps / np.abs(steps)
         first, last = rights[[-1, 0] if centres[0] == centres[-1] else [0, -1]]
-        rights = _mitre(np.vstack([first, rights]), np.vstack([rights, last]))
+        rights = mitre(np.vstack([first, rights]), np.vstack([rights, last]))
         along = start + lines.measure_stations(points)[:, None]
         return cls(centres, rights, z, half_widths, cross_falls, along, np.ones(len(steps), bool))
 
@@ -219,30 +216,6 @@ def flow_of(result: ResolvedEdit) -> float:
     return -1.0 if result.edit.surface == "water" and heights[-1] > heights[0] else 1.0
 
 
-@cached_per_object
-def sweep_structures(result: ResolvedEdit, bounds: Rect, precision: Precision) -> SurfaceMesh:
-    """All that is swept along a road or a river, within the terrain's `bounds`."""
-    parts = []
-    for start, end in result.gaps if result.half_width else ():
-        if stretch := Stretch.of_corridor(result, start, end, bounds, precision.longest):
-            parts += _sweep_deck(stretch._replace(along=flow_of(result) * stretch.along), result)
-    return SurfaceMesh.join(parts)
-
-
-def _sweep_deck(stretch: Stretch, result: ResolvedEdit) -> list[SurfaceMesh]:
-    """The paving or the water over a gap. Paving also has two sides and an underside."""
-    edit, half = result.edit, stretch.half_widths
-    crown = edit.depth if edit.options.get("section") == "crown" else 0.0
-    shares = np.linspace(-1, 1, _CROWN_STRIPS + 1 if crown else 2)
-    parts = [stretch.sweep(half * shares, -crown * shares**2, half * shares)]
-    if edit.surface == "road":
-        sides, is_low = np.array([1, 1, -1, -1]), np.array([0, 1, 1, 0])
-        for face in slice(0, 2), slice(1, 3), slice(2, 4):
-            up = -crown - 2 * _DECK_THICKNESS * half * is_low[face]
-            parts.append(stretch.sweep(half * sides[face], up, half * (sides + is_low)[face], SIDE))
-    return parts
-
-
 def sweep_walls(walls: BreakLines, precision: Precision) -> SurfaceMesh:
     """A wall stands just outside its footprint: on the edge in cut, and against it in fill."""
     if not len(walls.ends):
@@ -255,7 +228,7 @@ def sweep_walls(walls: BreakLines, precision: Precision) -> SurfaceMesh:
     lengths, unit = np.abs(edge[:, 1] - edge[:, 0]), precision.tolerance
     right = -1j * (edge[:, 1] - edge[:, 0]) / lengths
     before, after = (np.where(at >= 0, right[at], right) for at in (previous, following))
-    outward = np.column_stack([_mitre(before, right), _mitre(right, after)])
+    outward = np.column_stack([mitre(before, right), mitre(right, after)])
     outside = edge + outward * _THICKNESS * unit
     along = np.cumsum(lengths)[:, None] - lengths[:, None] * (1, 0)
 

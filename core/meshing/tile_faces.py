@@ -87,7 +87,8 @@ class GridTile:
         # the time of a large edit.
         if size <= terrain.precision.brush and not (level or is_stitched):
             smooth = _measure_bends(heights - soft) < _BEND * terrain.precision.tolerance
-            wanted &= flag_cells((~smooth | forced | _flag_near_footprints(sharp, lattice))[part])
+            is_rough = flag_cells((~smooth | forced | _flag_near_footprints(sharp, lattice))[part])
+            wanted &= is_rough | cells.flag_meeting(sharp.bores.region)[window.slices]
         else:  # a small cell that nothing moves stays whole, so others must not bend its sides
             smooth = (heights == soft) & ~forced & (size <= sharp.near)
         parents, numbers, (row, col) = cells.parents(window, wanted, soft[part], forced[part])

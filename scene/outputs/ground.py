@@ -74,7 +74,7 @@ class LiveGround:
         if sharp and last and changed is not None:
             edited = set(last.terrain.sharp_gradings) ^ set(sharp.terrain.sharp_gradings)
             self._outdated |= tiles.find_concerned(each.bounds for each in edited)
-            cut = Region.join([last.terrain.region, sharp.terrain.region]).grow(sharp.reach)
+            cut = Region.join([last.extent, sharp.extent]).grow(sharp.reach)
             near_change = tiles.find_concerned(changed.grow(sharp.reach))
             for index in near_change & tiles.find_concerned(cut):
                 self._dirty[index] = Region.join([self._dirty.get(index, NOTHING), changed])
@@ -127,10 +127,13 @@ class LiveGround:
         if (sharp := self._sharp) is None:
             return ""
         terrain, rect = sharp.terrain, Rect(*tiles.bounds[index].tolist()).grow(sharp.reach)
-        if not terrain.region.reaches(rect):
+        if not sharp.extent.reaches(rect):
             return ""
         own = tiles.fingerprint(index, terrain.stack, sharp.masks), terrain.sharp.fingerprint(rect)
-        return fingerprint(*own, terrain.precision, sorted(sharp.surfaces)).hex()
+        bores = filter(
+            None, [sharp.bores.marks.total(rect)]
+        )  # none, as in older files, adds nothing
+        return fingerprint(*own, *bores, terrain.precision, sorted(sharp.surfaces)).hex()
 
     def _provide_patch(self, tile: Object) -> Mesh:
         patch, is_new = patches.provide(tile)

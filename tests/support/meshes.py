@@ -26,7 +26,8 @@ def sharp_ground(ground, edits, tolerance=0.1, surfaces=KINDS, previous=()):
     precision = Precision.for_grid(ground.grid, tolerance)
     brush = Brush.for_grid(ground.grid).narrow_to(precision.brush)
     masks = Masks.of(resolved.stack, standard=False, brush=brush)
-    return resolved, SharpGround(TrueTerrain(resolved.stack, ground, precision), masks, surfaces)
+    terrain = TrueTerrain(resolved.stack, ground, precision)
+    return resolved, SharpGround(terrain, masks, surfaces, resolved)
 
 
 class Meshed:

@@ -1,0 +1,83 @@
+"""A tunnel's cross-section, and the volume that it takes out of the ground.
+
+The ground is cut away up to the middle of the lining's thickness. So the edge of the opening is
+buried in the lining, and no crack can show, whatever the shape of the hill.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..geometry.region import Rect
+from ..resolve.edit import ResolvedEdit
+from ..resolve.sizes import HEADROOM, measure_bore
+from .outlines import cached_per_object
+from .prisms import Prisms
+from .roadways import crown_of, follow_gaps, kind_of
+from .sweeps import Stretch
+from .true_terrain import Precision
+
+#: In metres: the room between a road's margin and the walls, and the lining's thickness.
+SIDE_ROOM, THICKNESS = 0.75, 0.5
+#: The fall of the shoulders of the lining's outside, for each metre across.
+SHOULDER = 2 / 3
+#: In metres: a bore starts this far out of its portal, so that it takes any step there with it.
+_OVERLAP = 0.05
+#: The angles of the points of half an arch, from its crown down.
+_ANGLES = np.linspace(0, np.pi / 2, 8)
+
+
+class Bore(NamedTuple):
+    """The right half of a tunnel's section, at each of the n points of a stretch."""
+
+    #: (n, k): the arch from its crown down to the top of the wall.
+    across: Floats
+    up: Floats
+    #: The height of the road's edges.
+    floor: float
+
+    @classmethod
+    def along(cls, stretch: Stretch, result: ResolvedEdit) -> "Bore":
+        """The arch is half an ellipse, which leaves a little over the headroom at the margin."""
+        metre, road = result.edit.metre, stretch.half_widths + result.edit.margin
+        crown, walls = measure_bore(result.half_width, metre), road + SIDE_ROOM * metre
+        spare = 0.7 * (crown - HEADROOM * metre)
+        rise = np.minimum(spare / (1 - np.sqrt(1 - (road / walls) ** 2)), 0.7 * crown)
+        up = crown - rise * (1 - np.cos(_ANGLES))
+        return cls(walls * np.sin(_ANGLES), up, -crown_of(result))
+
+    def enclose(self, by: float) -> tuple[Floats, Floats]:
+        """The right half of a box with sloped shoulders, which is `by` outside the lining.
+
+        Its (n, 3) points are the top and the bottom of the shoulder, and the foot of the side.
+        """
+        top, side = self.up[:, :1] + by, self.across[:, -1:] + by
+        # The shoulder's line, carried on, would be this high over the centre.
+        apex = (self.up + SHOULDER * self.across).max(axis=1, keepdims=True)
+        apex += by * np.hypot(1, SHOULDER)
+        up = np.hstack([top, apex - SHOULDER * side, np.full_like(top, self.floor - by)])
+        return np.hstack([(apex - top) / SHOULDER, side, side]), up
+
+
+def mirror(across: Floats, up: Floats) -> tuple[Floats, Floats]:
+    """Complete the right half of a section, which goes from the top down. It is then clockwise."""
+    return np.hstack([-across[:, ::-1], across]), np.hstack([up[:, ::-1], up])
+
+
+@cached_per_object
+def bores_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> Prisms:
+    """The volume of all of a road's tunnels, out to the middle of their linings."""
+    metre, found = result.edit.metre, []
+    for stretch in follow_gaps(result, bounds, precision) if result.structures else ():
+        if kind_of(stretch, result) == "tunnel":
+            centres = stretch.centres.copy()
+            centres[[0, -1]] += 1j * stretch.rights[[0, -1]] * _OVERLAP * metre * np.c_[[-1, 1]]
+            section = mirror(*Bore.along(stretch, result).enclose(THICKNESS * metre / 2))
+            found.append(Prisms.between(stretch._replace(centres=centres).locate(*section)))
+    return Prisms.join(found)
+
+
+def gather_bores(resolved: Iterable[ResolvedEdit], bounds: Rect, precision: Precision) -> Prisms:
+    return Prisms.join(bores_of(each, bounds, precision) for each in resolved if each.structures)

@@ -1,0 +1,85 @@
+"""Where a bridge's piers stand, and their shape.
+
+Piers are spaced outward from the bridge's middle, so they slide as its ends move, and come and go
+only beside the abutments. One that would stand on a road or in a channel slides to its edge.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+from .colours import CONCRETE
+from .mesh import EMPTY, SurfaceMesh
+from .sites import Site, find_spans
+
+#: The usual span is this many times the deck's depth, within these limits in metres.
+_SLENDERNESS, _SPANS = 26, (14.0, 45.0)
+#: No span is shorter than this share of the usual one.
+_SHORTEST = 0.3
+#: In metres: the room beside a road or a channel, and the step at which that is measured.
+_ROOM, _STEP = 1.0, 2.0
+#: In metres: a way counts as below a deck if it is this much lower, and a pier's foot is this deep.
+BELOW, FOOT = (-np.inf, -2.0), 1.0
+#: As shares of the deck's half-width: the half-widths of a pier's head and of its column.
+_HEAD, _COLUMN = 0.66, 0.42
+#: Where across a column the room and the ground are measured.
+_SHARES = np.linspace(-1, 1, 3)
+
+
+def build_piers(site: Site, depth: float, hanging: Sequence[float]) -> SurfaceMesh:
+    """Piers under a deck of that `depth`. The stations of any `hanging` ends get one too."""
+    metre, (start, end) = site.metre, site.stretch.span
+    span = float(np.clip(_SLENDERNESS * depth, *np.multiply(_SPANS, metre)))
+    half_length = max(0.6 * depth, 0.2 * metre)
+    count = np.floor((end - start) / 2 / span - _SHORTEST + 0.5)
+    wanted = (start + end) / 2 + (np.arange(-count, count) + 0.5) * span
+    ends = np.clip(hanging, start + 1.5 * half_length, end - 1.5 * half_length)
+    stations = _keep_clear(site, np.sort(np.append(wanted, ends)), span, half_length)
+    stations = stations[np.diff(stations, prepend=-np.inf) > _SHORTEST * span / 2]
+    if not len(stations):
+        return EMPTY
+    around = site.stretch.at((stations[:, None] + (-half_length, half_length)).ravel())
+    ground = site.measure_ground(around, _COLUMN * around.half_widths * _SHARES)
+    feet = np.fmin.reduce(ground.reshape(len(stations), -1), axis=1) - FOOT * metre
+    has_ground = ~np.isnan(feet)
+    stations, neck = stations[has_ground], -2 * depth
+    across = site.stretch.at(stations).half_widths * (-1, 1)
+    along = np.array([-half_length, half_length])
+    up = np.column_stack([np.minimum(feet[has_ground], 1.1 * neck), np.full(len(stations), neck)])
+    head = site.stretch.repeat(
+        stations, _HEAD * across, 1.3 * along, (neck, -0.7 * depth), CONCRETE
+    )
+    column = site.stretch.repeat(stations, _COLUMN * across, along, up, CONCRETE)
+    return SurfaceMesh.join([head, column])
+
+
+def _keep_clear(site: Site, wanted: Floats, span: float, half_length: float) -> Floats:
+    """Slide each station to the nearest clear place within a span, or else drop it.
+
+    A pier stands in a channel that it cannot get out of, but never on a road.
+    """
+    if not (site.ways and len(wanted)):
+        return wanted
+    (start, end), step = site.stretch.span, _STEP * site.metre
+    stations = np.append(np.arange(start, end, step), end)
+    probes, spare = site.stretch.at(stations), half_length + _ROOM * site.metre
+    roads, water = (
+        site.measure_room(probes, _HEAD * probes.half_widths * _SHARES, levels, surface).min(axis=1)
+        for levels, surface in ((BELOW, "road"), ((-np.inf, 0.0), "water"))
+    )
+    dry, any_clear = (
+        _slide(wanted, find_spans(stations, room - spare), span)
+        for room in (np.minimum(roads, water), roads)
+    )
+    found = np.where(np.isnan(dry), any_clear, dry)
+    return np.sort(found[~np.isnan(found)])
+
+
+def _slide(wanted: Floats, spans: Floats, furthest: float) -> Floats:
+    """The nearest station within some (n, 2) `spans` to each, or NaN if that is too far."""
+    if not len(spans):
+        return np.full(len(wanted), np.nan)
+    choices = wanted[:, None].clip(*spans.T)
+    nearest = choices[np.arange(len(wanted)), np.abs(choices - wanted[:, None]).argmin(axis=1)]
+    return np.where(np.abs(nearest - wanted) <= furthest, nearest, np.nan)

@@ -1,0 +1,156 @@
+"""The site of one bridge or tunnel: the ground there, and the ways that it must keep clear of.
+
+A *way* is the centre line of a road or a channel with its widths, on the ground or off it. One
+measure of the room beside the ways places the piers, opens the parapets and shortens the wings.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Indices
+from ..geometry import lines
+from ..geometry.region import Region
+from ..resolve.edit import ResolvedEdit
+from .mesh import boxes_of
+from .outlines import cached_per_object
+from .prisms import pair_boxes
+from .roadways import crown_of, is_loop, kind_at
+from .sweeps import Stretch, to_plan
+from .true_terrain import TrueTerrain, clamped_heights
+
+#: In metres: nothing is built or looked at further than this beyond a road's margin.
+REACH = 16.0
+#: In metres: more room than this is not measured.
+_AMPLE = 6.0
+#: A road is no obstacle to itself within this many times a site's reach along its line.
+_OWN = 2.0
+#: The columns of each end of a way's segment, after x and y. The last two are the distances back
+#: to the way's start and on to its end.
+_Z, _HALF_WIDTH, _BEHIND, _AHEAD = range(2, 6)
+
+
+class Way(NamedTuple):
+    result: ResolvedEdit
+    #: (n, 2, 6), and their (n, 4) bounds with their widths.
+    segments: Floats
+    boxes: Floats
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.segments[0, 0, _BEHIND]), float(self.segments[-1, 1, _BEHIND])
+
+    def select(self, chosen: Flags | Indices) -> "Way":
+        return Way(self.result, self.segments[chosen], self.boxes[chosen])
+
+
+@cached_per_object
+def _trace_way(result: ResolvedEdit) -> Way:
+    assert result.sections is not None
+    stations = lines.measure_stations(result.lines[0])
+    table = np.column_stack(
+        [result.lines[0], result.sections[:, 0], stations, stations[-1] - stations]
+    )
+    segments = np.stack([table[:-1], table[1:]], axis=1)[np.diff(stations) > 0]
+    return Way(result, segments, Region(boxes_of(segments)).grow(result.half_width).boxes)
+
+
+def is_way(result: ResolvedEdit) -> bool:
+    return bool(result.half_width) and result.edit.surface != "ground"
+
+
+def surround(stretch: Stretch, result: ResolvedEdit) -> Region:
+    """All the ground and the ways that a structure on a stretch depends on lie within this."""
+    reach = result.half_width + result.edit.margin + REACH * result.edit.metre
+    return Region.along(to_plan(stretch.centres[:, 0]), 0.0, reach / 2).grow(reach)
+
+
+class Site:
+    def __init__(
+        self,
+        stretch: Stretch,
+        result: ResolvedEdit,
+        terrain: TrueTerrain,
+        near: Sequence[ResolvedEdit],
+    ) -> None:
+        """`near` has the corridors that may come close, for which `is_way` holds."""
+        self.stretch, self.result, self.terrain = stretch, result, terrain
+        self.metre, self.crown = result.edit.metre, crown_of(result)
+        region = surround(stretch, result)
+        ways = (way.select(region.find_meeting(way.boxes)) for way in map(_trace_way, near))
+        self.ways = [way for way in map(self._drop_own_stretch, ways) if len(way.boxes)]
+
+    def _drop_own_stretch(self, way: Way) -> Way:
+        """Only a stretch that turns far enough can pass over itself."""
+        if way.result is not self.result:
+            return way
+        if lines.measure_swing(to_plan(self.stretch.centres[:, 0])) > np.pi:
+            return way
+        (start, end), stations = self.stretch.span, way.segments[..., _BEHIND]
+        own = _OWN * (self.result.half_width + REACH * self.metre)
+        return way.select((stations[:, 1] < start - own) | (stations[:, 0] > end + own))
+
+    @property
+    def ends(self) -> list[tuple[float, int]]:
+        """The station of each end, and the sign of the way inward. A loop's start is no end."""
+        start, end = self.stretch.span
+        lap = float(lines.measure_stations(self.result.lines[0])[-1])
+        before = is_loop(self.result) and self._is_same_kind_at(lap) and start < 1e-3
+        after = is_loop(self.result) and self._is_same_kind_at(0.0) and end > lap - 1e-3
+        return [(start, 1)] * (not before) + [(end, -1)] * (not after)
+
+    def _is_same_kind_at(self, station: float) -> bool:
+        return kind_at(self.result, station) == kind_at(self.result, sum(self.stretch.span) / 2)
+
+    def measure_ground(self, stretch: Stretch, across: Floats) -> Floats:
+        """(n, k): the ground's height above the plane of the paving. It is NaN in a void."""
+        points = stretch.locate(across).reshape(-1, 3)
+        x, y = points[:, :2].T.copy()
+        heights = self.terrain.heights(x, y, clamped_heights(self.terrain.soft_ground, points))
+        return np.asarray(heights - points[:, 2]).reshape(len(stretch.along), -1)
+
+    def measure_room(
+        self, stretch: Stretch, across: Floats, levels: tuple[float, float], surface: str = "road"
+    ) -> Floats:
+        """(n, k): how far the points of a section are from the ways with that `surface`.
+
+        It is negative on a way. A way counts where its height above the point is within `levels`,
+        which are metres.
+        """
+        points, ample = stretch.locate(across), _AMPLE * self.metre
+        room = np.full(points.shape[:2], ample)
+        for way in (each for each in self.ways if each.result.edit.surface == surface):
+            flat = points.reshape(-1, 3)
+            rows, own = pair_boxes(Region(flat[:, [0, 1, 0, 1]]).grow(ample).boxes, way.boxes)
+            distances, feet = _measure_distances(flat[rows], way.segments[own])
+            rises = (feet[:, _Z] - flat[rows, 2]) / self.metre
+            counts = (rises >= levels[0]) & (rises <= levels[1])
+            if way.result is self.result:
+                apart = np.abs(feet[:, _BEHIND] - stretch.along[rows // room.shape[1], 0])
+                if is_loop(self.result):
+                    apart = np.minimum(apart, feet[:, _BEHIND] + feet[:, _AHEAD] - apart)
+                counts &= apart > _OWN * (self.result.half_width + REACH * self.metre)
+            np.minimum.at(room.reshape(-1), rows[counts], distances[counts])
+        return room
+
+
+def _measure_distances(points: Floats, segments: Floats) -> tuple[Floats, Floats]:
+    """How far each point is beyond the edge of its segment's way, and the way's nearest point."""
+    starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
+    shares = ((points - starts[:, :3]) * steps[:, :3])[:, :2].sum(axis=1) / steps[:, _BEHIND] ** 2
+    feet = starts + shares.clip(0, 1)[:, None] * steps
+    beside = np.hypot(*(points - feet[:, :3])[:, :2].T) - feet[:, _HALF_WIDTH]
+    # A way ends square, so one that stops on a deck does not reach the far parapet.
+    beyond = -(starts + shares[:, None] * steps)[:, _BEHIND:].min(axis=1)
+    return np.maximum(beside, beyond), feet
+
+
+def find_spans(stations: Floats, room: Floats) -> Floats:
+    """The (n, 2) stations between which `room` is positive. They move smoothly as that changes."""
+    is_clear = room > 0
+    at = np.flatnonzero(is_clear[:-1] != is_clear[1:])
+    crossings = stations[at] + np.diff(stations)[at] * room[at] / (room[at] - room[at + 1])
+    return np.concatenate(
+        [stations[:1][is_clear[:1]], crossings, stations[-1:][is_clear[-1:]]]
+    ).reshape(-1, 2)
