@@ -115,9 +115,7 @@ def _build_abutment(
     body = site.stretch.between(*sorted([station, station + inward * seat]))
     edge = body.half_widths + margin + 0.7 * breadth
     parts = [body.extrude(edge * (-1, -1, 1, 1), (foot, top, top, foot), CONCRETE)]
-    first, last = sorted([station - inward * wing, station])
-    bounds, longest = site.terrain.ground.grid.bounds, site.terrain.precision.longest
-    if approach := Stretch.of_corridor(site.result, first, last, bounds, longest):
+    if approach := site.follow(*sorted([station - inward * wing, station])):
         up = np.array([foot, 0.12 * metre, 0.12 * metre, foot])
         for side in -1, 1:
             for run in _find_runs(site, approach, side, breadth):

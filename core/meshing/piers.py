@@ -23,6 +23,8 @@ _ROOM, _STEP = 1.0, 2.0
 BELOW, FOOT = (-np.inf, -2.0), 1.0
 #: As shares of the deck's half-width: the half-widths of a pier's head and of its column.
 _HEAD, _COLUMN = 0.66, 0.42
+#: A pier is meant to be no more than this many times as tall as it is thick.
+_TALLNESS = 22
 #: Where across a column the room and the ground are measured.
 _SHARES = np.linspace(-1, 1, 3)
 
@@ -42,16 +44,15 @@ def build_piers(site: Site, depth: float, hanging: Sequence[float]) -> SurfaceMe
     around = site.stretch.at((stations[:, None] + (-half_length, half_length)).ravel())
     ground = site.measure_ground(around, _COLUMN * around.half_widths * _SHARES)
     feet = np.fmin.reduce(ground.reshape(len(stations), -1), axis=1) - FOOT * metre
-    has_ground = ~np.isnan(feet)
-    stations, neck = stations[has_ground], -2 * depth
-    across = site.stretch.at(stations).half_widths * (-1, 1)
-    along = np.array([-half_length, half_length])
-    up = np.column_stack([np.minimum(feet[has_ground], 1.1 * neck), np.full(len(stations), neck)])
-    head = site.stretch.repeat(
-        stations, _HEAD * across, 1.3 * along, (neck, -0.7 * depth), CONCRETE
-    )
-    column = site.stretch.repeat(stations, _COLUMN * across, along, up, CONCRETE)
-    return SurfaceMesh.join([head, column])
+    stations, feet = stations[~np.isnan(feet)], feet[~np.isnan(feet), None]
+    neck, sides = -2 * depth, np.array([-1, 1])
+    across = site.stretch.at(stations).half_widths * sides
+    # A tall pier is stouter, by up to the room that it is given.
+    stout = (-feet / _TALLNESS / 2 - half_length).clip(0, _ROOM * metre / 2)
+    along, up = (half_length + stout) * sides, np.minimum(feet, 1.1 * neck) * (1, 0) + (0, neck)
+    head = _HEAD * across + stout * sides, along + 0.2 * depth * sides, (neck, -0.7 * depth)
+    column = _COLUMN * across + stout * sides, along, up
+    return SurfaceMesh.join(site.stretch.repeat(stations, *it, CONCRETE) for it in (head, column))
 
 
 def _keep_clear(site: Site, wanted: Floats, span: float, half_length: float) -> Floats:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices, fingerprint
 from ..geometry import lines
 from ..geometry.region import Region
 from ..resolve.edit import ResolvedEdit
 from .mesh import boxes_of
 from .outlines import cached_per_object
 from .prisms import pair_boxes
-from .roadways import crown_of, is_loop, kind_at
+from .roadways import crown_of, is_loop, kind_at, kind_of
 from .sweeps import Stretch, to_plan
 from .true_terrain import TrueTerrain, clamped_heights
 
@@ -24,7 +24,7 @@ from .true_terrain import TrueTerrain, clamped_heights
 REACH = 16.0
 #: In metres: more room than this is not measured.
 _AMPLE = 6.0
-#: A road is no obstacle to itself within this many times a site's reach along its line.
+#: Along its own line, a road is no obstacle to itself within this many times the reach.
 _OWN = 2.0
 #: The columns of each end of a way's segment, after x and y. The last two are the distances back
 #: to the way's start and on to its end.
@@ -67,6 +67,8 @@ def surround(stretch: Stretch, result: ResolvedEdit) -> Region:
 
 
 class Site:
+    """Its stations count from its own start, so that a change further back leaves it as it is."""
+
     def __init__(
         self,
         stretch: Stretch,
@@ -75,11 +77,14 @@ class Site:
         near: Sequence[ResolvedEdit],
     ) -> None:
         """`near` has the corridors that may come close, for which `is_way` holds."""
-        self.stretch, self.result, self.terrain = stretch, result, terrain
-        self.metre, self.crown = result.edit.metre, crown_of(result)
-        region = surround(stretch, result)
-        ways = (way.select(region.find_meeting(way.boxes)) for way in map(_trace_way, near))
+        self.result, self.terrain, self.kind = result, terrain, kind_of(stretch, result)
+        self.metre, self.crown, self._span = result.edit.metre, crown_of(result), stretch.span
+        self.stretch = stretch._replace(along=stretch.along - self._span[0])
+        self.region = surround(stretch, result)
+        ways = (way.select(self.region.find_meeting(way.boxes)) for way in map(_trace_way, near))
         self.ways = [way for way in map(self._drop_own_stretch, ways) if len(way.boxes)]
+        #: The station of each end, and the sign of the way inward.
+        self.ends = self._list_ends()
 
     def _drop_own_stretch(self, way: Way) -> Way:
         """Only a stretch that turns far enough can pass over itself."""
@@ -87,21 +92,37 @@ class Site:
             return way
         if lines.measure_swing(to_plan(self.stretch.centres[:, 0])) > np.pi:
             return way
-        (start, end), stations = self.stretch.span, way.segments[..., _BEHIND]
+        (start, end), stations = self._span, way.segments[..., _BEHIND]
         own = _OWN * (self.result.half_width + REACH * self.metre)
         return way.select((stations[:, 1] < start - own) | (stations[:, 0] > end + own))
 
-    @property
-    def ends(self) -> list[tuple[float, int]]:
-        """The station of each end, and the sign of the way inward. A loop's start is no end."""
-        start, end = self.stretch.span
-        lap = float(lines.measure_stations(self.result.lines[0])[-1])
-        before = is_loop(self.result) and self._is_same_kind_at(lap) and start < 1e-3
-        after = is_loop(self.result) and self._is_same_kind_at(0.0) and end > lap - 1e-3
-        return [(start, 1)] * (not before) + [(end, -1)] * (not after)
+    def _list_ends(self) -> list[tuple[float, int]]:
+        """A structure that runs on past the start of a loop has no end there."""
+        (start, end), lap = self._span, _trace_way(self.result).span[1]
+        ends = [(0.0, 1), (self.stretch.span[1], -1)]
+        if is_loop(self.result) and kind_at(self.result, 0.0) == kind_at(self.result, lap):
+            return [it for it, room in zip(ends, (start, lap - end), strict=True) if room > 1e-3]
+        return ends
 
-    def _is_same_kind_at(self, station: float) -> bool:
-        return kind_at(self.result, station) == kind_at(self.result, sum(self.stretch.span) / 2)
+    @property
+    def fingerprint(self) -> bytes:
+        """A hash of all that its structure depends on, but for the ground."""
+        sizes = self.metre, self.crown, self.result.edit.margin, self.result.half_width
+        ways = (way.segments[..., :_BEHIND].copy() for way in self.ways)
+        labels = (
+            self.kind,
+            [end[1] for end in self.ends],
+            [it.result.edit.surface for it in self.ways],
+        )
+        shape = (np.ascontiguousarray(each) for each in self.stretch._replace(along=np.zeros(0)))
+        return fingerprint(sizes, labels, *shape, *ways)
+
+    def follow(self, start: float, end: float) -> Stretch | None:
+        """Any part of the corridor, between two of the site's own stations."""
+        origin, longest = self._span[0], self.terrain.precision.longest
+        bounds = self.terrain.ground.grid.bounds
+        found = Stretch.of_corridor(self.result, origin + start, origin + end, bounds, longest)
+        return found and found._replace(along=found.along - origin)
 
     def measure_ground(self, stretch: Stretch, across: Floats) -> Floats:
         """(n, k): the ground's height above the plane of the paving. It is NaN in a void."""
@@ -127,7 +148,9 @@ class Site:
             rises = (feet[:, _Z] - flat[rows, 2]) / self.metre
             counts = (rises >= levels[0]) & (rises <= levels[1])
             if way.result is self.result:
-                apart = np.abs(feet[:, _BEHIND] - stretch.along[rows // room.shape[1], 0])
+                apart = np.abs(
+                    feet[:, _BEHIND] - self._span[0] - stretch.along[rows // room.shape[1], 0]
+                )
                 if is_loop(self.result):
                     apart = np.minimum(apart, feet[:, _BEHIND] + feet[:, _AHEAD] - apart)
                 counts &= apart > _OWN * (self.result.half_width + REACH * self.metre)

@@ -1,7 +1,7 @@
 """The meshes of all that carries a stack's corridors across their gaps, kept up to date.
 
 `roadways` has the paving, `bridges` and `tunnels` build round it, and `sites` tells them what is
-near. A structure is built again only if its road, a way near it or the ground under it changes.
+near. A structure is built again only if its own stretch, a way near it or the ground changes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
 from .bores import gather_bores
 from .bridges import build_bridge
-from .mesh import EMPTY, SurfaceMesh
+from .mesh import SurfaceMesh
 from .prisms import Prisms
 from .roadways import follow_gaps, kind_of, sweep_plain_deck, sweep_roadways
 from .sites import Site, is_way, surround
@@ -28,14 +28,25 @@ _SAME_LEVEL = 0.3
 
 class _Built(NamedTuple):
     mesh: SurfaceMesh
-    #: Where it depends on the ground, and the ways that came near, in the order of the stack.
+    #: Where it depends on the ground.
+    region: Region
+
+
+class _Road(NamedTuple):
+    """All that is built in one corridor's gaps."""
+
+    mesh: SurfaceMesh
+    #: The fingerprints of its sites, their regions, and the ways that came near those.
+    sites: list[bytes]
     region: Region
     near: list[ResolvedEdit]
 
 
 class Structures:
     def __init__(self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit]) -> None:
-        self._built: dict[ResolvedEdit, _Built] = {}
+        self._roads: dict[ResolvedEdit, _Road] = {}
+        #: Each bridge and tunnel, by its site's fingerprint.
+        self._built: dict[bytes, _Built] = {}
         self._take(terrain, resolved)
 
     def follow(
@@ -43,12 +54,14 @@ class Structures:
     ) -> None:
         """Take a new stack on the same grid, whose terrain differs only where it has `changed`."""
         self._take(terrain, resolved)
-        self._built = {
-            result: built
+        used = ((key, self._built[key]) for road in self._roads.values() for key in road.sites)
+        self._built = {key: built for key, built in used if not built.region.meets(changed)}
+        self._roads = {
+            result: road
             for result in resolved
-            if (built := self._built.get(result))
-            and not built.region.meets(changed)
-            and built.near == self._find_near(built.region)
+            if (road := self._roads.get(result))
+            and all(key in self._built for key in road.sites)
+            and road.near == self._find_near(road.region)
         }
 
     def _take(self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit]) -> None:
@@ -61,32 +74,36 @@ class Structures:
 
     def mesh_of(self, result: ResolvedEdit) -> SurfaceMesh:
         """All that is built in a corridor's gaps. The roadway, and only that, has the slot TOP."""
-        if result not in self._built:
-            self._built[result] = self._build(result)
-        return self._built[result].mesh
+        if result not in self._roads:
+            self._roads[result] = self._build_road(result)
+        return self._roads[result].mesh
 
     def open(self, mesh: SurfaceMesh) -> SurfaceMesh:
         """Take the tunnels' bores out of another mesh, such as a cutting's retaining walls."""
         return gather_bores(self._ways, *self._settings).open(mesh)
 
-    def _build(self, result: ResolvedEdit) -> _Built:
-        roadway, parts, regions = sweep_roadways(result, *self._settings), [], []
+    def _build_road(self, result: ResolvedEdit) -> _Road:
+        roadway, parts, regions = sweep_roadways(result, *self._settings), [], {}
         for stretch in follow_gaps(result, *self._settings):
+            if kind_of(stretch, result):
+                near = self._find_near(surround(stretch, result))
+                site = Site(stretch, result, self._terrain, near)
+                regions[key := site.fingerprint] = site.region
+                parts.append(self._build_structure(site, key))
+                roadway = Prisms.join(self._trace_earlier(site)).open(roadway)
+            elif result.edit.surface == "road":
+                parts.append(sweep_plain_deck(stretch, result))
+        mesh, region = SurfaceMesh.join([roadway, *parts]), Region.join(regions.values())
+        return _Road(mesh, list(regions), region, self._find_near(region))
+
+    def _build_structure(self, site: Site, key: bytes) -> SurfaceMesh:
+        if key not in self._built:
             checkpoint()
-            if not (kind := kind_of(stretch, result)):
-                is_road = result.edit.surface == "road"
-                parts.append(sweep_plain_deck(stretch, result) if is_road else EMPTY)
-                continue
-            regions.append(region := surround(stretch, result))
-            site = Site(stretch, result, self._terrain, self._find_near(region))
-            mesh = build_bridge(site) if kind == "bridge" else build_tunnel(site)
-            others = [way.result for way in site.ways if way.result is not result]
-            if kind == "tunnel":  # so that tunnels which meet open into one another
-                mesh = gather_bores(others, *self._settings).near(region).open(mesh)
-            parts.append(mesh)
-            roadway = Prisms.join(self._trace_earlier(site)).open(roadway)
-        region = Region.join(regions)
-        return _Built(SurfaceMesh.join([roadway, *parts]), region, self._find_near(region))
+            build = build_bridge if site.kind == "bridge" else build_tunnel
+            self._built[key] = _Built(build(site), site.region)
+        # Tunnels that meet open into one another, and none has another's shell or a pier in it.
+        others = (way.result for way in site.ways if way.result is not site.result)
+        return gather_bores(others, *self._settings).near(site.region).open(self._built[key].mesh)
 
     def _trace_earlier(self, site: Site) -> Iterator[Prisms]:
         """Thin slabs round the paving of the earlier roads that are near a site."""

@@ -96,12 +96,13 @@ def _build_portal(site: Site, station: float, inward: int) -> SurfaceMesh:
     (left, left_tops), (right, right_tops) = halves
     across, tops = np.r_[-left[:0:-1], right], np.r_[left_tops[:0:-1], right_tops]
     # The cutting's banks rise beside the road, and a low wall closes each off from the walkway.
-    banks = np.linspace(frame.half_widths[0, 0], arch[-1] + _REVEAL * metre, 4)
+    edge = frame.half_widths[0, 0] + site.result.edit.margin
+    banks = np.linspace(edge, arch[-1], 4) + _REVEAL * metre
     ground = site.measure_ground(frame, np.r_[-banks[::-1], banks, across])[0]
     footing = np.fmin(np.fmin.reduce(ground) - _FOOT * metre, floor)
     feet = np.full(len(across), footing)
     feet[3:-3] = np.r_[bore.up[0, :0:-1], bore.up[0]] - _REVEAL * metre
-    sills = np.fmin(np.fmax(ground[:8], bore.floor) + 1.5 * _WALKWAY * metre, HEADROOM * metre)
+    sills = np.fmin(np.fmax(ground[:8], bore.floor) + 2 * _WALKWAY * metre, HEADROOM * metre)
     depths = np.array([_FRONT, -_BACK]) * metre * inward
     return SurfaceMesh.join(
         [

@@ -106,7 +106,7 @@ def test_the_exported_mesh_is_open_too():
 
 
 def viaduct(end=200.0, **options):
-    line = {"line": [(10, 120), (230, 120)], "spot_heights": [15, 15]}
+    line = {"line": [(10, 120, 15), (230, 120, 15)], "target": "curve"}
     return ew.Corridor(**line, structures=[("bridge", 20, end)], **HIGHWAY | options)
 
 
@@ -139,7 +139,7 @@ def test_piers_slide_as_a_bridge_grows():
 
 def test_a_parapet_opens_for_a_side_road_whose_deck_does_not_lie_on_the_other():
     side = ew.Corridor(
-        [(120, 120), (150, 230)], spot_heights=[15, 15], structures=[("bridge", 0, 80)], **HIGHWAY
+        [(120, 120, 15), (150, 230, 15)], target="curve", structures=[("bridge", 0, 80)], **HIGHWAY
     )
     level = Meshed(FLAT, viaduct(guard_rails=False), side)
     triangles, up = built(level), np.array([0, 0, 0.5])
@@ -149,7 +149,9 @@ def test_a_parapet_opens_for_a_side_road_whose_deck_does_not_lie_on_the_other():
         rays, heights = cast(triangles, points[:, :2])
         assert np.bincount(rays[np.abs(heights - 15) < 0.01]).tolist() == [1] * len(points)
     starts = np.array([(120.1, 119, 15.5), (110, 119, 15.5), (132, 119, 15.5)])
-    assert np.isfinite(shoot(triangles, starts, starts + [(0, -5, 0), (0, 7, 0), (0, 7, 0)])[0]).all()
+    assert np.isfinite(
+        shoot(triangles, starts, starts + [(0, -5, 0), (0, 7, 0), (0, 7, 0)])[0]
+    ).all()
 
 
 def test_piers_follow_a_road_that_moves_under_them():
