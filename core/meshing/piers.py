@@ -50,9 +50,14 @@ def build_piers(site: Site, depth: float, hanging: Sequence[float]) -> SurfaceMe
     # A tall pier is stouter, by up to the room that it is given.
     stout = (-feet / _TALLNESS / 2 - half_length).clip(0, _ROOM * metre / 2)
     along, up = (half_length + stout) * sides, np.minimum(feet, 1.1 * neck) * (1, 0) + (0, neck)
-    head = _HEAD * across + stout * sides, along + 0.2 * depth * sides, (neck, -0.7 * depth)
-    column = _COLUMN * across + stout * sides, along, up
-    return SurfaceMesh.join(site.stretch.repeat(stations, *it, CONCRETE) for it in (head, column))
+    head, column = (share * across + stout * sides for share in (_HEAD, _COLUMN))
+    seat = along + 0.2 * depth * sides
+    return SurfaceMesh.join(
+        [
+            site.stretch.repeat(stations, head, seat, (neck, -0.7 * depth), CONCRETE),
+            site.stretch.repeat(stations, column, along, up, CONCRETE),
+        ]
+    )
 
 
 def _keep_clear(site: Site, wanted: Floats, span: float, half_length: float) -> Floats:

@@ -14,7 +14,7 @@ import shapely
 from ..apply.marks import Marks, mark_rows
 from ..arrays import Flags, Floats, Indices, make_flags
 from ..geometry.region import Region
-from .mesh import SurfaceMesh, compact
+from .mesh import SurfaceMesh
 
 #: In units of length: a corner that is nearer than this to a plane counts as on it.
 _ON_PLANE = 1e-6
@@ -95,13 +95,13 @@ class Prisms(NamedTuple):
         return is_opened, pieces[is_opened[rows]], rows[is_opened[rows]]
 
     def open(self, mesh: SurfaceMesh) -> SurfaceMesh:
-        """What is left of a mesh outside the prisms."""
+        """What is left of a mesh outside the prisms. Its triangles must not have edits yet."""
         if not (len(self.boxes) and len(mesh.triangles)):
             return mesh
         is_opened, parts, rows = self.subtract(np.dstack([mesh.vertices[mesh.triangles], mesh.uvs]))
         apart = np.arange(3 * len(parts)).reshape(-1, 3)
         rest = SurfaceMesh(parts[..., :3].reshape(-1, 3), apart, parts[..., 3:], mesh.slots[rows])
-        return SurfaceMesh.join([keep_triangles(mesh, ~is_opened), rest])
+        return SurfaceMesh.join([mesh.select(~is_opened), rest])
 
     def _pair(self, corners: Floats) -> tuple[Indices, Indices]:
         """The rows of the triangles and the prisms that no plane of the prism parts, in order."""
@@ -118,11 +118,6 @@ class Prisms(NamedTuple):
 
 
 NO_PRISMS = Prisms(np.empty((0, 1, 4)), np.empty((0, 4)))
-
-
-def keep_triangles(mesh: SurfaceMesh, chosen: Flags) -> SurfaceMesh:
-    used, triangles = compact(mesh.triangles[chosen], len(mesh.vertices))
-    return SurfaceMesh(mesh.vertices[used], triangles, mesh.uvs[chosen], mesh.slots[chosen])
 
 
 def pair_boxes(boxes: Floats, others: Floats) -> tuple[Indices, Indices]:

@@ -131,7 +131,7 @@ class Surfaces:
     def mesh(self, kind: str) -> SurfaceMesh:
         """The mesh of the "roads", "water" or "walls", as of the last `update`."""
         if kind == "walls":
-            walls = sweep_walls(self._walls, self._terrain.precision)
+            walls = self._structures.open(sweep_walls(self._walls, self._terrain.precision))
             return walls._replace(edits=self._find_wall_edits(walls))
         if kind == "roads":
             return self._roads or EMPTY

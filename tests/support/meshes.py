@@ -11,6 +11,7 @@ from earthworks.core.apply.layers import Brush
 from earthworks.core.apply.masks import Masks
 from earthworks.core.field.tiling import Tiling
 from earthworks.core.meshing.sharp_ground import SharpGround
+from earthworks.core.meshing.structures import Structures
 from earthworks.core.meshing.surfaces import Surfaces
 from earthworks.core.meshing.tile_faces import GridTile
 from earthworks.core.meshing.true_terrain import Precision, TrueTerrain
@@ -75,7 +76,9 @@ class Meshed:
     @cached_property
     def paving(self):
         """Without the decks, which come last."""
-        tops, decks = self.of("roads"), len(self.of("roads", sides=True)) // 3
+        structures, tops = Structures(self.sharp.terrain, self.resolved), self.of("roads")
+        roads = (each for each in self.resolved if each.edit.surface == "road")
+        decks = sum(np.count_nonzero(structures.mesh_of(each).slots == 0) for each in roads)
         return tops[: len(tops) - decks]
 
     @property

@@ -1,21 +1,24 @@
 """Bridges and tunnels, judged by rays."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import shapely
 
 import earthworks as ew
 from earthworks.core.meshing.simplification import GridSource, simplify_terrain
-from support import ground_from
-from support.meshes import Meshed, cast, normals, sharp_ground, top
+from support import ground_from, meshes
+from support.meshes import cast, normals, sharp_ground, top
 
-SIZE = 240
+SIZE, UP = 240, np.array([0, 0, 1])
 FLAT = ground_from(lambda x, y: 0, SIZE, 20.0)
-HIGHWAY = {"preset": "road", "road_type": "highway"}
+HIGHWAY = {"preset": "road", "road_type": "highway", "bridge_height": None}
+Meshed = partial(meshes.Meshed, typed=True)
 
 
 def shoot(triangles, starts, ends):
-    """For each segment: the share of it before its first hit, or inf, and whether that is a back."""
+    """For each segment: its share before the first hit, or inf, and whether that hit a back."""
     plan = shapely.linestrings(np.stack([triangles.min(axis=1), triangles.max(axis=1)], 1)[..., :2])
     ray, hit = shapely.STRtree(plan).query(shapely.linestrings(np.stack([starts, ends], 1)))
     corners, way = triangles[hit] - starts[ray, None], (ends - starts)[ray]
@@ -79,9 +82,9 @@ def find_faults(triangles, result, seed):
     for share in -0.93, 0.1, 0.93:
         points = lane(result, stations, share)
         for up in 0.3, 5.25:
-            shares, _ = shoot(triangles, points[:-1] + (0, 0, up), points[1:] + (0, 0, up))
+            shares, _ = shoot(triangles, points[:-1] + up * UP, points[1:] + up * UP)
             faults += [("blocked", up, at) for at in stations[:-1][shares < 1]]
-        shares, _ = shoot(triangles, points + (0, 0, 1), points - (0, 0, 1))
+        shares, _ = shoot(triangles, points + UP, points - UP)
         faults += [("uneven", share, at) for at in stations[~(np.abs(2 * shares - 1) < 0.04)]]
     ends = np.array([each[1:] for each in result.structures]).ravel()
     stations = ends.repeat(150) + rng.uniform(-7, 7, 150 * len(ends))
@@ -142,16 +145,14 @@ def test_a_parapet_opens_for_a_side_road_whose_deck_does_not_lie_on_the_other():
         [(120, 120, 15), (150, 230, 15)], target="curve", structures=[("bridge", 0, 80)], **HIGHWAY
     )
     level = Meshed(FLAT, viaduct(guard_rails=False), side)
-    triangles, up = built(level), np.array([0, 0, 0.5])
+    triangles, up = built(level), UP / 2
     for share in -0.9, 0.1, 0.9:
         points = lane(level.resolved[1], np.arange(1.1, 30, 0.7), share)
         assert np.isinf(shoot(triangles, points[:-1] + up, points[1:] + up)[0]).all()
         rays, heights = cast(triangles, points[:, :2])
         assert np.bincount(rays[np.abs(heights - 15) < 0.01]).tolist() == [1] * len(points)
     starts = np.array([(120.1, 119, 15.5), (110, 119, 15.5), (132, 119, 15.5)])
-    assert np.isfinite(
-        shoot(triangles, starts, starts + [(0, -5, 0), (0, 7, 0), (0, 7, 0)])[0]
-    ).all()
+    assert np.isfinite(shoot(triangles, starts, starts + np.outer((-5, 7, 7), (0, 1, 0)))[0]).all()
 
 
 def test_piers_follow_a_road_that_moves_under_them():
