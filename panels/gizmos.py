@@ -64,8 +64,11 @@ class PointsGizmo(Gizmo):
         elif self.dots:
             overlay.draw_dots(self.dots.pixels[~self.dots.are_held], context)
             overlay.draw_dots(self.dots.pixels[self.dots.are_held], context, overlay.HELD, 6.0)
-        if self.grip and self.is_highlight and not self.is_modal:
-            overlay.draw_dots(self.grip.pixel[None], context, overlay.SELECTED, 6.5)
+        if self.dots and self.grip and self.is_highlight and not self.is_modal:
+            # The road may have moved from under the pointer since the grip was found.
+            for line in self.dots.traces[self.grip.spline :][:1]:
+                pixels = self.dots.project(finished_lines.locate(line, self.grip.at)[None])
+                overlay.draw_dots(pixels, context, overlay.SELECTED, 6.5)
 
 
 def _draw_stretches(shown: Dots, curve: Object) -> None:

@@ -67,6 +67,8 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
     soft_max = min(high, 1.0) if option.kind == "ratio" else high
     more |= {"soft_min": low, "soft_max": soft_max} | ({"min": low, "max": high} if clamped else {})
     digits = 2 if option.high == 1 else 3
+    if option.kind == "speed":
+        digits, more["step"] = 0, 500  # which is 5 km/h
     return FloatProperty(default=default, subtype=subtype, precision=digits, **more)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import earthworks as ew
 from support import seams
-from support.blender import mode, reopen, save, select
+from support.blender import mode, push_undo, reopen, save, select
 
 NAN = np.nan
 LINE = [(x, 50, 10) for x in range(10, 190, 20)]
@@ -98,6 +98,24 @@ def test_a_gap_keeps_its_weight_and_goes_with_other_marks(terrain):
     assert_marked(road, structures=[("ground", 55, 70)])
     np.testing.assert_allclose(seams.edits_of(road)[0].gaps, [(20, 60)], atol=1e-3)
     assert [point.weight_softbody for point in road.data.splines[0].points][2] == 100
+
+
+def test_marks_survive_undo_a_duplicate_and_a_file_in_other_units(terrain, tmp_path):
+    name = add_road(terrain).name
+    push_undo()
+    bpy.ops.earthworks.let_go(index=0, last=8)
+    push_undo()
+    bpy.ops.ed.undo()
+    select(bpy.data.objects[name])
+    bpy.ops.earthworks.duplicate_edit()
+    assert_marked(bpy.context.view_layer.objects.active)
+
+    terrain.export_edits(tmp_path / "edits.geojson")
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    assert seams.edits_of(bpy.data.objects[name])[0].metre == 2
+    terrain.import_edits(tmp_path / "edits.geojson")
+    doubled = [(kind, 2 * start, 2 * end) for kind, start, end in STRUCTURES]
+    assert_marked(terrain.edits[-1].curve, [(60, 100, 24), (220, 100, 28)], doubled)
 
 
 def test_the_users_own_weights_are_no_marks(terrain):

@@ -1,4 +1,4 @@
-"""Show the selected edit's control points as dots, to drag, add and remove in Object Mode."""
+"""Show the selected edit's control points as dots, to choose, drag, add and remove."""
 
 from typing import NamedTuple
 
@@ -34,14 +34,13 @@ class Grip(NamedTuple):
     spline: int
     #: A point's index, or a number between two indices for a place on the line.
     at: float
-    pixel: Floats
 
 
 class Dots:
     """A curve's points in a view of `size` pixels, thinned out to about `spacing` pixels apart.
 
-    `view` is the matrix from the world to clip space. Points and lines are kept as (n, 4) rows,
-    each of a pixel's x and y, and a grip's `spline` and `at`.
+    `view` is the matrix from the world to clip space. Points and lines are kept as rows, each
+    of a pixel's x and y, a grip's `spline` and `at`, and for a point whether it is held.
     """
 
     def __init__(self, curve: Object, view: Floats, size: tuple[int, int], spacing: float) -> None:
@@ -176,7 +175,7 @@ def _find_nearest(rows: Floats, pixel: Floats, reach: float) -> Grip | None:
     if not (misses <= reach).any():
         return None
     row = rows[np.argmin(misses)]
-    return Grip(round(row[2]), float(row[3]), row[:2])
+    return Grip(round(row[2]), float(row[3]))
 
 
 class Drag:

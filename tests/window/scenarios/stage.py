@@ -21,7 +21,7 @@ STAGE = [
     (20, 10),
 ]
 TRACK = [(-155, -90), (-160, -20), (-180, 60)]
-FLYOVER = [(20, 130), (50, 60), (65, -50)]
+FLYOVER = [(150, 130), (85, 45), (25, -30), (-40, -50)]
 
 
 def _land():
@@ -109,7 +109,7 @@ def lifting_a_point_in_edit_mode():
         yield from hands.key("G")
         if axis:
             yield from hands.key(axis)
-        yield from hands.move(np.add(hands.mouse, (20, 8)), steps=2)
+        yield from hands.move(np.add(hands.mouse, (2, 10)), steps=2)
         yield from hands.key(end)
         yield 0.4
         spots = seams.edits_of(road)[0].spot_heights
