@@ -19,8 +19,15 @@ def slope(x, y):
 
 @pytest.fixture
 def terrain():
-    y, x = np.indices((51, 101)) * 4.0
-    return ew.Terrain.create(ew.Heightfield(slope(x, y), 4.0))
+    y, x = np.indices((26, 51)) * 8.0
+    made = ew.Terrain.create(ew.Heightfield(slope(x, y), 8.0))
+    # Only a terrain's first road brings the surfaces, which would take most of the time.
+    made.add_edit(ew.Corridor(PLAN, preset="road"), mute=True)
+    return made
+
+
+def roads(terrain):
+    return terrain.edits[1:]
 
 
 def draw(plan, **settings):
@@ -40,7 +47,7 @@ def height_on(edit, place):
 
 def test_a_lifted_dot_holds_the_road_on_the_plan_too_until_it_is_let_go(terrain):
     road = draw(PLAN)
-    edit, drawn = terrain.edits[0], control_points(road)
+    edit, drawn = roads(terrain)[0], control_points(road)
     free = height_on(edit, PLAN[2])
     ops.set_dot(index=2, height=free + 4)
     assert height_on(edit, PLAN[2]) == pytest.approx(free + 4, abs=0.01)
@@ -92,7 +99,7 @@ def test_a_stretch_is_forced_and_freed_without_moving_the_plan(terrain):
     ops.set_structure(index=4, last=0, kind="BRIDGE")
     ops.set_structure(index=1, kind="AUTO")
     ops.set_structure(index=4, kind="TUNNEL")
-    found = terrain.edits[0].alignment.structures
+    found = roads(terrain)[0].alignment.structures
     assert [each.kind for each in found] == ["bridge", "bridge", "tunnel"]
     wanted = [stations[0:2], stations[2:4], stations[3:5]]
     np.testing.assert_allclose([each[1:] for each in found], wanted, atol=0.01)
@@ -112,13 +119,13 @@ def test_splitting_keeps_the_line_its_marks_and_its_side_roads(terrain):
     road = draw(PLAN)
     side = draw([PLAN[3], (270, 20)])
     select(road)
-    terrain.root.earthworks_terrain.picked = 0
+    terrain.root.earthworks_terrain.picked = 1
     road["highway"] = "primary"
     ops.set_structure(index=0, kind="GROUND")
     line, branch = traced(road), control_points(side)
-    height = height_on(terrain.edits[0], PLAN[2])
+    height = height_on(roads(terrain)[0], PLAN[2])
     ops.split_edit(index=2)
-    first, second, _ = terrain.edits
+    first, second, _ = roads(terrain)
     joined = shapely.line_merge(traced(first.curve) | traced(second.curve))
     assert joined.hausdorff_distance(line) < 1e-3
     assert [height_on(it, PLAN[2]) for it in (first, second)] == pytest.approx(
@@ -153,7 +160,7 @@ def test_drawing_on_from_either_end_gives_the_road_that_one_drawing_would(terrai
     road = draw(PLAN[1:3])
     ops.set_structure(index=0, kind="BRIDGE")
     assert draw(PLAN[2:]) == road and draw(PLAN[1::-1]) == road
-    assert len(terrain.edits) == 1
+    assert len(roads(terrain)) == 1
     line, (bridge,) = traced(road), seams.edits_of(road)[0].structures
     assert bridge[1:] == pytest.approx([line.project(shapely.Point(it)) for it in PLAN[1:3]])
     ops.remove_edit()
@@ -175,7 +182,7 @@ def test_drawing_on_leaves_side_roads_joined_and_can_close_a_loop(terrain):
     side = draw([before.interpolate(0.8, normalized=True).coords[0], (150, 190)])
     branch = control_points(side)
     draw([PLAN[2], (120, 20), PLAN[0]])
-    assert len(terrain.edits) == 2 and seams.edits_of(road)[0].closed
+    assert len(roads(terrain)) == 2 and seams.edits_of(road)[0].closed
     np.testing.assert_array_equal(control_points(side), branch)
     assert traced(road).distance(shapely.Point(branch[0, :2])) < 0.01
 
@@ -185,7 +192,7 @@ def test_a_line_from_a_junction_or_of_another_type_is_a_new_road(terrain):
     draw([(100, 190), PLAN[1]])
     draw([PLAN[1], (100, 30)])
     draw(PLAN[2:], road_type="TRACK")
-    assert len(terrain.edits) == 4 and terrain.edits[-1].road_type == "track"
+    assert len(roads(terrain)) == 4 and roads(terrain)[-1].road_type == "track"
 
 
 def test_a_cancelled_extension_leaves_the_road_as_it_was(terrain):

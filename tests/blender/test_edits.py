@@ -30,7 +30,9 @@ COMPANIONS = {
 
 def values_of(name):
     by_kind = {"length": [3.5], "angle": [35.0], "ratio": [0.125], "text": ["yard"]}
-    by_kind |= {"count": [7], "shape": ["benches", "0.0,0.0 0.3,0.7 1.0,1.0"]}
+    by_kind |= {"count": [7], "speed": [70.0], "shape": ["benches", "0.0,0.0 0.3,0.7 1.0,1.0"]}
+    if name == "road_type":
+        return ["track"]
     if kind_of(name) == "flag":
         return [not property_of(name).default]
     return by_kind.get(kind_of(name)) or choices_of(name)[1:]

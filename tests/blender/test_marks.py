@@ -110,10 +110,10 @@ def test_marks_survive_undo_a_duplicate_and_a_file_in_other_units(terrain, tmp_p
     bpy.ops.earthworks.duplicate_edit()
     assert_marked(bpy.context.view_layer.objects.active)
 
-    terrain.export_edits(tmp_path / "edits.geojson")
+    bpy.ops.earthworks.export_edits(filepath=str(tmp_path / "edits.geojson"))
     bpy.context.scene.unit_settings.scale_length = 0.5
     assert seams.edits_of(bpy.data.objects[name])[0].metre == 2
-    terrain.import_edits(tmp_path / "edits.geojson")
+    bpy.ops.earthworks.import_edits(filepath=str(tmp_path / "edits.geojson"))
     doubled = [(kind, 2 * start, 2 * end) for kind, start, end in STRUCTURES]
     assert_marked(terrain.edits[-1].curve, [(60, 100, 24), (220, 100, 28)], doubled)
 

@@ -55,6 +55,20 @@ def test_the_guides_keep_up_with_a_change_of_shape(frame):
         assert seams.guides_in_hand(pad).reach[:, 0].max() == pytest.approx(50 + width)
 
 
+def test_the_dots_and_the_long_section_follow_a_draft():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((21, 61)), 5.0))
+    line = ew.Corridor([(20, 50), (150, 50), (280, 50)], preset="road")
+    road = terrain.add_edit(line).curve
+    select(road)
+    terrain.update()
+    road.earthworks.offset = 3.0
+    seams.update_by_hand()
+    assert seams.is_drafting()
+    section = seams.guides_in_hand(road).profile.section
+    assert section.levels == pytest.approx(3) and section.ground == pytest.approx(0)
+    assert seams.dot_places(road)[:, 2] == pytest.approx(3)
+
+
 def test_a_dragged_crowd_is_read_only_in_the_slices_after_it(town):
     ground, terrain, curves = town
     for most in 1, 0, 0:

@@ -28,6 +28,7 @@ TRIED = {
     "length": [14.0, 1.0, 30.0],
     "angle": [math.radians(20)],
     "ratio": [0.03, 0.6],
+    "speed": [90.0],
     "count": [5],
     "shape": ["ditch"],
     "flag": [False, True],
@@ -74,8 +75,9 @@ def changes_a_height(terrain, stored, name, before):
 @pytest.mark.parametrize("case", CASES)
 def test_a_hidden_option_changes_no_height_and_a_shown_one_does(case):
     terrain, obj = added(case, EARLIER, LATER)
-    # The others name paint and masks, and never change a height.
-    names = [name for name in OPTIONS if kind_of(name) != "text" and name != "surface"]
+    # The others name paint and masks, or are built on the paving. Crossing needs a second road.
+    untried = "surface", "markings", "kerbs", "guard_rails", "crossing"
+    names = [name for name in OPTIONS if kind_of(name) != "text" and name not in untried]
     shown, before = seams.options_shown(obj)[0], terrain.heightfield().heights
     found = {name for name in names if changes_a_height(terrain, obj.earthworks, name, before)}
     assert found == set(shown).intersection(names)

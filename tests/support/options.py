@@ -13,10 +13,11 @@ def property_of(name):
 
 
 def kind_of(name):
-    """One of "length", "angle", "ratio", "count", "flag", "choice", "shape" and "text"."""
+    """One of length, angle, ratio, speed, count, flag, choice, shape and text."""
     found = property_of(name)
     if found.type == "FLOAT":
-        return {"DISTANCE": "length", "ANGLE": "angle", "FACTOR": "ratio"}[found.subtype]
+        kinds = {"DISTANCE": "length", "ANGLE": "angle", "FACTOR": "ratio", "NONE": "speed"}
+        return kinds[found.subtype]
     text = "shape" if name == "bank_shape" else "text"
     return {"INT": "count", "BOOLEAN": "flag", "ENUM": "choice", "STRING": text}[found.type]
 

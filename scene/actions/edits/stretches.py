@@ -18,6 +18,7 @@ from ...data.settings import edit_settings, read_options, write_options
 from ...data.transforms import world_matrix
 from ...update import draping, finished_lines, state
 from .. import stack
+from ..terrain import appearance
 
 #: The steepest bank that a dot can be given, in degrees.
 STEEPEST_BANK = 45.0
@@ -140,6 +141,7 @@ def force(first: Dot, last: Dot, kind: str | None) -> None:
     table, between = points.marks_of(first.spline), list_between(first, last)
     table[between[:-1], marks.KIND] = marks.KINDS.index(kind)
     points.set_marks(first.spline, table)
+    appearance.complete_slots(edit_root(first.curve))
 
 
 @state.paused()
