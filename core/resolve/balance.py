@@ -39,6 +39,9 @@ def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> list[F
     # An edit that only cuts, or makes part of its change, takes the level of one that does it all.
     if edit.mode != "both" or edit.strength != 1:
         edit = replace(edit, mode="both", strength=1.0)
+    # So does a road with bridges or tunnels, since making one must not move the rest of the road.
+    if isinstance(edit, Corridor):
+        edit = replace(edit, structures=(), bridge_height=None, tunnel_depth=None)
     return _lift_lines(edit, lines, _find_lift(edit, lines, survey) + edit.offset, survey)
 
 
@@ -52,6 +55,7 @@ def _find_lift(edit: Edit, lines: Sequence[Floats], survey: Survey) -> float:
     # `low` and `high` are the nearest lifts on each side of the answer, with the steps they asked.
     lift, low, high = 0.0, (-math.inf, 0.0), (math.inf, 0.0)
     fine_survey, has_spots = survey, isinstance(edit, Corridor) and edit.spot_heights is not None
+    last_step = math.inf
     for turn in range(_OUTER_ROUNDS):
         lifted = _lift_lines(edit, lines, lift, survey)
         if not (footprint := lay_out(edit, lifted, survey).footprint):
@@ -64,9 +68,12 @@ def _find_lift(edit: Edit, lines: Sequence[Floats], survey: Survey) -> float:
         leeway = 0.0 if has_spots else _measure_leeway(grading)
         if abs(step) <= max(leeway, _OUTER_TOLERANCE):
             return lift + step
+        if has_spots and abs(step - last_step) < _INNER_TOLERANCE:
+            break  # the spot heights and the grade hold all of the line, so no lift balances it
+        last_step = step
         low, high = ((lift, step), high) if step > 0 else (low, (lift, step))
         if (apart := high[0] - low[0]) == math.inf:
-            lift += step
+            lift += step * 2**turn if has_spots else step  # only part of the line may follow
         else:  # interpolate, but bisect every third turn, which is sure to close in
             lift = low[0] + apart * (0.5 if turn % 3 == 0 else low[1] / (low[1] - high[1]))
         if apart < _OUTER_TOLERANCE:

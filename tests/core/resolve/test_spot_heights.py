@@ -112,3 +112,10 @@ def test_a_junction_does_not_move_a_spot_or_put_a_kink_in_it():
     road = ew.resolve([earlier, later], FLAT)[1]
     assert road.alignment.at([430, 500])[:, 2] == pytest.approx([-2, 2], abs=1e-4)
     assert road.steepest_grade < 0.121 and tightest_radius(road) > 60
+
+
+def test_structures_do_not_move_a_balanced_line():
+    options = {"target": "balanced", "cut_angle": 45.0, "fill_angle": 45.0, "surface": "road"}
+    built = solve({}, HILLS, structures=[("tunnel", 600, 900)], bridge_height=12.0, **options)
+    assert len(built.alignment.structures) > 1
+    assert heights_of(built) == pytest.approx(heights_of(solve({}, HILLS, **options)))
