@@ -23,7 +23,7 @@ MODULE_OPENING = '''\
 """The options' names and types, for editors. `tools/reference.py` writes this file."""
 
 # ruff: noqa: E501
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 '''
@@ -48,6 +48,8 @@ def page():
 
 def annotation(name, option):
     kind = name.title().replace("_", "") if option.choices else TYPES.get(option.kind, "float")
+    if option.parse:
+        kind += " | Mapping[str, object]"
     return f"    {name}: {kind}{' | None' * option.optional}"
 
 

@@ -1,7 +1,7 @@
 """The options' names and types, for editors. `tools/reference.py` writes this file."""
 
 # ruff: noqa: E501
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 # fmt: off
@@ -22,7 +22,7 @@ class OptionKeywords(TypedDict, total=False):
     margin: float
     depth: float
     surface: Surface
-    road_type: str
+    road_type: str | Mapping[str, object]
     kerbs: bool
     paint: str
     target: Target
@@ -73,7 +73,7 @@ class OptionAttributes:
     margin: float
     depth: float
     surface: Surface
-    road_type: str
+    road_type: str | Mapping[str, object]
     kerbs: bool
     paint: str
     target: Target

@@ -26,8 +26,9 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
-    "meshing terrain drafts frozen contours fitting route landscape",
-    "core.resolve": "grade_line survey junctions footprints targets banks balance edit stack",
+    "alignment sections meshing terrain drafts frozen contours fitting route landscape",
+    "core.resolve": "sizes grade_line spot_heights superelevation survey structures junctions "
+    "footprints centre_line targets banks spans balance edit stack network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
     "rasters vectors points heightmaps edits exports batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
