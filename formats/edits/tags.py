@@ -25,6 +25,7 @@ _OPEN_WATER = "water", "reservoir", "riverbank"
 _RAILWAYS = "rail", "light_rail", "narrow_gauge"
 #: The words for no, with those of the shapefiles that are made from the map.
 _NO = ("", "no", "none", "false", "f", "0", "0.0")
+_ONE_WAY = ("yes", "true", "t", "1", "-1")
 #: In metres. A greater width is a typing error, or is in another unit.
 _WIDEST_ROAD, _WIDEST_RIVER = 100.0, 5000.0
 #: How GDAL, and so QGIS, keeps the tags that have no column: "bridge"=>"yes", or the same as JSON.
@@ -100,7 +101,9 @@ def parse_tags(feature: Feature) -> Tags:
         line_class = HIGHWAYS.get(
             highway, SLIP_ROAD if highway.endswith("_link") else OTHER_HIGHWAY
         )
-        if highway in ONE_WAY_IS_ONE_LANE and get_tag("oneway") in ("yes", "true", "1", "-1", "t"):
+        # Geofabrik's "F" is for forward, and elsewhere for false.
+        is_one_way = get_tag("oneway") in _ONE_WAY or (kind and properties.get("oneway") == "F")
+        if is_one_way and highway in ONE_WAY_IS_ONE_LANE:
             line_class = line_class._replace(width=SLIP_ROAD.width, lanes=1)
     elif wet:
         rank = _find_rank(waterway, WATERWAYS) - len(WATERWAYS) - 1

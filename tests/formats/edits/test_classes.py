@@ -33,6 +33,7 @@ def measure_turns(points):
         ({"highway": "primary"}, (8, "highway", "asphalt", 2)),
         ({"highway": "motorway", "lanes": "3"}, (10.5, "highway", "asphalt", 3)),
         ({"highway": "primary", "oneway": "yes"}, (5, "highway", "asphalt", 1)),
+        ({"fclass": "primary", "oneway": "F"}, (5, "highway", "asphalt", 1)),
         ({"highway": "trunk_link"}, (5, "highway", "asphalt", 1)),
         ({"highway": "residential", "width": "6"}, (9.6, "street", "asphalt", 2)),
         ({"highway": "tertiary", "surface": "gravel"}, (6, "track", "gravel", 1)),

@@ -14,7 +14,6 @@ from earthworks.core.resolve.survey import Survey
 from earthworks.formats.edits.reader import read_edits_file
 from support import box, hills, real_file
 from support.files import feature, geojson
-from support.presets import preset_options
 
 GROUND = hills((201, 401))
 ROAD = {"blend_width": 16.0, "smoothing": 80.0, "max_grade": 0.08}
@@ -272,7 +271,7 @@ def andorra():
     ground = ew.read_heightmap(real_file("hgt/N42E001.hgt.zip"), fill_voids=True)
     path = real_file("vector/andorra_roads.geojson")
     pieces = ew.read_edits(path, ground, width=8.0, meet=False)
-    edits = ew.read_edits(path, ground, **preset_options("road") | {"width": None})
+    edits = ew.read_edits(path, ground)
     return ground, pieces, stack.resolve_stack(edits, ground)
 
 
