@@ -109,7 +109,7 @@ def test_unlinking_the_collection_takes_its_edits_away(tmp_path):
     assert np.array_equal(z, x / 2)
 
 
-@pytest.mark.parametrize(("roads", "count"), [(real_roads, 179), (generated_roads, 120)])
+@pytest.mark.parametrize(("roads", "count"), [(real_roads, 185), (generated_roads, 120)])
 def test_a_maps_roads_stay_live(roads, count, tmp_path):
     terrain = roads(tmp_path)
     assert len(terrain.edits) == count and not curves_in_view()

@@ -90,7 +90,7 @@ WRITERS = {
 def test_a_line_comes_to_its_place_with_its_name(tmp_path, name):
     path = WRITERS[name](tmp_path / name)
     before = sorted(tmp_path.iterdir())
-    read = read_edits_file(path, GROUND, width=4.0)
+    read = read_edits_file(path, GROUND, width=4.0, meet=False)  # or its corner is rounded
     np.testing.assert_allclose(read.edits[0].points, LINE, atol=0.01)
     assert (read.summary, read.names) == ("Read 1 corridor", (NAME,))
     assert sorted(tmp_path.iterdir()) == before
