@@ -14,7 +14,7 @@ BLENDER = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils"
 #: What each layer may import, besides itself, numpy and the standard library.
 ALLOWED = {
     "core": {"llvmlite", "numba", "platformdirs", "shapely"},
-    "formats": {"core"},
+    "formats": {"core", "shapely"},
     "cli": {"formats", "core", "requirements"},
     "scene": {"formats", "core", *BLENDER},
     "operators": {"scene", "formats", "core", *BLENDER},
@@ -27,7 +27,7 @@ ALLOWED = {
 ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
     "alignment sections meshing terrain drafts frozen contours fitting route landscape",
-    "core.resolve": "sizes grade_line spot_heights superelevation survey structures junctions "
+    "core.resolve": "sizes spot_heights grade_line superelevation survey structures junctions "
     "footprints centre_line targets banks spans balance edit stack network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
     "rasters vectors points heightmaps edits exports batch",
