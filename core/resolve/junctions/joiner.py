@@ -101,6 +101,20 @@ class Joiner:
 
     def meet(self, contact: Contact) -> None:
         """Join a neighbour, or else note that the line is to pass over or under it."""
+        # A slip road forks off, runs alongside and then passes under, all in one contact.
+        parts = [] if is_plain(self._edit) or contact.neighbour.span else contact.split()
+        if len(parts) > 1 and any(map(self._choose_way, parts)):
+            self._touched.append((contact, False))
+        else:
+            parts = [contact]
+        for part in parts:
+            self._meet_part(part)
+
+    def _choose_way(self, contact: Contact) -> int:
+        rise = _measure_rise(self._course.points, contact.index, self._read_heights(contact))
+        return passes.choose_way(self._edit, self._course, contact, rise)
+
+    def _meet_part(self, contact: Contact) -> None:
         course, neighbour, index = self._course, contact.neighbour, contact.index
         heights = self._read_heights(contact)
         # A road that is joined to the ground beside a structure, or under it, lies at that height.
@@ -166,8 +180,9 @@ class Joiner:
         for water in waters:
             for contact in find_contacts(water, course, np.ones(len(course.stations), bool)):
                 if contact.crosses and water.is_true:
-                    rise = _measure_rise(course.points, contact.index, self._read_heights(contact))
-                    if passes.choose_way(edit, course, contact, rise) < 0:
+                    if course.find_marked(contact.index) == "ground":  # a ford
+                        self._join(contact, self._read_heights(contact), 0.0)
+                    elif self._choose_way(contact) < 0:
                         self._passes.append((contact, -1))
                     else:
                         to_bridge.append(contact)

@@ -8,12 +8,12 @@ import numpy as np
 from ...apply.footprints import Footprint
 from ...apply.grading import Grading, Span
 from ...apply.junctions import EarlierFootprint
-from ...arrays import Flags, Floats, Indices
+from ...arrays import Flags, Floats, Indices, find_runs
 from ...field.samples import Cloud
 from ...geometry.region import Rect, Region
 from ...kernels.scalars import ON_EDGE
 from ..survey import Survey
-from .course import CENTRE, Course
+from .course import CENTRE, NEAR, STEPS, Course
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,18 @@ class Contact:
     def crosses(self) -> bool:
         """Whether the centre line is on the neighbour somewhere, and not just an edge."""
         return bool((self.distances[CENTRE] < ON_EDGE).any())
+
+    def split(self) -> list["Contact"]:
+        """Return a contact for each time that the centre line is on the neighbour.
+
+        Each goes on a little to both sides, but leaves out the rest of a run alongside.
+        """
+        runs = find_runs(self.distances[CENTRE] < ON_EDGE)
+        bounds = np.r_[0, (runs[:-1, 1] + runs[1:, 0]) // 2, len(self.index)]
+        starts = np.maximum(runs[:, 0] - NEAR * STEPS, bounds[:-1])
+        stops = np.minimum(runs[:, 1] + NEAR * STEPS, bounds[1:])
+        parts = map(slice, starts, stops)
+        return [Contact(self.neighbour, self.index[it], self.distances[:, it]) for it in parts]
 
 
 def find_contacts(neighbour: Neighbour, course: Course, allowed: Flags) -> Iterator[Contact]:

@@ -177,11 +177,21 @@ def test_a_side_road_joins_on_a_deck_and_fills_nothing_under_it():
     assert level.at(under) == pytest.approx(level.at(under, 1))
 
 
-def test_a_tunnel_passes_under_a_river_and_a_culvert_stays_on_the_ground():
+def test_a_tunnel_passes_under_a_river_and_a_ford_through_it():
     stream = river(*NORTH)
     tunnel = Level(FLAT, stream, road(*EAST, structures=[("tunnel", 170, 210)]))
     assert tunnel.moved(0) == (0, 0) and measure_gaps(tunnel, 1, np.r_[184.0:197]).min() > BORE
-    assert not Level(FLAT, stream, road(*EAST, structures=[("ground", 0, 380)])).resolved[1].gaps
+    ford = Level(FLAT, stream, road(*EAST, structures=[("ground", 0, 380)]))
+    assert ford.moved(0) == (0, 0) and not ford.resolved[1].gaps
+
+
+def test_a_slip_road_forks_runs_alongside_and_passes_under():
+    main = road((10, 100), (210, 100), (210, 160))
+    slip = road((30, 100), (70, 107.3), (390, 107.3), structures=[("tunnel", 170, 195)])
+    level = Level(FLAT, main, slip)
+    start, under = heights_of(level.resolved[1], [0, 181])
+    assert start == 50 and under < 50 - BORE and level.resolved[1].steepest_grade < 0.1201
+    assert level.moved(0) == (0, 0)
 
 
 def test_a_road_that_is_all_bridge_is_passed_under():
