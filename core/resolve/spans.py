@@ -54,7 +54,7 @@ def _make_trim(edit: Corridor, kind: SpanKind, runs: Sequence[Run]) -> Grading:
     half_width = edit.breadth / 2
     limit = _RUN * half_width + 2 * abs(rise)
     bank = Bank(cut=cut, fill=fill, limit=limit, cuts=is_bridge, fills=not is_bridge)
-    ramped = [_ramp_ends(run, rise, abs(rise) / cut) for run in runs]
+    ramped = [_ramp_ends(run, rise, abs(rise) / (fill if is_bridge else cut)) for run in runs]
     footprint = _lay_runs(edit, ramped, edit.margin + _SHOULDER * half_width)
     daylight = assume_daylight(footprint, bank, (-math.inf, math.inf))
     return Grading(footprint, bank, daylight, strength=edit.strength, protect=False)

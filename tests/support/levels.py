@@ -11,6 +11,8 @@ from support.presets import preset_options
 
 #: A road is 8 m wide and has a margin of 1 m.
 HALF = 5.0
+#: What makes a road plain, as those of format 1 are.
+PLAIN = {"road_type": "", "bridge_height": None, "tunnel_depth": None}
 
 
 def _preset(name):

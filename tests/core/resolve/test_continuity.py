@@ -117,7 +117,7 @@ def test_infill_fades_out_as_a_gap_widens(gaps):
 def test_a_high_bridge_ends_six_half_widths_from_the_water_however_it_is_drawn(spacing, shift):
     water = river((100 + shift, 195), (100 + shift, 5))
     line = np.linspace((0, 100), (200, 100), int(200 / spacing) + 1)
-    high = road(line, target="curve", height=60.0)
+    high = road(line, target="curve", height=60.0, bridge_height=None)
     ((start, end),) = Level(hillside(0.0), water, high).resolved[1].gaps
     # The river is 12 m wide and the road 10 m. The shore is found to a step or two of 1.25 m.
     assert (start, end) == pytest.approx((94 + shift - 30, 106 + shift + 30), abs=2.5)

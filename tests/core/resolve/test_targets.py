@@ -158,7 +158,8 @@ def test_presets_suit_small_and_large_terrains(name, side):
     if PRESETS[name].footprint == "area":
         edit = ew.Area(shape, preset=name)
     else:
-        edit = ew.Corridor(shape, preset=name, **{"width": side / 32} if name != "ridge" else {})
+        options = {"width": side / 32} if name != "ridge" else {}
+        edit = ew.Corridor(shape, preset=name, bridge_height=None, tunnel_depth=None, **options)
     change = ground.apply(edit).heights - ground.heights
     assert 0.03 < np.mean(change != 0) < 0.4
     assert 0.002 * side < np.abs(change).max() < 0.11 * side

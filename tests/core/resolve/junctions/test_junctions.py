@@ -8,7 +8,7 @@ import shapely
 
 import earthworks as ew
 from support import box, ground_from
-from support.levels import HALF, Level, along, footprint_of, hillside, on, pad, road
+from support.levels import HALF, PLAIN, Level, along, footprint_of, hillside, on, pad, road
 from support.shapes import arc
 
 MAIN = road((5, 60), (195, 75))
@@ -102,15 +102,18 @@ def test_a_road_that_goes_on_from_another_has_no_shelf():
 def test_a_road_meets_itself(end):
     line = np.vstack([(5, 40), arc((100, 80), 40, np.arange(-90, 181, 10)), end])
     ground = hillside(0.4)
-    met, unmet = (Level(ground, road(line, meet=meet)) for meet in (True, False))
+    met, unmet = (Level(ground, road(line, meet=meet, **PLAIN)) for meet in (True, False))
     assert np.abs(unmet.grades(line)).max() > 0.2
     assert np.abs(met.grades(line)).max() < 0.135
 
 
-def test_a_road_that_passes_high_over_itself_says_so():
+def test_a_road_that_passes_high_over_itself_is_bridged_or_says_so():
     plan = np.vstack([(5, 40), arc((100, 80), 40, np.arange(-90, 181, 10)), (60, 10)])
     line = np.column_stack([plan, np.linspace(10, 35, len(plan))])
-    assert "above itself" in Level(hillside(), road(line, target="curve", max_grade=None)).notes
+    own = {"target": "curve", "max_grade": None}
+    assert "above itself" in Level(hillside(), road(line, **own, **PLAIN)).notes
+    typed = Level(hillside(), road(line, **own, bridge_height=None, tunnel_depth=None))
+    assert len(typed.resolved[0].structures) == 1 and "itself" not in typed.notes
 
 
 def test_a_grade_that_cannot_be_kept_is_told_and_marked():
