@@ -85,10 +85,10 @@ def _close_sides(corners: Floats, edits: Indices, lift: float) -> SurfaceMesh:
     """The upright faces around some lifted triangles, which have (n, 3, 3) corners."""
     numbers, firsts = weld(points := corners.reshape(-1, 3))
     edges = open_edges(numbers.reshape(-1, 3))
-    quads = points[firsts][edges[:, [0, 0, 1, 0, 1, 1]]]
-    quads[:, [1, 2, 4], 2] -= lift
-    halves = quads.reshape(-1, 3, 3)
-    uvs = np.dstack([halves[..., 0] + halves[..., 1], halves[..., 2]])
-    apart, slots = np.arange(3 * len(halves)).reshape(-1, 3), np.full(len(halves), SLOTS["kerb"])
+    quads = points[firsts][edges[:, [0, 0, 1, 1]]]
+    quads[:, 1:3, 2] -= lift
+    vertices = quads.reshape(-1, 3)
+    halves = np.arange(len(vertices)).reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    uvs = np.column_stack([vertices[:, 0] + vertices[:, 1], vertices[:, 2]])[halves]
     owners = edits[firsts[edges[:, 0]] // 3].repeat(2)
-    return SurfaceMesh(halves.reshape(-1, 3), apart, uvs, slots, owners)
+    return SurfaceMesh(vertices, halves, uvs, np.full(len(halves), SLOTS["kerb"]), owners)

@@ -18,13 +18,13 @@ from ..resolve.edit import ResolvedEdit
 from .colours import SLOTS, TOP
 from .inlay import V, inlay
 from .mesh import SurfaceMesh
-from .road_plans import plan_road
+from .road_plans import is_paved, plan_road
 from .road_zones import Member, find_zones, gather_member
 from .sweeps import Stretch
 from .true_terrain import Precision
 
 #: A square is this many longest segments across.
-_SQUARE = 24
+_SQUARE = 16
 
 
 class Roadway(NamedTuple):
@@ -75,10 +75,6 @@ class Paving:
             squares[key] = self._squares[key]
         self._squares = squares
         return [each.mesh for each in squares.values()]
-
-
-def is_paved(result: ResolvedEdit) -> bool:
-    return result.edit.surface == "road" and bool(result.lines)
 
 
 def _dress_square(

@@ -10,9 +10,10 @@ from ..arrays import Flags, Floats, find_runs
 from ..edits.road_types import PAVINGS, RoadType, read_road_type
 from ..edits.shapes import Edit
 from ..geometry.lines import divide_line, interpolate_line, measure_end_rates
+from ..kernels.segments import find_nearest, index_segments
 from ..resolve.edit import ResolvedEdit
 from .outlines import cached_per_object, outlines_of
-from .sweeps import Stretch
+from .sweeps import Stretch, to_plan
 from .true_terrain import Precision
 
 #: In metres: the narrowest lane, how far each rut is from the middle, and its width.
@@ -22,6 +23,8 @@ _KERB, _RUT_PIECE = 0.16, 8.0
 #: A road that is narrower than the first of these shares of its type's width is a scale model, and
 #: has parts in proportion. From the second on, its parts have their real sizes.
 _MODEL, _REAL = 0.25, 0.4
+#: Roads are at one level where their heights differ by less than this many metres.
+_SAME_LEVEL = 2.5
 
 
 class Style(NamedTuple):
@@ -71,7 +74,11 @@ class RoadPlan(NamedTuple):
     reach: float
 
 
-def measure_metre(edit: Edit, road_type: RoadType) -> float:
+def is_paved(result: ResolvedEdit) -> bool:
+    return result.edit.surface == "road" and bool(result.lines)
+
+
+def _measure_metre(edit: Edit, road_type: RoadType) -> float:
     """Return the length that a road's parts take for a metre."""
     share = edit.breadth / (road_type.width * edit.metre)
     return edit.metre * float(np.interp(share, (0, _MODEL, _REAL), (0, _MODEL, 1)))
@@ -82,7 +89,7 @@ def plan_road(result: ResolvedEdit, precision: Precision) -> RoadPlan:
     """An edit with no type has a plain plan, since the parts of its neighbours depend on it."""
     edit = result.edit
     road_type = read_road_type(edit.road_type)
-    metre = measure_metre(edit, road_type) if road_type else edit.metre
+    metre = _measure_metre(edit, road_type) if road_type else edit.metre
     style = _choose_style(edit, road_type, metre) if road_type else Style()
     outlines = outlines_of(result.grading, precision) if result.grading else []
     body, *corners = [it.shape for it in outlines if it.surface == "road"] or [shapely.Polygon()]
@@ -141,6 +148,15 @@ def trace_strips(stretch: Stretch, chosen: Flags) -> Any:
     """The strips along the runs of `chosen` points."""
     runs = (stretch.along[start:stop, 0] for start, stop in find_runs(chosen) if stop - start > 1)
     return shapely.union_all([trace_strip(stretch.at(stations)) for stations in runs])
+
+
+def flag_level(points: Floats, road: Stretch, reach: float, metre: float) -> Flags:
+    """Flag (n, 3) points that are within about `reach` of a road's edges, and at its level."""
+    ends = to_plan(np.hstack([road.centres[:-1], road.centres[1:]]))
+    reach += float(road.half_widths.max())
+    nearest = find_nearest(index_segments(ends, reach), points[:, :2].copy(), reach)
+    rises = points[:, 2] - road.heights[nearest, 0]
+    return np.asarray((nearest >= 0) & (np.abs(rises) < _SAME_LEVEL * metre))
 
 
 def _lay_dashes(

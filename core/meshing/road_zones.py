@@ -12,18 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Flags, Floats, find_runs
+from ..arrays import Floats, find_runs
 from ..edits.road_types import PAVINGS
-from ..kernels.segments import find_nearest, index_segments
 from ..resolve.edit import ResolvedEdit
 from .colours import SLOTS
 from .inlay import U, Zone
-from .road_plans import RUT_OFFSET, RUT_WIDTH, Stripes, Style, plan_road, trace_strips
-from .sweeps import Stretch, to_plan
+from .road_plans import RUT_OFFSET, RUT_WIDTH, Stripes, Style, flag_level, plan_road, trace_strips
+from .sweeps import Stretch
 from .true_terrain import Precision
-
-#: Roads are at one level where their heights differ by less than this many metres.
-_SAME_LEVEL = 2.5
 
 
 class Member(NamedTuple):
@@ -44,7 +40,8 @@ def gather_member(
     plan = plan_road(result, precision)
     body, corners, left_out = plan.body, plan.corners, np.reshape(result.gaps, (-1, 2))
     if deck and plan.stretch:
-        is_level = _flag_level(plan.stretch, deck, plan.radius + plan.reach, plan.metre)
+        centres = plan.stretch.locate([0])[:, 0]
+        is_level = flag_level(centres, deck, plan.radius + plan.reach, plan.metre)
         body = trace_strips(plan.stretch, is_level)
         corners = [each for each in corners if each.intersects(body)]
         stations = np.r_[-np.inf, plan.stretch.along[:, 0], np.inf]
@@ -66,15 +63,6 @@ def gather_member(
         choose(plan.dashes),
         choose(plan.ruts),
     )
-
-
-def _flag_level(stretch: Stretch, deck: Stretch, reach: float, metre: float) -> Flags:
-    """Flag the points of a stretch that are within `reach` of a deck, and at its level."""
-    ends = to_plan(np.hstack([deck.centres[:-1], deck.centres[1:]]))
-    reach += float(deck.half_widths.max())
-    nearest = find_nearest(index_segments(ends, reach), to_plan(stretch.centres[:, 0]), reach)
-    rises = stretch.heights[:, 0] - deck.heights[nearest, 0]
-    return np.asarray((nearest >= 0) & (np.abs(rises) < _SAME_LEVEL * metre))
 
 
 def find_zones(members: Sequence[Member], window: Any, precision: Precision) -> list[Zone]:

@@ -23,9 +23,9 @@ from .breaklines import NO_LINES, WALL_ON_LEFT, BreakLines, trace_lines
 from .cells import CellGrid, find_voids
 from .colours import TOP
 from .cutter import CUT_TOPS, Cut, Cutter
-from .guard_rails import REACH, build_rails
-from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
-from .paving import Paving, Roadway, is_paved, take_roadways
+from .guard_rails import GuardRails
+from .mesh import NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
+from .paving import Paving, Roadway, take_roadways
 from .structures import Structures
 from .sweeps import flow_of, sweep_walls
 from .true_terrain import PAVING, TrueTerrain
@@ -82,8 +82,7 @@ class Surfaces:
         #: Where the tops and the walls must be cut again.
         self._dirty = NOTHING if tops else Region.of([grid.bounds])
         self._structures, self._paving = Structures(terrain, resolved), Paving()
-        self._rails: dict[ResolvedEdit, SurfaceMesh] = {}
-        self._roads: SurfaceMesh | None = None
+        self._rails = GuardRails(terrain, resolved)
 
     def follow(
         self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit], changed: Region
@@ -96,12 +95,7 @@ class Surfaces:
         self._tops = self._tops._replace(coverers=moved[self._tops.coverers])
         self._terrain, self._resolved = terrain, list(resolved)
         self._structures.follow(terrain, resolved, changed)
-        self._roads = None
-        self._rails = {
-            each: rails
-            for each, rails in self._rails.items()
-            if each in positions and not _is_beside(each, changed)
-        }
+        self._rails.follow(terrain, resolved, changed)
 
     def update(self) -> None:
         """Cut the dirty blocks again. If that is cancelled, they stay dirty."""
@@ -121,12 +115,6 @@ class Surfaces:
                 walls.append(more_walls)
             self._tops, self._walls, self._dirty = Tops.join(tops), BreakLines.join(walls), NOTHING
         self._unwrap()
-        for each in self._resolved:
-            if is_paved(each) and each.edit.road_type and each not in self._rails:
-                checkpoint()
-                self._rails[each] = build_rails(each, self._terrain)
-        if self._roads is None:
-            self._roads = self._mesh_roads()
 
     def mesh(self, kind: str) -> SurfaceMesh:
         """The mesh of the "roads", "water" or "walls", as of the last `update`."""
@@ -134,7 +122,7 @@ class Surfaces:
             walls = self._structures.open(sweep_walls(self._walls, self._terrain.precision))
             return walls._replace(edits=self._find_wall_edits(walls))
         if kind == "roads":
-            return self._roads or EMPTY
+            return self._mesh_roads()
         tops = self._tops.select(self._tops.covers != PAVING)
         water = SurfaceMesh.of_corners(tops.corners, tops.uvs, TOP, tops.coverers)
         return SurfaceMesh.join([water, *self._list_structures("water").values()])
@@ -162,7 +150,7 @@ class Surfaces:
             parts.append(mesh)
         parts += self._paving.dress(roadways, resolved, precision)
         for position, each in enumerate(resolved):
-            parts.append(self._rails.get(each, EMPTY)._replace(edits=position))
+            parts.append(self._rails.mesh_of(each)._replace(edits=position))
         return SurfaceMesh.join(each for each in parts if len(each.triangles))
 
     def _find_wall_edits(self, walls: SurfaceMesh) -> Indices:
@@ -202,12 +190,24 @@ class Surfaces:
         heights = interpolate(ground, *halves.reshape(-1, 2).T)
         return np.asarray(~np.isnan(heights).reshape(2, -1).any(axis=0))
 
+    def _find_coverers(self, tops: Tops) -> Indices:
+        """A sliver along a break line may lie just off its edit, so look around it too."""
+        middles = tops.corners[..., :2].mean(axis=1)
+        found = self._terrain.probe(middles)
+        if len(astray := np.flatnonzero(found.covers != tops.covers)):
+            steps = 2 * self._terrain.precision.aside * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+            near = self._terrain.probe((middles[astray, None] + steps).reshape(-1, 2))
+            is_alike = near.covers.reshape(-1, 4) == tops.covers[astray, None]
+            alike = np.where(is_alike, near.coverers.reshape(-1, 4), -1)
+            found.coverers[astray] = alike.max(axis=1)
+        return found.coverers
+
     def _unwrap(self) -> None:
         """Give UVs to the tops that have none, one edit at a time."""
         tops = self._tops
         if not len(missing := np.flatnonzero(tops.coverers < 0)):
             return
-        coverers = self._terrain.probe(tops.corners[missing, :, :2].mean(axis=1)).coverers
+        coverers = self._find_coverers(tops.select(missing))
         order = np.argsort(coverers, kind="stable")
         for part in np.split(order, np.flatnonzero(np.diff(coverers[order])) + 1):
             checkpoint()
@@ -215,12 +215,6 @@ class Surfaces:
             plan = tops.corners[rows, :, :2]
             tops.uvs[rows] = plan if position < 0 else _uvs_of(self._resolved[position], plan)
             tops.coverers[rows] = position
-
-
-def _is_beside(result: ResolvedEdit, changed: Region) -> bool:
-    """Whether a change is near enough to a road to move its guard rails."""
-    near = changed.grow(REACH * result.edit.metre)
-    return bool(result.grading and result.grading.footprint.region.meets(near))
 
 
 def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:

@@ -10,6 +10,7 @@ its *source*, the curves and the ground, and is left as it is until those change
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -57,7 +58,7 @@ class LiveSurfaces:
         self._indices: Sequence[int] = ()
         self._meshes: Surfaces | None = None
         self._lines: dict[ResolvedEdit, list[Line]] = {}
-        self._preparation: Steps[None] | None = None
+        self._preparation: Steps[SurfaceMesh] | None = None
         #: The source as the file was opened or saved. It is empty once that has changed.
         self._source: bytes | None = None
         self._uids: dict[str, int] = {}
@@ -129,7 +130,7 @@ class LiveSurfaces:
     def prepare(self) -> Iterator[object]:
         """Steps for idle time that mesh what opening the file put off, before a change needs it."""
         if self._preparation is None and self._meshes:
-            self._preparation = sliced(self._meshes.update)
+            self._preparation = sliced(partial(_make_mesh, self._meshes, "roads"))
         return self._preparation or iter(())
 
     def store_source(self, root: Object, hash_source: Callable[[], bytes]) -> None:
@@ -161,11 +162,12 @@ class LiveSurfaces:
         state = obj.session_uid, matrix.tobytes()
         if self._meshes is None or self._written.get(kind) == state:
             return
-        if kind != "centre_lines":
-            yield from sliced(self._meshes.update)
-        shape = self._trace_roads() if kind == "centre_lines" else self._meshes.mesh(kind)
-        if isinstance(shape, SurfaceMesh):
-            shape = shape._replace(edits=np.array([*self._indices, -1])[shape.edits])
+        shape: _Shape
+        if kind == "centre_lines":
+            shape = self._trace_roads()
+        else:
+            mesh = yield from sliced(partial(_make_mesh, self._meshes, kind))
+            shape = mesh._replace(edits=np.array([*self._indices, -1])[mesh.edits])
         if obj.data.get(_FINGERPRINT) != (wanted := _hash_shape(shape, matrix)):
             yield None
             # Check again before anything is lost: Blender does not report all that a script does.
@@ -186,6 +188,11 @@ class LiveSurfaces:
                         line.points[:, RADIUS] *= result.edit.width / 2
                 self._lines[result] = lines
         return [line for lines in self._lines.values() for line in lines]
+
+
+def _make_mesh(surfaces: Surfaces, kind: str) -> SurfaceMesh:
+    surfaces.update()
+    return surfaces.mesh(kind)
 
 
 def _kinds_of(result: ResolvedEdit) -> tuple[str, ...]:
@@ -244,9 +251,17 @@ def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
         meshes.write(mesh, "material_index", shape.slots, "INT", "FACE")
         meshes.write(mesh, _EDIT_INDEX, np.full(len(triangles), shape.edits), "INT", "FACE")
         layer = mesh.uv_layers.new(name="UVMap", do_init=False)
-        meshes.write(mesh, layer.name, shape.uvs[:, ::way])
+        meshes.write(mesh, layer.name, _place_uvs(shape, vertices, matrix)[:, ::way])
         meshes.set_normals(mesh, vertex_normals(vertices, triangles))
     mesh.update()
+
+
+def _place_uvs(shape: SurfaceMesh, vertices: Floats, matrix: Floats) -> Floats:
+    """An area's UVs are the object's own x and y, by which a material knows it has no lanes."""
+    if np.array_equal(matrix, np.eye(4)):
+        return shape.uvs
+    is_area = (shape.uvs == shape.vertices[shape.triangles, :2]).all(axis=(1, 2), keepdims=True)
+    return np.where(is_area, vertices[shape.triangles, :2], shape.uvs)
 
 
 def is_hand_edited(obj: Object) -> bool:

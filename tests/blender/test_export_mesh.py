@@ -11,7 +11,7 @@ from support.blender import grid_mesh, in_new_process, local, save, set_local, t
 from support.engines import read_glb
 from support.meshes import top
 
-ROAD = ew.Corridor([(10, 20), (60, 50), (110, 40)], preset="road", width=6.0)
+ROAD = ew.Corridor([(10, 20), (60, 50), (110, 40)], preset="road", width=6.0, road_type="")
 BLOCKS = "objects", "meshes", "materials", "images", "node_groups", "scenes"
 
 

@@ -126,7 +126,8 @@ def test_the_surfaces_materials_are_made_once_for_each_scale():
         return [each for obj in surfaces.values() for each in obj.data.materials]
 
     first = materials_for(200)
-    assert [each.name for each in first] == ["Road", "Road Side", "Water", "Wall"]
+    assert [each.name for each in first[:2] + first[-2:]] == ["Road", "Road Side", "Water", "Wall"]
+    assert len(set(first)) == 16
     first[0].name = "Mine now"
     assert materials_for(400) == first and not {*materials_for(2)} & {*first}
     assert all(link.is_valid for each in first for link in each.node_tree.links)

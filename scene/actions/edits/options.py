@@ -124,8 +124,8 @@ def change_options(curve: Object, given: Mapping[str, Any]) -> None:
         given = {"surface": "road"} | sizes | given
     after = override_options(before, given)
     write_options(curve, {k: v for k, v in after.items() if v != before[k] or k in given})
-    if root and _needs_slots(after):
-        appearance.complete_slots(root)
+    if root:
+        provide_slots(root, after)
 
 
 def refine_curve(root: Object, curve: Object) -> None:
@@ -140,8 +140,8 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
     With `exact_edges`, any protected edit needs them, as a pad does that a house stands on.
     """
     if terrain_settings(root).surfaces:
-        if any(_needs_slots(read_options(curve)) for curve in new):
-            appearance.complete_slots(root)
+        for curve in new:
+            provide_slots(root, read_options(curve))
         return
     added, tiles = set(new), state.evaluation_of(root).placed()
     needs = {_find_need(curve, exact_edges=exact_edges) for curve in added}
@@ -153,11 +153,12 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
         appearance.create_surfaces(root)
 
 
-def _needs_slots(options: Mapping[str, Any]) -> bool:
-    """Whether an edit may show parts for which the roads of an older file have no materials."""
+def provide_slots(root: Object, options: Mapping[str, Any]) -> None:
+    """Give the roads of an older file the materials that an edit with some options may show."""
     has_structures = options["bridge_height"] is not None or options["tunnel_depth"] is not None
     is_built_up = options["road_type"] or has_structures or options["crossing"] != "meet"
-    return options["surface"] == "road" and bool(is_built_up)
+    if options["surface"] == "road" and is_built_up:
+        appearance.complete_slots(root)
 
 
 def _find_need(curve: Object, *, exact_edges: bool = False) -> str | None:

@@ -21,12 +21,12 @@ from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
 from ...data.settings import edit_settings, read_options, require_editable, write_options
 from ...update import state
-from ..terrain.appearance import complete_slots
 from .options import (
     DEFAULTS,
     EditRequest,
     check_options,
     choose_options,
+    provide_slots,
     provide_surfaces,
     refine_curve,
 )
@@ -52,14 +52,13 @@ def copy_options(source: Object, curves: Sequence[Object]) -> None:
     options = _keep_shared(read_options(source))
     for curve in curves:
         _replace_options(edit_root(curve), curve, options)
-        if options["road_type"]:
-            complete_slots(edit_root(curve))
 
 
 def _replace_options(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     """Make an edit another kind of thing, with the resolution and the place that suit that."""
     before = read_options(curve)
     write_options(curve, options)
+    provide_slots(root, options)
     if options["roughness"] and edit_settings(curve).owned and curve.type in CURVE_TYPES:
         refine_curve(root, curve)
     if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
