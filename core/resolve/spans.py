@@ -25,6 +25,9 @@ from .structures import is_plain, select, subtract
 _CUT_ANGLE, _FILL_ANGLE = 50.0, 38.0
 #: In half-widths: how much wider than the road a trim is on each side, and how far its slopes run.
 _SHOULDER, _RUN = 0.4, 3
+#: A trim's sides are this many times as steep as its road's banks, so that on a steep hillside they
+#: soon meet the ground.
+_STEEPER = 1.8
 #: The ground stays this many of a deck's thicknesses below its paving.
 _UNDER_DECK = 1.25
 
@@ -53,7 +56,9 @@ def _make_trim(edit: Corridor, kind: SpanKind, runs: Sequence[Run]) -> Grading:
     rise = measure_shell(edit, kind) * (-_UNDER_DECK if is_bridge else 1)
     half_width = edit.breadth / 2
     limit = _RUN * half_width + 2 * abs(rise)
-    bank = Bank(cut=cut, fill=fill, limit=limit, cuts=is_bridge, fills=not is_bridge)
+    bank = Bank(
+        cut=_STEEPER * cut, fill=_STEEPER * fill, limit=limit, cuts=is_bridge, fills=not is_bridge
+    )
     ramped = [_ramp_ends(run, rise, abs(rise) / (fill if is_bridge else cut)) for run in runs]
     footprint = _lay_runs(edit, ramped, edit.margin + _SHOULDER * half_width)
     daylight = assume_daylight(footprint, bank, (-math.inf, math.inf))

@@ -108,7 +108,8 @@ def straighten(edit: Corridor, line: Floats) -> Floats:
     for kind, way in ("bridge", 1), ("tunnel", -1):
         for start, end in subtract(unite(_repeat(select(edit.structures, kind), lap)), spots):
             part = slice(stations.searchsorted(start), stations.searchsorted(end, "right"))
-            if part.stop - part.start > 2:
+            # A loop that is all one structure has no ends to run between.
+            if part.stop - part.start > 2 and end - start < (2 * lap or np.inf):
                 heights[part] = way * _span_dip(stations[part], way * heights[part], curve)
     first, line = len(line) - 1 if lap else 0, line.copy()
     line[:, Z] = heights[first : first + len(line)]

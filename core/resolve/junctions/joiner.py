@@ -211,7 +211,7 @@ class Joiner:
             if edit.max_grade is not None:
                 told += notes.note_steep_stretches(line, edit.max_grade)
         start, end = span = self._find_span()
-        structures = self._settle(line, needed, span)
+        structures = self._settle(line, needed)
         off_ground = select(structures, "bridge", "tunnel")
         told[:0] = (each for each in self._clashes if subtract([each.stretch], off_ground))
         meant = [*course.gaps, *self._over_water, *select(course.structures, "bridge", "tunnel")]
@@ -249,17 +249,13 @@ class Joiner:
             it for each in earlier if each.crosses for it in self._course.list_stretches(each.index)
         ]
 
-    def _settle(
-        self, line: Floats, needed: list[Structure], span: tuple[float, float]
-    ) -> list[Structure]:
+    def _settle(self, line: Floats, needed: list[Structure]) -> list[Structure]:
         """Return all the structures of the finished line, in order."""
         edit, course, unit = self._edit, self._course, self._course.half_width
         if is_plain(edit) and not (course.structures or len(needed) > len(self._over_water)):
             return sorted(needed, key=lambda each: each.start)
         by_depth = [] if is_plain(edit) else find_by_depth(edit, line, unit, self._survey)
         barred = [*course.gaps, *select(course.structures, "ground"), *self._find_grounded()]
-        if span != _WHOLE_LINE:
-            barred += subtract([_WHOLE_LINE], [span])
         length = float(measure_stations(line)[-1])
         return settle(edit, [*course.structures, *needed], by_depth, barred, length, unit)
 

@@ -173,7 +173,7 @@ def test_a_side_road_joins_on_a_deck_and_fills_nothing_under_it():
     level = Level(ground, main, road((200, 200), (260, 20), **AUTO))
     side, under = level.resolved[1], [(x, 200 + y) for x in range(180, 221) for y in (-4, 0, 4)]
     assert heights_of(side, [0, 2, 5]) == pytest.approx(50) and side.steepest_grade < 0.1201
-    assert side.structures[0].kind == "bridge" and side.structures[0].start < 6
+    assert side.structures[0].kind == "bridge" and side.structures[0].start == 0
     assert level.at(under) == pytest.approx(level.at(under, 1))
 
 
@@ -197,6 +197,12 @@ def test_a_slip_road_forks_runs_alongside_and_passes_under():
 def test_a_road_that_is_all_bridge_is_passed_under():
     deck = level_road(52.0, [(200, 170), (200, 230)], structures=[("bridge", 0, 60)])
     assert heights_of(Level(FLAT, deck, road(*EAST)).resolved[1], [190])[0] < 52 - OVER + 1e-3
+
+
+def test_a_loop_that_is_all_bridge_has_no_step_at_its_start():
+    ring = arc((100, 100), 40, np.arange(0, 360, 5))
+    whole = road(ring, closed=True, structures=[("bridge", 0, 300)])
+    assert Level(hillside(0.11), whole).resolved[0].steepest_grade < 0.1201
 
 
 def test_a_viaduct_may_pass_the_start_of_a_loop():
