@@ -28,6 +28,8 @@ _SHOULDER, _RUN = 0.4, 3
 #: A trim's sides are this many times as steep as its road's banks, so that on a steep hillside they
 #: soon meet the ground.
 _STEEPER = 1.8
+#: Its creases are no break lines, so they are rounded over this many half-widths.
+_ROUNDING = 0.6
 #: The ground stays this many of a deck's thicknesses below its paving.
 _UNDER_DECK = 1.25
 
@@ -57,7 +59,12 @@ def _make_trim(edit: Corridor, kind: SpanKind, runs: Sequence[Run]) -> Grading:
     half_width = edit.breadth / 2
     limit = _RUN * half_width + 2 * abs(rise)
     bank = Bank(
-        cut=_STEEPER * cut, fill=_STEEPER * fill, limit=limit, cuts=is_bridge, fills=not is_bridge
+        cut=_STEEPER * cut,
+        fill=_STEEPER * fill,
+        limit=limit,
+        rounding=_ROUNDING * half_width,
+        cuts=is_bridge,
+        fills=not is_bridge,
     )
     ramped = [_ramp_ends(run, rise, abs(rise) / (fill if is_bridge else cut)) for run in runs]
     footprint = _lay_runs(edit, ramped, edit.margin + _SHOULDER * half_width)
