@@ -19,8 +19,9 @@ from .roadways import crown_of, follow_gaps, kind_of
 from .sweeps import Stretch
 from .true_terrain import Precision
 
-#: In metres: the room between a road's margin and the walls, and the lining's thickness.
-SIDE_ROOM, THICKNESS = 0.75, 0.5
+#: In metres: the room between a road's margin and the walls, the height of the walkways there, and
+#: the lining's thickness.
+_SIDE_ROOM, WALKWAY, THICKNESS = 0.75, 0.1, 0.5
 #: The fall of the shoulders of the lining's outside, for each metre across.
 SHOULDER = 2 / 3
 #: In metres: a bore starts this far out of its portal, so that it takes any step there with it.
@@ -42,11 +43,18 @@ class Bore(NamedTuple):
     def along(cls, stretch: Stretch, result: ResolvedEdit) -> "Bore":
         """The arch is half an ellipse, which leaves a little over the headroom at the margin."""
         metre, road = result.edit.metre, stretch.half_widths + result.edit.margin
-        crown, walls = measure_bore(result.half_width, metre), road + SIDE_ROOM * metre
+        crown, walls = measure_bore(result.half_width, metre), road + _SIDE_ROOM * metre
         spare = 0.7 * (crown - HEADROOM * metre)
         rise = np.minimum(spare / (1 - np.sqrt(1 - (road / walls) ** 2)), 0.7 * crown)
         up = crown - rise * (1 - np.cos(_ANGLES))
         return cls(walls * np.sin(_ANGLES), up, -crown_of(result))
+
+    def trace(self, foot: float) -> tuple[Floats, Floats]:
+        """The whole of the lining's inside, clockwise, with walls that go down to `foot`."""
+        up = np.hstack([self.up, np.full((len(self.up), 1), foot)])
+        across, up = mirror(np.hstack([self.across, self.across[:, -1:]]), up)
+        # Both halves have the crown's point.
+        return np.delete(across, len(_ANGLES), axis=1), np.delete(up, len(_ANGLES), axis=1)
 
     def enclose(self, by: float) -> tuple[Floats, Floats]:
         """The right half of a box with sloped shoulders, which is `by` outside the lining.
@@ -70,13 +78,29 @@ def mirror(across: Floats, up: Floats) -> tuple[Floats, Floats]:
 def bores_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> Prisms:
     """The volume of all of a road's tunnels, out to the middle of their linings."""
     metre, found = result.edit.metre, []
-    for stretch in follow_gaps(result, bounds, precision) if result.structures else ():
-        if kind_of(stretch, result) == "tunnel":
-            centres = stretch.centres.copy()
-            centres[[0, -1]] += 1j * stretch.rights[[0, -1]] * _OVERLAP * metre * np.c_[[-1, 1]]
-            section = mirror(*Bore.along(stretch, result).enclose(THICKNESS * metre / 2))
-            found.append(Prisms.between(stretch._replace(centres=centres).locate(*section)))
+    for stretch in _follow_tunnels(result, bounds, precision):
+        centres = stretch.centres.copy()
+        centres[[0, -1]] += 1j * stretch.rights[[0, -1]] * _OVERLAP * metre * np.c_[[-1, 1]]
+        section = mirror(*Bore.along(stretch, result).enclose(THICKNESS * metre / 2))
+        found.append(Prisms.between(stretch._replace(centres=centres).locate(*section)))
     return Prisms.join(found)
+
+
+@cached_per_object
+def insides_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> list[Prisms]:
+    """The space in each of a road's tunnels: the part above the walkways, and that between them."""
+    found = []
+    for stretch in _follow_tunnels(result, bounds, precision):
+        bore, kerb = Bore.along(stretch, result), WALKWAY * result.edit.metre
+        across, up = stretch.half_widths * (-1, -1, 1, 1), np.array([-1, 2, 2, -1]) * kerb
+        for section in bore.trace(bore.floor + 1.05 * kerb), (across, bore.floor + up):
+            found.append(Prisms.between(stretch.locate(*section)))
+    return found
+
+
+def _follow_tunnels(result: ResolvedEdit, bounds: Rect, precision: Precision) -> list[Stretch]:
+    stretches = follow_gaps(result, bounds, precision) if result.structures else []
+    return [each for each in stretches if kind_of(each, result) == "tunnel"]
 
 
 def gather_bores(resolved: Iterable[ResolvedEdit], bounds: Rect, precision: Precision) -> Prisms:

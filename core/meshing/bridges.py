@@ -6,8 +6,8 @@ from ..arrays import Floats
 from ..resolve.sizes import measure_deck
 from .colours import CONCRETE, SLOTS
 from .mesh import SurfaceMesh
-from .piers import BELOW, FOOT, build_piers
-from .sites import Site, find_spans
+from .piers import build_piers
+from .sites import BELOW, FOOT, JOINING, Site, find_spans
 from .sweeps import Stretch
 
 #: In metres: a road that is narrower than this gets a footbridge, with railings for parapets.
@@ -19,8 +19,8 @@ _UPSTAND = np.array([(0, -0.1), (0, 0.1), (0.16, 0.1), (0.16, -0.1)])
 _BARS, _POSTS, _BAR = (0.42, 0.76, 1.1), 1.6, 0.05
 #: In metres: a deck's verges lie this far below its paving, so that a side road can cross them.
 _SUNK = 0.02
-#: In metres: a road within these heights of a deck joins it, and is given this much room.
-_JOINING, _ROOM = (-1.5, 1.5), 0.05
+#: In metres: a road may reach this far under a parapet before that opens.
+_ROOM = 0.05
 #: In metres: the room for a parapet is measured at this step.
 _STEP = 1.0
 #: In depths of the deck: how far an abutment reaches under it, and its wings back along the road.
@@ -65,7 +65,7 @@ def _find_runs(site: Site, stretch: Stretch, side: int, breadth: float) -> list[
     start, end = stretch.span
     probes = stretch.at(stations := np.append(np.arange(start, end, _STEP * site.metre), end))
     across = side * (probes.half_widths + site.result.edit.margin + (0, breadth))
-    room = site.measure_room(probes, across, _JOINING).min(axis=1)
+    room = site.measure_room(probes, across, JOINING).min(axis=1)
     # A road that runs on from the end of this one has its edge right at the parapet's foot.
     spans = find_spans(stations, room + _ROOM * site.metre)
     return [stretch.between(*span) for span in spans if span[1] - span[0] > breadth]

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats
 from .colours import CONCRETE
 from .mesh import EMPTY, SurfaceMesh
-from .sites import Site, find_spans
+from .sites import BELOW, FOOT, Site, find_spans
 
 #: The usual span is this many times the deck's depth, within these limits in metres.
 _SLENDERNESS, _SPANS = 26, (14.0, 45.0)
@@ -19,8 +19,6 @@ _SLENDERNESS, _SPANS = 26, (14.0, 45.0)
 _SHORTEST = 0.3
 #: In metres: the room beside a road or a channel, and the step at which that is measured.
 _ROOM, _STEP = 1.0, 2.0
-#: In metres: a way counts as below a deck if it is this much lower, and a pier's foot is this deep.
-BELOW, FOOT = (-np.inf, -2.0), 1.0
 #: As shares of the deck's half-width: the half-widths of a pier's head and of its column.
 _HEAD, _COLUMN = 0.66, 0.42
 #: A pier is meant to be no more than this many times as tall as it is thick.

@@ -22,6 +22,10 @@ from .true_terrain import TrueTerrain, clamped_heights
 
 #: In metres: nothing is built or looked at further than this beyond a road's margin.
 REACH = 16.0
+#: In metres: the levels of the ways that pass below a structure, and of those that join it.
+BELOW, JOINING = (-np.inf, -2.0), (-1.5, 1.5)
+#: In metres: how deep the foot of a wall or a pier lies in the ground.
+FOOT = 1.0
 #: In metres: more room than this is not measured.
 _AMPLE = 6.0
 #: Along its own line, a road is no obstacle to itself within this many times the reach.

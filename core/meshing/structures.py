@@ -12,7 +12,7 @@ import numpy as np
 from ..geometry.region import Region
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
-from .bores import gather_bores
+from .bores import gather_bores, insides_of
 from .bridges import build_bridge
 from .mesh import SurfaceMesh
 from .prisms import Prisms
@@ -102,8 +102,11 @@ class Structures:
             build = build_bridge if site.kind == "bridge" else build_tunnel
             self._built[key] = _Built(build(site), site.region)
         # Tunnels that meet open into one another, and none has another's shell or a pier in it.
-        others = (way.result for way in site.ways if way.result is not site.result)
-        return gather_bores(others, *self._settings).near(site.region).open(self._built[key].mesh)
+        mesh = self._built[key].mesh
+        for other in (way.result for way in site.ways if way.result is not site.result):
+            for inside in insides_of(other, *self._settings):
+                mesh = inside.near(site.region).open(mesh)
+        return mesh
 
     def _trace_earlier(self, site: Site) -> Iterator[Prisms]:
         """Thin slabs round the paving of the earlier roads that are near a site."""

@@ -8,14 +8,12 @@ import numpy as np
 
 from ..arrays import Floats
 from ..resolve.sizes import HEADROOM
-from .bores import SHOULDER, THICKNESS, Bore, mirror
+from .bores import SHOULDER, THICKNESS, WALKWAY, Bore, mirror
 from .colours import CONCRETE, LINING, SIDE
-from .mesh import SurfaceMesh
-from .sites import Site
+from .mesh import EMPTY, SurfaceMesh
+from .sites import BELOW, FOOT, JOINING, Site
 from .sweeps import Stretch, make_facets
 
-#: In metres: the height of the walkways, and how deep a wall's foot lies in the ground.
-_WALKWAY, _FOOT = 0.1, 1.0
 #: In metres: how far a headwall stands out of the tunnel, reaches into it, and rises above it.
 _FRONT, _BACK, _UPSTAND = 0.3, 0.6, 0.7
 #: In metres: how far the shell's shoulders spread behind a portal, and over what length they do.
@@ -24,11 +22,13 @@ _SPREAD, _SPREAD_LENGTH = 3.0, 20.0
 _ROOM, _LEVELS = 1.0, (-np.inf, 7.0)
 #: In metres: a headwall's opening is this much smaller than the lining, whose end it hides.
 _REVEAL = 0.04
+#: In metres: an end is in the hill if the ground outside it is this far above the road.
+_BLOCKING = 0.5
 _SIDES = np.array([-1.0, 1.0])
 
 
 def build_tunnel(site: Site) -> SurfaceMesh:
-    portals = (_build_portal(site, *end) for end in site.ends)
+    portals = (_build_end(site, *end) for end in site.ends)
     return SurfaceMesh.join([*_sweep_inside(site), *_sweep_shell(site), *portals])
 
 
@@ -36,11 +36,9 @@ def _sweep_inside(site: Site) -> list[SurfaceMesh]:
     """The lining, and a walkway along the foot of each wall."""
     stretch, bore = site.stretch, Bore.along(site.stretch, site.result)
     wall, floor = bore.across[:, -1:], bore.floor - THICKNESS * site.metre
-    # The lining faces inward, so it goes anticlockwise. Both halves have the crown's point.
-    across, up = mirror(np.hstack([bore.across, wall]), np.hstack([bore.up, 0 * wall + floor]))
-    across, up = (np.delete(each, bore.up.shape[1], axis=1)[:, ::-1] for each in (across, up))
+    across, up = (each[:, ::-1] for each in bore.trace(floor))  # so that it faces inward
     u = np.append(0, np.hypot(np.diff(across[0]), np.diff(up[0])).cumsum())
-    top, half = bore.floor + _WALKWAY * site.metre, stretch.half_widths
+    top, half = bore.floor + WALKWAY * site.metre, stretch.half_widths
     walkway, heights = np.hstack([half, half, wall, wall]), (floor, top, top, floor)
     return [
         stretch.sweep(across, up, u, LINING),
@@ -65,8 +63,8 @@ def _sweep_shell(site: Site) -> list[SurfaceMesh]:
     across[:, [0, 1, 4, 5]] += (spread * _SIDES).repeat(2, axis=1)
     up[:, [1, 4]] -= SHOULDER * spread
     feet = across[:, [0, 5]]
-    footing = np.fmin(site.measure_ground(stretch, feet) - _FOOT * metre, up[:, [0, 5]])
-    is_over_road = site.measure_room(stretch, feet, (-np.inf, -2.0)) < _ROOM * metre
+    footing = np.fmin(site.measure_ground(stretch, feet) - FOOT * metre, up[:, [0, 5]])
+    is_over_road = site.measure_room(stretch, feet, BELOW) < _ROOM * metre
     up[:, [0, 5]] = np.where(is_over_road, up[:, [0, 5]], footing)
     below = [4, 5, 0, 1]
     return [
@@ -75,15 +73,30 @@ def _sweep_shell(site: Site) -> list[SurfaceMesh]:
     ]
 
 
-def _build_portal(site: Site, station: float, inward: int) -> SurfaceMesh:
+def _build_end(site: Site, station: float, inward: int) -> SurfaceMesh:
+    """A portal. In the hill it is walled up, or else left out where a road goes on."""
+    if not site.stretch.is_built[0 if inward > 0 else -1]:
+        return EMPTY
+    frame, metre, centre = site.stretch.at([station]), site.metre, np.zeros(1)
+    outside = frame._replace(centres=frame.centres - 1j * frame.rights * inward * _FRONT * metre)
+    if not site.measure_ground(outside, centre)[0, 0] > _BLOCKING * metre:
+        return _build_portal(site, frame, inward)
+    goes_on = site.follow(*sorted([station, station - inward * metre]))
+    if goes_on or site.measure_room(outside, centre, JOINING)[0, 0] < _BLOCKING * metre:
+        return EMPTY
+    across, up = Bore.along(frame, site.result).enclose(THICKNESS * metre / 2)
+    wall = site.stretch.repeat(
+        [station], across[0, -1] * _SIDES, _REVEAL * metre * _SIDES, up[0, [-1, 0]], CONCRETE
+    )
+    return SurfaceMesh.join([_build_portal(site, frame, inward), wall])
+
+
+def _build_portal(site: Site, frame: Stretch, inward: int) -> SurfaceMesh:
     """A headwall, whose wings slope down into the sides of the cutting.
 
     It is a wall swept across the road, with its foot lifted over the arch.
     """
-    if not site.stretch.is_built[0 if inward > 0 else -1]:
-        return SurfaceMesh.join([])
-    frame, metre = site.stretch.at([station]), site.metre
-    bore = Bore.along(frame, site.result)
+    bore, metre = Bore.along(frame, site.result), site.metre
     (_, side, _), (top, shoulder, floor) = (each[0] for each in bore.enclose(THICKNESS * metre))
     arch, top = bore.across[0] * (1 - _REVEAL * metre / bore.across[0, -1]), top + _UPSTAND * metre
     spreads, halves = _measure_spread(site, frame, np.array([[side]]))[0], []
@@ -99,10 +112,10 @@ def _build_portal(site: Site, station: float, inward: int) -> SurfaceMesh:
     edge = frame.half_widths[0, 0] + site.result.edit.margin
     banks = np.linspace(edge, arch[-1], 4) + _REVEAL * metre
     ground = site.measure_ground(frame, np.r_[-banks[::-1], banks, across])[0]
-    footing = np.fmin(np.fmin.reduce(ground) - _FOOT * metre, floor)
+    footing = np.fmin(np.fmin.reduce(ground) - FOOT * metre, floor)
     feet = np.full(len(across), footing)
     feet[3:-3] = np.r_[bore.up[0, :0:-1], bore.up[0]] - _REVEAL * metre
-    sills = np.fmin(np.fmax(ground[:8], bore.floor) + 2 * _WALKWAY * metre, HEADROOM * metre)
+    sills = np.fmin(np.fmax(ground[:8], bore.floor) + 2 * WALKWAY * metre, HEADROOM * metre)
     depths = np.array([_FRONT, -_BACK]) * metre * inward
     return SurfaceMesh.join(
         [
