@@ -15,7 +15,7 @@ from ..resolve.edit import ResolvedEdit
 from ..resolve.sizes import HEADROOM, measure_bore
 from .outlines import cached_per_object
 from .prisms import Prisms
-from .roadways import crown_of, follow_gaps, kind_of
+from .roadways import crown_of, follow_gaps, kind_at, kind_of
 from .sweeps import Stretch
 from .true_terrain import Precision
 
@@ -24,8 +24,9 @@ from .true_terrain import Precision
 _SIDE_ROOM, WALKWAY, THICKNESS = 0.75, 0.1, 0.5
 #: The fall of the shoulders of the lining's outside, for each metre across.
 SHOULDER = 2 / 3
-#: In metres: a bore starts this far out of its portal, so that it takes any step there with it.
-_OVERLAP = 0.05
+#: In metres: how far a bore reaches out of its portal, so as to take any step there with it. Where
+#: a bridge follows at once, the step is a cliff that the ground's triangles show only roughly.
+_OVERLAP, _CLIFF_OVERLAP = 0.05, 0.8
 #: The angles of the points of half an arch, from its crown down.
 _ANGLES = np.linspace(0, np.pi / 2, 8)
 
@@ -74,15 +75,21 @@ def mirror(across: Floats, up: Floats) -> tuple[Floats, Floats]:
     return np.hstack([-across[:, ::-1], across]), np.hstack([up[:, ::-1], up])
 
 
+def measure_overlap(result: ResolvedEdit, station: float, inward: int) -> float:
+    """How far a bore reaches out of its end at a station. `inward` is the sign of the way in."""
+    is_cliff = kind_at(result, station - inward * _OVERLAP * result.edit.metre) == "bridge"
+    return (_CLIFF_OVERLAP if is_cliff else _OVERLAP) * result.edit.metre
+
+
 @cached_per_object
 def bores_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> Prisms:
     """The volume of all of a road's tunnels, out to the middle of their linings."""
     metre, found = result.edit.metre, []
     for stretch in _follow_tunnels(result, bounds, precision):
-        centres = stretch.centres.copy()
-        centres[[0, -1]] += 1j * stretch.rights[[0, -1]] * _OVERLAP * metre * np.c_[[-1, 1]]
+        (start, end), ahead = stretch.span, np.zeros_like(stretch.along)
+        ahead[0], ahead[-1] = -measure_overlap(result, start, 1), measure_overlap(result, end, -1)
         section = mirror(*Bore.along(stretch, result).enclose(THICKNESS * metre / 2))
-        found.append(Prisms.between(stretch._replace(centres=centres).locate(*section)))
+        found.append(Prisms.between(stretch.shift(ahead).locate(*section)))
     return Prisms.join(found)
 
 

@@ -34,7 +34,7 @@ def build_bridge(site: Site) -> SurfaceMesh:
     is_light = 2 * site.result.half_width < _FOOTBRIDGE * site.metre
     section = (_UPSTAND if is_light else _PARAPET) * site.metre
     breadth, parts, hanging = section[-1, 0], [], []
-    for station, inward in site.ends:
+    for station, inward, *_ in site.ends:
         abutment = _build_abutment(site, station, inward, depth, breadth)
         parts += abutment
         hanging += [] if abutment else [station]
@@ -98,12 +98,7 @@ def _build_abutment(
     metre, margin, (start, end) = site.metre, site.result.edit.margin, site.stretch.span
     seat, wing = min(_SEAT * depth, (end - start) / 4), _WING * depth
     frame = site.stretch.at([station])
-    stations = np.array([-wing, -0.1 * metre, seat])[::inward] * inward
-    # The abutment is straight, as its heading is at the bridge's end.
-    probes = frame._replace(
-        centres=frame.centres + 1j * frame.rights * stations[:, None],
-        along=station + stations[:, None],
-    )
+    probes = frame.shift(inward * np.array([[-wing], [-0.1 * metre], [seat]]))
     across = (frame.half_widths + margin + breadth) * (-1, 0, 1)
     ground = site.measure_ground(probes, across)
     if not ground[1, 1] > -_HANGING * metre:

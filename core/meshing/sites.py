@@ -4,18 +4,19 @@ A *way* is the centre line of a road or a channel with its widths, on the ground
 measure of the room beside the ways places the piers, opens the parapets and shortens the wings.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices, fingerprint
 from ..geometry import lines
-from ..geometry.region import Region
+from ..geometry.region import EVERYWHERE, Region
 from ..resolve.edit import ResolvedEdit
+from .bores import measure_overlap
 from .mesh import boxes_of
 from .outlines import cached_per_object
-from .prisms import pair_boxes
+from .prisms import Prisms, pair_boxes
 from .roadways import crown_of, is_loop, kind_at, kind_of
 from .sweeps import Stretch, to_plan
 from .true_terrain import TrueTerrain, clamped_heights
@@ -33,6 +34,16 @@ _OWN = 2.0
 #: The columns of each end of a way's segment, after x and y. The last two are the distances back
 #: to the way's start and on to its end.
 _Z, _HALF_WIDTH, _BEHIND, _AHEAD = range(2, 6)
+
+
+class End(NamedTuple):
+    station: float
+    #: The sign of the way into the structure.
+    inward: int
+    #: As `measure_overlap` gives it, for a tunnel.
+    overlap: float
+    #: Whether the corridor's line ends there too.
+    is_last: bool
 
 
 class Way(NamedTuple):
@@ -87,7 +98,6 @@ class Site:
         self.region = surround(stretch, result)
         ways = (way.select(self.region.find_meeting(way.boxes)) for way in map(_trace_way, near))
         self.ways = [way for way in map(self._drop_own_stretch, ways) if len(way.boxes)]
-        #: The station of each end, and the sign of the way inward.
         self.ends = self._list_ends()
 
     def _drop_own_stretch(self, way: Way) -> Way:
@@ -100,12 +110,15 @@ class Site:
         own = _OWN * (self.result.half_width + REACH * self.metre)
         return way.select((stations[:, 1] < start - own) | (stations[:, 0] > end + own))
 
-    def _list_ends(self) -> list[tuple[float, int]]:
+    def _list_ends(self) -> list[End]:
         """A structure that runs on past the start of a loop has no end there."""
         (start, end), lap = self._span, _trace_way(self.result).span[1]
-        ends = [(0.0, 1), (self.stretch.span[1], -1)]
+        ends = [
+            End(at - start, inward, measure_overlap(self.result, at, inward), room < 1e-3)
+            for at, inward, room in ((start, 1, start), (end, -1, lap - end))
+        ]
         if is_loop(self.result) and kind_at(self.result, 0.0) == kind_at(self.result, lap):
-            return [it for it, room in zip(ends, (start, lap - end), strict=True) if room > 1e-3]
+            return [each for each in ends if not each.is_last]
         return ends
 
     @property
@@ -115,7 +128,7 @@ class Site:
         ways = (way.segments[..., :_BEHIND].copy() for way in self.ways)
         labels = (
             self.kind,
-            [end[1] for end in self.ends],
+            [end[1:] for end in self.ends],
             [it.result.edit.surface for it in self.ways],
         )
         shape = (np.ascontiguousarray(each) for each in self.stretch._replace(along=np.zeros(0)))
@@ -127,6 +140,16 @@ class Site:
         bounds = self.terrain.ground.grid.bounds
         found = Stretch.of_corridor(self.result, origin + start, origin + end, bounds, longest)
         return found and found._replace(along=found.along - origin)
+
+    def enclose_roads(self, chosen: Container[ResolvedEdit], levels: tuple[float, float]) -> Prisms:
+        """The space between two `levels`, in metres, over the nearby paving of some roads."""
+        up, found = np.array(levels)[[0, 1, 1, 0]] * self.metre, []
+        for way in self.ways:
+            if way.result not in chosen or way.result.edit.surface != "road":
+                continue
+            if road := Stretch.of_corridor(way.result, *way.span, EVERYWHERE, np.inf):
+                found.append(Prisms.between(road.locate(road.half_widths * (-1, -1, 1, 1), up)))
+        return Prisms.join(found).near(self.region)
 
     def measure_ground(self, stretch: Stretch, across: Floats) -> Floats:
         """(n, k): the ground's height above the plane of the paving. It is NaN in a void."""

@@ -4,7 +4,8 @@
 near. A structure is built again only if its own stretch, a way near it or the ground changes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +16,13 @@ from ..resolve.edit import ResolvedEdit
 from .bores import gather_bores, insides_of
 from .bridges import build_bridge
 from .mesh import SurfaceMesh
-from .prisms import Prisms
 from .roadways import follow_gaps, kind_of, sweep_plain_deck, sweep_roadways
 from .sites import Site, is_way, surround
-from .sweeps import Stretch
 from .true_terrain import TrueTerrain
 from .tunnels import build_tunnel
 
-#: In metres: a roadway that is within this height of an earlier one gives way to it.
-_SAME_LEVEL = 0.3
+#: In metres: a roadway that is within these heights of an earlier one gives way to it.
+_SAME_LEVEL = -0.3, 0.3
 
 
 class _Built(NamedTuple):
@@ -84,13 +83,14 @@ class Structures:
 
     def _build_road(self, result: ResolvedEdit) -> _Road:
         roadway, parts, regions = sweep_roadways(result, *self._settings), [], {}
+        earlier = set(takewhile(lambda each: each is not result, self._ways))
         for stretch in follow_gaps(result, *self._settings):
             if kind_of(stretch, result):
                 near = self._find_near(surround(stretch, result))
                 site = Site(stretch, result, self._terrain, near)
                 regions[key := site.fingerprint] = site.region
                 parts.append(self._build_structure(site, key))
-                roadway = Prisms.join(self._trace_earlier(site)).open(roadway)
+                roadway = site.enclose_roads(earlier, _SAME_LEVEL).open(roadway)
             elif result.edit.surface == "road":
                 parts.append(sweep_plain_deck(stretch, result))
         mesh, region = SurfaceMesh.join([roadway, *parts]), Region.join(regions.values())
@@ -107,12 +107,3 @@ class Structures:
             for inside in insides_of(other, *self._settings):
                 mesh = inside.near(site.region).open(mesh)
         return mesh
-
-    def _trace_earlier(self, site: Site) -> Iterator[Prisms]:
-        """Thin slabs round the paving of the earlier roads that are near a site."""
-        bounds, earlier = self._settings[0], self._ways[: self._ways.index(site.result)]
-        for way in (each for each in site.ways if each.result in earlier):
-            stretch = Stretch.of_corridor(way.result, *way.span, bounds, np.inf)
-            if stretch and way.result.edit.surface == "road":
-                up = np.array([-1, 1, 1, -1]) * _SAME_LEVEL * site.metre
-                yield Prisms.between(stretch.locate(stretch.half_widths * (-1, -1, 1, 1), up))

@@ -125,6 +125,12 @@ class Stretch(NamedTuple):
         own = self.along[:, 0]
         return self.at(np.r_[start, own[(own > start + 1e-4) & (own < end - 1e-4)], end])
 
+    def shift(self, ahead: ArrayLike) -> "Stretch":
+        """Move each point straight ahead on the level, as to look past an end."""
+        ahead = np.asarray(ahead)
+        centres = self.centres + 1j * self.rights * ahead
+        return self._replace(centres=centres, along=self.along + ahead)
+
     def _is_built_at(self, stations: Floats) -> Flags:
         return np.asarray(self.is_built[self.along[1:-1, 0].searchsorted(stations)])
 

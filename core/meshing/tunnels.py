@@ -11,11 +11,11 @@ from ..resolve.sizes import HEADROOM
 from .bores import SHOULDER, THICKNESS, WALKWAY, Bore, mirror
 from .colours import CONCRETE, LINING, SIDE
 from .mesh import EMPTY, SurfaceMesh
-from .sites import BELOW, FOOT, JOINING, Site
+from .sites import BELOW, FOOT, JOINING, End, Site
 from .sweeps import Stretch, make_facets
 
-#: In metres: how far a headwall stands out of the tunnel, reaches into it, and rises above it.
-_FRONT, _BACK, _UPSTAND = 0.3, 0.6, 0.7
+#: In metres: how far a headwall stands out of the bore, reaches into it, and rises above it.
+_FRONT, _BACK, _UPSTAND = 0.25, 0.6, 0.7
 #: In metres: how far the shell's shoulders spread behind a portal, and over what length they do.
 _SPREAD, _SPREAD_LENGTH = 3.0, 20.0
 #: In metres: the room that is left beside another road, and the heights of those that count.
@@ -28,8 +28,11 @@ _SIDES = np.array([-1.0, 1.0])
 
 
 def build_tunnel(site: Site) -> SurfaceMesh:
-    portals = (_build_end(site, *end) for end in site.ends)
-    return SurfaceMesh.join([*_sweep_inside(site), *_sweep_shell(site), *portals])
+    portals = (_build_end(site, end) for end in site.ends)
+    whole = SurfaceMesh.join([*_sweep_inside(site), *_sweep_shell(site), *portals])
+    # A portal can stand right beside another road, and no part of it may be in that road's way.
+    others = {way.result for way in site.ways} - {site.result}
+    return site.enclose_roads(others, (-WALKWAY, HEADROOM)).open(whole)
 
 
 def _sweep_inside(site: Site) -> list[SurfaceMesh]:
@@ -57,7 +60,7 @@ def _sweep_shell(site: Site) -> list[SurfaceMesh]:
     """Earth on top, and concrete sides that go down into the ground."""
     stretch, metre = site.stretch, site.metre
     across, up = mirror(*Bore.along(stretch, site.result).enclose(THICKNESS * metre))
-    inward = np.min([np.abs(stretch.along - at) for at, _ in [*site.ends, (np.inf, 0)]], axis=0)
+    inward = np.min([np.abs(stretch.along - at) for at, *_ in [*site.ends, (np.inf,)]], axis=0)
     spread = _measure_spread(site, stretch, across[:, -1:])
     spread *= (2 - 2 * inward / (_SPREAD_LENGTH * metre)).clip(0, 1)
     across[:, [0, 1, 4, 5]] += (spread * _SIDES).repeat(2, axis=1)
@@ -73,28 +76,27 @@ def _sweep_shell(site: Site) -> list[SurfaceMesh]:
     ]
 
 
-def _build_end(site: Site, station: float, inward: int) -> SurfaceMesh:
+def _build_end(site: Site, end: End) -> SurfaceMesh:
     """A portal. In the hill it is walled up, or else left out where a road goes on."""
-    if not site.stretch.is_built[0 if inward > 0 else -1]:
+    if not site.stretch.is_built[0 if end.inward > 0 else -1]:
         return EMPTY
-    frame, metre, centre = site.stretch.at([station]), site.metre, np.zeros(1)
-    outside = frame._replace(centres=frame.centres - 1j * frame.rights * inward * _FRONT * metre)
-    if not site.measure_ground(outside, centre)[0, 0] > _BLOCKING * metre:
-        return _build_portal(site, frame, inward)
-    goes_on = site.follow(*sorted([station, station - inward * metre]))
-    if goes_on or site.measure_room(outside, centre, JOINING)[0, 0] < _BLOCKING * metre:
+    frame, metre, centre = site.stretch.at([end.station]), site.metre, np.zeros(1)
+    mouth = frame.shift(-end.inward * end.overlap)
+    if not site.measure_ground(mouth, centre)[0, 0] > _BLOCKING * metre:
+        return _build_portal(site, mouth, end)
+    if not end.is_last or site.measure_room(mouth, centre, JOINING)[0, 0] < _BLOCKING * metre:
         return EMPTY
     across, up = Bore.along(frame, site.result).enclose(THICKNESS * metre / 2)
-    wall = site.stretch.repeat(
-        [station], across[0, -1] * _SIDES, _REVEAL * metre * _SIDES, up[0, [-1, 0]], CONCRETE
-    )
-    return SurfaceMesh.join([_build_portal(site, frame, inward), wall])
+    sizes = across[0, -1] * _SIDES, _REVEAL * metre * _SIDES, up[0, [-1, 0]]
+    wall = site.stretch.repeat([end.station], *sizes, CONCRETE)
+    return SurfaceMesh.join([_build_portal(site, mouth, end), wall])
 
 
-def _build_portal(site: Site, frame: Stretch, inward: int) -> SurfaceMesh:
+def _build_portal(site: Site, frame: Stretch, end: End) -> SurfaceMesh:
     """A headwall, whose wings slope down into the sides of the cutting.
 
-    It is a wall swept across the road, with its foot lifted over the arch.
+    It is a wall swept across the road at the `frame` where the bore ends, with its foot lifted over
+    the arch.
     """
     bore, metre = Bore.along(frame, site.result), site.metre
     (_, side, _), (top, shoulder, floor) = (each[0] for each in bore.enclose(THICKNESS * metre))
@@ -116,12 +118,12 @@ def _build_portal(site: Site, frame: Stretch, inward: int) -> SurfaceMesh:
     feet = np.full(len(across), footing)
     feet[3:-3] = np.r_[bore.up[0, :0:-1], bore.up[0]] - _REVEAL * metre
     sills = np.fmin(np.fmax(ground[:8], bore.floor) + 2 * WALKWAY * metre, HEADROOM * metre)
-    depths = np.array([_FRONT, -_BACK]) * metre * inward
+    depths = np.array([_FRONT * metre, -_BACK * metre - end.overlap]) * end.inward
     return SurfaceMesh.join(
         [
             _sweep_across(frame, across, feet, tops, depths),
-            _sweep_across(frame, -banks[::-1], np.full(4, footing), sills[:4], depths / 2),
-            _sweep_across(frame, banks, np.full(4, footing), sills[4:], depths / 2),
+            _sweep_across(frame, -banks[::-1], np.full(4, footing), sills[:4], depths * 0.9),
+            _sweep_across(frame, banks, np.full(4, footing), sills[4:], depths * 0.9),
         ]
     )
 
