@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Operator
 from ..core.errors import EarthworksError
 from ..scene.actions import selection
 from ..scene.actions.edits import stretches
-from ..scene.actions.viewport import dots
+from ..scene.actions.viewport import choosing, dots
 from ..scene.curves.copies import SplineCopy
 from ..scene.data.members import edit_root
 from ..scene.update import state
@@ -50,7 +50,7 @@ class SetDot(_DotOperator):
         max=stretches.STEEPEST_BANK,
     )
     #: The height that the dialog opened with. A free dot stays free if that is left alone.
-    _shown_height: float | None = None
+    shown_height: props.length("Shown Height", "", options=props.HIDDEN)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         try:
@@ -58,7 +58,7 @@ class SetDot(_DotOperator):
         except EarthworksError as error:
             return self.refuse(error)
         self.fill_in({"height": dot.height, "width": dot.width, "bank": dot.bank})
-        self._shown_height = self.height
+        self.shown_height = self.height
         return set(context.window_manager.invoke_props_dialog(self))
 
     def draw(self, context: Context) -> None:
@@ -68,8 +68,8 @@ class SetDot(_DotOperator):
     def run(self, context: Context) -> None:
         dot = self.find_dot(context, self.index)
         given = [name for name in ("height", "width", "bank") if self.is_given(name)]
-        if self.height == self._shown_height:
-            given.remove("height")
+        if self.is_given("shown_height") and self.height == self.shown_height:
+            given = [name for name in given if name != "height"]
         dot.change({name: getattr(self, name) for name in given})
 
 
@@ -90,7 +90,7 @@ class SlideDot(SlideOperator):
         return f"Drag to change the {properties.option} at this dot. Hold Shift to go slowly"
 
     def begin(self, context: Context) -> None:
-        if (dot := dots.find_chosen(self.curve(context))) is None:
+        if (dot := choosing.find_chosen(self.curve(context))) is None:
             raise EarthworksError("No dot is chosen. Click one")
         self._dot, self._value_before = dot, getattr(dot, self.option)
         self._before = SplineCopy.of(dot.spline)
@@ -171,7 +171,7 @@ class OpenDotMenu(Operator):
             context.preferences.system.ui_scale,
         )
         grip = shown and shown.find_grip(pixel, scale)
-        if not (grip and dots.choose_for_menu(context.active_object, grip)):
+        if not (grip and choosing.choose_for_menu(context.active_object, grip)):
             return {"PASS_THROUGH"}
         context.region.tag_redraw()
         bpy.ops.wm.call_menu(name=MENU)

@@ -10,7 +10,7 @@ from mathutils import Vector, geometry
 from ..core.errors import EarthworksError
 from ..scene.actions import selection
 from ..scene.actions.edits import placement
-from ..scene.actions.viewport import dots, scenery
+from ..scene.actions.viewport import choosing, dots, scenery
 from ..scene.data.options import CURVE_OPTIONS
 from ..scene.data.settings import edit_settings
 from ..scene.update import state, warming
@@ -125,7 +125,7 @@ class DragPoint(EditOperator):
             if moved <= context.preferences.inputs.drag_threshold_mouse:
                 return
             self._drag = dots.Drag(self._curve, self.spline, self.index + self.part)
-            dots.choose(self._curve, self.spline, self._drag.index)
+            choosing.choose(self._curve, self.spline, self._drag.index)
             context.workspace.status_text_set(
                 "Release: Finish  |  Ctrl: No Snapping  |  Esc: Cancel"
             )
@@ -141,7 +141,7 @@ class DragPoint(EditOperator):
         else:
             state.current().chosen = state.current().chosen if event.shift else None
             if not self.part:
-                dots.choose(self._curve, self.spline, self.index, extend=event.shift)
+                choosing.choose(self._curve, self.spline, self.index, extend=event.shift)
             context.area.tag_redraw()
             return {"CANCELLED"}
         return {"FINISHED"}

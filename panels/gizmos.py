@@ -13,7 +13,7 @@ from ..core.edits.combinations import in_effect
 from ..operators.pen import find_tool_settings
 from ..scene.actions import selection
 from ..scene.actions.edits.stretches import Dot
-from ..scene.actions.viewport import dots
+from ..scene.actions.viewport import choosing, dots
 from ..scene.actions.viewport.dots import ON_DOT, ON_LINE, Dots, Grip
 from ..scene.data.members import edit_root
 from ..scene.data.settings import edit_settings, is_editable, read_options
@@ -74,9 +74,9 @@ class PointsGizmo(Gizmo):
 def _draw_stretches(shown: Dots, curve: Object) -> None:
     """Colour the stretches that are forced, and the one that is chosen."""
     stretches = [(line, overlay.STRUCTURES[kind], 3.0) for kind, line in shown.forced]
-    if dot := dots.find_chosen(curve):
+    if dot := choosing.find_chosen(curve):
         line = shown.traces[dot.number]
-        for start in dots.list_chosen(curve)[:-1].tolist():
+        for start in choosing.list_chosen(curve)[:-1].tolist():
             within = line[(line[:, 3] >= start) & (line[:, 3] <= start + 1), :3]
             stretches.insert(0, (within, _CHOSEN, 7.0))
     gpu.state.blend_set("ALPHA")
@@ -139,7 +139,7 @@ class EditGizmos(GizmoGroup):
             gizmo.hide = not isinstance(gizmo, PointsGizmo)
         if root is None or self.line.is_modal or self.points.is_modal:
             return
-        dot = dots.find_chosen(curve)
+        dot = choosing.find_chosen(curve)
         place = self._show_dot_handles(dot, shown, context) if dot and shown else None
         terrain = selection.find_evaluation(root)
         following = guides.carry_along(terrain, curve) if terrain else None

@@ -10,7 +10,7 @@ from ..core.errors import EarthworksError
 from ..operators.dots import MENU, STRUCTURE_ITEMS
 from ..operators.pen import TOOL
 from ..scene.actions import selection
-from ..scene.actions.viewport import dots
+from ..scene.actions.viewport import choosing
 from ..scene.curves import marks, points
 from ..scene.data.members import curves_of
 from ..scene.data.settings import edit_settings
@@ -87,12 +87,12 @@ class DotMenu(Menu):
     bl_label = "Dot"
 
     def draw(self, context: Context) -> None:
-        chosen, dot = state.current().chosen, dots.find_chosen(context.active_object)
+        chosen, dot = state.current().chosen, choosing.find_chosen(context.active_object)
         if not (chosen and dot):
             return
         layout, table = self.layout, points.marks_of(dot.spline)
         layout.operator_context = "INVOKE_DEFAULT"
-        between = dots.list_chosen(dot.curve)
+        between = choosing.list_chosen(dot.curve)
         kinds = {marks.KINDS[int(kind)] or "auto" for kind in table[between[:-1], marks.KIND]}
         freed = between.tolist() if chosen.is_by_hand else [dot.index]
 

@@ -46,7 +46,7 @@ def test_every_option_makes_the_round_trip():
             options = COMPANIONS.get(name, {}) | {name: value}
             if not {"cut_angle", "fill_angle"} & options.keys():
                 options.setdefault("blend_width", 6.0)
-            if name in ("shore_width", "inward"):
+            if name in ("shore_width", "inward", "fall", "fall_direction"):
                 shape = ew.Area(RING, **options)
             else:
                 shape = ew.Corridor(LINE, **{"width": 5.0} | options)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Context, Object, Spline
 
-from ....core.arrays import Floats, Indices, find_runs
+from ....core.arrays import Floats, find_runs
 from ....core.errors import EarthworksError
 from ....core.geometry import lines
 from ...curves import marks, points
@@ -19,7 +19,6 @@ from ...update.curve_cache import edits_now
 from ...update.ties import tie_by_hand
 from .. import selection
 from ..edits.options import refine_curve
-from ..edits.stretches import Dot, list_between
 from .scenery import Scenery, Sight
 
 #: However long a line is, no more of its points are shown at once.
@@ -115,59 +114,6 @@ def find_dots(curve: Object, context: Context) -> Dots | None:
     region, view = context.region, np.array(context.region_data.perspective_matrix)
     spacing = _SPACING * context.preferences.system.ui_scale
     return Dots(curve, view, (region.width, region.height), spacing)
-
-
-def choose(curve: Object, spline: int, index: int, *, extend: bool = False) -> None:
-    """Give a dot the handles. With `extend`, also choose the stretch from the last chosen dot."""
-    before = find_chosen(curve)
-    other = before.index if extend and before and before.number == spline else index
-    first, last = sorted((index, other))
-    state.current().chosen = state.Chosen(
-        curve.session_uid, spline, index, first, last, first < last
-    )
-
-
-def choose_for_menu(curve: Object, grip: Grip) -> bool:
-    """Choose the stretch after a grip, unless Shift has chosen one there. False on an area."""
-    spline = curve.data.splines[grip.spline]
-    if not finished_lines.is_corridor(curve, spline):
-        return False
-    count = len(points_of(spline))
-    dot = Dot(curve, grip.spline, int(grip.at) % count)
-    first, last = dot.index, dot.neighbour
-    chosen = state.current().chosen if find_chosen(curve) else None
-    if (
-        chosen
-        and chosen.is_by_hand
-        and chosen.spline == grip.spline
-        and chosen.first <= grip.at <= chosen.last
-    ):
-        state.current().chosen = chosen._replace(dot=round(grip.at) % count)
-    else:
-        state.current().chosen = state.Chosen(
-            curve.session_uid, grip.spline, round(grip.at) % count, first, last, False
-        )
-    return True
-
-
-def find_chosen(curve: Object) -> Dot | None:
-    """The dot of a corridor that has the handles. An undo may have taken it away."""
-    chosen = state.current().chosen
-    if not (chosen and chosen.curve == curve.session_uid and points.are_plain(curve)):
-        return None
-    splines = curve.data.splines[chosen.spline : chosen.spline + 1]
-    highest = max(chosen.dot, chosen.first, chosen.last)
-    is_there = splines and highest < len(points_of(splines[0]))
-    is_corridor = is_there and finished_lines.is_corridor(curve, splines[0])
-    return Dot(curve, chosen.spline, chosen.dot) if is_corridor else None
-
-
-def list_chosen(curve: Object) -> Indices:
-    """The indices of the dots of the chosen stretch, in order."""
-    chosen = state.current().chosen
-    if not (chosen and find_chosen(curve)):
-        return np.empty(0, dtype=np.intp)
-    return list_between(*(Dot(curve, chosen.spline, at) for at in (chosen.first, chosen.last)))
 
 
 def _find_nearest(rows: Floats, pixel: Floats, reach: float) -> Grip | None:

@@ -27,6 +27,8 @@ class Extension:
 
     def __init__(self, terrain: Evaluation, curve: Object, number: int, end: int) -> None:
         self.curve, self._number, self._end = curve, number, end
+        #: Whether any point has been added.
+        self.is_longer = False
         self._cache, stored = terrain.curve_cache, edit_settings(curve)
         self._before, self._footprint = SplineCopy.of(curve.data.splines[number]), stored.footprint
         edits = [each.edit for each in terrain.outcome.of(curve)]
@@ -35,7 +37,8 @@ class Extension:
     def show(self, drawn: Sequence[Floats]) -> None:
         """Add some points of the world to the road as it was. One on its other end makes a loop."""
         self.discard()
-        if not len(drawn):
+        self.is_longer = len(drawn) > 0
+        if not self.is_longer:
             return
         data, to_world = self.curve.data, world_matrix(self.curve)
         spline = data.splines[self._number]

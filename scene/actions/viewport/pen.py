@@ -146,13 +146,14 @@ class Drawing:
         Only the first edit with each kind of surface brings the material, so that it stays off
         once the user has turned it off.
         """
-        if self._extension:
+        if self._extension and self._extension.is_longer:
             refine_drawn(self.root, self._extension.curve)
             bpy.context.view_layer.update()
             terrain_settings(self.root).picked = terrain_settings(self.root).active
             return False
         if self._curve is None:
             least = "An area needs three points" if self._closed else "A corridor needs two points"
+            self.discard()
             raise EarthworksError(f"{least} that differ as seen from above")
         root, settings = self.root, terrain_settings(self.root)
         provide_surfaces(root, [self._curve])

@@ -102,7 +102,8 @@ def dragging_points():
 
     road = terrain.edits[-1].curve
     line = np.array(road.matrix_world @ road.to_mesh().vertices[-6].co)
-    yield from hands.drag(line, on(ground, 80, 50), steps=2)
+    rise = np.array([0, 0, terrain.height_at([line[:2]])[0] - line[2]])  # up to the finished road
+    yield from hands.drag(line + rise, on(ground, 80, 50) + rise, steps=2)
     np.testing.assert_allclose(control_points(road)[3], on(ground, 80, 50), atol=1.5)
     yield from hands.screenshot("added")
     yield from hands.key("LEFTMOUSE", ctrl=True)
