@@ -17,8 +17,9 @@ _PARAPET = np.array([(0, -0.1), (0, 0.12), (0.14, 0.36), (0.18, 0.95), (0.42, 0.
 _UPSTAND = np.array([(0, -0.1), (0, 0.1), (0.16, 0.1), (0.16, -0.1)])
 #: In metres: the heights of a railing's bars, the spacing of its posts, and the size of both.
 _BARS, _POSTS, _BAR = (0.42, 0.76, 1.1), 1.6, 0.05
-#: In metres: a deck's verges lie this far below its paving, so that a side road can cross them.
-_SUNK = 0.02
+#: In metres: a deck's verges lie this far below its paving. They give way where they are within
+#: these heights of a side road's.
+_SUNK, _CROSSED = 0.02, (-0.015, 1.0)
 #: In metres: a road may reach this far under a parapet before that opens.
 _ROOM = 0.05
 #: In metres: the room for a parapet is measured at this step.
@@ -38,7 +39,8 @@ def build_bridge(site: Site) -> SurfaceMesh:
         abutment = _build_abutment(site, station, inward, depth, breadth)
         parts += abutment
         hanging += [] if abutment else [station]
-    parts += [_sweep_girder(site, depth, breadth), build_piers(site, depth, hanging)]
+    girder = site.enclose_roads(site.others, _CROSSED).open(_sweep_girder(site, depth, breadth))
+    parts += [girder, build_piers(site, depth, hanging)]
     for side in -1, 1:
         for run in _find_runs(site, site.stretch, side, breadth):
             parts.append(_extrude_beside(site, run, side, section[:, 0], section[:, 1], CONCRETE))

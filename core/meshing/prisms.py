@@ -15,6 +15,7 @@ from ..apply.marks import Marks, mark_rows
 from ..arrays import Flags, Floats, Indices, make_flags
 from ..geometry.region import Region
 from .mesh import SurfaceMesh
+from .sweeps import cross
 
 #: In units of length: a corner that is nearer than this to a plane counts as on it.
 _ON_PLANE = 1e-6
@@ -33,9 +34,9 @@ class Prisms(NamedTuple):
         middles = (starts + ends) / 2
         sides = np.roll(middles, -1, axis=1) - middles
         runs = ends - starts
-        walls = np.cross(sides, runs + np.roll(runs, -1, axis=1))
+        walls = cross(sides, runs + np.roll(runs, -1, axis=1))
         spokes = sections - sections[:, :1]
-        backs = np.cross(np.roll(spokes, -1, axis=1), spokes).sum(axis=1, keepdims=True)
+        backs = cross(np.roll(spokes, -1, axis=1), spokes).sum(axis=1, keepdims=True)
         normals = np.concatenate([walls, backs[:-1], -backs[1:]], axis=1)
         normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-300)
         points = np.concatenate([middles + sides / 2, starts[:, :1], ends[:, :1]], axis=1)

@@ -3,14 +3,13 @@
 import numpy as np
 
 from ..edits.shapes import Corridor
-from ..geometry import lines
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
 from ..resolve.sizes import measure_deck
 from .colours import SIDE
 from .mesh import SurfaceMesh
 from .outlines import cached_per_object
-from .sweeps import Stretch, flow_of, mitre
+from .sweeps import Stretch, flow_of, locate_stations, mitre, tabulate_corridor
 from .true_terrain import Precision
 
 #: A crowned roadway is made of this many strips.
@@ -32,11 +31,10 @@ def _fit_ends(stretch: Stretch, result: ResolvedEdit) -> Stretch:
 
     Where two gaps meet, their ends are mitred.
     """
-    line, rights = result.lines[0][:, :2], stretch.rights.copy()
-    beside = np.add(stretch.span, (-_BESIDE, _BESIDE))
+    rights, beside = stretch.rights.copy(), np.add(stretch.span, (-_BESIDE, _BESIDE))
     if is_loop(result):
-        beside %= lines.measure_stations(line)[-1]
-    steps = lines.interpolate_line(line, beside) @ (1, 1j) - stretch.centres[[0, -1], 0]
+        beside %= tabulate_corridor(result)[1][-1]
+    steps = locate_stations(result, beside)[:, :2] @ (1, 1j) - stretch.centres[[0, -1], 0]
     for end, step, station in zip((0, -1), steps * (-1, 1), beside, strict=True):
         if abs(step) > _BESIDE / 2:  # the corridor goes on
             right = -1j * step / abs(step)

@@ -18,7 +18,7 @@ from .mesh import boxes_of
 from .outlines import cached_per_object
 from .prisms import Prisms, pair_boxes
 from .roadways import crown_of, is_loop, kind_at, kind_of
-from .sweeps import Stretch, to_plan
+from .sweeps import Stretch, tabulate_corridor, to_plan
 from .true_terrain import TrueTerrain, clamped_heights
 
 #: In metres: nothing is built or looked at further than this beyond a road's margin.
@@ -62,11 +62,8 @@ class Way(NamedTuple):
 
 @cached_per_object
 def _trace_way(result: ResolvedEdit) -> Way:
-    assert result.sections is not None
-    stations = lines.measure_stations(result.lines[0])
-    table = np.column_stack(
-        [result.lines[0], result.sections[:, 0], stations, stations[-1] - stations]
-    )
+    points, stations = tabulate_corridor(result)
+    table = np.column_stack([points[:, :_BEHIND], stations, stations[-1] - stations])
     segments = np.stack([table[:-1], table[1:]], axis=1)[np.diff(stations) > 0]
     return Way(result, segments, Region(boxes_of(segments)).grow(result.half_width).boxes)
 
@@ -140,6 +137,10 @@ class Site:
         bounds = self.terrain.ground.grid.bounds
         found = Stretch.of_corridor(self.result, origin + start, origin + end, bounds, longest)
         return found and found._replace(along=found.along - origin)
+
+    @property
+    def others(self) -> set[ResolvedEdit]:
+        return {way.result for way in self.ways} - {self.result}
 
     def enclose_roads(self, chosen: Container[ResolvedEdit], levels: tuple[float, float]) -> Prisms:
         """The space between two `levels`, in metres, over the nearby paving of some roads."""

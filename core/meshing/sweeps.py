@@ -18,6 +18,7 @@ from ..resolve.edit import ResolvedEdit
 from .breaklines import HEIGHTS, PLACE, WALL_ON_LEFT, BreakLines
 from .colours import TOP
 from .mesh import EMPTY, SurfaceMesh, compact, middles_of
+from .outlines import cached_per_object
 from .true_terrain import Precision
 
 #: In tolerances: a wall's thickness, how far it stands above the ground behind it, how far its top
@@ -25,6 +26,8 @@ from .true_terrain import Precision
 _THICKNESS, _LIP, _FALL, _FOOT = 2.5, 1.5, 0.6, 6.0
 #: A mitred corner juts out by no more than this many times the section's width.
 _MITRE_LIMIT = 2.5
+#: A line's point that is nearer than this to the end of a stretch is left out of it.
+_NEAR = 1e-4
 #: A block's corners, by which of its bounds each is at: across, along and up. Then its six faces.
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1)
 _BLOCK_FACES = np.array(
@@ -77,7 +80,7 @@ class Stretch(NamedTuple):
     @classmethod
     def of_line(cls, points: Floats, start: float = 0.0) -> "Stretch":
         """Follow (n, 3) points, or (n, 5) with half-widths and cross falls. Two must differ."""
-        points = np.pad(points, [(0, 0), (0, 5 - points.shape[1])])
+        points = np.hstack([points, np.zeros((len(points), 5 - points.shape[1]))])
         points = points[np.append(True, np.diff(points[:, :2], axis=0).any(axis=1))]
         x, y, z, half_widths, cross_falls = points.T[..., None]
         steps = np.diff(centres := x + 1j * y, axis=0)
@@ -97,8 +100,12 @@ class Stretch(NamedTuple):
         """
         if result.sections is None:
             return None
-        rows = lines.cut_between(np.column_stack([result.lines[0], result.sections]), start, end)
-        if not np.diff(rows[:, :2], axis=0).any():
+        table, stations = tabulate_corridor(result)
+        ends = np.clip((start, end), 0, stations[-1])
+        inner = table[slice(*stations.searchsorted(np.add(ends, (_NEAR, -_NEAR))))]
+        first, last = locate_stations(result, ends)
+        rows = np.vstack([first, inner, last])
+        if ends[1] - ends[0] < _NEAR:
             return None
         stretch = cls.of_line(lines.divide_line(rows, longest), max(start, 0.0))
         middles = to_plan(stretch.centres[:-1, 0] + stretch.centres[1:, 0]) / 2
@@ -123,7 +130,7 @@ class Stretch(NamedTuple):
     def between(self, start: float, end: float) -> "Stretch":
         """The part between two stations."""
         own = self.along[:, 0]
-        return self.at(np.r_[start, own[(own > start + 1e-4) & (own < end - 1e-4)], end])
+        return self.at(np.r_[start, own[(own > start + _NEAR) & (own < end - _NEAR)], end])
 
     def shift(self, ahead: ArrayLike) -> "Stretch":
         """Move each point straight ahead on the level, as to look past an end."""
@@ -139,7 +146,9 @@ class Stretch(NamedTuple):
         across, up = np.asarray(across), np.asarray(up)
         places = self.centres + self.rights * across
         heights = self.heights - self.cross_falls * across + up
-        return np.stack(np.broadcast_arrays(places.real, places.imag, heights), axis=-1)
+        points = np.empty((*np.broadcast(places, heights).shape, 3))
+        points[..., 0], points[..., 1], points[..., 2] = places.real, places.imag, heights
+        return points
 
     def sweep(self, across: ArrayLike, up: ArrayLike, u: ArrayLike, slot: int = TOP) -> SurfaceMesh:
         """Sweep a smooth section. It faces up if its points go from left to right."""
@@ -201,6 +210,26 @@ class Stretch(NamedTuple):
         return make_facets(faces[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3), slot)
 
 
+@cached_per_object
+def tabulate_corridor(result: ResolvedEdit) -> tuple[Floats, Floats]:
+    """A corridor's (n, 5) points with their half-widths and cross falls, and their stations."""
+    assert result.sections is not None
+    table = np.asfortranarray(np.column_stack([result.lines[0], result.sections]))
+    return table, lines.measure_stations(result.lines[0])
+
+
+def locate_stations(result: ResolvedEdit, wanted: Floats) -> Floats:
+    """The rows that a corridor's table would have at some stations."""
+    table, stations = tabulate_corridor(result)
+    return np.array([np.interp(wanted, stations, column) for column in table.T]).T
+
+
+def cross(one: Floats, two: Floats) -> Floats:
+    """As `np.cross`, whose overhead is most of the cost of the many small shapes of a road."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    return one[..., after] * two[..., before] - one[..., before] * two[..., after]
+
+
 def to_plan(places: Places) -> Floats:
     """The x and y of some places, on a new last axis."""
     return np.stack([places.real, places.imag], axis=-1)
@@ -208,7 +237,7 @@ def to_plan(places: Places) -> Floats:
 
 def make_facets(corners: Floats, slot: int) -> SurfaceMesh:
     """Flat triangles from (n, 3, 3) corners. The UVs run along the axes that each faces least."""
-    normals = np.abs(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    normals = np.abs(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
     has_area = normals.max(axis=1) > 0
     corners, axes = corners[has_area], np.array([(1, 2), (0, 2), (0, 1)])
     uvs = np.take_along_axis(corners, axes[normals[has_area].argmax(axis=1), None], axis=2)

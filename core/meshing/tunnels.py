@@ -31,8 +31,7 @@ def build_tunnel(site: Site) -> SurfaceMesh:
     portals = (_build_end(site, end) for end in site.ends)
     whole = SurfaceMesh.join([*_sweep_inside(site), *_sweep_shell(site), *portals])
     # A portal can stand right beside another road, and no part of it may be in that road's way.
-    others = {way.result for way in site.ways} - {site.result}
-    return site.enclose_roads(others, (-WALKWAY, HEADROOM)).open(whole)
+    return site.enclose_roads(site.others, (-WALKWAY, HEADROOM)).open(whole)
 
 
 def _sweep_inside(site: Site) -> list[SurfaceMesh]:

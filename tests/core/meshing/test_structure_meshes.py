@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 import earthworks as ew
+from earthworks.core.meshing import structures
 from earthworks.core.meshing.simplification import GridSource, simplify_terrain
 from support import ground_from, meshes
 from support.meshes import cast, normals, sharp_ground, top
@@ -19,7 +20,9 @@ Meshed = partial(meshes.Meshed, typed=True)
 
 def shoot(triangles, starts, ends):
     """For each segment: its share before the first hit, or inf, and whether that hit a back."""
-    plan = shapely.linestrings(np.stack([triangles.min(axis=1), triangles.max(axis=1)], 1)[..., :2])
+    low, high, both = triangles.min(axis=1), triangles.max(axis=1), np.vstack([starts, ends])
+    is_near = ((low < both.max(axis=0)) & (high > both.min(axis=0))).all(axis=1)
+    triangles, plan = triangles[is_near], shapely.linestrings(np.stack([low, high], 1)[is_near])
     ray, hit = shapely.STRtree(plan).query(shapely.linestrings(np.stack([starts, ends], 1)))
     corners, way = triangles[hit] - starts[ray, None], (ends - starts)[ray]
     turns = (np.cross(corners, np.roll(corners, -1, axis=1)) * way[:, None]).sum(axis=2)
@@ -94,7 +97,7 @@ def find_faults(triangles, result, seed):
     return faults + [("crack", at) for at in stations[is_back]]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 7, 16])
 def test_a_drive_through_a_tunnel_and_over_a_bridge_shows_no_fault(seed):
     level = Meshed(*random_stage(seed))
     assert not find_faults(np.concatenate([level.ground, built(level)]), level.resolved[0], seed)
@@ -166,3 +169,24 @@ def test_piers_follow_a_road_that_moves_under_them():
     level.surfaces.update()
     assert (find_piers(level)[0] != before).any()
     np.testing.assert_array_equal(built(level), built(Meshed(FLAT, bridge, road(132))))
+
+
+def test_a_tunnel_that_ends_in_the_hill_is_walled_up():
+    hill = ground_from(lambda x, y: np.maximum(x - 60, 0) / 2, SIZE, 20.0)
+    level = Meshed(hill, ew.Corridor([(20, 120, 0), (200, 120, 0)], target="curve", **HIGHWAY))
+    eyes = np.array([(150, 121.1, 1.5), (150, 116.3, 4.0)])
+    shares, is_back = shoot(built(level), eyes, np.add(eyes, (100, 0, 0)))
+    assert shares == pytest.approx(0.5, abs=1e-3) and not is_back.any()
+
+
+def test_a_change_far_along_a_road_builds_none_of_its_structures_again(monkeypatch):
+    def road(y):
+        line = [(x, y if x == 230 else 120, 15) for x in range(10, 231, 20)]
+        return ew.Corridor(line, target="curve", structures=[("bridge", 20, 80)], **HIGHWAY)
+
+    level = Meshed(FLAT, road(120))
+    resolved, sharp = sharp_ground(FLAT, [road(123)], previous=level.resolved)
+    monkeypatch.setattr(structures, "build_bridge", pytest.fail)
+    level.surfaces.follow(sharp.terrain, resolved, level.sharp.compare(sharp))
+    level.surfaces.update()
+    assert len(find_piers(level)[0])
