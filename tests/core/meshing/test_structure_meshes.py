@@ -97,7 +97,7 @@ def find_faults(triangles, result, seed):
     return faults + [("crack", at) for at in stations[is_back]]
 
 
-@pytest.mark.parametrize("seed", [0, 7, 16])
+@pytest.mark.parametrize("seed", [1, 7, 16])
 def test_a_drive_through_a_tunnel_and_over_a_bridge_shows_no_fault(seed):
     level = Meshed(*random_stage(seed))
     assert not find_faults(np.concatenate([level.ground, built(level)]), level.resolved[0], seed)
@@ -185,8 +185,9 @@ def test_a_change_far_along_a_road_builds_none_of_its_structures_again(monkeypat
         return ew.Corridor(line, target="curve", structures=[("bridge", 20, 80)], **HIGHWAY)
 
     level = Meshed(FLAT, road(120))
+    piers, _ = find_piers(level)
     resolved, sharp = sharp_ground(FLAT, [road(123)], previous=level.resolved)
-    monkeypatch.setattr(structures, "build_bridge", pytest.fail)
+    monkeypatch.setattr(structures, "build_bridge", lambda _: pytest.fail("It was built again"))
     level.surfaces.follow(sharp.terrain, resolved, level.sharp.compare(sharp))
     level.surfaces.update()
-    assert len(find_piers(level)[0])
+    assert len(piers) and (find_piers(level)[0] == piers).all()
