@@ -126,9 +126,9 @@ class Grading:
     def trim(
         self, blocks: Blocks, heights: Lanes, weights: Lanes, distances: Lanes, room: Heights
     ) -> None:
-        """Apply the spans' trims to the `heights` and `weights` that the bank has left, in place.
+        """Apply the spans' trims to the `heights` and `weights` that a bank has left, in place.
 
-        They keep off the road itself, which is `distances` away, and off what there is `room` to.
+        They keep off the bank's footprint, which is `distances` away, and what there is `room` to.
         """
         for *_, trim in self.spans:
             if not len(rows := trim.region.find_meeting(blocks.boxes)):

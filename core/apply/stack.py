@@ -216,12 +216,27 @@ class Batch:
                 rows, before, *(it.reshape(-1, LANES) for it in (*shaped, cover.distance))
             )
             grading.trim(blocks, effect.after, effect.weight, effect.distance, room)
+            if grading.berth:
+                self._spare_spans(blocks, effect)
             if before is self.heights:
                 self.heights = effect.after
             else:
                 self.heights[rows] = effect.after
         self._applied += 1
         return effect
+
+    def _spare_spans(self, blocks: Blocks, effect: Effect) -> None:
+        """Take back whatever of a bank's change would bury an earlier deck, or bare a bore."""
+        before, after = effect.before, effect.after
+        for place in (each for each in self._spanning if each < self._applied):
+            low, high = np.minimum(before, after), np.maximum(before, after)
+            self._gradings[place].trim(blocks, after, effect.weight.copy(), effect.distance, EMPTY)
+            after.clip(low, high, out=after)
+
+    @cached_property
+    def _spanning(self) -> list[int]:
+        """The places of the gradings that have spans, and reach the batch."""
+        return [at for at, each in enumerate(self._gradings) if each.spans and len(self._rows[at])]
 
     def room(self, rows: Indices) -> Heights:
         """Return the room of the samples in some blocks, flat. It is empty if none is protected.

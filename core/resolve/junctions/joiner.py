@@ -21,6 +21,7 @@ from ...geometry.region import Rect
 from ...kernels.banks import Bank
 from ...kernels.edges import Z
 from ...kernels.scalars import ON_EDGE
+from ..sizes import HEADROOM
 from ..structures import (
     find_by_depth,
     is_plain,
@@ -41,6 +42,8 @@ _WHOLE_LINE = 0.0, math.inf
 #: In half-widths: how far a loop's first pass counts as a footprint beyond the place of the loop,
 #: and how far its second pass is searched for contacts.
 _FIRST_PASS, _SECOND_PASS = 4, 6
+#: A contact within this many half-widths of a marked bridge or tunnel may lie on its ramp.
+_RAMP = 6
 
 
 class JoinedLine(NamedTuple):
@@ -101,14 +104,25 @@ class Joiner:
 
     def meet(self, contact: Contact) -> None:
         """Join a neighbour, or else note that the line is to pass over or under it."""
-        # A slip road forks off, runs alongside and then passes under, all in one contact.
-        parts = [] if is_plain(self._edit) or contact.neighbour.span else contact.split()
-        if len(parts) > 1 and any(map(self._choose_way, parts)):
+        if parts := self._split_slip_road(contact):
             self._touched.append((contact, False))
-        else:
-            parts = [contact]
-        for part in parts:
+        for part in parts or [contact]:
             self._meet_part(part)
+
+    def _split_slip_road(self, contact: Contact) -> list[Contact]:
+        """Return the parts of a contact whose run alongside must be free to ramp, or else none.
+
+        A slip road forks off, runs alongside and then passes under, all in one contact.
+        """
+        course = self._course
+        parts = [] if is_plain(self._edit) or contact.neighbour.span else contact.split()
+        if len(parts) == 1 and (
+            len(parts[0].index) == len(contact.index) or self._choose_way(contact)
+        ):
+            return []
+        around = np.flatnonzero(course.flag_around(contact.index, _RAMP))
+        is_ramp = course.find_marked(around) in ("bridge", "tunnel")
+        return parts if is_ramp or any(map(self._choose_way, parts)) else []
 
     def _choose_way(self, contact: Contact) -> int:
         rise = _measure_rise(self._course.points, contact.index, self._read_heights(contact))
@@ -148,7 +162,8 @@ class Joiner:
                 self._touched.append((contact, neighbour.is_true))
         else:
             wording = f"It overlaps an earlier edit, {{}} {side} that, {{}} along. Move them apart"
-            self._clashes.append(note_at(course, index, wording, abs(rise)))
+            told = self._clashes if abs(rise) > HEADROOM * self._edit.metre else self._notes
+            told.append(note_at(course, index, wording, abs(rise)))
             self._touched.append((contact, False))
 
     def meet_loop(self, first: Indices, second: Indices) -> None:
@@ -196,9 +211,10 @@ class Joiner:
             ]
             passes.hold_clear(edit, course, self._crossings, self.holds)
         if to_bridge:
-            self._over_water, self._notes = build_bridges(
+            self._over_water, told = build_bridges(
                 edit, course, to_bridge, self.holds, self._survey
             )
+            self._notes += told
 
     def finish(self) -> JoinedLine:
         edit, course, line, told = self._edit, self._course, self._course.line, self._notes

@@ -138,6 +138,14 @@ def test_a_road_with_no_room_to_dip_under_a_deck_goes_over_it():
     assert heights_of(result, [20])[0] > 44 + OVER - 1e-3 and not result.notes
 
 
+@pytest.mark.parametrize(("kind", "height", "beside"), [("bridge", 52, 66), ("tunnel", 40, 28)])
+def test_a_later_bank_neither_buries_a_deck_nor_bares_a_bore(kind, height, beside):
+    first = level_road(height, structures=[(kind, 60, 320)])
+    level = Level(FLAT, first, level_road(beside, [(150, 216), (250, 216)], **MANUAL))
+    gaps = measure_gaps(level, 0, np.arange(120.0, 260), (-4, 0, 4))
+    assert gaps.max() < -1 if kind == "bridge" else gaps.min() > BORE + 1
+
+
 def test_a_wall_does_not_stand_across_a_deck():
     level = Level(FLAT, level_road(47.0, structures=[("bridge", 100, 200)], wall_height=3.0))
     assert measure_gaps(level, 0, np.r_[100.05:200:0.1]).max() < 0
