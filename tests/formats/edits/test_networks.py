@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import shapely
+from shapely.ops import substring
 
 import earthworks as ew
 from earthworks.core.resolve import stack
@@ -286,9 +287,33 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
     places = shapely.get_point(shapely.shortest_line(nearest, places), 0)
     heights = Survey(ground, resolved.stack).heights_along(shapely.get_coordinates(places))
     steps = ~(np.abs(np.diff(heights.reshape(places.shape))) <= 0.15)
+    # A tunnel may be longer than the map's, and the ground over it is not the road.
+    bores = [
+        substring(shapely.LineString(each.lines[0]), start, end)
+        for each in resolved
+        for kind, start, end in each.structures
+        if kind == "tunnel"
+    ]
+    in_tunnel = shapely.dwithin(shapely.MultiLineString(bores), places, 0.01)
+    steps &= ~(in_tunnel[:, 1:] | in_tunnel[:, :-1])
     assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
     marks = shapely.MultiLineString([mark for each in resolved for mark in each.noted_stretches])
     assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()
+
+
+def test_real_roads_that_cross_without_a_node_have_headroom(andorra):
+    """The file has 13 such crossings, of which two are side roads that overshoot."""
+    lines = [each.lines[0] for each in andorra[2]]
+    plans, rises = np.array([shapely.LineString(line) for line in lines]), []
+    for pair in shapely.STRtree(plans).query(plans, "intersects").T:
+        crossings = shapely.intersection(*shapely.force_2d(plans[pair]))
+        for place in (
+            shapely.points(shapely.get_coordinates(crossings)) if pair[0] < pair[1] else ()
+        ):
+            one, other = (plan.interpolate(plan.project(place)).z for plan in plans[pair])
+            rises.append(abs(one - other))
+    assert sum(rise > 5.3 for rise in rises) == 11
+    assert not any(0.5 < rise <= 5.3 for rise in rises)
 
 
 def test_real_roads_are_as_wide_as_their_lanes_or_class(andorra):
