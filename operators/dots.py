@@ -41,7 +41,7 @@ class SetDot(_DotOperator):
     bl_idname = "earthworks.set_dot"
     bl_label = "Set Dot"
 
-    height: props.length("Height", "The height in the world at which to hold the road")
+    height: props.length("Height", "The height in the world at which to hold the road", precision=5)
     width: props.length("Width", "The road's width at the dot", min=0.0)
     bank: props.number(
         "Bank",

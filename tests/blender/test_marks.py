@@ -118,6 +118,18 @@ def test_marks_survive_undo_a_duplicate_and_a_file_in_other_units(terrain, tmp_p
     assert_marked(terrain.edits[-1].curve, [(60, 100, 24), (220, 100, 28)], doubled)
 
 
+def test_a_baked_road_keeps_its_marks_in_the_file(terrain, tmp_path):
+    marks = {"spot_heights": SPOTS, "structures": [("bridge", 60, 80)]}
+    terrain.add_edit(ew.Corridor(LINE, width=4.0, preset="road", **marks))
+    terrain.add_surfaces()
+    terrain.bake()
+    name = terrain.root.name
+    save(tmp_path / "baked.blend")
+    reopen(tmp_path / "baked.blend")
+    heights = ew.Terrain.of(bpy.data.objects[name]).height_at([(110, 50), (80, 50)])
+    assert heights == pytest.approx([14, 10], abs=0.01)
+
+
 def test_the_users_own_weights_are_no_marks(terrain):
     road = terrain.add_edit(ew.Corridor(LINE, width=6.0)).curve
     weights = 0.01, 0.5, 2, 50, 97, 98, 98, 99, 99

@@ -46,6 +46,7 @@ from .options import (
     check_options,
     choose_options,
     choose_seed,
+    provide_slots,
     provide_surfaces,
     read_edits,
     require_consistent,
@@ -189,6 +190,7 @@ def _add_curves(
             first = queries.read_current_lines(curve, layer_of(root))[0]
             set_anchor(tiles, curve, queries.gather_world_points(curve, [first])[0])
         stack.push(root, curve, options)
+        provide_slots(root, options)
         order.sort_in(curve)
     return [curve for curve, by in lifts.items() if by]
 
@@ -245,7 +247,9 @@ def push_shape(
     edit_settings(curve).owned = True
     collection.objects.link(curve)
     write_anchor(curve, tiles.frame.from_world @ world_matrix(curve), anchor_of(shape))
-    stack.push(tiles.root, curve, _merge_options(shape, given))
+    options = _merge_options(shape, given)
+    stack.push(tiles.root, curve, options)
+    provide_slots(tiles.root, options)
     return curve
 
 
