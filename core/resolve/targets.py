@@ -37,6 +37,7 @@ from . import grade_line
 from .centre_line import bank_line, constrain_grade_line, hold_to_spots
 from .footprints import make_plain_footprint
 from .junctions.corridors import raise_to_water
+from .structures import select
 from .survey import Survey, spread_probes
 
 #: Followed ground is read this many times in a corridor's width, or across an area.
@@ -50,6 +51,8 @@ _PROBES, _BALANCE_PROBES = 64**2, 16**2
 _EDGE_READINGS = 4096
 #: If fewer heights than this are found inside a footprint, its lines are read too.
 _FEWEST_HEIGHTS = 4
+#: A stretch reaches an end of its line if it stops short by less than this share of the length.
+_AT_END = 1e-5
 
 
 def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
@@ -120,7 +123,8 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         heights = survey.heights_along(places)
         if isinstance(edit, Corridor):
             raise_to_water(edit, places, heights, survey)
-        heights = grade_line.span_gaps(stations, heights, edit.gaps)
+        gaps = _extend_gaps(edit, float(stations[-1]))
+        heights = grade_line.span_gaps(stations, heights, gaps)
         heights = smooth_heights(stations, heights, edit.smoothing, closed=edit.closed)
         if edit.target == "downhill":
             heights = grade_line.run_downhill(heights, closed=edit.closed)
@@ -129,6 +133,20 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         coarse[:, Z] = np.interp(coarse_stations, stations, heights)
         followed.append(coarse)
     return followed
+
+
+def _extend_gaps(edit: Edit, length: float) -> list[tuple[float, float]]:
+    """Return the gaps, run on past any end of the line that is also on a bridge or in a tunnel.
+
+    The ground at such an end may be far below or above it, and must not count.
+    """
+    spans = [] if edit.closed else select(edit.structures, "bridge", "tunnel")
+    first, last = _AT_END * length, (1 - _AT_END) * length
+    before, beyond = any(a < first for a, _ in spans), any(b > last for _, b in spans)
+    return [
+        (-math.inf if before and a < first else a, math.inf if beyond and b > last else b)
+        for a, b in edit.gaps
+    ]
 
 
 def _choose_step(edit: Edit, survey: Survey) -> float:

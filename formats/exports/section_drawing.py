@@ -103,7 +103,7 @@ class _Drawing:
         totals = (
             f"Length {sections.stations[-1]:,.2f} {unit}. Cut {cut:,.0f} {unit}³, "
             f"fill {fill:,.0f} {unit}³, net fill {fill - cut:z,.0f} {unit}³. "
-            "Volumes are in place, from the chainage before, and leave out bridges and tunnels. "
+            "Volumes are in place, from the chainage before, and leave out decks and bores. "
             f"The scales hold when the sheet is {_WIDTH:g} mm wide."
         )
         sheet.write(_MARGIN, _MARGIN + 12, totals, size=3)
@@ -270,7 +270,6 @@ class _Drawing:
             sides = np.array([-0.5, 0.5]) * found.widths[index]
             heights = level - sides * found.banks[index]
             self._draw_structure(axes, kind, sides, heights)
-            sheet.draw_line(axes.x(sides), axes.y(heights), _DESIGN, 0.5)
 
         sheet.draw_line(axes.x(offsets[[0, -1]]), axes.bottom, _INK, 0.25)
         step = _round_up(9 / axes.along)
@@ -294,6 +293,7 @@ class _Drawing:
     def _draw_structure(self, axes: _Axes, kind: str, places: Floats, levels: Floats) -> None:
         outer = axes.y(levels + self._get_depth(kind))
         self.sheet.shade_between(axes.x(places), axes.y(levels), outer, _STRUCTURES[kind])
+        self.sheet.draw_line(axes.x(places), axes.y(levels), _DESIGN, 0.5)
 
     def _get_depth(self, kind: str) -> float:
         return _DEPTHS.get(kind, 0.0) * _MILLIMETRES["m"] / _MILLIMETRES[self.unit]

@@ -17,8 +17,8 @@ ops = bpy.ops.earthworks
 FLAT = ew.Heightfield(np.full((51, 51), 50.0), cell_size=20.0)
 
 
-def import_map(tmp_path, *features):
-    terrain = ew.Terrain.create(FLAT)
+def import_map(tmp_path, *features, ground=FLAT):
+    terrain = ew.Terrain.create(ground)
     select(terrain.root)
     ops.import_edits(filepath=str(geojson(tmp_path / "map.geojson", *features)), surfaces=False)
     return terrain
@@ -39,6 +39,14 @@ def test_a_stack_has_the_levels_that_a_script_gets_and_exports_them(tmp_path):
         expected = list_rises(names, ew.resolve(ew.read_edits(tmp_path / name, FLAT), FLAT))
         assert list(found) == list(expected) == ["AB", "AC", "BC"]
         np.testing.assert_allclose([*found.values()], [*expected.values()], atol=0.05)
+
+
+def test_a_tunnel_that_ends_inside_a_hill_runs_level(tmp_path):
+    heights = np.interp(np.indices((51, 51))[1], (22, 30), (50, 250))
+    tunnel = way((400, 500), (600, 520), (713.3, 590), highway="primary", tunnel="yes")
+    features = way((100, 500), (400, 500), highway="primary"), tunnel
+    (edit,) = import_map(tmp_path, *features, ground=ew.Heightfield(heights, 20.0)).edits
+    np.testing.assert_allclose(edit.alignment.points[:, 2], 50, atol=0.01)
 
 
 def test_properties_are_kept_saved_and_written_back(tmp_path):

@@ -233,7 +233,8 @@ class Joiner:
         meant = [*course.gaps, *self._over_water, *select(course.structures, "bridge", "tunnel")]
         has_ends = edit.meet and has_junctions(edit) and not edit.closed
         for side in (0, 1) if has_ends and self._survey.has_ground else ():
-            if not any(self._reaches_end(contact, side) for contact in self._joined):
+            is_held = edit.spot_heights is not None and ~np.isnan(edit.spot_heights)[-side]
+            if not (is_held or any(self._reaches_end(each, side) for each in self._joined)):
                 told += notes.note_free_end(line, side, meant, course.half_width, self._survey)
         gaps = [*course.gaps, *off_ground]
         if off_ground or span != _WHOLE_LINE:

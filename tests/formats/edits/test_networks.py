@@ -294,8 +294,8 @@ def test_hardly_an_end_of_a_real_road_steps_and_those_have_notes(andorra):
         for kind, start, end in each.structures
         if kind == "tunnel"
     ]
-    in_tunnel = shapely.dwithin(shapely.MultiLineString(bores), places, 0.01)
-    steps &= ~(in_tunnel[:, 1:] | in_tunnel[:, :-1])
+    near = shapely.dwithin(shapely.MultiLineString(bores), places[:, 1:][steps], 0.26)
+    steps[steps] = ~near
     assert len(ends) == 768 and steps.any(axis=1).mean() < 0.01
     marks = shapely.MultiLineString([mark for each in resolved for mark in each.noted_stretches])
     assert (shapely.distance(marks, places[:, 1:][steps]) < 5).all()

@@ -64,6 +64,16 @@ def test_the_roads_of_format_1_get_no_type_and_no_structures(tmp_path):
     assert (read.road_type, read.bridge_height, read.tunnel_depth) == ("", None, None)
 
 
+def test_an_end_that_a_file_holds_off_the_ground_gets_no_note(tmp_path):
+    own = {"preset": "road", "spot_heights": [None, 8]}
+    path = geojson(
+        tmp_path / "a.json", feature("LineString", [(10, 50), (190, 50)], earthworks=own)
+    )
+    ground = ew.Heightfield(np.zeros((101, 201)))
+    (road,) = ew.resolve(ew.read_edits(path, ground), ground)
+    assert road.alignment.points[-1, 2] == pytest.approx(8) and not road.notes
+
+
 def test_the_command_line_takes_a_files_spot_heights_and_structures(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ground = mapped(np.full((101, 101), 400.0))
