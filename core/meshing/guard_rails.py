@@ -207,9 +207,7 @@ def _build_runs(
     to_tip = np.minimum(stations - tips[after - 1], tips[after] - stations)[:, None] / metre
     tops = edge.rises + np.interp(to_tip, (0, _DIP), (-0.05, height)) * metre
     across, up = side * (edge.offsets + _BEAM_OUT * metre), tops - _BEAM_DOWN * metre
-    beam = stretch.sweep(
-        across[:, ::side], up[:, ::side], _BEAM_DOWN[::side] * metre, SLOTS["rail"]
-    )
+    beam = stretch.extrude(across[:, ::side], up[:, ::side], SLOTS["rail"], capped=False)
     has_post = is_railed & (np.arange(len(stations)) % 2 == 0) & (to_tip[:, 0] > _STEP / 2)
     posts = edge.stretch.repeat(
         stations[has_post],

@@ -21,6 +21,8 @@ from .true_terrain import Precision
 
 #: Heights are rounded to this share of the tolerance, so that neighbours agree on shared points.
 _GRAIN = 1e-5
+#: Places are rounded to this many digits, so that those on the terrain's border stay on it.
+_DIGITS = 9
 #: The columns of a corner, after its x, y and z.
 U, V = 3, 4
 
@@ -77,7 +79,7 @@ def _cut(corners: Floats, lines: Floats, precision: Precision) -> tuple[Floats, 
     parent_of[triangles] = zones.parent[zone, None]
     z, u, v = (interpolate_within(corners, parent_of, places, column) for column in (2, U, V))
     grain = _GRAIN * precision.tolerance
-    points = np.column_stack([places, np.rint(z / grain) * grain, u, v])
+    points = np.column_stack([places.round(_DIGITS), np.rint(z / grain) * grain, u, v])
     return points[triangles], rows[zones.parent[zone]], zones.middles[zone]
 
 

@@ -24,7 +24,7 @@ from .sweeps import Stretch
 from .true_terrain import Precision
 
 #: A square is this many longest segments across.
-_SQUARE = 16
+_SQUARE = 24
 
 
 class Roadway(NamedTuple):

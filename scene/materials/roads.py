@@ -17,6 +17,8 @@ _Inputs = dict[str, Input]
 _Pattern = Callable[[ShaderGraph, NodeSocket, NodeSocket, NodeSocket], _Inputs]
 
 _COLOURS = {look: colour for look, (_, colour, _) in LOOKS.items()}
+#: A tunnel's lining is cast in rings of this many metres.
+_RING = 10.0
 #: The size in metres of the stones in each loose paving.
 _STONES = {"gravel": 0.05, "earth": 0.09}
 
@@ -68,10 +70,18 @@ def _cast(
 
 
 def _lining(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
-    """It glows a little in place of lamps, or a driver would see nothing."""
-    inputs = _cast("lining", graph, place, uv, metre)
-    glow = graph.tint(inputs["Base Color"], (1.0, 0.85, 0.6))
-    return inputs | {"Emission Color": glow, "Emission Strength": 0.3}
+    """Rings of concrete, each with a lamp in its crown. They glow a little, to keep noise down."""
+    inputs, along = _cast("lining", graph, place, uv, metre), graph.axes(uv)[1]
+    from_joint = graph.math("PINGPONG", along, _RING / 2)
+    colour = graph.tint(inputs["Base Color"], graph.ramp(from_joint, 0.03, 0.06, 0.4, 1.0))
+    upward = graph.axes(graph.add("NewGeometry").outputs["True Normal"])[2]
+    is_crown = graph.math("LESS_THAN", upward, -0.97)
+    lamp = graph.times(is_crown, graph.math("GREATER_THAN", from_joint, _RING / 2 - 0.2))
+    return inputs | {
+        "Base Color": colour,
+        "Emission Color": graph.tint(colour, (1.0, 0.85, 0.6)),
+        "Emission Strength": graph.ramp(lamp, 0.0, 1.0, 0.25, 60.0),
+    }
 
 
 def _pavement(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:

@@ -15,10 +15,12 @@ from functools import partial
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
-from ...core.arrays import Floats, fingerprint
+from ...core.apply.masks import COLOUR
+from ...core.arrays import Floats, Indices, fingerprint
 from ...core.edits.shapes import Corridor
 from ...core.geometry.lines import divide_line, interpolate_line, measure_stations
 from ...core.geometry.region import Region
+from ...core.meshing.colours import LOOKS, MATERIALS, SIDE
 from ...core.meshing.mesh import SurfaceMesh, vertex_normals
 from ...core.meshing.surfaces import Surfaces
 from ...core.meshing.true_terrain import TrueTerrain
@@ -250,10 +252,19 @@ def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
         meshes.set_triangles(mesh, vertices, triangles)
         meshes.write(mesh, "material_index", shape.slots, "INT", "FACE")
         meshes.write(mesh, _EDIT_INDEX, np.full(len(triangles), shape.edits), "INT", "FACE")
+        if shape.slots.max() > SIDE:  # only roads have such slots
+            _write_colours(mesh, shape.slots)
         layer = mesh.uv_layers.new(name="UVMap", do_init=False)
         meshes.write(mesh, layer.name, _place_uvs(shape, vertices, matrix)[:, ::way])
         meshes.set_normals(mesh, vertex_normals(vertices, triangles))
     mesh.update()
+
+
+def _write_colours(mesh: Mesh, slots: Indices) -> None:
+    """While Solid view colours the ground by its layers, it ignores the colours of materials."""
+    colours = np.array([(*LOOKS[look][1], 1) for look in MATERIALS["roads"]], np.float32)
+    meshes.write(mesh, COLOUR, colours.take(slots.repeat(3), axis=0), "FLOAT_COLOR", "CORNER")
+    mesh.color_attributes.active_color_name = COLOUR
 
 
 def _place_uvs(shape: SurfaceMesh, vertices: Floats, matrix: Floats) -> Floats:

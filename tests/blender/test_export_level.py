@@ -35,7 +35,7 @@ def level(origin=(-30.0, 12.0), unit=1.0, adopt=False):
     edits = [
         river(np.add([(185, 130), (180, 10)], origin)),
         pad(np.add(box(20, 95, 50, 120), origin), paint="yard"),
-        road(np.add([(15, 30), (70, 45), (150, 90)], origin)),
+        road(np.add([(15, 30), (70, 45), (150, 90)], origin), road_type=""),
     ]
     for edit in edits:
         lengths = {k: v / unit for k, v in edit.options.items() if v and kind_of(k) == "length"}

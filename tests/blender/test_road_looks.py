@@ -37,6 +37,16 @@ def test_a_new_type_brings_the_sizes_that_the_user_has_not_set():
         edit.road_type = "lane"
 
 
+def test_solid_view_has_the_colour_of_each_part():
+    made = level_terrain()
+    add_road(made, road_type="street")
+    made.update()
+    mesh = made.surfaces["roads"].data
+    for face in mesh.polygons:
+        shown = mesh.color_attributes.active_color.data[face.loop_start].color[:]
+        assert shown == pytest.approx(mesh.materials[face.material_index].diffuse_color[:])
+
+
 def test_roads_with_few_slots_get_the_rest_and_keep_their_own():
     made = level_terrain()
     slots = made.surfaces["roads"].data.materials

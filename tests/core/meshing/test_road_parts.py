@@ -178,7 +178,7 @@ def test_a_move_redoes_only_what_is_near_and_leaves_no_trace(monkeypatch):
     monkeypatch.setattr(paving, "inlay", lambda *a: inlaid.append(a[0]) or inlay(*a))
     monkeypatch.setattr(TrueTerrain, "probe", lambda *a: probed.append(a[1]) or probe(*a))
     roads.change(*others, side_road(200))
-    assert np.abs(np.concatenate(inlaid)[..., :2] - (192, 100)).max() < 100
+    assert len(inlaid) == 2 and np.concatenate(inlaid)[..., 1].max() < 130
     assert np.abs(np.concatenate([each[:, :2] for each in probed]) - (192, 100)).max() < 140
     fresh = Roads(*others, side_road(200))
     for one, two in zip(roads.mesh, fresh.mesh, strict=True):

@@ -45,7 +45,7 @@ def test_it_is_one_closed_surface_within_the_tolerance(written, monkeypatch, cel
     monkeypatch.setattr(simplification, "_BLOCK_CELLS", round(32 / cell))
     ground = ground_from(lambda x, y: 100 + 5 * np.sin(x / 13) * np.cos(y / 9), 80, cell)
     mesh, places = written(ground, [ROAD, PAD], tolerance=tolerance), places_on(ground)
-    solid = np.concatenate([mesh["Ground"], mesh["Road"]])
+    solid = np.concatenate([mesh[name] for name in ("Ground", "Road", "Asphalt", "Road Markings")])
     hit, heights = cast(solid, places)
     assert sorted(hit) == list(range(len(places)))
     points = np.column_stack([places, ground.height_at(places)])
@@ -75,7 +75,7 @@ def test_a_void_is_a_hole_with_its_own_outline_in_ground_and_paving(written):
     heights = hills().heights.copy()
     heights[30:41, 35:46] = np.nan
     mesh = written(ew.Heightfield(heights), ROAD)
-    solid = np.concatenate([mesh["Ground"], mesh["Road"]])
+    solid = np.concatenate([mesh[name] for name in ("Ground", "Asphalt", "Road Markings")])
     hole = shapely.box(0, 0, 96, 80).difference(plan_of(solid)).buffer(-0.01)
     assert hole.hausdorff_distance(shapely.box(34, 29, 46, 41)) < 0.12
     assert solid[..., 2].min() > 85
