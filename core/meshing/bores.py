@@ -46,7 +46,9 @@ class Bore(NamedTuple):
         metre, road = result.edit.metre, stretch.half_widths + result.edit.margin
         crown, walls = measure_bore(result.half_width, metre), road + _SIDE_ROOM * metre
         spare = 0.7 * (crown - HEADROOM * metre)
-        rise = np.minimum(spare / (1 - np.sqrt(1 - (road / walls) ** 2)), 0.7 * crown)
+        # The arch falls by this share of its rise over the road. It never rises from the floor.
+        share = 1 - np.sqrt(1 - (road / walls) ** 2)
+        rise = spare / np.maximum(share, spare / (0.7 * crown))
         up = crown - rise * (1 - np.cos(_ANGLES))
         return cls(walls * np.sin(_ANGLES), up, -crown_of(result))
 
