@@ -103,6 +103,7 @@ def plan_road(result: ResolvedEdit, precision: Precision) -> RoadPlan:
         body = shapely.union_all([body, *stubs])
     if road_type and edit.options["markings"]:
         dashes = _lay_dashes(stretch, road_type, style, metre, closed=edit.closed)
+        dashes = _stop_at_loops(dashes, result)
         ruts = _lay_ruts(stretch, metre) if road_type.ruts else ruts
     spine, radius = shapely.linestrings(rows[:, :2]), 4 * result.half_width
     return RoadPlan(style, metre, body, corners, stretch, dashes, ruts, spine, radius, reach)
@@ -175,6 +176,15 @@ def _lay_dashes(
     lines = np.linspace(-1, 1, road_type.lanes + 1)[1:-1]
     shapes = _trace_stripes(frames, steps, room * lines, road_type.line_width * metre)
     return Stripes(shapes[is_wide].ravel(), spans[is_wide].repeat(len(lines), axis=0))
+
+
+def _stop_at_loops(dashes: Stripes, result: ResolvedEdit) -> Stripes:
+    """Leave out the dashes where a road meets itself."""
+    for junction in result.grading.junctions if result.grading else ():
+        if junction.earlier is None:
+            is_clear = ~shapely.intersects(shapely.box(*junction.core), dashes.shapes)
+            dashes = Stripes(dashes.shapes[is_clear], dashes.spans[is_clear])
+    return dashes
 
 
 def _lay_ruts(stretch: Stretch, metre: float) -> Stripes:

@@ -98,6 +98,12 @@ def test_pavements_go_round_corners_and_lane_lines_stop():
     assert facing.tolist() == np.where(out > 4, 1, -1).tolist()
 
 
+def test_lane_lines_stop_where_a_road_crosses_itself():
+    loop = [(60, 90), (140, 90), (140, 135), (95, 135), (95, 50)]
+    lines = plan_of(Roads(road(loop, "street")).of("line"))
+    assert 5 < lines.distance(shapely.Point(95, 90)) < 25
+
+
 def test_parts_can_be_turned_off_and_areas_have_no_lanes():
     assert set(Roads(road(EAST, "street", markings=False, kerbs=False)).looks) == {"asphalt"}
     assert set(Roads(road(EAST, "path")).looks) == {"earth", "earth_edge"}
