@@ -84,6 +84,7 @@ def test_a_stack_has_its_layers_in_order(build, layers):
     assert list(rises) == ["AB", "AC", "BC"]
     for (one, other), rise in rises.items():
         assert np.sign(layer[one] - layer[other]) * rise.item() > HEADROOM, one + other
+    assert [len(kinds_of(roads[name])) for name in "ABC"] == [bool(each) for each in layers]
     # The slip road still leaves one motorway and joins the other.
     ends = roads["C"].alignment.points[[0, -1], 2]
     hosts = roads["A"].alignment.at(90)[0, 2], roads["B"].alignment.at(890)[0, 2]
