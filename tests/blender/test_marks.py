@@ -63,6 +63,8 @@ def test_marks_survive_reversing_saving_and_an_applied_transform(terrain, kind, 
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER"])
 @pytest.mark.parametrize("cuts", [1, 3])
 def test_subdividing_keeps_every_mark_and_adds_none(terrain, cuts, kind):
+    if kind == "POLY" and bpy.app.version < (4, 5):
+        pytest.skip("Older versions copy the next point's weight, which nothing can tell apart")
     road = add_road(terrain, kind)
     use_on_all_points(road, bpy.ops.curve.subdivide, number_cuts=cuts)
     assert_marked(road)
