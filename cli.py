@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .core.edits.options import OPTIONS, Option
+from .core.edits.declaration import Option
+from .core.edits.options import OPTIONS
 from .core.errors import EarthworksError
 from .core.landscape.ground import KIND, KINDS, SIZE
 from .core.meshing.true_terrain import TOLERANCE

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats
 from .checks import as_numbers
-from .edits.shapes import Structure
+from .edits.shape_checks import Structure
 from .errors import EarthworksError
 from .geometry.headings import measure_headings
 from .geometry.lines import flag_bends, measure_stations

@@ -19,7 +19,7 @@ from .apply.grading import Grading
 from .apply.stack import Stack
 from .arrays import Floats, find_runs, round_down, to_directions
 from .checks import LARGEST, as_number
-from .edits.shapes import Structure
+from .edits.shape_checks import Structure
 from .errors import EarthworksError
 from .field.ground import Ground
 from .field.samples import Cloud

@@ -113,7 +113,7 @@ class AddEdit(ChosenSizes, BaseOperator):
                 setattr(self, switch_of(name), value is not None)
             if value is not None:
                 setattr(self, name, to_stored(CURVE_OPTIONS[name], value))
-        outcome = state.evaluation_of(edit_settings(curves[0]).terrain).outcome
+        outcome = state.live_terrain_of(edit_settings(curves[0]).terrain).outcome
         self.only_areas = not any(it.edit.is_corridor for each in curves for it in outcome.of(each))
 
     def draw(self, context: Context) -> None:

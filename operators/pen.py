@@ -129,7 +129,7 @@ class Aim(Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        terrain = selection.find_evaluation(selection.find_root(context))
+        terrain = selection.find_live_terrain(selection.find_root(context))
         tool, snap = find_tool_settings(context), None
         if tool and terrain and terrain.tiles and not (terrain.pending or event.ctrl):
             scenery = Scenery(terrain.tiles, terrain.outcome)

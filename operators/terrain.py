@@ -135,14 +135,14 @@ class Resample(JobOperator, TerrainOperator):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        tiles = state.evaluation_of(self.root(context)).tiles
+        tiles = state.live_terrain_of(self.root(context)).tiles
         if tiles and not self.cell_size:
             self.cell_size = min(tiles.grid.cell_size)
         return set(context.window_manager.invoke_props_dialog(self))
 
     def job(self, context: Context) -> Steps[list[str]]:
         root = self.root(context)
-        crop = self._find_crop(context, state.evaluation_of(root).placed())
+        crop = self._find_crop(context, state.live_terrain_of(root).placed())
         cell_size = (self.cell_size, self.cell_size) if self.cell_size else None
         return (yield from size.resample(root, cell_size, crop))
 
@@ -151,7 +151,7 @@ class Resample(JobOperator, TerrainOperator):
         self.draw_properties("cell_size", "crop")
         if self.crop != "NONE":
             self.draw_properties("margin")
-        tiles = state.evaluation_of(self.root(context)).tiles
+        tiles = state.live_terrain_of(self.root(context)).tiles
         if tiles and self.cell_size and (self.crop == "NONE" or context.selected_objects):
             kept = (self._find_crop(context, tiles) or tiles.extent).clip(tiles.extent)
             cols, rows = (int(max(side, 0) / self.cell_size) + 1 for side in kept.size)
@@ -188,7 +188,7 @@ class Resize(TerrainOperator):
 
     def _fill_in_current(self, context: Context) -> tuple[float, float]:
         """Fill in the terrain's present size, and return its present range of heights."""
-        tiles = state.evaluation_of(self.root(context)).placed()
+        tiles = state.live_terrain_of(self.root(context)).placed()
         low, high = queries.find_height_range(tiles)
         self.fill_in({"size": tiles.extent.size, "lowest": low, "highest": high})
         return low, high

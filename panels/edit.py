@@ -12,7 +12,8 @@ from bpy.types import Context, Object, Panel, Scene, UILayout
 
 from ..core.edits.bank_shapes import READY
 from ..core.edits.combinations import in_effect
-from ..core.edits.options import Part, options_of
+from ..core.edits.declaration import Part
+from ..core.edits.options import options_of
 from ..core.edits.shapes import Area, Corridor, Edit
 from ..operators import props
 from ..scene.actions import selection
@@ -79,7 +80,7 @@ class EditPanel(_ActiveEditPanel):
 
     def draw(self, context: Context) -> None:
         layout, curve = self.layout, selection.find_curve(context)
-        terrain = selection.find_evaluation(selection.find_root(context))
+        terrain = selection.find_live_terrain(selection.find_root(context))
         if curve is None or terrain is None:
             return
         if selection.find_other_curves(context):
@@ -183,7 +184,7 @@ class QuantitiesPanel(_ActiveEditPanel):
 
     def draw(self, context: Context) -> None:
         root, curve = selection.find_root(context), selection.find_curve(context)
-        terrain = selection.find_evaluation(root)
+        terrain = selection.find_live_terrain(root)
         if root is None or curve is None or terrain is None:
             return
         grid = self.layout.grid_flow(row_major=True, columns=2, align=True)

@@ -141,7 +141,7 @@ class EditGizmos(GizmoGroup):
             return
         dot = choosing.find_chosen(curve)
         place = self._show_dot_handles(dot, shown, context) if dot and shown else None
-        terrain = selection.find_evaluation(root)
+        terrain = selection.find_live_terrain(root)
         following = guides.carry_along(terrain, curve) if terrain else None
         if following is None:
             return

@@ -33,7 +33,7 @@ def draw() -> None:
     context = bpy.context
     if not cast(SpaceView3D, context.space_data).overlay.show_overlays or state.current().rendering:
         return
-    terrain = selection.find_evaluation(selection.find_root(context))
+    terrain = selection.find_live_terrain(selection.find_root(context))
     curve = selection.find_curve(context)
     if not (terrain and curve and terrain_settings(terrain.root).show_long_section):
         return

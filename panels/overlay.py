@@ -20,7 +20,7 @@ from ..scene.data.settings import terrain_settings
 from ..scene.data.transforms import to_blender
 from ..scene.update import guides, state, warming
 from ..scene.update.drafts import Draft
-from ..scene.update.evaluation import Evaluation
+from ..scene.update.live_terrain import LiveTerrain
 
 _Colour = tuple[float, ...]
 
@@ -64,7 +64,7 @@ def draw() -> None:
             handles = selected_places(obj).astype(np.float32)
             draw_lines(handles[:, [0, 1, 1, 2]].reshape(-1, 3), SELECTED, 1.5)
             _draw_crosses(handles.reshape(-1, 3), SELECTED, 3.0, context)
-    terrain = selection.find_evaluation(selection.find_root(context))
+    terrain = selection.find_live_terrain(selection.find_root(context))
     if terrain and (curve := selection.find_curve(context)):
         if terrain_settings(terrain.root).show_cut_fill and not terrain.draft:
             _draw_cut_and_fill(terrain, curve)
@@ -82,14 +82,14 @@ def _draw_on_screen() -> None:
     context = bpy.context
     if _find_drafts(context):
         _draw_label("Draft: the exact ground follows when you pause", context)
-    elif state.current().evaluations and warming.is_busy():
+    elif state.current().terrains and warming.is_busy():
         _draw_label(f"{warming.BUSY}: {warming.share_done():.0%}", context)
     if snap := state.current().snap:
         _draw_snap(snap, context)
 
 
 def _find_drafts(context: Context) -> list[Draft]:
-    return [terrain.draft for terrain in selection.find_evaluations(context) if terrain.draft]
+    return [terrain.draft for terrain in selection.find_live_terrains(context) if terrain.draft]
 
 
 def _draw_draft(draft: Draft, context: Context) -> None:
@@ -128,13 +128,13 @@ def _light(normals: Heights, to_view: Floats, colour: _Colour | Heights) -> Heig
     return colours
 
 
-def _draw_cut_and_fill(terrain: Evaluation, curve: Object) -> None:
+def _draw_cut_and_fill(terrain: LiveTerrain, curve: Object) -> None:
     if found := guides.cut_fill(terrain, curve):
         draw_triangles(found[0], _CUT)
         draw_triangles(found[1], _FILL)
 
 
-def _draw_guides(terrain: Evaluation, curve: Object) -> None:
+def _draw_guides(terrain: LiveTerrain, curve: Object) -> None:
     """Draw an edit's outline, the end of its bank, and the marks on places where it fails."""
     if following := guides.carry_along(terrain, curve):
         (guide, moved), fade = following, 1.0 if guides.known(terrain, curve) else _OUTDATED
@@ -142,7 +142,7 @@ def _draw_guides(terrain: Evaluation, curve: Object) -> None:
             gpu.matrix.multiply_matrix(to_blender(moved))
             draw_lines(guide.outline, (*_GUIDES, 0.95 * fade), 2.0)
             draw_lines(guide.reach, (*_GUIDES, 0.5 * fade), 1.5)
-    draw_lines(guides.marks(terrain, curve), _MARKS, 6.0)
+    draw_lines(guides.find_noted_stretches(terrain, curve), _MARKS, 6.0)
 
 
 def _draw_label(text: str, context: Context) -> None:

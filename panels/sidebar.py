@@ -47,7 +47,7 @@ class StackList(UIList):
         self, context: Context, layout: UILayout, data: Any, item: Any, icon: int,
         active_data: Any, active_property: str,
     ) -> None:  # fmt: skip
-        curve, terrain = item.object, selection.find_evaluation(data.id_data)
+        curve, terrain = item.object, selection.find_live_terrain(data.id_data)
         if curve is None:
             return
         error = terrain and terrain.outcome.error_of(curve)
@@ -103,7 +103,7 @@ def _draw_first_steps(layout: UILayout, context: Context) -> None:
 
 def _draw_status(layout: UILayout, context: Context, root: Object) -> None:
     """The terrain's name and its live switch, and whatever needs the user's attention."""
-    settings, terrain = terrain_settings(root), selection.find_evaluation(root)
+    settings, terrain = terrain_settings(root), selection.find_live_terrain(root)
     row = layout.row(align=True)
     row.prop(root, "name", text="", icon="RNDCURVE")
     row.prop(settings, "live", text="", icon="PLAY" if settings.live else "PAUSE")
@@ -149,7 +149,7 @@ class TerrainPanel(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, root = self.layout, selection.find_root(context)
-        terrain = selection.find_evaluation(root)
+        terrain = selection.find_live_terrain(root)
         if root is None or terrain is None:
             return
         if tiles := terrain.tiles:

@@ -18,7 +18,7 @@ from .data.options import CURVE_OPTIONS
 from .data.settings import read_options
 from .slicing import finish
 from .update import quantities, state
-from .update.evaluation import Evaluation
+from .update.live_terrain import LiveTerrain
 
 Footprint = Literal["auto", "area", "corridor"]
 
@@ -117,10 +117,10 @@ class TerrainEdit(Handle, OptionAttributes):
         """Make a curve of the resolved line before `offset`, with its radius and tilt."""
         return add_centre_line(self._update_terrain(), self.curve)
 
-    def _update_terrain(self) -> Evaluation:
+    def _update_terrain(self) -> LiveTerrain:
         if (root := edit_root(self.curve)) is None:
             raise EarthworksError(f"'{self._name}' is no longer an edit of a terrain")
-        terrain = state.evaluation_of(root)
+        terrain = state.live_terrain_of(root)
         terrain.update_now(quick=True)
         return terrain
 

@@ -17,7 +17,7 @@ from .data.members import active_curve
 from .data.settings import is_editable, terrain_settings
 from .slicing import Steps, advance
 from .update import draping, guides, handlers, main_thread, pacing, quantities, state, warming
-from .update.evaluation import Evaluation
+from .update.live_terrain import LiveTerrain
 
 #: Seconds until the next tick: with work left, while an edit is changing, and otherwise.
 _AT_ONCE, _SOON, _LATER = 0.001, 0.05, 0.2
@@ -83,7 +83,7 @@ def _follow_widget(windows: Sequence[Window]) -> None:
         _tick_within(_SOON)
 
 
-def _finish_draft(terrain: Evaluation, window: Window) -> None:
+def _finish_draft(terrain: LiveTerrain, window: Window) -> None:
     pacing.finish_slice(terrain, window.view_layer)
     pacing.keep_handler_called()
     _tick_within(_AT_ONCE if terrain.draft and terrain.draft.exact_update else _SOON)
@@ -91,7 +91,7 @@ def _finish_draft(terrain: Evaluation, window: Window) -> None:
         _redraw(window)
 
 
-def _finish_sculpting(terrain: Evaluation) -> None:
+def _finish_sculpting(terrain: LiveTerrain) -> None:
     """Write the sculpted mesh back to the tiles when the user leaves Sculpt Mode.
 
     Finding the mesh in Object Mode is not enough, since an undo also brings it back so.
@@ -106,7 +106,7 @@ def _finish_sculpting(terrain: Evaluation) -> None:
             bpy.ops.ed.undo_push(message="Finish Sculpting")
 
 
-def _catch_up(terrain: Evaluation, window: Window) -> None:
+def _catch_up(terrain: LiveTerrain, window: Window) -> None:
     if terrain.tiles and terrain.tiles.follow_focus(window):
         terrain.changes.request_update()
     if terrain.pending and terrain_settings(terrain.root).live and not terrain.problem:
@@ -122,7 +122,7 @@ def _catch_up(terrain: Evaluation, window: Window) -> None:
         _tick_within(_AT_ONCE)
 
 
-def _measure_a_slice(terrain: Evaluation) -> bool:
+def _measure_a_slice(terrain: LiveTerrain) -> bool:
     """Go on with the active edit's figures. Return whether they are all done."""
     if not (curve := active_curve(terrain.root)):
         return True
@@ -133,7 +133,7 @@ def _measure_a_slice(terrain: Evaluation) -> bool:
     return advance(measuring[uid][1], pacing.SLICE)
 
 
-def _measure(terrain: Evaluation, curve: Object) -> Steps[None]:
+def _measure(terrain: LiveTerrain, curve: Object) -> Steps[None]:
     """Work out what the overlay and the panel show of an edit."""
     if not guides.known(terrain, curve):
         yield from guides.work_out(terrain, curve)

@@ -141,7 +141,7 @@ class Terrain(Handle):
 
     @property
     def _frame(self) -> Frame:
-        return state.evaluation_of(self.root).placed().frame
+        return state.live_terrain_of(self.root).placed().frame
 
     def add_edit(
         self,
@@ -206,7 +206,7 @@ class Terrain(Handle):
 
     def update(self) -> None:
         """Bring the tiles up to date. A broken edit is left out, with a warning."""
-        terrain = state.evaluation_of(self.root)
+        terrain = state.live_terrain_of(self.root)
         terrain.update_now()
         terrain.shade()
         for uid, cached in terrain.curve_cache.read.items():
@@ -277,7 +277,7 @@ class Terrain(Handle):
 
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
-        settings, tiles = terrain_settings(self.root), state.evaluation_of(self.root).placed()
+        settings, tiles = terrain_settings(self.root), state.live_terrain_of(self.root).placed()
         settings.focus, settings.region = "REGION", tiles.grid.window_of(self._check_region(region))
         self.update()
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import get_args
 
 from earthworks import Area, Corridor
-from earthworks.core.edits.options import OPTIONS, Part, options_of
+from earthworks.core.edits.declaration import Part
+from earthworks.core.edits.options import OPTIONS, options_of
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE, MODULE = ROOT / "docs" / "reference" / "options.md", ROOT / "core" / "edits" / "keywords.py"

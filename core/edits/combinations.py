@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import EarthworksError
-from .options import OPTIONS, Option
+from .declaration import Option
+from .options import OPTIONS
 
 
 def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

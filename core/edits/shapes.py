@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from itertools import pairwise
-from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,20 +14,20 @@ from ..geometry.region import Rect
 from .combinations import check_overrides, in_effect, override_options
 from .options import OPTIONS, AreaOptions, CorridorOptions, Options
 from .presets import ROAD_WIDTH, AreaPreset, CorridorPreset, Recipe
+from .shape_checks import (
+    Anchor,
+    Structure,
+    as_anchor,
+    as_distinct,
+    as_per_point,
+    as_rings,
+    as_spot_heights,
+    as_structures,
+    count_places,
+)
 
-#: An x, a y, and a turn anticlockwise in degrees.
-Anchor = tuple[float, float, float]
 #: A plain grid needs about this many cells across an edit to show its shape.
 _FEWEST_CELLS = 3
-
-
-class Structure(NamedTuple):
-    """A stretch of a corridor, between two distances along its line on the plan."""
-
-    #: A stretch of "ground" is one on which neither a bridge nor a tunnel may be made.
-    kind: Literal["bridge", "tunnel", "ground"]
-    start: float
-    end: float
 
 
 class _KeywordRecorder:
@@ -78,19 +77,19 @@ class Area(AreaOptions, _KeywordRecorder):
     structures: ClassVar[tuple[Structure, ...]] = ()
 
     def __post_init__(self) -> None:
-        given = _as_rings(self.outline, "the outline"), _as_rings(self.holes, "the holes")
+        given = as_rings(self.outline, "the outline"), as_rings(self.holes, "the holes")
         if not given[0]:
             raise EarthworksError("The outline has no points. An area needs at least three")
-        outer, holes = (tuple(it for it in rings if _count_places(it, 3) == 3) for rings in given)
+        outer, holes = (tuple(it for it in rings if count_places(it, 3) == 3) for rings in given)
         if not outer:
-            _as_distinct(given[0][0], 3, "the outline")
+            as_distinct(given[0][0], 3, "the outline")
         _set(self, notes=note_dropped_rings(sum(map(len, given)) - len(outer + holes)))
         _apply_preset(self, outer)
         super().__post_init__()
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False
-        _set(self, outline=outer, holes=holes, rings=outer + holes, anchor=_as_anchor(self.anchor))
+        _set(self, outline=outer, holes=holes, rings=outer + holes, anchor=as_anchor(self.anchor))
 
     @property
     def lines(self) -> tuple[Floats, ...]:
@@ -153,7 +152,7 @@ class Corridor(CorridorOptions, _KeywordRecorder):
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
-        points = _as_distinct(as_points(self.line, "the line"), 2, "the line")
+        points = as_distinct(as_points(self.line, "the line"), 2, "the line")
         _apply_preset(self, [points])
         super().__post_init__()
         _require_heights(points, self)
@@ -169,12 +168,12 @@ class Corridor(CorridorOptions, _KeywordRecorder):
             line=points,
             points=points,
             closed=bool(self.closed),
-            radius=_as_per_point(self.radius, "radius", len(points), 0, LARGEST),
-            tilt=_as_per_point(self.tilt, "tilt", len(points), -85, 85),
-            spot_heights=_as_spot_heights(self.spot_heights, len(points)),
-            structures=_as_structures(self.structures),
+            radius=as_per_point(self.radius, "radius", len(points), 0, LARGEST),
+            tilt=as_per_point(self.tilt, "tilt", len(points), -85, 85),
+            spot_heights=as_spot_heights(self.spot_heights, len(points)),
+            structures=as_structures(self.structures),
             gaps=tuple(map(tuple, gaps.tolist())),
-            anchor=_as_anchor(self.anchor),
+            anchor=as_anchor(self.anchor),
         )
 
     @property
@@ -275,98 +274,6 @@ def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
     _set(edit, **{name: options[name] for name in options.keys() & edit.options.keys()})
 
 
-def _as_anchor(given: Any) -> Anchor | None:
-    if given is None:
-        return None
-    values = as_numbers(given, "anchor")
-    if values.shape != (3,) or not (np.abs(values) < LARGEST).all():
-        raise EarthworksError(
-            f"anchor must be three finite numbers, (x, y, degrees), not {given!r}"
-        )
-    x, y, turn = values.tolist()
-    return x, y, turn
-
-
-def _as_spot_heights(given: ArrayLike | None, count: int) -> Floats | None:
-    """Check one height or NaN for each point. Return None if no point has a height."""
-    if given is None:
-        return None
-    heights = as_numbers(given, "spot_heights")
-    if heights.shape != (count,) or (np.abs(heights) > LARGEST).any():
-        raise EarthworksError(
-            f"spot_heights must have a finite height, or NaN, for each of the {count} points"
-        )
-    heights = heights.copy()
-    heights.flags.writeable = False
-    return None if np.isnan(heights).all() else heights
-
-
-def _as_structures(given: Any) -> tuple[Structure, ...]:
-    """Check (kind, from, to) stretches, and return them in order along the line."""
-    structures = []
-    for each in given if np.iterable(given) else [given]:
-        match each:
-            case ["bridge" | "tunnel" | "ground" as kind, start, end]:
-                start, end = (
-                    as_number(it, "A structure's ends", 0, LARGEST) for it in (start, end)
-                )
-                if start < end:
-                    structures.append(Structure(kind, start, end))
-                    continue
-        raise EarthworksError(
-            'Each of structures must be ("bridge", "tunnel" or "ground", from, to) with from < to, '
-            f"not {each!r}"
-        )
-    structures.sort(key=lambda each: each.start)
-    for one, two in pairwise(structures):
-        if two.start < one.end:
-            raise EarthworksError(f"The structures {tuple(one)} and {tuple(two)} overlap")
-    return tuple(structures)
-
-
-def _as_rings(given: Any, name: str) -> tuple[Floats, ...]:
-    """Check one ring or a list of rings, and return each as an array."""
-    if not np.iterable(given):
-        raise EarthworksError(f"{name.capitalize()} must be a list of points, not {given!r}")
-    listed = given if isinstance(given, np.ndarray) else list(given)
-    if not len(listed):
-        return ()
-    if as_numbers(listed[0], name).ndim < 2:
-        return (as_points(listed, name),)
-    return tuple(as_points(ring, f"ring {index} of {name}") for index, ring in enumerate(listed))
-
-
-def _count_places(points: Floats, most: int) -> int:
-    """Count the points that differ on the plan, but no further than `most`."""
-    places: set[tuple[float, float]] = set()
-    for point in points:
-        places.add((point[0], point[1]))
-        if len(places) == most:
-            break
-    return len(places)
-
-
-def _as_distinct(points: Floats, least: int, name: str) -> Floats:
-    """Return `points`, read-only, if at least `least` of them differ on the plan."""
-    if (found := _count_places(points, least)) < least:
-        raise EarthworksError(
-            f"{name.capitalize()} needs at least {('two', 'three')[least - 2]} points that "
-            f"differ as seen from above, but has {found}"
-        )
-    points.flags.writeable = False
-    return points
-
-
 def _require_heights(points: Floats, options: Options) -> None:
     if points.shape[1] == 2 and options.height is None and options.target == "curve":
         raise EarthworksError("The points have no z. Give (x, y, z) points, a height or a target")
-
-
-def _as_per_point(given: ArrayLike, name: str, count: int, low: float, high: float) -> Floats:
-    """Check one number or one for each point, and return one for each."""
-    values = as_numbers(given, name)
-    if values.shape not in ((), (count,)):
-        raise EarthworksError(f"{name} must be one number, or one for each of the {count} points")
-    if not ((values >= low) & (values <= high)).all():
-        raise EarthworksError(f"{name} must be from {low:g} to {high:g} at every point")
-    return np.broadcast_to(values, count)

@@ -5,5 +5,5 @@ Read `compiling` first, which says how a kernel is written. A drag then runs the
     blocks      cuts the samples into blocks of 16 by 16
     distance    measures each sample's distance to the footprint's `edges`
     joins       finds the footprint's height at the place that the sample faces
-    banks       leads that height back to the ground's. A new bank shape goes here
+    banks       leads that height back to the ground's. A new rule for banks goes here
 """

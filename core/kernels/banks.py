@@ -14,6 +14,8 @@ To add a bank shape:
 - If it is a new rule for λ, give `Bank` its fields, write a kernel like `_find_blend_parts`, and
   choose that kernel in `shape_bank`. Then set the fields in `resolve/banks.py`. Walls, modes,
   roughness and paint work on any λ, and a change to any field of `Bank` makes the edit dirty.
+  Other code takes a bank with `cut` for slopes, and any other for a blend that ends at `width`,
+  so a new rule must fit one of those.
 """
 
 from functools import lru_cache

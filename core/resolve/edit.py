@@ -7,7 +7,8 @@ from functools import cached_property
 from ..apply.grading import Grading
 from ..apply.stack import Stack
 from ..arrays import Floats
-from ..edits.shapes import Corridor, Edit, Structure
+from ..edits.shape_checks import Structure
+from ..edits.shapes import Corridor, Edit
 from ..field.ground import Ground
 from ..geometry.lines import cut_between, measure_stations
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region

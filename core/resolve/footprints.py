@@ -13,7 +13,8 @@ from ..apply.areas import AreaFootprint, InwardFootprint
 from ..apply.footprints import CorridorFootprint, Footprint
 from ..apply.junctions import add_junctions
 from ..arrays import Floats
-from ..edits.shapes import Area, Corridor, Edit, Structure, follows_ground
+from ..edits.shape_checks import Structure
+from ..edits.shapes import Area, Corridor, Edit, follows_ground
 from ..geometry.lines import (
     Run,
     cut_between,

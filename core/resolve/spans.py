@@ -13,7 +13,8 @@ import numpy as np
 from ..apply.footprints import CorridorFootprint
 from ..apply.grading import Grading, Span, SpanKind
 from ..arrays import Floats
-from ..edits.shapes import Corridor, Structure
+from ..edits.shape_checks import Structure
+from ..edits.shapes import Corridor
 from ..geometry.lines import Run, insert_points, measure_stations, split_at_gaps
 from ..kernels.banks import Bank
 from ..kernels.edges import Z

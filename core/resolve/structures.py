@@ -11,7 +11,8 @@ import numpy as np
 
 from ..apply.grading import SpanKind
 from ..arrays import Floats, find_runs
-from ..edits.shapes import Corridor, Structure
+from ..edits.shape_checks import Structure
+from ..edits.shapes import Corridor
 from ..geometry.lines import close_loop, divide_with_stations, measure_stations
 from ..kernels.edges import HALF_WIDTH, Z
 from ..kernels.lines import cut_to_grade, smooth_heights

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.edits.shapes import Corridor, Structure, is_landform
+from ...core.edits.shape_checks import Structure
+from ...core.edits.shapes import Corridor, is_landform
 from ...core.geometry import lines
 from ...core.geometry.corners import Rounded, round_corners
 from ...core.geometry.lines import measure_stations

@@ -87,7 +87,7 @@ def read_heights(root: Object, points: Floats, *, with_offset: bool = False) -> 
 
     With `with_offset`, the points include the terrain's offset, as those of scripts do.
     """
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     frame = terrain.update_now(quick=True).frame
     plan = points[:, :2] - (frame.offset if with_offset else (0, 0))
     points = transform_points(frame.from_world, np.pad(plan, ((0, 0), (0, 1))))
@@ -95,7 +95,7 @@ def read_heights(root: Object, points: Floats, *, with_offset: bool = False) -> 
     if sharp := terrain.outcome.sharp:
         ground = tiles.heights_at(points, sharp.terrain.soft)
         return sharp.terrain.heights(*Cloud.of(points).axes, ground)
-    return tiles.heights_at(points, terrain.outcome.written)
+    return tiles.heights_at(points, terrain.outcome.tile_stack)
 
 
 def find_height_range(tiles: Tiles) -> tuple[float, float]:

@@ -7,15 +7,15 @@ from bpy.types import Context, Object
 
 from ..data.members import active_curve, edit_root, is_root, root_of, roots_in
 from ..update import state
-from ..update.evaluation import Evaluation
+from ..update.live_terrain import LiveTerrain
 
 
-def find_evaluation(root: Object | None) -> Evaluation | None:
+def find_live_terrain(root: Object | None) -> LiveTerrain | None:
     """What the live update knows of a terrain. None if it has yet to meet the terrain."""
-    return state.current().evaluations.get(root.session_uid) if root else None
+    return state.current().terrains.get(root.session_uid) if root else None
 
 
-def find_evaluations(context: Context) -> list[Evaluation]:
+def find_live_terrains(context: Context) -> list[LiveTerrain]:
     """What the live update knows of the terrains in the scene."""
     return state.current().in_scene.get(context.scene.session_uid, [])
 

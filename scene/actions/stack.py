@@ -31,7 +31,7 @@ def push(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     settings.stack.add().object = curve
     settings.active = len(settings.stack) - 1
     root.update_tag(refresh={"OBJECT"})
-    state.evaluation_of(root).mark_stale()
+    state.live_terrain_of(root).mark_stale()
 
 
 def remove(root: Object, curves: Sequence[Object]) -> None:
@@ -75,6 +75,6 @@ def duplicate(root: Object, curve: Object) -> Object:
 def store(root: Object, curves: list[Object], active: Object | None = None) -> None:
     """Replace the stack with `curves`, and drop the table that was cached of the old one."""
     set_stack(root, curves, active)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.outcome.stack_rows = None
     terrain.mark_stale()

@@ -12,13 +12,13 @@ from ..data.settings import terrain_settings
 from ..slicing import Steps, staged
 from ..tiles.base import Tiles
 from ..update import state
-from ..update.evaluation import Evaluation
+from ..update.live_terrain import LiveTerrain
 
 _EVERYWHERE = Rect(-inf, -inf, inf, inf)
 _VERTICES_A_STEP = 500_000
 
 
-def update_in_steps(terrain: Evaluation, *, committed: bool = False) -> Steps[None]:
+def update_in_steps(terrain: LiveTerrain, *, committed: bool = False) -> Steps[None]:
     """Bring the tiles up to date with the changes that Blender has reported.
 
     With `committed`, the action has made its change already, so the user cannot cancel.
@@ -32,17 +32,17 @@ def update_in_steps(terrain: Evaluation, *, committed: bool = False) -> Steps[No
             yield from staged(steps, stage, 4 + 3 * len(terrain_settings(terrain.root).stack))
 
 
-def update_fully(root: Object) -> tuple[Evaluation, Tiles]:
+def update_fully(root: Object) -> tuple[LiveTerrain, Tiles]:
     """Read every curve again, and take the hand work on every tile into the ground."""
     _require_not_sculpted(root)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     return terrain, terrain.update_now(within=_EVERYWHERE)
 
 
-def update_fully_in_steps(root: Object) -> Steps[tuple[Evaluation, Tiles]]:
+def update_fully_in_steps(root: Object) -> Steps[tuple[LiveTerrain, Tiles]]:
     """As `update_fully`, but the part that may take long is done first, in steps."""
     _require_not_sculpted(root)
-    yield from update_in_steps(state.evaluation_of(root))
+    yield from update_in_steps(state.live_terrain_of(root))
     return update_fully(root)
 
 
@@ -53,7 +53,7 @@ def _require_not_sculpted(root: Object) -> None:
 
 def refresh(root: Object) -> None:
     """Update a terrain after an action has changed its tiles or its ground."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.forget_objects()
     terrain.update_now()
     terrain.shade()
@@ -61,7 +61,7 @@ def refresh(root: Object) -> None:
 
 def refresh_in_steps(root: Object) -> Steps[None]:
     """As `refresh`, in steps that cannot be cancelled."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.forget_objects()
     yield from update_in_steps(terrain, committed=True)
     count = len(terrain.placed().find_unshaded())

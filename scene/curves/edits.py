@@ -14,7 +14,8 @@ from bpy.types import Object
 from ...core.arrays import Flags, Floats, find_runs
 from ...core.edits.combinations import in_effect
 from ...core.edits.options import options_of
-from ...core.edits.shapes import Anchor, Area, Corridor, Edit
+from ...core.edits.shape_checks import Anchor
+from ...core.edits.shapes import Area, Corridor, Edit
 from ...core.errors import EarthworksError
 from ...core.field.ground import Ground, interpolate_points
 from ...core.geometry import joining

@@ -11,7 +11,8 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...core.edits import bank_shapes
-from ...core.edits.options import OPTIONS, Option
+from ...core.edits.declaration import Option
+from ...core.edits.options import OPTIONS
 from . import callbacks
 
 _FOOTPRINT = Option(

@@ -20,8 +20,8 @@ from ..data.transforms import world_matrix
 from ..tiles.base import Tiles
 from . import state
 from .curve_cache import is_free
-from .evaluation import Evaluation
 from .holding import Holding
+from .live_terrain import LiveTerrain
 from .ties import tie_by_hand
 
 #: More curves than this take too long even to read in a step of a drag.
@@ -34,7 +34,7 @@ def takes_ground(curve: Object) -> bool:
     return bool(edit_settings(curve).target != "CURVE")
 
 
-def follow(terrains: Sequence[Evaluation]) -> None:
+def follow(terrains: Sequence[LiveTerrain]) -> None:
     """Call this at each change that the user makes in the interface."""
     if not is_transforming():
         let_go()
@@ -45,12 +45,12 @@ def follow(terrains: Sequence[Evaluation]) -> None:
         moved = terrain.curve_cache.stale & terrain.curve_cache.curves.keys()
         # A curve that moves with its terrain is on the ground as much as it was.
         selected = () if terrain.root.select_get() else bpy.context.view_layer.objects.selected
-        held = [each for each in selected if each.session_uid in moved] if moved else []
-        if held:
-            _follow_curves(terrain, tiles, held)
+        dragged = [each for each in selected if each.session_uid in moved] if moved else []
+        if dragged:
+            _follow_curves(terrain, tiles, dragged)
 
 
-def _follow_curves(terrain: Evaluation, tiles: Tiles, curves: Sequence[Object]) -> None:
+def _follow_curves(terrain: LiveTerrain, tiles: Tiles, curves: Sequence[Object]) -> None:
     grab = state.current().grab = state.current().grab or state.Grab(last_operator=_last_done())
     are_few, cache = len(curves) <= MOST_CURVES, terrain.curve_cache
     for curve in curves:
@@ -66,7 +66,7 @@ def _follow_curves(terrain: Evaluation, tiles: Tiles, curves: Sequence[Object]) 
         grab.ties[curve.session_uid].follow()
 
 
-def _settle(terrain: Evaluation, curve: Object, grab: state.Grab) -> None:
+def _settle(terrain: LiveTerrain, curve: Object, grab: state.Grab) -> None:
     """Give a curve that is being moved its heights: its held points', and the ground's."""
     uid = curve.session_uid
     if curve.mode != "EDIT":
@@ -105,7 +105,7 @@ def let_go() -> None:
     if grab is None or is_transforming():
         return
     is_cancelled = _last_done() == grab.last_operator
-    for terrain in state.current().evaluations.values():
+    for terrain in state.current().terrains.values():
         for uid in grab.points.keys() & terrain.curve_cache.curves.keys():
             curve = terrain.curve_cache.curves[uid]
             if not is_cancelled:
@@ -121,7 +121,7 @@ def let_go() -> None:
     state.current().grab = None
 
 
-def drape(terrain: Evaluation, curve: Object) -> None:
+def drape(terrain: LiveTerrain, curve: Object) -> None:
     """Put a curve's free points on the terrain. In Edit Mode, only its selected ones."""
     editing = curve.mode == "EDIT"
     for spline in curve.data.splines:
@@ -134,7 +134,7 @@ def drape(terrain: Evaluation, curve: Object) -> None:
                 points.fit_handles(spline)
 
 
-def drape_spline(terrain: Evaluation, curve: Object, spline: Spline, moved: Flags) -> None:
+def drape_spline(terrain: LiveTerrain, curve: Object, spline: Spline, moved: Flags) -> None:
     """Put the `moved` points of a spline on the terrain of the earlier edits."""
     if (tiles := terrain.tiles) is None:
         return

@@ -14,7 +14,7 @@ from ...core.geometry.lines import close_loop, measure_stations
 from ..curves import marks, points
 from ..data.settings import edit_settings
 from ..data.transforms import transform_points, world_matrix
-from .evaluation import Evaluation
+from .live_terrain import LiveTerrain
 
 #: How finely a Bézier segment is traced.
 _RESOLUTION = 16
@@ -25,7 +25,7 @@ def is_corridor(curve: Object, spline: Spline) -> bool:
     return bool(not spline.use_cyclic_u if footprint == "AUTO" else footprint == "CORRIDOR")
 
 
-def find_finished(terrain: Evaluation | None, curve: Object) -> dict[int, Floats]:
+def find_finished(terrain: LiveTerrain | None, curve: Object) -> dict[int, Floats]:
     """The (n, 3) centre line in the world, by the number of each spline that has a grade line.
 
     It is the draft's, if there is one. Nothing is computed, so a gizmo may ask while it draws.

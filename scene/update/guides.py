@@ -23,7 +23,7 @@ from ..data.transforms import transform_points, world_matrix
 from ..slicing import Steps
 from ..tiles.base import Tiles
 from .draping import takes_ground
-from .evaluation import Evaluation
+from .live_terrain import LiveTerrain
 from .outcome import Guides, Profile
 
 _MOST_CELLS, _CELLS_A_STEP = 100_000, 2_500
@@ -33,12 +33,12 @@ _SQUARES_ACROSS = 16
 _SECTION_STATIONS = 200
 
 
-def known(terrain: Evaluation, curve: Object) -> Guides | None:
+def known(terrain: LiveTerrain, curve: Object) -> Guides | None:
     """A curve's guides, if they have been worked out since the last change."""
     return None if terrain.pending else terrain.outcome.measured.guides.get(curve.session_uid)
 
 
-def carry_along(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | None:
+def carry_along(terrain: LiveTerrain, curve: Object) -> tuple[Guides, Floats] | None:
     """A curve's last guides, and the matrix that carries them as far as it has been moved since."""
     if (guides := terrain.last_measured.guides.get(curve.session_uid)) is None:
         return None
@@ -48,7 +48,7 @@ def carry_along(terrain: Evaluation, curve: Object) -> tuple[Guides, Floats] | N
     return guides, moved
 
 
-def marks(terrain: Evaluation, curve: Object) -> Heights:
+def find_noted_stretches(terrain: LiveTerrain, curve: Object) -> Heights:
     """The stretches that a curve's notes speak of, as the ends of segments. It takes no time."""
     results = () if terrain.draft else terrain.outcome.of(curve)
     stretches = [line for result in results for line in result.noted_stretches]
@@ -58,7 +58,7 @@ def marks(terrain: Evaluation, curve: Object) -> Heights:
     return transform_points(terrain.tiles.frame.to_world, ends).astype(np.float32)
 
 
-def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
+def work_out(terrain: LiveTerrain, curve: Object) -> Steps[None]:
     """Trace a curve's guides: on the draft if there is one, and else on the exact ground."""
     outcome, tiles, draft, key = terrain.outcome, terrain.tiles, terrain.draft, curve.session_uid
     results = draft.results.get(key, []) if draft else outcome.of(curve)
@@ -110,7 +110,7 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[None]:
 
 
 def _trace_profile(
-    terrain: Evaluation, tiles: Tiles, curve: Object, result: ResolvedEdit
+    terrain: LiveTerrain, tiles: Tiles, curve: Object, result: ResolvedEdit
 ) -> Profile | None:
     edit, outcome = result.edit, terrain.outcome
     is_wanted = edit.surface == "road" and terrain_settings(terrain.root).show_long_section
@@ -146,12 +146,12 @@ def _handle(outline: Floats, middle: Floats, *, along: bool) -> tuple[Floats, Fl
     return outline[nearest], away[nearest] / max(float(np.linalg.norm(away[nearest])), 1e-12)
 
 
-def cut_fill(terrain: Evaluation, curve: Object) -> tuple[Heights, Heights] | None:
+def cut_fill(terrain: LiveTerrain, curve: Object) -> tuple[Heights, Heights] | None:
     """Triangles over the cut and the fill, as (3n, 3), if they have been worked out."""
     return terrain.outcome.measured.cut_fill.get(curve.session_uid)
 
 
-def work_out_cut_fill(terrain: Evaluation, curve: Object) -> Steps[None]:
+def work_out_cut_fill(terrain: LiveTerrain, curve: Object) -> Steps[None]:
     outcome, tiles = terrain.outcome, terrain.tiles
     if tiles is None:
         return

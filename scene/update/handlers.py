@@ -17,13 +17,13 @@ from ..data.settings import OPTION_PROPERTIES, is_editable, terrain_settings
 from ..recovery import applied_transforms, duplicates
 from . import draping, main_thread, pacing, state, warming
 from .curve_cache import may_move
-from .evaluation import Evaluation, log
+from .live_terrain import LiveTerrain, log
 
 #: The scene's property that carries a driver for as long as a render runs.
 _RENDER_PROPERTY = "earthworks_rendered"
 
 
-def terrains_in(scene: Scene) -> list[Evaluation]:
+def terrains_in(scene: Scene) -> list[LiveTerrain]:
     """A scene's terrains. Listing them afresh also migrates old ones, and sorts out copies."""
     now = state.current()
     if (terrains := now.in_scene.get(scene.session_uid)) is None:
@@ -31,7 +31,7 @@ def terrains_in(scene: Scene) -> list[Evaluation]:
         duplicates.separate_terrains()
         objects = scene.objects[:]
         roots = members.roots_in(objects)
-        terrains = now.in_scene[scene.session_uid] = [state.evaluation_of(root) for root in roots]
+        terrains = now.in_scene[scene.session_uid] = [state.live_terrain_of(root) for root in roots]
         for root in roots:
             now.copies.enlist(root, objects)
     return terrains
@@ -40,17 +40,17 @@ def terrains_in(scene: Scene) -> list[Evaluation]:
 def objects_came_or_went() -> None:
     """Tell the terrains that objects have come or gone, and forget those whose roots have gone."""
     state.current().in_scene.clear()
-    if evaluations := state.current().evaluations:
+    if terrains := state.current().terrains:
         alive = {obj.session_uid: obj for obj in bpy.data.objects if obj.type == "EMPTY"}
-        for uid, terrain in list(evaluations.items()):
+        for uid, terrain in list(terrains.items()):
             if uid in alive and members.is_root(alive[uid]):
-                state.evaluation_of(alive[uid]).objects_came_or_went()
+                state.live_terrain_of(alive[uid]).objects_came_or_went()
             else:
                 terrain.forget_objects()
-                del evaluations[uid]
+                del terrains[uid]
 
 
-def run_and_report(terrain: Evaluation, work: Callable[[], object]) -> None:
+def run_and_report(terrain: LiveTerrain, work: Callable[[], object]) -> None:
     """Do work that has no caller to raise to. A failure shows in the panel, and is logged once."""
     try:
         work()
@@ -84,14 +84,14 @@ def _after_update(scene: Scene, depsgraph: Depsgraph, *, by_hand: bool) -> None:
     _follow_selection(depsgraph.view_layer.objects.active)
     if by_hand and not state.current().pause.is_on:
         draping.follow(terrains_in(scene))
-    _update(scene, depsgraph, follow_hand if by_hand else Evaluation.run)
+    _update(scene, depsgraph, follow_hand if by_hand else LiveTerrain.run)
     pacing.keep_handler_called_after_redraw()
 
 
 def _may_listen() -> bool:
     """Another thread is not held up for a file with no terrain, nor in the middle of a render."""
     now = state.current()
-    return main_thread.is_here() or (bool(now.evaluations) and not now.rendering)
+    return main_thread.is_here() or (bool(now.terrains) and not now.rendering)
 
 
 def _report_changes(scene: Scene, depsgraph: Depsgraph) -> None:
@@ -102,7 +102,7 @@ def _report_changes(scene: Scene, depsgraph: Depsgraph) -> None:
     if is_relinked or now.object_count != len(bpy.data.objects):
         now.object_count = len(bpy.data.objects)
         objects_came_or_went()
-    if not terrains_in(scene) and not now.evaluations:
+    if not terrains_in(scene) and not now.terrains:
         return
     for terrain in terrains_in(scene):
         if terrain.curve_cache.follow_unit(scene):
@@ -114,7 +114,7 @@ def _report_changes(scene: Scene, depsgraph: Depsgraph) -> None:
             if members.edit_root(obj):  # even while its terrain is not live
                 applied_transforms.keep_width(obj, reshaped=reshaped)
                 applied_transforms.keep_anchor(obj)
-            for terrain in now.evaluations.values():
+            for terrain in now.terrains.values():
                 terrain.changes.object_changed(
                     terrain.root, obj.session_uid, geometry=reshaped, transform=moved
                 )
@@ -127,11 +127,11 @@ def _follow_selection(active: Object | None) -> None:
         if active and (root := members.edit_root(active)) and is_editable(root):
             members.activate(root, active)
             # The levels of detail follow the active edit.
-            state.evaluation_of(root).changes.request_update()
+            state.live_terrain_of(root).changes.request_update()
 
 
 def _update(
-    scene: Scene, depsgraph: Depsgraph, update: Callable[..., object] = Evaluation.run
+    scene: Scene, depsgraph: Depsgraph, update: Callable[..., object] = LiveTerrain.run
 ) -> None:
     """Call `update` with each of the scene's live terrains that is behind, and the depsgraph."""
     if state.current().pause.is_on:
@@ -145,14 +145,14 @@ def _update(
 
 def _after_budget_change(root: Object) -> None:
     """Tiles must come and go before Blender records the undo step, not in the update after it."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     run_and_report(terrain, terrain.update_now)
 
 
 # Animation and rendering
 
 
-def _lock_interface(scene: Scene, terrain: Evaluation) -> None:
+def _lock_interface(scene: Scene, terrain: LiveTerrain) -> None:
     """Blender may crash if meshes change during a render while its interface draws them."""
     if not scene.render.use_lock_interface and not scene.library:
         scene.render.use_lock_interface = True
@@ -223,7 +223,7 @@ def _after_render(_: Scene) -> None:
             animation = scene.animation_data
             if animation and not (animation.action or animation.drivers or animation.nla_tracks):
                 scene.animation_data_clear()
-    for terrain in state.current().evaluations.values():
+    for terrain in state.current().terrains.values():
         terrain.changes.frame_changed(terrain.root, is_rendering=True)
 
 
@@ -243,7 +243,7 @@ def _before_undo(_: Scene) -> None:
     now = state.current()
     now.grab = None
     now.in_scene.clear()
-    for terrain in now.evaluations.values():
+    for terrain in now.terrains.values():
         terrain.before_undo()
     now.copies.before_undo()
 
@@ -270,7 +270,7 @@ def _after_load(_: str) -> None:
 
 def _forget_objects() -> None:
     state.current().in_scene.clear()
-    for terrain in state.current().evaluations.values():
+    for terrain in state.current().terrains.values():
         terrain.forget_objects()
 
 

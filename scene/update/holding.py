@@ -13,7 +13,7 @@ from ..curves import marks, points
 from ..data.settings import terrain_settings
 from ..data.transforms import world_matrix
 from . import finished_lines
-from .evaluation import Evaluation
+from .live_terrain import LiveTerrain
 
 #: A move is vertical if no point goes further on the plan than this share of the greatest rise.
 _PLUMB = 1e-3
@@ -22,7 +22,7 @@ _PLUMB = 1e-3
 class Holding:
     """Make this at the first step of a move, before the curve has been read again."""
 
-    def __init__(self, terrain: Evaluation, curve: Object) -> None:
+    def __init__(self, terrain: LiveTerrain, curve: Object) -> None:
         self._curve = curve
         splines = curve.data.splines
         self._marks = [points.marks_of(spline) for spline in splines]

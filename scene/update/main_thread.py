@@ -17,7 +17,7 @@ from concurrent import futures
 import bpy
 
 from ..data import callbacks
-from .evaluation import log
+from .live_terrain import log
 
 #: Blender imports add-ons on its main thread.
 _MAIN = _thread.get_ident()

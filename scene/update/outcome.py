@@ -97,8 +97,8 @@ class Outcome:
         self.stack = stack_of(resolved)
         self.masks = _choose_masks(tiles, self.stack) if tiles else NO_MASKS
         self.sharp = _plan_sharp_ground(tiles, self.stack, self.masks, resolved) if tiles else None
-        #: The stack that gives the tiles' own vertices their heights; see `clear_roads`.
-        self.written = self.stack
+        #: The stack that gives the tiles' own vertices their heights; see `lower_under_roads`.
+        self.tile_stack = self.stack
         self._clearance: Clearance | None = None
         # These take time, so each is filled in when it is first asked for.
         self.measured = Measurements()
@@ -113,22 +113,24 @@ class Outcome:
         probe, slack = partial(tiles.heights_at, stack=Stack()), tiles.precision.snap
         return (yield from sliced(self.settled.follow, tiles.frozen, probe, slack))
 
-    def clear_roads(self, tiles: Tiles, last: "Outcome", changed: Region | None) -> Steps[Region]:
-        """If the tiles are not cut, have `written` keep their cells from poking through roads.
+    def lower_under_roads(
+        self, tiles: Tiles, last: "Outcome", changed: Region | None
+    ) -> Steps[Region]:
+        """If the tiles are not cut, have `tile_stack` keep their cells from poking through roads.
 
         `changed` is where the terrain differs from the `last` outcome's; None if that is unknown.
         Return where the lowered cells may differ from that outcome's.
         """
         if not self.sharp and any(each.edit.surface == "road" for each in self.resolved):
             self._clearance = replace(self.make_clearance(tiles), is_export=False)
-        new, old, before = self._clearance, last._clearance, last.written
+        new, old, before = self._clearance, last._clearance, last.tile_stack
         is_alike = new and old and new.terrain.precision == old.terrain.precision
         if new and old and is_alike and changed is not None and isinstance(before, LoweredStack):
             dirty = new.compare(old, changed)
-            self.written = yield from sliced(new.lower_stack, tiles.ground, before.dips, dirty)
+            self.tile_stack = yield from sliced(new.lower_stack, tiles.ground, before.dips, dirty)
             return dirty
         if new:
-            self.written = yield from sliced(new.lower_stack, tiles.ground)
+            self.tile_stack = yield from sliced(new.lower_stack, tiles.ground)
         if changed is None:  # then the tiles go by their fingerprints
             return NOTHING
         paving = Region.join(each.region for each in (new, old) if each)
@@ -147,21 +149,23 @@ class Outcome:
         return Region.join([cells, old.compare(new)])
 
     @property
-    def frozen(self) -> int:
+    def frozen_count(self) -> int:
         """How many of the results come from baked edits, which have no curve."""
         return len(self.settled.results)
 
     @cached_property
     def _spans(self) -> dict[int, range]:
         """The places of each curve's edits in `resolved`."""
-        ends = accumulate((len(cached.edits) for cached in self.read.values()), initial=self.frozen)
+        ends = accumulate(
+            (len(cached.edits) for cached in self.read.values()), initial=self.frozen_count
+        )
         return dict(zip(self.read, starmap(range, pairwise(ends)), strict=True))
 
     @property
     def curve_indices(self) -> list[int]:
         """For each result, the index of its curve in the stack; or -1 if it is baked."""
         spans = enumerate(self._spans.values())
-        return [-1] * self.frozen + [index for index, span in spans for _ in span]
+        return [-1] * self.frozen_count + [index for index, span in spans for _ in span]
 
     def error_of(self, curve: Object) -> str | None:
         """Why a curve is left out, if it is broken."""

@@ -2,7 +2,7 @@
 
     exactly   if the whole update fits in a frame
     drafted   if not: a coarse likeness of the dragged edits stands in for the tiles
-    held      if even that would be too slow, as for the root or a crowd of curves: nothing moves
+    postponed if even that would be too slow, as for the root or a crowd of curves: nothing moves
 
 Once the hand is still, the exact update runs in slices behind the draft, and then replaces it.
 """
@@ -20,16 +20,17 @@ from . import guides, state
 from .changes import Status
 from .drafts import Draft
 from .draping import MOST_CURVES
-from .evaluation import Evaluation
+from .live_terrain import LiveTerrain
 
 #: Seconds of our own work in a step of a drag, and in a slice of what follows it. The rest of
 #: a frame at 60 Hz is for Blender, to take the tiles that were written and to draw.
 FRAME, SLICE = 0.010, 0.008
 #: Seconds more for the active edit's guides.
 _GUIDES = 0.003
-#: The system may hold up any step. So drafts begin only after this many steps in a row have
-#: overrun a frame, or in the middle of one that has taken so many frames.
-_OVERRUNS, _GRACE = 3, 1.6
+#: The system may hold up any step, so a draft begins only after this many in a row overrun `FRAME`.
+_OVERRUNS = 3
+#: But a step that has run for this many times `FRAME` is dropped for a draft at once.
+_GRACE = 1.6
 #: Seconds without a change after which the hand is still.
 STILL = 0.15
 #: How many vertices are written at once, in a step of a drag and in a slice.
@@ -37,30 +38,32 @@ _IN_FRAME, _IN_SLICE = 300_000, 70_000
 
 
 @state.paused()
-def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> None:
+def follow_hand(terrain: LiveTerrain, depsgraph: Depsgraph, started: float) -> None:
     """Follow one step, on which the add-on's work `started` at that `time.perf_counter()`."""
     draft, cache = terrain.draft, terrain.curve_cache
     if draft and terrain.tiles and terrain.changes.status is Status.UPDATING:
-        draft.hide(terrain.tiles, depsgraph)  # the user has changed something that is not ours
+        # Nothing of this terrain has changed, so only keep the drafted tiles hidden.
+        draft.hide(terrain.tiles, depsgraph)
         return
     if draft:
         draft.exact_update = None
-    root = _moved_root(terrain, depsgraph)
-    is_much = root or len(cache.stale - cache.tied) > MOST_CURVES
+    moved_root = _find_moved_root(terrain, depsgraph)
+    is_much = moved_root or len(cache.stale - cache.tied) > MOST_CURVES
     if is_much and (
-        draft or root & terrain.drags.slow or not advance(terrain.read(depsgraph), FRAME)
+        draft or moved_root & terrain.drags.slow or not advance(terrain.read(depsgraph), FRAME)
     ):
-        _hold(terrain, root, depsgraph)
+        _postpone(terrain, moved_root, depsgraph)
         return
 
     tiles = finish(terrain.read(depsgraph))
     changed = terrain.moved_curves()
-    moved = root or changed - cache.tied or changed
+    # What is dragged: the root, or the changed curves that do not merely go along, or else all.
+    moved = moved_root or changed - cache.tied or changed
     if not (moved or draft):  # no drag, but an undo or hand work, say
-        finish(terrain.write(tiles, depsgraph, _IN_FRAME))
+        finish(terrain.resolve_and_write(tiles, depsgraph, _IN_FRAME))
     elif draft or not _follow_exactly(terrain, tiles, moved, depsgraph, started):
-        if root or len(moved | (draft.curves if draft else moved)) > MOST_CURVES:
-            _hold(terrain, moved, depsgraph)
+        if moved_root or len(moved | (draft.curves if draft else moved)) > MOST_CURVES:
+            _postpone(terrain, moved, depsgraph)
         else:
             _follow_with_draft(terrain, tiles, moved, depsgraph)
     # The guides of a curve with very many splines wait until the hand is still.
@@ -69,7 +72,7 @@ def follow_hand(terrain: Evaluation, depsgraph: Depsgraph, started: float) -> No
         advance(guides.work_out(terrain, curve), _GUIDES)
 
 
-def _moved_root(terrain: Evaluation, depsgraph: Depsgraph) -> set[int]:
+def _find_moved_root(terrain: LiveTerrain, depsgraph: Depsgraph) -> set[int]:
     """The root's `session_uid`, if the root has moved and taken the tiles along."""
     tiles = terrain.tiles
     has_moved = terrain.changes.of_root_position and tiles and tiles.is_outdated(depsgraph)
@@ -77,13 +80,13 @@ def _moved_root(terrain: Evaluation, depsgraph: Depsgraph) -> set[int]:
 
 
 def _follow_exactly(
-    terrain: Evaluation, tiles: Tiles, moved: set[int], depsgraph: Depsgraph, started: float
+    terrain: LiveTerrain, tiles: Tiles, moved: set[int], depsgraph: Depsgraph, started: float
 ) -> bool:
     """Try the exact update, unless it is known to be slow. Return whether it came to its end."""
     drags = terrain.drags
     if moved <= drags.slow:
         return False
-    if not advance(terrain.write(tiles, depsgraph, _IN_FRAME), _GRACE * FRAME):
+    if not advance(terrain.resolve_and_write(tiles, depsgraph, _IN_FRAME), _GRACE * FRAME):
         return False
     drags.overruns = drags.overruns + 1 if time.perf_counter() - started > FRAME else 0
     drags.slow = moved if drags.overruns >= _OVERRUNS else set()
@@ -91,7 +94,7 @@ def _follow_exactly(
 
 
 def _follow_with_draft(
-    terrain: Evaluation, tiles: Tiles, moved: set[int], depsgraph: Depsgraph
+    terrain: LiveTerrain, tiles: Tiles, moved: set[int], depsgraph: Depsgraph
 ) -> None:
     draft = terrain.draft = terrain.draft or Draft()
     behind = terrain.tracker.backlog.indices | terrain.sharp_ground.dirty_tiles
@@ -100,7 +103,7 @@ def _follow_with_draft(
     draft.hide(tiles, depsgraph)
 
 
-def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:
+def _postpone(terrain: LiveTerrain, moved: set[int], depsgraph: Depsgraph) -> None:
     """Put the update off with an empty draft, so that the tiles stay as they are."""
     draft = terrain.draft = terrain.draft or Draft()
     draft.clear()
@@ -112,7 +115,7 @@ def _hold(terrain: Evaluation, moved: set[int], depsgraph: Depsgraph) -> None:
 
 
 @state.paused()
-def finish_slice(terrain: Evaluation, layer: ViewLayer) -> None:
+def finish_slice(terrain: LiveTerrain, layer: ViewLayer) -> None:
     """Do a slice of the exact update behind a draft, if the hand is still."""
     layer.update()  # so that all that Blender reports next is our own doing
     draft = terrain.draft
@@ -152,7 +155,7 @@ def keep_handler_called_after_redraw() -> None:
 
 
 def _has_draft() -> bool:
-    return any(terrain.draft for terrain in state.current().evaluations.values())
+    return any(terrain.draft for terrain in state.current().terrains.values())
 
 
 _draw_handlers: list[tuple[Any, str]] = []

@@ -14,37 +14,37 @@ from ..data import units
 from ..data.members import curves_of
 from ..slicing import Steps, finish, sliced
 from ..tiles.base import Tiles
-from .evaluation import Evaluation
+from .live_terrain import LiveTerrain
 from .outcome import Quantities
 
 #: Banks show facets once they are this many cells wide, and the ground moves by so many on average.
 _WIDE, _TALL = 8, 1
 
 
-def known(terrain: Evaluation, curve: Object) -> Quantities | None:
+def known(terrain: LiveTerrain, curve: Object) -> Quantities | None:
     """A curve's quantities, if they have been worked out since the last change."""
     return terrain.outcome.measured.quantities.get(curve.session_uid)
 
 
-def last_known(terrain: Evaluation, curve: Object) -> Quantities | None:
+def last_known(terrain: LiveTerrain, curve: Object) -> Quantities | None:
     """A curve's quantities as they were last worked out, to show while it is dragged."""
     return terrain.last_measured.quantities.get(curve.session_uid)
 
 
-def of(terrain: Evaluation, curve: Object) -> Quantities:
+def of(terrain: LiveTerrain, curve: Object) -> Quantities:
     return known(terrain, curve) or finish(work_out(terrain, curve))
 
 
-def measurer(terrain: Evaluation) -> Measurer:
+def measurer(terrain: LiveTerrain) -> Measurer:
     """What measures the terrain's outcome, as its tiles show it."""
     tiles, outcome = terrain.tiles or terrain.update_now(), terrain.outcome
     if outcome.measurer is None or outcome.measurer[0] is not tiles:
         shown = outcome.sharp.terrain if outcome.sharp else None
-        outcome.measurer = tiles, tiles.new_measurer(outcome.resolved, shown, outcome.frozen)
+        outcome.measurer = tiles, tiles.new_measurer(outcome.resolved, shown, outcome.frozen_count)
     return outcome.measurer[1]
 
 
-def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
+def work_out(terrain: LiveTerrain, curve: Object) -> Steps[Quantities]:
     tiles = terrain.tiles or terrain.update_now()
     moved = yield from measure_volumes(terrain, curve)
     told = yield from sliced(measurer(terrain).find_faults, _places(terrain, curve))
@@ -56,22 +56,22 @@ def work_out(terrain: Evaluation, curve: Object) -> Steps[Quantities]:
     return found
 
 
-def _places(terrain: Evaluation, curve: Object) -> range:
+def _places(terrain: LiveTerrain, curve: Object) -> range:
     return terrain.outcome.places_of(curve.session_uid)
 
 
-def _is_ribbed(terrain: Evaluation, tiles: Tiles, curve: Object, moved: Volumes) -> bool:
+def _is_ribbed(terrain: LiveTerrain, tiles: Tiles, curve: Object, moved: Volumes) -> bool:
     cell, results = max(tiles.grid.cell_size), terrain.outcome.of(curve)
     wide = any(each.grading and each.grading.reach >= _WIDE * cell for each in results)
     tall = moved.cut + moved.fill > _TALL * cell * moved.area
     return wide and tall and facets.are_coarse(curve, cell)
 
 
-def steepest_grade(terrain: Evaluation, curve: Object) -> float | None:
+def steepest_grade(terrain: LiveTerrain, curve: Object) -> float | None:
     return measurer(terrain).steepest_grade(_places(terrain, curve))
 
 
-def list_alignments(terrain: Evaluation, curve: Object) -> list[Alignment]:
+def list_alignments(terrain: LiveTerrain, curve: Object) -> list[Alignment]:
     """The solved line of each of a curve's corridors, in the world."""
     outcome, to_world = terrain.outcome, terrain.placed().frame.to_world
     indices = {each.session_uid: index for index, each in enumerate(curves_of(terrain.root))}
@@ -83,14 +83,14 @@ def list_alignments(terrain: Evaluation, curve: Object) -> list[Alignment]:
     return [move_alignment(each, to_world, find_index) for each in found if each]
 
 
-def measure_volumes(terrain: Evaluation, curve: Object) -> Steps[Volumes]:
+def measure_volumes(terrain: LiveTerrain, curve: Object) -> Steps[Volumes]:
     """The earth that a curve moves, as the terrain shows it at full resolution."""
     if found := known(terrain, curve):
         return found.volumes
     return (yield from sliced(measurer(terrain).volumes, _places(terrain, curve)))
 
 
-def notes(terrain: Evaluation, curve: Object) -> list[str]:
+def notes(terrain: LiveTerrain, curve: Object) -> list[str]:
     """What the user should know of an edit that works.
 
     This is quick enough for a panel, so the notes that take measuring are those of the last time.

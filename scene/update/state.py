@@ -16,8 +16,8 @@ from ..data.shape_widget import ShapeChange
 from ..recovery.duplicates import Copies
 from ..recovery.undo_journal import UndoJournal
 from ..slicing import Steps
-from .evaluation import Evaluation, Pause
 from .holding import Holding
+from .live_terrain import LiveTerrain, Pause
 from .outcome import Outcome
 from .ties import Ties
 
@@ -74,9 +74,9 @@ class Idle:
 
 @dataclass
 class State:
-    #: Each terrain's evaluation, by its root; and those in each scene, until objects come or go.
-    evaluations: dict[int, Evaluation] = field(default_factory=dict)
-    in_scene: dict[int, list[Evaluation]] = field(default_factory=dict)
+    #: The terrains, by their roots; and those in each scene, until objects come or go.
+    terrains: dict[int, LiveTerrain] = field(default_factory=dict)
+    in_scene: dict[int, list[LiveTerrain]] = field(default_factory=dict)
     journal: UndoJournal = field(default_factory=UndoJournal)
     copies: Copies = field(default_factory=Copies)
     pause: Pause = field(default_factory=Pause)
@@ -107,13 +107,13 @@ def drop() -> None:
     current.cache_clear()
 
 
-def evaluation_of(root: Object) -> Evaluation:
+def live_terrain_of(root: Object) -> LiveTerrain:
     state = current()
-    if root.session_uid not in state.evaluations:
-        state.evaluations[root.session_uid] = Evaluation(root, state.journal, state.pause)
-    evaluation = state.evaluations[root.session_uid]
-    evaluation.root = root  # an undo may have replaced the object
-    return evaluation
+    if root.session_uid not in state.terrains:
+        state.terrains[root.session_uid] = LiveTerrain(root, state.journal, state.pause)
+    live = state.terrains[root.session_uid]
+    live.root = root  # an undo may have replaced the object
+    return live
 
 
 @contextmanager

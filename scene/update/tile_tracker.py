@@ -106,7 +106,7 @@ def _find_stale(tiles: Tiles, indices: set[int], outcome: Outcome) -> Steps[set[
     stale: set[int] = set()
     for batch in _batches(indices):
         yield None
-        stale |= {at for at in batch if not tiles.shows(at, outcome.written, outcome.masks)}
+        stale |= {at for at in batch if not tiles.shows(at, outcome.tile_stack, outcome.masks)}
     return stale
 
 
@@ -140,7 +140,7 @@ class Backlog:
     def write(self, tiles: Tiles, group: set[int], outcome: Outcome) -> None:
         """Write a group of tiles, whose hand work has been taken."""
         tiles.unwritten |= group & self._whole
-        tiles.write(group, outcome.written, self._dirty, outcome.masks)
+        tiles.write(group, outcome.tile_stack, self._dirty, outcome.masks)
         self._remove(group)
 
     def write_part(self, tiles: Tiles, group: set[int], outcome: Outcome) -> bool:
@@ -156,7 +156,7 @@ class Backlog:
                 is_crowded = outcome.stack.count_around(rect) > _CROWD
                 self._parts[index] = _divide(rect) if is_crowded else []
             if parts := self._parts[index]:
-                tiles.write({index}, outcome.written, Region.of([parts.pop()]), outcome.masks)
+                tiles.write({index}, outcome.tile_stack, Region.of([parts.pop()]), outcome.masks)
                 if parts:
                     clear_fingerprint(tiles.objects[index].data)
                 else:

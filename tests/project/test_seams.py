@@ -49,7 +49,7 @@ def test_the_tests_of_blenders_side_and_the_examples_use_only_public_names():
 def test_no_other_helper_has_a_way_into_blenders_side():
     helpers = (TESTS / "support").glob("*.py")
     inside = [path.name for path in helpers if LAYERS_WITH_BLENDER.intersection(names_in(path))]
-    assert inside == ["seams.py"]
+    assert sorted(inside) == ["seams.py", "work_seam.py"]
 
 
 def test_every_seam_is_in_use():

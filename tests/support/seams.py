@@ -6,8 +6,7 @@ wherever one of those will do. When the add-on is reshaped inside, only this mod
 """
 
 import os
-import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -16,21 +15,18 @@ from unittest import mock
 import bpy
 import numpy as np
 
-from earthworks.core.apply import grading, layers, lowering, stack
-from earthworks.core.kernels import compiling, distance
-from earthworks.core.meshing import cutter, true_terrain
-from earthworks.core.resolve import stack as resolving
+from earthworks.core.apply import layers, lowering, stack
+from earthworks.core.kernels import compiling
 from earthworks.formats.edits.options import Choices
-from earthworks.panels import edit, overlay
+from earthworks.panels import edit
 from earthworks.scene import idle, slicing
-from earthworks.scene.actions.edits import neighbours, presets
+from earthworks.scene.actions.edits import presets
 from earthworks.scene.actions.files import exports, imports, mesh_export
 from earthworks.scene.actions.terrain import bake, repair, scene_map
 from earthworks.scene.actions.terrain import size as terrain_size
 from earthworks.scene.actions.viewport import dots, pen, scenery
 from earthworks.scene.curves import outlines, points
-from earthworks.scene.data import members, meshes, settings
-from earthworks.scene.outputs import surfaces
+from earthworks.scene.data import settings
 from earthworks.scene.update import (
     drafts,
     draping,
@@ -41,87 +37,11 @@ from earthworks.scene.update import (
     state,
     warming,
 )
+from support.work_seam import watch as watch
 
 
-def _evaluation(root):
-    return state.evaluation_of(root)
-
-
-# Counting work
-
-
-def _functions_for(work):
-    """The functions that do a kind of work, and what to note of each call's arguments."""
-    match work:
-        case "curves read":
-            return [outlines.read_lines], lambda curve, *_: curve.name
-        case "stacks listed":
-            return [members.curves_of, members.roots_in], lambda *_: 1
-        case "neighbours read":
-            return [neighbours.StackCurve.__init__], lambda *_: 1
-        case "neighbours traced":
-            return [neighbours.read_current_lines], lambda curve, *_: curve.name
-        case "edits resolved":
-            return [resolving.resolve_edit], lambda *_: 1
-        case "edits graded":
-            return [grading.Grading.cover], lambda graded, *_: graded.bounds
-        case "samples graded":
-            return [stack.Stack.apply], lambda _stack, _samples, heights: heights.size
-        case "batches measured":
-            return [distance._measure], lambda *_: 1
-        case "meshes read":
-            return [meshes.read, meshes.position_bytes], lambda mesh, *_: mesh.name
-        case "meshes written":
-            return [meshes.prepare_write], lambda mesh, *_: mesh.name
-        case "attributes read":
-            return [meshes.read], lambda _mesh, name, *_: name
-        case "edits compared":
-            return [stack.compare_gradings], lambda *_: 1
-        case "places sampled":
-            return [true_terrain.TrueTerrain.probe], lambda _shown, places, *_: len(places)
-        case "parents cut":
-            return [cutter.Cutter.cut], lambda _cutter, base: base.points
-        case "surfaces written":
-            return [surfaces.write_surface], lambda obj, *_: obj
-        case "followers allowed":
-            return [drafts.Drafter.allow_follower], lambda *_: 1
-        case "dots drawn":
-            return [overlay.draw_dots], lambda *_: 1
-        case "lines drawn":
-            return [overlay.draw_lines], lambda ends, _colour, width: (ends, width)
-    raise KeyError(work)
-
-
-def _holders_of(function):
-    """Each class or module through which the add-on may call a function, with its name there."""
-    modules = {each for name, each in sys.modules.items() if name.startswith("earthworks.")}
-    if "." in (path := getattr(function, "__qualname__", "")):
-        owner, name = path.split(".")
-        return [(getattr(sys.modules[function.__module__], owner), name)]
-    return [(each, name) for each in modules for name, it in vars(each).items() if it is function]
-
-
-@contextmanager
-def watch(work, note=lambda noted: noted):
-    """Yield a list that gets an entry each time some work, such as "curves read", is done.
-
-    The real functions still run. `note` is called just before one does, and makes the entry from
-    what `_functions_for` gives. It may raise, to make that work fail.
-    """
-    (functions, describe), entries = _functions_for(work), []
-
-    def watched(function):
-        def call(*arguments, **options):
-            entries.append(note(describe(*arguments)))
-            return function(*arguments, **options)
-
-        return call
-
-    with ExitStack() as patches:
-        for function in functions:
-            for holder, name in _holders_of(function):
-                patches.enter_context(mock.patch.object(holder, name, watched(function)))
-        yield entries
+def _live(root):
+    return state.live_terrain_of(root)
 
 
 # The live update
@@ -139,15 +59,15 @@ def tick():
 
 def remembered():
     """The objects that the add-on keeps between updates: its own, and then one for each terrain."""
-    return [state.current(), *state.current().evaluations.values()]
+    return [state.current(), *state.current().terrains.values()]
 
 
 def bedding(terrain):
     """What paving adds to each sample of tiles that are not cut, worked out afresh; or zero."""
-    evaluation = _evaluation(terrain.root)
-    if not isinstance(evaluation.outcome.written, lowering.LoweredStack):
+    live = _live(terrain.root)
+    if not isinstance(live.outcome.tile_stack, lowering.LoweredStack):
         return 0
-    tiles, outcome = evaluation.placed(), evaluation.outcome
+    tiles, outcome = live.placed(), live.outcome
     laid = replace(outcome.make_clearance(tiles), is_export=False).heights_on(tiles.ground)
     bare = stack.Graded(tiles.ground, outcome.stack).read(tiles.ground.grid.whole)
     return laid - bare
@@ -191,29 +111,29 @@ def update_by_hand(seconds=None, clock=None):
 
 def slices(terrain):
     """Yield a function that does the next slice of the exact update, for as long as it drafts."""
-    evaluation = _evaluation(terrain.root)
-    while evaluation.draft:
-        yield partial(pacing.finish_slice, evaluation, bpy.context.view_layer)
+    live = _live(terrain.root)
+    while live.draft:
+        yield partial(pacing.finish_slice, live, bpy.context.view_layer)
 
 
 def forget_objects(terrain):
     """Leave the add-on only the stored fingerprints to go by, as an undo does."""
-    _evaluation(terrain.root).forget_objects()
+    _live(terrain.root).forget_objects()
 
 
 def is_drafting():
     """Whether the tiles of any terrain have yet to catch up with a drag."""
-    return any(each.draft for each in state.current().evaluations.values())
+    return any(each.draft for each in state.current().terrains.values())
 
 
 def draft_vertices(terrain):
     """The (n, 3) vertices of the draft on screen, from the terrain's south-west corner."""
-    return _evaluation(terrain.root).draft.mesh.positions
+    return _live(terrain.root).draft.mesh.positions
 
 
 def draft_colours(terrain):
     """The (n, 3) colours of those vertices."""
-    return _evaluation(terrain.root).draft.mesh.colours
+    return _live(terrain.root).draft.mesh.colours
 
 
 def layer_colour(name):
@@ -291,19 +211,19 @@ def loaded_kernels():
 
 def guides_of(curve):
     """An edit's `outline`, `reach`, `middle`, `edge` and `outward`, once they have been traced."""
-    return guides.known(_evaluation(curve.earthworks.terrain), curve)
+    return guides.known(_live(curve.earthworks.terrain), curve)
 
 
 def guides_in_hand(curve):
     """An edit's guides as the overlay draws them during a drag."""
-    return guides.carry_along(_evaluation(curve.earthworks.terrain), curve)[0]
+    return guides.carry_along(_live(curve.earthworks.terrain), curve)[0]
 
 
 def cut_and_fill(curve):
     """The (3n, 3) corners of the triangles that the overlay draws over an edit's cut and fill."""
-    evaluation = _evaluation(curve.earthworks.terrain)
-    slicing.finish(guides.work_out_cut_fill(evaluation, curve))
-    return guides.cut_fill(evaluation, curve)
+    live = _live(curve.earthworks.terrain)
+    slicing.finish(guides.work_out_cut_fill(live, curve))
+    return guides.cut_fill(live, curve)
 
 
 def lines_of(curve):
@@ -313,32 +233,32 @@ def lines_of(curve):
 
 def edits_of(curve):
     """The areas and corridors that an edit's curve is read as, after an update."""
-    evaluation = _evaluation(curve.earthworks.terrain)
-    evaluation.update_now()
-    return [each.edit for each in evaluation.outcome.of(curve)]
+    live = _live(curve.earthworks.terrain)
+    live.update_now()
+    return [each.edit for each in live.outcome.of(curve)]
 
 
 def marks_of(curve):
     """The (2n, 3) ends of the segments that mark what an edit's notes speak of, in the world."""
-    return guides.marks(_evaluation(curve.earthworks.terrain), curve)
+    return guides.find_noted_stretches(_live(curve.earthworks.terrain), curve)
 
 
 def has_figures(curve):
     """Whether the panel has an edit's volumes yet."""
-    return bool(quantities.known(_evaluation(curve.earthworks.terrain), curve))
+    return bool(quantities.known(_live(curve.earthworks.terrain), curve))
 
 
 def options_shown(curve):
     """The names of all the options in an edit's panel, and of those outside its folds."""
     options = settings.read_options(curve)
-    results = _evaluation(curve.earthworks.terrain).outcome.of(curve)
+    results = _live(curve.earthworks.terrain).outcome.of(curve)
     names = edit.list_effective_options(options, [each.edit for each in results])
     return names, edit.list_main_options(options, names)
 
 
 def notes_shown(terrain):
     """What the terrain's panel tells of the last updates, as one text."""
-    return " ".join(_evaluation(terrain.root).notes)
+    return " ".join(_live(terrain.root).notes)
 
 
 def offers_repair(terrain):
@@ -348,7 +268,7 @@ def offers_repair(terrain):
 
 def map_coordinates(terrain, point):
     """What the terrain's panel gives for the 3D cursor at a point of the world."""
-    tiles = _evaluation(terrain.root).placed()
+    tiles = _live(terrain.root).placed()
     position = scene_map.find_map_position(tiles, bpy.context.scene)
     return scene_map.locate_on_map(tiles, position, point)
 
@@ -395,9 +315,9 @@ def dot_places(curve):
 
 def long_section(curve):
     """What the viewport's chart shows of a road now: its `section` and its `held` dots; or None."""
-    evaluation = _evaluation(curve.earthworks.terrain)
-    if not evaluation.draft:
-        slicing.finish(guides.work_out(evaluation, curve))
+    live = _live(curve.earthworks.terrain)
+    if not live.draft:
+        slicing.finish(guides.work_out(live, curve))
     return guides_in_hand(curve).profile
 
 
@@ -413,4 +333,4 @@ def remove_point(curve, index):
 
 def drape(curve):
     """Lay a curve on the ground, as at the end of a grab."""
-    draping.drape(_evaluation(curve.earthworks.terrain), curve)
+    draping.drape(_live(curve.earthworks.terrain), curve)

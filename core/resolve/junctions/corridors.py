@@ -7,7 +7,8 @@ a `Joiner`, which solves the line.
 import math
 
 from ...arrays import Floats
-from ...edits.shapes import Corridor, Structure
+from ...edits.shape_checks import Structure
+from ...edits.shapes import Corridor
 from ...field.samples import Cloud
 from ...geometry.lines import measure_stations, measure_swing
 from ...geometry.region import Region

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from ...arrays import Flags, Floats, Indices, find_runs, to_directions
-from ...edits.shapes import Structure
+from ...edits.shape_checks import Structure
 from ...geometry.lines import divide_with_stations
 from ...kernels.edges import HALF_WIDTH
 

@@ -15,7 +15,8 @@ from ...apply.areas import AreaFootprint
 from ...apply.footprints import CorridorFootprint
 from ...apply.junctions import EarlierFootprint, Junction
 from ...arrays import Floats, Indices
-from ...edits.shapes import Corridor, Structure
+from ...edits.shape_checks import Structure
+from ...edits.shapes import Corridor
 from ...geometry.lines import Run, measure_stations
 from ...geometry.region import Rect
 from ...kernels.banks import Bank

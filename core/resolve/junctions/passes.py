@@ -11,7 +11,8 @@ import numpy as np
 import shapely
 
 from ...arrays import Floats, Indices
-from ...edits.shapes import Corridor, Structure
+from ...edits.shape_checks import Structure
+from ...edits.shapes import Corridor
 from ...kernels.edges import CROSS_FALL, Z
 from ...kernels.scalars import ON_EDGE
 from ..sizes import HEADROOM, measure_shell

@@ -153,7 +153,7 @@ class StackTable:
 
     def __init__(self, root: Object) -> None:
         self._root, self._layer = root, layer_of(root)
-        self._outcome = state.evaluation_of(root).outcome
+        self._outcome = state.live_terrain_of(root).outcome
         self._curves: dict[int, StackCurve] = {}
 
     @property
@@ -227,7 +227,7 @@ class StackTable:
         if active:
             settings.active = self.find_index(active)
         self._root.update_tag(refresh={"OBJECT"})
-        state.evaluation_of(self._root).mark_stale()
+        state.live_terrain_of(self._root).mark_stale()
 
     def __getitem__(self, index: int) -> StackCurve:
         if (uid := int(self.rows["uid"][index])) not in self._curves:

@@ -95,7 +95,7 @@ def add_selection(
     with _accept_curves(curves, request), _provide_terrain(objects, curves) as (root, notes):
         lifted = _add_curves(root, curves, request, lift=lift)
         provide_surfaces(root, curves)
-        state.evaluation_of(root).update_now()
+        state.live_terrain_of(root).update_now()
     return curves, notes + [f"Moved '{curve.name}' onto the ground" for curve in lifted[:1]]
 
 
@@ -176,7 +176,7 @@ def _add_curves(
     root: Object, curves: Sequence[Object], request: EditRequest, *, lift: bool
 ) -> list[Object]:
     """Return the curves that had to be lifted onto the ground."""
-    tiles = state.evaluation_of(root).placed()
+    tiles = state.live_terrain_of(root).placed()
     chosen = _choose_and_check(tiles, curves, request)
     lifts = {curve: placement.measure_lift(root, curve) for curve in curves if lift}
     order = StackOrder(root)
@@ -229,7 +229,7 @@ def _require_addable(tiles: Tiles, edits: Sequence[Edit], name: str) -> None:
 
 def add_shape(root: Object, shape: Edit, given: Mapping[str, Any]) -> Object:
     """Make a curve of an Area or a Corridor, and add it. The `given` options replace its own."""
-    tiles, kind = state.evaluation_of(root).placed(), type(shape).__name__
+    tiles, kind = state.live_terrain_of(root).placed(), type(shape).__name__
     given = check_options(given)
     require_consistent(given)
     edits = edits_from(lines_of(shape, tiles.ground), np.eye(4), _merge_options(shape, given))
@@ -260,7 +260,7 @@ def _merge_options(shape: Edit, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def add_pads(root: Object, objects: Sequence[Object], given: Mapping[str, Any]) -> list[Object]:
     """Give each object a pad of its outline, which follows it. One refusal stops them all."""
-    tiles, pads = state.evaluation_of(root).placed(), []
+    tiles, pads = state.live_terrain_of(root).placed(), []
     try:
         for obj in objects:
             lines = [line_through(ring, closed=True) for ring in placement.trace_outline(obj)]

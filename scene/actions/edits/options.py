@@ -118,7 +118,7 @@ def change_options(curve: Object, given: Mapping[str, Any]) -> None:
     require_consistent(given)
     before = read_options(curve)
     if root and given.get("road_type"):
-        recipe = _make_recipe(state.evaluation_of(root).placed(), curve, before)
+        recipe = _make_recipe(state.live_terrain_of(root).placed(), curve, before)
         recipe = replace(recipe, preset="road", natural=True)
         sizes = {} if "width" in given else resize_for_type(recipe, before, given["road_type"])
         given = {"surface": "road"} | sizes | given
@@ -130,7 +130,7 @@ def change_options(curve: Object, given: Mapping[str, Any]) -> None:
 
 def refine_curve(root: Object, curve: Object) -> None:
     """Give a curve's splines the resolution at which its banks show no facets."""
-    facets.refine(curve, max(state.evaluation_of(root).placed().grid.cell_size))
+    facets.refine(curve, max(state.live_terrain_of(root).placed().grid.cell_size))
 
 
 def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool = False) -> None:
@@ -143,7 +143,7 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
         for curve in new:
             provide_slots(root, read_options(curve))
         return
-    added, tiles = set(new), state.evaluation_of(root).placed()
+    added, tiles = set(new), state.live_terrain_of(root).placed()
     needs = {_find_need(curve, exact_edges=exact_edges) for curve in added}
     edits = (edit for curve in new for edit in read_edits(tiles, curve, read_options(curve)))
     if any(is_finer_than(edit, max(tiles.grid.cell_size)) for edit in edits):

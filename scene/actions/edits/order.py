@@ -44,7 +44,7 @@ class StackOrder:
         """Put the stack back in an earlier order, and keep what has been read of its curves."""
         if curves != curves_of(self._root):
             set_stack(self._root, curves)
-            state.evaluation_of(self._root).mark_stale()
+            state.live_terrain_of(self._root).mark_stale()
 
     def _sink(self, considered: Flags) -> None:
         """Sort the curve at index `len(considered)` among those below it that are flagged."""

@@ -51,7 +51,7 @@ def _measure_gaps(root: Object, points: Floats) -> Floats:
 
 def measure_lift(root: Object, curve: Object) -> float:
     """How far to raise a curve onto the terrain, if it is wholly above or below all the ground."""
-    low, high = queries.find_height_range(state.evaluation_of(root).placed())
+    low, high = queries.find_height_range(state.live_terrain_of(root).placed())
     points = read_points(curve)
     if points[:, 2].max() >= low and points[:, 2].min() <= high:
         return 0.0

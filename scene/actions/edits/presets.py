@@ -40,7 +40,7 @@ def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bo
     """Give an edit one of the built-in presets, at sizes that suit its curve."""
     before = read_options(curve)
     kept = {name: before[name] for name in ("mute", "evaluated", "mask", "paint")}
-    tiles = state.evaluation_of(root).placed()
+    tiles = state.live_terrain_of(root).placed()
     _replace_options(root, curve, choose_options(tiles, curve, EditRequest(preset, kept, natural)))
     provide_surfaces(root, [curve])
 

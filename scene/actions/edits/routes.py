@@ -22,7 +22,7 @@ from ...data.transforms import transform_points, world_matrix
 from ...slicing import Steps, sliced, staged
 from ...tiles.base import Tiles
 from ...update import quantities, state
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from .. import queries, stack, updates
 from .options import EditRequest, choose_options, provide_surfaces
 from .placement import read_origins
@@ -32,7 +32,7 @@ def suggest_road(root: Object, guides: Sequence[Object]) -> RoadSpec:
     """The width and grade of a guide that is a road, or else those of the Road preset."""
     if own := _read_road_options(guides):
         return RoadSpec(own["max_grade"] or MAX_GRADE, 2 * own["width"], own["width"])
-    width = queries.choose_road_width(state.evaluation_of(root).placed())
+    width = queries.choose_road_width(state.live_terrain_of(root).placed())
     return RoadSpec(MAX_GRADE, 2 * width, width)
 
 
@@ -111,7 +111,7 @@ def _choose_route_options(
     return options | {"height": None, "pin": "none", "mute": False}
 
 
-def _describe_route(terrain: Evaluation, curve: Object) -> str:
+def _describe_route(terrain: LiveTerrain, curve: Object) -> str:
     built, scene = terrain.outcome.of(curve)[0], units.scene_of(terrain.root)
     length, radius = measure_stations(built.lines[0])[-1], measure_least_radius(built.edit.lines[0])
     grade = quantities.steepest_grade(terrain, curve)

@@ -48,7 +48,7 @@ class Dot:
 
     def trace(self) -> Floats:
         """The dot's spline as the last update has left it; see `finished_lines.trace`."""
-        terrain = state.evaluation_of(edit_root(self.curve))
+        terrain = state.live_terrain_of(edit_root(self.curve))
         finished = finished_lines.find_finished(terrain, self.curve).get(self.number)
         return finished_lines.trace(self.curve, self.number, finished)
 
@@ -129,7 +129,7 @@ def let_go(first: Dot, last: Dot) -> None:
     table[chosen, marks.HELD] = 0
     points.set_marks(first.spline, table)
     if draping.takes_ground(first.curve) and chosen.any():
-        terrain = state.evaluation_of(edit_root(first.curve))
+        terrain = state.live_terrain_of(edit_root(first.curve))
         draping.drape_spline(terrain, first.curve, first.spline, chosen)
         points.fit_handles(first.spline)
 
@@ -156,7 +156,7 @@ def split(dot: Dot) -> Object:
         raise EarthworksError("A NURBS spline misses its dots. Set its type to Bézier first")
     if not is_loop and index in (0, dot.count - 1):
         raise EarthworksError("That dot is an end already. Split at one between the ends")
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.update_now()
     if dot.number in finished_lines.find_finished(terrain, curve) and dot.can_hold:
         dot.change({"height": dot.height})

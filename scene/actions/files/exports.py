@@ -75,7 +75,7 @@ def _read_file_masks(
 def _convert_for_file(root: Object, field: Heightfield) -> Heightfield:
     """A terrain's heights as files have them: in metres, and with their place on a map."""
     field = units.scale_field(field, units.metres_of(root))
-    mapped = scene_map.find_mapped_grid(state.evaluation_of(root).placed())
+    mapped = scene_map.find_mapped_grid(state.live_terrain_of(root).placed())
     return replace(field, map_position=move_position(mapped.map_position, mapped.grid, field.grid))
 
 
@@ -125,7 +125,7 @@ def export_contours(
 
 def export_edits(root: Object, path: Path) -> Steps[list[str]]:
     """Write the edits that are neither muted nor broken as GeoJSON."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     yield from updates.update_in_steps(terrain)
     tiles, curves, metres = terrain.update_now(), curves_of(root), units.metres_of(root)
     owned = [(each.edit, curve) for curve in curves for each in terrain.outcome.of(curve)]
@@ -143,7 +143,7 @@ def export_edits(root: Object, path: Path) -> Steps[list[str]]:
 
 def export_report(root: Object, path: Path) -> Steps[list[str]]:
     """Write every edit's cut and fill, and the total, in the scene's metres or feet."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     yield from updates.update_in_steps(terrain)
     terrain.update_now()
     curves, rows = curves_of(root), []

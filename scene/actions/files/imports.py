@@ -73,7 +73,7 @@ def import_ground(
     if stretch != 1:
         scene_map.set_stretch(root, stretch)
     rows, cols = field.heights.shape
-    sides = state.evaluation_of(root).placed().extent.size
+    sides = state.live_terrain_of(root).placed().extent.size
     size = " x ".join(units.measure(scene, side) for side in sides)
     summary = f"Imported {cols} x {rows} samples, {size}"
     if voids := np.count_nonzero(np.isnan(field.heights)):
@@ -83,7 +83,7 @@ def import_ground(
 
 def suggest_sizes(root: Object) -> dict[str, float]:
     """The lengths that a map's features start with, which go by the width of a road."""
-    width = queries.choose_road_width(state.evaluation_of(root).placed())
+    width = queries.choose_road_width(state.live_terrain_of(root).placed())
     return {"width": width, "blend_width": 2 * width, "smoothing": 10 * width}
 
 
@@ -95,7 +95,7 @@ def import_edits(
     The lengths among `choices` are in Blender units. With `surfaces`, the terrain gets its
     surfaces if the edits need them.
     """
-    tiles, metres = state.evaluation_of(root).placed(), units.metres_of(root)
+    tiles, metres = state.live_terrain_of(root).placed(), units.metres_of(root)
     mapped, ground = scene_map.find_mapped_grid(tiles), tiles.ground
     lazy_ground = LazyGround(
         mapped.grid, mapped.map_position, lambda part: ground.read(part) * np.float32(metres)
@@ -131,7 +131,7 @@ def _push_all(
     surfaces: bool,
 ) -> Steps[None]:
     """Make a curve of each edit, and grade. Cancelling removes them, and any new surfaces."""
-    root, terrain = tiles.root, state.evaluation_of(tiles.root)
+    root, terrain = tiles.root, state.live_terrain_of(tiles.root)
     settings, collection = terrain_settings(root), bpy.data.collections.new(title)
     count, active, had_surfaces = len(settings.stack), settings.active, bool(settings.surfaces)
     is_grading = False

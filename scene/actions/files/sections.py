@@ -13,12 +13,12 @@ from ...data import units
 from ...data.transforms import transform_points
 from ...slicing import Steps, sliced
 from ...update import quantities, state
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from .. import updates
 
 
 def measure_curve(
-    terrain: Evaluation, curve: Object, interval: float | None
+    terrain: LiveTerrain, curve: Object, interval: float | None
 ) -> Steps[list[Sections]]:
     """Return the sections of each of a curve's corridors, in Blender units and in the world."""
     measurer, outcome = quantities.measurer(terrain), terrain.outcome
@@ -43,7 +43,7 @@ def export_sections(
 ) -> Steps[list[Path]]:
     """Return the files. Where a curve has several corridors, their files are numbered from 1."""
     require_section_suffix(path)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     yield from updates.update_in_steps(terrain)
     offset = *terrain.update_now().frame.offset, 0.0
     found = yield from measure_curve(terrain, curve, interval)

@@ -56,7 +56,7 @@ def adopt(objects: Iterable[Object], name: str | None = None) -> tuple[Object, l
         notes += handover.take_over(obj, root, shaping[obj], grounds[obj])
     set_members(terrain_settings(root).tiles, tiles)
     measure_stretch(root)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.update_now()
     terrain.shade()
     return root, list(dict.fromkeys(notes))

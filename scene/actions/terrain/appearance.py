@@ -72,7 +72,7 @@ def add_material(root: Object, *, replace: bool) -> Steps[Material]:
             f"'{root.name}' has a material of yours, '{theirs[0].name}'. Use replace=True to put "
             "it aside, or turn on Paint Layers and read them in your own"
         )
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     with state.paused():
         terrain.mark_stale(curves=True)
         yield from update_in_steps(terrain)  # first, so that a refusal or Esc changes nothing
@@ -115,7 +115,7 @@ def add_surfaces(root: Object) -> Steps[list[str]]:
     require_editable(root)
     for obj in surfaces_of(root).values():
         require_out_of_hand(obj)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     with state.paused():
         terrain.mark_stale(curves=True)
         yield from update_in_steps(terrain)  # first, so that a refusal or Esc changes nothing
@@ -143,7 +143,7 @@ def create_surfaces(root: Object) -> list[str]:
     for kind in SURFACE_TYPES:
         add_member(settings.surfaces, kind, surfaces[kind])
     complete_slots(root)
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.surfaces.invalidate()
     terrain.mark_stale()
     return notes
@@ -159,11 +159,11 @@ def complete_slots(root: Object) -> None:
         return
     if looks := MATERIALS["roads"][len(roads.data.materials) :]:
         _add_materials(root, roads.data, looks)
-        state.evaluation_of(root).mark_stale()
+        state.live_terrain_of(root).mark_stale()
 
 
 def _add_materials(root: Object, mesh: Mesh, looks: Sequence[str]) -> None:
-    side = max(state.evaluation_of(root).placed().extent.size)
+    side = max(state.live_terrain_of(root).placed().extent.size)
     metre = ground.metre_for(side, 1 / units.metres_of(root))
     for look in looks:
         mesh.materials.append(default_material(look, metre))

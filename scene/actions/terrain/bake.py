@@ -14,7 +14,7 @@ from ...tiles.adopted import handover
 from ...tiles.base import Tiles
 from ...tiles.kinds import kind_of
 from ...update import state
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from ...update.outcome import Outcome
 from .. import stack, updates
 from . import appearance, creation
@@ -42,7 +42,7 @@ def bake(root: Object) -> Steps[int]:
         else:
             yield Stage("Baking")
             earlier = outcome.settled.frozen
-            frozen = Frozen.of(outcome.resolved[outcome.frozen :], tiles.ground, earlier)
+            frozen = Frozen.of(outcome.resolved[outcome.frozen_count :], tiles.ground, earlier)
             tiles.keep_baked(tiles.baked, [*earlier, frozen])
         stack.remove(root, curves)
         yield from updates.refresh_in_steps(root)
@@ -54,10 +54,10 @@ def _fits_samples(outcome: Outcome) -> bool:
     edits = (each.edit for each in outcome.resolved)
     has_surfaces = any(edit.surface != "ground" or edit.wall_height for edit in edits)
     is_cut = outcome.sharp and outcome.sharp.terrain.sharp_gradings
-    return not (outcome.frozen or has_surfaces or is_cut)
+    return not (outcome.frozen_count or has_surfaces or is_cut)
 
 
-def _clear_masks(terrain: Evaluation, tiles: Tiles) -> None:
+def _clear_masks(terrain: LiveTerrain, tiles: Tiles) -> None:
     """Spare the next update from writing baked tiles, which have their heights already."""
     had_masks = bool(terrain.outcome.masks)
     terrain.outcome = bare = Outcome([], {}, tiles)
@@ -104,9 +104,9 @@ def delete(root: Object) -> list[str]:
     return notes
 
 
-def _fold_frozen_edits(terrain: Evaluation, tiles: Tiles) -> None:
+def _fold_frozen_edits(terrain: LiveTerrain, tiles: Tiles) -> None:
     """Let meshes that are to be given back keep what was baked, as far as their vertices can."""
-    if frozen := terrain.outcome.frozen and terrain.outcome.settled.stack:
+    if frozen := terrain.outcome.frozen_count and terrain.outcome.settled.stack:
         tiles.unwritten = set(range(len(tiles.objects)))
         tiles.write(tiles.unwritten, frozen, NOTHING, terrain.outcome.masks)
         finish(tiles.bake(frozen))

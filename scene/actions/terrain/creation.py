@@ -76,7 +76,7 @@ def create_terrain(
         obj.data.materials.append(material)
     bpy.context.scene.collection.children.link(terrain_settings(root).collection)
     handlers.objects_came_or_went()
-    state.evaluation_of(root).update_now()
+    state.live_terrain_of(root).update_now()
     return root
 
 
@@ -183,7 +183,7 @@ def remove_root(root: Object, tiles: list[Object]) -> None:
     groups = {node.node_tree for node in nodes if node.name in GROUP_NODES} - {None}
     for child in set(root.children) - set(tiles):
         unparent(child)
-    state.current().evaluations.pop(root.session_uid, None)
+    state.current().terrains.pop(root.session_uid, None)
     bpy.data.batch_remove([root, *tiles])
     for blocks in data, materials, groups, palettes:
         bpy.data.batch_remove([block for block in blocks if not block.users])

@@ -17,7 +17,7 @@ from .creation import create_root
 
 def is_damaged(root: Object) -> bool:
     """Whether `repair` has anything to do. It is quick enough for a panel to ask."""
-    if (tiles := state.evaluation_of(root).tiles) is None:
+    if (tiles := state.live_terrain_of(root).tiles) is None:
         return False
     # A deleted tile's only user is the root's list.
     is_deleted = not root.users_collection or any(obj.users < 2 for obj in tiles.objects)
@@ -42,7 +42,7 @@ def repair(root: Object) -> list[str]:
     if sculpt.is_abandoned(root):
         sculpt.finish(root)
     terrain, tiles = updates.update_fully(root)
-    notes = [tiles.repair(index, terrain.outcome.written) for index in sorted(tiles.refused)]
+    notes = [tiles.repair(index, terrain.outcome.tile_stack) for index in sorted(tiles.refused)]
     terrain.forget_objects()
     tiles.relist()
     updates.refresh(root)

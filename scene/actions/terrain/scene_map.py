@@ -98,7 +98,7 @@ def measure_stretch(root: Object) -> None:
     """Store the stretch of the scene's map on a terrain that is made from the scene's objects."""
     if not (scene_map := _read_scene_map(units.scene_of(root))):
         return
-    tiles = state.evaluation_of(root).placed()
+    tiles = state.live_terrain_of(root).placed()
     middle = _to_scene_map(tiles, scene_map, np.reshape(tiles.extent, (2, 2)).mean(axis=0))
     try:
         factors = measure_scale(scene_map.crs, middle)
@@ -110,7 +110,7 @@ def measure_stretch(root: Object) -> None:
 
 def set_stretch(root: Object, stretch: float) -> None:
     root[units.STRETCH] = stretch if abs(stretch - 1) > SCALE_TOLERANCE else 1.0
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     terrain.forget_objects()
     terrain.update_now()
 

@@ -40,7 +40,7 @@ def is_abandoned(root: Object) -> bool:
 
 def begin(root: Object, chosen: Sequence[Object]) -> Object:
     """Hide some tiles, or all if none is chosen, and return one object in their place."""
-    settings, terrain = terrain_settings(root), state.evaluation_of(root)
+    settings, terrain = terrain_settings(root), state.live_terrain_of(root)
     if settings.sculpt:
         raise EarthworksError(f"'{root.name}' is open for sculpting already. Finish that first")
     if is_abandoned(root):
@@ -72,7 +72,7 @@ def _refine(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
     region = detail.window_under(tiles, objects) if objects else None
     if region:
         terrain_settings(tiles.root).region = region
-    state.evaluation_of(tiles.root).update_now()
+    state.live_terrain_of(tiles.root).update_now()
     wanted = tiles.grid.rect_of(region.grow(-4)) if region else tiles.extent
     fine = (
         i for i in sorted(tiles.find_concerned([wanted])) if detail.is_full_resolution(tiles, i)
@@ -85,7 +85,7 @@ def _refine(tiles: Tiles, objects: Sequence[Object]) -> list[Object]:
 @state.paused()
 def finish(root: Object) -> None:
     """Put the sculpting on the tiles, show them again, and remove the sculpt object."""
-    settings, terrain = terrain_settings(root), state.evaluation_of(root)
+    settings, terrain = terrain_settings(root), state.live_terrain_of(root)
     obj, objects = settings.sculpt, listed_objects(settings.sculpted)
     if obj and obj.mode != "OBJECT":
         raise EarthworksError(f"'{obj.name}' is being sculpted. Go back to Object Mode")

@@ -17,7 +17,7 @@ from ...data.members import collection_of
 from ...outputs.surfaces import trace_centre_lines
 from ...slicing import Steps, sliced
 from ...update import state
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from .. import queries
 
 
@@ -30,7 +30,7 @@ def prepare_contours(
     """
     field = yield from queries.read_heightfield(root, None, graded=graded)
     interval = choose_interval(field, interval, units.display_unit_of(units.scene_of(root))[1])
-    sharp = state.evaluation_of(root).outcome.sharp if graded else None
+    sharp = state.live_terrain_of(root).outcome.sharp if graded else None
     trace = partial(trace_sharp, sharp.terrain) if sharp else trace_grid
     return field, interval, partial(trace, field, interval)
 
@@ -47,13 +47,13 @@ def add_contours(
         closed = bool((points[0] == points[-1]).all())
         lines.append(splines.line_through(points[:-1] if closed else points, closed=closed))
     name = f"{root.name[:45]} {'Contours' if graded else 'Ground Contours'}"
-    curve = new_curve(name, lines, state.evaluation_of(root).placed().frame.to_world)
+    curve = new_curve(name, lines, state.live_terrain_of(root).placed().frame.to_world)
     curve.show_in_front = True  # or the ground, in which it lies, would break it into dashes
     collection_of(root).objects.link(curve)
     return curve, interval
 
 
-def add_centre_line(terrain: Evaluation, curve: Object) -> Object:
+def add_centre_line(terrain: LiveTerrain, curve: Object) -> Object:
     """Make a curve of an edit's line at its resolved heights. The terrain must be up to date."""
     tiles, outcome = terrain.placed(), terrain.outcome
     lines = [

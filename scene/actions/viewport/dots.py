@@ -44,7 +44,9 @@ class Dots:
 
     def __init__(self, curve: Object, view: Floats, size: tuple[int, int], spacing: float) -> None:
         self._view, self._size = view, np.array(size)
-        finished = finished_lines.find_finished(selection.find_evaluation(edit_root(curve)), curve)
+        finished = finished_lines.find_finished(
+            selection.find_live_terrain(edit_root(curve)), curve
+        )
         #: Each spline as `finished_lines.trace` gives it.
         self.traces: list[Floats] = []
         #: The (n, 3) lines in the world of the stretches that are forced, each with its kind.
@@ -134,7 +136,7 @@ class Drag:
 
     def __init__(self, curve: Object, spline: int, at: float) -> None:
         self._curve, self._number, self._root = curve, spline, edit_root(curve)
-        terrain = state.evaluation_of(self._root)
+        terrain = state.live_terrain_of(self._root)
         self._scenery = Scenery(terrain.placed(), terrain.outcome.without(curve))
 
         finished = finished_lines.find_finished(terrain, curve).get(spline)

@@ -15,7 +15,7 @@ from ...curves.splines import points_of
 from ...data.settings import edit_settings
 from ...data.transforms import transform_points, world_matrix
 from ...update.curve_cache import is_free
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from ...update.ties import Ties
 
 #: A point is on a road's end if it is off by less than this share of the road's width.
@@ -25,7 +25,7 @@ _ON_END = 0.01
 class Extension:
     """A spline that is being drawn on from its start (`end` is 0) or from its end (-1)."""
 
-    def __init__(self, terrain: Evaluation, curve: Object, number: int, end: int) -> None:
+    def __init__(self, terrain: LiveTerrain, curve: Object, number: int, end: int) -> None:
         self.curve, self._number, self._end = curve, number, end
         #: Whether any point has been added.
         self.is_longer = False
@@ -90,7 +90,7 @@ def _lengthen_handle(places: Floats, joint: int, way: int) -> None:
     places[joint, 1 + way] = places[joint, 1] + heading * reach / (np.linalg.norm(heading) or 1)
 
 
-def find_extension(terrain: Evaluation, start: Floats, road_type: str | None) -> Extension | None:
+def find_extension(terrain: LiveTerrain, start: Floats, road_type: str | None) -> Extension | None:
     """The road that a line from a point of the world would go on from, if it has the type.
 
     An end that lies on another road is a junction, and a line from there is a branch.

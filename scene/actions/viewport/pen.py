@@ -64,7 +64,7 @@ class Drawing:
         self.root, self._shape = root, choose_shape(shape, preset)
         self._preset, self._natural, self._closed = preset, natural, self._shape != "LINE"
         self._given = dict(given) if self._closed else {"footprint": "auto", **given}
-        terrain = state.evaluation_of(root)
+        terrain = state.live_terrain_of(root)
         self._tiles = terrain.update_now()
         #: The terrain as it was before, so that the pen does not chase its own effect.
         self.scenery = Scenery(self._tiles, terrain.outcome)
@@ -113,7 +113,7 @@ class Drawing:
         start = drawn[0] if len(drawn) and (self._preset, self._shape) == ("road", "LINE") else None
         if start is not self._start:
             self.discard()
-            terrain, self._start = state.evaluation_of(self.root), start
+            terrain, self._start = state.live_terrain_of(self.root), start
             terrain.update_now()
             road_type = self._given.get("road_type")
             self._extension = None if start is None else find_extension(terrain, start, road_type)

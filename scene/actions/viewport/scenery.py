@@ -23,7 +23,7 @@ from ...curves.points import transform_places
 from ...data.members import activate, edit_root, surface_root, tile_root
 from ...data.settings import is_editable
 from ...tiles.base import Tiles
-from ...update.evaluation import Evaluation
+from ...update.live_terrain import LiveTerrain
 from ...update.outcome import Outcome
 from ...update.state import Snap
 from .. import queries, selection
@@ -218,7 +218,7 @@ def _measure_level_miss(point: Floats, sight: Sight) -> float:
     return float(np.linalg.norm(sight.origin + run * sight.direction - point))
 
 
-def find_curve_under(terrain: Evaluation, sight: Sight) -> Object | None:
+def find_curve_under(terrain: LiveTerrain, sight: Sight) -> Object | None:
     """The curve of the edit that is seen on a terrain."""
     result = terrain.tiles and Scenery(terrain.tiles, terrain.outcome).find_edit(sight)
     return terrain.curve_cache.curves.get(terrain.outcome.curve_of(result)) if result else None
@@ -226,7 +226,7 @@ def find_curve_under(terrain: Evaluation, sight: Sight) -> Object | None:
 
 def find_curves_under(context: Context, sight: Sight) -> dict[Object, Object]:
     """For each terrain's root, the curve of the edit that is seen, if that can be selected."""
-    terrains = (each for each in selection.find_evaluations(context) if is_editable(each.root))
+    terrains = (each for each in selection.find_live_terrains(context) if is_editable(each.root))
     return {
         terrain.root: curve
         for terrain in terrains

@@ -29,7 +29,7 @@ def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) 
 
     With `unless_near`, a view whose distance suits the terrain already is not moved.
     """
-    tiles = state.evaluation_of(root).placed()
+    tiles = state.live_terrain_of(root).placed()
     (west, south, east, north), (low, high) = tiles.extent, queries.find_height_range(tiles)
     middle = np.array([[west + east, south + north, low + high]]) / 2
     size = math.hypot(*np.multiply(tiles.extent.size, tiles.frame.stretch), high - low)
@@ -113,7 +113,7 @@ def _place_camera(scene: Scene, view: SpaceView3D) -> Object:
 
 def _close_in(camera: Object, root: Object, scene: Scene) -> None:
     """If a camera sees all the edits with room to spare, move it so that they fill the picture."""
-    terrain = state.evaluation_of(root)
+    terrain = state.live_terrain_of(root)
     tiles = terrain.update_now()
     plans = [line[:, :2] for each in terrain.outcome.resolved for line in each.edit.lines]
     if not plans or camera.data.type != "PERSP":

@@ -138,7 +138,7 @@ class Canvas:
             return False
         return np.array_equal(meshes.read(self._mesh, COLOUR).ravel(), own.ravel())
 
-    def paint(self, graded: GradedWindow, part: Window) -> None:
+    def take(self, graded: GradedWindow, part: Window) -> None:
         """Take a part of a graded window that lies on the tile."""
         mesh, window = self._mesh, self._window
         located, rows = graded.locate(part, window), window.shape[0]
@@ -207,7 +207,7 @@ class Canvas:
         self._new_masks.clear()
 
 
-class Target(NamedTuple):
+class TileWrite(NamedTuple):
     """A tile to write, and the window of its level in which to do so."""
 
     mesh: Mesh
@@ -217,7 +217,7 @@ class Target(NamedTuple):
 
 
 def write_tiles(
-    targets: Mapping[int, Target],
+    targets: Mapping[int, TileWrite],
     canvases: dict[int, Canvas],
     ground: FramedGround,
     stack: Stack,
@@ -239,7 +239,7 @@ def write_tiles(
                 target = targets[index]
                 if index not in canvases:
                     canvases[index] = Canvas(target.mesh, target.place)
-                canvases[index].paint(graded, window.clip(target.window))
+                canvases[index].take(graded, window.clip(target.window))
                 if last[index] is window:
                     canvases[index].write(target.ratios)
                     if len(targets) > _MOST_CANVASES:

@@ -219,7 +219,7 @@ class CreatedTiles(Tiles):
                 changed = self.grid.window_of(dirty.within(Rect(*self.bounds[index].tolist())))
                 window = place.window if index in self.unwritten else place.around(changed)
                 if not window.empty:
-                    targets[index] = canvas.Target(mesh, place, self._ratios[index], window)
+                    targets[index] = canvas.TileWrite(mesh, place, self._ratios[index], window)
         self._canvases = {i: each for i, each in self._canvases.items() if i in indices}
         canvas.write_tiles(targets, self._canvases, self.ground, stack, masks)
 

@@ -1,6 +1,6 @@
 """Bring one terrain up to date: read its curves, resolve them, and write whatever differs.
 
-`Evaluation.steps` is the whole update, from top to bottom. It works with these objects, each of
+`LiveTerrain.steps` is the whole update, from top to bottom. It works with these objects, each of
 which keeps one kind of state between updates. None of that state is saved.
 
     changes       what Blender has reported since the last update
@@ -59,7 +59,9 @@ class Pause:
         return self._depth > 0
 
 
-class Evaluation:
+class LiveTerrain:
+    """All that is remembered of one terrain between updates, and the update itself."""
+
     def __init__(self, root: Object, journal: UndoJournal, pause: Pause) -> None:
         self.root, self._pause = root, pause
         self.curve_cache, self.tracker = CurveCache(), TileTracker(journal)
@@ -167,10 +169,10 @@ class Evaluation:
         """
         tiles = yield from self.read(depsgraph)
         yield None
-        return (yield from self.write(tiles, depsgraph, most_vertices))
+        return (yield from self.resolve_and_write(tiles, depsgraph, most_vertices))
 
     def read(self, depsgraph: Depsgraph) -> Steps[Tiles]:
-        """The first half of `steps`: take the hand work into the ground, and read the curves."""
+        """The first stage of `steps`: take the hand work into the ground, and read the curves."""
         require_editable(self.root)
         tiles = self._current_tiles(depsgraph)
         self.changes.begin_update()
@@ -178,8 +180,10 @@ class Evaluation:
         yield from read_curves(self.curve_cache, tiles, depsgraph)
         return tiles
 
-    def write(self, tiles: Tiles, depsgraph: Depsgraph, most_vertices: float) -> Steps[Tiles]:
-        """The second half: resolve the edits, and write the tiles, sharp ground and surfaces."""
+    def resolve_and_write(
+        self, tiles: Tiles, depsgraph: Depsgraph, most_vertices: float
+    ) -> Steps[Tiles]:
+        """The second stage: resolve the edits, and write the tiles, sharp ground and surfaces."""
         while True:
             yield from self._resolve(tiles, depsgraph)
             yield from self.tracker.write(tiles, self.outcome, most_vertices)
@@ -254,7 +258,9 @@ class Evaluation:
         outcome = Outcome(resolved, self.curve_cache.read, tiles, settled)
         differences = last.stack.compare(outcome.stack).grow(outcome.masks.reach)
         dirty = Region.join([Region.of(ground_changes), differences])
-        lowered = yield from outcome.clear_roads(tiles, last, dirty if is_comparable else None)
+        lowered = yield from outcome.lower_under_roads(
+            tiles, last, dirty if is_comparable else None
+        )
         stale = yield from self.tracker.find_stale(
             tiles, outcome, check_all=outcome.masks != last.masks
         )
@@ -283,7 +289,7 @@ class Evaluation:
     def _stamp_tiles(self, tiles: Tiles) -> None:
         """Give every tile its fingerprint, and not only those that were written."""
         indices = range(len(tiles.objects))
-        tiles.store_fingerprints(indices, self.outcome.written, self.outcome.masks)
+        tiles.store_fingerprints(indices, self.outcome.tile_stack, self.outcome.masks)
         self.sharp_ground.store_fingerprints(tiles)
         self._has_old_fingerprints = False
 
@@ -301,7 +307,7 @@ class Evaluation:
         behind = tiles.find_unshaded()
         with self._pause:
             for index in behind[:most]:
-                tiles.shade(index, self.outcome.written)
+                tiles.shade(index, self.outcome.tile_stack)
         return bool(behind)
 
     def store_fingerprints(self) -> None:
