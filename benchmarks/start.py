@@ -19,7 +19,7 @@ for kernel in list_kernels():
     kernel.load()
 """,
     "Every kernel, in the background": """
-from earthworks.core.kernels.background import WarmUp
+from earthworks.core.kernels.warmup import WarmUp
 from earthworks.core.parallel import core_count
 warm_up = WarmUp(core_count())
 while warm_up.is_running():

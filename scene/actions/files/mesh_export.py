@@ -71,10 +71,10 @@ def export_mesh(
     writing.require_suffix(path, SUFFIXES)
     if (suffix := path.suffix.lower()) != writing.GLB:
         _find_exporter(path)
-    terrain, tiles = yield from updates.update_fully_in_steps(root)
+    live, tiles = yield from updates.update_fully_in_steps(root)
     tiles.require_all_tiles()
     tolerance, texels = writing.choose_detail(tiles.grid, tiles.precision, tolerance, texture_size)
-    outcome, metres = terrain.outcome, units.metres_of(root)
+    outcome, metres = live.outcome, units.metres_of(root)
     terrain = TrueTerrain(outcome.stack, tiles.ground, tiles.precision)
     mesh = yield from sliced(
         simplify_terrain, tiles.new_mesh_source(terrain), outcome.resolved, tolerance
