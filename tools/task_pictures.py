@@ -76,6 +76,23 @@ def valley():
     save("water", [shoot(above(terrain, 105, 15, 62), above(terrain, 142, 175), sun_turn=-80)])
 
 
+def stage():
+    """A road that crosses a gorge and a spur, from the side and from the driver's seat."""
+    relief = ew.generate(size=900, cell_size=2.0, height=70, seed=3).heights
+    y, x = 2.0 * np.indices(relief.shape) - 450
+    gorge, spur = (np.exp(-(((x - at - 0.2 * y) / 45) ** 2)) for at in (-40, 100))
+    hillside = relief + 0.3 * y.clip(-60) - 45 * gorge + 60 * spur / (1 + np.exp(-(y + 70) / 22))
+    clear_scene()
+    terrain = ew.Terrain.create(ew.Heightfield(hillside, 2.0, (-450, -450)))
+    line = [(-449, 10), (-260, -25), (-120, -20), (-20, 5), (110, 5), (260, -20), (449, 0)]
+    draw(terrain, "ROAD", line, design_speed=60.0, smoothing=260.0, max_grade=0.05)
+    way = terrain.edits[0].alignment
+    bridge = next(each for each in way.structures if each.kind == "bridge")
+    seat, ahead, end = way.at([bridge.start - 12, bridge.start + 40, bridge.end]) + (0, 0, 1.5)
+    aside = shoot(end + (-135, -95, 22), end + (-15, 0, -8), HALF, lens=36)
+    save("stage", [aside, shoot(seat, ahead, HALF, lens=40)])
+
+
 def pads():
     """Houses on a hillside: two pads with sloped banks, and two with retaining walls."""
     y, x = np.mgrid[-150:251:2.0, -200:201:2.0]
@@ -232,4 +249,4 @@ def batch():
 
 if __name__ == "__main__":
     grounds = heightmap, own_mesh, survey, sculpting
-    main(__doc__, [*grounds, valley, pads, map_features, paint, level, mesh, batch])
+    main(__doc__, [*grounds, valley, stage, pads, map_features, paint, level, mesh, batch])
