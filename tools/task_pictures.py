@@ -88,8 +88,9 @@ def stage():
     draw(terrain, "ROAD", line, design_speed=60.0, smoothing=260.0, max_grade=0.05)
     way = terrain.edits[0].alignment
     bridge = next(each for each in way.structures if each.kind == "bridge")
-    seat, ahead, end = way.at([bridge.start - 12, bridge.start + 40, bridge.end]) + (0, 0, 1.5)
-    aside = shoot(end + (-135, -95, 22), end + (-15, 0, -8), HALF, lens=36)
+    stations = bridge.start - 12, bridge.start + 40, bridge.end
+    seat, ahead, end = np.add(way.at(stations), (0, 0, 1.5))
+    aside = shoot(*np.add(end, [(-135, -95, 22), (-15, 0, -8)]), HALF, lens=36)
     save("stage", [aside, shoot(seat, ahead, HALF, lens=40)])
 
 
