@@ -51,6 +51,12 @@ def choose_usual_flags(options: Mapping[str, Any]) -> dict[str, bool]:
     return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
 
 
+def asks_for_structures(options: Mapping[str, Any]) -> bool:
+    """Whether a road's options let it have whole bridges and tunnels. A type does."""
+    has_limit = options["bridge_height"] is not None or options["tunnel_depth"] is not None
+    return bool(options["road_type"]) or has_limit or options["crossing"] != "meet"
+
+
 def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """Whether an option makes a difference, given the others of its edit.
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..edits.combinations import asks_for_structures
 from ..edits.shapes import Corridor
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
@@ -88,5 +89,5 @@ def kind_of(stretch: Stretch, result: ResolvedEdit) -> str:
     edit = result.edit
     if not isinstance(edit, Corridor) or edit.surface != "road":
         return ""
-    is_asked = edit.structures or edit.bridge_height or edit.tunnel_depth or edit.crossing != "meet"
-    return kind_at(result, sum(stretch.span) / 2) if edit.road_type or is_asked else ""
+    is_asked = edit.structures or asks_for_structures(edit.options)
+    return kind_at(result, sum(stretch.span) / 2) if is_asked else ""

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..apply.grading import SpanKind
 from ..arrays import Floats, find_runs
+from ..edits.combinations import asks_for_structures
 from ..edits.shape_checks import Structure
 from ..edits.shapes import Corridor
 from ..geometry.lines import close_loop, divide_with_stations, measure_stations
@@ -45,8 +46,7 @@ def is_plain(edit: Corridor) -> bool:
 
     It still has gaps and bridges water, but it and the later edits see only what is on the ground.
     """
-    limits = edit.bridge_height, edit.tunnel_depth
-    asks = edit.road_type or edit.structures or edit.crossing != "meet" or limits != (None, None)
+    asks = edit.structures or asks_for_structures(edit.options)
     return not asks or edit.surface != "road" or edit.target == "relative"
 
 

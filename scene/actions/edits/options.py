@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ....core.checks import require_choice, require_flag
 from ....core.edits.combinations import (
+    asks_for_structures,
     check_overrides,
     choose_usual_flags,
     override_options,
@@ -155,9 +156,7 @@ def provide_surfaces(root: Object, new: Sequence[Object], *, exact_edges: bool =
 
 def provide_slots(root: Object, options: Mapping[str, Any]) -> None:
     """Give the roads of an older file the materials that an edit with some options may show."""
-    has_structures = options["bridge_height"] is not None or options["tunnel_depth"] is not None
-    is_built_up = options["road_type"] or has_structures or options["crossing"] != "meet"
-    if options["surface"] == "road" and is_built_up:
+    if options["surface"] == "road" and asks_for_structures(options):
         appearance.complete_slots(root)
 
 

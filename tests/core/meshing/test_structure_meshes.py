@@ -191,3 +191,12 @@ def test_a_change_far_along_a_road_builds_none_of_its_structures_again(monkeypat
     level.surfaces.follow(sharp.terrain, resolved, level.sharp.compare(sharp))
     level.surfaces.update()
     assert len(piers) and (find_piers(level)[0] == piers).all()
+
+
+def test_a_road_with_no_type_gets_the_tunnel_of_a_depth_of_zero():
+    hill = ground_from(lambda x, y: 30 - np.abs(x - 120) / 2, SIZE, 20.0)
+    line = {"line": [(20, 120, 0), (220, 120, 0)], "width": 8, "surface": "road"}
+    level = Meshed(hill, ew.Corridor(**line, tunnel_depth=0))
+    eyes = np.array([(121.0, 120.1, 1.0)])
+    shares, _ = shoot(built(level), eyes, eyes + 10 * UP)
+    assert 5.3 < 1 + 10 * shares[0] < 7
