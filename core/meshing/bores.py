@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
-from ..resolve.sizes import HEADROOM, measure_bore
+from ..resolve.sizes import HEADROOM, measure_bore, measure_metre
 from .outlines import cached_per_object
 from .prisms import Prisms
 from .roadways import crown_of, follow_gaps, kind_at, kind_of
@@ -43,7 +43,7 @@ class Bore(NamedTuple):
     @classmethod
     def along(cls, stretch: Stretch, result: ResolvedEdit) -> "Bore":
         """The arch is half an ellipse, which leaves a little over the headroom at the margin."""
-        metre, road = result.edit.metre, stretch.half_widths + result.edit.margin
+        metre, road = measure_metre(result.edit), stretch.half_widths + result.edit.margin
         crown, walls = measure_bore(result.half_width, metre), road + _SIDE_ROOM * metre
         spare = 0.7 * (crown - HEADROOM * metre)
         # The arch falls by this share of its rise over the road. It never rises from the floor.
@@ -79,14 +79,14 @@ def mirror(across: Floats, up: Floats) -> tuple[Floats, Floats]:
 
 def measure_overlap(result: ResolvedEdit, station: float, inward: int) -> float:
     """How far a bore reaches out of its end at a station. `inward` is the sign of the way in."""
-    is_cliff = kind_at(result, station - inward * _OVERLAP * result.edit.metre) == "bridge"
-    return (_CLIFF_OVERLAP if is_cliff else _OVERLAP) * result.edit.metre
+    is_cliff = kind_at(result, station - inward * _OVERLAP * measure_metre(result.edit)) == "bridge"
+    return (_CLIFF_OVERLAP if is_cliff else _OVERLAP) * measure_metre(result.edit)
 
 
 @cached_per_object
 def bores_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> Prisms:
     """The volume of all of a road's tunnels, out to the middle of their linings."""
-    metre, found = result.edit.metre, []
+    metre, found = measure_metre(result.edit), []
     for stretch in _follow_tunnels(result, bounds, precision):
         (start, end), ahead = stretch.span, np.zeros_like(stretch.along)
         ahead[0], ahead[-1] = -measure_overlap(result, start, 1), measure_overlap(result, end, -1)
@@ -100,7 +100,7 @@ def insides_of(result: ResolvedEdit, bounds: Rect, precision: Precision) -> list
     """The space in each of a road's tunnels: the part above the walkways, and that between them."""
     found = []
     for stretch in _follow_tunnels(result, bounds, precision):
-        bore, kerb = Bore.along(stretch, result), WALKWAY * result.edit.metre
+        bore, kerb = Bore.along(stretch, result), WALKWAY * measure_metre(result.edit)
         across, up = stretch.half_widths * (-1, -1, 1, 1), np.array([-1, 2, 2, -1]) * kerb
         for section in bore.trace(bore.floor + 1.05 * kerb), (across, bore.floor + up):
             found.append(Prisms.between(stretch.locate(*section)))

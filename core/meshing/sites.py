@@ -13,6 +13,7 @@ from ..arrays import Flags, Floats, Indices, fingerprint
 from ..geometry import lines
 from ..geometry.region import EVERYWHERE, Region
 from ..resolve.edit import ResolvedEdit
+from ..resolve.sizes import measure_metre
 from .bores import measure_overlap
 from .mesh import boxes_of
 from .outlines import cached_per_object
@@ -74,7 +75,7 @@ def is_way(result: ResolvedEdit) -> bool:
 
 def surround(stretch: Stretch, result: ResolvedEdit) -> Region:
     """All the ground and the ways that a structure on a stretch depends on lie within this."""
-    reach = result.half_width + result.edit.margin + REACH * result.edit.metre
+    reach = result.half_width + result.edit.margin + REACH * measure_metre(result.edit)
     return Region.along(to_plan(stretch.centres[:, 0]), 0.0, reach / 2).grow(reach)
 
 
@@ -90,7 +91,8 @@ class Site:
     ) -> None:
         """`near` has the corridors that may come close, for which `is_way` holds."""
         self.result, self.terrain, self.kind = result, terrain, kind_of(stretch, result)
-        self.metre, self.crown, self._span = result.edit.metre, crown_of(result), stretch.span
+        self.metre, self.crown = measure_metre(result.edit), crown_of(result)
+        self._span = stretch.span
         self.stretch = stretch._replace(along=stretch.along - self._span[0])
         self.region = surround(stretch, result)
         ways = (way.select(self.region.find_meeting(way.boxes)) for way in map(_trace_way, near))

@@ -4,12 +4,24 @@ Each follows from a road's greatest `half_width`, without its margin. `metre` is
 length make a metre.
 """
 
-from ..edits.shapes import Corridor
+import numpy as np
+
+from ..edits.presets import ROAD_WIDTH
+from ..edits.shapes import Corridor, Edit
 
 #: In metres: the clear height over all of a road's width, under a deck or in a tunnel.
 HEADROOM = 5.3
 #: In metres: the ground over a bore is at least this deep. That includes the lining.
 COVER = 1.5
+#: In metres: a road that is narrower than the first width is a scale model of a usual road. From
+#: the second on, its structures have their real sizes.
+_MODEL_WIDTH, _REAL_WIDTH = 0.5, 1.0
+
+
+def measure_metre(edit: Edit) -> float:
+    """Return the length that a road's structures take for a metre, which is less on a model."""
+    width, shares = edit.breadth / edit.metre, (0, _MODEL_WIDTH / ROAD_WIDTH, 1)
+    return edit.metre * float(np.interp(width, (0, _MODEL_WIDTH, _REAL_WIDTH), shares) or 1)
 
 
 def measure_deck(half_width: float) -> float:
@@ -17,7 +29,7 @@ def measure_deck(half_width: float) -> float:
     return half_width / 4
 
 
-def measure_bore(half_width: float, metre: float = 1.0) -> float:
+def measure_bore(half_width: float, metre: float) -> float:
     """Return how far the inside of a tunnel's crown lies above its paving."""
     return HEADROOM * metre + half_width / 3
 
@@ -29,4 +41,5 @@ def measure_shell(edit: Corridor, kind: str) -> float:
     """
     if kind == "bridge":
         return measure_deck(edit.breadth / 2) + edit.depth * (edit.section == "crown")
-    return measure_bore(edit.breadth / 2, edit.metre) + COVER * edit.metre
+    metre = measure_metre(edit)
+    return measure_bore(edit.breadth / 2, metre) + COVER * metre

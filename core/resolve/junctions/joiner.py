@@ -22,7 +22,7 @@ from ...geometry.region import Rect
 from ...kernels.banks import Bank
 from ...kernels.edges import Z
 from ...kernels.scalars import ON_EDGE
-from ..sizes import HEADROOM
+from ..sizes import HEADROOM, measure_metre
 from ..structures import (
     find_by_depth,
     is_plain,
@@ -163,7 +163,8 @@ class Joiner:
                 self._touched.append((contact, neighbour.is_true))
         else:
             wording = f"It overlaps an earlier edit, {{}} {side} that, {{}} along. Move them apart"
-            told = self._clashes if abs(rise) > HEADROOM * self._edit.metre else self._notes
+            has_headroom = abs(rise) > HEADROOM * measure_metre(self._edit)
+            told = self._clashes if has_headroom else self._notes
             told.append(note_at(course, index, wording, abs(rise)))
             self._touched.append((contact, False))
 

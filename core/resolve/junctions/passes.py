@@ -15,7 +15,7 @@ from ...edits.shape_checks import Structure
 from ...edits.shapes import Corridor
 from ...kernels.edges import CROSS_FALL, Z
 from ...kernels.scalars import ON_EDGE
-from ..sizes import HEADROOM, measure_shell
+from ..sizes import HEADROOM, measure_metre, measure_shell
 from ..structures import is_plain
 from ..survey import Survey
 from .bridges import Crossing, place_ends, read_highest
@@ -34,7 +34,7 @@ _SLACK = 0.01
 
 def choose_way(edit: Corridor, course: Course, contact: Contact, rise: float) -> int:
     """Return the way for a contact at which the course lies `rise` above its neighbour."""
-    neighbour, headroom = contact.neighbour, HEADROOM * edit.metre
+    neighbour, headroom = contact.neighbour, HEADROOM * measure_metre(edit)
     span = neighbour.span and neighbour.span.kind
     if not (contact.crosses and neighbour.is_true) or (is_plain(edit) and not span):
         return 0
@@ -55,7 +55,7 @@ def choose_way(edit: Corridor, course: Course, contact: Contact, rise: float) ->
 def _choose_by_rise(edit: Corridor, rise: float) -> int:
     """Return the way of a road that would be on a viaduct, or in a tunnel, in any case."""
     for way, limit in (1, edit.bridge_height), (-1, edit.tunnel_depth):
-        if limit is not None and way * rise > max(limit, HEADROOM * edit.metre):
+        if limit is not None and way * rise > max(limit, HEADROOM * measure_metre(edit)):
             return way
     return 0
 
@@ -81,7 +81,7 @@ def choose_loop_way(
         if marked[taker] in ("bridge", "tunnel"):
             return _WAYS[marked[taker]], taker
     first, second = (float(points[each, Z].mean()) for each in loop)
-    upper, is_clear = int(second > first), abs(second - first) > HEADROOM * edit.metre
+    upper, is_clear = int(second > first), abs(second - first) > HEADROOM * measure_metre(edit)
     if not (way := _WAYS[edit.crossing]) and is_clear and survey.has_ground:
         # Build whichever is further from the ground: a bridge above, or a tunnel below.
         way = 1 if (first + second) / 2 > read_highest(loop[1], course, survey).mean() else -1
@@ -160,7 +160,7 @@ def _find_clear_height(edit: Corridor, course: Course, crossing: Crossing) -> fl
     kind = span.kind if span else "bridge" if way > 0 else "tunnel"
     apart = span.shell if span else measure_shell(edit, kind)
     if kind == "bridge" and not neighbour.is_water:
-        apart += HEADROOM * edit.metre
+        apart += HEADROOM * measure_metre(edit)
     # An edge lies off the centre's height by its cross fall.
     tilt = float((np.abs(points[:, CROSS_FALL]) * course.half_widths[crossing.index]).max())
     return (crossing.highest if way > 0 else crossing.lowest) + way * (apart + tilt)

@@ -200,3 +200,16 @@ def test_a_road_with_no_type_gets_the_tunnel_of_a_depth_of_zero():
     eyes = np.array([(121.0, 120.1, 1.0)])
     shares, _ = shoot(built(level), eyes, eyes + 10 * UP)
     assert 5.3 < 1 + 10 * shares[0] < 7
+
+
+def test_a_scale_model_s_structures_are_in_proportion():
+    def measure(scale):
+        ground = ew.Heightfield(np.zeros((13, 13)), 20.0 * scale)
+        spans = [("bridge", 20 * scale, 80 * scale), ("tunnel", 120 * scale, 180 * scale)]
+        line = np.multiply([(10, 120, 15), (230, 120, 15)], scale)
+        sizes = {"width": 8 * scale, "cut_angle": 45, "fill_angle": 45, "limit": 30 * scale}
+        road = ew.Corridor(line, road_type="highway", structures=spans, **sizes)
+        corners = built(Meshed(ground, road), ["roads"]).reshape(-1, 3) / scale
+        return [corners[side * (corners[:, 0] - 100) > 0, 2].max() for side in (-1, 1)]
+
+    assert measure(0.02) == pytest.approx(measure(1), abs=0.05)
