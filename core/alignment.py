@@ -12,6 +12,7 @@ from .arrays import Floats
 from .checks import as_numbers
 from .edits.shape_checks import Structure
 from .errors import EarthworksError
+from .geometry.affine import transform_points
 from .geometry.headings import measure_headings
 from .geometry.lines import flag_bends, measure_stations
 from .resolve.edit import ResolvedEdit
@@ -128,7 +129,7 @@ def move_alignment(
     alignment: Alignment, matrix: Floats, index: Callable[[int], int | None]
 ) -> Alignment:
     """Transform an alignment by an upright 4 x 4 matrix, and renumber the edits that it meets."""
-    points = alignment.points @ matrix[:3, :3].T + matrix[:3, 3]
+    points = transform_points(matrix, alignment.points)
     area, stations = float(np.linalg.det(matrix[:2, :2])), measure_stations(points)
     across = abs(area) ** 0.5
 

@@ -158,12 +158,12 @@ def measure_sections(
         raise EarthworksError("The corridor has no heights where it has no ground. Move it")
     stations = _list_stations(alignment.length, interval)
     before, after = Survey(ground, below), Survey(ground, below.put_on_top(result.grading))
-    site = _Site(alignment, result, before, after)
+    earthwork = _Earthwork(alignment, result, before, after)
     cross = []
     for done, station in enumerate(stations.tolist()):
         report("Cutting sections", done / len(stations))
-        cross.append(site.cut_across(station))
-    cut, fill = site.sum_volumes(stations, result.grading)
+        cross.append(earthwork.cut_across(station))
+    cut, fill = earthwork.sum_volumes(stations, result.grading)
     close = np.linspace(stations[:-1], stations[1:], _PROBES_ACROSS + 1)
     close = np.append(close, np.clip(result.gaps, 0, alignment.length))
     return Sections(
@@ -203,7 +203,7 @@ def _integrate(offsets: Floats, depths: Floats) -> float:
     return float(np.diff(offsets) @ (depths[:-1] + depths[1:]) / 2)
 
 
-class _Site:
+class _Earthwork:
     """The terrain around a corridor, `before` it is made and `after`."""
 
     def __init__(

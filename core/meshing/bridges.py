@@ -4,10 +4,11 @@ import numpy as np
 
 from ..arrays import Floats
 from ..resolve.sizes import measure_deck
+from ..resolve.structures import find_positive
 from .colours import CONCRETE, SLOTS
 from .mesh import SurfaceMesh
 from .piers import build_piers
-from .sites import BELOW, FOOT, JOINING, Site, find_spans
+from .sites import BELOW, FOOT, JOINING, Site
 from .sweeps import Stretch
 
 #: In metres: a road that is narrower than this gets a footbridge, with railings for parapets.
@@ -69,7 +70,7 @@ def _find_runs(site: Site, stretch: Stretch, side: int, breadth: float) -> list[
     across = side * (probes.half_widths + site.result.edit.margin + (0, breadth))
     room = site.measure_room(probes, across, JOINING).min(axis=1)
     # A road that runs on from the end of this one has its edge right at the parapet's foot.
-    spans = find_spans(stations, room + _ROOM * site.metre)
+    spans = find_positive(stations, room + _ROOM * site.metre)
     return [stretch.between(*span) for span in spans if span[1] - span[0] > breadth]
 
 

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats
+from ..resolve.structures import find_positive
 from .colours import CONCRETE
 from .mesh import EMPTY, SurfaceMesh
-from .sites import BELOW, FOOT, Site, find_spans
+from .sites import BELOW, FOOT, Site
 
 #: The usual span is this many times the deck's depth, within these limits in metres.
 _SLENDERNESS, _SPANS = 26, (14.0, 45.0)
@@ -73,17 +74,17 @@ def _keep_clear(site: Site, wanted: Floats, span: float, half_length: float) -> 
         for levels, surface in ((BELOW, "road"), ((-np.inf, 0.0), "water"))
     )
     dry, any_clear = (
-        _slide(wanted, find_spans(stations, room - spare), span)
+        _slide(wanted, find_positive(stations, room - spare), span)
         for room in (np.minimum(roads, water), roads)
     )
     found = np.where(np.isnan(dry), any_clear, dry)
     return np.sort(found[~np.isnan(found)])
 
 
-def _slide(wanted: Floats, spans: Floats, furthest: float) -> Floats:
-    """The nearest station within some (n, 2) `spans` to each, or NaN if that is too far."""
-    if not len(spans):
+def _slide(wanted: Floats, spans: Sequence[tuple[float, float]], furthest: float) -> Floats:
+    """The nearest station within some (from, to) `spans` to each, or NaN if that is too far."""
+    if not spans:
         return np.full(len(wanted), np.nan)
-    choices = wanted[:, None].clip(*spans.T)
+    choices = wanted[:, None].clip(*np.transpose(spans))
     nearest = choices[np.arange(len(wanted)), np.abs(choices - wanted[:, None]).argmin(axis=1)]
     return np.where(np.abs(nearest - wanted) <= furthest, nearest, np.nan)

@@ -197,13 +197,3 @@ def _measure_distances(points: Floats, segments: Floats) -> tuple[Floats, Floats
     # A way ends square, so one that stops on a deck does not reach the far parapet.
     beyond = -(starts + shares[:, None] * steps)[:, _BEHIND:].min(axis=1)
     return np.maximum(beside, beyond), feet
-
-
-def find_spans(stations: Floats, room: Floats) -> Floats:
-    """The (n, 2) stations between which `room` is positive. They move smoothly as that changes."""
-    is_clear = room > 0
-    at = np.flatnonzero(is_clear[:-1] != is_clear[1:])
-    crossings = stations[at] + np.diff(stations)[at] * room[at] / (room[at] - room[at + 1])
-    return np.concatenate(
-        [stations[:1][is_clear[:1]], crossings, stations[-1:][is_clear[-1:]]]
-    ).reshape(-1, 2)

@@ -18,6 +18,7 @@ from ..kernels.lines import smooth_heights
 from . import grade_line
 from .junctions.notes import Note, name_side
 from .spot_heights import Limits, flag_spots, pass_through, round_corners
+from .structures import find_spot_stations
 from .superelevation import bank_bends
 from .survey import Survey
 
@@ -73,7 +74,7 @@ def hold_to_spots(edit: Corridor, line: Floats, survey: Survey) -> Floats:
     wanted = np.asarray(edit.spot_heights)[given]
     if edit.target == "relative":  # its heights count from the ground
         wanted = wanted - survey.heights_along(edit.points[given])
-    places = np.interp(measure_stations(edit.points)[given], stations, np.arange(len(stations)))
+    places = np.interp(find_spot_stations(edit), stations, np.arange(len(stations)))
     spots, held = np.full(len(stations), np.nan), np.zeros(len(stations), bool)
     spots[np.rint(places).astype(np.intp)] = wanted
     pinned = [] if edit.target == "relative" else find_pinned_ends(edit)

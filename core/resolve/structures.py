@@ -37,12 +37,13 @@ _APART = 6
 _CURVE = 4
 #: A structure has its whole overrun once the depth passes its limit by this share.
 _FULL_EXCESS = 0.04
-#: Ends are multiples of this. So they keep their bits when the line grows somewhere before them.
+#: An end lies a multiple of this from a reading. So rounding in the stations, when the line grows
+#: somewhere before a structure, does not count as a change to that structure.
 _GRAIN = 2.0**-12
 
 
 def is_plain(edit: Corridor) -> bool:
-    """Whether a corridor knows nothing of structures, as no road of a format 1 file does.
+    """Whether a corridor neither makes structures nor sees them, like those of a format 1 file.
 
     It still has gaps and bridges water, but it and the later edits see only what is on the ground.
     """
@@ -152,19 +153,22 @@ def find_by_depth(edit: Corridor, line: Floats, unit: float, survey: Survey) -> 
             deep = _overrun(stations, way * smooth - limit, _FULL_EXCESS * (limit or unit), unit)
             # A deck stops before it meets the ground, and a bore before it comes out of it.
             least = limit / 4 if way > 0 else min(limit, roofed)
-            shallow = _find_positive(stations, least - way * fills)
+            shallow = find_positive(stations, least - way * fills)
             found += [Structure(kind, *each) for each in subtract(deep, shallow)]
     return found
 
 
 def _overrun(stations: Floats, excess: Floats, full: float, unit: float) -> list[Stretch]:
-    """Return where `excess` is positive, and some way on. That way grows until it is `full`."""
-    finer = np.union1d(stations, np.ravel(_find_positive(stations, excess - full)))
+    """Return the stretches in which `excess` is positive, each with an overrun at both ends.
+
+    The overrun grows with the excess, and has its whole length once that reaches `full`.
+    """
+    finer = np.union1d(stations, np.ravel(find_positive(stations, excess - full)))
     runs = np.minimum(np.interp(finer, stations, excess) / full, 1) * _OVERRUN * unit
-    return _find_positive(finer, -cut_to_grade(finer, -runs, 1.0))
+    return find_positive(finer, -cut_to_grade(finer, -runs, 1.0))
 
 
-def _find_positive(stations: Floats, values: Floats) -> list[Stretch]:
+def find_positive(stations: Floats, values: Floats) -> list[Stretch]:
     """Return the stretches in which some values, joined by straight lines, are above zero."""
     inner = find_runs(values > 0) - (0, 1)
     outer = (inner + np.array([-1, 1])).clip(0, len(values) - 1)

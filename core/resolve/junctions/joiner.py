@@ -89,7 +89,8 @@ class Joiner:
         self._joined: list[Contact] = []
         #: Each contact that needs a junction, and whether the corridor lies in its surface.
         self._touched: list[tuple[Contact, bool]] = []
-        #: Each contact that is passed, with its way; and the same once the joins are all known.
+        #: Each contact that the line passes over (1) or under (-1). Once the joins are all known,
+        #: each becomes a crossing.
         self._passes: list[tuple[Contact, int]] = []
         self._crossings: list[Crossing] = []
         self._over_water: list[tuple[float, float]] = []
