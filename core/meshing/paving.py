@@ -19,7 +19,7 @@ from .colours import SLOTS, TOP
 from .inlay import V, inlay
 from .mesh import SurfaceMesh
 from .road_plans import is_paved, plan_road
-from .road_zones import Member, find_zones, gather_member
+from .road_zones import RoadParts, find_zones, gather_parts
 from .sweeps import Stretch
 from .true_terrain import Precision
 
@@ -41,7 +41,7 @@ class Roadway(NamedTuple):
 class _Square(NamedTuple):
     #: The edits in its window, and what they have there.
     results: list[ResolvedEdit]
-    members: list[Member]
+    members: list[RoadParts]
     mesh: SurfaceMesh
 
 
@@ -86,7 +86,7 @@ def _dress_square(
     precision: Precision,
 ) -> _Square:
     """A road that changes somewhere else leaves the `old` mesh as it is."""
-    members = [gather_member(each, window, piece.deck, precision) for each in results]
+    members = [gather_parts(each, window, piece.deck, precision) for each in results]
     members = [each for each in members if each.corners or not each.body.is_empty]
     if old and old.members == members:
         return old._replace(results=results)

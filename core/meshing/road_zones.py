@@ -22,7 +22,7 @@ from .sweeps import Stretch
 from .true_terrain import Precision
 
 
-class Member(NamedTuple):
+class RoadParts(NamedTuple):
     """What one edit has at a level, within a window. The shapes are Shapely's."""
 
     style: Style
@@ -33,9 +33,9 @@ class Member(NamedTuple):
     ruts: tuple[Any, ...]
 
 
-def gather_member(
+def gather_parts(
     result: ResolvedEdit, window: Any, deck: Stretch | None, precision: Precision
-) -> Member:
+) -> RoadParts:
     """Gather what an edit has on the ground, or else at the level of a `deck`."""
     plan = plan_road(result, precision)
     body, corners, left_out = plan.body, plan.corners, np.reshape(result.gaps, (-1, 2))
@@ -55,7 +55,7 @@ def gather_member(
         is_within = (spans[:, :1] >= left_out[:, 0]) & (spans[:, 1:] <= left_out[:, 1])
         return tuple(shapes[~is_within.any(axis=1)])
 
-    return Member(
+    return RoadParts(
         plan.style,
         plan.metre,
         _keep_polygons(shapely.intersection(body, window)),
@@ -65,7 +65,7 @@ def gather_member(
     )
 
 
-def find_zones(members: Sequence[Member], window: Any, precision: Precision) -> list[Zone]:
+def find_zones(members: Sequence[RoadParts], window: Any, precision: Precision) -> list[Zone]:
     """The `members` are in the order of the stack. Zones are right only well within the window."""
     shapes = tuple((each.style, each.body, each.corners) for each in members)
     grounds, edges, territories = _trace_edges(shapes, window, precision.step)

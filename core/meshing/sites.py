@@ -47,7 +47,9 @@ class End(NamedTuple):
     is_last: bool
 
 
-class Way(NamedTuple):
+class WayLine(NamedTuple):
+    """Some segments of the centre line of a road or a river."""
+
     result: ResolvedEdit
     #: (n, 2, 6), and their (n, 4) bounds with their widths.
     segments: Floats
@@ -57,16 +59,16 @@ class Way(NamedTuple):
     def span(self) -> tuple[float, float]:
         return float(self.segments[0, 0, _BEHIND]), float(self.segments[-1, 1, _BEHIND])
 
-    def select(self, chosen: Flags | Indices) -> "Way":
-        return Way(self.result, self.segments[chosen], self.boxes[chosen])
+    def select(self, chosen: Flags | Indices) -> "WayLine":
+        return WayLine(self.result, self.segments[chosen], self.boxes[chosen])
 
 
 @cached_per_object
-def _trace_way(result: ResolvedEdit) -> Way:
+def _trace_way(result: ResolvedEdit) -> WayLine:
     points, stations = tabulate_corridor(result)
     table = np.column_stack([points[:, :_BEHIND], stations, stations[-1] - stations])
     segments = np.stack([table[:-1], table[1:]], axis=1)[np.diff(stations) > 0]
-    return Way(result, segments, Region(boxes_of(segments)).grow(result.half_width).boxes)
+    return WayLine(result, segments, Region(boxes_of(segments)).grow(result.half_width).boxes)
 
 
 def is_way(result: ResolvedEdit) -> bool:
@@ -99,7 +101,7 @@ class Site:
         self.ways = [way for way in map(self._drop_own_stretch, ways) if len(way.boxes)]
         self.ends = self._list_ends()
 
-    def _drop_own_stretch(self, way: Way) -> Way:
+    def _drop_own_stretch(self, way: WayLine) -> WayLine:
         """Only a stretch that turns far enough can pass over itself."""
         if way.result is not self.result:
             return way

@@ -17,7 +17,7 @@ from ..kernels.edges import CROSS_FALL, Z
 from ..kernels.lines import smooth_heights
 from . import grade_line
 from .junctions.notes import Note, name_side
-from .spot_heights import Limits, flag_spots, pass_through, round_corners
+from .spot_heights import GradeLimits, flag_spots, pass_through, round_corners
 from .structures import find_spot_stations
 from .superelevation import bank_bends
 from .survey import Survey
@@ -79,7 +79,7 @@ def hold_to_spots(edit: Corridor, line: Floats, survey: Survey) -> Floats:
     spots[np.rint(places).astype(np.intp)] = wanted
     pinned = [] if edit.target == "relative" else find_pinned_ends(edit)
     held[pinned] = np.isnan(spots[pinned])
-    limits = Limits.of(edit, line[:, Z])
+    limits = GradeLimits.of(edit, line[:, Z])
     if not follows_ground(edit):
         divided[:, Z] += round_corners(stations, line[:, Z], is_own, spots, limits, edit.closed)
     divided[:, Z] = pass_through(stations, divided[:, Z], spots, held, limits, closed=edit.closed)
@@ -91,7 +91,7 @@ def note_spots(edit: Corridor, line: Floats) -> Iterator[Note]:
     if edit.spot_heights is None or edit.target == "relative":
         return
     stations, heights = measure_stations(line), line[:, Z]
-    spots, limits = np.flatnonzero(flag_spots(edit, line)), Limits.of(edit, heights)
+    spots, limits = np.flatnonzero(flag_spots(edit, line)), GradeLimits.of(edit, heights)
     for at in spots.tolist():
         given = np.asarray(edit.spot_heights)[(edit.points[:, :Z] == line[at, :Z]).all(axis=1)]
         miss = min((heights[at] - given[~np.isnan(given)]).tolist(), key=abs)

@@ -27,7 +27,7 @@ _SPARE_SHARE = 2 / 3
 _GRAIN = 2.0**-30
 
 
-class Limits(NamedTuple):
+class GradeLimits(NamedTuple):
     """What a line keeps to between its spots."""
 
     #: The least and the greatest rise over run, in the direction of the line. They may be infinite.
@@ -37,7 +37,7 @@ class Limits(NamedTuple):
     width: float
 
     @classmethod
-    def of(cls, edit: Corridor, heights: Floats) -> "Limits":
+    def of(cls, edit: Corridor, heights: Floats) -> "GradeLimits":
         """Return the limits of a corridor whose line has these heights. A river does not climb."""
         grade = np.inf if edit.max_grade is None or edit.target == "relative" else edit.max_grade
         low, high = -grade, grade
@@ -68,7 +68,12 @@ def flag_spots(edit: Corridor, points: Floats) -> Flags:
 
 
 def round_corners(
-    stations: Floats, heights: Floats, is_own: Flags, spots: Floats, limits: Limits, closed: bool
+    stations: Floats,
+    heights: Floats,
+    is_own: Flags,
+    spots: Floats,
+    limits: GradeLimits,
+    closed: bool,
 ) -> Floats:
     """Return what to add at the `stations` of a divided line, to round it around its spots.
 
@@ -92,7 +97,13 @@ def round_corners(
 
 
 def pass_through(
-    stations: Floats, heights: Floats, spots: Floats, held: Flags, limits: Limits, *, closed: bool
+    stations: Floats,
+    heights: Floats,
+    spots: Floats,
+    held: Flags,
+    limits: GradeLimits,
+    *,
+    closed: bool,
 ) -> Floats:
     """Return a line's heights, changed to pass through the `spots`, which are NaN where it is free.
 
@@ -113,7 +124,7 @@ def pass_through(
     return np.asarray(heights + _spread_lifts(stations, heights, lifts, held, limits, closed=False))
 
 
-def _lift_free_end(stations: Floats, heights: Floats, lifts: Floats, limits: Limits) -> None:
+def _lift_free_end(stations: Floats, heights: Floats, lifts: Floats, limits: GradeLimits) -> None:
     """If the first point is free, give it the part of the next lift that has no room to fade."""
     if not (spot := int(np.isnan(lifts).argmin())):
         return
@@ -123,7 +134,13 @@ def _lift_free_end(stations: Floats, heights: Floats, lifts: Floats, limits: Lim
 
 
 def _spread_lifts(
-    stations: Floats, heights: Floats, lifts: Floats, held: Flags, limits: Limits, *, closed: bool
+    stations: Floats,
+    heights: Floats,
+    lifts: Floats,
+    held: Flags,
+    limits: GradeLimits,
+    *,
+    closed: bool,
 ) -> Floats:
     """Return the change in height at each point of a line that has a lift at both of its ends."""
     spots, changes = np.flatnonzero(~np.isnan(lifts)), np.nan_to_num(lifts)
@@ -140,7 +157,7 @@ def _spread_lifts(
     return changes
 
 
-def _choose_fade_lengths(lifts: Floats, runs: Floats, limits: Limits) -> Floats:
+def _choose_fade_lengths(lifts: Floats, runs: Floats, limits: GradeLimits) -> Floats:
     """Return how far the (2, stretches) lifts take to fade. None goes past the next spot."""
     grade = max(-limits.low, limits.high, 1e-3)
     grade, sizes = USUAL_GRADE if grade == np.inf else grade, np.abs(lifts)
@@ -157,7 +174,7 @@ def _choose_tips(
     spots: np.ndarray,
     lifts: Floats,
     lengths: Floats,
-    limits: Limits,
+    limits: GradeLimits,
     closed: bool,
 ) -> Floats:
     """Return what to add to the line's slope at each spot.
@@ -193,7 +210,7 @@ def _choose_tips(
 
 
 def _join_spots(
-    stations: Floats, heights: Floats, start: _Fade, end: _Fade, limits: Limits
+    stations: Floats, heights: Floats, start: _Fade, end: _Fade, limits: GradeLimits
 ) -> Floats:
     """Return the change in height at each point of the stretch between two spots."""
     forward, back, steps = stations - stations[0], stations[-1] - stations, np.diff(stations)

@@ -22,7 +22,7 @@ from .grade_line import span_gaps
 from .sizes import measure_shell
 from .survey import Survey
 
-Stretch = tuple[float, float]
+Interval = tuple[float, float]
 
 # These are in half-widths.
 #: The depth is read this often, and averaged over this length.
@@ -51,14 +51,14 @@ def is_plain(edit: Corridor) -> bool:
     return not asks or edit.surface != "road" or edit.target == "relative"
 
 
-def select(structures: Iterable[tuple[str, float, float]], *kinds: str) -> list[Stretch]:
+def select(structures: Iterable[tuple[str, float, float]], *kinds: str) -> list[Interval]:
     """Return the stretches of the structures of some kinds."""
     return [(start, end) for kind, start, end in structures if kind in kinds]
 
 
-def unite(stretches: Iterable[Stretch], within: float = 0.0) -> list[Stretch]:
+def unite(stretches: Iterable[Interval], within: float = 0.0) -> list[Interval]:
     """Put stretches in order, and join those that come `within` a distance of one another."""
-    united: list[Stretch] = []
+    united: list[Interval] = []
     for start, end in sorted(stretches):
         if united and start <= united[-1][1] + within:
             united[-1] = united[-1][0], max(end, united[-1][1])
@@ -67,7 +67,7 @@ def unite(stretches: Iterable[Stretch], within: float = 0.0) -> list[Stretch]:
     return united
 
 
-def subtract(stretches: Iterable[Stretch], taken: Iterable[Stretch]) -> list[Stretch]:
+def subtract(stretches: Iterable[Interval], taken: Iterable[Interval]) -> list[Interval]:
     """Return what is left of some stretches.
 
     >>> subtract([(0, 10), (20, 30)], [(4, 6), (15, 25)])
@@ -81,7 +81,7 @@ def subtract(stretches: Iterable[Stretch], taken: Iterable[Stretch]) -> list[Str
     return left
 
 
-def overlaps(stretch: Stretch, others: Iterable[Stretch]) -> bool:
+def overlaps(stretch: Interval, others: Iterable[Interval]) -> bool:
     return any(start <= stretch[1] and stretch[0] <= end for start, end in others)
 
 
@@ -158,7 +158,7 @@ def find_by_depth(edit: Corridor, line: Floats, unit: float, survey: Survey) -> 
     return found
 
 
-def _overrun(stations: Floats, excess: Floats, full: float, unit: float) -> list[Stretch]:
+def _overrun(stations: Floats, excess: Floats, full: float, unit: float) -> list[Interval]:
     """Return the stretches in which `excess` is positive, each with an overrun at both ends.
 
     The overrun grows with the excess, and has its whole length once that reaches `full`.
@@ -168,7 +168,7 @@ def _overrun(stations: Floats, excess: Floats, full: float, unit: float) -> list
     return find_positive(finer, -cut_to_grade(finer, -runs, 1.0))
 
 
-def find_positive(stations: Floats, values: Floats) -> list[Stretch]:
+def find_positive(stations: Floats, values: Floats) -> list[Interval]:
     """Return the stretches in which some values, joined by straight lines, are above zero."""
     inner = find_runs(values > 0) - (0, 1)
     outer = (inner + np.array([-1, 1])).clip(0, len(values) - 1)
@@ -181,7 +181,7 @@ def settle(
     edit: Corridor,
     needed: Sequence[Structure],
     by_depth: Sequence[Structure],
-    barred: Sequence[Stretch],
+    barred: Sequence[Interval],
     length: float,
     unit: float,
 ) -> list[Structure]:
@@ -207,7 +207,7 @@ def settle(
     return sorted(settled, key=lambda each: each.start)
 
 
-def _draw_together(stretches: Sequence[Stretch], apart: float) -> list[Stretch]:
+def _draw_together(stretches: Sequence[Interval], apart: float) -> list[Interval]:
     """Lengthen towards one another the stretches that are less than `apart`.
 
     One that has only just appeared is short, and so has little pull.
@@ -220,6 +220,6 @@ def _draw_together(stretches: Sequence[Stretch], apart: float) -> list[Stretch]:
     return drawn
 
 
-def _repeat(stretches: Iterable[Stretch], lap: float) -> list[Stretch]:
+def _repeat(stretches: Iterable[Interval], lap: float) -> list[Interval]:
     """Return some stretches, with a copy a `lap` before and after each unless that is zero."""
     return [(a + by, b + by) for a, b in stretches for by in ((-lap, 0, lap) if lap else (0,))]

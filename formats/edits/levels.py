@@ -45,7 +45,7 @@ class Pass(NamedTuple):
         return math.inf if self.way.closed else min(self.station, self.way.length - self.station)
 
 
-class Crossing(NamedTuple):
+class MapCrossing(NamedTuple):
     upper: Pass
     lower: Pass
     #: Of the angle between the ways.
@@ -59,7 +59,7 @@ class Crossing(NamedTuple):
         own.way.mark(kind, own.station - reach, own.station + reach)
 
 
-def find_crossings(ways: Sequence[Way]) -> Iterator[Crossing]:
+def find_crossings(ways: Sequence[Way]) -> Iterator[MapCrossing]:
     """Yield each place where two ways with a class, or two parts of one, cross between nodes."""
     if not (ways := [way for way in ways if way.model.tags.line_class]):
         return
@@ -76,7 +76,9 @@ def find_crossings(ways: Sequence[Way]) -> Iterator[Crossing]:
         passes = map(Pass, (ways[owner] for owner in owners[pair]), along.tolist())
         lower, upper = sorted(passes, key=lambda each: each.level)
         steps = edges[pair, 1] - edges[pair, 0]
-        yield Crossing(upper, lower, float(abs(np.linalg.det(steps)) / np.hypot(*steps.T).prod()))
+        yield MapCrossing(
+            upper, lower, float(abs(np.linalg.det(steps)) / np.hypot(*steps.T).prod())
+        )
 
 
 def cross_water(road: Pass, water: Pass, sine: float = 1.0, *, shared: bool = False) -> None:
@@ -84,7 +86,7 @@ def cross_water(road: Pass, water: Pass, sine: float = 1.0, *, shared: bool = Fa
 
     A node that is `shared` by a road and a stream is a ford.
     """
-    crossing = Crossing(road, water, sine)
+    crossing = MapCrossing(road, water, sine)
     if road.kind in ("bridge", "tunnel"):
         return
     if water.kind == "tunnel" or road.way.get_member(road.station).tags.culvert:
@@ -93,14 +95,14 @@ def cross_water(road: Pass, water: Pass, sine: float = 1.0, *, shared: bool = Fa
         crossing.mark(road, "ground", _VERGE)
 
 
-def is_overshoot(crossing: Crossing) -> bool:
+def is_overshoot(crossing: MapCrossing) -> bool:
     """Whether a way on the ground only runs a little past another that it is meant to end on."""
     upper, lower, _ = crossing
     reach = upper.way.width + lower.way.width
     return upper.level[:2] == lower.level[:2] and min(upper.to_end, lower.to_end) < reach
 
 
-def provide_structure(crossing: Crossing) -> bool:
+def provide_structure(crossing: MapCrossing) -> bool:
     """Give a crossing of roads a bridge or a tunnel if it has none. Return whether it had none."""
     upper, lower, _ = crossing
     if upper.kind == "bridge" or lower.kind == "tunnel":
@@ -110,7 +112,7 @@ def provide_structure(crossing: Crossing) -> bool:
     return True
 
 
-def choose_later(crossing: Crossing) -> tuple[Pass, Pass]:
+def choose_later(crossing: MapCrossing) -> tuple[Pass, Pass]:
     """Return the pass that should give way, by rising or sinking, and then the other."""
     upper, lower, _ = crossing
     return (upper, lower) if upper.kind == "bridge" else (lower, upper)

@@ -18,7 +18,7 @@ from ...core.geometry.lines import interpolate_line
 from ...core.progress import checkpoint
 from . import levels
 from .chains import MOST_ENDS, Chain, MapLine, NodeKey, find_chains, is_among, round_to_nodes
-from .levels import Crossing, Pass
+from .levels import MapCrossing, Pass
 from .order import sort_ways
 from .ways import LANDING, Way
 
@@ -129,7 +129,7 @@ def _find_meetings(ways: Iterable[Way]) -> Iterator[tuple[Pass, Pass]]:
 
 
 def _make_room(
-    ways: Sequence[Way], meetings: Iterable[tuple[Pass, Pass]], crossings: Iterable[Crossing]
+    ways: Sequence[Way], meetings: Iterable[tuple[Pass, Pass]], crossings: Iterable[MapCrossing]
 ) -> None:
     """Take out the parts of structures that would pass a way wrongly, in this order of `ways`."""
     places = {way: place for place, way in enumerate(ways)}

@@ -13,7 +13,7 @@ from ...core.arrays import Floats
 from ...core.geometry import lines
 from ...core.geometry.region import Rect
 from ...core.progress import checkpoint
-from .levels import Crossing, choose_later
+from .levels import MapCrossing, choose_later
 from .ways import LANDING, Way
 
 #: Needs from the weakest up. A road can dip under an earlier bridge, and be met by the road that it
@@ -27,7 +27,7 @@ _Needs = dict[Way, dict[Way, int]]
 
 
 def sort_ways(
-    ways: Sequence[Way], meetings: Iterable[tuple[Way, Way]], crossings: Iterable[Crossing]
+    ways: Sequence[Way], meetings: Iterable[tuple[Way, Way]], crossings: Iterable[MapCrossing]
 ) -> list[Way]:
     """`meetings` are the pairs of ways that share a node, each way round."""
     hosts = _find_hosts(ways)

@@ -8,7 +8,7 @@ from ...geometry.lines import measure_stations
 from ...kernels.edges import CROSS_FALL, Z
 from ...kernels.scalars import ease
 from ..grade_line import ease_through, measure_to_nearest
-from ..spot_heights import Limits, pass_through
+from ..spot_heights import GradeLimits, pass_through
 from .course import CENTRE, LEFT, RIGHT, Course
 
 #: In half-widths: the length of a vertical curve, and that over which the cross fall changes.
@@ -87,7 +87,10 @@ class Holds:
             heights[:] = np.minimum.accumulate(wanted)
         if course.spots:  # a spot is no hold, since a landing would flatten its crest
             at = np.rint(np.interp(course.spots, course.stations, np.arange(len(held)))).astype(int)
-            spots, limits = np.full(len(held), np.nan), Limits.of(self._edit, course.points[:, Z])
+            spots, limits = (
+                np.full(len(held), np.nan),
+                GradeLimits.of(self._edit, course.points[:, Z]),
+            )
             spots[at] = course.points[at, Z]
             points[:, Z] = pass_through(
                 course.stations, points[:, Z], spots, ~np.isnan(held), limits, closed=course.closed
