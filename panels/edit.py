@@ -31,7 +31,7 @@ from .sidebar import SidebarPanel, add_labelled_row, draw_paragraph
 _BANK = "blend_width", "cut_angle", "fill_angle", "roughness"
 #: The options that stay in sight for each kind of edit.
 _MAIN = {
-    "road": ("road_type", "width", "max_grade", "smoothing", "design_speed", "crossing"),
+    "road": ("road_type", "width", "max_grade", "design_speed", "crossing"),
     "water": ("width", "height", "offset", "depth", "shore_width", "blend_width", "roughness"),
     "landform": ("offset", "blend_width", "roughness", "feature_size", "seed"),
     "ground": ("width", "target", "height", "offset", *_BANK),

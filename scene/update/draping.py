@@ -22,7 +22,7 @@ from . import state
 from .curve_cache import is_free
 from .holding import Holding
 from .live_terrain import LiveTerrain
-from .ties import tie_by_hand
+from .ties import Ties, tie_by_hand
 
 #: More curves than this take too long even to read in a step of a drag.
 MOST_CURVES = 8
@@ -53,10 +53,16 @@ def follow(terrains: Sequence[LiveTerrain]) -> None:
 def _follow_curves(terrain: LiveTerrain, tiles: Tiles, curves: Sequence[Object]) -> None:
     grab = state.current().grab = state.current().grab or state.Grab(last_operator=_last_done())
     are_few, cache = len(curves) <= MOST_CURVES, terrain.curve_cache
+    if not (are_few or grab.ties):
+        cache.relist(tiles.root)  # on a terrain that is not live, the list may be old
+        cache.tied = set()
     for curve in curves:
         if (uid := curve.session_uid) not in grab.ties:
-            before = cache.read[uid].edits if are_few and _is_plain_move() else ()
-            grab.ties[uid] = tie_by_hand(cache, tiles, curve, before)
+            if are_few:
+                before = cache.read[uid].edits if _is_plain_move() else ()
+                grab.ties[uid] = tie_by_hand(cache, tiles, curve, before)
+            else:  # a crowd takes no ends along, so the stack need not be listed for each curve
+                grab.ties[uid] = Ties(cache, tiles, curve, ())
             if takes_ground(curve) and is_free(curve):
                 grab.points[uid] = [points.places_of(each) for each in curve.data.splines]
                 grab.holds[uid] = Holding(terrain, curve)

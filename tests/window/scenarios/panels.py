@@ -152,4 +152,4 @@ def a_roads_panels_fit_the_window():
     for _ in range(3):
         yield from hands.key("PAGE_DOWN")
     # This window is 900 pixels high. It must fit one of 1000.
-    assert top - view.region_to_view(0, 0)[1] < 90
+    assert (scrolled := top - view.region_to_view(0, 0)[1]) < 90, scrolled
