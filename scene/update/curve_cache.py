@@ -89,6 +89,11 @@ class CurveCache:
         self.stale = (self.stale | self._fresh) & self.curves.keys()
         self.animated &= self.curves.keys()
 
+    def begin_drag(self, root: Object) -> None:
+        """Forget the last drag's side roads. On a terrain that is not live, the list may be old."""
+        self.relist(root)
+        self.tied = set()
+
     def find_unreported(self) -> bool:
         """Mark the curves that a script has changed by `foreach_set`, which Blender may not report.
 

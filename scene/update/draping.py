@@ -54,8 +54,7 @@ def _follow_curves(terrain: LiveTerrain, tiles: Tiles, curves: Sequence[Object])
     grab = state.current().grab = state.current().grab or state.Grab(last_operator=_last_done())
     are_few, cache = len(curves) <= MOST_CURVES, terrain.curve_cache
     if not (are_few or grab.ties):
-        cache.relist(tiles.root)  # on a terrain that is not live, the list may be old
-        cache.tied = set()
+        cache.begin_drag(tiles.root)
     for curve in curves:
         if (uid := curve.session_uid) not in grab.ties:
             if are_few:

@@ -140,8 +140,7 @@ class Ties:
 
 def tie_by_hand(cache: CurveCache, tiles: Tiles, curve: Object, edits: Sequence[Edit]) -> Ties:
     """The ties for a drag that is about to start. Selected curves and children move anyway."""
-    cache.relist(tiles.root)  # on a terrain that is not live, the list may be old
-    cache.tied = set()
+    cache.begin_drag(tiles.root)
     moving = (*curve.children_recursive, *layer_of(tiles.root).objects.selected)
     return Ties(cache, tiles, curve, edits, {each.session_uid for each in moving})
 
