@@ -58,7 +58,7 @@ def _describe_grid(context: Context, root: Object, grid: Grid) -> str:
 
 
 class NewTerrain(CreateOperator):
-    """Make a terrain of flat ground, hills or mountains"""
+    """Make a terrain of hills, mountains, an island or flat ground"""
 
     bl_idname = "earthworks.new_terrain"
     bl_label = "New Terrain"

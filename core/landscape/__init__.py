@@ -1,1 +1,1 @@
-"""Ground from nothing: hills and mountains whose valleys join up and drain."""
+"""Ground from nothing: hills, mountains and islands whose valleys join up and drain."""

@@ -24,7 +24,9 @@ from ..kernels.noise import make_key, make_white_noise
 from ..parallel import map_on_cores
 from ..progress import as_stage, report
 from ..terrain.heightfield import MOST_SAMPLES, Heightfield
-from .valleys import lay_valleys, make_noise, smooth
+from .coarse import make_noise, smooth
+from .coast import lay_coast
+from .valleys import lay_valleys
 
 SIZE, KIND, CELLS = 2048.0, "mountains", 1024
 #: The side of the pieces that the cores take, in samples. One takes about a millisecond.
@@ -37,6 +39,8 @@ _STEEPEST = 6.0
 _LARGEST_BUMP, _LEAST_BUMP = 1 / 130, 0.82
 #: How far the bumps push the gullies about.
 _WANDER = 0.5
+#: An island is sunk by this share of its height, so that the sea runs up its valleys.
+_DROWNED = 0.012
 #: Each use of the seed has its own key.
 _RUGGED, _VALLEYS, _GULLIES, _BUMPS = range(4)
 
@@ -58,6 +62,8 @@ class LandscapeKind(NamedTuple):
     gully_octaves: int
     #: The slope of the bumps that run no way in particular, against the ground's own.
     bumps: float
+    #: For an island: the depth of its sea, as a share of the height.
+    sea: float = 0.0
 
 
 # fmt: off
@@ -70,12 +76,17 @@ LANDSCAPES = {
         height=1 / 5, stream=4e-3, wear=0, floor=0.05,
         gully_size=0.045, gully_strength=0.55, gully_octaves=5, bumps=0.5,
     ),
+    "island": LandscapeKind(
+        height=1 / 14, stream=1.2e-3, wear=8, floor=0.02,
+        gully_size=0.035, gully_strength=0.4, gully_octaves=3, bumps=0.3, sea=0.25,
+    ),
 }
 # fmt: on
 KINDS = {
     "flat": "Level ground",
     "hills": "Rounded hills and gentle valleys",
     "mountains": "Ridges, gullies, and valleys with level floors",
+    "island": "Hills with bays, beaches and headlands, in a sea whose level is 0",
 }
 
 
@@ -87,12 +98,12 @@ def generate(
     height: float | None = None,
     seed: int = 0,
 ) -> Heightfield:
-    """Return new ground: "flat", "hills" or "mountains". A seed gives the same bits anywhere.
+    """Return ground: "flat", "hills", "mountains" or "island". A seed gives the same bits anywhere.
 
     `size` is one length, or those from west to east and south to north, and is rounded to whole
     cells. By default there are 1024 cells along the longer side. Other cells show the same
     landscape in more or less detail. Heights go from 0 to `height`; flat ground lies at `height`.
-    By default it gives natural slopes, and is 0 for flat ground.
+    By default it gives natural slopes, and is 0 for flat ground. An island's sea bed lies below 0.
 
     >>> ground = generate(size=(600, 400), cell_size=10, kind="hills", height=30, seed=7)
     >>> ground.heights.shape, float(ground.heights.min()), float(ground.heights.max())
@@ -132,9 +143,13 @@ def generate_on(grid: Grid, kind: str, height: float | None, seed: int) -> Heigh
 
     with as_stage("Laying valleys", 15):
         relief = make_relief(LANDSCAPES[kind], seed or 0)
-    heights, cells = np.empty(grid.shape, dtype=np.float32), max(grid.shape) - 1
-    # Ground that is not square is the middle of the square's landscape.
-    ys, xs = ((np.arange(count) + (cells + 1 - count) / 2) / cells for count in grid.shape)
+    heights = np.empty(grid.shape, dtype=np.float32)
+    if is_island := relief.kind.sea > 0:  # which is stretched, so that all its coast shows
+        cells = min(grid.shape) - 1
+        ys, xs = (np.arange(count) / (count - 1) for count in grid.shape)
+    else:  # ground that is not square is the middle of the square's landscape
+        cells = max(grid.shape) - 1
+        ys, xs = ((np.arange(count) + (cells + 1 - count) / 2) / cells for count in grid.shape)
 
     def carve(piece: Window) -> tuple[np.float32, np.float32]:
         rows, cols = piece.slices
@@ -146,10 +161,10 @@ def generate_on(grid: Grid, kind: str, height: float | None, seed: int) -> Heigh
         for each in carved:
             ranges.append(each)
             report("Carving gullies", len(ranges) / len(pieces))
-    low = np.min(ranges)
+    low = 0 if is_island else np.min(ranges)
     top = np.max(ranges) - low
     heights -= low
-    if height is not None and top:
+    if height is not None and top > 0:
         heights /= top
     heights *= np.float32(cells * grid.cell_size[0] if height is None else height)
     return Heightfield(heights, grid.cell_size, grid.origin)
@@ -236,17 +251,26 @@ def _slump(heights: Floats, rise: float) -> Floats:
 
 
 def make_relief(kind: LandscapeKind, seed: int) -> Relief:
-    heights, rivers = lay_valleys(kind.stream, make_key(seed, _VALLEYS))
+    key = make_key(seed, _VALLEYS)
+    heights, rivers = lay_valleys(kind.stream, key, island=kind.sea > 0)
     side = len(heights)
     kept = (slice(round(_RIM * side), -round(_RIM * side)),) * 2
     cell = 1 / ((side - 1) * (1 - 2 * _RIM))
     heights = _wear(_slump(heights, _STEEPEST * float(np.ptp(heights[kept])) * cell), kind.wear)
     low, scale = heights[kept].min(), kind.height / np.ptp(heights[kept])
     heights, rivers = (heights - low) * scale, (smooth(rivers, 12) - low) * scale
+    unworn: Floats | int = 1  # the share of its gullies and bumps that the waves leave
+    if kind.sea:
+        coast = lay_coast(side, key)
+        sunk, unworn = (coast.depths * kind.sea + _DROWNED) * kind.height, 1 - coast.strand
+        heights = coast.beach + (heights - sunk - coast.beach) * unworn
+        # A beach is no valley's floor, so it is given a river that lies far below it.
+        rivers = np.minimum(rivers - sunk, heights) - 3 * coast.strand * kind.floor * kind.height
     north, east = np.gradient(smooth(heights, 2), -cell)
     steepness = smooth(np.sqrt(east * east + north * north), 6)
     # High ground is bare and rugged. Low ground lies under its rubble.
     patches = make_noise(side, 0.09, make_key(seed, _RUGGED))
     rugged = (0.35 + 1.1 * (heights - rivers) / kind.height + 1.2 * patches).clip(0.15, 1.3)
-    fields = heights, rivers, east, north, rugged, steepness * rugged + 0.3 * kind.height
+    bumpy = steepness * rugged + 0.3 * kind.height
+    fields = heights, rivers, east, north, rugged * unworn, bumpy * unworn
     return Relief(kind, seed, np.array(fields, dtype=F))

@@ -10,24 +10,26 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Flags, Floats, Heights, Indices
 from ..kernels.landscape import find_descents, sort_downstream, sum_to_outlets
-from ..kernels.noise import add_noise, make_key, make_white_noise, quantise_places
+from ..kernels.noise import make_key, make_white_noise
 from ..progress import checkpoint
+from .coarse import make_noise
+from .coast import lay_coast
 
 
 class Drainage:
     """Where water goes on (n, n) heights, whose samples are numbered row by row.
 
-    Each sample drains to one neighbour, and in the end to an outlet on the border.
+    Each sample drains to one neighbour, and in the end to an outlet: on the border, or at `sea`.
     `leanings` is (8, n, n), and weighs the slope to each neighbour. Without it, streams would run
     straight along the grid.
     """
 
-    def __init__(self, heights: Floats, leanings: Heights) -> None:
+    def __init__(self, heights: Floats, leanings: Heights, sea: Flags | bool = False) -> None:
         side, own, onward = len(heights), np.arange(heights.size), np.empty(heights.size, np.int64)
         find_descents(heights.astype(np.float32, order="C"), leanings.reshape(8, -1), onward)
-        self.onward = _drain_pits(onward, heights)
+        self.onward = _drain_pits(np.where(np.ravel(sea), own, onward), heights, sea)
         skip = np.abs(self.onward - own)
         #: How many cells away the next sample is. Zero at an outlet.
         self.runs = np.where((skip == 1) | (skip == side), 1.0, math.sqrt(2)) * (skip > 0)
@@ -51,16 +53,16 @@ _RIVER = 0.02
 _OUTLET, _SIDE, _LEANING, _STEEPNESS, _BEND = range(5)
 
 
-def _drain_pits(onward: Indices, heights: Floats) -> Indices:
+def _drain_pits(onward: Indices, heights: Floats, sea: Flags | bool) -> Indices:
     """Drain each pit over the lowest pass round it, by turning back the stream from that pass."""
     side, own, flat = len(heights), np.arange(heights.size), heights.ravel()
-    inner = np.pad(np.ones((side - 2, side - 2), dtype=bool), 1).ravel()
+    inner = (np.pad(np.ones((side - 2, side - 2), dtype=bool), 1) & np.logical_not(sea)).ravel()
     numbers = own.reshape(side, side)
     while ((onward == own) & inner).any():
         ends = onward
         while ((further := ends[ends]) != ends).any():
             ends = further
-        basins = np.where(inner[ends], ends, 0)  # all that reaches the border is basin 0
+        basins = np.where(inner[ends], ends, 0)  # all that reaches an outlet is basin 0
         grid = basins.reshape(side, side)
         west = numbers[:, :-1][grid[:, 1:] != grid[:, :-1]]
         south = numbers[:-1][grid[1:] != grid[:-1]]
@@ -79,19 +81,25 @@ def _drain_pits(onward: Indices, heights: Floats) -> Indices:
     return onward
 
 
-def lay_valleys(stream: float, seed: int) -> tuple[Floats, Floats]:
+def lay_valleys(stream: float, seed: int, *, island: bool = False) -> tuple[Floats, Floats]:
     """Return heights over a unit square, and the height of the river that each sample drains to.
 
-    A slope turns into a `stream` once its catchment is that share of the square.
+    A slope turns into a `stream` once its catchment is that share of the square. An `island`
+    drains to its coast, and its sea lies at 0.
     """
-    heights = _make_first_slopes(seed)
+    heights = lay_coast(9, seed).inland * 0.1 if island else _make_first_slopes(seed)
     for level, turns in enumerate(_TURNS):
         side = len(heights)
         chance = make_white_noise(make_key(seed, _LEANING, level), slice(8 * side), slice(side))
         leanings = 1 + np.float32(0.7) * chance.reshape(8, side, side)
         steepness = _make_steepness(side, seed).ravel() / (side - 1)
+        sea: Flags | bool = False
+        if island:
+            coast = lay_coast(side, seed)
+            sea = coast.inland <= 0
+            heights, steepness = np.where(sea, 0, heights), steepness * coast.steepness.ravel()
         for _ in range(turns):
-            drainage = Drainage(heights, leanings)
+            drainage = Drainage(heights, leanings, sea)
             catchments = drainage.catchments / ((side - 1) * (side - 1))
             rises = steepness * drainage.runs / np.sqrt(1 + catchments / stream)
             rises += (drainage.runs == 0) * heights.ravel()
@@ -102,23 +110,6 @@ def lay_valleys(stream: float, seed: int) -> tuple[Floats, Floats]:
             heights = _bend(_double(heights, drainage), make_key(seed, _BEND, level))
     rivers = drainage.sum_downstream(rises * ((catchments > _RIVER) | (drainage.runs == 0)))
     return heights, rivers.reshape(side, side)
-
-
-def make_noise(side: int, size: float, seed: int) -> Heights:
-    """Return (side, side) smooth noise over a unit square, with features of that `size`."""
-    along, noise = np.arange(side) / (side - 1), np.zeros((side, side), np.float32)
-    add_noise(
-        quantise_places(np.tile(along, side), along.repeat(side), size), 1.0, seed, 1, noise.ravel()
-    )
-    return noise
-
-
-def smooth(values: Floats, times: int) -> Floats:
-    """Blur with the weights (1, 2, 1) along each axis. An even slope stays as it is."""
-    for _ in range(2 * times):
-        padded = np.vstack([2 * values[0] - values[1], values, 2 * values[-1] - values[-2]])
-        values = ((padded[:-2] + padded[2:]) / 4 + values / 2).T
-    return values
 
 
 def _make_first_slopes(seed: int) -> Floats:

@@ -19,7 +19,7 @@ def flooded(heights):
     while shore:
         level, row, col = heapq.heappop(shore)
         for r in range(max(row - 1, 0), min(row + 2, len(heights))):
-            for c in range(max(col - 1, 0), min(col + 2, len(heights))):
+            for c in range(max(col - 1, 0), min(col + 2, heights.shape[1])):
                 if np.isnan(levels[r, c]):
                     levels[r, c] = max(level, heights[r, c])
                     heapq.heappush(shore, (levels[r, c], r, c))

@@ -66,6 +66,19 @@ def test_the_default_height_gives_slopes_of_its_kind(kind, low, high):
     assert low < np.median([slopes(made(kind, seed)) for seed in range(3)]) < high
 
 
+@pytest.mark.parametrize("size", [1000, (1500, 600)])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_island_lies_whole_in_its_sea_with_beaches_and_headlands(seed, size):
+    island = ew.generate(size=size, cell_size=5, kind="island", seed=seed, height=60)
+    heights = island.heights
+    assert heights.max() == 60 and 0.3 < (heights > 0).mean() < 0.65
+    assert max(heights[[0, -1]].max(), heights[:, [0, -1]].max()) < -3
+    assert (flooded(heights) - heights)[heights > 0].max() < 0.03 * 60
+    is_shore = (heights[1:] > 0) != (heights[:-1] > 0)
+    steepness = np.hypot(*np.gradient(heights, 5))[1:][is_shore]
+    assert (steepness < 0.1).mean() > 0.15 and (steepness > 0.2).mean() > 0.15
+
+
 def test_mountains_have_the_slopes_and_the_spectrum_of_andorra():
     ours = [made("mountains", seed, 100) for seed in range(5)]
     steep = np.percentile([slopes(each) for each in ours], list(ANDORRA_SLOPES))
@@ -105,7 +118,8 @@ def test_a_place_gets_the_same_bits_in_any_tile():
 
 
 @pytest.mark.parametrize(
-    ("kind", "digest"), [("hills", "a09dc91f101b"), ("mountains", "2cf8f6446b6e")]
+    ("kind", "digest"),
+    [("hills", "a09dc91f101b"), ("mountains", "2cf8f6446b6e"), ("island", "6ad257124236")],
 )
 def test_every_platform_gets_the_same_bits(kind, digest):
     heights = ew.generate(size=(2048, 64), kind=kind, seed=2**40).heights
