@@ -17,6 +17,7 @@ from ..kernels.compiling import F
 from ..kernels.daylight import confine_bank
 from ..kernels.scalars import ON_EDGE, ease
 from .bank_parts import Daylight, Infill, Ramps, Smoothed
+from .floods import Flood
 from .footprints import Footprint
 from .junctions import JoinedFootprint, Junction
 from .marks import Marks, join_marks, mark
@@ -73,6 +74,8 @@ class Grading:
 
     #: Their trims are applied after the bank, in order.
     spans: Sequence[Span] = ()
+    #: For water that finds its own shore. The footprint is its outline, and has no surface.
+    flood: Flood | None = None
 
     # How the change is made.
     #: Whether the footprint's heights count from the ground.
@@ -97,6 +100,8 @@ class Grading:
 
         Given their flat `ground` heights, it skips the roughness where no slope reaches.
         """
+        if self.flood:
+            return self.flood.cover(blocks, ground)
         far = max([self.reach, *(each.reach for each in self.infills)])
         distance = self.footprint.measure(blocks, far)
         ramps = Ramps(self.infills, blocks, distance) if self.infills else None
@@ -259,7 +264,7 @@ class Grading:
         return join_marks(
             mark(*self.bank, (slopes, finish, change, labels)),
             *(each.make_marks(place) for place, each in enumerate(self.infills)),
-            *(each.marks for each in (self.daylight, self.smoothed) if each),
+            *(each.marks for each in (self.daylight, self.smoothed, self.flood) if each),
         )
 
     @cached_property

@@ -16,6 +16,7 @@ from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.banks import EMPTY, shape_bank
 from ..kernels.blocks import LANES, Blocks, gather, scatter
 from ..parallel import map_on_cores
+from .floods import Flood
 from .grading import Grading, compare_gradings
 from .marks import find_unmatched
 
@@ -67,6 +68,10 @@ class Stack:
     def gradings(self) -> list[Grading]:
         return list(filter(None, self.slots))
 
+    @cached_property
+    def floods(self) -> list[Flood]:
+        return [each.flood for each in self.gradings if each.flood]
+
     @property
     def depth(self) -> int:
         """How many edits the stack stands for, idle ones included."""
@@ -90,7 +95,9 @@ class Stack:
 
     def _find_around(self, rect: Rect) -> Iterator[Grading]:
         near = rect.find_meeting(self._rows[:, _BOUNDS]).tolist() if self.slots else ()
-        return filter(None, (self.slots[index] for index in near))
+        found = filter(None, (self.slots[index] for index in near))
+        # A flood digs its bed in the bare ground, so it goes first.
+        return iter(sorted(found, key=lambda each: each.flood is None))
 
     def near(self, region: Region, *, independent: bool = False, berth: float = 0.0) -> "Stack":
         """Return a stack that does the same within `region`, with only what matters there.

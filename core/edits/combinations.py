@@ -7,6 +7,9 @@ from ..errors import EarthworksError
 from .declaration import Option
 from .options import OPTIONS
 
+#: A flood is level water with no bank, so only these options bear on it.
+_FLOOD_OPTIONS = "flood", "margin", "depth", "shore_width", "target", "height", "offset", "mask"
+
 
 def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """Lay `options` over `defaults`, and reset the defaults that they rule out."""
@@ -63,6 +66,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     `options` has those of an area or those of a corridor. It may also say that a corridor is
     `closed` or `tilted`.
     """
+    if options.get("flood") and name not in _FLOOD_OPTIONS:
+        return False
     corridor, target = "inward" not in options, options["target"]
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
     banked = bool(sloped or options["blend_width"] or options.get("inward"))
@@ -97,6 +102,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "pin": not (looped or relative),
         "joins": bool(not level or eased or leans or options.get("ends") == "fade"),
         "depth": options.get("section") != "flat",
+        "flood": options["surface"] == "water" or bool(options.get("flood")),
         "shore_width": options["depth"] > 0,
         **dict.fromkeys(("meet", "clearance", "infill"), not relative),
         **dict.fromkeys(("crossing", "bridge_height", "tunnel_depth"), is_road and not relative),

@@ -64,6 +64,7 @@ class OptionKeywords(TypedDict, total=False):
     markings: bool
     guard_rails: bool
     shore_width: float
+    flood: bool
     inward: bool
     fall: float
     fall_direction: float
@@ -115,6 +116,7 @@ class OptionAttributes:
     markings: bool
     guard_rails: bool
     shore_width: float
+    flood: bool
     inward: bool
     fall: float
     fall_direction: float

@@ -212,6 +212,10 @@ class AreaOptions(Options):
     shore_width: float = _option(
         "Shore Width", "length", "Footprint",
         "The distance from the outline at which an area reaches its depth", default=0.0, low=0)
+    flood: bool = _option(
+        "Flood", "flag", "Footprint",
+        "Water lies at the target wherever the terrain inside the outline is lower, so the ground "
+        "makes the shore. The depth is the least that it has offshore", default=False)
     inward: bool = _option(
         "Inward", "flag", "Footprint",
         "The outline is the bank's foot. The footprint lies one blend width inside it or, with "

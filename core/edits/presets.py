@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from .combinations import override_options
 from .road_types import read_road_type
 
-AreaPreset = Literal["pad", "lake", "plateau", "mountain"]
+AreaPreset = Literal["pad", "lake", "plateau", "mountain", "sea"]
 CorridorPreset = Literal["road", "river", "ridge", "canyon"]
 #: The presets that shape the land itself.
 LANDFORMS = "mountain", "ridge", "canyon"
@@ -180,6 +180,13 @@ def _lake(sizes: Sizes) -> dict[str, Any]:
     return {"surface": "water", **bed, "blend_width": blend, "profile": "smooth", **_GRASSED}
 
 
+def _sea(sizes: Sizes) -> dict[str, Any]:
+    # The shelf is gentle, so that it leaves beaches as they are, and deepens only a flat sea.
+    shelf = min(sizes.extent / 10, 750 * sizes.metre)
+    bed = {"depth": shelf / 25, "shore_width": shelf}
+    return {"surface": "water", "flood": True, **bed, "protect": False}
+
+
 def _plateau(sizes: Sizes) -> dict[str, Any]:
     # Unprotected, so that pads and roads on top of it get their banks.
     return {"target": "highest", "mode": "fill", "profile": "smooth", "protect": False, **_GRASSED}
@@ -233,4 +240,5 @@ PRESETS = {
     "mountain": Preset("Mountain", "The outline is its foot", "area", _mountain),
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
     "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
+    "sea": Preset("Sea", "Water at one height, wherever the ground is lower", "area", _sea),
 }

@@ -86,6 +86,8 @@ class Area(AreaOptions, _KeywordRecorder):
         _set(self, notes=note_dropped_rings(sum(map(len, given)) - len(outer + holes)))
         _apply_preset(self, outer)
         super().__post_init__()
+        if self.flood:
+            _set(self, surface="water")
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False
@@ -149,6 +151,7 @@ class Corridor(CorridorOptions, _KeywordRecorder):
     points: Floats = field(init=False, repr=False)
 
     is_corridor: ClassVar[bool] = True
+    flood: ClassVar[bool] = False
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -269,6 +272,7 @@ def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
         if not given.get("road_type"):
             del start["width"]
     elif any(line.shape[1] == 2 for line in lines):
+        start |= {"target": "curve", "height": 0.0} if start.get("flood") else {}
         start.setdefault("target", "follow" if corridor else "lowest")
     options = override_options(start, given)
     _set(edit, **{name: options[name] for name in options.keys() & edit.options.keys()})

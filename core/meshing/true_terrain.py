@@ -93,6 +93,8 @@ class TrueTerrain:
         found: list[Grading] = []
         bounds = np.empty((self.stack.depth, 4))
         for grading in self.stack.gradings:
+            if grading.flood:  # its bed lies beneath all the other edits
+                continue
             # An edit that lies on a sharp one cannot be applied before it, so it is sharp too.
             below, is_soft = bounds[: len(found)], self._suits_cells(grading)
             if not is_soft or (found and len(grading.region.find_meeting(below, grading.berth))):
@@ -119,7 +121,7 @@ class TrueTerrain:
     def sharp(self) -> Stack:
         """It has inert copies of the soft edits, which keep later banks off their footprints."""
         pairs = zip(self.stack.slots, self.soft.slots, strict=True)
-        return Stack(soft.inert if soft else each for each, soft in pairs)
+        return Stack((None if soft.flood else soft.inert) if soft else it for it, soft in pairs)
 
     @cached_property
     def region(self) -> Region:

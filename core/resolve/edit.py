@@ -8,7 +8,7 @@ from ..apply.grading import Grading
 from ..apply.stack import Stack
 from ..arrays import Floats
 from ..edits.shape_checks import Structure
-from ..edits.shapes import Corridor, Edit
+from ..edits.shapes import Area, Corridor, Edit
 from ..field.ground import Ground
 from ..geometry.lines import cut_between, measure_stations
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region
@@ -17,6 +17,7 @@ from ..kernels.edges import CROSS_FALL, HALF_WIDTH, Z
 from .balance import balance_lines
 from .banks import make_grading, note_daylight
 from .centre_line import note_spots
+from .floods import make_flood
 from .footprints import lay_out
 from .grade_line import measure_grades
 from .junctions.notes import Note
@@ -87,6 +88,10 @@ def resolve_edit(
     lines, notes = aim_lines(edit, survey)
     if not lines:
         return ResolvedEdit(edit, notes=(*edit.notes, *notes), surveyed=survey.regions)
+    if isinstance(edit, Area) and edit.flood:
+        flooding = make_flood(edit, lines, survey)
+        rings = [run.points[:, : Z + 1] for run in flooding.footprint.runs]
+        return ResolvedEdit(edit, flooding, rings, (*edit.notes, *notes), survey.regions)
     if edit.target == "balanced":
         lines = balance_lines(edit, lines, survey)
     layout = lay_out(edit, lines, survey)

@@ -9,6 +9,7 @@ from copy import copy
 
 import numpy as np
 
+from ..apply.floods import Flood
 from ..apply.grading import Grading
 from ..apply.stack import Batch, Graded, Stack
 from ..arrays import Floats, Heights, Indices
@@ -128,6 +129,12 @@ class Survey:
         self.record(region)
         near = self._stack.find_reaching(region.bounds)
         return [each for each in near if each.protected and each.protected.region.meets(region)]
+
+    def find_floods(self, region: Region) -> list[Flood]:
+        """Return the floods whose outlines reach into a region."""
+        self.record(region)
+        near = self._stack.find_reaching(region.bounds)
+        return [each.flood for each in near if each.flood and each.region.meets(region)]
 
     def find_spanning(self, region: Region) -> list[Grading]:
         """Return the gradings that have bridges or tunnels, and reach into a region."""

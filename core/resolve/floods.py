@@ -1,0 +1,102 @@
+"""Resolve an area that floods: its level, and the bed that it digs in the bare ground."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..apply.areas import AreaFootprint
+from ..apply.floods import Bed, Flood
+from ..apply.grading import Grading, Paint
+from ..apply.layers import GROUND
+from ..arrays import Flags, Floats, Heights
+from ..edits.shapes import Area
+from ..field.grid import Grid
+from ..field.ground import Ground
+from ..field.samples import Lattice
+from ..kernels.banks import Bank
+from ..kernels.edges import Z
+from ..kernels.scalars import ease
+from ..progress import checkpoint
+from .survey import Survey
+
+#: A bed has at most this many nodes along a side, and this many across its shore.
+_MOST_NODES, _SHORE_NODES = 1024, 24
+#: Ground counts as flooded up to this share of the depth above the level. That forgives rounding.
+_AWASH = 1e-4
+#: A bed has this many more nodes on each side, for its spline.
+_BORDER = 2
+
+
+def make_flood(edit: Area, rings: Sequence[Floats], survey: Survey) -> Grading:
+    """Return the grading of a flood, whose level is the mean height of its `rings`."""
+    heights = np.concatenate([ring[:-1, Z] for ring in rings])
+    if edit.target == "relative":
+        heights = heights + survey.heights_along(np.concatenate([it[:-1] for it in rings]))
+    known = heights[~np.isnan(heights)]
+    level = float(np.float32(known.mean() if len(known) else edit.offset))
+    plans = [np.insert(ring[:-1, :Z], Z, level, axis=1) for ring in rings]
+    outline = AreaFootprint(plans, margin=edit.margin)
+    digs = edit.depth and survey.has_ground
+    bed = _dig_bed(edit, outline, level, survey) if digs else None
+    return Grading(
+        outline,
+        Bank(cuts=bed is not None, fills=False),
+        flood=Flood(level, outline, bed),
+        protect=False,
+        mask=edit.mask,
+        paint=Paint(GROUND, GROUND),
+    )
+
+
+def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -> Bed | None:
+    """The bed reaches its depth at the edit's shore width from the bare ground's shore."""
+    grid, awash = survey.ground.grid, _AWASH * edit.depth
+    if (window := grid.window_of(outline.bounds)).empty:
+        return None
+    survey.record(outline.region)
+    by_shore = edit.shore_width / _SHORE_NODES / min(grid.cell_size)
+    stride = max(math.ceil(max(window.shape) / _MOST_NODES), int(by_shore), 1)
+    (dx, dy), (west, south, _, _) = grid.cell_size, grid.rect_of(window)
+    lowest = _find_lowest(survey.ground, outline, stride)
+    origin = west + (stride - 1) / 2 * dx, south + (stride - 1) / 2 * dy
+    nodes = Grid(lowest.shape, (stride * dx, stride * dy), origin)
+    # Where there is no data there is no shore either.
+    is_dry = lowest > np.float32(level + awash)
+    # The middles of the last squares may lie past the terrain's border.
+    middles, (_, _, east, north) = nodes.samples(nodes.whole), grid.rect_of(window)
+    middles = Lattice(np.minimum(middles.xs, east), np.minimum(middles.ys, north))
+    is_dry |= ~outline.covers(middles).reshape(nodes.shape)
+    shore = max(edit.shore_width, min(nodes.cell_size))
+    offshore = measure_from(is_dry, nodes.cell_size, shore) - min(nodes.cell_size) / 2
+    share = (offshore / (shore - min(nodes.cell_size) / 2)).clip(0, 1).astype(np.float32)
+    depths = np.pad(np.float32(edit.depth) * ease(share), _BORDER, mode="edge")
+    x, y, dx, dy = nodes.placing
+    return Bed(nodes.placing._replace(x=x - _BORDER * dx, y=y - _BORDER * dy), depths, awash)
+
+
+def _find_lowest(ground: Ground, outline: AreaFootprint, stride: int) -> Heights:
+    """Return the lowest height in each square of `stride` samples a side, so no inlet is missed."""
+    window = ground.grid.window_of(outline.bounds)
+    lowest = np.empty([-(-count // stride) for count in window.shape], np.float32)
+    for piece in window.pieces(stride * math.ceil(512 / stride)):
+        checkpoint()
+        heights, (rows, cols) = ground.read(piece), piece.within(window)
+        for axis in 0, 1:
+            heights = np.fmin.reduceat(heights, np.arange(0, piece.shape[axis], stride), axis)
+        row, col = rows.start // stride, cols.start // stride
+        lowest[row : row + heights.shape[0], col : col + heights.shape[1]] = heights
+    return lowest
+
+
+def measure_from(flags: Flags, cell_size: tuple[float, float], reach: float) -> Floats:
+    """Return each node's distance to the nearest flagged one, or `reach` if that is further."""
+    squares = np.where(flags, np.float32(0), np.float32(reach**2))
+    for cell in cell_size[::-1]:  # along the columns, and then along the rows
+        before = squares.copy()
+        for step in range(1, min(int(reach / cell) + 1, len(squares))):
+            further = before + np.float32((step * cell) ** 2)
+            np.minimum(squares[step:], further[:-step], out=squares[step:])
+            np.minimum(squares[:-step], further[step:], out=squares[:-step])
+        squares = squares.T.copy()
+    return np.asarray(np.sqrt(squares))
