@@ -2,10 +2,11 @@
 
 A CRS is passed around as text: a code such as "EPSG:32632", WKT, or a PROJ string. None means that
 the file did not say. WGS84 and None need no library; any other CRS is handed to pyproj.
-A "unit" is always a number: the metres in one unit.
+A "unit" is always a number: the metres in one unit. For a depth, it is negative.
 """
 
 import math
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +26,21 @@ SCALE_TOLERANCE = 0.005
 #: What the user is told when `looks_like_degrees` decides the CRS of a file.
 DEGREES_NOTE = "It has no CRS. Its coordinates are taken as longitude and latitude"
 
+#: The metres in each unit that files name, by a pattern for its spellings.
+_UNIT_NAMES = {
+    r"m|met(er|re)s?|masl|mamsl": 1.0,
+    r"(us ?(survey ?)?|survey ?)f(oo|ee)?t|f(oo|ee)?t ?(us|survey)": HEIGHT_UNITS["us-ft"],
+    r"(int(l|ernational)? ?)?f(oo|ee)?t": HEIGHT_UNITS["ft"],
+    r"mm|millimet(er|re)s?": 0.001,
+    r"cm|centimet(er|re)s?": 0.01,
+    r"dm|decimet(er|re)s?": 0.1,
+    r"km|kilomet(er|re)s?": 1000.0,
+    r"in|inch(es)?": 0.0254,
+    r"yd|yards?": 0.9144,
+    r"fath(oms?)?": 1.8288,
+}
+#: A shift between datums is told of if it may be out by more than this many metres.
+_DATUM_TOLERANCE = 1.0
 #: The equatorial radius and squared eccentricity of the WGS84 ellipsoid.
 _EARTH = 6378137.0, 6.69437999014e-3
 
@@ -79,9 +95,18 @@ def is_in_degrees(crs: str | None) -> bool:
     return crs == WGS84 or (crs is not None and parse_crs(crs).is_geographic)
 
 
-def fits_globe(points: ArrayLike, slack: tuple[float, float] = (0.0, 0.0)) -> bool:
-    """Whether (n, 2) points could be longitudes and latitudes, give or take `slack` degrees."""
-    return bool((np.abs(points) <= np.add((360, 90), slack)).all())
+def get_angle_unit(crs: str | None) -> float:
+    """Return the degrees in a unit of longitude and latitude. A few French maps count in grads."""
+    if crs is None or crs == WGS84 or not is_in_degrees(crs):
+        return 1.0
+    return round(math.degrees(parse_crs(crs).axis_info[0].unit_conversion_factor), 12)
+
+
+def fits_globe(
+    points: ArrayLike, slack: tuple[float, float] = (0.0, 0.0), crs: str | None = None
+) -> bool:
+    """Whether (n, 2) points could be longitudes and latitudes of `crs`, give or take `slack`."""
+    return bool((np.abs(points) * get_angle_unit(crs) <= np.add((360, 90), slack)).all())
 
 
 def looks_like_degrees(
@@ -109,14 +134,43 @@ def get_vertical_unit(crs: str | None) -> float | None:
     return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
 
 
+def parse_length_unit(name: str) -> float | None:
+    """Return the unit that a name stands for, if it is known. A datum may follow the name.
+
+    >>> [parse_length_unit(it) for it in ("Metres (NAVD88)", "dm", "international_foot", "rod")]
+    [1.0, 0.1, 0.3048, None]
+    """
+    words = " ".join(re.findall("[a-z]+", name.lower()))
+    return next((it for key, it in _UNIT_NAMES.items() if re.match(rf"({key})\b", words)), None)
+
+
 def imply_height_unit(map_unit: float) -> float:
     """Return the unit of heights that name none: feet on a map in feet, and otherwise metres."""
     return next((unit for unit in HEIGHT_UNITS.values() if abs(unit - map_unit) < 1e-8), 1.0)
 
 
+def choose_height_unit(
+    named: str | None, stated: float | None, crs: str | None, map_unit: float | None = None
+) -> tuple[float, tuple[str, ...]]:
+    """Return the unit of a file's heights, and notes on what the user may not expect.
+
+    The key of `HEIGHT_UNITS` that the user has `named` comes first, then the unit that the file has
+    `stated`, then that of the CRS, and last a guess. `map_unit` is for a map with no CRS.
+    """
+    axes = () if crs in (None, WGS84) else parse_crs(crs).axis_info
+    axis = next((each for each in axes if each.direction in ("up", "down")), None)
+    unit = HEIGHT_UNITS.get(named or "") or stated or (axis and axis.unit_conversion_factor)
+    if unit and axis and axis.direction == "down":
+        return -unit, ("Its CRS counts depths, which become heights below zero",)
+    if unit:
+        return unit, ()
+    unit = imply_height_unit(get_map_unit(crs) if crs else map_unit or 1.0)
+    return unit, () if unit == 1 else ("Its map is in feet, so its heights are taken as feet too",)
+
+
 def find_height_unit(crs: str | None) -> float:
     """Return the unit of the heights that go with a map's coordinates, stated or implied."""
-    return get_vertical_unit(crs) or imply_height_unit(get_map_unit(crs))
+    return choose_height_unit(None, None, crs)[0]
 
 
 def find_local_unit(position: MapPosition, cell_width: float) -> float:
@@ -169,6 +223,29 @@ def reproject(points: Floats, source: str, target: str) -> Floats:
     return np.column_stack(transformer.transform(*points.T.tolist(), direction=direction))
 
 
+def note_datum_shift(source: str | None, target: str | None, place: ArrayLike) -> tuple[str, ...]:
+    """Return a note if `reproject` may be metres out at an (x, y) of `source`.
+
+    The exact shifts between older datums are grids, which PROJ does not come with.
+    """
+    if not (source and target) or source == target:
+        return ()
+    ends = parse_crs(source), parse_crs(target)
+    # A bound CRS states its own shift. Modern datums share an ellipsoid, and maps mix them freely.
+    if any(it.is_bound or not it.ellipsoid for it in ends) or (
+        abs(ends[0].ellipsoid.semi_minor_metre - ends[1].ellipsoid.semi_minor_metre) < 0.01
+    ):
+        return ()
+    if not np.isfinite(reproject(np.array([place], float), source, target)).all():
+        return ()
+    accuracy = _make_transformer(*sorted((source, target))).get_last_used_operation().accuracy
+    if 0 <= accuracy <= _DATUM_TOLERANCE:
+        return ()
+    error = f"{accuracy:g} m" if accuracy > 0 else "100 m or more"
+    datums = " and ".join(each.geodetic_crs.name for each in ends)
+    return (f"The shift between {datums} may be {error} out. A GIS with its grid does better",)
+
+
 def find_longitude_latitude(
     position: MapPosition, x: float, y: float
 ) -> tuple[float, float] | None:
@@ -205,7 +282,8 @@ def _measure_unit(crs: str, place: tuple[float, float]) -> tuple[float, float]:
         ellipsoid = parse_crs(crs).ellipsoid
         radius = ellipsoid.semi_major_metre
         squared = 1 - (ellipsoid.semi_minor_metre / radius) ** 2
-    latitude = math.radians(place[1])
+    angle = math.radians(get_angle_unit(crs))
+    latitude = place[1] * angle
     w = math.sqrt(1 - squared * math.sin(latitude) ** 2)
     parallel, meridian = radius * math.cos(latitude) / w, radius * (1 - squared) / w**3
-    return math.radians(parallel), math.radians(meridian)
+    return parallel * angle, meridian * angle

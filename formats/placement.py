@@ -19,7 +19,7 @@ from ..core.field.grid import Grid, MapPosition, Window
 from ..core.field.ground import Ground, read_in_pieces
 from ..core.field.resampling import sample_at
 from ..core.terrain.heightfield import Heightfield
-from .crs import WGS84, is_in_degrees, reproject
+from .crs import WGS84, get_angle_unit, is_in_degrees, reproject
 
 #: A warp projects only every so many samples, and interpolates the places between them.
 _STRIDE = 16
@@ -96,7 +96,8 @@ def locate_points(
         points = reproject(points, crs, position.crs)
     x, y = np.where(np.isfinite(points), points, np.nan).T
     if is_in_degrees(position.crs):
-        x = x - 360 * np.rint((x - near) / 360)
+        turn = 360 / get_angle_unit(position.crs)
+        x = x - turn * np.rint((x - near) / turn)
     return position.place_of(x, y)
 
 

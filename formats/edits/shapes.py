@@ -13,7 +13,14 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.geometry import joining, lines
 from ...core.geometry.region import Rect
-from ..crs import WGS84, find_height_unit, fits_globe, get_map_unit, looks_like_degrees
+from ..crs import (
+    WGS84,
+    find_height_unit,
+    fits_globe,
+    get_map_unit,
+    looks_like_degrees,
+    note_datum_shift,
+)
 from ..placement import Mapped, find_middle_x, locate_points
 from ..vectors.dxf import TEMPLATE_UNITS
 from ..vectors.features import Feature, FeatureFile
@@ -102,11 +109,16 @@ def place_shapes(
     parts = [part[:, :2] for shape in shapes for part in shape.parts]
     points = np.concatenate([np.empty((0, 2)), *parts])
     place = _find_transform(points, file, ground)
+    notes: list[str] = []
+    # Earthworks' own files come back by the very shift that they left by.
+    if (position := ground.map_position) and not file.header:
+        middle = position.at(*np.divide(ground.grid.shape[::-1], 2))
+        notes += note_datum_shift(position.crs, _choose_crs(points, file), middle)
     if scale := _find_drawing_scale(points, file, ground, place):
         place = _find_transform(points * scale, file, ground)
-        note = f"Its unit is {file.unit:.4g} m, as the drawing says"
-        return [shape.transform(lambda part: place(part * scale)) for shape in shapes], [note]
-    return [shape.transform(place) for shape in shapes], []
+        notes.append(f"Its unit is {file.unit:.4g} m, as the drawing says")
+        return [shape.transform(lambda part: place(part * scale)) for shape in shapes], notes
+    return [shape.transform(place) for shape in shapes], notes
 
 
 def join_lines(shapes: Sequence[Shape], *, outlines: bool, chains: bool) -> list[Shape]:
@@ -146,9 +158,7 @@ def _find_transform(points: Floats, file: FeatureFile, ground: Mapped) -> Transf
                 "terrain from a GeoTIFF, .asc or .hgt, or give coordinates in its own metres"
             )
         return lambda part: part
-    # Projected coordinates are often saved with no CRS. They can only be meant as the ground's.
-    if fits_globe(points) if crs is None else crs.upper().endswith("CRS84"):
-        crs = WGS84
+    crs = _choose_crs(points, file)
     # Earthworks writes heights in metres. Other programs write feet on a map that is in feet.
     unit = 1.0 if file.header else find_height_unit(crs or position.crs)
     near = find_middle_x(position, grid.shape)
@@ -158,6 +168,12 @@ def _find_transform(points: Floats, file: FeatureFile, ground: Mapped) -> Transf
         return np.column_stack([cells * grid.cell_size + grid.origin, part[:, 2:] * unit])
 
     return place
+
+
+def _choose_crs(points: Floats, file: FeatureFile) -> str | None:
+    """Projected coordinates are often saved with no CRS. They can only be meant as the ground's."""
+    is_wgs84 = fits_globe(points) if file.crs is None else file.crs.upper().endswith("CRS84")
+    return WGS84 if is_wgs84 else file.crs
 
 
 def _measure_shift(terrain: Any, grid: Grid) -> Floats:

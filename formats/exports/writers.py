@@ -14,13 +14,13 @@ from ...core.field.grid import MapPosition, Window
 from ...core.progress import report
 from ...core.terrain.heightfield import Heightfield
 from ..crs import (
-    HEIGHT_UNITS,
     find_local_unit,
     format_local_crs,
     format_prj,
     get_map_unit,
     imply_height_unit,
     parse_crs,
+    parse_length_unit,
 )
 from ..files import label_errors, provide_utf8_name, read_text
 from ..placement import Mapped
@@ -39,7 +39,7 @@ STEPS = 65535
 #: The formats that take the size of their cells from their place on the map.
 MAPPED_SUFFIXES = (*GEOTIFF_SUFFIXES, ".asc")
 
-_GEOTIFF_UNITS = {"m": "m", "ft": "ft", "us-ft": "US survey foot"}
+_GEOTIFF_UNITS = "m", "ft", "US survey foot", "mm", "cm", "dm", "km", "inch", "yard", "fathom"
 
 
 @dataclass(frozen=True)
@@ -145,9 +145,9 @@ def create_geotiff(path: Path, ground: Mapped) -> Iterator[Callable[[Window, Hei
             transform = rasterio.Affine(*corner.transform)
             file = rasterio.open(name, "w", "GTiff", transform=transform, **profile)
             # Any other unit came from a vertical CRS, which still names it.
-            for unit, metres in HEIGHT_UNITS.items():
-                if math.isclose(metres, position.height_unit, rel_tol=1e-7):
-                    file.units = [_GEOTIFF_UNITS[unit]]
+            for unit in _GEOTIFF_UNITS:
+                if math.isclose(parse_length_unit(unit) or 0, abs(position.height_unit)):
+                    file.units = [unit]
         try:
             yield write
         finally:

@@ -22,7 +22,7 @@ import numpy as np
 
 from ...core.errors import EarthworksError
 from ...core.field.grid import MapPosition, Window
-from ..crs import HEIGHT_UNITS, get_map_unit, shorten_crs
+from ..crs import HEIGHT_UNITS, get_map_unit, parse_length_unit, shorten_crs
 from ..files import explain_damage, find_companion, label_errors, read_text
 from ..libraries import import_library
 from .images import open_image
@@ -51,13 +51,8 @@ _SETTINGS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",
     "GDAL_CACHEMAX": 32 << 20,  # by default GDAL keeps blocks until they fill 5% of the memory
 }
-_UNITS = {
-    "m|met(er|re)s?": HEIGHT_UNITS["m"],
-    "ft|foot|feet": HEIGHT_UNITS["ft"],
-    "us survey f(oo|ee)t|ftus|us-ft|foot_us": HEIGHT_UNITS["us-ft"],
-    "cm|centimet(er|re)s?": 0.01,
-    "mm|millimet(er|re)s?": 0.001,
-}
+#: What a band's unit may say that names no length, and is no cause for doubt.
+_NO_UNIT = re.compile(r"(unknown|unspecified|none|undefined|elevation|height|\W|1)?", re.IGNORECASE)
 
 
 def open_with_gdal(path: Path, drivers: Sequence[str]) -> Raster:
@@ -213,7 +208,9 @@ def _describe(file: Any, path: Path) -> Raster:
         bands.append(colours.index("alpha") + 1)
     flags = [each.name for each in file.mask_flag_enums[0]]
     mask = path if flags == ["per_dataset"] else find_companion(Path(f"{path}.msk"))
-    unit = (file.units[0] or "").lower()
+    unit = parse_length_unit(named := (file.units[0] or "").strip())
+    if not (unit or _NO_UNIT.fullmatch(named)):
+        notes += (f"Its unit of height, {named[:40]!r}, is not known. Check the heights",)
     return Raster(
         file.shape,
         dtype,
@@ -224,7 +221,7 @@ def _describe(file: Any, path: Path) -> Raster:
         has_fillers=file.driver not in DRIVERS[".ter"],  # those formats use every value
         position=position and replace(position, crs=crs),
         map_unit=map_unit,
-        height_unit=next((_UNITS[each] for each in _UNITS if re.fullmatch(each, unit)), None),
+        height_unit=unit,
         scaling=(file.scales[0], file.offsets[0]),
         is_elevation=dtype.kind == "i" or (position is not None and dtype != np.uint8),
         notes=notes,

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import Heights, Indices
 from ...core.field.grid import Grid, MapPosition, Window
-from ..crs import is_in_degrees
+from ..crs import is_in_degrees, note_datum_shift
 from ..files import FileError, label_errors, make_printable
 from ..placement import WarpedGround, find_cover, find_middle_x, transfer_places
 from .raster import Hints, split_into_spans
@@ -125,7 +125,8 @@ def _merge_grids(sets: Sequence[Source], hints: Hints) -> Source:
     finest, *others = sorted(sets, key=lambda each: float(f"{np.prod(each.grid.cell_size):.3g}"))
     if not others:
         return replace(finest, path=finest.path.parent)
-    target, windows, readers, notes = _get_position(finest), [finest.grid.whole], [finest.read], []
+    target, windows, readers = _get_position(finest), [finest.grid.whole], [finest.read]
+    notes: list[str] = []
     near = find_middle_x(target, finest.grid.shape)
     for other in others:
         source = _get_position(other)
@@ -136,7 +137,8 @@ def _merge_grids(sets: Sequence[Source], hints: Hints) -> Source:
         _require_same_ground(finest, other, warped, window)
         windows.append(window)
         readers.append(partial(_read_warped_tile, warped, window))
-        notes += [each for each in other.notes if each not in finest.notes]
+        shifted = note_datum_shift(source.crs, target.crs, source.at(0, 0))
+        notes += [each for each in (*other.notes, *shifted) if each not in (*finest.notes, *notes)]
     for other, window in zip(others, windows[1:], strict=True):
         # A tile that touches no other probably has a wrong CRS, which put it far away.
         is_alone = sum(window.grow(2).meets(each) for each in windows) < 2

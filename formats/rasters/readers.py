@@ -22,12 +22,10 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, MapPosition, Window
 from ..crs import (
     DEGREES_NOTE,
-    HEIGHT_UNITS,
     WGS84,
+    choose_height_unit,
     fits_globe,
     get_map_unit,
-    get_vertical_unit,
-    imply_height_unit,
     is_in_degrees,
     looks_like_degrees,
     measure_cell,
@@ -147,7 +145,7 @@ def measure_grid(
         if unit is None and not at_zero and looks_like_degrees(corners, cell, 0.05, slack):
             position, notes = replace(position, crs=WGS84), (DEGREES_NOTE,)
     elif is_in_degrees(position.crs):
-        if cell >= 1 or not fits_globe(corners, slack):
+        if cell >= 1 or not fits_globe(corners, slack, position.crs):
             position = replace(position, crs=None)
             notes = (
                 "Its CRS is in degrees, but its coordinates cannot be. They are taken as metres",
@@ -226,15 +224,10 @@ def _choose_height_unit(
     raster: Raster, hints: Hints, position: MapPosition | None
 ) -> tuple[float, tuple[str, ...]]:
     """Return the metres in a unit of the stored heights, and a note if that is a guess."""
-    if hints.height_unit:
-        return HEIGHT_UNITS[hints.height_unit], ()
-    if hints.replace_values:
+    if hints.replace_values and not hints.height_unit:
         return 1.0, ()
     crs = position.crs if position and raster.position else None
-    if stated := raster.height_unit or get_vertical_unit(crs):
-        return stated, ()
-    unit = imply_height_unit(get_map_unit(crs) if crs else raster.map_unit or 1.0)
-    return unit, () if unit == 1 else ("Its map is in feet, so its heights are taken as feet too",)
+    return choose_height_unit(hints.height_unit, raster.height_unit, crs, raster.map_unit)
 
 
 def _make_decoder(raster: Raster, hints: Hints, sidecar: Sidecar | None, unit: float) -> Decoder:

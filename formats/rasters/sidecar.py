@@ -103,7 +103,7 @@ def _make_position(
     a, b, c, d, e, f = as_numbers(transform, "transform").tolist()
     if not (a * e - b * d and isinstance(crs or "", str)):
         raise EarthworksError("its map position is no position")
-    if not (1e-3 <= height_unit <= 1e3 and abs(no_data or 0) <= float(np.finfo(np.float32).max)):
+    if not (1e-3 <= abs(height_unit) <= 1e3 and abs(no_data or 0) <= float(np.finfo("f4").max)):
         raise EarthworksError("its unit of height or its mark for no data is out of range")
     no_data = None if no_data is None else float(no_data)
     return MapPosition((a, b, c, d, e, f), crs, float(height_unit), no_data)
