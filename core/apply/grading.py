@@ -21,6 +21,7 @@ from .floods import Flood
 from .footprints import Footprint
 from .junctions import JoinedFootprint, Junction
 from .marks import Marks, join_marks, mark
+from .relief import Relief
 from .roughness import Roughness
 
 #: The ground's detail comes back over this share of a blend, from the footprint's edge.
@@ -71,6 +72,7 @@ class Grading:
     #: The share that the bank keeps of the ground's detail, which is what `smoothed` lacks.
     detail: float = 0.0
     smoothed: Smoothed | None = None
+    relief: Relief | None = None
 
     #: Their trims are applied after the bank, in order.
     spans: Sequence[Span] = ()
@@ -118,6 +120,9 @@ class Grading:
             strengths.append(strength)
         if ramps:
             ramps.blend_in(self.footprint, distance, height)
+        if self.relief:
+            height, share = self.relief.shape(blocks, distance, height)
+            strengths.append(share)
         if self.hand_work and not self.relative:
             height = height + self.hand_work.on(blocks)
         cover = Cover(
@@ -185,7 +190,11 @@ class Grading:
     def berth(self) -> float:
         """The bank ignores a protected footprint that is further than this from a sample."""
         own = self.daylight.berth if self.daylight else self.bank.width
-        return max([own, *(each.trim.berth for each in self.spans)])
+        return max([own, self.run_out, *(each.trim.berth for each in self.spans)])
+
+    @property
+    def run_out(self) -> float:
+        return self.relief.run_out if self.relief else 0.0
 
     @cached_property
     def region(self) -> Region:
@@ -247,7 +256,7 @@ class Grading:
     @cached_property
     def inert(self) -> "Grading":
         """The same footprint for later banks to keep off, with no change of its own."""
-        return replace(self.unbanked, bank=Bank(cuts=False, fills=False), spans=())
+        return replace(self.unbanked, bank=Bank(cuts=False, fills=False), spans=(), relief=None)
 
     @property
     def seen_by_independent(self) -> "Grading":
@@ -264,7 +273,11 @@ class Grading:
         return join_marks(
             mark(*self.bank, (slopes, finish, change, labels)),
             *(each.make_marks(place) for place, each in enumerate(self.infills)),
-            *(each.marks for each in (self.daylight, self.smoothed, self.flood) if each),
+            *(
+                each.marks
+                for each in (self.daylight, self.smoothed, self.relief, self.flood)
+                if each
+            ),
         )
 
     @cached_property
@@ -278,7 +291,7 @@ class Grading:
         region, reaches = self._zones
         hairpins = max((each.reach for each in self.infills if not each.earlier), default=0.0)
         felt = self.footprint.influence(np.maximum(reaches, hairpins))
-        margin = self.roughness.margin if self.roughness else 0
+        margin = self.roughness.margin if self.roughness else self.run_out
         return region.trim(changes, np.asarray(felt + margin))
 
 

@@ -15,6 +15,7 @@ from ..field.samples import Samples, take_blocks, take_rows
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.banks import EMPTY, shape_bank
 from ..kernels.blocks import LANES, Blocks, gather, scatter
+from ..kernels.scalars import ease
 from ..parallel import map_on_cores
 from .floods import Flood
 from .grading import Grading, compare_gradings
@@ -218,6 +219,9 @@ class Batch:
             before, blocks = take_rows(self.heights, rows), take_blocks(self.blocks, rows)
             cover = grading.cover(blocks, before.ravel())
             room = self.room(rows) if grading.berth else EMPTY
+            if grading.run_out and len(room):
+                spared = ease(np.minimum(room / np.float32(grading.run_out), 1))
+                cover = cover._replace(strength=cover.strength * spared)
             shaped = shape_bank(grading.bank, cover, before.ravel(), room, grading.berth)
             effect = Effect(
                 rows, before, *(it.reshape(-1, LANES) for it in (*shaped, cover.distance))

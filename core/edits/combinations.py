@@ -9,6 +9,11 @@ from .options import OPTIONS
 
 #: A flood is level water with no bank, so only these options bear on it.
 _FLOOD_OPTIONS = "flood", "margin", "depth", "shore_width", "target", "height", "offset", "mask"
+#: Terraces take their heights from the ground, and have risers in place of a bank.
+_NOT_FOR_TERRACES = (
+    *("target", "depth", "shore_width", "inward", "fall", "fall_direction", "independent"),
+    *("profile", "limit", "wall_side", "joins", "bank_shape", "rounding", "detail", "infill"),
+)
 
 
 def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,9 +73,13 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """
     if options.get("flood") and name not in _FLOOD_OPTIONS:
         return False
+    if options.get("terrace_height") and name in ("smoothing", "roughness", *_NOT_FOR_TERRACES):
+        return name not in _NOT_FOR_TERRACES
     corridor, target = "inward" not in options, options["target"]
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
     banked = bool(sloped or options["blend_width"] or options.get("inward"))
+    is_cliff = options.get("high_side", "both") != "both"
+    is_rough = options["roughness"] > 0 and bool(banked or options.get("terrace_height"))
     # A mountain's footprint is only a point, and a ridge's only a line.
     summit = options.get("inward") and not options["blend_width"]
     crest = corridor and not options.get("width")
@@ -91,8 +100,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "blend_width": not sloped,
         "profile": banked and not sloped,
         "detail": banked and not (sloped or relative),
-        "feature_size": banked and options["roughness"] > 0,
-        "seed": banked and options["roughness"] > 0,
+        **dict.fromkeys(("feature_size", "seed"), is_rough or is_cliff),
+        "scree": is_cliff,
         "limit": sloped,
         "wall_height": walled,
         "wall_side": walled and options["wall_height"] > 0,

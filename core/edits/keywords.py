@@ -13,6 +13,7 @@ Joins = Literal["smooth", "nearest"]
 Mode = Literal["both", "cut", "fill"]
 Section = Literal["flat", "crown", "v", "u", "swale"]
 Ends = Literal["round", "flat", "fade"]
+HighSide = Literal["both", "left", "right", "uphill"]
 Pin = Literal["none", "start", "end", "both"]
 Crossing = Literal["meet", "over", "under"]
 # fmt: on
@@ -53,6 +54,8 @@ class OptionKeywords(TypedDict, total=False):
     width: float
     section: Section
     ends: Ends
+    high_side: HighSide
+    scree: float
     max_grade: float | None
     pin: Pin
     meet: bool
@@ -66,6 +69,7 @@ class OptionKeywords(TypedDict, total=False):
     shore_width: float
     flood: bool
     inward: bool
+    terrace_height: float
     fall: float
     fall_direction: float
 
@@ -105,6 +109,8 @@ class OptionAttributes:
     width: float
     section: Section
     ends: Ends
+    high_side: HighSide
+    scree: float
     max_grade: float | None
     pin: Pin
     meet: bool
@@ -118,5 +124,6 @@ class OptionAttributes:
     shore_width: float
     flood: bool
     inward: bool
+    terrace_height: float
     fall: float
     fall_direction: float

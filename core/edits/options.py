@@ -220,6 +220,10 @@ class AreaOptions(Options):
         "Inward", "flag", "Footprint",
         "The outline is the bank's foot. The footprint lies one blend width inside it or, with "
         "none, is the innermost point", default=False)
+    terrace_height: float = _option(
+        "Terrace Height", "length", "Target",
+        "Turn the ground into level steps of this height, along its own smoothed contours",
+        default=0.0, low=0, vertical=True)
     fall: float = _option(
         "Fall", "ratio", "Target", "The slope at which a level target drains, as fall over run",
         default=0.0, low=0, high=1)
@@ -250,6 +254,18 @@ class CorridorOptions(Options):
             "flat": "Square, at the end point",
             "fade": "By fading into the ground over three widths",
         })
+    high_side: Literal["both", "left", "right", "uphill"] = _option(
+        "High Side", "choice", "Bank",
+        "Which side of the line takes its height. With one side only, the line is a cliff's rim",
+        choices={
+            "both": "A bank on each side, and no cliff",
+            "left": "The left, going from the first point to the last",
+            "right": "The right, going from the first point to the last",
+            "uphill": "The side where the ground is higher already, such as the land at a shore",
+        })
+    scree: float = _option(
+        "Scree", "ratio", "Bank", "How much of a cliff's height lies under fallen rock",
+        default=0.0, low=0, high=1)
     max_grade: float | None = _option(
         "Max Grade", "ratio", "Target", "The steepest that a corridor climbs, as rise over run",
         low=0, high=100, suggested=0.1)

@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 from .combinations import override_options
 from .road_types import read_road_type
 
-AreaPreset = Literal["pad", "lake", "plateau", "mountain", "sea"]
-CorridorPreset = Literal["road", "river", "ridge", "canyon"]
+AreaPreset = Literal["pad", "lake", "plateau", "mountain", "sea", "terraces"]
+CorridorPreset = Literal["road", "river", "ridge", "canyon", "cliff"]
 #: The presets that shape the land itself.
-LANDFORMS = "mountain", "ridge", "canyon"
+LANDFORMS = "mountain", "ridge", "canyon", "cliff", "terraces"
 
 #: A road is this many metres wide, unless it is told otherwise.
 ROAD_WIDTH = 8.0
@@ -38,6 +38,8 @@ class Sizes(NamedTuple):
     extent: float
     #: The length of a metre, which is less on a scale model.
     metre: float
+    #: The usual slope of the ground there, as rise over run.
+    slope: float
 
 
 class Preset(NamedTuple):
@@ -67,6 +69,8 @@ class Recipe:
     #: The `road_type` that the edit was given, if any. Its usual width is in proportion to
     #: `road_width`, so that a model's track is narrow too.
     road_type: str | None = None
+    #: The usual slope of the ground under the shape. Where that is not known, it is a hillside's.
+    slope: float = 0.25
 
     def options(self) -> dict[str, Any]:
         """Return the preset's options, over the natural ones and a suitable width and blend."""
@@ -91,7 +95,7 @@ class Recipe:
         if not self.corridor:
             width = min(width, self._round(extent / 2))
         metre = min(self.metre, self.road_width / ROAD_WIDTH)
-        return Sizes(self._round(blend), width, self._round(extent), metre)
+        return Sizes(self._round(blend), width, self._round(extent), metre, self.slope)
 
     def _round(self, length: float) -> float:
         return _round_to_two_figures(length / self.metre) * self.metre
@@ -225,6 +229,45 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
     }
 
 
+def _cliff(sizes: Sizes) -> dict[str, Any]:
+    # A long cliff is not much higher than a short one. Its top dips too gently to show a back rim.
+    height = _round_in_metres(
+        min(sizes.extent / 8, 2 * math.sqrt(sizes.extent * sizes.metre)), sizes
+    )
+    top = {"blend_width": 8 * height, "profile": "smooth", "detail": 0.8}
+    return {
+        "high_side": "uphill",
+        "target": "follow",
+        "smoothing": 3 * height,
+        "offset": height,
+        "mode": "fill",
+        "width": 0.0,
+        "scree": 0.25,
+        **top,
+        **_rugged(height),
+        "rounding": 0.0,
+    }
+
+
+def _terraces(sizes: Sizes) -> dict[str, Any]:
+    # The treads of a large field are wider, but its steps stay of a height that can be built.
+    tread = min(sizes.extent / 8, 0.7 * math.sqrt(sizes.extent * sizes.metre))
+    step = _round_in_metres(tread * min(max(sizes.slope, 0.05), 0.2 + sizes.slope / 4), sizes)
+    return {
+        "terrace_height": step,
+        "height": 0.0,
+        "smoothing": _round_in_metres(2.5 * tread, sizes),
+        "cut_angle": 55.0,
+        "fill_angle": 55.0,
+        "roughness": 0.3,
+        "protect": False,
+    }
+
+
+def _round_in_metres(length: float, sizes: Sizes) -> float:
+    return _round_to_two_figures(length / sizes.metre) * sizes.metre
+
+
 def _rugged(feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
     finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": feature_size / 60}
@@ -241,4 +284,6 @@ PRESETS = {
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),
     "canyon": Preset("Canyon", "The line, sunk by the offset, is its floor", "corridor", _canyon),
     "sea": Preset("Sea", "Water at one height, wherever the ground is lower", "area", _sea),
+    "terraces": Preset("Terraces", "Level steps along the ground's contours", "area", _terraces),
+    "cliff": Preset("Cliff", "The line is its rim, with one side raised", "corridor", _cliff),
 }

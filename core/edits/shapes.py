@@ -73,6 +73,7 @@ class Area(AreaOptions, _KeywordRecorder):
 
     is_corridor: ClassVar[bool] = False
     closed: ClassVar[bool] = True
+    high_side: ClassVar[str] = "both"
     gaps: ClassVar[tuple[tuple[float, float], ...]] = ()
     structures: ClassVar[tuple[Structure, ...]] = ()
 
@@ -87,7 +88,9 @@ class Area(AreaOptions, _KeywordRecorder):
         _apply_preset(self, outer)
         super().__post_init__()
         if self.flood:
-            _set(self, surface="water")
+            _set(self, surface="water", terrace_height=0.0)
+        if self.terrace_height:  # the ground gives the heights, and `height` is that of one tread
+            _set(self, target="curve", height=self.height or 0.0, depth=0.0, inward=False)
         for ring in outer + holes:
             _require_heights(ring, self)
             ring.flags.writeable = False

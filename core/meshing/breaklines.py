@@ -241,7 +241,12 @@ def _find_roles(ends: Floats, terrain: TrueTerrain) -> Indices:
         is_walled = has_walls[found.owners].reshape(-1, 2)
         # Between two footprints, the wall keeps off the one that is paved.
         left, right = (is_walled + 2 * (found.covers == PAVING).reshape(-1, 2)).T
-        sides = np.where(left >= right, WALL_ON_RIGHT, WALL_ON_LEFT)
+        # Within one footprint, as between terraces, it stands on the lower side.
+        is_left_higher = np.diff(ends[steps][..., HEIGHTS]).sum(axis=(1, 2)) < 0
+        is_within = np.diff(found.owners.reshape(-1, 2))[:, 0] == 0
+        sides = np.where(
+            np.where(is_within, is_left_higher, left >= right), WALL_ON_RIGHT, WALL_ON_LEFT
+        )
         roles[steps] = np.where(is_walled.any(axis=1), sides, EDGE)
     return roles
 

@@ -14,7 +14,7 @@ from ..apply.outlines import join_sections
 from ..arrays import Floats, Places, count_off, to_directions
 from ..geometry.lines import Run, divide_line
 from ..kernels.edges import HALF_WIDTH
-from .mesh import NO_SEGMENTS, lengths_of, segments_of
+from .mesh import NO_SEGMENTS, lengths_of, segments_of, split_segments
 from .true_terrain import Precision, has_verge
 
 #: Where a corridor widens by more than this for each metre, its sides are not quite straight.
@@ -24,7 +24,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Outline(NamedTuple):
-    """A footprint, the paving within its margin, or a patch that a junction adds to either."""
+    """A footprint, the paving within its margin, or a patch that a junction adds to either.
+
+    A relief's folds are one too, which has edges but no shape.
+    """
 
     #: "ground", "road" or "water".
     surface: str
@@ -59,6 +62,9 @@ def outlines_of(grading: Grading, precision: Precision) -> list[Outline]:
     if has_verge(grading):
         corners = (part for each in junctions for part in each.outline_paving(plain.margin))
         outlines += [trace("road", part, 0.0) for part in (plain, *corners)]
+    if grading.relief:
+        folds = split_segments(grading.relief.trace_folds(), precision.longest)
+        outlines.append(Outline("ground", shapely.Polygon(), folds))
     return outlines
 
 

@@ -104,7 +104,7 @@ class TrueTerrain:
 
     def _suits_cells(self, grading: Grading) -> bool:
         cell = max(self.ground.grid.cell_size)
-        is_plain = grading.surface == "ground" and not grading.has_walls
+        is_plain = grading.surface == "ground" and not (grading.has_walls or grading.relief)
         # The edge of a painted footprint would be only as fine as the cells.
         is_blurred = keep_edged([grading.paint.footprint]) and cell > self.precision.brush
         # What is built has corners, which the cells would knock off.

@@ -8,6 +8,7 @@ whatever stands beyond, however steep.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,8 +43,10 @@ from ..kernels.daylight import (
 from ..kernels.grids import Placing
 from ..kernels.links import ACROSS_X, ACROSS_Y
 from ..kernels.links import WEIGHT as LINK_WEIGHT
+from .cliffs import make_cliff
 from .junctions.ramps import find_infill
 from .survey import Survey
+from .terraces import make_terraces
 
 #: A sloped bank has no one width. If it is rounded, its drawn corners take this share of its run.
 _CORNER_SHARE = 0.06
@@ -77,6 +80,24 @@ _DISC_RADIUS, _DISC_FADE = (0.6, 2.0), (0.3, 1.25)
 def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
     """Return the grading of an edit, whose `footprint` is at its finished heights."""
     bank, relative = _make_bank(edit, footprint), edit.target == "relative"
+    layer = edit.paint or {"road": ROAD, "water": BED}.get(edit.surface, edit.bank_paint)
+    grading = Grading(
+        footprint,
+        bank,
+        relative=relative,
+        strength=edit.strength,
+        protect=edit.protect,
+        independent=edit.independent,
+        mask=edit.mask,
+        surface=edit.surface,
+        paint=Paint(layer, edit.bank_paint, isinstance(edit, Corridor) and edit.meet),
+    )
+    if isinstance(edit, Area) and edit.terrace_height:  # they run out inside, and have no bank
+        walls = Bank(cut_wall=edit.wall_height, cuts=bank.cuts, fills=bank.fills)
+        return replace(grading, bank=walls, relief=make_terraces(edit, footprint.plain, survey))
+    cliff = None
+    if isinstance(edit, Corridor) and edit.high_side != "both":
+        footprint, cliff = make_cliff(edit, footprint.plain, survey)
     infills, daylight, smoothed = find_infill(edit, footprint, survey), None, None
     if edit.sloped and survey.has_ground:
         daylight = _find_daylight(footprint, bank, infills, survey, relative=relative)
@@ -87,22 +108,16 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         ramps = (each.region.grow(each.width) for each in infills)
         reached = Region.join([footprint.region.grow(bank.width), *ramps])
         smoothed = _smooth_terrain(edit, reached, bank.width, survey)
-    layer = edit.paint or {"road": ROAD, "water": BED}.get(edit.surface, edit.bank_paint)
-    return Grading(
-        footprint,
-        bank,
-        daylight,
-        infills,
-        _make_roughness(edit, footprint, bank, survey) if edit.roughness else None,
-        edit.detail if smoothed else 0.0,
-        smoothed,
-        relative=relative,
-        strength=edit.strength,
-        protect=edit.protect,
-        independent=edit.independent,
-        mask=edit.mask,
-        surface=edit.surface,
-        paint=Paint(layer, edit.bank_paint, isinstance(edit, Corridor) and edit.meet),
+    is_rough = edit.roughness and not cliff  # a cliff has a roughness of its own
+    return replace(
+        grading,
+        footprint=footprint,
+        daylight=daylight,
+        infills=infills,
+        roughness=_make_roughness(edit, footprint, bank, survey) if is_rough else None,
+        detail=edit.detail if smoothed else 0.0,
+        smoothed=smoothed,
+        relief=cliff,
     )
 
 

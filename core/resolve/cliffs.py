@@ -1,0 +1,171 @@
+"""Lay out a cliff: find its high side as a polygon, and draw the outline of each tier of rock."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..apply.areas import AreaFootprint
+from ..apply.branching import PatternFrame
+from ..apply.cliffs import Cliff, Tier
+from ..apply.footprints import CorridorFootprint, Footprint
+from ..arrays import Floats
+from ..edits.shapes import Corridor, anchor_of
+from ..geometry.lines import Run, insert_points, interpolate_line, measure_stations
+from ..kernels.compiling import F
+from ..kernels.edges import STRENGTH, Z
+from ..kernels.noise import add_noise, make_key, quantise_places
+from .survey import Survey
+
+#: A face runs this far on the plan for each metre of its height.
+_RUN = 0.22
+#: A cliff grows to its height over this many heights from each end, or this share of its length.
+_RAMP, _LONGEST_RAMP = 4.0, 0.3
+#: An outline has this many points within the feature size, and at most this many in all.
+_FACETS, _MOST_POINTS = 16, 20_000
+#: There is a tier for each so many metres of the feature size, and from this few to this many.
+_BED, _FEWEST_TIERS, _MOST_TIERS = 6.0, 2, 6
+#: Octaves of noise, as a spacing and a push, both in feature sizes. Bays and buttresses push all
+#: the tiers alike, and blocks push each in its own way.
+_BAYS = (3.1, 0.8), (1.2, 0.45), (0.45, 0.2)
+_BLOCKS = (0.9, 0.2), (0.3, 0.12), (0.11, 0.06)
+#: On average, the ledges together are this many heights wide.
+_LEDGES = 0.25
+#: The terrain is read at this many places along a line, and to either side.
+_READINGS = 64
+
+
+def make_cliff(edit: Corridor, plain: Footprint, survey: Survey) -> tuple[Footprint, Cliff]:
+    """Return the footprint with its ends faded, and the cliff along it."""
+    line = np.concatenate([run.points for run in plain.runs])
+    height = _measure_height(edit, line, survey)
+    # With a power of two, the pattern holds still while the height is dragged.
+    size = edit.feature_size or 2.0 ** round(math.log2(height))
+    runs = [_fade_ends(run, _RAMP * height) for run in plain.runs]
+    footprint = CorridorFootprint(runs, margin=plain.margin, smooth=plain.smooth)
+    side = choose_side(line, height, survey) if edit.high_side == "uphill" else edit.high_side
+    spacing = max(size / _FACETS, float(measure_stations(line)[-1]) / _MOST_POINTS)
+    reach = footprint.half_width + (edit.blend_width or edit.limit or 0.0) + 8 * (height + size)
+    high = _enclose_side(runs, 1 if side == "left" else -1, spacing, reach)
+
+    frame, lines = PatternFrame.at(anchor_of(edit)), [run.points[:, :2] for run in runs]
+    count = min(max(round(size / edit.metre / _BED), _FEWEST_TIERS), _MOST_TIERS)
+    thickness = [1 + make_key(edit.seed, tier) % 1000 / 500 for tier in range(count)]
+    tiers = []
+    for tier, top in enumerate((np.cumsum(thickness) / sum(thickness)).tolist()):
+        forward = (1 - top) * height * (_RUN + _LEDGES)
+        rings = [_roughen(ring, forward, edit, size, frame, tier) for ring in _list_rings(high)]
+        shape = _join_rings(rings)
+        tiers.append(Tier(top, shape, AreaFootprint(_list_rings(shape))))
+    zone = shapely.buffer(shapely.MultiLineString(lines), height + size)
+    pattern = edit.roughness, size, edit.seed, frame
+    return footprint, Cliff(tiers, zone, height, _RUN * height, edit.scree, *pattern)
+
+
+def choose_side(line: Floats, away: float, survey: Survey) -> str:
+    """Return the side of a line on which the terrain is higher, some distance `away` from it."""
+    if not survey.has_ground:
+        return "left"
+    places = interpolate_line(line[:, :2], np.linspace(0, measure_stations(line)[-1], _READINGS))
+    aside = _find_normals(places) * away
+    rises = survey.heights_along(places + aside) - survey.heights_along(places - aside)
+    return "right" if np.nansum(rises) < -1e-3 * away else "left"
+
+
+def _measure_height(edit: Corridor, line: Floats, survey: Survey) -> float:
+    """Return how far the line usually lies from the terrain. That sets the cliff's proportions."""
+    height, length = abs(edit.offset), float(measure_stations(line)[-1])
+    if edit.target not in ("relative", "follow") and survey.has_ground:
+        places = interpolate_line(line, np.linspace(0, length, _READINGS))
+        rises = np.abs(places[:, Z] - survey.heights_along(places))
+        height = float(np.nansum(rises)) / max(int(np.count_nonzero(~np.isnan(rises))), 1)
+    return max(height, length / _MOST_POINTS)
+
+
+def _fade_ends(run: Run, ramp: float) -> Run:
+    if run.closed:
+        return run
+    length = float(measure_stations(run.points)[-1])
+    ramp = min(ramp, _LONGEST_RAMP * length)
+    along = np.linspace(0, ramp, 9)
+    points = insert_points(run.points, [*along, *(length - along)]).copy()
+    stations = measure_stations(points)
+    share = np.clip(np.minimum(stations, length - stations) / ramp, 0, 1)
+    points[:, STRENGTH] *= share * share * (3 - 2 * share)
+    return run._replace(points=points)
+
+
+def _enclose_side(runs: Sequence[Run], side: int, spacing: float, reach: float) -> Any:
+    """Return the ground within `reach` that is nearer to the left (1) or right (-1) of some lines.
+
+    Voronoi cells find it however the lines curl or cross. It has a corner every `spacing`.
+    """
+    high, low = [], []
+    for run in runs:
+        length = float(measure_stations(run.points)[-1])
+        step = min(spacing, length / 8)
+        places = interpolate_line(run.points[:, :2], np.arange(0, length, step))
+        aside = _find_normals(places) * (side * step / 2)
+        high.append(places + aside)
+        low.append(places - aside)
+    origin = high[0][0]
+    ours, sites = (shapely.multipoints(np.concatenate(it) - origin) for it in (high, high + low))
+    around = shapely.envelope(shapely.buffer(shapely.envelope(sites), reach))
+    cells = shapely.get_parts(shapely.voronoi_polygons(sites, extend_to=around))
+    chosen = shapely.STRtree(cells).query(shapely.get_parts(ours), "intersects")[1]
+    shape = shapely.union_all(shapely.make_valid(cells[chosen]))
+    return shapely.transform(
+        shapely.remove_repeated_points(shape, spacing / 100), lambda points: points + origin
+    )
+
+
+def _find_normals(points: Floats) -> Floats:
+    """Return the unit vectors to the left of a line, at its (n, 2) points."""
+    east, north = np.gradient(points, axis=0).T
+    lengths = np.maximum(np.hypot(east, north), 1e-300)
+    return np.column_stack([-north / lengths, east / lengths])
+
+
+def _list_rings(shape: Any) -> list[Floats]:
+    """Return a polygon's rings, each with the inside on its left and without its repeated point."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
+    return [shapely.get_coordinates(ring)[:-1] for ring in rings]
+
+
+def _join_rings(rings: Sequence[Floats]) -> Any:
+    """Return what the anticlockwise rings wind round and the others do not. They may cross."""
+    shapes = np.array([shapely.Polygon(ring) for ring in rings])
+    is_outer = np.array([_measure_area(ring) > 0 for ring in rings])
+    mended = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
+    return shapely.difference(*(shapely.union_all(mended[it]) for it in (is_outer, ~is_outer)))
+
+
+def _measure_area(ring: Floats) -> float:
+    x, y = (ring - ring[0]).T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def _roughen(
+    ring: Floats, forward: float, edit: Corridor, size: float, frame: PatternFrame, tier: int
+) -> Floats:
+    """Move a ring's points outward, by `forward` and by a tier's noise."""
+    places = quantise_places(*frame.to_local(*ring.T).axes, size)
+
+    def make_noise(share: float, *key: int) -> Floats:
+        noise = np.zeros(len(ring), F)
+        add_noise(places, share, make_key(edit.seed, *key), 1, noise)
+        return noise.astype(np.float64)
+
+    # Buttresses are round, and the gullies between them are sharp.
+    push = np.zeros(len(ring))
+    for at, (share, far) in enumerate(_BAYS):
+        push += far * (np.abs(make_noise(share, 2, at)) - 0.2)
+    # Blocks have flat fronts, and end at joints.
+    for at, (share, far) in enumerate(_BLOCKS):
+        push += far * (3 * make_noise(share, 3, at, tier)).clip(-0.5, 0.5)
+    ways = np.roll(ring, -1, axis=0) - ring
+    ways /= np.maximum(np.hypot(*ways.T), 1e-300)[:, None]
+    outward = (ways + np.roll(ways, 1, axis=0))[:, ::-1] * (0.5, -0.5)
+    return np.asarray(ring + outward * (forward + push * size * edit.roughness)[:, None])

@@ -1,0 +1,103 @@
+"""Lay out terraces: smooth the terrain under an area, and count it in steps."""
+
+import math
+
+import numpy as np
+
+from ..apply.branching import PatternFrame
+from ..apply.footprints import Footprint
+from ..apply.layers import CUT, GROUND
+from ..apply.terraces import SQUARE, Terraces
+from ..arrays import Floats
+from ..edits.shapes import Area, anchor_of
+from ..field.grid import Grid
+from ..field.samples import Cloud
+from ..geometry.region import Rect
+from ..kernels.compiling import F
+from ..kernels.noise import add_noise, quantise_places
+from .survey import Survey
+
+#: With no smoothing given, the ground is averaged over this many step heights.
+_SMOOTHING = 12.0
+#: With no blend width, they run out over this many step heights, or this share of their breadth.
+_RUN_OUT, _LONGEST_RUN_OUT = 5.0, 1 / 6
+#: With no angle given, a riser stands at this many degrees.
+_RISER_ANGLE = 60.0
+#: The tables have about this many nodes within the smoothing, and at most about this many in all.
+_NODES, _MOST_NODES = 10, 700**2
+#: On ground that is too steep for them, the risers take this share of the way.
+_MOST_RISER = 0.9
+#: A riser stands where the ground is this share of a step under the tread above. That is no round
+#: number, so that level ground at a round height does not lie on the riser itself.
+_UNDER = 0.4871
+#: At full roughness, the ground counts as up to this many steps higher or lower than it is.
+_WOBBLE = 0.9
+
+
+def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
+    step, datum = edit.terrace_height, edit.height or 0.0
+    smoothing = edit.smoothing or _SMOOTHING * step
+    grid = _lay_grid(footprint.bounds.clip(survey.ground.grid.bounds), smoothing)
+    spacing = grid.cell_size[0]
+    steps = (_smooth_terrain(grid, smoothing, survey) - datum) / step + _UNDER
+    if edit.roughness:
+        steps += _wobble(edit, grid, edit.feature_size or 2 * smoothing)
+
+    wall = min(edit.wall_height, step)
+    angles = [each for each in (edit.cut_angle, edit.fill_angle) if each] or [_RISER_ANGLE]
+    run = (step - wall) * float(np.mean(1 / np.tan(np.radians(angles))))
+    # A riser's width on the plan, as the share of a step that the ground gains across it.
+    width = np.minimum(run * np.hypot(*np.gradient(steps, spacing)), _MOST_RISER)
+    toes, crests = (steps + width / 2).astype(F), (steps - width / 2).astype(F)
+    return Terraces(
+        footprint,
+        grid,
+        toes,
+        crests,
+        datum + edit.offset,
+        step,
+        wall,
+        layers=(edit.paint or GROUND, edit.bank_paint or CUT),
+        run_out=edit.blend_width or min(_RUN_OUT * step, _LONGEST_RUN_OUT * edit.breadth) or step,
+    )
+
+
+def _lay_grid(rect: Rect, smoothing: float) -> Grid:
+    """Cover a rectangle with nodes that hold still while the outline is dragged."""
+    if min(rect.size) < 0:  # the outline misses the terrain
+        rect = Rect(0.0, 0.0, 0.0, 0.0)
+    spacing = max(smoothing / _NODES, math.sqrt(math.prod(rect.size) / _MOST_NODES))
+    spacing = 2.0 ** round(math.log2(max(spacing, SQUARE * max(rect.size) / _MOST_NODES)))
+    side = SQUARE * spacing
+    west, south, east, north = (math.floor(each / side) for each in rect.grow(2 * spacing))
+    shape = SQUARE * (north + 1 - south), SQUARE * (east + 1 - west)
+    return Grid(shape, (spacing, spacing), (west * side, south * side))
+
+
+def _smooth_terrain(grid: Grid, smoothing: float, survey: Survey) -> Floats:
+    """Return the terrain's weighted mean round each node. It is NaN if there is no ground near."""
+    spacing = grid.cell_size[0]
+    radius = max(0.75 * smoothing / spacing, 1.5)
+    margin = math.floor(radius)
+    weights = (1 - (np.arange(-margin, margin + 1) / radius) ** 2) ** 2
+    nodes = grid.samples(grid.whole.grow(margin))
+    # Past its border the terrain counts as running on level.
+    west, south, east, north = survey.ground.grid.bounds
+    x, y = np.meshgrid(nodes.xs.clip(west, east), nodes.ys.clip(south, north))
+    heights = survey.heights_at(Cloud(x.ravel(), y.ravel())).reshape(nodes.shape)
+    sums = np.array([np.nan_to_num(heights), ~np.isnan(heights)], np.float64)
+    for count in grid.shape:
+        # Running sums would be quicker, but a change in one place would alter bits everywhere.
+        shifted = (weight * sums[:, at : at + count] for at, weight in enumerate(weights))
+        sums = np.ascontiguousarray(sum(shifted, np.zeros(1)).swapaxes(1, 2))
+    return np.asarray(sums[0] / np.where(sums[1] > 0, sums[1], np.nan))
+
+
+def _wobble(edit: Area, grid: Grid, size: float) -> Floats:
+    """Return smooth noise at the nodes, in steps, so that risers wind and treads vary in width."""
+    nodes = grid.samples(grid.whole)
+    local = PatternFrame.at(anchor_of(edit)).to_local(*nodes.positions(np.arange(nodes.size)))
+    places, noise = quantise_places(*local.axes, size), np.zeros(nodes.size, F)
+    for octave, share in enumerate((1.0, 0.4)):
+        add_noise(places, share, 2 * edit.seed + octave, share * _WOBBLE * edit.roughness, noise)
+    return noise.reshape(grid.shape).astype(np.float64)
