@@ -22,11 +22,12 @@ from ..kernels.noise import add_noise, make_key, quantise_places
 from ..kernels.scalars import ease
 from .areas import AreaFootprint
 from .branching import PatternFrame
+from .footprints import fill_lanes
 from .marks import Marks, join_marks, mark
 from .relief import Relief
 
 #: Octaves of noise, each as a spacing and a strength: for the height of the rim, and of the scree.
-_RIM = (2.7, 0.5), (0.9, 0.2), (0.3, 0.05)
+_SADDLES, _NOTCHES = ((3.3, 0.7),), ((1.1, 0.4), (0.4, 0.12))
 _FANS = (1.1, 1.5), (0.37, 0.45)
 #: On average, the scree runs out over this many times its height.
 _SCREE_RUN = 2.4
@@ -42,12 +43,23 @@ class Tier(NamedTuple):
     area: AreaFootprint
 
 
+class End(NamedTuple):
+    """An end of the line, and the length over which the cliff grows from there."""
+
+    x: float
+    y: float
+    ramp: float
+
+
 @dataclass(frozen=True, eq=False)
 class Cliff(Relief):
     #: From the lowest up.
     tiers: Sequence[Tier]
     #: One of Shapely's polygons, outside which the tiers have no faces that show.
     zone: Any
+    ends: Sequence[End]
+    #: How far the footprint's edge is from the line.
+    half_width: float
     #: The cliff's usual height, and how far a face of that height runs on the plan.
     height: float
     run: float
@@ -62,8 +74,16 @@ class Cliff(Relief):
         rock, scree = self._measure(blocks)
         share = rock + scree * (1 - rock)
         x, y, index = list_places(blocks, (share * (distances < np.inf)).ravel())
-        dips = F(0.5) - self._make_noise(Cloud(x, y), _RIM, 0)
-        share.ravel()[index] *= 1 - F(0.5 * self.roughness) * dips.clip(0, 1)
+        places, away = Cloud(x, y), distances.take(index)
+        # The rim dips here and there. Behind it, the top is calm.
+        near = F(self.size) / (F(self.size) + away * away / F(self.size))
+        dips = self._make_noise(places, _SADDLES, 0) + near * self._make_noise(places, _NOTCHES, 4)
+        made = 1 - F(0.5 * self.roughness) * ease((F(0.4) - dips).clip(0, 1))
+        for end in self.ends:
+            # This is zero wherever the end is the nearest place of the line.
+            along = np.hypot(x - end.x, y - end.y).astype(F) - away - F(self.half_width)
+            made *= ease((along / F(end.ramp)).clip(0, 1))
+        share.ravel()[index] *= made
         return heights, share
 
     def paint(self, blocks: Blocks) -> dict[str, Lanes]:
@@ -73,7 +93,7 @@ class Cliff(Relief):
         """Return the shares of the cliff's height that the rock and the scree have."""
         apron = F(_SCREE_RUN * self.scree * self.height)
         reach = self.run + 2.5 * float(apron)
-        rock, away = np.zeros(1, F), np.full(1, np.inf, F)
+        rock, away = fill_lanes(blocks, 0), fill_lanes(blocks, np.inf)
         for top, _, area in self.tiers:
             distance = area.measure(blocks, reach)
             rock = np.maximum(rock, F(top) - distance / F(self.run))
@@ -98,22 +118,33 @@ class Cliff(Relief):
 
     def trace_folds(self) -> Floats:
         """Each ledge is what the higher tiers leave bare of a tier's top. It folds all round."""
-        ledges = []
-        for at, (top, shape, _) in enumerate(
-            [Tier(0.0, self.zone, self.tiers[0].area), *self.tiers]
-        ):
-            above = [
-                shapely.buffer(each.shape, (each.top - top) * self.run, quad_segs=_ARC)
-                for each in self.tiers[at:]
-            ]
-            bare = shapely.union_all(above)
-            ledges.append(shapely.boundary(shapely.difference(shape, bare) if top else bare))
+        ledges = [shapely.boundary(self._slice(0.0))]
+        for top, shape, _ in self.tiers:
+            ledges.append(shapely.boundary(shapely.difference(shape, self._slice(top))))
         lines = shapely.get_parts(shapely.intersection(ledges, self.zone))
         points, line = shapely.get_coordinates(lines, return_index=True)
         return np.asarray(np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]])
 
+    def _slice(self, level: float) -> Any:
+        """Return the polygon within which the rock is higher than some share of its height."""
+        return shapely.union_all(
+            [
+                shapely.buffer(shape, (top - level) * self.run, quad_segs=_ARC)
+                for top, shape, _ in self.tiers
+                if top > level
+            ]
+        )
+
     @cached_property
     def marks(self) -> Marks:
         tiers = [(each.top, each.area.marks.total()) for each in self.tiers]
-        sizes = self.height, self.run, self.scree, self.roughness, self.size
+        sizes = (
+            self.ends,
+            self.half_width,
+            self.height,
+            self.run,
+            self.scree,
+            self.roughness,
+            self.size,
+        )
         return join_marks(mark(tiers, sizes, self.seed, self.frame))

@@ -97,7 +97,7 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         return replace(grading, bank=walls, relief=make_terraces(edit, footprint.plain, survey))
     cliff = None
     if isinstance(edit, Corridor) and edit.high_side != "both":
-        footprint, cliff = make_cliff(edit, footprint.plain, survey)
+        cliff = make_cliff(edit, footprint.plain, survey)
     infills, daylight, smoothed = find_infill(edit, footprint, survey), None, None
     if edit.sloped and survey.has_ground:
         daylight = _find_daylight(footprint, bank, infills, survey, relative=relative)
@@ -111,7 +111,6 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
     is_rough = edit.roughness and not cliff  # a cliff has a roughness of its own
     return replace(
         grading,
-        footprint=footprint,
         daylight=daylight,
         infills=infills,
         roughness=_make_roughness(edit, footprint, bank, survey) if is_rough else None,

@@ -9,14 +9,15 @@ import shapely
 
 from ..apply.areas import AreaFootprint
 from ..apply.branching import PatternFrame
-from ..apply.cliffs import Cliff, Tier
-from ..apply.footprints import CorridorFootprint, Footprint
+from ..apply.cliffs import Cliff, End, Tier
+from ..apply.footprints import Footprint
 from ..arrays import Floats
 from ..edits.shapes import Corridor, anchor_of
-from ..geometry.lines import Run, insert_points, interpolate_line, measure_stations
+from ..geometry.lines import Run, interpolate_line, measure_stations
+from ..geometry.region import Rect
 from ..kernels.compiling import F
-from ..kernels.edges import STRENGTH, Z
-from ..kernels.noise import add_noise, make_key, quantise_places
+from ..kernels.edges import Z
+from ..kernels.noise import add_noise, make_key, make_white_noise, quantise_places
 from .survey import Survey
 
 #: A face runs this far on the plan for each metre of its height.
@@ -33,18 +34,18 @@ _BAYS = (3.1, 0.8), (1.2, 0.45), (0.45, 0.2)
 _BLOCKS = (0.9, 0.2), (0.3, 0.12), (0.11, 0.06)
 #: On average, the ledges together are this many heights wide.
 _LEDGES = 0.25
+#: The line is smoothed this many times, each time over three of those points.
+_BLUNTING = 6
 #: The terrain is read at this many places along a line, and to either side.
 _READINGS = 64
 
 
-def make_cliff(edit: Corridor, plain: Footprint, survey: Survey) -> tuple[Footprint, Cliff]:
-    """Return the footprint with its ends faded, and the cliff along it."""
-    line = np.concatenate([run.points for run in plain.runs])
+def make_cliff(edit: Corridor, footprint: Footprint, survey: Survey) -> Cliff:
+    runs = footprint.runs
+    line = np.concatenate([run.points for run in runs])
     height = _measure_height(edit, line, survey)
     # With a power of two, the pattern holds still while the height is dragged.
     size = edit.feature_size or 2.0 ** round(math.log2(height))
-    runs = [_fade_ends(run, _RAMP * height) for run in plain.runs]
-    footprint = CorridorFootprint(runs, margin=plain.margin, smooth=plain.smooth)
     side = choose_side(line, height, survey) if edit.high_side == "uphill" else edit.high_side
     spacing = max(size / _FACETS, float(measure_stations(line)[-1]) / _MOST_POINTS)
     reach = footprint.half_width + (edit.blend_width or edit.limit or 0.0) + 8 * (height + size)
@@ -56,12 +57,23 @@ def make_cliff(edit: Corridor, plain: Footprint, survey: Survey) -> tuple[Footpr
     tiers = []
     for tier, top in enumerate((np.cumsum(thickness) / sum(thickness)).tolist()):
         forward = (1 - top) * height * (_RUN + _LEDGES)
-        rings = [_roughen(ring, forward, edit, size, frame, tier) for ring in _list_rings(high)]
-        shape = _join_rings(rings)
-        tiers.append(Tier(top, shape, AreaFootprint(_list_rings(shape))))
+        rings = [_roughen(ring, forward, edit, size, frame, tier) for ring in high]
+        if not (shape := _join_rings(rings)).is_empty:
+            tiers.append(Tier(top, shape, AreaFootprint(_list_rings(shape))))
     zone = shapely.buffer(shapely.MultiLineString(lines), height + size)
     pattern = edit.roughness, size, edit.seed, frame
-    return footprint, Cliff(tiers, zone, height, _RUN * height, edit.scree, *pattern)
+    ends = [
+        End(*run.points[at, :2].tolist(), min(_RAMP * height, _LONGEST_RAMP * _measure_length(run)))
+        for run in runs
+        for at in (() if run.closed else (0, -1))
+    ]
+    return Cliff(
+        tiers, zone, ends, footprint.half_width, height, _RUN * height, edit.scree, *pattern
+    )
+
+
+def _measure_length(run: Run) -> float:
+    return float(measure_stations(run.points)[-1])
 
 
 def choose_side(line: Floats, away: float, survey: Survey) -> str:
@@ -84,41 +96,32 @@ def _measure_height(edit: Corridor, line: Floats, survey: Survey) -> float:
     return max(height, length / _MOST_POINTS)
 
 
-def _fade_ends(run: Run, ramp: float) -> Run:
-    if run.closed:
-        return run
-    length = float(measure_stations(run.points)[-1])
-    ramp = min(ramp, _LONGEST_RAMP * length)
-    along = np.linspace(0, ramp, 9)
-    points = insert_points(run.points, [*along, *(length - along)]).copy()
-    stations = measure_stations(points)
-    share = np.clip(np.minimum(stations, length - stations) / ramp, 0, 1)
-    points[:, STRENGTH] *= share * share * (3 - 2 * share)
-    return run._replace(points=points)
-
-
-def _enclose_side(runs: Sequence[Run], side: int, spacing: float, reach: float) -> Any:
-    """Return the ground within `reach` that is nearer to the left (1) or right (-1) of some lines.
+def _enclose_side(runs: Sequence[Run], side: int, spacing: float, reach: float) -> list[Floats]:
+    """Outline the ground within `reach` that is nearer to the left (1) or right (-1) of some lines.
 
     Voronoi cells find it however the lines curl or cross. It has a corner every `spacing`.
     """
-    high, low = [], []
+    pairs = []
     for run in runs:
-        length = float(measure_stations(run.points)[-1])
+        length = _measure_length(run)
         step = min(spacing, length / 8)
         places = interpolate_line(run.points[:, :2], np.arange(0, length, step))
-        aside = _find_normals(places) * (side * step / 2)
-        high.append(places + aside)
-        low.append(places - aside)
-    origin = high[0][0]
-    ours, sites = (shapely.multipoints(np.concatenate(it) - origin) for it in (high, high + low))
-    around = shapely.envelope(shapely.buffer(shapely.envelope(sites), reach))
-    cells = shapely.get_parts(shapely.voronoi_polygons(sites, extend_to=around))
-    chosen = shapely.STRtree(cells).query(shapely.get_parts(ours), "intersects")[1]
-    shape = shapely.union_all(shapely.make_valid(cells[chosen]))
-    return shapely.transform(
-        shapely.remove_repeated_points(shape, spacing / 100), lambda points: points + origin
-    )
+        for _ in range(_BLUNTING):  # at a sharp corner, sites would cross to the other side
+            blunt = (np.roll(places, 1, axis=0) + 2 * places + np.roll(places, -1, axis=0)) / 4
+            places = blunt if run.closed else np.vstack([places[0], blunt[1:-1], places[-1]])
+        aside = _find_normals(places) * (side * step / 4)
+        # GEOS fails on sites that lie exactly in rows or on circles, so each is moved a little.
+        shaken = make_white_noise(0, slice(len(places)), slice(4)).T.reshape(2, 2, -1)
+        pairs.append(places + np.array([aside, -aside]) + shaken.swapaxes(1, 2) * (step / 500))
+    high, low = np.concatenate(pairs, axis=1) - (origin := runs[0].points[0, :2])
+    around = Rect.around(high).grow(reach)
+    corners = np.take(around.grow(2 * max(around.size)), [(0, 1), (2, 1), (2, 3), (0, 3)])
+    sites = shapely.multipoints(np.concatenate([high, low, corners]))
+    cells = shapely.get_parts(shapely.voronoi_polygons(sites, ordered=True))[: len(high)]
+    shape = shapely.intersection(shapely.coverage_union_all(cells), shapely.box(*around))
+    # The cells' corners come in close pairs, of which one will do.
+    rings = (it[np.hypot(*(it - np.roll(it, 1, axis=0)).T) > step / 4] for it in _list_rings(shape))
+    return [ring + origin for ring in rings if len(ring) > 2]
 
 
 def _find_normals(points: Floats) -> Floats:
@@ -136,8 +139,8 @@ def _list_rings(shape: Any) -> list[Floats]:
 
 def _join_rings(rings: Sequence[Floats]) -> Any:
     """Return what the anticlockwise rings wind round and the others do not. They may cross."""
-    shapes = np.array([shapely.Polygon(ring) for ring in rings])
-    is_outer = np.array([_measure_area(ring) > 0 for ring in rings])
+    shapes = np.array([shapely.Polygon(ring) for ring in rings], object)
+    is_outer = np.array([_measure_area(ring) > 0 for ring in rings], bool)
     mended = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
     return shapely.difference(*(shapely.union_all(mended[it]) for it in (is_outer, ~is_outer)))
 
