@@ -16,6 +16,8 @@ from .core.landscape.ground import generate
 from .core.route.finder import find_route
 from .core.terrain.figures import resolve, volumes
 from .core.terrain.heightfield import Heightfield, apply_to_points
+from .core.terrain.lifting import lift_stamp
+from .formats import stamps as _stamps  # noqa: F401 (it lets an Area read its stamp's file)
 from .formats.edits.reader import read_edits
 from .formats.edits.writer import write_edits
 from .formats.exports.contours import write_contours
@@ -39,6 +41,7 @@ __all__ = [
     "contours",
     "find_route",
     "generate",
+    "lift_stamp",
     "read_edits",
     "read_heightmap",
     "register",

@@ -15,6 +15,7 @@ from .operators import (
     new_terrain,
     pen,
     pointer,
+    stamps,
     terrain,
 )
 from .panels import gizmos, long_section, menus, overlay
@@ -27,6 +28,7 @@ _CLASSES = (
     *terrain.CLASSES,
     *new_edits.CLASSES,
     *edits.CLASSES,
+    *stamps.CLASSES,
     *pen.CLASSES,
     *pointer.CLASSES,
     *dots.CLASSES,

@@ -224,7 +224,7 @@ def _describe_flag(option: Option) -> dict[str, Any]:
         return {"help": help, "action": argparse.BooleanOptionalAction}
     if option.kind == "choice":
         return {"help": help, "choices": option.choices, "type": str.lower}
-    kind = {"text": str, "shape": str, "count": int}.get(option.kind, float)
+    kind = {"text": str, "shape": str, "stamp": str, "count": int}.get(option.kind, float)
     return {"help": help, "metavar": _METAVARS[option.kind], "type": kind}
 
 

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -285,7 +285,8 @@ def _map_edit(edit: Edit, matrix: Floats) -> Edit:
     lines = [_map_points(matrix, line) for line in edit.lines]
     options["metre"] = edit.metre * across
     if isinstance(edit, Area):
-        turn = options["anchor"][2] if edit.anchor else 0.0
+        options |= _map_stamp(edit, matrix) if edit.stamp else {}
+        turn = options["anchor"][2] if "anchor" in options else 0.0
         options |= _map_fall(edit, matrix, turn)
         return Area(lines, **options)
     if edit.spot_heights is not None:
@@ -297,6 +298,17 @@ def _map_edit(edit: Edit, matrix: Floats) -> Edit:
     options["structures"] = [(kind, a * across, b * across) for kind, a, b in edit.structures]
     options["tilt"] = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)
     return replace(edit, line=lines[0], **options)
+
+
+def _map_stamp(edit: Area, matrix: Floats) -> dict[str, Any]:
+    """Return the stamp of a transformed area, and the anchor that turns it."""
+    *place, turn = anchor_of(edit)
+    east, north = matrix[:2, :2] @ (math.cos(math.radians(turn)), math.sin(math.radians(turn)))
+    x, y = _map_points(matrix, np.array([place]))[0]
+    return {
+        "stamp": edit.stamp.mirrored if np.linalg.det(matrix[:2, :2]) < 0 else edit.stamp,
+        "anchor": (x, y, math.degrees(math.atan2(north, east))),
+    }
 
 
 def _map_fall(edit: Area, matrix: Floats, turn: float) -> dict[str, float]:

@@ -111,7 +111,7 @@ class AddEdit(ChosenSizes, BaseOperator):
         for name, value in read_options(curves[0]).items():
             if CURVE_OPTIONS[name].optional:
                 setattr(self, switch_of(name), value is not None)
-            if value is not None:
+            if value is not None and name != "stamp":  # which keeps its path, for a redo
                 setattr(self, name, to_stored(CURVE_OPTIONS[name], value))
         outcome = state.live_terrain_of(edit_settings(curves[0]).terrain).outcome
         self.only_areas = not any(it.edit.is_corridor for each in curves for it in outcome.of(each))

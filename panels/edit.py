@@ -22,6 +22,7 @@ from ..scene.curves import outlines
 from ..scene.data import shape_widget
 from ..scene.data.options import CURVE_OPTIONS
 from ..scene.data.settings import edit_settings, read_options, terrain_settings
+from ..scene.data.stamps import find_stamp
 from ..scene.data.units import measure
 from ..scene.update import quantities
 from ..scene.update.outcome import Quantities
@@ -34,6 +35,7 @@ _MAIN = {
     "road": ("road_type", "width", "max_grade", "design_speed", "crossing"),
     "water": ("width", "height", "offset", "depth", "shore_width", "blend_width", "roughness"),
     "landform": ("offset", "blend_width", "roughness", "feature_size", "seed"),
+    "stamp": ("stamp", "offset", "stamp_fade", "stamp_midlevel", "target", "height", "mode"),
     "ground": ("width", "target", "height", "offset", *_BANK),
 }
 #: Cut and fill count as equal if they differ by less than this share.
@@ -123,7 +125,9 @@ def list_main_options(options: Mapping[str, Any], names: Sequence[str]) -> list[
     The list depends on no slider's value, so rows do not shift while the user drags one.
     """
     kind = options["surface"]
-    if kind == "ground" and options["bank_shape"] and not options["protect"]:
+    if options["stamp"] and "stamp" in names:
+        kind = "stamp"
+    elif kind == "ground" and options["bank_shape"] and not options["protect"]:
         kind = "landform"
     elif kind == "road" and "width" not in names:  # a paved area, such as a car park
         kind = "ground"
@@ -154,6 +158,8 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
         option = CURVE_OPTIONS[name]
         if option.kind == "shape":
             _draw_bank_shape(column, curve, option.label)
+        elif option.kind == "stamp":
+            _draw_stamp(column, curve, option.label)
         elif name == "road_type":
             row = add_labelled_row(column, option.label)
             row.menu(RoadTypeMenu.bl_idname, text=label_road_type(edit_settings(curve).road_type))
@@ -161,6 +167,15 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
             props.draw_optional(column, edit_settings(curve), name)
         else:
             column.prop(edit_settings(curve), name)
+
+
+def _draw_stamp(layout: UILayout, curve: Object, label: str) -> None:
+    stored, row = edit_settings(curve), add_labelled_row(layout, label).row(align=True)
+    stamp = find_stamp(stored.stamp)
+    if stored.stamp:
+        row.prop(stored, "use_stamp", text="")
+    text = stamp.name if stamp else "Choose"
+    row.operator("earthworks.swap_stamp", text=text, icon="FILE_IMAGE", translate=not stamp)
 
 
 def _draw_bank_shape(layout: UILayout, curve: Object, label: str) -> None:

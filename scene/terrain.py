@@ -20,7 +20,7 @@ from ..formats.exports.heightmaps import Export
 from ..formats.files import PathLike, as_path
 from . import migration, registration
 from .actions import queries, stack
-from .actions.edits import new_edits
+from .actions.edits import new_edits, stamps
 from .actions.edits.options import EditRequest
 from .actions.files import exports, mesh_export, sections
 from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
@@ -168,6 +168,11 @@ class Terrain(Handle):
                 f"The {kind} has all its options already. Give preset and natural to {kind}()"
             )
         return TerrainEdit(new_edits.add_shape(self.root, shape, options))
+
+    def lift_stamp(self, outline: Object | ArrayLike) -> Area:
+        """An Area whose stamp is the relief inside a closed curve or a ring, for `add_edit`."""
+        given = outline if isinstance(outline, Object) else Area(outline, height=0.0).rings
+        return finish(stamps.lift_stamp(self.root, given))
 
     def remove_edit(self, edit: TerrainEdit | Object) -> None:
         """Take an edit off the stack. Its curve is deleted only if Earthworks made it."""

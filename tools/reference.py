@@ -25,10 +25,11 @@ MODULE_OPENING = '''\
 
 # ruff: noqa: E501
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 '''
-TYPES = {"count": "int", "flag": "bool", "text": "str", "shape": "str | Sequence[Sequence[float]]"}
+TYPES = {"count": "int", "flag": "bool", "text": "str", "stamp": "Any"}
+TYPES["shape"] = "str | Sequence[Sequence[float]]"
 
 
 def row(name, option):

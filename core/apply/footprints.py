@@ -58,6 +58,8 @@ class Footprint(ABC):
     shore = 0.0
     #: For an inward area: how far its edge lies within its runs.
     inset = 0.0
+    #: For a stamp: over what distance within its rings it fades out, in place of a bank.
+    fade = 0.0
     #: For a footprint with junctions: how far their patches can lie from the `plain` footprint.
     spread = 0.0
 

@@ -236,7 +236,8 @@ class Grading:
     @property
     def is_full(self) -> bool:
         """Whether the grading makes all of its change, both up and down."""
-        return self.bank.cuts and self.bank.fills and self.strength == 1
+        is_whole = self.strength == 1 and not self.footprint.fade
+        return self.bank.cuts and self.bank.fills and is_whole
 
     @property
     def is_inert(self) -> bool:

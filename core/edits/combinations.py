@@ -14,6 +14,11 @@ _NOT_FOR_TERRACES = (
     *("target", "depth", "shore_width", "inward", "fall", "fall_direction", "independent"),
     *("profile", "limit", "wall_side", "joins", "bank_shape", "rounding", "detail", "infill"),
 )
+#: A stamp fades out within its outline, so it has no bank, and these make no difference to it.
+UNSTAMPED = frozenset(
+    {name for name, each in OPTIONS.items() if each.part == "Bank"} - {"bank_paint"}
+    | {"margin", "inward", "terrace_height"}
+)
 
 
 def override_options(defaults: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,6 +64,11 @@ def choose_usual_flags(options: Mapping[str, Any]) -> dict[str, bool]:
     return {name: option.usual(options) for name, option in OPTIONS.items() if option.usual}
 
 
+def imply_preset(preset: str | None, options: Mapping[str, Any]) -> str | None:
+    """An edit that is given a stamp and no preset starts from the stamp's."""
+    return preset or ("stamp" if options.get("stamp") else None)
+
+
 def asks_for_structures(options: Mapping[str, Any]) -> bool:
     """Whether a road's options let it have whole bridges and tunnels. A type does."""
     has_limit = options["bridge_height"] is not None or options["tunnel_depth"] is not None
@@ -73,7 +83,10 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """
     if options.get("flood") and name not in _FLOOD_OPTIONS:
         return False
-    if options.get("terrace_height") and name in ("smoothing", "roughness", *_NOT_FOR_TERRACES):
+    if options.get("stamp") and name in UNSTAMPED:
+        return False
+    is_terraced = options.get("terrace_height") and not options.get("stamp")
+    if is_terraced and name in ("smoothing", "roughness", *_NOT_FOR_TERRACES):
         return name not in _NOT_FOR_TERRACES
     corridor, target = "inward" not in options, options["target"]
     sloped = options["cut_angle"] is not None or options["fill_angle"] is not None
@@ -117,6 +130,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         **dict.fromkeys(("crossing", "bridge_height", "tunnel_depth"), is_road and not relative),
         **dict.fromkeys(("design_speed", "road_type"), is_road),
         **dict.fromkeys(("markings", "kerbs", "guard_rails"), is_typed),
+        **dict.fromkeys(("stamp_fade", "stamp_midlevel"), bool(options.get("stamp"))),
         "fall": level and not relative,
         "fall_direction": level and not relative and options.get("fall", 0) > 0,
     }

@@ -7,8 +7,11 @@ from typing import Any, Literal
 from ..checks import LARGEST, as_choice, as_number, require_flag, require_text
 from ..errors import EarthworksError
 from .bank_shapes import as_bank_shape
+from .stamps import as_stamp
 
-Kind = Literal["length", "angle", "ratio", "speed", "choice", "count", "flag", "text", "shape"]
+Kind = Literal[
+    "length", "angle", "ratio", "speed", "choice", "count", "flag", "text", "shape", "stamp"
+]
 Part = Literal["Footprint", "Target", "Bank", "Mode"]
 
 
@@ -49,6 +52,8 @@ class Option:
                 return as_choice(value, name, self.choices)
             case "shape":
                 return as_bank_shape(value, name)
+            case "stamp":
+                return None if isinstance(value, str) and not value else as_stamp(value, name)
             case "flag":
                 require_flag(name, value)
                 return bool(value)

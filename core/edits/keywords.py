@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 # fmt: off
 Surface = Literal["ground", "road", "water"]
@@ -72,6 +72,9 @@ class OptionKeywords(TypedDict, total=False):
     terrace_height: float
     fall: float
     fall_direction: float
+    stamp: Any | None
+    stamp_fade: float
+    stamp_midlevel: float
 
 
 class OptionAttributes:
@@ -127,3 +130,6 @@ class OptionAttributes:
     terrace_height: float
     fall: float
     fall_direction: float
+    stamp: Any | None
+    stamp_fade: float
+    stamp_midlevel: float

@@ -231,6 +231,18 @@ class AreaOptions(Options):
         "Fall Direction", "angle", "Target",
         "The way that the water runs, anticlockwise from east. It turns with the curve",
         default=0.0, low=-360, high=360)
+    stamp: Any = _option(  # noqa: RUF009 (the call gives a field, and not a default)
+        "Stamp", "stamp", "Target",
+        "A heightmap that is fitted to the outline's rectangle, and turns with the curve. Its "
+        "range becomes 0 to the offset, above the target")
+    stamp_fade: float = _option(
+        "Fade", "ratio", "Target",
+        "How far in from the outline a stamp fades, as a share of the way to its middle",
+        default=0.4, low=0.01, high=1)
+    stamp_midlevel: float = _option(
+        "Midlevel", "ratio", "Target",
+        "The share of a stamp's range that lies below the target, as a crater's floor does",
+        default=0.0, low=0, high=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from .combinations import override_options
 from .road_types import read_road_type
 
-AreaPreset = Literal["pad", "lake", "plateau", "mountain", "sea", "terraces"]
+AreaPreset = Literal["pad", "lake", "plateau", "mountain", "sea", "terraces", "stamp"]
 CorridorPreset = Literal["road", "river", "ridge", "canyon", "cliff"]
 #: The presets that shape the land itself.
 LANDFORMS = "mountain", "ridge", "canyon", "cliff", "terraces"
@@ -207,6 +207,13 @@ def _mountain(sizes: Sizes) -> dict[str, Any]:
     }
 
 
+def _stamp(sizes: Sizes) -> dict[str, Any]:
+    # Until it is given its heightmap, it is a plain mound.
+    mound = {"inward": True, "blend_width": 0.2 * sizes.extent, "profile": "smooth"}
+    land = {"target": "relative", "protect": False, **_GRASSED}
+    return {"offset": 0.2 * sizes.extent, **mound, **land}
+
+
 def _ridge(sizes: Sizes) -> dict[str, Any]:
     blend = 0.35 * sizes.extent
     shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "detail": 0.7}
@@ -286,4 +293,5 @@ PRESETS = {
     "sea": Preset("Sea", "Water at one height, wherever the ground is lower", "area", _sea),
     "terraces": Preset("Terraces", "Level steps along the ground's contours", "area", _terraces),
     "cliff": Preset("Cliff", "The line is its rim, with one side raised", "corridor", _cliff),
+    "stamp": Preset("Stamp", "A heightmap, fitted to the outline", "area", _stamp),
 }

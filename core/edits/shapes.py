@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..checks import LARGEST, as_number, as_numbers, as_points, require_choice, require_flag
 from ..errors import EarthworksError
 from ..geometry.region import Rect
-from .combinations import check_overrides, in_effect, override_options
+from .combinations import UNSTAMPED, check_overrides, imply_preset, in_effect, override_options
 from .options import OPTIONS, AreaOptions, CorridorOptions, Options
 from .presets import ROAD_WIDTH, AreaPreset, CorridorPreset, Recipe
 from .shape_checks import (
@@ -47,7 +47,8 @@ class Area(AreaOptions, _KeywordRecorder):
     way, repeat points and cross: a place is inside if an odd number of rings, `holes` among them,
     enclose it. Points without z need a `height` or a `target`. A ring with under three points is
     dropped with a note, unless no outline would be left. The pattern of `roughness` is tied to the
-    first point, or to an `anchor` of (x, y, degrees).
+    first point, or to an `anchor` of (x, y, degrees). Those degrees also turn a `stamp`, which is a
+    heightfield, an array with row 0 in the south, or the path of a heightmap.
 
     A `preset` sets the options that are not given, at sizes that suit the outline. With `natural`,
     the bank is rounded and rough.
@@ -88,7 +89,9 @@ class Area(AreaOptions, _KeywordRecorder):
         _apply_preset(self, outer)
         super().__post_init__()
         if self.flood:
-            _set(self, surface="water", terrace_height=0.0)
+            _set(self, surface="water", stamp=None, terrace_height=0.0)
+        if self.stamp:
+            _set(self, **{name: OPTIONS[name].default for name in UNSTAMPED})
         if self.terrace_height:  # the ground gives the heights, and `height` is that of one tread
             _set(self, target="curve", height=self.height or 0.0, depth=0.0, inward=False)
         for ring in outer + holes:
@@ -155,6 +158,7 @@ class Corridor(CorridorOptions, _KeywordRecorder):
 
     is_corridor: ClassVar[bool] = True
     flood: ClassVar[bool] = False
+    stamp: ClassVar[None] = None
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -211,6 +215,11 @@ def is_landform(edit: Edit) -> bool:
     return not (edit.protect or has_wall(edit) or edit.sloped) and edit.surface == "ground"
 
 
+def measure_lift(edit: Edit) -> float:
+    """How far an edit's offset raises its target. That of a stamp raises only the stamp's top."""
+    return 0.0 if edit.stamp else edit.offset
+
+
 def follows_ground(edit: Edit) -> bool:
     return edit.target in ("follow", "downhill")
 
@@ -256,9 +265,10 @@ def _apply_preset(edit: Edit, lines: Sequence[Floats]) -> None:
     require_flag("natural", edit.natural)
     _set(edit, metre=as_number(edit.metre, "metre", 1 / LARGEST, LARGEST))
     is_typed = OPTIONS["road_type"].check("road_type", edit.road_type)
-    if not (edit.preset or edit.natural or is_typed):
+    if not (edit.preset or edit.natural or is_typed or edit.stamp is not None):
         return
     given = check_overrides({name: keywords[name] for name in keywords.keys() & OPTIONS.keys()})
+    _set(edit, preset=imply_preset(edit.preset, given))
     extent = max(Rect.enclose(map(Rect.around, lines)).size)
     start = Recipe(
         preset=edit.preset,

@@ -109,7 +109,7 @@ class TrueTerrain:
         is_blurred = keep_edged([grading.paint.footprint]) and cell > self.precision.brush
         # What is built has corners, which the cells would knock off.
         is_small = grading.protect and min(grading.footprint.bounds.size) < _SOFT_FOOTPRINT * cell
-        is_wide = grading.bank.width >= _SOFT_BLEND * cell
+        is_wide = grading.bank.width >= _SOFT_BLEND * cell or grading.footprint.fade > 0
         return is_plain and is_wide and not (is_blurred or is_small)
 
     @cached_property

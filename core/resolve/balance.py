@@ -13,7 +13,7 @@ import numpy as np
 
 from ..apply.grading import Grading
 from ..arrays import Floats, Heights, Indices
-from ..edits.shapes import Corridor, Edit
+from ..edits.shapes import Corridor, Edit, measure_lift
 from ..field.ground import subdivide
 from ..field.samples import take_rows
 from ..kernels.banks import Cover, shape_bank, sum_changes
@@ -42,7 +42,7 @@ def balance_lines(edit: Edit, lines: Sequence[Floats], survey: Survey) -> list[F
     # So does a road with bridges or tunnels, since making one must not move the rest of the road.
     if isinstance(edit, Corridor):
         edit = replace(edit, structures=(), bridge_height=None, tunnel_depth=None)
-    return _lift_lines(edit, lines, _find_lift(edit, lines, survey) + edit.offset, survey)
+    return _lift_lines(edit, lines, _find_lift(edit, lines, survey) + measure_lift(edit), survey)
 
 
 def _lift_lines(edit: Edit, lines: Sequence[Floats], lift: float, survey: Survey) -> list[Floats]:

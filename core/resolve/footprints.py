@@ -12,6 +12,7 @@ import numpy as np
 from ..apply.areas import AreaFootprint, InwardFootprint
 from ..apply.footprints import CorridorFootprint, Footprint
 from ..apply.junctions import add_junctions
+from ..apply.stamps import StampFootprint
 from ..arrays import Floats
 from ..edits.shape_checks import Structure
 from ..edits.shapes import Area, Corridor, Edit, follows_ground
@@ -54,6 +55,9 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
     survey = survey.seen_by(edit)
     if isinstance(edit, Area):
         area = _make_area(edit, lines)
+        if edit.stamp:
+            cell = max(survey.ground.grid.cell_size) if survey.has_ground else 0.0
+            return Layout(StampFootprint(area, edit, cell), lines)
         footprint = InwardFootprint(area, edit.blend_width or np.inf) if edit.inward else area
         return Layout(add_junctions(footprint, find_aprons(edit, footprint, survey)), lines)
     (line,) = lines

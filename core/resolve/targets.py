@@ -20,6 +20,7 @@ from ..edits.shapes import (
     Edit,
     anchor_of,
     is_landform,
+    measure_lift,
 )
 from ..field.samples import Cloud
 from ..geometry.lines import (
@@ -72,7 +73,7 @@ def aim_lines(edit: Edit, survey: Survey) -> tuple[list[Floats], list[str]]:
         return [], ["There is no ground under it to take a height from"]
     if edit.target != "balanced":
         for line in lines:
-            line[:, Z] += edit.offset
+            line[:, Z] += measure_lift(edit)
     if isinstance(edit, Area):
         return lines, []
     notes = [] if edit.target == "relative" else constrain_grade_line(edit, lines[0], survey)

@@ -6,10 +6,16 @@ and the feature's own `earthworks` property.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, get_args
 
 from ...core.checks import require_choice, require_flag
-from ...core.edits.combinations import check_overrides, override_options, require_known
+from ...core.edits.combinations import (
+    check_overrides,
+    imply_preset,
+    override_options,
+    require_known,
+)
 from ...core.edits.options import OPTIONS, options_of
 from ...core.edits.presets import ROAD_WIDTH, AreaPreset, CorridorPreset, Recipe
 from ...core.edits.shapes import Area, Corridor, Edit
@@ -17,6 +23,7 @@ from ...core.errors import EarthworksError
 from ...core.geometry.lines import measure_stations
 from ..crs import require_crs_text
 from ..files import parse_json
+from ..stamps import locate_stamp
 from ..vectors.features import Feature
 from .shapes import Shape, drop_closing_point
 from .tags import Tags
@@ -78,8 +85,8 @@ class Choices:
         object.__setattr__(self, "defaults", checked)
 
 
-def parse_options(feature: Feature) -> dict[str, Any]:
-    """Return the options in a feature's `earthworks` property."""
+def parse_options(feature: Feature, path: Path) -> dict[str, Any]:
+    """Return the options in the `earthworks` property of a feature of the file at `path`."""
     given = feature.properties.get("earthworks") or {}
     if isinstance(given, str):  # a GIS keeps the object in a column of text
         given = parse_json(given)
@@ -87,6 +94,8 @@ def parse_options(feature: Feature) -> dict[str, Any]:
         raise EarthworksError('Its earthworks property must be an object such as {"width": 8}')
     options = {name.lower(): value for name, value in given.items()}
     require_known(options, (*FEATURE_SETTINGS, "preset", "natural"))
+    if "stamp" in options:
+        options["stamp"] = locate_stamp(options["stamp"], path)
     if options.get("natural") is not None:
         require_flag("natural", options["natural"])
     # Null switches off an option that can be off. For any other it is only a table's empty cell.
@@ -116,6 +125,8 @@ def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, A
     require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
     if not (preset or ours):
         preset = _choose_preset(shape, choices)
+    if shape.is_area:
+        preset = imply_preset(preset, {**choices.defaults, **shape.options})
     start = _expand_preset(preset, shape, choices, ours=ours)
     if preset == "road" and not ours:
         start |= _suit_class(shape.tags, start)
@@ -129,7 +140,7 @@ def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, A
     if on_ground and not find_given_target(shape, choices):
         options["target"] = start.get("target", "mean" if shape.is_area else "follow")
     if shape.is_area:
-        if on_ground and "target" not in shape.options and preset != "mountain":
+        if on_ground and "target" not in shape.options and preset not in ("mountain", "stamp"):
             # Otherwise each building of a town would be pulled towards the level of earlier ones.
             options.setdefault("independent", True)
     elif on_ground and not ours:

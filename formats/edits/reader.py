@@ -137,7 +137,7 @@ def load_edits(path: Path, ground: MappedGround, choices: Choices) -> EditsFile:
             implied = imply_options(file.header.get("version"))
             choices = replace(choices, plain={**choices.plain, **implied})
         skipped = +Counter({_OFF_TERRAIN: file.unread})
-        shapes, notes = place_shapes(_list_shapes(file.features, skipped), file, ground)
+        shapes, notes = place_shapes(_list_shapes(file.features, path, skipped), file, ground)
         shapes = _drop_unusable(shapes, skipped)
         if not ours:
             shapes, more = _interpret(shapes, file.suffix, ground, choices)
@@ -161,13 +161,13 @@ def _find_surroundings(ground: Mapped, crs: str) -> Rect | None:
     return Rect.around(points) if (np.abs(points) < limits).all() else None
 
 
-def _list_shapes(features: Sequence[Feature], skipped: Counter[str]) -> list[Shape]:
+def _list_shapes(features: Sequence[Feature], path: Path, skipped: Counter[str]) -> list[Shape]:
     shapes: list[Shape] = []
     for done, feature in enumerate(features):
         if feature.parts:
             report("Reading", done / len(features) / 2)
             with feature.label_errors():
-                shapes += make_shapes(feature, parse_options(feature))
+                shapes += make_shapes(feature, parse_options(feature, path))
     without = {each.number for each in features} - {shape.feature.number for shape in shapes}
     skipped["with no line or polygon"] = len(without)
     return shapes

@@ -15,6 +15,7 @@ from ...core.progress import report
 from ..files import PathLike, label_errors
 from ..migration import FORMAT_VERSION
 from ..placement import Mapped, convert_to_geojson
+from ..stamps import name_stamp_file, write_stamps
 from ..transaction import write_atomically
 from ..vectors.geojson import GEOJSON_SUFFIXES, format_geojson
 
@@ -31,7 +32,7 @@ def write_edits(
 
     Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
     or with no map its own metres. Each edit may have one of the `names`, and a mapping of other
-    `properties`. A failure leaves the file that was there.
+    `properties`. Stamps are written beside the file. A failure leaves the files that were there.
     """
     listed, path = as_edits(edits), Path(path)
     with label_errors(path):
@@ -50,6 +51,7 @@ def write_edits(
             report("Writing", done / (len(listed) + 1))
         with write_atomically() as transaction:
             transaction.reserve(path).write_text("".join(parts), encoding="utf-8")
+            write_stamps((each.stamp for each in listed if each.stamp), path.parent, transaction)
 
 
 def _check_properties(given: Any) -> dict[str, Any]:
@@ -75,8 +77,10 @@ def _make_feature(
     options = edit.options
     properties = labels | {"earthworks": options}
     # An anchor is counted from the first point, so that it holds wherever a GIS moves that.
-    if edit.roughness or options.get("fall"):
+    if edit.roughness or options.get("fall") or edit.stamp:
         options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
+    if edit.stamp:
+        options["stamp"] = name_stamp_file(edit.stamp)
     if edit.metre != 1:
         options["metre"] = edit.metre
     if isinstance(edit, Corridor):

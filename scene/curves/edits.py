@@ -191,8 +191,16 @@ def read_anchor(curve: Object, matrix: Floats) -> Anchor:
     return x, y, math.degrees(math.atan2(north, east))
 
 
+def is_mirrored(curve: Object, matrix: Floats) -> bool:
+    """Whether a curve has been turned over since its anchor was written."""
+    stored = edit_settings(curve)
+    axes = matrix[:2, :3] @ np.transpose([stored.anchor_axis[:], stored.anchor_side[:]])
+    return bool(np.linalg.det(axes) < 0)
+
+
 def write_anchor(curve: Object, matrix: Floats, anchor: Anchor) -> None:
     """Have `read_anchor` give that anchor for that matrix."""
     back, turn = np.linalg.pinv(matrix[:3, :3]), math.radians(anchor[2])
     edit_settings(curve).anchor = back @ (*(anchor[:2] - matrix[:2, 3]), 0.0)
     edit_settings(curve).anchor_axis = back @ (math.cos(turn), math.sin(turn), 0.0)
+    edit_settings(curve).anchor_side = back @ (-math.sin(turn), math.cos(turn), 0.0)

@@ -1,19 +1,22 @@
 """An edit's options as Blender's properties, on curves and on the operators that add them.
 
-Blender stores an angle in radians, a choice in capitals and a bank shape as text. An option that
-may be None has a second property, its *switch*, which says whether it has a value.
+Blender stores an angle in radians, a choice in capitals and a bank shape as text. A curve has a
+stamp's key, and an operator its path. An option that may be None has a second property, its
+*switch*, which says whether it has a value.
 """
 
 import math
 from collections.abc import Callable
 from typing import Any
 
+from bpy.path import abspath
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...core.edits import bank_shapes
 from ...core.edits.declaration import Option
 from ...core.edits.options import OPTIONS
 from . import callbacks
+from .stamps import find_stamp
 
 _FOOTPRINT = Option(
     "Footprint",
@@ -57,7 +60,7 @@ def as_property(option: Option, *, clamped: bool = True, **more: Any) -> Any:
         return BoolProperty(default=option.default, **more)
     if option.kind == "text":
         return StringProperty(maxlen=int(min(option.high, _LONGEST_TEXT)) + 1, **more)
-    if option.kind == "shape":
+    if option.kind in ("shape", "stamp"):
         return StringProperty(**more)
     if option.kind == "count":
         limits = {"min": int(option.low), "max": int(option.high)} if clamped else {}
@@ -96,6 +99,8 @@ def to_stored(option: Option, value: Any) -> Any:
         return math.radians(value)
     if option.kind == "shape":
         return bank_shapes.as_text(value)
+    if option.kind == "stamp":
+        return value.key
     return value.upper() if option.kind == "choice" else value
 
 
@@ -103,6 +108,8 @@ def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
     """The inverse of `to_stored`. If `clamped`, a number is held within the option's limits."""
     if option.kind == "choice":
         return value.lower()
+    if option.kind == "stamp":
+        return find_stamp(value) or abspath(value)
     if option.kind == "angle":
         value = round(math.degrees(value), 5)  # so that float32 gives 45°, not 45.000001°
     if clamped and isinstance(value, float):  # float32 may round a limit outward

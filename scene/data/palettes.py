@@ -33,6 +33,7 @@ from ...core.geometry.region import Rect
 from ...core.terrain.heightfield import Heightfield
 from .members import require_found, tiles_of
 from .settings import terrain_settings, tile_settings
+from .stamps import find_stamp, store_stamp
 from .transforms import Frame, Upright
 
 #: An ID property holds less than 2 GB.
@@ -217,6 +218,8 @@ def _store_frozen(palette: Palette, bakes: Sequence[Frozen]) -> None:
         for each in bakes
     ]
     palette["frozen"] = json.dumps(records, default=np.ndarray.tolist)
+    stamps = {edit.stamp for each in bakes for edit in each.edits if edit.stamp}
+    palette["stamps"] = {stamp.key: store_stamp(stamp) for stamp in stamps}
 
 
 def _keywords_of(edit: Edit) -> dict[str, Any]:
@@ -225,7 +228,8 @@ def _keywords_of(edit: Edit) -> dict[str, Any]:
     if edit.is_corridor:
         names = "line", "closed", "radius", "tilt", "spot_heights", "gaps", "structures"
         shape = {name: getattr(edit, name) for name in names}
-    return {**shape, "anchor": edit.anchor, "metre": edit.metre, **edit.options}
+    stamp = {"stamp": edit.stamp.key} if edit.stamp else {}
+    return {**shape, "anchor": edit.anchor, "metre": edit.metre, **edit.options, **stamp}
 
 
 def _load_frozen(palette: Palette) -> list[Frozen]:
@@ -240,6 +244,8 @@ def _load_frozen(palette: Palette) -> list[Frozen]:
     bakes = []
     for record in json.loads(palette.get("frozen", "[]")):
         ground, datum, *below = (load(*each) for each in record["snapshots"])
+        for each in (each for each in record["edits"] if each.get("stamp")):
+            each["stamp"] = find_stamp(each["stamp"])
         edits = [(Area if "outline" in each else Corridor)(**each) for each in record["edits"]]
         bakes.append(Frozen(record["identity"], edits, ground, datum, below))
     return bakes

@@ -37,6 +37,7 @@ from .options import (
     to_stored,
     with_options,
 )
+from .stamps import store_stamp
 
 #: Fewer vertices than this leave no room for a tile at full resolution.
 LEAST_BUDGET = 10_000
@@ -51,6 +52,8 @@ class EditSettings(PropertyGroup):
     surface: as_property(OPTIONS["surface"], update=callbacks.change_surface)
     target: as_property(OPTIONS["target"], update=callbacks.change_target)
     grade_percent: percent_property()
+    #: Holds the heights of the stamp whose key is `stamp`; see `stamps.py`.
+    stamp_heights: PointerProperty(type=bpy.types.Palette, options={"HIDDEN"})
     #: Whether Earthworks made the curve, so that removing the edit may delete it.
     owned: BoolProperty()
     #: True from adding to removing. Unlike `terrain`, it outlives a root that is deleted.
@@ -64,6 +67,8 @@ class EditSettings(PropertyGroup):
     #: What the pattern of its roughness is tied to, in its own space; see `curves/edits.py`.
     anchor: FloatVectorProperty(options={"HIDDEN"})
     anchor_axis: FloatVectorProperty(default=(1, 0, 0), options={"HIDDEN"})
+    #: The direction to the left of that axis. If it is on the right, the curve is mirrored.
+    anchor_side: FloatVectorProperty(default=(0, 1, 0), options={"HIDDEN"})
     #: A rough curve's own matrix and three of its points, when they were last read. This and
     #: `last_seen` tell an applied transform; see `recovery/applied_transforms.py`.
     last_placed: FloatVectorProperty(size=24, options={"HIDDEN"})
@@ -286,10 +291,18 @@ def write_options(curve: Object, options: Mapping[str, Any]) -> None:
     stored = edit_settings(curve)
     for name in sorted(options, key=lambda name: CURVE_OPTIONS[name].usual is not None):
         option, value = CURVE_OPTIONS[name], options[name]
+        if option.kind == "stamp":
+            value = option.check(name, value)
+            stored.stamp, stored.stamp_heights = "", value and store_stamp(value)
         if option.optional:
             setattr(stored, switch_of(name), value is not None)
         if value is not None:
             setattr(stored, name, to_stored(option, value))
+
+
+def is_anchored(stored: EditSettings) -> bool:
+    """Whether anything of an edit is tied to its anchor."""
+    return bool(stored.roughness or stored.fall or stored.use_stamp)
 
 
 def is_editable(root: Object) -> bool:

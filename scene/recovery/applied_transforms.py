@@ -25,7 +25,7 @@ from ..data import grid_meshes, meshes
 from ..data.grid_meshes import Place
 from ..data.members import CURVE_TYPES
 from ..data.palettes import StoredGround
-from ..data.settings import edit_settings
+from ..data.settings import edit_settings, is_anchored
 from ..data.transforms import Upright, is_upright, to_blender, transform_points, world_matrix
 from .undo_journal import UndoJournal
 
@@ -196,16 +196,12 @@ def _read_radii(curve: Object) -> Floats:
 
 
 def keep_anchor(curve: Object) -> None:
-    """Keep an applied transform from moving the pattern of a curve's rough banks, or its fall.
+    """Keep an applied transform from moving the pattern of a curve's rough banks, fall or stamp.
 
     Call it whenever the curve has changed.
     """
     stored = edit_settings(curve)
-    if (
-        curve.library
-        or not (stored.roughness or stored.fall)
-        or (samples := _sample_points(curve)) is None
-    ):
+    if curve.library or not is_anchored(stored) or (samples := _sample_points(curve)) is None:
         return
     # Three rows of the matrix, and then three points with a 1 after each.
     seen = np.vstack([curve.matrix_basis[:3], np.column_stack([samples, np.ones(3)])])
@@ -219,6 +215,7 @@ def keep_anchor(curve: Object) -> None:
             back = np.linalg.pinv(seen[:3, :3])
             stored.anchor = back @ (last[:3] @ (*stored.anchor, 1.0) - seen[:3, 3])
             stored.anchor_axis = back @ (last[:3, :3] @ stored.anchor_axis[:])
+            stored.anchor_side = back @ (last[:3, :3] @ stored.anchor_side[:])
     stored.last_placed = seen.ravel()
 
 

@@ -9,15 +9,16 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Floats
 from ...core.edits.shapes import Edit
+from ...core.edits.stamps import as_stamp
 from ...core.errors import EarthworksError
 from ..curves import points
-from ..curves.edits import edits_from, join_area_lines, read_anchor
+from ..curves.edits import edits_from, is_mirrored, join_area_lines, read_anchor
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
 from ..curves.splines import read_raw_points
 from ..data import meshes, patches
 from ..data.members import curves_of, layer_of
-from ..data.settings import edit_settings, options_from, stored_options
+from ..data.settings import edit_settings, is_anchored, options_from, stored_options
 from ..data.transforms import as_rendered, world_matrix
 from ..data.units import metres_in
 from ..recovery import applied_transforms
@@ -157,11 +158,13 @@ def _read(
         lines = read_lines(obj, depsgraph)
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(line.points.tobytes(), line.closed) for line in lines]
-        anchor = read_anchor(curve, matrix) if stored.roughness or stored.fall else None
+        anchor = read_anchor(curve, matrix) if is_anchored(stored) else None
         source = stored_options(stored), unit_radius, metre, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
         options = {**options_from(source[0]), "metre": metre}
+        if options["stamp"] and is_mirrored(curve, matrix):
+            options["stamp"] = as_stamp(options["stamp"]).mirrored
         if options["mask"]:
             tiles.require_free(options["mask"])
         edits = edits_from(join_area_lines(lines, options), matrix, options, unit_radius, anchor)

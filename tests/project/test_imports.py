@@ -28,9 +28,10 @@ ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
     "alignment sections meshing terrain drafts frozen contours fitting route landscape",
     "core.resolve": "sizes spot_heights grade_line superelevation survey structures junctions "
-    "footprints centre_line targets banks spans balance edit stack network",
+    "footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
+    "network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
-    "rasters vectors points heightmaps edits exports batch",
+    "rasters vectors points heightmaps stamps edits exports batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
     "registration handles terrain",
     "scene.actions": "selection updates queries stack terrain edits viewport files",

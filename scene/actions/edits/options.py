@@ -11,6 +11,7 @@ from ....core.edits.combinations import (
     asks_for_structures,
     check_overrides,
     choose_usual_flags,
+    imply_preset,
     override_options,
     require_known,
 )
@@ -69,6 +70,7 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
     require_consistent(given)
     require_choice("preset", preset, PRESETS)
     require_flag("natural", natural)
+    preset = imply_preset(preset, given)
     defaults = DEFAULTS | {"footprint": PRESETS[preset].footprint if preset else "auto"}
     if natural:
         defaults["seed"] = choose_seed(tiles.root, curve)

@@ -74,8 +74,8 @@ class StackOrder:
     def _find_belonging_above(self, new: StackCurve, count: int) -> Flags:
         """Flag those of the first `count` curves that ought to come after `new`."""
         rows, settings = self._table.rows[:count], new.settings
-        is_landform = settings.roughness and settings.bank_shape and not settings.protect
-        if is_landform:
+        is_shaped = settings.use_stamp or (settings.roughness and settings.bank_shape)
+        if is_shaped and not settings.protect:  # a landform
             return np.array(rows["protect"])
         above = np.array(rows["is_road"] & new.is_water)
         if new.is_water and new.shape.rings:

@@ -1,7 +1,8 @@
 """Replace all of an edit's options: with a preset's, a saved preset's, or another edit's.
 
 A saved preset is a JSON file in Blender's folder of presets, and not the usual Python one. So its
-lengths can be metres in any scene, and loading somebody else's preset runs no code.
+lengths can be metres in any scene, and loading somebody else's preset runs no code. Its stamp, if
+it has one, is a heightmap in the same folder.
 """
 
 import json
@@ -16,6 +17,7 @@ from bpy.types import Object
 from ....core.errors import EarthworksError
 from ....formats.files import label_errors, parse_json
 from ....formats.migration import FORMAT_VERSION, upgrade_preset
+from ....formats.stamps import locate_stamp, name_stamp_file, write_stamps
 from ....formats.transaction import write_atomically
 from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
@@ -40,6 +42,8 @@ def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bo
     """Give an edit one of the built-in presets, at sizes that suit its curve."""
     before = read_options(curve)
     kept = {name: before[name] for name in ("mute", "evaluated", "mask", "paint")}
+    if preset == "stamp":
+        kept |= {name: before[name] for name in ("stamp", "stamp_midlevel")}
     tiles = state.live_terrain_of(root).placed()
     _replace_options(root, curve, choose_options(tiles, curve, EditRequest(preset, kept, natural)))
     provide_surfaces(root, [curve])
@@ -84,8 +88,9 @@ def save_preset(root: Object, curve: Object, name: str) -> None:
             raise EarthworksError("There is a preset of that name. Remove it, or type another")
         path.parent.mkdir(parents=True, exist_ok=True)
     options = units.scale_options(_keep_shared(read_options(curve)), units.metres_of(root))
-    text = json.dumps({"version": FORMAT_VERSION, **options}, indent=2)
+    text = json.dumps({"version": FORMAT_VERSION, **options}, indent=2, default=name_stamp_file)
     with write_atomically() as transaction:
+        write_stamps(filter(None, [options["stamp"]]), path.parent, transaction)
         temporary = transaction.reserve(path)
         with label_errors(path):
             temporary.write_text(text + "\n", encoding="utf-8")
@@ -96,14 +101,25 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
         saved = parse_json(path.read_bytes())
         if not isinstance(saved, dict):
             raise EarthworksError("It holds no options. Save the preset again")
+        saved["stamp"] = locate_stamp(saved.get("stamp"), path)
         options = _keep_shared(DEFAULTS | check_options(upgrade_preset(saved)))
     _replace_options(root, curve, units.scale_options(options, 1 / units.metres_of(root)))
     provide_surfaces(root, [curve])
 
 
 def remove_preset(name: str) -> None:
+    """Its stamp goes with it, unless another preset has the same."""
     with label_errors(path := _find_saved(name)):
+        own = _list_stamp_files(path)
         path.unlink()
+        for stamp in own.difference(*map(_list_stamp_files, path.parent.glob("*.json"))):
+            stamp.unlink()
+
+
+def _list_stamp_files(preset: Path) -> set[Path]:
+    """The preset is only searched, and not parsed, so that a damaged one can be removed too."""
+    text = preset.read_bytes()
+    return {each for each in preset.parent.glob("*.exr") if json.dumps(each.name).encode() in text}
 
 
 def get_folder() -> Path:

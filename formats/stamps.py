@@ -1,0 +1,74 @@
+"""Read a stamp from any heightmap, and write one beside the file that names it."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.edits.stamps import as_stamp_heights, file_readers
+from ..core.field.resampling import stretch_grid
+from ..core.field.stamps import MOST_SIDE, Stamp, limit_shape
+from .files import label_errors, make_printable
+from .heightmaps import open_heightmap
+from .rasters.images import write_image
+from .rasters.raster import Hints
+from .transaction import Transaction
+
+#: A stamp's file is named by at most this many characters of its name, and this many of its key.
+_NAME_LENGTH, _KEY_LENGTH = 40, 8
+
+
+class StampFile(NamedTuple):
+    stamp: Stamp
+    #: Its extent from west to east, and from south to north.
+    sides: tuple[float, float]
+    #: Whether those and its heights are known to be metres.
+    is_true: bool
+
+
+def load_stamp(path: Path) -> StampFile:
+    """Read a heightmap as a stamp. Many edits may name one file, so the last few are kept."""
+    with label_errors(path):
+        status = path.stat()
+    return _load_version(path.absolute(), status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=8)
+def _load_version(path: Path, *_: int) -> StampFile:
+    source = open_heightmap(path, Hints())
+    shape = source.grid.shape
+    if max(shape) > MOST_SIDE and source.seekable:  # then it need never be in memory whole
+        source = source.resample(stretch_grid(source.grid, limit_shape(shape)))
+    name = re.sub(rf"-[0-9a-f]{{{_KEY_LENGTH}}}$", "", make_printable(path.stem))
+    with label_errors(path):
+        stamp = Stamp(as_stamp_heights(source.load(stepwise=True).heights, "a stamp"), name)
+    return StampFile(stamp, source.grid.bounds.size, source.has_cell_size and source.in_metres)
+
+
+def _read_stamp(path: Path) -> Stamp:
+    return load_stamp(path).stamp
+
+
+file_readers.add(_read_stamp)
+
+
+def name_stamp_file(stamp: Stamp) -> str:
+    """The name has a hash of the heights in it, so it is never that of a file with others."""
+    name = re.sub(r"[^\w -]", "_", stamp.name)[:_NAME_LENGTH]
+    return f"{name}-{stamp.key[:_KEY_LENGTH]}.exr"
+
+
+def write_stamps(stamps: Iterable[Stamp], folder: Path, transaction: Transaction) -> None:
+    """Write each stamp once, under the name that `name_stamp_file` gives."""
+    for name, stamp in {name_stamp_file(each): each for each in stamps}.items():
+        file = transaction.reserve(folder / name)
+        with label_errors(folder / name):
+            write_image(file, stamp.heights[::-1], "Y")
+
+
+def locate_stamp(named: object, beside: Path) -> object:
+    """If a file names a stamp by a path, return that path as seen from the file's folder."""
+    if not (named and isinstance(named, str)):
+        return named
+    return beside.parent / named.replace("\\", "/")  # the file may have been typed on Windows

@@ -1,0 +1,118 @@
+"""Add a stamp from a file, swap an edit's stamp, and lift a piece of the terrain as a stamp."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.apply.stack import Graded
+from ....core.arrays import Floats
+from ....core.edits.shapes import Area
+from ....core.errors import EarthworksError
+from ....core.geometry.region import Rect
+from ....core.terrain.lifting import lift_relief
+from ....formats.stamps import load_stamp
+from ...data import units
+from ...data.members import edit_root
+from ...data.settings import read_options
+from ...data.transforms import transform_points
+from ...slicing import Steps, sliced
+from ...tiles.base import Tiles
+from ...update import draping, state
+from .. import updates
+from .new_edits import add_shape
+from .options import DEFAULTS, change_options, read_edits
+
+#: A new stamp spans this share of the terrain's narrow side. One that knows its true size keeps
+#: that, if it spans a share between the other two.
+_USUAL_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.05, 0.8
+
+
+def add_stamp(
+    root: Object, path: Path, places: Sequence[Floats], size: float | None, offset: float | None
+) -> Steps[tuple[Object, float]]:
+    """Add a heightmap as a stamp. Return its curve, and the `size` of its longer side.
+
+    Its middle is at the first of some `places` in the world that is over the terrain, or else at
+    the terrain's own. With no size or `offset`, it gets those that suit the file and the terrain.
+    """
+    stamp, sides, is_true = yield from sliced(load_stamp, path)
+    yield from sliced(stamp.prepare)
+    tiles, metre = state.live_terrain_of(root).placed(), 1 / units.metres_of(root)
+    true_size, narrow = max(sides) * metre, min(tiles.extent.size)
+    is_true = is_true and _LEAST_SHARE <= true_size / narrow <= _MOST_SHARE
+    size = size or (true_size if is_true else float(f"{_USUAL_SHARE * narrow:.2g}"))
+    half = np.multiply(sides, size / max(sides) / 2)
+    if offset is None and is_true and stamp.high > stamp.low:
+        offset = (stamp.high - stamp.low) * size / max(sides)
+    elif offset is None:
+        offset = float(f"{stamp.suggest_height(*2 * half):.2g}")
+    ring = _choose_middle(tiles, places) + half * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    area = Area(ring, stamp=stamp, offset=offset, stamp_midlevel=round(stamp.border_share, 2))
+    return _add_draped(root, area), size
+
+
+def _choose_middle(tiles: Tiles, places: Sequence[Floats]) -> Floats:
+    low, high = np.reshape(tiles.extent, (2, 2))
+    plans = transform_points(tiles.frame.from_world, np.reshape(places, (-1, 3)))[:, :2]
+    over = plans[((plans > low) & (plans < high)).all(axis=1)]
+    return np.asarray(over[0] if len(over) else (low + high) / 2)
+
+
+def _add_draped(root: Object, area: Area) -> Object:
+    """Add a stamped area under its stamp's name, with its outline on the terrain."""
+    with state.paused():
+        curve = add_shape(root, area, {})
+        curve.name = curve.data.name = area.stamp.name
+        terrain = state.live_terrain_of(root)
+        terrain.update_now()
+        draping.drape(terrain, curve)
+    return curve
+
+
+def swap_stamp(root: Object, curve: Object, path: Path) -> Steps[None]:
+    """Give an area another stamp, at the same height. If it had none, it gets one that suits."""
+    (area,) = _read_area(root, curve, read_options(curve))
+    stamp = (yield from sliced(load_stamp, path)).stamp
+    yield from sliced(stamp.prepare)
+    sides = Rect.enclose(map(Rect.around, area.rings)).size
+    offset = area.offset or stamp.suggest_height(*sides)
+    if area.stamp and curve.name.startswith(area.stamp.name[:50]):
+        curve.name = stamp.name
+    midlevel = round(stamp.border_share, 2)
+    change_options(curve, {"stamp": stamp, "offset": offset, "stamp_midlevel": midlevel})
+
+
+def _read_area(root: Object, curve: Object, options: dict[str, object]) -> list[Area]:
+    edits = read_edits(state.live_terrain_of(root).placed(), curve, options)
+    if not (areas := [edit for edit in edits if isinstance(edit, Area)]):
+        raise EarthworksError(f"'{curve.name}' is no closed outline. Close it with Alt+C")
+    return areas
+
+
+def lift_stamp(root: Object, outline: Object | Sequence[Floats]) -> Steps[Area]:
+    """Return an area with the relief of the finished terrain inside a curve, or inside rings."""
+    name = "Lifted"
+    if isinstance(outline, Object):
+        name, options = f"{outline.name[:50]} Lifted", DEFAULTS | {"target": "relative"}
+        if edit_root(outline):
+            options["footprint"] = read_options(outline)["footprint"]
+        outline = _read_area(root, outline, options)[0].rings
+    terrain, tiles = yield from updates.update_fully_in_steps(root)
+    return (
+        yield from sliced(lift_relief, Graded(tiles.ground, terrain.outcome.stack), outline, name)
+    )
+
+
+def add_lifted(root: Object, outline: Object) -> Steps[Object]:
+    """Lift a stamp, and add it beside the outline, on the side that has most room for it."""
+    area = yield from lift_stamp(root, outline)
+    bounds = Rect.around(np.concatenate(area.rings))
+    west, south, east, north = np.subtract(state.live_terrain_of(root).placed().extent, bounds)
+    width, length = bounds.size
+    rooms = east / width, north / length, -west / width, -south / length
+    shift = [(width, 0), (0, length), (-width, 0), (0, -length)][np.argmax(rooms)]
+    # Where there is too little room it overlaps the outline, and stays on the terrain.
+    rings = [ring + np.multiply(shift, np.clip(max(rooms), 0.1, 1)) for ring in area.rings]
+    return _add_draped(root, Area(rings, **area.options))
