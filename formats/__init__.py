@@ -5,6 +5,7 @@ a raster format that GDAL reads         `DRIVERS` in rasters/gdal.py
 any other raster format                 `READERS` in rasters/readers.py
 a vector format that GDAL reads         `FORMATS` in vectors/gdal.py
 a format of points or survey lines      `READERS` in points/readers.py
+an entity of DXF                        `READERS` in vectors/dxf_entities.py
 a format to write heights in            `WRITERS` in exports/writers.py
 a game engine                           `ENGINES` in exports/engines.py, and exports/level.py
 a class of road on maps                 `HIGHWAYS` in edits/classes.py
@@ -13,5 +14,5 @@ a command                               batch/commands.py, and its flags in cli.
 heightmaps.py is the way in for ground of any format, and edits/reader.py for edits.
 
 Load a new library with `import_library`. To ship it, name it in `_BUNDLED` of libraries.py, in
-`MAP_LIBRARIES` of tools/release.py, and in the `files` extra of pyproject.toml.
+`FILE_LIBRARIES` and `OWNERS` of tools/release.py, and in the `files` extra of pyproject.toml.
 """

@@ -45,6 +45,10 @@ _DATUM_TOLERANCE = 1.0
 _EARTH = 6378137.0, 6.69437999014e-3
 
 
+class UnknownCrsError(EarthworksError):
+    """A refusal of text that PROJ cannot read as a CRS."""
+
+
 @lru_cache(maxsize=32)
 def parse_crs(crs: str) -> Any:
     """Return the pyproj CRS."""
@@ -52,7 +56,7 @@ def parse_crs(crs: str) -> Any:
     try:
         return pyproj.CRS(crs)
     except (pyproj.exceptions.CRSError, UnicodeError) as error:
-        raise EarthworksError(
+        raise UnknownCrsError(
             f"{crs[:60]!r} is not a known CRS. Give a code such as EPSG:32632, or WKT"
         ) from error
 
@@ -126,12 +130,6 @@ def get_map_unit(crs: str | None) -> float:
     if crs is None or is_in_degrees(crs):
         return 1.0
     return float(parse_crs(crs).axis_info[0].unit_conversion_factor)
-
-
-def get_vertical_unit(crs: str | None) -> float | None:
-    """Return the unit of height, if the CRS has a vertical part."""
-    axes = () if crs in (None, WGS84) else parse_crs(crs).axis_info
-    return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
 
 
 def parse_length_unit(name: str) -> float | None:

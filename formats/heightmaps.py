@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,13 +15,14 @@ from ..core.arrays import Heights
 from ..core.errors import EarthworksError, warn
 from ..core.field.grid import MapPosition, Window
 from ..core.fitting import voids
-from ..core.progress import report
+from ..core.progress import as_part, report
 from ..core.terrain.heightfield import Heightfield
 from .archives import list_members, name_member, unpack
 from .files import PathLike, label_errors
-from .points.fitting import PointGround, join_point_files, read_point_file
-from .points.readers import READERS as POINT_READERS
-from .points.readers import PointFile
+from .points.fitting import PointGround, join_surveys
+from .points.landxml import LANDXML_SUFFIXES
+from .points.lidar import LIDAR_SUFFIXES
+from .points.readers import SURVEY_SUFFIXES, read_survey
 from .rasters.mosaic import join_tiles, open_pyramid
 from .rasters.raster import Hints, require_sides
 from .rasters.readers import RASTER_COMPANIONS, RASTER_SUFFIXES, open_raster
@@ -29,8 +30,8 @@ from .rasters.sidecar import read_sidecar
 from .rasters.source import ALL_VOID, Source, scan_heights
 from .rasters.text_grids import is_ascii_grid, is_xyz_grid
 from .rasters.tile_names import list_pyramid
-from .vectors.gdal import FORMATS
-from .vectors.readers import VECTOR_SUFFIXES
+from .tables import TABLE_SUFFIXES
+from .vectors.readers import FEATURE_SUFFIXES, VECTOR_SUFFIXES, parse_layer_names
 
 _ARCHIVES = (".zip", ".gz")
 _TILE_SUFFIXES = (*RASTER_SUFFIXES, *_ARCHIVES)
@@ -44,10 +45,12 @@ _ARCHIVE_KINDS = (
     {".hgt"},
     {*RASTER_SUFFIXES} - {*_LESSER},
     {".xyz"},
-    {*FORMATS, ".geojson"},
-    {*POINT_READERS} - {*VECTOR_SUFFIXES, ".txt"},
+    {*LIDAR_SUFFIXES},
+    {*FEATURE_SUFFIXES},
+    {*TABLE_SUFFIXES} - {".txt"},
     {*_LESSER},
     {".txt"},
+    {*LANDXML_SUFFIXES},
 )
 
 Paths = PathLike | Iterable[PathLike]
@@ -83,7 +86,7 @@ def read_heightmap(
     width: int | None = None,
     byte_order: str | None = None,
     columns: str | None = None,
-    layer: str | None = None,
+    layer: str | Sequence[str] | None = None,
     crop: ArrayLike | None = None,
     downsample: int = 1,
     fill_voids: bool = False,
@@ -104,11 +107,11 @@ def read_heightmap(
     - `downsample`: make cells this many times as large, by averaging.
     - `fill_voids`: fill smoothly where there is no data.
 
-    To tables of points, and vector files of contours, ground is fitted, with cells of `cell_size`
-    or of a size that suits them:
+    Ground is fitted to lidar, LandXML, tables of points, drawings and vector files of contours,
+    with cells of `cell_size` or of a size that suits them:
 
     - `columns`: a table's order, such as "PNEZD"; or the field with a vector file's heights.
-    - `layer`: the layer of a vector file to read. Without it, all are.
+    - `layer`: one name or several, of a vector file's layers or LandXML's surfaces.
 
     Each guess, and each count of what is left out, is an `EarthworksWarning`.
     """
@@ -190,14 +193,14 @@ def holds_points(path: Path, hints: Hints) -> bool:
     suffix = path.suffix.lower()
     with label_errors(path):
         if path.is_dir():
-            return False
+            return bool(_list_lidar(path))
         if suffix == ".xyz":
             return bool(hints.columns) or not is_xyz_grid(path)
         if suffix not in _ARCHIVES:
-            return suffix in POINT_READERS and not is_ascii_grid(path)
+            return suffix in SURVEY_SUFFIXES and not is_ascii_grid(path)
         first = _list_height_members(path)[0]
         if (suffix := name_member(first).suffix) not in (".xyz", ".txt"):
-            return suffix in POINT_READERS
+            return suffix in SURVEY_SUFFIXES
         with _unpack_member(path, first) as file:
             return holds_points(file, hints)
 
@@ -205,14 +208,20 @@ def holds_points(path: Path, hints: Hints) -> bool:
 def open_points(paths: Sequence[Path], hints: Hints) -> PointGround:
     """Read files of points or contours as one. The first gives the map and the units."""
     with label_errors(paths[0]):
-        for name in ("columns", "layer"):
-            if not isinstance(given := getattr(hints, name), str | None):
-                raise EarthworksError(f"{name} must be text, not {given!r}")
+        if not isinstance(hints.columns, str | None):
+            raise EarthworksError(f"columns must be text, not {hints.columns!r}")
+        hints = replace(hints, layer=list(parse_layer_names(hints.layer).values()) or None)
         for name in ("height_range", "encoding", "width", "byte_order"):
             if getattr(hints, name) is not None:
                 raise EarthworksError(f"{name} does not apply to points or contours. Leave it out")
-    files = [file for path in paths for file in _read_point_files(path, hints)]
-    return join_point_files(paths[0], files, hints)
+    tiles, surveys = [tile for path in paths for tile in _list_survey_tiles(path)], []
+    for index, (path, member) in enumerate(tiles):
+        with (
+            as_part("Reading", index, len(tiles)),
+            _unpack_member(path, member) if member else nullcontext(path) as file,
+        ):
+            surveys.append(read_survey(file, hints, len(tiles)))
+    return join_surveys(paths[0], surveys, hints)
 
 
 def _open_part(path: Paths, hints: Hints, crop: ArrayLike | None, downsample: int) -> Source:
@@ -251,15 +260,22 @@ def _open_rasters(path: Path, hints: Hints) -> Iterator[Source]:
         yield replace(tile, path=shown, heights=heights, seekable=False)
 
 
-def _read_point_files(path: Path, hints: Hints) -> Iterator[PointFile]:
-    """Read a file, or those in an archive. The reader of vectors takes its archives whole."""
+def _list_lidar(folder: Path) -> list[Path]:
+    """Return a folder's lidar files, unless it has heightmaps, which were probably made of them."""
+    files = {each: each.suffix.lower() for each in folder.iterdir() if each.name[0] != "."}
+    if {*files.values()} & {*RASTER_SUFFIXES} - {*_LESSER}:
+        return []
+    return sorted(each for each, suffix in files.items() if suffix in LIDAR_SUFFIXES)
+
+
+def _list_survey_tiles(path: Path) -> list[tuple[Path, str | None]]:
+    """Return each file, with its member if it is an archive. Vectors' archives are taken whole."""
+    with label_errors(path):
+        if path.is_dir() and (files := _list_lidar(path)):
+            return [(each, None) for each in files]
     members = _list_height_members(path) if path.suffix.lower() in _ARCHIVES else []
     members = [each for each in members if name_member(each).suffix not in VECTOR_SUFFIXES]
-    for member in members:
-        with _unpack_member(path, member) as file:
-            yield read_point_file(file, hints)
-    if not members:
-        yield read_point_file(path, hints)
+    return [(path, each) for each in members] or [(path, None)]
 
 
 def _list_height_members(path: Path) -> list[str]:

@@ -11,8 +11,12 @@ from typing import Any
 
 from ..core.errors import EarthworksError
 
-#: The packages that the release zips bring: GDAL for vectors, PROJ, and GDAL for rasters.
-_BUNDLED = ("pyogrio", "pyproj", "rasterio")
+#: The packages that have their own copy of PROJ.
+_WITH_PROJ = ("pyogrio", "pyproj", "rasterio")
+#: The packages that the release zips bring.
+_BUNDLED = (*_WITH_PROJ, "ezdxf", "laspy", "lazrs")
+#: The packages that are not made for Windows on Arm, and a format that does without each.
+_NOT_ON_ARM = {"pyogrio": "GeoJSON", "lazrs": "LAS"}
 
 _IN_BLENDER = ", or in Blender install the Earthworks release zip for your platform"
 
@@ -27,16 +31,17 @@ def import_library(package: str, purpose: str) -> Any:
     try:
         module = import_module(package)
     except ImportError as error:
-        if package == "pyogrio" and sysconfig.get_platform() == "win-arm64":
+        if package in _NOT_ON_ARM and sysconfig.get_platform() == "win-arm64":
             raise EarthworksError(
-                f"{purpose} needs pyogrio, which is not made for Windows on Arm. Save it as GeoJSON"
+                f"{purpose} needs {package}, which is not made for Windows on Arm. "
+                f"Save it as {_NOT_ON_ARM[package]}"
             ) from error
         in_blender = package in (*_BUNDLED, "OpenImageIO")
         raise EarthworksError(
             f"{purpose} needs the {package} package ({error}). "
             f"Run `pip install {package}`{_IN_BLENDER if in_blender else ', outside Blender'}"
         ) from error
-    if package in _BUNDLED:
+    if package in _WITH_PROJ:
         _skip_destructors_at_exit(package)
     return module
 

@@ -31,10 +31,11 @@ _HEIGHT = (
     "z|(ground|contour|ortho(metric)?)?(elev|elevation|ele)|el|rl|reducedlevel|h.e?he|cota|quota"
     "|hoogte|alt|altitude?|contour|propvalue",
     "(ortho(metric)?)?(height|ht)|h|level",
+    "ellips(oid(al)?)?(height|ht|h)",
 )
 _UNITS = {"m": "m|meters?|metres?", "us-ft": "ft ?us|us ?(survey )?f(ee|oo)?t", "ft": "f(ee|oo)?t"}
 
-_SEPARATORS = "\t;|, "
+SEPARATORS = "\t;|, "
 #: The layout is found from this many lines.
 _HEAD_LINES = 200
 #: The most numbers that a point can have: a scanner gives a place, intensity, colour and normal.
@@ -85,13 +86,16 @@ def read_table(path: Path, order: str | None = None) -> Table:
     if order:
         columns = _choose_by_letters(order)
     else:
-        columns = _choose_by_headings(headings) or _choose_by_values(
-            [head[i] for i in indices], mark
-        )
+        data = [head[at] for at in indices]
+        # A receiver that has no grid set leaves those columns empty, beside longitude and latitude.
+        cells = zip(headings, zip_longest(*data, fillvalue=""), strict=False)
+        filled = [name if _count_numbers(list(column), mark) else "" for name, column in cells]
+        named = choose_by_headings(filled) or choose_by_headings(headings)
+        columns = named or _choose_by_values(data, mark)
 
     lines, first = text.splitlines(), indices[0]
     body = _parse_plain_lines(lines[first:], separator, mark, columns)
-    rows = islice(enumerate(_split(lines, separator), 1), start, first if len(body) else None)
+    rows = islice(enumerate(split_rows(lines, separator), 1), start, first if len(body) else None)
     points, incomplete = _parse_rows(rows, columns, mark)
     points = np.concatenate([points, body])
     require_last_number(text, points[:, 2])
@@ -118,7 +122,7 @@ def find_height_columns(headings: Sequence[str]) -> list[int]:
     return [index for pattern in _HEIGHT for index in _match_headings(headings, pattern)]
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     if separator == " ":  # a spreadsheet may have padded such lines with its own separator
         lines = (line.strip().rstrip(",;").replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -153,13 +157,13 @@ def _is_data(row: Row, mark: str) -> bool:
 
 def _find_layout(lines: Sequence[str]) -> tuple[str, str, list[Row]]:
     """Return the separator and decimal mark that make the most lines into points, and the rows."""
-    tables = {separator: list(_split(lines, separator)) for separator in _SEPARATORS}
+    tables = {separator: list(split_rows(lines, separator)) for separator in SEPARATORS}
 
     def score(separator: str, mark: str) -> tuple[int, int]:
         counts = [_count_numbers(row, mark) for row in tables[separator] if _is_data(row, mark)]
         return len(counts), sum(counts)
 
-    scores = {pair: score(*pair) for pair in product(_SEPARATORS, _NUMBERS)}
+    scores = {pair: score(*pair) for pair in product(SEPARATORS, _NUMBERS)}
     separator, mark = max(scores, key=lambda pair: scores[pair][0])
     if not scores[separator, mark][0]:
         raise EarthworksError(
@@ -191,7 +195,7 @@ def _find_headings(rows: Sequence[Row], separator: str) -> tuple[Row, int]:
     for index, (row, below) in enumerate(pairwise([*rows, []]), 1):
         if separator == " ":  # a unit in brackets, or a remark's sign, must not count as a column
             row = re.sub(r" ([(\[])", r"\1", " ".join(row).lstrip("#/")).split()
-        if _choose_by_headings(row):
+        if choose_by_headings(row):
             units = [] if re.search(r"\d", "".join(below)) else below
             pairs = zip_longest(row, units, fillvalue="")
             return [f"{name} ({unit})" for name, unit in pairs], index
@@ -202,7 +206,8 @@ def _match_headings(headings: Sequence[str], pattern: str) -> list[int]:
     return [at for at, each in enumerate(headings) if re.fullmatch(pattern, strip_heading(each))]
 
 
-def _choose_by_headings(headings: Row) -> tuple[int, ...] | None:
+def choose_by_headings(headings: Row) -> tuple[int, ...] | None:
+    """Return the columns of east, north and height, if the headings name all three."""
     for patterns in zip(_EAST, _NORTH, strict=True):
         east, north = (_match_headings(headings, each) for each in patterns)
         if east and north and (up := find_height_columns(headings)):

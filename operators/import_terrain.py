@@ -19,9 +19,9 @@ from ..formats.heightmaps import (
     holds_points,
     open_points,
 )
-from ..formats.points.fitting import PointGround
-from ..formats.points.readers import READERS
+from ..formats.points.readers import SURVEY_SUFFIXES
 from ..formats.rasters.raster import Hints
+from ..formats.tables import TABLE_SUFFIXES
 from ..formats.vectors.readers import VECTOR_SUFFIXES
 from ..scene.actions import selection
 from ..scene.actions.files import imports
@@ -33,6 +33,8 @@ from .imports import DropHandler, ImportOperator
 from .new_terrain import CreateOperator
 
 _AUTO = "AUTO", "Automatic", "As the file says"
+#: Files of more bytes than this are not read for the dialog, which would keep the user waiting.
+_QUICKLY_READ = 8 << 20
 
 
 def _read_hint(item: str) -> str | None:
@@ -178,13 +180,13 @@ class ImportHeightmap(_ImportTerrainOperator):
 
 
 class ImportPoints(_ImportTerrainOperator):
-    """Fit a terrain to tables of points, or to files of contours and spot heights"""
+    """Fit a terrain to lidar, LandXML, a drawing, a table of points, or a file of contours"""
 
     bl_idname = "earthworks.import_points"
     bl_label = "Import Points or Contours"
 
     filepath: StringProperty(subtype="FILE_PATH", options=props.HIDDEN)
-    filter_glob: props.file_filter((*READERS, ".gz"))
+    filter_glob: props.file_filter((*SURVEY_SUFFIXES, ".gz"))
     cell_size: props.length(
         "Cell Size", "The distance between samples. Zero chooses one that suits", min=0
     )
@@ -193,26 +195,24 @@ class ImportPoints(_ImportTerrainOperator):
         "A table's order, such as PNEZD: point, north, east, height and description. "
         "Or the field that has a vector file's heights",
     )
-    layer: props.text("Layer", "The one layer of a vector file to read")
+    layer: props.text(
+        "Layers", "The layers or LandXML surfaces to read, with semicolons between their names"
+    )
     crs: props.text("CRS", "The map of its coordinates, such as EPSG:32632")
 
     def ask(self, context: Context) -> set[str]:
         path = self.read_paths()[0]
         try:
-            found = self._open(context)
+            notes = self._describe(context)
         except EarthworksError as error:  # an option in the dialog may put it right
             notes = [str(error).removeprefix(f"{path}: ")]
-        else:
-            width, length = found.grid.bounds.size
-            cells = f"Cells of {found.grid.cell_size[0]:g} m{'' if self.cell_size else ' suit it'}"
-            notes = [f"It covers {width:,.0f} x {length:,.0f} m", cells, *found.notes]
         if path.suffix.lower() in VECTOR_SUFFIXES and not selection.find_roots(context):
             notes.append("If it has roads or buildings, import their terrain first")
         return self.open_dialog(context, ". ".join(notes))
 
     def job(self, context: Context) -> Steps[list[str]]:
         yield Stage("Reading")
-        found = self._open(context)
+        found = yield from sliced(open_points, self.read_paths(), self._read_hints(context))
         field = yield from sliced(found.fit)
         root, notes = yield from imports.import_ground(
             field, self.read_paths(), context.scene, painted=self.material
@@ -225,15 +225,28 @@ class ImportPoints(_ImportTerrainOperator):
         self.draw_properties("cell_size", "columns", "layer", "height_unit", "crs")
         self.draw_properties("material", "surfaces")
 
-    def _open(self, context: Context) -> PointGround:
-        hints = Hints(
+    def _describe(self, context: Context) -> list[str]:
+        """A table is read however large it is, since there may be a question about its columns."""
+        paths = self.read_paths()
+        files = [each for each in paths if each.suffix.lower() not in TABLE_SUFFIXES]
+        size = sum(each.stat().st_size for each in files if each.is_file())
+        if size > _QUICKLY_READ or paths[0].is_dir():
+            return ["It is large, so it is not read until you press Import"]
+        found = open_points(paths, self._read_hints(context))
+        width, length = found.grid.bounds.size
+        cells = f"Cells of {found.grid.cell_size[0]:g} m{'' if self.cell_size else ' suit it'}"
+        names = "; ".join(found.layers[:12]) + "; ..." * (len(found.layers) > 12)
+        layers = [f"Its layers with heights are {names}"] * (len(found.layers) > 1)
+        return [f"It covers {width:,.0f} x {length:,.0f} m", cells, *layers, *found.notes]
+
+    def _read_hints(self, context: Context) -> Hints:
+        return Hints(
             cell_size=props.read_typed(self.cell_size * units.metres_in(context.scene)) or None,
             height_unit=_read_hint(self.height_unit),
             columns=self.columns or None,
-            layer=self.layer or None,
+            layer=[name.strip() for name in self.layer.split(";") if name.strip()],
             crs=self.crs or None,
         )
-        return open_points(self.read_paths(), hints)
 
 
 class DroppedHeightmap(DropHandler):
@@ -249,7 +262,7 @@ class DroppedPoints(DropHandler):
     bl_import_operator = ImportPoints.bl_idname
     # The others may be grids. They go to Import Heightmap, which hands them on if they are not.
     bl_file_extensions = ";".join(
-        suffix for suffix in READERS if suffix not in (*HEIGHTMAP_SUFFIXES, *VECTOR_SUFFIXES)
+        each for each in SURVEY_SUFFIXES if each not in (*HEIGHTMAP_SUFFIXES, *VECTOR_SUFFIXES)
     )
 
 

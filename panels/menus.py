@@ -30,7 +30,7 @@ _PENS = (
 #: The entries of File > Import and File > Export, by their operators.
 _IMPORTS = {
     "earthworks.import_heightmap": "Heightmap Terrain (.png, .tif, .hgt, …)",
-    "earthworks.import_points": "Terrain from Points or Contours (.csv, .dxf, .shp, …)",
+    "earthworks.import_points": "Terrain from Points or Contours (.las, .csv, .dxf, .xml, …)",
     "earthworks.import_edits": "Terrain Edits (.geojson, .shp, .dxf, ...)",
 }
 _EXPORTS = {

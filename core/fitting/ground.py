@@ -7,6 +7,9 @@ therefore bent a second time, with a grain down the slopes of the first.
 
 A plate also overshoots: past a wall's top and toe, and where a mountain meets a plain. So it is
 eased back into the range that the data nearby allow.
+
+A triangulated surface is ground that someone has fitted already. It is taken as it is, and the
+plate only carries it on to the data beyond it.
 """
 
 import math
@@ -14,12 +17,13 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats, Heights
+from ..arrays import Floats, Heights, Indices
 from ..field.grid import Grid
 from ..progress import as_stage, checkpoint
 from ..terrain.heightfield import Heightfield
 from .plate import Plate, bend_plate, prolong
 from .scatter import Scatter
+from .triangles import sample_surfaces
 from .voids import fill_voids
 
 #: Tension takes over this far from the data, counted in the usual gaps between them.
@@ -37,20 +41,51 @@ _TOLERANCE = 1e-4
 def fit_ground(scatter: Scatter, grid: Grid) -> Heights:
     """Return the ground's heights, on a grid that holds the data."""
     points = scatter.sample(min(grid.cell_size))
-    places = np.clip((points[:, :2] - grid.origin) / grid.cell_size, 0, np.flip(grid.shape) - 1)
+    if scatter.surfaces:
+        return _fit_around_surfaces(scatter, grid, points)
+    places = _locate(points, grid)
     nearest = np.rint(places).astype(np.intp)
     if np.abs(places - nearest).max() < 0.01 and 2 * len(points) >= math.prod(grid.shape):
         # The points are a grid already. Any that it lacks are voids, as in a heightmap.
         heights = np.full(grid.shape, np.nan, np.float32)
         heights[nearest[:, 1], nearest[:, 0]] = points[:, 2]
         return heights
+    return _fit_plate(scatter, grid, places, points[:, 2])
+
+
+def _locate(points: Floats, grid: Grid) -> Floats:
+    """Return the (n, 2) places of some points on a grid, as (col, row)."""
+    return np.clip((points[:, :2] - grid.origin) / grid.cell_size, 0, np.flip(grid.shape) - 1)
+
+
+def _fit_around_surfaces(scatter: Scatter, grid: Grid, points: Floats) -> Heights:
+    exact = sample_surfaces(scatter.surfaces, grid)
+    covered = ~np.isnan(exact)
+    if not covered.any():  # the triangles all lie between the samples
+        points = scatter.corners
+    places = _locate(points, grid)
+    beyond = ~np.any([covered[at] for at in _list_cell_corners(places)], axis=0)
+    if covered.all() or not beyond.any():
+        return fill_voids(Heightfield(exact, grid.cell_size)).heights
+    places = np.concatenate([places[beyond], np.argwhere(covered)[:, ::-1]])
+    heights = np.concatenate([points[beyond, 2], exact[covered]])
+    return np.where(covered, exact, _fit_plate(scatter, grid, places, heights))
+
+
+def _list_cell_corners(places: Floats) -> list[tuple[Indices, Indices]]:
+    """Return the rows and columns of the samples at each corner of the cells that hold `places`."""
+    sides = ((np.floor(each).astype(np.intp), np.ceil(each).astype(np.intp)) for each in places.T)
+    return [(row, col) for col, row in product(*sides)]
+
+
+def _fit_plate(scatter: Scatter, grid: Grid, places: Floats, heights: Floats) -> Heights:
     gap = max(scatter.gap / math.sqrt(math.prod(grid.cell_size)), 1.0)
     plate = Plate(grid.shape, grid.cell_size[1] / grid.cell_size[0], _SLACK * gap)
     with as_stage("Fitting the ground", 120):
         if scatter.interval:
-            fitted = _fit_contours(plate, places, points[:, 2], gap, scatter.interval)
+            fitted = _fit_contours(plate, places, heights, gap, scatter.interval)
         else:
-            fitted = _fit_points(plate, places, points[:, 2], gap)
+            fitted = _fit_points(plate, places, heights, gap)
     return fitted.astype(np.float32)
 
 
@@ -100,8 +135,7 @@ def _fit_contours(
         """Return the ground, and how far it lies from a membrane over the contours."""
         bent = bend_plate(plate, places, heights - middle, tolerance)
         pinned = np.full(plate.shape, np.nan, np.float32)
-        for col, row in product(*((np.floor(each), np.ceil(each)) for each in places.T)):
-            at = row.astype(np.intp), col.astype(np.intp)
+        for at in _list_cell_corners(places):
             pinned[at] = bent[at]
         membrane = fill_voids(Heightfield(pinned, (1, plate.aspect))).heights
         checkpoint()

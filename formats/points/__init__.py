@@ -1,1 +1,1 @@
-"""Files of scattered heights, to which ground is fitted. readers.py has the formats."""
+"""Files of scattered heights, to which ground is fitted. Read survey.py, and then readers.py."""

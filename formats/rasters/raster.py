@@ -5,7 +5,7 @@ demand. A `Decoder` then turns pixels into metres: it handles channels, colour e
 and the marks for no data.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,7 +51,7 @@ class Hints:
     width: int | None = None
     byte_order: str | None = None
     columns: str | None = None
-    layer: str | None = None
+    layer: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         require_choice("encoding", self.encoding, ENCODINGS)

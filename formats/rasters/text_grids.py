@@ -14,7 +14,7 @@ import numpy as np
 from ...core.arrays import Floats, Heights, Indices
 from ...core.errors import EarthworksError
 from ...core.field.grid import MapPosition, Window
-from ...core.fitting.scatter import find_strays, note_strays
+from ...core.fitting.strays import find_strays, note_strays
 from ...core.progress import report
 from ..files import read_text, require_last_number
 from ..tables import LONGITUDE, parse_heading_unit, read_table, strip_heading

@@ -7,7 +7,7 @@ would reject the whole feature, where Earthworks drops only that part.
 
 import io
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +18,8 @@ from ...core.arrays import Floats
 from ...core.checks import as_points
 from ...core.errors import EarthworksError
 from ..files import make_printable
+
+MOST_FEATURES = 1_000_000
 
 #: WKB's codes for types. A triangle is read as a polygon, and a surface as a collection.
 _POINT, _LINE, _POLYGONS, _COLLECTIONS = 1, 2, (3, 17), (4, 5, 6, 7, 15, 16)
@@ -38,6 +40,8 @@ class Feature:
     #: Each polygon is an outer ring and then its holes.
     polygons: Sequence[Sequence[Floats]] = ()
     points: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    #: The (n, 3, 3) triangles of a drawing's faces and meshes.
+    faces: Floats = field(default_factory=lambda: np.empty((0, 3, 3)))
 
     @property
     def name(self) -> str:
@@ -49,6 +53,25 @@ class Feature:
     def parts(self) -> list[Floats]:
         """The lines and rings."""
         return [*self.lines, *(ring for rings in self.polygons for ring in rings)]
+
+    @property
+    def arrays(self) -> list[Floats]:
+        """The points, the lines and rings, and the corners of the faces, where there are any."""
+        return list(filter(len, (self.points, *self.parts, self.faces.reshape(-1, 3))))
+
+    def transform(self, change: Callable[[Floats], Floats]) -> "Feature":
+        """`change` takes some points, of which there is at least one, and returns as many."""
+
+        def move(points: Floats) -> Floats:
+            return change(points) if len(points) else points
+
+        return replace(
+            self,
+            lines=list(map(move, self.lines)),
+            polygons=[list(map(move, rings)) for rings in self.polygons],
+            points=move(self.points),
+            faces=move(self.faces.reshape(-1, 3)).reshape(-1, 3, 3),
+        )
 
     @contextmanager
     def label_errors(self) -> Iterator[None]:
@@ -69,6 +92,8 @@ class FeatureFile:
     suffix: str = ".geojson"
     #: The metres in a unit of a drawing, if the drawing says.
     unit: float | None = None
+    #: The layers of a drawing that are frozen or off.
+    hidden: frozenset[str] = frozenset()
     #: The `earthworks` member of a file that Earthworks wrote. Other programs' files have none.
     header: Mapping[str, Any] = field(default_factory=dict)
     #: How many features were not read, because they lie far from where they were wanted.

@@ -7,7 +7,6 @@ And GDAL is given a proxy that does not work, which stops anything else but for 
 user has listed in `no_proxy`.
 """
 
-import os
 import re
 import shutil
 import struct
@@ -22,7 +21,7 @@ from ...core.errors import EarthworksError
 from ...core.geometry.region import Rect
 from ..files import contains_bytes, explain_damage, find_companion, make_printable, read_start
 from ..libraries import import_library
-from .features import Feature, FeatureFile, add_wkb
+from .features import MOST_FEATURES, Feature, FeatureFile, add_wkb
 from .osm import sort_osm
 
 
@@ -32,8 +31,6 @@ class VectorFormat(NamedTuple):
     drivers: tuple[str, ...]
     #: A pattern for a file's first bytes.
     start: bytes
-    #: The words that a file may end in. GDAL never returns from some drawings that are cut short.
-    end: tuple[bytes, ...] = ()
 
 
 def _match_xml(root: bytes) -> bytes:
@@ -47,14 +44,10 @@ FORMATS = {
     ".fgb": VectorFormat("FlatGeobuf", ("FlatGeobuf",), rb"fgb\x03"),
     ".pbf": VectorFormat("OpenStreetMap's PBF", ("OSM",), rb"....\x0a\x09OSMHeader"),
     ".osm": VectorFormat("OpenStreetMap's XML", ("OSM",), _match_xml(b"osm")),
-    ".dxf": VectorFormat(
-        "DXF", ("DXF",), rb"AutoCAD Binary DXF|\s*(999|0\s+SECTION)\s", (b"EOF", b"ENDSEC")
-    ),
     ".kml": VectorFormat("KML", ("LIBKML", "KML"), _match_xml(b"kml")),
     ".gpx": VectorFormat("GPX", ("GPX",), _match_xml(b"gpx")),
 }
 SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
-MOST_FEATURES = 1_000_000
 
 #: Is given a layer's CRS, and returns the bounds in which features are wanted, or None for all.
 Wanted = Callable[[str], Rect | None]
@@ -80,7 +73,6 @@ _READING_SETTINGS = {
     "GPX_ELE_AS_25D": "YES",
     "OSM_USE_CUSTOM_INDEXING": "NO",  # that index needs rising ids, and an editor's are negative
     "OGR_ARC_STEPSIZE": "2",
-    "DXF_MERGE_BLOCK_GEOMETRIES": "FALSE",  # so that a block's parts keep their own layers
 }
 _HARMLESS = re.compile("Measured \\(M\\) geometry|Non closed ring|non-conformant|application_id")
 
@@ -175,11 +167,6 @@ class Dataset:
             )
         if not re.match(self._format.start, start, re.DOTALL):
             raise self._explain_wrong_format()
-        with self.path.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - 1024, 0))
-            end = file.read().rstrip(b" \t\r\n\0\x1a")
-        if self._format.end and not end.endswith(self._format.end):
-            raise explain_damage("its last line is missing")
 
     def _explain_wrong_format(self) -> EarthworksError:
         name = self._format.name

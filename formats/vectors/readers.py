@@ -7,6 +7,7 @@ drawing's own, and in an OpenStreetMap file a theme; those two are known only on
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,28 +18,37 @@ from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ..archives import list_members, unpack
 from ..crs import find_height_unit, reproject
-from .dxf import read_drawing_unit, select_model
+from .dxf import read_drawing
 from .features import Feature, FeatureFile
 from .gdal import FORMATS, SHAPEFILE_COMPANIONS, Dataset, Wanted
 from .geojson import GEOJSON_SUFFIXES, read_geojson
 from .osm import GDAL_LAYERS, OSM_SUFFIXES, THEMES, choose_theme
 
 _ARCHIVES = (".zip", ".kmz")
-VECTOR_SUFFIXES = (*GEOJSON_SUFFIXES, *FORMATS, *_ARCHIVES)
+#: Of an archive that has several of these formats, the first is read.
+FEATURE_SUFFIXES = (*FORMATS, ".dxf", ".geojson")
+VECTOR_SUFFIXES = (*GEOJSON_SUFFIXES, *FORMATS, ".dxf", *_ARCHIVES)
 
 #: These layers only repeat the points of a GPX file's lines.
 _REPEATS = ("route_points", "track_points")
 
 
 def read_features(
-    path: Path, layer: str | Iterable[str] | None = None, wanted: Wanted | None = None
+    path: Path,
+    layer: str | Iterable[str] | None = None,
+    wanted: Wanted | None = None,
+    *,
+    spots: bool = False,
 ) -> FeatureFile:
     """Read one layer or several, in the CRS of the first. A large one is read only where `wanted`.
 
-    With no `layer`, all are read but for OpenStreetMap's themes that do not shape the ground.
+    With no `layer`, all are read but for a drawing's hidden ones, and OpenStreetMap's themes that
+    do not shape the ground. `spots` is that of `read_drawing`.
     """
-    chosen = _parse_layer_names(layer)
+    chosen = parse_layer_names(layer)
     with _find_files(path) as files:
+        if files[0].suffix.lower() == ".dxf":
+            return _select_drawn_layers(_read_drawings(files, spots=spots), chosen)
         if files[0].suffix.lower() not in GEOJSON_SUFFIXES:
             with _open_datasets(files) as datasets:
                 return _read_datasets(datasets, chosen, wanted)
@@ -55,10 +65,11 @@ def list_layers(path: Path) -> dict[str, bool]:
         suffix = files[0].suffix.lower()
         if suffix in (*OSM_SUFFIXES, *GEOJSON_SUFFIXES):
             return dict(THEMES) if suffix in OSM_SUFFIXES else {}
+        if suffix == ".dxf":
+            drawing = _read_drawings(files, spots=False)
+            names = sorted({each.layer for each in drawing.features if each.parts})
+            return {name: name not in drawing.hidden for name in names}
         with _open_datasets(files) as datasets:
-            if suffix == ".dxf":
-                features = _read_datasets(datasets, {}, None).features
-                return dict.fromkeys(sorted({each.layer for each in features if each.parts}), True)
             layers = _list_gdal_layers(datasets)
             return {
                 file.name_layer(name): True for file, name, kind in layers if "Point" not in kind
@@ -73,13 +84,13 @@ def _find_files(path: Path) -> Iterator[list[Path]]:
         raise EarthworksError("This is a part of a shapefile. Give the .shp that goes with it")
     if suffix not in VECTOR_SUFFIXES:
         raise EarthworksError(
-            f"Features are read from GeoJSON, {', '.join(FORMATS)}, .kmz or .zip. Convert it"
+            f"Features are read from {', '.join(FEATURE_SUFFIXES)}, .kmz or .zip. Convert it"
         )
     if suffix not in _ARCHIVES:
         yield [path]
         return
-    if not (members := list_members(path, [(each,) for each in (*FORMATS, ".geojson")])):
-        raise EarthworksError(f"It holds no vector file. They end in {', '.join(FORMATS)}")
+    if not (members := list_members(path, [(each,) for each in FEATURE_SUFFIXES])):
+        raise EarthworksError(f"It holds no vector file. They end in {', '.join(FEATURE_SUFFIXES)}")
     with unpack(path, members, SHAPEFILE_COMPANIONS, gigabytes=4) as files:
         yield files
 
@@ -104,8 +115,8 @@ def _read_datasets(
 ) -> FeatureFile:
     suffix = datasets[0].suffix
     layers = [(file, name) for file, name, _ in _list_gdal_layers(datasets)]
-    if chosen and suffix not in (".dxf", *OSM_SUFFIXES):
-        _require_layers(chosen, [file.name_layer(name) for file, name in layers])
+    if chosen and suffix not in OSM_SUFFIXES:
+        require_layers(chosen, [file.name_layer(name) for file, name in layers])
         layers = [(f, name) for f, name in layers if f.name_layer(name).casefold() in chosen]
     features: list[Feature] = []
     crs, unread = None, 0
@@ -115,21 +126,42 @@ def _read_datasets(
         own: Iterable[Feature] = (_reproject_feature(it, part.crs, crs) for it in part.features)
         if suffix in OSM_SUFFIXES:
             own = (replace(each, layer=choose_theme(each.properties, name)) for each in own)
-        features += select_model(own) if suffix == ".dxf" else own
-    unit = None
+        features += own
     if suffix in OSM_SUFFIXES:
-        _require_layers(chosen, THEMES)
+        require_layers(chosen, THEMES)
         chosen = chosen or {name: name for name, is_usual in THEMES.items() if is_usual}
         features.sort(key=lambda each: list(THEMES).index(each.layer))
-    elif suffix == ".dxf":
-        _require_layers(chosen, {each.layer: None for each in features})
-        unit = read_drawing_unit(datasets[0].path)
     features = [each for each in features if not chosen or each.layer.casefold() in chosen]
     notes = tuple({note: None for file in datasets for note in file.notes})[:3]
-    return FeatureFile(features, crs, suffix, unit, unread=unread, notes=notes)
+    return FeatureFile(features, crs, suffix, unread=unread, notes=notes)
 
 
-def _parse_layer_names(layer: str | Iterable[str] | None) -> dict[str, str]:
+def _read_drawings(files: Sequence[Path], *, spots: bool) -> FeatureFile:
+    """Read an archive's drawings as one, in the unit of the first."""
+    whole, *others = (read_drawing(file, spots=spots) for file in files)
+    for other in others:
+        scale = partial(np.multiply, other.unit / whole.unit if other.unit and whole.unit else 1.0)
+        count = len(whole.features)
+        more = (replace(it.transform(scale), number=count + it.number) for it in other.features)
+        hidden, notes = whole.hidden | other.hidden, whole.notes + other.notes
+        whole = replace(whole, features=[*whole.features, *more], hidden=hidden, notes=notes)
+    return whole
+
+
+def _select_drawn_layers(drawing: FeatureFile, chosen: dict[str, str]) -> FeatureFile:
+    """Keep the layers that are named, or else those that CAD shows."""
+    names = {each.layer: None for each in drawing.features}
+    require_layers(chosen, names)
+    if chosen:
+        features = [each for each in drawing.features if each.layer.casefold() in chosen]
+        return replace(drawing, features=features)
+    features = [each for each in drawing.features if each.layer not in drawing.hidden]
+    hidden = ", ".join(name for name in names if name in drawing.hidden)
+    notes = [f"Left out the layers that are frozen or off: {hidden}"] * bool(hidden)
+    return replace(drawing, features=features, notes=(*notes, *drawing.notes))
+
+
+def parse_layer_names(layer: str | Iterable[str] | None) -> dict[str, str]:
     """Return the names as the user gave them, by their form without case."""
     given: Any = [] if layer is None else layer
     names = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
@@ -138,7 +170,7 @@ def _parse_layer_names(layer: str | Iterable[str] | None) -> dict[str, str]:
     return {name.casefold(): name for name in names}
 
 
-def _require_layers(chosen: dict[str, str], names: Collection[str]) -> None:
+def require_layers(chosen: dict[str, str], names: Collection[str]) -> None:
     known = {name.casefold() for name in names}
     if missing := [name for key, name in chosen.items() if key not in known]:
         listed = ", ".join(map(repr, names)) or "none"
@@ -153,6 +185,4 @@ def _reproject_feature(feature: Feature, source: str | None, target: str | None)
     def move(part: Floats) -> Floats:
         return np.column_stack([reproject(part[:, :2], source, target), part[:, 2:] * scale])
 
-    polygons = [list(map(move, rings)) for rings in feature.polygons]
-    lines, points = list(map(move, feature.lines)), move(feature.points)
-    return replace(feature, lines=lines, polygons=polygons, points=points)
+    return feature.transform(move)

@@ -103,7 +103,7 @@ def fit_terrain(
         own_points, own_segments = _read_scatter(obj)
         points.append(transform_places(world_matrix(obj), own_points))
         segments.append(transform_places(world_matrix(obj), own_segments))
-    scatter = Scatter.of(np.concatenate(points), np.concatenate(segments))
+    scatter = Scatter(np.concatenate(points), np.concatenate(segments)).check()
     grid = scatter.grid(cell_size)
     field = Heightfield((yield from sliced(fit_ground, scatter, grid)), grid.cell_size, grid.origin)
     root = yield from create_terrain(field, name, painted=painted)

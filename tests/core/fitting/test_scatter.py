@@ -12,7 +12,7 @@ NONE = np.empty((0, 3))
 
 
 def fitted(points=NONE, lines=(), cell_size=1.0):
-    scatter = Scatter.of(np.asarray(points, float), split_into_segments(lines))
+    scatter = Scatter(np.asarray(points, float), split_into_segments(lines)).check()
     grid = scatter.grid(cell_size)
     return ew.Heightfield((fit_ground(scatter, grid)), grid.cell_size, grid.origin)
 
@@ -94,7 +94,7 @@ def test_points_on_a_grid_keep_it_and_their_heights():
 
 
 def test_wide_gaps_take_few_steps():
-    scatter = Scatter.of(strewn(waves, 12))
+    scatter = Scatter(strewn(waves, 12))
     steps = []
     with watching(steps.append):
         fit_ground(scatter, scatter.grid(0.4))

@@ -8,7 +8,7 @@ import shapely
 
 import earthworks as ew
 from earthworks import EarthworksWarning
-from earthworks.core.fitting.scatter import find_strays
+from earthworks.core.fitting.strays import find_strays
 from support.vectors import dxf, dxf_line, in_utm, mapped, polyline, table
 
 PLAN = np.random.default_rng(0).uniform(0, 100, (300, 2))
