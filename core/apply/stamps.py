@@ -20,7 +20,6 @@ from ..kernels.banks import Bank
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.grids import Placing, interpolate_spline
 from ..kernels.interior import measure_pull
-from ..kernels.scalars import ease
 from .areas import AreaFootprint
 from .footprints import Footprint
 from .marks import Marks, mark
@@ -95,7 +94,7 @@ class StampFootprint(Footprint):
         strength = np.float32(_HALF_PULL) / (np.float32(_HALF_PULL) + np.maximum(pull, 0))
         if self._cover is not None:
             cover = self._rectangle.interpolate(self._cover, *places)
-            strength.ravel()[index] *= ease(cover.clip(0, 1))
+            strength.ravel()[index] *= cover.clip(0, 1)
         return heights, strength
 
     @cached_property

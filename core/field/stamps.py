@@ -5,37 +5,24 @@ B-spline, which has no facets however far it is enlarged. Each *level* of those 
 samples of the one before, so that a stamp which is made small does not alias.
 """
 
-import math
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from ..arrays import Heights, fingerprint
-from ..progress import checkpoint
+from . import filters
 from .grid import Grid, Window
 from .membrane import fill_membrane
 from .resampling import Resampled, stretch_grid
 
 #: A stamp with more samples than this on a side is averaged down, to keep files and undo small.
 MOST_SIDE = 4097
-#: A stamp with fewer samples than this on a side is refined first, or the spline would blunt it.
-_FEWEST_SIDE = 129
 #: Heights were rounded to steps if their range has a number of steps between these two.
 _FEWEST_STEPS, _MOST_STEPS = 16, 4096
-#: Steps are smoothed away by averaging over these radii in turn, in samples.
-_SMOOTHING_RADII = 16, 8, 8, 4, 4, 4, 2, 2, 2, 1, 1, 1, 1
-#: A stamp fades out towards a void by how much of the ground around has data. That is counted on
-#: this many samples a side, within this radius.
-_COVER_SIDE, _COVER_RADIUS = 65, 4
-#: The stamp is at full strength where this share of the ground around has data.
-_FULL_COVER = 0.9
 #: In mountains, a tenth of the ground is steeper than this, when measured on so many cells a side.
 _STEEP, _SLOPE_CELLS = 0.8, 96
 #: No suggested height is more than this share of the stamp's narrow side.
 _TALLEST = 0.25
-
-_Border = Literal["odd", "even"]
 
 
 class Stamp:
@@ -106,29 +93,24 @@ class Stamp:
 
     @cached_property
     def cover(self) -> Heights | None:
-        """A table of the stamp's strength, which fades towards large voids. None if it has none."""
-        if not (voids := np.isnan(self.heights)).any():
-            return None
-        known = _resize((~voids).astype(np.float32), (_COVER_SIDE, _COVER_SIDE))
-        known = _blur(_blur(known, _COVER_RADIUS, "even"), _COVER_RADIUS, "even")
-        # On the edge of a large void, half of the ground around has data.
-        return np.pad((known - np.float32(0.5)) / np.float32(_FULL_COVER - 0.5), 1, "edge")
+        """A table of the stamp's strength, which fades out in large voids. None if it has no void."""
+        known = ~np.isnan(self.heights)
+        return None if known.all() else filters.tabulate(filters.feather(known))
 
     @cached_property
     def _shares(self) -> Heights:
         """The finest level, with no voids and no steps. A level stamp is all at its top."""
         if self.low == self.high:
-            return np.ones((_FEWEST_SIDE, _FEWEST_SIDE), np.float32)
+            return np.ones((3, 3), np.float32)
         span = self.high - self.low
         shares = fill_membrane(((self.heights - np.float64(self.low)) / span).astype(np.float32))
         if _FEWEST_STEPS <= (steps := span / _find_step(self.heights)) <= _MOST_STEPS:
-            shares = _smooth_steps(shares, 1 / steps)
-        rows, cols = (_refine_count(count) for count in shares.shape)
-        return _resize(shares, (rows, cols))
+            shares = filters.smooth_steps(shares, 1 / steps)
+        return filters.refine(shares).clip(0, 1)
 
     def _get_table(self, level: tuple[int, int]) -> Heights:
         if level not in self._tables:
-            self._tables[level] = _tabulate(_shrink(self._shares, level))
+            self._tables[level] = filters.tabulate(filters.shrink(self._shares, level))
         return self._tables[level]
 
 
@@ -157,56 +139,7 @@ def _resize(values: Heights, shape: tuple[int, int]) -> Heights:
     return Resampled(samples, grid).read(grid.whole)
 
 
-def _refine_count(count: int) -> int:
-    """Return enough samples for a side, which has its `count` old ones among them."""
-    return (count - 1) * math.ceil((_FEWEST_SIDE - 1) / (count - 1)) + 1
-
-
 def _find_step(heights: Heights) -> float:
     """Return the least difference between two heights, but no more than a picture's one grey."""
     levels = np.unique(heights[:: max(heights.size >> 20, 1)])
     return float(np.nanmin(np.diff(levels), initial=1.0))
-
-
-def _smooth_steps(shares: Heights, step: float) -> Heights:
-    """Return a smooth surface that rounds to the same steps, so that no real detail is lost."""
-    low, high = ((shares + np.float32(side * step)).clip(0, 1) for side in (-0.5, 0.5))
-    for radius in _SMOOTHING_RADII:
-        checkpoint()
-        shares = _blur(shares, radius).clip(low, high)
-    return shares
-
-
-def _blur(values: Heights, radius: int, border: _Border = "odd") -> Heights:
-    """Average over a square. An "odd" border keeps a slope as it is, and an "even" one a mean."""
-    return _blur_rows(_blur_rows(values, radius, border).T, radius, border).T
-
-
-def _blur_rows(values: Heights, radius: int, border: _Border = "odd") -> Heights:
-    """Average each row with those within `radius` of it."""
-    padded = np.pad(values, ((radius, radius), (0, 0)), "reflect", reflect_type=border)
-    total = padded[: len(values)].copy("K")
-    for start in range(1, 2 * radius + 1):
-        total += padded[start : start + len(values)]
-    return np.asarray(total / np.float32(2 * radius + 1))
-
-
-def _shrink(shares: Heights, level: tuple[int, int]) -> Heights:
-    """Halve the rows and the columns so many times."""
-    for halvings in level:
-        for _ in range(halvings):
-            places = np.linspace(0, len(shares) - 1, len(shares) // 2 + 1)
-            first = np.minimum(places.astype(np.intp), len(shares) - 2)
-            blurred, part = _blur_rows(shares, 1), (places - first).astype(np.float32)[:, None]
-            shares = blurred[first] * (1 - part) + blurred[first + 1] * part
-        shares = shares.T
-    return shares
-
-
-def _tabulate(shares: Heights) -> Heights:
-    """Return a table whose spline passes through the shares, and keeps within their range."""
-    table = np.pad(shares, 2, "reflect", reflect_type="odd")
-    # A B-spline blurs its table by an eighth of the second difference. Take that off first.
-    for _ in range(2):
-        table = (table[1:-1] - np.diff(table, 2, axis=0) / np.float32(8)).T
-    return np.pad(table[1:-1, 1:-1].clip(0, 1), 1, "reflect", reflect_type="odd").copy("C")
