@@ -20,12 +20,13 @@ from ..kernels.banks import Bank
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.grids import Placing, interpolate_spline
 from ..kernels.interior import measure_pull
+from ..kernels.scalars import ease
 from .areas import AreaFootprint
 from .footprints import Footprint
 from .marks import Marks, mark
 
-#: The pull at which the strength is a half. With this, the fade is nearly a smoothstep.
-_HALF_PULL = 6.0
+#: With this scale of the pull, a stamp has half its strength halfway across its fade.
+_PULL = 3.0
 
 
 class Rectangle(NamedTuple):
@@ -91,10 +92,11 @@ class StampFootprint(Footprint):
         heights.ravel()[index] += relief
 
         pull = measure_pull(self.edges, blocks, self.fade, self.fade, far=False)[0]
-        strength = np.float32(_HALF_PULL) / (np.float32(_HALF_PULL) + np.maximum(pull, 0))
+        freedom = np.float32(_PULL) / (np.float32(_PULL) + np.maximum(pull, 0))
+        strength = freedom * (2 - freedom)
         if self._cover is not None:
             cover = self._rectangle.interpolate(self._cover, *places)
-            strength.ravel()[index] *= cover.clip(0, 1)
+            strength.ravel()[index] *= ease(cover.clip(0, 1))
         return heights, strength
 
     @cached_property

@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Flags, Floats, Heights
 from ..progress import checkpoint
+from .membrane import fill_membrane
 
 #: With fewer samples than this on a side, a B-spline would blunt the peaks.
 _FEWEST_SIDE = 129
@@ -14,8 +16,8 @@ _SCALES = 5
 #: A blur is given up where it strays from the stored heights, on average, by this much more than
 #: the half step that rounding explains.
 _STRAY = 0.1
-#: Voids are feathered on this many samples a side, over this many scales.
-_FEATHER_SIDE, _FEATHER_SCALES = 65, 2
+#: Voids are feathered on a table of this many samples a side, over this many of those.
+_FEATHER_SIDE, _FEATHER = 65, 8
 
 
 def smooth_steps(shares: Heights, step: float) -> Heights:
@@ -29,7 +31,9 @@ def smooth_steps(shares: Heights, step: float) -> Heights:
         checkpoint()
         blurred = _blur(blurred, 1 << scale)
         strays = np.maximum(np.abs(blurred - shares) / np.float32(step) - np.float32(0.5), 0)
-        trust *= (1 - _blur_widely(strays, scale + 1) / np.float32(_STRAY)).clip(0, 1)
+        for finer in range(scale + 1):
+            strays = _blur(strays, 1 << finer)
+        trust *= (1 - strays / np.float32(_STRAY)).clip(0, 1)
         smooth += trust * (blurred - smooth)
     return smooth
 
@@ -58,11 +62,11 @@ def feather(known: Flags) -> Heights:
     for axis, count in enumerate(known.shape):
         starts = np.arange(_FEATHER_SIDE) * count // _FEATHER_SIDE
         known = np.logical_or.reduceat(known, starts, axis=axis)
-    # The data are first grown by as far as the blur reaches, and one more for the spline.
-    margin = 2 << _FEATHER_SCALES
-    padded = np.pad(known, margin, "edge").astype(np.float32)
-    near = _blur(_blur_widely(padded, _FEATHER_SCALES), 1) > 0
-    return _blur_widely(near.astype(np.float32), _FEATHER_SCALES)[margin:-margin, margin:-margin]
+    side = 2 * _FEATHER + 1
+    rows, cols = np.indices((side, side)) - _FEATHER
+    around = sliding_window_view(np.pad(known, _FEATHER), (side, side))
+    near = around[..., np.hypot(rows, cols) <= _FEATHER].any(axis=2)
+    return fill_membrane(np.select([known, near], [1, np.nan], 0).astype(np.float32))
 
 
 def shrink(shares: Heights, halvings: tuple[int, int]) -> Heights:
@@ -88,12 +92,6 @@ def tabulate(shares: Heights) -> Heights:
     for _ in range(2):
         table = (table[1:-1] - np.diff(table, 2, axis=0) / np.float32(8)).T
     return np.ascontiguousarray(np.pad(table.clip(0, 1), 1, "reflect", reflect_type="odd"))
-
-
-def _blur_widely(values: Heights, scales: int) -> Heights:
-    for scale in range(scales):
-        values = _blur(values, 1 << scale)
-    return values
 
 
 def _blur(values: Heights, gap: int) -> Heights:

@@ -19,6 +19,8 @@ from .resampling import Resampled, stretch_grid
 MOST_SIDE = 4097
 #: Heights were rounded to steps if their range has a number of steps between these two.
 _FEWEST_STEPS, _MOST_STEPS = 16, 4096
+#: A border is level if it keeps within this share of the range.
+_LEVEL = 0.05
 #: In mountains, a tenth of the ground is steeper than this, when measured on so many cells a side.
 _STEEP, _SLOPE_CELLS = 0.8, 96
 #: No suggested height is more than this share of the stamp's narrow side.
@@ -60,11 +62,17 @@ class Stamp:
         """The same stamp with its north and south exchanged."""
         return Stamp(self.heights[::-1], self.name)
 
-    @property
-    def border_share(self) -> float:
-        """The share of its range at which most of its border lies."""
+    def measure_border(self) -> tuple[float, bool]:
+        """Return the share at which most of its border lies, and whether all of that is level.
+
+        A level border tells a single landform from a piece that is cut out of a landscape.
+        """
         shares = self._shares
-        return float(np.median(np.concatenate([*shares[[0, -1]], *shares[:, [0, -1]].T])))
+        border = np.concatenate([*shares[[0, -1]], *shares[:, [0, -1]].T])
+        low, middle, high = np.percentile(border, [2, 50, 98]).tolist()
+        if self.low == self.high:
+            return 0.0, False
+        return middle, high - low < _LEVEL
 
     def suggest_height(self, width: float, length: float) -> float:
         """Return a height at which the stamp's slopes are those of real mountains, at that size."""
@@ -93,7 +101,7 @@ class Stamp:
 
     @cached_property
     def cover(self) -> Heights | None:
-        """A table of the stamp's strength, which fades out in large voids. None if it has no void."""
+        """A table of its strength, which fades out in large voids. None if it has no void."""
         known = ~np.isnan(self.heights)
         return None if known.all() else filters.tabulate(filters.feather(known))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -10,9 +11,11 @@ from ....core.apply.stack import Graded
 from ....core.arrays import Floats
 from ....core.edits.shapes import Area
 from ....core.errors import EarthworksError
+from ....core.field.stamps import Stamp
 from ....core.geometry.region import Rect
 from ....core.terrain.lifting import lift_relief
 from ....formats.stamps import load_stamp
+from ...curves.points import round_off
 from ...data import units
 from ...data.members import edit_root
 from ...data.settings import read_options
@@ -27,6 +30,10 @@ from .options import DEFAULTS, change_options, read_edits
 #: A new stamp spans this share of the terrain's narrow side. One that knows its true size keeps
 #: that, if it spans a share between the other two.
 _USUAL_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.05, 0.8
+#: The fades of a stamp whose border is level, and of one whose border is not.
+_LEVEL_FADE, _ROUGH_FADE = 0.15, 0.6
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+_CIRCLE = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(8) * np.pi / 4])
 
 
 def add_stamp(
@@ -48,9 +55,18 @@ def add_stamp(
         offset = (stamp.high - stamp.low) * size / max(sides)
     elif offset is None:
         offset = float(f"{stamp.suggest_height(*2 * half):.2g}")
-    ring = _choose_middle(tiles, places) + half * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
-    area = Area(ring, stamp=stamp, offset=offset, stamp_midlevel=round(stamp.border_share, 2))
-    return _add_draped(root, area), size
+    # A piece of a landscape would show as a square, so it gets a round outline.
+    is_round = not stamp.measure_border()[1]
+    ring = _choose_middle(tiles, places) + half * (_CIRCLE if is_round else _SQUARE)
+    area = Area(ring, offset=offset, **_suit_border(stamp))
+    return _add_draped(root, area, is_round=is_round), size
+
+
+def _suit_border(stamp: Stamp) -> dict[str, Any]:
+    """Return a stamp with the options that lay its border on the ground."""
+    midlevel, is_level = stamp.measure_border()
+    fade = _LEVEL_FADE if is_level else _ROUGH_FADE
+    return {"stamp": stamp, "stamp_midlevel": round(midlevel, 2), "stamp_fade": fade}
 
 
 def _choose_middle(tiles: Tiles, places: Sequence[Floats]) -> Floats:
@@ -60,11 +76,13 @@ def _choose_middle(tiles: Tiles, places: Sequence[Floats]) -> Floats:
     return np.asarray(over[0] if len(over) else (low + high) / 2)
 
 
-def _add_draped(root: Object, area: Area) -> Object:
+def _add_draped(root: Object, area: Area, *, is_round: bool = False) -> Object:
     """Add a stamped area under its stamp's name, with its outline on the terrain."""
     with state.paused():
         curve = add_shape(root, area, {})
         curve.name = curve.data.name = area.stamp.name
+        if is_round:
+            round_off(curve)
         terrain = state.live_terrain_of(root)
         terrain.update_now()
         draping.drape(terrain, curve)
@@ -80,8 +98,7 @@ def swap_stamp(root: Object, curve: Object, path: Path) -> Steps[None]:
     offset = area.offset or stamp.suggest_height(*sides)
     if area.stamp and curve.name.startswith(area.stamp.name[:50]):
         curve.name = stamp.name
-    midlevel = round(stamp.border_share, 2)
-    change_options(curve, {"stamp": stamp, "offset": offset, "stamp_midlevel": midlevel})
+    change_options(curve, {"offset": offset, **_suit_border(stamp)})
 
 
 def _read_area(root: Object, curve: Object, options: dict[str, object]) -> list[Area]:
