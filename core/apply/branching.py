@@ -5,6 +5,7 @@ mountain's do. `kernels.valleys` grows them, and the table is made when it is fi
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -15,7 +16,7 @@ from ..arrays import Floats, Heights, Indices
 from ..field.samples import Cloud
 from ..kernels.compiling import F
 from ..kernels.grids import Placing, interpolate_spline
-from ..kernels.noise import Swells
+from ..kernels.noise import Swells, add_noise, make_key, quantise_places
 from ..kernels.valleys import grow_valleys, widen_valleys
 from .footprints import Footprint
 
@@ -67,6 +68,24 @@ class PatternFrame(NamedTuple):
     def to_world(self, x: Floats, y: Floats) -> Cloud:
         cos, sin = self.cos, self.sin
         return Cloud(self.x + (x * cos - y * sin), self.y + (y * cos + x * sin))
+
+
+class Pattern(NamedTuple):
+    """Smooth noise that moves with an edit, and whose features have some `size`."""
+
+    frame: PatternFrame
+    size: float
+    seed: int
+
+    def make_noise(
+        self, places: Cloud, octaves: Sequence[tuple[float, float]], *key: int
+    ) -> Heights:
+        """Each octave is a spacing, in sizes, and a strength. Another `key` gives other noise."""
+        steps = quantise_places(*self.frame.to_local(*places.axes).axes, self.size)
+        noise = np.zeros(places.size, F)
+        for octave, (share, strength) in enumerate(octaves):
+            add_noise(steps, share, make_key(self.seed, *key, octave), strength, noise)
+        return noise
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ..kernels.grids import interpolate_squares, number_squares
 from ..kernels.gullies import make_gullies
 from ..kernels.noise import Swells
 from ..kernels.scalars import ON_EDGE
-from .branching import Branching, Crest, PatternFrame
+from .branching import Branching, Crest, Pattern, PatternFrame
 from .footprints import Footprint
 
 #: The way down is found at nodes that are this share of the feature size apart, or this many cells.
@@ -43,6 +43,13 @@ _ASIDE = 0.2
 _RILLS, _FINE = 2.6, 0.7
 #: The share of the crags that a canyon has, and the share that a mountain has.
 _CRAGS = 1.0, 0.8
+#: With full fans, the rock sinks by this share of a blend at its toe, and the fans rise at this
+#: share of the plain slope. The corner between the two is rounded by the third share.
+_SUNK, _FAN, _FILLET = 0.26, 0.8, 0.2
+#: The share of the rock's relief that shows through the fans.
+_TRACE = 0.1
+#: Octaves of noise, as a spacing in sizes and a strength: for that sinking, and the fans' lobes.
+_FOOT = ((1.3, 2.2), (0.5, 1.2)), ((0.9, 1.0),)
 #: The columns and rows of the 3 x 3 squares round a square.
 _AROUND = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
 #: Weights of the squares SW, SE, NW and NE of a node: for its value, and for its two slopes.
@@ -62,6 +69,8 @@ class Roughness:
     crest: Crest = ""
     #: The length over which a crest is rounded.
     rounding: float = 0.0
+    #: From 0 to 1: how deeply a blend's foot is buried.
+    fans: float = 0.0
     branching: Branching | None = None
 
     @cached_property
@@ -103,7 +112,31 @@ class Roughness:
             change += (1 - share) * self._carve_gullies(straight, ways, start, bank)
         if self.branching:
             change += share * self._carve_valleys(self.branching, straight, places, start)
-        return self._hold_back(bank, distance, change, share)
+        worn = self._hold_back(bank, distance, change, share)
+        if not self.fans:
+            return worn
+        (even,) = _smooth(measure, straight, self._spacing, _MEAN)
+        return self._bury_foot(samples, bank.width, distance, even, worn)
+
+    def _bury_foot(
+        self, samples: Cloud, width: float, distance: Heights, even: Heights, worn: Heights
+    ) -> Heights:
+        """Sink a blend's spurs into smooth fans, each at its own distance from the toe.
+
+        The fans go by the `even` distance, which has no crease where the outline has a corner.
+        """
+        pattern = Pattern(self.frame, self.size, self.seed)
+        bays, lobes = (pattern.make_noise(samples, it, 300, at) for at, it in enumerate(_FOOT))
+        # These count from 0 at the toe to 1 at the footprint.
+        plain, even, rock = (1 - each / F(width) for each in (distance, even, worn))
+        out = np.minimum(1 - even, 3 * (1 - plain)).clip(0, 1)
+        sunk = F(_SUNK * self.fans) * out * out * np.maximum(1 + bays, F(0.1))
+        even = np.minimum(even - sunk / 3, 2 * plain).clip(0, 1)
+        # Fans are round, and meet in creases. They keep a trace of the valleys that feed them.
+        fans = F(_FAN * self.fans) * even * (1 - even / 2) * (1 + out * (np.abs(lobes) - F(0.3)))
+        fans += F(_TRACE) * (rock - fans)
+        buried = fans + _keep_positive(rock - sunk - fans, F(_FILLET * self.fans) * plain * out)
+        return np.asarray(((1 - buried) * F(width)).clip(2 * ON_EDGE, width))
 
     def _hold_back(self, bank: Bank, distance: Heights, change: Heights, share: F) -> Heights:
         """Add a `change` to the distances, but keep its spurs within the bank's reach."""

@@ -66,6 +66,18 @@ def points_of(shape: str | Sequence[Sequence[float]]) -> Points:
     return READY.get(shape, ()) if isinstance(shape, str) else tuple((x, y) for x, y in shape)
 
 
+def cut_corners(points: Points) -> Points:
+    """Return a smooth curve between the same ends, by three rounds of Chaikin's rule."""
+    for _ in range(3 if points else 0):
+        inner = (
+            (x + (to_x - x) * share, y + (to_y - y) * share)
+            for (x, y), (to_x, to_y) in pairwise(points)
+            for share in (0.25, 0.75)
+        )
+        points = (points[0], *inner, points[-1])
+    return points
+
+
 def as_text(shape: str | Points) -> str:
     """Return a checked shape as text that `as_bank_shape` reads back exactly."""
     return shape if isinstance(shape, str) else " ".join(f"{x!r},{y!r}" for x, y in shape)

@@ -1,41 +1,43 @@
 """Lay out a cliff: find its high side as a polygon, and draw the outline of each tier of rock."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import shapely
 
 from ..apply.areas import AreaFootprint
-from ..apply.branching import PatternFrame
-from ..apply.cliffs import Cliff, End, Tier
+from ..apply.branching import Pattern, PatternFrame
+from ..apply.cliffs import FACE_RUN, SCREE_RUN, Cliff, Tier
 from ..apply.footprints import Footprint
 from ..arrays import Floats
 from ..edits.shapes import Corridor, anchor_of
+from ..field.samples import Cloud
 from ..geometry.lines import Run, interpolate_line, measure_stations
 from ..geometry.region import Rect
-from ..kernels.compiling import F
 from ..kernels.edges import Z
-from ..kernels.noise import add_noise, make_key, make_white_noise, quantise_places
+from ..kernels.noise import make_key, make_white_noise
 from .survey import Survey
 
-#: A face runs this far on the plan for each metre of its height.
-_RUN = 0.22
 #: A cliff grows to its height over this many heights from each end, or this share of its length.
 _RAMP, _LONGEST_RAMP = 4.0, 0.3
 #: An outline has this many points within the feature size, and at most this many in all.
 _FACETS, _MOST_POINTS = 16, 20_000
+#: The line is smoothed this many times, each time over three of those points.
+_BLUNTING = 6
 #: There is a tier for each so many metres of the feature size, and from this few to this many.
-_BED, _FEWEST_TIERS, _MOST_TIERS = 6.0, 2, 6
+_BED, _FEWEST_TIERS, _MOST_TIERS = 7.0, 2, 6
+#: A thin tier on top of those breaks the rim. It is this share as thick as the thinnest of them.
+_CAP = 0.4
+#: On average, the ledges together are this many heights wide.
+_LEDGES = 0.25
 #: Octaves of noise, as a spacing and a push, both in feature sizes. Bays and buttresses push all
 #: the tiers alike, and blocks push each in its own way.
 _BAYS = (3.1, 0.8), (1.2, 0.45), (0.45, 0.2)
 _BLOCKS = (0.9, 0.2), (0.3, 0.12), (0.11, 0.06)
-#: On average, the ledges together are this many heights wide.
-_LEDGES = 0.25
-#: The line is smoothed this many times, each time over three of those points.
-_BLUNTING = 6
+#: Cones of scree stand this many points apart. The noise in their heights has these octaves.
+_CONES, _PILES = 5, ((1.7, 1.2), (0.3, 1.3))
 #: The terrain is read at this many places along a line, and to either side.
 _READINGS = 64
 
@@ -46,30 +48,64 @@ def make_cliff(edit: Corridor, footprint: Footprint, survey: Survey) -> Cliff:
     height = _measure_height(edit, line, survey)
     # With a power of two, the pattern holds still while the height is dragged.
     size = edit.feature_size or 2.0 ** round(math.log2(height))
+    pattern = Pattern(PatternFrame.at(anchor_of(edit)), size, edit.seed)
     side = choose_side(line, height, survey) if edit.high_side == "uphill" else edit.high_side
-    spacing = max(size / _FACETS, float(measure_stations(line)[-1]) / _MOST_POINTS)
+    spacing = max(size / _FACETS, sum(map(_measure_length, runs)) / _MOST_POINTS)
+    rims = [_draw_rim(run, spacing) for run in runs]
     reach = footprint.half_width + (edit.blend_width or edit.limit or 0.0) + 8 * (height + size)
-    high = _enclose_side(runs, 1 if side == "left" else -1, spacing, reach)
-
-    frame, lines = PatternFrame.at(anchor_of(edit)), [run.points[:, :2] for run in runs]
-    count = min(max(round(size / edit.metre / _BED), _FEWEST_TIERS), _MOST_TIERS)
-    thickness = [1 + make_key(edit.seed, tier) % 1000 / 500 for tier in range(count)]
-    tiers = []
-    for tier, top in enumerate((np.cumsum(thickness) / sum(thickness)).tolist()):
-        forward = (1 - top) * height * (_RUN + _LEDGES)
-        rings = [_roughen(ring, forward, edit, size, frame, tier) for ring in high]
-        if not (shape := _join_rings(rings)).is_empty:
-            tiers.append(Tier(top, shape, AreaFootprint(_list_rings(shape))))
-    zone = shapely.buffer(shapely.MultiLineString(lines), height + size)
-    pattern = edit.roughness, size, edit.seed, frame
+    high = _enclose_side(rims, 1 if side == "left" else -1, reach)
     ends = [
-        End(*run.points[at, :2].tolist(), min(_RAMP * height, _LONGEST_RAMP * _measure_length(run)))
+        (*run.points[at, :2], min(_RAMP * height, _LONGEST_RAMP * _measure_length(run)))
         for run in runs
         for at in (() if run.closed else (0, -1))
     ]
     return Cliff(
-        tiers, zone, ends, footprint.half_width, height, _RUN * height, edit.scree, *pattern
+        footprint,
+        height,
+        list(_stack_tiers(edit, high, height, pattern)),
+        _place_cones(edit, np.concatenate([rim[::_CONES] for rim in rims]), pattern),
+        np.reshape(ends, (-1, 3)),
+        shapely.buffer(shapely.MultiLineString(rims), height + size),
+        pattern,
+        edit.roughness,
     )
+
+
+def _stack_tiers(
+    edit: Corridor, high: Sequence[Floats], height: float, pattern: Pattern
+) -> Iterator[Tier]:
+    """Yield the tiers from the lowest up. Each has the rings of the `high` side, moved outward."""
+    count = min(max(round(pattern.size / edit.metre / _BED), _FEWEST_TIERS), _MOST_TIERS)
+    tops = np.cumsum([*(1 + make_key(edit.seed, it) % 1000 / 500 for it in range(count)), _CAP])
+    for tier, top in enumerate((tops / tops[-1]).tolist()):
+        forward, rings = (1 - top) * height * (FACE_RUN + _LEDGES), []
+        for ring in high:
+            push = forward + edit.roughness * _make_crags(Cloud.of(ring), pattern, tier)
+            rings.append(ring + _find_outward(ring) * push[:, None])
+        if not (shape := _join_rings(rings)).is_empty:
+            yield Tier(top, shape, AreaFootprint(_list_rings(shape)))
+
+
+def _make_crags(places: Cloud, pattern: Pattern, tier: int) -> Floats:
+    """Return how far a tier stands out at some places of its outline."""
+    push = np.zeros(places.size)
+    # Buttresses are round, and the gullies between them are sharp.
+    for at, (spacing, far) in enumerate(_BAYS):
+        push += far * (np.abs(pattern.make_noise(places, [(spacing, 1)], 2, at)) - 0.2)
+    # Blocks have flat fronts, and end at joints.
+    for at, (spacing, far) in enumerate(_BLOCKS):
+        push += far * pattern.make_noise(places, [(spacing, 3)], 3, at, tier).clip(-0.5, 0.5)
+    return push * pattern.size
+
+
+def _place_cones(edit: Corridor, places: Floats, pattern: Pattern) -> Floats:
+    """Return (n, 3) cones with their tips at some places of the rim, and so inside the rock."""
+    if not edit.scree:
+        return np.empty((0, 3))
+    shares = 1 + edit.roughness * pattern.make_noise(Cloud.of(places), _PILES, 4)
+    # A cone has fallen by this much when it comes out from under the ledges.
+    hidden = (FACE_RUN + _LEDGES) / SCREE_RUN * min(10 * edit.scree, 1)
+    return np.column_stack([places, hidden + edit.scree * shares])
 
 
 def _measure_length(run: Run) -> float:
@@ -96,24 +132,28 @@ def _measure_height(edit: Corridor, line: Floats, survey: Survey) -> float:
     return max(height, length / _MOST_POINTS)
 
 
-def _enclose_side(runs: Sequence[Run], side: int, spacing: float, reach: float) -> list[Floats]:
+def _draw_rim(run: Run, spacing: float) -> Floats:
+    """Return (n, 2) even steps along a line, with its corners blunted."""
+    length = _measure_length(run)
+    places = interpolate_line(run.points[:, :2], np.arange(0, length, min(spacing, length / 8)))
+    for _ in range(_BLUNTING):
+        blunt = (np.roll(places, 1, axis=0) + 2 * places + np.roll(places, -1, axis=0)) / 4
+        places = blunt if run.closed else np.vstack([places[0], blunt[1:-1], places[-1]])
+    return places
+
+
+def _enclose_side(rims: Sequence[Floats], side: int, reach: float) -> list[Floats]:
     """Outline the ground within `reach` that is nearer to the left (1) or right (-1) of some lines.
 
-    Voronoi cells find it however the lines curl or cross. It has a corner every `spacing`.
+    That is the Voronoi cells of places just to that side, however the lines curl or cross.
     """
-    pairs = []
-    for run in runs:
-        length = _measure_length(run)
-        step = min(spacing, length / 8)
-        places = interpolate_line(run.points[:, :2], np.arange(0, length, step))
-        for _ in range(_BLUNTING):  # at a sharp corner, sites would cross to the other side
-            blunt = (np.roll(places, 1, axis=0) + 2 * places + np.roll(places, -1, axis=0)) / 4
-            places = blunt if run.closed else np.vstack([places[0], blunt[1:-1], places[-1]])
+    step, pairs = max(float(np.hypot(*np.diff(rim, axis=0).T).max()) for rim in rims), []
+    for places in rims:
         aside = _find_normals(places) * (side * step / 4)
         # GEOS fails on sites that lie exactly in rows or on circles, so each is moved a little.
         shaken = make_white_noise(0, slice(len(places)), slice(4)).T.reshape(2, 2, -1)
         pairs.append(places + np.array([aside, -aside]) + shaken.swapaxes(1, 2) * (step / 500))
-    high, low = np.concatenate(pairs, axis=1) - (origin := runs[0].points[0, :2])
+    high, low = np.concatenate(pairs, axis=1) - (origin := rims[0][0])
     around = Rect.around(high).grow(reach)
     corners = np.take(around.grow(2 * max(around.size)), [(0, 1), (2, 1), (2, 3), (0, 3)])
     sites = shapely.multipoints(np.concatenate([high, low, corners]))
@@ -150,25 +190,8 @@ def _measure_area(ring: Floats) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
-def _roughen(
-    ring: Floats, forward: float, edit: Corridor, size: float, frame: PatternFrame, tier: int
-) -> Floats:
-    """Move a ring's points outward, by `forward` and by a tier's noise."""
-    places = quantise_places(*frame.to_local(*ring.T).axes, size)
-
-    def make_noise(share: float, *key: int) -> Floats:
-        noise = np.zeros(len(ring), F)
-        add_noise(places, share, make_key(edit.seed, *key), 1, noise)
-        return noise.astype(np.float64)
-
-    # Buttresses are round, and the gullies between them are sharp.
-    push = np.zeros(len(ring))
-    for at, (share, far) in enumerate(_BAYS):
-        push += far * (np.abs(make_noise(share, 2, at)) - 0.2)
-    # Blocks have flat fronts, and end at joints.
-    for at, (share, far) in enumerate(_BLOCKS):
-        push += far * (3 * make_noise(share, 3, at, tier)).clip(-0.5, 0.5)
+def _find_outward(ring: Floats) -> Floats:
+    """Return the way out of a ring at each point. Long edges count no more than short ones."""
     ways = np.roll(ring, -1, axis=0) - ring
     ways /= np.maximum(np.hypot(*ways.T), 1e-300)[:, None]
-    outward = (ways + np.roll(ways, 1, axis=0))[:, ::-1] * (0.5, -0.5)
-    return np.asarray(ring + outward * (forward + push * size * edit.roughness)[:, None])
+    return np.asarray((ways + np.roll(ways, 1, axis=0))[:, ::-1] * (0.5, -0.5))

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+import shapely
 
-from ..apply.branching import PatternFrame
+from ..apply.branching import Pattern, PatternFrame
 from ..apply.footprints import Footprint
 from ..apply.layers import CUT, GROUND
 from ..apply.terraces import SQUARE, Terraces
@@ -14,7 +15,6 @@ from ..field.grid import Grid
 from ..field.samples import Cloud
 from ..geometry.region import Rect
 from ..kernels.compiling import F
-from ..kernels.noise import add_noise, quantise_places
 from .survey import Survey
 
 #: With no smoothing given, the ground is averaged over this many step heights.
@@ -30,8 +30,10 @@ _MOST_RISER = 0.9
 #: A riser stands where the ground is this share of a step under the tread above. That is no round
 #: number, so that level ground at a round height does not lie on the riser itself.
 _UNDER = 0.4871
-#: At full roughness, the ground counts as up to this many steps higher or lower than it is.
-_WOBBLE = 0.9
+#: To find its slope, the terrain is read at this many places a side.
+_READINGS = 24
+#: Octaves of noise that make risers wind: a spacing in feature sizes, and a height in steps.
+_WOBBLE = (1.0, 0.9), (0.4, 0.36)
 
 
 def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
@@ -41,7 +43,11 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
     spacing = grid.cell_size[0]
     steps = (_smooth_terrain(grid, smoothing, survey) - datum) / step + _UNDER
     if edit.roughness:
-        steps += _wobble(edit, grid, edit.feature_size or 2 * smoothing)
+        pattern = Pattern(
+            PatternFrame.at(anchor_of(edit)), edit.feature_size or 2 * smoothing, edit.seed
+        )
+        nodes = Cloud(*grid.samples(grid.whole).positions(np.arange(steps.size)))
+        steps += edit.roughness * pattern.make_noise(nodes, _WOBBLE).reshape(grid.shape)
 
     wall = min(edit.wall_height, step)
     angles = [each for each in (edit.cut_angle, edit.fill_angle) if each] or [_RISER_ANGLE]
@@ -60,6 +66,19 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         layers=(edit.paint or GROUND, edit.bank_paint or CUT),
         run_out=edit.blend_width or min(_RUN_OUT * step, _LONGEST_RUN_OUT * edit.breadth) or step,
     )
+
+
+def measure_slope(outline: Floats, survey: Survey) -> float:
+    """Return the terrain's usual slope within the hull of (n, 2+) points, or NaN if it has none."""
+    west, south, east, north = Rect.around(outline)
+    xs, ys = np.linspace(west, east, _READINGS), np.linspace(south, north, _READINGS)
+    x, y = (each.ravel() for each in np.meshgrid(xs, ys))
+    heights = survey.heights_at(Cloud(x, y)).reshape(_READINGS, -1)
+    spacings = (max(each[1] - each[0], 1e-9) for each in (ys, xs))
+    slopes = np.hypot(*np.gradient(heights, *spacings)).ravel()
+    inside = shapely.intersects_xy(shapely.multipoints(outline[:, :2]).convex_hull, x, y)
+    known = slopes[inside & ~np.isnan(slopes)]
+    return float(np.median(known)) if len(known) else math.nan
 
 
 def _lay_grid(rect: Rect, smoothing: float) -> Grid:
@@ -91,13 +110,3 @@ def _smooth_terrain(grid: Grid, smoothing: float, survey: Survey) -> Floats:
         shifted = (weight * sums[:, at : at + count] for at, weight in enumerate(weights))
         sums = np.ascontiguousarray(sum(shifted, np.zeros(1)).swapaxes(1, 2))
     return np.asarray(sums[0] / np.where(sums[1] > 0, sums[1], np.nan))
-
-
-def _wobble(edit: Area, grid: Grid, size: float) -> Floats:
-    """Return smooth noise at the nodes, in steps, so that risers wind and treads vary in width."""
-    nodes = grid.samples(grid.whole)
-    local = PatternFrame.at(anchor_of(edit)).to_local(*nodes.positions(np.arange(nodes.size)))
-    places, noise = quantise_places(*local.axes, size), np.zeros(nodes.size, F)
-    for octave, share in enumerate((1.0, 0.4)):
-        add_noise(places, share, 2 * edit.seed + octave, share * _WOBBLE * edit.roughness, noise)
-    return noise.reshape(grid.shape).astype(np.float64)
