@@ -16,7 +16,7 @@ import numpy as np
 
 from .apply.stack import Stack
 from .arrays import Floats
-from .edits.options import OPTIONS
+from .edits.options import MIRRORED_SIDES, OPTIONS
 from .edits.shapes import Area, Edit, anchor_of
 from .field.grid import Grid, Window
 from .field.ground import Ground, HandWork, interpolate_points
@@ -294,6 +294,8 @@ def _map_edit(edit: Edit, matrix: Floats) -> Edit:
     if edit.design_speed:  # the bank of a bend goes with the square of the speed
         speed = edit.design_speed * math.sqrt(upward / across)
         options["design_speed"] = min(speed, OPTIONS["design_speed"].high)
+    if area < 0:
+        options["high_side"] = MIRRORED_SIDES.get(edit.high_side, edit.high_side)
     options["gaps"] = [(start * across, end * across) for start, end in edit.gaps]
     options["structures"] = [(kind, a * across, b * across) for kind, a, b in edit.structures]
     options["tilt"] = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)

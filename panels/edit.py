@@ -35,6 +35,8 @@ _MAIN = {
     "road": ("road_type", "width", "max_grade", "design_speed", "crossing"),
     "water": ("width", "height", "offset", "depth", "shore_width", "blend_width", "roughness"),
     "landform": ("offset", "blend_width", "roughness", "feature_size", "seed"),
+    "terraces": ("terrace_height", "smoothing", "wall_height", "roughness"),
+    "cliff": ("high_side", "offset", "scree", "blend_width", "roughness", "seed"),
     "stamp": ("stamp", "offset", "stamp_fade", "stamp_midlevel", "target", "height", "mode"),
     "ground": ("width", "target", "height", "offset", *_BANK),
 }
@@ -127,6 +129,10 @@ def list_main_options(options: Mapping[str, Any], names: Sequence[str]) -> list[
     kind = options["surface"]
     if options["stamp"] and "stamp" in names:
         kind = "stamp"
+    elif options["terrace_height"] and "terrace_height" in names:
+        kind = "terraces"
+    elif options["high_side"] != "both" and "high_side" in names:
+        kind = "cliff"
     elif kind == "ground" and options["bank_shape"] and not options["protect"]:
         kind = "landform"
     elif kind == "road" and "width" not in names:  # a paved area, such as a car park

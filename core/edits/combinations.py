@@ -13,6 +13,7 @@ _FLOOD_OPTIONS = "flood", "margin", "depth", "shore_width", "target", "height", 
 _NOT_FOR_TERRACES = (
     *("target", "depth", "shore_width", "inward", "fall", "fall_direction", "independent"),
     *("profile", "limit", "wall_side", "joins", "bank_shape", "rounding", "detail", "infill"),
+    "fans",
 )
 #: A stamp fades out within its outline, so it has no bank, and these make no difference to it.
 UNSTAMPED = frozenset(
@@ -115,6 +116,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "detail": banked and not (sloped or relative),
         **dict.fromkeys(("feature_size", "seed"), is_rough or is_cliff),
         "scree": is_cliff,
+        "fans": is_rough and not (sloped or is_cliff),
         "limit": sloped,
         "wall_height": walled,
         "wall_side": walled and options["wall_height"] > 0,

@@ -44,6 +44,7 @@ class OptionKeywords(TypedDict, total=False):
     roughness: float
     feature_size: float | None
     seed: int
+    fans: float
     detail: float
     infill: float
     bank_paint: str
@@ -102,6 +103,7 @@ class OptionAttributes:
     roughness: float
     feature_size: float | None
     seed: int
+    fans: float
     detail: float
     infill: float
     bank_paint: str

@@ -16,6 +16,8 @@ from .road_types import TYPE_BYTES, as_road_type
 
 #: The longest name that Blender takes, and how much of that a paint layer's prefix leaves.
 _NAME_BYTES, _LAYER_BYTES = 63, 46
+#: What a `high_side` becomes when its edit is mirrored.
+MIRRORED_SIDES = {"left": "right", "right": "left"}
 
 
 def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
@@ -151,6 +153,10 @@ class Options:
     seed: int = _option(
         "Seed", "count", "Bank", "Picks the pattern of the roughness", default=0, low=0,
         high=2**31 - 1)
+    fans: float = _option(
+        "Fans", "ratio", "Bank",
+        "How deeply the foot of a rough blend is buried, so that it runs out into the land",
+        default=0.0, low=0, high=1)
     detail: float = _option(
         "Detail", "ratio", "Bank", "How much of the ground's own fine detail a blend keeps",
         default=0.0, low=0, high=1)

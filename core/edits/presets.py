@@ -198,7 +198,7 @@ def _plateau(sizes: Sizes) -> dict[str, Any]:
 
 def _mountain(sizes: Sizes) -> dict[str, Any]:
     # It stands on what is there, so that mountains which overlap make a range with no crease.
-    shape = {"inward": True, "blend_width": 0.0, "bank_shape": "peak"}
+    shape = {"inward": True, "blend_width": 0.0, "bank_shape": "peak", "fans": 1.0}
     return {
         "target": "relative",
         "offset": 0.2 * sizes.extent,
@@ -215,9 +215,9 @@ def _stamp(sizes: Sizes) -> dict[str, Any]:
 
 
 def _ridge(sizes: Sizes) -> dict[str, Any]:
-    blend = 0.35 * sizes.extent
-    shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "detail": 0.7}
-    return {"offset": 0.5 * blend, "mode": "fill", **shape, **_rugged(0.7 * blend)}
+    blend = 0.42 * sizes.extent
+    shape = {"width": 0.0, "blend_width": blend, "bank_shape": "peak", "fans": 1.0, "detail": 0.7}
+    return {"offset": 0.175 * sizes.extent, "mode": "fill", **shape, **_rugged(0.6 * blend)}
 
 
 def _canyon(sizes: Sizes) -> dict[str, Any]:
@@ -238,9 +238,8 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
 
 def _cliff(sizes: Sizes) -> dict[str, Any]:
     # A long cliff is not much higher than a short one. Its top dips too gently to show a back rim.
-    height = _round_in_metres(
-        min(sizes.extent / 8, 2 * math.sqrt(sizes.extent * sizes.metre)), sizes
-    )
+    height = min(sizes.extent / 8, 2 * math.sqrt(sizes.extent * sizes.metre))
+    height = _round_in_metres(height, sizes)
     top = {"blend_width": 8 * height, "profile": "smooth", "detail": 0.8}
     return {
         "high_side": "uphill",

@@ -19,7 +19,7 @@ from ..apply.grading import Grading, Paint
 from ..apply.layers import BED, ROAD
 from ..apply.roughness import Roughness
 from ..arrays import Flags, Floats
-from ..edits.bank_shapes import points_of
+from ..edits.bank_shapes import cut_corners, points_of
 from ..edits.shapes import Area, Corridor, Edit, anchor_of, has_wall, is_landform
 from ..field.grid import Grid
 from ..field.ground import Triangulated
@@ -157,6 +157,8 @@ def _make_bank(edit: Edit, footprint: Footprint) -> Bank:
             cut=cut, fill=fill, limit=limit, rounding=edit.rounding, profile=profile
         )
     width = footprint.inset or edit.blend_width
+    if edit.fans:  # on smooth fans, each corner of the shape would show as a ring
+        points = cut_corners(points)
     is_shaped = width and (points or edit.rounding)
     profile = tabulate_profile(points, edit.rounding / width) if is_shaped else EMPTY
     return bank._replace(width=width, smooth=edit.profile == "smooth", profile=profile)
@@ -177,7 +179,9 @@ def _make_roughness(edit: Edit, footprint: Footprint, bank: Bank, survey: Survey
         cell = min(survey.ground.grid.cell_size) if survey.has_ground else _LOOSE_CELL_SHARE * size
     frame, rounding = PatternFrame.at(anchor_of(edit)), edit.rounding if crest else 0.0
     roughness = Roughness(edit.roughness, size, edit.seed, cell, frame, crest, rounding)
-    return roughness if edit.sloped else roughness.add_valleys(footprint.plain, bank.width)
+    if edit.sloped:
+        return roughness
+    return replace(roughness, fans=edit.fans).add_valleys(footprint.plain, bank.width)
 
 
 def _smooth_terrain(edit: Edit, region: Region, width: float, survey: Survey) -> Smoothed:

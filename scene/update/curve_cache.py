@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Floats
+from ...core.edits.options import MIRRORED_SIDES
 from ...core.edits.shapes import Edit
 from ...core.edits.stamps import as_stamp
 from ...core.errors import EarthworksError
@@ -165,6 +166,8 @@ def _read(
         options = {**options_from(source[0]), "metre": metre}
         if options["stamp"] and is_mirrored(curve, matrix):
             options["stamp"] = as_stamp(options["stamp"]).mirrored
+        if options["high_side"] in MIRRORED_SIDES and is_mirrored(curve, matrix):
+            options["high_side"] = MIRRORED_SIDES[options["high_side"]]
         if options["mask"]:
             tiles.require_free(options["mask"])
         edits = edits_from(join_area_lines(lines, options), matrix, options, unit_radius, anchor)

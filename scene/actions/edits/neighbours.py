@@ -43,6 +43,8 @@ class StackCurve:
     def __init__(self, layer: ViewLayer, curve: Object) -> None:
         self._layer, self._curve, self.settings = layer, curve, edit_settings(curve)
         self.is_water = self.settings.surface == "WATER"
+        #: Terraces (2) are cut into cliffs (1), and both into any other landform (0).
+        self.finish = 2 if self.settings.terrace_height else int(self.settings.high_side != "BOTH")
 
     @cached_property
     def shape(self) -> _Plan:
@@ -106,7 +108,9 @@ class StackCurve:
         )
 
     def hides(self, other: "StackCurve") -> bool:
-        """Whether its area encloses most of another curve."""
+        """Whether its area encloses most of another curve. Terraces follow what is below them."""
+        if self.settings.terrace_height:
+            return False
         points = np.concatenate([np.empty((0, 3)), *chain(*other.shape)])
         return bool(2 * np.count_nonzero(self._encloses(points)) > len(points))
 
@@ -133,6 +137,7 @@ _ROW = np.dtype(
         ("protect", bool),
         ("is_road", bool),
         ("is_water", bool),
+        ("finish", np.int8),
         ("end_bounds", np.float64, 4),
         ("has_shape", bool),  # whether the next two, which are slow to read, are filled in
         ("has_corridor", bool),
@@ -182,12 +187,13 @@ class StackTable:
     def _read_row(self, index: int, curve: Object) -> None:
         uid, arrival = _get_uid(curve), self.rows["arrival"][index]
         if not is_listed(curve, self._root):
-            self.rows[index] = uid, arrival, 0, False, False, False, NOWHERE, True, False, NOWHERE
+            self.rows[index] = uid, arrival, 0, 0, 0, 0, 0, NOWHERE, True, False, NOWHERE
             return
         self._curves[uid] = stack_curve = StackCurve(self._layer, curve)
         settings = stack_curve.settings
         options = settings.seed, settings.protect, settings.surface == "ROAD", stack_curve.is_water
-        self.rows[index] = uid, arrival, *options, stack_curve.end_bounds, False, False, NOWHERE
+        kind = *options, stack_curve.finish
+        self.rows[index] = uid, arrival, *kind, stack_curve.end_bounds, False, False, NOWHERE
 
     def read_shapes(self, wanted: Flags) -> None:
         """Fill in `has_corridor` and `bounds` for those of the first rows that are flagged."""

@@ -1,5 +1,6 @@
 """Check, choose and change an edit's options, and give its terrain the surfaces that they need."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ from ....core.edits.presets import PRESETS, Recipe, resize_for_type
 from ....core.edits.shapes import Area, Edit, is_finer_than
 from ....core.errors import EarthworksError
 from ....core.geometry.region import Rect
+from ....core.resolve.cliffs import choose_side
+from ....core.resolve.survey import Survey
+from ....core.resolve.terraces import measure_slope
 from ...curves import facets
 from ...curves.edits import edits_from, is_area, join_area_lines
 from ...data import units
@@ -31,7 +35,7 @@ from ...data.settings import (
     terrain_settings,
     write_options,
 )
-from ...data.transforms import world_matrix
+from ...data.transforms import transform_points, world_matrix
 from ...tiles.base import Tiles
 from ...update import state
 from .. import queries
@@ -81,9 +85,29 @@ def choose_options(tiles: Tiles, curve: Object, request: EditRequest) -> dict[st
         width=given.get("width"),
         road_type=given.get("road_type"),
     )
-    chosen = recipe.options()
+    chosen = _suit_ground(tiles, curve, recipe)
     flags = choose_usual_flags(override_options(chosen, given))
     return override_options(defaults | flags | chosen, given)
+
+
+def _suit_ground(tiles: Tiles, curve: Object, recipe: Recipe) -> dict[str, Any]:
+    """A recipe's options, with those settled that depend on the terrain under the curve.
+
+    A cliff's high side is settled once, so that it does not flip when the cliff is dragged.
+    """
+    options = recipe.options()
+    if recipe.preset not in ("terraces", "cliff"):
+        return options
+    outcome = state.live_terrain_of(tiles.root).outcome
+    survey = Survey(tiles.ground, outcome.stack.before(outcome.places_of(curve.session_uid).start))
+    lines = queries.read_current_lines(curve, layer_of(tiles.root))
+    points = transform_points(tiles.frame.from_world, queries.gather_world_points(curve, lines))
+    if len(points) < 2:
+        return options
+    if recipe.preset == "cliff":
+        return options | {"high_side": choose_side(points, options["offset"], survey)}
+    slope = measure_slope(points, survey)
+    return options if math.isnan(slope) else replace(recipe, slope=slope).options()
 
 
 def _make_recipe(tiles: Tiles, curve: Object, options: Mapping[str, Any]) -> Recipe:
@@ -169,5 +193,7 @@ def _find_need(curve: Object, *, exact_edges: bool = False) -> str | None:
         return str(options["surface"])
     if options["wall_height"]:
         return "walls"
+    if options["terrace_height"] or options["high_side"] != "both":
+        return "steps"
     is_crisp = exact_edges or options["cut_angle"] or options["fill_angle"]
     return "edges" if options["protect"] and is_crisp else None

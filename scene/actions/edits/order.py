@@ -5,6 +5,7 @@ An edit meets or bridges only the edits below it. So:
 - Water goes below roads, and lakes go below rivers.
 - A pad or a roundabout goes below the roads that end on it.
 - A landform goes below all that is built, which then gets its banks on the landform.
+- Among landforms, cliffs go on top of the rest, and terraces on top of those.
 - Side roads that end on a new road are lifted over it, or each would hold it to a height.
 
 Anything else stays on top.
@@ -75,8 +76,8 @@ class StackOrder:
         """Flag those of the first `count` curves that ought to come after `new`."""
         rows, settings = self._table.rows[:count], new.settings
         is_shaped = settings.use_stamp or (settings.roughness and settings.bank_shape)
-        if is_shaped and not settings.protect:  # a landform
-            return np.array(rows["protect"])
+        if (is_shaped or new.finish) and not settings.protect:  # a landform
+            return np.array(rows["protect"] | (rows["finish"] > new.finish))
         above = np.array(rows["is_road"] & new.is_water)
         if new.is_water and new.shape.rings:
             self._table.read_shapes(rows["is_water"])
