@@ -25,6 +25,7 @@ from .formats.exports.heightmaps import write_heightmap, write_mask
 from .formats.exports.meshes import write_mesh
 from .formats.exports.sections import write_sections
 from .formats.heightmaps import read_heightmap
+from .formats.levels.level import write_level
 from .formats.libraries import providers as _providers
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ __all__ = [
     "write_contours",
     "write_edits",
     "write_heightmap",
+    "write_level",
     "write_mask",
     "write_mesh",
     "write_sections",

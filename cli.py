@@ -34,7 +34,7 @@ from .requirements import VERSION
 _REFUSED, _MISUSED, _INTERRUPTED = 1, 2, 130
 #: What the help shows for the value of each kind of option.
 _METAVARS = {"length": "METRES", "angle": "DEGREES", "ratio": "RATIO", "text": "NAME"}
-_METAVARS |= {"count": "N", "shape": "NAME|POINTS", "speed": "KM/H"}
+_METAVARS |= {"count": "N", "shape": "NAME|POINTS", "speed": "KM/H", "stamp": "FILE"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -88,6 +88,8 @@ def build_parser() -> argparse.ArgumentParser:
     usage, help = "convert DEM -o OUT", "Write a heightmap in another format, or as a mesh"
     _add_output(convert := add(usage, help, commands.run_apply))
     convert.set_defaults(edits=None, picture=None, report=None)
+    usage, help = "level DEM --preset ENGINE -o FOLDER", "Write a whole level for a game engine"
+    _add_level(add(usage, help, commands.run_apply))
     usage, help = "route DEM --point X Y --point X Y -o OUT", "Find a line for a road"
     _add_route(add(usage, help, commands.run_route))
     usage, help = "sections DEM --edits FILE -o OUT", "Draw or list a corridor's sections"
@@ -127,6 +129,16 @@ def _add_apply(command: argparse.ArgumentParser) -> None:
     _add_edits(command)
 
 
+def _add_level(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("output")
+    group.add_argument("--preset", required=True, choices=ENGINES, help="the engine")
+    group.add_argument("-o", "--output", required=True, type=Path, metavar="FOLDER")
+    _add_resampling(group)
+    _add_edits(command, required=False)
+    unused = "picture report tile_size output_range tolerance texture_size workers scheduler"
+    command.set_defaults(**dict.fromkeys(unused.split()))
+
+
 def _add_sections(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--edit", metavar="NAME|N",
@@ -137,9 +149,9 @@ def _add_sections(command: argparse.ArgumentParser) -> None:
     _add_edits(command)
 
 
-def _add_edits(command: argparse.ArgumentParser) -> None:
+def _add_edits(command: argparse.ArgumentParser, *, required: bool = True) -> None:
     add = command.add_argument_group("reading the edits").add_argument
-    add("--edits", required=True, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES))
+    add("--edits", required=required, type=Path, metavar="FILE", help=", ".join(VECTOR_SUFFIXES))
     add("--edits-layer", action="append", metavar="NAME", help="read this layer. Give it for each")
     add("--edits-crs", metavar="CRS", help="the system of their coordinates, such as EPSG:32632")
     add("--heights", choices=HEIGHTS, type=str.lower,
@@ -160,11 +172,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, metavar="OUT",
         help=f"{', '.join(WRITTEN_SUFFIXES)}; .glb, for a mesh; or a folder, for a pyramid's "
         "changed tiles")
-    add("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
-        help="keep this part, in metres from the south-west sample")
-    cells = group.add_mutually_exclusive_group().add_argument
-    cells("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
-    cells("--output-cell-size", type=float, metavar="METRES", help="resample to cells of this size")
+    _add_resampling(group)
     _add_format(add)
     add = command.add_argument_group("a mesh, if OUT is a .glb").add_argument
     add("--tolerance", type=float, metavar="METRES",
@@ -173,6 +181,14 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
     add("--workers", type=int, metavar="N", help="in N local processes")
     add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
+
+
+def _add_resampling(group: Any) -> None:
+    group.add_argument("--crop", nargs=4, type=float, metavar=("WEST", "SOUTH", "EAST", "NORTH"),
+        help="keep this part, in metres from the south-west sample")
+    cells = group.add_mutually_exclusive_group().add_argument
+    cells("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
+    cells("--output-cell-size", type=float, metavar="METRES", help="resample to cells of this size")
 
 
 def _add_format(add: Any) -> None:

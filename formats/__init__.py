@@ -7,7 +7,7 @@ a vector format that GDAL reads         `FORMATS` in vectors/gdal.py
 a format of points or survey lines      `READERS` in points/readers.py
 an entity of DXF                        `READERS` in vectors/dxf_entities.py
 a format to write heights in            `WRITERS` in exports/writers.py
-a game engine                           `ENGINES` in exports/engines.py, and exports/level.py
+a game engine                           `ENGINES` in exports/engines.py, and levels/conventions.py
 a class of road on maps                 `HIGHWAYS` in edits/classes.py
 a command                               batch/commands.py, and its flags in cli.py
 

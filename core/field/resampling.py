@@ -7,7 +7,7 @@ surface over each new cell, so that fine detail does not alias. Both give a plan
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -97,25 +97,36 @@ def _interpolate_four(four: Floats, t: Floats) -> Floats:
 
 
 def pad_ground(ground_on: Callable[[Grid], Ground], old: Grid, grid: Grid) -> Ground:
-    """Return ground on a grid that may go on past the north and east of the `old` one.
+    """Return ground on a grid that may go on past the edges of the `old` one.
 
-    `ground_on` gives the part that lies within, and the rest repeats its last row and column.
+    `ground_on` gives the part that lies within, and the rest repeats its outer rows and columns.
     """
-    ends = np.subtract(old.bounds[2:], grid.origin) / grid.cell_size
-    cols, rows = np.minimum((ends + 1e-3).astype(np.intp) + 1, grid.shape[::-1]).tolist()
-    within = ground_on(replace(grid, shape=(rows, cols)))
-    return within if (rows, cols) == grid.shape else _Padded(within, grid)
+    window = find_within(old, grid)
+    if window == grid.whole:
+        return ground_on(grid)
+    within = Grid(window.shape, grid.cell_size, grid.rect_of(window)[:2])
+    return _Padded(ground_on(within), grid, (window.row_start, window.col_start))
+
+
+def find_within(old: Grid, grid: Grid) -> Window:
+    """Return the samples of a grid that lie within the bounds of an `old` one."""
+    first, last = (np.reshape(old.bounds, (2, 2)) - grid.origin) / grid.cell_size
+    (west, south), (east, north) = np.ceil(first - 1e-3), np.floor(last + 1e-3) + 1
+    return Window(int(south), int(north), int(west), int(east)).clip(grid.whole)
 
 
 @dataclass(frozen=True)
 class _Padded:
     ground: Ground
     grid: Grid
+    #: The row and the column at which the ground starts.
+    first: tuple[int, int]
 
     def read(self, window: Window) -> Heights:
+        sides = zip(window.slices, self.first, self.ground.grid.shape, strict=True)
         rows, cols = (
-            np.arange(part.start, part.stop).clip(0, count - 1)
-            for part, count in zip(window.slices, self.ground.grid.shape, strict=True)
+            (np.arange(part.start, part.stop) - first).clip(0, count - 1)
+            for part, first, count in sides
         )
         (south, north), (west, east) = rows[[0, -1]].tolist(), cols[[0, -1]].tolist()
         heights = self.ground.read(Window(south, north + 1, west, east + 1))

@@ -98,7 +98,7 @@ class Clearance:
             depths[window.within(piece)] = 0
             if not (window := grid.window_of(paving.within(grid.rect_of(window)))).empty:
                 wider = window.grow(1).clip(grid.whole)
-                probes, heights = self._probe(grid, wider), Graded(ground, shouldered).read(wider)
+                probes, heights = self.probe(grid, wider), Graded(ground, shouldered).read(wider)
                 found = _find_depths(probes, heights, 0.9 * clearance)
                 depths[window.within(piece)] = found[window.within(wider)]
                 checkpoint()
@@ -108,10 +108,13 @@ class Clearance:
 
     def heights_on(self, ground: Ground) -> Heights:
         """The whole terrain, as a heightmap on the grid of `ground` must have it."""
-        count = sum(1 for _ in _find_pieces(ground.grid, self.region))
-        with as_stage("Bedding the roads", count + 1):
+        with as_stage("Bedding the roads", len(self.find_pieces(ground.grid)) + 1):
             read = Graded(ground, self.lower_stack(ground)).read_each
         return read_in_pieces(ground, ground.grid.whole, "Grading", read_each=read)
+
+    def find_pieces(self, grid: Grid) -> list[Window]:
+        """Some windows of a grid, of a bounded size, that hold all that it keeps under."""
+        return [window for _, window in _find_pieces(grid, self.region.grow(grid.diagonal))]
 
     def _is_on_top(self, grading: Grading) -> bool:
         return is_paved(grading) or (self.is_export and grading.surface == "water")
@@ -132,7 +135,7 @@ class Clearance:
         corners = decks.vertices[decks.triangles]
         return np.asarray(corners[:, [(0, 1), (1, 2), (2, 0)]].reshape(-1, 2, 3))
 
-    def _probe(self, grid: Grid, window: Window) -> Floats:
+    def probe(self, grid: Grid, window: Window) -> Floats:
         """(n, 3) points on the paving, with x and y in cells from the window's first sample."""
         terrain, rect, precision = self.terrain, grid.rect_of(window), self.terrain.precision
         near, spacing = terrain.find_outlined(Region.of([rect])), _ALONG * precision.tolerance
@@ -153,7 +156,8 @@ class Clearance:
             above = terrain.heights_at(*on_decks[:, :2].T.copy()) - on_decks[:, 2]
             probes = np.concatenate([probes, on_decks[above < precision.tolerance]])
         probes[:, :2] = (probes[:, :2] - rect[:2]) / grid.cell_size
-        return np.asarray(probes)
+        is_within = (probes[:, :2] >= 0) & (probes[:, :2] <= np.subtract(window.shape[::-1], 1))
+        return np.asarray(probes[is_within.all(axis=1)])
 
     def _spread_inside(self, grid: Grid, window: Window, paved: Region) -> Floats:
         """(n, 2) places on a finer lattice, in the cells that have a corner on some paving."""
@@ -207,19 +211,32 @@ def _find_depths(probes: Floats, heights: Heights, clearance: float) -> Heights:
 
     A corner gives way by its weight at the probe, so one that the paving only grazes hardly moves.
     """
-    depths, (rows, cols) = np.zeros(heights.size), heights.shape
-    inside = (probes[:, :2] >= 0) & (probes[:, :2] <= (cols - 1, rows - 1))
-    x, y, z = probes[inside.all(axis=1)].T
-    col, row = np.minimum(x.astype(np.intp), cols - 2), np.minimum(y.astype(np.intp), rows - 2)
-    corners = row * cols + col + np.array([[0], [1], [cols], [cols + 1]])
-    u, v, around = x - col, y - row, heights.ravel()[corners]
-    for far in np.minimum(u, v), np.maximum(u + v - 1, 0):  # the weight of the north-east corner
-        weights = np.array([1 - u - v + far, u - far, v - far, far])
-        excess = (weights * around).sum(axis=0) - z + clearance
+    depths = np.zeros(heights.size)
+    for corners, weights in weigh_corners(probes, heights.shape):
+        excess = (weights * heights.ravel()[corners]).sum(axis=0) - probes[:, 2] + clearance
         over = np.flatnonzero(excess > 0)
         shares = weights[:, over] / (weights[:, over] ** 2).sum(axis=0)
         np.maximum.at(depths, corners[:, over].ravel(), (shares * excess[over]).ravel())
     return depths.astype(np.float32).reshape(heights.shape)
+
+
+def weigh_corners(
+    places: Floats, shape: Sequence[int], stride: int = 1, first: Sequence[int] = (0, 0)
+) -> Iterator[tuple[Indices, Floats]]:
+    """For each diagonal: the (4, n) samples round some places on a grid, and their weights there.
+
+    The places are in cells, and the samples are flat indices. The cells may be `stride` times as
+    large as the grid's, with a corner at the `first` column and row. Those end at the border.
+    """
+    sides = []
+    for along, count, start in zip(places.T[:2], shape[::-1], first, strict=True):
+        low = (np.minimum(along.astype(np.intp), count - 2) - start) // stride * stride + start
+        low, high = np.maximum(low, 0), np.minimum(low + stride, count - 1)
+        sides.append((low, high, (along - low) / (high - low)))
+    (west, east, u), (south, north, v) = sides
+    corners = np.array([row * shape[1] + col for row in (south, north) for col in (west, east)])
+    for far in np.minimum(u, v), np.maximum(u + v - 1, 0):  # the weight of the north-east corner
+        yield corners, np.array([1 - u - v + far, u - far, v - far, far])
 
 
 def sweep_skirt(

@@ -41,7 +41,7 @@ _MOST_LISTED = 20
 
 
 def run_apply(given: Namespace) -> Output:
-    """This is also `convert`, which has no edits."""
+    """This is also `convert`, which has no edits, and `level`."""
     job = BatchJob(
         # A cluster's workers have working folders of their own.
         heightmap=[path.absolute() if given.scheduler else path for path in given.heightmap],
@@ -52,6 +52,7 @@ def run_apply(given: Namespace) -> Output:
         edits=given.edits,
         defaults=_gather_edit_options(given) if given.edits else {},
         output=given.output,
+        is_level=given.command == "level",
         options=ExportOptions(given.preset, given.tile_size, given.output_range),
         tolerance=given.tolerance,
         texture_size=given.texture_size,

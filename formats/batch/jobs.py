@@ -6,6 +6,7 @@ piece by piece. The output, the picture and the table of volumes are written in 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ from ..exports.quantities import write_report
 from ..exports.writers import MAPPED_SUFFIXES, WRITERS
 from ..files import label_errors
 from ..heightmaps import open_heightmap
+from ..levels.folder import provide_folder
+from ..levels.level import Level, choose_grid, export_level, get_engine
 from ..rasters.images import open_image, write_image
 from ..rasters.mosaic import open_pyramid
 from ..rasters.raster import Hints, require_sides
@@ -53,8 +56,9 @@ class BatchJob:
     edits: Path | None = None
     #: The keyword arguments of `read_edits`.
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    #: A file; or for a pyramid a folder, which gets the tiles that change.
+    #: A file; or a folder, which gets a level, or those of a pyramid's tiles that change.
     output: Path
+    is_level: bool = False
     options: ExportOptions = field(default_factory=ExportOptions)
     #: These two are for a mesh.
     tolerance: float | None = None
@@ -65,7 +69,7 @@ class BatchJob:
 
     @property
     def is_mesh(self) -> bool:
-        return self.output.suffix.lower() == GLB
+        return self.output.suffix.lower() == GLB and not self.is_level
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,8 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
         read.edits, surveyed, progress=lambda done, count: report("Surveying", done / count)
     )
     stack = stack_of(resolved)
-    with write_atomically() as transaction:
+    folder = provide_folder(job.output) if job.is_level else nullcontext()
+    with folder, write_atomically() as transaction:
         if job.picture:
             report("Drawing")
             with label_errors(job.picture), as_part("Drawing", 0, 1):
@@ -124,6 +129,11 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
             export, moved = write_changed_tiles(
                 pyramid, tiles, stack, job.output, transaction, workers
             )
+        elif job.is_level:
+            loaded = source.load()
+            level = replace(Level.of(loaded, list(resolved)), names=read.names)
+            export = export_level(level, job.output, str(job.options.preset), transaction)
+            moved = measure_earth(loaded, stack)
         elif job.is_mesh:
             loaded, sizes = source.load(), (job.tolerance, job.texture_size)
             export = write_resolved_mesh(loaded, list(resolved), job.output, transaction, *sizes)
@@ -146,7 +156,7 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
 def _list_tiles_to_rewrite(job: BatchJob) -> dict[TileAddress, Path]:
     """Return the tiles of the pyramid, if the job is to write some of them to a folder."""
     is_to_file = job.is_mesh or job.output.suffix.lower() in WRITERS
-    if is_to_file or not job.edits or len(job.heightmap) != 1:
+    if is_to_file or job.is_level or not job.edits or len(job.heightmap) != 1:
         return {}
     with label_errors(job.heightmap[0]):
         tiles = list_pyramid(job.heightmap[0])
@@ -187,6 +197,9 @@ def _require_options_for_output(job: BatchJob) -> None:
 
 
 def _require_output(job: BatchJob, source: Source) -> None:
+    if job.is_level:
+        choose_grid(source.grid, None, get_engine(job.options.preset))
+        return
     if job.is_mesh:
         require_mesh(source.grid, job.output, job.tolerance, job.texture_size)
         return

@@ -20,9 +20,9 @@ from ..files import PathLike, label_errors, make_printable
 from ..placement import Mapped, MappedGround
 from ..rasters.source import HeightStats, load_window, resample_lazily, scan_heights
 from ..transaction import Transaction, require_writable, write_atomically
-from .engines import ENGINES, Engine, Range, describe_resampling, format_size
+from .engines import ENGINES, STEPS, Engine, Range, describe_resampling, format_size
 from .ownership import GEOTIFF_SUFFIXES, is_ours, remove_with_companions, require_ours
-from .writers import MAPPED_SUFFIXES, STEPPED_SUFFIXES, STEPS, WRITERS, Storage, choose_ascii_unit
+from .writers import MAPPED_SUFFIXES, STEPPED_SUFFIXES, WRITERS, Storage, choose_ascii_unit
 
 _MASK_SUFFIXES = (*STEPPED_SUFFIXES, ".exr", *GEOTIFF_SUFFIXES)
 _MOST_TILES = 4096
@@ -61,7 +61,7 @@ class ExportOptions:
     def engine(self) -> Engine | None:
         return ENGINES[self.preset] if self.preset else None
 
-    def choose_grid(self, grid: Grid, path: Path) -> Grid:
+    def choose_grid(self, grid: Grid, path: Path, metres: float = 1.0) -> Grid:
         """Return the grid that is written. Refuse whatever can be, before any work is done."""
         suffix, engine = path.suffix.lower(), self.engine
         if suffix not in (allowed := engine.suffixes if engine else WRITERS):
@@ -69,7 +69,7 @@ class ExportOptions:
             raise EarthworksError(f"{what} is written as {', '.join(allowed)}. Change the suffix")
         if self.height_range is not None and suffix not in STEPPED_SUFFIXES:
             raise EarthworksError(f"{suffix} holds the heights themselves. Leave height_range out")
-        return _prepare(grid, path, self)
+        return _prepare(grid, path, self, metres)
 
 
 def write_heightmap(
@@ -87,8 +87,8 @@ def write_heightmap(
     no mark for no data, voids are filled. A failure leaves the files that were there.
 
     `preset` is "unreal", "unity" or "godot", and resamples if the engine needs another size.
-    `tile_size` writes name_x0_y0 and so on, with that many samples a side and, but for Unreal,
-    shared borders. It removes the other tiles of an earlier export under that name.
+    `tile_size` writes name_x0_y0 and so on, with that many samples a side and, but for Unreal and
+    Godot, shared borders. It removes the other tiles of an earlier export under that name.
     """
     _require_heightfield(field)
     with write_atomically() as transaction:
@@ -139,19 +139,12 @@ def export_ground(
             notes += describe_resampling(ground.grid, grid, engine)
             ground = resample_lazily(ground, grid)
         if suffix in STEPPED_SUFFIXES:
-            low, high = height_range = _choose_range(stats, options.height_range)
-            step = (high - low) / STEPS * 1000
+            low, high = height_range = choose_range(stats, options.height_range)
+            step = (high - low) / (engine.steps if engine else STEPS) * 1000
             notes.append(f"Heights from {low:g} to {high:g} m, in steps of {step:.3g} mm")
         if suffix == ".asc" and choose_ascii_unit(ground) != 1:
             notes.append("Heights are in feet, as the map is")
-        if engine and (scale := engine.choose_scale(grid)) != 1:
-            least, most = engine.cell_range
-            notes.append(
-                f"{engine.label} takes cells of {least:g} to {most:g} m, so these values scale the "
-                f"terrain by {scale:g}. Resample it to keep its size"
-            )
-        if options.preset == "unity" and suffix != ".raw":
-            notes.append("Unity's dialog lists only files that end in .raw")
+        notes += engine.list_notes(grid, options.tile_size, suffix) if engine else []
         return _write_files(ground, path, options, height_range, notes, transaction)
 
 
@@ -188,9 +181,10 @@ def _export_mask(
         return _write_files(ground, path, options, None, [], transaction)
 
 
-def _prepare(grid: Grid, path: Path, options: ExportOptions) -> Grid:
+def _prepare(grid: Grid, path: Path, options: ExportOptions, metres: float = 1.0) -> Grid:
     """Return the grid that the engine takes, and check that each of its files may be written."""
-    grid = options.engine.choose_grid(grid, options.tile_size) if options.engine else grid
+    if options.engine:
+        grid = options.engine.choose_grid(grid, options.tile_size, metres)
     for file in _cut_tiles(grid, path, options):
         require_writable(file)
         if file != path:
@@ -198,7 +192,7 @@ def _prepare(grid: Grid, path: Path, options: ExportOptions) -> Grid:
     return grid
 
 
-def _choose_range(stats: HeightStats, given: ArrayLike | None) -> Range:
+def choose_range(stats: HeightStats, given: ArrayLike | None) -> Range:
     lowest, highest, _ = stats
     if given is None:
         return lowest, highest if highest > lowest else lowest + 1
@@ -216,6 +210,7 @@ def _cut_tiles(grid: Grid, path: Path, options: ExportOptions) -> dict[Path, Win
     size, engine, (rows, _) = options.tile_size, options.engine, grid.shape
     if size is None:
         return {path: grid.whole}
+    size = engine.choose_tile_size(grid, size) if engine else size
     overlap, sorts = (engine.overlap, engine.sorts_tiles) if engine else (1, False)
     tops, lefts = (range(0, max(side - overlap, 1), size - overlap) for side in grid.shape)
     if (count := len(tops) * len(lefts)) > _MOST_TILES:
@@ -253,10 +248,9 @@ def _write_files(
     for done, (file, window) in enumerate(tiles.items()):
         with as_part(f"Writing {make_printable(path.name)}", done, len(tiles)):
             tile = load_window(ground, window, "Reading")
-            grid = tile.grid if engine and engine.overlap else ground.grid
-            own = (
-                engine.list_settings(grid, height_range, suffix) if engine and height_range else {}
-            )
+            own = {}
+            if engine and height_range:
+                own = engine.list_settings(ground.grid, window, height_range, suffix)
             storage = Storage(
                 height_range or (0.0, 1.0),
                 own,

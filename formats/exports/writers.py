@@ -30,12 +30,11 @@ from ..rasters.raster import BLOCK, Pixels, split_into_spans
 from ..rasters.sidecar import Sidecar, hash_file
 from ..rasters.text_grids import write_ascii_grid
 from ..transaction import Transaction
-from .engines import Range, Settings
+from .engines import STEPS, Range, Settings
 from .ownership import GEOTIFF_SUFFIXES, is_our_prj, remove_sidecar, seal_geotiff, write_sidecar
 
-#: The formats that have 16 bits, and the number of steps that those give.
+#: The formats that have 16 bits.
 STEPPED_SUFFIXES = (".png", ".raw", ".r16")
-STEPS = 65535
 #: The formats that take the size of their cells from their place on the map.
 MAPPED_SUFFIXES = (*GEOTIFF_SUFFIXES, ".asc")
 
@@ -60,7 +59,7 @@ def _write_pixels(
 ) -> None:
     suffix, file = path.suffix.lower(), transaction.reserve(path)
     heights = field.heights if storage.south_first else field.heights[::-1]
-    pixels = _quantize(heights, storage.height_range) if suffix in STEPPED_SUFFIXES else heights
+    pixels = quantize(heights, storage.height_range) if suffix in STEPPED_SUFFIXES else heights
     if suffix in (".png", ".exr"):
         # Terrain3D wants its EXR as RGB.
         write_image(file, pixels, "RGB" if storage.for_engine and suffix == ".exr" else "Y")
@@ -198,7 +197,7 @@ def _write_prj(grid: Path, crs: str | None, transaction: Transaction) -> Path | 
         return None
 
 
-def _quantize(heights: Heights, height_range: Range) -> Pixels:
+def quantize(heights: Heights, height_range: Range) -> Pixels:
     """Return the nearest 16-bit steps. Rows go one by one, so that no float64 copy is held."""
     (low, high), steps = height_range, np.empty(heights.shape, np.uint16)
     for into, row in zip(steps, heights, strict=True):

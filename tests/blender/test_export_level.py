@@ -9,11 +9,12 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
+import shapely
 
 import earthworks as ew
 from support import box, seams
 from support.blender import grid_tiles, select, world
-from support.engines import ENGINES, read_glb
+from support.engines import ENGINES, read_glb, read_holes
 from support.files import contents
 from support.levels import hillside, pad, river, road
 from support.operators import ops
@@ -48,13 +49,17 @@ def assert_road_on_ground(folder, export, preset):
     corners, normals = (imported(each) for each in read_glb(folder / "surfaces.glb")["Road"])
     points = np.concatenate([corners.mean(axis=1), corners.reshape(-1, 3)])
     above = points[:, 2] - field.height_at(points[:, :2])
-    assert above.min() > -0.005 and above.max() < 0.15
+    assert above.min() > 0 and np.median(above) < 0.4  # it lies over a trough
     assert normals[..., 2].min() > 0.9
     assert (layers.sum(axis=2) == 255).all()
     cell = np.divide(field.grid.bounds.size, np.subtract(layers.shape[1::-1], 1))
     paint = replace(field, heights=layers[..., 3], cell_size=cell)
     assert paint.height_at(corners.mean(axis=1)[:, :2]).min() > 100  # half, at the very edge
     assert paint.heights.sum() / 255 * cell.prod() == pytest.approx(149 * 8 + 50, rel=0.02)
+    (spline,) = json.loads((folder / "level.json").read_text())["roads"]
+    line = [[point[axis] for axis in "xyz"] for point in spline["points"]]
+    line = np.divide(line, 100) if preset == "unreal" else np.take(line, [0, 2, 1], axis=1)
+    assert shapely.distance(shapely.LineString(line), shapely.points(points)).max() < 4.05
     return points
 
 
@@ -67,7 +72,10 @@ def test_the_road_lies_on_the_ground_and_on_its_paint(tmp_path, preset):
     # The road's east end is its north end too: no mirror image, and in Blender's place.
     wanted = {"unreal": (120, -102), "unity": (120, 102), "godot": (150, 50)}[preset]
     assert points[points[:, 0].argmax(), :2] == pytest.approx(wanted, abs=4.1)
-    assert (tmp_path / "level/settings.txt").read_text("utf-8").strip() == str(export)
+    assert (tmp_path / "level/settings.txt").read_text("utf-8").startswith(str(export))
+    facts = json.loads((tmp_path / "level/level.json").read_text())
+    names = [facts[kind][0]["name"] for kind in ("rivers", "pads", "roads")]
+    assert names == [edit.curve.name for edit in terrain.edits]
     axes = "".join(name[-1] for name in export.settings if name[-2] == " ")
     assert axes == ("" if preset == "godot" else "XYZXYZ")
 
@@ -124,10 +132,10 @@ def test_another_export_clears_what_it_wrote_and_never_the_users_files(tmp_path)
     for edit in terrain.edits:
         edit.mute = True
     assert "Left layer_cut.png" in str(terrain.export_level(tmp_path, preset="unity"))
-    kept = (
-        "heights.raw heights.raw.json layer_cut.png level.json settings.txt splat_0.png splat_1.png"
-    )
-    assert sorted(path.name for path in tmp_path.iterdir()) == kept.split()
+    listed = json.loads((tmp_path / "level.json").read_text())["sha256"]
+    others = {path.name for path in tmp_path.iterdir()} - listed.keys()
+    assert others == {"heights.raw.json", "layer_cut.png", "level.json"}
+    assert "import_unreal.py" not in listed and "surfaces.glb" not in listed
 
 
 @pytest.mark.parametrize("exported", [False, True])
@@ -162,7 +170,7 @@ def test_terrain3d_gets_the_true_size_in_cells_that_it_takes(tmp_path):
     ops.export_level(directory=str(tmp_path), preset="GODOT")
     settings = json.loads((tmp_path / "level.json").read_text())["settings"]
     field, *_ = ENGINES["godot"](tmp_path, settings, NAMES[:5])
-    assert field.cell_size == (0.25, 0.25) and field.grid.bounds.size == (4, 4)
+    assert field.cell_size == (0.25, 0.25) and (~read_holes(tmp_path, "godot")).sum() == 16 * 16
 
 
 @pytest.mark.parametrize(

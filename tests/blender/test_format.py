@@ -189,7 +189,7 @@ def test_an_exported_level_can_be_exported_over(tmp_path):
     shutil.copytree(FORMAT_1 / "level", tmp_path / "level")
     ground = hills((33, 33), 2.0)
     ew.Terrain.create(ground).export_level(tmp_path / "level", preset="godot")
-    assert ew.read_heightmap(tmp_path / "level" / "heights.exr").heights.shape == (33, 33)
+    assert ew.read_heightmap(tmp_path / "level" / "heights.exr").heights.shape == (64, 64)
 
 
 def test_a_geotiffs_keys_become_a_crs(tmp_path):

@@ -31,7 +31,7 @@ ORDER = {
     "footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
     "network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
-    "rasters vectors points heightmaps stamps edits exports batch",
+    "rasters vectors points heightmaps stamps edits exports levels batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
     "registration handles terrain",
     "scene.actions": "selection updates queries stack terrain edits viewport files",

@@ -21,8 +21,8 @@ def _exr(path):
     return pixels
 
 
-def read_glb(path):
-    """For each material's name: its triangles' corners, and their normals, in glTF's axes."""
+def read_pieces(path):
+    """For each primitive: its mesh's name, its material's, and each attribute at its corners."""
     raw = path.read_bytes()
     (size,) = struct.unpack_from("<I", raw, 12)
     content, data = json.loads(raw[20 : 20 + size]), raw[28 + size :]
@@ -31,16 +31,30 @@ def read_glb(path):
         accessor = content["accessors"][index]
         view = content["bufferViews"][accessor["bufferView"]]
         dtype = {5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
-        return np.frombuffer(data[view["byteOffset"] :][: view["byteLength"]], dtype)
+        found = np.frombuffer(data[view["byteOffset"] :][: view["byteLength"]], dtype)
+        return found.reshape(accessor["count"], -1)
 
-    return {
-        content["materials"][part["material"]]["name"]: [
-            values(part["attributes"][name]).reshape(-1, 3)[order].astype(float)
-            for name in ("POSITION", "NORMAL")
-        ]
+    return [
+        (
+            mesh["name"],
+            content["materials"][part["material"]]["name"],
+            {name: values(at)[order].astype(float) for name, at in part["attributes"].items()},
+        )
         for mesh in content["meshes"]
         for part in mesh["primitives"]
         for order in [values(part["indices"]).reshape(-1, 3)]
+    ]
+
+
+def read_glb(path):
+    """For each material's name: its triangles' corners, and their normals, in glTF's axes."""
+    pieces = read_pieces(path)
+    return {
+        material: [
+            np.concatenate([corners[name] for _, own, corners in pieces if own == material])
+            for name in ("POSITION", "NORMAL")
+        ]
+        for _, material, _ in pieces
     }
 
 
@@ -71,7 +85,8 @@ def unity(folder, settings, names):
     )
     side = int(settings["Resolution"])
     values = np.fromfile(folder / "heights.raw", "<u2").reshape(side, side)
-    field = ew.Heightfield(corner[2] + values / 65535 * size[2], size[:2] / (side - 1), corner[:2])
+    shares = np.rint(values / 65536 * 32766) / 32766
+    field = ew.Heightfield(corner[2] + shares * size[2], size[:2] / (side - 1), corner[:2])
     layers = _splats(folder)[::-1]
     assert len(layers) == int(settings["Control Texture Resolution"]) == side - 1
     return field, layers, lambda p: p[..., [0, 2, 1]] * (-1, 1, 1)
@@ -80,13 +95,26 @@ def unity(folder, settings, names):
 def godot(folder, settings, names):
     """X and Z. The image's rows go along Z from the import position."""
     assert (settings["Import Position"], settings["Import Scale"]) == ("0, 0", "1")
-    field = ew.Heightfield(_exr(folder / "heights.exr"), float(settings["Vertex Spacing"]))
+    spacing = round(float(settings["Vertex Spacing"]) / 0.05) * 0.05  # as typing rounds it
+    field = ew.Heightfield(_exr(folder / "heights.exr"), spacing)
+    assert not np.any(np.mod(field.heights.shape, int(settings["Region Size"])))
     bits = _exr(folder / "control.exr").view(np.uint32)[..., None]
     base, overlay, blend = bits >> 27 & 31, bits >> 22 & 31, (bits >> 14 & 255).astype(int)
     texture = np.arange(len(names))
     layers = (base == texture) * (255 - blend) + (overlay == texture) * blend
     assert np.array_equal(base[..., 0], _splats(folder).argmax(axis=2))
     return field, layers, lambda p: p[..., [0, 2, 1]]
+
+
+def read_holes(folder, preset):
+    """Flag the cells that are not drawn whole, with the rows in the order of the heights'."""
+    if preset == "godot":
+        holes = _exr(folder / "control.exr").view(np.uint32) >> 2 & 1 > 0
+    else:
+        holes = np.array(Image.open(folder / "holes.png")) > 127
+    if preset == "unity":
+        return holes[::-1]
+    return holes[:-1, :-1] | holes[:-1, 1:] | holes[1:, :-1] | holes[1:, 1:]
 
 
 #: Each gives the heights, the layers' bytes from corner to corner, and its importer's axes.

@@ -12,19 +12,15 @@ from bpy.types import Object
 from ....core.apply.masks import CHANGE
 from ....core.errors import EarthworksError
 from ....core.field.resampling import move_position, pad_ground
-from ....core.meshing.colours import MATERIALS
-from ....core.meshing.surfaces import Surfaces
-from ....core.meshing.true_terrain import TrueTerrain
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
 from ....formats.edits.writer import write_edits
 from ....formats.exports import contours
 from ....formats.exports.engines import describe_resampling
 from ....formats.exports.heightmaps import Export, ExportOptions, write_with_masks
-from ....formats.exports.level import Level, get_engine, write_level
-from ....formats.exports.meshes import surface_models
 from ....formats.exports.quantities import write_report
 from ....formats.files import label_errors
+from ....formats.levels.level import Level, get_engine, save_level
 from ...data import units
 from ...data.members import curves_of, surfaces_of
 from ...slicing import Steps, sliced, staged
@@ -44,7 +40,7 @@ def export_heightmap(
     terrain, tiles = yield from updates.update_fully_in_steps(root)
     own = queries.choose_grid(tiles, cell)
     with label_errors(path):
-        grid = form.choose_grid(own, path)
+        grid = form.choose_grid(own, path, metres)
     # The edits are applied on the file's own grid. Resampling could lift ground through a road.
     bedding = terrain.outcome.make_clearance(tiles)
     ground = pad_ground(partial(queries.sample_ground, tiles), own, grid)
@@ -85,23 +81,21 @@ def export_level(
     """Write heights, paint layers and surfaces for the game engine that `preset` names."""
     get_engine(preset)  # refuses an unknown engine before any work is done
     terrain, tiles = yield from updates.update_fully_in_steps(root)
-    outcome = terrain.outcome
-    found = mesh_export.read_models(root, tiles, surfaces_of(root))
-    if not surfaces_of(root):  # then the level gets those that the terrain would have
-        made = Surfaces(TrueTerrain(outcome.stack, tiles.ground, tiles.precision), outcome.resolved)
-        yield from staged(sliced(made.update), Stage("Meshing"), 10 * outcome.stack.depth + 1)
-        found += surface_models({kind: made.mesh(kind) for kind in MATERIALS})
+    outcome, surfaces = terrain.outcome, surfaces_of(root)
+    models = mesh_export.join_by_kind(mesh_export.read_models(root, tiles, surfaces))
+    names = {at: it.name for it in curves_of(root) for at in outcome.places_of(it.session_uid)}
     level = Level(
         tiles.grid,
         partial(queries.sample_ground, tiles),
         outcome.make_clearance(tiles),
-        mesh_export.join_by_kind(found),
+        models if surfaces else None,
+        [names.get(at, "") for at in range(len(outcome.resolved))],
         units.metres_of(root),
         tiles.frame.offset,
         cell_size,
         tiles.baked,
     )
-    export = yield from sliced(write_level, level, folder, preset)
+    export = yield from sliced(save_level, level, folder, preset)
     if not np.allclose(tiles.frame.axes, np.eye(2)):
         note = "The terrain is turned, and is exported along its own axes"
         export = replace(export, lines=(*export.lines, note))

@@ -142,7 +142,7 @@ def test_convert_prints_the_values_for_an_engine(run):
         "convert dem.tif -o out.raw --preset unity --output-range 0 500 --crop 0 0 64 64"
     )
     assert "Resolution: 33\n" in out
-    assert "Terrain Size X: 64\nTerrain Size Y: 500\n" in out
+    assert "Terrain Size X: 64\nTerrain Size Y: 500.0076295\n" in out
     assert set(np.fromfile("out.raw", "<u2")) == {65535 // 5}
 
 

@@ -1,5 +1,7 @@
 """What each engine takes: Unreal's cells and tiles, Terrain3D's limits, and Unity's suffix."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -56,15 +58,56 @@ def test_terrain3d_gets_a_spacing_that_it_does_not_clamp_and_true_slopes(tmp_pat
     assert ("scale the terrain" in str(export)) == (scale != 1) == (not 0.25 <= cell <= 100)
 
 
-@pytest.mark.parametrize(("side", "region"), [(4096, "256"), (4097, "512"), (16384, "1024")])
-def test_terrain3d_gets_regions_that_hold_the_terrain(tmp_path, side, region):
-    export = ew.write_heightmap(ramp((2, side), (1.0, 1.0)), tmp_path / "a.r16", preset="godot")
-    assert export.settings["Region Size"] == region
+@pytest.mark.parametrize(
+    ("side", "written", "region"),
+    [(100, 128, 64), (4096, 4096, 256), (4097, 4096, 256), (4098, 4608, 512), (16385, 16384, 1024)],
+)
+def test_terrain3d_gets_whole_regions_that_hold_the_terrain(side, written, region):
+    engine = ENGINES["godot"]
+    grid = engine.choose_grid(Grid((side // 2, side), (1.0, 1.0), (0.0, 0.0)))
+    size = int(engine.list_settings(grid, grid.whole, (0, 1), ".exr")["Region Size"])
+    assert (grid.shape[1], size) == (written, region) and grid.shape[0] % size == 0
+    assert engine.choose_grid(grid) == grid
 
 
 def test_terrain3d_is_not_given_more_than_it_takes(tmp_path):
     with pytest.raises(ew.EarthworksError, match="16,384 samples"):
-        ew.write_heightmap(ramp((2, 16385), (1.0, 1.0)), tmp_path / "a.r16", preset="godot")
+        ew.write_heightmap(ramp((2, 16386), (1.0, 1.0)), tmp_path / "a.r16", preset="godot")
+
+
+@pytest.mark.parametrize(("cell", "tile_size"), [(2.0, 129), (2000 / 1024, 128), (0.35, 100)])
+def test_terrain3ds_tiles_fill_their_own_regions_at_the_spacing_that_can_be_typed(
+    tmp_path, cell, tile_size
+):
+    """This places each file as Terrain3D 1.0 does, in float32."""
+    field = ramp((257, 380), (cell, cell))
+    export = ew.write_heightmap(field, tmp_path / "a.r16", preset="godot", tile_size=tile_size)
+    regions = {}
+    for path in export.paths:
+        typed = json.loads(path.with_name(f"{path.name}.json").read_text())["engine"]
+        position, (low, high), (cols, rows) = (
+            np.array(typed[name].split(","), float)
+            for name in ("Import Position", "R16 Range", "R16 Size")
+        )
+        spacing = np.float32(round(float(typed["Vertex Spacing"]) / 0.05) * 0.05)
+        size, values = int(typed["Region Size"]), np.fromfile(path, "<u2").reshape(-1, int(cols))
+        assert not (cols % size or rows % size or (position % 1).any())
+        for z, x in np.ndindex(int(rows) // size, int(cols) // size):
+            corner = (np.float32(position) / spacing + np.float32((x * size, z * size))) * spacing
+            place = tuple(np.floor(corner / spacing / size).astype(int))
+            assert place not in regions
+            part = values[z * size :, x * size :][:size, :size]
+            regions[place] = low + part / 65535 * (high - low)
+    across, down = np.max(list(regions), axis=0) + 1
+    heights = np.block([[regions[x, z] for x in range(across)] for z in range(down)])[:256, :379]
+    z, x = np.indices(heights.shape) * float(spacing)
+    wanted = field.height_at(np.column_stack([x.ravel(), field.grid.bounds.north - z.ravel()]))
+    np.testing.assert_allclose(heights.ravel(), wanted, atol=np.ptp(wanted) / 50_000)
+
+
+def test_unity_is_told_of_its_own_steps(tmp_path):
+    field = ew.Heightfield(np.eye(33) * 3276.6)
+    assert "steps of 100 mm" in str(ew.write_heightmap(field, tmp_path / "a.raw", preset="unity"))
 
 
 def test_a_suffix_that_unity_does_not_list_is_pointed_out(tmp_path):

@@ -119,7 +119,7 @@ def test_unitys_formula_gives_the_heights_from_the_south(tmp_path):
     field = hills((65, 65), 2.0)
     settings = typed(ew.write_heightmap(field, tmp_path / "out.raw", preset="unity"))
     values = np.fromfile(tmp_path / "out.raw", "<u2").reshape(65, 65)
-    metres = settings["Position Y"] + values / 65535 * settings["Terrain Size Y"]
+    metres = settings["Position Y"] + values / 65536 * settings["Terrain Size Y"]
     assert np.abs(metres - field.heights).max() <= half_a_step(field) + 1e-7
     assert settings["Terrain Size X"] == settings["Terrain Size Z"] == 128
 
@@ -130,7 +130,7 @@ def test_godot_gets_metres_from_the_north_on_square_cells(tmp_path):
     export = ew.write_heightmap(ramp((11, 21), (2.0, 4.0)), tmp_path / "out.exr", preset="godot")
     image = OpenImageIO.ImageBuf(str(tmp_path / "out.exr"))
     assert str(image.nativespec().format) == "float"
-    assert np.allclose(image.get_pixels()[::-1, :, 0], ramp((21, 21), (2.0, 2.0)).heights)
+    assert np.allclose(image.get_pixels()[20::-1, :21, 0], ramp((21, 21), (2.0, 2.0)).heights)
     assert export.settings["Vertex Spacing"] == "2"
 
 
