@@ -41,6 +41,10 @@ LINE_PRESETS, AREA_PRESETS = (
 #: The fields of `Choices` that scripts and the command line give by name.
 NAMED_CHOICES = ("layer", "crs", "heights", "outlines", "line_preset", "area_preset", "natural")
 
+#: The options by which drawn water strays from its line.
+_WANDERING = ("meander", "growth", "edge_roughness")
+#: The levels that these presets take if nothing gives them one.
+_WATER_LEVELS: dict[str, dict[str, Any]] = {"lake": {"target": "lowest"}, "sea": {"height": 0.0}}
 #: What a corridor takes besides its options.
 _LINE_SETTINGS = ("closed", "radius", "tilt", "spot_heights", "gaps", "structures")
 #: What a feature may give besides options. Its anchor is counted from its first point.
@@ -121,10 +125,9 @@ def has_heights(shape: Shape, choices: Choices) -> bool:
 
 def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, Any]:
     """Return the keywords for a shape's edit. A file that is `ours` gets nothing from its tags."""
-    preset: str | None = shape.options.get("preset")
-    require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
-    if not (preset or ours):
-        preset = _choose_preset(shape, choices)
+    if shape.tags.water == "coast" and not ours:  # the sea's edits come with all their options
+        return dict(shape.options)
+    preset = choose_preset(shape, choices, ours=ours)
     if shape.is_area:
         preset = imply_preset(preset, {**choices.defaults, **shape.options})
     start = _expand_preset(preset, shape, choices, ours=ours)
@@ -137,7 +140,7 @@ def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, A
     keys = _AREA_KEYS if shape.is_area else _CORRIDOR_KEYS
     options = {name: value for name, value in given.items() if name in keys}
     on_ground = not has_heights(shape, choices)
-    if on_ground and not find_given_target(shape, choices):
+    if on_ground and not find_given_target(shape, choices) and options.get("height") is None:
         options["target"] = start.get("target", "mean" if shape.is_area else "follow")
     if shape.is_area:
         if on_ground and "target" not in shape.options and preset not in ("mountain", "stamp"):
@@ -171,8 +174,12 @@ def make_edit(shape: Shape, options: Mapping[str, Any]) -> Edit:
     return replace(edit, anchor=(x + east, y + north, turn))
 
 
-def _choose_preset(shape: Shape, choices: Choices) -> str | None:
+def choose_preset(shape: Shape, choices: Choices, *, ours: bool = False) -> str | None:
     """Tags correct the user's preset, so that a river is not paved, nor a house flooded."""
+    preset: str | None = shape.options.get("preset")
+    require_choice("preset", preset, get_args(AreaPreset if shape.is_area else CorridorPreset))
+    if preset or ours:
+        return preset
     tags, wet = shape.tags, shape.tags.surface == "water"
     preset = choices.area_preset if shape.is_area else choices.line_preset
     if shape.is_area:
@@ -211,11 +218,21 @@ def _expand_preset(
         return options | dict(choices.plain)
     if preset == "river":  # a line with no class is no wider than a road
         options["width"] = recipe.road_width
+    if not ours:  # a map's water keeps its course, its width and its shore
+        options = {name: value for name, value in options.items() if name not in _WANDERING}
+    if preset == "lake" and shape.river_width:
+        options |= _suit_river(shape.river_width, options)
     if not shape.has_heights:
-        return options | ({"target": "lowest"} if preset == "lake" else {})
+        return options | _WATER_LEVELS.get(preset, {})
     # The file has the levels and grades already.
     unwanted = () if options.get("target") == "relative" else ("target", "max_grade")
     return {name: value for name, value in options.items() if name not in unwanted}
+
+
+def _suit_river(width: float, lake: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a lake's options become for a river, whose length says nothing of its size."""
+    sizes = {"depth": width / 8, "shore_width": width / 2, "blend_width": 1.5 * width}
+    return {name: min(round(size, 2), lake[name]) for name, size in sizes.items()}
 
 
 def _suit_class(tags: Tags, start: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,10 +36,21 @@ from .options import (
     make_edit,
     parse_options,
 )
-from .shapes import Shape, count_distinct, join_lines, make_shapes, place_shapes
+from .shapes import (
+    OFF_TERRAIN,
+    Shape,
+    count_distinct,
+    follow_tags,
+    join_lines,
+    make_shapes,
+    place_shapes,
+)
+from .waters import close_outlines, settle_waters
 
 #: Two of the reasons for leaving a feature out.
-_OFF_TERRAIN, _OFF_GROUND = "off the terrain", "on bridges or in tunnels"
+_OFF_GROUND, _NO_WIDTH = "on bridges or in tunnels", "with no width or class"
+#: A corridor needs one of these.
+_SIZES = "width", "margin", "blend_width", "cut_angle", "fill_angle", "road_type"
 #: Features this many metres off the terrain are still read, for their banks may reach it.
 _SURROUNDINGS = 1000.0
 
@@ -136,11 +147,11 @@ def load_edits(path: Path, ground: MappedGround, choices: Choices) -> EditsFile:
         if ours:
             implied = imply_options(file.header.get("version"))
             choices = replace(choices, plain={**choices.plain, **implied})
-        skipped = +Counter({_OFF_TERRAIN: file.unread})
+        skipped = +Counter({OFF_TERRAIN: file.unread})
         shapes, notes = place_shapes(_list_shapes(file.features, path, skipped), file, ground)
         shapes = _drop_unusable(shapes, skipped)
         if not ours:
-            shapes, more = _interpret(shapes, file.suffix, ground, choices)
+            shapes, more = _interpret(shapes, file.suffix, ground, choices, skipped)
             notes += more
         result = _make_edits(shapes, ground, choices, skipped, ours=ours)
         result = replace(result, notes=(*result.notes, *file.notes, *notes))
@@ -177,7 +188,7 @@ def _drop_unusable(shapes: Iterable[Shape], skipped: Counter[str]) -> list[Shape
     kept = []
     for shape in shapes:
         if any(np.isnan(part).any() for part in shape.parts):
-            skipped[_OFF_TERRAIN] += 1
+            skipped[OFF_TERRAIN] += 1
         elif not shape.is_area and count_distinct(shape.line) < 2:
             skipped["with too few points"] += 1
         else:
@@ -186,9 +197,10 @@ def _drop_unusable(shapes: Iterable[Shape], skipped: Counter[str]) -> list[Shape
 
 
 def _interpret(
-    shapes: list[Shape], suffix: str, ground: MappedGround, choices: Choices
+    shapes: list[Shape], suffix: str, ground: MappedGround, choices: Choices, skipped: Counter[str]
 ) -> tuple[list[Shape], list[str]]:
     """Return another program's shapes as they must be meant, and notes."""
+    shapes = close_outlines([it for each in shapes for it in follow_tags(each)], ground, skipped)
     if (is_drawing := suffix == ".dxf") or choices.outlines:
         shapes = join_lines(shapes, outlines=choices.outlines is not False, chains=is_drawing)
     shapes, notes = settle_heights(shapes, suffix, ground, choices)
@@ -197,7 +209,8 @@ def _interpret(
         # Each polygon finds its own level, unless the feature says how they find a common one.
         is_whole = not shape.is_area or "target" in shape.options or has_heights(shape, choices)
         parts += [shape] if is_whole else shape.split_polygons()
-    return sort_buildings(parts, ground, choices), notes
+    shapes, more = settle_waters(parts, ground, choices, skipped)
+    return sort_buildings(shapes, ground, choices), notes + more
 
 
 def _make_edits(
@@ -210,6 +223,7 @@ def _make_edits(
 ) -> EditsFile:
     stack: dict[int, tuple[Edit, str, Mapping[str, Any]]] = {}
     used, map_lines = [], []
+    is_map = not ours and any(it.tags.line_class or it.tags.building for it in shapes)
     for index, shape in enumerate(shapes):
         report("Reading", 0.5 + index / len(shapes) / 2)
         with shape.feature.label_errors():
@@ -223,9 +237,13 @@ def _make_edits(
             if shape.tags.off_ground and not (ours or is_built):
                 skipped[_OFF_GROUND] += 1
                 continue
+            # A map also has fences and borders, which must not have its roads refused.
+            if is_map and not (shape.is_area or any(map(options.get, _SIZES))):
+                skipped[_NO_WIDTH] += 1
+                continue
             edit = make_edit(shape, options)
         if not (ours or _estimate_reach(edit).meets(ground.grid.bounds)):
-            skipped[_OFF_TERRAIN] += 1
+            skipped[OFF_TERRAIN] += 1
             continue
         if in_network and isinstance(edit, Corridor):
             settings = edit.surface, shape.options, shape.feature.layer
@@ -275,7 +293,7 @@ def _estimate_reach(edit: Edit) -> Rect:
 
 def _advise(skipped: Mapping[str, int], file: FeatureFile, ground: Mapped) -> str:
     """Return the likeliest way out for a file that gave no edits."""
-    if _OFF_TERRAIN not in skipped:
+    if OFF_TERRAIN not in skipped:
         return "Give a file with lines or polygons"
     if ground.map_position is None:
         return "The terrain has no map position, so give coordinates in its own metres"

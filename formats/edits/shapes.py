@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import shapely
 
 from ...core.arrays import Floats
 from ...core.checks import as_points
@@ -28,6 +29,8 @@ from .tags import Tags, parse_tags
 
 #: Ends that lie within so many metres of each other meet.
 SAME_PLACE = 0.02
+#: The commonest reason for leaving a feature out.
+OFF_TERRAIN = "off the terrain"
 
 #: Takes (n, 2) or (n, 3) points, and returns as many.
 Transform = Callable[[Floats], Floats]
@@ -46,6 +49,8 @@ class Shape:
     polygons: Sequence[Sequence[Floats]] = ()
     #: How many rings were dropped for having under three points.
     dropped: int = 0
+    #: In metres, if it is the area of a river.
+    river_width: float = 0.0
 
     @property
     def is_area(self) -> bool:
@@ -93,6 +98,22 @@ def make_shapes(feature: Feature, options: Mapping[str, Any]) -> Iterator[Shape]
         yield replace(bare, polygons=kept, dropped=sum(map(len, polygons)) - sum(map(len, kept)))
 
 
+def follow_tags(shape: Shape) -> list[Shape]:
+    """Return a shape as the lines or the area that its tags make it, whatever the file has."""
+    line, tags = shape.line, shape.tags
+    if not shape.is_area:
+        is_ring = tags.outline and len(shape.feature.lines) == 1 and count_distinct(line) > 2
+        is_ring = is_ring and np.array_equal(line[0], line[-1])
+        return [replace(shape, polygons=[[line]]) if is_ring else shape]
+    if tags.water != "coast" and (tags.outline or tags.properties.get("highway") != "raceway"):
+        return [shape]
+    # An island has its land on the left.
+    polygons = shapely.orient_polygons([shapely.Polygon(it[0], it[1:]) for it in shape.polygons])
+    rings = shapely.get_rings(polygons)
+    heights = shape.has_heights
+    return [replace(shape, line=shapely.get_coordinates(it, heights), polygons=()) for it in rings]
+
+
 def count_distinct(points: Floats) -> int:
     """Return how many of some points differ on the plan."""
     return len(set(map(tuple, points[:, :2].tolist())))
@@ -128,7 +149,7 @@ def join_lines(shapes: Sequence[Shape], *, outlines: bool, chains: bool) -> list
     """
     groups, areas, others = defaultdict(list), [each for each in shapes if each.is_area], []
     for shape in (each for each in shapes if not each.is_area):
-        if "closed" in shape.options or shape.tags.off_ground:
+        if "closed" in shape.options or shape.tags.off_ground or shape.tags.water == "coast":
             others.append(shape)
         else:
             groups[shape.feature.layer, repr(shape.options), shape.line.shape[1]].append(shape)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...core.edits.road_types import ROAD_TYPES, as_road_type, read_road_type
 from ..vectors.features import Feature
+from ..vectors.osm import is_outline
 from .classes import (
     HIGHWAYS,
     ONE_WAY_IS_ONE_LANE,
@@ -21,8 +22,10 @@ from .classes import (
 #: The width of a lane in metres, and the most lanes that are marked.
 _LANE, _MOST_LANES = 3.5, 16
 #: Geofabrik's classes for what is no highway or waterway.
-_OPEN_WATER = "water", "reservoir", "riverbank"
-_RAILWAYS = "rail", "light_rail", "narrow_gauge"
+_OPEN_WATER = "water", "reservoir", "riverbank", "dock"
+_RAILWAYS = "rail", "light_rail", "narrow_gauge", "tram", "subway", "funicular", "rack"
+#: The kinds of an area of water that falls with its valley.
+_FLOWING = (*WATERWAYS, "riverbank", "rapids")
 #: The words for no, with those of the shapefiles that are made from the map.
 _NO = ("", "no", "none", "false", "f", "0", "0.0")
 _ONE_WAY = ("yes", "true", "t", "1", "-1")
@@ -73,6 +76,10 @@ class Tags(NamedTuple):
     #: Whether the feature is a road or a railway.
     is_way: bool
     building: bool
+    #: "coast", "flowing", "still" or "unknown"; or "" for what has nothing to do with water.
+    water: str
+    #: Whether its lines are the outline of an area.
+    outline: bool
 
     @property
     def off_ground(self) -> bool:
@@ -90,7 +97,7 @@ def parse_tags(feature: Feature) -> Tags:
     kind, _, firmness = get_tag("fclass").partition("_grade")  # as Geofabrik's shapefiles have it
     highway = get_tag("highway") or kind * (kind.removesuffix("_link") in HIGHWAYS)
     waterway = get_tag("waterway") or kind * (kind in (*WATERWAYS, *_OPEN_WATER))
-    if waterway in ("dam", "weir"):
+    if waterway in ("dam", "weir", "lock_gate", "boatyard"):
         waterway = ""
     wet = waterway or get_tag("natural") == "water" or get_tag("landuse") in ("reservoir", "basin")
     surface = "road" if highway else "water" if wet else "ground"
@@ -135,7 +142,16 @@ def parse_tags(feature: Feature) -> Tags:
         roundabout=get_tag("junction") in ("roundabout", "circular"),
         is_way=is_way,
         building=bool(get_tag("building") or kind == "building"),
+        water=_sort_water(get_tag, waterway) if wet or get_tag("natural") == "coastline" else "",
+        outline=is_outline({key: str(value).lower() for key, value in properties.items()}),
     )
+
+
+def _sort_water(get_tag: Callable[[str], str], waterway: str) -> str:
+    if get_tag("natural") == "coastline":
+        return "coast"
+    kind = get_tag("water") or waterway or get_tag("landuse")
+    return "flowing" if kind in _FLOWING else "unknown" if kind in ("", "water") else "still"
 
 
 def _unpack_properties(feature: Feature) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 GDAL picks a driver by what a file holds, and pyogrio cannot name the one to use. So there are three
 guards. A file must begin as its format does, and may not have the marks by which a driver that
 fetches URLs would claim it. Every driver that can follow a link from within a file is told not to.
-And GDAL is given a proxy that does not work, which stops anything else but for the hosts that the
-user has listed in `no_proxy`.
+And GDAL is given a proxy that does not work, which stops anything else.
 """
 
+import os
 import re
 import shutil
 import struct
@@ -22,7 +22,7 @@ from ...core.geometry.region import Rect
 from ..files import contains_bytes, explain_damage, find_companion, make_printable, read_start
 from ..libraries import import_library
 from .features import MOST_FEATURES, Feature, FeatureFile, add_wkb
-from .osm import sort_osm
+from .osm_copies import sort_osm
 
 
 class VectorFormat(NamedTuple):
@@ -74,7 +74,9 @@ _READING_SETTINGS = {
     "OSM_USE_CUSTOM_INDEXING": "NO",  # that index needs rising ids, and an editor's are negative
     "OGR_ARC_STEPSIZE": "2",
 }
-_HARMLESS = re.compile("Measured \\(M\\) geometry|Non closed ring|non-conformant|application_id")
+_HARMLESS = re.compile(
+    r"Measured \(M\) geometry|Non closed ring|non-conformant|application_id|organizePolygons"
+)
 
 
 class Dataset:
@@ -83,7 +85,7 @@ class Dataset:
     def __init__(self, path: Path, spare: Path) -> None:
         """`spare` is a temporary path, with no suffix, at which a mended copy may be written."""
         self.title, self.suffix = make_printable(path.stem), path.suffix.lower()
-        self._format = FORMATS[self.suffix]
+        self._format, self.spare = FORMATS[self.suffix], spare
         #: What the user should know, such as GDAL's warnings.
         self.notes: list[str] = []
         #: The file that GDAL opens: the user's own, or a copy.
@@ -117,9 +119,9 @@ class Dataset:
         """Return the user's name for a layer, where GDAL's may be the name of a temporary copy."""
         return self.title if layer == self.path.stem else layer
 
-    def read(self, layer: str, first: int, wanted: Wanted | None) -> FeatureFile:
-        """Read one layer, and number its features from `first`."""
-        with self._use_gdal() as pyogrio:
+    def read(self, layer: str, first: int, wanted: Wanted | None, **settings: str) -> FeatureFile:
+        """Read one layer under some of GDAL's `settings`, and number its features from `first`."""
+        with self._use_gdal(**settings) as pyogrio:
             info = pyogrio.read_info(str(self.path), layer=layer)
         if info["driver"] not in self._format.drivers:
             raise self._explain_wrong_format()
@@ -128,7 +130,7 @@ class Dataset:
             crs = None
         box = wanted(crs) if wanted and crs and not 0 <= count < _FEW_FEATURES else None
         too_many = MOST_FEATURES + 2 - first
-        with self._use_gdal() as pyogrio:
+        with self._use_gdal(**settings) as pyogrio:
             meta, _, shapes, columns = pyogrio.raw.read(
                 str(self.path),
                 layer=layer,
@@ -202,9 +204,30 @@ def use_pyogrio(**more: str) -> Iterator[Any]:
     before = {name: pyogrio.get_gdal_config_option(name) for name in settings}
     pyogrio.set_gdal_config_options(settings)
     try:
-        yield pyogrio
+        with _exempt_no_host():
+            yield pyogrio
     finally:
         pyogrio.set_gdal_config_options(before)
+
+
+@contextmanager
+def _exempt_no_host() -> Iterator[None]:
+    """Hide the user's `no_proxy` from curl, which would go round the proxy for the hosts in it.
+
+    GDAL has no setting for that. `os.environ` is left alone, so Python's own clients see no change.
+    """
+    before = os.environ.get("no_proxy")
+    if not (before or os.environ.get("NO_PROXY")):  # curl looks for the lower case first
+        yield
+        return
+    os.putenv("no_proxy", "none.invalid")
+    try:
+        yield
+    finally:
+        if before is None:
+            os.unsetenv("no_proxy")
+        else:
+            os.putenv("no_proxy", before)
 
 
 def _copy_with_companions(path: Path, copy: Path) -> Path:

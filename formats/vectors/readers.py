@@ -4,7 +4,7 @@ A layer is what the user sees as one. In most formats that is GDAL's layer. In a
 drawing's own, and in an OpenStreetMap file a theme; those two are known only once all is read.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -17,14 +17,14 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ..archives import list_members, unpack
-from ..crs import find_height_unit, reproject
+from ..crs import WGS84, find_height_unit, reproject
 from .dxf import read_drawing
 from .features import Feature, FeatureFile
 from .gdal import FORMATS, SHAPEFILE_COMPANIONS, Dataset, Wanted
 from .geojson import GEOJSON_SUFFIXES, read_geojson
-from .osm import GDAL_LAYERS, OSM_SUFFIXES, THEMES, choose_theme
+from .osm import OSM_SUFFIXES, THEMES, is_usual_layer, read_osm
 
-_ARCHIVES = (".zip", ".kmz")
+_ARCHIVES = (".zip", ".kmz", ".gz")
 #: Of an archive that has several of these formats, the first is read.
 FEATURE_SUFFIXES = (*FORMATS, ".dxf", ".geojson")
 VECTOR_SUFFIXES = (*GEOJSON_SUFFIXES, *FORMATS, ".dxf", *_ARCHIVES)
@@ -51,7 +51,10 @@ def read_features(
             return _select_drawn_layers(_read_drawings(files, spots=spots), chosen)
         if files[0].suffix.lower() not in GEOJSON_SUFFIXES:
             with _open_datasets(files) as datasets:
-                return _read_datasets(datasets, chosen, wanted)
+                read = _read_themes if datasets[0].suffix in OSM_SUFFIXES else _read_layers
+                file = read(datasets, chosen, wanted)
+                warned = dict.fromkeys(note for each in datasets for note in each.notes)
+                return replace(file, notes=(*file.notes, *list(warned)[:3]))
         if len(files) > 1:
             raise EarthworksError("It holds several GeoJSON files. Unpack it, and give one of them")
         if chosen:
@@ -70,10 +73,9 @@ def list_layers(path: Path) -> dict[str, bool]:
             names = sorted({each.layer for each in drawing.features if each.parts})
             return {name: name not in drawing.hidden for name in names}
         with _open_datasets(files) as datasets:
-            layers = _list_gdal_layers(datasets)
-            return {
-                file.name_layer(name): True for file, name, kind in layers if "Point" not in kind
-            }
+            layers = (it for it in _list_gdal_layers(datasets) if "Point" not in it[2])
+            titles = (file.name_layer(name) for file, name, _ in layers)
+            return {title: is_usual_layer(title) for title in titles}
 
 
 @contextmanager
@@ -104,36 +106,53 @@ def _open_datasets(files: Sequence[Path]) -> Iterator[list[Dataset]]:
 def _list_gdal_layers(datasets: Sequence[Dataset]) -> Iterator[tuple[Dataset, str, str]]:
     """Yield each layer's file, its name in GDAL, and its type of geometry."""
     for file in datasets:
-        is_osm = file.suffix in OSM_SUFFIXES
-        for name, kind in [(each, "") for each in GDAL_LAYERS] if is_osm else file.list_layers():
-            if name not in _REPEATS:
-                yield file, name, kind
+        yield from ((file, name, kind) for name, kind in file.list_layers() if name not in _REPEATS)
 
 
-def _read_datasets(
+def _read_layers(
     datasets: Sequence[Dataset], chosen: dict[str, str], wanted: Wanted | None
 ) -> FeatureFile:
-    suffix = datasets[0].suffix
-    layers = [(file, name) for file, name, _ in _list_gdal_layers(datasets)]
-    if chosen and suffix not in OSM_SUFFIXES:
-        require_layers(chosen, [file.name_layer(name) for file, name in layers])
-        layers = [(f, name) for f, name in layers if f.name_layer(name).casefold() in chosen]
+    layers = [(file, name, file.name_layer(name)) for file, name, _ in _list_gdal_layers(datasets)]
+    titles = {title: is_usual_layer(title) for *_, title in layers}
+    if not any(titles.values()):  # then the file was chosen for what it holds
+        titles = dict.fromkeys(titles, True)
+    kept, notes = _choose_layers(chosen, titles)
     features: list[Feature] = []
     crs, unread = None, 0
-    for file, name in layers:
-        part = file.read(name, features[-1].number + 1 if features else 1, wanted)
-        crs, unread = crs or part.crs, unread + part.unread
-        own: Iterable[Feature] = (_reproject_feature(it, part.crs, crs) for it in part.features)
-        if suffix in OSM_SUFFIXES:
-            own = (replace(each, layer=choose_theme(each.properties, name)) for each in own)
-        features += own
-    if suffix in OSM_SUFFIXES:
-        require_layers(chosen, THEMES)
-        chosen = chosen or {name: name for name, is_usual in THEMES.items() if is_usual}
-        features.sort(key=lambda each: list(THEMES).index(each.layer))
-    features = [each for each in features if not chosen or each.layer.casefold() in chosen]
-    notes = tuple({note: None for file in datasets for note in file.notes})[:3]
-    return FeatureFile(features, crs, suffix, unread=unread, notes=notes)
+    for file, name, title in layers:
+        if title in kept:
+            part = file.read(name, len(features) + 1, wanted)
+            crs, unread = crs or part.crs, unread + part.unread
+            features += (_reproject_feature(each, part.crs, crs) for each in part.features)
+    return FeatureFile(features, crs, datasets[0].suffix, unread=unread, notes=notes)
+
+
+def _read_themes(
+    datasets: Sequence[Dataset], chosen: dict[str, str], wanted: Wanted | None
+) -> FeatureFile:
+    require_layers(chosen, THEMES)
+    features: list[Feature] = []
+    for file in datasets:
+        features += read_osm(file, features[-1].number + 1 if features else 1, wanted)
+    if not features:
+        raise EarthworksError("It has no ways near the terrain. Check that it is of that place")
+    found = {each.layer for each in features}
+    themes = {name: it for name, it in THEMES.items() if name in found or name in chosen}
+    kept, notes = _choose_layers(chosen, themes)
+    features = [each for name in kept for each in features if each.layer == name]
+    return FeatureFile(features, WGS84, datasets[0].suffix, notes=notes)
+
+
+def _choose_layers(
+    chosen: dict[str, str], layers: Mapping[str, bool]
+) -> tuple[list[str], tuple[str, ...]]:
+    """Return the layers that are `chosen`, or else the usual ones and a note of the others."""
+    require_layers(chosen, layers)
+    if chosen:
+        return [name for name in layers if name.casefold() in chosen], ()
+    others = ", ".join(name for name, is_usual in layers.items() if not is_usual)
+    notes = (f"Left out the layers that are read only if you name them: {others}",)
+    return [name for name, is_usual in layers.items() if is_usual], notes if others else ()
 
 
 def _read_drawings(files: Sequence[Path], *, spots: bool) -> FeatureFile:

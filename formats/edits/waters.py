@@ -1,0 +1,114 @@
+"""Turn a map's water into shapes that have their heights: the sea, rivers' areas, and lakes."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ...core.field.ground import Ground
+from ...core.progress import checkpoint
+from ..vectors.features import Feature
+from .coasts import close_lake, list_polygons, make_sea
+from .options import Choices, choose_preset, find_given_target
+from .shapes import OFF_TERRAIN, SAME_PLACE, Shape, count_distinct
+from .tags import parse_tags
+from .water_levels import Geometry, choose_lake_level, level_banks, measure_width
+
+#: Water that does not say what it is, is a river if it is this many times as long as it is wide.
+_RIVER_LENGTH = 25.0
+#: A river is kept for this many metres beyond the terrain, so that it has no shore at the border.
+_BEYOND = 100.0
+
+
+def close_outlines(shapes: Sequence[Shape], ground: Ground, skipped: Counter[str]) -> list[Shape]:
+    """Make areas of the outlines that an extract has cut. The ground shows where a lake lies."""
+    cut: defaultdict[Feature, list[Shape]] = defaultdict(list)
+    for shape in shapes:
+        if shape.tags.outline and not shape.is_area:
+            cut[shape.feature].append(shape)
+    result = []
+    for shape in shapes:
+        if shape.is_area or shape.feature not in cut:
+            result.append(shape)
+        elif shape is cut[shape.feature][0]:
+            pieces = [each.line for each in cut[shape.feature]]
+            polygons = list_polygons(close_lake(pieces, ground)) if shape.tags.water else []
+            is_one_way = len(pieces) == 1 and shape.tags.properties.get("type") != "multipolygon"
+            if not polygons and is_one_way and count_distinct(shape.line) > 2:
+                polygons = [pieces]  # it lacks only the nodes beyond the extract's straight edge
+            if polygons:
+                result.append(replace(shape, polygons=polygons))
+            else:
+                skipped["with only a part of an outline"] += 1
+    return result
+
+
+def settle_waters(
+    shapes: Sequence[Shape], ground: Ground, choices: Choices, skipped: Counter[str]
+) -> tuple[list[Shape], list[str]]:
+    """Return the shapes, with the sea and the rivers' areas first; and notes."""
+    coastlines, rivers, others = [], [], []
+    for shape in shapes:
+        if shape.tags.water == "coast":
+            coastlines.append(shape)
+        elif not _needs_level(shape, choices):
+            others.append(shape)
+        elif _is_river(shape, lake := _to_geometry(shape)):
+            rivers.append(shape)
+        else:
+            others.append(_set_height(shape, choose_lake_level(lake, ground)))
+        checkpoint()
+    parts, notes = make_sea([it.line for it in coastlines], ground) if coastlines else ([], [])
+    skipped[OFF_TERRAIN] += 0 if parts else len(coastlines)
+    sea = []
+    for name, plan, options in parts:
+        feature = replace(coastlines[0].feature, properties={"name": name})
+        tags = parse_tags(feature)._replace(water="coast")
+        sea.append(Shape(feature, tags, options, polygons=list_polygons(plan)))
+    floor = parts[0].options["height"] if parts else -math.inf
+    return [*sea, *_join_rivers(rivers, ground, floor, skipped), *others], notes
+
+
+def _needs_level(shape: Shape, choices: Choices) -> bool:
+    is_lake = shape.is_area and choose_preset(shape, choices) == "lake"
+    return is_lake and not (shape.has_heights or find_given_target(shape, choices))
+
+
+def _is_river(shape: Shape, plan: Geometry) -> bool:
+    if shape.tags.water != "unknown":
+        return shape.tags.water == "flowing"
+    return bool(plan.area and plan.area > _RIVER_LENGTH * measure_width(plan) ** 2)
+
+
+def _join_rivers(
+    pieces: Sequence[Shape], ground: Ground, floor: float, skipped: Counter[str]
+) -> Iterator[Shape]:
+    """A map cuts a river's area into pieces. Those that touch become one, named by the largest."""
+    frame = shapely.box(*ground.grid.bounds.grow(_BEYOND))
+    plans = shapely.intersection(np.array(list(map(_to_geometry, pieces)), object), frame)
+    skipped[OFF_TERRAIN] += int((shapely.area(plans) == 0).sum())
+    # Growing and shrinking closes the cracks between pieces that do not quite share their edge.
+    grown = shapely.union_all(shapely.buffer(plans, SAME_PLACE, join_style="mitre"))
+    whole = grown.buffer(-SAME_PLACE, join_style="mitre").simplify(SAME_PLACE / 2)
+    index = shapely.STRtree(plans)
+    for river in (each for each in shapely.get_parts(whole) if each.area):
+        shape = pieces[max(index.query(river, "intersects"), key=lambda at: plans[at].area)]
+        rings = level_banks(river, ground, floor)
+        heights = np.concatenate(rings)[:, 2]
+        shape = replace(shape, polygons=[rings], river_width=measure_width(river))
+        yield shape if np.ptp(heights) > 0 else _set_height(shape.drop_heights(), float(heights[0]))
+
+
+def _set_height(shape: Shape, level: float) -> Shape:
+    if math.isnan(level):
+        return shape
+    return replace(shape, options={**shape.options, "height": level})
+
+
+def _to_geometry(shape: Shape) -> Geometry:
+    polygons = (shapely.Polygon(rings[0], rings[1:]) for rings in shape.drop_heights().polygons)
+    whole = shapely.MultiPolygon(list(polygons))
+    return shapely.make_valid(whole, method="structure", keep_collapsed=False)
