@@ -8,6 +8,7 @@ import pytest
 from shapely import LineString
 
 import earthworks as ew
+from earthworks.formats.vectors import gdal
 from earthworks.formats.vectors.gdal import FORMATS, use_pyogrio
 from support import vectors as made
 
@@ -24,8 +25,8 @@ POINTERS = [
 
 @pytest.fixture
 def exempt_server(server, monkeypatch):
-    """The server, on a host that goes round any proxy. So the other guards must hold alone."""
-    monkeypatch.setenv("no_proxy", "*")
+    """The server, with no proxy in the way. So the other guards must hold alone."""
+    monkeypatch.delitem(gdal._OFFLINE_SETTINGS, "GDAL_HTTP_PROXY")
     return server
 
 
@@ -35,9 +36,14 @@ def plainly(path):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("text", POINTERS[:3])
-def test_gdal_would_call_but_is_barred(tmp_path, server, text):
+@pytest.mark.parametrize(
+    ("text", "exemption"), [(POINTERS[0], "no_proxy"), (POINTERS[1], "NO_PROXY"), (POINTERS[2], "")]
+)
+def test_gdal_would_call_but_is_barred(tmp_path, server, monkeypatch, text, exemption):
     url, was_called = server
+    if exemption:
+        monkeypatch.setenv(exemption, "127.0.0.1")
+        monkeypatch.setenv("http_proxy", "barred://")  # so that only the exemption lets a call out
     (path := tmp_path / "a.xml").write_text(text.format(url))
     with use_pyogrio():
         plainly(path)
