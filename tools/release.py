@@ -23,7 +23,9 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 #: The most bytes that a zip may have, so that it can be uploaded to an extension repository.
 LIMIT = 200_000_000
 #: What is bundled besides the package's dependencies.
-MAP_LIBRARIES = "pyogrio", "pyproj", "rasterio"
+FILE_LIBRARIES = "ezdxf", "laspy", "lazrs", "pyogrio", "pyproj", "rasterio"
+#: Those of them that are not made for Windows on Arm.
+NOT_ON_ARM = "lazrs", "pyogrio"
 #: Whose each wheel is, from its licence file. Blender wants a year first. Where that file names
 #: no year (packaging) or no owner (certifi), it is from the wheel's code or its metadata.
 OWNERS = {
@@ -33,6 +35,10 @@ OWNERS = {
     "click": ["2014 Pallets"],
     "click_plugins": ["2015-2025 Kevin D. Wurster, Sean C. Gillies"],
     "cligj": ["2014 Mapbox"],
+    "ezdxf": ["2020 Manfred Moitzi"],
+    "fonttools": ["2017 Just van Rossum"],
+    "laspy": ["2012 Grant Brown, Howard Butler", "2020 Thomas Montaigu"],
+    "lazrs": ["2020 Thomas Montaigu"],
     "llvmlite": ["2014 Anaconda Inc., formerly Continuum Analytics, Inc."],
     "numba": ["2012 Anaconda, Inc."],
     "packaging": ["2014 Donald Stufft and individual contributors"],
@@ -50,6 +56,7 @@ OWNERS = {
         "2019 Casper van der Wel",
         "2007-2022 Shapely Contributors",
     ],
+    "typing_extensions": ["2001 Python Software Foundation"],
 }
 _LINUX = "manylinux_2_28_x86_64", "manylinux2014_x86_64"
 #: pip's tags for each of Blender's platforms, by Python. A macOS tag is the oldest system that
@@ -75,9 +82,9 @@ def sources() -> list[Path]:
 
 def download_wheels(platform: str, python: str, folder: Path) -> list[Path]:
     """Fetch the bundled packages and all that they need, but for numpy, which Blender has."""
-    wanted = [NUMPY[python], *MAP_LIBRARIES]
-    if platform == "windows-arm64":  # which has no pyogrio, nor an older numpy
-        wanted = ["numpy==2.3.*", *(name for name in MAP_LIBRARIES if name != "pyogrio")]
+    wanted = [NUMPY[python], *FILE_LIBRARIES]
+    if platform == "windows-arm64":  # which has no older numpy
+        wanted = ["numpy==2.3.*", *(name for name in FILE_LIBRARIES if name not in NOT_ON_ARM)]
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
     command += [f"--platform={tag}" for tag in PLATFORMS[platform][python]]
     command += [f"--python-version={python}", f"--dest={folder}"]

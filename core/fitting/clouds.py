@@ -17,14 +17,18 @@ from ..arrays import Flags, Floats, Heights
 from ..geometry.region import Rect
 from ..progress import checkpoint
 from ..terrain.heightfield import Heightfield
+from .ground import blur
 from .voids import fill_voids
 
 #: In metres: half the width of the widest roof, and the roughness that still counts as ground.
 _WIDEST, _ROUGHNESS = 24.0, 0.3
-#: What a window shaves off the ground may grow by this share of its reach, as a knoll's top does.
-_KNOLL = 0.1
+#: Each window may shave ground by this share of a cell, as on a ridge; and by this share of its
+#: reach, as on a knoll.
+_RIDGE, _KNOLL = 0.6, 0.1
 #: A point that lies so many metres below all those around it is an echo.
 _ECHO = 1.0
+#: The ground is found this many times, each with the trend of the last.
+_ROUNDS = 3
 #: The lowest surface has at most this many cells.
 _MOST_CELLS = 2_000_000
 
@@ -71,29 +75,44 @@ def find_ground(points: Floats, gap: float) -> Flags:
     floor = np.full((row.max() + 1, col.max() + 1), np.inf, np.float32)
     np.minimum.at(floor, (row, col), heights)
     floor[np.isinf(floor)] = np.nan
-    # The ground's own pits are left, such as the gaps between crowns. An echo lies below them too.
-    wide = _open(fill_voids(Heightfield(floor)).heights, 1)
-    floor[floor < -_open(-wide, 2) - _ECHO] = np.nan
-    surface = fill_voids(Heightfield(floor)).heights
+    # An echo lies below the ground's own pits too, such as the gaps between crowns.
+    surface = _fill(floor)
+    trend = _find_trend(surface, cell)
+    floor[floor - trend < -_open(-_open(surface - trend, 1), 2) - _ECHO] = np.nan
+    rest = surface = _fill(floor)
+    for _ in range(_ROUNDS):
+        trend = _find_trend(rest, cell)
+        rest = _fill(np.where(_flag_raised(surface - trend, cell), np.nan, floor - trend)) + trend
+    # The openings take some ground too, such as the rims of cliffs. It lies close to what is left.
+    above, fall = heights - rest[row, col], _open(_measure_fall(rest), 2)[row, col]
+    return np.asarray((above > -_ECHO) & (above < _ROUGHNESS + fall))
 
-    reaches = range(1, math.ceil(_WIDEST / cell) + 1)
-    fall = _measure_fall(_open(surface, len(reaches)), len(reaches))
-    raised = np.zeros(floor.shape, dtype=bool)
-    for reach in reaches:
+
+def _fill(surface: Heights) -> Heights:
+    return fill_voids(Heightfield(surface)).heights
+
+
+def _find_trend(surface: Heights, cell: float) -> Heights:
+    """Return the lie of the land. With that taken off, a house on a hillside stands on the flat."""
+    reach = math.ceil(_WIDEST / 2 / cell)
+    padded = np.pad(surface.astype(np.float64), 2 * reach, mode="reflect", reflect_type="odd")
+    return blur(padded, reach)[2 * reach : -2 * reach, 2 * reach : -2 * reach].astype(np.float32)
+
+
+def _flag_raised(surface: Heights, cell: float) -> Flags:
+    """Flag the cells that one of the openings lowers at once."""
+    widest, raised = math.ceil(_WIDEST / cell), np.zeros(surface.shape, dtype=bool)
+    for reach in range(1, widest + 1):
         checkpoint()
         opened = _open(surface, reach)
-        raised |= surface - opened > _ROUGHNESS + _KNOLL * reach * cell + fall
+        raised |= surface - opened > _ROUGHNESS + (_KNOLL * reach + _RIDGE) * cell
         surface = opened
-    # The openings take some ground too, such as the rims of cliffs. It lies close to what is left.
-    rest = fill_voids(Heightfield(np.where(raised, np.nan, floor))).heights
-    above = heights - rest[row, col]
-    return np.asarray((above > -_ECHO) & (above < _ROUGHNESS + _measure_fall(rest, 0)[row, col]))
+    return raised
 
 
-def _measure_fall(surface: Heights, reach: int) -> Heights:
-    """Return the most that a surface falls across a cell, within `reach` cells of each."""
-    fall = (_spread(surface, 1, np.maximum) - _spread(surface, 1, np.minimum)) / 2
-    return _spread(fall, reach, np.maximum)
+def _measure_fall(surface: Heights) -> Heights:
+    """Return how far a surface falls across each cell."""
+    return (_spread(surface, 1, np.maximum) - _spread(surface, 1, np.minimum)) / 2
 
 
 def _open(surface: Heights, reach: int) -> Heights:

@@ -111,7 +111,7 @@ def _find_ceiling(places: Floats, heights: Floats, shape: tuple[int, int], side:
     blocks = np.full((shape[0] // side + 1, shape[1] // side + 1), -np.inf)
     np.maximum.at(blocks, tuple((places[:, ::-1] // side).astype(np.intp).T), heights)
     stepped = _dilate(blocks).repeat(side, axis=0).repeat(side, axis=1)
-    return _blur(stepped[: shape[0], : shape[1]], side // 2)
+    return blur(stepped[: shape[0], : shape[1]], side // 2)
 
 
 def _dilate(blocks: Floats) -> Floats:
@@ -147,11 +147,11 @@ def _fit_contours(
     first, swing = bend_near_membrane(coarse, places / 2, 10 * tolerance)
     north, east = np.array(np.gradient(first, plate.aspect, 1))
     reach = math.ceil(0.6 * gap)
-    steepness = np.sqrt(np.maximum(_blur(east**2 + north**2, reach), 1e-18))
+    steepness = np.sqrt(np.maximum(blur(east**2 + north**2, reach), 1e-18))
     # There is no grain where slopes cancel out, as on a summit, nor on a valley's floor.
-    sure = 1 - _blur(np.abs(swing), reach // 2) / (_SWING * interval)
+    sure = 1 - blur(np.abs(swing), reach // 2) / (_SWING * interval)
     scale = _GRAIN**0.25 * sure / steepness
-    grain = np.array([prolong(_blur(each, reach) * scale, plate.shape) for each in (east, north)])
+    grain = np.array([prolong(blur(each, reach) * scale, plate.shape) for each in (east, north)])
     plate = plate._replace(grain=grain.reshape(2, *plate.shape).astype(np.float64))
     second, _ = bend_near_membrane(plate, places, tolerance)
     return np.asarray(middle + second)
@@ -162,7 +162,7 @@ def _soft_clip(values: Floats, limit: Floats | float) -> Floats:
     return np.asarray(limit * np.tanh(values / np.maximum(limit, 1e-12)))
 
 
-def _blur(values: Floats, radius: int) -> Floats:
+def blur(values: Floats, radius: int) -> Floats:
     """Take the mean over a square, twice."""
     side = 2 * radius + 1
     for _ in range(4):

@@ -122,10 +122,9 @@ def _mend(tags: Iterable[Any]) -> Iterator[Any]:
 def _mend_entity(tags: list[Any], types: Any) -> list[Any]:
     kind = tags[0].value
     if kind == "POLYLINE":  # whose height was once in a group of its own
-        heights = [
-            types.DXFVertex(10, (0, 0, it.value)) for it in tags if it.code == 38 and it.value
-        ]
-        return [tag for tag in tags if tag.code != 10] + heights if heights else tags
+        height = next((tag.value for tag in tags if tag.code == 38), None)
+        if height:
+            return [*(tag for tag in tags if tag.code != 10), types.DXFVertex(10, (0, 0, height))]
     if kind in _SUBCLASSES and all(tag.code != 100 for tag in tags):
         common = [tag for tag in tags if tag.code in _COMMON_GROUPS]
         own = [tag for tag in tags[1:] if tag.code not in _COMMON_GROUPS]

@@ -12,8 +12,8 @@ from ..libraries import import_library
 
 #: The most that a curve turns from one of its points to the next, in radians.
 _TURN = math.radians(2)
-#: ezdxf makes an arc of cubic pieces. With this many they are within a millionth of its radius.
-_PIECES = 4
+#: ezdxf makes an arc of cubic pieces. Asked for this many, it is off by millionths of the radius.
+_PIECES = 12
 #: The flag of a vertex that only steers a smoothed polyline or mesh, and is not drawn.
 _CONTROL_VERTEX = 16
 

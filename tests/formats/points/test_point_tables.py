@@ -138,6 +138,21 @@ def test_degrees_become_metres(tmp_path):
     np.testing.assert_allclose(np.diff(field.heights, axis=0), 4 * -0.1, atol=0.005)
 
 
+def test_empty_grid_columns_give_way_to_longitude_and_latitude(tmp_path):
+    above = "Name,Easting,Northing,Elevation,Longitude,Latitude,Ellipsoidal height,Antenna height\n"
+    rows = (f"7,,,,{10 + x / 55_800},{60 + y / 111_412},{slope(x, y)},2.1" for x, y in PLAN)
+    field = read(tmp_path, above + "\n".join(rows))
+    np.testing.assert_allclose(np.diff(field.heights, axis=1), 4 * 0.3, atol=0.005)
+
+
+def test_bare_columns_that_may_be_a_state_planes_are_told_of(tmp_path):
+    corner = 1_530_000, 612_000
+    text = table("{p},{n},{e},{z},GND", corner=corner)
+    with pytest.warns(ew.EarthworksWarning, match="mirrored: give columns as PNEZ"):
+        read(tmp_path, text)
+    assert_is_the_slope(read(tmp_path, text, columns="PNEZ"), corner)
+
+
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [

@@ -8,7 +8,9 @@ import shapely
 
 import earthworks as ew
 from earthworks import EarthworksWarning
-from earthworks.core.fitting.strays import find_strays
+from earthworks.core.fitting.scatter import Scatter, split_into_segments
+from earthworks.core.fitting.strays import drop_strays, find_strays
+from support.surveys import triangles
 from support.vectors import dxf, dxf_line, in_utm, mapped, polyline, table
 
 PLAN = np.random.default_rng(0).uniform(0, 100, (300, 2))
@@ -74,6 +76,41 @@ def test_real_ground_stays(kind):
 def test_a_mark_above_a_sea_cliff_goes_and_the_shore_stays():
     found = find_strays(np.vstack([*REAL["sea cliff"], at(0, [(60, 50)])]))
     assert np.flatnonzero(found).tolist() == [330]
+
+
+def along(heights, y=50):
+    x = np.linspace(5, 95, len(heights))
+    return np.column_stack([x, np.full(len(x), y), heights])
+
+
+CONTOURS = [along(np.full(200, 4 + y / 10), y) for y in range(0, 101, 10)]
+
+
+@pytest.mark.parametrize(
+    ("points", "lines", "count"),
+    [
+        (SITE, [along([240, 243, 0, 247, 249])], 1),
+        (SITE, [along([240, 241, 242, *[0] * 9])], 9),
+        (SITE[:0], [*CONTOURS, along([9.5, 0, 9.5, 0, 9.5, 0, 9.5], 55)], 3),
+        (SITE - (0, 0, 242), [along([-1.5, 0, 2, 5, 7.5])], 0),
+        (SITE[:0], [*CONTOURS, along(np.zeros(9), 55)], 0),
+        (SITE, [along(np.zeros(9), -3)], 0),
+    ],
+    ids=["one", "a run", "low among contours", "sea level", "a channel", "a shore"],
+)
+def test_a_lines_stray_zeros_go_and_its_other_vertices_stay(points, lines, count):
+    given = Scatter(points, split_into_segments(lines))
+    rest, strays = drop_strays(given)
+    assert strays.tolist() == [0] * count
+    expected = {tuple(each) for each in given.corners if each[2] or not count}
+    assert set(map(tuple, rest.corners)) == expected
+
+
+def test_a_surface_loses_the_triangles_round_a_stray_zero():
+    faces = triangles()
+    faces[(faces[..., :2] == 20).all(axis=2), 2] = 0
+    (rest,) = drop_strays(Scatter(surfaces=(faces,)))[0].surfaces
+    assert len(rest) == len(faces) - 6 and rest[..., 2].all()
 
 
 @pytest.mark.parametrize("mark", [0, -32767, -999999, -3.4e38])
