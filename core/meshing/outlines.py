@@ -63,9 +63,15 @@ def outlines_of(grading: Grading, precision: Precision) -> list[Outline]:
         corners = (part for each in junctions for part in each.outline_paving(plain.margin))
         outlines += [trace("road", part, 0.0) for part in (plain, *corners)]
     if grading.relief:
-        folds = split_segments(grading.relief.trace_folds(), precision.longest)
-        outlines.append(Outline("ground", shapely.Polygon(), folds))
+        outlines.append(Outline("ground", shapely.Polygon(), folds_of(grading, precision)))
     return outlines
+
+
+@cached_per_object
+def folds_of(grading: Grading, precision: Precision) -> Floats:
+    """The (n, 2, 2) break lines of a relief."""
+    folds = grading.relief.trace_folds() if grading.relief else NO_SEGMENTS
+    return split_segments(folds, precision.longest)
 
 
 def _shape_of(footprint: Footprint, margin: float, chord: float) -> Any:

@@ -17,10 +17,12 @@ from ..field.samples import Cloud, Lattice, evaluate
 from ..field.tiling import Node, Tiling
 from ..geometry.region import Region
 from ..kernels.boxes import enclose
+from ..kernels.segments import find_nearest, index_segments
 from ..progress import checkpoint
 from .cells import CellGrid
 from .cutter import Parents
-from .mesh import compact, flag_cells, signed_areas, vertex_normals
+from .mesh import boxes_of, compact, flag_cells, signed_areas, vertex_normals
+from .outlines import folds_of
 from .sharp_ground import SharpGround, TileFaces
 
 #: The corners of the two triangles of a cell.
@@ -134,7 +136,8 @@ def _measure_bends(change: Heights) -> Heights:
 
 def _flag_near_footprints(sharp: SharpGround, lattice: Lattice) -> Flags:
     """Flag the samples that may be near a break line, or under a surface that replaces ground."""
-    near, found = sharp.near + sharp.terrain.precision.spacing, np.zeros(lattice.size, bool)
+    precision = sharp.terrain.precision
+    near, found = sharp.near + precision.spacing, np.zeros(lattice.size, bool)
     for grading in sharp.terrain.find_outlined(Region.of([lattice.bounds.grow(near)])):
         footprint, surface = grading.footprint, grading.surface
         inner = near + footprint.margin
@@ -142,6 +145,11 @@ def _flag_near_footprints(sharp: SharpGround, lattice: Lattice) -> Flags:
         distances = evaluate(lattice, footprint.region.grow(near), measure, np.inf)
         is_covered = surface == "road" or (surface == "water" and not footprint.depth)
         found |= (distances < np.inf) & ((distances > -inner) | is_covered)
+        if grading.relief:
+            folds = folds_of(grading, precision)
+            folds = folds[lattice.bounds.grow(near).find_meeting(boxes_of(folds))]
+            places = np.column_stack(lattice.positions(np.arange(lattice.size)))
+            found |= find_nearest(index_segments(folds, precision.longest), places, near) >= 0
     return found.reshape(lattice.shape)
 
 
