@@ -23,6 +23,7 @@ from .field.ground import Ground, HandWork, interpolate_points
 from .geometry.region import Rect, Region
 from .progress import checkpoint
 from .resolve.edit import ResolvedEdit, resolve_edit
+from .resolve.rivers.catchments import ALONE, find_catchments
 from .resolve.stack import stack_of
 from .terrain.heightfield import Heightfield
 
@@ -184,9 +185,11 @@ def _resolve_bake(
         work = _find_hand_work(datum, frozen.ground.heights_at, bake.results, slack)
         below += _add_hand_work(bake.results, work)
     ground, stack, results = frozen.ground.resample_to_frame(), stack_of(below), []
-    for edit in frozen.edits:
+    edits = [_map_edit(each, frozen.ground.placement) for each in frozen.edits]
+    catchments = find_catchments(edits, ground.grid.bounds)
+    for at, edit in enumerate(edits):
         checkpoint()
-        results.append(resolve_edit(_map_edit(edit, frozen.ground.placement), ground, stack))
+        results.append(resolve_edit(edit, ground, stack, catchment=catchments.get(at, ALONE)))
         stack = stack.put_on_top(results[-1].grading)
     return results
 

@@ -4,6 +4,7 @@ A footprint answers two questions about samples: `measure` says how far each lie
 `face` says how high it is there. The corridor's is here, and `areas` and `junctions` have the rest.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -182,7 +183,11 @@ def fill_lanes(blocks: Blocks, value: float) -> Lanes:
 
 
 class CorridorFootprint(Footprint):
-    """The ground within a half-width, plus `margin`, of some centre lines."""
+    """The ground within a half-width, plus `margin`, of some centre lines.
+
+    Given a `usual_half`, it has its `depth` only where it has that half-width. It is deeper where
+    it is wider, as a river is.
+    """
 
     def __init__(
         self,
@@ -192,8 +197,10 @@ class CorridorFootprint(Footprint):
         smooth: bool = True,
         section: str = "flat",
         depth: float = 0.0,
+        usual_half: float = 0.0,
     ) -> None:
         self.runs, self.edges = runs, make_edges(runs, margin, filled=False)
+        self._usual_half = usual_half
         self.margin, self.smooth, self._section = margin, smooth, section
         self.depth = 0.0 if section == "flat" else depth
         columns = np.concatenate([run.points.T for run in runs], axis=1).copy()
@@ -202,10 +209,13 @@ class CorridorFootprint(Footprint):
         #: Whether there is more to it than the heights of its lines.
         self._has_sections = bool(tilt or self.depth or self._fades)
         self.level = low[Z] if low[Z] == high[Z] and not self._has_sections else None
-        self.half_width = high[HALF_WIDTH] + margin
+        widest = high[HALF_WIDTH]
+        if usual_half:  # in steps, so that a change to the widest place is not felt everywhere
+            widest = math.ceil(widest / usual_half * 2) * usual_half / 2
+        self.half_width = widest + margin
         # No crown falls more steeply than one in one, so that none plunges where the road narrows.
         self._least_half = 2 * self.depth if section == "crown" else ON_EDGE
-        sag = self.depth
+        sag = self.depth * (max(widest / usual_half, 1) if usual_half else 1)
         if section == "crown" and depth:
             sag *= 1 + 2 * margin / max(low[HALF_WIDTH], self._least_half)
         swing = self.half_width * tilt + sag
@@ -224,16 +234,21 @@ class CorridorFootprint(Footprint):
         if self.depth:
             out = np.maximum(faced.half_width - np.maximum(faced.depth, 0), 0)
             out /= np.maximum(faced.half_width - np.float32(self.margin), self._least_half)
-            heights -= np.float32(self.depth) * _SECTIONS[self._section](out)
+            sunk = np.float32(self.depth) * _SECTIONS[self._section](out)
+            if self._usual_half:  # a stream is deeper for its width than a river
+                root = np.sqrt(faced.half_width / np.float32(self._usual_half + self.margin))
+                sunk *= root * np.sqrt(root)
+            heights -= sunk
         return heights, faced.strength if self._fades else None
 
     @cached_property
     def marks(self) -> Marks:
-        return self._mark_edges(self._section, self.half_width)
+        usual = [self._usual_half] if self._usual_half else []
+        return self._mark_edges(self._section, self.half_width, *usual)
 
     @cached_property
     def rim(self) -> Footprint:
-        return CorridorFootprint(self.runs, margin=self.margin, smooth=self.smooth)
+        return self._remake(self.runs, "flat")
 
     def continue_end(
         self, point: Floats, heading: Floats, within: float
@@ -260,7 +275,8 @@ class CorridorFootprint(Footprint):
         return None
 
     def _replace_run(self, index: int, run: Run) -> Footprint:
-        runs = [*self.runs[:index], run, *self.runs[index + 1 :]]
-        return CorridorFootprint(
-            runs, margin=self.margin, smooth=self.smooth, section=self._section, depth=self.depth
-        )
+        return self._remake([*self.runs[:index], run, *self.runs[index + 1 :]], self._section)
+
+    def _remake(self, runs: Sequence[Run], section: str) -> Footprint:
+        sizes = {"margin": self.margin, "depth": self.depth, "usual_half": self._usual_half}
+        return CorridorFootprint(runs, smooth=self.smooth, section=section, **sizes)

@@ -78,6 +78,8 @@ class Grading:
     spans: Sequence[Span] = ()
     #: For water that finds its own shore. The footprint is its outline, and has no surface.
     flood: Flood | None = None
+    #: The floods that a river runs into. It raises none of the ground that they cover.
+    outlets: Sequence[Flood] = ()
 
     # How the change is made.
     #: Whether the footprint's heights count from the ground.
@@ -125,6 +127,9 @@ class Grading:
             strengths.append(share)
         if self.hand_work and not self.relative:
             height = height + self.hand_work.on(blocks)
+        if ground is not None:
+            for outlet in self.outlets:
+                height = outlet.spare(blocks, height, ground)
         cover = Cover(
             distance.ravel(),
             height.ravel(),
@@ -273,6 +278,7 @@ class Grading:
         labels = self.protect, self.mask, self.surface, self.paint
         return join_marks(
             mark(*self.bank, (slopes, finish, change, labels)),
+            *(mark(each.level, each.outline.marks.total()) for each in self.outlets),
             *(each.make_marks(place) for place, each in enumerate(self.infills)),
             *(
                 each.marks

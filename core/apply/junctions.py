@@ -81,6 +81,8 @@ class Junction:
     cuts: bool = False
     #: Whether the edit is a pad, whose blends are so wide that they overlap one another.
     is_apron: bool = False
+    #: Whether both are water, and the edit's level goes over into the earlier one, bed and all.
+    is_confluence: bool = False
 
     @property
     def reach(self) -> float:
@@ -109,12 +111,20 @@ class Junction:
         earlier = self.earlier and self.earlier.hash_near(bounds, self.reach)
         patch = self.patch and self.patch.marks.total()
         sizes = place, self.core, self.radius, self.blend, self.cuts
-        return mark(earlier, patch, sizes, box=bounds)
+        return mark(earlier, patch, sizes, self.is_confluence, box=bounds)
 
-    def blend_in(self, own: Footprint, blocks: Blocks, distances: Lanes, values: Lanes) -> None:
+    def blend_in(
+        self,
+        own: Footprint,
+        blocks: Blocks,
+        distances: Lanes,
+        values: Lanes,
+        bank: tuple[float, Bank],
+    ) -> None:
         """Change the `values` of the samples whose `distances` are finite, in place.
 
         They are (3, blocks, LANES): heights, strengths, and the total say of the junctions so far.
+        `bank` is the reach and the bank with which the edit's `own` footprint was faced.
         """
         if (earlier := self.earlier) is None:
             return
@@ -137,6 +147,11 @@ class Junction:
             say = near_core * _fade(gap - F(self.radius), self.radius)
             weight += (1 - weight) * share_by_nearness(say, gap, beside, total)
         wanted = np.where(weight > 0, distances, F(np.inf))
+        if self.is_confluence:
+            level = earlier.shape.rim.face(blocks, wanted, self.reach, earlier.bank)[0]
+            if earlier.hand_work:
+                level = level + earlier.hand_work.on(blocks)
+            heights += weight * (level - own.rim.face(blocks, wanted, *bank)[0])
         theirs, _ = earlier.shape.face(blocks, wanted, self.reach, earlier.bank)
         if earlier.hand_work:
             theirs = theirs + earlier.hand_work.on(blocks)
@@ -214,7 +229,8 @@ class JoinedFootprint(Footprint):
                     values = np.zeros((3, *heights.shape), F)
                     values[0], values[1] = heights, 1 if strengths is None else strengths
                 some = values[:, rows]
-                junction.blend_in(self._own, take_blocks(blocks, rows), distances[rows], some)
+                near = take_blocks(blocks, rows), distances[rows]
+                junction.blend_in(self._own, *near, some, (reach + self.spread, bank))
                 values[:, rows] = some
         return (heights, strengths) if values is None else (values[0], values[1])
 
@@ -223,9 +239,14 @@ class JoinedFootprint(Footprint):
         junctions = (each.make_mark(place) for place, each in enumerate(self.junctions))
         return join_marks(self._own.marks, *junctions)
 
-    @property
+    @cached_property
     def rim(self) -> Footprint:
-        return self._own.rim
+        confluences = [
+            replace(each, earlier=replace(each.earlier, shape=each.earlier.shape.rim))
+            for each in self.junctions
+            if each.is_confluence and each.earlier
+        ]
+        return add_junctions(self._own.rim, confluences)
 
     @property
     def plain(self) -> Footprint:

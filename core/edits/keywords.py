@@ -22,6 +22,7 @@ Crossing = Literal["meet", "over", "under"]
 class OptionKeywords(TypedDict, total=False):
     margin: float
     depth: float
+    edge_roughness: float
     surface: Surface
     road_type: str | Mapping[str, object]
     kerbs: bool
@@ -57,6 +58,9 @@ class OptionKeywords(TypedDict, total=False):
     ends: Ends
     high_side: HighSide
     scree: float
+    meander: float
+    growth: float
+    freeboard: float | None
     max_grade: float | None
     pin: Pin
     meet: bool
@@ -81,6 +85,7 @@ class OptionKeywords(TypedDict, total=False):
 class OptionAttributes:
     margin: float
     depth: float
+    edge_roughness: float
     surface: Surface
     road_type: str | Mapping[str, object]
     kerbs: bool
@@ -116,6 +121,9 @@ class OptionAttributes:
     ends: Ends
     high_side: HighSide
     scree: float
+    meander: float
+    growth: float
+    freeboard: float | None
     max_grade: float | None
     pin: Pin
     meet: bool

@@ -49,6 +49,10 @@ class Options:
         "Depth", "length", "Footprint",
         "How far the middle of an area or channel, or the edge of a crown, lies below the target",
         default=0.0, low=0, vertical=True)
+    edge_roughness: float = _option(
+        "Edge Roughness", "ratio", "Footprint",
+        "Bays and headlands in the footprint's edge, which for water is the waterline",
+        default=0.0, low=0, high=1)
     surface: Literal["ground", "road", "water"] = _option(
         "Surface", "choice", "Footprint", "What the footprint is made of",
         choices={
@@ -284,6 +288,18 @@ class CorridorOptions(Options):
     scree: float = _option(
         "Scree", "ratio", "Bank", "How much of a cliff's height lies under fallen rock",
         default=0.0, low=0, high=1)
+    meander: float = _option(
+        "Meander", "ratio", "Footprint",
+        "How far a corridor winds about its line. One that runs downhill winds only on flat ground",
+        default=0.0, low=0, high=1)
+    growth: float = _option(
+        "Growth", "ratio", "Footprint",
+        "How far a river's width and depth follow the water that it carries: from a trickle at its "
+        "spring to its width, and more below a tributary", default=0.0, low=0, high=1)
+    freeboard: float | None = _option(
+        "Freeboard", "length", "Target",
+        "Keep a river this far below its lower bank. It falls where the ground drops, into a pool",
+        low=0, suggested=0.5, vertical=True)
     max_grade: float | None = _option(
         "Max Grade", "ratio", "Target", "The steepest that a corridor climbs, as rise over run",
         low=0, high=100, suggested=0.1)

@@ -25,6 +25,14 @@ _RIVER_WIDTHS = 1.5
 _SMALLEST_SITE = 100.0
 #: The banks of what should look as if nature had made it keep the ground's own paint.
 _GRASSED = {"bank_paint": "ground"}
+#: A natural bank is steepest at the water. One that started level would look like a kerb.
+_SHORE = {
+    "edge_roughness": 0.7,
+    "profile": "linear",
+    "bank_shape": "peak",
+    "rounding": 0.0,
+    "detail": 0.0,
+}
 
 
 class Sizes(NamedTuple):
@@ -80,6 +88,8 @@ class Recipe:
         if self.natural:
             start |= {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
         start = override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
+        if self.natural and self.preset in _NATURAL:
+            start = override_options(start, _NATURAL[self.preset](sizes))
         if self.road_type:
             return {"surface": "road", **start, "road_type": self.road_type}
         return start
@@ -170,6 +180,15 @@ def _river(sizes: Sizes) -> dict[str, Any]:
         **_GRASSED,
         **_long_gullies(sizes),
     }
+
+
+def _natural_river(sizes: Sizes) -> dict[str, Any]:
+    course = {"meander": 0.7, "growth": 1.0, "freeboard": sizes.width / 16}
+    return {**course, "section": "u", "depth": sizes.width / 5, **_SHORE}
+
+
+def _natural_lake(sizes: Sizes) -> dict[str, Any]:
+    return {"shore_width": _lake(sizes)["shore_width"] / 2, **_SHORE}
 
 
 def _long_gullies(sizes: Sizes) -> dict[str, Any]:
@@ -279,6 +298,9 @@ def _rugged(feature_size: float) -> dict[str, Any]:
     finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": feature_size / 60}
     return {**finish, "protect": False, **_GRASSED}
 
+
+#: What `natural` changes in some presets, beyond their banks.
+_NATURAL = {"river": _natural_river, "lake": _natural_lake}
 
 PRESETS = {
     "pad": Preset("Pad", "Level ground where cut equals fill, with sloped banks", "area", _pad),

@@ -224,6 +224,17 @@ def follows_ground(edit: Edit) -> bool:
     return edit.target in ("follow", "downhill")
 
 
+def is_bedded(edit: Edit) -> bool:
+    """Whether an edit is a river that lies in the ground, by its freeboard."""
+    return isinstance(edit, Corridor) and edit.target == "downhill" and edit.freeboard is not None
+
+
+def is_uneven(edit: Corridor) -> bool:
+    """Whether a corridor's options make its width vary, and so its depth."""
+    grows = edit.growth and edit.target == "downhill"
+    return bool(edit.edge_roughness or is_bedded(edit) or grows)
+
+
 def find_pinned_ends(edit: Corridor) -> list[int]:
     """Return the indices of the ends that are pinned: 0, -1, both or neither. A loop has none."""
     return [] if edit.closed else {"start": [0], "end": [-1], "both": [0, -1]}.get(edit.pin, [])

@@ -108,6 +108,7 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         ramps = (each.region.grow(each.width) for each in infills)
         reached = Region.join([footprint.region.grow(bank.width), *ramps])
         smoothed = _smooth_terrain(edit, reached, bank.width, survey)
+    is_river = edit.surface == "water" and edit.target == "downhill"
     is_rough = edit.roughness and not cliff  # a cliff has a roughness of its own
     return replace(
         grading,
@@ -117,6 +118,7 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         detail=edit.detail if smoothed else 0.0,
         smoothed=smoothed,
         relief=cliff,
+        outlets=survey.find_floods(footprint.region) if is_river else (),
     )
 
 

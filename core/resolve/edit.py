@@ -21,6 +21,8 @@ from .floods import make_flood
 from .footprints import lay_out
 from .grade_line import measure_grades
 from .junctions.notes import Note
+from .rivers.catchments import ALONE, Catchment
+from .rivers.reshaping import reshape
 from .spans import make_spans
 from .survey import Survey
 from .targets import aim_lines
@@ -48,6 +50,8 @@ class ResolvedEdit:
     structures: Sequence[Structure] = ()
     #: The stretches of a centre line that are held to an earlier edit, or to the line itself.
     joins: Sequence[tuple[float, float]] = ()
+    #: What a river was told of the other waters in its stack.
+    catchment: Catchment = ALONE
 
     @property
     def half_width(self) -> float:
@@ -78,20 +82,37 @@ class ResolvedEdit:
 
 
 def resolve_edit(
-    edit: Edit, ground: Ground | None, below: Stack, height_range: tuple[float, float] = (0.0, 0.0)
+    edit: Edit,
+    ground: Ground | None,
+    below: Stack,
+    height_range: tuple[float, float] = (0.0, 0.0),
+    catchment: Catchment = ALONE,
 ) -> ResolvedEdit:
     """Resolve an edit on the terrain that the gradings `below` make of `ground`.
 
     With no ground, a sloped bank gets a reach that suits any heights within `height_range`.
     """
     survey = Survey(ground, below, height_range)
+    return replace(_resolve_drawn(edit, survey, catchment), edit=edit, catchment=catchment)
+
+
+def _resolve_drawn(edit: Edit, survey: Survey, catchment: Catchment) -> ResolvedEdit:
+    """A river meets the water that it runs into as if that lay below it, wherever that is."""
+    for outlet, its_catchment in catchment.outlets:
+        survey = survey.with_grading(_resolve_drawn(outlet, survey, its_catchment).grading)
+    shaped, notes = reshape(edit, survey, catchment)
+    result = _resolve_shaped(shaped, survey)
+    return replace(result, notes=(*edit.notes, *notes, *result.notes))
+
+
+def _resolve_shaped(edit: Edit, survey: Survey) -> ResolvedEdit:
     lines, notes = aim_lines(edit, survey)
     if not lines:
-        return ResolvedEdit(edit, notes=(*edit.notes, *notes), surveyed=survey.regions)
+        return ResolvedEdit(edit, notes=tuple(notes), surveyed=survey.regions)
     if isinstance(edit, Area) and edit.flood:
         flooding = make_flood(edit, lines, survey)
         rings = [run.points[:, : Z + 1] for run in flooding.footprint.runs]
-        return ResolvedEdit(edit, flooding, rings, (*edit.notes, *notes), survey.regions)
+        return ResolvedEdit(edit, flooding, rings, tuple(notes), survey.regions)
     if edit.target == "balanced":
         lines = balance_lines(edit, lines, survey)
     layout = lay_out(edit, lines, survey)
@@ -99,8 +120,8 @@ def resolve_edit(
     if isinstance(edit, Corridor):
         notes += note_spots(edit, layout.lines[0])
     grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None
-    if ground and grading and grading.daylight:
-        notes += note_daylight(grading.daylight, ground.grid)
+    if survey.has_ground and grading and grading.daylight:
+        notes += note_daylight(grading.daylight, survey.ground.grid)
     if isinstance(edit, Corridor) and (
         spans := make_spans(edit, layout.lines[0], layout.structures)
     ):
@@ -111,7 +132,7 @@ def resolve_edit(
         edit,
         grading,
         lines=[line[:, : Z + 1] for line in layout.lines],
-        notes=(*edit.notes, *notes),
+        notes=tuple(notes),
         surveyed=survey.regions,
         sections=layout.lines[0][:, HALF_WIDTH : CROSS_FALL + 1] if edit.is_corridor else None,
         gaps=layout.gaps,

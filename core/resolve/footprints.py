@@ -15,7 +15,7 @@ from ..apply.junctions import add_junctions
 from ..apply.stamps import StampFootprint
 from ..arrays import Floats
 from ..edits.shape_checks import Structure
-from ..edits.shapes import Area, Corridor, Edit, follows_ground
+from ..edits.shapes import Area, Corridor, Edit, follows_ground, is_uneven
 from ..geometry.lines import (
     Run,
     cut_between,
@@ -25,6 +25,7 @@ from ..geometry.lines import (
     split_at_gaps,
 )
 from ..kernels.edges import STRENGTH, Z
+from .junctions.confluences import fade_offshore
 from .junctions.corridors import join_corridor
 from .junctions.joiner import has_junctions
 from .junctions.ramps import find_aprons
@@ -66,9 +67,10 @@ def lay_out(edit: Edit, lines: Sequence[Floats], survey: Survey) -> Layout:
     if follows_ground(edit):
         line = line[flag_bends(line) | flag_spots(edit, line)]
     joined = join_corridor(edit, line, survey)
-    start, end = joined.span
+    line, *ashore = fade_offshore(edit, joined.line, survey)
+    start, end = max(joined.span[0], ashore[0]), min(joined.span[1], ashore[1])
     shifted = [(first - start, last - start) for first, last in joined.gaps]
-    corridor = _make_corridor(edit, cut_between(joined.line, start, end), shifted)
+    corridor = _make_corridor(edit, cut_between(line, start, end), shifted, joined.fillets)
     whole = corridor and add_junctions(corridor, joined.junctions)
     kept = [joined.line] if has_junctions(edit) or edit.structures else lines
     return Layout(whole, kept, joined.gaps, joined.notes, joined.structures, joined.joins)
@@ -92,16 +94,20 @@ def _make_area(edit: Area, rings: Sequence[Floats]) -> AreaFootprint:
 
 
 def _make_corridor(
-    edit: Corridor, line: Floats, gaps: Sequence[tuple[float, float]]
+    edit: Corridor, line: Floats, gaps: Sequence[tuple[float, float]], fillets: Sequence[Run] = ()
 ) -> Footprint | None:
     if edit.ends == "fade" and not edit.closed:
         line = _fade_ends(line, _FADE_WIDTHS * (edit.width + 2 * edit.margin or edit.blend_width))
     square = edit.ends == "flat" and not edit.closed
     if not (runs := split_at_gaps(Run(line, edit.closed, (square, square)), gaps)):
         return None
-    smooth = edit.joins == "smooth"
     return CorridorFootprint(
-        runs, margin=edit.margin, smooth=smooth, section=edit.section, depth=edit.depth
+        [*runs, *fillets],
+        margin=edit.margin,
+        smooth=edit.joins == "smooth",
+        section=edit.section,
+        depth=edit.depth,
+        usual_half=edit.width / 2 if is_uneven(edit) else 0.0,
     )
 
 
@@ -109,7 +115,7 @@ def _fade_ends(line: Floats, length: float) -> Floats:
     """Ramp the line's strength up from zero at each end, over `length` or half of the line."""
     total = measure_stations(line)[-1]
     length = min(length or total, total / 2)
-    line = insert_points(line, [length, total - length])
+    line = insert_points(line, [length, total - length]).copy()
     stations = measure_stations(line)
-    line[:, STRENGTH] = np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
+    line[:, STRENGTH] *= np.clip(np.minimum(stations, stations[-1] - stations) / length, 0, 1)
     return line

@@ -20,6 +20,7 @@ from ..field.ground import Ground
 from ..geometry.region import Rect, Region
 from ..progress import checkpoint
 from .edit import ResolvedEdit, resolve_edit
+from .rivers.catchments import ALONE, Catchment, find_catchments
 
 #: The terrain has two views: the real one, and the one that an independent edit sees.
 _VIEWS = _REAL, _INDEPENDENT = range(2)
@@ -72,6 +73,9 @@ def resolve_stack(
     elif len((region := Region.of(changed)).boxes):
         for view in _VIEWS:  # a sample counts in all the cells around it
             update.flag_readers(region.grow(ground.grid.diagonal), view, start=0)
+    if update.changes_water:
+        found = find_catchments(edits, ground.grid.bounds if ground else None)
+        update.set_catchments({at: it for at, it in found.items() if at >= len(settled)})
     in_range = 0  # the number of gradings that `height_range` allows for
     while update.stale.any():
         index = int(update.stale.argmax())
@@ -81,7 +85,8 @@ def resolve_stack(
         if index < len(settled):
             update.put(index, settled[index])
         else:
-            update.put(index, resolve_edit(edits[index], ground, update.below(index), height_range))
+            below, catchment = update.below(index), update.get_catchment(index)
+            update.put(index, resolve_edit(edits[index], ground, below, height_range, catchment))
         checkpoint()
         if progress:
             progress(index + 1, len(edits))
@@ -109,10 +114,15 @@ class _StackUpdate:
     def __init__(self, previous: ResolvedStack, edits: Sequence[Edit]) -> None:
         self.results, self.gradings = list(previous), list(previous.stack.slots)
         self.table, self.stale = previous.table.copy(), np.zeros(len(edits), bool)
+        #: Whether any water has come, gone or changed, so that the catchments may have too.
+        self.changes_water = False
+        self._catchments: dict[int, Catchment] | None = None
         removed: list[tuple[Grading, int]] = []
         for old, new in find_unmatched(previous.edits, edits):
             checkpoint()
             self.stale[new] = True
+            differing = (*previous.edits[old], *edits[new])
+            self.changes_water |= any(each.surface == "water" for each in differing)
             old_stop = new.start + old.stop - old.start
             if old_stop != new.stop:
                 surplus = slice(min(old_stop, new.stop), old_stop)
@@ -120,6 +130,17 @@ class _StackUpdate:
                 self._splice(surplus, [ResolvedEdit(edit) for edit in edits[old_stop : new.stop]])
         for grading, start in removed:
             self._propagate(grading, None, start)
+
+    def set_catchments(self, catchments: dict[int, Catchment]) -> None:
+        """Take the rivers' catchments by their places, and flag the results that had others."""
+        self._catchments = catchments
+        for index, catchment in catchments.items():
+            self.stale[index] |= self.results[index].catchment != catchment
+
+    def get_catchment(self, index: int) -> Catchment:
+        if self._catchments is None:
+            return self.results[index].catchment
+        return self._catchments.get(index, ALONE)
 
     def below(self, index: int) -> Stack:
         return Stack(self.gradings[:index], self.table[:index, _REAL, _GRADING])

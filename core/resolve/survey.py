@@ -76,6 +76,12 @@ class Survey:
         view._ground = ground
         return view
 
+    def with_grading(self, grading: Grading | None) -> "Survey":
+        """Return a survey with one more grading on top. It shares this survey's record."""
+        view = copy(self)
+        view._stack = self._stack.put_on_top(grading)
+        return view
+
     def record(self, region: Region) -> None:
         """Count a region as read."""
         self._records[self._is_independent].append(region)

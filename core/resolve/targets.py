@@ -19,6 +19,7 @@ from ..edits.shapes import (
     Corridor,
     Edit,
     anchor_of,
+    is_bedded,
     is_landform,
     measure_lift,
 )
@@ -96,7 +97,7 @@ def _take_own_heights(edit: Edit, lines: list[Floats], _: Survey) -> list[Floats
             line[:, Z] = edit.height + _measure_fall(edit, line[:, X], line[:, Y])
             continue
         heights = points[:, Z]
-        if isinstance(edit, Corridor) and edit.spot_heights is not None:
+        if isinstance(edit, Corridor) and edit.spot_heights is not None and not is_bedded(edit):
             spots = np.asarray(edit.spot_heights) - edit.offset
             heights = np.where(np.isnan(spots), heights, spots)
         # Resizing repeats the first height at the end of a closed line.
@@ -117,6 +118,8 @@ def _measure_fall(edit: Edit, x: Floats, y: Floats) -> Floats | float:
 
 
 def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floats]:
+    if is_bedded(edit):  # `rivers.levels` has laid it in the ground already
+        return _take_own_heights(edit, lines, survey)
     step, followed = _choose_step(edit, survey), []
     for line in lines:
         line = insert_points(line, [station for gap in edit.gaps for station in gap])

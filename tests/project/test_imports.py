@@ -28,7 +28,7 @@ ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
     "alignment sections meshing terrain drafts frozen contours fitting route landscape",
     "core.resolve": "sizes spot_heights grade_line superelevation survey structures junctions "
-    "footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
+    "rivers footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
     "network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
     "rasters vectors points heightmaps stamps edits exports levels batch",

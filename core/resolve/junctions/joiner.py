@@ -16,7 +16,7 @@ from ...apply.footprints import CorridorFootprint
 from ...apply.junctions import EarlierFootprint, Junction
 from ...arrays import Floats, Indices
 from ...edits.shape_checks import Structure
-from ...edits.shapes import Corridor
+from ...edits.shapes import Corridor, is_bedded
 from ...geometry.lines import Run, measure_stations
 from ...geometry.region import Rect
 from ...kernels.banks import Bank
@@ -32,7 +32,7 @@ from ..structures import (
     subtract,
 )
 from ..survey import Survey
-from . import notes, passes, plan
+from . import confluences, notes, passes, plan
 from .bridges import Crossing, build_bridges
 from .course import CENTRE, Course
 from .holds import Holds
@@ -58,6 +58,8 @@ class JoinedLine(NamedTuple):
     structures: Sequence[Structure]
     #: The stretches that are held to a neighbour.
     joins: Sequence[tuple[float, float]]
+    #: Short channels that round the corners of a river's confluences.
+    fillets: Sequence[Run]
 
 
 def has_junctions(edit: Corridor) -> bool:
@@ -94,6 +96,7 @@ class Joiner:
         self._passes: list[tuple[Contact, int]] = []
         self._crossings: list[Crossing] = []
         self._over_water: list[tuple[float, float]] = []
+        self._fillets: list[Run] = []
         self._notes: list[Note] = []
         #: Notes on overlaps, which do no harm if the line turns out to be off the ground there.
         self._clashes: list[Note] = []
@@ -153,7 +156,8 @@ class Joiner:
             wording = f"It passes {{}} {side} itself, {{}} along. Leave out a stretch there"
             self._clashes.append(note_at(course, index, wording, abs(rise)))
         elif contact.crosses or abs(rise) < course.half_width / 2:
-            self.holds.lay_on(index, heights, contact.distances)
+            if not confluences.is_laid(self._edit):
+                self.holds.lay_on(index, heights, contact.distances)
             self._joined.append(contact)
             if neighbour.span:
                 unit = course.half_width
@@ -234,7 +238,7 @@ class Joiner:
         off_ground = select(structures, "bridge", "tunnel")
         told[:0] = (each for each in self._clashes if subtract([each.stretch], off_ground))
         meant = [*course.gaps, *self._over_water, *select(course.structures, "bridge", "tunnel")]
-        has_ends = edit.meet and has_junctions(edit) and not edit.closed
+        has_ends = not is_bedded(edit) and edit.meet and has_junctions(edit) and not edit.closed
         for side in (0, 1) if has_ends and self._survey.has_ground else ():
             is_held = edit.spot_heights is not None and ~np.isnan(edit.spot_heights)[-side]
             if not (is_held or any(self._reaches_end(each, side) for each in self._joined)):
@@ -247,7 +251,7 @@ class Joiner:
             course = replace(course, gaps=(*gaps, *cut_off))
         junctions = list(filter(None, (self._make_junction(course, *it) for it in self._touched)))
         joins = [it for each in self._joined for it in self._course.list_stretches(each.index)]
-        return JoinedLine(line, span, gaps, junctions, told, structures, joins)
+        return JoinedLine(line, span, gaps, junctions, told, structures, joins, self._fillets)
 
     def _place_structures(self, heights: Floats) -> list[Structure]:
         """Return the structures that the passes need, and those that lead off earlier ones."""
@@ -318,5 +322,11 @@ class Joiner:
             corners = AreaFootprint(rings)
             core = Rect.enclose([core, corners.bounds])
             junction = replace(junction, core=core, patch=corners, radius=plan.CORNER_RADIUS * unit)
+        elif is_flush and is_river and is_bedded(self._edit):
+            fillets = confluences.make_fillets(contact, course)
+            core = Rect.enclose([core, *(Rect.around(it.points).grow(unit) for it in fillets)])
+            blend = float(course.half_widths[contact.index].mean())
+            junction = replace(junction, core=core, blend=blend, is_confluence=True)
+            self._fillets += fillets
         neighbour.record(junction.region.bounds, 3 * unit, self._survey)
         return junction if surface or junction.patch else None

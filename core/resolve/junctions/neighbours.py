@@ -71,6 +71,20 @@ class Neighbour:
             survey.record(Region.of([rect.grow(float(self.surface.shape.influence(reach)))]))
 
 
+def read_tops(points: Floats, survey: Survey) -> tuple[Floats, Flags]:
+    """Return the terrain's heights at (n, 2) points, or the water's; and flag those in water."""
+    places, wet = Cloud.of(points), np.zeros(len(points), bool)
+    heights, region = survey.heights_along(points), Region.around(*places.axes)
+    for each in map(Neighbour.of, survey.find_protected(region)):
+        if each.is_water and each.is_true and (on := each.plan.covers(places)).any():
+            heights[on], wet[on] = each.levels_at(points[on], ON_EDGE), True
+    for flood in survey.find_floods(region):
+        if (on := heights <= flood.level).any():
+            on &= flood.outline.covers(places)
+            heights[on], wet[on] = flood.level, True
+    return heights, wet
+
+
 @dataclass(frozen=True, eq=False)
 class Contact:
     """A stretch of a course that touches a neighbour, with one more step at each end."""

@@ -6,6 +6,7 @@ point.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,13 @@ _BLUNT = np.radians(160)
 _ARC_STEP = np.radians(10)
 #: A line bends over this many half-widths to bring its end to another's.
 _BEND = 8
+
+
+class Corner(NamedTuple):
+    centre: Floats
+    #: (n, 2): from the corridor's edge to the neighbour's, and then back inside the two.
+    arc: Floats
+    inside: Floats
 
 
 def open_ends(neighbour: Neighbour, course: Course, sides: Sequence[int] = (0, 1)) -> Neighbour:
@@ -162,10 +170,15 @@ def _move_start(course: Course, line: Floats, added: float) -> Course:
 
 
 def round_corners(contact: Contact, course: Course) -> list[Floats]:
-    """Return an (n, 2) ring for the ground that is added in each corner of a contact.
+    """Return an (n, 2) ring for the ground that is added in each corner of a contact."""
+    return [np.vstack(each[1:]) for each in find_corners(contact, course, course.half_width)]
 
-    A corner gets the arc that touches both edges. Its centre is the place that lies one radius from
-    the corridor's edge, and as far from the neighbour. The rest of the ring runs inside the two.
+
+def find_corners(contact: Contact, course: Course, half_width: float) -> list[Corner]:
+    """Give each corner of a contact the arc that touches both edges, to suit a half-width.
+
+    Its centre is the place that lies one radius from the corridor's edge, and as far from the
+    neighbour.
     """
     if not (exits := list(_find_exits(contact))):
         return []
@@ -175,7 +188,7 @@ def round_corners(contact: Contact, course: Course) -> list[Floats]:
     _, away = neighbour.measure_away(course.tracks[track, off], 2 * unit)
     along, across = course.headings[off] * way[:, None], course.normals[off] * out
     angle = np.arctan2(np.abs((away * along).sum(axis=1)), -(away * across).sum(axis=1))
-    radius = CORNER_RADIUS * unit * np.tan(angle / 2).clip(_SHARPEST, 1)
+    radius = CORNER_RADIUS * half_width * np.tan(angle / 2).clip(_SHARPEST, 1)
 
     # Walk away from each corner, one radius out from the corridor's edge, until the neighbour is
     # as far. The walk starts a half-width before the corner.
@@ -197,13 +210,13 @@ def round_corners(contact: Contact, course: Course) -> list[Floats]:
     ends = centres - aways * distances[:, None]
     inset = (unit if neighbour.plan.edges.filled else min(unit, neighbour.plan.half_width)) / 2
 
-    rings = []
+    found = []
     for row, corner in enumerate(corners):
         arc = _draw_arc(centres[row], starts[row], ends[row])
         middle = course.tracks[CENTRE, index[corner, STEPS : max(last[row], STEPS) + 2]]
         inside = ends[row] - aways[row] * inset, edge[corner, STEPS], middle[:-1:STEPS], middle[-1]
-        rings.append(np.vstack([arc, *inside]))
-    return rings
+        found.append(Corner(centres[row], arc, np.vstack(inside)))
+    return found
 
 
 def _find_exits(contact: Contact) -> Iterator[tuple[int, int, int]]:

@@ -1,0 +1,132 @@
+"""Lay a river's water in the ground: below both banks, never rising, and level with other water.
+
+The ground is not smoothed first, as it is for any other line. That would cut a ramp through a
+cliff, and lift the water over a hollow. Every thread here runs downstream.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Flags, Floats, find_runs
+from ...edits.shapes import Corridor
+from ...geometry.lines import measure_stations
+from ..grade_line import measure_to_nearest, span_gaps
+from ..junctions.neighbours import read_tops
+from ..junctions.notes import Note
+from ..survey import Survey
+from .thread import Pattern, Thread, drop_rounding, ramp, to_points
+
+# These are in the river's usual width.
+#: The banks are read at the water's edge, and again this much further out.
+_LIP = 0.2
+#: A fall lies this far back in its cliff, so that it has rock on both sides.
+_NOTCH = 0.12
+#: Beside other water, the freeboard comes in over this length.
+_EASING = 2.0
+#: The foot of a fall is found by the drop over this length.
+_DROP = 0.5
+#: The length of a pool, and the most that it is sunk into a slope.
+_POOL, _SINKING = 1.6, 0.3
+#: A pool starts where the slope lessens by the first of these, and has its full size at the second.
+_FOOT = 0.25, 0.7
+#: A pool is this much wider than its river, as a share.
+_WIDENING = 0.75
+#: Smoothing leaves out what is steeper than these slopes, first in part and then wholly.
+_FALL = 0.2, 0.5
+#: Rapids break into steps between these slopes. A step is about this many widths long.
+_RAPIDS, _STEP = (0.07, 0.2), 0.9
+
+
+class Levels(NamedTuple):
+    heights: Floats
+    #: For each way in which it may fail: by how much it does at each point, and a note's wording.
+    faults: list[tuple[Floats, str]]
+
+
+def widen_pools(thread: Thread, ground: Floats, widths: Floats, usual: float) -> Floats:
+    """Return the share by which each point is wider, for lying in the pool under a fall."""
+    feet = _find_feet(thread, np.minimum.accumulate(ground), usual)
+    pools = -thread.hold_down(-feet, 1 / (1.1 * usual))
+    widths = np.maximum(widths, usual / 2)
+    return _WIDENING * ramp(thread.look(pools, -0.6 * widths), 0, 1)
+
+
+def lay_water(
+    edit: Corridor, thread: Thread, widths: Floats, gaps: list[tuple[float, float]], survey: Survey
+) -> Levels | None:
+    """Return the level of a river with those `widths`. It is None if there is no ground."""
+    usual, stations = edit.breadth, thread.stations
+    halves, left = widths / 2 + edit.margin, 1j * thread.find_ways(usual / 8)
+    runs = np.array([0 * halves, halves, -halves, halves + _LIP * usual, -halves - _LIP * usual])
+    tops, wet = (
+        each.reshape(runs.shape)
+        for each in read_tops(to_points((thread.places + runs * left).ravel()), survey)
+    )
+    met = np.where(wet[0], tops[0], np.fmin.reduce(np.where(wet[1:3], tops[1:3], np.nan)))
+    met[_flag_gaps(stations, gaps) | (not edit.meet)] = np.nan
+    is_met = ~np.isnan(met)
+    # A trickle has lower banks, but not in proportion.
+    freeboard = (edit.freeboard or 0.0) * np.sqrt(widths / usual) - edit.offset
+    freeboard *= ramp(measure_to_nearest(stations, is_met), 0, _EASING * usual)
+    banks = span_gaps(stations, np.fmin.reduce(tops), gaps)
+    if np.isnan(banks).any():
+        return None
+    if thread.closed:
+        return Levels(np.full(len(banks), (banks - freeboard).min()), [])
+    heights = np.minimum.accumulate(np.where(is_met, met, banks - freeboard))
+    heights = _smooth_under(thread, thread.look(heights, _NOTCH * usual), edit.smoothing)
+    heights = _sink_pools(thread, heights, usual, Pattern.of(edit), edit.edge_roughness)
+    # It stays above the levels that it has yet to meet, and never rises to one.
+    highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
+    heights = np.minimum.accumulate(np.where(is_met, met, np.fmax(heights, highest_ahead)))
+    raised = "To reach higher water it is held {} above the ground, {} along. Lower that water"
+    sunk = "It is {} below the water that it meets, {} along"
+    heights = drop_rounding(heights, usual / 16)
+    return Levels(heights, [(heights - banks - max(edit.offset, 0), raised), (met - heights, sunk)])
+
+
+def note_faults(levels: Levels, line: Floats, order: slice, usual: float) -> list[Note]:
+    """Tell where a river could not lie in the ground. `order` puts its `line` downstream."""
+    stations, notes = measure_stations(line), []
+    for misses, wording in levels.faults:
+        if len(runs := find_runs(misses[order] > usual / 24)):
+            worst = int(np.nanargmax(misses[order]))
+            stretch = stations[runs[0, 0]], stations[min(runs[-1, 1], len(line) - 1)]
+            notes.append(Note(stretch, wording, misses[order][worst], stations[worst]))
+    return notes
+
+
+def _flag_gaps(stations: Floats, gaps: list[tuple[float, float]]) -> Flags:
+    starts, ends = np.reshape(gaps, (-1, 2, 1)).swapaxes(0, 1)
+    return np.asarray(((stations > starts) & (stations < ends)).any(axis=0))
+
+
+def _smooth_under(thread: Thread, heights: Floats, length: float) -> Floats:
+    """Round off the crests of some falling heights, but not the lips of falls. Raise nothing."""
+    drops = -np.diff(heights, prepend=heights[0])
+    slopes = drops / np.diff(thread.stations, prepend=-1)
+    gentle = heights + np.cumsum(drops * ramp(slopes, *_FALL))
+    return np.minimum.accumulate(heights + np.minimum(thread.smooth(gentle, length) - gentle, 0))
+
+
+def _find_feet(thread: Thread, heights: Floats, usual: float) -> Floats:
+    """Return how surely each point lies at the foot of a fall."""
+    run = _DROP * usual
+    above, below = thread.look(heights, -run) - heights, heights - thread.look(heights, run)
+    return ramp((above - below) / run, *_FOOT)
+
+
+def _sink_pools(
+    thread: Thread, heights: Floats, usual: float, pattern: Pattern, roughness: float
+) -> Floats:
+    """Sink the foot of each fall, and some places in rapids, to the level a little further on.
+
+    Water never rises, so it then lies level from there.
+    """
+    pool, step = (heights - thread.look(heights, each * usual) for each in (_POOL, _STEP))
+    lips = ramp(pattern.sample(thread.places, _STEP * usual / 2, 5), 0.0, 0.08)
+    step = np.minimum(step, 2 * (thread.look(heights, -_STEP * usual) - heights))  # not a lip
+    steps = step * lips * ramp(step / (_STEP * usual), *_RAPIDS) * min(2 * roughness, 1)
+    pools = _find_feet(thread, heights, usual) * np.minimum(pool, _SINKING * usual)
+    return np.minimum.accumulate(heights - np.maximum(pools, steps.clip(0, _SINKING * usual / 2)))
