@@ -1,7 +1,7 @@
 """Read a stamp from any heightmap, and write one beside the file that names it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -27,27 +27,29 @@ class StampFile(NamedTuple):
     is_true: bool
 
 
-def load_stamp(path: Path) -> StampFile:
-    """Read a heightmap as a stamp. Many edits may name one file, so the last few are kept."""
-    with label_errors(path):
-        status = path.stat()
-    return _load_version(path.absolute(), status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=8)
-def _load_version(path: Path, *_: int) -> StampFile:
-    source = open_heightmap(path, Hints())
+def load_stamp(paths: Sequence[Path], hints: Hints) -> StampFile:
+    """Read a heightmap, or its tiles, as a stamp."""
+    source = open_heightmap(paths, hints)
     shape = source.grid.shape
     if max(shape) > MOST_SIDE and source.seekable:  # then it need never be in memory whole
         source = source.resample(stretch_grid(source.grid, limit_shape(shape)))
-    name = re.sub(rf"-[0-9a-f]{{{_KEY_LENGTH}}}$", "", make_printable(path.stem))
-    with label_errors(path):
+    name = re.sub(rf"-[0-9a-f]{{{_KEY_LENGTH}}}$", "", make_printable(paths[0].stem))
+    with label_errors(paths[0]):
         stamp = Stamp(as_stamp_heights(source.load(stepwise=True).heights, "a stamp"), name)
+    stamp.prepare()
     return StampFile(stamp, source.grid.bounds.size, source.has_cell_size and source.in_metres)
 
 
 def _read_stamp(path: Path) -> Stamp:
-    return load_stamp(path).stamp
+    """Many edits may name one file, so the last few are kept for as long as they are unchanged."""
+    with label_errors(path):
+        status = path.stat()
+    return _read_version(path.absolute(), status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=8)
+def _read_version(path: Path, *_: int) -> Stamp:
+    return load_stamp([path], Hints()).stamp
 
 
 file_readers.add(_read_stamp)

@@ -42,6 +42,29 @@ def _read_hint(item: str) -> str | None:
     return None if item == _AUTO[0] else item.lower().replace("_", "-")
 
 
+class PixelHints:
+    """The properties that say how a file's pixels hold heights, where it does not say so itself."""
+
+    encoding: props.choice(
+        "Encoding",
+        "How heights are stored as colours",
+        [
+            _AUTO,
+            ("TERRAIN_RGB", "Terrain-RGB", "Mapbox tiles"),
+            ("TERRARIUM", "Terrarium", "Mapzen and AWS tiles"),
+        ],
+    )
+    raw_width: props.count("RAW Columns", "For a RAW file that is not square")
+    big_endian: props.flag("RAW Big-Endian", "For a RAW file in Mac byte order")
+
+    def read_pixel_hints(self) -> dict[str, Any]:
+        return {
+            "encoding": _read_hint(self.encoding),
+            "width": self.raw_width or None,
+            "byte_order": "big" if self.big_endian else None,
+        }
+
+
 class _ImportTerrainOperator(CreateOperator, ImportOperator):
     height_unit: props.choice(
         "Height Unit",
@@ -55,7 +78,7 @@ class _ImportTerrainOperator(CreateOperator, ImportOperator):
             views.bring_into_view(root, context.screen)
 
 
-class ImportHeightmap(_ImportTerrainOperator):
+class ImportHeightmap(PixelHints, _ImportTerrainOperator):
     """Make a terrain of a heightmap, or of a set of tiles"""
 
     bl_idname = "earthworks.import_heightmap"
@@ -83,18 +106,7 @@ class ImportHeightmap(_ImportTerrainOperator):
         min=0,
         max=1,
     )
-    encoding: props.choice(
-        "Encoding",
-        "How heights are stored as colours",
-        [
-            _AUTO,
-            ("TERRAIN_RGB", "Terrain-RGB", "Mapbox tiles"),
-            ("TERRARIUM", "Terrarium", "Mapzen and AWS tiles"),
-        ],
-    )
     crs: props.text("CRS", "The file's map, such as EPSG:32632, if it does not say")
-    raw_width: props.count("RAW Columns", "For a RAW file that is not square")
-    big_endian: props.flag("RAW Big-Endian", "For a RAW file in Mac byte order")
 
     def check(self, context: Context) -> bool:
         """Fill SRTM's voids, which are where the radar saw nothing. Other files may mean theirs."""
@@ -158,13 +170,8 @@ class ImportHeightmap(_ImportTerrainOperator):
         self.draw_properties("encoding", "height_unit", "crs", "raw_width", "big_endian")
 
     def _read_hints(self) -> dict[str, Any]:
-        return {
-            "encoding": _read_hint(self.encoding),
-            "height_unit": _read_hint(self.height_unit),
-            "crs": self.crs or None,
-            "width": self.raw_width or None,
-            "byte_order": "big" if self.big_endian else None,
-        }
+        placing = {"height_unit": _read_hint(self.height_unit), "crs": self.crs or None}
+        return placing | self.read_pixel_hints()
 
     def _describe(self, context: Context) -> Steps[HeightmapInfo]:
         """Describe the files, and guess at any scale that neither they nor the user give."""

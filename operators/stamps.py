@@ -6,24 +6,32 @@ from bpy.types import Context, Object
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
 from ..formats.heightmaps import HEIGHTMAP_SUFFIXES
+from ..formats.rasters.raster import Hints
+from ..formats.stamps import StampFile, load_stamp
 from ..scene.actions import selection
 from ..scene.actions.edits import stamps
 from ..scene.data.members import CURVE_TYPES
 from ..scene.data.settings import edit_settings
-from ..scene.slicing import Steps
+from ..scene.slicing import Steps, sliced
 from . import props
 from .base import EditOperator, JobOperator, TerrainOperator
+from .import_terrain import PixelHints
 from .imports import ImportOperator
 
 
-class _StampImport(ImportOperator):
+class _StampImport(PixelHints, ImportOperator):
     filter_glob: props.file_filter(HEIGHTMAP_SUFFIXES)
 
     def ask(self, context: Context) -> set[str]:
         return self.execute(context)
 
     def draw(self, context: Context) -> None:
-        """The file browser has nothing to ask."""
+        self.draw_message()
+        if self.browsing:
+            self.draw_properties("encoding", "raw_width", "big_endian")
+
+    def read_file(self) -> Steps[StampFile]:
+        return sliced(load_stamp, self.read_paths(), Hints(**self.read_pixel_hints()))
 
 
 class AddStamp(_StampImport, TerrainOperator):
@@ -37,10 +45,9 @@ class AddStamp(_StampImport, TerrainOperator):
     location: props.vector("Location", "The stamp's middle", size=2, subtype="TRANSLATION")
 
     def job(self, context: Context) -> Steps[list[str]]:
+        file, places = (yield from self.read_file()), self._list_places(context)
         offset = self.offset if self.is_given("offset") else None
-        curve, self.size = yield from stamps.add_stamp(
-            self.root(context), self.read_paths()[0], self._list_places(context), self.size, offset
-        )
+        curve, self.size = stamps.add_stamp(self.root(context), file, places, self.size, offset)
         self.offset, self.location = edit_settings(curve).offset, curve.location[:2]
         selection.select_only(context, [curve])
         return []
@@ -56,8 +63,8 @@ class AddStamp(_StampImport, TerrainOperator):
         )
 
     def draw(self, context: Context) -> None:
+        super().draw(context)
         if not self.browsing:
-            self.layout.use_property_split = True
             self.draw_properties("size", "offset", "location")
 
 
@@ -68,7 +75,8 @@ class SwapStamp(_StampImport, EditOperator):
     bl_label = "Choose Stamp"
 
     def job(self, context: Context) -> Steps[list[str]]:
-        yield from stamps.swap_stamp(self.root(context), self.curve(context), self.read_paths()[0])
+        file = yield from self.read_file()
+        stamps.swap_stamp(self.root(context), self.curve(context), file.stamp)
         return []
 
 

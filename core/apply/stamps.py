@@ -27,6 +27,8 @@ from .marks import Marks, mark
 
 #: With this scale of the pull, a stamp has half its strength halfway across its fade.
 _PULL = 3.0
+#: A stamp's samples are kept about this many cells apart. Closer ones would alias.
+_FINEST = 0.75
 
 
 class Rectangle(NamedTuple):
@@ -73,7 +75,7 @@ class StampFootprint(Footprint):
         self._rectangle = rectangle = Rectangle.around(edit.rings, anchor_of(edit)[2])
         sides = rectangle.width, rectangle.length
         self.fade = edit.stamp_fade * min(sides) / 2
-        tables = edit.stamp.choose_tables(*(side / max(cell, 1e-30) for side in sides))
+        tables = edit.stamp.choose_tables(*(side / max(_FINEST * cell, 1e-30) for side in sides))
         self._tables = [(np.float32(weight * edit.offset), table) for weight, table in tables]
         self._cover, self._sunk = edit.stamp.cover, edit.offset * edit.stamp_midlevel
         self._settings = edit.stamp.key, edit.offset, cell, self._sunk, self.fade, *rectangle

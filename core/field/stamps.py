@@ -92,7 +92,7 @@ class Stamp:
         ring of samples beyond the stamp's border, for the spline.
         """
         spans = np.subtract(self._shares.shape, 1)
-        levels = np.log2(spans / np.clip([along, across], 2, spans)).round(3)
+        levels = np.log2(spans / np.maximum([along, across], 2)).clip(0).round(3)
         (row, col), (up, right) = levels.astype(int).tolist(), (levels % 1).tolist()
         between = (row + 1, col) if up > right else (row, col + 1)
         weights = 1 - max(up, right), abs(up - right), min(up, right)
@@ -114,11 +114,12 @@ class Stamp:
         shares = fill_membrane(((self.heights - np.float64(self.low)) / span).astype(np.float32))
         if _FEWEST_STEPS <= (steps := span / _find_step(self.heights)) <= _MOST_STEPS:
             shares = filters.smooth_steps(shares, 1 / steps)
-        return filters.refine(shares).clip(0, 1)
+        return shares.clip(0, 1)
 
     def _get_table(self, level: tuple[int, int]) -> Heights:
         if level not in self._tables:
-            self._tables[level] = filters.tabulate(filters.shrink(self._shares, level))
+            shares = filters.refine(filters.shrink(self._shares, level))
+            self._tables[level] = filters.tabulate(shares)
         return self._tables[level]
 
 

@@ -1,7 +1,6 @@
 """Add a stamp from a file, swap an edit's stamp, and lift a piece of the terrain as a stamp."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ....core.errors import EarthworksError
 from ....core.field.stamps import Stamp
 from ....core.geometry.region import Rect
 from ....core.terrain.lifting import lift_relief
-from ....formats.stamps import load_stamp
+from ....formats.stamps import StampFile
 from ...curves.points import round_off
 from ...data import units
 from ...data.members import edit_root
@@ -37,15 +36,14 @@ _CIRCLE = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(8) * np.p
 
 
 def add_stamp(
-    root: Object, path: Path, places: Sequence[Floats], size: float | None, offset: float | None
-) -> Steps[tuple[Object, float]]:
+    root: Object, file: StampFile, places: Sequence[Floats], size: float, offset: float | None
+) -> tuple[Object, float]:
     """Add a heightmap as a stamp. Return its curve, and the `size` of its longer side.
 
     Its middle is at the first of some `places` in the world that is over the terrain, or else at
     the terrain's own. With no size or `offset`, it gets those that suit the file and the terrain.
     """
-    stamp, sides, is_true = yield from sliced(load_stamp, path)
-    yield from sliced(stamp.prepare)
+    stamp, sides, is_true = file
     tiles, metre = state.live_terrain_of(root).placed(), 1 / units.metres_of(root)
     true_size, narrow = max(sides) * metre, min(tiles.extent.size)
     is_true = is_true and _LEAST_SHARE <= true_size / narrow <= _MOST_SHARE
@@ -79,7 +77,8 @@ def _choose_middle(tiles: Tiles, places: Sequence[Floats]) -> Floats:
 def _add_draped(root: Object, area: Area, *, is_round: bool = False) -> Object:
     """Add a stamped area under its stamp's name, with its outline on the terrain."""
     with state.paused():
-        curve = add_shape(root, area, {})
+        # Should the stamp be switched off, a mound is left, and not a block.
+        curve = add_shape(root, area, {"inward": True, "profile": "smooth"})
         curve.name = curve.data.name = area.stamp.name
         if is_round:
             round_off(curve)
@@ -89,11 +88,9 @@ def _add_draped(root: Object, area: Area, *, is_round: bool = False) -> Object:
     return curve
 
 
-def swap_stamp(root: Object, curve: Object, path: Path) -> Steps[None]:
+def swap_stamp(root: Object, curve: Object, stamp: Stamp) -> None:
     """Give an area another stamp, at the same height. If it had none, it gets one that suits."""
-    (area,) = _read_area(root, curve, read_options(curve))
-    stamp = (yield from sliced(load_stamp, path)).stamp
-    yield from sliced(stamp.prepare)
+    area = _read_area(root, curve, read_options(curve))
     sides = Rect.enclose(map(Rect.around, area.rings)).size
     offset = area.offset or stamp.suggest_height(*sides)
     if area.stamp and curve.name.startswith(area.stamp.name[:50]):
@@ -101,25 +98,23 @@ def swap_stamp(root: Object, curve: Object, path: Path) -> Steps[None]:
     change_options(curve, {"offset": offset, **_suit_border(stamp)})
 
 
-def _read_area(root: Object, curve: Object, options: dict[str, object]) -> list[Area]:
-    edits = read_edits(state.live_terrain_of(root).placed(), curve, options)
-    if not (areas := [edit for edit in edits if isinstance(edit, Area)]):
-        raise EarthworksError(f"'{curve.name}' is no closed outline. Close it with Alt+C")
-    return areas
+def _read_area(root: Object, curve: Object, options: Mapping[str, Any]) -> Area:
+    for edit in read_edits(state.live_terrain_of(root).placed(), curve, options):
+        if isinstance(edit, Area):
+            return edit
+    raise EarthworksError(f"'{curve.name}' is no closed outline. Close it with Alt+C in Edit Mode")
 
 
 def lift_stamp(root: Object, outline: Object | Sequence[Floats]) -> Steps[Area]:
     """Return an area with the relief of the finished terrain inside a curve, or inside rings."""
     name = "Lifted"
     if isinstance(outline, Object):
-        name, options = f"{outline.name[:50]} Lifted", DEFAULTS | {"target": "relative"}
-        if edit_root(outline):
-            options["footprint"] = read_options(outline)["footprint"]
-        outline = _read_area(root, outline, options)[0].rings
+        # The width is for any open splines, which must be corridors before they are passed over.
+        options = read_options(outline) if edit_root(outline) else DEFAULTS | {"width": 1.0}
+        name, outline = f"{outline.name[:50]} Lifted", _read_area(root, outline, options).rings
     terrain, tiles = yield from updates.update_fully_in_steps(root)
-    return (
-        yield from sliced(lift_relief, Graded(tiles.ground, terrain.outcome.stack), outline, name)
-    )
+    finished = Graded(tiles.ground, terrain.outcome.stack)
+    return (yield from sliced(lift_relief, finished, outline, name))
 
 
 def add_lifted(root: Object, outline: Object) -> Steps[Object]:
