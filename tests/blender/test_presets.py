@@ -167,7 +167,8 @@ def test_a_preset_is_what_it_is_on_arrays_whatever_the_cells(preset):
     kind, shape = (ew.Corridor, LINE) if along else (ew.Area, RING)
     wanted = kind(shape, preset=preset, natural=True, seed=1).options
     edit = terrain.add_edit(curve(shape, closed=not along), preset=preset, natural=True, seed=1)
-    del wanted["bank_shape"]
+    # In Blender, a terrace's step and a cliff's side are chosen to suit the ground.
+    del wanted["bank_shape"], wanted["high_side" if along else "terrace_height"]
     assert {name: getattr(edit, name) for name in wanted} == pytest.approx(wanted)
     terrain.resample(cell_size=20.0)
     assert {name: getattr(edit, name) for name in wanted} == pytest.approx(wanted)

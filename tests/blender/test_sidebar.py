@@ -87,6 +87,7 @@ def test_a_hidden_option_changes_no_height_and_a_shown_one_does(case):
 def test_a_kind_of_edit_has_a_few_options_in_sight(preset):
     _, main = seams.options_shown(added(preset)[1])
     wanted = {"road": "max_grade", "lake": "depth", "river": "depth", "pad": "cut_angle"}
+    wanted["terraces"] = "terrace_height"
     assert wanted.get(preset, "offset") in main and len(main) <= 7
 
 

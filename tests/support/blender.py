@@ -14,9 +14,10 @@ import earthworks as ew
 from support import hills, seams
 
 #: The built-in presets, and the kind of edit that each is for.
-PRESETS = dict.fromkeys(["pad", "lake", "plateau", "mountain"], ew.Area) | dict.fromkeys(
-    ["road", "river", "ridge", "canyon"], ew.Corridor
-)
+PRESETS = {
+    **dict.fromkeys(["pad", "lake", "plateau", "mountain", "terraces"], ew.Area),
+    **dict.fromkeys(["road", "river", "ridge", "canyon", "cliff"], ew.Corridor),
+}
 
 
 def live():

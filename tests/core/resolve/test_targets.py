@@ -162,7 +162,8 @@ def test_presets_suit_small_and_large_terrains(name, side):
         edit = ew.Corridor(shape, preset=name, bridge_height=None, tunnel_depth=None, **options)
     change = ground.apply(edit).heights - ground.heights
     assert 0.03 < np.mean(change != 0) < 0.4
-    assert 0.002 * side < np.abs(change).max() < 0.11 * side
+    least = edit.terrace_height / 4 if name == "terraces" else 0.002 * side
+    assert least < np.abs(change).max() < 0.11 * side
 
 
 def test_a_river_that_is_held_to_a_grade_only_cuts():
