@@ -44,7 +44,7 @@ _PULLED_KEYS = "Drag: Size  |  Ctrl: No Snapping  |  Release or Click: Finish  |
 #: The spacing of a freehand line's points, in pixels.
 _STRIDE = 14
 #: The events that move the view start with these.
-_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
+NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD_", "NDOF", "TRACKPAD", "MOUSEROTATE", "MOUSESMART")
 
 
 def find_tool_settings(context: Context) -> Any:
@@ -198,7 +198,7 @@ class Draw(TerrainOperator):
             return {"CANCELLED"}
         if kind in ("RET", "NUMPAD_ENTER", "SPACE") and is_press:
             is_done = True
-        elif kind.startswith(_NAVIGATION) or (event.alt and kind == "LEFTMOUSE"):
+        elif kind.startswith(NAVIGATION) or (event.alt and kind == "LEFTMOUSE"):
             return {"PASS_THROUGH"}
         elif kind == "LEFTMOUSE" and is_press and self._is_on_buttons(context, event):
             pen.drawing.show(pen.points)  # the click may be on the next thing to draw

@@ -78,5 +78,10 @@ class Flood:
         return self.outline.region
 
     @cached_property
+    def identity(self) -> tuple[float, int]:
+        """It is equal for floods that differ at most in their beds."""
+        return self.level, self.outline.marks.total()
+
+    @cached_property
     def marks(self) -> Marks:
         return join_marks(mark("flood", self.level), *([self.bed.marks] if self.bed else []))

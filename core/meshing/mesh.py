@@ -29,6 +29,8 @@ class SurfaceMesh(NamedTuple):
     slots: Indices
     #: For each triangle, the position of its edit in the stack. One number stands for them all.
     edits: Indices | int = -1
+    #: For each vertex of water, the columns that `water` lists. Other meshes have no columns.
+    water: Floats = np.empty((0, 0))
 
     @classmethod
     def of_corners(
@@ -43,17 +45,24 @@ class SurfaceMesh(NamedTuple):
 
     @classmethod
     def join(cls, meshes: Iterable["SurfaceMesh"]) -> "SurfaceMesh":
-        vertices, triangles, uvs, slots, edits = zip(EMPTY, *meshes, strict=True)
+        vertices, triangles, uvs, slots, edits, waters = zip(EMPTY, *meshes, strict=True)
+        columns = max(each.shape[1] for each in waters)
+        waters = tuple(
+            water if water.size else np.zeros((len(own), columns))
+            for own, water in zip(vertices, waters, strict=True)
+        )
         edits = tuple(np.full(len(own), each) for own, each in zip(slots, edits, strict=True))
         joined = join_triangles(triangles, vertices)
-        return cls(np.concatenate(vertices), joined, *map(np.concatenate, (uvs, slots, edits)))
+        rest = map(np.concatenate, (uvs, slots, edits, waters))
+        return cls(np.concatenate(vertices), joined, *rest)
 
     def select(self, chosen: Flags) -> "SurfaceMesh":
         """Keep some of the triangles, and the vertices that those use."""
         used, triangles = compact(self.triangles[chosen], len(self.vertices))
         edits = np.full(len(chosen), self.edits)[chosen]
+        water = self.water[used] if self.water.size else self.water
         return SurfaceMesh(
-            self.vertices[used], triangles, self.uvs[chosen], self.slots[chosen], edits
+            self.vertices[used], triangles, self.uvs[chosen], self.slots[chosen], edits, water
         )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices, fingerprint
 from ..field.grid import Window
 from ..field.ground import interpolate
 from ..geometry import lines
@@ -24,14 +24,19 @@ from .cells import CellGrid, find_voids
 from .colours import TOP
 from .cutter import CUT_TOPS, Cut, Cutter
 from .guard_rails import GuardRails
-from .mesh import NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
+from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
 from .paving import Paving, Roadway, take_roadways
+from .sheets import Sheet
+from .sounding import DEPTH, divide
 from .structures import Structures
 from .sweeps import flow_of, sweep_walls
-from .true_terrain import PAVING, TrueTerrain
+from .true_terrain import PAVING, WATER, TrueTerrain
+from .water import mesh_water
 
 #: A block is at least this many longest segments across.
 _BLOCK = 2
+#: No edge of a river or a lake is split for its depths that is under this many tolerances.
+_SHORTEST = 10
 
 
 class Tops(NamedTuple):
@@ -45,13 +50,16 @@ class Tops(NamedTuple):
     coverers: Indices
     #: The number of the block that each was cut from.
     blocks: Indices
+    #: (n, 3): the depth of the water at the corners. It is NaN until they have been sounded.
+    depths: Floats
 
     @classmethod
     def of_cut(cls, cut: Cut, blocks: Indices) -> "Tops":
         """`blocks` has the block of each of the cut's parents."""
         count = len(cut.triangles)
         no_uvs = np.zeros((count, 3, 2)), cut.covers, np.full(count, -1)
-        return cls(cut.points[cut.triangles], *no_uvs, blocks[cut.parents])
+        depths = np.where(cut.covers == WATER, np.nan, 0.0)[:, None].repeat(3, axis=1)
+        return cls(cut.points[cut.triangles], *no_uvs, blocks[cut.parents], depths)
 
     @classmethod
     def join(cls, several: Sequence["Tops"]) -> "Tops":
@@ -62,11 +70,13 @@ class Tops(NamedTuple):
         return Tops._make(each[chosen] for each in self)
 
 
-NO_TOPS = Tops(np.empty((0, 3, 3)), np.empty((0, 3, 2)), *np.empty((3, 0), np.intp))
+NO_TOPS = Tops._make(
+    [np.empty((0, 3, 3)), np.empty((0, 3, 2)), *np.empty((3, 0), np.intp), np.empty((0, 3))]
+)
 
 
 class Surfaces:
-    """Given `tops` and `walls` that were cut elsewhere, it only unwraps and sweeps those."""
+    """Given `tops` and `walls` that were cut elsewhere, it only finishes those, for an export."""
 
     def __init__(
         self,
@@ -83,6 +93,10 @@ class Surfaces:
         self._dirty = NOTHING if tops else Region.of([grid.bounds])
         self._structures, self._paving = Structures(terrain, resolved), Paving()
         self._rails = GuardRails(terrain, resolved)
+        self._sheets: dict[object, Sheet] = {}
+        self._has_horizon = tops is None
+        #: The last mesh of the water, and all that it was made from.
+        self._water: tuple[SurfaceMesh, list[object]] = EMPTY, []
 
     def follow(
         self, terrain: TrueTerrain, resolved: Sequence[ResolvedEdit], changed: Region
@@ -96,6 +110,10 @@ class Surfaces:
         self._terrain, self._resolved = terrain, list(resolved)
         self._structures.follow(terrain, resolved, changed)
         self._rails.follow(terrain, resolved, changed)
+        kept = {each.identity for each in terrain.stack.floods}
+        self._sheets = {key: sheet for key, sheet in self._sheets.items() if key in kept}
+        for sheet in self._sheets.values():
+            sheet.invalidate(changed)
 
     def update(self) -> None:
         """Cut the dirty blocks again. If that is cancelled, they stay dirty."""
@@ -114,6 +132,7 @@ class Surfaces:
                 tops.append(more_tops)
                 walls.append(more_walls)
             self._tops, self._walls, self._dirty = Tops.join(tops), BreakLines.join(walls), NOTHING
+        self._sound()
         self._unwrap()
 
     def mesh(self, kind: str) -> SurfaceMesh:
@@ -123,9 +142,41 @@ class Surfaces:
             return walls._replace(edits=self._find_wall_edits(walls))
         if kind == "roads":
             return self._mesh_roads()
+        return self._mesh_water()
+
+    def _mesh_water(self) -> SurfaceMesh:
+        """Any change may move a flood's shore, but few do. Then this is the same mesh as before."""
+        terrain, sheets = self._terrain, {}
+        for position, grading in enumerate(terrain.stack.slots):
+            if flood := grading and grading.flood:
+                if flood.identity not in self._sheets:
+                    self._sheets[flood.identity] = Sheet(terrain, flood)
+                sheets[position] = self._sheets[flood.identity]
+                sheets[position].update(terrain)
         tops = self._tops.select(self._tops.covers != PAVING)
-        water = SurfaceMesh.of_corners(tops.corners, tops.uvs, TOP, tops.coverers)
-        return SurfaceMesh.join([water, *self._list_structures("water").values()])
+        beds = (tops.covers == WATER)[:, None].repeat(3, axis=1)
+        corners = np.dstack([tops.corners, tops.depths, tops.uvs, beds])
+        waters = [(at, it) for at, it in enumerate(self._resolved) if it.edit.surface == "water"]
+        structures = self._list_structures("water").values()
+        arrays = corners, tops.coverers, *(each.vertices for each in structures)
+        source = [waters, [each.version for each in sheets.values()], fingerprint(*arrays)]
+        if source != self._water[1]:
+            water = mesh_water(
+                terrain, self._resolved, corners, tops.coverers, sheets, horizon=self._has_horizon
+            )
+            self._water = SurfaceMesh.join([water, *structures]), source
+        return self._water[0]
+
+    def _sound(self) -> None:
+        """Divide the new tops of water, whose vertices are all on the shore, for their depth."""
+        tops, terrain = self._tops, self._terrain
+        if (is_new := np.isnan(tops.depths[:, 0])).any():
+            shortest = _SHORTEST * terrain.precision.tolerance
+            pieces, rows = divide(terrain, tops.corners[is_new], shortest)
+            sounded = tops.select(np.flatnonzero(is_new)[rows])._replace(
+                corners=pieces[..., :DEPTH], depths=np.nan_to_num(pieces[..., DEPTH])
+            )
+            self._tops = Tops.join([tops.select(~is_new), sounded])
 
     def _list_structures(self, surface: str) -> dict[int, SurfaceMesh]:
         """The structures of the roads or of the water, by their positions in the stack."""

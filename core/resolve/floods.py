@@ -11,7 +11,7 @@ from ..apply.grading import Grading, Paint
 from ..apply.layers import GROUND
 from ..arrays import Flags, Floats, Heights
 from ..edits.shapes import Area
-from ..field.grid import Grid
+from ..field.grid import Grid, Window
 from ..field.ground import Ground
 from ..field.samples import Lattice
 from ..kernels.banks import Bank
@@ -58,7 +58,7 @@ def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -
     by_shore = edit.shore_width / _SHORE_NODES / min(grid.cell_size)
     stride = max(math.ceil(max(window.shape) / _MOST_NODES), int(by_shore), 1)
     (dx, dy), (west, south, _, _) = grid.cell_size, grid.rect_of(window)
-    lowest = _find_lowest(survey.ground, outline, stride)
+    lowest = find_lowest(survey.ground, window, stride)
     origin = west + (stride - 1) / 2 * dx, south + (stride - 1) / 2 * dy
     nodes = Grid(lowest.shape, (stride * dx, stride * dy), origin)
     # Where there is no data there is no shore either.
@@ -75,9 +75,8 @@ def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -
     return Bed(nodes.placing._replace(x=x - _BORDER * dx, y=y - _BORDER * dy), depths, awash)
 
 
-def _find_lowest(ground: Ground, outline: AreaFootprint, stride: int) -> Heights:
-    """Return the lowest height in each square of `stride` samples a side, so no inlet is missed."""
-    window = ground.grid.window_of(outline.bounds)
+def find_lowest(ground: Ground, window: Window, stride: int) -> Heights:
+    """Return the lowest height in each square of `stride` samples a side, so no gap is missed."""
     lowest = np.empty([-(-count // stride) for count in window.shape], np.float32)
     for piece in window.pieces(stride * math.ceil(512 / stride)):
         checkpoint()

@@ -16,6 +16,7 @@ from ...core.meshing.mesh import compact, join_triangles, weld
 PNG_START = b"\x89PNG\r\n\x1a\n"
 #: glTF's numbers for types of component, kinds of buffer, and ways to wrap a texture.
 _FLOAT, _UINT, _VERTICES, _INDICES, _REPEAT, _CLAMP = 5126, 5125, 34962, 34963, 10497, 33071
+WATER_COLUMNS = 5
 _SPECULAR = "KHR_materials_specular"
 
 
@@ -48,6 +49,8 @@ class Model(NamedTuple):
     #: For each triangle, an index into `materials`. No two slots share a vertex.
     slots: Indices
     materials: Sequence[PlainMaterial]
+    #: For each vertex of water: its depth, its foam, and its flow's x, y and z. Else it is empty.
+    water: Floats = np.empty((0, WATER_COLUMNS))
 
     @classmethod
     def of_corners(
@@ -55,24 +58,32 @@ class Model(NamedTuple):
     ) -> "Model":
         """Weld (n, 3, 8) corners, each a position, a normal and a UV. Drop unused materials.
 
-        A slot that has no material takes the last one, as it does in Blender.
+        Water's corners have its columns too. A slot that has no material takes the last one, as it
+        does in Blender.
         """
         slots = slots.clip(0, len(materials) - 1)
-        rows: Floats = np.column_stack([corners.reshape(-1, 8), slots.repeat(3)])
+        rows: Floats = np.column_stack([corners.reshape(-1, corners.shape[2]), slots.repeat(3)])
         (numbers, firsts), (used, slots) = weld(rows), np.unique(slots, return_inverse=True)
-        positions, normals, uvs = np.split(rows[firsts, :8], [3, 6], axis=1)
+        positions, normals, uvs, water = np.split(rows[firsts, :-1], [3, 6, 8], axis=1)
         kept = [materials[slot] for slot in used]
-        return cls(name, positions, normals, uvs, numbers.reshape(-1, 3), slots, kept)
+        water = water.reshape(-1, WATER_COLUMNS)
+        return cls(name, positions, normals, uvs, numbers.reshape(-1, 3), slots, kept, water)
 
     @classmethod
     def join(cls, models: Sequence["Model"]) -> "Model":
         """One model with the first one's name, in which equal materials share a slot."""
-        names, *vertices, triangles, _, _ = zip(*models, strict=True)
+        names, *vertices, triangles, _, _, waters = zip(*models, strict=True)
         positions, normals, uvs = map(np.concatenate, vertices)
         materials = list(dict.fromkeys(it for model in models for it in model.materials))
         slots = [np.take([*map(materials.index, it.materials)], it.slots) for it in models]
         joined = join_triangles(triangles, vertices[0])
-        return cls(names[0], positions, normals, uvs, joined, np.concatenate(slots), materials)
+        if any(map(len, waters)):  # what the user has put on the water has no depth
+            blanks = (np.zeros((len(each), WATER_COLUMNS)) for each in vertices[0])
+            waters = tuple(
+                it if len(it) else blank for it, blank in zip(waters, blanks, strict=True)
+            )
+        rest = joined, np.concatenate(slots), materials, np.concatenate(waters)
+        return cls(names[0], positions, normals, uvs, *rest)
 
     def transform(self, matrix: Floats) -> "Model":
         """Move, turn and evenly scale it by a 4 x 4 matrix, which may also mirror it."""
@@ -80,6 +91,7 @@ class Model(NamedTuple):
         return self._replace(
             positions=self.positions @ linear + matrix[:3, 3],
             normals=self.normals @ linear / scale,
+            water=np.hstack([self.water[:, :2] * (scale, 1), self.water[:, 2:] @ linear]),
             triangles=self.triangles[:, :: int(np.sign(np.linalg.det(linear)))],
         )
 
@@ -135,6 +147,11 @@ class _Document:
             "NORMAL": np.where(lengths > 1e-9, normals / np.maximum(lengths, 1e-9), (0, 1, 0)),
             "TEXCOORD_0": model.uvs[used] * (1, -1) + (0, 1),  # glTF's v goes down
         }
+        if len(model.water):
+            # Engines drop the attributes that they do not know, but keep further sets of UVs.
+            water = model.water[used]
+            columns |= {"_DEPTH": water[:, :1], "_FLOW": water[:, 2:]}
+            columns |= {"TEXCOORD_1": water[:, [2, 4]], "TEXCOORD_2": water[:, :2]}
         if (material := model.materials[slot]) not in self._materials:
             self._materials[material] = self._add_material(material)
         return {
@@ -154,7 +171,8 @@ class _Document:
         view = self._add_view(values.tobytes(), target=_INDICES if are_indices else _VERTICES)
         accessor: dict[str, Any] = {"componentType": _UINT, "type": "SCALAR"}
         if not are_indices:
-            accessor = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}"}
+            kind = "SCALAR" if values.shape[1] == 1 else f"VEC{values.shape[1]}"
+            accessor = {"componentType": _FLOAT, "type": kind}
             accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
         return self.add("accessors", {"bufferView": view, "count": len(values), **accessor})
 

@@ -1,7 +1,8 @@
 """The materials that the meshes of roads, water and walls start with.
 
 Each look in `colours.LOOKS` has a function here or in `roads`, which builds its pattern from the
-position and the UVs in metres, and returns the inputs of a Principled BSDF.
+position and the UVs in metres, and returns the inputs of a Principled BSDF. Water, which is
+clear, has a shader of its own in `water`.
 """
 
 import bpy
@@ -9,12 +10,11 @@ from bpy.types import Material, NodeSocket
 
 from ...core.meshing.colours import LOOKS
 from ..data.node_trees import Input, ShaderGraph, get_value, new_material, render_instead, set_value
-from . import roads
+from . import roads, water
 
 #: On the material: its look, and the length that its patterns take for a metre.
 _KEY = "earthworks_default"
 _STONE, _GRAVEL = (LOOKS[look][1] for look in ("wall", "side"))
-_WATER = 0.012, 0.05, 0.055
 
 _Inputs = dict[str, Input]
 
@@ -26,17 +26,29 @@ def default_material(look: str, metre: float = 1.0) -> Material:
     """
     key = f"{look} {metre:.3g}"
     for material in bpy.data.materials:
-        if material.get(_KEY) == key and not material.library:
+        if material.get(_KEY) == key and not (material.library or is_opaque_water(material)):
             return material
     material, plain = new_material(*LOOKS[look])
     material[_KEY], graph = key, ShaderGraph(material.node_tree)
     unit = graph.value("Metre", metre)
     coordinates, per_unit = graph.add("TexCoord").outputs, graph.math("DIVIDE", 1.0, unit)
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
-    inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
-    render_instead(graph, plain, graph.add("BsdfPrincipled", inputs).outputs[0])
+    if look == "water":
+        shader = water.make_water(graph, place, uv, unit)
+        water.finish_water(material, graph)
+    else:
+        inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
+        shader = graph.add("BsdfPrincipled", inputs).outputs[0]
+    render_instead(graph, plain, shader)
     graph.arrange()
     return material
+
+
+def is_opaque_water(material: Material | None) -> bool:
+    """Whether a material is the default water of format 1, which reads no attributes."""
+    if material is None or not material.get(_KEY, "").startswith("water "):
+        return False
+    return not any(node.type == "ATTRIBUTE" for node in material.node_tree.nodes)
 
 
 def rescale_material(material: Material | None, old: float, new: float) -> Material | None:
@@ -51,22 +63,6 @@ def rescale_material(material: Material | None, old: float, new: float) -> Mater
         if node.type == "VALUE" and node.label == "Metre":
             set_value(node.outputs[0], get_value(node.outputs[0]) * new / old)
     return material
-
-
-def _water(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
-    ripples = graph.flat_noise(place, 1.8, 2, 0.5)
-    # Water runs white where it falls, in streaks along the flow and from pool to pool.
-    upward = graph.axes(graph.add("NewGeometry").outputs["Normal"])[2]
-    falls = graph.math("SQRT", graph.ramp(upward, 1.0, 0.9))
-    streaks = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.14, 1)), 0.7, 4, 0.75)
-    churn = graph.sum(streaks, (graph.flat_noise(place, 9, 1), 0.6), (falls, 0.42))
-    foam = graph.times(graph.ramp(churn, 1.05, 1.4), graph.ramp(falls, 0.02, 0.15))
-    return {
-        "Base Color": graph.mix(_WATER, (0.5, 0.56, 0.56), foam),
-        "Roughness": graph.ramp(foam, 0.0, 1.0, 0.07, 0.6),
-        "IOR": 1.33,
-        "Normal": graph.bump(ripples, graph.times(metre, graph.ramp(falls, 0.0, 1.0, 0.025, 0.2))),
-    }
 
 
 def _wall(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket) -> _Inputs:
@@ -87,4 +83,4 @@ def _side(graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSock
     return {"Base Color": graph.tint(_GRAVEL, tone), "Specular IOR Level": 0.2}
 
 
-_PATTERNS = {"water": _water, "wall": _wall, "side": _side, **roads.PATTERNS}
+_PATTERNS = {"wall": _wall, "side": _side, **roads.PATTERNS}

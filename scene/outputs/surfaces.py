@@ -24,11 +24,13 @@ from ...core.meshing.colours import LOOKS, MATERIALS, SIDE
 from ...core.meshing.mesh import SurfaceMesh, vertex_normals
 from ...core.meshing.surfaces import Surfaces
 from ...core.meshing.true_terrain import TrueTerrain
+from ...core.meshing.water import ATTRIBUTES as WATER_ATTRIBUTES
+from ...core.meshing.water import colour_water
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.survey import Survey
 from ..curves.points import set_splines
 from ..curves.splines import RADIUS, TILT, Line, line_through, read_raw_points
-from ..data import meshes
+from ..data import meshes, units
 from ..data.members import surfaces_of
 from ..data.transforms import as_rendered, transform_points, world_matrix
 from ..slicing import Steps, sliced
@@ -73,9 +75,15 @@ class LiveSurfaces:
     def uids(self) -> set[int]:
         return set(self._uids.values())
 
-    def find_concerned(self, region: Region) -> set[int]:
-        """The objects that may show something in a region."""
-        kinds = _kinds_in(region, self._resolved)
+    def find_concerned(self, region: Region, dragged: Sequence[ResolvedEdit]) -> set[int]:
+        """The objects that may show something in a region, in which some edits are `dragged`."""
+        # A sea is everywhere, and would blink at each drag. It stays, unless it is what has moved.
+        kinds, has_flood = (
+            _kinds_in(region, self._resolved),
+            any(it.edit.flood for it in self._resolved),
+        )
+        if has_flood and not any(each.edit.flood for each in dragged):
+            kinds.discard("water")
         return {uid for kind, uid in self._uids.items() if kind in kinds}
 
     def invalidate(self, uid: int | None = None) -> None:
@@ -176,7 +184,7 @@ class LiveSurfaces:
             self._is_edited.pop(obj.session_uid, None)
             if self._find_obstacle(obj, depsgraph):
                 return
-            write_surface(obj, shape, matrix, wanted)
+            write_surface(obj, shape, matrix, wanted, 1 / units.metres_of(tiles.root))
         self._written[kind] = state
 
     def _trace_roads(self) -> list[Line]:
@@ -228,7 +236,9 @@ def trace_centre_lines(result: ResolvedEdit, below: Survey) -> list[Line]:
     return lines
 
 
-def write_surface(obj: Object, shape: _Shape, matrix: Floats, shape_hash: str = "") -> None:
+def write_surface(
+    obj: Object, shape: _Shape, matrix: Floats, shape_hash: str = "", metre: float = 1.0
+) -> None:
     """Replace an object's geometry. An empty list clears a mesh as well as a curve.
 
     `matrix` leads from the terrain's frame to the object's own space.
@@ -236,7 +246,7 @@ def write_surface(obj: Object, shape: _Shape, matrix: Floats, shape_hash: str = 
     obj.data[_FINGERPRINT] = obj.data[_SOURCE] = ""
     try:
         if obj.type == "MESH":
-            _write_mesh(obj.data, shape, matrix)
+            _write_mesh(obj.data, shape, matrix, metre)
         elif not isinstance(shape, SurfaceMesh):
             set_splines(obj.data, shape, matrix)
     finally:  # what a failure leaves must not pass for the user's work
@@ -244,7 +254,7 @@ def write_surface(obj: Object, shape: _Shape, matrix: Floats, shape_hash: str = 
     obj.data[_FINGERPRINT] = shape_hash or _hash_shape(shape, matrix)
 
 
-def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
+def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats, metre: float) -> None:
     mesh.clear_geometry()
     if isinstance(shape, SurfaceMesh) and len(shape.triangles):
         way = int(np.sign(np.linalg.det(matrix)))
@@ -256,6 +266,8 @@ def _write_mesh(mesh: Mesh, shape: _Shape, matrix: Floats) -> None:
             _write_colours(mesh, shape.slots)
         layer = mesh.uv_layers.new(name="UVMap", do_init=False)
         meshes.write(mesh, layer.name, _place_uvs(shape, vertices, matrix)[:, ::way])
+        if shape.water.size:
+            _write_water(mesh, shape.water, matrix, metre)
         meshes.set_normals(mesh, vertex_normals(vertices, triangles))
     mesh.update()
 
@@ -264,6 +276,17 @@ def _write_colours(mesh: Mesh, slots: Indices) -> None:
     """While Solid view colours the ground by its layers, it ignores the colours of materials."""
     colours = np.array([(*LOOKS[look][1], 1) for look in MATERIALS["roads"]], np.float32)
     meshes.write(mesh, COLOUR, colours.take(slots.repeat(3), axis=0), "FLOAT_COLOR", "CORNER")
+    mesh.color_attributes.active_color_name = COLOUR
+
+
+def _write_water(mesh: Mesh, columns: Floats, matrix: Floats, metre: float) -> None:
+    for name, column in WATER_ATTRIBUTES.items():
+        if isinstance(column, slice):
+            vectors = columns[:, column] @ matrix[:3, : column.stop - column.start].T
+            meshes.write(mesh, name, vectors, "FLOAT_VECTOR")
+        else:
+            meshes.write(mesh, name, columns[:, column])
+    meshes.write(mesh, COLOUR, colour_water(columns, metre), "FLOAT_COLOR")
     mesh.color_attributes.active_color_name = COLOUR
 
 

@@ -99,7 +99,8 @@ def _follow_with_draft(
     draft = terrain.draft = terrain.draft or Draft()
     behind = terrain.tracker.backlog.indices | terrain.sharp_ground.dirty_tiles
     changed = draft.update(tiles, terrain.outcome, behind, terrain.curve_cache, moved, depsgraph)
-    draft.hidden_surfaces |= terrain.surfaces.find_concerned(changed)
+    dragged = [result for results in draft.results.values() for result in results]
+    draft.hidden_surfaces |= terrain.surfaces.find_concerned(changed, dragged)
     draft.hide(tiles, depsgraph)
 
 

@@ -26,8 +26,8 @@ ALLOWED = {
 #: Within a folder, each room or module imports only from itself and from those before it.
 ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
-    "alignment sections meshing terrain drafts frozen contours fitting route landscape",
-    "core.resolve": "sizes spot_heights grade_line superelevation survey structures junctions "
+    "alignment sections meshing terrain drafts frozen contours basins fitting route landscape",
+    "core.resolve": "sizes spot_heights grade_line superelevation survey structures shores junctions "
     "rivers footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
     "network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "

@@ -14,6 +14,7 @@ from ...geometry.lines import measure_stations, measure_swing
 from ...geometry.region import Region
 from ...kernels.edges import HALF_WIDTH
 from ...kernels.scalars import ON_EDGE
+from ..shores import find_shores, raise_over_floods
 from ..structures import (
     find_spot_stations,
     is_plain,
@@ -31,6 +32,7 @@ def raise_to_water(edit: Corridor, points: Floats, heights: Floats, survey: Surv
     """Change the `heights` of (n, 2) points from the bed to the level of any water that is met."""
     if not has_junctions(edit) or (edit.surface != "water" and edit.clearance is None):
         return
+    raise_over_floods(edit, points, heights, survey)
     for each in map(Neighbour.of, survey.find_protected(Region.along(points, 0.0))):
         if each.is_water and each.is_true and (on := each.plan.covers(Cloud.of(points))).any():
             heights[on] = each.levels_at(points[on], ON_EDGE)
@@ -48,7 +50,9 @@ def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
         return Joiner(edit, course, survey).finish()
     is_river, is_built = edit.surface == "water", not is_plain(edit)
     around = Region.along(line, (2 * NEAR + 1) * half_width)
-    neighbours = list(map(Neighbour.of, survey.find_protected(around)))
+    neighbours = list(
+        map(Neighbour.of, survey.find_protected(around) + find_shores(edit, line, survey))
+    )
     to_bridge = [it for it in neighbours if it.is_water and edit.clearance is not None]
     # Water joins only water.
     to_join = [it for it in neighbours if it not in to_bridge and (it.is_water or not is_river)]

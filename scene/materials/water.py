@@ -1,0 +1,97 @@
+"""The pattern of water, which reads the attributes that `core/meshing/water.py` lists.
+
+The water is a film that grows more opaque with its depth, and refracts nothing. So the sun lights
+the bed with no caustics to wait for, and Cycles and EEVEE agree. A mesh that lacks the attributes
+shows as deep water.
+"""
+
+from bpy.types import Material, NodeSocket
+
+from ..data.node_trees import Input, ShaderGraph, feed
+
+#: The colours of the water itself: in the shallows, and where no light comes back from the bed.
+_SHALLOW, _DEEP = (0.02, 0.17, 0.16), (0.004, 0.028, 0.05)
+#: The colour of a river, which carries silt and peat, and of foam.
+_RIVER, _FOAM = (0.014, 0.05, 0.042), (0.62, 0.66, 0.66)
+#: For red, green and blue: the share of the bed's light that comes back through a metre of water.
+_CLEARNESS = 0.5, 0.76, 0.76
+#: In metres: the depth that stands for water with no bed, and the depth at which waves break.
+_BOTTOMLESS, _SURF = 25.0, 0.45
+
+
+def make_water(
+    graph: ShaderGraph, place: NodeSocket, uv: NodeSocket, metre: NodeSocket
+) -> NodeSocket:
+    """Return the shader. `place` and `uv` are in metres."""
+    missing = graph.math("SUBTRACT", 1.0, graph.attribute("earthworks_bed"))
+    depth = graph.math(
+        "MAXIMUM", graph.math("DIVIDE", graph.attribute("earthworks_depth"), metre), 0
+    )
+    seen = graph.sum(depth, (graph.math("POWER", missing, 2.0), _BOTTOMLESS))
+    flow = graph.small("VectorMath", _read_vector(graph, "earthworks_flow"), operation="LENGTH")
+    speed = graph.math("DIVIDE", flow.node.outputs["Value"], metre)
+    running = graph.ramp(speed, 0.0, 0.3)
+    streaks = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.22, 1)), 0.8, 4, 0.7)
+    foam = graph.math(
+        "MAXIMUM", _break_on_shore(graph, place, seen, running), _churn(graph, place, streaks)
+    )
+
+    # Running water is murkier, so that even a brook shows.
+    murk = graph.sum(graph.times(seen, graph.ramp(running, 0.0, 1.0, 1.0, 2.0)), (running, 0.6))
+    through = graph.small("CombineXYZ", *(graph.math("POWER", it, murk) for it in _CLEARNESS))
+    body = graph.mix(_DEEP, _SHALLOW, graph.math("POWER", 0.66, murk))
+    body = graph.tint(graph.mix(body, _RIVER, running), graph.ramp(graph.axes(through)[1], 1, 0))
+    under = graph.small(
+        "AddShader", graph.small("BsdfTransparent", through), graph.small("BsdfDiffuse", body)
+    )
+
+    height = graph.sum(_ripple(graph, place, seen), (streaks, graph.ramp(speed, 0.0, 3.0, 0, 0.25)))
+    normal = graph.bump(height, metre)
+    gloss = graph.add("BsdfAnisotropic", {"Color": (1, 1, 1), "Roughness": 0.14, "Normal": normal})
+    fresnel = graph.add("Fresnel", {"IOR": 1.33, "Normal": normal}, hide=True).outputs[0]
+    # Waves hide their far sides, so no water is a mirror. From below it must let the sun through.
+    facing = graph.math("SUBTRACT", 1.0, graph.add("NewGeometry").outputs["Backfacing"])
+    mirrored = graph.times(graph.math("MINIMUM", fresnel, 0.45), facing)
+    water = graph.mix_shaders(under, gloss.outputs[0], mirrored)
+    return graph.mix_shaders(water, graph.small("BsdfDiffuse", _FOAM), foam)
+
+
+def _ripple(graph: ShaderGraph, place: NodeSocket, depth: NodeSocket) -> NodeSocket:
+    """The height of the waves in metres. Deep water has a swell, and gusts come in patches."""
+    along = graph.vector("MULTIPLY", place, (1, 0.45, 1))
+    gusts = graph.ramp(graph.flat_noise(along, 90.0, 3), 0.35, 0.65, 0.04, 0.11)
+    swell = graph.flat_noise(along, 9.0, 2, 0.5), graph.ramp(depth, 0.5, 6.0, 0.05, 0.6)
+    return graph.sum(0.0, (graph.flat_noise(along, 1.1, 2, 0.55), gusts), swell)
+
+
+def _break_on_shore(
+    graph: ShaderGraph, place: NodeSocket, depth: NodeSocket, running: NodeSocket
+) -> NodeSocket:
+    """Lace at the waterline, and broken lines of it further out. A river's edge has none."""
+    wander = graph.flat_noise(place, 14.0, 2)
+    out = graph.math("DIVIDE", depth, graph.ramp(wander, 0.3, 0.7, 0.4 * _SURF, 1.5 * _SURF))
+    lines = graph.math("COSINE", graph.times(out, 9.0))
+    lace = graph.sum(graph.flat_noise(place, 0.9, 5, 0.75), (lines, 0.08), (out, -0.2))
+    return graph.times(graph.ramp(lace, 0.5, 0.62), graph.ramp(running, 0.0, 1.0, 0.85, 0.0))
+
+
+def _churn(graph: ShaderGraph, place: NodeSocket, streaks: NodeSocket) -> NodeSocket:
+    """Water runs white where it falls, in streaks along the flow."""
+    falls = graph.math("SQRT", graph.attribute("earthworks_foam"))
+    churn = graph.sum(streaks, (graph.noise(place, 2.5, 3), 0.5), (falls, 0.5))
+    return graph.times(graph.ramp(churn, 0.98, 1.25), graph.ramp(falls, 0.02, 0.2))
+
+
+def _read_vector(graph: ShaderGraph, name: str) -> Input:
+    return graph.attribute(name).node.outputs["Vector"]
+
+
+def finish_water(material: Material, graph: ShaderGraph) -> None:
+    """Have a material of water show its bed in EEVEE too, and carry a sea out to the horizon."""
+    material.surface_render_method, material.use_transparent_shadow = "BLENDED", True
+    material.displacement_method = "DISPLACEMENT"
+    moves = {"Vector": _read_vector(graph, "earthworks_horizon"), "Midlevel": 0.0, "Scale": 1.0}
+    output = next(node for node in graph.tree.nodes if node.type == "OUTPUT_MATERIAL")
+    moved = graph.add("VectorDisplacement", moves, space="OBJECT", label="Horizon", hide=True)
+    feed(output, {"Displacement": moved.outputs[0]})
+    material.max_vertex_displacement = 1e8  # or EEVEE culls the sea once the terrain is out of view
