@@ -52,8 +52,14 @@ def open_tunnels(clearance: Clearance, grid: Grid, heights: Heights, *, by_cells
         cells = _list_cells_at(_flag_corners(grid, cells))
     samples = cells[:, None] + _CORNERS
     corners = _locate(grid, heights, samples)
-    rises = np.where(lifted[samples[..., 0], samples[..., 1]], _LIFT, -_TUCK)
-    corners[..., 2] += rises * terrain.precision.tolerance
+    # The engine may split a cell by its other diagonal, whose middle lies lower by this much.
+    twists, tucks = (
+        np.abs(corners[..., 2] @ (0.5, -0.5, 0.5, -0.5)),
+        np.zeros(grid.shape, np.float32),
+    )
+    at, tolerance = (samples[..., 0], samples[..., 1]), terrain.precision.tolerance
+    np.maximum.at(tucks, at, twists[:, None] + _TUCK * tolerance)
+    corners[..., 2] += np.where(lifted[at], _LIFT * tolerance, -tucks[at])
     corners = corners[:, _TRIANGLES[:2]].reshape(-1, 3, 3)
     return Openings(holes, bores.open(SurfaceMesh.of_corners(corners, corners[..., :2])))
 

@@ -106,6 +106,18 @@ def godot(folder, settings, names):
     return field, layers, lambda p: p[..., [0, 2, 1]]
 
 
+def draw_heights(field, places, stride=1, first=0, is_flipped=False):
+    """The heights of the triangles between every `stride`th sample, from the `first`."""
+    kept = np.pad(field.heights, stride, "edge")[first::stride, first::stride]
+    cells = ((places[:, :2] - field.origin) / field.cell_size + stride - first) / stride
+    (cols, rows), (u, v) = cells.astype(int).T, (cells % 1).T
+    near, far = (cols + 1, cols) if is_flipped else (cols, cols + 1)
+    u = 1 - u if is_flipped else u
+    between = np.where(u > v, kept[rows, far], kept[rows + 1, near])
+    low, high = np.minimum(u, v), np.maximum(u, v)
+    return (1 - high) * kept[rows, near] + (high - low) * between + low * kept[rows + 1, far]
+
+
 def read_holes(folder, preset):
     """Flag the cells that are not drawn whole, with the rows in the order of the heights'."""
     if preset == "godot":
