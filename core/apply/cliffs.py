@@ -64,6 +64,8 @@ class Cliff(Relief):
     zone: Any
     pattern: Pattern
     roughness: float
+    run_out: float = 0.0
+    is_crowded: bool = False
 
     def shape(self, blocks: Blocks, distances: Lanes, heights: Lanes) -> tuple[Lanes, Lanes]:
         rock, scree = self._measure(blocks)

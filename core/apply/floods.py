@@ -18,7 +18,7 @@ from ..kernels.blocks import Blocks, list_places
 from ..kernels.compiling import F
 from ..kernels.grids import Placing, interpolate_spline
 from .footprints import Footprint
-from .marks import Marks, join_marks, mark, mark_rows
+from .marks import Marks, join_marks, mark, mark_squares
 
 #: A bed is marked in squares of this many of its nodes a side.
 _SQUARE = 16
@@ -36,16 +36,7 @@ class Bed:
 
     @property
     def marks(self) -> Marks:
-        rows, cols = (-(-count // _SQUARE) for count in self.depths.shape)
-        whole = np.zeros((rows * _SQUARE, cols * _SQUARE))
-        whole[: self.depths.shape[0], : self.depths.shape[1]] = self.depths
-        squares = whole.reshape(rows, _SQUARE, cols, _SQUARE).swapaxes(1, 2)
-        firsts = np.indices((rows, cols))[::-1].reshape(2, -1).T * _SQUARE
-        # A node is felt for one and a half spacings.
-        boxes = np.hstack([firsts - 2, firsts + _SQUARE + 1]) * np.tile(self.placing[2:], 2)
-        boxes += np.tile(self.placing[:2], 2)
-        table = np.hstack([boxes, squares.reshape(len(boxes), -1)])
-        return join_marks(mark(self.awash), mark_rows(boxes, table))
+        return join_marks(mark(self.awash), mark_squares(self.depths[None], self.placing, _SQUARE))
 
 
 @dataclass(frozen=True, eq=False)

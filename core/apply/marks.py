@@ -16,7 +16,8 @@ import numpy as np
 
 from ..arrays import Floats, fingerprint, make_flags
 from ..geometry.region import EVERYWHERE, Rect, Region
-from ..kernels.compiling import Hashes
+from ..kernels.compiling import Hashes, SingleStack
+from ..kernels.grids import Placing
 from ..kernels.hashes import hash_rows, number_alike
 
 
@@ -47,6 +48,18 @@ def mark_rows(boxes: Floats, table: Floats, *shared: object) -> Marks:
     """Make a mark of each row of a table. The `shared` values count as part of every row."""
     hashes = hash_rows(table)
     return Marks(boxes, hashes ^ _hash_values(shared) if shared else hashes)
+
+
+def mark_squares(tables: SingleStack, placing: Placing, side: int) -> Marks:
+    """Make a mark of each square of `side` nodes of some tables, felt for two spacings round."""
+    rows, cols = (-(-count // side) for count in tables.shape[1:])
+    whole = np.zeros((len(tables), rows * side, cols * side))
+    whole[:, : tables.shape[1], : tables.shape[2]] = tables
+    squares = whole.reshape(-1, rows, side, cols, side).transpose(1, 3, 0, 2, 4)
+    firsts = np.indices((rows, cols))[::-1].reshape(2, -1).T * side
+    boxes = np.hstack([firsts - 2, firsts + side + 1]) * np.tile(placing[2:], 2)
+    boxes += np.tile(placing[:2], 2)
+    return mark_rows(boxes, np.hstack([boxes, squares.reshape(len(boxes), -1)]))
 
 
 def join_marks(*several: Marks) -> Marks:

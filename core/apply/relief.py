@@ -13,7 +13,9 @@ from .marks import Marks
 
 class Relief(ABC):
     #: It runs out over this distance, towards its outline and towards protected footprints.
-    run_out = 0.0
+    run_out: float
+    #: Whether it has too many folds to cut the ground along, so that only the cells show it.
+    is_crowded: bool
 
     @abstractmethod
     def shape(self, blocks: Blocks, distances: Lanes, heights: Lanes) -> tuple[Lanes, Lanes]:

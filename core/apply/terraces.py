@@ -14,13 +14,12 @@ from ..arrays import Floats, Heights, Lanes
 from ..field.grid import Grid
 from ..field.levels import trace_levels
 from ..field.samples import Cloud
-from ..geometry.region import Region
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.compiling import F
 from ..kernels.grids import HeightWindow, interpolate_triangles
 from ..kernels.scalars import ease
 from .footprints import Footprint
-from .marks import Marks, join_marks, mark, mark_rows
+from .marks import Marks, join_marks, mark, mark_squares
 from .relief import Relief
 
 #: A table is made of whole squares of this many nodes a side. Each square is one mark.
@@ -42,6 +41,7 @@ class Terraces(Relief):
     #: The paint layers of the treads and of the risers.
     layers: tuple[str, str]
     run_out: float
+    is_crowded: bool
 
     def shape(self, blocks: Blocks, distances: Lanes, heights: Lanes) -> tuple[Lanes, Lanes]:
         treads, climbed, share = self._locate(blocks)
@@ -87,11 +87,6 @@ class Terraces(Relief):
 
     @cached_property
     def marks(self) -> Marks:
-        rows, cols = (count // SQUARE for count in self.grid.shape)
-        squares = np.array([self.toes, self.crests], np.float64).reshape(2, rows, SQUARE, cols, -1)
-        side = SQUARE * self.grid.cell_size[0]
-        corners = np.indices((rows, cols)).reshape(2, -1)[::-1].T * side + self.grid.origin
-        table = np.hstack([corners, squares.transpose(1, 3, 0, 2, 4).reshape(len(corners), -1)])
-        felt = Region(np.hstack([corners, corners + side])).grow(side / SQUARE)
-        settings = side, self.datum, self.step, self.wall, self.layers, self.run_out
-        return join_marks(mark(settings), mark_rows(felt.boxes, table))
+        tables = mark_squares(np.array([self.toes, self.crests]), self.grid.placing, SQUARE)
+        settings = self.datum, self.step, self.wall, self.layers, self.run_out, self.is_crowded
+        return join_marks(mark(self.grid.cell_size, settings), tables)

@@ -103,8 +103,10 @@ class TrueTerrain:
         return found
 
     def _suits_cells(self, grading: Grading) -> bool:
+        if grading.relief:
+            return grading.relief.is_crowded
         cell = max(self.ground.grid.cell_size)
-        is_plain = grading.surface == "ground" and not (grading.has_walls or grading.relief)
+        is_plain = grading.surface == "ground" and not grading.has_walls
         # The edge of a painted footprint would be only as fine as the cells.
         is_blurred = keep_edged([grading.paint.footprint]) and cell > self.precision.brush
         # What is built has corners, which the cells would knock off.

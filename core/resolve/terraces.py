@@ -9,7 +9,7 @@ from ..apply.branching import Pattern, PatternFrame
 from ..apply.footprints import Footprint
 from ..apply.layers import CUT, GROUND
 from ..apply.terraces import SQUARE, Terraces
-from ..arrays import Floats
+from ..arrays import Floats, Heights
 from ..edits.shapes import Area, anchor_of
 from ..field.grid import Grid
 from ..field.samples import Cloud
@@ -30,6 +30,9 @@ _MOST_RISER = 0.9
 #: A riser stands where the ground is this share of a step under the tread above. That is no round
 #: number, so that level ground at a round height does not lie on the riser itself.
 _UNDER = 0.4871
+#: In metres: the ground is cut along risers that are at most this long in all. A table that is
+#: finer than the second length gives them more points, and so they count as longer.
+_LONGEST, _FINEST = 300_000, 2.0
 #: To find its slope, the terrain is read at this many places a side.
 _READINGS = 24
 #: Octaves of noise that make risers wind: a spacing in feature sizes, and a height in steps.
@@ -65,7 +68,15 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         wall,
         layers=(edit.paint or GROUND, edit.bank_paint or CUT),
         run_out=edit.blend_width or min(_RUN_OUT * step, _LONGEST_RUN_OUT * edit.breadth) or step,
+        is_crowded=_measure_risers(toes, max(spacing, _FINEST * edit.metre))
+        > _LONGEST * edit.metre,
     )
+
+
+def _measure_risers(toes: Heights, spacing: float) -> float:
+    """Return roughly how long all the risers of a table are, on the plan."""
+    rises = (np.nansum(np.abs(np.diff(toes, axis=axis)), dtype=np.float64) for axis in (0, 1))
+    return math.hypot(*rises) * spacing
 
 
 def measure_slope(outline: Floats, survey: Survey) -> float:
