@@ -9,6 +9,7 @@ from .requirements import check as _check_requirements
 
 _check_requirements()  # ahead of the imports that would fail with no advice
 
+from .core.apply.layer_options import Layer
 from .core.contours import contours
 from .core.edits.shapes import Area, Corridor
 from .core.errors import EarthworksError, EarthworksWarning
@@ -18,6 +19,7 @@ from .core.terrain.figures import resolve, volumes
 from .core.terrain.heightfield import Heightfield, apply_to_points
 from .core.terrain.lifting import lift_stamp
 from .formats import stamps as _stamps  # noqa: F401 (it lets an Area read its stamp's file)
+from .formats.edits.paint import read_paint
 from .formats.edits.reader import read_edits
 from .formats.edits.writer import write_edits
 from .formats.exports.contours import write_contours
@@ -38,6 +40,7 @@ __all__ = [
     "EarthworksError",
     "EarthworksWarning",
     "Heightfield",
+    "Layer",
     "apply_to_points",
     "contours",
     "find_route",
@@ -45,6 +48,7 @@ __all__ = [
     "lift_stamp",
     "read_edits",
     "read_heightmap",
+    "read_paint",
     "register",
     "resolve",
     "unregister",

@@ -13,6 +13,7 @@ from .operators import (
     import_terrain,
     new_edits,
     new_terrain,
+    paint,
     pen,
     pointer,
     stamps,
@@ -20,12 +21,14 @@ from .operators import (
 )
 from .panels import gizmos, long_section, menus, overlay
 from .panels.edit import EditPanel, PresetsPanel, QuantitiesPanel
+from .panels.paint import LayerList, PaintPanel
 from .panels.sidebar import StackList, StackPanel, TerrainPanel
 from .scene import registration
 
 _CLASSES = (
     *new_terrain.CLASSES,
     *terrain.CLASSES,
+    *paint.CLASSES,
     *new_edits.CLASSES,
     *edits.CLASSES,
     *stamps.CLASSES,
@@ -44,6 +47,8 @@ _CLASSES = (
     EditPanel,
     QuantitiesPanel,
     TerrainPanel,
+    LayerList,
+    PaintPanel,
 )
 
 #: The handle of `blender --command earthworks`, while the add-on is registered.

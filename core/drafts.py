@@ -9,7 +9,7 @@ A *follower* is a later corridor that meets a dragged edit, and is drafted along
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .apply.grading import Grading
-from .apply.layers import GROUND, LAYER, Brush, get_colour
-from .apply.masks import COLOUR, Baked, Masks, apply_with_masks
+from .apply.layers import GROUND, LAYER
+from .apply.masks import COLOUR, NO_MASKS, Masks, apply_with_masks
 from .apply.stack import Stack
 from .arrays import Heights, Indices
 from .edits.shapes import Corridor, Edit
@@ -89,21 +89,15 @@ class _DraftMesher:
 class _Backdrop:
     """Coarse ground with the edits that do not move, cached in blocks.
 
-    Its *layers* are the heights and, with a `brush`, the red, green and blue. The edits that move
-    were in `vacated`, so nothing there can be copied from what is `shown`.
+    Its *layers* are the heights and, if the terrain's `masks` have paint, the red, green and blue.
+    The edits that move were in `vacated`, so nothing there can be copied from what is `shown`.
     """
 
     def __init__(
-        self,
-        ground: Coarse,
-        others: Stack,
-        shown: ReadShown,
-        vacated: Region,
-        brush: Brush | None,
-        baked: Baked | None,
+        self, ground: Coarse, others: Stack, shown: ReadShown, vacated: Region, masks: Masks
     ) -> None:
         self.grid, self._ground, self._others = ground.grid, ground, others
-        self._shown, self._vacated, self._brush, self._baked = shown, vacated, brush, baked
+        self._shown, self._vacated, self._masks = shown, vacated, masks
         self._block = lru_cache(_MOST_BLOCKS)(self._make_block)
 
     def read(self, window: Window, layer: int = 0) -> Heights:
@@ -111,31 +105,41 @@ class _Backdrop:
 
     def apply(self, stack: Stack, window: Window) -> list[Heights]:
         """Return the layers in a window, with more edits on top."""
-        layers = [self.read(window, layer) for layer in range(4 if self._brush else 1)]
-        return self._grade(stack, window, layers)
+        samples, heights = self.grid.samples(window), self.read(window)
+        brush, scheme = self._masks.brush, self._masks.scheme
+        if not brush:
+            stack.apply(samples, heights)
+            return [heights]
+        before, masks = heights.copy(), Masks.of(stack, standard=False, brush=brush, scheme=scheme)
+        shores = Stack([*self._waters, *stack.gradings])
+        found = apply_with_masks(stack, samples, heights, masks, shores=shores)
+        # Where the stack neither moves nor paints the ground, the colour that was there shows.
+        inland = (each.name for each in scheme.rules if not each.from_water)
+        kept = sum((found[LAYER + name] for name in inland), found[LAYER + GROUND])
+        kept *= heights == before
+        new = (found[COLOUR][..., channel] for channel in range(3))
+        return [
+            heights,
+            *(it + kept * (self.read(window, at) - it) for at, it in enumerate(new, 1)),
+        ]
 
-    def _grade(
-        self, stack: Stack, window: Window, layers: list[Heights], baked: Baked | None = None
-    ) -> list[Heights]:
-        masks = Masks.of(stack, standard=False, brush=self._brush, baked=baked)
-        found = apply_with_masks(stack, self.grid.samples(window), layers[0], masks)
-        for channel, (old, bare) in enumerate(zip(layers[1:], get_colour(GROUND), strict=False)):
-            # Where the stack leaves the ground as it is, the colour that was there shows.
-            showing = found[LAYER + GROUND] * (old - np.float32(bare))
-            old[...] = found[COLOUR][..., channel] + showing
-        return layers
+    @cached_property
+    def _waters(self) -> list[Grading]:
+        return [each for each in self._others.gradings if each.flood or each.surface == "water"]
 
     def _compute(self, window: Window) -> list[Heights]:
-        layers = [self._ground.read(window)]
-        if self._brush:
-            layers += [np.full_like(layers[0], channel) for channel in get_colour(GROUND)]
-        return self._grade(self._others, window, layers, self._baked)
+        around = window.grow(1).clip(self.grid.whole)  # for the slopes
+        heights, inner = self._ground.read(around), window.within(around)
+        masks = self._masks if self._masks.brush else NO_MASKS
+        found = apply_with_masks(self._others, self.grid.samples(around), heights, masks)
+        colours = np.moveaxis(found[COLOUR], 2, 0)[:3] if found else ()
+        return [each[inner].copy() for each in (heights, *colours)]
 
     def _make_block(self, window: Window) -> list[Heights]:
         rect = self.grid.rect_of(window)
         rows, cols = (np.arange(*ends) * self._ground.stride for ends in (window[:2], window[2:]))
         crowded = self._others.count_around(rect) > _CROWD
-        if not (layers := crowded and self._shown(rows, cols, bool(self._brush))):
+        if not (layers := crowded and self._shown(rows, cols, bool(self._masks.brush))):
             return self._compute(window)
         # Split the colours into their channels, and compute again where the dragged edits were.
         layers[1:] = [each[..., channel] for each in layers[1:] for channel in range(3)]
@@ -148,7 +152,7 @@ class _Backdrop:
 class Drafter:
     """Drafts the steps of one drag. An edit is named by its place among those last `resolved`.
 
-    With a `brush` the mesh is coloured, over any `baked` paint.
+    The mesh is coloured if the terrain's `masks` have paint layers.
     """
 
     def __init__(
@@ -157,11 +161,9 @@ class Drafter:
         resolved: Sequence[ResolvedEdit],
         dragged: Collection[int],
         shown: ReadShown = lambda *_: None,
-        brush: Brush | None = None,
-        baked: Baked | None = None,
+        masks: Masks = NO_MASKS,
     ) -> None:
-        self._ground, self._resolved, self._shown, self._brush = ground, resolved, shown, brush
-        self._baked = baked if brush else None
+        self._ground, self._resolved, self._shown, self._masks = ground, resolved, shown, masks
         self._gradings = [each.grading for each in resolved]
         self._footprints = np.reshape(
             [each.occupied.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
@@ -253,9 +255,7 @@ class Drafter:
         """Return the backdrop of the edits before a place."""
         if (key := (stride, min(place, self._top))) not in self._backdrops:
             coarse, others = Coarse(self._ground, stride), Stack(self._gradings[:place])
-            self._backdrops[key] = _Backdrop(
-                coarse, others, self._shown, self.vacated, self._brush, self._baked
-            )
+            self._backdrops[key] = _Backdrop(coarse, others, self._shown, self.vacated, self._masks)
         return self._backdrops[key]
 
     def _choose_survey_stride(self, edit: Edit) -> int:

@@ -6,12 +6,14 @@ Only this module and `scene/migration.py`, which does the same for .blend files,
 import json
 import struct
 import warnings
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..core.apply.layer_options import Colour
 from ..core.errors import EarthworksError
 from .crs import shorten_crs
 from .files import parse_json, require_version
@@ -30,6 +32,20 @@ _DEFAULTS_IN_1 = {
     "bridge_height": None,
     "tunnel_depth": None,
 }
+#: The colours of format 1's standard paint layers, and those that any other name had one of.
+_COLOURS_IN_1 = {
+    "ground": (0.2, 0.29, 0.09),
+    "cut": (0.5, 0.43, 0.33),
+    "fill": (0.36, 0.25, 0.14),
+    "road": (0.09, 0.09, 0.1),
+    "bed": (0.16, 0.24, 0.28),
+}
+_OTHERS_IN_1 = (0.5, 0.38, 0.17), (0.4, 0.16, 0.09), (0.45, 0.45, 0.43), (0.3, 0.24, 0.3)
+
+
+def imply_colour(layer: str) -> Colour:
+    """Return the colour that a paint layer had in format 1."""
+    return _COLOURS_IN_1.get(layer) or _OTHERS_IN_1[zlib.crc32(layer.encode()) % len(_OTHERS_IN_1)]
 
 
 def imply_options(version: object) -> dict[str, Any]:

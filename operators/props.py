@@ -85,8 +85,8 @@ def read_typed(value: float) -> float:
 
 
 def draw_optional(layout: UILayout, owner: Any, name: str) -> None:
-    """Draw an edit's option that can be off, as a checkbox beside its value."""
-    row = layout.row(heading=CURVE_OPTIONS[name].label, align=True)
+    """Draw an option that can be off, as a checkbox beside its value."""
+    row = layout.row(heading=owner.bl_rna.properties[name].name, align=True)
     row.prop(owner, switch_of(name), text="")
     value = row.row(align=True)
     value.active = getattr(owner, switch_of(name))

@@ -10,6 +10,8 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object, Palette, Spline
 
+from ..core.apply.layer_options import Colour, Layer
+from ..core.apply.layers import LAYER, NATURAL
 from ..core.arrays import Floats
 from ..core.errors import EarthworksError
 from ..core.geometry import affine
@@ -17,7 +19,8 @@ from ..formats import migration
 from ..formats.migration import FORMAT_VERSION
 from .curves import points
 from .data import grid_meshes, meshes
-from .data.members import has_options, is_root
+from .data.members import has_options, is_root, listed_objects
+from .data.paint_layers import write_layers
 from .data.settings import edit_settings, terrain_settings, tile_settings, write_options
 from .data.transforms import world_matrix
 from .recovery.applied_transforms import last_transform
@@ -31,7 +34,7 @@ def migrate() -> None:
         if not is_old(obj):
             continue
         if is_root(obj):
-            terrain_settings(obj).version = FORMAT_VERSION
+            _migrate_root(obj)
         elif has_options(obj):
             _migrate_curve(obj)
         else:
@@ -45,6 +48,30 @@ def is_old(obj: Object) -> bool:
         return bool(edit_settings(obj).enlisted and edit_settings(obj).version < FORMAT_VERSION)
     is_tile = obj.type == "MESH" and obj.is_property_set("earthworks_tile")
     return bool(is_tile and tile_settings(obj).version < FORMAT_VERSION)
+
+
+def _migrate_root(root: Object) -> None:
+    """Keep the paint layers that a terrain shows: in their colours, and with no rules.
+
+    Its materials and its scattering count on `ground` being all that the edits have left.
+    """
+    settings = terrain_settings(root)
+    if settings.layers:
+        tiles = (each for each in listed_objects(settings.tiles) if each.type == "MESH")
+        colours = {name: it for tile in tiles for name, it in _imply_colours(tile.data).items()}
+        layers = [
+            Layer(name, colour=colours.get(name), automatic=name not in NATURAL)
+            for name in dict.fromkeys([*colours, *NATURAL])
+        ]
+        write_layers(settings.paint, layers)
+    settings.version = FORMAT_VERSION
+
+
+def _imply_colours(mesh: Mesh) -> dict[str, Colour]:
+    layers = (
+        name.removeprefix(LAYER) for name in meshes.owned_masks(mesh) if name.startswith(LAYER)
+    )
+    return {name: migration.imply_colour(name) for name in layers}
 
 
 def _migrate_curve(curve: Object) -> None:
@@ -81,7 +108,7 @@ def _close_straight(spline: Spline) -> None:
 
 
 def _migrate_tile(tile: Object) -> None:
-    mesh = tile.data
+    meshes.note_colours(mesh := tile.data, _imply_colours(mesh))
     if mesh.is_editmode:  # its vertices are out of reach until the user leaves it
         return
     if palette := tile_settings(tile).ground:

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Material, Object
 from numpy.typing import ArrayLike
 
+from ..core.apply.layer_options import Layer
 from ..core.arrays import Floats
 from ..core.checks import as_cell_size, as_numbers, as_points
 from ..core.edits.presets import AreaPreset, CorridorPreset
@@ -24,6 +25,8 @@ from .actions.edits import new_edits, stamps
 from .actions.edits.options import EditRequest
 from .actions.files import exports, mesh_export, sections
 from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
+from .actions.terrain.paint import set_layers
+from .data import paint_layers
 from .data.members import (
     curves_of,
     edit_root,
@@ -125,6 +128,15 @@ class Terrain(Handle):
     def surfaces(self) -> dict[str, Object]:
         """What `add_surfaces` made: the meshes "roads", "water" and "walls", and "centre_lines"."""
         return surfaces_of(self.root)
+
+    @property
+    def paint(self) -> tuple[Layer, ...]:
+        """The colours and rules that have been given to paint layers. Set it to change them."""
+        return tuple(paint_layers.read_layers(terrain_settings(self.root).paint))
+
+    @paint.setter
+    def paint(self, layers: Layer | Iterable[Layer]) -> None:
+        set_layers(self.root, layers)
 
     @property
     def offset(self) -> tuple[float, float]:
@@ -238,7 +250,7 @@ class Terrain(Handle):
     def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
 
-        They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
+        They are those of `Heightfield.layers`, with the terrain's own `paint`.
         """
         return finish(queries.read_layers(self.root, _check_cell_size(cell_size)))
 

@@ -2,10 +2,9 @@
 
 Footprints lie on top, each layer's as one shape that is kept as a signed distance. So those of one
 layer join with no seam, and their edges are finer than a cell. Under them lie the banks, which are
-painted by how far they move the ground.
+painted by how far they move the ground. `rules` then lays rock, sand and more on what is left.
 """
 
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
@@ -17,34 +16,15 @@ from ..field.grid import Grid
 from ..field.samples import take_blocks
 from ..kernels.blocks import Blocks
 from .grading import Grading
-from .stack import Effect, Stack
+from .stack import Effect
 
 GROUND, CUT, FILL, ROAD, BED = STANDARD = "ground", "cut", "fill", "road", "bed"
+#: The layers that have rules from the start.
+ROCK, SCREE, SAND = NATURAL = "rock", "scree", "sand"
 #: The prefixes of a layer's two masks: its weight, and its `Painting.edge`.
 LAYER, EDGE = "earthworks_layer_", "earthworks_edge_"
 #: These layers have no edge of their own. "" stands for cut or fill, whichever the ground has had.
 _PLAIN = "", GROUND, CUT, FILL
-
-Colour = tuple[float, float, float]
-_COLOURS: dict[str, Colour] = {
-    GROUND: (0.2, 0.29, 0.09),
-    CUT: (0.5, 0.43, 0.33),
-    FILL: (0.36, 0.25, 0.14),
-    ROAD: (0.09, 0.09, 0.1),
-    BED: (0.16, 0.24, 0.28),
-}
-_OTHERS = (0.5, 0.38, 0.17), (0.4, 0.16, 0.09), (0.45, 0.45, 0.43), (0.3, 0.24, 0.3)
-
-
-def get_colour(name: str) -> Colour:
-    """Return a layer's colour in Solid view, as linear RGB."""
-    return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
-
-
-def list_layers(stack: Stack, baked: Iterable[str] = ()) -> list[str]:
-    """List the standard layers, and then those that the stack's edits name, or that were baked."""
-    named = {name for each in stack.gradings for name in (each.paint.footprint, each.paint.bank)}
-    return [*STANDARD, *sorted({*named, *baked} - {"", *STANDARD})]
 
 
 def keep_edged(names: Iterable[str]) -> list[str]:
@@ -99,7 +79,11 @@ class Painting:
     def add(self, blocks: Blocks, grading: Grading, effect: Effect | None) -> None:
         """Paint a grading, which has had that effect on the heights of these blocks."""
         own, bank, _ = grading.paint
-        if own == bank == GROUND and not (self._edges or self._under):
+        if grading.flood or (own == bank == GROUND and not (self._edges or self._under)):
+            return
+        if grading.relief:  # it paints its own faces, in place of a footprint and a bank
+            if effect and (paints := grading.relief.paint(take_blocks(blocks, effect.rows))):
+                self._lay(effect.rows, np.sum(list(paints.values()), axis=0), paints)
             return
         if effect:
             rows, change = effect.rows, effect.after - effect.before
@@ -183,21 +167,3 @@ class Painting:
 
 def _pick_prefixed(coats: Mapping[str, Heights], prefix: str) -> dict[str, Heights]:
     return {key.removeprefix(prefix): it for key, it in coats.items() if key.startswith(prefix)}
-
-
-def mix_colours(weights: dict[str, Heights]) -> Heights:
-    """Mix the layers' colours by their weights, and return RGBA on one more axis.
-
-    For speed, the four channels are mixed at once, as the 16-bit quarters of one integer.
-    """
-
-    def pack(name: str) -> int:
-        channels = np.rint(np.multiply((*get_colour(name), 1), 255)).astype(np.uint16)
-        return int(channels.view(np.uint64)[0])
-
-    base, shape = pack(GROUND), weights[GROUND].shape
-    mixed = np.full(shape, 255 * base, dtype=np.uint64)
-    for name in weights.keys() - {GROUND}:
-        share = (weights[name] * np.float32(255)).astype(np.uint8)
-        mixed += share * np.full(1, (pack(name) - base) % 2**64, dtype=np.uint64)
-    return np.multiply(mixed.view(np.uint16).reshape(*shape, 4), 1 / 255**2, dtype=np.float32)

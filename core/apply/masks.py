@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +13,10 @@ from ..field.samples import Lattice, Samples
 from ..field.swatches import Swatch
 from ..geometry.region import Rect
 from ..kernels.blocks import gather, scatter
-from . import layers
-from .layers import EDGE, LAYER, Brush, Painting
+from .layer_options import Colour
+from .layers import EDGE, GROUND, LAYER, NATURAL, Brush, Painting, keep_edged
+from .rules import RulePainter, find_slopes
+from .scheme import NO_RULES, Scheme, list_painted, mix_colours
 from .stack import Batch, Stack
 
 #: The greatest weight of any edit: 1 on a footprint, and falling to 0 where its bank ends.
@@ -104,19 +106,29 @@ class Masks:
     baked: Baked | None = None
     #: Whether to give the layers as `Painting.coats`, to be baked.
     as_coats: bool = False
+    scheme: Scheme = NO_RULES
 
     @classmethod
     def of(
-        cls, stack: Stack, *, standard: bool, brush: Brush | None = None, baked: Baked | None = None
+        cls,
+        stack: Stack,
+        *,
+        standard: bool,
+        brush: Brush | None = None,
+        baked: Baked | None = None,
+        scheme: Scheme = NO_RULES,
     ) -> "Masks":
         """Want the named masks, the `standard` ones if asked, and with a `brush` the layers."""
         names = [*(STANDARD if standard else ()), *list_named_masks(stack, baked)]
         if brush:
-            painted = layers.list_layers(stack, baked.layers if baked else ())
-            names += [LAYER + name for name in painted]
-            names += [*(EDGE + name for name in layers.keep_edged(painted)), COLOUR]
+            layers = scheme.list_layers(stack, baked_layers := baked.layers if baked else ())
+            # A natural layer needs an edge only for the footprints that paint it.
+            edgeless = {*NATURAL} - list_painted(stack, baked_layers)
+            edged = (name for name in keep_edged(layers) if name not in edgeless)
+            names += [*(LAYER + name for name in layers), *(EDGE + name for name in edged), COLOUR]
         matters = baked and (brush or baked.masks)
-        return cls(tuple(dict.fromkeys(names)), brush, baked if matters else None)
+        kept, scheme = baked if matters else None, scheme if brush else NO_RULES
+        return cls(tuple(dict.fromkeys(names)), brush, kept, scheme=scheme)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
@@ -127,6 +139,10 @@ class Masks:
     @property
     def layers(self) -> list[str]:
         return [name.removeprefix(LAYER) for name in self.names if name.startswith(LAYER)]
+
+    @property
+    def colours(self) -> dict[str, Colour]:
+        return {name: self.scheme.get_colour(name) for name in self.layers}
 
     @property
     def reach(self) -> float:
@@ -148,16 +164,26 @@ def is_paint(name: str) -> bool:
 
 
 def apply_with_masks(
-    stack: Stack, samples: Samples, heights: Heights, names: Masks | Iterable[str]
+    stack: Stack,
+    samples: Samples,
+    heights: Heights,
+    names: Masks | Iterable[str],
+    slopes: Callable[[], Heights] | None = None,
+    shores: Stack | None = None,
 ) -> dict[str, Heights]:
-    """Do as `stack.apply`, and return the masks of those names."""
+    """Do as `stack.apply`, and return the masks of those names.
+
+    Rules need the finished `slopes` in degrees, which are asked for once the heights are graded.
+    A lattice can do without, but then the layers on its border are right only at the terrain's.
+    The beaches are those of the waters in `shores`, if that is not to be `stack`.
+    """
     wanted = names if isinstance(names, Masks) else Masks(tuple(names))
     if not wanted:
         stack.apply(samples, heights)
         return {}
     masks = {name: np.zeros(heights.shape, np.float32) for name in wanted if name != COLOUR}
-    if wanted.brush and LAYER + layers.GROUND in masks:
-        masks[LAYER + layers.GROUND][...] = 1
+    if wanted.brush and LAYER + GROUND in masks:
+        masks[LAYER + GROUND][...] = 1
     if baked := wanted.baked.at(samples, wanted.brush) if wanted.baked else {}:
         painting = wanted.brush and Painting(heights.shape, wanted.brush, baked)
         for name, values in (_drop_paint(baked) | _read_layers(painting, wanted)).items():
@@ -168,10 +194,18 @@ def apply_with_masks(
         for name, lanes in _apply_to_batch(batch, wanted, start).items():
             if name in masks:
                 scatter(batch.blocks, lanes, masks[name].ravel())
+    shores = shores or stack
+    if wanted.brush and not wanted.as_coats and (wanted.scheme.rules or shores.floods):
+        if slopes:
+            found = slopes()
+        else:
+            assert isinstance(samples, Lattice), "loose points have no slopes of their own"
+            found = find_slopes(samples, heights)
+        near = shores.find_reaching(samples.bounds.grow(wanted.reach))
+        RulePainter(wanted.scheme, samples, masks).paint(heights, found, near, wanted.reach)
     if wanted.brush and COLOUR in wanted.names:
         weights = {name: masks[LAYER + name] for name in wanted.layers}
-        used = {name: it for name, it in weights.items() if name == layers.GROUND or it.any()}
-        masks[COLOUR] = layers.mix_colours(used)
+        masks[COLOUR] = mix_colours(weights, wanted.colours)
     return masks
 
 

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..apply.layers import CUT, GROUND, LAYER, Brush, Colour
+from ..apply.layer_options import Colour
+from ..apply.layers import Brush
 from ..apply.masks import COLOUR, Baked, Masks, apply_with_masks
+from ..apply.scheme import Scheme
 from ..arrays import Heights
 from ..field.grid import Grid, Window
 from ..progress import report
@@ -13,7 +15,6 @@ from .true_terrain import TrueTerrain, clamped_heights
 #: Rows of texels, the southernmost first, with a byte of sRGB for each channel.
 Pixels = NDArray[np.uint8]
 
-ROCK = 0.215, 0.203, 0.182
 #: For each default material of the surfaces: its name, and its average colour and roughness.
 LOOKS: dict[str, tuple[str, Colour, float]] = {
     "road": ("Road", (0.055, 0.055, 0.058), 0.75),
@@ -43,16 +44,6 @@ MATERIALS = {
 #: The slot of each look of the roads.
 SLOTS = {look: slot for slot, look in enumerate(MATERIALS["roads"])}
 TOP, SIDE, CONCRETE, LINING = (SLOTS[look] for look in ("road", "side", "concrete", "lining"))
-#: Grass gives way to rock over this many degrees of slope.
-_THINNING = 8.0
-
-
-def rock_angle(cell: float) -> int:
-    """The slope in degrees at which rock shows, on cells of that many metres.
-
-    Large cells smooth cliffs into gentler slopes.
-    """
-    return round(np.interp(cell, (2, 30, 90), (42, 37, 33)))
 
 
 def to_srgb(linear: Heights) -> Pixels:
@@ -61,36 +52,31 @@ def to_srgb(linear: Heights) -> Pixels:
     return np.asarray(np.rint(255 * curved), np.uint8)
 
 
-def to_linear(srgb: Heights) -> Heights:
-    """Convert sRGB values of 0 to 1."""
-    return np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
-
-
 def paint_ground(
-    terrain: TrueTerrain, texels: Grid, baked: Baked | None = None, metre: float = 1.0
+    terrain: TrueTerrain, texels: Grid, scheme: Scheme, baked: Baked | None = None
 ) -> Pixels:
-    """The colours of the paint layers at each of some texels, with rock on steep ground."""
+    """The colours of the paint layers at each of some texels."""
     grid, texel = terrain.ground.grid, max(texels.cell_size)
     reach = Brush.for_grid(grid).narrow_to(terrain.precision.brush).reach
     brush = Brush(texel, max(reach, 2 * texel))
-    masks = Masks.of(terrain.stack, standard=False, brush=brush, baked=baked)
+    masks = Masks.of(terrain.stack, standard=False, brush=brush, baked=baked, scheme=scheme)
     # Slopes are taken across a whole cell, or its triangles would show.
     step = int(np.clip(max(grid.cell_size) / texel / 2, 1, 16))
-    angle = rock_angle(max(grid.cell_size) / metre)
 
     def paint(window: Window) -> Heights:
         samples = texels.samples(around := window.grow(step))
         places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1).reshape(-1, 2)
         heights = clamped_heights(terrain.ground, places).astype(np.float32).reshape(around.shape)
-        found = apply_with_masks(terrain.stack, samples, heights, masks)  # grades `heights` too
-        inner = window.within(around)
-        east_rise = (heights[:, 2 * step :] - heights[:, : -2 * step])[inner[0]]
-        north_rise = (heights[2 * step :] - heights[: -2 * step])[:, inner[1]]
-        slope = np.degrees(np.arctan(np.hypot(east_rise, north_rise) / (2 * step * texel)))
-        rock = np.nan_to_num((slope - angle) / _THINNING + 0.5).clip(0, 1)
-        rock *= (found[LAYER + GROUND] + found[LAYER + CUT])[inner]
-        own = found[COLOUR][inner][..., :3]
-        return np.asarray(own + rock[..., None] * (np.array(ROCK, np.float32) - own))
+        rows, cols = window.within(around)
+
+        def find_slopes() -> Heights:
+            east = (heights[:, 2 * step :] - heights[:, : -2 * step])[rows]
+            north = (heights[2 * step :] - heights[: -2 * step])[:, cols]
+            slopes = np.degrees(np.arctan(np.hypot(east, north) / np.float32(2 * step * texel)))
+            return np.pad(np.nan_to_num(slopes), step)
+
+        found = apply_with_masks(terrain.stack, samples, heights, masks, find_slopes)
+        return found[COLOUR][rows, cols, :3]
 
     pixels, pieces = np.empty((*texels.shape, 3), np.uint8), list(texels.whole.pieces(512))
     for done, window in enumerate(pieces, 1):

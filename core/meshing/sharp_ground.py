@@ -6,12 +6,13 @@ their normals and their paint from the true terrain, so that thin triangles do n
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..apply.masks import Masks, apply_with_masks
+from ..apply.rules import measure_slopes
 from ..arrays import Flags, Floats, Heights, Indices, split_by_budget
 from ..field.samples import Cloud
 from ..geometry.region import Rect, Region
@@ -197,12 +198,13 @@ class SharpGround:
         normals[sides < 0] = np.insert(away[sides < 0], 2, 0, axis=1)  # a step's face is upright
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         painted = Cloud.of(cutter.push_off_lines(aside, precision.aside))
+        masks, steepness = self.masks, partial(measure_slopes, unit := normals.astype(np.float32))
         return Patch(
             replaced=faces.faces[cut.faces],
             points=points,
-            normals=normals.astype(np.float32),
+            normals=unit,
             sides=sides,
-            masks=apply_with_masks(terrain.stack, painted, bare, self.masks) if self.masks else {},
+            masks=apply_with_masks(terrain.stack, painted, bare, masks, steepness) if masks else {},
             triangles=numbers[cut.triangles],
             faces=faces.faces[faces.parents.faces[cut.parents]],
             corners=faces.corners.take(cut.parents, axis=0),

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..apply.layer_options import Layer
+from ..apply.scheme import Scheme
 from ..apply.stack import Graded
 from ..arrays import Floats, Heights
 from ..checks import LARGEST, as_cell_size, as_numbers, as_points, require_finite
@@ -90,15 +92,17 @@ class Heightfield(InMemory):
         self,
         edits: Edit | Iterable[Edit],
         *,
+        paint: Layer | Iterable[Layer] = (),
         cell_size: ArrayLike | None = None,
         crop: ArrayLike | None = None,
     ) -> "dict[str, Heightfield]":
         """The paint layers at each sample of `apply`, by name, as weights that sum to 1.
 
-        They are "ground", "cut", "fill", "road", "bed", and those that the edits name.
+        They are "ground", "cut", "fill", "road", "bed", "rock", "scree" and "sand"; those that the
+        edits name; and those of `paint` that have limits.
         """
-        ground = self._resample(cell_size, crop)
-        found = compute_layers(ground, resolve_stack(as_edits(edits), self).stack)
+        ground, scheme = self._resample(cell_size, crop), Scheme.of(paint, self.grid)
+        found = compute_layers(ground, resolve_stack(as_edits(edits), self).stack, scheme)
         return {name: self._with_values(ground.grid, weights) for name, weights in found.items()}
 
     def _resample(self, cell_size: ArrayLike | None, crop: ArrayLike | None) -> Ground:

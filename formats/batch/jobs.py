@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core.apply.layer_options import Layer, merge
+from ...core.apply.scheme import Scheme
 from ...core.errors import EarthworksError
 from ...core.geometry.region import Rect
 from ...core.progress import as_part, report
@@ -63,6 +65,8 @@ class BatchJob:
     #: These two are for a mesh.
     tolerance: float | None = None
     texture_size: int | None = None
+    #: Layers that go with those of the edits' file, or in their place.
+    paint: Sequence[Layer] = ()
     picture: Path | None = None
     #: A table of each edit's cut and fill.
     report: Path | None = None
@@ -114,7 +118,7 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
     resolved = resolve_stack(
         read.edits, surveyed, progress=lambda done, count: report("Surveying", done / count)
     )
-    stack = stack_of(resolved)
+    stack, scheme = stack_of(resolved), Scheme.of(merge(read.paint, job.paint), whole.grid)
     folder = provide_folder(job.output) if job.is_level else nullcontext()
     with folder, write_atomically() as transaction:
         if job.picture:
@@ -131,12 +135,14 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
             )
         elif job.is_level:
             loaded = source.load()
-            level = replace(Level.of(loaded, list(resolved)), names=read.names)
+            level = replace(Level.of(loaded, list(resolved), scheme), names=read.names)
             export = export_level(level, job.output, str(job.options.preset), transaction)
             moved = measure_earth(loaded, stack)
         elif job.is_mesh:
             loaded, sizes = source.load(), (job.tolerance, job.texture_size)
-            export = write_resolved_mesh(loaded, list(resolved), job.output, transaction, *sizes)
+            export = write_resolved_mesh(
+                loaded, list(resolved), job.output, transaction, *sizes, scheme
+            )
             moved = measure_earth(loaded, stack)
         else:
             cached = source if source.seekable else replace(source, heights=ground.read)
@@ -194,6 +200,10 @@ def _require_options_for_output(job: BatchJob) -> None:
         raise EarthworksError("--preset, --tile-size and --output-range are not for a mesh")
     if not job.is_mesh and (job.tolerance, job.texture_size) != (None, None):
         raise EarthworksError("--tolerance and --texture-size are for a mesh. Write a .glb")
+    if job.paint and not (job.is_mesh or job.is_level):
+        raise EarthworksError(
+            "A heightmap has no paint. For --paint-layer, write a .glb or a level"
+        )
 
 
 def _require_output(job: BatchJob, source: Source) -> None:

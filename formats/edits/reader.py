@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.apply.layer_options import Layer
 from ...core.edits.shapes import Corridor, Edit, note_dropped_rings
 from ...core.errors import EarthworksError, warn
 from ...core.geometry.region import Rect
@@ -36,6 +37,7 @@ from .options import (
     make_edit,
     parse_options,
 )
+from .paint import parse_paint
 from .shapes import (
     OFF_TERRAIN,
     Shape,
@@ -74,6 +76,8 @@ class EditsFile:
     layers: tuple[str, ...] = ()
     #: Where the file was not taken at its word, or perhaps should not have been.
     notes: tuple[str, ...] = ()
+    #: The colours and rules of paint layers that the file's header has.
+    paint: tuple[Layer, ...] = ()
 
     @property
     def summary(self) -> str:
@@ -155,6 +159,7 @@ def load_edits(path: Path, ground: MappedGround, choices: Choices) -> EditsFile:
             notes += more
         result = _make_edits(shapes, ground, choices, skipped, ours=ours)
         result = replace(result, notes=(*result.notes, *file.notes, *notes))
+        result = replace(result, paint=parse_paint(file.header))
         if (result.skipped or result.notes) and not result.edits:
             raise EarthworksError(f"{result.summary}. {_advise(result.skipped, file, ground)}")
         return result

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.apply.layer_options import Layer, as_layers
 from ...core.arrays import Floats
 from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
 from ...core.errors import EarthworksError
@@ -27,12 +28,15 @@ def write_edits(
     *,
     names: Sequence[str] | None = None,
     properties: Sequence[Mapping[str, Any]] | None = None,
+    paint: Layer | Iterable[Layer] = (),
 ) -> None:
     """Write edits that are in the frame of `ground`, in their order, one feature to a line.
 
     Coordinates are longitude and latitude if the ground's CRS is known; else those of its map,
     or with no map its own metres. Each edit may have one of the `names`, and a mapping of other
     `properties`. Stamps are written beside the file. A failure leaves the files that were there.
+
+    The layers of `paint` go in the file's header, for `read_paint`.
     """
     listed, path = as_edits(edits), Path(path)
     with label_errors(path):
@@ -45,8 +49,10 @@ def write_edits(
         for own, name in zip(labels, names or (), strict=False):
             own |= {"name": str(name)} if str(name) else {}
         features = (_make_feature(*each, ground) for each in zip(listed, labels, strict=True))
+        records = [each.record for each in as_layers(paint)]
+        more = {"paint": records} if records else {}
         parts = []
-        for done, part in enumerate(format_geojson(features, FORMAT_VERSION, ground)):
+        for done, part in enumerate(format_geojson(features, FORMAT_VERSION, ground, **more)):
             parts.append(part)
             report("Writing", done / (len(listed) + 1))
         with write_atomically() as transaction:

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.apply.layers import FILL, get_colour
+from ...core.apply.layer_options import Layer
+from ...core.apply.layers import FILL
+from ...core.apply.scheme import Scheme, choose_colour
 from ...core.checks import LARGEST, require_count
 from ...core.edits.shapes import Edit, as_edits
 from ...core.errors import EarthworksError
@@ -49,6 +51,7 @@ def write_mesh(
     *,
     tolerance: float | None = None,
     texture_size: int | None = None,
+    paint: Layer | Iterable[Layer] = (),
 ) -> Export:
     """Write the ground with its edits, paving, water and walls as a light mesh: a .glb file.
 
@@ -59,9 +62,10 @@ def write_mesh(
         raise EarthworksError(f"A mesh is made from a Heightfield, not a {type(ground).__name__}")
     path = as_path(path)
     require_mesh(ground.grid, path, tolerance, texture_size)
+    scheme, sizes = Scheme.of(paint, ground.grid), (tolerance, texture_size)
     resolved = list(resolve_stack(as_edits(edits), ground))
     with write_atomically() as transaction:
-        return write_resolved_mesh(ground, resolved, path, transaction, tolerance, texture_size)
+        return write_resolved_mesh(ground, resolved, path, transaction, *sizes, scheme)
 
 
 def require_mesh(grid: Grid, path: Path, tolerance: object, texture_size: int | None) -> None:
@@ -109,12 +113,13 @@ def write_resolved_mesh(
     transaction: Transaction,
     tolerance: float | None,
     texture_size: int | None,
+    scheme: Scheme,
 ) -> Export:
     grid, precision = ground.grid, Precision.for_grid(ground.grid, TOLERANCE)
     tolerance, texels = choose_detail(grid, precision, tolerance, texture_size)
     terrain = TrueTerrain(stack_of(resolved), ground, precision)
     mesh = simplify_terrain(GridSource(terrain), resolved, tolerance)
-    texture = encode_png(paint_ground(terrain, texels))
+    texture = encode_png(paint_ground(terrain, texels, scheme))
     report("Writing")
     models = [*ground_models(mesh, grid.bounds, texture), *surface_models(mesh.surfaces)]
     matrix = np.eye(4)
@@ -163,7 +168,7 @@ def skirt_models(models: Sequence[Model], terrain: TrueTerrain, ground: Ground) 
         is_rail = np.array([each.name.startswith(LOOKS["rail"][0]) for each in model.materials])
         triangles = triangles[~is_rail[model.slots]]
         skirts.append(sweep_skirt(vertices, triangles, terrain, ground))
-    mesh, material = SurfaceMesh.join(skirts), PlainMaterial("Shoulder", get_colour(FILL), 1.0)
+    mesh, material = SurfaceMesh.join(skirts), PlainMaterial("Shoulder", choose_colour(FILL), 1.0)
     return [surface_model("shoulders", mesh, [material])] if len(mesh.triangles) else []
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core.apply.layer_options import Layer
 from ...core.apply.masks import Baked
+from ...core.apply.scheme import Scheme
 from ...core.arrays import Flags, Heights
 from ...core.checks import as_cell_size, require_choice
 from ...core.edits.shapes import Edit, as_edits
@@ -50,6 +52,7 @@ class Level:
     #: Gives the ground without the edits, on any grid within the bounds of `grid`.
     ground_on: Callable[[Grid], Ground]
     clearance: Clearance
+    scheme: Scheme
     #: The roads, water and walls. With None, the level gets those that the edits make.
     models: Sequence[Model] | None = None
     #: The name of each edit, if they have names.
@@ -63,14 +66,14 @@ class Level:
     baked: Baked | None = None
 
     @classmethod
-    def of(cls, ground: Heightfield, resolved: Sequence[ResolvedEdit]) -> "Level":
+    def of(cls, ground: Heightfield, resolved: Sequence[ResolvedEdit], scheme: Scheme) -> "Level":
         grid = ground.grid
         terrain = TrueTerrain(stack_of(resolved), ground, Precision.for_grid(grid, TOLERANCE))
 
         def ground_on(other: Grid) -> Ground:
             return ground if other == grid else Resampled(ground, other)
 
-        return cls(grid, ground_on, Clearance(terrain, resolved), origin=grid.offset)
+        return cls(grid, ground_on, Clearance(terrain, resolved), scheme, origin=grid.offset)
 
 
 def write_level(
@@ -80,6 +83,7 @@ def write_level(
     *,
     preset: str,
     cell_size: ArrayLike | None = None,
+    paint: Layer | Iterable[Layer] = (),
 ) -> Export:
     """Write the ground with its edits as a level for "unreal", "unity" or "godot".
 
@@ -91,7 +95,8 @@ def write_level(
     get_engine(preset)  # refuses an unknown engine before any work is done
     path = as_path(folder, "a folder")
     cells = None if cell_size is None else as_cell_size(cell_size)
-    level = Level.of(ground, list(resolve_stack(as_edits(edits), ground)))
+    scheme = Scheme.of(paint, ground.grid)
+    level = Level.of(ground, list(resolve_stack(as_edits(edits), ground)), scheme)
     return save_level(replace(level, cell_size=cells), path, preset)
 
 
@@ -117,7 +122,7 @@ def export_level(level: Level, path: Path, preset: str, transaction: Transaction
         holes |= _flag_padding(level.grid, grid)
     rows, cols = holes.shape
     ground = pad_ground(level.ground_on, level.grid, stretch_grid(grid, (rows, cols)))
-    paint = Paint.compute(ground, clearance.terrain.stack, level.baked)
+    paint = Paint.compute(ground, clearance.terrain.stack, level.scheme, level.baked)
     models = make_surfaces(clearance) if level.models is None else list(level.models)
     bedded = Heightfield(heights, grid.cell_size, grid.origin)
     models += [*skirt_models(models, clearance.terrain, bedded), *dress_collar(collar, paint)]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.apply.layers import Colour, get_colour, list_layers
+from ...core.apply.layer_options import Colour
 from ...core.apply.masks import Baked
+from ...core.apply.scheme import Scheme
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Indices
 from ...core.errors import EarthworksError
@@ -16,7 +17,7 @@ from ...core.field.grid import Grid
 from ...core.field.ground import Ground
 from ...core.meshing.colours import to_srgb
 from ...core.progress import report
-from ...core.terrain.painting import compute_layers_in
+from ...core.terrain.painting import paint_window
 from ..rasters.raster import Pixels
 
 _MOST_TEXTURES = 32
@@ -43,19 +44,18 @@ class Paint(NamedTuple):
     colours: NDArray[np.uint8]
 
     @classmethod
-    def compute(cls, ground: Ground, stack: Stack, baked: Baked | None) -> "Paint":
-        grid, names = ground.grid, list_layers(stack, baked.layers if baked else ())
-        swatches, pieces = {name: get_colour(name) for name in names}, list(grid.whole.pieces())
+    def compute(cls, ground: Ground, stack: Stack, scheme: Scheme, baked: Baked | None) -> "Paint":
+        grid, names = ground.grid, scheme.list_layers(stack, baked.layers if baked else ())
+        swatches = {name: scheme.get_colour(name) for name in names}
+        pieces = list(grid.whole.pieces())
         weights, colours = (np.empty((*grid.shape, count), np.uint8) for count in (len(names), 3))
         for done, window in enumerate(pieces, 1):
-            found = compute_layers_in(ground, stack, window, baked)
+            found = paint_window(ground, stack, window, scheme, baked)
             # The running sums are rounded, and not each weight, so that the total stays exact.
-            sums = np.cumsum([found[name] for name in names], axis=0)
+            sums = np.cumsum([found.weights[name] for name in names], axis=0)
             steps = np.diff(np.rint(sums * (255 / sums[-1])), axis=0, prepend=0)
             weights[window.slices] = np.moveaxis(steps, 0, 2)
-            colours[window.slices] = to_srgb(
-                np.dot(weights[window.slices], [*swatches.values()]) / 255
-            )
+            colours[window.slices] = to_srgb(found.colours[..., :3])
             report("Working out layers", done / len(pieces))
         return cls(grid, swatches, weights, colours)
 

@@ -33,14 +33,18 @@ def read_geojson(path: Path) -> FeatureFile:
 
 
 def format_geojson(
-    features: Iterable[tuple[Mapping[str, Any], str, Any]], version: int, ground: Mapped
+    features: Iterable[tuple[Mapping[str, Any], str, Any]],
+    version: int,
+    ground: Mapped,
+    **more: Any,
 ) -> Iterator[str]:
     """Yield the text of a collection, a line for each (properties, type, coordinates) of a feature.
 
     The coordinates come from `convert_to_geojson`. If they are in the ground's own metres, the
-    header says where that ground lay, so that a reader can tell how far it has moved.
+    header says where that ground lay, so that a reader can tell how far it has moved. Any `more`
+    goes in that header too.
     """
-    header: dict[str, Any] = {"version": version}
+    header: dict[str, Any] = {"version": version, **more}
     if ground.map_position is None:
         header["terrain"] = {"origin": ground.grid.origin, "size": ground.grid.bounds.size}
     yield f'{{"type": "FeatureCollection", "earthworks": {json.dumps(header)}, "features": ['

@@ -73,7 +73,8 @@ def read_layers(root: Object, cell_size: CellSize | None) -> Steps[dict[str, Hei
     """The weights of the paint layers, by name."""
     terrain, tiles = yield from update_fully_in_steps(root)
     ground = sample_ground(tiles, choose_grid(tiles, cell_size))
-    layers = yield from sliced(compute_layers, ground, terrain.outcome.stack, tiles.baked)
+    stack = terrain.outcome.stack
+    layers = yield from sliced(compute_layers, ground, stack, tiles.scheme, tiles.baked)
     return {name: _make_field(tiles, ground.grid, weights) for name, weights in layers.items()}
 
 

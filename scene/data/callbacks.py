@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
+from ...core.apply.scheme import choose_colour
 from ...core.edits.combinations import choose_usual_flags
 
 if TYPE_CHECKING:
@@ -53,6 +54,14 @@ def get_grade_percent(owner: Any) -> float:
 
 def set_grade_percent(owner: Any, value: float) -> None:
     owner.max_grade = value / 100
+
+
+def get_swatch(layer: Any) -> tuple[float, ...]:
+    return tuple(layer.colour) if layer.is_property_set("colour") else choose_colour(layer.name)
+
+
+def set_swatch(layer: Any, colour: tuple[float, ...]) -> None:
+    layer.colour = colour
 
 
 def get_picked(terrain: Any) -> int:

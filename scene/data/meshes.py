@@ -4,6 +4,7 @@ Everything goes through attributes and flat arrays of the stored type, which Ble
 step. `vertices.foreach_set("co")` is over a hundred times slower.
 """
 
+import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, groupby
@@ -16,6 +17,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
+from ...core.apply.layer_options import Colour
 from ...core.apply.masks import COLOUR, PAINTED
 from ...core.arrays import Flags, Heights, Indices
 from ...core.meshing.mesh import number_edges
@@ -34,7 +36,7 @@ SEAM = ".earthworks_seam"
 FINGERPRINT = "earthworks_stamp"
 #: A custom property that is present while the border normals are older than the heights.
 UNSHADED = "earthworks_unshaded"
-_MASKS = "earthworks_masks"
+_MASKS, _COLOURS = "earthworks_masks", "earthworks_colours"
 
 NORMALS = "custom_normal"
 #: From 4.5 on, custom normals are a plain attribute, fast enough to write during a drag.
@@ -165,6 +167,16 @@ def owned_masks(mesh: Mesh) -> list[str]:
 
 def claim_masks(mesh: Mesh, names: Sequence[str]) -> None:
     mesh[_MASKS] = "\n".join(names)
+
+
+def read_colours(mesh: Mesh) -> dict[str, Colour]:
+    """The layers' colours that `COLOUR` was mixed from. Any difference is the user's paint."""
+    return dict(json.loads(mesh.get(_COLOURS, "{}")))
+
+
+def note_colours(mesh: Mesh, colours: Mapping[str, Colour]) -> None:
+    if colours:
+        mesh[_COLOURS] = json.dumps(colours)
 
 
 def keep_masks(mesh: Mesh, names: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ stamp's key, and an operator its path. An option that may be None has a second p
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from bpy.path import abspath
@@ -117,11 +117,13 @@ def from_stored(option: Option, value: Any, *, clamped: bool = True) -> Any:
     return value
 
 
-def with_options(*, clamped: bool = True, **more: Any) -> Callable[[type], type]:
-    """Decorate a class with a property for each of a curve's options, made with `more`."""
+def with_options(
+    declared: Mapping[str, Option] = CURVE_OPTIONS, *, clamped: bool = True, **more: Any
+) -> Callable[[type], type]:
+    """Decorate a class with a property for each of the `declared` options, made with `more`."""
 
     def decorate(cls: type) -> type:
-        for name, option in CURVE_OPTIONS.items():
+        for name, option in declared.items():
             cls.__annotations__.setdefault(name, as_property(option, clamped=clamped, **more))
             if option.optional:
                 cls.__annotations__[switch_of(name)] = BoolProperty(

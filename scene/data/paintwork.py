@@ -18,8 +18,9 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.apply.layers import LAYER, mix_colours
+from ...core.apply.layers import LAYER
 from ...core.apply.masks import COLOUR, PAINTED, is_paint
+from ...core.apply.scheme import mix_colours
 from ...core.arrays import Floats, Heights, Indices
 from ...core.errors import EarthworksError
 from ...core.geometry.meshes import find_triangles
@@ -79,7 +80,9 @@ def mark_vertex_paint(mesh: Mesh) -> None:
     if not len(mesh.vertices) or not meshes.has_point_attributes(mesh, COLOUR, *layers):
         return
     weights = {name.removeprefix(LAYER): meshes.read(mesh, name) for name in layers}
-    differences = np.abs(meshes.read(mesh, COLOUR) - mix_colours(weights))
+    differences = np.abs(
+        meshes.read(mesh, COLOUR) - mix_colours(weights, meshes.read_colours(mesh))
+    )
     if differences.max() <= _FAINTEST and PAINTED not in mesh.attributes:
         return
     differences, before = differences.max(axis=1), _read_cover(mesh)

@@ -37,6 +37,7 @@ from .options import (
     to_stored,
     with_options,
 )
+from .paint_layers import LayerSettings
 from .stamps import store_stamp
 
 #: Fewer vertices than this leave no room for a tile at full resolution.
@@ -167,6 +168,9 @@ class TerrainSettings(PropertyGroup):
         update=tag,
         options=set(),
     )
+    #: The layers' swatches and rules, and the index of the one that the panel shows.
+    paint: CollectionProperty(type=LayerSettings)
+    active_layer: IntProperty(name="Active Layer", options=set())
     tolerance: FloatProperty(
         name="Tolerance",
         description="How far the ground that is cut to the edits may be from the true one",
@@ -230,6 +234,7 @@ CLASSES = (
     TileSettings,
     SurfaceSettings,
     Membership,
+    LayerSettings,
     TerrainSettings,
 )
 _ON_OBJECTS = {

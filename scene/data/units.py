@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.apply.layer_options import Layer
 from ...core.edits.options import OPTIONS
 from ...core.edits.shapes import Area, Edit
 from ...core.field.grid import Grid
@@ -80,6 +81,11 @@ def scale_options(options: Mapping[str, Any], by: float) -> dict[str, Any]:
     return {
         name: value * by if name in _LENGTHS and value else value for name, value in options.items()
     }
+
+
+def scale_layer(layer: Layer, by: float) -> Layer:
+    low, high = (it and it * by for it in (layer.min_height, layer.max_height))
+    return replace(layer, min_height=low, max_height=high)
 
 
 def scale_edit(edit: Edit, by: float) -> Edit:

@@ -11,7 +11,7 @@ from bpy.types import NodeSocket
 
 from ...core.meshing.colours import LOOKS
 from ..data.node_trees import Input, ShaderGraph
-from .ground import VERGE
+from .ground_looks import VERGE
 
 _Inputs = dict[str, Input]
 _Pattern = Callable[[ShaderGraph, NodeSocket, NodeSocket, NodeSocket], _Inputs]

@@ -12,8 +12,9 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.apply.layers import LAYER, mix_colours
+from ...core.apply.layers import LAYER
 from ...core.apply.masks import COLOUR, PAINTED
+from ...core.apply.scheme import mix_colours
 from ...core.arrays import Flags, Floats, Heights, Indices, make_flags
 from ...core.kernels.zones import interpolate_within
 from ...core.meshing.mesh import find_whole, join_triangles, weld
@@ -129,7 +130,7 @@ def update_patch(
 
 
 def has_paintwork_of(tile: Object, patch: Mesh) -> bool:
-    return bool(patch.get(_PAINTWORK) == _checksum(_read_channels(tile)))
+    return bool(patch.get(_PAINTWORK) == _checksum(tile.data, _read_channels(tile)))
 
 
 def _read_channels(tile: Object) -> paintwork.Paintwork:
@@ -141,14 +142,15 @@ def _read_channels(tile: Object) -> paintwork.Paintwork:
     }
 
 
-def _checksum(channels: paintwork.Paintwork) -> str:
-    return repr([(channel.key, zlib.crc32(values.data)) for channel, values in channels.items()])
+def _checksum(tile: Mesh, channels: paintwork.Paintwork) -> str:
+    sums = [(channel.key, zlib.crc32(values.data)) for channel, values in channels.items()]
+    return repr([*sums, *meshes.read_colours(tile).items()])
 
 
 def copy_paintwork(tile: Object, patch: Mesh) -> None:
     """Give the patch the tile's UVs, material slots, attributes and vertex groups."""
     mesh, channels, masks = tile.data, _read_channels(tile), meshes.owned_masks(patch)
-    patch[_PAINTWORK] = _checksum(channels)
+    patch[_PAINTWORK] = _checksum(mesh, channels)
     if not meshes.has_faces(patch):
         return
     ours = {"position", *masks, *([meshes.NORMALS] if meshes.is_smooth(mesh) else [])} - {COLOUR}
@@ -175,7 +177,8 @@ def copy_paintwork(tile: Object, patch: Mesh) -> None:
         meshes.write(patch, name, copied[name], "FLOAT" if kind == "GROUP" else kind, domain)
     if COLOUR in masks:
         layers = (name.removeprefix(LAYER) for name in masks if name.startswith(LAYER))
-        colour = mix_colours({name: meshes.read(patch, LAYER + name) for name in layers})
+        shares = {name: meshes.read(patch, LAYER + name) for name in layers}
+        colour = mix_colours(shares, meshes.read_colours(mesh))
         if COLOUR in copied:  # the user's Vertex Paint
             colour = np.where(copied[PAINTED] > 0, copied[COLOUR], colour)
         meshes.write(patch, COLOUR, colour, "FLOAT_COLOR")

@@ -11,7 +11,8 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..data import members
+from ...core.apply.layer_options import Layer
+from ..data import members, paint_layers
 from ..data.settings import (
     edit_settings,
     is_editable,
@@ -57,6 +58,7 @@ def note(root: Object) -> None:
         "stretch": root.get(STRETCH),
         "region": settings.region[:],
         "settings": {name: getattr(settings, name) for name in _SETTINGS},
+        "paint": [each.record for each in paint_layers.read_layers(settings.paint)],
     }
     text = json.dumps(record)
     for obj in tiles:
@@ -111,5 +113,6 @@ def _restore_settings(root: Object, text: str) -> None:
     root.matrix_world, settings.region = Matrix(record["matrix"]), record["region"]
     if record["stretch"]:
         root[STRETCH] = record["stretch"]
+    paint_layers.write_layers(settings.paint, list(map(Layer.parse, record.get("paint", ()))))
     for name, value in record["settings"].items():
         setattr(settings, name, value)

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from bpy.types import Depsgraph, Object, Palette, Window
 
 from ...core.apply.masks import Baked, Masks
+from ...core.apply.scheme import Scheme
 from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights, Indices, fingerprint
 from ...core.errors import EarthworksError
@@ -24,7 +25,7 @@ from ...core.meshing.simplification import GridSource
 from ...core.meshing.true_terrain import Precision, TrueTerrain
 from ...core.resolve.edit import ResolvedEdit
 from ...core.terrain.figures import Measurer
-from ..data import members, meshes, paintwork, palettes
+from ..data import members, meshes, paint_layers, paintwork, palettes, units
 from ..data.settings import terrain_settings
 from ..data.transforms import Frame, Upright, as_rendered
 from ..recovery.undo_journal import UndoJournal
@@ -80,6 +81,11 @@ class Tiles(ABC):
     @property
     def precision(self) -> Precision:
         return Precision.for_grid(self.grid, round(terrain_settings(self.root).tolerance, 7))
+
+    @property
+    def scheme(self) -> Scheme:
+        layers = paint_layers.read_layers(terrain_settings(self.root).paint)
+        return Scheme.of(layers, self.grid, 1 / units.metres_of(self.root))
 
     @property
     def lies_on_scene_map(self) -> bool:
@@ -184,6 +190,8 @@ class Tiles(ABC):
         edits: tuple[Any, ...] = (placement, graded, masks.brush) if graded else ()
         if masks.baked:
             edits = (*edits, masks.baked.identity, masks.brush)
+        if masks.brush:  # rules go by the world's heights
+            edits = (*edits, placement, masks.scheme)
         shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
         return fingerprint(ground, shading, masks.names, *edits).hex()
 
@@ -209,6 +217,7 @@ class Tiles(ABC):
         for index in indices:  # a tile that a failure leaves half written has no fingerprint
             meshes.clear_fingerprint(self.objects[index].data)
             meshes.keep_masks(self.objects[index].data, masks.names)
+            meshes.note_colours(self.objects[index].data, masks.colours)
         self._write(indices, stack, dirty, masks)
         self.unwritten = unwritten
         self.store_fingerprints(indices, stack, masks)

@@ -107,8 +107,7 @@ class Draft:
         if has_new_curves or self._drafter is None or self._drafter[0] is not outcome:
             dragged = [place for span in places.values() for place in span]
             at_hand = partial(tiles.read_written, behind=set(behind))
-            brush, baked = outcome.masks.brush, outcome.masks.baked
-            drafter = Drafter(tiles.ground, outcome.resolved, dragged, at_hand, brush, baked)
+            drafter = Drafter(tiles.ground, outcome.resolved, dragged, at_hand, outcome.masks)
             self._drafter = outcome, drafter
         drafter = self._drafter[1]
         edits = [(places[u].start, edit) for u in places if u in read for edit in read[u].edits]

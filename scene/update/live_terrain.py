@@ -21,8 +21,9 @@ from ...core.arrays import fingerprint
 from ...core.geometry.region import Rect, Region
 from ...core.resolve.stack import resolve_stack
 from ..data.members import active_curve, layer_of
+from ..data.paint_layers import list_swatches
 from ..data.settings import require_editable, terrain_settings
-from ..materials.ground import add_layers, is_ours
+from ..materials.ground import is_ours, show_layers
 from ..outputs.ground import LiveGround
 from ..outputs.surfaces import LiveSurfaces
 from ..recovery import roster
@@ -194,9 +195,10 @@ class LiveTerrain:
         if self._has_old_fingerprints:
             self._stamp_tiles(tiles)
         if self.outcome.masks.brush and tiles.objects:
+            list_swatches(terrain_settings(self.root).paint, self.outcome.masks.layers)
             materials = (slot.material for slot in tiles.objects[0].material_slots)
             for material in filter(is_ours, materials):
-                add_layers(material, self.outcome.masks.layers)
+                show_layers(material, self.outcome.masks)
         self.changes.end_update()
         self.problem = None
         self._tell([*tiles.notes, *tiles.refused.values(), *notes])

@@ -203,7 +203,9 @@ def _choose_masks(tiles: Tiles, stack: Stack) -> Masks:
     brush = Brush.for_grid(tiles.grid) if settings.layers else None
     if brush and surfaces_of(tiles.root):
         brush = brush.narrow_to(tiles.precision.brush)
-    return Masks.of(stack, standard=settings.masks, brush=brush, baked=tiles.baked)
+    return Masks.of(
+        stack, standard=settings.masks, brush=brush, baked=tiles.baked, scheme=tiles.scheme
+    )
 
 
 def _plan_sharp_ground(

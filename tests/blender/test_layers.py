@@ -43,7 +43,8 @@ def test_attributes_follow_a_drag_and_are_what_a_fresh_start_gives(kind):
     assert layers["yard"].height_at([(111, 45), (45, 45)]).tolist() == [1, 0]
     for obj in (obj for obj in terrain.tiles if len(local(obj))):
         own = ~on_border(world(obj)) | (kind != "levels")
-        for name, layer in layers.items():
+        # The others go by the tiles' own slopes, which differ at a road's shoulders and by level.
+        for name, layer in ((name, layers[name]) for name in ("road", "bed", "yard")):
             painted = attribute(obj.data, f"earthworks_layer_{name}")
             np.testing.assert_array_equal(
                 painted[own], layer.heights[places(world(obj), ground)][own]

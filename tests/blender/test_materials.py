@@ -84,7 +84,8 @@ def test_it_is_made_once_and_outlives_new_tiles_and_a_reopening(kind, tmp_path):
     for obj in terrain.tiles:
         assert "Layers" in obj.active_material.node_tree.nodes
         assert obj.data.color_attributes.active_color_name == "earthworks_colour"
-        assert (attribute(obj.data, "earthworks_layer_ground") == 1).all()
+        natural = ("ground", "rock", "scree")
+        assert np.allclose(sum(attribute(obj.data, f"earthworks_layer_{it}") for it in natural), 1)
     terrain.delete()
     assert kind == "adopted" or not (bpy.data.materials or bpy.data.node_groups)
 
@@ -108,7 +109,7 @@ def test_a_material_that_the_user_has_rebuilt_is_left_alone():
     nodes.remove(nodes["Layers"])
     terrain.add_edit(ew.Area(box(20, 20, 40, 40), height=0.0, paint="lawn"))
     terrain.update()
-    assert len(nodes["Looks"].outputs) == 9
+    assert len(nodes["Looks"].outputs) == 10
 
 
 def test_a_script_gets_the_material_unless_it_declines():

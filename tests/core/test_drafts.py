@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import earthworks as ew
-from earthworks.core.apply.layers import Brush, get_colour
+from earthworks.core.apply.layers import Brush
+from earthworks.core.apply.masks import Masks
+from earthworks.core.apply.scheme import Scheme, choose_colour
 from earthworks.core.drafts import Drafter
 from earthworks.core.edits.presets import PRESETS
 from earthworks.core.resolve.stack import resolve_stack, stack_of
@@ -31,6 +33,12 @@ def drafted(ground, edits, place, moved, vertices=300_000, **more):
     drafter.allow_follower()
     drafter.mesh(drafter.resolve([(place, edits[place])]), [ground.grid.bounds], vertices)
     return drafter.mesh(drafter.resolve([(place, moved)]), [ground.grid.bounds], vertices)
+
+
+def want_paint(ground, edits, baked=None):
+    stack, brush = resolve_stack(edits, ground).stack, Brush.for_grid(ground.grid)
+    scheme = Scheme.of((), ground.grid)
+    return Masks.of(stack, standard=False, brush=brush, baked=baked, scheme=scheme)
 
 
 def misfit(mesh, wanted, before):
@@ -140,19 +148,20 @@ def test_a_painted_draft_has_the_colours_of_the_result(bake):
     yard, moved = (
         ew.Area(box(x, 120, x + 70, 190), target="mean", paint="yard", **BANKS) for x in (30, 150)
     )
-    brush = Brush.for_grid(ground.grid)
     if bake:
         baked = bake_paint(ground, stack_of(resolve_stack([lane], ground)), None)
-        mesh = drafted(ground.apply(lane), [yard], 0, moved, brush=brush, baked=baked)
+        mesh = drafted(
+            ground.apply(lane), [yard], 0, moved, masks=want_paint(ground, [yard], baked)
+        )
     else:
-        mesh = drafted(ground, [lane, yard], 1, moved, brush=brush)
+        mesh = drafted(ground, [lane, yard], 1, moved, masks=want_paint(ground, [lane, yard]))
     layers = ground.layers([lane, moved])
-    assert {name for name, each in layers.items() if (each.heights == 1).any()} == {
+    assert {name for name, each in layers.items() if (each.heights == 1).any()} >= {
         "ground", "cut", "fill", "road", "yard",
     }  # fmt: skip
     for name, layer in layers.items():
         own = mesh.colours[layer.heights.ravel() == 1]
-        assert (np.abs(own - get_colour(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
+        assert (np.abs(own - choose_colour(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -162,7 +171,7 @@ def test_every_preset_is_drafted_beside_a_void(preset):
     kind = ew.Area if PRESETS[preset].footprint == "area" else ew.Corridor
     options = preset_options(preset, extent=70.0)
     edit, moved = (kind(box(x, 70, x + 70, 150, 110), **options) for x in (40, 60))
-    mesh = drafted(ground, [edit], 0, moved, brush=Brush.for_grid(ground.grid))
+    mesh = drafted(ground, [edit], 0, moved, masks=want_paint(ground, [edit]))
     assert np.array_equal(np.isnan(mesh.positions[:, 2]), np.isnan(ground.heights.ravel()))
     assert np.isfinite(mesh.normals).all() and np.isfinite(mesh.colours).all()
 
@@ -180,8 +189,8 @@ def test_any_drag_has_a_draft_with_the_voids_of_the_ground_and_no_others(seed):
         return replace(edit, surface=rng.choice(["ground", "road", "water"]), **more, **own)
 
     edits, place = [another() for _ in range(4)], int(rng.integers(4))
-    brush = Brush.for_grid(ground.grid) if seed % 2 else None
-    drafter = Drafter(ground, resolve_stack(edits, ground), [place], brush=brush)
+    masks = want_paint(ground, edits) if seed % 2 else Masks()
+    drafter = Drafter(ground, resolve_stack(edits, ground), [place], masks=masks)
     edit, shape = edits[place], "line" if edits[place].is_corridor else "outline"
     for shift in 2, 30, 500, -10:  # one is far off the terrain
         moved = replace(edit, **{shape: edit.lines[0] + (shift, 0, 0)})

@@ -15,7 +15,7 @@ from unittest import mock
 import bpy
 import numpy as np
 
-from earthworks.core.apply import layers, lowering, stack
+from earthworks.core.apply import lowering, scheme, stack
 from earthworks.core.kernels import compiling
 from earthworks.formats.edits.options import Choices
 from earthworks.panels import edit
@@ -138,7 +138,7 @@ def draft_colours(terrain):
 
 def layer_colour(name):
     """The colour that a paint layer has in Solid view and in a draft."""
-    return layers.get_colour(name)
+    return scheme.choose_colour(name)
 
 
 # Jobs, which only the real window runs a step at a time

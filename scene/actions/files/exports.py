@@ -23,6 +23,8 @@ from ....formats.files import label_errors
 from ....formats.levels.level import Level, get_engine, save_level
 from ...data import units
 from ...data.members import curves_of, surfaces_of
+from ...data.paint_layers import read_layers
+from ...data.settings import terrain_settings
 from ...slicing import Steps, sliced, staged
 from ...update import quantities, state
 from .. import queries, updates
@@ -88,6 +90,7 @@ def export_level(
         tiles.grid,
         partial(queries.sample_ground, tiles),
         outcome.make_clearance(tiles),
+        tiles.scheme,
         models if surfaces else None,
         [names.get(at, "") for at in range(len(outcome.resolved))],
         units.metres_of(root),
@@ -128,7 +131,8 @@ def export_edits(root: Object, path: Path) -> Steps[list[str]]:
     edits, owners = zip(*owned, strict=True)
     in_metres = [units.scale_edit(edit, metres) for edit in edits]
     mapped, properties = scene_map.find_mapped_grid(tiles), list(map(read_properties, owners))
-    yield from sliced(write_edits, in_metres, path, mapped, properties=properties)
+    paint = [units.scale_layer(it, metres) for it in read_layers(terrain_settings(root).paint)]
+    yield from sliced(write_edits, in_metres, path, mapped, properties=properties, paint=paint)
     summary = f"Wrote {len(edits)} edits"
     if left_out := len(curves) - len(set(owners)):
         summary += f"; left out {left_out} muted or broken"

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, LayerCollection, Object, Scene
 
+from ....core.apply.layer_options import Layer
 from ....core.edits.shapes import Edit
 from ....core.errors import EarthworksError
 from ....core.progress import Stage
@@ -28,6 +29,7 @@ from .. import queries, updates
 from ..edits.new_edits import push_shape
 from ..edits.options import provide_surfaces
 from ..terrain import appearance, creation, scene_map
+from ..terrain.paint import merge_layers
 from .properties import store_properties
 
 #: More curves than this go in an excluded collection, so that Blender need not draw them.
@@ -106,18 +108,21 @@ def import_edits(
         plain=units.scale_options(choices.plain, metres),
         usual_width=choices.usual_width and choices.usual_width * metres,
     )
-    named, notes = [], []
+    named, notes, paint = [], [], list[Layer]()
     for path in paths:
         file = yield from sliced(load_edits, path, lazy_ground, in_metres)
         if not file.edits:
             raise EarthworksError(f"{path.name} has no features")
         label = f"{make_printable(path.name)}: " if len(paths) > 1 else ""
         notes.append(label + file.summary)
+        paint += (units.scale_layer(each, 1 / metres) for each in file.paint)
         for edit, name, properties in zip(file.edits, file.names, file.properties, strict=True):
             named.append((units.scale_edit(edit, 1 / metres), name, properties))
     for mask in {edit.mask for edit, _, _ in named} - {""}:
         tiles.require_free(mask)
     yield from _push_all(tiles, named, make_printable(paths[0].stem), surfaces=surfaces)
+    if paint:
+        merge_layers(root, paint)
     if len(named) > MANY_CURVES:
         notes.append("Their collection is excluded, for speed; they count all the same")
     return notes

@@ -16,9 +16,11 @@ import numpy as np
 from bpy.types import Material, Object
 from numpy.linalg import det, pinv
 
+from ....core.apply.layer_options import to_linear
+from ....core.apply.scheme import metre_for
 from ....core.arrays import Floats
 from ....core.errors import EarthworksError
-from ....core.meshing.colours import LOOKS, MATERIALS, paint_ground, to_linear
+from ....core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ....core.meshing.mesh import SurfaceMesh
 from ....core.meshing.simplification import simplify_terrain
 from ....core.meshing.true_terrain import TrueTerrain
@@ -33,7 +35,6 @@ from ...data import meshes, units
 from ...data.members import layer_of, surfaces_of
 from ...data.node_trees import ShaderGraph, feed, new_material
 from ...data.transforms import transform_points, world_matrix
-from ...materials.ground import metre_for
 from ...materials.surfaces import default_material
 from ...outputs.surfaces import is_hand_edited
 from ...slicing import Steps, sliced
@@ -86,7 +87,7 @@ def export_mesh(
             metre = metre_for(max(tiles.extent.size), 1 / metres)
             surfaces = yield from _bake_surfaces(scratch, surfaces, metre, max(texels.shape))
         elif suffix != ".stl":
-            pixels = yield from sliced(paint_ground, terrain, texels, tiles.baked, 1 / metres)
+            pixels = yield from sliced(paint_ground, terrain, texels, tiles.scheme, tiles.baked)
             texture = encode_png(pixels)
         yield Stage("Writing")
         # The file has the terrain where the scene does, but in metres and with no map's stretch.

@@ -10,9 +10,12 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
+from ....core.apply.layers import NATURAL, STANDARD
+from ....core.apply.scheme import metre_for
 from ....core.errors import EarthworksError
 from ....core.meshing.colours import MATERIALS
 from ....core.meshing.true_terrain import TOLERANCE
+from ....formats.migration import imply_colour
 from ...data import units
 from ...data.members import (
     SURFACE_TYPES,
@@ -61,10 +64,24 @@ def find_user_materials(root: Object) -> list[Material]:
     return [each for each in _find_materials(root) if not (ground.is_ours(each) or _is_plain(each))]
 
 
+def find_outdated_materials(root: Object) -> list[Material]:
+    return [each for each in _find_materials(root) if ground.is_ours(each) and ground.is_old(each)]
+
+
+def _renew_paint(root: Object) -> None:
+    """Drop the colours that the built-in layers had in format 1, and switch their rules on."""
+    entries = terrain_settings(root).paint
+    for entry in (each for each in entries if each.name in (*STANDARD, *NATURAL)):
+        entry.property_unset("automatic")
+        if np.allclose(entry.swatch, imply_colour(entry.name), atol=1e-4):
+            entry.property_unset("colour")
+
+
 def add_material(root: Object, *, replace: bool) -> Steps[Material]:
     """Put the layered material on all tiles. If the terrain has one already, that one is used.
 
-    The user's own materials are refused, unless they are to be replaced.
+    The user's own materials are refused, unless they are to be replaced. Then one of format 1 is
+    put aside too, and the terrain gets the rules and colours that it has been doing without.
     """
     require_editable(root)
     if (theirs := find_user_materials(root)) and not replace:
@@ -77,16 +94,19 @@ def add_material(root: Object, *, replace: bool) -> Steps[Material]:
         terrain.mark_stale(curves=True)
         yield from update_in_steps(terrain)  # first, so that a refusal or Esc changes nothing
         tiles, before = terrain.placed(), _find_materials(root)
-        material = next(filter(ground.is_ours, before), None)
+        if outdated := find_outdated_materials(root) if replace else []:
+            _renew_paint(root)
+        kept = [each for each in before if ground.is_ours(each) and each not in outdated]
+        material = next(iter(kept), None)
         material = material or ground.new_ground(root.name, tiles.grid, 1 / units.metres_of(root))
         for obj in tiles.objects:
             if not obj.material_slots:
                 obj.data.materials.append(material)
             for slot in obj.material_slots:
-                if not ground.is_ours(slot.material):
+                if slot.material not in kept:
                     slot.material = material
         for old in (each for each in before if not each.users):
-            if old in theirs:
+            if old in (*theirs, *outdated):
                 old.use_fake_user = True  # or saving would lose it
             else:
                 bpy.data.materials.remove(old)
@@ -104,7 +124,7 @@ def resize_materials(root: Object, old_side: float, new_side: float) -> None:
     for material in _find_materials(root):
         if ground.is_ours(material) and not material.library:
             ground.resize(material, old_side, new_side, metre)
-    old, new = ground.metre_for(old_side, metre), ground.metre_for(new_side, metre)
+    old, new = metre_for(old_side, metre), metre_for(new_side, metre)
     for obj in surfaces_of(root).values():
         for slot in obj.material_slots:
             slot.material = rescale_material(slot.material, old, new)
@@ -164,7 +184,7 @@ def complete_slots(root: Object) -> None:
 
 def _add_materials(root: Object, mesh: Mesh, looks: Sequence[str]) -> None:
     side = max(state.live_terrain_of(root).placed().extent.size)
-    metre = ground.metre_for(side, 1 / units.metres_of(root))
+    metre = metre_for(side, 1 / units.metres_of(root))
     for look in looks:
         mesh.materials.append(default_material(look, metre))
 

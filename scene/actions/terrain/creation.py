@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from ....core.apply.layers import Brush
 from ....core.apply.masks import Masks
+from ....core.apply.scheme import Scheme
 from ....core.apply.stack import Stack
 from ....core.arrays import Floats
 from ....core.checks import require_text
@@ -64,12 +65,14 @@ def create_terrain(
             f"vertex_budget must be a whole number from {LEAST_BUDGET:,} to 2 billion, "
             f"not {vertex_budget!r}"
         )
-    masks = Masks.of(Stack(), standard=False, brush=Brush.for_grid(field.grid) if painted else None)
+    metre, brush = 1 / units.metres_in(bpy.context.scene), Brush.for_grid(field.grid)
+    scheme = Scheme.of((), field.grid, metre)
+    masks = Masks.of(Stack(), standard=False, brush=brush if painted else None, scheme=scheme)
     root = yield from build_outside_scenes(store_ground(field), name, vertex_budget, masks)
     root.empty_display_size = max(field.grid.bounds.size) / 50
     terrain_settings(root).layers = painted
     if painted:
-        material = new_ground(name, field.grid, 1 / units.metres_in(bpy.context.scene))
+        material = new_ground(name, field.grid, metre)
     else:
         material = appearance.create_plain_material(name)
     for obj in tiles_of(root):

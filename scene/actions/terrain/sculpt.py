@@ -52,7 +52,9 @@ def begin(root: Object, chosen: Sequence[Object]) -> Object:
     obj = weld(objects, f"{root.name[:55]} Sculpt", weld_distance(tiles), with_patches=False)
     mesh = obj.data
     meshes.write(mesh, _REST, meshes.read_positions(mesh), "FLOAT_VECTOR")
-    meshes.claim_masks(mesh, max((meshes.owned_masks(each.data) for each in objects), key=len))
+    fullest = max((each.data for each in objects), key=lambda it: len(meshes.owned_masks(it)))
+    meshes.claim_masks(mesh, meshes.owned_masks(fullest))
+    meshes.note_colours(mesh, meshes.read_colours(fullest))
     mesh[_COUNT] = len(mesh.vertices)
     mesh[_PAINTWORK] = json.dumps(paintwork.hash_channels(paintwork.read(obj)))
     make_tile_of(root, obj)

@@ -58,6 +58,7 @@ def split(root: Object, across: int | None) -> list[str]:
         tile.name = mesh.name = f"{source.name[:48]} Tile {number:03}"
         make_piece(tile)
         meshes.claim_masks(mesh, meshes.owned_masks(source.data))
+        meshes.note_colours(mesh, meshes.read_colours(source.data))
         for collection in source.users_collection:
             collection.objects.link(tile)
         objects.append(tile)

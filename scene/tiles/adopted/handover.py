@@ -30,8 +30,10 @@ def take_over(obj: Object, root: Object, modifiers: Sequence[Modifier], mesh: Me
     mesh = obj.data
     meshes.clear_normals(mesh)
     found, masks = carried_ground.find_ground(obj), meshes.owned_masks(mesh)
+    colours = meshes.read_colours(mesh)
     meshes.make_plain(mesh)
     meshes.claim_masks(mesh, masks)
+    meshes.note_colours(mesh, colours)
     found.write(mesh)
     if not np.array_equal(found.ground, found.positions[:, 2]):
         notes.append(f"'{obj.name}' came from a terrain, and has its ground from there")

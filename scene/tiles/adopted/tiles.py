@@ -1,7 +1,7 @@
 """An adopted terrain: the user's own meshes, each of which carries its ground as an attribute."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from ....core.progress import Stage
 from ....core.resolve.edit import ResolvedEdit
 from ....core.terrain.figures import Measurer
 from ....core.terrain.heightfield import Heightfield
+from ....core.terrain.painting import sample_slopes
 from ...data import meshes, paintwork
 from ...data.members import require_out_of_hand, set_members, tiles_of
 from ...data.meshes import GROUND, PLAN, WRITTEN
@@ -87,6 +88,14 @@ class AdoptedTiles(Tiles):
         )
         return fingerprint(*sums)
 
+    @property
+    def _slope_reach(self) -> float:
+        """How far from a changed height the slopes change that paint layers go by."""
+        return 2 * self.grid.diagonal if terrain_settings(self.root).layers else 0.0
+
+    def find_concerned(self, rects: Iterable[Rect]) -> set[int]:
+        return super().find_concerned(Region.of(rects).grow(self._slope_reach))
+
     def ground_on(self, grid: Grid) -> Ground:
         return MeshGround(self._parts, grid)
 
@@ -119,10 +128,11 @@ class AdoptedTiles(Tiles):
     def _write(self, indices: set[int], stack: Stack, dirty: Region, masks: Masks) -> None:
         self._seams.note_normals()
         changed = self.unwritten & indices
+        dirty = dirty.grow(self._slope_reach)
         for index in indices:
             whole = Region.of([self._parts[index].bounds])
             region = whole if index in self.unwritten else dirty.trim(whole)
-            if _grade_vertices(self._parts[index], stack, merge_rects(region), masks):
+            if _grade_vertices(self._parts[index], self.ground, stack, merge_rects(region), masks):
                 changed.add(index)
         self._seams.reshade(changed, self.refused.keys())
 
@@ -284,7 +294,9 @@ def _put_back(count: int, vertices: Indices, before: Mapping[str, Heights], mesh
         mesh.update()
 
 
-def _grade_vertices(part: AdoptedMesh, stack: Stack, rects: Sequence[Rect], masks: Masks) -> bool:
+def _grade_vertices(
+    part: AdoptedMesh, whole: Ground, stack: Stack, rects: Sequence[Rect], masks: Masks
+) -> bool:
     """Grade and write a mesh's vertices in some rectangles. Return whether any moved."""
     mesh, transform = part.mesh, part.transform
     ground, before = part.read_ground(), meshes.read(mesh, WRITTEN)
@@ -292,7 +304,8 @@ def _grade_vertices(part: AdoptedMesh, stack: Stack, rects: Sequence[Rect], mask
     for rect in rects:
         for cloud, key in part.vertices_in(rect):
             heights = transform.to_world(ground[key])
-            for name, mask in apply_with_masks(stack, cloud, heights, masks).items():
+            slopes = partial(sample_slopes, whole, stack, cloud)  # which agree from mesh to mesh
+            for name, mask in apply_with_masks(stack, cloud, heights, masks, slopes).items():
                 values[name][key] = mask
             after[key] = transform.to_local(heights, ground[key])
     if COLOUR in values:

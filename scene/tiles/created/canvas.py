@@ -173,8 +173,8 @@ class Canvas:
         for name, values in graded.masks.items():
             if (mask := self._masks[name]) is None:
                 is_new = bool(values[source].any())
-            elif name == COLOUR:  # it comes last, and follows from the layers
-                is_new = bool(self._new_masks)
+            elif name == COLOUR and self._new_masks:  # it comes last, and follows from the layers
+                is_new = True
             else:
                 is_new = not (mask[target] == values[source]).all()
             if is_new:

@@ -7,8 +7,9 @@ import pytest
 import shapely
 
 import earthworks as ew
-from earthworks.core.apply.layers import Brush, get_colour
+from earthworks.core.apply.layers import Brush
 from earthworks.core.apply.masks import COLOUR, EDGE, LAYER, Masks, apply_with_masks
+from earthworks.core.apply.scheme import choose_colour
 from earthworks.core.field.samples import Cloud
 from earthworks.core.geometry.region import Region
 from earthworks.core.resolve.stack import resolve_stack, stack_of
@@ -19,6 +20,7 @@ from support.shapes import arc
 FLAT = ground_from(lambda x, y: 0 * x, 200, 2.0)
 BEND = arc((100, 20), 80, np.arange(30, 151, 5))
 MAIN = [(10, 100), (190, 100)]
+NO_RULES = [ew.Layer(name, automatic=False) for name in ("rock", "scree", "sand")]
 
 
 def painted(ground, stack, samples=None, heights=None):
@@ -54,7 +56,7 @@ def level():
 def test_layers_sum_to_one_at_any_size(cell):
     ground = hillside(0.12)
     ground.heights[3:6, 3:20] = np.nan
-    layers = ground.layers(level(), cell_size=cell)
+    layers = ground.layers(level(), cell_size=cell, paint=NO_RULES)
     assert list(layers) == ["ground", "cut", "fill", "road", "bed", "scree", "track", "yard"]
     weights = np.array([each.heights for each in layers.values()])
     assert weights.min() == 0 and weights.max(axis=(1, 2)).min() > 0.1
@@ -132,7 +134,10 @@ def test_a_drive_flares_only_into_paving(surface):
 def test_cut_and_fill_lie_where_the_ground_has_moved():
     ground = hillside(0.3)
     edit = pad(box(70, 70, 130, 130))
-    change, layers = ground.apply(edit).heights - ground.heights, ground.layers(edit)
+    change, layers = (
+        ground.apply(edit).heights - ground.heights,
+        ground.layers(edit, paint=NO_RULES),
+    )
     on = shapely.contains_xy(shapely.box(70, 70, 130, 130), *positions(ground))
     cut, fill, grass = (layers[name].heights for name in ("cut", "fill", "ground"))
     assert (cut[change < -0.5] == 1).all() and (fill[change > 0.5] == 1).all()
@@ -149,7 +154,7 @@ def test_a_footprint_and_a_bank_go_to_layers_of_their_own():
     assert area(layers["lawn"]) == pytest.approx(1600, rel=1e-3)
     assert area(layers["scree"]) == pytest.approx(4 * 400 + np.pi * 100, rel=0.03)
     assert not layers["fill"].heights.any()
-    grassed = FLAT.layers(replace(edit, paint="", bank_paint="ground"))
+    grassed = FLAT.layers(replace(edit, paint="", bank_paint="ground"), paint=NO_RULES)
     assert (grassed["ground"].heights == 1).all()
 
 
@@ -209,5 +214,5 @@ def test_the_colour_is_the_mean_of_the_layers_colours():
     ground = hillside(0.12)
     found = painted(ground, stack_of(resolve_stack(level(), ground)))
     names = [name.removeprefix(LAYER) for name in found if name.startswith(LAYER)]
-    mean = sum(found[LAYER + name][..., None] * (*get_colour(name), 1) for name in names)
+    mean = sum(found[LAYER + name][..., None] * (*choose_colour(name), 1) for name in names)
     np.testing.assert_allclose(found[COLOUR], mean, atol=0.005)

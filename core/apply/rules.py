@@ -1,0 +1,192 @@
+"""Lay the layers that go by height, slope and water on the ground that no edit has painted.
+
+A rule takes a share of what is left of `GROUND` at each sample, so the weights still sum to 1. The
+rules go from the top down: those at water, the shore's rock and the sea's bed, the user's, and then
+rock and scree. A sample's shares depend only on its place, height and slope.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Heights, Indices
+from ..field.ground import compute_normals
+from ..field.samples import Lattice, Samples
+from ..kernels.compiling import F
+from ..kernels.noise import add_noise, quantise_places
+from ..kernels.paint import keep_past_limit, measure_angles
+from .footprints import Footprint
+from .grading import Grading
+from .layer_options import Layer
+from .layers import BED, CUT, EDGE, FILL, GROUND, LAYER, NATURAL, ROCK, SAND
+from .scheme import Scheme
+
+#: The size in metres of the noise that edges wander by, and its octaves: a share and a strength.
+_NOISE_SIZE, _OCTAVES = 200.0, ((1.0, 0.75), (0.23, 1.0), (0.055, 0.8))
+#: An edge stays within this many degrees of a limit of slope, and within this share of the limit.
+_SLOPE_SPREAD, _SLOPE_SHARE = 8.0, 0.25
+#: On the plan, an edge stays within this many metres of a limit of height, and within this share
+#: of the terrain's side.
+_WANDER, _WANDER_SHARE = 100.0, 1 / 50
+#: An edge stays within this share of a height that counts from the water.
+_WATER_SHARE = 0.5
+#: Fill is tipped loose, so it turns to rock this many degrees later than the ground does.
+_FILL_LATER = 6.0
+#: Water that is this many metres across has waves, and so the whole height of a beach. A pond has
+#: this share of that height.
+_OPEN_WATER, _POND = 800.0, 0.2
+#: A lake's strand is at most this many metres wide.
+_STRAND = 4.0
+#: Waves strip a steep shore to rock up to this many times the height of a beach.
+_SPRAY = 2.0
+#: The bed's edge goes from 0.5 to 0 over this many metres above a flood.
+_EDGE_HEIGHT = 4.0
+#: It stands for a spread of zero, which could not be divided by.
+_SHARP = 1e-20
+
+
+def measure_slopes(normals: Heights) -> Heights:
+    """Return the slopes of (..., 3) unit normals, in degrees."""
+    slopes = np.empty(normals.shape[:-1], F)
+    measure_angles(np.ascontiguousarray(normals, F).reshape(-1, 3), slopes.ravel())
+    return slopes
+
+
+def find_slopes(lattice: Lattice, heights: Heights) -> Heights:
+    """Return the slopes of the tiles' normals. On the lattice's border they are one-sided."""
+    return measure_slopes(compute_normals(heights, lattice.xs, lattice.ys))
+
+
+class _Sites(NamedTuple):
+    """Some samples, as flat arrays."""
+
+    heights: Heights
+    slopes: Heights
+    noise: Heights
+    #: Where they are among all the samples.
+    key: Indices | slice = slice(None)
+
+    def keep_past(
+        self, values: Heights, limit: float, shares: Heights, spread: float, per_degree: float = 0.0
+    ) -> None:
+        numbers = F(limit), F(spread), F(per_degree)
+        keep_past_limit(values, self.slopes, self.noise, *numbers, shares)
+
+
+class _Water(NamedTuple):
+    outline: Footprint
+    level: float
+    #: Whether the ground makes its shore. Any other water has painted its own bed.
+    floods: bool
+
+
+def _find_waters(gradings: Iterable[Grading]) -> Iterator[_Water]:
+    """Yield the seas and the lakes. Rivers have no beaches."""
+    for each in gradings:
+        if each.flood:
+            yield _Water(each.flood.outline, each.flood.level, True)
+        elif each.surface == "water" and each.strength and not each.relative:
+            lake = each.footprint.plain
+            if lake.edges.filled and (level := lake.rim.level) is not None:
+                yield _Water(lake, level, False)
+
+
+@dataclass(frozen=True)
+class RulePainter:
+    """Changes `masks` in place. They have every layer's weight, and may have edges."""
+
+    scheme: Scheme
+    samples: Samples
+    masks: Mapping[str, Heights]
+
+    def paint(self, heights: Heights, slopes: Heights, near: list[Grading], reach: float) -> None:
+        """Lay all the rules. The `near` gradings are those within `reach` of the samples."""
+        sites = _Sites(np.ascontiguousarray(heights).ravel(), slopes.ravel(), self._make_noise())
+        for water in _find_waters(reversed(near)):
+            self._paint_shore(sites, water, min(_STRAND * self.scheme.metre, reach))
+        for rule in reversed(self.scheme.rules):
+            if rule.from_water:
+                continue
+            shares = self._weigh(rule, sites)
+            self._take(rule.name, shares, sites)
+            if rule.name == ROCK:
+                self._take(ROCK, shares, sites, CUT)
+                self._paint_fill(rule, sites)
+
+    def _make_noise(self) -> Heights:
+        samples, size = self.samples, _NOISE_SIZE * self.scheme.metre
+        if isinstance(samples, Lattice):
+            places = np.empty((2, *samples.shape), np.uint32)
+            places[0] = quantise_places(samples.xs, samples.xs, size)[0]
+            places[1] = quantise_places(samples.ys, samples.ys, size)[0, :, None]
+        else:
+            places = quantise_places(*samples.axes, size)
+        noise = np.zeros(samples.size, F)
+        for seed, (share, strength) in enumerate(_OCTAVES):
+            add_noise(places.reshape(2, -1), share, seed, strength, noise)
+        return noise
+
+    def _weigh(self, rule: Layer, sites: _Sites) -> Heights:
+        """Return the share of the ground that a rule takes at each site. It is zero in voids."""
+        shares, scheme = (~np.isnan(sites.heights)).astype(F), self.scheme
+        for limit, sign in (rule.min_slope, 1), (rule.max_slope, -1):
+            if limit is not None and limit != (0 if sign > 0 else 90):
+                spread = rule.softness * min(_SLOPE_SPREAD, _SLOPE_SHARE * limit)
+                sites.keep_past(sites.slopes, limit, shares, sign * (spread + _SHARP))
+        wander = rule.softness * min(_WANDER * scheme.metre, _WANDER_SHARE * scheme.side)
+        for limit, sign in (rule.min_height, 1), (rule.max_height, -1):
+            if limit is not None:
+                spread, per_degree = wander / 60, wander / 60  # a degree rises by about 1 in 60
+                if rule.from_water:
+                    spread, per_degree = rule.softness * _WATER_SHARE * abs(limit), 0.0
+                sites.keep_past(
+                    sites.heights, limit, shares, sign * (spread + _SHARP), sign * per_degree
+                )
+        return shares
+
+    def _take(self, name: str, shares: Heights, sites: _Sites, source: str = GROUND) -> None:
+        """Move those shares of a layer to another."""
+        taken = self.masks[LAYER + source].ravel()[sites.key] * shares
+        self.masks[LAYER + source].ravel()[sites.key] -= taken
+        self.masks[LAYER + name].ravel()[sites.key] += taken
+        if name not in (*NATURAL, BED) and EDGE + name in self.masks:
+            edge = self.masks[EDGE + name].ravel()
+            edge[sites.key] = np.maximum(edge[sites.key], taken)
+
+    def _paint_fill(self, rock: Layer, sites: _Sites) -> None:
+        if self.masks[LAYER + FILL].any():
+            later = sites._replace(slopes=sites.slopes - F(_FILL_LATER))
+            shares = self._weigh(replace(rock, softness=rock.softness / 4), later)
+            self._take(ROCK, shares, sites, FILL)
+
+    def _paint_shore(self, sites: _Sites, water: _Water, strand: float) -> None:
+        """Lay all that goes by one water. It fades out within `strand` of the outline."""
+        metre, side = self.scheme.metre, self.scheme.side
+        distances = water.outline.distances(self.samples, strand)
+        if not len(key := np.flatnonzero(distances < np.inf)):
+            return
+        waves = (max(water.outline.bounds.size) / min(_OPEN_WATER * metre, side)) ** 2
+        above = (sites.heights[key] - F(water.level)) / F(np.clip(waves, _POND, 1))
+        shore = _Sites(above, sites.slopes[key], sites.noise[key], key)
+        distances, nearness = distances[key], np.ones(len(key), F)
+        shore.keep_past(distances, 0.55 * strand, nearness, -0.45 * strand)
+
+        for rule in reversed(self.scheme.rules):
+            if rule.from_water:
+                self._take(rule.name, self._weigh(rule, shore) * nearness, shore)
+        if not water.floods:
+            return
+        sand = self.scheme.get_rule(SAND)
+        if sand and sand.max_height and sand.max_slope and self.scheme.get_rule(ROCK):
+            # Rock is all there before the sand ends, so that no grass shows between the two.
+            steep, high = (1 - _SLOPE_SHARE) * sand.max_slope, _SPRAY * sand.max_height
+            rule = Layer(ROCK, min_slope=steep, max_height=high, from_water=True)
+            self._take(ROCK, self._weigh(rule, shore) * nearness, shore)
+        edge = np.nan_to_num(0.5 - above / F(2 * _EDGE_HEIGHT * metre)).clip(0, 1) * (
+            distances == 0
+        )
+        self._take(BED, ((edge - F(0.5)) * F(40) + 1).clip(0, 1), shore)
+        if (edges := self.masks.get(EDGE + BED)) is not None:
+            edges.ravel()[key] = np.maximum(edges.ravel()[key], edge)
