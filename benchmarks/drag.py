@@ -63,6 +63,8 @@ def with_outline(outline, side=SIDE, others=0):
         terrain.add_edit(ew.Area(corners + place, height=100.0, blend_width=8.0))
     curve = outline.curve(side)
     bank = {"preset": outline.preset} if outline.preset else {"blend_width": outline.width}
+    if outline.preset == "stamp":
+        bank["stamp"] = shapes.hills(1025)
     terrain.add_edit(curve, **bank, **{"roughness": outline.roughness} if outline.roughness else {})
     if others:
         terrain.move_edit(curve, others // 2)
@@ -217,6 +219,7 @@ CASES = {
     "not-planar": partial(drag, outline=Outline(level=False)),
     "rough": partial(drag, outline=Outline(roughness=0.6)),
     "mountain": partial(drag, outline=Outline(preset="mountain")),
+    "stamp": partial(drag, outline=Outline(preset="stamp")),
     "blend-point": partial(road, what="point"),
     "road-point": partial(road, what="point", preset="road"),
     "road-angle": partial(road, what="angle", points=200, span=1000, preset="road"),
@@ -236,6 +239,7 @@ RATIOS = [
     ("With the Pad preset", "pad", "peer", "0.2"),
     ("Not planar", "not-planar", "peer", "0.25"),
     ("With the Mountain preset", "mountain", "peer", "0.33"),
+    ("With a stamp / the Mountain preset", "stamp", "mountain", "1"),
     ("With roughness", "rough", "peer", ""),
     ("One point of a 2,000-point Road", "road-point", "peer", "0.2"),
     ("The cut angle of a 1.5 km Road", "road-angle", "peer", "0.25"),

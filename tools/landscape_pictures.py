@@ -2,13 +2,15 @@
 
 python tools/landscape_pictures.py kinds
 python tools/landscape_pictures.py landforms
+python tools/landscape_pictures.py stamps MOUNTAIN1.exr TERRAIN1.exr
 python tools/landscape_pictures.py beside N42E001.hgt.zip
 python tools/landscape_pictures.py landforms_beside TERRARIUM_11_385_803.png TIROL.asc
 """
 
+import bpy
 import numpy as np
 from PIL import Image
-from studio import HALF, clear_scene, draw, label, main, new_terrain, save, shoot
+from studio import HALF, above, clear_scene, draw, label, main, new_terrain, save, shoot
 
 import earthworks as ew
 
@@ -41,6 +43,16 @@ def landforms():
     draw(terrain, "RIDGE", [(80, 600), (380, 660), (620, 480), (940, 540)])
     draw(terrain, "CANYON", [(100, -900), (260, -650), (230, -400), (420, -170), (720, -60)])
     save("landforms", [shoot((130, -1300, 640), (60, -60, 30), lens=33, sun_turn=-50)])
+
+
+def stamps(mountain, landscape):
+    """Two of Terrain3D's brushes, as Add Stamp lays them on New Terrain's hills."""
+    terrain = new_terrain(size=2048, cell_size=2, seed=2)
+    bpy.ops.earthworks.add_stamp(filepath=str(landscape), location=(250, 200), size=1500)
+    bpy.ops.earthworks.add_stamp(filepath=str(mountain), location=(-480, -60))
+    air = shoot((-150, -1000, 640), (-60, 60, 30), HALF, lens=30, sun_turn=-62, sun_height=20)
+    eye = shoot(above(terrain, -60, -520, 1.7), (-220, 0, 110), HALF, lens=26, sun_turn=-62)
+    save("stamps", [air, eye])
 
 
 def _hillshade(ground):
@@ -105,4 +117,4 @@ def landforms_beside(canyon_tile, face_grid):
 
 
 if __name__ == "__main__":
-    main(__doc__, [kinds, landforms, beside, landforms_beside])
+    main(__doc__, [kinds, landforms, stamps, beside, landforms_beside])
