@@ -74,10 +74,11 @@ NUMPY = {"3.11": "numpy==1.24.*", "3.13": "numpy==2.2.*"}
 
 
 def sources() -> list[Path]:
-    """The files that run, their licence, and the marker that says that they are typed."""
+    """The files that run, their licence, their marker for types, and the engines' importers."""
     folders = (name.split(".")[1:] for name in PYPROJECT["tool"]["setuptools"]["packages"])
     modules = (path for parts in folders for path in ROOT.joinpath(*parts).glob("*.py"))
-    return sorted([ROOT / "LICENSE", ROOT / "py.typed", *modules])
+    importers = ROOT.glob("formats/levels/importers/*.*")
+    return sorted([ROOT / "LICENSE", ROOT / "py.typed", *modules, *importers])
 
 
 def download_wheels(platform: str, python: str, folder: Path) -> list[Path]:

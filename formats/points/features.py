@@ -22,6 +22,8 @@ from .survey import Survey, find_repeated_surfaces, flag_measured
 
 #: In metres: the highest ground, the widest sheet of a map, and the widest site on its own grid.
 _HIGHEST, _WIDEST_MAP, _WIDEST_SITE = 9000.0, 50_000.0, 5000.0
+#: Names of attributes that may tell how tall a thing is, and not where it stands.
+_SIZES = "height", "ht", "h"
 #: A level as it is lettered, such as "RL +241,35 m".
 _LEVEL = re.compile(r"[^\d+-]*([-+]?\d+\.?\d*)[^\d]*")
 
@@ -99,9 +101,7 @@ def _choose_field(file: FeatureFile, given: str | None) -> str | None:
         return set(filter(math.isfinite, (_parse_field(each, name) for each in features)))
 
     likely = [names[at] for at in find_height_columns(names) if list_numbers(names[at])]
-    # In a drawing, a height is as likely to be that of a tree or a wall.
-    levels = [name for name in likely if not (is_drawing and strip_heading(name).startswith("h"))]
-    levels += [name for name in likely if strip_heading(name) not in ("height", "ht", "h")]
+    levels = [name for name in likely if strip_heading(name) not in _SIZES or not is_drawing]
     if levels or has_heights:
         return next(iter(levels), None)
     if likely:
@@ -121,7 +121,8 @@ def _could_be_metres(features: Sequence[Feature]) -> bool:
     span = np.ptp(points[:, :2], axis=0).max()
     is_on_a_map = np.abs(points[:, :2]).min() > span
     widest = _WIDEST_MAP if is_on_a_map else _WIDEST_SITE
-    return bool(span <= widest and np.abs(points[flag_measured(points[:, 2]), 2]).max() <= _HIGHEST)
+    heights = points[flag_measured(points[:, 2]), 2]
+    return bool(span <= widest and (np.abs(heights) <= _HIGHEST).all())
 
 
 def _guess_label_unit(levels: Floats, unit: float) -> float:

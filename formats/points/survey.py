@@ -102,7 +102,7 @@ def could_be_degrees(points: Floats) -> bool:
 
 def flag_measured(heights: Floats) -> Flags:
     """Flag the heights that do not merely stand for none."""
-    return np.asarray((np.abs(heights) < FAR_OUT) & ~np.isin(heights, _NO_HEIGHT))
+    return np.asarray((np.abs(heights) < FAR_OUT) & (heights[..., None] != _NO_HEIGHT).all(axis=-1))
 
 
 def find_repeated_surfaces(surfaces: Mapping[str, Floats]) -> tuple[list[str], tuple[str, ...]]:

@@ -41,6 +41,8 @@ TEMPLATE_UNITS = _UNITS[1], _UNITS[4]
 #: ezdxf takes about ten times a drawing's size in memory.
 _MOST_BYTES = 256 << 20
 _BINARY = b"AutoCAD Binary DXF"
+#: What ezdxf raises on a damaged file, besides its own errors.
+_DAMAGE = ValueError, LookupError, ArithmeticError, StopIteration, struct.error
 #: The entities that only annotate a drawing. Any other that cannot be read is told of.
 _ANNOTATION = re.compile(
     "TEXT|DIMENSION|LEADER|LABEL|TABLE|ATTDEF|TOLERANCE|WIPEOUT|IMAGE|UNDERLAY|OLE|VIEWPORT|RAY|XLINE"
@@ -63,7 +65,7 @@ def read_drawing(path: Path, *, spots: bool = False) -> FeatureFile:
 
     With `spots`, a symbol such as a tree or a spot level gives only the point at which it stands.
     """
-    damage = import_ezdxf().DXFError, ValueError, LookupError, ArithmeticError, struct.error
+    damage = import_ezdxf().DXFError, *_DAMAGE
     try:
         document = _load(path)
         drawing = _Drawing(document, spots=spots)

@@ -8,6 +8,7 @@ import pytest
 
 import earthworks as ew
 from support.blender import add_spline, curve, linked, live, select, vertices
+from support.surveys import format_surface, ground, landxml, lidar, strew, triangles
 
 PLAN = np.random.default_rng(5).uniform(0, 40, (30, 2))
 ops = bpy.ops.earthworks
@@ -34,6 +35,20 @@ def test_a_table_is_imported_in_the_scenes_units(tmp_path):
     x, y, z = vertices(terrain.tiles).T
     assert terrain.heightfield().cell_size == (4, 4)
     np.testing.assert_allclose(z, 2 * slope((x - x.min()) / 2, (y - y.min()) / 2), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["lidar", "LandXML"])
+def test_tiles_of_lidar_and_named_surfaces_are_imported(tmp_path, kind):
+    if kind == "lidar":
+        paths, layer = [lidar(tmp_path / f"{x}.laz", strew(900, x, x + 30)) for x in (0, 30)], ""
+    else:
+        parts = {"A, 1": triangles(east=32), "B": triangles(west=32), "C": triangles(slope, -8, 80)}
+        paths = [landxml(tmp_path / "a.xml", *map(format_surface, parts, parts.values()))]
+        layer = "a, 1; B"
+    files = [{"name": each.name} for each in paths]
+    ops.import_points(directory=str(tmp_path), files=files, layer=layer, cell_size=4.0)
+    x, y, z = vertices(ew.Terrain.of(bpy.context.object).tiles).T
+    np.testing.assert_allclose(z, ground(x - x.min(), y - y.min()), atol=0.15)
 
 
 def test_a_meshs_vertices_count_where_they_stand():

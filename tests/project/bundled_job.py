@@ -8,14 +8,14 @@ import bpy
 import numpy as np
 from bl_ext.user_default import earthworks as ew
 
-MAP_LIBRARIES = {"pyogrio", "pyproj", "rasterio"}
+FILE_LIBRARIES = {"ezdxf", "laspy", "lazrs", "pyogrio", "pyproj", "rasterio"}
 ENGINE = {"llvmlite", "numba", "platformdirs", "shapely"}
 ROAD = """<kml xmlns="http://www.opengis.net/kml/2.2"><Placemark><LineString>
 <coordinates>11.3820,47.2632 11.3840,47.2637</coordinates></LineString></Placemark></kml>"""
 
 bpy.data.batch_remove(bpy.data.objects)
 assert bpy.ops.earthworks.import_heightmap(filepath="slope.png") == {"FINISHED"}
-assert not MAP_LIBRARIES & sys.modules.keys()
+assert not FILE_LIBRARIES & sys.modules.keys()
 
 bpy.context.scene["lon"], bpy.context.scene["lat"] = 11.383, 47.263
 assert bpy.ops.earthworks.import_heightmap(filepath="dem.tif") == {"FINISHED"}
@@ -34,7 +34,16 @@ graded = ew.read_heightmap("dem.tif").apply(
 )
 assert graded.heights.max() == 602  # Shapely's GEOS and LLVM work beside both GDALs
 
-for name in MAP_LIBRARIES | ENGINE:
+ew.write_contours(graded, "plan.dxf", interval=0.75)
+assert bpy.ops.earthworks.import_points(filepath="plan.dxf", cell_size=8.0) == {"FINISHED"}
+import laspy  # noqa: E402
+
+cloud = laspy.create()
+cloud.x, cloud.y, cloud.z, cloud.classification = [0, 90, 0], [0, 0, 90], [7] * 3, [2] * 3
+cloud.write("tile.laz")
+assert ew.read_heightmap("tile.laz", cell_size=9.0).heights.max() == 7
+
+for name in FILE_LIBRARIES | ENGINE:
     assert ".local" in Path(sys.modules[name].__file__).parts, f"{name} is not the bundled one"
 assert bpy.ops.earthworks.export_heightmap(filepath="warped.exr") == {"FINISHED"}
 print("The job is done")

@@ -12,7 +12,7 @@ import pytest
 import earthworks
 from earthworks import requirements
 from support import ROOT
-from support.sources import MODULES, PACKAGES
+from support.sources import IMPORTERS, MODULES, PACKAGES
 
 MANIFEST = tomllib.loads((ROOT / "blender_manifest.toml").read_text("utf-8"))
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -50,7 +50,7 @@ def test_the_zip_holds_all_that_runs_and_credits_its_wheels(release, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         names = archive.namelist()
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
-    modules = {path.relative_to(ROOT).as_posix() for path in MODULES.values()}
+    modules = {path.relative_to(ROOT).as_posix() for path in (*MODULES.values(), *IMPORTERS)}
     wheels = ["wheels/click-1.0-py3-none-any.whl", "wheels/numba-1.0-py3-none-any.whl"]
     assert set(names) == {*modules, *wheels, "LICENSE", "py.typed", "blender_manifest.toml"}
     assert manifest == MANIFEST | {

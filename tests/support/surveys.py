@@ -45,7 +45,7 @@ def lidar(path, points, classes=2, *, crs=None, keys=None, point_format=6, **mor
         record.geo_keys = [laspy.vlrs.known.GeoKeyEntryStruct(k, 0, 1, v) for k, v in keys.items()]
         record.geo_keys_header.number_of_keys = len(keys)
         file.vlrs.append(record)
-    file.x, file.y, file.z = (points + (*CORNER, 0)).T
+    file.x, file.y, file.z = np.add(points, (*CORNER, 0)).T
     for name, values in {"classification": classes, **more}.items():
         file[name] = np.broadcast_to(values, len(points)).astype(np.uint8)
     file.write(path)

@@ -63,6 +63,8 @@ def test_a_dxf_is_in_the_maps_coordinates_and_unit(crs, unit, tmp_path):
     assert set(heights) == set(range(260, 350, 10))
     assert set(heights[layers == "CONTOURS-INDEX"]) == {300}
     assert (shapely.is_closed(lines) == (heights >= 310)).all()
+    back = ew.read_heightmap(tmp_path / "a.dxf", cell_size=3.0)
+    assert back.heights.max() == pytest.approx(349.5, abs=4)
 
 
 def test_geojson_is_in_degrees_with_an_elevation(tmp_path):

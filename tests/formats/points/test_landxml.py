@@ -16,6 +16,8 @@ from support.surveys import (
     triangles,
 )
 
+ORIGIN = np.array([*CORNER, 0])
+
 
 def read(path, **options):
     return ew.read_heightmap(path, **{"cell_size": 2.0} | options)
@@ -26,7 +28,7 @@ def ditch(x, y):
 
 
 def test_the_triangles_are_kept_exactly_with_their_creases(tmp_path):
-    path = landxml(tmp_path / "a.xml", format_surface("A", triangles(ditch) + (*CORNER, 0)))
+    path = landxml(tmp_path / "a.xml", format_surface("A", triangles(ditch) + ORIGIN))
     assert measure_error(read(path, cell_size=0.5), ditch, CORNER, margin=0) < 1e-4
 
 
@@ -47,7 +49,7 @@ def test_invisible_faces_are_not_ground(tmp_path):
 )
 def test_its_units_and_its_map_are_honoured(tmp_path, units, code, drawn_in, unit):
     head = f"<Units><{units}/></Units>" + f'<CoordinateSystem epsgCode="{code}"/>' * bool(code)
-    faces = triangles() / drawn_in + (*CORNER, 0)
+    faces = triangles() / drawn_in + ORIGIN
     field = read(landxml(tmp_path / "a.xml", format_surface("A", faces), head=head))
     assert field.map_position.crs == (code and f"EPSG:{code}")
     assert measure_error(field, corner=np.multiply(CORNER, drawn_in / unit), unit=unit) < 0.03

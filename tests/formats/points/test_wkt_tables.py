@@ -52,9 +52,8 @@ def test_points_go_by_plain_columns_if_there_are_any(tmp_path, headings, row):
     assert measure_error(read(tmp_path, "\n".join([headings, *rows]))) < 0.1
 
 
-@pytest.mark.parametrize(
-    "text", [FORMS["quoted"][:-30], FORMS["quoted"].replace(" 5611060,", ",", 1)]
-)
-def test_a_broken_geometry_is_refused(tmp_path, text):
+@pytest.mark.parametrize("lost", [')",246.5', " 5611060"])
+def test_a_broken_geometry_is_refused(tmp_path, lost):
+    text = FORMS["quoted"].replace(lost, "", 1)
     with pytest.raises(ew.EarthworksError, match="row 7 is not valid WKT"):
         read(tmp_path, text)

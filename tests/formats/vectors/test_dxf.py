@@ -66,6 +66,12 @@ def test_freezing_hides_a_whole_block_and_switching_off_only_its_own_parts(docum
     assert list_layers(tmp_path / "a.dxf") == {"Frozen": False, "Off": False, "Shown": True}
 
 
+def test_a_drawing_that_ends_within_its_header_is_refused(tmp_path):
+    (tmp_path / "a.dxf").write_text("0\nSECTION\n2\nHEADER\n9\n$ACADVER\n")
+    with pytest.raises(ew.EarthworksError, match="cut short"):
+        read_features(tmp_path / "a.dxf")
+
+
 def test_a_hatch_keeps_its_hole(document, tmp_path):
     paths = document.modelspace().add_hatch().paths
     for side in 2, 9:
