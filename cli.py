@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .core.apply.layer_options import LAYER_OPTIONS
 from .core.edits.declaration import Option
 from .core.edits.options import OPTIONS
 from .core.errors import EarthworksError
@@ -134,6 +135,7 @@ def _add_level(command: argparse.ArgumentParser) -> None:
     group.add_argument("--preset", required=True, choices=ENGINES, help="the engine")
     group.add_argument("-o", "--output", required=True, type=Path, metavar="FOLDER")
     _add_resampling(group)
+    _add_paint(group.add_argument)
     _add_edits(command, required=False)
     unused = "picture report tile_size output_range tolerance texture_size workers scheduler"
     command.set_defaults(**dict.fromkeys(unused.split()))
@@ -178,6 +180,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("--tolerance", type=float, metavar="METRES",
         help=f"how far its ground may be from the true one (default: {TOLERANCE})")
     add("--texture-size", type=int, metavar="TEXELS", help="(default: from 1024 to 4096)")
+    _add_paint(add)
     add = command.add_argument_group("running on Dask").add_mutually_exclusive_group().add_argument
     add("--workers", type=int, metavar="N", help="in N local processes")
     add("--scheduler", metavar="ADDRESS", help="on a cluster that sees the same files")
@@ -189,6 +192,12 @@ def _add_resampling(group: Any) -> None:
     cells = group.add_mutually_exclusive_group().add_argument
     cells("--downsample", type=int, default=1, metavar="N", help="make cells N times as large")
     cells("--output-cell-size", type=float, metavar="METRES", help="resample to cells of this size")
+
+
+def _add_paint(add: Any) -> None:
+    add("--paint-layer", action="append", nargs="+", metavar=("NAME", "KEY=VALUE"),
+        help="a layer's colour or rule, as in: snow min_height=2000 max_slope=40. The keys are "
+        f"colour, {', '.join(LAYER_OPTIONS)}. Give it for each layer")
 
 
 def _add_format(add: Any) -> None:

@@ -22,6 +22,7 @@ from ...core.route.road import RoadSpec
 from ...core.terrain.figures import Volumes, list_figures
 from ..crs import name_crs
 from ..edits.options import NAMED_CHOICES
+from ..edits.paint import parse_layer_words
 from ..edits.reader import EditsFile, read_edits_file
 from ..edits.writer import write_edits
 from ..exports.contours import export_contours
@@ -56,6 +57,7 @@ def run_apply(given: Namespace) -> Output:
         options=ExportOptions(given.preset, given.tile_size, given.output_range),
         tolerance=given.tolerance,
         texture_size=given.texture_size,
+        paint=[parse_layer_words(words) for words in given.paint_layer or ()],
         picture=given.picture,
         report=given.report,
     )
@@ -88,7 +90,7 @@ def run_route(given: Namespace) -> Output:
     edits = [*read.edits, Corridor(line, **road.options())]
     built = list_figures(ground, resolve_stack(edits, ground, previous=below))[-1]
     names, properties = [*read.names, "Route"], [*read.properties, {}]
-    write_edits(edits, given.output, source, names=names, properties=properties)
+    write_edits(edits, given.output, source, names=names, properties=properties, paint=read.paint)
     notes = [*source.notes, *built.notes, *([] if source.has_cell_size else [NO_CELL_SIZE])]
     messages = [*([read.summary] if given.edits else []), *(f"Note: {note}" for note in notes)]
     length, radius = float(measure_stations(line)[-1]), measure_least_radius(line)

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.apply.areas import AreaFootprint
+from ....core.apply.scheme import metre_for
 from ....core.apply.stack import Graded
 from ....core.arrays import Floats
 from ....core.basins import plan_lake, plan_sea
@@ -19,7 +20,6 @@ from ...data import units
 from ...data.members import collection_of, curves_of, surfaces_of
 from ...data.settings import require_editable
 from ...data.transforms import transform_points
-from ...materials.ground import metre_for
 from ...materials.surfaces import default_material, is_opaque_water
 from ...update import state
 from ...update.live_terrain import LiveTerrain

@@ -22,7 +22,7 @@ READING = (
 READING += " --columns --layer"
 WRITING = (
     "-o --output --crop --downsample --preset --tile-size --output-range --workers --scheduler"
-    " --tolerance --texture-size"
+    " --tolerance --texture-size --paint-layer"
 )
 WRITING += " --output-cell-size"
 GRADING = """--edits --picture --report
