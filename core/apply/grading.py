@@ -23,6 +23,7 @@ from .junctions import JoinedFootprint, Junction
 from .marks import Marks, join_marks, mark
 from .relief import Relief
 from .roughness import Roughness
+from .watersides import Waterside
 
 #: The ground's detail comes back over this share of a blend, from the footprint's edge.
 _DETAIL_ONSET = 0.2
@@ -73,13 +74,12 @@ class Grading:
     detail: float = 0.0
     smoothed: Smoothed | None = None
     relief: Relief | None = None
+    waterside: Waterside | None = None
 
     #: Their trims are applied after the bank, in order.
     spans: Sequence[Span] = ()
     #: For water that finds its own shore. The footprint is its outline, and has no surface.
     flood: Flood | None = None
-    #: The floods that a river runs into. It raises none of the ground that they cover.
-    outlets: Sequence[Flood] = ()
 
     # How the change is made.
     #: Whether the footprint's heights count from the ground.
@@ -98,6 +98,8 @@ class Grading:
     #: What the footprint is made of: "ground", "road" or "water".
     surface: str = "ground"
     paint: Paint = field(default_factory=Paint)
+    #: For a river: the later edits that it has met already, and that must not take heights from it.
+    feeds: Sequence[object] = ()
 
     def cover(self, blocks: Blocks, ground: Heights | None = None) -> Cover:
         """Find all that `shape_bank` needs to know of some samples.
@@ -127,16 +129,17 @@ class Grading:
             strengths.append(share)
         if self.hand_work and not self.relative:
             height = height + self.hand_work.on(blocks)
-        if ground is not None:
-            for outlet in self.outlets:
-                height = outlet.spare(blocks, height, ground)
         cover = Cover(
             distance.ravel(),
             height.ravel(),
             strength=reduce(np.multiply, strengths).ravel() if strengths else EMPTY,
             kept=np.ones(distance.size, F) if self.relative else EMPTY,
         )
-        return self._roughen(cover, blocks, ground) if self.roughness or self.smoothed else cover
+        if self.roughness or self.smoothed:
+            cover = self._roughen(cover, blocks, ground)
+        if self.waterside and ground is not None:
+            cover = self.waterside.adjust(cover, blocks, ground)
+        return cover
 
     def trim(
         self, blocks: Blocks, heights: Lanes, weights: Lanes, distances: Lanes, room: Heights
@@ -278,11 +281,10 @@ class Grading:
         labels = self.protect, self.mask, self.surface, self.paint
         return join_marks(
             mark(*self.bank, (slopes, finish, change, labels)),
-            *(mark(each.level, each.outline.marks.total()) for each in self.outlets),
             *(each.make_marks(place) for place, each in enumerate(self.infills)),
             *(
                 each.marks
-                for each in (self.daylight, self.smoothed, self.relief, self.flood)
+                for each in (self.daylight, self.smoothed, self.relief, self.waterside, self.flood)
                 if each
             ),
         )

@@ -184,7 +184,8 @@ def _river(sizes: Sizes) -> dict[str, Any]:
 
 def _natural_river(sizes: Sizes) -> dict[str, Any]:
     course = {"meander": 0.7, "growth": 1.0, "freeboard": sizes.width / 16}
-    return {**course, "section": "u", "depth": sizes.width / 5, **_SHORE}
+    bed = {"section": "u", "depth": sizes.width / 5}
+    return {**course, **bed, "blend_width": 3 * sizes.width, "roughness": 0.4, **_SHORE}
 
 
 def _natural_lake(sizes: Sizes) -> dict[str, Any]:

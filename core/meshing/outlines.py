@@ -119,8 +119,12 @@ def _buffer_line(run: Run, margin: float, chord: float) -> list[Any]:
     # Where the ring crosses itself, a buffer of zero keeps all that the ring winds round.
     parts = [strip if strip.is_valid else strip.buffer(0)]
     tapers = np.abs(np.diff(halves)) > _TAPER * np.abs(np.diff(centres))
-    for at in np.flatnonzero(tapers[:-1] | tapers[1:]) + 1:
-        parts.append(_buffer(shapely.Point(centres[at].real, centres[at].imag), halves[at], chord))
+    at = np.flatnonzero(tapers[:-1] | tapers[1:]) + 1
+    for_each = np.ceil(np.pi / 2 / _widest_arc(halves[at], chord))
+    for steps in np.unique(for_each):
+        some = at[for_each == steps]
+        points = shapely.points(centres[some].real, centres[some].imag)
+        parts.extend(shapely.buffer(points, halves[some], quad_segs=int(steps)))
     return parts
 
 

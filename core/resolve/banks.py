@@ -18,9 +18,10 @@ from ..apply.footprints import Footprint
 from ..apply.grading import Grading, Paint
 from ..apply.layers import BED, ROAD
 from ..apply.roughness import Roughness
+from ..apply.watersides import Waterside
 from ..arrays import Flags, Floats
 from ..edits.bank_shapes import cut_corners, points_of
-from ..edits.shapes import Area, Corridor, Edit, anchor_of, has_wall, is_landform
+from ..edits.shapes import Area, Corridor, Edit, anchor_of, has_wall, is_bedded, is_landform
 from ..field.grid import Grid
 from ..field.ground import Triangulated
 from ..field.samples import Cloud
@@ -48,6 +49,8 @@ from .junctions.ramps import find_infill
 from .survey import Survey
 from .terraces import make_terraces
 
+#: The shoulder of a bank that holds water back takes this share of the blend.
+_SHOULDER = 0.15
 #: A sloped bank has no one width. If it is rounded, its drawn corners take this share of its run.
 _CORNER_SHARE = 0.06
 #: Roughness leaves out what is finer than about three cells. A built bank must not depend on the
@@ -108,7 +111,6 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         ramps = (each.region.grow(each.width) for each in infills)
         reached = Region.join([footprint.region.grow(bank.width), *ramps])
         smoothed = _smooth_terrain(edit, reached, bank.width, survey)
-    is_river = edit.surface == "water" and edit.target == "downhill"
     is_rough = edit.roughness and not cliff  # a cliff has a roughness of its own
     return replace(
         grading,
@@ -118,7 +120,7 @@ def make_grading(edit: Edit, footprint: Footprint, survey: Survey) -> Grading:
         detail=edit.detail if smoothed else 0.0,
         smoothed=smoothed,
         relief=cliff,
-        outlets=survey.find_floods(footprint.region) if is_river else (),
+        waterside=_make_waterside(edit, footprint, survey) if edit.surface == "water" else None,
     )
 
 
@@ -140,6 +142,13 @@ def note_daylight(daylight: Daylight, grid: Grid) -> list[str]:
     return [
         "Its banks run off the terrain before they meet the ground. Steepen them or set a limit"
     ]
+
+
+def _make_waterside(edit: Edit, footprint: Footprint, survey: Survey) -> Waterside | None:
+    floods = survey.find_floods(footprint.region) if edit.target == "downhill" else []
+    is_natural = edit.edge_roughness or is_bedded(edit)
+    shoulder = _SHOULDER * edit.blend_width if is_natural and edit.target != "relative" else 0.0
+    return Waterside(floods, shoulder) if floods or shoulder else None
 
 
 def _make_bank(edit: Edit, footprint: Footprint) -> Bank:

@@ -92,27 +92,24 @@ def resolve_edit(
 
     With no ground, a sloped bank gets a reach that suits any heights within `height_range`.
     """
-    survey = Survey(ground, below, height_range)
-    return replace(_resolve_drawn(edit, survey, catchment), edit=edit, catchment=catchment)
+    return _resolve(edit, Survey(ground, below, height_range), catchment)
 
 
-def _resolve_drawn(edit: Edit, survey: Survey, catchment: Catchment) -> ResolvedEdit:
-    """A river meets the water that it runs into as if that lay below it, wherever that is."""
+def _resolve(drawn: Edit, survey: Survey, catchment: Catchment) -> ResolvedEdit:
+    # A river meets the water that it runs into as if that lay below it. So that this holds, that
+    # water in its turn takes its heights as if the river were not there.
     for outlet, its_catchment in catchment.outlets:
-        survey = survey.with_grading(_resolve_drawn(outlet, survey, its_catchment).grading)
-    shaped, notes = reshape(edit, survey, catchment)
-    result = _resolve_shaped(shaped, survey)
-    return replace(result, notes=(*edit.notes, *notes, *result.notes))
-
-
-def _resolve_shaped(edit: Edit, survey: Survey) -> ResolvedEdit:
-    lines, notes = aim_lines(edit, survey)
+        survey = survey.with_grading(_resolve(outlet, survey, its_catchment).grading)
+    unfed = survey.without_feeders(drawn)
+    edit, told = reshape(drawn, unfed, catchment)
+    lines, notes = aim_lines(edit, unfed)
+    notes = [*drawn.notes, *told, *notes]
     if not lines:
-        return ResolvedEdit(edit, notes=tuple(notes), surveyed=survey.regions)
+        return ResolvedEdit(drawn, notes=tuple(notes), surveyed=survey.regions, catchment=catchment)
     if isinstance(edit, Area) and edit.flood:
         flooding = make_flood(edit, lines, survey)
         rings = [run.points[:, : Z + 1] for run in flooding.footprint.runs]
-        return ResolvedEdit(edit, flooding, rings, tuple(notes), survey.regions)
+        return ResolvedEdit(drawn, flooding, rings, tuple(notes), survey.regions)
     if edit.target == "balanced":
         lines = balance_lines(edit, lines, survey)
     layout = lay_out(edit, lines, survey)
@@ -128,8 +125,10 @@ def _resolve_shaped(edit: Edit, survey: Survey) -> ResolvedEdit:
         # A road that never touches the ground has a grading that does nothing but carry its spans.
         idle = Bank(cuts=False, fills=False)
         grading = replace(grading or Grading(spans[0].roadway, idle, strength=0.0), spans=spans)
+    if grading and catchment.outlets:
+        grading = replace(grading, feeds=[outlet for outlet, _ in catchment.outlets])
     return ResolvedEdit(
-        edit,
+        drawn,
         grading,
         lines=[line[:, : Z + 1] for line in layout.lines],
         notes=tuple(notes),
@@ -138,4 +137,5 @@ def _resolve_shaped(edit: Edit, survey: Survey) -> ResolvedEdit:
         gaps=layout.gaps,
         structures=layout.structures,
         joins=layout.joins,
+        catchment=catchment,
     )

@@ -82,6 +82,13 @@ class Survey:
         view._stack = self._stack.put_on_top(grading)
         return view
 
+    def without_feeders(self, edit: Edit) -> "Survey":
+        """Return a survey without the rivers that have met an edit. It shares this one's record."""
+        view = copy(self)
+        if edit.surface == "water" and any(edit in each.feeds for each in self._stack.gradings):
+            view._stack = Stack(None if it and edit in it.feeds else it for it in self._stack.slots)
+        return view
+
     def record(self, region: Region) -> None:
         """Count a region as read."""
         self._records[self._is_independent].append(region)

@@ -15,15 +15,18 @@ import shapely
 
 from ...arrays import Floats
 from ...edits.shapes import Area, Corridor, Edit, is_bedded
+from ...geometry.lines import interpolate_line, measure_stations
 from ...geometry.region import Rect
 from .meanders import SWING
-from .thread import ramp
+from .thread import ramp, to_places
 
 #: A spring has this share of a river's width. Most of the rest is gained over so many widths.
 _TRICKLE, _GATHERING = 0.09, 20
 #: In a river's widths: an end is on the river, or in a lake, within the first distance of it. From
 #: the second on it is apart.
 ON, APART = 1.0, 2.0
+#: A branch is known by this many places along it.
+_READINGS = 64
 #: Water is traced up through at most this many rivers.
 _LONGEST_CHAIN = 200
 
@@ -31,8 +34,8 @@ _LONGEST_CHAIN = 200
 class Branch(NamedTuple):
     """Another river that has an end on this one. It is a tributary if its far end is higher."""
 
-    place: complex
-    far_end: complex
+    #: Some places along it, from its end on this river to its far end.
+    course: tuple[complex, ...]
     #: What it brings, if it is a tributary.
     flow: float
     #: An earlier branch cannot reach out to the river, so the river has to bend to it.
@@ -101,11 +104,13 @@ class _Network:
         return self._heads[at, 0], self._heads[at, 1]
 
     def list_branches(self, at: int) -> tuple[Branch, ...]:
-        places = self._places
-        return tuple(
-            Branch(places[it, side], places[it, 1 - side], self._add_up(it, side), it < at)
-            for it, side in self._joining[at]
-        )
+        branches = []
+        for other, side in self._joining[at]:
+            line = self._rivers[other].points[:: -1 if side else 1, :2]
+            stations = np.linspace(0, measure_stations(line)[-1], _READINGS)
+            course = tuple(to_places(interpolate_line(line, stations)).tolist())
+            branches.append(Branch(course, self._add_up(other, side), other < at))
+        return tuple(branches)
 
     def _join_rivers(self, points: Any) -> None:
         """List the ends that may lie on other rivers, wherever those wind."""

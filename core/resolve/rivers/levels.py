@@ -15,6 +15,7 @@ from ..grade_line import measure_to_nearest, span_gaps
 from ..junctions.neighbours import read_tops
 from ..junctions.notes import Note
 from ..survey import Survey
+from .catchments import Branch
 from .thread import Pattern, Thread, drop_rounding, ramp, to_points
 
 # These are in the river's usual width.
@@ -32,10 +33,25 @@ _POOL, _SINKING = 1.6, 0.3
 _FOOT = 0.25, 0.7
 #: A pool is this much wider than its river, as a share.
 _WIDENING = 0.75
+#: A river that cuts down to meet a tributary does so at this slope.
+_APPROACH = 0.06
 #: Smoothing leaves out what is steeper than these slopes, first in part and then wholly.
 _FALL = 0.2, 0.5
 #: Rapids break into steps between these slopes. A step is about this many widths long.
 _RAPIDS, _STEP = (0.07, 0.2), 0.9
+
+
+class Confluence(NamedTuple):
+    branch: Branch
+    station: float
+    #: It falls from 1 to 0 as the branch's end is taken away from the river.
+    weight: float
+    #: The lowest ground that either has come through. It is NaN if the branch runs away.
+    lowest: float
+
+    @property
+    def is_inflow(self) -> bool:
+        return not np.isnan(self.lowest)
 
 
 class Levels(NamedTuple):
@@ -53,7 +69,12 @@ def widen_pools(thread: Thread, ground: Floats, widths: Floats, usual: float) ->
 
 
 def lay_water(
-    edit: Corridor, thread: Thread, widths: Floats, gaps: list[tuple[float, float]], survey: Survey
+    edit: Corridor,
+    thread: Thread,
+    widths: Floats,
+    gaps: list[tuple[float, float]],
+    confluences: list[Confluence],
+    survey: Survey,
 ) -> Levels | None:
     """Return the level of a river with those `widths`. It is None if there is no ground."""
     usual, stations = edit.breadth, thread.stations
@@ -75,22 +96,27 @@ def lay_water(
     if thread.closed:
         return Levels(np.full(len(banks), (banks - freeboard).min()), [])
     heights = np.minimum.accumulate(np.where(is_met, met, banks - freeboard))
+    # A tributary cannot climb to its river, so the river cuts down to meet it.
+    for _, station, weight, lowest in (each for each in confluences if each.is_inflow):
+        approach = _APPROACH * np.maximum(station - 2 * usual - stations, 0)
+        heights -= weight * np.maximum(heights - (lowest - freeboard.max() + approach), 0)
     heights = _smooth_under(thread, thread.look(heights, _NOTCH * usual), edit.smoothing)
-    heights = _sink_pools(thread, heights, usual, Pattern.of(edit), edit.edge_roughness)
+    heights = _sink_pools(edit, thread, heights, widths)
     # It stays above the levels that it has yet to meet, and never rises to one.
     highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
     heights = np.minimum.accumulate(np.where(is_met, met, np.fmax(heights, highest_ahead)))
     raised = "To reach higher water it is held {} above the ground, {} along. Lower that water"
     sunk = "It is {} below the water that it meets, {} along"
     heights = drop_rounding(heights, usual / 16)
-    return Levels(heights, [(heights - banks - max(edit.offset, 0), raised), (met - heights, sunk)])
+    above = np.where(is_met, 0, heights - banks - max(edit.offset, 0))
+    return Levels(heights, [(above, raised), (np.where(wet[0], met - heights, 0), sunk)])
 
 
 def note_faults(levels: Levels, line: Floats, order: slice, usual: float) -> list[Note]:
     """Tell where a river could not lie in the ground. `order` puts its `line` downstream."""
     stations, notes = measure_stations(line), []
     for misses, wording in levels.faults:
-        if len(runs := find_runs(misses[order] > usual / 24)):
+        if len(runs := find_runs(misses[order] > usual / 12)):
             worst = int(np.nanargmax(misses[order]))
             stretch = stations[runs[0, 0]], stations[min(runs[-1, 1], len(line) - 1)]
             notes.append(Note(stretch, wording, misses[order][worst], stations[worst]))
@@ -117,16 +143,16 @@ def _find_feet(thread: Thread, heights: Floats, usual: float) -> Floats:
     return ramp((above - below) / run, *_FOOT)
 
 
-def _sink_pools(
-    thread: Thread, heights: Floats, usual: float, pattern: Pattern, roughness: float
-) -> Floats:
+def _sink_pools(edit: Corridor, thread: Thread, heights: Floats, widths: Floats) -> Floats:
     """Sink the foot of each fall, and some places in rapids, to the level a little further on.
 
     Water never rises, so it then lies level from there.
     """
+    usual = edit.breadth
     pool, step = (heights - thread.look(heights, each * usual) for each in (_POOL, _STEP))
-    lips = ramp(pattern.sample(thread.places, _STEP * usual / 2, 5), 0.0, 0.08)
-    step = np.minimum(step, 2 * (thread.look(heights, -_STEP * usual) - heights))  # not a lip
-    steps = step * lips * ramp(step / (_STEP * usual), *_RAPIDS) * min(2 * roughness, 1)
-    pools = _find_feet(thread, heights, usual) * np.minimum(pool, _SINKING * usual)
-    return np.minimum.accumulate(heights - np.maximum(pools, steps.clip(0, _SINKING * usual / 2)))
+    pools = _find_feet(thread, heights, usual) * np.minimum(pool, _SINKING * widths)
+    # The drop behind counts too, or the brink of each fall would be a step.
+    step = np.minimum(step, 2 * (thread.look(heights, -_STEP * usual) - heights))
+    lips = ramp(Pattern.of(edit).sample(thread.places, _STEP * usual / 2, 5), -0.1, 0.2)
+    steps = lips * ramp(step / (_STEP * usual), *_RAPIDS) * np.minimum(step, _SINKING * widths / 2)
+    return np.minimum.accumulate(heights - np.maximum(pools, edit.edge_roughness * steps))

@@ -1,7 +1,6 @@
 """Return an edit on the line that its meander, growth, freeboard and edge roughness give it."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from ..structures import find_spot_stations
 from ..survey import Survey
 from . import levels
 from .catchments import APART, ON, Branch, Catchment, measure_size
+from .levels import Confluence
 from .meanders import SMALLEST, SWING, WAVELENGTH, make_bends, measure_room
 from .rough_edges import roughen_ring, roughen_sides
 from .thread import Pattern, Thread, drop_rounding, ramp, to_places, to_points
@@ -32,13 +32,6 @@ _Z, _WIDTH, _TILT, _STATION = 2, 3, 4, 5
 _SMOOTH_STEPS, _ROUGH_STEPS = 3, 8
 #: In widths: how far an end is led on to water that it points at, and how far into that.
 _LEAD, _WADE = 2.5, 0.5
-
-
-class _Confluence(NamedTuple):
-    branch: Branch
-    station: float
-    #: It falls from 1 to 0 as the branch's end is taken away from the river.
-    weight: float
 
 
 def reshape(edit: Edit, survey: Survey, catchment: Catchment) -> tuple[Edit, list[Note]]:
@@ -79,25 +72,30 @@ class _Reshaper:
         self._drawn = Thread(to_places(self._line), edit.closed)
 
     def finish(self) -> tuple[Corridor, list[Note]]:
-        edit, line, notes = self._edit, self._shape_plan(), []
+        edit, notes, room = self._edit, [], np.zeros(len(self._line))
+        if edit.meander:
+            valley = self._survey if self._is_river else None
+            room = edit.meander * measure_room(self._drawn, self._usual, valley)
+        confluences = [self._locate(each, room) for each in self._catchment.branches]
+        line = self._shape_plan(room, confluences)
         if is_bedded(edit):
+            old, new = self._drawn.stations, measure_stations(line)
+            confluences = [
+                it._replace(station=np.interp(it.station, old, new)) for it in confluences
+            ]
             thread = Thread(to_places(line), edit.closed)
             gaps = [self._restation(each, line) for each in edit.gaps]
-            laid = levels.lay_water(edit, thread, line[:, _WIDTH], gaps, self._survey)
+            laid = levels.lay_water(edit, thread, line[:, _WIDTH], gaps, confluences, self._survey)
             if laid is None:  # then resolving it as a plain river says that there is no ground
                 return replace(edit, freeboard=None), []
             line[:, _Z] = laid.heights - edit.offset
             notes = levels.note_faults(laid, line[self._order], self._order, self._usual)
         return self._make_edit(line[self._order]), notes
 
-    def _shape_plan(self) -> Floats:
-        """Return the line with its finished places and widths."""
+    def _shape_plan(self, room: Floats, confluences: list[Confluence]) -> Floats:
+        """Return the line with its finished places and widths. It has `room` to swing."""
         edit, drawn, usual, line = self._edit, self._drawn, self._usual, self._line.copy()
-        room, sizes = np.zeros(len(line)), np.ones(len(line))
-        if edit.meander:
-            valley = self._survey if self._is_river else None
-            room = edit.meander * measure_room(drawn, usual, valley)
-        confluences = [self._locate(each, room) for each in self._catchment.branches]
+        sizes = np.ones(len(line))
         if self._is_river and edit.growth and not edit.closed:
             sizes = self._grow(confluences)
         widths, moves = line[:, _WIDTH] * sizes, self._wind(room, sizes, confluences)
@@ -127,13 +125,17 @@ class _Reshaper:
         end[:2], end[_STATION] = ahead[last], end[_STATION] + way * runs[last]
         return np.vstack([line, end] if side else [end, line])
 
-    def _locate(self, branch: Branch, room: Floats) -> _Confluence:
-        table = np.column_stack([self._line[:, :2], self._drawn.stations, room])
-        x, y, station, swing = project_onto(table, np.array([branch.place.real, branch.place.imag]))
-        gap = (abs(complex(x, y) - branch.place) - swing) / self._usual
-        return _Confluence(branch, station, float(ramp(np.array(gap), APART, ON)))
+    def _locate(self, branch: Branch, room: Floats) -> Confluence:
+        course, lowest = to_points(np.array(branch.course)), np.nan
+        falling = np.minimum.accumulate(self._ground)
+        table = np.column_stack([self._line[:, :2], self._drawn.stations, room, falling])
+        x, y, station, swing, level = project_onto(table, course[0])
+        gap = (abs(complex(x, y) - branch.course[0]) - swing) / self._usual
+        if self._is_river and not (heights := read_tops(course, self._survey)[0])[-1] < level:
+            lowest = np.fmin.reduce(heights, initial=level)
+        return Confluence(branch, station, float(ramp(np.array(gap), APART, ON)), lowest)
 
-    def _grow(self, confluences: list[_Confluence]) -> Floats:
+    def _grow(self, confluences: list[Confluence]) -> Floats:
         """Return each point's share of the width, by the water that has reached it."""
         drawn, usual, head = self._drawn, self._usual, self._catchment.heads[self._source]
         if all(each.station > APART * usual for each in confluences):
@@ -141,17 +143,14 @@ class _Reshaper:
             head = max(head, float(read_tops(self._line[:1, :2], self._survey)[1][0]))
         distances = np.maximum.accumulate(np.abs(drawn.places - drawn.places[0]))
         flows = measure_size(distances, usual, head) ** 2
-        for branch, station, weight in confluences:
-            (source,), _ = read_tops(to_points(np.array([branch.far_end])), self._survey)
-            if source < np.interp(station, drawn.stations, self._ground):
-                continue  # it runs away from the river
+        for branch, station, weight, _ in (each for each in confluences if each.is_inflow):
             # A river that goes on from another's end has all of that one's water at once.
             start = station - (1 + ramp(np.array(station / usual), APART, ON)) * usual
             share = ramp(drawn.stations - start, 0, 1.5 * usual)
             flows += share * (weight * branch.flow / usual**2)
         return np.asarray(1 + self._edit.growth * (np.sqrt(flows) - 1))
 
-    def _wind(self, room: Floats, sizes: Floats, confluences: list[_Confluence]) -> Places:
+    def _wind(self, room: Floats, sizes: Floats, confluences: list[Confluence]) -> Places:
         """Return how far each point moves for the bends, which pass through each branch's end."""
         drawn, usual, moves = self._drawn, self._usual, np.zeros(len(room), np.complex128)
         bend = WAVELENGTH * usual / 2
@@ -159,9 +158,9 @@ class _Reshaper:
             swing = np.minimum(room, self._edit.meander * SWING * usual * sizes)
             swing *= self._free(bend * np.maximum(sizes, SMALLEST))
             moves = make_bends(drawn, usual, sizes, swing, self._pattern)
-        for branch, station, weight in confluences:
+        for branch, station, weight, _ in confluences:
             left = 1j * np.interp(station, drawn.stations, drawn.find_ways(usual))
-            miss = branch.place - np.interp(station, drawn.stations, drawn.places + moves)
+            miss = branch.course[0] - np.interp(station, drawn.stations, drawn.places + moves)
             most = 2 * np.interp(station, drawn.stations, room) + APART * usual * branch.is_earlier
             aside = weight * np.clip((miss * left.conjugate()).real, -most, most)
             near = ramp(np.abs(drawn.stations - station), bend, 0)
