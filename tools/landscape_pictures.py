@@ -47,11 +47,11 @@ def landforms():
 
 def stamps(mountain, landscape):
     """Two of Terrain3D's brushes, as Add Stamp lays them on New Terrain's hills."""
-    terrain = new_terrain(size=2048, cell_size=2, seed=2)
-    bpy.ops.earthworks.add_stamp(filepath=str(landscape), location=(250, 200), size=1500)
-    bpy.ops.earthworks.add_stamp(filepath=str(mountain), location=(-480, -60))
-    air = shoot((-150, -1000, 640), (-60, 60, 30), HALF, lens=30, sun_turn=-62, sun_height=20)
-    eye = shoot(above(terrain, -60, -520, 1.7), (-220, 0, 110), HALF, lens=26, sun_turn=-62)
+    terrain = new_terrain(size=2048, seed=2)
+    bpy.ops.earthworks.add_stamp(filepath=str(landscape), location=(330, 330), size=1300)
+    bpy.ops.earthworks.add_stamp(filepath=str(mountain), location=(-440, 0), offset=240)
+    air = shoot((-150, -1150, 700), (-40, 60, 0), HALF, lens=28, sun_turn=-62, sun_height=20)
+    eye = shoot(above(terrain, 0, -490, 1.7), (-200, 0, 130), HALF, lens=22, sun_turn=-62)
     save("stamps", [air, eye])
 
 
