@@ -7,6 +7,7 @@ from ..core.field.grid import Grid
 from ..core.landscape.ground import KINDS, make_new_grid
 from ..formats.exports.engines import ENGINES
 from ..scene.actions import selection
+from ..scene.actions.edits import waters
 from ..scene.actions.terrain import adopt, appearance, creation
 from ..scene.actions.viewport import views
 from ..scene.data import units
@@ -100,6 +101,8 @@ class NewTerrain(CreateOperator):
             grid, self.kind, height, self.seed, painted=self.material
         )
         self.cell_size = grid.cell_size[0]
+        if self.kind == "ISLAND" and self.surfaces:
+            waters.add_sea(root, 0.0)
         self.hand_over(context, root)
         if context.screen:
             # Trying another seed in the redo panel leaves the view where the user has put it.

@@ -33,7 +33,9 @@ _BANK = "blend_width", "cut_angle", "fill_angle", "roughness"
 #: The options that stay in sight for each kind of edit.
 _MAIN = {
     "road": ("road_type", "width", "max_grade", "design_speed", "crossing"),
-    "water": ("width", "height", "offset", "depth", "shore_width", "blend_width", "roughness"),
+    "river": ("width", "depth", "meander", "edge_roughness", "blend_width", "seed"),
+    "lake": ("height", "offset", "depth", "edge_roughness", "blend_width", "seed"),
+    "flood": ("height", "depth"),
     "landform": ("offset", "blend_width", "roughness", "feature_size", "seed"),
     "terraces": ("terrace_height", "smoothing", "wall_height", "roughness"),
     "cliff": ("high_side", "offset", "scree", "blend_width", "roughness", "seed"),
@@ -127,7 +129,11 @@ def list_main_options(options: Mapping[str, Any], names: Sequence[str]) -> list[
     The list depends on no slider's value, so rows do not shift while the user drags one.
     """
     kind = options["surface"]
-    if options["stamp"] and "stamp" in names:
+    if options["flood"] and "flood" in names:
+        kind = "flood"
+    elif kind == "water":
+        kind = "river" if "width" in names else "lake"
+    elif options["stamp"] and "stamp" in names:
         kind = "stamp"
     elif options["terrace_height"] and "terrace_height" in names:
         kind = "terraces"

@@ -16,17 +16,17 @@ from ..scene.data.members import curves_of
 from ..scene.data.settings import edit_settings
 from ..scene.update import state
 
-#: The buttons that draw an edit: each one's label, preset and icon.
-_PENS = (
-    ("Road", "ROAD", "AUTO"),
-    ("River", "RIVER", "MOD_WAVE"),
-    ("Lake", "LAKE", "MOD_FLUIDSIM"),
-    ("Pad", "PAD", "HOME"),
-    ("Mountain", "MOUNTAIN", "SHARPCURVE"),
-    ("Ridge", "RIDGE", "RNDCURVE"),
-    ("Canyon", "CANYON", "IPO_ELASTIC"),
-    ("Outline", "PLAIN", "MESH_DATA"),
-)
+#: The buttons that make edits, in rows under the icons of their groups: what is built, water, land
+#: and plain edits. A button has a label, and an operator or, in capitals, a preset of the pen.
+_BUTTONS = {
+    "AUTO": [{"Road": "ROAD", "Find Route": "find_route", "Pad": "PAD"}],
+    "MOD_OCEAN": [{"River": "RIVER", "Lake": "LAKE", "Hollow": "fill_lake", "Sea": "add_sea"}],
+    "RNDCURVE": [
+        {"Mountain": "MOUNTAIN", "Ridge": "RIDGE", "Canyon": "CANYON"},
+        {"Stamp": "add_stamp", "Cliff": "CLIFF", "Terraces": "TERRACES"},
+    ],
+    "MESH_DATA": [{"Outline": "PLAIN", "Add Edit": "add_edit"}],
+}
 #: The entries of File > Import and File > Export, by their operators.
 _IMPORTS = {
     "earthworks.import_heightmap": "Heightmap Terrain (.png, .tif, .hgt, …)",
@@ -43,11 +43,25 @@ _EXPORTS = {
 }
 
 
-def draw_pens(layout: UILayout) -> None:
+def draw_buttons(layout: UILayout) -> None:
+    """Draw the buttons that make edits, group by group."""
+    for icon, rows in _BUTTONS.items():
+        group = layout.row()
+        group.label(icon=icon)
+        column = group.column(align=True)
+        for buttons in rows:
+            row = column.row(align=True)
+            for label, action in buttons.items():
+                _draw_button(row, label, action)
+
+
+def _draw_button(layout: UILayout, label: str, action: str, icon: str = "NONE") -> None:
     layout.operator_context = "INVOKE_DEFAULT"
-    for label, preset, icon in _PENS:
-        button = layout.operator("earthworks.draw", text=label, icon=icon)
-        button.shape, button.preset, button.natural = "AUTO", preset, preset != "PLAIN"
+    if action.islower():
+        layout.operator(f"earthworks.{action}", text=label, icon=icon)
+        return
+    button = layout.operator("earthworks.draw", text=label, icon=icon)
+    button.shape, button.preset, button.natural = "AUTO", action, action != "PLAIN"
 
 
 def _draw_operators(layout: UILayout, *names: str) -> None:
@@ -58,10 +72,13 @@ def _draw_operators(layout: UILayout, *names: str) -> None:
 
 class DrawMenu(Menu):
     bl_idname = "EARTHWORKS_MT_draw"
-    bl_label = "Draw Edit"
+    bl_label = "New Edit"
 
     def draw(self, context: Context) -> None:
-        draw_pens(self.layout)
+        for icon, rows in _BUTTONS.items():
+            for label, action in (button for row in rows for button in row.items()):
+                _draw_button(self.layout, label, action, icon)
+            self.layout.separator()
 
 
 class EditMenu(Menu):
@@ -73,6 +90,7 @@ class EditMenu(Menu):
         layout.operator("earthworks.duplicate_edit", icon="DUPLICATE")
         layout.operator("earthworks.copy_to_selected", icon="COPYDOWN")
         layout.operator("earthworks.centre_line", icon="CURVE_PATH")
+        layout.operator("earthworks.lift_stamp", icon="FILE_IMAGE")
         layout.separator()
         layout.operator("earthworks.pad_under_objects", icon="HOME")
         layout.operator("earthworks.drop_to_ground", icon="TRIA_DOWN_BAR")
@@ -158,11 +176,9 @@ class ObjectMenu(Menu):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        _draw_operators(layout, "add_edit")
         layout.menu(DrawMenu.bl_idname)
-        _draw_operators(layout, "find_route")
         layout.separator()
-        _draw_operators(layout, "pad_under_objects", "drop_to_ground")
+        _draw_operators(layout, "pad_under_objects", "drop_to_ground", "lift_stamp")
         _draw_operators(layout, "sculpt", "bake", "resample", "resize")
         layout.menu(TerrainMenu.bl_idname)
 

@@ -123,11 +123,7 @@ def _draw_status(layout: UILayout, context: Context, root: Object) -> None:
 
 def _draw_stack(layout: UILayout, root: Object) -> None:
     """The buttons that make edits, and the list of edits."""
-    menus.draw_pens(layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True))
-    row = layout.row(align=True)
-    row.operator("earthworks.add_edit", icon="ADD")
-    row.operator("earthworks.find_route", icon="TRACKING")
-
+    menus.draw_buttons(layout.column())
     row, settings = layout.row(), terrain_settings(root)
     row.template_list(StackList.bl_idname, "", settings, "stack", settings, "picked", rows=3)
     buttons = row.column(align=True)

@@ -137,7 +137,7 @@ def press(words):
     """Click the sidebar's button whose Python command has some words. It must be in sight."""
     side = region("UI")
     rows = range(side.y + side.height - 50, side.y, -19)
-    places = [(side.x + side.width * n // 10, y) for y in rows for n in (3, 6)]
+    places = [(side.x + side.width * n // 10, y) for y in rows for n in (3, 5, 7)]
     for place in [*(at for command, at in _buttons.items() if words in command), *places]:
         yield from move(place)
         _buttons[command := _command_under_mouse()] = place
