@@ -23,8 +23,8 @@ from .water_levels import Geometry, choose_lake_level, choose_sea_level
 
 #: Water runs on past the terrain's border by this many metres, so that it has no shore there.
 _BEYOND = 100.0
-#: Shores with loose ends are believed up to this many metres from their convex hull.
-_BELIEVED = 500.0
+#: A shore is believed over the ground up to this many metres away.
+_BELIEVED = 250.0
 #: The ground is searched for low places at up to this many samples a side.
 _MOST_SAMPLES = 2048
 #: Shores are taken in about this many steps, to see which side is which.
@@ -47,29 +47,37 @@ class SeaPart(NamedTuple):
 
 def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[SeaPart], list[str]]:
     """Return the sea's edits and notes. There are none if no coast is on the terrain."""
-    shores, notes = _join_shores(coastlines, directed=True), []
-    if _measure_rise(shores, ground) > 10 * _PLAINLY:
+    shores, notes = _join_shores(coastlines), []
+    if _measure_rise(shores, ground) > _FREEBOARD:
         shores = [shore[::-1] for shore in shores]
         notes.append("Its coastline has the sea on the left, and is taken the other way round")
     sea, land = _split_by_shores(shores, ground)
-    if math.isnan(level := choose_sea_level(sea, ground)):
+    coast = shapely.MultiLineString(shores)
+    if math.isnan(level := choose_sea_level(sea, coast, ground)):
         return [], []
-    coast, lowland = shapely.multilinestrings(_as_lines(shores)), _Lowland(ground)
+    lowland = _Lowland(ground)
     wet = lowland.trace(level + _AWASH)
-    reach = (sea | _select_touching(wet, sea)).buffer(lowland.cell / 2, quad_segs=2)
-    outline = reach.simplify(lowland.cell / 4)
+    outline = (sea | _select_touching(wet, sea)).simplify(lowland.cell / 4)
+    outline = outline.buffer(lowland.cell / 2, join_style="mitre", mitre_limit=1.5)
     parts = [SeaPart("Sea", outline, {"preset": "sea", "height": level})]
+    frame, near = _frame(ground), _surround(coast, _BELIEVED)
+    shapely.prepare([coast, near])
     # A gentle beach is low too. Only land that is mostly under water is raised.
     low = shapely.get_parts(_select_touching(lowland.trace(level + _FREEBOARD) & land, coast))
     sunk = low[shapely.area(shapely.intersection(low, wet)) > shapely.area(low) / 2]
+    if (frame - sea - land).area > 1:  # then a piece of the coast may be missing further out
+        sunk = sunk[shapely.contains(near, shapely.intersection(sunk, frame))]
     if len(sunk):
         height = level + _FREEBOARD
         parts.append(SeaPart("Coast Fill", shapely.multipolygons(sunk), _LAND | {"height": height}))
-    # The ground may have islands that the extract lacks. Those are left as they are.
-    dry = (sea & shapely.box(*ground.grid.bounds)) - wet
-    if len(sunk) or not _select_touching(dry, coast).is_empty:
-        islands = (dry - _select_touching(dry, coast)).buffer(_BANK["limit"], quad_segs=2)
-        parts.append(SeaPart("Coast Cut", sea - islands, _COAST | {"height": level}))
+    # Dry ground in the sea that lies apart from the coast, or runs far out, is land that the
+    # extract lacks. It is left as it is.
+    dry = shapely.get_parts((sea & frame) - wet)
+    is_ashore = shapely.dwithin(coast, dry, SAME_PLACE) & shapely.contains(near, dry)
+    if is_ashore.any() or len(sunk):
+        margins = np.where(shapely.intersects(frame.boundary, dry), 2 * _BEYOND, lowland.cell)
+        lacking = shapely.union_all(shapely.buffer(dry, margins, quad_segs=2)[~is_ashore])
+        parts.append(SeaPart("Coast Cut", sea - lacking, _COAST | {"height": level}))
     return [part for part in parts if part.plan.area], notes
 
 
@@ -78,15 +86,16 @@ def close_lake(pieces: Sequence[Floats], ground: Ground) -> Geometry:
 
     The pieces have no direction, so the water is taken to be on their lower side.
     """
-    lines = _join_shores(pieces, directed=False)
+    lines = _join_shores(pieces)
     rises = ((line, _measure_rise([line], ground)) for line in lines if not _is_ring(line))
     shores = [line[:: -1 if rise > 0 else 1] for line, rise in rises if abs(rise) > _PLAINLY]
-    lake = _split_by_shores(shores, ground)[0]
+    lake, land = _split_by_shores(shores, ground)
     if not math.isnan(level := choose_lake_level(lake, ground)):
-        # The far shore may be missing, so the lake ends where the ground rises again.
-        shore, lowland = shapely.multilinestrings(_as_lines(shores)), _Lowland(ground)
+        # The far shore may be missing, so the lake ends where the ground rises, or is flat no more.
+        shore, lowland = shapely.MultiLineString(shores), _Lowland(ground)
         possible = lowland.trace(level + _FREEBOARD) | shore.buffer(2 * lowland.cell)
-        lake = _select_touching(lake & possible, shore).simplify(SAME_PLACE)
+        flat = lowland.trace(level + _AWASH) - lowland.trace(level - _AWASH) - land
+        lake = _select_touching((lake & possible) | flat, shore).simplify(SAME_PLACE)
     for ring in sorted(filter(_is_ring, lines), key=lambda it: -shapely.Polygon(it).area):
         inside = shapely.make_valid(shapely.Polygon(ring), method="structure", keep_collapsed=False)
         clockwise = ring[::-1] if shapely.LinearRing(ring).is_ccw else ring
@@ -121,18 +130,9 @@ class _Lowland:
         return shapely.build_area(shapely.union_all(_as_lines(rings)))
 
 
-def _join_shores(pieces: Sequence[Floats], *, directed: bool) -> list[Floats]:
-    """Join pieces end to end. A `directed` shore runs the way that most of its pieces do."""
-    shores = []
-    for points, closed, members in join_chains([each[:, :2] for each in pieces], SAME_PLACE):
-        shore = close_loop(points) if closed else points
-        if directed:
-            steps = set(map(bytes, np.hstack([shore[:-1], shore[1:]])))
-            own = (np.hstack([pieces[at][:-1, :2], pieces[at][1:, :2]]) for at in members)
-            agree = np.mean([bytes(step) in steps for step in np.concatenate(list(own))])
-            shore = shore if agree >= 0.5 or len(members) == 1 else shore[::-1]
-        shores.append(shore)
-    return shores
+def _join_shores(pieces: Sequence[Floats]) -> list[Floats]:
+    chains = join_chains([each[:, :2] for each in pieces], SAME_PLACE)
+    return [close_loop(points) if closed else points for points, closed, _ in chains]
 
 
 def _split_by_shores(shores: Sequence[Floats], ground: Ground) -> tuple[Geometry, Geometry]:
@@ -149,12 +149,13 @@ def _split_by_shores(shores: Sequence[Floats], ground: Ground) -> tuple[Geometry
         cells = shapely.get_parts(shapely.voronoi_polygons(nodes, extend_to=known))
         known -= shapely.union_all(cells[shapely.STRtree(cells).query(loose, "intersects")[1]])
         if shapely.intersects(loose, border).any():
-            known &= lines.convex_hull.buffer(_BELIEVED, quad_segs=2)
+            known &= _surround(lines, 1.5 * _BELIEVED)
     faces = shapely.get_parts(shapely.polygonize([lines | known.boundary]))
     faces = faces[shapely.contains(known, shapely.point_on_surface(faces))]
     votes = np.zeros(len(faces))
     for side in 1, -1:
-        beside = np.concatenate(list(_step_aside(shores, side * SAME_PLACE, np.inf)))
+        places = _step_aside(shores, side * SAME_PLACE, np.inf)
+        beside = np.concatenate([each[:: len(each) // _STEPS + 1] for each in places])
         found = shapely.STRtree(shapely.points(beside)).query(faces, "contains")[0]
         np.add.at(votes, found, side)
     return shapely.union_all(faces[votes > 0]), shapely.union_all(faces[votes < 0])
@@ -186,6 +187,11 @@ def _select_touching(plan: Geometry, other: Geometry) -> Geometry:
     shapely.prepare(other)
     is_touching = (shapely.area(parts) > 0) & shapely.dwithin(other, parts, SAME_PLACE)
     return shapely.MultiPolygon(list(parts[is_touching]))
+
+
+def _surround(lines: Geometry, reach: float) -> Geometry:
+    """Return roughly what lies within `reach` of some lines."""
+    return lines.simplify(reach / 10).buffer(reach, quad_segs=2)
 
 
 def _frame(ground: Ground) -> Geometry:

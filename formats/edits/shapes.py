@@ -109,9 +109,8 @@ def follow_tags(shape: Shape) -> list[Shape]:
         return [shape]
     # An island has its land on the left.
     polygons = shapely.orient_polygons([shapely.Polygon(it[0], it[1:]) for it in shape.polygons])
-    rings = shapely.get_rings(polygons)
-    heights = shape.has_heights
-    return [replace(shape, line=shapely.get_coordinates(it, heights), polygons=()) for it in rings]
+    rings = (np.array(each.coords) for each in shapely.get_rings(polygons))
+    return [replace(shape, line=ring, polygons=()) for ring in rings]
 
 
 def count_distinct(points: Floats) -> int:

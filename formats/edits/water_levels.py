@@ -7,6 +7,7 @@ coarse to show the water at all, and then the shore tells.
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,20 @@ from ...core.progress import checkpoint
 
 #: Any of Shapely's geometries.
 Geometry = Any
+#: The outline of a lake or the sea, and its level.
+StillWater = tuple[Geometry, float]
 
-#: The ground is read at about this many places inside an outline, and as many along it.
+#: The ground is read at about this many places along an outline.
 _READINGS = 1024
 #: Ground is flat if half of it lies within this many metres of one height.
 _FLAT = 0.05
 #: This share of a lake's shore is lower than the water, and so is raised. A dam looks worse than a
 #: bank, but the very lowest place is usually the outlet or an error.
 _LOW_SHORE = 1 / 3
-#: If nearly all the ground under a sea is over this many metres high, zero is not its sea level.
-_HIGHEST_SEA = 15.0
+#: A sea that seems to lie over this many metres from zero does so. Less is an error of the ground.
+_OTHER_DATUM = 15.0
+#: Waters touch if they are within this many metres.
+_TOUCHING = 0.5
 #: A river's banks get at most this many points, besides the map's own.
 _MOST_BANK_POINTS = 20_000
 #: In widths of a river: the length over which its level is smoothed, and its shortest branch.
@@ -41,21 +46,22 @@ def choose_lake_level(lake: Geometry, ground: Ground) -> float:
     inside = _read_inside(lake, ground)
     if (flat := _find_flat(inside)) is not None:
         return flat
-    if not lake.area:
-        return math.nan
-    places = shapely.get_coordinates(lake.segmentize(lake.length / _READINGS))
-    shore = _read(places, ground)
+    shore = _read_along(lake, ground)
     heights = shore if len(shore) else inside
     return round(float(np.quantile(heights, _LOW_SHORE)), 2) if len(heights) else math.nan
 
 
-def choose_sea_level(sea: Geometry, ground: Ground) -> float:
-    """Return zero, unless the ground counts from another datum. It is NaN off the terrain."""
+def choose_sea_level(sea: Geometry, coast: Geometry, ground: Ground) -> float:
+    """Return zero, unless the ground plainly counts from elsewhere. It is NaN off the terrain."""
     if not sea.intersects(shapely.box(*ground.grid.bounds)):
         return math.nan
-    inside = _read_inside(sea, ground)
+    inside, shore = _read_inside(sea, ground), _read_along(coast, ground)
+    # A flat below zero is usually a bed. But the Caspian's shore lies far below zero too.
+    is_sunken = len(shore) and np.median(shore) < -_OTHER_DATUM
+    if (flat := _find_flat(inside)) is not None and (flat > 0 or is_sunken):
+        return flat
     lowest = float(np.quantile(inside, 0.1)) if len(inside) else 0.0
-    return max(_find_flat(inside) or 0.0, lowest if lowest > _HIGHEST_SEA else 0.0)
+    return lowest if lowest > _OTHER_DATUM else 0.0
 
 
 def measure_width(river: Geometry) -> float:
@@ -63,13 +69,16 @@ def measure_width(river: Geometry) -> float:
     return float(2 * river.area / river.length)
 
 
-def level_banks(river: Geometry, ground: Ground, floor: float) -> list[Floats]:
+def level_banks(
+    river: Geometry, ground: Ground, still: Sequence[tuple[Geometry, float]]
+) -> list[Floats]:
     """Return a polygon's rings as (n, 3), at the level of a river that runs down its valley.
 
     The polygon is cut into triangles, and each edge that crosses the water is a *chord*. The water
     leaves by the lowest chord. From each far end, a path of chords leads there, and gets the
-    heights that a drawn river would. A short path only leads into a bay, which is level. No level
-    is under `floor`, and all are NaN if there is no ground.
+    heights that a drawn river would. A short path only leads into a bay, which is level. Where the
+    river touches `still` water, given as outlines and levels, it has that level. All levels are NaN
+    if there is no ground.
     """
     width = measure_width(river)
     river = river.segmentize(max(width / 2, river.length / _MOST_BANK_POINTS))
@@ -85,17 +94,29 @@ def level_banks(river: Geometry, ground: Ground, floor: float) -> list[Floats]:
     ends = np.column_stack([points.real, points.imag])[chords]
     across = (ends[:, 0] + share * (ends[:, 1] - ends[:, 0]) for share in np.linspace(0, 1, 5))
     lowest = np.fmin.reduce([interpolate_points(ground, places) for places in across])
-    levels = _run_down(ends, np.maximum(lowest, floor), sides.reshape(-1, 3), width)
+    held = np.full(len(chords), np.nan)
+    for outline, level in still:
+        touches = shapely.dwithin(outline, shapely.points(points.real, points.imag), _TOUCHING)
+        held[touches[chords].any(axis=1)] = level
+    levels = _run_down(ends, lowest, held, sides.reshape(-1, 3), width)
     heights = np.bincount(chords.ravel(), levels.repeat(2)) / np.bincount(chords.ravel())
     return [np.column_stack([it, heights[on]]) for it, on in zip(rings, on_rings, strict=True)]
 
 
-def _run_down(ends: Floats, lowest: Floats, triangles: Indices, width: float) -> Floats:
-    """Return the level at each of (n, 2, 2) chords, given the `lowest` ground under each."""
-    levels, middles = np.full(len(ends), np.nan), ends.mean(axis=1)
+def _run_down(
+    ends: Floats, lowest: Floats, held: Floats, triangles: Indices, width: float
+) -> Floats:
+    """Return the level at each of (n, 2, 2) chords.
+
+    `lowest` is the lowest ground under each, and `held` the level of any still water beside it.
+    """
+    levels, middles, is_held = np.full(len(ends), np.nan), ends.mean(axis=1), ~np.isnan(held)
     if np.isnan(lowest).all():
         return levels
-    outlet = int(np.nanargmin(lowest))
+    # Still water that is no higher than most of the river is where it ends, whatever pits it has.
+    has_mouth = (held <= np.nanmedian(lowest) + _FLAT).any()
+    lowest = np.where(is_held, held, lowest)
+    outlet = int(np.nanargmin(held if has_mouth else lowest))
     downstream, distances = _find_paths(middles, triangles, outlet)
     levels[outlet], spans = lowest[outlet], np.hypot(*(ends[:, 1] - ends[:, 0]).T)
     for start in sorted(distances, key=distances.__getitem__, reverse=True):
@@ -109,11 +130,12 @@ def _run_down(ends: Floats, lowest: Floats, triangles: Indices, width: float) ->
         checkpoint()
         stations, heights = measure_stations(middles[path]), lowest[path]
         # The path starts in a corner, on the bank. Near its mouth it eases to the level there.
-        is_read = ~np.isnan(heights) & (stations > width / 2) & (stations < length - width)
+        is_clear = (stations > width / 2) & (stations < length - 2 * width)
+        is_read = (is_clear & ~np.isnan(heights)) | (is_held[path] & (stations < length))
         heights = np.interp(stations, [*stations[is_read], length], [*heights[is_read], mouth])
         heights = smooth_heights(stations, heights, _SMOOTHING * width, closed=False)
         levels[path] = np.maximum(np.minimum.accumulate(heights), mouth)
-    return levels
+    return np.where(is_held, held, levels)
 
 
 def _find_paths(
@@ -144,6 +166,12 @@ def _read_inside(water: Geometry, ground: Ground) -> Floats:
     west, south, east, north = part.bounds
     x, y = np.mgrid[west:east:48j, south:north:48j].reshape(2, -1)
     return _read(np.column_stack([x, y])[shapely.contains_xy(part, x, y)], ground)
+
+
+def _read_along(plan: Geometry, ground: Ground) -> Floats:
+    if not plan.length:
+        return np.empty(0)
+    return _read(shapely.get_coordinates(plan.segmentize(plan.length / _READINGS)), ground)
 
 
 def _read(places: Floats, ground: Ground) -> Floats:

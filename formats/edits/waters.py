@@ -11,11 +11,11 @@ import shapely
 from ...core.field.ground import Ground
 from ...core.progress import checkpoint
 from ..vectors.features import Feature
-from .coasts import close_lake, list_polygons, make_sea
+from .coasts import SeaPart, close_lake, list_polygons, make_sea
 from .options import Choices, choose_preset, find_given_target
 from .shapes import OFF_TERRAIN, SAME_PLACE, Shape, count_distinct
 from .tags import parse_tags
-from .water_levels import Geometry, choose_lake_level, level_banks, measure_width
+from .water_levels import Geometry, StillWater, choose_lake_level, level_banks, measure_width
 
 #: Water that does not say what it is, is a river if it is this many times as long as it is wide.
 _RIVER_LENGTH = 25.0
@@ -50,26 +50,32 @@ def settle_waters(
     shapes: Sequence[Shape], ground: Ground, choices: Choices, skipped: Counter[str]
 ) -> tuple[list[Shape], list[str]]:
     """Return the shapes, with the sea and the rivers' areas first; and notes."""
-    coastlines, rivers, others = [], [], []
+    coastlines, rivers, others, still = [], [], [], []
     for shape in shapes:
         if shape.tags.water == "coast":
             coastlines.append(shape)
         elif not _needs_level(shape, choices):
             others.append(shape)
-        elif _is_river(shape, lake := _to_geometry(shape)):
+        elif _is_river(shape, plan := _to_geometry(shape)):
             rivers.append(shape)
+        elif math.isnan(level := choose_lake_level(plan, ground)):
+            skipped[OFF_TERRAIN] += 1
         else:
-            others.append(_set_height(shape, choose_lake_level(lake, ground)))
+            others.append(_set_height(shape, level))
+            still.append((plan, level))
         checkpoint()
     parts, notes = make_sea([it.line for it in coastlines], ground) if coastlines else ([], [])
     skipped[OFF_TERRAIN] += 0 if parts else len(coastlines)
-    sea = []
-    for name, plan, options in parts:
-        feature = replace(coastlines[0].feature, properties={"name": name})
-        tags = parse_tags(feature)._replace(water="coast")
-        sea.append(Shape(feature, tags, options, polygons=list_polygons(plan)))
-    floor = parts[0].options["height"] if parts else -math.inf
-    return [*sea, *_join_rivers(rivers, ground, floor, skipped), *others], notes
+    still += [(part.plan, part.options["height"]) for part in parts[:1]]
+    sea = [_make_coast_shape(part, coastlines[0].feature, choices) for part in parts]
+    return [*sea, *_join_rivers(rivers, ground, still, skipped), *others], notes
+
+
+def _make_coast_shape(part: SeaPart, coastline: Feature, choices: Choices) -> Shape:
+    feature = replace(coastline, properties={"name": part.name})
+    tags, options = parse_tags(feature)._replace(water="coast"), part.options
+    options = options if "preset" in options else {**options, "natural": choices.natural}
+    return Shape(feature, tags, options, polygons=list_polygons(part.plan))
 
 
 def _needs_level(shape: Shape, choices: Choices) -> bool:
@@ -84,7 +90,10 @@ def _is_river(shape: Shape, plan: Geometry) -> bool:
 
 
 def _join_rivers(
-    pieces: Sequence[Shape], ground: Ground, floor: float, skipped: Counter[str]
+    pieces: Sequence[Shape],
+    ground: Ground,
+    still: Sequence[StillWater],
+    skipped: Counter[str],
 ) -> Iterator[Shape]:
     """A map cuts a river's area into pieces. Those that touch become one, named by the largest."""
     frame = shapely.box(*ground.grid.bounds.grow(_BEYOND))
@@ -93,18 +102,20 @@ def _join_rivers(
     # Growing and shrinking closes the cracks between pieces that do not quite share their edge.
     grown = shapely.union_all(shapely.buffer(plans, SAME_PLACE, join_style="mitre"))
     whole = grown.buffer(-SAME_PLACE, join_style="mitre").simplify(SAME_PLACE / 2)
-    index = shapely.STRtree(plans)
+    index, still_index = shapely.STRtree(plans), shapely.STRtree([plan for plan, _ in still])
     for river in (each for each in shapely.get_parts(whole) if each.area):
-        shape = pieces[max(index.query(river, "intersects"), key=lambda at: plans[at].area)]
-        rings = level_banks(river, ground, floor)
+        members = index.query(river, "intersects")
+        rings = level_banks(river, ground, [still[at] for at in still_index.query(river)])
         heights = np.concatenate(rings)[:, 2]
+        shape = pieces[max(members, key=lambda at: plans[at].area)]
         shape = replace(shape, polygons=[rings], river_width=measure_width(river))
-        yield shape if np.ptp(heights) > 0 else _set_height(shape.drop_heights(), float(heights[0]))
+        if np.isnan(heights).any():
+            skipped[OFF_TERRAIN] += len(members)
+        else:
+            yield shape if np.ptp(heights) else _set_height(shape.drop_heights(), float(heights[0]))
 
 
 def _set_height(shape: Shape, level: float) -> Shape:
-    if math.isnan(level):
-        return shape
     return replace(shape, options={**shape.options, "height": level})
 
 
