@@ -73,6 +73,7 @@ class SwapStamp(_StampImport, EditOperator):
 
     bl_idname = "earthworks.swap_stamp"
     bl_label = "Choose Stamp"
+    bl_options = {"UNDO"}
 
     def job(self, context: Context) -> Steps[list[str]]:
         file = yield from self.read_file()

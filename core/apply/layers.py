@@ -85,6 +85,9 @@ class Painting:
             if effect and (paints := grading.relief.paint(take_blocks(blocks, effect.rows))):
                 self._lay(effect.rows, np.sum(list(paints.values()), axis=0), paints)
             return
+        # A stamp has no edge, so it paints as a bank does: where it moves the ground.
+        is_edged = not grading.footprint.fade or grading.surface != "ground"
+        bank = bank if is_edged else own
         if effect:
             rows, change = effect.rows, effect.after - effect.before
             change *= np.float32(1 / self._brush.depth)
@@ -96,7 +99,7 @@ class Painting:
             for name in self._edges.keys() - {own}:  # what is dug up or buried is gone
                 edge = self._edges[name][rows]
                 self._edges[name][rows] = np.where(edge > 0.5, np.minimum(edge, 1 - moved), edge)
-        if grading.strength:
+        if grading.strength and is_edged:
             self._add_footprint(blocks, grading)
 
     def _add_footprint(self, blocks: Blocks, grading: Grading) -> None:

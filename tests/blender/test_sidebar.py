@@ -36,6 +36,7 @@ TRIED = {
 #: Whether each curve is closed, and what it is added with.
 CASES = {name: (kind is ew.Area, {"preset": name}) for name, kind in PRESETS.items()} | {
     "outline": (True, {}),
+    "stamped": (True, {"stamp": [[0, 1], [2, 5]]}),
     "line": (False, {}),
     "loop": (True, {"footprint": "corridor"}),
     "level line": (False, {"height": 15.0}),

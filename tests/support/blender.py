@@ -15,7 +15,7 @@ from support import hills, seams
 
 #: The built-in presets, and the kind of edit that each is for.
 PRESETS = {
-    **dict.fromkeys(["pad", "lake", "plateau", "mountain", "terraces"], ew.Area),
+    **dict.fromkeys(["pad", "lake", "plateau", "mountain", "terraces", "stamp"], ew.Area),
     **dict.fromkeys(["road", "river", "ridge", "canyon", "cliff"], ew.Corridor),
 }
 

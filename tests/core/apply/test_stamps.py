@@ -154,6 +154,14 @@ def test_voids_in_the_ground_stay_as_they_are():
     assert (np.isnan(heights) == np.isnan(ground)).all()
 
 
+def test_it_paints_only_where_it_moves_the_ground():
+    field = ew.Area(box(10, 10, 190, 60), height=0.0, paint="wheat", protect=False)
+    knoll = picture(lambda u, v: np.maximum(hill(u, v) - 0.5, 0))
+    layers = FLAT.layers([field, ew.Area(RING, stamp=knoll, offset=5.0, paint="heath")])
+    assert layers["wheat"].heights[40, 40] == layers["heath"].heights[100, 100] == 1
+    assert layers["heath"].heights[160, 160] == 0
+
+
 def test_loose_points_get_the_bits_of_the_grid():
     ground = hills((70, 90), 2.0, (4e5, 5e6))
     ring = np.add([(9, 7), (150, 20), (120, 130), (20, 90)], ground.origin)

@@ -28,7 +28,7 @@ WRITING += " --output-cell-size"
 GRADING = """--edits --picture --report
 --margin --depth --target --height --offset --smoothing --blend-width
 --profile --cut-angle --fill-angle --limit --joins --mode --strength --protect --no-protect --mask
---paint --bank-paint
+--paint --bank-paint --stamp --stamp-fade --stamp-midlevel
 --edits-layer --edits-crs --heights --outlines --no-outlines --line-preset --area-preset --natural
 --width --section --ends --max-grade --pin --shore-width --independent --no-independent
 --surface --meet --no-meet --clearance --infill --wall-height --wall-side

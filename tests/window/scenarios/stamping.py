@@ -1,4 +1,4 @@
-"""A stamp comes in by the file browser, and is then moved, turned and raised with the mouse."""
+"""A stamp comes in by the file browser, and is then moved and raised with the mouse."""
 
 from pathlib import Path
 
