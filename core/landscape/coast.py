@@ -10,7 +10,7 @@ from ..kernels.scalars import ease
 from .coarse import make_noise
 
 #: The coast's mean distance from the middle, and the furthest that it may go along either axis.
-_RADIUS, _FURTHEST = 0.295, 0.33
+_RADIUS, _FURTHEST = 0.28, 0.335
 #: The spacing and the height of the bays and headlands, from the largest down.
 _BAYS = (0.3, 0.16), (0.15, 0.15), (0.06, 0.035)
 #: How far inland a gentle shore's plain goes, and how far to either side the waves smooth it.
@@ -18,7 +18,7 @@ _PLAIN, _STRAND = 0.13, 0.03
 #: A beach rises at this slope, and the sea bed off it falls at the same.
 _BEACH_SLOPE = 0.075
 #: Each use of the seed has its own key.
-_OUTLINE, _SHELTER = range(2)
+_SHELTER, _OUTLINE = range(2)
 
 
 class Coast(NamedTuple):
