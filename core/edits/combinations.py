@@ -18,7 +18,7 @@ _NOT_FOR_TERRACES = (
 #: A stamp fades out within its outline, so it has no bank, and these make no difference to it.
 UNSTAMPED = frozenset(
     {name for name, each in OPTIONS.items() if each.part == "Bank"} - {"bank_paint"}
-    | {"margin", "inward", "terrace_height"}
+    | {"margin", "inward", "terrace_height", "edge_roughness"}
 )
 
 
@@ -136,6 +136,7 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         **dict.fromkeys(("design_speed", "road_type"), is_road),
         **dict.fromkeys(("markings", "kerbs", "guard_rails"), is_typed),
         **dict.fromkeys(("stamp_fade", "stamp_midlevel"), bool(options.get("stamp"))),
+        "independent": not (options.get("stamp") and target in ("curve", "relative")),
         "fall": level and not relative,
         "fall_direction": level and not relative and options.get("fall", 0) > 0,
     }
