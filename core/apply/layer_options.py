@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from .layers import STANDARD
 
 #: Linear red, green and blue, from 0 to 1.
 Colour = tuple[float, float, float]
+#: The options that are the two ends of a range.
+RANGES = ("min_height", "max_height"), ("min_slope", "max_slope")
 
 
 def _option(label: str, kind: Kind, help: str, **more: Any) -> Any:
@@ -64,7 +67,7 @@ class Layer:
             object.__setattr__(self, name, option.check(name, getattr(self, name)))
         if self.colour is not None:
             object.__setattr__(self, "colour", _as_colour(self.colour))
-        for low, high in ("min_height", "max_height"), ("min_slope", "max_slope"):
+        for low, high in RANGES:
             if (
                 None not in (ends := (getattr(self, low), getattr(self, high)))
                 and ends[0] > ends[1]
@@ -78,8 +81,11 @@ class Layer:
 
     @property
     def has_limits(self) -> bool:
-        limits = self.min_height, self.max_height, self.min_slope, self.max_slope
-        return any(each is not None for each in limits)
+        return any(getattr(self, name) is not None for ends in RANGES for name in ends)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not self.options
 
     @property
     def options(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -140,7 +141,7 @@ class Masks:
     def layers(self) -> list[str]:
         return [name.removeprefix(LAYER) for name in self.names if name.startswith(LAYER)]
 
-    @property
+    @cached_property
     def colours(self) -> dict[str, Colour]:
         return {name: self.scheme.get_colour(name) for name in self.layers}
 

@@ -7,6 +7,7 @@ rock and scree. A sample's shares depend only on its place, height and slope.
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -161,16 +162,31 @@ class RulePainter:
             shares = self._weigh(replace(rock, softness=rock.softness / 4), later)
             self._take(ROCK, shares, sites, FILL)
 
+    @cached_property
+    def _highest(self) -> float:
+        """Nothing that goes by water lies higher above it."""
+        rules = (each for each in self.scheme.rules if each.from_water)
+        tops = (
+            np.inf if it.max_height is None else _SPRAY * abs(it.max_height) * (2 + it.softness)
+            for it in rules
+        )
+        return max([_EDGE_HEIGHT * self.scheme.metre, *tops])
+
     def _paint_shore(self, sites: _Sites, water: _Water, strand: float) -> None:
         """Lay all that goes by one water. It fades out within `strand` of the outline."""
         metre, side = self.scheme.metre, self.scheme.side
-        distances = water.outline.distances(self.samples, strand)
-        if not len(key := np.flatnonzero(distances < np.inf)):
-            return
         waves = (max(water.outline.bounds.size) / min(_OPEN_WATER * metre, side)) ** 2
-        above = (sites.heights[key] - F(water.level)) / F(np.clip(waves, _POND, 1))
+        above = (sites.heights - F(water.level)) / F(np.clip(waves, _POND, 1))
+        if not (is_low := above < self._highest).any():
+            return
+        distances = water.outline.distances(self.samples, strand)
+        if not len(reached := np.flatnonzero(is_low & (distances < np.inf))):
+            return
+        # The other sites get nothing. Leaving them out pays only if they are most.
+        key = reached if len(reached) < len(above) / 4 else slice(None)
+        above, distances = above[key], distances[key]
         shore = _Sites(above, sites.slopes[key], sites.noise[key], key)
-        distances, nearness = distances[key], np.ones(len(key), F)
+        nearness = np.ones(len(above), F)
         shore.keep_past(distances, 0.55 * strand, nearness, -0.45 * strand)
 
         for rule in reversed(self.scheme.rules):

@@ -4,15 +4,16 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Heights
+from ..arrays import Heights, fingerprint
 from ..field.grid import Grid
 from ..kernels.compiling import F
 from ..kernels.paint import add_colour
-from .layer_options import Colour, Layer, as_layers
+from .layer_options import RANGES, Colour, Layer, as_layers
 from .layers import NATURAL, ROCK, SAND, SCREE, STANDARD
 from .stack import Stack
 
@@ -61,6 +62,7 @@ def find_usual_name(name: str) -> str:
     return next((form for form in forms if form in _BY_WORD), "")
 
 
+@lru_cache(256)
 def choose_colour(name: str) -> Colour:
     """Return the colour that a layer starts with."""
     return _BY_WORD.get(find_usual_name(name)) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
@@ -97,28 +99,11 @@ class Scheme:
     @classmethod
     def of(cls, paint: Layer | Iterable[Layer], grid: Grid, metre: float = 1.0) -> "Scheme":
         """Complete a user's layers for a terrain on `grid`, in whose units a metre is that long."""
-        # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
-        side = float(f"{max(*grid.bounds.size, *grid.cell_size):.2g}")
-        metre, layers = metre_for(side, metre), {each.name: each for each in as_layers(paint)}
-        colours = tuple((n, it.colour) for n, it in layers.items() if isinstance(it.colour, tuple))
+        return _complete(as_layers(paint), grid, metre)
 
-        def complete(name: str, **usual: Any) -> Layer:
-            given = layers.pop(name, Layer(name)).options
-            for low, high in ("min_height", "max_height"), ("min_slope", "max_slope"):
-                if (usual | given).get(low, -np.inf) >= (usual | given).get(high, np.inf):
-                    usual.pop(high if low in given else low, None)  # it would leave nothing
-            return Layer(name, **usual | given)
-
-        # Large cells smooth cliffs into gentler slopes.
-        angle = round(np.interp(max(grid.cell_size) / metre, (2, 30, 90), (42, 37, 33)))
-        rock = complete(ROCK, min_slope=angle)
-        scree = complete(SCREE, min_slope=max((rock.min_slope or angle) - _SCREE_BAND, 0))
-        heights = {"min_height": -_SHALLOWS * metre, "max_height": _BEACH * metre}
-        sand = replace(complete(SAND, **heights, max_slope=_BEACH_SLOPE), from_water=True)
-        ruled = (
-            it for it in (scree, rock, sand, *layers.values()) if it.automatic and it.has_limits
-        )
-        return cls(tuple(replace(it, colour=None) for it in ruled), colours, metre, side)
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self)
 
     def get_rule(self, name: str) -> Layer | None:
         return next((each for each in self.rules if each.name == name), None)
@@ -134,6 +119,30 @@ class Scheme:
 
 
 NO_RULES = Scheme()
+
+
+@lru_cache(16)  # each step of a drag asks for the same
+def _complete(given: tuple[Layer, ...], grid: Grid, metre: float) -> Scheme:
+    # Rounded, since an adopted mesh's grid is measured anew whenever a vertex is moved.
+    side = float(f"{max(*grid.bounds.size, *grid.cell_size):.2g}")
+    metre, layers = metre_for(side, metre), {each.name: each for each in given}
+    colours = tuple((n, it.colour) for n, it in layers.items() if isinstance(it.colour, tuple))
+
+    def complete(name: str, **usual: Any) -> Layer:
+        own = layers.pop(name, Layer(name)).options
+        for low, high in RANGES:
+            if (usual | own).get(low, -np.inf) >= (usual | own).get(high, np.inf):
+                usual.pop(high if low in own else low, None)  # it would leave nothing
+        return Layer(name, **usual | own)
+
+    # Large cells smooth cliffs into gentler slopes.
+    angle = round(np.interp(max(grid.cell_size) / metre, (2, 30, 90), (42, 37, 33)))
+    rock = complete(ROCK, min_slope=angle)
+    scree = complete(SCREE, min_slope=max((rock.min_slope or angle) - _SCREE_BAND, 0))
+    heights = {"min_height": -_SHALLOWS * metre, "max_height": _BEACH * metre}
+    sand = replace(complete(SAND, **heights, max_slope=_BEACH_SLOPE), from_water=True)
+    ruled = (it for it in (scree, rock, sand, *layers.values()) if it.automatic and it.has_limits)
+    return Scheme(tuple(replace(it, colour=None) for it in ruled), colours, metre, side)
 
 
 def list_painted(stack: Stack, baked: Iterable[str] = ()) -> set[str]:

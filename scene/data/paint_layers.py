@@ -1,12 +1,14 @@
 """A terrain's paint layers as Blender's properties: a colour swatch and a rule for each."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatVectorProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ...core.apply.layer_options import LAYER_OPTIONS, Layer, merge
+from ...core.apply.layer_options import LAYER_OPTIONS, RANGES, Colour, Layer, merge
 from ...core.apply.layers import STANDARD
 from ...core.edits.options import OPTIONS
 from . import callbacks
@@ -39,24 +41,37 @@ class LayerSettings(PropertyGroup):
         def __setattr__(self, option: str, value: Any) -> None: ...
 
 
+_PROPERTIES = (
+    *LAYER_OPTIONS,
+    *(switch_of(name) for name, it in LAYER_OPTIONS.items() if it.optional),
+)
+_read_stored = attrgetter(*_PROPERTIES)
+
+
 def read_layer(entry: LayerSettings) -> Layer:
+    colour = entry.colour[:] if entry.is_property_set("colour") else None
+    return _make_layer(entry.name.replace("\n", " "), colour, _read_stored(entry))
+
+
+@lru_cache(256)  # each step of a drag asks for the same
+def _make_layer(name: str, colour: Colour | None, values: tuple[Any, ...]) -> Layer:
     """Sliders can do what a `Layer` refuses, so limits that have crossed are taken in order."""
+    stored = dict(zip(_PROPERTIES, values, strict=True))
     options = {
-        name: from_stored(option, getattr(entry, name))
-        for name, option in LAYER_OPTIONS.items()
-        if entry.name not in STANDARD and (not option.optional or getattr(entry, switch_of(name)))
+        key: from_stored(option, stored[key])
+        for key, option in LAYER_OPTIONS.items()
+        if name not in STANDARD and stored.get(switch_of(key), True)
     }
-    for low, high in ("min_height", "max_height"), ("min_slope", "max_slope"):
+    for low, high in RANGES:
         if low in options and high in options:
             options[low], options[high] = sorted((options[low], options[high]))
-    colour = entry.colour[:] if entry.is_property_set("colour") else None
-    return Layer(" ".join(entry.name.split("\n")), colour=colour, **options)
+    return Layer(name, colour=colour, **options)
 
 
 def read_layers(entries: Any) -> list[Layer]:
     """The layers of which the user has set anything. Of two with one name, the later counts."""
     layers = (read_layer(each) for each in entries if each.name)
-    return merge(each for each in layers if each.options)
+    return merge(each for each in layers if not each.is_blank)
 
 
 def write_layers(entries: Any, layers: Sequence[Layer]) -> None:
@@ -78,7 +93,7 @@ def write_layer(entry: LayerSettings, layer: Layer) -> None:
 def list_swatches(entries: Any, names: Collection[str]) -> None:
     """Give each layer of a terrain an entry for the panel, and drop blank entries of others."""
     for index, entry in reversed(list(enumerate(entries))):
-        if entry.name not in names and not (entry.name and read_layer(entry).options):
+        if entry.name not in names and (not entry.name or read_layer(entry).is_blank):
             entries.remove(index)
     for name in (name for name in names if name not in entries):
         entries.add().name = name

@@ -191,7 +191,7 @@ class Tiles(ABC):
         if masks.baked:
             edits = (*edits, masks.baked.identity, masks.brush)
         if masks.brush:  # rules go by the world's heights
-            edits = (*edits, placement, masks.scheme)
+            edits = (*edits, placement, masks.scheme.fingerprint)
         shading = meshes.LIVE_NORMALS, meshes.is_smooth(self.objects[index].data)
         return fingerprint(ground, shading, masks.names, *edits).hex()
 

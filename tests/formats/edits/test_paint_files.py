@@ -44,8 +44,9 @@ def test_a_level_has_the_files_layers_and_those_of_the_flags_in_their_place(tmp_
     rock, snow = (
         np.array(Image.open(tmp_path / f"level/layer_{it}.png")) for it in ("rock", "snow")
     )
-    assert (rock[-65:, 24:41] == 255).all() and (snow[-65:, 44:65] == 255).all()
-    assert not rock[-65:, :20].any() and not snow[-65:, :41].any()
+    east = np.linspace(0, 128, rock.shape[1])
+    assert (rock[:, (east > 48) & (east < 80)] == 255).all() and (snow[:, east > 88] == 255).all()
+    assert not rock[:, east < 40].any() and not snow[:, east < 80].any()
 
 
 def test_a_meshs_texture_has_the_layers_colours(tmp_path):
