@@ -134,6 +134,17 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         ) from error
 
 
+def parse_column(cells: Sequence[str]) -> Floats:
+    """Return a column of heights, by the decimal mark that suits it, with NaN for other cells."""
+    cells = [unicodedata.normalize("NFKC", each).replace("\u2212", "-") for each in cells]
+    point, comma = (np.array([_parse_number(each, mark) for each in cells]) for mark in ".,")
+    lead = int(np.isfinite(point).sum()) - int(np.isfinite(comma).sum())
+    if lead:
+        return point if lead > 0 else comma
+    rows = [["0", "0", each] for each in cells if _count_numbers([each], ".")]
+    return point if _settle_mark(rows, ",") == "." else comma
+
+
 def _parse_number(cell: str, mark: str) -> float:
     """Return NaN if the cell is not a number with that decimal mark."""
     try:

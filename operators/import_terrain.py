@@ -193,7 +193,7 @@ class ImportPoints(_ImportTerrainOperator):
     bl_label = "Import Points or Contours"
 
     filepath: StringProperty(subtype="FILE_PATH", options=props.HIDDEN)
-    filter_glob: props.file_filter((*SURVEY_SUFFIXES, ".gz"))
+    filter_glob: props.file_filter(SURVEY_SUFFIXES)
     cell_size: props.length(
         "Cell Size", "The distance between samples. Zero chooses one that suits", min=0
     )
@@ -277,7 +277,9 @@ class DroppedContours(DropHandler):
     bl_idname = "EARTHWORKS_FH_contours"
     bl_label = "Terrain from Contours"
     bl_import_operator = ImportPoints.bl_idname
-    bl_file_extensions = ";".join(suffix for suffix in VECTOR_SUFFIXES if suffix != ".zip")
+    bl_file_extensions = ";".join(
+        each for each in VECTOR_SUFFIXES if each not in HEIGHTMAP_SUFFIXES
+    )
 
     @classmethod
     def poll_drop(cls, context: Context) -> bool:

@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..arrays import Flags, Floats, Heights
+from ..geometry.meshes import flag_outliers
 from ..geometry.region import Rect
 from ..progress import checkpoint
 from ..terrain.heightfield import Heightfield
 from .ground import blur
+from .scatter import Scatter
 from .voids import fill_voids
 
 #: In metres: half the width of the widest roof, and the roughness that still counts as ground.
@@ -66,10 +68,17 @@ def _merge(points: Floats, counts: Floats, side: float, lowest: bool) -> tuple[F
     return np.column_stack(sums) / totals[:, None], totals
 
 
-def find_ground(points: Floats, gap: float) -> Flags:
-    """Flag those of (n, 3) points, in metres and about `gap` apart, that lie on the ground."""
+def find_ground(points: Floats) -> Flags:
+    """Flag those of (n, 3) points, in metres, that lie on the ground."""
+    found = ~flag_outliers(points)
+    if len(points) and min(Rect.around(points[found]).size):
+        found[found] = _flag_low(points[found])
+    return found
+
+
+def _flag_low(points: Floats) -> Flags:
     bounds = Rect.around(points)
-    cell = max(1.0, 1.5 * gap, math.sqrt(math.prod(bounds.size) / _MOST_CELLS))
+    cell = max(1.0, 1.5 * Scatter(points).gap, math.sqrt(math.prod(bounds.size) / _MOST_CELLS))
     col, row = ((points[:, :2] - bounds[:2]) / cell).astype(np.intp).T
     heights = points[:, 2].astype(np.float32)
     floor = np.full((row.max() + 1, col.max() + 1), np.inf, np.float32)

@@ -15,7 +15,7 @@ from ...core.fitting.scatter import NO_POINTS, Scatter, split_into_segments
 from ...core.progress import checkpoint
 from ..crs import HEIGHT_UNITS, imply_height_unit
 from ..rasters.raster import Hints
-from ..tables import find_height_columns, parse_heading_unit, strip_heading
+from ..tables import find_height_columns, parse_column, parse_heading_unit, strip_heading
 from ..vectors.dxf import TEMPLATE_UNITS
 from ..vectors.features import Feature, FeatureFile
 from .survey import Survey, find_repeated_surfaces, flag_measured
@@ -25,7 +25,7 @@ _HIGHEST, _WIDEST_MAP, _WIDEST_SITE = 9000.0, 50_000.0, 5000.0
 #: Names of attributes that may tell how tall a thing is, and not where it stands.
 _SIZES = "height", "ht", "h"
 #: A level as it is lettered, such as "RL +241,35 m".
-_LEVEL = re.compile(r"[^\d+-]*([-+]?\d+\.?\d*)[^\d]*")
+_LEVEL = re.compile(r"(?:[^\W\d]+\.?[ :=]*)?([-+\u2212]?\d[\d.,]*)\D*")
 
 
 def gather_heights(file: FeatureFile, hints: Hints) -> Survey:
@@ -34,7 +34,7 @@ def gather_heights(file: FeatureFile, hints: Hints) -> Survey:
     if not features and file.notes:
         raise EarthworksError(". ".join(("It has no features", *file.notes)))
     field, notes = _choose_field(file, hints.columns), list(file.notes)
-    levels = np.array([_parse_field(each, field) if field else math.nan for each in features])
+    levels = _parse_field(features, field) if field else np.full(len(features), np.nan)
     if is_drawing and not hints.columns:  # a symbol's label counts only if the symbol lies flat
         levels[[_has_heights(each) for each in features]] = math.nan
     if field and not hints.columns and np.isfinite(levels).any():
@@ -77,12 +77,10 @@ def _has_heights(feature: Feature) -> bool:
     return any(part[:, 2:].any() for part in feature.arrays)
 
 
-def _parse_field(feature: Feature, field: str) -> float:
-    text = str(feature.properties.get(field)).replace(",", ".")
-    try:
-        return float(text)
-    except ValueError:
-        return float(found[1]) if (found := _LEVEL.fullmatch(text)) else math.nan
+def _parse_field(features: Sequence[Feature], field: str) -> Floats:
+    """Return each feature's number in a field, or NaN."""
+    cells = (str(each.properties.get(field, "")) for each in features)
+    return parse_column([found[1] if (found := _LEVEL.fullmatch(it)) else it for it in cells])
 
 
 def _choose_field(file: FeatureFile, given: str | None) -> str | None:
@@ -98,7 +96,7 @@ def _choose_field(file: FeatureFile, given: str | None) -> str | None:
         return None
 
     def list_numbers(name: str) -> set[float]:
-        return set(filter(math.isfinite, (_parse_field(each, name) for each in features)))
+        return set(filter(math.isfinite, _parse_field(features, name)))
 
     likely = [names[at] for at in find_height_columns(names) if list_numbers(names[at])]
     levels = [name for name in likely if strip_heading(name) not in _SIZES or not is_drawing]

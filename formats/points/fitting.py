@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Floats, Heights
+from ...core.errors import EarthworksError
 from ...core.field.grid import Grid, MapPosition, Window
 from ...core.fitting.ground import fit_ground
 from ...core.fitting.scatter import Scatter
@@ -47,8 +48,12 @@ class PointGround:
 
 def join_surveys(path: Path, surveys: Sequence[Survey], hints: Hints) -> PointGround:
     """Join surveys on the map of the first, and leave out stray points. Refusals name `path`."""
-    first = surveys[0]
     with label_errors(path):
+        # At the edge of a flight, or over the sea, a tile of lidar may have no ground.
+        surveys = [each for each in surveys if len(each.scatter.corners)]
+        if not surveys:
+            raise EarthworksError("None of its points can be ground. Give a file that has some")
+        first = surveys[0]
         moved = [each.scatter.transform(partial(_move, each, first.crs)) for each in surveys]
         # Points are checked before they are scaled, so that a refusal quotes the file's numbers.
         scatter = Scatter.join(moved).check()

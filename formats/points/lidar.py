@@ -14,6 +14,7 @@ from ...core.checks import as_cell_size
 from ...core.errors import EarthworksError
 from ...core.fitting.clouds import find_ground, thin_cloud
 from ...core.fitting.scatter import MOST_SAMPLES, Scatter, cover_with_cells
+from ...core.geometry.meshes import flag_outliers
 from ...core.geometry.region import Rect
 from ...core.progress import report
 from ..crs import HEIGHT_UNITS, find_height_unit, fits_globe, is_in_degrees, parse_crs
@@ -44,7 +45,7 @@ _MOST_POINTS, _CLOSEST = 2_000_000, 1 / 32
 
 
 def read_lidar(path: Path, hints: Hints, tiles: int) -> Survey:
-    """Read a file that is one of so many `tiles`, which share the memory."""
+    """Read a file that is one of so many `tiles`, which share the memory. It may have no ground."""
     with _open(path) as file:
         header = file.header
     survey = _read_map(path, header, hints)
@@ -59,12 +60,9 @@ def read_lidar(path: Path, hints: Hints, tiles: int) -> Survey:
     points = thin_cloud(stream(partial(_flag_ground, seen=classes)), side, most)
     if _GROUND[0] not in classes:
         points = thin_cloud(stream(_flag_possible_ground), side, most, lowest=True)
-        if len(points):
-            points = points[find_ground(points, Scatter(points).check().gap)]
+        points = points[find_ground(points)]
         note = "No point is classed as ground, so the ground was found by its shape"
         survey = survey._replace(notes=(*survey.notes, note))
-    if not len(points):
-        raise EarthworksError("None of its points can be ground. Give a file that has some")
     return survey._replace(scatter=Scatter(points / to_metres), is_filtered=True)
 
 
@@ -141,6 +139,6 @@ def _stream(
             wanted = flag(chunk) & ~np.asarray(chunk.withheld, bool)
             points = np.column_stack([np.asarray(chunk[axis])[wanted] for axis in "xyz"]) * scale
             if cell and len(points):  # too many cells are refused before the rest is read
-                bounds.append(Rect.around(points))
+                bounds.append(Rect.around(points[~flag_outliers(points)]))
                 cover_with_cells(Rect.enclose(bounds), cell)
             yield points

@@ -70,7 +70,8 @@ def read_survey(path: Path, hints: Hints, tiles: int) -> Survey:
     with label_errors(path):
         suffix = path.suffix.lower()
         if suffix in LIDAR_SUFFIXES:
-            return settle_map(read_lidar(path, hints, tiles), hints)
+            survey = read_lidar(path, hints, tiles)
+            return settle_map(survey, hints) if len(survey.scatter.points) else survey
         # A file of an unknown type goes to the reader of vectors, which lists those that it knows.
         return settle_map(READERS.get(suffix, _read_vector_points)(path, hints), hints)
 

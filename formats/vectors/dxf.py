@@ -98,6 +98,7 @@ def _load(path: Path) -> Any:
     if start.startswith(_BINARY):
         tags = tagger.binary_tags_loader(content)
     else:
+        content = re.sub(rb"(?<! ) ++(?=\r?\n)", b"", content)  # some programs pad their lines
         header = io.TextIOWrapper(io.BytesIO(content), "latin-1")
         encoding = import_ezdxf("filemanagement").dxf_stream_info(header).encoding
         tags = tagger.ascii_tags_loader(io.TextIOWrapper(io.BytesIO(content), encoding, "replace"))

@@ -31,6 +31,6 @@ def test_roofs_crowns_and_echoes_go_and_a_ridge_stays(slope):
     crown = (np.hypot(x - 20, y - 30) < 6) & (random.random(len(x)) < 0.9)
     echo = np.arange(len(x)) % 3000 == 0
     z = np.where(roof, z[roof].max() + 4, z + 12 * crown) - 25 * echo
-    found, is_ground = find_ground(np.column_stack([x, y, z]), 0.6), ~(roof | crown | echo)
+    found, is_ground = find_ground(np.column_stack([x, y, z])), ~(roof | crown | echo)
     assert not found[~is_ground].any()
     assert found[is_ground].mean() > 0.98 and found[is_ground & (np.abs(x - 30) < 1)].mean() > 0.95

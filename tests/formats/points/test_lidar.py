@@ -36,7 +36,9 @@ def test_trees_noise_and_withheld_points_are_not_ground(tmp_path, name, point_fo
 
 def test_with_no_classes_the_ground_is_found_by_its_shape(tmp_path):
     roof = (np.abs(POINTS[:, :2] - 30) < 5).all(axis=1)
-    path = lidar(tmp_path / "a.las", lift(np.where(roof, 6, 9 * (EVERY % 4 == 0))), 1)
+    points = lift(np.where(roof, 6, 9 * (EVERY % 4 == 0)))
+    points[1, :2] += 90_000
+    path = lidar(tmp_path / "a.las", points, 1)
     with pytest.warns(ew.EarthworksWarning, match="found by its shape"):
         assert measure_error(read(path), corner=CORNER) < 0.2
 
@@ -63,6 +65,7 @@ def test_its_map_and_units_are_honoured(tmp_path, stated, plan, height, crs, uni
 def test_tiles_are_one_ground_as_a_list_a_folder_or_a_zip(tmp_path):
     (folder := tmp_path / "tiles").mkdir()
     tiles = [lidar(folder / f"{x}.laz", strew(1000, x, x + 30)) for x in (0, 30)]
+    tiles.insert(0, lidar(folder / "-30.laz", strew(9, -30, 0), 7))
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("about.xml", "<metadata/>")
         for tile in tiles:

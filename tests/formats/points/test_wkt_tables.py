@@ -38,6 +38,18 @@ def test_every_form_gives_the_same_ground(tmp_path, form):
     assert measure_error(read(tmp_path, FORMS[form]), ramp, CORNER) < 0.05
 
 
+@pytest.mark.parametrize("spelt", ["1,{:.1f}", "1.{:.0f},5", "1 {:.1f}"])
+def test_heights_may_have_separators_for_thousands(tmp_path, spelt):
+    rows = (f'"LINESTRING (0 {y}, 60 {y})";{spelt.format(240 + y / 10)}' for y in range(0, 61, 10))
+    field = read(tmp_path, "\n".join(["wkt;z", *rows]))
+    assert field.heights[15, 15] == pytest.approx(1243.5 if "5" in spelt else 1243, abs=0.01)
+
+
+def test_a_comma_in_doubt_is_asked_about(tmp_path):
+    with pytest.raises(ew.EarthworksError, match="comma in 1,240 may set off thousands"):
+        read(tmp_path, "wkt,z\n" + contours('"LINESTRING ({})","1,{:.0f}"'))
+
+
 def test_a_database_names_the_map(tmp_path):
     field = read(tmp_path, "geom|niv\n" + contours("SRID=25832;LINESTRING({})|{}"), columns="NIV")
     assert field.map_position.crs == "EPSG:25832"

@@ -6,6 +6,7 @@ import pytest
 
 import earthworks as ew
 from earthworks.formats.vectors.readers import list_layers, read_features
+from support.vectors import dxf, dxf_line
 
 
 @pytest.fixture
@@ -70,6 +71,13 @@ def test_a_drawing_that_ends_within_its_header_is_refused(tmp_path):
     (tmp_path / "a.dxf").write_text("0\nSECTION\n2\nHEADER\n9\n$ACADVER\n")
     with pytest.raises(ew.EarthworksError, match="cut short"):
         read_features(tmp_path / "a.dxf")
+
+
+def test_lines_may_be_padded(tmp_path):
+    path = dxf(tmp_path / "a.dxf", dxf_line("Höhe", (0, 0, 1), (5, 0, 1)), unit=2)
+    path.write_bytes(path.read_bytes().replace(b"\r", b"   \r"))
+    drawing = read_features(path)
+    assert (drawing.unit, [each.layer for each in drawing.features]) == (0.3048, ["Höhe"])
 
 
 def test_a_hatch_keeps_its_hole(document, tmp_path):
