@@ -24,6 +24,7 @@ from ..files import PathLike, label_errors
 from ..migration import imply_options
 from ..placement import Mapped, MappedGround, convert_to_map
 from ..vectors.features import Feature, FeatureFile
+from ..vectors.osm import OSM_SUFFIXES
 from ..vectors.readers import read_features
 from .chains import MapLine
 from .heights import settle_heights, sort_buildings
@@ -205,7 +206,9 @@ def _interpret(
     shapes: list[Shape], suffix: str, ground: MappedGround, choices: Choices, skipped: Counter[str]
 ) -> tuple[list[Shape], list[str]]:
     """Return another program's shapes as they must be meant, and notes."""
-    shapes = close_outlines([it for each in shapes for it in follow_tags(each)], ground, skipped)
+    shapes = [it for each in shapes for it in ([each] if each.options else follow_tags(each))]
+    if suffix in OSM_SUFFIXES:
+        shapes = close_outlines(shapes, ground, skipped)
     if (is_drawing := suffix == ".dxf") or choices.outlines:
         shapes = join_lines(shapes, outlines=choices.outlines is not False, chains=is_drawing)
     shapes, notes = settle_heights(shapes, suffix, ground, choices)

@@ -23,7 +23,7 @@ from .classes import (
 _LANE, _MOST_LANES = 3.5, 16
 #: Geofabrik's classes for what is no highway or waterway.
 _OPEN_WATER = "water", "reservoir", "riverbank", "dock"
-_RAILWAYS = "rail", "light_rail", "narrow_gauge", "tram", "subway", "funicular", "rack"
+_RAILWAYS = "rail", "light_rail", "narrow_gauge", "funicular", "rack"
 #: The kinds of an area of water that falls with its valley.
 _FLOWING = (*WATERWAYS, "riverbank", "rapids")
 #: The words for no, with those of the shapefiles that are made from the map.

@@ -19,6 +19,8 @@ from .water_levels import Geometry, StillWater, choose_lake_level, level_banks, 
 
 #: Water that does not say what it is, is a river if it is this many times as long as it is wide.
 _RIVER_LENGTH = 25.0
+#: Geofabrik's layer of water has these too. Levelling them would flatten whole mountains.
+_NOT_WATER = "glacier", "wetland"
 #: A river is kept for this many metres beyond the terrain, so that it has no shore at the border.
 _BEYOND = 100.0
 
@@ -54,6 +56,8 @@ def settle_waters(
     for shape in shapes:
         if shape.tags.water == "coast":
             coastlines.append(shape)
+        elif shape.tags.properties.get("fclass") in _NOT_WATER and choices.area_preset == "auto":
+            skipped["of ice or marsh"] += 1
         elif not _needs_level(shape, choices):
             others.append(shape)
         elif _is_river(shape, plan := _to_geometry(shape)):
@@ -79,8 +83,10 @@ def _make_coast_shape(part: SeaPart, coastline: Feature, choices: Choices) -> Sh
 
 
 def _needs_level(shape: Shape, choices: Choices) -> bool:
-    is_lake = shape.is_area and choose_preset(shape, choices) == "lake"
-    return is_lake and not (shape.has_heights or find_given_target(shape, choices))
+    if not shape.is_area or shape.has_heights or shape.tags.off_ground:
+        return False
+    with shape.feature.label_errors():
+        return choose_preset(shape, choices) == "lake" and not find_given_target(shape, choices)
 
 
 def _is_river(shape: Shape, plan: Geometry) -> bool:

@@ -101,7 +101,12 @@ def open_raster(path: Path, hints: Hints) -> Source:
         grid, position, south_first, map_notes = _place(raster, hints, sidecar)
         if not hints.replace_values:
             raster = _judge_zeros(raster)
-        unit, unit_notes = _choose_height_unit(raster, hints, position)
+        crs = position.crs if position and raster.position else None
+        unit, unit_notes = choose_height_unit(
+            hints.height_unit, raster.height_unit, crs, raster.map_unit
+        )
+        if hints.replace_values:
+            unit, unit_notes = 1.0, ()
         decoder = _make_decoder(raster, hints, sidecar, unit)
         if position and not sidecar:
             position = replace(position, height_unit=unit, no_data=_round_mark(raster.no_data))
@@ -218,16 +223,6 @@ def _judge_zeros(raster: Raster) -> Raster:
         return raster
     note = "Its zeros lie far below all other heights. They are taken as no data"
     return replace(raster, no_data=0, notes=raster.notes + (note,) * (not values.all()))
-
-
-def _choose_height_unit(
-    raster: Raster, hints: Hints, position: MapPosition | None
-) -> tuple[float, tuple[str, ...]]:
-    """Return the metres in a unit of the stored heights, and a note if that is a guess."""
-    if hints.replace_values and not hints.height_unit:
-        return 1.0, ()
-    crs = position.crs if position and raster.position else None
-    return choose_height_unit(hints.height_unit, raster.height_unit, crs, raster.map_unit)
 
 
 def _make_decoder(raster: Raster, hints: Hints, sidecar: Sidecar | None, unit: float) -> Decoder:

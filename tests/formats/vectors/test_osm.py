@@ -116,9 +116,12 @@ def test_geofabriks_download_gives_what_shapes_the_ground(tmp_path):
     made.table(tmp_path / "gis_osm_roads_free_1.shp", lines, fclass=kinds)
     wood = shapely.Polygon(made.in_utm(RING))
     made.table(tmp_path / "gis_osm_landuse_a_free_1.shp", [wood], fclass=["forest"])
+    made.table(tmp_path / "gis_osm_water_a_free_1.shp", [wood], fclass=["glacier"])
     path = made.zipped(tmp_path / "a.zip", {each.name: each for each in tmp_path.glob("gis*")})
     file = read_edits_file(path, GROUND)
     assert sorted(edit.width for edit in file.edits) == [2, 3.5, 5, 7, 8]
-    assert file.skipped == {"with no width or class": 1}
+    assert file.skipped == {"with no width or class": 1, "of ice or marsh": 1}
     assert file.notes[0].endswith("gis_osm_landuse_a_free_1")
-    assert list_layers(path) == {"gis_osm_roads_free_1": True, "gis_osm_landuse_a_free_1": False}
+    assert [name for name, is_usual in list_layers(path).items() if not is_usual] == [
+        "gis_osm_landuse_a_free_1"
+    ]
