@@ -217,7 +217,8 @@ def _interpret(
         # Each polygon finds its own level, unless the feature says how they find a common one.
         is_whole = not shape.is_area or "target" in shape.options or has_heights(shape, choices)
         parts += [shape] if is_whole else shape.split_polygons()
-    shapes, more = settle_waters(parts, ground, choices, skipped)
+    with as_stage("Levelling water", 100):
+        shapes, more = settle_waters(parts, ground, choices, skipped)
     return sort_buildings(shapes, ground, choices), notes + more
 
 
