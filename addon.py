@@ -18,6 +18,7 @@ from .operators import (
     pointer,
     stamps,
     terrain,
+    waters,
 )
 from .panels import gizmos, long_section, menus, overlay
 from .panels.edit import EditPanel, PresetsPanel, QuantitiesPanel
@@ -32,6 +33,7 @@ _CLASSES = (
     *new_edits.CLASSES,
     *edits.CLASSES,
     *stamps.CLASSES,
+    *waters.CLASSES,
     *pen.CLASSES,
     *pointer.CLASSES,
     *dots.CLASSES,

@@ -84,12 +84,12 @@ def plan_lake(terrain: Ground, place: Floats, tolerance: float) -> Area:
         window = sample.grow(stride * _WINDOW // 2).clip(grid.whole)
         heights = find_lowest(terrain, window, stride)
         start = (sample.row_start - window.row_start, sample.col_start - window.col_start)
-        level, is_lake = _fill(heights, start[0] // stride, start[1] // stride, tolerance)
+        level, is_hollow = _fill(heights, start[0] // stride, start[1] // stride, tolerance)
         # The window's edge stood in for an outlet. If the lake is held by that, look further.
         is_cut = np.not_equal(window, grid.whole)
-        edges = is_lake[:2], is_lake[-2:], is_lake[:, :2], is_lake[:, -2:]
+        edges = is_hollow[0], is_hollow[-1], is_hollow[:, 0], is_hollow[:, -1]
         is_held = any(cut and edge.any() for cut, edge in zip(is_cut, edges, strict=True))
-        if is_lake.any() and not is_held:
+        if (is_lake := is_hollow & (heights < level)).any() and not is_held:
             cell = np.multiply(grid.cell_size, stride)
             origin = grid.rect_of(window)[:2] + (cell - grid.cell_size) / 2
             ring = _trace_outline(heights - np.float32(level), is_lake, cell) + origin
@@ -102,18 +102,18 @@ def plan_lake(terrain: Ground, place: Floats, tolerance: float) -> Area:
 
 
 def _fill(heights: Heights, row: int, col: int, tolerance: float) -> tuple[float, Flags]:
-    """Return the level of the lake that holds a sample, and flag its samples. There may be none."""
+    """Return the level of a lake that holds a sample, and flag its hollow and sill, if any."""
     ringed = np.pad(np.where(np.isnan(heights), -np.inf, heights), 1, constant_values=-np.inf)
     flat, cols = ringed.astype(np.float32).ravel(), ringed.shape[1]
     heap, order = np.empty((2, len(flat)), np.int64)
-    start, is_lake = (row + 1) * cols + col + 1, np.zeros(len(flat), bool)
+    start, is_hollow = (row + 1) * cols + col + 1, np.zeros(len(flat), bool)
     taken = order[: flood_from(flat, cols, start, heap, order, np.zeros(len(flat), bool))]
     # What the water takes after the sill lies outside the hollow.
     taken = taken[: flat[taken].argmax() + 1]
     sill, depth = float(flat[taken[-1]]), float(np.ptp(flat[taken]))
     level = float(np.float32(sill - min(_FREEBOARD * depth, _MOST_FREEBOARD * tolerance)))
-    is_lake[taken] = (flat[taken] < level) & (depth > tolerance)
-    return level, is_lake.reshape(ringed.shape)[1:-1, 1:-1]
+    is_hollow[taken] = depth > tolerance
+    return level, is_hollow.reshape(ringed.shape)[1:-1, 1:-1]
 
 
 def _trace_outline(above: Heights, is_lake: Flags, cell: Floats) -> Floats:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .apply.floods import Flood
 from .apply.grading import Grading
 from .apply.layers import GROUND, LAYER
 from .apply.masks import COLOUR, NO_MASKS, Masks, apply_with_masks
@@ -24,8 +25,10 @@ from .arrays import Heights, Indices
 from .edits.shapes import Corridor, Edit
 from .field.grid import Grid, Window, enclose_windows
 from .field.ground import Coarse, Ground, compute_normals
+from .field.samples import Lattice
 from .geometry.lines import measure_stations
 from .geometry.region import NOWHERE, Rect, Region
+from .meshing.water import colour_depths
 from .resolve.edit import ResolvedEdit, resolve_edit
 from .resolve.junctions.joiner import has_junctions
 
@@ -165,6 +168,7 @@ class Drafter:
     ) -> None:
         self._ground, self._resolved, self._shown, self._masks = ground, resolved, shown, masks
         self._gradings = [each.grading for each in resolved]
+        self._floods = [(at, it) for at, it in enumerate(self._gradings) if it and it.flood]
         self._footprints = np.reshape(
             [each.occupied.bounds if each else NOWHERE for each in self._gradings], (-1, 4)
         )
@@ -200,7 +204,8 @@ class Drafter:
         gradings: list[Grading | None] = []
         self.results = []
         for place, edit in sorted([*dragged, *followers], key=itemgetter(0)):
-            below = Stack([*self._find_met(place, edit), *gradings])
+            floods = (each.inert for at, each in self._floods if at < place and self._gradings[at])
+            below = Stack([*floods, *self._find_met(place, edit), *gradings])
             backdrop = self._get_backdrop(self._choose_survey_stride(edit), place)
             result = resolve_edit(edit, backdrop, below)
             gradings.append(result.grading)
@@ -216,7 +221,11 @@ class Drafter:
         area = max(area, math.prod(Rect.enclose(rects).size) / _SPARSE)
         backdrop = self._get_backdrop(self._choose_stride(math.sqrt(area / samples)), self._top)
         mesher = self._get_mesher(backdrop.grid, tuple(rects))
-        return mesher.mesh(*backdrop.apply(stack, mesher.window))
+        layers = backdrop.apply(stack, mesher.window)
+        if stack.floods:  # the water's own mesh is hidden while a flood is dragged
+            for flood in *Stack(self._gradings).floods, *stack.floods:
+                _show_flood(flood, backdrop.grid.samples(mesher.window), layers)
+        return mesher.mesh(*layers)
 
     def _take_out(self, place: int) -> None:
         """Take an edit out of the backdrop, since it is now drafted."""
@@ -273,6 +282,17 @@ class Drafter:
         wanted = spacing / math.sqrt(math.prod(grid.cell_size))
         most = int(math.log2(max((min(grid.shape) - 1) // 8, 1)))
         return 1 << min(math.ceil(math.log2(max(wanted, 1))), most)
+
+
+def _show_flood(flood: Flood, samples: Lattice, layers: list[Heights]) -> None:
+    """Raise the flooded heights among some layers to the water, and give them its colour."""
+    heights, *channels = layers
+    is_wet = (heights < flood.level) & flood.outline.covers(samples).reshape(heights.shape)
+    for channel, colour in zip(
+        channels, colour_depths(flood.level - heights[is_wet]), strict=False
+    ):
+        channel[is_wet] = colour
+    heights[is_wet] = flood.level
 
 
 def _meets_others(edit: Edit) -> bool:

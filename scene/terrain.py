@@ -11,19 +11,19 @@ from numpy.typing import ArrayLike
 
 from ..core.apply.layer_options import Layer
 from ..core.arrays import Floats
-from ..core.checks import as_cell_size, as_numbers, as_points
+from ..core.checks import as_numbers, as_points
 from ..core.edits.presets import AreaPreset, CorridorPreset
 from ..core.edits.shapes import Area, Corridor
 from ..core.errors import EarthworksError, warn
-from ..core.geometry.region import Rect
 from ..core.terrain.heightfield import Heightfield
 from ..formats.exports.heightmaps import Export
 from ..formats.files import PathLike, as_path
 from . import migration, registration
 from .actions import queries, stack
-from .actions.edits import new_edits, stamps
+from .actions.edits import new_edits, stamps, waters
 from .actions.edits.options import EditRequest
 from .actions.files import exports, mesh_export, sections
+from .actions.queries import check_cell_size
 from .actions.terrain import adopt, appearance, bake, creation, repair, size, split_join, traces
 from .actions.terrain.paint import set_layers
 from .data import paint_layers
@@ -39,7 +39,7 @@ from .data.members import (
     tiles_of,
 )
 from .data.settings import terrain_settings
-from .data.transforms import Frame, transform_points
+from .data.transforms import Frame
 from .handles import CurveKeywords, Handle, TerrainEdit
 from .slicing import finish
 from .update import state
@@ -181,6 +181,18 @@ class Terrain(Handle):
             )
         return TerrainEdit(new_edits.add_shape(self.root, shape, options))
 
+    def add_sea(self, height: float | None = None) -> TerrainEdit:
+        """Flood all that lies under a height, which suits the terrain unless it is given.
+
+        A terrain has one sea. A second call returns that, and gives it any new height.
+        """
+        return TerrainEdit(waters.add_sea(self.root, height))
+
+    def fill_lake(self, place: ArrayLike) -> TerrainEdit:
+        """Add the lake that would fill the hollow at an (x, y), to just under its sill."""
+        point = as_points(as_numbers(place, "the place")[None], "the place")[0, :2] - self.offset
+        return TerrainEdit(waters.fill_lake(self.root, point))
+
     def lift_stamp(self, outline: Object | ArrayLike) -> Area:
         """An Area whose stamp is the relief inside a closed curve or a ring, for `add_edit`."""
         given = outline if isinstance(outline, Object) else Area(outline, height=0.0).rings
@@ -240,19 +252,19 @@ class Terrain(Handle):
         that has been turned answers along its own axes.
         """
         return finish(
-            queries.read_heightfield(self.root, _check_cell_size(cell_size), graded=graded)
+            queries.read_heightfield(self.root, check_cell_size(cell_size), graded=graded)
         )
 
     def masks(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """What the edits did at each sample of `heightfield`, by the name of the mask."""
-        return finish(queries.read_masks(self.root, _check_cell_size(cell_size)))
+        return finish(queries.read_masks(self.root, check_cell_size(cell_size)))
 
     def layers(self, *, cell_size: ArrayLike | None = None) -> dict[str, Heightfield]:
         """The paint layers at each sample of `heightfield`, by name, as weights that sum to 1.
 
         They are those of `Heightfield.layers`, with the terrain's own `paint`.
         """
-        return finish(queries.read_layers(self.root, _check_cell_size(cell_size)))
+        return finish(queries.read_layers(self.root, check_cell_size(cell_size)))
 
     def export_level(
         self, folder: PathLike, *, preset: str, cell_size: ArrayLike | None = None
@@ -263,7 +275,7 @@ class Terrain(Handle):
         """
         return finish(
             exports.export_level(
-                self.root, as_path(folder, "a folder"), preset, _check_cell_size(cell_size)
+                self.root, as_path(folder, "a folder"), preset, check_cell_size(cell_size)
             )
         )
 
@@ -295,7 +307,10 @@ class Terrain(Handle):
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
         settings, tiles = terrain_settings(self.root), state.live_terrain_of(self.root).placed()
-        settings.focus, settings.region = "REGION", tiles.grid.window_of(self._check_region(region))
+        settings.focus, settings.region = (
+            "REGION",
+            tiles.grid.window_of(queries.as_region(self._frame, region)),
+        )
         self.update()
 
     def bake(self) -> None:
@@ -309,18 +324,9 @@ class Terrain(Handle):
 
         Adopted meshes are given back and hidden, and new tiles stand in their place.
         """
-        cell = _check_cell_size(cell_size)
-        rect = None if crop is None else self._check_region(crop)
+        cell = check_cell_size(cell_size)
+        rect = None if crop is None else queries.as_region(self._frame, crop)
         warn(finish(size.resample(self.root, cell, rect)))
-
-    def _check_region(self, sides: ArrayLike) -> Rect:
-        """Turn a script's (west, south, east, north) into a rectangle of the terrain's frame."""
-        values = as_numbers(sides, "A region")
-        if values.shape != (4,) or not (values[:2] < values[2:]).all():
-            raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
-        frame = self._frame
-        corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
-        return Rect.around(transform_points(frame.from_world, corners))
 
     def split(self) -> None:
         """Replace one adopted mesh with tiles, which are faster to edit. The mesh is hidden."""
@@ -340,7 +346,3 @@ class Terrain(Handle):
     def delete(self) -> None:
         """Remove all that Earthworks made. The user's curves stay; their meshes are released."""
         warn(bake.delete(self.root))
-
-
-def _check_cell_size(cell_size: ArrayLike | None) -> queries.CellSize | None:
-    return None if cell_size is None else as_cell_size(cell_size)

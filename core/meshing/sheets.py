@@ -88,8 +88,9 @@ class Sheet:
         shore = _Shore(terrain, around.clip(grid.whole), self.flood.level, *dug)
         shortest = max(_SHORTEST * precision.tolerance, _SHORTEST_SHARE * max(grid.bounds.size))
         flag_long = partial(shore.flag_long, leaf=self._leaf)
+        splits = math.ceil(math.log2(self._side * grid.diagonal / shortest))
         corners, rows = divide(
-            terrain, points[parents.triangles], shortest, flag_long, shore.flag_wet
+            terrain, points[parents.triangles], shortest, splits, flag_long, shore.flag_wet
         )
         corners, kept = clip_sheet(terrain, corners, self._extent, inside=True)
         return corners, numbers[parents.faces[rows[kept]]]

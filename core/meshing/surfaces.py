@@ -37,6 +37,8 @@ from .water import mesh_water
 _BLOCK = 2
 #: No edge of a river or a lake is split for its depths that is under this many tolerances.
 _SHORTEST = 10
+#: Nor is one that has come of this many splits.
+_MOST_SPLITS = 3
 
 
 class Tops(NamedTuple):
@@ -76,7 +78,10 @@ NO_TOPS = Tops._make(
 
 
 class Surfaces:
-    """Given `tops` and `walls` that were cut elsewhere, it only finishes those, for an export."""
+    """Given `tops` and `walls` that were cut elsewhere, it only finishes those.
+
+    With `horizon`, a sea gets the rim that Blender's material carries out to the horizon.
+    """
 
     def __init__(
         self,
@@ -84,6 +89,8 @@ class Surfaces:
         resolved: Sequence[ResolvedEdit],
         tops: Tops | None = None,
         walls: BreakLines = NO_LINES,
+        *,
+        horizon: bool = False,
     ) -> None:
         self._terrain, self._resolved, grid = terrain, list(resolved), terrain.ground.grid
         side = math.ceil(_BLOCK * terrain.precision.longest / max(grid.cell_size))
@@ -94,7 +101,7 @@ class Surfaces:
         self._structures, self._paving = Structures(terrain, resolved), Paving()
         self._rails = GuardRails(terrain, resolved)
         self._sheets: dict[object, Sheet] = {}
-        self._has_horizon = tops is None
+        self._has_horizon = horizon
         #: The last mesh of the water, and all that it was made from.
         self._water: tuple[SurfaceMesh, list[object]] = EMPTY, []
 
@@ -172,7 +179,7 @@ class Surfaces:
         tops, terrain = self._tops, self._terrain
         if (is_new := np.isnan(tops.depths[:, 0])).any():
             shortest = _SHORTEST * terrain.precision.tolerance
-            pieces, rows = divide(terrain, tops.corners[is_new], shortest)
+            pieces, rows = divide(terrain, tops.corners[is_new], shortest, _MOST_SPLITS)
             sounded = tops.select(np.flatnonzero(is_new)[rows])._replace(
                 corners=pieces[..., :DEPTH], depths=np.nan_to_num(pieces[..., DEPTH])
             )

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Indices
-from ..geometry.lines import measure_stations
+from ..arrays import Floats, Heights, Indices
+from ..geometry.lines import divide_line, measure_stations
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
 from .colours import TOP
@@ -68,7 +68,8 @@ def mesh_water(
     for position in sorted(sheets, key=lambda at: (-sheets[at].flood.level, -at)):
         sheet = sheets[position]
         level, middles = sheet.flood.level, corners[..., :2].mean(axis=1)
-        low = np.flatnonzero(((corners[..., LEVEL] - corners[..., SOUNDED]) < level + hair).any(1))
+        beds = (corners[..., LEVEL] - corners[..., SOUNDED]).min(axis=1)
+        low = np.flatnonzero(beds < level + 3 * terrain.precision.tolerance)
         low = low[shapely.contains_xy(sheet.outline, middles[low])]
         is_drowned = corners[low, :, LEVEL].max(axis=1) <= level + hair
         covered = shapely.union_all([*above, *shapely.polygons(corners[low[~is_drowned], :, :2])])
@@ -104,7 +105,7 @@ def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices
 
 def _read_current(river: ResolvedEdit, downstream: Floats) -> Floats:
     """Return the flow's x and y and the foam, at some values of a river's v."""
-    way, line = int(flow_of(river)), river.lines[0]
+    way, line = int(flow_of(river)), divide_line(river.lines[0], river.half_width or np.inf)
     stations, steps = (way * measure_stations(line))[::way], np.diff(line[::way], axis=0)
     runs = np.maximum(np.diff(stations), 1e-9)
     middles, grades = stations[:-1] + runs / 2, np.abs(steps[:, 2]) / runs
@@ -160,16 +161,21 @@ def _mesh_rim(bounds: Rect, sheet: Sheet, taken: Any, points: Floats, hair: floa
     rows = np.insert(plan, LEVEL, sheet.flood.level, axis=2)
     rows[:, 6, LEVEL] -= hair
     water = np.zeros((len(pairs), 7, COLUMNS))
-    water[:, 4:6, HORIZON] = np.insert(outward * _HORIZON, LEVEL, 0, axis=2)
+    moves = np.hstack([outward, outward * _HORIZON])
+    water[:, 2:6, HORIZON] = np.insert(moves, LEVEL, 0, axis=2)
     water[:, 6, HORIZON] = np.insert(middle - plan[:, 6], LEVEL, -_KEEL * max(bounds.size), axis=1)
     triangles = (0, 2, 3), (0, 3, 1), (2, 4, 5), (2, 5, 3), (0, 1, 6)
     corners, water = (each[:, triangles].reshape(-1, 3, each.shape[2]) for each in (rows, water))
     return _weld(corners, corners[..., :2], water)
 
 
+def colour_depths(depths: Floats | Heights) -> list[Floats]:
+    """Return the red, the green and the blue of water with some depths in metres."""
+    return [np.interp(depths, _SOLID_DEPTHS, each) for each in np.transpose(_SOLID_COLOURS)]
+
+
 def colour_water(water: Floats, metre: float) -> Floats:
     """Return the linear RGBA of each vertex, for views that show no materials."""
     depths = water[:, DEPTH] / metre + _SOLID_DEPTHS[-1] * (1 - water[:, BED]) ** 2
-    channels = [np.interp(depths, _SOLID_DEPTHS, each) for each in np.transpose(_SOLID_COLOURS)]
-    colours = np.column_stack([*channels, np.ones(len(water))])
+    colours = np.column_stack([*colour_depths(depths), np.ones(len(water))])
     return np.asarray(colours + (1 - colours) * 0.7 * water[:, FOAM, None])

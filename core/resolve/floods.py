@@ -57,6 +57,7 @@ def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -
     survey.record(outline.region)
     by_shore = edit.shore_width / _SHORE_NODES / min(grid.cell_size)
     stride = max(math.ceil(max(window.shape) / _MOST_NODES), int(by_shore), 1)
+    window = window.grow(stride).clip(grid.whole)  # to take in the dry land outside the outline
     (dx, dy), (west, south, _, _) = grid.cell_size, grid.rect_of(window)
     lowest = find_lowest(survey.ground, window, stride)
     origin = west + (stride - 1) / 2 * dx, south + (stride - 1) / 2 * dy

@@ -152,12 +152,18 @@ class _StackUpdate:
         self.table[index] = _tabulate([result])[0]
         self._propagate(old, result.grading, index + 1)
 
-    def flag_readers(self, changed: Region, view: int, start: int) -> None:
-        """Flag the results from `start` on that read a view of the terrain within a region."""
+    def flag_readers(
+        self, changed: Region, view: int, start: int, *, by_edit: bool = False
+    ) -> None:
+        """Flag the results from `start` on that read a view of the terrain within a region.
+
+        A flood at its own height reads only the bare ground, so no change `by_edit` touches it.
+        """
         for index in (
             start + changed.bounds.find_meeting(self.table[start:, view, _SURVEYED])
         ).tolist():
-            if not self.stale[index]:
+            edit = self.results[index].edit
+            if not (self.stale[index] or (by_edit and edit.flood and edit.target == "curve")):
                 self.stale[index] = self.results[index].surveyed[view].meets(changed)
 
     def _splice(self, place: slice, results: list[ResolvedEdit]) -> None:
@@ -175,7 +181,8 @@ class _StackUpdate:
             if len(bounds.grow(later[:, _BERTH].max()).find_meeting(later[:, _SURVEYED])):
                 # Later banks keep off the footprint, so they change with it.
                 banks = Stack(self.gradings[start:], later[:, _GRADING]).find_deflected(one, two)
-                self.flag_readers(Region.join([compare_gradings(one, two), banks]), view, start)
+                changed = Region.join([compare_gradings(one, two), banks])
+                self.flag_readers(changed, view, start, by_edit=True)
 
 
 def _see(grading: Grading | None, view: int) -> Grading | None:

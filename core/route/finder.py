@@ -117,7 +117,7 @@ def _place_on_ground(
     wet = np.zeros(len(plan), dtype=bool)
     for each in edits:
         if each.edit.surface == "water" and not each.edit.is_corridor:
-            wet |= flag_covered(each, plan)
+            wet |= flag_covered(each, plan, heights)
     for index in np.flatnonzero(wet | np.isnan(heights)).tolist():
         if is_sketch and 0 < index < len(plan) - 1:
             new[index] = False
@@ -150,9 +150,9 @@ class _RouteFinder:
         self._obstacles = [
             each
             for each in edits
-            if not each.edit.is_corridor
+            if not (each.edit.is_corridor or each.edit.flood)
             and (each.edit.protect or each.edit.surface == "water")
-            and not flag_covered(each, self._stops).any()
+            and not flag_covered(each, self._stops, self._stops[:, 2]).any()
         ]
 
     def find(self, rules: RouteRules) -> Floats | None:

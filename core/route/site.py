@@ -96,7 +96,12 @@ def read_site(
         part = window.slices
         samples = grid.samples(window)
         away = footprint.distances(samples, reach).reshape(window.shape)
-        if each in obstacles:
+        if flood := each.grading.flood:
+            # Its water can only be bridged, and its dry land is as free as any other.
+            is_wet = (away == 0) & (heights[part] < flood.level)
+            crossed[part] = np.maximum(crossed[part], is_wet)
+            heights[part] = np.where(is_wet, flood.level + rules.width * 3 / 8, heights[part])
+        elif each in obstacles:
             room[part] = np.minimum(room[part], away)
         elif edit.surface == "water":
             crossed[part] = np.maximum(crossed[part], away < rules.width)

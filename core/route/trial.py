@@ -38,11 +38,12 @@ def passes_trial(
     )
 
 
-def flag_covered(edit: ResolvedEdit, points: Floats) -> Flags:
-    """Flag the (n, 2+) points that lie on an edit's footprint."""
+def flag_covered(edit: ResolvedEdit, points: Floats, heights: Floats) -> Flags:
+    """Flag the (n, 2+) points that lie on an edit's footprint, or whose `heights` it floods."""
     if not (edit.grading and edit.bounds.meets(Rect.around(points))):
         return np.zeros(len(points), dtype=bool)
-    return edit.grading.footprint.covers(Cloud.of(points))
+    is_low = heights < edit.grading.flood.level if edit.grading.flood else True
+    return np.asarray(edit.grading.footprint.covers(Cloud.of(points)) & is_low)
 
 
 def _is_near_ground(
@@ -50,11 +51,11 @@ def _is_near_ground(
 ) -> bool:
     """A site's cells blur a ledge or a cliff. A bridge may be any height above a river's bed."""
     heights = Survey(ground, stack_of(edits)).heights_along(line[:, :2])
-    deep = line[np.abs(line[:, 2] - heights) > rules.depth]
+    is_deep = np.abs(line[:, 2] - heights) > rules.depth
     for each in edits:
         if each.edit.surface == "water":
-            deep = deep[~flag_covered(each, deep)]
-    return not len(deep)
+            is_deep[is_deep] = ~flag_covered(each, line[is_deep], heights[is_deep])
+    return not is_deep.any()
 
 
 def _rides_on(road: ResolvedEdit, line: Floats, width: float) -> bool:

@@ -24,6 +24,7 @@ from ...core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ...core.meshing.mesh import SurfaceMesh, vertex_normals, weld
 from ...core.meshing.simplification import GridSource, SimplifiedMesh, simplify_terrain
 from ...core.meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
+from ...core.meshing.water import DEPTH, FLOW, FOAM
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
@@ -155,6 +156,9 @@ def default_materials(kind: str) -> list[PlainMaterial]:
 def surface_model(kind: str, mesh: SurfaceMesh, materials: Sequence[PlainMaterial]) -> Model:
     normals = vertex_normals(mesh.vertices, mesh.triangles)
     corners = np.dstack([mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs])
+    if mesh.water.size:
+        columns = mesh.water[:, [DEPTH, FOAM]], mesh.water[:, FLOW], np.zeros(len(mesh.water))
+        corners = np.dstack([corners, np.column_stack(columns)[mesh.triangles]])
     return Model.of_corners(kind.title(), corners, mesh.slots, materials)
 
 
@@ -166,7 +170,11 @@ def skirt_models(models: Sequence[Model], terrain: TrueTerrain, ground: Ground) 
         vertices, triangles = model.positions[firsts], numbers[model.triangles]
         # A guard rail has open edges, which come down to the ground where it ends.
         is_rail = np.array([each.name.startswith(LOOKS["rail"][0]) for each in model.materials])
-        triangles = triangles[~is_rail[model.slots]]
+        # A flood's sheet has no edge to hide, since it runs on under the shore.
+        levels = np.array([each.level for each in terrain.stack.floods])
+        is_level = (np.abs(vertices[:, 2:] - levels) < terrain.precision.snap).any(axis=1)
+        is_sheet = is_level[triangles].all(axis=1) & (model.name == "Water")
+        triangles = triangles[~(is_rail[model.slots] | is_sheet)]
         skirts.append(sweep_skirt(vertices, triangles, terrain, ground))
     mesh, material = SurfaceMesh.join(skirts), PlainMaterial("Shoulder", choose_colour(FILL), 1.0)
     return [surface_model("shoulders", mesh, [material])] if len(mesh.triangles) else []

@@ -5,10 +5,12 @@ Grids and heightfields are in the terrain's frame. A `cell_size` of None is the 
 
 import numpy as np
 from bpy.types import Object, ViewLayer
+from numpy.typing import ArrayLike
 
 from ...core.apply.masks import Masks
 from ...core.apply.stack import Graded
 from ...core.arrays import Floats, Heights
+from ...core.checks import as_cell_size, as_numbers
 from ...core.edits.presets import suggest_road_width
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
@@ -23,7 +25,7 @@ from ..curves.splines import Line
 from ..data import units
 from ..data.members import edit_root
 from ..data.palettes import require_size
-from ..data.transforms import transform_points, world_matrix
+from ..data.transforms import Frame, transform_points, world_matrix
 from ..slicing import Steps, sliced
 from ..tiles.base import Tiles
 from ..update import state
@@ -31,6 +33,19 @@ from .updates import update_fully_in_steps
 
 #: The distance between samples, along x and y.
 CellSize = tuple[float, float]
+
+
+def check_cell_size(cell_size: ArrayLike | None) -> CellSize | None:
+    return None if cell_size is None else as_cell_size(cell_size)
+
+
+def as_region(frame: Frame, sides: ArrayLike) -> Rect:
+    """Turn a script's (west, south, east, north) into a rectangle of the terrain's frame."""
+    values = as_numbers(sides, "A region")
+    if values.shape != (4,) or not (values[:2] < values[2:]).all():
+        raise EarthworksError(f"A region is (west, south, east, north), not {sides!r}")
+    corners = np.array([(*values[[x, y]] - frame.offset, 0) for x in (0, 2) for y in (1, 3)])
+    return Rect.around(transform_points(frame.from_world, corners))
 
 
 def choose_grid(tiles: Tiles, cell_size: CellSize | None) -> Grid:

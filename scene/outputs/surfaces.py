@@ -116,7 +116,8 @@ class LiveSurfaces:
             for kind in near.union(*map(_kinds_of, edited)):
                 self._written.pop(kind, None)
         else:
-            self._meshes, self._written = Surfaces(terrain, resolved) if terrain else None, {}
+            self._meshes = Surfaces(terrain, resolved, horizon=True) if terrain else None
+            self._written = {}
         self._terrain, self._resolved, self._preparation = terrain, resolved, None
 
     def update(

@@ -86,6 +86,9 @@ def work_out(terrain: LiveTerrain, curve: Object) -> Steps[None]:
     points = np.vstack([*(each.points for each in traced), middle])
     heights = Survey(tiles.ground, (draft or outcome).stack).heights_along(points)
     np.copyto(points[:, 2], heights, where=~np.isnan(heights))
+    if edit.flood:  # its outline and its handle float on the water
+        points[:, 2] = np.maximum(points[:, 2], line[0, 2])
+        points[-1, 2] = line[0, 2]
     points = transform_points(tiles.frame.to_world, points)
     *parts, (middle,) = np.split(points, np.cumsum([len(each.points) for each in traced]))
     outline = np.concatenate([own[each.edge] for own, each in zip(parts, traced, strict=True)])

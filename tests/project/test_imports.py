@@ -27,9 +27,9 @@ ALLOWED = {
 ORDER = {
     "core": "errors arrays checks progress parallel kernels geometry field edits apply resolve "
     "alignment sections meshing terrain drafts frozen contours basins fitting route landscape",
-    "core.resolve": "sizes spot_heights grade_line superelevation survey structures shores junctions "
-    "rivers footprints centre_line targets floods terraces cliffs banks spans balance edit stack "
-    "network",
+    "core.resolve": "sizes spot_heights grade_line superelevation survey structures shores "
+    "junctions rivers footprints centre_line targets floods terraces cliffs banks spans balance "
+    "edit stack network",
     "formats": "files libraries scratch transaction archives crs placement migration tables "
     "rasters vectors points heightmaps stamps edits exports levels batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "

@@ -24,6 +24,7 @@ from ....core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ....core.meshing.mesh import SurfaceMesh
 from ....core.meshing.simplification import simplify_terrain
 from ....core.meshing.true_terrain import TrueTerrain
+from ....core.meshing.water import ATTRIBUTES as WATER_ATTRIBUTES
 from ....core.progress import Stage
 from ....formats.exports import meshes as writing
 from ....formats.exports.gltf import PNG_START, Model, PlainMaterial, encode_png
@@ -152,6 +153,11 @@ def _read_model(kind: str, obj: Object, matrix: Floats) -> Model:
     triangles = meshes.gather(mesh.loop_triangles, "loops", 3, np.int32)
     triangles = triangles[:, ::-1] if det(matrix) < 0 else triangles
     slots = meshes.gather(mesh.loop_triangles, "material_index", dtype=np.int32)
+    if meshes.has_point_attributes(mesh, *WATER_ATTRIBUTES):
+        depth, flow, foam, _, horizon = (meshes.read(mesh, it)[vertices] for it in WATER_ATTRIBUTES)
+        corners = np.column_stack([corners, depth, foam, flow @ matrix[:3, :3].T])
+        is_inside = ~horizon[triangles].any(axis=(1, 2))  # a sea's rim is only for our material
+        triangles, slots = triangles[is_inside], slots[is_inside]
     return Model.of_corners(kind.title(), corners[triangles], slots, _read_materials(obj))
 
 
