@@ -109,10 +109,11 @@ def _fill(heights: Heights, row: int, col: int, tolerance: float) -> tuple[float
     start, is_hollow = (row + 1) * cols + col + 1, np.zeros(len(flat), bool)
     taken = order[: flood_from(flat, cols, start, heap, order, np.zeros(len(flat), bool))]
     # What the water takes after the sill lies outside the hollow.
-    taken = taken[: flat[taken].argmax() + 1]
+    last, taken = taken[-2:][0], taken[: flat[taken].argmax() + 1]
     sill, depth = float(flat[taken[-1]]), float(np.ptp(flat[taken]))
     level = float(np.float32(sill - min(_FREEBOARD * depth, _MOST_FREEBOARD * tolerance)))
     is_hollow[taken] = depth > tolerance
+    is_hollow[last] = depth > tolerance and flat[last] >= level  # a flat sill has many samples
     return level, is_hollow.reshape(ringed.shape)[1:-1, 1:-1]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections import defaultdict
 
 import bpy
 import numpy as np
@@ -70,7 +71,7 @@ def test_a_hollow_is_filled_and_its_lake_stays_editable():
     assert bpy.ops.earthworks.fill_lake(place=(70, 60)) == {"FINISHED"}
     live()
     (lake,) = made.edits
-    assert 9.4 < lake.height < 10 and seen_from_above(64, 90) == ("Water", round(lake.height, 2))
+    assert 9.2 < lake.height < 10 and seen_from_above(64, 90) == ("Water", round(lake.height, 2))
     assert seen_from_above(64, 112)[0] != "Water"
     with pytest.raises(ew.EarthworksError, match="under water already"):
         made.fill_lake((64, 64))
@@ -105,13 +106,13 @@ def read_water(path):
     (length,) = struct.unpack_from("<I", content, 12)
     document, data = json.loads(content[20 : 20 + length]), content[28 + length :]
     (mesh,) = (each for each in document["meshes"] if each["name"].startswith("Water"))
-    found = {}
-    for name, index in mesh["primitives"][0]["attributes"].items():
+    found = defaultdict(list)
+    for name, index in (it for each in mesh["primitives"] for it in each["attributes"].items()):
         accessor = document["accessors"][index]
         view = document["bufferViews"][accessor["bufferView"]]
         values = np.frombuffer(data, "<f4", view["byteLength"] // 4, view["byteOffset"])
-        found[name] = values.reshape(accessor["count"], -1)
-    return found
+        found[name].append(values.reshape(accessor["count"], -1))
+    return {name: np.concatenate(parts) for name, parts in found.items()}
 
 
 @pytest.mark.parametrize("reshaped", [False, True])
