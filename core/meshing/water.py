@@ -164,9 +164,12 @@ def _mesh_rim(bounds: Rect, sheet: Sheet, taken: Any, points: Floats, hair: floa
     moves = np.hstack([outward, outward * _HORIZON])
     water[:, 2:6, HORIZON] = np.insert(moves, LEVEL, 0, axis=2)
     water[:, 6, HORIZON] = np.insert(middle - plan[:, 6], LEVEL, -_KEEL * max(bounds.size), axis=1)
-    triangles = (0, 2, 3), (0, 3, 1), (2, 4, 5), (2, 5, 3), (0, 1, 6)
-    corners, water = (each[:, triangles].reshape(-1, 3, each.shape[2]) for each in (rows, water))
-    return _weld(corners, corners[..., :2], water)
+    parts = []
+    # The keel has vertices of its own, or it would bend the normals of the bands.
+    for triangles in [(0, 2, 3), (0, 3, 1), (2, 4, 5), (2, 5, 3)], [(0, 1, 6)]:
+        corners, columns = (it[:, triangles].reshape(-1, 3, it.shape[2]) for it in (rows, water))
+        parts.append(_weld(corners, corners[..., :2], columns))
+    return SurfaceMesh.join(parts)
 
 
 def colour_depths(depths: Floats | Heights) -> list[Floats]:
