@@ -90,13 +90,13 @@ CONTOURS = [along(np.full(200, 4 + y / 10), y) for y in range(0, 101, 10)]
     ("points", "lines", "count"),
     [
         (SITE, [along([240, 243, 0, 247, 249])], 1),
-        (SITE, [along([240, 241, 242, *[0] * 9])], 9),
-        (SITE[:0], [*CONTOURS, along([9.5, 0, 9.5, 0, 9.5, 0, 9.5], 55)], 3),
+        (SITE, [along([240, 241, 242, *[0] * 9], -1)], 9),
+        (SITE[:0], [*CONTOURS, along([9.5, 0, 9.5, 0, 9.5, 0, 9.5], 52)], 3),
         (SITE - (0, 0, 242), [along([-1.5, 0, 2, 5, 7.5])], 0),
         (SITE[:0], [*CONTOURS, along(np.zeros(9), 55)], 0),
         (SITE, [along(np.zeros(9), -3)], 0),
     ],
-    ids=["one", "a run", "low among contours", "sea level", "a channel", "a shore"],
+    ids=["one", "a run at the edge", "low among contours", "sea level", "a channel", "a shore"],
 )
 def test_a_lines_stray_zeros_go_and_its_other_vertices_stay(points, lines, count):
     given = Scatter(points, split_into_segments(lines))
