@@ -71,8 +71,10 @@ class Cliff(Relief):
         rock, scree = self._measure(blocks)
         share = rock + scree * (1 - rock)
         x, y, index = list_places(blocks, (share * (distances < np.inf)).ravel())
-        places, away = Cloud(x, y), distances.take(index)
-        share.ravel()[index] *= self._dip_top(places, away) * self._fade_ends(places, away)
+        places, away = Cloud(x, y), distances.take(index) + F(self.line.half_width)
+        share.ravel()[index] *= self._dip_top(places, away) * fade_ends(
+            self.ends, places, away + F(self.line.half_width)
+        )
         return heights, share
 
     def paint(self, blocks: Blocks) -> dict[str, Lanes]:
@@ -80,8 +82,8 @@ class Cliff(Relief):
         rock, scree = self._measure(blocks)
         x, y, index = list_places(blocks, (scree * (rock == 0)).ravel())
         places, shares = Cloud(x, y), fill_lanes(blocks, 0)
-        away = self.line.measure(blocks, 4 * self.height).take(index)
-        depths = scree.take(index) * self._fade_ends(places, away)
+        away = self.line.measure(blocks, 4 * self.height).take(index) + F(self.line.half_width)
+        depths = scree.take(index) * fade_ends(self.ends, places, away)
         # Grass creeps up it from the toe, in tongues.
         depths *= 1 + self.pattern.make_noise(places, _TONGUES, 5)
         shares.ravel()[index] = ease((depths / F(_BARE)).clip(0, 1))
@@ -111,14 +113,6 @@ class Cliff(Relief):
         swells += pattern.make_noise(places, _SADDLES, 1)
         return np.asarray(1 - F(_DIPS * self.roughness) * ease((F(0.35) - swells).clip(0, 1)))
 
-    def _fade_ends(self, places: Cloud, away: Heights) -> Heights:
-        share = np.ones(places.size, F)
-        for x, y, ramp in self.ends.tolist():
-            # This is zero wherever the end is the nearest place of the line.
-            along = _measure_from(x, y, *places.axes) - away - F(self.line.half_width)
-            share *= ease((along / F(ramp)).clip(0, 1))
-        return share
-
     def trace_folds(self) -> Floats:
         """Each ledge is what the higher tiers leave bare of a tier's top. It folds all round."""
         ledges = [shapely.difference(shape, self._slice(top)) for top, shape, _ in self.tiers]
@@ -138,6 +132,16 @@ class Cliff(Relief):
         tiers = [(each.top, each.area.marks.total()) for each in self.tiers]
         settings = self.height, self.pattern, self.roughness
         return mark(tiers, self.cones, self.ends, settings)
+
+
+def fade_ends(ends: Floats, places: Cloud, away: Heights | np.float32) -> Heights:
+    """Return how far a cliff has grown from its `ends`, at places so far `away` from its line."""
+    share = np.ones(places.size, F)
+    for x, y, ramp in ends.tolist():
+        # This is zero wherever the end is the nearest place of the line.
+        along = _measure_from(x, y, *places.axes) - away
+        share *= ease((along / F(ramp)).clip(0, 1))
+    return share
 
 
 def _measure_from(east: float, north: float, x: Floats, y: Floats) -> Heights:

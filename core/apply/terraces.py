@@ -29,11 +29,15 @@ SQUARE = 8
 @dataclass(frozen=True, eq=False)
 class Terraces(Relief):
     footprint: Footprint
-    #: The nodes of the two tables, which are NaN where there is no ground. Their spacing is a power
+    #: The nodes of the tables, which are NaN where there is no ground. Their spacing is a power
     #: of two, so a place is read with the same bits however far the tables extend.
     grid: Grid
     toes: Heights
     crests: Heights
+    #: At the same nodes: the share of the run-out by which the terraces stop short of the outline.
+    #: They grow to their full height over the share `ramp`.
+    setbacks: Heights
+    ramp: float
     #: The height of tread 0, the height of a step, and how much of that is an upright wall.
     datum: float
     step: float
@@ -53,9 +57,9 @@ class Terraces(Relief):
         tread, riser = self.layers
         if tread == riser:
             return {tread: share}
-        # A riser that has nearly run out is too low to show its own paint.
-        risers = np.where(climbed < 1, share * share, F(0))
-        return {tread: share - risers, riser: risers}
+        # A tread that is running out is no longer level, and soon loses its paint.
+        treads = np.where(climbed < 1, F(0), share * share * share)
+        return {tread: treads, riser: np.where(climbed < 1, ease(np.minimum(2 * share, 1)), F(0))}
 
     def _locate(self, blocks: Blocks) -> tuple[Floats, Floats, Lanes]:
         """Return three arrays of lanes, which say where samples lie.
@@ -65,13 +69,18 @@ class Terraces(Relief):
         """
         inside = -self.footprint.measure(blocks, 0.0, inner=self.run_out)
         x, y, index = list_places(blocks, inside.ravel())
-        toe, crest = (self._read(table, x, y) for table in (self.toes, self.crests))
+        toe, crest, setback = (self._read(table, x, y) for table in self._tables)
         treads, climbed = np.zeros(inside.shape), np.ones(inside.shape)
         treads.ravel()[index] = number = np.floor(np.nan_to_num(toe))
         on_riser = crest < number
         climbed.ravel()[index[on_riser]] = (toe - number)[on_riser] / (toe - crest)[on_riser]
-        inside.ravel()[index[np.isnan(toe)]] = 0
-        return treads, climbed, ease((inside / F(self.run_out)).clip(0, 1))
+        grown, share = inside.take(index) / self.run_out - setback, np.zeros(inside.shape, F)
+        share.ravel()[index] = ease((grown / self.ramp).clip(0, 1).astype(F)) * ~np.isnan(toe)
+        return treads, climbed, share
+
+    @property
+    def _tables(self) -> tuple[Heights, ...]:
+        return self.toes, self.crests, self.setbacks
 
     def _read(self, table: Heights, x: Floats, y: Floats) -> Floats:
         found, whole = np.empty(len(x)), HeightWindow(0, 0, *self.grid.shape, 1.0, 0.0)
@@ -87,6 +96,6 @@ class Terraces(Relief):
 
     @cached_property
     def marks(self) -> Marks:
-        tables = mark_squares(np.array([self.toes, self.crests]), self.grid.placing, SQUARE)
+        tables = mark_squares(np.array(self._tables), self.grid.placing, SQUARE)
         settings = self.datum, self.step, self.wall, self.layers, self.run_out, self.is_crowded
-        return join_marks(mark(self.grid.cell_size, settings), tables)
+        return join_marks(mark(self.grid.cell_size, self.ramp, settings), tables)

@@ -277,16 +277,18 @@ def _cliff(sizes: Sizes) -> dict[str, Any]:
 
 def _terraces(sizes: Sizes) -> dict[str, Any]:
     # The treads of a large field are wider, but its steps stay of a height that can be built.
-    tread = min(sizes.extent / 8, 0.7 * math.sqrt(sizes.extent * sizes.metre))
+    tread = min(sizes.extent / 8, 0.55 * math.sqrt(sizes.extent * sizes.metre))
     step = _round_in_metres(tread * min(max(sizes.slope, 0.05), 0.2 + sizes.slope / 4), sizes)
     return {
         "terrace_height": step,
         "height": 0.0,
-        "smoothing": _round_in_metres(2.5 * tread, sizes),
-        "cut_angle": 55.0,
-        "fill_angle": 55.0,
+        "smoothing": _round_in_metres(3 * tread, sizes),
+        "cut_angle": 50.0,
+        "fill_angle": 50.0,
         "roughness": 0.3,
         "protect": False,
+        "paint": "field",
+        "bank_paint": "moss",
     }
 
 

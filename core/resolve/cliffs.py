@@ -9,13 +9,14 @@ import shapely
 
 from ..apply.areas import AreaFootprint
 from ..apply.branching import Pattern, PatternFrame
-from ..apply.cliffs import FACE_RUN, SCREE_RUN, Cliff, Tier
+from ..apply.cliffs import FACE_RUN, SCREE_RUN, Cliff, Tier, fade_ends
 from ..apply.footprints import Footprint
-from ..arrays import Floats
+from ..arrays import Floats, Heights
 from ..edits.shapes import Corridor, anchor_of
 from ..field.samples import Cloud
 from ..geometry.lines import Run, interpolate_line, measure_stations
 from ..geometry.region import Rect
+from ..kernels.compiling import F
 from ..kernels.edges import Z
 from ..kernels.noise import make_key, make_white_noise
 from .survey import Survey
@@ -30,11 +31,11 @@ _BLUNTING = 6
 _BED, _FEWEST_TIERS, _MOST_TIERS = 7.0, 2, 6
 #: A thin tier on top of those breaks the rim. It is this share as thick as the thinnest of them.
 _CAP = 0.4
-#: On average, the ledges together are this many heights wide.
-_LEDGES = 0.25
+#: The ledges together are about this many heights wide. At an end they keep this share of that.
+_LEDGES, _LEAST_LEDGE = 0.25, 0.1
 #: Octaves of noise, as a spacing and a push, both in feature sizes. Bays and buttresses push all
 #: the tiers alike, and blocks push each in its own way.
-_BAYS = (3.1, 0.8), (1.2, 0.45), (0.45, 0.2)
+_BAYS = (3.1, 1.0), (1.2, 0.65), (0.45, 0.28)
 _BLOCKS = (0.9, 0.2), (0.3, 0.12), (0.11, 0.06)
 #: Cones of scree stand this many points apart. The noise in their heights has these octaves.
 _CONES, _PILES = 5, ((1.7, 1.2), (0.3, 1.3))
@@ -54,17 +55,18 @@ def make_cliff(edit: Corridor, footprint: Footprint, survey: Survey) -> Cliff:
     rims = [_draw_rim(run, spacing) for run in runs]
     reach = footprint.half_width + (edit.blend_width or edit.limit or 0.0) + 8 * (height + size)
     high = _enclose_side(rims, 1 if side == "left" else -1, reach)
-    ends = [
+    listed = [
         (*run.points[at, :2], min(_RAMP * height, _LONGEST_RAMP * _measure_length(run)))
         for run in runs
         for at in (() if run.closed else (0, -1))
     ]
+    ends = np.reshape(listed, (-1, 3))
     return Cliff(
         footprint,
         height,
-        list(_stack_tiers(edit, high, height, pattern)),
+        list(_stack_tiers(edit, high, ends, height, pattern)),
         _place_cones(edit, np.concatenate([rim[::_CONES] for rim in rims]), pattern),
-        np.reshape(ends, (-1, 3)),
+        ends,
         shapely.buffer(shapely.MultiLineString(rims), height + size),
         pattern,
         edit.roughness,
@@ -72,21 +74,25 @@ def make_cliff(edit: Corridor, footprint: Footprint, survey: Survey) -> Cliff:
 
 
 def _stack_tiers(
-    edit: Corridor, high: Sequence[Floats], height: float, pattern: Pattern
+    edit: Corridor, high: Sequence[Floats], ends: Floats, height: float, pattern: Pattern
 ) -> Iterator[Tier]:
     """Yield the tiers from the lowest up. Each has the rings of the `high` side, moved outward."""
     count = min(max(round(pattern.size / edit.metre / _BED), _FEWEST_TIERS), _MOST_TIERS)
     tops = np.cumsum([*(1 + make_key(edit.seed, it) % 1000 / 500 for it in range(count)), _CAP])
     for tier, top in enumerate((tops / tops[-1]).tolist()):
-        forward, rings = (1 - top) * height * (FACE_RUN + _LEDGES), []
+        rings = []
         for ring in high:
-            push = forward + edit.roughness * _make_crags(Cloud.of(ring), pattern, tier)
+            # Where the cliff runs out, ledges of their full width would hide its faces.
+            places = Cloud.of(ring)
+            grown = _LEAST_LEDGE + (1 - _LEAST_LEDGE) * fade_ends(ends, places, F(0)) ** 2
+            push = (1 - top) * height * (FACE_RUN + _LEDGES * grown)
+            push += edit.roughness * _make_crags(places, pattern, tier, grown)
             rings.append(ring + _find_outward(ring) * push[:, None])
         if not (shape := _join_rings(rings)).is_empty:
             yield Tier(top, shape, AreaFootprint(_list_rings(shape)))
 
 
-def _make_crags(places: Cloud, pattern: Pattern, tier: int) -> Floats:
+def _make_crags(places: Cloud, pattern: Pattern, tier: int, grown: Heights) -> Floats:
     """Return how far a tier stands out at some places of its outline."""
     push = np.zeros(places.size)
     # Buttresses are round, and the gullies between them are sharp.
@@ -94,7 +100,8 @@ def _make_crags(places: Cloud, pattern: Pattern, tier: int) -> Floats:
         push += far * (np.abs(pattern.make_noise(places, [(spacing, 1)], 2, at)) - 0.2)
     # Blocks have flat fronts, and end at joints.
     for at, (spacing, far) in enumerate(_BLOCKS):
-        push += far * pattern.make_noise(places, [(spacing, 3)], 3, at, tier).clip(-0.5, 0.5)
+        blocks = pattern.make_noise(places, [(spacing, 3)], 3, at, tier).clip(-0.5, 0.5)
+        push += far * np.sqrt(grown) * blocks
     return push * pattern.size
 
 

@@ -119,6 +119,8 @@ def _resolve(drawn: Edit, survey: Survey, catchment: Catchment) -> ResolvedEdit:
     grading = make_grading(edit, layout.footprint, survey) if layout.footprint else None
     if survey.has_ground and grading and grading.daylight:
         notes += note_daylight(grading.daylight, survey.ground.grid)
+    if grading and grading.relief and grading.relief.is_crowded:
+        notes.append("Its steps are too many to be sharp. Raise them, or make the outline smaller")
     if isinstance(edit, Corridor) and (
         spans := make_spans(edit, layout.lines[0], layout.structures)
     ):

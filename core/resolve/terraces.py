@@ -15,12 +15,13 @@ from ..field.grid import Grid
 from ..field.samples import Cloud
 from ..geometry.region import Rect
 from ..kernels.compiling import F
+from ..kernels.scalars import ease
 from .survey import Survey
 
 #: With no smoothing given, the ground is averaged over this many step heights.
 _SMOOTHING = 12.0
 #: With no blend width, they run out over this many step heights, or this share of their breadth.
-_RUN_OUT, _LONGEST_RUN_OUT = 5.0, 1 / 6
+_RUN_OUT, _LONGEST_RUN_OUT = 9.0, 1 / 6
 #: With no angle given, a riser stands at this many degrees.
 _RISER_ANGLE = 60.0
 #: The tables have about this many nodes within the smoothing, and at most about this many in all.
@@ -35,8 +36,11 @@ _UNDER = 0.4871
 _LONGEST, _FINEST = 300_000, 2.0
 #: To find its slope, the terrain is read at this many places a side.
 _READINGS = 24
-#: Octaves of noise that make risers wind: a spacing in feature sizes, and a height in steps.
-_WOBBLE = (1.0, 0.9), (0.4, 0.36)
+#: Octaves of noise, as a spacing in feature sizes and a strength. The first make risers wind, by so
+#: many steps. The second make them end here and there.
+_NOISE = ((1.0, 0.9), (0.4, 0.36)), ((0.9, 1.3), (0.35, 0.5))
+#: Their ends are spread over this share of the run-out, from this roughness on.
+_RAGGED, _ROUGH = 0.65, 0.3
 
 
 def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
@@ -45,12 +49,10 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
     grid = _lay_grid(footprint.bounds.clip(survey.ground.grid.bounds), smoothing)
     spacing = grid.cell_size[0]
     steps = (_smooth_terrain(grid, smoothing, survey) - datum) / step + _UNDER
-    if edit.roughness:
-        pattern = Pattern(
-            PatternFrame.at(anchor_of(edit)), edit.feature_size or 2 * smoothing, edit.seed
-        )
-        nodes = Cloud(*grid.samples(grid.whole).positions(np.arange(steps.size)))
-        steps += edit.roughness * pattern.make_noise(nodes, _WOBBLE).reshape(grid.shape)
+    size, frame = edit.feature_size or 2 * smoothing, PatternFrame.at(anchor_of(edit))
+    wobble, fringe = _make_noises(Pattern(frame, size, edit.seed), grid)
+    steps += edit.roughness * wobble
+    ragged = _RAGGED * min(edit.roughness / _ROUGH, 1)
 
     wall = min(edit.wall_height, step)
     angles = [each for each in (edit.cut_angle, edit.fill_angle) if each] or [_RISER_ANGLE]
@@ -63,6 +65,8 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         grid,
         toes,
         crests,
+        F(ragged) * ease((fringe + F(0.5)).clip(0, 1)),
+        1 - ragged,
         datum + edit.offset,
         step,
         wall,
@@ -71,6 +75,12 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         is_crowded=_measure_risers(toes, max(spacing, _FINEST * edit.metre))
         > _LONGEST * edit.metre,
     )
+
+
+def _make_noises(pattern: Pattern, grid: Grid) -> list[Heights]:
+    nodes = grid.samples(grid.whole)
+    places = Cloud(*nodes.positions(np.arange(nodes.size)))
+    return [pattern.make_noise(places, it, at).reshape(grid.shape) for at, it in enumerate(_NOISE)]
 
 
 def _measure_risers(toes: Heights, spacing: float) -> float:

@@ -105,3 +105,12 @@ def test_the_ground_is_cut_to_it_with_no_crack(cell):
     missed = np.abs(top(meshed.ground, places) - meshed.true_heights(places))
     assert np.percentile(missed, 99) < 0.1 and missed.max() < 0.4
     assert not len(cracks(meshed.ground, ground.grid.bounds))
+
+
+def test_its_face_is_rock_its_apron_scree_and_its_top_as_it_was():
+    edit = cliff(roughness=0.0, scree=0.3)
+    heights, layers = FLAT.apply(edit).heights[:, 80], FLAT.layers(edit)
+    rock, scree, ground = (layers[name].heights[:, 80] for name in ("rock", "scree", "ground"))
+    assert scree[(heights > 2.5) & (heights < 5)].min() > 0.5
+    assert rock[(heights > 9) & (heights < 17)].min() > 0.9
+    assert ground[55:].min() == 1

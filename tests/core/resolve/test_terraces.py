@@ -145,3 +145,20 @@ def test_a_road_across_them_is_what_it_would_be_on_any_ground():
     )
     walls = meshed.surfaces.mesh("walls")
     assert np.isnan(top(walls.vertices[walls.triangles], np.c_[x, y])).mean() > 0.995
+
+
+def test_treads_and_risers_have_their_own_paint():
+    ground = slope(0.25)
+    layers = ground.layers(ew.Area(FIELD, preset="terraces", terrace_height=2.0))
+    heights = ground.apply(ew.Area(FIELD, preset="terraces", terrace_height=2.0)).heights
+    inner = np.s_[200:440, 200:440]
+    is_level = heights[inner] % 2 == 0
+    assert 0.5 < is_level.mean() < 0.9
+    assert (layers["field"].heights[inner][is_level] > 0.99).mean() > 0.999
+    assert (layers["moss"].heights[inner][~is_level] > 0.99).all()
+
+
+def test_steps_that_are_too_many_are_left_to_the_cells_with_a_note():
+    edit = ew.Area(FIELD, terrace_height=0.005)
+    assert not len(Meshed(slope(), edit).patched)
+    assert "too many" in ew.resolve([edit], slope())[0].notes[0]
