@@ -183,7 +183,7 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
 
 def _draw_stamp(layout: UILayout, curve: Object, label: str) -> None:
     stored, row = edit_settings(curve), add_labelled_row(layout, label).row(align=True)
-    stamp = find_stamp(stored.stamp)
+    stamp, row.use_property_split = find_stamp(stored.stamp), False
     if stored.stamp:
         row.prop(stored, "use_stamp", text="")
     text = stamp.name if stamp else "Choose"
