@@ -131,10 +131,15 @@ def test_detail_finer_than_the_cells_does_not_alias_and_the_rest_stays(width):
 
 def test_a_small_scaling_makes_a_small_change_as_the_level_changes():
     stamp = as_stamp(np.random.default_rng(1).random((257, 257)))
-    sizes = np.linspace(127.8, 128.2, 9)
-    steps = [stamped(stamp, box(20, 20, 20 + size, 20 + size))[50:120, 50:120] for size in sizes]
-    changes = np.abs(np.diff(steps, axis=0)).max(axis=(1, 2))
-    assert changes.max() < 1.5 * np.median(changes)
+    shares = np.random.default_rng(2).uniform(0.3, 0.7, (50, 3)) * (1, 1, 0)
+    steps = [
+        ew.apply_to_points(
+            size * shares, ew.Area(box(0, 0, size, size), stamp=stamp, offset=1.0), ground=FLAT
+        )
+        for size in np.geomspace(60, 130, 24)
+    ]
+    whole = np.abs(steps[-1] - steps[0]).max()
+    assert np.abs(np.diff(steps, axis=0)).max() < 0.15 * whole
 
 
 def test_small_voids_are_filled_and_large_ones_leave_the_ground():
