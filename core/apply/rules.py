@@ -200,9 +200,8 @@ class RulePainter:
             steep, high = (1 - _SLOPE_SHARE) * sand.max_slope, _SPRAY * sand.max_height
             rule = Layer(ROCK, min_slope=steep, max_height=high, from_water=True)
             self._take(ROCK, self._weigh(rule, shore) * nearness, shore)
-        edge = np.nan_to_num(0.5 - above / F(2 * _EDGE_HEIGHT * metre)).clip(0, 1) * (
-            distances == 0
-        )
+        edge = np.fmax(0.5 - above / F(2 * _EDGE_HEIGHT * metre), 0)  # which is zero in voids
+        edge = np.minimum(edge, distances == 0)
         self._take(BED, ((edge - F(0.5)) * F(40) + 1).clip(0, 1), shore)
         if (edges := self.masks.get(EDGE + BED)) is not None:
             edges.ravel()[key] = np.maximum(edges.ravel()[key], edge)

@@ -175,10 +175,13 @@ def _new_layers() -> NodeTree:
     total = group.math("MAXIMUM", group.sum(*weights), 1e-3)
     cut, fill, rock, scree, sand = (group.math("DIVIDE", each, total) for each in weights[1:])
 
+    clumps = group.centre(group.fade(group.noise(group.place, 0.8, 3, 0.65), 0.8))
+    ragged = group.sum(group.times(patches, 13.0), (clumps, 13.0))
+
     def fray(share: NodeSocket, softness: float) -> NodeSocket:
         """Cut a share off near a half. The noise fades out towards none and all of it."""
         room = group.times(share, group.math("SUBTRACT", 1.0, share))
-        return _step(group, group.sum(share, (group.times(patches, 9.0), room)), 0.5, softness)
+        return _step(group, group.sum(share, (ragged, room)), 0.5, softness)
 
     tufts = group.ramp(group.sum(patches, (fraying, 0.7), (grown, 0.9)), 0.36, 0.5)
     tufts = group.times(tufts, group.ramp(group.upward, 0.999, 0.978))  # a level pad has none
@@ -186,10 +189,11 @@ def _new_layers() -> NodeTree:
     bare = group.times(bare, group.math("SUBTRACT", 1.0, tufts))
     soil = over(shaders["Fill"], shaders["Cut"], group.ramp(group.sum(cut, (fill, -1)), -1, 1))
     # Each layer runs on under those that come after it, so that no grass shows between two.
-    shader = over(shaders["Ground"], soil, bare)
-    shader = over(shader, shaders["Scree"], fray(group.sum(scree, rock, sand), 0.15))
-    shader = over(shader, shaders["Sand"], fray(group.times(sand, group.sum(1.0, rock)), 0.2))
-    shader = over(shader, shaders["Rock"], fray(rock, 0.06))
+    thinned = group.ramp(group.sum(scree, rock, sand, (clumps, 0.1)), 0.02, 0.5, 0.0, 0.45)
+    shader = over(shaders["Ground"], soil, group.math("MAXIMUM", bare, thinned))
+    shader = over(shader, shaders["Scree"], fray(group.sum(scree, rock), 0.2))
+    shader = over(shader, shaders["Sand"], fray(group.times(sand, group.sum(1.0, rock)), 0.25))
+    shader = over(shader, shaders["Rock"], fray(rock, 0.08))
 
     def find_border(edge: NodeSocket, name: str, width: float, noise: Input) -> NodeSocket:
         share = group.input(f"{name} Width", width, "As a share of the widest", 0.0, 1.0)
@@ -201,9 +205,12 @@ def _new_layers() -> NodeTree:
     water, road = (group.attribute(EDGE + name) for name in (BED, ROAD))
     shore = find_border(water, "Shore", 0.4, (patches, 4.8))
     shore = group.times(shore, group.ramp(group.sum(sand, rock), 0.5, 0.1))
-    shader = over(shader, shaders["Shore"], shore)
+    # The highest waves leave a broken line of weed and pebbles on a beach.
+    tide = group.math("ABSOLUTE", group.sum(water, -0.385, (patches, 0.03)))
+    litter = group.ramp(group.sum(clumps, (fraying, 1.5), (tide, -22.0)), 0.0, 0.05, 0.0, sand)
+    shader = over(over(shader, shaders["Shore"], shore), shaders["Bed"], litter)
     sunk = group.times(_step(group, water, 0.53, 0.04), group.ramp(total, 1.0, 0.0))
-    shader = _wet(group, over(shader, shaders["Bed"], sunk), water, patches)
+    shader = _wet(group, over(shader, shaders["Bed"], sunk), water, patches, rock)
     shader = over(shader, shaders["Verge"], find_border(road, "Verge", 0.25, (fraying, 2.4)))
     group.output("Shader", shader := over(shader, shaders["Road"], _step(group, road, 0.5, 0.004)))
 
@@ -213,12 +220,17 @@ def _new_layers() -> NodeTree:
     return group.tree
 
 
-def _wet(group: GroundGroup, shader: NodeSocket, water: NodeSocket, noise: Input) -> NodeSocket:
+def _wet(
+    group: GroundGroup, shader: NodeSocket, water: NodeSocket, noise: NodeSocket, rock: NodeSocket
+) -> NodeSocket:
     """Darken a band above the waterline, where the edge of the `water` is 0.5, and let it shine."""
-    wetness = group.input("Wetness", 0.5, "How much darker the waterline is", 0.0, 1.0)
-    band = group.ramp(group.sum(water, (noise, 0.045)), 0.425, 0.455)
-    band = group.times(band, group.ramp(water, 0.5, 0.56, wetness, group.times(wetness, 0.3)))
-    # A film of water reflects the sky at a low angle, and lets little light back out.
-    gleam = group.times(group.small("Fresnel", 1.33), group.ramp(water, 0.5, 0.505, 0.6, 0.0))
-    gloss = group.add("BsdfAnisotropic", {"Color": gleam, "Roughness": 0.25}, hide=True).outputs[0]
+    wetness = group.input("Wetness", 0.6, "How much darker the waterline is", 0.0, 1.0)
+    # Spray wets rock higher up than the waves run up sand.
+    above = group.math("DIVIDE", group.math("SUBTRACT", 0.5, water), group.sum(1.0, (rock, 1.8)))
+    band = group.ramp(group.sum(above, (noise, 0.04)), 0.062, 0.03)
+    band = group.times(band, group.ramp(water, 0.5, 0.6, wetness, group.times(wetness, 0.4)))
+    # The film that the last wave left reflects the sky at a low angle.
+    film = group.times(group.ramp(above, 0.03, 0.0, 0.0, 0.7), group.ramp(above, -0.005, 0.0))
+    gleam = group.times(group.small("Fresnel", 1.33), film)
+    gloss = group.add("BsdfAnisotropic", {"Color": gleam, "Roughness": 0.2}, hide=True).outputs[0]
     return group.mix_shaders(shader, gloss, band)

@@ -126,10 +126,15 @@ def _add_rock(group: GroundGroup) -> None:
     large = group.math("MAXIMUM", group.times(group.meadow, 1 / 200), 1.0)
     crags = group.noise(group.vector("DIVIDE", bedded, large), 9, 4)
     normal = group.bump(crags, group.times(group.times(group.metre, large), 5.0))
+    # Close up, the faces are pitted and speckled. A noise's colour is a cheaper tilt than a bump.
+    pits, near = group.noise(bedded, 0.09, 3, 0.75), group.visibility(0.09)
+    rough = group.vector("SUBTRACT", pits.node.outputs["Color"], (0.5, 0.5, 0.5))
+    normal = group.vector("ADD", normal, group.vector("SCALE", rough, group.times(near, 2.6)))
     tone = group.sum(crags, (group.fade(weather, 6), 0.4), (grain, 0.9))
+    tone = group.sum(tone, (group.centre(pits), group.times(near, 1.2)))
     # Cracks that were open all round each block would look like paving.
-    is_open = group.ramp(group.sum(group.noise(place, 1.7, 1), (grain, 0.6)), 0.78, 0.98)
-    for size, tilted, crack in (2.6, 0.6, 0.7), (0.7, 0.55, 0.35):
+    is_open = group.ramp(group.sum(group.noise(place, 1.7, 1), (grain, 0.6)), 0.74, 0.94)
+    for size, tilted, crack in (2.6, 0.7, 0.8), (0.7, 0.7, 0.55):
         inputs, seen = {"Vector": bedded, "Scale": 1 / size}, group.visibility(size)
         block, beside = (
             group.add("TexVoronoi", inputs, feature=each, distance="CHEBYCHEV", hide=True).outputs
@@ -141,7 +146,7 @@ def _add_rock(group: GroundGroup) -> None:
         tone = group.sum(tone, (group.axes(tilt)[0], 0.1), (gap, group.times(is_open, seen)))
     # Water leaves rust and dark streaks down the faces.
     stains = group.flat_noise(group.vector("DIVIDE", place, large), 12, 4, 0.7)
-    colour = group.mix((1, 1, 1), (1.05, 0.9, 0.7), group.ramp(stains, 0.45, 0.7))
+    colour = group.mix((1, 1, 1), (1.05, 0.92, 0.74), group.ramp(stains, 0.45, 0.7))
     colour = group.tint(colour, group.ramp(group.sum(tone, (stains, 0.5)), 0.85, 1.7, 0.12, 1.45))
     _name_pattern(group, "Rock", colour, group.vector("NORMALIZE", normal, (0, 0, 0)))
 
