@@ -90,7 +90,7 @@ CONTOURS = [along(np.full(200, 4 + y / 10), y) for y in range(0, 101, 10)]
     ("points", "lines", "count"),
     [
         (SITE, [along([240, 243, 0, 247, 249])], 1),
-        (SITE, [along([240, 241, 242, *[0] * 9], -1)], 9),
+        (SITE - (0, 0, 200), [along([40, 41, 42, *[0] * 9], -1)], 9),
         (SITE[:0], [*CONTOURS, along([9.5, 0, 9.5, 0, 9.5, 0, 9.5], 52)], 3),
         (SITE - (0, 0, 242), [along([-1.5, 0, 2, 5, 7.5])], 0),
         (SITE[:0], [*CONTOURS, along(np.zeros(9), 55)], 0),
