@@ -207,7 +207,7 @@ class Drafter:
             floods = (each.inert for at, each in self._floods if at < place and self._gradings[at])
             below = Stack([*floods, *self._find_met(place, edit), *gradings])
             backdrop = self._get_backdrop(self._choose_survey_stride(edit), place)
-            result = resolve_edit(edit, backdrop, below)
+            result = resolve_edit(edit, backdrop, below, catchment=self._resolved[place].catchment)
             gradings.append(result.grading)
             if (place, edit) in dragged:
                 self.results.append((place, result))

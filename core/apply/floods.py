@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Heights, Lanes
+from ..arrays import Heights
 from ..geometry.region import Region
 from ..kernels.banks import Cover
 from ..kernels.blocks import Blocks, list_places
@@ -56,13 +56,6 @@ class Flood:
             x, y, index = list_places(blocks, (distance == 0).astype(F))
             height[index] -= interpolate_spline(self.bed.depths[None], self.bed.placing, x, y)[0]
         return Cover(distance, height)
-
-    def spare(self, blocks: Blocks, heights: Lanes, ground: Heights) -> Lanes:
-        """Return a footprint's `heights`, but no higher than the `ground` where that is flooded."""
-        ground = ground.reshape(heights.shape)
-        if not (is_raised := (ground <= F(self.level)) & (heights > ground)).any():
-            return heights
-        return np.where(is_raised & (self.outline.measure(blocks, 0.0) == 0), ground, heights)
 
     @property
     def region(self) -> Region:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Heights
 from ..kernels.banks import Cover
-from ..kernels.blocks import LANES, Blocks
+from ..kernels.blocks import Blocks
 from ..kernels.compiling import F
 from ..kernels.scalars import ease
 from .floods import Flood
@@ -29,7 +29,9 @@ class Waterside:
         """Return the cover of some samples, given their flat `ground` heights."""
         height, distance = cover.height, cover.distance
         for flood in self.floods:
-            height = flood.spare(blocks, height.reshape(-1, LANES), ground).ravel()
+            if (is_raised := (ground <= F(flood.level)) & (height > ground)).any():
+                is_raised &= flood.outline.measure(blocks, 0.0).ravel() == 0
+                height = np.where(is_raised, ground, height)
         is_low = (distance > 0) & (distance < F(self.shoulder)) & (height > ground)
         if not len(at := np.flatnonzero(is_low)):
             return cover._replace(height=height)

@@ -12,7 +12,7 @@ import shapely
 
 from ..apply.areas import Plane
 from ..apply.footprints import Footprint
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 from ..edits.combinations import in_effect
 from ..edits.shapes import (
     Area,
@@ -35,10 +35,13 @@ from ..kernels.blocks import list_places
 from ..kernels.daylight import OUT_X, OUT_Y
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
+from ..kernels.scalars import ease
 from . import grade_line
 from .centre_line import bank_line, constrain_grade_line, hold_to_spots
 from .footprints import make_plain_footprint
-from .junctions.corridors import raise_to_water
+from .junctions.joiner import has_junctions
+from .junctions.neighbours import raise_to_floods, raise_to_water
+from .shores import raise_over_floods
 from .structures import select
 from .survey import Survey, spread_probes
 
@@ -125,11 +128,13 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         line = insert_points(line, [station for gap in edit.gaps for station in gap])
         places, stations = divide_with_stations(line[:, :Z], step)
         heights = survey.heights_along(places)
-        if isinstance(edit, Corridor):
-            raise_to_water(edit, places, heights, survey)
+        is_flooded = _meet_water(edit, places, heights, survey)
         gaps = _extend_gaps(edit, float(stations[-1]))
-        heights = grade_line.span_gaps(stations, heights, gaps)
-        heights = smooth_heights(stations, heights, edit.smoothing, closed=edit.closed)
+        ground = grade_line.span_gaps(stations, heights, gaps)
+        heights = smooth_heights(stations, ground, edit.smoothing, closed=edit.closed)
+        if edit.smoothing and is_flooded.any():  # smoothing would leave a river over the sea
+            inland = grade_line.measure_to_nearest(stations, is_flooded) / edit.smoothing
+            heights += (ground - heights) * ease((1 - inland).clip(0, 1))
         if edit.target == "downhill":
             heights = grade_line.run_downhill(heights, closed=edit.closed)
         # Smoothed ground needs fewer points, and each point is an edge for the kernels to measure.
@@ -137,6 +142,18 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         coarse[:, Z] = np.interp(coarse_stations, stations, heights)
         followed.append(coarse)
     return followed
+
+
+def _meet_water(edit: Edit, places: Floats, heights: Floats, survey: Survey) -> Flags:
+    """Raise the `heights` to any water that a corridor meets. Flag where a river is in a flood."""
+    is_water = edit.surface == "water"
+    if isinstance(edit, Corridor) and has_junctions(edit):
+        raise_over_floods(edit, places, heights, survey)
+        if is_water or edit.clearance is not None:
+            raise_to_water(places, heights, survey)
+        if is_water:
+            return raise_to_floods(places, heights, survey)
+    return np.zeros(len(places), bool)
 
 
 def _extend_gaps(edit: Edit, length: float) -> list[tuple[float, float]]:

@@ -9,12 +9,10 @@ import math
 from ...arrays import Floats
 from ...edits.shape_checks import Structure
 from ...edits.shapes import Corridor
-from ...field.samples import Cloud
 from ...geometry.lines import measure_stations, measure_swing
 from ...geometry.region import Region
 from ...kernels.edges import HALF_WIDTH
-from ...kernels.scalars import ON_EDGE
-from ..shores import find_shores, raise_over_floods
+from ..shores import find_shores
 from ..structures import (
     find_spot_stations,
     is_plain,
@@ -26,16 +24,6 @@ from . import plan
 from .course import NEAR, Course
 from .joiner import JoinedLine, Joiner, has_junctions, make_own_neighbour
 from .neighbours import Neighbour, find_contacts
-
-
-def raise_to_water(edit: Corridor, points: Floats, heights: Floats, survey: Survey) -> None:
-    """Change the `heights` of (n, 2) points from the bed to the level of any water that is met."""
-    if not has_junctions(edit) or (edit.surface != "water" and edit.clearance is None):
-        return
-    raise_over_floods(edit, points, heights, survey)
-    for each in map(Neighbour.of, survey.find_protected(Region.along(points, 0.0))):
-        if each.is_water and each.is_true and (on := each.plan.covers(Cloud.of(points))).any():
-            heights[on] = each.levels_at(points[on], ON_EDGE)
 
 
 def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:

@@ -73,16 +73,32 @@ class Neighbour:
 
 def read_tops(points: Floats, survey: Survey) -> tuple[Floats, Flags]:
     """Return the terrain's heights at (n, 2) points, or the water's; and flag those in water."""
+    heights = survey.heights_along(points)
+    return heights, raise_to_water(points, heights, survey) | raise_to_floods(
+        points, heights, survey
+    )
+
+
+def raise_to_water(points: Floats, heights: Floats, survey: Survey) -> Flags:
+    """Change the `heights` of (n, 2) points from the bed of a river or a lake to its level.
+
+    Flag the points that lie in one.
+    """
     places, wet = Cloud.of(points), np.zeros(len(points), bool)
-    heights, region = survey.heights_along(points), Region.around(*places.axes)
-    for each in map(Neighbour.of, survey.find_protected(region)):
+    for each in map(Neighbour.of, survey.find_protected(Region.around(*places.axes))):
         if each.is_water and each.is_true and (on := each.plan.covers(places)).any():
             heights[on], wet[on] = each.levels_at(points[on], ON_EDGE), True
-    for flood in survey.find_floods(region):
+    return wet
+
+
+def raise_to_floods(points: Floats, heights: Floats, survey: Survey) -> Flags:
+    """Do as `raise_to_water`, for the sea and other floods."""
+    places, wet = Cloud.of(points), np.zeros(len(points), bool)
+    for flood in survey.find_floods(Region.around(*places.axes)):
         if (on := heights <= flood.level).any():
             on &= flood.outline.covers(places)
             heights[on], wet[on] = flood.level, True
-    return heights, wet
+    return wet
 
 
 @dataclass(frozen=True, eq=False)

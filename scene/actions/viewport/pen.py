@@ -12,7 +12,9 @@ from ....core.arrays import Floats
 from ....core.edits.presets import LANDFORMS, PRESETS
 from ....core.errors import EarthworksError
 from ....core.field.samples import Lattice
+from ....core.geometry.lines import close_loop, divide_line, measure_stations
 from ....core.geometry.region import Rect
+from ....core.resolve.junctions.neighbours import read_tops
 from ...curves import facets, splines
 from ...curves.points import new_curve, round_off, set_lines
 from ...data.members import curves_of
@@ -130,15 +132,22 @@ class Drawing:
         return np.asarray(first + ring * np.hypot(*(last - first)[:2]))
 
     def _choose_level(self, ring: Floats) -> float:
-        """The height for a closed outline, from a few hundred samples of the terrain within it."""
+        """The height for a closed outline, from a few hundred samples of the terrain."""
         points = transform_points(self._tiles.frame.from_world, ring)
-        west, south, east, north = Rect.around(points)
-        lattice = Lattice(np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1])
-        x, y = lattice.positions(np.flatnonzero(AreaFootprint([points]).covers(lattice)))
-        heights = self.scenery.survey.heights_along(np.column_stack([x, y]) if len(x) else points)
+        if self._preset == "lake":
+            shore = close_loop(points[:, :2])
+            places = divide_line(shore, measure_stations(shore)[-1] / 256)
+            heights = read_tops(places, self.scenery.survey)[0]
+        else:
+            west, south, east, north = Rect.around(points)
+            xs, ys = np.linspace(west, east, 26)[1:-1], np.linspace(south, north, 26)[1:-1]
+            lattice = Lattice(xs, ys)
+            x, y = lattice.positions(np.flatnonzero(AreaFootprint([points]).covers(lattice)))
+            places = np.column_stack([x, y]) if len(x) else points
+            heights = self.scenery.survey.heights_along(places)
         heights = ring[:, 2] if np.isnan(heights).all() else heights[~np.isnan(heights)]
-        # A higher lake would stand behind a dam, with its rivers on embankments.
-        return float(np.percentile(heights, 10) if self._preset == "lake" else heights.mean())
+        # A lake lies where it would spill. Any higher, it would stand behind a dam.
+        return float(np.percentile(heights, 2) if self._preset == "lake" else heights.mean())
 
     def finish(self) -> bool:
         """Keep the edit, and leave it selected. Return whether the terrain has got its material.
