@@ -74,9 +74,8 @@ class Neighbour:
 def read_tops(points: Floats, survey: Survey) -> tuple[Floats, Flags]:
     """Return the terrain's heights at (n, 2) points, or the water's; and flag those in water."""
     heights = survey.heights_along(points)
-    return heights, raise_to_water(points, heights, survey) | raise_to_floods(
-        points, heights, survey
-    )
+    wet = raise_to_water(points, heights, survey)
+    return heights, wet | raise_to_floods(points, heights, survey)
 
 
 def raise_to_water(points: Floats, heights: Floats, survey: Survey) -> Flags:

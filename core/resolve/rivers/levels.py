@@ -33,7 +33,7 @@ _POOL, _SINKING = 1.6, 0.3
 _FOOT = 0.25, 0.7
 #: A pool is this much wider than its river, as a share.
 _WIDENING = 0.75
-#: A river that cuts down to meet a tributary does so at this slope.
+#: A river that cuts down to meet a tributary is steeper by this on its way there.
 _APPROACH = 0.06
 #: Smoothing leaves out what is steeper than these slopes, first in part and then wholly.
 _FALL = 0.2, 0.5
@@ -98,8 +98,10 @@ def lay_water(
     heights = np.minimum.accumulate(np.where(is_met, met, banks - freeboard))
     # A tributary cannot climb to its river, so the river cuts down to meet it.
     for _, station, weight, lowest in (each for each in confluences if each.is_inflow):
-        approach = _APPROACH * np.maximum(station - 2 * usual - stations, 0)
-        heights -= weight * np.maximum(heights - (lowest - freeboard.max() + approach), 0)
+        ceiling = lowest - freeboard.max()
+        excess = np.interp(station, stations, heights) - ceiling
+        upstream = np.maximum(station - 2 * usual - stations, 0)
+        heights -= weight * np.minimum(heights - ceiling, excess - _APPROACH * upstream).clip(0)
     heights = _smooth_under(thread, thread.look(heights, _NOTCH * usual), edit.smoothing)
     heights = _sink_pools(edit, thread, heights, widths)
     # It stays above the levels that it has yet to meet, and never rises to one.
