@@ -70,10 +70,11 @@ def _choose_sea_level(terrain: Ground) -> float:
     return round(level, 2 - math.floor(math.log10(high - low)))  # as a person would type it
 
 
-def plan_lake(terrain: Ground, place: Floats, tolerance: float) -> Area:
+def plan_lake(terrain: Ground, place: Floats, tolerance: float, flooded: float = -np.inf) -> Area:
     """Return the lake that would fill the hollow at an (x, y), to just under its sill.
 
-    A hollow that is no deeper than the `tolerance` does not count.
+    A hollow that is no deeper than the `tolerance` does not count, nor does one whose sill is under
+    the level to which the place is `flooded` already.
     """
     grid = terrain.grid
     col, row = np.rint((place[:2] - grid.origin) / grid.cell_size).clip(-1, max(grid.shape))
@@ -89,13 +90,16 @@ def plan_lake(terrain: Ground, place: Floats, tolerance: float) -> Area:
         is_cut = np.not_equal(window, grid.whole)
         edges = is_hollow[0], is_hollow[-1], is_hollow[:, 0], is_hollow[:, -1]
         is_held = any(cut and edge.any() for cut, edge in zip(is_cut, edges, strict=True))
-        if (is_lake := is_hollow & (heights < level)).any() and not is_held:
+        is_lake = is_hollow & (heights < level)
+        if is_lake.any() and level > flooded + tolerance and not is_held:
             cell = np.multiply(grid.cell_size, stride)
             origin = grid.rect_of(window)[:2] + (cell - grid.cell_size) / 2
             ring = _trace_outline(heights - np.float32(level), is_lake, cell) + origin
             return Area(ring, flood=True, height=level, protect=False)
         if not is_cut.any():
             break
+    if terrain.read(sample)[0, 0] < flooded:
+        raise EarthworksError("That place is under water already. Change that water's height")
     if is_held:
         raise EarthworksError("That hollow is too large to fill. Draw a Lake and switch on Flood")
     raise EarthworksError(_NO_HOLLOW)

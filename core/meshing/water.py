@@ -24,14 +24,16 @@ from .true_terrain import TrueTerrain
 
 #: The columns of `SurfaceMesh.water`. `DEPTH` is negative under the shore, and `FLOW` is in lengths
 #: a second. `FOAM` is 1 on a fall. `BED` is 1 where there is ground to be seen through the water,
-#: and 0 where there is none. `HORIZON` is how far the material moves a vertex out to the horizon.
-DEPTH, FLOW, FOAM, BED, HORIZON, COLUMNS = 0, slice(1, 3), 3, 4, slice(5, 8), 8
+#: and 0 where there is none. `SALT` is 1 on a sea, which is clear and has waves. `HORIZON` is how
+#: far the material moves a vertex out to the horizon.
+DEPTH, FLOW, FOAM, BED, SALT, HORIZON, COLUMNS = 0, slice(1, 3), 3, 4, 5, slice(6, 9), 9
 #: The names of those columns, as attributes of a mesh.
 ATTRIBUTES: dict[str, int | slice] = {
     "earthworks_depth": DEPTH,
     "earthworks_flow": FLOW,
     "earthworks_foam": FOAM,
     "earthworks_bed": BED,
+    "earthworks_salt": SALT,
     "earthworks_horizon": HORIZON,
 }
 #: In metres a second: the speed of a level river, and what it gains with the root of its grade.
@@ -122,6 +124,7 @@ def _mesh_sheet(
     water, bounds = np.zeros((len(corners), 3, COLUMNS)), terrain.ground.grid.bounds
     depths = corners[..., SOUNDED]
     water[..., DEPTH], water[..., BED] = np.nan_to_num(depths), ~np.isnan(depths)
+    water[..., SALT] = sheet.flood.bed is not None
     mesh = _weld(corners, corners[..., :2], water)
     plan = mesh.vertices[:, :2]
     inland = np.minimum(plan - bounds[:2], bounds[2:] - plan).min(axis=1)
@@ -138,7 +141,9 @@ def _mesh_sheet(
         if horizon
         else EMPTY
     )
-    return SurfaceMesh.join([mesh, rim])
+    sea = SurfaceMesh.join([mesh, rim])
+    sea.water[:, SALT] = 1
+    return sea
 
 
 def _mesh_rim(bounds: Rect, sheet: Sheet, taken: Any, points: Floats, hair: float) -> SurfaceMesh:

@@ -9,10 +9,10 @@ from bpy.types import Material, NodeSocket
 
 from ..data.node_trees import Input, ShaderGraph, feed
 
-#: The colours of the water itself: in the shallows, and where no light comes back from the bed.
+#: The colours of the sea itself: in the shallows, and where no light comes back from the bed.
 _SHALLOW, _DEEP = (0.02, 0.17, 0.16), (0.004, 0.028, 0.05)
-#: The colour of a river, which carries silt and peat, and of foam.
-_RIVER, _FOAM = (0.014, 0.05, 0.042), (0.62, 0.66, 0.66)
+#: The colour of fresh water, which carries silt and peat, and of foam.
+_FRESH, _FOAM = (0.011, 0.042, 0.04), (0.62, 0.66, 0.66)
 #: For red, green and blue: the share of the bed's light that comes back through a metre of water.
 _CLEARNESS = 0.5, 0.76, 0.76
 #: In metres: the depth that stands for water with no bed, and the depth at which waves break.
@@ -30,22 +30,24 @@ def make_water(
     seen = graph.sum(depth, (graph.math("POWER", missing, 2.0), _BOTTOMLESS))
     flow = graph.small("VectorMath", _read_vector(graph, "earthworks_flow"), operation="LENGTH")
     speed = graph.math("DIVIDE", flow.node.outputs["Value"], metre)
-    running = graph.ramp(speed, 0.0, 0.3)
+    running, salt = graph.ramp(speed, 0.0, 0.3), graph.attribute("earthworks_salt")
     streaks = graph.flat_noise(graph.vector("MULTIPLY", uv, (1, 0.22, 1)), 0.8, 4, 0.7)
-    foam = graph.math(
-        "MAXIMUM", _break_on_shore(graph, place, seen, running), _churn(graph, place, streaks)
-    )
+    surf = graph.times(_break_on_shore(graph, place, seen), salt)
+    foam = graph.math("MAXIMUM", surf, _churn(graph, place, streaks))
 
-    # Running water is murkier, so that even a brook shows.
-    murk = graph.sum(graph.times(seen, graph.ramp(running, 0.0, 1.0, 1.0, 2.0)), (running, 0.6))
+    # Fresh water is murkier, and running water has some colour at any depth, so that a brook shows.
+    murk = graph.sum(graph.times(seen, graph.ramp(salt, 0.0, 1.0, 1.7, 1.0)), (running, 0.5))
     through = graph.small("CombineXYZ", *(graph.math("POWER", it, murk) for it in _CLEARNESS))
     body = graph.mix(_DEEP, _SHALLOW, graph.math("POWER", 0.66, murk))
-    body = graph.tint(graph.mix(body, _RIVER, running), graph.ramp(graph.axes(through)[1], 1, 0))
+    body = graph.tint(graph.mix(_FRESH, body, salt), graph.ramp(graph.axes(through)[1], 1, 0))
     under = graph.small(
         "AddShader", graph.small("BsdfTransparent", through), graph.small("BsdfDiffuse", body)
     )
 
-    height = graph.sum(_ripple(graph, place, seen), (streaks, graph.ramp(speed, 0.0, 3.0, 0, 0.25)))
+    height = graph.sum(
+        _ripple(graph, place, graph.times(seen, salt)),
+        (streaks, graph.ramp(speed, 0.0, 3.0, 0, 0.25)),
+    )
     normal = graph.bump(height, metre)
     gloss = graph.add("BsdfAnisotropic", {"Color": (1, 1, 1), "Roughness": 0.14, "Normal": normal})
     fresnel = graph.add("Fresnel", {"IOR": 1.33, "Normal": normal}, hide=True).outputs[0]
@@ -57,22 +59,20 @@ def make_water(
 
 
 def _ripple(graph: ShaderGraph, place: NodeSocket, depth: NodeSocket) -> NodeSocket:
-    """The height of the waves in metres. Deep water has a swell, and gusts come in patches."""
+    """The height of the waves in metres. A sea's `depth` gives it a swell, and gusts are patchy."""
     along = graph.vector("MULTIPLY", place, (1, 0.45, 1))
     gusts = graph.ramp(graph.flat_noise(along, 90.0, 3), 0.35, 0.65, 0.04, 0.11)
     swell = graph.flat_noise(along, 9.0, 2, 0.5), graph.ramp(depth, 0.5, 6.0, 0.05, 0.6)
     return graph.sum(0.0, (graph.flat_noise(along, 1.1, 2, 0.55), gusts), swell)
 
 
-def _break_on_shore(
-    graph: ShaderGraph, place: NodeSocket, depth: NodeSocket, running: NodeSocket
-) -> NodeSocket:
-    """Lace at the waterline, and broken lines of it further out. A river's edge has none."""
+def _break_on_shore(graph: ShaderGraph, place: NodeSocket, depth: NodeSocket) -> NodeSocket:
+    """Lace at the waterline, and broken lines of it further out."""
     wander = graph.flat_noise(place, 14.0, 2)
     out = graph.math("DIVIDE", depth, graph.ramp(wander, 0.3, 0.7, 0.4 * _SURF, 1.5 * _SURF))
     lines = graph.math("COSINE", graph.times(out, 9.0))
     lace = graph.sum(graph.flat_noise(place, 0.9, 5, 0.75), (lines, 0.08), (out, -0.2))
-    return graph.times(graph.ramp(lace, 0.5, 0.62), graph.ramp(running, 0.0, 1.0, 0.85, 0.0))
+    return graph.ramp(lace, 0.48, 0.62, 0.0, 0.85)
 
 
 def _churn(graph: ShaderGraph, place: NodeSocket, streaks: NodeSocket) -> NodeSocket:

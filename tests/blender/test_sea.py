@@ -82,6 +82,12 @@ def test_a_hollow_is_filled_and_its_lake_stays_editable():
     assert seen_from_above(64, 70) == ("Water", 4) and len(made.edits) == 1
 
 
+def test_a_hollow_that_dips_under_the_sea_is_filled_to_its_own_sill():
+    made = bowl()
+    made.add_sea(2.0)
+    assert made.fill_lake((64, 64)).height > 9
+
+
 def test_a_lake_goes_below_the_road_that_it_would_drown():
     made = bowl()
     low = {"width": 4.0, "target": "relative", "surface": "road"}

@@ -12,10 +12,8 @@ from ....core.arrays import Floats
 from ....core.basins import plan_lake, plan_sea
 from ....core.edits.options import OPTIONS
 from ....core.edits.shapes import Area
-from ....core.errors import EarthworksError
 from ....core.field.samples import Cloud
 from ....core.geometry.lines import divide_line
-from ....core.resolve.survey import Survey
 from ...data import units
 from ...data.members import collection_of, curves_of, surfaces_of
 from ...data.settings import require_editable
@@ -50,12 +48,10 @@ def fill_lake(root: Object, point: Floats) -> Object:
     terrain = state.live_terrain_of(root)
     tiles, outcome = terrain.update_now(), terrain.outcome
     place = transform_points(tiles.frame.from_world, np.array([[point[0], point[1], 0.0]]))
-    ground = Survey(tiles.ground, outcome.stack).heights_along(place)[0]
-    if any(
-        it.level > ground and it.outline.covers(Cloud.of(place))[0] for it in outcome.stack.floods
-    ):
-        raise EarthworksError("That place is under water already. Change that water's height")
-    lake = plan_lake(Graded(tiles.ground, outcome.stack), place[0], tiles.precision.tolerance)
+    floods = (each for each in outcome.stack.floods if each.outline.covers(Cloud.of(place))[0])
+    flooded = max((each.level for each in floods), default=-math.inf)
+    ground = Graded(tiles.ground, outcome.stack)
+    lake = plan_lake(ground, place[0], tiles.precision.tolerance, flooded)
     return _insert(root, lake, "Lake", _find_first_drowned(terrain, lake))
 
 
