@@ -2,6 +2,7 @@
 
 python tools/landscape_pictures.py kinds
 python tools/landscape_pictures.py landforms
+python tools/landscape_pictures.py terraces
 python tools/landscape_pictures.py stamps MOUNTAIN1.exr TERRAIN1.exr
 python tools/landscape_pictures.py beside N42E001.hgt.zip
 python tools/landscape_pictures.py landforms_beside TERRARIUM_11_385_803.png TIROL.asc

@@ -79,11 +79,13 @@ class Painting:
     def add(self, blocks: Blocks, grading: Grading, effect: Effect | None) -> None:
         """Paint a grading, which has had that effect on the heights of these blocks."""
         own, bank, _ = grading.paint
-        if grading.flood or (own == bank == GROUND and not (self._edges or self._under)):
-            return
         if grading.relief:  # it paints its own faces, in place of a footprint and a bank
-            if effect and (paints := grading.relief.paint(take_blocks(blocks, effect.rows))):
+            if effect:
+                paints = grading.relief.paint(take_blocks(blocks, effect.rows))
+                paints = {name: it * np.float32(grading.strength) for name, it in paints.items()}
                 self._lay(effect.rows, np.sum(list(paints.values()), axis=0), paints)
+            return
+        if grading.flood or (own == bank == GROUND and not (self._edges or self._under)):
             return
         # A stamp has no edge, so it paints as a bank does: where it moves the ground.
         is_edged = not grading.footprint.fade or grading.surface != "ground"

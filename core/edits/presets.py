@@ -279,12 +279,14 @@ def _terraces(sizes: Sizes) -> dict[str, Any]:
     # The treads of a large field are wider, but its steps stay of a height that can be built.
     tread = min(sizes.extent / 8, 0.55 * math.sqrt(sizes.extent * sizes.metre))
     step = _round_in_metres(tread * min(max(sizes.slope, 0.05), 0.2 + sizes.slope / 4), sizes)
+    # On steep ground the risers are steeper, to leave room for the treads.
+    angle = float(min(max(round(math.degrees(math.atan(4 * sizes.slope))), 50), 72))
     return {
         "terrace_height": step,
         "height": 0.0,
         "smoothing": _round_in_metres(3 * tread, sizes),
-        "cut_angle": 50.0,
-        "fill_angle": 50.0,
+        "cut_angle": angle,
+        "fill_angle": angle,
         "roughness": 0.3,
         "protect": False,
         "paint": "field",

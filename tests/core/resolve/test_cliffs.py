@@ -109,8 +109,8 @@ def test_the_ground_is_cut_to_it_with_no_crack(cell):
 
 def test_its_face_is_rock_its_apron_scree_and_its_top_as_it_was():
     edit = cliff(roughness=0.0, scree=0.3)
-    heights, layers = FLAT.apply(edit).heights[:, 80], FLAT.layers(edit)
+    heights, layers = FLAT.apply(edit).heights[:55, 80], FLAT.layers(edit)
     rock, scree, ground = (layers[name].heights[:, 80] for name in ("rock", "scree", "ground"))
-    assert scree[(heights > 2.5) & (heights < 5)].min() > 0.5
-    assert rock[(heights > 9) & (heights < 17)].min() > 0.9
+    assert scree[:55][(heights > 2) & (heights < 5)].min() > 0.5
+    assert rock[:55][(heights > 9) & (heights < 17)].min() > 0.9
     assert ground[55:].min() == 1
