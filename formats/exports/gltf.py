@@ -17,6 +17,9 @@ PNG_START = b"\x89PNG\r\n\x1a\n"
 #: glTF's numbers for types of component, kinds of buffer, and ways to wrap a texture.
 _FLOAT, _UINT, _VERTICES, _INDICES, _REPEAT, _CLAMP = 5126, 5125, 34962, 34963, 10497, 33071
 WATER_COLUMNS = 5
+#: UVs in metres start again after this many. Half floats are within 8 mm up to 32, which leaves
+#: room for a long triangle. A texture of 1, 2, 4, 5, 8, 10, 20 or 40 m shows no seam there.
+_UV_PERIOD = 40.0
 _SPECULAR = "KHR_materials_specular"
 
 
@@ -85,6 +88,36 @@ class Model(NamedTuple):
         rest = joined, np.concatenate(slots), materials, np.concatenate(waters)
         return cls(names[0], positions, normals, uvs, *rest)
 
+    def take(self, rows: Indices) -> "Model":
+        """Some of its triangles, with only the vertices and the materials that those use."""
+        vertices, corners = np.unique(self.triangles[rows].ravel(), return_inverse=True)
+        used, slots = np.unique(self.slots[rows], return_inverse=True)
+        materials = [self.materials[slot] for slot in used]
+        return self._renumber(vertices, corners)._replace(slots=slots, materials=materials)
+
+    def wrap_uvs(self) -> "Model":
+        """Move each triangle's UVs towards 0 by whole periods, since engines keep half floats."""
+        # A baked texture repeats at every whole number, and an even one leaves 0 to 1 as it is.
+        periods = np.array([2.0 if it.repeats else _UV_PERIOD for it in self.materials])[self.slots]
+        uvs, corners = self.uvs[self.triangles], self.triangles.ravel()
+        middles = (uvs.min(axis=1) + uvs.max(axis=1)) / 2
+        shifts = (np.rint(middles / periods[:, None]) * periods[:, None]).repeat(3, axis=0)
+        if not shifts.any():
+            return self
+        numbers, firsts = weld(np.column_stack([corners, shifts]))
+        split = self._renumber(corners[firsts], numbers)
+        return split._replace(uvs=split.uvs - shifts[firsts])
+
+    def _renumber(self, vertices: Indices, corners: Indices) -> "Model":
+        """The model with those of its `vertices`, into which its triangles' `corners` index."""
+        return self._replace(
+            positions=self.positions[vertices],
+            normals=self.normals[vertices],
+            uvs=self.uvs[vertices],
+            water=self.water[vertices] if len(self.water) else self.water,
+            triangles=corners.reshape(-1, 3),
+        )
+
     def transform(self, matrix: Floats) -> "Model":
         """Move, turn and evenly scale it by a 4 x 4 matrix, which may also mirror it."""
         linear, scale = matrix[:3, :3].T, np.linalg.norm(matrix[2, :3])
@@ -112,7 +145,7 @@ def encode_png(pixels: Pixels) -> bytes:
 def encode_glb(models: Iterable[Model], extras: Mapping[str, Any] | None = None) -> bytes:
     """A file with one node for each model. They must be in glTF's axes, and not be empty."""
     file = _Document()
-    for model in models:
+    for model in map(Model.wrap_uvs, models):
         primitives = [file.add_primitive(model, slot) for slot in range(len(model.materials))]
         mesh = file.add("meshes", {"name": model.name, "primitives": primitives})
         file.add("nodes", {"name": model.name, "mesh": mesh})

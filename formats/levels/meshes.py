@@ -1,14 +1,13 @@
-"""A level's meshes, in pieces that an engine can cull and with UVs that half floats can hold."""
+"""A level's meshes, in pieces that an engine can cull."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core.arrays import Indices
 from ...core.geometry.region import Rect
 from ...core.meshing.clearance import Clearance
 from ...core.meshing.colours import MATERIALS
-from ...core.meshing.mesh import SurfaceMesh, weld
+from ...core.meshing.mesh import SurfaceMesh
 from ...core.meshing.surfaces import Surfaces
 from ...core.progress import as_stage
 from ..exports.gltf import Model, PlainMaterial
@@ -18,9 +17,6 @@ from .maps import Paint
 
 #: A piece is this many metres a side, or more if there would be over this many along the level.
 _SIDE, _MOST_ACROSS = 256.0, 32
-#: UVs start again after this many metres. Half floats are within 8 mm up to 32, which leaves room
-#: for a long triangle. A texture of 1, 2, 4, 5, 8, 10, 20 or 40 m shows no seam there.
-_PERIOD = 40.0
 
 
 def make_surfaces(clearance: Clearance) -> list[Model]:
@@ -59,22 +55,5 @@ def _cut_pieces(model: Model, bounds: Rect) -> Iterator[Model]:
     squares = ((middles - bounds[:2]) // side).clip(0, last).astype(np.intp)
     order = np.lexsort(squares.T)
     for rows in np.split(order, np.flatnonzero(np.diff(squares[order], axis=0).any(axis=1)) + 1):
-        yield _take(model, rows)._replace(name="{}_{}_{}".format(model.name, *squares[rows[0]]))
-
-
-def _take(model: Model, rows: Indices) -> Model:
-    """Return some of a model's triangles, each with its UVs moved by whole periods towards 0."""
-    corners = model.triangles[rows]
-    uvs = model.uvs[corners]
-    periods = np.rint((uvs.min(axis=1) + uvs.max(axis=1)) / (2 * _PERIOD)).repeat(3, axis=0)
-    numbers, firsts = weld(np.column_stack([corners.ravel(), periods]))
-    vertices = corners.ravel()[firsts]
-    used, slots = np.unique(model.slots[rows], return_inverse=True)
-    return model._replace(
-        positions=model.positions[vertices],
-        normals=model.normals[vertices],
-        uvs=model.uvs[vertices] - _PERIOD * periods[firsts],
-        triangles=numbers.reshape(-1, 3),
-        slots=slots,
-        materials=[model.materials[slot] for slot in used],
-    )
+        name = "{}_{}_{}".format(model.name, *squares[rows[0]])
+        yield model.take(rows)._replace(name=name)

@@ -53,10 +53,8 @@ def open_tunnels(clearance: Clearance, grid: Grid, heights: Heights, *, by_cells
     samples = cells[:, None] + _CORNERS
     corners = _locate(grid, heights, samples)
     # The engine may split a cell by its other diagonal, whose middle lies lower by this much.
-    twists, tucks = (
-        np.abs(corners[..., 2] @ (0.5, -0.5, 0.5, -0.5)),
-        np.zeros(grid.shape, np.float32),
-    )
+    twists = np.abs(corners[..., 2] @ (0.5, -0.5, 0.5, -0.5))
+    tucks = np.zeros(grid.shape, np.float32)
     at, tolerance = (samples[..., 0], samples[..., 1]), terrain.precision.tolerance
     np.maximum.at(tucks, at, twists[:, None] + _TUCK * tolerance)
     corners[..., 2] += np.where(lifted[at], _LIFT * tolerance, -tucks[at])

@@ -30,7 +30,7 @@ def read_pieces(path):
     def values(index):
         accessor = content["accessors"][index]
         view = content["bufferViews"][accessor["bufferView"]]
-        dtype = {5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
+        dtype = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
         found = np.frombuffer(data[view["byteOffset"] :][: view["byteLength"]], dtype)
         return found.reshape(accessor["count"], -1)
 

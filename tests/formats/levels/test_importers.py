@@ -47,9 +47,10 @@ func _iteration(_delta):
     var found = []
     for ray in parse_json(file.get_as_text()):
         var start = Vector3(ray[0], ray[1], ray[2])
-        var hit = root.world.direct_space_state.intersect_ray(start, Vector3(ray[3], ray[4], ray[5]))
+        var end = Vector3(ray[3], ray[4], ray[5])
+        var hit = root.world.direct_space_state.intersect_ray(start, end)
         var sample = heights.get_pixel(int(start.x / 2), int(start.z / 2)).r
-        found.append([hit.collider.get_parent().name, hit.position.y, sample] if hit else ["", 0, 0])
+        found.append([hit.collider.get_parent().name, hit.position.y, sample] if hit else [""])
     file.open("res://hits.json", File.WRITE)
     file.store_string(to_json(found))
     file.close()
@@ -111,8 +112,8 @@ def test_godot_3_finds_the_road_just_over_the_heights_and_a_way_through_the_tunn
     x = np.r_[rng.uniform(15, 350, 300), 360, 440]
     on_road = np.column_stack([x, *(np.interp(x, line[:, 0], axis) for axis in line.T[1:])])
     on_road[:-2, 2] += rng.uniform(-3.5, 3.5, 300)
-    down = np.hstack([on_road[:-2] + (0, 3, 0), on_road[:-2] - (0, 3, 0)])
-    through, into_roof = (np.ravel(on_road[-2:] + [(0, 2, 0), (0, up, 0)]) for up in (2, 20))
+    down = np.hstack([np.add(on_road[:-2], (0, up, 0)) for up in (3, -3)])
+    through, into_roof = (np.add(on_road[-2:], [(0, 2, 0), (0, up, 0)]).ravel() for up in (2, 20))
 
     project.mkdir()
     shutil.copy(folder / "surfaces.glb", project)

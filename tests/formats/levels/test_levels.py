@@ -9,6 +9,9 @@ from PIL import Image
 
 import earthworks as ew
 from earthworks import cli
+from earthworks.core.meshing.clearance import Clearance
+from earthworks.core.meshing.true_terrain import Precision, TrueTerrain
+from earthworks.core.resolve.stack import resolve_stack, stack_of
 from support.engines import ENGINES, draw_heights, read_holes, read_pieces
 from support.files import feature, geojson
 from support.sites import PAD, ROAD, hillside_with_spur, site_edits
@@ -17,7 +20,7 @@ from support.sites import PAD, ROAD, hillside_with_spur, site_edits
 PLANS = {
     "unreal": lambda p: np.multiply(p, (1, -1)),
     "unity": np.array,
-    "godot": lambda p: np.multiply(p, (1, -1)) + (0, 160),
+    "godot": lambda p: np.add(np.multiply(p, (1, -1)), (0, 160)),
 }
 
 
@@ -77,9 +80,12 @@ def test_the_ground_in_the_open_hardly_sinks_for_that(tmp_path):
     ground, edits = hillside_with_spur(), site_edits()
     ew.write_level(ground, tmp_path, edits, preset="godot")
     written = ew.read_heightmap(tmp_path / "heights.exr").heights[-81:, :291]
-    sunk, (y, x) = ground.apply(edits).heights - written, np.indices(written.shape) * 2.0
+    resolved = list(resolve_stack(edits, ground))
+    terrain = TrueTerrain(stack_of(resolved), ground, Precision(0.1))
+    bedded = Clearance(terrain, resolved).heights_on(ground)
+    sunk, (y, x) = bedded - written, np.indices(written.shape) * 2.0
     away = shapely.distance(shapely.LineString(ROAD), shapely.points(x, y))
-    assert np.abs(sunk[(away > 17) & (y < 90)]).max() < 0.01
+    assert np.abs(sunk[away > 17]).max() < 0.01 and sunk.min() > -0.01
     assert np.percentile(sunk[(away > 5) & (away < 12) & (x < 350)], 95) < 0.3
 
 
@@ -146,6 +152,23 @@ def test_meshes_come_in_pieces_whose_uvs_fit_half_floats(level):
     assert along.max() > 200 and np.abs(slip[along < 120]).max() < 0.01
 
 
+def test_the_water_keeps_its_depth_and_flows_downstream(level):
+    (water,) = (corners for name, _, corners in level.pieces if name == "Water_0_0")
+    spring, mouth = level.places(level.facts["rivers"][0]["points"])[[0, -1]]
+    flow = level.imported(water["_FLOW"]).mean(axis=(0, 1))[:2]
+    way = (mouth - spring)[:2]
+    assert flow @ way > 0.9 * np.hypot(*flow) * np.hypot(*way) > 0 and water["_DEPTH"].max() > 0.3
+    assert np.array_equal(water["TEXCOORD_1"], water["_FLOW"][..., [0, 2]])
+
+
+def test_a_sea_has_its_level_and_its_sheet(tmp_path):
+    sea = ew.Area([(0, 0), (580, 0), (580, 160), (0, 160)], preset="sea", height=12.5)
+    ew.write_level(hillside_with_spur(4.0), tmp_path, sea, preset="unreal")
+    loaded = Loaded(tmp_path, "unreal")
+    assert [each["level"] for each in loaded.facts["seas"]] == [1250] and not loaded.facts["lakes"]
+    assert np.median(loaded.corners("Water")[..., 2]) == pytest.approx(12.5, abs=0.01)
+
+
 def test_the_colour_map_has_the_layers_colours(level):
     colours = np.array(Image.open(level.folder / "colour.png"))
     colours = colours[::-1] if level.preset == "unity" else colours
@@ -161,16 +184,10 @@ def test_what_the_importer_is_told_gives_the_same_ground_as_the_typed_values(lev
     terrain, field = level.facts["terrain"], level.field
     assert (terrain["rows"], terrain["columns"]) == field.heights.shape
     if level.preset == "unreal":
-        red, green, _ = np.array(Image.open(level.folder / "heights_rg.png"), int).transpose(
-            2, 0, 1
-        )
-        (corner, scale), values = (
-            level.places([terrain["location"], terrain["scale"]]),
-            red * 256 + green,
-        )
-        np.testing.assert_allclose(
-            corner[2] + (values - 32768) * scale[2] / 128, field.heights, atol=1e-4
-        )
+        values = np.array(Image.open(level.folder / "heights_rg.png"), int) @ (256, 1, 0)
+        corner, scale = level.places([terrain["location"], terrain["scale"]])
+        heights = corner[2] + (values - 32768) * scale[2] / 128
+        np.testing.assert_allclose(heights, field.heights, atol=1e-4)
         assert (*corner[:2], *scale[:2]) == pytest.approx(
             (*field.origin, *field.cell_size), abs=1e-5
         )
