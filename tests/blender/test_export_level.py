@@ -20,7 +20,6 @@ from support.levels import hillside, pad, river, road
 from support.operators import ops
 from support.options import kind_of
 
-NAMES = ["ground", "cut", "fill", "road", "bed", "yard"]
 _VALIDATE = """
 require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(process.argv[1])))
     .then(report => console.log(JSON.stringify(report.issues)))
@@ -45,7 +44,8 @@ def level(origin=(-30.0, 12.0), unit=1.0, adopt=False):
 
 
 def assert_road_on_ground(folder, export, preset):
-    field, layers, imported = ENGINES[preset](folder, export.settings, NAMES)
+    facts = json.loads((folder / "level.json").read_text())
+    field, layers, imported = ENGINES[preset](folder, export.settings, facts["layers"])
     corners, normals = (imported(each) for each in read_glb(folder / "surfaces.glb")["Road"])
     points = np.concatenate([corners.mean(axis=1), corners.reshape(-1, 3)])
     above = points[:, 2] - field.height_at(points[:, :2])
@@ -56,7 +56,7 @@ def assert_road_on_ground(folder, export, preset):
     paint = replace(field, heights=layers[..., 3], cell_size=cell)
     assert paint.height_at(corners.mean(axis=1)[:, :2]).min() > 100  # half, at the very edge
     assert paint.heights.sum() / 255 * cell.prod() == pytest.approx(149 * 8 + 50, rel=0.02)
-    (spline,) = json.loads((folder / "level.json").read_text())["roads"]
+    (spline,) = facts["roads"]
     line = [[point[axis] for axis in "xyz"] for point in spline["points"]]
     line = np.divide(line, 100) if preset == "unreal" else np.take(line, [0, 2, 1], axis=1)
     assert shapely.distance(shapely.LineString(line), shapely.points(points)).max() < 4.05
@@ -168,8 +168,8 @@ def test_a_cancelled_export_leaves_nothing(tmp_path):
 def test_terrain3d_gets_the_true_size_in_cells_that_it_takes(tmp_path):
     select(ew.Terrain.create(ew.Heightfield(np.eye(41), 0.1)).root)
     ops.export_level(directory=str(tmp_path), preset="GODOT")
-    settings = json.loads((tmp_path / "level.json").read_text())["settings"]
-    field, *_ = ENGINES["godot"](tmp_path, settings, NAMES[:5])
+    facts = json.loads((tmp_path / "level.json").read_text())
+    field, *_ = ENGINES["godot"](tmp_path, facts["settings"], facts["layers"])
     assert field.cell_size == (0.25, 0.25) and (~read_holes(tmp_path, "godot")).sum() == 16 * 16
 
 

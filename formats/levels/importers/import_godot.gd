@@ -85,9 +85,14 @@ func _import_terrain(root: Node, level: Dictionary) -> bool:
 	return true
 
 
-## Gives each layer that has no texture yet a plain one in its colour.
+## Gives each layer that has no texture yet a plain one in its colour. A new layer can move others.
 func _add_textures(terrain: Terrain3D, level: Dictionary) -> void:
-	for index in range(terrain.assets.get_texture_count(), level["layers"].size()):
+	for index in range(level["layers"].size()):
+		if index < terrain.assets.get_texture_count():
+			var own: String = terrain.assets.get_texture(index).name
+			if own != level["layers"][index] and own in level["layers"]:
+				push_warning("Earthworks: Give texture %s the id %d" % [own, level["layers"].find(own)])
+			continue
 		var colour: Dictionary = level["layer_colours"][index]
 		var asset := Terrain3DTextureAsset.new()
 		asset.name = level["layers"][index]
