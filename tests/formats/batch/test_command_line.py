@@ -41,6 +41,11 @@ FLAGS["sections"] = [
     READING,
     GRADING.replace("--picture --report", "--edit --interval -o --output"),
 ]
+FLAGS["level"] = [
+    READING,
+    GRADING.replace("--picture --report", "--preset -o --output"),
+    "--crop --downsample --output-cell-size",
+]
 FLAGS["contours"] = [READING, "--interval -o --output"]
 FLAGS["generate"] = [
     "--json --kind --size --cell-size --height --seed",
