@@ -34,7 +34,9 @@ GRADING = """--edits --picture --report
 --surface --meet --no-meet --clearance --infill --wall-height --wall-side
 --bank-shape --rounding --roughness --feature-size --seed --detail --inward --no-inward
 --crossing --bridge-height --tunnel-depth --design-speed --road-type --fall --fall-direction
---markings --no-markings --kerbs --no-kerbs --guard-rails --no-guard-rails"""
+--markings --no-markings --kerbs --no-kerbs --guard-rails --no-guard-rails
+--edge-roughness --fans --high-side --scree --terrace-height
+--meander --growth --freeboard --flood --no-flood"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
 FLAGS["sections"] = [
@@ -180,7 +182,7 @@ def test_long_work_shows_progress_apart_from_the_result(run, monkeypatch):
         (f"{APPLY} --picture look.jpg", 1, "needs a .png"),
         (f"{APPLY} --preset unity", 1, "Unity is written as .raw"),
         (f"{APPLY} --workers 0", 1, "workers must be"),
-        ("apply dem.tif --edits dem.tif -o out.tif", 1, "dem.tif: .* GeoJSON"),
+        ("apply dem.tif --edits dem.tif -o out.tif", 1, "dem.tif: .* .geojson"),
         ("info lost.tif", 1, "lost.tif: No such file"),
         ("info cut.tif", 1, "cut.tif: The file is damaged"),
         ("convert cut.png -o out.tif", 1, "cut.png: The file is damaged"),
