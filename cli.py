@@ -107,7 +107,7 @@ def _add_heightmap(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("heightmap", nargs="+", type=Path, metavar="DEM",
         help="a heightmap, its tiles, a folder of tiles or with a z/x/y pyramid, or files of "
-        "points or contours")
+        "lidar, LandXML, points or contours")
     group = command.add_argument_group("what the heightmap does not say, or says wrongly")
     add = group.add_argument
     add("--cell-size", nargs="+", type=float, metavar="METRES", help="one length, or dx and dy")
@@ -119,7 +119,8 @@ def _add_heightmap(command: argparse.ArgumentParser) -> None:
     add("--raw-width", type=int, metavar="SAMPLES", help="of a RAW file that is not square")
     add("--byte-order", choices=BYTE_ORDERS, help="of a RAW file")
     add("--columns", help="the order of a table of points, such as PNEZD; or a field of heights")
-    add("--layer", metavar="NAME", help="of a vector file of contours or points")
+    add("--layer", action="append", metavar="NAME",
+        help="read this layer of a survey, or surface of LandXML. Give it for each")
 
 
 def _add_apply(command: argparse.ArgumentParser) -> None:

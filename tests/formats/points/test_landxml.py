@@ -1,9 +1,12 @@
 """LandXML's surfaces, and the data that they are made of."""
 
+import shlex
+
 import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks import cli
 from support.surveys import (
     CORNER,
     FOOT,
@@ -65,6 +68,16 @@ def test_surfaces_side_by_side_are_joined_and_a_design_is_laid_in_only_if_named(
     assert measure_error(dug, lambda x, y: np.where(abs(x - 18) <= 6, 230, ground(x, y))) < 0.03
     with pytest.raises(ew.EarthworksError, match="Its layers are 'Pit', 'West', 'East'"):
         read(path, layer="Road")
+
+
+def test_the_command_line_names_several_surfaces(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    halves = format_surface("West", triangles(east=32)), format_surface("East", triangles(west=32))
+    landxml(tmp_path / "a.xml", *halves)
+    assert (
+        cli.main(shlex.split("convert a.xml --layer West --layer East --cell-size 2 -o a.asc")) == 0
+    )
+    assert measure_error(ew.read_heightmap("a.asc")) < 0.03
 
 
 def test_a_surface_with_no_faces_is_fitted_to_its_points_and_break_lines(tmp_path):
