@@ -30,15 +30,17 @@ _DROP = 0.5
 #: The length of a pool, and the most that it is sunk into a slope.
 _POOL, _SINKING = 1.6, 0.3
 #: A pool starts where the slope lessens by the first of these, and has its full size at the second.
-_FOOT = 0.25, 0.7
+_FOOT = 0.3, 0.8
 #: A pool is this much wider than its river, as a share.
 _WIDENING = 0.75
 #: A river that cuts down to meet a tributary is steeper by this on its way there.
 _APPROACH = 0.06
 #: Smoothing leaves out what is steeper than these slopes, first in part and then wholly.
 _FALL = 0.2, 0.5
-#: Rapids break into steps between these slopes. A step is about this many widths long.
-_RAPIDS, _STEP = (0.07, 0.2), 0.9
+#: Between these slopes a river becomes rapids, which are narrower by this share.
+_RAPIDS, _NARROWING = (0.04, 0.13), 0.35
+#: The height of a step in rapids, in the usual width.
+_STEP = 0.17
 
 
 class Confluence(NamedTuple):
@@ -60,12 +62,13 @@ class Levels(NamedTuple):
     faults: list[tuple[Floats, str]]
 
 
-def widen_pools(thread: Thread, ground: Floats, widths: Floats, usual: float) -> Floats:
-    """Return the share by which each point is wider, for lying in the pool under a fall."""
-    feet = _find_feet(thread, np.minimum.accumulate(ground), usual)
-    pools = -thread.hold_down(-feet, 1 / (1.1 * usual))
-    widths = np.maximum(widths, usual / 2)
-    return _WIDENING * ramp(thread.look(pools, -0.6 * widths), 0, 1)
+def fit_widths(thread: Thread, ground: Floats, widths: Floats, usual: float) -> Floats:
+    """Return the widths, narrowed in rapids and widened in the pool under each fall."""
+    falling = np.minimum.accumulate(ground)
+    pools = -thread.hold_down(-_find_feet(thread, falling, usual), 1 / (1.1 * usual))
+    pools = ramp(thread.look(pools, -0.6 * np.maximum(widths, usual / 2)), 0, 1)
+    rapids = thread.smooth(ramp(_measure_slopes(thread, falling, usual), *_RAPIDS), 2 * usual)
+    return np.asarray(widths * (1 + _WIDENING * pools - _NARROWING * rapids * (1 - pools)))
 
 
 def lay_water(
@@ -78,12 +81,7 @@ def lay_water(
 ) -> Levels | None:
     """Return the level of a river with those `widths`. It is None if there is no ground."""
     usual, stations = edit.breadth, thread.stations
-    halves, left = widths / 2 + edit.margin, 1j * thread.find_ways(usual / 8)
-    runs = np.array([0 * halves, halves, -halves, halves + _LIP * usual, -halves - _LIP * usual])
-    tops, wet = (
-        each.reshape(runs.shape)
-        for each in read_tops(to_points((thread.places + runs * left).ravel()), survey)
-    )
+    tops, wet = _read_tracks(thread, widths / 2 + edit.margin, usual, survey)
     met = np.where(wet[0], tops[0], np.fmin.reduce(np.where(wet[1:3], tops[1:3], np.nan)))
     met[_flag_gaps(stations, gaps) | (not edit.meet)] = np.nan
     is_met = ~np.isnan(met)
@@ -103,7 +101,15 @@ def lay_water(
         upstream = np.maximum(station - 2 * usual - stations, 0)
         heights -= weight * np.minimum(heights - ceiling, excess - _APPROACH * upstream).clip(0)
     heights = _smooth_under(thread, thread.look(heights, _NOTCH * usual), edit.smoothing)
-    heights = _sink_pools(edit, thread, heights, widths)
+    heights = _sink_pools(thread, heights, widths, usual, confluences)
+    calm = ramp(measure_to_nearest(stations, is_met), 1.5 * usual, 0)
+    for each in confluences:
+        calm = np.maximum(
+            calm, each.weight * ramp(np.abs(stations - each.station), 2 * usual, usual)
+        )
+    heights = np.minimum.accumulate(
+        heights - (1 - calm) * _cut_steps(edit, thread, heights, widths)
+    )
     # It stays above the levels that it has yet to meet, and never rises to one.
     highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
     heights = np.minimum.accumulate(np.where(is_met, met, np.fmax(heights, highest_ahead)))
@@ -123,6 +129,17 @@ def note_faults(levels: Levels, line: Floats, order: slice, usual: float) -> lis
             stretch = stations[runs[0, 0]], stations[min(runs[-1, 1], len(line) - 1)]
             notes.append(Note(stretch, wording, misses[order][worst], stations[worst]))
     return notes
+
+
+def _read_tracks(
+    thread: Thread, halves: Floats, usual: float, survey: Survey
+) -> tuple[Floats, Flags]:
+    """Do as `read_tops`, in a row for the centre, each edge, each bank, and beyond the ends."""
+    ways, lips, stations = thread.find_ways(usual / 8), halves + _LIP * usual, thread.stations
+    beyond = np.maximum(lips - (stations[-1] - stations), 0) - np.maximum(lips - stations, 0)
+    runs = np.array([0 * halves, 1j * halves, -1j * halves, 1j * lips, -1j * lips, beyond])
+    tops, wet = read_tops(to_points((thread.places + runs * ways).ravel()), survey)
+    return tops.reshape(runs.shape), wet.reshape(runs.shape)
 
 
 def _flag_gaps(stations: Floats, gaps: list[tuple[float, float]]) -> Flags:
@@ -145,16 +162,37 @@ def _find_feet(thread: Thread, heights: Floats, usual: float) -> Floats:
     return ramp((above - below) / run, *_FOOT)
 
 
-def _sink_pools(edit: Corridor, thread: Thread, heights: Floats, widths: Floats) -> Floats:
-    """Sink the foot of each fall, and some places in rapids, to the level a little further on.
+def _sink_pools(
+    thread: Thread, heights: Floats, widths: Floats, usual: float, confluences: list[Confluence]
+) -> Floats:
+    """Sink the start of each pool to the level a little further on, so that the pool is level.
 
-    Water never rises, so it then lies level from there.
+    There is one at the foot of each fall, and one at each confluence.
     """
-    usual = edit.breadth
-    pool, step = (heights - thread.look(heights, each * usual) for each in (_POOL, _STEP))
-    pools = _find_feet(thread, heights, usual) * np.minimum(pool, _SINKING * widths)
-    # The drop behind counts too, or the brink of each fall would be a step.
-    step = np.minimum(step, 2 * (thread.look(heights, -_STEP * usual) - heights))
-    lips = ramp(Pattern.of(edit).sample(thread.places, _STEP * usual / 2, 5), -0.1, 0.2)
-    steps = lips * ramp(step / (_STEP * usual), *_RAPIDS) * np.minimum(step, _SINKING * widths / 2)
-    return np.minimum.accumulate(heights - np.maximum(pools, edit.edge_roughness * steps))
+    starts = _find_feet(thread, heights, usual)
+    for each in confluences:
+        above = np.abs(each.station - _POOL * usual / 2 - thread.stations) / usual
+        starts = np.maximum(starts, each.weight * ramp(above, 0.4, 0.1))
+    drops = np.minimum(heights - thread.look(heights, _POOL * usual), _SINKING * widths)
+    return np.minimum.accumulate(heights - starts * drops)
+
+
+def _cut_steps(edit: Corridor, thread: Thread, heights: Floats, widths: Floats) -> Floats:
+    """Return how far to sink rapids, to make level pools with short drops between them.
+
+    The steps go by height, so none slides along when the line grows somewhere else.
+    """
+    usual, slopes = edit.breadth, _measure_slopes(thread, heights, edit.breadth / 4)
+    uneven = Pattern.of(edit).sample(thread.places, usual, 5)
+    cuts = []
+    for rise in _STEP * usual, _STEP * usual / 2.5:
+        riser = (slopes * usual / 8 / rise).clip(0.1, 0.9)
+        part = (heights / rise + uneven) % 1
+        cuts.append(rise * np.minimum(part, (1 - part) * (1 - riser) / riser))
+    share = ramp(slopes, *_RAPIDS) * ramp(slopes, 1.2, 0.7) * min(2 * edit.edge_roughness, 1)
+    cut = cuts[1] + (cuts[0] - cuts[1]) * ramp(widths / usual, 0.25, 0.45)
+    return np.asarray(share * np.minimum(cut, heights - thread.look(heights, usual)))
+
+
+def _measure_slopes(thread: Thread, heights: Floats, reach: float) -> Floats:
+    return (thread.look(heights, -reach) - thread.look(heights, reach)) / (2 * reach)

@@ -37,7 +37,9 @@ _LEAD, _WADE = 2.5, 0.5
 def reshape(edit: Edit, survey: Survey, catchment: Catchment) -> tuple[Edit, list[Note]]:
     """Return the edit to resolve in place of this one, and notes on what could not be met."""
     if isinstance(edit, Corridor):
-        if edit.breadth and (edit.meander or is_uneven(edit)):
+        if not edit.breadth:  # all the lengths here are in proportion to it
+            return replace(edit, freeboard=None) if is_bedded(edit) else edit, []
+        if edit.meander or is_uneven(edit):
             return _Reshaper(edit, survey.seen_by(edit), catchment).finish()
     elif edit.edge_roughness and not (edit.flood or edit.stamp):
         rings = [roughen_ring(edit, ring) for ring in edit.rings]
@@ -100,7 +102,7 @@ class _Reshaper:
             sizes = self._grow(confluences)
         widths, moves = line[:, _WIDTH] * sizes, self._wind(room, sizes, confluences)
         if is_bedded(edit) and not edit.closed:
-            widths *= 1 + levels.widen_pools(drawn, self._ground, widths, usual)
+            widths = levels.fit_widths(drawn, self._ground, widths, usual)
         if edit.edge_roughness:
             wound = Thread(drawn.places + moves, edit.closed)
             aside, wider = roughen_sides(wound, widths, usual, self._pattern)
