@@ -74,9 +74,7 @@ def test_the_command_line_names_several_surfaces(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     halves = format_surface("West", triangles(east=32)), format_surface("East", triangles(west=32))
     landxml(tmp_path / "a.xml", *halves)
-    assert (
-        cli.main(shlex.split("convert a.xml --layer West --layer East --cell-size 2 -o a.asc")) == 0
-    )
+    assert cli.main(shlex.split("convert a.xml --layer West --layer East -o a.asc")) == 0
     assert measure_error(ew.read_heightmap("a.asc")) < 0.03
 
 
