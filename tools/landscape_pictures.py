@@ -56,6 +56,23 @@ def stamps(mountain, landscape):
     save("stamps", [air, eye])
 
 
+def terraces():
+    """A sea cliff with a fall, and terraces with banks and with walls, on New Terrain's island."""
+    terrain = new_terrain(kind="ISLAND", size=1024, cell_size=4, seed=1)
+    draw(terrain, "CLIFF", [(20, -280), (150, -305), (270, -298), (370, -225), (440, -165)])
+    draw(terrain, "TERRACES", [(-210, -70), (-70, 0), (10, -70), (-20, -220), (-190, -190)])
+    draw(terrain, "RIVER", [(140, -50), (180, -150), (195, -250), (190, -360)])
+    frames = [
+        shoot((60, -640, 130), (110, -230, 5), HALF, sun_turn=-75, sun_height=14),
+        shoot((290, -400, 1.7), (180, -305, 20), HALF, sun_turn=-80, sun_height=14),
+        shoot((-230, -300, 80), (-90, -120, 12), HALF, sun_turn=85, sun_height=14),
+    ]
+    next(edit for edit in terrain.edits if edit.terrace_height).wall_height = 1.5
+    eye, target = above(terrain, -70, -150, 1.7), above(terrain, -130, -90, 2.0)
+    frames.append(shoot(eye, target, HALF, sun_turn=-70, sun_height=14))
+    save("terraces", frames[:2], frames[2:])
+
+
 def _hillshade(ground):
     north, east = np.gradient(ground.heights, *ground.cell_size[::-1])
     light = (0.707 + 0.5 * (east - north)) / np.sqrt(1 + east**2 + north**2)
@@ -100,7 +117,7 @@ def _mountain_face():
     turn = np.linspace(0, 2 * np.pi, 180, endpoint=False)
     radii = 1100 * (1 + 0.08 * np.sin(3 * turn) + 0.1 * np.cos(2 * turn))
     foot = 1200 + radii[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-    mountain = ew.Area(foot, preset="mountain", offset=750.0, rounding=2 * np.hypot(5, 5))
+    mountain = ew.Area(foot, preset="mountain", offset=750.0, fans=0.0, rounding=2 * np.hypot(5, 5))
     return ew.Heightfield(hills.apply(mountain).heights[70:230, 70:230], 5.0)
 
 
@@ -118,4 +135,4 @@ def landforms_beside(canyon_tile, face_grid):
 
 
 if __name__ == "__main__":
-    main(__doc__, [kinds, landforms, stamps, beside, landforms_beside])
+    main(__doc__, [kinds, landforms, terraces, stamps, beside, landforms_beside])

@@ -138,8 +138,9 @@ def fade_ends(ends: Floats, places: Cloud, away: Heights | np.float32) -> Height
     """Return how far a cliff has grown from its `ends`, at places so far `away` from its line."""
     share = np.ones(places.size, F)
     for x, y, ramp in ends.tolist():
-        # This is zero wherever the end is the nearest place of the line.
-        along = _measure_from(x, y, *places.axes) - away
+        # Beside a straight line this is the way along it. It is zero wherever the end is nearest.
+        to_end = _measure_from(x, y, *places.axes)
+        along = np.sqrt(np.maximum(to_end * to_end - away * away, 0))
         share *= ease((along / F(ramp)).clip(0, 1))
     return share
 

@@ -290,7 +290,7 @@ def _terraces(sizes: Sizes) -> dict[str, Any]:
         "roughness": 0.3,
         "protect": False,
         "paint": "field",
-        "bank_paint": "moss",
+        "bank_paint": "scrub",
     }
 
 

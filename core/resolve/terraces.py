@@ -39,6 +39,8 @@ _READINGS = 24
 #: Octaves of noise, as a spacing in feature sizes and a strength. The first make risers wind, by so
 #: many steps. The second make them end here and there.
 _NOISE = ((1.0, 0.9), (0.4, 0.36)), ((0.9, 1.3), (0.35, 0.5))
+#: They run out between these numbers of steps above a sea.
+_SHORE = 0.6, 2.0
 #: Their ends are spread over this share of the run-out, from this roughness on.
 _RAGGED, _ROUGH = 0.65, 0.3
 
@@ -48,11 +50,18 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
     smoothing = edit.smoothing or _SMOOTHING * step
     grid = _lay_grid(footprint.bounds.clip(survey.ground.grid.bounds), smoothing)
     spacing = grid.cell_size[0]
-    steps = (_smooth_terrain(grid, smoothing, survey) - datum) / step + _UNDER
+    smooth = _smooth_terrain(grid, smoothing, survey)
+    steps = (smooth - datum) / step + _UNDER
     size, frame = edit.feature_size or 2 * smoothing, PatternFrame.at(anchor_of(edit))
     wobble, fringe = _make_noises(Pattern(frame, size, edit.seed), grid)
     steps += edit.roughness * wobble
     ragged = _RAGGED * min(edit.roughness / _ROUGH, 1)
+    setbacks = F(ragged) * ease((fringe + F(0.5)).clip(0, 1))
+    for flood in survey.find_floods(footprint.region):
+        # They run out above the shore, or a tread could lie in the water's surface.
+        wet = np.interp((smooth - flood.level) / step, _SHORE, (1, 0)).astype(F)
+        wet *= flood.outline.covers(grid.samples(grid.whole)).reshape(grid.shape)
+        setbacks = np.fmax(setbacks, wet)
 
     wall = min(edit.wall_height, step)
     angles = [each for each in (edit.cut_angle, edit.fill_angle) if each] or [_RISER_ANGLE]
@@ -65,7 +74,7 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         grid,
         toes,
         crests,
-        F(ragged) * ease((fringe + F(0.5)).clip(0, 1)),
+        setbacks,
         1 - ragged,
         datum + edit.offset,
         step,

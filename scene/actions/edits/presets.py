@@ -42,6 +42,8 @@ def apply_preset(root: Object, curve: Object, preset: str | None, *, natural: bo
     """Give an edit one of the built-in presets, at sizes that suit its curve."""
     before = read_options(curve)
     kept = {name: before[name] for name in ("mute", "evaluated", "mask", "paint")}
+    if not kept["paint"]:  # then the preset may bring its own
+        del kept["paint"]
     if preset == "stamp":
         kept |= {name: before[name] for name in ("stamp", "stamp_midlevel")}
     tiles = state.live_terrain_of(root).placed()
@@ -65,7 +67,8 @@ def _replace_options(root: Object, curve: Object, options: Mapping[str, Any]) ->
     provide_slots(root, options)
     if options["roughness"] and edit_settings(curve).owned and curve.type in CURVE_TYPES:
         refine_curve(root, curve)
-    if any(before[name] != options[name] for name in ("surface", "meet", "protect")):
+    sorted_by = "surface", "meet", "protect", "terrace_height", "high_side"
+    if any(before[name] != options[name] for name in sorted_by):
         StackOrder(root).sort_again(curve)
 
 

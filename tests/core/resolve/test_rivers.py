@@ -63,7 +63,7 @@ def test_flows_add_up_below_a_tributary(order, way):
         [size_after(350), below], abs=0.01
     )
     tops = probe(PLAIN, resolved, along([*TRIBUTARY, TRUNK[1]], 0.5)).tops
-    assert -0.1 < np.diff(tops).min() and np.diff(tops).max() < 0.01
+    assert np.diff(tops).min() > -0.1 and np.diff(tops).max() < 0.01
     assert not any(each.notes for each in resolved)
 
 

@@ -155,10 +155,17 @@ def test_treads_and_risers_have_their_own_paint():
     is_level = heights[inner] % 2 == 0
     assert 0.5 < is_level.mean() < 0.9
     assert (layers["field"].heights[inner][is_level] > 0.99).mean() > 0.999
-    assert (layers["moss"].heights[inner][~is_level] > 0.99).all()
+    assert (layers["scrub"].heights[inner][~is_level] > 0.99).all()
 
 
 def test_steps_that_are_too_many_are_left_to_the_cells_with_a_note():
     edit = ew.Area(FIELD, terrace_height=0.005)
     assert not len(Meshed(slope(), edit).patched)
     assert "too many" in ew.resolve([edit], slope())[0].notes[0]
+
+
+def test_they_run_out_above_a_sea_and_leave_its_shore_as_it_was():
+    ground, sea = slope(), ew.Area(box(-9, -9, 170, 170), flood=True, height=110.0)
+    heights = ground.apply([sea, ew.Area(FIELD, terrace_height=2.0)]).heights
+    is_low = ground.heights < 111
+    assert same_bits(heights[is_low], ground.heights[is_low]) and heights[41, 40] == 116
