@@ -60,6 +60,12 @@ def test_a_unit_that_is_not_known_is_told(tmp_path):
         ew.read_heightmap(geotiff(tmp_path / "b.tif", unit="unspecified"))
 
 
+def test_soundings_lie_below_zero(tmp_path):
+    rows = (f"{500_000 + x},{5_200_000 + y},12" for x in (0, 9, 20) for y in (0, 11, 20))
+    (path := tmp_path / "a.csv").write_text("\n".join(["x,y,z", *rows]))
+    np.testing.assert_allclose(ew.read_heightmap(path, crs="EPSG:32632+5715").heights, -12, 1e-5)
+
+
 def test_grads_are_not_taken_for_degrees(tmp_path):
     ground = ew.read_heightmap(geotiff(tmp_path / "a.tif", "EPSG:4807", (1, 50.01), 0.001))
     # A thousandth of a grad is 100 m of a meridian, and 50 grads north is 45 degrees.
