@@ -24,6 +24,8 @@ _LEVEL_SAMPLES = 256
 _LEAST_BORDER = 0.05
 #: An island's border lies within this share of its heights, from the lowest up.
 _ISLAND_BORDER = 0.3
+#: The waves of a surveyed sea lie within this share of the terrain's heights.
+_WAVE_BAND = 0.01
 #: Where nothing shows a sea, it covers this share of the terrain.
 _USUAL_COVER = 0.3
 #: A hollow is sought in windows of this many squares a side, whose squares have so many samples.
@@ -53,21 +55,43 @@ def _choose_sea_level(terrain: Ground) -> float:
     border = np.concatenate([heights[0], heights[-1], heights[:, 0], heights[:, -1]])
     if not len(known := heights[~np.isnan(heights)]):
         raise EarthworksError("The terrain has no ground to make a shore. Fill its voids")
-    low, high, least = float(known.min()), float(known.max()), _LEAST_BORDER * len(border)
-    usual = float(np.quantile(known, _USUAL_COVER))
-    # A survey from above shows the sea as one height, or as no data.
-    values, counts = np.unique(border[border <= usual], return_counts=True)
-    if counts.max(initial=0) >= least:
-        flat = float(values[counts.argmax()])
-        if (known == flat).sum() >= max(2 * counts.max(), 0.01 * len(known)):
-            return flat
-    is_coastal = low < 0.02 * (high - low) and high > 0
-    if is_coastal and np.count_nonzero(~(border > 0)) >= least and np.mean(known > 0) > 0.02:
+    low, high = float(known.min()), float(known.max())
+    flat, usual = _find_flat(known, border), float(np.quantile(known, _USUAL_COVER))
+    # Heights that count from the sea go under zero at the border, or stop there with no data.
+    is_coastal = low < 0.02 * (high - low) and np.mean(known > 0) > 0.02
+    is_coastal &= np.mean(~(border > 0)) >= _LEAST_BORDER
+    if flat is not None and not (is_coastal and flat < 0):
+        return flat
+    if is_coastal:
         return 0.0
     highest = float(np.nan_to_num(border, nan=low).max())
     is_island = highest < low + _ISLAND_BORDER * (high - low)
     level = max(highest + 0.02 * (high - low), usual) if is_island else usual
-    return round(level, 2 - math.floor(math.log10(high - low)))  # as a person would type it
+    return _round_for(level, high - low)
+
+
+def _find_flat(known: Heights, border: Heights) -> float | None:
+    """Return the level of a sea that was surveyed from above, and so is a flat at the border."""
+    least = _LEAST_BORDER * len(border)
+    bottom, usual = np.quantile(known, (0.01, _USUAL_COVER))
+    values, counts = np.unique(border[border <= usual], return_counts=True)
+    if counts.max(initial=0) >= least:
+        level = values[counts.argmax()]
+        if (known == level).sum() >= max(2 * counts.max(), 0.01 * len(known)):
+            return float(level)
+    # Lidar has the waves too. They fill a thin band of heights, over which there is far less.
+    relief = float(np.ptp(known))
+    top = bottom + _WAVE_BAND * relief
+    waves, over = known[known < top], (known >= top) & (known < 2 * top - bottom)
+    if (border < top).sum() < least or len(waves) < max(0.05 * len(known), 5 * over.sum()):
+        return None
+    middle = np.median(waves)
+    return _round_for(float(min(middle + 8 * np.median(np.abs(waves - middle)), top)), relief)
+
+
+def _round_for(level: float, relief: float) -> float:
+    """Round a level as a person would type it, on a terrain with that range of heights."""
+    return round(level, 3 - math.floor(math.log10(relief or 1)))
 
 
 def plan_lake(terrain: Ground, place: Floats, tolerance: float, flooded: float = -np.inf) -> Area:

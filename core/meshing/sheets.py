@@ -6,7 +6,7 @@ water, and small along the shore, where they must carry the depth.
 """
 
 import math
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..arrays import Flags, Floats, Indices, find_runs
 from ..field.grid import Window
 from ..geometry.lines import divide_line
 from ..geometry.region import NOTHING, Region
+from ..resolve.survey import cover_region
 from .cells import CellGrid
 from .mesh import boxes_of, lengths_of, signed_areas
 from .sounding import DEPTH, LEVEL, divide, sound
@@ -48,34 +49,47 @@ class Sheet:
         #: (n, 3, 4), as `sounding` has them, and how many times they have changed.
         self.corners, self.version = np.empty((0, 3, DEPTH + 1)), 0
         self._numbers: Indices = np.empty(0, np.intp)
-        self._dirty = Region.of([grid.bounds])
+        self._changed = Region.of([grid.bounds])
 
     def invalidate(self, changed: Region) -> None:
-        """A block's triangles depend on the shore in the blocks round it."""
-        reach = max(np.diff(self._blocks.xs[:2])[0], np.diff(self._blocks.ys[:2])[0])
-        self._dirty = Region.join([self._dirty, changed.grow(float(reach))])
+        self._changed = Region.join([self._changed, changed])
 
     def update(self, terrain: TrueTerrain) -> None:
-        """Mesh the dirty blocks again. If that is cancelled, they stay dirty."""
-        blocks = self._blocks
-        is_dirty = blocks.flag_meeting(self._dirty) & blocks.flag_meeting(self.flood.region)
-        if is_dirty.any():
-            is_kept = ~is_dirty.ravel()[self._numbers]
-            parts = [(self.corners[is_kept], self._numbers[is_kept])]
+        """Mesh the blocks again where the terrain has changed. That may be cancelled."""
+        changed = self._changed.trim(self.flood.region)
+        if len(changed.boxes):
             dug = _find_dug(terrain, self.flood.level)
-            for window in Window(0, blocks.shape[0], 0, blocks.shape[1]).pieces(self._batch):
-                if (wanted := is_dirty[window.slices]).any():
-                    parts.append(self._mesh_blocks(terrain, window, wanted, dug))
-            corners, numbers = map(np.concatenate, zip(*parts, strict=True))
-            order = np.argsort(numbers, kind="stable")
-            if not np.array_equal(corners := corners[order], self.corners, equal_nan=True):
-                self.corners, self._numbers = corners, numbers[order]
-                self.version += 1
-        self._dirty = NOTHING
+            if dug[1].meets(changed) or not self._stays_dry(terrain, changed):
+                self._mesh_again(terrain, changed, dug)
+        self._changed = NOTHING
 
-    @property
-    def _batch(self) -> int:
-        return max(_BATCH_CELLS // self._side, 1)
+    def _stays_dry(self, terrain: TrueTerrain, changed: Region) -> bool:
+        """Whether a region had no water and has none now, as is so for most edits."""
+        plan, grid = self.corners[..., :2].swapaxes(0, 1), terrain.ground.grid
+        if len(
+            changed.find_meeting(np.hstack([reduce(it, plan) for it in (np.minimum, np.maximum)]))
+        ):
+            return False
+        heights = map(terrain.soft_ground.read, cover_region(changed.grow(grid.diagonal), grid))
+        return all((each >= np.float32(self.flood.level)).all() for each in heights)
+
+    def _mesh_again(
+        self, terrain: TrueTerrain, changed: Region, dug: tuple[Region, Region]
+    ) -> None:
+        # A block's triangles depend on the shore in the blocks round it.
+        blocks, reach = self._blocks, self._side * max(terrain.ground.grid.cell_size)
+        is_dirty = blocks.flag_meeting(changed.grow(reach)) & blocks.flag_meeting(self.flood.region)
+        is_kept = ~is_dirty.ravel()[self._numbers]
+        parts = [(self.corners[is_kept], self._numbers[is_kept])]
+        every = Window(0, blocks.shape[0], 0, blocks.shape[1])
+        for window in every.pieces(max(_BATCH_CELLS // self._side, 1)):
+            if (wanted := is_dirty[window.slices]).any():
+                parts.append(self._mesh_blocks(terrain, window, wanted, dug))
+        corners, numbers = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(numbers, kind="stable")
+        if not np.array_equal(corners := corners[order], self.corners, equal_nan=True):
+            self.corners, self._numbers = corners, numbers[order]
+            self.version += 1
 
     def _mesh_blocks(
         self, terrain: TrueTerrain, window: Window, wanted: Flags, dug: tuple[Region, Region]

@@ -79,12 +79,19 @@ def test_the_search_is_bounded_and_widens_for_a_large_hollow(monkeypatch):
     [
         (lambda x, y: np.maximum(150 - x, 0), 0),
         (lambda x, y: np.maximum(150 - x, 0) + 372, 372),
+        (lambda x, y: np.maximum(70 - np.hypot(x - 100, y - 100), -20), 0),
         (lambda x, y: 70 - np.hypot(x - 100, y - 100), 0),
         (lambda x, y: np.where(x > 150, np.nan, 151 - x + y / 100), 0),
     ],
 )
 def test_a_sea_starts_at_the_level_that_the_ground_shows(function, level):
     assert plan_sea(ground_from(function, 200, 2.0)).height == level
+
+
+def test_a_sea_just_covers_the_waves_of_a_lidar_survey():
+    ground = ground_from(lambda x, y: 5 + np.maximum(150 - x, 0), 200, 2.0)
+    ground.heights[...] += np.random.default_rng(0).uniform(-0.2, 0.2, ground.heights.shape)
+    assert 5.2 <= plan_sea(ground).height < 6.2
 
 
 def test_a_sea_surrounds_an_island_and_leaves_most_hills_dry():
