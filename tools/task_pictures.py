@@ -248,6 +248,14 @@ def batch():
     save("batch", [Image.open("site.png")])
 
 
+def sea():
+    terrain = new_terrain(kind="ISLAND")
+    ys = np.arange(-500.0, 0)
+    shore = ys[np.argmax(terrain.height_at(np.column_stack([0 * ys + 250, ys])) > 0)]
+    beach = shoot((252, shore - 3, 1.8), (305, shore + 30, 0), HALF)
+    save("sea", [shoot((150, -900, 260), (0, -60, 0), HALF), beach])
+
+
 if __name__ == "__main__":
     grounds = heightmap, own_mesh, survey, sculpting
-    main(__doc__, [*grounds, valley, stage, pads, map_features, paint, level, mesh, batch])
+    main(__doc__, [*grounds, valley, stage, pads, map_features, paint, level, mesh, sea, batch])

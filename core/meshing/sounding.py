@@ -44,8 +44,8 @@ def divide(
     """Return the (m, 3, 4) pieces of (n, 3, 3) triangles, and the row that each came from.
 
     No edge is split for its depths that is under `shortest`, or that has come of `most_splits`.
-    `flag_long` flags the (k, 2, 4+) edges that must be split anyway, and `flag_wanted` the
-    (k, 3, 4+) triangles that are worth keeping.
+    `flag_long` flags the (k, 2, 4+) edges that must be split anyway, up to twice as often.
+    `flag_wanted` flags the (k, 3, 4+) triangles that are worth keeping.
     """
     corners, rows = sound(terrain, corners), np.arange(len(corners))
     pieces, parents = [corners[:0]], [rows[:0]]
@@ -62,7 +62,7 @@ def divide(
         is_split = (lengths > shortest) & (middles[:, _SPLITS] <= most_splits)
         is_split &= _flag_misses(terrain, guesses, middles)
         if flag_long:
-            is_split |= flag_long(edges)
+            is_split |= flag_long(edges) & (middles[:, _SPLITS] <= 2 * most_splits)
         six = np.hstack([corners, middles.reshape(corners.shape)])
         counts = is_split.reshape(-1, 3).sum(axis=1)
         pieces.append(corners[counts == 0, :, :_SPLITS])

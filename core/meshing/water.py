@@ -40,8 +40,8 @@ ATTRIBUTES: dict[str, int | slice] = {
 _SLOWEST, _SPEED_GAIN = 0.3, 5.0
 #: Water starts to foam at the first grade, and is white at the second.
 _RAPIDS = 0.06, 0.5
-#: Foam drifts this many widths past a fall.
-_DRIFT = 1.5
+#: Foam drifts this share of the river's width past a fall.
+_DRIFT = 0.5
 #: As shares of the terrain's size: the band along its border in which a sea's bed fades out, the
 #: width of the sea's rim outside the border, the distance to the horizon, and the keel's depth.
 _FADE, _RIM, _HORIZON, _KEEL = 1 / 12, 1 / 16, 100.0, 10.0
@@ -98,21 +98,21 @@ def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices
     water[..., DEPTH], water[..., BED] = np.nan_to_num(corners[..., SOUNDED]), corners[..., -1]
     order = np.argsort(edits, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(edits[order])) + 1) if len(order) else ():
-        if (position := edits[rows[0]]) >= 0 and resolved[position].sections is not None:
-            water[rows, :, FLOW.start : FOAM + 1] = _read_current(
-                resolved[position], uvs[rows, :, 1]
-            )
+        if edits[rows[0]] >= 0 and (river := resolved[edits[rows[0]]]).sections is not None:
+            current = _read_current(river, river.sections[:, 0], uvs[rows, :, 1])
+            water[rows, :, FLOW.start : FOAM + 1] = current
     return _weld(corners, uvs, water, edits)
 
 
-def _read_current(river: ResolvedEdit, downstream: Floats) -> Floats:
+def _read_current(river: ResolvedEdit, half_widths: Floats, downstream: Floats) -> Floats:
     """Return the flow's x and y and the foam, at some values of a river's v."""
-    way, line = int(flow_of(river)), divide_line(river.lines[0], river.half_width or np.inf)
+    way, table = int(flow_of(river)), np.column_stack([river.lines[0], half_widths])
+    line = divide_line(table, river.half_width / 3 or np.inf)
     stations, steps = (way * measure_stations(line))[::way], np.diff(line[::way], axis=0)
     runs = np.maximum(np.diff(stations), 1e-9)
     middles, grades = stations[:-1] + runs / 2, np.abs(steps[:, 2]) / runs
     speeds = river.edit.metre * (_SLOWEST + _SPEED_GAIN * np.sqrt(np.minimum(grades, 1)))
-    fading = middles / (_DRIFT * max(2 * river.half_width, 1e-6))
+    fading = np.cumsum(runs / (_DRIFT * np.maximum(2 * line[::way, 3][1:], 1e-6)))
     foam = np.maximum.accumulate(np.interp(grades, _RAPIDS, (0, 1)) + fading) - fading
     columns = *(steps[:, :2].T * speeds / runs), foam
     return np.stack([np.interp(downstream, middles, each) for each in columns], axis=-1)

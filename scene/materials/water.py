@@ -12,7 +12,7 @@ from ..data.node_trees import Input, ShaderGraph, feed
 #: The colours of the sea itself: in the shallows, and where no light comes back from the bed.
 _SHALLOW, _DEEP = (0.02, 0.17, 0.16), (0.004, 0.028, 0.05)
 #: The colour of fresh water, which carries silt and peat, and of foam.
-_FRESH, _FOAM = (0.011, 0.042, 0.04), (0.62, 0.66, 0.66)
+_FRESH, _FOAM = (0.011, 0.042, 0.04), (0.46, 0.52, 0.54)
 #: For red, green and blue: the share of the bed's light that comes back through a metre of water.
 _CLEARNESS = 0.5, 0.76, 0.76
 #: In metres: the depth that stands for water with no bed, and the depth at which waves break.
@@ -79,7 +79,7 @@ def _churn(graph: ShaderGraph, place: NodeSocket, streaks: NodeSocket) -> NodeSo
     """Water runs white where it falls, in streaks along the flow."""
     falls = graph.math("SQRT", graph.attribute("earthworks_foam"))
     churn = graph.sum(streaks, (graph.noise(place, 2.5, 3), 0.5), (falls, 0.5))
-    return graph.times(graph.ramp(churn, 0.98, 1.25), graph.ramp(falls, 0.02, 0.2))
+    return graph.times(graph.ramp(churn, 1.0, 1.36), graph.ramp(falls, 0.02, 0.2))
 
 
 def _read_vector(graph: ShaderGraph, name: str) -> Input:

@@ -20,6 +20,8 @@ _CAMERA = "Terrain Camera"
 _SENSOR = 72.0
 #: The share of the picture that the edits fill, and of its way to them that the camera may go.
 _FILLED, _CLOSEST = 0.9, 0.8
+#: A camera that may see a sea's horizon sees this many times as far as the view does.
+_TO_HORIZON = 10
 #: The colour of the world that Blender starts with, and of the sky that takes its place.
 _GREY, _SKY = 0.0509, (0.26, 0.46, 0.9)
 
@@ -88,6 +90,8 @@ def prepare_render(root: Object, scene: Scene, view: SpaceView3D) -> list[str]:
     if view.region_3d.view_perspective != "CAMERA" or not scene.camera:
         before, scene.camera = scene.camera, _place_camera(scene, view)
         _close_in(scene.camera, root, scene)
+        if state.live_terrain_of(root).outcome.stack.floods:
+            scene.camera.data.clip_end *= _TO_HORIZON
         if before and before != scene.camera:
             notes.append(f"'{scene.camera.name}' is the scene's camera in place of '{before.name}'")
     suns = (obj for obj in scene.objects if obj.type == "LIGHT" and obj.data.type == "SUN")
