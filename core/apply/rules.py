@@ -175,8 +175,9 @@ class RulePainter:
     def _paint_shore(self, sites: _Sites, water: _Water, strand: float) -> None:
         """Lay all that goes by one water. It fades out within `strand` of the outline."""
         metre, side = self.scheme.metre, self.scheme.side
-        waves = (max(water.outline.bounds.size) / min(_OPEN_WATER * metre, side)) ** 2
-        above = (sites.heights - F(water.level)) / F(np.clip(waves, _POND, 1))
+        openness = max(water.outline.bounds.size) / min(_OPEN_WATER * metre, side)
+        waves = F(np.clip(openness**2, _POND, 1))
+        above = (sites.heights - F(water.level)) / waves
         if not (is_low := above < self._highest).any():
             return
         distances = water.outline.distances(self.samples, strand)
@@ -191,7 +192,10 @@ class RulePainter:
 
         for rule in reversed(self.scheme.rules):
             if rule.from_water:
-                self._take(rule.name, self._weigh(rule, shore) * nearness, shore)
+                shares = self._weigh(rule, shore) * nearness
+                if rule.name == SAND and waves < 1:  # or it would ring a lake like a kerb
+                    shares *= (4 * shore.noise + 8 * waves - F(1.4)).clip(0, 1)
+                self._take(rule.name, shares, shore)
         if not water.floods:
             return
         sand = self.scheme.get_rule(SAND)

@@ -34,7 +34,7 @@ _USUAL: dict[str, Colour] = {
     "rock stone cliff": (0.175, 0.167, 0.152),
     "scree talus rubble": (0.185, 0.172, 0.145),
     "sand beach dune desert": (0.45, 0.37, 0.24),
-    "snow salt": (0.82, 0.84, 0.87),
+    "snow salt": (0.72, 0.74, 0.78),
     "ice glacier": (0.55, 0.68, 0.76),
     "gravel shingle pebble": (0.26, 0.24, 0.2),
     "concrete paving yard": (0.36, 0.35, 0.33),

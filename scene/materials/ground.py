@@ -38,11 +38,14 @@ from .ground_looks import GroundGroup, add_look, new_looks, shade_grasses
 
 #: On the material: the user's layers that it has been given sockets for, one on each line.
 _KNOWN_LAYERS = "earthworks_layers"
-#: On the material: the swatches' colours that it was last given, as JSON.
+#: On the material: the colours and the names of the rules that it was last given, as JSON.
 _SWATCHES = "earthworks_colours"
 _LOOKS, _LAYERS = GROUP_NODES = "Looks", "Layers"
-#: The name of the node that later layers read: the noise that frays all edges.
-_FRAYING = "Fraying"
+#: The names of the nodes that later layers read: the noise that frays the edges of footprints, and
+#: the stronger one for the edges of rules.
+_FRAYING, _RAGGED = "Fraying", "Ragged"
+#: Begins the label of a node that is 1 if one of the user's layers has a rule, and else 0.
+_HAS_RULE = "Has Rule: "
 #: EEVEE reads 14 attributes at most. The material reads ten, and one for each of the user's layers.
 _MOST_IN_EEVEE = 4
 #: The output of the layers' group that has the user's layers in their plain colours.
@@ -103,7 +106,9 @@ def resize(material: Material, side: float, new_side: float, metre: float) -> No
 
 def show_layers(material: Material, masks: Masks) -> None:
     """Give one of our materials the new layers, and the colours of the swatches that changed."""
-    if material.library or material.get(_SWATCHES) == (record := json.dumps(masks.colours)):
+    ruled = [each.name for each in masks.scheme.rules]
+    record = json.dumps({"colours": masks.colours, "rules": ruled})
+    if material.library or material.get(_SWATCHES) == record:
         return
     looks, layers = map(material.node_tree.nodes.get, (_LOOKS, _LAYERS))
     known = [name for name in material[_KNOWN_LAYERS].split("\n") if name]
@@ -116,8 +121,11 @@ def show_layers(material: Material, masks: Masks) -> None:
         shader = _add_vertex_paint(graph, layers.outputs[_PLAIN])
         graph.add("OutputMaterial", {"Surface": shader}, target="EEVEE")
         graph.arrange(column_width=280)
+    for node in layers.node_tree.nodes if _takes_layers(layers) else ():
+        if node.label.startswith(_HAS_RULE):
+            set_value(node.outputs[0], node.label.removeprefix(_HAS_RULE) in ruled)
     # An older file's material has had no swatches, and keeps its colours until one is changed.
-    before = json.loads(material.get(_SWATCHES, record))
+    before = json.loads(material.get(_SWATCHES, record)).get("colours", {})
     for name, colour in masks.colours.items():
         if looks and colour != tuple(before.get(name, ())):
             _set_colour(looks, name, colour)
@@ -129,8 +137,14 @@ def _add_layer(
 ) -> None:
     group, label = ShaderGroup(layers.node_tree), f"Paint: {name}"
     shader, under = group.input(label, None), group.result.inputs[0].links[0].from_socket
-    edge = group.sum(group.attribute(EDGE + name), (group.tree.nodes[_FRAYING].outputs[0], 0.2))
-    feed(group.result, {0: group.mix_shaders(under, shader, _step(group, edge, 0.5, 0.015))})
+    edge, nodes = group.attribute(EDGE + name), group.tree.nodes
+    softness: Input = 0.015
+    if _RAGGED in nodes:  # an older file's material lacks it
+        has_rule = group.value(_HAS_RULE + name, 0.0)
+        edge = _roughen(group, edge, group.times(nodes[_RAGGED].outputs[0], has_rule))
+        softness = group.sum(softness, (has_rule, 0.2))
+    edge = group.sum(edge, (nodes[_FRAYING].outputs[0], 0.2))
+    feed(group.result, {0: group.mix_shaders(under, shader, _step(group, edge, 0.5, softness))})
     group.arrange()
     if looks and looks.node_tree:
         add_look(group := ShaderGroup(looks.node_tree), label, colour, name)
@@ -154,9 +168,14 @@ def _takes_layers(node: ShaderNodeGroup | None) -> bool:
     return bool(tree and _FRAYING in tree.nodes and ShaderGroup(tree).result.inputs[0].links)
 
 
-def _step(graph: ShaderGraph, value: Input, edge: Input, softness: float) -> NodeSocket:
+def _step(graph: ShaderGraph, value: Input, edge: Input, softness: Input) -> NodeSocket:
     """This goes from 0 to 1 as `value` passes `edge`."""
-    return graph.ramp(graph.math("SUBTRACT", value, edge), -softness, softness)
+    return graph.ramp(graph.math("SUBTRACT", value, edge), graph.times(softness, -1.0), softness)
+
+
+def _roughen(graph: ShaderGraph, share: NodeSocket, noise: NodeSocket) -> NodeSocket:
+    """Add noise to a share. It fades out towards none and all, so a layer never leaves its place."""
+    return graph.sum(share, (noise, graph.times(share, graph.math("SUBTRACT", 1.0, share))))
 
 
 def _new_layers() -> NodeTree:
@@ -176,12 +195,12 @@ def _new_layers() -> NodeTree:
     cut, fill, rock, scree, sand = (group.math("DIVIDE", each, total) for each in weights[1:])
 
     clumps = group.centre(group.fade(group.noise(group.place, 0.8, 3, 0.65), 0.8))
-    ragged = group.sum(group.times(patches, 13.0), (clumps, 13.0))
+    afar = group.centre(group.noise(group.far, 0.03, 3, 0.7))
+    ragged = group.times(group.sum(patches, clumps, (afar, 0.8)), 12.0)
+    ragged.node.name = _RAGGED
 
     def fray(share: NodeSocket, softness: float) -> NodeSocket:
-        """Cut a share off near a half. The noise fades out towards none and all of it."""
-        room = group.times(share, group.math("SUBTRACT", 1.0, share))
-        return _step(group, group.sum(share, (ragged, room)), 0.5, softness)
+        return _step(group, _roughen(group, share, ragged), 0.5, softness)
 
     tufts = group.ramp(group.sum(patches, (fraying, 0.7), (grown, 0.9)), 0.36, 0.5)
     tufts = group.times(tufts, group.ramp(group.upward, 0.999, 0.978))  # a level pad has none

@@ -94,7 +94,8 @@ def test_a_beach_follows_the_edits_and_keeps_within_the_seas_outline():
 def test_a_lake_has_a_narrow_strand_and_a_river_none():
     flat = ramp(0, cell=1.0)
     sand = weigh(flat, ew.Area(box(100, 100, 300, 300), preset="lake", height=0.0))["sand"]
-    assert 1 < sand[150:250, :200].sum() / 100 < 4
+    widths = np.append(sand[105:295, :200].sum(axis=1), sand[:200, 105:295].sum(axis=0))
+    assert widths.min() < 0.5 and 1.5 < widths.max() < 4
     river = ew.Corridor([(0, 200), (400, 200)], preset="river", width=20)
     assert not weigh(flat, river)["sand"].any()
 
