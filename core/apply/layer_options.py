@@ -46,7 +46,8 @@ class Layer:
         "Automatic", "flag", "Lay it by height and slope, and not only where edits paint it",
         default=True)
     min_height: float | None = _option("Above", "length", "It lies above this height")
-    max_height: float | None = _option("Below", "length", "It lies below this height")
+    max_height: float | None = _option(
+        "Below", "length", "It lies below this height", suggested=2.0)
     from_water: bool = _option(
         "From Water", "flag",
         "It lies only at seas and lakes, and its heights count from their level, as sand's do",

@@ -115,6 +115,7 @@ class Scheme:
         """List the standard layers and the natural ones with rules, and then all others by name."""
         first = [*STANDARD, *filter(self.get_rule, NATURAL)]
         others = {*list_painted(stack, baked), *(each.name for each in self.rules)}
+        others |= {SCREE for each in stack.gradings if each.relief}  # a cliff paints its own
         return [*first, *sorted(others - {*first})]
 
 

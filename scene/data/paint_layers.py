@@ -45,6 +45,7 @@ _PROPERTIES = (
     *LAYER_OPTIONS,
     *(switch_of(name) for name, it in LAYER_OPTIONS.items() if it.optional),
 )
+_EVERY = "colour", *_PROPERTIES
 _read_stored = attrgetter(*_PROPERTIES)
 
 
@@ -91,9 +92,9 @@ def write_layer(entry: LayerSettings, layer: Layer) -> None:
 
 
 def list_swatches(entries: Any, names: Collection[str]) -> None:
-    """Give each layer of a terrain an entry for the panel, and drop blank entries of others."""
+    """Give each layer of a terrain an entry for the panel, and drop untouched entries of others."""
     for index, entry in reversed(list(enumerate(entries))):
-        if entry.name not in names and (not entry.name or read_layer(entry).is_blank):
+        if entry.name not in names and not any(map(entry.is_property_set, _EVERY)):
             entries.remove(index)
     for name in (name for name in names if name not in entries):
         entries.add().name = name

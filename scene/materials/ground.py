@@ -174,7 +174,7 @@ def _step(graph: ShaderGraph, value: Input, edge: Input, softness: Input) -> Nod
 
 
 def _roughen(graph: ShaderGraph, share: NodeSocket, noise: NodeSocket) -> NodeSocket:
-    """Add noise to a share. It fades out towards none and all, so a layer never leaves its place."""
+    """Add noise to a share. It fades out towards none and all, so a layer keeps its place."""
     return graph.sum(share, (noise, graph.times(share, graph.math("SUBTRACT", 1.0, share))))
 
 

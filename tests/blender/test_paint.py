@@ -116,6 +116,9 @@ def test_the_buttons_add_a_layer_that_shows_at_once_and_remove_it():
     snow.use_max_height, snow.max_height = True, -99.0  # a slider has passed the other
     live()
     assert terrain.paint[0].min_height == -99
+    snow.use_min_height = snow.use_max_height = snow.use_max_slope = False
+    live()
+    assert "snow" in entries(terrain), "it waits for other limits"
     bpy.ops.earthworks.remove_layer()
     live()
     assert "snow" not in terrain.layers() and "snow" not in entries(terrain)

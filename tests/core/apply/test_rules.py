@@ -69,6 +69,8 @@ def test_rules_leave_what_the_edits_paint_but_for_steep_banks():
 def test_a_layer_that_is_not_automatic_lies_only_where_edits_paint_it():
     off = [ew.Layer(name, automatic=False) for name in ("rock", "scree", "sand")]
     assert list(weigh(ramp(60), paint=off)) == ["ground", "cut", "fill", "road", "bed"]
+    cliff = ew.Corridor([(50, 200), (350, 200)], preset="cliff", offset=30.0, scree=0.4)
+    assert weigh(ramp(0), cliff, paint=off)["scree"].max() == 1
 
 
 def test_a_gentle_shore_is_a_beach_and_a_steep_one_is_rock():
