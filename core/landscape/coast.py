@@ -17,6 +17,8 @@ _BAYS = (0.3, 0.16), (0.15, 0.15), (0.06, 0.035)
 _PLAIN, _STRAND = 0.13, 0.03
 #: A beach rises at this slope, and the sea bed off it falls at the same.
 _BEACH_SLOPE = 0.075
+#: The height to which the waves heap a beach.
+_BERM = 0.0035
 #: Each use of the seed has its own key.
 _SHELTER, _OUTLINE = range(2)
 
@@ -48,6 +50,11 @@ class Coast(NamedTuple):
         """How fully the waves have made a beach of each sample, from 0 to 1."""
         nearness = (1.5 - 1.5 * np.abs(self.inland) / _STRAND).clip(0, 1)
         return np.asarray(ease(nearness) * ease((1.3 - 1.6 * self.boldness).clip(0, 1)))
+
+    @property
+    def berm(self) -> Floats:
+        """What lifts the plains clear of the tide. The shore itself is sunk a little."""
+        return self.beach.clip(0, _BERM) - _BERM / 4
 
     @property
     def beach(self) -> Floats:

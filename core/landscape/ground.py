@@ -39,8 +39,6 @@ _STEEPEST = 6.0
 _LARGEST_BUMP, _LEAST_BUMP = 1 / 130, 0.82
 #: How far the bumps push the gullies about.
 _WANDER = 0.5
-#: An island is sunk by this share of its height, so that the sea runs up its valleys.
-_DROWNED = 0.012
 #: Each use of the seed has its own key.
 _RUGGED, _VALLEYS, _GULLIES, _BUMPS = range(4)
 
@@ -262,7 +260,7 @@ def make_relief(kind: LandscapeKind, seed: int) -> Relief:
     unworn: Floats | int = 1  # the share of its gullies and bumps that the waves leave
     if kind.sea:
         coast = lay_coast(side, key)
-        sunk, unworn = (coast.depths * kind.sea + _DROWNED) * kind.height, 1 - coast.strand
+        sunk, unworn = coast.depths * kind.sea * kind.height - coast.berm, 1 - coast.strand
         heights = coast.beach + (heights - sunk - coast.beach) * unworn
         # A beach is no valley's floor, so it is given a river that lies far below it.
         rivers = np.minimum(rivers - sunk, heights) - 3 * coast.strand * kind.floor * kind.height

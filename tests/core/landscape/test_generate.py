@@ -119,7 +119,7 @@ def test_a_place_gets_the_same_bits_in_any_tile():
 
 @pytest.mark.parametrize(
     ("kind", "digest"),
-    [("hills", "a09dc91f101b"), ("mountains", "2cf8f6446b6e"), ("island", "87b653aa00f6")],
+    [("hills", "a09dc91f101b"), ("mountains", "2cf8f6446b6e"), ("island", "6860171e7f49")],
 )
 def test_every_platform_gets_the_same_bits(kind, digest):
     heights = ew.generate(size=(2048, 64), kind=kind, seed=2**40).heights
