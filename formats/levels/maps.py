@@ -11,7 +11,7 @@ from ...core.apply.layer_options import Colour
 from ...core.apply.masks import Baked
 from ...core.apply.scheme import Scheme
 from ...core.apply.stack import Stack
-from ...core.arrays import Flags, Floats, Indices
+from ...core.arrays import Flags, Floats
 from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.ground import Ground
@@ -59,11 +59,11 @@ class Paint(NamedTuple):
             report("Working out layers", done / len(pieces))
         return cls(grid, swatches, weights, colours)
 
-    def find_strongest(self, places: Floats) -> Indices:
-        """Return the number of the strongest layer at the sample nearest to each of some places."""
+    def weights_at(self, places: Floats) -> NDArray[np.uint8]:
+        """Return the (n, layers) weights of the sample nearest to each of some places."""
         nearest = np.rint((places[:, :2] - self.grid.origin) / self.grid.cell_size).astype(np.intp)
         cols, rows = nearest.clip(0, np.subtract(self.grid.shape[::-1], 1)).T
-        return np.asarray(self.weights[rows, cols].argmax(axis=1))
+        return np.asarray(self.weights[rows, cols])
 
 
 def name_weight_maps(paint: Paint) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import shapely
 
 from ...core.geometry.region import Rect
 from ...core.meshing.clearance import Clearance
@@ -28,10 +29,18 @@ def make_surfaces(clearance: Clearance) -> list[Model]:
 
 
 def dress_collar(collar: SurfaceMesh, paint: Paint) -> list[Model]:
-    """Return the collars' model, if there is one, with a material for each paint layer on it."""
+    """Return the collars' model, if there is one, with each collar in its strongest layer."""
     if not len(collar.triangles):
         return []
-    slots = paint.find_strongest(collar.vertices[collar.triangles].mean(axis=1))
+    middles = collar.vertices[collar.triangles].mean(axis=1)
+    # Squares round the triangles run together into one shape for each portal.
+    points = shapely.points(middles)
+    squares = shapely.buffer(points, paint.grid.diagonal, cap_style="square")
+    portals = shapely.get_parts(shapely.union_all(squares))
+    _, owners = shapely.STRtree(portals).query(points, "within")
+    sums = np.zeros((len(portals), len(paint.swatches)))
+    np.add.at(sums, owners, paint.weights_at(middles))
+    slots = sums.argmax(axis=1)[owners]
     materials = [PlainMaterial(f"Layer {name}", own, 1.0) for name, own in paint.swatches.items()]
     return [surface_model("collars", collar._replace(slots=slots), materials)]
 

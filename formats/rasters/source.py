@@ -155,7 +155,7 @@ def scan_heights(ground: Ground) -> HeightStats:
 
 
 def resample_lazily(ground: MappedGround, grid: Grid, *, smooth: bool = True) -> LazyGround:
-    """Return a view on another grid of the same frame, which may go on past the north and east."""
+    """Return a view on another grid of the same frame, which may go on past the edges."""
     view = pad_ground(partial(Resampled, ground, smooth=smooth), ground.grid, grid)
     return LazyGround(grid, move_position(ground.map_position, ground.grid, grid), view.read)
 

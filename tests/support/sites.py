@@ -9,11 +9,10 @@ ROAD = np.array([(10, 40), (150, 62), (300, 55), (570, 70)], float)
 PAD = np.array([(40, 100), (80, 130), (68, 146), (28, 116)], float)
 
 
-def hillside_with_spur(cell=2.0, rise=0.0):
-    """580 m to the east and 160 m to the north, where the last row is `rise` higher still."""
+def hillside_with_spur(cell=2.0):
+    """580 m to the east and 160 m to the north."""
     y, x = np.mgrid[: round(160 / cell) + 1, : round(580 / cell) + 1] * cell
     heights = 0.4 * y + 2 * np.sin(x / 37) + 45 * np.exp(-(((x - 400) / 22) ** 2))
-    heights[-1] += rise
     return ew.Heightfield(heights, cell)
 
 

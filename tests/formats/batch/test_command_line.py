@@ -46,7 +46,7 @@ FLAGS["sections"] = [
 FLAGS["level"] = [
     READING,
     GRADING.replace("--picture --report", "--preset -o --output"),
-    "--crop --downsample --output-cell-size",
+    "--crop --downsample --output-cell-size --paint-layer",
 ]
 FLAGS["contours"] = [READING, "--interval -o --output"]
 FLAGS["generate"] = [

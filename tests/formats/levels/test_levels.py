@@ -89,8 +89,11 @@ def test_the_ground_in_the_open_hardly_sinks_for_that(tmp_path):
     assert np.percentile(sunk[(away > 5) & (away < 12) & (x < 350)], 95) < 0.3
 
 
-def test_the_road_clears_unitys_steps_on_the_highest_mountains(tmp_path):
-    ew.write_level(hillside_with_spur(rise=8000), tmp_path, site_edits()[2:], preset="unity")
+def test_the_road_clears_unitys_steps_between_the_highest_mountain_and_the_deep_sea(tmp_path):
+    heights = np.tile(np.linspace(23.75, 24.25, 65), (65, 1))  # so that every rounding is met
+    heights[-1, :2] = -4000, 8800
+    road = ew.Corridor([(10, 40), (120, 60)], preset="road")
+    ew.write_level(ew.Heightfield(heights, 2.0), tmp_path, road, preset="unity")
     loaded = Loaded(tmp_path, "unity")
     assert measure_buried(loaded.field, loaded.paving(), 1) == 0
 
