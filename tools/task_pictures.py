@@ -73,7 +73,22 @@ def valley():
     draw(terrain, "ROAD", [(236, 135), (195, 80), (120, 40), (-20, -100)])
     draw(terrain, "ROAD", [(342, 212), (355, 150), (440, 20)])
     save("roads", [shoot(above(terrain, 275, 60, 85), above(terrain, 272, 250), sun_turn=-100)])
-    save("water", [shoot(above(terrain, 105, 15, 62), above(terrain, 142, 175), sun_turn=-80)])
+
+
+def water():
+    """A river over a cliff on the island, and one that winds past a tributary on a plain."""
+    terrain = new_terrain(kind="ISLAND")
+    draw(terrain, "CLIFF", [(-120, 70), (-105, 15), (-110, -40)])
+    draw(terrain, "RIVER", [(70, 5), (0, 22), (-73, 15), (-190, 7), (-350, 20), (-430, 25)])
+    draw(terrain, "RIVER", [(-150, 130), (-175, 70), (-195, 8)])
+    draw(terrain, "LAKE", [(-250, 25), (-285, 45), (-320, 20), (-300, -15), (-260, -12)])
+    fall = shoot(above(terrain, -222, -2, 1.7), above(terrain, -150, 12, 2), HALF)
+    terrain = new_terrain(use_height=True, height=14.0)
+    draw(terrain, "RIVER", [(-330, 330), (-90, 70), (30, -200), (150, -505)])
+    draw(terrain, "RIVER", [(300, 60), (160, -40), (-15, -95)])
+    draw(terrain, "LAKE", [(70, -270), (130, -260), (165, -320), (120, -365), (70, -335)])
+    plain = shoot(above(terrain, 190, -470, 120), above(terrain, 30, -170), HALF)
+    save("water", [fall, plain])
 
 
 def stage():
@@ -258,4 +273,7 @@ def sea():
 
 if __name__ == "__main__":
     grounds = heightmap, own_mesh, survey, sculpting
-    main(__doc__, [*grounds, valley, stage, pads, map_features, paint, level, mesh, sea, batch])
+    main(
+        __doc__,
+        [*grounds, valley, water, stage, pads, map_features, paint, level, mesh, sea, batch],
+    )

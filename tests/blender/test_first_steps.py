@@ -141,12 +141,12 @@ def test_a_users_world_gets_no_sun():
 
 
 @pytest.mark.parametrize("natural", [True, False])
-def test_a_drawn_lake_lies_near_the_foot_of_its_slope(natural):
+def test_a_drawn_lake_lies_at_the_foot_of_its_slope(natural):
     shore = [(60, 60), (160, 60), (160, 160), (60, 160)]
     lake = draw(with_own_material(slope()), "LAKE", shore, shape="POLYGON", natural=natural).curve
     bpy.context.view_layer.update()
     level = (lake.matrix_world @ Vector(lake.bound_box[0])).z
-    assert level == pytest.approx(0.05 * 70, abs=0.15)
+    assert level == pytest.approx(0.05 * 60, abs=0.01)
 
 
 def new(**options):

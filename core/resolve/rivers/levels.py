@@ -10,7 +10,9 @@ import numpy as np
 
 from ...arrays import Flags, Floats, find_runs
 from ...edits.shapes import Corridor
+from ...field.samples import Cloud
 from ...geometry.lines import measure_stations
+from ...geometry.region import Region
 from ..grade_line import measure_to_nearest, span_gaps
 from ..junctions.neighbours import read_tops
 from ..junctions.notes import Note
@@ -110,8 +112,13 @@ def lay_water(
     heights = np.minimum.accumulate(
         heights - (1 - calm) * _cut_steps(edit, thread, heights, widths)
     )
-    # It stays above the levels that it has yet to meet, and never rises to one.
+    # It stays above the levels that it has yet to meet, and never rises to one. Within a flood's
+    # outline that goes for the flood's level too, since a lower river would lie under it.
     highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
+    places = Cloud.of(to_points(thread.places))
+    for flood in survey.find_floods(Region.around(*places.axes)):
+        is_inside = flood.outline.covers(places)
+        heights[is_inside] = np.maximum(heights[is_inside], flood.level)
     heights = np.minimum.accumulate(np.where(is_met, met, np.fmax(heights, highest_ahead)))
     raised = "To reach higher water it is held {} above the ground, {} along. Lower that water"
     sunk = "It is {} below the water that it meets, {} along"
