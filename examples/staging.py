@@ -35,7 +35,16 @@ def set_stage(eye, target, *, lens=35.0, sun_turn=-68.0):
     scene.world = bpy.data.worlds.new("Sky")
     if scene.world.node_tree is None:
         scene.world.use_nodes = True
-    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = 0.42, 0.56, 0.78, 1
+    nodes, links = scene.world.node_tree.nodes, scene.world.node_tree.links
+    way, axes, ramp = (
+        nodes.new(f"ShaderNode{it}") for it in ("TexCoord", "SeparateXYZ", "ValToRGB")
+    )
+    horizon, overhead = ramp.color_ramp.elements
+    horizon.color = 0.66, 0.75, 0.86, 1
+    overhead.color, overhead.position = (0.33, 0.5, 0.82, 1), 0.3
+    links.new(way.outputs["Generated"], axes.inputs[0])
+    links.new(axes.outputs["Z"], ramp.inputs[0])
+    links.new(ramp.outputs[0], nodes["Background"].inputs["Color"])
 
 
 def render(path, width, height, *, samples=8):

@@ -9,7 +9,7 @@ from bpy.types import ID, Area, Object, Scene, Screen, SpaceView3D, World
 from mathutils import Euler, Vector
 
 from ....core.resolve.survey import Survey
-from ...data.node_trees import get_value, set_value
+from ...data.node_trees import ShaderGraph, feed, get_value
 from ...data.settings import terrain_settings
 from ...data.transforms import transform_points
 from ...update import state
@@ -22,8 +22,8 @@ _SENSOR = 72.0
 _FILLED, _CLOSEST = 0.9, 0.8
 #: A camera that may see a sea's horizon sees this many times as far as the view does.
 _TO_HORIZON = 10
-#: The colour of the world that Blender starts with, and of the sky that takes its place.
-_GREY, _SKY = 0.0509, (0.26, 0.46, 0.9)
+#: The colour of the world that Blender starts with; and of our sky, overhead and at the horizon.
+_GREY, _SKY, _HAZE = 0.0509, (0.24, 0.44, 0.9), (0.58, 0.72, 0.92)
 
 
 def bring_into_view(root: Object, screen: Screen, *, unless_near: bool = False) -> None:
@@ -160,7 +160,10 @@ def _add_daylight(scene: Scene) -> None:
         world.use_nodes = True
     sky = next(node for node in world.node_tree.nodes if node.type == "BACKGROUND")
     world.color = _SKY
-    set_value(sky.inputs[0], _SKY)
+    graph = ShaderGraph(world.node_tree)
+    _, _, up = graph.axes(graph.small("TexCoord"))
+    feed(sky, {0: graph.mix(_HAZE, _SKY, graph.ramp(up, 0.0, 0.25))})
+    graph.arrange()
 
 
 def _add_object(scene: Scene, data: ID) -> Object:
