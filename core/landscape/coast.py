@@ -54,7 +54,7 @@ class Coast(NamedTuple):
     @property
     def berm(self) -> Floats:
         """What lifts the plains clear of the tide. The shore itself is sunk a little."""
-        return self.beach.clip(0, _BERM) - _BERM / 4
+        return np.asarray(self.beach.clip(0, _BERM) - _BERM / 4)
 
     @property
     def beach(self) -> Floats:
