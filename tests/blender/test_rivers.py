@@ -48,7 +48,7 @@ def test_water_runs_unbroken_from_the_spring_through_a_lake(valley):
     # The surface rounds off the drops in its line.
     assert water == pytest.approx(places[:, 2], abs=0.4) and np.diff(water).max() < 0.03
     assert (water - cast_down(terrain.tiles, places)).min() > 0.05
-    assert line.width(0) < 2 and not any(each.notes for each in terrain.edits)
+    assert line.width(0) < 2.5 and not any(each.notes for each in terrain.edits)
 
 
 def test_a_drawn_lake_has_no_dam(valley):

@@ -21,7 +21,7 @@ from .meanders import SWING
 from .thread import ramp, to_places
 
 #: A spring has this share of a river's width. Most of the rest is gained over so many widths.
-_TRICKLE, _GATHERING = 0.09, 20
+_TRICKLE, _GATHERING = 0.125, 20
 #: In a river's widths: an end is on the river, or in a lake, within the first distance of it. From
 #: the second on it is apart.
 ON, APART = 1.0, 2.0

@@ -32,7 +32,7 @@ def widths_at(result, xs):
 
 def size_after(distance):
     """The width of a 12 m river, that far from its spring."""
-    return 12 * (1 - 0.91 * np.exp(-np.asarray(distance) / 240))
+    return 12 * (1 - 0.875 * np.exp(-np.asarray(distance) / 240))
 
 
 def probe(ground, resolved, places):
