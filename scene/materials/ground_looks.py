@@ -172,11 +172,16 @@ def _add_scree(group: GroundGroup) -> None:
     """Loose stones of two sizes, each with its own tone and tilt, and with shadow between them."""
     drifts = group.flat_noise(group.place, 9, 3, 0.7)
     normal = group.bump(drifts, group.times(group.metre, 0.8))
-    tone = group.ramp(drifts, 0.3, 0.7, 0.78, 1.2)
-    for size, strength in (0.6, 0.8), (0.17, 0.7):
-        inputs = {"Vector": group.place, "Scale": 1 / size}
-        stone = group.add("TexVoronoi", inputs, hide=True).outputs
-        seen = group.times(group.visibility(size), strength)
+    # Cells that were whole, and all filled, would look like paving.
+    grit = group.noise(group.place, 0.12, 2, 0.8)
+    warped = group.vector(
+        "ADD", group.place, group.vector("SCALE", grit.node.outputs["Color"], 0.07)
+    )
+    tone = group.ramp(group.sum(drifts, (group.fade(grit, 0.12), 1.4)), 0.8, 1.6, 0.55, 1.4)
+    for size, strength, share in (0.7, 1.0, 0.4), (0.16, 0.75, 0.75):
+        stone = group.add("TexVoronoi", {"Vector": warped, "Scale": 1 / size}, hide=True).outputs
+        is_there = group.math("LESS_THAN", group.axes(stone[1])[0], share)
+        seen = group.times(group.times(group.visibility(size), strength), is_there)
         tilt = group.vector("SCALE", group.vector("SUBTRACT", stone[1], (0.5, 0.5, 0.5)), seen)
         normal = group.vector("ADD", normal, tilt)
         shadow = group.ramp(stone[0], 0.5, 0.8, 0.15, -0.6)
