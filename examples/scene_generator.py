@@ -33,6 +33,9 @@ LABELS = {
     "fill": ("fill.png", (170, 130, 90)),
     "road": ("roads.png", (40, 40, 45)),
     "bed": ("water.png", (50, 110, 190)),
+    "rock": ("rock.png", (125, 120, 115)),
+    "scree": ("scree.png", (160, 155, 145)),
+    "sand": ("sand.png", (230, 205, 140)),
     "pad": ("pads.png", (235, 225, 205)),
 }
 

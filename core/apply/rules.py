@@ -196,6 +196,8 @@ class RulePainter:
                 if rule.name == SAND and waves < 1:  # or it would ring a lake like a kerb
                     shares *= (4 * shore.noise + 8 * waves - F(1.4)).clip(0, 1)
                 self._take(rule.name, shares, shore)
+                if rule.name == SAND and water.floods:  # it buries the bed of a river's mouth
+                    self._take(SAND, shares * np.fmin(np.fmax(-above / F(metre), 0), 1), shore, BED)
         if not water.floods:
             return
         sand = self.scheme.get_rule(SAND)

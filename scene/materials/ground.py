@@ -220,16 +220,16 @@ def _new_layers() -> NodeTree:
         reach = group.times(share, group.sum(1.0, noise))
         return _step(group, edge, group.math("MAXIMUM", group.sum(0.5, (reach, -0.5)), 0.04), 0.012)
 
-    # Sand and rock run on into the water. Any other shore is gravel, and then the bed.
+    # Sand, rock and scree run on into the water. Any other shore is gravel, and then the bed.
     water, road = (group.attribute(EDGE + name) for name in (BED, ROAD))
     shore = find_border(water, "Shore", 0.4, (patches, 4.8))
-    shore = group.times(shore, group.ramp(group.sum(sand, rock), 0.5, 0.1))
-    # The highest waves leave a broken line of weed and pebbles on a beach.
+    shore = group.times(shore, group.ramp(group.sum(sand, rock, scree), 0.5, 0.1))
+    # The highest waves leave a broken line of shingle on a beach.
     tide = group.math("ABSOLUTE", group.sum(water, -0.385, (patches, 0.03)))
-    litter = group.ramp(group.sum(clumps, (fraying, 1.5), (tide, -22.0)), 0.0, 0.05, 0.0, sand)
-    shader = over(over(shader, shaders["Shore"], shore), shaders["Bed"], litter)
+    litter = group.ramp(group.sum(fraying, (clumps, 0.4), (tide, -14.0)), -0.05, 0.2, 0.0, sand)
+    shader = over(over(shader, shaders["Shore"], shore), shaders["Scree"], litter)
     sunk = group.times(_step(group, water, 0.53, 0.04), group.ramp(total, 1.0, 0.0))
-    shader = _wet(group, over(shader, shaders["Bed"], sunk), water, patches, rock)
+    shader = _wet(group, over(shader, shaders["Bed"], sunk), water, patches, group.sum(rock, scree))
     shader = over(shader, shaders["Verge"], find_border(road, "Verge", 0.25, (fraying, 2.4)))
     group.output("Shader", shader := over(shader, shaders["Road"], _step(group, road, 0.5, 0.004)))
 
@@ -245,7 +245,7 @@ def _wet(
     """Darken a band above the waterline, where the edge of the `water` is 0.5, and let it shine."""
     wetness = group.input("Wetness", 0.6, "How much darker the waterline is", 0.0, 1.0)
     # Spray wets rock higher up than the waves run up sand.
-    above = group.math("DIVIDE", group.math("SUBTRACT", 0.5, water), group.sum(1.0, (rock, 1.8)))
+    above = group.math("DIVIDE", group.math("SUBTRACT", 0.5, water), group.sum(1.0, (rock, 3.5)))
     band = group.ramp(group.sum(above, (noise, 0.04)), 0.062, 0.03)
     band = group.times(band, group.ramp(water, 0.5, 0.6, wetness, group.times(wetness, 0.4)))
     # The film that the last wave left reflects the sky at a low angle.

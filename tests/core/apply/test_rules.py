@@ -93,6 +93,12 @@ def test_a_beach_follows_the_edits_and_keeps_within_the_seas_outline():
     assert weights["sand"][y < 200].any() and (weights["ground"][y > 204] == 1).all()
 
 
+def test_sand_buries_a_rivers_bed_in_the_shallows():
+    river = ew.Corridor([(0, 200), (400, 200)], width=20, surface="water", target="relative")
+    layers = ramp(6).layers([SEA, river])
+    assert layers["sand"].height_at([(185, 200)]) == layers["bed"].height_at([(210, 200)]) == 1
+
+
 def test_a_lake_has_a_narrow_strand_and_a_river_none():
     flat = ramp(0, cell=1.0)
     sand = weigh(flat, ew.Area(box(100, 100, 300, 300), preset="lake", height=0.0))["sand"]

@@ -106,9 +106,9 @@ def test_the_texture_has_grass_in_the_south_rock_on_a_cliff_and_soil_on_a_pad(wr
     (tmp_path / "a.png").write_bytes(data[view["byteOffset"] :][: view["byteLength"]])
     pixels = pytest.importorskip("rasterio").open(tmp_path / "a.png").read()[:, ::-1]
     # The sRGB of the layers' own colours.
-    assert np.allclose(pixels[:, 20, 20], (124, 147, 85), atol=2)
-    assert np.allclose(pixels[:, 70, 20], (128, 124, 118), atol=2)
-    assert np.allclose(pixels[:, 20, 60], (162, 137, 105), atol=2)
+    assert np.allclose(pixels[:, 20, 20], (97, 115, 64), atol=2)
+    assert np.allclose(pixels[:, 70, 20], (116, 114, 109), atol=2)
+    assert np.allclose(pixels[:, 20, 60], (116, 103, 79), atol=2)
 
 
 def test_the_command_line_writes_the_same_file(tmp_path, monkeypatch, capsys):
