@@ -38,14 +38,18 @@ _LAND = {**_BANK, "mode": "fill", "paint": "ground"}
 _COAST = {**_BANK, "mode": "cut", "paint": "ground", "depth": 4.0, "shore_width": 30.0}
 
 
-class SeaPart(NamedTuple):
+class Part(NamedTuple):
+    """An edit that is no feature of the map, but which its water needs."""
+
     name: str
     plan: Geometry
     #: All the keywords of its `Area`.
     options: dict[str, Any]
+    #: For the sea itself: what the map has as sea.
+    mapped: Geometry = None
 
 
-def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[SeaPart], list[str]]:
+def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[Part], list[str]]:
     """Return the sea's edits and notes. There are none if no coast is on the terrain."""
     shores, notes = _join_shores(coastlines), []
     if _measure_rise(shores, ground) > _FREEBOARD:
@@ -59,7 +63,7 @@ def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[SeaPart
     wet = lowland.trace(level + _AWASH)
     outline = (sea | _select_touching(wet, sea)).simplify(lowland.cell / 4)
     outline = outline.buffer(lowland.cell / 2, join_style="mitre", mitre_limit=1.5)
-    parts = [SeaPart("Sea", outline, {"preset": "sea", "height": level})]
+    parts = [Part("Sea", outline, {"preset": "sea", "height": level}, sea)]
     frame, near = _frame(ground), _surround(coast, _BELIEVED)
     shapely.prepare([coast, near])
     # A gentle beach is low too. Only land that is mostly under water is raised.
@@ -69,7 +73,7 @@ def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[SeaPart
         sunk = sunk[shapely.contains(near, shapely.intersection(sunk, frame))]
     if len(sunk):
         height = level + _FREEBOARD
-        parts.append(SeaPart("Coast Fill", shapely.multipolygons(sunk), _LAND | {"height": height}))
+        parts.append(Part("Coast Fill", shapely.multipolygons(sunk), _LAND | {"height": height}))
     # Dry ground in the sea that lies apart from the coast, or runs far out, is land that the
     # extract lacks. It is left as it is.
     dry = shapely.get_parts((sea & frame) - wet)
@@ -77,7 +81,7 @@ def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[SeaPart
     if is_ashore.any() or len(sunk):
         margins = np.where(shapely.intersects(frame.boundary, dry), 2 * _BEYOND, lowland.cell)
         lacking = shapely.union_all(shapely.buffer(dry, margins, quad_segs=2)[~is_ashore])
-        parts.append(SeaPart("Coast Cut", sea - lacking, _COAST | {"height": level}))
+        parts.append(Part("Coast Cut", sea - lacking, _COAST | {"height": level}))
     return [part for part in parts if part.plan.area], notes
 
 

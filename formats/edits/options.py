@@ -125,7 +125,7 @@ def has_heights(shape: Shape, choices: Choices) -> bool:
 
 def choose_options(shape: Shape, choices: Choices, *, ours: bool) -> dict[str, Any]:
     """Return the keywords for a shape's edit. A file that is `ours` gets nothing from its tags."""
-    if shape.tags.water == "coast" and not ours:  # the sea's edits come with all their options
+    if shape.tags.water == "coast" and not ours:  # a `Part` comes with all its options
         return dict(shape.options)
     preset = choose_preset(shape, choices, ours=ours)
     if shape.is_area:

@@ -33,8 +33,8 @@ _FLAT = 0.05
 _LOW_SHORE = 1 / 3
 #: A sea that seems to lie over this many metres from zero does so. Less is an error of the ground.
 _OTHER_DATUM = 15.0
-#: Waters touch if they are within this many metres.
-_TOUCHING = 0.5
+#: A river has the level of a lake or the sea for this many widths from it.
+MOUTH = 1.0
 #: A river's banks get at most this many points, besides the map's own.
 _MOST_BANK_POINTS = 20_000
 #: In widths of a river: the length over which its level is smoothed, and its shortest branch.
@@ -96,7 +96,7 @@ def level_banks(
     lowest = np.fmin.reduce([interpolate_points(ground, places) for places in across])
     held = np.full(len(chords), np.nan)
     for outline, level in still:
-        touches = shapely.dwithin(outline, shapely.points(points.real, points.imag), _TOUCHING)
+        touches = shapely.dwithin(outline, shapely.points(points.real, points.imag), MOUTH * width)
         held[touches[chords].any(axis=1)] = level
     levels = _run_down(ends, lowest, held, sides.reshape(-1, 3), width)
     heights = np.bincount(chords.ravel(), levels.repeat(2)) / np.bincount(chords.ravel())
@@ -130,7 +130,7 @@ def _run_down(
         checkpoint()
         stations, heights = measure_stations(middles[path]), lowest[path]
         # The path starts in a corner, on the bank. Near its mouth it eases to the level there.
-        is_clear = (stations > width / 2) & (stations < length - 2 * width)
+        is_clear = (stations > width / 2) & (stations < length - 3 * width)
         is_read = (is_clear & ~np.isnan(heights)) | (is_held[path] & (stations < length))
         heights = np.interp(stations, [*stations[is_read], length], [*heights[is_read], mouth])
         heights = smooth_heights(stations, heights, _SMOOTHING * width, closed=False)

@@ -11,16 +11,18 @@ import shapely
 from ...core.field.ground import Ground
 from ...core.progress import checkpoint
 from ..vectors.features import Feature
-from .coasts import SeaPart, close_lake, list_polygons, make_sea
+from .coasts import Part, close_lake, list_polygons, make_sea
 from .options import Choices, choose_preset, find_given_target
 from .shapes import OFF_TERRAIN, SAME_PLACE, Shape, count_distinct
 from .tags import parse_tags
-from .water_levels import Geometry, StillWater, choose_lake_level, level_banks, measure_width
+from .water_levels import MOUTH, Geometry, StillWater, choose_lake_level, level_banks, measure_width
 
 #: Water that does not say what it is, is a river if it is this many times as long as it is wide.
 _RIVER_LENGTH = 25.0
 #: Geofabrik's layer of water has these too. Levelling them would flatten whole mountains.
 _NOT_WATER = "glacier", "wetland"
+#: In metres: waters touch within the first length, and a mouth is no deeper than the second.
+_TOUCHING, _DEEPEST_MOUTH = 0.1, 4.0
 #: A river is kept for this many metres beyond the terrain, so that it has no shore at the border.
 _BEYOND = 100.0
 
@@ -51,8 +53,9 @@ def close_outlines(shapes: Sequence[Shape], ground: Ground, skipped: Counter[str
 def settle_waters(
     shapes: Sequence[Shape], ground: Ground, choices: Choices, skipped: Counter[str]
 ) -> tuple[list[Shape], list[str]]:
-    """Return the shapes, with the sea and the rivers' areas first; and notes."""
-    coastlines, rivers, others, still = [], [], [], []
+    """Return the shapes and notes. The sea comes first, and then rivers' areas and their lakes."""
+    coastlines, rivers, others = [], [], []
+    still: dict[Shape, StillWater] = {}
     for shape in shapes:
         if shape.tags.water == "coast":
             coastlines.append(shape)
@@ -66,19 +69,38 @@ def settle_waters(
             skipped[OFF_TERRAIN] += 1
         else:
             others.append(_set_height(shape, level))
-            still.append((plan, level))
+            still[others[-1]] = plan, level
         checkpoint()
     parts, notes = make_sea([it.line for it in coastlines], ground) if coastlines else ([], [])
     skipped[OFF_TERRAIN] += 0 if parts else len(coastlines)
-    still += [(part.plan, part.options["height"]) for part in parts[:1]]
-    sea = [_make_coast_shape(part, coastlines[0].feature, choices) for part in parts]
-    return [*sea, *_join_rivers(rivers, ground, still, skipped), *others], notes
+    first = [_make_shape(part, coastlines[0].feature, choices) for part in parts]
+    if parts:
+        still[first[0]] = parts[0].mapped, parts[0].options["height"]
+    index, waters = shapely.STRtree([plan for plan, _ in still.values()]), list(still)
+    for shape, plan in _join_rivers(rivers, ground, skipped):
+        met = [waters[at] for at in sorted(index.query(plan, "dwithin", _TOUCHING))]
+        if river := _level_river(shape, plan, ground, [still[each] for each in met]):
+            mouths = (_open_mouth(plan, *still[each]) for each in met)
+            first += (*met, river, *(_make_shape(it, shape.feature, choices) for it in mouths))
+        else:
+            skipped[OFF_TERRAIN] += 1
+    return list(dict.fromkeys([*first, *others])), notes
 
 
-def _make_coast_shape(part: SeaPart, coastline: Feature, choices: Choices) -> Shape:
-    feature = replace(coastline, properties={"name": part.name})
+def _open_mouth(river: Geometry, water: Geometry, level: float) -> Part:
+    """Each of two waters grows shallow at its outline. Cut through the bar that this leaves."""
+    width = measure_width(river)
+    around = (river & water.buffer(2 * _TOUCHING)).buffer(MOUTH * width * 0.9)
+    bed = {"depth": min(width / 8, _DEEPEST_MOUTH), "shore_width": width / 3}
+    options = {"surface": "water", "mode": "cut", "height": level, **bed}
+    return Part("Mouth", around & (river.buffer(_TOUCHING) | water), options)
+
+
+def _make_shape(part: Part, source: Feature, choices: Choices) -> Shape:
+    feature = replace(source, properties={"name": part.name})
     tags, options = parse_tags(feature)._replace(water="coast"), part.options
-    options = options if "preset" in options else {**options, "natural": choices.natural}
+    if "cut_angle" in options:  # only the parts with banks can be rough
+        options = {**options, "natural": choices.natural}
     return Shape(feature, tags, options, polygons=list_polygons(part.plan))
 
 
@@ -96,11 +118,8 @@ def _is_river(shape: Shape, plan: Geometry) -> bool:
 
 
 def _join_rivers(
-    pieces: Sequence[Shape],
-    ground: Ground,
-    still: Sequence[StillWater],
-    skipped: Counter[str],
-) -> Iterator[Shape]:
+    pieces: Sequence[Shape], ground: Ground, skipped: Counter[str]
+) -> Iterator[tuple[Shape, Geometry]]:
     """A map cuts a river's area into pieces. Those that touch become one, named by the largest."""
     frame = shapely.box(*ground.grid.bounds.grow(_BEYOND))
     plans = shapely.intersection(np.array(list(map(_to_geometry, pieces)), object), frame)
@@ -108,17 +127,19 @@ def _join_rivers(
     # Growing and shrinking closes the cracks between pieces that do not quite share their edge.
     grown = shapely.union_all(shapely.buffer(plans, SAME_PLACE, join_style="mitre"))
     whole = grown.buffer(-SAME_PLACE, join_style="mitre").simplify(SAME_PLACE / 2)
-    index, still_index = shapely.STRtree(plans), shapely.STRtree([plan for plan, _ in still])
+    index = shapely.STRtree(plans)
     for river in (each for each in shapely.get_parts(whole) if each.area):
-        members = index.query(river, "intersects")
-        rings = level_banks(river, ground, [still[at] for at in still_index.query(river)])
-        heights = np.concatenate(rings)[:, 2]
-        shape = pieces[max(members, key=lambda at: plans[at].area)]
-        shape = replace(shape, polygons=[rings], river_width=measure_width(river))
-        if np.isnan(heights).any():
-            skipped[OFF_TERRAIN] += len(members)
-        else:
-            yield shape if np.ptp(heights) else _set_height(shape.drop_heights(), float(heights[0]))
+        yield pieces[max(index.query(river, "intersects"), key=lambda at: plans[at].area)], river
+
+
+def _level_river(
+    shape: Shape, plan: Geometry, ground: Ground, still: Sequence[StillWater]
+) -> Shape | None:
+    rings = level_banks(plan, ground, still)
+    if np.isnan(heights := np.concatenate(rings)[:, 2]).any():
+        return None
+    shape = replace(shape, polygons=[rings], river_width=measure_width(plan))
+    return shape if np.ptp(heights) else _set_height(shape.drop_heights(), float(heights[0]))
 
 
 def _set_height(shape: Shape, level: float) -> Shape:

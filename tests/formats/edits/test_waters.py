@@ -116,8 +116,10 @@ def test_a_river_never_climbs_and_has_the_levels_of_the_lakes_at_its_ends(read):
     heights = 50 + 0.03 * X + 0.2 * np.abs(Y - 500) + 4 * np.sin(X / 25)
     ends = shapely.box(20, 450, 150, 550), shapely.box(850, 450, 980, 550)
     river = water(shapely.box(150, 490, 850, 510))  # only its shape says that it is a river
-    file, _ = read(heights, *map(water, ends), river)
-    river, lower, upper = file.edits
+    file, result = read(heights, *map(water, ends), river)
+    lower, upper, river, *mouths = file.edits
+    beds = result.height_at([(150, 500), (850, 500)])
+    assert len(mouths) == 2 and (beds < [lower.height - 1, upper.height - 1]).all(), "no bars"
     levels = levels_near(river, [(x, 490) for x in range(150, 851, 10)])
     assert (np.diff(levels) > -0.05).all()
     assert levels[[0, -1]] == pytest.approx([lower.height, upper.height], abs=0.05)
