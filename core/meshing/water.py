@@ -69,11 +69,13 @@ def mesh_water(
     above: list[Any] = []
     for position in sorted(sheets, key=lambda at: (-sheets[at].flood.level, -at)):
         sheet = sheets[position]
-        level, middles = sheet.flood.level, corners[..., :2].mean(axis=1)
+        level = sheet.flood.level
         beds = (corners[..., LEVEL] - corners[..., SOUNDED]).min(axis=1)
         low = np.flatnonzero(beds < level + 3 * terrain.precision.tolerance)
-        low = low[shapely.contains_xy(sheet.outline, middles[low])]
-        is_drowned = corners[low, :, LEVEL].max(axis=1) <= level + hair
+        is_inside = shapely.intersects_xy(sheet.outline, corners[low, :, 0], corners[low, :, 1])
+        low, is_inside = low[is_inside.any(axis=1)], is_inside[is_inside.any(axis=1)]
+        # The sheet ends at its outline, so a top that lies across that must stay.
+        is_drowned = is_inside.all(axis=1) & (corners[low, :, LEVEL].max(axis=1) <= level + hair)
         covered = shapely.union_all([*above, *shapely.polygons(corners[low[~is_drowned], :, :2])])
         corners, edits = np.delete(corners, low[is_drowned], 0), np.delete(edits, low[is_drowned])
         own = sheet.corners

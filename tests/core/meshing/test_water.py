@@ -134,3 +134,11 @@ def test_a_river_carries_its_depth_its_flow_and_the_foam_of_its_fall(way):
     assert depth[:2].tolist() == pytest.approx([2, 2 * (1 - 0.7**2)], abs=0.35)
     assert not east.any() and north[2] > 3 * north[0] > 0
     assert foam[0] == foam[4] == 0 and foam[2] > 0.8 and foam[3] > 0.2
+
+
+def test_water_at_the_seas_level_has_no_gap_where_it_leaves_the_outline():
+    ground = ground_from(lambda x, y: 3 - 6.0 * (y > 100), 200, 4.0)
+    flood = ew.Area([(-5, 70), (205, 95), (205, 205), (-5, 205)], flood=True, height=0.0)
+    inlet = ew.Area(box(60, 20, 140, 120), surface="water", height=0.0, depth=2.0, shore_width=5.0)
+    mesh = mesh_of(Surfaces(*make(ground, [flood, inlet])))
+    assert not np.isnan(read(mesh, water.DEPTH, scatter(70) + np.array([65, 45]))).any()
