@@ -13,6 +13,10 @@ from ..data.node_trees import Input, ShaderGraph, feed
 _SHALLOW, _DEEP = (0.02, 0.17, 0.16), (0.004, 0.028, 0.05)
 #: The colour of fresh water, which carries silt and peat, and of foam.
 _FRESH, _FOAM = (0.011, 0.042, 0.04), (0.46, 0.52, 0.54)
+#: The usual colours of a bed: in fresh water, and in the sea.
+_SILT, _SAND = (0.09, 0.075, 0.05), (0.27, 0.21, 0.13)
+#: In metres: the runs under water over which a glance stops seeing the bed itself.
+_GLANCE = 4.0, 14.0
 #: For red, green and blue: the share of the bed's light that comes back through a metre of water.
 _CLEARNESS = 0.5, 0.76, 0.76
 #: In metres: the depth that stands for water with no bed, and the depth at which waves break.
@@ -40,9 +44,8 @@ def make_water(
     through = graph.small("CombineXYZ", *(graph.math("POWER", it, murk) for it in _CLEARNESS))
     body = graph.mix(_DEEP, _SHALLOW, graph.math("POWER", 0.66, murk))
     body = graph.tint(graph.mix(_FRESH, body, salt), graph.ramp(graph.axes(through)[1], 1, 0))
-    under = graph.small(
-        "AddShader", graph.small("BsdfTransparent", through), graph.small("BsdfDiffuse", body)
-    )
+    bed = _show_bed(graph, through, seen, salt)
+    under = graph.small("AddShader", bed, graph.small("BsdfDiffuse", body))
 
     height = graph.sum(
         _ripple(graph, place, graph.times(seen, salt)),
@@ -56,6 +59,21 @@ def make_water(
     mirrored = graph.times(graph.math("MINIMUM", fresnel, 0.45), facing)
     water = graph.mix_shaders(under, gloss.outputs[0], mirrored)
     return graph.mix_shaders(water, graph.small("BsdfDiffuse", _FOAM), foam)
+
+
+def _show_bed(
+    graph: ShaderGraph, through: NodeSocket, depth: NodeSocket, salt: NodeSocket
+) -> NodeSocket:
+    """The bed itself, or a likeness where a glance would run on far past what lies below."""
+    slant = graph.axes(graph.add("NewGeometry").outputs["Incoming"])[2]
+    run = graph.math("DIVIDE", depth, graph.math("MAXIMUM", graph.math("ABSOLUTE", slant), 1e-3))
+    is_seen = graph.add("LightPath", hide=True).outputs["Is Camera Ray"]
+    likeness = graph.tint(graph.tint(graph.mix(_SILT, _SAND, salt), through), through)
+    return graph.mix_shaders(
+        graph.small("BsdfTransparent", through),
+        graph.small("BsdfDiffuse", likeness),
+        graph.times(graph.ramp(run, *_GLANCE), is_seen),
+    )
 
 
 def _ripple(graph: ShaderGraph, place: NodeSocket, depth: NodeSocket) -> NodeSocket:
@@ -89,6 +107,7 @@ def _read_vector(graph: ShaderGraph, name: str) -> Input:
 def finish_water(material: Material, graph: ShaderGraph) -> None:
     """Have a material of water show its bed in EEVEE too, and carry a sea out to the horizon."""
     material.surface_render_method, material.use_transparent_shadow = "BLENDED", True
+    material.use_transparency_overlap = False  # or EEVEE draws far water over near water
     material.displacement_method = "DISPLACEMENT"
     moves = {"Vector": _read_vector(graph, "earthworks_horizon"), "Midlevel": 0.0, "Scale": 1.0}
     output = next(node for node in graph.tree.nodes if node.type == "OUTPUT_MATERIAL")

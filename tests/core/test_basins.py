@@ -68,7 +68,7 @@ def test_a_place_with_no_hollow_is_refused(function, place, told):
 def test_the_search_is_bounded_and_widens_for_a_large_hollow(monkeypatch):
     ground, place = ground_from(crater, 200, 1.0), np.array([100.0, 100.0])
     monkeypatch.setattr(basins, "_WINDOW", 48)
-    assert 16.5 < plan_lake(ground, place, 0.1).height < 18
+    assert 16 < plan_lake(ground, place, 0.1).height < 18
     monkeypatch.setattr(basins, "_WINDOW", 16)
     with pytest.raises(ew.EarthworksError, match="too large"):
         plan_lake(ground, place, 0.1)

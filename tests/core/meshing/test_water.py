@@ -90,9 +90,8 @@ def test_a_rough_bed_with_steps_takes_a_bounded_number_of_triangles():
 def test_a_draft_of_a_dragged_sea_shows_its_water():
     ground = ground_from(island, 400, 2.0)
     drafter = Drafter(ground, resolve_stack([sea()], ground), [0])
-    heights = drafter.mesh(drafter.resolve([(0, sea(height=3.0))]), [ground.grid.bounds], 1e4)[0][
-        :, 2
-    ]
+    raised = drafter.resolve([(0, sea(height=3.0))])
+    heights = drafter.mesh(raised, [ground.grid.bounds], 1e4).positions[:, 2]
     assert heights.min() == 3 and heights.max() > 8
 
 
