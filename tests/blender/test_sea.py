@@ -137,3 +137,14 @@ def test_an_export_has_depth_and_flow_but_no_horizon(tmp_path, reshaped):
     assert np.abs(water["_DEPTH"][:, 0] - true).max() < 0.02
     assert np.array_equal(water["TEXCOORD_2"][:, 0], water["_DEPTH"][:, 0])
     assert (water["TEXCOORD_1"][up > 1, 1] < -0.3).all() and not water["_FLOW"][up < 1].any()
+
+
+def test_water_follows_a_terrain_that_is_turned_and_moved():
+    made = bowl()
+    made.root.rotation_euler.z, made.root.location = np.pi / 2, (500, 0, 30)
+    live()
+    made.add_sea(31.0)
+    lake = made.fill_lake((436, 64))
+    live()
+    assert 39 < lake.height < 40 and seen_from_above(436, 80) == ("Water", round(lake.height, 2))
+    assert seen_from_above(498, 2) == ("Water", 31)
