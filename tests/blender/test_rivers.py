@@ -7,7 +7,7 @@ from mathutils.bvhtree import BVHTree
 
 import earthworks as ew
 
-TRUNK, TRIBUTARY = [(10, 100), (100, 105), (190, 100)], [(40, 180), (70, 140), (100, 105)]
+TRUNK, TRIBUTARY = [(30, 100), (100, 105), (190, 100)], [(40, 180), (70, 140), (100, 105)]
 SHORE = [(135, 85), (170, 85), (170, 120), (135, 120)]
 
 

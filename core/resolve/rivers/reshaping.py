@@ -32,6 +32,9 @@ _Z, _WIDTH, _TILT, _STATION = 2, 3, 4, 5
 _SMOOTH_STEPS, _ROUGH_STEPS = 3, 8
 #: In widths: how far an end is led on to water that it points at, and how far into that.
 _LEAD, _WADE = 2.5, 0.5
+#: A river may lie this many widths below the ground on its line. So a branch whose far end is no
+#: lower than that may still run into it.
+_SUNK = 0.2
 
 
 def reshape(edit: Edit, survey: Survey, catchment: Catchment) -> tuple[Edit, list[Note]]:
@@ -133,7 +136,8 @@ class _Reshaper:
         table = np.column_stack([self._line[:, :2], self._drawn.stations, room, falling])
         x, y, station, swing, level = project_onto(table, course[0])
         gap = (abs(complex(x, y) - branch.course[0]) - swing) / self._usual
-        if self._is_river and not (heights := read_tops(course, self._survey)[0])[-1] < level:
+        heights = read_tops(course, self._survey)[0] if self._is_river else None
+        if heights is not None and not heights[-1] < level - _SUNK * self._usual:
             lowest = np.fmin.reduce(heights, initial=level)
         return Confluence(branch, station, float(ramp(np.array(gap), APART, ON)), lowest)
 

@@ -78,7 +78,7 @@ def test_a_branch_that_runs_away_adds_nothing_and_is_no_trickle():
 @pytest.mark.parametrize("start", [0, 300], ids=["border", "lake"])
 def test_a_river_from_the_border_or_a_lake_has_its_width_at_once(start):
     lake = ew.Area(arc((280, 500), 30, np.arange(0, 360, 10)), preset="lake")
-    edits = [lake][: bool(start)] + [river([(start, 500), (950, 500)], **EVEN)]
+    edits = [*([lake] if start else []), river([(start, 500), (950, 500)], **EVEN)]
     assert widths_at(resolve_stack(edits, PLAIN)[-1], [start + 60]) == pytest.approx(12, abs=0.01)
 
 
