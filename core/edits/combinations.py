@@ -129,7 +129,6 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
         "pin": not (looped or relative),
         "joins": bool(not level or eased or leans or options.get("ends") == "fade"),
         "depth": options.get("section") != "flat",
-        "flood": options["surface"] == "water" or bool(options.get("flood")),
         "shore_width": options["depth"] > 0,
         **dict.fromkeys(("meet", "clearance", "infill"), not relative),
         **dict.fromkeys(("crossing", "bridge_height", "tunnel_depth"), is_road and not relative),
