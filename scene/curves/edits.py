@@ -67,10 +67,8 @@ def edits_from(
     """
     if not lines:
         raise EarthworksError("The curve has no points")
-    unflooded = {
-        **options,
-        "flood": False,
-    }  # a flood ignores its bank, but a corridor keeps its own
+    # A flood ignores its bank, but a corridor of the same curve keeps its own.
+    unflooded = {**options, "flood": False}
     given = {k: v for k, v in options.items() if k not in _OVERRULED or in_effect(k, unflooded)}
     given["anchor"] = anchor
     rings = [transform_points(matrix, it.points[:, :3]) for it in lines if is_area(it, options)]
