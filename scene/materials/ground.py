@@ -128,7 +128,7 @@ def show_layers(material: Material, masks: Masks) -> None:
     before = json.loads(material.get(_SWATCHES, record)).get("colours", {})
     for name, colour in masks.colours.items():
         if looks and colour != tuple(before.get(name, ())):
-            _set_colour(looks, name, colour)
+            _set_colour(material, looks, name, colour)
     material[_KNOWN_LAYERS], material[_SWATCHES] = "\n".join([*known, *new]), record
 
 
@@ -153,10 +153,12 @@ def _add_layer(
         feed(layers, {label: looks.outputs[label]})
 
 
-def _set_colour(looks: Node, name: str, colour: Colour) -> None:
+def _set_colour(material: Material, looks: Node, name: str, colour: Colour) -> None:
     wanted = {f"Paint: {name}": colour}
     if name == GROUND:
-        wanted = shade_grasses(colour)
+        wanted, material.diffuse_color = shade_grasses(colour), (*colour, 1)
+        for node in (each for each in material.node_tree.nodes if each.label == "For Exporters"):
+            feed(node, {"Base Color": colour})
     elif name in (*STANDARD, *NATURAL) and wanted.keys().isdisjoint(looks.inputs.keys()):
         wanted = {name.title(): colour}
     feed(looks, {label: each for label, each in wanted.items() if label in looks.inputs})

@@ -171,4 +171,4 @@ bpy.ops.export_scene.gltf(filepath=sys.argv[2])
     in_new_process(script, tmp_path / "a.blend", path)
     assert len(read_glb(path)["Other"][0]) == 2
     assert_true_to(terrain, triangles_in(path), np.random.default_rng(0).uniform(5, 90, (999, 2)))
-    assert b'"baseColorFactor":[0.2' in path.read_bytes()
+    assert b'"baseColorFactor":[0.1' in path.read_bytes()

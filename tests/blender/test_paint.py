@@ -83,6 +83,7 @@ def test_a_swatch_colours_the_tiles_and_the_material_and_spares_vertex_paint(tmp
     assert material.node_tree.nodes["Looks"].inputs["Rock"].default_value[0] == 0.5
     reopen(tmp_path / "paint.blend")
     terrain = ew.Terrain.of(bpy.data.objects["Terrain"])
+    entries(terrain)["sand"].swatch = 0, 0, 0  # so that the tiles are searched, and written again
     terrain.update()
     mesh = terrain.tiles[0].data
     colours, is_rock = (
@@ -101,6 +102,7 @@ def test_a_colour_set_on_the_material_stays_until_its_own_swatch_changes():
     terrain.paint = [ew.Layer("ground", colour=(0.4, 0.2, 0.1))]
     terrain.update()
     assert inputs["Rock"].default_value[:] == (1, 0, 0, 1)
+    assert material.diffuse_color[0] == pytest.approx(0.4)
     assert inputs["Grass"].default_value[0] > inputs["Grass"].default_value[1]
 
 
@@ -138,7 +140,7 @@ def test_eevee_reads_no_more_attributes_than_it_can_however_many_layers_there_ar
             yield node.attribute_name
 
     terrain, material = painted()
-    for count, in_eevee in (4, 14), (9, 10):
+    for count, in_eevee in (4, 14), (5, 10):
         terrain.paint = [ew.Layer(f"band {at}", min_height=at) for at in range(count)]
         terrain.update()
         for engine, wanted in ("EEVEE", in_eevee), ("CYCLES", 10 + count):
