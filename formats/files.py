@@ -5,7 +5,7 @@ import mmap
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,21 @@ class FileError(EarthworksError):
 def make_printable(text: str) -> str:
     """Escape the bytes of a file's name that are not UTF-8, which Blender and `print` reject."""
     return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
+def spell_for_files(names: Iterable[str]) -> list[str]:
+    """Return each name as it can stand within a file's name. No two come out alike.
+
+    >>> spell_for_files(["../rock", "wet sand", "Wet/Sand"])
+    ['___rock', 'wet_sand', 'Wet_Sand_']
+    """
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^\w-]", "_", name)
+        while stem.casefold() in stems:  # on Windows, names that differ only in case are one
+            stem += "_"
+        stems[stem.casefold()] = stem
+    return list(stems.values())
 
 
 def as_path(path: object, of: str = "a file") -> Path:
@@ -76,6 +91,14 @@ def explain_damage(cause: object) -> EarthworksError:
     """Return the refusal to raise for a damaged file. `cause` is a phrase or a library's error."""
     said = " ".join(str(cause).split())[:200].rstrip(".")
     return EarthworksError(f"The file is damaged or cut short ({said}). Export or fetch it again")
+
+
+def explain_obstacle() -> EarthworksError:
+    """Return the refusal to raise for somebody else's file that an export would replace."""
+    return EarthworksError(
+        "The export would replace this file, which Earthworks did not write, or which has been "
+        "changed since. Move it away, or export under another name"
+    )
 
 
 def read_start(path: Path, size: int) -> bytes:

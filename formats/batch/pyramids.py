@@ -19,9 +19,9 @@ from ...core.field.grid import Grid, MapPosition, Window
 from ...core.progress import watching
 from ...core.terrain.figures import Volumes
 from ..exports.heightmaps import Export
-from ..exports.ownership import explain_obstacle
 from ..files import (
     explain_damage,
+    explain_obstacle,
     label_errors,
     make_printable,
     parse_json,

@@ -9,8 +9,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...core.errors import EarthworksError
-from ..files import contains_bytes, label_errors
+from ..files import contains_bytes, explain_obstacle, label_errors
 from ..rasters.gdal import find_prj
 from ..rasters.sidecar import format_sidecar, hash_file, name_sidecar, read_hashes
 from ..transaction import Transaction
@@ -41,14 +40,6 @@ def require_ours(path: Path) -> None:
     with label_errors(path):
         if path.exists() and not is_ours(path):
             raise explain_obstacle()
-
-
-def explain_obstacle() -> EarthworksError:
-    """Return the refusal to raise for somebody else's file that an export would replace."""
-    return EarthworksError(
-        "The export would replace this file, which Earthworks did not write, or which has been "
-        "changed since. Move it away, or export under another name"
-    )
 
 
 def seal_geotiff(path: Path) -> None:

@@ -15,8 +15,8 @@ from ...core.progress import as_part
 from ...core.terrain.heightfield import Heightfield
 from ..exports.engines import ENGINES
 from ..exports.heightmaps import Export, ExportOptions, export_ground
-from ..exports.ownership import explain_obstacle, remove_with_companions
-from ..files import label_errors, make_printable, parse_json
+from ..exports.ownership import remove_with_companions
+from ..files import explain_obstacle, label_errors, make_printable, parse_json
 from ..migration import upgrade_level_hashes
 from ..rasters.images import write_image
 from ..rasters.sidecar import hash_file

@@ -216,6 +216,11 @@ def test_a_saved_preset_has_its_stamp_until_the_last_is_removed(terrain, tmp_pat
     np.testing.assert_allclose(rise(terrain), wanted, atol=0.01)
     ops.remove_preset(name="Two")
     assert not list((tmp_path / "scripts").rglob("*.*"))
+    folder = tmp_path / "scripts" / "presets" / "earthworks"
+    (folder / "Typed.json").write_text('{"stamp": "mine.exr"}')
+    (folder / "mine.exr").touch()
+    ops.remove_preset(name="Typed")
+    assert [each.name for each in folder.iterdir()] == ["mine.exr"]
 
 
 def test_what_is_lifted_lands_beside_its_outline(terrain):

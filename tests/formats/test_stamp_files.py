@@ -10,7 +10,7 @@ import earthworks as ew
 from earthworks import cli
 from earthworks.core.resolve.stack import resolve_stack
 from support import box, hills, real_file, same_bits
-from support.files import contents, feature, geojson
+from support.files import contents, feature, geojson, refused
 
 FLAT = ew.Heightfield(np.zeros((101, 101)))
 RING = box(0, 0, 100, 100)
@@ -45,6 +45,26 @@ def test_an_edits_file_names_a_stamp_from_its_own_folder(named, tmp_path):
     (tmp_path / "art" / "slope.png").unlink()
     with pytest.raises(ew.EarthworksError, match=r"slope\.png: No such file"):
         ew.read_edits(path, FLAT)
+
+
+@pytest.mark.parametrize(
+    "named", ["../slope.png", "a\\..\\..\\slope.png", "{outside}", "\\slope.png", "a/C:slope.png"]
+)
+def test_an_edits_file_names_no_stamp_outside_its_folder(named, tmp_path):
+    own = {"stamp": named.format(outside=write_picture(tmp_path / "slope.png")), "offset": 10}
+    (tmp_path / "sent").mkdir()
+    path = geojson(tmp_path / "sent" / "edits.json", feature("Polygon", [RING], earthworks=own))
+    with pytest.raises(ew.EarthworksError, match=r"Feature 1: Its stamp .* outside its own folder"):
+        ew.read_edits(path, FLAT)
+
+
+def test_a_written_stamp_that_has_been_changed_is_not_replaced(tmp_path):
+    edit = ew.Area(RING, stamp=hills((9, 9)), offset=9.0)
+    ew.write_edits(edit, tmp_path / "edits.json", FLAT)
+    (written,) = tmp_path.glob("*.exr")
+    ew.write_heightmap(FLAT, written)
+    with refused(tmp_path, r"\.exr: The export would replace"):
+        ew.write_edits(edit, tmp_path / "edits.json", FLAT)
 
 
 def test_written_edits_take_their_stamp_along_once(tmp_path):

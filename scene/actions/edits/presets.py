@@ -17,7 +17,7 @@ from bpy.types import Object
 from ....core.errors import EarthworksError
 from ....formats.files import label_errors, parse_json
 from ....formats.migration import FORMAT_VERSION, upgrade_preset
-from ....formats.stamps import locate_stamp, name_stamp_file, write_stamps
+from ....formats.stamps import KEY_PATTERN, locate_stamp, name_stamp_file, write_stamps
 from ....formats.transaction import write_atomically
 from ...data import units
 from ...data.members import CURVE_TYPES, edit_root
@@ -111,7 +111,7 @@ def load_preset(root: Object, curve: Object, name: str) -> None:
 
 
 def remove_preset(name: str) -> None:
-    """Its stamp goes with it, unless another preset has the same."""
+    """A stamp that was saved with it goes too, unless another preset has the same."""
     with label_errors(path := _find_saved(name)):
         own = _list_stamp_files(path)
         path.unlink()
@@ -121,8 +121,8 @@ def remove_preset(name: str) -> None:
 
 def _list_stamp_files(preset: Path) -> set[Path]:
     """The preset is only searched, and not parsed, so that a damaged one can be removed too."""
-    text = preset.read_bytes()
-    return {each for each in preset.parent.glob("*.exr") if json.dumps(each.name).encode() in text}
+    text, saved = preset.read_bytes(), preset.parent.glob(f"*{KEY_PATTERN}.exr")
+    return {each for each in saved if json.dumps(each.name).encode() in text}
 
 
 def get_folder() -> Path:
