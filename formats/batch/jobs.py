@@ -152,7 +152,7 @@ def run_job(job: BatchJob, workers: Workers) -> BatchResult:
         figures = list_figures(ground, resolved)
         if job.report:
             rows = zip(read.names, (each.volumes for each in figures), strict=True)
-            write_report(rows, job.report, total=moved)
+            write_report(rows, job.report, transaction, total=moved)
     notes = [*_list_ground_notes(source), *_list_edit_notes(read, figures)]
     if read.edits and not (moved.area or job.is_mesh):
         notes.append("The edits change no sample. They may be narrower than a cell")

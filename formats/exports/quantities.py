@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...core.errors import EarthworksError
 from ...core.terrain.figures import Volumes
-from ..files import PathLike, label_errors
-from ..transaction import write_atomically
+from ..files import label_errors
+from ..transaction import Transaction
 
 #: The first bytes of every report.
 _OPENING = '"Edit","Cut ('.encode("utf-8-sig")
@@ -16,7 +16,8 @@ _OPENING = '"Edit","Cut ('.encode("utf-8-sig")
 
 def write_report(
     rows: Iterable[tuple[str, Volumes]],
-    path: PathLike,
+    path: Path,
+    transaction: Transaction,
     *,
     total: Volumes,
     unit: str = "m",
@@ -27,7 +28,7 @@ def write_report(
     Where edits work over the same ground, a row takes off what they count twice or undo, so that
     every column adds up. `scale` is how many of `unit` make one unit of the volumes' lengths.
     """
-    path, listed = Path(path), list(rows)
+    listed = list(rows)
     _require_no_other_kind(path)
     added = sum((volumes for _, volumes in listed), Volumes())
     if not math.isclose(added.area, total.area, rel_tol=1e-6):
@@ -41,7 +42,7 @@ def write_report(
         cubic = (volume * scale**3 for volume in (moved.cut, moved.fill, moved.net))
         numbers = (float(f"{value:.8g}") for value in (*cubic, moved.area * scale**2))
         table.append([_escape_name(name), *numbers])
-    with label_errors(path), write_atomically() as transaction:
+    with label_errors(path):
         write_table(transaction.reserve(path), table)
 
 

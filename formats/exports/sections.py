@@ -1,6 +1,9 @@
 """Write a corridor's sections as CSV tables, or as a drawing."""
 
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from ...core.errors import EarthworksError
 from ...core.sections import Sections
 from ..files import PathLike, as_path, label_errors
 from ..transaction import write_atomically
+from .ownership import copy_companions
 from .quantities import write_table
 from .section_drawing import draw_sections
 
@@ -28,16 +32,28 @@ def write_sections(
         raise EarthworksError(f"Give a corridor's sections(), not a {type(sections).__name__}")
     require_text(name, "name")
     require_choice("unit", unit, ("m", "ft"))
-    path = as_path(path)
+    return export_sections([sections], as_path(path), name, unit)
+
+
+def export_sections(listed: Sequence[Sections], path: Path, name: str, unit: str) -> list[Path]:
+    """`write_sections` for one corridor or more. The files of several are numbered from 1."""
     require_section_suffix(path)
-    with label_errors(path), write_atomically() as transaction:
-        if path.suffix.lower() == ".svg":
-            transaction.reserve(path).write_bytes(draw_sections(sections, name, unit))
-            return [path]
-        beside = path.with_stem(f"{path.stem}_cross_sections")
-        write_table(transaction.reserve(path), _list_stations(sections, unit))
-        write_table(transaction.reserve(beside), _list_offsets(sections, unit))
-        return [path, beside]
+    with label_errors(path), TemporaryDirectory() as folder, write_atomically() as transaction:
+        files = []
+        for number, sections in enumerate(listed, 1):
+            stem = f"{path.stem}_{number}" if len(listed) > 1 else path.stem
+            files.append(own := Path(folder, stem + path.suffix))
+            if path.suffix.lower() == ".svg":
+                own.write_bytes(draw_sections(sections, name, unit))
+            else:
+                files.append(beside := own.with_stem(f"{stem}_cross_sections"))
+                write_table(own, _list_stations(sections, unit))
+                write_table(beside, _list_offsets(sections, unit))
+        # Only the file that the user has named may replace one that is not ours.
+        if len(listed) > 1:
+            return copy_companions(path, files, transaction)
+        shutil.copyfile(files[0], transaction.reserve(path))
+        return [path, *copy_companions(path, files[1:], transaction)]
 
 
 def require_section_suffix(path: Path) -> None:

@@ -1,6 +1,5 @@
 """A level's images: paint layers, colours and holes, in the forms that the engines take."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from ...core.field.ground import Ground
 from ...core.meshing.colours import to_srgb
 from ...core.progress import report
 from ...core.terrain.painting import paint_window
+from ..files import spell_for_files
 from ..rasters.raster import Pixels
 
 _MOST_TEXTURES = 32
@@ -67,13 +67,7 @@ class Paint(NamedTuple):
 
 
 def name_weight_maps(paint: Paint) -> list[str]:
-    stems: dict[str, str] = {}
-    for name in paint.swatches:
-        stem = re.sub(r"[^\w-]", "_", name)
-        while stem.casefold() in stems:  # on Windows, names that differ only in case are one
-            stem += "_"
-        stems[stem.casefold()] = stem
-    return [f"layer_{stem}.png" for stem in stems.values()]
+    return [f"layer_{stem}.png" for stem in spell_for_files(paint.swatches)]
 
 
 def make_weight_maps(paint: Paint) -> Iterator[Image]:

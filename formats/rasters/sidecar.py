@@ -2,7 +2,7 @@
 
 It gives the size, the range of heights and the place on the map. It also has a hash of each file
 that was written, by suffix, which proves that the file is ours to replace. The sidecar of an ASCII
-grid has only those hashes. So has that of a mesh, where they go by name.
+grid has only those hashes. So has that of a mesh or of sections, where they go by name.
 """
 
 import hashlib

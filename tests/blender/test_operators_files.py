@@ -146,6 +146,15 @@ def test_an_engine_export_brings_its_masks(tmp_path):
     assert (yard[64 - 45, 15], np.count_nonzero(yard)) == (65535, 121)
 
 
+def test_masks_whose_names_are_alike_get_a_file_each(tmp_path):
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41))))
+    for west, name in (5, "a b"), (25, "a/b"):
+        terrain.add_edit(ew.Area(box(west, 5, west + 10, 15), height=2.0, mask=name))
+    ops.export_heightmap(filepath=str(tmp_path / "land.png"), masks=True)
+    one, other = (np.asarray(Image.open(each)) for each in tmp_path.glob("land_a_b*.png"))
+    assert np.count_nonzero(one) == np.count_nonzero(other) == np.count_nonzero(one ^ other) / 2
+
+
 def test_the_report_keeps_names_as_text_and_uses_the_scenes_units(tmp_path):
     terrain = ew.Terrain.create(ew.Heightfield(np.zeros((41, 41))))
     for name, west in [('=HYPERLINK("x"),1', 4.5), ("Pad", 24.5)]:

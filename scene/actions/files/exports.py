@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -19,8 +18,9 @@ from ....formats.exports import contours
 from ....formats.exports.engines import describe_resampling
 from ....formats.exports.heightmaps import Export, ExportOptions, write_with_masks
 from ....formats.exports.quantities import write_report
-from ....formats.files import label_errors
+from ....formats.files import label_errors, spell_for_files
 from ....formats.levels.level import Level, get_engine, save_level
+from ....formats.transaction import write_atomically
 from ...data import units
 from ...data.members import curves_of, surfaces_of
 from ...data.paint_layers import read_layers
@@ -61,13 +61,12 @@ def _read_file_masks(
 ) -> Steps[dict[str, Heightfield]]:
     """The masks that fit in an image, on a grid in metres, by the names that their files get."""
     masks, metres = (yield from queries.read_masks(root, cell_size)), units.metres_of(root)
-    return {
-        bpy.path.clean_name(name.removeprefix("earthworks_")): units.scale_field(
-            mask, metres, heights=False
-        )
+    fields = {
+        name.removeprefix("earthworks_"): units.scale_field(mask, metres, heights=False)
         for name, mask in masks.items()
         if name != CHANGE
     }
+    return dict(zip(spell_for_files(fields), fields.values(), strict=True))
 
 
 def _convert_for_file(root: Object, field: Heightfield) -> Heightfield:
@@ -150,5 +149,6 @@ def export_report(root: Object, path: Path) -> Steps[list[str]]:
         rows.append((curve.name, (yield from quantities.measure_volumes(terrain, curve))))
     unit, scale = units.display_unit_of(units.scene_of(root))
     total = yield from staged(sliced(quantities.measurer(terrain).total), Stage("Adding up"), 20)
-    write_report(rows, path, total=total, unit=unit, scale=scale)
+    with write_atomically() as transaction:
+        write_report(rows, path, transaction, total=total, unit=unit, scale=scale)
     return [f"Wrote {path.name}"]

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ....core.checks import as_number
 from ....core.errors import EarthworksError
 from ....core.sections import Sections, choose_station_interval
-from ....formats.exports.sections import require_section_suffix, write_sections
+from ....formats.exports import sections as writing
 from ...data import units
 from ...data.transforms import transform_points
 from ...slicing import Steps, sliced
@@ -42,15 +42,11 @@ def export_sections(
     root: Object, curve: Object, path: Path, interval: float | None
 ) -> Steps[list[Path]]:
     """Return the files. Where a curve has several corridors, their files are numbered from 1."""
-    require_section_suffix(path)
+    writing.require_section_suffix(path)
     terrain = state.live_terrain_of(root)
     yield from updates.update_in_steps(terrain)
     offset = *terrain.update_now().frame.offset, 0.0
     found = yield from measure_curve(terrain, curve, interval)
     unit, scale = units.display_unit_of(units.scene_of(root))
-    paths = []
-    for number, sections in enumerate(found, 1):
-        own = path.with_stem(f"{path.stem}_{number}") if len(found) > 1 else path
-        shown = replace(sections, points=sections.points + offset).scale(scale)
-        paths += write_sections(shown, own, name=curve.name, unit=unit)
-    return paths
+    shown = [replace(each, points=each.points + offset).scale(scale) for each in found]
+    return writing.export_sections(shown, path, curve.name, unit)

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -238,6 +239,18 @@ def test_a_report_lists_each_edit(run, tmp_path):
     rows = (tmp_path / "cut.csv").read_text("utf-8-sig").splitlines()
     assert (len(rows), rows[-1]) == (4, '"Total",0.0,1200.0,1200.0,400.0')
     assert "needs a .csv file" in run(f"{APPLY} --report pads.json")[2]
+
+
+def test_a_job_whose_output_is_held_open_leaves_the_old_report(run, tmp_path, monkeypatch):
+    def replace(path, target, replace=Path.replace):
+        if target.name == "out.tif":
+            raise PermissionError  # as on Windows, for a file that is open
+        return replace(path, target)
+
+    (tmp_path / "cut.csv").write_text("Old")
+    monkeypatch.setattr(Path, "replace", replace)
+    assert "nothing was written" in run(f"{APPLY} --report cut.csv")[2]
+    assert (tmp_path / "cut.csv").read_text() == "Old"
 
 
 def test_the_output_may_have_other_cells(run, tmp_path):

@@ -16,6 +16,7 @@ import earthworks as ew
 from earthworks.core.terrain.figures import Volumes
 from earthworks.formats.exports.heightmaps import ExportOptions, write_with_masks
 from earthworks.formats.exports.quantities import write_report
+from earthworks.formats.transaction import write_atomically
 from support import box, hills
 from support.files import contents, geotiff, posix_only, ramp, refused
 
@@ -29,8 +30,13 @@ WRITERS = {
     "a.asc": lambda path: ew.write_heightmap(ramp(), path),
     "a.exr": lambda path: ew.write_mask(ew.Heightfield(np.eye(4)), path),
     "a.geojson": lambda path: ew.write_edits(PAD, path, ramp()),
-    "a.csv": lambda path: write_report([], path, total=Volumes()),
+    "a.csv": lambda path: report(path),
 }
+
+
+def report(path, unit="m"):
+    with write_atomically() as transaction:
+        write_report([], path, transaction, total=Volumes(), unit=unit)
 
 
 @pytest.fixture
@@ -200,7 +206,7 @@ def test_a_link_to_what_must_not_be_written_is_refused(tmp_path, target, cause):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "a.csv").symlink_to(target)
     with refused(tmp_path, cause):
-        write_report([], tmp_path / "a.csv", total=Volumes())
+        report(tmp_path / "a.csv")
     assert stat.S_ISFIFO((tmp_path / "pipe").stat().st_mode)
 
 
@@ -208,12 +214,12 @@ def test_a_link_to_what_must_not_be_written_is_refused(tmp_path, target, cause):
 def test_a_report_replaces_no_other_kind_of_file(tmp_path, name):
     (tmp_path / name).write_text("mine")
     with refused(tmp_path, rf"{name}: .*\.csv"):
-        write_report([], tmp_path / name, total=Volumes())
+        report(tmp_path / name)
 
 
 def test_a_report_replaces_a_report(tmp_path):
     for unit in ("m", "ft"):
-        write_report([], tmp_path / "a.txt", unit=unit, total=Volumes())
+        report(tmp_path / "a.txt", unit)
     assert "Cut (ft³)" in (tmp_path / "a.txt").read_text("utf-8")
 
 

@@ -10,7 +10,9 @@ import pytest
 
 import earthworks as ew
 from earthworks import cli
+from earthworks.formats.exports.sections import export_sections
 from support import box, hills
+from support.files import refused
 
 FLAT = ew.Heightfield(np.full((151, 151), 100.0), cell_size=2.0)
 SLOPES = {"width": 8.0, "cut_angle": 45.0, "fill_angle": 45.0, "ends": "flat"}
@@ -132,3 +134,19 @@ def test_the_command_line_finds_a_corridor_by_name_or_place(tmp_path, monkeypatc
         facts = json.loads(capfd.readouterr().out)
         assert (facts["name"], facts["stations"]) == ("High", 5)
     assert read_table(tmp_path / "a.csv")[2]["Fill (m³)"] == pytest.approx(20 * 50, rel=0.005)
+
+
+def test_a_table_that_was_not_named_is_replaced_only_if_it_is_unchanged(ramp, tmp_path):
+    for _ in range(2):
+        _, beside = ew.write_sections(ramp, tmp_path / "a.csv")
+    beside.write_bytes(beside.read_bytes() + b"My own sums")
+    with refused(tmp_path, r"a_cross_sections\.csv: The export would replace"):
+        ew.write_sections(ramp, tmp_path / "a.csv")
+
+
+def test_the_drawings_of_several_corridors_are_written_all_or_none(ramp, tmp_path):
+    (tmp_path / "a_2.svg").write_text("<svg/>")
+    with refused(tmp_path, r"a_2\.svg: The export would replace"):
+        export_sections([ramp, ramp], tmp_path / "a.svg", "", "m")
+    paths = export_sections([ramp, ramp], tmp_path / "b.svg", "", "m")
+    assert [each.name for each in paths] == ["b_1.svg", "b_2.svg"]
