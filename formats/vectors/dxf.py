@@ -18,6 +18,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import EarthworksError
+from ...core.geometry.affine import transform_points
 from ...core.geometry.region import Rect
 from ...core.progress import checkpoint
 from ..files import explain_damage, read_start
@@ -42,7 +43,7 @@ TEMPLATE_UNITS = _UNITS[1], _UNITS[4]
 _MOST_BYTES = 256 << 20
 _BINARY = b"AutoCAD Binary DXF"
 #: What ezdxf raises on a damaged file, besides its own errors.
-_DAMAGE = ValueError, LookupError, ArithmeticError, StopIteration, struct.error
+_DAMAGE = ValueError, LookupError, ArithmeticError, RecursionError, StopIteration, struct.error
 #: The entities that only annotate a drawing. Any other that cannot be read is told of.
 _ANNOTATION = re.compile(
     "TEXT|DIMENSION|LEADER|LABEL|TABLE|ATTDEF|TOLERANCE|WIPEOUT|IMAGE|UNDERLAY|OLE|VIEWPORT|RAY|XLINE"
@@ -188,7 +189,7 @@ class _Drawing:
                 place = np.array([copy.ocs().to_wcs(copy.dxf.insert).xyz])
                 yield Feature(0, attributes | {"layer": layer}, layer, points=place)
                 continue
-            move = partial(_apply_matrix, np.array(list(copy.matrix44().rows())))
+            move = partial(transform_points, np.array(list(copy.matrix44().columns())))
             for part in parts:
                 # A part on layer 0 takes the block's layer. Freezing that layer hides every part.
                 own = layer if part.layer == "0" or layer in self._frozen else part.layer
@@ -209,10 +210,6 @@ class _Drawing:
 def _require_few(count: int) -> None:
     if count > MOST_FEATURES:
         raise EarthworksError(f"It has over {MOST_FEATURES:,} features. Export fewer layers")
-
-
-def _apply_matrix(matrix: Floats, points: Floats) -> Floats:
-    return np.asarray(points @ matrix[:3, :3] + matrix[3, :3])
 
 
 def _shrink_circles(features: Sequence[Feature]) -> list[Feature]:

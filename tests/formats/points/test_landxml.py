@@ -113,3 +113,14 @@ def test_a_refusal_names_the_cause(tmp_path, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(ew.EarthworksError, match=f"a.xml: .*{cause}"):
         read(path)
+
+
+@pytest.mark.parametrize("entity", ["&outside;", "&grown9;"])
+def test_no_entity_reads_another_file_or_grows_without_limit(tmp_path, entity):
+    (other := tmp_path / "other.txt").write_text("1 2 3")
+    declared = f'<!ENTITY outside SYSTEM "{other.as_uri()}"><!ENTITY grown0 "{"1 2 3 " * 50}">'
+    declared += "".join(f'<!ENTITY grown{at + 1} "{f"&grown{at};" * 9}">' for at in range(9))
+    content = f"<LandXML><CgPoints><CgPoint>{entity}</CgPoint></CgPoints></LandXML>"
+    (tmp_path / "a.xml").write_text(f"<!DOCTYPE LandXML [{declared}]>{content}")
+    with pytest.raises(ew.EarthworksError, match=r"undefined entity|amplification"):
+        read(tmp_path / "a.xml")

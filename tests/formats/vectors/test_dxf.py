@@ -93,3 +93,11 @@ def test_blocks_that_multiply_past_the_limit_are_refused(document, tmp_path):
     document.modelspace().add_blockref("Dot", (0, 0)).grid((2000, 2000), (1, 1))
     with pytest.raises(ew.EarthworksError, match="over 1,000,000 features"):
         read(document, tmp_path)
+
+
+def test_blocks_that_are_nested_too_deeply_are_refused(document, tmp_path):
+    for depth in range(600):
+        document.blocks.new(f"B{depth}").add_blockref(f"B{depth + 1}", (0, 0))
+    document.modelspace().add_blockref("B0", (0, 0))
+    with pytest.raises(ew.EarthworksError, match="damaged"):
+        read(document, tmp_path)

@@ -125,3 +125,10 @@ def test_geofabriks_download_gives_what_shapes_the_ground(tmp_path):
     assert [name for name, is_usual in list_layers(path).items() if not is_usual] == [
         "gis_osm_landuse_a_free_1"
     ]
+
+
+def test_a_map_that_declares_entities_is_refused_unread(tmp_path):
+    path = tmp_path / "a.osm"
+    path.write_text('<?xml version="1.0"?><!DOCTYPE osm [<!ENTITY a "b">]><osm>&a;</osm>')
+    with pytest.raises(ew.EarthworksError, match="not OpenStreetMap's XML"):
+        ew.read_edits(path, ew.Heightfield(np.zeros((9, 9))))
