@@ -28,7 +28,7 @@ from ...core.meshing.water import DEPTH, FLOW, FOAM
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
-from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.heightfield import Heightfield, require_heightfield
 from ..files import PathLike, as_path, label_errors, make_printable
 from ..placement import MappedGround
 from ..transaction import Transaction, require_writable, write_atomically
@@ -59,8 +59,7 @@ def write_mesh(
     It keeps within `tolerance` of the true ground, 10 cm unless told, and has sharp edges on cells
     of any size. Its texture shows the paint layers, and has `texture_size` texels on its long side.
     """
-    if not isinstance(ground, Heightfield):
-        raise EarthworksError(f"A mesh is made from a Heightfield, not a {type(ground).__name__}")
+    require_heightfield(ground)
     path = as_path(path)
     require_mesh(ground.grid, path, tolerance, texture_size)
     scheme, sizes = Scheme.of(paint, ground.grid), (tolerance, texture_size)

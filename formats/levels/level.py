@@ -13,7 +13,6 @@ from ...core.apply.scheme import Scheme
 from ...core.arrays import Flags, Heights
 from ...core.checks import as_cell_size, require_choice
 from ...core.edits.shapes import Edit, as_edits
-from ...core.errors import EarthworksError
 from ...core.field.grid import Grid
 from ...core.field.ground import Ground
 from ...core.field.resampling import Resampled, find_within, pad_ground, stretch_grid
@@ -24,7 +23,7 @@ from ...core.meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
-from ...core.terrain.heightfield import Heightfield
+from ...core.terrain.heightfield import Heightfield, require_heightfield
 from ..exports.engines import ENGINES, STEPS, Engine, Settings, describe_resampling
 from ..exports.gltf import Model, encode_glb
 from ..exports.heightmaps import Export, choose_range
@@ -90,8 +89,7 @@ def write_level(
     The folder gets heights, paint layers, meshes, splines and a script that imports them. The
     result prints as a report, and has the `paths` and the `settings` to type in.
     """
-    if not isinstance(ground, Heightfield):
-        raise EarthworksError(f"A level is made from a Heightfield, not a {type(ground).__name__}")
+    require_heightfield(ground)
     get_engine(preset)  # refuses an unknown engine before any work is done
     path = as_path(folder, "a folder")
     cells = None if cell_size is None else as_cell_size(cell_size)

@@ -16,13 +16,14 @@ from typing import NamedTuple
 import bmesh
 import numpy as np
 from bpy.types import Depsgraph, LayerCollection, Mesh, Modifier, Object, TextCurve
-from mathutils.geometry import delaunay_2d_cdt
+from mathutils.geometry import convex_hull_2d, delaunay_2d_cdt
 
 from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
 from ...core.errors import EarthworksError
 from ...core.geometry.joining import grow_rings, join_chains
 from ...core.geometry.meshes import trace_borders
+from ...core.meshing.mesh import signed_areas
 from ..data import meshes
 from ..data.members import CURVE_TYPES
 from ..data.settings import edit_settings
@@ -35,6 +36,8 @@ _BUILDERS = {"ARRAY", "BUILD", "MIRROR", "NODES", "SCREW", "SUBSURF"}
 _BLUR = 1e-6
 #: Faces that cover their outline this many times over are a solid, with a top and a bottom.
 _SOLID = 1.9
+#: An object with more triangles than this, such as a tree, has its convex hull for a silhouette.
+_MOST_TRIANGLES = 4000
 
 
 class MeshArrays(NamedTuple):
@@ -189,13 +192,23 @@ def _growth_of(text: TextCurve) -> float:
     return float(text.offset + max(widths, default=0))
 
 
+def trace_silhouette(vertices: Floats, triangles: Indices) -> list[Floats]:
+    """The (n, 3) rings round what a mesh covers from above, if anything, at its lowest height."""
+    is_simple = 0 < len(triangles) <= _MOST_TRIANGLES
+    rings = _outline_faces(vertices, triangles, np.eye(3)) if is_simple else []
+    if not rings and len(vertices):
+        hull = vertices[convex_hull_2d((vertices - vertices[0])[:, :2].tolist())]
+        rings = [hull] if len(_drop_straight(hull * (1, 1, 0))) > 2 else []
+    return [np.insert(ring[:, :2], 2, vertices[:, 2].min(), axis=1) for ring in rings]
+
+
 def _outline_faces(vertices: Floats, triangles: Indices, to_world: Floats) -> list[Floats]:
     """The (n, 3) rings round some triangles, as seen from above after a 3 x 3 matrix.
 
     A sheet's rings have its own heights. A solid's are level with its base.
     """
     world = vertices @ to_world.T
-    areas = _signed_areas(world[triangles])
+    areas = signed_areas(world[triangles.T, :2]) / 2
     upward = np.where((areas < 0)[:, None], triangles[:, ::-1], triangles)
     upward = upward[np.abs(areas) > (_BLUR * np.ptp(world, axis=0).max()) ** 2]
     # The two triangles on an inner edge run along it in opposite ways, and cancel.
@@ -210,12 +223,6 @@ def _outline_faces(vertices: Floats, triangles: Indices, to_world: Floats) -> li
         return list(rings)
     base, up = world[triangles, 2].min(), np.linalg.pinv(to_world)[:, 2]
     return [ring + np.outer(base - ring @ to_world[2], up) for ring in rings]
-
-
-def _signed_areas(corners: Floats) -> Floats:
-    """The areas of (n, 3, 2+) triangles on the plan; negative for those that run clockwise."""
-    (ax, ay), (bx, by) = ((corners[:, k, :2] - corners[:, 0, :2]).T for k in (1, 2))
-    return np.asarray((ax * by - ay * bx) / 2)
 
 
 @lru_cache(32)  # a drag moves the object, and leaves its shape as it is
@@ -246,7 +253,7 @@ def _unite(packed_sides: bytes, packed_matrix: bytes) -> tuple[tuple[Floats, ...
                 points[at] = sides[side, 0] + share * (sides[side, 1] - sides[side, 0])
     covered = _find_covered(faces, rises)
     rings = (_drop_straight(points[loop]) for loop in trace_borders(covered))
-    area = float(_signed_areas(places[np.array(covered, np.intp).reshape(-1, 3)]).sum())
+    area = float(signed_areas(places[np.array(covered, np.intp).reshape(-1, 3).T]).sum() / 2)
     return tuple(ring for ring in rings if len(ring) > 2), area
 
 
