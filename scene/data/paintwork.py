@@ -25,6 +25,7 @@ from ...core.arrays import Floats, Heights, Indices
 from ...core.errors import EarthworksError
 from ...core.geometry.meshes import find_triangles
 from . import meshes
+from .vertex_groups import read_groups, write_group
 
 #: The layers' colours are rounded, so a smaller difference from them is not paint.
 _FAINTEST = 0.01
@@ -142,7 +143,7 @@ def read(obj: Object) -> Paintwork:
     if not meshes.has_faces(mesh):
         return {}
     mark_vertex_paint(mesh)
-    groups = meshes.read_groups(obj)
+    groups = read_groups(obj)
     for each in channels_of(obj):
         values = groups[each.name] if each.kind == "GROUP" else meshes.read(mesh, each.name)
         found[each] = values.reshape(len(values), -1)
@@ -161,7 +162,7 @@ def write(obj: Object, paintwork: Paintwork) -> None:
             under = meshes.read(mesh, name) if name in mesh.attributes else np.ones_like(values)
             values = np.divide(values, cover, out=under, where=cover > 0)
         if kind == "GROUP":
-            meshes.write_group(obj, name, values.ravel())
+            write_group(obj, name, values.ravel())
         else:
             if (old := mesh.attributes.get(name)) and (old.domain, old.data_type) != (domain, kind):
                 meshes.remove(mesh, name)

@@ -13,6 +13,7 @@ from bpy.types import Mesh, Modifier, NodesModifier, NodeSocket, NodeTree, Objec
 
 from . import meshes
 from .node_trees import add_node, new_geometry_tree
+from .vertex_groups import restore_groups
 
 #: On a patch's faces: one more than the index of their material among the tile's.
 SLOT = ".earthworks_slot"
@@ -151,7 +152,7 @@ def apply(tile: Object) -> None:
     """Make the patch a part of the tile's mesh, for good."""
     if patch_of(tile):
         groups, old, tile.data = tile.vertex_groups.keys(), tile.data, copy_patched_mesh(tile)
-        meshes.restore_groups(tile, groups)
+        restore_groups(tile, groups)
         name, old.name = old.name, f".{old.name}"
         tile.data.name = name
         if not old.users:

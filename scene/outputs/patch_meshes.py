@@ -21,6 +21,7 @@ from ...core.meshing.mesh import find_whole, join_triangles, weld
 from ...core.meshing.sharp_ground import Patch
 from ..data import meshes, paintwork, patches
 from ..data.transforms import transform_points
+from ..data.vertex_groups import read_groups
 
 #: The attributes that store `Patch.faces`, `Patch.corners` and `Patch.sides`.
 _FACE, _CORNERS, _SIDE = ".earthworks_face", ".earthworks_base", ".earthworks_side"
@@ -134,7 +135,7 @@ def has_paintwork_of(tile: Object, patch: Mesh) -> bool:
 
 
 def _read_channels(tile: Object) -> paintwork.Paintwork:
-    groups = meshes.read_groups(tile)
+    groups = read_groups(tile)
     return {
         each: groups[each.name] if each.kind == "GROUP" else meshes.read(tile.data, each.name)
         for each in paintwork.channels_of(tile)

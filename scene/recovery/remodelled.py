@@ -20,6 +20,7 @@ from ..data.grid_meshes import Place
 from ..data.members import collection_of, set_locks
 from ..data.palettes import StoredGround
 from ..data.settings import tile_settings
+from ..data.vertex_groups import read_groups, write_group
 from . import carried_ground
 from .undo_journal import redate
 
@@ -160,7 +161,7 @@ class MeshBackup:
         mesh = obj.data
         self._counts = len(mesh.vertices), len(mesh.edges), len(mesh.loops), len(mesh.polygons)
         self._starts = meshes.gather(mesh.polygons, "loop_start", dtype=np.int32)
-        self._groups = meshes.read_groups(obj)
+        self._groups = read_groups(obj)
         kinds = {each.name: (each.data_type, each.domain) for each in mesh.attributes}
         self._attributes = {
             name: (meshes.read(mesh, name), kind, domain)
@@ -183,7 +184,7 @@ class MeshBackup:
         for name, stored in self._attributes.items():
             meshes.write(mesh, name, *stored)
         for name, weights in self._groups.items():
-            meshes.write_group(obj, name, weights)
+            write_group(obj, name, weights)
         paintwork.set_active(mesh, active)
         mesh.update()
         meshes.clear_fingerprint(mesh)

@@ -21,6 +21,7 @@ from ...data.members import collection_of, set_members
 from ...data.node_trees import add_node, feed, new_geometry_tree
 from ...data.settings import terrain_settings
 from ...data.transforms import to_blender, world_matrix
+from ...data.vertex_groups import restore_groups
 from ...recovery.duplicates import make_piece
 from ...recovery.remodelled import inherit_modifiers
 from ...tiles.adopted import handover
@@ -148,9 +149,7 @@ def weld(tiles: Sequence[Object], name: str, distance: float, *, with_patches: b
         meshes.clear_normals(mesh)
     result = bpy.data.objects.new(name, mesh)
     mesh.name, result.matrix_world = name, first
-    meshes.restore_groups(
-        result, dict.fromkeys(it.name for obj in tiles for it in obj.vertex_groups)
-    )
+    restore_groups(result, dict.fromkeys(it.name for obj in tiles for it in obj.vertex_groups))
     paintwork.set_active(mesh, paintwork.read_active(tiles[0].data))
     return result
 
