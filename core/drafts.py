@@ -31,6 +31,7 @@ from .geometry.region import NOWHERE, Rect, Region
 from .meshing.water import colour_depths
 from .resolve.edit import ResolvedEdit, resolve_edit
 from .resolve.junctions.joiner import has_junctions
+from .resolve.rivers.catchments import ALONE
 
 #: The side of a block in samples, and how many one `_Backdrop` keeps: 16 MB, or 64 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
@@ -207,7 +208,10 @@ class Drafter:
             floods = (each.inert for at, each in self._floods if at < place and self._gradings[at])
             below = Stack([*floods, *self._find_met(place, edit), *gradings])
             backdrop = self._get_backdrop(self._choose_survey_stride(edit), place)
-            result = resolve_edit(edit, backdrop, below, catchment=self._resolved[place].catchment)
+            # An edit that the pen has just begun has a place, but no earlier result.
+            is_known = place in (*self._dragged, *self._followers)
+            catchment = self._resolved[place].catchment if is_known else ALONE
+            result = resolve_edit(edit, backdrop, below, catchment=catchment)
             gradings.append(result.grading)
             if (place, edit) in dragged:
                 self.results.append((place, result))

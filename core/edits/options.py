@@ -50,7 +50,7 @@ class Options:
         "How far the middle of an area or channel, or the edge of a crown, lies below the target",
         default=0.0, low=0, vertical=True)
     edge_roughness: float = _option(
-        "Edge Roughness", "ratio", "Footprint",
+        "Rough Edge", "ratio", "Footprint",
         "Bays and headlands in the footprint's edge, which for water is the waterline",
         default=0.0, low=0, high=1)
     surface: Literal["ground", "road", "water"] = _option(

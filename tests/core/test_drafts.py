@@ -164,6 +164,14 @@ def test_a_painted_draft_has_the_colours_of_the_result(bake):
         assert (np.abs(own - choose_colour(name)).max(axis=1) < 0.01).sum() >= 0.9 * len(own)
 
 
+@pytest.mark.parametrize("preset", ["river", "road", "cliff"])
+def test_a_new_edit_is_drafted_before_it_has_ever_been_resolved(preset):
+    ground, new = hills((129, 129), 2.0), ew.Corridor([(30, 40), (220, 200)], preset=preset)
+    drafter = Drafter(ground, resolve_stack([], ground), [])
+    mesh = drafter.mesh(drafter.resolve([(0, new)]), [ground.grid.bounds], 300_000)
+    assert misfit(mesh, ground.apply([new]), ground) < 0.3
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_is_drafted_beside_a_void(preset):
     ground = hills((257, 257))

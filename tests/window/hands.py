@@ -169,6 +169,19 @@ def type_in(at, text):
     yield from key("RET")
 
 
+def choose_file(path):
+    """Open a stamp in the file browser, and wait for its edit."""
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) > 1 and windows[1].screen.areas[0].spaces[0].params)
+    browser = windows[1].screen.areas[0]
+    browser.spaces[0].params.directory = bytes(path.parent)
+    yield 0.5
+    browser.spaces[0].params.filename = path.name
+    with bpy.context.temp_override(window=windows[1], area=browser):
+        bpy.ops.file.execute()
+    yield from until(lambda: path.stem in bpy.data.objects and not is_busy())
+
+
 def use_tool(**settings):
     call(bpy.ops.wm.tool_set_by_id, name="earthworks.draw_tool")
     properties = window().workspace.tools.from_space_view3d_mode("OBJECT").operator_properties

@@ -10,18 +10,6 @@ import earthworks as ew
 from support import seams
 
 
-def _choose_file(path):
-    windows = bpy.context.window_manager.windows
-    yield from hands.until(lambda: len(windows) > 1 and windows[1].screen.areas[0].spaces[0].params)
-    browser = windows[1].screen.areas[0]
-    browser.spaces[0].params.directory = bytes(path.parent)
-    yield 0.5
-    browser.spaces[0].params.filename = path.name
-    with bpy.context.temp_override(window=windows[1], area=browser):
-        bpy.ops.file.execute()
-    yield from hands.until(lambda: path.stem in bpy.data.objects and not hands.is_busy())
-
-
 def a_stamp_is_added_moved_raised_and_swapped():
     terrain, ground = yield from hands.hills()
     v, u = np.mgrid[-1:1:65j, -1:1:65j]
@@ -36,7 +24,7 @@ def a_stamp_is_added_moved_raised_and_swapped():
         return 2 * col - 160, 2 * row - 160, rise.max()
 
     hands.call(bpy.ops.earthworks.add_stamp, "INVOKE_DEFAULT")
-    yield from _choose_file(Path("peak.exr").resolve())
+    yield from hands.choose_file(Path("peak.exr").resolve())
     (edit,) = terrain.edits
     yield from hands.until(lambda: np.allclose(find_summit(), (0, 0, edit.offset), atol=0.5))
     yield from hands.sidebar()
@@ -54,7 +42,7 @@ def a_stamp_is_added_moved_raised_and_swapped():
     yield from hands.until(lambda: find_summit()[2] > before + 5)
 
     hands.call(bpy.ops.earthworks.swap_stamp, "INVOKE_DEFAULT")
-    yield from _choose_file(Path("ridge.exr").resolve())
+    yield from hands.choose_file(Path("ridge.exr").resolve())
     yield from hands.edit_panel()
     yield from hands.screenshot("swapped")
     yield from hands.undo()

@@ -1,0 +1,25 @@
+"""What is stamped and clicked on New Terrain's island, in its scenario and for its pictures."""
+
+import numpy as np
+
+import earthworks as ew
+
+SUMMIT = 50, 70
+DRAWN = [
+    ("CLIFF", [(75, -362), (125, -385), (180, -365), (235, -312), (300, -288), (360, -268)]),
+    ("CLIFF", [(-45, -205), (0, -200), (40, -190), (90, -195)]),
+    (
+        "TERRACES",
+        [(-270, -80), (-150, -60), (-99, -99), (-140, -190), (-240, -195), (-290, -140)],
+    ),
+    ("LAKE", [(-60, -262), (-20, -240), (25, -245), (25, -275), (-15, -290), (-55, -288)]),
+    ("RIVER", [(22, -100), (15, -165), (10, -235), (-20, -268), (-170, -275), (-275, -360)]),
+    ("RIVER", [(120, -100), (85, -125), (50, -150), (15, -165)]),
+]
+
+
+def write_peak(path):
+    """Write the highest peak in the middle of some generated mountains."""
+    heights = ew.generate(size=2048, cell_size=2, seed=1).heights
+    row, col = np.unravel_index(heights[160:-160, 160:-160].argmax(), (705, 705))
+    ew.write_heightmap(ew.Heightfield(heights[row : row + 321, col : col + 321], 2.0), path)
