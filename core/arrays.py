@@ -35,6 +35,34 @@ def to_directions(angles: Floats) -> Places:
     return np.asarray(np.cos(angles) + 1j * np.sin(angles))
 
 
+def to_places(points: Floats) -> Places:
+    """Return the x and y of (..., 2+) points as complex numbers."""
+    return np.asarray(points[..., 0] + 1j * points[..., 1])
+
+
+def to_points(places: Places) -> Floats:
+    """Return the x and y of some places, on a new last axis."""
+    return np.stack([places.real, places.imag], axis=-1)
+
+
+def ramp(values: Any, start: float = 0, end: float = 1) -> NDArray[Any]:
+    """Go smoothly from 0 where the values are at `start`, to 1 where they are at `end`.
+
+    It stays level beyond both, and float32 stays float32.
+
+    >>> ramp(np.array([0, 15, 20, 99]), 20, 10).tolist()
+    [1.0, 0.5, 0.0, 0.0]
+    """
+    part = np.clip((values - start) / (end - start), 0, 1)
+    return np.asarray(part * part * (3 - 2 * part))
+
+
+def group_equal(keys: NDArray[Any]) -> list[Indices]:
+    """Return the indices at which each different key lies, from the least key up."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else []
+
+
 def join_ranges(starts: Indices, counts: Indices) -> Indices:
     """Concatenate `range(start, start + count)` for each start and count."""
     ends = np.cumsum(counts)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from .arrays import Flags, Floats, count_off, round_down
+from .arrays import Flags, Floats, count_off, group_equal, round_down
 from .checks import LARGEST, as_numbers
 from .errors import EarthworksError
 from .field.grid import Window
@@ -132,5 +132,4 @@ def _group_by_level(lines: list[Floats], segments: Floats, step: float) -> Itera
     points[:, :2] = np.rint(points[:, :2] / step) * step
     pieces = shapely.linestrings(points, indices=np.arange(len(lengths)).repeat(lengths))
     heights = points[np.cumsum(lengths) - 1, 2]
-    order = np.argsort(heights, kind="stable")
-    yield from np.split(pieces[order], np.flatnonzero(np.diff(heights[order])) + 1)
+    yield from map(pieces.take, group_equal(heights))

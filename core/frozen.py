@@ -72,7 +72,9 @@ class Snapshot:
         """Return it on a grid along the frame's axes. Unless turned, it keeps its samples."""
         cell_size = self.field.cell_size * np.hypot(*self.placement[:2, :2])
         grid = Grid.cover(_map_rect(self.placement, self.field.grid.bounds), tuple(cell_size))
-        heights = self.heights_at(_list_places(grid)).reshape(grid.shape)
+        heights = self.heights_at(grid.samples(grid.whole).points.reshape(-1, 2)).reshape(
+            grid.shape
+        )
         return Heightfield(heights, grid.cell_size, grid.origin)
 
 
@@ -159,7 +161,8 @@ class Settled:
             datum = Snapshot.of(ground, _find_bounds(results))
             if work:
                 heights = datum.field.heights
-                heights -= work.at(*_list_places(datum.field.grid).T).reshape(heights.shape)
+                places = datum.field.grid.samples(datum.field.grid.whole).points.reshape(-1, 2)
+                heights -= work.at(*places.T).reshape(heights.shape)
             found.append(replace(frozen, datum=datum))
         return found
 
@@ -247,11 +250,6 @@ def _add_hand_work(results: Sequence[ResolvedEdit], work: HandWork | None) -> li
         else each
         for each in results
     ]
-
-
-def _list_places(grid: Grid) -> Floats:
-    samples = grid.samples(grid.whole)
-    return np.column_stack(samples.positions(np.arange(samples.size)))
 
 
 def _map_rect(matrix: Floats, rect: Rect) -> Rect:

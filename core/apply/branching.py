@@ -5,27 +5,25 @@ mountain's do. `kernels.valleys` grows them, and the table is made when it is fi
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Heights, Indices
 from ..field.samples import Cloud
 from ..kernels.compiling import F
 from ..kernels.grids import Placing, interpolate_spline
-from ..kernels.noise import Swells, add_noise, make_key, quantise_places
+from ..kernels.noise import Swells
 from ..kernels.valleys import grow_valleys, widen_valleys
 from .footprints import Footprint
+from .patterns import PatternFrame
 
 #: A footprint that is only a "line" or a "point" has no ground to keep level. So the crest that it
 #: makes may wander, and along a line it may rise and fall. Any other footprint has "".
 Crest = Literal["", "line", "point"]
 
-#: A pattern is turned from its anchor by these degrees, so that it does not line up with the cells.
-_ASKEW = 26.0
 #: Gullies give way to valleys between these strengths, and between these spacings in cells.
 _STRENGTHS, _CELLS = (0.65, 0.75), (5.0, 10.0)
 #: Grids are doubled until the spacing is under this many cells, or the nodes would be too many.
@@ -44,48 +42,6 @@ _DIPS = 0.35
 _FLOORS = 0.02
 #: The share of the broad swells by which a canyon's floor wanders, and a mountain's toe.
 _BAYS = 0.17, 0.5
-
-
-class PatternFrame(NamedTuple):
-    """The origin and axes that an edit's roughness is drawn in, so that it moves with the edit."""
-
-    x: float
-    y: float
-    cos: float
-    sin: float
-
-    @classmethod
-    def at(cls, anchor: tuple[float, float, float]) -> "PatternFrame":
-        """An anchor is an x, a y and a turn in degrees."""
-        angle = math.radians(anchor[2] + _ASKEW)
-        # Rounded, so that the last bit of a platform's sine does not matter.
-        return cls(*anchor[:2], round(math.cos(angle), 12), round(math.sin(angle), 12))
-
-    def to_local(self, x: Floats, y: Floats) -> Cloud:
-        x, y = x - self.x, y - self.y
-        return Cloud(x * self.cos + y * self.sin, y * self.cos - x * self.sin)
-
-    def to_world(self, x: Floats, y: Floats) -> Cloud:
-        cos, sin = self.cos, self.sin
-        return Cloud(self.x + (x * cos - y * sin), self.y + (y * cos + x * sin))
-
-
-class Pattern(NamedTuple):
-    """Smooth noise that moves with an edit, and whose features have some `size`."""
-
-    frame: PatternFrame
-    size: float
-    seed: int
-
-    def make_noise(
-        self, places: Cloud, octaves: Sequence[tuple[float, float]], *key: int
-    ) -> Heights:
-        """Each octave is a spacing, in sizes, and a strength. Another `key` gives other noise."""
-        steps = quantise_places(*self.frame.to_local(*places.axes).axes, self.size)
-        noise = np.zeros(places.size, F)
-        for octave, (share, strength) in enumerate(octaves):
-            add_noise(steps, share, make_key(self.seed, *key, octave), strength, noise)
-        return noise
 
 
 @dataclass(frozen=True)

@@ -16,15 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Heights, Lanes
+from ..arrays import Floats, Heights, Lanes, ramp
 from ..field.samples import Cloud
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.compiling import F
-from ..kernels.scalars import ease
 from .areas import AreaFootprint
-from .branching import Pattern
 from .footprints import Footprint, fill_lanes
 from .marks import Marks, mark
+from .patterns import Pattern
 from .relief import Relief
 
 #: How far a face runs on the plan for each metre of its height, and how far scree does.
@@ -72,9 +71,8 @@ class Cliff(Relief):
         share = rock + scree * (1 - rock)
         x, y, index = list_places(blocks, (share * (distances < np.inf)).ravel())
         places, away = Cloud(x, y), distances.take(index) + F(self.line.half_width)
-        share.ravel()[index] *= self._dip_top(places, away) * fade_ends(
-            self.ends, places, away + F(self.line.half_width)
-        )
+        grown = fade_ends(self.ends, places, away + F(self.line.half_width))
+        share.ravel()[index] *= self._dip_top(places, away) * grown
         return heights, share
 
     def paint(self, blocks: Blocks) -> dict[str, Lanes]:
@@ -86,7 +84,7 @@ class Cliff(Relief):
         depths = scree.take(index) * fade_ends(self.ends, places, away)
         # Grass creeps up it from the toe, in tongues.
         depths *= 1 + self.pattern.make_noise(places, _TONGUES, 5)
-        shares.ravel()[index] = ease((depths / F(_BARE)).clip(0, 1))
+        shares.ravel()[index] = ramp(depths, 0, _BARE)
         return {"scree": shares}
 
     def _measure(self, blocks: Blocks) -> tuple[Lanes, Lanes]:
@@ -111,7 +109,7 @@ class Cliff(Relief):
         pattern, away = self.pattern, away / F(self.pattern.size)
         swells = pattern.make_noise(places, _NOTCHES, 0) / (1 + away * away)
         swells += pattern.make_noise(places, _SADDLES, 1)
-        return np.asarray(1 - F(_DIPS * self.roughness) * ease((F(0.35) - swells).clip(0, 1)))
+        return np.asarray(1 - F(_DIPS * self.roughness) * ramp(F(0.35) - swells))
 
     def trace_folds(self) -> Floats:
         """Each ledge is what the higher tiers leave bare of a tier's top. It folds all round."""
@@ -137,11 +135,11 @@ class Cliff(Relief):
 def fade_ends(ends: Floats, places: Cloud, away: Heights | np.float32) -> Heights:
     """Return how far a cliff has grown from its `ends`, at places so far `away` from its line."""
     share = np.ones(places.size, F)
-    for x, y, ramp in ends.tolist():
+    for x, y, length in ends.tolist():
         # Beside a straight line this is the way along it. It is zero wherever the end is nearest.
         to_end = _measure_from(x, y, *places.axes)
         along = np.sqrt(np.maximum(to_end * to_end - away * away, 0))
-        share *= ease((along / F(ramp)).clip(0, 1))
+        share *= ramp(along, 0, length)
     return share
 
 

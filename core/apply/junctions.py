@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Lanes
+from ..arrays import Floats, Lanes, to_places, to_points
 from ..field.ground import HandWork
 from ..field.samples import Cloud, Samples, take_blocks
 from ..geometry.region import Rect, Region
@@ -170,7 +170,7 @@ def _inset(ring: Floats, margin: float, radius: float) -> Floats:
     The ring starts with its arc. Then it turns sharply into the earlier footprint, and goes on to
     where the two edges cross.
     """
-    points = ring[:, 0] + 1j * ring[:, 1]
+    points = to_places(ring)
     steps = np.diff(points)
     steps /= np.maximum(np.abs(steps), ON_EDGE)
     last = int(np.argmax((steps[1:] * steps[:-1].conj()).real < 0.7)) + 1
@@ -185,7 +185,7 @@ def _inset(ring: Floats, margin: float, radius: float) -> Floats:
     size = max(abs(both), ON_EDGE)
     depth = margin + abs(points[last + 1] - points[last]) / 2
     points[last + 2] += both / size * min(depth / size, 2 * radius)
-    return np.column_stack([points.real, points.imag])
+    return to_points(points)
 
 
 def add_junctions(own: Footprint, junctions: Sequence[Junction]) -> Footprint:

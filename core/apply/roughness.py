@@ -21,8 +21,9 @@ from ..kernels.grids import interpolate_squares, number_squares
 from ..kernels.gullies import make_gullies
 from ..kernels.noise import Swells
 from ..kernels.scalars import ON_EDGE
-from .branching import Branching, Crest, Pattern, PatternFrame
+from .branching import Branching, Crest
 from .footprints import Footprint
+from .patterns import Pattern, PatternFrame
 
 #: The way down is found at nodes that are this share of the feature size apart, or this many cells.
 _SPACING, _FEWEST_CELLS = 1 / 6, 3

@@ -8,14 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Indices, Lanes, fingerprint
+from ..arrays import (
+    Floats,
+    Heights,
+    Indices,
+    Lanes,
+    fingerprint,
+    ramp,
+)
 from ..field.grid import Grid, Window
 from ..field.ground import Ground
 from ..field.samples import Samples, take_blocks, take_rows
 from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.banks import EMPTY, shape_bank
 from ..kernels.blocks import LANES, Blocks, gather, scatter
-from ..kernels.scalars import ease
 from ..parallel import map_on_cores
 from .floods import Flood
 from .grading import Grading, compare_gradings
@@ -220,7 +226,7 @@ class Batch:
             cover = grading.cover(blocks, before.ravel())
             room = self.room(rows) if grading.berth else EMPTY
             if grading.run_out and len(room):
-                spared = ease(np.minimum(room / np.float32(grading.run_out), 1))
+                spared = ramp(room / np.float32(grading.run_out))
                 cover = cover._replace(strength=cover.strength * spared)
             shaped = shape_bank(grading.bank, cover, before.ravel(), room, grading.berth)
             effect = Effect(

@@ -14,13 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Lanes
+from ..arrays import Floats, Heights, Lanes, ramp
 from ..edits.shapes import Area, anchor_of
 from ..kernels.banks import Bank
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.grids import Placing, interpolate_spline
 from ..kernels.interior import measure_pull
-from ..kernels.scalars import ease
 from .areas import AreaFootprint
 from .footprints import Footprint
 from .marks import Marks, mark
@@ -98,7 +97,7 @@ class StampFootprint(Footprint):
         strength = freedom * (2 - freedom)
         if self._cover is not None:
             cover = self._rectangle.interpolate(self._cover, *places)
-            strength.ravel()[index] *= ease(cover.clip(0, 1))
+            strength.ravel()[index] *= ramp(cover)
         return heights, strength
 
     @cached_property

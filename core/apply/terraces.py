@@ -10,14 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Lanes
+from ..arrays import Floats, Heights, Lanes, ramp
 from ..field.grid import Grid
 from ..field.levels import trace_levels
 from ..field.samples import Cloud
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.compiling import F
 from ..kernels.grids import HeightWindow, interpolate_triangles
-from ..kernels.scalars import ease
 from .footprints import Footprint
 from .marks import Marks, join_marks, mark, mark_squares
 from .relief import Relief
@@ -35,9 +34,9 @@ class Terraces(Relief):
     toes: Heights
     crests: Heights
     #: At the same nodes: the share of the run-out by which the terraces stop short of the outline.
-    #: They grow to their full height over the share `ramp`.
+    #: They grow to their full height over the share `onset`.
     setbacks: Heights
-    ramp: float
+    onset: float
     #: The height of tread 0, the height of a step, and how much of that is an upright wall.
     datum: float
     step: float
@@ -58,8 +57,8 @@ class Terraces(Relief):
         if tread == riser:
             return {tread: share}
         # A tread that is running out is no longer level, and soon loses its paint.
-        treads = np.where(climbed < 1, F(0), share * share * share)
-        return {tread: treads, riser: np.where(climbed < 1, ease(np.minimum(2 * share, 1)), F(0))}
+        on_riser = climbed < 1
+        return {tread: ~on_riser * share * share * share, riser: on_riser * ramp(share, 0, 0.5)}
 
     def _locate(self, blocks: Blocks) -> tuple[Floats, Floats, Lanes]:
         """Return three arrays of lanes, which say where samples lie.
@@ -75,7 +74,7 @@ class Terraces(Relief):
         on_riser = crest < number
         climbed.ravel()[index[on_riser]] = (toe - number)[on_riser] / (toe - crest)[on_riser]
         grown, share = inside.take(index) / self.run_out - setback, np.zeros(inside.shape, F)
-        share.ravel()[index] = ease((grown / self.ramp).clip(0, 1).astype(F)) * ~np.isnan(toe)
+        share.ravel()[index] = ramp((grown / self.onset).astype(F)) * ~np.isnan(toe)
         return treads, climbed, share
 
     @property
@@ -98,4 +97,4 @@ class Terraces(Relief):
     def marks(self) -> Marks:
         tables = mark_squares(np.array(self._tables), self.grid.placing, SQUARE)
         settings = self.datum, self.step, self.wall, self.layers, self.run_out, self.is_crowded
-        return join_marks(mark(self.grid.cell_size, self.ramp, settings), tables)
+        return join_marks(mark(self.grid.cell_size, self.onset, settings), tables)

@@ -1,6 +1,7 @@
-"""Filters that make a stamp's shares fit to be shown at any size. Shares run from 0 to 1."""
+"""Filters on tables. Most make a stamp's *shares*, from 0 to 1, fit to be shown at any size."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Flags, Floats, Heights
 from ..progress import checkpoint
 from .membrane import fill_membrane
+
+_Table = TypeVar("_Table", Floats, Heights)
 
 #: With fewer samples than this on a side, a B-spline would blunt the peaks.
 _FEWEST_SIDE = 129
@@ -26,16 +29,16 @@ def smooth_steps(shares: Heights, step: float) -> Heights:
     Each place takes the widest blur that still rounds to about the same heights around there. On a
     gentle slope that is a wide one, and among crags it is none.
     """
-    smooth, blurred, trust = shares.copy(), shares, np.ones_like(shares)
+    result, blurred, trust = shares.copy(), shares, np.ones_like(shares)
     for scale in range(_SCALES):
         checkpoint()
-        blurred = _blur(blurred, 1 << scale)
+        blurred = smooth(blurred, gap=1 << scale)
         strays = np.maximum(np.abs(blurred - shares) / np.float32(step) - np.float32(0.5), 0)
         for finer in range(scale + 1):
-            strays = _blur(strays, 1 << finer)
+            strays = smooth(strays, gap=1 << finer)
         trust *= (1 - strays / np.float32(_STRAY)).clip(0, 1)
-        smooth += trust * (blurred - smooth)
-    return smooth
+        result += trust * (blurred - result)
+    return result
 
 
 def refine(shares: Heights) -> Heights:
@@ -94,11 +97,14 @@ def tabulate(shares: Heights) -> Heights:
     return np.ascontiguousarray(np.pad(table.clip(0, 1), 1, "reflect", reflect_type="odd"))
 
 
-def _blur(values: Heights, gap: int) -> Heights:
-    return _blur_rows(_blur_rows(values, gap).T, gap).T
+def smooth(values: _Table, times: int = 1, gap: int = 1) -> _Table:
+    """Blur so many times along both axes, with the weights (1, 2, 1) on samples `gap` apart."""
+    for _ in range(2 * times):
+        values = _blur_rows(values, gap).T
+    return values
 
 
-def _blur_rows(values: Heights, gap: int) -> Heights:
+def _blur_rows(values: _Table, gap: int) -> _Table:
     """Mix each row with the two that are `gap` away. An even slope stays so, up to the border."""
     padded = np.pad(values, ((gap, gap), (0, 0)), "reflect", reflect_type="odd")
     mixed = padded[: -2 * gap] + padded[2 * gap :]

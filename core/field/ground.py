@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Heights, Lanes, fingerprint
+from ..arrays import Floats, Heights, Lanes, fingerprint, group_equal
 from ..geometry.region import Rect
 from ..kernels.blocks import LANES, Blocks, list_places
 from ..kernels.grids import HeightWindow, Overlap, interpolate_triangles, write_normals
@@ -84,9 +84,7 @@ def interpolate(ground: Ground, x: Floats, y: Floats) -> Floats:
     col, row = ((each - grid.origin[at]) / grid.cell_size[at] for at, each in enumerate((x, y)))
     near = np.flatnonzero((col > -1) & (col < grid.shape[1]) & (row > -1) & (row < grid.shape[0]))
     square = row[near] // _SQUARE * (grid.shape[1] + 2) + col[near] // _SQUARE
-    order = np.argsort(square, kind="stable")
-    groups = np.split(near[order], np.flatnonzero(np.diff(square[order])) + 1)
-    for group in groups if len(near) else ():
+    for group in map(near.take, group_equal(square)):
         cols, rows, part = col[group].astype(int), row[group].astype(int), found[group]
         window = Window(int(rows.min()), int(rows.max()) + 1, int(cols.min()), int(cols.max()) + 1)
         window = window.grow(1).clip(grid.whole)

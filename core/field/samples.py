@@ -39,6 +39,11 @@ class Lattice:
             return NOWHERE
         return Rect(float(self.xs[0]), float(self.ys[0]), float(self.xs[-1]), float(self.ys[-1]))
 
+    @property
+    def points(self) -> Floats:
+        """The x and y of every sample, as (rows, cols, 2)."""
+        return np.stack(np.meshgrid(self.xs, self.ys), axis=-1)
+
     def positions(self, index: Indices) -> tuple[Floats, Floats]:
         row = index // len(self.xs)  # `np.divmod` takes three times as long
         return self.xs.take(index - row * len(self.xs)), self.ys.take(row)

@@ -80,14 +80,19 @@ def cut_between(points: Floats, start: float, end: float) -> Floats:
     return points[(stations >= start - 2e-4) & (stations <= end + 2e-4)]
 
 
+def flag_gaps(stations: Floats, gaps: Sequence[tuple[float, float]]) -> Flags:
+    """Flag the stations that lie inside any of some (from, to) gaps."""
+    starts, ends = np.reshape(gaps, (-1, 2, 1)).swapaxes(0, 1)
+    return np.asarray(((stations > starts) & (stations < ends)).any(axis=0))
+
+
 def split_at_gaps(line: Run, gaps: Sequence[tuple[float, float]]) -> list[Run]:
     """Return the parts of a line outside some (from, to) stations, cut off square at each gap."""
     if not gaps:
         return [line]
     points = insert_points(line.points, [station for gap in gaps for station in gap])
     stations = measure_stations(points)
-    middles = (stations[:-1] + stations[1:]) / 2
-    kept = ~np.any([(middles > start) & (middles < end) for start, end in gaps], axis=0)
+    kept = ~flag_gaps((stations[:-1] + stations[1:]) / 2, gaps)
     if kept.all():
         return [line]
     if line.closed:  # start in a gap, so that no run is cut where the loop closes

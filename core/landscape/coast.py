@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, ramp
 from ..kernels.noise import make_key
-from ..kernels.scalars import ease
 from .coarse import make_noise
 
 #: The coast's mean distance from the middle, and the furthest that it may go along either axis.
@@ -48,8 +47,8 @@ class Coast(NamedTuple):
     @property
     def strand(self) -> Floats:
         """How fully the waves have made a beach of each sample, from 0 to 1."""
-        nearness = (1.5 - 1.5 * np.abs(self.inland) / _STRAND).clip(0, 1)
-        return np.asarray(ease(nearness) * ease((1.3 - 1.6 * self.boldness).clip(0, 1)))
+        nearness = 1.5 - 1.5 * np.abs(self.inland) / _STRAND
+        return np.asarray(ramp(nearness) * ramp(1.3 - 1.6 * self.boldness))
 
     @property
     def berm(self) -> Floats:
@@ -71,7 +70,7 @@ def lay_coast(side: int, seed: int) -> Coast:
     )
     # Sand gathers in the bays, and the headlands stand bare.
     shelter = make_noise(side, 0.3, make_key(seed, _SHELTER))
-    boldness = ease((0.35 + 1.2 * shelter + 14 * headlands).clip(0, 1))
+    boldness = ramp(0.35 + 1.2 * shelter + 14 * headlands)
     inland = _RADIUS - np.sqrt(x * x + y * y) + capes + headlands
     # A rounded minimum keeps the land off the border, with no straight shore to show for it.
     room = _FURTHEST - np.sqrt(np.sqrt((x * x) ** 2 + (y * y) ** 2))

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats, Heights
 from ..checks import LARGEST, as_choice, as_number, as_numbers, require_count
 from ..errors import EarthworksError
+from ..field.filters import smooth
 from ..field.grid import Grid, Window
 from ..kernels.compiling import F
 from ..kernels.gullies import make_gullies
@@ -24,7 +25,7 @@ from ..kernels.noise import make_key, make_white_noise
 from ..parallel import map_on_cores
 from ..progress import as_stage, report
 from ..terrain.heightfield import MOST_SAMPLES, Heightfield
-from .coarse import make_noise, smooth
+from .coarse import make_noise
 from .coast import lay_coast
 from .valleys import lay_valleys
 

@@ -53,8 +53,7 @@ def sink_under_paving(clearance: Clearance, grid: Grid, heights: Heights, roundi
 
 def _measure_give(terrain: TrueTerrain, grid: Grid, window: Window) -> tuple[Floats, Floats]:
     """How readily each sample of a window sinks, and how far it may."""
-    samples = grid.samples(window)
-    found = terrain.probe(np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1).reshape(-1, 2))
+    found = terrain.probe(grid.samples(window).points.reshape(-1, 2))
     is_covered = (found.covers == PAVING).reshape(window.shape)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(is_covered, 1, "edge"), (3, 3))
     ease = np.select([around.all(axis=(2, 3)), is_covered], [_HIDDEN, _COVERED], _OPEN)

@@ -65,7 +65,7 @@ def paint_ground(
 
     def paint(window: Window) -> Heights:
         samples = texels.samples(around := window.grow(step))
-        places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1).reshape(-1, 2)
+        places = samples.points.reshape(-1, 2)
         heights = clamped_heights(terrain.ground, places).astype(np.float32).reshape(around.shape)
         rows, cols = window.within(around)
 

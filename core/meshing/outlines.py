@@ -11,7 +11,14 @@ import shapely
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..apply.outlines import join_sections
-from ..arrays import Floats, Places, count_off, to_directions
+from ..arrays import (
+    Floats,
+    Places,
+    count_off,
+    to_directions,
+    to_places,
+    to_points,
+)
 from ..geometry.lines import Run, divide_line
 from ..kernels.edges import HALF_WIDTH
 from .mesh import NO_SEGMENTS, lengths_of, segments_of, split_segments
@@ -107,7 +114,7 @@ def _buffer_line(run: Run, margin: float, chord: float) -> list[Any]:
 
     Shapely's own buffer has only one width, and cuts the inside of bends by a hundredth of it.
     """
-    centres, halves = run.points[:, 0] + 1j * run.points[:, 1], run.points[:, HALF_WIDTH] + margin
+    centres, halves = to_places(run.points), run.points[:, HALF_WIDTH] + margin
     distinct = np.append(True, centres[1:] != centres[:-1])
     centres, halves = centres[distinct], halves[distinct]
     if len(centres) < 2 or halves.max() < chord:
@@ -115,15 +122,15 @@ def _buffer_line(run: Run, margin: float, chord: float) -> list[Any]:
     right = _trace_right_side(centres, halves, chord, square_end=run.square[1])
     left = _trace_right_side(centres[::-1], halves[::-1], chord, square_end=run.square[0])
     ring = np.append(right, left)
-    strip = shapely.Polygon(np.column_stack([ring.real, ring.imag]))
+    strip = shapely.Polygon(to_points(ring))
     # Where the ring crosses itself, a buffer of zero keeps all that the ring winds round.
     parts = [strip if strip.is_valid else strip.buffer(0)]
     tapers = np.abs(np.diff(halves)) > _TAPER * np.abs(np.diff(centres))
     at = np.flatnonzero(tapers[:-1] | tapers[1:]) + 1
-    for_each = np.ceil(np.pi / 2 / _widest_arc(halves[at], chord))
-    for steps in np.unique(for_each):
-        some = at[for_each == steps]
-        points = shapely.points(centres[some].real, centres[some].imag)
+    quad_segs = np.ceil(np.pi / 2 / _widest_arc(halves[at], chord))
+    for steps in np.unique(quad_segs):
+        some = at[quad_segs == steps]
+        points = shapely.points(to_points(centres[some]))
         parts.extend(shapely.buffer(points, halves[some], quad_segs=int(steps)))
     return parts
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, group_equal
 from ..edits.road_types import PAVINGS
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
@@ -97,11 +97,8 @@ def _dress_square(
 
 def _split(roadway: Roadway, precision: Precision) -> Iterator[Roadway]:
     """Sort triangles into squares, by their first corners."""
-    if not len(roadway.edits):
-        return
     keys = np.floor(roadway.corners[:, 0, :2] / (_SQUARE * precision.longest)) @ (1, 2.0**26)
-    order = np.argsort(keys, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+    for rows in group_equal(keys):
         yield Roadway(roadway.corners[rows], roadway.edits[rows], roadway.deck)
 
 

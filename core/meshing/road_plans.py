@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Flags, Floats, find_runs
+from ..arrays import Flags, Floats, find_runs, to_points
 from ..edits.road_types import PAVINGS, RoadType, read_road_type
 from ..edits.shapes import Edit
 from ..geometry.lines import divide_line, interpolate_line, measure_end_rates
 from ..kernels.segments import find_nearest, index_segments
 from ..resolve.edit import ResolvedEdit
 from .outlines import cached_per_object, outlines_of
-from .sweeps import Stretch, to_plan
+from .sweeps import Stretch
 from .true_terrain import Precision
 
 #: In metres: the narrowest lane, how far each rut is from the middle, and its width.
@@ -153,7 +153,7 @@ def trace_strips(stretch: Stretch, chosen: Flags) -> Any:
 
 def flag_level(points: Floats, road: Stretch, reach: float, metre: float) -> Flags:
     """Flag (n, 3) points that are within about `reach` of a road's edges, and at its level."""
-    ends = to_plan(np.hstack([road.centres[:-1], road.centres[1:]]))
+    ends = to_points(np.hstack([road.centres[:-1], road.centres[1:]]))
     reach += float(road.half_widths.max())
     nearest = find_nearest(index_segments(ends, reach), points[:, :2].copy(), reach)
     rises = points[:, 2] - road.heights[nearest, 0]

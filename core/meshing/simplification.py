@@ -68,8 +68,7 @@ class GridSource:
         The places snake from row to row, so that each lies near the one before it.
         """
         grid = self.terrain.ground.grid
-        samples = grid.samples(grid.window_of(rect))
-        places = np.stack(np.meshgrid(samples.xs, samples.ys), axis=-1)
+        places = grid.samples(grid.window_of(rect)).points
         places[1::2] = places[1::2, ::-1].copy()
         return self.terrain, places.reshape(-1, 2)
 

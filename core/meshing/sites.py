@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint, to_points
 from ..geometry import lines
 from ..geometry.region import EVERYWHERE, Region
 from ..resolve.edit import ResolvedEdit
@@ -19,7 +19,7 @@ from .mesh import boxes_of
 from .outlines import cached_per_object
 from .prisms import Prisms, pair_boxes
 from .roadways import crown_of, is_loop, kind_at, kind_of
-from .sweeps import Stretch, tabulate_corridor, to_plan
+from .sweeps import Stretch, tabulate_corridor
 from .true_terrain import TrueTerrain, clamped_heights
 
 #: In metres: nothing is built or looked at further than this beyond a road's margin.
@@ -78,7 +78,7 @@ def is_way(result: ResolvedEdit) -> bool:
 def surround(stretch: Stretch, result: ResolvedEdit) -> Region:
     """All the ground and the ways that a structure on a stretch depends on lie within this."""
     reach = result.half_width + result.edit.margin + REACH * measure_metre(result.edit)
-    return Region.along(to_plan(stretch.centres[:, 0]), 0.0, reach / 2).grow(reach)
+    return Region.along(to_points(stretch.centres[:, 0]), 0.0, reach / 2).grow(reach)
 
 
 class Site:
@@ -105,7 +105,7 @@ class Site:
         """Only a stretch that turns far enough can pass over itself."""
         if way.result is not self.result:
             return way
-        if lines.measure_swing(to_plan(self.stretch.centres[:, 0])) > np.pi:
+        if lines.measure_swing(to_points(self.stretch.centres[:, 0])) > np.pi:
             return way
         (start, end), stations = self._span, way.segments[..., _BEHIND]
         own = _OWN * (self.result.half_width + REACH * self.metre)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Flags, Floats, Indices, fingerprint
+from ..arrays import Flags, Floats, Indices, fingerprint, group_equal
 from ..field.grid import Window
 from ..field.ground import interpolate
 from ..geometry import lines
@@ -266,8 +266,7 @@ class Surfaces:
         if not len(missing := np.flatnonzero(tops.coverers < 0)):
             return
         coverers = self._find_coverers(tops.select(missing))
-        order = np.argsort(coverers, kind="stable")
-        for part in np.split(order, np.flatnonzero(np.diff(coverers[order])) + 1):
+        for part in group_equal(coverers):
             checkpoint()
             position, rows = coverers[part[0]], missing[part]
             plan = tops.corners[rows, :, :2]

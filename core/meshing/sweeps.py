@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Indices, Places, find_runs
+from ..arrays import Flags, Floats, Indices, Places, find_runs, to_points
 from ..geometry import lines
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
@@ -108,7 +108,7 @@ class Stretch(NamedTuple):
         if ends[1] - ends[0] < _NEAR:
             return None
         stretch = cls.of_line(lines.divide_line(rows, longest), max(start, 0.0))
-        middles = to_plan(stretch.centres[:-1, 0] + stretch.centres[1:, 0]) / 2
+        middles = to_points(stretch.centres[:-1, 0] + stretch.centres[1:, 0]) / 2
         return stretch.keep(((middles >= bounds[:2]) & (middles <= bounds[2:])).all(axis=1))
 
     @property
@@ -205,7 +205,7 @@ class Stretch(NamedTuple):
             for bounds, corners in zip((across, along, up), _CORNERS, strict=True)
         )
         corners = frames.locate(across, up)
-        corners[..., :2] += to_plan(1j * frames.rights * along)
+        corners[..., :2] += to_points(1j * frames.rights * along)
         faces = corners[self._is_built_at(stations)][:, _BLOCK_FACES]
         return make_facets(faces[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3), slot)
 
@@ -228,11 +228,6 @@ def cross(one: Floats, two: Floats) -> Floats:
     """As `np.cross`, whose overhead is most of the cost of the many small shapes of a road."""
     after, before = [1, 2, 0], [2, 0, 1]
     return one[..., after] * two[..., before] - one[..., before] * two[..., after]
-
-
-def to_plan(places: Places) -> Floats:
-    """The x and y of some places, on a new last axis."""
-    return np.stack([places.real, places.imag], axis=-1)
 
 
 def make_facets(corners: Floats, slot: int) -> SurfaceMesh:

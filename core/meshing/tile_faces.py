@@ -148,7 +148,7 @@ def _flag_near_footprints(sharp: SharpGround, lattice: Lattice) -> Flags:
         if grading.relief:
             folds = folds_of(grading, precision)
             folds = folds[lattice.bounds.grow(near).find_meeting(boxes_of(folds))]
-            places = np.column_stack(lattice.positions(np.arange(lattice.size)))
+            places = lattice.points.reshape(-1, 2)
             found |= find_nearest(index_segments(folds, precision.longest), places, near) >= 0
     return found.reshape(lattice.shape)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Heights, Indices
+from ..arrays import Floats, Heights, Indices, group_equal
 from ..geometry.lines import divide_line, measure_stations
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
@@ -98,8 +98,7 @@ def _weld(corners: Floats, uvs: Floats, water: Floats, edits: Indices | int = -1
 def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices) -> SurfaceMesh:
     uvs, water = corners[..., SOUNDED + 1 : SOUNDED + 3], np.zeros((len(corners), 3, COLUMNS))
     water[..., DEPTH], water[..., BED] = np.nan_to_num(corners[..., SOUNDED]), corners[..., -1]
-    order = np.argsort(edits, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(edits[order])) + 1) if len(order) else ():
+    for rows in group_equal(edits):
         if edits[rows[0]] >= 0 and (river := resolved[edits[rows[0]]]).sections is not None:
             current = _read_current(river, river.sections[:, 0], uvs[rows, :, 1])
             water[rows, :, FLOW.start : FOAM + 1] = current

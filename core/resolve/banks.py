@@ -13,10 +13,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..apply.bank_parts import FELT, Daylight, Infill, Smoothed
-from ..apply.branching import Crest, PatternFrame
+from ..apply.branching import Crest
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading, Paint
 from ..apply.layers import BED, ROAD
+from ..apply.patterns import PatternFrame
 from ..apply.roughness import Roughness
 from ..apply.watersides import Waterside
 from ..arrays import Flags, Floats

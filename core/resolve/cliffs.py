@@ -8,11 +8,11 @@ import numpy as np
 import shapely
 
 from ..apply.areas import AreaFootprint
-from ..apply.branching import Pattern, PatternFrame
 from ..apply.cliffs import FACE_RUN, SCREE_RUN, Cliff, Tier, fade_ends
 from ..apply.footprints import Footprint
+from ..apply.patterns import Pattern
 from ..arrays import Floats, Heights
-from ..edits.shapes import Corridor, anchor_of
+from ..edits.shapes import Corridor
 from ..field.samples import Cloud
 from ..geometry.lines import Run, interpolate_line, measure_stations
 from ..geometry.region import Rect
@@ -49,7 +49,7 @@ def make_cliff(edit: Corridor, footprint: Footprint, survey: Survey) -> Cliff:
     height = _measure_height(edit, line, survey)
     # With a power of two, the pattern holds still while the height is dragged.
     size = edit.feature_size or 2.0 ** round(math.log2(height))
-    pattern = Pattern(PatternFrame.at(anchor_of(edit)), size, edit.seed)
+    pattern = Pattern.of(edit, size)
     side = choose_side(line, height, survey) if edit.high_side == "uphill" else edit.high_side
     spacing = max(size / _FACETS, sum(map(_measure_length, runs)) / _MOST_POINTS)
     rims = [_draw_rim(run, spacing) for run in runs]

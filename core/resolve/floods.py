@@ -9,14 +9,13 @@ from ..apply.areas import AreaFootprint
 from ..apply.floods import Bed, Flood
 from ..apply.grading import Grading, Paint
 from ..apply.layers import GROUND
-from ..arrays import Flags, Floats, Heights
+from ..arrays import Flags, Floats, Heights, ramp
 from ..edits.shapes import Area
 from ..field.grid import Grid, Window
 from ..field.ground import Ground
 from ..field.samples import Lattice
 from ..kernels.banks import Bank
 from ..kernels.edges import Z
-from ..kernels.scalars import ease
 from ..progress import checkpoint
 from .survey import Survey
 
@@ -70,8 +69,8 @@ def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -
     is_dry |= ~outline.covers(middles).reshape(nodes.shape)
     shore = max(edit.shore_width, min(nodes.cell_size))
     offshore = measure_from(is_dry, nodes.cell_size, shore) - min(nodes.cell_size) / 2
-    share = (offshore / (shore - min(nodes.cell_size) / 2)).clip(0, 1).astype(np.float32)
-    depths = np.pad(np.float32(edit.depth) * ease(share), _BORDER, mode="edge")
+    share = (offshore / (shore - min(nodes.cell_size) / 2)).astype(np.float32)
+    depths = np.pad(np.float32(edit.depth) * ramp(share), _BORDER, mode="edge")
     x, y, dx, dy = nodes.placing
     return Bed(nodes.placing._replace(x=x - _BORDER * dx, y=y - _BORDER * dy), depths, awash)
 

@@ -18,9 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, find_runs
+from ..arrays import Flags, Floats, find_runs, ramp
 from ..kernels.lines import cut_to_grade, smooth_heights
-from ..kernels.scalars import ease
 from .spot_heights import USUAL_GRADE
 
 
@@ -165,7 +164,7 @@ def _ease_stretch(
         way = -1 if end.runs[0] else 1
         shift = level - np.interp(landing, end.runs[::way], heights[::way])
         fade = min(max(2 * curve, 2 * abs(shift) / (grade or USUAL_GRADE)), room)
-        line += shift * (1 - ease(((end.runs - landing) / fade).clip(0, 1)))
+        line += shift * (1 - ramp((end.runs - landing) / fade))
     if grade is not None:
         line = limit_grade(stations, line, grade, closed=False)
         for end, level in zip(ends, levels, strict=True):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, to_places
 from ..edits.shapes import Corridor
 from ..kernels.scalars import ease
 
@@ -64,7 +64,7 @@ def flag_spots(edit: Corridor, points: Floats) -> Flags:
     if edit.spot_heights is None:
         return np.zeros(len(points), bool)
     spots = edit.points[~np.isnan(edit.spot_heights)]
-    return np.isin(points[:, 0] + 1j * points[:, 1], spots[:, 0] + 1j * spots[:, 1])
+    return np.isin(to_places(points), to_places(spots))
 
 
 def round_corners(

@@ -10,14 +10,13 @@ from itertools import pairwise
 import numpy as np
 
 from ..apply.grading import SpanKind
-from ..arrays import Floats, find_runs
+from ..arrays import Floats, find_runs, ramp
 from ..edits.combinations import asks_for_structures
 from ..edits.shape_checks import Structure
 from ..edits.shapes import Corridor
 from ..geometry.lines import close_loop, divide_with_stations, measure_stations
 from ..kernels.edges import HALF_WIDTH, Z
 from ..kernels.lines import cut_to_grade, smooth_heights
-from ..kernels.scalars import ease
 from .grade_line import span_gaps
 from .sizes import measure_shell
 from .survey import Survey
@@ -131,7 +130,7 @@ def _span_dip(stations: Floats, heights: Floats, curve: float) -> Floats:
     )
     # Towards the ends, give back what smoothing has taken from the line's own bends.
     inward = np.minimum(stations - stations[0], stations[-1] - stations)
-    return np.asarray(raised + (heights - smooth) * ease((1 - inward / curve).clip(0, 1)))
+    return np.asarray(raised + (heights - smooth) * ramp(inward, curve, 0))
 
 
 def find_by_depth(edit: Corridor, line: Floats, unit: float, survey: Survey) -> list[Structure]:

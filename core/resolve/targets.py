@@ -12,7 +12,7 @@ import shapely
 
 from ..apply.areas import Plane
 from ..apply.footprints import Footprint
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, ramp
 from ..edits.combinations import in_effect
 from ..edits.shapes import (
     Area,
@@ -35,7 +35,6 @@ from ..kernels.blocks import list_places
 from ..kernels.daylight import OUT_X, OUT_Y
 from ..kernels.edges import COLUMNS, CROSS_FALL, HALF_WIDTH, STRENGTH, X, Y, Z
 from ..kernels.lines import smooth_heights
-from ..kernels.scalars import ease
 from . import grade_line
 from .centre_line import bank_line, constrain_grade_line, hold_to_spots
 from .footprints import make_plain_footprint
@@ -134,7 +133,7 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
         heights = smooth_heights(stations, ground, edit.smoothing, closed=edit.closed)
         if edit.smoothing and is_flooded.any():  # smoothing would leave a river over the sea
             inland = grade_line.measure_to_nearest(stations, is_flooded) / edit.smoothing
-            heights += (ground - heights) * ease((1 - inland).clip(0, 1))
+            heights += (ground - heights) * ramp(inland, 1, 0)
         if edit.target == "downhill":
             heights = grade_line.run_downhill(heights, closed=edit.closed)
         # Smoothed ground needs fewer points, and each point is an edge for the kernels to measure.

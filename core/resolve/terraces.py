@@ -5,17 +5,16 @@ import math
 import numpy as np
 import shapely
 
-from ..apply.branching import Pattern, PatternFrame
 from ..apply.footprints import Footprint
 from ..apply.layers import CUT, GROUND
+from ..apply.patterns import Pattern
 from ..apply.terraces import SQUARE, Terraces
-from ..arrays import Floats, Heights
-from ..edits.shapes import Area, anchor_of
+from ..arrays import Floats, Heights, ramp
+from ..edits.shapes import Area
 from ..field.grid import Grid
 from ..field.samples import Cloud
 from ..geometry.region import Rect
 from ..kernels.compiling import F
-from ..kernels.scalars import ease
 from .survey import Survey
 
 #: With no smoothing given, the ground is averaged over this many step heights.
@@ -38,7 +37,7 @@ _LONGEST, _FINEST = 300_000, 2.0
 _READINGS = 24
 #: Octaves of noise, as a spacing in feature sizes and a strength. The first make risers wind, by so
 #: many steps. The second make them end here and there.
-_NOISE = ((1.0, 0.9), (0.4, 0.36)), ((0.9, 1.3), (0.35, 0.5))
+_WOBBLE, _FRINGE = ((1.0, 0.9), (0.4, 0.36)), ((0.9, 1.3), (0.35, 0.5))
 #: They run out between these numbers of steps above a sea.
 _SHORE = 0.6, 2.0
 #: Their ends are spread over this share of the run-out, from this roughness on.
@@ -52,11 +51,13 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
     spacing = grid.cell_size[0]
     smooth = _smooth_terrain(grid, smoothing, survey)
     steps = (smooth - datum) / step + _UNDER
-    size, frame = edit.feature_size or 2 * smoothing, PatternFrame.at(anchor_of(edit))
-    wobble, fringe = _make_noises(Pattern(frame, size, edit.seed), grid)
+    pattern = Pattern.of(edit, edit.feature_size or 2 * smoothing)
+    nodes = Cloud.of(grid.samples(grid.whole).points)
+    wobble = pattern.make_noise(nodes, _WOBBLE, 0).reshape(grid.shape)
+    fringe = pattern.make_noise(nodes, _FRINGE, 1).reshape(grid.shape)
     steps += edit.roughness * wobble
     ragged = _RAGGED * min(edit.roughness / _ROUGH, 1)
-    setbacks = F(ragged) * ease((fringe + F(0.5)).clip(0, 1))
+    setbacks = F(ragged) * ramp(fringe, -0.5, 0.5)
     for flood in survey.find_floods(footprint.region):
         # They run out above the shore, or a tread could lie in the water's surface.
         wet = np.interp((smooth - flood.level) / step, _SHORE, (1, 0)).astype(F)
@@ -69,6 +70,7 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
     # A riser's width on the plan, as the share of a step that the ground gains across it.
     width = np.minimum(run * np.hypot(*np.gradient(steps, spacing)), _MOST_RISER)
     toes, crests = (steps + width / 2).astype(F), (steps - width / 2).astype(F)
+    length = _measure_risers(toes, max(spacing, _FINEST * edit.metre))
     return Terraces(
         footprint,
         grid,
@@ -81,15 +83,8 @@ def make_terraces(edit: Area, footprint: Footprint, survey: Survey) -> Terraces:
         wall,
         layers=(edit.paint or GROUND, edit.bank_paint or CUT),
         run_out=edit.blend_width or min(_RUN_OUT * step, _LONGEST_RUN_OUT * edit.breadth) or step,
-        is_crowded=_measure_risers(toes, max(spacing, _FINEST * edit.metre))
-        > _LONGEST * edit.metre,
+        is_crowded=length > _LONGEST * edit.metre,
     )
-
-
-def _make_noises(pattern: Pattern, grid: Grid) -> list[Heights]:
-    nodes = grid.samples(grid.whole)
-    places = Cloud(*nodes.positions(np.arange(nodes.size)))
-    return [pattern.make_noise(places, it, at).reshape(grid.shape) for at, it in enumerate(_NOISE)]
 
 
 def _measure_risers(toes: Heights, spacing: float) -> float:
@@ -132,8 +127,8 @@ def _smooth_terrain(grid: Grid, smoothing: float, survey: Survey) -> Floats:
     nodes = grid.samples(grid.whole.grow(margin))
     # Past its border the terrain counts as running on level.
     west, south, east, north = survey.ground.grid.bounds
-    x, y = np.meshgrid(nodes.xs.clip(west, east), nodes.ys.clip(south, north))
-    heights = survey.heights_at(Cloud(x.ravel(), y.ravel())).reshape(nodes.shape)
+    places = Cloud.of(nodes.points.clip((west, south), (east, north)))
+    heights = survey.heights_at(places).reshape(nodes.shape)
     sums = np.array([np.nan_to_num(heights), ~np.isnan(heights)], np.float64)
     for count in grid.shape:
         # Running sums would be quicker, but a change in one place would alter bits everywhere.

@@ -53,8 +53,7 @@ def compute_outlook(
     """Return the outlook over `rect`, for a route that has to come within `slack` of `goal`."""
     cell = max(2 * rules.step, math.sqrt(math.prod(rect.size) / _MOST_NODES))
     grid = make_square_grid(rect, cell)
-    (rows, cols), samples = grid.shape, grid.samples(grid.whole)
-    nodes = np.dstack(np.meshgrid(samples.xs, samples.ys))
+    (rows, cols), nodes = grid.shape, grid.samples(grid.whole).points
     prices = np.full((rows, cols, len(_MOVES)), np.inf)
     for number, (east, north) in enumerate(_MOVES):
         starts = np.s_[: rows - north, max(-east, 0) : cols - max(east, 0)]

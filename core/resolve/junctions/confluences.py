@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, ramp
 from ...edits.shapes import Corridor, find_pinned_ends, is_bedded
 from ...field.samples import Cloud
 from ...geometry.lines import (
@@ -16,7 +16,6 @@ from ...geometry.lines import (
 )
 from ...geometry.region import Region
 from ...kernels.edges import HALF_WIDTH, STRENGTH, Z
-from ...kernels.scalars import ease
 from ..survey import Survey
 from .course import Course
 from .neighbours import Contact
@@ -71,6 +70,6 @@ def fade_offshore(edit: Corridor, line: Floats, survey: Survey) -> tuple[Floats,
                 shore, way = stations[~is_wet][-side], 1 if side else -1
                 line = insert_points(line, [shore, shore + way * length]).copy()
                 offshore = (measure_stations(line) - shore) * way / length
-                line[:, STRENGTH] *= ease((1 - offshore).clip(0, 1))
+                line[:, STRENGTH] *= ramp(offshore, 1, 0)
                 span[side] = max(shore + way * length, 0.0)
     return line, span[0], span[1]

@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ...arrays import Flags, Floats, Indices, find_runs, to_directions
+from ...arrays import (
+    Flags,
+    Floats,
+    Indices,
+    find_runs,
+    to_directions,
+    to_points,
+)
 from ...edits.shape_checks import Structure
 from ...geometry.lines import divide_with_stations
 from ...kernels.edges import HALF_WIDTH
@@ -67,8 +74,7 @@ class Course:
         around = self.stations + np.array([[-self.step], [self.step]])
         around = around % self.stations[-1] if self.closed else around
         back, ahead = np.interp(around, self.stations, self.points[:, :2] @ (1, 1j))
-        heading = to_directions(np.angle(ahead - back))
-        return np.column_stack([heading.real, heading.imag])
+        return to_points(to_directions(np.angle(ahead - back)))
 
     @cached_property
     def normals(self) -> Floats:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, ramp
 from ...edits.shapes import Corridor, find_pinned_ends
 from ...geometry.lines import measure_stations
 from ...kernels.edges import CROSS_FALL, Z
-from ...kernels.scalars import ease
 from ..grade_line import ease_through, measure_to_nearest
 from ..spot_heights import GradeLimits, pass_through
 from .course import CENTRE, LEFT, RIGHT, Course
@@ -133,6 +132,4 @@ class Holds:
         before = (known.searchsorted(stations, "right") - 1).clip(0, len(known) - 1)
         after = np.minimum(before + 1, len(known) - 1)
         share = (stations - known[before]) / np.maximum(known[after] - known[before], 1e-9)
-        return np.asarray(
-            twists[before] + (twists[after] - twists[before]) * ease(share.clip(0, 1))
-        )
+        return np.asarray(twists[before] + (twists[after] - twists[before]) * ramp(share))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, to_directions
+from ...arrays import Flags, Floats, ramp, to_directions, to_points
 from ...field.samples import Cloud
 from ...geometry.lines import (
     cut_between,
@@ -19,7 +19,7 @@ from ...geometry.lines import (
     measure_end_rates,
     measure_stations,
 )
-from ...kernels.scalars import ON_EDGE, ease
+from ...kernels.scalars import ON_EDGE
 from .course import CENTRE, LEFT, NEAR, RIGHT, STEPS, Course
 from .neighbours import Contact, Neighbour
 
@@ -84,7 +84,7 @@ def meet_tip(course: Course, side: int, neighbours: Sequence[Neighbour]) -> Cour
             runs = np.linspace(0, bend, _BEND + 1)
             bent = insert_points(line, (total - runs if side else runs).tolist()).copy()
             inward = np.abs(measure_stations(bent) - side * total)
-            bent[:, :2] += step * ease((1 - inward / bend).clip(0, 1))[:, None]
+            bent[:, :2] += step * ramp(inward, bend, 0)[:, None]
             added = 0.0 if side else float(measure_stations(bent)[-1]) - total
             return _move_start(course, bent, added)
     return course
@@ -234,4 +234,4 @@ def _draw_arc(centre: Floats, start: Floats, end: Floats) -> Floats:
     turn = float(np.angle(last / first))
     share = np.linspace(0, 1, int(abs(turn) / _ARC_STEP) + 3)
     points = first * abs(last / first) ** share * to_directions(turn * share)
-    return np.asarray(centre + np.column_stack([points.real, points.imag]))
+    return np.asarray(centre + to_points(points))

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ...arrays import Floats
+from ...arrays import Floats, ramp, to_places
 from ...edits.shapes import Area, Corridor, Edit, is_bedded
 from ...geometry.lines import interpolate_line, measure_stations
 from ...geometry.region import Rect
 from .meanders import SWING
-from .thread import ramp, to_places
 
 #: A spring has this share of a river's width. Most of the rest is gained over so many widths.
 _TRICKLE, _GATHERING = 0.125, 20

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, find_runs
+from ...apply.patterns import Pattern
+from ...arrays import Flags, Floats, find_runs, ramp, to_points
 from ...edits.shapes import Corridor
 from ...field.samples import Cloud
-from ...geometry.lines import measure_stations
+from ...geometry.lines import flag_gaps, measure_stations
 from ...geometry.region import Region
 from ..grade_line import measure_to_nearest, span_gaps
 from ..junctions.neighbours import read_tops
 from ..junctions.notes import Note
 from ..survey import Survey
 from .catchments import Branch
-from .thread import Pattern, Thread, drop_rounding, ramp, to_points
+from .thread import Thread, drop_rounding
 
 # These are in the river's usual width.
 #: The banks are read at the water's edge, and again this much further out.
@@ -68,7 +69,7 @@ def fit_widths(thread: Thread, ground: Floats, widths: Floats, usual: float) -> 
     """Return the widths, narrowed in rapids and widened in the pool under each fall."""
     falling = np.minimum.accumulate(ground)
     pools = -thread.hold_down(-_find_feet(thread, falling, usual), 1 / (1.1 * usual))
-    pools = ramp(thread.look(pools, -0.6 * np.maximum(widths, usual / 2)), 0, 1)
+    pools = ramp(thread.look(pools, -0.6 * np.maximum(widths, usual / 2)))
     rapids = thread.smooth(ramp(_measure_slopes(thread, falling, usual), *_RAPIDS), 2 * usual)
     return np.asarray(widths * (1 + _WIDENING * pools - _NARROWING * rapids * (1 - pools)))
 
@@ -84,8 +85,9 @@ def lay_water(
     """Return the level of a river with those `widths`. It is None if there is no ground."""
     usual, stations = edit.breadth, thread.stations
     tops, wet = _read_tracks(thread, widths / 2 + edit.margin, usual, survey)
+    # This is the level of other water under the centre, or else at an edge. Elsewhere it is NaN.
     met = np.where(wet[0], tops[0], np.fmin.reduce(np.where(wet[1:3], tops[1:3], np.nan)))
-    met[_flag_gaps(stations, gaps) | (not edit.meet)] = np.nan
+    met[flag_gaps(stations, gaps) | (not edit.meet)] = np.nan
     is_met = ~np.isnan(met)
     # A trickle has lower banks, but not in proportion.
     freeboard = (edit.freeboard or 0.0) * np.sqrt(widths / usual) - edit.offset
@@ -104,14 +106,12 @@ def lay_water(
         heights -= weight * np.minimum(heights - ceiling, excess - _APPROACH * upstream).clip(0)
     heights = _smooth_under(thread, thread.look(heights, _NOTCH * usual), edit.smoothing)
     heights = _sink_pools(thread, heights, widths, usual, confluences)
+    # Rapids have no steps near the water that they meet, or near a branch.
     calm = ramp(measure_to_nearest(stations, is_met), 1.5 * usual, 0)
-    for each in confluences:
-        calm = np.maximum(
-            calm, each.weight * ramp(np.abs(stations - each.station), 2 * usual, usual)
-        )
-    heights = np.minimum.accumulate(
-        heights - (1 - calm) * _cut_steps(edit, thread, heights, widths)
-    )
+    for _, station, weight, _ in confluences:
+        calm = np.maximum(calm, weight * ramp(np.abs(stations - station), 2 * usual, usual))
+    steps = _cut_steps(edit, thread, heights, widths)
+    heights = np.minimum.accumulate(heights - (1 - calm) * steps)
     # It stays above the levels that it has yet to meet, and never rises to one. Within a flood's
     # outline that goes for the flood's level too, since a lower river would lie under it.
     highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
@@ -147,11 +147,6 @@ def _read_tracks(
     runs = np.array([0 * halves, 1j * halves, -1j * halves, 1j * lips, -1j * lips, beyond])
     tops, wet = read_tops(to_points((thread.places + runs * ways).ravel()), survey)
     return tops.reshape(runs.shape), wet.reshape(runs.shape)
-
-
-def _flag_gaps(stations: Floats, gaps: list[tuple[float, float]]) -> Flags:
-    starts, ends = np.reshape(gaps, (-1, 2, 1)).swapaxes(0, 1)
-    return np.asarray(((stations > starts) & (stations < ends)).any(axis=0))
 
 
 def _smooth_under(thread: Thread, heights: Floats, length: float) -> Floats:

@@ -10,9 +10,10 @@ import math
 import numpy as np
 import shapely
 
-from ...arrays import Floats, Indices, Places, to_directions
+from ...apply.patterns import Pattern
+from ...arrays import Floats, Indices, Places, ramp, to_directions, to_points
 from ..survey import Survey
-from .thread import Pattern, Thread, ramp, to_points
+from .thread import Thread
 
 #: In widths: the wavelength, and the furthest that a line swings to either side.
 WAVELENGTH, SWING = 11.5, 2.6
@@ -63,7 +64,8 @@ def _add_waves(
     drawn: Thread, ways: Places, width: float, sizes: Floats, pattern: Pattern
 ) -> Places:
     """Return a complex wave for each point, whose angle grows along the line."""
-    local, headings = pattern.locate(drawn.places), np.angle(ways / pattern.turn) / math.pi * _WAYS
+    local = (drawn.places - complex(*pattern.frame[:2])) * pattern.turn.conjugate()
+    headings = np.angle(ways / pattern.turn) / math.pi * _WAYS
     bands, wave = np.log2(sizes) * _SIZES, np.zeros(len(sizes), complex)
     for band in range(math.floor(bands.min()), math.ceil(bands.max()) + 1):
         length = WAVELENGTH * width * 2 ** (band / _SIZES)

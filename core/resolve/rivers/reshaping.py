@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats, Places
+from ...apply.patterns import Pattern
+from ...arrays import Floats, Places, ramp, to_places, to_points
 from ...edits.shapes import Corridor, Edit, anchor_of, is_bedded, is_uneven
 from ...geometry.lines import (
     close_loop,
@@ -24,7 +25,7 @@ from .catchments import APART, ON, Branch, Catchment, measure_size
 from .levels import Confluence
 from .meanders import SMALLEST, SWING, WAVELENGTH, make_bends, measure_room
 from .rough_edges import roughen_ring, roughen_sides
-from .thread import Pattern, Thread, drop_rounding, ramp, to_places, to_points
+from .thread import Thread, drop_rounding
 
 #: The columns of a drawn line, after x and y. The station is that of the line as it was drawn.
 _Z, _WIDTH, _TILT, _STATION = 2, 3, 4, 5
@@ -139,7 +140,7 @@ class _Reshaper:
         heights = read_tops(course, self._survey)[0] if self._is_river else None
         if heights is not None and not heights[-1] < level - _SUNK * self._usual:
             lowest = np.fmin.reduce(heights, initial=level)
-        return Confluence(branch, station, float(ramp(np.array(gap), APART, ON)), lowest)
+        return Confluence(branch, station, float(ramp(gap, APART, ON)), lowest)
 
     def _grow(self, confluences: list[Confluence]) -> Floats:
         """Return each point's share of the width, by the water that has reached it."""
@@ -151,7 +152,7 @@ class _Reshaper:
         flows = measure_size(distances, usual, head) ** 2
         for branch, station, weight, _ in (each for each in confluences if each.is_inflow):
             # A river that goes on from another's end has all of that one's water at once.
-            start = station - (1 + ramp(np.array(station / usual), APART, ON)) * usual
+            start = station - (1 + ramp(station / usual, APART, ON)) * usual
             share = ramp(drawn.stations - start, 0, 1.5 * usual)
             flows += share * (weight * branch.flow / usual**2)
         return np.asarray(1 + self._edit.growth * (np.sqrt(flows) - 1))
@@ -181,7 +182,7 @@ class _Reshaper:
         for station in *ends, *find_spot_stations(edit):
             apart = np.abs(stations - station)
             distances = np.minimum(distances, np.minimum(apart, lap - apart))
-        return ramp(distances / length, 0, 1)
+        return ramp(distances / length)
 
     def _restation(self, stretch: tuple[float, float], line: Floats) -> tuple[float, float]:
         """Return a stretch of the drawn line by the stations of a new one."""

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ...arrays import Floats, Places
+from ...apply.patterns import Pattern
+from ...arrays import Floats, Places, ramp, to_places, to_points
 from ...edits.shapes import Area
 from ...geometry.lines import close_loop, divide_line
-from .thread import Pattern, Thread, ramp, to_places, to_points
+from .thread import Thread
 
 #: The octaves of a corridor's edges. Each has a spacing and a height, in the corridor's widths.
 _OCTAVES = (3.2, 0.8), (1.3, 0.42), (0.55, 0.22), (0.24, 0.11)
