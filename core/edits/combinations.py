@@ -70,6 +70,13 @@ def imply_preset(preset: str | None, options: Mapping[str, Any]) -> str | None:
     return preset or ("stamp" if options.get("stamp") else None)
 
 
+def needs_anchor(options: Mapping[str, Any]) -> bool:
+    """Whether an edit has a pattern, a direction or a side, which is tied to its anchor."""
+    tied = "roughness", "edge_roughness", "meander", "fall", "stamp"
+    has_rapids = options.get("freeboard") is not None
+    return any(map(options.get, tied)) or has_rapids or options.get("high_side", "both") != "both"
+
+
 def asks_for_structures(options: Mapping[str, Any]) -> bool:
     """Whether a road's options let it have whole bridges and tunnels. A type does."""
     has_limit = options["bridge_height"] is not None or options["tunnel_depth"] is not None

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.apply.layer_options import Layer, as_layers
 from ...core.arrays import Floats
+from ...core.edits.combinations import needs_anchor
 from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.region import Rect
@@ -83,7 +84,7 @@ def _make_feature(
     options = edit.options
     properties = labels | {"earthworks": options}
     # An anchor is counted from the first point, so that it holds wherever a GIS moves that.
-    if edit.roughness or options.get("fall") or edit.stamp:
+    if needs_anchor(options):
         options["anchor"] = np.subtract(anchor_of(edit), (*edit.lines[0][0, :2], 0)).tolist()
     if edit.stamp:
         options["stamp"] = name_stamp_file(edit.stamp)

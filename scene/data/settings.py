@@ -22,6 +22,7 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
+from ...core.edits.combinations import needs_anchor
 from ...core.edits.options import OPTIONS
 from ...core.errors import EarthworksError
 from ...core.meshing.true_terrain import TOLERANCE
@@ -307,7 +308,7 @@ def write_options(curve: Object, options: Mapping[str, Any]) -> None:
 
 def is_anchored(stored: EditSettings) -> bool:
     """Whether anything of an edit is tied to its anchor."""
-    return bool(stored.roughness or stored.fall or stored.use_stamp)
+    return needs_anchor(options_from(stored_options(stored)))
 
 
 def is_editable(root: Object) -> bool:

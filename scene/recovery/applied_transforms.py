@@ -196,7 +196,7 @@ def _read_radii(curve: Object) -> Floats:
 
 
 def keep_anchor(curve: Object) -> None:
-    """Keep an applied transform from moving the pattern of a curve's rough banks, fall or stamp.
+    """Keep an applied transform from moving what is tied to a curve's anchor.
 
     Call it whenever the curve has changed.
     """

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import earthworks as ew
-from support import box, hills, positions
+from support import box, hills, positions, seams
 from support.blender import curve, live, reopen, select, with_own_material
 from support.operators import draw
 from support.shown import traced_guides
@@ -67,6 +67,34 @@ def test_applying_a_transform_keeps_the_pattern(applied, tmp_path):
     reopen(tmp_path / "applied.blend")
     terrain = ew.Terrain.of(bpy.data.objects["Curve"])
     np.testing.assert_allclose(heights(terrain), before, atol=0.01)
+
+
+_RIVER = {"surface": "water", "target": "downhill", "section": "u", "depth": 1.0}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        _RIVER | {"meander": 1.0},
+        _RIVER | {"edge_roughness": 1.0},
+        _RIVER | {"freeboard": 0.3},
+        {"high_side": "left", "target": "relative", "offset": 9.0},
+    ],
+)
+def test_what_has_a_pattern_but_no_roughness_is_anchored_too(options, tmp_path):
+    """Neither an applied mirror nor the round trip through a file may change it."""
+    terrain, path = ew.Terrain.create(hills((81, 81), 2.0, (-80, -80))), tmp_path / "edits.geojson"
+    obj = curve(LINE, closed=False)
+    terrain.add_edit(obj, width=8.0, blend_width=10.0, **options)
+    obj.rotation_euler.z, obj.scale.x = 0.6, -1
+    before = heights(terrain)
+    select(obj)
+    bpy.ops.object.transform_apply()
+    np.testing.assert_allclose(heights(terrain), before, atol=0.01)
+    assert seams.edits_of(obj)[0].anchor[2] == pytest.approx(math.degrees(0.6) - 180, abs=1e-3)
+    bpy.ops.earthworks.export_edits(filepath=str(path))
+    ground = terrain.heightfield(graded=False)
+    np.testing.assert_allclose(ground.apply(ew.read_edits(path, ground)).heights, before, atol=0.01)
 
 
 @pytest.mark.parametrize("anchor", [None, (12.5, -300.0, 35.0)])
