@@ -149,6 +149,8 @@ class _Drawing:
         self.hidden = self._frozen | {name for name, each in layers.items() if each.is_off()}
         self._uses: Counter[str] = Counter()
         for insert in document.query("INSERT"):
+            if not insert.dxf.name:
+                raise explain_damage("an insert names no block")
             self._uses[insert.dxf.name.casefold()] += insert.mcount
         self._blocks: dict[str, list[Feature]] = {}
         self._unread: Counter[str] = Counter()

@@ -91,7 +91,10 @@ def _rewrite_pbf(path: Path) -> Iterator[tuple[bytes, bool]]:
             fields = _parse_fields(blob)
             content = fields.get(_PLAIN, b"")
             if _PACKED in fields:
-                content = zlib.decompressobj().decompress(fields[_PACKED], _LARGEST_BLOB)
+                try:
+                    content = zlib.decompressobj().decompress(fields[_PACKED], _LARGEST_BLOB)
+                except zlib.error as error:
+                    raise explain_damage(error) from error
             if is_changed := old in content:
                 blob = b"\x0a" + _format_number(len(content)) + content.replace(old, new)
                 header = b"\x0a\x07OSMData\x18" + _format_number(len(blob))

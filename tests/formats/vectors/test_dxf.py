@@ -101,3 +101,9 @@ def test_blocks_that_are_nested_too_deeply_are_refused(document, tmp_path):
     document.modelspace().add_blockref("B0", (0, 0))
     with pytest.raises(ew.EarthworksError, match="damaged"):
         read(document, tmp_path)
+
+
+def test_an_insert_with_no_name_is_refused(document, tmp_path):
+    document.modelspace().add_blockref("Gone", (0, 0)).dxf.discard("name")
+    with pytest.raises(ew.EarthworksError, match="names no block"):
+        read(document, tmp_path)

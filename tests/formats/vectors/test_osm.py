@@ -102,6 +102,9 @@ def test_a_pbf_is_loosened_block_by_block(tmp_path):
     assert loosen_multipolygons(tmp_path / "a.pbf", tmp_path / "b.pbf")
     plain = b"\x0a\xc8\x01" + words.replace(b"multipolygon", LOOSE_TYPE.encode())
     assert (tmp_path / "b.pbf").read_bytes() == first + block(b"OSMData", plain)
+    (tmp_path / "a.pbf").write_bytes(first + block(b"OSMData", packed(words))[:-1] + b"?")
+    with pytest.raises(ew.EarthworksError, match="damaged"):
+        loosen_multipolygons(tmp_path / "a.pbf", tmp_path / "b.pbf")
 
 
 def test_a_map_of_another_place_is_refused(tmp_path):
