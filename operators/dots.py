@@ -166,10 +166,8 @@ class OpenDotMenu(Operator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         shown = dots.find_dots(context.active_object, context)
-        pixel, scale = (
-            np.array(read_mouse(context.region, event)),
-            context.preferences.system.ui_scale,
-        )
+        pixel = np.array(read_mouse(context.region, event))
+        scale = context.preferences.system.ui_scale
         grip = shown and shown.find_grip(pixel, scale)
         if not (grip and choosing.choose_for_menu(context.active_object, grip)):
             return {"PASS_THROUGH"}

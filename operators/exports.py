@@ -120,7 +120,7 @@ class ExportHeightmap(_ExportOperator):
 
 
 class ExportLevel(JobOperator, TerrainOperator):
-    """Write heights, paint layers, surfaces and the values to type in, for a game engine"""
+    """Write heights, paint layers and surfaces for a game engine, with a script to import them"""
 
     bl_idname = "earthworks.export_level"
     bl_label = "Export Level"

@@ -177,14 +177,10 @@ class EditGizmos(GizmoGroup):
         pixels = np.linalg.norm(np.subtract(*shown.project(np.array([place, place + across]))))
         if not pixels > 0:
             return place
-        pixel, stretch = (
-            context.preferences.system.ui_scale / pixels,
-            stretch_of(edit_root(dot.curve)),
-        )
-        near, beside = (
-            -far_side * left,
-            across * np.copysign(_ARM * pixel, far_side * left @ across),
-        )
+        pixel = context.preferences.system.ui_scale / pixels
+        stretch = stretch_of(edit_root(dot.curve))
+        near = -far_side * left
+        beside = across * np.copysign(_ARM * pixel, far_side * left @ across)
         edge = place + near * max(dot.width * stretch / 2, _ARM * pixel)
         if dot.can_hold:
             self.dot_height.show("height", place, _UP)

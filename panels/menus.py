@@ -31,7 +31,7 @@ _BUTTONS = {
 _IMPORTS = {
     "earthworks.import_heightmap": "Heightmap Terrain (.png, .tif, .hgt, …)",
     "earthworks.import_points": "Terrain from Points or Contours (.las, .csv, .dxf, .xml, …)",
-    "earthworks.import_edits": "Terrain Edits (.geojson, .shp, .dxf, ...)",
+    "earthworks.import_edits": "Terrain Edits (.geojson, .shp, .dxf, …)",
 }
 _EXPORTS = {
     "earthworks.export_heightmap": "Heightmap Terrain (.png, .tif, .r16, …)",

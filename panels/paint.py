@@ -70,7 +70,7 @@ def _draw_rule(
             props.draw_optional(layout, entry, name)
         elif (entry.name, name) != (SAND, "from_water"):
             layout.prop(entry, name)
-        if not entry.automatic:  # which is the first
+        if not entry.automatic:  # it is the first option, and without it the others do nothing
             return
 
 

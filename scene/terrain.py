@@ -307,10 +307,8 @@ class Terrain(Handle):
     def show_detail(self, region: ArrayLike) -> None:
         """Show (west, south, east, north) at full resolution, as far as the vertex budget goes."""
         settings, tiles = terrain_settings(self.root), state.live_terrain_of(self.root).placed()
-        settings.focus, settings.region = (
-            "REGION",
-            tiles.grid.window_of(queries.as_region(self._frame, region)),
-        )
+        settings.region = tiles.grid.window_of(queries.as_region(self._frame, region))
+        settings.focus = "REGION"
         self.update()
 
     def bake(self) -> None:

@@ -112,10 +112,8 @@ def run_sections(given: Namespace) -> Output:
     read = read_edits_file(given.edits, ground, **_gather_edit_options(given))
     with label_errors(given.edits):
         index = _find_corridor(read, given.edit)
-    name, figures = (
-        read.names[index],
-        list_figures(ground, resolve_stack(read.edits, ground))[index],
-    )
+    name = read.names[index]
+    figures = list_figures(ground, resolve_stack(read.edits, ground))[index]
     sections = figures.sections(interval=given.interval)
     paths = write_sections(sections, given.output, name=name)
     notes = [*source.notes, *figures.notes, *([] if source.has_cell_size else [NO_CELL_SIZE])]

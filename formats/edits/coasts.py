@@ -22,7 +22,7 @@ from .shapes import SAME_PLACE
 from .water_levels import Geometry, choose_lake_level, choose_sea_level
 
 #: Water runs on past the terrain's border by this many metres, so that it has no shore there.
-_BEYOND = 100.0
+BEYOND = 100.0
 #: A shore is believed over the ground up to this many metres away.
 _BELIEVED = 250.0
 #: The ground is searched for low places at up to this many samples a side.
@@ -79,7 +79,7 @@ def make_sea(coastlines: Sequence[Floats], ground: Ground) -> tuple[list[Part], 
     dry = shapely.get_parts((sea & frame) - wet)
     is_ashore = shapely.dwithin(coast, dry, SAME_PLACE) & shapely.contains(near, dry)
     if is_ashore.any() or len(sunk):
-        margins = np.where(shapely.intersects(frame.boundary, dry), 2 * _BEYOND, lowland.cell)
+        margins = np.where(shapely.intersects(frame.boundary, dry), 2 * BEYOND, lowland.cell)
         lacking = shapely.union_all(shapely.buffer(dry, margins, quad_segs=2)[~is_ashore])
         parts.append(Part("Coast Cut", sea - lacking, _COAST | {"height": level}))
     return [part for part in parts if part.plan.area], notes
@@ -141,8 +141,8 @@ def _join_shores(pieces: Sequence[Floats]) -> list[Floats]:
 
 def _split_by_shores(shores: Sequence[Floats], ground: Ground) -> tuple[Geometry, Geometry]:
     """Return the water and the land, as far as the shores tell them."""
-    known, border = _frame(ground).buffer(_BEYOND, join_style="mitre"), _frame(ground)
-    lines = shapely.union_all(shapely.intersection(_as_lines(shores), known.buffer(_BEYOND)))
+    known, border = _frame(ground).buffer(BEYOND, join_style="mitre"), _frame(ground)
+    lines = shapely.union_all(shapely.intersection(_as_lines(shores), known.buffer(BEYOND)))
     if not lines.intersects(border):
         return shapely.Polygon(), shapely.Polygon()
     ends = [each[end] for each in shores if not _is_ring(each) for end in (0, -1)]

@@ -49,10 +49,8 @@ _WATER_LEVELS: dict[str, dict[str, Any]] = {"lake": {"target": "lowest"}, "sea":
 _LINE_SETTINGS = ("closed", "radius", "tilt", "spot_heights", "gaps", "structures")
 #: What a feature may give besides options. Its anchor is counted from its first point.
 FEATURE_SETTINGS = (*_LINE_SETTINGS, "anchor", "metre")
-_AREA_KEYS, _CORRIDOR_KEYS = (
-    {*options_of(Area), "anchor", "metre"},
-    {*options_of(Corridor), *FEATURE_SETTINGS},
-)
+_AREA_KEYS = {*options_of(Area), "anchor", "metre"}
+_CORRIDOR_KEYS = {*options_of(Corridor), *FEATURE_SETTINGS}
 
 
 @dataclass(frozen=True, kw_only=True)

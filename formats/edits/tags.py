@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from ...core.edits.road_types import ROAD_TYPES, as_road_type, read_road_type
+from ..crs import HEIGHT_UNITS, parse_length_unit
 from ..vectors.features import Feature
 from ..vectors.osm import is_outline
 from .classes import (
@@ -45,12 +46,6 @@ _LAYER = re.compile(r"[-+]?\d{1,3}(\.\d+)?")
 _NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
 _LENGTH = re.compile(rf"(?:~|ca\.?|approx\.?)? ?(?:{_NUMBER} ?[-\u2013] ?)?{_NUMBER} ?([a-z]*)\.?")
 _FEET_AND_INCHES = re.compile(rf"{_NUMBER} ?(?:'|ft) ?(?:{_NUMBER} ?(?:\"|''|in)?)?")
-_UNITS = {
-    **dict.fromkeys(("", "m", "meter", "meters", "metre", "metres"), 1.0),
-    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
-    "cm": 0.01,
-    "km": 1000.0,
-}
 
 
 class Tags(NamedTuple):
@@ -208,7 +203,8 @@ def _parse_lengths(text: str) -> float:
 
 def _parse_length(text: str) -> float:
     if found := _FEET_AND_INCHES.fullmatch(text):
-        return (float(found[1]) + float(found[2] or 0) / 12) * _UNITS["ft"]
+        return (float(found[1]) + float(found[2] or 0) / 12) * HEIGHT_UNITS["ft"]
     if found := _LENGTH.fullmatch(text):
-        return (float(found[1] or found[2]) + float(found[2])) / 2 * _UNITS.get(found[3], 0.0)
+        unit = parse_length_unit(found[3] or "m") or 0.0
+        return (float(found[1] or found[2]) + float(found[2])) / 2 * unit
     return 0.0

@@ -69,9 +69,7 @@ def measure_width(river: Geometry) -> float:
     return float(2 * river.area / river.length)
 
 
-def level_banks(
-    river: Geometry, ground: Ground, still: Sequence[tuple[Geometry, float]]
-) -> list[Floats]:
+def level_banks(river: Geometry, ground: Ground, still: Sequence[StillWater]) -> list[Floats]:
     """Return a polygon's rings as (n, 3), at the level of a river that runs down its valley.
 
     The polygon is cut into triangles, and each edge that crosses the water is a *chord*. The water

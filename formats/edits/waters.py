@@ -11,7 +11,7 @@ import shapely
 from ...core.field.ground import Ground
 from ...core.progress import checkpoint
 from ..vectors.features import Feature
-from .coasts import Part, close_lake, list_polygons, make_sea
+from .coasts import BEYOND, Part, close_lake, list_polygons, make_sea
 from .options import Choices, choose_preset, find_given_target
 from .shapes import OFF_TERRAIN, SAME_PLACE, Shape, count_distinct
 from .tags import parse_tags
@@ -23,8 +23,6 @@ _RIVER_LENGTH = 25.0
 _NOT_WATER = "glacier", "wetland"
 #: In metres: waters touch within the first length, and a mouth is no deeper than the second.
 _TOUCHING, _DEEPEST_MOUTH = 0.1, 4.0
-#: A river is kept for this many metres beyond the terrain, so that it has no shore at the border.
-_BEYOND = 100.0
 
 
 def close_outlines(shapes: Sequence[Shape], ground: Ground, skipped: Counter[str]) -> list[Shape]:
@@ -121,7 +119,7 @@ def _join_rivers(
     pieces: Sequence[Shape], ground: Ground, skipped: Counter[str]
 ) -> Iterator[tuple[Shape, Geometry]]:
     """A map cuts a river's area into pieces. Those that touch become one, named by the largest."""
-    frame = shapely.box(*ground.grid.bounds.grow(_BEYOND))
+    frame = shapely.box(*ground.grid.bounds.grow(BEYOND))
     plans = shapely.intersection(np.array(list(map(_to_geometry, pieces)), object), frame)
     skipped[OFF_TERRAIN] += int((shapely.area(plans) == 0).sum())
     # Growing and shrinking closes the cracks between pieces that do not quite share their edge.

@@ -225,10 +225,8 @@ class Terrain3D(Engine):
 
     def _locate(self, grid: Grid, tile: Window) -> list[int]:
         """Return a tile's Import Position: whole metres, which are rounded down to a region."""
-        spacing, first = (
-            self._measure_spacing(grid),
-            (tile.col_start, grid.shape[0] - tile.row_stop),
-        )
+        spacing = self._measure_spacing(grid)
+        first = (tile.col_start, grid.shape[0] - tile.row_stop)
         # Unless float32 holds the spacing exactly, a region's very corner could count as outside.
         inward = 0 if (4 * spacing).is_integer() else 1
         return [math.floor(count * spacing + 1e-6) + inward if count else 0 for count in first]

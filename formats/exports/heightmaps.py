@@ -237,11 +237,9 @@ def _write_files(
     transaction: Transaction,
 ) -> Export:
     """Write ground that is on its final grid. With no `height_range`, the ground is a mask."""
-    tiles, engine, suffix = (
-        _cut_tiles(ground.grid, path, options),
-        options.engine,
-        path.suffix.lower(),
-    )
+    tiles = _cut_tiles(ground.grid, path, options)
+    engine = options.engine
+    suffix = path.suffix.lower()
     # An engine puts an image's bottom row in the south, where its RAW files have their first.
     south_first = bool(engine and engine.south_first and suffix in (".raw", ".r16"))
     settings = []

@@ -22,7 +22,7 @@ _MARK = "\ufffc"
 
 def has_wkt(path: Path, columns: str | None) -> bool:
     """Whether a table's places are in WKT. Points that also have plain columns go by those."""
-    # The bracket ends a line that is longer than the part that is read.
+    # Only the start is read, so a bracket is added to close a geometry that runs on past it.
     text = read_text(path, 1 << 16) + ")"
     if not (found := _GEOMETRY.search(text)):
         return False

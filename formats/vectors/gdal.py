@@ -145,11 +145,9 @@ class Dataset:
         # Only FlatGeobuf's count can be held to. Other formats may count deleted features.
         if self.suffix == ".fgb" and not box and len(shapes) < count:
             raise explain_damage(f"it has {len(shapes):,} of its {count:,} features")
-        names, title, features = (
-            [name.lower() for name in meta["fields"]],
-            self.name_layer(layer),
-            [],
-        )
+        names = [name.lower() for name in meta["fields"]]
+        title = self.name_layer(layer)
+        features = []
         rows = zip(shapes, *(column.tolist() for column in columns), strict=True)
         for number, (wkb, *cells) in enumerate(rows, first):
             properties = {k: v for k, v in zip(names, cells, strict=True) if _is_filled(v)}

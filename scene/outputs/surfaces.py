@@ -78,10 +78,8 @@ class LiveSurfaces:
     def find_concerned(self, region: Region, dragged: Sequence[ResolvedEdit]) -> set[int]:
         """The objects that may show something in a region, in which some edits are `dragged`."""
         # A sea is everywhere, and would blink at each drag. It stays, unless it is what has moved.
-        kinds, has_flood = (
-            _kinds_in(region, self._resolved),
-            any(it.edit.flood for it in self._resolved),
-        )
+        kinds = _kinds_in(region, self._resolved)
+        has_flood = any(it.edit.flood for it in self._resolved)
         if has_flood and not any(each.edit.flood for each in dragged):
             kinds.discard("water")
         return {uid for kind, uid in self._uids.items() if kind in kinds}

@@ -87,10 +87,8 @@ def _undo_transform(mesh: Mesh, place: Place, stored: StoredGround) -> Floats:
     """The (n, 3) vertices, less any transform that has taken them all off the grid."""
     now = meshes.read_positions(mesh).astype(np.float64)
     if grid_meshes.has_own_faces(mesh):
-        written, used = (
-            grid_meshes.read_written(mesh, place, stored),
-            meshes.flag_face_vertices(mesh),
-        )
+        written = grid_meshes.read_written(mesh, place, stored)
+        used = meshes.flag_face_vertices(mesh)
         matrix = affine.fit_transform(written[used].astype(np.float64), now[used])
         if matrix is not None and not affine.keeps_plan(matrix):
             return affine.transform_points(np.linalg.inv(matrix), now)

@@ -43,7 +43,7 @@ class StackCurve:
     def __init__(self, layer: ViewLayer, curve: Object) -> None:
         self._layer, self._curve, self.settings = layer, curve, edit_settings(curve)
         self.is_water = self.settings.surface == "WATER"
-        #: Terraces (2) are cut into cliffs (1), and both into any other landform (0).
+        #: Its rank in the stack among landforms: 2 for terraces, 1 for a cliff and 0 for the rest.
         self.finish = 2 if self.settings.terrace_height else int(self.settings.high_side != "BOTH")
 
     @cached_property

@@ -89,7 +89,7 @@ def _add_draped(root: Object, area: Area, *, is_round: bool = False) -> Object:
 
 
 def swap_stamp(root: Object, curve: Object, stamp: Stamp) -> None:
-    """Give an area another stamp, at the same height. If it had none, it gets one that suits."""
+    """Give an area another stamp. It keeps its offset, or if that is zero gets one that suits."""
     area = _read_area(root, curve, read_options(curve))
     sides = Rect.enclose(map(Rect.around, area.rings)).size
     offset = area.offset or stamp.suggest_height(*sides)
@@ -109,7 +109,7 @@ def lift_stamp(root: Object, outline: Object | Sequence[Floats]) -> Steps[Area]:
     """Return an area with the relief of the finished terrain inside a curve, or inside rings."""
     name = "Lifted"
     if isinstance(outline, Object):
-        # The width is for any open splines, which must be corridors before they are passed over.
+        # Any open splines are read as corridors and then ignored. Without a width that would fail.
         options = read_options(outline) if edit_root(outline) else DEFAULTS | {"width": 1.0}
         name, outline = f"{outline.name[:50]} Lifted", _read_area(root, outline, options).rings
     terrain, tiles = yield from updates.update_fully_in_steps(root)

@@ -54,10 +54,8 @@ class Dots:
         self._has_line = [each.type != "NURBS" for each in curve.data.splines]
         rows = [np.empty((0, 5))]
         for number, spline in enumerate(curve.data.splines):
-            line, table = (
-                finished_lines.trace(curve, number, finished.get(number)),
-                points.marks_of(spline),
-            )
+            line = finished_lines.trace(curve, number, finished.get(number))
+            table = points.marks_of(spline)
             self.traces.append(line)
             self.forced += _list_forced(line, table[:, marks.KIND])
             index = np.arange(len(table), dtype=np.float64)

@@ -90,10 +90,8 @@ class AdoptedMesh:
 
     def measure_moves(self) -> Floats:
         """How far hand work has taken each vertex of the plan, as (n, 3) in the frame."""
-        positions, written = (
-            meshes.read_positions(self.mesh),
-            meshes.read(self.mesh, meshes.WRITTEN),
-        )
+        positions = meshes.read_positions(self.mesh)
+        written = meshes.read(self.mesh, meshes.WRITTEN)
         if self.has_same_topology():
             local = positions.astype(np.float64) - np.column_stack([self.plan, written])
         else:  # a vertex is known by its place; of several there, the one that has moved least

@@ -159,11 +159,9 @@ class Canvas:
             mesh[meshes.UNSHADED] = True
 
     def _paint_masks(self, graded: GradedWindow, part: Window) -> None:
-        shape, source, target = (
-            self._heights.shape,
-            part.within(graded.masked),
-            part.within(self._window),
-        )
+        shape = self._heights.shape
+        source = part.within(graded.masked)
+        target = part.within(self._window)
         if self._masks.keys() != graded.masks.keys():
             read = {name: meshes.read(self._mesh, name) for name in graded.masks}
             self._masks = {
