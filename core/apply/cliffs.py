@@ -18,6 +18,7 @@ import shapely
 
 from ..arrays import Floats, Heights, Lanes, ramp
 from ..field.samples import Cloud
+from ..geometry.polygons import segments_of
 from ..kernels.blocks import Blocks, list_places
 from ..kernels.compiling import F
 from .areas import AreaFootprint
@@ -115,8 +116,7 @@ class Cliff(Relief):
         """Each ledge is what the higher tiers leave bare of a tier's top. It folds all round."""
         ledges = [shapely.difference(shape, self._slice(top)) for top, shape, _ in self.tiers]
         rims = shapely.intersection(shapely.boundary([self._slice(0.0), *ledges]), self.zone)
-        points, line = shapely.get_coordinates(shapely.get_parts(rims), return_index=True)
-        return np.asarray(np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]])
+        return segments_of(rims)
 
     def _slice(self, level: float) -> Any:
         """Return the polygon within which the rock is higher than some level."""

@@ -44,4 +44,4 @@ class Waterside:
 
     @property
     def marks(self) -> Marks:
-        return mark(self.shoulder, *((it.level, it.outline.marks.total()) for it in self.floods))
+        return mark(self.shoulder, *(each.identity for each in self.floods))

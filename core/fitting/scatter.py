@@ -18,7 +18,7 @@ from ..geometry.region import Rect
 MOST_SAMPLES = 3001**2
 #: With no cell size given, a grid has about this many samples at least, and this many at most.
 _USUAL_SAMPLES = 200**2, 1200**2
-NO_POINTS, NO_SEGMENTS, NO_TRIANGLES = np.empty((0, 3)), np.empty((0, 2, 3)), np.empty((0, 3, 3))
+NO_POINTS, NO_SEGMENTS = np.empty((0, 3)), np.empty((0, 2, 3))
 
 
 def split_into_segments(lines: Iterable[Floats]) -> Floats:

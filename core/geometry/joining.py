@@ -19,6 +19,7 @@ import shapely
 
 from ..arrays import Floats, Indices
 from .meshes import label_islands
+from .polygons import measure_area
 
 
 class Joined(NamedTuple):
@@ -72,7 +73,8 @@ def join_outlines(lines: Sequence[Floats], tolerance: float) -> tuple[list[Joine
     for ends in _walk_faces(lines, nodes, walls):
         faces[island[nodes[ends[0]]]].append(_join(lines, ends, closed=True))
     # Of each island's faces, the one that runs clockwise is the outside.
-    inner = [ring for own in faces.values() for ring in sorted(own, key=_measure_area)[1:]]
+    by_area = (sorted(own, key=lambda ring: measure_area(ring.points)) for own in faces.values())
+    inner = [ring for own in by_area for ring in own[1:]]
     rings = sorted((ring for ring in inner if len(ring.points) > 2), key=lambda ring: ring.members)
     used = {index for ring in rings for index in ring.members}
     return rings, [index for index, twin in enumerate(twins) if twin not in used]
@@ -182,9 +184,3 @@ def _measure_heading(line: Floats) -> float:
     away = line[:, :2] - line[0, :2]
     east, north = away[away.any(axis=1).argmax()]
     return math.atan2(north, east)
-
-
-def _measure_area(ring: Joined) -> float:
-    """Return twice the area, which is negative if the ring runs clockwise."""
-    x, y = (ring.points[:, :2] - ring.points[0, :2]).T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1))

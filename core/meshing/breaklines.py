@@ -14,10 +14,11 @@ import shapely
 
 from ..apply.grading import Grading
 from ..arrays import Flags, Floats, Indices, count_off
+from ..geometry.polygons import segments_of
 from ..geometry.region import Rect, Region
 from ..kernels.segments import find_nearest, index_segments, simplify
 from ..progress import checkpoint
-from .mesh import NO_SEGMENTS, boxes_of, lengths_of, middles_of, segments_of, split_segments
+from .mesh import NO_SEGMENTS, boxes_of, lengths_of, middles_of, split_segments
 from .outlines import outlines_of
 from .true_terrain import BARE, PAVING, Precision, Probed, TrueTerrain
 

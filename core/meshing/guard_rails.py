@@ -12,6 +12,7 @@ from ..field.ground import interpolate
 from ..geometry.region import Rect, Region
 from ..progress import checkpoint
 from ..resolve.edit import ResolvedEdit
+from ..resolve.structures import subtract
 from .colours import SLOTS
 from .mesh import EMPTY, SurfaceMesh
 from .road_plans import flag_level, is_paved, plan_road
@@ -98,7 +99,7 @@ class GuardRails:
         step, metre = _STEP * plan.metre, plan.metre
         sides = [
             (whole.at(np.append(np.arange(start, end - step / 2, step), end)), side)
-            for start, end in _find_ground(result, whole.span[1])
+            for start, end in subtract([whole.span], result.gaps)
             for side in (1, -1)
             if end - start > step
         ]
@@ -152,16 +153,6 @@ class GuardRails:
                 if stretch is not None:
                     is_on |= flag_level(points, stretch, each.edit.margin + 2 * metre, metre)
         return is_on
-
-
-def _find_ground(result: ResolvedEdit, length: float) -> list[tuple[float, float]]:
-    """The (from, to) stations of the stretches between a road's gaps, which may overlap."""
-    found, start = [], 0.0
-    for first, last in sorted([*result.gaps, (length, length)]):
-        if start < min(first, length):
-            found.append((start, min(first, length)))
-        start = max(start, last)
-    return found
 
 
 def _judge_edge(

@@ -11,12 +11,13 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Indices
+from ..geometry.polygons import segments_of
 from ..kernels.clipping import SMOOTH, clip_lines
 from ..kernels.delaunay import POINTS, TRIANGLES
 from ..kernels.segments import index_segments
 from ..kernels.zones import interpolate_within, triangulate
 from .colours import SLOTS
-from .mesh import SurfaceMesh, open_edges, segments_of, signed_areas, weld
+from .mesh import SurfaceMesh, open_edges, signed_areas, weld
 from .true_terrain import Precision
 
 #: Heights are rounded to this share of the tolerance, so that neighbours agree on shared points.

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Indices, count_off, make_flags
@@ -34,14 +33,20 @@ class SurfaceMesh(NamedTuple):
 
     @classmethod
     def of_corners(
-        cls, corners: Floats, uvs: Floats, slot: Indices | int = 0, edits: Indices | int = -1
+        cls,
+        corners: Floats,
+        uvs: Floats,
+        slot: Indices | int = 0,
+        edits: Indices | int = -1,
+        water: Floats | None = None,
     ) -> "SurfaceMesh":
-        """Weld (n, 3, 3) corners of triangles, and drop the triangles that thereby collapse."""
-        points = corners.reshape(-1, 3)
+        """Weld (n, 3, 3+) corners, each with any `water`. Drop the triangles that collapse."""
+        points = corners[..., :3].reshape(-1, 3)
         numbers, firsts = weld(points)
         kept = find_whole(triangles := numbers.reshape(-1, 3))
         slots, edits = (np.full(len(corners), each)[kept] for each in (slot, edits))
-        return cls(points[firsts], triangles[kept], uvs[kept], slots, edits)
+        columns = EMPTY.water if water is None else water.reshape(-1, water.shape[2])[firsts]
+        return cls(points[firsts], triangles[kept], uvs[kept], slots, edits, columns)
 
     @classmethod
     def join(cls, meshes: Iterable["SurfaceMesh"]) -> "SurfaceMesh":
@@ -127,13 +132,6 @@ def open_edges(triangles: Indices) -> Indices:
 def flag_cells(flags: Flags) -> Flags:
     """From a flag for each sample of a grid, flag the cells that have a flagged corner."""
     return flags[:-1, :-1] | flags[:-1, 1:] | flags[1:, :-1] | flags[1:, 1:]
-
-
-def segments_of(lines: Any) -> Floats:
-    """The segments of one of Shapely's lines, or of several."""
-    points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
-    starts = np.flatnonzero(line[:-1] == line[1:])
-    return np.stack([points[starts], points[starts + 1]], axis=1)
 
 
 def boxes_of(segments: Floats) -> Floats:

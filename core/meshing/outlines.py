@@ -20,8 +20,9 @@ from ..arrays import (
     to_points,
 )
 from ..geometry.lines import Run, divide_line
+from ..geometry.polygons import keep_polygons, segments_of
 from ..kernels.edges import HALF_WIDTH
-from .mesh import NO_SEGMENTS, lengths_of, segments_of, split_segments
+from .mesh import NO_SEGMENTS, lengths_of, split_segments
 from .true_terrain import Precision, has_verge
 
 #: Where a corridor widens by more than this for each metre, its sides are not quite straight.
@@ -59,7 +60,7 @@ def cached_per_object(function: _Function) -> _Function:
 @cached_per_object
 def outlines_of(grading: Grading, precision: Precision) -> list[Outline]:
     def trace(surface: str, part: Footprint, margin: float) -> Outline:
-        shape = shapely.segmentize(_shape_of(part, margin, precision.chord), precision.longest)
+        shape = shapely.segmentize(shape_of(part, margin, precision.chord), precision.longest)
         return Outline(surface, shape, segments_of(shapely.boundary(shape)))
 
     plain, junctions = grading.footprint.plain, grading.junctions
@@ -81,22 +82,15 @@ def folds_of(grading: Grading, precision: Precision) -> Floats:
     return split_segments(folds, precision.longest)
 
 
-def _shape_of(footprint: Footprint, margin: float, chord: float) -> Any:
+def shape_of(footprint: Footprint, margin: float, chord: float) -> Any:
+    """One of Shapely's polygons. A place is in an area if an odd number of its rings enclose it."""
     if not footprint.edges.filled:
         strips = [part for run in footprint.runs for part in _buffer_line(run, margin, chord)]
-        return strips[0] if len(strips) == 1 else _only_polygons(shapely.union_all(strips))
+        return strips[0] if len(strips) == 1 else keep_polygons(shapely.union_all(strips))
     rings = (shapely.make_valid(shapely.Polygon(run.points[:, :2])) for run in footprint.runs)
-    area = reduce(shapely.symmetric_difference, map(_only_polygons, rings))
+    area = reduce(shapely.symmetric_difference, map(keep_polygons, rings))
     growth = margin - footprint.inset
     return _buffer(area, growth, chord) if growth else area
-
-
-def _only_polygons(shape: Any) -> Any:
-    """Drop the lines and points that mending a shape can leave."""
-    if isinstance(shape, shapely.Polygon | shapely.MultiPolygon):
-        return shape
-    parts = shapely.get_parts(shapely.get_parts(shape))
-    return shapely.multipolygons(parts[shapely.get_dimensions(parts) == 2])
 
 
 def _widest_arc(radius: Any, chord: float) -> Any:

@@ -14,6 +14,7 @@ import shapely
 
 from ..arrays import Floats, find_runs
 from ..edits.road_types import PAVINGS
+from ..geometry.polygons import keep_polygons
 from ..resolve.edit import ResolvedEdit
 from .colours import SLOTS
 from .inlay import U, Zone
@@ -58,7 +59,7 @@ def gather_parts(
     return RoadParts(
         plan.style,
         plan.metre,
-        _keep_polygons(shapely.intersection(body, window)),
+        keep_polygons(shapely.intersection(body, window)),
         tuple(each for each in corners if window.intersects(each)),
         choose(plan.dashes),
         choose(plan.ruts),
@@ -131,7 +132,7 @@ def _share_out(shapes: Sequence[tuple[Style, Any]], slack: float) -> dict[Style,
 
 def _fill_specks(shape: Any, slack: float) -> Any:
     """Fill the holes, too thin to see, that are left where a corner runs out along an edge."""
-    polygons = shapely.get_parts(_keep_polygons(shape))
+    polygons = shapely.get_parts(keep_polygons(shape))
     holes = (shapely.Polygon(ring) for each in polygons for ring in each.interiors)
     specks = [hole for hole in holes if hole.area < slack * hole.length]
     return shapely.union_all([shape, *specks]) if specks else shape
@@ -159,12 +160,7 @@ def _trace_bands(style: Style, paving: Any, window: Any) -> list[Zone]:
 
 
 def _clip(shape: Any, territories: dict[Style, Any], style: Style) -> Any:
-    return _keep_polygons(shape & territories[style] if style in territories else shape)
-
-
-def _keep_polygons(shape: Any) -> Any:
-    parts = shapely.get_parts(shape)
-    return shapely.MultiPolygon(list(parts[shapely.get_dimensions(parts) == 2]))
+    return keep_polygons(shape & territories[style] if style in territories else shape)
 
 
 def _from_edge(outline: Any, width: float, corners: Floats) -> Floats:

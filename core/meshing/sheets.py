@@ -20,6 +20,7 @@ from ..geometry.region import NOTHING, Region
 from ..resolve.survey import cover_region
 from .cells import CellGrid
 from .mesh import boxes_of, lengths_of, signed_areas
+from .outlines import shape_of
 from .sounding import DEPTH, LEVEL, divide, sound
 from .true_terrain import TrueTerrain
 
@@ -44,7 +45,7 @@ class Sheet:
         (x, y), (dx, dy) = grid.origin, grid.cell_size
         self._blocks = CellGrid(x + xs * dx, y + ys * dy)
         #: The flood's outline, as one of Shapely's shapes.
-        self.outline = _make_polygon(flood)
+        self.outline = shape_of(flood.outline, flood.outline.margin, terrain.precision.chord)
         self._extent = shapely.intersection(self.outline, shapely.box(*grid.bounds))
         #: (n, 3, 4), as `sounding` has them, and how many times they have changed.
         self.corners, self.version = np.empty((0, 3, DEPTH + 1)), 0
@@ -66,9 +67,8 @@ class Sheet:
     def _stays_dry(self, terrain: TrueTerrain, changed: Region) -> bool:
         """Whether a region had no water and has none now, as is so for most edits."""
         plan, grid = self.corners[..., :2].swapaxes(0, 1), terrain.ground.grid
-        if len(
-            changed.find_meeting(np.hstack([reduce(it, plan) for it in (np.minimum, np.maximum)]))
-        ):
+        boxes = np.hstack([reduce(np.minimum, plan), reduce(np.maximum, plan)])
+        if len(changed.find_meeting(boxes)):
             return False
         heights = map(terrain.soft_ground.read, cover_region(changed.grow(grid.diagonal), grid))
         return all((each >= np.float32(self.flood.level)).all() for each in heights)
@@ -179,15 +179,6 @@ def _find_dug(terrain: TrueTerrain, level: float) -> tuple[Region, Region]:
 def _round_up(count: float) -> int:
     """Return the least power of two that is no less than `count`, and at least one."""
     return 1 << math.ceil(math.log2(max(count, 1)))
-
-
-def _make_polygon(flood: Flood) -> Any:
-    """A place is inside if an odd number of the rings enclose it."""
-    polygon = shapely.Polygon()
-    for run in flood.outline.runs:
-        ring = shapely.buffer(shapely.make_valid(shapely.Polygon(run.points[:, :2])), 0)
-        polygon = shapely.symmetric_difference(polygon, ring)
-    return shapely.buffer(polygon, flood.outline.margin) if flood.outline.margin else polygon
 
 
 def clip_sheet(

@@ -18,6 +18,7 @@ from ..errors import EarthworksError
 from ..field.grid import Window
 from ..field.samples import Cloud
 from ..geometry.meshes import drop_onto
+from ..geometry.polygons import segments_of
 from ..geometry.region import Rect, Region
 from ..kernels.clipping import LEFT, RIGHT, Sources
 from ..kernels.delaunay import Triangulation
@@ -40,7 +41,6 @@ from .mesh import (
     lengths_of,
     middles_of,
     open_edges,
-    segments_of,
     signed_areas,
     weld,
 )

@@ -15,6 +15,7 @@ from ..arrays import Flags, Floats, Indices, fingerprint, group_equal
 from ..field.grid import Window
 from ..field.ground import interpolate
 from ..geometry import lines
+from ..geometry.polygons import segments_of
 from ..geometry.region import NOTHING, Region
 from ..kernels.segments import find_nearest, index_segments
 from ..progress import checkpoint
@@ -24,7 +25,7 @@ from .cells import CellGrid, find_voids
 from .colours import TOP
 from .cutter import CUT_TOPS, Cut, Cutter
 from .guard_rails import GuardRails
-from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, segments_of
+from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of
 from .paving import Paving, Roadway, take_roadways
 from .sheets import Sheet
 from .sounding import DEPTH, divide

@@ -15,7 +15,7 @@ from ..geometry.lines import divide_line, measure_stations
 from ..geometry.region import Rect
 from ..resolve.edit import ResolvedEdit
 from .colours import TOP
-from .mesh import EMPTY, SurfaceMesh, find_whole, weld
+from .mesh import EMPTY, SurfaceMesh
 from .sheets import Sheet, clip_sheet
 from .sounding import DEPTH as SOUNDED
 from .sounding import LEVEL
@@ -86,15 +86,6 @@ def mesh_water(
     return SurfaceMesh.join([_mesh_tops(resolved, corners, edits), *parts])
 
 
-def _weld(corners: Floats, uvs: Floats, water: Floats, edits: Indices | int = -1) -> SurfaceMesh:
-    """Make a mesh of (n, 3, 3+) corners, each of which has its UVs and its columns of `water`."""
-    numbers, firsts = weld(points := corners[..., :3].reshape(-1, 3))
-    kept = find_whole(triangles := numbers.reshape(-1, 3))
-    slots, owners = (np.full(len(corners), each)[kept] for each in (TOP, edits))
-    at_vertices = water.reshape(-1, COLUMNS)[firsts]
-    return SurfaceMesh(points[firsts], triangles[kept], uvs[kept], slots, owners, at_vertices)
-
-
 def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices) -> SurfaceMesh:
     uvs, water = corners[..., SOUNDED + 1 : SOUNDED + 3], np.zeros((len(corners), 3, COLUMNS))
     water[..., DEPTH], water[..., BED] = np.nan_to_num(corners[..., SOUNDED]), corners[..., -1]
@@ -102,7 +93,7 @@ def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices
         if edits[rows[0]] >= 0 and (river := resolved[edits[rows[0]]]).sections is not None:
             current = _read_current(river, river.sections[:, 0], uvs[rows, :, 1])
             water[rows, :, FLOW.start : FOAM + 1] = current
-    return _weld(corners, uvs, water, edits)
+    return SurfaceMesh.of_corners(corners, uvs, TOP, edits, water)
 
 
 def _read_current(river: ResolvedEdit, half_widths: Floats, downstream: Floats) -> Floats:
@@ -126,7 +117,7 @@ def _mesh_sheet(
     depths = corners[..., SOUNDED]
     water[..., DEPTH], water[..., BED] = np.nan_to_num(depths), ~np.isnan(depths)
     water[..., SALT] = sheet.flood.bed is not None
-    mesh = _weld(corners, corners[..., :2], water)
+    mesh = SurfaceMesh.of_corners(corners, corners[..., :2], TOP, water=water)
     plan = mesh.vertices[:, :2]
     inland = np.minimum(plan - bounds[:2], bounds[2:] - plan).min(axis=1)
     on_border = inland < terrain.precision.snap
@@ -174,7 +165,7 @@ def _mesh_rim(bounds: Rect, sheet: Sheet, taken: Any, points: Floats, hair: floa
     # The keel has vertices of its own, or it would bend the normals of the bands.
     for triangles in [(0, 2, 3), (0, 3, 1), (2, 4, 5), (2, 5, 3)], [(0, 1, 6)]:
         corners, columns = (it[:, triangles].reshape(-1, 3, it.shape[2]) for it in (rows, water))
-        parts.append(_weld(corners, corners[..., :2], columns))
+        parts.append(SurfaceMesh.of_corners(corners, corners[..., :2], TOP, water=columns))
     return SurfaceMesh.join(parts)
 
 

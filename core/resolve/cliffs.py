@@ -15,6 +15,7 @@ from ..arrays import Floats, Heights
 from ..edits.shapes import Corridor
 from ..field.samples import Cloud
 from ..geometry.lines import Run, interpolate_line, measure_stations
+from ..geometry.polygons import list_rings, measure_area
 from ..geometry.region import Rect
 from ..kernels.compiling import F
 from ..kernels.edges import Z
@@ -89,7 +90,7 @@ def _stack_tiers(
             push += edit.roughness * _make_crags(places, pattern, tier, grown)
             rings.append(ring + _find_outward(ring) * push[:, None])
         if not (shape := _join_rings(rings)).is_empty:
-            yield Tier(top, shape, AreaFootprint(_list_rings(shape)))
+            yield Tier(top, shape, AreaFootprint(list_rings(shape)))
 
 
 def _make_crags(places: Cloud, pattern: Pattern, tier: int, grown: Heights) -> Floats:
@@ -167,7 +168,7 @@ def _enclose_side(rims: Sequence[Floats], side: int, reach: float) -> list[Float
     cells = shapely.get_parts(shapely.voronoi_polygons(sites, ordered=True))[: len(high)]
     shape = shapely.intersection(shapely.coverage_union_all(cells), shapely.box(*around))
     # The cells' corners come in close pairs, of which one will do.
-    rings = (it[np.hypot(*(it - np.roll(it, 1, axis=0)).T) > step / 4] for it in _list_rings(shape))
+    rings = (it[np.hypot(*(it - np.roll(it, 1, axis=0)).T) > step / 4] for it in list_rings(shape))
     return [ring + origin for ring in rings if len(ring) > 2]
 
 
@@ -178,23 +179,12 @@ def _find_normals(points: Floats) -> Floats:
     return np.column_stack([-north / lengths, east / lengths])
 
 
-def _list_rings(shape: Any) -> list[Floats]:
-    """Return a polygon's rings, each with the inside on its left and without its repeated point."""
-    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
-    return [shapely.get_coordinates(ring)[:-1] for ring in rings]
-
-
 def _join_rings(rings: Sequence[Floats]) -> Any:
     """Return what the anticlockwise rings wind round and the others do not. They may cross."""
     shapes = np.array([shapely.Polygon(ring) for ring in rings], object)
-    is_outer = np.array([_measure_area(ring) > 0 for ring in rings], bool)
+    is_outer = np.array([measure_area(ring) > 0 for ring in rings], bool)
     mended = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
     return shapely.difference(*(shapely.union_all(mended[it]) for it in (is_outer, ~is_outer)))
-
-
-def _measure_area(ring: Floats) -> float:
-    x, y = (ring - ring[0]).T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
 def _find_outward(ring: Floats) -> Floats:

@@ -39,11 +39,13 @@ from . import grade_line
 from .centre_line import bank_line, constrain_grade_line, hold_to_spots
 from .footprints import make_plain_footprint
 from .junctions.joiner import has_junctions
-from .junctions.neighbours import raise_to_floods, raise_to_water
-from .shores import raise_over_floods
+from .junctions.neighbours import raise_to_water
+from .shores import raise_to_floods
 from .structures import select
 from .survey import Survey, spread_probes
 
+#: A road that follows the ground takes a flood to be this share of its clearance higher.
+_FREEBOARD = 0.25
 #: Followed ground is read this many times in a corridor's width, or across an area.
 _CORRIDOR_READINGS, _AREA_READINGS = 8, 64
 #: No more readings than this are needed within the length that the ground is smoothed over.
@@ -145,13 +147,13 @@ def _follow_ground(edit: Edit, lines: list[Floats], survey: Survey) -> list[Floa
 
 def _meet_water(edit: Edit, places: Floats, heights: Floats, survey: Survey) -> Flags:
     """Raise the `heights` to any water that a corridor meets. Flag where a river is in a flood."""
-    is_water = edit.surface == "water"
     if isinstance(edit, Corridor) and has_junctions(edit):
-        raise_over_floods(edit, places, heights, survey)
-        if is_water or edit.clearance is not None:
+        if edit.surface == "water":
             raise_to_water(places, heights, survey)
-        if is_water:
             return raise_to_floods(places, heights, survey)
+        if edit.clearance is not None:
+            raise_to_floods(places, heights, survey, _FREEBOARD * edit.clearance)
+            raise_to_water(places, heights, survey)
     return np.zeros(len(places), bool)
 
 

@@ -73,7 +73,7 @@ def build_bridges(
         deck = min(deck, holds.find_limit(index, 1))
         if heights.min() < deck:
             ends = np.maximum(heights[[0, -1]], deck)
-            holds.fix(index, np.interp(np.arange(len(index)), [0, len(index) - 1], ends))
+            holds.fix(index, np.linspace(ends[0], ends[1], len(index)))
         crossing.record(course, survey)
         crossings.append(crossing)
 

@@ -12,6 +12,7 @@ from ...arrays import Flags, Floats, Indices, find_runs
 from ...field.samples import Cloud
 from ...geometry.region import Rect, Region
 from ...kernels.scalars import ON_EDGE
+from ..shores import raise_to_floods
 from ..survey import Survey
 from .course import CENTRE, NEAR, STEPS, Course
 
@@ -87,16 +88,6 @@ def raise_to_water(points: Floats, heights: Floats, survey: Survey) -> Flags:
     for each in map(Neighbour.of, survey.find_protected(Region.around(*places.axes))):
         if each.is_water and each.is_true and (on := each.plan.covers(places)).any():
             heights[on], wet[on] = each.levels_at(points[on], ON_EDGE), True
-    return wet
-
-
-def raise_to_floods(points: Floats, heights: Floats, survey: Survey) -> Flags:
-    """Do as `raise_to_water`, for the sea and other floods."""
-    places, wet = Cloud.of(points), np.zeros(len(points), bool)
-    for flood in survey.find_floods(Region.around(*places.axes)):
-        if (on := heights <= flood.level).any():
-            on &= flood.outline.covers(places)
-            heights[on], wet[on] = flood.level, True
     return wet
 
 

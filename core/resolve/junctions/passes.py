@@ -113,7 +113,7 @@ def hold_clear(edit: Corridor, course: Course, crossings: Sequence[Crossing], ho
         clear = min(way * clear, way * holds.find_limit(index, way))
         if (own := way * heights[index]).min() < clear - _SLACK / 10:
             ends = np.maximum(own[[0, -1]], clear)
-            holds.fix(index, way * np.interp(np.arange(len(index)), [0, len(index) - 1], ends))
+            holds.fix(index, way * np.linspace(ends[0], ends[1], len(index)))
             heights = holds.solve()[:, Z]
 
 
