@@ -5,21 +5,21 @@ Whatever has been done to the ground since is *hand work*. It is added to their 
 comes out on top. Once that is done for where the terrain lies now, they are *settled*.
 """
 
-import math
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .apply.stack import Stack
 from .arrays import Floats
-from .edits.options import MIRRORED_SIDES, OPTIONS
-from .edits.shapes import Area, Edit, anchor_of
+from .edits.shapes import Edit
+from .edits.transforms import transform_edit
 from .field.grid import Grid, Window
 from .field.ground import Ground, HandWork, interpolate_points
+from .geometry.affine import transform_points
 from .geometry.region import Rect, Region
 from .progress import checkpoint
 from .resolve.edit import ResolvedEdit, resolve_edit
@@ -59,11 +59,13 @@ class Snapshot:
     def points(self, rows: np.ndarray, cols: np.ndarray) -> Floats:
         """Return some of its samples, as (n, 3) in the frame."""
         plan = np.column_stack([cols, rows]) * self.field.cell_size + self.field.origin
-        return _map_points(self.placement, np.column_stack([plan, self.field.heights[rows, cols]]))
+        return transform_points(
+            self.placement, np.column_stack([plan, self.field.heights[rows, cols]])
+        )
 
     def heights_at(self, points: Floats) -> Floats:
         """Return its heights at (n, 2+) points of the frame."""
-        own = _map_points(np.linalg.inv(self.placement), points[:, :2])
+        own = transform_points(np.linalg.inv(self.placement), points[:, :2])
         return np.asarray(
             interpolate_points(self.field, own) * self.placement[2, 2] + self.placement[2, 3]
         )
@@ -188,7 +190,7 @@ def _resolve_bake(
         work = _find_hand_work(datum, frozen.ground.heights_at, bake.results, slack)
         below += _add_hand_work(bake.results, work)
     ground, stack, results = frozen.ground.resample_to_frame(), stack_of(below), []
-    edits = [_map_edit(each, frozen.ground.placement) for each in frozen.edits]
+    edits = [transform_edit(each, frozen.ground.placement) for each in frozen.edits]
     catchments = find_catchments(edits, ground.grid.bounds)
     for at, edit in enumerate(edits):
         checkpoint()
@@ -253,72 +255,4 @@ def _add_hand_work(results: Sequence[ResolvedEdit], work: HandWork | None) -> li
 
 
 def _map_rect(matrix: Floats, rect: Rect) -> Rect:
-    return Rect.around(_map_points(matrix, np.take(rect, [(0, 1), (2, 1), (2, 3), (0, 3)])))
-
-
-def _map_points(matrix: Floats, points: Floats) -> Floats:
-    """Transform (n, 2) or (n, 3) points by an upright 4 x 4 matrix."""
-    axes = points.shape[1]
-    return np.asarray(points @ matrix[:axes, :axes].T + matrix[:axes, 3])
-
-
-def _map_edit(edit: Edit, matrix: Floats) -> Edit:
-    """Transform an edit as its ground is. If x and y scale differently, widths take the mean."""
-    area, upward = float(np.linalg.det(matrix[:2, :2])), float(matrix[2, 2])
-    across, options = math.sqrt(abs(area)), dict(edit.options)
-
-    def stretch_angle(degrees: np.ndarray) -> np.ndarray:
-        return np.asarray(np.degrees(np.arctan(np.tan(np.radians(degrees)) * upward / across)))
-
-    for name, value in edit.options.items():
-        option = OPTIONS[name]
-        if value and option.kind == "length":
-            options[name] = value * (upward if option.vertical else across)
-        elif value and option.kind == "angle" and upward != across:
-            options[name] = min(max(float(stretch_angle(value)), option.low), option.high)
-        elif value and name == "max_grade":
-            options[name] = min(value * upward / across, option.high)
-    if edit.height is not None:
-        options["height"] += float(matrix[2, 3])
-    if edit.anchor:
-        (x, y), (east, north) = _map_points(matrix, np.array([edit.anchor[:2]]))[0], matrix[:2, 0]
-        options["anchor"] = x, y, edit.anchor[2] + math.degrees(math.atan2(north, east))
-    lines = [_map_points(matrix, line) for line in edit.lines]
-    options["metre"] = edit.metre * across
-    if isinstance(edit, Area):
-        options |= _map_stamp(edit, matrix) if edit.stamp else {}
-        turn = options["anchor"][2] if "anchor" in options else 0.0
-        options |= _map_fall(edit, matrix, turn)
-        return Area(lines, **options)
-    if edit.spot_heights is not None:
-        options["spot_heights"] = np.asarray(edit.spot_heights) * upward + matrix[2, 3]
-    if edit.design_speed:  # the bank of a bend goes with the square of the speed
-        speed = edit.design_speed * math.sqrt(upward / across)
-        options["design_speed"] = min(speed, OPTIONS["design_speed"].high)
-    if area < 0:
-        options["high_side"] = MIRRORED_SIDES.get(edit.high_side, edit.high_side)
-    options["gaps"] = [(start * across, end * across) for start, end in edit.gaps]
-    options["structures"] = [(kind, a * across, b * across) for kind, a, b in edit.structures]
-    options["tilt"] = (np.sign(area) * stretch_angle(np.asarray(edit.tilt))).clip(-85, 85)
-    return replace(edit, line=lines[0], **options)
-
-
-def _map_stamp(edit: Area, matrix: Floats) -> dict[str, Any]:
-    """Return the stamp of a transformed area, and the anchor that turns it."""
-    *place, turn = anchor_of(edit)
-    east, north = matrix[:2, :2] @ (math.cos(math.radians(turn)), math.sin(math.radians(turn)))
-    x, y = _map_points(matrix, np.array([place]))[0]
-    return {
-        "stamp": edit.stamp.mirrored if np.linalg.det(matrix[:2, :2]) < 0 else edit.stamp,
-        "anchor": (x, y, math.degrees(math.atan2(north, east))),
-    }
-
-
-def _map_fall(edit: Area, matrix: Floats, turn: float) -> dict[str, float]:
-    """Return the fall of a transformed area, whose anchor then has a `turn` in degrees."""
-    way = math.radians(edit.fall_direction + anchor_of(edit)[2])
-    east, north = np.linalg.solve(matrix[:2, :2].T, [math.cos(way), math.sin(way)]) * matrix[2, 2]
-    return {
-        "fall": min(edit.fall * math.hypot(east, north), OPTIONS["fall"].high),
-        "fall_direction": (math.degrees(math.atan2(north, east)) - turn) % 360,
-    }
+    return Rect.around(transform_points(matrix, np.take(rect, [(0, 1), (2, 1), (2, 3), (0, 3)])))

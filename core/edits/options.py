@@ -16,8 +16,6 @@ from .road_types import TYPE_BYTES, as_road_type
 
 #: The longest name that Blender takes, and how much of that a paint layer's prefix leaves.
 _NAME_BYTES, _LAYER_BYTES = 63, 46
-#: What a `high_side` becomes when its edit is mirrored.
-MIRRORED_SIDES = {"left": "right", "right": "left"}
 
 
 def _option(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:

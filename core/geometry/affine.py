@@ -19,8 +19,9 @@ _HANDFULS = 64
 
 
 def transform_points(matrix: Floats, points: Floats) -> Floats:
-    """Apply a 4 x 4 matrix to (n, 3) points."""
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+    """Apply a 4 x 4 matrix to (n, 3) points, or an upright one to (n, 2) points."""
+    axes = points.shape[-1]
+    return np.asarray(points @ matrix[:axes, :axes].T + matrix[:axes, 3])
 
 
 def flag_explained(matrix: Floats, before: Floats, after: Floats) -> Flags:

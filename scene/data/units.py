@@ -12,7 +12,8 @@ from bpy.types import Object, Scene
 
 from ...core.apply.layer_options import Layer
 from ...core.edits.options import OPTIONS
-from ...core.edits.shapes import Area, Edit
+from ...core.edits.shapes import Edit
+from ...core.edits.transforms import transform_edit
 from ...core.field.grid import Grid
 from ...core.terrain.heightfield import Heightfield
 from .members import layer_of
@@ -89,17 +90,4 @@ def scale_layer(layer: Layer, by: float) -> Layer:
 
 
 def scale_edit(edit: Edit, by: float) -> Edit:
-    if by == 1:
-        return edit
-    options, lines = scale_options(edit.options, by), [line * by for line in edit.lines]
-    options["metre"] = edit.metre * by
-    if edit.anchor:
-        options["anchor"] = edit.anchor[0] * by, edit.anchor[1] * by, edit.anchor[2]
-    if isinstance(edit, Area):
-        outer = len(lines) - len(edit.holes)
-        return Area(lines[:outer], holes=lines[outer:], **options)
-    gaps = [(start * by, end * by) for start, end in edit.gaps]
-    structures = [(kind, start * by, end * by) for kind, start, end in edit.structures]
-    spots = None if edit.spot_heights is None else np.multiply(edit.spot_heights, by)
-    marks: dict[str, Any] = {"gaps": gaps, "structures": structures, "spot_heights": spots}
-    return replace(edit, line=lines[0], **marks, **options)
+    return edit if by == 1 else transform_edit(edit, np.diag([by, by, by, 1.0]))

@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Floats
-from ...core.edits.options import MIRRORED_SIDES
 from ...core.edits.shapes import Edit
 from ...core.edits.stamps import as_stamp
+from ...core.edits.transforms import MIRRORED_SIDES
 from ...core.errors import EarthworksError
 from ..curves import points
 from ..curves.edits import edits_from, is_mirrored, join_area_lines, read_anchor
