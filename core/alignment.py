@@ -24,7 +24,7 @@ _ROUNDING = 1e-6
 _LEAST_TURN = 1e-6
 
 
-class Junction(NamedTuple):
+class JunctionPoint(NamedTuple):
     """A place where a corridor meets another edit, or itself, on the level."""
 
     station: float
@@ -47,7 +47,7 @@ class Alignment:
     closed: bool
     #: The bridges and tunnels in order, each with its `kind`, `start` and `end`.
     structures: tuple[Structure, ...]
-    _find_junctions: Callable[[], Sequence[Junction]] = field(repr=False)
+    _find_junctions: Callable[[], Sequence[JunctionPoint]] = field(repr=False)
 
     @cached_property
     def stations(self) -> Floats:
@@ -59,7 +59,7 @@ class Alignment:
         return float(self.stations[-1])
 
     @cached_property
-    def junctions(self) -> tuple[Junction, ...]:
+    def junctions(self) -> tuple[JunctionPoint, ...]:
         """Where it meets other edits, earlier or later, in order: each `station` and `edit`."""
         return tuple(self._find_junctions())
 
@@ -119,8 +119,8 @@ def make_alignment(
     points.flags.writeable = False
     structures = tuple(Structure(kind, float(a), float(b)) for kind, a, b in result.structures)
 
-    def find_junctions() -> list[Junction]:
-        return [Junction(each.station, each.other) for each in find_meetings()]
+    def find_junctions() -> list[JunctionPoint]:
+        return [JunctionPoint(each.station, each.other) for each in find_meetings()]
 
     return Alignment(points, result.sections, result.edit.closed, structures, find_junctions)
 
@@ -142,6 +142,7 @@ def move_alignment(
         _sections=alignment._sections * (across, np.sign(area) * matrix[2, 2] / across),
         structures=tuple(Structure(kind, move(a), move(b)) for kind, a, b in alignment.structures),
         _find_junctions=lambda: [
-            Junction(move(at), None if it is None else index(it)) for at, it in alignment.junctions
+            JunctionPoint(move(at), None if it is None else index(it))
+            for at, it in alignment.junctions
         ],
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,10 @@ import numpy as np
 
 from ..arrays import Heights
 from ..checks import as_numbers
-from ..edits.declaration import Kind, Option
+from ..edits.declaration import Kind, declare, list_options
 from ..edits.options import OPTIONS
 from ..errors import EarthworksError
+from ..kernels.compiling import F
 from .layers import STANDARD
 
 #: Linear red, green and blue, from 0 to 1.
@@ -21,9 +22,8 @@ Colour = tuple[float, float, float]
 RANGES = ("min_height", "max_height"), ("min_slope", "max_slope")
 
 
-def _option(label: str, kind: Kind, help: str, **more: Any) -> Any:
-    option = Option(label, help, kind, "Footprint", **more)
-    return field(default=option.default, metadata={"option": option})
+def _declare(label: str, kind: Kind, help: str, **more: Any) -> Any:
+    return declare(label, kind, "Footprint", help, **more)
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,21 @@ class Layer:
     _: KW_ONLY
     colour: Colour | str | None = None
     # fmt: off
-    automatic: bool = _option(
+    automatic: bool = _declare(
         "Automatic", "flag", "Lay it by height and slope, and not only where edits paint it",
         default=True)
-    min_height: float | None = _option("Above", "length", "It lies above this height")
-    max_height: float | None = _option(
+    min_height: float | None = _declare("Above", "length", "It lies above this height")
+    max_height: float | None = _declare(
         "Below", "length", "It lies below this height", suggested=2.0)
-    from_water: bool = _option(
+    from_water: bool = _declare(
         "From Water", "flag",
         "It lies only at seas and lakes, and its heights count from their level, as sand's do",
         default=False)
-    min_slope: float | None = _option(
+    min_slope: float | None = _declare(
         "Steeper Than", "angle", "It lies on steeper slopes", low=0, high=90, suggested=40)
-    max_slope: float | None = _option(
+    max_slope: float | None = _declare(
         "Flatter Than", "angle", "It lies on flatter slopes", low=0, high=90, suggested=40)
-    softness: float = _option(
+    softness: float = _declare(
         "Softness", "ratio", "How far its edges fade and wander. At 0 they keep to the limits",
         default=1.0, low=0, high=10)
     # fmt: on
@@ -69,10 +69,8 @@ class Layer:
         if self.colour is not None:
             object.__setattr__(self, "colour", _as_colour(self.colour))
         for low, high in RANGES:
-            if (
-                None not in (ends := (getattr(self, low), getattr(self, high)))
-                and ends[0] > ends[1]
-            ):
+            ends = getattr(self, low), getattr(self, high)
+            if None not in ends and ends[0] > ends[1]:
                 raise EarthworksError(f"{self.name}'s {low} is over its {high}. Swap them")
         if self.name in STANDARD and self.has_limits:
             raise EarthworksError(
@@ -110,9 +108,7 @@ class Layer:
         return cls(**given)
 
 
-LAYER_OPTIONS: dict[str, Option] = {
-    each.name: each.metadata["option"] for each in fields(Layer) if each.metadata
-}
+LAYER_OPTIONS = list_options(Layer)
 
 
 def as_layers(given: Layer | Iterable[Layer]) -> tuple[Layer, ...]:
@@ -141,9 +137,7 @@ def _as_colour(given: Any) -> Colour:
     if not isinstance(given, str):
         channels = as_numbers(given, "colour")
     elif re.fullmatch("#?[0-9a-fA-F]{6}", given):
-        channels = to_linear(
-            np.float32(1 / 255) * np.array([*bytes.fromhex(given[-6:])], np.float32)
-        )
+        channels = to_linear(F(1 / 255) * np.array([*bytes.fromhex(given[-6:])], F))
     if np.shape(channels) != (3,) or not ((channels >= 0) & (channels <= 1)).all():
         raise EarthworksError(f'colour must be "#rrggbb" or three numbers of 0 to 1, not {given!r}')
     # Rounded, so that a colour is the same after Blender has stored it in float32.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Heights, fingerprint
+from ..edits.presets import SMALLEST_SITE, metre_for
 from ..field.grid import Grid
 from ..kernels.compiling import F
 from ..kernels.paint import add_colour
@@ -17,8 +18,6 @@ from .layer_options import RANGES, Colour, Layer, as_layers
 from .layers import NATURAL, ROCK, SAND, SCREE, STANDARD
 from .stack import Stack
 
-#: A terrain that is less than this many metres across is taken for a model of one that is.
-_SMALLEST = 100.0
 #: Scree begins this many degrees below rock.
 _SCREE_BAND = 3.5
 #: The depth and the height in metres that a sea's sand reaches, and its steepest slope.
@@ -79,11 +78,6 @@ def mix_colours(weights: Mapping[str, Heights], colours: Mapping[str, Colour]) -
     return mixed
 
 
-def metre_for(side: float, metre: float) -> float:
-    """The length that patterns take for a metre, on a terrain with that longer side."""
-    return min(metre, side / _SMALLEST)
-
-
 @dataclass(frozen=True)
 class Scheme:
     """The default has the usual colours, and no rules at all."""
@@ -94,7 +88,7 @@ class Scheme:
     colours: tuple[tuple[str, Colour], ...] = ()
     #: The length that patterns take for a metre, and the terrain's longer side.
     metre: float = 1.0
-    side: float = _SMALLEST
+    side: float = SMALLEST_SITE
 
     @classmethod
     def of(cls, paint: Layer | Iterable[Layer], grid: Grid, metre: float = 1.0) -> "Scheme":

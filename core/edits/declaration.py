@@ -1,7 +1,7 @@
 """What is declared of an option, from which its check, its property and its flag all follow."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from ..checks import LARGEST, as_choice, as_number, require_flag, require_text
@@ -69,3 +69,16 @@ class Option:
         if self.kind == "count" and number % 1:
             raise EarthworksError(f"{name} must be a whole number, not {number:g}")
         return int(number) if self.kind == "count" else number
+
+
+def declare(label: str, kind: Kind, part: Part, help: str, **more: Any) -> Any:
+    """Return a dataclass's field for an option. The first of any `choices` is the default."""
+    if kind == "choice":
+        more["default"] = next(iter(more["choices"]))
+    option = Option(label, help, kind, part, **more)
+    return field(default=None if option.usual else option.default, metadata={"option": option})
+
+
+def list_options(declaring: Any) -> dict[str, Option]:
+    """Return the options that a dataclass declares, by name."""
+    return {each.name: each.metadata["option"] for each in fields(declaring) if each.metadata}

@@ -22,7 +22,7 @@ ROAD_WIDTH = 8.0
 #: A river is this many times as wide as a road.
 _RIVER_WIDTHS = 1.5
 #: A terrain that is fewer metres across than this is taken for a scale model of one of this size.
-_SMALLEST_SITE = 100.0
+SMALLEST_SITE = 100.0
 #: The banks of what should look as if nature had made it keep the ground's own paint.
 _GRASSED = {"bank_paint": "ground"}
 #: A natural bank is steepest at the water. One that started level would look like a kerb.
@@ -56,6 +56,8 @@ class Preset(NamedTuple):
     #: "area" or "corridor".
     footprint: str
     options: Callable[[Sizes], dict[str, Any]]
+    #: What `natural` changes in it, beyond its bank.
+    natural: Callable[[Sizes], dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,19 +85,19 @@ class Recipe:
     def options(self) -> dict[str, Any]:
         """Return the preset's options, over the natural ones and a suitable width and blend."""
         sizes = self._choose_sizes()
-        width = sizes.width if self.corridor else self._round(self.road_width)
+        width = sizes.width if self.corridor else _round(self.road_width, self.metre)
         start: dict[str, Any] = {"width": width, "blend_width": sizes.blend}
         if self.natural:
             start |= {"rounding": 0.4 * sizes.width, "roughness": 0.3, "detail": 0.7}
         start = override_options(start, PRESETS[self.preset].options(sizes) if self.preset else {})
-        if self.natural and self.preset in _NATURAL:
-            start = override_options(start, _NATURAL[self.preset](sizes))
+        if self.natural and self.preset and (natural := PRESETS[self.preset].natural):
+            start = override_options(start, natural(sizes))
         if self.road_type:
             return {"surface": "road", **start, "road_type": self.road_type}
         return start
 
     def _choose_sizes(self) -> Sizes:
-        width, extent = self._round(self.road_width), self.extent
+        width, extent = _round(self.road_width, self.metre), self.extent
         if self.corridor and (road_type := read_road_type(self.road_type or "")):
             width = self.road_width * road_type.width / ROAD_WIDTH
         if self.corridor and self.width:
@@ -103,17 +105,15 @@ class Recipe:
         usual_blend = 3 * width if self.corridor else max(6 * width, extent / 10)
         blend = min(0.4 * extent, usual_blend)
         if not self.corridor:
-            width = min(width, self._round(extent / 2))
+            width = min(width, _round(extent / 2, self.metre))
         metre = min(self.metre, self.road_width / ROAD_WIDTH)
-        return Sizes(self._round(blend), width, self._round(extent), metre, self.slope)
-
-    def _round(self, length: float) -> float:
-        return _round_to_two_figures(length / self.metre) * self.metre
+        blend, extent = _round(blend, self.metre), _round(extent, self.metre)
+        return Sizes(blend, width, extent, metre, self.slope)
 
 
-def _round_to_two_figures(length: float) -> float:
-    """Round a length as a person would type it."""
-    return float(f"{length:.2g}")
+def _round(length: float, metre: float) -> float:
+    """Round a length to two figures in metres, as a person would type it."""
+    return float(f"{length / metre:.2g}") * metre
 
 
 def resize_for_type(recipe: Recipe, options: Mapping[str, Any], road_type: str) -> dict[str, Any]:
@@ -137,9 +137,14 @@ def _is_same(one: float | None, other: float) -> bool:
     return one is not None and math.isclose(one, other, rel_tol=1e-5)
 
 
+def metre_for(side: float, metre: float) -> float:
+    """Return what stands for a `metre` on a terrain that is `side` across. A model's is shorter."""
+    return min(metre, side / SMALLEST_SITE)
+
+
 def suggest_road_width(side: float, metre: float) -> float:
     """Return the width of a new road on a terrain that is `side` across. A model's is narrower."""
-    return _round_to_two_figures(ROAD_WIDTH * min(1, side / metre / _SMALLEST_SITE)) * metre
+    return _round(ROAD_WIDTH * metre_for(side, metre), metre)
 
 
 def _pad(sizes: Sizes) -> dict[str, Any]:
@@ -259,7 +264,7 @@ def _canyon(sizes: Sizes) -> dict[str, Any]:
 def _cliff(sizes: Sizes) -> dict[str, Any]:
     # A long cliff is not much higher than a short one. Its top dips too gently to show a back rim.
     height = min(sizes.extent / 8, 2 * math.sqrt(sizes.extent * sizes.metre))
-    height = _round_in_metres(height, sizes)
+    height = _round(height, sizes.metre)
     top = {"blend_width": 8 * height, "profile": "smooth", "detail": 0.8}
     return {
         "high_side": "uphill",
@@ -278,13 +283,13 @@ def _cliff(sizes: Sizes) -> dict[str, Any]:
 def _terraces(sizes: Sizes) -> dict[str, Any]:
     # The treads of a large field are wider, but its steps stay of a height that can be built.
     tread = min(sizes.extent / 8, 0.55 * math.sqrt(sizes.extent * sizes.metre))
-    step = _round_in_metres(tread * min(max(sizes.slope, 0.05), 0.2 + sizes.slope / 4), sizes)
+    step = _round(tread * min(max(sizes.slope, 0.05), 0.2 + sizes.slope / 4), sizes.metre)
     # On steep ground the risers are steeper, to leave room for the treads.
     angle = float(min(max(round(math.degrees(math.atan(4 * sizes.slope))), 50), 72))
     return {
         "terrace_height": step,
         "height": 0.0,
-        "smoothing": _round_in_metres(3 * tread, sizes),
+        "smoothing": _round(3 * tread, sizes.metre),
         "cut_angle": angle,
         "fill_angle": angle,
         "roughness": 0.3,
@@ -294,24 +299,21 @@ def _terraces(sizes: Sizes) -> dict[str, Any]:
     }
 
 
-def _round_in_metres(length: float, sizes: Sizes) -> float:
-    return _round_to_two_figures(length / sizes.metre) * sizes.metre
-
-
 def _rugged(feature_size: float) -> dict[str, Any]:
     # Unprotected, so that pads and roads on it get their banks.
     finish = {"roughness": 0.8, "feature_size": feature_size, "rounding": feature_size / 60}
     return {**finish, "protect": False, **_GRASSED}
 
 
-#: What `natural` changes in some presets, beyond their banks.
-_NATURAL = {"river": _natural_river, "lake": _natural_lake}
-
 PRESETS = {
     "pad": Preset("Pad", "Level ground where cut equals fill, with sloped banks", "area", _pad),
     "road": Preset("Road", "Follows the ground, smoothed, at up to 12%", "corridor", _road),
-    "river": Preset("River", "A round channel that only runs downhill", "corridor", _river),
-    "lake": Preset("Lake", "The outline is the shore, at water level", "area", _lake),
+    "river": Preset(
+        "River", "A round channel that only runs downhill", "corridor", _river, _natural_river
+    ),
+    "lake": Preset(
+        "Lake", "The outline is the shore, at water level", "area", _lake, _natural_lake
+    ),
     "plateau": Preset("Plateau", "Raised level with the highest ground in it", "area", _plateau),
     "mountain": Preset("Mountain", "The outline is its foot", "area", _mountain),
     "ridge": Preset("Ridge", "The line, raised by the offset, is its crest", "corridor", _ridge),

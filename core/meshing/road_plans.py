@@ -12,6 +12,7 @@ from ..edits.shapes import Edit
 from ..geometry.lines import divide_line, interpolate_line, measure_end_rates
 from ..kernels.segments import find_nearest, index_segments
 from ..resolve.edit import ResolvedEdit
+from ..resolve.sizes import measure_parts_metre
 from .outlines import cached_per_object, outlines_of
 from .sweeps import Stretch
 from .true_terrain import Precision
@@ -20,9 +21,6 @@ from .true_terrain import Precision
 _LANE, RUT_OFFSET, RUT_WIDTH = 2.2, 0.75, 0.7
 #: In metres: the width of a kerbstone, and the length of the pieces that make up a rut.
 _KERB, _RUT_PIECE = 0.16, 8.0
-#: A road that is narrower than the first of these shares of its type's width is a scale model, and
-#: has parts in proportion. From the second on, its parts have their real sizes.
-_MODEL, _REAL = 0.25, 0.4
 #: Roads are at one level where their heights differ by less than this many metres.
 _SAME_LEVEL = 2.5
 
@@ -78,18 +76,12 @@ def is_paved(result: ResolvedEdit) -> bool:
     return result.edit.surface == "road" and bool(result.lines)
 
 
-def _measure_metre(edit: Edit, road_type: RoadType) -> float:
-    """Return the length that a road's parts take for a metre."""
-    share = edit.breadth / (road_type.width * edit.metre)
-    return edit.metre * float(np.interp(share, (0, _MODEL, _REAL), (0, _MODEL, 1)))
-
-
 @cached_per_object
 def plan_road(result: ResolvedEdit, precision: Precision) -> RoadPlan:
     """An edit with no type has a plain plan, since the parts of its neighbours depend on it."""
     edit = result.edit
     road_type = read_road_type(edit.road_type)
-    metre = _measure_metre(edit, road_type) if road_type else edit.metre
+    metre = measure_parts_metre(edit, road_type) if road_type else edit.metre
     style = _choose_style(edit, road_type, metre) if road_type else Style()
     outlines = outlines_of(result.grading, precision) if result.grading else []
     body, *corners = [it.shape for it in outlines if it.surface == "road"] or [shapely.Polygon()]

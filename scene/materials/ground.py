@@ -22,7 +22,8 @@ from ...core.apply.layers import (
     STANDARD,
 )
 from ...core.apply.masks import COLOUR, PAINTED, Masks
-from ...core.apply.scheme import choose_colour, metre_for
+from ...core.apply.scheme import choose_colour
+from ...core.edits.presets import metre_for
 from ...core.field.grid import Grid
 from ..data.node_trees import (
     Input,

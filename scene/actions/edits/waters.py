@@ -6,11 +6,11 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.apply.areas import AreaFootprint
-from ....core.apply.scheme import metre_for
 from ....core.apply.stack import Graded
 from ....core.arrays import Floats
 from ....core.basins import plan_lake, plan_sea
 from ....core.edits.options import OPTIONS
+from ....core.edits.presets import metre_for
 from ....core.edits.shapes import Area
 from ....core.field.samples import Cloud
 from ....core.geometry.lines import divide_line

@@ -17,8 +17,8 @@ from bpy.types import Material, Object
 from numpy.linalg import det, pinv
 
 from ....core.apply.layer_options import to_linear
-from ....core.apply.scheme import metre_for
 from ....core.arrays import Floats
+from ....core.edits.presets import metre_for
 from ....core.errors import EarthworksError
 from ....core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ....core.meshing.mesh import SurfaceMesh

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ....core.apply.layers import NATURAL, STANDARD
-from ....core.apply.scheme import metre_for
+from ....core.edits.presets import metre_for
 from ....core.errors import EarthworksError
 from ....core.meshing.colours import MATERIALS
 from ....core.meshing.true_terrain import TOLERANCE
