@@ -62,9 +62,9 @@ class Flood:
         return self.outline.region
 
     @cached_property
-    def identity(self) -> tuple[float, int]:
-        """It is equal for floods that differ at most in their beds."""
-        return self.level, self.outline.marks.total()
+    def identity(self) -> tuple[float, int, bool]:
+        """It is equal for floods that differ at most in the depths of their beds."""
+        return self.level, self.outline.marks.total(), self.bed is None
 
     @cached_property
     def marks(self) -> Marks:

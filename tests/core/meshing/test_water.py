@@ -141,3 +141,13 @@ def test_water_at_the_seas_level_has_no_gap_where_it_leaves_the_outline():
     inlet = ew.Area(box(60, 20, 140, 120), surface="water", height=0.0, depth=2.0, shore_width=5.0)
     mesh = mesh_of(Surfaces(*make(ground, [flood, inlet])))
     assert not np.isnan(read(mesh, water.DEPTH, scatter(70) + np.array([65, 45]))).any()
+
+
+def test_a_flood_that_is_given_a_bed_has_the_water_of_a_fresh_start():
+    ground = ground_from(lambda x, y: np.hypot(x - 200, y - 200) / 20 - 4, 400, 4.0)
+    ponds = [[ew.Area(box(50, 50, 350, 350), flood=True, height=0, depth=it)] for it in (0, 6)]
+    before, resolved = make(ground, ponds[0])
+    mesh_of(surfaces := Surfaces(before, resolved))
+    after, resolved = make(ground, ponds[1], resolved)
+    surfaces.follow(after, resolved, after.compare(before))
+    assert (mesh_of(surfaces).water[:, water.SALT] == 1).all()
