@@ -122,10 +122,8 @@ class _Backdrop:
         kept = sum((found[LAYER + name] for name in inland), found[LAYER + GROUND])
         kept *= heights == before
         new = (found[COLOUR][..., channel] for channel in range(3))
-        return [
-            heights,
-            *(it + kept * (self.read(window, at) - it) for at, it in enumerate(new, 1)),
-        ]
+        mixed = (it + kept * (self.read(window, at) - it) for at, it in enumerate(new, 1))
+        return [heights, *mixed]
 
     @cached_property
     def _waters(self) -> list[Grading]:
@@ -292,9 +290,8 @@ def _show_flood(flood: Flood, samples: Lattice, layers: list[Heights]) -> None:
     """Raise the flooded heights among some layers to the water, and give them its colour."""
     heights, *channels = layers
     is_wet = (heights < flood.level) & flood.outline.covers(samples).reshape(heights.shape)
-    for channel, colour in zip(
-        channels, colour_depths(flood.level - heights[is_wet]), strict=False
-    ):
+    colours = colour_depths(flood.level - heights[is_wet])
+    for channel, colour in zip(channels, colours, strict=False):  # a draft may have no colours
         channel[is_wet] = colour
     heights[is_wet] = flood.level
 

@@ -43,6 +43,7 @@ _ARC = 3
 
 
 class Tier(NamedTuple):
+    #: The height of its top, as a share of the cliff's.
     top: float
     #: One of Shapely's polygons, and the same to measure samples against.
     shape: Any

@@ -202,6 +202,7 @@ class Grading:
 
     @property
     def run_out(self) -> float:
+        """The distance over which a relief fades out, towards its outline or a protected one."""
         return self.relief.run_out if self.relief else 0.0
 
     @cached_property
@@ -279,14 +280,11 @@ class Grading:
         finish = self.roughness, self.detail, self.smoothed and self.smoothed.placing[2:]
         change = self.relative, self.strength, self.hand_work and self.hand_work.fingerprint
         labels = self.protect, self.mask, self.surface, self.paint
+        parts = self.daylight, self.smoothed, self.relief, self.waterside, self.flood
         return join_marks(
             mark(*self.bank, (slopes, finish, change, labels)),
             *(each.make_marks(place) for place, each in enumerate(self.infills)),
-            *(
-                each.marks
-                for each in (self.daylight, self.smoothed, self.relief, self.waterside, self.flood)
-                if each
-            ),
+            *(each.marks for each in parts if each),
         )
 
     @cached_property

@@ -45,6 +45,16 @@ class EarlierFootprint:
             heights += self.hand_work.at(*samples.positions(np.arange(samples.size)))
         return heights
 
+    def face(self, blocks: Blocks, distances: Lanes, reach: float) -> Lanes:
+        """Do as `heights`, for the samples of some blocks whose `distances` are finite."""
+        heights = self.shape.face(blocks, distances, reach, self.bank)[0]
+        return heights + self.hand_work.on(blocks) if self.hand_work else heights
+
+    @property
+    def rim(self) -> "EarlierFootprint":
+        """The same footprint at the level of its water, with no bed."""
+        return replace(self, shape=self.shape.rim)
+
     def hash_near(self, rect: Rect, reach: float) -> tuple[object, ...]:
         """Return plain values for all that matters to the samples in `rect` and within `reach`."""
         hashes = [each.hash_near(rect, reach) for each in dict.fromkeys([self.plan, self.shape])]
@@ -81,7 +91,7 @@ class Junction:
     cuts: bool = False
     #: Whether the edit is a pad, whose blends are so wide that they overlap one another.
     is_apron: bool = False
-    #: Whether both are water, and the edit's level goes over into the earlier one, bed and all.
+    #: Whether both are water. Then the edit's level eases to the earlier one's, as does its bed.
     is_confluence: bool = False
 
     @property
@@ -148,14 +158,9 @@ class Junction:
             weight += (1 - weight) * share_by_nearness(say, gap, beside, total)
         wanted = np.where(weight > 0, distances, F(np.inf))
         if self.is_confluence:
-            level = earlier.shape.rim.face(blocks, wanted, self.reach, earlier.bank)[0]
-            if earlier.hand_work:
-                level = level + earlier.hand_work.on(blocks)
+            level = earlier.rim.face(blocks, wanted, self.reach)
             heights += weight * (level - own.rim.face(blocks, wanted, *bank)[0])
-        theirs, _ = earlier.shape.face(blocks, wanted, self.reach, earlier.bank)
-        if earlier.hand_work:
-            theirs = theirs + earlier.hand_work.on(blocks)
-        change = weight * (theirs - heights)
+        change = weight * (earlier.face(blocks, wanted, self.reach) - heights)
         heights += np.minimum(change, 0) if self.cuts else change
 
 
@@ -242,7 +247,7 @@ class JoinedFootprint(Footprint):
     @cached_property
     def rim(self) -> Footprint:
         confluences = [
-            replace(each, earlier=replace(each.earlier, shape=each.earlier.shape.rim))
+            replace(each, earlier=each.earlier.rim)
             for each in self.junctions
             if each.is_confluence and each.earlier
         ]

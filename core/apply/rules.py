@@ -44,7 +44,7 @@ _STRAND = 4.0
 _SPRAY = 2.0
 #: The bed's edge goes from 0.5 to 0 over this many metres above a flood.
 _EDGE_HEIGHT = 4.0
-#: It stands for a spread of zero, which could not be divided by.
+#: This is added to each spread, since the kernel divides by that.
 _SHARP = 1e-20
 
 
@@ -72,6 +72,7 @@ class _Sites(NamedTuple):
     def keep_past(
         self, values: Heights, limit: float, shares: Heights, spread: float, per_degree: float = 0.0
     ) -> None:
+        """Fade the `shares` out below a limit on the `values`. A negative spread fades above it."""
         numbers = F(limit), F(spread), F(per_degree)
         keep_past_limit(values, self.slopes, self.noise, *numbers, shares)
 
@@ -175,6 +176,7 @@ class RulePainter:
     def _paint_shore(self, sites: _Sites, water: _Water, strand: float) -> None:
         """Lay all that goes by one water. It fades out within `strand` of the outline."""
         metre, side = self.scheme.metre, self.scheme.side
+        # Small water has small waves, and so a low beach. Heights are stretched to match.
         openness = max(water.outline.bounds.size) / min(_OPEN_WATER * metre, side)
         waves = F(np.clip(openness**2, _POND, 1))
         above = (sites.heights - F(water.level)) / waves
@@ -187,6 +189,7 @@ class RulePainter:
         key = reached if len(reached) < len(above) / 4 else slice(None)
         above, distances = above[key], distances[key]
         shore = _Sites(above, sites.slopes[key], sites.noise[key], key)
+        # This fades from 1 just outside the outline to 0 at the distance `strand`.
         nearness = np.ones(len(above), F)
         shore.keep_past(distances, 0.55 * strand, nearness, -0.45 * strand)
 
@@ -206,6 +209,7 @@ class RulePainter:
             steep, high = (1 - _SLOPE_SHARE) * sand.max_slope, _SPRAY * sand.max_height
             rule = Layer(ROCK, min_slope=steep, max_height=high, from_water=True)
             self._take(ROCK, self._weigh(rule, shore) * nearness, shore)
+        # The bed is painted from its edge mask, which is 0.5 at the waterline.
         edge = np.fmax(0.5 - above / F(2 * _EDGE_HEIGHT * metre), 0)  # which is zero in voids
         edge = np.minimum(edge, distances == 0)
         self._take(BED, ((edge - F(0.5)) * F(40) + 1).clip(0, 1), shore)

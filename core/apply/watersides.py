@@ -32,6 +32,7 @@ class Waterside:
             if (is_raised := (ground <= F(flood.level)) & (height > ground)).any():
                 is_raised &= flood.outline.measure(blocks, 0.0).ravel() == 0
                 height = np.where(is_raised, ground, height)
+        # A shoulder holds the bank back near the water, and lifts it into a low hump.
         is_low = (distance > 0) & (distance < F(self.shoulder)) & (height > ground)
         if not len(at := np.flatnonzero(is_low)):
             return cover._replace(height=height)

@@ -34,11 +34,10 @@ class Stamp:
     """
 
     def __init__(self, heights: Heights, name: str = "") -> None:
+        heights = _resize(heights, limit_shape(heights.shape))
         # Adding zero makes a copy, in which there is no -0.0.
-        self.heights = np.add(
-            _resize(heights, limit_shape(heights.shape)), np.float32(0), order="C"
-        )
-        self.heights[np.isnan(self.heights)] = np.nan  # a NaN has many spellings
+        self.heights = np.add(heights, np.float32(0), order="C")
+        self.heights[np.isnan(self.heights)] = np.nan  # NaNs may differ in their bits
         self.heights.flags.writeable = False
         #: What the user calls it, which is usually the name of its file.
         self.name = name or "Stamp"
@@ -94,6 +93,7 @@ class Stamp:
         spans = np.subtract(self._shares.shape, 1)
         levels = np.log2(spans / np.maximum([along, across], 2)).clip(0).round(3)
         (row, col), (up, right) = levels.astype(int).tolist(), (levels % 1).tolist()
+        # Blend three levels round the wanted one, by its weights in their triangle.
         between = (row + 1, col) if up > right else (row, col + 1)
         weights = 1 - max(up, right), abs(up - right), min(up, right)
         corners = zip(weights, [(row, col), between, (row + 1, col + 1)], strict=True)

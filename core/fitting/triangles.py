@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Heights
 from ..field.grid import Grid
 from ..geometry.meshes import drop_onto
+from ..meshing.mesh import signed_areas
 from ..progress import checkpoint
 
 #: Surfaces that lie side by side overlap by less than this share of the smaller.
@@ -47,8 +48,7 @@ def choose_surfaces(surfaces: Mapping[str, Floats]) -> list[str]:
 
 def _measure_areas(surface: Floats) -> Floats:
     """Return each triangle's area on the plan."""
-    a, b = (surface[:, corner, :2] - surface[:, 0, :2] for corner in (1, 2))
-    return np.asarray(np.abs(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2)
+    return np.abs(signed_areas(surface[..., :2].swapaxes(0, 1))) / 2
 
 
 def _rank(surface: Floats) -> float:

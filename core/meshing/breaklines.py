@@ -245,9 +245,8 @@ def _find_roles(ends: Floats, terrain: TrueTerrain) -> Indices:
         # Within one footprint, as between terraces, it stands on the lower side.
         is_left_higher = np.diff(ends[steps][..., HEIGHTS]).sum(axis=(1, 2)) < 0
         is_within = np.diff(found.owners.reshape(-1, 2))[:, 0] == 0
-        sides = np.where(
-            np.where(is_within, is_left_higher, left >= right), WALL_ON_RIGHT, WALL_ON_LEFT
-        )
+        is_on_right = np.where(is_within, is_left_higher, left >= right)
+        sides = np.where(is_on_right, WALL_ON_RIGHT, WALL_ON_LEFT)
         roles[steps] = np.where(is_walled.any(axis=1), sides, EDGE)
     return roles
 

@@ -44,8 +44,8 @@ def sink_under_paving(clearance: Clearance, grid: Grid, heights: Heights, roundi
         own, window = (piece.grow(by).clip(grid.whole) for by in (1, 1 + _STRIDES[-1]))
         if len(probes := paving.probe(grid, own)):
             probes += own.col_start - window.col_start, own.row_start - window.row_start, -gap
-            ease, deepest = _measure_give(clearance.terrain, grid, window)
-            sunk.append((window, _sink(heights[window.slices], probes, ease, deepest)))
+            readiness, deepest = _measure_give(clearance.terrain, grid, window)
+            sunk.append((window, _sink(heights[window.slices], probes, readiness, deepest)))
         report("Bedding the roads", done / len(pieces))
     for window, lowered in sunk:
         np.minimum(heights[window.slices], lowered, out=heights[window.slices])
@@ -56,15 +56,15 @@ def _measure_give(terrain: TrueTerrain, grid: Grid, window: Window) -> tuple[Flo
     found = terrain.probe(grid.samples(window).points.reshape(-1, 2))
     is_covered = (found.covers == PAVING).reshape(window.shape)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(is_covered, 1, "edge"), (3, 3))
-    ease = np.select([around.all(axis=(2, 3)), is_covered], [_HIDDEN, _COVERED], _OPEN)
+    readiness = np.select([around.all(axis=(2, 3)), is_covered], [_HIDDEN, _COVERED], _OPEN)
     # A pad keeps its level. The last entry is for samples that are on no footprint.
     is_held = [bool(it and it.protect and not is_paved(it)) for it in (*terrain.stack.slots, None)]
     is_on_pad = np.take(is_held, found.owners).reshape(window.shape)
     deepest = np.select([is_covered, is_on_pad], [_DEEPEST_COVERED, 0], _DEEPEST_OPEN)
-    return ease, deepest * terrain.precision.tolerance
+    return readiness, deepest * terrain.precision.tolerance
 
 
-def _sink(heights: Heights, probes: Floats, ease: Floats, deepest: Floats) -> Heights:
+def _sink(heights: Heights, probes: Floats, readiness: Floats, deepest: Floats) -> Heights:
     """Return the heights, lowered until coarse cells pass under the probes or can sink no more."""
     lowered, floor = heights.ravel().astype(np.float64), (heights - deepest).ravel()
     over = []
@@ -76,7 +76,7 @@ def _sink(heights: Heights, probes: Floats, ease: Floats, deepest: Floats) -> He
     corners, weights, tops = (np.concatenate(each, axis=-1) for each in zip(*over, strict=True))
     for share in _ROUNDS:
         excess = ((weights * lowered[corners]).sum(axis=0) - tops).clip(0)
-        give = weights * np.where(lowered > floor, ease.ravel(), 0)[corners]
+        give = weights * np.where(lowered > floor, readiness.ravel(), 0)[corners]
         needed = give * excess / np.maximum((give * weights).sum(axis=0), 1e-12)
         depths = np.zeros(len(lowered))
         np.maximum.at(depths, corners.ravel(), needed.ravel())

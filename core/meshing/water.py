@@ -104,6 +104,7 @@ def _read_current(river: ResolvedEdit, half_widths: Floats, downstream: Floats) 
     runs = np.maximum(np.diff(stations), 1e-9)
     middles, grades = stations[:-1] + runs / 2, np.abs(steps[:, 2]) / runs
     speeds = river.edit.metre * (_SLOWEST + _SPEED_GAIN * np.sqrt(np.minimum(grades, 1)))
+    # Foam made anywhere upstream lasts, less the fading that it has had on its way here.
     fading = np.cumsum(runs / (_DRIFT * np.maximum(2 * line[::way, 3][1:], 1e-6)))
     foam = np.maximum.accumulate(np.interp(grades, _RAPIDS, (0, 1)) + fading) - fading
     columns = *(steps[:, :2].T * speeds / runs), foam

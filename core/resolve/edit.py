@@ -96,8 +96,9 @@ def resolve_edit(
 
 
 def _resolve(drawn: Edit, survey: Survey, catchment: Catchment) -> ResolvedEdit:
-    # A river meets the water that it runs into as if that lay below it. So that this holds, that
-    # water in its turn takes its heights as if the river were not there.
+    # A river must meet the lake or trunk that it runs into, even if that is later in the stack.
+    # So those outlets are resolved first. In their own turn they ignore the river, and so get the
+    # same heights again.
     for outlet, its_catchment in catchment.outlets:
         survey = survey.with_grading(_resolve(outlet, survey, its_catchment).grading)
     unfed = survey.without_feeders(drawn)

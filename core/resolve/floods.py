@@ -91,6 +91,7 @@ def find_lowest(ground: Ground, window: Window, stride: int) -> Heights:
 def measure_from(flags: Flags, cell_size: tuple[float, float], reach: float) -> Floats:
     """Return each node's distance to the nearest flagged one, or `reach` if that is further."""
     squares = np.where(flags, np.float32(0), np.float32(reach**2))
+    # Squared distances can be found one axis at a time.
     for cell in cell_size[::-1]:  # along the columns, and then along the rows
         before = squares.copy()
         for step in range(1, min(int(reach / cell) + 1, len(squares))):

@@ -38,9 +38,8 @@ def join_corridor(edit: Corridor, line: Floats, survey: Survey) -> JoinedLine:
         return Joiner(edit, course, survey).finish()
     is_river, is_built = edit.surface == "water", not is_plain(edit)
     around = Region.along(line, (2 * NEAR + 1) * half_width)
-    neighbours = list(
-        map(Neighbour.of, survey.find_protected(around) + find_shores(edit, line, survey))
-    )
+    near = survey.find_protected(around) + find_shores(edit, line, survey)
+    neighbours = list(map(Neighbour.of, near))
     to_bridge = [it for it in neighbours if it.is_water and edit.clearance is not None]
     # Water joins only water.
     to_join = [it for it in neighbours if it not in to_bridge and (it.is_water or not is_river)]

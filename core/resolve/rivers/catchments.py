@@ -43,7 +43,8 @@ class Branch(NamedTuple):
 
 class Catchment(NamedTuple):
     branches: tuple[Branch, ...] = ()
-    #: For each end: how much of its width the river has at once, if that end is its source.
+    #: For each end: the share of its width that the river starts with, if that is its source. It is
+    #: 1 in a lake or at the terrain's border, and 0 at a spring.
     heads: tuple[float, float] = (0.0, 0.0)
     #: The later waters that it has to meet, each with its own catchment.
     outlets: tuple[tuple[Edit, "Catchment"], ...] = ()

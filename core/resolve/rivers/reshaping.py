@@ -86,12 +86,10 @@ class _Reshaper:
         line = self._shape_plan(room, confluences)
         if is_bedded(edit):
             old, new = self._drawn.stations, measure_stations(line)
-            confluences = [
-                it._replace(station=np.interp(it.station, old, new)) for it in confluences
-            ]
+            moved = [it._replace(station=np.interp(it.station, old, new)) for it in confluences]
             thread = Thread(to_places(line), edit.closed)
             gaps = [self._restation(each, line) for each in edit.gaps]
-            laid = levels.lay_water(edit, thread, line[:, _WIDTH], gaps, confluences, self._survey)
+            laid = levels.lay_water(edit, thread, line[:, _WIDTH], gaps, moved, self._survey)
             if laid is None:  # then resolving it as a plain river says that there is no ground
                 return replace(edit, freeboard=None), []
             line[:, _Z] = laid.heights - edit.offset
@@ -132,6 +130,7 @@ class _Reshaper:
         return np.vstack([line, end] if side else [end, line])
 
     def _locate(self, branch: Branch, room: Floats) -> Confluence:
+        """Find where a branch meets the river, which may swing towards it by its `room`."""
         course, lowest = to_points(np.array(branch.course)), np.nan
         falling = np.minimum.accumulate(self._ground)
         table = np.column_stack([self._line[:, :2], self._drawn.stations, room, falling])
