@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.edits.transforms import transform_edit
 from earthworks.core.frozen import NONE_SETTLED, Frozen
 from earthworks.core.resolve.stack import resolve_stack
 from support import box
@@ -48,3 +49,11 @@ def test_a_fall_turns_mirrors_and_stretches_with_the_ground(anchor):
     bake = Frozen.of(resolved, LEVEL, []).move(matrix)
     (moved,) = NONE_SETTLED.follow([bake], lambda at: np.full(len(at), 30.0), 1e-3).results
     assert moved.lines[0] == pytest.approx(resolved[0].lines[0] @ matrix[:3, :3].T)
+
+
+def test_a_change_of_units_keeps_holes_and_leaves_angles_as_they_were_typed():
+    slopes = {"cut_angle": 33.0, "fall": 0.02, "fall_direction": -30.0}
+    pad = ew.Area(box(0, 0, 9, 9), holes=[box(3, 3, 6, 6)], height=2.0, **slopes)
+    scaled = transform_edit(pad, np.diag([0.3048, 0.3048, 0.3048, 1]))
+    assert {name: scaled.options[name] for name in slopes} == slopes
+    assert scaled.height == 2 * 0.3048 and np.array_equal(scaled.holes[0], pad.holes[0] * 0.3048)
