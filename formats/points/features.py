@@ -18,7 +18,7 @@ from ..rasters.raster import Hints
 from ..tables import find_height_columns, parse_column, parse_heading_unit, strip_heading
 from ..vectors.dxf import TEMPLATE_UNITS
 from ..vectors.features import Feature, FeatureFile
-from .survey import Survey, find_repeated_surfaces, flag_measured
+from .survey import SurveyFile, find_repeated_surfaces, flag_measured
 
 #: In metres: the highest ground, the widest sheet of a map, and the widest site on its own grid.
 _HIGHEST, _WIDEST_MAP, _WIDEST_SITE = 9000.0, 50_000.0, 5000.0
@@ -28,7 +28,7 @@ _SIZES = "height", "ht", "h"
 _LEVEL = re.compile(r"(?:[^\W\d]+\.?[ :=]*)?([-+\u2212]?\d[\d.,]*)\D*")
 
 
-def gather_heights(file: FeatureFile, hints: Hints) -> Survey:
+def gather_heights(file: FeatureFile, hints: Hints) -> SurveyFile:
     """Heights are those of the field in `columns`, or else the points' z, or a likely field's."""
     features, is_drawing = file.features, file.suffix == ".dxf"
     if not features and file.notes:
@@ -70,7 +70,7 @@ def gather_heights(file: FeatureFile, hints: Hints) -> Survey:
         tuple(surface for name, surface in surfaces.items() if name not in others),
     )
     layers = tuple({each.layer: None for each in kept})
-    return Survey(scatter, file.crs, unit, height_unit, (*notes, *more), layers)
+    return SurveyFile(scatter, file.crs, unit, height_unit, (*notes, *more), layers)
 
 
 def _has_heights(feature: Feature) -> bool:

@@ -18,7 +18,7 @@ from ..crs import note_datum_shift, reproject
 from ..files import label_errors
 from ..rasters.raster import Hints
 from ..rasters.source import Source
-from .survey import Survey
+from .survey import SurveyFile
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class PointGround:
         return self.fit().read(window)
 
 
-def join_surveys(path: Path, surveys: Sequence[Survey], hints: Hints) -> PointGround:
+def join_surveys(path: Path, surveys: Sequence[SurveyFile], hints: Hints) -> PointGround:
     """Join surveys on the map of the first, and leave out stray points. Refusals name `path`."""
     with label_errors(path):
         # At the edge of a flight, or over the sea, a tile of lidar may have no ground.
@@ -78,7 +78,7 @@ def join_surveys(path: Path, surveys: Sequence[Survey], hints: Hints) -> PointGr
         )
 
 
-def _move(survey: Survey, crs: str | None, points: Floats) -> Floats:
+def _move(survey: SurveyFile, crs: str | None, points: Floats) -> Floats:
     """Return (n, 3) points of a survey in another CRS, with their heights in metres."""
     plan, heights = np.hsplit(points, [2])
     if survey.crs and crs:

@@ -16,7 +16,7 @@ from ..files import explain_damage, read_start
 from ..rasters.raster import Hints
 from ..vectors.readers import parse_layer_names, require_layers
 from .survey import (
-    Survey,
+    SurveyFile,
     find_repeated_surfaces,
     flag_measured,
     measure_unit_ratio,
@@ -77,7 +77,7 @@ class _Surface:
         return Scatter(surfaces=(triangles,) * bool(len(triangles)))
 
 
-def read_landxml(path: Path, hints: Hints) -> Survey:
+def read_landxml(path: Path, hints: Hints) -> SurveyFile:
     """Read the surfaces that `layer` names, or else those that make the ground."""
     read_start(path, 1)
     try:
@@ -108,7 +108,7 @@ def read_landxml(path: Path, hints: Hints) -> Survey:
     height_unit = _parse_unit(stated["elevationUnit"]) if "elevationUnit" in stated else plan_unit
     # No map has a unit such as millimetres, so those become metres here.
     units = [each if each in HEIGHT_UNITS.values() else 1.0 for each in (plan_unit, height_unit)]
-    survey = Survey(Scatter(), crs, units[0], units[1], notes, layers)
+    survey = SurveyFile(Scatter(), crs, units[0], units[1], notes, layers)
     scale = measure_unit_ratio(survey, hints) * plan_unit / units[0]
     scale[2] = 1.0 if hints.height_unit else height_unit / units[1]
     scatter = Scatter.join([parts[name] for name in names])

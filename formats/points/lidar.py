@@ -22,7 +22,7 @@ from ..files import explain_damage, read_start
 from ..libraries import import_library
 from ..rasters.gdal import read_prj
 from ..rasters.raster import Hints
-from .survey import Survey, measure_unit_ratio, name_stated_crs, settle_map
+from .survey import SurveyFile, measure_unit_ratio, name_stated_crs, settle_map
 
 LIDAR_SUFFIXES = (".las", ".laz")
 
@@ -44,7 +44,7 @@ _POINTS_AT_ONCE = 500_000
 _MOST_POINTS, _CLOSEST = 2_000_000, 1 / 32
 
 
-def read_lidar(path: Path, hints: Hints, tiles: int) -> Survey:
+def read_lidar(path: Path, hints: Hints, tiles: int) -> SurveyFile:
     """Read a file that is one of so many `tiles`, which share the memory. It may have no ground."""
     with _open(path) as file:
         header = file.header
@@ -88,13 +88,13 @@ def _open(path: Path) -> Iterator[Any]:
         raise explain_damage(error) from error
 
 
-def _read_map(path: Path, header: Any, hints: Hints) -> Survey:
+def _read_map(path: Path, header: Any, hints: Hints) -> SurveyFile:
     """Return what a file's records, or else its .prj, say of its CRS and its units."""
     records = [*header.vlrs, *(header.evlrs or ())]
     keys = {key.id: key.value_offset for it in records for key in getattr(it, "geo_keys", ())}
     map_unit, height_unit = (_UNITS.get(keys.get(key, 0)) for key in _UNIT_KEYS)
     if hints.crs:
-        return Survey(Scatter(), None, map_unit, height_unit)
+        return SurveyFile(Scatter(), None, map_unit, height_unit)
     wkt = "".join(getattr(it, "string", "") for it in records if it.record_id == _WKT_RECORD)
     code = keys.get(_PROJECTED_KEY) or keys.get(_GEOGRAPHIC_KEY, 0)
     notes: tuple[str, ...] = ()
@@ -111,7 +111,7 @@ def _read_map(path: Path, header: Any, hints: Hints) -> Survey:
         height_unit = find_height_unit(name_stated_crs(f"EPSG:{vertical}")[0])
     if not height_unit and map_unit and not (crs and parse_crs(crs).is_vertical):
         height_unit = map_unit
-    return Survey(Scatter(), crs, map_unit, height_unit, notes)
+    return SurveyFile(Scatter(), crs, map_unit, height_unit, notes)
 
 
 def _flag_ground(chunk: Any, seen: set[int]) -> Flags:

@@ -18,11 +18,11 @@ from ..vectors.readers import VECTOR_SUFFIXES, read_features
 from .features import gather_heights
 from .landxml import LANDXML_SUFFIXES, read_landxml
 from .lidar import LIDAR_SUFFIXES, read_lidar
-from .survey import Survey, could_be_degrees, flag_measured, settle_map
+from .survey import SurveyFile, could_be_degrees, flag_measured, settle_map
 from .wkt import has_wkt, read_wkt_table
 
 
-def _read_table_points(path: Path, hints: Hints) -> Survey:
+def _read_table_points(path: Path, hints: Hints) -> SurveyFile:
     require_true_suffix(path)
     if has_wkt(path, hints.columns):
         survey = gather_heights(read_wkt_table(path), hints)
@@ -49,15 +49,15 @@ def _read_table_points(path: Path, hints: Hints) -> Survey:
     if not (hints.crs or crs):
         crs, height_unit = read_prj(path)
     height_unit = parse_heading_unit(z) or height_unit
-    return Survey(Scatter(points), crs, parse_heading_unit(x), height_unit, tuple(notes))
+    return SurveyFile(Scatter(points), crs, parse_heading_unit(x), height_unit, tuple(notes))
 
 
-def _read_vector_points(path: Path, hints: Hints) -> Survey:
+def _read_vector_points(path: Path, hints: Hints) -> SurveyFile:
     return gather_heights(read_features(path, hints.layer, spots=True), hints)
 
 
 #: The function that reads each format but lidar, by suffix.
-READERS: dict[str, Callable[[Path, Hints], Survey]] = {
+READERS: dict[str, Callable[[Path, Hints], SurveyFile]] = {
     **dict.fromkeys(TABLE_SUFFIXES, _read_table_points),
     **dict.fromkeys(LANDXML_SUFFIXES, read_landxml),
     **dict.fromkeys(VECTOR_SUFFIXES, _read_vector_points),
@@ -65,7 +65,7 @@ READERS: dict[str, Callable[[Path, Hints], Survey]] = {
 SURVEY_SUFFIXES = (*LIDAR_SUFFIXES, *READERS)
 
 
-def read_survey(path: Path, hints: Hints, tiles: int) -> Survey:
+def read_survey(path: Path, hints: Hints, tiles: int) -> SurveyFile:
     """Read one of so many `tiles`, of any format, and settle its CRS and both of its units."""
     with label_errors(path):
         suffix = path.suffix.lower()

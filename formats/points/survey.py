@@ -34,7 +34,7 @@ from ..rasters.raster import FAR_OUT, FILLERS, Hints
 _NO_HEIGHT = (*FILLERS, -999.0, -999.9, -999.99, -999.999, -9999.9, -9999.99, -9999.999)
 
 
-class Survey(NamedTuple):
+class SurveyFile(NamedTuple):
     #: In the file's own coordinates and units.
     scatter: Scatter
     crs: str | None = None
@@ -56,7 +56,7 @@ class Survey(NamedTuple):
         return np.array([*measure_cell(position, 0, 0, self.map_unit), self.height_unit or 1.0])
 
 
-def settle_map(survey: Survey, hints: Hints) -> Survey:
+def settle_map(survey: SurveyFile, hints: Hints) -> SurveyFile:
     """Return a survey with its CRS and both of its units decided."""
     crs, notes, corners = hints.crs or survey.crs, survey.notes, survey.scatter.corners
     if crs is None and survey.map_unit is None and could_be_degrees(corners):
@@ -81,7 +81,7 @@ def name_stated_crs(stated: str) -> tuple[str | None, tuple[str, ...]]:
     return None if parse_crs(crs).is_engineering else crs, ()
 
 
-def measure_unit_ratio(survey: Survey, hints: Hints) -> Floats:
+def measure_unit_ratio(survey: SurveyFile, hints: Hints) -> Floats:
     """Return the factors that bring a file's east, north and height into the unit of its CRS.
 
     Lidar and LandXML often name the CRS of a zone in metres, and then give their own unit as feet.
