@@ -270,5 +270,6 @@ def test_a_pad_on_a_mountain_gets_its_banks():
 def test_layers_lie_where_a_rough_bank_has_moved_the_ground(bank):
     finish = {"roughness": 0.8, "rounding": 4.0, "bank_shape": "benches", "detail": 1.0}
     edit = ew.Area(SQUARE, height=25.0, **finish, **bank)
-    raised, fill = FLAT.apply(edit).heights, FLAT.layers(edit)["fill"].heights
+    layers = FLAT.layers(edit, paint=ew.Layer("rock", automatic=False))  # it takes steep fill
+    raised, fill = FLAT.apply(edit).heights, layers["fill"].heights
     assert (fill[raised > 0.5] == 1).all() and not fill[raised == 0].any()
