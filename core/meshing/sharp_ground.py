@@ -112,8 +112,8 @@ class SharpGround:
 
     @property
     def settings(self) -> object:
-        """All that the patches depend on, apart from the ground and the stack."""
-        return self.terrain.precision, self.masks, self.surfaces
+        """All that the patches depend on, apart from the ground's heights and the stack."""
+        return self.terrain.ground.grid, self.terrain.precision, self.masks, self.surfaces
 
     @property
     def near(self) -> float:

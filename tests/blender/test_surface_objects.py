@@ -8,6 +8,7 @@ import earthworks as ew
 from support import ground_from, seams
 from support.blender import (
     editing,
+    grid_mesh,
     in_new_process,
     live,
     local,
@@ -221,3 +222,15 @@ def test_a_render_gets_them_at_each_frame(tmp_path):
     level().surfaces["roads"].modifiers.new("Above the ground", "DISPLACE").direction = "Z"
     bpy.data.objects["Road"].driver_add("delta_location", 2).driver.expression = "frame"
     assert render(tmp_path, (60, 20), 2) == pytest.approx([6.5, 7.5], abs=0.1)
+
+
+def test_surfaces_reach_the_ground_that_an_adopted_mesh_gains():
+    mesh = grid_mesh(ew.Heightfield(np.zeros((21, 21)), 3.0))
+    made = ew.Terrain.adopt(mesh)
+    made.add_edit(ew.Corridor([(5, 30, 1), (115, 30, 1)], width=6.0, surface="road"))
+    roads = made.add_surfaces()["roads"]
+    live()
+    assert local(roads)[:, 0].max() == pytest.approx(60)
+    set_local(mesh, local(mesh) * np.float32([2, 1, 1]))
+    live()
+    assert local(roads)[:, 0].max() > 115
