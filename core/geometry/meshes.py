@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+import shapely
 
 from ..arrays import Flags, Floats, Indices, join_ranges, split_by_budget
 from .region import Rect
 
 #: About this many pairs of a point and a triangle are tried at once, which bounds the memory.
 _PAIRS_AT_ONCE = 1 << 18
+#: A mesh that shows more triangles than this from above gets its convex hull for a silhouette.
+_MOST_TRIANGLES = 4000
+#: Cracks and kinks in a silhouette are ignored if they are under this share of its size.
+_CRACK = 1e-5
 
 
 def drop_onto(vertices: Floats, triangles: Indices, points: Floats, slack: float) -> Floats:
@@ -197,3 +202,24 @@ def trace_borders(faces: Iterable[Sequence[int]]) -> list[list[int]]:
                 loop.append(end)
             loops.append(loop)
     return loops
+
+
+def trace_silhouette(vertices: Floats, triangles: Indices) -> list[Floats]:
+    """Return the (n, 3) rings round what a mesh covers from above, at the height of its base.
+
+    There are none if it covers no ground. `scene/curves/outlines.py` traces a mesh that is an edit,
+    and keeps its heights. That way is far too slow for the overlapping leaves of one tree.
+    """
+    size = float(np.ptp(vertices[:, :2], axis=0).max()) if len(vertices) else 0.0
+    faces = shapely.polygons(vertices[triangles, :2])
+    faces = faces[shapely.area(faces) > 5e-10 * size**2]  # which leaves out the upright ones
+    if 0 < len(faces) <= _MOST_TRIANGLES:
+        crack = _CRACK * size
+        grown = shapely.union_all(faces).buffer(crack, join_style="mitre")
+        outline = grown.buffer(-crack, join_style="mitre").simplify(crack)
+    else:
+        outline = shapely.multipoints(vertices[:, :2]).convex_hull
+    if not outline.area:
+        return []
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
+    return [np.array(ring.coords[:-1]) for ring in shapely.force_3d(rings, vertices[:, 2].min())]

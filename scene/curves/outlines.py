@@ -16,7 +16,7 @@ from typing import NamedTuple
 import bmesh
 import numpy as np
 from bpy.types import Depsgraph, LayerCollection, Mesh, Modifier, Object, TextCurve
-from mathutils.geometry import convex_hull_2d, delaunay_2d_cdt
+from mathutils.geometry import delaunay_2d_cdt
 
 from ...core.arrays import Floats, Indices
 from ...core.checks import require_finite
@@ -36,8 +36,6 @@ _BUILDERS = {"ARRAY", "BUILD", "MIRROR", "NODES", "SCREW", "SUBSURF"}
 _BLUR = 1e-6
 #: Faces that cover their outline this many times over are a solid, with a top and a bottom.
 _SOLID = 1.9
-#: An object with more triangles than this, such as a tree, has its convex hull for a silhouette.
-_MOST_TRIANGLES = 4000
 
 
 class MeshArrays(NamedTuple):
@@ -190,16 +188,6 @@ def _growth_of(text: TextCurve) -> float:
     lines = read_splines(profile, None) if profile and profile.type == "CURVE" else []
     widths = ((line.points[:, 0] * -profile.scale.x).max() for line in lines)
     return float(text.offset + max(widths, default=0))
-
-
-def trace_silhouette(vertices: Floats, triangles: Indices) -> list[Floats]:
-    """The (n, 3) rings round what a mesh covers from above, if anything, at its lowest height."""
-    is_simple = 0 < len(triangles) <= _MOST_TRIANGLES
-    rings = _outline_faces(vertices, triangles, np.eye(3)) if is_simple else []
-    if not rings and len(vertices):
-        hull = vertices[convex_hull_2d((vertices - vertices[0])[:, :2].tolist())]
-        rings = [hull] if len(_drop_straight(hull * (1, 1, 0))) > 2 else []
-    return [np.insert(ring[:, :2], 2, vertices[:, 2].min(), axis=1) for ring in rings]
 
 
 def _outline_faces(vertices: Floats, triangles: Indices, to_world: Floats) -> list[Floats]:

@@ -9,8 +9,8 @@ from mathutils import Vector
 
 from ....core.arrays import Floats, Indices
 from ....core.errors import EarthworksError
+from ....core.geometry.meshes import trace_silhouette
 from ....core.geometry.region import Rect
-from ...curves.outlines import trace_silhouette
 from ...data import meshes
 from ...data.members import curves_of, layer_of
 from ...data.settings import edit_settings
@@ -99,7 +99,8 @@ def _find_foot(obj: Object) -> Floats:
 
 def trace_outline(obj: Object) -> list[Floats]:
     """The (n, 3) rings round what an object covers from above, at the height of its base."""
-    if not (rings := trace_silhouette(*_read_triangles(obj))):
+    vertices, triangles = _read_triangles(obj)
+    if not (rings := trace_silhouette(vertices, triangles)):
         raise EarthworksError(f"'{obj.name}' covers no ground as seen from above")
     return rings
 
