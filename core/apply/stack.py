@@ -8,14 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import (
-    Floats,
-    Heights,
-    Indices,
-    Lanes,
-    fingerprint,
-    ramp,
-)
+from ..arrays import Floats, Heights, Indices, Lanes, fingerprint, ramp
 from ..field.grid import Grid, Window
 from ..field.ground import Ground
 from ..field.samples import Samples, take_blocks, take_rows

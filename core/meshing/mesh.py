@@ -5,6 +5,7 @@ ends has an x, a y and maybe more columns.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,9 +135,10 @@ def flag_cells(flags: Flags) -> Flags:
     return flags[:-1, :-1] | flags[:-1, 1:] | flags[1:, :-1] | flags[1:, 1:]
 
 
-def boxes_of(segments: Floats) -> Floats:
-    one, two = segments[:, 0, :2], segments[:, 1, :2]
-    return np.hstack([np.minimum(one, two), np.maximum(one, two)])
+def boxes_of(corners: Floats) -> Floats:
+    """The (n, 4) bounds on the plan of segments or triangles, which have (n, k, 2+) corners."""
+    plan = corners[..., :2].swapaxes(0, 1)
+    return np.hstack([reduce(np.minimum, plan), reduce(np.maximum, plan)])
 
 
 def lengths_of(segments: Floats) -> Floats:

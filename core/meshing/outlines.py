@@ -11,14 +11,7 @@ import shapely
 from ..apply.footprints import Footprint
 from ..apply.grading import Grading
 from ..apply.outlines import join_sections
-from ..arrays import (
-    Floats,
-    Places,
-    count_off,
-    to_directions,
-    to_places,
-    to_points,
-)
+from ..arrays import Floats, Places, count_off, to_directions, to_places, to_points
 from ..geometry.lines import Run, divide_line
 from ..geometry.polygons import keep_polygons, segments_of
 from ..kernels.edges import HALF_WIDTH

@@ -14,7 +14,7 @@ import shapely
 from ..apply.marks import Marks, mark_rows
 from ..arrays import Flags, Floats, Indices, make_flags
 from ..geometry.region import Region
-from .mesh import SurfaceMesh
+from .mesh import SurfaceMesh, boxes_of
 from .sweeps import cross
 
 #: In units of length: a corner that is nearer than this to a plane counts as on it.
@@ -41,8 +41,7 @@ class Prisms(NamedTuple):
         normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-300)
         points = np.concatenate([middles + sides / 2, starts[:, :1], ends[:, :1]], axis=1)
         offsets = (normals * points).sum(axis=2, keepdims=True)
-        plan = np.concatenate([starts, ends], axis=1)[..., :2]
-        return cls(np.dstack([normals, offsets]), np.hstack([plan.min(axis=1), plan.max(axis=1)]))
+        return cls(np.dstack([normals, offsets]), boxes_of(np.hstack([starts, ends])))
 
     @classmethod
     def join(cls, several: Iterable["Prisms"]) -> "Prisms":
@@ -106,7 +105,7 @@ class Prisms(NamedTuple):
 
     def _pair(self, corners: Floats) -> tuple[Indices, Indices]:
         """The rows of the triangles and the prisms that no plane of the prism parts, in order."""
-        boxes = np.hstack([corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)])
+        boxes = boxes_of(corners)
         near = self.region.find_meeting(boxes)
         rows, prisms = pair_boxes(boxes[near], self.boxes)
         is_met = ~_flag_clear(self._measure(corners[near[rows]], prisms))

@@ -6,7 +6,7 @@ water, and small along the shore, where they must carry the depth.
 """
 
 import math
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,10 +66,9 @@ class Sheet:
 
     def _stays_dry(self, terrain: TrueTerrain, changed: Region) -> bool:
         """Whether a region had no water and has none now, as is so for most edits."""
-        plan, grid = self.corners[..., :2].swapaxes(0, 1), terrain.ground.grid
-        boxes = np.hstack([reduce(np.minimum, plan), reduce(np.maximum, plan)])
-        if len(changed.find_meeting(boxes)):
+        if len(changed.find_meeting(boxes_of(self.corners))):
             return False
+        grid = terrain.ground.grid
         heights = map(terrain.soft_ground.read, cover_region(changed.grow(grid.diagonal), grid))
         return all((each >= np.float32(self.flood.level)).all() for each in heights)
 
@@ -127,10 +126,10 @@ class _Shore:
 
     def flag_wet(self, corners: Floats) -> Flags:
         """Flag the triangles that may have water on them."""
-        low, high = corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)
+        low, high = np.hsplit(boxes := boxes_of(corners), 2)
         is_wet = self._count(self._to_cells(low), self._to_cells(high))[0] > 0
         is_wet |= (corners[..., DEPTH] > 0).any(axis=1)
-        is_wet[self._dug.find_meeting(np.hstack([low, high]))] = True
+        is_wet[self._dug.find_meeting(boxes)] = True
         return is_wet
 
     def flag_long(self, edges: Floats, leaf: int) -> Flags:
@@ -189,7 +188,7 @@ def clip_sheet(
     Return them, and the row that each came from.
     """
     west, south, east, north = shapely.bounds(shape)
-    low, high = corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)
+    low, high = np.hsplit(boxes_of(corners), 2)
     near = np.flatnonzero(((high > (west, south)) & (low < (east, north))).all(axis=1))
     is_kept = np.full(len(corners), not inside)
     if inside and shapely.area(shape) >= (1 - 1e-12) * (east - west) * (north - south):

@@ -127,11 +127,8 @@ class Site:
         """A hash of all that its structure depends on, but for the ground."""
         sizes = self.metre, self.crown, self.result.edit.margin, self.result.half_width
         ways = (way.segments[..., :_BEHIND].copy() for way in self.ways)
-        labels = (
-            self.kind,
-            [end[1:] for end in self.ends],
-            [it.result.edit.surface for it in self.ways],
-        )
+        surfaces = [way.result.edit.surface for way in self.ways]
+        labels = self.kind, [end[1:] for end in self.ends], surfaces
         shape = (np.ascontiguousarray(each) for each in self.stretch._replace(along=np.zeros(0)))
         return fingerprint(sizes, labels, *shape, *ways)
 
@@ -180,9 +177,8 @@ class Site:
             rises = (feet[:, _Z] - flat[rows, 2]) / self.metre
             counts = (rises >= levels[0]) & (rises <= levels[1])
             if way.result is self.result:
-                apart = np.abs(
-                    feet[:, _BEHIND] - self._span[0] - stretch.along[rows // room.shape[1], 0]
-                )
+                stations = stretch.along[rows // room.shape[1], 0]
+                apart = np.abs(feet[:, _BEHIND] - self._span[0] - stations)
                 if is_loop(self.result):
                     apart = np.minimum(apart, feet[:, _BEHIND] + feet[:, _AHEAD] - apart)
                 counts &= apart > _OWN * (self.result.half_width + REACH * self.metre)

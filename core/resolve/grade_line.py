@@ -44,6 +44,16 @@ def run_downhill(heights: Floats, *, closed: bool) -> Floats:
     return np.asarray(np.minimum.accumulate(heights[::step])[::step])
 
 
+def fall_through(heights: Floats, levels: Floats) -> Floats:
+    """Lead a river downstream through some `levels`, which are NaN where it is free.
+
+    It stays above the levels that it has yet to meet, and never rises to one.
+    """
+    highest_ahead = np.fmax.accumulate(levels[::-1])[::-1]
+    wanted = np.where(np.isnan(levels), np.fmax(heights, highest_ahead), levels)
+    return np.asarray(np.minimum.accumulate(wanted))
+
+
 def limit_grade(
     stations: Floats, heights: Floats, grade: float, *, closed: bool, cut_only: bool = False
 ) -> Floats:

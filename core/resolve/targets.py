@@ -14,15 +14,7 @@ from ..apply.areas import Plane
 from ..apply.footprints import Footprint
 from ..arrays import Flags, Floats, ramp
 from ..edits.combinations import in_effect
-from ..edits.shapes import (
-    Area,
-    Corridor,
-    Edit,
-    anchor_of,
-    is_bedded,
-    is_landform,
-    measure_lift,
-)
+from ..edits.shapes import Area, Corridor, Edit, anchor_of, is_bedded, is_landform, measure_lift
 from ..field.samples import Cloud
 from ..geometry.lines import (
     close_loop,

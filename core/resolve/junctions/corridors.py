@@ -13,12 +13,7 @@ from ...geometry.lines import measure_stations, measure_swing
 from ...geometry.region import Region
 from ...kernels.edges import HALF_WIDTH
 from ..shores import find_shores
-from ..structures import (
-    find_spot_stations,
-    is_plain,
-    select,
-    subtract,
-)
+from ..structures import find_spot_stations, is_plain, select, subtract
 from ..survey import Survey
 from . import plan
 from .course import NEAR, Course

@@ -6,14 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ...arrays import (
-    Flags,
-    Floats,
-    Indices,
-    find_runs,
-    to_directions,
-    to_points,
-)
+from ...arrays import Flags, Floats, Indices, find_runs, to_directions, to_points
 from ...edits.shape_checks import Structure
 from ...geometry.lines import divide_with_stations
 from ...kernels.edges import HALF_WIDTH

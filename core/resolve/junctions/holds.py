@@ -6,7 +6,7 @@ from ...arrays import Floats, Indices, ramp
 from ...edits.shapes import Corridor, find_pinned_ends
 from ...geometry.lines import measure_stations
 from ...kernels.edges import CROSS_FALL, Z
-from ..grade_line import ease_through, measure_to_nearest
+from ..grade_line import ease_through, fall_through, measure_to_nearest
 from ..spot_heights import GradeLimits, pass_through
 from .course import CENTRE, LEFT, RIGHT, Course
 
@@ -78,18 +78,12 @@ class Holds:
             closed=course.closed,
         )
         if self._edit.target == "downhill" and not course.closed:
-            # A river stays above the levels that it has yet to meet, and never rises to one.
             way = 1 if course.line[0, Z] >= course.line[-1, Z] else -1
-            heights, levels = points[::way, Z], held[::way]
-            highest_ahead = np.fmax.accumulate(levels[::-1])[::-1]
-            wanted = np.where(np.isnan(levels), np.fmax(heights, highest_ahead), levels)
-            heights[:] = np.minimum.accumulate(wanted)
+            points[::way, Z] = fall_through(points[::way, Z], held[::way])
         if course.spots:  # a spot is no hold, since a landing would flatten its crest
             at = np.rint(np.interp(course.spots, course.stations, np.arange(len(held)))).astype(int)
-            spots, limits = (
-                np.full(len(held), np.nan),
-                GradeLimits.of(self._edit, course.points[:, Z]),
-            )
+            spots = np.full(len(held), np.nan)
+            limits = GradeLimits.of(self._edit, course.points[:, Z])
             spots[at] = course.points[at, Z]
             points[:, Z] = pass_through(
                 course.stations, points[:, Z], spots, ~np.isnan(held), limits, closed=course.closed
@@ -101,10 +95,8 @@ class Holds:
         """Return the line's own points among the `solved` ones, and enough to show the changes."""
         course, free = self._course, np.isnan(self.heights)
         changed = (solved != course.points).any(axis=1)
-        index, is_own = (
-            np.arange(len(solved)),
-            np.isin(course.stations, measure_stations(course.line)),
-        )
+        index = np.arange(len(solved))
+        is_own = np.isin(course.stations, measure_stations(course.line))
         since_own = index - np.maximum.accumulate(index * is_own)
         needed = (since_own == 0) | (changed & (since_own % 2 == 0))
         # Keep the last unchanged point beside a change, and the last held point beside a free one.

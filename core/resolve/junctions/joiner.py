@@ -23,14 +23,7 @@ from ...kernels.banks import Bank
 from ...kernels.edges import Z
 from ...kernels.scalars import ON_EDGE
 from ..sizes import HEADROOM, measure_metre
-from ..structures import (
-    find_by_depth,
-    is_plain,
-    overlaps,
-    select,
-    settle,
-    subtract,
-)
+from ..structures import find_by_depth, is_plain, overlaps, select, settle, subtract
 from ..survey import Survey
 from . import confluences, notes, passes, plan
 from .bridges import Crossing, build_bridges
@@ -161,9 +154,8 @@ class Joiner:
             self._joined.append(contact)
             if neighbour.span:
                 unit = course.half_width
-                neighbour.record(
-                    Rect.around(course.points[index]).grow(unit), 3 * unit, self._survey
-                )
+                around = Rect.around(course.points[index]).grow(unit)
+                neighbour.record(around, 3 * unit, self._survey)
             else:
                 self._touched.append((contact, neighbour.is_true))
         else:

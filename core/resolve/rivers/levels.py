@@ -14,7 +14,7 @@ from ...edits.shapes import Corridor
 from ...field.samples import Cloud
 from ...geometry.lines import flag_gaps, measure_stations
 from ...geometry.region import Region
-from ..grade_line import measure_to_nearest, span_gaps
+from ..grade_line import fall_through, measure_to_nearest, span_gaps
 from ..junctions.neighbours import read_tops
 from ..junctions.notes import Note
 from ..survey import Survey
@@ -112,17 +112,14 @@ def lay_water(
         calm = np.maximum(calm, weight * ramp(np.abs(stations - station), 2 * usual, usual))
     steps = _cut_steps(edit, thread, heights, widths)
     heights = np.minimum.accumulate(heights - (1 - calm) * steps)
-    # It stays above the levels that it has yet to meet, and never rises to one. Within a flood's
-    # outline that goes for the flood's level too, since a lower river would lie under it.
-    highest_ahead = np.fmax.accumulate(met[::-1])[::-1]
+    # Within a flood's outline, a river below the flood's level would lie under it.
     places = Cloud.of(to_points(thread.places))
     for flood in survey.find_floods(Region.around(*places.axes)):
         is_inside = flood.outline.covers(places)
         heights[is_inside] = np.maximum(heights[is_inside], flood.level)
-    heights = np.minimum.accumulate(np.where(is_met, met, np.fmax(heights, highest_ahead)))
     raised = "To reach higher water it is held {} above the ground, {} along. Lower that water"
     sunk = "It is {} below the water that it meets, {} along"
-    heights = drop_rounding(heights, usual / 16)
+    heights = drop_rounding(fall_through(heights, met), usual / 16)
     above = np.where(is_met, 0, heights - banks - max(edit.offset, 0))
     return Levels(heights, [(above, raised), (np.where(wet[0], met - heights, 0), sunk)])
 
