@@ -1,6 +1,6 @@
 """Paint layers as an edits file's header has them, and as the command line does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...core.apply.layer_options import LAYER_OPTIONS, Layer, as_layers
@@ -14,11 +14,11 @@ _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 def read_paint(path: PathLike) -> list[Layer]:
     """Read the layers that `write_edits` was given as `paint`. Any other file of edits has none."""
     with label_errors(path := as_path(path)):
-        return list(parse_paint(read_features(path).header))
+        return list(parse_paint(read_features(path).paint))
 
 
-def parse_paint(header: Mapping[str, Any]) -> tuple[Layer, ...]:
-    if not isinstance(records := header.get("paint", []), list):
+def parse_paint(records: object) -> tuple[Layer, ...]:
+    if not isinstance(records, list | tuple):
         raise EarthworksError('Its "paint" must be a list of layers, like [{"name": "snow", ...}]')
     return as_layers(list(map(Layer.parse, records)))
 

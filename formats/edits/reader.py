@@ -20,7 +20,7 @@ from ...core.geometry.region import Rect
 from ...core.progress import as_stage, report
 from ...core.terrain.heightfield import Heightfield
 from ..crs import is_in_degrees, reproject
-from ..files import PathLike, label_errors
+from ..files import PathLike, as_path, label_errors
 from ..migration import imply_options
 from ..placement import Mapped, MappedGround, convert_to_map
 from ..vectors.features import Feature, FeatureFile
@@ -138,7 +138,7 @@ def read_edits_file(path: PathLike, ground: Any, **given: Any) -> EditsFile:
         raise EarthworksError(f"The ground must be a Heightfield, not a {type(ground).__name__}")
     named = {name: given[name] for name in NAMED_CHOICES if given.get(name) is not None}
     defaults = {name: value for name, value in given.items() if name not in NAMED_CHOICES}
-    return load_edits(Path(path), ground, Choices(**named, defaults=defaults))
+    return load_edits(as_path(path), ground, Choices(**named, defaults=defaults))
 
 
 def load_edits(path: Path, ground: MappedGround, choices: Choices) -> EditsFile:
@@ -159,8 +159,8 @@ def load_edits(path: Path, ground: MappedGround, choices: Choices) -> EditsFile:
             shapes, more = _interpret(shapes, file.suffix, ground, choices, skipped)
             notes += more
         result = _make_edits(shapes, ground, choices, skipped, ours=ours)
-        result = replace(result, notes=(*result.notes, *file.notes, *notes))
-        result = replace(result, paint=parse_paint(file.header))
+        notes = [*result.notes, *file.notes, *notes]
+        result = replace(result, notes=tuple(notes), paint=parse_paint(file.paint))
         if (result.skipped or result.notes) and not result.edits:
             raise EarthworksError(f"{result.summary}. {_advise(result.skipped, file, ground)}")
         return result

@@ -96,6 +96,8 @@ class FeatureFile:
     hidden: frozenset[str] = frozenset()
     #: The `earthworks` member of a file that Earthworks wrote. Other programs' files have none.
     header: Mapping[str, Any] = field(default_factory=dict)
+    #: The paint layers that were in that member, as JSON has them.
+    paint: Any = ()
     #: How many features were not read, because they lie far from where they were wanted.
     unread: int = 0
     notes: tuple[str, ...] = ()

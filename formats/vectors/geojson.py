@@ -29,7 +29,9 @@ def read_geojson(path: Path) -> FeatureFile:
         bare = Feature(number, _parse_properties(each.get("properties")))
         with bare.label_errors():
             features += list(_add_geometry(bare, each.get("geometry"))) or [bare]
-    return FeatureFile(features, _parse_crs_member(content.get("crs")), header=header)
+    # A user may type paint layers into any file. That does not make it one that Earthworks wrote.
+    paint = header.pop("paint", [])
+    return FeatureFile(features, _parse_crs_member(content.get("crs")), header=header, paint=paint)
 
 
 def format_geojson(

@@ -10,6 +10,7 @@ from PIL import Image
 import earthworks as ew
 from earthworks import cli
 from support import box, ground_from
+from support.files import feature, geojson
 
 #: Level at 0 m in the west and at 60 m in the east, with a face of 56° between.
 STEP = ground_from(lambda x, y: 1.5 * np.clip(x - 44, 0, 40) + 0 * y, 128, 2.0)
@@ -28,6 +29,15 @@ def test_an_edits_file_gives_its_layers_back(tmp_path):
     for paint in [SNOW, ew.Layer("sand", automatic=False)], []:
         ew.write_edits(PAD, path := tmp_path / "edits.json", STEP, paint=paint)
         assert ew.read_paint(path) == paint and len(ew.read_edits(path, STEP)) == 1
+
+
+def test_paint_that_is_typed_into_a_file_changes_nothing_else_in_it(tmp_path):
+    path = geojson(tmp_path / "map.json", feature("LineString", [(9, 9), (9, 99)], highway="track"))
+    (before,) = ew.read_edits(path, STEP)
+    header = {"earthworks": {"paint": [{"name": "snow", "min_height": 250}]}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | header))
+    assert ew.read_paint(path) == [ew.Layer("snow", min_height=250)]
+    assert [each.options for each in ew.read_edits(path, STEP)] == [before.options]
 
 
 @pytest.mark.parametrize("paint", [{"name": "snow"}, ["snow"], [{"name": "a", "above": 3}]])
