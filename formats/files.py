@@ -56,7 +56,7 @@ def spell_for_files(names: Iterable[str]) -> list[str]:
 
 
 def as_path(path: object, of: str = "a file") -> Path:
-    if not isinstance(path, str | os.PathLike):
+    if not isinstance(path, str | os.PathLike) or path == "":
         raise EarthworksError(f"Give the path of {of}, not {path!r}")
     return Path(path)
 

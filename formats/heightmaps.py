@@ -1,6 +1,5 @@
 """Read ground from whatever the user names: a raster, tiles, a pyramid, points, or an archive."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from ..core.fitting import voids
 from ..core.progress import as_part, report
 from ..core.terrain.heightfield import Heightfield
 from .archives import list_members, name_member, unpack
-from .files import PathLike, label_errors
+from .files import PathLike, as_path, label_errors
 from .points.fitting import PointGround, join_surveys
 from .points.landxml import LANDXML_SUFFIXES
 from .points.lidar import LIDAR_SUFFIXES
@@ -174,7 +173,8 @@ def gives_scale(path: Paths, **hints: Any) -> bool:
 
 def open_heightmap(path: Paths, hints: Hints) -> Source:
     """Open a heightmap as ground, reading no more of it than it takes to place it."""
-    paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(each) for each in path]
+    listed = path if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+    paths = list(map(as_path, listed))
     if not paths:
         raise EarthworksError("The list of heightmap files is empty. Give at least one")
     if holds_points(paths[0], hints):

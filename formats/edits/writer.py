@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ...core.edits.shapes import Area, Corridor, Edit, anchor_of, as_edits
 from ...core.errors import EarthworksError
 from ...core.geometry.region import Rect
 from ...core.progress import report
-from ..files import PathLike, label_errors
+from ..files import PathLike, as_path, label_errors
 from ..migration import FORMAT_VERSION
 from ..placement import Mapped, convert_to_geojson
 from ..stamps import name_stamp_file, write_stamps
@@ -39,7 +38,7 @@ def write_edits(
 
     The layers of `paint` go in the file's header, for `read_paint`.
     """
-    listed, path = as_edits(edits), Path(path)
+    listed, path = as_edits(edits), as_path(path)
     with label_errors(path):
         if path.suffix.lower() not in GEOJSON_SUFFIXES:
             raise EarthworksError("Edits are written as .geojson or .json. Change the suffix")

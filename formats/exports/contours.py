@@ -9,7 +9,7 @@ from ...core.errors import EarthworksError
 from ...core.progress import report
 from ...core.terrain.heightfield import Heightfield
 from ..crs import get_map_unit, imply_height_unit, is_in_degrees, measure_scale
-from ..files import PathLike, label_errors
+from ..files import PathLike, as_path, label_errors
 from ..placement import convert_to_geojson, convert_to_map
 from ..transaction import require_writable, write_atomically
 from ..vectors.dxf import format_dxf
@@ -31,7 +31,7 @@ def write_contours(field: Heightfield, path: PathLike, *, interval: float | None
 
     GeoJSON has the coordinates that `write_edits` gives.
     """
-    export_contours(field, Path(path), interval)
+    export_contours(field, as_path(path), interval)
 
 
 def export_contours(

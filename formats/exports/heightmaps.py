@@ -16,7 +16,7 @@ from ...core.fitting.voids import fill_voids
 from ...core.progress import as_part, report
 from ...core.terrain.heightfield import Heightfield
 from ..crs import find_local_unit, measure_cell
-from ..files import PathLike, label_errors, make_printable
+from ..files import PathLike, as_path, label_errors, make_printable
 from ..placement import Mapped, MappedGround
 from ..rasters.source import HeightStats, load_window, resample_lazily, scan_heights
 from ..transaction import Transaction, require_writable, write_atomically
@@ -93,7 +93,7 @@ def write_heightmap(
     _require_heightfield(field)
     with write_atomically() as transaction:
         options = ExportOptions(preset, tile_size, height_range)
-        return export_ground(field, Path(path), options, transaction)
+        return export_ground(field, as_path(path), options, transaction)
 
 
 def write_mask(
@@ -105,7 +105,7 @@ def write_mask(
     """
     _require_heightfield(mask)
     with write_atomically() as transaction:
-        return _export_mask(mask, Path(path), ExportOptions(preset, tile_size), transaction)
+        return _export_mask(mask, as_path(path), ExportOptions(preset, tile_size), transaction)
 
 
 def write_with_masks(

@@ -156,6 +156,8 @@ def test_a_bad_file_or_an_open_line_is_refused_and_changes_nothing(terrain, tmp_
         ops.swap_stamp(filepath=write(HILL, tmp_path / "hill.exr"))
     with pytest.raises(RuntimeError, match="no closed outline"):
         ops.lift_stamp()
+    with pytest.raises(ew.EarthworksError, match="no closed outline"):
+        terrain.lift_stamp(terrain.root)
     assert (terrain.edits, count_stored()) == ([line], 0)
 
 

@@ -16,7 +16,7 @@ from ....core.terrain.lifting import lift_relief
 from ....formats.stamps import StampFile
 from ...curves.points import round_off
 from ...data import units
-from ...data.members import edit_root
+from ...data.members import CURVE_TYPES, OUTLINE_TYPES, edit_root
 from ...data.settings import read_options
 from ...data.transforms import transform_points
 from ...slicing import Steps, sliced
@@ -99,7 +99,9 @@ def swap_stamp(root: Object, curve: Object, stamp: Stamp) -> None:
 
 
 def _read_area(root: Object, curve: Object, options: Mapping[str, Any]) -> Area:
-    for edit in read_edits(state.live_terrain_of(root).placed(), curve, options):
+    has_lines = curve.type in (*CURVE_TYPES, *OUTLINE_TYPES)
+    tiles = state.live_terrain_of(root).placed()
+    for edit in read_edits(tiles, curve, options) if has_lines else ():
         if isinstance(edit, Area):
             return edit
     raise EarthworksError(f"'{curve.name}' is no closed outline. Close it with Alt+C in Edit Mode")

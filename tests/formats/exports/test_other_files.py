@@ -217,6 +217,26 @@ def test_a_report_replaces_no_other_kind_of_file(tmp_path, name):
         report(tmp_path / name)
 
 
+@pytest.mark.parametrize("path", [None, 5, ""])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda path: ew.read_heightmap(path),
+        lambda path: ew.read_heightmap([path]),
+        lambda path: ew.read_edits(path, ramp()),
+        lambda path: ew.write_heightmap(ramp(), path),
+        lambda path: ew.write_mask(ew.Heightfield(np.eye(4)), path),
+        lambda path: ew.write_edits(PAD, path, ramp()),
+        lambda path: ew.write_contours(ramp(), path),
+        lambda path: ew.write_level(ramp(), path, preset="unity"),
+    ],
+)
+def test_what_is_no_path_is_refused(tmp_path, monkeypatch, use, path):
+    monkeypatch.chdir(tmp_path)
+    with refused(tmp_path, "Give the path of"):
+        use(path)
+
+
 def test_a_report_replaces_a_report(tmp_path):
     for unit in ("m", "ft"):
         report(tmp_path / "a.txt", unit)
