@@ -30,6 +30,15 @@ def assert_surfaces(model):
     assert surfaces or not any(map(patch_of, terrain().tiles))
 
 
+def assert_paint(model):
+    assert [each.options for each in terrain().paint] == [each.options for each in model.paint]
+    if model.paint and not model.is_baked:
+        found, wanted = terrain().layers(), model.ground.layers(model.shapes(), paint=model.paint)
+        assert found.keys() == wanted.keys()
+        for name, layer in wanted.items():
+            np.testing.assert_allclose(found[name].heights, layer.heights, atol=0.02, err_msg=name)
+
+
 def has_turned_quads():
     """Whether a steep bank has made Blender split an adopted quad along its other diagonal.
 
@@ -83,9 +92,10 @@ def test_any_history(kind, seed, tmp_path):
         live()
         model = steps[at]
         # An edit surveys frozen ones between the samples too, where the model has triangles.
-        assert_shows(terrain(), model.graded(), atol=0.05)
+        assert_shows(terrain(), model.graded(), atol=0.25 if model.is_baked else 0.01)
         assert [edit.curve.name for edit in terrain().edits] == [e.name for e in model.edits]
         assert_surfaces(model)
+        assert_paint(model)
         if terrain().surfaces and not has_turned_quads():
             now = shown(terrain())
             if not any(model is old and are_same(now, then) for old, then in checked):

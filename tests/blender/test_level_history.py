@@ -4,6 +4,7 @@ Set EARTHWORKS_HISTORIES to the number of seeds for a long run.
 """
 
 import os
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -11,12 +12,14 @@ import pytest
 
 import earthworks as ew
 from support import operators, seams
-from support.blender import control_points, live, push_undo, reopen, select
+from support.blender import control_points, live, push_undo, raise_around, reopen, select
+from support.histories import STAMPS
 from support.shown import assert_same, shown, shown_afresh
 
 ops = bpy.ops.earthworks
 SIDE = 400.0
 PRESETS = ["ROAD", "ROAD", "ROAD", "RIVER", "LAKE", "PAD", "MOUNTAIN", "RIDGE", "CANYON", "PLAIN"]
+PRESETS += ["RIVER", "TERRACES", "CLIFF"]
 OPTIONS = {
     "width": (5.0, 14.0),
     "offset": (-3.0, 3.0),
@@ -24,6 +27,10 @@ OPTIONS = {
     "rounding": (0.0, 9.0),
     "wall_height": (0.0, 3.0),
     "infill": (0.0, 20.0),
+    "meander": (0.0, 1.0),
+    "edge_roughness": (0.0, 1.0),
+    "terrace_height": (0.0, 4.0),
+    "stamp_fade": (0.1, 1.0),
 }
 
 
@@ -42,6 +49,87 @@ def on_ground(rng, count):
 def draw(rng):
     preset = str(rng.choice(PRESETS))
     operators.draw(preset, on_ground(rng, 2 if preset == "PAD" else 4), natural=True)
+
+
+def draw_tributary(rng):
+    """It ends on a dot of a river, which is drawn first if there is none."""
+    rivers = [it.curve for it in terrain().edits if it.target == "downhill" and has_points(it)]
+    trunk = rivers[-1] if rivers else operators.draw("RIVER", on_ground(rng, 4), natural=True)
+    dots = control_points(trunk)
+    operators.draw("RIVER", [*on_ground(rng, 2), dots[len(dots) // 2]], natural=True)
+
+
+def write_stamp(rng):
+    path = Path(bpy.app.tempdir) / "stamp.exr"
+    ew.write_heightmap(ew.Heightfield(STAMPS[rng.integers(2)] * rng.uniform(5, 20)), path)
+    return str(path)
+
+
+def add_stamp(rng):
+    ops.add_stamp(filepath=write_stamp(rng), location=on_ground(rng, 1)[0, :2], size=120)
+
+
+def set_sea(rng):
+    """The first adds the sea, and later ones change its height."""
+    ops.add_sea(height=np.quantile(terrain().heightfield().heights, rng.uniform(0.05, 0.5)))
+
+
+def fill_hollow(rng):
+    """The hollow is dug first, since hills have few. It may still be under water, or drain."""
+    ring = on_ground(rng, 4)[:, :2]
+    terrain().add_edit(ew.Area(ring, stamp=STAMPS[0], offset=-25.0))
+    attempt(ops.fill_lake, place=ring.mean(axis=0))
+
+
+def attempt(operator, **given):
+    """Run an operator that may refuse, but must not fail."""
+    try:
+        if operator.poll():
+            operator(**given)
+    except RuntimeError as error:
+        assert "Traceback" not in str(error)
+
+
+def add_layer(rng):
+    ops.add_layer()
+
+
+def change_layer(rng):
+    settings = terrain().root.earthworks_terrain
+    if settings.paint:
+        settings.active_layer = int(rng.integers(len(settings.paint)))
+        layer, chance = settings.paint[settings.active_layer], rng.random()
+        if chance < 0.4:
+            layer.swatch = rng.random(3)
+        elif chance < 0.8:
+            layer.use_min_slope, layer.min_slope = True, rng.uniform(5, 40)
+        else:
+            ops.remove_layer()
+
+
+def sculpt(rng):
+    centre = on_ground(rng, 1)[0, :2]
+    with operators.sculpting(terrain()) as mesh:
+        raise_around(mesh, centre, 25.0, rng.uniform(-6, 6))
+
+
+def bake(rng):
+    terrain().bake()
+
+
+def delete_root_and_repair(rng):
+    before, tile = shown(terrain()), terrain().tiles[0]
+    bpy.data.objects.remove(terrain().root)
+    select(tile)
+    ops.repair()
+    assert_same(shown(terrain()), before)
+
+
+def export_level(rng):
+    """It changes nothing in the scene."""
+    before, engine = shown(terrain()), str(rng.choice(["godot", "unity", "unreal"]))
+    terrain().export_level(Path(bpy.app.tempdir) / engine, preset=engine)
+    assert_same(shown(terrain()), before)
 
 
 def add_mesh(rng):
@@ -103,6 +191,19 @@ def set_option(rng, edit):
     setattr(edit.curve.earthworks, name, rng.uniform(*OPTIONS[name]))
 
 
+def turn(rng, edit):
+    edit.curve.rotation_euler.z += rng.uniform(-1, 1)
+    edit.curve.scale.x *= rng.choice([-1, 0.8, 1.2])
+
+
+def swap_stamp(rng, edit):
+    attempt(ops.swap_stamp, filepath=write_stamp(rng))
+
+
+def lift_stamp(rng, edit):
+    attempt(ops.lift_stamp)
+
+
 def shape_bank(rng, edit):
     ops.set_bank_shape(shape=str(rng.choice(["DITCH", "BENCHES", "STRATA"])))
 
@@ -125,11 +226,8 @@ def save_and_load_preset(rng, edit):
 
 
 def find_route(rng, edit):
-    if edit.surface == "road" and has_points(edit) and ops.find_route.poll():
-        try:
-            ops.find_route(max_grade=0.3, min_radius=10.0)
-        except RuntimeError as error:
-            assert "Traceback" not in str(error)
+    if edit.surface == "road" and has_points(edit):
+        attempt(ops.find_route, max_grade=0.3, min_radius=10.0)
 
 
 def reorder(rng, edit):
@@ -145,10 +243,12 @@ def remove(rng, edit):
 
 
 ON_TERRAIN = [*[draw] * 7, add_mesh, add_text, resample, add_contours]
-ON_TERRAIN += [add_material, switch_layers, add_surfaces]
+ON_TERRAIN += [add_material, switch_layers, add_surfaces, add_layer, change_layer, change_layer]
+ON_TERRAIN += [draw_tributary, add_stamp, set_sea, set_sea, fill_hollow, sculpt, bake, export_level]
+ON_TERRAIN += [delete_root_and_repair]
 ON_EDIT = [drag_point, drag_point, drag_point, remove_point, move, move, set_option, set_option]
 ON_EDIT += [shape_bank, apply_preset, copy_to_selected, save_and_load_preset, find_route]
-ON_EDIT += [reorder, duplicate, remove, remove]
+ON_EDIT += [turn, swap_stamp, lift_stamp, reorder, duplicate, remove, remove]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))

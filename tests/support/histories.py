@@ -31,6 +31,22 @@ OPTIONS = [
     {"blend_width": 7.0, "surface": "water", "depth": 1.0},
     {"blend_width": 6.0, "target": "relative", "offset": -4.0, "mask": "sunk"},
 ]
+_V, _U = np.mgrid[-1:1:17j, -1:1:17j]
+#: A hill with a level border, and a slope whose border is high.
+STAMPS = [np.maximum(1 - (2 * _U - 0.7) ** 2 - (2 * _V) ** 2, 0) ** 2, _U + 2 * _V**2]
+_LAND = {"target": "relative", "protect": False}
+#: A stamp and terraces, by whether the curve is closed; or a cliff and a natural river.
+LANDFORMS = {
+    True: [
+        {"stamp": STAMPS[0], "offset": 6.0, "blend_width": 4.0, **_LAND},
+        {"terrace_height": 1.5, "height": 0.0, "cut_angle": 60.0, "paint": "field"},
+    ],
+    False: [
+        {"high_side": "left", "scree": 0.25, "offset": 5.0, "blend_width": 12.0, **_LAND},
+        {"surface": "water", "target": "downhill", "section": "u", "depth": 1.0, "blend_width": 6.0}
+        | {"meander": 0.7, "growth": 1.0, "freeboard": 0.4, "edge_roughness": 0.7},
+    ],
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +58,8 @@ class Edit:
     mute: bool = False
     #: Whether a driver raises it by a metre a frame.
     rises: bool = False
+    #: Its roughness and bends are tied to where its first point began, which moves with its object.
+    anchor: np.ndarray | tuple = (0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -51,19 +69,26 @@ class Model:
     ground: ew.Heightfield
     edits: tuple = ()
     frame: int = 1
+    paint: tuple = ()
+    #: Whether any edits have been baked. Their paint stays, which plain ground cannot model.
+    is_baked: bool = False
     #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
     surfaces: frozenset = frozenset()
     remodelled: dict = field(default_factory=dict)
 
-    def graded(self):
+    def shapes(self):
         shapes = []
         for edit in (edit for edit in self.edits if not edit.mute):
             points = edit.points + np.array([0, 0, self.frame * edit.rises])
+            options = {"anchor": (*edit.anchor[:2], 0.0), **edit.options}
             if edit.closed:
-                shapes.append(ew.Area(points, **edit.options))
+                shapes.append(ew.Area(points, **options))
             else:
-                shapes.append(ew.Corridor(points, width=7.0, **edit.options))
-        return self.ground.apply(shapes)
+                shapes.append(ew.Corridor(points, width=7.0, **options))
+        return shapes
+
+    def graded(self):
+        return self.ground.apply(self.shapes())
 
     def swapped(self, old, *new):
         edits = (each for edit in self.edits for each in (new if edit is old else [edit]))
@@ -75,16 +100,43 @@ def terrain():
 
 
 def add(model, rng):
+    return _add(model, rng, bool(rng.random() < 0.6), rng.choice(OPTIONS))
+
+
+def add_landform(model, rng):
+    closed = bool(rng.random() < 0.5)
+    return _add(model, rng, closed, rng.choice(LANDFORMS[closed]))
+
+
+def _add(model, rng, closed, options):
     x, y, z = rng.integers((0, 0, 85), (120, 100, 135)) + 0.25
-    closed, options = bool(rng.random() < 0.6), OPTIONS[rng.integers(len(OPTIONS))]
     points = np.array(box(x, y, x + 24, y + 18, z))[: 3 + closed]
     obj, rises = curve(points, closed=closed), bool(rng.random() < 0.3)
     terrain().add_edit(obj, width=7.0, **options)
-    terrain().move_edit(obj, -1)  # water would go below the roads
+    # Water would go below the roads, and a tributary above its river.
+    for each in (*(bpy.data.objects[edit.name] for edit in model.edits), obj):
+        terrain().move_edit(each, -1)
     if rises:
         obj.driver_add("delta_location", 2).driver.expression = "frame"
-    edit = Edit(obj.name, points, options, closed, rises=rises)
+    edit = Edit(obj.name, points, options, closed, rises=rises, anchor=points[0])
     return replace(model, edits=(*model.edits, edit))
+
+
+def add_flood(model, rng):
+    """It has no bed, since a flood digs that beneath whatever has been baked."""
+    points = np.array(box(-10, -10, 160, 130, 0))
+    options = {"flood": True, "height": float(rng.integers(85, 100)), "protect": False}
+    terrain().add_edit(obj := curve(points), **options)
+    terrain().move_edit(obj, 0)
+    return replace(model, edits=(Edit(obj.name, points, options, True), *model.edits))
+
+
+def set_paint(model, rng):
+    snow = ew.Layer("snow", min_height=float(rng.integers(95, 110)), colour=(1, 1, 0.5))
+    rock = ew.Layer("rock", min_slope=float(rng.integers(15, 50)))
+    terrain().paint = paint = (snow, rock)[: rng.integers(3)]
+    terrain().root.earthworks_terrain.layers = bool(paint)
+    return replace(model, paint=paint)
 
 
 def _is_fine(obj, cell):
@@ -111,7 +163,8 @@ def bake(model, rng):
         bpy.data.objects[edit.name].earthworks.protect = False
         model = model.swapped(edit, replace(edit, options=edit.options | {"protect": False}))
     terrain().bake()
-    return replace(model, ground=model.graded(), edits=tuple(e for e in model.edits if e.mute))
+    muted = tuple(edit for edit in model.edits if edit.mute)
+    return replace(model, ground=model.graded(), edits=muted, is_baked=True)
 
 
 def any_tile(rng):
@@ -215,7 +268,16 @@ def change_frame(model, rng):
 def move(model, rng, edit, obj):
     shift = rng.integers(-20, 20, 3)
     obj.location = np.add(obj.location, shift)
-    return model.swapped(edit, replace(edit, points=edit.points + shift))
+    moved = replace(edit, points=edit.points + shift, anchor=edit.anchor + shift)
+    return model.swapped(edit, moved)
+
+
+def swap_stamp(model, rng, edit, obj):
+    if "stamp" not in edit.options:
+        return model
+    stamp = STAMPS[rng.integers(2)]
+    next(each for each in terrain().edits if each.curve == obj).stamp = stamp
+    return model.swapped(edit, replace(edit, options=edit.options | {"stamp": stamp}))
 
 
 def reshape(model, rng, edit, obj):
@@ -268,7 +330,8 @@ def delete(model, rng, edit, obj):
 
 
 ON_TERRAIN = [add, add, add, sculpt, sculpt, sculpt, bake, change_frame, rebudget, idle, idle]
+ON_TERRAIN += [add_landform, add_landform, add_landform, add_flood, set_paint]
 ON_TILES = [tilt_and_back, set_origin, copy_tile, add_shape_key_and_repair]
 ON_SURFACES = [add_surfaces, add_surfaces, delete_surface, copy_surface, remodel_surface]
 ON_ADOPTED = [separate, separate, join, join]
-ON_EDIT = [move, move, reshape, apply_scale, reorder, mute, duplicate, rename, delete]
+ON_EDIT = [move, move, swap_stamp, reshape, apply_scale, reorder, mute, duplicate, rename, delete]

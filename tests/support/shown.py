@@ -9,6 +9,7 @@ from support.blender import attribute, live, local, select
 
 #: The stored fingerprints, by which an update knows that a mesh need not be computed again.
 _FINGERPRINTS = "earthworks_stamp", "earthworks_patch", "earthworks_source"
+_WATER = "earthworks_depth", "earthworks_flow"
 
 
 def patch_of(tile):
@@ -23,19 +24,25 @@ def patch_of(tile):
 
 
 def shown(terrain):
-    """The vertices of the surfaces, by kind; and of the tiles, with their patches and paint.
+    """The vertices of the surfaces, by kind, and of the tiles and their patches; with their paint.
 
     A created tile goes by the place that it shows, since any tile may show any level of detail.
     """
     live()
     held = {kind: local(obj) for kind, obj in terrain.surfaces.items() if obj.type == "MESH"}
+    if (water := terrain.surfaces.get("water")) and len(water.data.vertices):
+        held |= {
+            name: attribute(water.data, name) for name in _WATER if name in water.data.attributes
+        }
     for tile in terrain.tiles:
         key = tuple(tile.data.get("earthworks_place", [tile.name]))
         held[key, "tile"] = local(tile)
+        listed = tile.data.get("earthworks_masks", "") if len(tile.data.vertices) else ""
+        masks = sorted(filter(None, listed.split("\n")))
         if (patch := patch_of(tile)) and len(patch.data.vertices):
-            held[key, "patch"] = np.unique(local(patch), axis=0)
-        for name in filter(None, tile.data.get("earthworks_masks", "").split("\n")):
-            held[key, name] = attribute(tile.data, name)
+            paint = (attribute(patch.data, it) for it in masks if it in patch.data.attributes)
+            held[key, "patch"] = np.unique(np.column_stack([local(patch), *paint]), axis=0)
+        held |= {(key, name): attribute(tile.data, name) for name in masks}
     return held
 
 
