@@ -1,6 +1,7 @@
 """Make the manual's pictures of generated ground. Those beside real ground print figures too.
 
 python tools/landscape_pictures.py kinds
+python tools/landscape_pictures.py island
 python tools/landscape_pictures.py landforms
 python tools/landscape_pictures.py terraces
 python tools/landscape_pictures.py stamps MOUNTAIN1.exr TERRAIN1.exr
@@ -16,6 +17,7 @@ from studio import HALF, above, clear_scene, draw, label, main, new_terrain, sav
 import earthworks as ew
 
 # isort: split
+from support.island import DRAWN, SUMMIT, write_peak
 from support.relief import slopes, spectrum  # of tests/, which `studio` puts on the path
 
 #: A camera's place and its target, as shares of the terrain's width.
@@ -34,6 +36,23 @@ def kinds():
         seen = shoot((-330, -560, height), (0, -60, 0), HALF, sun_turn=-72, sun_height=19)
         frames.append(label(seen, kind.title()))
     save("new-terrain", frames)
+
+
+def island():
+    """New Terrain's island, with what the buttons give: from the air, and from eye height."""
+    terrain, size = new_terrain(kind="ISLAND"), (720, 405)
+    write_peak("peak.exr")
+    bpy.ops.earthworks.add_stamp(filepath="peak.exr", location=SUMMIT)
+    for preset, points in DRAWN:
+        draw(terrain, preset, points)
+    views = [
+        ((-170, -880, 300), (-10, -130, -10)),
+        (above(terrain, -62, -292, 1.7), (20, -190, 32)),
+        (above(terrain, -272, -203, 1.7), (-180, -115, 32)),
+        (above(terrain, -82, -356, 1.7), (100, -270, 22)),
+    ]
+    frames = [shoot(eye, target, size) for eye, target in views]
+    save("island", frames[:2], frames[2:])
 
 
 def landforms():
@@ -135,4 +154,4 @@ def landforms_beside(canyon_tile, face_grid):
 
 
 if __name__ == "__main__":
-    main(__doc__, [kinds, landforms, terraces, stamps, beside, landforms_beside])
+    main(__doc__, [kinds, island, landforms, terraces, stamps, beside, landforms_beside])

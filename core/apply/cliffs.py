@@ -38,6 +38,8 @@ _SADDLES, _NOTCHES = ((3.3, 0.6),), ((1.1, 0.3), (0.35, 0.1))
 _DIPS = 0.4
 #: Scree is bare where it is this share of the height deep, give or take noise of these octaves.
 _BARE, _TONGUES = 0.12, ((0.45, 1.3), (0.15, 0.7))
+#: An end runs out over a length that grows by this much for each metre behind the line.
+_SPLAY = 0.6
 #: The rounded corners of a face's foot have this many segments to a quarter of a circle.
 _ARC = 3
 
@@ -140,7 +142,8 @@ def fade_ends(ends: Floats, places: Cloud, away: Heights | np.float32) -> Height
         # Beside a straight line this is the way along it. It is zero wherever the end is nearest.
         to_end = _measure_from(x, y, *places.axes)
         along = np.sqrt(np.maximum(to_end * to_end - away * away, 0))
-        share *= ramp(along, 0, length)
+        # Behind a line that curls, that way grows ever faster, and would leave a steep scar.
+        share *= ramp(along / (F(length) + F(_SPLAY) * away))
     return share
 
 

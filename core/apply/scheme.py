@@ -45,8 +45,9 @@ _USUAL: dict[str, Colour] = {
     "lawn": (0.1, 0.2, 0.04),
     "forest wood woodland tree jungle": (0.035, 0.07, 0.025),
     "moss marsh swamp reed": (0.085, 0.11, 0.035),
-    "heath heather moor scrub": (0.125, 0.095, 0.06),
-    "field crop farmland paddy": (0.23, 0.24, 0.06),
+    "heath heather moor": (0.125, 0.095, 0.06),
+    "scrub": (0.055, 0.08, 0.03),
+    "field crop farmland paddy": (0.18, 0.2, 0.055),
     "wheat straw hay": (0.45, 0.34, 0.11),
 }
 _BY_WORD = {word: colour for words, colour in _USUAL.items() for word in words.split()}

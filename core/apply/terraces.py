@@ -23,6 +23,8 @@ from .relief import Relief
 
 #: A table is made of whole squares of this many nodes a side. Each square is one mark.
 SQUARE = 8
+#: A tread's paint gains evenly up its riser, to this share. It prevails where it is over a half.
+_LIP = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,9 @@ class Terraces(Relief):
         if tread == riser:
             return {tread: share}
         # A tread that is running out is no longer level, and soon loses its paint.
-        on_riser = climbed < 1
-        return {tread: ~on_riser * share * share * share, riser: on_riser * ramp(share, 0, 0.5)}
+        # Its paint comes over the lip, so that the steps still show from below.
+        topped = np.where(climbed < 1, climbed * _LIP, 1).astype(F)
+        return {tread: topped * share * share * share, riser: (1 - topped) * ramp(share, 0, 0.5)}
 
     def _locate(self, blocks: Blocks) -> tuple[Floats, Floats, Lanes]:
         """Return three arrays of lanes, which say where samples lie.

@@ -1,10 +1,8 @@
 """What is stamped and clicked on New Terrain's island, in its scenario and for its pictures."""
 
-import numpy as np
-
 import earthworks as ew
 
-SUMMIT = 50, 70
+SUMMIT = 60, 80
 DRAWN = [
     ("CLIFF", [(75, -362), (125, -385), (180, -365), (235, -312), (300, -288), (360, -268)]),
     ("CLIFF", [(-45, -205), (0, -200), (40, -190), (90, -195)]),
@@ -19,7 +17,6 @@ DRAWN = [
 
 
 def write_peak(path):
-    """Write the highest peak in the middle of some generated mountains."""
-    heights = ew.generate(size=2048, cell_size=2, seed=1).heights
-    row, col = np.unravel_index(heights[160:-160, 160:-160].argmax(), (705, 705))
-    ew.write_heightmap(ew.Heightfield(heights[row : row + 321, col : col + 321], 2.0), path)
+    """Write a mountain, which is the dry part of another island."""
+    heights = ew.generate(size=560, cell_size=1, kind="island", height=85, seed=5).heights
+    ew.write_heightmap(ew.Heightfield(heights.clip(0), 1.0), path)

@@ -114,3 +114,13 @@ def test_its_face_is_rock_its_apron_scree_and_its_top_as_it_was():
     assert scree[:55][(heights > 2) & (heights < 5)].min() > 0.5
     assert rock[:55][(heights > 9) & (heights < 17)].min() > 0.9
     assert ground[55:].min() == 1
+
+
+def test_a_cliff_that_curls_at_its_end_leaves_no_scar_behind_it():
+    rim = [(75, 88), (100, 72), (125, 65), (150, 70), (180, 85), (235, 138), (360, 182)]
+    flat, edit = ground_from(lambda x, y: 0.0, 440, 2.0), ew.Corridor(rim, preset="cliff")
+    heights = flat.apply(edit).heights
+    y, x = np.indices(heights.shape) * 2.0
+    behind = shapely.distance(shapely.LineString(rim), shapely.points(x, y)) > 55
+    assert heights[behind].max() > 10
+    assert np.hypot(*np.gradient(heights, 2.0))[behind].max() < np.tan(np.radians(35)), "no rock"

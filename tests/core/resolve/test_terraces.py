@@ -155,7 +155,9 @@ def test_treads_and_risers_have_their_own_paint():
     is_level = heights[inner] % 2 == 0
     assert 0.5 < is_level.mean() < 0.9
     assert (layers["field"].heights[inner][is_level] > 0.99).mean() > 0.999
-    assert (layers["scrub"].heights[inner][~is_level] > 0.99).all()
+    climbed, scrub = heights[inner] % 2 / 2, layers["scrub"].heights[inner]
+    assert (scrub[~is_level & (climbed < 0.7)] > 0.5).all()
+    assert (scrub[climbed > 0.85] < 0.5).all(), "the tread's paint comes over the lip"
 
 
 def test_steps_that_are_too_many_are_left_to_the_cells_with_a_note():
