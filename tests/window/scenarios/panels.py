@@ -114,18 +114,18 @@ def saving_a_preset_and_copying_to_selected():
     yield from hands.type_in(hands.in_sidebar(210, 120), "7")  # Max Grade
     assert abs(first.steepest_grade - 0.07) < 1e-3
     yield from in_presets()
-    yield from hands.type_in(hands.in_sidebar(170, 284), "Lane 7%")
-    yield from hands.click(hands.in_sidebar(288, 284))  # +
+    yield from hands.type_in(hands.in_sidebar(170, 364), "Lane 7%")
+    yield from hands.click(hands.in_sidebar(288, 364))  # +
     yield from hands.screenshot("presets")
     yield from leave()
     assert len(list(folder.iterdir())) == 1
 
     stack.picked = 1
     hands.call(bpy.ops.ed.undo_push, message="Pick")
-    yield from in_presets((210, 279))
+    yield from in_presets((210, 359))
     yield from leave()
     assert abs(second.steepest_grade - 0.07) < 1e-3
-    yield from in_presets((288, 279))  # -
+    yield from in_presets((288, 359))  # -
     yield from leave()
     assert not list(folder.iterdir())
 
