@@ -1,4 +1,4 @@
-"""Build a valley with a lake, a river, roads and pads. Write a .blend and pictures of it.
+"""Build a valley with a lake, a river, roads and terraces. Write a .blend and pictures of it.
 
     python tools/run.py demo [HEIGHTMAP] [--output FOLDER]
     blender --background --python examples/demo.py -- [the same arguments]
@@ -18,7 +18,7 @@ if (extension := "bl_ext.user_default.earthworks") in bpy.context.preferences.ad
     sys.modules["earthworks"] = sys.modules[extension]
 sys.path.insert(0, str(Path(__file__).parent))
 
-from framing import ASPECT, LENS, frame
+from framing import ASPECT, LENS, frame, views_from_the_air, views_on_foot
 from staging import SUN_HEIGHT, render, set_stage
 from valley import Valley, xy
 
@@ -82,23 +82,26 @@ def main(heightmap, output, samples, pixels, seed):
     terrain.add_material()
     terrain.add_surfaces()
 
-    sights = xy(valley.sights)
-    sights = np.column_stack([sights, terrain.height_at(sights) + width])
-    eye, aim, sun_turn = frame(terrain.heightfield(), sights, SUN_HEIGHT)
-    set_stage(eye, aim, lens=LENS, sun_turn=sun_turn)
     for edit in terrain.edits:
         moved = edit.volumes
         print(f"{edit.curve.name}: cut {moved.cut:,.0f} m3, fill {moved.fill:,.0f} m3", *edit.notes)
 
     output.mkdir(parents=True, exist_ok=True)
     size = pixels, round(pixels / ASPECT)
-    render(output / "after.png", *size, samples=4)
+    graded, sights = terrain.heightfield(), xy(valley.sights)
+    sights = np.column_stack([sights, graded.height_at(sights) + width])
+    bridge = sights[0] - (0, 0, width / 2)
+    on_foot = views_on_foot(graded, terrain.layers()["bed"], bridge, 4 * width)
+    for name, views in ("eye-level", on_foot), ("after", views_from_the_air(graded, sights)):
+        eye, aim, sun_turn = frame(graded, views, SUN_HEIGHT)
+        set_stage(eye, aim, lens=LENS, sun_turn=sun_turn)
+        render(output / f"{name}.png", *size, samples=4)
     bpy.ops.wm.save_as_mainfile(filepath=str(output / "demo.blend"), compress=True)
     for edit in terrain.edits:
         edit.mute = True  # the ground under the edits is never lost
     render(output / "before.png", *size, samples=2)
     side_by_side([output / "before.png", output / "after.png"], output / "demo.png")
-    print(f"Wrote {output / 'demo.blend'} and {output / 'demo.png'}")
+    print(f"Wrote demo.blend, demo.png and eye-level.png in {output}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Generate seeded scenes: a valley with water, roads and pads, objects stood on it, and labels.
+"""Generate seeded scenes: a valley with water, roads and fields, objects stood on it, and labels.
 
     python examples/scene_generator.py [--count 200] [--seed 0] [--output FOLDER]
     blender --background --python examples/scene_generator.py -- [the same options]
@@ -36,6 +36,8 @@ LABELS = {
     "rock": ("rock.png", (125, 120, 115)),
     "scree": ("scree.png", (160, 155, 145)),
     "sand": ("sand.png", (230, 205, 140)),
+    "field": ("fields.png", (175, 185, 70)),
+    "scrub": ("scrub.png", (60, 95, 55)),
     "pad": ("pads.png", (235, 225, 205)),
 }
 
@@ -93,8 +95,9 @@ def generate(seed, folder, samples):
             added.paint = "pad"
             sites = np.vstack([sites, edit.rings[0].mean(axis=0)])
 
-    layers = terrain.layers()
-    layers.setdefault("pad", ew.Heightfield(np.zeros_like(ground.heights), ground.cell_size))
+    # Every scene has every image, though it may have no pads or terraces.
+    nowhere = ew.Heightfield(np.zeros_like(ground.heights), ground.cell_size)
+    layers = dict.fromkeys(LABELS, nowhere) | terrain.layers()
     spots = rng.uniform(0, SIDE, (200, 2))
     spots = spots[layers["ground"].height_at(spots) > 0.99]
     objects = stand(terrain, "Hut", sites, 5.0) + stand(terrain, "Tree", spots, 2.0)

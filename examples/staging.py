@@ -17,7 +17,11 @@ def add_object(name, data):
 
 
 def set_stage(eye, target, *, lens=35.0, sun_turn=-68.0):
-    """Add a sky, the camera, and a low sun that is so many degrees round from behind it."""
+    """Add a sky, the camera, and a low sun that is so many degrees round from behind it.
+
+    They take the place of any earlier camera and light.
+    """
+    bpy.data.batch_remove([*bpy.data.cameras, *bpy.data.lights, *bpy.data.worlds])
     scene, view = bpy.context.scene, Vector(target) - Vector(eye)
     scene.camera = camera = add_object("Camera", bpy.data.cameras.new("Camera"))
     camera.location, camera.rotation_euler = eye, view.to_track_quat("-Z", "Y").to_euler()

@@ -1,7 +1,7 @@
-"""Lay out a valley on any square of ground: a lake, a river, roads with a bridge, and pads.
+"""Lay out a valley on any square of ground: a lake, a river, roads, pads and terraces.
 
-This only decides where things go. Earthworks finds the roads' lines, and makes the banks, the
-junctions and the bridge. It needs no Blender. A place is a complex number, x + iy.
+This only decides where things go, and needs no Blender. Earthworks finds the roads' lines, and its
+presets make the meanders, banks, junctions and bridge. A place is a complex number, x + iy.
 """
 
 import heapq
@@ -65,7 +65,7 @@ def drainage(heights):
 
 
 class Valley:
-    """The `edits` by name, in the order of a stack, and the `sights` that a picture should show.
+    """The `edits` by name, in the order of a stack, and the `sights` to show, the bridge first.
 
     `width` is the main road's, and every other length is in proportion to it. The ground has its
     origin at (0, 0). What finds no room is left out, so there may be fewer pads than `pads`.
@@ -83,25 +83,23 @@ class Valley:
         self.slopes = np.nanmax(np.abs(around), axis=1) / (3 * width)
         self.inland = np.minimum(xy(self.places), self.side - xy(self.places)).min(axis=1)
         self.edits, self.sights = {}, []
+        self.untried = self.inland > 8 * width  # as the site of a pad
 
         river, crossing = self.find_river()
         if lake:
             self.add_lake(river[crossing:])
-        self.add_river(river)
-        self.add_main_road(river, crossing)
-        for number in range(1, pads + 1):
-            self.add_drive(number)
+        self.add_main_road(self.add_river(river), river[crossing])
+        if "Road" in self.edits:
+            for number in range(1, pads + 1):
+                self.add_drive(number)
+        self.add_terraces()
 
     def height_at(self, places):
         return self.ground.height_at(xy(places)).reshape(np.shape(places))
 
-    def banks(self, roughness=0.35):
-        rounding = max(0.5 * self.width, 2 * np.hypot(*self.ground.cell_size))
-        pattern = {"feature_size": 4 * self.width, "seed": int(self.rng.integers(1000))}
-        return {"rounding": rounding, "roughness": roughness, **pattern}
-
-    def slopes_of_earth(self):
-        return {"cut_angle": 54.0, "fill_angle": 40.0, "limit": 5 * self.width, **self.banks()}
+    def natural(self, preset):
+        """The options that a preset's button gives, with a pattern of its own."""
+        return {"preset": preset, "natural": True, "seed": int(self.rng.integers(1000))}
 
     def taken(self, *kinds):
         """Places all along the edits with those surfaces."""
@@ -119,11 +117,6 @@ class Valley:
         while (feeders := np.flatnonzero(below == course[0])).size and catchment[course[0]] > 25:
             course.insert(0, feeders[catchment[feeders].argmax()])
         line = smoothed(evenly(self.places[course], self.width), 8)
-        # It winds where the floor is level enough for that.
-        room = smoothed(np.interp(self.slopes[self.nearest(line)], (0.1, 0.35), (2.2, 0.4)), 20)
-        turns = self.rng.uniform(0.08, 0.6, len(line)).repeat(7)[: len(line)]
-        wave = np.sin(turns.cumsum()) * room * self.width
-        line = smoothed(line + 1j * wave * np.gradient(line) / np.abs(np.gradient(line)), 3)
         line = np.append(line, line[-1] + 3 * (line[-1] - line[-2]))  # it runs off the ground
         return line, max(np.abs(line - self.places[heart]).argmin() - 8, len(line) // 4)
 
@@ -140,35 +133,27 @@ class Valley:
         centre = stream[fits][0]
         offsets = np.linspace(-1, 1, 81) + 1j * np.linspace(-1, 1, 81)[:, None]
         above = np.abs(self.height_at(centre + radius * offsets) - self.height_at(centre))
-        phases = (offsets[..., None] * circle(7)).real * self.rng.uniform(4, 10, 7)
-        bays = 0.2 + 0.05 * np.sin(phases + self.rng.uniform(0, 7, 7)).sum(axis=-1).clip(-3)
-        dry = above / (1.5 * self.width) + np.abs(offsets) ** 2 + bays
+        dry = above / (1.5 * self.width) + np.abs(offsets) ** 2 + 0.2
         corner = xy(centre - radius * (1 + 1j))[0]
         shores = ew.contours(ew.Heightfield(dry.clip(0.5, 1.5), radius / 40, corner), interval=1)
         shore = evenly(max(shores, key=len)[:, :2] @ (1, 1j), self.width / 3)[:-1]
         shore = smoothed(np.tile(shore, 3), 16)[len(shore) : -len(shore)]
         level = np.percentile(self.height_at(shore), 10) - 0.1 * self.width
-        bed = {"surface": "water", "depth": 0.7 * self.width, "shore_width": 2 * self.width}
-        bank = {"blend_width": 4.5 * self.width, "bank_paint": "ground", "detail": 0.7}
-        self.edits["Lake"] = ew.Area(xy(shore), height=level, **bed, **bank, **self.banks())
+        self.edits["Lake"] = ew.Area(xy(shore), height=level, **self.natural("lake"))
         self.sights += list(shore[:: len(shore) // 6])
 
     def add_river(self, line):
-        self.edits["River"] = ew.Corridor(
-            xy(line),
-            preset="river",
-            width=1.5 * self.width,
-            offset=-0.15 * self.width,
-            radius=np.linspace(0.02, 2, len(line)).clip(max=1) ** 0.5,  # it grows from a spring
-            **self.banks(roughness=0.0),
-        )
+        """Return the places along which it then winds."""
+        self.edits["River"] = ew.Corridor(xy(line), width=1.5 * self.width, **self.natural("river"))
+        winding = ew.resolve(self.edits.values(), self.ground)[-1].alignment
+        return evenly(winding.points[:, :2] @ (1, 1j), self.width)
 
-    def road(self, points, width):
-        """A road through some places, as gentle as the ground allows; or None."""
+    def road(self, points, width, road_type, detour):
+        """A road through some places, or None. It climbs in `detour` times the straight way."""
         ends = self.height_at(np.array(points)[[0, -1]])
-        needed = np.ptp(ends) / np.abs(np.diff(points)).sum() / 2.5  # or it would wind for ever
+        needed = np.ptp(ends) / np.abs(np.diff(points)).sum() / detour
         grade = max(0.11, needed, np.median(self.slopes[self.nearest(np.array(points))]) / 2.5)
-        limits = {"max_grade": grade, "min_radius": 2.4 * self.width, "width": width}
+        limits = {"max_grade": grade, "min_radius": 2.4 * width, "width": width}
         try:
             line = ew.find_route(self.ground, xy(points), avoid=self.edits.values(), **limits)
         except ew.EarthworksError as error:
@@ -176,22 +161,22 @@ class Valley:
             return None
         return ew.Corridor(
             line,
-            preset="road",
             target="curve",
             width=width,
+            road_type=road_type,
             max_grade=1.8 * grade,  # room to ease into junctions and over bridges
             ends="flat",
-            clearance=0.5 * self.width,
-            **self.slopes_of_earth(),
+            **self.natural("road"),
         )
 
     def best(self, allowed, cost):
         """The allowed place of least cost, give or take some chance."""
         cost = cost + self.rng.uniform(0, 0.1, len(cost))
-        return self.places[np.where(allowed, cost, cost + 1e6).argmin()]
+        return self.places[np.nanargmin(np.where(allowed, cost, cost + 1e6))]
 
-    def add_main_road(self, river, crossing):
-        """In from the border, over the river, and out at the border again."""
+    def add_main_road(self, river, near):
+        """In from the border, over the river `near` a place, and out at the border again."""
+        crossing = np.abs(river - near).argmin()
         bridge, flow = river[crossing], np.gradient(smoothed(river, 8))
         across = 1j * flow / np.abs(flow) * self.rng.choice([-1, 1])
         facing = np.abs(self.places[:, None] - river).argmin(axis=1)
@@ -205,14 +190,14 @@ class Valley:
         turning_back = np.cos(np.angle(offsets / (start - bridge))).clip(0)
         end = self.best(border & ~this_bank, cost + 0.6 * turning_back)
         span = 4 * self.width * across[crossing]
-        if road := self.road([start, bridge + span, bridge - span, end], self.width):
+        if road := self.road(
+            [start, bridge + span, bridge - span, end], self.width, "highway", detour=2.5
+        ):
             self.edits["Road"] = road
         self.sights.insert(0, bridge)
 
     def add_drive(self, number):
         """A side road to a new pad on gentle ground, not far from the bridge."""
-        if "Road" not in self.edits:
-            return
         main, width = evenly(places_of(self.edits["Road"]), self.width), self.width
         others = [edit for name, edit in self.edits.items() if name != "Road"]
         others = np.concatenate([evenly(places_of(edit), width) for edit in others])
@@ -222,29 +207,46 @@ class Valley:
         taken = np.concatenate([main, others])
         nearest = forks[np.abs(self.places[:, None] - forks).argmin(axis=1)]
         length = np.abs(self.places - nearest)
-        free = (apart(self.places, taken) > 7 * width) & (self.inland > 8 * width)
-        free &= length < 20 * width
+        free = (apart(self.places, taken) > 7 * width) & (length < 20 * width)
         free &= apart((self.places + nearest) / 2, others) > 0.3 * length
         climb = np.abs(self.heights - self.height_at(nearest)) / length.clip(1e-9)
-        free &= climb < 0.15 + np.median(self.slopes) / 4
+        free &= (climb < 0.15 + np.median(self.slopes) / 4) & (self.slopes < 0.6)
         cost = self.slopes + climb + 2.5 * np.abs(self.places - self.sights[0]) / self.side
-        for _ in range(12):
+        while (free := free & self.untried).any():
             site = self.best(free, cost)
+            self.untried &= np.abs(self.places - site) > 4 * width
             fork = forks[np.abs(forks - site).argmin()]
-            if free.any() and (drive := self.road([fork, site], 0.8 * width)):
+            if drive := self.road([fork, site], 0.55 * width, "track", detour=0.8):
                 line, pad = evenly(places_of(drive), width), self.pad_at_end_of(drive)
                 edge = evenly(places_of(pad)[[0, 1, 2, 3, 0]], width)
-                direct = 6 < len(line) < min(30, 2 + 1.3 * abs(site - fork) / width)
+                direct = len(line) < 2 + 1.5 * abs(site - fork) / width
                 clear = direct and apart(line[4:], taken).min() > 2 * width
-                if clear and apart(edge, np.append(taken, line[:-4])).min() > 2 * width:
+                level = np.abs(self.height_at(edge) - pad.height).max() < 1.2 * width
+                if clear and level and apart(edge, np.append(taken, line[:-4])).min() > 2 * width:
                     self.edits |= {f"Pad {number}": pad, f"Drive {number}": drive}
-                    self.sights += [fork, edge.mean()]
+                    if abs(site - self.sights[0]) < 35 * width:
+                        self.sights += [fork, edge.mean()]
                     return
-            free &= np.abs(self.places - site) > 6 * width
 
     def pad_at_end_of(self, drive):
         before, end = places_of(drive)[-2:]
         deep, wide = self.rng.uniform((2.5, 1.5), (3.5, 2.4))
         corners = np.array([-1j * wide, deep - 1j * wide, deep + 1j * wide, 1j * wide]) - 0.1
         outline = end + corners * self.width * (end - before) / abs(end - before)
-        return ew.Area(xy(outline), height=drive.points[-1, 2], **self.slopes_of_earth())
+        level = {"height": drive.points[-1, 2], "wall_height": 0.4 * self.width}
+        return ew.Area(xy(outline), **level, fill_angle=40.0, **self.natural("pad"))
+
+    def add_terraces(self):
+        """Fields on a free hillside near the bridge. They go first, since they are land."""
+        radius = 11 * self.width
+        outlines = self.places[:, None] + radius * circle(9) * self.rng.uniform(0.7, 1, 9)
+        room = np.minimum(apart(self.places, self.taken("water", "road", "ground")), self.inland)
+        rises = np.abs(self.height_at(outlines) - self.heights[:, None]) / radius
+        distance = np.abs(self.places - self.sights[0]) / radius
+        suits = (room > radius) & (distance < 5) & (rises.max(axis=1) < 0.5)
+        if (suits := suits & (np.median(rises, axis=1) > 0.07)).any():
+            site = self.best(suits, distance / 8 + rises.max(axis=1))
+            outline = xy(smoothed(outlines[self.places == site].repeat(4), 3))
+            fields = ew.Area(outline, wall_height=0.2 * self.width, **self.natural("terraces"))
+            self.edits = {"Terraces": fields, **self.edits}
+            self.sights.append(site)

@@ -4,8 +4,8 @@ python tools/pictures.py comparisons
 BLENDER=blender python tools/pictures.py getting_started  # needs xvfb-run and ImageMagick too
 BLENDER=blender python tools/pictures.py drag             # the same
 
-task_pictures.py and landscape_pictures.py make most of the others. demo.jpg is the after.png of
-`python tools/run.py demo --pixels 1120`, and examples/mountain_road.py makes road.jpg.
+task_pictures.py and landscape_pictures.py make most of the others. demo.jpg and eye-level.jpg
+are from `python tools/run.py demo --pixels 1120`, and examples/mountain_road.py makes road.jpg.
 """
 
 from pathlib import Path

@@ -50,7 +50,6 @@ def above(terrain, x, y, height=0.0):
 
 def shoot(eye, target, size=WHOLE, *, lens=32.0, sun_turn=-68.0, sun_height=24.0):
     """Render the scene in a low sun, and return the image. Angles are in degrees."""
-    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type in ("CAMERA", "LIGHT")])
     staging.set_stage(eye, target, lens=lens, sun_turn=sun_turn)
     bpy.data.objects["Sun"].rotation_euler.x = np.radians(90 - sun_height)
     staging.render("frame.png", *size, samples=4)

@@ -33,11 +33,13 @@ def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
     ew.write_heightmap(ew.generate(size=512, cell_size=4), tmp_path / "hills.png")
     said = example("demo", *heightmap, "--samples", 193, "--pixels", 240)
     graded = re.findall(r"^([\w ]+): cut [1-9]", said, re.MULTILINE)
-    # The demo leaves out a drive that it finds no room for, so any of the three will do.
-    assert {"Lake", "River", "Road", "Drive"} <= {name.split()[0] for name in graded}
+    assert {"Terraces", "Lake", "River", "Road", "Pad 1", "Pad 2", "Pad 3"} <= set(graded)
+    assert re.findall(r"^Drive (\d): cut", said, re.MULTILINE) == ["1", "2", "3"]
     red, _, blue = colours(tmp_path / "output/demo.png")
     before, after = np.hsplit((blue > red + 20) & (red < 130), 2)
     assert after.sum() > before.sum() + 30
+    red, _, blue = colours(tmp_path / "output/eye-level.png")
+    assert (blue > red + 20)[0].any() and (blue < red).mean() > 0.2, "sky over land"
     assert (tmp_path / "output/demo.blend").stat().st_size > 100_000
 
 
@@ -76,6 +78,7 @@ def test_a_seed_gives_the_same_scene_and_leaves_nothing_behind(example, tmp_path
         return {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
 
     assert files("all/0003") == files("one/0003") != files("all/0002")
+    assert files("all/0000").keys() == files("all/0003").keys() >= {"rock.png", "fields.png"}
     counts = re.findall(r"(\d+) data-blocks", said)
     assert counts == counts[:1] * 5
 
