@@ -32,6 +32,11 @@ CASES = {
     "town-block": "G on 64 of those buildings",
     "town-whole": "G on all 966",
     "root": "G on the terrain, under a 2.5 km Road",
+    "island-peak": "G on the stamp of the README's island",
+    "island-River": "G on its river",
+    "island-Cliff": "G on its sea cliff",
+    "island-Terraces": "G on its terraces",
+    "island-Sea": "The height of its sea",
 }
 SIDE, STEPS = 4097, 50
 
@@ -94,6 +99,8 @@ def edit_for(case, terrain):
         for side in sides if case in ("road-junctions", "road-level") else ():
             terrain.add_edit(shapes.curve(side, closed=False), preset="road", width=6.0)
         return road
+    if case.startswith("island"):
+        return next(each for each in terrain.edits if each.curve.name == case.split("-")[1])
     if case.startswith("town"):
         house, options = np.array([(0, 0), (12, 0), (12, 9), (0, 9)]), {"independent": True}
         places = [(1700 + 22 * (index % 32), 1700 + 20 * (index // 32)) for index in range(966)]
@@ -117,13 +124,14 @@ def moves(case, terrain, curve):
         hands.window().event_simulate("MOUSEMOVE", "NOTHING", x=hands.mouse[0], y=hands.mouse[1])
 
     def slider(step):  # as a panel does: set the value, and leave the rest to Blender
-        curve.earthworks.cut_angle += 0.002
+        name = "height" if case == "island-Sea" else "cut_angle"
+        setattr(curve.earthworks, name, getattr(curve.earthworks, name) + 0.002)
 
     def release(kind):
         for value in "PRESS", "RELEASE":
             hands.window().event_simulate(kind, value, x=hands.mouse[0], y=hands.mouse[1])
 
-    if case == "road-slider":
+    if case in ("road-slider", "island-Sea"):
         return slider, lambda: None
     if case == "wide-gizmo":
         line = {"origin": (SIDE / 2, SIDE / 2, 120), "direction": (1, 0, 0)}
@@ -153,7 +161,7 @@ def drags(*cases):
 
     from earthworks.scene import idle
     from earthworks.scene.data import meshes
-    from support import seams
+    from support import island, seams
 
     ew, shading = hands.ew, Clock()
     meshes.write_border_normals = shading.around(meshes.write_border_normals)
@@ -165,9 +173,13 @@ def drags(*cases):
     print(f"FIGURE Blender {bpy.app.version_string}: P is {unit:.0f} ms")
 
     terrain, (clock, floor) = ew.Terrain.create(ew.Heightfield(shapes.hills(SIDE))), watched()
-    for tile in terrain.tiles:
-        tile.display_type = "BOUNDS"
-    for case in sorted(cases, key="road-level".__eq__):  # last, as its material stays
+    # These come last, since the level's material stays and an island replaces the terrain.
+    for case in sorted(cases, key=lambda it: (it.startswith("island"), it == "road-level")):
+        if is_island := case.startswith("island"):
+            terrain.delete()
+            terrain = island.build()
+        for tile in terrain.tiles:
+            tile.display_type = "BOUNDS"
         if case == "road-level":
             terrain.add_material()
             terrain.add_surfaces()
@@ -176,7 +188,8 @@ def drags(*cases):
         settings = terrain.root.earthworks_terrain
         settings.picked = [member.object for member in settings.stack].index(curve)
         near = case in ("standard", "pad", "road-point") or case.startswith("town")
-        yield from hands.look((2040, 2040, 120), 700 if near else 3000)
+        view = ((0, 0, 0), 1200) if is_island else ((2040, 2040, 120), 700 if near else 3000)
+        yield from hands.look(*view)
         yield from hands.move((700, 450))
         while idle.tick() < 0.1:
             yield

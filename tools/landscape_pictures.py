@@ -17,7 +17,7 @@ from studio import HALF, above, clear_scene, draw, label, main, new_terrain, sav
 import earthworks as ew
 
 # isort: split
-from support.island import DRAWN, SUMMIT, write_peak
+from support.island import build as build_island
 from support.relief import slopes, spectrum  # of tests/, which `studio` puts on the path
 
 #: A camera's place and its target, as shares of the terrain's width.
@@ -40,11 +40,8 @@ def kinds():
 
 def island():
     """New Terrain's island, with what the buttons give: from the air, and from eye height."""
-    terrain, size = new_terrain(kind="ISLAND"), (720, 405)
-    write_peak("peak.exr")
-    bpy.ops.earthworks.add_stamp(filepath="peak.exr", location=SUMMIT)
-    for preset, points in DRAWN:
-        draw(terrain, preset, points)
+    clear_scene()
+    terrain, size = build_island(), (720, 405)
     views = [
         ((-170, -880, 300), (-10, -130, -10)),
         (above(terrain, -62, -292, 1.7), (20, -190, 32)),

@@ -1,4 +1,7 @@
-"""What is stamped and clicked on New Terrain's island, in its scenario and for its pictures."""
+"""What is stamped and clicked on New Terrain's island, for its scenario, pictures and timing."""
+
+import bpy
+import numpy as np
 
 import earthworks as ew
 
@@ -20,3 +23,16 @@ def write_peak(path):
     """Write a mountain, which is the dry part of another island."""
     heights = ew.generate(size=560, cell_size=1, kind="island", height=85, seed=5).heights
     ew.write_heightmap(ew.Heightfield(heights.clip(0), 1.0), path)
+
+
+def build():
+    """Make it all by the operators, with no mouse. It writes its stamp in the working folder."""
+    bpy.ops.earthworks.new_terrain(kind="ISLAND")
+    terrain = ew.Terrain.of(bpy.context.object)
+    write_peak("peak.exr")
+    bpy.ops.earthworks.add_stamp(filepath="peak.exr", location=SUMMIT)
+    for preset, plan in DRAWN:
+        places = np.column_stack([plan, terrain.height_at(plan)])
+        clicks = [{"name": "", "position": place} for place in places]
+        bpy.ops.earthworks.draw(preset=preset, points=clicks, natural=True)
+    return terrain
