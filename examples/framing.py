@@ -81,7 +81,10 @@ def views_on_foot(ground, water, sight, size):
     for bearing, distance in itertools.product(range(0, 360, 4), size * np.geomspace(1.2, 8, 24)):
         eye = sight - distance * heading(bearing, 0)
         eye[2] = ground.height_at([eye])[0] + EYE_HEIGHT
-        if not water.height_at([eye])[0] < 0.01 or blocked(ground, eye, sight[None])[0]:
+        if np.isnan(eye[2]):
+            continue
+        if water.height_at([eye])[0] > 0.01 or blocked(ground, eye, sight[None])[0]:
+            yield np.inf, eye, sight  # only if there is nowhere better
             continue
         seen = places_seen(ground, eye, sight)
         close = np.linalg.norm(seen - eye, axis=1) < size / 2
