@@ -147,6 +147,11 @@ def resample(rng):
     terrain().resample(cell_size=SIDE / rng.choice([80, 100, 160]))
 
 
+def move_terrain(rng):
+    """The paint's rules go by the world's heights, so they must follow."""
+    terrain().root.location = rng.uniform(-20, 20, 3)
+
+
 def add_material(rng):
     ops.add_material()
 
@@ -245,7 +250,7 @@ def remove(rng, edit):
 ON_TERRAIN = [*[draw] * 7, add_mesh, add_text, resample, add_contours]
 ON_TERRAIN += [add_material, switch_layers, add_surfaces, add_layer, change_layer, change_layer]
 ON_TERRAIN += [draw_tributary, add_stamp, set_sea, set_sea, fill_hollow, sculpt, bake, export_level]
-ON_TERRAIN += [delete_root_and_repair]
+ON_TERRAIN += [move_terrain, delete_root_and_repair]
 ON_EDIT = [drag_point, drag_point, drag_point, remove_point, move, move, set_option, set_option]
 ON_EDIT += [shape_bank, apply_preset, copy_to_selected, save_and_load_preset, find_route]
 ON_EDIT += [turn, swap_stamp, lift_stamp, reorder, duplicate, remove, remove]

@@ -158,10 +158,12 @@ def sculpt(model, rng):
 
 
 def bake(model, rng):
-    """Banks keep off frozen footprints that are protected, which plain ground cannot model."""
+    """Later edits heed frozen ones that are protected or independent, and plain ground cannot."""
     for edit in model.edits:
-        bpy.data.objects[edit.name].earthworks.protect = False
-        model = model.swapped(edit, replace(edit, options=edit.options | {"protect": False}))
+        stored = bpy.data.objects[edit.name].earthworks
+        stored.protect = stored.independent = False
+        plain = edit.options | {"protect": False, "independent": False}
+        model = model.swapped(edit, replace(edit, options=plain))
     terrain().bake()
     muted = tuple(edit for edit in model.edits if edit.mute)
     return replace(model, ground=model.graded(), edits=muted, is_baked=True)
