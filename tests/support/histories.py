@@ -72,12 +72,14 @@ class Model:
     paint: tuple = ()
     #: Whether any edits have been baked. Their paint stays, which plain ground cannot model.
     is_baked: bool = False
+    #: The floods that have been baked, in which later rivers still end.
+    floods: tuple = ()
     #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
     surfaces: frozenset = frozenset()
     remodelled: dict = field(default_factory=dict)
 
     def shapes(self):
-        shapes = []
+        shapes = list(self.floods)
         for edit in (edit for edit in self.edits if not edit.mute):
             points = edit.points + np.array([0, 0, self.frame * edit.rises])
             options = {"anchor": (*edit.anchor[:2], 0.0), **edit.options}
@@ -104,6 +106,9 @@ def add(model, rng):
 
 
 def add_landform(model, rng):
+    """They feel for what lies between the samples, which the model loses in a bake."""
+    if model.is_baked:
+        return add(model, rng)
     closed = bool(rng.random() < 0.5)
     return _add(model, rng, closed, rng.choice(LANDFORMS[closed]))
 
@@ -166,7 +171,8 @@ def bake(model, rng):
         model = model.swapped(edit, replace(edit, options=plain))
     terrain().bake()
     muted = tuple(edit for edit in model.edits if edit.mute)
-    return replace(model, ground=model.graded(), edits=muted, is_baked=True)
+    floods = tuple(shape for shape in model.shapes() if shape.flood)
+    return replace(model, ground=model.graded(), edits=muted, is_baked=True, floods=floods)
 
 
 def any_tile(rng):
