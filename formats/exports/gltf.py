@@ -182,8 +182,9 @@ class _Document:
         }
         if len(model.water):
             # Engines drop the attributes that they do not know, but keep further sets of UVs.
+            # There is only one such attribute: Blender's importer mixes up two, and then fails.
             water = model.water[used]
-            columns |= {"_DEPTH": water[:, :1], "_FLOW": water[:, 2:]}
+            columns["_FLOW"] = water[:, 2:]
             columns |= {"TEXCOORD_1": water[:, [2, 4]], "TEXCOORD_2": water[:, :2]}
         if (material := model.materials[slot]) not in self._materials:
             self._materials[material] = self._add_material(material)

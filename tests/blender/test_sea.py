@@ -134,8 +134,9 @@ def test_an_export_has_depth_and_flow_but_no_horizon(tmp_path, reshaped):
     x, up, south = water["POSITION"].T
     assert x.max() == pytest.approx(128) and south.max() == pytest.approx(0, abs=1e-3)
     true = up - made.height_at(np.column_stack([x, -south]).clip(0, 128))
-    assert np.abs(water["_DEPTH"][:, 0] - true).max() < 0.02
-    assert np.array_equal(water["TEXCOORD_2"][:, 0], water["_DEPTH"][:, 0])
+    assert np.abs(water["TEXCOORD_2"][:, 0] - true).max() < 0.02
+    # With two custom attributes, Blender's importer fails for some seeds of Python's hashes.
+    assert [name for name in water if name.startswith("_")] == ["_FLOW"]
     assert (water["TEXCOORD_1"][up > 1, 1] < -0.3).all() and not water["_FLOW"][up < 1].any()
 
 

@@ -160,7 +160,8 @@ def test_the_water_keeps_its_depth_and_flows_downstream(level):
     spring, mouth = level.places(level.facts["rivers"][0]["points"])[[0, -1]]
     flow = level.imported(water["_FLOW"]).mean(axis=(0, 1))[:2]
     way = (mouth - spring)[:2]
-    assert flow @ way > 0.9 * np.hypot(*flow) * np.hypot(*way) > 0 and water["_DEPTH"].max() > 0.3
+    assert flow @ way > 0.9 * np.hypot(*flow) * np.hypot(*way) > 0
+    assert water["TEXCOORD_2"][..., 0].max() > 0.3
     assert np.array_equal(water["TEXCOORD_1"], water["_FLOW"][..., [0, 2]])
 
 
