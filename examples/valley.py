@@ -221,7 +221,7 @@ class Valley:
                 edge = evenly(places_of(pad)[[0, 1, 2, 3, 0]], width)
                 direct = len(line) < 2 + 1.5 * abs(site - fork) / width
                 clear = direct and apart(line[4:], taken).min() > 2 * width
-                level = np.abs(self.height_at(edge) - pad.height).max() < 1.2 * width
+                level = np.abs(self.height_at(edge) - pad.height).max() < 2 * width
                 if clear and level and apart(edge, np.append(taken, line[:-4])).min() > 2 * width:
                     self.edits |= {f"Pad {number}": pad, f"Drive {number}": drive}
                     if abs(site - self.sights[0]) < 35 * width:
