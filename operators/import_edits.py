@@ -139,8 +139,8 @@ class ImportEdits(ImportOperator, TerrainOperator):
             row = layout.row()
             row.active = used
             row.prop(self, name)
-        props.draw_optional(layout, self, "max_grade")
-        props.draw_optional(layout, self, "margin")
+        props.draw_optional(layout, self.properties, "max_grade")
+        props.draw_optional(layout, self.properties, "margin")
         self.draw_properties("crs")
 
     def _fill_in_sizes(self, context: Context) -> None:

@@ -31,8 +31,8 @@ COMPANIONS = {
 def values_of(name):
     by_kind = {"length": [3.5], "angle": [35.0], "ratio": [0.125], "text": ["yard"]}
     by_kind |= {"count": [7], "speed": [70.0], "shape": ["benches", "0.0,0.0 0.3,0.7 1.0,1.0"]}
-    if name == "road_type":
-        return ["track"]
+    if name in ("road_type", "stamp"):  # stamps have tests of their own
+        return ["track"] if name == "road_type" else []
     if kind_of(name) == "flag":
         return [not property_of(name).default]
     return by_kind.get(kind_of(name)) or choices_of(name)[1:]
@@ -46,7 +46,7 @@ def test_every_option_makes_the_round_trip():
             options = COMPANIONS.get(name, {}) | {name: value}
             if not {"cut_angle", "fill_angle"} & options.keys():
                 options.setdefault("blend_width", 6.0)
-            if name in ("shore_width", "inward", "fall", "fall_direction"):
+            if name not in ew.Corridor(LINE, width=5.0).options:
                 shape = ew.Area(RING, **options)
             else:
                 shape = ew.Corridor(LINE, **{"width": 5.0} | options)

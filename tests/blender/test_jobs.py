@@ -112,7 +112,8 @@ def test_import_edits(kind, tmp_path):
         terrain,
         tmp_path,
     )
-    assert stages == {"Reading", "Making curves", "Grading"} and len(terrain.edits) == 5
+    assert stages == {"Reading", "Levelling water", "Making curves", "Grading"}
+    assert len(terrain.edits) == 5
 
 
 def test_tiles_that_show_imported_edits_already_go_back(tmp_path):
