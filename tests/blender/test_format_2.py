@@ -93,9 +93,9 @@ def test_a_level_is_painted_as_it_was_exported():
 @pytest.mark.parametrize("how", ["opened", "appended"])
 def test_a_bake_keeps_its_stamp_and_its_pad(how):
     terrain = bring("Baked", how)
-    # The stamp's top, the pad and plain ground, on a slope of a tenth.
-    found = terrain.height_at([(516, 28), (532, 5), (538, 38)])
-    assert found == pytest.approx([1.6 + 5, 7, 3.8], abs=0.01)
+    # The stamp's top and its foot, the pad and plain ground, on a slope of a tenth.
+    found = terrain.height_at([(516, 28), (516, 18), (532, 5), (538, 38)])
+    assert found == pytest.approx([1.6 + 5, 1.6, 7, 3.8], abs=0.01)
     assert not terrain.edits and len(local(terrain.surfaces["walls"]))
 
 
