@@ -56,6 +56,7 @@ def has_turned_quads():
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
 @pytest.mark.parametrize("kind", ["created", "adopted", "levels"])
+@pytest.mark.slow
 def test_any_history(kind, seed, tmp_path):
     rng = np.random.default_rng(seed)
     ground, made = terrain_of(kind)

@@ -85,6 +85,7 @@ def assert_drivable(terrain, edits):
 
 
 @pytest.mark.parametrize(("ground", "seed"), [(rolling, None), (lidar, 2), (lidar, 3)])
+@pytest.mark.slow
 def test_any_order_gives_a_level_with_nothing_to_fix(ground, seed):
     order = np.random.default_rng(seed).permutation([*LEVEL]).tolist() if seed else [*LEVEL][::-1]
     terrain, edits = draw(ground(), order)
@@ -114,6 +115,7 @@ def test_after_each_move_it_has_the_bits_of_a_fresh_evaluation(tmp_path):
     snapshots.assert_as_afresh()
 
 
+@pytest.mark.slow
 def test_an_edit_file_gives_the_same_heights_in_arrays_on_the_command_line_and_imported(tmp_path):
     ground, in_metres = rolling(), scaled(rolling(), 2)
     terrain, _ = draw(ground, [*LEVEL][::-1])

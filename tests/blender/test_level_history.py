@@ -257,6 +257,7 @@ ON_EDIT += [turn, swap_stamp, lift_stamp, reorder, duplicate, remove, remove]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EARTHWORKS_HISTORIES", "2"))))
+@pytest.mark.slow
 def test_any_history_of_a_level(seed, tmp_path, monkeypatch):
     monkeypatch.setenv("BLENDER_USER_SCRIPTS", str(tmp_path))
     rng = np.random.default_rng(seed)

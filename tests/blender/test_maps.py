@@ -110,6 +110,7 @@ def test_unlinking_the_collection_takes_its_edits_away(tmp_path):
 
 
 @pytest.mark.parametrize(("roads", "count"), [(real_roads, 185), (generated_roads, 120)])
+@pytest.mark.slow
 def test_a_maps_roads_stay_live(roads, count, tmp_path):
     terrain = roads(tmp_path)
     assert len(terrain.edits) == count and not curves_in_view()

@@ -29,6 +29,7 @@ def colours(path):
 
 
 @pytest.mark.parametrize("heightmap", [(), ("hills.png",)], ids=["generated", "from a file"])
+@pytest.mark.slow
 def test_the_demo_shows_a_lake_that_was_not_there(heightmap, example, tmp_path):
     ew.write_heightmap(ew.generate(size=512, cell_size=4), tmp_path / "hills.png")
     said = example("demo", *heightmap, "--samples", 193, "--pixels", 240)
@@ -47,6 +48,7 @@ def test_the_demo_names_a_file_that_it_cannot_read(example):
     assert "missing.png" in example("demo", "missing.png", statuses=[1])
 
 
+@pytest.mark.slow
 def test_the_forest_has_bare_pads_among_the_green(example, tmp_path):
     example("forest", "--pixels", 96)
     red, green, _ = colours(tmp_path / "output/forest.png")
@@ -61,6 +63,7 @@ def generated_tile(folder):
     return folder / "N42E001.hgt"
 
 
+@pytest.mark.slow
 def test_the_mountain_road_renders(example, tmp_path):
     """It takes too long to run on both the real tile and a generated one."""
     real = DATA / "hgt/N42E001.hgt.zip"
@@ -70,6 +73,7 @@ def test_the_mountain_road_renders(example, tmp_path):
     assert picture.shape == (3, 36, 64) and picture.std() > 10
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_scene_and_leaves_nothing_behind(example, tmp_path):
     said = example("scene_generator", "--samples", 129, "--count", 4, "--output", "all")
     example("scene_generator", "--samples", 129, "--count", 1, "--seed", 3, "--output", "one")

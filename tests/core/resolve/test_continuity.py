@@ -69,6 +69,7 @@ def jumps(ground, edits, before, after):
     return np.abs(around - after[far, None]).min(axis=1).max() > JUMP
 
 
+@pytest.mark.slow
 def test_under_one_move_in_two_hundred_makes_the_ground_jump():
     grounds = [
         ew.generate(size=SIDE, cell_size=CELL, height=height, seed=height)

@@ -281,6 +281,7 @@ def test_a_workers_refusal_reaches_the_user(job, cluster):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.slow
 def test_dask_writes_the_same_bytes_when_its_workers_are_killed(job, tmp_path, cluster):
     dem = geotiff(tmp_path / "long.tif", hills((6000, 90)).heights)
     job, killed = replace(job, heightmap=[dem]), []
@@ -298,6 +299,7 @@ def test_dask_writes_the_same_bytes_when_its_workers_are_killed(job, tmp_path, c
     assert shared.volumes == alone.volumes
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     distributed = pytest.importorskip("distributed")
     connect = distributed.Client

@@ -53,6 +53,7 @@ def write_cases(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.slow
 def test_damaged_files(tmp_path):
     write_cases(tmp_path)
     script = Path(__file__).with_name("fuzz.py")
