@@ -143,15 +143,21 @@ class TerrainPanel(SidebarPanel):
     def poll(cls, context: Context) -> bool:
         return selection.find_root(context) is not None
 
+    def draw_header_preset(self, context: Context) -> None:
+        terrain = selection.find_live_terrain(selection.find_root(context))
+        if terrain and (tiles := terrain.tiles):
+            size, cells = (
+                " x ".join(dict.fromkeys(measure(context.scene, side) for side in sides))
+                for sides in (tiles.extent.size, tiles.grid.cell_size)
+            )
+            self.layout.label(text=f"{size}, cells {cells}" if tiles.is_grid else size)
+
     def draw(self, context: Context) -> None:
         layout, root = self.layout, selection.find_root(context)
         terrain = selection.find_live_terrain(root)
         if root is None or terrain is None:
             return
-        if tiles := terrain.tiles:
-            size = " x ".join(measure(context.scene, side) for side in tiles.extent.size)
-            cells = dict.fromkeys(measure(context.scene, side) for side in tiles.grid.cell_size)
-            layout.label(text=f"{size}, cells {' x '.join(cells)}" if tiles.is_grid else size)
+        tiles = terrain.tiles
         buttons = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for name in ("sculpt", "resample", "resize", "bake"):
             buttons.operator(f"earthworks.{name}", text=name.title())

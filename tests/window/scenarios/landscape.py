@@ -108,7 +108,7 @@ def drawing_a_bank_shape():
     hands.call(bpy.ops.ed.undo_push, message="Pad")
     straight = shown(terrain, ground)
 
-    x, y = hands.in_sidebar(127, 67)  # the widget's middle point
+    x, y = hands.in_sidebar(127, 92)  # the widget's middle point
     yield from hands.move((x, y), steps=2)
     yield from hands.send("LEFTMOUSE", "PRESS")
     yield from hands.move((x - 50, y + 30), steps=3)
