@@ -3,6 +3,7 @@
 import laspy
 import numpy as np
 import pyproj
+import pytest
 
 CORNER = 412_000, 5_611_000
 FOOT = 1200 / 3937
@@ -36,6 +37,8 @@ def measure_error(field, surface=ground, corner=(0, 0), unit=1.0, margin=5):
 
 def lidar(path, points, classes=2, *, crs=None, keys=None, point_format=6, **more):
     """Write points from `CORNER`. `keys` are GeoTIFF's, and `more` are further fields."""
+    if path.suffix.lower() == ".laz":
+        pytest.importorskip("lazrs")
     file = laspy.create(point_format=point_format)
     file.header.offsets, file.header.scales = (*CORNER, 0), (0.001,) * 3
     if crs:
