@@ -128,7 +128,7 @@ def test_an_export_has_depth_and_flow_but_no_horizon(tmp_path, reshaped):
     channel = {"surface": "water", "width": 6.0, "section": "u", "depth": 1.0}
     made.add_edit(ew.Corridor([(20, 20, 8), (20, 100, 7)], **channel))
     if reshaped:
-        made.surfaces["water"].modifiers.new("Weld", "WELD").merge_threshold = 0
+        made.surfaces["water"].modifiers.new("Triangulate", "TRIANGULATE")
     made.export_mesh(tmp_path / "coast.glb", texture_size=16)
     water = read_water(tmp_path / "coast.glb")
     x, up, south = water["POSITION"].T

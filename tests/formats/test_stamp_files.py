@@ -43,7 +43,7 @@ def test_an_edits_file_names_a_stamp_from_its_own_folder(named, tmp_path):
     assert (edit.target, edit.protect) == ("relative", False)
     assert height_at_70(edit) == pytest.approx(7, abs=0.01)
     (tmp_path / "art" / "slope.png").unlink()
-    with pytest.raises(ew.EarthworksError, match=r"slope\.png: No such file"):
+    with pytest.raises(ew.EarthworksError, match=r"slope\.png: .* Check the path"):
         ew.read_edits(path, FLAT)
 
 

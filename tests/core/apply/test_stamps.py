@@ -213,7 +213,7 @@ def test_a_stamp_keeps_its_own_copy_of_limited_size(monkeypatch):
         (np.full((3, 3), np.nan), "NaN"),
         ([[0, 1], [2, np.inf]], "infinite"),
         ({"heights": 1}, "not a dict"),
-        ("nowhere.exr", "nowhere.exr: No such file"),
+        ("nowhere.exr", "nowhere.exr: .* Check the path"),
     ],
 )
 def test_what_is_no_heightmap_is_refused(stamp, cause):
