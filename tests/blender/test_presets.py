@@ -157,12 +157,13 @@ def level(cell, side=200):
 
 
 def test_every_preset_is_among_those_that_are_tested():
+    """The sea, which shapes no ground of its own, is in test_sea.py."""
     offered = bpy.ops.earthworks.apply_preset.get_rna_type().properties["preset"].enum_items
     assert {item.identifier.lower() for item in offered} == {
         "plain",
         "sea",
         *PRESETS,
-    }  # see test_sea.py
+    }
 
 
 @pytest.mark.parametrize("preset", PRESETS)
