@@ -97,7 +97,10 @@ def the_first_ten_minutes():
         assert hit
         return place.z
 
-    assert top(roads, 2, -85) > top(water, 2, -85) + 2, "a bridge"
+    river = edits["River"].alignment
+    course = river.at(np.arange(0, river.length))
+    x, y, _ = course[np.abs(course[:, 1] + 85).argmin()]
+    assert top(roads, x, y) > top(water, x, y) + 2, "a bridge"
     assert abs(top(roads, -200, -70) - top(roads, -200, -77)) < 0.5, "a junction"
     yield from hands.move((400, 300))
     yield from hands.undo(2)
