@@ -84,6 +84,8 @@ def watched():
     prepare = clock.around(gizmos.EditGizmos.draw_prepare)
     gizmos.EditGizmos.draw_prepare = lambda self, context: prepare(self, context)
     idle.unregister()
+    # The timer polls a bank shape's widget for as long as it shows, and so would never seem done.
+    idle._follow_widget = lambda windows: None
     return clock, floor
 
 
