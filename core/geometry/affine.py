@@ -50,16 +50,26 @@ def fit_transform(before: Floats, after: Floats, guesses: Iterable[Floats] = ())
     >>> fit_transform(cube, cube * (1, 1, 3))[2, 2].round(6).item()
     3.0
     """
-    if len(before) > _MOST_FITTED:  # not by a stride, which may pick one column of a grid
-        some = np.random.default_rng(0).integers(len(before), size=_MOST_FITTED)
-        before, after = before[some], after[some]
     if not len(before):
         return None
+    is_moved = (before != after).any(axis=1)
+    moved, (before, after) = _sample(before[is_moved], after[is_moved]), _sample(before, after)
     candidates = [np.eye(4), *guesses]
-    if len(before) >= FEWEST and (fit := _fit_most(before, after)) is not None:
+    fit = _fit_most(before, after) if len(before) >= FEWEST and is_moved.sum() > 1 else None
+    # Some matrix takes any one point anywhere and leaves a plane still. So on flat ground, a fit
+    # can be trusted only if it also explains most of what has moved.
+    if fit is not None and flag_explained(fit, *moved).mean() > 0.5:
         candidates.append(fit)
     counts = [flag_explained(each, before, after).sum() for each in candidates]
     return candidates[np.argmax(counts)] if 2 * max(counts) > len(before) else None
+
+
+def _sample(before: Floats, after: Floats) -> tuple[Floats, Floats]:
+    """Return few enough of the pairs to fit. A stride might pick one column of a grid."""
+    if len(before) <= _MOST_FITTED:
+        return before, after
+    some = np.random.default_rng(0).integers(len(before), size=_MOST_FITTED)
+    return before[some], after[some]
 
 
 def is_flat(points: Floats) -> bool:

@@ -35,6 +35,17 @@ def test_sculpting_flattening_and_a_few_points_are_no_transform():
     assert affine.fit_transform(before[:4], before[:4] * 2) is None
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_sculpting_a_mound_on_flat_ground_is_no_transform_but_stretching_it_is(seed):
+    rng = np.random.default_rng(seed)
+    before = ground(rng, 200) * (1, 1, 0)
+    before[:12, 2] = stored(rng.uniform(1, 4, 12))
+    for count in 1, 12, 40:
+        after = before + np.outer(np.arange(200) < count, (0, 0, 2))
+        assert np.array_equal(affine.fit_transform(before, stored(after)), np.eye(4))
+    assert affine.fit_transform(before, before * (1, 1, 2))[2, 2] == pytest.approx(2)
+
+
 def test_a_plane_takes_its_normal_along_unless_a_guess_knows_better():
     before = ground(np.random.default_rng(0)) * (1, 1, 0)
     on_its_side = np.array([(2, 0, 0, 0), (0, 0, -2, 0), (0, 2, 0, 0), (0, 0, 0, 1.0)])
