@@ -17,10 +17,12 @@ from support.blender import (
     push_undo,
     raise_around,
     render,
+    reopen,
     terrain_of,
     world,
 )
 from support.meshes import cast, cracks, normals
+from support.shown import assert_same, shown, shown_afresh
 
 RING = [(57.3, 52.2), (70.9, 55.1), (68.4, 67.7), (55.6, 63.5)]
 PLACES = np.random.default_rng(0).uniform((52, 48), (75, 72), (400, 2))
@@ -137,13 +139,33 @@ def test_adopted_tiles_lend_their_uvs_and_materials_and_are_given_back():
         assert not tile.modifiers and set(tile.data.attributes.keys()) == names
 
 
-def test_banks_follow_what_is_sculpted_beside_them():
-    terrain = ew.Terrain.create(ground_from(lambda x, y: 116, 120, 10.0))
+@pytest.mark.parametrize("kind", ["created", "adopted"])
+def test_banks_follow_what_is_sculpted_beside_them(kind):
+    ground = ground_from(lambda x, y: 116, 120, 10.0)
+    terrain = (
+        ew.Terrain.adopt(grid_mesh(ground)) if kind == "adopted" else ew.Terrain.create(ground)
+    )
     add_pad(terrain)
-    raise_around(terrain.tiles[0], (60, 60), 500, 2)
+    raise_around(terrain.tiles[0], (60, 60), 45, 2)
     live()
-    assert_near(rays(PLACES[SHARE == 1]), 118)
+    assert_near(rays(PLACES), 120 - 2 * SHARE)
     assert_near(rays(PLACES), terrain.height_at(PLACES))
+
+
+def test_banks_and_water_follow_an_adopted_mesh_that_was_sculpted_while_paused(tmp_path):
+    terrain = ew.Terrain.adopt(grid_mesh(ground_from(lambda x, y: 116, 120, 10.0)))
+    terrain.add_edit(ew.Area(box(-9, -9, 130, 130), flood=True, height=117.0, protect=False))
+    add_pad(terrain)
+    reopen(tmp_path / "before.blend")
+    terrain = ew.Terrain.of(bpy.data.objects["Pad"])
+    terrain.root.earthworks_terrain.live = False
+    raise_around(terrain.tiles[0], (60, 60), 45, 2)
+    reopen(tmp_path / "after.blend")
+    terrain = ew.Terrain.of(bpy.data.objects["Pad"])
+    terrain.root.earthworks_terrain.live = True
+    live()
+    assert_near(rays(PLACES), 120 - 2 * SHARE)
+    assert_same(shown(terrain), shown_afresh(terrain))
 
 
 def test_undo_and_redo():

@@ -218,8 +218,9 @@ class AdoptedTiles(Tiles):
         return has_grown and not all(obj.users_collection for obj in self.objects)
 
     def _identify(self, index: int) -> tuple[Any, Any]:
+        # All the meshes count, since sharp ground and slopes go by one grid that is fitted to them.
         part = self._parts[index]
-        return (part.checksum, len(self._seams.vertices[index])), (part.transform, part.checksum)
+        return (self.version, part.checksum, len(self._seams.vertices[index])), part.transform
 
     def _find_hand_work(self, index: int, thorough: bool) -> Mesh | None:
         part = self._parts[index]
