@@ -127,11 +127,11 @@ def test_adopted_tiles_lend_their_uvs_and_materials_and_are_given_back():
     before = [(local(tile), set(tile.data.attributes.keys())) for tile in tiles]
     add_pad(terrain := ew.Terrain.adopt(tiles))
     assert len(triangles_of(tiles)) > 2 * 40 * 48 + 100
-    for shown in map(evaluated, tiles):
-        corners = [loop.vertex_index for loop in shown.data.loops]
-        uvs = np.array([each.vector for each in shown.data.uv_layers["UVMap"].uv])
-        np.testing.assert_allclose(uvs, world(shown)[corners, :2] / 100, atol=1e-4)
-        used = {shown.data.materials[face.material_index].name for face in shown.data.polygons}
+    for tile in map(evaluated, tiles):
+        corners = [loop.vertex_index for loop in tile.data.loops]
+        uvs = np.array([each.vector for each in tile.data.uv_layers["UVMap"].uv])
+        np.testing.assert_allclose(uvs, world(tile)[corners, :2] / 100, atol=1e-4)
+        used = {tile.data.materials[face.material_index].name for face in tile.data.polygons}
         assert used == {"Turf"}
     terrain.release()
     for tile, (positions, names) in zip(tiles, before, strict=True):
