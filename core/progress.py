@@ -25,11 +25,17 @@ class Stage(NamedTuple):
 Watcher = Callable[[Stage | None], None]
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda _: None)
+_on_pause: ContextVar[Callable[[], None]] = ContextVar("on_pause", default=lambda: None)
 
 
 def checkpoint() -> None:
     """Mark a place where the work may be paused or cancelled."""
     _watcher.get()(None)
+
+
+def allow_pause() -> None:
+    """A checkpoint for an inner loop. It comes too often to count as a step of any stage."""
+    _on_pause.get()()
 
 
 def report(name: str, share: float = 0.0) -> None:
@@ -45,6 +51,11 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def pause_with(function: Callable[[], None]) -> None:
+    """Have `allow_pause` call a function, for as long as this thread lives."""
+    _on_pause.set(function)
 
 
 def estimated_shares(guess: int) -> Iterator[float]:

@@ -20,7 +20,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import ParamSpec, TypeVar
 
-from ..core.progress import Stage, estimated_shares, watching
+from ..core.progress import Stage, estimated_shares, pause_with, watching
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
@@ -129,6 +129,7 @@ class _Paused:
     def _run(self, function: Callable[[], Result], result: Future[Result]) -> None:
         try:
             self._wait_for_turn()
+            pause_with(partial(self._at_checkpoint, None))
             with watching(self._at_checkpoint):
                 result.set_result(function())
         except BaseException as error:  # `sliced` raises it, on the main thread

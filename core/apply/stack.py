@@ -16,6 +16,7 @@ from ..geometry.region import NOTHING, NOWHERE, Rect, Region
 from ..kernels.banks import EMPTY, shape_bank
 from ..kernels.blocks import LANES, Blocks, gather, scatter
 from ..parallel import map_on_cores
+from ..progress import allow_pause
 from .floods import Flood
 from .grading import Grading, compare_gradings
 from .marks import find_unmatched
@@ -215,6 +216,7 @@ class Batch:
     def _apply_next(self, grading: Grading) -> Effect | None:
         effect = None
         if len(rows := self._rows[self._applied]):
+            allow_pause()
             before, blocks = take_rows(self.heights, rows), take_blocks(self.blocks, rows)
             cover = grading.cover(blocks, before.ravel())
             room = self.room(rows) if grading.berth else EMPTY

@@ -65,8 +65,11 @@ def reserve(mesh: Triangulation, more: int) -> Triangulation:
     if points <= len(mesh.points) and triangles <= len(mesh.zone):
         return mesh
     grown = new_triangulation(max(points, len(mesh.points)), max(triangles, len(mesh.zone)))
-    for old, new in zip(mesh, grown, strict=True):
-        new[: len(old)] = old
+    # Most of the room is never used, and costs nothing for as long as it is left untouched.
+    points, triangles = mesh.counts[POINTS], mesh.counts[TRIANGLES]
+    used = points, points, *[3 * triangles] * 3, triangles, triangles, len(mesh.counts), 0
+    for old, new, rows in zip(mesh, grown, used, strict=True):
+        new[:rows] = old[:rows]
     return grown
 
 
