@@ -26,8 +26,9 @@ StillWater = tuple[Geometry, float]
 
 #: The ground is read at about this many places along an outline.
 _READINGS = 1024
-#: Ground is flat if half of it lies within this many metres of one height.
-_FLAT = 0.05
+#: Ground is flat if half of it lies within this many metres of one height. That takes so many
+#: readings, since a few on the edge of a void may agree by chance.
+_FLAT, _LEAST_FLAT = 0.05, 16
 #: This share of a lake's shore is lower than the water, and so is raised. A dam looks worse than a
 #: bank, but the very lowest place is usually the outlet or an error.
 _LOW_SHORE = 1 / 3
@@ -60,7 +61,7 @@ def choose_sea_level(sea: Geometry, coast: Geometry, ground: Ground) -> float:
     is_sunken = len(shore) and np.median(shore) < -_OTHER_DATUM
     if (flat := _find_flat(inside)) is not None and (flat > 0 or is_sunken):
         return flat
-    lowest = float(np.quantile(inside, 0.1)) if len(inside) else 0.0
+    lowest = float(np.quantile(inside, 0.1)) if len(inside) and len(shore) else 0.0
     return lowest if lowest > _OTHER_DATUM else 0.0
 
 
@@ -179,7 +180,7 @@ def _read(places: Floats, ground: Ground) -> Floats:
 
 def _find_flat(heights: Floats) -> float | None:
     """Return the height that most of some heights have, if there is one."""
-    if not len(heights):
+    if len(heights) < _LEAST_FLAT:
         return None
     usual = float(np.median(heights))
     return usual if (np.abs(heights - usual) <= _FLAT).mean() > 0.5 else None

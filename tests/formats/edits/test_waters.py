@@ -95,6 +95,51 @@ def test_a_coast_that_is_drawn_backwards_is_turned(read):
     assert result.height_at([(500, 100)]) == 50 and result.height_at([(500, 900)]) < 0
 
 
+def test_each_piece_of_coast_is_turned_by_itself_but_not_one_that_guards_a_polder(read):
+    island = np.maximum(12 - np.hypot(X - 500, Y - 850) / 8, 0)
+    clockwise = shapely.get_coordinates(shapely.Point(500, 850).buffer(96))
+    shore = coast((1300, SHORE), (-300, SHORE))
+    file, result = read(BEACH + island, shore, coast(*clockwise.tolist()))
+    assert "sea on the left" in file.notes[0] and result.height_at([(500, 850)]) == 12
+    file, result = read(np.where(Y < SHORE, -3.0, 0.0), shore)
+    polder, sea = result.height_at([(500, 100), (500, 900)])
+    assert not file.notes and polder == 1 and sea < 0
+
+
+@pytest.mark.parametrize("bed", [0.0, -5.0, np.nan])
+def test_land_with_one_of_its_shores_missing_is_kept_and_the_sea_is_all_wet(read, bed):
+    # The map has the island's north shore, but not the one that faces the mainland.
+    heights = BEACH + np.maximum(20 - np.abs(Y - 850) / 4, 0)
+    is_land = heights > 0
+    shores = coast((1300, SHORE), (-300, SHORE)), coast((1300, 930), (-300, 930))
+    file, result = read(np.where(is_land, heights, bed), *shores)
+    assert (result.heights[heights > 3] == np.float32(heights[heights > 3])).all()
+    assert shapely.contains_xy(outline_of(file.edits[0]), X[~is_land], Y[~is_land]).all()
+    assert not (result.heights[~is_land & (np.abs(Y - 685) < 70)] >= 0).any()
+
+
+def test_land_that_is_kept_against_the_map_has_a_note(read):
+    hill = np.maximum(8 - np.hypot(X - 800, Y - 850) / 8, 0)
+    file, _ = read(BEACH + hill, coast((1300, SHORE), (-300, SHORE)))
+    assert ["That land is kept" in note for note in file.notes] == [True]
+
+
+@pytest.mark.parametrize(("bed", "is_sea"), [(0.0, True), (-2.0, False)])
+def test_low_ground_with_no_coast_is_sea_only_if_the_ground_shows_it_so(read, bed, is_sea):
+    file, _ = read(np.where(Y < 150, bed, BEACH), coast((1300, SHORE), (-300, SHORE)))
+    assert outline_of(file.edits[0]).contains(shapely.Point(500, 50)) == is_sea
+    assert ["stays dry" in note for note in file.notes] == [True] * (not is_sea)
+
+
+def test_cutting_a_harbour_leaves_the_cliffs_of_the_coast_standing(read):
+    heights = np.where(X < 400, np.clip((SHORE - Y) * 3, 0, 60), BEACH)
+    harbour = [(800, SHORE), (800, 500), (700, 500), (700, SHORE)]
+    _, result = read(heights, coast((1300, SHORE), *harbour, (-300, SHORE)))
+    is_cliff = (X < 400) & (Y < SHORE)
+    assert result.height_at([(750, 550)]) < 0
+    np.testing.assert_allclose(result.heights[is_cliff], heights[is_cliff], atol=0.5)
+
+
 def test_a_rivers_area_falls_with_its_valley_and_so_do_its_branches(read):
     main, branch = [(-200, 300), (1200, 300)], [(500, 300), (500, 900)]
     floors = 0.04 * X + 0.2 * np.abs(Y - 300), 20 + 0.08 * (Y - 300) + 0.2 * np.abs(X - 500)
