@@ -4,6 +4,7 @@ Set EARTHWORKS_HISTORIES to the number of seeds for a long run.
 """
 
 import os
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -92,8 +93,7 @@ def test_any_history(kind, seed, tmp_path):
             push_undo()
         live()
         model = steps[at]
-        # An edit surveys frozen ones between the samples too, where the model has triangles.
-        assert_shows(terrain(), model.graded(), atol=0.25 if model.is_baked else 0.01)
+        assert_shows(terrain(), model.graded(), atol=0.01)
         assert [edit.curve.name for edit in terrain().edits] == [e.name for e in model.edits]
         assert_surfaces(model)
         assert_paint(model)
@@ -102,6 +102,6 @@ def test_any_history(kind, seed, tmp_path):
             if not any(model is old and are_same(now, then) for old, then in checked):
                 checked.append((model, now))
                 snapshots.take(terrain(), f"step {number}")
-    bare = terrain().heightfield(graded=False)
-    np.testing.assert_allclose(bare.heights, model.ground.heights, atol=5e-3)
+    bare, wanted = terrain().heightfield(graded=False), replace(model, edits=()).graded()
+    np.testing.assert_allclose(bare.heights, wanted.heights, atol=5e-3)
     snapshots.assert_as_afresh()

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 import earthworks as ew
-from support import box
+from support import box, seams
 from support.blender import (
     curve,
     editing,
@@ -72,14 +72,14 @@ class Model:
     paint: tuple = ()
     #: Whether any edits have been baked. Their paint stays, which plain ground cannot model.
     is_baked: bool = False
-    #: The floods that have been baked, in which later rivers still end.
-    floods: tuple = ()
+    #: The bakes that have kept their edits. Later edits survey those between the samples too.
+    frozen: tuple = ()
     #: The kinds of surface that follow the edits, and the vertices of those edited by hand.
     surfaces: frozenset = frozenset()
     remodelled: dict = field(default_factory=dict)
 
     def shapes(self):
-        shapes = list(self.floods)
+        shapes = []
         for edit in (edit for edit in self.edits if not edit.mute):
             points = edit.points + np.array([0, 0, self.frame * edit.rises])
             options = {"anchor": (*edit.anchor[:2], 0.0), **edit.options}
@@ -90,7 +90,7 @@ class Model:
         return shapes
 
     def graded(self):
-        return self.ground.apply(self.shapes())
+        return seams.apply_over(self.ground, self.frozen, self.shapes())
 
     def swapped(self, old, *new):
         edits = (each for edit in self.edits for each in (new if edit is old else [edit]))
@@ -106,9 +106,6 @@ def add(model, rng):
 
 
 def add_landform(model, rng):
-    """They feel for what lies between the samples, which the model loses in a bake."""
-    if model.is_baked:
-        return add(model, rng)
     closed = bool(rng.random() < 0.5)
     return _add(model, rng, closed, rng.choice(LANDFORMS[closed]))
 
@@ -128,7 +125,6 @@ def _add(model, rng, closed, options):
 
 
 def add_flood(model, rng):
-    """It has no bed, since a flood digs that beneath whatever has been baked."""
     points = np.array(box(-10, -10, 160, 130, 0))
     options = {"flood": True, "height": float(rng.integers(85, 100)), "protect": False}
     terrain().add_edit(obj := curve(points), **options)
@@ -163,16 +159,13 @@ def sculpt(model, rng):
 
 
 def bake(model, rng):
-    """Later edits heed frozen ones that are protected or independent, and plain ground cannot."""
-    for edit in model.edits:
-        stored = bpy.data.objects[edit.name].earthworks
-        stored.protect = stored.independent = False
-        plain = edit.options | {"protect": False, "independent": False}
-        model = model.swapped(edit, replace(edit, options=plain))
     terrain().bake()
     muted = tuple(edit for edit in model.edits if edit.mute)
-    floods = tuple(shape for shape in model.shapes() if shape.flood)
-    return replace(model, ground=model.graded(), edits=muted, is_baked=True, floods=floods)
+    if seams.count_frozen(terrain()) > len(model.frozen):
+        model = replace(model, frozen=seams.freeze(model.ground, model.frozen, model.shapes()))
+    elif not model.frozen:
+        model = replace(model, ground=model.graded())
+    return replace(model, edits=muted, is_baked=True)
 
 
 def any_tile(rng):

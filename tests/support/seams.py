@@ -15,8 +15,10 @@ from unittest import mock
 import bpy
 import numpy as np
 
+from earthworks.core import frozen
 from earthworks.core.apply import lowering, scheme, stack
 from earthworks.core.kernels import compiling
+from earthworks.core.resolve.stack import resolve_stack
 from earthworks.formats.edits.options import Choices
 from earthworks.panels import edit
 from earthworks.scene import idle, slicing
@@ -71,6 +73,29 @@ def bedding(terrain):
     laid = replace(outcome.make_clearance(tiles), is_export=False).heights_on(tiles.ground)
     bare = stack.Graded(tiles.ground, outcome.stack).read(tiles.ground.grid.whole)
     return laid - bare
+
+
+def count_frozen(terrain):
+    """How many bakes have kept their edits beneath the stack."""
+    return len(_live(terrain.root).placed().frozen)
+
+
+def _resolve_over(ground, bakes, edits):
+    settled = frozen.NONE_SETTLED.follow(bakes, ground.height_at, 1e-3)
+    return settled, resolve_stack(edits, ground, settled=settled.results)
+
+
+def freeze(ground, bakes, edits):
+    """Bake edits on a heightfield as a terrain does that keeps them. Return all the bakes."""
+    settled, resolved = _resolve_over(ground, bakes, edits)
+    new = frozen.Frozen.of(resolved[len(settled.results) :], ground, settled.frozen)
+    return *settled.frozen, new
+
+
+def apply_over(ground, bakes, edits):
+    """As `Heightfield.apply`, with some bakes from `freeze` beneath the edits."""
+    graded = stack.Graded(ground, _resolve_over(ground, bakes, edits)[1].stack)
+    return replace(ground, heights=graded.read(ground.grid.whole))
 
 
 def set_pace(*, frame=None, slice=None, still=None, followers=False):
