@@ -7,6 +7,7 @@ A "unit" is always a number: the metres in one unit. For a depth, it is negative
 
 import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +26,8 @@ HEIGHT_UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
 SCALE_TOLERANCE = 0.005
 #: What the user is told when `looks_like_degrees` decides the CRS of a file.
 DEGREES_NOTE = "It has no CRS. Its coordinates are taken as longitude and latitude"
+#: Ground in metres is never this many times as high as it is wide, nor flat on cells this small.
+_STEEPEST, _FINEST = 5, 0.05
 
 #: The metres in each unit that files name, by a pattern for its spellings.
 _UNIT_NAMES = {
@@ -114,15 +117,29 @@ def fits_globe(
 
 
 def looks_like_degrees(
-    points: ArrayLike, length: float, shortest: float, slack: tuple[float, float] = (0.0, 0.0)
+    corners: ArrayLike, spacing: float, measure_relief: Callable[[], float]
 ) -> bool:
-    """Guess whether (n, 2) points of a file with no CRS are longitudes and latitudes.
+    """Guess whether ground with no CRS, within (n, 2) `corners`, is in longitude and latitude.
 
-    Fitting the globe is not enough, since a small site in metres fits too. Some `length` in the
-    file, such as its cell or its extent, must also be under the `shortest` that is believable
-    in metres.
+    Fitting the globe is not enough, since a small site in metres fits too. It must also be beyond
+    belief in metres: far higher than it is wide or, if it has no relief, with a tiny `spacing`.
     """
-    return length < shortest and fits_globe(points, slack)
+    plan = np.asarray(corners)
+    # A scale model starts at zero, and a grid of the whole globe may go a little past its edges.
+    if spacing >= 1 or np.hypot(*plan.T).min() <= spacing or not fits_globe(plan, (1, spacing / 2)):
+        return False
+    relief = measure_relief()
+    return bool(relief > _STEEPEST * np.ptp(plan, axis=0).max() if relief else spacing < _FINEST)
+
+
+def could_be_degrees(points: Floats) -> bool:
+    """Whether (n, 3) scattered points look like degrees, with either east or north first."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    corners = np.array([(x, y) for x in (low[0], high[0]) for y in (low[1], high[1])])
+    *sides, relief = high - low
+    spacing = max(sides) / max(math.sqrt(len(points)) - 1, 1)
+    orders = corners, corners[:, ::-1]
+    return any(looks_like_degrees(each, spacing, lambda: relief) for each in orders)
 
 
 def get_map_unit(crs: str | None) -> float:

@@ -19,7 +19,6 @@ from ..crs import (
     find_height_unit,
     fits_globe,
     get_map_unit,
-    looks_like_degrees,
     note_datum_shift,
 )
 from ..placement import Mapped, find_middle_x, locate_points
@@ -172,7 +171,7 @@ def _find_transform(points: Floats, file: FeatureFile, ground: Mapped) -> Transf
         return lambda part: part + (*shift, 0)[: part.shape[1]]
     if position is None:
         span = np.ptp(points, axis=0).max() if len(points) > 1 else np.inf
-        if crs or file.header or looks_like_degrees(points, span, min(1, *grid.cell_size)):
+        if crs or file.header or (span < min(1, *grid.cell_size) and fits_globe(points)):
             raise EarthworksError(
                 "Its coordinates are on a map, but the terrain has no map position. Read the "
                 "terrain from a GeoTIFF, .asc or .hgt, or give coordinates in its own metres"

@@ -4,21 +4,19 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from ...core.arrays import Floats
 from ...core.errors import EarthworksError
 from ...core.fitting.scatter import Scatter
+from ..axes import settle_order
 from ..crs import WGS84
 from ..files import label_errors, require_true_suffix
 from ..rasters.gdal import read_prj
 from ..rasters.raster import Hints
-from ..tables import LONGITUDE, TABLE_SUFFIXES, Table, parse_heading_unit, read_table, strip_heading
+from ..tables import LONGITUDE, TABLE_SUFFIXES, parse_heading_unit, read_table, strip_heading
 from ..vectors.readers import VECTOR_SUFFIXES, read_features
 from .features import gather_heights
 from .landxml import LANDXML_SUFFIXES, read_landxml
 from .lidar import LIDAR_SUFFIXES, read_lidar
-from .survey import SurveyFile, could_be_degrees, flag_measured, settle_map
+from .survey import SurveyFile, flag_measured, settle_map
 from .wkt import has_wkt, read_wkt_table
 
 
@@ -36,18 +34,13 @@ def _read_table_points(path: Path, hints: Hints) -> SurveyFile:
     notes = []
     if missing := table.incomplete + len(table.points) - len(points):
         notes.append(f"Left out {missing:,} with a number missing")
-    if not hints.columns:
-        _require_east_first(points, table)
-        if not any(table.headings):
-            notes.append(
-                f"Took columns {east}, {north} and {up} as east, north and height. If north comes "
-                "first, as is usual on a state plane, the ground is mirrored: give columns as "
-                f"{_spell_orders(table)[1]}"
-            )
     x, _, z = table.headings
     crs, height_unit = WGS84 if re.fullmatch(LONGITUDE, strip_heading(x)) else None, None
     if not (hints.crs or crs):
         crs, height_unit = read_prj(path)
+    if not hints.columns:
+        points, guessed = settle_order(table, points, hints.crs or crs)
+        notes += guessed
     height_unit = parse_heading_unit(z) or height_unit
     return SurveyFile(Scatter(points), crs, parse_heading_unit(x), height_unit, tuple(notes))
 
@@ -74,34 +67,3 @@ def read_survey(path: Path, hints: Hints, tiles: int) -> SurveyFile:
             return settle_map(survey, hints) if len(survey.scatter.points) else survey
         # A file of an unknown type goes to the reader of vectors, which lists those that it knows.
         return settle_map(READERS.get(suffix, _read_vector_points)(path, hints), hints)
-
-
-def _require_east_first(points: Floats, table: Table) -> None:
-    """Ask which column is east, unless its heading says so, or custom and the numbers' size do."""
-    heading, (east, north, _) = strip_heading(table.headings[0]), table.columns
-    if heading not in ("", "x"):
-        return
-    x, y, _ = np.abs(np.median(points, axis=0))
-    # UTM's eastings have six digits and its northings seven. Surveyors often call north X.
-    is_utm, is_swapped_utm = 1e5 < x < 1e6 < y < 1e7, 1e5 < y < 1e6 < x < 1e7
-    if heading:
-        is_sure = not is_swapped_utm and (east < north or 1e5 < x < y)
-    elif could_be_degrees(points):
-        is_sure = x > 90
-    else:
-        is_sure = is_utm or (east == 0 and not is_swapped_utm)
-    if not is_sure:
-        (order, swapped), row = _spell_orders(table), table.first_row
-        raise EarthworksError(
-            f'Which is east in "{" ".join(row)[:60]}"? Give columns as {order} if it is '
-            f"{row[east]}, or as {swapped} if it is {row[north]}"
-        )
-
-
-def _spell_orders(table: Table) -> tuple[str, str]:
-    """Return the `columns` that a table was read with, and those with east and north swapped."""
-    letters = ["P", *"-" * max(table.columns)]
-    for index, letter in zip(table.columns, "ENZ", strict=True):
-        letters[index] = letter
-    order = "".join(letters)
-    return order, order.translate(str.maketrans("EN", "NE"))

@@ -20,10 +20,10 @@ from ..crs import (
     WGS84,
     UnknownCrsError,
     choose_height_unit,
+    could_be_degrees,
     fits_globe,
     get_map_unit,
     is_in_degrees,
-    looks_like_degrees,
     measure_cell,
     parse_crs,
     shorten_crs,
@@ -91,13 +91,6 @@ def measure_unit_ratio(survey: SurveyFile, hints: Hints) -> Floats:
         ratio = survey.map_unit / get_map_unit(crs)
     # Programs mix up the two kinds of feet, and the CRS knows better.
     return np.ones(3) if abs(ratio - 1) < 1e-4 else np.array([ratio, ratio, 1.0])
-
-
-def could_be_degrees(points: Floats) -> bool:
-    """Whether (n, 3) points fit the globe, east or north first, and are too steep to be metres."""
-    *sides, relief = np.ptp(points, axis=0)
-    plans = points[:, :2], points[:, 1::-1]
-    return any(looks_like_degrees(plan, max(sides), min(relief / 2, 10)) for plan in plans)
 
 
 def flag_measured(heights: Floats) -> Flags:

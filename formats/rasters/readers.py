@@ -34,7 +34,7 @@ from ..crs import (
 from ..files import contains_bytes, find_companion, label_errors, read_start, require_true_suffix
 from .gdal import DRIVERS, GDAL_COMPANIONS, WORLD_FILES, open_with_gdal, read_prj
 from .images import open_image
-from .raster import FILLERS, Decoder, Hints, Raster
+from .raster import FAR_OUT, FILLERS, Decoder, Hints, Pixels, Raster
 from .raw import open_hgt, open_raw
 from .sidecar import Sidecar, name_sidecar, read_sidecar
 from .source import Source
@@ -128,12 +128,12 @@ def open_raster(path: Path, hints: Hints) -> Source:
 
 
 def measure_grid(
-    position: MapPosition, shape: tuple[int, int], unit: float | None = None
+    position: MapPosition, shape: tuple[int, int], raster: Raster | None = None
 ) -> tuple[MapPosition, tuple[float, float], tuple[str, ...]]:
     """Return the position as it must be meant, the metres of a cell in the middle, and notes.
 
-    Real files often lack a CRS, or have one that their coordinates contradict. `unit` is the
-    metres in a unit of the map, if that is known without a CRS.
+    Real files often lack a CRS, or have one that their coordinates contradict. A missing one is
+    guessed only for a `raster` that has just been opened.
     """
     a, b, _, d, e, _ = position.transform
     sides = math.hypot(a, d), math.hypot(b, e)
@@ -144,10 +144,10 @@ def measure_grid(
     (rows, cols), cell = shape, max(sides)
     corners = [position.at(col, row) for col in (0, cols - 1) for row in (0, rows - 1)]
     slack = 1.0, cell / 2  # a grid of the whole globe may go a little past its edges
+    unit = raster.map_unit if raster else None
     notes: tuple[str, ...] = ()
     if position.crs is None:
-        at_zero = any(math.hypot(*corner) <= cell for corner in corners)  # as a scale model is
-        if unit is None and not at_zero and looks_like_degrees(corners, cell, 0.05, slack):
+        if raster and not unit and looks_like_degrees(corners, cell, partial(_find_relief, raster)):
             position, notes = replace(position, crs=WGS84), (DEGREES_NOTE,)
     elif is_in_degrees(position.crs):
         if cell >= 1 or not fits_globe(corners, slack, position.crs):
@@ -155,7 +155,7 @@ def measure_grid(
             notes = (
                 "Its CRS is in degrees, but its coordinates cannot be. They are taken as metres",
             )
-    elif looks_like_degrees(corners, cell, 0.01, slack):
+    elif cell < 0.01 and fits_globe(corners, slack):
         position = replace(position, crs=WGS84)
         notes = ("Its CRS is projected, but its coordinates are degrees. They are taken as such",)
     return position, measure_cell(position, (cols - 1) / 2, (rows - 1) / 2, unit), notes
@@ -200,11 +200,30 @@ def _place(
         a, b, _, d, e, _ = position.transform
         south_first = a * e - b * d > 0
         position = position if south_first else position.flip(raster.shape[0])
-        position, cell_size, notes = measure_grid(position, raster.shape, raster.map_unit)
+        position, cell_size, notes = measure_grid(position, raster.shape, raster)
         grid = replace(grid, cell_size=as_cell_size(cell_size))
     if hints.cell_size is not None:
         grid = replace(grid, cell_size=as_cell_size(hints.cell_size))
     return grid, position, south_first, notes
+
+
+def _sample_values(raster: Raster) -> Pixels:
+    """Return a raster's stored values in a row. Of a large one, nine patches are read."""
+    (rows, cols), whole = raster.shape, Window(0, raster.shape[0], 0, raster.shape[1])
+    patches = [whole]
+    if rows * cols > _SAMPLES_AT_ONCE and raster.seekable:
+        places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
+        patches = [Window(row, row, col, col).grow(256).clip(whole) for row, col in places]
+    return np.concatenate([raster.pixels(patch)[..., 0].ravel() for patch in patches])
+
+
+def _find_relief(raster: Raster) -> float:
+    """Return about how far a raster's heights range, or zero if it has only shades of grey."""
+    values = _sample_values(raster).astype(np.float64) if raster.is_elevation else np.empty(0)
+    values = values[
+        (np.abs(values) < FAR_OUT) & ~np.isin(values, FILLERS) & (values != raster.no_data)
+    ]
+    return float(np.ptp(values) * abs(raster.scaling[0])) if len(values) else 0.0
 
 
 def _judge_zeros(raster: Raster) -> Raster:
@@ -212,12 +231,7 @@ def _judge_zeros(raster: Raster) -> Raster:
     is_unsigned = raster.is_elevation and raster.dtype.kind == "u" and raster.dtype.itemsize > 1
     if not is_unsigned or raster.no_data is not None:
         return raster
-    (rows, cols), whole = raster.shape, Window(0, raster.shape[0], 0, raster.shape[1])
-    patches = [whole]
-    if rows * cols > _SAMPLES_AT_ONCE and raster.seekable:
-        places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
-        patches = [Window(row, row, col, col).grow(256).clip(whole) for row, col in places]
-    values = np.concatenate([raster.pixels(patch)[..., 0].ravel() for patch in patches])
+    values = _sample_values(raster)
     land = values[(values > 0) & (values < raster.full_range[1])]
     if not land.size or land.min() * raster.scaling[0] <= _SHORE:
         return raster

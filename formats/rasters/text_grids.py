@@ -16,6 +16,7 @@ from ...core.errors import EarthworksError
 from ...core.field.grid import MapPosition, Window
 from ...core.fitting.strays import find_strays, note_strays
 from ...core.progress import report
+from ..axes import is_utm_north_first, settle_order
 from ..files import read_text, require_last_number
 from ..tables import LONGITUDE, parse_heading_unit, read_table, strip_heading
 from .gdal import find_prj
@@ -107,8 +108,11 @@ def open_xyz(path: Path, _: Hints) -> Raster:
     is_plain = sum(bool(cell.strip()) for cell in table.first_row) == 3 and not table.incomplete
     if not (is_plain and (np.abs(points[:, :2]) < 1e10).all()):
         raise EarthworksError("Its lines are not all x, y and z")
+    notes: tuple[str, ...] = ()
     if not any(table.headings) and _NORTH_FIRST.match(" ".join(table.title)):
         points = points[:, [1, 0, 2]]  # as under "lat lon value", which names no height
+    elif not any(table.headings) and is_utm_north_first(points):
+        points, notes = settle_order(table, points, None)
     x, y, z = points.T
     (cols, west, dx), (rows, south, dy) = _find_steps(x), _find_steps(y)
     shape = int(rows.max()) + 1, int(cols.max()) + 1
@@ -133,7 +137,7 @@ def open_xyz(path: Path, _: Hints) -> Raster:
         map_unit=None if has_map else plan_unit or height_unit,
         height_unit=height_unit,
         is_elevation=True,
-        notes=note_strays(z[wrong]),
+        notes=notes + note_strays(z[wrong]),
     )
 
 

@@ -12,6 +12,8 @@ from earthworks import cli
 
 PLAN = np.random.default_rng(3).uniform(0, (60, 40), (30, 2)).round(2)
 UTM = 412_000, 5_611_000
+#: Swapped, these would be UTM too.
+STATE_PLANE = 1_530_000, 612_000
 
 
 def slope(x, y):
@@ -77,7 +79,8 @@ def test_any_encoding_and_line_end_will_do(encoding, newline, tmp_path):
     [
         ("{p},{n},{e},{z}", "", (0, 0), "PNEZ"),
         ("{p},{e},{n},{z}", "", (1000, 5000), "PENZ"),
-        ("{n} {e} {z}", "", UTM, "NEZ"),
+        ("{p},{n},{e},{z},GND", "", STATE_PLANE, "PNEZ"),
+        ("{e} {n} {z}", "", STATE_PLANE, "ENZ"),
         ("{n},{e},{z}", "X,Y,H\n", UTM, "NEZ"),
         ("{e},{n},{z}", "Y,X,Z\n", (0, 0), "ENZ"),
     ],
@@ -145,12 +148,57 @@ def test_empty_grid_columns_give_way_to_longitude_and_latitude(tmp_path):
     np.testing.assert_allclose(np.diff(field.heights, axis=1), 4 * 0.3, atol=0.005)
 
 
-def test_bare_columns_that_may_be_a_state_planes_are_told_of(tmp_path):
-    corner = 1_530_000, 612_000
-    text = table("{p},{n},{e},{z},GND", corner=corner)
-    with pytest.warns(ew.EarthworksWarning, match="mirrored: give columns as PNEZ"):
-        read(tmp_path, text)
-    assert_is_the_slope(read(tmp_path, text, columns="PNEZ"), corner)
+@pytest.mark.parametrize(
+    ("row", "corner", "other"),
+    [
+        ("{n} {e} {z}", UTM, "ENZ"),
+        ("{p},{n},{e},{z}", UTM, "PENZ"),
+        ("{p},{e},{n},{z}", UTM, "PNEZ"),
+        ("{p},{n},{e},{z}", STATE_PLANE[::-1], "PENZ"),
+        ("{e} {n} {z}", STATE_PLANE[::-1], "NEZ"),
+    ],
+)
+def test_bare_utm_is_read_in_either_order_with_a_note(row, corner, other, tmp_path):
+    with pytest.warns(ew.EarthworksWarning, match=f"mirrored, give columns as {other}"):
+        assert_is_the_slope(read(tmp_path, table(row, corner=corner)), corner)
+
+
+@pytest.mark.parametrize("row", ["{p},{n},{e},{z}", "{p},{e},{n},{z}", "{n} {e} {z}"])
+@pytest.mark.parametrize(
+    ("crs", "corner", "unit"),
+    [("EPSG:2913", (7_650_000, 680_000), 0.3048), ("EPSG:2056", (2_600_000, 1_200_000), 1.0)],
+)
+def test_the_zone_of_a_crs_decides_the_order(row, crs, corner, unit, tmp_path):
+    assert_is_the_slope(read(tmp_path, table(row, corner=corner), crs=crs), corner, unit)
+
+
+def test_a_grid_of_utm_with_north_first_is_not_mirrored(tmp_path):
+    rows = (f"{UTM[1] + y} {UTM[0] + x} {slope(x, y)}" for x in range(60) for y in range(9))
+    assert_is_the_slope(read(tmp_path, "\n".join(rows), name="a.xyz", cell_size=None))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xyz", "a.asc"])
+@pytest.mark.parametrize(
+    ("corner", "step", "rise", "crs"),
+    [
+        ((100, 20), 0.001, 30, "EPSG:4326"),
+        ((100, 20), 0.001, 0, "EPSG:4326"),
+        ((100, 20), 0.1, 30, "EPSG:4326"),
+        ((100, 20), 0.02, 0.01, None),
+        ((100, 20), 1.0, 30, None),
+        ((0, 0), 0.02, 0.5, None),
+    ],
+)
+def test_tables_and_rasters_are_taken_for_degrees_alike(name, corner, step, rise, crs, tmp_path):
+    xs, ys = np.add.outer(corner, step * np.arange(9))
+    heights = 50 + rise * np.arange(9)
+    if name == "a.asc":
+        head = f"ncols 9\nnrows 9\nxllcenter {xs[0]}\nyllcenter {ys[0]}\ncellsize {step}\n"
+        text = head + (" ".join(map(str, heights)) + "\n") * 9
+    else:
+        rows = (f"{x},{y},{z}" for x, z in zip(xs, heights, strict=True) for y in ys)
+        text = "x,y,z\n" + "\n".join(rows)
+    assert read(tmp_path, text, name=name, cell_size=None).map_position.crs == crs
 
 
 @pytest.mark.parametrize(
@@ -176,7 +224,7 @@ def test_a_refusal_names_the_file_and_the_cause(text, options, cause, tmp_path):
 
 def test_the_command_line_makes_a_heightmap_of_a_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "a.csv").write_text(table("{p},{n},{e},{z}"))
+    (tmp_path / "a.csv").write_text(table("{p},{n},{e},{z}", corner=STATE_PLANE))
     command = ["convert", "a.csv", "--cell-size", "2", "-o", "a.asc"]
     assert (cli.main(command), cli.main([*command, "--columns", "PNEZ"])) == (1, 0)
-    assert_is_the_slope(ew.read_heightmap("a.asc"))
+    assert_is_the_slope(ew.read_heightmap("a.asc"), STATE_PLANE)
