@@ -17,7 +17,7 @@ from ..arrays import Flags, Floats, Indices, count_off
 from ..geometry.polygons import segments_of
 from ..geometry.region import Rect, Region
 from ..kernels.segments import find_nearest, index_segments, simplify
-from ..progress import checkpoint
+from ..progress import allow_pause, checkpoint
 from .mesh import NO_SEGMENTS, boxes_of, lengths_of, middles_of, split_segments
 from .outlines import outlines_of
 from .true_terrain import BARE, PAVING, Precision, Probed, TrueTerrain
@@ -72,6 +72,7 @@ def trace_lines(terrain: TrueTerrain, region: Region, more: Floats = NO_SEGMENTS
     precision = terrain.precision
     around = region.grow(3 * precision.longest)
     edges, hidden = _gather_edges(terrain.find_outlined(around), around, precision)
+    allow_pause()
     if not len(edges := _node(np.concatenate([edges, more]), precision)):
         return NO_LINES
     checkpoint()
@@ -104,6 +105,7 @@ def _gather_edges(
     edges, hidden, joined = [NO_SEGMENTS], [NO_SEGMENTS], set()
     shapes: defaultdict[str, list[object]] = defaultdict(list)
     for grading in gradings:
+        allow_pause()
         for surface, shape, own in outlines_of(grading, precision):
             own = own[region.find_meeting(boxes_of(own))]
             inner = junctions.find_meeting(boxes_of(own))

@@ -22,7 +22,7 @@ from ..kernels.delaunay import AWAY_X, POINTS, TRIANGLES, Triangulation, X, Y, Z
 from ..kernels.refinement import PAINT_ERROR, Limits, Probes, insert_worst, lay_probes
 from ..kernels.segments import find_nearest, index_segments, push_away
 from ..kernels.zones import DISCARDED, Zones, interpolate_within, triangulate
-from ..progress import checkpoint
+from ..progress import allow_pause, checkpoint
 from .breaklines import EDGE, HEIGHTS, PLACE, SEAM, TOPS, BreakLines, subdivide
 from .mesh import compact, lengths_of, weld
 from .prisms import NO_PRISMS, Prisms
@@ -140,6 +140,7 @@ class Cutter:
         corners = table.take(parents.triangles.take(chosen, axis=0), axis=0)
         checkpoint()
         pieces, sources = self._subdivide_borders(*clip_lines(self._lines, corners))
+        allow_pause()
         mesh, zones = triangulate(corners, pieces, sources)
         checkpoint()
         covers = self._probe_zones(mesh, zones)
@@ -169,6 +170,7 @@ class Cutter:
 
         Right beside a line, the true edge may be on either side of a place, so probes keep clear.
         """
+        allow_pause()
         places = self.push_off_lines(places, self._aside)
         found = self._terrain.probe(places, ground if self._has_flat_parents else None)
         return found.tops if self._options.tops else found.heights, found.covers
@@ -253,6 +255,7 @@ class Cutter:
             if not len(probes.places):
                 break
             heights = self._probe_triangles(mesh, zones, probes)
+            allow_pause()
             mesh = insert_worst(mesh, zones, probes, heights, self._limits)
             checkpoint()
         return mesh

@@ -103,9 +103,9 @@ def join_triangles(triangles: Sequence[Indices], vertices: Sequence[NDArray[Any]
 
 def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
     """(n, 3) unit normals. Each triangle counts by its area, so a sliver has no say."""
-    first, second, third = vertices[triangles.T]
-    own, corners = np.cross(second - first, third - first).repeat(3, axis=0), triangles.ravel()
-    sums = np.column_stack([np.bincount(corners, each, len(vertices)) for each in own.T])
+    first, second, third = vertices.take(triangles.T, axis=0)
+    own, corners = np.cross(second - first, third - first), triangles.ravel()
+    sums = np.column_stack([np.bincount(corners, it.repeat(3), len(vertices)) for it in own.T])
     sums[~sums.any(axis=1)] = 0, 0, 1
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 

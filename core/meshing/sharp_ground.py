@@ -17,7 +17,7 @@ from ..arrays import Flags, Floats, Heights, Indices, split_by_budget
 from ..field.samples import Cloud
 from ..geometry.region import Rect, Region
 from ..kernels.zones import interpolate_within
-from ..progress import checkpoint
+from ..progress import allow_pause, checkpoint
 from ..resolve.edit import ResolvedEdit
 from .bores import gather_bores
 from .breaklines import snap, trace_lines
@@ -170,6 +170,7 @@ class SharpGround:
         near, cell = terrain.find_outlined(around.grow(masks.reach)), terrain.ground.grid.cell_size
         found = (creases_of(each, precision, max(cell), masks.reach) for each in near)
         creases = np.concatenate([NO_SEGMENTS, *found])
+        allow_pause()
         creases = snap(creases[around.find_meeting(boxes_of(creases))], precision)
         uncovered = (cover for cover, kind in _COVERED_BY.items() if kind not in self.surfaces)
         options = CutOptions(

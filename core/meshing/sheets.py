@@ -17,6 +17,7 @@ from ..arrays import Flags, Floats, Indices, find_runs
 from ..field.grid import Window
 from ..geometry.lines import divide_line
 from ..geometry.region import NOTHING, Region
+from ..progress import allow_pause
 from ..resolve.survey import cover_region
 from .cells import CellGrid
 from .mesh import boxes_of, lengths_of, signed_areas
@@ -197,7 +198,9 @@ def clip_sheet(
         near = near[~is_kept[near]]
     shapely.prepare(shape)
     triangles = shapely.polygons(corners[near, :, :2])
-    is_within, meets = shapely.covers(shape, triangles), shapely.intersects(shape, triangles)
+    meets, is_within = shapely.intersects(shape, triangles), np.zeros(len(near), bool)
+    is_within[meets] = shapely.covers(shape, triangles[meets])
+    allow_pause()
     is_kept[near] = is_within if inside else ~meets
     is_crossed = meets & ~is_within
     cut = (shapely.intersection if inside else shapely.difference)(triangles[is_crossed], shape)

@@ -4,13 +4,13 @@ Both kinds of tile have `find_faces(sharp, dirty)`. It returns a flag for each f
 the `dirty` region concerns, or for all faces if that is None, and those of them that may be cut.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Heights, Indices, make_flags
+from ..arrays import Flags, Floats, Heights, Indices, make_flags, split_by_budget
 from ..field.grid import Window
 from ..field.ground import Ground, InMemory
 from ..field.samples import Cloud, Lattice, evaluate
@@ -29,7 +29,8 @@ from .sharp_ground import SharpGround, TileFaces
 _HALVES = np.array([(0, 1, 2), (0, 2, 3)])
 #: The cells show an edit where its second difference is less than this many tolerances.
 _BEND = 2.0
-_TRIANGLES_AT_ONCE = 20_000
+#: About the most cells of a grid, and triangles of another mesh, that must be cut in one piece.
+_CELLS_AT_ONCE, _TRIANGLES_AT_ONCE = 1_500, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +54,15 @@ class GridTile:
             reach = sharp.reach + (1.5 * size * ratio if level or ratio > 1 else 0)
             concerned = cells.flag_meeting(dirty.grow(reach))
         region = sharp.region(size * ratio).trim(Region.of([cells.bounds]))
-        wanted, found = concerned & cells.flag_meeting(region), []
+        wanted, found = concerned & cells.flag_meeting(region), list[TileFaces]()
         for window in cells.batches(wanted, sharp.terrain.precision):
             checkpoint()
-            found.append(self._read_faces(sharp, cells, window, wanted[window.slices]))
+            found += self._read_faces(sharp, cells, window, wanted[window.slices])
         return concerned.ravel(), [each for each in found if len(each.faces)]
 
     def _read_faces(
         self, sharp: SharpGround, cells: CellGrid, window: Window, wanted: Flags
-    ) -> TileFaces:
+    ) -> Iterator[TileFaces]:
         """Read the `wanted` cells of a window, less the voids and those that need no cutting."""
         own, level, terrain = self.tiling.window(self.node), self.node.level, sharp.terrain
         south, west = own.row_start + window.row_start, own.col_start + window.col_start
@@ -93,18 +94,21 @@ class GridTile:
             wanted &= is_rough | cells.flag_meeting(sharp.bores.region)[window.slices]
         else:  # a small cell that nothing moves stays whole, so others must not bend its sides
             smooth = (heights == soft) & ~forced & (size <= sharp.near)
-        parents, numbers, (row, col) = cells.parents(window, wanted, soft[part], forced[part])
-        at = row + part[0].start, col + part[1].start
-        return TileFaces(
-            parents._replace(smooth=smooth[at]),
-            bare[at].astype(np.float64),
-            _measure_slopes(unstitched, lattice, *at),
-            numbers,
-            (4 * numbers[:, None, None] + _HALVES).reshape(-1, 3),
-            cells.region_of(window, wanted),
-            level,
-            cells.bounds if self.skirted else None,
-        )
+        for band in split_by_budget(wanted.sum(axis=1), _CELLS_AT_ONCE):
+            some = np.zeros_like(wanted)
+            some[band] = wanted[band]
+            parents, numbers, (row, col) = cells.parents(window, some, soft[part], forced[part])
+            at = row + part[0].start, col + part[1].start
+            yield TileFaces(
+                parents._replace(smooth=smooth[at]),
+                bare[at].astype(np.float64),
+                _measure_slopes(unstitched, lattice, *at),
+                numbers,
+                (4 * numbers[:, None, None] + _HALVES).reshape(-1, 3),
+                cells.region_of(window, some),
+                level,
+                cells.bounds if self.skirted else None,
+            )
 
 
 def _read_samples(ground: Ground, rows: Indices, cols: Indices) -> Heights:

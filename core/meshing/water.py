@@ -4,7 +4,7 @@ Each vertex carries what a shader needs, in the columns of `SurfaceMesh.water`. 
 overlap only the higher is kept, since clear water would show the other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import shapely
 from ..arrays import Floats, Heights, Indices, group_equal
 from ..geometry.lines import divide_line, measure_stations
 from ..geometry.region import Rect
+from ..progress import allow_pause
 from ..resolve.edit import ResolvedEdit
 from .colours import TOP
 from .mesh import EMPTY, SurfaceMesh
@@ -47,6 +48,7 @@ _DRIFT = 0.5
 _FADE, _RIM, _HORIZON, _KEEL = 1 / 12, 1 / 16, 100.0, 10.0
 #: A flood is a sea if it has water on the terrain's border, and takes in this share of the border.
 _LEAST_BORDER = 1 / 8
+_UNITED_AT_ONCE = 500
 #: The colours of water in Solid view, at some depths in metres.
 _SOLID_DEPTHS = 0.0, 1.0, 6.0
 _SOLID_COLOURS = (0.3, 0.46, 0.42), (0.09, 0.3, 0.33), (0.025, 0.11, 0.2)
@@ -76,14 +78,23 @@ def mesh_water(
         low, is_inside = low[is_inside.any(axis=1)], is_inside[is_inside.any(axis=1)]
         # The sheet ends at its outline, so a top that lies across that must stay.
         is_drowned = is_inside.all(axis=1) & (corners[low, :, LEVEL].max(axis=1) <= level + hair)
-        covered = shapely.union_all([*above, *shapely.polygons(corners[low[~is_drowned], :, :2])])
+        covered = shapely.union_all([*above, *_unite_batches(corners[low[~is_drowned], :, :2])])
         corners, edits = np.delete(corners, low[is_drowned], 0), np.delete(edits, low[is_drowned])
         own = sheet.corners
+        allow_pause()
         if not shapely.is_empty(covered):
             own, _ = clip_sheet(terrain, own, shapely.simplify(covered, hair / 100), inside=False)
+        allow_pause()
         parts.append(_mesh_sheet(terrain, sheet, own, horizon=horizon)._replace(edits=position))
         above.append(sheet.outline)
     return SurfaceMesh.join([_mesh_tops(resolved, corners, edits), *parts])
+
+
+def _unite_batches(plan: Floats) -> Iterator[Any]:
+    """Yield the unions of (n, 3, 2) triangles, some at a time, so that the work can be paused."""
+    for start in range(0, len(plan), _UNITED_AT_ONCE):
+        yield shapely.union_all(shapely.polygons(plan[start : start + _UNITED_AT_ONCE]))
+        allow_pause()
 
 
 def _mesh_tops(resolved: Sequence[ResolvedEdit], corners: Floats, edits: Indices) -> SurfaceMesh:

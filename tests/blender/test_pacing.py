@@ -216,3 +216,21 @@ def test_a_draft_in_a_crowd_keeps_the_heights_and_paint_that_the_tiles_show():
     assert np.isnan(wanted).any()
     within = np.isin((cols - 10) % 16, range(1, 8)) & np.isin((rows - 10) % 16, range(1, 8))
     assert np.abs(colours[within & (wanted >= 150)] - seams.layer_colour("yard")).max() < 0.01
+
+
+def test_no_slice_cuts_a_whole_tile_or_probes_through_the_whole_stack():
+    terrain = ew.Terrain.create(hills((121, 121)))
+    steps = terrain.add_edit(ew.Area(box(2, 2, 118, 118), preset="terraces")).curve
+    terrain.add_edit(ew.Corridor([(10, 50), (110, 70)], preset="river"))
+    terrain.add_surfaces()
+    steps.location.x += 1
+    seams.update_by_hand()
+    with (
+        seams.watch("parents cut", len) as points,
+        seams.watch("meshes written") as written,
+        seams.watch("edits graded") as graded,
+    ):
+        totals = [each() or (len(written), len(graded)) for each in seams.slices(terrain)]
+    writes, gradings = np.diff(totals, axis=0).T
+    assert gradings[writes == 0].max() == 1  # a tile's own samples are graded as it is written
+    assert max(points) < 0.75 * 116**2 < sum(points)
