@@ -3,7 +3,7 @@
 A step is the depsgraph's update with its handlers, plus the add-on's overlay and gizmos. A slice is
 one call of its idle timer, until the exact ground, the guides and the volumes are there. The floor
 is the part of a step that is over before any handler is called. A slice's floor is the same part
-of its updates, and Blender's time to take one tile's normals, which before 4.5 cannot be split.
+of its updates, and Blender's time to take one mesh's normals, which before 4.5 cannot be split.
 
 Under Xvfb, Blender draws in software, which says nothing of a real screen. So that is left out: the
 tiles show as bounds, and the time in the graphics card's own `draw` is not counted. The software
@@ -84,8 +84,6 @@ def watched():
     prepare = clock.around(gizmos.EditGizmos.draw_prepare)
     gizmos.EditGizmos.draw_prepare = lambda self, context: prepare(self, context)
     idle.unregister()
-    # The timer polls a bank shape's widget for as long as it shows, and so would never seem done.
-    idle._follow_widget = lambda windows: None
     return clock, floor
 
 
@@ -167,6 +165,8 @@ def drags(*cases):
 
     ew, shading = hands.ew, Clock()
     meshes.write_border_normals = shading.around(meshes.write_border_normals)
+    if not meshes.LIVE_NORMALS:
+        meshes.set_normals = shading.around(meshes.set_normals)
     collecting = Clock()
     gc.callbacks.append(lambda phase, _: getattr(collecting, phase)())
     hands.empty_scene()

@@ -16,6 +16,7 @@ from ..core.edits.declaration import Part
 from ..core.edits.options import options_of
 from ..core.edits.shapes import Area, Corridor, Edit
 from ..operators import props
+from ..scene import idle
 from ..scene.actions import selection
 from ..scene.actions.edits import presets
 from ..scene.curves import outlines
@@ -200,6 +201,8 @@ def _draw_bank_shape(layout: UILayout, curve: Object, label: str) -> None:
         box.use_property_split = False
         box.template_curve_mapping(node, "mapping")
         layout.separator()
+        if shape_widget.is_changed():  # this redraw is the only sign that a point has been dragged
+            idle.wake()
 
 
 class QuantitiesPanel(_ActiveEditPanel):

@@ -37,6 +37,13 @@ def tick() -> float:
     return idle.seconds_to_next_tick
 
 
+def wake() -> None:
+    """Have the next tick come at once."""
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+        register()
+
+
 def _work() -> None:
     windows, idle = bpy.context.window_manager.windows, state.current().idle
     last_outcomes, idle.outcomes = idle.outcomes, {}
@@ -71,7 +78,7 @@ def _is_a_drag(operator: str) -> bool:
 
 
 def _follow_widget(windows: Sequence[Window]) -> None:
-    """Look at the bank shape's widget, since Blender tells nobody when its points are dragged."""
+    """Keep the bank shape's widget and the active edit alike."""
     with bpy.context.temp_override(window=windows[0]):
         root, curve = selection.find_root(bpy.context), selection.find_curve(bpy.context)
     shown_before = shape_widget.read_shown()
@@ -79,8 +86,6 @@ def _follow_widget(windows: Sequence[Window]) -> None:
         state.current().idle.widget_change = change
     if shape_widget.read_shown() != shown_before:
         _redraw(*windows)
-    if shape_widget.read_shown():
-        _tick_within(_SOON)
 
 
 def _finish_draft(terrain: LiveTerrain, window: Window) -> None:

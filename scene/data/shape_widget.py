@@ -40,12 +40,18 @@ def follow(curve: Object | None) -> ShapeChange | None:
     """Give a curve what has been drawn in its widget, or else have the widget show its shape."""
     tree = _tree()
     if curve and tree and node_of(curve) and tree["text"] == edit_settings(curve).bank_shape:
-        return _take(tree, curve) if _read_points(tree) != tree["drawn"] else None
+        return _take(tree, curve) if is_changed() else None
     if curve and (points := _points_of(curve)):
         _show(tree or _new_tree(), curve, points)
     else:
         remove()
     return None
+
+
+def is_changed() -> bool:
+    """Whether the user has drawn in the widget since `follow` last looked."""
+    tree = _tree()
+    return tree is not None and _read_points(tree) != tree["drawn"]
 
 
 def follow_undo(last: ShapeChange) -> None:

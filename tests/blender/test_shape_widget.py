@@ -56,6 +56,11 @@ def test_a_dragged_point_shapes_the_ground_and_the_ends_stay(pad):
     assert edit.bank_shape == "0.0,0.0 0.5,0.25 1.0,1.0"
 
 
+def test_a_widget_that_is_left_alone_does_not_hurry_the_idle_timer(pad):
+    waits = [seams.tick() for _ in range(200)]
+    assert len(points()) == 3 and waits[-1] >= 0.2
+
+
 def test_undo_and_redo_follow_a_click_that_was_recorded_before_the_curve_heard(pad):
     terrain, _ = pad
     push_idle_steps()

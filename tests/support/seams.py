@@ -55,8 +55,8 @@ def paused():
 
 
 def tick():
-    """Run the idle timer once, as the interface does when the hand is still."""
-    idle.tick()
+    """Run the idle timer once, as the interface does when the hand is still. Return its wait."""
+    return idle.tick()
 
 
 def remembered():
