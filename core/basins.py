@@ -119,7 +119,7 @@ def plan_lake(terrain: Ground, place: Floats, tolerance: float, flooded: float =
             cell = np.multiply(grid.cell_size, stride)
             origin = grid.rect_of(window)[:2] + (cell - grid.cell_size) / 2
             ring = _trace_outline(heights - np.float32(level), is_lake, cell) + origin
-            return Area(ring, flood=True, height=level, protect=False)
+            return Area(ring, flood=True, spill=True, height=level, protect=False)
         if not is_cut.any():
             break
     if terrain.read(sample)[0, 0] < flooded:

@@ -8,7 +8,10 @@ from .declaration import Option
 from .options import OPTIONS
 
 #: A flood is level water with no bank, so only these options bear on it.
-_FLOOD_OPTIONS = "flood", "margin", "depth", "shore_width", "target", "height", "offset", "mask"
+_FLOOD_OPTIONS = (
+    *("flood", "spill", "margin", "depth", "shore_width"),
+    *("target", "height", "offset", "mask"),
+)
 #: Terraces take their heights from the ground, and have risers in place of a bank.
 _NOT_FOR_TERRACES = (
     *("target", "depth", "shore_width", "inward", "fall", "fall_direction", "independent"),
@@ -91,6 +94,8 @@ def in_effect(name: str, options: Mapping[str, Any]) -> bool:
     """
     if options.get("flood") and name not in _FLOOD_OPTIONS:
         return False
+    if name == "spill":
+        return bool(options.get("flood"))
     if options.get("stamp") and name in UNSTAMPED:
         return False
     is_terraced = options.get("terrace_height") and not options.get("stamp")

@@ -73,6 +73,7 @@ class OptionKeywords(TypedDict, total=False):
     guard_rails: bool
     shore_width: float
     flood: bool
+    spill: bool
     inward: bool
     terrace_height: float
     fall: float
@@ -136,6 +137,7 @@ class OptionAttributes:
     guard_rails: bool
     shore_width: float
     flood: bool
+    spill: bool
     inward: bool
     terrace_height: float
     fall: float

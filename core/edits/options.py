@@ -216,6 +216,10 @@ class AreaOptions(Options):
         "Flood", "flag", "Footprint",
         "Water lies at the target wherever the terrain inside the outline is lower, so the ground "
         "makes the shore. The depth is the least that it has offshore", default=False)
+    spill: bool = declare(
+        "Spill", "flag", "Footprint",
+        "A flood stands no higher than the lowest terrain along its outline, where it would run "
+        "out", default=False)
     inward: bool = declare(
         "Inward", "flag", "Footprint",
         "The outline is the bank's foot. The footprint lies one blend width inside it or, with "

@@ -264,6 +264,12 @@ def note_dropped_rings(count: int) -> tuple[str, ...]:
     return (f"Dropped {count} ring{'s' * (count > 1)} with under three points",) if count else ()
 
 
+def add_note(edit: Area, note: str) -> Area:
+    """Give an edit that has just been made one more note, and return it."""
+    _set(edit, notes=(*edit.notes, note))
+    return edit
+
+
 def _set(edit: Edit, **values: Any) -> None:
     for name, value in values.items():
         object.__setattr__(edit, name, value)

@@ -5,9 +5,10 @@ stale result changes the terrain in turn, which may make later ones stale. The b
 results are kept in one table, so that an update runs no Python for those that it leaves alone.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from operator import is_not
+from types import MappingProxyType
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from ..geometry.region import Rect, Region
 from ..progress import checkpoint
 from .edit import ResolvedEdit, resolve_edit
 from .rivers.catchments import ALONE, Catchment, find_catchments
+from .spills import Spill, find_spills
 
 #: The terrain has two views: the real one, and the one that an independent edit sees.
 _VIEWS = _REAL, _INDEPENDENT = range(2)
@@ -34,6 +36,10 @@ class ResolvedStack(tuple[ResolvedEdit, ...]):
 
     An update hands over the properties that it has kept up to date, so that they cost nothing.
     """
+
+    #: The floods that had to be lowered, and if there are any, the results before that was done.
+    spills: Mapping[Edit, Spill] = MappingProxyType({})
+    unspilled: "ResolvedStack | None" = None
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -65,14 +71,33 @@ def resolve_stack(
     ground has changed since then. With no `ground`, sloped banks get a reach that suits any heights
     within `height_range`. `progress` is told how many edits are done, and how many there are.
     """
+    previous = _as_resolved_stack(previous)
+    redo = partial(_redo_stale, ground, settled, Region.of(changed), height_range)
+    resolved = redo(edits, previous.unspilled or previous, progress)
+    if ground and (spills := dict(find_spills(resolved, len(settled), ground, previous.spills))):
+        lowered = [spills[edit].lowered if edit in spills else edit for edit in edits]
+        unspilled, resolved = resolved, redo(lowered, previous or resolved, None)
+        resolved.spills, resolved.unspilled = spills, unspilled
+    return resolved
+
+
+def _redo_stale(
+    ground: Ground | None,
+    settled: Sequence[ResolvedEdit],
+    changed: Region,
+    height_range: tuple[float, float],
+    edits: Sequence[Edit],
+    previous: ResolvedStack,
+    progress: Callable[[int, int], None] | None,
+) -> ResolvedStack:
     edits = [*(each.edit for each in settled), *edits]
-    update = _StackUpdate(_as_resolved_stack(previous), edits)
+    update = _StackUpdate(previous, edits)
     update.stale[: len(settled)] |= np.array(list(map(is_not, settled, update.results)), bool)
     if ground is None:  # the range of heights depends on all the edits below
         update.stale |= np.array([edit.sloped for edit in edits], bool)
-    elif len((region := Region.of(changed)).boxes):
+    elif len(changed.boxes):
         for view in _VIEWS:  # a sample counts in all the cells around it
-            update.flag_readers(region.grow(ground.grid.diagonal), view, start=0)
+            update.flag_readers(changed.grow(ground.grid.diagonal), view, start=0)
     if update.changes_water:
         found = find_catchments(edits, ground.grid.bounds if ground else None)
         update.set_catchments({at: it for at, it in found.items() if at >= len(settled)})

@@ -1,5 +1,7 @@
 """The level that a sea starts at, and the lake that fills a hollow."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -7,7 +9,8 @@ import shapely
 import earthworks as ew
 from earthworks.core import basins
 from earthworks.core.basins import plan_lake, plan_sea
-from support import ground_from, positions, real_file
+from earthworks.core.resolve.stack import resolve_stack
+from support import box, ground_from, positions, real_file
 
 
 def fill_naively(heights):
@@ -48,6 +51,35 @@ def test_a_crater_fills_to_its_notch_though_lower_ground_lies_all_round():
     lake = plan_lake(ground_from(crater, 200, 1.0), np.array([90.0, 110.0]), 0.1)
     assert lake.height == pytest.approx(17.6, abs=0.1)
     assert shapely.Polygon(lake.rings[0]).area == pytest.approx(np.pi * 60**2, rel=0.15)
+
+
+def list_levels(resolved):
+    return [flood.level for flood in resolved.stack.floods]
+
+
+def test_a_lake_that_is_raised_over_its_sill_stands_at_the_sill():
+    ground = ground_from(crater, 200, 1.0)
+    lake = plan_lake(ground, np.array([90.0, 110.0]), 0.1)
+    assert not resolve_stack([lake], ground)[0].notes
+    raised = resolve_stack([replace(lake, height=25.0)], ground)
+    edge = shapely.get_coordinates(shapely.LinearRing(lake.rings[0]).segmentize(0.1))
+    assert list_levels(raised) == pytest.approx([ground.height_at(edge).min()], abs=0.03)
+    assert "would spill" in raised[0].notes[0]
+    assert raised[0].noted_stretches[0][:, 0].min() > 150, "it marks the notch in the east"
+    assert list_levels(resolve_stack([replace(lake, height=25.0, spill=False)], ground)) == [25]
+
+
+def test_a_later_dam_holds_a_lake_and_a_later_cut_drains_it_but_a_river_does_not():
+    ground = ground_from(crater, 200, 1.0)
+    lake = replace(plan_lake(ground, np.array([90.0, 110.0]), 0.1), height=18.5)
+    dam = ew.Area(box(120, 20, 180, 180), height=22.0, mode="fill")
+    cut = ew.Area(box(20, 90, 60, 110), height=12.0, mode="cut")
+    river = ew.Corridor([(100, 100), (100, 199)], preset="river")
+    last = ()
+    for edits, level in ([dam], 18.5), ([dam, cut], 12), ([dam, river], 18.5), ([cut], 12):
+        last = resolve_stack([lake, *edits], ground, previous=last)
+        assert list_levels(last) == pytest.approx([level], abs=0.01)
+    assert list(resolve_stack([lake, cut], ground, previous=last)) == list(last), "none is redone"
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ ORDER = {
     "alignment sections meshing terrain drafts frozen contours basins fitting route landscape",
     "core.resolve": "sizes spot_heights grade_line superelevation survey structures shores "
     "junctions rivers footprints centre_line targets floods terraces cliffs banks spans balance "
-    "edit stack network",
+    "edit spills stack network",
     "formats": "files libraries scratch transaction archives crs placement migration tables axes "
     "rasters vectors points heightmaps stamps edits exports levels batch",
     "scene": "slicing data materials curves recovery tiles migration outputs update actions idle "
