@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Heights
+from ..arrays import Floats, Heights
 from ..geometry.region import Region
 from ..kernels.banks import Cover
 from ..kernels.blocks import Blocks, list_places
@@ -40,11 +40,32 @@ class Bed:
 
 
 @dataclass(frozen=True, eq=False)
+class Hinterland:
+    """How far the bare ground is from a flood's open water, at the nodes of a grid."""
+
+    placing: Placing
+    distances: Heights
+
+    def measure(self, x: Floats, y: Floats) -> Heights:
+        """Return the distances at some places. Beyond the grid they are those at its border."""
+        (west, south, dx, dy), (rows, cols) = self.placing, self.distances.shape
+        x = x.clip(west + dx, west + (cols - 2) * dx)
+        y = y.clip(south + dy, south + (rows - 2) * dy)
+        return np.asarray(interpolate_spline(self.distances[None], self.placing, x, y)[0])
+
+    @property
+    def marks(self) -> Marks:
+        return mark_squares(self.distances[None], self.placing, _SQUARE)
+
+
+@dataclass(frozen=True, eq=False)
 class Flood:
     level: float
     #: The water lies within this.
     outline: Footprint
     bed: Bed | None = None
+    #: Only paint needs this, to keep beaches near the shore.
+    hinterland: Hinterland | None = None
 
     def cover(self, blocks: Blocks, ground: Heights | None) -> Cover:
         """Its footprint is the flooded `ground`, and has the heights of the bed."""
@@ -63,9 +84,10 @@ class Flood:
 
     @cached_property
     def identity(self) -> tuple[float, int, bool]:
-        """It is equal for floods that differ at most in the depths of their beds."""
+        """It is equal for floods that differ only by the ground that they lie on."""
         return self.level, self.outline.marks.total(), self.bed is None
 
     @cached_property
     def marks(self) -> Marks:
-        return join_marks(mark("flood", self.level), *([self.bed.marks] if self.bed else []))
+        parts = self.bed, self.hinterland
+        return join_marks(mark("flood", self.level), *(each.marks for each in parts if each))

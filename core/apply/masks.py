@@ -190,12 +190,13 @@ def apply_with_masks(
         for name, values in (_drop_paint(baked) | _read_layers(painting, wanted)).items():
             if name in masks:
                 masks[name][...] = values
+    shores = shores or stack
+    bare = heights.copy() if wanted.brush and shores.floods else heights
     for batch in stack.batches(samples, heights, wanted.reach):
         start = {name: gather(batch.blocks, each.ravel()) for name, each in baked.items()}
         for name, lanes in _apply_to_batch(batch, wanted, start).items():
             if name in masks:
                 scatter(batch.blocks, lanes, masks[name].ravel())
-    shores = shores or stack
     if wanted.brush and not wanted.as_coats and (wanted.scheme.rules or shores.floods):
         if slopes:
             found = slopes()
@@ -203,7 +204,7 @@ def apply_with_masks(
             assert isinstance(samples, Lattice), "loose points have no slopes of their own"
             found = find_slopes(samples, heights)
         near = shores.find_reaching(samples.bounds.grow(wanted.reach))
-        RulePainter(wanted.scheme, samples, masks).paint(heights, found, near, wanted.reach)
+        RulePainter(wanted.scheme, samples, masks, bare).paint(heights, found, near, wanted.reach)
     if wanted.brush and COLOUR in wanted.names:
         weights = {name: masks[LAYER + name] for name in wanted.layers}
         masks[COLOUR] = mix_colours(weights, wanted.colours)

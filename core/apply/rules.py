@@ -2,7 +2,7 @@
 
 A rule takes a share of what is left of `GROUND` at each sample, so the weights still sum to 1. The
 rules go from the top down: those at water, the shore's rock and the sea's bed, the user's, and then
-rock and scree. A sample's shares depend only on its place, height and slope.
+rock and scree. A sample's shares depend only on its place, heights and slope.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +18,7 @@ from ..field.samples import Lattice, Samples
 from ..kernels.compiling import F
 from ..kernels.noise import add_noise, quantise_places
 from ..kernels.paint import keep_past_limit, measure_angles
+from .floods import Hinterland
 from .footprints import Footprint
 from .grading import Grading
 from .layer_options import Layer
@@ -42,6 +43,13 @@ _OPEN_WATER, _POND = 800.0, 0.2
 _STRAND = 4.0
 #: Waves strip a steep shore to rock up to this many times the height of a beach.
 _SPRAY = 2.0
+#: A beach runs inland for about this many times its height.
+_BEACH_RUN = 30.0
+#: In metres: ground that is dug by more than the first may be a shore, and ground that is raised
+#: to more than the second above the water may be dry land.
+_DUG, _MADE = 0.75, 0.7
+#: Only made ground slopes by less than this many degrees.
+_LEVEL = 0.1
 #: The bed's edge goes from 0.5 to 0 over this many metres above a flood.
 _EDGE_HEIGHT = 4.0
 #: This is added to each spread, since the kernel divides by that.
@@ -82,13 +90,14 @@ class _Water(NamedTuple):
     level: float
     #: Whether the ground makes its shore. Any other water has painted its own bed.
     floods: bool
+    hinterland: Hinterland | None = None
 
 
 def _find_waters(gradings: Iterable[Grading]) -> Iterator[_Water]:
     """Yield the seas and the lakes. Rivers have no beaches."""
     for each in gradings:
         if each.flood:
-            yield _Water(each.flood.outline, each.flood.level, True)
+            yield _Water(each.flood.outline, each.flood.level, True, each.flood.hinterland)
         elif each.surface == "water" and each.strength and not each.relative:
             lake = each.footprint.plain
             if lake.edges.filled and (level := lake.rim.level) is not None:
@@ -102,6 +111,8 @@ class RulePainter:
     scheme: Scheme
     samples: Samples
     masks: Mapping[str, Heights]
+    #: The heights before any edit. They are read only beside a flood.
+    bare: Heights
 
     def paint(self, heights: Heights, slopes: Heights, near: list[Grading], reach: float) -> None:
         """Lay all the rules. The `near` gradings are those within `reach` of the samples."""
@@ -173,6 +184,26 @@ class RulePainter:
         )
         return max([_EDGE_HEIGHT * self.scheme.metre, *tops])
 
+    def _weigh_exposure(self, shore: _Sites, heights: Heights, water: _Water) -> Heights:
+        """Return 1 where waves can reach, and 0 on low land that they cannot, such as a polder."""
+        every, metre = np.ones(len(heights), F), F(self.scheme.metre)
+        sand = self.scheme.get_rule(SAND)
+        if not (water.hinterland and sand and sand.max_height and sand.max_height > 0):
+            return every
+        at = np.flatnonzero((shore.heights >= 0) & (shore.heights < self._highest))
+        land = _Sites(shore.heights[at], shore.slopes[at], shore.noise[at])
+        index = at if isinstance(shore.key, slice) else shore.key[at]
+        width, shares = _BEACH_RUN * sand.max_height, every[at]
+        inland = water.hinterland.measure(*self.samples.positions(index))
+        land.keep_past(inland, width, shares, -0.4 * width)
+        # The hinterland knows only the bare ground. What an edit has dug may be a new shore, and
+        # what it has raised out of the sea is as dry as any land, once it is high and dead level.
+        rise = (heights[at] - self.bare.ravel()[index]) / metre
+        shares = np.fmax(shares, (-rise - F(_DUG)).clip(0, 1))
+        is_made = (rise > 0) & (land.slopes < _LEVEL)
+        every[at] = shares * (1 - is_made * (4 * (land.heights / metre - F(_MADE))).clip(0, 1))
+        return every
+
     def _paint_shore(self, sites: _Sites, water: _Water, strand: float) -> None:
         """Lay all that goes by one water. It fades out within `strand` of the outline."""
         metre, side = self.scheme.metre, self.scheme.side
@@ -192,10 +223,11 @@ class RulePainter:
         # This fades from 1 just outside the outline to 0 at the distance `strand`.
         nearness = np.ones(len(above), F)
         shore.keep_past(distances, 0.55 * strand, nearness, -0.45 * strand)
+        beach = nearness * self._weigh_exposure(shore, sites.heights[key], water)
 
         for rule in reversed(self.scheme.rules):
             if rule.from_water:
-                shares = self._weigh(rule, shore) * nearness
+                shares = self._weigh(rule, shore) * (beach if rule.name == SAND else nearness)
                 if rule.name == SAND and waves < 1:  # or it would ring a lake like a kerb
                     shares *= (4 * shore.noise + 8 * waves - F(1.4)).clip(0, 1)
                 self._take(rule.name, shares, shore)
@@ -208,7 +240,7 @@ class RulePainter:
             # Rock is all there before the sand ends, so that no grass shows between the two.
             steep, high = (1 - _SLOPE_SHARE) * sand.max_slope, _SPRAY * sand.max_height
             rule = Layer(ROCK, min_slope=steep, max_height=high, from_water=True)
-            self._take(ROCK, self._weigh(rule, shore) * nearness, shore)
+            self._take(ROCK, self._weigh(rule, shore) * beach, shore)
         # The bed is painted from its edge mask, which is 0.5 at the waterline.
         edge = np.fmax(0.5 - above / F(2 * _EDGE_HEIGHT * metre), 0)  # which is zero in voids
         edge = np.minimum(edge, distances == 0)

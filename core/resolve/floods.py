@@ -1,4 +1,4 @@
-"""Resolve an area that floods: its level, and the bed that it digs in the bare ground."""
+"""Resolve an area that floods: its level, and its bed and hinterland in the bare ground."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..apply.areas import AreaFootprint
-from ..apply.floods import Bed, Flood
+from ..apply.floods import Bed, Flood, Hinterland
 from ..apply.grading import Grading, Paint
 from ..apply.layers import GROUND
 from ..arrays import Flags, Floats, Heights, ramp
@@ -16,6 +16,7 @@ from ..field.ground import Ground
 from ..field.samples import Lattice
 from ..kernels.banks import Bank
 from ..kernels.edges import Z
+from ..kernels.grids import Placing
 from ..progress import checkpoint
 from .survey import Survey
 
@@ -25,6 +26,9 @@ _MOST_NODES, _SHORE_NODES = 1024, 24
 _AWASH = 1e-4
 #: A bed has this many more nodes on each side, for its spline.
 _BORDER = 2
+#: In metres: open water is at least this far from land. The distance to it is found at nodes of
+#: this spacing, and up to this limit. They shrink with a flood under `_FULL_SIZE` across.
+_WAVE_ROOM, _INLAND_SPACING, _FAR_INLAND, _FULL_SIZE = 15.0, 12.0, 160.0, 250.0
 
 
 def make_flood(edit: Area, rings: Sequence[Floats], survey: Survey) -> Grading:
@@ -36,43 +40,67 @@ def make_flood(edit: Area, rings: Sequence[Floats], survey: Survey) -> Grading:
     level = float(np.float32(known.mean() if len(known) else edit.offset))
     plans = [np.insert(ring[:-1, :Z], Z, level, axis=1) for ring in rings]
     outline = AreaFootprint(plans, margin=edit.margin)
-    digs = edit.depth and survey.has_ground
-    bed = _dig_bed(edit, outline, level, survey) if digs else None
+    bed = hinterland = None
+    if survey.has_ground and not survey.ground.grid.window_of(outline.bounds).empty:
+        metre = min(edit.metre, max(outline.bounds.size) / _FULL_SIZE)
+        spacing = edit.shore_width / _SHORE_NODES if edit.depth else _INLAND_SPACING * metre
+        nodes, is_dry = _find_dry(edit, outline, level, spacing, survey)
+        bed = _dig_bed(edit, nodes, is_dry) if edit.depth else None
+        hinterland = _measure_inland(nodes, is_dry, metre)
     return Grading(
         outline,
         Bank(cuts=bed is not None, fills=False),
-        flood=Flood(level, outline, bed),
+        flood=Flood(level, outline, bed, hinterland),
         protect=False,
         mask=edit.mask,
         paint=Paint(GROUND, GROUND),
     )
 
 
-def _dig_bed(edit: Area, outline: AreaFootprint, level: float, survey: Survey) -> Bed | None:
-    """The bed reaches its depth at the edit's shore width from the bare ground's shore."""
-    grid, awash = survey.ground.grid, _AWASH * edit.depth
-    if (window := grid.window_of(outline.bounds)).empty:
-        return None
+def _find_dry(
+    edit: Area, outline: AreaFootprint, level: float, spacing: float, survey: Survey
+) -> tuple[Grid, Flags]:
+    """Return a grid over the outline, with nodes about `spacing` apart, and flag its dry ones."""
+    grid = survey.ground.grid
+    window = grid.window_of(outline.bounds)
     survey.record(outline.region)
-    by_shore = edit.shore_width / _SHORE_NODES / min(grid.cell_size)
-    stride = max(math.ceil(max(window.shape) / _MOST_NODES), int(by_shore), 1)
+    stride = max(math.ceil(max(window.shape) / _MOST_NODES), int(spacing / min(grid.cell_size)), 1)
     window = window.grow(stride).clip(grid.whole)  # to take in the dry land outside the outline
     (dx, dy), (west, south, _, _) = grid.cell_size, grid.rect_of(window)
     lowest = find_lowest(survey.ground, window, stride)
     origin = west + (stride - 1) / 2 * dx, south + (stride - 1) / 2 * dy
     nodes = Grid(lowest.shape, (stride * dx, stride * dy), origin)
     # Where there is no data there is no shore either.
-    is_dry = lowest > np.float32(level + awash)
+    is_dry = lowest > np.float32(level + _AWASH * edit.depth)
     # The middles of the last squares may lie past the terrain's border.
     middles, (_, _, east, north) = nodes.samples(nodes.whole), grid.rect_of(window)
     middles = Lattice(np.minimum(middles.xs, east), np.minimum(middles.ys, north))
-    is_dry |= ~outline.covers(middles).reshape(nodes.shape)
+    return nodes, is_dry | ~outline.covers(middles).reshape(nodes.shape)
+
+
+def _dig_bed(edit: Area, nodes: Grid, is_dry: Flags) -> Bed:
+    """The bed reaches its depth at the edit's shore width from the bare ground's shore."""
     shore = max(edit.shore_width, min(nodes.cell_size))
     offshore = measure_from(is_dry, nodes.cell_size, shore) - min(nodes.cell_size) / 2
     share = (offshore / (shore - min(nodes.cell_size) / 2)).astype(np.float32)
-    depths = np.pad(np.float32(edit.depth) * ramp(share), _BORDER, mode="edge")
+    return Bed(*_add_border(nodes, np.float32(edit.depth) * ramp(share)), _AWASH * edit.depth)
+
+
+def _measure_inland(nodes: Grid, is_dry: Flags, metre: float) -> Hinterland:
+    """Waves need room, so puddles and creeks do not count as water here."""
+    step = max(int(_INLAND_SPACING * metre / max(nodes.cell_size)), 1)
+    is_dry, (dx, dy) = is_dry[::step, ::step], nodes.cell_size
+    nodes, room = Grid(is_dry.shape, (step * dx, step * dy), nodes.origin), _WAVE_ROOM * metre
+    is_open = measure_from(is_dry, nodes.cell_size, 2 * room) > room
+    shore = room + max(nodes.cell_size)
+    inland = measure_from(is_open, nodes.cell_size, shore + _FAR_INLAND * metre) - shore
+    return Hinterland(*_add_border(nodes, inland.clip(0).astype(np.float32)))
+
+
+def _add_border(nodes: Grid, values: Heights) -> tuple[Placing, Heights]:
     x, y, dx, dy = nodes.placing
-    return Bed(nodes.placing._replace(x=x - _BORDER * dx, y=y - _BORDER * dy), depths, awash)
+    placing = nodes.placing._replace(x=x - _BORDER * dx, y=y - _BORDER * dy)
+    return placing, np.pad(values, _BORDER, mode="edge")
 
 
 def find_lowest(ground: Ground, window: Window, stride: int) -> Heights:

@@ -93,6 +93,24 @@ def test_a_beach_follows_the_edits_and_keeps_within_the_seas_outline():
     assert weights["sand"][y < 200].any() and (weights["ground"][y > 204] == 1).all()
 
 
+@pytest.mark.parametrize("depth", [0.0, 5.0])
+def test_low_flat_land_is_sand_only_near_open_water(depth):
+    ground = ground_from(lambda x, y: np.minimum((x - 100) / 15, 1 + np.sin(y / 3) / 5), 600, 2.0)
+    ground.heights[149:152, 199:202] = -0.2  # a puddle has no waves
+    sea = ew.Area(box(-5, -5, 605, 605), preset="sea", height=0.0, depth=depth)
+    sand, (x, _) = weigh(ground, sea)["sand"], positions(ground)
+    assert sand[(x > 95) & (x < 130)].min() > 0.5
+    assert not sand[(x > 210) & (ground.heights > 0)].any()
+    harbour = ew.Area(box(400, 50, 500, 150), height=-3.0, blend_width=40, bank_paint="ground")
+    assert ground.layers([sea, harbour])["sand"].height_at([(380, 100)]) > 0.9
+
+
+def test_a_polder_that_is_raised_from_the_sea_has_sand_only_on_its_banks():
+    polder = ew.Area(box(100, 100, 300, 300), height=1.0, blend_width=60, preset="plateau")
+    sand = ramp(0, -3).layers([SEA, polder])["sand"]
+    assert sand.height_at([(200, 200), (85, 200)]).tolist() == [0, 1]
+
+
 def test_sand_buries_a_rivers_bed_in_the_shallows():
     river = ew.Corridor([(0, 200), (400, 200)], width=20, surface="water", target="relative")
     layers = ramp(6).layers([SEA, river])

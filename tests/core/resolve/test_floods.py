@@ -62,11 +62,11 @@ def test_an_earlier_edits_move_leaves_the_sea_resolved():
     assert resolve_stack([pads[1], sea], ground, previous=before)[1] is before[1]
 
 
-def test_sculpting_the_shore_changes_the_bed_only_nearby():
+def test_sculpting_the_shore_changes_the_bed_and_the_beach_only_nearby():
     sea, ground, sculpted = ew.Area(ALL, preset="sea", **BED), coast(), coast()
     sculpted.heights[10:15, 100:110] = 1.0
     old, new = (stack_of(resolve_stack([sea], each)) for each in (ground, sculpted))
-    assert 90 < old.compare(new).bounds.north < 150
+    assert 90 < old.compare(new).bounds.north < 200
 
 
 def test_a_road_bridges_only_the_water():
