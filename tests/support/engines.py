@@ -12,7 +12,7 @@ from PIL import Image
 import earthworks as ew
 
 
-def _exr(path):
+def read_exr(path):
     import OpenImageIO
 
     file = OpenImageIO.ImageInput.open(str(path))
@@ -96,9 +96,9 @@ def godot(folder, settings, names):
     """X and Z. The image's rows go along Z from the import position."""
     assert (settings["Import Position"], settings["Import Scale"]) == ("0, 0", "1")
     spacing = round(float(settings["Vertex Spacing"]) / 0.05) * 0.05  # as typing rounds it
-    field = ew.Heightfield(_exr(folder / "heights.exr"), spacing)
+    field = ew.Heightfield(read_exr(folder / "heights.exr"), spacing)
     assert not np.any(np.mod(field.heights.shape, int(settings["Region Size"])))
-    bits = _exr(folder / "control.exr").view(np.uint32)[..., None]
+    bits = read_exr(folder / "control.exr").view(np.uint32)[..., None]
     base, overlay, blend = bits >> 27 & 31, bits >> 22 & 31, (bits >> 14 & 255).astype(int)
     texture = np.arange(len(names))
     layers = (base == texture) * (255 - blend) + (overlay == texture) * blend
@@ -121,7 +121,7 @@ def draw_heights(field, places, stride=1, first=0, is_flipped=False):
 def read_holes(folder, preset):
     """Flag the cells that are not drawn whole, with the rows in the order of the heights'."""
     if preset == "godot":
-        holes = _exr(folder / "control.exr").view(np.uint32) >> 2 & 1 > 0
+        holes = read_exr(folder / "control.exr").view(np.uint32) >> 2 & 1 > 0
     else:
         holes = np.array(Image.open(folder / "holes.png")) > 127
     if preset == "unity":

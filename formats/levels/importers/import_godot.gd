@@ -121,12 +121,29 @@ func _add_paths(parent: Node, splines: Array) -> void:
 		path.curve = Curve3D.new()
 		for point: Dictionary in spline["points"]:
 			path.curve.add_point(_to_vector(point))
-			# A tilt turns about the way ahead, which lifts the left side.
-			path.curve.set_point_tilt(widths.size(), atan(point["bank"]))
 			widths.append(point["width"])
 		path.curve.closed = spline["closed"]
+		var tilts := _find_tilts(path.curve, spline["points"])
+		for index in tilts.size():
+			path.curve.set_point_tilt(index, tilts[index])
 		path.set_meta("widths", widths)
 		_add(parent, spline["name"], path)
+
+
+## Godot's up vector rolls over as a curve climbs and turns, so each tilt must also take that back.
+## A tilt turns about the way ahead, which lifts the left side.
+func _find_tilts(curve: Curve3D, points: Array) -> PackedFloat32Array:
+	var tilts := PackedFloat32Array()
+	var station := 0.0
+	var roll := 0.0
+	for index in curve.point_count:
+		var before := curve.get_point_position(maxi(index - 1, 0))
+		station += before.distance_to(curve.get_point_position(index))
+		var frame := curve.sample_baked_with_rotation(station).basis
+		var ahead := -frame.z
+		roll += angle_difference(roll, frame.y.signed_angle_to(Vector3.UP.slide(ahead), ahead))
+		tilts.append(roll + atan(points[index]["bank"]))
+	return tilts
 
 
 func _add_markers(parent: Node, pads: Array) -> void:
