@@ -1,7 +1,7 @@
 """One edit's lines on the plan: the edges of its footprint, and the creases of its bank."""
 
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -81,9 +81,16 @@ def shape_of(footprint: Footprint, margin: float, chord: float) -> Any:
         strips = [part for run in footprint.runs for part in _buffer_line(run, margin, chord)]
         return strips[0] if len(strips) == 1 else keep_polygons(shapely.union_all(strips))
     rings = (shapely.make_valid(shapely.Polygon(run.points[:, :2])) for run in footprint.runs)
-    area = reduce(shapely.symmetric_difference, map(keep_polygons, rings))
+    area = _keep_odd([keep_polygons(ring) for ring in rings])
     growth = margin - footprint.inset
     return _buffer(area, growth, chord) if growth else area
+
+
+def _keep_odd(shapes: list[Any]) -> Any:
+    """What an odd number of shapes cover. Taking them one by one would cost their square."""
+    if not (half := len(shapes) // 2):
+        return shapes[0]
+    return shapely.symmetric_difference(_keep_odd(shapes[:half]), _keep_odd(shapes[half:]))
 
 
 def _widest_arc(radius: Any, chord: float) -> Any:

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bmesh
 import numpy as np
 from bpy.types import Depsgraph, LayerCollection, Mesh, Modifier, Object, TextCurve
 from mathutils.geometry import delaunay_2d_cdt
 
-from ...core.arrays import Floats, Indices
+from ...core.arrays import Floats, Indices, to_places
 from ...core.checks import require_finite
 from ...core.errors import EarthworksError
 from ...core.geometry.joining import grow_rings, join_chains
@@ -36,6 +36,11 @@ _BUILDERS = {"ARRAY", "BUILD", "MIRROR", "NODES", "SCREW", "SUBSURF"}
 _BLUR = 1e-6
 #: Faces that cover their outline this many times over are a solid, with a top and a bottom.
 _SOLID = 1.9
+#: An edit may have this many edges on the plan, counting each crossing of two as one more, and
+#: they may make this many lines. Near either limit, an update takes some seconds.
+_MOST_EDGES, _MOST_LINES = 50_000, 2_000
+#: The crossings are estimated from this many of the edges.
+_TRIED_EDGES = 128
 
 
 class MeshArrays(NamedTuple):
@@ -158,13 +163,39 @@ def _mesh_lines(obj: Object, arrays: MeshArrays) -> list[Line]:
     """The rings round a mesh's faces, and then its loose edges, joined end to end."""
     vertices, triangles, edges = arrays
     require_finite(vertices, f"'{obj.name}'")
+    _require_few(len(edges), _MOST_EDGES, "loose edges")
     rings = _outline_faces(vertices, triangles, world_matrix(obj)[:3, :3]) if len(triangles) else []
     # Each end's plan is its vertex's index, so that edges are joined as the mesh joins them.
     numbered = np.stack([edges, np.zeros_like(edges)], axis=2).astype(np.float64)
+    chains = join_chains(list(numbered), 0.25)
+    _require_few(len(rings) + len(chains), _MOST_LINES, "separate outlines and lines")
     return [line_through(ring, closed=True) for ring in rings] + [
         line_through(vertices[chain.points[:, 0].astype(np.intp)], closed=chain.closed)
-        for chain in join_chains(list(numbered), 0.25)
+        for chain in chains
     ]
+
+
+def _require_few(count: float, most: int, things: str) -> None:
+    if count > most:
+        raise EarthworksError(
+            f"It has over {most:,} {things}, which is too many for an edit. Decimate it or "
+            "separate it into parts. For level ground beneath it, use Pad Under Objects"
+        )
+
+
+def _estimate_crossings(sides: Floats) -> float:
+    """About how many pairs of (n, 2, 2) sides cross. Tracing costs as much for each as for a side."""
+    tried = np.random.default_rng(0).permutation(sides)[:_TRIED_EDGES]
+    (starts, ends), count = to_places(sides.reshape(-1, 2)).reshape(-1, 2).T, 0
+
+    def separates(start: Any, end: Any, one: Any, other: Any) -> Any:
+        back = np.conj(end - start)
+        return (back * (one - start)).imag * (back * (other - start)).imag < 0
+
+    for start, end in to_places(tried.reshape(-1, 2)).reshape(-1, 2):
+        met = separates(start, end, starts, ends)
+        count += separates(starts[met], ends[met], start, end).sum()
+    return count / 2 * len(sides) / len(tried)
 
 
 def _text_lines(obj: Object, depsgraph: Depsgraph) -> list[Line]:
@@ -206,6 +237,10 @@ def _outline_faces(vertices: Floats, triangles: Indices, to_world: Floats) -> li
     net = np.bincount(same, np.where(starts == starts[first][same], 1, -1)).astype(np.intp)
     sides = np.column_stack([starts, ends])[first]
     sides = np.where((net < 0)[:, None], sides[:, ::-1], sides).repeat(np.abs(net), axis=0)
+    crossings = (
+        _estimate_crossings(world[sides, :2]) if _TRIED_EDGES < len(sides) <= _MOST_EDGES else 0
+    )
+    _require_few(len(sides) + crossings, _MOST_EDGES, "borders, folds and crossings from above")
     rings, area = _unite(vertices[sides].tobytes(), to_world.tobytes())
     if not rings or np.abs(areas).sum() < _SOLID * area or not np.ptp(world[:, 2]):
         return list(rings)

@@ -336,3 +336,36 @@ def test_what_cannot_be_an_edit_is_refused(terrain):
         with pytest.raises(ew.EarthworksError, match=f"'{obj.name}'.*{cause}"):
             terrain.add_edit(obj, evaluated=True)
         assert not obj.earthworks.evaluated
+
+
+def leaves(count, size):
+    """Loose triangles of about that size, strewn over the terrain."""
+    rng = np.random.default_rng(0)
+    points = rng.uniform(5, 55, (count, 1, 3)) + rng.normal(0, size, (count, 3, 3))
+    return mesh(points.reshape(-1, 3), faces=np.arange(3 * count).reshape(-1, 3).tolist())
+
+
+def dashes(count):
+    points = np.random.default_rng(0).uniform(5, 55, (2 * count, 3))
+    return mesh(points, edges=np.arange(2 * count).reshape(-1, 2).tolist())
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: leaves(17_000, 0.01), "50,000 borders"),
+        (lambda: leaves(600, 20), "50,000 borders"),
+        (lambda: leaves(2_100, 0.01), "2,000 separate"),
+        (lambda: dashes(50_001), "50,000 loose"),
+        (lambda: dashes(2_001), "2,000 separate"),
+    ],
+)
+def test_a_mesh_that_would_stall_is_refused(terrain, make, cause):
+    with pytest.raises(ew.EarthworksError, match=f"over {cause}.*Decimate"):
+        terrain.add_edit(make())
+    assert not terrain.edits
+
+
+def test_a_mesh_with_many_outlines_that_cross_is_graded(terrain):
+    terrain.add_edit(obj := leaves(150, 3), height=5.0, **SHARP)
+    assert_graded(terrain, faces_of(obj))
