@@ -38,7 +38,7 @@ _BLUR = 1e-6
 _SOLID = 1.9
 #: An edit may have this many edges on the plan, counting each crossing of two as one more, and
 #: they may make this many lines. Near either limit, an update takes some seconds.
-_MOST_EDGES, _MOST_LINES = 50_000, 2_000
+_MOST_EDGES, _MOST_LINES = 100_000, 2_000
 #: The crossings are estimated from this many of the edges.
 _TRIED_EDGES = 128
 
@@ -184,7 +184,7 @@ def _require_few(count: float, most: int, things: str) -> None:
 
 
 def _estimate_crossings(sides: Floats) -> float:
-    """About how many pairs of (n, 2, 2) sides cross. Tracing costs as much for each as for a side."""
+    """About how many pairs of (n, 2, 2) sides cross. Each costs as much as a side does."""
     tried = np.random.default_rng(0).permutation(sides)[:_TRIED_EDGES]
     (starts, ends), count = to_places(sides.reshape(-1, 2)).reshape(-1, 2).T, 0
 
@@ -237,9 +237,8 @@ def _outline_faces(vertices: Floats, triangles: Indices, to_world: Floats) -> li
     net = np.bincount(same, np.where(starts == starts[first][same], 1, -1)).astype(np.intp)
     sides = np.column_stack([starts, ends])[first]
     sides = np.where((net < 0)[:, None], sides[:, ::-1], sides).repeat(np.abs(net), axis=0)
-    crossings = (
-        _estimate_crossings(world[sides, :2]) if _TRIED_EDGES < len(sides) <= _MOST_EDGES else 0
-    )
+    is_in_doubt = _TRIED_EDGES < len(sides) <= _MOST_EDGES
+    crossings = _estimate_crossings(world[sides, :2]) if is_in_doubt else 0
     _require_few(len(sides) + crossings, _MOST_EDGES, "borders, folds and crossings from above")
     rings, area = _unite(vertices[sides].tobytes(), to_world.tobytes())
     if not rings or np.abs(areas).sum() < _SOLID * area or not np.ptp(world[:, 2]):

@@ -353,10 +353,10 @@ def dashes(count):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: leaves(17_000, 0.01), "50,000 borders"),
-        (lambda: leaves(600, 20), "50,000 borders"),
+        (lambda: leaves(34_000, 0.01), "100,000 borders"),
+        (lambda: leaves(900, 20), "100,000 borders"),
         (lambda: leaves(2_100, 0.01), "2,000 separate"),
-        (lambda: dashes(50_001), "50,000 loose"),
+        (lambda: dashes(100_001), "100,000 loose"),
         (lambda: dashes(2_001), "2,000 separate"),
     ],
 )
