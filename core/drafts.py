@@ -32,6 +32,7 @@ from .meshing.water import colour_depths
 from .resolve.edit import ResolvedEdit, resolve_edit
 from .resolve.junctions.joiner import has_junctions
 from .resolve.rivers.catchments import ALONE
+from .terrain.heightfield import Heightfield
 
 #: The side of a block in samples, and how many one `_Backdrop` keeps: 16 MB, or 64 with colours.
 _SIDE, _MOST_BLOCKS = 64, 1024
@@ -56,7 +57,9 @@ class DraftMesh(NamedTuple):
     #: (m, 3). It is the same array for as long as the same cells are drawn.
     triangles: NDArray[np.int32]
     #: (n, 3), in linear RGB, if the terrain is painted.
-    colours: Heights | None = None
+    colours: Heights | None
+    #: The same surface, to look heights up in.
+    field: Heightfield
 
 
 class _DraftMesher:
@@ -73,21 +76,22 @@ class _DraftMesher:
         self._vertices: Indices = np.flatnonzero(used)
         x, y = self._samples.positions(self._vertices)
         plan = x - grid.origin[0], y - grid.origin[1], np.zeros(len(x))
-        positions = np.stack(plan, axis=1, dtype=np.float32)
+        self._positions = np.stack(plan, axis=1, dtype=np.float32)
         number = np.empty(used.shape, dtype=np.int32)
         number[used] = np.arange(len(self._vertices))
         whole = used[:-1, :-1] & used[:-1, 1:] & used[1:, 1:] & used[1:, :-1]
         a, b = number[:-1, :-1][whole], number[1:, :-1][whole]
-        triangles = np.column_stack([a, a + 1, b + 1, a, b + 1, b]).reshape(-1, 3)
-        self._mesh = DraftMesh(positions, np.empty_like(positions), triangles)
+        self._triangles = np.column_stack([a, a + 1, b + 1, a, b + 1, b]).reshape(-1, 3)
+        self._placing = grid.cell_size, grid.rect_of(self.window)[:2]
 
     def mesh(self, heights: Heights, *channels: Heights) -> DraftMesh:
         """Return the mesh, with the heights and any red, green and blue of `window`."""
         normals = compute_normals(heights, self._samples.xs, self._samples.ys).reshape(-1, 3)
-        self._mesh.positions[:, 2] = heights.take(self._vertices)
+        self._positions[:, 2] = heights.take(self._vertices)
         # The colours are lit channel by channel, so each channel is kept contiguous.
         colours = np.array([each.take(self._vertices) for each in channels]).T if channels else None
-        return self._mesh._replace(normals=normals.take(self._vertices, axis=0), colours=colours)
+        normals, field = normals.take(self._vertices, axis=0), Heightfield(heights, *self._placing)
+        return DraftMesh(self._positions, normals, self._triangles, colours, field)
 
 
 class _Backdrop:

@@ -101,7 +101,7 @@ class Stack:
         return iter(sorted(found, key=lambda each: each.flood is None))
 
     def near(self, region: Region, *, independent: bool = False, berth: float = 0.0) -> "Stack":
-        """Return a stack that does the same within `region`, with only what matters there.
+        """Return a stack that gives the same heights in `region`, with only what matters there.
 
         With `independent`, it is the stack as an independent edit sees it. `berth` is that of a
         bank that is to go on top.
@@ -111,7 +111,8 @@ class Stack:
 
         def find_seen(wanted: Region) -> Iterator[Grading]:
             for grading in self._find_around(wanted.bounds):
-                yield grading.seen_by_independent if independent else grading
+                if grading.protected or grading.spans or not grading.is_inert:
+                    yield grading.seen_by_independent if independent else grading
 
         reaching = [each for each in find_seen(region) if each.region.meets(region)]
         if not (berth := max([berth, *(each.berth for each in reaching)])):

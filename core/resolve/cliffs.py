@@ -11,7 +11,7 @@ from ..apply.areas import AreaFootprint
 from ..apply.cliffs import FACE_RUN, SCREE_RUN, Cliff, Tier, fade_ends
 from ..apply.footprints import Footprint
 from ..apply.patterns import Pattern
-from ..arrays import Floats, Heights
+from ..arrays import Floats
 from ..edits.shapes import Corridor
 from ..field.samples import Cloud
 from ..geometry.lines import Run, interpolate_line, measure_stations
@@ -80,30 +80,32 @@ def _stack_tiers(
     """Yield the tiers from the lowest up. Each has the rings of the `high` side, moved outward."""
     count = min(max(round(pattern.size / edit.metre / _BED), _FEWEST_TIERS), _MOST_TIERS)
     tops = np.cumsum([*(1 + make_key(edit.seed, it) % 1000 / 500 for it in range(count)), _CAP])
-    for tier, top in enumerate((tops / tops[-1]).tolist()):
-        rings = []
-        for ring in high:
-            # Where the cliff runs out, ledges of their full width would hide its faces.
-            places = Cloud.of(ring)
-            grown = _LEAST_LEDGE + (1 - _LEAST_LEDGE) * fade_ends(ends, places, F(0)) ** 2
-            push = (1 - top) * height * (FACE_RUN + _LEDGES * grown)
-            push += edit.roughness * _make_crags(places, pattern, tier, grown)
-            rings.append(ring + _find_outward(ring) * push[:, None])
+    shares = (tops / tops[-1]).tolist()
+    moved = [_push_ring(ring, shares, ends, height, edit.roughness, pattern) for ring in high]
+    for top, *rings in zip(shares, *moved, strict=True):
         if not (shape := _join_rings(rings)).is_empty:
             yield Tier(top, shape, AreaFootprint(list_rings(shape)))
 
 
-def _make_crags(places: Cloud, pattern: Pattern, tier: int, grown: Heights) -> Floats:
-    """Return how far a tier stands out at some places of its outline."""
-    push = np.zeros(places.size)
+def _push_ring(
+    ring: Floats, tops: list[float], ends: Floats, height: float, roughness: float, pattern: Pattern
+) -> Iterator[Floats]:
+    """Yield a ring as it stands out in each of the tiers that have those `tops`."""
+    places, outward, bays = Cloud.of(ring), _find_outward(ring), np.zeros(len(ring))
+    # Where the cliff runs out, ledges of their full width would hide its faces.
+    grown = _LEAST_LEDGE + (1 - _LEAST_LEDGE) * fade_ends(ends, places, F(0)) ** 2
     # Buttresses are round, and the gullies between them are sharp.
     for at, (spacing, far) in enumerate(_BAYS):
-        push += far * (np.abs(pattern.make_noise(places, [(spacing, 1)], 2, at)) - 0.2)
-    # Blocks have flat fronts, and end at joints.
-    for at, (spacing, far) in enumerate(_BLOCKS):
-        blocks = pattern.make_noise(places, [(spacing, 3)], 3, at, tier).clip(-0.5, 0.5)
-        push += far * np.sqrt(grown) * blocks
-    return push * pattern.size
+        bays += far * (np.abs(pattern.make_noise(places, [(spacing, 1)], 2, at)) - 0.2)
+    for tier, top in enumerate(tops):
+        crags = bays.copy()
+        # Blocks have flat fronts, and end at joints.
+        for at, (spacing, far) in enumerate(_BLOCKS):
+            blocks = pattern.make_noise(places, [(spacing, 3)], 3, at, tier).clip(-0.5, 0.5)
+            crags += far * np.sqrt(grown) * blocks
+        push = (1 - top) * height * (FACE_RUN + _LEDGES * grown)
+        push += roughness * (crags * pattern.size)
+        yield ring + outward * push[:, None]
 
 
 def _place_cones(edit: Corridor, places: Floats, pattern: Pattern) -> Floats:
@@ -181,7 +183,7 @@ def _find_normals(points: Floats) -> Floats:
 
 def _join_rings(rings: Sequence[Floats]) -> Any:
     """Return what the anticlockwise rings wind round and the others do not. They may cross."""
-    shapes = np.array([shapely.Polygon(ring) for ring in rings], object)
+    shapes = np.array([shapely.polygons(ring) for ring in rings], object)
     is_outer = np.array([measure_area(ring) > 0 for ring in rings], bool)
     mended = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
     return shapely.difference(*(shapely.union_all(mended[it]) for it in (is_outer, ~is_outer)))

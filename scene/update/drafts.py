@@ -15,7 +15,6 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
-from ...core.apply.stack import Stack
 from ...core.arrays import Flags, Floats, Heights
 from ...core.drafts import Drafter, DraftMesh
 from ...core.edits.shapes import Edit
@@ -58,7 +57,6 @@ class Draft:
         #: The dragged curves, and what came of each.
         self.curves: set[int] = set()
         self.results: dict[int, list[ResolvedEdit]] = {}
-        self.stack = Stack()
         #: When the last change came, by `time.monotonic`.
         self.changed_at = 0.0
         #: The exact update that is to replace the draft, and the seconds that it has taken so far.
@@ -120,7 +118,7 @@ class Draft:
             for uid in curves.tied & read.keys()
             for place, edit in zip(outcome.places_of(uid), read[uid].edits, strict=False)
         }
-        stack = self.stack = drafter.resolve(edits, tied)
+        stack = drafter.resolve(edits, tied)
         self.results = {
             uid: [each for at, each in drafter.results if at == span.start]
             for uid, span in places.items()

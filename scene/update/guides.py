@@ -84,7 +84,10 @@ def work_out(terrain: LiveTerrain, curve: Object) -> Steps[None]:
         middle[:2] = footprint.summit
     # The terrain is read once for all the points. Those that lie off it keep their heights.
     points = np.vstack([*(each.points for each in traced), middle])
-    heights = Survey(tiles.ground, (draft or outcome).stack).heights_along(points)
+    if draft and draft.mesh:
+        heights = interpolate_points(draft.mesh.field, points)
+    else:
+        heights = Survey(tiles.ground, outcome.stack).heights_along(points)
     np.copyto(points[:, 2], heights, where=~np.isnan(heights))
     if edit.flood:  # its outline and its handle float on the water
         points[:, 2] = np.maximum(points[:, 2], line[0, 2])

@@ -234,3 +234,18 @@ def test_no_slice_cuts_a_whole_tile_or_probes_through_the_whole_stack():
     writes, gradings = np.diff(totals, axis=0).T
     assert gradings[writes == 0].max() == 1  # a tile's own samples are graded as it is written
     assert max(points) < 0.75 * 116**2 < sum(points)
+
+
+def test_the_guides_of_a_draft_lie_on_the_edits_under_it_and_grade_nothing():
+    terrain = ew.Terrain.create(ew.Heightfield(np.zeros((70, 100)), 1.0))
+    terrain.add_edit(ew.Area(box(2, 2, 97, 67), height=30.0, protect=False))
+    pad = terrain.add_edit(curve(box(30, 25, 50, 45, 40)), blend_width=5.0).curve
+    select(pad)
+    terrain.update()
+    for _ in range(2):
+        pad.location.x += 1
+        graded = done("edits graded", seams.update_by_hand)
+    guides = seams.guides_in_hand(pad)
+    assert seams.is_drafting() and len(graded) == 1
+    np.testing.assert_allclose(guides.outline[:, 2], 40, atol=1.5)  # the cells round its edges
+    np.testing.assert_allclose(guides.reach[:, 2], 30, atol=1.5)
