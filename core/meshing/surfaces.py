@@ -25,7 +25,7 @@ from .cells import CellGrid, find_voids
 from .colours import TOP
 from .cutter import CUT_TOPS, Cut, Cutter
 from .guard_rails import GuardRails
-from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of
+from .mesh import EMPTY, NO_SEGMENTS, SurfaceMesh, lengths_of, middles_of, weld
 from .paving import Paving, Roadway, take_roadways
 from .sheets import Sheet
 from .sounding import DEPTH, divide
@@ -284,7 +284,9 @@ def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
     starts = np.flatnonzero(np.diff(stations) > 0)
     segments = np.stack([points[starts], points[starts + 1]], axis=1)
     places = np.concatenate([plan, plan.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 2)
-    nearest = find_nearest(index_segments(segments, size), places, size).reshape(-1, 4)
+    numbers, firsts = weld(places)  # about six triangles have each corner
+    nearest = find_nearest(index_segments(segments, size), places[firsts], size)
+    nearest = nearest[numbers].reshape(-1, 4)
     # Where the line comes back to itself, all three corners go by the pass that the middle is on.
     along, breadth = stations[starts[nearest]], np.ptp(plan, axis=1).sum(axis=1, keepdims=True)
     is_astray = (nearest < 0) | (np.abs(along - along[:, 3:]) > 2 * (size + breadth))
