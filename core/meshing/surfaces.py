@@ -277,9 +277,9 @@ class Surfaces:
 
 def _uvs_of(result: ResolvedEdit, plan: Floats) -> Floats:
     """For (n, 3, 2) corners: across a corridor to the right and along it, or an area's x and y."""
-    if result.sections is None:
-        return plan
     size = 3 * (result.half_width + result.edit.margin)
+    if result.sections is None or not size:
+        return plan
     points, stations = lines.divide_with_stations(result.lines[0][:, :2], size)
     starts = np.flatnonzero(np.diff(stations) > 0)
     segments = np.stack([points[starts], points[starts + 1]], axis=1)

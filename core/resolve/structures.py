@@ -45,9 +45,14 @@ def is_plain(edit: Corridor) -> bool:
     """Whether a corridor neither makes structures nor sees them, like those of a format 1 file.
 
     It still has gaps and bridges water, but it and the later edits see only what is on the ground.
+    So is one with no width, which has nothing to carry and nothing to size a structure by.
     """
     asks = edit.structures or asks_for_structures(edit.options)
-    return not asks or edit.surface != "road" or edit.target == "relative"
+    return (
+        not (asks and np.any(edit.half_widths))
+        or edit.surface != "road"
+        or edit.target == "relative"
+    )
 
 
 def select(structures: Iterable[tuple[str, float, float]], *kinds: str) -> list[Interval]:
@@ -97,11 +102,11 @@ def straighten(edit: Corridor, line: Floats) -> Floats:
 
     Likewise keep it off the hill over each tunnel. No height outside those stretches changes.
     """
-    if edit.target != "follow" or not edit.structures:
+    curve = _CURVE * (float(line[:, HALF_WIDTH].max()) + edit.margin)
+    if edit.target != "follow" or not (edit.structures and curve):
         return line
     stations, heights = measure_stations(line), line[:, Z].copy()
     lap = float(stations[-1]) if edit.closed else 0.0
-    curve = _CURVE * (float(line[:, HALF_WIDTH].max()) + edit.margin)
     spots = _repeat([(each, each) for each in find_spot_stations(edit)], lap)
     if lap:  # a structure may pass the start, so work on three laps and keep the middle one
         stations = np.concatenate([stations[:-1] - lap, stations[:-1], stations + lap])

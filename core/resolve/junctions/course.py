@@ -115,7 +115,9 @@ class Course:
 
     def flag_around(self, index: Indices, half_widths: float) -> Flags:
         """Flag the points from so many half-widths before an index to as far after it."""
-        stations, by = self.stations, half_widths * self.half_width
+        stations = self.stations
+        # A hair-thin line has fewer steps than it should, but even there a point is no stretch.
+        by = max(half_widths * self.half_width, 1.01 * float(np.diff(stations).max()))
         start, end = stations[index.min()] - by, stations[index.max()] + by
         return np.asarray((stations >= start) & (stations <= end))
 

@@ -7,6 +7,7 @@ import pytest
 
 from earthworks.core.drafts import Drafter
 from earthworks.core.geometry.lines import interpolate_line, measure_stations
+from earthworks.core.resolve.stack import resolve_stack
 from support import ground_from
 from support.levels import Level, hillside, river, road
 from support.live import Live
@@ -254,3 +255,18 @@ def test_a_draft_passes_under_a_bridge_too():
     drafter = Drafter(FLAT, Level(FLAT, *edits).resolved, [1])
     drafter.resolve([(1, road((10, 205), (390, 205)))])
     assert heights_of(drafter.results[0][1], [190])[0] == pytest.approx(52 - OVER)
+
+
+@pytest.mark.parametrize("thin", [{"radius": 0.0}, {"width": 0.0, "margin": 0.0}])
+@pytest.mark.parametrize("forced", [[], [("bridge", 100, 280)], [("tunnel", 100, 280)]])
+@pytest.mark.parametrize("height", [-40.0, 40.0])
+def test_a_road_of_no_width_has_no_spans(thin, forced, height):
+    ground, options = bump(height), {"structures": forced, "smoothing": 400.0, **AUTO, **thin}
+    edits = [road(*NORTH), road(*EAST, **options)]
+    assert not resolve_stack(edits, ground)[1].grading.spans
+    assert np.isfinite(ground.apply(edits).heights).all()
+
+
+def test_a_hair_thin_road_may_end_where_it_began():
+    thin = level_road(line=[(10, 200), (390, 20), (300, 390), (10, 200)], width=0.001, margin=0.0)
+    assert FLAT.apply(thin).heights == pytest.approx(50, abs=0.01)
