@@ -50,8 +50,9 @@ _BEACH_RUN = 30.0
 _DUG, _MADE = 0.75, 0.7
 #: Only made ground slopes by less than this many degrees.
 _LEVEL = 0.1
-#: The bed's edge goes from 0.5 to 0 over this many metres above a flood.
-_EDGE_HEIGHT = 4.0
+#: The bed's edge goes from 0.5 to 0 over this many metres above a flood, or over this share of
+#: that where no waves reach.
+_EDGE_HEIGHT, _SHELTERED = 4.0, 0.1
 #: This is added to each spread, since the kernel divides by that.
 _SHARP = 1e-20
 
@@ -187,13 +188,14 @@ class RulePainter:
     def _weigh_exposure(self, shore: _Sites, heights: Heights, water: _Water) -> Heights:
         """Return 1 where waves can reach, and 0 on low land that they cannot, such as a polder."""
         every, metre = np.ones(len(heights), F), F(self.scheme.metre)
-        sand = self.scheme.get_rule(SAND)
-        if not (water.hinterland and sand and sand.max_height and sand.max_height > 0):
+        if not water.hinterland:
             return every
+        sand = self.scheme.get_rule(SAND)
+        top = max((sand and sand.max_height) or 0, _EDGE_HEIGHT / 2 * self.scheme.metre)
         at = np.flatnonzero((shore.heights >= 0) & (shore.heights < self._highest))
         land = _Sites(shore.heights[at], shore.slopes[at], shore.noise[at])
         index = at if isinstance(shore.key, slice) else shore.key[at]
-        width, shares = _BEACH_RUN * sand.max_height, every[at]
+        width, shares = _BEACH_RUN * top, every[at]
         inland = water.hinterland.measure(*self.samples.positions(index))
         land.keep_past(inland, width, shares, -0.4 * width)
         # The hinterland knows only the bare ground. What an edit has dug may be a new shore, and
@@ -223,7 +225,8 @@ class RulePainter:
         # This fades from 1 just outside the outline to 0 at the distance `strand`.
         nearness = np.ones(len(above), F)
         shore.keep_past(distances, 0.55 * strand, nearness, -0.45 * strand)
-        beach = nearness * self._weigh_exposure(shore, sites.heights[key], water)
+        exposure = self._weigh_exposure(shore, sites.heights[key], water)
+        beach = nearness * exposure
 
         for rule in reversed(self.scheme.rules):
             if rule.from_water:
@@ -242,7 +245,8 @@ class RulePainter:
             rule = Layer(ROCK, min_slope=steep, max_height=high, from_water=True)
             self._take(ROCK, self._weigh(rule, shore) * beach, shore)
         # The bed is painted from its edge mask, which is 0.5 at the waterline.
-        edge = np.fmax(0.5 - above / F(2 * _EDGE_HEIGHT * metre), 0)  # which is zero in voids
+        reach = F(2 * _EDGE_HEIGHT * metre) * np.maximum(exposure, F(_SHELTERED))
+        edge = np.fmax(0.5 - above / reach, 0)  # which is zero in voids
         edge = np.minimum(edge, distances == 0)
         self._take(BED, ((edge - F(0.5)) * F(40) + 1).clip(0, 1), shore)
         if (edges := self.masks.get(EDGE + BED)) is not None:

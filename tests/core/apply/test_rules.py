@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import earthworks as ew
+from earthworks.core.apply.layers import EDGE, Brush
+from earthworks.core.apply.masks import Masks, apply_with_masks
 from earthworks.core.apply.scheme import Scheme, choose_colour
 from earthworks.core.field.grid import Window
 from earthworks.core.resolve.stack import resolve_stack
@@ -101,6 +103,12 @@ def test_low_flat_land_is_sand_only_near_open_water(depth):
     sand, (x, _) = weigh(ground, sea)["sand"], positions(ground)
     assert sand[(x > 95) & (x < 130)].min() > 0.5
     assert not sand[(x > 210) & (ground.heights > 0)].any()
+    stack, heights = resolve_stack([sea], ground).stack, ground.heights.copy()
+    masks = Masks.of(
+        stack, standard=False, brush=Brush(4.0, 2.0), scheme=Scheme.of((), ground.grid)
+    )
+    edge = apply_with_masks(stack, ground.grid.samples(ground.grid.whole), heights, masks)
+    assert not edge[EDGE + "bed"][(x > 210) & (heights > 0.5)].any(), "nor is it gravel"
     harbour = ew.Area(box(400, 50, 500, 150), height=-3.0, blend_width=40, bank_paint="ground")
     assert ground.layers([sea, harbour])["sand"].height_at([(380, 100)]) > 0.9
 
