@@ -16,7 +16,9 @@ from ...core.meshing.mesh import compact, join_triangles, weld
 PNG_START = b"\x89PNG\r\n\x1a\n"
 #: glTF's numbers for types of component, kinds of buffer, and ways to wrap a texture.
 _FLOAT, _UINT, _VERTICES, _INDICES, _REPEAT, _CLAMP = 5126, 5125, 34962, 34963, 10497, 33071
-WATER_COLUMNS = 5
+WATER_COLUMNS = 6
+#: The share of its bed that shows through water at the shore, and through each metre of depth.
+_CLEAREST, _CLEARNESS = 0.75, 0.6
 #: UVs in metres start again after this many. Half floats are within 8 mm up to 32, which leaves
 #: room for a long triangle. A texture of 1, 2, 4, 5, 8, 10, 20 or 40 m shows no seam there.
 _UV_PERIOD = 40.0
@@ -52,7 +54,8 @@ class Model(NamedTuple):
     #: For each triangle, an index into `materials`. No two slots share a vertex.
     slots: Indices
     materials: Sequence[PlainMaterial]
-    #: For each vertex of water: its depth, its foam, and its flow's x, y and z. Else it is empty.
+    #: For each vertex of water: its depth, its foam, how far it has a bed to show, and its flow's
+    #: x, y and z. Else it is empty.
     water: Floats = np.empty((0, WATER_COLUMNS))
 
     @classmethod
@@ -124,7 +127,7 @@ class Model(NamedTuple):
         return self._replace(
             positions=self.positions @ linear + matrix[:3, 3],
             normals=self.normals @ linear / scale,
-            water=np.hstack([self.water[:, :2] * (scale, 1), self.water[:, 2:] @ linear]),
+            water=np.hstack([self.water[:, :3] * (scale, 1, 1), self.water[:, 3:] @ linear]),
             triangles=self.triangles[:, :: int(np.sign(np.linalg.det(linear)))],
         )
 
@@ -166,7 +169,7 @@ class _Document:
     def __init__(self) -> None:
         self.lists: dict[str, list[Any]] = {}
         self.data = bytearray()
-        self._materials: dict[PlainMaterial, int] = {}
+        self._materials: dict[tuple[PlainMaterial, bool], int] = {}
 
     def add(self, kind: str, item: Any) -> int:
         self.lists.setdefault(kind, []).append(item)
@@ -184,14 +187,16 @@ class _Document:
             # Engines drop the attributes that they do not know, but keep further sets of UVs.
             # There is only one such attribute: Blender's importer mixes up two, and then fails.
             water = model.water[used]
-            columns["_FLOW"] = water[:, 2:]
-            columns |= {"TEXCOORD_1": water[:, [2, 4]], "TEXCOORD_2": water[:, :2]}
-        if (material := model.materials[slot]) not in self._materials:
-            self._materials[material] = self._add_material(material)
+            columns["_FLOW"] = water[:, 3:]
+            columns |= {"TEXCOORD_1": water[:, [3, 5]], "TEXCOORD_2": water[:, :2]}
+            if (clear := _CLEAREST * water[:, 2] ** 2 * _CLEARNESS ** water[:, 0].clip(0)).any():
+                columns["COLOR_0"] = np.column_stack([np.ones((len(used), 3)), 1 - clear])
+        if (key := (model.materials[slot], "COLOR_0" in columns)) not in self._materials:
+            self._materials[key] = self._add_material(key[0], is_clear=key[1])
         return {
             "attributes": {name: self._add_accessor(each) for name, each in columns.items()},
             "indices": self._add_accessor(triangles.ravel()),
-            "material": self._materials[material],
+            "material": self._materials[key],
         }
 
     def _add_view(self, content: bytes, **more: int) -> int:
@@ -210,13 +215,15 @@ class _Document:
             accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
         return self.add("accessors", {"bufferView": view, "count": len(values), **accessor})
 
-    def _add_material(self, plain: PlainMaterial) -> int:
+    def _add_material(self, plain: PlainMaterial, *, is_clear: bool) -> int:
         surface: dict[str, Any] = {
             "baseColorFactor": [*np.clip(plain.colour, 0, 1).tolist(), 1],
             "metallicFactor": 0,
             "roughnessFactor": min(max(plain.roughness, 0), 1),
         }
         material = {"name": plain.name, "pbrMetallicRoughness": surface}
+        if is_clear:
+            material["alphaMode"] = "BLEND"
         if plain.texture:
             kind = "image/png" if plain.texture.startswith(PNG_START) else "image/jpeg"
             view = self._add_view(plain.texture)

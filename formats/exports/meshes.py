@@ -24,7 +24,7 @@ from ...core.meshing.colours import LOOKS, MATERIALS, paint_ground
 from ...core.meshing.mesh import SurfaceMesh, vertex_normals, weld
 from ...core.meshing.simplification import GridSource, SimplifiedMesh, simplify_terrain
 from ...core.meshing.true_terrain import TOLERANCE, Precision, TrueTerrain
-from ...core.meshing.water import DEPTH, FLOW, FOAM
+from ...core.meshing.water import BED, DEPTH, FLOW, FOAM
 from ...core.progress import report
 from ...core.resolve.edit import ResolvedEdit
 from ...core.resolve.stack import resolve_stack, stack_of
@@ -156,7 +156,7 @@ def surface_model(kind: str, mesh: SurfaceMesh, materials: Sequence[PlainMateria
     normals = vertex_normals(mesh.vertices, mesh.triangles)
     corners = np.dstack([mesh.vertices[mesh.triangles], normals[mesh.triangles], mesh.uvs])
     if mesh.water.size:
-        columns = mesh.water[:, [DEPTH, FOAM]], mesh.water[:, FLOW], np.zeros(len(mesh.water))
+        columns = mesh.water[:, [DEPTH, FOAM, BED]], mesh.water[:, FLOW], np.zeros(len(mesh.water))
         corners = np.dstack([corners, np.column_stack(columns)[mesh.triangles]])
     return Model.of_corners(kind.title(), corners, mesh.slots, materials)
 

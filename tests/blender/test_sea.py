@@ -138,6 +138,11 @@ def test_an_export_has_depth_and_flow_but_no_horizon(tmp_path, reshaped):
     # With two custom attributes, Blender's importer fails for some seeds of Python's hashes.
     assert [name for name in water if name.startswith("_")] == ["_FLOW"]
     assert (water["TEXCOORD_1"][up > 1, 1] < -0.3).all() and not water["_FLOW"][up < 1].any()
+    alpha, is_inland = water["COLOR_0"][:, 3], (np.abs(x - 64) < 50) & (np.abs(south + 64) < 50)
+    assert np.abs(1 - 0.75 * 0.6 ** true.clip(0) - alpha)[is_inland].max() < 0.01
+    assert (alpha[x > 127.99] > 0.999).all(), "the terrain's border does not show through the sea"
+    blends = (tmp_path / "coast.glb").read_bytes().count(b'"alphaMode":"BLEND"')
+    assert blends == 2, "the river's material and the sea's, but not the ground's"
 
 
 def test_water_follows_a_terrain_that_is_turned_and_moved():

@@ -155,8 +155,8 @@ def _read_model(kind: str, obj: Object, matrix: Floats) -> Model:
     slots = meshes.gather(mesh.loop_triangles, "material_index", dtype=np.int32)
     if meshes.has_point_attributes(mesh, *WATER_ATTRIBUTES):
         columns = (meshes.read(mesh, name)[vertices] for name in WATER_ATTRIBUTES)
-        depth, flow, foam, *_, horizon = columns
-        corners = np.column_stack([corners, depth, foam, flow @ matrix[:3, :3].T])
+        depth, flow, foam, bed, _, horizon = columns
+        corners = np.column_stack([corners, depth, foam, bed, flow @ matrix[:3, :3].T])
         is_inside = ~horizon[triangles].any(axis=(1, 2))  # a sea's rim is only for our material
         triangles, slots = triangles[is_inside], slots[is_inside]
     return Model.of_corners(kind.title(), corners[triangles], slots, _read_materials(obj))
