@@ -96,8 +96,9 @@ def _break_on_shore(graph: ShaderGraph, place: NodeSocket, depth: NodeSocket) ->
 def _churn(graph: ShaderGraph, place: NodeSocket, streaks: NodeSocket) -> NodeSocket:
     """Water runs white where it falls, in streaks along the flow."""
     falls = graph.math("SQRT", graph.attribute("earthworks_foam"))
-    churn = graph.sum(streaks, (graph.noise(place, 2.5, 3), 0.5), (falls, 0.5))
-    return graph.times(graph.ramp(churn, 1.0, 1.36), graph.ramp(falls, 0.02, 0.2))
+    # Tongues of smooth water reach over a step, or it would be evenly white, like a weir.
+    churn = graph.sum(streaks, (graph.noise(place, 3.5, 3), 1.3), (falls, 0.5))
+    return graph.times(graph.ramp(churn, 1.38, 1.85), graph.ramp(falls, 0.02, 0.2))
 
 
 def _read_vector(graph: ShaderGraph, name: str) -> Input:

@@ -42,8 +42,10 @@ _APPROACH = 0.06
 _FALL = 0.2, 0.5
 #: Between these slopes a river becomes rapids, which are narrower by this share.
 _RAPIDS, _NARROWING = (0.04, 0.13), 0.35
-#: The height of a step in rapids, in the usual width.
-_STEP = 0.17
+#: The mean height of a step in rapids, and the length of a chute, in the usual width.
+_STEP, _CHUTE = 0.12, 3.0
+#: A step lies up to this many steps from its even place. Its number is scrambled by an irrational.
+_SCATTER, _SCRAMBLE = 2.0, 0.7548776662466927
 
 
 class Confluence(NamedTuple):
@@ -182,15 +184,29 @@ def _cut_steps(edit: Corridor, thread: Thread, heights: Floats, widths: Floats) 
     The steps go by height, so none slides along when the line grows somewhere else.
     """
     usual, slopes = edit.breadth, _measure_slopes(thread, heights, edit.breadth / 4)
-    uneven = Pattern.of(edit).sample(thread.places, usual, 5)
     cuts = []
     for rise in _STEP * usual, _STEP * usual / 2.5:
-        riser = (slopes * usual / 8 / rise).clip(0.1, 0.9)
-        part = (heights / rise + uneven) % 1
-        cuts.append(rise * np.minimum(part, (1 - part) * (1 - riser) / riser))
+        foot, lip = _find_steps(heights / rise, edit.seed)
+        riser = (slopes * usual / 8 / rise / (lip - foot)).clip(0.1, 0.9)
+        cuts.append(np.minimum(heights - rise * foot, (rise * lip - heights) * (1 / riser - 1)))
     share = ramp(slopes, *_RAPIDS) * ramp(slopes, 1.2, 0.7) * min(2 * edit.edge_roughness, 1)
+    # Here and there the river runs down a chute, with no steps.
+    share *= ramp(Pattern.of(edit).sample(thread.places, _CHUTE * usual, 5), -0.3, 0.05)
     cut = cuts[1] + (cuts[0] - cuts[1]) * ramp(widths / usual, 0.25, 0.45)
     return np.asarray(share * np.minimum(cut, heights - thread.look(heights, usual)))
+
+
+def _find_steps(heights: Floats, seed: int) -> tuple[Floats, Floats]:
+    """Return the levels of the pools below and above some heights, all counted in steps.
+
+    Each pool is lifted by a scrambled share of `_SCATTER`, so that steps come singly and in runs.
+    """
+    numbers = np.floor(heights) + np.arange(-3, 3)[:, None]
+    turns = (numbers + seed % 1009) * _SCRAMBLE
+    turns = (97 * (turns - np.floor(turns))) ** 2
+    pools = numbers + _SCATTER * (turns - np.floor(turns))
+    is_below = pools <= heights
+    return np.where(is_below, pools, -np.inf).max(0), np.where(is_below, np.inf, pools).min(0)
 
 
 def _measure_slopes(thread: Thread, heights: Floats, reach: float) -> Floats:

@@ -55,6 +55,16 @@ def test_all_low_ground_is_covered_and_the_depth_is_right(scale):
     assert len(mesh.triangles) < 0.15 * 2 * 200**2
 
 
+def test_the_edge_of_a_river_down_a_mountainside_lies_on_its_bank():
+    ground = ground_from(lambda x, y: 0.5 * y - 0.9 * x + 9 * np.sin(x / 9), 200, 2.0)
+    river = ew.Corridor([(20, 120), (100, 90), (180, 110)], preset="river", natural=True)
+    terrain, resolved = make(ground, [river])
+    mesh = mesh_of(Surfaces(terrain, resolved))
+    x, y, z = mesh.vertices[open_edges(mesh.triangles)].mean(axis=1).T.copy()
+    above = z - terrain.heights_at(x, y)
+    assert np.quantile(above, 0.99) < 0.1 and above.max() < 0.4
+
+
 def test_a_change_gives_the_mesh_that_a_fresh_start_does_with_no_cracks():
     ground, flood = ground_from(island, 400, 2.0), sea()
     dock = ew.Area(box(250, 190, 330, 204), height=-2.0, blend_width=1.0)

@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 import earthworks as ew
+from earthworks.core.arrays import find_runs
 from earthworks.core.meshing.outlines import outlines_of
 from earthworks.core.meshing.true_terrain import BARE, WATER, Precision, TrueTerrain
 from earthworks.core.resolve.stack import resolve_stack
@@ -151,6 +152,16 @@ def test_a_winding_road_keeps_its_spot_heights_and_its_gaps():
     assert [wound.interpolate(it).x for it in result.gaps[0]] == pytest.approx([650, 700], abs=6)
 
 
+def test_the_steps_of_rapids_differ_in_spacing_and_in_height():
+    slope = ground_from(lambda x, y: 150 - 0.13 * x + 0.1 * np.abs(y - 500), 1000, 4.0)
+    x, _, z = resolve_stack([river(TRUNK, growth=0.0, meander=0.0)], slope)[0].lines[0].T
+    drops = -np.diff(z)
+    steps = find_runs(drops > 0.26 * np.diff(x))
+    gaps, heights = np.diff(x[steps[:, 0]]), z[steps[:, 0]] - z[steps[:, 1]]
+    assert len(steps) > 25 and drops.min() >= 0
+    assert gaps.std() > 0.45 * gaps.mean() and heights.std() > 0.3 * heights.mean()
+
+
 def test_a_river_falls_over_a_cliff_into_a_level_pool():
     ground = ground_from(lambda x, y: 30 - 0.02 * x - 15 * (x > 200), 400, 1.0)
     resolved = resolve_stack([river([(0, 200), (400, 200)], **EVEN)], ground)
@@ -209,7 +220,7 @@ def test_water_is_nowhere_dry_nor_above_its_banks(seed):
     )
     # At the lip of a drop, the bank has begun to fall a little before the water has.
     hang = inside.tops - bank.heights
-    assert (bank.covers == BARE).all() and hang.max() < 0.25 and (hang > 0.05).mean() < 0.01
+    assert (bank.covers == BARE).all() and hang.max() < 0.3 and (hang > 0.05).mean() < 0.01
     assert (bank.heights - ground.height_at(outside)).max() < 0.15
 
 
