@@ -7,6 +7,7 @@ in sight, and the rest are folded away.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object, Panel, Scene, UILayout
 
@@ -20,6 +21,7 @@ from ..scene import idle
 from ..scene.actions import selection
 from ..scene.actions.edits import presets
 from ..scene.curves import outlines
+from ..scene.curves.edits import measure_stamp_scale
 from ..scene.data import shape_widget
 from ..scene.data.options import CURVE_OPTIONS
 from ..scene.data.settings import edit_settings, read_options, terrain_settings
@@ -180,6 +182,9 @@ def _draw_rows(layout: UILayout, curve: Object, names: Sequence[str]) -> None:
             props.draw_optional(column, edit_settings(curve), name)
         else:
             column.prop(edit_settings(curve), name)
+        if name == "offset" and abs((higher := measure_stamp_scale(curve)) - 1) > 1e-3:
+            height = measure(bpy.context.scene, edit_settings(curve).offset * higher)
+            add_labelled_row(column, "Scaled").label(text=height)
 
 
 def _draw_stamp(layout: UILayout, curve: Object, label: str) -> None:

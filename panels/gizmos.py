@@ -15,6 +15,7 @@ from ..scene.actions import selection
 from ..scene.actions.edits.stretches import Dot
 from ..scene.actions.viewport import choosing, dots
 from ..scene.actions.viewport.dots import ON_DOT, ON_LINE, Dots, Grip
+from ..scene.curves.edits import measure_stamp_scale
 from ..scene.data.members import edit_root
 from ..scene.data.settings import edit_settings, is_editable, read_options
 from ..scene.data.transforms import transform_points
@@ -151,8 +152,10 @@ class EditGizmos(GizmoGroup):
             apart = np.linalg.norm(np.subtract(*shown.project(np.array([place, middle]))))
             if apart < _CROWDED * context.preferences.system.ui_scale:
                 return
-        raised = middle + _UP * (options["offset"] - guide.offset)
-        self.height.show(_choose_height_option(options), raised, _UP)
+        higher = measure_stamp_scale(curve) or 1.0
+        raised = middle + _UP * (options["offset"] * higher - guide.offset)
+        option = _choose_height_option(options)
+        self.height.show(option, raised, _UP, gain=1 / higher if option == "offset" else 1.0)
         # With no blend width, an inward area's bank runs to its summit, and has no end to drag.
         to_summit = options["inward"] and not options["blend_width"]
         if in_effect("blend_width", options) and not to_summit:

@@ -18,10 +18,10 @@ from ..update import state
 def push(root: Object, curve: Object, options: Mapping[str, Any]) -> None:
     """Put a curve on top of the stack and make it active, with options that have been checked."""
     settings, stored = terrain_settings(root), edit_settings(curve)
+    applied_transforms.keep_width(curve)  # before it has a stamp, whose height counts from now
     write_options(curve, options)
     stored.added_as, stored.version = curve.type, FORMAT_VERSION
     stored.terrain, stored.enlisted = root, True
-    applied_transforms.keep_width(curve)
     applied_transforms.keep_anchor(curve)
     curve.show_in_front = True
     if curve.type in OUTLINE_TYPES and curve.display_type == "TEXTURED":

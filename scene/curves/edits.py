@@ -20,8 +20,9 @@ from ...core.errors import EarthworksError
 from ...core.field.ground import Ground, interpolate_points
 from ...core.geometry import joining
 from ...core.geometry.lines import close_loop, insert_points, measure_stations
+from ..data.members import CURVE_TYPES
 from ..data.settings import edit_settings
-from ..data.transforms import transform_points
+from ..data.transforms import measure_z_scale, transform_points
 from .marks import KINDS
 from .splines import HELD, KIND, LEFT_OUT, RADIUS, TILT, Line, line_through
 
@@ -183,6 +184,19 @@ def _mark_gaps(points: Floats, gaps: Sequence[tuple[float, float]], *, closed: b
     between = (points[kept] + points[kept + 1]) / 2
     between[:, LEFT_OUT] = 0
     return np.insert(points, kept + 1, between, axis=0)
+
+
+def measure_stamp_scale(curve: Object) -> float:
+    """How many times its offset a curve's stamp is high, since the curve has been scaled along z.
+
+    It is 1 without a stamp. It is also 1 for text and meshes, which could not keep it through Apply
+    Scale: they have no radii to tell that by.
+    """
+    stored = edit_settings(curve)
+    if not (stored.use_stamp and stored.stamp and curve.type in CURVE_TYPES):
+        return 1.0
+    # The unit is float32, and a curve that has not been scaled must give just 1.
+    return float(np.float32(measure_z_scale(curve)) / np.float32(stored.unit_height))
 
 
 def read_anchor(curve: Object, matrix: Floats) -> Anchor:

@@ -64,6 +64,8 @@ class EditSettings(PropertyGroup):
     added_as: StringProperty(options={"HIDDEN"})
     #: The radius of a point at which a corridor has its plain width. Apply Scale changes it.
     unit_radius: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
+    #: The scale along z at which a stamp is as high as its offset. Apply Scale changes it too.
+    unit_height: FloatProperty(default=1.0, min=1e-30, options={"HIDDEN"})
     #: The object's scale along x, y and z, and its points' mean radius, when they were last read.
     last_seen: FloatVectorProperty(size=4, options={"HIDDEN"})
     #: What the pattern of its roughness is tied to, in its own space; see `curves/edits.py`.

@@ -39,6 +39,11 @@ def world_matrix(obj: Object) -> Floats:
     return np.asarray(world_matrix(parent) @ _as_array(obj.matrix_parent_inverse) @ own)
 
 
+def measure_z_scale(obj: Object) -> float:
+    """How long an object's own z axis is in the world."""
+    return float(np.linalg.norm(world_matrix(obj)[:3, 2]))
+
+
 def _as_array(matrix: Matrix) -> Floats:
     return np.array([row[:] for row in matrix[:]])  # four times as fast as from the matrix itself
 

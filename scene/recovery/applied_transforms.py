@@ -26,7 +26,14 @@ from ..data.grid_meshes import Place
 from ..data.members import CURVE_TYPES
 from ..data.palettes import StoredGround
 from ..data.settings import edit_settings, is_anchored
-from ..data.transforms import Upright, is_upright, to_blender, transform_points, world_matrix
+from ..data.transforms import (
+    Upright,
+    is_upright,
+    measure_z_scale,
+    to_blender,
+    transform_points,
+    world_matrix,
+)
 from .undo_journal import UndoJournal
 
 #: On a tile's mesh: its object's transform when that was last seen.
@@ -155,6 +162,7 @@ def keep_width(curve: Object, *, reshaped: bool = True) -> None:
     A point's radius scales the width, and the object's scale does not. But Apply Scale multiplies
     every radius, so that a bevel keeps its size. The radii are the user's, so they stay. Instead
     the curve's `unit_radius`, at which it has its plain width, is multiplied along with them.
+    The radii also tell when a scale has left the object that a stamp's height must keep.
 
     Unless the curve may have been `reshaped`, its radii are read only if its scale has changed.
     """
@@ -169,7 +177,10 @@ def keep_width(curve: Object, *, reshaped: bool = True) -> None:
         factor = math.hypot(*(last_scale / scale)) / math.sqrt(3)  # Blender's, for any scale
         if math.isclose(radius, last_radius * factor, rel_tol=1e-4):
             stored.unit_radius *= radius / last_radius
+            stored.unit_height *= scale[2] / (last_scale[2] or 1.0)
     stored.last_seen = *scale, radius
+    if not stored.stamp:  # so that a new stamp starts at its offset, whatever the curve's scale
+        stored.unit_height = measure_z_scale(curve) or 1.0
 
 
 def choose_unit_radius(curve: Object) -> None:

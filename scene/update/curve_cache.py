@@ -13,7 +13,13 @@ from ...core.edits.stamps import as_stamp
 from ...core.edits.transforms import MIRRORED_SIDES
 from ...core.errors import EarthworksError
 from ..curves import points
-from ..curves.edits import edits_from, is_mirrored, join_area_lines, read_anchor
+from ..curves.edits import (
+    edits_from,
+    is_mirrored,
+    join_area_lines,
+    measure_stamp_scale,
+    read_anchor,
+)
 from ..curves.loops import require_no_loop
 from ..curves.outlines import read_lines
 from ..curves.splines import read_raw_points
@@ -160,10 +166,13 @@ def _read(
         matrix = tiles.frame.from_world @ world_matrix(obj)
         shape = [(line.points.tobytes(), line.closed) for line in lines]
         anchor = read_anchor(curve, matrix) if is_anchored(stored) else None
-        source = stored_options(stored), unit_radius, metre, anchor, matrix.tobytes(), shape
+        higher = measure_stamp_scale(obj)
+        sizes = unit_radius, higher, metre
+        source = stored_options(stored), *sizes, anchor, matrix.tobytes(), shape
         if source == last.source:
             return last
         options = {**options_from(source[0]), "metre": metre}
+        options["offset"] *= higher
         if options["stamp"] and is_mirrored(curve, matrix):
             options["stamp"] = as_stamp(options["stamp"]).mirrored
         if options["high_side"] in MIRRORED_SIDES and is_mirrored(curve, matrix):

@@ -130,6 +130,39 @@ def test_it_is_moved_scaled_and_raised(terrain, tmp_path):
     np.testing.assert_allclose(rise(terrain), GROUND.apply(wanted).heights - 20, atol=0.01)
 
 
+@pytest.mark.parametrize("scale", [(0.5, 0.5, 0.5), (1, 1, 2), (0.5, 0.5, 1), (1, 1, -3)])
+def test_its_height_scales_with_its_curve_and_outlasts_apply_scale(scale, terrain, tmp_path):
+    edit, half = add(terrain, tmp_path), 80 * scale[0]
+    edit.curve.scale = scale
+    options = {"stamp": HILL, "offset": 30.0 * abs(scale[2]), "stamp_fade": edit.stamp_fade}
+    wanted = GROUND.apply(ew.Area(box(-half, -half, half, half), **options)).heights - 20
+    np.testing.assert_allclose(rise(terrain), wanted, atol=0.01)
+    bpy.ops.object.transform_apply()
+    np.testing.assert_allclose(rise(terrain), wanted, atol=0.01)
+    ops.export_edits(filepath=str(tmp_path / "edits.geojson"))
+    assert ew.read_edits(tmp_path / "edits.geojson", GROUND)[0].offset == options["offset"]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_curve_that_was_scaled_before_it_got_a_stamp_has_its_offset(at_once, terrain):
+    obj, options = curve(box(-1, -1, 1, 1, 0)), {"stamp": HILL, "offset": 30.0}
+    obj.scale = 80, 80, 80
+    edit = terrain.add_edit(obj, target="relative", **options if at_once else {})
+    if not at_once:
+        obj.scale.z = 7
+        live()
+        edit.stamp, edit.offset = options.values()
+    assert rise(terrain).max() == pytest.approx(30, abs=0.5)
+
+
+def test_resizing_a_terrain_scales_a_stamp_once(tmp_path):
+    terrain = ew.Terrain.create(ew.Heightfield(20 + X / 128, 4.0, (-128, -128)))
+    add(terrain, tmp_path)
+    ops.resize(size=(512, 512), lowest=0, highest=6)
+    moved = terrain.heightfield().heights - terrain.heightfield(graded=False).heights
+    assert moved.max() == pytest.approx(60, abs=1)
+
+
 def test_a_swap_keeps_the_place_and_the_height_and_can_be_undone(terrain, tmp_path):
     edit = add(terrain, tmp_path)
     before = rise(terrain)

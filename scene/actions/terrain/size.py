@@ -127,6 +127,8 @@ def resize(
             to_parent = np.linalg.inv(world_matrix(obj) @ np.linalg.inv(obj.matrix_basis))
             obj.matrix_basis = to_blender(to_parent @ in_world @ world_matrix(obj))
     for curve in curves:
+        if not curve.library:  # a stamp grows as other landforms do, by its offset alone
+            edit_settings(curve).unit_height *= scale[2]
         if (height := read_options(curve)["height"]) is not None:
             write_options(curve, {"height": height * scale[2] + shift[2]})
     terrain.forget_objects()
