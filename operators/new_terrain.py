@@ -97,12 +97,10 @@ class NewTerrain(CreateOperator):
         else:
             grid = make_new_grid(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
-        root, self.height = yield from creation.generate_terrain(
-            grid, self.kind, height, self.seed, painted=self.material
+        root, self.height = yield from waters.generate_landscape(
+            grid, self.kind, height, self.seed, painted=self.material, has_water=self.surfaces
         )
         self.cell_size = grid.cell_size[0]
-        if self.kind == "ISLAND" and self.surfaces:
-            waters.add_sea(root, 0.0)
         self.hand_over(context, root)
         if context.screen:
             # Trying another seed in the redo panel leaves the view where the user has put it.

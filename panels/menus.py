@@ -1,6 +1,6 @@
 """Our own menus, our entries in Blender's menus, and the drawing tool in its toolbar."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Context, Menu, UILayout, WorkSpaceTool
@@ -16,16 +16,26 @@ from ..scene.data.members import curves_of
 from ..scene.data.settings import edit_settings
 from ..scene.update import state
 
+
+class _Pen(NamedTuple):
+    """A button that starts the pen with a preset."""
+
+    preset: str
+    natural: bool = True
+
+
 #: The buttons that make edits, in rows under the icons of their groups: what is built, water, land
-#: and plain edits. A button has a label, and an operator or, in capitals, a preset of the pen.
-_BUTTONS = {
-    "AUTO": [{"Road": "ROAD", "Find Route": "find_route", "Pad": "PAD"}],
-    "MOD_OCEAN": [{"River": "RIVER", "Lake": "LAKE", "Hollow": "fill_lake", "Sea": "add_sea"}],
-    "RNDCURVE": [
-        {"Mountain": "MOUNTAIN", "Ridge": "RIDGE", "Canyon": "CANYON"},
-        {"Stamp": "add_stamp", "Cliff": "CLIFF", "Terraces": "TERRACES"},
+#: and plain edits. A button has a label, and the pen or the name of another operator.
+_BUTTONS: dict[str, list[dict[str, _Pen | str]]] = {
+    "AUTO": [{"Road": _Pen("ROAD"), "Find Route": "find_route", "Pad": _Pen("PAD")}],
+    "MOD_OCEAN": [
+        {"River": _Pen("RIVER"), "Lake": _Pen("LAKE"), "Hollow": "fill_lake", "Sea": "add_sea"}
     ],
-    "MESH_DATA": [{"Outline": "PLAIN", "Add Edit": "add_edit"}],
+    "RNDCURVE": [
+        {"Mountain": _Pen("MOUNTAIN"), "Ridge": _Pen("RIDGE"), "Canyon": _Pen("CANYON")},
+        {"Stamp": "add_stamp", "Cliff": _Pen("CLIFF"), "Terraces": _Pen("TERRACES")},
+    ],
+    "MESH_DATA": [{"Outline": _Pen("PLAIN", natural=False), "Add Edit": "add_edit"}],
 }
 #: The entries of File > Import and File > Export, by their operators.
 _IMPORTS = {
@@ -55,13 +65,13 @@ def draw_buttons(layout: UILayout) -> None:
                 _draw_button(row, label, action)
 
 
-def _draw_button(layout: UILayout, label: str, action: str, icon: str = "NONE") -> None:
+def _draw_button(layout: UILayout, label: str, action: _Pen | str, icon: str = "NONE") -> None:
     layout.operator_context = "INVOKE_DEFAULT"
-    if action.islower():
+    if isinstance(action, str):
         layout.operator(f"earthworks.{action}", text=label, icon=icon)
         return
     button = layout.operator("earthworks.draw", text=label, icon=icon)
-    button.shape, button.preset, button.natural = "AUTO", action, action != "PLAIN"
+    button.shape, button.preset, button.natural = "AUTO", action.preset, action.natural
 
 
 def _draw_operators(layout: UILayout, *names: str) -> None:

@@ -45,14 +45,11 @@ def is_plain(edit: Corridor) -> bool:
     """Whether a corridor neither makes structures nor sees them, like those of a format 1 file.
 
     It still has gaps and bridges water, but it and the later edits see only what is on the ground.
-    So is one with no width, which has nothing to carry and nothing to size a structure by.
+    A road of no width is plain too, since the sizes of structures follow from the width.
     """
     asks = edit.structures or asks_for_structures(edit.options)
-    return (
-        not (asks and np.any(edit.half_widths))
-        or edit.surface != "road"
-        or edit.target == "relative"
-    )
+    is_road = edit.surface == "road" and np.any(edit.half_widths)
+    return not (asks and is_road) or edit.target == "relative"
 
 
 def select(structures: Iterable[tuple[str, float, float]], *kinds: str) -> list[Interval]:

@@ -1,11 +1,10 @@
-"""Make a terrain: from a heightfield, from nothing, or through objects in the scene.
+"""Make a terrain: from a heightfield, or through objects in the scene.
 
 The tiles are built in a collection that is in no scene, and that collection is linked last. So a
 job that is cancelled halfway has shown nothing, and only has to remove its own root.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -24,7 +23,6 @@ from ....core.fitting.ground import fit_ground
 from ....core.fitting.scatter import NO_SEGMENTS, Scatter, split_into_segments
 from ....core.geometry.lines import close_loop
 from ....core.geometry.region import NOTHING
-from ....core.landscape.ground import generate_on
 from ....core.progress import Stage
 from ....core.terrain.heightfield import Heightfield
 from ....formats.migration import FORMAT_VERSION
@@ -81,17 +79,6 @@ def create_terrain(
     handlers.objects_came_or_went()
     state.live_terrain_of(root).update_now()
     return root
-
-
-def generate_terrain(
-    grid: Grid, kind: str, height: float | None, seed: int, *, painted: bool
-) -> Steps[tuple[Object, float]]:
-    """Make a landscape round the world's origin. Return its root, and the height that it has."""
-    width, length = grid.bounds.size
-    centred = replace(grid, origin=(-width / 2, -length / 2))
-    field = yield from sliced(generate_on, centred, kind, height, seed)
-    root = yield from create_terrain(field, "Terrain", painted=painted)
-    return root, float(field.heights.max())
 
 
 def fit_terrain(
