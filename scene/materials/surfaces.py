@@ -35,7 +35,7 @@ def default_material(look: str, metre: float = 1.0) -> Material:
     place, uv = (graph.vector("SCALE", coordinates[name], per_unit) for name in ("Object", "UV"))
     if look == "water":
         shader = water.make_water(graph, place, uv, unit)
-        water.finish_water(material, graph)
+        water.finish_water(material, graph, metre)
     else:
         inputs = {"Roughness": material.roughness} | _PATTERNS[look](graph, place, uv, unit)
         shader = graph.add("BsdfPrincipled", inputs).outputs[0]

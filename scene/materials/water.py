@@ -21,6 +21,9 @@ _GLANCE = 4.0, 14.0
 _CLEARNESS = 0.5, 0.76, 0.76
 #: In metres: the depth that stands for water with no bed, and the depth at which waves break.
 _BOTTOMLESS, _SURF = 25.0, 0.45
+#: EEVEE culls the sea unless a place within this many metres of the terrain is in view. The sun's
+#: shadow maps must span that too, so a far larger number stripes all the ground with false shadows.
+_UNCULLED = 1e4
 
 
 def make_water(
@@ -105,7 +108,7 @@ def _read_vector(graph: ShaderGraph, name: str) -> Input:
     return graph.attribute(name).node.outputs["Vector"]
 
 
-def finish_water(material: Material, graph: ShaderGraph) -> None:
+def finish_water(material: Material, graph: ShaderGraph, metre: float) -> None:
     """Have a material of water show its bed in EEVEE too, and carry a sea out to the horizon."""
     material.surface_render_method, material.use_transparent_shadow = "BLENDED", True
     material.use_transparency_overlap = False  # or EEVEE draws far water over near water
@@ -114,4 +117,4 @@ def finish_water(material: Material, graph: ShaderGraph) -> None:
     output = next(node for node in graph.tree.nodes if node.type == "OUTPUT_MATERIAL")
     moved = graph.add("VectorDisplacement", moves, space="OBJECT", label="Horizon", hide=True)
     feed(output, {"Displacement": moved.outputs[0]})
-    material.max_vertex_displacement = 1e8  # or EEVEE culls the sea once the terrain is out of view
+    material.max_vertex_displacement = _UNCULLED * metre

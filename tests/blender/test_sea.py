@@ -145,6 +145,13 @@ def test_an_export_has_depth_and_flow_but_no_horizon(tmp_path, reshaped):
     assert blends == 2, "the river's material and the sea's, but not the ground's"
 
 
+def test_the_seas_bounds_leave_eevees_shadows_their_precision():
+    made = coast()
+    made.add_sea()
+    grown = made.surfaces["water"].material_slots[0].material.max_vertex_displacement
+    assert grown > 1000 and np.spacing(np.float32(2 * grown)) < 0.005
+
+
 def test_water_follows_a_terrain_that_is_turned_and_moved():
     made = bowl()
     made.root.rotation_euler.z, made.root.location = np.pi / 2, (500, 0, 30)
