@@ -104,7 +104,10 @@ def _draw_draft(draft: Draft, context: Context) -> None:
     is_plain = shading.type == "SOLID" and shading.color_type not in ("VERTEX", "TEXTURE")
     colour = draft.colour if is_plain or mesh.colours is None else mesh.colours.T
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    vertices = gpu.types.GPUVertBuf(shader.format_calc(), len(mesh.positions))
+    layout = gpu.types.GPUVertFormat()  # the shader's own `format_calc` is empty in Blender 5
+    for name, width in ("pos", 3), ("color", 4):
+        layout.attr_add(id=name, comp_type="F32", len=width, fetch_mode="FLOAT")
+    vertices = gpu.types.GPUVertBuf(layout, len(mesh.positions))
     vertices.attr_fill("pos", mesh.positions)
     vertices.attr_fill("color", _light(mesh.normals, to_view, colour))
     draft.drawing = time.perf_counter() - started
