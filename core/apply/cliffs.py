@@ -75,8 +75,7 @@ class Cliff(Relief):
         share = rock + scree * (1 - rock)
         x, y, index = list_places(blocks, (share * (distances < np.inf)).ravel())
         places, away = Cloud(x, y), distances.take(index) + F(self.line.half_width)
-        grown = fade_ends(self.ends, places, away + F(self.line.half_width))
-        share.ravel()[index] *= self._dip_top(places, away) * grown
+        share.ravel()[index] *= self._dip_top(places, away) * fade_ends(self.ends, places, away)
         return heights, share
 
     def paint(self, blocks: Blocks) -> dict[str, Lanes]:
