@@ -94,7 +94,7 @@ def main():
     parser.add_argument("--pixels", type=int, default=960, metavar="WIDTH")
     given = parser.parse_args()
 
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     y, x = np.mgrid[-160:160:513j, -160:160:513j]
     hillside = 0.3 * y + 7 * np.sin(x / 37) * np.cos(y / 45)
     terrain = ew.Terrain.create(ew.Heightfield(hillside, 0.625, (-160, -160)))

@@ -43,7 +43,7 @@ def add_haze(tree):
     tree.links.new(node(tree, "ShaderNodeMixShader", inputs).outputs[0], output.inputs[0])
 
 
-bpy.ops.wm.read_factory_settings(use_empty=True)
+bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 near = refined((-750, -950, 750, 420), given.cell_size)
 strip = refined((-230, -880, 230, 280), 2 * given.cell_size)
 line = ew.find_route(strip.heightfield(), [(-120, 150), (0, -760)], min_radius=18.0, width=10.0)
