@@ -29,11 +29,12 @@ _SIDE = 360
 
 
 def kinds():
-    """New Terrain's hills and mountains."""
+    """New Terrain's hills, mountains and island."""
     frames = []
-    for kind, seed, height in ("HILLS", 2, 230), ("MOUNTAINS", 0, 370):
+    for kind, seed, height in ("HILLS", 2, 230), ("MOUNTAINS", 0, 370), ("ISLAND", 3, 400):
         new_terrain(kind=kind, seed=seed)
-        seen = shoot((-330, -560, height), (0, -60, 0), HALF, sun_turn=-72, sun_height=19)
+        eye = (-450, -760, height) if kind == "ISLAND" else (-330, -560, height)
+        seen = shoot(eye, (0, -60, 0), (374, 320), sun_turn=-72, sun_height=19)
         frames.append(label(seen, kind.title()))
     save("new-terrain", frames)
 
