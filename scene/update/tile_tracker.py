@@ -24,6 +24,8 @@ from .outcome import Outcome
 _TILES_A_STEP = 16
 #: A change under more edits than this is too much for a slice, and is written in 4 x 4 parts.
 _CROWD, _PARTS = 48, 4
+#: A step's vertices may lie under this many edits. Under more, it takes fewer tiles.
+_PILE = 2
 
 
 class TileTracker:
@@ -85,7 +87,9 @@ class TileTracker:
         backlog = self.backlog
         if backlog.indices and not tiles.unwritten:
             yield None
-        while not self.ground_changes and (group := backlog.next_group(tiles, most_vertices)):
+        while not self.ground_changes and (
+            group := backlog.next_group(tiles, outcome, most_vertices)
+        ):
             self.take_hand_work(tiles, group)
             if self.ground_changes:
                 return
@@ -127,11 +131,13 @@ class Backlog:
         self.indices |= tiles.find_concerned(dirty) | self._whole
         self._dirty = Region.join([self._dirty, dirty]) if self.indices else NOTHING
 
-    def next_group(self, tiles: Tiles, most_vertices: float) -> set[int]:
+    def next_group(self, tiles: Tiles, outcome: Outcome, most_vertices: float) -> set[int]:
         # A tile that has just been laid out shows bare ground, which must not be seen.
-        group, vertices = set(tiles.unwritten), 0
+        group, vertices = set(tiles.unwritten), 0.0
+        is_piled = outcome.stack.depth > _PILE and most_vertices < math.inf
         for index in sorted(self.indices):
-            vertices += len(tiles.objects[index].data.vertices)
+            edits = outcome.stack.count_around(self._find_dirty(tiles, index)) if is_piled else 0
+            vertices += len(tiles.objects[index].data.vertices) * max(edits / _PILE, 1)
             if vertices > most_vertices and group:
                 break
             group.add(index)
@@ -152,7 +158,7 @@ class Backlog:
             return False
         for index in sorted(group - self._whole - tiles.refused.keys()):
             if index not in self._parts:
-                rect = self._dirty.within(Rect(*tiles.bounds[index].tolist()))
+                rect = self._find_dirty(tiles, index)
                 is_crowded = outcome.stack.count_around(rect) > _CROWD
                 self._parts[index] = _divide(rect) if is_crowded else []
             if parts := self._parts[index]:
@@ -163,6 +169,9 @@ class Backlog:
                     self._remove({index})
                 return True
         return False
+
+    def _find_dirty(self, tiles: Tiles, index: int) -> Rect:
+        return self._dirty.within(Rect(*tiles.bounds[index].tolist()))
 
     def _remove(self, group: set[int]) -> None:
         self.indices -= group

@@ -1,5 +1,6 @@
 """What a step of a drag by hand, and a slice after it, may do. It counts work, never time."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -249,3 +250,17 @@ def test_the_guides_of_a_draft_lie_on_the_edits_under_it_and_grade_nothing():
     assert seams.is_drafting() and len(graded) == 1
     np.testing.assert_allclose(guides.outline[:, 2], 40, atol=1.5)  # the cells round its edges
     np.testing.assert_allclose(guides.reach[:, 2], 30, atol=1.5)
+
+
+@pytest.mark.parametrize(("count", "steps"), [(2, 1), (4, 2)])
+def test_a_slice_writes_fewer_tiles_under_more_edits(count, steps):
+    ground = hills((257, 257))
+    plans = [box(9 + at, 9, 240, 240 + at) for at in range(count)]
+    edits = [ew.Area(plan, target="relative", offset=2.0, protect=False) for plan in plans]
+    terrain = ew.Terrain.create(ground)
+    top = [terrain.add_edit(each) for each in edits][-1].curve
+    terrain.update()
+    top.earthworks.offset = 5.0
+    seams.update_by_hand()
+    assert sum(bool(done("meshes written", each)) for each in seams.slices(terrain)) == steps
+    assert_shows(terrain, ground.apply([*edits[:-1], replace(edits[-1], offset=5.0)]))
