@@ -37,7 +37,7 @@ GRADING = """--edits --picture --report
 --crossing --bridge-height --tunnel-depth --design-speed --road-type --fall --fall-direction
 --markings --no-markings --kerbs --no-kerbs --guard-rails --no-guard-rails
 --edge-roughness --fans --high-side --scree --terrace-height
---meander --growth --freeboard --flood --no-flood"""
+--meander --growth --freeboard --flood --no-flood --spill --no-spill"""
 FLAGS = {"info": [READING], "convert": [READING, WRITING], "apply": [READING, WRITING, GRADING]}
 FLAGS["route"] = [READING, "--point --max-grade --min-radius --width --edits -o --output"]
 FLAGS["sections"] = [
